@@ -1,0 +1,15 @@
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# These ship no CMake package.
+find_library(CCTZ cctz REQUIRED)
+find_library(SECCOMP seccomp REQUIRED)
+find_library(STEMMER stemmer REQUIRED)
+find_library(UTF8PROC utf8proc REQUIRED)

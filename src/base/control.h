@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <stop_token>
+
+namespace assay {
+
+// Tells running work when to give up, and tells its caller that it is still alive.
+// Anything that waits calls check() at least every kPollInterval. Copies share one cancellation.
+class Control {
+ public:
+  using Clock = std::chrono::steady_clock;
+  using Heartbeat = std::function<void()>;
+
+  static constexpr std::chrono::milliseconds kPollInterval{20};
+
+  // Work that nobody cancels and that has no deadline.
+  Control() = default;
+  explicit Control(std::stop_token cancellation, Heartbeat heartbeat = {})
+      : cancellation_(std::move(cancellation)), heartbeat_(std::move(heartbeat)) {}
+
+  // The same work, ending at the latest `seconds` from now.
+  Control with_timeout(double seconds) const;
+
+  // Throws CANCELLED or TIMEOUT.
+  void check() const;
+
+ private:
+  std::stop_token cancellation_;
+  Heartbeat heartbeat_;
+  Clock::time_point deadline_ = Clock::time_point::max();
+  double timeout_seconds_ = 0;
+};
+
+// Seconds since it was made.
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(Control::Clock::now() - start_).count();
+  }
+
+ private:
+  Control::Clock::time_point start_ = Control::Clock::now();
+};
+
+}  // namespace assay

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace assay {
+
+enum class ErrorCode : std::uint8_t {
+  kInvalidArgument,
+  kInvalidSql,
+  kNotReadOnly,
+  kNotAllowed,
+  kNotFound,
+  kQueryFailed,
+  kTimeout,
+  kCancelled,
+  kUnavailable,
+  kTooLarge,
+  kInternal,
+};
+
+// The spelling that callers see, such as "INVALID_SQL".
+std::string_view code_name(ErrorCode code);
+
+// A failure that a caller can read. The message says what happened; the hint, what to change.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message, std::string hint = {})
+      : std::runtime_error(message), code_(code), hint_(std::move(hint)) {}
+
+  ErrorCode code() const { return code_; }
+  const std::string& hint() const { return hint_; }
+
+ private:
+  ErrorCode code_;
+  std::string hint_;
+};
+
+// UNAVAILABLE, worded as "Cannot <action>: <errno's text>."
+Error system_failure(std::string_view action);
+
+}  // namespace assay

@@ -1,0 +1,59 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace assay {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Descriptor open_file(const fs::path& path, int flags) {
+  Descriptor file(open(path.c_str(), flags | O_CLOEXEC, 0600));
+  if (!file) throw system_failure("open " + path.string());
+  return file;
+}
+
+void write_all(int descriptor, std::string_view bytes, std::string_view what) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) throw system_failure("write " + std::string(what));
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::string read_file(const fs::path& path) {
+  const Descriptor file = open_file(path, O_RDONLY);
+  std::string content;
+  std::array<char, 16384> buffer{};
+  while (const ssize_t size = read(file.get(), buffer.data(), buffer.size())) {
+    if (size < 0) throw system_failure("read " + path.string());
+    content.append(buffer.data(), static_cast<std::size_t>(size));
+  }
+  return content;
+}
+
+void make_private_folder(const fs::path& path) {
+  if (mkdir(path.c_str(), 0700) == 0 || errno == EEXIST) return;
+  if (errno == ENOENT && path.has_relative_path() && path.has_parent_path()) {
+    make_private_folder(path.parent_path());
+    if (mkdir(path.c_str(), 0700) == 0 || errno == EEXIST) return;
+  }
+  throw system_failure("make the folder " + path.string());
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
+}  // namespace assay

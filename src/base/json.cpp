@@ -1,0 +1,164 @@
+#include "base/json.h"
+
+#include <utf8proc.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace assay::json {
+namespace {
+
+template <class Number>
+void write_digits(std::string& out, Number number) {
+  std::array<char, 32> buffer{};
+  out.append(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number).ptr);
+}
+
+template <class Float>
+void write_any_float(std::string& out, Float number) {
+  if (std::isnan(number)) {
+    out += "\"NaN\"";
+  } else if (std::isinf(number)) {
+    out += number > 0 ? "\"Infinity\"" : "\"-Infinity\"";
+  } else if (number == 0 && std::signbit(number)) {
+    out += "-0.0";
+  } else if (std::abs(number) < Float{0x1p53}) {
+    write_digits(out, number);
+  } else {
+    // Plain digits would pass for an exact integer.
+    std::array<char, 32> buffer{};
+    out.append(
+        buffer.data(),
+        std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific).ptr);
+  }
+}
+
+constexpr std::array<bool, 256> kNeedsCare = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t c = 0; c < table.size(); ++c) {
+    table[c] = c < 0x20 || c == '"' || c == '\\' || c >= 0x80;
+  }
+  return table;
+}();
+
+// Writes the character at the front of `text` and returns its length.
+std::size_t write_special(std::string& out, std::string_view text) {
+  const char c = text.front();
+  if (!is_ascii(c)) {
+    utf8proc_int32_t point = 0;
+    const utf8proc_ssize_t size = utf8proc_iterate(
+        reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
+    const std::size_t length = size < 0 ? 1 : static_cast<std::size_t>(size);
+    out += size < 0 ? "\uFFFD" : text.substr(0, length);
+    return length;
+  }
+  out += '\\';
+  switch (c) {
+    case '"':
+    case '\\': out += c; break;
+    case '\n': out += 'n'; break;
+    case '\r': out += 'r'; break;
+    case '\t': out += 't'; break;
+    default: out += "u00" + to_hex(text.substr(0, 1));
+  }
+  return 1;
+}
+
+void break_line(std::string& out, std::optional<std::size_t> indent) {
+  if (indent) out.append("\n").append(*indent, ' ');
+}
+
+void write_value(std::string& out, const Value& value, std::optional<std::size_t> indent) {
+  const auto inner = indent ? std::optional(*indent + 2) : std::nullopt;
+  switch (value.kind()) {
+    case boost::json::kind::null: out += "null"; break;
+    case boost::json::kind::bool_: out += value.get_bool() ? "true" : "false"; break;
+    case boost::json::kind::int64: write_digits(out, value.get_int64()); break;
+    case boost::json::kind::uint64: write_digits(out, value.get_uint64()); break;
+    case boost::json::kind::double_: write_float(out, value.get_double()); break;
+    case boost::json::kind::string: write_string(out, value.get_string()); break;
+    case boost::json::kind::array:
+      out += '[';
+      for (const Value& item : value.get_array()) {
+        if (&item != value.get_array().begin()) out += ',';
+        break_line(out, inner);
+        write_value(out, item, inner);
+      }
+      if (!value.get_array().empty()) break_line(out, indent);
+      out += ']';
+      break;
+    case boost::json::kind::object:
+      out += '{';
+      for (const auto& entry : value.get_object()) {
+        if (&entry != value.get_object().begin()) out += ',';
+        break_line(out, inner);
+        write_string(out, entry.key());
+        out += indent ? ": " : ":";
+        write_value(out, entry.value(), inner);
+      }
+      if (!value.get_object().empty()) break_line(out, indent);
+      out += '}';
+      break;
+  }
+}
+
+}  // namespace
+
+std::string write(const Value& value) {
+  std::string out;
+  write(out, value);
+  return out;
+}
+
+void write(std::string& out, const Value& value) {
+  write_value(out, value, std::nullopt);
+}
+
+std::string write_indented(const Value& value) {
+  std::string out;
+  write_value(out, value, 0);
+  return out;
+}
+
+void write_string(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    std::size_t plain = 0;
+    while (plain < text.size() && !kNeedsCare[static_cast<unsigned char>(text[plain])]) ++plain;
+    out.append(text.data(), plain);
+    text.remove_prefix(plain);
+    if (!text.empty()) text.remove_prefix(write_special(out, text));
+  }
+  out += '"';
+}
+
+void write_float(std::string& out, double number) {
+  write_any_float(out, number);
+}
+
+void write_float(std::string& out, float number) {
+  write_any_float(out, number);
+}
+
+const Value& member(const Value& object, std::string_view key) {
+  static const Value null;
+  const Value* found = object.is_object() ? object.get_object().if_contains(key) : nullptr;
+  return found != nullptr ? *found : null;
+}
+
+std::string_view text_of(const Value& value) {
+  return value.is_string() ? std::string_view(value.get_string()) : std::string_view();
+}
+
+Array strings(std::span<const std::string> items) {
+  return Array(items.begin(), items.end());
+}
+
+Value string_or_null(std::string_view text) {
+  return text.empty() ? Value() : Value(text);
+}
+
+}  // namespace assay::json

@@ -1,0 +1,37 @@
+#include "base/json_fields.h"
+
+namespace assay::json {
+
+Fields::Fields(Object object) {
+  for (auto& entry : object) add(entry.key(), std::move(entry.value()));
+}
+
+Fields& Fields::add(std::string name, Value value) {
+  fields_.push_back(
+      {std::move(name), decltype(Field::content)(std::in_place_index<0>, std::move(value))});
+  return *this;
+}
+
+Fields& Fields::add_text(std::string name, std::string text) {
+  fields_.push_back(
+      {std::move(name), decltype(Field::content)(std::in_place_index<1>, std::move(text))});
+  return *this;
+}
+
+std::string Fields::write() const {
+  std::string out = "{";
+  for (const Field& field : fields_) {
+    if (out.size() > 1) out += ',';
+    write_string(out, field.name);
+    out += ':';
+    if (const auto* text = std::get_if<std::string>(&field.content)) {
+      out += *text;
+    } else {
+      json::write(out, std::get<Value>(field.content));
+    }
+  }
+  out += '}';
+  return out;
+}
+
+}  // namespace assay::json

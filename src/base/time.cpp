@@ -1,0 +1,167 @@
+#include "base/time.h"
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+
+#include "base/text.h"
+
+namespace assay {
+namespace {
+
+constexpr std::array<std::int64_t, 10> kPowersOfTen = {
+    1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
+
+std::int64_t power_of_ten(int power) {
+  return kPowersOfTen.at(static_cast<std::size_t>(power));
+}
+
+std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
+  return (value / divisor) - (value % divisor < 0 ? 1 : 0);
+}
+
+void write_padded(std::string& out, std::int64_t value, std::size_t width) {
+  std::array<char, 20> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
+  const auto size = static_cast<std::size_t>(end - digits.data());
+  if (size < width) out.append(width - size, '0');
+  out.append(digits.data(), size);
+}
+
+void write_two_digits(std::string& out, char before, std::int64_t value) {
+  out += before;
+  out += static_cast<char>('0' + (value / 10));
+  out += static_cast<char>('0' + (value % 10));
+}
+
+std::optional<int> consume_sixtieths(std::string_view& text) {
+  const std::string_view digits = consume_digits(text);
+  const auto value = parse_number<int>(digits);
+  return digits.size() == 2 && value < 60 ? value : std::nullopt;
+}
+
+std::optional<int> parse_utc_offset(std::string_view text) {
+  if (is_one_of(text, {"Z", "z", "UTC", "GMT"})) return 0;
+  const bool west = consume(text, "-");
+  if ((!west && !consume(text, "+")) || text.size() < 2 || !is_digit(text.front())) {
+    return std::nullopt;
+  }
+  const auto hours = parse_number<int>(text.substr(0, 2));
+  text.remove_prefix(2);
+  std::optional<int> minutes = 0;
+  if (consume(text, ":") || !text.empty()) minutes = consume_sixtieths(text);
+  if (!hours || *hours > 15 || !minutes || !text.empty()) return std::nullopt;
+  return ((*hours * 3600) + (*minutes * 60)) * (west ? -1 : 1);
+}
+
+}  // namespace
+
+std::int64_t unix_milliseconds() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+}
+
+std::optional<std::int64_t> days_from_civil(int year, int month, int day) {
+  if (year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31) {
+    return std::nullopt;
+  }
+  const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
+  if (!date.ok()) return std::nullopt;
+  return std::chrono::sys_days(date).time_since_epoch().count();
+}
+
+Seconds Seconds::from_ticks(std::int64_t ticks, int scale) {
+  const std::int64_t unit = power_of_ten(scale);
+  const std::int64_t fraction = ((ticks % unit) + unit) % unit;
+  return {floor_divide(ticks, unit),
+          static_cast<std::uint32_t>(fraction * power_of_ten(9 - scale))};
+}
+
+std::int64_t Seconds::ticks(int scale) const {
+  return (whole * power_of_ten(scale)) + (nanoseconds / power_of_ten(9 - scale));
+}
+
+int Seconds::scale() const {
+  int digits = 0;
+  while (nanoseconds % power_of_ten(9 - digits) != 0) ++digits;
+  return digits;
+}
+
+void write_date(std::string& out, std::int64_t days) {
+  // The calendar repeats every 400 years, which keeps any day within std::chrono's range.
+  constexpr std::int64_t kDaysPerCycle = 146'097;
+  const std::int64_t cycles = floor_divide(days, kDaysPerCycle);
+  const std::chrono::year_month_day date(
+      std::chrono::sys_days(std::chrono::days(days - (cycles * kDaysPerCycle))));
+  const std::int64_t year = static_cast<int>(date.year()) + (cycles * 400);
+  if (year < 0) out += '-';
+  if (year > 9999) out += '+';
+  write_padded(out, std::abs(year), 4);
+  write_two_digits(out, '-', static_cast<unsigned>(date.month()));
+  write_two_digits(out, '-', static_cast<unsigned>(date.day()));
+}
+
+void write_clock(std::string& out, Seconds since_midnight) {
+  write_padded(out, since_midnight.whole / 3600, 2);
+  write_two_digits(out, ':', since_midnight.whole / 60 % 60);
+  write_two_digits(out, ':', since_midnight.whole % 60);
+  if (since_midnight.nanoseconds == 0) return;
+  out += '.';
+  write_padded(out, since_midnight.nanoseconds, 9);
+  while (out.back() == '0') out.pop_back();
+}
+
+void write_date_time(std::string& out, Seconds since_epoch) {
+  write_date(out, floor_divide(since_epoch.whole, kSecondsPerDay));
+  out += 'T';
+  const std::int64_t in_day =
+      ((since_epoch.whole % kSecondsPerDay) + kSecondsPerDay) % kSecondsPerDay;
+  write_clock(out, {in_day, since_epoch.nanoseconds});
+}
+
+void write_utc_offset(std::string& out, int seconds) {
+  if (seconds == 0) {
+    out += 'Z';
+    return;
+  }
+  write_two_digits(out, seconds < 0 ? '-' : '+', std::abs(seconds) / 3600);
+  write_two_digits(out, ':', std::abs(seconds) / 60 % 60);
+}
+
+std::string format_instant(std::int64_t unix_milliseconds) {
+  std::string out;
+  write_date_time(out, Seconds::from_ticks(unix_milliseconds, 3));
+  return out + 'Z';
+}
+
+std::optional<TimeOfDay> parse_time_of_day(std::string_view text) {
+  auto hour = parse_number<int>(consume_digits(text));
+  if (!hour || *hour > 23 || !consume(text, ":")) return std::nullopt;
+  const auto minute = consume_sixtieths(text);
+  std::optional<int> second = 0;
+  TimeOfDay time;
+  if (consume(text, ":")) {
+    second = consume_sixtieths(text);
+    if (consume(text, ".")) {
+      const std::string_view digits = consume_digits(text);
+      const auto fraction = parse_number<std::int64_t>(digits);
+      if (!fraction || digits.size() > 9) return std::nullopt;
+      time.since_midnight = Seconds::from_ticks(*fraction, static_cast<int>(digits.size()));
+    }
+  }
+  if (!minute || !second) return std::nullopt;
+
+  text = trim(text);
+  const bool afternoon = consume(text, "PM") || consume(text, "pm");
+  if (afternoon || consume(text, "AM") || consume(text, "am")) {
+    if (*hour < 1 || *hour > 12) return std::nullopt;
+    hour = (*hour % 12) + (afternoon ? 12 : 0);
+    text = trim(text);
+  }
+  time.since_midnight.whole = (*hour * 3600) + (*minute * 60) + *second;
+  if (text.empty()) return time;
+  time.utc_offset = parse_utc_offset(text);
+  return time.utc_offset ? std::optional(time) : std::nullopt;
+}
+
+}  // namespace assay

@@ -1,0 +1,30 @@
+#include "files/table_copy.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace assay::files {
+
+void TableCopy::report(std::string_view column, const ColumnVerdict& verdict) {
+  const std::string name = abbreviate(column);
+  if (!verdict.warning.empty())
+    warnings.push_back(fmt::format("Column {} {}", name, verdict.warning));
+  if (!verdict.note.empty()) notes.push_back(fmt::format("Column {} {}", name, verdict.note));
+}
+
+void TableCopy::finish(NativeWriter& writer) {
+  rows = writer.finish();
+  for (const ColumnBuffer& column : writer.columns())
+    columns.push_back({column.name(), column.type()});
+}
+
+std::string ColumnNamer::next(std::string_view written) {
+  std::string base = compose_accents(trim(written));
+  if (base.empty()) base = fmt::format("column_{}", taken_.size() + 1);
+  std::string name = base;
+  for (int copy = 2; !taken_.insert(name).second; ++copy) name = fmt::format("{}_{}", base, copy);
+  return name;
+}
+
+}  // namespace assay::files

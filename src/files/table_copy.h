@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/control.h"
+#include "files/column_profile.h"
+#include "files/listing.h"
+#include "files/native_writer.h"
+
+namespace assay::files {
+
+// What reading a text file found.
+struct TableCopy {
+  struct Column {
+    std::string name;
+    std::string type;
+  };
+
+  std::vector<Column> columns;
+  std::uint64_t rows = 0;
+  std::vector<std::string> warnings;  // Could make a number wrong.
+  std::vector<std::string> notes;     // Explain the reading.
+
+  void report(std::string_view column, const ColumnVerdict& verdict);
+  void finish(NativeWriter& writer);
+};
+
+// Hands out column names: trimmed, never empty, and each only once.
+class ColumnNamer {
+ public:
+  std::string next(std::string_view written);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+// These read `file` twice, first for its types and then to write it to `target` in ClickHouse's
+// Native format, in memory that does not grow with its length. They throw unreadable().
+TableCopy copy_delimited(const DataFile& file, const fs::path& target, const Control& control);
+TableCopy copy_json(const DataFile& file, const fs::path& target, const Control& control);
+
+}  // namespace assay::files

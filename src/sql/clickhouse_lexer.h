@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::sql::clickhouse {
+
+enum class TokenKind : std::uint8_t {
+  kWord,  // A keyword or a bare name: only the parser knows which.
+  kQuotedName,
+  kString,
+  kNumber,
+  kSymbol,
+  kInvalid,  // An unclosed quote or comment, or a character that ClickHouse does not know.
+};
+
+struct Token {
+  TokenKind kind = TokenKind::kInvalid;
+  std::string_view text;  // Points into the SQL.
+
+  // A symbol, or a bare word in any letter case.
+  bool is(std::string_view spelling) const;
+  bool is_any(std::initializer_list<std::string_view> spellings) const;
+  bool is_name() const { return kind == TokenKind::kWord || kind == TokenKind::kQuotedName; }
+
+  // A name or string without its quotes and escapes.
+  std::string value() const;
+};
+
+// The tokens of `sql`, without spaces and comments. They end where ClickHouse's own lexer ends
+// them, which a property test holds it to. Never fails, and takes linear time.
+std::vector<Token> tokenize(std::string_view sql);
+
+// Steps through tokens. Past the end it sees an empty, invalid one.
+class Cursor {
+ public:
+  explicit Cursor(const std::vector<Token>& tokens, std::size_t position = 0)
+      : tokens_(&tokens), position_(position) {}
+
+  Token peek(std::size_t ahead = 0) const;
+  Token take();
+  // Takes the next token if it is one of these.
+  bool accept(std::string_view spelling);
+  bool accept_any(std::initializer_list<std::string_view> spellings);
+  // At an opening bracket of any kind, moves past its partner.
+  void skip_brackets();
+
+  bool at_end() const { return position_ >= tokens_->size(); }
+  std::size_t position() const { return position_; }
+
+ private:
+  const std::vector<Token>* tokens_;
+  std::size_t position_;
+};
+
+// +1 for an opening bracket, -1 for a closing one, else 0.
+int nesting_change(const Token& token);
+
+// The SQL from the start of `first` to the end of `last`.
+std::string_view text_between(const Token& first, const Token& last);
+
+}  // namespace assay::sql::clickhouse

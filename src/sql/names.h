@@ -1,0 +1,25 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+namespace assay::sql {
+
+struct TableName {
+  std::string database;  // Empty when the SQL left it out.
+  std::string table;
+
+  // "database.table" for reading, never for SQL.
+  std::string text() const { return database.empty() ? table : database + "." + table; }
+
+  auto operator<=>(const TableName&) const = default;
+};
+
+// A name of letters, digits and '_' that does not start with a digit.
+bool is_plain_name(std::string_view name);
+
+// SQL's LIKE, whatever the letter case: '%' is any text, '_' any character, '\' escapes.
+bool matches_like(std::string_view text, std::string_view pattern);
+
+}  // namespace assay::sql

@@ -1,0 +1,121 @@
+#include "store/local_store.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <mutex>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "store/sqlite.h"
+
+namespace assay::store {
+namespace {
+
+int version_of(Sqlite& database) {
+  return static_cast<int>(database.run("PRAGMA user_version").front().integer(0));
+}
+
+class LocalStore final : public Store {
+ public:
+  LocalStore(fs::path home, std::span<const std::string_view> known)
+      : home_(std::move(home)), known_(known) {}
+
+  std::vector<Record> run(std::string_view sql, Parameters parameters) override {
+    const std::scoped_lock lock(mutex_);
+    return database().run(sql, parameters);
+  }
+
+  void put_blob(std::string_view key, std::string_view bytes) override {
+    const fs::path path = blob_path(key);
+    make_private_folder(path.parent_path());
+    const fs::path draft = fs::path(path) += ".part";
+    try {
+      write_all(open_file(draft, O_CREAT | O_TRUNC | O_WRONLY).get(), bytes, path.string());
+      if (rename(draft.c_str(), path.c_str()) != 0) throw system_failure("write " + path.string());
+    } catch (const Error&) {
+      unlink(draft.c_str());
+      throw;
+    }
+  }
+
+  std::optional<std::string> get_blob(std::string_view key) override {
+    const fs::path path = blob_path(key);
+    if (!fs::exists(path)) return std::nullopt;
+    return read_file(path);
+  }
+
+  void remove_blob(std::string_view key) override {
+    fs::path path = blob_path(key);
+    unlink(path.c_str());
+    unlink((path += ".part").c_str());
+  }
+
+  int version() override {
+    const std::scoped_lock lock(mutex_);
+    // Another process may have migrated the store since this one opened it.
+    return refuse_newer(database());
+  }
+
+ private:
+  fs::path blob_path(std::string_view key) {
+    if (key.starts_with('/') ||
+        !std::ranges::all_of(key, [](char c) { return is_word_char(c) || c == '/'; })) {
+      throw Error(ErrorCode::kInternal, "A blob's key holds a character that it may not.");
+    }
+    const std::scoped_lock lock(mutex_);
+    database();
+    return home_ / "blobs" / key;
+  }
+
+  Sqlite& database() {
+    if (!database_) database_ = open();
+    return *database_;
+  }
+
+  std::unique_ptr<Sqlite> open() const {
+    make_private_folder(home_);
+    const bool has_log = fs::exists(home_ / "assay.db-wal");
+    auto database = std::make_unique<Sqlite>(home_ / "assay.db");
+    if (has_log && version_of(*database) > std::ssize(known_)) database->leave_files_untouched();
+    const int found = refuse_newer(*database);
+    database->use_write_ahead_log();
+    if (found < std::ssize(known_)) migrate(*database);
+    return database;
+  }
+
+  // One transaction, so a failure or a crash leaves the store as it was.
+  void migrate(Sqlite& database) const {
+    database.run_script("BEGIN IMMEDIATE");
+    for (const std::string_view sql :
+         known_.subspan(static_cast<std::size_t>(refuse_newer(database)))) {
+      database.run_script(std::string(sql));
+    }
+    database.run_script(fmt::format("PRAGMA user_version = {}; COMMIT", known_.size()));
+  }
+
+  int refuse_newer(Sqlite& database) const {
+    const int found = version_of(database);
+    if (found >= 0 && found <= std::ssize(known_)) return found;
+    throw Error(ErrorCode::kUnavailable,
+                fmt::format("The store in {} was written by a newer version of assay (format {}; "
+                            "this version reads up to {}). It was left untouched.",
+                            home_.string(), found, known_.size()),
+                "Upgrade assay, or point ASSAY_HOME at another folder.");
+  }
+
+  fs::path home_;
+  std::span<const std::string_view> known_;
+  std::mutex mutex_;
+  std::unique_ptr<Sqlite> database_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> make_local_store(const fs::path& home,
+                                        std::span<const std::string_view> known) {
+  return std::make_unique<LocalStore>(home, known);
+}
+
+}  // namespace assay::store

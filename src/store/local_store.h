@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "base/file.h"
+#include "store/migrations.h"
+#include "store/store.h"
+
+namespace assay::store {
+
+// Records in `home`/assay.db, blobs under `home`/blobs. Touches nothing until first used.
+// A store that is ahead of `known` is refused and left as it is.
+std::unique_ptr<Store> make_local_store(const fs::path& home,
+                                        std::span<const std::string_view> known = migrations());
+
+}  // namespace assay::store

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "store/store.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace assay::store {
+
+// One connection, for one thread at a time. Throws UNAVAILABLE.
+class Sqlite {
+ public:
+  explicit Sqlite(fs::path file);
+
+  std::vector<Record> run(std::string_view sql, Parameters parameters = {});
+  void run_script(const std::string& sql);
+
+  // Switches the file to write-ahead logging, which lets processes read while one writes.
+  void use_write_ahead_log();
+  // Keeps closing from folding the log into the file.
+  void leave_files_untouched();
+
+ private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+  sqlite3_stmt* prepare(std::string_view sql);
+  void check(int status) const;
+
+  fs::path file_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string, Statement, std::less<>> statements_;
+};
+
+}  // namespace assay::store

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace assay::store {
+
+using Parameter = std::variant<std::int64_t, std::string_view>;
+using Parameters = std::initializer_list<Parameter>;
+
+struct Record {
+  std::vector<std::variant<std::int64_t, std::string>> cells;
+
+  std::int64_t integer(std::size_t index) const { return std::get<std::int64_t>(cells.at(index)); }
+  const std::string& text(std::size_t index) const {
+    return std::get<std::string>(cells.at(index));
+  }
+};
+
+// assay's own lasting state: records in SQL tables, and blobs by key.
+//
+// Safe for any number of threads and processes. What a call has written survives the death of the
+// process. The store opens, and migrates, on first use; every call throws UNAVAILABLE while it
+// cannot.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // Runs one statement atomically. Its SQL must suit both SQLite and PostgreSQL, with parameters
+  // $1, $2, ..., and must give no NULL.
+  virtual std::vector<Record> run(std::string_view sql, Parameters parameters) = 0;
+
+  // A key is "<kind>/<name>", in letters, digits and '_'. Readers see a blob whole or not at all.
+  virtual void put_blob(std::string_view key, std::string_view bytes) = 0;
+  virtual std::optional<std::string> get_blob(std::string_view key) = 0;
+  virtual void remove_blob(std::string_view key) = 0;
+
+  // The number of the last migration applied.
+  virtual int version() = 0;
+};
+
+}  // namespace assay::store
