@@ -20,6 +20,10 @@ std::string stem(const std::string& word) {
   return {root, root + sb_stemmer_length(stemmer.get())};
 }
 
+bool is_lower_or_digit(char c) {
+  return is_digit(c) || (is_letter(c) && !is_upper(c));
+}
+
 bool is_filler(std::string_view word) {
   return is_one_of(word, {"a",   "an",   "and", "are",  "as",  "at", "by",   "can",   "do",
                           "for", "from", "how", "i",    "in",  "is", "it",   "me",    "my",
@@ -38,7 +42,7 @@ std::vector<std::string> terms_of(std::string_view text) {
   };
   for (const char c : text) {
     const bool in_word = is_letter(c) || is_digit(c) || !is_ascii(c);
-    if (!in_word || (is_upper(c) && !word.empty() && !is_upper(word.back()))) end_word();
+    if (!in_word || (is_upper(c) && !word.empty() && is_lower_or_digit(word.back()))) end_word();
     if (in_word) word += c;
   }
   end_word();

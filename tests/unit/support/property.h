@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <sstream>
 #include <string>
@@ -13,12 +14,14 @@ namespace assay::test {
 // searches further.
 template <class Property>
 void check_property(Property property, int cases = 200) {
-  rc::detail::TestParams parameters = rc::detail::configuration().testParams;
-  if (secure_getenv("RC_PARAMS") == nullptr) {
-    parameters.seed = 1;
-    parameters.maxSuccess = cases;
-  }
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, {}, parameters);
+  rc::detail::TestParams parameters;
+  parameters.seed = 1;
+  parameters.maxSuccess = cases;
+  if (secure_getenv("RC_PARAMS") != nullptr) parameters = rc::detail::configuration().testParams;
+  // The default listener prints a random seed that is not the one in use.
+  rc::detail::TestListenerAdapter quiet;
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters, quiet);
   if (result.is<rc::detail::SuccessResult>()) return;
   std::ostringstream report;
   rc::detail::printResultMessage(result, report);
