@@ -31,15 +31,19 @@ void write_all(int descriptor, std::string_view bytes, std::string_view what) {
   }
 }
 
-std::string read_file(const fs::path& path) {
-  const Descriptor file = open_file(path, O_RDONLY);
+std::string read_all(int descriptor, std::string_view what) {
   std::string content;
   std::array<char, 16384> buffer{};
-  while (const ssize_t size = read(file.get(), buffer.data(), buffer.size())) {
-    if (size < 0) throw system_failure("read " + path.string());
+  while (const ssize_t size = read(descriptor, buffer.data(), buffer.size())) {
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) throw system_failure("read " + std::string(what));
     content.append(buffer.data(), static_cast<std::size_t>(size));
   }
   return content;
+}
+
+std::string read_file(const fs::path& path) {
+  return read_all(open_file(path, O_RDONLY).get(), path.string());
 }
 
 void make_private_folder(const fs::path& path) {

@@ -32,8 +32,9 @@ class Descriptor {
 // `flags` as for open(2). A new file is private to the user, and no child inherits it.
 Descriptor open_file(const fs::path& path, int flags);
 
-// `what` names the destination in an error.
+// `what` names the file in an error.
 void write_all(int descriptor, std::string_view bytes, std::string_view what);
+std::string read_all(int descriptor, std::string_view what);
 std::string read_file(const fs::path& path);
 
 // Makes `path` and its missing parents with mode 0700.

@@ -4,14 +4,18 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <mutex>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "store/sqlite.h"
 
 namespace assay::store {
 namespace {
+
+constexpr int kNewFile = O_CREAT | O_EXCL | O_WRONLY;
 
 int version_of(Sqlite& database) {
   return static_cast<int>(database.run("PRAGMA user_version").front().integer(0));
@@ -30,9 +34,13 @@ class LocalStore final : public Store {
   void put_blob(std::string_view key, std::string_view bytes) override {
     const fs::path path = blob_path(key);
     make_private_folder(path.parent_path());
-    const fs::path draft = fs::path(path) += ".part";
+    // remove_blob finds a draft that a crash left under the plain name. A second writer of the
+    // same key needs a name of its own, or their bytes would mix.
+    fs::path draft = fs::path(path) += ".part";
+    Descriptor file(::open(draft.c_str(), kNewFile | O_CLOEXEC, 0600));
+    if (!file) file = open_file(draft += random_id("."), kNewFile);
     try {
-      write_all(open_file(draft, O_CREAT | O_TRUNC | O_WRONLY).get(), bytes, path.string());
+      write_all(file.get(), bytes, path.string());
       if (rename(draft.c_str(), path.c_str()) != 0) throw system_failure("write " + path.string());
     } catch (const Error&) {
       unlink(draft.c_str());
@@ -42,8 +50,11 @@ class LocalStore final : public Store {
 
   std::optional<std::string> get_blob(std::string_view key) override {
     const fs::path path = blob_path(key);
-    if (!fs::exists(path)) return std::nullopt;
-    return read_file(path);
+    // Asking first whether it exists would race with remove_blob.
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file && errno == ENOENT) return std::nullopt;
+    if (!file) throw system_failure("open " + path.string());
+    return read_all(file.get(), path.string());
   }
 
   void remove_blob(std::string_view key) override {
@@ -76,7 +87,8 @@ class LocalStore final : public Store {
 
   std::unique_ptr<Sqlite> open() const {
     make_private_folder(home_);
-    const bool has_log = fs::exists(home_ / "assay.db-wal");
+    std::error_code ignored;  // Opening the database reports it.
+    const bool has_log = fs::exists(home_ / "assay.db-wal", ignored);
     auto database = std::make_unique<Sqlite>(home_ / "assay.db");
     if (has_log && version_of(*database) > std::ssize(known_)) database->leave_files_untouched();
     const int found = refuse_newer(*database);

@@ -37,7 +37,7 @@ Record read_record(sqlite3_stmt* statement) {
 
 Sqlite::Sqlite(fs::path file) : file_(std::move(file)), connection_(nullptr, sqlite3_close_v2) {
   // SQLite would make the file readable by everyone. Its log files copy this mode.
-  if (!fs::exists(file_)) open_file(file_, O_CREAT | O_WRONLY);
+  if (std::error_code ignored; !fs::exists(file_, ignored)) open_file(file_, O_CREAT | O_WRONLY);
   sqlite3* connection = nullptr;
   const int status = sqlite3_open_v2(file_.c_str(), &connection,
                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -48,6 +48,10 @@ Sqlite::Sqlite(fs::path file) : file_(std::move(file)), connection_(nullptr, sql
 
 std::vector<Record> Sqlite::run(std::string_view sql, Parameters parameters) {
   const Statement statement(prepare(sql), sqlite3_reset);
+  // A parameter left out would still point at the text of an earlier call.
+  if (sqlite3_bind_parameter_count(statement.get()) != std::ssize(parameters)) {
+    throw Error(ErrorCode::kInternal, "A statement was given the wrong number of parameters.");
+  }
   int number = 0;
   for (const Parameter& parameter : parameters) {
     // To SQLite "$2" is a name, numbered by where it first stands.
