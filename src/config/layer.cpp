@@ -16,11 +16,11 @@ Error bad_line(const fs::path& file, int line, std::string_view cause) {
 
 // Takes one value off `text`, leaving the rest of its last line. Nothing for an unclosed quote.
 std::optional<std::string> consume_value(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
   while (consume(text, " ") || consume(text, "\t")) {
   }
   if (!text.starts_with('"') && !text.starts_with('\'')) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    return std::string(trim(line.substr(0, line.find(" #"))));
+    return std::string(trim(line.substr(0, std::min(line.find(" #"), line.find("\t#")))));
   }
   const char quote = text.front();
   std::string value;

@@ -22,16 +22,27 @@ Items keys_in(const Layer& layer, const Setting& setting) {
   return keys;
 }
 
-Items split_list(std::string_view text, char separator) {
-  Items items;
-  // Cerebro's lists are JSON arrays.
-  if (separator == ',' && text.starts_with('[')) {
-    const json::Value list = json::parse(text);
-    for (const json::Value& item : list.as_array()) items.emplace_back(json::text_of(item));
-  } else {
-    for (const std::string& item : split(text, separator)) items.emplace_back(trim(item));
+Items read_json_list(std::string_view text) {
+  const char* expectation = "comma-separated names or a JSON array of strings";
+  json::Value list;
+  try {
+    list = json::parse(text);
+  } catch (const Error&) {
+    throw Error(ErrorCode::kInvalidArgument, expectation);
   }
-  std::erase(items, "");
+  Items items;
+  for (const json::Value& item : list.as_array()) {
+    if (!item.is_string()) throw Error(ErrorCode::kInvalidArgument, expectation);
+    items.emplace_back(json::text_of(item));
+  }
+  return items;
+}
+
+Items split_list(std::string_view text, char separator) {
+  // Cerebro's lists are JSON arrays.
+  if (separator == ',' && text.starts_with('[')) return read_json_list(text);
+  Items items;
+  for (const std::string& item : split(text, separator)) items.emplace_back(trim(item));
   return items;
 }
 
@@ -55,6 +66,8 @@ std::string assign(const Type& type, const Layer::Value& value, const fs::path& 
   } else {
     items = std::get<Items>(value);
   }
+  // An empty path would stand for the whole folder.
+  std::erase(items, "");
   // An empty allow-list would otherwise read as "no restriction".
   if (items.empty()) throw Error(ErrorCode::kInvalidArgument, "a list of at least one item");
   if (type.is_path) {
@@ -94,7 +107,9 @@ ResolvedSetting resolve_one(const Setting& setting, std::span<const Layer> layer
 
 void report_unknown_keys(std::span<const Setting> settings, const Layer& layer, Items& warnings) {
   Items known;
-  for (const Setting& setting : settings) known.push_back(keys_in(layer, setting).front());
+  for (const Setting& setting : settings) {
+    std::ranges::move(keys_in(layer, setting), std::back_inserter(known));
+  }
   for (const auto& [key, value] : layer.values) {
     if (contains(known, key)) continue;
     const bool is_ours = layer.keys == Layer::Keys::kNames;
