@@ -42,7 +42,7 @@ bool ColumnPlan::encode(std::string_view text, std::string& out) const {
     if (text.empty() || is_missing_marker(text)) return false;
   }
   switch (kind) {
-    case Kind::kText: append_sized(out, compose_accents(text)); break;
+    case Kind::kText: append_sized(out, text); break;
     case Kind::kBool: out += equals_ignoring_case(text, "true") ? '\1' : '\0'; break;
     case Kind::kFloat: append_fixed(out, planned(read_float(text, mark))); break;
     case Kind::kInteger:

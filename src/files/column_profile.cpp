@@ -21,6 +21,11 @@ ColumnVerdict stays_text(const std::string& reason) {
   return {.warning = "stays text: " + reason + "."};
 }
 
+// Such as "u" and a combining diaeresis, which looks like "ü" and does not equal it.
+bool has_split_accents(std::string_view text) {
+  return !std::ranges::all_of(text, is_ascii) && compose_accents(text) != text;
+}
+
 // The reading that fails on fewer values; the first when they tie.
 template <class Tally>
 std::size_t better_of(const std::array<Tally, 2>& readings) {
@@ -98,6 +103,8 @@ void ColumnProfile::observe(std::string_view text, std::uint64_t place) {
     codes_.add(text, place);
   } else if (!is_letter(text.front()) && is_decorated_number(text)) {
     ++number_like_;
+  } else if (split_accents_.count == 0 && has_split_accents(text)) {
+    split_accents_.add(text, place);
   }
 }
 
@@ -127,8 +134,11 @@ bool ColumnProfile::observe_date(std::string_view text, std::uint64_t place) {
   };
   tally(dates_[0], day_first);
   tally(dates_[1], month_first);
-  if (day_first && month_first && day_first->since_epoch.whole != month_first->since_epoch.whole) {
-    two_way_dates_.add(text, place);
+  const bool is_two_way =
+      day_first && month_first && day_first->since_epoch.whole != month_first->since_epoch.whole;
+  if (is_two_way) two_way_dates_.add(text, place);
+  if (is_two_way || day_first.has_value() != month_first.has_value()) {
+    order_separators_.insert(*std::ranges::find_if_not(text, is_digit));
   }
   return has_shape;
 }
@@ -168,6 +178,17 @@ ColumnVerdict ColumnProfile::decide(const NumberCustom& custom, std::string_view
   return verdict;
 }
 
+// Whether the file leaves no fair doubt about numbers that read two ways.
+bool ColumnProfile::is_plain_reading(const NumberCustom& custom, DecimalMark mark,
+                                     bool is_decimal) const {
+  if (custom.of_separator.value_or(mark) != mark) return false;
+  // Three digits after a mark in every value are as likely to be fixed decimals, and in only some
+  // values as likely to be thousands.
+  const bool always_marked = two_way_numbers_.count == values_;
+  if (custom.of_other_columns) return is_decimal || !always_marked;
+  return is_decimal && mark == DecimalMark::kPoint && (custom.of_separator || always_marked);
+}
+
 ColumnVerdict ColumnProfile::decide_number(const NumberCustom& custom,
                                            std::string_view place_word) const {
   ColumnVerdict verdict;
@@ -185,11 +206,16 @@ ColumnVerdict ColumnProfile::decide_number(const NumberCustom& custom,
     }
     mark = *likely;
     const bool is_decimal = shows_point == (mark == DecimalMark::kPoint);
-    const bool is_customary = custom.of_separator.value_or(mark) == mark;
-    if (!is_customary || !(custom.of_other_columns || (shows_point && is_decimal))) {
+    if (!is_plain_reading(custom, mark, is_decimal)) {
       verdict.warning = fmt::format("reads two ways: in {} the mark was taken {}.", example,
                                     is_decimal ? "as a decimal mark" : "to group thousands");
     }
+  } else if (mark == DecimalMark::kComma && custom.of_separator == DecimalMark::kPoint) {
+    // Here "1,2" may be a list, and 192.168.100.200 an address.
+    verdict.warning = fmt::format(
+        "is read with a decimal comma and points between thousands, as {} suggests. That is "
+        "unusual in a comma-separated file.",
+        numbers_[0].misses.describe(place_word));
   }
   const std::optional<ColumnPlan> plan = numbers_.at(static_cast<std::size_t>(mark)).plan(mark);
   if (!plan) return stays_text("no numeric type holds all its digits");
@@ -203,7 +229,10 @@ ColumnVerdict ColumnProfile::decide_number(const NumberCustom& custom,
 }
 
 ColumnVerdict ColumnProfile::decide_date(std::string_view place_word) const {
-  if (dates_[0].misses.count == dates_[1].misses.count && two_way_dates_.count > 0) {
+  // 31.01.2024 says nothing of 03/04/2024, which another program wrote.
+  const bool is_order_proven =
+      dates_[0].misses.count != dates_[1].misses.count && order_separators_.size() == 1;
+  if (!is_order_proven && two_way_dates_.count > 0) {
     return stays_text(fmt::format(
         "the date {} is ambiguous, as it could be day-first or month-first. Ask which, then "
         "convert it with parseDateTime and a format, or save the dates as YYYY-MM-DD",
@@ -249,7 +278,11 @@ ColumnVerdict ColumnProfile::decide_text(std::string_view place_word) const {
         fmt::format("{} is not a real date with a four-digit year, in the same order as the others",
                     dates_[better_of(dates_)].misses.describe(place_word)));
   }
-  return {};
+  if (split_accents_.count == 0) return {};
+  return {.warning = fmt::format("has text such as {} that is not in Unicode's composed form, so "
+                                 "it differs from the same text typed. Compare it through "
+                                 "normalizeUTF8NFC.",
+                                 split_accents_.describe(place_word))};
 }
 
 }  // namespace assay::files

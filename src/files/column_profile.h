@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "files/column_plan.h"
@@ -77,6 +78,7 @@ class ColumnProfile {
 
   bool observe_number(std::string_view text, std::uint64_t place);
   bool observe_date(std::string_view text, std::uint64_t place);
+  bool is_plain_reading(const NumberCustom& custom, DecimalMark mark, bool is_decimal) const;
   ColumnVerdict decide_number(const NumberCustom& custom, std::string_view place_word) const;
   ColumnVerdict decide_date(std::string_view place_word) const;
   ColumnVerdict decide_text(std::string_view place_word) const;
@@ -87,10 +89,12 @@ class ColumnProfile {
   std::uint64_t date_like_ = 0;
   Sighting markers_;
   Sighting codes_;
+  Sighting split_accents_;
   Sighting two_way_numbers_;
   Sighting two_way_dates_;
-  std::array<Numbers, 2> numbers_;  // By DecimalMark.
-  std::array<Dates, 2> dates_;      // By DateOrder.
+  std::set<char> order_separators_;  // Of the dates in which the order of day and month matters.
+  std::array<Numbers, 2> numbers_;   // By DecimalMark.
+  std::array<Dates, 2> dates_;       // By DateOrder.
 };
 
 }  // namespace assay::files

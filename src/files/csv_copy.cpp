@@ -13,14 +13,18 @@ namespace {
 // A footer and a totals row are looked for among this many last records.
 constexpr std::size_t kTailRecords = 8;
 
+bool is_total_label(std::string_view field) {
+  constexpr std::size_t kLongestLabel = 20;
+  if (field.empty() || field.size() > kLongestLabel || is_digit(field.front())) return false;
+  std::string label = to_lower(trim(field));
+  if (label.ends_with(':')) label.pop_back();
+  return is_one_of(label, {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt",
+                           "gesamtergebnis", "zwischensumme", "totale", "totaal", "total général",
+                           "total general", "合計", "合计"});
+}
+
 bool has_total_label(const CsvRecord& record) {
-  return std::ranges::any_of(record.fields, [](const std::string& field) {
-    std::string label = to_lower(trim(field));
-    if (label.ends_with(':')) label.pop_back();
-    return is_one_of(label,
-                     {"total", "totals", "grand total", "sum", "summe", "gesamt", "gesamtergebnis",
-                      "totale", "totaal", "total général", "total general", "合計", "合计"});
-  });
+  return std::ranges::any_of(record.fields, is_total_label);
 }
 
 NumberCustom custom_of(char separator, const std::vector<ColumnProfile>& profiles) {
@@ -99,6 +103,12 @@ class CsvCopier {
           "{} row(s) have fewer fields than the header, first at line {}. The rest are NULL.",
           short_rows_, first_short_line_));
     }
+    if (kept_totals_ > 0) {
+      copy_.warnings.push_back(
+          fmt::format("{} row(s) are labelled as a total, first at line {}. They were kept, so a "
+                      "sum may count their amounts twice.",
+                      kept_totals_, first_total_line_));
+    }
   }
 
   // Remarks under a table have no separator in them.
@@ -120,13 +130,10 @@ class CsvCopier {
     for (std::size_t i = 0; i < std::min(record.fields.size(), profiles_.size()); ++i) {
       adds_up = adds_up || profiles_[i].adds_up_to(record.fields[i]);
     }
-    copy_.warnings.push_back(
-        adds_up
-            ? fmt::format("Line {} is a totals row, the sum of those above, and was left out.",
-                          record.line)
-            : fmt::format("Line {} is labelled as a total but is not the sum of the rows above. "
-                          "It was kept, so sums may count it.",
-                          record.line));
+    if (adds_up) {
+      copy_.warnings.push_back(fmt::format(
+          "Line {} is a totals row, the sum of those above, and was left out.", record.line));
+    }
     return adds_up;
   }
 
@@ -137,6 +144,7 @@ class CsvCopier {
           record.line, record.reach(), profiles_.size(), layout_.separator));
     }
     if (record.fields.size() < named_width_ && short_rows_++ == 0) first_short_line_ = record.line;
+    if (has_total_label(record) && kept_totals_++ == 0) first_total_line_ = record.line;
     for (std::size_t i = 0; i < record.reach(); ++i)
       profiles_[i].observe(record.fields[i], record.line);
     last_data_line_ = record.line;
@@ -171,6 +179,8 @@ class CsvCopier {
   std::uint64_t last_data_line_ = 0;
   std::uint64_t short_rows_ = 0;
   std::uint64_t first_short_line_ = 0;
+  std::uint64_t kept_totals_ = 0;
+  std::uint64_t first_total_line_ = 0;
   TableCopy copy_;
 };
 

@@ -47,7 +47,7 @@ class Sample {
     find_header();
   }
 
-  // How many records this separator splits as it does the header.
+  // How many lines in a row this separator splits as it does the header.
   std::size_t fit() const {
     if (records_.empty()) return 0;
     const std::size_t width = records_[header_].fields.size();
@@ -57,11 +57,9 @@ class Sample {
     const auto unsplit =
         std::ranges::count_if(std::span(records_).subspan(header_),
                               [](const CsvRecord& record) { return record.fields.size() == 1; });
-    const auto alike = std::ranges::count_if(records_, [&](const CsvRecord& record) {
-      return record.fields.size() > 1 && record.reach() <= width &&
-             record.fields.size() >= records_[header_].reach();
-    });
-    return header_ > 0 && (alike < 2 || unsplit >= alike) ? 0 : static_cast<std::size_t>(alike);
+    const auto alike = std::ranges::count_if(
+        records_, [this](const CsvRecord& record) { return is_like_header(record); });
+    return header_ > 0 && (alike < 2 || unsplit >= alike) ? 0 : longest_run();
   }
 
   // The separator that a first line of "sep=;" names.
@@ -88,6 +86,33 @@ class Sample {
   }
 
  private:
+  bool is_like_header(const CsvRecord& record) const {
+    const CsvRecord& header = records_[header_];
+    return record.fields.size() > 1 && record.reach() <= header.fields.size() &&
+           record.fields.size() >= header.reach();
+  }
+
+  // Unbroken, so that commas in titles do not add to the decimal commas below. In lines, because a
+  // wrong separator makes a record of each line of a quoted text.
+  std::size_t longest_run() const {
+    std::size_t longest = 0;
+    std::size_t run = 0;
+    for (const CsvRecord& record : records_) {
+      if (record.fields.size() == 1) run = 0;
+      if (is_like_header(record)) run += record.last_line - record.line + 1;
+      longest = std::max(longest, run);
+    }
+    return longest;
+  }
+
+  // A column named 2024 holds amounts; one that holds only years has lost its name.
+  bool has_only_years_below(std::size_t index, std::size_t column) const {
+    const auto below = std::span(records_).subspan(index + 1);
+    return !below.empty() && std::ranges::all_of(below, [&](const CsvRecord& record) {
+      return column < record.fields.size() && look_of(record.fields[column]) == Look::kYear;
+    });
+  }
+
   // Whether the record holds numbers or dates where the next one does, and names over none.
   bool is_data(std::size_t index) const {
     const std::vector<std::string>& fields = records_[index].fields;
@@ -98,7 +123,9 @@ class Sample {
       const Look look = look_of(fields[i]);
       const Look under = look_of(below[i]);
       if (look == Look::kText && under > Look::kText && !is_missing_marker(fields[i])) return false;
-      has_value = has_value || (look > Look::kYear && look == under);
+      has_value = has_value || (look > Look::kYear && look == under) ||
+                  (look == Look::kNumber && under == Look::kYear) ||
+                  (look == Look::kYear && has_only_years_below(index, i));
     }
     return has_value;
   }

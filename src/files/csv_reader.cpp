@@ -36,11 +36,13 @@ bool CsvReader::accept(char c) {
   return true;
 }
 
-bool CsvReader::accept_line_end() {
+std::string_view CsvReader::take_line_end() {
   const bool has_return = accept('\r');
-  if (!accept('\n') && !has_return) return false;
+  const bool has_feed = accept('\n');
+  if (!has_return && !has_feed) return {};
   ++line_;
-  return true;
+  if (!has_return) return "\n";
+  return has_feed ? "\r\n" : "\r";
 }
 
 template <class Predicate>
@@ -65,8 +67,8 @@ void CsvReader::read_quoted(std::string& field) {
     if (accept('"')) {
       if (!accept('"')) return;
       field += '"';
-    } else if (accept_line_end()) {
-      field += '\n';
+    } else if (const std::string_view line_end = take_line_end(); !line_end.empty()) {
+      field += line_end;
     } else {
       throw unreadable(fmt::format("a quote opened on line {} is never closed", opened_at));
     }
@@ -115,7 +117,8 @@ void CsvReader::read_record(CsvRecord& record) {
     }
   }
   record.fields.resize(count);
-  accept_line_end();
+  record.last_line = line_;
+  take_line_end();
 }
 
 }  // namespace assay::files

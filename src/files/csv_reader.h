@@ -14,6 +14,7 @@ inline constexpr char kNoSeparator = '\xFF';
 struct CsvRecord {
   std::vector<std::string> fields;
   std::uint64_t line = 0;  // Where it starts, from 1.
+  std::uint64_t last_line = 0;
 
   // The number of fields that are not empty.
   std::size_t filled() const;
@@ -34,7 +35,7 @@ class CsvReader {
  private:
   bool has_more();
   bool accept(char c);
-  bool accept_line_end();
+  std::string_view take_line_end();
   template <class Predicate>
   void read_until(std::string& field, Predicate stops);
   void read_quoted(std::string& field);

@@ -31,7 +31,12 @@ std::string_view Input::next_chunk() {
   if (status == Z_ERRNO) throw unreadable(std::generic_category().message(errno));
   if (status != Z_OK) throw unreadable("its gzip data is damaged or cut short");
   std::string_view chunk(buffer_.data(), static_cast<std::size_t>(size));
-  if (!std::exchange(started_, true)) consume(chunk, "\uFEFF");
+  if (std::exchange(started_, true)) return chunk;
+  // UTF-16 without its mark would pass for UTF-8 with a zero byte after each letter.
+  if (contains(chunk.substr(0, 4), '\0') || chunk.starts_with("\xFF\xFE")) {
+    throw unreadable("it is UTF-16 or not text at all; save the file with the UTF-8 encoding");
+  }
+  consume(chunk, "\uFEFF");
   return chunk;
 }
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
 
 namespace assay::files {
 

@@ -16,6 +16,13 @@ using Kind = JsonNode::Kind;
 constexpr std::size_t kMaxNestedKeys = 200;
 constexpr int kMaxTypedDepth = 12;
 
+// Such as "1,5" or "1 000": a number to some readers, and not as JSON writes one.
+bool is_local_number(std::string_view text) {
+  text = trim(text);
+  return (read_number(text, DecimalMark::kPoint) || read_number(text, DecimalMark::kComma)) &&
+         !Decimal::parse(text);
+}
+
 // What one position in the records has held, and then how to write it.
 class Shape {
  public:
@@ -32,6 +39,7 @@ class Shape {
       observe_members(node, record);
     } else if (node.kind != Kind::kNull) {
       profile_.observe(node.text, record);
+      if (node.kind == Kind::kString && is_local_number(node.text)) has_local_number_ = true;
     }
   }
 
@@ -66,8 +74,7 @@ class Shape {
 
   bool is_json_text() const {
     if (!saw(Kind::kArray) && !saw(Kind::kObject)) return false;
-    return depth_ > kMaxTypedDepth || has_too_many_keys_ ||
-           seen_.size() - seen_.count(Kind::kNull) > 1;
+    return depth_ > kMaxTypedDepth || is_map_ || seen_.size() - seen_.count(Kind::kNull) > 1;
   }
 
   // An object that never has a key has no tuple to match.
@@ -82,8 +89,10 @@ class Shape {
       if (is_new && depth_ == 0 && children_.size() == kMaxColumns) {
         throw unreadable(fmt::format("its records have more than {} different keys", kMaxColumns));
       }
-      if (is_new && depth_ > 0 && children_.size() == kMaxNestedKeys) {
-        has_too_many_keys_ = true;
+      // ClickHouse refuses a tuple with a field named null.
+      if (is_new && depth_ > 0 &&
+          (children_.size() == kMaxNestedKeys || trim(member.key) == "null")) {
+        is_map_ = true;
         return;
       }
       if (is_new) children_.emplace_back(member.key, depth_ + 1);
@@ -119,6 +128,10 @@ class Shape {
 
   // JSON states its types, so only dates, which it lacks, are read out of strings.
   ColumnVerdict decide_scalar() const {
+    // Beside "1,5", the number 1.234 would be read as 1234.
+    if (saw(Kind::kNumber) && has_local_number_) {
+      return {.warning = "stays text: it mixes numbers with strings that spell them another way."};
+    }
     ColumnVerdict verdict = profile_.decide({DecimalMark::kPoint, DecimalMark::kPoint}, "record");
     const ColumnPlan::Kind kind = verdict.plan.kind;
     if (saw(Kind::kNumber) || saw(Kind::kBool) || kind == ColumnPlan::Kind::kText ||
@@ -154,7 +167,8 @@ class Shape {
   ColumnProfile profile_;
   std::vector<Shape> children_;  // An object's fields, or an array's one element.
   std::unordered_map<std::string, std::size_t> positions_;
-  bool has_too_many_keys_ = false;
+  bool is_map_ = false;
+  bool has_local_number_ = false;
   std::uint64_t objects_ = 0;
   std::uint64_t last_object_ = 0;
 };

@@ -5,16 +5,28 @@
 #include "base/text.h"
 
 namespace assay::files {
+namespace {
+
+// Warnings go with every result, and a wide table's could crowd out its rows.
+constexpr std::size_t kMaxColumnWarnings = 10;
+
+}  // namespace
 
 void TableCopy::report(std::string_view column, const ColumnVerdict& verdict) {
   const std::string name = abbreviate(column);
-  if (!verdict.warning.empty())
-    warnings.push_back(fmt::format("Column {} {}", name, verdict.warning));
+  if (!verdict.warning.empty()) {
+    (++warned_columns <= kMaxColumnWarnings ? warnings : notes)
+        .push_back(fmt::format("Column {} {}", name, verdict.warning));
+  }
   if (!verdict.note.empty()) notes.push_back(fmt::format("Column {} {}", name, verdict.note));
 }
 
 void TableCopy::finish(NativeWriter& writer) {
   rows = writer.finish();
+  if (warned_columns > kMaxColumnWarnings) {
+    warnings.push_back(fmt::format("{} more column(s) have warnings: see describe_table.",
+                                   warned_columns - kMaxColumnWarnings));
+  }
   for (const ColumnBuffer& column : writer.columns())
     columns.push_back({column.name(), column.type()});
 }

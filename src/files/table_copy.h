@@ -23,6 +23,7 @@ struct TableCopy {
   std::uint64_t rows = 0;
   std::vector<std::string> warnings;  // Could make a number wrong.
   std::vector<std::string> notes;     // Explain the reading.
+  std::size_t warned_columns = 0;
 
   void report(std::string_view column, const ColumnVerdict& verdict);
   void finish(NativeWriter& writer);
@@ -39,6 +40,7 @@ class ColumnNamer {
 
 // These read `file` twice, first for its types and then to write it to `target` in ClickHouse's
 // Native format, in memory that does not grow with its length. They throw unreadable().
+// With no rows `target` is empty, so the engine must be told its columns.
 TableCopy copy_delimited(const DataFile& file, const fs::path& target, const Control& control);
 TableCopy copy_json(const DataFile& file, const fs::path& target, const Control& control);
 
