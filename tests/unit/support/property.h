@@ -18,10 +18,10 @@ void check_property(Property property, int cases = 200) {
   parameters.seed = 1;
   parameters.maxSuccess = cases;
   if (secure_getenv("RC_PARAMS") != nullptr) parameters = rc::detail::configuration().testParams;
-  // The default listener prints a random seed that is not the one in use.
+  // The shorter overloads print a random seed that is not the one in use.
   rc::detail::TestListenerAdapter quiet;
   const rc::detail::TestResult result =
-      rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters, quiet);
+      rc::detail::checkProperty(rc::detail::toProperty(property), {}, parameters, quiet, {});
   if (result.is<rc::detail::SuccessResult>()) return;
   std::ostringstream report;
   rc::detail::printResultMessage(result, report);
