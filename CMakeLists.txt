@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(assay VERSION 0.1.0 LANGUAGES CXX)
 
 option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ASSAY_TESTS "Build the unit tests too" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,3 +27,6 @@ include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(src)
+if(ASSAY_TESTS)
+  add_subdirectory(tests/unit)
+endif()

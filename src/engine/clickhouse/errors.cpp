@@ -1,0 +1,106 @@
+#include "engine/clickhouse/errors.h"
+
+#include <string>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/rows.h"
+#include "sql/clickhouse_redaction.h"
+
+namespace assay::engine::clickhouse {
+namespace {
+
+constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kMaxMessageBytes = 700;
+
+// ClickHouse's own numbers, from src/Common/ErrorCodes.cpp.
+enum class Code : std::uint16_t {
+  kUnknownIdentifier = 47,
+  kUnknownTable = 60,
+  kSyntaxError = 62,
+  kUnknownDatabase = 81,
+  kTimeoutExceeded = 159,
+  kReadOnly = 164,
+  kTooDeepSubqueries = 162,
+  kTooDeepAst = 167,
+  kTooBigAst = 168,
+  kMemoryLimitExceeded = 241,
+  kTooDeepRecursion = 306,
+  kAccessDenied = 497,
+};
+
+std::string_view before(std::string_view text, std::string_view marker) {
+  return text.substr(0, text.find(marker));
+}
+
+// The name in "... identifier `name` ..." or "Identifier 'name' ...".
+std::string quoted_identifier(std::string_view text) {
+  constexpr std::string_view kLead = "dentifier ";
+  for (std::size_t at = text.find(kLead); at != kNone; at = text.find(kLead, at + 1)) {
+    const std::string_view rest = text.substr(at + kLead.size());
+    if (rest.starts_with('`') || rest.starts_with('\'')) {
+      return std::string(before(rest.substr(1), rest.substr(0, 1)));
+    }
+  }
+  return {};
+}
+
+std::string tidy(std::string_view text, std::string_view sql) {
+  const std::size_t suggestion = text.rfind("Maybe you meant");
+  std::string_view kept = text;
+  for (const std::string_view marker : {"In scope ", " in scope ", ": while executing", " (version ",
+                                        ": While executing", ", Stack trace"}) {
+    kept = before(kept, marker);
+  }
+  // The symbolic name of the code, such as "(SYNTAX_ERROR)".
+  const auto without_symbol = [](std::string_view part) {
+    const std::size_t open = part.rfind(". (");
+    return open != kNone && part.ends_with(')') && is_upper(part[open + 3]) ? part.substr(0, open) : part;
+  };
+  const bool lost_suggestion = suggestion != kNone && suggestion >= kept.size();
+  kept = trim(without_symbol(kept));
+  while (kept.ends_with(':') || kept.ends_with('.')) kept.remove_suffix(1);
+  std::string message(kept);
+  if (lost_suggestion) message.append(". ").append(without_symbol(text.substr(suggestion)));
+  return abbreviate(sql::clickhouse::redact_literals(std::move(message), sql), kMaxMessageBytes) + ".";
+}
+
+}  // namespace
+
+void throw_failure(std::string_view exception_text, std::string_view sql) {
+  std::string_view text = exception_text;
+  Code code{};
+  // An exception may arrive wrapped in another.
+  while (consume(text, "Code: ")) {
+    code = Code{parse_number<std::uint16_t>(consume_digits(text)).value_or(0)};
+    consume(text, ". ");
+    consume(text, "DB::Exception: ");
+  }
+  const std::string message = tidy(text, sql);
+  switch (code) {
+    case Code::kUnknownIdentifier:
+      if (const std::string name = quoted_identifier(message); !name.empty()) {
+        throw UnknownColumn(name);
+      }
+      [[fallthrough]];
+    case Code::kUnknownTable:
+    case Code::kUnknownDatabase: throw Error(ErrorCode::kNotFound, message);
+    case Code::kSyntaxError:
+      throw Error(ErrorCode::kInvalidSql, message, "The dialect is ClickHouse SQL.");
+    case Code::kTimeoutExceeded: throw Error(ErrorCode::kTimeout, message);
+    case Code::kReadOnly: throw Error(ErrorCode::kNotReadOnly, message);
+    case Code::kAccessDenied: throw Error(ErrorCode::kNotAllowed, message);
+    case Code::kTooDeepSubqueries:
+    case Code::kTooDeepAst:
+    case Code::kTooBigAst:
+    case Code::kTooDeepRecursion:
+      throw Error(ErrorCode::kTooLarge, message, "Simplify the statement, or split it.");
+    case Code::kMemoryLimitExceeded:
+      throw Error(ErrorCode::kTooLarge, message,
+                  "The query needs too much memory. Filter earlier, group by fewer keys, or use an "
+                  "approximate function such as uniq() or quantile().");
+  }
+  throw Error(ErrorCode::kQueryFailed, message);
+}
+
+}  // namespace assay::engine::clickhouse

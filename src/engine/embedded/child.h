@@ -1,0 +1,77 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "base/control.h"
+#include "base/error.h"
+#include "engine/embedded/channel.h"
+#include "engine/embedded/confinement.h"
+#include "engine/rows.h"
+
+namespace assay::engine::embedded {
+
+// The engine process ended before it answered.
+class ChildLost : public Error {
+ public:
+  explicit ChildLost(bool is_innocent);
+
+  // Whether it is known to have ended for another reason than this query.
+  bool is_innocent() const { return is_innocent_; }
+
+ private:
+  bool is_innocent_;
+};
+
+// One engine process, from the parent's side. Thread-safe.
+class Child {
+ public:
+  // Starts `program`, and does not wait for it.
+  Child(const fs::path& program, const Setup& setup);
+  // Kills it and removes its work folder.
+  ~Child();
+
+  // Waits until it has started.
+  Confinement confinement(const Control& control);
+  bool is_alive();
+  pid_t process_id() const { return process_; }
+
+  // Runs on a read-only connection, waiting for a free one. However this returns, the query is no
+  // longer running: a query that will not stop costs the process its life.
+  void read(const Request& request, RowSink& sink, std::size_t max_cell_bytes,
+            const Control& control);
+  // Runs assay's own SQL with every right. One thread at a time.
+  TextRows administer(const std::string& sql, const Control& control);
+
+ private:
+  void exchange(std::size_t index, const Request& request, RowSink& sink,
+                std::size_t max_cell_bytes, const Control& control);
+  void abandon(std::size_t index);
+  void kill_query(std::size_t index, Control::Clock::time_point deadline);
+  void kill();
+
+  fs::path work_folder_;
+  pid_t process_ = 0;
+  std::array<Channel, kChannels> channels_;
+  std::atomic<bool> is_lost_ = false;
+  std::atomic<bool> was_killed_ = false;
+
+  std::timed_mutex starting_;
+  std::optional<Confinement> confinement_;
+  std::timed_mutex killing_;
+
+  std::mutex readers_mutex_;
+  std::condition_variable reader_freed_;
+  std::vector<std::size_t> free_readers_;  // The last used comes first: its connection is open.
+};
+
+// Locks `mutex`, checking `control` while it waits.
+std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control);
+
+}  // namespace assay::engine::embedded

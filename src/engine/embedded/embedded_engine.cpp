@@ -1,0 +1,329 @@
+#include "engine/embedded/embedded_engine.h"
+
+#include <fmt/core.h>
+
+#include "base/hash.h"
+#include "base/nearest.h"
+#include "base/text.h"
+#include "engine/clickhouse/dialect.h"
+#include "engine/embedded/file_catalog.h"
+#include "engine/embedded/instance.h"
+#include "sql/clickhouse_quoting.h"
+
+namespace assay::engine::embedded {
+namespace {
+
+using files::Listing;
+using sql::TableName;
+using TableFiles = std::map<TableName, std::shared_ptr<const TableFile>>;
+
+// Discovery reads files that are new to it only while that stays quick.
+constexpr double kSurveySeconds = 2;
+constexpr std::int64_t kMaxSurveyedBytes = 16 << 20;
+constexpr int kTries = 3;
+
+Error unreadable(const TableFile& file) {
+  return {ErrorCode::kQueryFailed, file.problem, "Mend the file: it is read again when it changes."};
+}
+
+class EmbeddedEngine final : public Engine {
+ public:
+  explicit EmbeddedEngine(Options options)
+      : options_(std::move(options)),
+        folder_(options_.work_root),
+        catalog_(options_.data, options_.hidden, folder_) {}
+
+  std::string_view name() const override { return "embedded ClickHouse"; }
+  const Dialect& dialect() const override { return clickhouse::dialect(); }
+
+  void run(const Query& query, RowSink& sink, const Control& control) override {
+    for (int tries = 1;; ++tries) {
+      try {
+        run_once(query, sink, control);
+        return;
+      } catch (const ChildLost& lost) {
+        if (!lost.is_innocent() || tries == kTries) throw;
+      }
+    }
+  }
+
+  std::vector<DatabaseSummary> databases(const Control& /*control*/) override {
+    const auto listing = catalog_.listing();
+    std::map<std::string, std::size_t> counts;
+    for (const auto& [name, source] : listing->tables) ++counts[name.database];
+    std::vector<DatabaseSummary> summaries;
+    for (const std::string& database : database_names(*listing)) {
+      if (counts[database] > 0 || counts.size() == 1) summaries.push_back({database, counts[database]});
+    }
+    return summaries;
+  }
+
+  TableList tables(const std::string& database, const Control& control) override {
+    TableList list;
+    if (sql::is_catalog_database(database)) {
+      for (const auto& row : fetch({.sql = "SHOW TABLES", .database = database}, control)) {
+        list.names.push_back(row.at(0));
+      }
+      return list;
+    }
+    const auto listing = catalog_.listing();
+    check_database(*listing, database);
+    for (const auto& [name, source] : listing->tables) {
+      if (name.database == database) list.names.push_back(name.table);
+    }
+    for (const files::Problem& problem : listing->problems) {
+      // A folder with no table is no database, so its problems would otherwise show nowhere.
+      const bool is_homeless = !listing->databases.contains(problem.database) &&
+                               options_.scope.permits(problem.database);
+      if (problem.database == database || is_homeless) list.problems.push_back(problem.message);
+    }
+    return list;
+  }
+
+  std::vector<TableSummary> summarize(const std::string& database,
+                                      std::span<const std::string> tables,
+                                      const Control& control) override {
+    const auto listing = catalog_.listing();
+    const Control budget = control.with_timeout(kSurveySeconds);
+    std::vector<TableSummary> summaries;
+    for (const std::string& table : tables) {
+      TableSummary& summary = summaries.emplace_back(TableSummary{.name = table});
+      const auto found = listing->tables.find({database, table});
+      if (found == listing->tables.end()) continue;
+      summary.engine = format_name(found->second.format);
+      if (const auto stamp = files::stamp_of(found->second.path)) summary.bytes = stamp->size;
+      const auto file = survey(found->second, budget);
+      if (file) summary.problem = file->problem;
+      if (file && file->problem.empty()) count_rows(found->first, *file, summary, budget);
+    }
+    control.check();
+    return summaries;
+  }
+
+  TableDescription describe(const TableName& table, const Control& control) override {
+    TableDescription description;
+    const Query query{.sql = "DESCRIBE TABLE " + dialect().quote_table(table), .tables = {table}};
+    for (const auto& row : fetch(query, control)) {
+      description.columns.push_back({row.at(0), row.at(1), row.at(2), row.at(4)});
+    }
+    for (const auto& [name, file] : load_tables(*catalog_.listing(), query, control)) {
+      description.engine = format_name(file->source.format);
+      description.notes = file->copy.notes;
+      description.notes.insert(description.notes.begin(), "Read from " + file->source.label + ".");
+      description.warnings = file->copy.warnings;
+    }
+    return description;
+  }
+
+  bool has_table(const TableName& table, const Control& /*control*/) override {
+    return sql::is_catalog_database(table.database) || catalog_.listing()->tables.contains(table);
+  }
+
+  Status status(const Control& control) override {
+    const auto listing = catalog_.listing();
+    Status status;
+    for (const files::Problem& problem : listing->problems) {
+      if (options_.scope.permits(problem.database)) status.problems.push_back(problem.message);
+    }
+    const Control budget = control.with_timeout(kSurveySeconds);
+    std::size_t tables = 0;
+    std::size_t unread = 0;
+    for (const auto& [name, source] : listing->tables) {
+      if (!options_.scope.permits(name.database)) continue;
+      ++tables;
+      const auto file = survey(source, budget);
+      if (!file) ++unread;
+      if (file && !file->problem.empty()) status.problems.push_back(file->problem);
+    }
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<Instance> instance = instance_;
+    lock.unlock();
+    const bool is_running = instance && instance->child().is_alive();
+    status.facts = {{"tables", tables},
+                    {"tables_not_yet_read", unread},
+                    {"state", is_running ? "running" : "starts on first need"}};
+    if (is_running) {
+      const Confinement confinement = instance->child().confinement(control);
+      status.facts["process_id"] = instance->child().process_id();
+      status.facts["confinement"] = confinement.describe();
+      status.facts["fully_confined"] = confinement.is_complete();
+    }
+    return status;
+  }
+
+ private:
+  std::vector<std::string> database_names(const Listing& listing) const {
+    std::set<std::string> names = listing.databases;
+    names.emplace(files::kTopDatabase);
+    std::erase_if(names, [this](const std::string& name) { return !options_.scope.permits(name); });
+    return {names.begin(), names.end()};
+  }
+
+  void check_database(const Listing& listing, const std::string& database) const {
+    const std::vector<std::string> names = database_names(listing);
+    if (contains(names, database)) return;
+    throw Error(ErrorCode::kNotFound, fmt::format("There is no database {}.", abbreviate(database)),
+                nearest_hint(database, names));
+  }
+
+  Error missing_table(const Listing& listing, const TableName& wanted) const {
+    std::vector<std::string> choices;
+    std::vector<std::string> namesakes;
+    for (const auto& [name, source] : listing.tables) {
+      if (!options_.scope.permits(name.database)) continue;
+      choices.push_back(name.text());
+      if (equals_ignoring_case(name.table, wanted.table)) namesakes.push_back(name.text());
+    }
+    return {ErrorCode::kNotFound, fmt::format("There is no table {}.", abbreviate(wanted.text(), 200)),
+            choices.empty() ? "No data files are served. Start assay with a file or folder."
+                            : nearest_hint(wanted.text(), namesakes.empty() ? choices : namesakes)};
+  }
+
+  TableFiles load_tables(const Listing& listing, const Query& query, const Control& control) {
+    TableFiles loaded;
+    for (const TableName& name : query.tables) {
+      if (sql::is_catalog_database(name.database)) continue;
+      const auto found = listing.tables.find(name);
+      if (found == listing.tables.end() || !options_.scope.permits(name.database)) {
+        throw missing_table(listing, name);
+      }
+      const auto file = loaded[name] = catalog_.load(found->second, control);
+      if (!file->problem.empty()) throw unreadable(*file);
+    }
+    return loaded;
+  }
+
+  // Nothing when reading it would take a while.
+  std::shared_ptr<const TableFile> survey(const files::DataFile& source, const Control& budget) {
+    if (auto file = catalog_.loaded(source)) return file;
+    const auto stamp = files::stamp_of(source.path);
+    const bool is_link = source.format == files::Format::kParquet && !source.gzipped;
+    if (!is_link && stamp && stamp->size > kMaxSurveyedBytes) return nullptr;
+    try {
+      budget.check();
+      return catalog_.load(source, budget);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
+      return nullptr;
+    }
+  }
+
+  void count_rows(const TableName& name, const TableFile& file, TableSummary& summary,
+                  const Control& budget) {
+    if (!file.is_parquet()) {
+      summary.rows = file.copy.rows;
+      return;
+    }
+    try {
+      // ClickHouse answers this from the file's footer.
+      const Query count{.sql = "SELECT count() FROM " + dialect().quote_table(name), .tables = {name}};
+      summary.rows = parse_number<std::uint64_t>(fetch(count, budget).at(0).at(0));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kTimeout) summary.problem = error.what();
+    }
+  }
+
+  std::vector<std::vector<std::string>> fetch(const Query& query, const Control& control) {
+    TextRows rows;
+    run(query, rows, control);
+    return rows.rows();
+  }
+
+  // A process that is replaced lives on until its last query ends.
+  std::shared_ptr<Instance> instance_for(const TableFiles& tables) {
+    const std::scoped_lock lock(mutex_);
+    const auto may_read = [this](const auto& table) { return instance_->may_read(*table.second); };
+    if (!instance_ || !instance_->child().is_alive() || !std::ranges::all_of(tables, may_read)) {
+      Setup setup{.library = options_.library,
+                  .work_folder = folder_.path() / random_id("process-"),
+                  .readable = {folder_.tables()},
+                  .memory_bytes = options_.memory_bytes};
+      instance_ = std::make_shared<Instance>(options_.program, std::move(setup), *catalog_.listing(),
+                                             options_.scope);
+    }
+    return instance_;
+  }
+
+  // ClickHouse's catalog knows only attached tables, so a question about it needs them all.
+  TableFiles load_everything(const Listing& listing, RowSink& sink, const Control& control) {
+    TableFiles loaded;
+    for (const auto& [name, source] : listing.tables) {
+      if (!options_.scope.permits(name.database)) continue;
+      const auto file = catalog_.load(source, control);
+      if (file->problem.empty()) {
+        loaded[name] = file;
+      } else {
+        sink.warn(file->problem);
+      }
+    }
+    return loaded;
+  }
+
+  void run_once(const Query& query, RowSink& sink, const Control& control) {
+    const auto listing = catalog_.listing();
+    const TableFiles named = load_tables(*listing, query, control);
+    TableFiles all = query.reads_catalog ? load_everything(*listing, sink, control) : TableFiles();
+    all.insert(named.begin(), named.end());
+
+    const std::shared_ptr<Instance> instance = instance_for(all);
+    instance->forget_removed(listing, control);
+    // A connection keeps its database, so every request names one.
+    Request request{query.sql, std::string(files::kTopDatabase), query.is_select, query.parameters};
+    if (!query.database.empty() && query.database != request.database) {
+      request.database = query.database;
+      if (!sql::is_catalog_database(query.database)) {
+        check_database(*listing, query.database);
+        instance->add_database(query.database, control);
+      }
+    }
+    for (const auto& [name, file] : all) {
+      try {
+        instance->attach(name, file, control);
+      } catch (const Error& error) {
+        if (named.contains(name) || error.code() != ErrorCode::kQueryFailed) throw;
+        sink.warn(error.what());
+      }
+    }
+    for (const auto& [name, file] : named) {
+      for (const std::string& warning : file->copy.warnings) sink.warn(file->source.label + ": " + warning);
+    }
+    read(instance->child(), request, named, sink, query.max_cell_bytes, control);
+  }
+
+  static void read(Child& child, const Request& request, const TableFiles& tables, RowSink& sink,
+                   std::size_t max_cell_bytes, const Control& control) {
+    const auto check_unchanged = [&tables] {
+      for (const auto& [name, file] : tables) {
+        if (!file->is_link() || file->is_current()) continue;
+        throw Error(ErrorCode::kUnavailable, file->source.label + " changed while the query read it.",
+                    "Run the query again.");
+      }
+    };
+    try {
+      child.read(request, sink, max_cell_bytes, control);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kQueryFailed) throw;
+      check_unchanged();
+      std::string message = error.what();
+      for (const auto& [name, file] : tables) {
+        message = replace_all(message, file->path.string(), file->source.label);
+      }
+      throw Error(error.code(), message, error.hint());
+    }
+    check_unchanged();
+  }
+
+  Options options_;
+  WorkFolder folder_;
+  FileCatalog catalog_;
+  std::mutex mutex_;
+  std::shared_ptr<Instance> instance_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(Options options) {
+  return std::make_unique<EmbeddedEngine>(std::move(options));
+}
+
+}  // namespace assay::engine::embedded

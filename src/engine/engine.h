@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/control.h"
+#include "base/json.h"
+#include "engine/dialect.h"
+#include "engine/rows.h"
+#include "sql/names.h"
+
+namespace assay::engine {
+
+struct Query {
+  std::string sql;       // One statement that the guard has admitted.
+  std::string database;  // Where unqualified names are looked up; empty when there are none.
+  std::vector<Parameter> parameters;
+  std::vector<sql::TableName> tables;  // All that it reads, qualified.
+  bool reads_catalog = false;          // Whether it asks which tables exist.
+  bool is_select = false;
+  std::size_t max_cell_bytes = std::size_t{1} << 20U;
+};
+
+struct DatabaseSummary {
+  std::string name;
+  std::size_t table_count = 0;
+};
+
+struct TableSummary {
+  std::string name;
+  std::string engine;
+  std::optional<std::uint64_t> rows;  // Nothing when only a long scan could tell.
+  std::optional<std::uint64_t> bytes;
+  std::string problem;  // Why it cannot be read, if so.
+};
+
+struct ColumnDescription {
+  std::string name;
+  std::string type;
+  std::string default_kind;
+  std::string comment;
+};
+
+struct TableDescription {
+  std::string engine;
+  std::string comment;
+  std::vector<ColumnDescription> columns;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+struct TableList {
+  std::vector<std::string> names;  // Sorted.
+  std::vector<std::string> problems;
+};
+
+struct Status {
+  json::Object facts;
+  std::vector<std::string> problems;
+};
+
+// A database that assay reads. Only the warehouse and the guard may hold one.
+//
+// Thread-safe. It connects on first need. Every call honours its Control, and throws Error; what a
+// call started in the database has stopped by the time it returns.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual const Dialect& dialect() const = 0;
+
+  // Sends rows to `sink` until they end or it declines more. A failure after some rows throws.
+  virtual void run(const Query& query, RowSink& sink, const Control& control) = 0;
+
+  // Discovery leaves out system databases and those out of scope; has_table() does not.
+  virtual std::vector<DatabaseSummary> databases(const Control& control) = 0;
+  virtual TableList tables(const std::string& database, const Control& control) = 0;
+  virtual std::vector<TableSummary> summarize(const std::string& database,
+                                              std::span<const std::string> tables,
+                                              const Control& control) = 0;
+  virtual TableDescription describe(const sql::TableName& table, const Control& control) = 0;
+  virtual bool has_table(const sql::TableName& table, const Control& control) = 0;
+
+  virtual Status status(const Control& control) = 0;
+};
+
+}  // namespace assay::engine

@@ -1,0 +1,175 @@
+#include "guard/clickhouse/clickhouse_guard.h"
+
+#include <fmt/core.h>
+
+#include <mutex>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "guard/clickhouse/reach.h"
+#include "sql/clickhouse_quoting.h"
+#include "sql/clickhouse_redaction.h"
+
+namespace assay::guard::clickhouse {
+namespace {
+
+using sql::TableName;
+
+constexpr std::size_t kMaxCachedBytes = std::size_t{4} << 20U;
+constexpr std::size_t kEntryOverheadBytes = 512;
+
+// What the text alone decides.
+struct Parse {
+  Admission admission;
+  Reach reach;
+};
+
+bool is_constant_table(const TableName& name) {
+  return name.database == "system" && is_one_of(name.table, {"one", "numbers", "numbers_mt", "zeros", "zeros_mt"});
+}
+
+// ClickHouse can take such a name for a file or an address.
+bool looks_like_path(const TableName& name) {
+  return name.text().find_first_of("/\\*") != std::string::npos || contains(name.table, '.');
+}
+
+class ClickHouseGuard final : public Guard {
+ public:
+  ClickHouseGuard(engine::Engine& engine, sql::Scope scope) : engine_(engine), scope_(std::move(scope)) {}
+
+  Admission admit(std::string_view sql, const std::string& database, const Control& control) override {
+    check_size(sql);
+    const std::shared_ptr<const Parse> parse = cached_parse(std::string(sql), control);
+    const Reach& reach = parse->reach;
+    Admission admission = parse->admission;
+    const auto qualified = [&](const TableName& name) {
+      return TableName{name.database.empty() ? database : name.database, name.table};
+    };
+
+    std::set<TableName> tables;
+    for (const TableName& name : reach.tables) {
+      if (looks_like_path(name) && !engine_.has_table(qualified(name), control)) {
+        throw Error(ErrorCode::kNotAllowed, "A path or file name cannot stand for a table.",
+                    "A served file is a table named without its extension; list_tables shows them.");
+      }
+      tables.insert(qualified(name));
+    }
+    for (const TableName& name : reach.possible_tables) {
+      if (engine_.has_table(qualified(name), control)) tables.insert(qualified(name));
+    }
+    for (const TableName& name : tables) {
+      if (is_constant_table(name)) continue;
+      check_database(name.database);
+      admission.reads_catalog = admission.reads_catalog || describes_tables(name);
+    }
+    for (const std::string& listed : reach.listed_databases) check_database(listed.empty() ? database : listed);
+    if (reach.lists_all_databases && scope_.is_restricted()) {
+      throw Error(ErrorCode::kNotAllowed, "SHOW DATABASES would name databases that are not permitted.",
+                  "Call list_databases.");
+    }
+    admission.tables.assign(tables.begin(), tables.end());
+    return admission;
+  }
+
+ private:
+  static bool describes_tables(const TableName& name) {
+    return sql::is_catalog_database(name.database) &&
+           (name.database != "system" || is_one_of(name.table, {"tables", "columns", "databases"}));
+  }
+
+  void check_database(const std::string& database) const {
+    if (scope_.permits(database)) return;
+    throw Error(ErrorCode::kNotAllowed, fmt::format("The database {} is not permitted.", abbreviate(database)),
+                fmt::format("Permitted: {}.", join(scope_.databases, ", ")));
+  }
+
+  std::shared_ptr<const Parse> cached_parse(std::string sql, const Control& control) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = parses_.find(sql); found != parses_.end()) return found->second;
+    lock.unlock();
+    auto parse = std::make_shared<const Parse>(parse_statement(read_statement(sql), control));
+    lock.lock();
+    if (cached_bytes_ > kMaxCachedBytes) {
+      parses_.clear();
+      cached_bytes_ = 0;
+    }
+    cached_bytes_ += (2 * sql.size()) + kEntryOverheadBytes;
+    parses_.emplace(std::move(sql), parse);
+    return parse;
+  }
+
+  Parse parse_statement(const Statement& statement, const Control& control) {
+    // Our tokens say that any semicolon is in a string or comment. The engine must agree.
+    if (contains(statement.text(), ';')) check_syntax(statement, control);
+    Parse parse;
+    const Probe probe(statement, Probe::Apply::kKeep);
+    const Node root = tree_of(probe, statement, control);
+    if (statement.kind == StatementKind::kShow) {
+      read_show(statement, root, parse.reach);
+    } else {
+      walk_query(root, probe, parse.reach);
+    }
+    if (root.contains_type("ColumnsApplyTransformer")) {
+      const Probe revealing(statement, Probe::Apply::kReveal);
+      const Node revealed = tree_of(revealing, statement, control);
+      if (revealed.contains_type("ColumnsApplyTransformer")) throw unreadable();
+      walk_query(revealed, revealing, parse.reach);
+    }
+
+    Admission& admission = parse.admission;
+    admission.sql = statement.text();
+    admission.kind = statement.kind;
+    admission.functions.assign(parse.reach.functions.begin(), parse.reach.functions.end());
+    admission.reads_catalog = parse.reach.lists_all_databases || !parse.reach.listed_databases.empty();
+    admission.accepts_limit = statement.accepts_limit();
+    if (statement.has_totals()) {
+      admission.warnings.emplace_back("WITH TOTALS adds no row to the result. Use WITH ROLLUP to get the total as a row.");
+    }
+    return parse;
+  }
+
+  static Error unreadable() {
+    return {ErrorCode::kNotAllowed, "The guard cannot tell what this statement reads.",
+            "Write it more plainly: put parameters only where values go, and bracket APPLY(...)."};
+  }
+
+  Node tree_of(const Probe& probe, const Statement& statement, const Control& control) {
+    engine::TextRows lines;
+    try {
+      engine_.run({.sql = "EXPLAIN AST " + probe.sql(), .max_cell_bytes = 4 * kMaxSqlBytes}, lines, control);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kInvalidSql && error.code() != ErrorCode::kQueryFailed) throw;
+      // The caller should hear of their own text, not of the probe.
+      check_syntax(statement, control);
+      throw unreadable();
+    }
+    return read_tree(lines.rows());
+  }
+
+  // Takes the SQL as a value, so nothing in it can run. It fails for several statements too.
+  void check_syntax(const Statement& statement, const Control& control) {
+    engine::TextRows ignored;
+    try {
+      engine_.run({.sql = fmt::format("SELECT ignore(formatQuery({}))", sql::clickhouse::quote_string(statement.text()))},
+                  ignored, control);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kInvalidSql && error.code() != ErrorCode::kQueryFailed) throw;
+      throw Error(ErrorCode::kInvalidSql, sql::clickhouse::redact_literals(error.what(), statement.text()),
+                  "The dialect is ClickHouse SQL.");
+    }
+  }
+
+  engine::Engine& engine_;
+  sql::Scope scope_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<const Parse>> parses_;
+  std::size_t cached_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Guard> make_guard(engine::Engine& engine, sql::Scope scope) {
+  return std::make_unique<ClickHouseGuard>(engine, std::move(scope));
+}
+
+}  // namespace assay::guard::clickhouse

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "guard/clickhouse/probe.h"
+#include "guard/clickhouse/tree.h"
+#include "sql/names.h"
+
+namespace assay::guard::clickhouse {
+
+// All that a statement names. It depends on the text alone; an empty database is the current one.
+struct Reach {
+  std::set<sql::TableName> tables;
+  // Each is a table if one of that name exists, and else a column or a common table expression.
+  std::set<sql::TableName> possible_tables;
+  std::set<std::string> listed_databases;
+  bool lists_all_databases = false;
+  std::set<std::string> functions;
+};
+
+// These add to `reach`, and throw for whatever no scope would permit.
+void walk_query(const Node& root, const Probe& probe, Reach& reach);
+// The tree of SHOW and EXISTS leaves out their names, so those come from the tokens.
+void read_show(const Statement& statement, const Node& root, Reach& reach);
+
+}  // namespace assay::guard::clickhouse

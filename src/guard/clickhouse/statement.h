@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "guard/guard.h"
+#include "sql/clickhouse_lexer.h"
+
+namespace assay::guard::clickhouse {
+
+using sql::clickhouse::Cursor;
+using sql::clickhouse::Token;
+using sql::clickhouse::TokenKind;
+
+// One statement's tokens, which point into the caller's SQL.
+struct Statement {
+  std::vector<Token> tokens;  // Never empty.
+  StatementKind kind = StatementKind::kSelect;
+
+  std::string_view text() const { return text_between(tokens.front(), tokens.back()); }
+
+  // Whether it is a plain SELECT with no limit of its own.
+  bool accepts_limit() const;
+  bool has_totals() const;
+};
+
+// The checks that must pass before the text may be shown to the engine's parser at all: there, a
+// second statement, an OUTFILE or a SETTINGS clause would take effect.
+Statement read_statement(std::string_view sql);
+
+}  // namespace assay::guard::clickhouse
