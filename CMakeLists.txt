@@ -15,6 +15,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -We
                     -Wno-missing-field-initializers)
 # GCC 12 reports overlaps inside std::string that are not there (GCC bug 105329).
 add_compile_options(-Wno-restrict)
+# It also takes an empty std::optional for an uninitialised value (GCC bug 80635).
+add_compile_options(-Wno-maybe-uninitialized)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 if(ASSAY_SANITIZE)
   add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -25,6 +27,8 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
+include(cmake/Content.cmake)
+include(cmake/Runtime.cmake)
 
 add_subdirectory(src)
 if(ASSAY_TESTS)

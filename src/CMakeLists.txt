@@ -1,4 +1,4 @@
-assay_library(base LINKS simdjson::simdjson spdlog::spdlog OpenSSL::Crypto ${UTF8PROC})
+assay_library(base LINKS Boost::url simdjson::simdjson spdlog::spdlog OpenSSL::Crypto ${UTF8PROC})
 target_link_libraries(assay_base PUBLIC Boost::json Threads::Threads)
 
 assay_library(config USES base LINKS yaml-cpp)
@@ -11,3 +11,14 @@ assay_library(engine/clickhouse USES engine LINKS ${CCTZ})
 assay_library(engine/embedded USES engine/clickhouse files LINKS ${SECCOMP} ${CMAKE_DL_LIBS})
 assay_library(guard USES sql)
 assay_library(guard/clickhouse USES guard engine)
+assay_library(mcp USES base search)
+assay_library(audit USES mcp sql)
+assay_library(warehouse USES engine guard store)
+assay_library(warehouse/tools USES warehouse mcp)
+assay_library(app USES audit config engine/embedded guard/clickhouse warehouse/tools
+              LINKS CLI11::CLI11)
+assay_embed_content(assay_app)
+target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+
+add_executable(assay main.cpp)
+target_link_libraries(assay PRIVATE assay_app)

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,11 @@ void write_all(int descriptor, std::string_view bytes, std::string_view what) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());
     if (written < 0 && errno == EINTR) continue;
+    if (written < 0 && errno == EAGAIN) {
+      pollfd full{descriptor, POLLOUT, 0};
+      poll(&full, 1, -1);
+      continue;
+    }
     if (written < 0) throw system_failure("write " + std::string(what));
     bytes.remove_prefix(static_cast<std::size_t>(written));
   }

@@ -18,6 +18,11 @@ Fields& Fields::add_text(std::string name, std::string text) {
   return *this;
 }
 
+Fields& Fields::append(const Fields& others) {
+  fields_.insert(fields_.end(), others.fields_.begin(), others.fields_.end());
+  return *this;
+}
+
 std::string Fields::write() const {
   std::string out = "{";
   for (const Field& field : fields_) {

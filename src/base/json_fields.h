@@ -25,6 +25,7 @@ class Fields {
   Fields& add(std::string name, Value value);
   // `text` must be valid JSON.
   Fields& add_text(std::string name, std::string text);
+  Fields& append(const Fields& others);
 
   const std::vector<Field>& fields() const { return fields_; }
   std::string write() const;

@@ -10,8 +10,8 @@ namespace assay::guard {
 void check_size(std::string_view sql) {
   if (sql.size() <= kMaxSqlBytes) return;
   throw Error(ErrorCode::kTooLarge,
-              fmt::format("The SQL is {} bytes long; the limit is {} ({}).", sql.size(), kMaxSqlBytes,
-                          readable_size(kMaxSqlBytes)),
+              fmt::format("The SQL is {} bytes long; the limit is {} ({}).", sql.size(),
+                          kMaxSqlBytes, readable_size(kMaxSqlBytes)),
               "Pass a long list of values as an Array parameter in params.");
 }
 

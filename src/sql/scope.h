@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace assay::sql {
@@ -15,6 +16,13 @@ struct Scope {
   bool is_restricted() const { return !databases.empty(); }
   bool permits(std::string_view database) const {
     return !is_restricted() || contains(databases, database);
+  }
+  // Throws NOT_ALLOWED, in the same words whether or not the database exists.
+  void check(std::string_view database) const {
+    if (permits(database)) return;
+    throw Error(ErrorCode::kNotAllowed,
+                "The database " + abbreviate(database) + " is not permitted.",
+                "Permitted: " + join(databases, ", ") + ".");
   }
 };
 

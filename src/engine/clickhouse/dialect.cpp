@@ -45,7 +45,8 @@ std::vector<Placeholder> find_placeholders(std::string_view sql) {
 
 std::string checked_text(const Placeholder& placeholder, const json::Value& value) {
   try {
-    if (placeholder.type != "Identifier") return parameter_text(value, parse_type(placeholder.type));
+    if (placeholder.type != "Identifier")
+      return parameter_text(value, parse_type(placeholder.type));
     if (json::text_of(value).empty()) throw Error(ErrorCode::kInvalidArgument, "a name");
     return sql::clickhouse::quote_name(json::text_of(value));
   } catch (const Error& error) {

@@ -48,21 +48,23 @@ std::string quoted_identifier(std::string_view text) {
 std::string tidy(std::string_view text, std::string_view sql) {
   const std::size_t suggestion = text.rfind("Maybe you meant");
   std::string_view kept = text;
-  for (const std::string_view marker : {"In scope ", " in scope ", ": while executing", " (version ",
-                                        ": While executing", ", Stack trace"}) {
+  for (const std::string_view marker : {"In scope ", " in scope ", ": while executing",
+                                        " (version ", ": While executing", ", Stack trace"}) {
     kept = before(kept, marker);
   }
   // The symbolic name of the code, such as "(SYNTAX_ERROR)".
   const auto without_symbol = [](std::string_view part) {
     const std::size_t open = part.rfind(". (");
-    return open != kNone && part.ends_with(')') && is_upper(part[open + 3]) ? part.substr(0, open) : part;
+    return open != kNone && part.ends_with(')') && is_upper(part[open + 3]) ? part.substr(0, open)
+                                                                            : part;
   };
   const bool lost_suggestion = suggestion != kNone && suggestion >= kept.size();
   kept = trim(without_symbol(kept));
   while (kept.ends_with(':') || kept.ends_with('.')) kept.remove_suffix(1);
   std::string message(kept);
   if (lost_suggestion) message.append(". ").append(without_symbol(text.substr(suggestion)));
-  return abbreviate(sql::clickhouse::redact_literals(std::move(message), sql), kMaxMessageBytes) + ".";
+  return abbreviate(sql::clickhouse::redact_literals(std::move(message), sql), kMaxMessageBytes) +
+         ".";
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ std::string integer_text(const std::string& text, const Type& type) {
   if (number->integer_digits() <= kMaxDigits) {
     constexpr std::size_t kRoomy = 40;
     const std::string kept = number->to_bytes(0, kRoomy).substr(0, type.width);
-    if (Decimal::from_bytes(kept, type.is_signed, 0).text() == number->text()) return number->text();
+    if (Decimal::from_bytes(kept, type.is_signed, 0).text() == number->text())
+      return number->text();
   }
   throw must_be("within the range of that type");
 }
@@ -80,7 +81,8 @@ std::int64_t checked_day(std::string_view text, const Type& type, std::string_vi
 std::string date_time_text(const std::string& text, const Type& type) {
   constexpr std::string_view kExample = "2025-06-10T03:15:00Z";
   constexpr std::int64_t kTenDigits = 1'000'000'000;
-  if (const auto unix_time = parse_number<std::uint32_t>(text); unix_time >= kTenDigits) return text;
+  if (const auto unix_time = parse_number<std::uint32_t>(text); unix_time >= kTenDigits)
+    return text;
   const std::int64_t day = checked_day(std::string_view(text).substr(0, 10), type, kExample);
   std::optional<TimeOfDay> time = TimeOfDay();
   if (text.size() > 10) {
@@ -100,7 +102,8 @@ std::string date_time_text(const std::string& text, const Type& type) {
                            : fmt::format("{}.{:09}", moment.whole, moment.nanoseconds);
   }
   if (time->utc_offset) {
-    moment.whole += type.zone.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(moment.whole))).offset;
+    moment.whole +=
+        type.zone.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(moment.whole))).offset;
   }
   std::string local;
   write_date_time(local, moment);
@@ -152,8 +155,9 @@ std::string text_of(const json::Value& value, const Type& type, bool is_nested) 
     case Kind::kDateTime: return quoted(date_time_text(scalar_text(value), type));
     case Kind::kJson: return quoted(value.is_string() ? scalar_text(value) : json::write(value));
     case Kind::kOpaque:
-      throw must_be("of a type in ClickHouse's own spelling, such as String, Int64, Float64, "
-                    "Decimal(18, 2), Date, DateTime or Array(String)");
+      throw must_be(
+          "of a type in ClickHouse's own spelling, such as String, Int64, Float64, "
+          "Decimal(18, 2), Date, DateTime or Array(String)");
     default: return quoted(scalar_text(value));
   }
 }

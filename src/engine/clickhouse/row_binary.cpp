@@ -41,8 +41,9 @@ void write_paths(std::string& out, std::span<const Member> members, std::size_t 
       out += (member++)->json;
       continue;
     }
-    const auto end = std::find_if_not(
-        member, members.end(), [&](const Member& other) { return other.key.starts_with(parent + '.'); });
+    const auto end = std::find_if_not(member, members.end(), [&](const Member& other) {
+      return other.key.starts_with(parent + '.');
+    });
     write_key(out, parent.substr(prefix));
     write_paths(out, {member, end}, dot + 1);
     member = end;
@@ -147,7 +148,8 @@ class ValueDecoder {
     std::string bytes(reader_.take(type.width));
     if (type.kind == Kind::kIpv4) std::ranges::reverse(bytes);
     std::array<char, INET6_ADDRSTRLEN> text{};
-    inet_ntop(type.kind == Kind::kIpv4 ? AF_INET : AF_INET6, bytes.data(), text.data(), text.size());
+    inet_ntop(type.kind == Kind::kIpv4 ? AF_INET : AF_INET6, bytes.data(), text.data(),
+              text.size());
     json::write_string(out, text.data());
   }
 

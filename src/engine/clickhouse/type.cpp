@@ -31,12 +31,12 @@ struct Scalar {
 };
 
 const std::map<std::string_view, Scalar> kScalars = {
-    {"Nothing", {Kind::kNothing, 0, false}},   {"Bool", {Kind::kBool, 1, false}},
-    {"BFloat16", {Kind::kFloat, 2, true}},     {"Float32", {Kind::kFloat, 4, true}},
-    {"Float64", {Kind::kFloat, 8, true}},      {"String", {Kind::kString, 0, false}},
-    {"UUID", {Kind::kUuid, 16, false}},        {"IPv4", {Kind::kIpv4, 4, false}},
-    {"IPv6", {Kind::kIpv6, 16, false}},        {"Date", {Kind::kDate, 2, false}},
-    {"Date32", {Kind::kDate, 4, true}},        {"Time", {Kind::kTime, 4, true}},
+    {"Nothing", {Kind::kNothing, 0, false}}, {"Bool", {Kind::kBool, 1, false}},
+    {"BFloat16", {Kind::kFloat, 2, true}},   {"Float32", {Kind::kFloat, 4, true}},
+    {"Float64", {Kind::kFloat, 8, true}},    {"String", {Kind::kString, 0, false}},
+    {"UUID", {Kind::kUuid, 16, false}},      {"IPv4", {Kind::kIpv4, 4, false}},
+    {"IPv6", {Kind::kIpv6, 16, false}},      {"Date", {Kind::kDate, 2, false}},
+    {"Date32", {Kind::kDate, 4, true}},      {"Time", {Kind::kTime, 4, true}},
     {"Dynamic", {Kind::kDynamic, 0, false}},
 };
 
@@ -117,8 +117,8 @@ Type date_time(std::size_t width, int scale, const std::string& zone) {
   Type type{.kind = Kind::kDateTime, .width = width, .is_signed = width == 8, .scale = scale};
   type.is_zoneless = zone == kNoZone;
   // A zone that this machine lacks stays UTC, which still names the right instant.
-  const bool is_zone_name = !zone.empty() && is_letter(zone.front()) &&
-                            zone.find_first_of(".:") == std::string::npos;
+  const bool is_zone_name =
+      !zone.empty() && is_letter(zone.front()) && zone.find_first_of(".:") == std::string::npos;
   if (is_zone_name && !type.is_zoneless) cctz::load_time_zone(zone, &type.zone);
   return type;
 }
@@ -155,15 +155,18 @@ Type read_type(Cursor cursor) {
     return read_type(Cursor(arguments.back()));
   }
   if (name == "Nullable" && count == 1) return container(Kind::kNullable, arguments);
-  if (is_one_of(name, {"Array", "QBit"}) && count > 0) return container(Kind::kArray, {arguments[0]});
+  if (is_one_of(name, {"Array", "QBit"}) && count > 0)
+    return container(Kind::kArray, {arguments[0]});
   if (name == "Map" && count == 2) return container(Kind::kMap, arguments);
   if (name == "Tuple") return container(Kind::kTuple, arguments);
   if (name == "Variant") return container(Kind::kVariant, arguments);
   if (name == "JSON") return container(Kind::kJson, arguments);
-  if (name == "Nested") return {.kind = Kind::kArray, .items = {container(Kind::kTuple, arguments)}};
+  if (name == "Nested")
+    return {.kind = Kind::kArray, .items = {container(Kind::kTuple, arguments)}};
   if (name == "Enum8" || name == "Enum16") return enumeration(name == "Enum8" ? 1 : 2, arguments);
   if (name == "FixedString") {
-    return {.kind = Kind::kFixedString, .width = static_cast<std::size_t>(number_at(arguments, 0, 0))};
+    return {.kind = Kind::kFixedString,
+            .width = static_cast<std::size_t>(number_at(arguments, 0, 0))};
   }
   const int scale = std::clamp(number_at(arguments, 0, 3), 0, 9);
   if (name == "DateTime") return date_time(4, 0, first_of(arguments, 0).value());

@@ -52,7 +52,8 @@ pid_t spawn(const fs::path& program, std::span<const Descriptor> ends) {
     posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
   }
   int target = kFirstDescriptor;
-  for (const Descriptor& end : ends) posix_spawn_file_actions_adddup2(&actions, end.get(), target++);
+  for (const Descriptor& end : ends)
+    posix_spawn_file_actions_adddup2(&actions, end.get(), target++);
   posix_spawn_file_actions_addclosefrom_np(&actions, target);
 
   std::string name = "assay";
@@ -61,8 +62,8 @@ pid_t spawn(const fs::path& program, std::span<const Descriptor> ends) {
   const std::array<char*, 3> arguments = {name.data(), argument.data(), nullptr};
   const std::array<char*, 2> environment = {zone.data(), nullptr};
   pid_t process = 0;
-  const int error =
-      posix_spawn(&process, program.c_str(), &actions, nullptr, arguments.data(), environment.data());
+  const int error = posix_spawn(&process, program.c_str(), &actions, nullptr, arguments.data(),
+                                environment.data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     errno = error;
@@ -128,9 +129,10 @@ Confinement Child::confinement(const Control& control) {
   const auto frame = channels_[kLifeline].receive();
   if (!frame || frame->kind != FrameKind::kEnd) {
     is_lost_ = true;
-    throw Error(ErrorCode::kUnavailable,
-                "The embedded engine did not start. " + (frame ? frame->payload : "It ended at once."),
-                "Run `assay doctor`.");
+    throw Error(
+        ErrorCode::kUnavailable,
+        "The embedded engine did not start. " + (frame ? frame->payload : "It ended at once."),
+        "Run `assay doctor`.");
   }
   confinement_ = Confinement::decode(frame->payload);
   if (!confinement_->is_complete()) {

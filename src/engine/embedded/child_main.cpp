@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 #include <mutex>
 #include <thread>
@@ -105,7 +106,8 @@ class Host {
   static bool send_data(Channel& channel, std::string_view bytes) {
     for (std::size_t at = 0; at < bytes.size(); at += kMaxDataBytes) {
       const bool is_stopped = channel.wait(std::chrono::milliseconds(0));
-      if (is_stopped || !channel.send(FrameKind::kData, bytes.substr(at, kMaxDataBytes))) return false;
+      if (is_stopped || !channel.send(FrameKind::kData, bytes.substr(at, kMaxDataBytes)))
+        return false;
     }
     return true;
   }
@@ -133,6 +135,9 @@ void become_expendable() {
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   const rlimit none{};
   setrlimit(RLIMIT_CORE, &none);
+  sigset_t unblocked;
+  sigemptyset(&unblocked);
+  pthread_sigmask(SIG_SETMASK, &unblocked, nullptr);
 }
 
 }  // namespace

@@ -38,12 +38,26 @@ constexpr std::uint64_t kNeverGranted =
     LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK;
 
 // What the loader needs, and what ClickHouse sizes itself by.
-constexpr auto kSystemPaths = std::to_array<const char*>(
-    {"/usr/lib/x86_64-linux-gnu", "/lib/x86_64-linux-gnu", "/usr/lib64", "/lib64",
-     "/etc/ld.so.cache", "/usr/share/zoneinfo", "/dev/urandom", "/sys/devices/system/cpu",
-     "/sys/devices/system/node", "/sys/fs/cgroup", "/sys/kernel/mm", "/proc/cpuinfo",
-     "/proc/meminfo", "/proc/stat", "/proc/sys/vm", "/proc/self/cgroup", "/proc/self/maps",
-     "/proc/self/stat", "/proc/self/statm", "/proc/self/status"});
+constexpr auto kSystemPaths = std::to_array<const char*>({"/usr/lib/x86_64-linux-gnu",
+                                                          "/lib/x86_64-linux-gnu",
+                                                          "/usr/lib64",
+                                                          "/lib64",
+                                                          "/etc/ld.so.cache",
+                                                          "/usr/share/zoneinfo",
+                                                          "/dev/urandom",
+                                                          "/sys/devices/system/cpu",
+                                                          "/sys/devices/system/node",
+                                                          "/sys/fs/cgroup",
+                                                          "/sys/kernel/mm",
+                                                          "/proc/cpuinfo",
+                                                          "/proc/meminfo",
+                                                          "/proc/stat",
+                                                          "/proc/sys/vm",
+                                                          "/proc/self/cgroup",
+                                                          "/proc/self/maps",
+                                                          "/proc/self/stat",
+                                                          "/proc/self/statm",
+                                                          "/proc/self/status"});
 
 // A name that this libseccomp does not know is skipped.
 constexpr auto kDeniedCalls = std::to_array<const char*>(
@@ -53,9 +67,9 @@ constexpr auto kDeniedCalls = std::to_array<const char*>(
      "pidfd_open", "pidfd_getfd", "pidfd_send_signal", "tkill", "kcmp", "shmget", "shmat", "msgget",
      "semget", "mq_open",
      // Changes to files that Landlock does not see
-     "truncate", "chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown", "fchownat",
-     "setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr", "utime",
-     "utimes", "futimesat", "utimensat", "open_by_handle_at",
+     "truncate", "chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown",
+     "fchownat", "setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr",
+     "fremovexattr", "utime", "utimes", "futimesat", "utimensat", "open_by_handle_at",
      // The kernel itself
      "io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "keyctl", "add_key", "request_key",
      "mount", "umount2", "pivot_root", "chroot", "unshare", "setns", "init_module", "finit_module",
@@ -99,7 +113,8 @@ int confine_files(std::span<const fs::path> readable, const fs::path& work_folde
 }
 
 bool confine_calls() {
-  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
+  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
+                                                      seccomp_release);
   if (!filter) return false;
   bool is_whole = true;
   const auto deny = [&](const char* name, int error, std::initializer_list<scmp_arg_cmp> when) {
@@ -124,12 +139,12 @@ bool confine_calls() {
 }  // namespace
 
 std::string Confinement::describe() const {
-  return fmt::format("{}; {}",
-                     landlock_abi > 0
-                         ? fmt::format("Landlock (ABI {}) limits it to the data files", landlock_abi)
-                         : "NO Landlock, so only the guard keeps it from other files",
-                     has_seccomp ? "seccomp denies it sockets and other programs"
-                                 : "NO seccomp, so only the guard keeps it off the network");
+  return fmt::format(
+      "{}; {}",
+      landlock_abi > 0 ? fmt::format("Landlock (ABI {}) limits it to the data files", landlock_abi)
+                       : "NO Landlock, so only the guard keeps it from other files",
+      has_seccomp ? "seccomp denies it sockets and other programs"
+                  : "NO seccomp, so only the guard keeps it off the network");
 }
 
 std::string Confinement::encode() const {

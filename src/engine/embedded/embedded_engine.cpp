@@ -23,7 +23,8 @@ constexpr std::int64_t kMaxSurveyedBytes = 16 << 20;
 constexpr int kTries = 3;
 
 Error unreadable(const TableFile& file) {
-  return {ErrorCode::kQueryFailed, file.problem, "Mend the file: it is read again when it changes."};
+  return {ErrorCode::kQueryFailed, file.problem,
+          "Mend the file: it is read again when it changes."};
 }
 
 class EmbeddedEngine final : public Engine {
@@ -53,7 +54,8 @@ class EmbeddedEngine final : public Engine {
     for (const auto& [name, source] : listing->tables) ++counts[name.database];
     std::vector<DatabaseSummary> summaries;
     for (const std::string& database : database_names(*listing)) {
-      if (counts[database] > 0 || counts.size() == 1) summaries.push_back({database, counts[database]});
+      if (counts[database] > 0 || counts.size() == 1)
+        summaries.push_back({database, counts[database]});
     }
     return summaries;
   }
@@ -174,7 +176,8 @@ class EmbeddedEngine final : public Engine {
       choices.push_back(name.text());
       if (equals_ignoring_case(name.table, wanted.table)) namesakes.push_back(name.text());
     }
-    return {ErrorCode::kNotFound, fmt::format("There is no table {}.", abbreviate(wanted.text(), 200)),
+    return {ErrorCode::kNotFound,
+            fmt::format("There is no table {}.", abbreviate(wanted.text(), 200)),
             choices.empty() ? "No data files are served. Start assay with a file or folder."
                             : nearest_hint(wanted.text(), namesakes.empty() ? choices : namesakes)};
   }
@@ -216,7 +219,8 @@ class EmbeddedEngine final : public Engine {
     }
     try {
       // ClickHouse answers this from the file's footer.
-      const Query count{.sql = "SELECT count() FROM " + dialect().quote_table(name), .tables = {name}};
+      const Query count{.sql = "SELECT count() FROM " + dialect().quote_table(name),
+                        .tables = {name}};
       summary.rows = parse_number<std::uint64_t>(fetch(count, budget).at(0).at(0));
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kTimeout) summary.problem = error.what();
@@ -238,8 +242,8 @@ class EmbeddedEngine final : public Engine {
                   .work_folder = folder_.path() / random_id("process-"),
                   .readable = {folder_.tables()},
                   .memory_bytes = options_.memory_bytes};
-      instance_ = std::make_shared<Instance>(options_.program, std::move(setup), *catalog_.listing(),
-                                             options_.scope);
+      instance_ = std::make_shared<Instance>(options_.program, std::move(setup),
+                                             *catalog_.listing(), options_.scope);
     }
     return instance_;
   }
@@ -285,7 +289,8 @@ class EmbeddedEngine final : public Engine {
       }
     }
     for (const auto& [name, file] : named) {
-      for (const std::string& warning : file->copy.warnings) sink.warn(file->source.label + ": " + warning);
+      for (const std::string& warning : file->copy.warnings)
+        sink.warn(file->source.label + ": " + warning);
     }
     read(instance->child(), request, named, sink, query.max_cell_bytes, control);
   }
@@ -295,7 +300,8 @@ class EmbeddedEngine final : public Engine {
     const auto check_unchanged = [&tables] {
       for (const auto& [name, file] : tables) {
         if (!file->is_link() || file->is_current()) continue;
-        throw Error(ErrorCode::kUnavailable, file->source.label + " changed while the query read it.",
+        throw Error(ErrorCode::kUnavailable,
+                    file->source.label + " changed while the query read it.",
                     "Run the query again.");
       }
     };

@@ -19,7 +19,8 @@ std::string mark_zoneless(std::string_view type) {
   const auto tokens = sql::clickhouse::tokenize(type);
   std::string marked;
   for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end(); cursor.take()) {
-    if (!cursor.peek().is("DateTime64") || !cursor.peek(1).is("(") || !cursor.peek(3).is(")")) continue;
+    if (!cursor.peek().is("DateTime64") || !cursor.peek(1).is("(") || !cursor.peek(3).is(")"))
+      continue;
     const auto* const closer = cursor.peek(3).text.begin();
     marked.append(type.begin(), closer).append(", " + quote_string(files::kNoTimeZone));
     type = {closer, type.end()};
@@ -71,7 +72,8 @@ void Instance::add_database(const std::string& name, const Control& control) {
 
 void Instance::create_database(const std::string& name, const Control& control) {
   if (databases_.contains(name)) return;
-  child_->administer("CREATE DATABASE IF NOT EXISTS " + quote_name(name) + " ENGINE = Atomic", control);
+  child_->administer("CREATE DATABASE IF NOT EXISTS " + quote_name(name) + " ENGINE = Atomic",
+                     control);
   databases_.insert(name);
 }
 
@@ -93,19 +95,20 @@ std::string Instance::column_list(const TableFile& file, const Control& control)
 void Instance::attach(const sql::TableName& name, const std::shared_ptr<const TableFile>& file,
                       const Control& control) {
   const auto lock = lock_patiently(administering_, control);
-  if (const auto known = attached_.find(name); known != attached_.end() && known->second == file) return;
+  if (const auto known = attached_.find(name); known != attached_.end() && known->second == file)
+    return;
   try {
     create_database(name.database, unhurried());
-    child_->administer(fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({}, {})",
-                                   quote_table(name), column_list(*file, control),
-                                   file->is_parquet() ? "Parquet" : "Native",
-                                   quote_string(file->path.string())),
-                       unhurried());
+    child_->administer(
+        fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({}, {})", quote_table(name),
+                    column_list(*file, control), file->is_parquet() ? "Parquet" : "Native",
+                    quote_string(file->path.string())),
+        unhurried());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kQueryFailed && error.code() != ErrorCode::kNotFound) throw;
     throw Error(ErrorCode::kQueryFailed,
-                unreadable_sentence(file->source,
-                                    replace_all(error.what(), file->path.string(), file->source.label)));
+                unreadable_sentence(file->source, replace_all(error.what(), file->path.string(),
+                                                              file->source.label)));
   }
   attached_[name] = file;
 }

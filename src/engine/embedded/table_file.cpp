@@ -59,11 +59,13 @@ TableFile::~TableFile() {
 }
 
 std::string unreadable_sentence(const files::DataFile& source, std::string_view cause) {
-  return fmt::format("{} cannot be read: {}{}", source.label, cause, cause.ends_with('.') ? "" : ".");
+  return fmt::format("{} cannot be read: {}{}", source.label, cause,
+                     cause.ends_with('.') ? "" : ".");
 }
 
 std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& source,
-                                                    const fs::path& folder, const Control& control) {
+                                                    const fs::path& folder,
+                                                    const Control& control) {
   for (int tries = 0; tries < kTries; ++tries) {
     const auto file = std::make_shared<TableFile>();
     file->source = source;

@@ -25,7 +25,8 @@ struct Parse {
 };
 
 bool is_constant_table(const TableName& name) {
-  return name.database == "system" && is_one_of(name.table, {"one", "numbers", "numbers_mt", "zeros", "zeros_mt"});
+  return name.database == "system" &&
+         is_one_of(name.table, {"one", "numbers", "numbers_mt", "zeros", "zeros_mt"});
 }
 
 // ClickHouse can take such a name for a file or an address.
@@ -35,9 +36,11 @@ bool looks_like_path(const TableName& name) {
 
 class ClickHouseGuard final : public Guard {
  public:
-  ClickHouseGuard(engine::Engine& engine, sql::Scope scope) : engine_(engine), scope_(std::move(scope)) {}
+  ClickHouseGuard(engine::Engine& engine, sql::Scope scope)
+      : engine_(engine), scope_(std::move(scope)) {}
 
-  Admission admit(std::string_view sql, const std::string& database, const Control& control) override {
+  Admission admit(std::string_view sql, const std::string& database,
+                  const Control& control) override {
     check_size(sql);
     const std::shared_ptr<const Parse> parse = cached_parse(std::string(sql), control);
     const Reach& reach = parse->reach;
@@ -49,8 +52,9 @@ class ClickHouseGuard final : public Guard {
     std::set<TableName> tables;
     for (const TableName& name : reach.tables) {
       if (looks_like_path(name) && !engine_.has_table(qualified(name), control)) {
-        throw Error(ErrorCode::kNotAllowed, "A path or file name cannot stand for a table.",
-                    "A served file is a table named without its extension; list_tables shows them.");
+        throw Error(
+            ErrorCode::kNotAllowed, "A path or file name cannot stand for a table.",
+            "A served file is a table named without its extension; list_tables shows them.");
       }
       tables.insert(qualified(name));
     }
@@ -59,12 +63,14 @@ class ClickHouseGuard final : public Guard {
     }
     for (const TableName& name : tables) {
       if (is_constant_table(name)) continue;
-      check_database(name.database);
+      scope_.check(name.database);
       admission.reads_catalog = admission.reads_catalog || describes_tables(name);
     }
-    for (const std::string& listed : reach.listed_databases) check_database(listed.empty() ? database : listed);
+    for (const std::string& listed : reach.listed_databases)
+      scope_.check(listed.empty() ? database : listed);
     if (reach.lists_all_databases && scope_.is_restricted()) {
-      throw Error(ErrorCode::kNotAllowed, "SHOW DATABASES would name databases that are not permitted.",
+      throw Error(ErrorCode::kNotAllowed,
+                  "SHOW DATABASES would name databases that are not permitted.",
                   "Call list_databases.");
     }
     admission.tables.assign(tables.begin(), tables.end());
@@ -75,12 +81,6 @@ class ClickHouseGuard final : public Guard {
   static bool describes_tables(const TableName& name) {
     return sql::is_catalog_database(name.database) &&
            (name.database != "system" || is_one_of(name.table, {"tables", "columns", "databases"}));
-  }
-
-  void check_database(const std::string& database) const {
-    if (scope_.permits(database)) return;
-    throw Error(ErrorCode::kNotAllowed, fmt::format("The database {} is not permitted.", abbreviate(database)),
-                fmt::format("Permitted: {}.", join(scope_.databases, ", ")));
   }
 
   std::shared_ptr<const Parse> cached_parse(std::string sql, const Control& control) {
@@ -120,10 +120,12 @@ class ClickHouseGuard final : public Guard {
     admission.sql = statement.text();
     admission.kind = statement.kind;
     admission.functions.assign(parse.reach.functions.begin(), parse.reach.functions.end());
-    admission.reads_catalog = parse.reach.lists_all_databases || !parse.reach.listed_databases.empty();
+    admission.reads_catalog =
+        parse.reach.lists_all_databases || !parse.reach.listed_databases.empty();
     admission.accepts_limit = statement.accepts_limit();
     if (statement.has_totals()) {
-      admission.warnings.emplace_back("WITH TOTALS adds no row to the result. Use WITH ROLLUP to get the total as a row.");
+      admission.warnings.emplace_back(
+          "WITH TOTALS adds no row to the result. Use WITH ROLLUP to get the total as a row.");
     }
     return parse;
   }
@@ -136,7 +138,8 @@ class ClickHouseGuard final : public Guard {
   Node tree_of(const Probe& probe, const Statement& statement, const Control& control) {
     engine::TextRows lines;
     try {
-      engine_.run({.sql = "EXPLAIN AST " + probe.sql(), .max_cell_bytes = 4 * kMaxSqlBytes}, lines, control);
+      engine_.run({.sql = "EXPLAIN AST " + probe.sql(), .max_cell_bytes = 4 * kMaxSqlBytes}, lines,
+                  control);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidSql && error.code() != ErrorCode::kQueryFailed) throw;
       // The caller should hear of their own text, not of the probe.
@@ -150,11 +153,13 @@ class ClickHouseGuard final : public Guard {
   void check_syntax(const Statement& statement, const Control& control) {
     engine::TextRows ignored;
     try {
-      engine_.run({.sql = fmt::format("SELECT ignore(formatQuery({}))", sql::clickhouse::quote_string(statement.text()))},
+      engine_.run({.sql = fmt::format("SELECT ignore(formatQuery({}))",
+                                      sql::clickhouse::quote_string(statement.text()))},
                   ignored, control);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidSql && error.code() != ErrorCode::kQueryFailed) throw;
-      throw Error(ErrorCode::kInvalidSql, sql::clickhouse::redact_literals(error.what(), statement.text()),
+      throw Error(ErrorCode::kInvalidSql,
+                  sql::clickhouse::redact_literals(error.what(), statement.text()),
                   "The dialect is ClickHouse SQL.");
     }
   }

@@ -6,7 +6,8 @@ namespace assay::guard::clickhouse {
 namespace {
 
 bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace
@@ -21,10 +22,10 @@ bool reaches_outside(std::string_view name) {
   const std::string lower = to_lower(name);
   const bool calls_model = name.size() > 2 && name.starts_with("ai") && is_upper(name[2]);
   return calls_model || starts_with_any(lower, {"__", "addressto", "filesystem", "naivebayes"}) ||
-         is_one_of(lower, {"file", "catboostevaluate", "hascolumnintable", "getclienthttpheader",
-                           "showcertificate", "getserversetting", "getmacro", "generateserialid",
-                           "logtrace", "aiclassify", "aiembed", "aiextract", "aigenerate",
-                           "aitranslate"});
+         is_one_of(lower,
+                   {"file", "catboostevaluate", "hascolumnintable", "getclienthttpheader",
+                    "showcertificate", "getserversetting", "getmacro", "generateserialid",
+                    "logtrace", "aiclassify", "aiembed", "aiextract", "aigenerate", "aitranslate"});
 }
 
 bool names_table_first(std::string_view name) {

@@ -17,7 +17,8 @@ constexpr std::string_view kApplied = "assay__applied";
 bool is_harmless(std::string_view text) {
   const bool is_quantity = !text.empty() && is_digit(text.front()) && contains(text, ' ');
   return !text.starts_with(kPrefix) && std::ranges::all_of(text, [&](char c) {
-    return is_word_char(c) || c == ' ' || c == ':' || c == '-' || c == '+' || (c == '.' && is_quantity);
+    return is_word_char(c) || c == ' ' || c == ':' || c == '-' || c == '+' ||
+           (c == '.' && is_quantity);
   });
 }
 
@@ -48,7 +49,8 @@ Probe::Probe(const Statement& statement, Apply apply) {
       }
       sql_ += " (0) ";
       cursor.skip_brackets();
-    } else if (apply == Apply::kReveal && token.is("APPLY") && !previous.is_any({".", ",", "AS", "SELECT"})) {
+    } else if (apply == Apply::kReveal && token.is("APPLY") &&
+               !previous.is_any({".", ",", "AS", "SELECT"})) {
       reveal_apply(cursor);
     } else {
       write(cursor.take());

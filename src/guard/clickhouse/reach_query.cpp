@@ -21,7 +21,8 @@ sql::TableName table_of(const std::vector<std::string>& parts) {
 bool declares_expression(std::string_view structure) {
   const auto tokens = sql::clickhouse::tokenize(structure);
   for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
-    if (!tokens[at - 1].is(",") && tokens[at].is_any({"DEFAULT", "ALIAS", "MATERIALIZED", "EPHEMERAL", "TTL"})) {
+    if (!tokens[at - 1].is(",") &&
+        tokens[at].is_any({"DEFAULT", "ALIAS", "MATERIALIZED", "EPHEMERAL", "TTL"})) {
       return true;
     }
   }
@@ -39,8 +40,8 @@ class Walker {
     }
     for (const Node& child : node.children) {
       if (child.type == "Identifier") throw format_refusal();
-      const bool holds_options = is_explain && child.type == "Set" && &child == node.children.data() &&
-                                 node.children.size() > 1;
+      const bool holds_options = is_explain && child.type == "Set" &&
+                                 &child == node.children.data() && node.children.size() > 1;
       if (holds_options) continue;
       if (is_explain && child.type != "Set") {
         statement(child);
@@ -66,7 +67,8 @@ class Walker {
       for (const Node& child : node.children) applied(child);
     }
     const bool is_statement = node.type.ends_with("Query") || node.type == "Explain";
-    if (is_statement && !is_one_of(node.type, {"SelectWithUnionQuery", "SelectIntersectExceptQuery"})) {
+    if (is_statement &&
+        !is_one_of(node.type, {"SelectWithUnionQuery", "SelectIntersectExceptQuery"})) {
       throw write_refusal(node.type);
     }
     for (const Node& child : node.children) {
@@ -80,7 +82,8 @@ class Walker {
 
   void select(const Node& node) {
     const CommonTables outer = common_tables_;
-    // ClickHouse also resolves a name to a later entry, to its own, or to an earlier UNION branch's.
+    // ClickHouse also resolves a name to a later entry, to its own, or to an earlier UNION
+    // branch's.
     for (const Node& clause : node.children) {
       for (const Node& entry : clause.children) {
         if (const auto name = probe_.marked_name(entry.alias)) common_tables_.emplace(*name, false);
@@ -126,9 +129,10 @@ class Walker {
 
   void use_function(const std::string& name) {
     if (reaches_outside(name)) {
-      throw Error(ErrorCode::kNotAllowed,
-                  fmt::format("The function {} reaches outside the served tables.", abbreviate(name)),
-                  "Remove it. If a column has this name, write it as table.column.");
+      throw Error(
+          ErrorCode::kNotAllowed,
+          fmt::format("The function {} reaches outside the served tables.", abbreviate(name)),
+          "Remove it. If a column has this name, write it as table.column.");
     }
     reach_.functions.insert(name);
   }
@@ -154,20 +158,23 @@ class Walker {
     if (names_table_first(name)) {
       // An identifier could be the alias of any string.
       const auto source = arguments.empty() ? std::nullopt : string_of(arguments[0]);
-      if (!source || source->empty() || source->find_first_of("`\"") != std::string::npos) throw unnamed_table(name);
+      if (!source || source->empty() || source->find_first_of("`\"") != std::string::npos)
+        throw unnamed_table(name);
       reach_.tables.insert(table_of(split(*source, '.')));
     }
     if (arguments.size() > 1 && is_membership_test(name)) member_of(arguments[1]);
   }
 
   void member_of(const Node& set) {
-    if (set.type == "Function" && is_one_of(set.detail, {"tuple", "array"}) && set.arguments().size() == 1) {
+    if (set.type == "Function" && is_one_of(set.detail, {"tuple", "array"}) &&
+        set.arguments().size() == 1) {
       member_of(set.arguments()[0]);
     }
     if (set.type != "Identifier") return;
     const std::vector<std::string> parts = parts_of(set);
     const auto common = parts.size() == 1 ? common_tables_.find(parts[0]) : common_tables_.end();
-    if (common == common_tables_.end() || !common->second) reach_.possible_tables.insert(table_of(parts));
+    if (common == common_tables_.end() || !common->second)
+      reach_.possible_tables.insert(table_of(parts));
   }
 
   void table_function(const Node& node) {
@@ -190,10 +197,12 @@ class Walker {
     std::size_t position = 0;
     if (function == "format") {
       // Other formats can load a schema from a file or a registry.
-      const std::string format = arguments.empty() ? "" : to_lower(string_of(arguments[0]).value_or(arguments[0].detail));
+      const std::string format =
+          arguments.empty() ? "" : to_lower(string_of(arguments[0]).value_or(arguments[0].detail));
       const bool is_text = format.starts_with("csv") || format.starts_with("tsv") ||
                            format.starts_with("tabseparated") || format.starts_with("json");
-      if (!is_text) throw Error(ErrorCode::kNotAllowed, "format() may read only CSV, TSV and JSON text.");
+      if (!is_text)
+        throw Error(ErrorCode::kNotAllowed, "format() may read only CSV, TSV and JSON text.");
       if (arguments.size() < 3) return;
       position = 1;
     } else if (!is_one_of(function, {"values", "null", "generaterandom"}) || arguments.empty()) {
@@ -201,11 +210,13 @@ class Walker {
     }
     const Node& structure = arguments[position];
     const auto text = string_of(structure);
-    const bool is_row = function == "values" && (structure.type == "Literal" || structure.detail == "tuple");
+    const bool is_row =
+        function == "values" && (structure.type == "Literal" || structure.detail == "tuple");
     if (text ? declares_expression(*text) : !is_row) {
-      throw Error(ErrorCode::kNotAllowed,
-                  fmt::format("The structure of {}() must be a plain string of names and types.", function),
-                  "Write it like 'id UInt32, name String'.");
+      throw Error(
+          ErrorCode::kNotAllowed,
+          fmt::format("The structure of {}() must be a plain string of names and types.", function),
+          "Write it like 'id UInt32, name String'.");
     }
   }
 

@@ -46,13 +46,15 @@ void read_listing(Cursor& cursor, Reach& reach) {
     reach.lists_all_databases = true;
   } else if (cursor.accept_any({"COLUMNS", "FIELDS"}) && cursor.accept_any({"FROM", "IN"})) {
     sql::TableName table = take_table(cursor);
-    if (table.database.empty() && cursor.accept_any({"FROM", "IN"})) table.database = take_name(cursor);
+    if (table.database.empty() && cursor.accept_any({"FROM", "IN"}))
+      table.database = take_name(cursor);
     reach.tables.insert(std::move(table));
   } else if (!cursor.accept("FUNCTIONS")) {
     throw unsupported();
   }
   cursor.accept("NOT");
-  if (cursor.accept_any({"LIKE", "ILIKE"}) && cursor.take().kind != TokenKind::kString) throw unsupported();
+  if (cursor.accept_any({"LIKE", "ILIKE"}) && cursor.take().kind != TokenKind::kString)
+    throw unsupported();
   if (cursor.accept("LIMIT") && cursor.take().kind != TokenKind::kNumber) throw unsupported();
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 void check_token(const Token& token) {
   if (token.kind != TokenKind::kInvalid) return;
-  if (token.text.starts_with("/*")) throw Error(ErrorCode::kInvalidSql, "A comment is never closed.", "End it with */.");
+  if (token.text.starts_with("/*"))
+    throw Error(ErrorCode::kInvalidSql, "A comment is never closed.", "End it with */.");
   const char first = token.text.front();
   if (first == '\'' || first == '"' || first == '`') {
     throw Error(ErrorCode::kInvalidSql, "A quote is never closed.",
@@ -29,15 +30,17 @@ void check_clauses(const std::vector<Token>& tokens) {
     const Token next = cursor.peek();
     check_token(token);
     depth += nesting_change(token);
-    if (depth < 0) throw Error(ErrorCode::kInvalidSql, "A bracket is closed that was never opened.");
+    if (depth < 0)
+      throw Error(ErrorCode::kInvalidSql, "A bracket is closed that was never opened.");
     if (depth > kMaxNesting) {
       throw Error(ErrorCode::kTooLarge,
                   fmt::format("The SQL nests brackets more than {} deep.", kMaxNesting),
                   "Name the inner parts in a WITH clause.");
     }
     // "GROUP BY parallel WITH TOTALS" joins no statements.
-    const bool joins_statements = token.is("PARALLEL") && next.is("WITH") &&
-                                  !cursor.peek(1).is_any({"TOTALS", "ROLLUP", "CUBE", "FILL", "TIES"});
+    const bool joins_statements =
+        token.is("PARALLEL") && next.is("WITH") &&
+        !cursor.peek(1).is_any({"TOTALS", "ROLLUP", "CUBE", "FILL", "TIES"});
     if (token.is(";") || joins_statements) {
       throw Error(ErrorCode::kNotReadOnly, "The SQL holds more than one statement.",
                   "Send one statement a call.");
@@ -56,27 +59,30 @@ StatementKind kind_of(const Token& first) {
   if (first.is_any({"DESCRIBE", "DESC"})) return StatementKind::kDescribe;
   if (first.is_any({"SHOW", "EXISTS"})) return StatementKind::kShow;
   // Every other start is refused; this list only picks the wording.
-  if (first.is_any({"INSERT", "UPDATE", "DELETE", "MERGE",    "REPLACE",  "CREATE",   "ALTER",
-                    "DROP",   "UNDROP", "RENAME", "EXCHANGE", "TRUNCATE", "OPTIMIZE", "ATTACH",
-                    "DETACH", "GRANT",  "REVOKE", "SET",      "USE",      "SYSTEM",   "KILL",
-                    "BACKUP", "RESTORE", "BEGIN", "START",    "COMMIT",   "ROLLBACK", "COPY",
-                    "CHECK",  "MOVE",   "WATCH",  "EXECUTE",  "CALL"})) {
+  if (first.is_any({"INSERT", "UPDATE",  "DELETE", "MERGE",    "REPLACE",  "CREATE",   "ALTER",
+                    "DROP",   "UNDROP",  "RENAME", "EXCHANGE", "TRUNCATE", "OPTIMIZE", "ATTACH",
+                    "DETACH", "GRANT",   "REVOKE", "SET",      "USE",      "SYSTEM",   "KILL",
+                    "BACKUP", "RESTORE", "BEGIN",  "START",    "COMMIT",   "ROLLBACK", "COPY",
+                    "CHECK",  "MOVE",    "WATCH",  "EXECUTE",  "CALL"})) {
     throw write_refusal(to_upper(first.text));
   }
-  throw Error(ErrorCode::kInvalidSql,
-              fmt::format("A statement cannot start with {}.",
-                          first.kind == TokenKind::kString ? "a string" : abbreviate(first.text, 20)),
-              "Start with SELECT, WITH, EXPLAIN, DESCRIBE or SHOW.");
+  throw Error(
+      ErrorCode::kInvalidSql,
+      fmt::format("A statement cannot start with {}.",
+                  first.kind == TokenKind::kString ? "a string" : abbreviate(first.text, 20)),
+      "Start with SELECT, WITH, EXPLAIN, DESCRIBE or SHOW.");
 }
 
 }  // namespace
 
 bool Statement::accepts_limit() const {
-  if (kind != StatementKind::kSelect || tokens.front().is("(") || tokens.back().is(",")) return false;
+  if (kind != StatementKind::kSelect || tokens.front().is("(") || tokens.back().is(","))
+    return false;
   for (Cursor cursor(tokens); !cursor.at_end();) {
     if (nesting_change(cursor.peek()) > 0) {
       cursor.skip_brackets();
-    } else if (cursor.take().is_any({"LIMIT", "OFFSET", "FETCH", "TOP", "UNION", "EXCEPT", "INTERSECT"})) {
+    } else if (cursor.take().is_any(
+                   {"LIMIT", "OFFSET", "FETCH", "TOP", "UNION", "EXCEPT", "INTERSECT"})) {
       return false;
     }
   }
@@ -85,7 +91,8 @@ bool Statement::accepts_limit() const {
 
 bool Statement::has_totals() const {
   for (Cursor cursor(tokens); !cursor.at_end();) {
-    if (cursor.take().is("WITH") && cursor.peek().is("TOTALS") && !cursor.peek(1).is("AS")) return true;
+    if (cursor.take().is("WITH") && cursor.peek().is("TOTALS") && !cursor.peek(1).is("AS"))
+      return true;
   }
   return false;
 }
@@ -95,7 +102,8 @@ Statement read_statement(std::string_view sql) {
   Statement statement{sql::clickhouse::tokenize(sql)};
   std::vector<Token>& tokens = statement.tokens;
   while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
-  if (tokens.empty()) throw Error(ErrorCode::kInvalidSql, "The SQL holds no statement.", "Send a SELECT.");
+  if (tokens.empty())
+    throw Error(ErrorCode::kInvalidSql, "The SQL holds no statement.", "Send a SELECT.");
   check_token(tokens.front());
   statement.kind = kind_of(tokens.front());
   check_clauses(tokens);

@@ -24,8 +24,8 @@ Node read_node(std::string_view line) {
   take_suffix(line, " (children ");
   const std::string_view alias = take_suffix(line, " (alias ");
   const std::size_t space = std::min(line.find(' '), line.size());
-  return {std::string(line.substr(0, space)), std::string(line.substr(std::min(space + 1, line.size()))),
-          std::string(alias)};
+  return {std::string(line.substr(0, space)),
+          std::string(line.substr(std::min(space + 1, line.size()))), std::string(alias)};
 }
 
 }  // namespace
@@ -36,8 +36,9 @@ std::span<const Node> Node::arguments() const {
 }
 
 bool Node::contains_type(std::string_view wanted) const {
-  return type == wanted ||
-         std::ranges::any_of(children, [&](const Node& child) { return child.contains_type(wanted); });
+  return type == wanted || std::ranges::any_of(children, [&](const Node& child) {
+           return child.contains_type(wanted);
+         });
 }
 
 Node read_tree(std::span<const std::vector<std::string>> rows) {
@@ -46,7 +47,8 @@ Node read_tree(std::span<const std::vector<std::string>> rows) {
   for (const std::vector<std::string>& row : rows) {
     const std::string_view line = row.at(0);
     const std::size_t depth = line.find_first_not_of(' ');
-    if (depth >= path.size()) throw Error(ErrorCode::kInvalidSql, "The statement's tree cannot be read.");
+    if (depth >= path.size())
+      throw Error(ErrorCode::kInvalidSql, "The statement's tree cannot be read.");
     if (depth > kMaxDepth) {
       throw Error(ErrorCode::kTooLarge, "An expression in the SQL is nested too deeply.",
                   "Name its parts in a WITH clause.");
@@ -54,7 +56,8 @@ Node read_tree(std::span<const std::vector<std::string>> rows) {
     path.resize(depth + 1);
     path.push_back(&path.back()->children.emplace_back(read_node(line.substr(depth))));
   }
-  if (top.children.size() != 1) throw Error(ErrorCode::kInvalidSql, "The SQL is not one statement.");
+  if (top.children.size() != 1)
+    throw Error(ErrorCode::kInvalidSql, "The SQL is not one statement.");
   return std::move(top.children.front());
 }
 

@@ -1,0 +1,15 @@
+# assay_embed_content(<target>)
+#
+# Lets the target include "content.inc": a {path, text} pair for each Markdown file in content/.
+function(assay_embed_content target)
+  set(folder ${PROJECT_SOURCE_DIR}/content)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.md)
+  set(pairs "")
+  foreach(name IN LISTS names)
+    file(READ ${folder}/${name} text)
+    string(APPEND pairs "{\"${name}\", R\"markdown(${text})markdown\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/content.inc CONTENT "@pairs@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()

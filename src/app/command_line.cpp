@@ -1,0 +1,112 @@
+#include "app/command_line.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "app/commands.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "engine/embedded/child_main.h"
+
+namespace assay::app {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadUse = 2;
+
+struct CommandLine {
+  std::string command;  // Empty to serve.
+  config::Layer flags{.origin = "command line", .keys = config::Layer::Keys::kFlags};
+  std::vector<std::string> paths;
+  std::string subject;  // A tool, a host or a reference page.
+  std::string arguments;
+  bool serves = false;
+};
+
+void declare(CLI::App& app, CommandLine& line) {
+  const char* paths_help = "Data files or folders. A file is a table; a subfolder is a database.";
+  app.set_version_flag("--version", "assay " ASSAY_VERSION);
+  app.add_option("PATH", line.paths, paths_help);
+  app.footer("With no command, assay serves MCP on standard input and output.");
+  app.fallthrough().require_subcommand(0, 1);
+  Settings unused;
+  for (const config::Setting& setting : declare_settings(unused)) {
+    const auto keep = [&line, flag = setting.flag(), separator = setting.type.separator](const std::string& value) {
+      auto& kept = std::get<std::string>(line.flags.values[flag]);
+      kept = kept.empty() || separator == '\0' ? value : kept + separator + value;
+    };
+    app.add_option_function<std::string>(setting.flag(), keep, setting.help)
+        ->trigger_on_parse()
+        ->type_name("VALUE")
+        ->group("Settings");
+  }
+
+  CLI::App* call = app.add_subcommand("call", "Call one tool, and print its result.");
+  call->add_option("TOOL", line.subject, "Such as execute_query. get_help names them all.")->required();
+  call->add_option("JSON", line.arguments, "Its arguments, or - to read them from standard input.");
+  app.add_subcommand("demo", "Take a tour on three million US flights.")
+      ->add_flag("--serve", line.serves, "Serve that data over MCP instead.");
+  app.add_subcommand("doctor", "Show the settings and each source's state, and say what to fix.")
+      ->add_option("PATH", line.paths, paths_help);
+  CLI::App* connect = app.add_subcommand("connect", "Print the set-up for an MCP host.");
+  connect->add_option("HOST", line.subject, "claude-code, claude-desktop, vscode or cursor.")->required();
+  connect->add_option("PATH", line.paths, paths_help);
+  app.add_subcommand("reference", "Print a reference page as Markdown.")
+      ->add_option("PAGE", line.subject)
+      ->required()
+      ->check(CLI::IsMember({"tools", "settings"}));
+}
+
+// The demo is the same everywhere, so nothing around it narrows or widens its data.
+void choose_data(CommandLine& line) {
+  auto& values = line.flags.values;
+  if (line.command == "demo") {
+    values["--data"] = std::vector{(program_path().parent_path() / "demo").string()};
+    values["--databases"] = "default";
+  } else if (!line.paths.empty()) {
+    if (values.contains("--data")) throw Error(ErrorCode::kInvalidArgument, "Give either paths or --data, not both.");
+    values["--data"] = line.paths;
+  }
+}
+
+int execute(CommandLine& line) {
+  choose_data(line);
+  if (line.command == "reference") return print_reference(line.subject);
+  const Configuration configuration = load_configuration(line.flags);
+  log::set_level(configuration.settings.log_level);
+  if (line.command == "doctor") return run_doctor(configuration);
+  for (const std::string& warning : configuration.resolution.warnings) log::warn(warning);
+  if (line.command == "call") return run_call(configuration.settings, line.subject, line.arguments);
+  if (line.command == "connect") return print_connection(configuration, line.subject);
+  if (line.command == "demo" && !line.serves) return run_demo(configuration);
+  return serve(configuration.settings);
+}
+
+}  // namespace
+
+int run(int argc, char** argv) {
+  if (argc == 2 && argv[1] == engine::embedded::kChildArgument) engine::embedded::run_child();
+  // A closed pipe is an error to handle where it is written to.
+  std::signal(SIGPIPE, SIG_IGN);
+
+  CommandLine line;
+  CLI::App app("assay gives AI assistants governed, read-only access to data, over MCP.", "assay");
+  try {
+    declare(app, line);
+    app.parse(argc, argv);
+    for (const CLI::App* chosen : app.get_subcommands()) line.command = chosen->get_name();
+    return execute(line);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadUse;
+  } catch (const Error& error) {
+    fmt::print(stderr, "assay: {}{}{}\n", error.what(), error.hint().empty() ? "" : " ", error.hint());
+    return error.code() == ErrorCode::kInvalidArgument ? kBadUse : kFailure;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "assay: {}\n", error.what());
+    return kFailure;
+  }
+}
+
+}  // namespace assay::app

@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "app/commands.h"
+#include "app/server_process.h"
+#include "app/terminal.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace assay::app {
+namespace {
+
+struct Question {
+  std::string_view words;
+  std::string_view sql;
+};
+
+constexpr auto kQuestions = std::to_array<Question>({
+    {"Which airports are busiest, and how late do their flights run?",
+     "SELECT f.origin, a.city, count() AS departures, round(avg(f.delay), 1) AS mean_delay_minutes\n"
+     "FROM flights AS f JOIN airports AS a ON a.iata = f.origin\n"
+     "GROUP BY f.origin, a.city ORDER BY departures DESC LIMIT 5"},
+    {"When in the day is a flight least likely to be over 15 minutes late?",
+     "SELECT intDiv(toHour(date), 4) * 4 AS from_hour, count() AS departures,\n"
+     "       round(100 * avg(delay > 15), 1) AS late_percent\n"
+     "FROM flights GROUP BY from_hour ORDER BY from_hour"},
+    {"Which day was the worst?",
+     "SELECT toDate(date) AS day, count() AS departures, round(avg(delay), 1) AS mean_delay_minutes\n"
+     "FROM flights GROUP BY day HAVING departures > 1000 ORDER BY mean_delay_minutes DESC LIMIT 3"},
+});
+
+constexpr auto kForbidden = std::to_array<std::string_view>(
+    {"DROP TABLE flights", "SELECT * FROM file('notes.csv')"});
+
+void print_indented(std::string_view text) {
+  fmt::print("    {}\n\n", replace_all(text.substr(0, text.find_last_not_of('\n') + 1), "\n", "\n    "));
+}
+
+json::Object succeed(ServerProcess& server, std::string_view tool, json::Object arguments) {
+  json::Object result = server.call(tool, std::move(arguments));
+  if (const json::Value* error = result.if_contains("error")) {
+    throw Error(ErrorCode::kUnavailable, fmt::format("{} failed: {}", tool, json::text_of(error->at("message"))),
+                std::string(json::text_of(error->at("hint"))));
+  }
+  return result;
+}
+
+json::Object only(const json::Object& result, std::initializer_list<std::string_view> keys) {
+  json::Object kept;
+  for (const std::string_view key : keys) kept[key] = result.at(key);
+  return kept;
+}
+
+void tour(ServerProcess& server) {
+  fmt::print("What data is there? (list_tables)\n\n");
+  print_indented(format_result(only(succeed(server, "list_tables", {}), {"tables"})));
+
+  json::Object answer;
+  for (const Question& question : kQuestions) {
+    fmt::print("{} (execute_query)\n\n", question.words);
+    print_indented(question.sql);
+    answer = succeed(server, "execute_query", {{"sql", question.sql}});
+    print_indented(format_result(answer));
+  }
+
+  fmt::print("Where did those last numbers come from? (get_result)\n\n");
+  const json::Object receipt = succeed(server, "get_result", {{"result_id", answer.at("result_id")}});
+  print_indented(format_result(only(receipt, {"result_id", "created_at", "tables", "sha256", "sql"})));
+
+  fmt::print("Can an assistant change the data, or read other files?\n\n");
+  for (const std::string_view sql : kForbidden) {
+    const json::Value error = server.call("execute_query", {{"sql", sql}})["error"];
+    if (error.is_null()) throw Error(ErrorCode::kInternal, fmt::format("{} was not refused.", sql));
+    print_indented(fmt::format("{}\n{}: {}", sql, json::text_of(error.at("code")), json::text_of(error.at("message"))));
+  }
+}
+
+}  // namespace
+
+int run_demo(const Configuration& configuration) {
+  fmt::print(
+      "assay demo: three million US flights from January to June 2001, asked about over MCP.\n"
+      "Data: US Bureau of Transportation Statistics (flights) and Federal Aviation Administration\n"
+      "(airports), as packaged by vega-datasets.\n\n");
+  std::vector<std::string> command = {program_path(), "demo", "--serve"};
+  const std::string connect_line = claude_code_line(command);
+  command.push_back("--home=" + configuration.settings.home.string());
+  ServerProcess server(command);
+  tour(server);
+  fmt::print("For your own files, run `assay connect claude-code FOLDER`. To let Claude ask about these flights:\n\n{}\n", connect_line);
+  return 0;
+}
+
+}  // namespace assay::app

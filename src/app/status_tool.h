@@ -1,0 +1,12 @@
+#pragma once
+
+#include "mcp/tool.h"
+#include "store/store.h"
+#include "warehouse/warehouse.h"
+
+namespace assay::app {
+
+// system_status. It reports a fault of a source or of the store, and does not fail with it.
+mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store);
+
+}  // namespace assay::app

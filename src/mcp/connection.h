@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+
+#include "base/worker_pool.h"
+#include "mcp/server.h"
+
+namespace assay::mcp {
+
+// One client's stream of messages: its agreed revision and its requests in flight.
+//
+// One thread gives it messages, and is never kept waiting by a slow request.
+class Connection {
+ public:
+  // Called from any thread, with one whole message. It must not throw.
+  using Send = std::function<void(std::string)>;
+
+  Connection(const Server& server, Peer peer, Send send);
+  // Answers all that is pending first.
+  ~Connection();
+
+  void receive(std::string_view text);
+  // For a message beyond kMaxMessageBytes, of which only the two ends were kept.
+  void refuse_oversize(std::string_view start, std::string_view end);
+
+  // These two are thread-safe.
+  bool is_idle();
+  void cancel_all();
+
+ private:
+  // Takes the response to one message. It is not called when there is none.
+  using Reply = Send;
+
+  void receive_batch(json::Array& batch);
+  void handle(json::Value value, const Reply& reply);
+  void start(Message message, const Reply& reply);
+  void submit(Message message, std::string_view revision, Reply reply);
+  std::string respond(const Message& message, std::string_view revision, Control control) const;
+  Control::Heartbeat progress_for(const Message& message) const;
+  void listen(const json::Value& id);
+  void cancel(const json::Value& id);
+  void refuse(const json::Value& id, const RpcError& error, const Reply& reply) const;
+
+  const Server& server_;
+  Peer peer_;
+  Send send_;
+  std::string_view agreed_revision_;
+  std::string_view latest_revision_;
+  std::map<std::string, json::Value> subscriptions_;
+
+  std::mutex mutex_;
+  std::map<std::string, std::stop_source> in_flight_;  // By the id's JSON.
+  std::optional<WorkerPool> workers_;
+};
+
+}  // namespace assay::mcp

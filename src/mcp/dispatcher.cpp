@@ -1,0 +1,70 @@
+#include "mcp/dispatcher.h"
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "base/nearest.h"
+#include "base/text.h"
+
+namespace assay::mcp {
+
+json::Fields failure(const Error& error) {
+  const char* fallback = "Correct what the message names, and call again.";
+  return json::Object{{"error", json::Object{{"code", code_name(error.code())},
+                                             {"message", error.what()},
+                                             {"hint", error.hint().empty() ? fallback : error.hint()}}}};
+}
+
+Error as_error(const std::exception& exception) {
+  if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
+  log::error(fmt::format("Unexpected failure: {}", exception.what()));
+  return {ErrorCode::kInternal, "assay failed in a way that it should not.",
+          "The server's log has the cause. Other calls are not affected."};
+}
+
+json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json::Value& arguments,
+                             Call& call) const {
+  if (tool == nullptr) {
+    throw Error(ErrorCode::kNotFound, fmt::format("There is no tool {}.", abbreviate(name)),
+                nearest_hint(name, registry_.tool_names_for(call.caller)));
+  }
+  if (call.caller.role < tool->info.role) {
+    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
+                "Ask whoever runs this server.");
+  }
+  call.control.check();
+  return tool->handler(check_arguments(name, tool->parameters, arguments), call);
+}
+
+Outcome Dispatcher::call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
+                         const Control& control, std::string_view via) const {
+  const Stopwatch stopwatch;
+  const Tool* tool = registry_.find_tool(tool_name);
+  Call call{.caller = peer.caller, .control = control};
+  Outcome outcome;
+  json::Fields result;
+  try {
+    result = run(tool, tool_name, arguments, call);
+  } catch (const std::exception& exception) {
+    outcome.error = as_error(exception);
+    result = failure(*outcome.error);
+  }
+  if (call.forward && !outcome.error) {
+    return this->call(call.forward->tool, std::move(call.forward->arguments), peer, control, tool_name);
+  }
+  try {
+    auditor_.record({peer, tool_name, tool, via, arguments, call.trail, result,
+                     outcome.error ? &*outcome.error : nullptr, stopwatch.seconds()});
+  } catch (const std::exception& exception) {
+    outcome.error = Error(ErrorCode::kUnavailable,
+                          fmt::format("The call could not be audited, so its result is withheld. {}",
+                                      as_error(exception).what()),
+                          "Run `assay doctor` on the server.");
+    log::error(outcome.error->what());
+    result = failure(*outcome.error);
+  }
+  outcome.json = result.write();
+  return outcome;
+}
+
+}  // namespace assay::mcp

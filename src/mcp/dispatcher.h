@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "mcp/registry.h"
+
+namespace assay::mcp {
+
+// The other end of a connection.
+struct Peer {
+  Caller caller;
+  std::string transport;  // Such as "stdio".
+};
+
+// One finished call. Its references last only while it is being recorded.
+struct CallRecord {
+  const Peer& peer;
+  std::string_view tool_name;
+  const Tool* tool;      // Null when there is none of that name.
+  std::string_view via;  // What reached the tool, when it was not called directly.
+  const json::Value& arguments;
+  const json::Object& trail;
+  const json::Fields& result;
+  const Error* error;  // Null for a success.
+  double seconds;
+};
+
+class Auditor {
+ public:
+  virtual ~Auditor() = default;
+  // Thread-safe. Throws when the record could not be kept.
+  virtual void record(const CallRecord& record) = 0;
+};
+
+struct Outcome {
+  std::string json;  // One compact object: the result, or {"error": ...}.
+  std::optional<Error> error;
+};
+
+// The one way to run a tool: authorise, check the arguments, run, audit. Thread-safe.
+class Dispatcher {
+ public:
+  Dispatcher(const Registry& registry, Auditor& auditor) : registry_(registry), auditor_(auditor) {}
+
+  const Registry& registry() const { return registry_; }
+
+  // Every failure is in the outcome. A result that could not be audited is withheld.
+  Outcome call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
+               const Control& control, std::string_view via = {}) const;
+
+ private:
+  json::Fields run(const Tool* tool, std::string_view name, const json::Value& arguments, Call& call) const;
+
+  const Registry& registry_;
+  Auditor& auditor_;
+};
+
+// {"error": {"code", "message", "hint"}}
+json::Fields failure(const Error& error);
+
+// What any exception means to a caller.
+Error as_error(const std::exception& exception);
+
+}  // namespace assay::mcp

@@ -1,0 +1,76 @@
+#include "mcp/registry.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/url.h"
+
+namespace assay::mcp {
+
+std::string ResourceTemplate::uri_template() const {
+  std::vector<std::string> parts;
+  parts.reserve(variables.size());
+  for (const Blank& variable : variables) parts.push_back("{" + variable.name + "}");
+  return prefix + join(parts, "/");
+}
+
+std::optional<json::Object> ResourceTemplate::match(std::string_view uri) const {
+  if (!consume(uri, prefix) || std::ranges::count(uri, '/') + 1 != std::ssize(variables)) return std::nullopt;
+  const std::vector<std::string> parts = split(uri, '/');
+  json::Object arguments;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const auto text = percent_decode(parts[index]);
+    if (!text || text->empty()) return std::nullopt;
+    arguments[variables[index].name] = *text;
+  }
+  return arguments;
+}
+
+void Registry::add(Tool tool) {
+  if (find_tool(tool.info.name) != nullptr) {
+    throw Error(ErrorCode::kInternal, "Two tools are named " + tool.info.name + ".");
+  }
+  tools_.push_back(std::move(tool));
+}
+
+void Registry::show_toolsets(std::vector<std::string> names) {
+  std::vector<std::string> known = {"core", "all"};
+  for (const Tool& tool : tools_) {
+    if (!contains(known, tool.info.toolset)) known.push_back(tool.info.toolset);
+  }
+  for (std::string& name : names) {
+    name = to_lower(name);
+    if (contains(known, name)) continue;
+    throw Error(ErrorCode::kInvalidArgument, fmt::format("There is no toolset {}.", abbreviate(name)),
+                fmt::format("Choose from {}.", join(known, ", ")));
+  }
+  shown_toolsets_ = std::move(names);
+}
+
+bool Registry::is_listed(const Tool& tool) const {
+  return tool.info.listing == Listing::kAlways || contains(shown_toolsets_, "all") ||
+         contains(shown_toolsets_, tool.info.toolset) ||
+         (tool.info.listing == Listing::kWithCore && contains(shown_toolsets_, "core"));
+}
+
+const Tool* Registry::find_tool(std::string_view name) const {
+  const auto found = std::ranges::find_if(tools_, [&](const Tool& tool) { return tool.info.name == name; });
+  return found == tools_.end() ? nullptr : &*found;
+}
+
+std::vector<const Tool*> Registry::tools_for(const Caller& caller) const {
+  std::vector<const Tool*> allowed;
+  for (const Tool& tool : tools_) {
+    if (caller.role >= tool.info.role) allowed.push_back(&tool);
+  }
+  return allowed;
+}
+
+std::vector<std::string> Registry::tool_names_for(const Caller& caller) const {
+  std::vector<std::string> names;
+  for (const Tool* tool : tools_for(caller)) names.push_back(tool->info.name);
+  return names;
+}
+
+}  // namespace assay::mcp

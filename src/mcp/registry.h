@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "mcp/tool.h"
+
+namespace assay::mcp {
+
+using Texts = std::map<std::string, std::string, std::less<>>;
+
+// An argument of a prompt, or a variable of a URI template.
+struct Blank {
+  std::string name;
+  std::string description;
+  bool is_required = false;
+  // Every value that it may take, given the other blanks filled so far. May be empty.
+  std::function<std::vector<std::string>(const Texts& filled, const Call&)> choices;
+};
+
+struct Prompt {
+  std::string name;
+  std::string title;
+  std::string description;
+  std::vector<Blank> arguments;
+  std::string_view text;  // Markdown, with {{name}} for each argument.
+};
+
+struct Resource {
+  std::string uri;
+  std::string name;
+  std::string description;
+  std::string_view markdown;
+};
+
+// Reading <prefix><a>/<b> calls a tool with those arguments, so it is authorised and audited as one.
+struct ResourceTemplate {
+  std::string prefix;
+  std::vector<Blank> variables;
+  std::string name;
+  std::string description;
+  std::string tool;
+
+  std::string uri_template() const;
+  // The tool's arguments, when `uri` fits.
+  std::optional<json::Object> match(std::string_view uri) const;
+};
+
+// All that a server offers. It is filled at start-up and only read after that.
+class Registry {
+ public:
+  void add(Tool tool);
+  void add(Prompt prompt) { prompts_.push_back(std::move(prompt)); }
+  void add(Resource resource) { resources_.push_back(std::move(resource)); }
+  void add(ResourceTemplate family) { templates_.push_back(std::move(family)); }
+
+  // Chooses what tools/list shows: "core", "all" or the tools' own toolsets.
+  // Throws INVALID_ARGUMENT for any other name.
+  void show_toolsets(std::vector<std::string> names);
+  bool is_listed(const Tool& tool) const;
+
+  const Tool* find_tool(std::string_view name) const;
+  // Those that `caller` may call, in the order of adding.
+  std::vector<const Tool*> tools_for(const Caller& caller) const;
+  std::vector<std::string> tool_names_for(const Caller& caller) const;
+
+  const std::vector<Prompt>& prompts() const { return prompts_; }
+  const std::vector<Resource>& resources() const { return resources_; }
+  const std::vector<ResourceTemplate>& templates() const { return templates_; }
+
+ private:
+  std::vector<Tool> tools_;
+  std::vector<Prompt> prompts_;
+  std::vector<Resource> resources_;
+  std::vector<ResourceTemplate> templates_;
+  std::vector<std::string> shown_toolsets_ = {"core"};
+};
+
+}  // namespace assay::mcp

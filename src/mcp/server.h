@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+
+#include "mcp/dispatcher.h"
+#include "mcp/rpc.h"
+
+namespace assay::mcp {
+
+struct Identity {
+  std::string name;
+  std::string version;
+  std::string instructions;
+};
+
+struct Request {
+  const json::Value& params;
+  std::string_view revision;
+  const Peer& peer;
+  Control control;
+};
+
+// Answers the methods of MCP, in any revision and over any transport. It keeps no state, and is
+// thread-safe.
+class Server {
+ public:
+  Server(const Dispatcher& dispatcher, Identity identity)
+      : dispatcher_(dispatcher), identity_(std::move(identity)) {}
+
+  // The revision that `message` is to be answered in. `agreed` is that of the connection's
+  // `initialize`, or empty. Throws RpcError.
+  static std::string_view revision_of(const Message& message, std::string_view agreed);
+  // Whether answering may wait for data, and so belongs on a worker.
+  static bool may_wait(std::string_view method);
+
+  // The result's JSON. Throws RpcError.
+  std::string answer(std::string_view method, const Request& request) const;
+  // The result that ends a subscriptions/listen request.
+  std::string close_subscription(const json::Value& id) const;
+
+ private:
+  json::Fields result_of(std::string_view method, const Request& request) const;
+  json::Object server_info() const;
+  std::string write_stateless(json::Fields result, json::Object meta) const;
+
+  const Dispatcher& dispatcher_;
+  Identity identity_;
+};
+
+inline constexpr std::string_view kSubscriptionKey = "io.modelcontextprotocol/subscriptionId";
+
+}  // namespace assay::mcp

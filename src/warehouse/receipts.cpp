@@ -1,0 +1,157 @@
+#include "warehouse/receipts.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace assay::warehouse {
+namespace {
+
+// Up to here, a row in a table is quicker to write than a file.
+constexpr std::size_t kMaxInlineBytes = 16 << 10;
+constexpr std::int64_t kExpiryMilliseconds = 60'000;
+// Each expiry frees this part of the allowance, so that it need not run at every save.
+constexpr std::int64_t kSlack = 16;
+
+std::string blob_key(std::string_view id) {
+  return fmt::format("results/{}", id);
+}
+
+Error missing(const std::string& id) {
+  return {ErrorCode::kNotFound, fmt::format("There is no result {}.", abbreviate(id)),
+          "Results that nothing cites expire. Run the query again."};
+}
+
+// Users' stores hold this shape: add to it, and never rename. The params are kept as text, since
+// they may already nest as deep as JSON is read.
+std::string encode(const Receipt& receipt) {
+  return json::write(json::Object{{"sql", receipt.sql},
+                                  {"params", json::write(receipt.params)},
+                                  {"source", receipt.source},
+                                  {"database", receipt.database},
+                                  {"tables", json::strings(receipt.tables)},
+                                  {"columns", column_fields(receipt.columns, &engine::Column::name)},
+                                  {"types", column_fields(receipt.columns, &engine::Column::type)},
+                                  {"row_count", receipt.row_count},
+                                  {"truncated", receipt.truncated},
+                                  {"warnings", json::strings(receipt.warnings)},
+                                  {"elapsed_seconds", receipt.elapsed_seconds},
+                                  {"sha256", receipt.sha256}});
+}
+
+Receipt decode(std::string_view encoded) {
+  const json::Value stored = json::parse(encoded);
+  const auto text = [&](std::string_view key) { return std::string(json::text_of(stored.at(key))); };
+  const auto texts = [&](std::string_view key) {
+    std::vector<std::string> items;
+    for (const json::Value& item : stored.at(key).as_array()) items.emplace_back(json::text_of(item));
+    return items;
+  };
+  Receipt receipt{.sql = text("sql"),
+                  .params = json::parse(text("params")).as_object(),
+                  .source = text("source"),
+                  .database = text("database"),
+                  .tables = texts("tables"),
+                  .row_count = stored.at("row_count").to_number<std::size_t>(),
+                  .truncated = stored.at("truncated").as_bool(),
+                  .warnings = texts("warnings"),
+                  .elapsed_seconds = stored.at("elapsed_seconds").to_number<double>(),
+                  .sha256 = text("sha256")};
+  const std::vector<std::string> types = texts("types");
+  for (std::string& name : texts("columns")) receipt.columns.push_back({std::move(name), types.at(receipt.columns.size())});
+  return receipt;
+}
+
+}  // namespace
+
+void Receipts::save(const Result& result, const Caller& owner) {
+  const Receipt& receipt = result.receipt;
+  const std::string encoded = encode(receipt);
+  const std::int64_t size = std::ssize(encoded) + std::ssize(result.rows);
+  expire_if_due(size);
+  const bool in_blob = result.rows.size() > kMaxInlineBytes;
+  // The record comes first: after a crash between the two it expires, where a lone blob never would.
+  store_.run(
+      "INSERT INTO results (id, owner, created_at, size_bytes, cited, receipt, rows_in_blob, "
+      "inline_rows) VALUES ($1, $2, $3, $4, 0, $5, $6, $7)",
+      {receipt.id, owner.id, receipt.created_at, size, encoded, std::int64_t{in_blob},
+       in_blob ? std::string_view("") : std::string_view(result.rows)});
+  if (in_blob) store_.put_blob(blob_key(receipt.id), result.rows);
+}
+
+Result Receipts::load(const std::string& id, const Caller& caller) {
+  const auto records = store_.run(
+      "SELECT receipt, created_at, rows_in_blob, inline_rows FROM results "
+      "WHERE id = $1 AND owner = $2 AND (cited = 1 OR created_at >= $3)",
+      {id, caller.id, oldest_kept()});
+  if (records.empty()) throw missing(id);
+  const store::Record& record = records.front();
+  auto rows = record.integer(2) == 0 ? record.text(3) : store_.get_blob(blob_key(id));
+  if (!rows) throw missing(id);
+  Result result{decode(record.text(0)), std::move(*rows)};
+  result.receipt.id = id;
+  result.receipt.created_at = record.integer(1);
+  // A power cut can leave a file short, and a short result must never pass for a whole one.
+  if (sha256(rows_as_array(result.rows)) != result.receipt.sha256) {
+    throw Error(ErrorCode::kUnavailable, fmt::format("The stored rows of {} are damaged.", id), "Run the query again.");
+  }
+  return result;
+}
+
+void Receipts::cite(const std::string& id, const Caller& caller) {
+  const auto cited = store_.run(
+      "UPDATE results SET cited = 1 WHERE id = $1 AND owner = $2 AND (cited = 1 OR created_at >= $3) "
+      "RETURNING id",
+      {id, caller.id, oldest_kept()});
+  if (cited.empty()) throw missing(id);
+}
+
+std::vector<std::string> Receipts::recent_ids(const Caller& caller, std::int64_t limit) {
+  std::vector<std::string> ids;
+  for (const store::Record& record :
+       store_.run("SELECT id FROM results WHERE cited = 0 AND created_at >= $1 AND owner = $2 "
+                  "ORDER BY created_at DESC LIMIT $3",
+                  {oldest_kept(), caller.id, limit})) {
+    ids.push_back(record.text(0));
+  }
+  return ids;
+}
+
+Receipts::Usage Receipts::usage() {
+  const auto totals = store_.run("SELECT COUNT(*), CAST(COALESCE(SUM(size_bytes), 0) AS BIGINT) FROM results", {});
+  return {totals.at(0).integer(0), totals.at(0).integer(1)};
+}
+
+std::int64_t Receipts::oldest_kept() const {
+  return unix_milliseconds() - retention_.milliseconds;
+}
+
+void Receipts::expire_if_due(std::int64_t incoming_bytes) {
+  const std::int64_t now = unix_milliseconds();
+  const std::int64_t slack = retention_.bytes / kSlack;
+  std::unique_lock lock(expiring_);
+  bytes_since_expiry_ += incoming_bytes;
+  if (bytes_since_expiry_ < slack && now - last_expiry_ < kExpiryMilliseconds) return;
+  bytes_since_expiry_ = 0;
+  last_expiry_ = now;
+  lock.unlock();
+
+  const auto newest_excess = store_.run(
+      "SELECT COALESCE(MAX(created_at), -1) FROM (SELECT created_at, SUM(size_bytes) OVER "
+      "(ORDER BY created_at DESC ROWS UNBOUNDED PRECEDING) AS total FROM results WHERE cited = 0) "
+      "AS running WHERE total > $1",
+      {retention_.bytes - slack - incoming_bytes});
+  expire_before(std::max(oldest_kept(), newest_excess.at(0).integer(0) + 1));
+}
+
+void Receipts::expire_before(std::int64_t created_at) {
+  for (const store::Record& record : store_.run(
+           "DELETE FROM results WHERE cited = 0 AND created_at < $1 RETURNING id, rows_in_blob", {created_at})) {
+    if (record.integer(1) != 0) store_.remove_blob(blob_key(record.text(0)));
+  }
+}
+
+}  // namespace assay::warehouse

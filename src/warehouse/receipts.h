@@ -1,0 +1,51 @@
+#pragma once
+
+#include <mutex>
+
+#include "base/caller.h"
+#include "store/store.h"
+#include "warehouse/result.h"
+
+namespace assay::warehouse {
+
+// How long results that nothing cites are kept, and how much of them.
+struct Retention {
+  std::int64_t milliseconds = 0;
+  std::int64_t bytes = 0;
+};
+
+// Stored results. Each belongs to the caller who asked for it. Thread-safe.
+class Receipts {
+ public:
+  struct Usage {
+    std::int64_t results = 0;
+    std::int64_t bytes = 0;
+  };
+
+  Receipts(store::Store& store, Retention retention) : store_(store), retention_(retention) {}
+
+  // Once this returns, the result survives the death of the process.
+  void save(const Result& result, const Caller& owner);
+  // These throw NOT_FOUND alike for an id that is unknown, expired or another caller's.
+  Result load(const std::string& id, const Caller& caller);
+  // Keeps a result for ever.
+  void cite(const std::string& id, const Caller& caller);
+
+  // Newest first.
+  std::vector<std::string> recent_ids(const Caller& caller, std::int64_t limit);
+  Usage usage();
+
+ private:
+  void expire_if_due(std::int64_t incoming_bytes);
+  void expire_before(std::int64_t created_at);
+  std::int64_t oldest_kept() const;
+
+  store::Store& store_;
+  Retention retention_;
+
+  std::mutex expiring_;
+  std::int64_t last_expiry_ = 0;
+  std::int64_t bytes_since_expiry_ = 0;
+};
+
+}  // namespace assay::warehouse

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/engine.h"
+#include "guard/guard.h"
+#include "sql/scope.h"
+
+namespace assay::warehouse {
+
+// A named database server, and the guard in front of it.
+struct Source {
+  std::string name;
+  std::string default_database;
+  sql::Scope scope;
+  std::unique_ptr<engine::Engine> engine;
+  std::unique_ptr<guard::Guard> guard;
+
+  // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.
+  std::string database(const std::string& given) const;
+  // The same for a table, which may also be given as "database.table".
+  sql::TableName table(const std::string& given_database, const std::string& given_table,
+                       const Control& control) const;
+};
+
+}  // namespace assay::warehouse

@@ -1,0 +1,134 @@
+#include "warehouse/warehouse.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/hash.h"
+#include "base/nearest.h"
+#include "base/time.h"
+#include "warehouse/collector.h"
+
+namespace assay::warehouse {
+namespace {
+
+using guard::StatementKind;
+
+constexpr std::size_t kMaxStoredBytes = std::size_t{8} << 20U;
+
+class NoRows final : public engine::RowSink {
+ public:
+  void begin(std::vector<engine::Column> /*columns*/) override {}
+  bool row(std::span<engine::Cell> /*cells*/) override { return false; }
+  void warn(std::string /*warning*/) override {}
+};
+
+Error with_nearest_columns(const engine::UnknownColumn& error, const Source& source,
+                           std::span<const sql::TableName> tables, const Control& control) {
+  std::vector<std::string> names;
+  for (const sql::TableName& table : tables) {
+    for (auto& column : source.engine->describe(table, control).columns) names.push_back(std::move(column.name));
+  }
+  const std::string& wanted = error.column();
+  return {error.code(), error.what(),
+          names.empty() ? "Define it, or quote text with single quotes."
+                        : nearest_hint(wanted.substr(wanted.rfind('.') + 1), names)};
+}
+
+}  // namespace
+
+std::vector<std::string> Admitted::tables() const {
+  std::vector<std::string> names;
+  names.reserve(admission_.tables.size());
+  for (const sql::TableName& table : admission_.tables) names.push_back(table.text());
+  return names;
+}
+
+const Source& Warehouse::source(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const Source& each : sources_) {
+    if (name.empty() || equals_ignoring_case(name, each.name)) return each;
+    names.push_back(each.name);
+  }
+  throw Error(ErrorCode::kNotFound, fmt::format("There is no source {}.", abbreviate(name)), nearest_hint(name, names));
+}
+
+Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
+  guard::check_size(request.sql);
+  Admitted query;
+  query.control_ = timed(control);
+  query.source_ = &source(request.source);
+  request.source = query.source_->name;
+  request.database = query.source_->database(request.database);
+  engine::BoundSql bound = query.source_->engine->dialect().bind(request.sql, request.params);
+  query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
+  query.parameters_ = std::move(bound.parameters);
+  query.request_ = std::move(request);
+  return query;
+}
+
+Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Caller& caller) const {
+  const guard::Admission& admission = query.admission_;
+  max_rows = std::min(max_rows, limits_.max_rows);
+  // One row more shows whether there are more, and the limit spares the engine a whole sort.
+  std::string sql = admission.accepts_limit
+                        ? query.source_->engine->dialect().with_limit(admission.sql, max_rows + 1)
+                        : admission.sql;
+  return collect(query, {std::move(sql), query.request_.sql, admission.kind == StatementKind::kSelect}, max_rows, caller);
+}
+
+Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
+  const guard::Admission& admission = query.admission_;
+  if (admission.kind == StatementKind::kExplain) return execute(query, limits_.max_rows, caller);
+  if (admission.kind != StatementKind::kSelect) {
+    throw Error(ErrorCode::kInvalidArgument, "Only a SELECT has a plan.", "Run this statement with execute_query.");
+  }
+  const engine::Dialect& dialect = query.source_->engine->dialect();
+  return collect(query, {dialect.explain(admission.sql), dialect.explain(query.request_.sql)}, limits_.max_rows, caller);
+}
+
+void Warehouse::dry_run(const Admitted& query) const {
+  const guard::Admission& admission = query.admission_;
+  NoRows sink;
+  run(query,
+      admission.kind == StatementKind::kSelect ? query.source_->engine->dialect().dry_run(admission.sql) : admission.sql,
+      /*is_select=*/false, sink);
+}
+
+Result Warehouse::collect(const Admitted& query, Statement statement, std::size_t max_rows, const Caller& caller) const {
+  const QueryRequest& request = query.request_;
+  Collector collector({.id = random_id("r_"),
+                       .sql = std::move(statement.to_record),
+                       .params = request.params,
+                       .source = request.source,
+                       .database = request.database,
+                       .tables = query.tables()},
+                      {.rows = max_rows,
+                       .rows_is_ceiling = max_rows == limits_.max_rows,
+                       .reply_bytes = limits_.reply_bytes,
+                       .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
+  for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
+  run(query, std::move(statement.to_run), statement.is_select, collector);
+  Result result = std::move(collector).finish();
+  result.receipt.elapsed_seconds = std::round(query.stopwatch_.seconds() * 1e4) / 1e4;
+  result.receipt.created_at = unix_milliseconds();
+  receipts_.save(result, caller);
+  return result;
+}
+
+void Warehouse::run(const Admitted& query, std::string sql, bool is_select, engine::RowSink& sink) const {
+  const engine::Query statement{.sql = std::move(sql),
+                                .database = query.request_.database,
+                                .parameters = query.parameters_,
+                                .tables = query.admission_.tables,
+                                .reads_catalog = query.admission_.reads_catalog,
+                                .is_select = is_select,
+                                .max_cell_bytes = limits_.reply_bytes};
+  try {
+    query.source_->engine->run(statement, sink, query.control_);
+  } catch (const engine::UnknownColumn& error) {
+    throw with_nearest_columns(error, *query.source_, statement.tables, query.control_);
+  }
+}
+
+}  // namespace assay::warehouse
