@@ -30,10 +30,11 @@ void declare(CLI::App& app, CommandLine& line) {
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
   app.add_option("PATH", line.paths, paths_help);
   app.footer("With no command, assay serves MCP on standard input and output.");
-  app.fallthrough().require_subcommand(0, 1);
+  app.fallthrough()->require_subcommand(0, 1);
   Settings unused;
   for (const config::Setting& setting : declare_settings(unused)) {
-    const auto keep = [&line, flag = setting.flag(), separator = setting.type.separator](const std::string& value) {
+    const auto keep = [&line, flag = setting.flag(),
+                       separator = setting.type.separator](const std::string& value) {
       auto& kept = std::get<std::string>(line.flags.values[flag]);
       kept = kept.empty() || separator == '\0' ? value : kept + separator + value;
     };
@@ -44,14 +45,16 @@ void declare(CLI::App& app, CommandLine& line) {
   }
 
   CLI::App* call = app.add_subcommand("call", "Call one tool, and print its result.");
-  call->add_option("TOOL", line.subject, "Such as execute_query. get_help names them all.")->required();
+  call->add_option("TOOL", line.subject, "Such as execute_query. get_help names them all.")
+      ->required();
   call->add_option("JSON", line.arguments, "Its arguments, or - to read them from standard input.");
   app.add_subcommand("demo", "Take a tour on three million US flights.")
       ->add_flag("--serve", line.serves, "Serve that data over MCP instead.");
   app.add_subcommand("doctor", "Show the settings and each source's state, and say what to fix.")
       ->add_option("PATH", line.paths, paths_help);
   CLI::App* connect = app.add_subcommand("connect", "Print the set-up for an MCP host.");
-  connect->add_option("HOST", line.subject, "claude-code, claude-desktop, vscode or cursor.")->required();
+  connect->add_option("HOST", line.subject, "claude-code, claude-desktop, vscode or cursor.")
+      ->required();
   connect->add_option("PATH", line.paths, paths_help);
   app.add_subcommand("reference", "Print a reference page as Markdown.")
       ->add_option("PAGE", line.subject)
@@ -66,7 +69,8 @@ void choose_data(CommandLine& line) {
     values["--data"] = std::vector{(program_path().parent_path() / "demo").string()};
     values["--databases"] = "default";
   } else if (!line.paths.empty()) {
-    if (values.contains("--data")) throw Error(ErrorCode::kInvalidArgument, "Give either paths or --data, not both.");
+    if (values.contains("--data"))
+      throw Error(ErrorCode::kInvalidArgument, "Give either paths or --data, not both.");
     values["--data"] = line.paths;
   }
 }
@@ -101,7 +105,8 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUse;
   } catch (const Error& error) {
-    fmt::print(stderr, "assay: {}{}{}\n", error.what(), error.hint().empty() ? "" : " ", error.hint());
+    fmt::print(stderr, "assay: {}{}{}\n", error.what(), error.hint().empty() ? "" : " ",
+               error.hint());
     return error.code() == ErrorCode::kInvalidArgument ? kBadUse : kFailure;
   } catch (const std::exception& error) {
     fmt::print(stderr, "assay: {}\n", error.what());

@@ -38,11 +38,15 @@ const Method* find_method(std::string_view name) {
 }
 
 json::Object capabilities() {
-  return {{"tools", json::Object()}, {"prompts", json::Object()}, {"resources", json::Object()}, {"completions", json::Object()}};
+  return {{"tools", json::Object()},
+          {"prompts", json::Object()},
+          {"resources", json::Object()},
+          {"completions", json::Object()}};
 }
 
 json::Array revisions() {
-  return {kRevisions.begin(), kRevisions.end()};
+  json::Array all(kRevisions.begin(), kRevisions.end());
+  return all;
 }
 
 void add_cache_hints(json::Fields& result, int milliseconds) {
@@ -52,7 +56,8 @@ void add_cache_hints(json::Fields& result, int milliseconds) {
 
 std::string_view negotiate(const json::Value& params) {
   const json::Value& wanted = json::member(params, "protocolVersion");
-  if (!wanted.is_string()) throw RpcError(RpcCode::kInvalidParams, "protocolVersion must be a string.");
+  if (!wanted.is_string())
+    throw RpcError(RpcCode::kInvalidParams, "protocolVersion must be a string.");
   const auto* known = std::find(kRevisions.begin() + 1, kRevisions.end(), json::text_of(wanted));
   return known == kRevisions.end() ? kNewestHandshakeRevision : *known;
 }
@@ -77,7 +82,8 @@ std::string_view Server::revision_of(const Message& message, std::string_view ag
   }
   if (!wanted.is_string() || !json::member(meta, kCapabilitiesKey).is_object()) {
     throw RpcError(RpcCode::kInvalidParams,
-                   fmt::format("Send initialize first, or give {} and {} in params._meta.", kRevisionKey, kCapabilitiesKey));
+                   fmt::format("Send initialize first, or give {} and {} in params._meta.",
+                               kRevisionKey, kCapabilitiesKey));
   }
   return message.method == "server/discover" ? kStatelessRevision : *known;
 }
@@ -109,7 +115,8 @@ json::Fields Server::result_of(std::string_view method, const Request& request) 
   }
   const Method* found = find_method(method);
   if (found == nullptr) {
-    throw RpcError(RpcCode::kMethodNotFound, fmt::format("There is no method {}.", abbreviate(method)));
+    throw RpcError(RpcCode::kMethodNotFound,
+                   fmt::format("There is no method {}.", abbreviate(method)));
   }
   json::Fields result = found->answer(dispatcher_, request);
   if (found->cache_milliseconds && request.revision == kStatelessRevision) {
@@ -121,7 +128,8 @@ json::Fields Server::result_of(std::string_view method, const Request& request) 
 std::string Server::answer(std::string_view method, const Request& request) const {
   try {
     json::Fields result = result_of(method, request);
-    return request.revision == kStatelessRevision ? write_stateless(std::move(result), {}) : result.write();
+    return request.revision == kStatelessRevision ? write_stateless(std::move(result), {})
+                                                  : result.write();
   } catch (const RpcError&) {
     throw;
   } catch (const std::exception& exception) {

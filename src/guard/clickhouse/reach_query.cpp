@@ -67,8 +67,8 @@ class Walker {
       for (const Node& child : node.children) applied(child);
     }
     const bool is_statement = node.type.ends_with("Query") || node.type == "Explain";
-    if (is_statement &&
-        !is_one_of(node.type, {"SelectWithUnionQuery", "SelectIntersectExceptQuery"})) {
+    if (is_statement && !is_one_of(node.type, {"SelectWithUnionQuery", "SelectIntersectExceptQuery",
+                                               "TablesInSelectQuery"})) {
       throw write_refusal(node.type);
     }
     for (const Node& child : node.children) {
