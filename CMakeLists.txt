@@ -31,6 +31,7 @@ include(cmake/Content.cmake)
 include(cmake/Runtime.cmake)
 
 add_subdirectory(src)
+add_subdirectory(bench)
 if(ASSAY_TESTS)
   add_subdirectory(tests/unit)
 endif()

@@ -102,7 +102,8 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
                   "The query needs too much memory. Filter earlier, group by fewer keys, or use an "
                   "approximate function such as uniq() or quantile().");
   }
-  throw Error(ErrorCode::kQueryFailed, message);
+  throw Error(ErrorCode::kQueryFailed, message,
+              "Change the SQL. describe_table gives the columns' types.");
 }
 
 }  // namespace assay::engine::clickhouse

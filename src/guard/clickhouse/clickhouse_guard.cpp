@@ -123,10 +123,7 @@ class ClickHouseGuard final : public Guard {
     admission.reads_catalog =
         parse.reach.lists_all_databases || !parse.reach.listed_databases.empty();
     admission.accepts_limit = statement.accepts_limit();
-    if (statement.has_totals()) {
-      admission.warnings.emplace_back(
-          "WITH TOTALS adds no row to the result. Use WITH ROLLUP to get the total as a row.");
-    }
+    admission.warnings = statement.warnings();
     return parse;
   }
 

@@ -11,7 +11,6 @@ namespace {
 constexpr std::string_view kPrefix = "assay__";
 constexpr std::string_view kValue = "assay__value";
 constexpr std::string_view kMarker = "assay__with";
-constexpr std::string_view kApplied = "assay__applied";
 
 // The parser looks inside some strings, as in INTERVAL '1.5 hour', so harmless ones are kept.
 bool is_harmless(std::string_view text) {
@@ -68,7 +67,7 @@ Probe::Probe(const Statement& statement, Apply apply) {
 void Probe::reveal_apply(Cursor& cursor) {
   cursor.take();
   if (cursor.accept("(")) {
-    sql_ += " REPLACE((";
+    sql_ += fmt::format(" REPLACE({}(", kApplied);
     open_applies_.push_back(++depth_);
     return;
   }
@@ -76,9 +75,9 @@ void Probe::reveal_apply(Cursor& cursor) {
     throw Error(ErrorCode::kNotAllowed, "What APPLY applies cannot be told from what follows it.",
                 "Put it in brackets: APPLY(x -> x + 1).");
   }
-  sql_ += " REPLACE(";
+  sql_ += fmt::format(" REPLACE({}(", kApplied);
   write(cursor.take());
-  sql_ += fmt::format(" AS {})", kApplied);
+  sql_ += fmt::format(") AS {})", kApplied);
 }
 
 void Probe::write(const Token& token) {

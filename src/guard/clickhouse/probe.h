@@ -16,8 +16,9 @@ namespace assay::guard::clickhouse {
 // becomes a numbered stand-in, and each common table expression follows a marker that names it.
 class Probe {
  public:
-  // The tree hides what APPLY applies. Revealed, it stands as a REPLACE expression.
+  // The tree hides what APPLY applies. Revealed, it is the argument of a function named kApplied.
   enum class Apply : std::uint8_t { kKeep, kReveal };
+  static constexpr std::string_view kApplied = "assay__applied";
 
   Probe(const Statement& statement, Apply apply);
 

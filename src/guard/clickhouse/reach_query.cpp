@@ -63,9 +63,7 @@ class Walker {
     }
     if (node.type == "TableIdentifier") table(node);
     if (node.type == "Function") function(node);
-    if (node.type == "ColumnsReplaceTransformer::Replacement") {
-      for (const Node& child : node.children) applied(child);
-    }
+
     const bool is_statement = node.type.ends_with("Query") || node.type == "Explain";
     if (is_statement && !is_one_of(node.type, {"SelectWithUnionQuery", "SelectIntersectExceptQuery",
                                                "TablesInSelectQuery"})) {
@@ -153,6 +151,10 @@ class Walker {
   void function(const Node& node) {
     const std::string name = probe_.original(node.detail);
     const auto arguments = node.arguments();
+    if (node.detail == Probe::kApplied) {
+      for (const Node& argument : arguments) applied(argument);
+      return;
+    }
     use_function(name);
     if (arguments.size() > 1 && may_take_function(name)) applied(arguments[0]);
     if (names_table_first(name)) {

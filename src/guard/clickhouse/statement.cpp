@@ -89,12 +89,30 @@ bool Statement::accepts_limit() const {
   return true;
 }
 
-bool Statement::has_totals() const {
+std::vector<std::string> Statement::warnings() const {
+  bool has_totals = false;
+  bool has_subtotals = false;
+  bool marks_subtotals = false;
   for (Cursor cursor(tokens); !cursor.at_end();) {
-    if (cursor.take().is("WITH") && cursor.peek().is("TOTALS") && !cursor.peek(1).is("AS"))
-      return true;
+    const Token token = cursor.take();
+    const Token next = cursor.peek();
+    const bool is_modifier = token.is("WITH") && !cursor.peek(1).is("AS");
+    has_totals = has_totals || (is_modifier && next.is("TOTALS"));
+    has_subtotals = has_subtotals || (token.is("GROUPING") && next.is("SETS")) ||
+                    ((is_modifier || token.is("BY")) && next.is_any({"ROLLUP", "CUBE"}));
+    marks_subtotals = marks_subtotals || (token.is("GROUPING") && next.is("("));
   }
-  return false;
+  std::vector<std::string> found;
+  if (has_totals) {
+    found.emplace_back(
+        "WITH TOTALS adds no row to the result. Use WITH ROLLUP to get the total as a row.");
+  }
+  if (has_subtotals && !marks_subtotals) {
+    found.emplace_back(
+        "In a subtotal row, a key that is not Nullable shows as 0 or ''. Select grouping(key) to "
+        "tell those rows apart.");
+  }
+  return found;
 }
 
 Statement read_statement(std::string_view sql) {

@@ -21,7 +21,8 @@ struct Statement {
 
   // Whether it is a plain SELECT with no limit of its own.
   bool accepts_limit() const;
-  bool has_totals() const;
+  // Where its rows are easy to misread.
+  std::vector<std::string> warnings() const;
 };
 
 // The checks that must pass before the text may be shown to the engine's parser at all: there, a

@@ -1,0 +1,35 @@
+export interface Figure {
+  measure: string;
+  assay: string;
+  yardstick: string;
+  value: number;
+  /** The most that `value` may be. */
+  target?: number;
+}
+
+export function median(samples: number[]): number {
+  const sorted = [...samples].sort((a, b) => a - b);
+  return sorted[Math.floor(sorted.length / 2)] ?? NaN;
+}
+
+export function timeRatio(measure: string, ours: number[], theirs: number[], name: string, target?: number): Figure {
+  return {
+    measure,
+    assay: `${median(ours).toFixed(2)} ms`,
+    yardstick: `${name} ${median(theirs).toFixed(2)} ms`,
+    value: median(ours) / median(theirs),
+    target,
+  };
+}
+
+export function isMissed({ value, target }: Figure): boolean {
+  return target !== undefined && !(value <= target);
+}
+
+export function asMarkdown(figures: Figure[]): string {
+  const rows = figures.map((figure) => {
+    const verdict = figure.target === undefined ? "" : `${String(figure.target)}: ${isMissed(figure) ? "MISSED" : "met"}`;
+    return `| ${figure.measure} | ${figure.assay} | ${figure.yardstick} | ${figure.value.toFixed(2)} | ${verdict} |`;
+  });
+  return ["| Measure | assay | Yardstick | Figure | At most |", "|---|---|---|---|---|", ...rows].join("\n");
+}
