@@ -1,0 +1,89 @@
+// Where settings come from, and what a bad one does.
+import assert from "node:assert/strict";
+import path from "node:path";
+import { test } from "node:test";
+import { namesOf } from "./support/data.ts";
+import { type Environment, Sandbox } from "./support/sandbox.ts";
+
+function call(box: Sandbox, tool: string, env: Environment = {}, flags: string[] = []) {
+  const { status, stdout, stderr } = box.run([...flags, "call", tool], { env });
+  assert.equal(status, 0, stderr);
+  return JSON.parse(stdout);
+}
+
+test("a flag beats the environment, then .env, then assay.yaml, then the default", (t) => {
+  const box = new Sandbox(t);
+  const maxRows = (env?: Environment, flags?: string[]) =>
+    call(box, "system_status", env, flags).limits.max_rows;
+  assert.equal(maxRows(), 10_000);
+  box.write({ "assay.yaml": "max_rows: 4\n" }, box.work);
+  assert.equal(maxRows(), 4);
+  box.write({ ".env": "ASSAY_MAX_ROWS=3\n" }, box.work);
+  assert.equal(maxRows(), 3);
+  assert.equal(maxRows({ ASSAY_MAX_ROWS: "2" }), 2);
+  assert.equal(maxRows({ ASSAY_MAX_ROWS: "2" }, ["--max-rows", "1"]), 1);
+  assert.equal(maxRows({ WAREHOUSE_ROW_CAP: "5" }), 5);
+  assert.equal(maxRows({ WAREHOUSE_ROW_CAP: "5", ASSAY_MAX_ROWS: "2" }), 2);
+});
+
+test("doctor shows each value and its origin", (t) => {
+  const box = new Sandbox(t);
+  box.write({ "assay.yaml": "result_days: 4\n", ".env": "ASSAY_QUERY_TIMEOUT=33\n" }, box.work);
+  const { stdout } = box.run(["doctor", "--max-rows=1"], { env: { ASSAY_TOOLSETS: "all" } });
+  assert.match(stdout, /^ASSAY_MAX_ROWS +1 +command line/m);
+  assert.match(stdout, /^ASSAY_TOOLSETS +all +environment$/m);
+  assert.match(stdout, /^ASSAY_QUERY_TIMEOUT +33 +\S*\.env$/m);
+  assert.match(stdout, /^ASSAY_RESULT_DAYS +4 +\S*assay\.yaml$/m);
+  assert.match(stdout, /^ASSAY_MAX_RESPONSE_BYTES +40000 +default$/m);
+});
+
+test("a relative path in a settings file starts at that file's folder", (t) => {
+  const box = new Sandbox(t);
+  box.write(
+    {
+      "project/settings.yaml": "data: [one, two.csv]\n",
+      "project/one/a.csv": "n\n1\n",
+      "project/two.csv": "n\n2\n",
+    },
+    box.root,
+  );
+  const env = { ASSAY_DATA: undefined, ASSAY_CONFIG: path.join(box.root, "project/settings.yaml") };
+  assert.deepEqual(namesOf(call(box, "list_tables", env).tables), ["a", "two"]);
+});
+
+test("a misspelt variable is pointed out", (t) => {
+  const { status, stderr } = new Sandbox(t).run([], { env: { ASSAY_MAX_ROW: "5" } });
+  assert.equal(status, 0);
+  assert.match(stderr, /ASSAY_MAX_ROW\b.*ASSAY_MAX_ROWS/);
+});
+
+const BAD = [
+  {
+    env: { ASSAY_MAX_ROWS: "0" },
+    says: /ASSAY_MAX_ROWS \(environment\) must be a whole number from 1/,
+  },
+  { env: { ASSAY_QUERY_TIMEOUT: "30s" }, says: /ASSAY_QUERY_TIMEOUT .*'30s'/ },
+  { env: { QUERY_TIMEOUT_SECONDS: "soon" }, says: /ASSAY_QUERY_TIMEOUT .*QUERY_TIMEOUT_SECONDS/ },
+  { env: { ASSAY_LOG_LEVEL: "loud" }, says: /ASSAY_LOG_LEVEL .*debug, info/ },
+  { env: { ASSAY_TOOLSETS: "core,shema" }, says: /ASSAY_TOOLSETS.*shema.*schema/ },
+  { env: { ASSAY_DATA: "no-such-folder" }, says: /ASSAY_DATA.*no-such-folder/ },
+  { env: { ASSAY_CONFIG: "no-such.yaml" }, says: /ASSAY_CONFIG.*no-such\.yaml/ },
+  { args: ["--max-rows", "many"], says: /ASSAY_MAX_ROWS .*--max-rows/ },
+  { files: { ".env": "ASSAY_RESULT_DAYS=-1\n" }, says: /ASSAY_RESULT_DAYS .*\.env/ },
+  {
+    files: { "assay.yaml": "max_response_bytes: 5\n" },
+    says: /ASSAY_MAX_RESPONSE_BYTES .*assay\.yaml/,
+  },
+  { files: { "assay.yaml": "max_row: 5\n" }, says: /max_row\b.*max_rows/ },
+  { files: { "assay.yaml": "max_rows: [\n" }, says: /assay\.yaml/ },
+];
+
+for (const { env, args = [], files = {}, says } of BAD) {
+  test(`start-up stops at ${JSON.stringify(env ?? (args.length > 0 ? args : files))}`, (t) => {
+    const box = new Sandbox(t);
+    box.write(files, box.work);
+    const { status, stdout, stderr } = box.run(args, { env });
+    assert.deepEqual([status, stdout], [2, ""], stderr);
+    assert.match(stderr, says);
+  });
+}
