@@ -51,15 +51,23 @@ test("concurrent calls each get their own answer, whichever of them fail", async
 test("a cancelled query leaves the engine within a second, and gets no answer", async (t) => {
   const server = await serve(t);
   const engine = await engineOf(server);
-  const [cancelled, other] = [server.startQuery(ENDLESS), server.startQuery(ENDLESS)];
-  await untilEndless(server, 2);
-  server.notify("notifications/cancelled", { requestId: cancelled });
-  await untilEndless(server, 1, PROMISED_MILLISECONDS);
-  server.notify("notifications/cancelled", { requestId: other });
-  await untilEndless(server, 0, PROMISED_MILLISECONDS);
+  const cancelled = [];
+  // A cancellation can meet a query at several stages, so one round would prove little.
+  while (cancelled.length < 8) {
+    const running = [server.startQuery(ENDLESS), server.startQuery(ENDLESS)];
+    await untilEndless(server, 2);
+    while (running.length > 0) {
+      cancelled.push(running.shift());
+      server.notify("notifications/cancelled", { requestId: cancelled.at(-1) });
+      await untilEndless(server, running.length, PROMISED_MILLISECONDS);
+    }
+  }
   assert.equal(await engineOf(server), engine);
   await server.endInput();
-  assert.deepEqual([server.hasAnswered(cancelled), server.hasAnswered(other)], [false, false]);
+  assert.deepEqual(
+    cancelled.filter((id) => server.hasAnswered(id)),
+    [],
+  );
 });
 
 test("cancelling one query spares the others", async (t) => {
