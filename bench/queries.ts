@@ -12,9 +12,9 @@ interface Workload {
   target?: number;
 }
 
-function sixColumns(offset: number): string {
+function sixColumns(offset: number, idName = "id"): string {
   return (
-    `SELECT number + ${String(offset)} AS id, concat('customer ', toString(number)) AS name, number / 7 AS ratio, ` +
+    `SELECT number + ${String(offset)} AS ${idName}, concat('customer ', toString(number)) AS name, number / 7 AS ratio, ` +
     "toDecimal64(number, 2) / 4 AS amount, toDate('2024-01-01') + number AS day, " +
     "toDateTime('2024-01-01 00:00:00', 'UTC') + number * 61 AS seen FROM numbers(1000)"
   );
@@ -22,7 +22,9 @@ function sixColumns(offset: number): string {
 
 const WORKLOADS: Workload[] = [
   { name: "1,000 x 6, the same SQL each time", rows: 1000, sql: () => sixColumns(0), target: 1.5 },
-  { name: "1,000 x 6, new SQL each time", rows: 1000, sql: (round) => sixColumns(round + 1), target: 1.5 },
+  { name: "1,000 x 6, a new number each time", rows: 1000, sql: (round) => sixColumns(round + 1), target: 1.5 },
+  // The guard has to ask the engine for a new parse tree.
+  { name: "1,000 x 6, new SQL each time", rows: 1000, sql: (round) => sixColumns(0, `id${String(round)}`), target: 1.5 },
   { name: "`SELECT 1`", rows: 1, sql: () => "SELECT 1" },
 ];
 

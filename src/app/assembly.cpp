@@ -1,5 +1,7 @@
 #include "app/assembly.h"
 
+#include <malloc.h>
+
 #include <cmath>
 
 #include "app/commands.h"
@@ -22,8 +24,9 @@ constexpr double kGibibyte = 1 << 30;
 
 warehouse::Source local_source(const Settings& settings) {
   warehouse::Source source{.name = "local", .scope = {settings.databases}};
-  source.default_database =
-      source.scope.permits(files::kTopDatabase) ? std::string(files::kTopDatabase) : settings.databases.front();
+  source.default_database = source.scope.permits(files::kTopDatabase)
+                                ? std::string(files::kTopDatabase)
+                                : settings.databases.front();
   source.engine = engine::embedded::make_engine({
       // This path stays the running program, even after an upgrade has replaced its file.
       .program = "/proc/self/exe",
@@ -55,7 +58,7 @@ Assembly::Assembly(const Settings& settings)
                  .max_rows = static_cast<std::size_t>(settings.max_rows),
                  .reply_bytes = static_cast<std::size_t>(settings.max_response_bytes)}),
       audit_log(settings.audit_dir),
-      dispatcher(registry, audit_log),
+      dispatcher(registry, audit_log, settings.max_response_bytes),
       server(dispatcher, {"assay", ASSAY_VERSION, std::string(server_instructions())}) {
   warehouse::add_schema_tools(registry, warehouse);
   warehouse::add_query_tools(registry, warehouse);
@@ -71,6 +74,10 @@ Assembly::Assembly(const Settings& settings)
 }
 
 int serve(const Settings& settings) {
+  // Otherwise each large reply's buffers go back to the kernel, and are faulted in again.
+  constexpr int kKeptBytes = 4 << 20;
+  mallopt(M_MMAP_THRESHOLD, kKeptBytes / 4);
+  mallopt(M_TRIM_THRESHOLD, kKeptBytes);
   const Assembly assembly(settings);
   mcp::serve_stdio(assembly.server);
   return 0;

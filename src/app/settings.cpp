@@ -23,20 +23,24 @@ std::vector<config::Setting> declare_settings(Settings& target) {
   return {
       {.name = "data",
        .type = config::existing_paths(target.data),
-       .help = "Files or folders to serve as the source `local`. A file is a table; a subfolder is a database."},
+       .help = "Files or folders to serve as the source `local`. A file is a table; a subfolder is "
+               "a database."},
       {.name = "databases",
        .aliases = {"ALLOWED_DATABASES", "WAREHOUSE_SCHEMAS"},
        .type = config::names(target.databases),
-       .help = "The only databases that may be read. Unset, all may, and the system ones stay out of discovery."},
+       .help = "The only databases that may be read. Unset, all may, and the system ones stay out "
+               "of discovery."},
       {.name = "home",
        .type = config::path(target.home),
        .help = "The folder for assay's own state. Unset, it is `assay` in the XDG data folder."},
       {.name = "toolsets",
        .type = config::names(target.toolsets),
        .fallback = "core",
-       .help = "The toolsets that `tools/list` shows, or `all`. The other tools can still be called."},
+       .help =
+           "The toolsets that `tools/list` shows, or `all`. The other tools can still be called."},
       {.name = "query_timeout",
-       .aliases = {"QUERY_TIMEOUT_SECONDS", "CLICKHOUSE_QUERY_TIMEOUT_SECONDS", "CLICKHOUSE_MCP_QUERY_TIMEOUT"},
+       .aliases = {"QUERY_TIMEOUT_SECONDS", "CLICKHOUSE_QUERY_TIMEOUT_SECONDS",
+                   "CLICKHOUSE_MCP_QUERY_TIMEOUT"},
        .type = config::number(target.query_timeout, 0.01, 86400),
        .fallback = "30",
        .help = "Seconds after which a query is stopped."},
@@ -46,7 +50,8 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .fallback = "10000",
        .help = "The ceiling of a call's `max_rows`."},
       {.name = "max_response_bytes",
-       .aliases = {"TOOL_RESULT_MAX_CHARS", "TOOL_RESPONSE_MAX_CHARS", "CLICKHOUSE_MCP_MAX_RESULT_BYTES"},
+       .aliases = {"TOOL_RESULT_MAX_CHARS", "TOOL_RESPONSE_MAX_CHARS",
+                   "CLICKHOUSE_MCP_MAX_RESULT_BYTES"},
        .type = config::whole_number(target.max_response_bytes, 1000, 256 << 20),
        .fallback = "40000",
        .help = "The size of one result's JSON. What does not fit goes on further pages."},
@@ -73,7 +78,8 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .help = "How much goes to standard error."},
       {.name = "config",
        .type = config::path(target.config),
-       .help = "A YAML file of settings. Unset, it is `assay.yaml` in the working folder, if there is one."},
+       .help = "A YAML file of settings. Unset, it is `assay.yaml` in the working folder, if there "
+               "is one."},
   };
 }
 
@@ -83,12 +89,18 @@ Configuration load_configuration(const config::Layer& flags) {
   const std::vector<config::Setting> declared = declare_settings(settings);
   std::vector<config::Layer> layers = {flags, config::environment_layer(environ)};
   std::error_code ignored;
-  if (fs::is_regular_file(".env", ignored)) layers.push_back(config::dotenv_layer(fs::absolute(".env")));
+  if (fs::is_regular_file(".env", ignored))
+    layers.push_back(config::dotenv_layer(fs::absolute(".env")));
 
   // The layers so far say which YAML file is the last one.
   configuration.resolution = config::resolve(declared, layers);
+  if (!settings.config.empty() && !fs::is_regular_file(settings.config, ignored)) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "ASSAY_CONFIG must be a file that exists, not " + settings.config.string() + ".");
+  }
   if (!settings.config.empty() || fs::is_regular_file("assay.yaml", ignored)) {
-    layers.push_back(config::yaml_layer(settings.config.empty() ? fs::absolute("assay.yaml") : settings.config));
+    layers.push_back(
+        config::yaml_layer(settings.config.empty() ? fs::absolute("assay.yaml") : settings.config));
     configuration.resolution = config::resolve(declared, layers);
   }
   if (settings.home.empty()) settings.home = default_home();
@@ -105,7 +117,8 @@ std::vector<std::string> flags_for(const Configuration& configuration) {
     if (resolved.origin == "default" || declared[index].name == "config") continue;
     // As arguments, paths may hold colons.
     if (declared[index].name == "data") {
-      flags.insert(flags.end(), configuration.settings.data.begin(), configuration.settings.data.end());
+      flags.insert(flags.end(), configuration.settings.data.begin(),
+                   configuration.settings.data.end());
     } else {
       flags.push_back(declared[index].flag() + "=" + resolved.value);
     }

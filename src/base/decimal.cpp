@@ -4,6 +4,9 @@
 
 #include <boost/multiprecision/cpp_int.hpp>
 
+#include <cstring>
+#include <limits>
+
 #include "base/text.h"
 
 namespace assay {
@@ -102,11 +105,17 @@ Decimal Decimal::from_bytes(std::string_view little_endian, bool is_signed, int 
   Decimal number;
   number.negative = is_signed && !is_ascii(little_endian.back());
   Wide value = number.negative ? ~Wide(0) : Wide(0);
-  for (std::size_t i = little_endian.size(); i > 0; --i) {
-    value = (value << 8) | static_cast<unsigned char>(little_endian[i - 1]);
+  while (!little_endian.empty()) {
+    const std::size_t size = std::min(little_endian.size(), sizeof(std::uint64_t));
+    std::uint64_t word = 0;
+    std::memcpy(&word, little_endian.end() - size, size);
+    value = (value << (8 * size)) | word;
+    little_endian.remove_suffix(size);
   }
   if (number.negative) value = ~value + 1;
-  number.digits = value.str();
+  // Printing a wide integer is slow, and most are small.
+  const bool is_small = value <= std::numeric_limits<std::uint64_t>::max();
+  number.digits = is_small ? std::to_string(static_cast<std::uint64_t>(value)) : value.str();
   number.exponent = -scale;
   normalise(number);
   return number;

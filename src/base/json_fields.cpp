@@ -24,7 +24,13 @@ Fields& Fields::append(const Fields& others) {
 }
 
 std::string Fields::write() const {
+  // Growing step by step would copy the rows again and again.
+  std::size_t expected = 1024;
+  for (const Field& field : fields_) {
+    if (const auto* text = std::get_if<std::string>(&field.content)) expected += text->size();
+  }
   std::string out = "{";
+  out.reserve(expected);
   for (const Field& field : fields_) {
     if (out.size() > 1) out += ',';
     write_string(out, field.name);

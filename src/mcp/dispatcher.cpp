@@ -10,9 +10,10 @@ namespace assay::mcp {
 
 json::Fields failure(const Error& error) {
   const char* fallback = "Correct what the message names, and call again.";
-  return json::Object{{"error", json::Object{{"code", code_name(error.code())},
-                                             {"message", error.what()},
-                                             {"hint", error.hint().empty() ? fallback : error.hint()}}}};
+  return json::Object{
+      {"error", json::Object{{"code", code_name(error.code())},
+                             {"message", error.what()},
+                             {"hint", error.hint().empty() ? fallback : error.hint()}}}};
 }
 
 Error as_error(const std::exception& exception) {
@@ -45,25 +46,34 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
   json::Fields result;
   try {
     result = run(tool, tool_name, arguments, call);
+    outcome.json = result.write();
+    if (outcome.json.size() > max_result_bytes_) {
+      throw Error(ErrorCode::kTooLarge,
+                  fmt::format("The result is {} bytes; the limit is {}.", outcome.json.size(),
+                              max_result_bytes_),
+                  "Ask for less at a time.");
+    }
   } catch (const std::exception& exception) {
     outcome.error = as_error(exception);
     result = failure(*outcome.error);
   }
   if (call.forward && !outcome.error) {
-    return this->call(call.forward->tool, std::move(call.forward->arguments), peer, control, tool_name);
+    return this->call(call.forward->tool, std::move(call.forward->arguments), peer, control,
+                      tool_name);
   }
   try {
     auditor_.record({peer, tool_name, tool, via, arguments, call.trail, result,
                      outcome.error ? &*outcome.error : nullptr, stopwatch.seconds()});
   } catch (const std::exception& exception) {
-    outcome.error = Error(ErrorCode::kUnavailable,
-                          fmt::format("The call could not be audited, so its result is withheld. {}",
-                                      as_error(exception).what()),
-                          "Run `assay doctor` on the server.");
+    outcome.error =
+        Error(ErrorCode::kUnavailable,
+              fmt::format("The call could not be audited, so its result is withheld. {}",
+                          as_error(exception).what()),
+              "Run `assay doctor` on the server.");
     log::error(outcome.error->what());
     result = failure(*outcome.error);
   }
-  outcome.json = result.write();
+  if (outcome.error) outcome.json = result.write();
   return outcome;
 }
 

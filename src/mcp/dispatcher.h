@@ -41,7 +41,9 @@ struct Outcome {
 // The one way to run a tool: authorise, check the arguments, run, audit. Thread-safe.
 class Dispatcher {
  public:
-  Dispatcher(const Registry& registry, Auditor& auditor) : registry_(registry), auditor_(auditor) {}
+  // Tools page their own lists; a result that is still beyond `max_result_bytes` is refused.
+  Dispatcher(const Registry& registry, Auditor& auditor, std::size_t max_result_bytes)
+      : registry_(registry), auditor_(auditor), max_result_bytes_(max_result_bytes) {}
 
   const Registry& registry() const { return registry_; }
 
@@ -50,10 +52,12 @@ class Dispatcher {
                const Control& control, std::string_view via = {}) const;
 
  private:
-  json::Fields run(const Tool* tool, std::string_view name, const json::Value& arguments, Call& call) const;
+  json::Fields run(const Tool* tool, std::string_view name, const json::Value& arguments,
+                   Call& call) const;
 
   const Registry& registry_;
   Auditor& auditor_;
+  std::size_t max_result_bytes_;
 };
 
 // {"error": {"code", "message", "hint"}}

@@ -33,18 +33,21 @@ Texts texts_of(const json::Value& object) {
 // Every list is one page, so no cursor was ever given out.
 json::Fields one_page(const Request& request, std::string_view key, json::Array items) {
   const json::Value& cursor = json::member(request.params, "cursor");
-  if (!cursor.is_null() && cursor != "") throw invalid_params("This cursor is not from this server.");
+  if (!cursor.is_null() && cursor != "")
+    throw invalid_params("This cursor is not from this server.");
   return json::Object{{key, std::move(items)}};
 }
 
 template <class Named>
-const Named& find_named(const std::vector<Named>& all, std::string_view name, std::string_view kind) {
+const Named& find_named(const std::vector<Named>& all, std::string_view name,
+                        std::string_view kind) {
   std::vector<std::string> names;
   for (const Named& each : all) {
     if (each.name == name) return each;
     names.push_back(each.name);
   }
-  throw invalid_params(fmt::format("There is no {} {}. {}", kind, abbreviate(name), nearest_hint(name, names)));
+  throw invalid_params(
+      fmt::format("There is no {} {}. {}", kind, abbreviate(name), nearest_hint(name, names)));
 }
 
 // One pass, so that a value which holds {{braces}} stays text.
@@ -61,17 +64,22 @@ std::string fill(std::string_view text, const Texts& values) {
 }
 
 json::Fields contents(std::string_view uri, std::string_view type, std::string_view text) {
-  return json::Object{{"contents", json::Array(1, json::Object{{"uri", uri}, {"mimeType", type}, {"text", text}})}};
+  return json::Object{
+      {"contents", json::Array(1, json::Object{{"uri", uri}, {"mimeType", type}, {"text", text}})}};
 }
 
-RpcError missing_resource(const Request& request, std::string_view uri, const std::string& message) {
-  return {request.revision == kStatelessRevision ? RpcCode::kInvalidParams : RpcCode::kResourceNotFound,
-          message, {{"uri", abbreviate(uri, 2000)}}};
+RpcError missing_resource(const Request& request, std::string_view uri,
+                          const std::string& message) {
+  return {
+      request.revision == kStatelessRevision ? RpcCode::kInvalidParams : RpcCode::kResourceNotFound,
+      message,
+      {{"uri", abbreviate(uri, 2000)}}};
 }
 
 const std::vector<Blank>& blanks_of(const Registry& registry, const json::Value& reference) {
   const std::string_view type = required_text(reference, "type");
-  if (type == "ref/prompt") return find_named(registry.prompts(), required_text(reference, "name"), "prompt").arguments;
+  if (type == "ref/prompt")
+    return find_named(registry.prompts(), required_text(reference, "name"), "prompt").arguments;
   if (type != "ref/resource") throw invalid_params("ref.type must be ref/prompt or ref/resource.");
   const std::string_view uri = required_text(reference, "uri");
   for (const ResourceTemplate& family : registry.templates()) {
@@ -92,11 +100,13 @@ json::Fields list_tools(const Dispatcher& dispatcher, const Request& request) {
 
 json::Fields call_tool(const Dispatcher& dispatcher, const Request& request) {
   const std::string_view name = required_text(request.params, "name");
-  Outcome outcome = dispatcher.call(name, json::member(request.params, "arguments"), request.peer, request.control);
+  Outcome outcome = dispatcher.call(name, json::member(request.params, "arguments"), request.peer,
+                                    request.control);
   if (dispatcher.registry().find_tool(name) == nullptr) {
     throw invalid_params(fmt::format("{} {}", outcome.error->what(), outcome.error->hint()));
   }
   std::string content = R"([{"type":"text","text":)";
+  content.reserve(2 * outcome.json.size());
   json::write_string(content, outcome.json);
   content += "}]";
   json::Fields result;
@@ -111,7 +121,9 @@ json::Fields list_prompts(const Dispatcher& dispatcher, const Request& request) 
   for (const Prompt& prompt : dispatcher.registry().prompts()) {
     json::Array arguments;
     for (const Blank& blank : prompt.arguments) {
-      arguments.push_back(json::Object{{"name", blank.name}, {"description", blank.description}, {"required", blank.is_required}});
+      arguments.push_back(json::Object{{"name", blank.name},
+                                       {"description", blank.description},
+                                       {"required", blank.is_required}});
     }
     prompts.push_back(json::Object{{"name", prompt.name},
                                    {"title", prompt.title},
@@ -122,15 +134,17 @@ json::Fields list_prompts(const Dispatcher& dispatcher, const Request& request) 
 }
 
 json::Fields get_prompt(const Dispatcher& dispatcher, const Request& request) {
-  const Prompt& prompt = find_named(dispatcher.registry().prompts(), required_text(request.params, "name"), "prompt");
+  const Prompt& prompt =
+      find_named(dispatcher.registry().prompts(), required_text(request.params, "name"), "prompt");
   const Texts values = texts_of(json::member(request.params, "arguments"));
   for (const auto& [name, value] : values) find_named(prompt.arguments, name, "argument");
   for (const Blank& blank : prompt.arguments) {
     if (!blank.is_required || values.contains(blank.name)) continue;
     throw invalid_params(fmt::format("{} needs the argument {}.", prompt.name, blank.name));
   }
-  const json::Object message = {{"role", "user"},
-                                {"content", json::Object{{"type", "text"}, {"text", fill(prompt.text, values)}}}};
+  const json::Object message = {
+      {"role", "user"},
+      {"content", json::Object{{"type", "text"}, {"text", fill(prompt.text, values)}}}};
   return json::Object{{"description", prompt.description}, {"messages", json::Array(1, message)}};
 }
 
@@ -164,11 +178,13 @@ json::Fields read_resource(const Dispatcher& dispatcher, const Request& request)
   for (const ResourceTemplate& family : dispatcher.registry().templates()) {
     const auto arguments = family.match(uri);
     if (!arguments) continue;
-    const Outcome outcome = dispatcher.call(family.tool, *arguments, request.peer, request.control, "resources/read");
+    const Outcome outcome =
+        dispatcher.call(family.tool, *arguments, request.peer, request.control, "resources/read");
     if (!outcome.error) return contents(uri, "application/json", outcome.json);
     const std::string message = fmt::format("{} {}", outcome.error->what(), outcome.error->hint());
     const ErrorCode code = outcome.error->code();
-    if (code == ErrorCode::kNotFound || code == ErrorCode::kNotAllowed) throw missing_resource(request, uri, message);
+    if (code == ErrorCode::kNotFound || code == ErrorCode::kNotAllowed)
+      throw missing_resource(request, uri, message);
     throw RpcError(RpcCode::kInternalError, message);
   }
   throw missing_resource(request, uri, "There is no such resource.");
@@ -176,21 +192,26 @@ json::Fields read_resource(const Dispatcher& dispatcher, const Request& request)
 
 json::Fields complete(const Dispatcher& dispatcher, const Request& request) {
   const json::Value& argument = json::member(request.params, "argument");
-  const Blank& blank = find_named(blanks_of(dispatcher.registry(), json::member(request.params, "ref")),
-                                  required_text(argument, "name"), "argument");
+  const Blank& blank =
+      find_named(blanks_of(dispatcher.registry(), json::member(request.params, "ref")),
+                 required_text(argument, "name"), "argument");
   const std::string typed = to_lower(required_text(argument, "value"));
   const Texts filled = texts_of(json::member(json::member(request.params, "context"), "arguments"));
   std::vector<std::string> values;
   try {
-    if (blank.choices) values = blank.choices(filled, {.caller = request.peer.caller, .control = request.control});
+    if (blank.choices)
+      values = blank.choices(filled, {.caller = request.peer.caller, .control = request.control});
   } catch (const Error& error) {
     // Half-typed context names nothing yet.
     if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed) throw;
   }
-  std::erase_if(values, [&](const std::string& value) { return !to_lower(value).starts_with(typed); });
+  std::erase_if(values,
+                [&](const std::string& value) { return !to_lower(value).starts_with(typed); });
   const std::size_t total = values.size();
   values.resize(std::min(total, kMaxCompletions));
-  return json::Object{{"completion", json::Object{{"values", json::strings(values)}, {"total", total}, {"hasMore", total > values.size()}}}};
+  return json::Object{{"completion", json::Object{{"values", json::strings(values)},
+                                                  {"total", total},
+                                                  {"hasMore", total > values.size()}}}};
 }
 
 }  // namespace assay::mcp

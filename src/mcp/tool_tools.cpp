@@ -20,7 +20,8 @@ struct SearchArguments {
   std::int64_t limit = 8;
 };
 
-json::Object search_tools(const Registry& registry, const SearchArguments& arguments, const Caller& caller) {
+json::Object search_tools(const Registry& registry, const SearchArguments& arguments,
+                          const Caller& caller) {
   if (arguments.query.size() > kMaxQueryBytes) {
     throw Error(ErrorCode::kTooLarge, fmt::format("query is longer than {} bytes.", kMaxQueryBytes),
                 "Give a few words.");
@@ -28,12 +29,22 @@ json::Object search_tools(const Registry& registry, const SearchArguments& argum
   const std::vector<const Tool*> tools = registry.tools_for(caller);
   search::Index index;
   for (const Tool* tool : tools) {
-    std::vector<search::Field> fields = {{tool->info.name, 3}, {tool->info.title, 2}, {tool->info.description, 1}};
+    std::vector<search::Field> fields = {
+        {tool->info.name, 3}, {tool->info.title, 2}, {tool->info.description, 1}};
     for (const Parameter& parameter : tool->parameters) fields.push_back({parameter.name, 0.3});
     index.add(fields);
   }
+  std::vector<search::Match> found = index.search(arguments.query, tools.size());
+  const auto named = std::ranges::find_if(found, [&](const search::Match& match) {
+    return equals_ignoring_case(tools.at(match.document)->info.name, trim(arguments.query));
+  });
+  if (named != found.end()) {
+    named->score += found.front().score;
+    std::rotate(found.begin(), named, named + 1);
+  }
+  found.resize(std::min<std::size_t>(found.size(), arguments.limit));
   json::Array matches;
-  for (const search::Match& match : index.search(arguments.query, arguments.limit)) {
+  for (const search::Match& match : found) {
     const Tool& tool = *tools.at(match.document);
     json::Array names;
     for (const Parameter& parameter : tool.parameters) names.emplace_back(parameter.name);
@@ -67,9 +78,11 @@ struct HelpArguments {
   std::vector<std::string> names;
 };
 
-json::Object get_tool_help(const Registry& registry, const HelpArguments& arguments, const Caller& caller) {
+json::Object get_tool_help(const Registry& registry, const HelpArguments& arguments,
+                           const Caller& caller) {
   if (arguments.names.size() > kMaxHelpNames) {
-    throw Error(ErrorCode::kInvalidArgument, fmt::format("names may hold at most {} tools.", kMaxHelpNames),
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("names may hold at most {} tools.", kMaxHelpNames),
                 "Ask for the rest in another call.");
   }
   const std::vector<std::string> allowed = registry.tool_names_for(caller);
@@ -79,7 +92,8 @@ json::Object get_tool_help(const Registry& registry, const HelpArguments& argume
   for (const std::string& name : arguments.names) {
     if (!contains(allowed, name)) {
       missing.emplace_back(abbreviate(name, 200));
-      warnings.emplace_back(fmt::format("There is no tool {}. {}", abbreviate(name), nearest_hint(name, allowed)));
+      warnings.emplace_back(
+          fmt::format("There is no tool {}. {}", abbreviate(name), nearest_hint(name, allowed)));
       continue;
     }
     const Tool& tool = *registry.find_tool(name);
@@ -89,7 +103,9 @@ json::Object get_tool_help(const Registry& registry, const HelpArguments& argume
                                  {"toolset", tool.info.toolset},
                                  {"risk_class", tool.info.risk.name()}});
   }
-  return {{"tools", std::move(tools)}, {"missing", std::move(missing)}, {"warnings", std::move(warnings)}};
+  return {{"tools", std::move(tools)},
+          {"missing", std::move(missing)},
+          {"warnings", std::move(warnings)}};
 }
 
 Tool get_tool_help_tool(const Registry& registry) {
@@ -102,7 +118,8 @@ Tool get_tool_help_tool(const Registry& registry) {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "Get the description and the input schema of tools, by name."},
-      {A("names", &HelpArguments::names, fmt::format("Up to {} tool names.", kMaxHelpNames)).required()},
+      {A("names", &HelpArguments::names, fmt::format("Up to {} tool names.", kMaxHelpNames))
+           .required()},
       [&registry](const HelpArguments& arguments, Call& call) {
         return get_tool_help(registry, arguments, call.caller);
       });
@@ -122,12 +139,14 @@ Tool call_tool_tool() {
        .listing = Listing::kAlways,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description = "Run any tool by name, listed or not, with the same checks. Returns that tool's result."},
+       .description = "Run any tool by name, listed or not, with the same checks. Returns that "
+                      "tool's result."},
       {A("name", &CallArguments::name, "The tool, as search_tools names it.").required(),
        A("arguments", &CallArguments::arguments, "Its arguments.")},
       [](const CallArguments& arguments, Call& call) {
         if (arguments.name == "call_tool") {
-          throw Error(ErrorCode::kInvalidArgument, "call_tool cannot call itself.", "Name the tool that you want to run.");
+          throw Error(ErrorCode::kInvalidArgument, "call_tool cannot call itself.",
+                      "Name the tool that you want to run.");
         }
         call.forward = {arguments.name, arguments.arguments};
         return json::Fields();

@@ -80,6 +80,7 @@ std::string Setup::encode() const {
   std::string payload;
   append_sized(payload, library.native());
   append_sized(payload, work_folder.native());
+  append_sized(payload, tables_folder.native());
   append_fixed(payload, memory_bytes);
   for (const fs::path& path : readable) append_sized(payload, path.native());
   return payload;
@@ -89,6 +90,7 @@ Setup Setup::decode(std::string_view payload) {
   clickhouse::ByteReader reader = reader_of(payload);
   Setup setup{.library = reader.sized(),
               .work_folder = reader.sized(),
+              .tables_folder = reader.sized(),
               .memory_bytes = reader.fixed<std::int64_t>()};
   while (!reader.at_end()) setup.readable.emplace_back(reader.sized());
   return setup;

@@ -64,7 +64,8 @@ struct Request {
 struct Setup {
   fs::path library;
   fs::path work_folder;            // The only place it may write.
-  std::vector<fs::path> readable;  // Files and folders.
+  fs::path tables_folder;          // Its current folder.
+  std::vector<fs::path> readable;  // Further files and folders.
   std::int64_t memory_bytes = 0;
 
   std::string encode() const;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/error.h"
+#include "base/finally.h"
 
 namespace assay::engine::embedded {
 namespace {
@@ -103,17 +104,20 @@ std::string Chdb::Connection::query(std::string_view sql, std::string_view forma
   return std::string(api.bytes(api.start(api.query, *handle_, sql, format, parameters)));
 }
 
-void Chdb::Connection::stream(std::string_view sql, std::string_view format,
+bool Chdb::Connection::stream(std::string_view sql, std::string_view format,
                               std::span<const Parameter> parameters, const Consumer& consume) {
   const Api& api = *chdb_.api_;
   const Api::Result stream = api.start(api.stream, *handle_, sql, format, parameters);
-  while (true) {
+  bool has_ended = false;
+  const Finally stop([&] {
+    if (!has_ended) api.cancel(*handle_, stream.get());
+  });
+  for (bool wants_more = true; wants_more && !has_ended;) {
     const Api::Result block = api.checked(api.fetch(*handle_, stream.get()));
-    const bool wants_more = consume(api.bytes(block));
-    if (api.rows(block.get()) == 0) return;
-    if (!wants_more) break;
+    wants_more = consume(api.bytes(block));
+    has_ended = api.rows(block.get()) == 0;
   }
-  api.cancel(*handle_, stream.get());
+  return has_ended;
 }
 
 }  // namespace assay::engine::embedded

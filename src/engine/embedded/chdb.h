@@ -33,7 +33,8 @@ class Chdb {
 
     std::string query(std::string_view sql, std::string_view format,
                       std::span<const Parameter> parameters = {});
-    void stream(std::string_view sql, std::string_view format,
+    // Returns whether it reached the end. If not, or if it throws, the connection is spoilt.
+    bool stream(std::string_view sql, std::string_view format,
                 std::span<const Parameter> parameters, const Consumer& consume);
 
    private:

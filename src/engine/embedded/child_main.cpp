@@ -41,6 +41,10 @@ std::vector<std::string> arguments_for(const Setup& setup, std::size_t channel) 
       "--allow_introspection_functions=0",
       "--print_pretty_type_names=0",
       "--fsync_metadata=0",
+      // Each of these costs more than a small query does.
+      "--output_format_parallel_formatting=0",
+      "--query_profiler_real_time_period_ns=0",
+      "--query_profiler_cpu_time_period_ns=0",
       // Room for all that the guard admits, and for its own probes of that.
       "--max_query_size=4194304",
       "--max_ast_elements=1000000",
@@ -82,6 +86,8 @@ class Host {
     while (const auto frame = channel.receive()) {
       // A Stop may cross the End of its query.
       if (frame->kind != FrameKind::kRequest) continue;
+      std::optional<std::string> failure;
+      bool has_finished = false;
       try {
         const Request request = Request::decode(frame->payload);
         if (!connection) connection = connect(index);
@@ -89,11 +95,17 @@ class Host {
           connection->query("USE " + sql::clickhouse::quote_name(request.database), kResultFormat);
           database = request.database;
         }
-        answer(*connection, request, channel);
-        channel.send(FrameKind::kEnd);
+        has_finished = answer(*connection, request, channel);
       } catch (const std::exception& error) {
-        channel.send(FrameKind::kFailure, std::string_view(error.what()).substr(0, kMaxDataBytes));
+        failure = std::string_view(error.what()).substr(0, kMaxDataBytes);
       }
+      // chDB keeps what an unfinished query wrote, and would put it in front of the next one's
+      // rows.
+      if (!has_finished) {
+        disconnect(connection);
+        database.clear();
+      }
+      channel.send(failure ? FrameKind::kFailure : FrameKind::kEnd, failure.value_or(""));
     }
   }
 
@@ -101,6 +113,11 @@ class Host {
   std::unique_ptr<Chdb::Connection> connect(std::size_t index) {
     const std::scoped_lock lock(connecting_);
     return std::make_unique<Chdb::Connection>(chdb_, arguments_for(setup_, index));
+  }
+
+  void disconnect(std::unique_ptr<Chdb::Connection>& connection) {
+    const std::scoped_lock lock(connecting_);
+    connection.reset();
   }
 
   static bool send_data(Channel& channel, std::string_view bytes) {
@@ -112,15 +129,17 @@ class Host {
     return true;
   }
 
-  static void answer(Chdb::Connection& connection, const Request& request, Channel& channel) {
+  // Returns whether the query ran to its end.
+  static bool answer(Chdb::Connection& connection, const Request& request, Channel& channel) {
     if (!request.is_streamed) {
       send_data(channel, connection.query(request.sql, kResultFormat, request.parameters));
-      return;
+      return true;
     }
     bool is_first = true;
-    connection.stream(request.sql, kResultFormat, request.parameters, [&](std::string_view block) {
-      return send_data(channel, std::exchange(is_first, false) ? block : without_header(block));
-    });
+    return connection.stream(
+        request.sql, kResultFormat, request.parameters, [&](std::string_view block) {
+          return send_data(channel, std::exchange(is_first, false) ? block : without_header(block));
+        });
   }
 
   Setup setup_;
@@ -149,7 +168,8 @@ void run_child() {
     if (!frame) _exit(1);
     Setup setup = Setup::decode(frame->payload);
     become_expendable();
-    fs::current_path(setup.work_folder);
+    fs::current_path(setup.tables_folder);
+    setup.readable.push_back(setup.tables_folder);
     setup.readable.push_back(setup.library);
     const Confinement confinement = confine(setup.readable, setup.work_folder);
     Host host(std::move(setup));

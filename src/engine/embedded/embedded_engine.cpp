@@ -240,7 +240,7 @@ class EmbeddedEngine final : public Engine {
     if (!instance_ || !instance_->child().is_alive() || !std::ranges::all_of(tables, may_read)) {
       Setup setup{.library = options_.library,
                   .work_folder = folder_.path() / random_id("process-"),
-                  .readable = {folder_.tables()},
+                  .tables_folder = folder_.tables(),
                   .memory_bytes = options_.memory_bytes};
       instance_ = std::make_shared<Instance>(options_.program, std::move(setup),
                                              *catalog_.listing(), options_.scope);
@@ -312,7 +312,7 @@ class EmbeddedEngine final : public Engine {
       check_unchanged();
       std::string message = error.what();
       for (const auto& [name, file] : tables) {
-        message = replace_all(message, file->path.string(), file->source.label);
+        message = replace_all(message, file->engine_path(), file->source.label);
       }
       throw Error(error.code(), message, error.hint());
     }

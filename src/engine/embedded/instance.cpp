@@ -84,7 +84,7 @@ std::string Instance::column_list(const TableFile& file, const Control& control)
   }
   if (file.is_parquet()) {
     const TextRows described = child_->administer(
-        fmt::format("DESCRIBE TABLE file({}, Parquet)", quote_string(file.path.string())), control);
+        fmt::format("DESCRIBE TABLE file({}, Parquet)", quote_string(file.engine_path())), control);
     for (const auto& row : described.rows()) {
       columns.push_back(quote_name(row.at(0)) + " " + mark_zoneless(row.at(1)));
     }
@@ -102,12 +102,12 @@ void Instance::attach(const sql::TableName& name, const std::shared_ptr<const Ta
     child_->administer(
         fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({}, {})", quote_table(name),
                     column_list(*file, control), file->is_parquet() ? "Parquet" : "Native",
-                    quote_string(file->path.string())),
+                    quote_string(file->engine_path())),
         unhurried());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kQueryFailed && error.code() != ErrorCode::kNotFound) throw;
     throw Error(ErrorCode::kQueryFailed,
-                unreadable_sentence(file->source, replace_all(error.what(), file->path.string(),
+                unreadable_sentence(file->source, replace_all(error.what(), file->engine_path(),
                                                               file->source.label)));
   }
   attached_[name] = file;

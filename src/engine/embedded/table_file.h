@@ -22,6 +22,10 @@ struct TableFile {
 
   ~TableFile();
 
+  // `path` as the engine process is told it. ClickHouse would take a * or { in the state folder's
+  // name for a pattern, and a pattern that matches nothing for an empty table.
+  std::string engine_path() const { return "/proc/self/cwd/" + path.filename().string(); }
+
   bool is_parquet() const { return source.format == files::Format::kParquet; }
   bool is_link() const { return is_parquet() && !source.gzipped; }
   bool is_current() const { return files::stamp_of(source.path) == stamp; }

@@ -15,8 +15,8 @@ namespace {
 
 using sql::TableName;
 
-constexpr std::size_t kMaxCachedBytes = std::size_t{4} << 20U;
-constexpr std::size_t kEntryOverheadBytes = 512;
+// Of SQL. Its trees take some thirty times as much.
+constexpr std::size_t kMaxCachedBytes = std::size_t{256} << 10U;
 
 // What the text alone decides.
 struct Parse {
@@ -41,10 +41,7 @@ class ClickHouseGuard final : public Guard {
 
   Admission admit(std::string_view sql, const std::string& database,
                   const Control& control) override {
-    check_size(sql);
-    const std::shared_ptr<const Parse> parse = cached_parse(std::string(sql), control);
-    const Reach& reach = parse->reach;
-    Admission admission = parse->admission;
+    auto [admission, reach] = parse_statement(read_statement(sql), control);
     const auto qualified = [&](const TableName& name) {
       return TableName{name.database.empty() ? database : name.database, name.table};
     };
@@ -83,27 +80,13 @@ class ClickHouseGuard final : public Guard {
            (name.database != "system" || is_one_of(name.table, {"tables", "columns", "databases"}));
   }
 
-  std::shared_ptr<const Parse> cached_parse(std::string sql, const Control& control) {
-    std::unique_lock lock(mutex_);
-    if (const auto found = parses_.find(sql); found != parses_.end()) return found->second;
-    lock.unlock();
-    auto parse = std::make_shared<const Parse>(parse_statement(read_statement(sql), control));
-    lock.lock();
-    if (cached_bytes_ > kMaxCachedBytes) {
-      parses_.clear();
-      cached_bytes_ = 0;
-    }
-    cached_bytes_ += (2 * sql.size()) + kEntryOverheadBytes;
-    parses_.emplace(std::move(sql), parse);
-    return parse;
-  }
-
   Parse parse_statement(const Statement& statement, const Control& control) {
     // Our tokens say that any semicolon is in a string or comment. The engine must agree.
     if (contains(statement.text(), ';')) check_syntax(statement, control);
     Parse parse;
     const Probe probe(statement, Probe::Apply::kKeep);
-    const Node root = tree_of(probe, statement, control);
+    const auto tree = tree_of(probe, statement, control);
+    const Node& root = *tree;
     if (statement.kind == StatementKind::kShow) {
       read_show(statement, root, parse.reach);
     } else {
@@ -111,9 +94,9 @@ class ClickHouseGuard final : public Guard {
     }
     if (root.contains_type("ColumnsApplyTransformer")) {
       const Probe revealing(statement, Probe::Apply::kReveal);
-      const Node revealed = tree_of(revealing, statement, control);
-      if (revealed.contains_type("ColumnsApplyTransformer")) throw unreadable();
-      walk_query(revealed, revealing, parse.reach);
+      const auto revealed = tree_of(revealing, statement, control);
+      if (revealed->contains_type("ColumnsApplyTransformer")) throw unreadable();
+      walk_query(*revealed, revealing, parse.reach);
     }
 
     Admission& admission = parse.admission;
@@ -132,7 +115,24 @@ class ClickHouseGuard final : public Guard {
             "Write it more plainly: put parameters only where values go, and bracket APPLY(...)."};
   }
 
-  Node tree_of(const Probe& probe, const Statement& statement, const Control& control) {
+  std::shared_ptr<const Node> tree_of(const Probe& probe, const Statement& statement,
+                                      const Control& control) {
+    std::string shape = probe.shape();
+    std::unique_lock lock(mutex_);
+    if (const auto found = trees_.find(shape); found != trees_.end()) return found->second;
+    lock.unlock();
+    auto tree = std::make_shared<const Node>(ask_for_tree(probe, statement, control));
+    lock.lock();
+    if (cached_bytes_ > kMaxCachedBytes) {
+      trees_.clear();
+      cached_bytes_ = 0;
+    }
+    cached_bytes_ += shape.size();
+    trees_.emplace(std::move(shape), tree);
+    return tree;
+  }
+
+  Node ask_for_tree(const Probe& probe, const Statement& statement, const Control& control) {
     engine::TextRows lines;
     try {
       engine_.run({.sql = "EXPLAIN AST " + probe.sql(), .max_cell_bytes = 4 * kMaxSqlBytes}, lines,
@@ -164,7 +164,7 @@ class ClickHouseGuard final : public Guard {
   engine::Engine& engine_;
   sql::Scope scope_;
   std::mutex mutex_;
-  std::unordered_map<std::string, std::shared_ptr<const Parse>> parses_;
+  std::unordered_map<std::string, std::shared_ptr<const Node>> trees_;
   std::size_t cached_bytes_ = 0;
 };
 

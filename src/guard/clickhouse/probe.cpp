@@ -98,6 +98,25 @@ void Probe::write(const Token& token) {
   depth_ = std::clamp(depth_ + nesting_change(token), 0, kMaxNesting);
 }
 
+std::string Probe::shape() const {
+  std::string shape;
+  std::string_view rest = sql_;
+  for (const Token& token : sql::clickhouse::tokenize(sql_)) {
+    // Beside a dot or a word, digits can be part of a name.
+    const auto stands_apart = [](char c) { return contains(std::string_view(" ,()[]"), c); };
+    const std::size_t end = token.text.end() - sql_.data();
+    const std::size_t start = end - token.text.size();
+    if (token.kind != TokenKind::kNumber || !std::ranges::all_of(token.text, is_digit) ||
+        start == 0 || !stands_apart(sql_[start - 1]) ||
+        (end < sql_.size() && !stands_apart(sql_[end]))) {
+      continue;
+    }
+    shape.append(rest.begin(), token.text.begin()) += '0';
+    rest = {token.text.end(), rest.end()};
+  }
+  return shape.append(rest);
+}
+
 std::string Probe::stand_in(std::string_view kind, std::string value) {
   originals_.push_back(std::move(value));
   return fmt::format("{}{}", kind, originals_.size() - 1);

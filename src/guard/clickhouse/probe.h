@@ -23,6 +23,8 @@ class Probe {
   Probe(const Statement& statement, Apply apply);
 
   const std::string& sql() const { return sql_; }
+  // The same for two probes whose trees differ only in the values of whole numbers.
+  std::string shape() const;
 
   // What a name or string in the tree stands for.
   std::string original(std::string_view printed) const;
