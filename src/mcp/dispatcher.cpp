@@ -9,7 +9,9 @@
 namespace assay::mcp {
 
 json::Fields failure(const Error& error) {
-  const char* fallback = "Correct what the message names, and call again.";
+  const char* fallback = error.code() == ErrorCode::kUnavailable
+                             ? "Run `assay doctor` on the server."
+                             : "Correct what the message names, and call again.";
   return json::Object{
       {"error", json::Object{{"code", code_name(error.code())},
                              {"message", error.what()},

@@ -4,7 +4,8 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 add_library(unit_support INTERFACE)
 target_include_directories(unit_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(unit_support INTERFACE ASSAY_BUILD_DIR="${PROJECT_BINARY_DIR}"
+set(ASSAY_PROGRAM ${PROJECT_BINARY_DIR}/assay CACHE FILEPATH "What tests start as the engine process")
+target_compile_definitions(unit_support INTERFACE ASSAY_PROGRAM="${ASSAY_PROGRAM}"
                                                   ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising a test costs more time than it saves.
 target_compile_options(unit_support INTERFACE -O0)
@@ -20,6 +21,9 @@ foreach(source IN LISTS all_sources)
     add_executable(${folder}_test)
     target_link_libraries(${folder}_test PRIVATE assay_${folder} unit_support)
     add_dependencies(unit_tests ${folder}_test)
+    add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
   target_sources(${folder}_test PRIVATE ${source})
 endforeach()
+
+target_link_libraries(guard_clickhouse_test PRIVATE assay_engine_embedded)
