@@ -14,7 +14,8 @@ namespace {
 template <class Number>
 void write_digits(std::string& out, Number number) {
   std::array<char, 32> buffer{};
-  out.append(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number).ptr);
+  out.append(buffer.data(),
+             std::to_chars(buffer.begin(), buffer.end(), number).ptr - buffer.data());
 }
 
 template <class Float>
@@ -36,13 +37,9 @@ void write_any_float(std::string& out, Float number) {
   }
 }
 
-constexpr std::array<bool, 256> kNeedsCare = [] {
-  std::array<bool, 256> table{};
-  for (std::size_t c = 0; c < table.size(); ++c) {
-    table[c] = c < 0x20 || c == '"' || c == '\\' || c >= 0x80;
-  }
-  return table;
-}();
+bool needs_care(char c) {
+  return !is_ascii(c) || c < ' ';
+}
 
 // Writes the character at the front of `text` and returns its length.
 std::size_t write_special(std::string& out, std::string_view text) {
@@ -57,8 +54,6 @@ std::size_t write_special(std::string& out, std::string_view text) {
   }
   out += '\\';
   switch (c) {
-    case '"':
-    case '\\': out += c; break;
     case '\n': out += 'n'; break;
     case '\r': out += 'r'; break;
     case '\t': out += 't'; break;
@@ -126,11 +121,21 @@ std::string write_indented(const Value& value) {
 void write_string(std::string& out, std::string_view text) {
   out += '"';
   while (!text.empty()) {
-    std::size_t plain = 0;
-    while (plain < text.size() && !kNeedsCare[static_cast<unsigned char>(text[plain])]) ++plain;
-    out.append(text.data(), plain);
-    text.remove_prefix(plain);
-    if (!text.empty()) text.remove_prefix(write_special(out, text));
+    // JSON inside a string has a quote every few bytes, so those are escaped in bulk.
+    std::array<char, 512> buffer;
+    char* end = buffer.data();
+    const std::string_view part = text.substr(0, buffer.size() / 2);
+    std::size_t taken = 0;
+    for (const char c : part) {
+      if (needs_care(c)) break;
+      *end = '\\';
+      end += c == '"' || c == '\\' ? 1 : 0;
+      *end++ = c;
+      ++taken;
+    }
+    out.append(buffer.data(), end - buffer.data());
+    text.remove_prefix(taken);
+    if (taken < part.size()) text.remove_prefix(write_special(out, text));
   }
   out += '"';
 }

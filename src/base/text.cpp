@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <memory>
 
@@ -143,7 +144,7 @@ std::string readable_size(std::uint64_t bytes) {
   double size = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
   for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit) size /= 1024;
-  return fmt::format("{:.1f} {}", size, kUnits[unit]);
+  return fmt::format("{} {}", std::round(size * 10) / 10, kUnits[unit]);
 }
 
 }  // namespace assay

@@ -29,9 +29,9 @@ void write_padded(std::string& out, std::int64_t value, std::size_t width) {
 }
 
 void write_two_digits(std::string& out, char before, std::int64_t value) {
-  out += before;
-  out += static_cast<char>('0' + (value / 10));
-  out += static_cast<char>('0' + (value % 10));
+  const std::array text = {before, static_cast<char>('0' + (value / 10)),
+                           static_cast<char>('0' + (value % 10))};
+  out.append(text.data(), text.size());
 }
 
 std::optional<int> consume_sixtieths(std::string_view& text) {

@@ -16,7 +16,8 @@ template <class Integer>
 void write_digits(std::string& out, Integer number, bool is_safe) {
   std::array<char, 24> digits{};
   if (!is_safe) out += '"';
-  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  out.append(digits.data(),
+             std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data());
   if (!is_safe) out += '"';
 }
 

@@ -23,6 +23,8 @@ class Output {
   Output() : descriptor_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
     if (!descriptor_) throw system_failure("use standard output");
     dup2(STDERR_FILENO, STDOUT_FILENO);
+    // If it is a pipe, a large reply then needs one write instead of many turns with the reader.
+    fcntl(descriptor_.get(), F_SETPIPE_SZ, 1 << 18);
   }
 
   void send(std::string message) {
@@ -62,13 +64,17 @@ void serve_stdio(const Server& server) {
                         [&output](std::string message) { output.send(std::move(message)); });
   LineSplitter lines(
       kMaxMessageBytes, [&](std::string_view line) { connection.receive(line); },
-      [&](std::string_view start, std::string_view end) { connection.refuse_oversize(start, end); });
+      [&](std::string_view start, std::string_view end) {
+        connection.refuse_oversize(start, end);
+      });
 
-  std::array<pollfd, 2> watched = {pollfd{STDIN_FILENO, POLLIN, 0}, pollfd{signals.get(), POLLIN, 0}};
+  std::array<pollfd, 2> watched = {pollfd{STDIN_FILENO, POLLIN, 0},
+                                   pollfd{signals.get(), POLLIN, 0}};
   auto& [input, ending] = watched;
   std::string buffer(std::size_t{1} << 16U, '\0');
   while (input.fd >= 0 || !connection.is_idle()) {
-    poll(watched.data(), watched.size(), input.fd >= 0 && connection.is_idle() ? -1 : kPollMilliseconds);
+    poll(watched.data(), watched.size(),
+         input.fd >= 0 && connection.is_idle() ? -1 : kPollMilliseconds);
     if (ending.revents != 0 || output.is_closed()) {
       connection.cancel_all();
       return;

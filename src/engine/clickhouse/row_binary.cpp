@@ -169,7 +169,7 @@ class ValueDecoder {
       return;
     }
     const cctz::time_point<cctz::seconds> instant{cctz::seconds(time.whole)};
-    write_instant(out, time, type.zone.lookup(instant).offset);
+    write_instant(out, time, type.zone == utc_ ? 0 : type.zone.lookup(instant).offset);
   }
 
   // Nullable and Variant both start with an index, and one past the last means NULL.
@@ -270,6 +270,7 @@ class ValueDecoder {
 
   ByteReader& reader_;
   std::size_t cap_;
+  cctz::time_zone utc_ = cctz::utc_time_zone();
   bool dropped_ = false;
   std::unordered_map<std::string, Type> dynamic_types_;
 };

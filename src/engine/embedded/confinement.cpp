@@ -37,7 +37,8 @@ constexpr std::uint64_t kFileRights =
 constexpr std::uint64_t kNeverGranted =
     LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK;
 
-// What the loader needs, and what ClickHouse sizes itself by.
+// What the loader needs, and what ClickHouse sizes itself by. Without its threads' statistics it
+// works too, but throws and catches an exception at several points of every query.
 constexpr auto kSystemPaths = std::to_array<const char*>({"/usr/lib/x86_64-linux-gnu",
                                                           "/lib/x86_64-linux-gnu",
                                                           "/usr/lib64",
@@ -57,7 +58,8 @@ constexpr auto kSystemPaths = std::to_array<const char*>({"/usr/lib/x86_64-linux
                                                           "/proc/self/maps",
                                                           "/proc/self/stat",
                                                           "/proc/self/statm",
-                                                          "/proc/self/status"});
+                                                          "/proc/self/status",
+                                                          "/proc/self/task"});
 
 // A name that this libseccomp does not know is skipped.
 constexpr auto kDeniedCalls = std::to_array<const char*>(
