@@ -18,12 +18,16 @@ std::string read_input() {
 
 json::Value parse_arguments(const std::string& text) {
   if (text.size() > mcp::kMaxMessageBytes) {
-    throw Error(ErrorCode::kTooLarge, fmt::format("The arguments are larger than {}.", readable_size(mcp::kMaxMessageBytes)), "Send less.");
+    throw Error(
+        ErrorCode::kTooLarge,
+        fmt::format("The arguments are larger than {}.", readable_size(mcp::kMaxMessageBytes)),
+        "Send less.");
   }
   try {
     return trim(text).empty() ? json::Value() : json::parse(text);
   } catch (const Error& error) {
-    throw Error(error.code(), error.what(), R"(Give one JSON object in single quotes: '{"sql": "SELECT 1"}'.)");
+    throw Error(error.code(), error.what(),
+                R"(Give one JSON object in single quotes: '{"sql": "SELECT 1"}'.)");
   }
 }
 
@@ -34,14 +38,16 @@ int run_call(const Settings& settings, const std::string& tool, std::string argu
   if (arguments == "-") arguments = read_input();
   mcp::Outcome outcome;
   try {
-    outcome = assembly.dispatcher.call(tool, parse_arguments(arguments), {Caller::local(), "cli"}, {});
+    outcome =
+        assembly.dispatcher.call(tool, parse_arguments(arguments), {Caller::local(), "cli"}, {});
   } catch (const Error& error) {
     outcome = {mcp::failure(error).write(), error};
   }
   if (isatty(STDOUT_FILENO) == 0) {
     write_all(STDOUT_FILENO, outcome.json + '\n', "standard output");
   } else if (outcome.error) {
-    fmt::print(stderr, "{}: {}\n{}\n", code_name(outcome.error->code()), printable(outcome.error->what()), printable(outcome.error->hint()));
+    fmt::print(stderr, "{}: {}\n{}\n", code_name(outcome.error->code()),
+               printable(outcome.error->what()), printable(outcome.error->hint()));
   } else {
     fmt::print("{}", format_result(json::parse(outcome.json).as_object()));
   }

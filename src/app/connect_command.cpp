@@ -19,7 +19,8 @@ struct Host {
 };
 
 constexpr auto kHosts = std::to_array<Host>({
-    {"claudedesktop", "mcpServers", "claude_desktop_config.json (Settings, Developer, Edit Config), then restart Claude"},
+    {"claudedesktop", "mcpServers",
+     "claude_desktop_config.json (Settings, Developer, Edit Config), then restart Claude"},
     {"vscode", "servers", ".vscode/mcp.json in your workspace", true},
     {"cursor", "mcpServers", "~/.cursor/mcp.json, or .cursor/mcp.json in a project"},
 });
@@ -50,7 +51,8 @@ int print_connection(const Configuration& configuration, const std::string& host
   server["command"] = program_path().string();
   server["args"] = json::strings(words);
   fmt::print(stderr, "Add this to {}:\n\n", known->where);
-  fmt::print("{}\n", json::write_indented(json::Object{{known->servers_key, json::Object{{"assay", std::move(server)}}}}));
+  fmt::print("{}\n", json::write_indented(json::Object{
+                         {known->servers_key, json::Object{{"assay", std::move(server)}}}}));
   return 0;
 }
 

@@ -18,7 +18,8 @@ struct Question {
 
 constexpr auto kQuestions = std::to_array<Question>({
     {"Which airports are busiest, and how late do their flights run?",
-     "SELECT f.origin, a.city, count() AS departures, round(avg(f.delay), 1) AS mean_delay_minutes\n"
+     "SELECT f.origin, a.city, count() AS departures, round(avg(f.delay), 1) AS "
+     "mean_delay_minutes\n"
      "FROM flights AS f JOIN airports AS a ON a.iata = f.origin\n"
      "GROUP BY f.origin, a.city ORDER BY departures DESC LIMIT 5"},
     {"When in the day is a flight least likely to be over 15 minutes late?",
@@ -26,21 +27,24 @@ constexpr auto kQuestions = std::to_array<Question>({
      "       round(100 * avg(delay > 15), 1) AS late_percent\n"
      "FROM flights GROUP BY from_hour ORDER BY from_hour"},
     {"Which day was the worst?",
-     "SELECT toDate(date) AS day, count() AS departures, round(avg(delay), 1) AS mean_delay_minutes\n"
+     "SELECT toDate(date) AS day, count() AS departures, round(avg(delay), 1) AS "
+     "mean_delay_minutes\n"
      "FROM flights GROUP BY day HAVING departures > 1000 ORDER BY mean_delay_minutes DESC LIMIT 3"},
 });
 
-constexpr auto kForbidden = std::to_array<std::string_view>(
-    {"DROP TABLE flights", "SELECT * FROM file('notes.csv')"});
+constexpr auto kForbidden =
+    std::to_array<std::string_view>({"DROP TABLE flights", "SELECT * FROM file('notes.csv')"});
 
 void print_indented(std::string_view text) {
-  fmt::print("    {}\n\n", replace_all(text.substr(0, text.find_last_not_of('\n') + 1), "\n", "\n    "));
+  fmt::print("    {}\n\n",
+             replace_all(text.substr(0, text.find_last_not_of('\n') + 1), "\n", "\n    "));
 }
 
 json::Object succeed(ServerProcess& server, std::string_view tool, json::Object arguments) {
   json::Object result = server.call(tool, std::move(arguments));
   if (const json::Value* error = result.if_contains("error")) {
-    throw Error(ErrorCode::kUnavailable, fmt::format("{} failed: {}", tool, json::text_of(error->at("message"))),
+    throw Error(ErrorCode::kUnavailable,
+                fmt::format("{} failed: {}", tool, json::text_of(error->at("message"))),
                 std::string(json::text_of(error->at("hint"))));
   }
   return result;
@@ -65,14 +69,17 @@ void tour(ServerProcess& server) {
   }
 
   fmt::print("Where did those last numbers come from? (get_result)\n\n");
-  const json::Object receipt = succeed(server, "get_result", {{"result_id", answer.at("result_id")}});
-  print_indented(format_result(only(receipt, {"result_id", "created_at", "tables", "sha256", "sql"})));
+  const json::Object receipt =
+      succeed(server, "get_result", {{"result_id", answer.at("result_id")}});
+  print_indented(
+      format_result(only(receipt, {"result_id", "created_at", "tables", "sha256", "sql"})));
 
   fmt::print("Can an assistant change the data, or read other files?\n\n");
   for (const std::string_view sql : kForbidden) {
     const json::Value error = server.call("execute_query", {{"sql", sql}})["error"];
     if (error.is_null()) throw Error(ErrorCode::kInternal, fmt::format("{} was not refused.", sql));
-    print_indented(fmt::format("{}\n{}: {}", sql, json::text_of(error.at("code")), json::text_of(error.at("message"))));
+    print_indented(fmt::format("{}\n{}: {}", sql, json::text_of(error.at("code")),
+                               json::text_of(error.at("message"))));
   }
 }
 
@@ -88,7 +95,10 @@ int run_demo(const Configuration& configuration) {
   command.push_back("--home=" + configuration.settings.home.string());
   ServerProcess server(command);
   tour(server);
-  fmt::print("For your own files, run `assay connect claude-code FOLDER`. To let Claude ask about these flights:\n\n{}\n", connect_line);
+  fmt::print(
+      "For your own files, run `assay connect claude-code FOLDER`. To let Claude ask about these "
+      "flights:\n\n{}\n",
+      connect_line);
   return 0;
 }
 

@@ -23,7 +23,8 @@ class Findings {
     try {
       ok(check());
     } catch (const Error& error) {
-      fix(fmt::format("{} {}", error.what(), error.hint().find("doctor") == std::string::npos ? error.hint() : ""));
+      fix(fmt::format("{} {}", error.what(),
+                      error.hint().find("doctor") == std::string::npos ? error.hint() : ""));
     }
   }
 
@@ -36,7 +37,8 @@ class Findings {
 void print_settings(const Configuration& configuration) {
   std::vector<std::vector<std::string>> rows = {{"Setting", "Value", "From"}};
   for (const config::ResolvedSetting& setting : configuration.resolution.settings) {
-    std::string value = is_secret_name(setting.variable) ? std::string(kRedacted) : redact_urls(setting.value);
+    std::string value =
+        is_secret_name(setting.variable) ? std::string(kRedacted) : redact_urls(setting.value);
     if (setting.variable == "ASSAY_HOME") value = configuration.settings.home;
     if (setting.variable == "ASSAY_AUDIT_DIR") value = configuration.settings.audit_dir;
     rows.push_back({setting.variable, value.empty() ? "(unset)" : value, setting.origin});
@@ -48,20 +50,24 @@ void print_settings(const Configuration& configuration) {
 void check_state(const Settings& settings, Assembly& assembly, Findings& findings) {
   fmt::print("\nState\n");
   findings.run([&] {
-    return fmt::format("The store is at format version {}. Stored results: {}.", assembly.store->version(), assembly.receipts.usage().results);
+    return fmt::format("The store is at format version {}. Stored results: {}.",
+                       assembly.store->version(), assembly.receipts.usage().results);
   });
   findings.run([&] {
     assembly.audit_log.check();
     return "The audit log can be written.";
   });
   std::error_code error;
-  const fs::perms shared = fs::status(settings.home, error).permissions() & (fs::perms::group_all | fs::perms::others_all);
+  const fs::perms shared = fs::status(settings.home, error).permissions() &
+                           (fs::perms::group_all | fs::perms::others_all);
   if (!error && shared != fs::perms::none) {
-    Findings::note("Other users can open the state folder. Run: " + shell_line(std::array<std::string, 3>{"chmod", "700", settings.home}));
+    Findings::note("Other users can open the state folder. Run: " +
+                   shell_line(std::array<std::string, 3>{"chmod", "700", settings.home}));
   }
 }
 
-void check_source(const warehouse::Warehouse& warehouse, const warehouse::Source& source, Findings& findings) {
+void check_source(const warehouse::Warehouse& warehouse, const warehouse::Source& source,
+                  Findings& findings) {
   fmt::print("\nSource {} ({})\n", source.name, source.engine->name());
   findings.run([&] {
     warehouse.dry_run(warehouse.admit({.sql = "SELECT 1", .source = source.name}, {}));
@@ -78,10 +84,14 @@ void check_source(const warehouse::Warehouse& warehouse, const warehouse::Source
       }
     }
     for (const std::string& problem : status.problems) findings.fix(problem);
-    const auto count = [&](std::string_view key) { return status.facts.at(key).to_number<std::size_t>(); };
-    if (count("tables") == 0) Findings::note("No data is served. Name files or folders, or set ASSAY_DATA.");
+    const auto count = [&](std::string_view key) {
+      return status.facts.at(key).to_number<std::size_t>();
+    };
+    if (count("tables") == 0)
+      Findings::note("No data is served. Name files or folders, or set ASSAY_DATA.");
     if (count("tables_not_yet_read") > 0) {
-      Findings::note(fmt::format("Large files that are checked only when first queried: {}.", count("tables_not_yet_read")));
+      Findings::note(fmt::format("Large files that are checked only when first queried: {}.",
+                                 count("tables_not_yet_read")));
     }
     return fmt::format("Tables: {}.", count("tables"));
   });
@@ -94,8 +104,10 @@ int run_doctor(const Configuration& configuration) {
   Findings findings;
   print_settings(configuration);
   check_state(configuration.settings, assembly, findings);
-  for (const warehouse::Source& source : assembly.warehouse.sources()) check_source(assembly.warehouse, source, findings);
-  fmt::print("\n{}\n", findings.count() == 0 ? "Nothing to fix." : fmt::format("To fix: {}.", findings.count()));
+  for (const warehouse::Source& source : assembly.warehouse.sources())
+    check_source(assembly.warehouse, source, findings);
+  fmt::print("\n{}\n", findings.count() == 0 ? "Nothing to fix."
+                                             : fmt::format("To fix: {}.", findings.count()));
   return findings.count() == 0 ? 0 : 1;
 }
 

@@ -21,7 +21,8 @@ constexpr auto kContent = std::to_array<ContentFile>({
 
 std::string_view content(std::string_view path) {
   const auto* found = std::ranges::find(kContent, path, &ContentFile::path);
-  if (found == kContent.end()) throw Error(ErrorCode::kInternal, fmt::format("content/{} was not built in.", path));
+  if (found == kContent.end())
+    throw Error(ErrorCode::kInternal, fmt::format("content/{} was not built in.", path));
   return trim(found->text);
 }
 
@@ -48,15 +49,20 @@ json::Object help(const mcp::Registry& registry, const HelpArguments& arguments,
   const std::string topic = arguments.topic.empty() ? topics.front() : to_lower(arguments.topic);
   const auto* guide = std::ranges::find(kGuides, topic, &Guide::topic);
   if (guide == kGuides.end()) {
-    throw Error(ErrorCode::kNotFound, fmt::format("There is no topic {}.", abbreviate(topic)),
-                fmt::format("Choose from {}. For one tool, call get_tool_help.", join(topics, ", ")));
+    throw Error(
+        ErrorCode::kNotFound, fmt::format("There is no topic {}.", abbreviate(topic)),
+        fmt::format("Choose from {}. For one tool, call get_tool_help.", join(topics, ", ")));
   }
   json::Array tools;
   for (const mcp::Tool* tool : registry.tools_for(call.caller)) {
     if (guide != kGuides.begin()) break;
-    tools.push_back(json::Object{{"name", tool->info.name}, {"title", tool->info.title}, {"toolset", tool->info.toolset}});
+    tools.push_back(json::Object{
+        {"name", tool->info.name}, {"title", tool->info.title}, {"toolset", tool->info.toolset}});
   }
-  return {{"topic", topic}, {"guide", guide->text()}, {"topics", json::strings(topics)}, {"tools", std::move(tools)}};
+  return {{"topic", topic},
+          {"guide", guide->text()},
+          {"topics", json::strings(topics)},
+          {"tools", std::move(tools)}};
 }
 
 mcp::Tool help_tool(const mcp::Registry& registry) {
@@ -67,8 +73,10 @@ mcp::Tool help_tool(const mcp::Registry& registry) {
        .listing = mcp::Listing::kWithCore,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
-       .description = "Read a short guide to this server and its tools, or to the SQL dialect and its pitfalls."},
-      {{"topic", &HelpArguments::topic, "overview or sql."}}, std::bind_front(help, std::cref(registry)));
+       .description = "Read a short guide to this server and its tools, or to the SQL dialect and "
+                      "its pitfalls."},
+      {{"topic", &HelpArguments::topic, "overview or sql."}},
+      std::bind_front(help, std::cref(registry)));
 }
 
 }  // namespace
@@ -80,23 +88,26 @@ std::string_view server_instructions() {
 void add_guidance(mcp::Registry& registry, const mcp::Blank& database) {
   registry.add(help_tool(registry));
   for (const Guide& guide : kGuides) {
-    registry.add(mcp::Resource{fmt::format("assay://guides/{}", guide.topic), std::string(guide.topic),
-                               std::string(guide.description), guide.text()});
+    registry.add(mcp::Resource{fmt::format("assay://guides/{}", guide.topic),
+                               std::string(guide.topic), std::string(guide.description),
+                               guide.text()});
   }
-  registry.add(mcp::Prompt{.name = "getting_started",
-                           .title = "Show me the data",
-                           .description = "Survey what is served, and suggest questions that it can answer.",
-                           .text = content("prompts/getting_started.md")});
+  registry.add(
+      mcp::Prompt{.name = "getting_started",
+                  .title = "Show me the data",
+                  .description = "Survey what is served, and suggest questions that it can answer.",
+                  .text = content("prompts/getting_started.md")});
   registry.add(mcp::Prompt{.name = "analyze_data",
                            .title = "Analyse a topic",
                            .description = "Investigate a topic, with a receipt for every figure.",
                            .arguments = {{"topic", "What to find out about.", true}, database},
                            .text = content("prompts/analyze_data.md")});
-  registry.add(mcp::Prompt{.name = "write_query",
-                           .title = "Write a query",
-                           .description = "Turn a question into checked SQL.",
-                           .arguments = {{"question", "What the query should answer.", true}, database},
-                           .text = content("prompts/write_query.md")});
+  registry.add(
+      mcp::Prompt{.name = "write_query",
+                  .title = "Write a query",
+                  .description = "Turn a question into checked SQL.",
+                  .arguments = {{"question", "What the query should answer.", true}, database},
+                  .text = content("prompts/write_query.md")});
 }
 
 }  // namespace assay::app

@@ -12,7 +12,8 @@ namespace assay::app {
 
 ServerProcess::ServerProcess(std::vector<std::string> command) {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw system_failure("make a channel to the server");
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw system_failure("make a channel to the server");
   socket_ = Descriptor(ends[0]);
   Descriptor theirs(ends[1]);
 
@@ -22,17 +23,20 @@ ServerProcess::ServerProcess(std::vector<std::string> command) {
   words.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO}) posix_spawn_file_actions_adddup2(&actions, theirs.get(), standard);
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO})
+    posix_spawn_file_actions_adddup2(&actions, theirs.get(), standard);
   const int error = posix_spawn(&process_, words[0], &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   theirs = {};
   errno = error;
   if (error != 0) throw system_failure("start " + command[0]);
 
-  request("initialize", {{"protocolVersion", mcp::kNewestHandshakeRevision},
-                         {"capabilities", json::Object()},
-                         {"clientInfo", json::Object{{"name", "assay demo"}, {"version", ASSAY_VERSION}}}});
-  write_all(socket_.get(), mcp::write_notification("notifications/initialized", {}) + '\n', "to the server");
+  request("initialize",
+          {{"protocolVersion", mcp::kNewestHandshakeRevision},
+           {"capabilities", json::Object()},
+           {"clientInfo", json::Object{{"name", "assay demo"}, {"version", ASSAY_VERSION}}}});
+  write_all(socket_.get(), mcp::write_notification("notifications/initialized", {}) + '\n',
+            "to the server");
 }
 
 ServerProcess::~ServerProcess() {
@@ -41,15 +45,18 @@ ServerProcess::~ServerProcess() {
 }
 
 json::Object ServerProcess::call(std::string_view tool, json::Object arguments) {
-  const json::Value result = request("tools/call", {{"name", tool}, {"arguments", std::move(arguments)}});
+  const json::Value result =
+      request("tools/call", {{"name", tool}, {"arguments", std::move(arguments)}});
   return json::parse(json::text_of(result.at("content").at(0).at("text"))).as_object();
 }
 
 json::Value ServerProcess::request(std::string_view method, json::Object params) {
-  const json::Object message = {{"jsonrpc", "2.0"}, {"id", ++last_id_}, {"method", method}, {"params", std::move(params)}};
+  const json::Object message = {
+      {"jsonrpc", "2.0"}, {"id", ++last_id_}, {"method", method}, {"params", std::move(params)}};
   write_all(socket_.get(), json::write(message) + '\n', "to the server");
   const json::Value response = json::parse(read_line());
-  if (json::member(response, "result").is_null()) throw Error(ErrorCode::kUnavailable, "The server answered " + json::write(response));
+  if (json::member(response, "result").is_null())
+    throw Error(ErrorCode::kUnavailable, "The server answered " + json::write(response));
   return response.at("result");
 }
 

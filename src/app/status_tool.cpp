@@ -5,8 +5,11 @@
 namespace assay::app {
 namespace {
 
-json::Object source_status(const warehouse::Source& source, std::vector<std::string>& problems, const Control& control) {
-  json::Object entry = {{"name", source.name}, {"engine", source.engine->name()}, {"default_database", source.default_database}};
+json::Object source_status(const warehouse::Source& source, std::vector<std::string>& problems,
+                           const Control& control) {
+  json::Object entry = {{"name", source.name},
+                        {"engine", source.engine->name()},
+                        {"default_database", source.default_database}};
   try {
     engine::Status status = source.engine->status(control);
     entry.insert(status.facts.begin(), status.facts.end());
@@ -18,21 +21,26 @@ json::Object source_status(const warehouse::Source& source, std::vector<std::str
   return entry;
 }
 
-json::Value store_status(const warehouse::Warehouse& warehouse, store::Store& store, std::vector<std::string>& problems) {
+json::Value store_status(const warehouse::Warehouse& warehouse, store::Store& store,
+                         std::vector<std::string>& problems) {
   try {
     const auto usage = warehouse.receipts().usage();
-    return json::Object{{"format_version", store.version()}, {"results", usage.results}, {"result_bytes", usage.bytes}};
+    return json::Object{{"format_version", store.version()},
+                        {"results", usage.results},
+                        {"result_bytes", usage.bytes}};
   } catch (const Error& error) {
     problems.push_back(error.what() + (error.hint().empty() ? "" : " " + error.hint()));
     return nullptr;
   }
 }
 
-json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& store, const Control& control) {
+json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& store,
+                           const Control& control) {
   std::vector<std::string> problems;
   json::Value stored = store_status(warehouse, store, problems);
   json::Array sources;
-  for (const warehouse::Source& source : warehouse.sources()) sources.push_back(source_status(source, problems, warehouse.timed(control)));
+  for (const warehouse::Source& source : warehouse.sources())
+    sources.push_back(source_status(source, problems, warehouse.timed(control)));
   const warehouse::Limits& limits = warehouse.limits();
   json::Object reply = {{"version", ASSAY_VERSION},
                         {"healthy", problems.empty()},
@@ -56,8 +64,11 @@ mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store
        .listing = mcp::Listing::kWithCore,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
-       .description = "Get the server's health: its sources, its limits, and any problems, such as files that cannot be read."},
-      {}, [&](const mcp::NoArguments& /*arguments*/, mcp::Call& call) { return system_status(warehouse, store, call.control); });
+       .description = "Get the server's health: its sources, its limits, and any problems, such as "
+                      "files that cannot be read."},
+      {}, [&](const mcp::NoArguments& /*arguments*/, mcp::Call& call) {
+        return system_status(warehouse, store, call.control);
+      });
 }
 
 }  // namespace assay::app

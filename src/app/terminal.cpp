@@ -20,11 +20,13 @@ std::string cell_text(const json::Value& value) {
 std::string format_rows(const json::Object& result) {
   Grid grid(1);
   std::vector<bool> is_numeric;
-  for (const json::Value& name : result.at("columns").as_array()) grid[0].push_back(cell_text(name));
+  for (const json::Value& name : result.at("columns").as_array())
+    grid[0].push_back(cell_text(name));
   for (const json::Value& type : result.at("types").as_array()) {
     std::string_view name = json::text_of(type);
     consume(name, "Nullable(");
-    is_numeric.push_back(name.starts_with("Int") || name.starts_with("UInt") || name.starts_with("Float") || name.starts_with("Decimal"));
+    is_numeric.push_back(name.starts_with("Int") || name.starts_with("UInt") ||
+                         name.starts_with("Float") || name.starts_with("Decimal"));
   }
   for (const json::Value& row : result.at("rows").as_array()) {
     std::ranges::transform(row.as_array(), std::back_inserter(grid.emplace_back()), cell_text);
@@ -53,7 +55,8 @@ std::string format_records(const json::Array& records) {
   for (const json::Value& record : records) {
     std::vector<std::string> row;
     for (const std::string& name : grid[0]) {
-      row.push_back(is_blank(json::member(record, name)) ? "" : cell_text(json::member(record, name)));
+      row.push_back(is_blank(json::member(record, name)) ? ""
+                                                         : cell_text(json::member(record, name)));
     }
     grid.push_back(std::move(row));
   }
@@ -80,7 +83,8 @@ std::string printable(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     auto byte = static_cast<unsigned char>(text[at]);
     // U+0080 to U+009F are controls too.
-    const bool is_wide = byte == 0xC2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xA0;
+    const bool is_wide =
+        byte == 0xC2 && at + 1 < text.size() && static_cast<unsigned char>(text[at + 1]) < 0xA0;
     if (is_wide) byte = text[++at];
     if (byte == '\n') {
       shown += "\\n";
@@ -97,14 +101,16 @@ std::string format_table(const Grid& rows, const std::vector<bool>& is_numeric) 
   std::vector<std::size_t> widths(rows.at(0).size());
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < widths.size(); ++column) {
-      widths[column] = std::max(widths[column], std::min(display_width(printable(row[column])), kMaxColumnWidth));
+      widths[column] = std::max(widths[column],
+                                std::min(display_width(printable(row[column])), kMaxColumnWidth));
     }
   }
   std::string table;
   const auto add_line = [&](const std::vector<std::string>& row) {
     for (std::size_t column = 0; column < widths.size(); ++column) {
       const std::string cell = printable(row[column]);
-      const std::string padding(widths[column] - std::min(widths[column], display_width(cell)), ' ');
+      const std::string padding(widths[column] - std::min(widths[column], display_width(cell)),
+                                ' ');
       const bool is_right = column < is_numeric.size() && is_numeric[column];
       table += (is_right ? padding + cell : cell + padding) + "  ";
     }
@@ -123,7 +129,9 @@ std::string format_result(const json::Object& result) {
   const bool has_rows = result.contains("rows");
   std::string text = has_rows ? format_rows(result) : "";
   for (const auto& field : result) {
-    const bool is_shown = has_rows && is_one_of(field.key(), {"columns", "types", "rows", "row_count", "truncated", "elapsed_seconds", "result_id"});
+    const bool is_shown =
+        has_rows && is_one_of(field.key(), {"columns", "types", "rows", "row_count", "truncated",
+                                            "elapsed_seconds", "result_id"});
     if (!is_shown && !is_blank(field.value())) text += format_field(field.key(), field.value());
   }
   return text.empty() ? "Nothing was found.\n" : text;
@@ -132,7 +140,9 @@ std::string format_result(const json::Object& result) {
 std::string shell_line(std::span<const std::string> words) {
   std::vector<std::string> quoted;
   for (const std::string& word : words) {
-    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char c) { return is_word_char(c) || contains(std::string_view("/.,:=-"), c); });
+    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char c) {
+      return is_word_char(c) || contains(std::string_view("/.,:=-"), c);
+    });
     quoted.push_back(is_plain ? word : "'" + replace_all(word, "'", R"('\'')") + "'");
   }
   return join(quoted, " ");

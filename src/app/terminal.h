@@ -12,7 +12,8 @@ namespace assay::app {
 std::string printable(std::string_view text);
 
 // The first row is the header.
-std::string format_table(const std::vector<std::vector<std::string>>& rows, const std::vector<bool>& is_numeric = {});
+std::string format_table(const std::vector<std::vector<std::string>>& rows,
+                         const std::vector<bool>& is_numeric = {});
 
 // A tool's result: rows and lists of records as tables, the other fields a line each.
 std::string format_result(const json::Object& result);

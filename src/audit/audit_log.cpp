@@ -27,7 +27,8 @@ json::Array suspicious_flags(const mcp::CallRecord& record) {
     flags.emplace_back("unknown_tool");
   } else if (record.tool->info.risk == Risk::kAppOnly) {
     flags.emplace_back("app_only_tool_called");
-  } else if (record.tool->info.risk == Risk::kWorkspaceWrite && !is_one_of(record.peer.transport, {"stdio", "cli"})) {
+  } else if (record.tool->info.risk == Risk::kWorkspaceWrite &&
+             !is_one_of(record.peer.transport, {"stdio", "cli"})) {
     flags.emplace_back("workspace_write_via_sse");
   }
   return flags;
@@ -35,7 +36,8 @@ json::Array suspicious_flags(const mcp::CallRecord& record) {
 
 json::Object entry_for(const mcp::CallRecord& record, const std::string& timestamp) {
   const Risk risk = record.tool == nullptr ? Risk::kReadOnly : record.tool->info.risk;
-  const std::string arguments = record.arguments.is_null() ? "{}" : json::write(redacted(record.arguments));
+  const std::string arguments =
+      record.arguments.is_null() ? "{}" : json::write(redacted(record.arguments));
   json::Object entry = {{"timestamp", timestamp},
                         {"transport", record.peer.transport},
                         {"auth_present", record.peer.caller.authenticated},
@@ -55,7 +57,8 @@ json::Object entry_for(const mcp::CallRecord& record, const std::string& timesta
   for (const auto& fact : record.trail) entry[fact.key()] = redacted(fact.value());
   if (!record.via.empty()) entry["via"] = record.via;
   if (record.error != nullptr) {
-    entry["error"] = redact_urls(fmt::format("{}: {}", code_name(record.error->code()), record.error->what()));
+    entry["error"] =
+        redact_urls(fmt::format("{}: {}", code_name(record.error->code()), record.error->what()));
   }
   return entry;
 }
@@ -72,8 +75,9 @@ bool ends_in_mid_line(const Descriptor& file) {
 // Opened for each line, so that a log which is moved away is started again.
 Descriptor AuditLog::open_day(std::string_view timestamp) const {
   make_private_folder(folder_);
-  return open_file(folder_ / fmt::format("security_audit_{}.jsonl", timestamp.substr(0, kDateLength)),
-                   O_RDWR | O_CREAT | O_APPEND);
+  return open_file(
+      folder_ / fmt::format("security_audit_{}.jsonl", timestamp.substr(0, kDateLength)),
+      O_RDWR | O_CREAT | O_APPEND);
 }
 
 void AuditLog::record(const mcp::CallRecord& record) {

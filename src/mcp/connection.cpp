@@ -37,11 +37,15 @@ class Batch {
 }  // namespace
 
 Connection::Connection(const Server& server, Peer peer, Send send)
-    : server_(server), peer_(std::move(peer)), send_(std::move(send)), workers_(std::in_place, kMaxWorkers) {}
+    : server_(server),
+      peer_(std::move(peer)),
+      send_(std::move(send)),
+      workers_(std::in_place, kMaxWorkers) {}
 
 Connection::~Connection() {
   workers_.reset();
-  for (const auto& [key, id] : subscriptions_) send_(write_result(id, server_.close_subscription(id)));
+  for (const auto& [key, id] : subscriptions_)
+    send_(write_result(id, server_.close_subscription(id)));
 }
 
 void Connection::receive(std::string_view text) {
@@ -51,7 +55,8 @@ void Connection::receive(std::string_view text) {
   } catch (const Error& error) {
     const bool is_too_deep = error.code() == ErrorCode::kTooLarge;
     const std::string message = is_utf8(text) ? error.what() : "The message is not valid UTF-8.";
-    refuse(salvage_id(text, text), {is_too_deep ? RpcCode::kInvalidRequest : RpcCode::kParseError, message}, send_);
+    refuse(salvage_id(text, text),
+           {is_too_deep ? RpcCode::kInvalidRequest : RpcCode::kParseError, message}, send_);
     return;
   }
   if (value.is_array()) {
@@ -63,15 +68,17 @@ void Connection::receive(std::string_view text) {
 
 void Connection::refuse_oversize(std::string_view start, std::string_view end) {
   refuse(salvage_id(start, end),
-         {RpcCode::kInvalidRequest, fmt::format("The message is too large: the limit is {}.", readable_size(kMaxMessageBytes))},
+         {RpcCode::kInvalidRequest, fmt::format("The message is too large: the limit is {}.",
+                                                readable_size(kMaxMessageBytes))},
          send_);
 }
 
 void Connection::receive_batch(json::Array& batch) {
   if (agreed_revision_ != kBatchingRevision || batch.empty() || batch.size() > kMaxInFlight) {
     refuse(nullptr,
-           {RpcCode::kInvalidRequest, fmt::format("A batch needs protocol version {}, and from 1 to {} messages.",
-                                                  kBatchingRevision, kMaxInFlight)},
+           {RpcCode::kInvalidRequest,
+            fmt::format("A batch needs protocol version {}, and from 1 to {} messages.",
+                        kBatchingRevision, kMaxInFlight)},
            send_);
     return;
   }
@@ -97,7 +104,8 @@ void Connection::handle(json::Value value, const Reply& reply) {
 }
 
 void Connection::start(Message message, const Reply& reply) {
-  const std::string_view revision = latest_revision_ = Server::revision_of(message, agreed_revision_);
+  const std::string_view revision = latest_revision_ =
+      Server::revision_of(message, agreed_revision_);
   if (message.method == "initialize") agreed_revision_ = revision;
   if (message.method == "subscriptions/listen" && revision == kStatelessRevision) {
     listen(message.id);
@@ -112,14 +120,15 @@ void Connection::submit(Message message, std::string_view revision, Reply reply)
   std::string key = json::write(message.id);
   std::unique_lock lock(mutex_);
   if (in_flight_.size() >= kMaxInFlight) {
-    throw RpcError(RpcCode::kInternalError, fmt::format("{} requests are waiting already.", kMaxInFlight));
+    throw RpcError(RpcCode::kInternalError,
+                   fmt::format("{} requests are waiting already.", kMaxInFlight));
   }
   const auto [entry, is_new] = in_flight_.try_emplace(key);
   if (!is_new) throw RpcError(RpcCode::kInvalidRequest, "A request with this id is still running.");
   std::stop_token cancellation = entry->second.get_token();
   lock.unlock();
-  workers_->submit([this, revision, key = std::move(key), message = std::move(message), reply = std::move(reply),
-                    cancellation = std::move(cancellation)] {
+  workers_->submit([this, revision, key = std::move(key), message = std::move(message),
+                    reply = std::move(reply), cancellation = std::move(cancellation)] {
     std::string response = respond(message, revision, Control(cancellation, progress_for(message)));
     // Freed first: the client may use the id again as soon as it has the response.
     std::unique_lock relock(mutex_);
@@ -129,9 +138,11 @@ void Connection::submit(Message message, std::string_view revision, Reply reply)
   });
 }
 
-std::string Connection::respond(const Message& message, std::string_view revision, Control control) const {
+std::string Connection::respond(const Message& message, std::string_view revision,
+                                Control control) const {
   try {
-    return write_result(message.id, server_.answer(message.method, {message.params, revision, peer_, std::move(control)}));
+    return write_result(message.id, server_.answer(message.method, {message.params, revision, peer_,
+                                                                    std::move(control)}));
   } catch (const RpcError& error) {
     return write_error(message.id, error, revision);
   }
@@ -145,27 +156,31 @@ Control::Heartbeat Connection::progress_for(const Message& message) const {
     const double seconds = std::round(stopwatch.seconds() * 10) / 10;
     if (seconds < *reported + kProgressSeconds) return;
     *reported = seconds;
-    send_(write_notification("notifications/progress", {{"progressToken", token},
-                                                        {"progress", seconds},
-                                                        {"message", fmt::format("Running for {} s", seconds)}}));
+    send_(write_notification("notifications/progress",
+                             {{"progressToken", token},
+                              {"progress", seconds},
+                              {"message", fmt::format("Running for {} s", seconds)}}));
   };
 }
 
 // No list changes while the server runs, so it agrees to send none of the notifications.
 void Connection::listen(const json::Value& id) {
   if (subscriptions_.size() >= kMaxInFlight) {
-    throw RpcError(RpcCode::kInternalError, fmt::format("{} subscriptions are open already.", kMaxInFlight));
+    throw RpcError(RpcCode::kInternalError,
+                   fmt::format("{} subscriptions are open already.", kMaxInFlight));
   }
   subscriptions_.emplace(json::write(id), id);
-  send_(write_notification("notifications/subscriptions/acknowledged",
-                           {{"notifications", json::Object()}, {"_meta", json::Object{{kSubscriptionKey, id}}}}));
+  send_(write_notification(
+      "notifications/subscriptions/acknowledged",
+      {{"notifications", json::Object()}, {"_meta", json::Object{{kSubscriptionKey, id}}}}));
 }
 
 void Connection::cancel(const json::Value& id) {
   const std::string key = json::write(id);
   subscriptions_.erase(key);
   const std::scoped_lock lock(mutex_);
-  if (const auto found = in_flight_.find(key); found != in_flight_.end()) found->second.request_stop();
+  if (const auto found = in_flight_.find(key); found != in_flight_.end())
+    found->second.request_stop();
 }
 
 bool Connection::is_idle() {

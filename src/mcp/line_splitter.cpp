@@ -15,8 +15,10 @@ void LineSplitter::add(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::size_t end = bytes.find('\n');
     line_ += bytes.substr(0, end);
-    if (oversize_start_.empty() && line_.size() > limit_) oversize_start_ = line_.substr(0, kKeptBytes);
-    if (!oversize_start_.empty() && line_.size() > kKeptBytes) line_ = line_.substr(line_.size() - kKeptBytes);
+    if (oversize_start_.empty() && line_.size() > limit_)
+      oversize_start_ = line_.substr(0, kKeptBytes);
+    if (!oversize_start_.empty() && line_.size() > kKeptBytes)
+      line_ = line_.substr(line_.size() - kKeptBytes);
     if (end == std::string_view::npos) return;
     finish_line();
     bytes.remove_prefix(end + 1);

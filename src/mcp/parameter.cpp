@@ -45,8 +45,8 @@ std::optional<json::Value> as_string(const json::Value& value) {
 }
 
 std::optional<json::Value> as_integer(const json::Value& value) {
-  const auto number =
-      Decimal::parse(value.is_string() ? std::string(trim(json::text_of(value))) : json::write(value));
+  const auto number = Decimal::parse(value.is_string() ? std::string(trim(json::text_of(value)))
+                                                       : json::write(value));
   if (!number || number->scale() > 0) return std::nullopt;
   using Limits = std::numeric_limits<std::int64_t>;
   if (number->integer_digits() > Limits::digits10) {
@@ -56,7 +56,8 @@ std::optional<json::Value> as_integer(const json::Value& value) {
 }
 
 std::optional<json::Value> as_boolean(const json::Value& value) {
-  const std::string text = value.is_string() ? to_lower(trim(json::text_of(value))) : json::write(value);
+  const std::string text =
+      value.is_string() ? to_lower(trim(json::text_of(value))) : json::write(value);
   if (text != "true" && text != "false") return std::nullopt;
   return json::Value(text == "true");
 }
@@ -86,7 +87,8 @@ std::optional<json::Value> convert(const json::Value& value, ValueType type) {
 }
 
 bool is_absent(const json::Value& value, ValueType type) {
-  return value.is_null() || (type != ValueType::kString && value.is_string() && value.get_string().empty());
+  return value.is_null() ||
+         (type != ValueType::kString && value.is_string() && value.get_string().empty());
 }
 
 // The value is not quoted back, since it could be a secret.
@@ -150,7 +152,8 @@ json::Object check_arguments(std::string_view tool, std::span<const Parameter> p
       checked[parameter.name] = checked_value(parameter, value);
     } else if (parameter.is_required) {
       throw Error(ErrorCode::kInvalidArgument,
-                  fmt::format("{} needs the argument {}.", tool, parameter.name), parameter.description);
+                  fmt::format("{} needs the argument {}.", tool, parameter.name),
+                  parameter.description);
     }
   }
   return checked;

@@ -16,7 +16,8 @@ std::string ResourceTemplate::uri_template() const {
 }
 
 std::optional<json::Object> ResourceTemplate::match(std::string_view uri) const {
-  if (!consume(uri, prefix) || std::ranges::count(uri, '/') + 1 != std::ssize(variables)) return std::nullopt;
+  if (!consume(uri, prefix) || std::ranges::count(uri, '/') + 1 != std::ssize(variables))
+    return std::nullopt;
   const std::vector<std::string> parts = split(uri, '/');
   json::Object arguments;
   for (std::size_t index = 0; index < parts.size(); ++index) {
@@ -42,7 +43,8 @@ void Registry::show_toolsets(std::vector<std::string> names) {
   for (std::string& name : names) {
     name = to_lower(name);
     if (contains(known, name)) continue;
-    throw Error(ErrorCode::kInvalidArgument, fmt::format("There is no toolset {}.", abbreviate(name)),
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("There is no toolset {}.", abbreviate(name)),
                 fmt::format("Choose from {}.", join(known, ", ")));
   }
   shown_toolsets_ = std::move(names);
@@ -55,7 +57,8 @@ bool Registry::is_listed(const Tool& tool) const {
 }
 
 const Tool* Registry::find_tool(std::string_view name) const {
-  const auto found = std::ranges::find_if(tools_, [&](const Tool& tool) { return tool.info.name == name; });
+  const auto found =
+      std::ranges::find_if(tools_, [&](const Tool& tool) { return tool.info.name == name; });
   return found == tools_.end() ? nullptr : &*found;
 }
 

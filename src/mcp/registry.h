@@ -35,7 +35,8 @@ struct Resource {
   std::string_view markdown;
 };
 
-// Reading <prefix><a>/<b> calls a tool with those arguments, so it is authorised and audited as one.
+// Reading <prefix><a>/<b> calls a tool with those arguments, so it is authorised and audited as
+// one.
 struct ResourceTemplate {
   std::string prefix;
   std::vector<Blank> variables;

@@ -64,7 +64,8 @@ json::Value trailing_id(std::string_view text) {
 
 json::Value id_of(const json::Value& message) {
   const json::Value& id = json::member(message, "id");
-  const bool is_whole = id.is_number() && (!id.is_double() || std::trunc(id.get_double()) == id.get_double());
+  const bool is_whole =
+      id.is_number() && (!id.is_double() || std::trunc(id.get_double()) == id.get_double());
   if (id.is_string() || is_whole) return id;
   return nullptr;
 }
@@ -77,7 +78,9 @@ json::Value salvage_id(std::string_view start, std::string_view end) {
 }
 
 std::optional<Message> read_message(json::Value value) {
-  const auto invalid = [](const char* message) { return RpcError(RpcCode::kInvalidRequest, message); };
+  const auto invalid = [](const char* message) {
+    return RpcError(RpcCode::kInvalidRequest, message);
+  };
   json::Object* object = value.if_object();
   if (object == nullptr) throw invalid("A message must be a JSON object.");
   if (!object->contains("method") && (object->contains("result") || object->contains("error"))) {
@@ -110,7 +113,8 @@ std::string write_error(const json::Value& id, const RpcError& error, std::strin
 }
 
 std::string write_notification(std::string_view method, json::Object params) {
-  return json::write(json::Object{{"jsonrpc", "2.0"}, {"method", method}, {"params", std::move(params)}});
+  return json::write(
+      json::Object{{"jsonrpc", "2.0"}, {"method", method}, {"params", std::move(params)}});
 }
 
 }  // namespace assay::mcp

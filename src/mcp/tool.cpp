@@ -5,8 +5,9 @@
 namespace assay::mcp {
 
 std::string_view Risk::name() const {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"read_only", "server_state_write", "app_only", "workspace_write", "external_write", "subprocess"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"read_only", "server_state_write", "app_only",
+                                       "workspace_write", "external_write", "subprocess"});
   return kNames.at(value_);
 }
 

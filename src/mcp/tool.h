@@ -88,7 +88,8 @@ struct Argument {
   template <class Member>
   Argument(std::string name, Member Arguments::* member, std::string description)
       : parameter(parameter_for(Arguments().*member)),
-        assign([member](Arguments& to, const json::Value& value) { read_value(value, to.*member); }) {
+        assign(
+            [member](Arguments& to, const json::Value& value) { read_value(value, to.*member); }) {
     parameter.name = std::move(name);
     parameter.description = std::move(description);
   }
@@ -120,7 +121,8 @@ Tool make_tool(ToolInfo info, std::vector<Argument<Arguments>> arguments, Handle
                      const json::Object& checked, Call& call) -> json::Fields {
     Arguments typed;
     for (const auto& argument : arguments) {
-      if (const auto* value = checked.if_contains(argument.parameter.name)) argument.assign(typed, *value);
+      if (const auto* value = checked.if_contains(argument.parameter.name))
+        argument.assign(typed, *value);
     }
     return handler(typed, call);
   };

@@ -24,7 +24,8 @@ std::size_t size_of(const json::Value& value) {
 
 Error too_wide(std::size_t columns, std::size_t reply_bytes) {
   return {ErrorCode::kTooLarge,
-          fmt::format("One row of these {} columns does not fit a reply of {} bytes.", columns, reply_bytes),
+          fmt::format("One row of these {} columns does not fit a reply of {} bytes.", columns,
+                      reply_bytes),
           "Select fewer columns, or give them shorter names."};
 }
 
@@ -33,10 +34,11 @@ Error too_wide(std::size_t columns, std::size_t reply_bytes) {
 void Collector::begin(std::vector<engine::Column> columns) {
   Receipt& receipt = result_.receipt;
   receipt.columns = std::move(columns);
-  const std::size_t taken =
-      kFrameBytes + warning_bytes_ + size_of(column_fields(receipt.columns, &engine::Column::name)) +
-      size_of(column_fields(receipt.columns, &engine::Column::type)) + size_of(json::strings(receipt.tables)) +
-      std::min(receipt.sql.size(), caps_.reply_bytes / kShare);
+  const std::size_t taken = kFrameBytes + warning_bytes_ +
+                            size_of(column_fields(receipt.columns, &engine::Column::name)) +
+                            size_of(column_fields(receipt.columns, &engine::Column::type)) +
+                            size_of(json::strings(receipt.tables)) +
+                            std::min(receipt.sql.size(), caps_.reply_bytes / kShare);
   if (taken >= caps_.reply_bytes) throw too_wide(receipt.columns.size(), caps_.reply_bytes);
   row_bytes_ = caps_.reply_bytes - taken;
 }
@@ -104,11 +106,12 @@ void Collector::warn(std::string warning) {
 Result Collector::finish() && {
   Receipt& receipt = result_.receipt;
   if (cut_cells_ > 0) {
-    stop(fmt::format("Cells cut to fit a reply: {}, the first in column {}. Each ends with …", cut_cells_,
-                     abbreviate(receipt.columns.at(first_cut_column_).name, 30)));
+    stop(fmt::format("Cells cut to fit a reply: {}, the first in column {}. Each ends with …",
+                     cut_cells_, abbreviate(receipt.columns.at(first_cut_column_).name, 30)));
   }
   if (dropped_warnings_ > 0) {
-    receipt.warnings.push_back(fmt::format("{} more warnings did not fit: see describe_table.", dropped_warnings_));
+    receipt.warnings.push_back(
+        fmt::format("{} more warnings did not fit: see describe_table.", dropped_warnings_));
   }
   receipt.sha256 = sha256(rows_as_array(result_.rows));
   return std::move(result_);

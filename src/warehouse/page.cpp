@@ -19,7 +19,10 @@ struct Extras {
 class Pager {
  public:
   Pager(const Result& result, std::size_t first_row, std::size_t max_bytes)
-      : receipt_(result.receipt), lines_(result.rows), first_row_(first_row), max_bytes_(max_bytes) {
+      : receipt_(result.receipt),
+        lines_(result.rows),
+        first_row_(first_row),
+        max_bytes_(max_bytes) {
     for (std::size_t row = 0; row < first_row; ++row) lines_.remove_prefix(lines_.find('\n') + 1);
   }
 
@@ -33,7 +36,8 @@ class Pager {
       return reply(extras, lines_, rows_left(), /*has_more=*/false);
     }
     if (least_bytes(extras) > max_bytes_) {
-      throw Error(ErrorCode::kTooLarge, fmt::format("The next row does not fit a reply of {} bytes.", max_bytes_),
+      throw Error(ErrorCode::kTooLarge,
+                  fmt::format("The next row does not fit a reply of {} bytes.", max_bytes_),
                   "Run the query again, with fewer columns if need be.");
     }
     const std::size_t room = max_bytes_ - frame_bytes(extras, /*has_more=*/true);
@@ -49,14 +53,16 @@ class Pager {
     return reply(extras, {}, rows_left(), has_more).write().size();
   }
 
-  json::Fields reply(const Extras& extras, std::string_view lines, std::size_t rows, bool has_more) const {
+  json::Fields reply(const Extras& extras, std::string_view lines, std::size_t rows,
+                     bool has_more) const {
     json::Array warnings = json::strings(receipt_.warnings);
     if (!extras.warning.empty()) warnings.emplace_back(extras.warning);
     const std::size_t next_row = first_row_ + rows;
     if (has_more) {
-      warnings.emplace_back(fmt::format("Only rows {} to {} of {} fit this reply's size limit. Pass "
-                                        "next_page_token to get_result for more.",
-                                        first_row_ + 1, next_row, receipt_.row_count));
+      warnings.emplace_back(
+          fmt::format("Only rows {} to {} of {} fit this reply's size limit. Pass "
+                      "next_page_token to get_result for more.",
+                      first_row_ + 1, next_row, receipt_.row_count));
     }
     json::Fields fields;
     fields.add("columns", column_fields(receipt_.columns, &engine::Column::name))
@@ -67,7 +73,9 @@ class Pager {
         .add("elapsed_seconds", receipt_.elapsed_seconds)
         .add("result_id", json::Value(receipt_.id))
         .add("warnings", std::move(warnings))
-        .add("next_page_token", json::string_or_null(has_more ? make_page_token(receipt_.id, std::to_string(next_row)) : ""));
+        .add("next_page_token",
+             json::string_or_null(has_more ? make_page_token(receipt_.id, std::to_string(next_row))
+                                           : ""));
     return fields.append(extras.fields);
   }
 
@@ -94,9 +102,11 @@ json::Fields first_page(const Result& result, std::size_t max_bytes) {
   return Pager(result, 0, max_bytes).page({});
 }
 
-json::Fields receipt_page(const Result& result, std::string_view page_token, std::size_t max_bytes) {
+json::Fields receipt_page(const Result& result, std::string_view page_token,
+                          std::size_t max_bytes) {
   const Receipt& receipt = result.receipt;
-  const std::size_t first_row = parse_number<std::size_t>(read_page_token(receipt.id, page_token)).value_or(0);
+  const std::size_t first_row =
+      parse_number<std::size_t>(read_page_token(receipt.id, page_token)).value_or(0);
   const Pager pager(result, std::min(first_row, receipt.row_count), max_bytes);
 
   engine::Cell sql;

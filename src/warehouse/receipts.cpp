@@ -28,26 +28,30 @@ Error missing(const std::string& id) {
 // Users' stores hold this shape: add to it, and never rename. The params are kept as text, since
 // they may already nest as deep as JSON is read.
 std::string encode(const Receipt& receipt) {
-  return json::write(json::Object{{"sql", receipt.sql},
-                                  {"params", json::write(receipt.params)},
-                                  {"source", receipt.source},
-                                  {"database", receipt.database},
-                                  {"tables", json::strings(receipt.tables)},
-                                  {"columns", column_fields(receipt.columns, &engine::Column::name)},
-                                  {"types", column_fields(receipt.columns, &engine::Column::type)},
-                                  {"row_count", receipt.row_count},
-                                  {"truncated", receipt.truncated},
-                                  {"warnings", json::strings(receipt.warnings)},
-                                  {"elapsed_seconds", receipt.elapsed_seconds},
-                                  {"sha256", receipt.sha256}});
+  return json::write(
+      json::Object{{"sql", receipt.sql},
+                   {"params", json::write(receipt.params)},
+                   {"source", receipt.source},
+                   {"database", receipt.database},
+                   {"tables", json::strings(receipt.tables)},
+                   {"columns", column_fields(receipt.columns, &engine::Column::name)},
+                   {"types", column_fields(receipt.columns, &engine::Column::type)},
+                   {"row_count", receipt.row_count},
+                   {"truncated", receipt.truncated},
+                   {"warnings", json::strings(receipt.warnings)},
+                   {"elapsed_seconds", receipt.elapsed_seconds},
+                   {"sha256", receipt.sha256}});
 }
 
 Receipt decode(std::string_view encoded) {
   const json::Value stored = json::parse(encoded);
-  const auto text = [&](std::string_view key) { return std::string(json::text_of(stored.at(key))); };
+  const auto text = [&](std::string_view key) {
+    return std::string(json::text_of(stored.at(key)));
+  };
   const auto texts = [&](std::string_view key) {
     std::vector<std::string> items;
-    for (const json::Value& item : stored.at(key).as_array()) items.emplace_back(json::text_of(item));
+    for (const json::Value& item : stored.at(key).as_array())
+      items.emplace_back(json::text_of(item));
     return items;
   };
   Receipt receipt{.sql = text("sql"),
@@ -61,7 +65,8 @@ Receipt decode(std::string_view encoded) {
                   .elapsed_seconds = stored.at("elapsed_seconds").to_number<double>(),
                   .sha256 = text("sha256")};
   const std::vector<std::string> types = texts("types");
-  for (std::string& name : texts("columns")) receipt.columns.push_back({std::move(name), types.at(receipt.columns.size())});
+  for (std::string& name : texts("columns"))
+    receipt.columns.push_back({std::move(name), types.at(receipt.columns.size())});
   return receipt;
 }
 
@@ -73,7 +78,8 @@ void Receipts::save(const Result& result, const Caller& owner) {
   const std::int64_t size = std::ssize(encoded) + std::ssize(result.rows);
   expire_if_due(size);
   const bool in_blob = result.rows.size() > kMaxInlineBytes;
-  // The record comes first: after a crash between the two it expires, where a lone blob never would.
+  // The record comes first: after a crash between the two it expires, where a lone blob never
+  // would.
   store_.run(
       "INSERT INTO results (id, owner, created_at, size_bytes, cited, receipt, rows_in_blob, "
       "inline_rows) VALUES ($1, $2, $3, $4, 0, $5, $6, $7)",
@@ -96,14 +102,16 @@ Result Receipts::load(const std::string& id, const Caller& caller) {
   result.receipt.created_at = record.integer(1);
   // A power cut can leave a file short, and a short result must never pass for a whole one.
   if (sha256(rows_as_array(result.rows)) != result.receipt.sha256) {
-    throw Error(ErrorCode::kUnavailable, fmt::format("The stored rows of {} are damaged.", id), "Run the query again.");
+    throw Error(ErrorCode::kUnavailable, fmt::format("The stored rows of {} are damaged.", id),
+                "Run the query again.");
   }
   return result;
 }
 
 void Receipts::cite(const std::string& id, const Caller& caller) {
   const auto cited = store_.run(
-      "UPDATE results SET cited = 1 WHERE id = $1 AND owner = $2 AND (cited = 1 OR created_at >= $3) "
+      "UPDATE results SET cited = 1 WHERE id = $1 AND owner = $2 AND (cited = 1 OR created_at >= "
+      "$3) "
       "RETURNING id",
       {id, caller.id, oldest_kept()});
   if (cited.empty()) throw missing(id);
@@ -121,7 +129,8 @@ std::vector<std::string> Receipts::recent_ids(const Caller& caller, std::int64_t
 }
 
 Receipts::Usage Receipts::usage() {
-  const auto totals = store_.run("SELECT COUNT(*), CAST(COALESCE(SUM(size_bytes), 0) AS BIGINT) FROM results", {});
+  const auto totals =
+      store_.run("SELECT COUNT(*), CAST(COALESCE(SUM(size_bytes), 0) AS BIGINT) FROM results", {});
   return {totals.at(0).integer(0), totals.at(0).integer(1)};
 }
 
@@ -149,7 +158,8 @@ void Receipts::expire_if_due(std::int64_t incoming_bytes) {
 
 void Receipts::expire_before(std::int64_t created_at) {
   for (const store::Record& record : store_.run(
-           "DELETE FROM results WHERE cited = 0 AND created_at < $1 RETURNING id, rows_in_blob", {created_at})) {
+           "DELETE FROM results WHERE cited = 0 AND created_at < $1 RETURNING id, rows_in_blob",
+           {created_at})) {
     if (record.integer(1) != 0) store_.remove_blob(blob_key(record.text(0)));
   }
 }

@@ -36,6 +36,7 @@ struct Result {
 std::string rows_as_array(std::string_view lines);
 
 // One field of each column, such as its name.
-json::Array column_fields(std::span<const engine::Column> columns, std::string engine::Column::* field);
+json::Array column_fields(std::span<const engine::Column> columns,
+                          std::string engine::Column::* field);
 
 }  // namespace assay::warehouse

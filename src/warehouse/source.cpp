@@ -11,7 +11,8 @@ constexpr std::size_t kMaxNameBytes = 1024;
 
 void check_name(std::string_view argument, const std::string& name) {
   if (name.size() <= kMaxNameBytes) return;
-  throw Error(ErrorCode::kTooLarge, fmt::format("{} is longer than {} bytes.", argument, kMaxNameBytes),
+  throw Error(ErrorCode::kTooLarge,
+              fmt::format("{} is longer than {} bytes.", argument, kMaxNameBytes),
               "Give a name as list_databases or list_tables shows it.");
 }
 

@@ -27,7 +27,8 @@ Error with_nearest_columns(const engine::UnknownColumn& error, const Source& sou
                            std::span<const sql::TableName> tables, const Control& control) {
   std::vector<std::string> names;
   for (const sql::TableName& table : tables) {
-    for (auto& column : source.engine->describe(table, control).columns) names.push_back(std::move(column.name));
+    for (auto& column : source.engine->describe(table, control).columns)
+      names.push_back(std::move(column.name));
   }
   const std::string& wanted = error.column();
   return {error.code(), error.what(),
@@ -50,7 +51,8 @@ const Source& Warehouse::source(const std::string& name) const {
     if (name.empty() || equals_ignoring_case(name, each.name)) return each;
     names.push_back(each.name);
   }
-  throw Error(ErrorCode::kNotFound, fmt::format("There is no source {}.", abbreviate(name)), nearest_hint(name, names));
+  throw Error(ErrorCode::kNotFound, fmt::format("There is no source {}.", abbreviate(name)),
+              nearest_hint(name, names));
 }
 
 Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
@@ -74,28 +76,35 @@ Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Cal
   std::string sql = admission.accepts_limit
                         ? query.source_->engine->dialect().with_limit(admission.sql, max_rows + 1)
                         : admission.sql;
-  return collect(query, {std::move(sql), query.request_.sql, admission.kind == StatementKind::kSelect}, max_rows, caller);
+  return collect(query,
+                 {std::move(sql), query.request_.sql, admission.kind == StatementKind::kSelect},
+                 max_rows, caller);
 }
 
 Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
   const guard::Admission& admission = query.admission_;
   if (admission.kind == StatementKind::kExplain) return execute(query, limits_.max_rows, caller);
   if (admission.kind != StatementKind::kSelect) {
-    throw Error(ErrorCode::kInvalidArgument, "Only a SELECT has a plan.", "Run this statement with execute_query.");
+    throw Error(ErrorCode::kInvalidArgument, "Only a SELECT has a plan.",
+                "Run this statement with execute_query.");
   }
   const engine::Dialect& dialect = query.source_->engine->dialect();
-  return collect(query, {dialect.explain(admission.sql), dialect.explain(query.request_.sql)}, limits_.max_rows, caller);
+  return collect(query, {dialect.explain(admission.sql), dialect.explain(query.request_.sql)},
+                 limits_.max_rows, caller);
 }
 
 void Warehouse::dry_run(const Admitted& query) const {
   const guard::Admission& admission = query.admission_;
   NoRows sink;
   run(query,
-      admission.kind == StatementKind::kSelect ? query.source_->engine->dialect().dry_run(admission.sql) : admission.sql,
+      admission.kind == StatementKind::kSelect
+          ? query.source_->engine->dialect().dry_run(admission.sql)
+          : admission.sql,
       /*is_select=*/false, sink);
 }
 
-Result Warehouse::collect(const Admitted& query, Statement statement, std::size_t max_rows, const Caller& caller) const {
+Result Warehouse::collect(const Admitted& query, Statement statement, std::size_t max_rows,
+                          const Caller& caller) const {
   const QueryRequest& request = query.request_;
   Collector collector({.id = random_id("r_"),
                        .sql = std::move(statement.to_record),
@@ -116,7 +125,8 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
   return result;
 }
 
-void Warehouse::run(const Admitted& query, std::string sql, bool is_select, engine::RowSink& sink) const {
+void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
+                    engine::RowSink& sink) const {
   const engine::Query statement{.sql = std::move(sql),
                                 .database = query.request_.database,
                                 .parameters = query.parameters_,

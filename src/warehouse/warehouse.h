@@ -60,7 +60,9 @@ class Warehouse {
   Receipts& receipts() const { return receipts_; }
   const Limits& limits() const { return limits_; }
   // `control`, ending at the time limit for a query.
-  Control timed(const Control& control) const { return control.with_timeout(limits_.timeout_seconds); }
+  Control timed(const Control& control) const {
+    return control.with_timeout(limits_.timeout_seconds);
+  }
 
  private:
   struct Statement {
@@ -69,7 +71,8 @@ class Warehouse {
     bool is_select = false;
   };
 
-  Result collect(const Admitted& query, Statement statement, std::size_t max_rows, const Caller& caller) const;
+  Result collect(const Admitted& query, Statement statement, std::size_t max_rows,
+                 const Caller& caller) const;
   void run(const Admitted& query, std::string sql, bool is_select, engine::RowSink& sink) const;
 
   std::vector<Source> sources_;

@@ -15,12 +15,14 @@ mcp::Argument<Arguments> source_argument() {
 
 template <class Arguments>
 mcp::Argument<Arguments> database_argument() {
-  return {"database", &Arguments::database, "Database of unqualified table names. Leave out for the default one."};
+  return {"database", &Arguments::database,
+          "Database of unqualified table names. Leave out for the default one."};
 }
 
 template <class Arguments>
 mcp::Argument<Arguments> table_argument() {
-  return mcp::Argument<Arguments>("table", &Arguments::table, "Table name, or database.table.").required();
+  return mcp::Argument<Arguments>("table", &Arguments::table, "Table name, or database.table.")
+      .required();
 }
 
 template <class Arguments>
@@ -48,8 +50,11 @@ class Room {
   void add_remarks(json::Value& list, std::span<const std::string> texts) {
     const std::size_t floor = bytes_ - (bytes_ / 4);
     std::size_t added = 0;
-    while (added < texts.size() && bytes_ > floor + texts[added].size() && add(list, json::Value(texts[added]))) ++added;
-    if (added < texts.size()) add(list, json::Value(fmt::format("{} more did not fit this reply.", texts.size() - added)));
+    while (added < texts.size() && bytes_ > floor + texts[added].size() &&
+           add(list, json::Value(texts[added])))
+      ++added;
+    if (added < texts.size())
+      add(list, json::Value(fmt::format("{} more did not fit this reply.", texts.size() - added)));
   }
 
  private:

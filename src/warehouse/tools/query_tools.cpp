@@ -29,13 +29,15 @@ std::vector<Argument<QueryArguments>> statement_arguments() {
 
 Admitted admit(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
   call.trail["sql"] = arguments.sql;
-  Admitted query = warehouse.admit({arguments.sql, arguments.source, arguments.database, arguments.params}, call.control);
+  Admitted query = warehouse.admit(
+      {arguments.sql, arguments.source, arguments.database, arguments.params}, call.control);
   call.trail["tables"] = json::strings(query.tables());
   return query;
 }
 
 json::Fields execute(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
-  const Result result = warehouse.execute(admit(warehouse, arguments, call), arguments.max_rows, call.caller);
+  const Result result =
+      warehouse.execute(admit(warehouse, arguments, call), arguments.max_rows, call.caller);
   call.trail["result_id"] = result.receipt.id;
   return first_page(result, warehouse.limits().reply_bytes);
 }
@@ -43,7 +45,8 @@ json::Fields execute(const Warehouse& warehouse, const QueryArguments& arguments
 Tool execute_query(const Warehouse& warehouse) {
   auto arguments = statement_arguments();
   arguments.push_back(Argument<QueryArguments>("max_rows", &QueryArguments::max_rows,
-                                               fmt::format("Most rows to return, up to {}.", warehouse.limits().max_rows))
+                                               fmt::format("Most rows to return, up to {}.",
+                                                           warehouse.limits().max_rows))
                           .between(1, std::nullopt));
   return mcp::make_tool<QueryArguments>(
       {.name = "execute_query",
@@ -52,9 +55,11 @@ Tool execute_query(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
-       .description = "Run one read-only ClickHouse SQL statement and get its rows, with a result_id that is "
-                      "their receipt. Compute totals in SQL: when truncated is true, the rows are not the whole "
-                      "answer. Decimals and very large integers come as exact strings."},
+       .description =
+           "Run one read-only ClickHouse SQL statement and get its rows, with a result_id that is "
+           "their receipt. Compute totals in SQL: when truncated is true, the rows are not the "
+           "whole "
+           "answer. Decimals and very large integers come as exact strings."},
       std::move(arguments), std::bind_front(execute, std::cref(warehouse)));
 }
 
@@ -73,15 +78,20 @@ Tool get_sample_data(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
-       .description = "Get a few example rows of a table, to see how its values are written. They are not a random sample."},
-      {table_argument<SampleArguments>(), database_argument<SampleArguments>(), source_argument<SampleArguments>(),
-       Argument<SampleArguments>("limit", &SampleArguments::limit, "Rows to return.").between(1, 20)},
+       .description = "Get a few example rows of a table, to see how its values are written. They "
+                      "are not a random sample."},
+      {table_argument<SampleArguments>(), database_argument<SampleArguments>(),
+       source_argument<SampleArguments>(),
+       Argument<SampleArguments>("limit", &SampleArguments::limit, "Rows to return.")
+           .between(1, 20)},
       [&warehouse](const SampleArguments& arguments, Call& call) {
         const Source& source = warehouse.source(arguments.source);
-        const sql::TableName table = source.table(arguments.database, arguments.table, warehouse.timed(call.control));
+        const sql::TableName table =
+            source.table(arguments.database, arguments.table, warehouse.timed(call.control));
         const engine::Dialect& dialect = source.engine->dialect();
         return execute(warehouse,
-                       {.sql = dialect.with_limit("SELECT * FROM " + dialect.quote_table(table), arguments.limit),
+                       {.sql = dialect.with_limit("SELECT * FROM " + dialect.quote_table(table),
+                                                  arguments.limit),
                         .source = source.name,
                         .max_rows = arguments.limit},
                        call);
@@ -101,13 +111,17 @@ Tool get_result(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description = "Read the receipt of an earlier result: its rows as stored, page by page, with the SQL, "
-                      "tables and time that made them. Runs no query."},
-      {Argument<ResultArguments>("result_id", &ResultArguments::result_id, "From an earlier reply.").required(),
+       .description =
+           "Read the receipt of an earlier result: its rows as stored, page by page, with the SQL, "
+           "tables and time that made them. Runs no query."},
+      {Argument<ResultArguments>("result_id", &ResultArguments::result_id, "From an earlier reply.")
+           .required(),
        page_token_argument<ResultArguments>()},
       [&warehouse](const ResultArguments& arguments, Call& call) {
         const Result result = warehouse.receipts().load(arguments.result_id, call.caller);
-        call.trail = {{"sql", result.receipt.sql}, {"tables", json::strings(result.receipt.tables)}, {"result_id", result.receipt.id}};
+        call.trail = {{"sql", result.receipt.sql},
+                      {"tables", json::strings(result.receipt.tables)},
+                      {"result_id", result.receipt.id}};
         return receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes);
       });
 }
@@ -126,9 +140,12 @@ json::Object explain(const Warehouse& warehouse, const QueryArguments& arguments
   Room room(reply_bytes, reply);
   const json::Value rows = json::parse(rows_as_array(result.rows));
   for (const json::Value& row : rows.as_array()) {
-    if (room.add(reply["lines"], row.as_array().size() == 1 ? row.at(0) : json::Value(json::write(row)))) continue;
+    if (room.add(reply["lines"],
+                 row.as_array().size() == 1 ? row.at(0) : json::Value(json::write(row))))
+      continue;
     reply["truncated"] = true;
-    reply["warnings"].as_array().emplace_back("The rest of the plan did not fit this reply. get_result has it.");
+    reply["warnings"].as_array().emplace_back(
+        "The rest of the plan did not fit this reply. get_result has it.");
     break;
   }
   return reply;
@@ -142,7 +159,8 @@ Tool explain_query(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
-       .description = "Show the engine's execution plan for a SELECT, to see why it is slow or what it would read."},
+       .description = "Show the engine's execution plan for a SELECT, to see why it is slow or "
+                      "what it would read."},
       statement_arguments(), std::bind_front(explain, std::cref(warehouse)));
 }
 
@@ -179,7 +197,8 @@ Tool validate_sql(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
-       .description = "Check a statement's syntax, safety, names and types without running it. safe_select says "
+       .description = "Check a statement's syntax, safety, names and types without running it. "
+                      "safe_select says "
                       "that the guard admits it, valid that it also resolves, and reason why not."},
       statement_arguments(), std::bind_front(validate, std::cref(warehouse)));
 }
@@ -187,7 +206,8 @@ Tool validate_sql(const Warehouse& warehouse) {
 }  // namespace
 
 void add_query_tools(mcp::Registry& registry, const Warehouse& warehouse) {
-  for (const auto make : {get_sample_data, execute_query, get_result, validate_sql, explain_query}) registry.add(make(warehouse));
+  for (const auto make : {get_sample_data, execute_query, get_result, validate_sql, explain_query})
+    registry.add(make(warehouse));
 }
 
 }  // namespace assay::warehouse

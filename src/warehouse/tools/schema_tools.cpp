@@ -40,9 +40,11 @@ json::Object databases(const Warehouse& warehouse, const DatabaseArguments& argu
   Room room(reply_bytes, reply);
   reply["next_page_token"] = nullptr;
   std::string last;
-  for (const engine::DatabaseSummary& database : source.engine->databases(warehouse.timed(call.control))) {
+  for (const engine::DatabaseSummary& database :
+       source.engine->databases(warehouse.timed(call.control))) {
     if (database.name <= after) continue;
-    if (!room.add(reply["databases"], json::Object{{"name", database.name}, {"table_count", database.table_count}})) {
+    if (!room.add(reply["databases"],
+                  json::Object{{"name", database.name}, {"table_count", database.table_count}})) {
       if (last.empty()) throw nothing_fits(reply_bytes);
       reply["next_page_token"] = make_page_token(source.name, last);
       break;
@@ -60,13 +62,17 @@ Tool list_databases(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description = "List the databases that can be read, with how many tables each has. Start here."},
+       .description =
+           "List the databases that can be read, with how many tables each has. Start here."},
       {source_argument<DatabaseArguments>(), page_token_argument<DatabaseArguments>()},
       std::bind_front(databases, std::cref(warehouse)));
 }
 
 json::Object column_entry(const engine::ColumnDescription& column) {
-  return {{"name", column.name}, {"type", column.type}, {"default_kind", column.default_kind}, {"description", column.comment}};
+  return {{"name", column.name},
+          {"type", column.type},
+          {"default_kind", column.default_kind},
+          {"description", column.comment}};
 }
 
 struct TablesArguments {
@@ -80,36 +86,51 @@ struct TablesArguments {
 };
 
 std::string pattern_of(const TablesArguments& arguments) {
-  const std::string& pattern = arguments.name_pattern.empty() ? arguments.like : arguments.name_pattern;
+  const std::string& pattern =
+      arguments.name_pattern.empty() ? arguments.like : arguments.name_pattern;
   if (!arguments.like.empty() && arguments.like != pattern) {
-    throw Error(ErrorCode::kInvalidArgument, "name_pattern and like differ.", "They are one filter: give only one.");
+    throw Error(ErrorCode::kInvalidArgument, "name_pattern and like differ.",
+                "They are one filter: give only one.");
   }
   if (pattern.size() > kMaxPatternBytes) {
-    throw Error(ErrorCode::kTooLarge, fmt::format("name_pattern is longer than {} bytes.", kMaxPatternBytes), "Shorten it.");
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("name_pattern is longer than {} bytes.", kMaxPatternBytes),
+                "Shorten it.");
   }
   return pattern;
 }
 
 // An empty list should not pass for "there is no data".
-std::string explain_empty(const Source& source, const std::string& pattern, bool has_tables, const Control& control) {
-  if (has_tables) return fmt::format("No table here matches {}. In a pattern, % stands for any text.", pattern);
+std::string explain_empty(const Source& source, const std::string& pattern, bool has_tables,
+                          const Control& control) {
+  if (has_tables)
+    return fmt::format("No table here matches {}. In a pattern, % stands for any text.", pattern);
   for (const engine::DatabaseSummary& database : source.engine->databases(control)) {
-    if (database.table_count > 0) return fmt::format("This database has no tables, but others do, such as {}. See list_databases.", database.name);
+    if (database.table_count > 0)
+      return fmt::format(
+          "This database has no tables, but others do, such as {}. See list_databases.",
+          database.name);
   }
   return "There are no tables. system_status says what is served.";
 }
 
 json::Object table_entry(const std::string& database, const engine::TableSummary& table) {
-  json::Object entry = {{"name", table.name}, {"database", database}, {"engine", table.engine}, {"total_rows", nullptr}, {"size", nullptr}};
+  json::Object entry = {{"name", table.name},
+                        {"database", database},
+                        {"engine", table.engine},
+                        {"total_rows", nullptr},
+                        {"size", nullptr}};
   if (table.rows) entry["total_rows"] = *table.rows;
   if (table.bytes) entry["size"] = readable_size(*table.bytes);
   if (!table.problem.empty()) entry["problem"] = table.problem;
   return entry;
 }
 
-json::Array column_entries(const Source& source, const sql::TableName& table, const Control& control) {
+json::Array column_entries(const Source& source, const sql::TableName& table,
+                           const Control& control) {
   json::Array columns;
-  for (const auto& column : source.engine->describe(table, control).columns) columns.push_back(column_entry(column));
+  for (const auto& column : source.engine->describe(table, control).columns)
+    columns.push_back(column_entry(column));
   return columns;
 }
 
@@ -123,10 +144,14 @@ json::Object tables(const Warehouse& warehouse, const TablesArguments& arguments
 
   auto [names, warnings] = source.engine->tables(database, control);
   const bool has_tables = !names.empty();
-  std::erase_if(names, [&](const std::string& name) { return name <= after || (!pattern.empty() && !sql::matches_like(name, pattern)); });
-  if (names.empty() && after.empty()) warnings.push_back(explain_empty(source, pattern, has_tables, control));
+  std::erase_if(names, [&](const std::string& name) {
+    return name <= after || (!pattern.empty() && !sql::matches_like(name, pattern));
+  });
+  if (names.empty() && after.empty())
+    warnings.push_back(explain_empty(source, pattern, has_tables, control));
   const auto page = source.engine->summarize(
-      database, std::span(names).first(std::min<std::size_t>(names.size(), arguments.page_size)), control);
+      database, std::span(names).first(std::min<std::size_t>(names.size(), arguments.page_size)),
+      control);
   for (const engine::TableSummary& table : page) {
     if (!table.problem.empty()) warnings.push_back(table.problem);
   }
@@ -151,9 +176,11 @@ json::Object tables(const Warehouse& warehouse, const TablesArguments& arguments
     if (shown > 0) break;
     entry.erase("columns");
     if (!room.add(reply["tables"], entry)) throw nothing_fits(reply_bytes);
-    reply["warnings"].as_array().emplace_back("The first table's columns did not fit this reply. describe_table has them.");
+    reply["warnings"].as_array().emplace_back(
+        "The first table's columns did not fit this reply. describe_table has them.");
   }
-  reply["next_page_token"] = json::string_or_null(shown < names.size() ? make_page_token(scope, names[shown - 1]) : "");
+  reply["next_page_token"] =
+      json::string_or_null(shown < names.size() ? make_page_token(scope, names[shown - 1]) : "");
   return reply;
 }
 
@@ -166,13 +193,17 @@ Tool list_tables(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description = "List a database's tables, page by page, with their row counts and sizes where those are known."},
-      {A("database", &TablesArguments::database, "Leave out for the default one."), source_argument<TablesArguments>(),
-       A("name_pattern", &TablesArguments::name_pattern, "A LIKE pattern such as %order%, in any letter case."),
+       .description = "List a database's tables, page by page, with their row counts and sizes "
+                      "where those are known."},
+      {A("database", &TablesArguments::database, "Leave out for the default one."),
+       source_argument<TablesArguments>(),
+       A("name_pattern", &TablesArguments::name_pattern,
+         "A LIKE pattern such as %order%, in any letter case."),
        A("like", &TablesArguments::like, "Another name for name_pattern."),
        A("page_size", &TablesArguments::page_size, "Most tables a page.").between(1, 200),
        page_token_argument<TablesArguments>(),
-       A("include_detailed_columns", &TablesArguments::include_detailed_columns, "Add each table's columns.")},
+       A("include_detailed_columns", &TablesArguments::include_detailed_columns,
+         "Add each table's columns.")},
       std::bind_front(tables, std::cref(warehouse)));
 }
 
@@ -189,7 +220,8 @@ json::Object describe(const Warehouse& warehouse, const DescribeArguments& argum
   const sql::TableName table = source.table(arguments.database, arguments.table, control);
   call.trail["tables"] = json::Array(1, json::Value(table.text()));
   const std::string scope = source.name + '\n' + table.text();
-  const std::size_t first = parse_number<std::size_t>(read_page_token(scope, arguments.page_token)).value_or(0);
+  const std::size_t first =
+      parse_number<std::size_t>(read_page_token(scope, arguments.page_token)).value_or(0);
   const engine::TableDescription description = source.engine->describe(table, control);
 
   const std::size_t reply_bytes = warehouse.limits().reply_bytes;
@@ -209,7 +241,8 @@ json::Object describe(const Warehouse& warehouse, const DescribeArguments& argum
     if (index == first) throw nothing_fits(reply_bytes);
     reply["next_page_token"] = make_page_token(scope, std::to_string(index));
     reply["warnings"].as_array().emplace_back(
-        fmt::format("{} more columns did not fit this reply. Pass next_page_token for them.", description.columns.size() - index));
+        fmt::format("{} more columns did not fit this reply. Pass next_page_token for them.",
+                    description.columns.size() - index));
     break;
   }
   return reply;
@@ -223,7 +256,8 @@ Tool describe_table(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description = "Get a table's column names and types, and any warnings about its data. Do this before writing SQL for it."},
+       .description = "Get a table's column names and types, and any warnings about its data. Do "
+                      "this before writing SQL for it."},
       {table_argument<DescribeArguments>(), database_argument<DescribeArguments>(),
        source_argument<DescribeArguments>(), page_token_argument<DescribeArguments>()},
       std::bind_front(describe, std::cref(warehouse)));
@@ -232,7 +266,8 @@ Tool describe_table(const Warehouse& warehouse) {
 }  // namespace
 
 void add_schema_tools(mcp::Registry& registry, const Warehouse& warehouse) {
-  for (const auto make : {list_databases, list_tables, describe_table}) registry.add(make(warehouse));
+  for (const auto make : {list_databases, list_tables, describe_table})
+    registry.add(make(warehouse));
 }
 
 }  // namespace assay::warehouse
