@@ -18,9 +18,12 @@ bool is_total_label(std::string_view field) {
   if (field.empty() || field.size() > kLongestLabel || is_digit(field.front())) return false;
   std::string label = to_lower(trim(field));
   if (label.ends_with(':')) label.pop_back();
-  return is_one_of(label, {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt",
-                           "gesamtergebnis", "zwischensumme", "totale", "totaal", "total général",
-                           "total general", "合計", "合计"});
+  return is_one_of(label, {"total",    "totals",        "grand total",    "subtotal",      "sum",
+                           "summe",    "gesamt",        "gesamtergebnis", "zwischensumme", "totale",
+                           "totaal",   "total général", "total general",  "合計",          "合计",
+                           "总计",     "합계",          "Итого",          "ИТОГО",         "Всего",
+                           "razem",    "suma",          "summa",          "toplam",        "celkem",
+                           "yhteensä", "endsaldo"});
 }
 
 bool has_total_label(const CsvRecord& record) {
@@ -103,6 +106,12 @@ class CsvCopier {
           "{} row(s) have fewer fields than the header, first at line {}. The rest are NULL.",
           short_rows_, first_short_line_));
     }
+    if (first_swallowing_line_ > 0) {
+      copy_.warnings.push_back(
+          fmt::format("A quoted value at line {} runs over tabs and line ends. If its quote is a "
+                      "stray one, rows are missing.",
+                      first_swallowing_line_));
+    }
     if (kept_totals_ > 0) {
       copy_.warnings.push_back(
           fmt::format("{} row(s) are labelled as a total, first at line {}. They were kept, so a "
@@ -125,10 +134,19 @@ class CsvCopier {
   }
 
   bool is_totals_row(const CsvRecord& record) {
-    if (!has_total_label(record)) return false;
     bool adds_up = false;
     for (std::size_t i = 0; i < std::min(record.fields.size(), profiles_.size()); ++i) {
       adds_up = adds_up || profiles_[i].adds_up_to(record.fields[i]);
+    }
+    if (!has_total_label(record)) {
+      // A row with no label of its own and the right sum is likely a total, but not surely.
+      if (adds_up && rows_ >= 2 && record.fields.front().empty()) {
+        copy_.warnings.push_back(
+            fmt::format("Line {} has no label and is the sum of those above. It was kept, so a sum "
+                        "may count twice.",
+                        record.line));
+      }
+      return false;
     }
     if (adds_up) {
       copy_.warnings.push_back(fmt::format(
@@ -147,7 +165,18 @@ class CsvCopier {
     if (has_total_label(record) && kept_totals_++ == 0) first_total_line_ = record.line;
     for (std::size_t i = 0; i < record.reach(); ++i)
       profiles_[i].observe(record.fields[i], record.line);
+    if (record.last_line > record.line && first_swallowing_line_ == 0 && swallows_rows(record))
+      first_swallowing_line_ = record.line;
     last_data_line_ = record.line;
+    ++rows_;
+  }
+
+  // Many programs write TSV without quoting, and there a quote is only a character.
+  bool swallows_rows(const CsvRecord& record) const {
+    return layout_.separator == '\t' &&
+           std::ranges::any_of(record.fields, [](const std::string& field) {
+             return contains(field, '\t') && contains(field, '\n');
+           });
   }
 
   std::vector<ColumnBuffer> plan_columns() {
@@ -177,6 +206,8 @@ class CsvCopier {
       layout_.has_header ? CsvRecord{layout_.header}.reach() : profiles_.size();
   std::vector<std::size_t> kept_;
   std::uint64_t last_data_line_ = 0;
+  std::uint64_t rows_ = 0;
+  std::uint64_t first_swallowing_line_ = 0;
   std::uint64_t short_rows_ = 0;
   std::uint64_t first_short_line_ = 0;
   std::uint64_t kept_totals_ = 0;

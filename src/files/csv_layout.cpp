@@ -81,7 +81,7 @@ class Sample {
     for (const CsvRecord& record : std::span(records_).first(header_)) {
       layout.preamble.push_back(join(std::span(record.fields).first(record.reach()), " "));
     }
-    layout.is_doubtful = header_ > 0 && !is_typed_below(header_);
+    layout.is_doubtful = has_wide_preamble_ || (header_ > 0 && !is_typed_below(header_));
     return layout;
   }
 
@@ -152,10 +152,38 @@ class Sample {
     }
     const std::size_t limit = std::min(records_.size(), kMaxPreambleRecords);
     while (header_ < limit && is_sparse(records_[header_], width)) ++header_;
+    if (const std::size_t end = end_of_wide_preamble(); end > header_) {
+      header_ = end;
+      has_wide_preamble_ = true;
+    }
     // With data next, the sparse record above it was the header after all.
     const bool has_own_header = header_ < limit && !is_data(header_);
     if (header_ == limit) header_ = 0;
     if (!has_own_header && header_ > 0 && records_[header_ - 1].fields.size() > 1) --header_;
+  }
+
+  // Comments and "name,value" lines can be as wide as the table. What shows them is the header
+  // after them: all text, over numbers or dates, and after a comment or a blank line.
+  std::size_t end_of_wide_preamble() const {
+    constexpr std::size_t kLongestPreamble = 6;
+    for (std::size_t index = 1; index + 1 < records_.size() && index <= kLongestPreamble; ++index) {
+      const CsvRecord& above = records_[index - 1];
+      const std::vector<std::string>& fields = records_[index].fields;
+      // A row like those below is data, and the header over it is only repeated.
+      const bool follows_gap =
+          index > 1 && records_[index].line > above.last_line + 1 && fields != records_[0].fields &&
+          !std::ranges::equal(above.fields, records_[index + 1].fields, {}, look_of, look_of);
+      const bool follows_comments = std::ranges::all_of(
+          std::span(records_).first(index),
+          [](const CsvRecord& record) { return record.fields.front().starts_with("# "); });
+      const bool is_all_text = std::ranges::all_of(fields, [](const std::string& field) {
+        return look_of(field) == Look::kText && !is_missing_marker(field);
+      });
+      if ((follows_gap || follows_comments) && is_all_text && fields.size() > 1 &&
+          is_typed_below(index))
+        return index;
+    }
+    return 0;
   }
 
   static bool is_sparse(const CsvRecord& record, std::size_t width) {
@@ -167,6 +195,7 @@ class Sample {
   char separator_;
   std::vector<CsvRecord> records_;
   std::size_t header_ = 0;
+  bool has_wide_preamble_ = false;
   std::exception_ptr failure_;
 };
 

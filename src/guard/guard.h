@@ -14,7 +14,7 @@ enum class StatementKind : std::uint8_t { kSelect, kExplain, kDescribe, kShow };
 
 // A statement that may run, and what it touches.
 struct Admission {
-  std::string sql;  // Without the comments and semicolons around it. Run this, not the original.
+  std::string sql;  // Trimmed, and mended where the engine would misread it. Run this one.
   StatementKind kind = StatementKind::kSelect;
   std::vector<sql::TableName> tables;  // Qualified and sorted.
   std::vector<std::string> functions;

@@ -9,7 +9,7 @@
 namespace assay::mcp {
 namespace {
 
-constexpr std::size_t kMaxWorkers = 64;
+constexpr std::size_t kMaxWorkers = 256;
 constexpr std::size_t kMaxInFlight = 10'000;
 constexpr double kProgressSeconds = 0.5;
 

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/nearest.h"
+#include "base/secrets.h"
 #include "base/time.h"
 #include "warehouse/collector.h"
 
@@ -138,6 +139,15 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
     query.source_->engine->run(statement, sink, query.control_);
   } catch (const engine::UnknownColumn& error) {
     throw with_nearest_columns(error, *query.source_, statement.tables, query.control_);
+  } catch (const Error& error) {
+    // The engine quotes a value that it cannot convert.
+    std::string message = error.what();
+    for (const auto& parameter : query.request_.params) {
+      const std::string_view value = json::text_of(parameter.value());
+      if (is_secret_name(parameter.key()) && !value.empty())
+        message = replace_all(message, value, kRedacted);
+    }
+    throw Error(error.code(), message, error.hint());
   }
 }
 

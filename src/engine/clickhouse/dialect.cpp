@@ -113,8 +113,8 @@ class ClickHouseDialect final : public Dialect {
 }  // namespace
 
 const Dialect& dialect() {
-  static const ClickHouseDialect kDialect;
-  return kDialect;
+  static const ClickHouseDialect instance;
+  return instance;
 }
 
 }  // namespace assay::engine::clickhouse

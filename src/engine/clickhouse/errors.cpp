@@ -26,6 +26,8 @@ enum class Code : std::uint16_t {
   kTooBigAst = 168,
   kMemoryLimitExceeded = 241,
   kTooDeepRecursion = 306,
+  kOutOfRange = 321,
+  kNoCommonType = 386,
   kAccessDenied = 497,
 };
 
@@ -48,8 +50,9 @@ std::string quoted_identifier(std::string_view text) {
 std::string tidy(std::string_view text, std::string_view sql) {
   const std::size_t suggestion = text.rfind("Maybe you meant");
   std::string_view kept = text;
-  for (const std::string_view marker : {"In scope ", " in scope ", ": while executing",
-                                        " (version ", ": While executing", ", Stack trace"}) {
+  for (const std::string_view marker :
+       {"In scope ", " in scope ", " In query ", " in query SELECT", ": while executing",
+        " (version ", ": While executing", ", Stack trace"}) {
     kept = before(kept, marker);
   }
   // The symbolic name of the code, such as "(SYNTAX_ERROR)".
@@ -97,6 +100,13 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
     case Code::kTooBigAst:
     case Code::kTooDeepRecursion:
       throw Error(ErrorCode::kTooLarge, message, "Simplify the statement, or split it.");
+    case Code::kOutOfRange:
+      throw Error(ErrorCode::kQueryFailed, message,
+                  "Date and DateTime hold about 1970 to 2105: use toDate32 or toDateTime64. If the "
+                  "value is a "
+                  "Parquet file's INT96, leave the column out or save it in microseconds.");
+    case Code::kNoCommonType:
+      throw Error(ErrorCode::kQueryFailed, message, "Convert one side, as in toInt64(number).");
     case Code::kMemoryLimitExceeded:
       throw Error(ErrorCode::kTooLarge, message,
                   "The query needs too much memory. Filter earlier, group by fewer keys, or use an "

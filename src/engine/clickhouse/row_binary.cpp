@@ -81,7 +81,7 @@ class ValueDecoder {
       case Kind::kDate: write_day(out, small_integer(type)); break;
       case Kind::kDateTime: read_date_time(type, out); break;
       case Kind::kTime: write_duration(out, small_integer(type), type.scale); break;
-      case Kind::kNullable: read_choice(type, reader_.fixed<std::uint8_t>(), out); break;
+      case Kind::kNullable:
       case Kind::kVariant: read_choice(type, reader_.fixed<std::uint8_t>(), out); break;
       case Kind::kArray: read_array(type.items.front(), out); break;
       case Kind::kTuple: read_tuple(type, out); break;

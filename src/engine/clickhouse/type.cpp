@@ -14,7 +14,7 @@ using Arguments = std::vector<std::vector<Token>>;
 // The zone that tzdata keeps for "not set".
 constexpr std::string_view kNoZone = "Factory";
 
-const std::map<std::string_view, std::string_view> kShapes = {
+const std::map<std::string_view, std::string_view> shapes = {
     {"Point", "Tuple(Float64, Float64)"},
     {"Ring", "Array(Point)"},
     {"LineString", "Array(Point)"},
@@ -30,7 +30,7 @@ struct Scalar {
   bool is_signed;
 };
 
-const std::map<std::string_view, Scalar> kScalars = {
+const std::map<std::string_view, Scalar> scalars = {
     {"Nothing", {Kind::kNothing, 0, false}}, {"Bool", {Kind::kBool, 1, false}},
     {"BFloat16", {Kind::kFloat, 2, true}},   {"Float32", {Kind::kFloat, 4, true}},
     {"Float64", {Kind::kFloat, 8, true}},    {"String", {Kind::kString, 0, false}},
@@ -126,10 +126,10 @@ Type date_time(std::size_t width, int scale, const std::string& zone) {
 Type read_number_type(std::string_view name, const Arguments& arguments) {
   if (name.starts_with("Interval")) return {.kind = Kind::kInteger, .width = 8, .is_signed = true};
   if (consume(name, "Decimal")) {
-    static const std::map<std::string_view, int> kPrecisions = {
+    static const std::map<std::string_view, int> precisions = {
         {"32", 9}, {"64", 18}, {"128", 38}, {"256", 76}};
-    const auto sized = kPrecisions.find(name);
-    return sized == kPrecisions.end()
+    const auto sized = precisions.find(name);
+    return sized == precisions.end()
                ? decimal(number_at(arguments, 0, 10), number_at(arguments, 1, 0))
                : decimal(sized->second, number_at(arguments, 0, 0));
   }
@@ -144,11 +144,11 @@ Type read_type(Cursor cursor) {
   const std::string_view name = cursor.take().text;
   const Arguments arguments = split_arguments(cursor);
   const std::size_t count = arguments.size();
-  if (const auto scalar = kScalars.find(name); scalar != kScalars.end()) {
+  if (const auto scalar = scalars.find(name); scalar != scalars.end()) {
     const auto [kind, width, is_signed] = scalar->second;
     return {.kind = kind, .width = width, .is_signed = is_signed};
   }
-  if (const auto shape = kShapes.find(name); shape != kShapes.end()) {
+  if (const auto shape = shapes.find(name); shape != shapes.end()) {
     return parse_type(shape->second);
   }
   if (is_one_of(name, {"LowCardinality", "SimpleAggregateFunction"}) && count > 0) {

@@ -78,10 +78,13 @@ bool is_last(const std::optional<Frame>& frame) {
 
 }  // namespace
 
-ChildLost::ChildLost(bool is_innocent)
-    : Error(ErrorCode::kUnavailable, "The engine process ended while it ran the query.",
-            "The next call starts a new one. If this query ends it again, it most likely needs "
-            "more memory than the machine has."),
+ChildLost::ChildLost(bool is_innocent, bool was_killed)
+    : Error(
+          ErrorCode::kUnavailable, "The engine process ended while it ran the query.",
+          was_killed
+              ? "It was replaced because another query would not stop. Run this one again."
+              : "The next call starts a new one. If this query ends it again, it most likely needs "
+                "more memory than the machine has."),
       is_innocent_(is_innocent) {}
 
 std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control) {
@@ -147,7 +150,14 @@ void Child::read(const Request& request, RowSink& sink, std::size_t max_cell_byt
   while (free_readers_.empty()) {
     reader_freed_.wait_for(lock, Control::kPollInterval);
     lock.unlock();
-    control.check();
+    try {
+      control.check();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kTimeout) throw;
+      throw Error(error.code(),
+                  fmt::format("The time limit passed while {} other queries ran.", kReaders),
+                  "Try again when they have ended.");
+    }
     lock.lock();
   }
   const std::size_t index = free_readers_.back();
@@ -189,7 +199,8 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
     has_ended = is_last(frame);
     if (!frame) {
       is_lost_ = true;
-      throw ChildLost(!has_delivered && (was_killed_ || stopwatch.seconds() < kInnocentSeconds));
+      throw ChildLost(!has_delivered && (was_killed_ || stopwatch.seconds() < kInnocentSeconds),
+                      was_killed_);
     }
     if (frame->kind == FrameKind::kFailure) clickhouse::throw_failure(frame->payload, request.sql);
     return frame->payload;

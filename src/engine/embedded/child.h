@@ -20,7 +20,7 @@ namespace assay::engine::embedded {
 // The engine process ended before it answered.
 class ChildLost : public Error {
  public:
-  explicit ChildLost(bool is_innocent);
+  ChildLost(bool is_innocent, bool was_killed);
 
   // Whether it is known to have ended for another reason than this query.
   bool is_innocent() const { return is_innocent_; }

@@ -32,7 +32,14 @@ std::vector<std::string> arguments_for(const Setup& setup, std::size_t channel) 
       // date.
       "--join_use_nulls=1",
       "--enable_extended_results_for_datetime_functions=1",
+      "--date_time_overflow_behavior=throw",
       "--union_default_mode=DISTINCT",
+      "--except_default_mode=DISTINCT",
+      "--intersect_default_mode=DISTINCT",
+      // With it, a window function over a limited GROUP BY sees only some of the groups.
+      "--optimize_trivial_group_by_limit_query=0",
+      // Parsed JSON loses nulls, dotted keys and long numbers.
+      "--input_format_parquet_enable_json_parsing=0",
       "--input_format_parquet_local_time_as_utc=0",
       // A mapped file that shrinks would kill the process.
       "--storage_file_read_method=pread",

@@ -110,9 +110,10 @@ class EmbeddedEngine final : public Engine {
     }
     for (const auto& [name, file] : load_tables(*catalog_.listing(), query, control)) {
       description.engine = format_name(file->source.format);
-      description.notes = file->copy.notes;
+      const auto plan = instance_for({{name, file}})->attach(name, file, control);
+      description.notes = plan->notes;
       description.notes.insert(description.notes.begin(), "Read from " + file->source.label + ".");
-      description.warnings = file->copy.warnings;
+      description.warnings = plan->warnings;
     }
     return description;
   }
@@ -127,6 +128,10 @@ class EmbeddedEngine final : public Engine {
     for (const files::Problem& problem : listing->problems) {
       if (options_.scope.permits(problem.database)) status.problems.push_back(problem.message);
     }
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<Instance> instance = instance_;
+    lock.unlock();
+    const bool is_running = instance && instance->child().is_alive();
     const Control budget = control.with_timeout(kSurveySeconds);
     std::size_t tables = 0;
     std::size_t unread = 0;
@@ -135,12 +140,13 @@ class EmbeddedEngine final : public Engine {
       ++tables;
       const auto file = survey(source, budget);
       if (!file) ++unread;
-      if (file && !file->problem.empty()) status.problems.push_back(file->problem);
+      TableSummary summary{.problem = file ? file->problem : ""};
+      // Only the engine can tell a bad Parquet file, and a look at the status does not start it.
+      if (file && file->problem.empty() && is_running && instance->may_read(*file))
+        count_rows(name, *file, summary, budget);
+      if (!summary.problem.empty()) status.problems.push_back(summary.problem);
     }
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<Instance> instance = instance_;
-    lock.unlock();
-    const bool is_running = instance && instance->child().is_alive();
+
     status.facts = {{"tables", tables},
                     {"tables_not_yet_read", unread},
                     {"state", is_running ? "running" : "starts on first need"}};
@@ -218,6 +224,7 @@ class EmbeddedEngine final : public Engine {
       return;
     }
     try {
+      budget.check();
       // ClickHouse answers this from the file's footer.
       const Query count{.sql = "SELECT count() FROM " + dialect().quote_table(name),
                         .tables = {name}};
@@ -282,15 +289,15 @@ class EmbeddedEngine final : public Engine {
     }
     for (const auto& [name, file] : all) {
       try {
-        instance->attach(name, file, control);
+        const auto plan = instance->attach(name, file, control);
+        if (!named.contains(name)) continue;
+        for (const std::string& warning : plan->warnings_for(query.sql)) {
+          sink.warn(file->source.label + ": " + warning);
+        }
       } catch (const Error& error) {
         if (named.contains(name) || error.code() != ErrorCode::kQueryFailed) throw;
         sink.warn(error.what());
       }
-    }
-    for (const auto& [name, file] : named) {
-      for (const std::string& warning : file->copy.warnings)
-        sink.warn(file->source.label + ": " + warning);
     }
     read(instance->child(), request, named, sink, query.max_cell_bytes, control);
   }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "files/column_plan.h"
-#include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
 
 namespace assay::engine::embedded {
@@ -14,18 +12,9 @@ using sql::clickhouse::quote_name;
 using sql::clickhouse::quote_string;
 using sql::clickhouse::quote_table;
 
-// A Parquet timestamp that names no zone is a clock's reading, and must not come back as UTC.
-std::string mark_zoneless(std::string_view type) {
-  const auto tokens = sql::clickhouse::tokenize(type);
-  std::string marked;
-  for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end(); cursor.take()) {
-    if (!cursor.peek().is("DateTime64") || !cursor.peek(1).is("(") || !cursor.peek(3).is(")"))
-      continue;
-    const auto* const closer = cursor.peek(3).text.begin();
-    marked.append(type.begin(), closer).append(", " + quote_string(files::kNoTimeZone));
-    type = {closer, type.end()};
-  }
-  return marked.append(type);
+// Of a table that is read through a view.
+sql::TableName raw_name(const TableFile& file) {
+  return {"_assay", file.path.filename()};
 }
 
 // A statement that was given up on may or may not have taken effect, so these are not given up on.
@@ -60,6 +49,7 @@ void Instance::forget_removed(const std::shared_ptr<const files::Listing>& listi
       continue;
     }
     child_->administer("DROP TABLE IF EXISTS " + quote_table(table->first), unhurried());
+    drop_raw_table(table->second);
     table = attached_.erase(table);
   }
   listing_ = listing;
@@ -77,40 +67,54 @@ void Instance::create_database(const std::string& name, const Control& control) 
   databases_.insert(name);
 }
 
-std::string Instance::column_list(const TableFile& file, const Control& control) {
-  std::vector<std::string> columns;
-  for (const files::TableCopy::Column& column : file.copy.columns) {
-    columns.push_back(quote_name(column.name) + " " + column.type);
-  }
-  if (file.is_parquet()) {
-    const TextRows described = child_->administer(
-        fmt::format("DESCRIBE TABLE file({}, Parquet)", quote_string(file.engine_path())), control);
-    for (const auto& row : described.rows()) {
-      columns.push_back(quote_name(row.at(0)) + " " + mark_zoneless(row.at(1)));
-    }
-  }
-  return join(columns, ", ");
-}
-
-void Instance::attach(const sql::TableName& name, const std::shared_ptr<const TableFile>& file,
-                      const Control& control) {
+std::shared_ptr<const TablePlan> Instance::attach(const sql::TableName& name,
+                                                  const std::shared_ptr<const TableFile>& file,
+                                                  const Control& control) {
   const auto lock = lock_patiently(administering_, control);
-  if (const auto known = attached_.find(name); known != attached_.end() && known->second == file)
-    return;
+  const auto known = attached_.find(name);
+  if (known != attached_.end()) {
+    // A query that began before the file changed must not put its old state back for the others.
+    const TableFile& attached = *known->second.file;
+    const bool is_newer = &attached != file.get() && attached.source.path == file->source.path &&
+                          attached.is_current() && !file->is_current();
+    if (&attached == file.get() || is_newer) return known->second.plan;
+  }
   try {
-    create_database(name.database, unhurried());
-    child_->administer(
-        fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({}, {})", quote_table(name),
-                    column_list(*file, control), file->is_parquet() ? "Parquet" : "Native",
-                    quote_string(file->engine_path())),
-        unhurried());
+    const auto plan = std::make_shared<const TablePlan>(plan_table(
+        *file, [&](const std::string& sql) { return child_->administer(sql, control); }));
+    create_table(name, *file, *plan);
+    if (known != attached_.end()) drop_raw_table(known->second);
+    attached_[name] = {file, plan};
+    return plan;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kQueryFailed && error.code() != ErrorCode::kNotFound) throw;
     throw Error(ErrorCode::kQueryFailed,
                 unreadable_sentence(file->source, replace_all(error.what(), file->engine_path(),
-                                                              file->source.label)));
+                                                              file->source.label)),
+                "Mend the file: it is read again when it changes.");
   }
-  attached_[name] = file;
+}
+
+void Instance::create_table(const sql::TableName& name, const TableFile& file,
+                            const TablePlan& plan) {
+  const sql::TableName raw = plan.replacements.empty() ? name : raw_name(file);
+  create_database(name.database, unhurried());
+  create_database(raw.database, unhurried());
+  child_->administer(
+      fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({}, {})", quote_table(raw),
+                  join(plan.columns, ", "), file.is_parquet() ? "Parquet" : "Native",
+                  quote_string(file.engine_path())),
+      unhurried());
+  if (raw == name) return;
+  child_->administer(
+      fmt::format("CREATE OR REPLACE VIEW {} AS SELECT * REPLACE ({}) FROM {}", quote_table(name),
+                  join(plan.replacements, ", "), quote_table(raw)),
+      unhurried());
+}
+
+void Instance::drop_raw_table(const Attached& table) {
+  if (table.plan->replacements.empty()) return;
+  child_->administer("DROP TABLE IF EXISTS " + quote_table(raw_name(*table.file)), unhurried());
 }
 
 }  // namespace assay::engine::embedded

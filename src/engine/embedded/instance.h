@@ -6,7 +6,7 @@
 #include <set>
 
 #include "engine/embedded/child.h"
-#include "engine/embedded/table_file.h"
+#include "engine/embedded/table_plan.h"
 #include "sql/scope.h"
 
 namespace assay::engine::embedded {
@@ -29,12 +29,19 @@ class Instance {
   void forget_removed(const std::shared_ptr<const files::Listing>& listing, const Control& control);
   void add_database(const std::string& name, const Control& control);
   // Makes `name` read `file`. Throws QUERY_FAILED, naming the file, when the engine cannot.
-  void attach(const sql::TableName& name, const std::shared_ptr<const TableFile>& file,
-              const Control& control);
+  std::shared_ptr<const TablePlan> attach(const sql::TableName& name,
+                                          const std::shared_ptr<const TableFile>& file,
+                                          const Control& control);
 
  private:
+  struct Attached {
+    std::shared_ptr<const TableFile> file;
+    std::shared_ptr<const TablePlan> plan;
+  };
+
   void create_database(const std::string& name, const Control& control);
-  std::string column_list(const TableFile& file, const Control& control);
+  void create_table(const sql::TableName& name, const TableFile& file, const TablePlan& plan);
+  void drop_raw_table(const Attached& table);
 
   std::set<files::Inode> granted_;
   std::unique_ptr<Child> child_;
@@ -42,7 +49,7 @@ class Instance {
   std::timed_mutex administering_;
   std::shared_ptr<const files::Listing> listing_;
   std::set<std::string> databases_;
-  std::map<sql::TableName, std::shared_ptr<const TableFile>> attached_;
+  std::map<sql::TableName, Attached> attached_;
 };
 
 }  // namespace assay::engine::embedded

@@ -84,7 +84,15 @@ std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& sourc
       if (error.code() == ErrorCode::kUnavailable || error.code() == ErrorCode::kCancelled) throw;
       file->problem = unreadable_sentence(source, error.what());
     }
-    if (file->is_current()) return file;
+    const auto latest = files::stamp_of(source.path);
+    if (latest == stamp) return file;
+    // A log that is being added to never stands still.
+    const bool has_grown = latest && latest->inode == stamp->inode && latest->size > stamp->size;
+    if (tries + 1 == kTries && has_grown && !file->is_parquet() && file->problem.empty()) {
+      file->copy.warnings.emplace_back(
+          "It was growing while it was read, so its last row may be incomplete.");
+      return file;
+    }
   }
   throw Error(ErrorCode::kUnavailable, source.label + " keeps changing while it is read.",
               "Try again when it has been written.");

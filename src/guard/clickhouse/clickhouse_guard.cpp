@@ -6,7 +6,9 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "guard/clickhouse/pitfalls.h"
 #include "guard/clickhouse/reach.h"
+#include "guard/clickhouse/repairs.h"
 #include "sql/clickhouse_quoting.h"
 #include "sql/clickhouse_redaction.h"
 
@@ -41,7 +43,11 @@ class ClickHouseGuard final : public Guard {
 
   Admission admit(std::string_view sql, const std::string& database,
                   const Control& control) override {
-    auto [admission, reach] = parse_statement(read_statement(sql), control);
+    const Statement written = read_statement(sql);
+    // Repaired first, so that the verdict is on the very text that runs.
+    const std::optional<std::string> repaired = repair(written);
+    auto [admission, reach] =
+        parse_statement(repaired ? read_statement(*repaired) : written, control);
     const auto qualified = [&](const TableName& name) {
       return TableName{name.database.empty() ? database : name.database, name.table};
     };
@@ -106,7 +112,7 @@ class ClickHouseGuard final : public Guard {
     admission.reads_catalog =
         parse.reach.lists_all_databases || !parse.reach.listed_databases.empty();
     admission.accepts_limit = statement.accepts_limit();
-    admission.warnings = statement.warnings();
+    admission.warnings = find_pitfalls(statement);
     return parse;
   }
 

@@ -15,7 +15,7 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
 bool is_self_contained_table_function(std::string_view name) {
   return is_one_of(to_lower(name), {"numbers", "numbers_mt", "zeros", "zeros_mt", "primes",
                                     "generate_series", "generateseries", "generaterandom", "values",
-                                    "sqlstandardvalues", "format", "null", "view", "viewexplain"});
+                                    "sqlstandardvalues", "null", "view", "viewexplain"});
 }
 
 bool reaches_outside(std::string_view name) {

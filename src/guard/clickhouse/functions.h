@@ -10,7 +10,7 @@ namespace assay::guard::clickhouse {
 bool is_self_contained_table_function(std::string_view name);
 inline constexpr std::string_view kTableFunctionHint =
     "Read the served tables by name; list_tables shows them. The table functions allowed are "
-    "numbers, zeros, primes, generate_series, generateRandom, values, format, null and view.";
+    "numbers, zeros, primes, generate_series, generateRandom, values, null and view.";
 
 // Whether a scalar function reads files, hosts, the server's configuration or unnamed tables.
 bool reaches_outside(std::string_view name);

@@ -196,21 +196,8 @@ class Walker {
   }
 
   void check_structure(const std::string& function, std::span<const Node> arguments) const {
-    std::size_t position = 0;
-    if (function == "format") {
-      // Other formats can load a schema from a file or a registry.
-      const std::string format =
-          arguments.empty() ? "" : to_lower(string_of(arguments[0]).value_or(arguments[0].detail));
-      const bool is_text = format.starts_with("csv") || format.starts_with("tsv") ||
-                           format.starts_with("tabseparated") || format.starts_with("json");
-      if (!is_text)
-        throw Error(ErrorCode::kNotAllowed, "format() may read only CSV, TSV and JSON text.");
-      if (arguments.size() < 3) return;
-      position = 1;
-    } else if (!is_one_of(function, {"values", "null", "generaterandom"}) || arguments.empty()) {
-      return;
-    }
-    const Node& structure = arguments[position];
+    if (!is_one_of(function, {"values", "null", "generaterandom"}) || arguments.empty()) return;
+    const Node& structure = arguments.front();
     const auto text = string_of(structure);
     const bool is_row =
         function == "values" && (structure.type == "Literal" || structure.detail == "tuple");

@@ -86,33 +86,8 @@ bool Statement::accepts_limit() const {
       return false;
     }
   }
-  return true;
-}
-
-std::vector<std::string> Statement::warnings() const {
-  bool has_totals = false;
-  bool has_subtotals = false;
-  bool marks_subtotals = false;
-  for (Cursor cursor(tokens); !cursor.at_end();) {
-    const Token token = cursor.take();
-    const Token next = cursor.peek();
-    const bool is_modifier = token.is("WITH") && !cursor.peek(1).is("AS");
-    has_totals = has_totals || (is_modifier && next.is("TOTALS"));
-    has_subtotals = has_subtotals || (token.is("GROUPING") && next.is("SETS")) ||
-                    ((is_modifier || token.is("BY")) && next.is_any({"ROLLUP", "CUBE"}));
-    marks_subtotals = marks_subtotals || (token.is("GROUPING") && next.is("("));
-  }
-  std::vector<std::string> found;
-  if (has_totals) {
-    found.emplace_back(
-        "WITH TOTALS adds no row to the result. Use WITH ROLLUP to get the total as a row.");
-  }
-  if (has_subtotals && !marks_subtotals) {
-    found.emplace_back(
-        "In a subtotal row, a key that is not Nullable shows as 0 or ''. Select grouping(key) to "
-        "tell those rows apart.");
-  }
-  return found;
+  // ClickHouse can stop grouping at the limit, and a window function then sees too few rows.
+  return std::ranges::none_of(tokens, [](const Token& token) { return token.is("OVER"); });
 }
 
 Statement read_statement(std::string_view sql) {

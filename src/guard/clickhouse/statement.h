@@ -19,10 +19,8 @@ struct Statement {
 
   std::string_view text() const { return text_between(tokens.front(), tokens.back()); }
 
-  // Whether it is a plain SELECT with no limit of its own.
+  // Whether it is a plain SELECT with no limit of its own, which one more cannot change.
   bool accepts_limit() const;
-  // Where its rows are easy to misread.
-  std::vector<std::string> warnings() const;
 };
 
 // The checks that must pass before the text may be shown to the engine's parser at all: there, a

@@ -5,8 +5,10 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <seccomp.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +120,27 @@ TEST(Confine, DeniesTheCallsThatSqlCannotReach) {
   EXPECT_STREQ(attempt([] { return execl(ASSAY_PROGRAM, "assay", "--version", nullptr); }),
                "denied");
   EXPECT_STREQ(attempt([] { return kill(getppid(), 0); }), "denied");
+}
+
+TEST(Confine, AKernelWithoutLandlockIsNamedInTheLogAndByDoctor) {
+  const test::TemporaryFolder folder;
+  const std::string home = "--home=" + (folder.path() / "home").string();
+  const Descriptor report = open_file(folder.path() / "report", O_CREAT | O_WRONLY);
+  const Descriptor log = open_file(folder.path() / "log", O_CREAT | O_WRONLY);
+  const pid_t process = fork();
+  if (process == 0) {
+    // The answer of a kernel that was built without it.
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SYS_landlock_create_ruleset, 0);
+    seccomp_load(filter);
+    dup2(report.get(), STDOUT_FILENO);
+    dup2(log.get(), STDERR_FILENO);
+    _exit(execl(ASSAY_PROGRAM, "assay", "doctor", home.c_str(), "--log-level=warn", nullptr));
+  }
+  waitpid(process, nullptr, 0);
+  EXPECT_TRUE(test::mentions(read_file(folder.path() / "report"), "The engine answers"));
+  EXPECT_TRUE(test::mentions(read_file(folder.path() / "report"), "NO Landlock"));
+  EXPECT_TRUE(test::mentions(read_file(folder.path() / "log"), "cannot fully confine"));
 }
 
 }  // namespace

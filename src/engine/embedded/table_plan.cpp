@@ -1,0 +1,156 @@
+#include "engine/embedded/table_plan.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "files/column_plan.h"
+#include "sql/clickhouse_lexer.h"
+#include "sql/clickhouse_quoting.h"
+
+namespace assay::engine::embedded {
+namespace {
+
+using sql::clickhouse::Cursor;
+using sql::clickhouse::quote_name;
+using sql::clickhouse::quote_string;
+using Ask = std::function<TextRows(const std::string&)>;
+
+// The days that Date32 holds, and 1970-01-01 as a Modified Julian Day.
+constexpr double kFirstDay = -25'567;
+constexpr double kLastDay = 120'529;
+constexpr int kEpochJulianDay = 40'587;
+
+// What the footer says of a column. The numbers are 0 when it has no statistics.
+struct Footer {
+  double least = 0;
+  double most = 0;
+  double values = 0;
+  bool is_time_of_day = false;
+};
+
+std::map<std::string, Footer> read_footer(const std::string& path, const Ask& ask) {
+  const std::string source = fmt::format("file({}, ParquetMetadata)", quote_string(path));
+  const auto number = [](const std::string& text) {
+    return parse_number<double>(text).value_or(0);
+  };
+  std::map<std::string, Footer> footers;
+  const TextRows kinds =
+      ask("SELECT c.path, c.logical_type FROM " + source + " ARRAY JOIN columns AS c");
+  for (const auto& row : kinds.rows())
+    footers[row.at(0)].is_time_of_day = row.at(1).starts_with("Time(");
+  const TextRows ranges =
+      ask("SELECT c.path, min(toFloat64OrNull(c.statistics.min) AS low), "
+          "max(toFloat64OrNull(c.statistics.max) AS high), sum(c.statistics.num_values), min(high) "
+          "FROM "
+          "(SELECT arrayJoin(arrayJoin(row_groups).columns) AS c FROM " +
+          source + ") GROUP BY c.path");
+  for (const auto& row : ranges.rows()) {
+    Footer& footer = footers[row.at(0)];
+    // An unsigned value beyond 2^63 is given as a negative one.
+    footer.least = std::min(number(row.at(1)), number(row.at(4)));
+    footer.most = number(row.at(2));
+    footer.values = number(row.at(3));
+  }
+  return footers;
+}
+
+// A Parquet timestamp that names no zone is a clock's reading, and must not come back as UTC.
+std::string mark_zoneless(std::string_view type) {
+  const auto tokens = sql::clickhouse::tokenize(type);
+  std::string marked;
+  for (Cursor cursor(tokens); !cursor.at_end(); cursor.take()) {
+    if (!cursor.peek().is("DateTime64") || !cursor.peek(1).is("(") || !cursor.peek(3).is(")"))
+      continue;
+    const auto* const closer = cursor.peek(3).text.begin();
+    marked.append(type.begin(), closer).append(", " + quote_string(files::kNoTimeZone));
+    type = {closer, type.end()};
+  }
+  return marked.append(type);
+}
+
+void add_parquet_column(TablePlan& plan, const std::string& name, std::string type,
+                        const Footer& footer) {
+  const std::string quoted = quote_name(name);
+  std::string_view kind = type;
+  if (consume(kind, "Nullable(")) kind.remove_suffix(1);
+  const bool may_overflow = std::max(-footer.least, footer.most) * footer.values >= 0x1p63;
+  if ((kind == "Int64" && may_overflow) ||
+      (kind == "UInt64" && (may_overflow || footer.least < 0))) {
+    plan.overflowing_columns.push_back(name);
+  } else if (kind == "Date32" && (footer.least < kFirstDay || footer.most > kLastDay)) {
+    plan.replacements.push_back(
+        fmt::format("fromModifiedJulianDay(toInt32({0} + {1})) AS {0}", quoted, kEpochJulianDay));
+    plan.warnings.push_back(
+        fmt::format("Column {} is text, as YYYY-MM-DD: it has dates outside the engine's range of "
+                    "1900 to 2299.",
+                    name));
+    type = "Nullable(Int32)";
+  } else if (footer.is_time_of_day && kind.starts_with("DateTime64")) {
+    plan.replacements.push_back(fmt::format("substring(toString({0}), 12) AS {0}", quoted));
+    plan.notes.push_back(fmt::format("Column {} holds times of day, as text.", name));
+  } else if (kind.starts_with("Tuple(") || kind.starts_with("Array(") || kind.starts_with("Map(")) {
+    plan.notes.push_back(
+        fmt::format("Column {} is never NULL: a missing value reads as an empty one.", name));
+  }
+  plan.columns.push_back(quoted + " " + mark_zoneless(type));
+}
+
+// Such as sales/year=2024/part-0.parquet.
+bool is_partition(const fs::path& path) {
+  return contains(path.parent_path().filename().string(), '=') ||
+         path.filename().string().starts_with("part-");
+}
+
+bool is_summed(const std::vector<sql::clickhouse::Token>& tokens, const std::string& column) {
+  int depth = 0;  // Within the brackets of a sum.
+  for (Cursor cursor(tokens); !cursor.at_end();) {
+    const auto token = cursor.take();
+    if (depth > 0) {
+      if (token.is_any({"toInt128", "toInt256", "toFloat64"})) depth = 0;
+      if (depth > 0 && token.is_name() && token.value() == column) return true;
+      depth = std::max(0, depth + nesting_change(token));
+    } else if (token.is_any({"sum", "sumIf", "avg", "avgIf"}) && cursor.accept("(")) {
+      depth = 1;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::string> TablePlan::warnings_for(std::string_view sql) const {
+  std::vector<std::string> all = warnings;
+  if (overflowing_columns.empty()) return all;
+  const auto tokens = sql::clickhouse::tokenize(sql);
+  for (const std::string& column : overflowing_columns) {
+    if (!is_summed(tokens, column)) continue;
+    all.push_back(fmt::format(
+        "Column {0} is so large that its sum or mean may have wrapped round. Use toInt128({0}).",
+        column));
+  }
+  return all;
+}
+
+TablePlan plan_table(const TableFile& file, const Ask& ask) {
+  TablePlan plan{.warnings = file.copy.warnings, .notes = file.copy.notes};
+  for (const files::TableCopy::Column& column : file.copy.columns) {
+    plan.columns.push_back(quote_name(column.name) + " " + column.type);
+  }
+  if (is_partition(file.source.path)) {
+    plan.warnings.emplace_back(
+        "It looks like one part of a larger data set. Each part is a table: combine them with "
+        "UNION ALL.");
+  }
+  if (!file.is_parquet()) return plan;
+  const TextRows described =
+      ask(fmt::format("DESCRIBE TABLE file({}, Parquet)", quote_string(file.engine_path())));
+  std::map<std::string, Footer> footers = read_footer(file.engine_path(), ask);
+  if (footers.contains("")) plan.warnings.emplace_back("A column without a name is left out.");
+  for (const auto& row : described.rows())
+    add_parquet_column(plan, row.at(0), row.at(1), footers[row.at(0)]);
+  return plan;
+}
+
+}  // namespace assay::engine::embedded
