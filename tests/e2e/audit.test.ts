@@ -215,3 +215,14 @@ test("the log does not become a table when it lies inside the served folder", as
   await server.query("SELECT * FROM orders");
   assert.deepEqual(namesOf((await server.call("list_databases")).databases), ["default", "eu"]);
 });
+
+test("a secret parameter does not come back through the engine's error", async (t) => {
+  const box = new Sandbox(t);
+  const server = await box.serve();
+  const error = await server.failure("execute_query", {
+    sql: "SELECT 1 = {api_key:String}",
+    params: { api_key: "hunter2" },
+  });
+  assert.match(error.message, /Cannot convert.*REDACTED/);
+  assert.doesNotMatch(JSON.stringify([error, entries(box)]), /hunter2/);
+});

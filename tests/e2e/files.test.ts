@@ -185,3 +185,18 @@ test("a state folder whose name looks like a pattern does not empty the tables",
   const server = await box.serve({ ASSAY_HOME: path.join(box.root, "state {a,b}*?") });
   assert.deepEqual(await server.rows("SELECT * FROM a, b"), [[1, 2]]);
 });
+
+test("a log that never stops growing is read as far as it has come", async (t) => {
+  const box = new Sandbox(t, { "log.jsonl": '{"n":1}\n'.repeat(300_000) });
+  const server = await box.serve();
+  const writer = setInterval(() => {
+    fs.appendFileSync(path.join(box.data, "log.jsonl"), '{"n":1}\n');
+  }, 1);
+  try {
+    const [[count, sum]] = await server.rows("SELECT count(), sum(n) FROM log");
+    assert.ok(count >= 300_000);
+    assert.equal(sum, count);
+  } finally {
+    clearInterval(writer);
+  }
+});

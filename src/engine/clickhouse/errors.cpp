@@ -16,6 +16,7 @@ constexpr std::size_t kMaxMessageBytes = 700;
 // ClickHouse's own numbers, from src/Common/ErrorCodes.cpp.
 enum class Code : std::uint16_t {
   kUnknownIdentifier = 47,
+  kNotImplemented = 48,
   kUnknownTable = 60,
   kSyntaxError = 62,
   kUnknownDatabase = 81,
@@ -105,6 +106,10 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
                   "Date and DateTime hold about 1970 to 2105: use toDate32 or toDateTime64. If the "
                   "value is a "
                   "Parquet file's INT96, leave the column out or save it in microseconds.");
+    case Code::kNotImplemented:
+      if (message.find("orrelated") == kNone) break;
+      throw Error(ErrorCode::kQueryFailed, message,
+                  "Write the correlated subquery as a JOIN or a window function.");
     case Code::kNoCommonType:
       throw Error(ErrorCode::kQueryFailed, message, "Convert one side, as in toInt64(number).");
     case Code::kMemoryLimitExceeded:

@@ -88,7 +88,8 @@ void add_parquet_column(TablePlan& plan, const std::string& name, std::string ty
                     name));
     type = "Nullable(Int32)";
   } else if (footer.is_time_of_day && kind.starts_with("DateTime64")) {
-    plan.replacements.push_back(fmt::format("substring(toString({0}), 12) AS {0}", quoted));
+    plan.replacements.push_back(fmt::format(
+        "replaceRegexpOne(substring(toString({0}), 12), '[.]?0*$', '') AS {0}", quoted));
     plan.notes.push_back(fmt::format("Column {} holds times of day, as text.", name));
   } else if (kind.starts_with("Tuple(") || kind.starts_with("Array(") || kind.starts_with("Map(")) {
     plan.notes.push_back(

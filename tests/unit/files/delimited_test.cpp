@@ -264,6 +264,25 @@ TEST(Property, QuotedTextReadsBackInAnyDialect) {
   });
 }
 
+TEST(Doubts, AboutRowsAreWarnedOf) {
+  expect_tables(
+      "data.csv",
+      {
+          {"r,v\na,10\nb,20\n,30\n", "r String, v Int64", "'a',10 | 'b',20 | NULL,30",
+           "has no label"},
+          {"r,v\na,10\nb,20\nc,30\n", "r String, v Int64", "'a',10 | 'b',20 | 'c',30", ""},
+          {"r,v\na,10\nb,20\nИтого,30\n", "r String, v Int64", "'a',10 | 'b',20", "totals row"},
+          {"# made today, by a script\nr,v\na,10\n", "r String, v Int64", "'a',10",
+           "1 line(s) above"},
+          {"Report,Sales\nDate,2024-01-01\n\nr,v\na,10\n", "r String, v Int64", "'a',10",
+           "2 line(s) above"},
+          {"r,v\na,10\n\nb,n/a\nc,30\n", "r String, v Int64", "'a',10 | 'b',NULL | 'c',30",
+           "read as NULL"},
+          {"r\tv\n\"a\t1\nb\"\t2\nc\t3\n", "r String, v Int64", "'a\t1\nb',2 | 'c',3",
+           "rows are missing"},
+      });
+}
+
 TEST(Property, AnyContentMakesATableOrACause) {
   test::check_property([] {
     const std::string content = any_text(

@@ -59,7 +59,24 @@ TEST_F(ShopGuard, WarnsOfRowsThatAreEasyToMisread) {
                              "WITH ROLLUP"));
   EXPECT_TRUE(
       test::mentions(admit("SELECT id FROM t GROUP BY CUBE(id)").warnings.at(0), "grouping("));
-  EXPECT_TRUE(admit("SELECT id, grouping(id) FROM t GROUP BY ROLLUP(id)").warnings.empty());
+  EXPECT_TRUE(test::mentions(admit("SELECT 1 UNION ALL SELECT 2 ORDER BY 1").warnings.at(0),
+                             "last SELECT"));
+  for (const char* value :
+       {"DATE '1960-01-01'", "toDate('9999-12-31')", "CAST('1900-01-01' AS Date)"}) {
+    EXPECT_TRUE(test::mentions(admit(std::string("SELECT ") + value).warnings.at(0), "toDate32"));
+  }
+  for (const char* value :
+       {"CAST(sum(x) AS DECIMAL(10, 2))", "x::numeric(9, 2)", "toDecimal64(0.29, 2)"}) {
+    EXPECT_TRUE(
+        test::mentions(admit(std::string("SELECT ") + value).warnings.at(0), "not rounded"));
+  }
+  for (const char* sql :
+       {"SELECT id, grouping(id) FROM t GROUP BY ROLLUP(id)",
+        "SELECT * FROM (SELECT 1 UNION ALL SELECT 2) ORDER BY 1",
+        "SELECT * EXCEPT (id) FROM t LIMIT 1", "SELECT 1 UNION ALL (SELECT 2 LIMIT 1)",
+        "SELECT toDate32('1960-01-01'), DATE '2024-01-01', toDecimal64('0.29', 2)"}) {
+    EXPECT_TRUE(admit(sql).warnings.empty()) << sql;
+  }
 }
 
 TEST_F(ShopGuard, RefusesDepthWithoutExhaustingTheStack) {
@@ -118,12 +135,34 @@ TEST_F(ShopGuard, GivesAVerdictOnAnyText) {
       [&] {
         const std::string sql =
             test::any_of({"SELECT ", "WITH ", "SHOW ", "EXPLAIN ", "DESC ", "EXISTS ", ""}) +
-            test::any_text(
-                {"(",      ")",    "{",        "}",      "[",      "]",        ":",
-                 ",",      ".",    "*",        "'",      "`",      ";",        " t ",
-                 " 1 ",    " AS ", " APPLY ",  " IN ",   " FROM ", " SELECT ", " TABLES ",
-                 " WITH ", "''",   " joinGet", " values"},
-                0, 9);
+            test::any_text({"(",
+                            ")",
+                            "{",
+                            "}",
+                            "[",
+                            "]",
+                            ":",
+                            ",",
+                            ".",
+                            "*",
+                            "'",
+                            "`",
+                            ";",
+                            " t ",
+                            " 1 ",
+                            " AS ",
+                            " APPLY ",
+                            " IN ",
+                            " FROM ",
+                            " SELECT ",
+                            " TABLES ",
+                            " WITH ",
+                            "''",
+                            " joinGet",
+                            " values",
+                            " JOIN numbers",
+                            "(SELECT count() FROM t WHERE "},
+                           0, 9);
         RC_LOG() << sql;
         RC_ASSERT(
             is_one_of(verdict(sql), {"admitted", "INVALID_SQL", "NOT_ALLOWED", "NOT_READ_ONLY"}));

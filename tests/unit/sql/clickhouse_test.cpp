@@ -90,6 +90,10 @@ TEST(Secrets, AreTheLiteralsWhereCredentialsStand) {
   EXPECT_EQ(secrets_of("SELECT 'a' FROM s3('b', f('c'), 'd') WHERE e = 'f'"), "'b''c''d'");
   EXPECT_EQ(secrets_of("CREATE USER u IDENTIFIED BY 'pw"), "'pw");
   EXPECT_EQ(secrets_of("WHERE `api_key` = 'k' AND token_symbol = 'GNO'"), "'k'");
+  EXPECT_EQ(
+      secrets_of("password NOT IN ('a', 'b') AND city IN ('c') AND 'd' = pwd OR secret LIKE 'e'"),
+      "'a''b''d''e'");
+  EXPECT_EQ(secrets_of("SELECT 'host=h password=x', 'size=3'"), "'host=h password=x'");
 }
 
 TEST(Names, MatchLikePatterns) {
