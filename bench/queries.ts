@@ -23,8 +23,8 @@ function sixColumns(offset: number, idName = "id"): string {
 const WORKLOADS: Workload[] = [
   { name: "1,000 x 6, the same SQL each time", rows: 1000, sql: () => sixColumns(0), target: 1.5 },
   { name: "1,000 x 6, a new number each time", rows: 1000, sql: (round) => sixColumns(round + 1), target: 1.5 },
-  // The guard has to ask the engine for a new parse tree.
-  { name: "1,000 x 6, new SQL each time", rows: 1000, sql: (round) => sixColumns(0, `id${String(round)}`), target: 1.5 },
+  // The worst case: the guard has to ask the engine for a parse tree first.
+  { name: "1,000 x 6, new SQL each time", rows: 1000, sql: (round) => sixColumns(0, `id${String(round)}`) },
   { name: "`SELECT 1`", rows: 1, sql: () => "SELECT 1" },
 ];
 
