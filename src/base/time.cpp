@@ -28,9 +28,11 @@ void write_padded(std::string& out, std::int64_t value, std::size_t width) {
   out.append(digits.data(), size);
 }
 
-void write_two_digits(std::string& out, char before, std::int64_t value) {
-  const std::array text = {before, static_cast<char>('0' + (value / 10)),
-                           static_cast<char>('0' + (value % 10))};
+// Such as "-12-31" or ":59:30".
+void write_two_pairs(std::string& out, char before, std::int64_t first, std::int64_t second) {
+  const auto digit = [](std::int64_t value) { return static_cast<char>('0' + (value % 10)); };
+  const std::array text = {before, digit(first / 10),  digit(first),
+                           before, digit(second / 10), digit(second)};
   out.append(text.data(), text.size());
 }
 
@@ -97,14 +99,12 @@ void write_date(std::string& out, std::int64_t days) {
   if (year < 0) out += '-';
   if (year > 9999) out += '+';
   write_padded(out, std::abs(year), 4);
-  write_two_digits(out, '-', static_cast<unsigned>(date.month()));
-  write_two_digits(out, '-', static_cast<unsigned>(date.day()));
+  write_two_pairs(out, '-', static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 void write_clock(std::string& out, Seconds since_midnight) {
   write_padded(out, since_midnight.whole / 3600, 2);
-  write_two_digits(out, ':', since_midnight.whole / 60 % 60);
-  write_two_digits(out, ':', since_midnight.whole % 60);
+  write_two_pairs(out, ':', since_midnight.whole / 60 % 60, since_midnight.whole % 60);
   if (since_midnight.nanoseconds == 0) return;
   out += '.';
   write_padded(out, since_midnight.nanoseconds, 9);
@@ -124,8 +124,9 @@ void write_utc_offset(std::string& out, int seconds) {
     out += 'Z';
     return;
   }
-  write_two_digits(out, seconds < 0 ? '-' : '+', std::abs(seconds) / 3600);
-  write_two_digits(out, ':', std::abs(seconds) / 60 % 60);
+  const std::size_t sign = out.size();
+  write_two_pairs(out, ':', std::abs(seconds) / 3600, std::abs(seconds) / 60 % 60);
+  out[sign] = seconds < 0 ? '-' : '+';
 }
 
 std::string format_instant(std::int64_t unix_milliseconds) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 
+#include "base/binary.h"
 #include "base/decimal.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -19,6 +20,20 @@ void write_digits(std::string& out, Integer number, bool is_safe) {
   out.append(digits.data(),
              std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data());
   if (!is_safe) out += '"';
+}
+
+// Most decimals fit 64 bits, and wide arithmetic would be most of their cost.
+void write_narrow_decimal(std::string& out, std::int64_t units, std::size_t scale) {
+  if (units < 0) out += '-';
+  const std::size_t start = out.size();
+  const auto bits = static_cast<std::uint64_t>(units);
+  write_digits(out, units < 0 ? 0 - bits : bits, /*is_safe=*/true);
+  if (scale == 0) return;
+  if (const std::size_t digits = out.size() - start; digits <= scale)
+    out.insert(start, scale + 1 - digits, '0');
+  out.insert(out.size() - scale, 1, '.');
+  while (out.back() == '0') out.pop_back();
+  if (out.back() == '.') out.pop_back();
 }
 
 // The longest prefix of a JSON string's inside that splits no escape and no character.
@@ -54,7 +69,16 @@ void write_wide_integer(std::string& out, std::string_view little_endian, bool i
 }
 
 void write_decimal(std::string& out, std::string_view little_endian, int scale) {
-  json::write_string(out, Decimal::from_bytes(little_endian, /*is_signed=*/true, scale).text());
+  out += '"';
+  if (little_endian.size() > sizeof(std::int64_t)) {
+    out += Decimal::from_bytes(little_endian, /*is_signed=*/true, scale).text();
+  } else {
+    write_narrow_decimal(out,
+                         little_endian.size() == 4 ? load_fixed<std::int32_t>(little_endian)
+                                                   : load_fixed<std::int64_t>(little_endian),
+                         scale);
+  }
+  out += '"';
 }
 
 void write_bytes(std::string& out, std::string_view bytes) {

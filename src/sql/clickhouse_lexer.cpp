@@ -253,15 +253,6 @@ std::size_t decode_escape(std::string& out, std::string_view rest) {
 
 }  // namespace
 
-bool Token::is(std::string_view spelling) const {
-  return (kind == TokenKind::kWord || kind == TokenKind::kSymbol) &&
-         equals_ignoring_case(text, spelling);
-}
-
-bool Token::is_any(std::initializer_list<std::string_view> spellings) const {
-  return std::ranges::any_of(spellings, [this](std::string_view spelling) { return is(spelling); });
-}
-
 std::string Token::value() const {
   if (kind != TokenKind::kString && kind != TokenKind::kQuotedName) return std::string(text);
   const char first = text.front();
@@ -286,10 +277,6 @@ std::string Token::value() const {
 
 std::vector<Token> tokenize(std::string_view sql) {
   return Lexer(sql).run();
-}
-
-Token Cursor::peek(std::size_t ahead) const {
-  return position_ + ahead < tokens_->size() ? (*tokens_)[position_ + ahead] : Token();
 }
 
 Token Cursor::take() {

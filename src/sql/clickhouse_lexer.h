@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 namespace assay::sql::clickhouse {
 
 enum class TokenKind : std::uint8_t {
@@ -21,8 +23,15 @@ struct Token {
   std::string_view text;  // Points into the SQL.
 
   // A symbol, or a bare word in any letter case.
-  bool is(std::string_view spelling) const;
-  bool is_any(std::initializer_list<std::string_view> spellings) const;
+  bool is(std::string_view spelling) const {
+    return text.size() == spelling.size() &&
+           (kind == TokenKind::kWord || kind == TokenKind::kSymbol) &&
+           equals_ignoring_case(text, spelling);
+  }
+  bool is_any(std::initializer_list<std::string_view> spellings) const {
+    return std::ranges::any_of(spellings,
+                               [this](std::string_view spelling) { return is(spelling); });
+  }
   bool is_name() const { return kind == TokenKind::kWord || kind == TokenKind::kQuotedName; }
 
   // A name or string without its quotes and escapes.
@@ -39,7 +48,9 @@ class Cursor {
   explicit Cursor(const std::vector<Token>& tokens, std::size_t position = 0)
       : tokens_(&tokens), position_(position) {}
 
-  Token peek(std::size_t ahead = 0) const;
+  Token peek(std::size_t ahead = 0) const {
+    return position_ + ahead < tokens_->size() ? (*tokens_)[position_ + ahead] : Token();
+  }
   Token take();
   // Takes the next token if it is one of these.
   bool accept(std::string_view spelling);

@@ -22,6 +22,13 @@ std::size_t size_of(const json::Value& value) {
   return json::write(value).size();
 }
 
+// Each cell and the comma or bracket after it.
+std::size_t line_bytes(std::span<const engine::Cell> cells) {
+  std::size_t total = cells.size();
+  for (const engine::Cell& cell : cells) total += cell.json.size();
+  return total;
+}
+
 Error too_wide(std::size_t columns, std::size_t reply_bytes) {
   return {ErrorCode::kTooLarge,
           fmt::format("One row of these {} columns does not fit a reply of {} bytes.", columns,
@@ -45,9 +52,7 @@ void Collector::begin(std::vector<engine::Column> columns) {
 
 // Finds the greatest length that every cell may keep, and cuts the longer ones to it.
 void Collector::fit(std::span<engine::Cell> cells) const {
-  std::size_t total = cells.size();
-  for (const engine::Cell& cell : cells) total += cell.json.size();
-  if (total <= row_bytes_) return;
+  if (line_bytes(cells) <= row_bytes_) return;
 
   std::vector<std::size_t> sizes;
   for (const engine::Cell& cell : cells) sizes.push_back(cell.json.size());
@@ -76,13 +81,17 @@ bool Collector::row(std::span<engine::Cell> cells) {
     return false;
   }
   fit(cells);
-  result_.rows += '[';
+  std::string& rows = result_.rows;
+  const std::size_t start = rows.size();
+  rows.resize(start + line_bytes(cells) + 2, ',');
+  char* end = &rows[start];
+  *end = '[';
   for (std::size_t index = 0; index < cells.size(); ++index) {
-    if (index > 0) result_.rows += ',';
-    result_.rows += cells[index].json;
+    end = std::ranges::copy(cells[index].json, end + 1).out;
     if (cells[index].is_cut && cut_cells_++ == 0) first_cut_column_ = index;
   }
-  result_.rows += "]\n";
+  *end = ']';
+  rows.back() = '\n';
   ++receipt.row_count;
   return true;
 }

@@ -82,7 +82,7 @@ TEST_F(Agreement, TextStaysText) {
 
 TEST_F(Agreement, DecimalsOfEveryWidthComeBackExactly) {
   test::check_property([&] {
-    const int precision = any_between(2, 76);
+    const int precision = any_between(2, any_between(0, 1) == 0 ? 18 : 76);
     const int scale = any_between(1, precision - 1);
     const std::string written = test::any_of({"", "-"}) + test::any_digits(1, precision - scale) +
                                 "." + test::any_digits(1, scale);
