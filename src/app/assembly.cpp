@@ -1,12 +1,14 @@
 #include "app/assembly.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <cmath>
 
 #include "app/commands.h"
 #include "app/guidance.h"
 #include "app/status_tool.h"
+#include "base/log.h"
 #include "base/time.h"
 #include "engine/embedded/embedded_engine.h"
 #include "files/listing.h"
@@ -79,6 +81,11 @@ int serve(const Settings& settings) {
   mallopt(M_MMAP_THRESHOLD, kKeptBytes / 4);
   mallopt(M_TRIM_THRESHOLD, kKeptBytes);
   const Assembly assembly(settings);
+  if (isatty(STDIN_FILENO) != 0) {
+    log::info(
+        "Waiting for an MCP client on standard input. `assay connect HOST` prints a host's set-up, "
+        "and `assay --help` the other commands.");
+  }
   mcp::serve_stdio(assembly.server);
   return 0;
 }
