@@ -74,7 +74,9 @@ class Lexer {
       return std::nullopt;
     }
     if (is_digit(c)) return number();
-    if (is_word_char(c)) return peek(1) == '\'' && contains("xXbB", c) ? bit_string() : word();
+    if (peek(1) == '\'' && at_ + 2 < sql_.size() && contains("xXbB", c) && is_letter(c))
+      return bit_string();
+    if (is_word_char(c)) return word();
     if (c == '\'') return quoted(TokenKind::kString);
     if (c == '"' || c == '`') return quoted(TokenKind::kQuotedName);
     if (c == '.') return dot();

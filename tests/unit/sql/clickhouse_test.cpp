@@ -32,6 +32,7 @@ std::string any_sql() {
 }
 
 TEST(Lexer, SplitsAsClickHouseDoes) {
+  EXPECT_EQ(tokens_of("x'"), "w:x x:'");
   EXPECT_EQ(tokens_of("a<=>`b c`||'it''s'"), "w:a p:<=> q:`b c` p:|| s:'it''s'");
   EXPECT_EQ(tokens_of("t.1.2+.5e-3,0x1F,1_000,1a"),
             "w:t p:. n:1 p:. n:2 p:+ n:.5e-3 p:, n:0x1F p:, n:1_000 p:, w:1a");
