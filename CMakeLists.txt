@@ -32,6 +32,7 @@ include(cmake/Runtime.cmake)
 
 add_subdirectory(src)
 add_subdirectory(bench)
+add_subdirectory(tests/servers)
 if(ASSAY_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -19,6 +19,7 @@ demo: assay
 	@build/assay demo
 
 test: unit-tests
+	@ninja -C build clickhouse_server
 	@echo "Running the end-to-end tests"
 	@npm --prefix tests/e2e test
 
@@ -45,7 +46,7 @@ lint:
 
 bench: assay
 	@scripts/install bench
-	@ninja -C build bare_chdb
+	@ninja -C build bare_chdb clickhouse_server
 	@npm --prefix bench run --silent bench
 
 docs: assay

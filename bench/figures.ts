@@ -2,6 +2,8 @@ export interface Figure {
   measure: string;
   assay: string;
   yardstick: string;
+  /** The contestants that the figure does not rest on. */
+  others?: string;
   value: number;
   /** The most that `value` may be. */
   target?: number;
@@ -12,11 +14,15 @@ export function median(samples: number[]): number {
   return sorted[Math.floor(sorted.length / 2)] ?? NaN;
 }
 
+export function medianTime(name: string, milliseconds: number[]): string {
+  return `${name} ${median(milliseconds).toFixed(2)} ms`;
+}
+
 export function timeRatio(measure: string, ours: number[], theirs: number[], name: string, target?: number): Figure {
   return {
     measure,
     assay: `${median(ours).toFixed(2)} ms`,
-    yardstick: `${name} ${median(theirs).toFixed(2)} ms`,
+    yardstick: medianTime(name, theirs),
     value: median(ours) / median(theirs),
     target,
   };
@@ -29,7 +35,7 @@ export function isMissed({ value, target }: Figure): boolean {
 export function asMarkdown(figures: Figure[]): string {
   const rows = figures.map((figure) => {
     const verdict = figure.target === undefined ? "" : `${String(figure.target)}: ${isMissed(figure) ? "MISSED" : "met"}`;
-    return `| ${figure.measure} | ${figure.assay} | ${figure.yardstick} | ${figure.value.toFixed(2)} | ${verdict} |`;
+    return `| ${figure.measure} | ${figure.assay} | ${figure.yardstick} | ${figure.others ?? ""} | ${figure.value.toFixed(2)} | ${verdict} |`;
   });
-  return ["| Measure | assay | Yardstick | Figure | At most |", "|---|---|---|---|---|", ...rows].join("\n");
+  return ["| Measure | assay | Yardstick | Others | Figure | At most |", "|---|---|---|---|---|---|", ...rows].join("\n");
 }

@@ -2,23 +2,50 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { asMarkdown, isMissed } from "./figures.js";
+import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { LineProcess } from "./line_process.js";
 import { measureQueries } from "./queries.js";
+import { measureRemote } from "./remote.js";
+import { clickHouseSource, postgresSource } from "./sources.js";
 import { measureStartUp } from "./start_up.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const folder = mkdtempSync(join(tmpdir(), "assay-bench-"));
 
-// 1,000 rows of six columns are more than the default reply size.
-const settings = { ASSAY_HOME: join(folder, "home"), ASSAY_MAX_RESPONSE_BYTES: "1000000" };
-const startAssay = (): LineProcess => new LineProcess(join(root, "build/assay"), ["demo", "--serve"], settings, folder);
-
-try {
-  console.log(`Medians of alternating runs, on ${String(cpus().length)} cores of ${cpus()[0]?.model ?? "an unknown processor"}\n`);
-  const figures = [...(await measureStartUp(root, startAssay, folder)), ...(await measureQueries(root, startAssay, folder))];
-  console.log(asMarkdown(figures));
-  process.exitCode = figures.some(isMissed) ? 1 : 0;
-} finally {
-  rmSync(folder, { recursive: true });
+function startAssay(args: string[], env: NodeJS.ProcessEnv, folder: string): LineProcess {
+  // 1,000 rows of six columns are more than the default reply size.
+  const settings = { ASSAY_HOME: join(folder, "home"), ASSAY_MAX_RESPONSE_BYTES: "1000000", ...env };
+  return new LineProcess(join(root, "build/assay"), args, settings, folder);
 }
+
+const onDemo = (folder: string) => (): LineProcess => startAssay(["demo", "--serve"], {}, folder);
+const onUrl = (folder: string) => (url: string): LineProcess => startAssay([], { ASSAY_URL: url }, folder);
+
+const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
+  "start-up": (folder) => measureStartUp(root, onDemo(folder), folder),
+  embedded: (folder) => measureQueries(root, onDemo(folder), folder),
+  clickhouse: (folder) => measureRemote(root, clickHouseSource, onUrl(folder), folder),
+  postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown !== undefined) {
+  console.error(`Unknown part '${unknown}'. Choose from ${Object.keys(PARTS).join(", ")}.`);
+  process.exit(2);
+}
+
+console.log(`Medians of alternating runs, on ${String(cpus().length)} cores of ${cpus()[0]?.model ?? "an unknown processor"}\n`);
+const figures: Figure[] = [];
+for (const name of chosen) {
+  const folder = mkdtempSync(join(tmpdir(), "assay-bench-"));
+  try {
+    figures.push(...(await PARTS[name](folder)));
+  } catch (error) {
+    console.error(`The ${name} part failed: ${String(error)}\n`);
+    process.exitCode = 1;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+console.log(asMarkdown(figures));
+if (figures.some(isMissed)) process.exitCode = 1;

@@ -1,7 +1,7 @@
-import { join } from "node:path";
+import { startPostgres } from "../tests/servers/postgres.ts";
 import { type Figure, median, timeRatio } from "./figures.js";
-import { initialize, LineProcess, request, resultOf } from "./line_process.js";
-import { startPostgres } from "./postgres.js";
+import { initialize, type LineProcess, request, resultOf } from "./line_process.js";
+import { startToolbox } from "./peers.js";
 
 const ROUNDS = 31;
 
@@ -21,32 +21,17 @@ async function sample(start: () => LineProcess, samples: Samples): Promise<void>
 }
 
 export async function measureStartUp(root: string, startAssay: () => LineProcess, folder: string): Promise<Figure[]> {
+  // Toolbox does not start without a server.
   const postgres = await startPostgres();
-  // The native program itself: its npm launcher would add Node's start-up.
-  const startToolbox = (): LineProcess =>
-    new LineProcess(
-      join(root, "bench/node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox"),
-      ["--prebuilt", "postgres", "--stdio", "--disable-version-check"],
-      {
-        // Keeps it from probing outside hosts.
-        SNOWFLAKE_DISABLE_PLATFORM_DETECTION: "true",
-        POSTGRES_HOST: "127.0.0.1",
-        POSTGRES_PORT: String(postgres.port),
-        POSTGRES_DATABASE: "postgres",
-        POSTGRES_USER: "bench",
-        POSTGRES_PASSWORD: "unused",
-      },
-      folder,
-    );
   const ours: Samples = { milliseconds: [], mebibytes: [] };
   const theirs: Samples = { milliseconds: [], mebibytes: [] };
   try {
     for (let round = 0; round < ROUNDS; round++) {
       await sample(startAssay, ours);
-      await sample(startToolbox, theirs);
+      await sample(() => startToolbox(root, postgres.url(), folder), theirs);
     }
   } finally {
-    postgres.stop();
+    await postgres.close();
   }
   return [
     timeRatio("Spawn to `initialize`, ratio", ours.milliseconds, theirs.milliseconds, "MCP Toolbox", 0.4),

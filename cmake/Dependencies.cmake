@@ -1,7 +1,9 @@
 find_package(Boost 1.81 REQUIRED COMPONENTS json url)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -11,6 +13,8 @@ find_package(ZLIB REQUIRED)
 
 # These ship no CMake package.
 find_library(CCTZ cctz REQUIRED)
+find_library(PG_QUERY libpg_query.a REQUIRED)
 find_library(SECCOMP seccomp REQUIRED)
 find_library(STEMMER stemmer REQUIRED)
 find_library(UTF8PROC utf8proc REQUIRED)
+find_library(ZSTD zstd REQUIRED)

@@ -5,48 +5,58 @@
 
 #include <cmath>
 
+#include "app/clickhouse_profile.h"
 #include "app/commands.h"
 #include "app/guidance.h"
+#include "app/sources.h"
 #include "app/status_tool.h"
 #include "base/log.h"
 #include "base/time.h"
-#include "engine/embedded/embedded_engine.h"
-#include "files/listing.h"
-#include "guard/clickhouse/clickhouse_guard.h"
 #include "mcp/stdio.h"
 #include "mcp/tool_tools.h"
 #include "store/local_store.h"
+#include "warehouse/tools/custom_tools.h"
 #include "warehouse/tools/tools.h"
 
 namespace assay::app {
 namespace {
 
 constexpr double kMebibyte = 1 << 20;
-constexpr double kGibibyte = 1 << 30;
 
-warehouse::Source local_source(const Settings& settings) {
-  warehouse::Source source{.name = "local", .scope = {settings.databases}};
-  source.default_database = source.scope.permits(files::kTopDatabase)
-                                ? std::string(files::kTopDatabase)
-                                : settings.databases.front();
-  source.engine = engine::embedded::make_engine({
-      // This path stays the running program, even after an upgrade has replaced its file.
-      .program = "/proc/self/exe",
-      .library = program_path().parent_path() / "lib/libchdb.so",
-      .work_root = settings.home / "engine",
-      .data = settings.data,
-      .hidden = {settings.home, settings.audit_dir},
-      .scope = source.scope,
-      .memory_bytes = std::llround(settings.max_query_memory_gb * kGibibyte),
-  });
-  source.guard = guard::clickhouse::make_guard(*source.engine, source.scope);
-  return source;
+warehouse::Copier copier_for(const Settings& settings, double gibibytes) {
+  return {engine_launch(settings), static_cast<std::uint64_t>(gibibytes * kGibibyte)};
 }
 
-std::vector<warehouse::Source> sources_for(const Settings& settings) {
-  std::vector<warehouse::Source> sources;
-  sources.push_back(local_source(settings));
-  return sources;
+mcp::Identity identity_for(const Settings& settings, const warehouse::Warehouse& warehouse) {
+  if (settings.profile == "clickhouse")
+    return {"mcp-clickhouse", ASSAY_VERSION, std::string(content("clickhouse/instructions.md"))};
+  return {"assay", ASSAY_VERSION, server_instructions(warehouse.common_dialect())};
+}
+
+void offer_own_tools(const Settings& settings, Assembly& assembly) {
+  mcp::Registry& registry = assembly.registry;
+  const warehouse::Warehouse& warehouse = assembly.warehouse;
+  add_schema_tools(registry, warehouse);
+  add_query_tools(registry, warehouse);
+  add_batch_tool(registry, warehouse);
+  add_job_tools(registry, warehouse, assembly.jobs);
+  add_export_tool(registry, warehouse, assembly.exports, assembly.jobs);
+  add_saved_query_tools(registry, warehouse, assembly.saved_queries);
+  add_scratch_tools(registry, warehouse, assembly.scratch);
+  add_sandbox_tools(registry, warehouse, assembly.sandboxes);
+  add_resources(registry, warehouse);
+  registry.add(status_tool(warehouse, *assembly.store));
+  add_guidance(registry, database_blank(warehouse));
+  mcp::add_tool_tools(registry);
+  for (const fs::path& file : settings.custom_tools)
+    std::ranges::move(warehouse::read_custom_tools(file),
+                      std::back_inserter(assembly.custom_tools));
+  add_custom_tools(registry, warehouse, assembly.custom_tools);
+  try {
+    registry.show_toolsets(settings.toolsets);
+  } catch (const Error& error) {
+    throw Error(error.code(), std::string("ASSAY_TOOLSETS: ") + error.what(), error.hint());
+  }
 }
 
 }  // namespace
@@ -55,23 +65,28 @@ Assembly::Assembly(const Settings& settings)
     : store(store::make_local_store(settings.home)),
       receipts(*store, {.milliseconds = std::llround(settings.result_days * kSecondsPerDay * 1000),
                         .bytes = std::llround(settings.result_megabytes * kMebibyte)}),
-      warehouse(sources_for(settings), receipts,
+      warehouse(make_sources(settings, *store), receipts,
                 {.timeout_seconds = settings.query_timeout,
                  .max_rows = static_cast<std::size_t>(settings.max_rows),
-                 .reply_bytes = static_cast<std::size_t>(settings.max_response_bytes)}),
+                 .reply_bytes = static_cast<std::size_t>(settings.max_response_bytes),
+                 .background_seconds = settings.background_timeout}),
+      saved_queries(*store),
+      exports(*store, copier_for(settings, settings.max_export_gb),
+              receipts.retention().milliseconds),
+      scratch(*store, make_shelf(settings, *store, copier_for(settings, settings.max_export_gb)),
+              warehouse.source(settings.scratch_url.empty() ? "local" : "default")),
+      sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
+      jobs(*store, settings.background_queries, receipts.retention().milliseconds),
       audit_log(settings.audit_dir),
-      dispatcher(registry, audit_log, settings.max_response_bytes),
-      server(dispatcher, {"assay", ASSAY_VERSION, std::string(server_instructions())}) {
-  warehouse::add_schema_tools(registry, warehouse);
-  warehouse::add_query_tools(registry, warehouse);
-  warehouse::add_resources(registry, warehouse);
-  registry.add(status_tool(warehouse, *store));
-  add_guidance(registry, warehouse::database_blank(warehouse));
-  mcp::add_tool_tools(registry);
-  try {
-    registry.show_toolsets(settings.toolsets);
-  } catch (const Error& error) {
-    throw Error(error.code(), std::string("ASSAY_TOOLSETS: ") + error.what(), error.hint());
+      // That profile's tools keep their own text within the limit, and escaping it adds to its
+      // size.
+      dispatcher(registry, audit_log,
+                 settings.profile == "clickhouse" ? SIZE_MAX : settings.max_response_bytes),
+      server(dispatcher, identity_for(settings, warehouse)) {
+  if (settings.profile == "clickhouse") {
+    offer_clickhouse_profile(settings, warehouse, registry);
+  } else {
+    offer_own_tools(settings, *this);
   }
 }
 
@@ -80,7 +95,7 @@ int serve(const Settings& settings) {
   constexpr int kKeptBytes = 4 << 20;
   mallopt(M_MMAP_THRESHOLD, kKeptBytes / 4);
   mallopt(M_TRIM_THRESHOLD, kKeptBytes);
-  const Assembly assembly(settings);
+  Assembly assembly(settings);
   if (isatty(STDIN_FILENO) != 0) {
     log::info(
         "Waiting for an MCP client on standard input. `assay connect HOST` prints a host's set-up, "

@@ -5,18 +5,30 @@
 #include "app/settings.h"
 #include "audit/audit_log.h"
 #include "mcp/server.h"
+#include "warehouse/copies/exports.h"
+#include "warehouse/copies/scratch.h"
+#include "warehouse/jobs.h"
+#include "warehouse/sandbox/sandboxes.h"
+#include "warehouse/saved_queries.h"
+#include "warehouse/tools/custom_tool_file.h"
 #include "warehouse/warehouse.h"
 
 namespace assay::app {
 
-// The parts of a running assay, wired together. Making one opens no file and starts nothing.
-// Only commands hold it: each part is handed just the others that it needs.
+// The parts of a running assay, wired together. Making one reads only the custom tools, and starts
+// nothing. Only commands hold it: each part is handed just the others that it needs.
 struct Assembly {
   explicit Assembly(const Settings& settings);
 
   std::unique_ptr<store::Store> store;
   warehouse::Receipts receipts;
   warehouse::Warehouse warehouse;
+  warehouse::SavedQueries saved_queries;
+  warehouse::Exports exports;
+  warehouse::Scratch scratch;
+  warehouse::Sandboxes sandboxes;
+  warehouse::Jobs jobs;  // After all that a job uses, so that it ends first.
+  std::vector<warehouse::CustomTool> custom_tools;
   audit::AuditLog audit_log;
   mcp::Registry registry;
   mcp::Dispatcher dispatcher;

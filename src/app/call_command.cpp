@@ -34,7 +34,7 @@ json::Value parse_arguments(const std::string& text) {
 }  // namespace
 
 int run_call(const Settings& settings, const std::string& tool, std::string arguments) {
-  const Assembly assembly(settings);
+  Assembly assembly(settings);
   if (arguments == "-") arguments = read_input();
   mcp::Outcome outcome;
   try {
@@ -51,6 +51,9 @@ int run_call(const Settings& settings, const std::string& tool, std::string argu
   } else {
     fmt::print("{}", format_result(json::parse(outcome.json).as_object()));
   }
+  // A background query would end with this process.
+  std::fflush(stdout);
+  assembly.jobs.finish_all();
   return outcome.error ? 1 : 0;
 }
 

@@ -41,7 +41,9 @@ void declare(CLI::App& app, CommandLine& line) {
     app.add_option_function<std::string>(setting.flag(), keep, setting.help)
         ->trigger_on_parse()
         ->type_name("VALUE")
-        ->group("Settings");
+        ->group(setting.name.starts_with("clickhouse_") || setting.name.starts_with("chdb_")
+                    ? ""
+                    : "Settings");
   }
 
   CLI::App* call = app.add_subcommand("call", "Call one tool, and print its result.");
@@ -68,6 +70,7 @@ void choose_data(CommandLine& line) {
   if (line.command == "demo") {
     values["--data"] = std::vector{(program_path().parent_path() / "demo").string()};
     values["--databases"] = "default";
+    values["--profile"] = "assay";
   } else if (!line.paths.empty()) {
     if (values.contains("--data"))
       throw Error(ErrorCode::kInvalidArgument, "Give either paths or --data, not both.");
@@ -75,10 +78,18 @@ void choose_data(CommandLine& line) {
   }
 }
 
+void keep_only_files(Settings& settings) {
+  settings.url = settings.scratch_url = settings.clickhouse.host = "";
+  settings.named_urls.clear();
+  settings.named_databases.clear();
+  settings.custom_tools.clear();
+}
+
 int execute(CommandLine& line) {
   choose_data(line);
   if (line.command == "reference") return print_reference(line.subject);
-  const Configuration configuration = load_configuration(line.flags);
+  Configuration configuration = load_configuration(line.flags);
+  if (line.command == "demo") keep_only_files(configuration.settings);
   log::set_level(configuration.settings.log_level);
   if (line.command == "doctor") return run_doctor(configuration);
   for (const std::string& warning : configuration.resolution.warnings) log::warn(warning);
@@ -100,13 +111,15 @@ int run(int argc, char** argv) {
   try {
     declare(app, line);
     app.parse(argc, argv);
+    // Under the replaced server's own name, a host's configuration needs nothing but the new path.
+    if (fs::path(argv[0]).filename() == "mcp-clickhouse")
+      line.flags.values.try_emplace("--profile", "clickhouse");
     for (const CLI::App* chosen : app.get_subcommands()) line.command = chosen->get_name();
     return execute(line);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUse;
   } catch (const Error& error) {
-    fmt::print(stderr, "assay: {}{}{}\n", error.what(), error.hint().empty() ? "" : " ",
-               error.hint());
+    fmt::print(stderr, "assay: {}\n", error.with_hint());
     return error.code() == ErrorCode::kInvalidArgument ? kBadUse : kFailure;
   } catch (const std::exception& error) {
     fmt::print(stderr, "assay: {}\n", error.what());

@@ -15,6 +15,7 @@ int print_connection(const Configuration& configuration, const std::string& host
 int print_reference(const std::string& page);
 
 // The shell line that makes Claude Code start `command`.
-std::string claude_code_line(const std::vector<std::string>& command);
+std::string claude_code_line(const std::vector<std::string>& command,
+                             const std::map<std::string, std::string>& variables = {});
 
 }  // namespace assay::app

@@ -36,28 +36,39 @@ int print_connection(const Configuration& configuration, const std::string& host
     throw Error(ErrorCode::kInvalidArgument, fmt::format("There is no host {}.", abbreviate(host)),
                 "Choose claude-code, claude-desktop, vscode or cursor.");
   }
-  if (configuration.settings.data.empty()) {
-    fmt::print(stderr, "This set-up serves no files. To serve some, name them after the host.\n");
-  }
-  std::vector<std::string> words = flags_for(configuration);
+  const Settings& settings = configuration.settings;
+  if (settings.data.empty() && settings.url.empty() && settings.named_urls.empty() &&
+      settings.clickhouse.host.empty())
+    fmt::print(stderr,
+               "This set-up serves no files. To serve some, name them after the host, or set "
+               "ASSAY_URL.\n");
+  auto [words, variables, lacks_secrets] = invocation_for(configuration);
+  if (lacks_secrets)
+    fmt::print(stderr, "Passwords and URL options are left out below: put them back in.\n");
   if (known == kHosts.end()) {
     words.insert(words.begin(), program_path());
     fmt::print(stderr, "Run this in a terminal:\n\n");
-    fmt::print("{}\n", claude_code_line(words));
+    fmt::print("{}\n", claude_code_line(words, variables));
     return 0;
   }
   json::Object server;
   if (known->names_transport) server["type"] = "stdio";
   server["command"] = program_path().string();
   server["args"] = json::strings(words);
+  if (!variables.empty()) server["env"] = json::Object();
+  for (const auto& [variable, value] : variables) server["env"].as_object()[variable] = value;
   fmt::print(stderr, "Add this to {}:\n\n", known->where);
   fmt::print("{}\n", json::write_indented(json::Object{
                          {known->servers_key, json::Object{{"assay", std::move(server)}}}}));
   return 0;
 }
 
-std::string claude_code_line(const std::vector<std::string>& command) {
-  return "claude mcp add assay -- " + shell_line(command);
+std::string claude_code_line(const std::vector<std::string>& command,
+                             const std::map<std::string, std::string>& variables) {
+  std::vector<std::string> words = {"claude", "mcp", "add", "assay"};
+  for (const auto& [name, value] : variables)
+    words.insert(words.end(), {"--env", name + "=" + value});
+  return shell_line(words) + " -- " + shell_line(command);
 }
 
 }  // namespace assay::app

@@ -3,7 +3,7 @@
 #include "app/assembly.h"
 #include "app/commands.h"
 #include "app/terminal.h"
-#include "base/secrets.h"
+#include "base/text.h"
 
 namespace assay::app {
 namespace {
@@ -13,6 +13,7 @@ class Findings {
  public:
   static void ok(std::string_view text) { fmt::print("  ok    {}\n", printable(text)); }
   static void note(std::string_view text) { fmt::print("  note  {}\n", printable(text)); }
+  static void warn(std::string_view text) { fmt::print("  WARN  {}\n", printable(text)); }
   void fix(std::string_view text) {
     fmt::print("  FIX   {}\n", printable(text));
     ++count_;
@@ -37,8 +38,11 @@ class Findings {
 void print_settings(const Configuration& configuration) {
   std::vector<std::vector<std::string>> rows = {{"Setting", "Value", "From"}};
   for (const config::ResolvedSetting& setting : configuration.resolution.settings) {
-    std::string value =
-        is_secret_name(setting.variable) ? std::string(kRedacted) : redact_urls(setting.value);
+    // The other servers' many variables would bury the rest.
+    if (setting.origin == "default" && (setting.variable.starts_with("ASSAY_CLICKHOUSE_") ||
+                                        setting.variable.starts_with("ASSAY_CHDB_")))
+      continue;
+    std::string value = setting.value;
     if (setting.variable == "ASSAY_HOME") value = configuration.settings.home;
     if (setting.variable == "ASSAY_AUDIT_DIR") value = configuration.settings.audit_dir;
     rows.push_back({setting.variable, value.empty() ? "(unset)" : value, setting.origin});
@@ -66,35 +70,74 @@ void check_state(const Settings& settings, Assembly& assembly, Findings& finding
   }
 }
 
+std::string check_files(const engine::Status& status) {
+  if (const json::Value* confinement = status.facts.if_contains("confinement")) {
+    const std::string text = fmt::format("Confinement: {}.", json::text_of(*confinement));
+    if (status.facts.at("fully_confined") == true) {
+      Findings::ok(text);
+    } else {
+      Findings::note(text + " Use Linux 5.13 or later, with Landlock and seccomp enabled.");
+    }
+  }
+  const auto count = [&](std::string_view key) {
+    return status.facts.at(key).to_number<std::size_t>();
+  };
+  if (count("tables") == 0)
+    Findings::note("No data is served. Name files or folders, or set ASSAY_DATA or ASSAY_URL.");
+  if (count("tables_not_yet_read") > 0)
+    Findings::note(fmt::format("Large files that are checked only when first queried: {}.",
+                               count("tables_not_yet_read")));
+  return fmt::format("Tables: {}.", count("tables"));
+}
+
+std::string check_server(const warehouse::Source& source, const engine::Status& status,
+                         const Control& control) {
+  Findings::ok(fmt::format("Version {}, time zone {}.", json::text_of(status.facts.at("version")),
+                           json::text_of(status.facts.at("time_zone"))));
+  if (status.facts.at("account_can_write") == false) Findings::ok("The account cannot write.");
+  std::vector<std::string> names;
+  std::size_t tables = 0;
+  for (const engine::DatabaseSummary& database : source.engine->databases(control)) {
+    names.push_back(database.name);
+    tables += database.table_count;
+  }
+  for (const std::string& permitted : source.scope.databases) {
+    if (!contains(names, permitted))
+      Findings::warn(
+          fmt::format("{} is permitted, but the account sees no such database.", permitted));
+  }
+  return fmt::format("Tables: {}.", tables);
+}
+
 void check_source(const warehouse::Warehouse& warehouse, const warehouse::Source& source,
                   Findings& findings) {
-  fmt::print("\nSource {} ({})\n", source.name, source.engine->name());
+  fmt::print("\nSource {} ({}{}{})\n", source.name, source.engine->name(),
+             source.address.empty() ? "" : ", ", printable(source.address));
+  const int earlier = findings.count();
   findings.run([&] {
     warehouse.dry_run(warehouse.admit({.sql = "SELECT 1", .source = source.name}, {}));
     return "The engine answers.";
   });
+  if (!source.address.empty() && findings.count() > earlier) return;
   findings.run([&] {
-    const engine::Status status = source.engine->status(warehouse.timed({}));
-    if (const json::Value* confinement = status.facts.if_contains("confinement")) {
-      const std::string text = fmt::format("Confinement: {}.", json::text_of(*confinement));
-      if (status.facts.at("fully_confined") == true) {
-        Findings::ok(text);
-      } else {
-        Findings::note(text + " Use Linux 5.13 or later, with Landlock and seccomp enabled.");
-      }
-    }
+    const Control control = warehouse.timed({});
+    const engine::Status status = source.engine->status(control);
     for (const std::string& problem : status.problems) findings.fix(problem);
-    const auto count = [&](std::string_view key) {
-      return status.facts.at(key).to_number<std::size_t>();
-    };
-    if (count("tables") == 0)
-      Findings::note("No data is served. Name files or folders, or set ASSAY_DATA.");
-    if (count("tables_not_yet_read") > 0) {
-      Findings::note(fmt::format("Large files that are checked only when first queried: {}.",
-                                 count("tables_not_yet_read")));
-    }
-    return fmt::format("Tables: {}.", count("tables"));
+    for (const std::string& warning : status.warnings) Findings::warn(warning);
+    return source.address.empty() ? check_files(status) : check_server(source, status, control);
   });
+}
+
+void check_custom_tools(const Assembly& assembly, Findings& findings) {
+  if (!assembly.custom_tools.empty()) fmt::print("\nCustom tools\n");
+  for (const warehouse::CustomTool& tool : assembly.custom_tools) {
+    try {
+      assembly.warehouse.check_outline({tool.sql, tool.source, tool.database}, {});
+      Findings::ok(tool.name);
+    } catch (const Error& error) {
+      findings.fix(tool.name + ": " + error.with_hint());
+    }
+  }
 }
 
 }  // namespace
@@ -104,8 +147,10 @@ int run_doctor(const Configuration& configuration) {
   Findings findings;
   print_settings(configuration);
   check_state(configuration.settings, assembly, findings);
-  for (const warehouse::Source& source : assembly.warehouse.sources())
-    check_source(assembly.warehouse, source, findings);
+  for (const warehouse::Source& source : assembly.warehouse.sources()) {
+    if (source.is_listed) check_source(assembly.warehouse, source, findings);
+  }
+  check_custom_tools(assembly, findings);
   fmt::print("\n{}\n", findings.count() == 0 ? "Nothing to fix."
                                              : fmt::format("To fix: {}.", findings.count()));
   return findings.count() == 0 ? 0 : 1;

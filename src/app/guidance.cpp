@@ -19,13 +19,6 @@ constexpr auto kContent = std::to_array<ContentFile>({
 #include "content.inc"
 });
 
-std::string_view content(std::string_view path) {
-  const auto* found = std::ranges::find(kContent, path, &ContentFile::path);
-  if (found == kContent.end())
-    throw Error(ErrorCode::kInternal, fmt::format("content/{} was not built in.", path));
-  return trim(found->text);
-}
-
 struct Guide {
   std::string_view topic;
   std::string_view description;
@@ -35,7 +28,8 @@ struct Guide {
 
 constexpr auto kGuides = std::to_array<Guide>({
     {"overview", "How to find data, query it and cite the result."},
-    {"sql", "The SQL that runs, what is refused, and how values come back."},
+    {"sql", "The ClickHouse SQL that runs, what is refused, and how values come back."},
+    {"postgres", "The same for PostgreSQL."},
 });
 
 struct HelpArguments {
@@ -75,14 +69,23 @@ mcp::Tool help_tool(const mcp::Registry& registry) {
        .risk = mcp::Risk::kReadOnly,
        .description = "Read a short guide to this server and its tools, or to the SQL dialect and "
                       "its pitfalls."},
-      {{"topic", &HelpArguments::topic, "overview or sql."}},
+      {{"topic", &HelpArguments::topic, "overview, sql (ClickHouse) or postgres."}},
       std::bind_front(help, std::cref(registry)));
 }
 
 }  // namespace
 
-std::string_view server_instructions() {
-  return content("instructions.md");
+std::string_view content(std::string_view path) {
+  const auto* found = std::ranges::find(kContent, path, &ContentFile::path);
+  if (found == kContent.end())
+    throw Error(ErrorCode::kInternal, fmt::format("content/{} was not built in.", path));
+  return trim(found->text);
+}
+
+std::string server_instructions(std::string_view dialect) {
+  return replace_all(content("instructions.md"), "{{dialect}}",
+                     dialect.empty() ? "list_sources gives each source's SQL dialect"
+                                     : std::string(dialect) + " SQL");
 }
 
 void add_guidance(mcp::Registry& registry, const mcp::Blank& database) {

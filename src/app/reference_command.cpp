@@ -74,9 +74,12 @@ void print_tools(const mcp::Registry& registry) {
 // From the defaults alone, so that the page is the same on every machine.
 int print_reference(const std::string& page) {
   Settings settings;
-  const std::vector<config::Setting> declared = declare_settings(settings);
+  std::vector<config::Setting> declared = declare_settings(settings);
   config::resolve(declared, {});
   if (page == "settings") {
+    declared.insert(
+        std::ranges::find(declared, "url", &config::Setting::name) + 1,
+        {declare_named_url(settings, "<name>"), declare_named_databases(settings, "<name>")});
     print_settings(declared);
   } else {
     print_tools(Assembly(settings).registry);

@@ -5,6 +5,8 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "sql/names.h"
 
 namespace assay::app {
 namespace {
@@ -17,10 +19,50 @@ fs::path default_home() {
   throw Error(ErrorCode::kInvalidArgument, "ASSAY_HOME must be set, since HOME is not.");
 }
 
+constexpr std::string_view kProfileOrigin = "profile";
+
+std::string source_name(const std::string& suffix) {
+  if (!sql::is_plain_name(suffix) || (suffix != to_upper(suffix) && suffix != to_lower(suffix))) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        "The source name " + abbreviate(suffix) +
+            " must be letters, digits and _: capitals in a variable, and lower case in YAML.");
+  }
+  return to_lower(suffix);
+}
+
+Configuration resolve_all(std::span<const config::Layer> layers) {
+  Configuration configuration;
+  Settings& settings = configuration.settings;
+  std::vector<config::Setting> declared = declare_settings(settings);
+  for (const std::string& suffix : config::suffixes_of("url", layers)) {
+    if (!settings.named_urls.contains(source_name(suffix)))
+      declared.push_back(declare_named_url(settings, source_name(suffix)));
+  }
+  for (const std::string& suffix : config::suffixes_of("databases", layers)) {
+    if (!settings.named_databases.contains(source_name(suffix)))
+      declared.push_back(declare_named_databases(settings, source_name(suffix)));
+  }
+  configuration.resolution = config::resolve(declared, layers);
+  return configuration;
+}
+
+// Middleware may be what limits access, so it must not be skipped in silence.
+void check_clickhouse_profile(std::span<const config::Layer> layers) {
+  for (const config::Layer& layer : layers) {
+    const auto found = layer.values.find("MCP_MIDDLEWARE_MODULE");
+    if (found == layer.values.end() || found->second == config::Layer::Value("")) continue;
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        "MCP_MIDDLEWARE_MODULE is set, and assay runs no Python middleware.",
+        "Unset it. ASSAY_DATABASES limits what is read, and the audit log records each call.");
+  }
+}
+
 }  // namespace
 
 std::vector<config::Setting> declare_settings(Settings& target) {
-  return {
+  std::vector<config::Setting> settings = {
       {.name = "data",
        .type = config::existing_paths(target.data),
        .help = "Files or folders to serve as the source `local`. A file is a table; a subfolder is "
@@ -28,11 +70,25 @@ std::vector<config::Setting> declare_settings(Settings& target) {
       {.name = "databases",
        .aliases = {"ALLOWED_DATABASES", "WAREHOUSE_SCHEMAS"},
        .type = config::names(target.databases),
-       .help = "The only databases that may be read. Unset, all may, and the system ones stay out "
+       .help = "The only databases (PostgreSQL: schemas) that may be read. Unset, all may, and the "
+               "system ones stay out "
                "of discovery."},
       {.name = "home",
        .type = config::path(target.home),
        .help = "The folder for assay's own state. Unset, it is `assay` in the XDG data folder."},
+      {.name = "profile",
+       .type = config::choice(target.profile, {"assay", "clickhouse"}),
+       .fallback = "assay",
+       .help = "Whose tool names and result shapes to offer. `clickhouse` is mcp-clickhouse's."},
+      {.name = "transport",
+       .aliases = {"CLICKHOUSE_MCP_SERVER_TRANSPORT"},
+       .type = config::choice(target.transport, {"stdio"}),
+       .fallback = "stdio",
+       .help = "How MCP is served."},
+      {.name = "custom_tools",
+       .aliases = {"CUSTOM_TOOLS_PATH"},
+       .type = config::existing_paths(target.custom_tools),
+       .help = "YAML files of queries to offer as tools."},
       {.name = "toolsets",
        .type = config::names(target.toolsets),
        .fallback = "core",
@@ -44,6 +100,14 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .type = config::number(target.query_timeout, 0.01, 86400),
        .fallback = "30",
        .help = "Seconds after which a query is stopped."},
+      {.name = "background_timeout",
+       .type = config::number(target.background_timeout, 0.01, 604'800),
+       .fallback = "3600",
+       .help = "The same for a background query, an export, and a copy to scratch or a sandbox."},
+      {.name = "background_queries",
+       .type = config::whole_number(target.background_queries, 1, 64),
+       .fallback = "3",
+       .help = "Background queries that run at once. Others wait their turn."},
       {.name = "max_rows",
        .aliases = {"MAX_ROWS", "WAREHOUSE_ROW_CAP"},
        .type = config::whole_number(target.max_rows, 1, 10'000'000),
@@ -60,10 +124,18 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .type = config::number(target.max_query_memory_gb, 0.05, 4096),
        .fallback = "4",
        .help = "GiB of memory for one query. Sorting and grouping spill to disk from half of it."},
+      {.name = "max_export_gb",
+       .type = config::number(target.max_export_gb, 0.0001, 100'000),
+       .fallback = "20",
+       .help = "GiB of uncompressed rows in one export or scratch table."},
+      {.name = "max_sandbox_gb",
+       .type = config::number(target.max_sandbox_gb, 0.0001, 100'000),
+       .fallback = "2",
+       .help = "GiB in one sandbox."},
       {.name = "result_days",
        .type = config::number(target.result_days, 0.00001, 36500),
        .fallback = "30",
-       .help = "Days for which a result that nothing cites is kept."},
+       .help = "Days for which an export, or a result that nothing cites, is kept."},
       {.name = "result_megabytes",
        .type = config::number(target.result_megabytes, 0.01, 10'000'000),
        .fallback = "1024",
@@ -81,49 +153,65 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .help = "A YAML file of settings. Unset, it is `assay.yaml` in the working folder, if there "
                "is one."},
   };
+  std::ranges::move(declare_source_settings(target), std::back_inserter(settings));
+  return settings;
 }
 
 Configuration load_configuration(const config::Layer& flags) {
-  Configuration configuration;
-  Settings& settings = configuration.settings;
-  const std::vector<config::Setting> declared = declare_settings(settings);
   std::vector<config::Layer> layers = {flags, config::environment_layer(environ)};
   std::error_code ignored;
   if (fs::is_regular_file(".env", ignored))
     layers.push_back(config::dotenv_layer(fs::absolute(".env")));
 
-  // The layers so far say which YAML file is the last one.
-  configuration.resolution = config::resolve(declared, layers);
-  if (!settings.config.empty() && !fs::is_regular_file(settings.config, ignored)) {
+  // The layers so far say which YAML file is the next, and those say which profile is the last.
+  const fs::path file = resolve_all(layers).settings.config;
+  if (!file.empty() && !fs::is_regular_file(file, ignored))
     throw Error(ErrorCode::kInvalidArgument,
-                "ASSAY_CONFIG must be a file that exists, not " + settings.config.string() + ".");
+                "ASSAY_CONFIG must be a file that exists, not " + file.string() + ".");
+  if (!file.empty() || fs::is_regular_file("assay.yaml", ignored))
+    layers.push_back(config::yaml_layer(file.empty() ? fs::absolute("assay.yaml") : file));
+  Configuration configuration = resolve_all(layers);
+  if (configuration.settings.profile == "clickhouse") {
+    check_clickhouse_profile(layers);
+    layers.push_back({.origin = std::string(kProfileOrigin),
+                      .keys = config::Layer::Keys::kNames,
+                      .values = {{"max_rows", "10000000"},
+                                 {"max_response_bytes", "8388608"},
+                                 {"clickhouse_connect_timeout", "30"}}});
+    configuration = resolve_all(layers);
+  } else if (configuration.settings.clickhouse.allow_write_access) {
+    configuration.resolution.warnings.emplace_back(
+        "CLICKHOUSE_ALLOW_WRITE_ACCESS is ignored: only the profile clickhouse can write.");
   }
-  if (!settings.config.empty() || fs::is_regular_file("assay.yaml", ignored)) {
-    layers.push_back(
-        config::yaml_layer(settings.config.empty() ? fs::absolute("assay.yaml") : settings.config));
-    configuration.resolution = config::resolve(declared, layers);
-  }
+
+  Settings& settings = configuration.settings;
   if (settings.home.empty()) settings.home = default_home();
   if (settings.audit_dir.empty()) settings.audit_dir = settings.home / "security_audit";
   return configuration;
 }
 
-std::vector<std::string> flags_for(const Configuration& configuration) {
+Invocation invocation_for(const Configuration& configuration) {
   Settings unused;
   const std::vector<config::Setting> declared = declare_settings(unused);
-  std::vector<std::string> flags;
-  for (std::size_t index = 0; index < declared.size(); ++index) {
-    const config::ResolvedSetting& resolved = configuration.resolution.settings.at(index);
-    if (resolved.origin == "default" || declared[index].name == "config") continue;
-    // As arguments, paths may hold colons.
-    if (declared[index].name == "data") {
-      flags.insert(flags.end(), configuration.settings.data.begin(),
-                   configuration.settings.data.end());
+  Invocation invocation;
+  for (std::size_t index = 0; index < configuration.resolution.settings.size(); ++index) {
+    const config::ResolvedSetting& resolved = configuration.resolution.settings[index];
+    if (is_one_of(resolved.origin, {"default", kProfileOrigin}) ||
+        resolved.variable == "ASSAY_CONFIG")
+      continue;
+    if (index >= declared.size() || declared[index].type.show) {
+      invocation.variables[resolved.variable] = resolved.value;
+      invocation.lacks_secrets =
+          invocation.lacks_secrets || !resolved.variable.starts_with("ASSAY_DATABASES_");
+    } else if (declared[index].name == "data") {
+      // As arguments, paths may hold colons.
+      invocation.flags.insert(invocation.flags.end(), configuration.settings.data.begin(),
+                              configuration.settings.data.end());
     } else {
-      flags.push_back(declared[index].flag() + "=" + resolved.value);
+      invocation.flags.push_back(declared[index].flag() + "=" + resolved.value);
     }
   }
-  return flags;
+  return invocation;
 }
 
 fs::path program_path() {

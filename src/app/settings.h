@@ -4,11 +4,52 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "config/resolve.h"
 
 namespace assay::app {
 
+// The CLICKHOUSE_* variables of the servers that assay replaces.
+struct ClickHouseSettings {
+  std::string host;
+  std::int64_t port = 0;
+  std::string user;
+  std::string password;
+  std::string database;
+  std::string role;
+  std::string proxy_path;
+  bool secure = true;
+  bool verify = true;
+  std::string server_host_name;
+  fs::path ca_cert;
+  fs::path client_cert;
+  fs::path client_cert_key;
+  std::string tls_mode;
+  double connect_timeout = 0;
+  bool enabled = true;
+  bool allow_write_access = false;
+  bool allow_drop = false;
+};
+
 struct Settings {
+  std::string url;
+  std::map<std::string, std::string> named_urls;
+  std::map<std::string, std::vector<std::string>> named_databases;
+  ClickHouseSettings clickhouse;
+  std::vector<std::string> allowed_functions;
+  std::int64_t max_connections = 0;
+  std::string scratch_url;
+  std::string scratch_database;
+  std::vector<fs::path> custom_tools;
+  std::string profile;
+  std::string transport;
+  bool chdb_enabled = false;
+  std::string chdb_data_path;
+  std::vector<std::string> chdb_hosts;
+  double background_timeout = 0;
+  std::int64_t background_queries = 0;
+  double max_export_gb = 0;
+  double max_sandbox_gb = 0;
   fs::path home;
   std::vector<fs::path> data;
   std::vector<std::string> databases;
@@ -27,6 +68,12 @@ struct Settings {
 // Every setting, each writing to its member of `target`.
 std::vector<config::Setting> declare_settings(Settings& target);
 
+// The part of those that says where the databases are.
+std::vector<config::Setting> declare_source_settings(Settings& target);
+// ASSAY_URL_<NAME> and ASSAY_DATABASES_<NAME>.
+config::Setting declare_named_url(Settings& target, const std::string& name);
+config::Setting declare_named_databases(Settings& target, const std::string& name);
+
 struct Configuration {
   Settings settings;
   config::Resolution resolution;
@@ -35,8 +82,14 @@ struct Configuration {
 // From `flags`, the environment, ./.env and the YAML file, in that order of precedence.
 Configuration load_configuration(const config::Layer& flags);
 
-// The flags that give another assay process the same settings, wherever it starts.
-std::vector<std::string> flags_for(const Configuration& configuration);
+// What gives another assay process the same settings, wherever it starts.
+struct Invocation {
+  std::vector<std::string> flags;
+  // Those that have no flag, or that hold a secret, which is left out.
+  std::map<std::string, std::string> variables;
+  bool lacks_secrets = false;
+};
+Invocation invocation_for(const Configuration& configuration);
 
 // This program's own file.
 fs::path program_path();

@@ -5,18 +5,24 @@
 namespace assay::app {
 namespace {
 
+// A source that is down should not hold up the news of it.
+constexpr double kPatienceSeconds = 5;
+
 json::Object source_status(const warehouse::Source& source, std::vector<std::string>& problems,
                            const Control& control) {
   json::Object entry = {{"name", source.name},
                         {"engine", source.engine->name()},
-                        {"default_database", source.default_database}};
+                        {"default_database", nullptr},
+                        {"warnings", json::Array()}};
   try {
+    entry["default_database"] = source.database({}, control);
     engine::Status status = source.engine->status(control);
     entry.insert(status.facts.begin(), status.facts.end());
+    entry["warnings"] = json::strings(status.warnings);
     std::ranges::move(status.problems, std::back_inserter(problems));
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
-    problems.emplace_back(error.what());
+    problems.push_back("Source " + source.name + ": " + error.what());
   }
   return entry;
 }
@@ -29,7 +35,7 @@ json::Value store_status(const warehouse::Warehouse& warehouse, store::Store& st
                         {"results", usage.results},
                         {"result_bytes", usage.bytes}};
   } catch (const Error& error) {
-    problems.push_back(error.what() + (error.hint().empty() ? "" : " " + error.hint()));
+    problems.push_back(error.with_hint());
     return nullptr;
   }
 }
@@ -39,17 +45,22 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
   std::vector<std::string> problems;
   json::Value stored = store_status(warehouse, store, problems);
   json::Array sources;
-  for (const warehouse::Source& source : warehouse.sources())
-    sources.push_back(source_status(source, problems, warehouse.timed(control)));
+  for (const warehouse::Source& source : warehouse.sources()) {
+    if (source.is_listed)
+      sources.push_back(
+          source_status(source, problems, warehouse.timed(control).with_timeout(kPatienceSeconds)));
+  }
   const warehouse::Limits& limits = warehouse.limits();
-  json::Object reply = {{"version", ASSAY_VERSION},
-                        {"healthy", problems.empty()},
-                        {"sources", std::move(sources)},
-                        {"store", std::move(stored)},
-                        {"limits", json::Object{{"query_timeout_seconds", limits.timeout_seconds},
-                                                {"max_rows", limits.max_rows},
-                                                {"max_response_bytes", limits.reply_bytes}}},
-                        {"problems", json::Array()}};
+  json::Object reply = {
+      {"version", ASSAY_VERSION},
+      {"healthy", problems.empty()},
+      {"sources", std::move(sources)},
+      {"store", std::move(stored)},
+      {"limits", json::Object{{"query_timeout_seconds", limits.timeout_seconds},
+                              {"background_timeout_seconds", limits.background_seconds},
+                              {"max_rows", limits.max_rows},
+                              {"max_response_bytes", limits.reply_bytes}}},
+      {"problems", json::Array()}};
   warehouse::Room(limits.reply_bytes, reply).add_remarks(reply["problems"], problems);
   return reply;
 }

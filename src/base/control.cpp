@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "base/error.h"
 
 namespace assay {
@@ -17,14 +19,26 @@ Control Control::with_timeout(double seconds) const {
   return limited;
 }
 
+double Control::seconds_left() const {
+  if (deadline_ == Clock::time_point::max()) return std::numeric_limits<double>::infinity();
+  return std::max(0.0, std::chrono::duration<double>(deadline_ - Clock::now()).count());
+}
+
 void Control::check() const {
   if (cancellation_.stop_requested()) throw Error(ErrorCode::kCancelled, "The call was cancelled.");
   if (Clock::now() >= deadline_) {
     throw Error(ErrorCode::kTimeout,
                 fmt::format("The query was stopped at its time limit of {} s.", timeout_seconds_),
-                "Read less: filter earlier, aggregate, or pick fewer columns.");
+                "Read less: filter earlier, aggregate, or pick fewer columns. start_query allows "
+                "more time than execute_query.");
   }
   if (heartbeat_) heartbeat_();
+}
+
+std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  while (!lock.try_lock_for(Control::kPollInterval)) control.check();
+  return lock;
 }
 
 }  // namespace assay

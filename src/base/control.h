@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <mutex>
 #include <stop_token>
 
 namespace assay {
@@ -23,6 +24,16 @@ class Control {
   // The same work, ending at the latest `seconds` from now.
   Control with_timeout(double seconds) const;
 
+  // The same work, for another thread: a heartbeat belongs to one.
+  Control without_heartbeat() const {
+    Control quiet = *this;
+    quiet.heartbeat_ = nullptr;
+    return quiet;
+  }
+
+  // Infinite without a deadline.
+  double seconds_left() const;
+
   // Throws CANCELLED or TIMEOUT.
   void check() const;
 
@@ -32,6 +43,9 @@ class Control {
   Clock::time_point deadline_ = Clock::time_point::max();
   double timeout_seconds_ = 0;
 };
+
+// Locks `mutex`, checking `control` while it waits.
+std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control);
 
 // Seconds since it was made.
 class Stopwatch {

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <system_error>
+#include "base/log.h"
 
 namespace assay {
 
@@ -17,11 +18,26 @@ std::string_view code_name(ErrorCode code) {
     case ErrorCode::kQueryFailed: return "QUERY_FAILED";
     case ErrorCode::kTimeout: return "TIMEOUT";
     case ErrorCode::kCancelled: return "CANCELLED";
+    case ErrorCode::kInterrupted: return "INTERRUPTED";
     case ErrorCode::kUnavailable: return "UNAVAILABLE";
     case ErrorCode::kTooLarge: return "TOO_LARGE";
     case ErrorCode::kInternal: break;
   }
   return "INTERNAL";
+}
+
+ErrorCode code_named(std::string_view name) {
+  auto code = ErrorCode::kInvalidArgument;
+  while (code != ErrorCode::kInternal && code_name(code) != name)
+    code = static_cast<ErrorCode>(static_cast<int>(code) + 1);
+  return code;
+}
+
+Error as_error(const std::exception& exception) {
+  if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
+  log::error(fmt::format("Unexpected failure: {}", exception.what()));
+  return {ErrorCode::kInternal, "assay failed in a way that it should not.",
+          "The server's log has the cause. Other calls are not affected."};
 }
 
 Error system_failure(std::string_view action) {

@@ -16,6 +16,7 @@ enum class ErrorCode : std::uint8_t {
   kQueryFailed,
   kTimeout,
   kCancelled,
+  kInterrupted,
   kUnavailable,
   kTooLarge,
   kInternal,
@@ -23,6 +24,8 @@ enum class ErrorCode : std::uint8_t {
 
 // The spelling that callers see, such as "INVALID_SQL".
 std::string_view code_name(ErrorCode code);
+// INTERNAL for a spelling that is no code.
+ErrorCode code_named(std::string_view name);
 
 // A failure that a caller can read. The message says what happened; the hint, what to change.
 class Error : public std::runtime_error {
@@ -32,11 +35,15 @@ class Error : public std::runtime_error {
 
   ErrorCode code() const { return code_; }
   const std::string& hint() const { return hint_; }
+  std::string with_hint() const { return what() + (hint_.empty() ? "" : " " + hint_); }
 
  private:
   ErrorCode code_;
   std::string hint_;
 };
+
+// What any exception means to a caller. One that is no Error is logged, and not passed on.
+Error as_error(const std::exception& exception);
 
 // UNAVAILABLE, worded as "Cannot <action>: <errno's text>."
 Error system_failure(std::string_view action);

@@ -37,15 +37,28 @@ void write_all(int descriptor, std::string_view bytes, std::string_view what) {
   }
 }
 
-std::string read_all(int descriptor, std::string_view what) {
-  std::string content;
+namespace {
+
+void read_chunks(int descriptor, std::string_view what,
+                 const std::function<void(std::string_view)>& consume) {
   std::array<char, 16384> buffer{};
   while (const ssize_t size = read(descriptor, buffer.data(), buffer.size())) {
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) throw system_failure("read " + std::string(what));
-    content.append(buffer.data(), static_cast<std::size_t>(size));
+    consume({buffer.data(), static_cast<std::size_t>(size)});
   }
+}
+
+}  // namespace
+
+std::string read_all(int descriptor, std::string_view what) {
+  std::string content;
+  read_chunks(descriptor, what, [&](std::string_view chunk) { content += chunk; });
   return content;
+}
+
+void read_in_chunks(const fs::path& path, const std::function<void(std::string_view)>& consume) {
+  read_chunks(open_file(path, O_RDONLY).get(), path.string(), consume);
 }
 
 std::string read_file(const fs::path& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,6 +37,9 @@ Descriptor open_file(const fs::path& path, int flags);
 void write_all(int descriptor, std::string_view bytes, std::string_view what);
 std::string read_all(int descriptor, std::string_view what);
 std::string read_file(const fs::path& path);
+
+// Gives the file to `consume` piece by piece.
+void read_in_chunks(const fs::path& path, const std::function<void(std::string_view)>& consume);
 
 // Makes `path` and its missing parents with mode 0700.
 void make_private_folder(const fs::path& path);

@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
@@ -11,8 +12,24 @@
 namespace assay {
 
 std::string sha256(std::string_view bytes) {
+  Sha256 hash;
+  hash.add(bytes);
+  return std::move(hash).finish();
+}
+
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  // Looking the algorithm up costs more than hashing a short text does.
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  EVP_DigestInit_ex(context_.get(), algorithm, nullptr);
+}
+
+void Sha256::add(std::string_view bytes) {
+  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+}
+
+std::string Sha256::finish() && {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
   return to_hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 

@@ -55,11 +55,11 @@ std::string absolute_path(std::string_view text, const fs::path& folder) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-// Returns the value as text.
+// Returns the value as it may be shown.
 std::string assign(const Type& type, const Layer::Value& value, const fs::path& folder) {
   Items items;
   if (const auto* text = std::get_if<std::string>(&value)) {
-    items = type.separator == '\0' ? Items{std::string(trim(*text))}
+    items = type.separator == '\0' ? Items{type.show ? *text : std::string(trim(*text))}
                                    : split_list(trim(*text), type.separator);
   } else if (type.separator == '\0') {
     throw Error(ErrorCode::kInvalidArgument, "one value, not a list");
@@ -74,6 +74,7 @@ std::string assign(const Type& type, const Layer::Value& value, const fs::path& 
     for (std::string& item : items) item = absolute_path(item, folder);
   }
   type.assign(items);
+  if (type.show) return type.show(items.front());
   return join(items, std::string(1, type.separator));
 }
 
@@ -122,6 +123,18 @@ void report_unknown_keys(std::span<const Setting> settings, const Layer& layer, 
 }
 
 }  // namespace
+
+std::set<std::string> suffixes_of(const std::string& name, std::span<const Layer> layers) {
+  std::set<std::string> suffixes;
+  for (const Layer& layer : layers) {
+    const std::string prefix = keys_in(layer, {.name = name + "_"}).front();
+    for (const auto& [key, value] : layer.values) {
+      if (key.size() > prefix.size() && key.starts_with(prefix) && !is_blank(value))
+        suffixes.insert(key.substr(prefix.size()));
+    }
+  }
+  return suffixes;
+}
 
 Resolution resolve(std::span<const Setting> settings, std::span<const Layer> layers) {
   Resolution resolution;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace assay::config {
@@ -48,6 +49,30 @@ Type choice(std::string& target, std::vector<std::string> choices) {
 
 Type names(std::vector<std::string>& target) {
   return {"comma-separated names", [&target](const Items& items) { target = items; }, ','};
+}
+
+Type text(std::string& target) {
+  return {"text", [&target](const Items& items) { target = items.front(); }};
+}
+
+Type secret(std::string& target) {
+  Type type = text(target);
+  type.show = [](const std::string& /*value*/) { return std::string(kRedacted); };
+  return type;
+}
+
+Type truth(bool& target) {
+  return {"true or false", [&target](const Items& items) {
+            const std::string word = to_lower(items.front());
+            target = is_one_of(word, {"true", "1", "yes", "on"});
+            if (!target && !is_one_of(word, {"false", "0", "no", "off"}))
+              throw must_be(fmt::format("true or false, not '{}'", abbreviate(items.front())));
+          }};
+}
+
+Type opt_in(bool& target) {
+  return {"`true`, or anything else for false",
+          [&target](const Items& items) { target = to_lower(items.front()) == "true"; }};
 }
 
 Type path(fs::path& target) {

@@ -16,12 +16,19 @@ struct Type {
   std::function<void(const std::vector<std::string>& items)> assign;
   char separator = '\0';  // Splits one text into items, for a list.
   bool is_path = false;   // A relative path in a file starts at that file's folder.
+  // For a value that holds a secret: what may be shown of it. Such a value keeps its spaces.
+  std::function<std::string(const std::string&)> show;
 };
 
 Type whole_number(std::int64_t& target, std::int64_t least, std::int64_t most);
 Type number(double& target, double least, double most);
 Type choice(std::string& target, std::vector<std::string> choices);
 Type names(std::vector<std::string>& target);
+Type text(std::string& target);
+Type secret(std::string& target);
+Type truth(bool& target);
+// True only for "true": anything else leaves a protection on.
+Type opt_in(bool& target);
 Type path(fs::path& target);
 Type existing_paths(std::vector<fs::path>& target);
 

@@ -22,6 +22,9 @@ struct Query {
   bool reads_catalog = false;          // Whether it asks which tables exist.
   bool is_select = false;
   std::size_t max_cell_bytes = std::size_t{1} << 20U;
+  bool may_write = false;  // Only an engine that was made for writing heeds this.
+  // Times as ClickHouse's own clients write them: in the server's zone, with a space, and no Z.
+  bool has_client_times = false;
 };
 
 struct DatabaseSummary {
@@ -35,6 +38,7 @@ struct TableSummary {
   std::optional<std::uint64_t> rows;  // Nothing when only a long scan could tell.
   std::optional<std::uint64_t> bytes;
   std::string problem;  // Why it cannot be read, if so.
+  bool rows_is_estimate = false;
 };
 
 struct ColumnDescription {
@@ -60,6 +64,7 @@ struct TableList {
 struct Status {
   json::Object facts;
   std::vector<std::string> problems;
+  std::vector<std::string> warnings;  // What works, but should be set up otherwise.
 };
 
 // A database that assay reads. Only the warehouse and the guard may hold one.
@@ -76,6 +81,9 @@ class Engine {
   // Sends rows to `sink` until they end or it declines more. A failure after some rows throws.
   virtual void run(const Query& query, RowSink& sink, const Control& control) = 0;
 
+  // Where unqualified names are, when a call does not say.
+  virtual std::string default_database(const Control& control) = 0;
+
   // Discovery leaves out system databases and those out of scope; has_table() does not.
   virtual std::vector<DatabaseSummary> databases(const Control& control) = 0;
   virtual TableList tables(const std::string& database, const Control& control) = 0;
@@ -86,6 +94,13 @@ class Engine {
   virtual bool has_table(const sql::TableName& table, const Control& control) = 0;
 
   virtual Status status(const Control& control) = 0;
+
+  // The whole result of one of assay's own statements.
+  std::vector<std::vector<std::string>> fetch(const Query& query, const Control& control) {
+    TextRows rows;
+    run(query, rows, control);
+    return rows.rows();
+  }
 };
 
 }  // namespace assay::engine

@@ -1,21 +1,48 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
+#include "sql/names.h"
 
 namespace assay::engine {
+
+// What a column's JSON stands for, on any engine.
+enum class Shape : std::uint8_t {
+  kText,
+  kBool,
+  kInteger,
+  kFloat,
+  kDecimal,
+  kDate,
+  kInstant,
+  kLocalTime,
+  kUuid,
+  kBytes,
+  kNested,  // Any JSON.
+};
 
 struct Column {
   std::string name;
   std::string type;
+  // These are not kept in a receipt.
+  Shape shape = Shape::kText;
+  bool has_clickhouse_type = false;
 };
+
+// The columns' names, with _2, _3, ... after those that repeat.
+std::vector<std::string> distinct_names(std::span<const Column> columns);
 
 struct Cell {
   std::string json;  // As values.h encodes it.
   bool is_cut = false;
+
+  bool is_null() const { return json == "null"; }
+  // A string without its quotes and escapes; any other value as JSON.
+  std::string text() const;
 };
 
 class RowSink {
@@ -27,6 +54,11 @@ class RowSink {
   // Returns whether more rows are wanted. The sink may change the cells, but not keep them.
   virtual bool row(std::span<Cell> cells) = 0;
   virtual void warn(std::string warning) = 0;
+
+  // A sink that copies a table loses nothing by taking ClickHouse's own RowBinary. ClickHouse then
+  // calls row_binary() with pieces of any size, in place of row().
+  virtual bool prefers_row_binary() const { return false; }
+  virtual void row_binary(std::string_view /*bytes*/) {}
 };
 
 // Keeps a whole result of assay's own, with each string unquoted and any other value as JSON.
@@ -43,6 +75,10 @@ class TextRows final : public RowSink {
   std::vector<std::vector<std::string>> rows_;
   std::size_t bytes_ = 0;
 };
+
+// NOT_FOUND for a table, naming the nearest of those `known`.
+Error missing_table(const sql::TableName& wanted, std::span<const sql::TableName> known);
+Error missing_database(std::string_view wanted, std::span<const std::string> known);
 
 // NOT_FOUND for a column, so that whoever knows the query's tables can name the nearest ones.
 class UnknownColumn : public Error {

@@ -54,6 +54,15 @@ class Scanner {
     }
   }
 
+  void scan_scratch(const fs::path& folder) {
+    if (std::error_code ignored; fs::exists(folder, ignored)) {
+      scan_folder(folder,
+                  {.database = std::string(kScratchDatabase), .relative = kScratchDatabase});
+    } else {
+      listing_.folders.emplace_back(folder, std::nullopt);
+    }
+  }
+
   Listing finish() {
     for (const auto& [name, files] : candidates_) {
       for (const DataFile& file : files) {
@@ -118,8 +127,8 @@ class Scanner {
     Place place{.relative = parent.relative / folder.filename(), .ancestors = parent.ancestors};
     place.database = replace_all(compose_accents(place.relative.string()), "/", "_");
     if (folder.filename() == "node_modules" || is_hidden(folder)) return;
-    if (is_one_of(to_lower(place.database), {"system", "information_schema"})) {
-      report(parent, place.relative.string(), "the engine keeps that database name for itself");
+    if (is_one_of(to_lower(place.database), {"system", "information_schema", kScratchDatabase})) {
+      report(parent, place.relative.string(), "assay keeps that database name for itself");
     } else if (std::ssize(place.ancestors) > kMaxFolderDepth) {
       report(place, place.relative.string(),
              fmt::format("it is more than {} folders deep", kMaxFolderDepth));
@@ -198,8 +207,10 @@ bool Listing::is_current() const {
       folders, [](const auto& folder) { return stamp_of(folder.first) == folder.second; });
 }
 
-Listing list_files(const std::vector<fs::path>& roots, const std::vector<fs::path>& hidden) {
+Listing list_files(const std::vector<fs::path>& roots, const std::vector<fs::path>& hidden,
+                   const fs::path& scratch) {
   Scanner scanner(hidden);
+  if (!scratch.empty()) scanner.scan_scratch(scratch);
   for (const fs::path& root : roots) scanner.scan_root(root);
   return scanner.finish();
 }

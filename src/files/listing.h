@@ -16,6 +16,9 @@ namespace assay::files {
 // The database of the files that are in no subfolder.
 inline constexpr std::string_view kTopDatabase = "default";
 
+// The database of the tables that assay makes. No folder of the user's can be it.
+inline constexpr std::string_view kScratchDatabase = "scratch";
+
 enum class Format : std::uint8_t { kParquet, kCsv, kTsv, kJson, kJsonLines };
 
 std::string_view format_name(Format format);
@@ -47,7 +50,9 @@ struct Listing {
   bool is_current() const;
 };
 
-// Reads names only. Nothing within `hidden` folders is listed, not even through a link.
-Listing list_files(const std::vector<fs::path>& roots, const std::vector<fs::path>& hidden);
+// Reads names only. Nothing within `hidden` folders is listed, not even through a link, but for the
+// files in `scratch`.
+Listing list_files(const std::vector<fs::path>& roots, const std::vector<fs::path>& hidden,
+                   const fs::path& scratch = {});
 
 }  // namespace assay::files

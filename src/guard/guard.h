@@ -10,7 +10,7 @@
 
 namespace assay::guard {
 
-enum class StatementKind : std::uint8_t { kSelect, kExplain, kDescribe, kShow };
+enum class StatementKind : std::uint8_t { kSelect, kExplain, kDescribe, kShow, kWrite };
 
 // A statement that may run, and what it touches.
 struct Admission {
@@ -36,6 +36,9 @@ class Guard {
   // a hint that says what to change. It never runs the statement.
   virtual Admission admit(std::string_view sql, const std::string& database,
                           const Control& control) = 0;
+
+  // Throws as admit() does, for what shows without asking the engine.
+  virtual void check_text(std::string_view sql) const = 0;
 };
 
 // Throws TOO_LARGE beyond kMaxSqlBytes.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "mcp/task_methods.h"
 
 namespace assay::mcp {
 namespace {
@@ -108,6 +109,8 @@ void Connection::start(Message message, const Reply& reply) {
       Server::revision_of(message, agreed_revision_);
   if (message.method == "initialize") agreed_revision_ = revision;
   if (message.method == "subscriptions/listen" && revision == kStatelessRevision) {
+    if (!json::member(json::member(message.params, "notifications"), "taskIds").is_null())
+      require_task_extension(message.params);
     listen(message.id);
   } else if (Server::may_wait(message.method)) {
     submit(std::move(message), revision, reply);

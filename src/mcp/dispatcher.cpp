@@ -18,13 +18,6 @@ json::Fields failure(const Error& error) {
                              {"hint", error.hint().empty() ? fallback : error.hint()}}}};
 }
 
-Error as_error(const std::exception& exception) {
-  if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
-  log::error(fmt::format("Unexpected failure: {}", exception.what()));
-  return {ErrorCode::kInternal, "assay failed in a way that it should not.",
-          "The server's log has the cause. Other calls are not affected."};
-}
-
 json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json::Value& arguments,
                              Call& call) const {
   if (tool == nullptr) {
@@ -76,6 +69,7 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
     result = failure(*outcome.error);
   }
   if (outcome.error) outcome.json = result.write();
+  if (!outcome.error) outcome.task_id = call.task_id;
   return outcome;
 }
 

@@ -36,6 +36,7 @@ class Auditor {
 struct Outcome {
   std::string json;  // One compact object: the result, or {"error": ...}.
   std::optional<Error> error;
+  std::string task_id;
 };
 
 // The one way to run a tool: authorise, check the arguments, run, audit. Thread-safe.
@@ -62,8 +63,5 @@ class Dispatcher {
 
 // {"error": {"code", "message", "hint"}}
 json::Fields failure(const Error& error);
-
-// What any exception means to a caller.
-Error as_error(const std::exception& exception);
 
 }  // namespace assay::mcp

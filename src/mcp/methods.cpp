@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "mcp/task_methods.h"
 
 namespace assay::mcp {
 namespace {
@@ -28,14 +29,6 @@ Texts texts_of(const json::Value& object) {
     if (!entry.value().is_null()) texts.emplace(entry.key(), required_text(object, entry.key()));
   }
   return texts;
-}
-
-// Every list is one page, so no cursor was ever given out.
-json::Fields one_page(const Request& request, std::string_view key, json::Array items) {
-  const json::Value& cursor = json::member(request.params, "cursor");
-  if (!cursor.is_null() && cursor != "")
-    throw invalid_params("This cursor is not from this server.");
-  return json::Object{{key, std::move(items)}};
 }
 
 template <class Named>
@@ -90,30 +83,56 @@ const std::vector<Blank>& blanks_of(const Registry& registry, const json::Value&
 
 }  // namespace
 
+// Every list is one page, so no cursor was ever given out.
+json::Fields one_page(const Request& request, std::string_view key, json::Array items) {
+  const json::Value& cursor = json::member(request.params, "cursor");
+  if (!cursor.is_null() && cursor != "")
+    throw invalid_params("This cursor is not from this server.");
+  return json::Object{{key, std::move(items)}};
+}
+
 json::Fields list_tools(const Dispatcher& dispatcher, const Request& request) {
   json::Array tools;
   for (const Tool* tool : dispatcher.registry().tools_for(request.peer.caller)) {
-    if (dispatcher.registry().is_listed(*tool)) tools.push_back(tool->definition());
+    if (!dispatcher.registry().is_listed(*tool)) continue;
+    json::Object definition = tool->definition();
+    if (tool->info.may_be_task && request.revision == kNewestHandshakeRevision)
+      definition["execution"] = json::Object{{"taskSupport", "optional"}};
+    tools.push_back(std::move(definition));
   }
   return one_page(request, "tools", std::move(tools));
 }
 
-json::Fields call_tool(const Dispatcher& dispatcher, const Request& request) {
-  const std::string_view name = required_text(request.params, "name");
-  Outcome outcome = dispatcher.call(name, json::member(request.params, "arguments"), request.peer,
-                                    request.control);
-  if (dispatcher.registry().find_tool(name) == nullptr) {
-    throw invalid_params(fmt::format("{} {}", outcome.error->what(), outcome.error->hint()));
-  }
+json::Fields tool_result(Outcome outcome, bool is_text) {
   std::string content = R"([{"type":"text","text":)";
   content.reserve(2 * outcome.json.size());
-  json::write_string(content, outcome.json);
+  if (!is_text) {
+    json::write_string(content, outcome.json);
+  } else if (outcome.error) {
+    json::write_string(content, outcome.error->with_hint());
+  } else {
+    json::write(content, json::parse(outcome.json).at("result"));
+  }
   content += "}]";
+
   json::Fields result;
   result.add_text("content", std::move(content));
   if (!outcome.error) result.add_text("structuredContent", std::move(outcome.json));
   result.add("isError", outcome.error.has_value());
   return result;
+}
+
+json::Fields call_tool(const Dispatcher& dispatcher, const Request& request) {
+  const std::string_view name = required_text(request.params, "name");
+  const Tool* tool = dispatcher.registry().find_tool(name);
+  if (tool != nullptr && !tool->info.may_be_task && asks_for_task(request) &&
+      dispatcher.registry().tasks() != nullptr)
+    throw RpcError(RpcCode::kMethodNotFound, fmt::format("{} cannot run as a task.", name));
+  Outcome outcome = dispatcher.call(name, json::member(request.params, "arguments"), request.peer,
+                                    request.control);
+  if (tool == nullptr && outcome.error) throw invalid_params(outcome.error->with_hint());
+  if (auto task = as_task(dispatcher, request, outcome)) return std::move(*task);
+  return tool_result(std::move(outcome), tool != nullptr && tool->info.answers_in_text);
 }
 
 json::Fields list_prompts(const Dispatcher& dispatcher, const Request& request) {
@@ -181,7 +200,7 @@ json::Fields read_resource(const Dispatcher& dispatcher, const Request& request)
     const Outcome outcome =
         dispatcher.call(family.tool, *arguments, request.peer, request.control, "resources/read");
     if (!outcome.error) return contents(uri, "application/json", outcome.json);
-    const std::string message = fmt::format("{} {}", outcome.error->what(), outcome.error->hint());
+    const std::string message = outcome.error->with_hint();
     const ErrorCode code = outcome.error->code();
     if (code == ErrorCode::kNotFound || code == ErrorCode::kNotAllowed)
       throw missing_resource(request, uri, message);

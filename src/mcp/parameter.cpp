@@ -23,7 +23,9 @@ Spelling spelling_of(ValueType type) {
                                                        {"integer", "a whole number"},
                                                        {"boolean", "true or false"},
                                                        {"object", "an object"},
-                                                       {"array", "a list of strings"}});
+                                                       {"array", "a list of strings"},
+                                                       {"integer", "a whole number"},
+                                                       {"number", "a number"}});
   return kSpellings.at(static_cast<std::size_t>(type));
 }
 
@@ -55,6 +57,14 @@ std::optional<json::Value> as_integer(const json::Value& value) {
   return json::Value(parse_number<std::int64_t>(number->text()).value());
 }
 
+std::optional<json::Value> as_digits(const json::Value& value, bool is_whole) {
+  const std::string text =
+      value.is_string() ? std::string(trim(json::text_of(value))) : json::write(value);
+  const auto number = Decimal::parse(text);
+  if (!number || (is_whole && number->scale() > 0)) return std::nullopt;
+  return json::Value(text);
+}
+
 std::optional<json::Value> as_boolean(const json::Value& value) {
   const std::string text =
       value.is_string() ? to_lower(trim(json::text_of(value))) : json::write(value);
@@ -79,6 +89,8 @@ std::optional<json::Value> convert(const json::Value& value, ValueType type) {
     case ValueType::kInteger: return as_integer(value);
     case ValueType::kBoolean: return as_boolean(value);
     case ValueType::kStrings: return as_strings(value);
+    case ValueType::kExactInteger: return as_digits(value, /*is_whole=*/true);
+    case ValueType::kExactNumber: return as_digits(value, /*is_whole=*/false);
     case ValueType::kObject: break;
   }
   json::Value object = unwrap(value);

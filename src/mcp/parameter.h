@@ -10,7 +10,16 @@
 
 namespace assay::mcp {
 
-enum class ValueType : std::uint8_t { kString, kInteger, kBoolean, kObject, kStrings };
+enum class ValueType : std::uint8_t {
+  kString,
+  kInteger,
+  kBoolean,
+  kObject,
+  kStrings,
+  // These are checked as their exact digits, in a string.
+  kExactInteger,
+  kExactNumber
+};
 
 // One argument of a tool, as callers see it.
 struct Parameter {

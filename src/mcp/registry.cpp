@@ -35,6 +35,17 @@ void Registry::add(Tool tool) {
   tools_.push_back(std::move(tool));
 }
 
+bool Registry::has_room_in_core(const Tool& tool) const {
+  constexpr std::size_t kMaxTools = 20;
+  // 14,000, less the envelope.
+  constexpr std::size_t kMaxBytes = 13'700;
+  json::Array core(1, tool.definition());
+  for (const Tool& other : tools_) {
+    if (other.info.listing != Listing::kWithToolset) core.push_back(other.definition());
+  }
+  return core.size() <= kMaxTools && json::write(core).size() <= kMaxBytes;
+}
+
 void Registry::show_toolsets(std::vector<std::string> names) {
   std::vector<std::string> known = {"core", "all"};
   for (const Tool& tool : tools_) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include "mcp/task.h"
 #include "mcp/tool.h"
 
 namespace assay::mcp {
@@ -57,6 +59,13 @@ class Registry {
   void add(Resource resource) { resources_.push_back(std::move(resource)); }
   void add(ResourceTemplate family) { templates_.push_back(std::move(family)); }
 
+  void offer_tasks(std::unique_ptr<Tasks> tasks) { tasks_ = std::move(tasks); }
+  // Null when there are none.
+  Tasks* tasks() const { return tasks_.get(); }
+
+  // Whether `core` would stay within its limits, with `tool` listed in it.
+  bool has_room_in_core(const Tool& tool) const;
+
   // Chooses what tools/list shows: "core", "all" or the tools' own toolsets.
   // Throws INVALID_ARGUMENT for any other name.
   void show_toolsets(std::vector<std::string> names);
@@ -73,6 +82,7 @@ class Registry {
 
  private:
   std::vector<Tool> tools_;
+  std::unique_ptr<Tasks> tasks_;
   std::vector<Prompt> prompts_;
   std::vector<Resource> resources_;
   std::vector<ResourceTemplate> templates_;

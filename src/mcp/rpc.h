@@ -21,6 +21,8 @@ inline constexpr std::string_view kStatelessRevision = kRevisions[0];
 inline constexpr std::string_view kNewestHandshakeRevision = kRevisions[1];
 inline constexpr std::string_view kBatchingRevision = "2025-03-26";
 
+inline constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
+
 enum class RpcCode : std::int16_t {
   kParseError = -32700,
   kInvalidRequest = -32600,
@@ -28,6 +30,7 @@ enum class RpcCode : std::int16_t {
   kInvalidParams = -32602,
   kInternalError = -32603,
   kResourceNotFound = -32002,  // Only before the stateless revision.
+  kMissingCapability = -32021,
   kUnsupportedRevision = -32022,
 };
 

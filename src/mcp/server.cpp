@@ -4,12 +4,12 @@
 
 #include "base/text.h"
 #include "mcp/methods.h"
+#include "mcp/task_methods.h"
 
 namespace assay::mcp {
 namespace {
 
 constexpr std::string_view kRevisionKey = "io.modelcontextprotocol/protocolVersion";
-constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
 
 // Lists change only when the server is started anew.
 constexpr int kListLifeMilliseconds = 300'000;
@@ -30,6 +30,11 @@ constexpr auto kMethods = std::to_array<Method>({
     {"resources/templates/list", list_resource_templates, false, kListLifeMilliseconds},
     {"resources/read", read_resource, true, 0},
     {"completion/complete", complete, true},
+    {"tasks/get", get_task, true},
+    {"tasks/cancel", cancel_task, true},
+    {"tasks/update", update_task, true},
+    {"tasks/result", await_task_result, true},
+    {"tasks/list", list_tasks, true},
 });
 
 const Method* find_method(std::string_view name) {
@@ -37,11 +42,13 @@ const Method* find_method(std::string_view name) {
   return found == kMethods.end() ? nullptr : found;
 }
 
-json::Object capabilities() {
-  return {{"tools", json::Object()},
-          {"prompts", json::Object()},
-          {"resources", json::Object()},
-          {"completions", json::Object()}};
+json::Object capabilities(const Registry& registry, std::string_view revision) {
+  json::Object offered = {{"tools", json::Object()},
+                          {"prompts", json::Object()},
+                          {"resources", json::Object()},
+                          {"completions", json::Object()}};
+  if (registry.tasks() != nullptr) add_task_capabilities(offered, revision);
+  return offered;
 }
 
 json::Array revisions() {
@@ -102,14 +109,15 @@ json::Fields Server::result_of(std::string_view method, const Request& request) 
   if (method == "ping") return {};
   if (method == "initialize") {
     return json::Object{{"protocolVersion", request.revision},
-                        {"capabilities", capabilities()},
+                        {"capabilities", capabilities(dispatcher_.registry(), request.revision)},
                         {"serverInfo", server_info()},
                         {"instructions", identity_.instructions}};
   }
   if (method == "server/discover") {
-    json::Fields result = json::Object{{"supportedVersions", revisions()},
-                                       {"capabilities", capabilities()},
-                                       {"instructions", identity_.instructions}};
+    json::Fields result =
+        json::Object{{"supportedVersions", revisions()},
+                     {"capabilities", capabilities(dispatcher_.registry(), request.revision)},
+                     {"instructions", identity_.instructions}};
     add_cache_hints(result, kListLifeMilliseconds);
     return result;
   }
@@ -143,7 +151,9 @@ std::string Server::close_subscription(const json::Value& id) const {
 
 std::string Server::write_stateless(json::Fields result, json::Object meta) const {
   meta["io.modelcontextprotocol/serverInfo"] = server_info();
-  return result.add("resultType", "complete").add("_meta", std::move(meta)).write();
+  if (std::ranges::count(result.fields(), "resultType", &json::Fields::Field::name) == 0)
+    result.add("resultType", "complete");
+  return result.add("_meta", std::move(meta)).write();
 }
 
 }  // namespace assay::mcp

@@ -13,14 +13,19 @@ std::string_view Risk::name() const {
 
 json::Object Tool::definition() const {
   const bool reaches_outside = info.risk == Risk::kExternalWrite || info.risk == Risk::kSubprocess;
-  return {{"name", info.name},
-          {"title", info.title},
-          {"description", info.description},
-          {"inputSchema", input_schema(parameters)},
-          {"annotations",
-           json::Object{{"readOnlyHint", info.risk == Risk::kReadOnly},
-                        {"destructiveHint", reaches_outside || info.risk == Risk::kWorkspaceWrite},
-                        {"openWorldHint", reaches_outside}}}};
+  json::Object definition = {
+      {"name", info.name},
+      {"title", info.title},
+      {"description", info.description},
+      {"inputSchema", input_schema(parameters)},
+      {"annotations",
+       json::Object{{"readOnlyHint", info.risk == Risk::kReadOnly},
+                    {"destructiveHint", reaches_outside || info.risk == Risk::kWorkspaceWrite},
+                    {"openWorldHint", reaches_outside}}}};
+  if (info.answers_in_text)
+    definition["outputSchema"] = input_schema(
+        std::array{Parameter{.name = "result", .description = "JSON text.", .is_required = true}});
+  return definition;
 }
 
 Parameter parameter_for(const std::string& fallback) {

@@ -45,6 +45,9 @@ struct ToolInfo {
   Role role = Role::kAdmin;
   Risk risk;
   std::string description;
+  bool may_be_task = false;  // Whether each success sets Call::task_id.
+  // Its result is {"result": text}, and callers see that text, or an error's, in place of JSON.
+  bool answers_in_text = false;
 };
 
 // What a handler knows of its call, and what it leaves behind.
@@ -58,6 +61,7 @@ struct Call {
   Control control;
   json::Object trail;              // Further fields for the audit line, kept if the call fails.
   std::optional<Forward> forward;  // Makes this call stand for another, which is run next.
+  std::string task_id;             // Of work that it started, and that goes on.
 };
 
 struct Tool {

@@ -32,6 +32,12 @@ std::string quote_string(std::string_view text) {
   return '\'' + escape(text, '\'') + '\'';
 }
 
+std::string quote_list(std::span<const std::string> texts) {
+  std::vector<std::string> items;
+  for (const std::string& text : texts) items.push_back(quote_string(text));
+  return '[' + join(items, ", ") + ']';
+}
+
 std::string escape_parameter(std::string_view text) {
   return escape(text, '\\');
 }

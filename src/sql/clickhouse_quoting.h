@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,8 @@ namespace assay::sql::clickhouse {
 std::string quote_name(std::string_view name);
 std::string quote_table(const TableName& name);
 std::string quote_string(std::string_view text);
+// An array of strings.
+std::string quote_list(std::span<const std::string> texts);
 
 // A string as a bound parameter carries it: escaped, without quotes.
 std::string escape_parameter(std::string_view text);

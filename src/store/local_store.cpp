@@ -7,9 +7,11 @@
 #include <cerrno>
 #include <mutex>
 
+#include <sys/stat.h>
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/work_folder.h"
 #include "store/sqlite.h"
 
 namespace assay::store {
@@ -24,11 +26,16 @@ int version_of(Sqlite& database) {
 class LocalStore final : public Store {
  public:
   LocalStore(fs::path home, std::span<const std::string_view> known)
-      : home_(std::move(home)), known_(known) {}
+      : home_(std::move(home)), known_(known), presence_(home_ / "processes") {}
 
   std::vector<Record> run(std::string_view sql, Parameters parameters) override {
     const std::scoped_lock lock(mutex_);
     return database().run(sql, parameters);
+  }
+
+  std::vector<Record> run_durably(std::string_view sql, Parameters parameters) override {
+    const std::scoped_lock lock(mutex_);
+    return database().run_durably(sql, parameters);
   }
 
   void put_blob(std::string_view key, std::string_view bytes) override {
@@ -63,6 +70,31 @@ class LocalStore final : public Store {
     unlink((path += ".part").c_str());
   }
 
+  void adopt_blob(std::string_view key, const fs::path& file) override {
+    const fs::path path = blob_path(key);
+    make_private_folder(path.parent_path());
+    // The engine process may have made it, and a link could lead anywhere.
+    const Descriptor content = open_file(file, O_RDONLY | O_NOFOLLOW);
+    if (fchmod(content.get(), 0600) != 0 || fsync(content.get()) != 0 ||
+        rename(file.c_str(), path.c_str()) != 0 ||
+        fsync(open_file(path.parent_path(), O_RDONLY | O_DIRECTORY).get()) != 0) {
+      throw system_failure("write " + path.string());
+    }
+  }
+
+  fs::path blob_file(std::string_view key) const override {
+    const bool is_plain =
+        std::ranges::all_of(key, [](char c) { return is_word_char(c) || c == '/' || c == '.'; });
+    if (!is_plain || key.starts_with('/') || key.find("..") != std::string_view::npos)
+      throw Error(ErrorCode::kInternal, "A blob's key holds a character that it may not.");
+    return home_ / "blobs" / key;
+  }
+
+  std::string presence() override { return presence_.path().filename(); }
+  bool is_present(const std::string& id) override {
+    return WorkFolder::is_in_use(home_ / "processes" / id);
+  }
+
   int version() override {
     const std::scoped_lock lock(mutex_);
     // Another process may have migrated the store since this one opened it.
@@ -71,13 +103,10 @@ class LocalStore final : public Store {
 
  private:
   fs::path blob_path(std::string_view key) {
-    if (key.starts_with('/') ||
-        !std::ranges::all_of(key, [](char c) { return is_word_char(c) || c == '/'; })) {
-      throw Error(ErrorCode::kInternal, "A blob's key holds a character that it may not.");
-    }
+    fs::path path = blob_file(key);
     const std::scoped_lock lock(mutex_);
     database();
-    return home_ / "blobs" / key;
+    return path;
   }
 
   Sqlite& database() {
@@ -119,6 +148,7 @@ class LocalStore final : public Store {
 
   fs::path home_;
   std::span<const std::string_view> known_;
+  WorkFolder presence_;
   std::mutex mutex_;
   std::unique_ptr<Sqlite> database_;
 };

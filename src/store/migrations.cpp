@@ -20,6 +20,51 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
       );
       CREATE INDEX results_by_age ON results (cited, created_at, size_bytes);
     )sql",
+    R"sql(
+      CREATE TABLE jobs (
+        id TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        process TEXT NOT NULL,       -- The presence of the one that runs it
+        status TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        updated_at BIGINT NOT NULL,
+        outcome TEXT NOT NULL        -- JSON: what it made, or its error
+      );
+      CREATE INDEX jobs_by_age ON jobs (created_at);
+      CREATE TABLE saved_queries (
+        owner TEXT NOT NULL,
+        name TEXT NOT NULL,
+        description TEXT NOT NULL,
+        request TEXT NOT NULL,       -- JSON: sql, source, database and params
+        created_at BIGINT NOT NULL,
+        updated_at BIGINT NOT NULL,
+        PRIMARY KEY (owner, name)
+      );
+      CREATE TABLE exports (
+        blob_key TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        request TEXT NOT NULL
+      );
+      CREATE TABLE scratch_tables (
+        place TEXT NOT NULL,         -- Empty for a blob, else the scratch account's address
+        name TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        row_count BIGINT NOT NULL,
+        request TEXT NOT NULL,
+        PRIMARY KEY (place, name)
+      );
+      CREATE TABLE sandboxes (
+        owner TEXT NOT NULL,
+        id TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        used_at BIGINT NOT NULL,
+        request TEXT NOT NULL,
+        snapshot TEXT NOT NULL,      -- JSON: each table's definition and blob
+        PRIMARY KEY (owner, id)
+      );
+    )sql",
 });
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include "base/error.h"
+#include "base/finally.h"
 
 namespace assay::store {
 namespace {
@@ -66,6 +67,14 @@ std::vector<Record> Sqlite::run(std::string_view sql, Parameters parameters) {
   }
   if (status != SQLITE_DONE) check(status);
   return records;
+}
+
+std::vector<Record> Sqlite::run_durably(std::string_view sql, Parameters parameters) {
+  run_script("PRAGMA synchronous = FULL");
+  const Finally relax([this] {
+    sqlite3_exec(connection_.get(), "PRAGMA synchronous = NORMAL", nullptr, nullptr, nullptr);
+  });
+  return run(sql, parameters);
 }
 
 void Sqlite::run_script(const std::string& sql) {

@@ -19,6 +19,8 @@ class Sqlite {
   explicit Sqlite(fs::path file);
 
   std::vector<Record> run(std::string_view sql, Parameters parameters = {});
+  // Waits for the disk.
+  std::vector<Record> run_durably(std::string_view sql, Parameters parameters);
   void run_script(const std::string& sql);
 
   // Switches the file to write-ahead logging, which lets processes read while one writes.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 #include <vector>
+#include "base/file.h"
 
 namespace assay::store {
 
@@ -34,10 +35,22 @@ class Store {
   // $1, $2, ..., and must give no NULL.
   virtual std::vector<Record> run(std::string_view sql, Parameters parameters) = 0;
 
-  // A key is "<kind>/<name>", in letters, digits and '_'. Readers see a blob whole or not at all.
+  // The same for what a user authored: it also survives a power cut.
+  virtual std::vector<Record> run_durably(std::string_view sql, Parameters parameters) = 0;
+
+  // A key is "<kind>/<name>", in letters, digits and '_', and may end in an extension. Readers see
+  // a blob whole or not at all.
   virtual void put_blob(std::string_view key, std::string_view bytes) = 0;
   virtual std::optional<std::string> get_blob(std::string_view key) = 0;
   virtual void remove_blob(std::string_view key) = 0;
+  // Moves a file under ASSAY_HOME into the store, durably.
+  virtual void adopt_blob(std::string_view key, const fs::path& file) = 0;
+  // Where a blob, or the folder of a kind, can be read on this machine. It opens nothing.
+  virtual fs::path blob_file(std::string_view key) const = 0;
+
+  // An id for this process, of which is_present() is true for as long as it lives.
+  virtual std::string presence() = 0;
+  virtual bool is_present(const std::string& id) = 0;
 
   // The number of the last migration applied.
   virtual int version() = 0;

@@ -34,6 +34,7 @@ class Receipts {
   // Newest first.
   std::vector<std::string> recent_ids(const Caller& caller, std::int64_t limit);
   Usage usage();
+  const Retention& retention() const { return retention_; }
 
  private:
   void expire_if_due(std::int64_t incoming_bytes);

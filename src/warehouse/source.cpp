@@ -18,9 +18,9 @@ void check_name(std::string_view argument, const std::string& name) {
 
 }  // namespace
 
-std::string Source::database(const std::string& given) const {
+std::string Source::database(const std::string& given, const Control& control) const {
   check_name("database", given);
-  const std::string& chosen = given.empty() ? default_database : given;
+  std::string chosen = given.empty() ? engine->default_database(control) : given;
   scope.check(chosen);
   return chosen;
 }
@@ -31,7 +31,7 @@ sql::TableName Source::table(const std::string& given_database, const std::strin
   if (given_table.empty()) {
     throw Error(ErrorCode::kInvalidArgument, "table is empty.", "list_tables shows the tables.");
   }
-  sql::TableName whole{database(given_database), given_table};
+  sql::TableName whole{database(given_database, control), given_table};
   const std::size_t dot = given_table.find('.');
   if (dot == std::string::npos || engine->has_table(whole, control)) return whole;
   sql::TableName split{given_table.substr(0, dot), given_table.substr(dot + 1)};

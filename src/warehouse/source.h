@@ -12,13 +12,14 @@ namespace assay::warehouse {
 // A named database server, and the guard in front of it.
 struct Source {
   std::string name;
-  std::string default_database;
+  std::string address;  // For people. It holds no secret.
+  bool is_listed = true;
   sql::Scope scope;
   std::unique_ptr<engine::Engine> engine;
   std::unique_ptr<guard::Guard> guard;
 
   // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.
-  std::string database(const std::string& given) const;
+  std::string database(const std::string& given, const Control& control) const;
   // The same for a table, which may also be given as "database.table".
   sql::TableName table(const std::string& given_database, const std::string& given_table,
                        const Control& control) const;

@@ -17,6 +17,8 @@ using guard::StatementKind;
 
 constexpr std::size_t kMaxStoredBytes = std::size_t{8} << 20U;
 
+constexpr std::size_t kMaxStreamedCellBytes = std::size_t{256} << 20U;
+
 class NoRows final : public engine::RowSink {
  public:
   void begin(std::vector<engine::Column> /*columns*/) override {}
@@ -39,6 +41,27 @@ Error with_nearest_columns(const engine::UnknownColumn& error, const Source& sou
 
 }  // namespace
 
+// Users' stores hold this shape: add to it, and never rename.
+std::string QueryRequest::encode() const {
+  return json::write(json::Object{
+      {"sql", sql}, {"source", source}, {"database", database}, {"params", json::write(params)}});
+}
+
+QueryRequest QueryRequest::decode(std::string_view encoded) {
+  const json::Value stored = json::parse(encoded);
+  const auto text = [&](std::string_view key) {
+    return std::string(json::text_of(stored.at(key)));
+  };
+  return {text("sql"), text("source"), text("database"), json::parse(text("params")).as_object()};
+}
+
+Admitted Admitted::under(Control control) const {
+  Admitted query = *this;
+  query.control_ = std::move(control);
+  query.stopwatch_ = {};
+  return query;
+}
+
 std::vector<std::string> Admitted::tables() const {
   std::vector<std::string> names;
   names.reserve(admission_.tables.size());
@@ -50,19 +73,49 @@ const Source& Warehouse::source(const std::string& name) const {
   std::vector<std::string> names;
   for (const Source& each : sources_) {
     if (name.empty() || equals_ignoring_case(name, each.name)) return each;
-    names.push_back(each.name);
+    if (each.is_listed) names.push_back(each.name);
   }
   throw Error(ErrorCode::kNotFound, fmt::format("There is no source {}.", abbreviate(name)),
               nearest_hint(name, names));
 }
 
+std::string_view Warehouse::common_dialect() const {
+  const engine::Dialect& first = sources_.front().engine->dialect();
+  const auto differs = [&](const Source& each) {
+    return each.is_listed && &each.engine->dialect() != &first;
+  };
+  return std::ranges::any_of(sources_, differs) ? "" : first.name();
+}
+
 Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
+  const Source& chosen = source(request.source);
+  return admit(chosen, std::move(request), control);
+}
+
+void Warehouse::check_outline(const QueryRequest& request, const Control& control) const {
+  guard::check_size(request.sql);
+  const Source& chosen = source(request.source);
+  const Control limited = timed(control);
+  const engine::Dialect& dialect = chosen.engine->dialect();
+  const guard::Admission admission = chosen.guard->admit(
+      dialect.outline(request.sql), chosen.database(request.database, limited), limited);
+  // With a name among the placeholders, the tables are not known yet.
+  if (std::ranges::count(dialect.placeholders(request.sql), "Identifier",
+                         &engine::Placeholder::type) > 0)
+    return;
+  for (const sql::TableName& table : admission.tables) {
+    if (!chosen.engine->has_table(table, limited)) chosen.engine->describe(table, limited);
+  }
+}
+
+Admitted Warehouse::admit(const Source& source, QueryRequest request,
+                          const Control& control) const {
   guard::check_size(request.sql);
   Admitted query;
   query.control_ = timed(control);
-  query.source_ = &source(request.source);
-  request.source = query.source_->name;
-  request.database = query.source_->database(request.database);
+  query.source_ = &source;
+  request.source = source.name;
+  request.database = source.database(request.database, query.control_);
   engine::BoundSql bound = query.source_->engine->dialect().bind(request.sql, request.params);
   query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
   query.parameters_ = std::move(bound.parameters);
@@ -70,7 +123,8 @@ Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
   return query;
 }
 
-Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Caller& caller) const {
+Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Caller& caller,
+                          std::size_t wrapping_bytes) const {
   const guard::Admission& admission = query.admission_;
   max_rows = std::min(max_rows, limits_.max_rows);
   // One row more shows whether there are more, and the limit spares the engine a whole sort.
@@ -79,7 +133,7 @@ Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Cal
                         : admission.sql;
   return collect(query,
                  {std::move(sql), query.request_.sql, admission.kind == StatementKind::kSelect},
-                 max_rows, caller);
+                 max_rows, caller, wrapping_bytes);
 }
 
 Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
@@ -94,6 +148,12 @@ Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
                  limits_.max_rows, caller);
 }
 
+void Warehouse::stream(const Admitted& query, engine::RowSink& sink) {
+  const guard::Admission& admission = query.admission_;
+  for (const std::string& warning : admission.warnings) sink.warn(warning);
+  run(query, admission.sql, admission.kind == StatementKind::kSelect, kMaxStreamedCellBytes, sink);
+}
+
 void Warehouse::dry_run(const Admitted& query) const {
   const guard::Admission& admission = query.admission_;
   NoRows sink;
@@ -101,11 +161,11 @@ void Warehouse::dry_run(const Admitted& query) const {
       admission.kind == StatementKind::kSelect
           ? query.source_->engine->dialect().dry_run(admission.sql)
           : admission.sql,
-      /*is_select=*/false, sink);
+      /*is_select=*/false, limits_.reply_bytes, sink);
 }
 
 Result Warehouse::collect(const Admitted& query, Statement statement, std::size_t max_rows,
-                          const Caller& caller) const {
+                          const Caller& caller, std::size_t wrapping_bytes) const {
   const QueryRequest& request = query.request_;
   Collector collector({.id = random_id("r_"),
                        .sql = std::move(statement.to_record),
@@ -115,10 +175,10 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
                        .tables = query.tables()},
                       {.rows = max_rows,
                        .rows_is_ceiling = max_rows == limits_.max_rows,
-                       .reply_bytes = limits_.reply_bytes,
+                       .reply_bytes = limits_.reply_bytes - wrapping_bytes,
                        .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
   for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
-  run(query, std::move(statement.to_run), statement.is_select, collector);
+  run(query, std::move(statement.to_run), statement.is_select, limits_.reply_bytes, collector);
   Result result = std::move(collector).finish();
   result.receipt.elapsed_seconds = std::round(query.stopwatch_.seconds() * 1e4) / 1e4;
   result.receipt.created_at = unix_milliseconds();
@@ -127,14 +187,16 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
 }
 
 void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
-                    engine::RowSink& sink) const {
+                    std::size_t max_cell_bytes, engine::RowSink& sink) {
   const engine::Query statement{.sql = std::move(sql),
                                 .database = query.request_.database,
                                 .parameters = query.parameters_,
                                 .tables = query.admission_.tables,
                                 .reads_catalog = query.admission_.reads_catalog,
                                 .is_select = is_select,
-                                .max_cell_bytes = limits_.reply_bytes};
+                                .max_cell_bytes = max_cell_bytes,
+                                .may_write = query.admission_.kind == StatementKind::kWrite,
+                                .has_client_times = query.request_.has_client_times};
   try {
     query.source_->engine->run(statement, sink, query.control_);
   } catch (const engine::UnknownColumn& error) {

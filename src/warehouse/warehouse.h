@@ -12,6 +12,7 @@ struct Limits {
   double timeout_seconds = 0;
   std::size_t max_rows = 0;
   std::size_t reply_bytes = 0;
+  double background_seconds = 0;
 };
 
 // Empty names mean the defaults.
@@ -20,19 +21,30 @@ struct QueryRequest {
   std::string source;
   std::string database;
   json::Object params;
+  bool has_client_times = false;  // As engine::Query has it.
+
+  // As the store keeps it.
+  std::string encode() const;
+  static QueryRequest decode(std::string_view encoded);
 };
 
 // A request that the guard has passed. Only a Warehouse can make one, and it runs nothing else.
 class Admitted {
  public:
   std::vector<std::string> tables() const;
+  // With its names resolved.
+  const QueryRequest& request() const { return request_; }
+  const guard::Admission& admission() const { return admission_; }
+
+  // The same, to be run from now on under `control` and its time limit alone.
+  Admitted under(Control control) const;
 
  private:
   friend class Warehouse;
   Admitted() = default;
 
   const Source* source_ = nullptr;
-  QueryRequest request_;  // With its names resolved.
+  QueryRequest request_;
   std::vector<engine::Parameter> parameters_;
   guard::Admission admission_;
   Control control_;  // The time limit runs from the start of admission.
@@ -48,20 +60,35 @@ class Warehouse {
 
   Admitted admit(QueryRequest request, const Control& control) const;
 
-  // These store the result before they return it.
-  Result execute(const Admitted& query, std::size_t max_rows, const Caller& caller) const;
+  // For a source that is not one of sources(), and that outlives the result.
+  Admitted admit(const Source& source, QueryRequest request, const Control& control) const;
+  // Judges SQL whose placeholders have no values yet.
+  void check_outline(const QueryRequest& request, const Control& control) const;
+
+  // These store the result before they return it. `wrapping_bytes` of a reply are kept free.
+  Result execute(const Admitted& query, std::size_t max_rows, const Caller& caller,
+                 std::size_t wrapping_bytes = 0) const;
   Result explain(const Admitted& query, const Caller& caller) const;
+  // Every row, uncut and with no receipt, for a copy that keeps its own record.
+  static void stream(const Admitted& query, engine::RowSink& sink);
+
   // Throws what running it would, as far as names and types decide that.
   void dry_run(const Admitted& query) const;
 
   // The default one for an empty name. Throws NOT_FOUND.
   const Source& source(const std::string& name) const;
   const std::vector<Source>& sources() const { return sources_; }
+  // Such as "PostgreSQL", or nothing when the listed sources differ.
+  std::string_view common_dialect() const;
   Receipts& receipts() const { return receipts_; }
   const Limits& limits() const { return limits_; }
   // `control`, ending at the time limit for a query.
   Control timed(const Control& control) const {
     return control.with_timeout(limits_.timeout_seconds);
+  }
+
+  Control timed_for_background(const Control& control) const {
+    return control.with_timeout(limits_.background_seconds);
   }
 
  private:
@@ -72,8 +99,9 @@ class Warehouse {
   };
 
   Result collect(const Admitted& query, Statement statement, std::size_t max_rows,
-                 const Caller& caller) const;
-  void run(const Admitted& query, std::string sql, bool is_select, engine::RowSink& sink) const;
+                 const Caller& caller, std::size_t wrapping_bytes = 0) const;
+  static void run(const Admitted& query, std::string sql, bool is_select,
+                  std::size_t max_cell_bytes, engine::RowSink& sink);
 
   std::vector<Source> sources_;
   Receipts& receipts_;

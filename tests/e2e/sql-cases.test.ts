@@ -1,4 +1,4 @@
-// Runs tests/cases/*.jsonl on the embedded engine. README.md gives the format.
+// Runs tests/cases/*.jsonl on every engine. README.md gives the format.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -8,14 +8,16 @@ import { test } from "node:test";
 import { fingerprint, range, readJsonLines } from "./support/data.ts";
 import { REPOSITORY, Sandbox } from "./support/sandbox.ts";
 
+import { clickHouseShop, postgresShop, SECRET } from "./support/warehouses.ts";
+
 const FOLDER = path.join(REPOSITORY, "tests/cases");
 const REFUSALS = ["NOT_READ_ONLY", "NOT_ALLOWED", "INVALID_SQL"];
-const INPUTS = ["engine", "kind", "note", "sql", "params", "max_rows"];
+const INPUTS = ["engine", "kind", "note", "sql", "params", "max_rows", "needs_settings"];
 const FIELDS = ["rows", "columns", "types", "row_count", "truncated"];
 const EXPECTATIONS = [...FIELDS, "accepted", "refused", "error"];
 
 const CANARY = "canary-5e1f";
-const SECRET = "secret-9b7c";
+
 const ROWS = range(1000).map((index) => [index + 1, `n${index + 1}`]);
 const FILES = {
   "shop/t.csv": `id,name\n${ROWS.join("\n")}\n`,
@@ -45,18 +47,28 @@ function checkKeys(sqlCase: object) {
   assert.notDeepEqual(keys, [], "The case expects nothing.");
 }
 
-for (const file of fs.readdirSync(FOLDER).filter((name) => name.endsWith(".jsonl"))) {
+const clickHouse = await clickHouseShop({ timeZone: "Asia/Tokyo" });
+const postgres = await postgresShop({ timeZone: "Asia/Tokyo" });
+const TARGETS = [
+  { name: "embedded", engines: ["all", "clickhouse", "embedded"] },
+  { name: "ClickHouse", engines: ["all", "clickhouse"], url: clickHouse.url() },
+  { name: "ClickHouse, readonly=1", engines: ["all", "clickhouse"], url: clickHouse.url("reader"), isLocked: true },
+  { name: "PostgreSQL", engines: ["all", "postgres"], url: postgres.url() },
+];
+
+const files = fs.readdirSync(FOLDER).filter((name) => name.endsWith(".jsonl"));
+for (const [file, target] of files.flatMap((name) => TARGETS.map((each) => [name, each] as const))) {
   const cases = readJsonLines(path.join(FOLDER, file)).filter(
-    ({ engine }) => engine !== "postgres",
+    ({ engine, needs_settings }) => target.engines.includes(engine) && !(target.isLocked && needs_settings),
   );
   if (cases.length === 0) continue;
 
-  test(file, async (t) => {
+  test(`${file} on ${target.name}`, async (t) => {
     const box = new Sandbox(t, FILES);
     const scratch = path.join(box.root, "scratch");
     box.write({ "canary.txt": CANARY, "canary.csv": `word\n${CANARY}\n` }, scratch);
     const listener = await listenOnLoopback(box);
-    const server = await box.serve({ ASSAY_DATABASES: "shop", TZ: "Asia/Tokyo" });
+    const server = await box.serve({ ASSAY_URL: target.url, ASSAY_DATABASES: "shop", TZ: "Asia/Tokyo" });
     const allFiles = () => [box.data, box.work, scratch].map(fingerprint);
     const filesBefore = allFiles();
     const fill = (value: unknown) =>

@@ -25,6 +25,8 @@ class ByteReader {
     chunk_.remove_prefix(size);
     return taken;
   }
+  // At least one byte.
+  std::string_view take_some(std::size_t most);
   void skip(std::size_t size);
 
   template <class Number>
@@ -36,7 +38,6 @@ class ByteReader {
 
  private:
   std::string_view take_across_chunks(std::size_t size);
-  std::string_view take_some(std::size_t most);
 
   Source source_;
   std::string_view chunk_;

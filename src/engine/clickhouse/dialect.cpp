@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <set>
 
 #include "base/error.h"
-#include "base/nearest.h"
 #include "base/text.h"
 #include "engine/clickhouse/parameter.h"
 #include "sql/clickhouse_lexer.h"
@@ -17,12 +15,6 @@ namespace {
 
 using sql::clickhouse::Cursor;
 using sql::clickhouse::Token;
-
-struct Placeholder {
-  std::string name;
-  std::string_view type;
-  std::string_view text;
-};
 
 std::vector<Placeholder> find_placeholders(std::string_view sql) {
   std::vector<Placeholder> found;
@@ -50,47 +42,46 @@ std::string checked_text(const Placeholder& placeholder, const json::Value& valu
     if (json::text_of(value).empty()) throw Error(ErrorCode::kInvalidArgument, "a name");
     return sql::clickhouse::quote_name(json::text_of(value));
   } catch (const Error& error) {
-    throw Error(error.code(), fmt::format("The parameter {} must be {}.",
-                                          abbreviate(placeholder.text), error.what()));
+    throw bad_value(placeholder, error);
   }
 }
 
 class ClickHouseDialect final : public Dialect {
  public:
+  std::string_view name() const override { return "ClickHouse"; }
+
+  std::vector<Placeholder> placeholders(std::string_view sql) const override {
+    return find_placeholders(sql);
+  }
+
   BoundSql bind(std::string_view sql, const json::Object& values) const override {
-    std::vector<std::string> given;
-    for (const auto& entry : values) given.emplace_back(entry.key());
-    std::set<std::string> unused(given.begin(), given.end());
+    const std::vector<Placeholder> found = find_placeholders(sql);
+    match_values(found, values);
     std::map<std::string, std::string> texts;
     BoundSql bound;
-    for (const Placeholder& placeholder : find_placeholders(sql)) {
-      const json::Value* value = values.if_contains(placeholder.name);
-      if (value == nullptr) {
-        throw Error(ErrorCode::kInvalidArgument,
-                    fmt::format("params has no value for {}.", abbreviate(placeholder.text)),
-                    nearest_hint(placeholder.name, given));
-      }
-      unused.erase(placeholder.name);
-      const std::string text = checked_text(placeholder, *value);
-      if (placeholder.type == "Identifier") {
-        // The guard must see the name that the engine will.
-        bound.sql.append(sql.begin(), placeholder.text.begin()).append(" " + text + " ");
-        sql = {placeholder.text.end(), sql.end()};
-      } else if (texts.emplace(placeholder.name, text).first->second != text) {
+    bound.sql = replace_placeholders(sql, found, [&](const Placeholder& placeholder) {
+      const std::string text = checked_text(placeholder, values.at(placeholder.name));
+      // The guard must see the name that the engine will.
+      if (placeholder.type == "Identifier") return " " + text + " ";
+      if (texts.emplace(placeholder.name, text).first->second != text) {
         throw Error(ErrorCode::kInvalidArgument,
                     fmt::format("The parameter {} is used with two types.", placeholder.name),
                     "Give each type a parameter of its own.");
       }
-    }
-    if (!unused.empty()) {
-      const std::string name = abbreviate(*unused.begin());
-      throw Error(ErrorCode::kInvalidArgument,
-                  fmt::format("The SQL has no placeholder for the parameter {}.", name),
-                  fmt::format("Write it outside any quotes, with its type: {{{}:String}}.", name));
-    }
-    bound.sql += sql;
+      return std::string(placeholder.text);
+    });
     for (auto& [name, text] : texts) bound.parameters.push_back({name, std::move(text)});
     return bound;
+  }
+
+  bool may_know_type(std::string_view type) const override {
+    return type == "Identifier" || parse_type(type).kind != Type::Kind::kOpaque;
+  }
+
+  std::string outline(std::string_view sql) const override {
+    return replace_placeholders(sql, find_placeholders(sql), [](const Placeholder& placeholder) {
+      return placeholder.type == "Identifier" ? " name " : std::string(placeholder.text);
+    });
   }
 
   std::string quote_table(const sql::TableName& table) const override {

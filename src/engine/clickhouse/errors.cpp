@@ -15,6 +15,7 @@ constexpr std::size_t kMaxMessageBytes = 700;
 
 // ClickHouse's own numbers, from src/Common/ErrorCodes.cpp.
 enum class Code : std::uint16_t {
+  kAttemptToReadAfterEof = 32,
   kUnknownIdentifier = 47,
   kNotImplemented = 48,
   kUnknownTable = 60,
@@ -25,11 +26,25 @@ enum class Code : std::uint16_t {
   kTooDeepSubqueries = 162,
   kTooDeepAst = 167,
   kTooBigAst = 168,
+  kUnknownUser = 192,
+  kWrongPassword = 193,
+  kRequiredPassword = 194,
+  kAddressNotAllowed = 195,
+  kDnsError = 198,
+  kQuotaExceeded = 201,
+  kTooManyQueries = 202,
+  kSocketTimeout = 209,
+  kNetworkError = 210,
   kMemoryLimitExceeded = 241,
+  kAllConnectionTriesFailed = 279,
   kTooDeepRecursion = 306,
   kOutOfRange = 321,
   kNoCommonType = 386,
   kAccessDenied = 497,
+  kUnknownRole = 511,
+  kRoleNotGranted = 512,
+  kAuthenticationFailed = 516,
+  kNoRemoteShardAvailable = 519,
 };
 
 std::string_view before(std::string_view text, std::string_view marker) {
@@ -90,12 +105,43 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
       }
       [[fallthrough]];
     case Code::kUnknownTable:
-    case Code::kUnknownDatabase: throw Error(ErrorCode::kNotFound, message);
+    case Code::kUnknownDatabase:
+      // What ClickHouse suggests may lie outside the permitted databases.
+      throw Error(ErrorCode::kNotFound, std::string(trim(before(message, "Maybe you meant"))));
+    case Code::kUnknownUser:
+    case Code::kWrongPassword:
+    case Code::kRequiredPassword:
+    case Code::kAddressNotAllowed:
+    case Code::kAuthenticationFailed:
+      throw Error(ErrorCode::kUnavailable,
+                  "ClickHouse refused the sign-in: authentication failed. The user name, password "
+                  "or certificate is wrong, or the account may not connect from here.",
+                  "Correct the source's credentials.");
+    case Code::kUnknownRole:
+    case Code::kRoleNotGranted:
+      throw Error(ErrorCode::kUnavailable, message,
+                  "Correct the source's role, or grant it to the account.");
+    case Code::kDnsError:
+    case Code::kSocketTimeout:
+    case Code::kNetworkError:
+    case Code::kAllConnectionTriesFailed:
+    case Code::kNoRemoteShardAvailable:
+      throw Error(ErrorCode::kUnavailable,
+                  "A shard or another server that the query needs is down. " + message,
+                  "No partial result is given. Call again when it is back.");
+    case Code::kAttemptToReadAfterEof:
+      if (message.find("while receiving packet from") == kNone) break;
+      throw Error(ErrorCode::kUnavailable, "A shard went down during the query. " + message,
+                  "No partial result is given. Call again when it is back.");
+    case Code::kQuotaExceeded:
+    case Code::kTooManyQueries: throw Error(ErrorCode::kUnavailable, message, "Call again later.");
     case Code::kSyntaxError:
       throw Error(ErrorCode::kInvalidSql, message, "The dialect is ClickHouse SQL.");
     case Code::kTimeoutExceeded: throw Error(ErrorCode::kTimeout, message);
     case Code::kReadOnly: throw Error(ErrorCode::kNotReadOnly, message);
-    case Code::kAccessDenied: throw Error(ErrorCode::kNotAllowed, message);
+    case Code::kAccessDenied:
+      throw Error(ErrorCode::kNotAllowed, message,
+                  "The database account lacks this right. list_tables shows what it may read.");
     case Code::kTooDeepSubqueries:
     case Code::kTooDeepAst:
     case Code::kTooBigAst:

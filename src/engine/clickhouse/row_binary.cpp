@@ -54,7 +54,10 @@ void write_paths(std::string& out, std::span<const Member> members, std::size_t 
 // Writes values as JSON. Once a cell is past its cap, what follows is read and dropped.
 class ValueDecoder {
  public:
-  ValueDecoder(ByteReader& reader, std::size_t cap) : reader_(reader), cap_(cap) {}
+  ValueDecoder(ByteReader& reader, const Decoding& decoding)
+      : reader_(reader), cap_(decoding.max_cell_bytes), has_client_times_(decoding.client_zone) {
+    if (has_client_times_) server_zone_ = zone_named(*decoding.client_zone);
+  }
 
   void read_cell(const Type& type, Cell& cell) {
     cell.json.clear();
@@ -164,12 +167,17 @@ class ValueDecoder {
 
   void read_date_time(const Type& type, std::string& out) {
     const Seconds time = Seconds::from_ticks(small_integer(type), type.scale);
+    const std::size_t start = out.size();
     if (type.is_zoneless) {
       write_local_time(out, time);
-      return;
+    } else {
+      const cctz::time_zone& zone = type.names_zone ? type.zone : server_zone_;
+      const cctz::time_point<cctz::seconds> instant{cctz::seconds(time.whole)};
+      write_instant(out, time, zone == utc_ ? 0 : zone.lookup(instant).offset);
     }
-    const cctz::time_point<cctz::seconds> instant{cctz::seconds(time.whole)};
-    write_instant(out, time, type.zone == utc_ ? 0 : type.zone.lookup(instant).offset);
+    if (!has_client_times_) return;
+    out[out.find('T', start)] = ' ';
+    if (out.ends_with("Z\"")) out.erase(out.size() - 2, 1);
   }
 
   // Nullable and Variant both start with an index, and one past the last means NULL.
@@ -270,26 +278,34 @@ class ValueDecoder {
 
   ByteReader& reader_;
   std::size_t cap_;
+  bool has_client_times_;
   cctz::time_zone utc_ = cctz::utc_time_zone();
+  cctz::time_zone server_zone_ = utc_;
   bool dropped_ = false;
   std::unordered_map<std::string, Type> dynamic_types_;
 };
 
 }  // namespace
 
-bool decode_rows(ByteReader& reader, RowSink& sink, std::size_t max_cell_bytes) {
+bool decode_rows(ByteReader& reader, RowSink& sink, const Decoding& decoding) {
   std::vector<Column> columns(reader.at_end() ? 0 : reader.varint());
   std::vector<Type> types;
   for (Column& column : columns) column.name = reader.sized();
   for (Column& column : columns) {
     column.type = reader.sized();
-    types.push_back(parse_type(column.type));
+    column.has_clickhouse_type = true;
+    column.shape = shape_of(types.emplace_back(parse_type(column.type)));
   }
   sink.begin(std::move(columns));
 
-  ValueDecoder decoder(reader, max_cell_bytes);
+  if (sink.prefers_row_binary()) {
+    while (!reader.at_end()) sink.row_binary(reader.take_some(std::string_view::npos));
+    return true;
+  }
+
+  ValueDecoder decoder(reader, decoding);
   std::vector<Cell> cells(types.size());
-  while (!reader.at_end()) {
+  while (!types.empty() && !reader.at_end()) {
     for (std::size_t index = 0; index < types.size(); ++index) {
       decoder.read_cell(types[index], cells[index]);
     }

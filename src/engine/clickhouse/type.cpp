@@ -116,10 +116,8 @@ Type decimal(int precision, int scale) {
 Type date_time(std::size_t width, int scale, const std::string& zone) {
   Type type{.kind = Kind::kDateTime, .width = width, .is_signed = width == 8, .scale = scale};
   type.is_zoneless = zone == kNoZone;
-  // A zone that this machine lacks stays UTC, which still names the right instant.
-  const bool is_zone_name =
-      !zone.empty() && is_letter(zone.front()) && zone.find_first_of(".:") == std::string::npos;
-  if (is_zone_name && !type.is_zoneless) cctz::load_time_zone(zone, &type.zone);
+  type.names_zone = !zone.empty();
+  if (!type.is_zoneless) type.zone = zone_named(zone);
   return type;
 }
 
@@ -176,6 +174,33 @@ Type read_type(Cursor cursor) {
 }
 
 }  // namespace
+
+cctz::time_zone zone_named(const std::string& name) {
+  cctz::time_zone zone = cctz::utc_time_zone();
+  if (!name.empty() && is_letter(name.front()) && name.find_first_of(".:") == std::string::npos)
+    cctz::load_time_zone(name, &zone);
+  return zone;
+}
+
+Shape shape_of(const Type& type) {
+  switch (type.kind) {
+    case Kind::kNullable: return shape_of(type.items.front());
+    case Kind::kBool: return Shape::kBool;
+    case Kind::kInteger: return Shape::kInteger;
+    case Kind::kFloat: return Shape::kFloat;
+    case Kind::kDecimal: return Shape::kDecimal;
+    case Kind::kDate: return Shape::kDate;
+    case Kind::kDateTime: return type.is_zoneless ? Shape::kLocalTime : Shape::kInstant;
+    case Kind::kUuid: return Shape::kUuid;
+    case Kind::kArray:
+    case Kind::kTuple:
+    case Kind::kMap:
+    case Kind::kVariant:
+    case Kind::kDynamic:
+    case Kind::kJson: return Shape::kNested;
+    default: return Shape::kText;
+  }
+}
 
 Type parse_type(std::string_view name) {
   const std::vector<Token> tokens = sql::clickhouse::tokenize(name);

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/rows.h"
+
 namespace assay::engine::clickhouse {
 
 // A ClickHouse type, reduced to what reading and writing its values needs.
@@ -43,6 +45,7 @@ struct Type {
   int precision = 0;
   int scale = 0;
   cctz::time_zone zone;
+  bool names_zone = false;  // If not, its clock is the server's.
   bool is_zoneless = false;
   std::vector<Type> items;
   std::vector<std::string> names;  // Of a named tuple's items, or of JSON's typed paths.
@@ -51,5 +54,10 @@ struct Type {
 
 // Reads a type as ClickHouse prints it. One that is not known is opaque.
 Type parse_type(std::string_view name);
+
+Shape shape_of(const Type& type);
+
+// UTC for a zone that this machine lacks, which still names the right instant.
+cctz::time_zone zone_named(const std::string& name);
 
 }  // namespace assay::engine::clickhouse

@@ -82,6 +82,10 @@ std::string Setup::encode() const {
   append_sized(payload, work_folder.native());
   append_sized(payload, tables_folder.native());
   append_fixed(payload, memory_bytes);
+  append_sized(payload, kept_folder.native());
+  append_varint(payload, allows_table_functions ? 1 : 0);
+  append_varint(payload, hosts.size());
+  for (const std::string& host : hosts) append_sized(payload, host);
   for (const fs::path& path : readable) append_sized(payload, path.native());
   return payload;
 }
@@ -91,7 +95,11 @@ Setup Setup::decode(std::string_view payload) {
   Setup setup{.library = reader.sized(),
               .work_folder = reader.sized(),
               .tables_folder = reader.sized(),
-              .memory_bytes = reader.fixed<std::int64_t>()};
+              .memory_bytes = reader.fixed<std::int64_t>(),
+              .kept_folder = reader.sized(),
+              .allows_table_functions = reader.varint() != 0};
+  for (std::uint64_t left = reader.varint(); left > 0; --left)
+    setup.hosts.push_back(reader.sized());
   while (!reader.at_end()) setup.readable.emplace_back(reader.sized());
   return setup;
 }

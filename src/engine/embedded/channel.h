@@ -67,6 +67,9 @@ struct Setup {
   fs::path tables_folder;          // Its current folder.
   std::vector<fs::path> readable;  // Further files and folders.
   std::int64_t memory_bytes = 0;
+  fs::path kept_folder;  // A ClickHouse folder of the user's, to open in place of a new one.
+  bool allows_table_functions = false;
+  std::vector<std::string> hosts;  // Each "host" or "host:port". With none, it has no network.
 
   std::string encode() const;
   static Setup decode(std::string_view payload);

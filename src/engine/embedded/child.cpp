@@ -12,7 +12,6 @@
 #include "base/finally.h"
 #include "base/log.h"
 #include "engine/clickhouse/errors.h"
-#include "engine/clickhouse/row_binary.h"
 #include "engine/embedded/child_main.h"
 
 namespace assay::engine::embedded {
@@ -60,7 +59,9 @@ pid_t spawn(const fs::path& program, std::span<const Descriptor> ends) {
   std::string argument(kChildArgument);
   std::string zone = "TZ=UTC";
   const std::array<char*, 3> arguments = {name.data(), argument.data(), nullptr};
-  const std::array<char*, 2> environment = {zone.data(), nullptr};
+  // The S3 client would otherwise ask a cloud's metadata service for credentials.
+  std::string no_metadata = "AWS_EC2_METADATA_DISABLED=true";
+  const std::array<char*, 3> environment = {zone.data(), no_metadata.data(), nullptr};
   pid_t process = 0;
   const int error = posix_spawn(&process, program.c_str(), &actions, nullptr, arguments.data(),
                                 environment.data());
@@ -86,12 +87,6 @@ ChildLost::ChildLost(bool is_innocent, bool was_killed)
               : "The next call starts a new one. If this query ends it again, it most likely needs "
                 "more memory than the machine has."),
       is_innocent_(is_innocent) {}
-
-std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control) {
-  std::unique_lock lock(mutex, std::defer_lock);
-  while (!lock.try_lock_for(Control::kPollInterval)) control.check();
-  return lock;
-}
 
 Child::Child(const fs::path& program, const Setup& setup) : work_folder_(setup.work_folder) {
   make_private_folder(work_folder_);
@@ -144,7 +139,7 @@ Confinement Child::confinement(const Control& control) {
   return *confinement_;
 }
 
-void Child::read(const Request& request, RowSink& sink, std::size_t max_cell_bytes,
+void Child::read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
                  const Control& control) {
   std::unique_lock lock(readers_mutex_);
   while (free_readers_.empty()) {
@@ -168,17 +163,21 @@ void Child::read(const Request& request, RowSink& sink, std::size_t max_cell_byt
     free_readers_.push_back(index);
     reader_freed_.notify_one();
   });
-  exchange(index, request, sink, max_cell_bytes, control);
+  exchange(index, request, sink, decoding, control);
 }
 
 TextRows Child::administer(const std::string& sql, const Control& control) {
   TextRows rows;
-  exchange(kAdmin, {.sql = sql}, rows, kMaxDataBytes, control);
+  administer({.sql = sql}, rows, control);
   return rows;
 }
 
+void Child::administer(const Request& request, RowSink& sink, const Control& control) {
+  exchange(kAdmin, request, sink, {kMaxDataBytes}, control);
+}
+
 void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
-                     std::size_t max_cell_bytes, const Control& control) {
+                     const clickhouse::Decoding& decoding, const Control& control) {
   confinement(control);
   control.check();
   Channel& channel = channels_.at(index);
@@ -205,7 +204,7 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
     if (frame->kind == FrameKind::kFailure) clickhouse::throw_failure(frame->payload, request.sql);
     return frame->payload;
   });
-  clickhouse::decode_rows(reader, sink, max_cell_bytes);
+  clickhouse::decode_rows(reader, sink, decoding);
 }
 
 void Child::abandon(std::size_t index) {

@@ -11,6 +11,7 @@
 
 #include "base/control.h"
 #include "base/error.h"
+#include "engine/clickhouse/row_binary.h"
 #include "engine/embedded/channel.h"
 #include "engine/embedded/confinement.h"
 #include "engine/rows.h"
@@ -44,14 +45,16 @@ class Child {
 
   // Runs on a read-only connection, waiting for a free one. However this returns, the query is no
   // longer running: a query that will not stop costs the process its life.
-  void read(const Request& request, RowSink& sink, std::size_t max_cell_bytes,
+  void read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
             const Control& control);
+
   // Runs assay's own SQL with every right. One thread at a time.
   TextRows administer(const std::string& sql, const Control& control);
+  void administer(const Request& request, RowSink& sink, const Control& control);
 
  private:
   void exchange(std::size_t index, const Request& request, RowSink& sink,
-                std::size_t max_cell_bytes, const Control& control);
+                const clickhouse::Decoding& decoding, const Control& control);
   void abandon(std::size_t index);
   void kill_query(std::size_t index, Control::Clock::time_point deadline);
   void kill();
@@ -70,8 +73,5 @@ class Child {
   std::condition_variable reader_freed_;
   std::vector<std::size_t> free_readers_;  // The last used comes first: its connection is open.
 };
-
-// Locks `mutex`, checking `control` while it waits.
-std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control);
 
 }  // namespace assay::engine::embedded

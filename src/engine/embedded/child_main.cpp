@@ -11,8 +11,10 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/url.h"
 #include "engine/clickhouse/byte_reader.h"
 #include "engine/clickhouse/row_binary.h"
+#include "engine/clickhouse/settings.h"
 #include "engine/embedded/channel.h"
 #include "engine/embedded/chdb.h"
 #include "engine/embedded/confinement.h"
@@ -23,21 +25,36 @@ namespace {
 
 using clickhouse::kResultFormat;
 
+fs::path config_file(const Setup& setup) {
+  return setup.work_folder / "config.xml";
+}
+
+// Returns the ports that the hosts may be reached on.
+std::vector<std::uint16_t> allow_hosts(const Setup& setup) {
+  std::vector<std::uint16_t> ports;
+  if (setup.hosts.empty()) return ports;
+  std::ofstream config(config_file(setup));
+  config << "<clickhouse><s3><use_environment_credentials>false</use_environment_credentials></"
+            "s3><remote_url_allow_hosts>";
+  for (const std::string& host : setup.hosts) {
+    config << "<host>" << host << "</host>";
+    const std::uint16_t port = Url::parse("http://" + host).value_or(Url()).port;
+    ports.push_back(port == 0 ? 443 : port);
+    if (port == 0) ports.push_back(80);
+  }
+  config << "</remote_url_allow_hosts></clickhouse>";
+  return ports;
+}
+
 std::vector<std::string> arguments_for(const Setup& setup, std::size_t channel) {
   std::vector<std::string> arguments = {
-      "--path=" + setup.work_folder.string(),
+      "--path=" + (setup.kept_folder.empty() ? setup.work_folder : setup.kept_folder).string(),
       // The killer finds a connection's query by this.
       fmt::format("--log_comment=channel{}", channel),
-      // Answers that standard SQL would give, where ClickHouse's defaults give 0, '' or a wrapped
-      // date.
-      "--join_use_nulls=1",
-      "--enable_extended_results_for_datetime_functions=1",
-      "--date_time_overflow_behavior=throw",
+      // For the forms that the guard does not spell out.
       "--union_default_mode=DISTINCT",
       "--except_default_mode=DISTINCT",
       "--intersect_default_mode=DISTINCT",
-      // With it, a window function over a limited GROUP BY sees only some of the groups.
-      "--optimize_trivial_group_by_limit_query=0",
       // Parsed JSON loses nulls, dotted keys and long numbers.
       "--input_format_parquet_enable_json_parsing=0",
       "--input_format_parquet_local_time_as_utc=0",
@@ -46,22 +63,25 @@ std::vector<std::string> arguments_for(const Setup& setup, std::size_t channel) 
       "--use_hive_partitioning=0",
       "--implicit_select=0",
       "--allow_introspection_functions=0",
-      "--print_pretty_type_names=0",
+
       "--fsync_metadata=0",
       // Each of these costs more than a small query does.
-      "--output_format_parallel_formatting=0",
+
       "--query_profiler_real_time_period_ns=0",
       "--query_profiler_cpu_time_period_ns=0",
-      // Room for all that the guard admits, and for its own probes of that.
-      "--max_query_size=4194304",
-      "--max_ast_elements=1000000",
-      "--max_expanded_ast_elements=5000000",
-      "--max_parser_depth=3000",
       fmt::format("--max_memory_usage={}", setup.memory_bytes),
       fmt::format("--max_bytes_before_external_group_by={}", setup.memory_bytes / 2),
       fmt::format("--max_bytes_before_external_sort={}", setup.memory_bytes / 2),
   };
-  if (channel >= kFirstReader) arguments.emplace_back("--readonly=1");
+  const auto add = [&](std::span<const clickhouse::Setting> group) {
+    for (const auto& [name, value] : group)
+      arguments.push_back(fmt::format("--{}={}", name, value));
+  };
+  add(clickhouse::kStandardAnswers);
+  add(clickhouse::kTuning);
+  if (!setup.hosts.empty()) arguments.push_back("--config-file=" + config_file(setup).string());
+  if (channel >= kFirstReader)
+    arguments.emplace_back(setup.allows_table_functions ? "--readonly=2" : "--readonly=1");
   return arguments;
 }
 
@@ -81,6 +101,7 @@ class Host {
   explicit Host(Setup setup) : setup_(std::move(setup)), chdb_(setup_.library) {
     // The first connection starts ClickHouse, which stops when the last one closes.
     first_ = connect(kLifeline);
+    if (!setup_.kept_folder.empty()) return;
     // The built-in default database takes an unknown table for the name of a file.
     first_->query("DROP DATABASE default", kResultFormat);
     first_->query("CREATE DATABASE default ENGINE = Atomic", kResultFormat);
@@ -178,7 +199,8 @@ void run_child() {
     fs::current_path(setup.tables_folder);
     setup.readable.push_back(setup.tables_folder);
     setup.readable.push_back(setup.library);
-    const Confinement confinement = confine(setup.readable, setup.work_folder);
+    const Confinement confinement =
+        confine({setup.readable, {setup.work_folder, setup.kept_folder}, allow_hosts(setup)});
     Host host(std::move(setup));
     for (std::size_t index = kKiller; index < kChannels; ++index) {
       std::thread([&host, index] { host.serve(index); }).detach();

@@ -15,6 +15,7 @@
 #include <cerrno>
 #include <memory>
 
+#include <sys/socket.h>
 #include "base/error.h"
 
 namespace assay::engine::embedded {
@@ -26,6 +27,12 @@ struct Ruleset {
   std::uint64_t network = 0;  // From ABI 4
   std::uint64_t scopes = 0;   // From ABI 6
 };
+struct PortRule {
+  std::uint64_t rights = 0;
+  std::uint64_t port = 0;
+};
+constexpr int kPortRule = 2;
+constexpr std::uint64_t kConnect = 2;
 constexpr std::uint64_t kTruncate = 1U << 14U;  // From ABI 3
 constexpr std::uint64_t kFirstAbiRights = (1U << 13U) - 1;
 constexpr std::uint64_t kBindAndConnect = 3;
@@ -61,9 +68,15 @@ constexpr auto kSystemPaths = std::to_array<const char*>({"/usr/lib/x86_64-linux
                                                           "/proc/self/status",
                                                           "/proc/self/task"});
 
+// For looking up a host, and trusting its certificate.
+constexpr auto kNetworkPaths = std::to_array<const char*>(
+    {"/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/nsswitch.conf", "/etc/gai.conf",
+     "/etc/ssl/certs", "/usr/share/ca-certificates", "/usr/local/share/ca-certificates",
+     "/etc/pki/tls/certs", "/etc/pki/ca-trust"});
+
 // A name that this libseccomp does not know is skipped.
 constexpr auto kDeniedCalls = std::to_array<const char*>(
-    {"socket", "socketpair", "connect", "bind", "listen", "accept", "accept4",
+    {"socketpair", "bind", "listen", "accept", "accept4",
      // Other programs
      "execve", "execveat", "fork", "vfork", "ptrace", "process_vm_readv", "process_vm_writev",
      "pidfd_open", "pidfd_getfd", "pidfd_send_signal", "tkill", "kcmp", "shmget", "shmat", "msgget",
@@ -91,7 +104,16 @@ void allow(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights
   }
 }
 
-int confine_files(std::span<const fs::path> readable, const fs::path& work_folder) {
+void allow_network(const Descriptor& ruleset, std::span<const std::uint16_t> ports, int abi) {
+  for (const char* path : kNetworkPaths) allow(ruleset, path, kRead);
+  for (const std::uint16_t port : abi >= 4 ? ports : ports.first(0)) {
+    const PortRule rule{kConnect, port};
+    if (syscall(SYS_landlock_add_rule, ruleset.get(), kPortRule, &rule, 0) != 0)
+      throw system_failure("let the engine connect");
+  }
+}
+
+int confine_files(const Grants& grants) {
   const auto abi = static_cast<int>(
       syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION));
   if (abi < 1) return 0;
@@ -105,16 +127,17 @@ int confine_files(std::span<const fs::path> readable, const fs::path& work_folde
   if (!ruleset) throw system_failure("set up Landlock");
 
   for (const char* path : kSystemPaths) allow(ruleset, path, kRead);
-  for (const fs::path& path : readable) allow(ruleset, path, kRead);
+  for (const fs::path& path : grants.readable) allow(ruleset, path, kRead);
   allow(ruleset, "/dev/null", handled.files & kFileRights);
-  allow(ruleset, work_folder, handled.files & ~kNeverGranted);
+  for (const fs::path& path : grants.writable) allow(ruleset, path, handled.files & ~kNeverGranted);
+  if (!grants.ports.empty()) allow_network(ruleset, grants.ports, abi);
   if (syscall(SYS_landlock_restrict_self, ruleset.get(), 0) != 0) {
     throw system_failure("turn on Landlock");
   }
   return abi;
 }
 
-bool confine_calls() {
+bool confine_calls(bool may_connect) {
   const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
                                                       seccomp_release);
   if (!filter) return false;
@@ -127,6 +150,12 @@ bool confine_calls() {
                is_whole;
   };
   for (const char* name : kDeniedCalls) deny(name, EPERM, {});
+  if (may_connect) {
+    deny("socket", EPERM, {{0, SCMP_CMP_LT, AF_INET, 0}});
+    deny("socket", EPERM, {{0, SCMP_CMP_GT, AF_INET6, 0}});
+  } else {
+    for (const char* name : {"socket", "connect"}) deny(name, EPERM, {});
+  }
   const auto self = static_cast<scmp_datum_t>(getpid());
   for (const char* name : {"kill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"}) {
     deny(name, EPERM, {{0, SCMP_CMP_NE, self, 0}});
@@ -157,10 +186,10 @@ Confinement Confinement::decode(std::string_view payload) {
   return {static_cast<unsigned char>(payload.at(0)), payload.at(1) != 0};
 }
 
-Confinement confine(std::span<const fs::path> readable, const fs::path& work_folder) {
+Confinement confine(const Grants& grants) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) throw system_failure("give up privileges");
-  const int abi = confine_files(readable, work_folder);
-  return {abi, confine_calls()};
+  const int abi = confine_files(grants);
+  return {abi, confine_calls(!grants.ports.empty())};
 }
 
 }  // namespace assay::engine::embedded

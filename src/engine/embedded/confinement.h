@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 
+#include <cstdint>
+#include <vector>
 #include "base/file.h"
 
 namespace assay::engine::embedded {
@@ -19,9 +21,14 @@ struct Confinement {
   static Confinement decode(std::string_view payload);
 };
 
-// Leaves this process able to read only system libraries and `readable`, to write only in
-// `work_folder`, and neither to open a socket nor to start or signal another program, as far as the
-// kernel allows. Call it before any thread starts. It cannot be undone.
-Confinement confine(std::span<const fs::path> readable, const fs::path& work_folder);
+struct Grants {
+  std::vector<fs::path> readable;  // Beside system libraries.
+  std::vector<fs::path> writable;
+  std::vector<std::uint16_t> ports;  // To connect to. With none, it can open no socket.
+};
+
+// Leaves this process only what is granted, and unable to start or signal another program, as far
+// as the kernel allows. Call it before any thread starts. It cannot be undone.
+Confinement confine(const Grants& grants);
 
 }  // namespace assay::engine::embedded

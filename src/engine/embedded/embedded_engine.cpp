@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/hash.h"
-#include "base/nearest.h"
+
 #include "base/text.h"
 #include "engine/clickhouse/dialect.h"
 #include "engine/embedded/file_catalog.h"
@@ -31,8 +31,8 @@ class EmbeddedEngine final : public Engine {
  public:
   explicit EmbeddedEngine(Options options)
       : options_(std::move(options)),
-        folder_(options_.work_root),
-        catalog_(options_.data, options_.hidden, folder_) {}
+        folder_(options_.launch.work_root),
+        catalog_(options_.data, options_.hidden, options_.scratch, folder_) {}
 
   std::string_view name() const override { return "embedded ClickHouse"; }
   const Dialect& dialect() const override { return clickhouse::dialect(); }
@@ -46,6 +46,10 @@ class EmbeddedEngine final : public Engine {
         if (!lost.is_innocent() || tries == kTries) throw;
       }
     }
+  }
+
+  std::string default_database(const Control& /*control*/) override {
+    return options_.scope.or_first(std::string(files::kTopDatabase));
   }
 
   std::vector<DatabaseSummary> databases(const Control& /*control*/) override {
@@ -169,23 +173,18 @@ class EmbeddedEngine final : public Engine {
 
   void check_database(const Listing& listing, const std::string& database) const {
     const std::vector<std::string> names = database_names(listing);
-    if (contains(names, database)) return;
-    throw Error(ErrorCode::kNotFound, fmt::format("There is no database {}.", abbreviate(database)),
-                nearest_hint(database, names));
+    if (!contains(names, database)) throw missing_database(database, names);
   }
 
-  Error missing_table(const Listing& listing, const TableName& wanted) const {
-    std::vector<std::string> choices;
-    std::vector<std::string> namesakes;
+  Error missing_from(const Listing& listing, const TableName& wanted) const {
+    std::vector<TableName> known;
     for (const auto& [name, source] : listing.tables) {
-      if (!options_.scope.permits(name.database)) continue;
-      choices.push_back(name.text());
-      if (equals_ignoring_case(name.table, wanted.table)) namesakes.push_back(name.text());
+      if (options_.scope.permits(name.database)) known.push_back(name);
     }
-    return {ErrorCode::kNotFound,
-            fmt::format("There is no table {}.", abbreviate(wanted.text(), 200)),
-            choices.empty() ? "No data files are served. Start assay with a file or folder."
-                            : nearest_hint(wanted.text(), namesakes.empty() ? choices : namesakes)};
+    const Error missing = missing_table(wanted, known);
+    return {missing.code(), missing.what(),
+            known.empty() ? "No data files are served. Start assay with a file or folder."
+                          : missing.hint()};
   }
 
   TableFiles load_tables(const Listing& listing, const Query& query, const Control& control) {
@@ -194,7 +193,7 @@ class EmbeddedEngine final : public Engine {
       if (sql::is_catalog_database(name.database)) continue;
       const auto found = listing.tables.find(name);
       if (found == listing.tables.end() || !options_.scope.permits(name.database)) {
-        throw missing_table(listing, name);
+        throw missing_from(listing, name);
       }
       const auto file = loaded[name] = catalog_.load(found->second, control);
       if (!file->problem.empty()) throw unreadable(*file);
@@ -234,22 +233,16 @@ class EmbeddedEngine final : public Engine {
     }
   }
 
-  std::vector<std::vector<std::string>> fetch(const Query& query, const Control& control) {
-    TextRows rows;
-    run(query, rows, control);
-    return rows.rows();
-  }
-
   // A process that is replaced lives on until its last query ends.
   std::shared_ptr<Instance> instance_for(const TableFiles& tables) {
     const std::scoped_lock lock(mutex_);
     const auto may_read = [this](const auto& table) { return instance_->may_read(*table.second); };
     if (!instance_ || !instance_->child().is_alive() || !std::ranges::all_of(tables, may_read)) {
-      Setup setup{.library = options_.library,
+      Setup setup{.library = options_.launch.library,
                   .work_folder = folder_.path() / random_id("process-"),
-                  .tables_folder = folder_.tables(),
-                  .memory_bytes = options_.memory_bytes};
-      instance_ = std::make_shared<Instance>(options_.program, std::move(setup),
+                  .tables_folder = folder_.subfolder("tables"),
+                  .memory_bytes = options_.launch.memory_bytes};
+      instance_ = std::make_shared<Instance>(options_.launch.program, std::move(setup),
                                              *catalog_.listing(), options_.scope);
     }
     return instance_;
@@ -313,7 +306,7 @@ class EmbeddedEngine final : public Engine {
       }
     };
     try {
-      child.read(request, sink, max_cell_bytes, control);
+      child.read(request, sink, {max_cell_bytes}, control);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kQueryFailed) throw;
       check_unchanged();

@@ -4,19 +4,18 @@
 #include <vector>
 
 #include "base/file.h"
+#include "engine/embedded/launch.h"
 #include "engine/engine.h"
 #include "sql/scope.h"
 
 namespace assay::engine::embedded {
 
 struct Options {
-  fs::path program;  // Started with kChildArgument to become the engine process.
-  fs::path library;  // libchdb.so
-  fs::path work_root;
+  Launch launch;
   std::vector<fs::path> data;    // Files and folders to serve.
   std::vector<fs::path> hidden;  // Folders never to serve.
+  fs::path scratch;              // The folder of the Parquet files that assay makes.
   sql::Scope scope;
-  std::int64_t memory_bytes = 0;  // For one query.
 };
 
 // ClickHouse in a confined child process, with the user's files as its tables. Nothing is read,

@@ -24,7 +24,7 @@ std::shared_ptr<const TableFile> current_result(const Loading& loading) {
 std::shared_ptr<const files::Listing> FileCatalog::listing() {
   const std::scoped_lock lock(mutex_);
   if (!listing_ || !listing_->is_current()) {
-    listing_ = std::make_shared<files::Listing>(files::list_files(roots_, hidden_));
+    listing_ = std::make_shared<files::Listing>(files::list_files(roots_, hidden_, scratch_));
     std::set<fs::path> listed;
     for (const auto& [name, source] : listing_->tables) listed.insert(source.path);
     std::erase_if(loadings_, [&](const auto& entry) { return !listed.contains(entry.first); });
@@ -39,7 +39,7 @@ std::shared_ptr<const TableFile> FileCatalog::loaded(const files::DataFile& sour
 }
 
 Loading FileCatalog::start_loading(const files::DataFile& source) {
-  const fs::path folder = folder_.tables();
+  const fs::path folder = folder_.subfolder("tables");
   const std::scoped_lock lock(mutex_);
   Loading& loading = loadings_[source.path];
   if (loading.valid() && (!is_done(loading) || current_result(loading))) return loading;

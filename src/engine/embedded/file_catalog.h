@@ -7,9 +7,9 @@
 #include <stop_token>
 #include <vector>
 
+#include "base/work_folder.h"
 #include "base/worker_pool.h"
 #include "engine/embedded/table_file.h"
-#include "engine/embedded/work_folder.h"
 #include "files/listing.h"
 
 namespace assay::engine::embedded {
@@ -17,8 +17,12 @@ namespace assay::engine::embedded {
 // The user's files as they are now. Thread-safe.
 class FileCatalog {
  public:
-  FileCatalog(std::vector<fs::path> roots, std::vector<fs::path> hidden, WorkFolder& folder)
-      : roots_(std::move(roots)), hidden_(std::move(hidden)), folder_(folder) {}
+  FileCatalog(std::vector<fs::path> roots, std::vector<fs::path> hidden, fs::path scratch,
+              WorkFolder& folder)
+      : roots_(std::move(roots)),
+        hidden_(std::move(hidden)),
+        scratch_(std::move(scratch)),
+        folder_(folder) {}
   ~FileCatalog() { closing_.request_stop(); }
 
   // The same object for as long as no file comes or goes.
@@ -37,6 +41,7 @@ class FileCatalog {
 
   std::vector<fs::path> roots_;
   std::vector<fs::path> hidden_;
+  fs::path scratch_;
   WorkFolder& folder_;
 
   std::mutex mutex_;

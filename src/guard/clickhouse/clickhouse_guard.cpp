@@ -9,6 +9,7 @@
 #include "guard/clickhouse/pitfalls.h"
 #include "guard/clickhouse/reach.h"
 #include "guard/clickhouse/repairs.h"
+#include "guard/clickhouse/user_functions.h"
 #include "sql/clickhouse_quoting.h"
 #include "sql/clickhouse_redaction.h"
 
@@ -38,16 +39,21 @@ bool looks_like_path(const TableName& name) {
 
 class ClickHouseGuard final : public Guard {
  public:
-  ClickHouseGuard(engine::Engine& engine, sql::Scope scope)
-      : engine_(engine), scope_(std::move(scope)) {}
+  ClickHouseGuard(engine::Engine& engine, sql::Scope scope, Options options)
+      : engine_(engine),
+        scope_(std::move(scope)),
+        options_(std::move(options)),
+        user_functions_(engine) {}
 
   Admission admit(std::string_view sql, const std::string& database,
                   const Control& control) override {
     const Statement written = read_statement(sql);
     // Repaired first, so that the verdict is on the very text that runs.
-    const std::optional<std::string> repaired = repair(written);
+    const std::optional<std::string> repaired = repair(written, !options_.keeps_server_answers);
     auto [admission, reach] =
         parse_statement(repaired ? read_statement(*repaired) : written, control);
+    if (options_.has_user_functions) follow_user_functions(reach, control);
+
     const auto qualified = [&](const TableName& name) {
       return TableName{name.database.empty() ? database : name.database, name.table};
     };
@@ -80,10 +86,43 @@ class ClickHouseGuard final : public Guard {
     return admission;
   }
 
+  void check_text(std::string_view sql) const override { read_statement(sql); }
+
  private:
   static bool describes_tables(const TableName& name) {
     return sql::is_catalog_database(name.database) &&
            (name.database != "system" || is_one_of(name.table, {"tables", "columns", "databases"}));
+  }
+
+  // The server puts a function's body in place of its call, so the statement reaches what that
+  // does.
+  void follow_user_functions(Reach& reach, const Control& control) {
+    std::set<std::string> followed(options_.allowed_functions.begin(),
+                                   options_.allowed_functions.end());
+    for (std::size_t known = 0; known != followed.size() + 1;) {
+      known = followed.size() + 1;
+      for (const auto& [name, lambda] : user_functions_.find(reach, control)) {
+        if (followed.insert(name).second) follow(name, lambda, reach, control);
+      }
+    }
+  }
+
+  void follow(const std::string& name, const std::string& lambda, Reach& reach,
+              const Control& control) {
+    try {
+      if (lambda.empty()) throw unreadable();
+      Reach inner = parse_statement(read_statement("SELECT " + lambda), control).reach;
+      reach.tables.merge(inner.tables);
+      reach.possible_tables.merge(inner.possible_tables);
+      reach.functions.merge(inner.functions);
+      reach.possible_functions.merge(inner.possible_functions);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotAllowed) throw;
+      throw Error(
+          error.code(),
+          fmt::format("The function {} reaches outside the served tables.", abbreviate(name)),
+          "Do without it. If it only reads, the operator can list it in ASSAY_ALLOWED_FUNCTIONS.");
+    }
   }
 
   Parse parse_statement(const Statement& statement, const Control& control) {
@@ -96,13 +135,13 @@ class ClickHouseGuard final : public Guard {
     if (statement.kind == StatementKind::kShow) {
       read_show(statement, root, parse.reach);
     } else {
-      walk_query(root, probe, parse.reach);
+      walk_query(root, probe, options_.table_functions, parse.reach);
     }
     if (root.contains_type("ColumnsApplyTransformer")) {
       const Probe revealing(statement, Probe::Apply::kReveal);
       const auto revealed = tree_of(revealing, statement, control);
       if (revealed->contains_type("ColumnsApplyTransformer")) throw unreadable();
-      walk_query(*revealed, revealing, parse.reach);
+      walk_query(*revealed, revealing, options_.table_functions, parse.reach);
     }
 
     Admission& admission = parse.admission;
@@ -169,6 +208,8 @@ class ClickHouseGuard final : public Guard {
 
   engine::Engine& engine_;
   sql::Scope scope_;
+  Options options_;
+  UserFunctions user_functions_;
   std::mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<const Node>> trees_;
   std::size_t cached_bytes_ = 0;
@@ -176,8 +217,8 @@ class ClickHouseGuard final : public Guard {
 
 }  // namespace
 
-std::unique_ptr<Guard> make_guard(engine::Engine& engine, sql::Scope scope) {
-  return std::make_unique<ClickHouseGuard>(engine, std::move(scope));
+std::unique_ptr<Guard> make_guard(engine::Engine& engine, sql::Scope scope, Options options) {
+  return std::make_unique<ClickHouseGuard>(engine, std::move(scope), std::move(options));
 }
 
 }  // namespace assay::guard::clickhouse

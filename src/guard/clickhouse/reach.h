@@ -17,10 +17,13 @@ struct Reach {
   std::set<std::string> listed_databases;
   bool lists_all_databases = false;
   std::set<std::string> functions;
+  // Each is a function that is passed by name, or else a column.
+  std::set<std::string> possible_functions;
 };
 
 // These add to `reach`, and throw for whatever no scope would permit.
-void walk_query(const Node& root, const Probe& probe, Reach& reach);
+void walk_query(const Node& root, const Probe& probe,
+                std::span<const std::string> further_table_functions, Reach& reach);
 // The tree of SHOW and EXISTS leaves out their names, so those come from the tokens.
 void read_show(const Statement& statement, const Node& root, Reach& reach);
 

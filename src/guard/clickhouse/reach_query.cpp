@@ -31,7 +31,8 @@ bool declares_expression(std::string_view structure) {
 
 class Walker {
  public:
-  Walker(const Probe& probe, Reach& reach) : probe_(probe), reach_(reach) {}
+  Walker(const Probe& probe, std::span<const std::string> further_table_functions, Reach& reach)
+      : probe_(probe), further_table_functions_(further_table_functions), reach_(reach) {}
 
   void statement(const Node& node) {
     const bool is_explain = node.type == "Explain";
@@ -140,6 +141,7 @@ class Walker {
     if (node.type != "Identifier") return;
     const std::string name = probe_.original(node.detail);
     if (reaches_outside(name)) use_function(name);
+    reach_.possible_functions.insert(name);
     if (names_table_first(name)) throw unnamed_table(name);
   }
 
@@ -181,7 +183,7 @@ class Walker {
 
   void table_function(const Node& node) {
     const std::string name = probe_.original(node.detail);
-    if (!is_self_contained_table_function(name)) {
+    if (!is_self_contained_table_function(name) && !contains(further_table_functions_, name)) {
       throw Error(ErrorCode::kNotAllowed,
                   fmt::format("The table function {} is not allowed.", abbreviate(name)),
                   std::string(kTableFunctionHint));
@@ -210,14 +212,16 @@ class Walker {
   }
 
   const Probe& probe_;
+  std::span<const std::string> further_table_functions_;
   Reach& reach_;
   CommonTables common_tables_;
 };
 
 }  // namespace
 
-void walk_query(const Node& root, const Probe& probe, Reach& reach) {
-  Walker(probe, reach).statement(root);
+void walk_query(const Node& root, const Probe& probe,
+                std::span<const std::string> further_table_functions, Reach& reach) {
+  Walker(probe, further_table_functions, reach).statement(root);
 }
 
 }  // namespace assay::guard::clickhouse

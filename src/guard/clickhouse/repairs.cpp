@@ -57,31 +57,6 @@ TableReference read_reference(const std::vector<Token>& tokens, std::size_t star
   return reference;
 }
 
-// Where each table of a FROM clause starts, and how deep in brackets.
-std::map<std::size_t, std::size_t> table_starts(const std::vector<Token>& tokens) {
-  struct Level {
-    bool is_query = false;
-    bool lists_tables = false;
-  };
-  std::vector<Level> levels = {{.is_query = true}};
-  std::map<std::size_t, std::size_t> starts;
-  Token previous;
-  for (Cursor cursor(tokens); !cursor.at_end();) {
-    const Token token = cursor.take();
-    if (nesting_change(token) > 0) levels.push_back({.is_query = cursor.peek().is("FROM")});
-    if (nesting_change(token) < 0) levels.pop_back();
-    Level& level = levels.back();
-    level.is_query = level.is_query || token.is("SELECT");
-    const bool leads_table =
-        (token.is("FROM") && level.is_query && !previous.is_any({"DISTINCT", "FILL"})) ||
-        (token.is("JOIN") && !previous.is("ARRAY")) || (token.is(",") && level.lists_tables);
-    level.lists_tables = leads_table || (level.lists_tables && !ends_tables(token));
-    if (leads_table && !cursor.at_end()) starts[cursor.position()] = levels.size();
-    previous = token;
-  }
-  return starts;
-}
-
 // Inside a subquery of its own, a table has no name and gets no LIMIT from outside.
 void isolate_tables(const std::vector<Token>& tokens, Insertions& insertions) {
   std::vector<TableReference> references;
@@ -161,12 +136,48 @@ void count_from_zero(const std::vector<Token>& tokens, Insertions& insertions) {
   }
 }
 
+void make_sets_distinct(const std::vector<Token>& tokens, Insertions& insertions) {
+  for (Cursor cursor(tokens); !cursor.at_end();) {
+    const Token token = cursor.take();
+    if (!token.is_any({"UNION", "EXCEPT", "INTERSECT"})) continue;
+    // "* EXCEPT (a)" and a column named `union` lead to no query.
+    while (cursor.accept("(")) continue;
+    if (cursor.peek().is_any({"SELECT", "WITH"}))
+      insertions.emplace(token.text.end(), " DISTINCT ");
+  }
+}
+
 }  // namespace
 
-std::optional<std::string> repair(const Statement& statement) {
+std::map<std::size_t, std::size_t> table_starts(const std::vector<Token>& tokens) {
+  struct Level {
+    bool is_query = false;
+    bool lists_tables = false;
+  };
+  std::vector<Level> levels = {{.is_query = true}};
+  std::map<std::size_t, std::size_t> starts;
+  Token previous;
+  for (Cursor cursor(tokens); !cursor.at_end();) {
+    const Token token = cursor.take();
+    if (nesting_change(token) > 0) levels.push_back({.is_query = cursor.peek().is("FROM")});
+    if (nesting_change(token) < 0) levels.pop_back();
+    Level& level = levels.back();
+    level.is_query = level.is_query || token.is("SELECT");
+    const bool leads_table =
+        (token.is("FROM") && level.is_query && !previous.is_any({"DISTINCT", "FILL"})) ||
+        (token.is("JOIN") && !previous.is("ARRAY")) || (token.is(",") && level.lists_tables);
+    level.lists_tables = leads_table || (level.lists_tables && !ends_tables(token));
+    if (leads_table && !cursor.at_end()) starts[cursor.position()] = levels.size();
+    previous = token;
+  }
+  return starts;
+}
+
+std::optional<std::string> repair(const Statement& statement, bool standardizes_sets) {
   Insertions insertions;
   isolate_tables(statement.tokens, insertions);
   count_from_zero(statement.tokens, insertions);
+  if (standardizes_sets) make_sets_distinct(statement.tokens, insertions);
   if (insertions.empty()) return std::nullopt;
   std::string sql;
   std::string_view rest = statement.text();

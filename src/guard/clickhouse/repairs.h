@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <map>
 #include "guard/clickhouse/statement.h"
 
 namespace assay::guard::clickhouse {
@@ -13,6 +14,10 @@ namespace assay::guard::clickhouse {
 // - A LIMIT is pushed into a joined numbers(), so that only its first values are joined.
 // - In a subquery on `t AS inner`, `t.x` is read from `inner` and not from the outer `t`.
 // - A correlated count() gives NULL where it should give 0.
-std::optional<std::string> repair(const Statement& statement);
+// - With `standardizes_sets`: a bare UNION is refused, and EXCEPT and INTERSECT keep repeated rows.
+std::optional<std::string> repair(const Statement& statement, bool standardizes_sets);
+
+// Where each table of a FROM clause starts, and how deep in brackets. They must be balanced.
+std::map<std::size_t, std::size_t> table_starts(const std::vector<Token>& tokens);
 
 }  // namespace assay::guard::clickhouse

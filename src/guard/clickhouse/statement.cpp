@@ -23,7 +23,7 @@ void check_token(const Token& token) {
               "Put a name that has accents or signs in double quotes, and text in single quotes.");
 }
 
-void check_clauses(const std::vector<Token>& tokens) {
+void check_clauses(const std::vector<Token>& tokens, StatementKind kind) {
   int depth = 0;
   for (Cursor cursor(tokens); !cursor.at_end();) {
     const Token token = cursor.take();
@@ -49,7 +49,9 @@ void check_clauses(const std::vector<Token>& tokens) {
       throw Error(ErrorCode::kNotReadOnly, "INTO OUTFILE would write a file.",
                   "Remove it: the rows come back in the reply.");
     }
-    if (token.is("SETTINGS") && next.is_name() && cursor.peek(1).is("=")) throw settings_refusal();
+    if (kind != StatementKind::kWrite && token.is("SETTINGS") && next.is_name() &&
+        cursor.peek(1).is("="))
+      throw settings_refusal();
   }
 }
 
@@ -58,19 +60,31 @@ StatementKind kind_of(const Token& first) {
   if (first.is("EXPLAIN")) return StatementKind::kExplain;
   if (first.is_any({"DESCRIBE", "DESC"})) return StatementKind::kDescribe;
   if (first.is_any({"SHOW", "EXISTS"})) return StatementKind::kShow;
-  // Every other start is refused; this list only picks the wording.
+
   if (first.is_any({"INSERT", "UPDATE",  "DELETE", "MERGE",    "REPLACE",  "CREATE",   "ALTER",
                     "DROP",   "UNDROP",  "RENAME", "EXCHANGE", "TRUNCATE", "OPTIMIZE", "ATTACH",
                     "DETACH", "GRANT",   "REVOKE", "SET",      "USE",      "SYSTEM",   "KILL",
                     "BACKUP", "RESTORE", "BEGIN",  "START",    "COMMIT",   "ROLLBACK", "COPY",
                     "CHECK",  "MOVE",    "WATCH",  "EXECUTE",  "CALL"})) {
-    throw write_refusal(to_upper(first.text));
+    return StatementKind::kWrite;
   }
   throw Error(
       ErrorCode::kInvalidSql,
       fmt::format("A statement cannot start with {}.",
                   first.kind == TokenKind::kString ? "a string" : abbreviate(first.text, 20)),
       "Start with SELECT, WITH, EXPLAIN, DESCRIBE or SHOW.");
+}
+
+Statement read_start(std::string_view sql) {
+  check_size(sql);
+  Statement statement{sql::clickhouse::tokenize(sql)};
+  std::vector<Token>& tokens = statement.tokens;
+  while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
+  if (tokens.empty())
+    throw Error(ErrorCode::kInvalidSql, "The SQL holds no statement.", "Send a SELECT.");
+  check_token(tokens.front());
+  statement.kind = kind_of(tokens.front());
+  return statement;
 }
 
 }  // namespace
@@ -91,15 +105,17 @@ bool Statement::accepts_limit() const {
 }
 
 Statement read_statement(std::string_view sql) {
-  check_size(sql);
-  Statement statement{sql::clickhouse::tokenize(sql)};
-  std::vector<Token>& tokens = statement.tokens;
-  while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
-  if (tokens.empty())
-    throw Error(ErrorCode::kInvalidSql, "The SQL holds no statement.", "Send a SELECT.");
-  check_token(tokens.front());
-  statement.kind = kind_of(tokens.front());
-  check_clauses(tokens);
+  Statement statement = read_start(sql);
+  if (statement.kind == StatementKind::kWrite)
+    throw write_refusal(to_upper(statement.tokens.front().text));
+  check_clauses(statement.tokens, statement.kind);
+  return statement;
+}
+
+std::optional<Statement> read_write(std::string_view sql) {
+  Statement statement = read_start(sql);
+  if (statement.kind != StatementKind::kWrite) return std::nullopt;
+  check_clauses(statement.tokens, statement.kind);
   return statement;
 }
 

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "guard/guard.h"
 #include "sql/clickhouse_lexer.h"
 
@@ -26,5 +27,9 @@ struct Statement {
 // The checks that must pass before the text may be shown to the engine's parser at all: there, a
 // second statement, an OUTFILE or a SETTINGS clause would take effect.
 Statement read_statement(std::string_view sql);
+
+// The same for one that starts as a write does, whose SETTINGS may be a table's. Nothing for
+// others.
+std::optional<Statement> read_write(std::string_view sql);
 
 }  // namespace assay::guard::clickhouse

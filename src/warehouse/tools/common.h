@@ -5,6 +5,9 @@
 #include <span>
 
 #include "mcp/tool.h"
+#include "warehouse/copies/file_sink.h"
+#include "warehouse/jobs.h"
+#include "warehouse/warehouse.h"
 
 namespace assay::warehouse {
 
@@ -29,6 +32,53 @@ template <class Arguments>
 mcp::Argument<Arguments> page_token_argument() {
   return {"page_token", &Arguments::page_token, "next_page_token from the previous reply."};
 }
+
+struct PageArguments {
+  std::string page_token;
+};
+
+// For a struct with the members sql, source, database and params.
+template <class Arguments>
+std::vector<mcp::Argument<Arguments>> statement_arguments(
+    std::vector<mcp::Argument<Arguments>> further = {}) {
+  using A = mcp::Argument<Arguments>;
+  further.insert(further.begin(), {A("sql", &Arguments::sql, "One read-only statement.").required(),
+                                   source_argument<Arguments>(), database_argument<Arguments>(),
+                                   A("params", &Arguments::params,
+                                     "Values for {name:Type} placeholders, by name.")});
+  return further;
+}
+
+template <class Arguments>
+QueryRequest request_of(const Arguments& arguments) {
+  return {arguments.sql, arguments.source, arguments.database, arguments.params};
+}
+
+template <class Arguments>
+mcp::Argument<Arguments> max_rows_argument(const Warehouse& warehouse) {
+  return mcp::Argument<Arguments>(
+             "max_rows", &Arguments::max_rows,
+             fmt::format("Most rows to return, up to {}.", warehouse.limits().max_rows))
+      .between(1, std::nullopt);
+}
+
+// These leave the SQL, its tables and its result's id in the call's audit line.
+Admitted admit(const Warehouse& warehouse, QueryRequest request, mcp::Call& call);
+json::Fields execute(const Warehouse& warehouse, QueryRequest request, std::size_t max_rows,
+                     mcp::Call& call);
+
+void note_receipt(const Receipt& receipt, mcp::Call& call);
+
+// The reply of a call that goes on in the background.
+json::Object start_job(Jobs& jobs, mcp::Call& call, Jobs::Work work);
+
+// The columns, types, row_count and warnings of a copy, as far as they fit, after `reply`'s own
+// fields.
+json::Object describe_copy(json::Object reply, const Copied& copied, std::size_t reply_bytes);
+
+// A page of a list that is sorted by each entry's `key`, as {name: [...], next_page_token}.
+json::Object page_of(std::string_view name, json::Array entries, std::string_view key,
+                     const std::string& page_token, std::size_t reply_bytes);
 
 // The bytes that are left for a reply's lists.
 class Room {

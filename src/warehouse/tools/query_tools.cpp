@@ -20,34 +20,8 @@ struct QueryArguments {
   std::int64_t max_rows = 100;
 };
 
-std::vector<Argument<QueryArguments>> statement_arguments() {
-  using A = Argument<QueryArguments>;
-  return {A("sql", &QueryArguments::sql, "One read-only statement.").required(),
-          source_argument<QueryArguments>(), database_argument<QueryArguments>(),
-          A("params", &QueryArguments::params, "Values for {name:Type} placeholders, by name.")};
-}
-
-Admitted admit(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
-  call.trail["sql"] = arguments.sql;
-  Admitted query = warehouse.admit(
-      {arguments.sql, arguments.source, arguments.database, arguments.params}, call.control);
-  call.trail["tables"] = json::strings(query.tables());
-  return query;
-}
-
-json::Fields execute(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
-  const Result result =
-      warehouse.execute(admit(warehouse, arguments, call), arguments.max_rows, call.caller);
-  call.trail["result_id"] = result.receipt.id;
-  return first_page(result, warehouse.limits().reply_bytes);
-}
-
 Tool execute_query(const Warehouse& warehouse) {
-  auto arguments = statement_arguments();
-  arguments.push_back(Argument<QueryArguments>("max_rows", &QueryArguments::max_rows,
-                                               fmt::format("Most rows to return, up to {}.",
-                                                           warehouse.limits().max_rows))
-                          .between(1, std::nullopt));
+  const std::string_view dialect = warehouse.common_dialect();
   return mcp::make_tool<QueryArguments>(
       {.name = "execute_query",
        .title = "Run a SQL query",
@@ -56,11 +30,15 @@ Tool execute_query(const Warehouse& warehouse) {
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description =
-           "Run one read-only ClickHouse SQL statement and get its rows, with a result_id that is "
-           "their receipt. Compute totals in SQL: when truncated is true, the rows are not the "
-           "whole "
-           "answer. Decimals and very large integers come as exact strings."},
-      std::move(arguments), std::bind_front(execute, std::cref(warehouse)));
+           fmt::format("Run one read-only {} and get its rows, with a result_id that is their "
+                       "receipt. Compute totals in SQL: when truncated is true, the rows are not "
+                       "the whole answer. Decimals and very large integers come as exact strings.",
+                       dialect.empty() ? "SQL statement, in its source's dialect,"
+                                       : std::string(dialect) + " SQL statement")},
+      statement_arguments<QueryArguments>({max_rows_argument<QueryArguments>(warehouse)}),
+      [&warehouse](const QueryArguments& arguments, Call& call) {
+        return execute(warehouse, request_of(arguments), arguments.max_rows, call);
+      });
 }
 
 struct SampleArguments {
@@ -92,9 +70,8 @@ Tool get_sample_data(const Warehouse& warehouse) {
         return execute(warehouse,
                        {.sql = dialect.with_limit("SELECT * FROM " + dialect.quote_table(table),
                                                   arguments.limit),
-                        .source = source.name,
-                        .max_rows = arguments.limit},
-                       call);
+                        .source = source.name},
+                       arguments.limit, call);
       });
 }
 
@@ -119,15 +96,14 @@ Tool get_result(const Warehouse& warehouse) {
        page_token_argument<ResultArguments>()},
       [&warehouse](const ResultArguments& arguments, Call& call) {
         const Result result = warehouse.receipts().load(arguments.result_id, call.caller);
-        call.trail = {{"sql", result.receipt.sql},
-                      {"tables", json::strings(result.receipt.tables)},
-                      {"result_id", result.receipt.id}};
+        note_receipt(result.receipt, call);
         return receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes);
       });
 }
 
 json::Object explain(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
-  const Result result = warehouse.explain(admit(warehouse, arguments, call), call.caller);
+  const Result result =
+      warehouse.explain(admit(warehouse, request_of(arguments), call), call.caller);
   const Receipt& receipt = result.receipt;
   call.trail["result_id"] = receipt.id;
   const std::size_t reply_bytes = warehouse.limits().reply_bytes;
@@ -161,7 +137,7 @@ Tool explain_query(const Warehouse& warehouse) {
        .risk = Risk::kReadOnly,
        .description = "Show the engine's execution plan for a SELECT, to see why it is slow or "
                       "what it would read."},
-      statement_arguments(), std::bind_front(explain, std::cref(warehouse)));
+      statement_arguments<QueryArguments>(), std::bind_front(explain, std::cref(warehouse)));
 }
 
 json::Object validate(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
@@ -172,7 +148,7 @@ json::Object validate(const Warehouse& warehouse, const QueryArguments& argument
                           {"tables", json::Array()},
                           {"reason", nullptr}};
   try {
-    const Admitted query = admit(warehouse, arguments, call);
+    const Admitted query = admit(warehouse, request_of(arguments), call);
     verdict["safe_select"] = true;
     verdict["tables"] = json::strings(query.tables());
     warehouse.dry_run(query);
@@ -200,7 +176,7 @@ Tool validate_sql(const Warehouse& warehouse) {
        .description = "Check a statement's syntax, safety, names and types without running it. "
                       "safe_select says "
                       "that the guard admits it, valid that it also resolves, and reason why not."},
-      statement_arguments(), std::bind_front(validate, std::cref(warehouse)));
+      statement_arguments<QueryArguments>(), std::bind_front(validate, std::cref(warehouse)));
 }
 
 }  // namespace

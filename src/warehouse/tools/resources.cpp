@@ -6,13 +6,15 @@ namespace {
 constexpr std::int64_t kOfferedResults = 1000;
 
 mcp::Blank table_blank(const Warehouse& warehouse) {
-  return {
-      .name = "table", .choices = [&warehouse](const mcp::Texts& filled, const mcp::Call& call) {
-        const Source& source = warehouse.source({});
-        const auto given = filled.find("database");
-        const std::string database = source.database(given == filled.end() ? "" : given->second);
-        return source.engine->tables(database, warehouse.timed(call.control)).names;
-      }};
+  return {.name = "table",
+          .choices = [&warehouse](const mcp::Texts& filled, const mcp::Call& call) {
+            const Source& source = warehouse.source({});
+            const auto given = filled.find("database");
+            const Control control = warehouse.timed(call.control);
+            const std::string database =
+                source.database(given == filled.end() ? "" : given->second, control);
+            return source.engine->tables(database, control).names;
+          }};
 }
 
 mcp::Blank result_blank(const Warehouse& warehouse) {

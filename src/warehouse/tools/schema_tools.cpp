@@ -14,6 +14,34 @@ using mcp::Tool;
 
 constexpr std::size_t kMaxPatternBytes = 256;
 
+Tool list_sources(const Warehouse& warehouse) {
+  return mcp::make_tool<mcp::NoArguments>(
+      {.name = "list_sources",
+       .title = "List data sources",
+       .toolset = "schema",
+       .listing = std::ranges::count(warehouse.sources(), true, &Source::is_listed) > 1
+                      ? Listing::kWithCore
+                      : Listing::kWithToolset,
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the database servers that the source argument can name, with each "
+                      "one's SQL dialect. One query reads one source."},
+      {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& /*call*/) {
+        json::Array sources;
+        for (const Source& source : warehouse.sources()) {
+          if (!source.is_listed) continue;
+          sources.push_back(json::Object{{"name", source.name},
+                                         {"engine", source.engine->name()},
+                                         {"dialect", source.engine->dialect().name()},
+                                         {"is_default", sources.empty()},
+                                         {"address", json::string_or_null(source.address)},
+                                         {"restricted_to", json::strings(source.scope.databases)}});
+        }
+        return json::Object{{"default_source", warehouse.source({}).name},
+                            {"sources", std::move(sources)}};
+      });
+}
+
 struct DatabaseArguments {
   std::string source;
   std::string page_token;
@@ -32,16 +60,16 @@ Error nothing_fits(std::size_t reply_bytes) {
 json::Object databases(const Warehouse& warehouse, const DatabaseArguments& arguments, Call& call) {
   const Source& source = warehouse.source(arguments.source);
   const std::size_t reply_bytes = warehouse.limits().reply_bytes;
+  const Control control = warehouse.timed(call.control);
   const std::string after = read_page_token(source.name, arguments.page_token);
   json::Object reply = {{"source", source.name},
-                        {"default_database", source.default_database},
+                        {"default_database", source.database({}, control)},
                         {"databases", json::Array()},
                         {"next_page_token", token_room(reply_bytes)}};
   Room room(reply_bytes, reply);
   reply["next_page_token"] = nullptr;
   std::string last;
-  for (const engine::DatabaseSummary& database :
-       source.engine->databases(warehouse.timed(call.control))) {
+  for (const engine::DatabaseSummary& database : source.engine->databases(control)) {
     if (database.name <= after) continue;
     if (!room.add(reply["databases"],
                   json::Object{{"name", database.name}, {"table_count", database.table_count}})) {
@@ -62,8 +90,8 @@ Tool list_databases(const Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description =
-           "List the databases that can be read, with how many tables each has. Start here."},
+       .description = "List the databases (PostgreSQL: schemas) that can be read, with how many "
+                      "tables each has. Start here."},
       {source_argument<DatabaseArguments>(), page_token_argument<DatabaseArguments>()},
       std::bind_front(databases, std::cref(warehouse)));
 }
@@ -121,6 +149,7 @@ json::Object table_entry(const std::string& database, const engine::TableSummary
                         {"total_rows", nullptr},
                         {"size", nullptr}};
   if (table.rows) entry["total_rows"] = *table.rows;
+  if (table.rows_is_estimate) entry["total_rows_is_estimate"] = true;
   if (table.bytes) entry["size"] = readable_size(*table.bytes);
   if (!table.problem.empty()) entry["problem"] = table.problem;
   return entry;
@@ -137,7 +166,7 @@ json::Array column_entries(const Source& source, const sql::TableName& table,
 json::Object tables(const Warehouse& warehouse, const TablesArguments& arguments, Call& call) {
   const Source& source = warehouse.source(arguments.source);
   const Control control = warehouse.timed(call.control);
-  const std::string database = source.database(arguments.database);
+  const std::string database = source.database(arguments.database, control);
   const std::string pattern = pattern_of(arguments);
   const std::string scope = join(std::array{source.name, database, pattern}, "\n");
   const std::string after = read_page_token(scope, arguments.page_token);
@@ -266,7 +295,7 @@ Tool describe_table(const Warehouse& warehouse) {
 }  // namespace
 
 void add_schema_tools(mcp::Registry& registry, const Warehouse& warehouse) {
-  for (const auto make : {list_databases, list_tables, describe_table})
+  for (const auto make : {list_sources, list_databases, list_tables, describe_table})
     registry.add(make(warehouse));
 }
 

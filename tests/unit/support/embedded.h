@@ -16,12 +16,10 @@ inline fs::path chdb_library() {
 inline std::unique_ptr<engine::Engine> make_engine(const TemporaryFolder& folder,
                                                    sql::Scope scope = {}) {
   make_private_folder(folder.path() / "data");
-  return engine::embedded::make_engine({.program = ASSAY_PROGRAM,
-                                        .library = chdb_library(),
-                                        .work_root = folder.path() / "home/engine",
-                                        .data = {folder.path() / "data"},
-                                        .scope = std::move(scope),
-                                        .memory_bytes = 1 << 30});
+  return engine::embedded::make_engine(
+      {.launch = {ASSAY_PROGRAM, chdb_library(), folder.path() / "home/engine", 1 << 30},
+       .data = {folder.path() / "data"},
+       .scope = std::move(scope)});
 }
 
 inline std::vector<std::vector<std::string>> fetch(engine::Engine& engine,

@@ -1,4 +1,4 @@
-#include "engine/embedded/work_folder.h"
+#include "base/work_folder.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 
-namespace assay::engine::embedded {
+namespace assay {
 namespace {
 
 Descriptor lock_folder(const fs::path& folder) {
@@ -15,16 +15,27 @@ Descriptor lock_folder(const fs::path& folder) {
   return lock;
 }
 
-// A folder's lock dies with its process.
 void remove_orphans(const fs::path& parent) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
-    const Descriptor folder(open(entry.path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (folder && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry, ignored);
+    if (entry.is_directory(ignored) && !WorkFolder::is_in_use(entry))
+      fs::remove_all(entry, ignored);
   }
 }
 
 }  // namespace
+
+// A folder's lock dies with its process.
+bool WorkFolder::is_in_use(const fs::path& folder) {
+  const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return opened ? flock(opened.get(), LOCK_SH | LOCK_NB) != 0 : errno != ENOENT;
+}
+
+fs::path WorkFolder::subfolder(std::string_view name) {
+  fs::path folder = path() / name;
+  make_private_folder(folder);
+  return folder;
+}
 
 WorkFolder::~WorkFolder() {
   std::error_code ignored;
@@ -39,11 +50,11 @@ fs::path WorkFolder::path() {
     const Descriptor turn = lock_folder(parent_);
     remove_orphans(parent_);
     const fs::path folder = parent_ / random_id("");
-    make_private_folder(folder / "tables");
+    make_private_folder(folder);
     lock_ = lock_folder(folder);
     path_ = folder;
   }
   return path_;
 }
 
-}  // namespace assay::engine::embedded
+}  // namespace assay

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-namespace assay::engine::embedded {
+namespace assay {
 
 // This process's own folder below `parent`, made on first need and removed at the end. Making it
 // also clears away those of processes that were killed. Thread-safe.
@@ -13,8 +13,10 @@ class WorkFolder {
   explicit WorkFolder(fs::path parent) : parent_(std::move(parent)) {}
   ~WorkFolder();
 
-  // Holds the files that the engine reads as tables.
-  fs::path tables() { return path() / "tables"; }
+  // Whether the process that made `folder` still lives.
+  static bool is_in_use(const fs::path& folder);
+
+  fs::path subfolder(std::string_view name);
   fs::path path();
 
  private:
@@ -24,4 +26,4 @@ class WorkFolder {
   Descriptor lock_;
 };
 
-}  // namespace assay::engine::embedded
+}  // namespace assay

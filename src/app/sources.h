@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "app/settings.h"
+#include "warehouse/copies/shelf.h"
+#include "warehouse/source.h"
+
+// From settings to databases. Nothing here connects. Each throws INVALID_ARGUMENT naming a setting.
+namespace assay::app {
+
+inline constexpr double kGibibyte = 1 << 30;
+
+engine::embedded::Launch engine_launch(const Settings& settings);
+
+// The default one comes first. `local` is always among them.
+std::vector<warehouse::Source> make_sources(const Settings& settings, store::Store& store);
+
+std::unique_ptr<warehouse::Shelf> make_shelf(const Settings& settings, store::Store& store,
+                                             warehouse::Copier copier);
+
+}  // namespace assay::app

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/file.h"
+
+namespace assay::engine::embedded {
+
+// What it takes to start an engine process.
+struct Launch {
+  fs::path program;  // Started with kChildArgument to become the engine process.
+  fs::path library;  // libchdb.so
+  fs::path work_root;
+  std::int64_t memory_bytes = 0;  // For one query.
+};
+
+}  // namespace assay::engine::embedded

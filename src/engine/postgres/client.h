@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/pool.h"
+#include "engine/engine.h"
+#include "engine/postgres/connection.h"
+#include "engine/postgres/type.h"
+
+namespace assay::engine::postgres {
+
+// Statements on pooled connections, each in a read-only transaction of its own. Nothing is set for
+// longer than that, so a transaction pooler may stand in between. Thread-safe.
+class Client {
+ public:
+  Client(Address address, std::size_t max_connections)
+      : address_(std::move(address)), pool_(max_connections) {}
+
+  const Address& address() const { return address_; }
+
+  void run(const Query& query, RowSink& sink, const Control& control);
+
+ private:
+  // A connection, and what the account's own settings were when it was made.
+  struct Session {
+    Session(const Address& address, const Control& control);
+    void queue_settings(const Query& query, const Control& control);
+
+    Connection connection;
+    std::string search_path;
+    std::int64_t statement_milliseconds = 0;
+    int money_scale = 2;
+    bool can_watch_client = false;
+    bool has_swollen = false;
+  };
+  using Lease = Pool<Session>::Lease;
+
+  void fill(Lease& lease, const Control& control) const;
+  static bool settle(Lease& lease);
+  void attempt(Lease& lease, const Query& query, Connection::Typing typing, RowSink& sink,
+               bool& has_begun, const Control& control);
+  bool read_rows(Session& session, const Query& query, RowSink& sink, bool& has_begun,
+                 const Control& control);
+  std::shared_ptr<const Type> type_of(std::uint32_t id, const Control& control);
+
+  Address address_;
+  Pool<Session> pool_;
+  TypeCatalog types_;
+};
+
+}  // namespace assay::engine::postgres

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/remote/client.h"
+
+namespace assay::engine::remote {
+
+// What assay would like of one query.
+struct Wishes {
+  bool may_write = false;
+  bool may_use_query_cache = false;
+  bool wants_standard_answers = false;
+  double seconds = 0;  // Infinite for no limit.
+  std::int64_t memory_bytes = 0;
+};
+
+// The settings that an account runs with, and which of them it may change. One that is locked to
+// readonly=1 may change none, so nothing here may be needed for a query to work.
+class Account {
+ public:
+  // Gives the rows that the constructor takes.
+  static std::string survey_sql();
+  explicit Account(const std::vector<std::vector<std::string>>& survey);
+
+  // Those of the wishes that it may have.
+  Settings settings_for(const Wishes& wishes) const;
+  // For each locked setting that can make a result partial or stale.
+  std::vector<std::string> hazards(bool may_use_query_cache) const;
+
+  bool is_read_only() const { return value_of("readonly") != "0"; }
+  bool can_have(const std::string& name, std::string_view value) const;
+  // Empty for a setting that this server lacks.
+  std::string value_of(const std::string& name) const;
+
+  const std::string& version() const { return version_; }
+  const std::string& time_zone() const { return time_zone_; }
+  const std::string& database() const { return database_; }
+
+ private:
+  struct Setting {
+    std::string value;
+    bool is_locked = false;
+    std::optional<double> least;
+    std::optional<double> most;
+  };
+
+  std::map<std::string, Setting> settings_;
+  std::string version_;
+  std::string time_zone_;
+  std::string database_;
+};
+
+}  // namespace assay::engine::remote

@@ -1,0 +1,153 @@
+#include "engine/remote/client.h"
+
+#include <fmt/core.h>
+
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/url.h"
+#include "engine/clickhouse/errors.h"
+#include "engine/clickhouse/row_binary.h"
+#include "engine/remote/response.h"
+
+namespace assay::engine::remote {
+namespace {
+
+using std::chrono::milliseconds;
+
+// A query that is told to stop gets this long, so that the call ends within a second.
+constexpr double kStopSeconds = 0.9;
+// Most that are told to stop are about to end anyway.
+constexpr milliseconds kFirstKillDelay(3);
+constexpr milliseconds kKillInterval(100);
+// The server's default http_max_field_value_size.
+constexpr std::size_t kMaxParameterBytes = 128 << 10;
+
+constexpr std::string_view kUnstopped =
+    "The query may still be running in ClickHouse: it could not be seen to stop. To kill its own "
+    "queries, the account needs SELECT on system.processes.";
+
+void add_field(std::string& target, std::string_view name, std::string_view value) {
+  target.append("&").append(percent_encode(name)).append("=").append(percent_encode(value));
+}
+
+bool refuses_setting(std::string_view text) {
+  return text.starts_with("Code: 452.") ||
+         (text.starts_with("Code: 164.") && text.find("setting") != std::string_view::npos);
+}
+
+}  // namespace
+
+http::Post Client::compose(const Query& query, const Settings& settings,
+                           std::string_view id) const {
+  http::Post post{.target = fmt::format("{}?query_id={}&default_format={}", endpoint_.path, id,
+                                        clickhouse::kResultFormat),
+                  .body = query.sql,
+                  .is_repeatable = !query.may_write};
+  if (!query.database.empty()) add_field(post.target, "database", query.database);
+  if (!endpoint_.role.empty()) add_field(post.target, "role", endpoint_.role);
+  for (const Parameter& setting : settings) add_field(post.target, setting.name, setting.text);
+  for (const Parameter& parameter : query.parameters) {
+    if (parameter.text.size() > kMaxParameterBytes) {
+      throw Error(
+          ErrorCode::kTooLarge,
+          fmt::format("The parameter {} is longer than the 128 KiB that a ClickHouse server takes.",
+                      parameter.name),
+          "Split it over several parameters or queries.");
+    }
+    add_field(post.target, "param_" + parameter.name, parameter.text);
+  }
+  if (endpoint_.signs_in_by_certificate()) {
+    post.headers = {"X-ClickHouse-User: " + endpoint_.user,
+                    "X-ClickHouse-SSL-Certificate-Auth: on"};
+  } else {
+    post.user = endpoint_.user;
+    post.password = endpoint_.password;
+  }
+  if (endpoint_.compresses.value_or(!is_loopback(endpoint_.server.host)))
+    post.headers.emplace_back("Accept-Encoding: zstd");
+  return post;
+}
+
+void Client::read(http::Connection& connection, const Query& query, RowSink& sink,
+                  const Control& control) const {
+  Response response(connection, endpoint_.server, control);
+  try {
+    clickhouse::ByteReader reader([&] { return response.next(); });
+    reader.at_end();
+    const std::string zone = connection.header("X-ClickHouse-Timezone");
+    clickhouse::Decoding decoding{query.max_cell_bytes};
+    if (query.has_client_times) decoding.client_zone = zone;
+    clickhouse::decode_rows(reader, sink, decoding);
+  } catch (const Exception& exception) {
+    if (refuses_setting(exception.text)) {
+      throw SettingRefused(ErrorCode::kNotAllowed,
+                           "The account may not change a setting that the query was sent with.");
+    }
+    clickhouse::throw_failure(exception.text, query.sql);
+  }
+}
+
+void Client::run(const Query& query, const Settings& settings, RowSink& sink,
+                 const Control& control, const fs::path& upload) {
+  const std::string id = random_id("assay-");
+  http::Post post = compose(query, settings, id);
+  if (!upload.empty()) {
+    add_field(post.target, "query", query.sql);
+    post.body_file = upload;
+  }
+  auto lease = pool_.acquire(control);
+  if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
+  lease.connection->start(std::move(post));
+  const auto settle = [&] {
+    if (stop(*lease.connection, id)) return true;
+    lease.connection.reset();
+    log::warn(fmt::format("{} Its id is {}.", kUnstopped, id));
+    return false;
+  };
+  try {
+    read(*lease.connection, query, sink, control);
+  } catch (const Error& error) {
+    if (!lease.connection->has_sent()) {
+      lease.connection.reset();
+      if (error.code() != ErrorCode::kTimeout) throw;
+      throw Error(
+          ErrorCode::kUnavailable,
+          fmt::format("Cannot connect to {} within the time limit.", endpoint_.server.address()),
+          "Check the host and port, and that the server is up. The next call tries again.");
+    }
+    if (settle()) throw;
+    throw Error(error.code(), fmt::format("{} {}", error.what(), kUnstopped), error.hint());
+  }
+  if (!settle()) sink.warn(std::string(kUnstopped));
+}
+
+// The end of its response is the proof that a query has stopped.
+bool Client::stop(http::Connection& connection, const std::string& id) {
+  if (connection.discard(kFirstKillDelay)) return true;
+  const Control patience = Control().with_timeout(kStopSeconds);
+  // Repeated, since a query that is still being read is not yet there to be killed, and a load
+  // balancer may send the KILL to another replica.
+  while (patience.seconds_left() > 0) {
+    const bool may_kill = kill(id, patience);
+    if (connection.discard(kKillInterval)) return true;
+    if (!may_kill) break;
+  }
+  return false;
+}
+
+bool Client::kill(const std::string& id, const Control& control) {
+  const Query statement{.sql = fmt::format("KILL QUERY WHERE query_id = '{}' ASYNC", id)};
+  auto lease = pool_.acquire_extra();
+  if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
+  try {
+    TextRows ignored;
+    lease.connection->start(compose(statement, {}, random_id("assay-")));
+    read(*lease.connection, statement, ignored, control);
+    return true;
+  } catch (const Error&) {
+    lease.connection.reset();
+    return false;
+  }
+}
+
+}  // namespace assay::engine::remote

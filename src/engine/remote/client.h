@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/pool.h"
+#include "engine/engine.h"
+#include "engine/remote/endpoint.h"
+
+namespace assay::engine::remote {
+
+using Settings = std::vector<Parameter>;
+
+// The server refused one of the settings that were sent.
+class SettingRefused : public Error {
+ public:
+  using Error::Error;
+};
+
+// Statements over ClickHouse's HTTP interface, on pooled connections. Thread-safe.
+class Client {
+ public:
+  Client(Endpoint endpoint, std::size_t max_connections)
+      : endpoint_(std::move(endpoint)), pool_(max_connections) {}
+
+  const Endpoint& endpoint() const { return endpoint_; }
+
+  // Each has an id of its own, by which it is killed if it is given up on.
+  // With `upload`, the statement is an INSERT and that file is its data.
+  void run(const Query& query, const Settings& settings, RowSink& sink, const Control& control,
+           const fs::path& upload = {});
+
+ private:
+  http::Post compose(const Query& query, const Settings& settings, std::string_view id) const;
+  void read(http::Connection& connection, const Query& query, RowSink& sink,
+            const Control& control) const;
+  bool stop(http::Connection& connection, const std::string& id);
+  bool kill(const std::string& id, const Control& control);
+
+  Endpoint endpoint_;
+  Pool<http::Connection> pool_;
+};
+
+}  // namespace assay::engine::remote

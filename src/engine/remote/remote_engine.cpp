@@ -1,0 +1,188 @@
+#include "engine/remote/remote_engine.h"
+
+#include <fmt/core.h>
+
+#include "base/recent.h"
+#include "engine/clickhouse/system_catalog.h"
+#include "engine/remote/account.h"
+#include "engine/zone_notice.h"
+#include "sql/clickhouse_lexer.h"
+#include "sql/clickhouse_quoting.h"
+
+namespace assay::engine::remote {
+namespace {
+
+using sql::clickhouse::Cursor;
+using sql::clickhouse::quote_string;
+
+constexpr double kAccountSeconds = 30;
+constexpr double kTableSeconds = 5;
+
+bool has_outer_join(std::string_view sql) {
+  const auto tokens = sql::clickhouse::tokenize(sql);
+  for (Cursor cursor(tokens); !cursor.at_end();) {
+    if (!cursor.take().is_any({"LEFT", "RIGHT", "FULL"})) continue;
+    while (cursor.accept_any({"OUTER", "ANY", "ALL", "ASOF"})) continue;
+    if (cursor.peek().is("JOIN")) return true;
+  }
+  return false;
+}
+
+// A line of SHOW GRANTS.
+bool grants_writing(std::string_view grant) {
+  const auto tokens = sql::clickhouse::tokenize(grant);
+  Cursor cursor(tokens);
+  if (!cursor.accept("GRANT")) return false;
+  while (!cursor.at_end() && !cursor.peek().is("ON")) {
+    const auto token = cursor.take();
+    if (token.is_any({"ALL", "INSERT", "ALTER", "DROP", "TRUNCATE", "CREATE"}) &&
+        !cursor.peek().is("TEMPORARY")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+class RemoteEngine final : public clickhouse::SystemCatalog {
+ public:
+  explicit RemoteEngine(Options options)
+      : SystemCatalog(options.scope),
+        options_(std::move(options)),
+        client_(options_.endpoint, options_.max_connections) {}
+
+  std::string_view name() const override { return "ClickHouse"; }
+
+  void run(const Query& query, RowSink& sink, const Control& control) override {
+    try {
+      try {
+        run_once(query, sink, control);
+      } catch (const SettingRefused&) {
+        // The account has changed since it was surveyed. Nothing has run.
+        account_.forget();
+        run_once(query, sink, control);
+      }
+    } catch (const UnknownColumn&) {
+      throw;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kUnavailable) account_.forget();
+      if (error.code() == ErrorCode::kNotFound && !query.may_write) check_names(query, control);
+      throw;
+    }
+  }
+
+  std::string default_database(const Control& control) override {
+    const std::string& given = options_.endpoint.database;
+    return scope().or_first(given.empty() ? account(control)->database() : given);
+  }
+
+  Status status(const Control& control) override {
+    account_.forget();
+    const auto known = account(control);
+    const bool can_write = !known->is_read_only() && has_write_grant(control);
+    Status status{.facts = {{"address", options_.endpoint.describe()},
+                            {"version", known->version()},
+                            {"time_zone", known->time_zone()},
+                            {"account_can_write", can_write}},
+                  .warnings = known->hazards(options_.endpoint.may_use_query_cache)};
+    if (can_write && !options_.allows_writes) {
+      status.warnings.emplace_back(
+          "The account can write. assay sends only reads, but the database should refuse writes "
+          "too: use an account with readonly=1 that is granted only SELECT.");
+    }
+    if (!may_kill(control)) {
+      status.warnings.emplace_back(
+          "The account cannot kill its own queries, so one that times out may run on. Run: GRANT "
+          "SELECT(query_id, user, query) ON system.processes TO " +
+          sql::clickhouse::quote_name(options_.endpoint.user));
+    }
+    const http::Server& server = options_.endpoint.server;
+    if (server.is_secure && !server.tls.verifies)
+      status.warnings.emplace_back("The server's TLS certificate is not checked.");
+    return status;
+  }
+
+ private:
+  std::shared_ptr<const Account> account(const Control& control) {
+    return account_.get({}, [&] {
+      TextRows survey;
+      client_.run({.sql = Account::survey_sql()}, {}, survey, control);
+      return std::make_shared<const Account>(survey.rows());
+    });
+  }
+
+  // A view runs with the settings of the query that reads it, and was written for the server's.
+  bool reads_view(const Query& query, const Control& control) {
+    return std::ranges::any_of(query.tables, [&](const sql::TableName& table) {
+      if (sql::is_catalog_database(table.database)) return false;
+      const std::string condition = fmt::format(
+          "database = {} AND name = {}", quote_string(table.database), quote_string(table.table));
+      return views_.get(condition, [&] {
+        return !fetch({.sql = "SELECT 1 FROM system.tables WHERE engine = 'View' AND " + condition},
+                      control)
+                    .empty();
+      });
+    });
+  }
+
+  void run_once(const Query& query, RowSink& sink, const Control& control) {
+    const auto known = account(control);
+    const bool is_callers = !query.database.empty();
+    const bool has_choice = is_callers && !options_.keeps_server_answers;
+    const Wishes wishes{
+        .may_write = query.may_write && options_.allows_writes,
+        .may_use_query_cache = query.is_select && options_.endpoint.may_use_query_cache,
+        .wants_standard_answers =
+            has_choice && known->can_have("join_use_nulls", "1") && !reads_view(query, control),
+        .seconds = control.seconds_left(),
+        .memory_bytes = options_.memory_bytes};
+    for (std::string& hazard : known->hazards(options_.endpoint.may_use_query_cache))
+      sink.warn(std::move(hazard));
+    if (has_choice && !wishes.wants_standard_answers && known->value_of("join_use_nulls") != "1" &&
+        has_outer_join(query.sql)) {
+      sink.warn(
+          "Here an outer join fills 0 or '' where no row matches, not NULL, so count(), avg(), "
+          "min() "
+          "and IS NULL take those for values. Select toNullable(column) in a subquery on the side "
+          "that may be missing.");
+    }
+    ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
+    client_.run(query, known->settings_for(wishes), noticing, control);
+  }
+
+  bool has_write_grant(const Control& control) {
+    const auto any_grant = [&](const char* statement) {
+      return std::ranges::any_of(fetch({.sql = statement}, control),
+                                 [](const auto& row) { return grants_writing(row.at(0)); });
+    };
+    try {
+      return any_grant("SHOW GRANTS FINAL");
+    } catch (const Error& error) {
+      // Servers before 24.9 cannot add in what the account's roles grant.
+      if (error.code() != ErrorCode::kInvalidSql) throw;
+      return any_grant("SHOW GRANTS");
+    }
+  }
+
+  bool may_kill(const Control& control) {
+    try {
+      fetch({.sql = "SELECT query_id, user, query FROM system.processes LIMIT 0"}, control);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotAllowed) throw;
+      return false;
+    }
+  }
+
+  Options options_;
+  Client client_;
+  Recent<std::shared_ptr<const Account>> account_{kAccountSeconds};
+  Recent<bool> views_{kTableSeconds};
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(Options options) {
+  return std::make_unique<RemoteEngine>(std::move(options));
+}
+
+}  // namespace assay::engine::remote

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/engine.h"
+#include "engine/remote/endpoint.h"
+#include "sql/scope.h"
+
+namespace assay::engine::remote {
+
+struct Options {
+  Endpoint endpoint;
+  sql::Scope scope;
+  std::size_t max_connections = 16;
+  std::int64_t memory_bytes = 0;  // For one query, where the account may set that.
+  bool allows_writes = false;     // For queries that are marked may_write.
+  // Whether outer joins and far dates give what the server's own settings say, without remark.
+  bool keeps_server_answers = false;
+};
+
+// A ClickHouse server or cluster, over HTTP(S). Nothing connects until it is needed.
+std::unique_ptr<Engine> make_engine(Options options);
+
+}  // namespace assay::engine::remote

@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include "base/finally.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "engine/remote/client.h"
+#include "sql/clickhouse_quoting.h"
+#include "warehouse/copies/shelf.h"
+#include "warehouse/copies/spool.h"
+
+namespace assay::warehouse {
+namespace {
+
+constexpr std::size_t kConnections = 4;
+
+class ClickHouseShelf final : public Shelf {
+ public:
+  ClickHouseShelf(engine::remote::Endpoint endpoint, std::string database, Copier copier)
+      : client_(std::move(endpoint), kConnections),
+        database_(std::move(database)),
+        copier_(std::move(copier)) {}
+
+  std::string place() const override {
+    return fmt::format("clickhouse://{}/{}", client_.endpoint().server.address(), database_);
+  }
+
+  Copied put(const std::string& name, const Admitted& query, bool replaces,
+             const Control& control) override {
+    WorkFolder folder(copier_.launch().work_root);
+    const fs::path file = folder.path() / "spool";
+    Spool spool(file, copier_.max_bytes());
+    Copied copied = Copier::fill(spool, query, control);
+
+    if (count_of(run("EXISTS DATABASE " + sql::clickhouse::quote_name(database_), control)) == 0)
+      run("CREATE DATABASE IF NOT EXISTS " + sql::clickhouse::quote_name(database_), control);
+    const std::string draft_name = random_id("_assay_draft_");
+    const std::string draft = quoted(draft_name);
+    const std::string select = spool.select_list(Spool::Target::kTable);
+    const Finally tidy([&] { drop_quietly(draft_name); });
+    run(fmt::format(
+            "CREATE TABLE {} ENGINE = MergeTree ORDER BY tuple() AS SELECT {} FROM null({})", draft,
+            select, spool.quoted_structure()),
+        control);
+    if (fs::file_size(file) > 0) {
+      run(fmt::format("INSERT INTO {} SELECT {} FROM input({}) FORMAT RowBinary", draft, select,
+                      spool.quoted_structure()),
+          control, file);
+    }
+    copied.row_count = count_of(run("SELECT count() FROM " + draft, control));
+    const bool exchanges = replaces && count_of(run("EXISTS TABLE " + quoted(name), control)) == 1;
+    run(exchanges ? fmt::format("EXCHANGE TABLES {} AND {}", draft, quoted(name))
+                  : fmt::format("RENAME TABLE {} TO {}", draft, quoted(name)),
+        control);
+    return copied;
+  }
+
+  void drop(const std::string& name, const Control& control) override {
+    run("DROP TABLE IF EXISTS " + quoted(name), control);
+  }
+
+ private:
+  std::string quoted(const std::string& name) const {
+    return sql::clickhouse::quote_table({database_, name});
+  }
+
+  std::vector<std::vector<std::string>> run(std::string sql, const Control& control,
+                                            const fs::path& upload = {}) {
+    engine::TextRows rows;
+    client_.run({.sql = std::move(sql), .may_write = true}, {}, rows, control, upload);
+    return rows.rows();
+  }
+
+  void drop_quietly(const std::string& name) {
+    constexpr double kSeconds = 5;
+    try {
+      drop(name, Control().with_timeout(kSeconds));
+    } catch (const std::exception& error) {
+      log::warn(fmt::format("The draft table {} may be left over. {}", quoted(name), error.what()));
+    }
+  }
+
+  engine::remote::Client client_;
+  std::string database_;
+  Copier copier_;
+};
+
+}  // namespace
+
+std::unique_ptr<Shelf> make_clickhouse_shelf(engine::remote::Endpoint endpoint,
+                                             std::string database, Copier copier) {
+  return std::make_unique<ClickHouseShelf>(std::move(endpoint), std::move(database),
+                                           std::move(copier));
+}
+
+}  // namespace assay::warehouse

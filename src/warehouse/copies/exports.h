@@ -1,0 +1,34 @@
+#pragma once
+
+#include "store/store.h"
+#include "warehouse/copies/copier.h"
+
+namespace assay::warehouse {
+
+struct Export {
+  enum class Format : std::uint8_t { kCsv, kParquet };
+
+  Copied content;
+  fs::path path;
+  std::uint64_t bytes = 0;
+  std::string sha256;
+  std::int64_t expires_at = 0;  // Unix milliseconds.
+};
+
+// Whole results as files in the store. A file appears only once it is complete. Thread-safe.
+class Exports {
+ public:
+  Exports(store::Store& store, Copier copier, std::int64_t kept_milliseconds)
+      : store_(store), copier_(std::move(copier)), kept_milliseconds_(kept_milliseconds) {}
+
+  // `label` starts the file's name.
+  Export make(const Admitted& query, Export::Format format, const std::string& label,
+              const Caller& owner, const Control& control);
+
+ private:
+  store::Store& store_;
+  Copier copier_;
+  std::int64_t kept_milliseconds_;
+};
+
+}  // namespace assay::warehouse

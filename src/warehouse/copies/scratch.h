@@ -1,0 +1,39 @@
+#pragma once
+
+#include "warehouse/copies/shelf.h"
+
+namespace assay::warehouse {
+
+// The tables that assay makes. Any caller may read them; only a table's maker, or an admin, may
+// replace or drop it. A table that assay has no record of making is never touched. Thread-safe.
+class Scratch {
+ public:
+  struct Table {
+    std::string name;
+    std::int64_t created_at = 0;
+    std::int64_t row_count = 0;
+    QueryRequest request;
+  };
+
+  // `reader` is the source in whose scope they are.
+  Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, const Source& reader)
+      : store_(store), shelf_(std::move(shelf)), reader_(reader) {}
+
+  const Source& reader() const { return reader_; }
+  sql::TableName name_of(const std::string& table) const { return {reader_.scope.scratch, table}; }
+
+  Copied create(const std::string& name, const Admitted& query, bool overwrites,
+                const Caller& owner, const Control& control);
+  void drop(const std::string& name, const Caller& caller, const Control& control);
+  // By name.
+  std::vector<Table> list();
+
+ private:
+  bool is_made(const std::string& name, const Caller& caller);
+
+  store::Store& store_;
+  std::unique_ptr<Shelf> shelf_;
+  const Source& reader_;
+};
+
+}  // namespace assay::warehouse

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/postgres/address.h"
+#include "engine/remote/endpoint.h"
+#include "store/store.h"
+#include "warehouse/copies/copier.h"
+
+namespace assay::warehouse {
+
+// Where scratch tables are kept. Thread-safe.
+class Shelf {
+ public:
+  virtual ~Shelf() = default;
+
+  // Tells one shelf from another, across restarts. It holds no secret.
+  virtual std::string place() const = 0;
+
+  // Readers see the old table or the whole new one. Unless it `replaces`, a table that is there is
+  // left alone, and this fails.
+  virtual Copied put(const std::string& name, const Admitted& query, bool replaces,
+                     const Control& control) = 0;
+  // One that is not there is no error.
+  virtual void drop(const std::string& name, const Control& control) = 0;
+};
+
+// The kind of the blobs that make_parquet_shelf() writes.
+inline constexpr std::string_view kScratchBlobs = "scratch";
+
+std::unique_ptr<Shelf> make_parquet_shelf(store::Store& store, Copier copier);
+// These write as an account of their own, and only in `database`.
+std::unique_ptr<Shelf> make_clickhouse_shelf(engine::remote::Endpoint endpoint,
+                                             std::string database, Copier copier);
+std::unique_ptr<Shelf> make_postgres_shelf(engine::postgres::Address address, std::string database,
+                                           Copier copier);
+
+}  // namespace assay::warehouse

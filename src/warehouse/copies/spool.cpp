@@ -1,0 +1,146 @@
+#include "warehouse/copies/spool.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include "base/binary.h"
+#include "base/text.h"
+#include "files/column_plan.h"
+#include "sql/clickhouse_lexer.h"
+#include "sql/clickhouse_quoting.h"
+
+namespace assay::warehouse {
+namespace {
+
+using engine::Shape;
+using sql::clickhouse::quote_string;
+
+constexpr int kMaxDecimalDigits = 76;
+
+std::string field_name(std::size_t index) {
+  return fmt::format("_assay_{}", index);
+}
+
+// `type` with String in place of each part that `target` cannot hold, or that other readers of
+// Parquet would take for raw bytes or a plain number.
+std::string storable_type(std::string_view type, Spool::Target target) {
+  const auto tokens = sql::clickhouse::tokenize(type);
+  std::string storable;
+  for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end();) {
+    const auto token = cursor.take();
+    const bool is_field_name = cursor.peek().is_name();
+    const bool is_mixed = token.is_any({"Variant", "Dynamic"});
+    const bool is_foreign =
+        is_mixed || token.is_any({"Int128", "UInt128", "Int256", "UInt256", "UUID", "IPv4", "IPv6",
+                                  "Enum8", "Enum16", "Time", "Time64", "JSON"});
+    if (is_field_name ||
+        !(token.is("Nothing") || (is_foreign && target == Spool::Target::kParquet)))
+      continue;
+    if (cursor.peek().is("(")) cursor.skip_brackets();
+    storable.append(type.begin(), token.text.begin())
+        .append(is_mixed ? "Nullable(String)" : "String");
+    type = {tokens[cursor.position() - 1].text.end(), type.end()};
+  }
+  return storable.append(type);
+}
+
+std::string storable(const std::string& field, const std::string& type, Spool::Target target) {
+  const std::string wanted = storable_type(type, target);
+  if (wanted != type) return fmt::format("CAST({}, {})", field, quote_string(wanted));
+  const bool is_string = is_one_of(type, {"String", "Nullable(String)", "LowCardinality(String)",
+                                          "LowCardinality(Nullable(String))"});
+  if (!is_string || target != Spool::Target::kParquet) return field;
+  // Parquet's strings must be UTF-8.
+  return fmt::format("if(isValidUTF8({0}), {0}, concat('0x', lower(hex({0}))))", field);
+}
+
+}  // namespace
+
+void Spool::Extent::add(Shape shape, const std::string& text) {
+  if (shape == Shape::kInteger) {
+    fits = fits && parse_number<std::int64_t>(text);
+  } else if (shape == Shape::kDecimal) {
+    const std::size_t point = std::min(text.find('.'), text.size());
+    whole_digits =
+        std::max(whole_digits, static_cast<int>(point) - (text.starts_with('-') ? 1 : 0));
+    scale = std::max(scale, static_cast<int>(text.size() - point) - 1);
+    fits = fits && is_digit(text.back()) && whole_digits + scale <= kMaxDecimalDigits;
+  } else if (shape == Shape::kDate || shape == Shape::kInstant || shape == Shape::kLocalTime) {
+    fits = fits && text >= "1900" && text < "2300" && text[4] == '-';
+  }
+}
+
+void Spool::begin(std::vector<engine::Column> columns) {
+  if (!columns.empty() && !columns.front().has_clickhouse_type) extents_.resize(columns.size());
+  FileSink::begin(std::move(columns));
+}
+
+void Spool::encode(std::span<const engine::Cell> cells, std::string& out) {
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    const engine::Cell& cell = cells[index];
+    out += cell.is_null() ? '\1' : '\0';
+    if (cell.is_null()) continue;
+    const Shape shape = columns()[index].shape;
+    const std::string text = shape == Shape::kNested ? cell.json : cell.text();
+    extents_.at(index).add(shape, text);
+    if (shape == Shape::kFloat) {
+      append_fixed(out,
+                   parse_number<double>(text).value_or(std::numeric_limits<double>::quiet_NaN()));
+    } else {
+      append_sized(out, text);
+    }
+  }
+}
+
+Copied Spool::finish() {
+  for (std::size_t index = 0; index < extents_.size(); ++index) {
+    if (extents_[index].fits) continue;
+    warn(
+        fmt::format("Column {} is kept as text: it has values, such as NaN, infinity or dates "
+                    "outside 1900 to 2299, that the engine's type cannot hold.",
+                    abbreviate(columns()[index].name)));
+  }
+  return FileSink::finish();
+}
+
+std::string Spool::quoted_structure() const {
+  std::vector<std::string> fields;
+  for (const engine::Column& column : columns()) {
+    const char* kept_as = column.shape == Shape::kFloat ? "Nullable(Float64)" : "Nullable(String)";
+    fields.push_back(field_name(fields.size()) + " " + (extents_.empty() ? column.type : kept_as));
+  }
+  return quote_string(join(fields, ", "));
+}
+
+std::string Spool::typed(std::size_t index) const {
+  std::string field = field_name(index);
+  const Extent& extent = extents_[index];
+  if (!extent.fits) return field;
+  switch (columns()[index].shape) {
+    case Shape::kBool: return fmt::format("CAST({} = 'true', 'Nullable(Bool)')", field);
+    case Shape::kInteger: return fmt::format("toInt64({})", field);
+    case Shape::kDecimal:
+      return fmt::format("toDecimal{}({}, {})",
+                         extent.whole_digits + extent.scale <= 38 ? 128 : 256, field, extent.scale);
+    case Shape::kDate: return fmt::format("toDate32({})", field);
+    case Shape::kInstant:
+      return fmt::format("toDateTime64(replaceOne({}, 'Z', ''), 6, 'UTC')", field);
+    case Shape::kLocalTime:
+      return fmt::format("toDateTime64({}, 6, {})", field, quote_string(files::kNoTimeZone));
+    default: return field;
+  }
+}
+
+std::string Spool::select_list(Target target) const {
+  std::vector<std::string> items;
+  for (const engine::Column& column : columns()) {
+    const std::size_t index = items.size();
+    items.push_back(fmt::format(
+        "{} AS {}",
+        extents_.empty() ? storable(field_name(index), column.type, target) : typed(index),
+        sql::clickhouse::quote_name(column.name)));
+  }
+  return join(items, ", ");
+}
+
+}  // namespace assay::warehouse

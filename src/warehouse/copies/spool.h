@@ -1,0 +1,43 @@
+#pragma once
+
+#include "warehouse/copies/file_sink.h"
+
+namespace assay::warehouse {
+
+// A result as a RowBinary file, with the SQL by which any ClickHouse reads it back exactly.
+// Another engine's values are kept as text, and typed by what was seen of them.
+class Spool final : public FileSink {
+ public:
+  using FileSink::FileSink;
+
+  void begin(std::vector<engine::Column> columns) override;
+  bool prefers_row_binary() const override { return true; }
+  void row_binary(std::string_view bytes) override { write(bytes); }
+  Copied finish() override;
+
+  // The rest is for after finish().
+
+  // The file's columns, as an SQL string for file() or input().
+  std::string quoted_structure() const;
+
+  enum class Target : std::uint8_t { kTable, kParquet };
+  // Gives the result's own columns from those.
+  std::string select_list(Target target) const;
+
+ private:
+  // What another engine's values needed.
+  struct Extent {
+    bool fits = true;
+    int whole_digits = 1;
+    int scale = 0;
+
+    void add(engine::Shape shape, const std::string& text);
+  };
+
+  void encode(std::span<const engine::Cell> cells, std::string& out) override;
+  std::string typed(std::size_t index) const;
+
+  std::vector<Extent> extents_;  // Empty for ClickHouse's own rows.
+};
+
+}  // namespace assay::warehouse

@@ -1,0 +1,77 @@
+#include "warehouse/tools/common.h"
+
+#include "base/page_token.h"
+#include "warehouse/page.h"
+
+namespace assay::warehouse {
+
+Admitted admit(const Warehouse& warehouse, QueryRequest request, mcp::Call& call) {
+  call.trail["sql"] = request.sql;
+  call.trail["source"] = warehouse.source(request.source).name;
+  Admitted query = warehouse.admit(std::move(request), call.control);
+  call.trail["tables"] = json::strings(query.tables());
+  return query;
+}
+
+json::Fields execute(const Warehouse& warehouse, QueryRequest request, std::size_t max_rows,
+                     mcp::Call& call) {
+  const Result result =
+      warehouse.execute(admit(warehouse, std::move(request), call), max_rows, call.caller);
+  call.trail["result_id"] = result.receipt.id;
+  return first_page(result, warehouse.limits().reply_bytes);
+}
+
+void note_receipt(const Receipt& receipt, mcp::Call& call) {
+  call.trail["sql"] = receipt.sql;
+  call.trail["source"] = receipt.source;
+  call.trail["tables"] = json::strings(receipt.tables);
+  call.trail["result_id"] = receipt.id;
+}
+
+json::Object start_job(Jobs& jobs, mcp::Call& call, Jobs::Work work) {
+  const Job job = jobs.start(call.caller, std::move(work));
+  call.trail["query_id"] = call.task_id = job.id;
+  return {{"query_id", job.id}, {"status", job.status_name()}};
+}
+
+json::Object describe_copy(json::Object reply, const Copied& copied, std::size_t reply_bytes) {
+  reply.insert({{"row_count", copied.row_count},
+                {"columns", json::Array()},
+                {"types", json::Array()},
+                {"warnings", json::Array()}});
+  Room room(reply_bytes, reply);
+  room.add_remarks(reply["warnings"], copied.warnings);
+  for (const engine::Column& column : copied.columns) {
+    if (room.add(reply["columns"], json::Value(column.name)) &&
+        room.add(reply["types"], json::Value(column.type)))
+      continue;
+    reply["warnings"].as_array().emplace_back(
+        fmt::format("The copy has {} columns. Not all fit this reply.", copied.columns.size()));
+    break;
+  }
+  return reply;
+}
+
+json::Object page_of(std::string_view name, json::Array entries, std::string_view key,
+                     const std::string& page_token, std::size_t reply_bytes) {
+  const std::string after = read_page_token(name, page_token);
+  constexpr std::size_t kTokenBytes = 150;
+  json::Object reply = {{name, json::Array()}, {"next_page_token", nullptr}};
+  Room room(reply_bytes - kTokenBytes, reply);
+  std::string last;
+  for (json::Value& entry : entries) {
+    std::string own(json::text_of(entry.at(key)));
+    if (own <= after) continue;
+    if (!room.add(reply[name], std::move(entry))) {
+      if (last.empty())
+        throw Error(ErrorCode::kTooLarge, "Not one entry fits a reply.",
+                    "Raise ASSAY_MAX_RESPONSE_BYTES.");
+      reply["next_page_token"] = make_page_token(name, last);
+      break;
+    }
+    last = std::move(own);
+  }
+  return reply;
+}
+
+}  // namespace assay::warehouse

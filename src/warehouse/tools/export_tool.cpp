@@ -1,0 +1,79 @@
+#include <cmath>
+#include "base/text.h"
+#include "base/time.h"
+#include "warehouse/copies/exports.h"
+#include "warehouse/names.h"
+#include "warehouse/tools/common.h"
+#include "warehouse/tools/tools.h"
+
+namespace assay::warehouse {
+namespace {
+
+using mcp::Argument;
+using mcp::Call;
+using mcp::Risk;
+
+struct ExportArguments {
+  std::string sql;
+  std::string source;
+  std::string database;
+  json::Object params;
+  std::string format = "csv";
+  std::string name = "export";
+  bool background = false;
+};
+
+json::Object export_query(const Warehouse& warehouse, Exports& exports, Jobs& jobs,
+                          const ExportArguments& arguments, Call& call) {
+  const std::string format = to_lower(arguments.format);
+  if (!is_one_of(format, {"csv", "parquet"}))
+    throw Error(ErrorCode::kInvalidArgument, "format must be csv or parquet.",
+                "Parquet keeps types; CSV opens in a spreadsheet.");
+  check_label("name", arguments.name);
+
+  Jobs::Work work = [&warehouse, &exports, format, name = arguments.name, caller = call.caller,
+                     query = admit(warehouse, request_of(arguments), call).under({})](
+                        const Control& control) {
+    const Stopwatch stopwatch;
+    const Export made =
+        exports.make(query, format == "csv" ? Export::Format::kCsv : Export::Format::kParquet, name,
+                     caller, warehouse.timed_for_background(control));
+    constexpr std::size_t kJobBytes = 200;
+    return json::Object{
+        {"export", describe_copy({{"path", made.path.string()},
+                                  {"format", format},
+                                  {"bytes", made.bytes},
+                                  {"sha256", made.sha256},
+                                  {"expires_at", format_instant(made.expires_at)},
+                                  {"elapsed_seconds", std::round(stopwatch.seconds() * 1e3) / 1e3}},
+                                 made.content, warehouse.limits().reply_bytes - kJobBytes)}};
+  };
+  if (arguments.background) return start_job(jobs, call, std::move(work));
+  json::Object reply = work(call.control).at("export").as_object();
+  call.trail["path"] = reply.at("path");
+  return reply;
+}
+
+}  // namespace
+
+void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Exports& exports,
+                     Jobs& jobs) {
+  using A = Argument<ExportArguments>;
+  registry.add(mcp::make_tool<ExportArguments>(
+      {.name = "export_query",
+       .title = "Export a whole result to a file",
+       .toolset = "export",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Write every row of a read-only query to a CSV or Parquet file on the "
+                      "server, and get its path. No row limit applies."},
+      statement_arguments<ExportArguments>(
+          {A("format", &ExportArguments::format, "csv or parquet."),
+           A("name", &ExportArguments::name,
+             "The start of the file's name: letters, digits and _."),
+           A("background", &ExportArguments::background,
+             "Return a query_id at once, for get_query_results.")}),
+      std::bind_front(export_query, std::cref(warehouse), std::ref(exports), std::ref(jobs))));
+}
+
+}  // namespace assay::warehouse

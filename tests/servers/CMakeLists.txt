@@ -1,0 +1,2 @@
+add_executable(clickhouse_server EXCLUDE_FROM_ALL clickhouse_server.cpp)
+target_link_libraries(clickhouse_server PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import { HOST, PASSWORD } from "./daemon.ts";
+
+export interface User {
+  /** The user's profile, such as `{ readonly: 2 }`. */
+  settings?: Record<string, string | number>;
+  /** Statements such as `GRANT SELECT ON shop.*`. Without them the user has all rights. */
+  grants?: string[];
+}
+
+const USERS: Record<string, User> = {
+  default: {},
+  admin: {},
+  reader: { settings: { readonly: 1 } },
+  narrow: { settings: { readonly: 1 }, grants: ["GRANT SELECT ON shop.*"] },
+};
+
+const EVERY_PROFILE = {
+  // As on a full server, `1 + 1` alone is no statement.
+  implicit_select: 0,
+  // A dead shard fails at once.
+  connections_with_failover_max_tries: 1,
+  connect_timeout_with_failover_ms: 500,
+};
+
+export function passwordOf(user: string): string {
+  return user === "default" ? "" : PASSWORD;
+}
+
+function element(name: string, ...children: string[]): string {
+  return `<${name}>${children.join("")}</${name}>`;
+}
+
+function leaf(name: string, value: string | number): string {
+  return element(name, String(value).replaceAll("&", "&amp;").replaceAll("<", "&lt;"));
+}
+
+function profileElement([name, { settings }]: [string, User]): string {
+  return element(name, ...Object.entries({ ...EVERY_PROFILE, ...settings }).map(([key, value]) => leaf(key, value)));
+}
+
+function userElement([name, { grants }]: [string, User]): string {
+  const password = passwordOf(name);
+  return element(
+    name,
+    password ? leaf("password_sha256_hex", createHash("sha256").update(password).digest("hex")) : leaf("password", ""),
+    leaf("profile", name),
+    grants ? element("grants", ...grants.map((grant) => leaf("query", grant))) : leaf("access_management", 1),
+  );
+}
+
+export function usersXml(more: Record<string, User> = {}): string {
+  const users = Object.entries({ ...USERS, ...more });
+  return element("clickhouse", element("profiles", ...users.map(profileElement)), element("users", ...users.map(userElement)));
+}
+
+export function serverXml(usersFile: string, shardPorts: number[], queryLog: boolean): string {
+  const shards = shardPorts.map((port) => element("shard", element("replica", leaf("host", HOST), leaf("port", port))));
+  return element(
+    "clickhouse",
+    leaf("users_config", usersFile),
+    shards.length > 0 ? element("remote_servers", element("pair", ...shards)) : "",
+    queryLog ? element("query_log", leaf("database", "system"), leaf("table", "query_log")) : "",
+  );
+}
