@@ -61,6 +61,21 @@ class RowSink {
   virtual void row_binary(std::string_view /*bytes*/) {}
 };
 
+// Passes a result on, for a sink that looks at part of it.
+class ForwardingSink : public RowSink {
+ public:
+  explicit ForwardingSink(RowSink& next) : next_(next) {}
+
+  void begin(std::vector<Column> columns) override { next_.begin(std::move(columns)); }
+  bool row(std::span<Cell> cells) override { return next_.row(cells); }
+  void warn(std::string warning) override { next_.warn(std::move(warning)); }
+  bool prefers_row_binary() const override { return next_.prefers_row_binary(); }
+  void row_binary(std::string_view bytes) override { next_.row_binary(bytes); }
+
+ private:
+  RowSink& next_;
+};
+
 // Keeps a whole result of assay's own, with each string unquoted and any other value as JSON.
 class TextRows final : public RowSink {
  public:

@@ -7,9 +7,9 @@ namespace assay::engine {
 
 // Passes a result on, with a warning when its instants are written in UTC while the database works
 // in another zone: midnight there can look like the day before.
-class ZoneNotice final : public RowSink {
+class ZoneNotice final : public ForwardingSink {
  public:
-  ZoneNotice(RowSink& sink, std::string zone) : sink_(sink), zone_(std::move(zone)) {}
+  ZoneNotice(RowSink& sink, std::string zone) : ForwardingSink(sink), zone_(std::move(zone)) {}
 
   void begin(std::vector<Column> columns) override {
     // A ClickHouse type that names its zone is written in that zone.
@@ -18,20 +18,15 @@ class ZoneNotice final : public RowSink {
     };
     if (!is_one_of(zone_, {"UTC", "Etc/UTC", "UCT", "GMT", "Etc/GMT", "Universal", "Zulu"}) &&
         std::ranges::any_of(columns, is_in_utc)) {
-      sink_.warn(
+      warn(
           "Instants are shown in UTC. The database cuts them into days and hours in its own "
           "zone, " +
           zone_ + ".");
     }
-    sink_.begin(std::move(columns));
+    ForwardingSink::begin(std::move(columns));
   }
-  bool row(std::span<Cell> cells) override { return sink_.row(cells); }
-  void warn(std::string warning) override { sink_.warn(std::move(warning)); }
-  bool prefers_row_binary() const override { return sink_.prefers_row_binary(); }
-  void row_binary(std::string_view bytes) override { sink_.row_binary(bytes); }
 
  private:
-  RowSink& sink_;
   std::string zone_;
 };
 

@@ -83,14 +83,14 @@ bool Collector::row(std::span<engine::Cell> cells) {
   fit(cells);
   std::string& rows = result_.rows;
   const std::size_t start = rows.size();
-  rows.resize(start + line_bytes(cells) + 2, ',');
+  rows.resize(start + std::max<std::size_t>(line_bytes(cells), 1) + 2, ',');
   char* end = &rows[start];
   *end = '[';
   for (std::size_t index = 0; index < cells.size(); ++index) {
     end = std::ranges::copy(cells[index].json, end + 1).out;
     if (cells[index].is_cut && cut_cells_++ == 0) first_cut_column_ = index;
   }
-  *end = ']';
+  rows[rows.size() - 2] = ']';
   rows.back() = '\n';
   ++receipt.row_count;
   return true;

@@ -32,6 +32,7 @@ export interface ClickHouse {
   /** HTTP. For HTTPS, which this server lacks, see tls_proxy.ts. */
   port: number;
   tcpPort: number;
+  dataFolder: string;
   /** As `admin` in `default` unless told otherwise. */
   url(user?: string, database?: string): string;
   /** Runs one statement, as `default` unless told otherwise, and gives the response's body. */
@@ -105,7 +106,7 @@ async function startServer(options: ClickHouseOptions, nativePort: number, shard
     await close();
     throw error;
   }
-  return { port, tcpPort, url, sql, stop, restart, close };
+  return { port, tcpPort, dataFolder: flags.path, url, sql, stop, restart, close };
 }
 
 /** A throwaway server on loopback ports. It ends with this process at the latest. */

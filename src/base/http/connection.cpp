@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include <cstdlib>
 #include "base/text.h"
 #include "base/url.h"
 
@@ -86,6 +87,10 @@ struct Connection::State {
     if (!tls.ca_certificate.empty()) {
       set(CURLOPT_CAINFO, tls.ca_certificate.c_str());
       set(CURLOPT_CAPATH, nullptr);
+    } else if (const char* file = secure_getenv("SSL_CERT_FILE");
+               file != nullptr && *file != '\0') {
+      // OpenSSL's own way to name the system's store, which libcurl passes over.
+      set(CURLOPT_CAINFO, file);
     }
     if (!tls.client_certificate.empty()) set(CURLOPT_SSLCERT, tls.client_certificate.c_str());
     if (!tls.client_key.empty()) set(CURLOPT_SSLKEY, tls.client_key.c_str());

@@ -78,6 +78,20 @@ std::int64_t checked_day(std::string_view text, const Type& type, std::string_vi
   return *day;
 }
 
+// It names the instant whatever the server's zone. ClickHouse knows it by its ten digits.
+std::string unix_time_text(Seconds moment, const Type& type) {
+  const bool is_negative = moment.whole < 0;
+  if (is_negative && moment.nanoseconds > 0) {
+    constexpr std::uint32_t kSecond = 1'000'000'000;
+    moment = {moment.whole + 1, kSecond - moment.nanoseconds};
+    // ClickHouse drops the sign of -0.5.
+    if (moment.whole == 0)
+      throw must_be("outside the last second of 1969, or written without a zone");
+  }
+  const std::string whole = fmt::format("{}{:010}", is_negative ? "-" : "", std::abs(moment.whole));
+  return type.is_signed ? fmt::format("{}.{:09}", whole, moment.nanoseconds) : whole;
+}
+
 std::string date_time_text(const std::string& text, const Type& type) {
   constexpr std::string_view kExample = "2025-06-10T03:15:00Z";
   constexpr std::int64_t kTenDigits = 1'000'000'000;
@@ -95,16 +109,7 @@ std::string date_time_text(const std::string& text, const Type& type) {
   Seconds moment = time->since_midnight;
   moment.whole += (day * kSecondsPerDay) - time->utc_offset.value_or(0);
   if (!type.is_signed && moment.whole < 0) throw must_be("no earlier than 1970-01-01T00:00:00Z");
-  // Unix time names the instant in any zone, but ClickHouse reads it only when long and positive.
-  constexpr std::int64_t kLeastUnixTime = 100'000;
-  if (time->utc_offset && moment.whole >= kLeastUnixTime) {
-    return type.scale == 0 ? std::to_string(moment.whole)
-                           : fmt::format("{}.{:09}", moment.whole, moment.nanoseconds);
-  }
-  if (time->utc_offset) {
-    moment.whole +=
-        type.zone.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(moment.whole))).offset;
-  }
+  if (time->utc_offset) return unix_time_text(moment, type);
   std::string local;
   write_date_time(local, moment);
   return replace_all(local, "T", " ");

@@ -84,7 +84,7 @@ constexpr auto kDeniedCalls = std::to_array<const char*>(
      // Changes to files that Landlock does not see
      "truncate", "chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown",
      "fchownat", "setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr",
-     "fremovexattr", "utime", "utimes", "futimesat", "utimensat", "open_by_handle_at",
+     "fremovexattr", "open_by_handle_at",
      // The kernel itself
      "io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "keyctl", "add_key", "request_key",
      "mount", "umount2", "pivot_root", "chroot", "unshare", "setns", "init_module", "finit_module",
@@ -150,6 +150,8 @@ bool confine_calls(bool may_connect) {
                is_whole;
   };
   for (const char* name : kDeniedCalls) deny(name, EPERM, {});
+  // A MergeTree stamps its parts, and fails if it may not. These succeed, and do nothing.
+  for (const char* name : {"utime", "utimes", "futimesat", "utimensat"}) deny(name, 0, {});
   if (may_connect) {
     deny("socket", EPERM, {{0, SCMP_CMP_LT, AF_INET, 0}});
     deny("socket", EPERM, {{0, SCMP_CMP_GT, AF_INET6, 0}});

@@ -49,7 +49,11 @@ class EmbeddedEngine final : public Engine {
   }
 
   std::string default_database(const Control& /*control*/) override {
-    return options_.scope.or_first(std::string(files::kTopDatabase));
+    std::string chosen = options_.scope.or_first(std::string(files::kTopDatabase));
+    if (chosen == files::kTopDatabase) return chosen;
+    // The scope may be meant for another source, while this one has only scratch tables.
+    const std::vector<std::string> present = database_names(*catalog_.listing());
+    return present.empty() || contains(present, chosen) ? chosen : present.front();
   }
 
   std::vector<DatabaseSummary> databases(const Control& /*control*/) override {

@@ -33,6 +33,8 @@ constexpr auto kWholeResults = std::to_array<clickhouse::Setting>({
 constexpr auto kPreferences = std::to_array<clickhouse::Setting>({
     {"cancel_http_readonly_queries_on_client_close", "1"},
     {"enable_http_compression", "1"},
+    {"query_cache_nondeterministic_function_handling", "ignore"},
+    {"query_cache_system_table_handling", "ignore"},
     {"http_write_exception_in_output_format", "0"},
     {"output_format_binary_encode_types_in_binary_format", "0"},
     {"output_format_binary_write_json_as_string", "0"},

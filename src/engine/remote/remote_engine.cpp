@@ -5,6 +5,7 @@
 #include "base/recent.h"
 #include "engine/clickhouse/system_catalog.h"
 #include "engine/remote/account.h"
+#include "engine/remote/clamp_notice.h"
 #include "engine/zone_notice.h"
 #include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
@@ -26,6 +27,14 @@ bool has_outer_join(std::string_view sql) {
     if (cursor.peek().is("JOIN")) return true;
   }
   return false;
+}
+
+bool narrows_dates(std::string_view sql) {
+  return std::ranges::any_of(sql::clickhouse::tokenize(sql), [](const auto& token) {
+    return token.text.starts_with("toStartOf") || token.text.starts_with("toLastDayOf") ||
+           token.is_any(
+               {"toDate", "toDateTime", "toMonday", "date_trunc", "dateTrunc", "Date", "DateTime"});
+  });
 }
 
 // A line of SHOW GRANTS.
@@ -105,7 +114,16 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
   std::shared_ptr<const Account> account(const Control& control) {
     return account_.get({}, [&] {
       TextRows survey;
-      client_.run({.sql = Account::survey_sql()}, {}, survey, control);
+      const Query query{.sql = Account::survey_sql()};
+      try {
+        client_.run(query, {}, survey, control);
+      } catch (const Error& error) {
+        // An account that caches by default refuses to read its settings that way.
+        if (error.code() != ErrorCode::kQueryFailed) throw;
+        client_.run(query,
+                    {{"enable_writes_to_query_cache", "0"}, {"enable_reads_from_query_cache", "0"}},
+                    survey, control);
+      }
       return std::make_shared<const Account>(survey.rows());
     });
   }
@@ -146,7 +164,10 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
           "that may be missing.");
     }
     ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
-    client_.run(query, known->settings_for(wishes), noticing, control);
+    ClampNotice clamping(noticing);
+    const bool may_clamp = has_choice && !wishes.wants_standard_answers && narrows_dates(query.sql);
+    client_.run(query, known->settings_for(wishes),
+                may_clamp ? static_cast<RowSink&>(clamping) : noticing, control);
   }
 
   bool has_write_grant(const Control& control) {

@@ -136,6 +136,25 @@ void count_from_zero(const std::vector<Token>& tokens, Insertions& insertions) {
   }
 }
 
+void group_all_rows(const std::vector<Token>& tokens, Insertions& insertions) {
+  if (std::ranges::none_of(tokens, [](const Token& token) { return token.is("OVER"); })) return;
+  // For each open bracket, whether it is in a GROUP BY.
+  std::vector<bool> is_grouping = {false};
+  for (std::size_t at = 1; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    const Token& before = tokens[at - 1];
+    if (nesting_change(before) > 0) is_grouping.push_back(false);
+    if (nesting_change(before) < 0) is_grouping.pop_back();
+    if (before.is("GROUP") && token.is("BY")) is_grouping.back() = true;
+    const bool is_operand =
+        before.is("BY") || (before.kind == TokenKind::kSymbol && nesting_change(before) >= 0);
+    if (!is_grouping.back() || is_operand) continue;
+    const bool is_limited = token.is_any({"WINDOW", "QUALIFY", "LIMIT"});
+    if (is_limited) insertions.emplace(token.text.begin(), " HAVING 1 ");
+    if (is_limited || token.is_any({"HAVING", "ORDER", "SELECT"})) is_grouping.back() = false;
+  }
+}
+
 void make_sets_distinct(const std::vector<Token>& tokens, Insertions& insertions) {
   for (Cursor cursor(tokens); !cursor.at_end();) {
     const Token token = cursor.take();
@@ -177,6 +196,7 @@ std::optional<std::string> repair(const Statement& statement, bool standardizes_
   Insertions insertions;
   isolate_tables(statement.tokens, insertions);
   count_from_zero(statement.tokens, insertions);
+  group_all_rows(statement.tokens, insertions);
   if (standardizes_sets) make_sets_distinct(statement.tokens, insertions);
   if (insertions.empty()) return std::nullopt;
   std::string sql;

@@ -14,6 +14,7 @@ namespace assay::guard::clickhouse {
 // - A LIMIT is pushed into a joined numbers(), so that only its first values are joined.
 // - In a subquery on `t AS inner`, `t.x` is read from `inner` and not from the outer `t`.
 // - A correlated count() gives NULL where it should give 0.
+// - GROUP BY stops at the LIMIT, so that a window function sees only some of the groups.
 // - With `standardizes_sets`: a bare UNION is refused, and EXCEPT and INTERSECT keep repeated rows.
 std::optional<std::string> repair(const Statement& statement, bool standardizes_sets);
 

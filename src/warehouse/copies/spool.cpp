@@ -122,11 +122,13 @@ std::string Spool::typed(std::size_t index) const {
     case Shape::kDecimal:
       return fmt::format("toDecimal{}({}, {})",
                          extent.whole_digits + extent.scale <= 38 ? 128 : 256, field, extent.scale);
-    case Shape::kDate: return fmt::format("toDate32({})", field);
+    case Shape::kDate:
+      return fmt::format("toDate32({})", field);
+      // The plain form fails on a NULL, and every other value has been seen to fit.
     case Shape::kInstant:
-      return fmt::format("toDateTime64(replaceOne({}, 'Z', ''), 6, 'UTC')", field);
+      return fmt::format("toDateTime64OrNull(replaceOne({}, 'Z', ''), 6, 'UTC')", field);
     case Shape::kLocalTime:
-      return fmt::format("toDateTime64({}, 6, {})", field, quote_string(files::kNoTimeZone));
+      return fmt::format("toDateTime64OrNull({}, 6, {})", field, quote_string(files::kNoTimeZone));
     default: return field;
   }
 }

@@ -147,6 +147,13 @@ export class Server {
     return payload;
   }
 
+  /** For a success that has an `error` field of its own. */
+  async background(name: string, args: unknown) {
+    const result = await this.result("tools/call", { name, arguments: args });
+    assert.equal(result.isError, false, result.content[0].text);
+    return payloadOf(result);
+  }
+
   async failure(name: string, args: unknown = {}) {
     const payload = await this.attempt(name, args);
     assert.ok(

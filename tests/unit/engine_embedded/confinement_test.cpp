@@ -101,7 +101,7 @@ TEST(Confine, DeniesTheCallsThatSqlCannotReach) {
   const auto attempt = [&](const std::function<long()>& call) {
     const pid_t process = fork();
     if (process == 0) {
-      if (!confine(std::array{served}, folder.path() / "work").is_complete()) _exit(2);
+      if (!confine({{served}, {folder.path() / "work"}}).is_complete()) _exit(2);
       _exit(call() < 0 && (errno == EPERM || errno == EACCES) ? 1 : 0);
     }
     int status = 0;
