@@ -14,7 +14,11 @@ export interface Source {
 
 export const clickHouseSource: Source = {
   name: "ClickHouse",
-  start: startClickHouse,
+  async start() {
+    const server = await startClickHouse();
+    // Toolbox cannot send a password that has signs in it.
+    return { ...server, url: () => server.url("default") };
+  },
   setUp: [
     "CREATE TABLE orders (id Int32, name String, ratio Float64, amount Decimal(12, 2), day Date, seen DateTime) ENGINE = MergeTree ORDER BY id",
     "INSERT INTO orders SELECT number, concat('customer ', toString(number)), number / 7, toDecimal64(number, 2) / 4, " +

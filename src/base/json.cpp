@@ -6,6 +6,9 @@
 #include <charconv>
 #include <cmath>
 
+#include <bit>
+#include <cstring>
+#include "base/binary.h"
 #include "base/text.h"
 
 namespace assay::json {
@@ -39,6 +42,40 @@ void write_any_float(std::string& out, Float number) {
 
 bool needs_care(char c) {
   return !is_ascii(c) || c < ' ';
+}
+
+constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
+
+// How many bytes at the front of `text`, up to eight, stand in a JSON string as they are.
+std::size_t plain_bytes(std::string_view text) {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  const auto word = load_fixed<std::uint64_t>(text);
+  // A subtraction sets the top bit of the first byte that is too small, or that matches.
+  const std::uint64_t marks = word | (word - (kOnes * ' ')) | ((word ^ (kOnes * '"')) - kOnes) |
+                              ((word ^ (kOnes * '\\')) - kOnes);
+  return static_cast<std::size_t>(std::countr_zero(marks & (kOnes << 7U))) / 8;
+}
+
+// Copies `text` up to a byte that needs care. Every reply's rows pass through here, with a quote
+// every few bytes. Returns how many bytes it read and wrote; it may scribble on eight more.
+std::pair<std::size_t, std::size_t> escape_plain(std::string_view text, char* target) {
+  std::string_view rest = text;
+  char* end = target;
+  while (!rest.empty()) {
+    if (rest.size() >= kWordBytes) {
+      const std::size_t plain = plain_bytes(rest);
+      std::memcpy(end, rest.data(), kWordBytes);
+      end += plain;
+      rest.remove_prefix(plain);
+      if (plain == kWordBytes) continue;
+    }
+    const char c = rest.front();
+    if (needs_care(c)) break;
+    if (c == '"' || c == '\\') *end++ = '\\';
+    *end++ = c;
+    rest.remove_prefix(1);
+  }
+  return {text.size() - rest.size(), end - target};
 }
 
 // Writes the character at the front of `text` and returns its length.
@@ -121,19 +158,10 @@ std::string write_indented(const Value& value) {
 void write_string(std::string& out, std::string_view text) {
   out += '"';
   while (!text.empty()) {
-    // JSON inside a string has a quote every few bytes, so those are escaped in bulk.
-    std::array<char, 512> buffer;
-    char* end = buffer.data();
-    const std::string_view part = text.substr(0, buffer.size() / 2);
-    std::size_t taken = 0;
-    for (const char c : part) {
-      if (needs_care(c)) break;
-      *end = '\\';
-      end += c == '"' || c == '\\' ? 1 : 0;
-      *end++ = c;
-      ++taken;
-    }
-    out.append(buffer.data(), end - buffer.data());
+    std::array<char, 1024> buffer;
+    const std::string_view part = text.substr(0, (buffer.size() / 2) - kWordBytes);
+    const auto [taken, written] = escape_plain(part, buffer.data());
+    out.append(buffer.data(), written);
     text.remove_prefix(taken);
     if (taken < part.size()) text.remove_prefix(write_special(out, text));
   }

@@ -60,7 +60,7 @@ for (const { name, make, revision } of CLIENTS) {
       if (revision) assert.equal(client.getNegotiatedProtocolVersion(), revision);
       const { name, version } = client.getServerVersion();
       assert.equal(`${name} ${version}\n`, box.run(["--version"]).stdout);
-      assert.equal(client.getInstructions(), content("instructions.md"));
+      assert.equal(client.getInstructions(), content("instructions.md").replace("{{dialect}}", "ClickHouse SQL"));
       assert.deepEqual(client.getServerCapabilities(), {
         tools: {},
         prompts: {},
@@ -101,7 +101,7 @@ for (const { name, make, revision } of CLIENTS) {
 
     await t.test("resources", async () => {
       const uris = (await client.listResources()).resources.map((resource) => resource.uri);
-      assert.deepEqual(uris, ["assay://guides/overview", "assay://guides/sql"]);
+      assert.deepEqual(uris, ["overview", "sql", "postgres"].map((topic) => `assay://guides/${topic}`));
       assert.deepEqual((await client.readResource({ uri: uris[1] })).contents, [
         { uri: uris[1], mimeType: "text/markdown", text: content("guides/sql.md") },
       ]);

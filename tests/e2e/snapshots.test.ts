@@ -6,19 +6,22 @@ import { test } from "node:test";
 import { breakingChanges } from "./support/compatibility.ts";
 import { REPOSITORY, Sandbox, serve } from "./support/sandbox.ts";
 
-const SNAPSHOT = path.join(REPOSITORY, "tests/e2e/snapshots/assay.json");
+const PROFILES = {
+  assay: { ASSAY_TOOLSETS: "all" },
+  clickhouse: { ASSAY_PROFILE: "clickhouse", CLICKHOUSE_HOST: "127.0.0.1", CHDB_ENABLED: "true" },
+};
 
-function readSnapshot() {
-  return JSON.parse(fs.readFileSync(SNAPSHOT, "utf8"));
+for (const [profile, env] of Object.entries(PROFILES)) {
+  const file = path.join(REPOSITORY, `tests/e2e/snapshots/${profile}.json`);
+  const readSnapshot = () => JSON.parse(fs.readFileSync(file, "utf8"));
+
+  test(`${profile}: the tools match their snapshot (ASSAY_UPDATE_SNAPSHOTS=1 refreshes it)`, async (t) => {
+    const { tools } = await (await serve(t, {}, env)).result("tools/list");
+    assert.deepEqual(breakingChanges(readSnapshot(), tools), []);
+    if (process.env.ASSAY_UPDATE_SNAPSHOTS === "1") fs.writeFileSync(file, JSON.stringify(tools, null, 2) + "\n");
+    assert.deepEqual(tools, readSnapshot());
+  });
 }
-
-test("the tools match their snapshot (ASSAY_UPDATE_SNAPSHOTS=1 refreshes it)", async (t) => {
-  const { tools } = await (await serve(t, {}, { ASSAY_TOOLSETS: "all" })).result("tools/list");
-  assert.deepEqual(breakingChanges(readSnapshot(), tools), []);
-  if (process.env.ASSAY_UPDATE_SNAPSHOTS === "1")
-    fs.writeFileSync(SNAPSHOT, JSON.stringify(tools, null, 2) + "\n");
-  assert.deepEqual(tools, readSnapshot());
-});
 
 test("a refresh refuses what would break callers, and nothing else", () => {
   const tool = (properties: object, required?: string[]) => ({

@@ -236,13 +236,14 @@ test("system_status", async (t) => {
         name: "local",
         engine: "embedded ClickHouse",
         default_database: "default",
+        warnings: [],
         tables: 2,
         tables_not_yet_read: 0,
         state: "starts on first need",
       },
     ],
-    store: { format_version: 1, results: 0, result_bytes: 0 },
-    limits: { query_timeout_seconds: 12.5, max_rows: 10000, max_response_bytes: 40000 },
+    store: { format_version: 2, results: 0, result_bytes: 0 },
+    limits: { query_timeout_seconds: 12.5, background_timeout_seconds: 3600, max_rows: 10000, max_response_bytes: 40000 },
     problems: [],
   });
 
@@ -262,7 +263,7 @@ test("get_help", async (t) => {
   const server = await serve(t, {}, { ASSAY_TOOLSETS: "all" });
   const guide = async (topic: string) =>
     (await server.result("resources/read", { uri: `assay://guides/${topic}` })).contents[0].text;
-  const topics = ["overview", "sql"];
+  const topics = ["overview", "sql", "postgres"];
   const { tools, ...overview } = await server.call("get_help");
   assert.deepEqual(overview, { topic: "overview", guide: await guide("overview"), topics });
   assert.deepEqual(namesOf(tools), namesOf((await server.result("tools/list")).tools));

@@ -55,8 +55,8 @@ test("ASSAY_TOOLSETS chooses what is listed", async (t) => {
   const box = new Sandbox(t);
   const names = async (ASSAY_TOOLSETS: string) =>
     namesOf(await listed(await box.serve({ ASSAY_TOOLSETS })));
-  assert.deepEqual(await names("schema"), [...SCHEMA, ...ALWAYS]);
-  assert.deepEqual(await names("Server, query"), [...QUERY, ...SERVER, ...ALWAYS]);
+  assert.deepEqual(await names("schema"), ["list_sources", ...SCHEMA, ...ALWAYS]);
+  assert.deepEqual(await names("Server, query"), [...QUERY, "run_sql_multi", ...SERVER, ...ALWAYS]);
   assert.deepEqual(await names("tools"), ALWAYS);
 });
 

@@ -2,13 +2,12 @@
 
 #include "base/pool.h"
 #include "engine/engine.h"
-#include "engine/postgres/connection.h"
+#include "engine/postgres/session.h"
 #include "engine/postgres/type.h"
 
 namespace assay::engine::postgres {
 
-// Statements on pooled connections, each in a read-only transaction of its own. Nothing is set for
-// longer than that, so a transaction pooler may stand in between. Thread-safe.
+// Statements on pooled connections, each in a read-only transaction of its own. Thread-safe.
 class Client {
  public:
   Client(Address address, std::size_t max_connections)
@@ -19,18 +18,6 @@ class Client {
   void run(const Query& query, RowSink& sink, const Control& control);
 
  private:
-  // A connection, and what the account's own settings were when it was made.
-  struct Session {
-    Session(const Address& address, const Control& control);
-    void queue_settings(const Query& query, const Control& control);
-
-    Connection connection;
-    std::string search_path;
-    std::int64_t statement_milliseconds = 0;
-    int money_scale = 2;
-    bool can_watch_client = false;
-    bool has_swollen = false;
-  };
   using Lease = Pool<Session>::Lease;
 
   void fill(Lease& lease, const Control& control) const;

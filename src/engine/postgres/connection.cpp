@@ -199,6 +199,10 @@ bool Connection::is_stale() const {
   return watched.fd < 0 || poll(&watched, 1, 0) != 0;
 }
 
+int Connection::process_id() const {
+  return PQbackendPID(handle_.get());
+}
+
 std::string Connection::reported(const char* setting) const {
   const char* value = PQparameterStatus(handle_.get(), setting);
   return value == nullptr ? "" : value;

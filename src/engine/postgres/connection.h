@@ -55,6 +55,7 @@ class Connection {
   // Whether the server has closed it, or said that it will, while it lay unused.
   bool is_stale() const;
   std::string reported(const char* setting) const;
+  int process_id() const;
 
  private:
   bool await(std::chrono::milliseconds patience);
