@@ -7,7 +7,9 @@
 
 #include <cmath>
 
+#include <sys/stat.h>
 #include "audit/redaction.h"
+#include "base/finally.h"
 #include "base/hash.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -64,33 +66,47 @@ json::Object entry_for(const mcp::CallRecord& record, const std::string& timesta
 }
 
 // A crash or a full disk can leave half a line, which must not spoil the next one.
-bool ends_in_mid_line(const Descriptor& file) {
+bool ends_in_mid_line(const Descriptor& file, off_t size) {
   char last = '\n';
-  const off_t size = lseek(file.get(), 0, SEEK_END);
   return size > 0 && pread(file.get(), &last, 1, size - 1) == 1 && last != '\n';
 }
 
 }  // namespace
 
-// Opened for each line, so that a log which is moved away is started again.
-Descriptor AuditLog::open_day(std::string_view timestamp) const {
+fs::path AuditLog::file_of(std::string_view timestamp) const {
+  return folder_ / fmt::format("security_audit_{}.jsonl", timestamp.substr(0, kDateLength));
+}
+
+Descriptor AuditLog::open_day(const fs::path& file) const {
   make_private_folder(folder_);
-  return open_file(
-      folder_ / fmt::format("security_audit_{}.jsonl", timestamp.substr(0, kDateLength)),
-      O_RDWR | O_CREAT | O_APPEND);
+  return open_file(file, O_RDWR | O_CREAT | O_APPEND);
 }
 
 void AuditLog::record(const mcp::CallRecord& record) {
   const std::string timestamp = format_instant(unix_milliseconds());
   std::string line = json::write(entry_for(record, timestamp)) + '\n';
-  const Descriptor file = open_day(timestamp);
-  if (flock(file.get(), LOCK_EX) != 0) throw system_failure("lock the audit log");
-  if (ends_in_mid_line(file)) line.insert(0, 1, '\n');
-  write_all(file.get(), line, "the audit log");
+  const fs::path path = file_of(timestamp);
+
+  const std::scoped_lock lock(mutex_);
+  // A log that is moved away is started again.
+  struct stat status{};
+  if (!file_ || stat(path.c_str(), &status) != 0 ||
+      std::pair(status.st_dev, status.st_ino) != inode_) {
+    file_ = open_day(path);
+    fstat(file_.get(), &status);
+    inode_ = {status.st_dev, status.st_ino};
+    own_end_ = 0;
+  }
+  if (flock(file_.get(), LOCK_EX) != 0) throw system_failure("lock the audit log");
+  const Finally unlock([this] { flock(file_.get(), LOCK_UN); });
+  const off_t size = lseek(file_.get(), 0, SEEK_END);
+  if (size != own_end_ && ends_in_mid_line(file_, size)) line.insert(0, 1, '\n');
+  write_all(file_.get(), line, "the audit log");
+  own_end_ = size + std::ssize(line);
 }
 
 void AuditLog::check() const {
-  open_day(format_instant(unix_milliseconds()));
+  open_day(file_of(format_instant(unix_milliseconds())));
 }
 
 }  // namespace assay::audit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include "base/file.h"
 #include "mcp/dispatcher.h"
 
@@ -17,9 +18,15 @@ class AuditLog final : public mcp::Auditor {
   void check() const;
 
  private:
-  Descriptor open_day(std::string_view timestamp) const;
+  Descriptor open_day(const fs::path& file) const;
+
+  fs::path file_of(std::string_view timestamp) const;
 
   fs::path folder_;
+  std::mutex mutex_;
+  Descriptor file_;
+  std::pair<std::uint64_t, std::uint64_t> inode_;
+  std::int64_t own_end_ = 0;  // The file's size after this log's last line.
 };
 
 }  // namespace assay::audit

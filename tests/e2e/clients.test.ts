@@ -61,7 +61,9 @@ for (const { name, make, revision } of CLIENTS) {
       const { name, version } = client.getServerVersion();
       assert.equal(`${name} ${version}\n`, box.run(["--version"]).stdout);
       assert.equal(client.getInstructions(), content("instructions.md").replace("{{dialect}}", "ClickHouse SQL"));
-      assert.deepEqual(client.getServerCapabilities(), {
+      const { tasks, extensions, ...capabilities } = client.getServerCapabilities();
+      assert.ok(revision === STATELESS ? extensions : tasks);
+      assert.deepEqual(capabilities, {
         tools: {},
         prompts: {},
         resources: {},

@@ -36,7 +36,7 @@ Error stranger(const http::Server& server, long status, std::string_view body) {
 std::optional<std::string_view> find_exception(std::string_view tail, std::string_view tag) {
   if (!tag.empty()) {
     const std::string mark = fmt::format("__exception__\r\n{}\r\n", tag);
-    const std::size_t start = tail.rfind(mark);
+    const std::size_t start = tail.find(mark);
     if (start == kNone) return std::nullopt;
     tail.remove_prefix(start + mark.size());
     // The last line is "<length> <tag>".

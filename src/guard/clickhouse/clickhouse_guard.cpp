@@ -19,7 +19,7 @@ namespace {
 using sql::TableName;
 
 // Of SQL. Its trees take some thirty times as much.
-constexpr std::size_t kMaxCachedBytes = std::size_t{256} << 10U;
+constexpr std::size_t kMaxCachedBytes = std::size_t{64} << 10U;
 
 // What the text alone decides.
 struct Parse {
