@@ -51,7 +51,7 @@ test("entries", async (t) => {
       result_hash: sha256(sortedJson(reply)),
       success: true,
       suspicious_flags: [],
-            sql,
+      sql,
       source: "local",
       tables: ["default.orders", "eu.stores"],
       result_id: reply.result_id,

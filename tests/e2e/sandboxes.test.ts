@@ -100,7 +100,7 @@ test("a sandbox reaches no file, server or other sandbox", async (t) => {
 
   await server.call("create_simulation_sandbox", { sandbox_id: "other", source_query: "SELECT 1", table_name: "one" });
   assert.equal((await sandbox(server, "other")("SELECT * FROM data")).error.code, "NOT_FOUND");
-  const children = childrenOf(server.process.pid!);
+  const children = childrenOf(server.process.pid);
   assert.equal(children.length, 2);
   for (const pid of children) assert.match(fs.readFileSync(`/proc/${pid}/status`, "utf8"), /Seccomp:\s+2/);
 
@@ -112,7 +112,7 @@ test("four run at once, and the others keep their data until they are destroyed"
   const { box, server, run } = await withCopy(t, { ASSAY_MAX_SANDBOX_GB: "0.001" });
   const create = (sandbox_id: string, source_query = "SELECT 1") => server.attempt("create_simulation_sandbox", { sandbox_id, source_query });
   for (const index of range(4)) await create(`more-${index}`);
-  assert.equal(childrenOf(server.process.pid!).length, 4);
+  assert.equal(childrenOf(server.process.pid).length, 4);
   assert.equal((await create("s")).error.code, "INVALID_ARGUMENT");
   assert.equal((await create("../s")).error.code, "INVALID_ARGUMENT");
   assert.equal((await create("big", "SELECT * FROM numbers(1000000000)")).error.code, "TOO_LARGE");
@@ -124,5 +124,5 @@ test("four run at once, and the others keep their data until they are destroyed"
   for (const { sandbox_id } of sandboxes) assert.equal((await server.call("destroy_sandbox", { sandbox_id })).destroyed, true);
   assert.equal((await server.call("destroy_sandbox", { sandbox_id: "s" })).destroyed, false);
   assert.equal((await run("SELECT 1")).error.code, "NOT_FOUND");
-  assert.deepEqual([childrenOf(server.process.pid!), fs.readdirSync(path.join(box.home, "blobs/sandboxes"))], [[], []]);
+  assert.deepEqual([childrenOf(server.process.pid), fs.readdirSync(path.join(box.home, "blobs/sandboxes"))], [[], []]);
 });

@@ -4,6 +4,7 @@
 #include "base/control.h"
 #include "base/nearest.h"
 #include "base/page_token.h"
+#include "base/pool.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "base/worker_pool.h"
@@ -98,6 +99,17 @@ TEST(WorkerPool, RunsTasksAtOnceAndFinishesThemAll) {
     for (int i = 0; i < 100; ++i) pool.submit([&] { ++done; });
   }
   EXPECT_EQ(done, 100);
+}
+
+TEST(Pool, ReusesConnectionsAndMakesOthersWait) {
+  Pool<int> pool(1);
+  {
+    auto lease = pool.acquire({});
+    lease.connection = std::make_unique<int>(7);
+    EXPECT_ERROR(kTimeout, "", pool.acquire(Control().with_timeout(0.01)));
+    EXPECT_EQ(pool.acquire_extra().connection, nullptr);
+  }
+  EXPECT_EQ(*pool.acquire({}).connection, 7);
 }
 
 TEST(File, IsPrivateAndNamedInErrors) {

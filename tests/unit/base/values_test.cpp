@@ -55,6 +55,14 @@ TEST(Json, WritesOnlyValidText) {
             R"({"a":1,"rows":[[2]]})");
 }
 
+TEST(Json, TextRoundTripsWhereverItsEscapesFall) {
+  test::check_property([] {
+    const std::string text = test::any_text(
+        {"a", "plain words", "\"", "\\", "\n", "\x1f", " ", "\x7f", "é", "😀"}, 0, 12);
+    RC_ASSERT(std::string(json::text_of(json::parse(json::write(json::Value(text))))) == text);
+  });
+}
+
 TEST(Json, ADoubleRoundTrips) {
   test::check_property([] {
     const double number = any_double();

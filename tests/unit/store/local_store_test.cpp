@@ -84,6 +84,17 @@ TEST_F(LocalStore, MigratesForwardOnceOrNotAtAll) {
   EXPECT_EQ(count(), 1);
 }
 
+TEST_F(LocalStore, AResultOfEachEarlierFormatIsKept) {
+  for (std::size_t version = 1; version < migrations().size(); ++version) {
+    const fs::path old = folder.path() / std::to_string(version);
+    make_local_store(old, migrations().first(version))
+        ->run("INSERT INTO results VALUES ('r_1', 'local', 1, 2, 0, '{}', 0, '[1]')", {});
+    const auto store = make_local_store(old);
+    EXPECT_EQ(store->version(), std::ssize(migrations()));
+    EXPECT_EQ(store->run("SELECT inline_rows FROM results", {}).at(0).text(0), "[1]");
+  }
+}
+
 TEST_F(LocalStore, ANewerStoreIsRefusedUntouched) {
   open(2)->version();
   const std::string before = read_file(home / "assay.db");

@@ -1,0 +1,49 @@
+#include "engine/remote/response.h"
+
+#include <gtest/gtest.h>
+
+#include "engine/remote/account.h"
+
+namespace assay::engine::remote {
+namespace {
+
+const std::string kText = "Code: 395. DB::Exception: Late. (THROW_IF) (version 26.7.2.1)";
+
+TEST(LateException, IsFoundByItsTag) {
+  const std::string tail =
+      "rows\r\n__exception__\r\nabc\r\n" + kText + "\n61 abc\r\n__exception__\r\n";
+  EXPECT_EQ(find_exception(tail, "abc"), kText);
+  EXPECT_EQ(find_exception(tail, "xyz"), std::nullopt);
+}
+
+TEST(LateException, OfAnOlderServerMustEndTheBody) {
+  EXPECT_EQ(find_exception("rows" + kText + "\n", ""), kText + "\n");
+  EXPECT_EQ(find_exception(kText + "\nrows", ""), std::nullopt);
+  EXPECT_EQ(find_exception("a cell (of text)\n", ""), std::nullopt);
+}
+
+Account account_with(const std::string& settings) {
+  return Account({std::vector<std::string>{"26.7", "UTC", "shop", settings}});
+}
+
+std::string sent_by(const Account& account) {
+  std::string text;
+  for (const auto& setting : account.settings_for({.seconds = 10, .memory_bytes = 500}))
+    text += setting.name + "=" + setting.text + " ";
+  return text;
+}
+
+TEST(Account, ALimitIsOnlyEverLowered) {
+  EXPECT_EQ(sent_by(account_with(R"([["max_memory_usage", "100", "0", null, null]])")), "");
+  EXPECT_EQ(sent_by(account_with(R"([["max_memory_usage", "0", "0", null, null]])")),
+            "max_memory_usage=500 ");
+}
+
+TEST(Account, ALockedHazardIsToldAndNotChanged) {
+  const Account locked = account_with(R"([["skip_unavailable_shards", "1", "1", null, null]])");
+  EXPECT_EQ(sent_by(locked), "");
+  EXPECT_EQ(locked.hazards(false).size(), 1U);
+}
+
+}  // namespace
+}  // namespace assay::engine::remote
