@@ -74,7 +74,7 @@ Assembly::Assembly(const Settings& settings)
       exports(*store, copier_for(settings, settings.max_export_gb),
               receipts.retention().milliseconds),
       scratch(*store, make_shelf(settings, *store, copier_for(settings, settings.max_export_gb)),
-              warehouse.source(settings.scratch_url.empty() ? "local" : "")),
+              warehouse, settings.scratch_url.empty() ? "local" : ""),
       sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
       jobs(*store, settings.background_queries, receipts.retention().milliseconds),
       audit_log(settings.audit_dir),

@@ -145,6 +145,7 @@ std::vector<Source> make_sources(const Settings& settings, store::Store& store) 
   }
 
   std::vector<std::string> names;
+  names.reserve(sources.size());
   for (const Source& source : sources) names.push_back(source.name);
   for (const auto& [name, databases] : settings.named_databases) {
     // A misspelt one would leave its source unrestricted.

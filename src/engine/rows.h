@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "base/error.h"
 #include "sql/names.h"
 
@@ -31,6 +32,9 @@ struct Column {
   // These are not kept in a receipt.
   Shape shape = Shape::kText;
   bool has_clickhouse_type = false;
+  std::optional<int> scale;   // Of a decimal whose type's name does not tell it.
+  std::string zone;           // In which the source cuts an instant into days, unless that is UTC.
+  std::string postgres_type;  // As any server would take it, when the cells hold PostgreSQL's text.
 };
 
 // The columns' names, with _2, _3, ... after those that repeat.
@@ -59,6 +63,8 @@ class RowSink {
   // calls row_binary() with pieces of any size, in place of row().
   virtual bool prefers_row_binary() const { return false; }
   virtual void row_binary(std::string_view /*bytes*/) {}
+  // The same for PostgreSQL's own text, of its built-in types.
+  virtual bool prefers_postgres_text() const { return false; }
 };
 
 // Passes a result on, for a sink that looks at part of it.
@@ -71,6 +77,7 @@ class ForwardingSink : public RowSink {
   void warn(std::string warning) override { next_.warn(std::move(warning)); }
   bool prefers_row_binary() const override { return next_.prefers_row_binary(); }
   void row_binary(std::string_view bytes) override { next_.row_binary(bytes); }
+  bool prefers_postgres_text() const override { return next_.prefers_postgres_text(); }
 
  private:
   RowSink& next_;

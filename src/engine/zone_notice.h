@@ -12,17 +12,22 @@ class ZoneNotice final : public ForwardingSink {
   ZoneNotice(RowSink& sink, std::string zone) : ForwardingSink(sink), zone_(std::move(zone)) {}
 
   void begin(std::vector<Column> columns) override {
-    // A ClickHouse type that names its zone is written in that zone.
-    const auto is_in_utc = [](const Column& column) {
-      return column.shape == Shape::kInstant && !contains(column.type, '\'');
-    };
-    if (!is_one_of(zone_, {"UTC", "Etc/UTC", "UCT", "GMT", "Etc/GMT", "Universal", "Zulu"}) &&
-        std::ranges::any_of(columns, is_in_utc)) {
+    bool is_shifted = false;
+    for (Column& column : columns) {
+      if (column.shape != Shape::kInstant) continue;
+      // A ClickHouse type that names its zone is written in that zone.
+      const std::vector<std::string> parts = split(column.type, '\'');
+      const std::string& zone = parts.size() > 1 ? parts[1] : zone_;
+      if (is_one_of(zone, {"UTC", "Etc/UTC", "UCT", "GMT", "Etc/GMT", "Universal", "Zulu"}))
+        continue;
+      column.zone = zone;
+      is_shifted = is_shifted || parts.size() == 1;
+    }
+    if (is_shifted)
       warn(
           "Instants are shown in UTC. The database cuts them into days and hours in its own "
           "zone, " +
           zone_ + ".");
-    }
     ForwardingSink::begin(std::move(columns));
   }
 

@@ -301,6 +301,22 @@ void Cursor::skip_brackets() {
   for (int depth = nesting_change(take()); depth > 0 && !at_end();) depth += nesting_change(take());
 }
 
+std::string_view without_inline_data(std::string_view sql) {
+  const std::vector<Token> tokens = tokenize(sql);
+  Cursor cursor(tokens);
+  if (!cursor.accept("INSERT") || !cursor.accept("INTO")) return sql;
+  cursor.accept("TABLE");
+  if (!cursor.take().is_name() || (cursor.accept(".") && !cursor.take().is_name())) return sql;
+  if (cursor.peek().is("(")) cursor.skip_brackets();
+  if (!cursor.accept("FORMAT")) return sql;
+  // Not Values, which may hold expressions.
+  const std::string_view format = cursor.take().text;
+  const bool is_inert =
+      std::ranges::any_of(std::array{"JSON", "CSV", "TSV", "TabSeparated"},
+                          [&](const char* family) { return format.starts_with(family); });
+  return is_inert ? std::string_view(sql.begin(), format.end()) : sql;
+}
+
 int nesting_change(const Token& token) {
   if (token.kind != TokenKind::kSymbol) return 0;
   if (token.is_any({"(", "[", "{"})) return 1;

@@ -66,6 +66,9 @@ class Cursor {
   std::size_t position_;
 };
 
+// Of "INSERT INTO t FORMAT CSV <data>", the part before the data, which is no SQL. Else all of it.
+std::string_view without_inline_data(std::string_view sql);
+
 // +1 for an opening bracket, -1 for a closing one, else 0.
 int nesting_change(const Token& token);
 

@@ -17,6 +17,11 @@ bool is_plain_name(std::string_view name) {
   return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, is_word_char);
 }
 
+bool is_constant_table(const TableName& name) {
+  return name.database == "system" &&
+         is_one_of(name.table, {"one", "numbers", "numbers_mt", "zeros", "zeros_mt"});
+}
+
 bool matches_like(std::string_view text, std::string_view pattern) {
   std::size_t at = 0;
   std::size_t next = 0;

@@ -19,6 +19,9 @@ struct TableName {
 // A name of letters, digits and '_' that does not start with a digit.
 bool is_plain_name(std::string_view name);
 
+// Such as ClickHouse's system.numbers, which tells of nothing.
+bool is_constant_table(const TableName& name);
+
 // SQL's LIKE, whatever the letter case: '%' is any text, '_' any character, '\' escapes.
 bool matches_like(std::string_view text, std::string_view pattern);
 

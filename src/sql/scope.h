@@ -20,8 +20,8 @@ struct Scope {
            (!scratch.empty() && database == scratch);
   }
   // `preferred` if it may be read, else the first that may.
-  std::string or_first(std::string preferred) const {
-    return permits(preferred) ? std::move(preferred) : databases.front();
+  std::string or_first(const std::string& preferred) const {
+    return permits(preferred) ? preferred : databases.front();
   }
   // Throws NOT_ALLOWED, in the same words whether or not the database exists.
   void check(std::string_view database) const {

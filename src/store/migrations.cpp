@@ -53,6 +53,7 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         created_at BIGINT NOT NULL,
         row_count BIGINT NOT NULL,
         request TEXT NOT NULL,
+        history TEXT NOT NULL,       -- JSON: the tables that it was copied from, and its caveats
         PRIMARY KEY (place, name)
       );
       CREATE TABLE sandboxes (

@@ -18,6 +18,10 @@ void check_name(std::string_view argument, const std::string& name) {
 
 }  // namespace
 
+bool Source::may_read(const sql::TableName& table, const Control& /*control*/) const {
+  return scope.permits(table.database) || sql::is_constant_table(table);
+}
+
 std::string Source::database(const std::string& given, const Control& control) const {
   check_name("database", given);
   std::string chosen = given.empty() ? engine->default_database(control) : given;

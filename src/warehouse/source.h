@@ -18,6 +18,7 @@ struct Source {
   std::unique_ptr<engine::Engine> engine;
   std::unique_ptr<guard::Guard> guard;
 
+  bool may_read(const sql::TableName& table, const Control& control) const;
   // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.
   std::string database(const std::string& given, const Control& control) const;
   // The same for a table, which may also be given as "database.table".

@@ -118,6 +118,7 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
   request.database = source.database(request.database, query.control_);
   engine::BoundSql bound = query.source_->engine->dialect().bind(request.sql, request.params);
   query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
+  for (const Review& review : reviews_) review(source, query.admission_, query.control_);
   query.parameters_ = std::move(bound.parameters);
   query.request_ = std::move(request);
   return query;

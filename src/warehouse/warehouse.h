@@ -58,6 +58,10 @@ class Warehouse {
   Warehouse(std::vector<Source> sources, Receipts& receipts, Limits limits)
       : sources_(std::move(sources)), receipts_(receipts), limits_(limits) {}
 
+  // Sees what a guard has admitted, and may warn of it or throw. Add them before the first query.
+  using Review = std::function<void(const Source&, guard::Admission&, const Control&)>;
+  void add_review(Review review) { reviews_.push_back(std::move(review)); }
+
   Admitted admit(QueryRequest request, const Control& control) const;
 
   // For a source that is not one of sources(), and that outlives the result.
@@ -106,6 +110,7 @@ class Warehouse {
   std::vector<Source> sources_;
   Receipts& receipts_;
   Limits limits_;
+  std::vector<Review> reviews_;
 };
 
 }  // namespace assay::warehouse

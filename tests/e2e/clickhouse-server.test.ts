@@ -137,3 +137,10 @@ test("a Distributed table reads both shards, and fails clearly with one down", a
   await second.restart();
   assert.deepEqual(await servers[0].rows(sql), [[1000, 500500]]);
 });
+
+test("a locked account is warned where a far date may be moved", async (t) => {
+  await shop.sql("CREATE TABLE vault.born ENGINE = Log AS SELECT toDate32('1950-05-05') AS day");
+  const server = await serve(t, {}, { ASSAY_URL: shop.url("reader") });
+  assert.match((await server.query("SELECT uniq(toStartOfMonth(day)) FROM vault.born")).warnings.join(), /before 1970/);
+  assert.deepEqual((await server.query("SELECT toStartOfMonth(toDate('2024-05-05'))")).warnings, []);
+});

@@ -138,3 +138,12 @@ test("TLS, with a CA and a client certificate", async (t) => {
   assert.deepEqual((await attempt(own.authority)).rows, [[true]]);
   assert.match((await attempt(other.authority)).error.message, /certificate verify failed/);
 });
+
+test("a table is found along the search path, within the permitted schemas", async (t) => {
+  const sql = "SELECT count(*) FROM elsewhere";
+  const server = await serve(t, {}, { ASSAY_URL: shop.url() });
+  assert.deepEqual(await server.rows(sql), [[1]]);
+  assert.equal((await server.failure("execute_query", { sql, database: "vault" })).code, "NOT_FOUND");
+  const scoped = await serve(t, {}, { ASSAY_URL: shop.url(), ASSAY_DATABASES: "shop" });
+  assert.equal((await scoped.failure("execute_query", { sql })).code, "NOT_FOUND");
+});

@@ -104,6 +104,11 @@ test("writing takes one opt-in, and destroying takes both", async (t) => {
   for (const sql of DESTRUCTIVE) assert.match(await run(sql), /CLICKHOUSE_ALLOW_DROP/, sql);
   assert.match(await run("INSERT INTO vault.w SELECT * FROM file('x.csv')"), /not allowed/);
   assert.deepEqual((await run("SELECT s FROM vault.w ORDER BY s")).rows, [["DROP; it"], ["n1"]]);
+  assert.match(await run("ALTER TABLE vault.w MODIFY TTL toDate(0)"), /CLICKHOUSE_ALLOW_DROP/);
+  await run(`INSERT INTO vault.w (s) FORMAT JSONEachRow {"s":"x"}`);
+  await run("INSERT INTO vault.w FORMAT TSV\nit's\nDROP TABLE vault.w\n");
+  assert.deepEqual((await run("SELECT count() FROM vault.w WHERE s IN ('x', 'it''s', 'DROP TABLE vault.w')")).rows, [[3]]);
+  assert.match(await run("SELECT 1 UNION SELECT 2"), /ALL or DISTINCT/);
 
   const scoped = await connect(t, { ...both, ASSAY_DATABASES: "shop" });
   for (const sql of ["DROP TABLE vault.w", "DROP DATABASE vault", "TRUNCATE vault.w", "CREATE TABLE x AS vault.w", "RENAME TABLE t TO vault.t", "INSERT INTO t SELECT 1, s FROM vault.w"])

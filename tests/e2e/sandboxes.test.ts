@@ -126,3 +126,34 @@ test("four run at once, and the others keep their data until they are destroyed"
   assert.equal((await run("SELECT 1")).error.code, "NOT_FOUND");
   assert.deepEqual([childrenOf(server.process.pid), fs.readdirSync(path.join(box.home, "blobs/sandboxes"))], [[], []]);
 });
+
+test("a number or date that its column cannot hold is refused", async (t) => {
+  const { run, another } = await withCopy(t);
+  await run("CREATE TABLE v (n UInt8, big Int64, cost Decimal(9, 2), day Date, at DateTime('Asia/Tokyo'), r Float64, drawn UInt32 MATERIALIZED rand())");
+  const good = await run("INSERT INTO v VALUES (200, 9223372036854775807, 19.99, '2024-02-29', now(), 1e-3), (1 + 1, -5, 7, today(), '2024-01-01 09:00:00', NULL)");
+  assert.deepEqual([good.error, good.rows_affected, good.warnings], [undefined, 2, []]);
+  for (const sql of [
+    "INSERT INTO v (n) VALUES (300)",
+    "INSERT INTO v (n) SELECT -1",
+    "INSERT INTO v (big) VALUES (99999999999999999999)",
+    "INSERT INTO v (big) SELECT 'abc'",
+    "INSERT INTO v (r) SELECT 'abc'",
+    "INSERT INTO v (n, day) VALUES (1, '2024-13-45')",
+    "INSERT INTO v (at) VALUES ('1950-01-01 00:00:00')",
+    "UPDATE v SET day = '1960-01-01'",
+    "UPDATE v SET day = '2024-02-30'",
+    "ALTER TABLE v UPDATE n = n + 100 WHERE 1, DELETE WHERE 0",
+  ]) {
+    assert.match((await run(sql)).error?.message ?? "", /cannot hold|of its own/, sql);
+  }
+  assert.match((await run("INSERT INTO v (cost) VALUES (1.239)")).warnings.join(), /cost that lost digits/);
+  assert.equal((await run("UPDATE v SET day = day + 1, at = at + 60")).rows_affected, 3);
+  const all = "SELECT *, drawn FROM v ORDER BY drawn";
+  assert.deepEqual((await sandbox(await another())(all)).rows, (await run(all)).rows);
+});
+
+test("a copy cuts days where its source does", async (t) => {
+  const server = await new Sandbox(t).serve({ ASSAY_URL: `${shops[1].url()}?options=-cTimeZone%3DAsia/Tokyo` });
+  await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT timestamptz '2024-03-01 00:30+09' AS at" });
+  assert.deepEqual((await sandbox(server)("SELECT toDate(at) FROM data")).rows, [["2024-03-01"]]);
+});

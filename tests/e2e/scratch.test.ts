@@ -69,3 +69,51 @@ for (const { name, env, source, shop } of SHELVES) {
     assert.equal(await shop.sql("SELECT count(*) FROM shop.t"), "1000\n");
   });
 }
+
+await postgres.sql(`
+  CREATE TYPE shop.level AS ENUM ('low', 'high');
+  CREATE TABLE shop.typed AS SELECT amount::numeric(12, 2), amount::numeric AS free, (amount || ' days')::interval AS wait,
+    ARRAY[amount] AS list, 'ab'::char(5) AS code, 'low'::shop.level AS level FROM (VALUES (10), (20), (5)) AS v(amount)`);
+
+test("a copy keeps a decimal's scale, and every query on it is told what it lost", async (t) => {
+  const server = await new Sandbox(t).serve({ ASSAY_URL: postgres.url(), ASSAY_URL_CH: clickHouse.url() });
+  await server.call("create_scratch_table", { name: "typed", sql: "SELECT * FROM typed" });
+  const read = await server.query("SELECT sum(amount) / 4, sum(free) / 16, countIf(code = 'ab') FROM scratch.typed", { source: "local" });
+  assert.deepEqual(read.rows, [["8.75", "2.1875", 3]]);
+  assert.match(read.warnings.join(), /wait is interval at its source and text/);
+
+  await server.call("create_scratch_table", { name: "wide", source: "ch", sql: "SELECT toUInt256(1) AS v, toDateTime(0, 'Asia/Tokyo') AS at" });
+  const { warnings } = await server.query("SELECT * FROM scratch.wide", { source: "local" });
+  assert.match(warnings.join(), /v is UInt256 .* at is in UTC in the copy.*Asia\/Tokyo/);
+});
+
+test("PostgreSQL's own types are kept on PostgreSQL", async (t) => {
+  const server = await new Sandbox(t).serve({ ASSAY_URL: postgres.url(), ASSAY_SCRATCH_URL: postgres.url() });
+  const made = await server.call("create_scratch_table", { name: "typed", sql: "SELECT * FROM typed" });
+  assert.match(made.warnings.join(), /^Column level is level at its source and text in the copy[^C]*$/);
+  assert.deepEqual(await server.rows("SELECT max(wait), sum(list[1]), count(*) FILTER (WHERE code = 'ab') FROM scratch.typed"), [["P20D", 35, 3]]);
+});
+
+test("a copy, and a copy of it, are readable only while their origin is", async (t) => {
+  const box = new Sandbox(t);
+  const wide = await box.serve({ ASSAY_URL: postgres.url() });
+  await wide.call("create_scratch_table", { name: "first", sql: "SELECT * FROM vault.secrets" });
+  await wide.call("create_scratch_table", { name: "second", source: "local", sql: "SELECT * FROM scratch.first" });
+  const narrow = await box.serve({ ASSAY_URL: postgres.url(), ASSAY_DATABASES: "shop" });
+  for (const name of ["first", "second"])
+    assert.equal((await narrow.failure("execute_query", { source: "local", sql: `SELECT * FROM scratch.${name}` })).code, "NOT_ALLOWED");
+});
+
+for (const shop of [clickHouse, postgres]) {
+  test(`${shop.engine}: someone else's table under a scratch name is neither changed nor read`, async (t) => {
+    const server = await new Sandbox(t).serve({ ASSAY_URL: shop.url(), ASSAY_SCRATCH_URL: shop.url(), ASSAY_DATABASES: "shop" });
+    await server.call("create_scratch_table", { name: "z", sql: "SELECT 1 AS a" });
+    await shop.sql("DROP TABLE scratch.z");
+    const storage = shop.engine === "clickhouse" ? "ENGINE = Log" : "";
+    for (const name of ["z", "theirs"]) await shop.sql(`CREATE TABLE scratch.${name} ${storage} AS SELECT 7 AS a`);
+    assert.equal((await server.failure("drop_scratch_table", { name: "z" })).code, "NOT_ALLOWED");
+    assert.equal((await server.failure("create_scratch_table", { name: "z", sql: "SELECT 2", overwrite: true })).code, "NOT_ALLOWED");
+    assert.equal(await shop.sql("SELECT a FROM scratch.z"), "7\n");
+    assert.equal((await server.failure("execute_query", { sql: "SELECT * FROM scratch.theirs" })).code, "NOT_ALLOWED");
+  });
+}

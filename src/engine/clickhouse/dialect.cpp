@@ -19,7 +19,8 @@ using sql::clickhouse::Token;
 std::vector<Placeholder> find_placeholders(std::string_view sql) {
   std::vector<Placeholder> found;
   if (sql.find('{') == std::string_view::npos) return found;
-  const std::vector<Token> tokens = sql::clickhouse::tokenize(sql);
+  const std::vector<Token> tokens =
+      sql::clickhouse::tokenize(sql::clickhouse::without_inline_data(sql));
   for (Cursor cursor(tokens); !cursor.at_end();) {
     const std::size_t start = cursor.position();
     if (!cursor.peek().is("{") || !cursor.peek(1).is_name() || !cursor.peek(2).is(":")) {

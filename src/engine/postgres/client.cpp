@@ -21,6 +21,26 @@ constexpr double kInnocentSeconds = 1;
 constexpr std::string_view kUnstopped =
     "The query may still be running in PostgreSQL: it could not be seen to stop.";
 
+Column column_of(const PGresult* row, int index, const Type& type, bool wants_own_text) {
+  using enum Type::Kind;
+  Column column{PQfname(row, index), type.name, type.shape()};
+  // As numeric.c packs it: after four bytes of header, the scale is the low eleven bits, signed.
+  if (const int modifier = PQfmod(row, index) - 4; type.kind == kNumeric && modifier >= 0)
+    column.scale = std::max(0, ((modifier & 0x7FF) ^ 1024) - 1024);
+  constexpr Oid kFirstUnfixedId = 10'000;
+  const bool is_portable = PQftype(row, index) < kFirstUnfixedId && !type.holds(kRecord) &&
+                           !type.holds(kMoney) && !type.name.starts_with("reg") &&
+                           !is_one_of(type.name, {"void", "unknown", "cstring"});
+  if (!wants_own_text || !is_portable) return column;
+  // In a definition, these two would mean a length of one.
+  const std::string base = type.name.substr(0, type.name.find('['));
+  column.postgres_type = (base == "character" ? "bpchar"
+                          : base == "bit"     ? "varbit"
+                                              : base) +
+                         type.name.substr(base.size());
+  return column;
+}
+
 }  // namespace
 
 void Client::fill(Lease& lease, const Control& control) const {
@@ -105,9 +125,11 @@ bool Client::read_rows(Session& session, const Query& query, RowSink& sink, bool
     if (!std::exchange(has_begun, true)) {
       std::vector<Column> columns;
       for (int index = 0; index < PQnfields(row); ++index) {
-        const Type& type = *types.emplace_back(type_of(PQftype(row, index), control));
-        columns.push_back({PQfname(row, index), type.name, type.shape()});
-        if (!type.holds(Type::Kind::kRecord)) continue;
+        const auto type = type_of(PQftype(row, index), control);
+        const Column& column =
+            columns.emplace_back(column_of(row, index, *type, sink.prefers_postgres_text()));
+        types.push_back(column.postgres_type.empty() ? type : std::make_shared<const Type>());
+        if (!type->holds(Type::Kind::kRecord)) continue;
         sink.warn(
             "PostgreSQL tells no types for an unnamed row, so its fields come as text. Wrap it in "
             "to_jsonb() for typed values.");

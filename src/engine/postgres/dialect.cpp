@@ -19,6 +19,24 @@ using sql::postgres::Token;
 // The protocol counts them in 16 bits.
 constexpr std::size_t kMaxParameters = 65'535;
 
+// How many of the tokens before `at` are IN or NOT IN. A placeholder's text takes them in.
+std::size_t words_of_in(const std::vector<Token>& tokens, std::size_t at) {
+  const auto is = [&](std::size_t back, std::string_view word) {
+    return at >= back && equals_ignoring_case(tokens[at - back].text, word);
+  };
+  const bool is_array = to_lower(tokens[at + 3].text) == "array" ||
+                        (at + 4 < tokens.size() && tokens[at + 4].is('['));
+  if (!is_array || !is(1, "in")) return 0;
+  return is(2, "not") ? 2 : 1;
+}
+
+// PostgreSQL has no IN for an array.
+std::string in_context(const Placeholder& placeholder, const std::string& spelling) {
+  if (!is_letter(placeholder.text.front())) return spelling;
+  return fmt::format(" {}({}) ", to_lower(placeholder.text).starts_with("not") ? "<> ALL" : "= ANY",
+                     spelling);
+}
+
 std::vector<Placeholder> find_placeholders(std::string_view sql) {
   std::vector<Placeholder> found;
   if (sql.find_first_of("{$") == std::string_view::npos) return found;
@@ -31,7 +49,7 @@ std::vector<Placeholder> find_placeholders(std::string_view sql) {
     } else if (token.is('}') && at > open + 3 && tokens[open + 2].is(':')) {
       found.push_back({std::string(tokens[open + 1].text),
                        {tokens[open + 3].text.begin(), tokens[at - 1].text.end()},
-                       {tokens[open].text.begin(), token.text.end()}});
+                       {tokens[open - words_of_in(tokens, open)].text.begin(), token.text.end()}});
     } else {
       if (token.is('{')) open = at;
       continue;
@@ -59,7 +77,7 @@ class PostgresDialect final : public Dialect {
       std::string& spelling = spellings[{placeholder.name, placeholder.type}];
       if (spelling.empty())
         spelling = spell(placeholder, values.at(placeholder.name), bound.parameters);
-      return spelling;
+      return in_context(placeholder, spelling);
     });
     if (bound.parameters.size() > kMaxParameters)
       throw Error(ErrorCode::kTooLarge, "The SQL has more than 65,535 parameters.",
@@ -72,7 +90,7 @@ class PostgresDialect final : public Dialect {
 
   std::string outline(std::string_view sql) const override {
     return replace_placeholders(sql, find_placeholders(sql), [](const Placeholder& placeholder) {
-      return placeholder.type == "Identifier" ? " name " : " $1 ";
+      return in_context(placeholder, placeholder.type == "Identifier" ? " name " : " $1 ");
     });
   }
 
@@ -97,7 +115,8 @@ class PostgresDialect final : public Dialect {
         if (json::text_of(value).empty()) throw Error(ErrorCode::kInvalidArgument, "a name");
         return " " + sql::postgres::quote_name(json::text_of(value)) + " ";
       }
-      TypedValue typed = typed_value(value, placeholder.type);
+      TypedValue typed =
+          typed_value(value, placeholder.text.starts_with('$') ? "" : placeholder.type);
       parameters.push_back({placeholder.name, std::move(typed.text), value.is_null()});
       return typed.type.empty() ? fmt::format(" ${} ", parameters.size())
                                 : fmt::format(" (${}::{}) ", parameters.size(), typed.type);

@@ -53,11 +53,14 @@ std::string integer_type(const std::string& text) {
   return parse_number<std::int64_t>(text) ? "bigint" : "numeric";
 }
 
+bool has_offset(const std::string& time) {
+  return time.size() > 10 && parse_time_of_day(time.substr(11)).value_or(TimeOfDay()).utc_offset;
+}
+
 TypedValue moment(const json::Value& value, const Type& type) {
   if (value.is_null()) return {{}, "timestamptz"};
   const std::string text = iso_text(value, /*has_time=*/true);
-  if (text.size() > 10 && parse_time_of_day(text.substr(11)).value_or(TimeOfDay()).utc_offset)
-    return {text, "timestamptz"};
+  if (has_offset(text)) return {text, "timestamptz"};
   if (!type.names_zone) return {text, "timestamp"};
   return {text + " " + type.zone.name(), "timestamptz"};
 }
@@ -88,7 +91,7 @@ TypedValue convert(const json::Value& value, const Type& type) {
     case Kind::kArray: return array(value, type.items.front());
     case Kind::kBool: return {checked(), "boolean"};
     case Kind::kInteger: return {checked(), integer_type(checked())};
-    case Kind::kFloat: return {checked(), "float8"};
+    case Kind::kFloat: return {checked(), type.width == 4 ? "real" : "float8"};
     case Kind::kDecimal: return {checked(), "numeric"};
     case Kind::kDate: return {value.is_null() ? "" : iso_text(value, /*has_time=*/false), "date"};
     case Kind::kDateTime: return moment(value, type);
@@ -107,15 +110,37 @@ std::string native_text(const json::Value& value, std::string_view type) {
     return array_text(value, [&](const json::Value& each) { return native_text(each, item); });
   }
   if (type.starts_with("json") && !value.is_string()) return json::write(value);
-  if (type == "date" || type.starts_with("timestamp")) return iso_text(value, type != "date");
-  return plain_text(value);
+  if (type != "date" && !type.starts_with("timestamp")) return plain_text(value);
+  std::string text = iso_text(value, type != "date");
+  if (is_one_of(type, {"timestamp", "timestamp without time zone"}) && has_offset(text))
+    throw must_be("a time without an offset, which timestamp would drop");
+  return text;
+}
+
+// A cast to numeric(9, 2) or varchar(3) would cut the value, and char alone means char(1).
+std::string without_limits(std::string_view written) {
+  std::string type(written);
+  if (contains(type, '"')) return type;
+  if (const std::size_t open = type.find('('); open != std::string::npos)
+    type.erase(open, type.find(')') + 1 - open);
+  const std::size_t brackets = std::min(type.find('['), type.size());
+  const std::string base = to_lower(trim(std::string_view(type).substr(0, brackets)));
+  return (is_one_of(base, {"char", "character"}) ? "bpchar"
+          : base == "bit"                        ? "varbit"
+                                                 : base) +
+         type.substr(brackets);
 }
 
 }  // namespace
 
 TypedValue typed_value(const json::Value& value, std::string_view type) {
+  if (type.empty()) {
+    if (value.is_number()) return {json::write(value), integer_type(json::write(value))};
+    return {value.is_null() ? "" : plain_text(value), value.is_bool() ? "boolean" : ""};
+  }
   const Type parsed = is_upper(type.front()) ? clickhouse::parse_type(type) : Type();
-  if (parsed.kind == Kind::kOpaque) return {native_text(value, to_lower(type)), std::string(type)};
+  if (parsed.kind == Kind::kOpaque)
+    return {native_text(value, without_limits(type)), without_limits(type)};
   if (value.is_null() && parsed.kind != Kind::kNullable)
     throw must_be("a value, or its type Nullable");
   return convert(value, parsed);

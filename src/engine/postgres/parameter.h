@@ -13,8 +13,8 @@ struct TypedValue {
 };
 
 // `value` as PostgreSQL reads a parameter. `type` is ClickHouse's, so that one YAML tool suits both
-// engines, or else PostgreSQL's own. Throws INVALID_ARGUMENT with a message that completes "it must
-// be ...".
+// engines, or else PostgreSQL's own, or empty to go by the value. Throws INVALID_ARGUMENT with a
+// message that completes "it must be ...".
 TypedValue typed_value(const json::Value& value, std::string_view type);
 
 }  // namespace assay::engine::postgres

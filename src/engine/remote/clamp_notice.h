@@ -16,13 +16,16 @@ class ClampNotice final : public ForwardingSink {
       const bool is_end = cell.json.starts_with("\"1970-01-01") ||
                           cell.json.starts_with("\"2149-06-0") ||
                           cell.json.starts_with("\"2106-02-0");
-      if (!is_end || std::exchange(has_warned_, true)) continue;
-      warn(
-          "A date here is at an end of ClickHouse's range, where toStartOfMonth(), toDate() and "
-          "the like put any date "
-          "before 1970 or after 2105. For those, use toYear(), toMonth() and toDate32().");
+      if (is_end) warn_once();
     }
     return ForwardingSink::row(cells);
+  }
+
+  void warn_once() {
+    if (std::exchange(has_warned_, true)) return;
+    warn(
+        "Here toStartOfMonth(), toDate() and the like put any date before 1970 or after 2105 at an "
+        "end of ClickHouse's range. For those, use toYear(), toMonth() and toDate32().");
   }
 
  private:

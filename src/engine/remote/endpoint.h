@@ -26,7 +26,7 @@ struct Endpoint {
   }
 
   // Takes what a clickhouse:// or clickhouses:// URL says, and keeps what it leaves out.
-  void read_url(std::string_view url);
+  void read_url(std::string_view text);
   // Fills in the defaults. Both throw INVALID_ARGUMENT with a message that completes "it must be",
   // and that quotes no secret.
   void complete();

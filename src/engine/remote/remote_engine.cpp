@@ -37,6 +37,15 @@ bool narrows_dates(std::string_view sql) {
   });
 }
 
+bool names_far_dates(std::string_view sql) {
+  return std::ranges::any_of(sql::clickhouse::tokenize(sql), [](const auto& token) {
+    const std::string_view text = token.text;
+    const bool is_date =
+        text.starts_with('\'') && text.size() > 11 && text[5] == '-' && is_digit(text[1]);
+    return is_date && (text < "'1970" || text >= "'2106");
+  });
+}
+
 // A line of SHOW GRANTS.
 bool grants_writing(std::string_view grant) {
   const auto tokens = sql::clickhouse::tokenize(grant);
@@ -128,18 +137,25 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     });
   }
 
-  // A view runs with the settings of the query that reads it, and was written for the server's.
-  bool reads_view(const Query& query, const Control& control) {
+  // Whether `catalog` has a row for one of the query's tables. Its SQL ends with a column's name.
+  bool any_table(const Query& query, std::string_view catalog, const Control& control) {
     return std::ranges::any_of(query.tables, [&](const sql::TableName& table) {
       if (sql::is_catalog_database(table.database)) return false;
-      const std::string condition = fmt::format(
-          "database = {} AND name = {}", quote_string(table.database), quote_string(table.table));
-      return views_.get(condition, [&] {
-        return !fetch({.sql = "SELECT 1 FROM system.tables WHERE engine = 'View' AND " + condition},
-                      control)
-                    .empty();
-      });
+      const std::string sql =
+          fmt::format("SELECT 1 FROM {} = {} AND database = {} LIMIT 1", catalog,
+                      quote_string(table.table), quote_string(table.database));
+      return facts_.get(sql, [&] { return !fetch({.sql = sql}, control).empty(); });
     });
+  }
+
+  // A view runs with the settings of the query that reads it, and was written for the server's.
+  bool reads_view(const Query& query, const Control& control) {
+    return any_table(query, "system.tables WHERE engine = 'View' AND name", control);
+  }
+
+  bool may_meet_far_dates(const Query& query, const Control& control) {
+    return names_far_dates(query.sql) ||
+           any_table(query, "system.columns WHERE type LIKE '%Date32%' AND table", control);
   }
 
   void run_once(const Query& query, RowSink& sink, const Control& control) {
@@ -165,7 +181,11 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     }
     ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
     ClampNotice clamping(noticing);
-    const bool may_clamp = has_choice && !wishes.wants_standard_answers && narrows_dates(query.sql);
+    const bool may_clamp =
+        has_choice && narrows_dates(query.sql) &&
+        (!wishes.wants_standard_answers ||
+         !known->can_have("enable_extended_results_for_datetime_functions", "1"));
+    if (may_clamp && may_meet_far_dates(query, control)) clamping.warn_once();
     client_.run(query, known->settings_for(wishes),
                 may_clamp ? static_cast<RowSink&>(clamping) : noticing, control);
   }
@@ -197,7 +217,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
   Options options_;
   Client client_;
   Recent<std::shared_ptr<const Account>> account_{kAccountSeconds};
-  Recent<bool> views_{kTableSeconds};
+  Recent<bool> facts_{kTableSeconds};
 };
 
 }  // namespace

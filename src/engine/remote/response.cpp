@@ -82,7 +82,7 @@ bool Response::receive() {
 
 void Response::check_start() {
   const long status = connection_.status();
-  if (status == 0 && break_) throw *break_;
+  if (status == 0 && break_) throw http::Failure(*break_);
   const bool is_clickhouse = !connection_.header("X-ClickHouse-Query-Id").empty() ||
                              !connection_.header("X-ClickHouse-Summary").empty();
   if (status == 200 && is_clickhouse) return;

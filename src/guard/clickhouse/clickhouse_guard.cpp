@@ -27,11 +27,6 @@ struct Parse {
   Reach reach;
 };
 
-bool is_constant_table(const TableName& name) {
-  return name.database == "system" &&
-         is_one_of(name.table, {"one", "numbers", "numbers_mt", "zeros", "zeros_mt"});
-}
-
 // ClickHouse can take such a name for a file or an address.
 bool looks_like_path(const TableName& name) {
   return name.text().find_first_of("/\\*") != std::string::npos || contains(name.table, '.');
@@ -71,7 +66,7 @@ class ClickHouseGuard final : public Guard {
       if (engine_.has_table(qualified(name), control)) tables.insert(qualified(name));
     }
     for (const TableName& name : tables) {
-      if (is_constant_table(name)) continue;
+      if (sql::is_constant_table(name)) continue;
       scope_.check(name.database);
       admission.reads_catalog = admission.reads_catalog || describes_tables(name);
     }
@@ -184,6 +179,9 @@ class ClickHouseGuard final : public Guard {
                   control);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidSql && error.code() != ErrorCode::kQueryFailed) throw;
+      if (std::string_view(error.what()).find("ALL or DISTINCT") != std::string_view::npos)
+        throw Error(ErrorCode::kInvalidSql, "Expected ALL or DISTINCT after UNION.",
+                    "Write UNION ALL or UNION DISTINCT.");
       // The caller should hear of their own text, not of the probe.
       check_syntax(statement, control);
       throw unreadable();

@@ -9,7 +9,7 @@ namespace {
 Error unsupported() {
   return {ErrorCode::kNotAllowed, "This form of SHOW or EXISTS is not allowed.",
           "Use SHOW TABLES, SHOW DATABASES, SHOW COLUMNS, SHOW CREATE TABLE, SHOW FUNCTIONS or "
-          "EXISTS TABLE, with at most LIKE and LIMIT; or call list_tables or describe_table."};
+          "EXISTS TABLE, with at most LIKE and LIMIT; or SELECT from a system table."};
 }
 
 std::string take_name(Cursor& cursor) {

@@ -24,6 +24,7 @@ std::string destructive_words(const std::vector<Token>& tokens) {
     const Token next = cursor.peek();
     if (word.is_any({"DROP", "DELETE", "UPDATE"}) || (word.is("TRUNCATE") && !next.is("(")))
       return to_upper(word.text);
+    if (next.is("TTL") && tokens.front().is("ALTER") && !word.is("REMOVE")) return "TTL";
     if (word.is("PERMANENTLY") && detaches) return "DETACH PERMANENTLY";
     if ((word.is("OR") && next.is("REPLACE") && !cursor.peek(1).is("(")) ||
         (word.is("REPLACE") && next.is_any({"TABLE", "PARTITION", "DICTIONARY"})) ||
@@ -60,7 +61,11 @@ class WritingGuard final : public Guard {
 
   Admission admit(std::string_view sql, const std::string& database,
                   const Control& control) override {
-    const std::optional<Statement> write = read_write(sql);
+    // A server takes all the rest for data, where the embedded engine would look for more
+    // statements.
+    const std::string_view head =
+        writes_ == Writes::kSandbox ? sql : sql::clickhouse::without_inline_data(sql);
+    const std::optional<Statement> write = read_write(head);
     if (!write) return reads_->admit(sql, database, control);
     check_kind(write->tokens);
     check_calls(write->tokens);
@@ -68,7 +73,7 @@ class WritingGuard final : public Guard {
     for (const TableName& table : tables) scope_.check(table.database);
     const std::optional<std::string> repaired =
         writes_ == Writes::kSandbox ? repair(*write, true) : std::nullopt;
-    return {.sql = repaired.value_or(std::string(write->text())),
+    return {.sql = repaired.value_or(std::string(head.size() < sql.size() ? sql : write->text())),
             .kind = StatementKind::kWrite,
             .tables = {tables.begin(), tables.end()}};
   }

@@ -33,7 +33,8 @@ class PostgresGuard final : public Guard {
       if (name.database.empty()) {
         const bool is_catalog =
             name.table.starts_with("pg_") && engine_.has_table({"pg_catalog", name.table}, control);
-        schemas[offset] = name.database = is_catalog ? "pg_catalog" : database;
+        schemas[offset] = name.database =
+            is_catalog ? "pg_catalog" : schema_of(name.table, database, control);
       }
       check_table(name);
       tables.insert(std::move(name));
@@ -116,6 +117,18 @@ class PostgresGuard final : public Guard {
     }
   }
 
+  // The account's search path holds, unless the call names another schema.
+  std::string schema_of(const std::string& table, const std::string& database,
+                        const Control& control) {
+    if (database != engine_.default_database(control)) return database;
+    if (auto known = schemas_.find(table)) return *known;
+    const std::string found = on_path(table, database, control).database;
+    const std::string& schema =
+        scope_.permits(found) && !sql::is_catalog_schema(found) ? found : database;
+    schemas_.keep(table, schema);
+    return schema;
+  }
+
   TableName on_path(const std::string& table, const std::string& database, const Control& control) {
     const auto rows = engine_.fetch(
         {.sql = "SELECT n.nspname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n "
@@ -130,6 +143,7 @@ class PostgresGuard final : public Guard {
   engine::Engine& engine_;
   sql::Scope scope_;
   Routines routines_;
+  Recent<std::string> schemas_{5};
 };
 
 }  // namespace

@@ -151,7 +151,10 @@ void Routines::judge(const Routine& routine, const Function& function,
     if (!is_harmless) throw refusal(name, "it is not immutable, and not known to be harmless.");
     return;
   }
-  scope_.check(function.name.database);
+  if (!scope_.permits(function.name.database))
+    throw refusal(routine.name,
+                  "the search path has one in a schema that is not permitted. Put its schema, such "
+                  "as pg_catalog, before it.");
   if (function.volatility == "v")
     throw refusal(name, "it is volatile, so it may change something.");
   // PostgreSQL takes a function's volatility on trust.

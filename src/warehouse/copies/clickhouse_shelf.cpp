@@ -24,12 +24,23 @@ class ClickHouseShelf final : public Shelf {
     return fmt::format("clickhouse://{}/{}", client_.endpoint().server.address(), database_);
   }
 
+  bool has_foreign(const std::string& name, const Control& control) override {
+    using sql::clickhouse::quote_string;
+    return !run(fmt::format("SELECT 1 FROM system.tables WHERE database = {} AND name = {} AND "
+                            "comment != {}",
+                            quote_string(database_), quote_string(name),
+                            quote_string(kScratchMark)),
+                control)
+                .empty();
+  }
+
   Copied put(const std::string& name, const Admitted& query, bool replaces,
              const Control& control) override {
     WorkFolder folder(copier_.launch().work_root);
     const fs::path file = folder.path() / "spool";
     Spool spool(file, copier_.max_bytes());
     Copied copied = Copier::fill(spool, query, control);
+    spool.add_caveats(Spool::Target::kTable, copied);
 
     if (count_of(run("EXISTS DATABASE " + sql::clickhouse::quote_name(database_), control)) == 0)
       run("CREATE DATABASE IF NOT EXISTS " + sql::clickhouse::quote_name(database_), control);
@@ -37,9 +48,9 @@ class ClickHouseShelf final : public Shelf {
     const std::string draft = quoted(draft_name);
     const std::string select = spool.select_list(Spool::Target::kTable);
     const Finally tidy([&] { drop_quietly(draft_name); });
-    run(fmt::format(
-            "CREATE TABLE {} ENGINE = MergeTree ORDER BY tuple() AS SELECT {} FROM null({})", draft,
-            select, spool.quoted_structure()),
+    run(fmt::format("CREATE TABLE {} ENGINE = MergeTree ORDER BY tuple() AS (SELECT {} FROM "
+                    "null({})) COMMENT '{}'",
+                    draft, select, spool.quoted_structure(), kScratchMark),
         control);
     if (fs::file_size(file) > 0) {
       run(fmt::format("INSERT INTO {} SELECT {} FROM input({}) FORMAT RowBinary", draft, select,

@@ -39,6 +39,7 @@ Copied Copier::to_parquet(const Admitted& query, Workshop& workshop, std::string
                           const Control& control) const {
   Spool spool(workshop.file(kSpoolName), max_bytes_);
   Copied copied = fill(spool, query, control);
+  spool.add_caveats(Spool::Target::kParquet, copied);
   const std::string file = fmt::format("file({}, Parquet)", Workshop::quoted_file(name));
   // One thread keeps the rows in their order.
   workshop.administer(fmt::format("INSERT INTO FUNCTION {} {} SETTINGS max_threads = 1", file,
@@ -55,6 +56,7 @@ Copied Copier::to_table(const Admitted& query, Workshop& workshop, const std::st
                         const Control& control) const {
   Spool spool(workshop.file(kSpoolName), max_bytes_);
   Copied copied = fill(spool, query, control);
+  spool.add_caveats(Spool::Target::kTable, copied);
   const std::string name = sql::clickhouse::quote_name(table);
   workshop.administer(fmt::format("CREATE TABLE {} ENGINE = MergeTree ORDER BY tuple() AS {}", name,
                                   select_from(spool, Spool::Target::kTable)),

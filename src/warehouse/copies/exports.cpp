@@ -20,6 +20,7 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
   Copier::Workshop workshop(copier_.launch());
   Export made{is_csv ? copier_.to_csv(query, workshop, kDraft, control)
                      : copier_.to_parquet(query, workshop, kDraft, control)};
+  made.content.caveats.clear();  // They are for queries here.
   Sha256 hash;
   read_in_chunks(workshop.file(kDraft), [&](std::string_view chunk) {
     control.check();

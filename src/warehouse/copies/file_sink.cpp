@@ -47,6 +47,18 @@ void FileSink::write(std::string_view bytes) {
   if (buffer_.size() >= kBufferBytes) flush();
 }
 
+void FileSink::note_text(const engine::Column& column, Copied& copied) {
+  copied.caveats.push_back(fmt::format(
+      "Column {} is {} at its source and text in the copy, so it sorts and compares as text.",
+      abbreviate(column.name), abbreviate(column.type)));
+}
+
+bool FileSink::is_plain_text(const engine::Column& column) {
+  return is_one_of(column.type, {"text", "character varying", "character", "name", "uuid"}) ||
+         column.type.find("String") != std::string::npos ||
+         column.type.find("Nothing") != std::string::npos;
+}
+
 void FileSink::flush() {
   written_ += buffer_.size();
   if (written_ > max_bytes_) {

@@ -14,6 +14,7 @@ struct Copied {
   std::vector<engine::Column> columns;  // With distinct names.
   std::uint64_t row_count = 0;
   std::vector<std::string> warnings;
+  std::vector<std::string> caveats;  // Where a query on the copy may differ from one on its source.
 };
 
 // Streams a result into a new file, in flat memory. A copy is whole or it fails: a cut cell, or
@@ -32,6 +33,10 @@ class FileSink : public engine::RowSink {
  protected:
   virtual void encode(std::span<const engine::Cell> cells, std::string& out) = 0;
   void write(std::string_view bytes);
+  // Adds the caveat that `column` has lost its type.
+  static void note_text(const engine::Column& column, Copied& copied);
+  // Whether its text is all there is to it.
+  static bool is_plain_text(const engine::Column& column);
   const std::vector<engine::Column>& columns() const { return copied_.columns; }
 
  private:

@@ -15,6 +15,10 @@ class ParquetShelf final : public Shelf {
 
   std::string place() const override { return {}; }
 
+  bool has_foreign(const std::string& /*name*/, const Control& /*control*/) override {
+    return false;
+  }
+
   // Nothing but assay writes here, so its records have already settled `replaces`.
   Copied put(const std::string& name, const Admitted& query, bool /*replaces*/,
              const Control& control) override {

@@ -19,6 +19,17 @@ class CopySink final : public FileSink {
  public:
   using FileSink::FileSink;
 
+  bool prefers_postgres_text() const override { return true; }
+
+  Copied finish() override {
+    Copied copied = FileSink::finish();
+    for (const engine::Column& column : columns()) {
+      if (column.postgres_type.empty() && column.shape == Shape::kText && !is_plain_text(column))
+        note_text(column, copied);
+    }
+    return copied;
+  }
+
   std::string definitions() const {
     constexpr auto kTypes =
         std::to_array<const char*>({"text", "boolean", "bigint", "float8", "numeric", "date",
@@ -28,7 +39,8 @@ class CopySink final : public FileSink {
       const char* type = wide_.contains(items.size())
                              ? "numeric"
                              : kTypes.at(static_cast<std::size_t>(column.shape));
-      items.push_back(quote_name(column.name) + " " + type);
+      items.push_back(quote_name(column.name) + " " +
+                      (column.postgres_type.empty() ? type : column.postgres_type));
     }
     return join(items, ", ");
   }
@@ -36,7 +48,8 @@ class CopySink final : public FileSink {
  private:
   void encode(std::span<const engine::Cell> cells, std::string& out) override {
     for (std::size_t index = 0; index < cells.size(); ++index) {
-      const Shape shape = columns()[index].shape;
+      const Shape shape =
+          columns()[index].postgres_type.empty() ? columns()[index].shape : Shape::kText;
       std::string text = shape == Shape::kNested ? cells[index].json : cells[index].text();
       if (cells[index].is_null()) {
         out += "\\N\t";
@@ -70,6 +83,18 @@ class PostgresShelf final : public Shelf {
            "/" + schema_;
   }
 
+  bool has_foreign(const std::string& name, const Control& control) override {
+    Connection connection(address_, control);
+    const Finally stop([&] { connection.settle(); });
+    const auto comments = connection.ask(
+        "SELECT COALESCE(pg_catalog.obj_description(c.oid, 'pg_class'), '') FROM "
+        "pg_catalog.pg_class c "
+        "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND "
+        "c.relname = $2",
+        std::array{schema_.c_str(), name.c_str()}, control);
+    return !comments.empty() && comments.front().at(0) != kScratchMark;
+  }
+
   Copied put(const std::string& name, const Admitted& query, bool replaces,
              const Control& control) override {
     WorkFolder folder(copier_.launch().work_root);
@@ -92,6 +117,7 @@ class PostgresShelf final : public Shelf {
     connection.copy_in(
         fmt::format("COPY {} FROM STDIN", table),
         [&](const auto& send) { read_in_chunks(file, send); }, control);
+    run(fmt::format("COMMENT ON TABLE {} IS '{}'", table, kScratchMark));
     run("ANALYZE " + table);
     run("COMMIT");
     return copied;

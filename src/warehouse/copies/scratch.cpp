@@ -9,6 +9,80 @@
 
 namespace assay::warehouse {
 
+Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& warehouse,
+                 const std::string& reader)
+    : store_(store),
+      shelf_(std::move(shelf)),
+      warehouse_(warehouse),
+      reader_(warehouse.source(reader)) {
+  warehouse.add_review(
+      [this](const Source& source, guard::Admission& admission, const Control& control) {
+        for (const sql::TableName& table : admission.tables) {
+          if (&source == &reader_ && table.database == source.scope.scratch)
+            check_read(table.table, admission, control);
+        }
+      });
+}
+
+json::Value Scratch::history_of(const std::string& name) {
+  const auto found = store_.run("SELECT history FROM scratch_tables WHERE place = $1 AND name = $2",
+                                {shelf_->place(), name});
+  return found.empty() ? json::Value() : json::parse(found.front().text(0));
+}
+
+// Users' stores hold this shape: add to it, and never rename.
+std::string Scratch::history_for(const Admitted& query, const Copied& copied) {
+  const std::string& source = query.request().source;
+  json::Array origins;
+  for (const sql::TableName& table : query.admission().tables) {
+    const json::Value earlier = source == reader_.name && table.database == reader_.scope.scratch
+                                    ? history_of(table.table)
+                                    : json::Value();
+    if (earlier.is_null()) {
+      origins.push_back(json::strings(std::array{source, table.database, table.table}));
+      continue;
+    }
+    for (const json::Value& origin : earlier.at("origins").as_array()) {
+      if (!contains(origins, origin)) origins.push_back(origin);
+    }
+  }
+  return json::write(
+      json::Object{{"origins", std::move(origins)}, {"caveats", json::strings(copied.caveats)}});
+}
+
+void Scratch::check_read(const std::string& name, guard::Admission& admission,
+                         const Control& control) {
+  const sql::TableName table = name_of(name);
+  const json::Value history = history_of(name);
+  if (history.is_null()) {
+    // Only assay's own tables there are exempt from the scope.
+    if (reader_.engine->has_table(table, control))
+      sql::Scope{reader_.scope.databases}.check(table.database);
+    return;
+  }
+  for (const json::Value& origin : history.at("origins").as_array()) {
+    const auto source =
+        std::ranges::find(warehouse_.sources(), json::text_of(origin.at(0)), &Source::name);
+    const sql::TableName from{std::string(json::text_of(origin.at(1))),
+                              std::string(json::text_of(origin.at(2)))};
+    // Of a source that is gone, only the scope of this one can speak.
+    const Source& judge = source == warehouse_.sources().end() ? reader_ : *source;
+    if (judge.may_read(from, control)) continue;
+    throw Error(ErrorCode::kNotAllowed,
+                table.text() + " was copied from a table that may no longer be read.",
+                "Drop it, or make it again.");
+  }
+  for (const json::Value& caveat : history.at("caveats").as_array())
+    admission.warnings.push_back(fmt::format("{}: {}", table.text(), json::text_of(caveat)));
+}
+
+void Scratch::check_own(const std::string& name, const Control& control) {
+  if (!shelf_->has_foreign(name, control)) return;
+  throw Error(ErrorCode::kNotAllowed,
+              fmt::format("{} exists, and assay did not make it.", name_of(name).text()),
+              "Choose another name.");
+}
+
 // Throws for one that is another caller's.
 bool Scratch::is_made(const std::string& name, const Caller& caller) {
   const auto found = store_.run("SELECT owner FROM scratch_tables WHERE place = $1 AND name = $2",
@@ -31,19 +105,15 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
                 "Choose another name, or pass overwrite=true to replace it.");
   }
   const bool is_shared = !shelf_->place().empty();
-  if (is_shared && !replaces && reader_.engine->has_table(table, control)) {
-    throw Error(ErrorCode::kNotAllowed,
-                fmt::format("{} exists, and assay did not make it.", table.text()),
-                "Choose another name.");
-  }
-
+  check_own(name, control);
   Copied copied = shelf_->put(name, query, replaces, control);
   store_.run_durably(
-      "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request) VALUES ($1, "
-      "$2, $3, $4, $5, $6) "
-      "ON CONFLICT (place, name) DO UPDATE SET created_at = $4, row_count = $5, request = $6",
+      "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
+      "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (place, name) DO UPDATE "
+      "SET created_at = $4, row_count = $5, request = $6, history = $7",
       {shelf_->place(), name, owner.id, unix_milliseconds(),
-       static_cast<std::int64_t>(copied.row_count), query.request().encode()});
+       static_cast<std::int64_t>(copied.row_count), query.request().encode(),
+       history_for(query, copied)});
   try {
     if (is_shared) reader_.engine->describe(table, control);
   } catch (const Error&) {
@@ -63,6 +133,7 @@ void Scratch::drop(const std::string& name, const Caller& caller, const Control&
                 fmt::format("assay has made no scratch table {}.", abbreviate(name)),
                 nearest_hint(name, names));
   }
+  check_own(name, control);
   shelf_->drop(name, control);
   store_.run_durably("DELETE FROM scratch_tables WHERE place = $1 AND name = $2",
                      {shelf_->place(), name});

@@ -15,9 +15,12 @@ class Scratch {
     QueryRequest request;
   };
 
-  // `reader` is the source in whose scope they are.
-  Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, const Source& reader)
-      : store_(store), shelf_(std::move(shelf)), reader_(reader) {}
+  // `reader` is the source in whose scope they are. From now on `warehouse` admits a read of one
+  // only while all that it was copied from may be read.
+  Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& warehouse,
+          const std::string& reader);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
 
   const Source& reader() const { return reader_; }
   sql::TableName name_of(const std::string& table) const { return {reader_.scope.scratch, table}; }
@@ -29,10 +32,16 @@ class Scratch {
   std::vector<Table> list();
 
  private:
+  // Null for a table that assay has no record of making.
+  json::Value history_of(const std::string& name);
+  std::string history_for(const Admitted& query, const Copied& copied);
+  void check_read(const std::string& name, guard::Admission& admission, const Control& control);
+  void check_own(const std::string& name, const Control& control);
   bool is_made(const std::string& name, const Caller& caller);
 
   store::Store& store_;
   std::unique_ptr<Shelf> shelf_;
+  const Warehouse& warehouse_;
   const Source& reader_;
 };
 

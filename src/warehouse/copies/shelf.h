@@ -17,6 +17,9 @@ class Shelf {
   // Tells one shelf from another, across restarts. It holds no secret.
   virtual std::string place() const = 0;
 
+  // Whether a table of that name is there that no shelf put there.
+  virtual bool has_foreign(const std::string& name, const Control& control) = 0;
+
   // Readers see the old table or the whole new one. Unless it `replaces`, a table that is there is
   // left alone, and this fails.
   virtual Copied put(const std::string& name, const Admitted& query, bool replaces,
@@ -24,6 +27,9 @@ class Shelf {
   // One that is not there is no error.
   virtual void drop(const std::string& name, const Control& control) = 0;
 };
+
+// The comment by which a shelf knows its own tables in a database.
+inline constexpr std::string_view kScratchMark = "A scratch table, made by assay.";
 
 // The kind of the blobs that make_parquet_shelf() writes.
 inline constexpr std::string_view kScratchBlobs = "scratch";

@@ -33,9 +33,9 @@ std::string storable_type(std::string_view type, Spool::Target target) {
     const bool is_foreign =
         is_mixed || token.is_any({"Int128", "UInt128", "Int256", "UInt256", "UUID", "IPv4", "IPv6",
                                   "Enum8", "Enum16", "Time", "Time64", "JSON"});
-    if (is_field_name ||
-        !(token.is("Nothing") || (is_foreign && target == Spool::Target::kParquet)))
-      continue;
+    const bool is_replaced =
+        token.is("Nothing") || (is_foreign && target == Spool::Target::kParquet);
+    if (is_field_name || !is_replaced) continue;
     if (cursor.peek().is("(")) cursor.skip_brackets();
     storable.append(type.begin(), token.text.begin())
         .append(is_mixed ? "Nullable(String)" : "String");
@@ -52,6 +52,11 @@ std::string storable(const std::string& field, const std::string& type, Spool::T
   if (!is_string || target != Spool::Target::kParquet) return field;
   // Parquet's strings must be UTF-8.
   return fmt::format("if(isValidUTF8({0}), {0}, concat('0x', lower(hex({0}))))", field);
+}
+
+// Parquet has no place for one, and PostgreSQL also takes offsets for zones.
+bool keeps_zone(const engine::Column& column, Spool::Target target) {
+  return target == Spool::Target::kTable && contains(column.zone, '/');
 }
 
 }  // namespace
@@ -81,7 +86,10 @@ void Spool::encode(std::span<const engine::Cell> cells, std::string& out) {
     out += cell.is_null() ? '\1' : '\0';
     if (cell.is_null()) continue;
     const Shape shape = columns()[index].shape;
-    const std::string text = shape == Shape::kNested ? cell.json : cell.text();
+    std::string text = shape == Shape::kNested ? cell.json : cell.text();
+    // PostgreSQL compares such text without its padding.
+    if (shape == Shape::kText && columns()[index].type == "character")
+      text.resize(text.find_last_not_of(' ') + 1);
     extents_.at(index).add(shape, text);
     if (shape == Shape::kFloat) {
       append_fixed(out,
@@ -112,6 +120,36 @@ std::string Spool::quoted_structure() const {
   return quote_string(join(fields, ", "));
 }
 
+// Room for what is computed from the values, since ClickHouse cuts that at their scale.
+int Spool::scale_of(std::size_t index) const {
+  constexpr int kUndeclaredScale = 6;
+  const Extent& extent = extents_[index];
+  return std::clamp(columns()[index].scale.value_or(kUndeclaredScale), extent.scale,
+                    kMaxDecimalDigits - extent.whole_digits);
+}
+
+void Spool::add_caveats(Target target, Copied& copied) const {
+  for (std::size_t index = 0; index < columns().size(); ++index) {
+    const engine::Column& column = columns()[index];
+    const bool is_text = extents_.empty() ? storable_type(column.type, target) != column.type
+                                          : !extents_[index].fits || column.shape == Shape::kText ||
+                                                column.shape == Shape::kNested;
+    if (is_text && !is_plain_text(column)) {
+      note_text(column, copied);
+    } else if (!column.zone.empty() && !keeps_zone(column, target)) {
+      copied.caveats.push_back(
+          fmt::format("Column {} is in UTC in the copy, while its source cuts days in {}. Name "
+                      "that zone to get the same days.",
+                      abbreviate(column.name), column.zone));
+    } else if (!extents_.empty() && column.shape == Shape::kDecimal) {
+      copied.caveats.push_back(
+          fmt::format("Column {} has {} decimal places in the copy, where ClickHouse cuts a "
+                      "quotient. Use toFloat64() to divide it.",
+                      abbreviate(column.name), scale_of(index)));
+    }
+  }
+}
+
 std::string Spool::typed(std::size_t index) const {
   std::string field = field_name(index);
   const Extent& extent = extents_[index];
@@ -121,7 +159,8 @@ std::string Spool::typed(std::size_t index) const {
     case Shape::kInteger: return fmt::format("toInt64({})", field);
     case Shape::kDecimal:
       return fmt::format("toDecimal{}({}, {})",
-                         extent.whole_digits + extent.scale <= 38 ? 128 : 256, field, extent.scale);
+                         extent.whole_digits + scale_of(index) <= 38 ? 128 : 256, field,
+                         scale_of(index));
     case Shape::kDate:
       return fmt::format("toDate32({})", field);
       // The plain form fails on a NULL, and every other value has been seen to fit.
@@ -137,10 +176,11 @@ std::string Spool::select_list(Target target) const {
   std::vector<std::string> items;
   for (const engine::Column& column : columns()) {
     const std::size_t index = items.size();
-    items.push_back(fmt::format(
-        "{} AS {}",
-        extents_.empty() ? storable(field_name(index), column.type, target) : typed(index),
-        sql::clickhouse::quote_name(column.name)));
+    std::string value =
+        extents_.empty() ? storable(field_name(index), column.type, target) : typed(index);
+    if (keeps_zone(column, target) && (extents_.empty() || extents_[index].fits))
+      value = fmt::format("toTimeZone({}, {})", value, quote_string(column.zone));
+    items.push_back(value + " AS " + sql::clickhouse::quote_name(column.name));
   }
   return join(items, ", ");
 }

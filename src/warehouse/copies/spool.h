@@ -23,6 +23,7 @@ class Spool final : public FileSink {
   enum class Target : std::uint8_t { kTable, kParquet };
   // Gives the result's own columns from those.
   std::string select_list(Target target) const;
+  void add_caveats(Target target, Copied& copied) const;
 
  private:
   // What another engine's values needed.
@@ -35,6 +36,7 @@ class Spool final : public FileSink {
   };
 
   void encode(std::span<const engine::Cell> cells, std::string& out) override;
+  int scale_of(std::size_t index) const;
   std::string typed(std::size_t index) const;
 
   std::vector<Extent> extents_;  // Empty for ClickHouse's own rows.

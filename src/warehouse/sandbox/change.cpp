@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "engine/clickhouse/type.h"
 #include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
 #include "warehouse/copies/copier.h"
+#include "warehouse/sandbox/fit.h"
 
 namespace assay::warehouse {
 namespace {
@@ -17,11 +17,6 @@ using sql::clickhouse::Token;
 
 // An UPDATE or DELETE.
 struct Mutation {
-  struct Assignment {
-    std::string column;
-    std::string_view value;
-  };
-
   std::string_view table;
   std::vector<Assignment> assignments;
   std::string_view condition = "1";
@@ -75,57 +70,42 @@ std::optional<Mutation> read_mutation(const std::vector<Token>& tokens) {
       "Use IN (SELECT ...) in its WHERE, or make a new table with CREATE TABLE ... AS SELECT.");
 }
 
-// ClickHouse would cut 2.6 to 2, and wrap 300 to 44, without a word.
-void check_fit(Workshop& workshop, const Mutation& mutation, Change& change,
-               const Control& control) {
-  using engine::Shape;
-  for (const auto& row :
-       workshop.administer(fmt::format("DESCRIBE TABLE {}", mutation.table), control)) {
-    const auto assigned =
-        std::ranges::find(mutation.assignments, row.at(0), &Mutation::Assignment::column);
-    const Shape shape = engine::clickhouse::shape_of(engine::clickhouse::parse_type(row.at(1)));
-    if (assigned == mutation.assignments.end() ||
-        (shape != Shape::kInteger && shape != Shape::kDecimal))
-      continue;
-    const auto counts =
-        workshop
-            .administer(
-                fmt::format(
-                    "SELECT countIf(gap >= 1), countIf(gap > 0) FROM (SELECT abs(toFloat64({0}) - "
-                    "toFloat64(CAST({0}, {1}))) AS gap FROM {2} WHERE {3})",
-                    assigned->value, sql::clickhouse::quote_string(row.at(1)), mutation.table,
-                    mutation.condition),
-                control)
-            .at(0);
-    const std::string advice =
-        fmt::format("To keep them, first run ALTER TABLE {} MODIFY COLUMN {} Float64.",
-                    mutation.table, sql::clickhouse::quote_name(row.at(0)));
-    if (counts.at(0) != "0") {
-      throw Error(ErrorCode::kQueryFailed,
-                  fmt::format("New values of {} that are outside the range of {}: {}.", row.at(0),
-                              row.at(1), counts.at(0)),
-                  advice);
-    }
-    if (counts.at(1) == "0") continue;
-    change.warnings.push_back(
-        fmt::format("New values of {} that lost digits to fit {}: {}. They were cut, not rounded: "
-                    "use round(). {}",
-                    row.at(0), row.at(1), counts.at(1), advice));
-  }
-}
-
 Change mutate(Workshop& workshop, const Mutation& mutation, const Control& control) {
   Change change{count_of(workshop.administer(
       fmt::format("SELECT count() FROM {} WHERE {}", mutation.table, mutation.condition),
       control))};
-  check_fit(workshop, mutation, change, control);
+  change.warnings =
+      check_update(workshop, mutation.table, mutation.assignments, mutation.condition, control);
   std::vector<std::string> assignments;
+  assignments.reserve(mutation.assignments.size());
   for (const auto& [column, value] : mutation.assignments)
     assignments.push_back(fmt::format("{} = {}", sql::clickhouse::quote_name(column), value));
   workshop.administer(fmt::format("ALTER TABLE {} {} {} WHERE {}", mutation.table,
                                   assignments.empty() ? "DELETE" : "UPDATE",
                                   join(assignments, ", "), mutation.condition),
                       control);
+  return change;
+}
+
+// `cursor` is past INSERT INTO.
+Change insert(Workshop& workshop, const std::string& sql, const std::vector<Token>& tokens,
+              Cursor cursor, const Control& control) {
+  if (cursor.peek(1).is_name()) cursor.accept("TABLE");
+  const std::string_view table = take_table(cursor);
+  std::vector<std::string> columns;
+  if (!cursor.peek(1).is_any({"SELECT", "WITH", "("}) && cursor.accept("(")) {
+    while (cursor.peek().is_name() || cursor.accept(",")) columns.push_back(cursor.take().value());
+    if (!cursor.accept(")"))
+      throw Error(ErrorCode::kInvalidSql, "The list of columns must hold only names.");
+  }
+  if (cursor.at_end())
+    throw Error(ErrorCode::kInvalidSql, "The INSERT has no rows.", "Add VALUES or a SELECT.");
+  Change change{.warnings = check_insert(workshop, table, columns,
+                                         text_between(cursor.peek(), tokens.back()), control)};
+  const std::string count = fmt::format("SELECT count() FROM {}", table);
+  const std::uint64_t before = count_of(workshop.administer(count, control));
+  workshop.administer(sql, control);
+  change.rows_affected = std::max(before, count_of(workshop.administer(count, control))) - before;
   return change;
 }
 
@@ -142,16 +122,17 @@ Change apply_change(Workshop& workshop, const std::string& sql, const Control& c
   const std::vector<Token> tokens = sql::clickhouse::tokenize(sql);
   if (const auto mutation = read_mutation(tokens)) return mutate(workshop, *mutation, control);
 
+  if (tokens.front().is("ALTER") &&
+      std::ranges::any_of(tokens, [](const Token& token) { return token.is("UPDATE"); })) {
+    throw Error(ErrorCode::kInvalidSql, "An UPDATE here must be a statement of its own.",
+                "Write UPDATE t SET c = ... WHERE ...");
+  }
   Cursor cursor(tokens);
   if (!cursor.accept("INSERT") || !cursor.accept("INTO") || cursor.at_end()) {
     workshop.administer(sql, control);
     return {};
   }
-  if (cursor.peek(1).is_name()) cursor.accept("TABLE");
-  const std::string count = fmt::format("SELECT count() FROM {}", take_table(cursor));
-  const std::uint64_t before = count_of(workshop.administer(count, control));
-  workshop.administer(sql, control);
-  return {std::max(before, count_of(workshop.administer(count, control))) - before};
+  return insert(workshop, sql, tokens, cursor, control);
 }
 
 }  // namespace assay::warehouse

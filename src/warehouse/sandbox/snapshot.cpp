@@ -35,6 +35,15 @@ std::vector<Snapshot::Table> survey(Workshop& workshop, const Control& control) 
   return tables;
 }
 
+// With the MATERIALIZED ones, which * leaves out and which might be computed otherwise next time.
+std::string stored_columns(Workshop& workshop, const std::string& table, const Control& control) {
+  std::vector<std::string> names;
+  for (const auto& row : workshop.administer("DESCRIBE TABLE " + quote_name(table), control)) {
+    if (!is_one_of(row.at(2), {"ALIAS", "EPHEMERAL"})) names.push_back(quote_name(row.at(0)));
+  }
+  return join(names, ", ");
+}
+
 }  // namespace
 
 Snapshot Snapshot::take(Workshop& workshop, store::Store& store, const Snapshot& previous,
@@ -58,8 +67,9 @@ Snapshot Snapshot::take(Workshop& workshop, store::Store& store, const Snapshot&
       }
       workshop.administer(
           fmt::format(
-              "INSERT INTO FUNCTION file({}, Native) SELECT * FROM {} SETTINGS max_threads = 1",
-              Workshop::quoted_file(kFile), quote_name(table.name)),
+              "INSERT INTO FUNCTION file({}, Native) SELECT {} FROM {} SETTINGS max_threads = 1",
+              Workshop::quoted_file(kFile), stored_columns(workshop, table.name, control),
+              quote_name(table.name)),
           control);
       table.row_count =
           count_of(workshop.administer("SELECT count() FROM " + quote_name(table.name), control));
@@ -84,10 +94,13 @@ void Snapshot::restore(Workshop& workshop, store::Store& store, const Control& c
           fmt::format("The sandbox's table {} cannot be read: {}.", table.name, error.message()),
           "Call again.");
     }
-    workshop.administer(fmt::format("INSERT INTO {} SELECT * FROM file({}, Native) SETTINGS "
-                                    "max_threads = 1, optimize_on_insert = 0",
-                                    quote_name(table.name), Workshop::quoted_file(kFile)),
-                        control);
+    workshop.administer(
+        fmt::format(
+            "INSERT INTO {} ({}) SELECT * FROM file({}, Native) SETTINGS "
+            "max_threads = 1, optimize_on_insert = 0, insert_allow_materialized_columns = 1",
+            quote_name(table.name), stored_columns(workshop, table.name, control),
+            Workshop::quoted_file(kFile)),
+        control);
     fs::remove(workshop.file(kFile));
   }
   // The parts have new names here.

@@ -41,6 +41,7 @@ json::Object describe_copy(json::Object reply, const Copied& copied, std::size_t
                 {"warnings", json::Array()}});
   Room room(reply_bytes, reply);
   room.add_remarks(reply["warnings"], copied.warnings);
+  room.add_remarks(reply["warnings"], copied.caveats);
   for (const engine::Column& column : copied.columns) {
     if (room.add(reply["columns"], json::Value(column.name)) &&
         room.add(reply["types"], json::Value(column.type)))

@@ -57,6 +57,7 @@ std::string squeezed(std::string_view type) {
 void check_placeholders(const CustomTool& tool, const engine::Dialect& dialect) {
   const std::vector<engine::Placeholder> placeholders = dialect.placeholders(tool.sql);
   std::vector<std::string> names;
+  names.reserve(tool.parameters.size());
   for (const CustomTool::Parameter& parameter : tool.parameters) names.push_back(parameter.name);
   for (const engine::Placeholder& placeholder : placeholders) {
     const auto declared =

@@ -7,18 +7,18 @@
 namespace assay::engine::remote {
 namespace {
 
-const std::string kText = "Code: 395. DB::Exception: Late. (THROW_IF) (version 26.7.2.1)";
+const std::string late_text = "Code: 395. DB::Exception: Late. (THROW_IF) (version 26.7.2.1)";
 
 TEST(LateException, IsFoundByItsTag) {
   const std::string tail =
-      "rows\r\n__exception__\r\nabc\r\n" + kText + "\n61 abc\r\n__exception__\r\n";
-  EXPECT_EQ(find_exception(tail, "abc"), kText);
+      "rows\r\n__exception__\r\nabc\r\n" + late_text + "\n61 abc\r\n__exception__\r\n";
+  EXPECT_EQ(find_exception(tail, "abc"), late_text);
   EXPECT_EQ(find_exception(tail, "xyz"), std::nullopt);
 }
 
 TEST(LateException, OfAnOlderServerMustEndTheBody) {
-  EXPECT_EQ(find_exception("rows" + kText + "\n", ""), kText + "\n");
-  EXPECT_EQ(find_exception(kText + "\nrows", ""), std::nullopt);
+  EXPECT_EQ(find_exception("rows" + late_text + "\n", ""), late_text + "\n");
+  EXPECT_EQ(find_exception(late_text + "\nrows", ""), std::nullopt);
   EXPECT_EQ(find_exception("a cell (of text)\n", ""), std::nullopt);
 }
 
