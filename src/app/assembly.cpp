@@ -36,6 +36,7 @@ mcp::Identity identity_for(const Settings& settings, const warehouse::Warehouse&
 void offer_own_tools(const Settings& settings, Assembly& assembly) {
   mcp::Registry& registry = assembly.registry;
   const warehouse::Warehouse& warehouse = assembly.warehouse;
+  assembly.catalog_inputs.offer_tools(registry, assembly.finder);
   add_schema_tools(registry, warehouse);
   add_query_tools(registry, warehouse);
   add_batch_tool(registry, warehouse);
@@ -45,7 +46,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   add_scratch_tools(registry, warehouse, assembly.scratch);
   add_sandbox_tools(registry, warehouse, assembly.sandboxes);
   add_resources(registry, warehouse);
-  registry.add(status_tool(warehouse, *assembly.store));
+  registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs));
   add_guidance(registry, database_blank(warehouse));
   mcp::add_tool_tools(registry);
   for (const fs::path& file : settings.custom_tools)
@@ -65,11 +66,13 @@ Assembly::Assembly(const Settings& settings)
     : store(store::make_local_store(settings.home)),
       receipts(*store, {.milliseconds = std::llround(settings.result_days * kSecondsPerDay * 1000),
                         .bytes = std::llround(settings.result_megabytes * kMebibyte)}),
-      warehouse(make_sources(settings, *store), receipts,
+      catalog_inputs(settings.catalog, *store),
+      warehouse(catalog_inputs.govern(make_sources(settings, *store)), receipts,
                 {.timeout_seconds = settings.query_timeout,
                  .max_rows = static_cast<std::size_t>(settings.max_rows),
                  .reply_bytes = static_cast<std::size_t>(settings.max_response_bytes),
                  .background_seconds = settings.background_timeout}),
+      finder(warehouse, catalog_inputs.aids()),
       saved_queries(*store),
       exports(*store, copier_for(settings, settings.max_export_gb),
               receipts.retention().milliseconds),
@@ -101,6 +104,7 @@ int serve(const Settings& settings) {
         "Waiting for an MCP client on standard input. `assay connect HOST` prints a host's set-up, "
         "and `assay --help` the other commands.");
   }
+  assembly.catalog_inputs.start();
   mcp::serve_stdio(assembly.server);
   return 0;
 }

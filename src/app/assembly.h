@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "app/catalog_inputs.h"
 #include "app/settings.h"
 #include "audit/audit_log.h"
 #include "mcp/server.h"
@@ -15,14 +16,17 @@
 
 namespace assay::app {
 
-// The parts of a running assay, wired together. Making one reads only the custom tools, and starts
-// nothing. Only commands hold it: each part is handed just the others that it needs.
+// The parts of a running assay, wired together. Making one reads only the custom tools and the
+// query rules, and starts nothing. Only commands hold it: each part is handed just the others that
+// it needs.
 struct Assembly {
   explicit Assembly(const Settings& settings);
 
   std::unique_ptr<store::Store> store;
   warehouse::Receipts receipts;
+  CatalogInputs catalog_inputs;
   warehouse::Warehouse warehouse;
+  catalog::Finder finder;
   warehouse::SavedQueries saved_queries;
   warehouse::Exports exports;
   warehouse::Scratch scratch;

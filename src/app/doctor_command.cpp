@@ -40,7 +40,8 @@ void print_settings(const Configuration& configuration) {
   for (const config::ResolvedSetting& setting : configuration.resolution.settings) {
     // The other servers' many variables would bury the rest.
     if (setting.origin == "default" && (setting.variable.starts_with("ASSAY_CLICKHOUSE_") ||
-                                        setting.variable.starts_with("ASSAY_CHDB_")))
+                                        setting.variable.starts_with("ASSAY_CHDB_") ||
+                                        setting.variable.starts_with("ASSAY_EMBEDDINGS_")))
       continue;
     std::string value = setting.value;
     if (setting.variable == "ASSAY_HOME") value = configuration.settings.home;
@@ -128,6 +129,35 @@ void check_source(const warehouse::Warehouse& warehouse, const warehouse::Source
   });
 }
 
+void check_catalog(Assembly& assembly, Findings& findings) {
+  std::vector<std::string> problems;
+  const json::Object status =
+      assembly.catalog_inputs.status(problems, assembly.warehouse.timed_for_background({}));
+  if (problems.empty() &&
+      std::ranges::all_of(status, [](const auto& part) { return part.value().is_null(); }))
+    return;
+  fmt::print("\nCatalog\n");
+  const json::Value& dbt = status.at("dbt");
+  const auto count = [](const json::Value& part, const char* key) {
+    return json::write(part.at(key));
+  };
+  if (json::member(dbt, "loaded") == true) {
+    Findings::ok(fmt::format("dbt models: {}, of which private: {}. Sources: {}. Metrics: {}.",
+                             count(dbt, "models"), count(dbt, "private_models"),
+                             count(dbt, "sources"), count(dbt, "metrics")));
+    if (dbt.at("has_catalog") == false)
+      Findings::note(
+          "No catalog.json is loaded. dbt docs generate makes one, with every column's type.");
+  }
+  if (!status.at("docs").is_null())
+    Findings::ok(fmt::format("Sections of docs: {}.", count(status.at("docs"), "sections")));
+  if (!status.at("lessons").is_null())
+    Findings::ok(fmt::format("Lessons: {}.", count(status.at("lessons"), "lessons")));
+  if (!status.at("embeddings").is_null() && problems.empty())
+    Findings::ok("The embeddings endpoint answers.");
+  for (const std::string& problem : problems) findings.fix(problem);
+}
+
 void check_custom_tools(const Assembly& assembly, Findings& findings) {
   if (!assembly.custom_tools.empty()) fmt::print("\nCustom tools\n");
   for (const warehouse::CustomTool& tool : assembly.custom_tools) {
@@ -150,6 +180,7 @@ int run_doctor(const Configuration& configuration) {
   for (const warehouse::Source& source : assembly.warehouse.sources()) {
     if (source.is_listed) check_source(assembly.warehouse, source, findings);
   }
+  check_catalog(assembly, findings);
   check_custom_tools(assembly, findings);
   fmt::print("\n{}\n", findings.count() == 0 ? "Nothing to fix."
                                              : fmt::format("To fix: {}.", findings.count()));

@@ -60,7 +60,9 @@ void print_tool(const mcp::Tool& tool) {
 void print_tools(const mcp::Registry& registry) {
   fmt::print(
       "{}\n# Tools\n\n"
-      "`ASSAY_TOOLSETS` chooses what `tools/list` shows; every tool can be called by name. Null "
+      "`ASSAY_TOOLSETS` chooses what `tools/list` shows; every tool can be called by name. The "
+      "toolset `docs` needs its\n"
+      "[files](catalog.md#reference-text). Null "
       "stands for an\n"
       "absent argument, `\"10\"` for 10, and a JSON string for an object. A number above its range "
       "counts as\n"
@@ -82,7 +84,11 @@ int print_reference(const std::string& page) {
         {declare_named_url(settings, "<name>"), declare_named_databases(settings, "<name>")});
     print_settings(declared);
   } else {
-    print_tools(Assembly(settings).registry);
+    // These are not read before their tools are called.
+    settings.catalog.docs = settings.catalog.lessons = "unread";
+    Assembly assembly(settings);
+    add_rules_tool(assembly.registry, assembly.finder, {});
+    print_tools(assembly.registry);
   }
   return 0;
 }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/http/address.h"
 #include "base/text.h"
 #include "sql/names.h"
 
@@ -154,6 +155,7 @@ std::vector<config::Setting> declare_settings(Settings& target) {
                "is one."},
   };
   std::ranges::move(declare_source_settings(target), std::back_inserter(settings));
+  std::ranges::move(declare_catalog_settings(target.catalog), std::back_inserter(settings));
   return settings;
 }
 
@@ -199,7 +201,9 @@ Invocation invocation_for(const Configuration& configuration) {
     if (is_one_of(resolved.origin, {"default", kProfileOrigin}) ||
         resolved.variable == "ASSAY_CONFIG")
       continue;
-    if (index >= declared.size() || declared[index].type.show) {
+    const bool is_plain_path = index < declared.size() && declared[index].type.is_path &&
+                               !http::Address::is_one(resolved.value);
+    if (index >= declared.size() || (declared[index].type.show && !is_plain_path)) {
       invocation.variables[resolved.variable] = resolved.value;
       invocation.lacks_secrets =
           invocation.lacks_secrets || !resolved.variable.starts_with("ASSAY_DATABASES_");

@@ -31,7 +31,25 @@ struct ClickHouseSettings {
   bool allow_drop = false;
 };
 
+// Each location is a path or a URL, or empty.
+struct CatalogSettings {
+  std::string dbt_manifest;
+  std::string dbt_catalog;
+  std::string dbt_source;
+  std::string elementary_database;
+  std::string synonyms;
+  std::string docs;
+  std::string lessons;
+  fs::path query_rules;
+  double refresh_seconds = 0;
+  std::string embeddings_url;
+  std::string embeddings_model;
+  std::string embeddings_key;
+  double embeddings_min_similarity = 0;
+};
+
 struct Settings {
+  CatalogSettings catalog;
   std::string url;
   std::map<std::string, std::string> named_urls;
   std::map<std::string, std::vector<std::string>> named_databases;
@@ -70,6 +88,8 @@ std::vector<config::Setting> declare_settings(Settings& target);
 
 // The part of those that says where the databases are.
 std::vector<config::Setting> declare_source_settings(Settings& target);
+// The part that says what is known of the data.
+std::vector<config::Setting> declare_catalog_settings(CatalogSettings& target);
 // ASSAY_URL_<NAME> and ASSAY_DATABASES_<NAME>.
 config::Setting declare_named_url(Settings& target, const std::string& name);
 config::Setting declare_named_databases(Settings& target, const std::string& name);

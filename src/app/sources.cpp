@@ -107,6 +107,7 @@ Source remote_source(const std::string& name, const std::string& url, const Sett
     return source;
   }
   const Address address(url);
+  source.scope.has_schemas = true;
   source.address = address.describe();
   source.engine = engine::postgres::make_engine(address, source.scope, settings.max_connections);
   source.guard =

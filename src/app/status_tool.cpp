@@ -41,9 +41,10 @@ json::Value store_status(const warehouse::Warehouse& warehouse, store::Store& st
 }
 
 json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& store,
-                           const Control& control) {
+                           CatalogInputs& inputs, const Control& control) {
   std::vector<std::string> problems;
   json::Value stored = store_status(warehouse, store, problems);
+  const json::Object known = inputs.status(problems, warehouse.timed(control));
   json::Array sources;
   for (const warehouse::Source& source : warehouse.sources()) {
     if (source.is_listed)
@@ -61,13 +62,15 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
                               {"max_rows", limits.max_rows},
                               {"max_response_bytes", limits.reply_bytes}}},
       {"problems", json::Array()}};
+  reply.insert(known.begin(), known.end());
   warehouse::Room(limits.reply_bytes, reply).add_remarks(reply["problems"], problems);
   return reply;
 }
 
 }  // namespace
 
-mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store) {
+mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store,
+                      CatalogInputs& inputs) {
   return mcp::make_tool<mcp::NoArguments>(
       {.name = "system_status",
        .title = "Check the server",
@@ -78,7 +81,7 @@ mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store
        .description = "Get the server's health: its sources, its limits, and any problems, such as "
                       "files that cannot be read."},
       {}, [&](const mcp::NoArguments& /*arguments*/, mcp::Call& call) {
-        return system_status(warehouse, store, call.control);
+        return system_status(warehouse, store, inputs, call.control);
       });
 }
 

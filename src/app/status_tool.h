@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/catalog_inputs.h"
 #include "mcp/tool.h"
 #include "store/store.h"
 #include "warehouse/warehouse.h"
@@ -7,6 +8,7 @@
 namespace assay::app {
 
 // system_status. It reports a fault of a source or of the store, and does not fail with it.
-mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store);
+mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store,
+                      CatalogInputs& inputs);
 
 }  // namespace assay::app

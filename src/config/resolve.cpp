@@ -71,7 +71,9 @@ std::string assign(const Type& type, const Layer::Value& value, const fs::path& 
   // An empty allow-list would otherwise read as "no restriction".
   if (items.empty()) throw Error(ErrorCode::kInvalidArgument, "a list of at least one item");
   if (type.is_path) {
-    for (std::string& item : items) item = absolute_path(item, folder);
+    for (std::string& item : items) {
+      if (item.find("://") == std::string::npos) item = absolute_path(item, folder);
+    }
   }
   type.assign(items);
   if (type.show) return type.show(items.front());

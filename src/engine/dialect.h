@@ -58,6 +58,7 @@ class Dialect {
   // `sql` as a guard can judge it before its placeholders have values.
   virtual std::string outline(std::string_view sql) const = 0;
 
+  virtual std::string quote_name(std::string_view name) const = 0;
   virtual std::string quote_table(const sql::TableName& table) const = 0;
   virtual std::string with_limit(std::string_view statement, std::size_t rows) const = 0;
   // Gives the plan, a line a row.

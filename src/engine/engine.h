@@ -46,6 +46,8 @@ struct ColumnDescription {
   std::string type;
   std::string default_kind;
   std::string comment;
+
+  bool operator==(const ColumnDescription&) const = default;
 };
 
 struct TableDescription {
@@ -54,6 +56,17 @@ struct TableDescription {
   std::vector<ColumnDescription> columns;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+};
+
+// What a search needs to know of a table.
+struct TableOutline {
+  sql::TableName name;
+  std::string engine;
+  std::string comment;
+  std::string definition;                  // A view's SELECT.
+  std::vector<ColumnDescription> columns;  // None when only a long read could tell.
+
+  bool operator==(const TableOutline&) const = default;
 };
 
 struct TableList {
@@ -91,6 +104,8 @@ class Engine {
                                               std::span<const std::string> tables,
                                               const Control& control) = 0;
   virtual TableDescription describe(const sql::TableName& table, const Control& control) = 0;
+  // Of every table that discovery shows, sorted.
+  virtual std::vector<TableOutline> outlines(const Control& control) = 0;
   virtual bool has_table(const sql::TableName& table, const Control& control) = 0;
 
   virtual Status status(const Control& control) = 0;

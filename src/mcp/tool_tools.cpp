@@ -7,45 +7,24 @@
 #include "base/error.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "search/index.h"
+#include "mcp/tool_search.h"
 
 namespace assay::mcp {
 namespace {
 
 constexpr std::size_t kMaxHelpNames = 16;
-constexpr std::size_t kMaxQueryBytes = 2000;
 
 struct SearchArguments {
   std::string query;
   std::int64_t limit = 8;
 };
 
-json::Object search_tools(const Registry& registry, const SearchArguments& arguments,
+json::Object search_tools(ToolSearch& search, const SearchArguments& arguments,
                           const Caller& caller) {
-  if (arguments.query.size() > kMaxQueryBytes) {
-    throw Error(ErrorCode::kTooLarge, fmt::format("query is longer than {} bytes.", kMaxQueryBytes),
-                "Give a few words.");
-  }
-  const std::vector<const Tool*> tools = registry.tools_for(caller);
-  search::Index index;
-  for (const Tool* tool : tools) {
-    std::vector<search::Field> fields = {
-        {tool->info.name, 3}, {tool->info.title, 2}, {tool->info.description, 1}};
-    for (const Parameter& parameter : tool->parameters) fields.push_back({parameter.name, 0.3});
-    index.add(fields);
-  }
-  std::vector<search::Match> found = index.search(arguments.query, tools.size());
-  const auto named = std::ranges::find_if(found, [&](const search::Match& match) {
-    return equals_ignoring_case(tools.at(match.document)->info.name, trim(arguments.query));
-  });
-  if (named != found.end()) {
-    named->score += found.front().score;
-    std::rotate(found.begin(), named, named + 1);
-  }
-  found.resize(std::min<std::size_t>(found.size(), arguments.limit));
   json::Array matches;
-  for (const search::Match& match : found) {
-    const Tool& tool = *tools.at(match.document);
+  for (const ToolSearch::Match& match : search.find(arguments.query, caller)) {
+    if (std::ssize(matches) == arguments.limit) break;
+    const Tool& tool = *match.tool;
     json::Array names;
     for (const Parameter& parameter : tool.parameters) names.emplace_back(parameter.name);
     matches.push_back(json::Object{{"name", tool.info.name},
@@ -69,8 +48,9 @@ Tool search_tools_tool(const Registry& registry) {
                       "with get_tool_help and run it with call_tool."},
       {A("query", &SearchArguments::query, "What you want to do, in a few words.").required(),
        A("limit", &SearchArguments::limit, "Most matches to return.").between(1, 25)},
-      [&registry](const SearchArguments& arguments, Call& call) {
-        return search_tools(registry, arguments, call.caller);
+      [search = std::make_shared<ToolSearch>(registry)](const SearchArguments& arguments,
+                                                        Call& call) {
+        return search_tools(*search, arguments, call.caller);
       });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,36 +9,78 @@
 
 namespace assay::search {
 
-struct Field {
-  std::string_view text;
-  double weight = 1;
+struct FieldKind {
+  float weight = 1;
+  float length_penalty = 0.75;  // BM25's b: from 0, for none, to 1.
 };
 
-struct Match {
-  std::size_t document = 0;  // In the order of adding, from 0.
-  double score = 0;
+struct TextHash {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name.
+  std::size_t operator()(std::string_view text) const {
+    return std::hash<std::string_view>()(text);
+  }
 };
 
-// Ranks documents by BM25 over weighted fields. Any number of threads may search once adding is
-// over.
+template <class Value>
+using TextMap = std::unordered_map<std::string, Value, TextHash, std::equal_to<>>;
+
+// Which documents have each term, and how strongly by BM25F. It never changes, so any number of
+// threads may read it. Documents are numbered from 0 in the order of adding.
 class Index {
  public:
-  void add(std::span<const Field> fields);
-
-  // Best first. A word that no document has matches the words one typing slip away from it.
-  std::vector<Match> search(std::string_view query, std::size_t limit) const;
-
- private:
   struct Posting {
-    std::size_t document;
-    double frequency;
+    std::uint32_t document;
+    float strength;  // From 0 to 1.
   };
 
-  void score(const std::vector<Posting>& postings, double trust, std::vector<double>& scores) const;
+  std::size_t size() const { return documents_; }
+  // Sorted by document.
+  std::span<const Posting> postings(std::string_view term) const;
+  // The terms of the words that are at most `slips` typing slips from the folded `word`.
+  std::vector<std::string> terms_near(std::string_view word, std::size_t slips) const;
+  // Those of the words that start with it.
+  std::vector<std::string> terms_starting(std::string_view word) const;
 
-  std::unordered_map<std::string, std::vector<Posting>> postings_;
-  std::vector<double> lengths_;
-  double total_length_ = 0;
+ private:
+  friend class IndexBuilder;
+
+  struct Word {
+    std::string text;
+    std::uint32_t letters;  // A bit for each that it has.
+  };
+
+  std::size_t documents_ = 0;
+  TextMap<std::uint32_t> terms_;
+  std::vector<std::size_t> starts_;  // Of each term's postings, and one past the last.
+  std::vector<Posting> postings_;
+  std::vector<Word> words_;  // Sorted.
+};
+
+class IndexBuilder {
+ public:
+  explicit IndexBuilder(std::vector<FieldKind> fields);
+
+  // To the document in hand. `field` counts the constructor's kinds.
+  void add(std::size_t field, std::string_view text);
+  void end_document();
+  Index finish() &&;
+
+ private:
+  struct Count {
+    std::uint32_t term;
+    std::uint16_t field;
+    std::uint16_t times;
+  };
+
+  const std::vector<std::uint32_t>& terms_of(std::string_view word);
+
+  std::vector<FieldKind> fields_;
+  Index index_;
+  TextMap<std::vector<std::uint32_t>> spellings_;
+  std::vector<Count> counts_;
+  std::vector<std::size_t> ends_;       // Of each document's counts.
+  std::vector<std::size_t> latest_;     // For each term, one past its latest count.
+  std::vector<std::uint32_t> lengths_;  // Of each document's fields.
 };
 
 }  // namespace assay::search

@@ -66,6 +66,18 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         PRIMARY KEY (owner, id)
       );
     )sql",
+    R"sql(
+      CREATE TABLE embeddings (
+        id TEXT PRIMARY KEY,         -- SHA-256 of the endpoint, the model and the text
+        created_at BIGINT NOT NULL,
+        vector TEXT NOT NULL         -- Little-endian 32-bit floats, in hexadecimal
+      );
+      CREATE INDEX embeddings_by_age ON embeddings (created_at);
+      CREATE TABLE private_tables (
+        manifest TEXT PRIMARY KEY,   -- Its location
+        names TEXT NOT NULL          -- JSON, as of its last good load
+      );
+    )sql",
 });
 
 }  // namespace

@@ -128,6 +128,17 @@ std::vector<std::string> Receipts::recent_ids(const Caller& caller, std::int64_t
   return ids;
 }
 
+std::vector<Receipt> Receipts::made_after(std::int64_t time) {
+  std::vector<Receipt> receipts;
+  for (const store::Record& record :
+       store_.run("SELECT receipt, created_at FROM results WHERE cited = 0 AND created_at > $1 "
+                  "ORDER BY created_at DESC LIMIT 2000",
+                  {time})) {
+    receipts.emplace_back(decode(record.text(0))).created_at = record.integer(1);
+  }
+  return receipts;
+}
+
 Receipts::Usage Receipts::usage() {
   const auto totals =
       store_.run("SELECT COUNT(*), CAST(COALESCE(SUM(size_bytes), 0) AS BIGINT) FROM results", {});

@@ -33,6 +33,8 @@ class Receipts {
 
   // Newest first.
   std::vector<std::string> recent_ids(const Caller& caller, std::int64_t limit);
+  // Of all callers' results made after `time`: the newest 2,000, without their rows or ids.
+  std::vector<Receipt> made_after(std::int64_t time);
   Usage usage();
   const Retention& retention() const { return retention_; }
 

@@ -18,7 +18,8 @@ void check_name(std::string_view argument, const std::string& name) {
 
 }  // namespace
 
-bool Source::may_read(const sql::TableName& table, const Control& /*control*/) const {
+bool Source::may_read(const sql::TableName& table, const Control& control) const {
+  if (is_private && is_private(table, control)) return false;
   return scope.permits(table.database) || sql::is_constant_table(table);
 }
 

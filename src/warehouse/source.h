@@ -6,6 +6,7 @@
 #include "engine/engine.h"
 #include "guard/guard.h"
 #include "sql/scope.h"
+#include "warehouse/private_tables.h"
 
 namespace assay::warehouse {
 
@@ -17,6 +18,8 @@ struct Source {
   sql::Scope scope;
   std::unique_ptr<engine::Engine> engine;
   std::unique_ptr<guard::Guard> guard;
+  // Empty when none can be. See keep_private().
+  std::function<bool(const sql::TableName&, const Control&)> is_private;
 
   bool may_read(const sql::TableName& table, const Control& control) const;
   // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.

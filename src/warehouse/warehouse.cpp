@@ -17,8 +17,6 @@ using guard::StatementKind;
 
 constexpr std::size_t kMaxStoredBytes = std::size_t{8} << 20U;
 
-constexpr std::size_t kMaxStreamedCellBytes = std::size_t{256} << 20U;
-
 class NoRows final : public engine::RowSink {
  public:
   void begin(std::vector<engine::Column> /*columns*/) override {}
@@ -149,10 +147,10 @@ Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
                  limits_.max_rows, caller);
 }
 
-void Warehouse::stream(const Admitted& query, engine::RowSink& sink) {
+void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t max_cell_bytes) {
   const guard::Admission& admission = query.admission_;
   for (const std::string& warning : admission.warnings) sink.warn(warning);
-  run(query, admission.sql, admission.kind == StatementKind::kSelect, kMaxStreamedCellBytes, sink);
+  run(query, admission.sql, admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
 }
 
 void Warehouse::dry_run(const Admitted& query) const {

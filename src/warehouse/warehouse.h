@@ -74,7 +74,8 @@ class Warehouse {
                  std::size_t wrapping_bytes = 0) const;
   Result explain(const Admitted& query, const Caller& caller) const;
   // Every row, uncut and with no receipt, for a copy that keeps its own record.
-  static void stream(const Admitted& query, engine::RowSink& sink);
+  static void stream(const Admitted& query, engine::RowSink& sink,
+                     std::size_t max_cell_bytes = std::size_t{256} << 20U);
 
   // Throws what running it would, as far as names and types decide that.
   void dry_run(const Admitted& query) const;

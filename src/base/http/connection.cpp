@@ -101,6 +101,19 @@ struct Connection::State {
     set(CURLOPT_CONNECT_TO, route.get());
   }
 
+  void set_body() {
+    if (request.body_file.empty()) {
+      set(CURLOPT_POSTFIELDS, request.body.data());
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+      return;
+    }
+    upload.reset(std::fopen(request.body_file.c_str(), "rbe"));
+    if (!upload) throw system_failure("open " + request.body_file.string());
+    set(CURLOPT_POSTFIELDS, nullptr);
+    set(CURLOPT_READDATA, upload.get());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(fs::file_size(request.body_file)));
+  }
+
   void advance() {
     int running = 0;
     curl_multi_perform(multi.get(), &running);
@@ -116,7 +129,7 @@ struct Connection::State {
 
   Server server;
   std::string origin;
-  Post post;
+  Request request;
   List headers{nullptr, curl_slist_free_all};
   List route{nullptr, curl_slist_free_all};
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> upload{nullptr, std::fclose};
@@ -143,7 +156,6 @@ Connection::Connection(Server server) : state_(std::make_unique<State>(std::move
   state.set(CURLOPT_ERRORBUFFER, state.detail.data());
   state.set(CURLOPT_WRITEFUNCTION, append_to);
   state.set(CURLOPT_WRITEDATA, &state.arriving);
-  state.set(CURLOPT_POST, 1L);
   if (is_loopback(to.host)) state.set(CURLOPT_PROXY, "");
   if (to.is_secure) state.set_up_tls();
 }
@@ -152,32 +164,24 @@ Connection::~Connection() {
   state_->detach();
 }
 
-void Connection::start(Post post) {
+void Connection::start(Request request) {
   State& state = *state_;
   state.detach();
   state.arriving.clear();
   state.outcome.reset();
   state.detail[0] = '\0';
-  state.post = std::move(post);
-  Post& sent = state.post;
+  state.request = std::move(request);
+  Request& sent = state.request;
   sent.headers.emplace_back("Expect:");
-  sent.headers.emplace_back("Content-Type: application/octet-stream");
+  if (!sent.is_get) sent.headers.push_back("Content-Type: " + sent.content_type);
   state.headers = list_of(sent.headers);
   state.set(CURLOPT_URL, (state.origin + sent.target).c_str());
   state.set(CURLOPT_HTTPHEADER, state.headers.get());
   state.set(CURLOPT_USERNAME, sent.user.empty() ? nullptr : sent.user.c_str());
   state.set(CURLOPT_PASSWORD, sent.user.empty() ? nullptr : sent.password.c_str());
   state.set(CURLOPT_FRESH_CONNECT, sent.is_repeatable ? 0L : 1L);
-  if (sent.body_file.empty()) {
-    state.set(CURLOPT_POSTFIELDS, sent.body.data());
-    state.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(sent.body.size()));
-  } else {
-    state.upload.reset(std::fopen(sent.body_file.c_str(), "rbe"));
-    if (!state.upload) throw system_failure("open " + sent.body_file.string());
-    state.set(CURLOPT_POSTFIELDS, nullptr);
-    state.set(CURLOPT_READDATA, state.upload.get());
-    state.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(fs::file_size(sent.body_file)));
-  }
+  state.set(sent.is_get ? CURLOPT_HTTPGET : CURLOPT_POST, 1L);
+  if (!sent.is_get) state.set_body();
   curl_multi_add_handle(state.multi.get(), state.easy.get());
 }
 

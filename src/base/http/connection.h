@@ -29,7 +29,7 @@ struct Server {
   std::string address() const { return host + ":" + std::to_string(port); }
 };
 
-struct Post {
+struct Request {
   std::string target;  // The path and query, encoded.
   std::vector<std::string> headers;
   std::string user;  // For basic authentication, unless empty.
@@ -38,6 +38,8 @@ struct Post {
   fs::path body_file;  // Streamed in place of `body`.
   // Whether it may be sent again when a kept connection turns out to be dead.
   bool is_repeatable = true;
+  bool is_get = false;  // It then has no body.
+  std::string content_type = "application/octet-stream";
 };
 
 // The exchange itself failed, whatever the status.
@@ -54,7 +56,7 @@ class Connection {
   ~Connection();
 
   // Drops what is left of the last response.
-  void start(Post post);
+  void start(Request request);
   // The next bytes of the body as they were sent, valid until the next call. None at its end.
   std::string_view read(const Control& control);
   // Drops the bytes that arrive within `patience`, and says whether the response has ended.

@@ -85,6 +85,9 @@ class ClickHouseDialect final : public Dialect {
     });
   }
 
+  std::string quote_name(std::string_view name) const override {
+    return sql::clickhouse::quote_name(name);
+  }
   std::string quote_table(const sql::TableName& table) const override {
     return sql::clickhouse::quote_table(table);
   }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/clickhouse/dialect.h"
+#include "engine/outlines.h"
 #include "sql/clickhouse_quoting.h"
 
 namespace assay::engine::clickhouse {
@@ -138,6 +139,18 @@ TableDescription SystemCatalog::describe(const sql::TableName& table, const Cont
     description.columns.push_back({row.at(0), row.at(1), row.at(2), row.at(3)});
   }
   return description;
+}
+
+std::vector<TableOutline> SystemCatalog::outlines(const Control& control) {
+  const std::string is_shown = is_discoverable("database");
+  return outlines_from(fetch({.sql = fmt::format("SELECT database, name, engine, comment, "
+                                                 "as_select FROM system.tables WHERE {} AND {}",
+                                                 is_shown, kIsOwnTable)},
+                             control),
+                       fetch({.sql = fmt::format("SELECT database, table, name, type, comment FROM "
+                                                 "system.columns WHERE {} ORDER BY position",
+                                                 is_shown)},
+                             control));
 }
 
 bool SystemCatalog::has_table(const sql::TableName& table, const Control& control) {

@@ -18,6 +18,7 @@ class SystemCatalog : public Engine {
                                       std::span<const std::string> tables,
                                       const Control& control) final;
   TableDescription describe(const sql::TableName& table, const Control& control) final;
+  std::vector<TableOutline> outlines(const Control& control) final;
   bool has_table(const sql::TableName& table, const Control& control) final;
 
  protected:

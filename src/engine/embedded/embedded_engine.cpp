@@ -126,6 +126,24 @@ class EmbeddedEngine final : public Engine {
     return description;
   }
 
+  std::vector<TableOutline> outlines(const Control& control) override {
+    const auto listing = catalog_.listing();
+    const Control budget = control.with_timeout(kSurveySeconds);
+    std::vector<TableOutline> outlines;
+    for (const auto& [name, source] : listing->tables) {
+      if (!options_.scope.permits(name.database)) continue;
+      TableOutline& outline = outlines.emplace_back(name, std::string(format_name(source.format)));
+      const auto file = survey(source, budget);
+      if (!file || !file->problem.empty()) continue;
+      try {
+        outline.columns = describe(name, control).columns;
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kQueryFailed) throw;
+      }
+    }
+    return outlines;
+  }
+
   bool has_table(const TableName& table, const Control& /*control*/) override {
     return sql::is_catalog_database(table.database) || catalog_.listing()->tables.contains(table);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engine/outlines.h"
 #include "sql/postgres/quoting.h"
 
 namespace assay::engine::postgres {
@@ -140,6 +141,26 @@ TableDescription Catalog::describe(const sql::TableName& table, const Control& c
       description.notes.push_back(row.at(0) + ".");
   }
   return description;
+}
+
+std::vector<TableOutline> Catalog::outlines(const Control& control) {
+  std::vector<std::string> schemas;
+  for (DatabaseSummary& each : databases(control)) schemas.push_back(std::move(each.name));
+  const std::string shown = sql::postgres::array_text(schemas);
+  return outlines_from(ask(fmt::format(R"sql(
+          SELECT n.nspname, c.relname, {}, COALESCE(pg_catalog.obj_description(c.oid, 'pg_class'), ''),
+            CASE WHEN c.relkind IN ('v', 'm') THEN pg_catalog.left(pg_catalog.pg_get_viewdef(c.oid), 200000) ELSE '' END
+          FROM {} WHERE n.nspname = ANY($1) AND {})sql",
+                                       kKind, kRelations, kIsListed),
+                           {shown}, control),
+                       ask(fmt::format(R"sql(
+          SELECT n.nspname, c.relname, attname, pg_catalog.format_type(atttypid, atttypmod), COALESCE(description, '')
+          FROM {} JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+          LEFT JOIN pg_catalog.pg_description ON objoid = c.oid AND classoid = c.tableoid AND objsubid = attnum
+          WHERE n.nspname = ANY($1) AND {} AND pg_catalog.has_column_privilege(c.oid, attnum, 'SELECT')
+          ORDER BY attnum)sql",
+                                       kRelations, kIsListed),
+                           {shown}, control));
 }
 
 bool Catalog::has_table(const sql::TableName& table, const Control& control) {

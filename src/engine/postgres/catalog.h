@@ -17,6 +17,7 @@ class Catalog : public Engine {
                                       std::span<const std::string> tables,
                                       const Control& control) final;
   TableDescription describe(const sql::TableName& table, const Control& control) final;
+  std::vector<TableOutline> outlines(const Control& control) final;
   bool has_table(const sql::TableName& table, const Control& control) final;
 
  protected:

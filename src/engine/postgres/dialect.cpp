@@ -94,6 +94,9 @@ class PostgresDialect final : public Dialect {
     });
   }
 
+  std::string quote_name(std::string_view name) const override {
+    return sql::postgres::quote_name(name);
+  }
   std::string quote_table(const sql::TableName& table) const override {
     return sql::postgres::quote_table(table);
   }

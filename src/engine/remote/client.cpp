@@ -37,15 +37,15 @@ bool refuses_setting(std::string_view text) {
 
 }  // namespace
 
-http::Post Client::compose(const Query& query, const Settings& settings,
-                           std::string_view id) const {
-  http::Post post{.target = fmt::format("{}?query_id={}&default_format={}", endpoint_.path, id,
-                                        clickhouse::kResultFormat),
-                  .body = query.sql,
-                  .is_repeatable = !query.may_write};
-  if (!query.database.empty()) add_field(post.target, "database", query.database);
-  if (!endpoint_.role.empty()) add_field(post.target, "role", endpoint_.role);
-  for (const Parameter& setting : settings) add_field(post.target, setting.name, setting.text);
+http::Request Client::compose(const Query& query, const Settings& settings,
+                              std::string_view id) const {
+  http::Request request{.target = fmt::format("{}?query_id={}&default_format={}", endpoint_.path,
+                                              id, clickhouse::kResultFormat),
+                        .body = query.sql,
+                        .is_repeatable = !query.may_write};
+  if (!query.database.empty()) add_field(request.target, "database", query.database);
+  if (!endpoint_.role.empty()) add_field(request.target, "role", endpoint_.role);
+  for (const Parameter& setting : settings) add_field(request.target, setting.name, setting.text);
   for (const Parameter& parameter : query.parameters) {
     if (parameter.text.size() > kMaxParameterBytes) {
       throw Error(
@@ -54,18 +54,18 @@ http::Post Client::compose(const Query& query, const Settings& settings,
                       parameter.name),
           "Split it over several parameters or queries.");
     }
-    add_field(post.target, "param_" + parameter.name, parameter.text);
+    add_field(request.target, "param_" + parameter.name, parameter.text);
   }
   if (endpoint_.signs_in_by_certificate()) {
-    post.headers = {"X-ClickHouse-User: " + endpoint_.user,
-                    "X-ClickHouse-SSL-Certificate-Auth: on"};
+    request.headers = {"X-ClickHouse-User: " + endpoint_.user,
+                       "X-ClickHouse-SSL-Certificate-Auth: on"};
   } else {
-    post.user = endpoint_.user;
-    post.password = endpoint_.password;
+    request.user = endpoint_.user;
+    request.password = endpoint_.password;
   }
   if (endpoint_.compresses.value_or(!is_loopback(endpoint_.server.host)))
-    post.headers.emplace_back("Accept-Encoding: zstd");
-  return post;
+    request.headers.emplace_back("Accept-Encoding: zstd");
+  return request;
 }
 
 void Client::read(http::Connection& connection, const Query& query, RowSink& sink,
@@ -90,14 +90,14 @@ void Client::read(http::Connection& connection, const Query& query, RowSink& sin
 void Client::run(const Query& query, const Settings& settings, RowSink& sink,
                  const Control& control, const fs::path& upload) {
   const std::string id = random_id("assay-");
-  http::Post post = compose(query, settings, id);
+  http::Request request = compose(query, settings, id);
   if (!upload.empty()) {
-    add_field(post.target, "query", query.sql);
-    post.body_file = upload;
+    add_field(request.target, "query", query.sql);
+    request.body_file = upload;
   }
   auto lease = pool_.acquire(control);
   if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
-  lease.connection->start(std::move(post));
+  lease.connection->start(std::move(request));
   const auto settle = [&] {
     if (stop(*lease.connection, id)) return true;
     lease.connection.reset();

@@ -94,7 +94,10 @@ json::Object table_page(const warehouse::Source& source, const TableSearch& sear
       "SELECT name FROM system.tables WHERE database = " + quote_string(search.database);
   if (!search.like.empty()) sql += " AND name LIKE " + quote_string(search.like);
   if (!search.not_like.empty()) sql += " AND name NOT LIKE " + quote_string(search.not_like);
-  const auto all = source.engine->fetch({.sql = sql + " ORDER BY name"}, control);
+  auto all = source.engine->fetch({.sql = sql + " ORDER BY name"}, control);
+  std::erase_if(all, [&](const auto& row) {
+    return !source.may_read({search.database, row.at(0)}, control);
+  });
   std::vector<std::string> names;
   for (const auto& row : all) {
     if (row.at(0) > after && names.size() < std::min<std::size_t>(search.page_size, kMaxPageTables))

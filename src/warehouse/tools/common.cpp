@@ -28,6 +28,13 @@ void note_receipt(const Receipt& receipt, mcp::Call& call) {
   call.trail["result_id"] = receipt.id;
 }
 
+json::Object column_entry(const engine::ColumnDescription& column) {
+  return {{"name", column.name},
+          {"type", column.type},
+          {"default_kind", column.default_kind},
+          {"description", column.comment}};
+}
+
 json::Object start_job(Jobs& jobs, mcp::Call& call, Jobs::Work work) {
   const Job job = jobs.start(call.caller, std::move(work));
   call.trail["query_id"] = call.task_id = job.id;

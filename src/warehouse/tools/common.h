@@ -69,6 +69,8 @@ json::Fields execute(const Warehouse& warehouse, QueryRequest request, std::size
 
 void note_receipt(const Receipt& receipt, mcp::Call& call);
 
+json::Object column_entry(const engine::ColumnDescription& column);
+
 // The reply of a call that goes on in the background.
 json::Object start_job(Jobs& jobs, mcp::Call& call, Jobs::Work work);
 

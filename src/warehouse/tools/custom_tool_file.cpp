@@ -24,6 +24,9 @@ class Reader {
 
   std::vector<CustomTool> read() const {
     const std::vector<YAML::Node> documents = YAML::LoadAll(read_file(file_));
+    if (std::ranges::all_of(documents, &YAML::Node::IsNull))
+      throw fault(YAML::Mark(), "the file has no tools key",
+                  "Check its content, and that its lines end in LF or CRLF.");
     std::vector<CustomTool> tools;
     for (const YAML::Node& root : documents) {
       if (root.IsNull()) continue;

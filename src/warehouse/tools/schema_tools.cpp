@@ -91,16 +91,9 @@ Tool list_databases(const Warehouse& warehouse) {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "List the databases (PostgreSQL: schemas) that can be read, with how many "
-                      "tables each has. Start here."},
+                      "tables each has."},
       {source_argument<DatabaseArguments>(), page_token_argument<DatabaseArguments>()},
       std::bind_front(databases, std::cref(warehouse)));
-}
-
-json::Object column_entry(const engine::ColumnDescription& column) {
-  return {{"name", column.name},
-          {"type", column.type},
-          {"default_kind", column.default_kind},
-          {"description", column.comment}};
 }
 
 struct TablesArguments {
@@ -236,67 +229,10 @@ Tool list_tables(const Warehouse& warehouse) {
       std::bind_front(tables, std::cref(warehouse)));
 }
 
-struct DescribeArguments {
-  std::string table;
-  std::string database;
-  std::string source;
-  std::string page_token;
-};
-
-json::Object describe(const Warehouse& warehouse, const DescribeArguments& arguments, Call& call) {
-  const Source& source = warehouse.source(arguments.source);
-  const Control control = warehouse.timed(call.control);
-  const sql::TableName table = source.table(arguments.database, arguments.table, control);
-  call.trail["tables"] = json::Array(1, json::Value(table.text()));
-  const std::string scope = source.name + '\n' + table.text();
-  const std::size_t first =
-      parse_number<std::size_t>(read_page_token(scope, arguments.page_token)).value_or(0);
-  const engine::TableDescription description = source.engine->describe(table, control);
-
-  const std::size_t reply_bytes = warehouse.limits().reply_bytes;
-  json::Object reply = {{"database", table.database},
-                        {"table", table.table},
-                        {"model_description", description.comment},
-                        {"materialization", description.engine},
-                        {"columns", json::Array()},
-                        {"next_page_token", nullptr},
-                        {"notes", json::Array()},
-                        {"warnings", json::Array()}};
-  Room room(reply_bytes, reply);
-  room.add_remarks(reply["warnings"], description.warnings);
-  room.add_remarks(reply["notes"], description.notes);
-  for (std::size_t index = first; index < description.columns.size(); ++index) {
-    if (room.add(reply["columns"], column_entry(description.columns[index]))) continue;
-    if (index == first) throw nothing_fits(reply_bytes);
-    reply["next_page_token"] = make_page_token(scope, std::to_string(index));
-    reply["warnings"].as_array().emplace_back(
-        fmt::format("{} more columns did not fit this reply. Pass next_page_token for them.",
-                    description.columns.size() - index));
-    break;
-  }
-  return reply;
-}
-
-Tool describe_table(const Warehouse& warehouse) {
-  return mcp::make_tool<DescribeArguments>(
-      {.name = "describe_table",
-       .title = "Describe a table",
-       .toolset = "schema",
-       .listing = Listing::kWithCore,
-       .role = Role::kViewer,
-       .risk = Risk::kReadOnly,
-       .description = "Get a table's column names and types, and any warnings about its data. Do "
-                      "this before writing SQL for it."},
-      {table_argument<DescribeArguments>(), database_argument<DescribeArguments>(),
-       source_argument<DescribeArguments>(), page_token_argument<DescribeArguments>()},
-      std::bind_front(describe, std::cref(warehouse)));
-}
-
 }  // namespace
 
 void add_schema_tools(mcp::Registry& registry, const Warehouse& warehouse) {
-  for (const auto make : {list_sources, list_databases, list_tables, describe_table})
-    registry.add(make(warehouse));
+  for (const auto make : {list_sources, list_databases, list_tables}) registry.add(make(warehouse));
 }
 
 }  // namespace assay::warehouse

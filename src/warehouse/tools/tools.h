@@ -34,7 +34,7 @@ void add_scratch_tools(mcp::Registry& registry, const Warehouse& warehouse, Scra
 // create_simulation_sandbox, query_sandbox, list_sandboxes and destroy_sandbox.
 void add_sandbox_tools(mcp::Registry& registry, const Warehouse& warehouse, Sandboxes& sandboxes);
 
-// list_sources, list_databases, list_tables and describe_table.
+// list_sources, list_databases and list_tables.
 void add_schema_tools(mcp::Registry& registry, const Warehouse& warehouse);
 // assay://results/... and assay://tables/...
 void add_resources(mcp::Registry& registry, const Warehouse& warehouse);

@@ -1,0 +1,175 @@
+#include "catalog/catalog.h"
+
+#include "base/text.h"
+
+namespace assay::catalog {
+namespace {
+
+constexpr std::size_t kMaxCycles = 20;
+// Generated SQL can be megabytes of one pattern.
+constexpr std::size_t kIndexedSqlBytes = 32 << 10;
+
+std::string key_of(const sql::TableName& table) {
+  return to_lower(table.database) + '\0' + to_lower(table.table);
+}
+
+// The strings and comments of SQL, which hold the values and the words that its names lack.
+void for_each_remark(std::string_view sql, const std::function<void(std::string_view)>& visit) {
+  while (!sql.empty()) {
+    const std::string_view end = consume(sql, "{{")   ? "}}"
+                                 : consume(sql, "'")  ? "'"
+                                 : consume(sql, "--") ? "\n"
+                                 : consume(sql, "/*") ? "*/"
+                                                      : "";
+    const std::string_view inside =
+        end.empty() ? sql.substr(0, sql.find_first_of("{'-/", 1)) : sql.substr(0, sql.find(end));
+    if (!end.empty() && end != "}}") visit(inside);
+    sql.remove_prefix(inside.size());
+    consume(sql, end);
+  }
+}
+
+}  // namespace
+
+Catalog::Catalog(std::vector<Entry> entries) : entries_(std::move(entries)) {
+  for (Entry& entry : entries_) {
+    std::ranges::sort(entry.parents);
+    entry.parents.erase(std::ranges::unique(entry.parents).begin(), entry.parents.end());
+    for (const std::uint32_t parent : entry.parents)
+      entries_.at(parent).children.push_back(position_of(entry));
+  }
+  search::TextMap<std::uint32_t> folders;
+  for (const Entry& entry : entries_) {
+    // One subject's layers count as one folder.
+    std::vector<std::string> subject = entry.folders;
+    std::erase_if(subject,
+                  [](const std::string& folder) { return !layer_named(folder).name.empty(); });
+    folder_numbers_.push_back(
+        folders.try_emplace(join(subject, "/"), position_of(entry)).first->second);
+  }
+  name_entries();
+  find_cycles();
+  build_indexes();
+}
+
+// The first to claim a name keeps it. A metric may share a table's.
+void Catalog::name_entries() {
+  for (Entry& entry : entries_) {
+    if (!entry.table.table.empty()) by_table_.try_emplace(key_of(entry.table), position_of(entry));
+    const auto is_rival = [&](std::uint32_t other) {
+      return entries_[other].name == entry.name && entry.has_rows();
+    };
+    if (std::ranges::any_of(by_name_[to_lower(entry.name)], is_rival)) entry.name = entry.id;
+    by_name_[to_lower(entry.name)].push_back(position_of(entry));
+  }
+  for (const Entry& entry : entries_) {
+    std::vector<std::string> others = entry.other_names;
+    others.insert(others.end(), {entry.id, entry.table.table, entry.table.text()});
+    for (const std::string& other : others) {
+      if (other.empty()) continue;
+      std::vector<std::uint32_t>& holders = by_name_[to_lower(other)];
+      if (holders.empty() || holders.back() != position_of(entry))
+        holders.push_back(position_of(entry));
+    }
+  }
+}
+
+std::vector<const Entry*> Catalog::named(std::string_view name) const {
+  const auto found = by_name_.find(to_lower(name));
+  if (found == by_name_.end()) return {};
+  std::vector<const Entry*> holders;
+  for (const std::uint32_t position : found->second) {
+    const Entry& entry = entries_[position];
+    if (entry.name == name && entry.has_rows()) return {&entry};
+    if (!contains(holders, &entry)) holders.push_back(&entry);
+  }
+  if (std::ranges::any_of(holders, &Entry::has_rows))
+    std::erase_if(holders, [](const Entry* entry) { return !entry->has_rows(); });
+  if (!holders.empty() && equals_ignoring_case(holders.front()->name, name)) holders.resize(1);
+  return holders;
+}
+
+const Entry* Catalog::built_as(const sql::TableName& table) const {
+  const auto found = by_table_.find(key_of(table));
+  return found == by_table_.end() ? nullptr : &entries_[found->second];
+}
+
+// Depth first, with a stack of its own, since a chain of models may be of any length.
+void Catalog::find_cycles() {
+  enum class Mark : std::uint8_t { kNew, kOnPath, kDone };
+  std::vector<Mark> marks(entries_.size());
+  std::vector<std::size_t> tried(entries_.size());
+  std::vector<std::uint32_t> path;
+  for (std::uint32_t root = 0; root < entries_.size(); ++root) {
+    if (marks[root] == Mark::kNew) path.push_back(root);
+    while (!path.empty()) {
+      const std::uint32_t at = path.back();
+      marks[at] = Mark::kOnPath;
+      if (tried[at] == entries_[at].children.size()) {
+        marks[at] = Mark::kDone;
+        path.pop_back();
+        continue;
+      }
+      const std::uint32_t child = entries_[at].children[tried[at]++];
+      if (marks[child] == Mark::kNew) path.push_back(child);
+      if (marks[child] == Mark::kOnPath && cycles_.size() < kMaxCycles)
+        cycles_.emplace_back(std::ranges::find(path, child), path.end());
+    }
+  }
+}
+
+std::string Catalog::describe_cycle(std::span<const std::uint32_t> cycle) const {
+  std::string path;
+  for (const std::uint32_t position : cycle) path += at(position).name + " -> ";
+  return "The lineage has a cycle: " + abbreviate(path + at(cycle.front()).name, 500) +
+         ". dbt cannot build it.";
+}
+
+void Catalog::build_indexes() {
+  enum Field : std::uint8_t {
+    kName,
+    kDescription,
+    kSynonyms,
+    kPlace,
+    kColumnNames,
+    kColumnText,
+    kRemarks
+  };
+  search::IndexBuilder tables({{3, 0.5F},
+                               {0.8F, 0.5F},
+                               {2.5F, 0.3F},
+                               {0.5F, 0.3F},
+                               {0.7F, 0.8F},
+                               {0.3F, 0.8F},
+                               {0.08F, 0.6F}});
+  enum ColumnField : std::uint8_t { kColumnName, kColumnDescription };
+  search::IndexBuilder columns({{3, 0.5F}, {1, 0.5F}});
+  first_columns_.push_back(0);
+  for (const Entry& entry : entries_) {
+    tables.add(kName, entry.kind == Entry::Kind::kTable ? entry.table.table : entry.name);
+    tables.add(kDescription, entry.description);
+    thesaurus_.learn_from(entry.description);
+    tables.add(kSynonyms, entry.label);
+    tables.add(kSynonyms, entry.synonyms);
+    for (const std::string& folder : entry.folders) tables.add(kPlace, folder);
+    for (const std::string& tag : entry.tags) tables.add(kPlace, tag);
+    for (const Column& column : entry.columns) {
+      for (const std::string* name : {&column.name, &column.synonyms}) {
+        tables.add(kColumnNames, *name);
+        columns.add(kColumnName, *name);
+      }
+      columns.add(kColumnDescription, column.description);
+      columns.end_document();
+      thesaurus_.learn_from(column.description);
+    }
+    for (const Column& column : entry.columns) tables.add(kColumnText, column.description);
+    for_each_remark(std::string_view(entry.sql).substr(0, kIndexedSqlBytes),
+                    [&](std::string_view remark) { tables.add(kRemarks, remark); });
+    tables.end_document();
+    first_columns_.push_back(first_columns_.back() + entry.columns.size());
+  }
+  index_ = std::move(tables).finish();
+  column_index_ = std::move(columns).finish();
+}
+
+}  // namespace assay::catalog

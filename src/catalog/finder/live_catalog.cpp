@@ -1,0 +1,77 @@
+#include "catalog/finder/live_catalog.h"
+
+#include "catalog/flow/trace.h"
+
+namespace assay::catalog {
+namespace {
+
+// Reading the catalog takes at most this share of the time.
+constexpr double kDuty = 0.05;
+constexpr double kLongestKeptSeconds = 60;
+
+Entry entry_of(const engine::TableOutline& table, const std::string& source,
+               bool is_in_default_database) {
+  Entry entry{.kind = Entry::Kind::kTable,
+              .id = source + ":" + table.name.text(),
+              .name = is_in_default_database ? table.name.table : table.name.text(),
+              .source = source,
+              .table = table.name,
+              .description = table.comment,
+              .materialized = table.engine,
+              .folders = {table.name.database},
+              .sql = table.definition,
+              .compiled_sql = table.definition,
+              .has_all_columns = !table.columns.empty()};
+  for (const auto& column : table.columns)
+    entry.columns.push_back({column.name, column.type, column.comment});
+  const Layer layer = layer_of(entry);
+  entry.tier = layer.name;
+  entry.standing = layer.standing;
+  return entry;
+}
+
+std::vector<Entry> entries_of(std::span<const engine::TableOutline> tables,
+                              const std::string& source, const std::string& default_database) {
+  std::vector<Entry> entries;
+  for (const engine::TableOutline& table : tables) {
+    Entry& entry =
+        entries.emplace_back(entry_of(table, source, table.name.database == default_database));
+    for (const sql::TableName& read : flow::tables_in(table.definition)) {
+      // PostgreSQL leaves out the schema of a table on the search path.
+      for (const std::string& database : read.database.empty()
+                                             ? std::vector<std::string>{default_database, "public"}
+                                             : std::vector{read.database}) {
+        const sql::TableName name{database, read.table};
+        const auto found = std::ranges::lower_bound(tables, name, {}, &engine::TableOutline::name);
+        if (found == tables.end() || found->name != name || name == table.name) continue;
+        entry.parents.push_back(static_cast<std::uint32_t>(found - tables.begin()));
+        break;
+      }
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::shared_ptr<const Catalog> LiveCatalog::current(const Control& control) {
+  const auto lock = lock_patiently(mutex_, control);
+  if (catalog_ && age_.seconds() < kept_seconds_) return catalog_;
+  const Stopwatch stopwatch;
+  std::vector<engine::TableOutline> outlines = source_.engine->outlines(control);
+  // The first reading also connects, which says nothing of the next.
+  kept_seconds_ = std::min(stopwatch.seconds() / (catalog_ ? kDuty : 1), kLongestKeptSeconds);
+  age_ = {};
+  if (!catalog_ || outlines != outlines_) {
+    catalog_ = std::make_shared<const Catalog>(
+        entries_of(outlines, source_.name, source_.engine->default_database(control)));
+    outlines_ = std::move(outlines);
+  }
+  return catalog_;
+}
+
+void LiveCatalog::forget() {
+  kept_seconds_ = 0;
+}
+
+}  // namespace assay::catalog

@@ -1,0 +1,101 @@
+#include "catalog/relevance.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "search/terms.h"
+
+namespace assay::catalog {
+namespace {
+
+// One column that fits says more than the same words spread over many.
+constexpr float kBestColumnShare = 0.15F;
+// A model says little of what goes without saying: that is in its parents, and all over its folder.
+constexpr float kParentShare = 0.3F;
+constexpr float kChildShare = 0.35F;
+constexpr float kFolderShare = 0.6F;
+
+constexpr float kSamenessCost = 0.3F;
+constexpr std::size_t kVariedHits = 40;
+
+search::Scores lend(const Catalog& catalog, const search::Scores& own) {
+  const std::span<const std::uint32_t> folders = catalog.folder_numbers();
+  search::Scores borrowed(own.size());
+  search::Scores sums(own.size());
+  search::Scores counts(own.size());
+  for (std::size_t at = 0; at < own.size(); ++at) {
+    ++counts[folders[at]];
+    if (own[at] == 0) continue;
+    sums[folders[at]] += own[at];
+    for (const std::uint32_t child : catalog.at(at).children)
+      borrowed[child] = std::max(borrowed[child], kParentShare * own[at]);
+    for (const std::uint32_t parent : catalog.at(at).parents)
+      borrowed[parent] = std::max(borrowed[parent], kChildShare * own[at]);
+  }
+  for (std::size_t at = 0; at < own.size(); ++at)
+    borrowed[at] += kFolderShare * sums[folders[at]] / (counts[folders[at]] + 1);
+  return borrowed;
+}
+
+// The words of its name, apart from those of its layer and grain.
+std::vector<std::string_view> subject_of(const Entry& entry) {
+  std::vector<std::string_view> words;
+  std::string_view rest = entry.name;
+  for (std::string_view word = search::take_word(rest); !word.empty();
+       word = search::take_word(rest)) {
+    if (!is_one_of(word, {"api", "fct", "int", "stg", "dim", "by", "hourly", "daily", "weekly",
+                          "monthly", "quarterly", "yearly", "latest"}))
+      words.push_back(word);
+  }
+  return words;
+}
+
+float likeness(std::span<const std::string_view> a, std::span<const std::string_view> b) {
+  const auto shared = static_cast<float>(
+      std::ranges::count_if(a, [&](std::string_view word) { return contains(b, word); }));
+  return shared / std::max(1.0F, static_cast<float>(std::max(a.size(), b.size())));
+}
+
+}  // namespace
+
+search::Scores score_entries(const Catalog& catalog, const search::Query& query,
+                             const search::Scores& columns) {
+  search::Scores scores = query.score(catalog.index(), std::bind_front(lend, std::cref(catalog)));
+  for (std::size_t at = 0; at < scores.size(); ++at) {
+    const std::span own(columns.data() + catalog.first_column(at),
+                        columns.data() + catalog.first_column(at + 1));
+    if (scores[at] > 0 && !own.empty()) scores[at] += kBestColumnShare * std::ranges::max(own);
+  }
+  return scores;
+}
+
+void rank_with_variety(std::vector<Hit>& hits) {
+  std::ranges::stable_sort(hits, std::greater(), &Hit::score);
+  struct Candidate {
+    Hit* hit;
+    std::vector<std::string_view> subject;
+    float full_score;
+  };
+  std::vector<Candidate> open;
+  for (Hit& hit : std::span(hits).first(std::min(hits.size(), kVariedHits)))
+    open.push_back({&hit, subject_of(*hit.entry), hit.score});
+  if (open.empty()) return;
+  // They stay ahead of those that were not looked at.
+  const float floor = hits.size() > kVariedHits ? hits[kVariedHits].score : 0;
+  while (!open.empty()) {
+    const auto next =
+        std::ranges::max_element(open, {}, [](const Candidate& each) { return each.hit->score; });
+    const std::vector<std::string_view> chosen = std::move(next->subject);
+    open.erase(next);
+    for (const Candidate& other : open) {
+      const float alike = likeness(chosen, other.subject);
+      other.hit->score = std::max(
+          floor, std::min(other.hit->score, other.full_score * (1 - (kSamenessCost * alike))));
+    }
+  }
+  std::stable_sort(hits.begin(),
+                   hits.begin() + std::min<std::ptrdiff_t>(std::ssize(hits), kVariedHits),
+                   [](const Hit& a, const Hit& b) { return a.score > b.score; });
+}
+
+}  // namespace assay::catalog

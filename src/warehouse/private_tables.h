@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include <bitset>
+#include "base/control.h"
+#include "base/json.h"
+#include "sql/names.h"
+
+namespace assay::warehouse {
+
+// Tables that no caller may read or hear of. Names match in any letter case.
+class PrivateTables {
+ public:
+  void add(const sql::TableName& table);
+  // What else prose may call one, such as its model's name.
+  void add_name(std::string_view name);
+  // A table that may be read, although a private one elsewhere has its name. These come last.
+  void add_public(const sql::TableName& table);
+
+  bool empty() const { return tables_.empty() && names_.empty(); }
+  // With `in_any_database`, a copy in another database is private too: a manifest is often made
+  // for another target than the one that is served.
+  bool hides(const sql::TableName& table, bool in_any_database) const;
+  bool is_name(std::string_view name) const;
+  // `text` with "[private]" for each name. One that could be a plain word counts only in quotes or
+  // after a dot.
+  std::string scrub(std::string_view text) const;
+  // The same for every string and key in `value`.
+  void scrub_strings(json::Value& value) const;
+
+  std::string encode() const;
+  static PrivateTables decode(std::string_view encoded);
+
+  // A warning for each result, while the list may be incomplete.
+  std::string doubt;
+
+ private:
+  std::set<sql::TableName> tables_;
+  std::set<sql::TableName> public_;
+  std::set<std::string, std::less<>> table_names_;
+  std::set<std::string, std::less<>> names_;
+  std::bitset<128> lengths_;  // Of the names. It spares most words a look-up.
+};
+
+// The list in force. It may wait for one to load.
+using PrivateTablesNow = std::function<std::shared_ptr<const PrivateTables>(const Control&)>;
+
+}  // namespace assay::warehouse
