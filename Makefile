@@ -44,6 +44,7 @@ lint:
 	@scripts/lint-cpp build
 	@scripts/lint-ts
 
+bench: export ASSAY_REFERENCE_DATA ?= $(realpath ../shared/data)
 bench: assay
 	@scripts/install bench
 	@ninja -C build bare_chdb clickhouse_server

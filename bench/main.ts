@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { measureCatalog } from "./catalog.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { LineProcess } from "./line_process.js";
 import { measureQueries } from "./queries.js";
@@ -24,6 +25,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   "start-up": (folder) => measureStartUp(root, onDemo(folder), folder),
   embedded: (folder) => measureQueries(root, onDemo(folder), folder),
   clickhouse: (folder) => measureRemote(root, clickHouseSource, onUrl(folder), folder),
+  catalog: (folder) => measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
 };
 

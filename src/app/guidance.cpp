@@ -30,6 +30,7 @@ constexpr auto kGuides = std::to_array<Guide>({
     {"overview", "How to find data, query it and cite the result."},
     {"sql", "The ClickHouse SQL that runs, what is refused, and how values come back."},
     {"postgres", "The same for PostgreSQL."},
+    {"analysis", "The usual ways in which sound SQL gives a wrong figure."},
 });
 
 struct HelpArguments {
@@ -69,7 +70,7 @@ mcp::Tool help_tool(const mcp::Registry& registry) {
        .risk = mcp::Risk::kReadOnly,
        .description = "Read a short guide to this server and its tools, or to the SQL dialect and "
                       "its pitfalls."},
-      {{"topic", &HelpArguments::topic, "overview, sql (ClickHouse) or postgres."}},
+      {{"topic", &HelpArguments::topic, "overview, sql (ClickHouse), postgres or analysis."}},
       std::bind_front(help, std::cref(registry)));
 }
 

@@ -66,6 +66,12 @@ class ColumnTracer {
   ColumnLineage lineage;
 
  private:
+  struct Flow {
+    std::optional<flow::Relation> relation;
+    std::string obstacle =
+        "the manifest has no compiled SQL for it. dbt compile or dbt docs generate adds that.";
+  };
+
   void warn(std::string warning) {
     if (warned_.insert(warning).second) lineage.warnings.push_back(std::move(warning));
   }
@@ -82,31 +88,44 @@ class ColumnTracer {
           equals_ignoring_case(parent.name, table.table))
         return &parent;
     }
-    return nullptr;
+    return catalog_.built_as({reader.table.database, table.table});
   }
 
-  // Null when it cannot be told.
-  const flow::Relation* flow_of(const Entry& entry) {
-    const auto [slot, is_new] = flows_.try_emplace(&entry);
-    if (is_new && entry.compiled_sql.empty()) {
-      fall_back(
-          entry,
-          "the manifest has no compiled SQL for it. dbt compile or dbt docs generate adds that.");
-    } else if (is_new) {
-      try {
-        slot->second = flow::trace(entry.compiled_sql, [&](const sql::TableName& table) {
-          flow::KnownColumns known;
-          const Entry* read = entry_for(table, entry);
-          if (read == nullptr) return known;
-          for (const Column& column : read->columns) known.names.push_back(column.name);
-          known.is_complete = read->has_all_columns;
-          return known;
-        });
-      } catch (const Error& error) {
-        fall_back(entry, error.what());
-      }
+  // Without a catalog.json, a model's own SQL may still tell its columns.
+  flow::KnownColumns columns_of(const Entry* entry, int depth) {
+    constexpr int kMaxDepth = 12;
+    flow::KnownColumns known;
+    if (entry == nullptr) return known;
+    const Flow* own =
+        entry->has_all_columns || depth == kMaxDepth ? nullptr : &traced(*entry, depth + 1);
+    if (own != nullptr && own->relation) {
+      for (const flow::Output& output : own->relation->outputs) known.names.push_back(output.name);
+      known.is_complete = own->relation->open_tables.empty();
+      if (known.is_complete) return known;
     }
-    return slot->second ? &*slot->second : nullptr;
+    for (const Column& column : entry->columns) known.names.push_back(column.name);
+    known.is_complete = entry->has_all_columns;
+    return known;
+  }
+
+  const Flow& traced(const Entry& entry, int depth) {
+    const auto [slot, is_new] = flows_.try_emplace(&entry);
+    if (!is_new || entry.compiled_sql.empty()) return slot->second;
+    try {
+      slot->second.relation = flow::trace(entry.compiled_sql, [&](const sql::TableName& table) {
+        return columns_of(entry_for(table, entry), depth);
+      });
+    } catch (const Error& error) {
+      slot->second.obstacle = error.what();
+    }
+    return slot->second;
+  }
+
+  // Null, with a warning, when it cannot be told.
+  const flow::Relation* flow_of(const Entry& entry) {
+    const Flow& own = traced(entry, 0);
+    if (!own.relation) fall_back(entry, own.obstacle);
+    return own.relation ? &*own.relation : nullptr;
   }
 
   void add(ColumnEdge edge) {
@@ -133,7 +152,7 @@ class ColumnTracer {
   }
 
   void add_inputs(const Entry& entry, const std::string& column) {
-    if (entry.parents.empty()) return;
+    if (entry.parents.empty() && entry.compiled_sql.empty()) return;
     const flow::Relation* flow = column.empty() ? nullptr : flow_of(entry);
     if (const auto origins = flow == nullptr ? std::nullopt : flow->origins_of(column)) {
       for (const flow::Origin& origin : *origins) add_origin(origin, entry, column);
@@ -170,7 +189,7 @@ class ColumnTracer {
 
   const Catalog& catalog_;
   Direction direction_;
-  std::map<const Entry*, std::optional<flow::Relation>> flows_;
+  std::map<const Entry*, Flow> flows_;
   std::set<Step> visited_;
   std::set<std::pair<Step, Step>> added_;
   std::set<std::string> warned_;

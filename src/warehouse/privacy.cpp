@@ -66,8 +66,10 @@ class ScrubbingSink final : public engine::ForwardingSink {
   bool prefers_row_binary() const override { return false; }
   bool row(std::span<engine::Cell> cells) override {
     for (engine::Cell& cell : cells) {
-      if (cell.json.starts_with('"'))
-        cell.json = json::write(json::Value(tables_.scrub(cell.text())));
+      if (!contains(cell.json, '"')) continue;
+      json::Value value = json::parse(cell.json);
+      tables_.scrub_strings(value);
+      cell.json = json::write(value);
     }
     return ForwardingSink::row(cells);
   }
@@ -92,7 +94,7 @@ class PrivateEngine final : public engine::Engine {
       if (query.is_select || query.tables.empty()) return inner_->run(query, sink, control);
       const Hidden hidden = veil_.now(control);
       ScrubbingSink scrubbing(sink, *hidden.tables);
-      return inner_->run(query, scrubbing, control);
+      return inner_->run(query, hidden.tables->empty() ? sink : scrubbing, control);
     });
   }
 

@@ -103,7 +103,7 @@ for (const { name, make, revision } of CLIENTS) {
 
     await t.test("resources", async () => {
       const uris = (await client.listResources()).resources.map((resource) => resource.uri);
-      assert.deepEqual(uris, ["overview", "sql", "postgres"].map((topic) => `assay://guides/${topic}`));
+      assert.deepEqual(uris, ["overview", "sql", "postgres", "analysis"].map((topic) => `assay://guides/${topic}`));
       assert.deepEqual((await client.readResource({ uri: uris[1] })).contents, [
         { uri: uris[1], mimeType: "text/markdown", text: content("guides/sql.md") },
       ]);

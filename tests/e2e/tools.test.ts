@@ -62,12 +62,19 @@ test("schema tools", async (t) => {
   });
 
   await t.test("describe_table", async () => {
-    assert.deepEqual(await server.call("describe_table", { table: "orders" }), {
+    assert.deepEqual(await server.call("describe_table", { table: "orders", lean: true }), {
       database: "default",
       table: "orders",
+      model: null,
       model_description: "",
       materialization: "CSV",
       columns: COLUMNS,
+      column_count: 3,
+      column_stats: {},
+      stats_rows: null,
+      stats_are_partial: null,
+      freshness: { rows: 3, rows_is_estimate: false, bytes: SHOP["orders.csv"].length, last_synced: null, stale: null },
+      health: null,
       next_page_token: null,
       notes: ["Read from orders.csv."],
       warnings: [],
@@ -242,9 +249,13 @@ test("system_status", async (t) => {
         state: "starts on first need",
       },
     ],
-    store: { format_version: 2, results: 0, result_bytes: 0 },
+    store: { format_version: 3, results: 0, result_bytes: 0 },
     limits: { query_timeout_seconds: 12.5, background_timeout_seconds: 3600, max_rows: 10000, max_response_bytes: 40000 },
     problems: [],
+    dbt: null,
+    docs: null,
+    lessons: null,
+    embeddings: null,
   });
 
   await server.query("SELECT 1");
@@ -263,7 +274,7 @@ test("get_help", async (t) => {
   const server = await serve(t, {}, { ASSAY_TOOLSETS: "all" });
   const guide = async (topic: string) =>
     (await server.result("resources/read", { uri: `assay://guides/${topic}` })).contents[0].text;
-  const topics = ["overview", "sql", "postgres"];
+  const topics = ["overview", "sql", "postgres", "analysis"];
   const { tools, ...overview } = await server.call("get_help");
   assert.deepEqual(overview, { topic: "overview", guide: await guide("overview"), topics });
   assert.deepEqual(namesOf(tools), namesOf((await server.result("tools/list")).tools));

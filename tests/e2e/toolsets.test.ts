@@ -5,7 +5,7 @@ import { jsonBytes, namesOf, SHOP } from "./support/data.ts";
 import { Sandbox, serve } from "./support/sandbox.ts";
 import type { Server } from "./support/server.ts";
 
-const SCHEMA = ["list_databases", "list_tables", "describe_table", "get_sample_data"];
+const SCHEMA = ["list_databases", "list_tables", "get_sample_data"];
 const QUERY = ["execute_query", "get_result", "validate_sql", "explain_query"];
 const SERVER = ["system_status", "get_help"];
 const ALWAYS = ["search_tools", "get_tool_help", "call_tool"];
@@ -16,7 +16,7 @@ async function listed(server: Server) {
 
 test("core is the default, and stays within 20 tools and 14,000 bytes", async (t) => {
   const result = await (await serve(t, SHOP)).result("tools/list");
-  assert.deepEqual(namesOf(result.tools), [...SCHEMA, ...QUERY, ...SERVER, ...ALWAYS]);
+  assert.deepEqual(namesOf(result.tools), ["find", "search_models", "describe_table", ...SCHEMA, ...QUERY, ...SERVER, ...ALWAYS]);
   assert.ok(result.tools.length <= 20);
   assert.ok(jsonBytes(result) <= 14_000, `${jsonBytes(result)} bytes`);
 });
@@ -55,7 +55,7 @@ test("ASSAY_TOOLSETS chooses what is listed", async (t) => {
   const box = new Sandbox(t);
   const names = async (ASSAY_TOOLSETS: string) =>
     namesOf(await listed(await box.serve({ ASSAY_TOOLSETS })));
-  assert.deepEqual(await names("schema"), ["list_sources", ...SCHEMA, ...ALWAYS]);
+  assert.deepEqual(await names("schema"), ["describe_table", "profile_schema", "get_dimension_values", "list_sources", ...SCHEMA, ...ALWAYS]);
   assert.deepEqual(await names("Server, query"), [...QUERY, "run_sql_multi", ...SERVER, ...ALWAYS]);
   assert.deepEqual(await names("tools"), ALWAYS);
 });

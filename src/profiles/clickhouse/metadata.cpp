@@ -37,7 +37,7 @@ class Records final : public engine::RowSink {
 std::vector<json::Object> records(const warehouse::Source& source, std::string sql,
                                   const Control& control) {
   Records sink;
-  source.engine->run({.sql = std::move(sql)}, sink, control);
+  source.engine->run({.sql = std::move(sql), .tables = {{"system", "tables"}}}, sink, control);
   return std::move(sink.all);
 }
 
