@@ -32,24 +32,30 @@ void for_each_remark(std::string_view sql, const std::function<void(std::string_
 }  // namespace
 
 Catalog::Catalog(std::vector<Entry> entries) : entries_(std::move(entries)) {
-  for (Entry& entry : entries_) {
-    std::ranges::sort(entry.parents);
-    entry.parents.erase(std::ranges::unique(entry.parents).begin(), entry.parents.end());
-    for (const std::uint32_t parent : entry.parents)
-      entries_.at(parent).children.push_back(position_of(entry));
-  }
-  search::TextMap<std::uint32_t> folders;
-  for (const Entry& entry : entries_) {
-    // One subject's layers count as one folder.
-    std::vector<std::string> subject = entry.folders;
-    std::erase_if(subject,
-                  [](const std::string& folder) { return !layer_named(folder).name.empty(); });
-    folder_numbers_.push_back(
-        folders.try_emplace(join(subject, "/"), position_of(entry)).first->second);
-  }
+  relate_entries();
   name_entries();
   find_cycles();
   build_indexes();
+}
+
+void Catalog::relate_entries() {
+  search::TextMap<std::uint32_t> folders;
+  for (Entry& entry : entries_) {
+    std::ranges::sort(entry.parents);
+    entry.parents.erase(std::ranges::unique(entry.parents).begin(), entry.parents.end());
+    for (const std::uint32_t parent : entry.parents) {
+      entries_.at(parent).children.push_back(position_of(entry));
+      kinship_.edges.emplace_back(parent, position_of(entry));
+    }
+    std::vector<std::string> subject = entry.folders;
+    std::erase_if(subject,
+                  [](const std::string& folder) { return !layer_named(folder).name.empty(); });
+    const std::uint32_t folder =
+        folders.try_emplace(join(subject, "/"), folders.size()).first->second;
+    kinship_.folders.push_back(folder);
+    kinship_.folder_sizes.resize(folders.size());
+    ++kinship_.folder_sizes[folder];
+  }
 }
 
 // The first to claim a name keeps it. A metric may share a table's.

@@ -27,8 +27,13 @@ class Catalog {
   // The one that is built as `table`, or null.
   const Entry* built_as(const sql::TableName& table) const;
 
-  // For each entry, the position of the first one in its folder.
-  std::span<const std::uint32_t> folder_numbers() const { return folder_numbers_; }
+  // How the entries are related, packed for a pass over them all.
+  struct Kinship {
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;  // From a parent to its child.
+    std::vector<std::uint32_t> folders;  // Of each entry. One subject's layers count as one.
+    std::vector<float> folder_sizes;
+  };
+  const Kinship& kinship() const { return kinship_; }
 
   // Each is a path whose last entry reads its first.
   const std::vector<std::vector<std::uint32_t>>& cycles() const { return cycles_; }
@@ -43,6 +48,7 @@ class Catalog {
   search::DocumentVectors& vectors() const { return vectors_; }
 
  private:
+  void relate_entries();
   void name_entries();
   void find_cycles();
   void build_indexes();
@@ -51,7 +57,7 @@ class Catalog {
   search::TextMap<std::vector<std::uint32_t>> by_name_;
   search::TextMap<std::uint32_t> by_table_;
   std::vector<std::vector<std::uint32_t>> cycles_;
-  std::vector<std::uint32_t> folder_numbers_;
+  Kinship kinship_;
   search::Index index_;
   search::Index column_index_;
   std::vector<std::size_t> first_columns_;

@@ -16,43 +16,37 @@ constexpr float kChildShare = 0.35F;
 constexpr float kFolderShare = 0.6F;
 
 constexpr float kSamenessCost = 0.3F;
-constexpr std::size_t kVariedHits = 40;
+constexpr std::size_t kVariedHits = 30;
 
-search::Scores lend(const Catalog& catalog, const search::Scores& own) {
-  const std::span<const std::uint32_t> folders = catalog.folder_numbers();
-  search::Scores borrowed(own.size());
-  search::Scores sums(own.size());
-  search::Scores counts(own.size());
-  for (std::size_t at = 0; at < own.size(); ++at) {
-    ++counts[folders[at]];
-    if (own[at] == 0) continue;
-    sums[folders[at]] += own[at];
-    for (const std::uint32_t child : catalog.at(at).children)
-      borrowed[child] = std::max(borrowed[child], kParentShare * own[at]);
-    for (const std::uint32_t parent : catalog.at(at).parents)
-      borrowed[parent] = std::max(borrowed[parent], kChildShare * own[at]);
+void lend(const Catalog::Kinship& kinship, const search::Scores& own, search::Scores& borrowed) {
+  std::ranges::fill(borrowed, 0);
+  for (const auto& [parent, child] : kinship.edges) {
+    borrowed[child] = std::max(borrowed[child], kParentShare * own[parent]);
+    borrowed[parent] = std::max(borrowed[parent], kChildShare * own[child]);
   }
-  for (std::size_t at = 0; at < own.size(); ++at)
-    borrowed[at] += kFolderShare * sums[folders[at]] / (counts[folders[at]] + 1);
-  return borrowed;
+  search::Scores shares(kinship.folder_sizes.size());
+  for (std::size_t at = 0; at < own.size(); ++at) shares[kinship.folders[at]] += own[at];
+  for (std::size_t folder = 0; folder < shares.size(); ++folder)
+    shares[folder] *= kFolderShare / (kinship.folder_sizes[folder] + 1);
+  for (std::size_t at = 0; at < own.size(); ++at) borrowed[at] += shares[kinship.folders[at]];
 }
 
-// The words of its name, apart from those of its layer and grain.
-std::vector<std::string_view> subject_of(const Entry& entry) {
-  std::vector<std::string_view> words;
+// The hashes of the words of its name, apart from those of its layer and grain.
+std::vector<std::size_t> subject_of(const Entry& entry) {
+  std::vector<std::size_t> words;
   std::string_view rest = entry.name;
   for (std::string_view word = search::take_word(rest); !word.empty();
        word = search::take_word(rest)) {
     if (!is_one_of(word, {"api", "fct", "int", "stg", "dim", "by", "hourly", "daily", "weekly",
                           "monthly", "quarterly", "yearly", "latest"}))
-      words.push_back(word);
+      words.push_back(search::TextHash()(word));
   }
   return words;
 }
 
-float likeness(std::span<const std::string_view> a, std::span<const std::string_view> b) {
+float likeness(std::span<const std::size_t> a, std::span<const std::size_t> b) {
   const auto shared = static_cast<float>(
-      std::ranges::count_if(a, [&](std::string_view word) { return contains(b, word); }));
+      std::ranges::count_if(a, [&](std::size_t word) { return contains(b, word); }));
   return shared / std::max(1.0F, static_cast<float>(std::max(a.size(), b.size())));
 }
 
@@ -60,7 +54,8 @@ float likeness(std::span<const std::string_view> a, std::span<const std::string_
 
 search::Scores score_entries(const Catalog& catalog, const search::Query& query,
                              const search::Scores& columns) {
-  search::Scores scores = query.score(catalog.index(), std::bind_front(lend, std::cref(catalog)));
+  search::Scores scores =
+      query.score(catalog.index(), std::bind_front(lend, std::cref(catalog.kinship())));
   for (std::size_t at = 0; at < scores.size(); ++at) {
     const std::span own(columns.data() + catalog.first_column(at),
                         columns.data() + catalog.first_column(at + 1));
@@ -73,7 +68,7 @@ void rank_with_variety(std::vector<Hit>& hits) {
   std::ranges::stable_sort(hits, std::greater(), &Hit::score);
   struct Candidate {
     Hit* hit;
-    std::vector<std::string_view> subject;
+    std::vector<std::size_t> subject;
     float full_score;
   };
   std::vector<Candidate> open;
@@ -85,7 +80,7 @@ void rank_with_variety(std::vector<Hit>& hits) {
   while (!open.empty()) {
     const auto next =
         std::ranges::max_element(open, {}, [](const Candidate& each) { return each.hit->score; });
-    const std::vector<std::string_view> chosen = std::move(next->subject);
+    const std::vector<std::size_t> chosen = std::move(next->subject);
     open.erase(next);
     for (const Candidate& other : open) {
       const float alike = likeness(chosen, other.subject);

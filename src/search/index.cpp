@@ -1,7 +1,6 @@
 #include "search/index.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -22,6 +21,11 @@ std::uint32_t letters_of(std::string_view word) {
   return bits;
 }
 
+bool has_at_most(std::uint32_t bits, std::size_t count) {
+  for (; count > 0; --count) bits &= bits - 1;
+  return bits == 0;
+}
+
 }  // namespace
 
 std::span<const Index::Posting> Index::postings(std::string_view term) const {
@@ -36,9 +40,10 @@ std::vector<std::string> Index::terms_near(std::string_view word, std::size_t sl
   std::vector<std::string> terms;
   for (const Word& other : words_) {
     // A slip adds at most one letter and drops at most one.
-    if (std::abs(std::ssize(other.text) - std::ssize(word)) <= most &&
-        std::popcount(letters & ~other.letters) <= most &&
-        std::popcount(other.letters & ~letters) <= most && edit_distance(word, other.text) <= slips)
+    if (has_at_most(letters & ~other.letters, slips) &&
+        has_at_most(other.letters & ~letters, slips) &&
+        std::abs(std::ssize(other.text) - std::ssize(word)) <= most &&
+        edit_distance(word, other.text) <= slips)
       terms.push_back(stem(other.text));
   }
   return terms;

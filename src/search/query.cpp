@@ -27,6 +27,25 @@ constexpr std::size_t kLongestRespelled = 30;
 // What a document keeps of its score when it has next to none of the question's words.
 constexpr float kLeastCoverage = 0.55F;
 
+// Raises `best` for the documents that have all of `terms`, and adds the new ones to `holders`.
+void credit(const Index& index, const Terms& terms, float weight, Scores& best,
+            std::vector<std::uint32_t>& holders) {
+  std::vector<std::span<const Index::Posting>> lists;
+  lists.reserve(terms.size());
+  for (const std::string& term : terms) lists.push_back(index.postings(term));
+  std::ranges::sort(lists, {}, [](const auto& list) { return list.size(); });
+  for (auto [document, strength] : lists.front()) {
+    for (const auto& others : std::span(lists).subspan(1)) {
+      const auto found = std::ranges::lower_bound(others, document, {}, &Index::Posting::document);
+      strength = found != others.end() && found->document == document
+                     ? std::min(strength, found->strength)
+                     : 0;
+    }
+    if (strength > 0 && best[document] == 0) holders.push_back(document);
+    best[document] = std::max(best[document], weight * strength);
+  }
+}
+
 }  // namespace
 
 class Query::Reader {
@@ -170,37 +189,29 @@ Query::Query(std::string_view text, std::span<const Index* const> indexes,
 
 Scores Query::score(const Index& index, const Lend& lend) const {
   Scores totals(index.size());
-  Scores covered(index.size());
   Scores best(index.size());
+  Scores borrowed(lend ? index.size() : 0);
+  Scores all_borrowed(borrowed.size());
+  std::vector<std::uint16_t> covered(index.size());
+  std::vector<std::uint32_t> matches;
   std::vector<std::uint32_t> holders;
   for (const std::vector<Reading>& readings : words_) {
-    for (const auto& [terms, weight] : readings) {
-      for (auto [document, strength] : index.postings(terms.front())) {
-        for (const std::string& term : std::span(terms).subspan(1)) {
-          const auto others = index.postings(term);
-          const auto found =
-              std::ranges::lower_bound(others, document, {}, &Index::Posting::document);
-          strength = found != others.end() && found->document == document
-                         ? std::min(strength, found->strength)
-                         : 0;
-        }
-        if (strength > 0 && best[document] == 0) holders.push_back(document);
-        best[document] = std::max(best[document], weight * strength);
-      }
-    }
-    const Scores borrowed = lend ? lend(best) : Scores();
+    for (const auto& [terms, weight] : readings) credit(index, terms, weight, best, holders);
+    if (lend) lend(best, borrowed);
     for (std::size_t document = 0; document < borrowed.size(); ++document)
-      totals[document] += std::max(0.0F, borrowed[document] - best[document]);
+      all_borrowed[document] += std::max(borrowed[document], best[document]) - best[document];
     for (const std::uint32_t document : holders) {
       totals[document] += std::exchange(best[document], 0);
-      ++covered[document];
+      if (covered[document]++ == 0) matches.push_back(document);
     }
     holders.clear();
   }
-  const float step =
-      (1 - kLeastCoverage) / static_cast<float>(std::max<std::size_t>(words_.size(), 1));
-  for (std::size_t document = 0; document < totals.size(); ++document)
-    totals[document] *= covered[document] == 0 ? 0 : kLeastCoverage + (step * covered[document]);
+  for (const std::uint32_t document : matches) {
+    const float coverage =
+        static_cast<float>(covered[document]) / static_cast<float>(words_.size());
+    if (lend) totals[document] += all_borrowed[document];
+    totals[document] *= kLeastCoverage + ((1 - kLeastCoverage) * coverage);
+  }
   return totals;
 }
 

@@ -35,8 +35,8 @@ class Query {
   Query(std::string_view text, std::span<const Index* const> indexes,
         std::span<const Thesaurus* const> thesauri = {});
 
-  // Given each document's credit for one word, it gives what each may borrow from related ones.
-  using Lend = std::function<Scores(const Scores&)>;
+  // Given each document's credit for one word, it sets what each may borrow from related ones.
+  using Lend = std::function<void(const Scores& own, Scores& borrowed)>;
   // A document that has no word of its own borrows nothing.
   Scores score(const Index& index, const Lend& lend = {}) const;
 

@@ -26,10 +26,8 @@ const utf8proc_uint8_t* bytes_of(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-Character first_of(std::string_view text) {
+Character first_beyond_ascii(std::string_view text) {
   using enum Character::Kind;
-  if (is_ascii(text.front()))
-    return {is_letter(text.front()) || is_digit(text.front()) ? kInWord : kGap};
   utf8proc_int32_t point = 0;
   const auto bytes = utf8proc_iterate(bytes_of(text), std::ssize(text), &point);
   if (bytes < 0) return {};
@@ -37,6 +35,13 @@ Character first_of(std::string_view text) {
   const bool is_wordy = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;
   const bool is_kana_or_han = point >= 0x3040 && point <= 0x9FFF;
   return {!is_wordy ? kGap : is_kana_or_han ? kWord : kInWord, static_cast<std::size_t>(bytes)};
+}
+
+inline Character first_of(std::string_view text) {
+  using enum Character::Kind;
+  const char c = text.front();
+  return is_ascii(c) ? Character{is_letter(c) || is_digit(c) ? kInWord : kGap}
+                     : first_beyond_ascii(text);
 }
 
 bool is_lower(char c) {

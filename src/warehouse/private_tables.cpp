@@ -70,11 +70,12 @@ std::string PrivateTables::scrub(std::string_view text) const {
   std::string clean;
   const auto* copied = text.begin();
   for (const auto* end = text.begin(); end != text.end();) {
-    const auto* start = std::find_if(end, text.end(), is_word_char);
-    end = std::find_if_not(start, text.end(), is_word_char);
+    const auto* start = std::find_if(end, text.end(), [](char c) { return is_word_char(c); });
+    end = std::find_if(start, text.end(), [](char c) { return !is_word_char(c); });
     const std::string_view word(start, end);
+    if (!is_name(word)) continue;
     const bool is_marked = start != text.begin() && contains(std::string_view("'\"`./"), start[-1]);
-    if ((!is_marked && !contains(word, '_')) || !is_name(word)) continue;
+    if (!is_marked && !contains(word, '_')) continue;
     clean.append(copied, start).append("[private]");
     copied = end;
   }

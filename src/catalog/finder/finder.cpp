@@ -147,6 +147,7 @@ Ranking Finder::search(const Question& question, const Control& control) {
   const auto usage = usage_.counts();
   for (std::size_t group = 0; group < scores.size(); ++group) {
     const Catalog& catalog = *ranking.catalogs[group];
+    ranking.hits.reserve(ranking.hits.size() + scores[group].size());
     for (const Entry& entry : catalog.entries()) {
       const float score = scores[group][catalog.position_of(entry)];
       if (score == 0 || !question.accepts(entry) || !is_shown(entry, ranking, control)) continue;
