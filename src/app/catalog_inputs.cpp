@@ -63,10 +63,10 @@ CatalogInputs::CatalogInputs(const CatalogSettings& settings, store::Store& stor
 std::vector<Source> CatalogInputs::govern(std::vector<Source> sources) {
   if (settings_.dbt_manifest.empty()) return sources;
   const Source& own = dbt_source(settings_.dbt_source, sources);
-  catalog::dbt::Target::Options options{.manifest = Location(settings_.dbt_manifest),
-                                        .source = own.name,
-                                        .scope = {own.scope.databases},
-                                        .refresh_seconds = settings_.refresh_seconds};
+  catalog::dbt::Target::Options options{
+      .manifest = Location(settings_.dbt_manifest),
+      .setting = {own.name, {own.scope.databases}, settings_.elementary_database},
+      .refresh_seconds = settings_.refresh_seconds};
   if (!settings_.dbt_catalog.empty()) options.catalog.emplace(settings_.dbt_catalog);
   dbt_.emplace(std::move(options), store_);
   for (Source& source : sources)
@@ -80,7 +80,7 @@ void CatalogInputs::start() {
 }
 
 catalog::Finder::Aids CatalogInputs::aids() {
-  return {or_null(dbt_), or_null(synonyms_), or_null(embeddings_), settings_.elementary_database};
+  return {or_null(dbt_), or_null(synonyms_), or_null(embeddings_)};
 }
 
 void CatalogInputs::offer_tools(mcp::Registry& registry, catalog::Finder& finder) {

@@ -44,7 +44,8 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
                            CatalogInputs& inputs, const Control& control) {
   std::vector<std::string> problems;
   json::Value stored = store_status(warehouse, store, problems);
-  const json::Object known = inputs.status(problems, warehouse.timed(control));
+  const json::Object known =
+      inputs.status(problems, warehouse.timed(control).with_timeout(2 * kPatienceSeconds));
   json::Array sources;
   for (const warehouse::Source& source : warehouse.sources()) {
     if (source.is_listed)

@@ -23,7 +23,8 @@ bool Watcher::start_if_due() {
   if (is_loading_) return is_stale;
   const bool has_failed = failure_.has_value();
   const double interval = has_failed ? std::min(kRetrySeconds, refresh_seconds_) : refresh_seconds_;
-  if (!is_stale && !(reading_->has_urls() && age_.seconds() >= interval)) return false;
+  const bool is_due = is_stale || (reading_->has_urls() && age_.seconds() >= interval);
+  if (!is_due) return false;
   loader_ = std::jthread([this, asks_first = !is_stale && !has_failed](
                              const std::stop_token& ending) { reload(asks_first, ending); });
   is_loading_ = true;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/flow/dialect.h"
 #include "sql/names.h"
 
 namespace assay::catalog {
@@ -48,6 +49,7 @@ struct Entry {
   std::string meta;  // JSON text, or empty.
   std::string sql;   // As its author wrote it.
   std::string compiled_sql;
+  flow::Dialect dialect = flow::Dialect::kStandard;
   std::vector<Column> columns;
   bool has_all_columns = false;  // And in their order.
   std::vector<Test> tests;

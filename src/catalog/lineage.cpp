@@ -16,6 +16,11 @@ const std::vector<std::uint32_t>& neighbours(const Entry& entry, Direction direc
   return direction == Direction::kUpstream ? entry.parents : entry.children;
 }
 
+void sort_by_nearness(std::vector<Relative>& relatives) {
+  std::ranges::sort(relatives, {},
+                    [](const Relative& each) { return std::tie(each.depth, each.entry->name); });
+}
+
 class ColumnTracer {
  public:
   ColumnTracer(const Catalog& catalog, Direction direction)
@@ -28,6 +33,7 @@ class ColumnTracer {
     if (const Column* known = entry.column(column)) return known->name;
     const flow::Relation* flow = entry.compiled_sql.empty() ? nullptr : flow_of(entry);
     std::vector<std::string> names;
+    names.reserve(entry.columns.size());
     for (const Column& each : entry.columns) names.push_back(each.name);
     for (const flow::Output& output :
          flow == nullptr ? std::span<const flow::Output>() : flow->outputs) {
@@ -77,18 +83,22 @@ class ColumnTracer {
   }
 
   void fall_back(const Entry& entry, std::string_view cause) {
+    lineage.has_fallen_back = true;
     warn(fmt::format("{} is traced at model level only: {}", entry.name, cause));
   }
 
   const Entry* entry_for(const sql::TableName& table, const Entry& reader) const {
-    if (!table.database.empty()) return catalog_.built_as(table);
+    // Its parents first: two of dbt's databases may have the same schema and table.
     for (const std::uint32_t position : reader.parents) {
       const Entry& parent = catalog_.at(position);
-      if (equals_ignoring_case(parent.table.table, table.table) ||
-          equals_ignoring_case(parent.name, table.table))
-        return &parent;
+      const bool is_meant = table.database.empty()
+                                ? equals_ignoring_case(parent.table.table, table.table) ||
+                                      equals_ignoring_case(parent.name, table.table)
+                                : equals_ignoring_case(parent.table.text(), table.text());
+      if (is_meant) return &parent;
     }
-    return catalog_.built_as({reader.table.database, table.table});
+    return catalog_.built_as(
+        {table.database.empty() ? reader.table.database : table.database, table.table});
   }
 
   // Without a catalog.json, a model's own SQL may still tell its columns.
@@ -110,11 +120,12 @@ class ColumnTracer {
 
   const Flow& traced(const Entry& entry, int depth) {
     const auto [slot, is_new] = flows_.try_emplace(&entry);
+    if (is_new && entry.kind == Entry::Kind::kTable) slot->second.obstacle = "it is no view.";
     if (!is_new || entry.compiled_sql.empty()) return slot->second;
     try {
-      slot->second.relation = flow::trace(entry.compiled_sql, [&](const sql::TableName& table) {
-        return columns_of(entry_for(table, entry), depth);
-      });
+      slot->second.relation = flow::trace(
+          entry.compiled_sql, entry.dialect,
+          [&](const sql::TableName& table) { return columns_of(entry_for(table, entry), depth); });
     } catch (const Error& error) {
       slot->second.obstacle = error.what();
     }
@@ -169,7 +180,8 @@ class ColumnTracer {
     const auto is_own = [&](const sql::TableName& table) {
       return entry_for(table, child) == &entry;
     };
-    if (flow != nullptr && std::ranges::none_of(flow::tables_in(child.compiled_sql), is_own)) {
+    if (flow != nullptr &&
+        std::ranges::none_of(flow::tables_in(child.compiled_sql, child.dialect), is_own)) {
       fall_back(child, fmt::format("its SQL does not name {}.", entry.name));
       flow = nullptr;
     }
@@ -210,9 +222,26 @@ std::vector<Relative> relatives_of(const Catalog& catalog, const Entry& entry, D
     }
   }
   found.erase(found.begin());
-  std::ranges::sort(found, {},
-                    [](const Relative& each) { return std::tie(each.depth, each.entry->name); });
+  sort_by_nearness(found);
   return found;
+}
+
+void add_unmanaged_views(const Catalog& project, const Entry& entry, const Catalog& live,
+                         std::vector<Relative>& descendants) {
+  std::vector<Relative> known = descendants;
+  known.push_back({&entry, 0});
+  std::map<const Entry*, std::size_t> depths;
+  for (const auto& [model, depth] : known) {
+    const Entry* table = live.built_as(model->table);
+    if (table == nullptr) continue;
+    for (const auto& [view, steps] : relatives_of(live, *table, Direction::kDownstream)) {
+      if (project.built_as(view->table) != nullptr) continue;
+      std::size_t& least = depths.try_emplace(view, depth + steps).first->second;
+      least = std::min(least, depth + steps);
+    }
+  }
+  for (const auto& [view, depth] : depths) descendants.push_back({view, depth});
+  sort_by_nearness(descendants);
 }
 
 std::vector<std::string> cycle_warnings(const Catalog& catalog, const Entry& entry,

@@ -18,6 +18,10 @@ struct Relative {
 std::vector<Relative> relatives_of(const Catalog& catalog, const Entry& entry, Direction direction,
                                    std::size_t max_depth = SIZE_MAX);
 
+// Adds to the descendants of `entry` those that only the warehouse's own catalog, `live`, has.
+void add_unmanaged_views(const Catalog& project, const Entry& entry, const Catalog& live,
+                         std::vector<Relative>& descendants);
+
 // Of the cycles that `entry` or its relatives are in.
 std::vector<std::string> cycle_warnings(const Catalog& catalog, const Entry& entry,
                                         std::span<const Relative> relatives);
@@ -35,6 +39,7 @@ struct ColumnEdge {
 struct ColumnLineage {
   std::vector<ColumnEdge> edges;  // The nearest first.
   std::vector<std::string> warnings;
+  bool has_fallen_back = false;
 };
 
 // The columns that values come from or go to, by the models' compiled SQL. Those that only filter,

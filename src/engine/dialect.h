@@ -60,6 +60,8 @@ class Dialect {
 
   virtual std::string quote_name(std::string_view name) const = 0;
   virtual std::string quote_table(const sql::TableName& table) const = 0;
+  // An expression of any type as text.
+  virtual std::string as_text(std::string_view expression) const = 0;
   virtual std::string with_limit(std::string_view statement, std::size_t rows) const = 0;
   // Gives the plan, a line a row.
   virtual std::string explain(std::string_view statement) const = 0;

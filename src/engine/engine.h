@@ -63,7 +63,8 @@ struct TableOutline {
   sql::TableName name;
   std::string engine;
   std::string comment;
-  std::string definition;                  // A view's SELECT.
+  std::string target;      // The table that a materialized view fills, as SQL names it.
+  std::string definition;  // A view's SELECT.
   std::vector<ColumnDescription> columns;  // None when only a long read could tell.
 
   bool operator==(const TableOutline&) const = default;
@@ -107,6 +108,12 @@ class Engine {
   // Of every table that discovery shows, sorted.
   virtual std::vector<TableOutline> outlines(const Control& control) = 0;
   virtual bool has_table(const sql::TableName& table, const Control& control) = 0;
+
+  // The tables whose rows include its own, as a partition's parent does.
+  virtual std::vector<sql::TableName> ancestors(const sql::TableName& /*table*/,
+                                                const Control& /*control*/) {
+    return {};
+  }
 
   virtual Status status(const Control& control) = 0;
 

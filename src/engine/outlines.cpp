@@ -8,7 +8,7 @@ std::vector<TableOutline> outlines_from(std::span<const std::vector<std::string>
                                         std::span<const std::vector<std::string>> columns) {
   std::vector<TableOutline> outlines;
   for (const auto& row : tables)
-    outlines.push_back({{row.at(0), row.at(1)}, row.at(2), row.at(3), row.at(4)});
+    outlines.push_back({{row.at(0), row.at(1)}, row.at(2), row.at(3), row.at(4), row.at(5)});
   std::ranges::sort(outlines, {}, &TableOutline::name);
   for (const auto& row : columns) {
     const sql::TableName name{row.at(0), row.at(1)};

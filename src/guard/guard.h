@@ -18,7 +18,8 @@ struct Admission {
   StatementKind kind = StatementKind::kSelect;
   std::vector<sql::TableName> tables;  // Qualified and sorted.
   std::vector<std::string> functions;
-  bool reads_catalog = false;  // Whether it asks which tables exist.
+  std::vector<sql::TableName> types;  // Each may be a table's row type, which tells its columns.
+  bool reads_catalog = false;         // Whether it asks which tables exist.
   bool accepts_limit = false;  // Whether a LIMIT put after it would cut its rows and do no more.
   std::vector<std::string> warnings;
 };

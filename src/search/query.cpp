@@ -79,16 +79,22 @@ class Query::Reader {
     }
   }
 
-  std::vector<std::vector<Reading>> finish() && {
-    std::vector<std::vector<Reading>> all;
+  void finish(Query& query) && {
+    bool has_sure_word = false;
     std::vector<std::string_view> seen;
     for (std::size_t at = 0; at < words_.size(); ++at) {
       if (!words_[at].is_filler && contains(seen, words_[at].term)) continue;
       seen.emplace_back(words_[at].term);
+      has_sure_word = has_sure_word || (!words_[at].is_filler && holders(words_[at].term) > 0);
       if (!words_[at].is_filler) respell(at);
-      if (!words_[at].readings.empty()) all.push_back(std::move(words_[at].readings));
+      if (!words_[at].readings.empty()) {
+        query.words_.push_back(std::move(words_[at].readings));
+      } else if (!words_[at].is_filler) {
+        ++query.unknown_words_;
+      }
     }
-    return all;
+    // Where words are unknown and the rest are guesses, the question is about something else.
+    if (!has_sure_word && query.unknown_words_ >= query.words_.size()) query.words_.clear();
   }
 
  private:
@@ -184,7 +190,7 @@ Query::Query(std::string_view text, std::span<const Index* const> indexes,
   Reader reader(text, indexes);
   reader.consult(Thesaurus::general());
   for (const Thesaurus* thesaurus : thesauri) reader.consult(*thesaurus);
-  words_ = std::move(reader).finish();
+  std::move(reader).finish(*this);
 }
 
 Scores Query::score(const Index& index, const Lend& lend) const {

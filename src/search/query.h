@@ -35,6 +35,9 @@ class Query {
   Query(std::string_view text, std::span<const Index* const> indexes,
         std::span<const Thesaurus* const> thesauri = {});
 
+  // How many of its words no document has in any reading.
+  std::size_t unknown_words() const { return unknown_words_; }
+
   // Given each document's credit for one word, it sets what each may borrow from related ones.
   using Lend = std::function<void(const Scores& own, Scores& borrowed)>;
   // A document that has no word of its own borrows nothing.
@@ -49,6 +52,7 @@ class Query {
   };
 
   std::vector<std::vector<Reading>> words_;
+  std::size_t unknown_words_ = 0;
 };
 
 // For a question to a single index.

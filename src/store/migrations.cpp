@@ -62,6 +62,7 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         created_at BIGINT NOT NULL,
         used_at BIGINT NOT NULL,
         request TEXT NOT NULL,
+        origins TEXT NOT NULL,       -- JSON: the tables that the request read
         snapshot TEXT NOT NULL,      -- JSON: each table's definition and blob
         PRIMARY KEY (owner, id)
       );

@@ -11,10 +11,11 @@ struct Hidden {
     return table.database != scratch && tables->hides(table, in_any_database);
   }
 
-  void check(const TableName& table) const {
-    if (!(*this)(table)) return;
-    throw Error(ErrorCode::kNotAllowed, "That table is private.",
-                "find shows the tables that may be read.");
+  // `engine` sees every table.
+  void check(const TableName& table, engine::Engine& engine, const Control& control) const {
+    if (tables->empty()) return;
+    if ((*this)(table) || std::ranges::any_of(engine.ancestors(table, control), *this))
+      throw private_table();
   }
 
   std::shared_ptr<const PrivateTables> tables;
@@ -36,15 +37,19 @@ struct Veil {
 
 class PrivateGuard final : public guard::Guard {
  public:
-  PrivateGuard(std::unique_ptr<Guard> inner, Veil veil)
-      : inner_(std::move(inner)), veil_(std::move(veil)) {}
+  PrivateGuard(std::unique_ptr<Guard> inner, engine::Engine& engine, Veil veil)
+      : inner_(std::move(inner)), engine_(engine), veil_(std::move(veil)) {}
 
   guard::Admission admit(std::string_view sql, const std::string& database,
                          const Control& control) override {
     const Hidden hidden = veil_.now(control);
     guard::Admission admission = inner_->admit(sql, database, control);
     if (admission.reads_catalog && !hidden.tables->empty()) throw sql::closed_catalog();
-    for (const TableName& table : admission.tables) hidden.check(table);
+    if (std::ranges::any_of(admission.types, hidden)) throw private_table();
+    for (const TableName& table : admission.tables) {
+      if (hidden.tables->is_closed(table)) throw sql::closed_catalog();
+      hidden.check(table, engine_, control);
+    }
     if (!hidden.tables->doubt.empty() && !admission.tables.empty())
       admission.warnings.push_back(hidden.tables->doubt);
     return admission;
@@ -54,6 +59,7 @@ class PrivateGuard final : public guard::Guard {
 
  private:
   std::unique_ptr<Guard> inner_;
+  engine::Engine& engine_;
   Veil veil_;
 };
 
@@ -123,7 +129,7 @@ class PrivateEngine final : public engine::Engine {
 
   engine::TableDescription describe(const TableName& table, const Control& control) override {
     const Hidden hidden = veil_.now(control);
-    hidden.check(table);
+    hidden.check(table, *inner_, control);
     engine::TableDescription description;
     discreetly({&table, 1}, control, [&] { description = inner_->describe(table, control); });
     scrub({&description.comment, 1}, hidden);
@@ -195,8 +201,8 @@ class PrivateEngine final : public engine::Engine {
 void keep_private(Source& source, const PrivateTablesNow& tables, bool in_any_database) {
   const Veil veil{tables, in_any_database, source.scope};
   // The guard goes on asking the engine itself, which sees every table.
+  source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), *source.engine, veil);
   source.engine = std::make_unique<PrivateEngine>(std::move(source.engine), veil);
-  source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), veil);
   source.is_private = [veil](const TableName& table, const Control& control) {
     return veil.now(control)(table);
   };

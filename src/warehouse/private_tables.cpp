@@ -11,12 +11,12 @@ sql::TableName lowered(const sql::TableName& table) {
 
 // dbt builds a table under a name with __dbt_tmp or the like after it, and dbt-clickhouse keeps a
 // distributed table's rows in _local and a materialized view's query in _mv.
-std::string owner_of(std::string_view table) {
+std::string_view owner_of(std::string_view table) {
   table = table.substr(0, table.find("__dbt_"));
   for (const std::string_view suffix : {"_local", "_mv"}) {
     if (table.ends_with(suffix)) table.remove_suffix(suffix.size());
   }
-  return std::string(table);
+  return table;
 }
 
 json::Array encoded(const std::set<sql::TableName>& tables) {
@@ -44,6 +44,10 @@ void PrivateTables::add_name(std::string_view name) {
   lengths_.set(name.size() % lengths_.size());
 }
 
+void PrivateTables::remove_name(std::string_view name) {
+  names_.erase(to_lower(name));
+}
+
 void PrivateTables::add_public(const sql::TableName& table) {
   sql::TableName name = lowered(table);
   if (tables_.contains(name)) return;
@@ -54,11 +58,35 @@ void PrivateTables::add_public(const sql::TableName& table) {
 bool PrivateTables::hides(const sql::TableName& table, bool in_any_database) const {
   const sql::TableName name = lowered(table);
   if (public_.contains(name)) return false;
-  return std::ranges::any_of(std::array{name.table, owner_of(name.table)},
+  return std::ranges::any_of(std::array{name.table, std::string(owner_of(name.table))},
                              [&](const std::string& own) {
                                return in_any_database ? table_names_.contains(own)
                                                       : tables_.contains({name.database, own});
                              });
+}
+
+void PrivateTables::add_closed(const sql::TableName& table) {
+  closed_.insert(lowered(table));
+}
+
+bool PrivateTables::is_closed(const sql::TableName& table) const {
+  // ClickHouse keeps a materialized view's rows in a table whose name does not tell whose they are.
+  return !empty() &&
+         (closed_.contains(lowered(table)) || closed_.contains(lowered({table.database})) ||
+          table.table.starts_with(".inner"));
+}
+
+bool PrivateTables::is_reference(std::string_view before, std::string_view word) const {
+  if (before.ends_with('`')) return true;
+  const auto drop_quotes = [&] { before = before.substr(0, before.find_last_not_of("'\"` ") + 1); };
+  drop_quotes();
+  if (before.ends_with("ref(")) return true;
+  if (!before.ends_with('.') && !before.ends_with(',')) return false;
+  before.remove_suffix(1);
+  drop_quotes();
+  const auto start =
+      std::find_if(before.rbegin(), before.rend(), [](char c) { return !is_word_char(c); });
+  return tables_.contains(lowered({std::string(start.base(), before.end()), std::string(word)}));
 }
 
 bool PrivateTables::is_name(std::string_view name) const {
@@ -73,9 +101,9 @@ std::string PrivateTables::scrub(std::string_view text) const {
     const auto* start = std::find_if(end, text.end(), [](char c) { return is_word_char(c); });
     end = std::find_if(start, text.end(), [](char c) { return !is_word_char(c); });
     const std::string_view word(start, end);
-    if (!is_name(word)) continue;
-    const bool is_marked = start != text.begin() && contains(std::string_view("'\"`./"), start[-1]);
-    if (!is_marked && !contains(word, '_')) continue;
+    const bool is_plain = !contains(word, '_');
+    if (!is_name(word) && (is_plain || !is_name(owner_of(word)))) continue;
+    if (is_plain && !is_reference({text.begin(), start}, word)) continue;
     clean.append(copied, start).append("[private]");
     copied = end;
   }
@@ -99,6 +127,7 @@ std::string PrivateTables::encode() const {
   return json::write(
       json::Object{{"tables", encoded(tables_)},
                    {"public", encoded(public_)},
+                   {"closed", encoded(closed_)},
                    {"names", json::strings(std::vector(names_.begin(), names_.end()))}});
 }
 
@@ -107,6 +136,7 @@ PrivateTables PrivateTables::decode(std::string_view encoded) {
   PrivateTables made;
   for (const json::Value& pair : stored.at("tables").as_array()) made.add(decoded(pair));
   for (const json::Value& pair : stored.at("public").as_array()) made.add_public(decoded(pair));
+  for (const json::Value& pair : stored.at("closed").as_array()) made.add_closed(decoded(pair));
   for (const json::Value& name : stored.at("names").as_array()) made.add_name(json::text_of(name));
   return made;
 }

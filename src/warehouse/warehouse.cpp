@@ -153,6 +153,34 @@ void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t
   run(query, admission.sql, admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
 }
 
+bool Warehouse::have_become_private(const std::string& source, std::span<const std::string> tables,
+                                    const Control& control) const {
+  const auto origin = std::ranges::find(sources_, source, &Source::name);
+  if (origin == sources_.end() || !origin->is_private) return false;
+  guard::Admission admission;
+  for (const std::string& table : tables) {
+    const std::size_t dot = table.find('.');
+    if (origin->is_private(
+            admission.tables.emplace_back(table.substr(0, dot), table.substr(dot + 1)), control))
+      return true;
+  }
+  try {
+    for (const Review& review : reviews_) review(*origin, admission, control);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotAllowed) throw;
+    return true;
+  }
+  return false;
+}
+
+Result Warehouse::recall(const std::string& id, const Caller& caller,
+                         const Control& control) const {
+  Result result = receipts_.load(id, caller);
+  if (have_become_private(result.receipt.source, result.receipt.tables, timed(control)))
+    throw private_table();
+  return result;
+}
+
 void Warehouse::dry_run(const Admitted& query) const {
   const guard::Admission& admission = query.admission_;
   NoRows sink;

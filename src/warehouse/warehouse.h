@@ -77,6 +77,13 @@ class Warehouse {
   static void stream(const Admitted& query, engine::RowSink& sink,
                      std::size_t max_cell_bytes = std::size_t{256} << 20U);
 
+  // Whether rows that were read from these tables earlier must now be kept back. The tables are as
+  // Admitted::tables() gives them.
+  bool have_become_private(const std::string& source, std::span<const std::string> tables,
+                           const Control& control) const;
+  // A stored result, unless they must. Throws as Receipts::load() does, or NOT_ALLOWED.
+  Result recall(const std::string& id, const Caller& caller, const Control& control) const;
+
   // Throws what running it would, as far as names and types decide that.
   void dry_run(const Admitted& query) const;
 

@@ -53,6 +53,14 @@ test("a change is seen at the next call, and a broken file keeps the last good o
   assert.equal(await problems(server), "");
 });
 
+test("a page token does not outlast its list", async (t) => {
+  const box = new Project(t);
+  const server = await box.serve();
+  const { next_page_token } = await server.call("search_models", { limit: 2 });
+  box.put({ "manifest.json": manifest([model("aardvarks"), ...NODES]) });
+  assert.equal((await server.failure("search_models", { limit: 2, page_token: next_page_token })).code, "INVALID_ARGUMENT");
+});
+
 test("with no good manifest yet, its tools say why and the rest work", async (t) => {
   const box = new Project(t);
   box.put({ "manifest.json": "{" });

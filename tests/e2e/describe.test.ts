@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { range } from "./support/data.ts";
-import { NODES, Project, SOURCE } from "./support/dbt.ts";
+import { model, NODES, Project, SOURCE } from "./support/dbt.ts";
 import { serve } from "./support/sandbox.ts";
 import { bothShops } from "./support/warehouses.ts";
 
@@ -83,8 +83,24 @@ for (const shop of shops) {
     await shop.sql(`CREATE TABLE elementary.elementary_test_results (model_unique_id text, test_unique_id text, status text, detected_at timestamp) ${storage}`);
     const row = (status: string, day: number) => `('model.shop.fct_orders', 'test.shop.unique_fct_orders', '${status}', '2025-01-0${day} 00:00:00')`;
     await shop.sql(`INSERT INTO elementary.elementary_test_results VALUES ${row("fail", 1)}, ${row("pass", 2)}, ${row("warn", 2)}`);
-    const server = await new Project(t).serve({ ASSAY_URL: shop.url(), ASSAY_ELEMENTARY_DATABASE: "elementary" });
+    const box = new Project(t, [...NODES, model("hidden", { tags: ["internal_only"] })]);
+    const older = { metadata: { generated_at: "2024-01-01T00:00:00Z" }, results: [{ ...RUN[1], status: "pass" }] };
+    box.put({ "run_results.json": JSON.stringify(older) });
+    const server = await box.serve({ ASSAY_URL: shop.url(), ASSAY_ELEMENTARY_DATABASE: "elementary" });
     const { health } = await server.call("get_model_details", { model_name: "fct_orders" });
-    assert.deepEqual([health.status, health.last_run.status, health.tests.warned, health.origins], ["warning", "success", 1, ["elementary"]]);
+    assert.deepEqual([health.status, health.last_run.status, health.tests.warned, health.origins], ["warning", "success", 1, ["dbt", "elementary"]]);
+    assert.equal((await server.failure("execute_query", { sql: "SELECT * FROM elementary.dbt_run_results" })).code, "NOT_ALLOWED");
   });
 }
+
+test("values are found as they are shown, and instants are ordered across a change of clocks", async (t) => {
+  const [clickHouse, postgres] = shops;
+  await postgres.sql("CREATE TABLE shop.odd AS SELECT true AS flag, '{}'::json AS doc");
+  await clickHouse.sql("CREATE TABLE shop.odd ENGINE = Log AS SELECT toDateTime(arrayJoin([1761438600, 1761441000]), 'Europe/Zurich') AS at");
+  const server = await serve(t, {}, { ASSAY_URL: clickHouse.url(), ASSAY_URL_PG: postgres.url() });
+  const total = async (args: object) => (await server.call("get_dimension_values", { table: "odd", ...args })).total;
+  assert.equal(await total({ source: "pg", column: "flag", search: "true" }), 1);
+  assert.equal(await total({ source: "pg", column: "doc" }), 1);
+  assert.equal(await total({ column: "at", search: "2025-10-26T02:1" }), 1);
+  assert.equal((await server.call("describe_table", { table: "odd" })).column_stats.at.min, "2025-10-26T02:30:00+02:00");
+});

@@ -16,7 +16,7 @@ test("lineage reaches sources, metrics and exposures, the nearest first", async 
   assert.deepEqual([namesOf(downstream.results), downstream.total, downstream.truncated], [["dim_customers", "fct_revenue_daily", "order_total"], 4, true]);
 
   const graph = (args: object) => server.call("get_model_subgraph", { model_name: "stg_orders", ...args });
-  assert.deepEqual(idsOf(await graph({})), ["source.shop.till.sales->model.shop.stg_orders", "model.shop.stg_orders->model.shop.fct_orders"]);
+  assert.deepEqual(idsOf(await graph({})), ["till.sales->stg_orders", "stg_orders->fct_orders"]);
   assert.deepEqual(namesOf((await graph({ depth: 0 })).nodes), ["stg_orders"]);
   assert.deepEqual(namesOf((await graph({ depth: 5, include_kinds: ["exposure"] })).nodes), ["stg_orders", "board_pack"]);
   assert.deepEqual(namesOf((await graph({ depth: 5, direction: "downstream", tags: ["tier1"] })).nodes), ["stg_orders", "fct_orders"]);
@@ -57,5 +57,18 @@ for (const shop of shops) {
     assert.deepEqual((await server.call("search_data", { query: "secrets" })).matches, []);
     assert.deepEqual(namesOf((await server.call("get_downstream_impact", { model_name: "t" })).results), ["doubled"]);
     assert.deepEqual(idsOf(await server.call("get_column_lineage", { model_name: "doubled", column: "twice" })), ["t.id->doubled.twice"]);
+    const managed = await new Project(t, [model("t")]).serve({ ASSAY_URL: shop.url() });
+    assert.deepEqual(namesOf((await managed.call("get_downstream_impact", { model_name: "t" })).results), ["doubled"]);
   });
 }
+
+test("a materialized view leads to the table that it fills, and a backslash hides no table", async (t) => {
+  const [clickHouse, postgres] = shops;
+  await clickHouse.sql("CREATE TABLE vault.filled (id UInt8) ENGINE = Log");
+  await clickHouse.sql("CREATE MATERIALIZED VIEW vault.feed TO vault.filled AS SELECT id FROM vault.secrets");
+  await postgres.sql("CREATE VIEW vault.filled AS SELECT replace(name, '\\', '/') FROM vault.secrets");
+  for (const [shop, names] of [[clickHouse, ["vault.feed", "vault.secrets"]], [postgres, ["vault.secrets"]]] as const) {
+    const server = await serve(t, {}, { ASSAY_URL: shop.url() });
+    assert.deepEqual(namesOf((await server.call("get_upstream_lineage", { model_name: "filled" })).results), names);
+  }
+});

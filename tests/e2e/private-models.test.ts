@@ -29,6 +29,7 @@ for (const shop of shops) {
   for (const table of TABLES) await shop.sql(`CREATE TABLE ${table} ${shop.engine === "clickhouse" ? "ENGINE = Log" : ""} AS SELECT 1 AS id`);
   await shop.sql("CREATE VIEW shop.bridged AS SELECT id FROM shop.id_bridge");
 }
+await shops[1].sql("DROP TABLE shop.whistle_log; CREATE TABLE shop.whistle_log (id int) PARTITION BY LIST (id); CREATE TABLE shop.slice PARTITION OF shop.whistle_log DEFAULT");
 
 for (const { name, env } of [{ name: "embedded", env: {} }, ...shops.map((shop) => ({ name: shop.engine, env: { ASSAY_URL: shop.url(), ASSAY_DATA: undefined } }))]) {
   test(`${name}: no reply tells of a private model`, async (t) => {
@@ -77,7 +78,7 @@ for (const { name, env } of [{ name: "embedded", env: {} }, ...shops.map((shop) 
     const server = await new Project(t, NODES, FILES).serve(env);
     const catalogs =
       name === "postgres"
-        ? ["SELECT * FROM pg_class", "SELECT * FROM pg_stats", "SELECT 16500::regclass", "SELECT pg_get_viewdef('shop.bridged')"]
+        ? ["SELECT * FROM shop.slice", "SELECT (NULL::shop.salaries).*", "SELECT * FROM pg_class", "SELECT * FROM pg_stats", "SELECT 16500::regclass", "SELECT pg_get_viewdef('shop.bridged')"]
         : ["SELECT * FROM system.tables", "SHOW TABLES FROM shop", "SELECT 1 IN shop.id_bridge", "DESCRIBE shop.id_bridge"];
     for (const sql of [
       ...TABLES.map((table) => `SELECT * FROM ${table}`),
@@ -96,9 +97,14 @@ test("a new mark holds at once, for copies too, and outlasts a broken manifest a
   const box = new Project(t, [model("t")], FILES);
   const server = await box.serve();
   await server.call("create_scratch_table", { name: "copy", sql: "SELECT * FROM shop.t" });
+  await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT * FROM scratch.copy" });
+  const { result_id } = await server.query("SELECT * FROM shop.t");
   box.put({ "manifest.json": manifest([model("t", { config: { meta: { expose_to_mcp: "False" } } })]) });
   for (const table of ["shop.t", "scratch.copy"])
     assert.equal((await server.failure("execute_query", { sql: `SELECT * FROM ${table}` })).code, "NOT_ALLOWED");
+  assert.equal((await server.failure("get_result", { result_id })).code, "NOT_ALLOWED");
+  assert.equal((await server.failure("query_sandbox", { sandbox_id: "s", sql: "SELECT * FROM data" })).code, "NOT_ALLOWED");
+  assert.deepEqual((await server.call("search_data", { query: "copy" })).matches, []);
   box.remove("manifest.json");
   assert.equal((await (await box.serve()).failure("execute_query", { sql: "SELECT * FROM shop.t" })).code, "NOT_ALLOWED");
 });

@@ -25,7 +25,7 @@ test("a question finds its model however it is worded", async (t) => {
   })) {
     assert.equal((await found(server, query))[0], name, query);
   }
-  for (const query of ["xylophone", "the of and", "?!"]) assert.deepEqual(await found(server, query), [], query);
+  for (const query of ["xylophone", "weather at the plank tomorrow", "the of and", "?!"]) assert.deepEqual(await found(server, query), [], query);
   assert.equal((await server.failure("search_models", { query: "a".repeat(2001) })).code, "TOO_LARGE");
   assert.deepEqual((await server.call("search_models", { query: "euros" })).results[0].matched_columns, ["amount"]);
 });

@@ -242,6 +242,7 @@ Manifest read_manifest(artifacts::Artifact artifact) {
     if (key == "dbt_schema_version") manifest.schema_version = version_of(value.text(), "manifest");
     if (key == "dbt_version") manifest.dbt_version = value.text();
     if (key == "generated_at") manifest.generated_at = value.text();
+    if (key == "adapter_type") manifest.adapter = value.text();
     if (key == "project_name") manifest.project = value.text();
   };
   const auto read_node = [&](std::string_view id, JsonCursor fields) {

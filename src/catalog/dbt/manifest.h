@@ -34,6 +34,7 @@ struct Manifest {
   std::string dbt_version;
   std::string generated_at;
   std::string project;
+  std::string adapter;
   std::vector<Node> nodes;
 };
 

@@ -70,16 +70,20 @@ bool has_table(const Node& node) {
   return node.has_entry() && node.entry.has_rows() && node.entry.materialized != "ephemeral";
 }
 
-PrivateTables private_tables_of(std::span<const Node> nodes) {
+PrivateTables private_tables_of(std::span<const Node> nodes,
+                                const std::string& elementary_database) {
   PrivateTables tables;
+  if (!elementary_database.empty()) tables.add_closed({elementary_database});
   for (const Node& node : nodes) {
     if (!node.is_private) continue;
     if (has_table(node)) tables.add(node.entry.table);
     if (node.has_entry() && node.entry.has_rows()) tables.add_name(node.entry.name);
   }
   for (const Node& node : nodes) {
-    if (!node.is_private && !node.is_disabled && has_table(node))
-      tables.add_public(node.entry.table);
+    if (node.is_private || node.is_disabled || !has_table(node)) continue;
+    tables.add_public(node.entry.table);
+    if (node.type == "model") tables.remove_name(node.entry.name);
+    if (node.package == "elementary") tables.add_closed(node.entry.table);
   }
   return tables;
 }
@@ -132,6 +136,7 @@ void scrub(Entry& entry, const PrivateTables& hidden) {
   for (std::string* text : {&entry.description, &entry.synonyms, &entry.label, &entry.sql})
     *text = hidden.scrub(*text);
   for (Column& column : entry.columns) column.description = hidden.scrub(column.description);
+  for (std::string& tag : entry.tags) tag = hidden.scrub(tag);
   if (entry.meta.empty()) return;
   json::Value meta = json::parse(entry.meta);
   hidden.scrub_strings(meta);
@@ -175,13 +180,12 @@ void attach_tests(const Graph& graph, std::span<const std::optional<std::uint32_
 
 }  // namespace
 
-Project make_project(Manifest manifest, const BuiltTables& built, const std::string& source,
-                     const sql::Scope& scope) {
+Project make_project(Manifest manifest, const BuiltTables& built, const Setting& setting) {
   Graph graph(manifest.nodes);
   graph.spread_privacy();
-  Project project{
-      .private_tables = std::make_shared<const PrivateTables>(private_tables_of(manifest.nodes)),
-      .facts = facts_of(manifest, !built.empty())};
+  Project project{.private_tables = std::make_shared<const PrivateTables>(
+                      private_tables_of(manifest.nodes, setting.elementary_database)),
+                  .facts = facts_of(manifest, !built.empty())};
   const PrivateTables& hidden = *project.private_tables;
 
   std::vector<std::size_t> shown;
@@ -189,11 +193,13 @@ Project make_project(Manifest manifest, const BuiltTables& built, const std::str
     const Node& node = graph.nodes[at];
     if (node.entry.id == "model.elementary.dbt_run_results")
       project.elementary_database = node.entry.table.database;
-    const bool is_barred = has_table(node) && (!scope.permits(node.entry.table.database) ||
+    const bool is_barred = has_table(node) && (!setting.scope.permits(node.entry.table.database) ||
                                                hidden.hides(node.entry.table, true));
     if (node.has_entry() && !node.is_private && !node.is_disabled && !is_barred)
       shown.push_back(at);
   }
+  if (!setting.elementary_database.empty())
+    project.elementary_database = setting.elementary_database;
   // The project's own models have the first claim to a name or a table.
   std::ranges::sort(shown, {}, [&](std::size_t at) {
     const Node& node = graph.nodes[at];
@@ -207,7 +213,8 @@ Project make_project(Manifest manifest, const BuiltTables& built, const std::str
   for (const std::size_t at : shown) {
     places[at] = entries.size();
     Entry& entry = entries.emplace_back(entry_of(graph.nodes[at], manifest.project));
-    entry.source = source;
+    entry.source = setting.source;
+    entry.dialect = flow::dialect_named(manifest.adapter);
     if (const auto found = built.find(entry.id); found != built.end())
       merge_columns(entry, found->second);
     scrub(entry, hidden);

@@ -15,11 +15,17 @@ namespace assay::catalog::dbt {
 struct Project {
   std::shared_ptr<const Catalog> catalog;
   std::shared_ptr<const warehouse::PrivateTables> private_tables;
-  std::string elementary_database;  // Where the package's tables are built, if it is installed.
+  std::string elementary_database;  // Empty when there is none.
   json::Object facts;               // Versions and counts, of the whole manifest.
 };
 
-Project make_project(Manifest manifest, const BuiltTables& built, const std::string& source,
-                     const sql::Scope& scope);
+// What the operator says of a project.
+struct Setting {
+  std::string source;
+  sql::Scope scope;
+  std::string elementary_database;  // In place of the one that the manifest names.
+};
+
+Project make_project(Manifest manifest, const BuiltTables& built, const Setting& setting);
 
 }  // namespace assay::catalog::dbt

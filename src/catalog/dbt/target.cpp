@@ -44,7 +44,7 @@ Project Target::load(Reading& reading) {
   } catch (const Error& error) {
     reading.report(error);
   }
-  Project project = make_project(std::move(manifest), built_, options_.source, options_.scope);
+  Project project = make_project(std::move(manifest), built_, options_.setting);
   try {
     store_.run(
         "INSERT INTO private_tables (manifest, names) VALUES ($1, $2) ON CONFLICT (manifest) DO "
@@ -80,10 +80,17 @@ std::vector<std::shared_ptr<const Outcomes>> Target::outcomes(const Control& con
 
 json::Object Target::status(std::vector<std::string>& problems, const Control& control) {
   for (auto& file : outcomes_) file.start();
-  const auto project = project_.if_loaded(control);
-  json::Object status = {{"manifest", options_.manifest.describe()},
-                         {"source", options_.source},
-                         {"loaded", project != nullptr}};
+  json::Object status = {
+      {"manifest", options_.manifest.describe()}, {"source", source()}, {"loaded", false}};
+  std::shared_ptr<const Project> project;
+  try {
+    project = project_.if_loaded(control);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kTimeout) throw;
+    problems.push_back(options_.manifest.describe() + " is still loading, and SQL waits for it.");
+    return status;
+  }
+  status["loaded"] = project != nullptr;
   std::ranges::move(project_.problems(control), std::back_inserter(problems));
   if (!project) return status;
   for (auto& file : outcomes_)

@@ -16,15 +16,14 @@ class Target {
   struct Options {
     artifacts::Location manifest;  // Or its folder, or the project's.
     std::optional<artifacts::Location> catalog;
-    std::string source;
-    sql::Scope scope;
+    Setting setting;
     double refresh_seconds = 0;
   };
 
   Target(Options options, store::Store& store);
 
   void start() { project_.start(); }
-  const std::string& source() const { return options_.source; }
+  const std::string& source() const { return options_.setting.source; }
 
   // Throws UNAVAILABLE while no manifest has loaded.
   std::shared_ptr<const Project> project(const Control& control) {

@@ -111,6 +111,10 @@ std::vector<search::Scores> Finder::score(const std::string& text, Ranking& rank
   }
   if (!scores.empty()) return scores;
   const search::Query query = read(text, indexes, thesauri, control);
+  if (query.unknown_words() > 0)
+    ranking.warnings.push_back(fmt::format(
+        "No name or description has {} of the question's words, so check that a result fits.",
+        query.unknown_words()));
   float best = 0;
   for (const auto& catalog : ranking.catalogs) {
     scores.push_back(score_entries(
@@ -131,13 +135,19 @@ std::vector<search::Scores> Finder::score(const std::string& text, Ranking& rank
   return scores;
 }
 
-// A source's table gives way to its model, and may have become private since it was listed.
+// A source's table may have become private since it was listed, or be a copy of one that has.
+bool Finder::is_public(const Entry& entry, const Control& control) const {
+  return entry.kind != Entry::Kind::kTable ||
+         !warehouse_.have_become_private(entry.source, std::array{entry.table.text()}, control);
+}
+
+// A source's table gives way to its model.
 bool Finder::is_shown(const Entry& entry, const Ranking& ranking, const Control& control) const {
   if (entry.kind != Entry::Kind::kTable || aids_.dbt == nullptr) return true;
   const Entry* model = ranking.catalogs.front()->built_as(entry.table);
   const bool has_model =
       model != nullptr && model->kind != Entry::Kind::kTable && model->source == entry.source;
-  return !has_model && warehouse_.source(entry.source).may_read(entry.table, control);
+  return !has_model && is_public(entry, control);
 }
 
 Ranking Finder::search(const Question& question, const Control& control) {
@@ -179,9 +189,7 @@ Found Finder::find(std::string_view name, const Control& control) {
     for (const auto& catalog : all.catalogs) {
       std::vector<Found> candidates;
       for (const Entry* entry : catalog->named(name)) {
-        if (entry->kind != Entry::Kind::kTable ||
-            warehouse_.source(entry->source).may_read(entry->table, control))
-          candidates.push_back({catalog, entry});
+        if (is_public(*entry, control)) candidates.push_back({catalog, entry, all.warnings});
       }
       if (candidates.size() > 1) throw ambiguous(candidates);
       if (!candidates.empty()) return candidates.front();
@@ -190,7 +198,7 @@ Found Finder::find(std::string_view name, const Control& control) {
   std::vector<std::string> names;
   for (const auto& catalog : all.catalogs) {
     for (const Entry& entry : catalog->entries()) {
-      if (entry.has_rows()) names.push_back(entry.name);
+      if (entry.has_rows() && is_public(entry, control)) names.push_back(entry.name);
     }
   }
   all.warnings.insert(all.warnings.begin(), names.empty() ? "system_status says what is served."
@@ -214,7 +222,8 @@ sql::TableName Finder::table_for(const warehouse::Source& source, const std::str
 }
 
 std::optional<Found> Finder::documentation_of(const warehouse::Source& source,
-                                              const sql::TableName& table, const Control& control) {
+                                              const sql::TableName& table,
+                                              const Control& control) const {
   if (aids_.dbt == nullptr || aids_.dbt->source() != source.name) return std::nullopt;
   const auto project = aids_.dbt->project_if_loaded(control);
   if (!project) return std::nullopt;

@@ -14,6 +14,7 @@ namespace assay::catalog {
 struct Found {
   std::shared_ptr<const Catalog> catalog;
   const Entry* entry = nullptr;
+  std::vector<std::string> warnings;  // Why it may be out of date.
 };
 
 struct Ranking {
@@ -34,7 +35,6 @@ class Finder {
     dbt::Target* dbt = nullptr;
     artifacts::Watched<search::Thesaurus>* synonyms = nullptr;
     search::Embeddings* embeddings = nullptr;
-    std::string elementary_database;  // In place of the one that the manifest names.
   };
 
   struct Question {
@@ -57,7 +57,7 @@ class Finder {
                            const std::string& name, const Control& control) const;
   // The dbt entry that documents a table, if any does.
   std::optional<Found> documentation_of(const warehouse::Source& source,
-                                        const sql::TableName& table, const Control& control);
+                                        const sql::TableName& table, const Control& control) const;
   std::shared_ptr<const Catalog> tables_of(const warehouse::Source& source, const Control& control);
 
   // Never null.
@@ -71,6 +71,7 @@ class Finder {
   void gather(bool includes_sources, Ranking& ranking, const Control& control);
   std::vector<search::Scores> score(const std::string& text, Ranking& ranking,
                                     const Control& control) const;
+  bool is_public(const Entry& entry, const Control& control) const;
   bool is_shown(const Entry& entry, const Ranking& ranking, const Control& control) const;
 
   const warehouse::Warehouse& warehouse_;

@@ -5,7 +5,7 @@
 namespace assay::catalog {
 
 // What dbt last saw of an entry: {status, last_run, tests, freshness, stale_sources, origins}.
-// The target folder's results come first; Elementary's tables fill in what those lack.
+// Of each run and test, the later of the target folder's result and Elementary's.
 json::Object health_of(const Found& found, Finder& finder, std::vector<std::string>& warnings,
                        const Control& control);
 

@@ -31,23 +31,36 @@ Entry entry_of(const engine::TableOutline& table, const std::string& source,
 }
 
 std::vector<Entry> entries_of(std::span<const engine::TableOutline> tables,
-                              const std::string& source, const std::string& default_database) {
-  std::vector<Entry> entries;
-  for (const engine::TableOutline& table : tables) {
-    Entry& entry =
-        entries.emplace_back(entry_of(table, source, table.name.database == default_database));
-    for (const sql::TableName& read : flow::tables_in(table.definition)) {
+                              const warehouse::Source& source,
+                              const std::string& default_database) {
+  const flow::Dialect dialect = flow::dialect_named(source.engine->dialect().name());
+  const auto positions_in = [&](const std::string& sql) {
+    std::vector<std::uint32_t> positions;
+    for (const sql::TableName& read : flow::tables_in(sql, dialect)) {
       // PostgreSQL leaves out the schema of a table on the search path.
       for (const std::string& database : read.database.empty()
                                              ? std::vector<std::string>{default_database, "public"}
                                              : std::vector{read.database}) {
         const sql::TableName name{database, read.table};
         const auto found = std::ranges::lower_bound(tables, name, {}, &engine::TableOutline::name);
-        if (found == tables.end() || found->name != name || name == table.name) continue;
-        entry.parents.push_back(static_cast<std::uint32_t>(found - tables.begin()));
+        if (found == tables.end() || found->name != name) continue;
+        positions.push_back(static_cast<std::uint32_t>(found - tables.begin()));
         break;
       }
     }
+    return positions;
+  };
+  std::vector<Entry> entries;
+  for (const engine::TableOutline& table : tables) {
+    Entry& entry =
+        entries.emplace_back(entry_of(table, source.name, table.name.database == default_database));
+    entry.dialect = dialect;
+    entry.parents = positions_in(table.definition);
+    std::erase(entry.parents, entries.size() - 1);
+  }
+  for (std::uint32_t view = 0; view < tables.size(); ++view) {
+    for (const std::uint32_t target : positions_in("FROM " + tables[view].target))
+      entries[target].parents.push_back(view);
   }
   return entries;
 }
@@ -64,7 +77,7 @@ std::shared_ptr<const Catalog> LiveCatalog::current(const Control& control) {
   age_ = {};
   if (!catalog_ || outlines != outlines_) {
     catalog_ = std::make_shared<const Catalog>(
-        entries_of(outlines, source_.name, source_.engine->default_database(control)));
+        entries_of(outlines, source_, source_.engine->default_database(control)));
     outlines_ = std::move(outlines);
   }
   return catalog_;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "base/time.h"
 
 namespace assay::catalog {
 namespace {
@@ -24,6 +25,22 @@ json::Value shown(const std::string& value) {
              : json::Value(abbreviate(engine::Cell{value}.text(), kShownBytes));
 }
 
+// NaN for what is no plain ISO 8601, such as infinity.
+long double seconds_of(std::string_view moment) {
+  const auto part = [&](std::size_t at, std::size_t size) {
+    return parse_number<int>(moment.substr(at, size)).value_or(-1);
+  };
+  const auto days = moment.size() >= 10 && moment[4] == '-'
+                        ? days_from_civil(part(0, 4), part(5, 2), part(8, 2))
+                        : std::nullopt;
+  if (!days) return NAN;
+  const TimeOfDay time =
+      moment.size() > 11 ? parse_time_of_day(moment.substr(11)).value_or(TimeOfDay()) : TimeOfDay();
+  const std::int64_t whole =
+      (*days * kSecondsPerDay) + time.since_midnight.whole - time.utc_offset.value_or(0);
+  return static_cast<long double>(whole) + (time.since_midnight.nanoseconds / 1e9L);
+}
+
 void add_range(Shape shape, const Tally& tally, json::Object& facts) {
   const bool is_number =
       shape == Shape::kInteger || shape == Shape::kFloat || shape == Shape::kDecimal;
@@ -32,9 +49,8 @@ void add_range(Shape shape, const Tally& tally, json::Object& facts) {
   std::vector<std::tuple<long double, std::string, const std::string*>> keys;
   for (const auto& [value, count] : tally) {
     std::string text = engine::Cell{value}.text();
-    const long double number = is_number ? parse_number<long double>(text).value_or(NAN) : 0;
-    // Without its Z, a whole second sorts before its fractions.
-    if (text.ends_with('Z')) text.pop_back();
+    const long double number =
+        is_number ? parse_number<long double>(text).value_or(NAN) : seconds_of(text);
     if (!std::isnan(number)) keys.emplace_back(number, std::move(text), &value);
   }
   if (keys.empty()) return;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/flow/dialect.h"
 #include "catalog/flow/tokens.h"
 
 namespace assay::catalog::flow {
@@ -14,7 +15,8 @@ struct Reads {
   std::vector<std::string> windows;
 };
 
-Reads reads_of(Tokens expression);
+// Throws untraceable() for a word that it does not know the part of.
+Reads reads_of(Tokens expression, Dialect dialect);
 
 struct Aliased {
   Tokens expression;

@@ -5,6 +5,8 @@
 namespace assay::catalog::flow {
 
 const Output* Relation::output(std::string_view name) const {
+  if (const auto exact = std::ranges::find(outputs, name, &Output::name); exact != outputs.end())
+    return &*exact;
   const auto found = std::ranges::find_if(
       outputs, [&](const Output& each) { return equals_ignoring_case(each.name, name); });
   return found == outputs.end() ? nullptr : &*found;

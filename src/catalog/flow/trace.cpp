@@ -84,8 +84,8 @@ void unite(Relation& left, const Relation& right, bool is_by_name) {
 
 class Tracer {
  public:
-  explicit Tracer(const std::function<KnownColumns(const sql::TableName&)>& columns_of)
-      : columns_of_(columns_of) {}
+  Tracer(Dialect dialect, const std::function<KnownColumns(const sql::TableName&)>& columns_of)
+      : dialect_(dialect), columns_of_(columns_of) {}
 
   Relation query(Tokens rest, Scope* outer) {
     Scope scope{outer};
@@ -179,7 +179,10 @@ class Tracer {
     if ((!owner.empty() && !rest.accept(".")) || !rest.accept("*")) {
       if (item.peek().is("COLUMNS")) throw untraceable("picks columns by a pattern");
       const auto [expression, name] = split_alias(item);
-      const bool is_defined = expression.size() < item.size();
+      // Two aliases may differ in letter case alone.
+      const bool is_defined =
+          expression.size() < item.size() &&
+          scope.definitions[to_lower(name)].peek().text.begin() == expression.peek().text.begin();
       made.outputs.push_back({name, is_defined
                                         ? definition(to_lower(name), scope).value_or(Origins())
                                         : origins(expression, scope)});
@@ -293,7 +296,7 @@ class Tracer {
   Origins origins(Tokens expression, Scope& scope) {
     if (++depth_ > kMaxNesting) throw untraceable("is nested too deeply");
     const Finally leave([this] { --depth_; });
-    const Reads reads = reads_of(expression);
+    const Reads reads = reads_of(expression, dialect_);
     Origins all;
     for (const auto& parts : reads.names) all.merge(column(parts, scope));
     for (const std::string& window : reads.windows)
@@ -309,7 +312,7 @@ class Tracer {
     if (found == scope.definitions.end()) return std::nullopt;
     if (user == nullptr && scope.followed.contains(name)) return scope.followed[name];
     if (!scope.following.insert(name).second) return std::nullopt;
-    const Origins own = origins(found->second, user == nullptr ? scope : *user);
+    Origins own = origins(found->second, user == nullptr ? scope : *user);
     scope.following.erase(name);
     if (user == nullptr) scope.followed[name] = own;
     return own;
@@ -325,8 +328,11 @@ class Tracer {
                         ", which its table is not known to have");
     }
     const std::string& name = parts.front();
-    if (auto known = scope.known_column(name)) return std::move(*known);
-    if (auto own = definition(to_lower(name), scope)) return std::move(*own);
+    auto known = scope.known_column(name);
+    if (!known || dialect_ == Dialect::kClickHouse) {
+      if (auto own = definition(to_lower(name), scope)) return std::move(*own);
+    }
+    if (known) return std::move(*known);
     // A WITH expression reads the columns of the SELECT that uses it.
     for (Scope* level = scope.outer; level != nullptr; level = level->outer) {
       if (auto shared =
@@ -339,16 +345,18 @@ class Tracer {
                       ", which none of its tables is known to have");
   }
 
+  Dialect dialect_;
   const std::function<KnownColumns(const sql::TableName&)>& columns_of_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Relation trace(std::string_view sql,
+Relation trace(std::string_view sql, Dialect dialect,
                const std::function<KnownColumns(const sql::TableName&)>& columns_of) {
   if (sql.size() > kMaxSqlBytes) throw untraceable("is longer than " + readable_size(kMaxSqlBytes));
-  std::vector<Token> tokens = sql::clickhouse::tokenize(sql);
+  const std::string text = for_lexer(sql, dialect);
+  std::vector<Token> tokens = sql::clickhouse::tokenize(text);
   while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
   int depth = 0;
   int withs = 0;
@@ -361,11 +369,12 @@ Relation trace(std::string_view sql,
     if (token.kind == TokenKind::kInvalid && token.text.size() > 4)
       throw untraceable("has a quote or comment that does not end");
   }
-  return Tracer(columns_of).query(Tokens(tokens), nullptr);
+  return Tracer(dialect, columns_of).query(Tokens(tokens), nullptr);
 }
 
-std::set<sql::TableName> tables_in(std::string_view sql) {
-  const std::vector<Token> tokens = sql::clickhouse::tokenize(sql);
+std::set<sql::TableName> tables_in(std::string_view sql, Dialect dialect) {
+  const std::string text = for_lexer(sql, dialect);
+  const std::vector<Token> tokens = sql::clickhouse::tokenize(text);
   std::set<sql::TableName> tables;
   std::vector<bool> is_in_from = {false};  // For each open bracket.
   bool is_due = false;

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "catalog/flow/dialect.h"
 #include "catalog/flow/relation.h"
 
 // Where a SELECT's columns come from. It reads the shape that SQL dialects share, and no engine's
@@ -15,10 +16,10 @@ struct KnownColumns {
 
 // A table is named by the last two parts of its name, and an ephemeral model by its name alone.
 // Throws untraceable() rather than guess.
-Relation trace(std::string_view sql,
+Relation trace(std::string_view sql, Dialect dialect,
                const std::function<KnownColumns(const sql::TableName&)>& columns_of);
 
 // Those that it reads in any clause, and perhaps some names that are no tables. It never fails.
-std::set<sql::TableName> tables_in(std::string_view sql);
+std::set<sql::TableName> tables_in(std::string_view sql, Dialect dialect);
 
 }  // namespace assay::catalog::flow

@@ -71,8 +71,9 @@ Lessons Lessons::read(artifacts::Artifact artifact) {
     throw artifact.fault(fmt::format("its schema version {} is not supported", abbreviate(version)),
                          "assay reads 1 and 2.");
   if (!has_lessons) throw artifact.fault("it has no lessons");
-  std::erase_if(made.models,
-                [](const auto& model) { return json::member(model.second, "public") == false; });
+  std::erase_if(made.models, [](const auto& model) {
+    return json::member(model.second, "public") == json::Value(false);
+  });
 
   enum Field : std::uint8_t { kTitle, kSymptom, kBody };
   search::IndexBuilder builder({{3, 0.5F}, {2, 0.5F}, {1}});

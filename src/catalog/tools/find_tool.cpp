@@ -44,6 +44,7 @@ json::Object describe_model(const Ranking& ranking, const Hit& hit) {
                 {"module", json::string_or_null(module_of(entry))},
                 {"tier", json::string_or_null(entry.tier)},
                 {"description", brief(entry.description, 160)},
+                {"score", rounded(hit.score)},
                 {"matched_columns", matched_columns(ranking, hit)}});
   return model;
 }

@@ -9,6 +9,7 @@ using mcp::Argument;
 using mcp::Call;
 
 constexpr std::size_t kMaxNodes = 300;
+constexpr double kPatienceSeconds = 5;
 
 std::vector<Direction> directions_of(const std::string& written) {
   const std::string word = to_lower(written);
@@ -27,8 +28,22 @@ struct ClosureArguments {
 
 json::Object closure(Finder& finder, Direction direction, const ClosureArguments& arguments,
                      Call& call) {
-  const Found found = finder.find(arguments.model_name, finder.warehouse().timed(call.control));
-  const std::vector<Relative> relatives = relatives_of(*found.catalog, *found.entry, direction);
+  const Control control = finder.warehouse().timed(call.control);
+  const Found found = finder.find(arguments.model_name, control);
+  std::vector<Relative> relatives = relatives_of(*found.catalog, *found.entry, direction);
+  std::vector<std::string> warnings = warnings_of(found, relatives);
+  std::shared_ptr<const Catalog> live;
+  try {
+    if (direction == Direction::kDownstream && found.entry->kind != Entry::Kind::kTable) {
+      live = finder.tables_of(finder.warehouse().source(found.entry->source),
+                              control.with_timeout(kPatienceSeconds));
+      add_unmanaged_views(*found.catalog, *found.entry, *live, relatives);
+    }
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) throw;
+    warnings.push_back(std::string("Views that dbt does not know of are not counted. ") +
+                       error.what());
+  }
   const char* name = direction == Direction::kUpstream ? "upstream" : "downstream";
   const auto item = [&](std::size_t at) {
     const auto& [entry, depth] = relatives[at];
@@ -38,8 +53,7 @@ json::Object closure(Finder& finder, Direction direction, const ClosureArguments
       {{"model", found.entry->name}, {"direction", name}},
       {"results", relatives.size(), item, static_cast<std::size_t>(arguments.max_results),
        found.entry->id + name, arguments.page_token},
-      cycle_warnings(*found.catalog, *found.entry, relatives),
-      finder.warehouse().limits().reply_bytes);
+      warnings, finder.warehouse().limits().reply_bytes);
 }
 
 struct SubgraphArguments {
@@ -88,7 +102,7 @@ json::Object node_of(const Entry& entry) {
           {"materialized", json::string_or_null(entry.materialized)},
           {"schema", json::string_or_null(entry.table.database)},
           {"tags", json::strings(entry.tags)},
-          {"description", brief(entry.description, 100)},
+          {"description", brief(entry.description, 60)},
           {"column_count", entry.columns.size()},
           {"test_count", entry.tests.size()}};
 }
@@ -98,7 +112,7 @@ json::Array edges_to(const Catalog& catalog, const Entry& entry,
   json::Array edges;
   const auto add = [&](const Entry& source, const Entry& target) {
     edges.push_back(json::Object{
-        {"id", source.id + "->" + target.id}, {"source", source.id}, {"target", target.id}});
+        {"id", source.name + "->" + target.name}, {"source", source.id}, {"target", target.id}});
   };
   for (const std::uint32_t parent : entry.parents) {
     if (shown.contains(&catalog.at(parent))) add(catalog.at(parent), entry);
@@ -122,7 +136,7 @@ json::Object subgraph(Finder& finder, const SubgraphArguments& arguments, Call& 
                         {"truncated", false},
                         {"warnings", json::Array()}};
   warehouse::Room room(finder.warehouse().limits().reply_bytes, reply);
-  room.add_remarks(reply["warnings"], cycle_warnings(*found.catalog, *found.entry, members));
+  room.add_remarks(reply["warnings"], warnings_of(found, members));
   // A node goes in with all its edges to those before it, or not at all.
   std::set<const Entry*> shown;
   for (const Relative& member : members) {
@@ -168,10 +182,11 @@ json::Object column_lineage(Finder& finder, const ColumnArguments& arguments, Ca
                 "get_model_details shows the columns.");
   const Control control = finder.warehouse().timed(call.control);
   const Found found = finder.find(arguments.model_name, control);
-  ColumnLineage all;
+  ColumnLineage all{.warnings = found.warnings};
   for (const Direction direction : directions_of(arguments.direction)) {
     ColumnLineage part = trace_column(*found.catalog, *found.entry, arguments.column, direction,
                                       arguments.depth, control);
+    all.has_fallen_back = all.has_fallen_back || part.has_fallen_back;
     std::ranges::move(part.edges, std::back_inserter(all.edges));
     std::ranges::copy_if(part.warnings, std::back_inserter(all.warnings),
                          [&](const std::string& each) { return !contains(all.warnings, each); });
@@ -183,9 +198,9 @@ json::Object column_lineage(Finder& finder, const ColumnArguments& arguments, Ca
   return with_page({{"model", found.entry->name},
                     {"column", abbreviate(arguments.column, 200)},
                     {"direction", to_lower(arguments.direction)},
-                    {"level", exact == std::ssize(all.edges) ? "column"
-                              : exact == 0                   ? "model"
-                                                             : "mixed"}},
+                    {"level", exact == std::ssize(all.edges) && !all.has_fallen_back ? "column"
+                              : exact == 0                                           ? "model"
+                                                                                     : "mixed"}},
                    {.list = "edges",
                     .total = all.edges.size(),
                     .item = [&](std::size_t at) { return describe_edge(all.edges[at]); },
@@ -220,10 +235,10 @@ void add_lineage_tools(mcp::Registry& registry, Finder& finder) {
                                   "or table would reach, the nearest first.")));
   using S = Argument<SubgraphArguments>;
   registry.add(mcp::make_tool<SubgraphArguments>(
-      discovery_tool(
-          "lineage", "get_model_subgraph", "Get the graph around a model",
-          fmt::format("Get the lineage around a model as nodes and edges, up to {} nodes.",
-                      kMaxNodes)),
+      discovery_tool("lineage", "get_model_subgraph", "Get the graph around a model",
+                     fmt::format("Get the lineage around a model as nodes and edges, the nearest "
+                                 "that fit a reply, up to {}.",
+                                 kMaxNodes)),
       {model_argument<SubgraphArguments>(),
        S("direction", &SubgraphArguments::direction, "upstream, downstream or both."),
        S("depth", &SubgraphArguments::depth, "Steps from the model.").between(0, 5),

@@ -63,7 +63,7 @@ json::Object details(Finder& finder, const DetailsArguments& arguments, Call& ca
   const Found found = finder.find(arguments.model_name, control);
   const Entry& entry = *found.entry;
   json::Object reply = identify(entry);
-  std::vector<std::string> warnings = cycle_warnings(*found.catalog, entry, {});
+  std::vector<std::string> warnings = warnings_of(found, {});
   if (arguments.page_token.empty()) {
     const bool is_dbts = entry.kind != Entry::Kind::kTable && entry.has_rows();
     reply["health"] =

@@ -79,6 +79,18 @@ std::string real_name(const std::string& wanted, const engine::TableDescription&
               nearest_hint(wanted, names));
 }
 
+std::string pattern_for(const std::string& search) {
+  std::string pattern = "%";
+  for (const char c : search) {
+    // The engines write a space where assay shows a T between a day and its time.
+    const bool follows_day = c == 'T' && pattern.size() > 3 && pattern[pattern.size() - 3] == '-' &&
+                             is_digit(pattern.back());
+    if (contains(std::string_view("\\%_"), c)) pattern += '\\';
+    pattern += follows_day ? '_' : c;
+  }
+  return pattern + "%";
+}
+
 json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, Call& call) {
   const warehouse::Warehouse& warehouse = finder.warehouse();
   const Source& source = warehouse.source(arguments.source);
@@ -90,18 +102,20 @@ json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, 
   const engine::Dialect& dialect = source.engine->dialect();
 
   warehouse::QueryRequest request{.source = source.name};
-  if (!arguments.search.empty())
-    request.params["pattern"] =
-        "%" +
-        replace_all(replace_all(replace_all(arguments.search, "\\", "\\\\"), "%", "\\%"), "_",
-                    "\\_") +
-        "%";
+  if (!arguments.search.empty()) request.params["pattern"] = pattern_for(arguments.search);
+  // PostgreSQL cannot group by these.
+  const std::string& type =
+      std::ranges::find(description.columns, column, &engine::ColumnDescription::name)->type;
+  const std::string name = dialect.quote_name(column);
+  const std::string value =
+      is_one_of(type, {"json", "xml", "point", "polygon"}) ? dialect.as_text(name) : name;
   request.sql = fmt::format(
       "SELECT value, n, count(*) OVER () AS total FROM (SELECT value, count(*) AS n FROM (SELECT "
       "{} AS value FROM {}) AS every_row{} "
       "GROUP BY value) AS counted ORDER BY n DESC, value LIMIT {}",
-      dialect.quote_name(column), dialect.quote_table(table),
-      arguments.search.empty() ? "" : " WHERE concat(value, '') ILIKE {pattern:String}",
+      value, dialect.quote_table(table),
+      arguments.search.empty() ? ""
+                               : " WHERE " + dialect.as_text("value") + " ILIKE {pattern:String}",
       arguments.limit);
   const warehouse::Result result = warehouse.execute(
       warehouse::admit(warehouse, std::move(request), call), arguments.limit, call.caller);

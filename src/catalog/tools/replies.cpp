@@ -105,9 +105,17 @@ std::vector<const Column*> relevant_columns(
   return chosen;
 }
 
+std::vector<std::string> warnings_of(const Found& found, std::span<const Relative> relatives) {
+  std::vector<std::string> warnings = cycle_warnings(*found.catalog, *found.entry, relatives);
+  warnings.insert(warnings.end(), found.warnings.begin(), found.warnings.end());
+  return warnings;
+}
+
 json::Object with_page(json::Object reply, const Page& page, std::span<const std::string> warnings,
                        std::size_t reply_bytes) {
-  const std::size_t first = start_of(page.scope, page.token, page.total);
+  // A list that has changed would repeat some entries and skip others.
+  const std::string scope = page.scope + std::to_string(page.total);
+  const std::size_t first = start_of(scope, page.token, page.total);
   reply[page.list] = json::Array();
   reply[page.total_name] = page.total;
   reply["truncated"] = false;
@@ -124,8 +132,7 @@ json::Object with_page(json::Object reply, const Page& page, std::span<const std
     throw Error(ErrorCode::kTooLarge, "Not one entry fits a reply.",
                 "Raise ASSAY_MAX_RESPONSE_BYTES.");
   reply["truncated"] = true;
-  if (!page.scope.empty())
-    reply["next_page_token"] = make_page_token(page.scope, std::to_string(next));
+  if (!page.scope.empty()) reply["next_page_token"] = make_page_token(scope, std::to_string(next));
   if (next - first < page.limit)
     reply["warnings"].as_array().emplace_back(
         fmt::format("{} more did not fit this reply.", page.total - next));

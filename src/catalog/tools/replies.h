@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/finder/finder.h"
+#include "catalog/lineage.h"
 #include "warehouse/tools/common.h"
 
 namespace assay::catalog {
@@ -36,6 +37,9 @@ json::Array matched_columns(const Ranking& ranking, const Hit& hit);
 std::vector<const Column*> relevant_columns(
     const Entry& entry, std::span<const std::pair<const Column*, float>> matched, std::size_t limit,
     bool fills_up);
+
+// Those of `found`, and of any cycle that it or its relatives are in.
+std::vector<std::string> warnings_of(const Found& found, std::span<const Relative> relatives);
 
 // One page of a list.
 struct Page {

@@ -92,6 +92,9 @@ class ClickHouseDialect final : public Dialect {
     return sql::clickhouse::quote_table(table);
   }
 
+  std::string as_text(std::string_view expression) const override {
+    return fmt::format("toString({})", expression);
+  }
   std::string with_limit(std::string_view statement, std::size_t rows) const override {
     return fmt::format("{} LIMIT {}", statement, rows);
   }

@@ -143,14 +143,16 @@ TableDescription SystemCatalog::describe(const sql::TableName& table, const Cont
 
 std::vector<TableOutline> SystemCatalog::outlines(const Control& control) {
   const std::string is_shown = is_discoverable("database");
-  return outlines_from(fetch({.sql = fmt::format("SELECT database, name, engine, comment, "
-                                                 "as_select FROM system.tables WHERE {} AND {}",
-                                                 is_shown, kIsOwnTable)},
-                             control),
-                       fetch({.sql = fmt::format("SELECT database, table, name, type, comment FROM "
-                                                 "system.columns WHERE {} ORDER BY position",
-                                                 is_shown)},
-                             control));
+  return outlines_from(
+      fetch({.sql = fmt::format("SELECT database, name, engine, comment, "
+                                "extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]*? TO "
+                                "([^ ]+)'), as_select FROM system.tables WHERE {} AND {}",
+                                is_shown, kIsOwnTable)},
+            control),
+      fetch({.sql = fmt::format("SELECT database, table, name, type, comment FROM system.columns "
+                                "WHERE {} ORDER BY position",
+                                is_shown)},
+            control));
 }
 
 bool SystemCatalog::has_table(const sql::TableName& table, const Control& control) {

@@ -148,7 +148,7 @@ std::vector<TableOutline> Catalog::outlines(const Control& control) {
   for (DatabaseSummary& each : databases(control)) schemas.push_back(std::move(each.name));
   const std::string shown = sql::postgres::array_text(schemas);
   return outlines_from(ask(fmt::format(R"sql(
-          SELECT n.nspname, c.relname, {}, COALESCE(pg_catalog.obj_description(c.oid, 'pg_class'), ''),
+          SELECT n.nspname, c.relname, {}, COALESCE(pg_catalog.obj_description(c.oid, 'pg_class'), ''), '',
             CASE WHEN c.relkind IN ('v', 'm') THEN pg_catalog.left(pg_catalog.pg_get_viewdef(c.oid), 200000) ELSE '' END
           FROM {} WHERE n.nspname = ANY($1) AND {})sql",
                                        kKind, kRelations, kIsListed),
@@ -161,6 +161,21 @@ std::vector<TableOutline> Catalog::outlines(const Control& control) {
           ORDER BY attnum)sql",
                                        kRelations, kIsListed),
                            {shown}, control));
+}
+
+std::vector<sql::TableName> Catalog::ancestors(const sql::TableName& table,
+                                               const Control& control) {
+  std::vector<sql::TableName> names;
+  for (const auto& row : ask(fmt::format(R"sql(
+      WITH RECURSIVE line(id) AS (
+          SELECT inhparent FROM {0} JOIN pg_catalog.pg_inherits ON inhrelid = c.oid WHERE {1}
+        UNION
+          SELECT inhparent FROM line JOIN pg_catalog.pg_inherits ON inhrelid = id)
+      SELECT n.nspname, c.relname FROM {0} JOIN line ON id = c.oid)sql",
+                                         kRelations, kIsNamed),
+                             {table.database, table.table}, control))
+    names.push_back({row.at(0), row.at(1)});
+  return names;
 }
 
 bool Catalog::has_table(const sql::TableName& table, const Control& control) {

@@ -101,6 +101,9 @@ class PostgresDialect final : public Dialect {
     return sql::postgres::quote_table(table);
   }
 
+  std::string as_text(std::string_view expression) const override {
+    return fmt::format("CAST({} AS text)", expression);
+  }
   std::string with_limit(std::string_view statement, std::size_t rows) const override {
     return fmt::format("{} LIMIT {}", statement, rows);
   }

@@ -49,6 +49,11 @@ class PostgresGuard final : public Guard {
     for (const Routine& routine : reach.routines) {
       if (routine.use == Routine::Use::kCall) admission.functions.push_back(routine.name);
     }
+    for (const auto& [schema, type] : reach.types) {
+      if (schema != "pg_catalog")
+        admission.types.push_back(
+            {schema.empty() ? database : schema, type.substr(type.starts_with('_') ? 1 : 0)});
+    }
     return admission;
   }
 

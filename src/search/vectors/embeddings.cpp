@@ -98,7 +98,8 @@ std::vector<Vector> Embeddings::request(std::span<const std::string> texts,
   connection.start(std::move(request));
   std::string body;
   for (auto bytes = connection.read(control); !bytes.empty(); bytes = connection.read(control)) {
-    if ((body += bytes).size() > kMaxReplyBytes) throw bad_reply();
+    body += bytes;
+    if (body.size() > kMaxReplyBytes) throw bad_reply();
   }
   // Its error text can quote the key.
   if (connection.status() != 200)
@@ -175,7 +176,7 @@ std::optional<std::string> Embeddings::blend(const std::string& query,
       near.push_back(similarities(wanted, documents, patient));
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
-    const std::string warning = fmt::format(
+    std::string warning = fmt::format(
         "Ranked by words alone, without the embeddings of {}. {}", options_.endpoint.describe(),
         error.code() == ErrorCode::kTimeout ? "They are not ready yet." : error.what());
     failure_.keep({}, warning);

@@ -97,10 +97,12 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
   sandbox->snapshot = Snapshot::take(*sandbox->workshop, store_, {}, copier_.max_bytes(), control);
   const std::string encoded = sandbox->snapshot.encode();
   if (store_
-          .run_durably("INSERT INTO sandboxes (owner, id, created_at, used_at, request, snapshot) "
-                       "VALUES ($1, $2, $3, $3, $4, $5) "
-                       "ON CONFLICT DO NOTHING RETURNING id",
-                       {owner.id, id, unix_milliseconds(), query.request().encode(), encoded})
+          .run_durably(
+              "INSERT INTO sandboxes (owner, id, created_at, used_at, request, snapshot, origins) "
+              "VALUES ($1, $2, $3, $3, $4, $5, $6) "
+              "ON CONFLICT DO NOTHING RETURNING id",
+              {owner.id, id, unix_milliseconds(), query.request().encode(), encoded,
+               json::write(json::strings(query.tables()))})
           .empty()) {
     sandbox->snapshot.discard(store_);
     throw taken(id);
@@ -112,7 +114,8 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
 // Another process may have changed it, or a failed write may have left it half changed.
 void Sandboxes::load(Live& sandbox, const Control& control) {
   const auto found = store_.run(
-      "UPDATE sandboxes SET used_at = $3 WHERE owner = $1 AND id = $2 RETURNING snapshot",
+      "UPDATE sandboxes SET used_at = $3 WHERE owner = $1 AND id = $2 RETURNING snapshot, request, "
+      "origins",
       {sandbox.owner.id, sandbox.id, unix_milliseconds()});
   if (found.empty()) {
     std::vector<std::string> ids;
@@ -122,6 +125,12 @@ void Sandboxes::load(Live& sandbox, const Control& control) {
         ErrorCode::kNotFound, fmt::format("There is no sandbox {}.", abbreviate(sandbox.id)),
         ids.empty() ? "create_simulation_sandbox makes one." : nearest_hint(sandbox.id, ids));
   }
+  const json::Value origins = json::parse(found.front().text(2));
+  std::vector<std::string> tables;
+  for (const json::Value& table : origins.as_array()) tables.emplace_back(json::text_of(table));
+  if (warehouse_.have_become_private(QueryRequest::decode(found.front().text(1)).source, tables,
+                                     control))
+    throw private_table();
   const std::string& stored = found.front().text(0);
   if (stored == sandbox.stored && !sandbox.workshop->is_lost()) return;
   sandbox.start(copier_.launch());

@@ -114,7 +114,7 @@ json::Fields results(const Warehouse& warehouse, Jobs& jobs, const ResultsArgume
   }
 
   const Result result =
-      warehouse.receipts().load(std::string(json::text_of(*result_id)), call.caller);
+      warehouse.recall(std::string(json::text_of(*result_id)), call.caller, call.control);
   note_receipt(result.receipt, call);
   const json::Fields page =
       receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes - kJobBytes);

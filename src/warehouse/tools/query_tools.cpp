@@ -95,7 +95,7 @@ Tool get_result(const Warehouse& warehouse) {
            .required(),
        page_token_argument<ResultArguments>()},
       [&warehouse](const ResultArguments& arguments, Call& call) {
-        const Result result = warehouse.receipts().load(arguments.result_id, call.caller);
+        const Result result = warehouse.recall(arguments.result_id, call.caller, call.control);
         note_receipt(result.receipt, call);
         return receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes);
       });

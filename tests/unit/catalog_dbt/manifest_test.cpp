@@ -11,17 +11,18 @@ constexpr std::string_view kManifest = R"({
   "nodes": {
     "model.p.users": {"name": "users", "schema": "s", "meta": {"expose_to_mcp": false, "n": [1.5, {}]}},
     "model.p.b": {"name": "b", "schema": "s", "fqn": ["p", "b"], "columns": {"c": {"meta": null}},
-                  "description": "Our users, from `users`.", "depends_on": {"nodes": ["model.p.users"]}}},
+                  "description": "Our users, from `users`: c.users = 'users' in s.users or users_local.", "depends_on": {"nodes": ["model.p.users"]}}},
   "disabled": {"model.p.old": [{"name": "old", "schema": "s", "tags": ["internal_only"]}]}})";
 
 Project load(std::string text) {
-  return make_project(read_manifest({"manifest.json", std::move(text)}), {}, "local", {});
+  return make_project(read_manifest({"manifest.json", std::move(text)}), {}, {"local"});
 }
 
 TEST(Manifest, APlainWordIsScrubbedOnlyWhereItNamesTheModel) {
   const Project project = load(std::string(kManifest));
   ASSERT_EQ(project.catalog->entries().size(), 1U);
-  EXPECT_EQ(project.catalog->at(0).description, "Our users, from `[private]`.");
+  EXPECT_EQ(project.catalog->at(0).description,
+            "Our users, from `[private]`: c.users = 'users' in s.[private] or [private].");
 }
 
 TEST(Manifest, PrivateTablesSurviveTheStore) {

@@ -8,16 +8,16 @@ namespace assay::catalog::flow {
 namespace {
 
 // s.a(id, x) and s.b(id, y) are known; the columns of any other table are not.
-Relation traced(std::string_view sql) {
-  return trace(sql, [](const sql::TableName& table) {
+Relation traced(std::string_view sql, Dialect dialect = Dialect::kStandard) {
+  return trace(sql, dialect, [](const sql::TableName& table) {
     if (table.table == "a") return KnownColumns{{"id", "x"}, true};
     return table.table == "b" ? KnownColumns{{"id", "y"}, true} : KnownColumns();
   });
 }
 
-std::string origins(std::string_view sql) {
+std::string origins(std::string_view sql, Dialect dialect = Dialect::kStandard) {
   std::vector<std::string> names;
-  const Origins found = traced(sql).origins_of("v").value();
+  const Origins found = traced(sql, dialect).origins_of("v").value();
   for (const Origin& origin : found)
     names.push_back(origin.table.table + "." + origin.column + (origin.is_certain ? "" : "?"));
   return join(names, " ");
@@ -61,10 +61,37 @@ TEST(Flow, FollowsTheColumnV) {
   }
 }
 
+TEST(Flow, LosesNoOperand) {
+  using enum Dialect;
+  for (const auto& [dialect, expression, expected] :
+       std::to_array<std::tuple<Dialect, const char*, const char*>>({
+           {kClickHouse, "addDays(day, 7)", "c.day"},
+           {kBigQuery, "date_trunc(day, month)", "c.day"},
+           {kBigQuery, "date_add(day, INTERVAL 1 day)", "c.day"},
+           {kSnowflake, "datediff(day, day, t)", "c.day c.t"},
+           {kSnowflake, "doc:field::int", "c.doc"},
+           {kClickHouse, "p * 2 AS q, q + 1", "c.p"},
+           {kClickHouse, "p > 0 ? q : to", "c.p c.q c.to"},
+           {kStandard, "{'k': p, 'j': q[r:s]}", "c.p c.q c.r c.s"},
+           {kStandard, "t AT TIME ZONE z", "c.t c.z"},
+           {kStandard, "p // q # r -> s\n", "c.p c.q c.r c.s"},
+           {kStandard, "p -> q", "c.p c.q"},
+           {kStandard, R"(replace(p, '\', E'\'') || q)", "c.p c.q"},
+           {kStandard, "EXISTS (SELECT * FROM s.a)", ""},
+       })) {
+    EXPECT_EQ(origins(std::string("SELECT ") + expression + " AS v FROM c", dialect), expected)
+        << expression;
+  }
+  EXPECT_EQ(origins("SELECT id * 2 AS x, x + 1 AS v FROM s.a", kClickHouse), "a.id");
+  EXPECT_EQ(origins("SELECT id * 2 AS x, x + 1 AS v FROM s.a"), "a.x");
+  EXPECT_EQ(origins("SELECT id AS \"V\", x AS v FROM s.a"), "a.x");
+}
+
 TEST(Flow, GivesUpRatherThanGuess) {
   for (const char* sql :
-       {"def model(dbt): pass", "SELECT COLUMNS('x') FROM s.a", "SELECT nope FROM s.a", "SELECT (1",
-        "SELECT 'open quote", "SELECT p, q FROM c UNION ALL SELECT x, id, * FROM s.a",
+       {"def model(dbt): pass", "SELECT cityHash64(*) FROM s.a", "SELECT (x FOO id) FROM s.a",
+        "SELECT COLUMNS('x') FROM s.a", "SELECT nope FROM s.a", "SELECT (1", "SELECT 'open quote",
+        "SELECT p, q FROM c UNION ALL SELECT x, id, * FROM s.a",
         "SELECT * FROM c PIVOT (sum(p) FOR q IN (1))"})
     EXPECT_ERROR(kInvalidSql, "its SQL", traced(sql)) << sql;
   EXPECT_ERROR(kInvalidSql, "too deeply", traced("SELECT " + std::string(5000, '(')));
@@ -81,7 +108,7 @@ TEST(Flow, WrappingAQueryKeepsItsOrigins) {
           "@", sql);
     }
     RC_ASSERT(origins(sql) == "a.x");
-    RC_ASSERT(tables_in(sql).contains({"s", "a"}));
+    RC_ASSERT(tables_in(sql, Dialect::kStandard).contains({"s", "a"}));
   });
 }
 
@@ -93,7 +120,7 @@ TEST(Flow, AnyTokensAreTracedOrRefused) {
                                         "USING ", "OVER ", "REPLACE ", "ARRAY ", "(", ")", ",", ".",
                                         "*", "->", "a ", "v ", "`` "},
                                        0, 14);
-        tables_in(sql);
+        tables_in(sql, Dialect::kStandard);
         try {
           traced(sql);
         } catch (const Error& error) {
