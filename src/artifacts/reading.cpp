@@ -16,6 +16,15 @@ Error too_large() {
   return {ErrorCode::kUnavailable, "it is larger than " + readable_size(Reading::kMaxBytes)};
 }
 
+// Faulting a large text in a page at a time takes longer than reading it.
+void prefer_huge_pages(std::string& buffer) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  void* start = buffer.data();
+  std::size_t size = buffer.capacity();
+  if (std::align(kHugePage, kHugePage, start, size) != nullptr)
+    madvise(start, size - (size % kHugePage), MADV_HUGEPAGE);
+}
+
 // S3 answers 403 for a key that is not there.
 bool is_absent(long status) {
   return status == 403 || status == 404 || status == 410;
@@ -75,6 +84,7 @@ void Reading::unpack(const fs::path& path, Artifact& artifact) const {
   if (error) throw Error(ErrorCode::kUnavailable, "it is not a regular file");
   if (size > kMaxBytes) throw too_large();
   artifact.text.reserve(size + kSpareBytes);
+  prefer_huge_pages(artifact.text);
   files::Input input(path, control_);
   for (auto chunk = input.next_chunk(); !chunk.empty(); chunk = input.next_chunk()) {
     if (artifact.text.size() + chunk.size() > kMaxBytes) throw too_large();

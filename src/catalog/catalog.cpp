@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include <future>
 #include "base/text.h"
 
 namespace assay::catalog {
@@ -22,7 +23,12 @@ void for_each_remark(std::string_view sql, const std::function<void(std::string_
                                  : consume(sql, "/*") ? "*/"
                                                       : "";
     const std::string_view inside =
-        end.empty() ? sql.substr(0, sql.find_first_of("{'-/", 1)) : sql.substr(0, sql.find(end));
+        end.empty() ? std::string_view(sql.begin(), std::find_if(sql.begin() + 1, sql.end(),
+                                                                 [](char c) {
+                                                                   return c == '{' || c == '\'' ||
+                                                                          c == '-' || c == '/';
+                                                                 }))
+                    : sql.substr(0, sql.find(end));
     if (!end.empty() && end != "}}") visit(inside);
     sql.remove_prefix(inside.size());
     consume(sql, end);
@@ -35,7 +41,10 @@ Catalog::Catalog(std::vector<Entry> entries) : entries_(std::move(entries)) {
   relate_entries();
   name_entries();
   find_cycles();
-  build_indexes();
+  // Half the work of a load is here, and its two parts share nothing.
+  std::future<void> columns = std::async(std::launch::async, &Catalog::index_columns, this);
+  index_entries();
+  columns.get();
 }
 
 void Catalog::relate_entries() {
@@ -131,7 +140,7 @@ std::string Catalog::describe_cycle(std::span<const std::uint32_t> cycle) const 
          ". dbt cannot build it.";
 }
 
-void Catalog::build_indexes() {
+void Catalog::index_entries() {
   enum Field : std::uint8_t {
     kName,
     kDescription,
@@ -141,41 +150,48 @@ void Catalog::build_indexes() {
     kColumnText,
     kRemarks
   };
-  search::IndexBuilder tables({{3, 0.5F},
-                               {0.8F, 0.5F},
-                               {2.5F, 0.3F},
-                               {0.5F, 0.3F},
-                               {0.7F, 0.8F},
-                               {0.3F, 0.8F},
-                               {0.08F, 0.6F}});
-  enum ColumnField : std::uint8_t { kColumnName, kColumnDescription };
-  search::IndexBuilder columns({{3, 0.5F}, {1, 0.5F}});
+  search::IndexBuilder builder({{3, 0.5F},
+                                {0.8F, 0.5F},
+                                {2.5F, 0.3F},
+                                {0.5F, 0.3F},
+                                {0.7F, 0.8F},
+                                {0.3F, 0.8F},
+                                {0.08F, 0.6F}});
+  for (const Entry& entry : entries_) {
+    builder.add(kName, entry.kind == Entry::Kind::kTable ? entry.table.table : entry.name);
+    builder.add(kDescription, entry.description);
+    builder.add(kSynonyms, entry.label);
+    builder.add(kSynonyms, entry.synonyms);
+    for (const std::string& folder : entry.folders) builder.add(kPlace, folder);
+    for (const std::string& tag : entry.tags) builder.add(kPlace, tag);
+    for (const Column& column : entry.columns) {
+      builder.add(kColumnNames, column.name);
+      builder.add(kColumnNames, column.synonyms);
+    }
+    for (const Column& column : entry.columns) builder.add(kColumnText, column.description);
+    for_each_remark(std::string_view(entry.sql).substr(0, kIndexedSqlBytes),
+                    [&](std::string_view remark) { builder.add(kRemarks, remark); });
+    builder.end_document();
+  }
+  index_ = std::move(builder).finish();
+}
+
+void Catalog::index_columns() {
+  enum Field : std::uint8_t { kName, kDescription };
+  search::IndexBuilder builder({{3, 0.5F}, {1, 0.5F}});
   first_columns_.push_back(0);
   for (const Entry& entry : entries_) {
-    tables.add(kName, entry.kind == Entry::Kind::kTable ? entry.table.table : entry.name);
-    tables.add(kDescription, entry.description);
     thesaurus_.learn_from(entry.description);
-    tables.add(kSynonyms, entry.label);
-    tables.add(kSynonyms, entry.synonyms);
-    for (const std::string& folder : entry.folders) tables.add(kPlace, folder);
-    for (const std::string& tag : entry.tags) tables.add(kPlace, tag);
     for (const Column& column : entry.columns) {
-      for (const std::string* name : {&column.name, &column.synonyms}) {
-        tables.add(kColumnNames, *name);
-        columns.add(kColumnName, *name);
-      }
-      columns.add(kColumnDescription, column.description);
-      columns.end_document();
+      builder.add(kName, column.name);
+      builder.add(kName, column.synonyms);
+      builder.add(kDescription, column.description);
+      builder.end_document();
       thesaurus_.learn_from(column.description);
     }
-    for (const Column& column : entry.columns) tables.add(kColumnText, column.description);
-    for_each_remark(std::string_view(entry.sql).substr(0, kIndexedSqlBytes),
-                    [&](std::string_view remark) { tables.add(kRemarks, remark); });
-    tables.end_document();
     first_columns_.push_back(first_columns_.back() + entry.columns.size());
   }
-  index_ = std::move(tables).finish();
-  column_index_ = std::move(columns).finish();
+  column_index_ = std::move(builder).finish();
 }
 
 }  // namespace assay::catalog

@@ -51,7 +51,8 @@ class Catalog {
   void relate_entries();
   void name_entries();
   void find_cycles();
-  void build_indexes();
+  void index_entries();
+  void index_columns();
 
   std::vector<Entry> entries_;
   search::TextMap<std::vector<std::uint32_t>> by_name_;

@@ -40,6 +40,11 @@ bool assigns_secret(std::string_view literal) {
 }  // namespace
 
 std::vector<std::string_view> secret_literals(std::string_view sql) {
+  // Most text has no string in it.
+  if (std::ranges::none_of(sql, [](char c) {
+        return c == '\'' || c == '$' || c == '"' || c == '`' || !is_ascii(c);
+      }))
+    return {};
   std::vector<std::string_view> secrets;
   int depth = 0;
   int secret_depth = 0;  // The depth of the call being hidden, or 0.

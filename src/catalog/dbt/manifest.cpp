@@ -237,6 +237,9 @@ bool Node::has_entry() const {
 
 Manifest read_manifest(artifacts::Artifact artifact) {
   Manifest manifest;
+  // Pages that no node takes are never touched.
+  constexpr std::size_t kLeastNodeBytes = 2000;
+  manifest.nodes.reserve(artifact.text.size() / kLeastNodeBytes);
   bool has_nodes = false;
   const auto read_metadata = [&](std::string_view key, JsonCursor value) {
     if (key == "dbt_schema_version") manifest.schema_version = version_of(value.text(), "manifest");

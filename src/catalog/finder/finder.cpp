@@ -79,6 +79,8 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const Control& cont
   if (aids_.dbt != nullptr)
     attempt("The dbt project", [&] { return aids_.dbt->project(control)->catalog; });
   if (!ranking.catalogs.empty()) ranking.warnings = aids_.dbt->doubts(control);
+  if (aids_.synonyms != nullptr)
+    std::ranges::move(aids_.synonyms->problems(control), std::back_inserter(ranking.warnings));
   const bool has_others =
       aids_.dbt != nullptr ||
       std::ranges::count(warehouse_.sources(), true, &warehouse::Source::is_listed) > 1;
