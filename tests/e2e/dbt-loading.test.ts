@@ -121,3 +121,11 @@ test("a URL is loaded with its siblings, asked again only for changes, and never
   assert.match(status, /HTTP status 401/);
   assert.doesNotMatch(status + refused.stderr, /wrong-word|sesame/);
 });
+
+test("a signal ends the server cleanly while a manifest is still loading", async (t) => {
+  let isAsked = false;
+  const host = await serveHttp(t, () => (isAsked = true));
+  const server = await new Sandbox(t).serve({ ASSAY_DBT_MANIFEST: `http://${host}/manifest.json` });
+  await until("the download has begun", () => isAsked);
+  assert.equal((await server.kill("SIGTERM")).code, 0);
+});

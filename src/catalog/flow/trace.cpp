@@ -253,9 +253,12 @@ class Tracer {
     } else {
       const std::vector<std::string> parts = rest.take_dotted_name();
       is_function = rest.peek().is("(");
-      input = {to_lower(table_named(parts).table),
-               is_function ? Relation{{{"", origins(rest.take_brackets(), scope)}}}
-                           : table(parts, scope)};
+      input.alias = to_lower(table_named(parts).table);
+      if (is_function) {
+        input.relation.outputs.emplace_back().origins = origins(rest.take_brackets(), scope);
+      } else {
+        input.relation = table(parts, scope);
+      }
       if (parts.size() == 1 && parts.front().starts_with(kEphemeral))
         input.alias = to_lower(parts.front());
     }
