@@ -116,8 +116,12 @@ json::Value JsonCursor::tree(std::size_t depth) const {
   }
   const std::string_view token = text();
   if (type == json_type::boolean) return token == "true";
-  const bool is_number = type == json_type::number && is_digit(token.back());
-  return is_number ? json::parse(token) : json::Value(token);
+  if (type != json_type::number) return json::Value(token);
+  try {
+    return json::parse(token);
+  } catch (const Error&) {
+    return json::Value(token);  // Such as -Infinity.
+  }
 }
 
 }  // namespace assay::artifacts

@@ -47,7 +47,7 @@ std::vector<std::pair<const Column*, float>> Ranking::columns_of(const Hit& hit)
 }
 
 Finder::Finder(const warehouse::Warehouse& warehouse, Aids aids)
-    : warehouse_(warehouse), aids_(std::move(aids)), usage_(warehouse.receipts()) {
+    : warehouse_(warehouse), aids_(aids), usage_(warehouse.receipts()) {
   for (const warehouse::Source& source : warehouse.sources()) live_.emplace_back(source);
 }
 

@@ -4,6 +4,16 @@
 #include "base/text.h"
 
 namespace assay::catalog::flow {
+namespace {
+
+// What ends the quote or comment that `sql` starts with, if it starts with one.
+std::string_view end_of(std::string_view sql) {
+  if (sql.starts_with("--")) return "\n";
+  if (sql.starts_with("/*")) return "*/";
+  return sql.front() == '\'' || sql.front() == '"' ? sql.substr(0, 1) : "";
+}
+
+}  // namespace
 
 Dialect dialect_named(std::string_view name) {
   const std::string lower = to_lower(name);
@@ -24,10 +34,7 @@ std::string for_lexer(std::string_view sql, Dialect dialect) {
     if (end.empty()) {
       has_escapes =
           piece == "'" && (text.ends_with(" E") || text.ends_with("(E") || text.ends_with(" e"));
-      end = sql.starts_with("--")           ? "\n"
-            : sql.starts_with("/*")         ? "*/"
-            : is_one_of(piece, {"'", "\""}) ? piece
-                                            : "";
+      end = end_of(sql);
       text += sql.starts_with("//") || piece == "#" ? "+" : piece;
     } else {
       if (sql.starts_with(end)) piece = std::exchange(end, {});

@@ -1,5 +1,6 @@
 #include "catalog/dbt/project.h"
 
+#include "base/text.h"
 #include "support/expect.h"
 #include "support/property.h"
 
@@ -32,6 +33,10 @@ TEST(Manifest, PrivateTablesSurviveTheStore) {
   EXPECT_TRUE(stored.hides({"s", "old"}, false));
   EXPECT_FALSE(stored.hides({"other", "users"}, false));
   EXPECT_TRUE(stored.hides({"other", "users"}, true));
+}
+
+TEST(Manifest, AMalformedNumberInMetaSpoilsNothing) {
+  EXPECT_FALSE(load(replace_all(kManifest, "1.5", "1e-.5")).private_tables->empty());
 }
 
 TEST(Manifest, EveryTruncationIsRefused) {
