@@ -49,7 +49,7 @@ std::vector<config::Setting> declare_catalog_settings(CatalogSettings& target) {
        {},
        location(target.synonyms),
        "",
-       "A YAML file of the team's own words, for every search."},
+       "A YAML file of the team's own words, for searches of data."},
       {"docs",
        {"DOCS_SEARCH_INDEX_PATH", "DOCS_SEARCH_INDEX_URL", "SEMANTIC_DOCS_INDEX_PATH",
         "SEMANTIC_DOCS_INDEX_URL"},

@@ -66,10 +66,6 @@ struct SubgraphArguments {
 
 // The seed, then the nearest.
 std::vector<Relative> members_of(const Found& found, const SubgraphArguments& arguments) {
-  const auto is_among = [](std::span<const std::string> names, std::string_view name) {
-    return std::ranges::any_of(
-        names, [&](const std::string& each) { return equals_ignoring_case(each, name); });
-  };
   for (const std::string& kind : arguments.include_kinds) {
     if (is_one_of(to_lower(kind),
                   {"model", "seed", "snapshot", "source", "table", "metric", "exposure"}))

@@ -46,6 +46,11 @@ mcp::ToolInfo discovery_tool(std::string toolset, std::string name, std::string 
           .description = std::move(description)};
 }
 
+bool is_among(std::span<const std::string> names, std::string_view wanted) {
+  return std::ranges::any_of(
+      names, [&](const std::string& name) { return equals_ignoring_case(name, wanted); });
+}
+
 std::string brief(std::string_view prose, std::size_t bytes) {
   std::string line;
   for (const char c : trim(prose)) {

@@ -23,6 +23,8 @@ mcp::Argument<Arguments> query_argument() {
   return {"query", &Arguments::query, "A question, or a few words."};
 }
 
+// In any letter case.
+bool is_among(std::span<const std::string> names, std::string_view wanted);
 // Prose on one line, cut at `bytes`.
 std::string brief(std::string_view prose, std::size_t bytes);
 double rounded(float score);

@@ -18,18 +18,13 @@ struct ModelSearch {
   std::string page_token;
 };
 
-bool has(std::span<const std::string> names, std::string_view wanted) {
-  return std::ranges::any_of(
-      names, [&](const std::string& name) { return equals_ignoring_case(name, wanted); });
-}
-
 // A filter that nothing could pass is most likely misspelt.
 void check_filter(const Ranking& ranking, std::string_view what, const std::string& wanted,
                   std::vector<std::string> Entry::* member) {
   std::set<std::string> known;
   for (const auto& catalog : ranking.catalogs) {
     for (const Entry& entry : catalog->entries()) {
-      if (has(entry.*member, wanted)) return;
+      if (is_among(entry.*member, wanted)) return;
       known.insert((entry.*member).begin(), (entry.*member).end());
     }
   }
@@ -40,9 +35,9 @@ void check_filter(const Ranking& ranking, std::string_view what, const std::stri
 
 Ranking rank_models(Finder& finder, const ModelSearch& search, Call& call) {
   const auto accepts = [&](const Entry& entry) {
-    return entry.has_rows() && (search.module.empty() || has(entry.folders, search.module)) &&
+    return entry.has_rows() && (search.module.empty() || is_among(entry.folders, search.module)) &&
            std::ranges::all_of(search.tags,
-                               [&](const std::string& tag) { return has(entry.tags, tag); });
+                               [&](const std::string& tag) { return is_among(entry.tags, tag); });
   };
   Ranking ranking = finder.search({.text = search.query, .accepts = accepts},
                                   finder.warehouse().timed(call.control));

@@ -161,10 +161,9 @@ std::string Spool::typed(std::size_t index) const {
       return fmt::format("toDecimal{}({}, {})",
                          extent.whole_digits + scale_of(index) <= 38 ? 128 : 256, field,
                          scale_of(index));
-    case Shape::kDate:
-      return fmt::format("toDate32({})", field);
-      // The plain form fails on a NULL, and every other value has been seen to fit.
+    case Shape::kDate: return fmt::format("toDate32({})", field);
     case Shape::kInstant:
+      // The plain form fails on a NULL, and every other value has been seen to fit.
       return fmt::format("toDateTime64OrNull(replaceOne({}, 'Z', ''), 6, 'UTC')", field);
     case Shape::kLocalTime:
       return fmt::format("toDateTime64OrNull({}, 6, {})", field, quote_string(files::kNoTimeZone));
