@@ -12,3 +12,6 @@ endfunction()
 assay_link_runtime_file(@chdb/lib-linux-x64-gnu/libchdb.so lib/libchdb.so)
 assay_link_runtime_file(vega-datasets/data/flights-3m.parquet demo/flights.parquet)
 assay_link_runtime_file(vega-datasets/data/airports.csv demo/airports.csv)
+
+file(RELATIVE_PATH demo_model ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/flights)
+file(CREATE_LINK ${demo_model} ${PROJECT_BINARY_DIR}/demo-model SYMBOLIC)

@@ -8,12 +8,14 @@
 #include "app/clickhouse_profile.h"
 #include "app/commands.h"
 #include "app/guidance.h"
+#include "app/semantic_parts.h"
 #include "app/sources.h"
 #include "app/status_tool.h"
 #include "base/log.h"
 #include "base/time.h"
 #include "mcp/stdio.h"
 #include "mcp/tool_tools.h"
+#include "profiles/praxis/tools.h"
 #include "store/local_store.h"
 #include "warehouse/tools/custom_tools.h"
 #include "warehouse/tools/tools.h"
@@ -27,10 +29,23 @@ warehouse::Copier copier_for(const Settings& settings, double gibibytes) {
   return {engine_launch(settings), static_cast<std::uint64_t>(gibibytes * kGibibyte)};
 }
 
-mcp::Identity identity_for(const Settings& settings, const warehouse::Warehouse& warehouse) {
+mcp::Identity identity_for(const Settings& settings, const warehouse::Warehouse& warehouse,
+                           bool has_models) {
   if (settings.profile == "clickhouse")
     return {"mcp-clickhouse", ASSAY_VERSION, std::string(content("clickhouse/instructions.md"))};
-  return {"assay", ASSAY_VERSION, server_instructions(warehouse.common_dialect())};
+  if (settings.profile == "praxis")
+    return {"praxis", ASSAY_VERSION, std::string(content("praxis/instructions.md"))};
+  return {"assay", ASSAY_VERSION,
+          server_instructions(warehouse.common_dialect()) +
+              std::string(has_models ? content("metrics_instructions.md") : "")};
+}
+
+void check_models_source(const std::string& name, const warehouse::Warehouse& warehouse) {
+  try {
+    warehouse.source(name);
+  } catch (const Error& error) {
+    throw Error(ErrorCode::kInvalidArgument, "ASSAY_MODELS_SOURCE names no source.", error.hint());
+  }
 }
 
 void offer_own_tools(const Settings& settings, Assembly& assembly) {
@@ -46,7 +61,8 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   add_scratch_tools(registry, warehouse, assembly.scratch);
   add_sandbox_tools(registry, warehouse, assembly.sandboxes);
   add_resources(registry, warehouse);
-  registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs));
+  offer_semantic_tools(registry, assembly.runner, assembly.finder);
+  registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, database_blank(warehouse));
   mcp::add_tool_tools(registry);
   for (const fs::path& file : settings.custom_tools)
@@ -72,7 +88,9 @@ Assembly::Assembly(const Settings& settings)
                  .max_rows = static_cast<std::size_t>(settings.max_rows),
                  .reply_bytes = static_cast<std::size_t>(settings.max_response_bytes),
                  .background_seconds = settings.background_timeout}),
-      finder(warehouse, catalog_inputs.aids()),
+      layer(layer_options(settings, catalog_inputs)),
+      runner(layer, warehouse),
+      finder(warehouse, with_metrics(catalog_inputs.aids(), layer)),
       saved_queries(*store),
       exports(*store, copier_for(settings, settings.max_export_gb),
               receipts.retention().milliseconds),
@@ -81,13 +99,16 @@ Assembly::Assembly(const Settings& settings)
       sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
       jobs(*store, settings.background_queries, receipts.retention().milliseconds),
       audit_log(settings.audit_dir),
-      // That profile's tools keep their own text within the limit, and escaping it adds to its
+      // The profiles' tools keep their own text within the limit, and escaping it adds to its
       // size.
       dispatcher(registry, audit_log,
-                 settings.profile == "clickhouse" ? SIZE_MAX : settings.max_response_bytes),
-      server(dispatcher, identity_for(settings, warehouse)) {
+                 settings.profile != "assay" ? SIZE_MAX : settings.max_response_bytes),
+      server(dispatcher, identity_for(settings, warehouse, layer.is_configured())) {
+  if (!settings.models_source.empty()) check_models_source(settings.models_source, warehouse);
   if (settings.profile == "clickhouse") {
     offer_clickhouse_profile(settings, warehouse, registry);
+  } else if (settings.profile == "praxis") {
+    profiles::praxis::add_tools(registry, runner);
   } else {
     offer_own_tools(settings, *this);
   }
@@ -105,6 +126,7 @@ int serve(const Settings& settings) {
         "and `assay --help` the other commands.");
   }
   assembly.catalog_inputs.start();
+  assembly.layer.start();
   mcp::serve_stdio(assembly.server);
   return 0;
 }

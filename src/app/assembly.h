@@ -6,6 +6,7 @@
 #include "app/settings.h"
 #include "audit/audit_log.h"
 #include "mcp/server.h"
+#include "semantic/layer/runner.h"
 #include "warehouse/copies/exports.h"
 #include "warehouse/copies/scratch.h"
 #include "warehouse/jobs.h"
@@ -26,6 +27,8 @@ struct Assembly {
   warehouse::Receipts receipts;
   CatalogInputs catalog_inputs;
   warehouse::Warehouse warehouse;
+  semantic::Layer layer;
+  semantic::Runner runner;
   catalog::Finder finder;
   warehouse::SavedQueries saved_queries;
   warehouse::Exports exports;

@@ -69,6 +69,7 @@ void choose_data(CommandLine& line) {
   auto& values = line.flags.values;
   if (line.command == "demo") {
     values["--data"] = std::vector{(program_path().parent_path() / "demo").string()};
+    values["--models"] = std::vector{(program_path().parent_path() / "demo-model").string()};
     values["--databases"] = "default";
     values["--profile"] = "assay";
   } else if (!line.paths.empty()) {
@@ -83,6 +84,7 @@ void keep_only_files(Settings& settings) {
   settings.named_urls.clear();
   settings.named_databases.clear();
   settings.custom_tools.clear();
+  settings.models_source = settings.catalog.semantic_registry = "";
 }
 
 int execute(CommandLine& line) {

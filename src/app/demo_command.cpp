@@ -32,6 +32,11 @@ constexpr auto kQuestions = std::to_array<Question>({
      "FROM flights GROUP BY day HAVING departures > 1000 ORDER BY mean_delay_minutes DESC LIMIT 3"},
 });
 
+constexpr std::string_view kMetricQuestion =
+    R"({"metrics": ["flights.on_time_percent", "flights.departures"], "dimensions": ["airports.state"],
+ "filters": [{"field": "flights.departures", "op": ">", "value": 150000}],
+ "order_by": ["-flights.on_time_percent"]})";
+
 constexpr auto kForbidden =
     std::to_array<std::string_view>({"DROP TABLE flights", "SELECT * FROM file('notes.csv')"});
 
@@ -67,6 +72,13 @@ void tour(ServerProcess& server) {
     answer = succeed(server, "execute_query", {{"sql", question.sql}});
     print_indented(format_result(answer));
   }
+
+  fmt::print("Which states' flights are on time, as the team defines that? (query_metrics)\n\n");
+  const json::Object question = json::parse(kMetricQuestion).as_object();
+  print_indented(kMetricQuestion);
+  answer = succeed(server, "query_metrics", question);
+  print_indented(format_result(only(answer, {"columns", "types", "rows", "row_count", "truncated",
+                                             "elapsed_seconds", "result_id", "warnings"})));
 
   fmt::print("Where did those last numbers come from? (get_result)\n\n");
   const json::Object receipt =

@@ -2,6 +2,7 @@
 
 #include "app/assembly.h"
 #include "app/commands.h"
+#include "app/semantic_parts.h"
 #include "app/terminal.h"
 #include "base/text.h"
 
@@ -158,6 +159,31 @@ void check_catalog(Assembly& assembly, Findings& findings) {
   for (const std::string& problem : problems) findings.fix(problem);
 }
 
+void check_models(Assembly& assembly, Findings& findings) {
+  constexpr std::size_t kMostShown = 50;
+  if (!assembly.layer.is_configured()) return;
+  fmt::print("\nSemantic models\n");
+  const Control control = assembly.warehouse.timed_for_background({});
+  std::vector<std::string> problems;
+  models_status(assembly.layer, problems, control);
+  for (const std::string& problem : problems) findings.fix(problem);
+  const semantic::Models models = assembly.layer.current(control);
+  for (const auto& loaded : models.all) {
+    for (const std::string& remark : loaded->model.remarks) Findings::note(remark);
+    findings.run([&] {
+      const std::vector<std::string> faults =
+          check_against_warehouse(assembly.runner, models, loaded->model);
+      for (const std::string& fault : std::span(faults).first(std::min(faults.size(), kMostShown)))
+        findings.fix(fault);
+      if (faults.size() > kMostShown)
+        findings.fix(fmt::format("{} more are not shown.", faults.size() - kMostShown));
+      return fmt::format("{} is loaded. Metrics: {}.{}", loaded->model.origin,
+                         loaded->metrics->entries().size(),
+                         faults.empty() ? " Its SQL fits the warehouse." : "");
+    });
+  }
+}
+
 void check_custom_tools(const Assembly& assembly, Findings& findings) {
   if (!assembly.custom_tools.empty()) fmt::print("\nCustom tools\n");
   for (const warehouse::CustomTool& tool : assembly.custom_tools) {
@@ -181,6 +207,7 @@ int run_doctor(const Configuration& configuration) {
     if (source.is_listed) check_source(assembly.warehouse, source, findings);
   }
   check_catalog(assembly, findings);
+  check_models(assembly, findings);
   check_custom_tools(assembly, findings);
   fmt::print("\n{}\n", findings.count() == 0 ? "Nothing to fix."
                                              : fmt::format("To fix: {}.", findings.count()));

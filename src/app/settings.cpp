@@ -35,6 +35,10 @@ std::string source_name(const std::string& suffix) {
 Configuration resolve_all(std::span<const config::Layer> layers) {
   Configuration configuration;
   Settings& settings = configuration.settings;
+  if (settings.profile == "praxis" && settings.models.empty() &&
+      settings.catalog.semantic_registry.empty())
+    throw Error(ErrorCode::kInvalidArgument, "The profile praxis needs ASSAY_MODELS.",
+                "Set it to the folder of the Cube YAML files.");
   std::vector<config::Setting> declared = declare_settings(settings);
   for (const std::string& suffix : config::suffixes_of("url", layers)) {
     if (!settings.named_urls.contains(source_name(suffix)))
@@ -77,10 +81,19 @@ std::vector<config::Setting> declare_settings(Settings& target) {
       {.name = "home",
        .type = config::path(target.home),
        .help = "The folder for assay's own state. Unset, it is `assay` in the XDG data folder."},
+      {.name = "models",
+       .type = config::existing_paths(target.models),
+       .help = "Folders of Cube YAML, and `semantic_manifest.json` or `semantic_registry.json` "
+               "files. They enable the metric tools."},
+      {.name = "models_source",
+       .type = config::text(target.models_source),
+       .help =
+           "The source that those models' tables are in. Unset, dbt's, or else the default one."},
       {.name = "profile",
-       .type = config::choice(target.profile, {"assay", "clickhouse"}),
+       .type = config::choice(target.profile, {"assay", "clickhouse", "praxis"}),
        .fallback = "assay",
-       .help = "Whose tool names and result shapes to offer. `clickhouse` is mcp-clickhouse's."},
+       .help = "Whose tool names and result shapes to offer. `clickhouse` is mcp-clickhouse's, and "
+               "`praxis` Praxis'."},
       {.name = "transport",
        .aliases = {"CLICKHOUSE_MCP_SERVER_TRANSPORT"},
        .type = config::choice(target.transport, {"stdio"}),

@@ -40,6 +40,7 @@ struct CatalogSettings {
   std::string synonyms;
   std::string docs;
   std::string lessons;
+  std::string semantic_registry;
   fs::path query_rules;
   double refresh_seconds = 0;
   std::string embeddings_url;
@@ -59,6 +60,8 @@ struct Settings {
   std::string scratch_url;
   std::string scratch_database;
   std::vector<fs::path> custom_tools;
+  std::vector<fs::path> models;
+  std::string models_source;
   std::string profile;
   std::string transport;
   bool chdb_enabled = false;

@@ -41,11 +41,13 @@ json::Value store_status(const warehouse::Warehouse& warehouse, store::Store& st
 }
 
 json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& store,
-                           CatalogInputs& inputs, const Control& control) {
+                           CatalogInputs& inputs, semantic::Layer& layer, const Control& control) {
   std::vector<std::string> problems;
   json::Value stored = store_status(warehouse, store, problems);
   const json::Object known =
       inputs.status(problems, warehouse.timed(control).with_timeout(2 * kPatienceSeconds));
+  json::Array models =
+      models_status(layer, problems, warehouse.timed(control).with_timeout(2 * kPatienceSeconds));
   json::Array sources;
   for (const warehouse::Source& source : warehouse.sources()) {
     if (source.is_listed)
@@ -58,6 +60,7 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
       {"healthy", problems.empty()},
       {"sources", std::move(sources)},
       {"store", std::move(stored)},
+      {"models", std::move(models)},
       {"limits", json::Object{{"query_timeout_seconds", limits.timeout_seconds},
                               {"background_timeout_seconds", limits.background_seconds},
                               {"max_rows", limits.max_rows},
@@ -71,7 +74,7 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
 }  // namespace
 
 mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store,
-                      CatalogInputs& inputs) {
+                      CatalogInputs& inputs, semantic::Layer& layer) {
   return mcp::make_tool<mcp::NoArguments>(
       {.name = "system_status",
        .title = "Check the server",
@@ -82,7 +85,7 @@ mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store
        .description = "Get the server's health: its sources, its limits, and any problems, such as "
                       "files that cannot be read."},
       {}, [&](const mcp::NoArguments& /*arguments*/, mcp::Call& call) {
-        return system_status(warehouse, store, inputs, call.control);
+        return system_status(warehouse, store, inputs, layer, call.control);
       });
 }
 

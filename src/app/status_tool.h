@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/catalog_inputs.h"
+#include "app/semantic_parts.h"
 #include "mcp/tool.h"
 #include "store/store.h"
 #include "warehouse/warehouse.h"
@@ -9,6 +9,6 @@ namespace assay::app {
 
 // system_status. It reports a fault of a source or of the store, and does not fail with it.
 mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store,
-                      CatalogInputs& inputs);
+                      CatalogInputs& inputs, semantic::Layer& layer);
 
 }  // namespace assay::app

@@ -52,6 +52,10 @@ bool JsonCursor::is_object() const {
   return value_->type() == json_type::object;
 }
 
+const char* JsonCursor::position() const {
+  return value_->value.raw_json_token().data();
+}
+
 void JsonCursor::members(const std::function<void(std::string_view, JsonCursor)>& visit) const {
   if (!is_object()) return;
   for (simdjson::ondemand::field field : value_->value.get_object()) {

@@ -19,9 +19,11 @@ class JsonCursor {
   // Throws UNAVAILABLE when the artifact is no JSON object or array.
   static void read(Artifact& artifact, const std::function<void(JsonCursor)>& visit);
 
-  // These two may come first.
+  // These three may come first.
   bool is_array() const;
   bool is_object() const;
+  // Where it starts in the artifact's text.
+  const char* position() const;
 
   void members(const std::function<void(std::string_view key, JsonCursor)>& visit) const;
   void items(const std::function<void(JsonCursor)>& visit) const;

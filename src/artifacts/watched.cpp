@@ -19,9 +19,14 @@ void Watcher::start() {
   start_if_due();
 }
 
+void Watcher::expire() {
+  const std::scoped_lock lock(mutex_);
+  is_expired_ = true;
+}
+
 // Returns whether what is held is known to be out of date.
 bool Watcher::start_if_due() {
-  const bool is_stale = !reading_ || reading_->have_files_changed();
+  const bool is_stale = is_expired_ || !reading_ || reading_->have_files_changed();
   if (is_loading_) return is_stale;
   const bool has_failed = failure_.has_value();
   const double interval = has_failed ? std::min(kRetrySeconds, refresh_seconds_) : refresh_seconds_;
@@ -30,6 +35,7 @@ bool Watcher::start_if_due() {
   loader_ = std::jthread([this, asks_first = !is_stale && !has_failed](
                              const std::stop_token& ending) { reload(asks_first, ending); });
   is_loading_ = true;
+  is_expired_ = false;
   return is_stale;
 }
 

@@ -15,6 +15,9 @@ class Watcher {
  public:
   // Begins to load, in the background, if that is due.
   void start();
+  // Makes the next call load it again, changed or not, and wait for that.
+  void expire();
+
   // Those of the latest attempt, which it waits for as current() does.
   std::vector<std::string> problems(const Control& control);
 
@@ -39,6 +42,7 @@ class Watcher {
   std::optional<Error> failure_;
   Stopwatch age_;
   bool is_loading_ = false;
+  bool is_expired_ = false;
   std::jthread loader_;
 };
 

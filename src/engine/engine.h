@@ -25,6 +25,7 @@ struct Query {
   bool may_write = false;  // Only an engine that was made for writing heeds this.
   // Times as ClickHouse's own clients write them: in the server's zone, with a space, and no Z.
   bool has_client_times = false;
+  bool has_nullable_joins = false;  // Whether its outer joins give NULL under any settings.
 };
 
 struct DatabaseSummary {

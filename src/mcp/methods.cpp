@@ -175,12 +175,20 @@ json::Fields list_resources(const Dispatcher& dispatcher, const Request& request
                                      {"description", resource.description},
                                      {"mimeType", "text/markdown"}});
   }
+  for (const ResourceTemplate& family : dispatcher.registry().templates()) {
+    if (!family.variables.empty()) continue;
+    resources.push_back(json::Object{{"uri", family.prefix},
+                                     {"name", family.name},
+                                     {"description", family.description},
+                                     {"mimeType", "application/json"}});
+  }
   return one_page(request, "resources", std::move(resources));
 }
 
 json::Fields list_resource_templates(const Dispatcher& dispatcher, const Request& request) {
   json::Array templates;
   for (const ResourceTemplate& family : dispatcher.registry().templates()) {
+    if (family.variables.empty()) continue;
     templates.push_back(json::Object{{"uriTemplate", family.uri_template()},
                                      {"name", family.name},
                                      {"description", family.description},

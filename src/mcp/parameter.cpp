@@ -24,6 +24,7 @@ Spelling spelling_of(ValueType type) {
                                                        {"boolean", "true or false"},
                                                        {"object", "an object"},
                                                        {"array", "a list of strings"},
+                                                       {"array", "a list of objects"},
                                                        {"integer", "a whole number"},
                                                        {"number", "a number"}});
   return kSpellings.at(static_cast<std::size_t>(type));
@@ -83,12 +84,22 @@ std::optional<json::Value> as_strings(const json::Value& value) {
   return json::Value(std::move(items));
 }
 
+std::optional<json::Value> as_objects(const json::Value& value) {
+  const json::Value list = unwrap(value);
+  json::Array items;
+  for (const json::Value& item : list.is_array() ? list.get_array() : json::Array(1, list)) {
+    if (!items.emplace_back(unwrap(item)).is_object()) return std::nullopt;
+  }
+  return json::Value(std::move(items));
+}
+
 std::optional<json::Value> convert(const json::Value& value, ValueType type) {
   switch (type) {
     case ValueType::kString: return as_string(value);
     case ValueType::kInteger: return as_integer(value);
     case ValueType::kBoolean: return as_boolean(value);
     case ValueType::kStrings: return as_strings(value);
+    case ValueType::kObjects: return as_objects(value);
     case ValueType::kExactInteger: return as_digits(value, /*is_whole=*/true);
     case ValueType::kExactNumber: return as_digits(value, /*is_whole=*/false);
     case ValueType::kObject: break;
@@ -128,6 +139,7 @@ json::Object input_schema(std::span<const Parameter> parameters) {
   for (const Parameter& parameter : parameters) {
     json::Object property = {{"type", spelling_of(parameter.type).schema}};
     if (parameter.type == ValueType::kStrings) property["items"] = json::Object{{"type", "string"}};
+    if (parameter.type == ValueType::kObjects) property["items"] = json::Object{{"type", "object"}};
     property["description"] = parameter.description;
     if (!parameter.fallback.is_null()) property["default"] = parameter.fallback;
     if (parameter.least) property["minimum"] = *parameter.least;

@@ -16,6 +16,7 @@ enum class ValueType : std::uint8_t {
   kBoolean,
   kObject,
   kStrings,
+  kObjects,
   // These are checked as their exact digits, in a string.
   kExactInteger,
   kExactNumber

@@ -16,10 +16,11 @@ std::string ResourceTemplate::uri_template() const {
 }
 
 std::optional<json::Object> ResourceTemplate::match(std::string_view uri) const {
+  if (variables.empty()) return uri == prefix ? std::optional(fixed_arguments) : std::nullopt;
   if (!consume(uri, prefix) || std::ranges::count(uri, '/') + 1 != std::ssize(variables))
     return std::nullopt;
   const std::vector<std::string> parts = split(uri, '/');
-  json::Object arguments;
+  json::Object arguments = fixed_arguments;
   for (std::size_t index = 0; index < parts.size(); ++index) {
     const auto text = percent_decode(parts[index]);
     if (!text || text->empty()) return std::nullopt;
@@ -44,6 +45,12 @@ bool Registry::has_room_in_core(const Tool& tool) const {
     if (other.info.listing != Listing::kWithToolset) core.push_back(other.definition());
   }
   return core.size() <= kMaxTools && json::write(core).size() <= kMaxBytes;
+}
+
+void Registry::leave_out_of_core(std::string_view tool) {
+  for (Tool& each : tools_) {
+    if (each.info.name == tool) each.info.listing = Listing::kWithToolset;
+  }
 }
 
 void Registry::show_toolsets(std::vector<std::string> names) {

@@ -45,6 +45,7 @@ struct ResourceTemplate {
   std::string name;
   std::string description;
   std::string tool;
+  json::Object fixed_arguments;
 
   std::string uri_template() const;
   // The tool's arguments, when `uri` fits.
@@ -65,6 +66,8 @@ class Registry {
 
   // Whether `core` would stay within its limits, with `tool` listed in it.
   bool has_room_in_core(const Tool& tool) const;
+
+  void leave_out_of_core(std::string_view tool);
 
   // Chooses what tools/list shows: "core", "all" or the tools' own toolsets.
   // Throws INVALID_ARGUMENT for any other name.

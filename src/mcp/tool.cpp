@@ -44,6 +44,10 @@ Parameter parameter_for(const json::Object& /*fallback*/) {
   return {.type = ValueType::kObject};
 }
 
+Parameter parameter_for(const json::Array& /*fallback*/) {
+  return {.type = ValueType::kObjects};
+}
+
 Parameter parameter_for(const std::vector<std::string>& /*fallback*/) {
   return {.type = ValueType::kStrings};
 }
@@ -62,6 +66,10 @@ void read_value(const json::Value& value, bool& target) {
 
 void read_value(const json::Value& value, json::Object& target) {
   target = value.as_object();
+}
+
+void read_value(const json::Value& value, json::Array& target) {
+  target = value.as_array();
 }
 
 void read_value(const json::Value& value, std::vector<std::string>& target) {

@@ -79,11 +79,13 @@ Parameter parameter_for(const std::string& fallback);
 Parameter parameter_for(std::int64_t fallback);
 Parameter parameter_for(bool fallback);
 Parameter parameter_for(const json::Object& fallback);
+Parameter parameter_for(const json::Array& fallback);
 Parameter parameter_for(const std::vector<std::string>& fallback);
 void read_value(const json::Value& value, std::string& target);
 void read_value(const json::Value& value, std::int64_t& target);
 void read_value(const json::Value& value, bool& target);
 void read_value(const json::Value& value, json::Object& target);
+void read_value(const json::Value& value, json::Array& target);
 void read_value(const json::Value& value, std::vector<std::string>& target);
 
 // Ties a parameter to a member of the struct `Arguments`, which gives its type and its default.

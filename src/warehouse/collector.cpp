@@ -72,7 +72,7 @@ bool Collector::row(std::span<engine::Cell> cells) {
   if (receipt.row_count == caps_.rows) {
     stop(fmt::format("The query has more than these {} rows. {}", caps_.rows,
                      caps_.rows_is_ceiling ? "That is this server's ceiling: aggregate or filter."
-                                           : "Aggregate, filter, or raise max_rows."));
+                                           : "Aggregate, filter, or raise max_rows or limit."));
     return false;
   }
   if (result_.rows.size() >= caps_.stored_bytes) {

@@ -98,8 +98,8 @@ json::Fields provenance(const Receipt& receipt, std::string sql_json, const json
 
 }  // namespace
 
-json::Fields first_page(const Result& result, std::size_t max_bytes) {
-  return Pager(result, 0, max_bytes).page({});
+json::Fields first_page(const Result& result, std::size_t max_bytes, const json::Object& extras) {
+  return Pager(result, 0, max_bytes).page({extras});
 }
 
 json::Fields receipt_page(const Result& result, std::string_view page_token,

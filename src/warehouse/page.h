@@ -9,7 +9,8 @@
 // rest.
 namespace assay::warehouse {
 
-json::Fields first_page(const Result& result, std::size_t max_bytes);
+json::Fields first_page(const Result& result, std::size_t max_bytes,
+                        const json::Object& extras = {});
 // With the SQL and the rest of the receipt. An empty token means the start.
 json::Fields receipt_page(const Result& result, std::string_view page_token, std::size_t max_bytes);
 

@@ -24,6 +24,21 @@ class NoRows final : public engine::RowSink {
   void warn(std::string /*warning*/) override {}
 };
 
+class Renaming final : public engine::ForwardingSink {
+ public:
+  Renaming(RowSink& next, std::span<const std::string> names)
+      : ForwardingSink(next), names_(names) {}
+
+  void begin(std::vector<engine::Column> columns) override {
+    for (std::size_t at = 0; at < std::min(columns.size(), names_.size()); ++at)
+      columns[at].name = names_[at];
+    ForwardingSink::begin(std::move(columns));
+  }
+
+ private:
+  std::span<const std::string> names_;
+};
+
 Error with_nearest_columns(const engine::UnknownColumn& error, const Source& source,
                            std::span<const sql::TableName> tables, const Control& control) {
   std::vector<std::string> names;
@@ -117,6 +132,8 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
   engine::BoundSql bound = query.source_->engine->dialect().bind(request.sql, request.params);
   query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
   for (const Review& review : reviews_) review(source, query.admission_, query.control_);
+  if (request.compiled)
+    std::ranges::copy(request.compiled->warnings, std::back_inserter(query.admission_.warnings));
   query.parameters_ = std::move(bound.parameters);
   query.request_ = std::move(request);
   return query;
@@ -130,8 +147,12 @@ Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Cal
   std::string sql = admission.accepts_limit
                         ? query.source_->engine->dialect().with_limit(admission.sql, max_rows + 1)
                         : admission.sql;
+  const QueryRequest& request = query.request_;
+  std::string recorded = request.compiled && request.compiled->records_limit
+                             ? query.source_->engine->dialect().with_limit(request.sql, max_rows)
+                             : request.sql;
   return collect(query,
-                 {std::move(sql), query.request_.sql, admission.kind == StatementKind::kSelect},
+                 {std::move(sql), std::move(recorded), admission.kind == StatementKind::kSelect},
                  max_rows, caller, wrapping_bytes);
 }
 
@@ -223,9 +244,13 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
                                 .is_select = is_select,
                                 .max_cell_bytes = max_cell_bytes,
                                 .may_write = query.admission_.kind == StatementKind::kWrite,
-                                .has_client_times = query.request_.has_client_times};
+                                .has_client_times = query.request_.has_client_times,
+                                .has_nullable_joins = query.request_.compiled.has_value()};
   try {
-    query.source_->engine->run(statement, sink, query.control_);
+    const std::optional<Compiled>& compiled = query.request_.compiled;
+    Renaming renaming(
+        sink, compiled ? std::span(compiled->column_names) : std::span<const std::string>());
+    query.source_->engine->run(statement, compiled ? renaming : sink, query.control_);
   } catch (const engine::UnknownColumn& error) {
     throw with_nearest_columns(error, *query.source_, statement.tables, query.control_);
   } catch (const Error& error) {

@@ -15,6 +15,14 @@ struct Limits {
   double background_seconds = 0;
 };
 
+// What is known of a statement that assay wrote from a model, beyond its text.
+struct Compiled {
+  std::vector<std::string> column_names;  // In place of the statement's, which an engine may cut.
+  std::vector<std::string> warnings;
+  // Whether its receipt ends in a LIMIT of the rows asked for. It is run for one row more.
+  bool records_limit = false;
+};
+
 // Empty names mean the defaults.
 struct QueryRequest {
   std::string sql;
@@ -22,6 +30,7 @@ struct QueryRequest {
   std::string database;
   json::Object params;
   bool has_client_times = false;  // As engine::Query has it.
+  std::optional<Compiled> compiled;
 
   // As the store keeps it.
   std::string encode() const;

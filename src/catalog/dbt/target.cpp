@@ -25,6 +25,7 @@ Target::Target(Options options, store::Store& store)
 std::vector<Location> Target::choices(std::string_view name) const {
   const Location& given = options_.manifest;
   if (!given.is_folder() && name == "manifest.json") return {given};
+  if (options_.catalog && name == "catalog.json") return {*options_.catalog};
   // A query string is most likely a signature, which holds for one file.
   if (given.url() && !given.url()->query.empty() && !given.is_folder()) return {};
   std::vector<Location> all;

@@ -41,8 +41,10 @@ class Target {
   std::vector<std::string> doubts(const Control& control) { return project_.problems(control); }
   json::Object status(std::vector<std::string>& problems, const Control& control);
 
- private:
+  // Where the file of this name may be.
   std::vector<artifacts::Location> choices(std::string_view name) const;
+
+ private:
   Project load(artifacts::Reading& reading);
 
   Options options_;

@@ -46,8 +46,12 @@ std::vector<std::pair<const Column*, float>> Ranking::columns_of(const Hit& hit)
   return columns;
 }
 
+bool Ranking::can_run(const Hit& hit) const {
+  return hit.entry->is_executable && !contains(halted, hit.catalog);
+}
+
 Finder::Finder(const warehouse::Warehouse& warehouse, Aids aids)
-    : warehouse_(warehouse), aids_(aids), usage_(warehouse.receipts()) {
+    : warehouse_(warehouse), aids_(std::move(aids)), usage_(warehouse.receipts()) {
   for (const warehouse::Source& source : warehouse.sources()) live_.emplace_back(source);
 }
 
@@ -143,8 +147,14 @@ bool Finder::is_public(const Entry& entry, const Control& control) const {
          !warehouse_.have_become_private(entry.source, std::array{entry.table.text()}, control);
 }
 
-// A source's table gives way to its model.
+// A source's table gives way to its model, and a manifest's metric to the one that can be computed.
 bool Finder::is_shown(const Entry& entry, const Ranking& ranking, const Control& control) const {
+  if (entry.kind == Entry::Kind::kMetric) {
+    const auto has_it = [&](const auto& own) { return !own->named(entry.name).empty(); };
+    // Only the semantic layer's go by their names alone.
+    return entry.id == entry.name ||
+           std::ranges::none_of(std::span(ranking.catalogs).last(ranking.metric_catalogs), has_it);
+  }
   if (entry.kind != Entry::Kind::kTable || aids_.dbt == nullptr) return true;
   const Entry* model = ranking.catalogs.front()->built_as(entry.table);
   const bool has_model =
@@ -155,6 +165,29 @@ bool Finder::is_shown(const Entry& entry, const Ranking& ranking, const Control&
 Ranking Finder::search(const Question& question, const Control& control) {
   Ranking ranking;
   gather(question.includes_sources, ranking, control);
+  if (question.includes_sources) add_metrics(ranking, control);
+  rank(question, ranking, control);
+  return ranking;
+}
+
+Ranking Finder::search_metrics(const std::string& text, const Control& control) {
+  Ranking ranking;
+  add_metrics(ranking, control);
+  if (!ranking.catalogs.empty())
+    rank({.text = text, .accepts = [](const Entry& /*entry*/) { return true; }}, ranking, control);
+  return ranking;
+}
+
+void Finder::add_metrics(Ranking& ranking, const Control& control) const {
+  if (!aids_.metrics) return;
+  Metrics metrics = aids_.metrics(control);
+  ranking.metric_catalogs = metrics.catalogs.size();
+  ranking.halted = std::move(metrics.halted);
+  std::ranges::move(metrics.catalogs, std::back_inserter(ranking.catalogs));
+  std::ranges::move(metrics.warnings, std::back_inserter(ranking.warnings));
+}
+
+void Finder::rank(const Question& question, Ranking& ranking, const Control& control) {
   const std::vector<search::Scores> scores = score(question.text, ranking, control);
   const auto usage = usage_.counts();
   for (std::size_t group = 0; group < scores.size(); ++group) {
@@ -177,7 +210,6 @@ Ranking Finder::search(const Question& question, const Control& control) {
   } else {
     rank_with_variety(ranking.hits);
   }
-  return ranking;
 }
 
 Found Finder::find(std::string_view name, const Control& control) {

@@ -21,20 +21,32 @@ struct Ranking {
   // Of `hit`, those that the question is about, best first.
   std::vector<std::pair<const Column*, float>> columns_of(const Hit& hit) const;
 
+  bool can_run(const Hit& hit) const;
+
   std::vector<Hit> hits;  // Every match, best first.
   std::vector<std::string> warnings;
   std::vector<std::shared_ptr<const Catalog>> catalogs;
   std::vector<search::Scores> column_scores;  // For each of those.
+  std::size_t metric_catalogs = 0;  // How many of them, at the end, are the semantic layer's.
+  std::vector<const Catalog*> halted;
 };
 
 // Finds entries, by name or by a question, in the dbt project and in the sources. Thread-safe.
 class Finder {
  public:
+  // The metrics of the semantic layer.
+  struct Metrics {
+    std::vector<std::shared_ptr<const Catalog>> catalogs;
+    std::vector<const Catalog*> halted;  // Those of which none can run now.
+    std::vector<std::string> warnings;
+  };
+
   // Each may be null. They must outlive this.
   struct Aids {
     dbt::Target* dbt = nullptr;
     artifacts::Watched<search::Thesaurus>* synonyms = nullptr;
     search::Embeddings* embeddings = nullptr;
+    std::function<Metrics(const Control&)> metrics;
   };
 
   struct Question {
@@ -50,6 +62,8 @@ class Finder {
   const Aids& aids() const { return aids_; }
 
   Ranking search(const Question& question, const Control& control);
+  // The semantic layer's alone. They are also among what a search that includes the sources finds.
+  Ranking search_metrics(const std::string& text, const Control& control);
   // Throws NOT_FOUND with the nearest names, alike for one that is private or out of scope.
   Found find(std::string_view name, const Control& control);
   // As Source::table(), but a model's name also stands for its table.
@@ -71,6 +85,8 @@ class Finder {
   void gather(bool includes_sources, Ranking& ranking, const Control& control);
   std::vector<search::Scores> score(const std::string& text, Ranking& ranking,
                                     const Control& control) const;
+  void add_metrics(Ranking& ranking, const Control& control) const;
+  void rank(const Question& question, Ranking& ranking, const Control& control);
   bool is_public(const Entry& entry, const Control& control) const;
   bool is_shown(const Entry& entry, const Ranking& ranking, const Control& control) const;
 

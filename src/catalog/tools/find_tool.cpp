@@ -1,3 +1,4 @@
+#include "catalog/finder/coverage.h"
 #include "catalog/tools/docs_search.h"
 #include "catalog/tools/replies.h"
 #include "catalog/tools/tools.h"
@@ -50,7 +51,8 @@ json::Object describe_model(const Ranking& ranking, const Hit& hit) {
 }
 
 // The route, and the call to make next.
-std::pair<const char*, json::Object> advise(const std::vector<Hit>& models,
+std::pair<const char*, json::Object> advise(const Coverage& coverage,
+                                            const std::vector<Hit>& models,
                                             std::span<const mcp::ToolSearch::Match> tools,
                                             const json::Array& docs) {
   if (!tools.empty() && tools.front().tool->info.toolset == "custom" &&
@@ -58,6 +60,14 @@ std::pair<const char*, json::Object> advise(const std::vector<Hit>& models,
     return {"tool",
             action("get_tool_help", {{"names", json::strings({&tools.front().tool->info.name, 1})}},
                    "The team has a ready-made query for this.")};
+  }
+  if (!coverage.metrics.empty() && coverage.covered.size() > coverage.uncovered.size()) {
+    return {coverage.uncovered.empty() ? "semantic_ready" : "hybrid_ready",
+            action("query_metrics",
+                   {{"metrics", json::strings(coverage.metrics)},
+                    {"dimensions", json::strings(coverage.dimensions)}},
+                   "A governed metric fits. Check it with get_metric_details, and add the "
+                   "question's filters and dates.")};
   }
   if (!models.empty()) {
     const Entry& best = *models.front().entry;
@@ -98,10 +108,12 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
     if (hit.entry->has_rows()) {
       models.push_back(hit);
     } else if (std::ssize(metrics) < arguments.limit) {
-      metrics.push_back(json::Object{
-          {"name", hit.entry->name}, {"label", hit.entry->label}, {"executable", false}});
+      metrics.push_back(json::Object{{"name", hit.entry->name},
+                                     {"label", hit.entry->label},
+                                     {"executable", ranking.can_run(hit)}});
     }
   }
+  const std::size_t total_metrics = ranking.hits.size() - models.size();
   std::vector<mcp::ToolSearch::Match> tools = tool_search.find(arguments.query, call.caller);
   std::erase_if(tools, [](const auto& match) {
     return match.score < kLeastToolScore || match.tool->info.name == "find";
@@ -111,7 +123,9 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
            std::min<std::size_t>({tools.size(), 3, static_cast<std::size_t>(arguments.limit)})))
     top_tools.push_back(describe_tool(*match.tool));
   const json::Array pages = top_docs(finder, docs, arguments.query, ranking.warnings, control);
-  const auto [route, next] = advise(models, tools, pages);
+  std::erase_if(ranking.hits,
+                [&](const Hit& hit) { return contains(ranking.halted, hit.catalog); });
+  const auto [route, next] = advise(cover(arguments.query, ranking.hits), models, tools, pages);
   return with_page({{"query", abbreviate(arguments.query, 300)},
                     {"mode", mode},
                     {"route", route},
@@ -119,7 +133,7 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
                     {"top_tools", std::move(top_tools)},
                     {"top_docs", pages},
                     {"top_metrics", std::move(metrics)},
-                    {"total_metrics", ranking.hits.size() - models.size()}},
+                    {"total_metrics", total_metrics}},
                    {"top_models", models.size(),
                     [&](std::size_t at) { return describe_model(ranking, models[at]); },
                     static_cast<std::size_t>(arguments.limit)},

@@ -172,7 +172,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     for (std::string& hazard : known->hazards(options_.endpoint.may_use_query_cache))
       sink.warn(std::move(hazard));
     if (has_choice && !wishes.wants_standard_answers && known->value_of("join_use_nulls") != "1" &&
-        has_outer_join(query.sql)) {
+        !query.has_nullable_joins && has_outer_join(query.sql)) {
       sink.warn(
           "Here an outer join fills 0 or '' where no row matches, not NULL, so count(), avg(), "
           "min() "

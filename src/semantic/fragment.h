@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::semantic {
+
+struct Piece {
+  enum class Kind : std::uint8_t {
+    kText,
+    kWord,     // A bare or quoted name that stands alone, and so may be a column.
+    kDivide,   // The sign "/".
+    kLiteral,  // The string `text`.
+    kBraces,   // What stood in braces. A loader replaces it with one of the kinds below.
+
+    kAlias,       // Of the table `table`.
+    kColumn,      // `text` of that table.
+    kSource,      // The table's own name or SELECT.
+    kDimension,   // Its dimension `index`, at the grain `text` if that is not empty.
+    kMetric,      // The model's metric `index`.
+    kItem,        // A dimension or entity by its dbt name, `text`.
+    kMetricItem,  // The metric `text` for each of the entity `detail`.
+  };
+
+  Kind kind = Kind::kText;
+  std::string text;
+  std::string detail;      // For kBraces, the column in {...}.column.
+  bool is_column = false;  // For kWord: whether it is no keyword, type or unit.
+  std::size_t table = 0;
+  std::size_t index = 0;
+  std::vector<std::size_t> path;  // The tables to join through, ending at `table`.
+};
+
+// SQL that a model's author wrote, without its comments and cut where it refers to something.
+struct Fragment {
+  enum class Braces : std::uint8_t { kNone, kSingle, kDouble };
+
+  // Throws INVALID_ARGUMENT for what could reach outside its place in a statement: an open quote,
+  // unbalanced brackets or a semicolon.
+  static Fragment scan(std::string_view sql, Braces braces = Braces::kNone);
+
+  bool empty() const { return pieces.empty(); }
+  // Whether it is one name and no more.
+  bool is_name() const { return pieces.size() == 1 && pieces[0].kind == Piece::Kind::kWord; }
+
+  std::string text;  // As written.
+  std::vector<Piece> pieces;
+  bool has_aggregate = false;
+};
+
+// A name without its quotes.
+std::string_view unquoted(std::string_view word);
+
+}  // namespace assay::semantic
