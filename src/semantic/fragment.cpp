@@ -115,6 +115,12 @@ bool is_operator(const Token& token) {
               "interval", "both",  "leading", "trailing", "for",  "zone"});
 }
 
+bool is_scalar_type(const Token& token) {
+  return is_one_of(to_lower(token.text),
+                   {"timestamp", "datetime", "date", "text", "varchar", "string", "int", "integer",
+                    "bigint", "float", "double", "real", "boolean", "bool"});
+}
+
 class Scanner {
  public:
   Scanner(std::vector<Token> tokens, Braces braces) : tokens_(std::move(tokens)), braces_(braces) {
@@ -162,15 +168,17 @@ class Scanner {
     const bool is_operand = is_operator(before) || (before.kind == Token::Kind::kSign &&
                                                     !is_one_of(before.text, {")", "]", "::"}));
     const bool is_constant =
-        is_one_of(word, {"null", "true", "false", "unknown", "array", "nan", "inf"}) ||
+        is_one_of(word, {"null", "true", "false", "unknown", "array", "nan", "inf", "unbounded"}) ||
         word.starts_with("current_") || word.starts_with("localtime");
     // As in EXTRACT(year FROM x), dateDiff(day, x, y) and DATE '2024-01-01'.
     const bool is_unit =
         before.is("(") && (peek(at - 2).is("extract") ||
                            (after.is(",") && to_lower(peek(at - 2).text).starts_with("date")));
-    const bool is_type = after.kind == Token::Kind::kLiteral || after.is("precision");
+    const bool starts_phrase = after.kind == Token::Kind::kLiteral ||
+                               is_one_of(to_lower(after.text), {"precision", "by", "row"}) ||
+                               (word == "rows" && before.is("("));
     return is_operand && !binds_names_ && !is_operator(tokens_[at]) && !is_constant && !is_unit &&
-           !is_type;
+           !starts_phrase;
   }
 
   void add_text(std::string_view text) {
@@ -192,6 +200,8 @@ class Scanner {
     }
     if (token.is("/")) {
       fragment_.pieces.push_back({Piece::Kind::kDivide});
+    } else if (peek(at - 1).is("as") && after.is(")") && is_scalar_type(token)) {
+      fragment_.pieces.push_back({Piece::Kind::kType, std::string(token.text)});
     } else if (token.is_name() && !peek(at - 1).is(".") && !after.is(".") && !after.is("(")) {
       fragment_.pieces.push_back({Piece::Kind::kWord, std::string(token.text), {}, is_column(at)});
     } else {

@@ -12,6 +12,7 @@ struct Piece {
     kText,
     kWord,     // A bare or quoted name that stands alone, and so may be a column.
     kDivide,   // The sign "/".
+    kType,     // The scalar type in CAST(x AS type).
     kLiteral,  // The string `text`.
     kBraces,   // What stood in braces. A loader replaces it with one of the kinds below.
 

@@ -14,7 +14,7 @@ for (const [engine, env] of Object.entries(engines)) {
   for (const set of ["cube", "cube-extended"]) {
     test(`${set}: Cube's answers and refusals, on ${engine}`, async (t) => {
       const server = await serve(t, shopFiles(), { ...env, ASSAY_MODELS: path.join(CASES, set, "model") });
-      await assertEach(casesOf(set), (given) => assertCubeCase(server, given));
+      await assertEach(casesOf(set).filter(({ only }) => (only ?? engine) === engine), (given) => assertCubeCase(server, given));
       await assertEach(casesOf(set, "cases-rejected.jsonl"), async ({ query }) => {
         assert.match((await server.failure("run_query", { query })).code, /INVALID_ARGUMENT|NOT_FOUND/);
       });

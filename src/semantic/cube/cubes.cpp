@@ -85,11 +85,12 @@ Fragment case_sql(const Node& cases) {
 
 Fragment geo_sql(const Node& node) {
   Fragment sql;
-  append(sql, "CAST(");
-  append(sql, sql_of(node["latitude"]));
-  append(sql, " AS text) || ',' || CAST(");
-  append(sql, sql_of(node["longitude"]));
-  append(sql, " AS text)");
+  for (const char* key : {"latitude", "longitude"}) {
+    append(sql, sql.empty() ? "CAST(" : ") || ',' || CAST(");
+    append(sql, sql_of(node[key]));
+    append(sql, Fragment{" AS text", {{.text = " AS "}, {Piece::Kind::kType, "text"}}});
+  }
+  append(sql, ")");
   return sql;
 }
 
@@ -107,29 +108,6 @@ void add_granularity(const Node& node, Dimension& dimension) {
   if (node["origin"] && (node["offset"] || !parse_date(granularity.origin, {})))
     throw node["origin"].place.fault("origin must be an ISO date, and cannot go with an offset.");
   dimension.granularities.push_back(std::move(granularity));
-}
-
-Dimension read_dimension(const Node& node) {
-  Dimension dimension{
-      read_definition(node, {"sql", "type", "format", "primary_key", "case", "sub_query",
-                             "propagate_filters_to_sub_query", "granularities", "latitude",
-                             "longitude", "order", "suggest_filter_values", "currency", "key"})};
-  const std::string& type = node.required("type");
-  if (node["primary_key"].truth()) dimension.role = Dimension::Role::kKey;
-  dimension.is_sub_query = node["sub_query"].truth();
-  dimension.takes_filters = node["propagate_filters_to_sub_query"].truth();
-  dimension.type = type_named(type).value_or(ValueType::kString);
-  if (type == "switch" || node["case"]["switch"]) lack(dimension, "switch");
-  if (!type_named(type) && type != "geo" && type != "switch")
-    throw node["type"].place.fault(
-        "A dimension's type must be string, number, boolean, time or geo.");
-  if (!dimension.unsupported.empty()) return dimension;
-  dimension.sql = type == "geo"  ? geo_sql(node)
-                  : node["case"] ? case_sql(node["case"])
-                                 : member_sql(node);
-  for (const Node& granularity : node["granularities"].items())
-    add_granularity(granularity, dimension);
-  return dimension;
 }
 
 Window read_window(const Node& node, Metric& metric) {
@@ -195,34 +173,6 @@ void read_aggregation(const Node& node, Metric& metric) {
   }
 }
 
-Metric read_measure(const Node& node) {
-  Metric metric{
-      read_definition(node, {"sql", "type", "format", "filters", "rolling_window", "drill_members",
-                             "multi_stage", "time_shift", "currency", "cumulative"})};
-  read_aggregation(node, metric);
-  if (!metric.unsupported.empty()) return metric;
-  if (metric.kind == Metric::Kind::kFormula &&
-      to_lower(replace_all(node["sql"].text(), " ", "")) == "count(*)") {
-    metric.kind = Metric::Kind::kAggregate;
-    metric.aggregation = Aggregation::kCount;
-  }
-  const bool counts_rows =
-      metric.kind == Metric::Kind::kAggregate && metric.aggregation == Aggregation::kCount &&
-      (!node["sql"] || node["sql"].text() == "*" || node["type"].text() == "number");
-  if (!counts_rows) metric.sql = member_sql(node);
-  for (const Node& filter : node["filters"].items()) metric.filters.push_back(sql_of(filter));
-  if (node["rolling_window"]) metric.window = read_window(node["rolling_window"], metric);
-  for (const Node& shift : node["time_shift"].items())
-    metric.shifts.push_back(read_shift(shift, metric));
-  if (metric.kind == Metric::Kind::kFormula && (metric.window || !metric.filters.empty()))
-    lack(metric,
-         (metric.window ? "rolling_window" : "filters") + std::string(" on a calculated measure"));
-  if (metric.kind == Metric::Kind::kAggregate &&
-      (node["multi_stage"].truth() || !metric.shifts.empty()))
-    lack(metric, "multi_stage with an aggregating type");
-  return metric;
-}
-
 Join read_join(const Node& node) {
   Join join{read_definition(node, {"sql", "relationship"})};
   join.condition = sql_of(node);
@@ -265,6 +215,57 @@ std::string title_of(std::string_view name) {
   std::erase(words, "");
   for (std::string& word : words) word = to_upper(word.substr(0, 1)) + word.substr(1);
   return join(words, " ");
+}
+
+Dimension read_dimension(const Node& node) {
+  Dimension dimension{
+      read_definition(node, {"sql", "type", "format", "primary_key", "case", "sub_query",
+                             "propagate_filters_to_sub_query", "granularities", "latitude",
+                             "longitude", "order", "suggest_filter_values", "currency", "key"})};
+  const std::string& type = node.required("type");
+  if (node["primary_key"].truth()) dimension.role = Dimension::Role::kKey;
+  dimension.is_sub_query = node["sub_query"].truth();
+  dimension.takes_filters = node["propagate_filters_to_sub_query"].truth();
+  dimension.type = type_named(type).value_or(ValueType::kString);
+  if (type == "switch" || node["case"]["switch"]) lack(dimension, "switch");
+  if (!type_named(type) && type != "geo" && type != "switch")
+    throw node["type"].place.fault(
+        "A dimension's type must be string, number, boolean, time or geo.");
+  if (!dimension.unsupported.empty()) return dimension;
+  dimension.sql = type == "geo"  ? geo_sql(node)
+                  : node["case"] ? case_sql(node["case"])
+                                 : member_sql(node);
+  for (const Node& granularity : node["granularities"].items())
+    add_granularity(granularity, dimension);
+  return dimension;
+}
+
+Metric read_measure(const Node& node) {
+  Metric metric{
+      read_definition(node, {"sql", "type", "format", "filters", "rolling_window", "drill_members",
+                             "multi_stage", "time_shift", "currency", "cumulative"})};
+  read_aggregation(node, metric);
+  if (!metric.unsupported.empty()) return metric;
+  if (metric.kind == Metric::Kind::kFormula &&
+      to_lower(replace_all(node["sql"].text(), " ", "")) == "count(*)") {
+    metric.kind = Metric::Kind::kAggregate;
+    metric.aggregation = Aggregation::kCount;
+  }
+  const bool counts_rows =
+      metric.kind == Metric::Kind::kAggregate && metric.aggregation == Aggregation::kCount &&
+      (!node["sql"] || node["sql"].text() == "*" || node["type"].text() == "number");
+  if (!counts_rows) metric.sql = member_sql(node);
+  for (const Node& filter : node["filters"].items()) metric.filters.push_back(sql_of(filter));
+  if (node["rolling_window"]) metric.window = read_window(node["rolling_window"], metric);
+  for (const Node& shift : node["time_shift"].items())
+    metric.shifts.push_back(read_shift(shift, metric));
+  if (metric.kind == Metric::Kind::kFormula && (metric.window || !metric.filters.empty()))
+    lack(metric,
+         (metric.window ? "rolling_window" : "filters") + std::string(" on a calculated measure"));
+  if (metric.kind == Metric::Kind::kAggregate &&
+      (node["multi_stage"].truth() || !metric.shifts.empty()))
+    lack(metric, "multi_stage with an aggregating type");
+  return metric;
 }
 
 void add_cube(Model& model, const Node& cube) {

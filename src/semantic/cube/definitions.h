@@ -11,6 +11,12 @@ void add_cube(Model& model, const Node& cube);
 void link_cubes(Model& model);
 void add_view(Model& model, const Node& view);
 
+Dimension read_dimension(const Node& node);
+Metric read_measure(const Node& node);
+// Ties the references that are still as written, as if `sql` stood in the cube `table`.
+void link_sql(Model& model, Fragment& sql, std::size_t table, Definition& owner,
+              bool takes_metrics);
+
 // Its name, words and visibility. A key beyond the common ones and `keys` makes it unsupported.
 Definition read_definition(const Node& node, std::initializer_list<std::string_view> keys);
 // "line_items" as "Line Items".

@@ -57,8 +57,7 @@ Expr Expansion::piece_sql(const Piece& piece, std::optional<std::size_t> owner) 
       // ClickHouse would silently take a column of that name from the first table.
       if (!piece.is_column || !has_joins_ || !owner) break;
       return {Kind::kOwnColumn, piece.text, {}, model_.tables[*owner].alias};
-    case Piece::Kind::kDivide: return verbatim("/");
-    case Piece::Kind::kLiteral: return text_value(piece.text);
+
     case Piece::Kind::kAlias: return {Kind::kName, table.alias};
     case Piece::Kind::kColumn: return {Kind::kOwnColumn, piece.text, {}, table.alias};
     case Piece::Kind::kSource: {
@@ -73,7 +72,7 @@ Expr Expansion::piece_sql(const Piece& piece, std::optional<std::size_t> owner) 
     case Piece::Kind::kMetric: return enclosed(total(model_.metrics[piece.index]));
     default: break;
   }
-  return verbatim(piece.text);
+  return as_written(piece);
 }
 
 Expr Expansion::row_sql(const Fragment& sql, std::optional<std::size_t> table) const {

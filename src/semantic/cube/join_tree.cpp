@@ -166,7 +166,13 @@ void Hints::add_dimension(std::size_t table, const Dimension& dimension) {
 }
 
 void Hints::add(const Member& member) {
-  is_new(model_.topic_of(member));
+  const Topic& topic = model_.topic_of(member);
+  if (is_new(topic) && topic.is_view) {
+    for (const Member& each : topic.members) {
+      if (each.path.size() > 1 && !contains(view_paths_, each.path))
+        view_paths_.push_back(each.path);
+    }
+  }
   is_new(member);
   add(member.path);
   if (member.kind == Member::Kind::kMetric) {
@@ -174,6 +180,20 @@ void Hints::add(const Member& member) {
   } else {
     add_dimension(member.table, model_.tables[member.table].dimensions[member.index]);
   }
+}
+
+std::vector<Hint> Hints::all() const {
+  std::vector<Hint> steered = hints_;
+  for (Hint& hint : steered) {
+    const auto is_on_own_path = [&](const Hint& own) {
+      return own.size() > 1 && contains(own, hint.front());
+    };
+    if (hint.size() > 1 || std::ranges::any_of(hints_, is_on_own_path)) continue;
+    const auto path = std::ranges::find_if(view_paths_, is_on_own_path);
+    if (path != view_paths_.end())
+      hint = Hint(path->begin(), std::ranges::find(*path, hint.front()) + 1);
+  }
+  return steered;
 }
 
 JoinTree JoinTree::choose(const Model& model, Hints& hints, Planner& planner, Faults& faults) {

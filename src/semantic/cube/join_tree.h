@@ -17,7 +17,8 @@ class Hints {
   void add(const Metric& metric);
   void add(const Member& member);
 
-  const std::vector<Hint>& all() const { return hints_; }
+  // A table that is named alone follows the join path of a view that is in use, as in Cube.
+  std::vector<Hint> all() const;
   // The dimensions met on the way that are computed by a query of their own, with their tables.
   const std::vector<std::pair<std::size_t, const Dimension*>>& sub_queries() const {
     return sub_queries_;
@@ -31,6 +32,7 @@ class Hints {
 
   const Model& model_;
   std::vector<Hint> hints_;
+  std::vector<Hint> view_paths_;
   std::set<const Definition*> seen_;
   std::vector<std::pair<std::size_t, const Dimension*>> sub_queries_;
   const Definition* unsupported_ = nullptr;

@@ -102,6 +102,7 @@ class Loader {
       if (cubes_.has(view["name"].text())) throw view.place.fault("A cube has this view's name.");
       add_view(model_, views_.complete(view));
     }
+    model_.check_references();
     model_.index_members();
     return std::move(model_);
   }

@@ -58,20 +58,6 @@ class Linker {
       metric.unsupported = "time_shift on a measure that is not made of other measures";
   }
 
- private:
-  Names cube_names() const {
-    Names names;
-    for (const Table& table : model_.tables) names.push_back(table.name);
-    return names;
-  }
-
-  static void require_key(const Table& table, const Definition& cause, std::string_view reason) {
-    if (!table.with_role(Dimension::Role::kKey).empty()) return;
-    throw cause.place.fault(
-        fmt::format("The cube {} {}, so it needs a primary key.", table.name, reason),
-        "Set primary_key: true on the dimension that tells its rows apart.");
-  }
-
   void link(Fragment& sql, std::size_t table, Definition& owner, bool takes_metrics) {
     for (Piece& piece : sql.pieces) {
       if (piece.kind != Piece::Kind::kBraces) continue;
@@ -89,6 +75,20 @@ class Linker {
           fmt::format("{} refers to the measure {}.", owner.name, model_.metrics[piece.index].name),
           "Only a measure of type number, string, time or boolean, or a sub_query dimension, can.");
     }
+  }
+
+ private:
+  Names cube_names() const {
+    Names names;
+    for (const Table& table : model_.tables) names.push_back(table.name);
+    return names;
+  }
+
+  static void require_key(const Table& table, const Definition& cause, std::string_view reason) {
+    if (!table.with_role(Dimension::Role::kKey).empty()) return;
+    throw cause.place.fault(
+        fmt::format("The cube {} {}, so it needs a primary key.", table.name, reason),
+        "Set primary_key: true on the dimension that tells its rows apart.");
   }
 
   bool find_member(Piece& piece, std::size_t table, const std::string& name) const {
@@ -189,6 +189,11 @@ void inherit_lacks(Model& model, Table& table) {
 }
 
 }  // namespace
+
+void link_sql(Model& model, Fragment& sql, std::size_t table, Definition& owner,
+              bool takes_metrics) {
+  Linker(model).link(sql, table, owner, takes_metrics);
+}
 
 void link_cubes(Model& model) {
   model.link_inputs();

@@ -81,12 +81,77 @@ void add_members(const Model& model, const Node& node, Topic& view) {
   }
 }
 
+// A view's own member is made of others: its own so far, or a cube's. It starts where the first
+// does.
+Member link_own(Model& model, const Topic& view, Definition& definition, Fragment& sql,
+                bool takes_metrics) {
+  for (Piece& piece : sql.pieces) {
+    std::string_view name = piece.text;
+    if (!consume(name, "CUBE.")) consume(name, view.name + ".");
+    const auto own = std::ranges::find(view.members, name, short_name);
+    if (piece.kind != Piece::Kind::kBraces || own == view.members.end()) continue;
+    const bool is_metric = own->kind == Member::Kind::kMetric;
+    if (is_metric && !takes_metrics)
+      throw definition.place.fault("A dimension cannot refer to the measure " + own->name + ".");
+    piece = {.kind = is_metric ? Piece::Kind::kMetric : Piece::Kind::kDimension,
+             .table = own->table,
+             .index = own->index,
+             .path = own->path};
+  }
+  const auto is_of_no_table = [](const Piece& piece) {
+    return piece.is_column || (piece.kind == Piece::Kind::kBraces &&
+                               (piece.text.starts_with("CUBE") || !piece.detail.empty() ||
+                                !contains(piece.text, '.')));
+  };
+  if (std::ranges::none_of(sql.pieces, is_of_no_table))
+    link_sql(model, sql, 0, definition, takes_metrics);
+  const auto first =
+      std::ranges::find_if(sql.pieces, [](const Piece& piece) { return !piece.path.empty(); });
+  if (first == sql.pieces.end() || sql.has_aggregate ||
+      std::ranges::any_of(sql.pieces, is_of_no_table))
+    definition.unsupported = "SQL in a view that is not made of members alone";
+  if (definition.label.empty()) definition.label = title_of(definition.name);
+  definition.name.insert(0, view.name + ".");
+  Member member{definition};
+  member.path = {first == sql.pieces.end() ? 0 : first->path.front()};
+  member.table = member.path.front();
+  return member;
+}
+
+void add_own_members(Model& model, const Node& node, Topic& view) {
+  for (const Node& item : node["dimensions"].items()) {
+    Dimension dimension = read_dimension(item);
+    if (dimension.is_sub_query || dimension.role != Dimension::Role::kPlain)
+      dimension.unsupported = "sub_query or primary_key in a view";
+    Member& member = view.members.emplace_back(
+        link_own(model, view, dimension, dimension.sql, /*takes_metrics=*/false));
+    member.kind = Member::Kind::kDimension;
+    member.type = dimension.type;
+    member.index = model.tables[member.table].dimensions.size();
+    dimension.role = Dimension::Role::kPlain;
+    model.tables[member.table].dimensions.push_back(std::move(dimension));
+  }
+  for (const Node& item : node["measures"].items()) {
+    Metric metric = read_measure(item);
+    if (metric.kind != Metric::Kind::kFormula || !metric.shifts.empty())
+      metric.unsupported = "aggregation or time_shift in a view";
+    Member& member = view.members.emplace_back(
+        link_own(model, view, metric, metric.sql, /*takes_metrics=*/true));
+    member.type = metric.type;
+    member.index = model.metrics.size();
+    metric.table = member.table;
+    model.metrics.push_back(std::move(metric));
+  }
+}
+
 }  // namespace
 
 void add_view(Model& model, const Node& view) {
-  Topic topic{read_definition(view, {"cubes", "extends", "folders"}), /*is_view=*/true};
+  Topic topic{read_definition(view, {"cubes", "extends", "folders", "measures", "dimensions"}),
+              /*is_view=*/true};
   if (topic.label.empty()) topic.label = title_of(topic.name);
   for (const Node& node : view["cubes"].items()) add_members(model, node, topic);
+  add_own_members(model, view, topic);
   model.topics.push_back(std::move(topic));
 }
 

@@ -53,9 +53,7 @@ const Condition* Context::bind(const Fragment& filter, std::span<const Metric* c
     std::vector<Expr> parts;
     for (const std::optional<Item>& item : named) {
       const Piece& piece = pieces[parts.size()];
-      Expr& part = parts.emplace_back(
-          item ? rows[item->column()]
-               : verbatim(piece.kind == Piece::Kind::kDivide ? "/" : piece.text));
+      Expr& part = parts.emplace_back(item ? rows[item->column()] : as_written(piece));
       if (!item || item->kind != Item::Kind::kTime || !item->has_standard_grain()) continue;
       part = wrap(Expr::Kind::kAsSession, std::move(part));
       part.grain = item->grain;

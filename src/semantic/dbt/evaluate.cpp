@@ -71,6 +71,18 @@ Totals evaluate_cumulative(Context& context, const Ask& ask, const Frame& frame)
   return {totals, {{ask.column, filled(totals[ask.column], simple)}}};
 }
 
+// Nothing unless one offset does what both do.
+std::optional<Shift> combined(const Shift& outer, const Shift& inner) {
+  if (!outer.is_set() || !inner.is_set()) return outer.is_set() ? outer : inner;
+  const auto is_fixed = [](const Shift& shift) {
+    return shift.unit && !shift.is_to_start && shift.back.months == 0;
+  };
+  if (!is_fixed(outer) || !is_fixed(inner)) return std::nullopt;
+  return Shift{{0, outer.back.microseconds + inner.back.microseconds},
+               std::min(outer.unit, inner.unit)};
+}
+
+// An offset in `ask` is passed on to each input.
 Totals evaluate_composed(Context& context, const Ask& ask, const Frame& frame) {
   const Metric& metric = *ask.metric;
   const Conditions shared = context.bind(metric.filters, metric) + ask.filters;
@@ -84,7 +96,8 @@ Totals evaluate_composed(Context& context, const Ask& ask, const Frame& frame) {
     Metric scope = part;
     scope.default_grain = default_grain(context.model, std::array{&metric});
     inputs.push_back({&part, context.planner.fresh("_total_" + name_in_formula(input)),
-                      context.bind(input.filters, scope) + shared, input.shift});
+                      context.bind(input.filters, scope) + shared,
+                      combined(ask.shift, input.shift).value()});
   }
   Totals totals = evaluate(context, inputs, frame);
   std::vector<Expr> values;
@@ -134,6 +147,12 @@ Totals evaluate_shifted(Context& context, const Ask& ask, const Frame& frame) {
   const Timing timing(context.model, *ask.metric, frame, ask.filters);
   const bool is_custom = !ask.shift.custom_grain.empty();
   if (!is_custom && !timing.shifts_whole_periods(ask.shift)) {
+    const auto takes_it = [&](const Input& input) {
+      return combined(ask.shift, input.shift).has_value();
+    };
+    if (!ask.shift.is_to_start && ask.metric->kind != Metric::Kind::kConversion &&
+        std::ranges::all_of(ask.metric->inputs, takes_it))
+      return evaluate_composed(context, ask, frame);
     context.faults.reject(
         fmt::format("{} is itself derived, and has an offset that is no whole number of {}. Group "
                     "by a finer grain.",

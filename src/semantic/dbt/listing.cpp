@@ -69,15 +69,19 @@ Relation list_values(Context& context, const Frame& frame, const Conditions& fil
     context.planner.note_root(root->name);
     Reading reading(context, *root, nullptr, JoinClause::Kind::kFull);
     for (const Item& item : others) reading.need(item);
-    const Relation values = reading.join(reading.read({}));
-    rows = times.empty() ? values
-                         : context.planner.pair_up("Pair each period with each row.", rows, values,
-                                                   JoinClause::Kind::kCross, {});
+    const Relation own = reading.read({});
+    // As in MetricFlow, a row that only a joined table has is in no period.
+    rows = reading.join(times.empty()
+                            ? own
+                            : context.planner.pair_up("Pair each period with each row.", rows, own,
+                                                      JoinClause::Kind::kCross, {}));
   }
+  std::vector<Expr> conditions = sql_of(filters, rows);
+  if (!frame.span.is_open()) conditions.push_back(is_not_null(rows[times.front().column()]));
   return context.planner.add("values", "Take each combination once.",
                              {.outputs = rows.outputs(frame.keys()),
                               .from = rows.from(),
-                              .conditions = sql_of(filters, rows),
+                              .conditions = std::move(conditions),
                               .is_distinct = true});
 }
 

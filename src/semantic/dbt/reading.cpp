@@ -150,7 +150,7 @@ Expr Reading::metric_value(const Item& item) {
       fmt::format("Take {} for each {}, for a filter.", item.metric->name, item.element),
       {{{"_key", totals.relation[frame.keys().front()]}, totals.values.front()},
        totals.relation.from()});
-  tables_.require(tables_.attach(step, JoinClause::Kind::kLeft),
+  tables_.require(tables_.attach(step, join_kind_),
                   infix(values_.at(entity.column()), "=", step["_key"]));
   return step[ask.column];
 }

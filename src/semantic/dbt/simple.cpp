@@ -37,8 +37,8 @@ class SimplePlan {
         window_ != nullptr && (!timing_.groups.empty() || !timing_.on_time_alone.empty() ||
                                !timing_.on_time_and_more.empty());
     say_needs(accumulates || shifts_rows);
-    Relation rows =
-        accumulates ? accumulated() : reading_.read(shift_.is_set() ? Span() : frame_.span);
+    Relation rows = accumulates ? accumulated(shifts_rows ? Span() : frame_.span)
+                                : reading_.read(shift_.is_set() ? Span() : frame_.span);
     if (shifts_rows) rows = shifted(rows);
     rows = reading_.join(rows);
 
@@ -97,8 +97,13 @@ class SimplePlan {
                                       {{value, aggregate(metric_.aggregation, rows[value])}});
   }
 
-  Relation accumulated() {
-    const Span asked = shift_.is_set() ? Span() : frame_.span;
+  Relation accumulated(const Span& asked) {
+    if (shift_.is_set() && asked.start) {
+      context_.planner.warn(
+          "As in MetricFlow, a cumulative metric has no value where its offset leads to before "
+          "start_time. "
+          "To get those values, filter on metric_time in place of start_time.");
+    }
     Span reach = {.end = asked.end};
     if (asked.start && window_->to_date) reach.start = asked.start->start_of(*window_->to_date);
     if (asked.start && window_->trailing) reach.start = *asked.start + -*window_->trailing;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.h"
 #include "semantic/cube/expansion.h"
 #include "semantic/dbt/dbt.h"
 #include "semantic/layer/runner.h"
@@ -127,7 +128,9 @@ class Checker {
           rests_on_broken(dimension.sql))
         continue;
       Query query;
-      const std::string name = table.name + "." + dimension.name;
+      // A view's own has the view's name already.
+      const std::string name =
+          (contains(dimension.name, '.') ? "" : table.name + ".") + dimension.name;
       if (dimension.role == Dimension::Role::kSegment) {
         query.segments = {name};
         query.groups = {{table.name + "." + table.dimensions.front().name}};

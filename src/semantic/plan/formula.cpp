@@ -20,7 +20,7 @@ Expr combine_inputs(const Metric& metric, std::vector<Expr> inputs) {
       parts.push_back(enclosed(inputs[named - metric.inputs.begin()]));
     } else {
       parts.push_back(piece.kind == Piece::Kind::kDivide ? Expr{Expr::Kind::kTrueDivide}
-                                                         : verbatim(piece.text));
+                                                         : as_written(piece));
     }
   }
   return sequence(std::move(parts));

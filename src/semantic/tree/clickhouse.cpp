@@ -108,6 +108,7 @@ class ClickHouseRenderer final : public Renderer {
     switch (expr.kind) {
       case Kind::kText: return quote_string(expr.text);
       case Kind::kNumber: return exact_number(expr.text);
+      case Kind::kType: return "Nullable(" + expr.text + ")";
       case Kind::kAbsent: return "NULL";
       case Kind::kAggregate: return aggregated(expr);
       case Kind::kAnyTrue: return apply("maxOrNull", expr);

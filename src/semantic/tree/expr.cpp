@@ -170,10 +170,19 @@ Expr written(const Fragment& fragment, const std::string& table, bool quotes_nam
     const bool is_quoted = quotes_name || unquoted(name) != name;
     return {is_quoted ? Kind::kColumn : Kind::kOwnColumn, std::string(unquoted(name)), {}, table};
   }
-  std::string text;
-  for (const Piece& piece : fragment.pieces)
-    text += piece.kind == Piece::Kind::kDivide ? "/" : piece.text;
-  return verbatim(std::move(text));
+  std::vector<Expr> parts;
+  parts.reserve(fragment.pieces.size());
+  for (const Piece& piece : fragment.pieces) parts.push_back(as_written(piece));
+  return sequence(std::move(parts));
+}
+
+Expr as_written(const Piece& piece) {
+  switch (piece.kind) {
+    case Piece::Kind::kDivide: return verbatim("/");
+    case Piece::Kind::kLiteral: return text_value(piece.text);
+    case Piece::Kind::kType: return {Kind::kType, piece.text};
+    default: return verbatim(piece.text);
+  }
 }
 
 }  // namespace assay::semantic

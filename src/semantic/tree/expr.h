@@ -25,6 +25,7 @@ struct Expr {
     kLike,        // `text` is the operator.
     kDivide,      // The sign, between metrics in an author's formula.
     kTrueDivide,  // The same, where it is never to drop a remainder.
+    kType,        // `text`, as the target of an author's cast, which must let NULL through.
     kAsFloat,
     kAsInteger,
     kAsBoolean,
@@ -90,6 +91,8 @@ Expr moved(Expr time, Expr count, Grain grain);
 // `kind` is one of the two bounds. Empty for an open span.
 Expr within(const Expr& time, const Span& span, Expr::Kind kind = Expr::Kind::kClockBound);
 
+// A piece that refers to nothing.
+Expr as_written(const Piece& piece);
 // An author's SQL that refers to nothing. A lone name is a column of `table`, even a keyword such
 // as "user".
 Expr written(const Fragment& fragment, const std::string& table, bool quotes_name);

@@ -79,6 +79,7 @@ class PostgresRenderer final : public Renderer {
   std::string spell(const Expr& expr) const override {
     switch (expr.kind) {
       case Kind::kText: return quote_text(expr.text);
+      case Kind::kType:
       case Kind::kNumber: return expr.text;
       // A bare NULL in the first two parts of a union would be taken for text.
       case Kind::kAbsent:
