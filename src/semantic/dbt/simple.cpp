@@ -164,12 +164,15 @@ class SimplePlan {
     for (const std::string& entity : wanted.entities) partition.push_back(column_name(entity));
     for (const std::string& name : partition) conditions.push_back(is_not_null(rows[name]));
     conditions.push_back(is_not_null(rows[kSnapshotTime]));
-    for (const Item& group : frame_.groups) {
-      const bool is_own = is_own_time(context_.model, group, metric_);
-      if (group.kind == Item::Kind::kTime &&
-          (group.element == wanted.time ||
-           (is_own && (wanted.time == metric_.time || window_ != nullptr))))
-        partition.push_back(group.column());
+    // MetricFlow takes one snapshot for each value of the first such group.
+    const auto dated = std::ranges::find_if(frame_.groups, [&](const Item& group) {
+      return group.element == wanted.time ||
+             (group.is_metric_time() && wanted.time == metric_.time);
+    });
+    if (window_ != nullptr && rows.has(anchor_.column())) {
+      partition.push_back(anchor_.column());
+    } else if (dated != frame_.groups.end()) {
+      partition.push_back(dated->column());
     }
     return context_.planner.first_of_each(
         fmt::format("Keep the rows of the {} {}.", wanted.takes_last ? "last" : "first",
