@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { measureCatalog } from "./catalog.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { LineProcess } from "./line_process.js";
+import { measureMetrics } from "./metrics.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
 import { clickHouseSource, postgresSource } from "./sources.js";
@@ -26,6 +27,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   embedded: (folder) => measureQueries(root, onDemo(folder), folder),
   clickhouse: (folder) => measureRemote(root, clickHouseSource, onUrl(folder), folder),
   catalog: (folder) => measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
+  metrics: (folder) => measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
 };
 

@@ -37,14 +37,9 @@ class Error : public std::runtime_error {
   const std::string& hint() const { return hint_; }
   std::string with_hint() const { return what() + (hint_.empty() ? "" : " " + hint_); }
 
-  // Why governed metrics could not answer, as a word for programs. Most errors have none.
-  const std::string& fallback_reason() const { return fallback_reason_; }
-  void give_fallback_reason(std::string reason) { fallback_reason_ = std::move(reason); }
-
  private:
   ErrorCode code_;
   std::string hint_;
-  std::string fallback_reason_;
 };
 
 // What any exception means to a caller. One that is no Error is logged, and not passed on.

@@ -53,7 +53,8 @@ struct Entry {
   std::vector<Column> columns;
   bool has_all_columns = false;  // And in their order.
   std::vector<Test> tests;
-  bool is_executable = false;  // For a metric: whether the semantic layer computes it.
+  std::vector<std::string> grains;  // For a metric: those of its column of type "time".
+  bool is_executable = false;       // For a metric: whether the semantic layer computes it.
   float standing = 1;  // Above 1 when it is curated, and below when it is raw or on its way out.
 
   // Positions in its catalog.

@@ -12,11 +12,10 @@ json::Fields failure(const Error& error) {
   const char* fallback = error.code() == ErrorCode::kUnavailable
                              ? "Run `assay doctor` on the server."
                              : "Correct what the message names, and call again.";
-  json::Object fields = {{"code", code_name(error.code())},
-                         {"message", error.what()},
-                         {"hint", error.hint().empty() ? fallback : error.hint()}};
-  if (!error.fallback_reason().empty()) fields["fallback_reason"] = error.fallback_reason();
-  return json::Object{{"error", std::move(fields)}};
+  return json::Object{
+      {"error", json::Object{{"code", code_name(error.code())},
+                             {"message", error.what()},
+                             {"hint", error.hint().empty() ? fallback : error.hint()}}}};
 }
 
 json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json::Value& arguments,

@@ -32,6 +32,7 @@ class Reader {
     read_order(json::member(given, "order"));
     query_.limit = count(given, "limit");
     query_.offset = count(given, "offset").value_or(0);
+    query_.has_nulls_greatest = true;
     query_.wants_total = truth(given, "total");
     query_.is_ungrouped = truth(given, "ungrouped");
     if (query_.metrics.empty() && query_.groups.empty())
@@ -88,6 +89,7 @@ class Reader {
 
   void read_zone(const json::Value& name) {
     if (name.is_null()) return;
+    query_.names_zone = true;
     if (const auto zone = Zone::named(plain(name))) {
       query_.clock.zone = *zone;
     } else {

@@ -18,11 +18,10 @@ std::string message_of(const std::vector<std::string>& faults) {
 }  // namespace
 
 Rejection::Rejection(ErrorCode code, std::vector<std::string> faults, std::string reason)
-    : Error(code, message_of(faults),
+    : Error(code, (reason.empty() ? "" : reason + ": ") + message_of(faults),
             "Nothing was run. search_model and get_metric_details say what can be asked."),
-      faults_(std::move(faults)) {
-  give_fallback_reason(std::move(reason));
-}
+      faults_(std::move(faults)),
+      reason_(std::move(reason)) {}
 
 void Faults::add(std::string fault, ErrorCode code) {
   if (faults_.empty()) code_ = code;

@@ -8,15 +8,18 @@
 
 namespace assay::semantic {
 
-// A query that cannot be answered as it stands. The message holds all its faults.
+// A query that cannot be answered as it stands. The message holds all its faults, after the
+// reason if there is one.
 class Rejection : public Error {
  public:
   Rejection(ErrorCode code, std::vector<std::string> faults, std::string reason);
 
   const std::vector<std::string>& faults() const { return faults_; }
+  const std::string& reason() const { return reason_; }
 
  private:
   std::vector<std::string> faults_;
+  std::string reason_;
 };
 
 // Gathers what is wrong with a query, so that one reply can tell all of it.

@@ -111,16 +111,16 @@ class Reader {
 
   std::optional<Filter> read_test(const json::Object& object) {
     Filter filter;
-    bool may_be_sql = false;
+
     for (const auto& [key, value] : object) {
       if (is_one_of(key, {"member", "dimension", "field", "column"})) {
         filter.member = trim(json::text_of(value));
-        may_be_sql |= is_one_of(key, {"field", "column"});
+        filter.is_in_sql_terms |= is_one_of(key, {"field", "column"});
       } else if (is_one_of(key, {"operator", "op"})) {
         filter.spelling = value.is_null() || value.is_string()
                               ? std::string(trim(json::text_of(value)))
                               : json::write(value);
-        may_be_sql |= key == "op";
+        filter.is_in_sql_terms |= key == "op";
       } else if (is_one_of(key, {"values", "value"})) {
         read_values(value, key == "value", filter);
       } else {
@@ -128,8 +128,8 @@ class Reader {
                                 abbreviate(key)));
       }
     }
-    if (filter.spelling.empty() && may_be_sql) filter.spelling = "=";
-    filter.op = operator_named(filter.spelling, may_be_sql);
+    if (filter.spelling.empty() && filter.is_in_sql_terms) filter.spelling = "=";
+    filter.op = operator_named(filter.spelling, filter.is_in_sql_terms);
     if (!filter.member.empty()) return filter;
     faults_.add("A filter needs a member.");
     return std::nullopt;

@@ -60,7 +60,8 @@ struct Filter {
   std::vector<const Filter*> tests() const;
 
   Operator op = Operator::kAnd;
-  std::string spelling;  // Of the operator, as it was given.
+  bool is_in_sql_terms = false;  // As {field, op, value}, and not as Cube writes it.
+  std::string spelling;          // Of the operator, as it was given.
   std::string member;
   std::vector<Value> values;
   std::vector<Filter> parts;

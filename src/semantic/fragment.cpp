@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include <set>
 #include "base/error.h"
 #include "base/text.h"
 
@@ -53,8 +54,10 @@ std::string_view take_through(std::string_view& sql, std::string_view end) {
   return taken;
 }
 
-bool skip_blank(std::string_view& sql) {
-  if (consume(sql, "--")) {
+bool skip_blank(std::string_view& sql, Braces braces) {
+  if (braces == Braces::kDouble && consume(sql, "{#")) {
+    take_through(sql, "#}");
+  } else if (consume(sql, "--")) {
     sql.remove_prefix(std::min(sql.find('\n'), sql.size()));
   } else if (consume(sql, "/*")) {
     take_through(sql, "*/");
@@ -92,7 +95,7 @@ std::optional<Token> take_token(std::string_view& sql, Braces braces, bool has_e
 std::optional<std::vector<Token>> tokenize(std::string_view sql, Braces braces, bool has_escapes) {
   std::vector<Token> tokens;
   for (bool follows_space = false; !sql.empty();) {
-    if (skip_blank(sql)) {
+    if (skip_blank(sql, braces)) {
       follows_space = !tokens.empty();
       continue;
     }
@@ -124,11 +127,11 @@ bool is_scalar_type(const Token& token) {
 class Scanner {
  public:
   Scanner(std::vector<Token> tokens, Braces braces) : tokens_(std::move(tokens)), braces_(braces) {
-    // A subquery or a lambda has names of its own.
-    binds_names_ = std::ranges::any_of(tokens_, [&](const Token& token) {
-      return token.is("select") ||
-             (token.is("->") && peek(&token - tokens_.data() + 1).kind != Token::Kind::kLiteral);
-    });
+    for (std::size_t at = 0; at < tokens_.size(); ++at) {
+      // Before a literal, the arrow is PostgreSQL's, into JSON.
+      const bool is_json = peek(at + 1).kind == Token::Kind::kLiteral || peek(at + 1).is(">");
+      if (tokens_[at].is("->") && !is_json) note_parameters(at);
+    }
   }
 
   Fragment scan() && {
@@ -137,9 +140,13 @@ class Scanner {
       const Token& token = tokens_[at];
       if (token.is(";")) throw malformed("has a semicolon");
       if (token.is("(")) open.push_back(at);
+      if (!select_depth_ && (token.is("select") || (token.is("with") && peek(at - 1).is("("))))
+        select_depth_ = open.size();
       if (token.is(")")) {
         if (open.empty()) throw malformed("closes a bracket that it did not open");
-        fragment_.has_aggregate |= is_aggregate(peek(open.back() - 1)) && !peek(at + 1).is("over");
+        fragment_.has_aggregate |=
+            !select_depth_ && is_aggregate(peek(open.back() - 1)) && !peek(at + 1).is("over");
+        if (select_depth_ == open.size()) select_depth_.reset();
         open.pop_back();
       }
       if (token.follows_space) add_text(" ");
@@ -161,6 +168,15 @@ class Scanner {
             name.starts_with("uniq") || name.ends_with("_agg"));
   }
 
+  // Of the lambda whose arrow is at `arrow`: "x ->" or "(x, y) ->".
+  void note_parameters(std::size_t arrow) {
+    const bool is_list = peek(arrow - 1).is(")");
+    for (std::size_t at = arrow - (is_list ? 2 : 1); peek(at).is_name(); at -= 2) {
+      parameters_.insert(peek(at).text);
+      if (!is_list || !peek(at - 1).is(",")) break;
+    }
+  }
+
   bool is_column(std::size_t at) const {
     const Token before = peek(at - 1);
     const Token after = peek(at + 1);
@@ -177,8 +193,8 @@ class Scanner {
     const bool starts_phrase = after.kind == Token::Kind::kLiteral ||
                                is_one_of(to_lower(after.text), {"precision", "by", "row"}) ||
                                (word == "rows" && before.is("("));
-    return is_operand && !binds_names_ && !is_operator(tokens_[at]) && !is_constant && !is_unit &&
-           !starts_phrase;
+    return is_operand && !select_depth_ && !parameters_.contains(tokens_[at].text) &&
+           !is_operator(tokens_[at]) && !is_constant && !is_unit && !starts_phrase;
   }
 
   void add_text(std::string_view text) {
@@ -212,7 +228,9 @@ class Scanner {
 
   std::vector<Token> tokens_;
   Braces braces_;
-  bool binds_names_ = false;
+  std::set<std::string_view> parameters_;
+  std::optional<std::size_t>
+      select_depth_;  // Of the outermost open SELECT, whose names are its own.
   Fragment fragment_;
 };
 

@@ -88,8 +88,8 @@ class Expander {
 }  // namespace
 
 std::string refusal_of(const Definition& definition) {
-  return definition.name + " uses " + definition.unsupported + " (" + definition.place.text() +
-         "), which assay does not support. It is refused, since to ignore that could give a wrong "
+  return definition.place.text() + ": " + definition.name + " uses " + definition.unsupported +
+         ", which assay does not support. It is refused, since to ignore that could give a wrong "
          "number or show what should be hidden.";
 }
 

@@ -35,6 +35,8 @@ struct Query {
   std::int64_t offset = 0;
   Clock clock = Clock::now_in({});
   std::vector<std::vector<std::string>> join_paths;
+  bool names_zone = false;
+  bool has_nulls_greatest = false;  // As in Cube. Otherwise they come last either way.
   bool wants_total = false;
   bool is_ungrouped = false;
   bool allows_candidates = false;

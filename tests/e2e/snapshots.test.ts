@@ -4,10 +4,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { breakingChanges } from "./support/compatibility.ts";
+import { CUBE_MODEL } from "./support/metrics.ts";
 import { REPOSITORY, Sandbox, serve } from "./support/sandbox.ts";
 
 const PROFILES = {
-  assay: { ASSAY_TOOLSETS: "all" },
+  assay: { ASSAY_TOOLSETS: "all", ASSAY_MODELS: CUBE_MODEL },
+  praxis: { ASSAY_PROFILE: "praxis", ASSAY_MODELS: CUBE_MODEL },
   clickhouse: { ASSAY_PROFILE: "clickhouse", CLICKHOUSE_HOST: "127.0.0.1", CHDB_ENABLED: "true" },
 };
 

@@ -2,29 +2,33 @@
 
 #include <map>
 
+#include <set>
 #include "base/text.h"
 #include "search/terms.h"
 
 namespace assay::catalog {
 namespace {
 
-constexpr std::size_t kConsidered = 40;
+constexpr std::size_t kConsidered = 100;
+constexpr std::ptrdiff_t kLikeliest = 3;
 constexpr std::size_t kMaxMetrics = 3;
 
-using Terms = std::vector<std::string>;
+using Words = std::vector<std::string>;
 
+// Words that a question, or a metric's name, may have whatever it is about.
 bool is_general(const std::string& word) {
-  static const Terms general = search::terms_of(
-      "total overall sum amount number count top best most least highest lowest biggest largest "
-      "trend chart plot graph "
-      "report compare comparison breakdown break broken down split group grouped per over across "
-      "between since last "
-      "past previous next current latest recent today yesterday now time date period far all list "
-      "see metric data "
-      "during until ago change make made "
+  static const Words general = split(
+      "total overall sum amount number count cnt value top best most least highest lowest biggest "
+      "largest trend chart plot "
+      "graph report compare comparison breakdown break broken down split group grouped per over "
+      "across between since last "
+      "past previous next current recent today yesterday now time date period far all list see "
+      "metric data "
+      "during until ago make made api fct int "
       "january february march april may june july august september october november december q1 q2 "
-      "q3 q4");
-  return is_digit(word.front()) || contains(general, search::stem(word));
+      "q3 q4",
+      ' ');
+  return contains(general, word) || search::is_filler(word) || std::ranges::all_of(word, is_digit);
 }
 
 std::string grain_of(const std::string& word) {
@@ -36,127 +40,199 @@ std::string grain_of(const std::string& word) {
   return "";
 }
 
-// Without the cube, or the entities, that it starts with.
+Words words_of(std::string_view text) {
+  Words words;
+  for (auto word = search::take_word(text); !word.empty(); word = search::take_word(text))
+    words.push_back(search::fold(word));
+  return words;
+}
+
+Words specific_terms(std::string_view text) {
+  Words terms;
+  for (const std::string& word : words_of(text)) {
+    if (!is_general(word)) terms.push_back(search::stem(word == "avg" ? "average" : word));
+  }
+  return terms;
+}
+
+// Without the cube, the table or the entities that it starts with.
 std::string_view own_name(std::string_view name) {
   const std::size_t cut = name.rfind("__");
   return name.substr(cut == std::string_view::npos ? name.rfind('.') + 1 : cut + 2);
 }
 
-Terms naming(const Entry& metric) {
-  return search::terms_of(metric.name + " " + metric.label + " " + metric.synonyms);
-}
+struct Question {
+  explicit Question(std::string_view text) {
+    std::string before;
+    for (const std::string& word : words_of(text)) {
+      const std::string unit = grain_of(word);
+      const bool groups = is_one_of(before, {"by", "per", "each", "every"});
+      // "last month" is a range, and "by month" or "monthly" a grouping.
+      if (!unit.empty() && (word.ends_with("ly") || groups || before == "and")) grain = unit;
+      is_timed |= !unit.empty() || is_one_of(word, {"today", "yesterday", "since"});
+      if (is_one_of(word, {"and", "vs", "versus"})) clauses.emplace_back();
+      before = word;
+      if (search::is_filler(word)) continue;
+      const std::string& term = asked.emplace_back(search::stem(word));
+      clauses.back().push_back(term);
+      if (!unit.empty() || is_general(word)) continue;
+      if (words.try_emplace(term, word).second) topics.push_back(term);
+      if (groups) breakdowns.push_back(term);
+    }
+  }
+
+  // In one clause: "value and views" does not name value_per_view.
+  bool has_all(const Words& terms) const {
+    return !terms.empty() && std::ranges::any_of(clauses, [&](const Words& clause) {
+      return std::ranges::all_of(terms,
+                                 [&](const std::string& term) { return contains(clause, term); });
+    });
+  }
+
+  Words asked;
+  Words topics;
+  Words breakdowns;                          // Those after "by".
+  std::map<std::string, std::string> words;  // Of each topic.
+  std::string grain;
+  bool is_timed = false;
+  std::vector<Words> clauses = {{}};
+};
+
+// What one metric would answer.
+struct Fit {
+  const Hit* hit = nullptr;
+  Words covered;
+  Words dimensions;
+  std::ptrdiff_t unasked = 0;  // Words of its name.
+};
 
 class Matcher {
  public:
-  explicit Matcher(std::string_view question) {
-    std::string before;
-    for (auto word = search::take_word(question); !word.empty();
-         word = search::take_word(question)) {
-      const std::string folded = search::fold(word);
-      const std::string grain = grain_of(folded);
-      // "last month" is a range, and "by month" or "monthly" a grouping.
-      if (!grain.empty() &&
-          (folded.ends_with("ly") || is_one_of(before, {"by", "per", "each", "every", "and"})))
-        grain_ = grain;
-      before = folded;
-      if (search::is_filler(folded)) continue;
-      asked_.push_back(search::stem(folded));
-      if (grain.empty() && !is_general(folded) && open_.try_emplace(asked_.back(), folded).second)
-        order_.push_back(asked_.back());
+  Matcher(std::string_view question, std::span<const Hit> hits) : question_(question) {
+    for (const Hit& hit : hits) {
+      if (hit.entry->kind != Entry::Kind::kMetric || hits_.size() == kConsidered) continue;
+      hits_.push_back(&hit);
+      for (const std::string& phrase : split(hit.entry->synonyms, ','))
+        synonym_owners_[specific_terms(phrase)].insert(&hit);
     }
   }
 
-  Coverage match(std::span<const Hit> all) && {
-    std::vector<const Hit*> hits;
-    for (const Hit& hit : all) {
-      if (hit.entry->kind == Entry::Kind::kMetric && hits.size() < kConsidered)
-        hits.push_back(&hit);
+  Coverage match() const {
+    Coverage coverage;
+    Words open = question_.topics;
+    std::optional<Fit> first;
+    while (coverage.metrics.size() < std::min(question_.clauses.size(), kMaxMetrics)) {
+      const std::optional<Fit> next = best(open, first);
+      if (!next) break;
+      if (!first) first = next;
+      coverage.metrics.push_back(next->hit->entry->name);
+      std::erase_if(open, [&](const std::string& term) { return contains(next->covered, term); });
     }
-    const std::map<std::string, std::string> topics = open_;
-    const Hit* first = best(hits, nullptr);
-    if (first != nullptr) choose(*first, hits);
-    for (const std::string& term : order_) {
-      const bool is_open = open_.contains(term);
-      (is_open ? coverage_.uncovered : coverage_.covered).push_back(topics.at(term));
+    // One word in common with a long question is chance.
+    if (open.size() * 3 > question_.topics.size() * 2) {
+      coverage.metrics.clear();
+      open = question_.topics;
+    } else if (first) {
+      coverage.dimensions = first->dimensions;
+    }
+    for (const std::string& term : question_.topics) {
+      (contains(open, term) ? coverage.uncovered : coverage.covered)
+          .push_back(question_.words.at(term));
       const auto is_candidate = [&](const Hit* hit) {
-        return !hit->entry->is_executable && contains(naming(*hit->entry), term);
+        return !hit->entry->is_executable && contains(specific_terms(hit->entry->name), term);
       };
-      if (is_open && std::ranges::any_of(hits, is_candidate))
-        coverage_.provisional.push_back(topics.at(term));
+      if (contains(open, term) && std::ranges::any_of(hits_, is_candidate))
+        coverage.provisional.push_back(question_.words.at(term));
     }
-    return std::move(coverage_);
+    return coverage;
   }
 
  private:
-  std::size_t count_open(const Terms& terms) const {
-    return std::ranges::count_if(open_,
-                                 [&](const auto& topic) { return contains(terms, topic.first); });
+  // The question must have all of what it measures, or a phrase that is its alone. A metric that
+  // only shares a word with it, as users_count does with "revenue per user", is another figure.
+  Words naming(const Hit& hit) const {
+    const Entry& metric = *hit.entry;
+    const Words own = specific_terms(own_name(metric.name));
+    const Words whole = specific_terms(metric.name);
+    // Of the many tables that may have such a column, only the search's best are likely meant.
+    const bool is_likely =
+        metric.tier.empty() || std::ranges::find(hits_, &hit) - hits_.begin() < kLikeliest;
+    const bool is_named = question_.has_all(whole) || (is_likely && question_.has_all(own));
+    Words terms = is_named ? whole : Words();
+    for (const std::string& phrase : split(metric.synonyms + "," + metric.label, ',')) {
+      const Words its = specific_terms(phrase);
+      const auto owners = synonym_owners_.find(its);
+      const bool is_its_own =
+          owners == synonym_owners_.end()
+              ? is_likely
+              : owners->second.size() == 1 ||
+                    (&hit == hits_.front() && split(trim(phrase), ' ').size() > 1);
+      if (question_.has_all(its) && is_its_own) terms.insert(terms.end(), its.begin(), its.end());
+    }
+    return terms;
+  }
+
+  // Nothing when it lacks the time that the question needs.
+  std::optional<Words> time_grouping(const Entry& metric) const {
+    const auto time = std::ranges::find(metric.columns, "time", &Column::type);
+    if (time == metric.columns.end())
+      return question_.is_timed ? std::nullopt : std::optional(Words());
+    // Many of a registry's metrics are balances, which must not be added up over time.
+    if (question_.grain.empty()) return metric.tier.empty() ? Words() : Words{time->name};
+    if (!metric.grains.empty() && !contains(metric.grains, question_.grain)) return std::nullopt;
+    return Words{time->name == question_.grain ? time->name : time->name + "__" + question_.grain};
+  }
+
+  std::optional<Fit> fit(const Hit& hit, const Words& open) const {
+    const Entry& metric = *hit.entry;
+    const Words named = naming(hit);
+    const auto grouping = time_grouping(metric);
+    Fit own{&hit};
+    std::ranges::copy_if(open, std::back_inserter(own.covered), [&](const std::string& term) {
+      return contains(named, term) && !contains(question_.breakdowns, term);
+    });
+    if (!metric.is_executable || !grouping || own.covered.empty()) return std::nullopt;
+    own.dimensions = *grouping;
+    for (const Column& column : metric.columns) {
+      const Words terms = search::terms_of(column.name);
+      const Words last = search::terms_of(own_name(column.name));
+      const auto is_new = [&](const std::string& term) {
+        return contains(open, term) && !contains(own.covered, term);
+      };
+      if (column.type == "time" || std::ranges::none_of(last, is_new)) continue;
+      own.dimensions.push_back(column.name);
+      std::ranges::copy_if(terms, std::back_inserter(own.covered), is_new);
+    }
+    own.unasked = std::ranges::count_if(specific_terms(metric.name), [&](const std::string& term) {
+      return !contains(question_.asked, term);
+    });
+    return own;
   }
 
   // The one that covers the most; then the one with the fewest words that were not asked for.
-  const Hit* best(std::span<const Hit* const> hits, const Hit* first) const {
-    const Hit* chosen = nullptr;
-    std::pair<std::size_t, std::ptrdiff_t> most;
-    for (const Hit* hit : hits) {
-      const Entry& entry = *hit->entry;
-      Terms terms = naming(entry);
-      const bool goes_with_first =
-          first == nullptr ||
-          (hit->catalog == first->catalog &&
-           std::ranges::all_of(coverage_.dimensions, [&](const std::string& name) {
-             return std::ranges::any_of(entry.columns, [&](const Column& column) {
-               return name.starts_with(column.name);
+  std::optional<Fit> best(const Words& open, const std::optional<Fit>& first) const {
+    const auto shares_dimensions = [&](const Hit& hit) {
+      return hit.catalog == first->hit->catalog &&
+             std::ranges::all_of(first->dimensions, [&](const std::string& name) {
+               return std::ranges::any_of(hit.entry->columns, [&](const Column& column) {
+                 return name == column.name || name.starts_with(column.name + "__");
+               });
              });
-           }));
-      if (!entry.is_executable || !goes_with_first || count_open(terms) == 0) continue;
-      for (const Column& column :
-           first == nullptr ? std::span(entry.columns) : std::span<const Column>())
-        std::ranges::move(search::terms_of(own_name(column.name)), std::back_inserter(terms));
-      const auto unasked =
-          std::ranges::count_if(search::terms_of(own_name(entry.name)),
-                                [&](const std::string& term) { return !contains(asked_, term); });
-      const std::pair merit(count_open(terms), -unasked);
-      if (chosen != nullptr && merit <= most) continue;
-      chosen = hit;
-      most = merit;
+    };
+    const auto merit = [](const Fit& each) {
+      return std::pair(each.covered.size(), -each.unasked);
+    };
+    std::optional<Fit> chosen;
+    for (const Hit* hit : hits_) {
+      std::optional<Fit> own = !first || shares_dimensions(*hit) ? fit(*hit, open) : std::nullopt;
+      if (own && (!chosen || merit(*own) > merit(*chosen))) chosen = std::move(own);
     }
     return chosen;
   }
 
-  void close(const Terms& terms) {
-    for (const std::string& term : terms) open_.erase(term);
-  }
-
-  void choose(const Hit& first, std::span<const Hit* const> hits) {
-    const Entry& entry = *first.entry;
-    coverage_.metrics.push_back(entry.name);
-    close(naming(entry));
-    for (const Column& column : entry.columns) {
-      if (column.type == "time" && !grain_.empty())
-        coverage_.dimensions.push_back(column.name + "__" + grain_);
-      if (column.type == "time" || count_open(search::terms_of(own_name(column.name))) == 0)
-        continue;
-      coverage_.dimensions.push_back(column.name);
-      close(search::terms_of(column.name));
-    }
-    while (coverage_.metrics.size() < kMaxMetrics) {
-      const Hit* next = best(hits, &first);
-      if (next == nullptr) break;
-      coverage_.metrics.push_back(next->entry->name);
-      close(naming(*next->entry));
-    }
-    close(search::terms_of(entry.description));
-    // One word in common with a long question is chance.
-    if (open_.size() * 3 <= order_.size() * 2) return;
-    coverage_ = {};
-    for (const std::string& term : order_) open_.try_emplace(term);
-  }
-
-  Terms asked_;
-  Terms order_;
-  std::map<std::string, std::string> open_;  // Each topic's word, by its term.
-  std::string grain_;
-  Coverage coverage_;
+  Question question_;
+  std::vector<const Hit*> hits_;
+  std::map<Words, std::set<const Hit*>> synonym_owners_;
 };
 
 }  // namespace
@@ -166,8 +242,24 @@ std::string_view Coverage::route() const {
   return uncovered.empty() ? "semantic_ready" : "hybrid_ready";
 }
 
+std::string without_time_phrases(std::string_view question) {
+  const Words words = words_of(question);
+  Words kept;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::size_t unit =
+        at + (at + 1 < words.size() && is_digit(words[at + 1].front()) ? 2 : 1);
+    const bool leads = is_one_of(words[at], {"last", "this", "next", "past", "previous"});
+    if (leads && unit < words.size() && !grain_of(words[unit]).empty()) {
+      at = unit;
+    } else {
+      kept.push_back(words[at]);
+    }
+  }
+  return kept.empty() || kept.size() == words.size() ? std::string(question) : join(kept, " ");
+}
+
 Coverage cover(std::string_view question, std::span<const Hit> hits) {
-  return Matcher(question).match(hits);
+  return Matcher(question, hits).match();
 }
 
 }  // namespace assay::catalog

@@ -18,6 +18,9 @@ struct Coverage {
       provisional;  // Those of the uncovered that a metric which cannot run has.
 };
 
+// `question` without such as "last 3 months", which would match each metric that has those words.
+std::string without_time_phrases(std::string_view question);
+
 // `hits` are best first. Those that are no metrics are passed over.
 Coverage cover(std::string_view question, std::span<const Hit> hits);
 

@@ -87,8 +87,11 @@ std::pair<const char*, json::Object> advise(const Coverage& coverage,
     return {"tool",
             action("get_tool_help", {{"names", json::strings({&tools.front().tool->info.name, 1})}},
                    "No table matches, but this tool does.")};
-  return {"none",
-          action("search_models", {}, "Nothing matches. Try other words, or list what there is.")};
+  return {
+      "none",
+      action(
+          "search_models", {},
+          "No table matches, and no metric that can run. Try other words, or list what there is.")};
 }
 
 json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearch& tool_search,
@@ -113,7 +116,7 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
                                      {"executable", ranking.can_run(hit)}});
     }
   }
-  const std::size_t total_metrics = ranking.hits.size() - models.size();
+
   std::vector<mcp::ToolSearch::Match> tools = tool_search.find(arguments.query, call.caller);
   std::erase_if(tools, [](const auto& match) {
     return match.score < kLeastToolScore || match.tool->info.name == "find";
@@ -123,9 +126,9 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
            std::min<std::size_t>({tools.size(), 3, static_cast<std::size_t>(arguments.limit)})))
     top_tools.push_back(describe_tool(*match.tool));
   const json::Array pages = top_docs(finder, docs, arguments.query, ranking.warnings, control);
-  std::erase_if(ranking.hits,
-                [&](const Hit& hit) { return contains(ranking.halted, hit.catalog); });
-  const auto [route, next] = advise(cover(arguments.query, ranking.hits), models, tools, pages);
+  Ranking governed = finder.search_metrics(without_time_phrases(arguments.query), control);
+  std::erase_if(governed.hits, [&](const Hit& hit) { return !governed.can_run(hit); });
+  const auto [route, next] = advise(cover(arguments.query, governed.hits), models, tools, pages);
   return with_page({{"query", abbreviate(arguments.query, 300)},
                     {"mode", mode},
                     {"route", route},
@@ -133,7 +136,7 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
                     {"top_tools", std::move(top_tools)},
                     {"top_docs", pages},
                     {"top_metrics", std::move(metrics)},
-                    {"total_metrics", total_metrics}},
+                    {"total_metrics", ranking.hits.size() - models.size()}},
                    {"top_models", models.size(),
                     [&](std::size_t at) { return describe_model(ranking, models[at]); },
                     static_cast<std::size_t>(arguments.limit)},

@@ -79,8 +79,18 @@ class Binder {
     return nullptr;
   }
 
+  // dbt's metric_time works here too.
+  Query::Group named(const Query::Group& given) {
+    std::string_view rest = given.member;
+    if (!consume(rest, "metric_time") || !(rest.empty() || consume(rest, "__")))
+      return split_grain(model_, given);
+    return {own_time(),
+            !given.grain.empty() ? given.grain : std::string(rest.empty() ? "day" : rest)};
+  }
+
   void bind_group(const Query::Group& given) {
-    const Query::Group group = split_grain(model_, given);
+    const Query::Group group = named(given);
+    if (group.member.empty()) return;
     const Member* member =
         group.grain.empty() ? find(group.member, Kind::kDimension) : find_time(group.member);
     if (member == nullptr) return;
@@ -111,8 +121,8 @@ class Binder {
       }
     }
     const auto tests_metric = [&](const Filter& test) {
-      const Member* member = model_.member(test.member);
-      return member != nullptr && member->kind == Kind::kMetric &&
+      const auto known = bound_.tested.find(&test);
+      return known != bound_.tested.end() && known->second->kind == Kind::kMetric &&
              test.op != Filter::Operator::kMeasureFilter;
     };
     bound_.filters = sort_filters(query_.filters, tests_metric, faults_);
@@ -120,7 +130,7 @@ class Binder {
       faults_.add("An ungrouped query cannot filter on a measure.");
   }
 
-  // start_time and end_time name no dimension.
+  // For metric_time, start_time and end_time.
   std::string own_time() {
     Names times;
     for (const Binding::Group& group : bound_.groups) {
@@ -134,16 +144,17 @@ class Binder {
       }
     }
     if (times.size() == 1) return times.front();
-    faults_.add(fmt::format(
-        "start_time and end_time need one time dimension to apply to, and here there are {}{}. "
-        "Filter one with the operator inDateRange.",
-        times.size(), times.empty() ? "" : ": " + join(times, ", ")));
+    faults_.add(
+        fmt::format("metric_time, start_time and end_time need the query to have one time "
+                    "dimension, and it has {}{}. "
+                    "Group by one, or filter one with inDateRange.",
+                    times.size(), times.empty() ? "" : ": " + join(times, ", ")));
     return "";
   }
 
   void bind_period(const Query::Period& period, std::vector<Binding::Period>& periods) {
-    const std::string name = period.member.empty() ? own_time() : period.member;
-    const Member* member = name.empty() ? nullptr : find_time(split_grain(model_, {name}).member);
+    const std::string name = period.member.empty() ? own_time() : named({period.member}).member;
+    const Member* member = name.empty() ? nullptr : find_time(name);
     if (member != nullptr) periods.push_back({member, period.span});
   }
 
@@ -161,8 +172,8 @@ class Binder {
   }
 
   // A time dimension's own name stands for its finest granularity.
-  std::optional<std::size_t> position_of(const std::string& name) const {
-    const Query::Group wanted = split_grain(model_, {name});
+  std::optional<std::size_t> position_of(const std::string& name) {
+    const Query::Group wanted = named({name});
     std::optional<std::size_t> found;
     Moment finest;
     for (std::size_t at = 0; at < bound_.groups.size(); ++at) {

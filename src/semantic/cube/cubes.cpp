@@ -8,7 +8,7 @@
 namespace assay::semantic::cube {
 namespace {
 
-void lack(Definition& definition, const std::string& feature) {
+void mark_unsupported(Definition& definition, const std::string& feature) {
   if (definition.unsupported.empty()) definition.unsupported = feature;
 }
 
@@ -96,13 +96,14 @@ Fragment geo_sql(const Node& node) {
 
 void add_granularity(const Node& node, Dimension& dimension) {
   const Definition own = read_definition(node, {"interval", "offset", "origin"});
-  if (!own.unsupported.empty()) return lack(dimension, own.unsupported + " in a granularity");
+  if (!own.unsupported.empty())
+    return mark_unsupported(dimension, own.unsupported + " in a granularity");
   node.required("interval");
   Granularity granularity{own.name, interval_of(node["interval"])};
   const Interval length = granularity.length;
   if (length.months < 0 || length.microseconds < 0 ||
       (length.months == 0) == (length.microseconds == 0) || !length.is_whole(Grain::kSecond))
-    return lack(dimension, "the interval " + node["interval"].text());
+    return mark_unsupported(dimension, "the interval " + node["interval"].text());
   if (node["offset"]) granularity.offset = interval_of(node["offset"]);
   granularity.origin = node["origin"].text();
   if (node["origin"] && (node["offset"] || !parse_date(granularity.origin, {})))
@@ -116,7 +117,7 @@ Window read_window(const Node& node, Metric& metric) {
   if (type.ends_with("to_date")) {
     window.to_date =
         grain_named(type == "to_date" ? node.required("granularity") : split(type, '_').front());
-    if (!window.to_date) lack(metric, "a to_date window of a custom granularity");
+    if (!window.to_date) mark_unsupported(metric, "a to_date window of a custom granularity");
     return window;
   }
   for (const Node& entry : node.children) {
@@ -128,7 +129,7 @@ Window read_window(const Node& node, Metric& metric) {
       for (const std::string& word : split(entry.text(), ' '))
         window.unit = std::min(window.unit, grain_named(word).value_or(window.unit));
     } else if (entry.key != "type" || type != "fixed") {
-      lack(metric, fmt::format("the rolling window's {}: {}", entry.key, entry.scalar));
+      mark_unsupported(metric, fmt::format("the rolling window's {}: {}", entry.key, entry.scalar));
     }
   }
   return window;
@@ -136,7 +137,7 @@ Window read_window(const Node& node, Metric& metric) {
 
 Shift read_shift(const Node& node, Metric& metric) {
   if (!node["interval"] || node["name"]) {
-    lack(metric, "a named time_shift");
+    mark_unsupported(metric, "a named time_shift");
     return {};
   }
   if (!is_one_of(node.required("type"), {"prior", "next"}))
@@ -164,7 +165,7 @@ void read_aggregation(const Node& node, Metric& metric) {
     metric.kind = Metric::Kind::kFormula;
     metric.type = *value_type;
   } else if (type == "rank") {
-    lack(metric, "the type rank");
+    mark_unsupported(metric, "the type rank");
   } else {
     throw node["type"].place.fault(
         "A measure's type must be count, count_distinct, count_distinct_approx, sum, avg, min, "
@@ -205,7 +206,11 @@ Definition read_definition(const Node& node, std::initializer_list<std::string_v
   for (const Node& entry : node.children) {
     const bool is_common = is_one_of(
         entry.key, {"name", "title", "description", "public", "shown", "visible", "meta"});
-    if (entry && !is_common && !is_one_of(entry.key, keys)) lack(definition, entry.key);
+    if (!entry || is_common || is_one_of(entry.key, keys)) continue;
+    const auto* meant = std::ranges::find_if(
+        keys, [&](std::string_view key) { return edit_distance(key, entry.key) == 1; });
+    mark_unsupported(definition,
+                     entry.key + (meant == keys.end() ? "" : fmt::format(" (perhaps {})", *meant)));
   }
   return definition;
 }
@@ -227,7 +232,7 @@ Dimension read_dimension(const Node& node) {
   dimension.is_sub_query = node["sub_query"].truth();
   dimension.takes_filters = node["propagate_filters_to_sub_query"].truth();
   dimension.type = type_named(type).value_or(ValueType::kString);
-  if (type == "switch" || node["case"]["switch"]) lack(dimension, "switch");
+  if (type == "switch" || node["case"]["switch"]) mark_unsupported(dimension, "switch");
   if (!type_named(type) && type != "geo" && type != "switch")
     throw node["type"].place.fault(
         "A dimension's type must be string, number, boolean, time or geo.");
@@ -260,11 +265,11 @@ Metric read_measure(const Node& node) {
   for (const Node& shift : node["time_shift"].items())
     metric.shifts.push_back(read_shift(shift, metric));
   if (metric.kind == Metric::Kind::kFormula && (metric.window || !metric.filters.empty()))
-    lack(metric,
-         (metric.window ? "rolling_window" : "filters") + std::string(" on a calculated measure"));
+    mark_unsupported(metric, (metric.window ? "rolling_window" : "filters") +
+                                 std::string(" on a calculated measure"));
   if (metric.kind == Metric::Kind::kAggregate &&
       (node["multi_stage"].truth() || !metric.shifts.empty()))
-    lack(metric, "multi_stage with an aggregating type");
+    mark_unsupported(metric, "multi_stage with an aggregating type");
   return metric;
 }
 

@@ -94,7 +94,10 @@ Expr Expansion::dimension(std::size_t table, const Dimension& dimension) const {
   std::erase_if(others, applies);
   Expr value = Expansion(model_, clock_, has_joins_, others).row_sql(dimension.sql, table);
   for (const Shift& shift : shifts_) {
-    if (applies(shift)) value = moved(wrap(Kind::kInZone, std::move(value), "UTC"), shift.back);
+    const std::string& zone = clock_.zone.name();
+    if (applies(shift))
+      value = wrap(Kind::kFromZone, moved(wrap(Kind::kInZone, std::move(value), zone), shift.back),
+                   zone);
   }
   return value;
 }
@@ -131,7 +134,7 @@ Expr Expansion::local_time(std::size_t table, const Dimension& dimension,
                            const std::string& grain) const {
   Expr time = this->dimension(table, dimension);
   // A period of another dimension is on that clock already.
-  if (time.kind != Kind::kTruncate && (time.kind != Kind::kAdd || !shifts_.empty()))
+  if (time.kind != Kind::kTruncate && time.kind != Kind::kAdd)
     time = wrap(Kind::kInZone, std::move(time), clock_.zone.name());
   if (grain.empty()) return time;
   if (const Granularity* custom = custom_grain(dimension, grain))

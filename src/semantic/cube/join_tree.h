@@ -23,6 +23,7 @@ class Hints {
   const std::vector<std::pair<std::size_t, const Dimension*>>& sub_queries() const {
     return sub_queries_;
   }
+  bool has_met(const Definition& definition) const { return seen_.contains(&definition); }
   // The first definition met that has a feature that assay lacks. May be null.
   const Definition* unsupported() const { return unsupported_; }
 

@@ -66,6 +66,7 @@ JoinTree own_tree(const Context& context, Hints& hints, const Metric& metric) {
 
 Expr Measurement::value_of(const Metric& metric, std::vector<Shift> shifts) {
   if (is_composite(metric)) {
+    for (const Shift& shift : metric.shifts) check_shift(metric, shift);
     shifts.insert(shifts.end(), metric.shifts.begin(), metric.shifts.end());
     return scan_.expansion().formula(metric.sql, metric.table,
                                      [&](const Metric& part) { return value_of(part, shifts); });
@@ -82,6 +83,30 @@ Expr Measurement::value_of(const Metric& metric, std::vector<Shift> shifts) {
     leaf = leaves_.insert(leaves_.end(), {&metric, std::move(shifts), std::move(column)});
   }
   return totals_.relation[leaf->column];
+}
+
+// With nothing to move, it would give the current value in the name of an earlier one.
+void Measurement::check_shift(const Metric& metric, const Shift& shift) const {
+  const Model& model = scan_.context().model;
+  const Binding& binding = scan_.binding();
+  Hints used(model);
+  for (const Binding::Group& group : binding.groups) used.add(*group.member);
+  for (const Binding::Period& period : binding.periods) {
+    if (!period.span.is_open()) used.add(*period.member);
+  }
+  for (const Filter* filter : binding.filters.on_rows) {
+    for (const Filter* test : filter->tests()) used.add(*binding.tested.at(test));
+  }
+  for (const Table& table : model.tables) {
+    for (const Dimension& time : table.dimensions) {
+      const bool is_moved =
+          shift.dimension.empty() || shift.dimension == table.name + "." + time.name;
+      if (time.type == ValueType::kTime && is_moved && used.has_met(time)) return;
+    }
+  }
+  scan_.context().planner.warn(fmt::format(
+      "{} shifts {}, which the query neither groups by nor filters. So it is not shifted here.",
+      metric.name, shift.dimension.empty() ? "time" : shift.dimension));
 }
 
 bool Measurement::is_multiplied(const Metric& metric) const {

@@ -134,7 +134,7 @@ class QueryPlanner {
           {{member->name, member->label, /*is_metric=*/true}, shown(*member, std::move(value))});
     }
     Select result = planner_.answer(rows, std::move(answers), conditions());
-    if (!binding.order.empty()) planner_.sort(result, binding.order, /*has_nulls_greatest=*/true);
+    if (!binding.order.empty()) planner_.sort(result, binding.order, query_.has_nulls_greatest);
     result.limit = query_.limit;
     result.offset = query_.offset;
     return result;

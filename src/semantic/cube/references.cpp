@@ -180,10 +180,10 @@ Topic topic_of(const Model& model, std::size_t position) {
 }
 
 // What a cube's SELECT is built on is as unsupported as that.
-void inherit_lacks(Model& model, Table& table) {
+void inherit_unsupported(Model& model, Table& table) {
   for (const Piece& piece : table.sql.pieces) {
     if (piece.kind != Piece::Kind::kSource) continue;
-    inherit_lacks(model, model.tables[piece.table]);
+    inherit_unsupported(model, model.tables[piece.table]);
     if (table.unsupported.empty()) table.unsupported = model.tables[piece.table].unsupported;
   }
 }
@@ -201,7 +201,7 @@ void link_cubes(Model& model) {
   for (std::size_t at = 0; at < model.tables.size(); ++at) linker.link_table(at);
   for (Metric& metric : model.metrics) linker.link_metric(metric);
   model.check_references();
-  for (Table& table : model.tables) inherit_lacks(model, table);
+  for (Table& table : model.tables) inherit_unsupported(model, table);
   for (std::size_t at = 0; at < model.tables.size(); ++at)
     model.topics.push_back(topic_of(model, at));
 }

@@ -63,6 +63,7 @@ class Measurement {
   };
 
   Expr value_of(const Metric& metric, std::vector<Shift> shifts);
+  void check_shift(const Metric& metric, const Shift& shift) const;
   bool is_multiplied(const Metric& metric) const;
   Totals plain(std::span<const Leaf* const> leaves) const;
   Totals deduplicated(std::span<const Leaf* const> leaves) const;

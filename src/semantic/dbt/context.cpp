@@ -44,6 +44,11 @@ const Condition* Context::bind(const Fragment& filter, std::span<const Metric* c
       item = resolve(model, piece.text, metrics, faults);
     } else if (piece.is_column && (word == kMetricTime || word.find("__") != std::string::npos)) {
       item = resolve(model, word, metrics, faults);
+    } else if (piece.is_column && !metrics.empty()) {
+      const Table& table = model.tables[metrics.front()->table];
+      if (table.dimension(word) != nullptr)
+        faults.add(fmt::format("In a filter, write {} as {{{{ Dimension('{}__{}') }}}}.", word,
+                               table.primary_entity, word));
     }
     if (!item) continue;
     condition.signature += " " + item->name();
@@ -95,7 +100,7 @@ Expr filled(Expr value, const Metric& metric) {
   // float.
   if (metric.null_value.starts_with('-')) value = infix(std::move(value), "-", number(0));
   if (contains(metric.null_value, '.')) value = wrap(Expr::Kind::kAsFloat, std::move(value));
-  return call("COALESCE", {std::move(value), {Expr::Kind::kNumber, metric.null_value}});
+  return call("COALESCE", {std::move(value), verbatim(metric.null_value)});
 }
 
 }  // namespace assay::semantic::dbt

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "semantic/dbt/reading.h"
+#include "semantic/dbt/table_rows.h"
 #include "semantic/dbt/timing.h"
 
 namespace assay::semantic::dbt {
@@ -17,11 +17,11 @@ struct Side {
   const Table& table;
 };
 
-Reading read_side(Context& context, const Metric& owner, const Side& side,
-                  const Names& properties) {
-  Reading reading(context, side.table, side.table.dimension(side.metric.time));
-  reading.give(side.name("time"), side.table.dimension(side.metric.time)->sql,
-               finest_grain(context.model, owner));
+TableRows read_side(Context& context, const Metric& owner, const Side& side,
+                    const Names& properties) {
+  TableRows source(context, side.table, side.table.dimension(side.metric.time));
+  source.give(side.name("time"), side.table.dimension(side.metric.time)->sql,
+              finest_grain(context.model, owner));
   for (std::size_t at = 0; at < properties.size(); ++at) {
     const Entity* entity = side.table.entity(properties[at]);
     const Dimension* dimension = side.table.dimension(properties[at]);
@@ -30,10 +30,10 @@ Reading read_side(Context& context, const Metric& owner, const Side& side,
                                         properties[at], side.table.name, owner.place.text()));
     }
     const bool is_time = entity == nullptr && dimension->type == ValueType::kTime;
-    reading.give(side.name(std::to_string(at)), entity != nullptr ? entity->sql : dimension->sql,
-                 is_time ? std::optional(dimension->grain) : std::nullopt);
+    source.give(side.name(std::to_string(at)), entity != nullptr ? entity->sql : dimension->sql,
+                is_time ? std::optional(dimension->grain) : std::nullopt);
   }
-  return reading;
+  return source;
 }
 
 // Each conversion once, with the groups of the latest base event that it follows.
@@ -51,17 +51,17 @@ Relation attributed(Context& context, const Metric& metric, const Ask& base_ask,
   }
 
   const Conditions base_filters = context.bind(base.metric.filters, base.metric) + base_ask.filters;
-  Reading base_reading = read_side(context, metric, base, base_properties);
-  for (const Item& group : frame.groups) base_reading.need(group);
-  base_reading.need(base_filters);
-  const Relation starts = base_reading.join(base_reading.read(frame.span));
+  TableRows base_rows = read_side(context, metric, base, base_properties);
+  for (const Item& group : frame.groups) base_rows.need(group);
+  base_rows.need(base_filters);
+  const Relation starts = base_rows.join(base_rows.read(frame.span));
 
   const Conditions own_filters =
       context.bind(converting.metric.filters, converting.metric) + converting_ask.filters;
-  Reading reading = read_side(context, metric, converting, converting_properties);
-  reading.give(converting_ask.column, converting.metric.sql);
-  reading.need(own_filters);
-  const Relation all = reading.join(reading.read({}));
+  TableRows source = read_side(context, metric, converting, converting_properties);
+  source.give(converting_ask.column, converting.metric.sql);
+  source.need(own_filters);
+  const Relation all = source.join(source.read({}));
   Select numbering{all.outputs({converting_ask.column, converting.name("time")}),
                    all.from(),
                    {},

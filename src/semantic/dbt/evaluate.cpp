@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "semantic/dbt/reading.h"
+#include "semantic/dbt/table_rows.h"
 #include "semantic/dbt/timing.h"
 #include "semantic/plan/formula.h"
 

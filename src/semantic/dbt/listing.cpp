@@ -1,7 +1,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "semantic/dbt/reading.h"
+#include "semantic/dbt/table_rows.h"
 
 namespace assay::semantic::dbt {
 namespace {
@@ -67,14 +67,14 @@ Relation list_values(Context& context, const Frame& frame, const Conditions& fil
   if (!others.empty()) {
     if (root == nullptr) root = &root_for(context, others);
     context.planner.note_root(root->name);
-    Reading reading(context, *root, nullptr, JoinClause::Kind::kFull);
-    for (const Item& item : others) reading.need(item);
-    const Relation own = reading.read({});
+    TableRows source(context, *root, nullptr, JoinClause::Kind::kFull);
+    for (const Item& item : others) source.need(item);
+    const Relation own = source.read({});
     // As in MetricFlow, a row that only a joined table has is in no period.
-    rows = reading.join(times.empty()
-                            ? own
-                            : context.planner.pair_up("Pair each period with each row.", rows, own,
-                                                      JoinClause::Kind::kCross, {}));
+    rows =
+        source.join(times.empty() ? own
+                                  : context.planner.pair_up("Pair each period with each row.", rows,
+                                                            own, JoinClause::Kind::kCross, {}));
   }
   std::vector<Expr> conditions = sql_of(filters, rows);
   if (!frame.span.is_open()) conditions.push_back(is_not_null(rows[times.front().column()]));

@@ -3,11 +3,17 @@
 #include "base/text.h"
 #include "semantic/dbt/dbt.h"
 #include "semantic/dbt/items.h"
-#include "semantic/dbt/parts.h"
 #include "semantic/dbt/templates.h"
+#include "semantic/manifest/parts.h"
 
 namespace assay::semantic::dbt {
 namespace {
+
+using manifest::Part;
+using manifest::read_definition;
+using manifest::read_expression;
+using manifest::read_grain;
+using manifest::read_sql;
 
 // dbt has written a filter as text, as {where_sql_template} and as {where_filters: [...]}.
 std::vector<std::string> filter_texts(const Part& filter) {
@@ -85,7 +91,7 @@ class Loader {
       if (part["primary_entity"]) table.primary_entity = part["primary_entity"].text();
     }
     for (const Part& item : part["dimensions"].items())
-      table.dimensions.push_back(read_dimension(item));
+      table.dimensions.push_back(manifest::read_dimension(item));
     for (const Part& item : part["measures"].items())
       measures_.try_emplace(item.required("name"), item, model_.tables.size());
     model_.tables.push_back(std::move(table));
@@ -191,13 +197,14 @@ class Loader {
   // `params` is a measure, or the newer form's metric_aggregation_params.
   void read_aggregate(const Part& params, Metric& metric) const {
     const Table& table = model_.tables[metric.table];
-    read_aggregation(params, metric);
+    manifest::read_aggregation(params, metric);
     // MetricFlow counts by a sum, which is NULL over no rows.
     if (metric.aggregation == Aggregation::kCount) {
       metric.aggregation = Aggregation::kSum;
-      metric.sql = metric.sql.text == "*" || metric.sql.text == "1"
-                       ? read_sql("1", metric.place)
-                       : surrounded("CASE WHEN (", metric.sql, ") IS NOT NULL THEN 1 ELSE 0 END");
+      metric.sql =
+          metric.sql.text == "*" || metric.sql.text == "1"
+              ? read_sql("1", metric.place)
+              : manifest::surrounded("CASE WHEN (", metric.sql, ") IS NOT NULL THEN 1 ELSE 0 END");
     }
     const auto require_time = [&](const std::string& name) {
       const Dimension* time = table.dimension(name);
@@ -335,10 +342,10 @@ class Loader {
 
 }  // namespace
 
-Model load(artifacts::Artifact manifest) {
+Model load(artifacts::Artifact file) {
   std::map<std::string, std::vector<Part>, std::less<>> parts;
-  PartReader reader(manifest);
-  artifacts::JsonCursor::read(manifest, [&](artifacts::JsonCursor root) {
+  manifest::PartReader reader(file);
+  artifacts::JsonCursor::read(file, [&](artifacts::JsonCursor root) {
     root.members([&](std::string_view key, artifacts::JsonCursor value) {
       std::vector<Part>& own = parts[std::string(key)];
       if (key == "project_configuration") own.push_back(reader.read(value));
@@ -347,13 +354,13 @@ Model load(artifacts::Artifact manifest) {
     });
   });
   if (parts["semantic_models"].empty() && !parts["metrics"].empty())
-    throw manifest.fault("it has metrics and no semantic models");
+    throw file.fault("it has metrics and no semantic models");
   Loader loader;
   for (const Part& part : parts["semantic_models"]) loader.add_semantic_model(part);
   for (const Part& part : parts["project_configuration"]) loader.add_spines(part);
   for (const Part& part : parts["metrics"]) loader.add_metric(part);
   for (const Part& part : parts["saved_queries"]) loader.add_saved_query(part);
-  return std::move(loader).finish(manifest.origin);
+  return std::move(loader).finish(file.origin);
 }
 
 }  // namespace assay::semantic::dbt

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "semantic/dbt/reading.h"
+#include "semantic/dbt/table_rows.h"
 
 namespace assay::semantic::dbt {
 namespace {
@@ -30,10 +30,10 @@ Relation list_periods(Context& context, const Items& items, const Conditions& fi
   };
   std::ranges::for_each(items, refine);
   for (const Condition* filter : filters) std::ranges::for_each(filter->items, refine);
-  Reading reading = Reading::of_spine(context, spine_for(context, finest));
-  for (const Item& item : items) reading.need(item);
-  reading.need(filters);
-  const Relation all = reading.join(reading.read(span));
+  TableRows source = TableRows::of_spine(context, spine_for(context, finest));
+  for (const Item& item : items) source.need(item);
+  source.need(filters);
+  const Relation all = source.join(source.read(span));
   return context.planner.add("periods", "List the periods.",
                              {.outputs = all.outputs(Frame{items}.keys()),
                               .from = all.from(),
@@ -48,10 +48,10 @@ Relation shifted_periods(Context& context, const Shift& shift, const Items& item
   const Grain grain = spine->dimensions.front().grain;
   Planner& planner = context.planner;
 
-  Reading reading = Reading::of_spine(context, *spine);
-  reading.give(kSourceTime, spine->dimensions.front().sql, grain);
-  reading.give(kSourcePeriod, spine->dimension(name)->sql);
-  const Relation days = reading.read({});
+  TableRows source = TableRows::of_spine(context, *spine);
+  source.give(kSourceTime, spine->dimensions.front().sql, grain);
+  source.give(kSourcePeriod, spine->dimension(name)->sql);
+  const Relation days = source.read({});
   const Relation periods =
       planner.aggregate("bounds", days, {kSourcePeriod},
                         {{"_first", aggregate(Aggregation::kMin, days[kSourceTime])},

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "semantic/dbt/reading.h"
+#include "semantic/dbt/table_rows.h"
 #include "semantic/dbt/timing.h"
 
 namespace assay::semantic::dbt {
@@ -24,7 +24,7 @@ class SimplePlan {
         anchor_(Item::metric_time(table_.dimension(metric_.time)->grain)),
         filters_(context.bind(metric_.filters, metric_) + asks.front().filters),
         timing_(context.model, metric_, frame, filters_),
-        reading_(context, table_, table_.dimension(metric_.time)) {}
+        rows_(context, table_, table_.dimension(metric_.time)) {}
 
   Relation plan() {
     context_.planner.note_root(table_.name);
@@ -36,11 +36,11 @@ class SimplePlan {
     const bool accumulates =
         window_ != nullptr && (!timing_.groups.empty() || !timing_.on_time_alone.empty() ||
                                !timing_.on_time_and_more.empty());
-    say_needs(accumulates || shifts_rows);
+    declare_columns(accumulates || shifts_rows);
     Relation rows = accumulates ? accumulated(shifts_rows ? Span() : frame_.span)
-                                : reading_.read(shift_.is_set() ? Span() : frame_.span);
+                                : rows_.read(shift_.is_set() ? Span() : frame_.span);
     if (shifts_rows) rows = shifted(rows);
-    rows = reading_.join(rows);
+    rows = rows_.join(rows);
 
     std::vector<Expr> conditions =
         sql_of(shifts_totals ? timing_.on_others + timing_.on_time_and_more : filters_, rows);
@@ -60,16 +60,16 @@ class SimplePlan {
   }
 
  private:
-  void say_needs(bool moves_time) {
-    for (const Ask& ask : asks_) reading_.give(ask.column, ask.metric->sql);
-    for (const Item& group : frame_.groups) reading_.need(group);
-    reading_.need(filters_);
-    if (moves_time) reading_.need(anchor_);
+  void declare_columns(bool moves_time) {
+    for (const Ask& ask : asks_) rows_.give(ask.column, ask.metric->sql);
+    for (const Item& group : frame_.groups) rows_.need(group);
+    rows_.need(filters_);
+    if (moves_time) rows_.need(anchor_);
     if (!metric_.snapshot) return;
-    reading_.give(kSnapshotTime, table_.dimension(metric_.snapshot->time)->sql,
-                  table_.dimension(metric_.snapshot->time)->grain);
+    rows_.give(kSnapshotTime, table_.dimension(metric_.snapshot->time)->sql,
+               table_.dimension(metric_.snapshot->time)->grain);
     for (const std::string& entity : metric_.snapshot->entities)
-      reading_.need(Item{Item::Kind::kEntity, {}, entity});
+      rows_.need(Item{Item::Kind::kEntity, {}, entity});
   }
 
   // Each form of the metric's own time that the rows have a column for.
@@ -86,7 +86,7 @@ class SimplePlan {
 
   // Rows that differ in nothing but their value are added up first, since each meets many periods.
   Relation condensed(const Span& span) {
-    const Relation rows = reading_.read(span);
+    const Relation rows = rows_.read(span);
     const std::string& value = asks_.front().column;
     if (!contains(std::array{Aggregation::kSum, Aggregation::kMin, Aggregation::kMax},
                   metric_.aggregation))
@@ -201,7 +201,7 @@ class SimplePlan {
   Item anchor_;  // Its time at the finest grain.
   Conditions filters_;
   Timing timing_;
-  Reading reading_;
+  TableRows rows_;
 };
 
 }  // namespace

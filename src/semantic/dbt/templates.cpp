@@ -134,7 +134,11 @@ Fragment read_filter(std::string_view sql) {
       throw Error(ErrorCode::kInvalidArgument,
                   "The filter has a Jinja statement, which assay does not support.");
     if (piece.kind != Piece::Kind::kBraces) continue;
-    const Reference reference = read_reference(piece.text);
+    // Jinja's "-" trims the space around a template.
+    std::string_view call = piece.text;
+    consume(call, "-");
+    if (call.ends_with('-')) call.remove_suffix(1);
+    const Reference reference = read_reference(call);
     if (!piece.detail.empty() || reference.is_metric == reference.group_by.empty()) {
       throw Error(ErrorCode::kInvalidArgument,
                   "In a filter, a template stands for one value, and Metric needs a group_by of "

@@ -1,7 +1,7 @@
 #include "semantic/dbt/timing.h"
 
 #include "base/text.h"
-#include "semantic/dbt/reading.h"
+#include "semantic/dbt/table_rows.h"
 
 namespace assay::semantic::dbt {
 

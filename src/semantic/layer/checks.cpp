@@ -12,8 +12,8 @@
 namespace assay::semantic {
 namespace {
 
-// Resolves a model's SQL in the warehouse, and reads no rows. A table's parts are tried together,
-// and one by one only if that fails.
+// Resolves a model's SQL in the warehouse, and reads no rows but for a sample of each key. A
+// table's parts are tried together, and one by one only if that fails.
 class Checker {
  public:
   Checker(const Runner& runner, const Models& models, const Model& model)
@@ -31,8 +31,10 @@ class Checker {
       if (topic.is_view && !topic.unsupported.empty()) findings_.push_back(refusal_of(topic));
     }
     for (std::size_t at = 0; model_.format == Model::Format::kCube && at < model_.tables.size();
-         ++at)
+         ++at) {
+      check_key(at);
       check_joins(at);
+    }
     for (const Metric& metric : model_.metrics) check_metric(metric);
     return std::move(findings_);
   }
@@ -54,11 +56,58 @@ class Checker {
   }
 
   bool passes(const Definition& definition, const std::optional<std::string>& failure) {
+    const std::string subject =
+        failure && failure->starts_with(definition.name + " ") ? "" : definition.name + ": ";
     if (failure)
-      findings_.push_back(
-          fmt::format("{}: {}: {}", definition.place.text(), definition.name, *failure));
+      findings_.push_back(fmt::format("{}: {}{}", definition.place.text(), subject, *failure));
     if (failure) broken_.insert(&definition);
     return !failure;
+  }
+
+  warehouse::QueryRequest request_for(const Table& table, std::span<const Step> steps,
+                                      const Select& select) const {
+    const warehouse::Source& source =
+        runner_.warehouse().source(table.source.empty() ? runner_.layer().source() : table.source);
+    return {render(steps, select, dialect_of(source)), source.name};
+  }
+
+  // Where a join repeats a cube's rows, a key that is NULL or shared changes its totals.
+  void check_key(std::size_t position) {
+    constexpr std::int64_t kSampledRows = 1'000'000;
+    const Table& table = model_.tables[position];
+    const auto keys = table.with_role(Dimension::Role::kKey);
+    bool is_repeated = std::ranges::any_of(table.joins, &Join::repeats_own_rows);
+    for (const Table& other : model_.tables) {
+      for (const Join& join : other.joins)
+        is_repeated |= join.target == position && (join.repeats_target_rows ||
+                                                   join.repeats_own_rows || other.joins.size() > 1);
+    }
+    const auto is_sound = [&](const Dimension* key) {
+      return !broken_.contains(key) && key->unsupported.empty() && is_local(key->sql, position);
+    };
+    if (!is_repeated || keys.empty() || broken_.contains(&table) ||
+        !std::ranges::all_of(keys, is_sound))
+      return;
+    const cube::Expansion expansion(model_, clock_, /*has_joins=*/false);
+    Step sample{"_sample", "", {.from = expansion.source(position), .limit = kSampledRows}};
+    Select faulty{.from = {.alias = sample.name}, .grouped_outputs = keys.size(), .limit = 1};
+    std::vector<Expr> faults = {verbatim("count(*) > 1")};
+    for (const Dimension* key : keys) {
+      sample.select.outputs.push_back({"_" + key->name, expansion.dimension(position, *key)});
+      faults.push_back(is_null(
+          faulty.outputs
+              .emplace_back(Output{"_key_" + key->name, column(sample.name, "_" + key->name)})
+              .value));
+    }
+    faulty.group_condition = any_of(std::move(faults));
+    engine::TextRows rows;
+    warehouse::Warehouse::stream(
+        runner_.warehouse().admit(request_for(table, {&sample, 1}, faulty), {}), rows);
+    if (rows.rows().empty()) return;
+    findings_.push_back(
+        fmt::format("{}: The primary key of {} is NULL in a row, or the same in two, so a join "
+                    "changes its totals.",
+                    keys.front()->place.text(), table.name));
   }
 
   std::optional<std::string> failure_of(const Table& table, const From& from,
@@ -67,9 +116,7 @@ class Checker {
       Select select{{{"_one", number(1)}}, from};
       for (const Part& part : parts)
         select.outputs.push_back({fmt::format("_{}", select.outputs.size()), part.second});
-      const warehouse::Source& source = runner_.warehouse().source(
-          table.source.empty() ? runner_.layer().source() : table.source);
-      return warehouse::QueryRequest{render({}, select, dialect_of(source)), source.name};
+      return request_for(table, {}, select);
     });
   }
 

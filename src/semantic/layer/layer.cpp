@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "semantic/cube/cube.h"
 #include "semantic/dbt/dbt.h"
+#include "semantic/layer/veil.h"
 #include "semantic/registry/registry.h"
 
 namespace assay::semantic {
@@ -110,25 +111,9 @@ void Layer::add_file(const Location& file) {
       refresh);
   slot.pages.emplace(
       [this, file](Reading& reading) {
-        Pages pages;
-        auto index =
-            reading.find(options_.docs_index.empty() ? beside(file, "semantic_docs_index.json")
-                                                     : std::vector{Location(options_.docs_index)});
-        const auto add = [&](JsonCursor item) {
-          const json::Value entry = item.tree();
-          const auto text = [&](std::string_view key) {
-            return std::string(json::text_of(json::member(entry, key)));
-          };
-          const std::string type = text("type");
-          Page& page = pages[type + "/" + (type == "overview" ? "" : text("title"))];
-          page = {text("title"), text("path")};
-          if (const json::Array* keywords = json::member(entry, "keywords").if_array()) {
-            for (const json::Value& word : *keywords)
-              page.keywords.emplace_back(json::text_of(word));
-          }
-        };
-        if (index) JsonCursor::read(*index, [&](JsonCursor root) { root.items(add); });
-        return pages;
+        return DocsIndex(reading, options_.docs_index.empty()
+                                      ? beside(file, "semantic_docs_index.json")
+                                      : std::vector{Location(options_.docs_index)});
       },
       refresh);
 }
@@ -179,11 +164,8 @@ Layer::Version Layer::last_served() {
 Models Layer::required(const Control& control) {
   Models models = current(control);
   if (!models.all.empty()) return models;
-  Error error(ErrorCode::kUnavailable,
-              is_configured() ? join(models.problems, " ") : "No model is configured.",
-              is_configured() ? "It is read again when it changes." : "Set ASSAY_MODELS.");
-  error.give_fallback_reason(is_configured() ? "semantic_unavailable" : "semantic_disabled");
-  throw std::move(error);
+  throw Error(ErrorCode::kUnavailable, "semantic_unavailable: " + join(models.problems, " "),
+              "It is read again when it changes.");
 }
 
 Layer::Slot* Layer::slot_of(const Model& model) {
@@ -213,22 +195,7 @@ json::Value Layer::docs_page(const Model& model, std::string_view type, std::str
                              const Control& control) {
   Slot* slot = slot_of(model);
   const auto pages = slot == nullptr ? nullptr : slot->pages->if_loaded(control);
-  const std::string key = std::string(type) + "/" + std::string(name);
-  if (!pages || !pages->contains(key)) return nullptr;
-  const Page& page = pages->at(key);
-  json::Object entry = {{"title", page.title},
-                        {"keywords", json::strings(page.keywords)},
-                        {"path", page.path},
-                        {"html", nullptr}};
-  // The index may lead only to pages below it.
-  const auto is_plain = [](char c) { return is_word_char(c) || c == '/' || c == '.' || c == '-'; };
-  if (!page.path.ends_with(".html") || page.path.starts_with('/') ||
-      page.path.find("..") != std::string::npos || !std::ranges::all_of(page.path, is_plain))
-    return entry;
-  const Location place = (options_.docs_index.empty() ? *slot->file : Location(options_.docs_index))
-                             .sibling(page.path);
-  if (const auto found = Reading(control).find({&place, 1})) entry["html"] = found->text;
-  return entry;
+  return pages ? pages->page(type, name, control) : nullptr;
 }
 
 }  // namespace assay::semantic

@@ -4,7 +4,9 @@
 #include <mutex>
 
 #include "artifacts/watched.h"
+#include "semantic/layer/docs_index.h"
 #include "semantic/layer/loaded.h"
+#include "warehouse/private_tables.h"
 
 namespace assay::semantic {
 
@@ -71,13 +73,6 @@ class Layer {
                         const Control& control);
 
  private:
-  struct Page {
-    std::string title;
-    std::string path;
-    std::vector<std::string> keywords;
-  };
-  using Pages = std::map<std::string, Page>;
-
   struct Slot {
     Slot(std::function<Loaded(artifacts::Reading&)> load, double refresh_seconds)
         : loaded(std::move(load), refresh_seconds) {}
@@ -85,7 +80,7 @@ class Layer {
     artifacts::Watched<Loaded> loaded;
     std::optional<artifacts::Location> file;  // Unless it is of Cube's.
     std::optional<artifacts::Watched<Digests>> digests;
-    std::optional<artifacts::Watched<Pages>> pages;
+    std::optional<artifacts::Watched<DocsIndex>> pages;
 
     // What the private tables leave of `whole`.
     std::shared_ptr<const Loaded> whole;

@@ -18,6 +18,8 @@ bool is_about_a_name(const Error& error) {
 
 // The warehouse's hints are for the author of the SQL, which the caller is not.
 Error of_the_model(const Error& error) {
+  if (error.code() == ErrorCode::kTooLarge)
+    return {error.code(), error.what(), "Ask for fewer members, or filter by fewer values."};
   if (!contains(std::array{ErrorCode::kInvalidSql, ErrorCode::kNotFound, ErrorCode::kQueryFailed},
                 error.code()))
     return error;
@@ -44,14 +46,12 @@ Compilation Runner::compile(const Query& query, Faults faults, const Control& co
   Models models = layer_.required(control);
   const Model& model = choose_model(models, query, faults).model;
   if (const std::string reason = layer_.stale_reason(model, control); !reason.empty()) {
-    Error error(ErrorCode::kUnavailable,
-                fmt::format("The semantic registry was made from another dbt {} than the one in "
-                            "use ({}), so none of its metrics runs.",
-                            split(reason, '_').front(), reason),
+    throw Error(ErrorCode::kUnavailable,
+                fmt::format("{}: The semantic registry was made from another dbt {} than the one "
+                            "in use, so none of its metrics runs.",
+                            reason, split(reason, '_').front()),
                 "Build the registry again, then call reload_semantic_registry. A figure from raw "
                 "SQL is not a governed one: say so if you use one.");
-    error.give_fallback_reason(reason);
-    throw std::move(error);
   }
   const std::vector<std::string> problems = models.problems;
   try {
@@ -61,7 +61,7 @@ Compilation Runner::compile(const Query& query, Faults faults, const Control& co
     // The member may be in a file that did not load.
     std::vector<std::string> all = rejection.faults();
     all.insert(all.end(), problems.begin(), problems.end());
-    throw Rejection(rejection.code(), std::move(all), rejection.fallback_reason());
+    throw Rejection(rejection.code(), std::move(all), rejection.reason());
   }
 }
 

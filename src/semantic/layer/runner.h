@@ -1,6 +1,6 @@
 #pragma once
 
-#include "semantic/layer/compile.h"
+#include "semantic/layer/planning.h"
 #include "warehouse/warehouse.h"
 
 namespace assay::semantic {

@@ -11,8 +11,9 @@ namespace {
 using Operator = Filter::Operator;
 using Value = Filter::Value;
 
-// What a 256-bit integer holds.
-constexpr int kMaxDigits = 77;
+// What a 256-bit integer holds, and a 256-bit decimal.
+constexpr int kMaxDigits = 78;
+constexpr int kMaxDecimalDigits = 76;
 
 bool is_between(Operator op, Operator first, Operator last) {
   return op >= first && op <= last;
@@ -41,9 +42,9 @@ std::string like_pattern(Operator op, std::string_view text) {
   return (starts ? "" : "%") + plain + (ends ? "" : "%");
 }
 
-class Test {
+class TestWriter {
  public:
-  Test(const Filter& test, const Operand& operand, const Clock& clock, Faults& faults)
+  TestWriter(const Filter& test, const Operand& operand, const Clock& clock, Faults& faults)
       : test_(test), operand_(operand), clock_(clock), faults_(faults) {
     for (const Value& value : test.values) {
       if (value.kind != Value::Kind::kNull) values_.push_back(&value);
@@ -53,13 +54,14 @@ class Test {
 
   Expr condition() {
     const Operator op = test_.op;
-    // Cube would compare a time with a bare date's midnight, which is seldom what is meant.
-    const bool compares_time = is_comparison(op) && operand_.type == ValueType::kTime &&
-                               (!operand_.is_instant || !is_letter(test_.spelling.front()));
+
+    const bool compares_time =
+        is_comparison(op) && operand_.type == ValueType::kTime && !follows_cube();
     if (!compares_time && !suits(op, operand_.type, operand_.is_metric)) {
-      return fault(fmt::format("takes no operator \"{}\". Its operators are {}",
-                               abbreviate(test_.spelling),
-                               join(operators_for(operand_.type, operand_.is_metric), ", ")));
+      return fault(fmt::format(
+          "takes no operator \"{}\". Its operators are {}{}", abbreviate(test_.spelling),
+          join(operators_for(operand_.type, operand_.is_metric), ", "),
+          test_.is_in_sql_terms ? ", and SQL's such as =, !=, >= and in" : ""));
     }
     if (op == Operator::kMeasureFilter) return {};
     if (op == Operator::kSet) return is_not_null(operand_.value);
@@ -75,6 +77,9 @@ class Test {
   }
 
  private:
+  // Cube takes a bare date for its midnight. Elsewhere it stands for its whole day.
+  bool follows_cube() const { return operand_.is_instant && !test_.is_in_sql_terms; }
+
   Expr fault(const std::string& predicate) {
     faults_.add(fmt::format("The filter on {} {}.", abbreviate(test_.member, 200), predicate));
     return verbatim("false");
@@ -82,8 +87,8 @@ class Test {
 
   Expr literal(const Value& value) {
     const auto digits = Decimal::parse(trim(value.text));
-    const bool is_number =
-        digits && digits->integer_digits() <= kMaxDigits && digits->scale() <= kMaxDigits;
+    const bool is_number = digits && digits->integer_digits() + digits->scale() <=
+                                         (digits->scale() > 0 ? kMaxDecimalDigits : kMaxDigits);
     if (operand_.type == ValueType::kBoolean ||
         (operand_.type == ValueType::kUnknown && value.kind == Value::Kind::kBoolean)) {
       const std::string word = to_lower(trim(value.text));
@@ -91,10 +96,11 @@ class Test {
       return is_one_of(word, {"false", "0"}) ? verbatim("false") : fault("takes true or false");
     }
     // Both engines read a string as the type that it is compared with, and so an id as either.
-    const bool wants_number =
-        operand_.type == ValueType::kNumber ||
-        (operand_.type == ValueType::kUnknown && is_number &&
-         (is_comparison(test_.op) || (value.kind == Value::Kind::kNumber && digits->scale() > 0)));
+    const bool wants_number = operand_.type == ValueType::kNumber ||
+                              (operand_.type == ValueType::kUnknown && is_number &&
+                               ((is_comparison(test_.op) &&
+                                 (value.kind == Value::Kind::kNumber || !test_.is_in_sql_terms)) ||
+                                (value.kind == Value::Kind::kNumber && digits->scale() > 0)));
     if (!wants_number) return text_value(value.text);
     if (!is_number)
       return fault("takes numbers, not " + json::write(json::Value(abbreviate(value.text))));
@@ -116,14 +122,17 @@ class Test {
     for (const Value* value : values_) {
       if (operand_.type == ValueType::kTime) {
         Span span = period(*value).value_or(Span{Moment(), Moment()});
-        if (operand_.is_instant && is_letter(test_.spelling.front()))
+        if (follows_cube())
           span.end = std::min(*span.end, span.start->start_of_next(Grain::kMillisecond));
         tests.push_back(within(operand_, span, clock_.zone));
         continue;
       }
       Expr own = literal(*value);
-      // ClickHouse finds no Decimal in a list of fractions.
-      if (values_.size() == 1 || (own.kind == Expr::Kind::kNumber && contains(own.text, '.'))) {
+      if (own.kind == Expr::Kind::kNumber && contains(own.text, '.')) {
+        // ClickHouse makes a list of several "=", and cuts its fractions to the column's scale.
+        tests.push_back(
+            all_of({infix(operand_.value, ">=", own), infix(operand_.value, "<=", own)}));
+      } else if (values_.size() == 1) {
         tests.push_back(infix(operand_.value, "=", std::move(own)));
       } else {
         listed.push_back(std::move(own));
@@ -217,7 +226,7 @@ std::vector<std::string> operators_for(ValueType type, bool is_metric) {
 
 Expr test_condition(const Filter& test, const Operand& operand, const Clock& clock,
                     Faults& faults) {
-  return Test(test, operand, clock, faults).condition();
+  return TestWriter(test, operand, clock, faults).condition();
 }
 
 Expr filter_condition(const Filter& filter, const std::function<Expr(const Filter&)>& test) {

@@ -1,11 +1,11 @@
 #include "base/text.h"
-#include "semantic/dbt/parts.h"
+#include "semantic/manifest/parts.h"
 #include "semantic/registry/registry.h"
 
 namespace assay::semantic::registry {
 namespace {
 
-using dbt::Part;
+using manifest::Part;
 
 // In tenths.
 constexpr int kManyToOneCost = 10;
@@ -24,11 +24,11 @@ class Loader {
     table.is_approved = part["semantic_status"].text() == "approved";
     table.default_time = part["semantic"]["defaults"]["agg_time_dimension"].text();
     for (const Part& item : part["dimensions"].items())
-      table.dimensions.push_back(dbt::read_dimension(item));
+      table.dimensions.push_back(manifest::read_dimension(item));
     for (const Part& item : part["measures"].items()) {
       Metric measure{{.name = item.required("name"), .place = item.place()}};
-      measure.sql = dbt::read_expression(item, measure.name);
-      dbt::read_aggregation(item, measure);
+      measure.sql = manifest::read_expression(item, measure.name);
+      manifest::read_aggregation(item, measure);
       for (const char* feature : {"non_additive_dimension", "filter"}) {
         if (item[feature]) measure.unsupported = feature;
       }
@@ -63,7 +63,7 @@ class Loader {
     const auto left = positions_.find(part["left_model"].text());
     const auto right = positions_.find(part["right_model"].text());
     if (left == positions_.end() || right == positions_.end()) return;
-    Join join{dbt::read_definition(part), right->second};
+    Join join{manifest::read_definition(part), right->second};
     const std::string cardinality = part["cardinality"].text();
     join.repeats_own_rows = !is_one_of(cardinality, {"many_to_one", "one_to_one"});
     join.repeats_target_rows = !is_one_of(cardinality, {"one_to_many", "one_to_one"});
@@ -71,8 +71,8 @@ class Loader {
     const std::vector<std::string> own = part["left_keys"].texts();
     const std::vector<std::string> other = part["right_keys"].texts();
     for (std::size_t at = 0; at < std::min(own.size(), other.size()); ++at)
-      join.keys.emplace_back(dbt::read_sql(own[at], join.place),
-                             dbt::read_sql(other[at], join.place));
+      join.keys.emplace_back(manifest::read_sql(own[at], join.place),
+                             manifest::read_sql(other[at], join.place));
     join.unsupported = part["quality_tier"].text() != "approved"    ? "is not approved"
                        : own.empty() || own.size() != other.size()  ? "has no matching keys"
                        : part["aggregate_then_join_only"].is_true() ? "may only join totals"
@@ -142,7 +142,7 @@ class Loader {
     if (type == "ratio") {
       inputs = {params["numerator"], params["denominator"]};
     } else if (type == "derived") {
-      metric.sql = dbt::read_sql(params.required("expr"), params.place());
+      metric.sql = manifest::read_sql(params.required("expr"), params.place());
       inputs = params["metrics"].items();
     }
     if (inputs.empty())
@@ -167,7 +167,7 @@ class Loader {
 Model load(artifacts::Artifact registry) {
   using artifacts::JsonCursor;
   Loader loader;
-  dbt::PartReader reader(registry);
+  manifest::PartReader reader(registry);
   std::vector<std::pair<std::string, Part>> metrics;
   std::map<std::string, std::vector<Part>> others;
   JsonCursor::read(registry, [&](JsonCursor root) {

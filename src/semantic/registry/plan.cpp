@@ -21,6 +21,7 @@ struct Leaf {
   const Metric* metric = nullptr;
   std::vector<const Filter*> filters;
   std::string column;
+  std::vector<const Metric*> owners;  // Itself, and all that it is part of.
 };
 
 // The totals of leaves that have one table and the same filters.
@@ -35,16 +36,17 @@ class Branch {
         root_(model.tables[leaves.front()->metric->table]),
         tables_(root_, quotes_names) {}
 
-  // Every leaf must allow it, unless the registry's own filter asks.
+  // Every metric must allow it, unless the registry's own filter asks.
   void need(const std::string& name, bool is_callers = true) {
     if (types_.contains(name)) return;
     std::optional<Provider> provider;
     for (const Leaf* leaf : leaves_) {
-      Metric unrestricted{{.name = leaf->metric->name}};
-      unrestricted.table = leaf->metric->table;
-      provider =
-          find_provider(model_, is_callers ? *leaf->metric : unrestricted, name, planner_, faults_);
-      if (!provider) return faults_.give_reason(kCoverageGap);
+      const Metric unrestricted{{.name = leaf->metric->name}};
+      for (const Metric* owner : leaf->owners) {
+        provider = find_provider(model_, leaf->metric->table, is_callers ? *owner : unrestricted,
+                                 name, planner_, faults_);
+        if (!provider) return faults_.give_reason(kCoverageGap);
+      }
     }
     types_[name] = provider->dimension->type;
     Expr value =
@@ -147,8 +149,8 @@ class QueryPlanner {
     std::vector<Branch> branches;
     branches.reserve(batches.size());
     for (const auto& batch : batches)
-      say_needs(branches.emplace_back(model_, batch, planner_, faults_, quotes_names_),
-                *batch.front());
+      declare_columns(branches.emplace_back(model_, batch, planner_, faults_, quotes_names_),
+                      *batch.front());
     const auto order = bind_order(branches.empty() ? nullptr : &branches.front());
     faults_.check();
 
@@ -174,12 +176,17 @@ class QueryPlanner {
   }
 
  private:
-  // Among the selected ones, a name that the caller used for it counts too.
+  // A selected metric comes first, by whichever name the caller used. Then a dimension does.
   const Metric* tested_metric(const std::string& name) const {
     const auto called = called_.find(name);
     if (called != called_.end()) return called->second;
     const Metric* metric = model_.metric(name);
-    return contains(groups_, name) || metric == nullptr || !metric->is_public ? nullptr : metric;
+    const auto has_it = [&](const Leaf& leaf) {
+      return model_.tables[leaf.metric->table].dimension(name) != nullptr;
+    };
+    const bool is_dimension = contains(groups_, name) ||
+                              std::ranges::any_of(std::span(leaves_).first(shown_leaves_), has_it);
+    return is_dimension || metric == nullptr || !metric->is_public ? nullptr : metric;
   }
 
   bool may_run(const Metric& metric) {
@@ -216,6 +223,7 @@ class QueryPlanner {
 
   void bind() {
     for (const std::string& name : query_.metrics) bind_metric(name);
+    shown_leaves_ = leaves_.size();
     if (query_.metrics.empty()) faults_.add("A query of the registry needs a metric.");
     for (const Query::Group& group : query_.groups) {
       const std::string name = group.member + (group.grain.empty() ? "" : "__" + group.grain);
@@ -241,13 +249,17 @@ class QueryPlanner {
   }
 
   // It notes each aggregate that is new.
-  Expr value_of(const Metric& metric, std::vector<const Filter*> filters) {
-    for (const Filter& filter : metric.default_filters) filters.push_back(&filter);
+  Expr value_of(const Metric& metric, std::vector<const Metric*> owners) {
+    owners.push_back(&metric);
     if (metric.kind != Metric::Kind::kAggregate) {
       std::vector<Expr> inputs;
       for (const Input& input : metric.inputs)
-        inputs.push_back(value_of(model_.metrics[input.metric], filters));
+        inputs.push_back(value_of(model_.metrics[input.metric], owners));
       return combine_inputs(metric, std::move(inputs));
+    }
+    std::vector<const Filter*> filters;
+    for (const Metric* owner : owners) {
+      for (const Filter& filter : owner->default_filters) filters.push_back(&filter);
     }
     auto leaf = std::ranges::find_if(leaves_, [&](const Leaf& known) {
       return known.metric == &metric && known.filters == filters;
@@ -255,6 +267,8 @@ class QueryPlanner {
     if (leaf == leaves_.end())
       leaf = leaves_.insert(leaves_.end(),
                             {&metric, std::move(filters), planner_.fresh("_total_" + metric.name)});
+    std::ranges::copy_if(owners, std::back_inserter(leaf->owners),
+                         [&](const Metric* owner) { return !contains(leaf->owners, owner); });
     return totals_[leaf->column];
   }
 
@@ -270,7 +284,7 @@ class QueryPlanner {
     return batches;
   }
 
-  void say_needs(Branch& branch, const Leaf& leaf) {
+  void declare_columns(Branch& branch, const Leaf& leaf) {
     for (const std::string& group : groups_) branch.need(group);
     for (const Filter* filter : sorted_.on_rows)
       branch.need(*filter, query_.clock, /*is_callers=*/true);
@@ -285,10 +299,7 @@ class QueryPlanner {
   }
 
   std::optional<std::size_t> position_of(const std::string& name) const {
-    for (const std::string_view each :
-         {std::string_view(name), std::string_view(name == "day"    ? "date"
-                                                   : name == "date" ? "day"
-                                                                    : "")}) {
+    for (const std::string_view each : {std::string_view(name), day_alias(name)}) {
       if (contains(groups_, each)) return std::ranges::find(groups_, each) - groups_.begin();
     }
     const auto metric = std::ranges::find(shown_, tested_metric(name));
@@ -325,6 +336,7 @@ class QueryPlanner {
   Names groups_;
   SortedFilters sorted_;
   std::vector<Leaf> leaves_;
+  std::size_t shown_leaves_ = 0;
   Relation totals_;
 };
 

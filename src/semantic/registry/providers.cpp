@@ -53,21 +53,23 @@ std::map<std::size_t, Way> ways_from(const Model& model, std::size_t root) {
 
 class Search {
  public:
-  Search(const Model& model, const Metric& metric, const std::string& name, Planner& planner,
-         Faults& faults)
+  Search(const Model& model, std::size_t root, const Metric& metric, const std::string& name,
+         Planner& planner, Faults& faults)
       : model_(model),
         metric_(metric),
-        root_(model.tables[metric.table]),
+        root_(model.tables[root]),
         name_(name),
         planner_(planner),
         faults_(faults) {}
 
   std::optional<Provider> find() {
-    if (const Dimension* own = root_.dimension(name_)) return allowed({{}, own});
-    const std::string_view alias = name_ == "day" ? "date" : name_ == "date" ? "day" : "";
-    const Dimension* aliased = root_.dimension(alias);
-    if (aliased != nullptr && aliased->type == ValueType::kTime && aliased->grain == Grain::kDay)
-      return allowed({{}, aliased});
+    const Dimension* own = root_.dimension(name_);
+    const Dimension* day = own != nullptr ? own : root_.dimension(day_alias(name_));
+    // Its column may have the time of day too.
+    if (!day_alias(name_).empty() && day != nullptr && day->type == ValueType::kTime &&
+        day->grain == Grain::kDay)
+      return allowed({{}, day, Grain::kDay});
+    if (own != nullptr) return allowed({{}, own});
 
     // "week", "metric_time", "metric_time__week" or "signed_up__week".
     const std::size_t cut = name_.rfind("__");
@@ -94,7 +96,7 @@ class Search {
     const Dimension* first = nullptr;
     for (const Dimension& dimension : root_.dimensions) {
       if (dimension.type != ValueType::kTime) continue;
-      if (first == nullptr || is_one_of(dimension.name, {"date", "day"})) first = &dimension;
+      if (first == nullptr || !day_alias(dimension.name).empty()) first = &dimension;
     }
     return first;
   }
@@ -102,9 +104,10 @@ class Search {
   std::optional<Provider> allowed(Provider provider) {
     const Names& names = metric_.allowed_dimensions;
     const std::string& own = provider.dimension->name;
-    const bool is_day =
-        is_one_of(own, {"date", "day"}) && (contains(names, "date") || contains(names, "day"));
-    if (names.empty() || contains(names, own) || contains(names, name_) || is_day) return provider;
+
+    if (names.empty() || contains(names, own) || contains(names, name_) ||
+        contains(names, day_alias(own)))
+      return provider;
     return fail(fmt::format("{} may not be broken down by {}. Its allowed dimensions are {}.",
                             metric_.name, name_, join(names, ", ")));
   }
@@ -154,7 +157,7 @@ class Search {
   }
 
   std::optional<Provider> joined() {
-    const std::map<std::size_t, Way> ways = ways_from(model_, metric_.table);
+    const std::map<std::size_t, Way> ways = ways_from(model_, &root_ - model_.tables.data());
     const std::string rejected = note_rejections(ways);
     std::vector<std::pair<int, std::size_t>> found;
     for (const auto& [table, way] : ways) {
@@ -192,9 +195,13 @@ class Search {
 
 }  // namespace
 
-std::optional<Provider> find_provider(const Model& model, const Metric& metric,
+std::string_view day_alias(std::string_view name) {
+  return name == "day" ? "date" : name == "date" ? "day" : "";
+}
+
+std::optional<Provider> find_provider(const Model& model, std::size_t root, const Metric& metric,
                                       const std::string& name, Planner& planner, Faults& faults) {
-  return Search(model, metric, name, planner, faults).find();
+  return Search(model, root, metric, name, planner, faults).find();
 }
 
 }  // namespace assay::semantic::registry

@@ -12,8 +12,12 @@ struct Provider {
   std::optional<Grain> grain;  // When it is rolled up to a coarser one.
 };
 
-// What `name` is for `metric`, which is an aggregate. What is wrong goes to `faults`.
-std::optional<Provider> find_provider(const Model& model, const Metric& metric,
+// "date" for "day", and "day" for "date". Otherwise empty.
+std::string_view day_alias(std::string_view name);
+
+// What `name` is from the table `root`, as far as `metric` allows it. What is wrong goes to
+// `faults`.
+std::optional<Provider> find_provider(const Model& model, std::size_t root, const Metric& metric,
                                       const std::string& name, Planner& planner, Faults& faults);
 
 }  // namespace assay::semantic::registry

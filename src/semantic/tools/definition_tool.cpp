@@ -137,8 +137,8 @@ json::Object definition(const Runner& runner, const Arguments& given, Call& call
       if (name == given.name) reply = describe();
     });
     if (!reply) continue;
-    json::Value& page = (*reply)["docs"] = runner.layer().docs_page(
-        loaded->model, kind, kind == "overview" ? "" : given.name, control);
+    json::Value& page = (*reply)["docs"] =
+        runner.layer().docs_page(loaded->model, kind, given.name, control);
     // Escaping can double it.
     if (json::member(page, "html").is_string())
       page.at("html") = abbreviate(json::text_of(page.at("html")), half / 3);

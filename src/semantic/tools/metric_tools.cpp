@@ -38,7 +38,8 @@ json::Object discover(Layer& layer, catalog::Finder& finder, const DiscoverArgum
                       Call& call) {
   const Control control = finder.warehouse().timed(call.control);
   const Models models = layer.required(control);
-  catalog::Ranking ranking = finder.search_metrics(given.query, control);
+  catalog::Ranking ranking =
+      finder.search_metrics(catalog::without_time_phrases(given.query), control);
   std::erase_if(ranking.hits,
                 [&](const Hit& hit) { return models.find(hit.entry->name).first == nullptr; });
   const auto limit = static_cast<std::size_t>(given.limit);
@@ -91,6 +92,11 @@ json::Object details(Layer& layer, const warehouse::Warehouse& warehouse, const 
   const auto [loaded, member] = models.find(called.front());
   json::Object reply =
       metric_details(loaded->model, *member, warehouse.limits().reply_bytes - 1000);
+  if (const std::string reason = layer.stale_reason(loaded->model, warehouse.timed(call.control));
+      !reason.empty()) {
+    reply["executable"] = false;
+    reply["refusal"] = reason;
+  }
   reply["warnings"] = json::Array();
   if (!models.problems.empty())
     reply["warnings"].as_array().emplace_back(abbreviate(join(models.problems, " "), 400));
@@ -119,7 +125,8 @@ json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArg
   }
   const Control control = finder.warehouse().timed(call.control);
   const Models models = layer.current(control);
-  const catalog::Ranking ranking = finder.search_metrics(given.query, control);
+  const catalog::Ranking ranking =
+      finder.search_metrics(catalog::without_time_phrases(given.query), control);
   catalog::Coverage coverage = catalog::cover(given.query, ranking.hits);
   std::string reason = outage(layer, models, coverage, control);
   std::string route(coverage.route());

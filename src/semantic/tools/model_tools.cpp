@@ -77,14 +77,9 @@ json::Object describe_model(const Runner& runner, const std::string& token, Call
   warehouse::Room room(bytes / 4, reply);
   for (const auto& loaded : models.all) {
     for (const SavedQuery& saved : loaded->model.saved_queries) {
-      const auto is_shown = [&](const std::string& metric) {
-        return models.find(metric).first != nullptr;
-      };
-      if (std::ranges::all_of(saved.metrics, is_shown))
-        room.add(reply["saved_queries"],
-                 json::Object{{"name", saved.name},
-                              {"description", brief(saved.description, 160)},
-                              {"metrics", json::strings(saved.metrics)}});
+      room.add(reply["saved_queries"], json::Object{{"name", saved.name},
+                                                    {"description", brief(saved.description, 160)},
+                                                    {"metrics", json::strings(saved.metrics)}});
     }
   }
   const auto item = [&](std::size_t at) {

@@ -173,6 +173,15 @@ json::Fields run_query(const Runner& runner, const CubeArguments& given, Call& c
   return rows_reply(answered, std::move(extras), runner.warehouse().limits().reply_bytes);
 }
 
+// Any other failure is for running it to report: a plan needs no database.
+void check_privacy(const Runner& runner, const Compilation& compilation, const Call& call) {
+  try {
+    runner.warehouse().admit(compilation.request(), call.control);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kNotAllowed || error.code() == ErrorCode::kCancelled) throw;
+  }
+}
+
 json::Object explain(const Runner& runner, const MetricArguments& given, Call& call) {
   const warehouse::Limits& limits = runner.warehouse().limits();
   Faults faults;
@@ -184,6 +193,9 @@ json::Object explain(const Runner& runner, const MetricArguments& given, Call& c
       is_cube ? read_cube_query(given.query, faults) : read_query(runner, given, faults, call);
   const Compilation compilation =
       runner.compile(query, std::move(faults), runner.warehouse().timed(call.control));
+  // Its SQL would tell of a private table's columns.
+  if (runner.warehouse().source(compilation.source).is_private)
+    check_privacy(runner, compilation, call);
   const Plan& plan = compilation.plan;
   std::string sql = compilation.sql;
   if (!is_cube && !query.limit) {
@@ -221,6 +233,17 @@ json::Object explain(const Runner& runner, const MetricArguments& given, Call& c
 }
 
 }  // namespace
+
+Answered answer(const Runner& runner, const Query& query, Faults faults, Runner::Caps caps,
+                mcp::Call& call) {
+  Answered answered = runner.run(query, std::move(faults), caps, call.caller, call.control,
+                                 [&](const warehouse::QueryRequest& request) {
+                                   call.trail["sql"] = request.sql;
+                                   call.trail["source"] = request.source;
+                                 });
+  warehouse::note_receipt(answered.result.receipt, call);
+  return answered;
+}
 
 void add_query_tools(mcp::Registry& registry, const Runner& runner) {
   using catalog::discovery_tool;

@@ -52,10 +52,14 @@ class ClickHouseRenderer final : public Renderer {
     }
   }
 
-  // A longer integer would be read as a float.
+  // A fraction or a long integer would be read as a float, which a Decimal is not always equal to.
   static std::string exact_number(const std::string& digits) {
     constexpr std::size_t kSurelyFits = 18;
-    if (digits.size() <= kSurelyFits || contains(digits, '.')) return digits;
+    const bool is_short = digits.size() <= kSurelyFits;
+    if (const std::size_t point = digits.find('.'); point != std::string::npos)
+      return fmt::format("toDecimal{}('{}', {})", is_short ? 128 : 256, digits,
+                         digits.size() - point - 1);
+    if (is_short) return digits;
     return fmt::format("{}('{}')", digits.starts_with('-') ? "toInt256" : "toUInt256", digits);
   }
 
@@ -127,6 +131,9 @@ class ClickHouseRenderer final : public Renderer {
       case Kind::kMoment:
         return fmt::format("toDateTime64('{}', 6, {})", expr.moment.text(), kWallClock);
       case Kind::kInZone: return in_zone(expr);
+      case Kind::kFromZone:
+        return fmt::format("toDateTime64({}, 6, {})", apply("toString", expr),
+                           quote_string(expr.text));
       case Kind::kTruncate: return truncate(expr);
       case Kind::kAsSession:
         return fmt::format("toDateTime64({}, 6)",

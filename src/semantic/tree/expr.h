@@ -33,6 +33,7 @@ struct Expr {
     kAsDate,
     kMoment,      // `moment`.
     kInZone,      // An instant on the clocks of the zone `text`. A value without a zone is in UTC.
+    kFromZone,    // The instant at which those clocks show a time.
     kTruncate,    // Any date or time, cut to `grain` on its own clock.
     kAsSession,   // A time at `grain`, made comparable with the times that a caller writes.
     kAdd,         // `parts[1]` times `grain`, added to `parts[0]`.

@@ -96,6 +96,8 @@ class PostgresRenderer final : public Renderer {
       case Kind::kAsBoolean: return cast(expr, "boolean");
       case Kind::kMoment: return "TIMESTAMP '" + expr.moment.text() + "'";
       case Kind::kInZone: return in_zone(expr.parts[0], expr.text);
+      case Kind::kFromZone:
+        return fmt::format("timezone({}, {})", quote_text(expr.text), write(expr.parts[0]));
       case Kind::kTruncate: return truncate(expr);
       case Kind::kAdd: return add(expr);
       case Kind::kExtract:

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { after } from "node:test";
+import { after, type TestContext } from "node:test";
 import { type ClickHouseOptions, startClickHouse } from "../../servers/clickhouse.ts";
 import { type PostgresOptions, startPostgres } from "../../servers/postgres.ts";
-import { REPOSITORY } from "./sandbox.ts";
+import { type Environment, type Files, REPOSITORY, Sandbox } from "./sandbox.ts";
 import type { Server } from "./server.ts";
 
 export const CASES = path.join(REPOSITORY, "tests/cases");
@@ -120,4 +120,46 @@ export async function assertEach(cases: any[], check: (given: any) => Promise<vo
   const failures: string[] = [];
   for (const given of cases) await check(given).catch((error) => failures.push(`${given.name}: ${error.message.slice(0, 400)}`));
   assert.equal(failures.length, 0, `${failures.length} of ${cases.length} fail:\n${failures.join("\n")}`);
+}
+
+/** Three sales, two of them at one shop. */
+export const SALES = {
+  "sales.csv": "id,shop_id,item,price,sold_at\n1,1,tea,2.5,2023-03-31 23:30:00\n2,1,cake,4,2024-03-31 12:00:00\n3,2,tea,3.5,2024-04-01 00:00:00\n",
+  "shops.csv": "id,city,rent\n1,Gent,100\n2,Lyon,200\n3,Oslo,300\n",
+};
+
+/** A Cube model of SALES. `extra` goes at the end of the cube `sales`, and `more` at the end of the file. */
+export function salesModel(extra = "", more = "") {
+  return `cubes:
+  - name: shops
+    sql_table: shops
+    dimensions:
+      - { name: id, sql: id, type: number, primary_key: true }
+      - { name: city, sql: city, type: string }
+    measures:
+      - { name: rent, sql: rent, type: sum }
+  - name: sales
+    sql_table: sales
+    description: What the tills rang up.
+    joins:
+      - { name: shops, relationship: many_to_one, sql: "{CUBE}.shop_id = {shops.id}" }
+    dimensions:
+      - { name: id, sql: id, type: number, primary_key: true }
+      - { name: item, sql: item, type: string }
+      - { name: sold_at, sql: sold_at, type: time }
+    measures:
+      - { name: revenue, sql: price, type: sum, description: Takings before tax., meta: { ai_context: Prefer this. } }
+${extra}
+${more}`;
+}
+
+/** A server for SALES and some model files, which are in its working folder. */
+export async function serveModels(t: TestContext, files: Files, env: Environment = {}, data: Files = SALES) {
+  const sandbox = new Sandbox(t, data);
+  sandbox.write(files, sandbox.work);
+  const settings = { ASSAY_MODELS: sandbox.work, ...env };
+  return Object.assign(await sandbox.serve(settings), {
+    rewrite: (changed: Files) => sandbox.write(changed, sandbox.work),
+    doctor: () => sandbox.run(["doctor"], { env: settings }),
+  });
 }

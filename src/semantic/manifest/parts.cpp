@@ -1,9 +1,9 @@
-#include "semantic/dbt/parts.h"
+#include "semantic/manifest/parts.h"
 
 #include "base/decimal.h"
 #include "base/text.h"
 
-namespace assay::semantic::dbt {
+namespace assay::semantic::manifest {
 
 Part Part::operator[](std::string_view key) const {
   Part member = *this;
@@ -139,4 +139,4 @@ void read_aggregation(const Part& part, Metric& metric) {
     metric.aggregation = Aggregation::kDiscretePercentile;
 }
 
-}  // namespace assay::semantic::dbt
+}  // namespace assay::semantic::manifest

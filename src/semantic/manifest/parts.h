@@ -5,7 +5,7 @@
 
 // Reading the parts that a semantic manifest and a registry spell alike. What is malformed throws
 // UNAVAILABLE, naming file and line.
-namespace assay::semantic::dbt {
+namespace assay::semantic::manifest {
 
 // An object of a JSON file, with its place.
 class Part {
@@ -61,4 +61,4 @@ Grain read_grain(const Part& part);
 void read_aggregation(const Part& part, Metric& metric);
 Fragment surrounded(const std::string& before, Fragment inner, const std::string& after);
 
-}  // namespace assay::semantic::dbt
+}  // namespace assay::semantic::manifest

@@ -7,13 +7,13 @@ namespace assay::semantic::dbt {
 
 // The rows of one table with a column for each item that is needed. Say what is needed, then
 // read(), then join().
-class Reading {
+class TableRows {
  public:
   // `time` dates the rows, and is metric_time. It may be null.
-  Reading(Context& context, const Table& table, const Dimension* time,
-          JoinClause::Kind join_kind = JoinClause::Kind::kLeft);
+  TableRows(Context& context, const Table& table, const Dimension* time,
+            JoinClause::Kind join_kind = JoinClause::Kind::kLeft);
   // Every time item is the spine's own.
-  static Reading of_spine(Context& context, const Spine& spine);
+  static TableRows of_spine(Context& context, const Spine& spine);
 
   void need(const Item& item);
   void need(const Conditions& conditions);

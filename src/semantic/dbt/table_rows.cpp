@@ -1,4 +1,4 @@
-#include "semantic/dbt/reading.h"
+#include "semantic/dbt/table_rows.h"
 
 #include <fmt/core.h>
 
@@ -14,23 +14,23 @@ Expr time_value(Expr time, const Item& item) {
   return wrap(Expr::Kind::kExtract, std::move(time), item.part);
 }
 
-Reading::Reading(Context& context, const Table& table, const Dimension* time,
-                 JoinClause::Kind join_kind)
+TableRows::TableRows(Context& context, const Table& table, const Dimension* time,
+                     JoinClause::Kind join_kind)
     : context_(context), table_(table), time_(time), join_kind_(join_kind), tables_(table) {}
 
-Reading Reading::of_spine(Context& context, const Spine& spine) {
-  Reading reading(context, spine, &spine.dimensions.front());
-  reading.is_spine_ = true;
-  return reading;
+TableRows TableRows::of_spine(Context& context, const Spine& spine) {
+  TableRows source(context, spine, &spine.dimensions.front());
+  source.is_spine_ = true;
+  return source;
 }
 
-void Reading::need(const Conditions& conditions) {
+void TableRows::need(const Conditions& conditions) {
   for (const Condition* condition : conditions) {
     for (const Item& item : condition->items) need(item);
   }
 }
 
-void Reading::need(const Item& item) {
+void TableRows::need(const Item& item) {
   if (values_.contains(item.column())) return;
   Expr value = value_of(item);
   if (value.empty()) return;
@@ -38,13 +38,13 @@ void Reading::need(const Item& item) {
   values_[item.column()] = std::move(value);
 }
 
-void Reading::give(const std::string& name, const Fragment& sql, std::optional<Grain> grain) {
+void TableRows::give(const std::string& name, const Fragment& sql, std::optional<Grain> grain) {
   tables_.give(kRoot, name,
                grain ? truncated(tables_.own(table_, sql), *grain) : tables_.own(table_, sql));
 }
 
 // Empty for a custom grain, which join() looks up.
-Expr Reading::value_of(const Item& item) {
+Expr TableRows::value_of(const Item& item) {
   if (item.kind == Item::Kind::kMetric) return metric_value(item);
   if (is_spine_ && !item.custom_grain.empty() &&
       spine_with(context_.model, item.custom_grain) == &table_)
@@ -75,7 +75,7 @@ Expr Reading::value_of(const Item& item) {
   return tables_.give(walk(route), item.column(), std::move(value));
 }
 
-std::size_t Reading::walk(const Route& route) {
+std::size_t TableRows::walk(const Route& route) {
   std::vector<std::pair<std::size_t, const Table*>> passed = {{kRoot, &table_}};
   std::string way;
   for (const Route::Hop& hop : route.hops) {
@@ -96,8 +96,8 @@ std::size_t Reading::walk(const Route& route) {
 }
 
 // A partitioned table has its key once in each partition.
-void Reading::match_partitions(std::size_t node, const Table& table,
-                               const std::vector<std::pair<std::size_t, const Table*>>& earlier) {
+void TableRows::match_partitions(std::size_t node, const Table& table,
+                                 const std::vector<std::pair<std::size_t, const Table*>>& earlier) {
   const auto value = [&](std::size_t at, const Table& owner, const std::string& name) {
     const Dimension& partition = *owner.dimension(name);
     Expr own = tables_.own(owner, partition.sql);
@@ -122,7 +122,7 @@ void Reading::match_partitions(std::size_t node, const Table& table,
   }
 }
 
-void Reading::match_validity(std::size_t node, const Table& table) {
+void TableRows::match_validity(std::size_t node, const Table& table) {
   const auto starts = table.with_role(Dimension::Role::kValidFrom);
   const auto ends = table.with_role(Dimension::Role::kValidTo);
   if (starts.empty() || ends.empty() || (time_ == nullptr && join_kind_ == JoinClause::Kind::kFull))
@@ -138,7 +138,7 @@ void Reading::match_validity(std::size_t node, const Table& table) {
   tables_.require(node, any_of({infix(time, "<", end), is_null(end)}));
 }
 
-Expr Reading::metric_value(const Item& item) {
+Expr TableRows::metric_value(const Item& item) {
   const Item entity{Item::Kind::kEntity, item.links, item.element};
   need(entity);
   const Frame frame{
@@ -155,7 +155,7 @@ Expr Reading::metric_value(const Item& item) {
   return step[ask.column];
 }
 
-Select Reading::select(const Span& span) const {
+Select TableRows::select(const Span& span) const {
   Select select = tables_.root_select();
   if (span.is_open()) return select;
   const Expr time = tables_.own(table_, time_->sql);
@@ -164,11 +164,11 @@ Select Reading::select(const Span& span) const {
   return select;
 }
 
-Relation Reading::read(const Span& span) const {
+Relation TableRows::read(const Span& span) const {
   return context_.planner.add(table_.name, "Read " + table_.name + ".", select(span));
 }
 
-Relation Reading::join(const Relation& rows) {
+Relation TableRows::join(const Relation& rows) {
   for (const Item& item : custom_grains_) {
     if (rows.has(item.column())) continue;
     const Spine& spine = *spine_with(context_.model, item.custom_grain);

@@ -1,4 +1,4 @@
-#include "semantic/layer/compile.h"
+#include "semantic/layer/planning.h"
 
 #include <fmt/core.h>
 
@@ -71,8 +71,14 @@ const Loaded& choose_model(const Models& models, const Query& query, Faults& fau
 
 Plan plan(const Model& model, const Query& query, Faults& faults, bool quotes_names) {
   if (model.format == Model::Format::kCube) return cube::plan(model, query, faults);
-  if (model.format == Model::Format::kDbt) return dbt::plan(model, query, faults);
-  return registry::plan(model, query, faults, quotes_names);
+  Plan made = model.format == Model::Format::kDbt
+                  ? dbt::plan(model, query, faults)
+                  : registry::plan(model, query, faults, quotes_names);
+  if (query.names_zone)
+    made.warnings.emplace_back(
+        "timezone applies to Cube models only. These periods are cut on the warehouse's own "
+        "clock.");
+  return made;
 }
 
 std::string sql_of(const Plan& plan, Dialect dialect) {
