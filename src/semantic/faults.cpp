@@ -23,7 +23,7 @@ Rejection::Rejection(ErrorCode code, std::vector<std::string> faults, std::strin
       faults_(std::move(faults)),
       reason_(std::move(reason)) {}
 
-void Faults::add(std::string fault, ErrorCode code) {
+void Faults::add(const std::string& fault, ErrorCode code) {
   if (faults_.empty()) code_ = code;
   if (contains(faults_, fault)) return;
   if (faults_.size() < kMaxTold) {
@@ -52,8 +52,8 @@ void Faults::check() const {
   throw Rejection(code_, std::move(told), reason_);
 }
 
-void Faults::reject(std::string fault, ErrorCode code) {
-  add(std::move(fault), code);
+void Faults::reject(const std::string& fault, ErrorCode code) {
+  add(fault, code);
   throw Rejection(code_, faults_, reason_);
 }
 

@@ -25,7 +25,7 @@ class Rejection : public Error {
 // Gathers what is wrong with a query, so that one reply can tell all of it.
 class Faults {
  public:
-  void add(std::string fault, ErrorCode code = ErrorCode::kInvalidArgument);
+  void add(const std::string& fault, ErrorCode code = ErrorCode::kInvalidArgument);
   // "There is no <kind> <name>.", with the nearest of `choices`.
   void add_unknown(std::string_view kind, std::string_view name,
                    std::span<const std::string> choices);
@@ -35,7 +35,7 @@ class Faults {
   bool empty() const { return faults_.empty(); }
   // Throws a Rejection if there is any.
   void check() const;
-  [[noreturn]] void reject(std::string fault, ErrorCode code = ErrorCode::kInvalidArgument);
+  [[noreturn]] void reject(const std::string& fault, ErrorCode code = ErrorCode::kInvalidArgument);
 
  private:
   std::vector<std::string> faults_;

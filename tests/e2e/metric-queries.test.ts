@@ -127,6 +127,20 @@ test("metrics are found by a question, and can be read", async (t) => {
   assert.deepEqual(JSON.parse(overview.contents[0].text).relationships, [["sales", "many_to_one", "shops"]]);
 });
 
+test("a metric is recommended only when the question names it", async (t) => {
+  const server = await serve(t, {}, { ASSAY_MODELS: CUBE_MODEL });
+  for (const [query, metrics] of Object.entries({
+    "how many orders per month": ["orders.count"],
+    "average payment by method": ["payments.avg_payment"],
+    "net revenue and buyers last 7 days": ["orders.net_revenue", "orders.buyers"],
+    "what rate of tax applies": [],
+  })) {
+    const { recommended_metrics, recommended_dimensions: dimensions } = await server.call("preflight_analytics_request", { query });
+    assert.deepEqual(recommended_metrics, metrics, query);
+    if (metrics.length > 0) await server.call("explain_metric_query", { metrics, dimensions });
+  }
+});
+
 test("with models, core has the metric tools and keeps its limits; without, preflight says so", async (t) => {
   const { tools } = await (await serveShop(t)).result("tools/list");
   assert.ok(["query_metrics", "run_query", "search_model", "get_metric_details"].every((name) => namesOf(tools).includes(name)));

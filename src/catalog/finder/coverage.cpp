@@ -15,7 +15,7 @@ constexpr std::size_t kMaxMetrics = 3;
 
 using Words = std::vector<std::string>;
 
-// Words that a question, or a metric's name, may have whatever it is about.
+// Words that a question may have whatever it is about.
 bool is_general(const std::string& word) {
   static const Words general = split(
       "total overall sum amount number count cnt value top best most least highest lowest biggest "
@@ -24,7 +24,7 @@ bool is_general(const std::string& word) {
       "across between since last "
       "past previous next current recent today yesterday now time date period far all list see "
       "metric data "
-      "during until ago make made api fct int "
+      "during until ago make made "
       "january february march april may june july august september october november december q1 q2 "
       "q3 q4",
       ' ');
@@ -50,7 +50,10 @@ Words words_of(std::string_view text) {
 Words specific_terms(std::string_view text) {
   Words terms;
   for (const std::string& word : words_of(text)) {
-    if (!is_general(word)) terms.push_back(search::stem(word == "avg" ? "average" : word));
+    const bool is_general_in_a_name =
+        search::is_filler(word) || is_one_of(word, {"value", "total", "count", "cnt", "number",
+                                                    "sum", "amount", "api", "fct"});
+    if (!is_general_in_a_name) terms.push_back(search::stem(word == "avg" ? "average" : word));
   }
   return terms;
 }
@@ -103,7 +106,7 @@ struct Fit {
   const Hit* hit = nullptr;
   Words covered;
   Words dimensions;
-  std::ptrdiff_t unasked = 0;  // Words of its name.
+  int likeness = 0;  // The words of its name that were asked for, less those that were not.
 };
 
 class Matcher {
@@ -167,7 +170,9 @@ class Matcher {
               ? is_likely
               : owners->second.size() == 1 ||
                     (&hit == hits_.front() && split(trim(phrase), ' ').size() > 1);
-      if (question_.has_all(its) && is_its_own) terms.insert(terms.end(), its.begin(), its.end());
+      if (!question_.has_all(its) || !is_its_own) continue;
+      terms.insert(terms.end(), its.begin(), its.end());
+      terms.insert(terms.end(), whole.begin(), whole.end());
     }
     return terms;
   }
@@ -203,13 +208,12 @@ class Matcher {
       own.dimensions.push_back(column.name);
       std::ranges::copy_if(terms, std::back_inserter(own.covered), is_new);
     }
-    own.unasked = std::ranges::count_if(specific_terms(metric.name), [&](const std::string& term) {
-      return !contains(question_.asked, term);
-    });
+    for (const std::string& term : search::terms_of(metric.name))
+      own.likeness += contains(question_.asked, term) ? 1 : -1;
     return own;
   }
 
-  // The one that covers the most; then the one with the fewest words that were not asked for.
+  // The one that covers the most; then the one whose name is most like the question.
   std::optional<Fit> best(const Words& open, const std::optional<Fit>& first) const {
     const auto shares_dimensions = [&](const Hit& hit) {
       return hit.catalog == first->hit->catalog &&
@@ -220,7 +224,7 @@ class Matcher {
              });
     };
     const auto merit = [](const Fit& each) {
-      return std::pair(each.covered.size(), -each.unasked);
+      return std::pair(each.covered.size(), each.likeness);
     };
     std::optional<Fit> chosen;
     for (const Hit* hit : hits_) {

@@ -144,6 +144,7 @@ Expr Expansion::local_time(std::size_t table, const Dimension& dimension,
 
 Expr Expansion::filters_of(const Metric& metric) const {
   std::vector<Expr> conditions;
+  conditions.reserve(metric.filters.size());
   for (const Fragment& filter : metric.filters) conditions.push_back(row_sql(filter, metric.table));
   return all_of(std::move(conditions));
 }

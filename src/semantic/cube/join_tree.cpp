@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <ranges>
 
 #include "base/text.h"
 
@@ -241,8 +242,8 @@ std::vector<std::size_t> JoinTree::tables() const {
 
 std::vector<std::size_t> JoinTree::path_to(std::size_t table) const {
   std::vector<std::size_t> path = {table};
-  for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-    if (edge->join->target == path.front()) path.insert(path.begin(), edge->from);
+  for (const Edge& edge : std::views::reverse(edges)) {
+    if (edge.join->target == path.front()) path.insert(path.begin(), edge.from);
   }
   return path;
 }

@@ -112,6 +112,7 @@ class QueryPlanner {
     };
     const auto conditions = [&] {
       std::vector<Expr> all;
+      all.reserve(binding.filters.on_metrics.size());
       for (const Filter* filter : binding.filters.on_metrics) {
         all.push_back(filter_condition(*filter, [&](const Filter& test) {
           const Member& member = *binding.tested.at(&test);
@@ -126,6 +127,7 @@ class QueryPlanner {
     const Relation rows = query_.is_ungrouped ? ungrouped(scan) : measurement.compute();
 
     std::vector<Answer> answers;
+    answers.reserve(binding.groups.size());
     for (const Binding::Group& group : binding.groups)
       answers.push_back({{group.name(), group.member->label}, rows[column_name(group.name())]});
     for (const Member* member : binding.metrics) {

@@ -75,6 +75,7 @@ Relation attributed(Context& context, const Metric& metric, const Ask& base_ask,
   const Expr start = starts[base.name("time")];
   const Expr time = events[converting.name("time")];
   std::vector<Expr> matches;
+  matches.reserve(base_properties.size());
   for (std::size_t at = 0; at < base_properties.size(); ++at)
     matches.push_back(infix(starts[base.name(std::to_string(at))], "=",
                             events[converting.name(std::to_string(at))]));

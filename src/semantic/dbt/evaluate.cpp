@@ -48,8 +48,8 @@ Totals evaluate_cumulative(Context& context, const Ask& ask, const Frame& frame)
 
   const Item finest = Item::metric_time(finest_grain(context.model, metric));
   const Items times = Timing(context.model, metric, frame, {}).groups;
-  const bool is_coarser = !times.empty() && !(times.front().has_standard_grain() &&
-                                              times.front().grain == finest.grain);
+  const bool is_coarser = !times.empty() && (!times.front().has_standard_grain() ||
+                                             times.front().grain != finest.grain);
   Frame fine = frame;
   if (is_coarser) fine.groups.push_back(finest);
   const Ask inner{

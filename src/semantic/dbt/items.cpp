@@ -70,7 +70,7 @@ struct Match {
 // MetricFlow lets the first links be left out, when only one way fits.
 std::vector<Match> matches(const Model& model, const Table& root, const Item& wanted) {
   std::vector<Match> found;
-  const auto look = [&](Names links) {
+  const auto look = [&](const Names& links) {
     for (Route& route : routes(model, root, links, wanted.element))
       found.push_back({links, std::move(route)});
   };
@@ -81,7 +81,7 @@ std::vector<Match> matches(const Model& model, const Table& root, const Item& wa
   for (const Entity& first : root.entities) {
     Names links = wanted.links;
     links.insert(links.begin(), first.name);
-    look(std::move(links));
+    look(links);
   }
   return found;
 }

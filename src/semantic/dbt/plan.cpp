@@ -27,6 +27,7 @@ class QueryPlanner {
     faults_.check();
     widen_span();
     std::vector<Ask> asks;
+    asks.reserve(computed_.size());
     for (const Metric* metric : computed_)
       asks.push_back({metric, context_.planner.fresh("_total_" + metric->name), filters_});
     const Totals totals =
@@ -42,6 +43,7 @@ class QueryPlanner {
                          totals.values[at].value});
     }
     std::vector<Expr> conditions;
+    conditions.reserve(sorted_.on_metrics.size());
     for (const Filter* filter : sorted_.on_metrics) {
       conditions.push_back(filter_condition(*filter, [&](const Filter& test) {
         const auto at = std::ranges::find(computed_, find_metric(test.member)) - computed_.begin();

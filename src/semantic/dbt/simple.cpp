@@ -31,7 +31,7 @@ class SimplePlan {
     const bool shifts_totals =
         shift_.is_set() && timing_.shifts_whole_periods(shift_) &&
         timing_.groups.front().grain <= *shift_.unit &&
-        !(shift_.is_to_start && timing_.groups.front().grain == Grain::kWeek);
+        (!shift_.is_to_start || timing_.groups.front().grain != Grain::kWeek);
     const bool shifts_rows = shift_.is_set() && !shifts_totals;
     const bool accumulates =
         window_ != nullptr && (!timing_.groups.empty() || !timing_.on_time_alone.empty() ||
@@ -86,7 +86,7 @@ class SimplePlan {
 
   // Rows that differ in nothing but their value are added up first, since each meets many periods.
   Relation condensed(const Span& span) {
-    const Relation rows = rows_.read(span);
+    Relation rows = rows_.read(span);
     const std::string& value = asks_.front().column;
     if (!contains(std::array{Aggregation::kSum, Aggregation::kMin, Aggregation::kMax},
                   metric_.aggregation))

@@ -53,7 +53,7 @@ search::Index index_topics(const Model& model) {
 
 }  // namespace
 
-Loaded::Loaded(Model loaded, std::string source)
+Loaded::Loaded(Model loaded, const std::string& source)
     : model(std::move(loaded)), topics(index_topics(model)) {
   std::vector<catalog::Entry> entries;
   for (const Topic& topic : model.topics) {

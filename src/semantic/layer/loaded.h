@@ -9,7 +9,7 @@ namespace assay::semantic {
 
 // A model with its search indexes. It never changes, so any number of threads may read it.
 struct Loaded {
-  explicit Loaded(Model loaded, std::string source);
+  explicit Loaded(Model loaded, const std::string& source);
 
   Model model;
   // An entry for each metric that a caller can name.

@@ -77,6 +77,7 @@ class Branch {
     const Relation rows = tables_.join(
         planner_, planner_.add(root_.name, "Read " + root_.name + ".", tables_.root_select()));
     std::vector<Expr> conditions;
+    conditions.reserve(filters_.size());
     for (const Filter* filter : filters_) {
       conditions.push_back(filter_condition(*filter, [&](const Filter& test) {
         return test_condition(test, {rows[column_name(test.member)], types_.at(test.member)},
@@ -167,6 +168,7 @@ class QueryPlanner {
       answers.push_back({{metric->name, metric->label.empty() ? metric->name : metric->label, true},
                          value_of(*metric, {})});
     std::vector<Expr> conditions;
+    conditions.reserve(sorted_.on_metrics.size());
     for (const Filter* filter : sorted_.on_metrics) conditions.push_back(metric_condition(*filter));
     Select result = planner_.answer(totals_, std::move(answers), std::move(conditions));
     if (!order.empty()) planner_.sort(result, order, /*has_nulls_greatest=*/false);
@@ -253,6 +255,7 @@ class QueryPlanner {
     owners.push_back(&metric);
     if (metric.kind != Metric::Kind::kAggregate) {
       std::vector<Expr> inputs;
+      inputs.reserve(metric.inputs.size());
       for (const Input& input : metric.inputs)
         inputs.push_back(value_of(model_.metrics[input.metric], owners));
       return combine_inputs(metric, std::move(inputs));

@@ -113,7 +113,8 @@ json::Object overview(const Models& models, std::size_t bytes) {
     visit_joins(loaded->model, [&](const std::string& /*name*/, const auto& describe) {
       json::Object join = describe();
       if (join["restriction"].is_null())
-        joins.push_back(json::Array{join["left_model"], join["cardinality"], join["right_model"]});
+        joins.emplace_back(
+            json::Array{join["left_model"], join["cardinality"], join["right_model"]});
     });
   }
   return with_list({{"model_count", names_of(models, "model").size()},

@@ -52,6 +52,7 @@ std::vector<std::pair<const Model*, const Topic*>> list_topics(const Models& mod
 std::vector<TopicMatch> search_topics(const Models& models, const std::string& question,
                                       std::size_t limit, bool prefers_views) {
   std::vector<const search::Index*> indexes;
+  indexes.reserve(models.all.size());
   for (const auto& loaded : models.all) indexes.push_back(&loaded->topics);
   const search::Query query(question, indexes);
   std::map<const Model*, search::Scores> scores;

@@ -73,7 +73,7 @@ class ClickHouseRenderer final : public Renderer {
   std::string truncate(const Expr& expr) const {
     const Expr& time = expr.parts[0];
     if (expr.grain < Grain::kDay) {
-      const std::string wall =
+      std::string wall =
           time.kind == Kind::kInZone
               ? write(time)
               : fmt::format("toDateTime64(toString({}), 6, {})", write(time), kWallClock);
