@@ -1,0 +1,85 @@
+// What the server puts in a page beside its HTML.
+
+export type Scalar = string | number | null;
+
+export interface NamedPoint {
+  name?: string;
+  value?: Scalar | Scalar[];
+  children?: NamedPoint[];
+}
+
+export type Point = Scalar | Scalar[] | NamedPoint;
+
+export interface Axis {
+  type?: "time" | "category" | "value";
+  name?: string;
+  data?: Scalar[];
+}
+
+export interface Series {
+  type: string;
+  name?: string;
+  data?: Point[];
+  links?: { source: string; target: string; value?: Scalar }[];
+  areaStyle?: object;
+  yAxisIndex?: number;
+  min?: number;
+  max?: number;
+}
+
+/** An ECharts option that holds data and nothing of its looks. */
+export interface ChartData {
+  xAxis?: Axis;
+  yAxis?: Axis | Axis[];
+  series: Series[];
+  calendar?: { range: Scalar | Scalar[] };
+  visualMap?: { min: number; max: number };
+}
+
+export interface Query {
+  result_id: string;
+  title: string;
+  chart_type: string;
+}
+
+export interface Result {
+  sql: string;
+  source: string;
+  created_at: string;
+  tables: string[];
+  columns: string[];
+  types: string[];
+  /** Present only where a chart draws them. Decimals and large integers are exact strings. */
+  rows?: unknown[][];
+  row_count: number;
+  truncated: boolean;
+  warnings: string[];
+  sha256: string;
+}
+
+export interface Figure {
+  kind: "cited" | "matched" | "verified" | "unverified";
+  text: string;
+  result_id?: string;
+  row?: number;
+  column?: string;
+  cells?: unknown[];
+  claim?: { label: string; formula: string; computed: Scalar };
+}
+
+export interface Report {
+  title: string;
+  body_html?: string;
+  charts: Record<string, ChartData>;
+  queries: Record<string, Query>;
+  results: Record<string, Result>;
+  figures: Figure[];
+}
+
+/** What differs between a file in a browser and an app inside an MCP host. */
+export interface Host {
+  /** The frame grows to fit the page, so the page itself neither scrolls nor picks its theme. */
+  embedded: boolean;
+  /** Resolves to false if the file cannot be handed over. */
+  saveCsv(name: string, text: string): Promise<boolean>;
+}

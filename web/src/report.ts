@@ -1,0 +1,40 @@
+import { chartActions } from "./actions";
+import { Chart } from "./charts/chart";
+import type { Host, Report } from "./data";
+import { all } from "./dom";
+import { attachReceipts } from "./receipts";
+import { startScenes } from "./scenes";
+import { themeToggle } from "./theme";
+
+/** Markdown authors seldom align their columns, and digits compare best flush right. */
+function alignNumbers(table: HTMLTableElement) {
+  const rows = [...(table.tBodies[0]?.rows ?? [])];
+  for (const head of table.tHead?.rows[0]?.cells ?? []) {
+    const cells = rows.flatMap((row) => row.cells[head.cellIndex] ?? []);
+    const texts = cells.map((cell) => cell.textContent?.trim() ?? "").filter((text) => text);
+    const numeric = texts.every((text) => /^[-+−$€£(]*\d[\d,.]*\s?(%|[a-z]{1,3})?\)?$/i.test(text));
+    if (head.hasAttribute("align") || head.cellIndex === 0 || !texts.length || !numeric) continue;
+    for (const cell of [head, ...cells]) cell.classList.add("numeric");
+  }
+}
+
+/** Brings the server's HTML to life. The charts are returned so that they can be disposed of. */
+export function enliven(root: HTMLElement, report: Report, host: Host) {
+  attachReceipts(root, report);
+  root.querySelectorAll("table").forEach(alignNumbers);
+  const charts = new Map<HTMLElement, Chart>();
+  for (const figure of all(root, "figure.chart")) {
+    const id = figure.dataset.chart ?? "";
+    const query = report.queries[id];
+    const result = query && report.results[query.result_id];
+    if (query && result) figure.append(chartActions(query, result, host));
+    const plot = figure.querySelector<HTMLElement>(".plot");
+    const data = report.charts[id];
+    if (plot && data) charts.set(figure, new Chart(plot, data, query));
+  }
+  if (!host.embedded) {
+    root.querySelector(".masthead")?.prepend(themeToggle());
+    startScenes(root, charts);
+  }
+  return [...charts.values()];
+}
