@@ -96,7 +96,8 @@ function followLink(event: MouseEvent) {
   const url = closest(event, "a[href]")?.getAttribute("href");
   if (!url || event.defaultPrevented) return;
   event.preventDefault();
-  if (url.startsWith("#")) document.getElementById(url.slice(1))?.scrollIntoView({ block: "center" });
+  if (url.startsWith("#"))
+    document.getElementById(url.slice(1))?.scrollIntoView({ block: "center" });
   else if (/^(https?|mailto):/i.test(url)) app.openLink({ url }).catch(console.warn);
 }
 

@@ -7,7 +7,10 @@ const ROWS_AT_ONCE = 200;
 
 export function facts(pairs: [string, string | undefined][]) {
   const known = pairs.filter(([, value]) => value);
-  const items = known.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
+  const items = known.flatMap(([name, value]) => [
+    element("dt", "", name),
+    element("dd", "", value),
+  ]);
   return element("dl", "facts", ...items);
 }
 

@@ -28,7 +28,8 @@ export function short(value: unknown) {
   return size >= 1000 && size < 10_000 ? FULL.format(Math.round(number)) : SHORT.format(number);
 }
 
-export const share = (fraction: number) => (Number.isFinite(fraction) ? SHARE.format(fraction) : "");
+export const share = (fraction: number) =>
+  Number.isFinite(fraction) ? SHARE.format(fraction) : "";
 
 export const count = (n: number, noun: string) => `${full(n)} ${noun}${n === 1 ? "" : "s"}`;
 

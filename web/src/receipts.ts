@@ -47,10 +47,27 @@ function showMarkedCell() {
   if (cell && frame) frame.scrollLeft = cell.offsetLeft + cell.offsetWidth - frame.clientWidth;
 }
 
+/** Browsers break lines around a button, which would strand the bracket or full stop beside it. */
+function keepWithPunctuation(node: HTMLElement) {
+  const { previousSibling: before, nextSibling: after } = node;
+  const opening = before instanceof Text ? before.data.search(/\S{1,3}$/u) : -1;
+  const closing = after instanceof Text ? (/^\S{1,3}/u.exec(after.data)?.[0].length ?? 0) : 0;
+  if (opening < 0 && !closing) return;
+  const group = element("span", "unbroken");
+  if (before instanceof Text && opening >= 0) group.append(before.splitText(opening));
+  node.replaceWith(group);
+  group.append(node);
+  if (after instanceof Text && closing) {
+    after.splitText(closing);
+    group.append(after);
+  }
+}
+
 export function attachReceipts(root: HTMLElement, report: Report) {
   for (const node of all(root, "button.figure")) {
     const figure = report.figures[Number(node.dataset.figure)];
     if (!figure) continue;
+    keepWithPunctuation(node);
     node.title = `${figure.kind[0]?.toUpperCase()}${figure.kind.slice(1)}: open the receipt`;
     node.setAttribute("aria-haspopup", "dialog");
     node.addEventListener("click", (event) => {

@@ -30,7 +30,8 @@ function direct(scene: HTMLElement, charts: Map<HTMLElement, Chart>) {
   }
 
   for (const step of steps) {
-    const watch = (entries: IntersectionObserverEntry[]) => entries.at(-1)?.isIntersecting && enter(step);
+    const watch = (entries: IntersectionObserverEntry[]) =>
+      entries.at(-1)?.isIntersecting && enter(step);
     new IntersectionObserver(watch, { rootMargin: "-50% 0px -49% 0px" }).observe(step);
     step.addEventListener("focusin", () => enter(step));
   }

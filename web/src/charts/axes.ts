@@ -1,6 +1,6 @@
 import type { Axis } from "../data";
 import { tickFormat, words } from "../format";
-import { CHARACTER, type Context, longest, NARROW } from "./drawing";
+import { CHARACTER, type Context, DAY, longest, NARROW } from "./drawing";
 
 const TIME_LABELS = {
   year: "{yyyy}",
@@ -64,10 +64,12 @@ export function valueAxis(context: Context, axis: Axis, values: number[], fromZe
   };
 }
 
-export function timeAxis(context: Context, axis: Axis) {
+export function timeAxis(context: Context, axis: Axis, times: number[]) {
   const base = common(context, axis);
   return {
     ...base,
+    // Daily data has nothing to say about noon.
+    minInterval: times.every((time) => time % DAY === 0) ? DAY : 0,
     splitNumber: context.width < NARROW ? 3 : 6,
     axisLabel: { ...base.axisLabel, formatter: TIME_LABELS },
   };

@@ -24,7 +24,11 @@ function line(context: Context, series: Series, index: number, opacity: number) 
     showSymbol: values.some((_, at) => marked(at)),
     symbol: "circle",
     symbolSize: (_: unknown, { dataIndex }: Item) => (marked(dataIndex) ? 6 : 0),
-    lineStyle: { width: values.length > 300 ? 1.25 : 2, opacity, type: DASHES[lap % DASHES.length] },
+    lineStyle: {
+      width: values.length > 300 ? 1.25 : 2,
+      opacity,
+      type: DASHES[lap % DASHES.length],
+    },
     ...(series.areaStyle && { areaStyle: { opacity: fill * opacity } }),
   };
 }
@@ -47,7 +51,10 @@ function bar({ data, colours, width }: Context, series: Series, down: boolean) {
 
 function scatter(series: Series, index: number) {
   const size = pointsOf(series).length;
-  return { symbol: SYMBOLS[index % SYMBOLS.length], symbolSize: size > 500 ? 5 : size > 60 ? 8 : 11 };
+  return {
+    symbol: SYMBOLS[index % SYMBOLS.length],
+    symbolSize: size > 500 ? 5 : size > 60 ? 8 : 11,
+  };
 }
 
 function styled(context: Context, series: Series, index: number, down: boolean) {
@@ -55,15 +62,23 @@ function styled(context: Context, series: Series, index: number, down: boolean) 
   const isLine = series.type === "line";
   const solid = series.type === "scatter" ? 0.75 : 1;
   const opacity = context.opacity(series.name, ...(isLine ? categories : []));
+  const shared = solid * opacity;
   const point = (given: Point, at: number) => {
     const own = solid * context.opacity(series.name, categories[at], named(given).name);
     const value = down ? measure(given) : named(given).value;
     const outward = measure(given) < 0 && !down && { label: { position: "bottom" } };
-    return { ...named(given), value, itemStyle: { opacity: own }, ...outward };
+    // A style for each point is slow to draw, so only those that differ have one.
+    return {
+      ...named(given),
+      value,
+      ...(own !== shared && { itemStyle: { opacity: own } }),
+      ...outward,
+    };
   };
   return {
     ...series,
     color: context.colours.colour(index),
+    itemStyle: { opacity: shared },
     data: context.hidden.has(index) ? [] : pointsOf(series).map(point),
     ...(isLine && line(context, series, index, opacity)),
     ...(series.type === "bar" && bar(context, series, down)),
@@ -79,7 +94,10 @@ function tooltip({ data, first }: Context, x: Axis, y: Axis) {
   if (first.type === "scatter") {
     const formatter = ({ name, seriesName, value }: Item) =>
       tip(data.series.length > 1 ? seriesName : "", [
-        { name: words(x.name), value: x.type === "category" ? name : position(coordinates(value)[0]) },
+        {
+          name: words(x.name),
+          value: x.type === "category" ? name : position(coordinates(value)[0]),
+        },
         { name: words(y.name), value: full(coordinates(value)[1]) },
       ]);
     return { trigger: "item", formatter };
@@ -94,18 +112,22 @@ function tooltip({ data, first }: Context, x: Axis, y: Axis) {
     const more = rest ? [{ name: `and ${rest} more`, value: "" }] : [];
     return tip(position(items[0]?.axisValue), [...rows, ...more]);
   };
-  return { trigger: "axis", axisPointer: { type: first.type === "bar" ? "shadow" : "line" }, formatter };
+  return {
+    trigger: "axis",
+    axisPointer: { type: first.type === "bar" ? "shadow" : "line" },
+    formatter,
+  };
 }
 
 function across(context: Context, x: Axis) {
   const { series } = context.data;
   const bars = series.some(({ type }) => type === "bar");
-  if (x.type === "time") return axes.timeAxis(context, x);
+  const values = series.flatMap(pointsOf).map((point) => toNumber(coordinates(point)[0]));
+  if (x.type === "time") return axes.timeAxis(context, x, values);
   if (x.type !== "value") {
     const numbered = x.data?.every((name) => !Number.isNaN(toNumber(name)));
     return { ...axes.categoriesAcross(context, x), ...(numbered && axes.nameBelow(x)) };
   }
-  const values = series.flatMap(pointsOf).map((point) => toNumber(coordinates(point)[0]));
   const dots = context.first.type === "scatter";
   return {
     ...axes.valueAxis(context, x, values, false),
@@ -147,7 +169,9 @@ export function cartesian(context: Context): Drawing {
     series: index,
   }));
   return {
-    height: down ? Math.max(180, 60 + size * (12 + 15 * data.series.length)) : undefined,
+    height: down
+      ? Math.max(size > 4 ? 280 : 180, 60 + size * (12 + 15 * data.series.length))
+      : undefined,
     legend: legend.length > 1 ? legend : [],
     option: {
       grid: { ...axes.grid(), ...(down && first.type === "bar" && { right: 36, top: 4 }) },

@@ -25,7 +25,10 @@ const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const key = (name: unknown) => String(name).toLowerCase();
 
 function namesIn({ series, xAxis, yAxis }: ChartData) {
-  const ofPoint = (point: NamedPoint): unknown[] => [point.name, ...(point.children ?? []).flatMap(ofPoint)];
+  const ofPoint = (point: NamedPoint): unknown[] => [
+    point.name,
+    ...(point.children ?? []).flatMap(ofPoint),
+  ];
   return [
     ...series.flatMap(({ name, data = [] }) => [name, ...data.map(named).flatMap(ofPoint)]),
     ...[xAxis, yAxis].flat().flatMap((axis) => axis?.data ?? []),
@@ -48,7 +51,10 @@ export class Chart {
   ) {
     const kind = `${words(query?.chart_type)} chart`.trim();
     plot.setAttribute("role", "img");
-    plot.setAttribute("aria-label", `${query?.title ?? ""}: ${kind}. The Data button lists its values.`);
+    plot.setAttribute(
+      "aria-label",
+      `${query?.title ?? ""}: ${kind}. The Data button lists its values.`,
+    );
     plot.before(this.legend);
     // Drawing sets the height, which must not happen while the observer is reporting.
     this.observer = new ResizeObserver(() =>
@@ -81,7 +87,9 @@ export class Chart {
       // One chart must not take the rest of the report with it.
       console.error(error);
       this.dispose();
-      this.plot.replaceWith(element("p", "notice", "This chart could not be drawn. Its data is below."));
+      this.plot.replaceWith(
+        element("p", "notice", "This chart could not be drawn. Its data is below."),
+      );
     }
   }
 

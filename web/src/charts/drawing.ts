@@ -45,6 +45,7 @@ export interface Item {
   data: { source?: string; target?: string };
 }
 
+export const DAY = 86_400_000;
 export const NARROW = 480;
 /** A little over the mean width of a label's character, in pixels. */
 export const CHARACTER = 6.8;
@@ -66,7 +67,13 @@ export const longest = (names: unknown[]) =>
 
 export function tip(heading: string, rows: { name?: string; value: string; colour?: string }[]) {
   const lines = rows.map(({ name, value, colour }) =>
-    element("div", "", colour && swatch(colour), element("span", "name", name), element("b", "", value)),
+    element(
+      "div",
+      "",
+      colour && swatch(colour),
+      element("span", "name", name),
+      element("b", "", value),
+    ),
   );
   return element("div", "tip", heading && element("p", "", heading), ...lines);
 }

@@ -2,9 +2,16 @@
 import type { Scalar } from "../data";
 import { extent, full, instant, short, words } from "../format";
 import * as axes from "./axes";
-import { type Context, coordinates, type Drawing, type Item, measure, named, tip } from "./drawing";
-
-const DAY = 86_400_000;
+import {
+  type Context,
+  coordinates,
+  DAY,
+  type Drawing,
+  type Item,
+  measure,
+  named,
+  tip,
+} from "./drawing";
 
 function scale({ data, first, colours }: Context) {
   const { min, max } = data.visualMap ?? extent((first.data ?? []).map(measure));
@@ -49,10 +56,14 @@ export function heatmap(context: Context): Drawing {
   });
   const dense = (x.data?.length ?? 0) * 8 > context.width;
   return {
-    height: Math.min(720, Math.max(260, 120 + 24 * (y.data?.length ?? 0))),
+    height: Math.min(720, Math.max(300, 120 + 24 * (y.data?.length ?? 0))),
     option: {
       grid: axes.grid(36),
-      xAxis: { ...axes.categoriesAcross(context, x), ...axes.nameBelow(x), axisLine: { show: false } },
+      xAxis: {
+        ...axes.categoriesAcross(context, x),
+        ...axes.nameBelow(x),
+        axisLine: { show: false },
+      },
       yAxis: {
         ...axes.categoriesDown(context, y),
         ...axes.nameAbove(context, y, "left"),
@@ -84,7 +95,8 @@ function strips(days: string[], width: number) {
     const start = `${year}-${key.endsWith("b") ? "07" : "01"}-01`;
     const end = `${year}-${halves && key.endsWith("a") ? "06-30" : "12-31"}`;
     const range = keys.length > 1 ? [start, end] : [`${isoDay(min).slice(0, 8)}01`, isoDay(max)];
-    const weeks = Math.ceil((Date.parse(range[1] ?? "") - Date.parse(range[0] ?? "")) / DAY / 7) + 1;
+    const weeks =
+      Math.ceil((Date.parse(range[1] ?? "") - Date.parse(range[0] ?? "")) / DAY / 7) + 1;
     return { range, weeks, holds: (day: string) => stripOf(day) === key };
   });
 }
@@ -96,13 +108,18 @@ export function calendar(context: Context): Drawing {
     const day = typeof when === "number" ? isoDay(when) : String(when).slice(0, 10);
     return { day, value: [day, measure(point)], itemStyle: { opacity: context.opacity(day) } };
   });
-  const parts = strips(cells.map(({ day }) => day), width);
+  const parts = strips(
+    cells.map(({ day }) => day),
+    width,
+  );
   const weeks = extent(parts.map((part) => part.weeks)).max;
   const cell = Math.min(28, (width - 52) / weeks);
   const pitch = cell * 7 + 36;
   const label = { color: colours.muted, fontSize: 11 };
   const formatter = ({ value }: Item) =>
-    tip(instant(coordinates(value)[0] ?? ""), [{ name: words(first.name), value: full(measure(value)) }]);
+    tip(instant(coordinates(value)[0] ?? ""), [
+      { name: words(first.name), value: full(measure(value)) },
+    ]);
   return {
     height: parts.length * pitch + 36,
     option: {

@@ -15,7 +15,9 @@ function weights({ first }: Context) {
 
 function tooltip({ first }: Context) {
   const formatter = ({ dataType, data, name, value }: Item) => {
-    const rows = Number.isNaN(toNumber(value)) ? [] : [{ name: words(first.name), value: full(value) }];
+    const rows = Number.isNaN(toNumber(value))
+      ? []
+      : [{ name: words(first.name), value: full(value) }];
     return tip(dataType === "edge" ? `${data.source} → ${data.target}` : name, rows);
   };
   return { formatter };
@@ -78,8 +80,9 @@ export function graph(context: Context): Drawing {
   const links = first.links ?? [];
   const thickest = extent(links.map(({ value }) => Math.abs(toNumber(value)))).max;
   const room = Math.min(110, width * 0.2);
+  const margin = totals.size > 14 ? 64 : 36;
   return {
-    height: Math.min(440, width),
+    height: Math.min(totals.size > 14 ? 480 : 360, width),
     option: {
       tooltip: tooltip(context),
       series: {
@@ -87,7 +90,7 @@ export function graph(context: Context): Drawing {
         // A circle is the same on every opening and in print, which a force layout is not.
         layout: "circular",
         circular: { rotateLabel: totals.size > 14 },
-        ...{ left: room, right: room, top: 56, bottom: 56 },
+        ...{ left: room, right: room, top: margin, bottom: margin },
         data: (first.data ?? []).map(named).map((node) => ({
           ...node,
           symbolSize: 7 + 20 * Math.sqrt((totals.get(node.name ?? "") ?? 0) / heaviest),

@@ -34,5 +34,7 @@ export type Palette = ReturnType<typeof palette>;
 /** Black or white, whichever reads better on a `#rrggbb` colour. */
 export function inkOn(colour: string) {
   const channel = (at: number) => (parseInt(colour.slice(at, at + 2), 16) / 255) ** 2.2;
-  return 0.2126 * channel(1) + 0.7152 * channel(3) + 0.0722 * channel(5) > 0.19 ? "#10141a" : "#fff";
+  return 0.2126 * channel(1) + 0.7152 * channel(3) + 0.0722 * channel(5) > 0.19
+    ? "#10141a"
+    : "#fff";
 }

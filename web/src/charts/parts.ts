@@ -31,6 +31,7 @@ export function pie(context: Context): Drawing {
   const total = sum(data);
   const caption = (name = "", value: number) => `${name}  ${share(value / total)}`;
   const labelled = width >= NARROW && data.length <= 12;
+  const radius = Math.min(120, width * 0.19);
   const entry = (slice: (typeof data)[number]) => ({
     name: caption(slice.name, measure(slice)),
     colour: slice.itemStyle.color,
@@ -43,7 +44,7 @@ export function pie(context: Context): Drawing {
       series: {
         ...first,
         data,
-        radius: labelled ? ["44%", "72%"] : ["54%", "90%"],
+        radius: labelled ? [0.6 * radius, radius] : ["54%", "90%"],
         itemStyle: { borderColor: colours.surface, borderWidth: 2 },
         labelLine: { show: labelled, lineStyle: { color: colours.muted, opacity: 0.5 } },
         label: {
@@ -75,12 +76,21 @@ export function treemap(context: Context): Drawing {
         ...first,
         data: points.map((point, index) => tile(point, colours.colour(grouped ? index : 0))),
         ...{ left: 0, right: 0, top: 4, bottom: 0 },
+        animation: false,
         roam: false,
         nodeClick: false,
         breadcrumb: { show: false },
         itemStyle: { borderColor: colours.surface, gapWidth: 2 },
-        label: { lineHeight: 16, formatter: ({ name, value }: Item) => `${name}\n${short(measure(value))}` },
-        levels: [{}, { upperLabel: { show: grouped, color: colours.ink, formatter: (item: Item) => item.name } }],
+        label: {
+          lineHeight: 16,
+          formatter: ({ name, value }: Item) => `${name}\n${short(measure(value))}`,
+        },
+        levels: [
+          {},
+          {
+            upperLabel: { show: grouped, color: colours.ink, formatter: (item: Item) => item.name },
+          },
+        ],
       },
     },
   };
@@ -91,7 +101,7 @@ export function funnel(context: Context): Drawing {
   const data = slices(context, () => colours.colour(0));
   const room = Math.min(220, width * 0.4);
   return {
-    height: Math.min(720, Math.max(220, data.length * 44)),
+    height: Math.min(720, Math.max(280, data.length * 44)),
     option: {
       tooltip: shareTip(context, measure(data[0] ?? null), "of the first stage"),
       series: {
@@ -129,7 +139,9 @@ export function gauge({ first, colours, width }: Context): Drawing {
   return {
     height: radius + 64,
     option: {
-      tooltip: { formatter: () => tip("", [{ name: words(point.name ?? first.name), value: text }]) },
+      tooltip: {
+        formatter: () => tip("", [{ name: words(point.name ?? first.name), value: text }]),
+      },
       series: {
         ...first,
         data: [{ value, name: words(point.name) }],
@@ -146,7 +158,13 @@ export function gauge({ first, colours, width }: Context): Drawing {
         axisTick: { show: false },
         splitLine: { show: false },
         axisLabel: { color: colours.muted, distance: 6, formatter: short },
-        title: { color: colours.muted, fontSize: 12, offsetCenter: [0, 20], width, overflow: "truncate" },
+        title: {
+          color: colours.muted,
+          fontSize: 12,
+          offsetCenter: [0, 20],
+          width,
+          overflow: "truncate",
+        },
         detail: {
           color: colours.ink,
           fontSize: radius / 4.5,
