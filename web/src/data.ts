@@ -44,7 +44,9 @@ export interface Query {
 
 export interface Result {
   sql: string;
+  params?: object | null;
   source: string;
+  database?: string;
   created_at: string;
   tables: string[];
   columns: string[];

@@ -15,9 +15,12 @@ export function facts(pairs: [string, string | undefined][]) {
 }
 
 export function provenance(id: string, result: Result) {
+  const bound = Object.keys(result.params ?? {}).length > 0;
   return facts([
+    ["Parameters", bound ? JSON.stringify(result.params) : ""],
     ["Run at", instant(result.created_at)],
     ["Source", result.source],
+    ["Database", result.database],
     ["Tables", result.tables.join(", ")],
     ["Result", `${id}, ${count(result.row_count, "row")}`],
     ["SHA-256", result.sha256],

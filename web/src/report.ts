@@ -33,7 +33,7 @@ export function enliven(root: HTMLElement, report: Report, host: Host) {
     if (plot && data) charts.set(figure, new Chart(plot, data, query));
   }
   if (!host.embedded) {
-    root.querySelector(".masthead")?.prepend(themeToggle());
+    (root.querySelector(".masthead") ?? root.querySelector(".report"))?.prepend(themeToggle());
     startScenes(root, charts);
   }
   return [...charts.values()];

@@ -96,7 +96,10 @@ export class Chart {
   private render() {
     const { data, width, hidden, highlighted, plot } = this;
     const [first] = data.series;
-    if (!first) return;
+    if (!first || data.series.every((series) => !series.data?.length)) {
+      this.dispose();
+      return plot.replaceWith(element("p", "notice", "There are no values to draw."));
+    }
     const colours = palette();
     const opacity = (...names: unknown[]) =>
       !highlighted || names.some((name) => key(name) === highlighted) ? 1 : FADED;
