@@ -28,6 +28,7 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 include(cmake/Content.cmake)
+include(cmake/Pages.cmake)
 include(cmake/Runtime.cmake)
 
 add_subdirectory(src)

@@ -13,6 +13,8 @@ find_package(ZLIB REQUIRED)
 
 # These ship no CMake package.
 find_library(CCTZ cctz REQUIRED)
+find_library(CMARK_GFM libcmark-gfm.a REQUIRED)
+find_library(CMARK_GFM_EXTENSIONS libcmark-gfm-extensions.a REQUIRED)
 find_library(PG_QUERY libpg_query.a REQUIRED)
 find_library(SECCOMP seccomp REQUIRED)
 find_library(STEMMER stemmer REQUIRED)

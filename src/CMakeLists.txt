@@ -39,11 +39,19 @@ assay_library(semantic/dbt USES semantic/plan semantic/manifest)
 assay_library(semantic/registry USES semantic/plan semantic/manifest)
 assay_library(semantic/layer USES semantic/cube semantic/dbt semantic/registry catalog warehouse)
 assay_library(semantic/tools USES semantic/layer catalog/tools)
+assay_library(report USES warehouse)
+assay_library(report/figures USES report)
+assay_library(report/charts USES report LINKS ${CCTZ})
+assay_library(report/page USES report/charts report/figures
+              LINKS ${CMARK_GFM_EXTENSIONS} ${CMARK_GFM} OpenSSL::Crypto)
+assay_library(report/gates USES report/charts)
+assay_library(report/tools USES report/gates report/page catalog/tools)
 assay_library(profiles/praxis USES semantic/tools)
 assay_library(profiles/clickhouse USES warehouse engine/embedded guard/clickhouse mcp)
 assay_library(app USES audit catalog/tools config engine/embedded engine/postgres engine/remote
-              guard/clickhouse guard/postgres profiles/clickhouse profiles/praxis warehouse/tools
-              LINKS CLI11::CLI11)
+              guard/clickhouse guard/postgres profiles/clickhouse profiles/praxis report/tools
+              warehouse/tools LINKS CLI11::CLI11)
+assay_embed_pages(assay_app)
 assay_embed_content(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 

@@ -8,6 +8,7 @@
 #include "app/clickhouse_profile.h"
 #include "app/commands.h"
 #include "app/guidance.h"
+#include "app/report_parts.h"
 #include "app/semantic_parts.h"
 #include "app/sources.h"
 #include "app/status_tool.h"
@@ -62,6 +63,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   add_sandbox_tools(registry, warehouse, assembly.sandboxes);
   add_resources(registry, warehouse);
   offer_semantic_tools(registry, assembly.runner, assembly.finder);
+  offer_report_tools(registry, assembly.studio);
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, database_blank(warehouse));
   mcp::add_tool_tools(registry);
@@ -98,11 +100,14 @@ Assembly::Assembly(const Settings& settings)
               warehouse, settings.scratch_url.empty() ? "local" : ""),
       sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
       jobs(*store, settings.background_queries, receipts.retention().milliseconds),
+      studio(make_studio(settings.reports, *store, finder, layer.is_configured())),
       audit_log(settings.audit_dir),
+      recorder(audit_log, studio.trace, catalog_inputs.aids().dbt != nullptr),
       // The profiles' tools keep their own text within the limit, and escaping it adds to its
       // size.
-      dispatcher(registry, audit_log,
-                 settings.profile != "assay" ? SIZE_MAX : settings.max_response_bytes),
+      dispatcher(registry,
+                 settings.has_own_tools() ? static_cast<mcp::Auditor&>(recorder) : audit_log,
+                 settings.has_own_tools() ? settings.max_response_bytes : SIZE_MAX),
       server(dispatcher, identity_for(settings, warehouse, layer.is_configured())) {
   if (!settings.models_source.empty()) check_models_source(settings.models_source, warehouse);
   if (settings.profile == "clickhouse") {

@@ -6,6 +6,8 @@
 #include "app/settings.h"
 #include "audit/audit_log.h"
 #include "mcp/server.h"
+#include "report/tools/recorder.h"
+#include "report/tools/studio.h"
 #include "semantic/layer/runner.h"
 #include "warehouse/copies/exports.h"
 #include "warehouse/copies/scratch.h"
@@ -36,7 +38,9 @@ struct Assembly {
   warehouse::Sandboxes sandboxes;
   warehouse::Jobs jobs;  // After all that a job uses, so that it ends first.
   std::vector<warehouse::CustomTool> custom_tools;
+  report::Studio studio;
   audit::AuditLog audit_log;
+  report::Recorder recorder;
   mcp::Registry registry;
   mcp::Dispatcher dispatcher;
   mcp::Server server;

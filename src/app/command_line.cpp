@@ -20,7 +20,7 @@ struct CommandLine {
   std::string command;  // Empty to serve.
   config::Layer flags{.origin = "command line", .keys = config::Layer::Keys::kFlags};
   std::vector<std::string> paths;
-  std::string subject;  // A tool, a host or a reference page.
+  std::string subject;  // A tool, a host, a report or a reference page.
   std::string arguments;
   bool serves = false;
 };
@@ -54,6 +54,11 @@ void declare(CLI::App& app, CommandLine& line) {
       ->add_flag("--serve", line.serves, "Serve that data over MCP instead.");
   app.add_subcommand("doctor", "Show the settings and each source's state, and say what to fix.")
       ->add_option("PATH", line.paths, paths_help);
+  CLI::App* verify =
+      app.add_subcommand("verify", "Run a report's queries again, and list what moved.");
+  verify->add_option("REPORT", line.subject, "Its id, or its HTML file.")->required();
+  verify->add_option("PATH", line.paths, paths_help);
+
   CLI::App* connect = app.add_subcommand("connect", "Print the set-up for an MCP host.");
   connect->add_option("HOST", line.subject, "claude-code, claude-desktop, vscode or cursor.")
       ->required();
@@ -72,6 +77,7 @@ void choose_data(CommandLine& line) {
     values["--models"] = std::vector{(program_path().parent_path() / "demo-model").string()};
     values["--databases"] = "default";
     values["--profile"] = "assay";
+    values["--gates"] = "note";
   } else if (!line.paths.empty()) {
     if (values.contains("--data"))
       throw Error(ErrorCode::kInvalidArgument, "Give either paths or --data, not both.");
@@ -96,6 +102,7 @@ int execute(CommandLine& line) {
   if (line.command == "doctor") return run_doctor(configuration);
   for (const std::string& warning : configuration.resolution.warnings) log::warn(warning);
   if (line.command == "call") return run_call(configuration.settings, line.subject, line.arguments);
+  if (line.command == "verify") return run_verify(configuration.settings, line.subject);
   if (line.command == "connect") return print_connection(configuration, line.subject);
   if (line.command == "demo" && !line.serves) return run_demo(configuration);
   return serve(configuration.settings);

@@ -11,6 +11,7 @@ int serve(const Settings& settings);
 int run_call(const Settings& settings, const std::string& tool, std::string arguments);
 int run_demo(const Configuration& configuration);
 int run_doctor(const Configuration& configuration);
+int run_verify(const Settings& settings, const std::string& reference);
 int print_connection(const Configuration& configuration, const std::string& host);
 int print_reference(const std::string& page);
 

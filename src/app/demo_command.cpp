@@ -3,6 +3,7 @@
 #include <array>
 
 #include "app/commands.h"
+#include "app/demo_report.h"
 #include "app/server_process.h"
 #include "app/terminal.h"
 #include "base/error.h"
@@ -111,6 +112,9 @@ int run_demo(const Configuration& configuration) {
       "For your own files, run `assay connect claude-code FOLDER`. To let Claude ask about these "
       "flights:\n\n{}\n",
       connect_line);
+  const json::Object report = write_demo_report(std::bind_front(succeed, std::ref(server)));
+  fmt::print("\nA report in which each figure opens its receipt. Open it in a browser:\n\n{}\n",
+             json::text_of(report.at("path")));
   return 0;
 }
 

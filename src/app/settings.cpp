@@ -90,10 +90,10 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .help =
            "The source that those models' tables are in. Unset, dbt's, or else the default one."},
       {.name = "profile",
-       .type = config::choice(target.profile, {"assay", "clickhouse", "praxis"}),
+       .type = config::choice(target.profile, {"assay", "clickhouse", "praxis", "cerebro"}),
        .fallback = "assay",
        .help = "Whose tool names and result shapes to offer. `clickhouse` is mcp-clickhouse's, and "
-               "`praxis` Praxis'."},
+               "`praxis` Praxis'. `cerebro` is assay's own, with gates that block."},
       {.name = "transport",
        .aliases = {"CLICKHOUSE_MCP_SERVER_TRANSPORT"},
        .type = config::choice(target.transport, {"stdio"}),
@@ -169,6 +169,7 @@ std::vector<config::Setting> declare_settings(Settings& target) {
   };
   std::ranges::move(declare_source_settings(target), std::back_inserter(settings));
   std::ranges::move(declare_catalog_settings(target.catalog), std::back_inserter(settings));
+  std::ranges::move(declare_report_settings(target.reports), std::back_inserter(settings));
   return settings;
 }
 
@@ -186,6 +187,12 @@ Configuration load_configuration(const config::Layer& flags) {
   if (!file.empty() || fs::is_regular_file("assay.yaml", ignored))
     layers.push_back(config::yaml_layer(file.empty() ? fs::absolute("assay.yaml") : file));
   Configuration configuration = resolve_all(layers);
+  if (configuration.settings.profile == "cerebro") {
+    layers.push_back({.origin = std::string(kProfileOrigin),
+                      .keys = config::Layer::Keys::kNames,
+                      .values = {{"gates", "block"}}});
+    configuration = resolve_all(layers);
+  }
   if (configuration.settings.profile == "clickhouse") {
     check_clickhouse_profile(layers);
     layers.push_back({.origin = std::string(kProfileOrigin),

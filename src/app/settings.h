@@ -6,6 +6,7 @@
 
 #include <map>
 #include "config/resolve.h"
+#include "report/gates/rules.h"
 
 namespace assay::app {
 
@@ -49,8 +50,19 @@ struct CatalogSettings {
   double embeddings_min_similarity = 0;
 };
 
+struct ReportSettings {
+  report::Rules rules;
+  bool strict_figures = false;
+  bool thinking_always_on = true;
+  double trace_days = 0;
+};
+
 struct Settings {
+  // The other profiles replace them.
+  bool has_own_tools() const { return profile == "assay" || profile == "cerebro"; }
+
   CatalogSettings catalog;
+  ReportSettings reports;
   std::string url;
   std::map<std::string, std::string> named_urls;
   std::map<std::string, std::vector<std::string>> named_databases;
@@ -93,6 +105,8 @@ std::vector<config::Setting> declare_settings(Settings& target);
 std::vector<config::Setting> declare_source_settings(Settings& target);
 // The part that says what is known of the data.
 std::vector<config::Setting> declare_catalog_settings(CatalogSettings& target);
+// The part for reports, their gates and the trace.
+std::vector<config::Setting> declare_report_settings(ReportSettings& target);
 // ASSAY_URL_<NAME> and ASSAY_DATABASES_<NAME>.
 config::Setting declare_named_url(Settings& target, const std::string& name);
 config::Setting declare_named_databases(Settings& target, const std::string& name);

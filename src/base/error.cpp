@@ -21,6 +21,7 @@ std::string_view code_name(ErrorCode code) {
     case ErrorCode::kInterrupted: return "INTERRUPTED";
     case ErrorCode::kUnavailable: return "UNAVAILABLE";
     case ErrorCode::kTooLarge: return "TOO_LARGE";
+    case ErrorCode::kGateUnmet: return "GATE_UNMET";
     case ErrorCode::kInternal: break;
   }
   return "INTERNAL";

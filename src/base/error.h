@@ -19,6 +19,7 @@ enum class ErrorCode : std::uint8_t {
   kInterrupted,
   kUnavailable,
   kTooLarge,
+  kGateUnmet,
   kInternal,
 };
 

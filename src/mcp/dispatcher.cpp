@@ -29,6 +29,14 @@ json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json
                 "Ask whoever runs this server.");
   }
   call.control.check();
+  // Any call may name its analysis, for the trace, though few tools read it.
+  if (json::member(arguments, "analysis_id").is_string() &&
+      std::ranges::find(tool->parameters, "analysis_id", &Parameter::name) ==
+          tool->parameters.end()) {
+    json::Object own = arguments.get_object();
+    own.erase("analysis_id");
+    return tool->handler(check_arguments(name, tool->parameters, own), call);
+  }
   return tool->handler(check_arguments(name, tool->parameters, arguments), call);
 }
 

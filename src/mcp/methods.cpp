@@ -167,13 +167,17 @@ json::Fields get_prompt(const Dispatcher& dispatcher, const Request& request) {
   return json::Object{{"description", prompt.description}, {"messages", json::Array(1, message)}};
 }
 
+const char* mime_type(const Resource& resource) {
+  return resource.app_html ? "text/html;profile=mcp-app" : "text/markdown";
+}
+
 json::Fields list_resources(const Dispatcher& dispatcher, const Request& request) {
   json::Array resources;
   for (const Resource& resource : dispatcher.registry().resources()) {
     resources.push_back(json::Object{{"uri", resource.uri},
                                      {"name", resource.name},
                                      {"description", resource.description},
-                                     {"mimeType", "text/markdown"}});
+                                     {"mimeType", mime_type(resource)}});
   }
   for (const ResourceTemplate& family : dispatcher.registry().templates()) {
     if (!family.variables.empty()) continue;
@@ -200,7 +204,9 @@ json::Fields list_resource_templates(const Dispatcher& dispatcher, const Request
 json::Fields read_resource(const Dispatcher& dispatcher, const Request& request) {
   const std::string_view uri = required_text(request.params, "uri");
   for (const Resource& resource : dispatcher.registry().resources()) {
-    if (resource.uri == uri) return contents(uri, "text/markdown", resource.markdown);
+    if (resource.uri != uri) continue;
+    return contents(uri, mime_type(resource),
+                    resource.app_html ? resource.app_html() : std::string(resource.markdown));
   }
   for (const ResourceTemplate& family : dispatcher.registry().templates()) {
     const auto arguments = family.match(uri);

@@ -35,6 +35,7 @@ struct Resource {
   std::string name;
   std::string description;
   std::string_view markdown;
+  std::function<std::string()> app_html;  // An MCP App has this instead.
 };
 
 // Reading <prefix><a>/<b> calls a tool with those arguments, so it is authorised and audited as

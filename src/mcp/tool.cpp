@@ -25,6 +25,11 @@ json::Object Tool::definition() const {
   if (info.answers_in_text)
     definition["outputSchema"] = input_schema(
         std::array{Parameter{.name = "result", .description = "JSON text.", .is_required = true}});
+  if (info.risk == Risk::kAppOnly)
+    definition["_meta"].emplace_object()["ui"] =
+        json::Object{{"visibility", json::Array(1, "app")}};
+  else if (!info.app_uri.empty())
+    definition["_meta"].emplace_object()["ui"] = json::Object{{"resourceUri", info.app_uri}};
   return definition;
 }
 

@@ -48,6 +48,7 @@ struct ToolInfo {
   bool may_be_task = false;  // Whether each success sets Call::task_id.
   // Its result is {"result": text}, and callers see that text, or an error's, in place of JSON.
   bool answers_in_text = false;
+  std::string app_uri;  // Of the MCP App that shows its result.
 };
 
 // What a handler knows of its call, and what it leaves behind.

@@ -79,6 +79,35 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         names TEXT NOT NULL          -- JSON, as of its last good load
       );
     )sql",
+    R"sql(
+      CREATE TABLE charts (
+        owner TEXT NOT NULL,
+        number BIGINT NOT NULL,      -- The N of chart_N
+        created_at BIGINT NOT NULL,
+        chart TEXT NOT NULL,         -- JSON
+        PRIMARY KEY (owner, number)
+      );
+      CREATE TABLE reports (
+        id TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        title TEXT NOT NULL,
+        mode TEXT NOT NULL,
+        outcome TEXT NOT NULL,       -- JSON: what its author was told
+        page TEXT NOT NULL           -- JSON: all that its file is made from
+      );
+      CREATE INDEX reports_by_owner ON reports (owner, created_at);
+      CREATE TABLE steps (
+        owner TEXT NOT NULL,
+        analysis TEXT NOT NULL,
+        at BIGINT NOT NULL,          -- Unix microseconds
+        tool TEXT NOT NULL,
+        microseconds BIGINT NOT NULL,
+        succeeded BIGINT NOT NULL,
+        facts TEXT NOT NULL          -- JSON
+      );
+      CREATE INDEX steps_by_owner ON steps (owner, at);
+    )sql",
 });
 
 }  // namespace

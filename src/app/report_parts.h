@@ -1,0 +1,16 @@
+#pragma once
+
+#include "app/settings.h"
+#include "catalog/finder/finder.h"
+#include "report/tools/studio.h"
+
+namespace assay::app {
+
+// What it is given must outlive it.
+report::Studio make_studio(const ReportSettings& settings, store::Store& store,
+                           catalog::Finder& finder, bool has_metrics);
+
+// Call it after the metric tools are there.
+void offer_report_tools(mcp::Registry& registry, report::Studio& studio);
+
+}  // namespace assay::app

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include "app/assembly.h"
+#include "app/commands.h"
+#include "app/terminal.h"
+#include "base/text.h"
+#include "report/figures/drift.h"
+
+namespace assay::app {
+namespace {
+
+// A file may come from anyone, so its SQL takes the same guarded, audited road as any other.
+std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
+                                   const std::string& id, std::int64_t max_rows) {
+  const json::Value& then = page.at("results").at(id);
+  const json::Object arguments = {
+      {"sql", then.at("sql")},
+      {"params", then.at("params")},
+      {"source", then.at("source")},
+      {"database", then.at("database")},
+      {"max_rows", then.at("truncated") == true ? then.at("row_count") : json::Value(max_rows)}};
+  const mcp::Outcome outcome =
+      assembly.dispatcher.call("execute_query", arguments, {Caller::local(), "cli"}, {}, "verify");
+  if (outcome.error) throw Error(*outcome.error);
+  report::Tables tables(assembly.warehouse, Caller::local(), {});
+  const json::Array* before = json::member(then, "rows").if_array();
+  try {
+    if (before == nullptr) before = &tables.get(id).rows();
+  } catch (const Error& error) {
+    // Another machine's report.
+    if (error.code() != ErrorCode::kNotFound) throw;
+  }
+  return what_moved(
+      page, id, before,
+      tables.get(std::string(json::text_of(json::parse(outcome.json).at("result_id")))));
+}
+
+}  // namespace
+
+int run_verify(const Settings& settings, const std::string& reference) {
+  Assembly assembly(settings);
+  const bool is_file = reference.find_first_of("./") != std::string::npos;
+  const json::Object page = is_file ? report::data_of_file(read_file(reference))
+                                    : assembly.studio.reports.load(reference, Caller::local()).data;
+  const json::Object& results = page.at("results").as_object();
+  fmt::print("{}\n\n", printable(json::text_of(page.at("title"))));
+  std::map<std::string, std::size_t> counts;
+  for (const auto& [id, result] : results) {
+    std::string verdict = "failed";
+    std::vector<std::string> lines;
+    try {
+      lines = run_again(assembly, page, id, settings.max_rows);
+      verdict = lines.empty() ? "same" : "moved";
+    } catch (const Error& error) {
+      lines = {error.with_hint()};
+    }
+    ++counts[verdict];
+    fmt::print("{:7}{}  {}\n", verdict, printable(id),
+               printable(abbreviate(replace_all(json::text_of(result.at("sql")), "\n", " "), 70)));
+    for (const std::string& line : lines) fmt::print("       {}\n", printable(line));
+  }
+  fmt::print("\n{} the same, {} moved, {} could not be run.\n", counts["same"], counts["moved"],
+             counts["failed"]);
+  return counts["same"] == results.size() ? 0 : 1;
+}
+
+}  // namespace assay::app

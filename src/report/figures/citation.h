@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report/directive.h"
+#include "report/table.h"
+
+namespace assay::report {
+
+struct CellPlace {
+  const Table* table = nullptr;
+  std::size_t row = 0;
+  std::size_t column = 0;
+};
+
+// The one cell that a value directive names. Throws when there is none, or more than one.
+CellPlace find_cell(const Directive& value, Tables& tables);
+
+// As a page shows it, in `format` if it is a number.
+std::string show_cell(const CellPlace& place, std::string_view format = {});
+
+}  // namespace assay::report

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "mcp/registry.h"
+#include "report/charts/chart_store.h"
+#include "report/gates/gates.h"
+#include "report/page/report_store.h"
+
+namespace assay::report {
+
+inline constexpr const char* kAppUri = "ui://assay/report";
+
+// What the chart, report and trace tools share.
+struct Studio {
+  Progress progress(const Caller& caller, const std::string& analysis_id) {
+    return Progress(trace.steps(caller, analysis_id));
+  }
+
+  const warehouse::Warehouse& warehouse;
+  ChartStore charts;
+  ReportStore reports;
+  Trace trace;
+  Rules rules;
+  bool refuses_unverified = false;
+  bool always_keeps_notes = true;
+  std::function<Holdings(const Control&)> holdings;
+};
+
+template <class Arguments>
+mcp::Argument<Arguments> analysis_argument() {
+  return {"analysis_id", &Arguments::analysis_id, "Keeps parallel chats apart."};
+}
+
+// What these are given must outlive the registry.
+
+// The five that draw, and list_charts. Those for metrics need query_metrics to be there already.
+void add_chart_tools(mcp::Registry& registry, Studio& studio);
+// The three that write a report.
+void add_writing_tools(mcp::Registry& registry, Studio& studio);
+// open_report, list_reports, export_report, and the MCP App with its read_page.
+void add_reading_tools(mcp::Registry& registry, Studio& studio);
+void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
+void add_exclusion_tools(mcp::Registry& registry, Studio& studio);
+void add_trace_tools(mcp::Registry& registry, Studio& studio);
+
+// What each tool that makes or opens a report answers. Its file is there when this returns.
+json::Object report_reply(Studio& studio, const SavedReport& report);
+
+}  // namespace assay::report
