@@ -1,9 +1,8 @@
 import type { Axis } from "../data";
-import { tickFormat, words } from "../format";
+import { extent, tickFormat, words } from "../format";
 import { CHARACTER, type Context, DAY, longest, NARROW } from "./drawing";
 
 const TIME_LABELS = {
-  year: "{yyyy}",
   month: "{MMM}",
   day: "{d} {MMM}",
   hour: "{HH}:{mm}",
@@ -65,13 +64,17 @@ export function valueAxis(context: Context, axis: Axis, values: number[], fromZe
 }
 
 export function timeAxis(context: Context, axis: Axis, times: number[]) {
+  const { min, max } = extent(times);
+  // A bare year among months or days would read as the whole year.
+  const year =
+    max - min > 700 * DAY ? "{yyyy}" : max - min > 27 * DAY ? "{MMM} {yyyy}" : "{d} {MMM} {yyyy}";
   const base = common(context, axis);
   return {
     ...base,
     // Daily data has nothing to say about noon.
     minInterval: times.every((time) => time % DAY === 0) ? DAY : 0,
     splitNumber: context.width < NARROW ? 3 : 6,
-    axisLabel: { ...base.axisLabel, formatter: TIME_LABELS },
+    axisLabel: { ...base.axisLabel, formatter: { ...TIME_LABELS, year } },
   };
 }
 

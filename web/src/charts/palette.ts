@@ -12,6 +12,16 @@ const DARK = {
   diverging: ["#f09a4a", "#2a2f37", "#62b9ec"],
 };
 
+const channels = (colour: string) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+
+/** Once the colours run out they come round again, lighter and then darker. */
+function shade(colour: string, lap: number) {
+  if (lap % 3 === 0) return colour;
+  const towards = lap % 3 === 1 ? 255 : 0;
+  const mixed = channels(colour).map((channel) => Math.round(0.55 * channel + 0.45 * towards));
+  return `#${mixed.map((channel) => channel.toString(16).padStart(2, "0")).join("")}`;
+}
+
 export function palette() {
   const style = getComputedStyle(document.documentElement);
   const token = (name: string) => style.getPropertyValue(`--${name}`).trim();
@@ -20,7 +30,8 @@ export function palette() {
     series,
     ramp,
     diverging,
-    colour: (index: number) => series[index % series.length] ?? "",
+    colour: (index: number) =>
+      shade(series[index % series.length] ?? "", Math.floor(index / series.length)),
     ink: token("ink"),
     muted: token("muted"),
     rule: token("rule"),
@@ -33,8 +44,6 @@ export type Palette = ReturnType<typeof palette>;
 
 /** Black or white, whichever reads better on a `#rrggbb` colour. */
 export function inkOn(colour: string) {
-  const channel = (at: number) => (parseInt(colour.slice(at, at + 2), 16) / 255) ** 2.2;
-  return 0.2126 * channel(1) + 0.7152 * channel(3) + 0.0722 * channel(5) > 0.19
-    ? "#10141a"
-    : "#fff";
+  const [red = 0, green = 0, blue = 0] = channels(colour).map((channel) => (channel / 255) ** 2.2);
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.19 ? "#10141a" : "#fff";
 }

@@ -29,7 +29,7 @@ export function pie(context: Context): Drawing {
   const { first, colours, width } = context;
   const data = slices(context, colours.colour);
   const total = sum(data);
-  const caption = (name = "", value: number) => `${name}  ${share(value / total)}`;
+  const caption = (name = "", value: number) => `${name} · ${share(value / total)}`;
   const labelled = width >= NARROW && data.length <= 12;
   const radius = Math.min(120, width * 0.19);
   const entry = (slice: (typeof data)[number]) => ({
