@@ -8,6 +8,7 @@ import { LineProcess } from "./line_process.js";
 import { measureMetrics } from "./metrics.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
+import { measureReport } from "./report.js";
 import { clickHouseSource, postgresSource } from "./sources.js";
 import { measureStartUp } from "./start_up.js";
 
@@ -28,6 +29,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   clickhouse: (folder) => measureRemote(root, clickHouseSource, onUrl(folder), folder),
   catalog: (folder) => measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
   metrics: (folder) => measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
+  report: (folder) => measureReport(onDemo(folder)()),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
 };
 

@@ -49,6 +49,20 @@ void check_models_source(const std::string& name, const warehouse::Warehouse& wa
   }
 }
 
+// `core` holds 20 tools. These give their places to the ones that a configuration adds.
+void make_room_in_core(const Settings& settings, Assembly& assembly) {
+  const bool has_metrics = assembly.layer.is_configured();
+  const bool has_custom_tools = !settings.custom_tools.empty();
+  const auto leave_out = [&](std::initializer_list<const char*> names) {
+    for (const char* name : names) assembly.registry.leave_out_of_core(name);
+  };
+  if (has_metrics || has_custom_tools || assembly.catalog_inputs.aids().dbt != nullptr)
+    leave_out({"validate_sql", "explain_query"});
+  if (has_metrics || has_custom_tools)
+    leave_out({"list_databases", "get_sample_data", "search_models"});
+  if (has_custom_tools) leave_out({"verify_numbers", "get_help"});
+}
+
 void offer_own_tools(const Settings& settings, Assembly& assembly) {
   mcp::Registry& registry = assembly.registry;
   const warehouse::Warehouse& warehouse = assembly.warehouse;
@@ -67,6 +81,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, database_blank(warehouse));
   mcp::add_tool_tools(registry);
+  make_room_in_core(settings, assembly);
   for (const fs::path& file : settings.custom_tools)
     std::ranges::move(warehouse::read_custom_tools(file),
                       std::back_inserter(assembly.custom_tools));

@@ -47,9 +47,6 @@ void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runne
   add_model_tools(registry, runner);
   add_definition_tool(registry, runner);
   add_reload_tool(registry, runner);
-  // These give their places in `core` to the metric tools.
-  for (const char* name : {"validate_sql", "explain_query", "list_databases"})
-    registry.leave_out_of_core(name);
 }
 
 json::Array models_status(semantic::Layer& layer, std::vector<std::string>& problems,

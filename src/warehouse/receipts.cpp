@@ -119,10 +119,10 @@ void Receipts::cite(const std::string& id, const Caller& caller) {
 
 std::vector<std::string> Receipts::recent_ids(const Caller& caller, std::int64_t limit) {
   std::vector<std::string> ids;
-  for (const store::Record& record :
-       store_.run("SELECT id FROM results WHERE cited = 0 AND created_at >= $1 AND owner = $2 "
-                  "ORDER BY created_at DESC LIMIT $3",
-                  {oldest_kept(), caller.id, limit})) {
+  for (const store::Record& record : store_.run(
+           "SELECT id FROM results WHERE cited IN (0, 1) AND created_at >= $1 AND owner = $2 "
+           "ORDER BY created_at DESC LIMIT $3",
+           {oldest_kept(), caller.id, limit})) {
     ids.push_back(record.text(0));
   }
   return ids;

@@ -7,6 +7,7 @@ import type { Server } from "./support/server.ts";
 
 const SCHEMA = ["list_databases", "list_tables", "get_sample_data"];
 const QUERY = ["execute_query", "get_result", "validate_sql", "explain_query"];
+const REPORTS = ["generate_charts", "generate_report", "read_page", "verify_numbers"];
 const SERVER = ["system_status", "get_help"];
 const ALWAYS = ["search_tools", "get_tool_help", "call_tool"];
 
@@ -16,7 +17,7 @@ async function listed(server: Server) {
 
 test("core is the default, and stays within 20 tools and 14,000 bytes", async (t) => {
   const result = await (await serve(t, SHOP)).result("tools/list");
-  assert.deepEqual(namesOf(result.tools), ["find", "search_models", "describe_table", ...SCHEMA, ...QUERY, ...SERVER, ...ALWAYS]);
+  assert.deepEqual(namesOf(result.tools), ["find", "search_models", "describe_table", ...SCHEMA, ...QUERY, ...REPORTS, ...SERVER, ...ALWAYS]);
   assert.ok(result.tools.length <= 20);
   assert.ok(jsonBytes(result) <= 14_000, `${jsonBytes(result)} bytes`);
 });

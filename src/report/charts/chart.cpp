@@ -39,8 +39,10 @@ json::Value size_at(const Chart& chart, const Table& table, std::size_t row, std
 }
 
 Drawing draw_shares(const Chart& chart, const Table& table) {
-  const std::size_t name = field(chart, table, chart.x_field, 0);
-  const std::size_t value = number_field(chart, table, chart.y_field, 1);
+  const std::size_t name = x_column(chart, table);
+  const std::size_t value = name == 0 && table.width() > 1 && table.kind(1) == Table::Kind::kNumber
+                                ? number_field(chart, table, chart.y_field, 1)
+                                : value_column(chart, table, chart.y_field, "y_field", {name});
   std::set<std::string> seen;
   json::Array data;
   for (std::size_t row = 0; row < table.size(); ++row) {
@@ -58,8 +60,8 @@ Drawing draw_shares(const Chart& chart, const Table& table) {
 }
 
 Drawing draw_scatter(const Chart& chart, const Table& table) {
-  const std::size_t x = field(chart, table, chart.x_field, 0);
-  const std::size_t y = number_field(chart, table, chart.y_field, 1);
+  const std::size_t x = x_column(chart, table);
+  const std::size_t y = number_field(chart, table, chart.y_field, x == 1 ? 0 : 1);
   const auto groups =
       trim(chart.series_field).empty()
           ? std::nullopt
@@ -96,8 +98,8 @@ Drawing draw_scatter(const Chart& chart, const Table& table) {
 }
 
 Drawing draw_heatmap(const Chart& chart, const Table& table) {
-  const std::size_t x = field(chart, table, chart.x_field, 0);
-  const std::size_t y = field(chart, table, chart.y_field, 1);
+  const std::size_t x = x_column(chart, table);
+  const std::size_t y = field(chart, table, chart.y_field, x == 1 ? 0 : 1);
   std::size_t spare = 0;
   while (spare == x || spare == y) ++spare;
   const std::size_t value = number_field(chart, table, chart.series_field, spare);
@@ -123,8 +125,8 @@ Drawing draw_heatmap(const Chart& chart, const Table& table) {
 }
 
 Drawing draw_calendar(const Chart& chart, const Table& table) {
-  const std::size_t x = field(chart, table, chart.x_field, 0);
-  const std::size_t y = number_field(chart, table, chart.y_field, 1);
+  const std::size_t x = x_column(chart, table);
+  const std::size_t y = number_field(chart, table, chart.y_field, x == 1 ? 0 : 1);
   std::map<std::string, json::Value> days;
   Range range;
   for (std::size_t row = 0; row < table.size(); ++row) {
@@ -154,22 +156,8 @@ Drawing draw_calendar(const Chart& chart, const Table& table) {
       {{"calendar", json::Object{{"range", span}}}, {"visualMap", range.visual_map()}});
 }
 
-// The named column, else the only one of numbers.
-std::size_t single_value(const Chart& chart, const Table& table,
-                         std::optional<std::size_t> except) {
-  if (!trim(chart.y_field).empty()) return number_field(chart, table, chart.y_field, 0);
-  std::vector<std::string> names;
-  for (std::size_t at = 0; at < table.width(); ++at) {
-    if (table.kind(at) == Table::Kind::kNumber && at != except) names.push_back(table.name(at));
-  }
-  if (names.size() > 1)
-    throw unfit(chart, "shows one number",
-                "Name it in y_field: " + abbreviate(join(names, ", "), 1000) + ".");
-  return number_field(chart, table, join(names, ""), 0);
-}
-
 Drawing draw_gauge(const Chart& chart, const Table& table) {
-  const std::size_t column = single_value(chart, table, std::nullopt);
+  const std::size_t column = value_column(chart, table, chart.y_field, "y_field", {});
   const json::Value value = plotted(table, 0, column);
   if (value.is_null())
     throw unfit(chart, "needs a value in its first row", "Check the query's filters.");
@@ -195,7 +183,8 @@ Drawing draw_number(const Chart& chart, const Table& table) {
   Drawing drawing;
   if (!trim(chart.change_field).empty())
     drawing.change_column = number_field(chart, table, chart.change_field, 0);
-  drawing.value_column = single_value(chart, table, drawing.change_column);
+  drawing.value_column = value_column(chart, table, chart.y_field, "y_field",
+                                      {drawing.change_column.value_or(SIZE_MAX)});
   drawing.option = {{"type", "numberDisplay"},
                     {"title", chart.title},
                     {"value", table.cell(0, drawing.value_column)},
@@ -235,13 +224,14 @@ bool has_cycle(const Links& links) {
 }
 
 Drawing draw_links(const Chart& chart, const Table& table) {
-  const std::size_t from = field(chart, table, chart.x_field, 0);
-  const std::size_t to = field(chart, table, chart.y_field, 1);
+  const std::size_t from = x_column(chart, table);
+  const std::size_t to = field(chart, table, chart.y_field, from == 1 ? 0 : 1);
   std::optional<std::size_t> weight;
   for (std::size_t at = table.width(); at-- > 0;) {
     if (at != from && at != to && table.kind(at) == Table::Kind::kNumber) weight = at;
   }
-  if (!trim(chart.series_field).empty()) weight = number_field(chart, table, chart.series_field, 0);
+  if (weight || !trim(chart.series_field).empty())
+    weight = value_column(chart, table, chart.series_field, "series_field", {from, to});
   Links seen;
   std::set<std::string> names;
   json::Array nodes;

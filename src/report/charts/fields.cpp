@@ -23,6 +23,29 @@ std::size_t field(const Chart& chart, const Table& table, const std::string& nam
               "Select more, or choose another chart_type.");
 }
 
+std::size_t x_column(const Chart& chart, const Table& table) {
+  const bool is_taken =
+      !trim(chart.y_field).empty() && equals_ignoring_case(trim(chart.y_field), table.name(0));
+  return field(chart, table, chart.x_field, is_taken ? 1 : 0);
+}
+
+std::size_t value_column(const Chart& chart, const Table& table, const std::string& name,
+                         std::string_view argument, std::initializer_list<std::size_t> used) {
+  if (!trim(name).empty()) return number_field(chart, table, name, 0);
+  std::vector<std::string> names;
+  std::size_t found = 0;
+  while (contains(used, found)) ++found;
+  for (std::size_t at = 0; at < table.width(); ++at) {
+    if (table.kind(at) != Table::Kind::kNumber || contains(used, at)) continue;
+    names.push_back(table.name(at));
+    found = at;
+  }
+  if (names.size() > 1)
+    throw unfit(chart, "shows one column of numbers",
+                fmt::format("Name it in {}: {}.", argument, abbreviate(join(names, ", "), 1000)));
+  return number_field(chart, table, "", found);
+}
+
 std::size_t number_field(const Chart& chart, const Table& table, const std::string& name,
                          std::size_t fallback) {
   const std::size_t column = field(chart, table, name, fallback);
@@ -63,6 +86,12 @@ std::optional<std::int64_t> milliseconds_of(const json::Value& cell) {
   return (*days * kSecondsPerDay * 1000) + (time ? time->since_midnight.ticks(3) : 0);
 }
 
+std::int64_t offset_of(const json::Value& cell) {
+  const std::string_view text = json::text_of(cell);
+  const auto time = text.size() > 11 ? parse_time_of_day(text.substr(11)) : std::nullopt;
+  return time ? std::int64_t{time->utc_offset.value_or(0)} * 1000 : 0;
+}
+
 Categories::Categories(const Table& table, std::size_t column) : position_of(table.size()) {
   std::vector<std::size_t> rows(table.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -73,10 +102,19 @@ Categories::Categories(const Table& table, std::size_t column) : position_of(tab
         table.kind(column) == Table::Kind::kNumber ? plotted(table, row, column) : nullptr;
     const auto time = milliseconds_of(table.cell(row, column));
     places[row] = value.is_number() ? value.to_number<double>()
-                  : time            ? static_cast<double>(*time)
-                                    : HUGE_VAL;
+                  : time ? static_cast<double>(*time - offset_of(table.cell(row, column)))
+                         : HUGE_VAL;
   }
   std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return places[row]; });
+  const auto is_period = [&](std::size_t row) {
+    const std::string_view text = json::text_of(table.cell(row, column));
+    return text.size() >= 7 && text[4] == '-' && parse_number<int>(text.substr(0, 4)) &&
+           is_digit(text[6]);
+  };
+  // Such as 2024-03 and 2024-Q1, as text.
+  if (table.kind(column) == Table::Kind::kLabel && std::ranges::all_of(rows, is_period))
+    std::ranges::stable_sort(
+        rows, {}, [&](std::size_t row) { return json::text_of(table.cell(row, column)); });
   std::map<std::string, std::size_t> known;
   for (const std::size_t row : rows) {
     const auto [entry, is_new] = known.try_emplace(label_of(table, row, column), labels.size());
@@ -90,7 +128,9 @@ Categories::Categories(const Table& table, std::size_t column) : position_of(tab
 void refuse_repeat(const Chart& chart, const std::string& place) {
   throw unfit(chart,
               "has one value at each place, and several rows are at " + abbreviate(place, 120),
-              "Aggregate them in the query, or tell them apart with series_field.");
+              is_one_of(chart.type, {"line", "area", "bar"})
+                  ? "Aggregate them in the query, or tell them apart with series_field."
+                  : "Aggregate them in the query.");
 }
 
 }  // namespace assay::report

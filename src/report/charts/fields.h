@@ -14,11 +14,19 @@ std::size_t field(const Chart& chart, const Table& table, const std::string& nam
 std::size_t number_field(const Chart& chart, const Table& table, const std::string& name,
                          std::size_t fallback);
 
+// x_field, else the first column that is not y_field.
+std::size_t x_column(const Chart& chart, const Table& table);
+// The named column, else the only one of numbers that is not `used`.
+std::size_t value_column(const Chart& chart, const Table& table, const std::string& name,
+                         std::string_view argument, std::initializer_list<std::size_t> used);
 // Null for a gap.
 json::Value plotted(const Table& table, std::size_t row, std::size_t column);
 std::string label_of(const Table& table, std::size_t row, std::size_t column);
 // A time's wall clock, as milliseconds since 1970. Nothing for NULL.
 std::optional<std::int64_t> milliseconds_of(const json::Value& cell);
+
+// Milliseconds by which that clock is ahead of UTC.
+std::int64_t offset_of(const json::Value& cell);
 
 // The values of a column, each once: labels as they come, and numbers and times in their order.
 struct Categories {

@@ -107,6 +107,40 @@ json::Array points_of(const Table& table, const Series& series, const std::vecto
   return points;
 }
 
+// Days are drawn by the wall clock. Hours keep to the first one's clock, or a change to summer time
+// would open a gap, and the change back would put two in one place.
+std::vector<json::Value> positions(const Table& table, std::size_t x, const Categories& places,
+                                   std::vector<std::string>& notices) {
+  constexpr std::int64_t kDay = 86'400'000;
+  const bool has_hours = std::ranges::any_of(places.first_rows, [&](std::size_t row) {
+    return milliseconds_of(table.cell(row, x)).value_or(0) % kDay != 0;
+  });
+  const std::int64_t first_offset = offset_of(table.cell(places.first_rows.front(), x));
+  bool is_shifted = false;
+  std::vector<json::Value> xs;
+  for (const std::size_t row : places.first_rows) {
+    const auto time = milliseconds_of(table.cell(row, x));
+    const std::int64_t shift = time && has_hours ? first_offset - offset_of(table.cell(row, x)) : 0;
+    is_shifted = is_shifted || shift != 0;
+    xs.push_back(table.kind(x) != Table::Kind::kTime ? plotted(table, row, x)
+                 : time                              ? json::Value(*time + shift)
+                                                     : nullptr);
+  }
+  if (is_shifted)
+    notices.emplace_back(
+        "The clocks change in this period. The axis keeps the time that they showed at its start.");
+  if (contains(xs, json::Value()))
+    notices.push_back("Rows without a value for " + table.name(x) + " are not drawn.");
+  return xs;
+}
+
+bool has_negative(const Table& table, const Series& series) {
+  return std::ranges::any_of(series.rows, [&](std::optional<std::size_t> row) {
+    const json::Value value = row ? plotted(table, *row, series.column) : nullptr;
+    return value.is_number() && value.to_number<double>() < 0;
+  });
+}
+
 double greatest(const Table& table, std::size_t column) {
   double most = 0;
   for (std::size_t row = 0; row < table.size(); ++row) {
@@ -119,19 +153,16 @@ double greatest(const Table& table, std::size_t column) {
 }  // namespace
 
 Drawing draw_series(const Chart& chart, const Table& table) {
-  const std::size_t x = field(chart, table, chart.x_field, 0);
+  const std::size_t x = x_column(chart, table);
   const Categories places(table, x);
   const std::vector<Series> all = align(chart, table, x, places);
   const bool is_time = table.kind(x) == Table::Kind::kTime;
   const bool is_scale = is_time || (table.kind(x) == Table::Kind::kNumber && chart.type != "bar");
   Drawing drawing;
-  std::vector<json::Value> xs;
-  for (const std::size_t row : is_scale ? places.first_rows : std::vector<std::size_t>()) {
-    const auto time = milliseconds_of(table.cell(row, x));
-    xs.push_back(!is_time ? plotted(table, row, x) : time ? json::Value(*time) : nullptr);
-    if (xs.back().is_null())
-      drawing.notices = {"Rows without a value for " + table.name(x) + " are not drawn."};
-  }
+  const std::vector<json::Value> xs =
+      is_scale ? positions(table, x, places, drawing.notices) : std::vector<json::Value>();
+  const bool has_steps =
+      chart.type != "bar" && (is_time || std::ranges::all_of(xs, &json::Value::is_int64));
   json::Object x_axis = {{"type", is_time    ? "time"
                                   : is_scale ? "value"
                                              : "category"},
@@ -140,19 +171,22 @@ Drawing draw_series(const Chart& chart, const Table& table) {
 
   const std::size_t main_column = all.front().column;
   const double main_size = greatest(table, main_column);
+  // Two axes may put zero at different heights, and bars would then hang in the air.
+  const bool may_part = chart.type != "bar" || std::ranges::none_of(all, [&](const Series& each) {
+                          return has_negative(table, each);
+                        });
   std::array<std::vector<std::string>, 2> axis_names;
   json::Array series;
   for (const Series& each : all) {
     // A column of another order of size would lie flat, or flatten the first.
     const double size = each.column == main_column ? main_size : greatest(table, each.column);
-    const std::size_t axis = size > main_size * 10 || size * 10 < main_size ? 1 : 0;
+    const std::size_t axis = may_part && (size > main_size * 10 || size * 10 < main_size) ? 1 : 0;
     if (!contains(axis_names.at(axis), table.name(each.column)))
       axis_names.at(axis).push_back(table.name(each.column));
     json::Object own = {
         {"type", chart.type == "bar" ? "bar" : "line"},
         {"name", each.name},
-        {"data", points_of(table, each, xs,
-                           is_time && chart.type != "bar" ? regular_step(xs) : std::nullopt)}};
+        {"data", points_of(table, each, xs, has_steps ? regular_step(xs) : std::nullopt)}};
     if (chart.type == "area") own["areaStyle"] = json::Object();
     if (axis == 1) own["yAxisIndex"] = 1;
     series.push_back(std::move(own));

@@ -60,18 +60,21 @@ CellPlace find_cell(const Directive& value, Tables& tables) {
   }
   const Table& table = tables.get(words[0]);
   const std::size_t column = table.column(words[1]);
+  return {&table, choose_row(value, table), column};
+}
+
+std::size_t choose_row(const Directive& value, const Table& table) {
   if (table.size() == 0)
-    throw Error(ErrorCode::kNotFound, words[0] + " has no rows.", "Cite another result.");
+    throw Error(ErrorCode::kNotFound, table.receipt().id + " has no rows.", "Cite another result.");
   std::vector<std::size_t> rows(table.size());
   std::iota(rows.begin(), rows.end(), 0);
   for (const auto& [key, wanted] : value.options) {
     if (!is_one_of(to_lower(key), {"row", "format"})) narrow(table, key, wanted, rows);
   }
-  if (const std::string row = value.option("row"); !row.empty())
-    return {&table, numbered(table, row, rows), column};
-  if (rows.size() == 1) return {&table, rows.front(), column};
+  if (const std::string row = value.option("row"); !row.empty()) return numbered(table, row, rows);
+  if (rows.size() == 1) return rows.front();
   throw Error(ErrorCode::kInvalidArgument,
-              fmt::format("{} rows of {} could be meant.", rows.size(), words[0]),
+              fmt::format("{} rows of {} could be meant.", rows.size(), table.receipt().id),
               fmt::format("Choose one with row=1, or with a value such as {}=\"{}\".",
                           table.name(0), abbreviate(text_of_cell(table.cell(rows.front(), 0)))));
 }
@@ -79,11 +82,12 @@ CellPlace find_cell(const Directive& value, Tables& tables) {
 std::string show_cell(const CellPlace& place, std::string_view format) {
   const json::Value& cell = place.table->cell(place.row, place.column);
   const auto number = place.table->number(place.row, place.column);
-  // A year takes no separator.
-  const bool is_year =
-      format.empty() && to_lower(place.table->name(place.column)).ends_with("year");
-  if (number && !(is_year && number->scale() == 0 && number->integer_digits() == 4))
-    return format_number(*number, format);
+  // A year or an id takes no separator.
+  const std::string name = "_" + to_lower(place.table->name(place.column));
+  const bool is_key = number && format.empty() && number->scale() == 0 &&
+                      ((name.ends_with("year") && number->integer_digits() == 4) ||
+                       name.ends_with("_id") || name.ends_with("_key") || name.ends_with("_code"));
+  if (number && !is_key) return format_number(*number, format);
   return cell.is_null() ? "no value" : abbreviate(text_of_cell(cell), 500);
 }
 

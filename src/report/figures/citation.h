@@ -11,6 +11,8 @@ struct CellPlace {
   std::size_t column = 0;
 };
 
+// The one row that its options choose. Throws when there is none, or more than one.
+std::size_t choose_row(const Directive& value, const Table& table);
 // The one cell that a value directive names. Throws when there is none, or more than one.
 CellPlace find_cell(const Directive& value, Tables& tables);
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "report/figures/citation.h"
 
 namespace assay::report {
 namespace {
@@ -22,32 +23,33 @@ bool is_same_row(const json::Array& a, const json::Array& b) {
   return std::ranges::equal(a, b, is_same);
 }
 
-// Finds a row again by its labels and dates.
+// Finds a row again by its labels and dates, or where it has none, by a first column such as a
+// year.
 class Rows {
  public:
   explicit Rows(const Table& table) : table_(table) {
-    for (std::size_t row = 0; row < table.size(); ++row)
-      by_key_[key(table.rows()[row].get_array())].push_back(row);
+    for (std::size_t column = 0; column < table.width(); ++column) {
+      if (table.kind(column) != Table::Kind::kNumber) keys_.push_back(column);
+    }
+    if (keys_.empty() && table.size() > 1) keys_.push_back(0);
+    for (std::size_t row = 0; row < table.size(); ++row) by_key_[key(at(row))].push_back(row);
   }
 
   std::string key(const json::Array& row) const {
     std::vector<std::string> labels;
-    for (std::size_t column = 0; column < std::min(row.size(), table_.width()); ++column) {
-      if (table_.kind(column) != Table::Kind::kNumber) labels.push_back(text_of_cell(row[column]));
-    }
+    labels.reserve(keys_.size());
+    for (const std::size_t column : keys_) labels.push_back(text_of_cell(row.at(column)));
     return join(labels, ", ");
   }
 
-  // Among rows with the same labels: an equal one, else the one in its old place, else a lone one.
+  // Among rows with the same key: an equal one, else a lone one. Its old place is tried first.
   const json::Array* find(const json::Array& row, std::size_t place) const {
+    if (place < table_.size() && is_same_row(row, at(place))) return &at(place);
     const auto found = by_key_.find(key(row));
     if (found == by_key_.end()) return nullptr;
-    const bool has_place = std::ranges::binary_search(found->second, place);
-    if (has_place && is_same_row(row, at(place))) return &at(place);
     for (const std::size_t other : found->second) {
       if (is_same_row(row, at(other))) return &at(other);
     }
-    if (has_place) return &at(place);
     return found->second.size() == 1 ? &at(found->second.front()) : nullptr;
   }
 
@@ -55,11 +57,32 @@ class Rows {
   const json::Array& at(std::size_t row) const { return table_.rows()[row].get_array(); }
 
   const Table& table_;
+  std::vector<std::size_t> keys_;
   std::map<std::string, std::vector<std::size_t>> by_key_;
 };
 
-void compare_figures(const json::Object& page, const std::string& result_id, const Rows& rows,
-                     std::vector<std::string>& moved) {
+// A citation chooses its row again, since row=1 may now be another's.
+const json::Array* row_now(const json::Value& figure, const json::Array& columns, const Table& now,
+                           const Rows& rows) {
+  const std::string_view citation = json::text_of(json::member(figure, "citation"));
+  if (citation.empty())
+    return rows.find(figure.at("cells").as_array(), figure.at("row").to_number<std::size_t>());
+  Directive value = Directive::parse(citation);
+  // A metric's columns may be named otherwise in its SQL.
+  for (auto& [key, wanted] : value.options) {
+    const auto column =
+        static_cast<std::size_t>(std::ranges::find(columns, json::Value(key)) - columns.begin());
+    if (column < columns.size() && key != "row" && key != "format") key = now.name(column);
+  }
+  try {
+    return &now.rows()[choose_row(value, now)].get_array();
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void compare_figures(const json::Object& page, const std::string& result_id, const Table& now,
+                     const Rows& rows, std::vector<std::string>& moved) {
   const json::Array& columns = page.at("results").at(result_id).at("columns").as_array();
   for (const json::Value& figure : page.at("figures").as_array()) {
     if (json::text_of(json::member(figure, "result_id")) != result_id ||
@@ -68,12 +91,12 @@ void compare_figures(const json::Object& page, const std::string& result_id, con
     const json::Array& cells = figure.at("cells").as_array();
     const auto column =
         static_cast<std::size_t>(std::ranges::find(columns, figure.at("column")) - columns.begin());
-    const json::Array* row = rows.find(cells, figure.at("row").to_number<std::size_t>());
+    const json::Array* row = row_now(figure, columns, now, rows);
     if (row != nullptr && is_same(cells.at(column), row->at(column))) continue;
-    moved.push_back(fmt::format("The figure {} ({}) was {} and is now {}.",
-                                json::text_of(figure.at("text")),
-                                json::text_of(figure.at("column")), text_of_cell(cells.at(column)),
-                                row == nullptr ? "gone" : text_of_cell(row->at(column))));
+    moved.push_back(
+        fmt::format("The figure {} ({}) was {} and is now {}.", json::text_of(figure.at("text")),
+                    json::text_of(figure.at("column")), text_of_cell(cells.at(column)),
+                    row == nullptr ? "changed or gone" : text_of_cell(row->at(column))));
   }
 }
 
@@ -84,9 +107,9 @@ void compare_rows(const json::Array& before, const Table& now, const Rows& rows,
     const json::Array* row = rows.find(before[place].as_array(), place);
     if ((row != nullptr && is_same_row(before[place].as_array(), *row)) || ++count > kMaxRowsTold)
       continue;
-    moved.push_back(fmt::format("The row {} is now {}.",
-                                abbreviate(json::write(before[place]), 200),
-                                row == nullptr ? "gone" : abbreviate(json::write(*row), 200)));
+    moved.push_back(
+        fmt::format("The row {} is now {}.", abbreviate(json::write(before[place]), 200),
+                    row == nullptr ? "changed or gone" : abbreviate(json::write(*row), 200)));
   }
   if (count > kMaxRowsTold)
     moved.push_back(fmt::format("{} more rows moved.", count - kMaxRowsTold));
@@ -115,7 +138,7 @@ std::vector<std::string> what_moved(const json::Object& page, const std::string&
   if (now.receipt().truncated && then.at("truncated") == false)
     moved.emplace_back("It was whole and is now cut short.");
   const Rows rows(now);
-  compare_figures(page, result_id, rows, moved);
+  compare_figures(page, result_id, now, rows, moved);
   if (before != nullptr) {
     compare_rows(*before, now, rows, moved);
   } else if (moved.empty()) {

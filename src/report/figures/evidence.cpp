@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "report/figures/mentions.h"
 
 namespace assay::report {
 namespace {
@@ -69,6 +68,8 @@ void Evidence::add(const Table& table) {
     }
     const std::span<Cell> own = std::span(cells_).subspan(first);
     if (own.empty()) continue;
+    const Unit unit = unit_of(table.name(column), own);
+    for (Cell& cell : own) cell.unit = unit;
     const auto [least, greatest] = std::ranges::minmax_element(
         own, {}, [](const Cell& cell) { return cell.is_negative ? -cell.size : cell.size; });
     own.front().stands_out = own.back().stands_out = least->stands_out = greatest->stands_out =
@@ -88,8 +89,34 @@ double Evidence::chance_of(const Typed::Reading& reading) const {
          reading.slack / reach;
 }
 
-Evidence::Support Evidence::support(const Typed& typed, std::string_view passage) const {
-  const Mentions mentions(passage);
+Evidence::Unit Evidence::unit_of(const std::string& name, std::span<const Cell> column) {
+  const std::string lower = to_lower(name);
+  const auto says = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(
+        parts, [&](std::string_view part) { return lower.find(part) != std::string::npos; });
+  };
+  if (lower == "year" || lower.ends_with("_year")) return Unit::kYear;
+  const bool is_small =
+      std::ranges::all_of(column, [](const Cell& cell) { return cell.size <= 1; });
+  if (says({"pct", "percent", "%"})) return is_small ? Unit::kAny : Unit::kPercent;
+  if (is_small) return Unit::kFraction;
+  const bool is_whole = std::ranges::all_of(
+      column, [](const Cell& cell) { return cell.size == std::floor(cell.size); });
+  return is_whole &&
+                 !says({"rate", "share", "growth", "margin", "change", "yield", "ratio", "churn"})
+             ? Unit::kCount
+             : Unit::kAny;
+}
+
+bool Evidence::suits(Unit unit, const Typed& typed, const Typed::Reading& reading) {
+  using Scale = Typed::Reading::Scale;
+  if (unit == Unit::kYear && !typed.is_plain) return false;
+  if (reading.scale == Scale::kPercent) return unit != Unit::kFraction && unit != Unit::kCount;
+  return reading.scale != Scale::kFraction || (unit != Unit::kPercent && unit != Unit::kCount);
+}
+
+Evidence::Support Evidence::find_cell(const Typed& typed, const Mentions& mentions) const {
+  const bool compares = mentions.compares();
   Support support;
   int best = 0;
   for (const Typed::Reading& reading : typed.readings) {
@@ -97,31 +124,54 @@ Evidence::Support Evidence::support(const Typed& typed, std::string_view passage
         between(reading.value - widened(reading), reading.value + widened(reading));
     const bool is_telling = chance_of(reading) <= kMostChance;
     for (const Cell& cell : near.first(std::min(near.size(), kMaxAgreeing))) {
-      if (!agrees(typed, cell.is_negative ? -cell.size : cell.size)) continue;
+      if (!agrees(typed, cell.is_negative ? -cell.size : cell.size) ||
+          !suits(cell.unit, typed, reading))
+        continue;
       const Table& table = *cell.place.table;
+      const bool is_short = table.size() <= kShortResult;
+      if (!(compares && is_short) && mentions.names_rival(table, cell.place.row)) {
+        support.is_elsewhere = true;
+        continue;
+      }
       const bool is_named = mentions.names_row(table, cell.place.row, cell.place.column);
       support.is_chance = true;
-      if (!is_named && table.size() > kShortResult &&
+      if (!is_named && !is_short &&
           (!(is_telling || cell.stands_out) || mentions.names_any_row(table)))
         continue;
-      const int merit = 1 + (is_named ? 4 : 0) +
-                        (mentions.names_column(table, cell.place.column) ? 2 : 0) +
-                        (table.size() <= kShortResult ? 1 : 0);
+      const int merit = 1 + (4 * int{is_named}) +
+                        (2 * int{mentions.names_column(table, cell.place.column)}) + int{is_short};
       if (merit > best) support.cell = cell.place;
       best = std::max(best, merit);
     }
   }
+  return support;
+}
+
+bool Evidence::is_no_claim(const Typed& typed, std::string_view passage) const {
+  if (!typed.is_plain) return false;
+  const double value = typed.readings.front().value;
+  if (thresholds_.contains(value) && speaks_of_a_bound(to_lower(passage), value)) return true;
+  const Mentions name(typed.name_before);
+  return !typed.name_before.empty() && std::ranges::none_of(tables_, [&](const Table* table) {
+    return name.names_any_row(*table);
+  });
+}
+
+Evidence::Support Evidence::support(const Typed& typed, std::string_view passage) const {
+  if (is_no_claim(typed, passage)) return {.is_no_claim = true};
+  const Mentions mentions(passage);
+  const Support support = find_cell(typed, mentions);
   if (support.cell) return support;
   for (const PassedClaim& claim : claims_) {
     if (agrees(typed, claim.value)) return {.claim = &claim};
   }
-  if (!typed.is_plain) return support;
-  const double value = typed.readings.front().value;
   for (const Table* table : tables_) {
-    if (!table->receipt().truncated && value == static_cast<double>(table->size()))
+    // Only a count of what its rows are, as in "12 regions".
+    if (typed.is_plain && !table->receipt().truncated &&
+        typed.readings.front().value == static_cast<double>(table->size()) &&
+        mentions.names_kind_of_row(*table))
       return {.counted = table};
   }
-  support.is_threshold = thresholds_.contains(value) && speaks_of_a_bound(to_lower(passage), value);
   return support;
 }
 

@@ -11,6 +11,8 @@ constexpr auto kMonths =
     std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
                                      "august", "september", "october", "november", "december"});
 constexpr std::size_t kLongestLabel = 80;
+// Beyond these, the odds alone decide.
+constexpr std::size_t kMostRows = 2000;
 
 // "3rd" becomes "3", and "Store-017" becomes "store 017".
 std::string spaced(std::string_view text) {
@@ -89,12 +91,43 @@ bool Mentions::names_row(const Table& table, std::size_t row, std::size_t except
 
 bool Mentions::names_any_row(const Table& table) const {
   const auto [known, is_new] = names_any_.try_emplace(&table, false);
-  // Beyond these, the odds alone decide.
-  constexpr std::size_t kMostRows = 2000;
+
   for (std::size_t row = 0; is_new && row < std::min(table.size(), kMostRows) && !known->second;
        ++row)
     known->second = names_row(table, row, SIZE_MAX);
   return known->second;
+}
+
+bool Mentions::names_rival(const Table& table, std::size_t row) const {
+  for (std::size_t column = 0; column < table.width(); ++column) {
+    if (table.kind(column) == Table::Kind::kNumber || names_cell(table, row, column)) continue;
+    const auto [known, is_new] = names_in_column_.try_emplace({&table, column}, false);
+    for (std::size_t other = 0;
+         is_new && other < std::min(table.size(), kMostRows) && !known->second; ++other)
+      known->second = names_cell(table, other, column);
+    if (known->second) return true;
+  }
+  return false;
+}
+
+bool Mentions::names_kind_of_row(const Table& table) const {
+  for (std::size_t column = 0; column < table.width(); ++column) {
+    if (table.kind(column) == Table::Kind::kTime && (has("days") || has("weeks") || has("months")))
+      return true;
+    if (column > 0 && table.kind(column) == Table::Kind::kNumber) continue;
+    const std::string name = to_lower(table.name(column));
+    if (names_column(table, column) ||
+        (name.ends_with('y') && has(name.substr(0, name.size() - 1) + "ies")))
+      return true;
+  }
+  return has("rows") || has("records");
+}
+
+bool Mentions::compares() const {
+  return std::ranges::any_of(
+      std::array{"from", "vs", "versus", "against", "compared", "previous", "prior", "before",
+                 "earlier", "later", "next", "other", "others"},
+      [this](const char* word) { return has(word); });
 }
 
 bool Mentions::names_column(const Table& table, std::size_t column) const {

@@ -13,6 +13,12 @@ class Mentions {
   bool names_row(const Table& table, std::size_t row, std::size_t except) const;
   // By a label or date that is that row's alone. So a figure in the passage is not another row's.
   bool names_any_row(const Table& table) const;
+  // Whether, in some column of labels or dates, it names another row's value and not this one's.
+  bool names_rival(const Table& table, std::size_t row) const;
+  // Whether it sets one figure against another, whose row it then need not name.
+  bool compares() const;
+  // Whether it speaks of what the rows are: regions, days, or just rows.
+  bool names_kind_of_row(const Table& table) const;
   bool names_column(const Table& table, std::size_t column) const;
 
  private:
@@ -22,6 +28,7 @@ class Mentions {
 
   std::string words_;  // In lower case, with one space around each.
   mutable std::map<const Table*, bool> names_any_;
+  mutable std::map<std::pair<const Table*, std::size_t>, bool> names_in_column_;
 };
 
 }  // namespace assay::report

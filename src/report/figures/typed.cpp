@@ -14,7 +14,8 @@ constexpr auto kMonths =
     std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
                                      "august", "september", "october", "november", "december"});
 constexpr auto kSpaces = std::to_array<std::string_view>({" ", "\u00a0", "\u202f", "\u2009"});
-constexpr auto kCurrencies = std::to_array<std::string_view>({"$", "€", "£", "¥", "₹"});
+constexpr auto kCurrencies =
+    std::to_array<std::string_view>({"$", "€", "£", "¥", "₹", "USD", "EUR", "GBP"});
 constexpr auto kDashes = std::to_array<std::string_view>({"-", "–", "−"});
 
 bool is_month(std::string_view word) {
@@ -121,7 +122,9 @@ Suffix read_suffix(std::string_view after) {
     return {length, 1e6};
   if (is_one_of(word, {"billion", "billions", "bn"}) || (is_letter_scale && word == "b"))
     return {length, 1e9};
-  if (is_one_of(word, {"trillion", "tn"}) || (!is_apart && written == "T")) return {length, 1e12};
+  if (is_one_of(word, {"trillion", "tn"}) ||
+      (!is_apart && written == "T" && (length == after.size() || !is_digit(after[length]))))
+    return {length, 1e12};
   return {};
 }
 
@@ -149,7 +152,12 @@ class Candidate {
     if (!digits || digits->whole.size() > 80 || (!has_currency && is_in_a_name(has_unit)))
       return std::nullopt;
     typed.is_plain = !has_unit && typed.sign == 0 && is_whole() && !is_bare_fraction;
-    if (typed.is_plain && (is_in_a_date() || is_a_label())) return std::nullopt;
+    if (typed.is_plain && (is_in_a_date() || is_a_label() || is_an_identifier()))
+      return std::nullopt;
+    if (suffix_.is_percent &&
+        is_one_of(first_word(after_.substr(suffix_.length)), {"CI", "confidence", "credible"}))
+      return std::nullopt;
+    if (typed.is_plain) typed.name_before = name_before();
     typed.start = head.size();
     typed.end = end() + suffix_.length;
     const Digits own = is_bare_fraction ? Digits{"0", digits->whole} : *digits;
@@ -191,13 +199,14 @@ class Candidate {
       if (start != std::string_view::npos && is_letter(head[start])) return true;
     }
     std::string_view word_head = before_;
-    if (is_one_of(to_lower(last_word(word_head)),
-                  {"version", "release", "section", "v", "figure", "fig", "table"}) &&
-        !has_unit)
+    const std::string_view previous = last_word(word_head);
+    const bool is_product = previous.size() > 1 && !is_upper(previous[0]) && is_upper(previous[1]);
+    if (!has_unit && (is_product || is_one_of(to_lower(previous), {"version", "release", "section",
+                                                                   "v", "figure", "fig", "table"})))
       return true;
     if (has_unit || after_.empty()) return false;
     if (after_.front() == '-' && after_.size() > 1 && is_letter(after_[1]) && is_whole())
-      return true;
+      return !is_one_of(first_word(after_.substr(1)), {"point", "fold", "percent", "percentage"});
     if (!is_word_char(after_.front())) return false;
     const std::string_view unit = first_word(after_);
     const bool has_more = unit.size() < after_.size() && is_word_char(after_[unit.size()]);
@@ -206,9 +215,32 @@ class Candidate {
                                                      "h", "w", "y", "g", "q"}));
   }
 
+  // As in "2024–25".
+  bool ends_a_span_of_years() const {
+    std::string_view head = before_;
+    if (!drop_any(head, kDashes) || head.size() < 4) return false;
+    const int year = parse_number<int>(head.substr(head.size() - 4)).value_or(0);
+    return year >= 1900 && parse_number<int>(digits_) == (year + 1) % 100;
+  }
+
+  // Of a number that could be a year: "took 1999 orders", or alone in a card or a later cell.
+  bool is_a_count(int value) const {
+    std::string_view head = before_;
+    const bool is_alone =
+        trim(head).ends_with('|') && (trim(after_).empty() || trim(after_).starts_with('|'));
+    if (is_alone) return value < 2000 || value > 2035;
+    return first_word(after_).ends_with('s') &&
+           is_one_of(
+               to_lower(last_word(head)),
+               {"took",   "had",     "has",       "have",     "sold",     "made",    "were",
+                "are",    "saw",     "got",       "added",    "lost",     "gained",  "shipped",
+                "served", "handled", "processed", "received", "recorded", "reached", "only",
+                "just",   "exactly", "about",     "roughly",  "nearly"});
+  }
+
   bool is_in_a_date() const {
     const int value = parse_number<int>(digits_).value_or(0);
-    if (digits_.size() == 4 && value >= 1900 && value <= 2100) return true;
+    if (digits_.size() == 4 && value >= 1900 && value <= 2100) return !is_a_count(value);
     if (digits_.size() > 1 && digits_.front() == '0') return true;
     if (digits_.size() > 2) return false;
     // Joined to other digits, as in 2024-03-05, 5/3 and 14:30.
@@ -222,6 +254,7 @@ class Candidate {
         (after_.size() > 1 && joins(after_[0], after_[1])) || before_.ends_with("'") ||
         before_.ends_with("’"))
       return true;
+    if (ends_a_span_of_years()) return true;
     // Beside a month, perhaps as one end of a range of days.
     std::string_view head = before_;
     std::string_view tail = after_;
@@ -235,7 +268,19 @@ class Candidate {
                            after_.starts_with(" a.m") || after_.starts_with(" p.m"));
   }
 
-  // Such as "top 5", "last 30 days", "week 12" and "Terminal 5".
+  std::string name_before() const {
+    std::string_view head = before_;
+    const std::string_view written = last_word(head);
+    const std::string_view lead = trim(head);
+    const bool is_name = !written.empty() && is_upper(written.front()) &&
+                         written != to_upper(written) && !is_month(written) && !lead.empty() &&
+                         !contains(std::string_view(".!?:|\n"), lead.back());
+    if (!is_name || digits_.size() > 2) return {};
+    // A name may be of two words, as "New York" is.
+    return std::string(last_word(head)) + " " + std::string(written);
+  }
+
+  // Such as "top 5", "last 30 days" and "week 12".
   bool is_a_label() const {
     std::string_view head = before_;
     const std::string_view written = last_word(head);
@@ -244,18 +289,41 @@ class Candidate {
     if (is_one_of(previous, {"top", "bottom", "no", "rank", "step", "phase", "tier", "page",
                              "chapter", "id", "level"}))
       return true;
-    if (is_one_of(previous, {"day", "week", "month", "hour"}) && digits_.size() <= 2) return true;
+    if (is_one_of(previous, {"day", "week", "month", "hour"}) && digits_.size() <= 2)
+      return !is_one_of(to_lower(last_word(head)), {"last", "this", "that", "next", "each", "every",
+                                                    "per", "a", "one", "same"});
     if (is_time_unit(next) &&
         is_one_of(previous, {"last", "past", "next", "first", "previous", "prior", "trailing",
                              "rolling", "final", "within", "every"}))
       return true;
-    const std::string_view lead = trim(head);
-    const bool is_name = !written.empty() && is_upper(written.front()) &&
-                         written != to_upper(written) && !is_month(written) && !lead.empty() &&
-                         !contains(std::string_view(".!?:|\n"), lead.back());
-    const bool numbers_a_heading =
-        trim(before_).empty() && (after_.starts_with(". ") || after_.starts_with(") "));
-    return numbers_a_heading || (is_name && digits_.size() <= 2);
+    // A heading's number.
+    return trim(before_).empty() && (after_.starts_with(". ") || after_.starts_with(") "));
+  }
+
+  // Such as "ISO 27001", "invoice 4471" and "787-9".
+  bool is_an_identifier() const {
+    std::string_view head = before_;
+    const std::string_view written = last_word(head);
+    if (is_one_of(written, {"ISO", "IEC", "IEEE", "SOC", "RFC", "SKU", "ZIP", "ICD", "ERC", "EIP",
+                            "IFRS", "HTTP", "PO"}))
+      return true;
+    // Not "per order 12".
+    if (is_one_of(to_lower(written), {"order", "invoice", "ticket", "flight", "route", "gate",
+                                      "block", "epoch", "slot", "code", "port", "room", "ward",
+                                      "store", "account", "batch", "build", "item", "model"}))
+      return !is_one_of(to_lower(last_word(head)),
+                        {"per", "a", "an", "each", "every", "the", "average", "median"});
+
+    // A range would rise.
+    std::string_view tail = after_;
+    if (consume(tail, "-")) {
+      const std::size_t length = length_of_digits(tail);
+      return length > 0 && length + 1 < digits_.size() &&
+             read_suffix(tail.substr(length)).length == 0;
+    }
+    if (!before_.ends_with('-')) return false;
+    const std::string_view first = before_.substr(0, before_.size() - 1);
+    return first.size() - (first.find_last_not_of("0123456789") + 1) > digits_.size() + 1;
   }
 
   static void add_readings(const Digits& digits, const Suffix& suffix, std::string_view head,
@@ -272,9 +340,14 @@ class Candidate {
     if (digits.fraction.empty() && significant > 0 &&
         (is_hedged || (significant >= 2 && digits.whole.size() >= 4)))
       unit = std::pow(10.0, static_cast<double>(digits.whole.size() - significant));
-    typed.readings.push_back({value * suffix.scale, unit * suffix.scale / 2});
+    // A bare 0 means none.
+    if (value == 0 && digits.fraction.empty()) unit = 0;
+    using Scale = Typed::Reading::Scale;
+    typed.readings.push_back({value * suffix.scale, unit * suffix.scale / 2,
+                              suffix.is_percent ? Scale::kPercent : Scale::kPlain});
     if (suffix.is_percent)
-      typed.readings.push_back({value * suffix.scale / 100, unit * suffix.scale / 200});
+      typed.readings.push_back(
+          {value * suffix.scale / 100, unit * suffix.scale / 200, Scale::kFraction});
   }
 
   std::string_view before_;

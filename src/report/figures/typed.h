@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,8 +11,12 @@ namespace assay::report {
 struct Typed {
   // The values that would be written so.
   struct Reading {
+    // "12%" may stand for 12 in a column of percentages, or 0.12 in one of fractions.
+    enum class Scale : std::uint8_t { kPlain, kPercent, kFraction };
+
     double value = 0;  // Without its sign.
     double slack = 0;  // On either side.
+    Scale scale = Scale::kPlain;
   };
 
   std::size_t start = 0;  // In the text, with its sign, currency and scale.
@@ -19,6 +24,8 @@ struct Typed {
   int sign = 0;           // 0 when none is written, as in "fell 3%".
   bool is_plain = false;  // A whole number with no sign, unit or scale.
   std::vector<Reading> readings;
+  // Of "United 66" and "Terminal 5": it is a claim only if this names a row.
+  std::string name_before;
 };
 
 // Dates, times, years, ordinals, lengths of time and parts of names are no claims, and are left

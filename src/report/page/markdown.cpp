@@ -300,11 +300,22 @@ void write_markdown(Sheet& sheet, Blocks& blocks, std::string_view markdown,
   std::vector<std::pair<std::string, std::string>> all(notes.begin(), notes.end());
   // "[^id]: text" on a line of its own is one more.
   std::string body;
+  bool is_in_fence = false;
+  bool is_in_note = false;
   for (const std::string& line : split(markdown, '\n')) {
-    const std::size_t end = line.starts_with("[^") ? line.find("]:") : std::string::npos;
-    if (end != std::string::npos)
+    if (trim(line).starts_with("```") || trim(line).starts_with("~~~")) is_in_fence = !is_in_fence;
+    const std::size_t end =
+        !is_in_fence && line.starts_with("[^") ? line.find("]:") : std::string::npos;
+    is_in_note = is_in_note && (trim(line).empty() || is_space(line.front()));
+    if (end != std::string::npos) {
       all.emplace_back(line.substr(2, end - 2), trim(std::string_view(line).substr(end + 2)));
-    if (end == std::string::npos) body += line + "\n";
+      is_in_note = true;
+    } else if (is_in_note) {
+      all.back().second += "\n" + std::string(trim(line));
+      body += trim(line).empty() ? "\n" : "";
+    } else {
+      body += line + "\n";
+    }
   }
   constexpr std::size_t kMaxNotes = 500;
   if (all.size() > kMaxNotes)

@@ -156,6 +156,13 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
   sheet.markup(limitations.empty() ? "</main></article>" : "</ul></section></main></article>");
 
   Sheet::Finished finished = sheet.finish(std::move(claims));
+  // A verified figure's results are the report's too, so that they are run again with it.
+  for (const json::Value& figure : finished.figures) {
+    const json::Value& claim = json::member(figure, "claim");
+    if (claim.is_null()) continue;
+    for (const json::Value& id : claim.at("result_ids").as_array())
+      sheet.cite(std::string(json::text_of(id)));
+  }
   Page page{.unverified = std::move(finished.unverified), .warnings = sheet.warnings()};
   std::string tally;
   for (const char* kind : kFigureKinds) {

@@ -26,8 +26,10 @@ std::string_view sentence_at(std::string_view text, const Typed& typed) {
   return trim(text.substr(start, end - start));
 }
 
-json::Object cell_figure(const char* kind, std::string_view text, const CellPlace& cell) {
+json::Object cell_figure(const char* kind, std::string_view text, const CellPlace& cell,
+                         std::string_view citation = {}) {
   return {{"kind", kind},
+          {"citation", json::string_or_null(citation)},
           {"text", text},
           {"result_id", cell.table->receipt().id},
           {"row", cell.row},
@@ -47,13 +49,15 @@ std::optional<json::Object> check(const Typed& typed, std::string_view passage,
         {"kind", "matched"}, {"text", text}, {"result_id", support.counted->receipt().id}};
   if (support.claim != nullptr)
     return json::Object{{"kind", "verified"}, {"text", text}, {"claim", support.claim->shown}};
-  if (support.is_threshold) return std::nullopt;
+  if (support.is_no_claim) return std::nullopt;
   unverified.push_back(json::Object{
       {"text", text},
       {"context", abbreviate(sentence, 200)},
       {"reason", support.is_chance ? "A cell of a long result agrees, but not in a row that the "
                                      "sentence names, so that may be chance."
-                                   : "No cited result and no passed claim has it."}});
+                 : support.is_elsewhere
+                     ? "A cell agrees, but in another row than the sentence names."
+                     : "No cited result and no passed claim has it."}});
   return json::Object{{"kind", "unverified"}, {"text", text}};
 }
 
@@ -89,8 +93,8 @@ void Sheet::end_passage() {
   passages_.emplace_back();
 }
 
-void Sheet::cited(const CellPlace& cell, std::string text) {
-  passages_.back().push_back({Run::Kind::kCited, std::move(text), cell});
+void Sheet::cited(const CellPlace& cell, std::string text, std::string_view citation) {
+  passages_.back().push_back({Run::Kind::kCited, std::move(text), cell, std::string(citation)});
 }
 
 void Sheet::prose(std::string_view text) {
@@ -109,8 +113,20 @@ void Sheet::prose(std::string_view text) {
     if (cell.table->cell(cell.row, cell.column).is_null())
       warn(fmt::format("{} of {} is NULL, and is shown as \"no value\".",
                        cell.table->name(cell.column), cell.table->receipt().id));
-    cited(cell, show_cell(cell, value.option("format")));
+    std::string shown = show_cell(cell, value.option("format"));
     done = close + 2;
+    if (text.substr(done).starts_with('%')) {
+      const std::string name = to_lower(cell.table->name(cell.column));
+      const auto number = cell.table->number(cell.row, cell.column);
+      if (number && number->scale() > 0 &&
+          number->digits.size() <= static_cast<std::size_t>(number->scale()) &&
+          name.find("pct") == std::string::npos && name.find("percent") == std::string::npos)
+        warn(fmt::format(
+            "{} is shown as {}%. If it is a fraction, write format=percent in place of the sign.",
+            name, shown));
+      shown += text[done++];
+    }
+    cited(cell, std::move(shown), text.substr(open + 2, close - open - 2));
   }
   passages_.back().push_back({Run::Kind::kProse, std::string(text.substr(done))});
 }
@@ -177,7 +193,7 @@ void Sheet::write(const Passage& passage, const Evidence& evidence, Finished& pa
   for (const Run& run : passage) {
     if (run.kind == Run::Kind::kMarkup) page.html += run.text;
     if (run.kind == Run::Kind::kCited)
-      write_figure(cell_figure("cited", run.text, run.cell), run.text, page);
+      write_figure(cell_figure("cited", run.text, run.cell, run.citation), run.text, page);
     const std::size_t end = at + (run.kind == Run::Kind::kMarkup ? 0 : run.text.size()) +
                             (run.kind == Run::Kind::kCited ? 2 : 0);
     for (; next != figures.end() && text.find_first_of("0123456789", next->start) < end; ++next) {

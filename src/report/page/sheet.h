@@ -48,10 +48,11 @@ class Sheet {
     Kind kind = Kind::kMarkup;
     std::string text;
     CellPlace cell;
+    std::string citation;  // What stood in the braces.
   };
   using Passage = std::vector<Run>;
 
-  void cited(const CellPlace& cell, std::string text);
+  void cited(const CellPlace& cell, std::string text, std::string_view citation = {});
   static void write(const Passage& passage, const Evidence& evidence, Finished& page);
 
   Tables& tables_;

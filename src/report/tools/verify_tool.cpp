@@ -65,6 +65,8 @@ class Check {
           "There is nothing to check: give a formula that computes, a cited cell or a "
           "check_query.");
     }
+    json::Array& ids = reply_["result_ids"].emplace_array();
+    for (const auto& [id, table] : tables_.all()) ids.emplace_back(id);
     reply_["message"] = join(findings_, " ");
     reply_["working"] = abbreviate(join(working_, "; "), 500);
     return std::move(reply_);
@@ -96,6 +98,7 @@ class Check {
     if (!consume(citation, "{{") || !citation.ends_with("}}")) {
       Decimal number = number_of(given, name);
       working_.push_back(fmt::format("{} = {} (as typed)", name, number.text()));
+      typed_.push_back(number);
       return number;
     }
     const CellPlace cell =
@@ -127,7 +130,12 @@ class Check {
         text("formula"), [this](const std::string& name) { return component(name); }, claimed_,
         tolerance);
     // A typed number that is only repeated proves nothing.
-    if (computed.is_within_tolerance && !computed.has_operator && tables_.all().empty()) return;
+    const bool repeats =
+        !computed.has_operator || (typed_.size() == 1 && typed_.front() == computed.value) ||
+        (typed_.empty() && text("formula").starts_with(computed.value.text()) &&
+         is_one_of(replace_all(text("formula").substr(computed.value.text().size()), " ", ""),
+                   {"*1", "/1", "+0", "-0"}));
+    if (computed.is_within_tolerance && repeats && tables_.all().empty()) return;
     reply_["computed"] = computed.value.text();
     judge("The formula", computed);
   }
@@ -149,7 +157,7 @@ class Check {
       keep_trail();
       throw;
     }
-    own.trail["result_id"] = reply_["result_id"] = id;
+    own.trail["result_id"] = id;
     keep_trail();
     const Table& table = tables_.get(id);
     if (table.size() != 1)
@@ -173,6 +181,7 @@ class Check {
   json::Object reply_;
   std::vector<std::string> findings_;
   std::vector<std::string> working_;
+  std::vector<Decimal> typed_;  // The components that cite nothing.
   bool has_passed_ = false;
   bool has_failed_ = false;
 };

@@ -105,12 +105,14 @@ Draft draft_of(const Arguments& given, Layout layout) {
 std::vector<PassedClaim> claims_of(const Progress& progress) {
   std::vector<PassedClaim> claims;
   for (const json::Value& claim : progress.claims) {
-    const auto value = Decimal::parse(json::text_of(json::member(claim, "computed")));
-    if (!value) continue;
-    claims.push_back({value->to_double().value_or(0),
-                      {{"label", claim.at("label")},
-                       {"formula", json::member(claim, "working")},
-                       {"computed", claim.at("computed")}}});
+    const json::Object shown = {{"label", claim.at("label")},
+                                {"formula", claim.at("working")},
+                                {"computed", claim.at("computed")},
+                                {"result_ids", claim.at("result_ids")}};
+    for (const char* key : {"computed", "value"}) {
+      if (const auto number = Decimal::parse(json::text_of(claim.at(key))))
+        claims.push_back({number->to_double().value_or(0), shown});
+    }
   }
   return claims;
 }
