@@ -77,9 +77,9 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   add_sandbox_tools(registry, warehouse, assembly.sandboxes);
   add_resources(registry, warehouse);
   offer_semantic_tools(registry, assembly.runner, assembly.finder);
-  offer_report_tools(registry, assembly.studio);
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, database_blank(warehouse));
+  offer_report_tools(registry, assembly.studio);
   mcp::add_tool_tools(registry);
   make_room_in_core(settings, assembly);
   for (const fs::path& file : settings.custom_tools)

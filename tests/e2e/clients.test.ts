@@ -103,7 +103,8 @@ for (const { name, make, revision } of CLIENTS) {
 
     await t.test("resources", async () => {
       const uris = (await client.listResources()).resources.map((resource) => resource.uri);
-      assert.deepEqual(uris, ["overview", "sql", "postgres", "analysis"].map((topic) => `assay://guides/${topic}`));
+      const guides = ["overview", "sql", "postgres", "analysis"].map((topic) => `assay://guides/${topic}`);
+      assert.deepEqual(uris, [...guides, "ui://assay/report"]);
       assert.deepEqual((await client.readResource({ uri: uris[1] })).contents, [
         { uri: uris[1], mimeType: "text/markdown", text: content("guides/sql.md") },
       ]);

@@ -95,7 +95,7 @@ test("call", async (t) => {
   });
 });
 
-test("demo answers its questions, credits its data and ends with a line that connects", async (t) => {
+test("demo answers its questions, credits its data, says how to connect and ends with a report", async (t) => {
   const box = new Sandbox(t, SHOP);
   // The user's own settings do not change what the demo serves.
   const env = { ASSAY_DATABASES: "eu" };
@@ -112,7 +112,11 @@ test("demo answers its questions, credits its data and ends with a line that con
     assert.match(stdout, expected);
   }
 
-  const [prefix, command] = stdout.trimEnd().split("\n").at(-1).split(" -- ");
+  const lines = stdout.trimEnd().split("\n");
+  const report = fs.readFileSync(lines.at(-1), "utf8");
+  assert.match(report, /class="figure cited"[^>]*>26\.9</);
+  assert.doesNotMatch(report, /class="figure (unverified|matched)"/);
+  const [prefix, command] = lines.find((line) => line.includes(" -- ")).split(" -- ");
   assert.equal(prefix, "claude mcp add assay");
   assert.match(command, / demo --serve$/);
   const server = await box.serve(env, ["sh", "-c", `exec ${command}`]);

@@ -1,8 +1,10 @@
 // What tools/list shows, and how the other tools are reached.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import net from "node:net";
 import { test } from "node:test";
 import { jsonBytes, namesOf, SHOP } from "./support/data.ts";
-import { Sandbox, serve } from "./support/sandbox.ts";
+import { REPOSITORY, Sandbox, serve } from "./support/sandbox.ts";
 import type { Server } from "./support/server.ts";
 
 const SCHEMA = ["list_databases", "list_tables", "get_sample_data"];
@@ -17,7 +19,7 @@ async function listed(server: Server) {
 
 test("core is the default, and stays within 20 tools and 14,000 bytes", async (t) => {
   const result = await (await serve(t, SHOP)).result("tools/list");
-  assert.deepEqual(namesOf(result.tools), ["find", "search_models", "describe_table", ...SCHEMA, ...QUERY, ...REPORTS, ...SERVER, ...ALWAYS]);
+  assert.deepEqual(namesOf(result.tools), ["find", "search_models", "describe_table", ...SCHEMA, ...QUERY, ...SERVER, ...REPORTS, ...ALWAYS]);
   assert.ok(result.tools.length <= 20);
   assert.ok(jsonBytes(result) <= 14_000, `${jsonBytes(result)} bytes`);
 });
@@ -122,4 +124,22 @@ test("a tool that is not listed", async (t) => {
     assert.equal((await through("no_such_tool")).error.code, "NOT_FOUND");
     assert.equal((await through("call_tool", { name: "get_help" })).error.code, "INVALID_ARGUMENT");
   });
+});
+
+test("core keeps within its limits with metrics, dbt and a second source", async (t) => {
+  const box = new Sandbox(t, SHOP);
+  box.write({ "manifest.json": "{}" }, box.work);
+  const dbt = { ASSAY_DBT_MANIFEST: `${box.work}/manifest.json` };
+  const metrics = { ASSAY_MODELS: `${REPOSITORY}/examples/flights` };
+  // Listing tools needs no database, only its address.
+  const listener = net.createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  t.after(() => listener.close());
+  const ASSAY_URL_OTHER = `postgres://127.0.0.1:${(listener.address() as any).port}/shop`;
+  for (const env of [{}, dbt, metrics, { ...dbt, ...metrics }]) {
+    const server = await box.serve({ ...env, ASSAY_URL_OTHER });
+    const result = await server.result("tools/list");
+    assert.ok(result.tools.length <= 20, `${result.tools.length} tools`);
+    assert.ok(jsonBytes(result) <= 14_000, `${jsonBytes(result)} bytes`);
+  }
 });
