@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
+import { startPostgres } from "../servers/postgres.ts";
 import { PROGRAM, Sandbox, serve } from "./support/sandbox.ts";
 
 const rows = (columns: string, values: string[]) =>
@@ -113,4 +114,25 @@ test("a metric's chart has the metric's numbers", async (t) => {
   const one = await server.call("quick_metric_chart", spec);
   const { charts } = await server.call("generate_metric_charts", { charts: [spec] });
   for (const chart of [one, charts[0]]) assert.deepEqual(chart.option.series[0].data, expected);
+});
+
+test("PostgreSQL's types are charted and cited by their values", async (t) => {
+  const postgres = await startPostgres({});
+  t.after(() => postgres.close());
+  const server = await serve(t, {}, { ASSAY_DATA: undefined, ASSAY_URL: postgres.url() });
+  const chart = await server.call("generate_chart", {
+    sql: `SELECT timestamptz '2024-01-01 00:00Z' + n * interval '1 day' AS at, (n * 1.25)::numeric(8, 2) AS cost,
+      (n * 1.5)::money AS price FROM generate_series(1, 2) AS n ORDER BY n DESC`,
+    y_field: "cost, price",
+  });
+  const days = [Date.UTC(2024, 0, 2), Date.UTC(2024, 0, 3)];
+  assert.deepEqual(seriesOf(chart), {
+    cost: [1.25, 2.5].map((value, at) => [days[at], value]),
+    price: [1.5, 3].map((value, at) => [days[at], value]),
+  });
+  const { figures } = await server.call("generate_report", {
+    title: "Costs",
+    content_markdown: `{{value:${chart.result_id} cost at=2024-01-02}}, then $2.50 and not $2.75.`,
+  });
+  assert.deepEqual(figures, { cited: 1, matched: 1, verified: 0, unverified: 1 });
 });
