@@ -69,6 +69,7 @@ test("figures", async (t) => {
       ["Delta grew 45%. Delta grew 0.3%.", ["45%", "0.3%"]],
       ["We had 0 outages, lost 2 customers and made $2k.", ["0", "2", "$2k"]],
       ["Late: Delta 77, United 66, all at Terminal 5.", ["77", "66"]],
+      ["EU 9, France 88. We sent the Americas 99 orders.", ["9", "88", "99"]],
       ["We took 1999 orders in 2024, and last month 87, a 17-fold rise.", ["1999", "87", "17"]],
       ["At 2025-11-14T16:30:00Z in FY 2024–25, ISO 27001 and iOS 17.4 had a 95% CI.", []],
       ["Text.[^a]\n\n[^a]: A note\n    that claims 88.", ["88"]],

@@ -275,7 +275,11 @@ class Candidate {
     const bool is_name = !written.empty() && is_upper(written.front()) &&
                          written != to_upper(written) && !is_month(written) && !lead.empty() &&
                          !contains(std::string_view(".!?:|\n"), lead.back());
-    if (!is_name || digits_.size() > 2) return {};
+    // As in "the Americas 99 orders" and "EU 9, France 88".
+    const std::string_view next = first_word(after_);
+    const bool counts = (next.size() > 3 && next.ends_with('s')) ||
+                        (lead.size() > 1 && lead.ends_with(',') && is_digit(lead[lead.size() - 2]));
+    if (!is_name || counts || digits_.size() > 2) return {};
     // A name may be of two words, as "New York" is.
     return std::string(last_word(head)) + " " + std::string(written);
   }
