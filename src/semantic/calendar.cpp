@@ -3,6 +3,7 @@
 #include <cctz/civil_time.h>
 #include <cctz/time_zone.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -13,8 +14,10 @@ namespace {
 
 constexpr std::int64_t kSecond = 1'000'000;
 constexpr std::int64_t kDay = kSecondsPerDay * kSecond;
-// Far beyond any calendar in use, and far below an overflow.
+// Far beyond any calendar in use.
 constexpr std::int64_t kMostUnits = 1'000'000;
+// A sum stops here, some 55,000 years from 1970, and so cannot overflow into a plausible date.
+constexpr std::int64_t kMostDays = 20'000'000;
 
 struct Unit {
   std::string_view name;
@@ -113,7 +116,12 @@ Moment Moment::operator+(Interval interval) const {
   const cctz::civil_month month = cctz::civil_month(day) + interval.months;
   const cctz::civil_day moved =
       std::min(cctz::civil_day(month) + (day.day() - 1), cctz::civil_day(month + 1) - 1);
-  return {microseconds + ((moved - day) * kDay) + interval.microseconds};
+  const auto bounded = [](std::int64_t value) {
+    return std::clamp(value, -kMostDays * kDay, kMostDays * kDay);
+  };
+  return {bounded(microseconds +
+                  (std::clamp<std::int64_t>(moved - day, -kMostDays, kMostDays) * kDay) +
+                  bounded(interval.microseconds))};
 }
 
 std::int64_t Moment::months() const {
