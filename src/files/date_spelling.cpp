@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/months.h"
 #include "base/text.h"
 
 namespace assay::files {
@@ -10,9 +11,6 @@ namespace {
 using Parts = std::array<std::string_view, 3>;
 
 std::optional<int> month_named(std::string_view name) {
-  constexpr auto kMonths = std::to_array<std::string_view>(
-      {"january", "february", "march", "april", "may", "june", "july", "august", "september",
-       "october", "november", "december"});
   for (std::size_t i = 0; name.size() >= 3 && i < kMonths.size(); ++i) {
     if (equals_ignoring_case(kMonths[i].substr(0, name.size()), name))
       return static_cast<int>(i) + 1;

@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "base/months.h"
 #include "base/text.h"
 
 namespace assay::report {
 namespace {
 
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                     "august", "september", "october", "november", "december"});
 constexpr std::size_t kLongestLabel = 80;
 // Beyond these, the odds alone decide.
 constexpr std::size_t kMostRows = 2000;

@@ -5,14 +5,12 @@
 #include <optional>
 
 #include <span>
+#include "base/months.h"
 #include "base/text.h"
 
 namespace assay::report {
 namespace {
 
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                     "august", "september", "october", "november", "december"});
 constexpr auto kSpaces = std::to_array<std::string_view>({" ", "\u00a0", "\u202f", "\u2009"});
 constexpr auto kCurrencies =
     std::to_array<std::string_view>({"$", "€", "£", "¥", "₹", "USD", "EUR", "GBP"});

@@ -4,7 +4,6 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "report/page/html.h"

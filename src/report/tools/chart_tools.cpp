@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "mcp/dispatcher.h"
+#include "report/tools/listing.h"
 #include "report/tools/studio.h"
 #include "warehouse/tools/common.h"
 
@@ -236,20 +237,14 @@ struct ListArguments {
 };
 
 json::Object list_charts(Studio& studio, const ListArguments& given, const Call& call) {
-  json::Object reply = {{"charts", json::Array()}, {"truncated", false}};
-  warehouse::Room room(studio.warehouse.limits().reply_bytes, reply);
-  for (const Chart& chart : studio.charts.latest(call.caller, given.limit + 1)) {
-    if (std::ssize(reply["charts"].as_array()) < given.limit &&
-        room.add(reply["charts"], json::Object{{"chart_id", chart.id},
-                                               {"chart_type", chart.type},
-                                               {"title", chart.title},
-                                               {"result_id", chart.result_id},
-                                               {"created_at", format_instant(chart.created_at)}}))
-      continue;
-    reply["truncated"] = true;
-    break;
-  }
-  return reply;
+  return listing("charts", studio.charts.latest(call.caller, given.limit + 1), given.limit,
+                 studio.warehouse.limits().reply_bytes, [](const Chart& chart) {
+                   return json::Object{{"chart_id", chart.id},
+                                       {"chart_type", chart.type},
+                                       {"title", chart.title},
+                                       {"result_id", chart.result_id},
+                                       {"created_at", format_instant(chart.created_at)}};
+                 });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "base/time.h"
 #include "base/url.h"
 #include "catalog/tools/replies.h"
+#include "report/tools/listing.h"
 #include "report/tools/studio.h"
 #include "warehouse/tools/common.h"
 
@@ -41,19 +42,13 @@ SavedReport load(Studio& studio, const std::string& reference, const Call& call)
 }
 
 json::Object list_reports(Studio& studio, const Arguments& given, const Call& call) {
-  json::Object reply = {{"reports", json::Array()}, {"truncated", false}};
-  warehouse::Room room(studio.warehouse.limits().reply_bytes, reply);
-  for (const SavedReport& report : studio.reports.latest(call.caller, given.limit + 1)) {
-    if (std::ssize(reply["reports"].as_array()) < given.limit &&
-        room.add(reply["reports"], json::Object{{"report_id", report.id},
-                                                {"title", report.title},
-                                                {"presentation_mode", report.mode},
-                                                {"timestamp", format_instant(report.created_at)}}))
-      continue;
-    reply["truncated"] = true;
-    break;
-  }
-  return reply;
+  return listing("reports", studio.reports.latest(call.caller, given.limit + 1), given.limit,
+                 studio.warehouse.limits().reply_bytes, [](const SavedReport& report) {
+                   return json::Object{{"report_id", report.id},
+                                       {"title", report.title},
+                                       {"presentation_mode", report.mode},
+                                       {"timestamp", format_instant(report.created_at)}};
+                 });
 }
 
 json::Object page_of_charts(Studio& studio, const std::vector<std::string>& ids, const Call& call) {
