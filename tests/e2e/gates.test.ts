@@ -107,3 +107,11 @@ test("the trace has calls and notes", async (t) => {
   const query = tools.find((tool: any) => tool.tool_name === "execute_query");
   assert.deepEqual([query.calls, query.failures], [1, 1]);
 });
+
+test("a module's models are set aside together", async (t) => {
+  const server = await serve(t, { ...FILES, "eu/shop_costs.csv": "shop,cost\na,1\n" });
+  const { results } = await server.call("search_models", { query: "shop" });
+  const { module } = results.find((hit: any) => hit.name.endsWith("shop_costs"));
+  const { excluded, uncovered } = await server.call("exclude_module", { module });
+  assert.deepEqual([excluded, uncovered], [["shop_costs"], ["shops", "stock"]]);
+});

@@ -118,6 +118,8 @@ test("figures", async (t) => {
     const opened = await server.call("open_report", { report_ref: report_id.slice(0, 14) });
     assert.equal(opened.report_id, report_id);
     assert.equal((await server.call("list_reports")).reports[0].report_id, report_id);
+    const [one, all] = [await server.call("list_reports", { limit: 1 }), await server.call("list_reports", { limit: 99 })];
+    assert.deepEqual([one.reports.length, one.truncated, all.truncated], [1, true, false]);
   });
 });
 
@@ -162,4 +164,16 @@ test("assay verify chooses a cited row again, and follows a claim to its results
   assert.match(stdout, /was 202\.5 and is now 999\.5/);
   assert.match(stdout, /was 101\.5 and is now 7\.5/);
   assert.match(stdout, /0 the same, 2 moved/);
+});
+
+test("a result that a report cites outlives the others", async (t) => {
+  const server = await serve(t, {}, { ASSAY_RESULT_DAYS: "0.00005" });
+  const { result_id } = await server.query("SELECT 1 AS n");
+  await server.call("generate_report", { title: "T", content_markdown: `{{value:${result_id} n}}` });
+  const later = { result_id: (await server.query("SELECT 2 AS n")).result_id };
+  for (let tries = 0; !(await server.attempt("get_result", later)).error; tries++) {
+    assert.ok(tries < 300, "The uncited result never expired.");
+    await new Promise((resolve) => setTimeout(resolve, 200));
+  }
+  assert.deepEqual((await server.call("get_result", { result_id })).rows, [[1]]);
 });
