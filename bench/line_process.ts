@@ -15,8 +15,9 @@ export class LineProcess {
   constructor(program: string, args: string[], env: NodeJS.ProcessEnv, cwd: string) {
     this.child = spawn(program, args, { env, cwd, stdio: ["pipe", "pipe", "ignore"] });
     this.child.stdout.on("data", (chunk: Buffer) => {
+            if (!this.waiting) return;
       this.chunks.push(chunk);
-      if (chunk.at(-1) === LINE_END) this.waiting?.resolve(Buffer.concat(this.chunks.splice(0)));
+      if (chunk.at(-1) === LINE_END) this.waiting.resolve(Buffer.concat(this.chunks.splice(0)));
     });
     this.ended = once(this.child, "exit").then(() => this.waiting?.reject(new Error(`${program} ended`)));
   }

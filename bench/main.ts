@@ -11,6 +11,7 @@ import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
 import { clickHouseSource, postgresSource } from "./sources.js";
 import { measureStartUp } from "./start_up.js";
+import { measureTeam } from "./team.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -31,6 +32,8 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   metrics: (folder) => measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   report: (folder) => measureReport(onDemo(folder)()),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
+  team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
+
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

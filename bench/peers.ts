@@ -2,7 +2,8 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LineProcess } from "./line_process.js";
 
-export function startToolbox(root: string, url: string, folder: string): LineProcess {
+/** On stdio, unless it is given a port. */
+export function startToolbox(root: string, url: string, folder: string, httpPort?: number): LineProcess {
   const { protocol, hostname, port, pathname, username, password } = new URL(url);
   const engine = protocol.slice(0, -1);
   const source = { HOST: hostname, PORT: port, DATABASE: pathname.slice(1), USER: username, PASSWORD: password, PROTOCOL: "http" };
@@ -10,7 +11,7 @@ export function startToolbox(root: string, url: string, folder: string): LinePro
   // The native program itself: its npm launcher would add Node's start-up.
   return new LineProcess(
     join(root, "bench/node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox"),
-    ["--prebuilt", engine, "--stdio", "--disable-version-check"],
+    ["--prebuilt", engine, httpPort === undefined ? "--stdio" : `--port=${String(httpPort)}`, "--disable-version-check"],
     // The first keeps it from probing outside hosts.
     { SNOWFLAKE_DISABLE_PLATFORM_DETECTION: "true", TZ: "UTC", ...Object.fromEntries(variables) },
     folder,
@@ -19,7 +20,7 @@ export function startToolbox(root: string, url: string, folder: string): LinePro
 
 function nodeForDbHub(root: string): string {
   if (process.versions.node.localeCompare("22.5", "en", { numeric: true }) >= 0) return process.execPath;
-  const installed = join(root, "bench/.node/bin/node");
+  const installed = join(root, "deps/.node/bin/node");
   if (existsSync(installed)) return installed;
   throw new Error("DBHub needs Node 22.5 or later. Put one on PATH, or install micromamba and run `make bench` again.");
 }

@@ -16,6 +16,8 @@ find_library(CCTZ cctz REQUIRED)
 find_library(CMARK_GFM libcmark-gfm.a REQUIRED)
 find_library(CMARK_GFM_EXTENSIONS libcmark-gfm-extensions.a REQUIRED)
 find_library(PG_QUERY libpg_query.a REQUIRED)
+# Its CMake package would bring in a web server too.
+find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 find_library(SECCOMP seccomp REQUIRED)
 find_library(STEMMER stemmer REQUIRED)
 find_library(UTF8PROC utf8proc REQUIRED)

@@ -12,12 +12,14 @@
 #include "app/semantic_parts.h"
 #include "app/sources.h"
 #include "app/status_tool.h"
+#include "audit/activity_tool.h"
 #include "base/log.h"
 #include "base/time.h"
 #include "mcp/stdio.h"
 #include "mcp/tool_tools.h"
 #include "profiles/praxis/tools.h"
 #include "store/local_store.h"
+#include "store/postgres/shared_store.h"
 #include "warehouse/tools/custom_tools.h"
 #include "warehouse/tools/tools.h"
 
@@ -80,6 +82,8 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, database_blank(warehouse));
   offer_report_tools(registry, assembly.studio);
+  registry.add(
+      activity_tool(*assembly.journal, warehouse.limits().reply_bytes, settings.query_timeout));
   mcp::add_tool_tools(registry);
   make_room_in_core(settings, assembly);
   for (const fs::path& file : settings.custom_tools)
@@ -93,10 +97,22 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   }
 }
 
+std::unique_ptr<audit::Journal> open_journal(const Settings& settings, store::Store& store) {
+  auto files = audit::make_file_journal(settings.audit_dir);
+  return settings.state_url.empty() ? std::move(files)
+                                    : make_shared_journal(store, std::move(files));
+}
+
 }  // namespace
 
+std::unique_ptr<store::Store> open_store(const Settings& settings) {
+  if (settings.state_url.empty()) return store::make_local_store(settings.home);
+  return store::postgres::make_shared_store(engine::postgres::Address(settings.state_url).text(),
+                                            settings.home);
+}
+
 Assembly::Assembly(const Settings& settings)
-    : store(store::make_local_store(settings.home)),
+    : store(open_store(settings)),
       receipts(*store, {.milliseconds = std::llround(settings.result_days * kSecondsPerDay * 1000),
                         .bytes = std::llround(settings.result_megabytes * kMebibyte)}),
       catalog_inputs(settings.catalog, *store),
@@ -116,7 +132,8 @@ Assembly::Assembly(const Settings& settings)
       sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
       jobs(*store, settings.background_queries, receipts.retention().milliseconds),
       studio(make_studio(settings.reports, *store, finder, layer.is_configured())),
-      audit_log(settings.audit_dir),
+      journal(open_journal(settings, *store)),
+      audit_log(*journal),
       recorder(audit_log, studio.trace, catalog_inputs.aids().dbt != nullptr),
       // The profiles' tools keep their own text within the limit, and escaping it adds to its
       // size.
@@ -139,6 +156,7 @@ int serve(const Settings& settings) {
   constexpr int kKeptBytes = 4 << 20;
   mallopt(M_MMAP_THRESHOLD, kKeptBytes / 4);
   mallopt(M_TRIM_THRESHOLD, kKeptBytes);
+  if (settings.transport != "stdio") return serve_http(settings);
   Assembly assembly(settings);
   if (isatty(STDIN_FILENO) != 0) {
     log::info(
@@ -147,7 +165,7 @@ int serve(const Settings& settings) {
   }
   assembly.catalog_inputs.start();
   assembly.layer.start();
-  mcp::serve_stdio(assembly.server);
+  mcp::serve_stdio(assembly.server, Caller::local(settings.serving.owner));
   return 0;
 }
 

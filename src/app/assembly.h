@@ -19,6 +19,9 @@
 
 namespace assay::app {
 
+// It touches nothing until it is first used.
+std::unique_ptr<store::Store> open_store(const Settings& settings);
+
 // The parts of a running assay, wired together. Making one reads only the custom tools and the
 // query rules, and starts nothing. Only commands hold it: each part is handed just the others that
 // it needs.
@@ -39,6 +42,7 @@ struct Assembly {
   warehouse::Jobs jobs;  // After all that a job uses, so that it ends first.
   std::vector<warehouse::CustomTool> custom_tools;
   report::Studio studio;
+  std::unique_ptr<audit::Journal> journal;
   audit::AuditLog audit_log;
   report::Recorder recorder;
   mcp::Registry registry;

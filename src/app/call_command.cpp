@@ -38,8 +38,8 @@ int run_call(const Settings& settings, const std::string& tool, std::string argu
   if (arguments == "-") arguments = read_input();
   mcp::Outcome outcome;
   try {
-    outcome =
-        assembly.dispatcher.call(tool, parse_arguments(arguments), {Caller::local(), "cli"}, {});
+    outcome = assembly.dispatcher.call(tool, parse_arguments(arguments),
+                                       {Caller::local(settings.serving.owner), "cli"}, {});
   } catch (const Error& error) {
     outcome = {mcp::failure(error).write(), error};
   }

@@ -23,7 +23,50 @@ struct CommandLine {
   std::string subject;  // A tool, a host, a report or a reference page.
   std::string arguments;
   bool serves = false;
+  AccountOrder account;
 };
+
+void declare_shortcuts(CLI::App& app, CommandLine& line) {
+  const auto add = [&](const char* names, const char* flag, const char* value, const char* help) {
+    app.add_flag_callback(names, [&line, flag, value] { line.flags.values[flag] = value; }, help);
+  };
+  add("--http,--streamable-http", "--transport", "http", "Serve over HTTP, at /mcp.");
+  add("--sse", "--transport", "sse", "The same, for clients of the older transport, at /sse.");
+  add("--no-auth", "--auth-disabled", "true", "For development: let anyone in over HTTP.");
+}
+
+void declare_accounts(CLI::App& app, AccountOrder& order) {
+  for (const bool is_user : {false, true}) {
+    CLI::App* group =
+        is_user ? app.add_subcommand("user", "Manage the people who sign in with a password.")
+                : app.add_subcommand("token", "Manage the named tokens for HTTP.");
+    group->require_subcommand(1);
+    const auto action = [&](const std::string& name, const char* help) {
+      CLI::App* command = group->add_subcommand(name, help);
+      command->callback([&order, is_user, name] {
+        order.is_user = is_user;
+        order.action = name;
+      });
+      if (name != "list") command->add_option(is_user ? "EMAIL" : "NAME", order.name)->required();
+      return command;
+    };
+    CLI::App* add = action("add", is_user ? "Add one. The password is read from standard input."
+                                          : "Make one, and print it this once.");
+    add->add_option("--role", order.role, "viewer has metrics and no SQL. By default analyst.")
+        ->check(CLI::IsMember({"viewer", "analyst", "admin"}, CLI::ignore_case));
+    add->add_option("--database-role", order.database_role,
+                    "Their queries run as this role of the database.")
+        ->check([](const std::string& role) { return role.empty() ? "It is empty." : ""; });
+    action("list", "List them, without any secret.");
+    action(is_user ? "remove" : "revoke", "End its access at once, on every replica.");
+    if (is_user) {
+      action("password", "Change a password, and end that user's sign-ins.");
+    } else {
+      add->add_option("--days", order.days, "After which it expires.")
+          ->check(CLI::Range(0.00001, 36500.0));
+    }
+  }
+}
 
 void declare(CLI::App& app, CommandLine& line) {
   const char* paths_help = "Data files or folders. A file is a table; a subfolder is a database.";
@@ -31,7 +74,9 @@ void declare(CLI::App& app, CommandLine& line) {
   app.add_option("PATH", line.paths, paths_help);
   app.footer("With no command, assay serves MCP on standard input and output.");
   app.fallthrough()->require_subcommand(0, 1);
+  declare_shortcuts(app, line);
   Settings unused;
+
   for (const config::Setting& setting : declare_settings(unused)) {
     const auto keep = [&line, flag = setting.flag(),
                        separator = setting.type.separator](const std::string& value) {
@@ -63,6 +108,7 @@ void declare(CLI::App& app, CommandLine& line) {
   connect->add_option("HOST", line.subject, "claude-code, claude-desktop, vscode or cursor.")
       ->required();
   connect->add_option("PATH", line.paths, paths_help);
+  declare_accounts(app, line.account);
   app.add_subcommand("reference", "Print a reference page as Markdown.")
       ->add_option("PAGE", line.subject)
       ->required()
@@ -78,6 +124,7 @@ void choose_data(CommandLine& line) {
     values["--databases"] = "default";
     values["--profile"] = "assay";
     values["--gates"] = "note";
+    values.try_emplace("--transport", "stdio");
   } else if (!line.paths.empty()) {
     if (values.contains("--data"))
       throw Error(ErrorCode::kInvalidArgument, "Give either paths or --data, not both.");
@@ -86,7 +133,7 @@ void choose_data(CommandLine& line) {
 }
 
 void keep_only_files(Settings& settings) {
-  settings.url = settings.scratch_url = settings.clickhouse.host = "";
+  settings.url = settings.state_url = settings.scratch_url = settings.clickhouse.host = "";
   settings.named_urls.clear();
   settings.named_databases.clear();
   settings.custom_tools.clear();
@@ -99,9 +146,14 @@ int execute(CommandLine& line) {
   Configuration configuration = load_configuration(line.flags);
   if (line.command == "demo") keep_only_files(configuration.settings);
   log::set_level(configuration.settings.log_level);
+  const bool is_serving = line.command.empty() || line.serves;
+  const std::string& format = configuration.settings.log_format;
+  if (format.empty() ? is_serving && configuration.settings.transport != "stdio" : format == "json")
+    log::use_json();
   if (line.command == "doctor") return run_doctor(configuration);
   for (const std::string& warning : configuration.resolution.warnings) log::warn(warning);
   if (line.command == "call") return run_call(configuration.settings, line.subject, line.arguments);
+  if (!line.account.action.empty()) return run_account(configuration.settings, line.account);
   if (line.command == "verify") return run_verify(configuration.settings, line.subject);
   if (line.command == "connect") return print_connection(configuration, line.subject);
   if (line.command == "demo" && !line.serves) return run_demo(configuration);

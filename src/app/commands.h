@@ -7,7 +7,19 @@
 // Each returns the program's exit status, or throws Error.
 namespace assay::app {
 
+// What `assay token` or `assay user` was asked to do.
+struct AccountOrder {
+  bool is_user = false;
+  std::string action;
+  std::string name;
+  std::string role = "analyst";
+  std::string database_role;
+  double days = 0;  // 0 for ever.
+};
+
 int serve(const Settings& settings);
+int serve_http(const Settings& settings);
+int run_account(const Settings& settings, const AccountOrder& order);
 int run_call(const Settings& settings, const std::string& tool, std::string arguments);
 int run_demo(const Configuration& configuration);
 int run_doctor(const Configuration& configuration);
@@ -18,5 +30,7 @@ int print_reference(const std::string& page);
 // The shell line that makes Claude Code start `command`.
 std::string claude_code_line(const std::vector<std::string>& command,
                              const std::map<std::string, std::string>& variables = {});
+// The one that makes it call `url`.
+std::string claude_code_line(const std::string& url, const std::string& token);
 
 }  // namespace assay::app

@@ -71,4 +71,10 @@ std::string claude_code_line(const std::vector<std::string>& command,
   return shell_line(words) + " -- " + shell_line(command);
 }
 
+std::string claude_code_line(const std::string& url, const std::string& token) {
+  return shell_line(std::vector<std::string>{"claude", "mcp", "add", "--transport",
+                                             url.ends_with("/sse") ? "sse" : "http", "assay", url,
+                                             "--header", "Authorization: Bearer " + token});
+}
+
 }  // namespace assay::app

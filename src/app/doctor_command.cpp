@@ -3,6 +3,7 @@
 #include "app/assembly.h"
 #include "app/commands.h"
 #include "app/semantic_parts.h"
+#include "app/sign_in.h"
 #include "app/terminal.h"
 #include "base/text.h"
 
@@ -38,11 +39,16 @@ class Findings {
 
 void print_settings(const Configuration& configuration) {
   std::vector<std::vector<std::string>> rows = {{"Setting", "Value", "From"}};
+  ServingSettings unused;
+  const std::vector<config::Setting> serving = declare_serving_settings(unused);
   for (const config::ResolvedSetting& setting : configuration.resolution.settings) {
     // The other servers' many variables would bury the rest.
     if (setting.origin == "default" && (setting.variable.starts_with("ASSAY_CLICKHOUSE_") ||
                                         setting.variable.starts_with("ASSAY_CHDB_") ||
                                         setting.variable.starts_with("ASSAY_EMBEDDINGS_")))
+      continue;
+    if (setting.origin == "default" && configuration.settings.transport == "stdio" &&
+        std::ranges::count(serving, setting.variable, &config::Setting::variable) > 0)
       continue;
     std::string value = setting.value;
     if (setting.variable == "ASSAY_HOME") value = configuration.settings.home;
@@ -60,7 +66,7 @@ void check_state(const Settings& settings, Assembly& assembly, Findings& finding
                        assembly.store->version(), assembly.receipts.usage().results);
   });
   findings.run([&] {
-    assembly.audit_log.check();
+    assembly.journal->check();
     return "The audit log can be written.";
   });
   std::error_code error;
@@ -70,6 +76,19 @@ void check_state(const Settings& settings, Assembly& assembly, Findings& finding
     Findings::note("Other users can open the state folder. Run: " +
                    shell_line(std::array<std::string, 3>{"chmod", "700", settings.home}));
   }
+}
+
+void check_sign_in(const Settings& settings, store::Store& store, Findings& findings) {
+  if (settings.transport == "stdio" && settings.serving.sign_in.jwks_url.empty()) return;
+  fmt::print("\nSign-in\n");
+  findings.run([&] {
+    const SignIn plan = plan_sign_in(settings, store);
+    for (const std::string& warning : plan.warnings) Findings::warn(warning);
+    if (plan.options.provider)
+      Findings::ok(fmt::format("The provider's keys: {}.",
+                               auth::Provider(*plan.options.provider).count_keys()));
+    return "By " + join(plan.ways, ", ") + ".";
+  });
 }
 
 std::string check_files(const engine::Status& status) {
@@ -203,6 +222,7 @@ int run_doctor(const Configuration& configuration) {
   Findings findings;
   print_settings(configuration);
   check_state(configuration.settings, assembly, findings);
+  check_sign_in(configuration.settings, *assembly.store, findings);
   for (const warehouse::Source& source : assembly.warehouse.sources()) {
     if (source.is_listed) check_source(assembly.warehouse, source, findings);
   }

@@ -35,14 +35,13 @@ void print_settings(const std::vector<config::Setting>& settings) {
 }
 
 void print_tool(const mcp::Tool& tool) {
-  constexpr auto kRoles = std::to_array<std::string_view>({"viewer", "analyst", "admin"});
   const mcp::ToolInfo& info = tool.info;
   fmt::print("\n## {}\n\n{}\n\nToolset `{}`{}; role {}; risk `{}`.\n", info.name, info.description,
              info.toolset,
              info.listing == mcp::Listing::kAlways     ? ", always listed"
              : info.listing == mcp::Listing::kWithCore ? " and `core`"
                                                        : "",
-             kRoles.at(static_cast<std::size_t>(info.role)), info.risk.name());
+             role_name(info.role), info.risk.name());
   if (tool.parameters.empty()) return;
   fmt::print("\n| Argument | Type | Default | Meaning |\n|---|---|---|---|\n");
   const json::Object schema = mcp::input_schema(tool.parameters);

@@ -52,15 +52,27 @@ Configuration resolve_all(std::span<const config::Layer> layers) {
   return configuration;
 }
 
-// Middleware may be what limits access, so it must not be skipped in silence.
-void check_clickhouse_profile(std::span<const config::Layer> layers) {
-  for (const config::Layer& layer : layers) {
-    const auto found = layer.values.find("MCP_MIDDLEWARE_MODULE");
-    if (found == layer.values.end() || found->second == config::Layer::Value("")) continue;
+bool is_set(const std::string& variable, std::span<const config::Layer> layers) {
+  return std::ranges::any_of(layers, [&](const config::Layer& layer) {
+    const auto found = layer.values.find(variable);
+    return found != layer.values.end() && found->second != config::Layer::Value("");
+  });
+}
+
+// These may be what limits access, so they must not be skipped in silence.
+void check_clickhouse_profile(const Settings& settings, std::span<const config::Layer> layers) {
+  if (is_set("MCP_MIDDLEWARE_MODULE", layers)) {
     throw Error(
         ErrorCode::kInvalidArgument,
         "MCP_MIDDLEWARE_MODULE is set, and assay runs no Python middleware.",
         "Unset it. ASSAY_DATABASES limits what is read, and the audit log records each call.");
+  }
+  if (settings.transport != "stdio" && is_set("FASTMCP_SERVER_AUTH", layers) &&
+      settings.serving.sign_in.jwks_url.empty()) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        "FASTMCP_SERVER_AUTH is set, and of its providers assay has only the JWT verifier.",
+        "Set ASSAY_JWT_JWKS_URL, ASSAY_JWT_ISSUER and ASSAY_JWT_AUDIENCE for your provider.");
   }
 }
 
@@ -96,9 +108,9 @@ std::vector<config::Setting> declare_settings(Settings& target) {
                "`praxis` Praxis'. `cerebro` is assay's own, with gates that block."},
       {.name = "transport",
        .aliases = {"CLICKHOUSE_MCP_SERVER_TRANSPORT"},
-       .type = config::choice(target.transport, {"stdio"}),
+       .type = config::choice(target.transport, {"stdio", "http", "sse"}),
        .fallback = "stdio",
-       .help = "How MCP is served."},
+       .help = "How MCP is served. `--http` and `--sse` set it, and each serves both."},
       {.name = "custom_tools",
        .aliases = {"CUSTOM_TOOLS_PATH"},
        .type = config::existing_paths(target.custom_tools),
@@ -162,12 +174,16 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .type = config::choice(target.log_level, {"debug", "info", "warn", "error", "off"}),
        .fallback = "info",
        .help = "How much goes to standard error."},
+      {.name = "log_format",
+       .type = config::choice(target.log_format, {"text", "json"}),
+       .help = "Unset, the log is JSON when HTTP is served, and otherwise text."},
       {.name = "config",
        .type = config::path(target.config),
        .help = "A YAML file of settings. Unset, it is `assay.yaml` in the working folder, if there "
                "is one."},
   };
   std::ranges::move(declare_source_settings(target), std::back_inserter(settings));
+  std::ranges::move(declare_serving_settings(target.serving), std::back_inserter(settings));
   std::ranges::move(declare_catalog_settings(target.catalog), std::back_inserter(settings));
   std::ranges::move(declare_report_settings(target.reports), std::back_inserter(settings));
   return settings;
@@ -190,11 +206,11 @@ Configuration load_configuration(const config::Layer& flags) {
   if (configuration.settings.profile == "cerebro") {
     layers.push_back({.origin = std::string(kProfileOrigin),
                       .keys = config::Layer::Keys::kNames,
-                      .values = {{"gates", "block"}}});
+                      .values = {{"gates", "block"}, {"host", "0.0.0.0"}}});
     configuration = resolve_all(layers);
   }
   if (configuration.settings.profile == "clickhouse") {
-    check_clickhouse_profile(layers);
+    check_clickhouse_profile(configuration.settings, layers);
     layers.push_back({.origin = std::string(kProfileOrigin),
                       .keys = config::Layer::Keys::kNames,
                       .values = {{"max_rows", "10000000"},
@@ -219,7 +235,7 @@ Invocation invocation_for(const Configuration& configuration) {
   for (std::size_t index = 0; index < configuration.resolution.settings.size(); ++index) {
     const config::ResolvedSetting& resolved = configuration.resolution.settings[index];
     if (is_one_of(resolved.origin, {"default", kProfileOrigin}) ||
-        resolved.variable == "ASSAY_CONFIG")
+        is_one_of(resolved.variable, {"ASSAY_CONFIG", "ASSAY_TRANSPORT"}))
       continue;
     const bool is_plain_path = index < declared.size() && declared[index].type.is_path &&
                                !http::Address::is_one(resolved.value);

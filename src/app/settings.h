@@ -57,12 +57,54 @@ struct ReportSettings {
   double trace_days = 0;
 };
 
+struct SignInSettings {
+  std::string token;
+  std::string token_role;
+  std::string default_role;
+  bool is_disabled = false;
+  std::string jwks_url;
+  std::string issuer;
+  std::vector<std::string> audiences;
+  std::vector<std::string> scopes;
+  std::string name_claim;
+  std::string role_claim;
+  std::vector<std::string> roles;
+  std::string database_role_claim;
+  std::string login_password;
+  std::vector<std::string> login_emails;
+  std::vector<std::string> client_hosts;
+  std::int64_t access_seconds = 0;
+  std::int64_t refresh_seconds = 0;
+  fs::path authority;
+};
+
+struct ServingSettings {
+  std::string host;
+  std::int64_t port = 0;
+  std::string public_url;
+  std::vector<std::string> allowed_hosts;
+  std::vector<std::string> allowed_origins;
+  std::vector<std::string> trusted_proxies;
+  double link_hours = 0;
+  std::string owner;
+  SignInSettings sign_in;
+  std::int64_t caller_concurrency = 0;
+  std::int64_t caller_rate = 0;
+  std::int64_t caller_streams = 0;
+  std::int64_t max_requests = 0;
+  std::int64_t max_sockets = 0;
+  double read_timeout = 0;
+  double drain_timeout = 0;
+};
+
 struct Settings {
   // The other profiles replace them.
   bool has_own_tools() const { return profile == "assay" || profile == "cerebro"; }
 
   CatalogSettings catalog;
   ReportSettings reports;
+  ServingSettings serving;
+  std::string state_url;
   std::string url;
   std::map<std::string, std::string> named_urls;
   std::map<std::string, std::vector<std::string>> named_databases;
@@ -95,6 +137,7 @@ struct Settings {
   double result_megabytes = 0;
   fs::path audit_dir;
   std::string log_level;
+  std::string log_format;
   fs::path config;
 };
 
@@ -107,6 +150,8 @@ std::vector<config::Setting> declare_source_settings(Settings& target);
 std::vector<config::Setting> declare_catalog_settings(CatalogSettings& target);
 // The part for reports, their gates and the trace.
 std::vector<config::Setting> declare_report_settings(ReportSettings& target);
+// The part for HTTP: where to listen, who may sign in, and the limits.
+std::vector<config::Setting> declare_serving_settings(ServingSettings& target);
 // ASSAY_URL_<NAME> and ASSAY_DATABASES_<NAME>.
 config::Setting declare_named_url(Settings& target, const std::string& name);
 config::Setting declare_named_databases(Settings& target, const std::string& name);

@@ -31,6 +31,16 @@ config::Type url(std::string& target) {
       .show = describe_url};
 }
 
+config::Type postgres_url(std::string& target) {
+  config::Type type = url(target);
+  type.show = [](const std::string& written) {
+    if (!engine::postgres::Address::is_one(trim(written)))
+      throw Error(ErrorCode::kInvalidArgument, "a URL that starts with postgres://");
+    return describe_url(written);
+  };
+  return type;
+}
+
 config::Setting clickhouse(const std::string& name, config::Type type, std::string help,
                            std::string fallback = {}) {
   return {"clickhouse_" + name,
@@ -62,6 +72,10 @@ std::vector<config::Setting> declare_source_settings(Settings& target) {
        .type = url(target.url),
        .help = "The source `default`: `postgres://`, `clickhouse://` or `clickhouses://`. Unset, "
                "the default source is `local`."},
+      {.name = "state_url",
+       .type = postgres_url(target.state_url),
+       .help = "A PostgreSQL database for all of assay's own state, so that replicas can share it. "
+               "Unset, it is in `ASSAY_HOME`."},
       {.name = "allowed_functions",
        .type = config::names(target.allowed_functions),
        .help = "Functions that may be called although the guard cannot vouch for them, as `name` "

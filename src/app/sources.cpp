@@ -65,12 +65,13 @@ Endpoint default_endpoint(const Settings& settings) {
 Source local_source(const Settings& settings, store::Store& store) {
   Source source{.name = "local", .scope = scope_of(settings, "local")};
   source.scope.scratch = files::kScratchDatabase;
-  source.engine =
-      engine::embedded::make_engine({.launch = engine_launch(settings),
-                                     .data = settings.data,
-                                     .hidden = {settings.home, settings.audit_dir},
-                                     .scratch = store.blob_file(warehouse::kScratchBlobs),
-                                     .scope = source.scope});
+  source.engine = engine::embedded::make_engine(
+      {.launch = engine_launch(settings),
+       .data = settings.data,
+       .hidden = {settings.home, settings.audit_dir},
+       .scratch = store.blob_file(warehouse::kScratchBlobs),
+       .refresh_scratch = [&store] { store.fetch_blobs(warehouse::kScratchBlobs); },
+       .scope = source.scope});
   source.guard = guard::clickhouse::make_guard(*source.engine, source.scope);
   return source;
 }

@@ -1,21 +1,31 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace assay {
 
 // Each role may do all that the ones before it may.
 enum class Role : std::uint8_t { kViewer, kAnalyst, kAdmin };
 
+std::string_view role_name(Role role);
+// In any letter case.
+std::optional<Role> role_named(std::string_view name);
+
 // Who is asking. Stored state belongs to an id.
 struct Caller {
   std::string id;
   Role role = Role::kViewer;
   bool authenticated = false;  // Whether a credential was presented.
+  std::string database_role;   // Empty for the sources' own accounts.
+  std::string label;           // Whose work it says that this is. Unproven, so it grants nothing.
 
   // The one lasting identity behind stdio and the command line.
-  static Caller local() { return {.id = "local", .role = Role::kAdmin}; }
+  static Caller local(std::string label = {}) {
+    return {.id = "local", .role = Role::kAdmin, .label = std::move(label)};
+  }
 };
 
 }  // namespace assay

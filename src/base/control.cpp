@@ -19,6 +19,23 @@ Control Control::with_timeout(double seconds) const {
   return limited;
 }
 
+Control Control::on_behalf_of(const Caller& caller) const {
+  Control theirs = *this;
+  theirs.caller_ = std::make_shared<const Caller>(caller);
+  return theirs;
+}
+
+Control Control::on_behalf_of(const Control& other) const {
+  Control theirs = *this;
+  theirs.caller_ = other.caller_;
+  return theirs;
+}
+
+const std::string& Control::database_role() const {
+  static const std::string none;
+  return caller_ ? caller_->database_role : none;
+}
+
 double Control::seconds_left() const {
   if (deadline_ == Clock::time_point::max()) return std::numeric_limits<double>::infinity();
   return std::max(0.0, std::chrono::duration<double>(deadline_ - Clock::now()).count());

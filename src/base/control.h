@@ -2,12 +2,15 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 
+#include "base/caller.h"
+
 namespace assay {
 
-// Tells running work when to give up, and tells its caller that it is still alive.
+// Tells running work whom it is for and when to give up, and tells them that it is still alive.
 // Anything that waits calls check() at least every kPollInterval. Copies share one cancellation.
 class Control {
  public:
@@ -31,6 +34,15 @@ class Control {
     return quiet;
   }
 
+  // The same work, done for `caller`.
+  Control on_behalf_of(const Caller& caller) const;
+  // The same work, for whomever `other` is for.
+  Control on_behalf_of(const Control& other) const;
+  // Null for assay's own work.
+  const Caller* caller() const { return caller_.get(); }
+  // Every statement runs as this, and whatever remembers a database's answer keeps it apart by it.
+  const std::string& database_role() const;
+
   // Infinite without a deadline.
   double seconds_left() const;
 
@@ -40,6 +52,7 @@ class Control {
  private:
   std::stop_token cancellation_;
   Heartbeat heartbeat_;
+  std::shared_ptr<const Caller> caller_;
   Clock::time_point deadline_ = Clock::time_point::max();
   double timeout_seconds_ = 0;
 };

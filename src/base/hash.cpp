@@ -2,11 +2,10 @@
 
 #include <openssl/evp.h>
 #include <openssl/sha.h>
-#include <unistd.h>
 
 #include <array>
 
-#include "base/error.h"
+#include "base/crypto.h"
 #include "base/text.h"
 
 namespace assay {
@@ -34,9 +33,7 @@ std::string Sha256::finish() && {
 }
 
 std::string random_id(std::string_view prefix) {
-  std::array<char, 8> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0) throw system_failure("draw random bytes");
-  return std::string(prefix) + to_hex({bytes.data(), bytes.size()});
+  return std::string(prefix) + to_hex(random_bytes(8));
 }
 
 }  // namespace assay

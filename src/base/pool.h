@@ -56,7 +56,7 @@ class Pool {
     return Lease(*this);
   }
 
-  // Beyond the limit, for work that the holder of a lease is waiting for.
+  // Beyond the limit, for work that must not wait for the holder of a lease.
   Lease acquire_extra() {
     const std::scoped_lock lock(mutex_);
     return Lease(*this);

@@ -25,6 +25,7 @@ struct Query {
   bool may_write = false;  // Only an engine that was made for writing heeds this.
   // Times as ClickHouse's own clients write them: in the server's zone, with a space, and no Z.
   bool has_client_times = false;
+  bool is_urgent = false;           // It does not wait its turn for a connection.
   bool has_nullable_joins = false;  // Whether its outer joins give NULL under any settings.
 };
 
@@ -84,8 +85,8 @@ struct Status {
 
 // A database that assay reads. Only the warehouse and the guard may hold one.
 //
-// Thread-safe. It connects on first need. Every call honours its Control, and throws Error; what a
-// call started in the database has stopped by the time it returns.
+// Thread-safe. It connects on first need. Every call honours its Control, database role included,
+// and throws Error; what a call started in the database has stopped by the time it returns.
 class Engine {
  public:
   virtual ~Engine() = default;

@@ -2,17 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "base/text.h"
-#include "mcp/task_methods.h"
+#include "mcp/notifications.h"
 
 namespace assay::mcp {
 namespace {
 
 constexpr std::size_t kMaxWorkers = 256;
 constexpr std::size_t kMaxInFlight = 10'000;
-constexpr double kProgressSeconds = 0.5;
 
 // Gathers a batch's responses, and sends them when the last holder lets go.
 class Batch {
@@ -52,12 +49,9 @@ Connection::~Connection() {
 void Connection::receive(std::string_view text) {
   json::Value value;
   try {
-    value = json::parse(text);
-  } catch (const Error& error) {
-    const bool is_too_deep = error.code() == ErrorCode::kTooLarge;
-    const std::string message = is_utf8(text) ? error.what() : "The message is not valid UTF-8.";
-    refuse(salvage_id(text, text),
-           {is_too_deep ? RpcCode::kInvalidRequest : RpcCode::kParseError, message}, send_);
+    value = parse_message(text);
+  } catch (const RpcError& error) {
+    refuse(salvage_id(text, text), error, send_);
     return;
   }
   if (value.is_array()) {
@@ -108,10 +102,8 @@ void Connection::start(Message message, const Reply& reply) {
   const std::string_view revision = latest_revision_ =
       Server::revision_of(message, agreed_revision_);
   if (message.method == "initialize") agreed_revision_ = revision;
-  if (message.method == "subscriptions/listen" && revision == kStatelessRevision) {
-    if (!json::member(json::member(message.params, "notifications"), "taskIds").is_null())
-      require_task_extension(message.params);
-    listen(message.id);
+  if (is_subscription(message, revision)) {
+    listen(message);
   } else if (Server::may_wait(message.method)) {
     submit(std::move(message), revision, reply);
   } else {
@@ -132,7 +124,8 @@ void Connection::submit(Message message, std::string_view revision, Reply reply)
   lock.unlock();
   workers_->submit([this, revision, key = std::move(key), message = std::move(message),
                     reply = std::move(reply), cancellation = std::move(cancellation)] {
-    std::string response = respond(message, revision, Control(cancellation, progress_for(message)));
+    std::string response =
+        respond(message, revision, Control(cancellation, progress_for(message, send_)));
     // Freed first: the client may use the id again as soon as it has the response.
     std::unique_lock relock(mutex_);
     in_flight_.erase(key);
@@ -151,31 +144,14 @@ std::string Connection::respond(const Message& message, std::string_view revisio
   }
 }
 
-// A query's total work is unknown, so its progress is the seconds that it has run.
-Control::Heartbeat Connection::progress_for(const Message& message) const {
-  const json::Value& token = json::member(json::member(message.params, "_meta"), "progressToken");
-  if (!token.is_string() && !token.is_int64()) return {};
-  return [this, &token, stopwatch = Stopwatch(), reported = std::make_shared<double>(0)] {
-    const double seconds = std::round(stopwatch.seconds() * 10) / 10;
-    if (seconds < *reported + kProgressSeconds) return;
-    *reported = seconds;
-    send_(write_notification("notifications/progress",
-                             {{"progressToken", token},
-                              {"progress", seconds},
-                              {"message", fmt::format("Running for {} s", seconds)}}));
-  };
-}
-
-// No list changes while the server runs, so it agrees to send none of the notifications.
-void Connection::listen(const json::Value& id) {
+void Connection::listen(const Message& message) {
+  std::string acknowledgement = acknowledge_subscription(message);
   if (subscriptions_.size() >= kMaxInFlight) {
     throw RpcError(RpcCode::kInternalError,
                    fmt::format("{} subscriptions are open already.", kMaxInFlight));
   }
-  subscriptions_.emplace(json::write(id), id);
-  send_(write_notification(
-      "notifications/subscriptions/acknowledged",
-      {{"notifications", json::Object()}, {"_meta", json::Object{{kSubscriptionKey, id}}}}));
+  subscriptions_.emplace(json::write(message.id), message.id);
+  send_(std::move(acknowledgement));
 }
 
 void Connection::cancel(const json::Value& id) {

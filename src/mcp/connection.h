@@ -41,8 +41,7 @@ class Connection {
   void start(Message message, const Reply& reply);
   void submit(Message message, std::string_view revision, Reply reply);
   std::string respond(const Message& message, std::string_view revision, Control control) const;
-  Control::Heartbeat progress_for(const Message& message) const;
-  void listen(const json::Value& id);
+  void listen(const Message& message);
   void cancel(const json::Value& id);
   void refuse(const json::Value& id, const RpcError& error, const Reply& reply) const;
 

@@ -44,7 +44,7 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
                          const Control& control, std::string_view via) const {
   const Stopwatch stopwatch;
   const Tool* tool = registry_.find_tool(tool_name);
-  Call call{.caller = peer.caller, .control = control};
+  Call call{.caller = peer.caller, .control = control.on_behalf_of(peer.caller), .link = peer.link};
   Outcome outcome;
   json::Fields result;
   try {
@@ -65,8 +65,17 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
                       tool_name);
   }
   try {
-    auditor_.record({peer, tool_name, tool, via, arguments, call.trail, result,
-                     outcome.error ? &*outcome.error : nullptr, stopwatch.seconds()});
+    const CallRecord record{peer,
+                            tool_name,
+                            tool,
+                            via,
+                            arguments,
+                            call.trail,
+                            result,
+                            outcome.error ? &*outcome.error : nullptr,
+                            stopwatch.seconds()};
+    auditor_.record(record);
+    if (watcher_) watcher_(record);
   } catch (const std::exception& exception) {
     outcome.error =
         Error(ErrorCode::kUnavailable,

@@ -7,12 +7,6 @@
 
 namespace assay::mcp {
 
-// The other end of a connection.
-struct Peer {
-  Caller caller;
-  std::string transport;  // Such as "stdio".
-};
-
 // One finished call. Its references last only while it is being recorded.
 struct CallRecord {
   const Peer& peer;
@@ -48,6 +42,10 @@ class Dispatcher {
 
   const Registry& registry() const { return registry_; }
 
+  // Hears of each call once it is audited. It must not throw. Set it before the first call.
+  using Watcher = std::function<void(const CallRecord&)>;
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+
   // Every failure is in the outcome. A result that could not be audited is withheld.
   Outcome call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
                const Control& control, std::string_view via = {}) const;
@@ -59,6 +57,7 @@ class Dispatcher {
   const Registry& registry_;
   Auditor& auditor_;
   std::size_t max_result_bytes_;
+  Watcher watcher_;
 };
 
 // {"error": {"code", "message", "hint"}}

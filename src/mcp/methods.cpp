@@ -233,7 +233,9 @@ json::Fields complete(const Dispatcher& dispatcher, const Request& request) {
   std::vector<std::string> values;
   try {
     if (blank.choices)
-      values = blank.choices(filled, {.caller = request.peer.caller, .control = request.control});
+      values =
+          blank.choices(filled, {.caller = request.peer.caller,
+                                 .control = request.control.on_behalf_of(request.peer.caller)});
   } catch (const Error& error) {
     // Half-typed context names nothing yet.
     if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed) throw;

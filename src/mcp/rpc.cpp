@@ -77,6 +77,16 @@ json::Value salvage_id(std::string_view start, std::string_view end) {
   return trailing_id(end.substr(end.size() - std::min(end.size(), kSearchedBytes)));
 }
 
+json::Value parse_message(std::string_view text) {
+  try {
+    return json::parse(text);
+  } catch (const Error& error) {
+    throw RpcError(
+        error.code() == ErrorCode::kTooLarge ? RpcCode::kInvalidRequest : RpcCode::kParseError,
+        is_utf8(text) ? error.what() : "The message is not valid UTF-8.");
+  }
+}
+
 std::optional<Message> read_message(json::Value value) {
   const auto invalid = [](const char* message) {
     return RpcError(RpcCode::kInvalidRequest, message);

@@ -21,6 +21,7 @@ inline constexpr std::string_view kStatelessRevision = kRevisions[0];
 inline constexpr std::string_view kNewestHandshakeRevision = kRevisions[1];
 inline constexpr std::string_view kBatchingRevision = "2025-03-26";
 
+inline constexpr std::string_view kRevisionKey = "io.modelcontextprotocol/protocolVersion";
 inline constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
 
 enum class RpcCode : std::int16_t {
@@ -30,6 +31,7 @@ enum class RpcCode : std::int16_t {
   kInvalidParams = -32602,
   kInternalError = -32603,
   kResourceNotFound = -32002,  // Only before the stateless revision.
+  kHeaderMismatch = -32020,
   kMissingCapability = -32021,
   kUnsupportedRevision = -32022,
 };
@@ -54,6 +56,8 @@ struct Message {
   json::Value params;
 };
 
+// Throws RpcError for what is not JSON.
+json::Value parse_message(std::string_view text);
 // Nothing for a response, since assay sends no request. Throws RpcError.
 std::optional<Message> read_message(json::Value value);
 

@@ -9,8 +9,6 @@
 namespace assay::mcp {
 namespace {
 
-constexpr std::string_view kRevisionKey = "io.modelcontextprotocol/protocolVersion";
-
 // Lists change only when the server is started anew.
 constexpr int kListLifeMilliseconds = 300'000;
 
@@ -47,6 +45,7 @@ json::Object capabilities(const Registry& registry, std::string_view revision) {
                           {"prompts", json::Object()},
                           {"resources", json::Object()},
                           {"completions", json::Object()}};
+  if (revision != kStatelessRevision) offered["logging"] = json::Object();
   if (registry.tasks() != nullptr) add_task_capabilities(offered, revision);
   return offered;
 }
@@ -61,6 +60,14 @@ void add_cache_hints(json::Fields& result, int milliseconds) {
   result.add("ttlMs", milliseconds).add("cacheScope", "private");
 }
 
+// What a caller needs to know is in a result's `warnings`, so no level brings a message.
+json::Fields set_log_level(const json::Value& params) {
+  if (!is_one_of(json::text_of(json::member(params, "level")),
+                 {"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}))
+    throw RpcError(RpcCode::kInvalidParams, "level must be one of syslog's, such as info.");
+  return {};
+}
+
 std::string_view negotiate(const json::Value& params) {
   const json::Value& wanted = json::member(params, "protocolVersion");
   if (!wanted.is_string())
@@ -70,6 +77,12 @@ std::string_view negotiate(const json::Value& params) {
 }
 
 }  // namespace
+
+RpcError unsupported_revision(std::string_view wanted) {
+  return {RpcCode::kUnsupportedRevision,
+          "Unsupported protocol version.",
+          {{"supported", revisions()}, {"requested", abbreviate(wanted)}}};
+}
 
 std::string_view Server::revision_of(const Message& message, std::string_view agreed) {
   if (!message.params.is_null() && !message.params.is_object()) {
@@ -84,8 +97,7 @@ std::string_view Server::revision_of(const Message& message, std::string_view ag
   }
   const auto* known = std::ranges::find(kRevisions, json::text_of(wanted));
   if (wanted.is_string() && known == kRevisions.end()) {
-    throw RpcError(RpcCode::kUnsupportedRevision, "Unsupported protocol version.",
-                   {{"supported", revisions()}, {"requested", abbreviate(json::text_of(wanted))}});
+    throw unsupported_revision(json::text_of(wanted));
   }
   if (!wanted.is_string() || !json::member(meta, kCapabilitiesKey).is_object()) {
     throw RpcError(RpcCode::kInvalidParams,
@@ -107,6 +119,8 @@ json::Object Server::server_info() const {
 json::Fields Server::result_of(std::string_view method, const Request& request) const {
   // The stateless revision has no ping, and answering one does no harm.
   if (method == "ping") return {};
+  if (method == "logging/setLevel" && request.revision != kStatelessRevision)
+    return set_log_level(request.params);
   if (method == "initialize") {
     return json::Object{{"protocolVersion", request.revision},
                         {"capabilities", capabilities(dispatcher_.registry(), request.revision)},

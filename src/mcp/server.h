@@ -47,6 +47,8 @@ class Server {
   Identity identity_;
 };
 
+RpcError unsupported_revision(std::string_view wanted);
+
 inline constexpr std::string_view kSubscriptionKey = "io.modelcontextprotocol/subscriptionId";
 
 }  // namespace assay::mcp

@@ -2,13 +2,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 
 #include "base/file.h"
+#include "base/signals.h"
 #include "mcp/connection.h"
 #include "mcp/line_splitter.h"
 
@@ -45,22 +44,12 @@ class Output {
   std::atomic<bool> is_closed_ = false;
 };
 
-Descriptor catch_ending_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, number);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  Descriptor caught(signalfd(-1, &signals, SFD_CLOEXEC));
-  if (!caught) throw system_failure("watch for signals");
-  return caught;
-}
-
 }  // namespace
 
-void serve_stdio(const Server& server) {
+void serve_stdio(const Server& server, const Caller& caller) {
   const Descriptor signals = catch_ending_signals();
   Output output;
-  Connection connection(server, {Caller::local(), "stdio"},
+  Connection connection(server, {caller, "stdio"},
                         [&output](std::string message) { output.send(std::move(message)); });
   LineSplitter lines(
       kMaxMessageBytes, [&](std::string_view line) { connection.receive(line); },

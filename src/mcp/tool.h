@@ -9,6 +9,7 @@
 #include "base/control.h"
 #include "base/json_fields.h"
 #include "mcp/parameter.h"
+#include "mcp/peer.h"
 
 namespace assay::mcp {
 
@@ -60,6 +61,7 @@ struct Call {
 
   Caller caller;
   Control control;
+  Linker link;
   json::Object trail;              // Further fields for the audit line, kept if the call fails.
   std::optional<Forward> forward;  // Makes this call stand for another, which is run next.
   std::string task_id;             // Of work that it started, and that goes on.

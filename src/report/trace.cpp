@@ -14,6 +14,11 @@ constexpr std::int64_t kExpiryInterval = 3600 * kSecond;
 // How far back, among all of a caller's steps, an analysis is looked for.
 constexpr std::int64_t kMaxScanned = 10 * Trace::kMaxSteps;
 
+// People who share a credential each have a trace of their own, if they give their labels.
+std::string owner_of(const Caller& caller) {
+  return caller.label.empty() ? caller.id : caller.id + '\n' + caller.label;
+}
+
 Step step_of(const store::Record& record) {
   return {record.text(0), record.integer(1), record.text(2), record.integer(3),
           record.integer(4) != 0};
@@ -33,18 +38,18 @@ void Trace::add(const Caller& caller, const Step& step) {
       "COALESCE(NULLIF($2, ''), (SELECT analysis FROM steps WHERE owner = $1 ORDER BY at DESC "
       "LIMIT 1), 'default'), "
       "$3, $4, $5, $6, $7)",
-      {caller.id, step.analysis, std::max(now, last + 1), step.tool, step.microseconds,
+      {owner_of(caller), step.analysis, std::max(now, last + 1), step.tool, step.microseconds,
        std::int64_t{step.succeeded}, json::write(step.facts)});
   if (now - last_expiry_ < kExpiryInterval) return;
   last_expiry_ = now;
-  store_.run("DELETE FROM steps WHERE owner = $1 AND at < $2",
-             {caller.id, now - static_cast<std::int64_t>(kept_days_ * kSecondsPerDay * kSecond)});
+  store_.run("DELETE FROM steps WHERE at < $1",
+             {now - static_cast<std::int64_t>(kept_days_ * kSecondsPerDay * kSecond)});
 }
 
 std::string Trace::analysis(const Caller& caller, const std::string& given) {
   if (!given.empty()) return std::string(utf8_prefix(given, kMaxNameBytes));
   const auto latest = store_.run(
-      "SELECT analysis FROM steps WHERE owner = $1 ORDER BY at DESC LIMIT 1", {caller.id});
+      "SELECT analysis FROM steps WHERE owner = $1 ORDER BY at DESC LIMIT 1", {owner_of(caller)});
   return latest.empty() ? "default" : latest.front().text(0);
 }
 
@@ -53,7 +58,7 @@ std::vector<Step> Trace::steps(const Caller& caller, const std::string& analysis
       "SELECT * FROM (SELECT analysis, at, tool, microseconds, succeeded, facts FROM steps WHERE "
       "owner = $1 "
       "ORDER BY at DESC LIMIT $3) AS latest WHERE analysis = $2 ORDER BY at DESC LIMIT $4",
-      {caller.id, this->analysis(caller, analysis), kMaxScanned, kMaxSteps});
+      {owner_of(caller), this->analysis(caller, analysis), kMaxScanned, kMaxSteps});
   std::vector<Step> all;
   for (const store::Record& record : std::views::reverse(records))
     all.emplace_back(step_of(record)).facts = json::parse(record.text(5)).as_object();
@@ -61,14 +66,13 @@ std::vector<Step> Trace::steps(const Caller& caller, const std::string& analysis
 }
 
 void Trace::keep_notes(const Caller& caller, bool keeps) {
-  const std::scoped_lock lock(mutex_);
-  callers_without_notes_.erase(caller.id);
-  if (!keeps) callers_without_notes_.insert(caller.id);
+  store_.run(keeps ? "DELETE FROM without_notes WHERE owner = $1"
+                   : "INSERT INTO without_notes (owner) VALUES ($1) ON CONFLICT DO NOTHING",
+             {owner_of(caller)});
 }
 
 bool Trace::keeps_notes(const Caller& caller) {
-  const std::scoped_lock lock(mutex_);
-  return !callers_without_notes_.contains(caller.id);
+  return store_.run("SELECT 1 FROM without_notes WHERE owner = $1", {owner_of(caller)}).empty();
 }
 
 std::vector<Step> Trace::recent(const Caller& caller) {
@@ -76,7 +80,7 @@ std::vector<Step> Trace::recent(const Caller& caller) {
   for (const store::Record& record :
        store_.run("SELECT analysis, at, tool, microseconds, succeeded FROM steps WHERE owner = $1 "
                   "ORDER BY at DESC LIMIT $2",
-                  {caller.id, kMaxScanned}))
+                  {owner_of(caller), kMaxScanned}))
     all.push_back(step_of(record));
   return all;
 }

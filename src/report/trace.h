@@ -1,8 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
-#include <set>
 
 #include "base/caller.h"
 #include "base/json.h"
@@ -37,7 +35,6 @@ class Trace {
   // Of any analysis, newest first, without their facts.
   std::vector<Step> recent(const Caller& caller);
 
-  // A choice that lasts as long as the process.
   void keep_notes(const Caller& caller, bool keeps);
   bool keeps_notes(const Caller& caller);
 
@@ -46,8 +43,6 @@ class Trace {
   double kept_days_;
   std::atomic<std::int64_t> last_time_ = 0;
   std::atomic<std::int64_t> last_expiry_ = 0;
-  std::mutex mutex_;
-  std::set<std::string> callers_without_notes_;
 };
 
 }  // namespace assay::report

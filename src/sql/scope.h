@@ -21,6 +21,9 @@ inline bool is_catalog_schema(std::string_view schema) {
   return schema.starts_with("pg_") || schema == "information_schema";
 }
 
+// Where replicas keep their state in PostgreSQL. No scope permits it.
+inline constexpr std::string_view kStateSchema = "assay_state";
+
 inline Error closed_catalog() {
   return {ErrorCode::kNotAllowed,
           "SQL may not read the catalog here, since some tables are private.",
@@ -41,7 +44,7 @@ struct Scope {
   }
   bool is_restricted() const { return !databases.empty(); }
   bool permits(std::string_view database) const {
-    if (is_closed(database)) return false;
+    if (is_closed(database) || (has_schemas && database == kStateSchema)) return false;
     return !is_restricted() || contains(databases, database) ||
            (!scratch.empty() && database == scratch);
   }
@@ -55,7 +58,8 @@ struct Scope {
     if (is_closed(database)) throw closed_catalog();
     throw Error(ErrorCode::kNotAllowed,
                 "The database " + abbreviate(database) + " is not permitted.",
-                "Permitted: " + join(databases, ", ") + ".");
+                is_restricted() ? "Permitted: " + join(databases, ", ") + "."
+                                : "list_databases shows those that are.");
   }
 };
 

@@ -1,23 +1,16 @@
 #include "store/local_store.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <mutex>
 
-#include <sys/stat.h>
 #include "base/error.h"
-#include "base/hash.h"
-#include "base/text.h"
 #include "base/work_folder.h"
+#include "store/blob_files.h"
 #include "store/sqlite.h"
 
 namespace assay::store {
 namespace {
-
-constexpr int kNewFile = O_CREAT | O_EXCL | O_WRONLY;
 
 int version_of(Sqlite& database) {
   return static_cast<int>(database.run("PRAGMA user_version").front().integer(0));
@@ -26,7 +19,10 @@ int version_of(Sqlite& database) {
 class LocalStore final : public Store {
  public:
   LocalStore(fs::path home, std::span<const std::string_view> known)
-      : home_(std::move(home)), known_(known), presence_(home_ / "processes") {}
+      : home_(std::move(home)),
+        known_(known),
+        blobs_(home_ / "blobs"),
+        presence_(home_ / "processes") {}
 
   std::vector<Record> run(std::string_view sql, Parameters parameters) override {
     const std::scoped_lock lock(mutex_);
@@ -39,56 +35,20 @@ class LocalStore final : public Store {
   }
 
   void put_blob(std::string_view key, std::string_view bytes) override {
-    const fs::path path = blob_path(key);
-    make_private_folder(path.parent_path());
-    // remove_blob finds a draft that a crash left under the plain name. A second writer of the
-    // same key needs a name of its own, or their bytes would mix.
-    fs::path draft = fs::path(path) += ".part";
-    Descriptor file(::open(draft.c_str(), kNewFile | O_CLOEXEC, 0600));
-    if (!file) file = open_file(draft += random_id("."), kNewFile);
-    try {
-      write_all(file.get(), bytes, path.string());
-      if (rename(draft.c_str(), path.c_str()) != 0) throw system_failure("write " + path.string());
-    } catch (const Error&) {
-      unlink(draft.c_str());
-      throw;
-    }
+    blobs().write(key, [&](int file) { write_all(file, bytes, blob_file(key).string()); });
   }
 
-  std::optional<std::string> get_blob(std::string_view key) override {
-    const fs::path path = blob_path(key);
-    // Asking first whether it exists would race with remove_blob.
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file && errno == ENOENT) return std::nullopt;
-    if (!file) throw system_failure("open " + path.string());
-    return read_all(file.get(), path.string());
+  std::optional<std::string> get_blob(std::string_view key) override { return blobs().read(key); }
+  void remove_blob(std::string_view key) override { blobs().remove(key); }
+  void adopt_blob(std::string_view key, const fs::path& file) override { blobs().adopt(key, file); }
+  fs::path blob_file(std::string_view key) const override { return blobs_.path_of(key); }
+
+  bool fetch_blob(std::string_view key) override {
+    std::error_code ignored;
+    return fs::exists(blobs().path_of(key), ignored);
   }
 
-  void remove_blob(std::string_view key) override {
-    fs::path path = blob_path(key);
-    unlink(path.c_str());
-    unlink((path += ".part").c_str());
-  }
-
-  void adopt_blob(std::string_view key, const fs::path& file) override {
-    const fs::path path = blob_path(key);
-    make_private_folder(path.parent_path());
-    // The engine process may have made it, and a link could lead anywhere.
-    const Descriptor content = open_file(file, O_RDONLY | O_NOFOLLOW);
-    if (fchmod(content.get(), 0600) != 0 || fsync(content.get()) != 0 ||
-        rename(file.c_str(), path.c_str()) != 0 ||
-        fsync(open_file(path.parent_path(), O_RDONLY | O_DIRECTORY).get()) != 0) {
-      throw system_failure("write " + path.string());
-    }
-  }
-
-  fs::path blob_file(std::string_view key) const override {
-    const bool is_plain =
-        std::ranges::all_of(key, [](char c) { return is_word_char(c) || c == '/' || c == '.'; });
-    if (!is_plain || key.starts_with('/') || key.find("..") != std::string_view::npos)
-      throw Error(ErrorCode::kInternal, "A blob's key holds a character that it may not.");
-    return home_ / "blobs" / key;
-  }
+  void fetch_blobs(std::string_view /*kind*/) override {}
 
   std::string presence() override { return presence_.path().filename(); }
   bool is_present(const std::string& id) override {
@@ -102,11 +62,11 @@ class LocalStore final : public Store {
   }
 
  private:
-  fs::path blob_path(std::string_view key) {
-    fs::path path = blob_file(key);
+  // A store that cannot be opened keeps its blobs as they are.
+  const BlobFiles& blobs() {
     const std::scoped_lock lock(mutex_);
     database();
-    return path;
+    return blobs_;
   }
 
   Sqlite& database() {
@@ -148,6 +108,7 @@ class LocalStore final : public Store {
 
   fs::path home_;
   std::span<const std::string_view> known_;
+  BlobFiles blobs_;
   WorkFolder presence_;
   std::mutex mutex_;
   std::unique_ptr<Sqlite> database_;

@@ -106,7 +106,61 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         succeeded BIGINT NOT NULL,
         facts TEXT NOT NULL          -- JSON
       );
-      CREATE INDEX steps_by_owner ON steps (owner, at);
+            CREATE INDEX steps_by_owner ON steps (owner, at);
+    )sql",
+    R"sql(
+      CREATE TABLE without_notes (owner TEXT PRIMARY KEY);
+      CREATE TABLE activity (        -- The audit lines, where replicas share the store
+        at BIGINT NOT NULL,
+        line TEXT NOT NULL
+      );
+      CREATE INDEX activity_by_time ON activity (at);
+      CREATE TABLE signing_keys (
+        id BIGINT PRIMARY KEY,
+        secret TEXT NOT NULL
+      );
+      CREATE TABLE accounts (
+        kind TEXT NOT NULL,          -- token or user
+        name TEXT NOT NULL,
+        secret_hash TEXT NOT NULL,
+        role TEXT NOT NULL,
+        database_role TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        expires_at BIGINT NOT NULL,  -- 0 for never
+        PRIMARY KEY (kind, name)
+      );
+      CREATE INDEX accounts_by_secret ON accounts (secret_hash);
+      CREATE TABLE login_attempts (
+        id TEXT PRIMARY KEY,
+        address TEXT NOT NULL,
+        name TEXT NOT NULL,
+        at BIGINT NOT NULL
+      );
+      CREATE TABLE oauth_clients (
+        id TEXT PRIMARY KEY,
+        secret_hash TEXT NOT NULL,   -- Empty for a public client
+        metadata TEXT NOT NULL,      -- JSON
+        created_at BIGINT NOT NULL,
+        used BIGINT NOT NULL         -- 1 once someone has signed in with it
+      );
+      CREATE TABLE oauth_grants (
+        id TEXT PRIMARY KEY,
+        client TEXT NOT NULL,
+        name TEXT NOT NULL,
+        is_proven BIGINT NOT NULL,   -- 0 for the shared password
+        password_stamp TEXT NOT NULL,
+        resource TEXT NOT NULL,
+        expires_at BIGINT NOT NULL
+      );
+      CREATE TABLE oauth_tokens (
+        hash TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,          -- code, access or refresh
+        grant_id TEXT NOT NULL,
+        expires_at BIGINT NOT NULL,
+        used BIGINT NOT NULL,
+        binding TEXT NOT NULL        -- Of a code: its challenge and its redirect
+      );
+      CREATE INDEX oauth_tokens_by_expiry ON oauth_tokens (expires_at);
     )sql",
 });
 

@@ -47,6 +47,10 @@ class Store {
   virtual void adopt_blob(std::string_view key, const fs::path& file) = 0;
   // Where a blob, or the folder of a kind, can be read on this machine. It opens nothing.
   virtual fs::path blob_file(std::string_view key) const = 0;
+  // Makes that file the blob as it is now, and says whether there is one.
+  virtual bool fetch_blob(std::string_view key) = 0;
+  // The same for the folder of a kind.
+  virtual void fetch_blobs(std::string_view kind) = 0;
 
   // An id for this process, of which is_present() is true for as long as it lives.
   virtual std::string presence() = 0;

@@ -43,6 +43,10 @@ std::string_view Job::status_name() const {
 }
 
 Jobs::~Jobs() {
+  stop_all();
+}
+
+void Jobs::stop_all() {
   const std::scoped_lock lock(mutex_);
   for (auto& [id, stop] : here_) stop.request_stop();
 }
@@ -69,9 +73,9 @@ Job Jobs::start(const Caller& owner, Work work) {
                 "Wait for them, or cancel some.");
   }
   Job job = add(owner);
-  workers_.submit([this, id = job.id, work = std::move(work), stop = here_[job.id]] {
+  workers_.submit([this, owner, id = job.id, work = std::move(work), stop = here_[job.id]] {
     try {
-      run(id, work, stop);
+      run(id, [&](const Control& control) { return work(control.on_behalf_of(owner)); }, stop);
     } catch (const std::exception& failure) {
       log::error(fmt::format("The end of background query {} could not be stored. {}", id,
                              failure.what()));
@@ -187,8 +191,11 @@ std::vector<Job> Jobs::recent(const Caller& caller, std::int64_t limit) {
   return jobs;
 }
 
-void Jobs::finish_all() {
-  while (is_here({})) std::this_thread::sleep_for(Control::kPollInterval);
+void Jobs::finish_all(const Control& control) {
+  while (is_here({})) {
+    if (control.seconds_left() == 0) stop_all();
+    std::this_thread::sleep_for(Control::kPollInterval);
+  }
 }
 
 }  // namespace assay::warehouse

@@ -54,10 +54,13 @@ class Jobs {
   // Newest first.
   std::vector<Job> recent(const Caller& caller, std::int64_t limit);
   // Waits for this process's own.
-  void finish_all();
+  // Those that outlast `control` are interrupted.
+  void finish_all(const Control& control = {});
   std::int64_t kept_milliseconds() const { return kept_milliseconds_; }
 
  private:
+  void stop_all();
+
   Job add(const Caller& owner);
   void run(const std::string& id, const Work& work, const std::stop_source& stop);
   bool advance(const std::string& id, Job::Status status, const json::Object& outcome);

@@ -9,6 +9,7 @@
 #include "base/secrets.h"
 #include "base/time.h"
 #include "warehouse/collector.h"
+#include "warehouse/others_queries.h"
 
 namespace assay::warehouse {
 namespace {
@@ -68,9 +69,9 @@ QueryRequest QueryRequest::decode(std::string_view encoded) {
   return {text("sql"), text("source"), text("database"), json::parse(text("params")).as_object()};
 }
 
-Admitted Admitted::under(Control control) const {
+Admitted Admitted::under(const Control& control) const {
   Admitted query = *this;
-  query.control_ = std::move(control);
+  query.control_ = control.on_behalf_of(control_);
   query.stopwatch_ = {};
   return query;
 }
@@ -131,6 +132,7 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
   request.database = source.database(request.database, query.control_);
   engine::BoundSql bound = query.source_->engine->dialect().bind(request.sql, request.params);
   query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
+  keep_from_others_queries(query.admission_, control);
   for (const Review& review : reviews_) review(source, query.admission_, query.control_);
   if (request.compiled)
     std::ranges::copy(request.compiled->warnings, std::back_inserter(query.admission_.warnings));
@@ -214,6 +216,8 @@ void Warehouse::dry_run(const Admitted& query) const {
 
 Result Warehouse::collect(const Admitted& query, Statement statement, std::size_t max_rows,
                           const Caller& caller, std::size_t wrapping_bytes) const {
+  if (query.database_role() != caller.database_role)
+    throw Error(ErrorCode::kInternal, "The query was admitted for another database role.");
   const QueryRequest& request = query.request_;
   Collector collector({.id = random_id("r_"),
                        .sql = std::move(statement.to_record),
@@ -226,8 +230,14 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
                        .reply_bytes = limits_.reply_bytes - wrapping_bytes,
                        .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
   for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
-  run(query, std::move(statement.to_run), statement.is_select, limits_.reply_bytes, collector);
+  try {
+    run(query, std::move(statement.to_run), statement.is_select, limits_.reply_bytes, collector);
+  } catch (const Error&) {
+    watcher_(query, query.stopwatch_.seconds(), std::nullopt);
+    throw;
+  }
   Result result = std::move(collector).finish();
+  watcher_(query, query.stopwatch_.seconds(), result.receipt.row_count);
   result.receipt.elapsed_seconds = std::round(query.stopwatch_.seconds() * 1e4) / 1e4;
   result.receipt.created_at = unix_milliseconds();
   receipts_.save(result, caller);

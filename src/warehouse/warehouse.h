@@ -45,8 +45,10 @@ class Admitted {
   const QueryRequest& request() const { return request_; }
   const guard::Admission& admission() const { return admission_; }
 
-  // The same, to be run from now on under `control` and its time limit alone.
-  Admitted under(Control control) const;
+  const std::string& database_role() const { return control_.database_role(); }
+
+  // The same, for the same caller, to be run from now on under `control` and its time limit alone.
+  Admitted under(const Control& control) const;
 
  private:
   friend class Warehouse;
@@ -70,6 +72,11 @@ class Warehouse {
   // Sees what a guard has admitted, and may warn of it or throw. Add them before the first query.
   using Review = std::function<void(const Source&, guard::Admission&, const Control&)>;
   void add_review(Review review) { reviews_.push_back(std::move(review)); }
+
+  // Hears of each query whose result is stored, or would have been: `rows` is empty for a failure.
+  using Watcher =
+      std::function<void(const Admitted&, double seconds, std::optional<std::size_t> rows)>;
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
 
   Admitted admit(QueryRequest request, const Control& control) const;
 
@@ -128,6 +135,7 @@ class Warehouse {
   Receipts& receipts_;
   Limits limits_;
   std::vector<Review> reviews_;
+  Watcher watcher_ = [](const Admitted&, double, std::optional<std::size_t>) {};
 };
 
 }  // namespace assay::warehouse

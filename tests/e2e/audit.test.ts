@@ -43,6 +43,7 @@ test("entries", async (t) => {
       transport: "stdio",
       auth_present: false,
       caller: "local",
+      role: "admin",
       tool_name: "execute_query",
       risk_class: "read_only",
       visibility: "public",

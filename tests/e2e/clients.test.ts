@@ -61,8 +61,8 @@ for (const { name, make, revision } of CLIENTS) {
       const { name, version } = client.getServerVersion();
       assert.equal(`${name} ${version}\n`, box.run(["--version"]).stdout);
       assert.equal(client.getInstructions(), content("instructions.md").replace("{{dialect}}", "ClickHouse SQL"));
-      const { tasks, extensions, ...capabilities } = client.getServerCapabilities();
-      assert.ok(revision === STATELESS ? extensions : tasks);
+      const { tasks, extensions, logging, ...capabilities } = client.getServerCapabilities();
+      assert.ok(revision === STATELESS ? extensions : tasks && logging);
       assert.deepEqual(capabilities, {
         tools: {},
         prompts: {},

@@ -24,6 +24,8 @@ export interface ClickHouseOptions {
   timeZone?: string;
   /** Beside `default`, `admin`, `reader` and `narrow`. This server has nowhere to put a `CREATE USER`. */
   users?: Record<string, User>;
+    /** The grants of each role. */
+  roles?: Record<string, string[]>;
   /** Keeps `system.query_log`. Run `SYSTEM FLUSH LOGS` before reading it. */
   queryLog?: boolean;
 }
@@ -69,7 +71,7 @@ async function startServer(options: ClickHouseOptions, nativePort: number, shard
   if (!existsSync(PROGRAM)) throw new Error(`${PROGRAM} is missing: run \`ninja -C build clickhouse_server\`.`);
   const folder = mkdtempSync(join(tmpdir(), "assay-clickhouse-"));
   const [usersFile, configFile] = [join(folder, "users.xml"), join(folder, "server.xml")];
-  writeFileSync(usersFile, usersXml(options.users));
+  writeFileSync(usersFile, usersXml(options.users, options.roles));
   writeFileSync(configFile, serverXml(usersFile, shardPorts, options.queryLog ?? false));
 
   const [port, tcpPort] = [await freePort(), await freePort()];

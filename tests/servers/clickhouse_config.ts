@@ -39,19 +39,28 @@ function profileElement([name, { settings }]: [string, User]): string {
   return element(name, ...Object.entries({ ...EVERY_PROFILE, ...settings }).map(([key, value]) => leaf(key, value)));
 }
 
+function grantsElement(grants: string[]): string {
+  return element("grants", ...grants.map((grant) => leaf("query", grant)));
+}
+
 function userElement([name, { grants }]: [string, User]): string {
   const password = passwordOf(name);
   return element(
     name,
     password ? leaf("password_sha256_hex", createHash("sha256").update(password).digest("hex")) : leaf("password", ""),
     leaf("profile", name),
-    grants ? element("grants", ...grants.map((grant) => leaf("query", grant))) : leaf("access_management", 1),
+    grants ? grantsElement(grants) : leaf("access_management", 1),
   );
 }
 
-export function usersXml(more: Record<string, User> = {}): string {
+export function usersXml(more: Record<string, User> = {}, roles: Record<string, string[]> = {}): string {
   const users = Object.entries({ ...USERS, ...more });
-  return element("clickhouse", element("profiles", ...users.map(profileElement)), element("users", ...users.map(userElement)));
+    return element(
+    "clickhouse",
+    element("profiles", ...users.map(profileElement)),
+    element("roles", ...Object.entries(roles).map(([name, grants]) => element(name, grantsElement(grants)))),
+    element("users", ...users.map(userElement)),
+  );
 }
 
 export function serverXml(usersFile: string, shardPorts: number[], queryLog: boolean): string {

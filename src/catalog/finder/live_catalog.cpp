@@ -8,6 +8,8 @@ namespace {
 // Reading the catalog takes at most this share of the time.
 constexpr double kDuty = 0.05;
 constexpr double kLongestKeptSeconds = 60;
+// There may be a role to each person, and a catalog can be large.
+constexpr std::size_t kMaxViews = 32;
 
 Entry entry_of(const engine::TableOutline& table, const std::string& source,
                bool is_in_default_database) {
@@ -67,24 +69,35 @@ std::vector<Entry> entries_of(std::span<const engine::TableOutline> tables,
 
 }  // namespace
 
+std::shared_ptr<LiveCatalog::View> LiveCatalog::view_of(const std::string& role) {
+  const std::scoped_lock lock(mutex_);
+  if (views_.size() >= kMaxViews && !views_.contains(role)) views_.erase(std::prev(views_.end()));
+  std::shared_ptr<View>& view = views_[role];
+  if (!view) view = std::make_shared<View>();
+  return view;
+}
+
 std::shared_ptr<const Catalog> LiveCatalog::current(const Control& control) {
-  const auto lock = lock_patiently(mutex_, control);
-  if (catalog_ && age_.seconds() < kept_seconds_) return catalog_;
+  const std::shared_ptr<View> view = view_of(control.database_role());
+  const auto lock = lock_patiently(view->mutex, control);
+  if (view->catalog && view->age.seconds() < view->kept_seconds) return view->catalog;
   const Stopwatch stopwatch;
   std::vector<engine::TableOutline> outlines = source_.engine->outlines(control);
   // The first reading also connects, which says nothing of the next.
-  kept_seconds_ = std::min(stopwatch.seconds() / (catalog_ ? kDuty : 1), kLongestKeptSeconds);
-  age_ = {};
-  if (!catalog_ || outlines != outlines_) {
-    catalog_ = std::make_shared<const Catalog>(
+  view->kept_seconds =
+      std::min(stopwatch.seconds() / (view->catalog ? kDuty : 1), kLongestKeptSeconds);
+  view->age = {};
+  if (!view->catalog || outlines != view->outlines) {
+    view->catalog = std::make_shared<const Catalog>(
         entries_of(outlines, source_, source_.engine->default_database(control)));
-    outlines_ = std::move(outlines);
+    view->outlines = std::move(outlines);
   }
-  return catalog_;
+  return view->catalog;
 }
 
 void LiveCatalog::forget() {
-  kept_seconds_ = 0;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [role, view] : views_) view->kept_seconds = 0;
 }
 
 }  // namespace assay::catalog

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -8,7 +9,7 @@
 
 namespace assay::catalog {
 
-// A source's own tables, views and comments. Thread-safe.
+// A source's own tables, views and comments, as each database role sees them. Thread-safe.
 class LiveCatalog {
  public:
   explicit LiveCatalog(const warehouse::Source& source) : source_(source) {}
@@ -19,12 +20,20 @@ class LiveCatalog {
   void forget();
 
  private:
+  struct View {
+    std::timed_mutex mutex;
+    std::vector<engine::TableOutline> outlines;
+    std::shared_ptr<const Catalog> catalog;
+    Stopwatch age;
+    std::atomic<double> kept_seconds = 0;
+  };
+
+  std::shared_ptr<View> view_of(const std::string& role);
+
   const warehouse::Source& source_;
-  std::timed_mutex mutex_;
-  std::vector<engine::TableOutline> outlines_;
-  std::shared_ptr<const Catalog> catalog_;
-  Stopwatch age_;
-  std::atomic<double> kept_seconds_ = 0;
+
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<View>> views_;
 };
 
 }  // namespace assay::catalog

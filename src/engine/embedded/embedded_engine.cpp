@@ -32,7 +32,8 @@ class EmbeddedEngine final : public Engine {
   explicit EmbeddedEngine(Options options)
       : options_(std::move(options)),
         folder_(options_.launch.work_root),
-        catalog_(options_.data, options_.hidden, options_.scratch, folder_) {}
+        catalog_(options_.data, options_.hidden, options_.scratch, options_.refresh_scratch,
+                 folder_) {}
 
   std::string_view name() const override { return "embedded ClickHouse"; }
   const Dialect& dialect() const override { return clickhouse::dialect(); }

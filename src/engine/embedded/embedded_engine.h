@@ -15,6 +15,8 @@ struct Options {
   std::vector<fs::path> data;    // Files and folders to serve.
   std::vector<fs::path> hidden;  // Folders never to serve.
   fs::path scratch;              // The folder of the Parquet files that assay makes.
+                     // Brings that folder up to date. It is called before each look at the files.
+  std::function<void()> refresh_scratch = [] {};
   sql::Scope scope;
 };
 

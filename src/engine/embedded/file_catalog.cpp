@@ -22,6 +22,8 @@ std::shared_ptr<const TableFile> current_result(const Loading& loading) {
 }  // namespace
 
 std::shared_ptr<const files::Listing> FileCatalog::listing() {
+  refresh_scratch_();
+
   const std::scoped_lock lock(mutex_);
   if (!listing_ || !listing_->is_current()) {
     listing_ = std::make_shared<files::Listing>(files::list_files(roots_, hidden_, scratch_));

@@ -18,10 +18,11 @@ namespace assay::engine::embedded {
 class FileCatalog {
  public:
   FileCatalog(std::vector<fs::path> roots, std::vector<fs::path> hidden, fs::path scratch,
-              WorkFolder& folder)
+              std::function<void()> refresh_scratch, WorkFolder& folder)
       : roots_(std::move(roots)),
         hidden_(std::move(hidden)),
         scratch_(std::move(scratch)),
+        refresh_scratch_(std::move(refresh_scratch)),
         folder_(folder) {}
   ~FileCatalog() { closing_.request_stop(); }
 
@@ -42,6 +43,7 @@ class FileCatalog {
   std::vector<fs::path> roots_;
   std::vector<fs::path> hidden_;
   fs::path scratch_;
+  std::function<void()> refresh_scratch_;
   WorkFolder& folder_;
 
   std::mutex mutex_;

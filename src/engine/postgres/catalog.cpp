@@ -35,7 +35,7 @@ std::vector<std::vector<std::string>> Catalog::ask(std::string sql,
 }
 
 bool Catalog::is_discoverable(const std::string& schema) const {
-  return scope_.is_restricted() ? scope_.permits(schema) : !sql::is_catalog_schema(schema);
+  return scope_.permits(schema) && (scope_.is_restricted() || !sql::is_catalog_schema(schema));
 }
 
 std::vector<DatabaseSummary> Catalog::databases(const Control& control) {

@@ -59,7 +59,7 @@ bool Client::settle(Lease& lease) {
 }
 
 void Client::run(const Query& query, RowSink& sink, const Control& control) {
-  Lease lease = pool_.acquire(control);
+  Lease lease = query.is_urgent ? pool_.acquire_extra() : pool_.acquire(control);
   auto typing = Connection::Typing::kInferred;
   bool has_begun = false;
   for (bool may_be_dead = lease.connection != nullptr;; may_be_dead = false) {

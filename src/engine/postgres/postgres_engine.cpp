@@ -46,7 +46,7 @@ class PostgresEngine final : public Catalog {
   }
 
   std::string default_database(const Control& control) override {
-    return schema_.get({}, [&] {
+    return schema_.get(control.database_role(), [&] {
       return scope().or_first(
           ask("SELECT COALESCE(pg_catalog.current_schema(), 'public')", {}, control).at(0).at(0));
     });

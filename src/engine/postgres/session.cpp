@@ -59,17 +59,27 @@ std::string Session::settings_sql(bool is_local) const {
 }
 
 int Session::queue_start(const Query& query, const Control& control) {
+  const std::string& role = control.database_role();
+  // To PostgreSQL this name, even in quotes, means the account itself.
+  if (role == "none") throw Error(ErrorCode::kNotAllowed, "No database role can be named none.");
   connection_.queue("BEGIN READ ONLY");
+  int queued = 1;
+  if (!role.empty()) {
+    // It ends with the transaction, so the connection's next user cannot inherit it.
+    connection_.queue("SET LOCAL ROLE " + sql::postgres::quote_name(role));
+    ++queued;
+  }
   const std::string limit = time_limit(control);
-  const bool keeps_path = query.database.empty() || query.database == schema_;
-  if (keeps_path && limit == lasting_time_limit_) return 1;
+  // Another role may have another first schema.
+  const bool keeps_path = query.database.empty() || (role.empty() && query.database == schema_);
+  if (keeps_path && limit == lasting_time_limit_) return queued;
 
   // The account's own path stays behind it, since an extension's operators are found by that.
   std::string path = search_path_;
   if (!keeps_path)
     path = sql::postgres::quote_name(query.database) + (trim(path).empty() ? "" : ", " + path);
   connection_.queue(settings_sql(/*is_local=*/true), std::array{path.c_str(), limit.c_str()});
-  return 2;
+  return queued + 1;
 }
 
 }  // namespace assay::engine::postgres

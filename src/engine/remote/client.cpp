@@ -37,14 +37,16 @@ bool refuses_setting(std::string_view text) {
 
 }  // namespace
 
-http::Request Client::compose(const Query& query, const Settings& settings,
-                              std::string_view id) const {
+http::Request Client::compose(const Query& query, const Settings& settings, std::string_view id,
+                              const Control& control) const {
   http::Request request{.target = fmt::format("{}?query_id={}&default_format={}", endpoint_.path,
                                               id, clickhouse::kResultFormat),
                         .body = query.sql,
                         .is_repeatable = !query.may_write};
   if (!query.database.empty()) add_field(request.target, "database", query.database);
-  if (!endpoint_.role.empty()) add_field(request.target, "role", endpoint_.role);
+  const std::string& role =
+      control.database_role().empty() ? endpoint_.role : control.database_role();
+  if (!role.empty()) add_field(request.target, "role", role);
   for (const Parameter& setting : settings) add_field(request.target, setting.name, setting.text);
   for (const Parameter& parameter : query.parameters) {
     if (parameter.text.size() > kMaxParameterBytes) {
@@ -90,12 +92,12 @@ void Client::read(http::Connection& connection, const Query& query, RowSink& sin
 void Client::run(const Query& query, const Settings& settings, RowSink& sink,
                  const Control& control, const fs::path& upload) {
   const std::string id = random_id("assay-");
-  http::Request request = compose(query, settings, id);
+  http::Request request = compose(query, settings, id, control);
   if (!upload.empty()) {
     add_field(request.target, "query", query.sql);
     request.body_file = upload;
   }
-  auto lease = pool_.acquire(control);
+  auto lease = query.is_urgent ? pool_.acquire_extra() : pool_.acquire(control);
   if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
   lease.connection->start(std::move(request));
   const auto settle = [&] {
@@ -141,7 +143,7 @@ bool Client::kill(const std::string& id, const Control& control) {
   if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
   try {
     TextRows ignored;
-    lease.connection->start(compose(statement, {}, random_id("assay-")));
+    lease.connection->start(compose(statement, {}, random_id("assay-"), control));
     read(*lease.connection, statement, ignored, control);
     return true;
   } catch (const Error&) {

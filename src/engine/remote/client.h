@@ -31,7 +31,8 @@ class Client {
            const fs::path& upload = {});
 
  private:
-  http::Request compose(const Query& query, const Settings& settings, std::string_view id) const;
+  http::Request compose(const Query& query, const Settings& settings, std::string_view id,
+                        const Control& control) const;
   void read(http::Connection& connection, const Query& query, RowSink& sink,
             const Control& control) const;
   bool stop(http::Connection& connection, const std::string& id);

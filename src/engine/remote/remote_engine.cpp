@@ -120,10 +120,10 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
   }
 
  private:
-  std::shared_ptr<const Account> account(const Control& control) {
-    return account_.get({}, [&] {
+  std::shared_ptr<const Account> account(const Control& control, bool is_urgent = false) {
+    return account_.get(control.database_role(), [&] {
       TextRows survey;
-      const Query query{.sql = Account::survey_sql()};
+      const Query query{.sql = Account::survey_sql(), .is_urgent = is_urgent};
       try {
         client_.run(query, {}, survey, control);
       } catch (const Error& error) {
@@ -144,7 +144,8 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
       const std::string sql =
           fmt::format("SELECT 1 FROM {} = {} AND database = {} LIMIT 1", catalog,
                       quote_string(table.table), quote_string(table.database));
-      return facts_.get(sql, [&] { return !fetch({.sql = sql}, control).empty(); });
+      return facts_.get(sql + control.database_role(),
+                        [&] { return !fetch({.sql = sql}, control).empty(); });
     });
   }
 
@@ -159,12 +160,14 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
   }
 
   void run_once(const Query& query, RowSink& sink, const Control& control) {
-    const auto known = account(control);
+    const auto known = account(control, query.is_urgent);
     const bool is_callers = !query.database.empty();
     const bool has_choice = is_callers && !options_.keeps_server_answers;
     const Wishes wishes{
         .may_write = query.may_write && options_.allows_writes,
-        .may_use_query_cache = query.is_select && options_.endpoint.may_use_query_cache,
+        // Older servers share one cache between a user's roles.
+        .may_use_query_cache = query.is_select && options_.endpoint.may_use_query_cache &&
+                               control.database_role().empty(),
         .wants_standard_answers =
             has_choice && known->can_have("join_use_nulls", "1") && !reads_view(query, control),
         .seconds = control.seconds_left(),

@@ -41,6 +41,7 @@ class PostgresGuard final : public Guard {
     }
     std::set<std::string> judged;
     check_routines(reach, database, tables, judged, control);
+    keep_from_state(tables, control);
 
     Admission admission{.sql = qualified(sql::postgres::without_ending(sql), schemas),
                         .kind = reach.kind,
@@ -90,6 +91,19 @@ class PostgresGuard final : public Guard {
                 "list_tables and describe_table tell of the data.");
   }
 
+  // The database may hold the state of another assay than this one.
+  void keep_from_state(const std::set<TableName>& tables, const Control& control) {
+    for (const TableName& name : tables) {
+      if (!sql::is_catalog_schema(name.database) || !holds_others_values(name.table)) continue;
+      const engine::Query state{.sql = "SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1",
+                                .parameters = {{.text = std::string(sql::kStateSchema)}}};
+      if (engine_.fetch(state, control).empty()) return;
+      throw Error(ErrorCode::kNotAllowed,
+                  name.text() + " may not be read: it can hold values from assay's own state.",
+                  "list_tables and describe_table tell of the data.");
+    }
+  }
+
   // A table's name is also a type, which tells its columns.
   void check_types(const Reach& reach) const {
     for (const TableName& type : reach.types) {
@@ -126,11 +140,12 @@ class PostgresGuard final : public Guard {
   std::string schema_of(const std::string& table, const std::string& database,
                         const Control& control) {
     if (database != engine_.default_database(control)) return database;
-    if (auto known = schemas_.find(table)) return *known;
+    const std::string key = control.database_role() + '\0' + table;
+    if (auto known = schemas_.find(key)) return *known;
     const std::string found = on_path(table, database, control).database;
     const std::string& schema =
         scope_.permits(found) && !sql::is_catalog_schema(found) ? found : database;
-    schemas_.keep(table, schema);
+    schemas_.keep(key, schema);
     return schema;
   }
 

@@ -103,9 +103,11 @@ std::vector<Routines::Function> Routines::look_up(const std::vector<Routine>& ro
 
 std::vector<Routines::Body> Routines::check(const std::set<Routine>& routines,
                                             const std::string& schema, const Control& control) {
+  // Each role sees the functions of other schemas.
+  const std::string place = control.database_role() + '\0' + schema;
   std::vector<Routine> open;
   std::ranges::copy_if(routines, std::back_inserter(open), [&](const Routine& routine) {
-    return !cleared_.find(key_of(routine, schema));
+    return !cleared_.find(key_of(routine, place));
   });
   std::vector<Body> bodies;
   if (open.empty()) return bodies;
@@ -121,7 +123,7 @@ std::vector<Routines::Body> Routines::check(const std::set<Routine>& routines,
     const Routine& routine = open[index];
     if (!is_found[index] && (routine.use == Use::kCall || routine.use == Use::kOperator))
       throw unknown(routine);
-    if (!is_users[index]) cleared_.keep(key_of(routine, schema), true);
+    if (!is_users[index]) cleared_.keep(key_of(routine, place), true);
   }
   return bodies;
 }

@@ -4,21 +4,6 @@
 
 namespace assay::report {
 
-std::string escaped(std::string_view text) {
-  std::string html;
-  html.reserve(text.size());
-  for (const char c : text) {
-    switch (c) {
-      case '&': html += "&amp;"; break;
-      case '<': html += "&lt;"; break;
-      case '>': html += "&gt;"; break;
-      case '"': html += "&quot;"; break;
-      default: html += c;
-    }
-  }
-  return html;
-}
-
 bool is_safe_link(std::string_view address) {
   const std::string start = to_lower(address.substr(0, 8));
   return start.starts_with("https://") || start.starts_with("http://") ||

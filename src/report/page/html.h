@@ -1,12 +1,10 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
-namespace assay::report {
+#include "base/html.h"
 
-// For text, and for an attribute in double quotes.
-std::string escaped(std::string_view text);
+namespace assay::report {
 
 // Whether a page may link to it: the web, mail, or a place in the page.
 bool is_safe_link(std::string_view address);

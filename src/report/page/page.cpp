@@ -1,9 +1,8 @@
 #include "report/page/page.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 
+#include "base/crypto.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "report/page/html.h"
@@ -13,14 +12,6 @@ namespace assay::report {
 namespace {
 
 // As a Content-Security-Policy names a script.
-std::string sha256_in_base64(std::string_view text) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_sha256(), nullptr);
-  std::array<unsigned char, 2UL * SHA256_DIGEST_LENGTH> encoded{};
-  const int size = EVP_EncodeBlock(encoded.data(), digest.data(), digest.size());
-  return {encoded.begin(), encoded.begin() + size};
-}
-
 using Layout = Draft::Layout;
 
 // Escaped text has no "<", so no author can write this.
@@ -119,7 +110,7 @@ std::string document(std::string_view title, std::string_view body, std::string_
       R"(img-src data:; base-uri 'none'; form-action 'none'">)"
       R"(<meta name="viewport" content="width=device-width, initial-scale=1"><title>{}</title><style>{}</style></head>)"
       "<body><div id=\"report\">{}</div>{}<script>{}</script></body></html>\n",
-      sha256_in_base64(script), escaped(title), style, body, data, script);
+      to_base64(sha256_digest(script)), escaped(title), style, body, data, script);
 }
 
 }  // namespace

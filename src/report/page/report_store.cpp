@@ -42,16 +42,11 @@ SavedReport ReportStore::load(std::string_view reference, const Caller& caller) 
   consume(start, kPrefix);
   const std::string wanted = std::string(kPrefix) + to_lower(start);
   const auto found = store_.run(
-      "SELECT id, title, mode, created_at FROM reports WHERE owner = $1 AND substr(id, 1, "
+      "SELECT id FROM reports WHERE owner = $1 AND substr(id, 1, "
       "length($2)) = $2 ORDER BY created_at DESC, id LIMIT 2",
       {caller.id, wanted});
   if (found.size() == 1 || (start.empty() && !found.empty())) {
-    SavedReport report = summary_of(found.front());
-    const store::Record content =
-        store_.run("SELECT outcome, page FROM reports WHERE id = $1", {report.id}).at(0);
-    report.outcome = json::parse(content.text(0)).as_object();
-    report.data = json::parse(content.text(1)).as_object();
-    return report;
+    if (auto report = find(found.front().text(0))) return std::move(*report);
   }
   std::vector<std::string> choices;
   for (const SavedReport& report : latest(caller, 10))
@@ -61,6 +56,16 @@ SavedReport ReportStore::load(std::string_view reference, const Caller& caller) 
                   abbreviate(reference) + ".",
               choices.empty() ? "You have none yet. generate_report makes one."
                               : "Your latest are " + join(choices, ", ") + ".");
+}
+
+std::optional<SavedReport> ReportStore::find(const std::string& id) {
+  const auto found = store_.run(
+      "SELECT id, title, mode, created_at, outcome, page FROM reports WHERE id = $1", {id});
+  if (found.empty()) return std::nullopt;
+  SavedReport report = summary_of(found.front());
+  report.outcome = json::parse(found.front().text(4)).as_object();
+  report.data = json::parse(found.front().text(5)).as_object();
+  return report;
 }
 
 std::vector<SavedReport> ReportStore::latest(const Caller& caller, std::int64_t limit) {
@@ -75,10 +80,12 @@ std::vector<SavedReport> ReportStore::latest(const Caller& caller, std::int64_t 
 
 fs::path ReportStore::file(const SavedReport& report) {
   fs::path path = path_of(report.id);
-  std::error_code error;
+  const std::string key = "reports/" + report.id + ".html";
   // A power cut can leave it empty.
-  if (fs::file_size(path, error) == 0 || error)
-    store_.put_blob("reports/" + report.id + ".html", page_file(report.data, assets_));
+  if (std::error_code error; !store_.fetch_blob(key) || fs::file_size(path, error) == 0) {
+    store_.put_blob(key, page_file(report.data, assets_));
+    store_.fetch_blob(key);
+  }
   return path;
 }
 

@@ -23,6 +23,8 @@ class ReportStore {
   SavedReport save(json::Object data, json::Object outcome, const Caller& owner);
   // By its id or the start of that, or the newest. Throws NOT_FOUND with the choices.
   SavedReport load(std::string_view reference, const Caller& caller);
+  // Whoever owns it.
+  std::optional<SavedReport> find(const std::string& id);
   // Newest first.
   std::vector<SavedReport> latest(const Caller& caller, std::int64_t limit);
 

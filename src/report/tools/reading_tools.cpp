@@ -27,17 +27,9 @@ std::string file_uri(const fs::path& path) {
   return uri;
 }
 
-// What has become private since stays back, as it does in get_result.
 SavedReport load(Studio& studio, const std::string& reference, const Call& call) {
   SavedReport report = studio.reports.load(reference, call.caller);
-  for (const auto& [id, result] : report.data.at("results").as_object()) {
-    std::vector<std::string> tables;
-    mcp::read_value(result.at("tables"), tables);
-    if (studio.warehouse.have_become_private(std::string(json::text_of(result.at("source"))),
-                                             tables, call.control))
-      throw Error(ErrorCode::kNotAllowed, "That report read a table that is now private.",
-                  "Ask whoever runs this server.");
-  }
+  check_still_public(studio, report, call.control);
   return report;
 }
 
@@ -89,7 +81,18 @@ mcp::ToolInfo info(const char* name, const char* title, Risk risk, const char* d
 
 }  // namespace
 
-json::Object report_reply(Studio& studio, const SavedReport& report) {
+void check_still_public(const Studio& studio, const SavedReport& report, const Control& control) {
+  for (const auto& [id, result] : report.data.at("results").as_object()) {
+    std::vector<std::string> tables;
+    mcp::read_value(result.at("tables"), tables);
+    if (studio.warehouse.have_become_private(std::string(json::text_of(result.at("source"))),
+                                             tables, control))
+      throw Error(ErrorCode::kNotAllowed, "That report read a table that is now private.",
+                  "Ask whoever runs this server.");
+  }
+}
+
+json::Object report_reply(Studio& studio, const SavedReport& report, const Call& call) {
   const fs::path path = studio.reports.file(report);
   json::Object reply = {{"report_id", report.id},
                         {"title", report.title},
@@ -97,7 +100,7 @@ json::Object report_reply(Studio& studio, const SavedReport& report) {
                         {"presentation_mode", report.mode},
                         {"path", path.string()},
                         {"file_uri", file_uri(path)},
-                        {"url", nullptr},
+                        {"url", mcp::url_of(call.link, "/reports/" + report.id)},
                         {"figures", report.outcome.at("figures")},
                         {"truncated", false}};
   const auto lists = {"unverified", "warnings", "limitations", "unmet_gates"};
@@ -125,7 +128,8 @@ void add_reading_tools(mcp::Registry& registry, Studio& studio) {
       A("report_id", &Arguments::report_id, "The same, by another name.")};
   const auto open = [&studio](const Arguments& given, Call& call) {
     return report_reply(
-        studio, load(studio, given.report_ref.empty() ? given.report_id : given.report_ref, call));
+        studio, load(studio, given.report_ref.empty() ? given.report_id : given.report_ref, call),
+        call);
   };
   registry.add(
       mcp::make_tool<Arguments>(info("open_report", "Open a report", Risk::kServerStateWrite,

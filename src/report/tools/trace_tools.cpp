@@ -45,7 +45,7 @@ json::Object log_reasoning(Studio& studio, const Arguments& given, const Call& c
   if (bytes > kMaxNoteBytes)
     throw Error(ErrorCode::kTooLarge, fmt::format("A note has at most {} bytes.", kMaxNoteBytes),
                 "Split it.");
-  return {{"logged", studio.trace.keeps_notes(call.caller)},
+  return {{"logged", studio.always_keeps_notes || studio.trace.keeps_notes(call.caller)},
           {"analysis_id", studio.trace.analysis(call.caller, given.analysis_id)}};
 }
 

@@ -165,7 +165,7 @@ json::Object write_report(Studio& studio, const Arguments& given, Layout layout,
                                                  call.caller);
   call.trail["report_id"] = report.id;
   call.trail["figures"] = page.figure_counts;
-  return report_reply(studio, report);
+  return report_reply(studio, report, call);
 }
 
 std::vector<A> essay_arguments(std::vector<A> own) {

@@ -42,4 +42,15 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
   return made;
 }
 
+std::optional<fs::path> Exports::find(const std::string& name, const Caller* owner) {
+  const std::string key = "exports/" + name;
+  const auto found =
+      store_.run("SELECT owner FROM exports WHERE blob_key = $1 AND created_at >= $2",
+                 {key, unix_milliseconds() - kept_milliseconds_});
+  if (found.empty() || (owner != nullptr && found.front().text(0) != owner->id) ||
+      !store_.fetch_blob(key))
+    return std::nullopt;
+  return store_.blob_file(key);
+}
+
 }  // namespace assay::warehouse

@@ -25,6 +25,10 @@ class Exports {
   Export make(const Admitted& query, Export::Format format, const std::string& label,
               const Caller& owner, const Control& control);
 
+  // The file of that name, on this machine. Nothing once it has expired, or when `owner` is given
+  // and it is another's.
+  std::optional<fs::path> find(const std::string& name, const Caller* owner);
+
  private:
   store::Store& store_;
   Copier copier_;

@@ -8,6 +8,19 @@
 #include "warehouse/names.h"
 
 namespace assay::warehouse {
+namespace {
+
+// A copy holds the rows that one role was shown, and no row policy guards it.
+bool is_for(const json::Value& history, const std::string& database_role) {
+  return json::text_of(json::member(history, "database_role")) == database_role;
+}
+
+// The caller's role is for reading, and that account does not have it.
+Control as_scratch_account(const Control& control) {
+  return control.on_behalf_of(Control());
+}
+
+}  // namespace
 
 Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& warehouse,
                  const std::string& reader)
@@ -46,8 +59,9 @@ std::string Scratch::history_for(const Admitted& query, const Copied& copied) {
       if (!contains(origins, origin)) origins.push_back(origin);
     }
   }
-  return json::write(
-      json::Object{{"origins", std::move(origins)}, {"caveats", json::strings(copied.caveats)}});
+  return json::write(json::Object{{"origins", std::move(origins)},
+                                  {"caveats", json::strings(copied.caveats)},
+                                  {"database_role", query.database_role()}});
 }
 
 void Scratch::check_read(const std::string& name, guard::Admission& admission,
@@ -59,6 +73,10 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
     if (reader_.engine->has_table(table, control))
       sql::Scope{reader_.scope.databases}.check(table.database);
     return;
+  }
+  if (!is_for(history, control.database_role())) {
+    throw Error(ErrorCode::kNotAllowed, table.text() + " was copied under another database role.",
+                "Make a copy of your own with create_scratch_table.");
   }
   for (const json::Value& origin : history.at("origins").as_array()) {
     const auto source =
@@ -105,8 +123,9 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
                 "Choose another name, or pass overwrite=true to replace it.");
   }
   const bool is_shared = !shelf_->place().empty();
-  check_own(name, control);
-  Copied copied = shelf_->put(name, query, replaces, control);
+  const Control writing = as_scratch_account(control);
+  check_own(name, writing);
+  Copied copied = shelf_->put(name, query, replaces, writing);
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
       "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (place, name) DO UPDATE "
@@ -128,22 +147,24 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
 void Scratch::drop(const std::string& name, const Caller& caller, const Control& control) {
   if (!is_made(name, caller)) {
     std::vector<std::string> names;
-    for (Table& table : list()) names.push_back(std::move(table.name));
+    for (Table& table : list(caller)) names.push_back(std::move(table.name));
     throw Error(ErrorCode::kNotFound,
                 fmt::format("assay has made no scratch table {}.", abbreviate(name)),
                 nearest_hint(name, names));
   }
-  check_own(name, control);
-  shelf_->drop(name, control);
+  check_own(name, as_scratch_account(control));
+  shelf_->drop(name, as_scratch_account(control));
   store_.run_durably("DELETE FROM scratch_tables WHERE place = $1 AND name = $2",
                      {shelf_->place(), name});
 }
 
-std::vector<Scratch::Table> Scratch::list() {
+std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
   std::vector<Table> tables;
-  for (const store::Record& record : store_.run("SELECT name, created_at, row_count, request FROM "
-                                                "scratch_tables WHERE place = $1 ORDER BY name",
-                                                {shelf_->place()})) {
+  for (const store::Record& record :
+       store_.run("SELECT name, created_at, row_count, request, history FROM "
+                  "scratch_tables WHERE place = $1 ORDER BY name",
+                  {shelf_->place()})) {
+    if (!is_for(json::parse(record.text(4)), caller.database_role)) continue;
     tables.push_back({record.text(0), record.integer(1), record.integer(2),
                       QueryRequest::decode(record.text(3))});
   }

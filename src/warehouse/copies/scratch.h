@@ -4,8 +4,9 @@
 
 namespace assay::warehouse {
 
-// The tables that assay makes. Any caller may read them; only a table's maker, or an admin, may
-// replace or drop it. A table that assay has no record of making is never touched. Thread-safe.
+// The tables that assay makes. Callers with its maker's database role may read one; only a table's
+// maker, or an admin, may replace or drop it. A table that assay has no record of making is never
+// touched. Thread-safe.
 class Scratch {
  public:
   struct Table {
@@ -28,8 +29,8 @@ class Scratch {
   Copied create(const std::string& name, const Admitted& query, bool overwrites,
                 const Caller& owner, const Control& control);
   void drop(const std::string& name, const Caller& caller, const Control& control);
-  // By name.
-  std::vector<Table> list();
+  // Those that `caller` may read, by name.
+  std::vector<Table> list(const Caller& caller);
 
  private:
   // Null for a table that assay has no record of making.

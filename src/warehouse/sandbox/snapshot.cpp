@@ -86,6 +86,7 @@ void Snapshot::restore(Workshop& workshop, store::Store& store, const Control& c
   for (const Table& table : tables) {
     workshop.administer(table.definition, control);
     if (table.row_count == 0) continue;
+    store.fetch_blob(table.blob_key);
     // A copy, since the engine process could write through a link.
     if (std::error_code error;
         !fs::copy_file(store.blob_file(table.blob_key), workshop.file(kFile), error)) {

@@ -31,23 +31,25 @@ json::Object export_query(const Warehouse& warehouse, Exports& exports, Jobs& jo
                 "Parquet keeps types; CSV opens in a spreadsheet.");
   check_label("name", arguments.name);
 
-  Jobs::Work work = [&warehouse, &exports, format, name = arguments.name, caller = call.caller,
-                     query = admit(warehouse, request_of(arguments), call).under({})](
-                        const Control& control) {
-    const Stopwatch stopwatch;
-    const Export made =
-        exports.make(query, format == "csv" ? Export::Format::kCsv : Export::Format::kParquet, name,
-                     caller, warehouse.timed_for_background(control));
-    constexpr std::size_t kJobBytes = 200;
-    return json::Object{
-        {"export", describe_copy({{"path", made.path.string()},
-                                  {"format", format},
-                                  {"bytes", made.bytes},
-                                  {"sha256", made.sha256},
-                                  {"expires_at", format_instant(made.expires_at)},
-                                  {"elapsed_seconds", std::round(stopwatch.seconds() * 1e3) / 1e3}},
-                                 made.content, warehouse.limits().reply_bytes - kJobBytes)}};
-  };
+  Jobs::Work work =
+      [&warehouse, &exports, format, name = arguments.name, caller = call.caller, link = call.link,
+       query = admit(warehouse, request_of(arguments), call).under({})](const Control& control) {
+        const Stopwatch stopwatch;
+        const Export made =
+            exports.make(query, format == "csv" ? Export::Format::kCsv : Export::Format::kParquet,
+                         name, caller, warehouse.timed_for_background(control));
+        constexpr std::size_t kJobBytes = 200;
+        return json::Object{
+            {"export",
+             describe_copy({{"path", made.path.string()},
+                            {"url", mcp::url_of(link, "/exports/" + made.path.filename().string())},
+                            {"format", format},
+                            {"bytes", made.bytes},
+                            {"sha256", made.sha256},
+                            {"expires_at", format_instant(made.expires_at)},
+                            {"elapsed_seconds", std::round(stopwatch.seconds() * 1e3) / 1e3}},
+                           made.content, warehouse.limits().reply_bytes - kJobBytes)}};
+      };
   if (arguments.background) return start_job(jobs, call, std::move(work));
   json::Object reply = work(call.control).at("export").as_object();
   call.trail["path"] = reply.at("path");
@@ -66,7 +68,7 @@ void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Export
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
        .description = "Write every row of a read-only query to a CSV or Parquet file on the "
-                      "server, and get its path. No row limit applies."},
+                      "server, and get its path and, over HTTP, a link. No row limit applies."},
       statement_arguments<ExportArguments>(
           {A("format", &ExportArguments::format, "csv or parquet."),
            A("name", &ExportArguments::name,

@@ -67,10 +67,10 @@ Tool list_scratch_tables(const Warehouse& warehouse, Scratch& scratch) {
        .description =
            "List the scratch tables, with when each was copied and the SQL that made it."},
       {page_token_argument<PageArguments>()},
-      [&warehouse, &scratch](const PageArguments& arguments, Call& /*call*/) {
+      [&warehouse, &scratch](const PageArguments& arguments, Call& call) {
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
-        for (const Scratch::Table& table : scratch.list()) {
+        for (const Scratch::Table& table : scratch.list(call.caller)) {
           json::Object entry = whereabouts(scratch, table.name);
           entry.insert({{"row_count", table.row_count},
                         {"created_at", format_instant(table.created_at)},

@@ -28,8 +28,65 @@ export function payloadOf(result: any) {
   return payload;
 }
 
+/** Calling tools, over any transport. */
+export abstract class Conversation {
+  /** The whole JSON-RPC response. */
+  abstract request(method: string, params?: object): Promise<any>;
+
+  async result(method: string, params?: object) {
+    const response = await this.request(method, params);
+    assert.equal(response.error, undefined);
+    return response.result;
+  }
+
+  /** A tool's payload, be it a success or a failure. */
+  async attempt(name: string, args: unknown = {}) {
+    return payloadOf(await this.result("tools/call", { name, arguments: args }));
+  }
+
+  async call(name: string, args: unknown = {}) {
+    const payload = await this.attempt(name, args);
+    assert.equal(payload.error, undefined, `${name} failed: ${JSON.stringify(payload.error)}`);
+    return payload;
+  }
+
+  /** For a success that has an `error` field of its own. */
+  async background(name: string, args: unknown) {
+    const result = await this.result("tools/call", { name, arguments: args });
+    assert.equal(result.isError, false, result.content[0].text);
+    return payloadOf(result);
+  }
+
+  async failure(name: string, args: unknown = {}) {
+    const payload = await this.attempt(name, args);
+    assert.ok(
+      payload.error,
+      `${name} should fail, but gave ${JSON.stringify(payload).slice(0, 500)}`,
+    );
+    return payload.error;
+  }
+
+  query(sql: string, args: object = {}) {
+    return this.call("execute_query", { sql, ...args });
+  }
+
+  async rows(sql: string, args: object = {}) {
+    return (await this.query(sql, args)).rows;
+  }
+
+  /** Every page of a tool's reply. */
+  async pages(name: string, args: object = {}) {
+    const pages = [await this.call(name, args)];
+    while (pages.at(-1).next_page_token !== null) {
+      assert.ok(pages.length < 1000, "The pages never end.");
+      pages.push(await this.call(name, { ...args, page_token: pages.at(-1).next_page_token }));
+    }
+    return pages;
+  }
+}
+
 /** An assay process, spoken to in raw JSON-RPC. It records the whole conversation. */
-export class Server {
+export class Server extends Conversation {
   readonly process: ChildProcessWithoutNullStreams;
   readonly sent: any[] = [];
   readonly received: any[] = [];
@@ -42,6 +99,7 @@ export class Server {
   private lastId = 0;
 
   constructor(command: string, args: string[], options: object) {
+    super();
     this.process = spawn(command, args, options);
     // Some tests write to a server that they have just killed.
     this.process.stdin.on("error", () => undefined);
@@ -128,57 +186,6 @@ export class Server {
 
   request(method: string, params?: object) {
     return this.response(this.start(method, params));
-  }
-
-  async result(method: string, params?: object) {
-    const response = await this.request(method, params);
-    assert.equal(response.error, undefined);
-    return response.result;
-  }
-
-  /** A tool's payload, be it a success or a failure. */
-  async attempt(name: string, args: unknown = {}) {
-    return payloadOf(await this.result("tools/call", { name, arguments: args }));
-  }
-
-  async call(name: string, args: unknown = {}) {
-    const payload = await this.attempt(name, args);
-    assert.equal(payload.error, undefined, `${name} failed: ${JSON.stringify(payload.error)}`);
-    return payload;
-  }
-
-  /** For a success that has an `error` field of its own. */
-  async background(name: string, args: unknown) {
-    const result = await this.result("tools/call", { name, arguments: args });
-    assert.equal(result.isError, false, result.content[0].text);
-    return payloadOf(result);
-  }
-
-  async failure(name: string, args: unknown = {}) {
-    const payload = await this.attempt(name, args);
-    assert.ok(
-      payload.error,
-      `${name} should fail, but gave ${JSON.stringify(payload).slice(0, 500)}`,
-    );
-    return payload.error;
-  }
-
-  query(sql: string, args: object = {}) {
-    return this.call("execute_query", { sql, ...args });
-  }
-
-  async rows(sql: string, args: object = {}) {
-    return (await this.query(sql, args)).rows;
-  }
-
-  /** Every page of a tool's reply. */
-  async pages(name: string, args: object = {}) {
-    const pages = [await this.call(name, args)];
-    while (pages.at(-1).next_page_token !== null) {
-      assert.ok(pages.length < 1000, "The pages never end.");
-      pages.push(await this.call(name, { ...args, page_token: pages.at(-1).next_page_token }));
-    }
-    return pages;
   }
 
   exit() {

@@ -1,0 +1,144 @@
+#include "app/sign_in.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "auth/document.h"
+#include "auth/password.h"
+#include "base/text.h"
+#include "base/url.h"
+
+namespace assay::app {
+namespace {
+
+using Kind = auth::Account::Kind;
+
+constexpr std::size_t kStrongBytes = 16;
+
+Error bad_setting(const std::string& message, std::string hint = {}) {
+  return {ErrorCode::kInvalidArgument, message, std::move(hint)};
+}
+
+// In a file, since it is printed at each start, and the store keeps only hashes.
+std::string kept_token(const fs::path& home) {
+  make_private_folder(home);
+  const fs::path path = home / "token";
+  const Descriptor file = open_file(path, O_RDWR | O_CREAT);
+  if (flock(file.get(), LOCK_EX) != 0) throw system_failure("lock " + path.string());
+  std::string token(trim(read_all(file.get(), path.string())));
+  if (!token.empty()) return token;
+  token = auth::new_secret(auth::kTokenPrefix);
+  write_all(file.get(), token + '\n', path.string());
+  return token;
+}
+
+std::optional<auth::Provider::Options> provider_of(const SignInSettings& own) {
+  if (own.jwks_url.empty() && own.issuer.empty() && own.audiences.empty()) return std::nullopt;
+  if (own.jwks_url.empty() || own.issuer.empty() || own.audiences.empty()) {
+    throw bad_setting(
+        "JWTs need all of ASSAY_JWT_JWKS_URL, ASSAY_JWT_ISSUER and ASSAY_JWT_AUDIENCE.",
+        "Without one, a token that was meant for another service would do.");
+  }
+  auth::Provider::Options options{.jwks_url = own.jwks_url,
+                                  .issuer = own.issuer,
+                                  .audiences = own.audiences,
+                                  .scopes = own.scopes,
+                                  .authority = own.authority,
+                                  .name_claim = own.name_claim,
+                                  .role_claim = own.role_claim,
+                                  .database_role_claim = own.database_role_claim,
+                                  .default_role = role_named(own.default_role)};
+  for (const std::string_view pair : own.roles) {
+    const std::size_t equals = pair.rfind('=');
+    options.roles.emplace(trim(pair.substr(0, equals)),
+                          role_named(trim(pair.substr(equals + 1))).value_or(Role::kViewer));
+  }
+  return options;
+}
+
+SignIn configured(const ServingSettings& serving) {
+  const SignInSettings& own = serving.sign_in;
+  SignIn plan{
+      {.token = std::string(trim(own.token)),
+       .token_holder = {"static-key", role_named(own.token_role).value_or(Role::kViewer), true},
+       .provider = provider_of(own),
+       .may_use_passwords = serving.public_url.empty() ? listens_on_loopback(serving)
+                                                       : auth::is_safe_url(serving.public_url),
+       .shared = {own.login_password, own.login_emails, role_named(own.default_role)},
+       .lifetimes = {own.access_seconds, own.refresh_seconds},
+       .client_hosts = own.client_hosts,
+       .authority = own.authority}};
+  if (!plan.options.token.empty()) plan.ways.emplace_back("ASSAY_TOKEN");
+  if (!plan.options.token.empty() && plan.options.token.size() < kStrongBytes)
+    plan.warnings.emplace_back(
+        "ASSAY_TOKEN is short enough to guess. `openssl rand -hex 32` makes a good one.");
+  if (plan.options.provider) plan.ways.emplace_back("JWTs");
+  if (!own.login_password.empty()) plan.ways.emplace_back("the shared password");
+  if (own.default_role == "none" && (own.is_disabled || !own.login_password.empty()))
+    throw bad_setting(
+        "With ASSAY_DEFAULT_ROLE=none, ASSAY_LOGIN_PASSWORD and --no-auth let nobody in.");
+  if (!own.login_password.empty() && !plan.options.may_use_passwords)
+    throw bad_setting("ASSAY_LOGIN_PASSWORD needs an https ASSAY_PUBLIC_URL.",
+                      "Passwords must not travel in the clear.");
+  return plan;
+}
+
+void add_accounts(SignIn& plan, store::Store& store) {
+  auth::Accounts accounts(store);
+  if (accounts.has_any(Kind::kToken)) plan.ways.emplace_back("named tokens");
+  if (!accounts.has_any(Kind::kUser)) return;
+  if (plan.options.may_use_passwords) {
+    plan.ways.emplace_back("users' passwords");
+  } else {
+    plan.warnings.emplace_back("Users cannot sign in until ASSAY_PUBLIC_URL is an https URL.");
+  }
+}
+
+}  // namespace
+
+std::string bracketed_host(const ServingSettings& settings) {
+  const std::string host = to_lower(settings.host);
+  return contains(host, ':') && !host.starts_with('[') ? "[" + host + "]" : host;
+}
+
+bool listens_on_loopback(const ServingSettings& settings) {
+  return is_loopback(bracketed_host(settings));
+}
+
+SignIn plan_sign_in(const Settings& settings, store::Store& store) {
+  SignIn plan = configured(settings.serving);
+  auth::Door::Options& options = plan.options;
+  if (settings.serving.sign_in.is_disabled) {
+    if (!plan.ways.empty())
+      throw bad_setting(
+          "Sign-in is turned off, and also set up with " + join(plan.ways, ", ") + ".",
+          "Unset one: --no-auth (ASSAY_AUTH_DISABLED) answers anyone.");
+    options.everyone = {"anonymous", options.shared.role.value_or(Role::kViewer)};
+    options.may_use_passwords = false;
+    plan.ways = {"none"};
+    plan.warnings.emplace_back("Sign-in is off: anyone who can reach the port can read the data.");
+    return plan;
+  }
+  try {
+    add_accounts(plan, store);
+  } catch (const Error& error) {
+    // A replica should come up while its store is down, and say so at /health.
+    if (plan.ways.empty()) throw;
+    plan.warnings.emplace_back(error.what());
+  }
+  if (!plan.ways.empty()) return plan;
+  if (!listens_on_loopback(settings.serving)) {
+    throw bad_setting(
+        "Nobody could sign in, and other machines can reach " + settings.serving.host + ".",
+        "Run `assay token add NAME`, or set ASSAY_TOKEN or ASSAY_JWT_JWKS_URL, or run "
+        "`assay user add EMAIL` and set an https ASSAY_PUBLIC_URL.");
+  }
+  options.token = kept_token(settings.home);
+  options.token_holder = Caller::local();
+  options.token_holder.authenticated = true;
+  plan.has_own_token = true;
+  plan.ways = {"the token in " + (settings.home / "token").string()};
+  return plan;
+}
+
+}  // namespace assay::app

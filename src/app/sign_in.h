@@ -1,0 +1,22 @@
+#pragma once
+
+#include "app/settings.h"
+#include "auth/door/door.h"
+
+namespace assay::app {
+
+struct SignIn {
+  auth::Door::Options options;
+  bool has_own_token = false;     // Whether nothing was configured, so that assay made the token.
+  std::vector<std::string> ways;  // For people.
+  std::vector<std::string> warnings;
+};
+
+// Throws INVALID_ARGUMENT for settings under which HTTP would be open by accident, or to nobody.
+SignIn plan_sign_in(const Settings& settings, store::Store& store);
+
+bool listens_on_loopback(const ServingSettings& settings);
+// The host to listen on, as a URL has it.
+std::string bracketed_host(const ServingSettings& settings);
+
+}  // namespace assay::app

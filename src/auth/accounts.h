@@ -1,0 +1,58 @@
+#pragma once
+
+#include "base/caller.h"
+#include "base/error.h"
+#include "store/store.h"
+
+namespace assay::auth {
+
+inline constexpr std::string_view kTokenPrefix = "assay_";
+
+// A named token, or a person with a password.
+struct Account {
+  enum class Kind : std::uint8_t { kToken, kUser };
+
+  // Its id stays the same when an account of that name is made again.
+  Caller caller() const;
+
+  Kind kind = Kind::kToken;
+  std::string name;
+  Role role = Role::kViewer;
+  std::string database_role;
+  std::int64_t created_at = 0;  // These two are Unix milliseconds.
+  std::int64_t expires_at = 0;  // 0 for never.
+  std::string secret_hash;
+};
+
+// Names match in any letter case. Only hashes of secrets are kept, and nothing is cached, so a
+// change holds at once on every replica. Thread-safe.
+class Accounts {
+ public:
+  explicit Accounts(store::Store& store) : store_(store) {}
+
+  // These throw INVALID_ARGUMENT for a name that is taken or unfit. The first returns the token.
+  std::string add_token(Account account);
+  void add_user(Account account, std::string_view password);
+  // These throw NOT_FOUND with the nearest names.
+  void set_password(const std::string& name, std::string_view password);
+  void remove(Account::Kind kind, const std::string& name);
+
+  std::vector<Account> list(Account::Kind kind);
+  bool has_any(Account::Kind kind);
+  // Nothing once it has expired.
+  std::optional<Account> find_token(std::string_view token);
+  std::optional<Account> find_user(std::string_view name);
+
+ private:
+  void add(const Account& account);
+  Error missing(Account::Kind kind, const std::string& name);
+
+  store::Store& store_;
+};
+
+// As an account's name is kept.
+std::string plain_name(std::string_view typed);
+// Whether it is short, valid UTF-8, and free of control characters.
+bool is_fit_name(std::string_view name);
+
+}  // namespace assay::auth

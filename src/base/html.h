@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace assay {
+
+// For the text of a page, and for an attribute in double quotes.
+std::string escaped(std::string_view text);
+
+}  // namespace assay

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/file.h"
+
+namespace assay {
+
+// From now on SIGINT, SIGTERM and SIGHUP only make the result readable. This holds for the calling
+// thread and those that it starts.
+Descriptor catch_ending_signals();
+
+}  // namespace assay

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "http/message.h"
+
+namespace assay::http {
+
+struct LoginForm {
+  std::string client_name;  // As the client calls itself.
+  std::string client_host;  // Of its metadata document, which vouches for that name. May be empty.
+  std::string redirect_host;
+  std::string transaction;
+  std::string email;
+  std::string problem;
+};
+
+Reply login_page(int status, const LoginForm& form);
+// For a sign-in that cannot go on.
+Reply dead_end_page(std::string_view cause);
+
+}  // namespace assay::http

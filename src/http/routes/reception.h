@@ -1,0 +1,51 @@
+#pragma once
+
+#include "auth/door/door.h"
+#include "auth/limiter.h"
+#include "http/routes/visit.h"
+
+namespace assay::http {
+
+// Says who a request is from, and holds them to their limits. Thread-safe.
+class Reception {
+ public:
+  struct Options {
+    std::int64_t requests_at_once = 0;
+    std::int64_t requests_per_minute = 0;
+    std::int64_t streams = 0;
+    double link_seconds = 0;
+    bool reads_query_token = true;
+  };
+  enum class Query : std::uint8_t { kIgnored, kMayHoldToken };
+
+  Reception(auth::Door& door, const Options& options, observe::Metrics& metrics);
+
+  // Gives the visit a permit. Throws Refusal, Throttled, or as Door::identify() does.
+  Caller admit(Visit& visit, Query query);
+  // For the further messages of a batch.
+  void charge(const Caller& caller, std::size_t messages) { requests_.charge(caller.id, messages); }
+  // One of the caller's streams, until the last copy goes. Throws Throttled.
+  std::shared_ptr<void> admit_stream(const Caller& caller);
+
+  mcp::Peer peer_of(const Visit& visit, Caller caller, std::string transport);
+
+  // For a path that a link can lead to: the caller, or nothing when the link itself is the leave.
+  std::optional<Caller> admit_reader(Visit& visit);
+
+ private:
+  Caller identify(const Visit& visit, Query query);
+  Refusal challenge(const Visit& visit, std::string_view fault);
+
+  auth::Door& door_;
+  Options options_;
+  observe::Metrics& metrics_;
+  auth::Limiter requests_;
+  auth::Limiter streams_;
+};
+
+// The URL that names this server's MCP endpoint in OAuth.
+inline std::string resource_of(const Visit& visit) {
+  return visit.base_url + "/mcp";
+}
+
+}  // namespace assay::http

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "mcp/server.h"
+#include "observe/metrics.h"
+
+namespace assay::http {
+
+// Answers MCP requests for both HTTP transports, and lets a later message cancel one. Thread-safe.
+class Responder {
+ public:
+  // Whose requests these are. An id means something only within one.
+  struct Conversation {
+    std::string key;
+    mcp::Peer peer;
+    std::stop_token abandoned;
+  };
+
+  struct Response {
+    std::string text;
+    std::optional<mcp::RpcCode> error;
+    bool was_cancelled = false;  // By the client.
+  };
+
+  Responder(const mcp::Server& server, observe::Metrics& metrics)
+      : server_(server), metrics_(metrics) {}
+
+  const mcp::Server& server() const { return server_; }
+
+  Response answer(const Conversation& conversation, const mcp::Message& request,
+                  std::string_view revision, Control::Heartbeat heartbeat);
+  // Where clients share a key and two run that id, it cannot tell which is meant, and stops
+  // neither.
+  void notice(const Conversation& conversation, const mcp::Message& notification);
+
+ private:
+  const mcp::Server& server_;
+  observe::Metrics& metrics_;
+  std::mutex mutex_;
+  std::multimap<std::string, std::stop_source> running_;
+};
+
+}  // namespace assay::http

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "http/routes/reception.h"
+#include "http/routes/responder.h"
+#include "http/routes/site.h"
+
+// Each adds its routes. What it is given must outlive them.
+namespace assay::http {
+
+// /mcp
+void add_streamable_routes(std::vector<Route>& routes, Responder& responder, Reception& reception);
+// /sse and /messages/
+void add_sse_routes(std::vector<Route>& routes, Responder& responder, Reception& reception);
+
+// /.well-known/*, /register, /token, /revoke and /auth/whoami
+void add_oauth_routes(std::vector<Route>& routes, auth::Door& door, Reception& reception);
+// /authorize and /login
+void add_login_routes(std::vector<Route>& routes, auth::Door& door);
+
+struct Health {
+  // Gives the name of a part that is down, or nothing. It must not throw.
+  std::function<std::string(const Control&)> probe;
+  // The response for that.
+  std::function<Reply(const std::string& down)> describe;
+};
+// /health, /livez and /metrics
+void add_probe_routes(std::vector<Route>& routes, Health health, observe::Metrics& metrics);
+
+// Each takes the last segment of the path, and the caller whose it must be: null for a link. It
+// throws NOT_FOUND alike for what is missing and what is another's.
+struct Downloads {
+  std::function<std::string(const std::string& reference, const Caller*)> report;  // Its HTML.
+  std::function<fs::path(const std::string& name, const Caller*)> export_file;
+};
+// /reports/{id} and /exports/{name}
+void add_download_routes(std::vector<Route>& routes, Downloads downloads, Reception& reception,
+                         observe::Metrics& metrics);
+
+}  // namespace assay::http

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+
+#include "base/pool.h"
+#include "store/postgres/connection.h"
+
+namespace assay::store::postgres {
+
+// The state's schema, migrated on first use, and the connections to it. Thread-safe.
+class Database {
+ public:
+  Database(std::string address, std::span<const std::string_view> migrations)
+      : address_(std::move(address)), migrations_(migrations) {}
+
+  const std::string& address() const { return address_; }
+
+  // Runs `work` again while it meets a Conflict. A transaction that it leaves open is undone.
+  void use(const std::function<void(Connection&)>& work);
+  std::vector<Record> run(std::string_view sql, Parameters parameters, bool is_durable = false);
+
+  // Throws UNAVAILABLE for one that this program does not know.
+  int version(Connection& connection) const;
+
+ private:
+  static constexpr std::size_t kConnections = 10;
+
+  void migrate(Connection& connection) const;
+
+  std::string address_;
+  std::span<const std::string_view> migrations_;
+  Pool<Connection> pool_{kConnections};
+};
+
+}  // namespace assay::store::postgres
