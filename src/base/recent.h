@@ -13,7 +13,8 @@ namespace assay {
 template <class Value>
 class Recent {
  public:
-  explicit Recent(double seconds) : seconds_(seconds) {}
+  explicit Recent(double seconds, std::size_t max_entries = 4096)
+      : seconds_(seconds), max_entries_(max_entries) {}
 
   std::optional<Value> find(const std::string& key) {
     const std::scoped_lock lock(mutex_);
@@ -24,7 +25,7 @@ class Recent {
 
   void keep(const std::string& key, Value value) {
     const std::scoped_lock lock(mutex_);
-    if (entries_.size() >= kMaxEntries) entries_.clear();
+    if (entries_.size() >= max_entries_) entries_.clear();
     entries_.insert_or_assign(key, Entry{std::move(value), {}});
   }
 
@@ -43,14 +44,13 @@ class Recent {
   }
 
  private:
-  static constexpr std::size_t kMaxEntries = 4096;
-
   struct Entry {
     Value value;
     Stopwatch age;
   };
 
   double seconds_;
+  std::size_t max_entries_;
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
 };

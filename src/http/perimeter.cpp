@@ -74,7 +74,7 @@ std::string Perimeter::admit(const Incoming& request, bool is_own_page) const {
     if (!is_own && !is_listed(options_.origins, origin))
       throw Refusal(403, "Invalid Origin header");
   }
-  if (!is_plain_host(host) || (!options_.hosts.empty() && !is_known))
+  if (!is_known && !(options_.hosts.empty() && is_plain_host(host)))
     throw Refusal(421, "Invalid Host header");
   return url;
 }

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/work_folder.h"
 #include "store/blob_files.h"
-#include "store/sqlite.h"
+#include "store/combiner.h"
 
 namespace assay::store {
 namespace {
@@ -25,6 +25,7 @@ class LocalStore final : public Store {
         presence_(home_ / "processes") {}
 
   std::vector<Record> run(std::string_view sql, Parameters parameters) override {
+    if (!sql.starts_with("SELECT")) return writes_.run(sql, parameters);
     const std::scoped_lock lock(mutex_);
     return database().run(sql, parameters);
   }
@@ -112,6 +113,10 @@ class LocalStore final : public Store {
   WorkFolder presence_;
   std::mutex mutex_;
   std::unique_ptr<Sqlite> database_;
+  Combiner writes_{[this](const auto& work) {
+    const std::scoped_lock lock(mutex_);
+    work(database());
+  }};
 };
 
 }  // namespace

@@ -81,6 +81,16 @@ void Sqlite::run_script(const std::string& sql) {
   check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+void Sqlite::transact(const std::function<void()>& work) {
+  run("BEGIN IMMEDIATE");
+  const Finally undo([this] {
+    if (sqlite3_get_autocommit(connection_.get()) == 0)
+      sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  });
+  work();
+  run("COMMIT");
+}
+
 void Sqlite::use_write_ahead_log() {
   // When two processes switch a new file at once, one fails without waiting for the other.
   constexpr int kPauseMilliseconds = 10;

@@ -22,6 +22,8 @@ class Sqlite {
   // Waits for the disk.
   std::vector<Record> run_durably(std::string_view sql, Parameters parameters);
   void run_script(const std::string& sql);
+  // All that `work` writes, or none of it.
+  void transact(const std::function<void()>& work);
 
   // Switches the file to write-ahead logging, which lets processes read while one writes.
   void use_write_ahead_log();

@@ -23,7 +23,8 @@ class PostgresGuard final : public Guard {
   Admission admit(std::string_view sql, const std::string& database,
                   const Control& control) override {
     check_size(sql);
-    const Reach reach = read_statement(sql);
+    const std::shared_ptr<const Reach> parsed = reach_of(sql);
+    const Reach& reach = *parsed;
     check_types(reach);
 
     // Each table is given its schema, so that the search path cannot lead to another.
@@ -68,6 +69,13 @@ class PostgresGuard final : public Guard {
   }
 
  private:
+  // Only the parse is remembered: what its names mean is judged each time.
+  std::shared_ptr<const Reach> reach_of(std::string_view sql) {
+    constexpr std::size_t kMaxRememberedBytes = 1024;
+    const auto parse = [&] { return std::make_shared<const Reach>(read_statement(sql)); };
+    return sql.size() > kMaxRememberedBytes ? parse() : parses_.get(std::string(sql), parse);
+  }
+
   static std::string qualified(std::string_view sql,
                                const std::map<std::size_t, std::string>& schemas) {
     std::string text;
@@ -164,6 +172,7 @@ class PostgresGuard final : public Guard {
   sql::Scope scope_;
   Routines routines_;
   Recent<std::string> schemas_{5};
+  Recent<std::shared_ptr<const Reach>> parses_{3600, 256};
 };
 
 }  // namespace
