@@ -98,7 +98,7 @@ test("a link opens one report or export, for a time", async (t) => {
   const server = await serveShop(t);
   const [report, second] = [await makeReport(server.as()), await makeReport(server.as())];
   const link = new URL(report.url);
-  const token = link.searchParams.get("token")!;
+  const token = link.searchParams.get("token");
   assert.deepEqual([link.origin, link.pathname], [server.url, `/reports/${report.report_id}`]);
 
   const page = await server.fetch(report.url);

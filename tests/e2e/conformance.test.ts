@@ -22,7 +22,7 @@ test("every scenario passes that needs no fixture", { skip: !fs.existsSync(NODE)
   await new Promise((resolve) => execFile(NODE, [SUITE, "server", "--url", `${server.url}/mcp`, "--suite", "all", "-o", box.work], { maxBuffer: Infinity }, resolve));
 
   const checks = fs.readdirSync(box.work).flatMap((folder) => {
-    const scenario = /^server-(.*)-\d{4}-\d\d-\d\dT/.exec(folder)![1];
+    const scenario = /^server-(.*)-\d{4}-\d\d-\d\dT/.exec(folder)[1];
     if (NEEDS_FIXTURES.test(scenario)) return [];
     return JSON.parse(fs.readFileSync(path.join(box.work, folder, "checks.json"), "utf8")).map((check) => ({ ...check, scenario }));
   });

@@ -28,7 +28,7 @@ test("listed origins get CORS, and others nothing", async (t) => {
     assert.deepEqual([status, headers["access-control-allow-origin"], headers["access-control-allow-headers"]], [204, origin, "authorization, mcp-name"]);
     const refused = await server.fetch("/mcp", posting(PING, { origin }));
     assert.equal(refused.status, 401);
-    assert.match(refused.headers["access-control-expose-headers"]!, /WWW-Authenticate/);
+    assert.match(refused.headers["access-control-expose-headers"], /WWW-Authenticate/);
   }
   for (const origin of ["https://app.example.org", "http://localhost"]) {
     const { status, headers } = await preflight(origin);

@@ -57,7 +57,7 @@ function stateless(method: string, params: object = {}, headers: object = {}, re
 async function openSse(server: HttpServer) {
   const stream = await server.stream("/sse", { headers: bearer(TOKEN) });
   await until("the endpoint comes", () => stream.text.includes("\n\n"));
-  return Object.assign(stream, { endpoint: /^event: endpoint\ndata: (.*)/.exec(stream.text)![1] });
+  return Object.assign(stream, { endpoint: /^event: endpoint\ndata: (.*)/.exec(stream.text)[1] });
 }
 
 test("Streamable HTTP", async (t) => {

@@ -59,12 +59,12 @@ class Flow {
   }
 
   async login(fields = {}, headers = {}) {
-    const txn = new URL((await this.authorize()).headers.location!).searchParams.get("txn");
+    const txn = new URL((await this.authorize()).headers.location).searchParams.get("txn");
     return this.server.fetch("/login", form({ txn, email: EMAIL, password: PASSWORD, ...fields }, headers));
   }
 
   async code(fields = {}) {
-    return new URL((await this.login(fields)).headers.location!).searchParams.get("code")!;
+    return new URL((await this.login(fields)).headers.location).searchParams.get("code");
   }
 
   async token(fields: object, headers = {}) {
@@ -154,10 +154,10 @@ test("the flow, step by step", async (t) => {
   });
 
   await t.test("the answer carries the state and the issuer", async () => {
-    const { code, ...rest } = Object.fromEntries(new URL((await flow.login()).headers.location!).searchParams);
+    const { code, ...rest } = Object.fromEntries(new URL((await flow.login()).headers.location).searchParams);
     assert.deepEqual(rest, { app: "1", state: "a b&c", iss: "https://assay.example" });
     assert.deepEqual(await flow.whoami(await flow.redeem(code)), { caller: `user:${EMAIL}`, role: "admin", database_role: null, label: null });
-    assert.match((await flow.login({ deny: "1" })).headers.location!, /error=access_denied/);
+    assert.match((await flow.login({ deny: "1" })).headers.location, /error=access_denied/);
   });
 
   await t.test("a bad request sends nobody anywhere", async () => {
@@ -180,9 +180,9 @@ test("the flow, step by step", async (t) => {
 
   await t.test("a native client may change its port, and is told of its mistakes", async () => {
     const native = await Flow.registered(server, { redirect_uris: ["http://localhost/back"] });
-    assert.match((await native.authorize({ redirect_uri: "http://localhost:4711/back" })).headers.location!, /\/login\?txn=/);
+    assert.match((await native.authorize({ redirect_uri: "http://localhost:4711/back" })).headers.location, /\/login\?txn=/);
     assert.equal((await native.authorize({ redirect_uri: "http://localhost:1@other.example/back" })).status, 400);
-    assert.match((await native.authorize({ redirect_uri: "", code_challenge: "" })).headers.location!, /^http:\/\/localhost\/back\?error=invalid_request/);
+    assert.match((await native.authorize({ redirect_uri: "", code_challenge: "" })).headers.location, /^http:\/\/localhost\/back\?error=invalid_request/);
   });
 
   await t.test("only safe redirects can be registered", async () => {
@@ -284,7 +284,7 @@ test("a client's metadata document is fetched, from listed hosts only", async (t
   const asked: string[] = [];
   const identity = { cert: fs.readFileSync(certificates.server.certificate), key: fs.readFileSync(certificates.server.key) };
   const site = https.createServer(identity, (request, response) => {
-    asked.push(request.url!);
+    asked.push(request.url);
     if (request.url === "/moved") return response.writeHead(302, { location: "/client.json" }).end();
     response.end(JSON.stringify({ client_id: `https://${request.headers.host}/client.json`, client_name: "Desk", redirect_uris: [REDIRECT] }));
   });

@@ -51,13 +51,13 @@ test("the metrics count what happened, and the dashboard uses only those", async
   const queries: string[] = panels.flatMap((panel) => panel.targets ?? []).map((target) => target.expr);
   assert.ok(queries.length > 10);
   for (const query of queries) {
-    const name = /assay_\w+/.exec(query)![0];
+    const name = /assay_\w+/.exec(query)[0];
     const series = lines.find((line) => new RegExp(`^${name}[{ ]`).test(line));
     assert.ok(series, name);
     const labels = [...query.matchAll(/by \((.*?)\)/g)].flatMap((found) => found[1].split(", "));
     for (const label of labels) assert.ok(label === "instance" || series.includes(`${label}="`), `${name}: ${label}`);
   }
-  for (const name of JSON.stringify([panels, templating]).match(/assay_\w+/g)!) assert.ok(scraped.includes(name), name);
+  for (const name of JSON.stringify([panels, templating]).match(/assay_\w+/g)) assert.ok(scraped.includes(name), name);
   const rules = queries.map((query) => ({ record: "checked", expr: query.replaceAll("$__rate_interval", "5m").replaceAll("$__range", "1h") }));
   server.box.write({ "rules.json": JSON.stringify({ groups: [{ name: "dashboard", rules }] }) }, server.box.work);
   promtool(["check", "rules", "--lint=none", path.join(server.box.work, "rules.json")]);

@@ -118,7 +118,7 @@ test("while the store is down, replicas say so without a secret, and then recove
   assert.equal((await both[0].as().failure("execute_query", { sql: "SELECT 1" })).code, "UNAVAILABLE");
   assert.equal(await both[0].status("/livez"), 200);
   await database.restart();
-  for (const _replica of both) assert.deepEqual((await caller.call("get_result", { result_id })).rows, [[1]]);
+  for (const replica of both) assert.deepEqual((await replica.as(token).call("get_result", { result_id })).rows, [[1]]);
   await until("the probe passes", async () => (await both[0].status("/health")) === 200);
   for (const secret of [PASSWORD, encodeURIComponent(PASSWORD)]) assert.ok(!both[0].stderr.includes(secret));
 });

@@ -15,7 +15,7 @@ const whoami = (server: HttpServer, token: string) => server.fetch("/auth/whoami
 test("with nothing configured, loopback gets a lasting token and a connect line", async (t) => {
   const box = new Sandbox(t, SHOP);
   const server = await HttpServer.start(box);
-  const token = new RegExp(`claude mcp add --transport http assay ${server.url}/mcp --header 'Authorization: Bearer (\\w+)'`).exec(server.stdout)![1];
+  const token = new RegExp(`claude mcp add --transport http assay ${server.url}/mcp --header 'Authorization: Bearer (\\w+)'`).exec(server.stdout)[1];
   const refused = await server.fetch("/mcp", posting(PING, {}));
   assert.deepEqual([refused.status, refused.headers["www-authenticate"]], [401, 'Bearer realm="assay"']);
   const { result_id } = await server.as(token).query("SELECT 1");
@@ -64,7 +64,7 @@ test("named tokens are kept hashed, and count from when they are added until the
   assert.equal(box.run(["token", "revoke", "finance"]).status, 0);
   const refused = await whoami(server, token);
   assert.equal(refused.status, 401);
-  assert.match(refused.headers["www-authenticate"]!, /error="invalid_token"/);
+  assert.match(refused.headers["www-authenticate"], /error="invalid_token"/);
 
   const brief = addToken(box, "brief", ["--days", "0.00002"]);
   assert.equal((await whoami(server, brief)).status, 200);
@@ -151,8 +151,8 @@ test("a provider's JWT is checked in full", async (t) => {
   assert.equal((await whoami(server, brief)).status, 200);
   await until("one that was accepted expires", async () => (await whoami(server, brief)).status === 401, 10_000);
 
-  const challenge = (await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"]!;
-  const metadata = (await server.fetch(/resource_metadata="(.*?)"/.exec(challenge)![1])).json();
+  const challenge = (await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"];
+  const metadata = (await server.fetch(/resource_metadata="(.*?)"/.exec(challenge)[1])).json();
   assert.deepEqual([metadata.resource, metadata.authorization_servers], [`${server.url}/mcp`, ["https://id.example/"]]);
 });
 

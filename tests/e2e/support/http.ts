@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
@@ -29,7 +29,7 @@ export function eventsOf(stream: string) {
 
 /** An assay process that serves HTTP on a free loopback port. */
 export class HttpServer {
-  readonly process: ChildProcess;
+  readonly process: ChildProcessWithoutNullStreams;
   readonly ended: Promise<unknown[]>;
   stdout = "";
   stderr = "";
@@ -37,8 +37,8 @@ export class HttpServer {
 
   private constructor(box: Sandbox, env: Environment, args: string[]) {
     this.process = spawn(PROGRAM, args, box.options({ ASSAY_PORT: "0", ...env }));
-    this.process.stdout!.setEncoding("utf8").on("data", (more) => (this.stdout += more));
-    this.process.stderr!.setEncoding("utf8").on("data", (more) => (this.stderr += more));
+    this.process.stdout.setEncoding("utf8").on("data", (more) => (this.stdout += more));
+    this.process.stderr.setEncoding("utf8").on("data", (more) => (this.stderr += more));
     this.ended = once(this.process, "close");
     box.onClose(async () => {
       // A second signal ends the drain. Signals of one kind could merge.
