@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks.
 .DEFAULT_GOAL := assay
-.PHONY: assay demo test unit-tests sanitize lint bench docs clean
+.PHONY: assay demo install package test unit-tests sanitize stress fuzz lint bench docs clean
 .NOTPARALLEL:
 
 CONFIGURE := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache --log-level=WARNING
@@ -17,6 +17,21 @@ assay:
 demo: assay
 	@echo
 	@build/assay demo
+
+PREFIX ?= /usr/local
+install: assay
+	@ninja -C build notices
+	@cmake --install build --strip --prefix "$(abspath $(PREFIX))" >/dev/null
+	@echo "Installed $(DESTDIR)$(abspath $(PREFIX))/bin/assay"
+
+package: assay
+	@scripts/install package
+	@ninja -C build notices
+	@cpack --config build/CPackConfig.cmake -B build/package
+	@mkdir -p dist
+	@mv build/package/*.deb build/package/*.tar.gz dist/
+	@rm -rf build/package
+	@ls dist/*
 
 test: unit-tests
 	@ninja -C build clickhouse_server
@@ -37,6 +52,24 @@ sanitize: assay
 	@echo "Building and running the unit tests under ASan and UBSan"
 	@ninja -C build/sanitize unit_tests
 	@ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel 2
+
+# tests/e2e/faults.test.ts and soak.test.ts, which `make test` runs in a short form.
+stress: assay
+	@scripts/install test
+	@ninja -C build clickhouse_server
+	@ASSAY_STRESS=full npm --prefix tests/e2e run stress
+	@$(CONFIGURE) -B build/threads -DASSAY_TESTS=ON -DASSAY_THREAD_SANITIZE=ON -DASSAY_PROGRAM=$(CURDIR)/build/assay
+	@echo "Building and running the tests of concurrency under ThreadSanitizer"
+	@ninja -C build/threads assay base_test engine_embedded_test mcp_test store_postgres_test warehouse_test
+	@ctest --test-dir build/threads --output-on-failure -R '^(base|engine_embedded|mcp|store_postgres|warehouse)$$'
+	@ASSAY_STRESS=threads ASSAY_PROGRAM=$(CURDIR)/build/threads/assay npm --prefix tests/e2e run soak
+
+FUZZ_SECONDS ?= 300
+fuzz:
+	@scripts/install build fuzz
+	@$(CONFIGURE) -B build/fuzz -DASSAY_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++-19
+	@ninja -C build/fuzz fuzzers
+	@scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 lint:
 	@scripts/install build test lint

@@ -15,7 +15,7 @@ export class LineProcess {
   constructor(program: string, args: string[], env: NodeJS.ProcessEnv, cwd: string) {
     this.child = spawn(program, args, { env, cwd, stdio: ["pipe", "pipe", "ignore"] });
     this.child.stdout.on("data", (chunk: Buffer) => {
-            if (!this.waiting) return;
+      if (!this.waiting) return;
       this.chunks.push(chunk);
       if (chunk.at(-1) === LINE_END) this.waiting.resolve(Buffer.concat(this.chunks.splice(0)));
     });
@@ -34,8 +34,15 @@ export class LineProcess {
   }
 
   residentMebibytes(): number {
-    const status = readFileSync(`/proc/${String(this.child.pid)}/status`, "utf8");
-    return Number(/VmRSS:\s*(\d+)/.exec(status)?.[1]) / 1024;
+    return this.mebibytes(/VmRSS:\s*(\d+)/);
+  }
+
+  peakMebibytes(): number {
+    return this.mebibytes(/VmHWM:\s*(\d+)/);
+  }
+
+  private mebibytes(field: RegExp): number {
+    return Number(field.exec(readFileSync(`/proc/${String(this.child.pid)}/status`, "utf8"))?.[1]) / 1024;
   }
 
   async close(): Promise<void> {

@@ -9,6 +9,7 @@ import { measureMetrics } from "./metrics.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
+import { SCALE_PARTS } from "./scale.js";
 import { clickHouseSource, postgresSource } from "./sources.js";
 import { measureStartUp } from "./start_up.js";
 import { measureTeam } from "./team.js";
@@ -33,8 +34,8 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   report: (folder) => measureReport(onDemo(folder)()),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
-
 };
+for (const [name, measure] of Object.entries(SCALE_PARTS)) PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));

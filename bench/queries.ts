@@ -1,6 +1,7 @@
 import { join } from "node:path";
+import { timeCall } from "./calls.js";
 import { type Figure, timeRatio } from "./figures.js";
-import { initialize, LineProcess, request, resultOf } from "./line_process.js";
+import { initialize, LineProcess } from "./line_process.js";
 
 const WARM_UP_ROUNDS = 30;
 const ROUNDS = 400;
@@ -29,14 +30,8 @@ const WORKLOADS: Workload[] = [
 ];
 
 async function timeAssay(assay: LineProcess, sql: string, rows: number): Promise<number> {
-  const line = request("tools/call", { name: "execute_query", arguments: { sql, max_rows: rows } });
-  const begun = performance.now();
-  const reply = await assay.ask(line);
-  const milliseconds = performance.now() - begun;
-  const { structuredContent } = resultOf(reply) as { structuredContent?: { rows: unknown[]; truncated: boolean } };
-  if (structuredContent?.rows.length !== rows || structuredContent.truncated) {
-    throw new Error(`Not the whole result: ${reply.toString().slice(0, 500)}`);
-  }
+  const { milliseconds, reply } = await timeCall<{ rows: unknown[]; truncated: boolean }>(assay, "execute_query", { sql, max_rows: rows });
+  if (reply.rows.length !== rows || reply.truncated) throw new Error(`Not the whole result of ${sql}`);
   return milliseconds;
 }
 

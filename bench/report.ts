@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
+import { timeCall } from "./calls.js";
 import { type Figure, median } from "./figures.js";
-import { initialize, type LineProcess, request, resultOf } from "./line_process.js";
+import { initialize, type LineProcess } from "./line_process.js";
 
 const ROUNDS = 21;
 const DAILY = ["count()", "avg(delay)", "max(delay)", "avg(distance)", "avg(delay > 15)"].map((value) => ({
@@ -23,12 +24,7 @@ interface Reply {
   path: string;
 }
 
-async function call(server: LineProcess, name: string, args: object): Promise<Reply> {
-  const line = await server.ask(request("tools/call", { name, arguments: args }));
-  const { structuredContent } = resultOf(line) as { structuredContent?: Reply };
-  if (!structuredContent) throw new Error(`${name} failed: ${line.toString()}`);
-  return structuredContent;
-}
+const call = async (server: LineProcess, name: string, args: object): Promise<Reply> => (await timeCall<Reply>(server, name, args)).reply;
 
 export async function measureReport(server: LineProcess): Promise<Figure[]> {
   await initialize(server);

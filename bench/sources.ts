@@ -9,6 +9,8 @@ export interface Source {
   start(): Promise<{ url(): string; sql(text: string): Promise<string>; close(): Promise<void> }>;
   /** Makes the table that the workloads read. */
   setUp: string[];
+  emptyTable(name: string, columns: string[]): string;
+  statementsAtOnce: number;
   bareClient(url: string, folder: string): Contestant;
 }
 
@@ -24,6 +26,8 @@ export const clickHouseSource: Source = {
     "INSERT INTO orders SELECT number, concat('customer ', toString(number)), number / 7, toDecimal64(number, 2) / 4, " +
       `toDate('2024-01-01') + number, toDateTime('2024-01-01 00:00:00') + number * 61 FROM numbers(1, ${String(ORDERS)})`,
   ],
+  emptyTable: (name, columns) => `CREATE TABLE ${name} (${columns.join(" Int32, ")} Int32) ENGINE = Memory`,
+  statementsAtOnce: 1,
   bareClient: bareClickHouse,
 };
 
@@ -36,5 +40,7 @@ export const postgresSource: Source = {
       `timestamp '2024-01-01' + n * interval '61 seconds' FROM generate_series(1, ${String(ORDERS)}) AS n`,
     "VACUUM ANALYZE orders",
   ],
+  emptyTable: (name, columns) => `CREATE TABLE ${name} (${columns.join(" int, ")} int)`,
+  statementsAtOnce: 500,
   bareClient: barePostgres,
 };

@@ -21,6 +21,7 @@ assay_library(guard/clickhouse USES guard engine)
 assay_library(guard/postgres USES guard engine sql/postgres LINKS simdjson::simdjson)
 assay_library(mcp USES base search)
 assay_library(audit USES mcp sql store)
+assay_library(backup USES audit store/postgres)
 assay_library(observe USES audit LINKS ${PROMETHEUS_CORE})
 assay_library(auth USES base/http store LINKS OpenSSL::Crypto)
 assay_library(auth/oauth USES auth)
@@ -55,7 +56,7 @@ assay_library(report/gates USES report/charts)
 assay_library(report/tools USES report/gates report/page catalog/tools)
 assay_library(profiles/praxis USES semantic/tools)
 assay_library(profiles/clickhouse USES warehouse engine/embedded guard/clickhouse mcp)
-assay_library(app USES audit catalog/tools config engine/embedded engine/postgres engine/remote
+assay_library(app USES backup catalog/tools config engine/embedded engine/postgres engine/remote
               guard/clickhouse guard/postgres http/routes profiles/clickhouse profiles/praxis
               report/tools store/postgres warehouse/tools LINKS CLI11::CLI11)
 assay_embed_pages(assay_app)

@@ -20,7 +20,7 @@ struct CommandLine {
   std::string command;  // Empty to serve.
   config::Layer flags{.origin = "command line", .keys = config::Layer::Keys::kFlags};
   std::vector<std::string> paths;
-  std::string subject;  // A tool, a host, a report or a reference page.
+  std::string subject;  // A tool, a host, a report, a file or a reference page.
   std::string arguments;
   bool serves = false;
   AccountOrder account;
@@ -109,6 +109,13 @@ void declare(CLI::App& app, CommandLine& line) {
       ->required();
   connect->add_option("PATH", line.paths, paths_help);
   declare_accounts(app, line.account);
+  app.add_subcommand("backup",
+                     "Write all of assay's state to a new file. Servers may keep running.")
+      ->add_option("FILE", line.subject)
+      ->required();
+  app.add_subcommand("restore", "Fill an empty store from a backup.")
+      ->add_option("FILE", line.subject)
+      ->required();
   app.add_subcommand("reference", "Print a reference page as Markdown.")
       ->add_option("PAGE", line.subject)
       ->required()
@@ -154,6 +161,8 @@ int execute(CommandLine& line) {
   for (const std::string& warning : configuration.resolution.warnings) log::warn(warning);
   if (line.command == "call") return run_call(configuration.settings, line.subject, line.arguments);
   if (!line.account.action.empty()) return run_account(configuration.settings, line.account);
+  if (line.command == "backup") return run_backup(configuration.settings, line.subject);
+  if (line.command == "restore") return run_restore(configuration.settings, line.subject);
   if (line.command == "verify") return run_verify(configuration.settings, line.subject);
   if (line.command == "connect") return print_connection(configuration, line.subject);
   if (line.command == "demo" && !line.serves) return run_demo(configuration);

@@ -20,6 +20,8 @@ struct AccountOrder {
 int serve(const Settings& settings);
 int serve_http(const Settings& settings);
 int run_account(const Settings& settings, const AccountOrder& order);
+int run_backup(const Settings& settings, const fs::path& file);
+int run_restore(const Settings& settings, const fs::path& file);
 int run_call(const Settings& settings, const std::string& tool, std::string arguments);
 int run_demo(const Configuration& configuration);
 int run_doctor(const Configuration& configuration);

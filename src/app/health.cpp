@@ -21,7 +21,12 @@ std::string probe(const Settings& settings, const Assembly& assembly, const Cont
         .engine->fetch({.sql = "SELECT 1", .is_urgent = true}, control);
     return {};
   } catch (const std::exception& exception) {
-    log::warn(std::string("The health probe failed. ") + as_error(exception).what());
+    const Error error = as_error(exception);
+    // The embedded engine has no connection to spare, and one that hangs is replaced.
+    if (error.code() == ErrorCode::kTimeout && part != "store" &&
+        (!has_server || assembly.warehouse.source({}).name == "local"))
+      return {};
+    log::warn(std::string("The health probe failed. ") + error.what());
     return part;
   }
 }

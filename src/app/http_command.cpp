@@ -141,8 +141,8 @@ int serve_http(const Settings& settings) {
   assembly.catalog_inputs.start();
   assembly.layer.start();
   announce(settings, sign_in, listener.port());
-  // Background queries use the door and the metrics, so they end before those do.
-  assembly.jobs.finish_all(Control().with_timeout(listener.run(site, signals)));
+  warehouse::Jobs& jobs = assembly.jobs;
+  listener.run(site, {[&] { return jobs.is_idle(); }, [&] { jobs.stop_all(); }}, signals);
   log::info("Stopped.");
   return 0;
 }

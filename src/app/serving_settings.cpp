@@ -176,8 +176,9 @@ std::vector<config::Setting> declare_sign_in(SignInSettings& target) {
        .help = "That caller's role."},
       {.name = "default_role",
        .type = config::choice(target.default_role, {"none", "viewer", "analyst"}),
-       .fallback = "analyst",
-       .help = "The role of a JWT that names none, of the shared password, and with sign-in off."},
+       .help = "The role of the shared password, with sign-in off, and of a JWT that gives none. "
+               "Unset, it is analyst; but viewer for a JWT that matches nothing in "
+               "`ASSAY_JWT_ROLES`, or names an unknown role."},
       {.name = "auth_disabled",
        .aliases = {"ALLOW_INSECURE_REMOTE_TRANSPORT", "CLICKHOUSE_MCP_AUTH_DISABLED"},
        .type = config::opt_in(target.is_disabled),

@@ -32,6 +32,11 @@ std::string kept_token(const fs::path& home) {
   return token;
 }
 
+// Nothing for "none".
+std::optional<Role> default_role(const SignInSettings& own, Role unset) {
+  return own.default_role.empty() ? unset : role_named(own.default_role);
+}
+
 std::optional<auth::Provider::Options> provider_of(const SignInSettings& own) {
   if (own.jwks_url.empty() && own.issuer.empty() && own.audiences.empty()) return std::nullopt;
   if (own.jwks_url.empty() || own.issuer.empty() || own.audiences.empty()) {
@@ -47,7 +52,8 @@ std::optional<auth::Provider::Options> provider_of(const SignInSettings& own) {
                                   .name_claim = own.name_claim,
                                   .role_claim = own.role_claim,
                                   .database_role_claim = own.database_role_claim,
-                                  .default_role = role_named(own.default_role)};
+                                  .default_role = default_role(own, Role::kAnalyst),
+                                  .unmatched_role = default_role(own, Role::kViewer)};
   for (const std::string_view pair : own.roles) {
     const std::size_t equals = pair.rfind('=');
     options.roles.emplace(trim(pair.substr(0, equals)),
@@ -64,7 +70,7 @@ SignIn configured(const ServingSettings& serving) {
        .provider = provider_of(own),
        .may_use_passwords = serving.public_url.empty() ? listens_on_loopback(serving)
                                                        : auth::is_safe_url(serving.public_url),
-       .shared = {own.login_password, own.login_emails, role_named(own.default_role)},
+       .shared = {own.login_password, own.login_emails, default_role(own, Role::kAnalyst)},
        .lifetimes = {own.access_seconds, own.refresh_seconds},
        .client_hosts = own.client_hosts,
        .authority = own.authority}};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "audit/lines.h"
 #include "base/error.h"
 #include "base/page_token.h"
 #include "base/text.h"
@@ -29,21 +30,6 @@ std::optional<std::int64_t> read_age(std::string_view text) {
   const std::string unit = to_lower(trim(text));
   if (!count || !is_one_of(unit, {"m", "h", "d"})) return std::nullopt;
   return *count * (unit == "d" ? kDay : kDay / 24 / (unit == "m" ? 60 : 1));
-}
-
-// In UTC unless it names a zone. A date alone stands for its first moment, or its last.
-std::optional<std::int64_t> read_instant(std::string_view text, bool is_end) {
-  constexpr std::size_t kDateLength = 10;
-  if (text.size() < kDateLength || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const auto part = [&](std::size_t at, std::size_t size) {
-    return parse_number<int>(text.substr(at, size)).value_or(0);
-  };
-  const auto day = days_from_civil(part(0, 4), part(5, 2), part(8, 2));
-  if (!day) return std::nullopt;
-  if (text.size() == kDateLength) return (*day * kDay) + (is_end ? kDay - 1 : 0);
-  const auto time = parse_time_of_day(text.substr(kDateLength + 1));
-  if (!time) return std::nullopt;
-  return (*day * kDay) + time->since_midnight.ticks(3) - (time->utc_offset.value_or(0) * 1000LL);
 }
 
 std::int64_t read_bound(std::string_view name, std::string_view text, std::int64_t now) {
@@ -90,15 +76,6 @@ bool matches(const json::Value& entry, const Arguments& given) {
           json::member(entry, "success") == equals_ignoring_case(given.status, "ok")) &&
          (given.table.empty() || reads_table(entry, given.table)) &&
          (given.text.empty() || has_text(entry, to_lower(given.text)));
-}
-
-// A crash can leave half a line.
-json::Value entry_of(std::string_view line) {
-  try {
-    return json::parse(line);
-  } catch (const Error&) {
-    return nullptr;
-  }
 }
 
 // Returns whether anything was cut.
@@ -148,7 +125,7 @@ json::Object search(Journal& journal, const Arguments& given, std::size_t reply_
   journal.read(since, until, [&](std::string_view line) {
     control.check();
     json::Value entry = entry_of(line);
-    const auto at = read_instant(json::text_of(json::member(entry, "timestamp")), false);
+    const auto at = time_of(entry);
     if (!at || *at < since || *at > until || !matches(entry, given) || ++seen <= position.skipped)
       return true;
     const bool cuts = fit(entry.as_object(), reply_bytes / 4);

@@ -152,7 +152,9 @@ Role Provider::role_in(const json::Value& claims) const {
     if (const auto found = options_.roles.find(value); found != options_.roles.end())
       highest = std::max(highest, std::optional(found->second));
   }
-  if (!highest) highest = options_.default_role;
+  // One that names only roles that are not known here, perhaps misspelt, gets the least.
+  const bool is_silent = options_.roles.empty() && claim(claims, options_.role_claim).is_null();
+  if (!highest) highest = is_silent ? options_.default_role : options_.unmatched_role;
   if (highest) return *highest;
   throw Error(ErrorCode::kNotAllowed, "The token gives you no role on this server.");
 }

@@ -31,6 +31,7 @@ class Provider {
     // By a value of the role claim. When it is empty, the roles' own names count.
     std::map<std::string, Role, std::less<>> roles;
     std::optional<Role> default_role;
+    std::optional<Role> unmatched_role;
   };
 
   explicit Provider(Options options) : options_(std::move(options)) {}

@@ -2,9 +2,7 @@
 
 #include <string_view>
 
-namespace boost::json {
-class object;
-}  // namespace boost::json
+#include "base/json.h"
 
 // The program's own log. It goes to standard error: standard output belongs to the protocol.
 namespace assay::log {
@@ -19,7 +17,7 @@ void info(std::string_view message);
 void warn(std::string_view message);
 void error(std::string_view message);
 // At the level info.
-void event(std::string_view message, const boost::json::object& fields);
+void event(std::string_view message, const json::Object& fields);
 
 // While one lives, its thread's lines name that request. The ids must outlive it.
 class RequestScope {

@@ -123,6 +123,7 @@ void ClientSocket::parse() {
     if (state_ == State::kReading) {
       unread_.erase(0, reader_->read(unread_));
       hold(reader_->body_bytes());
+      make_room();
       if (reader_->is_done()) {
         dispatch();
       } else if (reader_->awaits_continue()) {
@@ -135,13 +136,25 @@ void ClientSocket::parse() {
   read();
 }
 
-// Small requests still get through while large ones fill the allowance.
 void ClientSocket::hold(std::size_t bytes) {
   if (bytes <= kPiece) bytes = 0;
   crowd_.held_bytes += bytes - std::exchange(held_bytes_, bytes);
-  if (bytes > 0 && crowd_.held_bytes > kMaxHeldBytes)
-    throw Refusal(
-        Reply::text(503, "Too many large requests are under way.").with("Retry-After", "1"));
+}
+
+// The body that has been coming the longest gives way, so those who stall cannot keep others out.
+void ClientSocket::make_room() {
+  while (held_bytes_ > 0 && crowd_.held_bytes > kMaxHeldBytes) {
+    ClientSocket* slowest = this;
+    for (const auto& other : crowd_.sockets) {
+      if (other->state_ == State::kReading && other->held_bytes_ > 0 &&
+          other->in_state_.seconds() > slowest->in_state_.seconds())
+        slowest = other.get();
+    }
+    Reply busy =
+        Reply::text(503, "Too many large requests are under way.").with("Retry-After", "1");
+    if (slowest == this) throw Refusal(std::move(busy));
+    slowest->refuse(std::move(busy));
+  }
 }
 
 void ClientSocket::dispatch() {

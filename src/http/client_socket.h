@@ -45,6 +45,7 @@ class ClientSocket : public std::enable_shared_from_this<ClientSocket> {
   void take(std::size_t size);
   void parse();
   void hold(std::size_t bytes);
+  void make_room();
   void dispatch();
 
   void reply(Reply reply);

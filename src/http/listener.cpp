@@ -63,17 +63,19 @@ class Listener::Loop {
 
   std::uint16_t port() const { return acceptor_.local_endpoint().port(); }
 
-  double run(Handler& handler, const Descriptor& signals) {
+  void run(Handler& handler, Background background, const Descriptor& signals) {
+    background_ = std::move(background);
     crowd_.handler = &handler;
     signals_.assign(fcntl(signals.get(), F_DUPFD_CLOEXEC, 0));
     await_signal();
     tick();
     context_.run();
-    return std::max(0.0, options_.drain_seconds - draining_.seconds());
   }
 
  private:
   using Acceptor = asio::basic_socket_acceptor<tcp, asio::io_context::executor_type>;
+
+  using Sockets = std::vector<std::shared_ptr<ClientSocket>>;
 
   // After a failure, the next tick tries again.
   void accept() {
@@ -111,16 +113,26 @@ class Listener::Loop {
         });
   }
 
-  void tick() {
+  // Returns whether all is done.
+  bool drain(const Sockets& sockets) const {
     const double overdue = draining_.seconds() - options_.drain_seconds;
-    for (const auto& client : std::vector(crowd_.sockets.begin(), crowd_.sockets.end())) {
-      client->tick();
-      if (!crowd_.is_draining) continue;
+    for (const auto& client : sockets) {
       client->wind_down();
       if (overdue > 0) client->abandon();
       if (overdue > kLastWordSeconds) client->close();
     }
-    if (crowd_.is_draining && crowd_.sockets.empty() && crowd_.handler->is_idle()) {
+    if (overdue > 0) background_.abandon();
+    if (crowd_.sockets.empty() && crowd_.handler->is_idle() && background_.is_idle()) return true;
+    if (overdue < 2 * kLastWordSeconds) return false;
+    // What was acknowledged is stored, so this loses no more than waiting would.
+    log::error("Some work would not stop, most likely because the store does not answer.");
+    std::_Exit(1);
+  }
+
+  void tick() {
+    const Sockets sockets(crowd_.sockets.begin(), crowd_.sockets.end());
+    for (const auto& client : sockets) client->tick();
+    if (crowd_.is_draining && drain(sockets)) {
       signals_.close();
       return;
     }
@@ -136,6 +148,7 @@ class Listener::Loop {
   asio::posix::stream_descriptor signals_{context_};
   signalfd_siginfo signal_{};
   Crowd crowd_;
+  Background background_;
   Stopwatch draining_;
   bool is_accepting_ = false;
 };
@@ -148,8 +161,8 @@ std::uint16_t Listener::port() const {
   return loop_->port();
 }
 
-double Listener::run(Handler& handler, const Descriptor& signals) {
-  return loop_->run(handler, signals);
+void Listener::run(Handler& handler, Background background, const Descriptor& signals) {
+  loop_->run(handler, std::move(background), signals);
 }
 
 }  // namespace assay::http

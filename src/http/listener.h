@@ -34,10 +34,16 @@ class Listener {
 
   std::uint16_t port() const;
 
+  // Work that goes on apart from any request. Neither function may wait.
+  struct Background {
+    std::function<bool()> is_idle;
+    std::function<void()> abandon;
+  };
+
   // Serves until a signal can be read from `signals`. Then it takes no more requests, and returns
-  // when those that it has are answered. It abandons them after the drain time, or at a second
-  // signal. Gives the seconds of that time that are left.
-  double run(Handler& handler, const Descriptor& signals);
+  // when those that it has, and the background, are done. It abandons them after the drain time, or
+  // at a second signal. If they will not end even then, it ends the process.
+  void run(Handler& handler, Background background, const Descriptor& signals);
 
  private:
   class Loop;

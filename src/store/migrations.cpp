@@ -106,9 +106,17 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         succeeded BIGINT NOT NULL,
         facts TEXT NOT NULL          -- JSON
       );
-            CREATE INDEX steps_by_owner ON steps (owner, at);
+      CREATE INDEX steps_by_owner ON steps (owner, at);
     )sql",
     R"sql(
+      CREATE TABLE scratch_names (   -- A row outlasts its table
+        place TEXT NOT NULL,
+        name TEXT NOT NULL,
+        database_role TEXT NOT NULL,
+        process TEXT NOT NULL,       -- The presence of the one that is changing it, or empty
+        PRIMARY KEY (place, name)
+      );
+      INSERT INTO scratch_names SELECT place, name, '', '' FROM scratch_tables;
       CREATE TABLE without_notes (owner TEXT PRIMARY KEY);
       CREATE TABLE activity (        -- The audit lines, where replicas share the store
         at BIGINT NOT NULL,

@@ -38,7 +38,8 @@ Record read_record(sqlite3_stmt* statement) {
 
 Sqlite::Sqlite(fs::path file) : file_(std::move(file)), connection_(nullptr, sqlite3_close_v2) {
   // SQLite would make the file readable by everyone. Its log files copy this mode.
-  if (std::error_code ignored; !fs::exists(file_, ignored)) open_file(file_, O_CREAT | O_WRONLY);
+  if (std::error_code ignored; file_ != kInMemory && !fs::exists(file_, ignored))
+    open_file(file_, O_CREAT | O_WRONLY);
   sqlite3* connection = nullptr;
   const int status = sqlite3_open_v2(file_.c_str(), &connection,
                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -48,6 +49,13 @@ Sqlite::Sqlite(fs::path file) : file_(std::move(file)), connection_(nullptr, sql
 }
 
 std::vector<Record> Sqlite::run(std::string_view sql, Parameters parameters) {
+  std::vector<Record> records;
+  stream(sql, parameters, [&](Record record) { records.push_back(std::move(record)); });
+  return records;
+}
+
+void Sqlite::stream(std::string_view sql, std::span<const Parameter> parameters,
+                    const std::function<void(Record)>& reader) {
   const Statement statement(prepare(sql), sqlite3_reset);
   // A parameter left out would still point at the text of an earlier call.
   if (sqlite3_bind_parameter_count(statement.get()) != std::ssize(parameters)) {
@@ -60,13 +68,10 @@ std::vector<Record> Sqlite::run(std::string_view sql, Parameters parameters) {
     check(bind(statement.get(), sqlite3_bind_parameter_index(statement.get(), name.c_str()),
                parameter));
   }
-  std::vector<Record> records;
   int status = sqlite3_step(statement.get());
-  for (; status == SQLITE_ROW; status = sqlite3_step(statement.get())) {
-    records.push_back(read_record(statement.get()));
-  }
+  for (; status == SQLITE_ROW; status = sqlite3_step(statement.get()))
+    reader(read_record(statement.get()));
   if (status != SQLITE_DONE) check(status);
-  return records;
 }
 
 std::vector<Record> Sqlite::run_durably(std::string_view sql, Parameters parameters) {

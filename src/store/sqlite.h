@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,14 @@ namespace assay::store {
 // One connection, for one thread at a time. Throws UNAVAILABLE.
 class Sqlite {
  public:
+  static constexpr const char* kInMemory = ":memory:";
+
   explicit Sqlite(fs::path file);
 
   std::vector<Record> run(std::string_view sql, Parameters parameters = {});
+  // A row at a time. `reader` may be empty for a statement that gives none.
+  void stream(std::string_view sql, std::span<const Parameter> parameters,
+              const std::function<void(Record)>& reader);
   // Waits for the disk.
   std::vector<Record> run_durably(std::string_view sql, Parameters parameters);
   void run_script(const std::string& sql);

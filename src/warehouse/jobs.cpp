@@ -16,7 +16,8 @@ namespace {
 
 using Status = Job::Status;
 
-constexpr std::size_t kMaxUnfinished = 1000;
+constexpr std::ptrdiff_t kMaxUnfinished = 1000;
+constexpr std::size_t kMaxUnfinishedOfAll = 20'000;
 // How often a job looks whether another process has cancelled it.
 constexpr double kLookSeconds = 0.1;
 constexpr auto kStatusNames =
@@ -48,12 +49,12 @@ Jobs::~Jobs() {
 
 void Jobs::stop_all() {
   const std::scoped_lock lock(mutex_);
-  for (auto& [id, stop] : here_) stop.request_stop();
+  for (auto& [id, job] : here_) job.stop.request_stop();
 }
 
-Job Jobs::add(const Caller& owner) {
+Job Jobs::add(const std::string& id, const Caller& owner) {
   const std::int64_t now = unix_milliseconds();
-  Job job{.id = random_id("q_"), .created_at = now, .updated_at = now};
+  Job job{.id = id, .created_at = now, .updated_at = now};
   store_.run(
       "DELETE FROM jobs WHERE created_at < $1 AND updated_at < $1 AND status NOT IN ('pending', "
       "'running')",
@@ -66,28 +67,63 @@ Job Jobs::add(const Caller& owner) {
 }
 
 Job Jobs::start(const Caller& owner, Work work) {
-  const std::scoped_lock lock(mutex_);
-  if (here_.size() >= kMaxUnfinished) {
+  std::unique_lock lock(mutex_);
+  const auto own =
+      std::ranges::count_if(here_, [&](const auto& at) { return at.second.owner == owner.id; });
+  if (own >= kMaxUnfinished) {
     throw Error(ErrorCode::kTooLarge,
                 fmt::format("{} background queries have not ended yet.", kMaxUnfinished),
                 "Wait for them, or cancel some.");
   }
-  Job job = add(owner);
-  workers_.submit([this, owner, id = job.id, work = std::move(work), stop = here_[job.id]] {
-    try {
-      run(id, [&](const Control& control) { return work(control.on_behalf_of(owner)); }, stop);
-    } catch (const std::exception& failure) {
-      log::error(fmt::format("The end of background query {} could not be stored. {}", id,
-                             failure.what()));
-    }
-    const std::scoped_lock relock(mutex_);
+  if (here_.size() >= kMaxUnfinishedOfAll)
+    throw Error(ErrorCode::kUnavailable, "Too many background queries are waiting.",
+                "Try again later.");
+  // It is here before it is in the store, where it would otherwise pass for an interrupted one.
+  const std::string id = random_id("q_");
+  here_[id].owner = owner.id;
+  lock.unlock();
+  Job job;
+  try {
+    job = add(id, owner);
+  } catch (const Error&) {
+    lock.lock();
     here_.erase(id);
-  });
+    throw;
+  }
+  lock.lock();
+  waiting_.push_back({id, owner, std::move(work)});
+  workers_.submit([this] { run_next(); });
   return job;
 }
 
+// The oldest of whoever has the fewest running, so that one caller's queue does not hold up the
+// rest.
+void Jobs::run_next() {
+  std::unique_lock lock(mutex_);
+  const auto next = std::ranges::min_element(waiting_, {}, [&](const Waiting& each) {
+    return std::pair(running_.count(each.owner.id), each.owner.id == last_served_);
+  });
+  const Waiting job = std::move(*next);
+  waiting_.erase(next);
+  last_served_ = job.owner.id;
+  const auto turn = running_.insert(job.owner.id);
+  const std::stop_source stop = here_[job.id].stop;
+  lock.unlock();
+  try {
+    run(
+        job.id, [&](const Control& control) { return job.work(control.on_behalf_of(job.owner)); },
+        stop);
+  } catch (const std::exception& failure) {
+    log::error(fmt::format("The end of background query {} could not be stored. {}", job.id,
+                           failure.what()));
+  }
+  lock.lock();
+  running_.erase(turn);
+  here_.erase(job.id);
+}
+
 Job Jobs::add_failed(const Caller& owner, const Error& error) {
-  const std::string id = add(owner).id;
+  const std::string id = add(random_id("q_"), owner).id;
   advance(id, Status::kFailed, encode(error));
   return find(id, owner);
 }
@@ -106,9 +142,16 @@ void Jobs::run(const std::string& id, const Work& work, const std::stop_source& 
   Stopwatch since_look;
   const Control control(stop.get_token(), [&] {
     if (since_look.seconds() < kLookSeconds) return;
+    try {
+      // A shared store forgets this process when it loses its connection.
+      store_.presence();
+      if (store_.run("SELECT 1 FROM jobs WHERE id = $1 AND status = 'running'", {id}).empty())
+        stop.request_stop();
+    } catch (const Error& error) {
+      // The store may be back by the time that there is a result to keep.
+      log::debug(error.what());
+    }
     since_look = {};
-    if (store_.run("SELECT 1 FROM jobs WHERE id = $1 AND status = 'running'", {id}).empty())
-      stop.request_stop();
   });
   try {
     if (!advance(id, Status::kRunning, {})) return;
@@ -174,7 +217,7 @@ Job Jobs::cancel(const std::string& id, const Caller& caller) {
           encode({ErrorCode::kCancelled, "The query was cancelled.",
                   "Start it again if it is still wanted."}));
   std::unique_lock lock(mutex_);
-  if (const auto found = here_.find(id); found != here_.end()) found->second.request_stop();
+  if (const auto found = here_.find(id); found != here_.end()) found->second.stop.request_stop();
   lock.unlock();
   // So that the reply means that the database has stopped too.
   for (const Stopwatch waited; was_running && is_here(id) && waited.seconds() < 1;)
@@ -191,11 +234,8 @@ std::vector<Job> Jobs::recent(const Caller& caller, std::int64_t limit) {
   return jobs;
 }
 
-void Jobs::finish_all(const Control& control) {
-  while (is_here({})) {
-    if (control.seconds_left() == 0) stop_all();
-    std::this_thread::sleep_for(Control::kPollInterval);
-  }
+void Jobs::finish_all() {
+  while (!is_idle()) std::this_thread::sleep_for(Control::kPollInterval);
 }
 
 }  // namespace assay::warehouse

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/caller.h"
@@ -53,15 +55,25 @@ class Jobs {
 
   // Newest first.
   std::vector<Job> recent(const Caller& caller, std::int64_t limit);
-  // Waits for this process's own.
-  // Those that outlast `control` are interrupted.
-  void finish_all(const Control& control = {});
+  // These three are about this process's own. Only the last waits.
+  bool is_idle() { return !is_here({}); }
+  void stop_all();
+  void finish_all();
   std::int64_t kept_milliseconds() const { return kept_milliseconds_; }
 
  private:
-  void stop_all();
+  struct Unfinished {
+    std::string owner;
+    std::stop_source stop;
+  };
+  struct Waiting {
+    std::string id;
+    Caller owner;
+    Work work;
+  };
 
-  Job add(const Caller& owner);
+  Job add(const std::string& id, const Caller& owner);
+  void run_next();
   void run(const std::string& id, const Work& work, const std::stop_source& stop);
   bool advance(const std::string& id, Job::Status status, const json::Object& outcome);
   bool is_here(const std::string& id);
@@ -69,7 +81,10 @@ class Jobs {
   store::Store& store_;
   std::int64_t kept_milliseconds_;
   std::mutex mutex_;
-  std::map<std::string, std::stop_source> here_;
+  std::map<std::string, Unfinished> here_;
+  std::list<Waiting> waiting_;
+  std::multiset<std::string> running_;  // Their owners.
+  std::string last_served_;
   WorkerPool workers_;
 };
 

@@ -70,6 +70,7 @@ test("a viewer has metrics, charts and reports, and no way to SQL", async (t) =>
     ["quick_chart", { sql, ...chart }],
     ["generate_chart", { sql, ...chart }],
     ["query_metrics", { metrics: ["sales.revenue"], where: ["1 = 1"] }],
+        ["run_query", { query: { dimensions: ["sales.item"], ungrouped: true } }],
     ["search_activity", {}],
   ] as const)
     assert.equal((await viewer.failure(tool, args)).code, "NOT_ALLOWED", tool);
@@ -174,7 +175,15 @@ test("on PostgreSQL, each caller's database role holds on every road, over one c
 
   for (const table of ["copy0", "copy2"])
     assert.equal((await even.failure("execute_query", { sql: `SELECT * FROM scratch.${table}`, source: "local" })).code, "NOT_ALLOWED");
-  assert.deepEqual(namesOf((await even.call("list_scratch_tables")).tables), ["copy1"]);
+    assert.deepEqual(namesOf((await even.call("list_scratch_tables")).tables), ["copy1"]);
+  assert.deepEqual((await as("colleague", "odd").call("list_scratch_tables")).tables.map((table) => [table.name, table.sql]), [["copy0", ""]]);
+  const report = await makeReport({ call: odd.call.bind(odd), query: (text) => odd.query(text, { source: "local" }) } as any, "SELECT 'all' AS item, total FROM scratch.copy0");
+  assert.equal(await server.status(report.url), 200);
+  // A query that waits its turn must not meet another role's rows under a name that it was admitted for.
+  assert.equal((await even.failure("start_query", { sql: "SELECT * FROM scratch.later", source: "local" })).code, "NOT_FOUND");
+  await odd.call("drop_scratch_table", { name: "copy0" });
+  assert.equal((await even.failure("create_scratch_table", { name: "copy0", sql })).code, "NOT_ALLOWED");
+  await odd.call("get_result", { result_id: report.result_id });
   for (const [tool, args] of [["search_data", { query: "hidden column" }], ["list_tables", {}]] as const) {
     assert.match(JSON.stringify(await odd.call(tool, args)), /odd_only/);
     assert.doesNotMatch(JSON.stringify(await even.call(tool, args)), /odd_only/);

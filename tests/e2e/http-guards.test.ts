@@ -132,7 +132,9 @@ test("overload is refused with Retry-After, and the probes still answer", async 
   const running = [occupy(first), occupy(first)];
   await untilEndless(server.as(), 2);
   assert.deepEqual(await refusal("/mcp", posting(PING, { ...first, "x-cerebro-owner": "someone else" })), [429, "1"]);
-  assert.equal(await ping(server, second), 200);
+    assert.equal(await ping(server, second), 200);
+  assert.equal(await server.status("/mcp", posting({ method: "notifications/cancelled", params: { requestId: 9 } }, first)), 202);
+
 
   running.push(occupy(second), occupy(second));
   await until("four run", async () => /in_progress\{method="POST",path="\/mcp"\} 4/.test((await server.fetch("/metrics")).body));
@@ -151,6 +153,31 @@ test("a caller's rate is limited, batches included", async (t) => {
   assert.equal(status, 429);
   assert.ok(Number(headers["retry-after"]) >= 1 && Number(headers["retry-after"]) <= 15);
   assert.equal(await ping(server, bearer(addToken(server.box, "other"))), 200);
+});
+
+test("strangers who stall on large bodies give way", async (t) => {
+  const server = await serveShop(t);
+  const stalled = [];
+  for (let count = 0; count < 16; count++) {
+    const { socket, answer } = await server.connect();
+    socket.write(`POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: ${16 << 20}\r\n\r\n`);
+    await new Promise((sent) => socket.write(Buffer.alloc((16 << 20) - 1), sent));
+    stalled.push({ socket, answer });
+  }
+  const large = { ...posting(PING), body: String(posting(PING).body).padEnd(12 << 20) };
+  assert.equal(await server.status("/mcp", large), 200);
+  assert.match(await stalled[0].answer, /^HTTP\/1.1 503/);
+  for (const { socket } of stalled) socket.end();
+});
+
+test("one caller's background queries do not keep another's waiting", async (t) => {
+  const server = await serveShop(t, { ASSAY_BACKGROUND_QUERIES: "1" });
+  const other = server.as(addToken(server.box, "other"));
+  const start = async (caller, sql: string) => (await caller.background("start_query", { sql })).query_id;
+  const [first] = [await start(server.as(), ENDLESS), await start(server.as(), ENDLESS)];
+  const query_id = await start(other, "SELECT 1");
+  await server.as().background("cancel_query", { query_id: first });
+  assert.equal((await other.background("get_query_results", { query_id, wait_seconds: 30 })).status, "completed");
 });
 
 test("connections beyond the limit are told to come back", async (t) => {

@@ -173,6 +173,15 @@ test("SIGTERM lets running work end, closes the streams, and takes nothing new",
   assert.equal((await next.as().background("get_query_results", { query_id })).status, "completed");
 });
 
+test("a second signal ends the drain of background queries", async (t) => {
+  const server = await serveShop(t, { ASSAY_DRAIN_TIMEOUT: "3600" });
+  await server.as().background("start_query", { sql: ENDLESS });
+  server.process.kill("SIGTERM");
+  await until("it drains", () => server.stderr.includes("Draining"));
+  server.process.kill("SIGTERM");
+  await until("it ends", () => server.process.exitCode === 0);
+});
+
 test("work that outlasts the drain is cancelled, and told so", async (t) => {
   const server = await serveShop(t, { ASSAY_DRAIN_TIMEOUT: "0.2" });
   const running = server.as().failure("execute_query", { sql: ENDLESS });

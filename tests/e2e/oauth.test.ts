@@ -179,7 +179,7 @@ test("the flow, step by step", async (t) => {
   });
 
   await t.test("a native client may change its port, and is told of its mistakes", async () => {
-    const native = await Flow.registered(server, { redirect_uris: ["http://localhost/back"] });
+    const native = await Flow.registered(server, { redirect_uris: ["editor://back", "http://localhost/back"] });
     assert.match((await native.authorize({ redirect_uri: "http://localhost:4711/back" })).headers.location, /\/login\?txn=/);
     assert.equal((await native.authorize({ redirect_uri: "http://localhost:1@other.example/back" })).status, 400);
     assert.match((await native.authorize({ redirect_uri: "", code_challenge: "" })).headers.location, /^http:\/\/localhost\/back\?error=invalid_request/);
@@ -257,6 +257,7 @@ test("the shared password proves no email", async (t) => {
   const [first, second] = [await flow.signIn(typed), await flow.signIn(typed)];
   const { role, label } = await flow.whoami(first);
   assert.deepEqual([role, label], ["analyst", typed.email]);
+    assert.equal((await server.fetch("/auth/whoami", { headers: { ...bearer(first.access_token), "x-cerebro-owner": EMAIL } })).json().label, typed.email);
   const { result_id } = await server.as(first.access_token).query("SELECT 1");
   assert.equal((await server.as(second.access_token).failure("get_result", { result_id })).code, "NOT_FOUND");
   await server.as((await flow.refresh(first.refresh_token)).access_token).call("get_result", { result_id });
@@ -276,7 +277,7 @@ test("five failures from one address stop its sign-ins on every replica, however
   const { status, headers } = await new Flow(await HttpServer.start(server.box, env), flow.client_id).login({}, from("2001:db8::9"));
   assert.equal(status, 429);
   assert.ok(Number(headers["retry-after"]) > 200);
-  assert.equal((await flow.login({}, from("192.0.2.1"))).status, 302);
+    for (const right of await Promise.all(Array.from({ length: 7 }, () => flow.login({}, from("192.0.2.1"))))) assert.equal(right.status, 302);
 });
 
 test("a client's metadata document is fetched, from listed hosts only", async (t) => {

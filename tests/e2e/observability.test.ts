@@ -114,6 +114,14 @@ test("/health probes the database, once for many, and tells nothing of it", asyn
   await until("it recovers", async () => (await server.status("/health", { method: "HEAD" })) === 200);
 });
 
+test("a busy embedded engine is healthy", async (t) => {
+  const server = await serveShop(t);
+  const busy = Promise.all(range(40).map(() => server.as().query("SELECT sleep(1.4)")));
+  await until("they run", async () => /in_progress.*mcp"\} 40/.test((await server.fetch("/metrics")).body));
+  assert.equal(await server.status("/health"), 200);
+  await busy;
+});
+
 test("the profile clickhouse serves HTTP from its own variables, with its own /health", async (t) => {
   const database = await clickHouseShop();
   const env = { ASSAY_PROFILE: "clickhouse", ASSAY_URL: database.url(), ASSAY_TOKEN: undefined, CLICKHOUSE_MCP_SERVER_TRANSPORT: "http", CLICKHOUSE_MCP_AUTH_TOKEN: TOKEN };

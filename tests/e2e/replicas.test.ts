@@ -94,6 +94,23 @@ test("what one replica makes, changes or removes, the other sees", async (t) => 
   for (const replica of both) assert.equal(await replica.status("/mcp", posting(PING, bearer(token))), 401);
 });
 
+test("of two callers who make one scratch table at once, one succeeds", async (t) => {
+  const { both, token } = await replicas(t);
+  const callers = [both[0].as(token), both[1].as()];
+  const made = await Promise.all(callers.map((caller, n) => caller.attempt("create_scratch_table", { name: "wanted", sql: `SELECT ${n} AS n, sleep(0.3)` })));
+  const winners = range(2).filter((n) => !made[n].error);
+  assert.deepEqual(await callers[0].rows("SELECT n FROM scratch.wanted"), [winners]);
+});
+
+test("a job outlives a break in its replica's connection to the store", async (t) => {
+  const { both } = await replicas(t);
+  const { query_id } = await both[0].as().background("start_query", { sql: "SELECT sleep(2)" });
+  const status = (wait_seconds: number) => both[1].as().background("get_query_results", { query_id, wait_seconds });
+  await until("it runs", async () => (await status(0)).status === "running");
+  await database.sql("SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity WHERE application_name = 'assay state'");
+  assert.equal((await status(30)).status, "completed");
+});
+
 test("state that shares a database with a source cannot be read by SQL", async (t) => {
   const box = new Sandbox(t);
   await (await HttpServer.start(box, { ASSAY_STATE_URL: database.url(), ASSAY_TOKEN: TOKEN })).as().query("SELECT 1");

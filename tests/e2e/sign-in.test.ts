@@ -119,6 +119,7 @@ test("a provider's JWT is checked in full", async (t) => {
   assert.deepEqual(await server.as(jwt()).rows("SELECT 1"), [[1]]);
   const { caller, role } = (await whoami(server, jwt({ assay_role: "viewer" }, { alg: "ES256", kid: "ec" }, EC.privateKey))).json();
   assert.deepEqual([caller, role], ["jwt:u-17", "viewer"]);
+  assert.equal((await whoami(server, jwt({ assay_role: "veiwer" }))).json().role, "viewer");
 
   const [header, claims, signature] = jwt().split(".");
   const confused = `${encode({ alg: "HS256", kid: "rsa" })}.${claims}`;

@@ -37,11 +37,13 @@ Client read_client(std::string id, const json::Value& metadata) {
   }
   Client client{std::move(id),
                 abbreviate(json::text_of(json::member(metadata, "client_name")), kMaxNameBytes)};
+  // Some clients list a scheme of their own beside the ones that MCP permits.
   for (const json::Value& uri : *uris) {
-    if (!is_fit_redirect(client.redirect_uris.emplace_back(json::text_of(uri)))) {
-      throw Failure("invalid_redirect_uri",
-                    "A redirect must be https, or http on localhost, without a fragment.");
-    }
+    if (is_fit_redirect(json::text_of(uri))) client.redirect_uris.emplace_back(json::text_of(uri));
+  }
+  if (client.redirect_uris.empty()) {
+    throw Failure("invalid_redirect_uri",
+                  "A redirect must be https, or http on localhost, without a fragment.");
   }
   return client;
 }

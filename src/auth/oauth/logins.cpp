@@ -50,7 +50,10 @@ std::optional<Login> Logins::verify(const std::string& name, std::string_view pa
 
 std::optional<Login> Logins::check(std::string_view typed_name, std::string_view password,
                                    const std::string& address) {
+  // In turn, or right passwords that come at once would count against each other.
+  const std::scoped_lock turn(turns_.at(std::hash<std::string>()(address) % turns_.size()));
   const std::string name = plain_name(typed_name);
+
   // People type their password where the name belongs.
   const std::string hidden_name = signer_.digest("name " + name);
   const std::string id = random_id("");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "auth/accounts.h"
 #include "auth/signer.h"
 
@@ -44,6 +46,7 @@ class Logins {
   Accounts& accounts_;
   Signer& signer_;
   Shared shared_;
+  std::array<std::mutex, 64> turns_;  // By address.
   std::mutex mutex_;
   std::string shared_stamp_;
 };

@@ -21,21 +21,41 @@ Error unreadable(std::string_view what) {
           "Cast the column to text."};
 }
 
+// A server that only resembles PostgreSQL may send anything, so no text is taken for JSON unseen.
 void write_quoted(std::string_view text, std::string& out) {
+  const auto needs_escape = [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; };
+  if (std::ranges::any_of(text, needs_escape)) throw unreadable("a value");
   out += '"';
   out += text;
   out += '"';
 }
 
+bool is_json_number(std::string_view text) {
+  consume(text, "-");
+  const std::string_view whole = consume_digits(text);
+  if (whole.empty() || (whole.size() > 1 && whole.front() == '0')) return false;
+  if (consume(text, ".") && consume_digits(text).empty()) return false;
+  if (!consume(text, "e+") && !consume(text, "e-")) return text.empty();
+  return !consume_digits(text).empty() && text.empty();
+}
+
 void write_whole_number(std::string_view text, std::string& out) {
-  constexpr std::size_t kAlwaysSafeDigits = 15;
-  if (text.size() <= kAlwaysSafeDigits) {
-    out += text;
-  } else if (const auto number = parse_number<std::int64_t>(text)) {
+  if (const auto number = parse_number<std::int64_t>(text)) {
     write_integer(out, *number);
   } else {
     write_quoted(text, out);
   }
+}
+
+void write_vector(std::string_view text, std::string& out) {
+  out += '[';
+  while (!text.empty()) {
+    const std::string_view item = text.substr(0, text.find(' '));
+    write_whole_number(item, out);
+    text.remove_prefix(item.size());
+    if (consume(text, " ") && !text.empty()) out += ',';
+  }
+  out += ']';
 }
 
 void write_numeric(std::string_view text, std::string& out) {
@@ -53,17 +73,17 @@ int take_number(std::string_view& text) {
 }
 
 // Such as "09:30" or "00:19:32".
-int take_seconds(std::string_view& text) {
-  int seconds = take_number(text) * 3600;
-  if (consume(text, ":")) seconds += take_number(text) * 60;
+std::int64_t take_seconds(std::string_view& text) {
+  std::int64_t seconds = std::int64_t{take_number(text)} * 3600;
+  if (consume(text, ":")) seconds += std::int64_t{take_number(text)} * 60;
   if (consume(text, ":")) seconds += take_number(text);
   return seconds;
 }
 
 void write_moment(Kind kind, std::string_view text, std::string& out) {
   const bool is_bc = text.ends_with(" BC");
-  const bool is_plain = !is_bc && text.size() >= 10 && text[4] == '-' &&
-                        (kind != Kind::kTimestampTz || text.ends_with("+00"));
+  const bool is_plain = !is_bc && text.size() >= (kind == Kind::kDate ? 10 : 19) &&
+                        text[4] == '-' && (kind != Kind::kTimestampTz || text.ends_with("+00"));
   if (is_plain || text.ends_with("infinity")) {
     const std::size_t start = out.size();
     write_quoted(text, out);
@@ -97,17 +117,16 @@ void write_moment(Kind kind, std::string_view text, std::string& out) {
   }
   const int sign = text.starts_with('-') ? -1 : 1;
   text.remove_prefix(std::min<std::size_t>(1, text.size()));
-  moment.whole -= std::int64_t{sign} * take_seconds(text);
+  moment.whole -= sign * take_seconds(text);
   write_instant(out, moment, 0);
 }
 
 void write_time_with_offset(std::string_view text, std::string& out) {
   const std::size_t sign = text.find_last_of("+-");
   const std::string_view offset = text.substr(std::min(sign, text.size()));
-  out += '"';
-  out += offset == "+00" ? text.substr(0, sign) : text;
-  if (offset.size() == 3) out += offset == "+00" ? "Z" : ":00";
-  out += '"';
+  std::string time(offset == "+00" ? text.substr(0, sign) : text);
+  if (offset.size() == 3) time += offset == "+00" ? "Z" : ":00";
+  write_quoted(time, out);
 }
 
 struct Item {
@@ -154,7 +173,7 @@ void ValueDecoder::write(const Type& type, std::string_view text, std::string& o
     case Kind::kInteger: write_whole_number(text, out); break;
     case Kind::kFloat:
       // A finite one is JSON as it stands, with the fewest digits that read back the same.
-      if (is_digit(text.back())) {
+      if (is_json_number(text)) {
         out += text;
       } else {
         write_quoted(text, out);
@@ -162,14 +181,17 @@ void ValueDecoder::write(const Type& type, std::string_view text, std::string& o
       break;
     case Kind::kNumeric: write_numeric(text, out); break;
     case Kind::kMoney: write_money(text, out); break;
-    case Kind::kBytes: out.append("\"0").append(text.substr(1)) += '"'; break;
+    case Kind::kBytes:
+      if (!consume(text, "\\x")) throw unreadable("bytes");
+      write_quoted("0x" + std::string(text), out);
+      break;
     case Kind::kDate:
     case Kind::kTimestamp:
     case Kind::kTimestampTz: write_moment(type.kind, text, out); break;
     case Kind::kTimeTz: write_time_with_offset(text, out); break;
     case Kind::kJson: write_exact_json(out, text); break;
     case Kind::kArray: write_array(*type.items.front(), text, out); break;
-    case Kind::kVector: out.append("[").append(replace_all(text, " ", ",")) += ']'; break;
+    case Kind::kVector: write_vector(text, out); break;
     case Kind::kRange: write_range(*type.items.front(), text, out); break;
     case Kind::kComposite:
     case Kind::kRecord: write_row(type, text, out); break;
@@ -189,18 +211,21 @@ void ValueDecoder::write_array(const Type& item, std::string_view text, std::str
   // Bounds other than 1 come first, as in "[0:2]={...}".
   text.remove_prefix(std::min(text.find('{'), text.size()));
   const std::string ends = {item.delimiter, '}'};
-  while (!text.empty() && out.size() <= cap_) {
-    if (consume(text, "{")) {
-      out += '[';
-    } else if (consume(text, "}")) {
-      out += ']';
-    } else if (consume(text, ends.substr(0, 1))) {
-      out += ',';
-    } else if (const Item taken = take_item(text, ends); taken.is_quoted || taken.text != "NULL") {
-      write(item, taken.text, out);
-    } else {
-      out += "null";
+  std::size_t depth = 0;
+  while (out.size() <= cap_) {
+    for (; consume(text, "{"); ++depth) out += '[';
+    if (depth == 0) throw unreadable("an array");
+    if (out.back() != '[' || !text.starts_with('}')) {
+      if (const Item taken = take_item(text, ends); taken.is_quoted || taken.text != "NULL") {
+        write(item, taken.text, out);
+      } else {
+        out += "null";
+      }
     }
+    for (; depth > 0 && consume(text, "}"); --depth) out += ']';
+    if (depth == 0 && text.empty()) return;
+    if (depth == 0 || !consume(text, ends.substr(0, 1))) throw unreadable("an array");
+    out += ',';
   }
 }
 

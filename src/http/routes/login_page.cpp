@@ -57,8 +57,7 @@ Reply login_page(int status, const LoginForm& form) {
   body += fmt::format(
       "<p>Access goes to <strong>{}</strong>{}. Go on only if you started this yourself.</p>",
       escaped(form.redirect_host),
-      is_loopback(form.redirect_host) ? ", a program on your own computer, which could be any"
-                                      : "");
+      is_loopback(form.redirect_host) ? ", a program on your own computer" : "");
   if (!form.problem.empty())
     body += fmt::format(R"(<p role="alert">{}</p>)", escaped(form.problem));
   body += fmt::format(

@@ -114,7 +114,7 @@ Reply reply_to(const Failure& failure) {
 }  // namespace
 
 void add_oauth_routes(std::vector<Route>& routes, Door& door, Reception& reception) {
-  const auto add = [&](const char* method, const char* path, int status, auto answer) {
+  const auto add = [&](const char* method, const char* path, int status, const auto& answer) {
     routes.push_back(
         {method, path, Route::Kind::kPlain, [&door, status, answer](const auto& visit) {
            require_passwords(door);

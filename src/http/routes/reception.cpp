@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "mcp/rpc.h"
 
 namespace assay::http {
 namespace {
@@ -16,6 +17,19 @@ std::string bearer_of(const Incoming& request) {
   const std::string header = request.header("authorization");
   if (!equals_ignoring_case(header.substr(0, kScheme.size()), kScheme)) return {};
   return std::string(trim(header.substr(kScheme.size())));
+}
+
+// It is how a caller at its limit gets below it.
+bool is_cancellation(std::string_view body) {
+  constexpr std::size_t kMaxBytes = 4096;
+  constexpr std::string_view kMethod = "notifications/cancelled";
+  if (body.size() > kMaxBytes || body.find(kMethod) == std::string_view::npos) return false;
+  try {
+    const auto message = mcp::read_message(mcp::parse_message(body));
+    return message && message->method == kMethod && message->id.is_null();
+  } catch (const mcp::RpcError&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -57,13 +71,16 @@ Caller Reception::identify(const Visit& visit, Query query) {
 Caller Reception::admit(Visit& visit, Query query) {
   Caller caller = identify(visit, query);
   visit.notes["caller"] = caller.id;
-  if (std::string label = visit.request().header("x-cerebro-owner"); !label.empty()) {
+  // A guest keeps the label that they signed in with.
+  if (std::string label = visit.request().header("x-cerebro-owner");
+      !label.empty() && caller.label.empty()) {
     if (!auth::is_fit_name(label))
       throw Refusal(400, "X-Cerebro-Owner must be UTF-8 of at most 255 bytes.");
     caller.label = std::move(label);
   }
   if (!caller.label.empty()) visit.notes["label"] = caller.label;
-  visit.permit = requests_.admit(caller.id);
+  if (visit.request().method != "POST" || !is_cancellation(visit.request().body))
+    visit.permit = requests_.admit(caller.id);
   return caller;
 }
 

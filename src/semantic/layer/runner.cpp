@@ -83,6 +83,11 @@ Compilation Runner::compile(Models models, const Model& model, const Query& quer
 Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller& caller,
                      const Control& control,
                      const std::function<void(const warehouse::QueryRequest&)>& on_admit) const {
+  if (query.is_ungrouped && caller.role < Role::kAnalyst) {
+    throw Error(ErrorCode::kNotAllowed,
+                "An ungrouped query gives raw rows, so it needs the analyst role.",
+                "Leave ungrouped out.");
+  }
   const Control limited = warehouse_.timed(control);
   // A reply also holds the SQL, up to this much of it.
   const std::size_t beside_rows = warehouse_.limits().reply_bytes / 2;

@@ -40,11 +40,11 @@ std::int64_t begin_change(Connection& connection, std::string_view key, bool is_
 }  // namespace
 
 // Returns its version.
-std::int64_t Blobs::write(std::string_view key, bool is_durable,
+std::int64_t Blobs::write(Database& over, std::string_view key, bool is_durable,
                           const std::function<void(const Consumer&)>& produce) {
   files_.path_of(key);
   std::int64_t version = 0;
-  database_.use([&](Connection& connection) {
+  over.use([&](Connection& connection) {
     version = begin_change(connection, key, is_durable);
     std::int64_t part = 0;
     std::string pending;
@@ -67,10 +67,11 @@ std::int64_t Blobs::write(std::string_view key, bool is_durable,
   return version;
 }
 
-std::optional<std::int64_t> Blobs::read(std::string_view key, const Consumer& consume) {
+std::optional<std::int64_t> Blobs::read(Database& over, std::string_view key,
+                                        const Consumer& consume) {
   files_.path_of(key);
   std::optional<std::int64_t> version;
-  database_.use([&](Connection& connection) {
+  over.use([&](Connection& connection) {
     connection.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
     for (std::int64_t part = 0;; ++part) {
       const auto found = connection.run(
@@ -85,14 +86,14 @@ std::optional<std::int64_t> Blobs::read(std::string_view key, const Consumer& co
 }
 
 void Blobs::put(std::string_view key, std::string_view bytes) {
-  write(key, /*is_durable=*/false, [&](const Consumer& consume) { consume(bytes); });
+  write(database_, key, /*is_durable=*/false, [&](const Consumer& consume) { consume(bytes); });
 }
 
 void Blobs::adopt(std::string_view key, const fs::path& file) {
   // The engine process may have made it, and a link could lead anywhere.
   const Descriptor content = open_file(file, O_RDONLY | O_NOFOLLOW);
   const fs::path opened = "/proc/self/fd/" + std::to_string(content.get());
-  stamp(content.get(), write(key, /*is_durable=*/true,
+  stamp(content.get(), write(transfers_, key, /*is_durable=*/true,
                              [&](const Consumer& consume) { read_in_chunks(opened, consume); }));
   files_.adopt(key, file);
   tidy_if_due(key);
@@ -100,7 +101,7 @@ void Blobs::adopt(std::string_view key, const fs::path& file) {
 
 std::optional<std::string> Blobs::get(std::string_view key) {
   std::string whole;
-  if (!read(key, [&](std::string_view part) { whole += part; })) return std::nullopt;
+  if (!read(database_, key, [&](std::string_view part) { whole += part; })) return std::nullopt;
   return whole;
 }
 
@@ -116,8 +117,9 @@ bool Blobs::refresh(std::string_view key, std::int64_t version) {
   if (has_stamp(file(key), version)) return true;
   try {
     files_.write(key, [&](int draft) {
-      const auto found =
-          read(key, [&](std::string_view part) { write_all(draft, part, file(key).string()); });
+      const auto found = read(transfers_, key, [&](std::string_view part) {
+        write_all(draft, part, file(key).string());
+      });
       if (!found) throw Error(ErrorCode::kNotFound, "The blob was removed meanwhile.");
       stamp(draft, *found);
     });

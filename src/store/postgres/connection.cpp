@@ -88,8 +88,9 @@ Connection::Connection(const std::string& address) : handle_(connect(address), P
                   sql::kStateSchema));
 }
 
-std::vector<Record> Connection::run(std::string_view sql, Parameters parameters,
-                                    std::optional<std::string_view> blob) {
+std::vector<Record> Connection::run_with(std::string_view sql,
+                                         std::span<const Parameter> parameters,
+                                         std::optional<std::string_view> blob) {
   std::vector<std::string> kept;
   std::vector<Oid> types;
   std::vector<const char*> values;

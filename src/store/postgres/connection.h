@@ -25,7 +25,11 @@ class Connection {
 
   // `blob`, where given, is one more parameter, of the type BYTEA.
   std::vector<Record> run(std::string_view sql, Parameters parameters = {},
-                          std::optional<std::string_view> blob = {});
+                          std::optional<std::string_view> blob = {}) {
+    return run_with(sql, parameters, blob);
+  }
+  std::vector<Record> run_with(std::string_view sql, std::span<const Parameter> parameters,
+                               std::optional<std::string_view> blob = {});
   void run_script(const std::string& sql);
   // Whether commits wait for the disk from now on.
   void set_durable(bool is_durable);

@@ -10,8 +10,9 @@ namespace assay::store::postgres {
 // The state's schema, migrated on first use, and the connections to it. Thread-safe.
 class Database {
  public:
-  Database(std::string address, std::span<const std::string_view> migrations)
-      : address_(std::move(address)), migrations_(migrations) {}
+  Database(std::string address, std::span<const std::string_view> migrations,
+           std::size_t connections)
+      : address_(std::move(address)), migrations_(migrations), pool_(connections) {}
 
   const std::string& address() const { return address_; }
 
@@ -23,13 +24,11 @@ class Database {
   int version(Connection& connection) const;
 
  private:
-  static constexpr std::size_t kConnections = 10;
-
   void migrate(Connection& connection) const;
 
   std::string address_;
   std::span<const std::string_view> migrations_;
-  Pool<Connection> pool_{kConnections};
+  Pool<Connection> pool_;
 };
 
 }  // namespace assay::store::postgres

@@ -1,15 +1,22 @@
 #include "store/postgres/shared_store.h"
 
+#include <thread>
+
 #include "base/hash.h"
 #include "store/postgres/blobs.h"
 
 namespace assay::store::postgres {
 namespace {
 
+constexpr std::size_t kConnections = 10;
+constexpr std::size_t kTransfers = 4;
+
 class SharedStore final : public Store {
  public:
   SharedStore(std::string address, const fs::path& home, std::span<const std::string_view> known)
-      : database_(std::move(address), known), blobs_(database_, home / "cache") {}
+      : database_(address, known, kConnections),
+        transfers_(std::move(address), known, kTransfers),
+        blobs_(database_, transfers_, home / "cache") {}
 
   std::vector<Record> run(std::string_view sql, Parameters parameters) override {
     return database_.run(sql, parameters);
@@ -37,9 +44,16 @@ class SharedStore final : public Store {
     return id_;
   }
 
+  // One that has only lost its connection takes its lock again within these looks.
   bool is_present(const std::string& id) override {
-    return run("SELECT 1 WHERE pg_try_advisory_xact_lock_shared(hashtextextended($1, 0))", {id})
-        .empty();
+    constexpr int kLooks = 10;
+    for (int look = 0; look < kLooks; ++look) {
+      if (run("SELECT 1 WHERE pg_try_advisory_xact_lock_shared(hashtextextended($1, 0))", {id})
+              .empty())
+        return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    return false;
   }
 
   int version() override {
@@ -50,6 +64,7 @@ class SharedStore final : public Store {
 
  private:
   Database database_;
+  Database transfers_;
   Blobs blobs_;
   const std::string id_ = random_id("p_");
   std::mutex mutex_;

@@ -10,11 +10,6 @@
 namespace assay::warehouse {
 namespace {
 
-// A copy holds the rows that one role was shown, and no row policy guards it.
-bool is_for(const json::Value& history, const std::string& database_role) {
-  return json::text_of(json::member(history, "database_role")) == database_role;
-}
-
 // The caller's role is for reading, and that account does not have it.
 Control as_scratch_account(const Control& control) {
   return control.on_behalf_of(Control());
@@ -26,6 +21,7 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& w
                  const std::string& reader)
     : store_(store),
       shelf_(std::move(shelf)),
+      names_(store, shelf_->place()),
       warehouse_(warehouse),
       reader_(warehouse.source(reader)) {
   warehouse.add_review(
@@ -59,24 +55,35 @@ std::string Scratch::history_for(const Admitted& query, const Copied& copied) {
       if (!contains(origins, origin)) origins.push_back(origin);
     }
   }
-  return json::write(json::Object{{"origins", std::move(origins)},
-                                  {"caveats", json::strings(copied.caveats)},
-                                  {"database_role", query.database_role()}});
+  return json::write(
+      json::Object{{"origins", std::move(origins)}, {"caveats", json::strings(copied.caveats)}});
+}
+
+void Scratch::check_role(const std::string& name, const Control& control) {
+  std::optional<std::string> role = names_.role_of(name);
+  if (!role) {
+    // One that is not there must not be admitted: any role could make it before the query runs.
+    if (!reader_.engine->has_table(name_of(name), control))
+      reader_.engine->describe(name_of(name), control);
+    role = names_.role_of(name);
+  }
+  if (!role || *role == control.database_role()) return;
+  throw Error(ErrorCode::kNotAllowed,
+              name_of(name).text() + " was copied under another database role.",
+              "Make a copy of your own with create_scratch_table.");
 }
 
 void Scratch::check_read(const std::string& name, guard::Admission& admission,
                          const Control& control) {
   const sql::TableName table = name_of(name);
+  // Without SQL, it is rows that were read earlier that are being judged.
+  if (!admission.sql.empty()) check_role(name, control);
   const json::Value history = history_of(name);
   if (history.is_null()) {
     // Only assay's own tables there are exempt from the scope.
     if (reader_.engine->has_table(table, control))
       sql::Scope{reader_.scope.databases}.check(table.database);
     return;
-  }
-  if (!is_for(history, control.database_role())) {
-    throw Error(ErrorCode::kNotAllowed, table.text() + " was copied under another database role.",
-                "Make a copy of your own with create_scratch_table.");
   }
   for (const json::Value& origin : history.at("origins").as_array()) {
     const auto source =
@@ -117,14 +124,20 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
                        const Caller& owner, const Control& control) {
   check_table_name("name", name);
   const sql::TableName table = name_of(name);
+  const Control writing = as_scratch_account(control);
+  check_own(name, writing);
+  if (names_.reserve(name, query.database_role()) != query.database_role()) {
+    throw Error(ErrorCode::kNotAllowed,
+                fmt::format("The name {} belongs to another database role.", name),
+                "Choose another name.");
+  }
+  const auto turn = names_.take_turn(name, control);
   const bool replaces = is_made(name, owner);
   if (replaces && !overwrites) {
     throw Error(ErrorCode::kInvalidArgument, fmt::format("{} exists already.", table.text()),
                 "Choose another name, or pass overwrite=true to replace it.");
   }
   const bool is_shared = !shelf_->place().empty();
-  const Control writing = as_scratch_account(control);
-  check_own(name, writing);
   Copied copied = shelf_->put(name, query, replaces, writing);
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
@@ -145,6 +158,7 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
 }
 
 void Scratch::drop(const std::string& name, const Caller& caller, const Control& control) {
+  const auto turn = names_.take_turn(name, control);
   if (!is_made(name, caller)) {
     std::vector<std::string> names;
     for (Table& table : list(caller)) names.push_back(std::move(table.name));
@@ -161,12 +175,14 @@ void Scratch::drop(const std::string& name, const Caller& caller, const Control&
 std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
   std::vector<Table> tables;
   for (const store::Record& record :
-       store_.run("SELECT name, created_at, row_count, request, history FROM "
-                  "scratch_tables WHERE place = $1 ORDER BY name",
-                  {shelf_->place()})) {
-    if (!is_for(json::parse(record.text(4)), caller.database_role)) continue;
-    tables.push_back({record.text(0), record.integer(1), record.integer(2),
-                      QueryRequest::decode(record.text(3))});
+       store_.run("SELECT name, created_at, row_count, request, owner FROM scratch_tables JOIN "
+                  "scratch_names USING (place, name) WHERE place = $1 AND database_role = $2 ORDER "
+                  "BY name",
+                  {shelf_->place(), caller.database_role})) {
+    Table& table = tables.emplace_back(record.text(0), record.integer(1), record.integer(2),
+                                       QueryRequest::decode(record.text(3)));
+    if (record.text(4) != caller.id && caller.role < Role::kAdmin)
+      table.request = {.source = table.request.source};
   }
   return tables;
 }

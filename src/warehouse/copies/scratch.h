@@ -1,5 +1,6 @@
 #pragma once
 
+#include "warehouse/copies/scratch_names.h"
 #include "warehouse/copies/shelf.h"
 
 namespace assay::warehouse {
@@ -29,19 +30,21 @@ class Scratch {
   Copied create(const std::string& name, const Admitted& query, bool overwrites,
                 const Caller& owner, const Control& control);
   void drop(const std::string& name, const Caller& caller, const Control& control);
-  // Those that `caller` may read, by name.
+  // Those that `caller` may read, by name. Another's SQL is left out, but for an admin.
   std::vector<Table> list(const Caller& caller);
 
  private:
   // Null for a table that assay has no record of making.
   json::Value history_of(const std::string& name);
   std::string history_for(const Admitted& query, const Copied& copied);
+  void check_role(const std::string& name, const Control& control);
   void check_read(const std::string& name, guard::Admission& admission, const Control& control);
   void check_own(const std::string& name, const Control& control);
   bool is_made(const std::string& name, const Caller& caller);
 
   store::Store& store_;
   std::unique_ptr<Shelf> shelf_;
+  ScratchNames names_;
   const Warehouse& warehouse_;
   const Source& reader_;
 };

@@ -86,7 +86,14 @@ void Snapshot::restore(Workshop& workshop, store::Store& store, const Control& c
   for (const Table& table : tables) {
     workshop.administer(table.definition, control);
     if (table.row_count == 0) continue;
-    store.fetch_blob(table.blob_key);
+    if (!store.fetch_blob(table.blob_key)) {
+      throw Error(ErrorCode::kUnavailable,
+                  fmt::format("The sandbox's table {} is no longer stored. Most likely another "
+                              "call changed the sandbox meanwhile. This one changed nothing.",
+                              table.name),
+                  "Call again.");
+    }
+
     // A copy, since the engine process could write through a link.
     if (std::error_code error;
         !fs::copy_file(store.blob_file(table.blob_key), workshop.file(kFile), error)) {

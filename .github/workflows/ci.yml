@@ -1,0 +1,36 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    container:
+      image: debian:12
+      options: --init
+    steps:
+      - name: Install what a checkout needs
+        run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make python3 zstd
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Keep compiled objects and lint verdicts
+        uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/ccache
+            ~/.cache/assay
+          key: ci-${{ github.sha }}
+          restore-keys: ci-
+      - name: Run the checks
+        run: |
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          .ci/run

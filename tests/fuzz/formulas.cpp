@@ -1,0 +1,21 @@
+// A line each: a formula, the number that its names stand for, and a format.
+#include "fuzz.h"
+#include "report/figures/format.h"
+#include "report/figures/formula.h"
+
+namespace assay::fuzz {
+
+void check(std::string_view input) {
+  const std::string_view formula = take_line(input);
+  const auto number = Decimal::parse(take_line(input));
+  if (!number) return;
+  require(Decimal::parse(number->text()).value_or(Decimal()).text() == number->text(),
+          "A decimal reads back the same.");
+  may_refuse([&] { report::format_number(*number, input); });
+  may_refuse([&] {
+    const auto value_of = [&](const std::string& /*name*/) { return *number; };
+    report::format_number(report::compute(formula, value_of, *number, *number).value, input);
+  });
+}
+
+}  // namespace assay::fuzz

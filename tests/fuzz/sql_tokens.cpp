@@ -1,0 +1,44 @@
+#include "catalog/flow/trace.h"
+#include "engine/clickhouse/dialect.h"
+#include "engine/postgres/dialect.h"
+#include "fuzz.h"
+#include "guard/clickhouse/probe.h"
+#include "guard/clickhouse/repairs.h"
+#include "sql/clickhouse_redaction.h"
+
+namespace assay::fuzz {
+
+void check(std::string_view input) {
+  const char* end = input.data();
+  for (const auto& token : sql::clickhouse::tokenize(input)) {
+    require(!token.text.empty() && token.text.begin() >= end && token.text.end() <= input.end(),
+            "Tokens are parts of the text, in order.");
+    end = token.text.end();
+    token.value();
+  }
+  sql::clickhouse::redact_sql(input);
+  for (const engine::Dialect* dialect :
+       {&engine::clickhouse::dialect(), &engine::postgres::dialect()})
+    may_refuse([&] { dialect->outline(input); });
+  may_refuse([&] { guard::clickhouse::read_write(input); });
+  may_refuse([&] {
+    using guard::clickhouse::Probe;
+    const auto statement = guard::clickhouse::read_statement(input);
+    statement.accepts_limit();
+    guard::clickhouse::repair(statement, /*standardizes_sets=*/true);
+    for (const auto apply : {Probe::Apply::kKeep, Probe::Apply::kReveal})
+      Probe(statement, apply).shape();
+  });
+
+  using catalog::flow::Dialect;
+  for (const Dialect dialect : {Dialect::kStandard, Dialect::kClickHouse, Dialect::kBigQuery}) {
+    catalog::flow::tables_in(input, dialect);
+    may_refuse([&] {
+      catalog::flow::trace(input, dialect, [](const sql::TableName& table) {
+        return catalog::flow::KnownColumns{{"a", "b"}, table.table == "t"};
+      });
+    });
+  }
+}
+
+}  // namespace assay::fuzz
