@@ -31,7 +31,7 @@ json::Object entry_for(const mcp::CallRecord& record, const std::string& timesta
                         {"visibility", risk == Risk::kAppOnly ? "app_only" : "public"},
                         {"redacted_arg_summary", utf8_prefix(arguments, kSummaryBytes)},
                         {"arg_hash", sha256(arguments)},
-                        {"result_hash", sha256(redacted_text(record.result))},
+                        {"result_hash", redacted_hash(record.result)},
                         {"duration_ms", std::round(record.seconds * 1e5) / 100},
                         {"success", record.error == nullptr},
                         {"suspicious_flags", json::strings(suspicious_flags(record))},

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "sql/clickhouse_redaction.h"
@@ -45,21 +46,26 @@ json::Value redacted(const json::Value& value) {
   return members;
 }
 
-std::string redacted_text(const json::Fields& result) {
+std::string redacted_hash(const json::Fields& result) {
   std::map<std::string_view, const json::Fields::Field*> sorted;
   for (const auto& field : result.fields()) sorted.emplace(field.name, &field);
-  json::Fields clean;
+  Sha256 hash;
+  std::string pending = "{";
   for (const auto& [name, field] : sorted) {
-    const auto* text = std::get_if<std::string>(&field->content);
+    if (field != sorted.begin()->second) pending += ',';
+    json::write_string(pending, name);
+    pending += ':';
     if (is_secret_name(name)) {
-      clean.add(field->name, json::Value(kRedacted));
-    } else if (text == nullptr) {
-      clean.add(field->name, redacted(std::get<json::Value>(field->content)));
+      json::write_string(pending, kRedacted);
+    } else if (const auto* text = std::get_if<std::string>(&field->content)) {
+      hash.add(std::exchange(pending, {}));
+      hash.add(*text);
     } else {
-      clean.add_text(field->name, *text);
+      json::write(pending, redacted(std::get<json::Value>(field->content)));
     }
   }
-  return clean.write();
+  hash.add(pending + '}');
+  return std::move(hash).finish();
 }
 
 }  // namespace assay::audit

@@ -10,8 +10,8 @@ namespace assay::audit {
 // that hold JSON, and credentials in URLs and in SQL.
 json::Value redacted(const json::Value& value);
 
-// The compact JSON of a result, redacted in the same way. It is for hashing only: rows, which are
-// JSON text already, stay as they were sent.
-std::string redacted_text(const json::Fields& result);
+// The SHA-256 of a result's compact JSON, redacted in the same way. Rows, which are JSON text
+// already, stay as they were sent.
+std::string redacted_hash(const json::Fields& result);
 
 }  // namespace assay::audit

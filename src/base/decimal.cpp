@@ -76,6 +76,14 @@ std::string Decimal::text() const {
 
 std::optional<double> Decimal::to_double() const {
   if (digits.empty()) return 0.0;
+  // Both are exact as doubles, so one operation rounds as parsing the text would.
+  if (digits.size() <= 15 && std::abs(exponent) <= 22) {
+    double units = 0;
+    double power = 1;
+    for (const char digit : digits) units = (units * 10) + (digit - '0');
+    for (int left = std::abs(exponent); left > 0; --left) power *= 10;
+    return (negative ? -1 : 1) * (exponent < 0 ? units / power : units * power);
+  }
   return parse_number<double>((negative ? "-" : "") + digits + "e" + std::to_string(exponent));
 }
 

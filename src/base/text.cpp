@@ -77,7 +77,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 }
 
 bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  // Parsers try many short prefixes on every value, and a call to memcmp would be most of the cost.
+  if (std::ranges::mismatch(prefix, text).in1 != prefix.end()) return false;
   text.remove_prefix(prefix.size());
   return true;
 }

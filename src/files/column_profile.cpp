@@ -128,7 +128,8 @@ bool ColumnProfile::observe_number(std::string_view text, std::uint64_t place) {
 bool ColumnProfile::observe_date(std::string_view text, std::uint64_t place) {
   const bool has_shape = has_date_shape(text);
   const auto day_first = has_shape ? read_date(text, DateOrder::kDayFirst) : std::nullopt;
-  const auto month_first = has_shape ? read_date(text, DateOrder::kMonthFirst) : std::nullopt;
+  const bool has_one_reading = !has_shape || std::ranges::all_of(text.substr(0, 4), is_digit);
+  const auto month_first = has_one_reading ? day_first : read_date(text, DateOrder::kMonthFirst);
   const auto tally = [&](Dates& dates, const std::optional<SpelledDate>& date) {
     date ? dates.add(*date, text, place) : dates.misses.add(text, place);
   };

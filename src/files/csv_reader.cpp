@@ -76,8 +76,8 @@ void CsvReader::read_quoted(std::string& field) {
 }
 
 void CsvReader::read_field(std::string& field) {
-  const auto ends_field = [this](char c) {
-    return (c == separator_ && c != kNoSeparator) || c == '\n' || c == '\r';
+  const auto ends_field = [separator = separator_ == kNoSeparator ? '\n' : separator_](char c) {
+    return c == separator || c == '\n' || c == '\r';
   };
   field.clear();
   while (accept(' ')) {

@@ -42,8 +42,12 @@ void Trace::add(const Caller& caller, const Step& step) {
        std::int64_t{step.succeeded}, json::write(step.facts)});
   if (now - last_expiry_ < kExpiryInterval) return;
   last_expiry_ = now;
-  store_.run("DELETE FROM steps WHERE at < $1",
-             {now - static_cast<std::int64_t>(kept_days_ * kSecondsPerDay * kSecond)});
+  // The index begins with the owner. Hopping from one to the next spares reading every step.
+  store_.run(
+      "DELETE FROM steps WHERE at < $1 AND owner IN (WITH RECURSIVE owners (name) AS (SELECT "
+      "MIN(owner) FROM steps UNION ALL SELECT (SELECT MIN(owner) FROM steps WHERE owner > name) "
+      "FROM owners WHERE name IS NOT NULL) SELECT name FROM owners)",
+      {now - static_cast<std::int64_t>(kept_days_ * kSecondsPerDay * kSecond)});
 }
 
 std::string Trace::analysis(const Caller& caller, const std::string& given) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "engine/values.h"
 
@@ -17,6 +16,8 @@ constexpr std::size_t kFrameBytes = 780;
 constexpr std::size_t kShare = 8;
 // No number, date or time is longer than this, so none is ever cut.
 constexpr std::size_t kUncutBytes = 84;
+// Rows are hashed as they come, while the database is still making the next ones.
+constexpr std::size_t kHashStepBytes = 4096;
 
 std::size_t size_of(const json::Value& value) {
   return json::write(value).size();
@@ -93,7 +94,16 @@ bool Collector::row(std::span<engine::Cell> cells) {
   rows[rows.size() - 2] = ']';
   rows.back() = '\n';
   ++receipt.row_count;
+  if (rows.size() - hashed_bytes_ >= kHashStepBytes) hash_new_rows();
   return true;
+}
+
+void Collector::hash_new_rows() {
+  std::string part = rows_as_array(std::string_view(result_.rows).substr(hashed_bytes_));
+  if (hashed_bytes_ > 0) part.front() = ',';
+  part.pop_back();
+  hash_.add(part);
+  hashed_bytes_ = result_.rows.size();
 }
 
 void Collector::stop(std::string warning) {
@@ -122,7 +132,9 @@ Result Collector::finish() && {
     receipt.warnings.push_back(
         fmt::format("{} more warnings did not fit: see describe_table.", dropped_warnings_));
   }
-  receipt.sha256 = sha256(rows_as_array(result_.rows));
+  if (hashed_bytes_ == 0 || hashed_bytes_ < result_.rows.size()) hash_new_rows();
+  hash_.add("]");
+  receipt.sha256 = std::move(hash_).finish();
   return std::move(result_);
 }
 

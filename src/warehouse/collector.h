@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/hash.h"
 #include "warehouse/result.h"
 
 namespace assay::warehouse {
@@ -30,9 +31,12 @@ class Collector final : public engine::RowSink {
  private:
   void fit(std::span<engine::Cell> cells) const;
   void stop(std::string warning);
+  void hash_new_rows();
 
   Result result_;
   Caps caps_;
+  Sha256 hash_;  // Of the rows so far as a JSON array, which lacks its last bracket.
+  std::size_t hashed_bytes_ = 0;
   std::size_t row_bytes_ = 0;
   std::size_t warning_bytes_ = 0;
   std::set<std::string> seen_warnings_;

@@ -159,12 +159,22 @@ void Receipts::expire_if_due(std::int64_t incoming_bytes) {
   last_expiry_ = now;
   lock.unlock();
 
-  const auto newest_excess = store_.run(
-      "SELECT COALESCE(MAX(created_at), -1) FROM (SELECT created_at, SUM(size_bytes) OVER "
-      "(ORDER BY created_at DESC ROWS UNBOUNDED PRECEDING) AS total FROM results WHERE cited = 0) "
-      "AS running WHERE total > $1",
-      {retention_.bytes - slack - incoming_bytes});
-  expire_before(std::max(oldest_kept(), newest_excess.at(0).integer(0) + 1));
+  expire_before(oldest_kept());
+  const std::int64_t kept =
+      store_
+          .run("SELECT CAST(COALESCE(SUM(size_bytes), 0) AS BIGINT) FROM results WHERE cited = 0",
+               {})
+          .at(0)
+          .integer(0);
+  const std::int64_t excess = kept + incoming_bytes + slack - retention_.bytes;
+  if (excess <= 0) return;
+  // From the oldest on, so that only the records that must go are added up one by one.
+  const auto last_to_go = store_.run(
+      "SELECT created_at FROM (SELECT created_at, SUM(size_bytes) OVER (ORDER BY created_at ROWS "
+      "UNBOUNDED PRECEDING) AS total FROM results WHERE cited = 0) AS running WHERE total >= $1 "
+      "LIMIT 1",
+      {std::min(excess, kept)});
+  if (!last_to_go.empty()) expire_before(last_to_go.front().integer(0) + 1);
 }
 
 void Receipts::expire_before(std::int64_t created_at) {

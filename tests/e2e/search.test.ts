@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { jsonBytes, namesOf, range, SHOP } from "./support/data.ts";
 import { model, NODES, ORDERS, Project } from "./support/dbt.ts";
+import { until } from "./support/engine.ts";
 import { serve } from "./support/sandbox.ts";
 import type { Server } from "./support/server.ts";
 import { serveHttp } from "./support/web.ts";
@@ -68,6 +69,20 @@ test("without dbt, the tools work from the tables", async (t) => {
   assert.match((await server.failure("get_model_details", { model_name: "ordrs" })).hint, /Nearest: orders/);
   const { tables, total } = await server.call("profile_schema");
   assert.deepEqual([total, tables.map((each: any) => [each.schema, each.table, each.est_rows, each.columns])], [2, [["default", "orders", 3, 3], ["eu", "stores", 2, 1]]]);
+});
+
+test("a search knows a file's columns as a query does, and says when it does not yet", async (t) => {
+  const server = await serve(t, { "small.csv": "Day;Net price;Code\n31.01.2024;1,5;007\n", "large.csv": `quantity\n${"1234567\n".repeat(2_200_000)}` });
+  const typed = ({ columns }: any) => columns.map((column: any) => [column.name, column.type ?? column.data_type]);
+  const known = typed(await server.call("get_model_details", { model_name: "small" }));
+  const { columns, types } = await server.query("SELECT * FROM small");
+  assert.deepEqual(known, columns.map((name: string, at: number) => [name, types[at]]));
+
+  const search = () => server.call("search_data", { query: "quantity" });
+  assert.match((await search()).warnings.join(), /by name alone.*: 1\./);
+  await server.call("describe_table", { table: "large" });
+  await until("the catalog is read again", async () => (await search()).warnings.length === 0);
+  assert.equal((await search()).matches[0].object, "default.large");
 });
 
 test("every list is paged within the reply size, with its total", async (t) => {

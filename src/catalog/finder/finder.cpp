@@ -91,7 +91,15 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const Control& cont
   for (LiveCatalog& live : live_) {
     if (!live.source().is_listed || (aids_.dbt != nullptr && !includes_sources)) continue;
     attempt("The source " + live.source().name, [&] {
-      return live.current(has_others ? control.with_timeout(kPatienceSeconds) : control);
+      auto tables = live.current(has_others ? control.with_timeout(kPatienceSeconds) : control);
+      if (const auto unread =
+              std::ranges::count(tables->entries(), false, &Entry::has_all_columns)) {
+        ranking.warnings.push_back(fmt::format(
+            "Tables of {} searched by name alone, since their columns have not been read: {}. "
+            "describe_table reads them.",
+            live.source().name, unread));
+      }
+      return tables;
     });
   }
   if (ranking.catalogs.empty() && failure) throw Error(*failure);

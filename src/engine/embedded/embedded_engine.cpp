@@ -129,13 +129,19 @@ class EmbeddedEngine final : public Engine {
 
   std::vector<TableOutline> outlines(const Control& control) override {
     const auto listing = catalog_.listing();
-    const Control budget = control.with_timeout(kSurveySeconds);
+    // A thousand small files take up to a second.
+    const Control budget = control.with_timeout(std::clamp(
+        static_cast<double>(listing->tables.size()) / 1000, kSurveySeconds, 4 * kSurveySeconds));
     std::vector<TableOutline> outlines;
     for (const auto& [name, source] : listing->tables) {
       if (!options_.scope.permits(name.database)) continue;
       TableOutline& outline = outlines.emplace_back(name, std::string(format_name(source.format)));
       const auto file = survey(source, budget);
       if (!file || !file->problem.empty()) continue;
+      // Only Parquet needs the engine, which takes milliseconds a table.
+      for (const auto& column : file->copy.columns)
+        outline.columns.push_back({column.name, column.type});
+      if (!file->is_parquet()) continue;
       try {
         outline.columns = describe(name, control).columns;
       } catch (const Error& error) {

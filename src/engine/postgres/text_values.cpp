@@ -1,5 +1,6 @@
 #include "engine/postgres/text_values.h"
 
+#include <array>
 #include <optional>
 
 #include "base/decimal.h"
@@ -23,8 +24,14 @@ Error unreadable(std::string_view what) {
 
 // A server that only resembles PostgreSQL may send anything, so no text is taken for JSON unseen.
 void write_quoted(std::string_view text, std::string& out) {
-  const auto needs_escape = [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; };
-  if (std::ranges::any_of(text, needs_escape)) throw unreadable("a value");
+  static constexpr auto kIsPlain = [] {
+    std::array<bool, 256> is_plain{};
+    for (char c = ' '; c <= '~'; ++c) is_plain.at(c) = c != '"' && c != '\\';
+    return is_plain;
+  }();
+  bool is_plain = true;
+  for (const char c : text) is_plain &= kIsPlain[static_cast<unsigned char>(c)];
+  if (!is_plain) throw unreadable("a value");
   out += '"';
   out += text;
   out += '"';
@@ -40,7 +47,11 @@ bool is_json_number(std::string_view text) {
 }
 
 void write_whole_number(std::string_view text, std::string& out) {
-  if (const auto number = parse_number<std::int64_t>(text)) {
+  constexpr std::size_t kSafeDigits = 15;
+  if (!text.empty() && text.size() <= kSafeDigits && text.front() != '0' &&
+      std::ranges::all_of(text, is_digit)) {
+    out += text;
+  } else if (const auto number = parse_number<std::int64_t>(text)) {
     write_integer(out, *number);
   } else {
     write_quoted(text, out);

@@ -90,6 +90,14 @@ TEST(Decimal, KnowsWhichNumbersADoubleHolds) {
   }
 }
 
+TEST(Decimal, BecomesTheNearestDouble) {
+  test::check_property([] {
+    const std::string text = any_of({"", "-"}) + any_digits(1, 9) + "." + any_digits(1, 9) + "e" +
+                             std::to_string(any_between(-30, 30));
+    RC_ASSERT(Decimal::parse(text).value().to_double().value() == std::stod(text));
+  });
+}
+
 TEST(Decimal, IsTwosComplement) {
   EXPECT_EQ(Decimal::parse("-2.5").value().to_bytes(2, 2), "\x06\xFF");
   EXPECT_EQ(Decimal::from_bytes("\xFF\xFF", false, 1).text(), "6553.5");
