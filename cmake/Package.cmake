@@ -20,8 +20,11 @@ install(FILES deploy/assay.service DESTINATION lib/systemd/system)
 install(FILES deploy/sysusers.conf DESTINATION lib/sysusers.d RENAME assay.conf)
 
 set(notices ${PROJECT_BINARY_DIR}/THIRD-PARTY-NOTICES)
-add_custom_target(notices COMMAND node ${PROJECT_SOURCE_DIR}/scripts/notices.mjs ${notices})
-install(FILES README.md LICENSE ${notices} DESTINATION share/doc/assay)
+add_custom_target(notices COMMAND node ${PROJECT_SOURCE_DIR}/scripts/notices.mjs ${notices} $<TARGET_FILE:assay>)
+add_dependencies(notices assay)
+install(FILES README.md LICENSE Dockerfile DESTINATION share/doc/assay)
+# Of a package's documents, slim images keep only the one of this name.
+install(FILES ${notices} DESTINATION share/doc/assay RENAME copyright)
 install(DIRECTORY docs deploy examples DESTINATION share/doc/assay)
 
 set(CPACK_GENERATOR DEB TGZ)
@@ -37,5 +40,6 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, tzdata")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/deb/postinst)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/deb/postinst
+                                       ${PROJECT_SOURCE_DIR}/cmake/deb/prerm)
 include(CPack)

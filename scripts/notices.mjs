@@ -1,8 +1,10 @@
-// usage: node scripts/notices.mjs FILE
+// usage: node scripts/notices.mjs FILE PROGRAM
 //
 // Writes the licences of others' work that is inside the package, from their own files. Shared
 // libraries that the system provides come with theirs.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -36,19 +38,33 @@ const pages = Object.entries(JSON.parse(read("web/package-lock.json")).packages)
   .filter(([folder, { dev }]) => folder !== "" && !dev && fs.existsSync(path.join(root, "web", folder)))
   .map(([folder]) => npmNotice(path.join("web", folder), "among what report pages are built from"));
 
+function engineNotices(program) {
+  const home = fs.mkdtempSync(path.join(os.tmpdir(), "assay-notices-"));
+  try {
+    const call = JSON.stringify({ sql: "SELECT library_name, license_type, license_text FROM system.licenses ORDER BY 1", max_rows: 10_000 });
+    const options = { cwd: home, env: { ASSAY_HOME: home, ASSAY_MAX_RESPONSE_BYTES: "20000000" }, maxBuffer: Infinity };
+    const { rows, truncated } = JSON.parse(execFileSync(program, ["call", "execute_query", call], options));
+    if (truncated || rows.length === 0) throw new Error("The engine did not list all its licences.");
+    return rows.map(([name, type, text]) => `${name} (${type}): listed by libchdb.so\n\n${text}`);
+  } finally {
+    fs.rmSync(home, { recursive: true });
+  }
+}
+
 const notices = [
-  "assay includes the following work of others. The text of Apache-2.0 is in LICENSE, beside this file.",
+  `assay is under the following licence. It includes the work of others that is listed after it.\n\n${read("LICENSE")}`,
   npmNotice(
     "deps/runtime/node_modules/@chdb/lib-linux-x64-gnu",
     "libchdb.so, unchanged. It holds ClickHouse, which is copyright ClickHouse, Inc. and under Apache-2.0.\n" +
-      "The licences of the libraries within it are in its table system.licenses:\n" +
-      `  assay call export_query '{"sql": "SELECT * FROM system.licenses", "source": "local"}'`,
+      "Its source, with that of the libraries within it, is at https://github.com/chdb-io/chdb-core.\n" +
+      "It is loaded at run time, and another build may be put in its place.",
   ),
   npmNotice(
     "deps/runtime/node_modules/vega-datasets",
-    "the demo's data. Its flights are from the US Bureau of\nTransportation Statistics, and its airports from the US Federal Aviation Administration.",
+    "two data files for the demo, and none of its code. Its flights are from the US Bureau of\nTransportation Statistics, and its airports from the US Federal Aviation Administration.",
   ),
   ...pages,
   ...DEBIAN.map((name) => `${name}, from Debian: compiled into the program\n\n${read("/usr/share/doc", name, "copyright")}`),
+  ...engineNotices(process.argv[3]),
 ];
 fs.writeFileSync(process.argv[2], notices.join(`\n\n${"=".repeat(80)}\n`));

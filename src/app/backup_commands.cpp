@@ -3,45 +3,67 @@
 #include "app/assembly.h"
 #include "app/commands.h"
 #include "backup/side.h"
-#include "base/work_folder.h"
+#include "store/migrations.h"
 
 namespace assay::app {
 namespace {
 
 using backup::Use;
 
-backup::Totals transfer(const Settings& settings, const fs::path& file, Use of_file) {
-  const bool is_backup = of_file == Use::kWrite;
-  // A mistyped folder would otherwise give a backup of nothing.
-  if (is_backup && settings.state_url.empty() && !fs::exists(settings.home / "assay.db"))
-    throw Error(ErrorCode::kInvalidArgument, "There is no store in " + settings.home.string() + ".",
-                "Check ASSAY_HOME.");
-  WorkFolder work(settings.home / "backup");
-  const auto archive = backup::open_archive(file, work.path(), of_file);
-  open_store(settings)->version();
-  const auto journal = audit::make_file_journal(settings.audit_dir);
-  const Use of_store = is_backup ? Use::kRead : Use::kWrite;
-  const auto store =
-      settings.state_url.empty()
-          ? backup::open_local(settings.home, *journal, of_store)
-          : backup::open_shared(engine::postgres::Address(settings.state_url).text(), of_store);
-  return is_backup ? copy(*store, *archive) : copy(*archive, *store);
+std::string place_of(const Settings& settings) {
+  return settings.state_url.empty() ? settings.home.string()
+                                    : engine::postgres::Address(settings.state_url).describe();
+}
+
+std::unique_ptr<backup::Side> store_side(const Settings& settings, audit::Journal& journal,
+                                         Use use) {
+  return settings.state_url.empty()
+             ? backup::open_local(settings.home, journal, use)
+             : backup::open_shared(engine::postgres::Address(settings.state_url).text(), use);
+}
+
+std::string counts_of(const backup::Totals& totals) {
+  return fmt::format("Records: {}. Files: {}. Audit lines: {}.", totals.rows, totals.blobs,
+                     totals.audit_lines);
 }
 
 }  // namespace
 
 int run_backup(const Settings& settings, const fs::path& file) {
-  const auto [rows, blobs] = transfer(settings, file, Use::kWrite);
+  if (file == "-")
+    throw Error(ErrorCode::kInvalidArgument, "A backup cannot go to standard output.",
+                "Give the name of a new file.");
+  const auto journal = audit::make_file_journal(settings.audit_dir);
+  const bool is_absent = settings.state_url.empty() && !fs::exists(settings.home / "assay.db");
+  const auto store = is_absent ? nullptr : store_side(settings, *journal, Use::kRead);
+  const int format = is_absent ? 0 : store->format();
+  // A mistyped place would otherwise give a backup of nothing.
+  if (format <= 0)
+    throw Error(ErrorCode::kInvalidArgument, "There is no store in " + place_of(settings) + ".",
+                "Check ASSAY_HOME and ASSAY_STATE_URL.");
+  if (format > std::ssize(store::migrations()))
+    throw Error(ErrorCode::kUnavailable, "The store was written by a newer version of assay.",
+                "Back it up with that version.");
+
+  const backup::Totals totals = copy(*store, *backup::create_archive(file, format));
   fmt::print(
-      "Wrote {}. Records: {}. Files: {}. It holds query results, so keep it as you keep the "
+      "Wrote {} from the store in {}. {}\nIt holds query results, so keep it as you keep the "
       "data.\n",
-      file.string(), rows, blobs);
+      file.string(), place_of(settings), counts_of(totals));
+  if (totals.audit_lines == 0 && settings.state_url.empty())
+    fmt::print(stderr,
+               "Warning: there is no audit log in {}. If the server keeps it elsewhere, set "
+               "ASSAY_AUDIT_DIR.\n",
+               settings.audit_dir.string());
   return 0;
 }
 
 int run_restore(const Settings& settings, const fs::path& file) {
-  const auto [rows, blobs] = transfer(settings, file, Use::kRead);
-  fmt::print("Restored. Records: {}. Files: {}.\n", rows, blobs);
+  const auto archive = backup::open_archive(file, settings.home / "migrating");
+  open_store(settings)->version();
+  const auto journal = audit::make_file_journal(settings.audit_dir);
+  const backup::Totals totals = copy(*archive, *store_side(settings, *journal, Use::kWrite));
+  fmt::print("Restored the store in {}. {}\n", place_of(settings), counts_of(totals));
   return 0;
 }
 

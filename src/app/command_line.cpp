@@ -126,6 +126,10 @@ void declare(CLI::App& app, CommandLine& line) {
 void choose_data(CommandLine& line) {
   auto& values = line.flags.values;
   if (line.command == "demo") {
+    if (!fs::exists(program_path().parent_path() / "demo"))
+      throw Error(ErrorCode::kInvalidArgument,
+                  "The demo's data is not beside " + program_path().string() + ".",
+                  "Link to the installed program rather than copy it.");
     values["--data"] = std::vector{(program_path().parent_path() / "demo").string()};
     values["--models"] = std::vector{(program_path().parent_path() / "demo-model").string()};
     values["--databases"] = "default";

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "app/foreign_settings.h"
 #include "base/error.h"
 #include "base/http/address.h"
 #include "base/text.h"
@@ -35,10 +36,6 @@ std::string source_name(const std::string& suffix) {
 Configuration resolve_all(std::span<const config::Layer> layers) {
   Configuration configuration;
   Settings& settings = configuration.settings;
-  if (settings.profile == "praxis" && settings.models.empty() &&
-      settings.catalog.semantic_registry.empty())
-    throw Error(ErrorCode::kInvalidArgument, "The profile praxis needs ASSAY_MODELS.",
-                "Set it to the folder of the Cube YAML files.");
   std::vector<config::Setting> declared = declare_settings(settings);
   for (const std::string& suffix : config::suffixes_of("url", layers)) {
     if (!settings.named_urls.contains(source_name(suffix)))
@@ -50,30 +47,6 @@ Configuration resolve_all(std::span<const config::Layer> layers) {
   }
   configuration.resolution = config::resolve(declared, layers);
   return configuration;
-}
-
-bool is_set(const std::string& variable, std::span<const config::Layer> layers) {
-  return std::ranges::any_of(layers, [&](const config::Layer& layer) {
-    const auto found = layer.values.find(variable);
-    return found != layer.values.end() && found->second != config::Layer::Value("");
-  });
-}
-
-// These may be what limits access, so they must not be skipped in silence.
-void check_clickhouse_profile(const Settings& settings, std::span<const config::Layer> layers) {
-  if (is_set("MCP_MIDDLEWARE_MODULE", layers)) {
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        "MCP_MIDDLEWARE_MODULE is set, and assay runs no Python middleware.",
-        "Unset it. ASSAY_DATABASES limits what is read, and the audit log records each call.");
-  }
-  if (settings.transport != "stdio" && is_set("FASTMCP_SERVER_AUTH", layers) &&
-      settings.serving.sign_in.jwks_url.empty()) {
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        "FASTMCP_SERVER_AUTH is set, and of its providers assay has only the JWT verifier.",
-        "Set ASSAY_JWT_JWKS_URL, ASSAY_JWT_ISSUER and ASSAY_JWT_AUDIENCE for your provider.");
-  }
 }
 
 }  // namespace
@@ -210,7 +183,6 @@ Configuration load_configuration(const config::Layer& flags) {
     configuration = resolve_all(layers);
   }
   if (configuration.settings.profile == "clickhouse") {
-    check_clickhouse_profile(configuration.settings, layers);
     layers.push_back({.origin = std::string(kProfileOrigin),
                       .keys = config::Layer::Keys::kNames,
                       .values = {{"max_rows", "10000000"},
@@ -223,6 +195,11 @@ Configuration load_configuration(const config::Layer& flags) {
   }
 
   Settings& settings = configuration.settings;
+  check_foreign_limits(settings, layers, configuration.resolution.warnings);
+  if (settings.profile == "praxis" && settings.models.empty() &&
+      settings.catalog.semantic_registry.empty())
+    throw Error(ErrorCode::kInvalidArgument, "The profile praxis needs ASSAY_MODELS.",
+                "Set it to the folder of the Cube YAML files.");
   if (settings.home.empty()) settings.home = default_home();
   if (settings.audit_dir.empty()) settings.audit_dir = settings.home / "security_audit";
   return configuration;

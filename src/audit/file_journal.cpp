@@ -72,12 +72,15 @@ class FileJournal final : public Journal {
 
   void read(std::int64_t since, std::int64_t until, const Reader& reader) override {
     std::set<std::string, std::greater<>> names;
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+    std::error_code failure;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, failure)) {
       std::string name = entry.path().filename();
       if (name >= name_of(since) && name <= name_of(until) && name.ends_with(".jsonl"))
         names.insert(std::move(name));
     }
+    if (failure && failure != std::errc::no_such_file_or_directory)
+      throw Error(ErrorCode::kUnavailable,
+                  fmt::format("Cannot list {}: {}.", folder_.string(), failure.message()));
     for (const std::string& name : names) {
       if (!read_backwards(folder_ / name, reader)) return;
     }

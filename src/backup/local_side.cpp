@@ -13,18 +13,21 @@
 namespace assay::backup {
 namespace {
 
-// A local store keeps that table's lines in the audit log's files.
-constexpr std::string_view kAuditTable = "activity";
-
-// With their keys. A draft, or a folder that goes meanwhile, is left out.
+// With their keys, but for drafts. A folder that is not there has none.
 std::vector<std::pair<std::string, fs::path>> blobs_in(const fs::path& folder) {
   std::vector<std::pair<std::string, fs::path>> blobs;
-  std::error_code gone;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder, gone)) {
-    std::string key = entry.path().lexically_relative(folder);
-    if (entry.is_regular_file(gone) && key.find(".part") == std::string::npos)
-      blobs.emplace_back(std::move(key), entry.path());
+  std::error_code failure;
+  for (fs::recursive_directory_iterator entry(
+           folder, fs::directory_options::follow_directory_symlink, failure);
+       !failure && entry != end(entry); entry.increment(failure)) {
+    std::error_code gone;
+    std::string key = entry->path().lexically_relative(folder);
+    if (!entry->is_directory(gone) && key.find(".part") == std::string::npos)
+      blobs.emplace_back(std::move(key), entry->path());
   }
+  if (failure && (failure != std::errc::no_such_file_or_directory || fs::exists(folder)))
+    throw Error(ErrorCode::kUnavailable,
+                "Cannot list all of " + folder.string() + ": " + failure.message() + ".");
   return blobs;
 }
 
@@ -39,7 +42,8 @@ class LocalSide final : public Side {
     if (use == Use::kWrite) {
       database_.run_script(
           "PRAGMA synchronous = FULL; BEGIN IMMEDIATE; CREATE TEMP TABLE lines (at BIGINT, line "
-          "TEXT)");
+          "TEXT); CREATE INDEX lines_by_time ON lines (at)");
+      journal_.check();
       return;
     }
     // A blob is written before its record or after it, and removed after it. Links from just before
@@ -48,6 +52,10 @@ class LocalSide final : public Side {
     database_.run_script("BEGIN; SELECT 1 FROM results LIMIT 1");
     hold_blobs();
     has_audit_log_ = true;
+  }
+
+  int format() override {
+    return static_cast<int>(database_.run("PRAGMA user_version").at(0).integer(0));
   }
 
   void read_rows(const Table& table, const RowReader& reader) override {
@@ -88,6 +96,14 @@ class LocalSide final : public Side {
   // The records come last: without them the store is still empty, and can be restored again.
   void commit() override {
     for (const auto& [key, path] : blobs_in(staged_)) store::BlobFiles(blobs_).adopt(key, path);
+    // The audit log may have outlived the store.
+    journal_.read(0, unix_milliseconds(), [&](std::string_view line) {
+      if (const auto at = audit::time_of(audit::entry_of(line)))
+        database_.run(
+            "DELETE FROM lines WHERE rowid = (SELECT rowid FROM lines WHERE at = $1 AND line = $2)",
+            {*at, line});
+      return true;
+    });
     // They were read newest first.
     database_.stream(
         "SELECT at, line FROM lines ORDER BY at, rowid DESC", {},

@@ -15,6 +15,12 @@ class SharedSide final : public Side {
                                              : "BEGIN");
   }
 
+  int format() override {
+    if (connection_.run("SELECT 1 WHERE pg_catalog.to_regclass('format') IS NOT NULL").empty())
+      return 0;
+    return static_cast<int>(connection_.run("SELECT version FROM format").at(0).integer(0));
+  }
+
   void read_rows(const Table& table, const RowReader& reader) override {
     stream(table.selection(), reader);
   }

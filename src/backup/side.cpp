@@ -23,9 +23,10 @@ std::string Table::insertion() const {
 
 // From the migrations themselves, so that no new table can be forgotten, and no name comes from a
 // file.
-std::vector<Table> tables() {
+std::vector<Table> tables(int format) {
   store::Sqlite model(store::Sqlite::kInMemory);
-  for (const std::string_view step : store::migrations()) model.run_script(std::string(step));
+  for (const std::string_view step : store::migrations().first(format))
+    model.run_script(std::string(step));
   std::vector<Table> found;
   for (const store::Record& column : model.run(
            "SELECT own.name, part.name FROM sqlite_master AS own, pragma_table_info(own.name) "
@@ -46,7 +47,7 @@ std::vector<store::Parameter> parameters_of(const store::Record& row) {
 }
 
 Totals copy(Side& from, Side& to) {
-  const std::vector<Table> all = tables();
+  const std::vector<Table> all = tables(from.format());
   for (const Table& table : all) {
     to.read_rows(table, [](const store::Record& /*row*/) {
       throw Error(ErrorCode::kInvalidArgument, "The store is in use, and was left as it is.",
@@ -57,7 +58,7 @@ Totals copy(Side& from, Side& to) {
   for (const Table& table : all) {
     from.read_rows(table, [&](const store::Record& row) {
       to.add_row(table, row);
-      ++totals.rows;
+      ++(table.name == kAuditTable ? totals.audit_lines : totals.rows);
     });
   }
   from.read_blobs([&](const std::string& key, std::int64_t part, std::string_view bytes) {

@@ -17,8 +17,11 @@ struct Table {
   std::vector<std::string> columns;
 };
 
-// Those that today's migrations make. They are the same in every kind of store.
-std::vector<Table> tables();
+// Those that the migrations up to `format` make. They are the same in every kind of store.
+std::vector<Table> tables(int format);
+
+// A local store keeps that table's lines in the audit log's files.
+inline constexpr std::string_view kAuditTable = "activity";
 
 // They point into `row`.
 std::vector<store::Parameter> parameters_of(const store::Record& row);
@@ -36,6 +39,7 @@ class Side {
 
   virtual ~Side() = default;
 
+  virtual int format() = 0;
   virtual void read_rows(const Table& table, const RowReader& reader) = 0;
   virtual void read_blobs(const PartReader& reader) = 0;
 
@@ -46,14 +50,18 @@ class Side {
 
 enum class Use : std::uint8_t { kRead, kWrite };
 
-// The store must have been opened, and so be in today's format.
+// A store is read in the format that it has, so that a backup leaves the way back to an earlier
+// version open. One to be written must have been opened, and so be in today's.
 std::unique_ptr<Side> open_local(const fs::path& home, audit::Journal& files, Use use);
 std::unique_ptr<Side> open_shared(const std::string& address, Use use);
-// Reading never changes the file. One of an earlier format is migrated in a copy, in `work`.
-std::unique_ptr<Side> open_archive(const fs::path& file, const fs::path& work, Use use);
+
+std::unique_ptr<Side> create_archive(const fs::path& file, int format);
+// It never changes the file. One of an earlier format is migrated in a copy, below `work`.
+std::unique_ptr<Side> open_archive(const fs::path& file, const fs::path& work);
 
 struct Totals {
   std::uint64_t rows = 0;
+  std::uint64_t audit_lines = 0;
   std::uint64_t blobs = 0;
 };
 

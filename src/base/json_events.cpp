@@ -101,12 +101,17 @@ EventParser::~EventParser() = default;
 
 bool EventParser::read(std::string_view& chunk, bool last) {
   error_code error;
-  chunk.remove_prefix(state_->parser.write_some(!last, chunk.data(), chunk.size(), error));
+  const std::size_t chunk_bytes = chunk.size();
+  const std::size_t taken = state_->parser.write_some(!last, chunk.data(), chunk_bytes, error);
+  // After a broken comment, Boost 1.81 can give a count beyond the chunk.
+  if (taken <= chunk_bytes) chunk.remove_prefix(taken);
   if (error == boost::json::error::too_deep) {
     throw Error(ErrorCode::kTooLarge,
                 fmt::format("JSON is nested more than {} levels deep", kMaxDepth));
   }
   if (error) throw Error(ErrorCode::kInvalidArgument, "not valid JSON (" + error.message() + ")");
+  if (taken > chunk_bytes)
+    throw Error(ErrorCode::kInvalidArgument, "not valid JSON (a bad comment)");
   const bool done = state_->parser.done();
   if (done) state_->parser.reset();
   return done;

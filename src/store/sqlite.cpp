@@ -131,7 +131,7 @@ void Sqlite::check(int status) const {
   throw Error(ErrorCode::kUnavailable,
               fmt::format("The store {} cannot be used: {}.", file_.string(),
                           sqlite3_errmsg(connection_.get())),
-              "Check that ASSAY_HOME is writable and that its disk has room.");
+              "Check that its folder is writable and that its disk has room.");
 }
 
 }  // namespace assay::store

@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { fingerprint, range, sha256, SHOP } from "./support/data.ts";
 import { checkState, fillState } from "./support/kept_state.ts";
 import { REPOSITORY, Sandbox } from "./support/sandbox.ts";
+import { inSqlite } from "./support/sqlite.ts";
 import { postgresShop } from "./support/warehouses.ts";
 
 const FORMATS = path.join(REPOSITORY, "tests/formats");
@@ -65,6 +66,7 @@ test("neither command overwrites anything, and a bad backup restores nothing", a
   };
   assert.match(refusal(["backup", "good"]), /There is no store/);
   succeed(box, ["call", "export_query", JSON.stringify({ sql: "SELECT 'canary' || toString(number) FROM numbers(9)" })]);
+  succeed(box, ["call", "save_query", JSON.stringify({ name: "q", sql: "SELECT 777001" })]);
   succeed(box, ["backup", "good"]);
   assert.match(refusal(["backup", "good"]), /exists already/);
   assert.match(refusal(["backup", "missing/file"]), /No such file/);
@@ -73,14 +75,54 @@ test("neither command overwrites anything, and a bad backup restores nothing", a
   const good = fs.readFileSync(path.join(box.work, "good"));
   const newer = Buffer.from(good);
   newer.writeUInt32BE(9999, 60);
-  const flipped = Buffer.from(good.toString("latin1").replace("canary7", "canary0"), "latin1");
-  box.write({ short: good.subarray(0, good.length >> 1), empty: "", text: "no backup", newer, flipped }, box.work);
+  const changed = (from: string, to: string) => Buffer.from(good.toString("latin1").replaceAll(from, to), "latin1");
+  const flipped = { blob: changed("canary7", "canary0"), record: changed("777001", "777009"), audit: changed("arg_hash", "arg_hush") };
+  box.write({ short: good.subarray(0, good.length >> 1), empty: "", text: "no backup", newer, ...flipped }, box.work);
   const before = fingerprint(box.work);
   const env = { ASSAY_HOME: path.join(box.root, "new") };
-  for (const [file, cause] of Object.entries({ short: /damaged/, empty: /no backup/, text: /no backup/, newer: /newer version/, flipped: /damaged/, none: /No such file/ }))
+  for (const [file, cause] of Object.entries({ short: /damaged/, empty: /no backup/, text: /no backup/, newer: /newer version/, blob: /damaged/, record: /damaged/, audit: /damaged/, none: /No such file/ }))
     assert.match(refusal(["restore", file], env), cause);
   assert.deepEqual(fingerprint(box.work), before);
   succeed(box, ["restore", "good"], env);
+});
+
+test("a backup leaves a store in the format that it has", async (t) => {
+  const box = new Sandbox(t);
+  succeed(box, ["call", "save_query", JSON.stringify({ name: "q", sql: "SELECT 7" })]);
+  const store = path.join(box.home, "assay.db");
+  const added = ["scratch_names", "without_notes", "activity", "signing_keys", "accounts", "login_attempts", "oauth_clients", "oauth_grants", "oauth_tokens"];
+  for (const table of added) inSqlite(store, `DROP TABLE ${table}`);
+  inSqlite(store, "PRAGMA user_version = 4");
+  succeed(box, ["backup", "old"]);
+  for (const file of [store, path.join(box.work, "old")]) assert.equal(inSqlite(file, "PRAGMA user_version"), "[(4,)]");
+  const env = { ASSAY_HOME: path.join(box.root, "new") };
+  succeed(box, ["restore", "old"], env);
+  assert.deepEqual(await (await box.serve(env)).call("run_saved_query", { name: "q" }).then((reply) => reply.rows), [[7]]);
+
+  inSqlite(store, "PRAGMA user_version = 9999");
+  assert.match(box.run(["backup", "newer"]).stderr, /newer version/);
+  assert.match(box.run(["backup", "none"], { env: await sharedState("unused") }).stderr, /There is no store in .*unused/);
+});
+
+test("a backup leaves nothing out in silence, and a restore repeats no audit line", (t) => {
+  const box = new Sandbox(t);
+  succeed(box, ["call", "export_query", JSON.stringify({ sql: "SELECT 1" })]);
+  const [exports, elsewhere] = [path.join(box.home, "blobs/exports"), path.join(box.root, "disk")];
+  fs.renameSync(exports, elsewhere);
+  fs.symlinkSync(elsewhere, exports);
+  box.write({ ".assay-drafts/interrupted/backup": "rows" }, box.work);
+  assert.match(box.run(["backup", "good"]).stdout, /Files: 1\. Audit lines: 1\./);
+  assert.deepEqual(fs.readdirSync(box.work), ["good"]);
+
+  const withLogIn = (folder: string) => box.run(["backup", path.basename(folder) + ".backup"], { env: { ASSAY_AUDIT_DIR: folder } });
+  assert.match(withLogIn(path.join(box.root, "missing")).stderr, /there is no audit log in/);
+  assert.match(withLogIn(path.join(box.work, "good")).stderr, /Cannot list/);
+
+  const log = path.join(box.home, "security_audit");
+  const lines = () => fs.readdirSync(log).map((name) => fs.readFileSync(path.join(log, name), "utf8"));
+  const before = lines();
+  succeed(box, ["restore", "good"], { ASSAY_HOME: path.join(box.root, "new"), ASSAY_AUDIT_DIR: log });
+  assert.deepEqual(lines(), before);
 });
 
 test("today's format has its fixture", async (t) => {

@@ -11,6 +11,7 @@ import { faultyProxy, IS_FULL, seeded } from "./support/faults.ts";
 import { makeReport } from "./support/http.ts";
 import { PROGRAM, Sandbox } from "./support/sandbox.ts";
 import type { Server } from "./support/server.ts";
+import { inSqlite } from "./support/sqlite.ts";
 import { bothShops } from "./support/warehouses.ts";
 
 type Proof = (server: Server) => Promise<unknown>;
@@ -50,22 +51,24 @@ const WRITES: ((server: Server, name: string) => Promise<Proof>)[] = [
   },
 ];
 
-test("two processes that write at once are killed, round after round", async (t) => {
+const databases = await bothShops();
+
+async function killRounds(t: TestContext, rounds: number, shared: { ASSAY_STATE_URL?: string } = {}) {
   const box = new Sandbox(t, SHOP);
   const temporary = path.join(box.root, "tmp");
   fs.mkdirSync(temporary);
   const random = seeded(1);
   let proven = 0;
-  for (let round = 0; round < (IS_FULL ? 200 : 3); round++) {
+  for (let round = 0; round < rounds; round++) {
     const proofs: Proof[] = [];
-    const pair = await Promise.all([box.serve({ TMPDIR: temporary }), box.serve({ TMPDIR: temporary })]);
+    const pair = await Promise.all([box.serve({ TMPDIR: temporary, ...shared }), box.serve({ TMPDIR: temporary, ...shared })]);
     const writers = pair.flatMap((server, side) =>
       WRITES.map(async (write, kind) => {
         for (let count = 0; ; count++) proofs.push(await write(server, `n${round}_${side}_${kind}_${count}`));
       }),
     );
     const ended = Promise.allSettled(writers);
-    // One round in ten ends while the processes are still starting.
+    // One round in ten ends while the store and the engines are still starting.
     if (round % 10 !== 1) await until("writing has begun", () => proofs.length > 0);
     const engines: number[] = [];
     for (const server of pair) {
@@ -76,23 +79,25 @@ test("two processes that write at once are killed, round after round", async (t)
     for (const { reason } of (await ended) as any[]) assert.match(reason.message, /^The server ended first/);
     await until("their engines have ended", () => !engines.some(isRunning), 5000);
 
-    const later = await box.serve({ TMPDIR: temporary });
+    const later = await box.serve({ TMPDIR: temporary, ...shared });
     for (const proof of proofs) await proof(later);
     proven += proofs.length;
     await later.query("SELECT 1");
     await later.endInput();
     for (const folder of [temporary, path.join(box.home, "engine")]) assert.deepEqual(fs.readdirSync(folder), []);
   }
-  // A backup reads every record and file, and a restore checks them.
+  // A backup reads every record and file.
   const backup = path.join(box.work, "backup");
-  assert.equal(box.run(["backup", backup]).status, 0);
+  assert.equal(box.run(["backup", backup], { env: shared }).status, 0);
   assert.equal(box.run(["restore", backup], { env: { ASSAY_HOME: path.join(box.root, "again") } }).status, 0);
-  const integrity = "import sqlite3, sys; print(sqlite3.connect(sys.argv[1]).execute('PRAGMA integrity_check').fetchall())";
-  assert.equal(execFileSync("python3", ["-c", integrity, path.join(box.home, "assay.db")]).toString(), "[('ok',)]\n");
+  if (!shared.ASSAY_STATE_URL) assert.equal(inSqlite(path.join(box.home, "assay.db"), "PRAGMA integrity_check"), "[('ok',)]");
   t.diagnostic(`${proven} acknowledged writes were found again.`);
-});
+}
 
-const NO_MOUNTS = spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", "/mnt"]).status !== 0 && "needs user namespaces";
+test("two processes that write at once are killed, round after round", (t) => killRounds(t, IS_FULL ? 200 : 3));
+test("so are two that share a store in PostgreSQL", (t) => killRounds(t, IS_FULL ? 30 : 1, { ASSAY_STATE_URL: databases[1].url() }));
+
+const NO_MOUNTS = !IS_FULL && spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", "/mnt"]).status !== 0 && "needs user namespaces";
 
 /** A server whose state folder is a small file system that only it sees. */
 async function onOwnDisk(t: TestContext, options: string) {
@@ -134,7 +139,7 @@ test("a state folder that cannot be written", { skip: NO_MOUNTS }, async (t) => 
   assert.deepEqual(await server.rows("SELECT count() FROM orders"), [[3]]);
 });
 
-for (const database of await bothShops()) {
+for (const database of databases) {
   test(`${database.engine} hangs, and drops connections`, async (t) => {
     const proxy = await faultyProxy(t, database.port);
     const server = await new Sandbox(t).serve({ ASSAY_URL: database.url().replace(`:${database.port}/`, `:${proxy.port}/`), ASSAY_QUERY_TIMEOUT: "1" });

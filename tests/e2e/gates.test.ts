@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { test } from "node:test";
 import { Sandbox, serve } from "./support/sandbox.ts";
+import { inSqlite } from "./support/sqlite.ts";
 
 const FILES = {
   "stock.csv": "day,shop,balance,sold\n2024-01-01,a,5,1\n2024-01-02,a,7,3\n2024-01-02,b,2,4\n",
@@ -119,8 +119,7 @@ test("a module's models are set aside together", async (t) => {
 
 test("old steps expire, whoever made them", (t) => {
   const box = new Sandbox(t, FILES);
-  const script = "import sqlite3, sys\nwith sqlite3.connect(sys.argv[1]) as store: print(store.execute(sys.argv[2]).fetchall())";
-  const inStore = (sql: string) => execFileSync("python3", ["-c", script, `${box.home}/assay.db`, sql]).toString().trim();
+  const inStore = (sql: string) => inSqlite(`${box.home}/assay.db`, sql);
   const step = (label: string) => assert.equal(box.run(["call", "list_databases", "{}"], { env: { CEREBRO_OWNER: label } }).status, 0);
   const age = (days: number) => inStore(`UPDATE steps SET at = at - ${days} * 86400000000`);
   for (const label of ["a", "b", "c"]) step(label);

@@ -27,7 +27,7 @@ test("after make install, any user runs the demo with no Node.js, and a server n
   const demo = run(["demo"]);
   assert.equal(demo.status, 0, demo.stderr);
   assert.ok(fs.existsSync(demo.stdout.trim().split("\n").at(-1)) && !demo.stdout.includes(REPOSITORY));
-  const notices = fs.readFileSync(path.join(prefix, "share/doc/assay/THIRD-PARTY-NOTICES"), "utf8");
+  const notices = fs.readFileSync(path.join(prefix, "share/doc/assay/copyright"), "utf8");
   for (const name of ["echarts", "libchdb.so", "vega-datasets", "libpg-query-dev", "libcmark-gfm-dev"]) assert.ok(notices.includes(name), name);
   const { version } = JSON.parse(fs.readFileSync(path.join(REPOSITORY, "server.json"), "utf8"));
   assert.equal(run(["--version"]).stdout, `assay ${version}\n`);

@@ -87,3 +87,15 @@ for (const { env, args = [], files = {}, says } of BAD) {
     assert.match(stderr, says);
   });
 }
+
+test("another server's limit on access is never skipped in silence", (t) => {
+  const call = (env: Environment) => new Sandbox(t).run(["call", "list_databases", "{}"], { env });
+  for (const [name, value] of [["WAREHOUSE_AUTH", "PG"], ["MCP_SURFACE_PROFILE", "team_analytics_v1"], ["ASSAY_PROFILE", "praxis"]]) {
+    const { status, stderr } = call({ [name]: value });
+    assert.equal(status, 2);
+    assert.match(stderr, name === "ASSAY_PROFILE" ? /needs ASSAY_MODELS/ : new RegExp(name));
+  }
+  const { status, stderr } = call({ WAREHOUSE_AUTH: "shared", MCP_SURFACE_PROFILE: "internal_full", WAREHOUSE_STMT_TIMEOUT_MS: "500" });
+  assert.equal(status, 0);
+  assert.match(stderr, /WAREHOUSE_STMT_TIMEOUT_MS is ignored/);
+});

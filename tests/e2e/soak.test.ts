@@ -51,7 +51,7 @@ function tasksOf(server: HttpServer, token: string, random: () => number) {
 
 function usageOf(pid: number) {
   const mebibytes = Number(/RssAnon:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
-  return { mebibytes, descriptors: fs.readdirSync(`/proc/${pid}/fd`).length };
+  return { pid, mebibytes, descriptors: fs.readdirSync(`/proc/${pid}/fd`).length };
 }
 
 const median = (numbers: number[]) => numbers.sort((a, b) => a - b)[numbers.length >> 1];
@@ -67,6 +67,7 @@ for (const state of IS_SANITIZED ? ["local", "shared"] : ["local"]) {
     };
     const server = await serveShop(t, env);
     const tokens = range(3).map((n) => addToken(server.box, `caller${n}`, [], env));
+    if (!IS_SANITIZED) await server.as(tokens[0]).query("SELECT 1", { source: "local" });
     const end = performance.now() + SECONDS * 1000;
     let done = 0;
     const workers = Promise.all(range(6).map(async (worker) => {
@@ -88,8 +89,9 @@ for (const state of IS_SANITIZED ? ["local", "shared"] : ["local"]) {
     // The second quarter against the last: the first is for caches and pools to fill.
     const quarter = samples.length >> 2;
     for (const [at, name] of ["assay", "its engine"].entries()) {
+      assert.equal(new Set(samples.slice(quarter).map((sample) => sample[at].pid)).size, 1, `${name} was replaced`);
       for (const measure of ["mebibytes", "descriptors"]) {
-        const [early, late] = [samples.slice(quarter, 2 * quarter), samples.slice(-quarter)].map((part) => median(part.map((sample) => sample[at]?.[measure] ?? 0)));
+        const [early, late] = [samples.slice(quarter, 2 * quarter), samples.slice(-quarter)].map((part) => median(part.map((sample) => sample[at][measure])));
         t.diagnostic(`${name}, ${measure}: ${early.toFixed(1)}, then ${late.toFixed(1)}`);
         // In a few seconds, memory is still warming up.
         if (IS_FULL || measure === "descriptors") assert.ok(late <= (IS_FULL ? early * 1.1 + 3 : early + 15), `${name}, ${measure}: ${early} to ${late}`);

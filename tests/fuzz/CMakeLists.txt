@@ -20,7 +20,7 @@ function(assay_fuzz_target name)
   endif()
 endfunction()
 
-assay_fuzz_target(directives report_figures)
+assay_fuzz_target(directives report_page)
 assay_fuzz_target(files files)
 assay_fuzz_target(formulas report_figures)
 assay_fuzz_target(results engine_postgres)

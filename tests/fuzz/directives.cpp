@@ -1,13 +1,36 @@
 #include "base/text.h"
+#include "base/work_folder.h"
 #include "fuzz.h"
 #include "report/directive.h"
 #include "report/figures/typed.h"
+#include "report/page/markdown.h"
+#include "store/local_store.h"
 
 namespace assay::fuzz {
+namespace {
+
+void write_page(std::string_view markdown) {
+  static WorkFolder home(fs::temp_directory_path() / "assay-fuzz");
+  static const auto store = store::make_local_store(home.path());
+  warehouse::Receipts receipts(*store, {});
+  const warehouse::Warehouse warehouse({}, receipts, {});
+  report::Tables tables(warehouse, {}, {});
+  report::ChartStore charts(*store);
+  report::Sheet sheet(tables, charts, {});
+  report::Blocks blocks(sheet);
+  write_markdown(sheet, blocks, markdown, {});
+  const std::string html = to_lower(sheet.finish({}).html);
+  require(html.find("<script") == std::string::npos &&
+              html.find("href=\"javascript:") == std::string::npos,
+          "Text stays text.");
+}
+
+}  // namespace
 
 void check(std::string_view input) {
   may_refuse([&] { report::Directive::parse(input).option("format"); });
   if (!is_utf8(input)) return;
+  may_refuse([&] { write_page(input); });
   std::size_t end = 0;
   for (const report::Typed& figure : report::find_figures(input)) {
     require(end <= figure.start && figure.start < figure.end && figure.end <= input.size(),

@@ -1,27 +1,43 @@
-#include <sys/mman.h>
+#include <fcntl.h>
 
+#include "base/work_folder.h"
 #include "files/table_copy.h"
 #include "fuzz.h"
 
 namespace assay::fuzz {
+namespace {
+
+void copy_as(files::Format format, const fs::path& source, std::size_t bytes) {
+  const fs::path target = source.parent_path() / "target";
+  fs::remove(target);
+  const bool is_delimited = format == files::Format::kCsv || format == files::Format::kTsv;
+  const files::TableCopy copy = (is_delimited ? files::copy_delimited : files::copy_json)(
+      {source, "input", format}, target, {});
+  std::set<std::string> names;
+  for (const auto& column : copy.columns)
+    require(!column.name.empty() && names.insert(column.name).second,
+            "Each column has a name of its own.");
+  require(copy.rows <= bytes && (copy.rows == 0) == fs::is_empty(target),
+          "Rows come from the input, and are written.");
+}
+
+}  // namespace
 
 void check(std::string_view input) {
-  const Descriptor source(memfd_create("source", 0));
-  const Descriptor target(memfd_create("target", 0));
-  const auto path_of = [](const Descriptor& file) {
-    return "/proc/self/fd/" + std::to_string(file.get());
-  };
-  write_all(source.get(), input, "the input");
+  static WorkFolder work(fs::temp_directory_path() / "assay-fuzz");
+  const fs::path source = work.path() / "source";
+  write_all(open_file(source, O_CREAT | O_TRUNC | O_WRONLY).get(), input, "the input");
   using enum files::Format;
   for (const files::Format format : {kCsv, kTsv, kJson, kJsonLines}) {
-    may_refuse([&] {
-      const auto copy = format == kCsv || format == kTsv ? files::copy_delimited : files::copy_json;
-      std::set<std::string> names;
-      for (const auto& column :
-           copy({path_of(source), "input", format}, path_of(target), {}).columns)
-        require(!column.name.empty() && names.insert(column.name).second,
-                "Each column has a name of its own.");
-    });
+    try {
+      copy_as(format, source, input.size());
+    } catch (const Error& error) {
+      const std::string_view message = error.what();
+      require(error.code() != ErrorCode::kInternal && error.code() != ErrorCode::kUnavailable,
+              message);
+      require(!message.starts_with("it changed"),
+              "Each value fits the type that was chosen from them all.");
+    }
   }
 }
 

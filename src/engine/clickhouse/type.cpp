@@ -85,7 +85,7 @@ Type container(Kind kind, const Arguments& arguments) {
     const bool is_option = cursor.peek().text == "SKIP" || cursor.peek(1).is("=");
     if (kind != Kind::kJson || !is_option) add_item(type, argument);
   }
-  return type;
+  return type.names.empty() || type.names.size() == type.items.size() ? type : Type();
 }
 
 Type enumeration(std::size_t width, const Arguments& arguments) {

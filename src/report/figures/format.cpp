@@ -68,8 +68,7 @@ Decimal rounded(Decimal number, int places) {
     *digit = *digit == '9' ? '0' : static_cast<char>(*digit + 1);
     if (*digit != '0') break;
   }
-  return Decimal::parse((number.negative ? "-" : "") + digits + "e" + std::to_string(-places))
-      .value();
+  return scaled(Decimal::parse((number.negative ? "-" : "") + digits).value(), -places);
 }
 
 std::string format_number(const Decimal& number, std::string_view format) {

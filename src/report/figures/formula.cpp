@@ -56,9 +56,9 @@ struct Fraction {
     };
     const int scale = ends ? static_cast<int>(multiprecision::msb(below)) + 1
                            : std::max(0, kKeptDigits + length(below) - length(above));
-    return Decimal::parse(Integer(above * power_of_ten(scale) / below).str() + "e-" +
-                          std::to_string(scale))
-        .value();
+    Decimal number = Decimal::parse(Integer(above * power_of_ten(scale) / below).str()).value();
+    if (above != 0) number.exponent -= scale;
+    return number;
   }
 
   Integer above;
