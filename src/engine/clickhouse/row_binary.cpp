@@ -51,6 +51,12 @@ void write_paths(std::string& out, std::span<const Member> members, std::size_t 
   out += '}';
 }
 
+// No end of input stops a count of such values, so those past a cell's cap must not be read.
+bool takes_no_bytes(const Type& type) {
+  if (type.kind == Kind::kTuple) return std::ranges::all_of(type.items, takes_no_bytes);
+  return type.kind == Kind::kNothing || (type.kind == Kind::kFixedString && type.width == 0);
+}
+
 // Writes values as JSON. Once a cell is past its cap, what follows is read and dropped.
 class ValueDecoder {
  public:
@@ -195,7 +201,9 @@ class ValueDecoder {
     for (std::uint64_t index = 0; index < count; ++index) {
       if (index > 0) out += ',';
       read(item, out);
-      if (out.size() > cap_) out.resize(cap_ + 1);
+      if (out.size() <= cap_) continue;
+      out.resize(cap_ + 1);
+      if (takes_no_bytes(item)) break;
     }
     out += ']';
   }
@@ -215,13 +223,14 @@ class ValueDecoder {
   }
 
   template <class ReadMember>
-  std::vector<Member> read_members(ReadMember read_member) {
+  std::vector<Member> read_members(bool take_no_bytes, ReadMember read_member) {
     std::vector<Member> members;
     std::size_t bytes = 0;
     for (std::uint64_t left = reader_.varint(); left > 0; --left) {
       Member member;
       read_member(member);
       dropped_ = dropped_ || bytes > cap_;
+      if (bytes > cap_ && take_no_bytes) break;
       if (bytes > cap_) continue;
       bytes += member.json.size() + 1;
       members.push_back(std::move(member));
@@ -230,7 +239,8 @@ class ValueDecoder {
   }
 
   void read_map(const Type& type, std::string& out) {
-    const std::vector<Member> members = read_members([&](Member& member) {
+    const bool take_no_bytes = std::ranges::all_of(type.items, takes_no_bytes);
+    const std::vector<Member> members = read_members(take_no_bytes, [&](Member& member) {
       read(type.items[0], member.key);
       read(type.items[1], member.json);
     });
@@ -263,7 +273,7 @@ class ValueDecoder {
   }
 
   void read_json(const Type& type, std::string& out) {
-    std::vector<Member> members = read_members([&](Member& member) {
+    std::vector<Member> members = read_members(/*take_no_bytes=*/false, [&](Member& member) {
       member.key = reader_.sized();
       const auto typed = std::ranges::find(type.names, member.key);
       if (typed == type.names.end()) {
