@@ -2,7 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { measureAlerts } from "./alerts.js";
 import { measureCatalog } from "./catalog.js";
+import { measureDocuments } from "./documents.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { LineProcess } from "./line_process.js";
 import { measureMetrics } from "./metrics.js";
@@ -33,6 +35,8 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   metrics: (folder) => measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   report: (folder) => measureReport(onDemo(folder)()),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
+  documents: (folder) => measureDocuments(startAssay([], {}, folder)),
+  alerts: (folder) => measureAlerts((env) => startAssay([], env, folder), folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
 for (const [name, measure] of Object.entries(SCALE_PARTS)) PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);

@@ -2,6 +2,7 @@ assay_library(base LINKS Boost::url simdjson::simdjson spdlog::spdlog OpenSSL::C
 target_link_libraries(assay_base PUBLIC Boost::json Threads::Threads)
 
 assay_library(base/http USES base LINKS CURL::libcurl)
+assay_library(base/yaml USES base LINKS yaml-cpp)
 assay_library(config USES base LINKS yaml-cpp)
 assay_library(store USES base LINKS SQLite::SQLite3)
 assay_library(store/postgres USES store sql LINKS PostgreSQL::PostgreSQL)
@@ -31,7 +32,7 @@ assay_library(http/routes USES http auth/door observe)
 assay_library(warehouse USES engine guard store)
 assay_library(warehouse/copies USES warehouse engine/embedded engine/postgres engine/remote)
 assay_library(warehouse/sandbox USES warehouse/copies guard/clickhouse)
-assay_library(warehouse/tools USES warehouse/sandbox mcp LINKS yaml-cpp)
+assay_library(warehouse/tools USES base/yaml warehouse/sandbox mcp LINKS yaml-cpp)
 assay_library(catalog/flow USES sql)
 assay_library(catalog USES catalog/flow search/vectors)
 assay_library(catalog/dbt USES catalog artifacts warehouse)
@@ -54,11 +55,21 @@ assay_library(report/page USES report/charts report/figures
               LINKS ${CMARK_GFM_EXTENSIONS} ${CMARK_GFM})
 assay_library(report/gates USES report/charts)
 assay_library(report/tools USES report/gates report/page catalog/tools)
+assay_library(monitor USES semantic sql/postgres warehouse)
+assay_library(monitor/cubes USES monitor warehouse/copies)
+assay_library(monitor/metrics USES monitor/cubes semantic/layer)
+assay_library(monitor/editing USES monitor/metrics)
+assay_library(monitor/alerts USES base/yaml monitor/metrics LINKS yaml-cpp)
+assay_library(monitor/tools USES catalog/tools monitor/alerts monitor/editing)
+assay_library(documents USES search store LINKS ${GUMBO})
+assay_library(documents/tools USES catalog/tools documents semantic)
 assay_library(profiles/praxis USES semantic/tools)
+assay_library(profiles/rvbbit USES mcp)
 assay_library(profiles/clickhouse USES warehouse engine/embedded guard/clickhouse mcp)
-assay_library(app USES backup catalog/tools config engine/embedded engine/postgres engine/remote
-              guard/clickhouse guard/postgres http/routes profiles/clickhouse profiles/praxis
-              report/tools store/postgres warehouse/tools LINKS CLI11::CLI11)
+assay_library(app USES backup catalog/tools config documents/tools engine/embedded engine/postgres
+              engine/remote guard/clickhouse guard/postgres http/routes monitor/tools
+              profiles/clickhouse profiles/praxis profiles/rvbbit report/tools
+              store/postgres warehouse/tools LINKS CLI11::CLI11)
 assay_embed_pages(assay_app)
 assay_embed_content(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")

@@ -9,6 +9,7 @@
 #include "app/commands.h"
 #include "app/guidance.h"
 #include "app/report_parts.h"
+#include "app/scheduler.h"
 #include "app/semantic_parts.h"
 #include "app/sources.h"
 #include "app/status_tool.h"
@@ -17,7 +18,9 @@
 #include "base/time.h"
 #include "mcp/stdio.h"
 #include "mcp/tool_tools.h"
+#include "monitor/cubes/listing.h"
 #include "profiles/praxis/tools.h"
+#include "profiles/rvbbit/tools.h"
 #include "store/local_store.h"
 #include "store/postgres/shared_store.h"
 #include "warehouse/tools/custom_tools.h"
@@ -32,12 +35,24 @@ warehouse::Copier copier_for(const Settings& settings, double gibibytes) {
   return {engine_launch(settings), static_cast<std::uint64_t>(gibibytes * kGibibyte)};
 }
 
+// Under those two profiles, a database's own listing is the contract.
+std::vector<warehouse::Source> sources_for(const Settings& settings, const Assembly& assembly) {
+  std::vector<warehouse::Source> sources = make_sources(settings, *assembly.store);
+  if (is_one_of(settings.profile, {"clickhouse", "praxis"})) return sources;
+  return with_cubes(std::move(sources), assembly.definitions, assembly.snapshots,
+                    [&assembly](const monitor::Snapshot& snapshot, const Control& control) {
+                      return assembly.workbench.cubes.is_readable(snapshot, control);
+                    });
+}
+
 mcp::Identity identity_for(const Settings& settings, const warehouse::Warehouse& warehouse,
                            bool has_models) {
   if (settings.profile == "clickhouse")
     return {"mcp-clickhouse", ASSAY_VERSION, std::string(content("clickhouse/instructions.md"))};
   if (settings.profile == "praxis")
     return {"praxis", ASSAY_VERSION, std::string(content("praxis/instructions.md"))};
+  if (settings.profile == "rvbbit")
+    return {"rvbbit-warehouse", ASSAY_VERSION, std::string(content("rvbbit/instructions.md"))};
   return {"assay", ASSAY_VERSION,
           server_instructions(warehouse.common_dialect()) +
               std::string(has_models ? content("metrics_instructions.md") : "")};
@@ -65,6 +80,37 @@ void make_room_in_core(const Settings& settings, Assembly& assembly) {
   if (has_custom_tools) leave_out({"verify_numbers", "get_help"});
 }
 
+// Those that have RVBBIT's names and shapes under either profile.
+void offer_governing_tools(const Settings& settings, Assembly& assembly, mcp::Registry& registry) {
+  monitor::Workbench& bench = assembly.workbench;
+  const auto max_cells = static_cast<std::size_t>(settings.monitor.pivot_cells);
+  add_metric_tools(registry, bench, assembly.finder);
+  add_history_tools(registry, bench);
+  add_shaping_tools(registry, bench, max_cells);
+  add_cube_tools(registry, bench, assembly.finder);
+  add_cube_pivot_tool(registry, bench, max_cells);
+  add_editing_tools(registry, bench);
+  add_proposal_tools(registry, bench, assembly.finder);
+  add_alert_reading_tools(registry, bench, assembly.alerts);
+  add_alert_running_tools(registry, assembly.alerts, assembly.warehouse);
+  add_reading_tools(registry, assembly.brain);
+  add_relation_tools(registry, assembly.brain);
+  add_keeping_tools(registry, assembly.brain);
+  if (assembly.brain.crawler.is_configured() || settings.profile == "rvbbit")
+    add_crawl_tool(registry, assembly.brain);
+}
+
+void offer_rvbbit_profile(const Settings& settings, Assembly& assembly) {
+  mcp::Registry own;
+  assembly.catalog_inputs.offer_tools(own, assembly.finder);
+  add_query_tools(own, assembly.warehouse);
+  add_batch_tool(own, assembly.warehouse);
+  profiles::rvbbit::add_tools(assembly.registry, own);
+  offer_governing_tools(settings, assembly, assembly.registry);
+  assembly.registry.show_toolsets({"all"});
+  assembly.dispatcher.name_codes(profiles::rvbbit::code_for);
+}
+
 void offer_own_tools(const Settings& settings, Assembly& assembly) {
   mcp::Registry& registry = assembly.registry;
   const warehouse::Warehouse& warehouse = assembly.warehouse;
@@ -79,6 +125,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   add_sandbox_tools(registry, warehouse, assembly.sandboxes);
   add_resources(registry, warehouse);
   offer_semantic_tools(registry, assembly.runner, assembly.finder);
+  offer_governing_tools(settings, assembly, registry);
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, database_blank(warehouse));
   offer_report_tools(registry, assembly.studio);
@@ -116,19 +163,27 @@ Assembly::Assembly(const Settings& settings)
       receipts(*store, {.milliseconds = std::llround(settings.result_days * kSecondsPerDay * 1000),
                         .bytes = std::llround(settings.result_megabytes * kMebibyte)}),
       catalog_inputs(settings.catalog, *store),
-      warehouse(catalog_inputs.govern(make_sources(settings, *store)), receipts,
+      definitions(*store),
+      snapshots(*store),
+      warehouse(catalog_inputs.govern(sources_for(settings, *this)), receipts,
                 {.timeout_seconds = settings.query_timeout,
                  .max_rows = static_cast<std::size_t>(settings.max_rows),
                  .reply_bytes = static_cast<std::size_t>(settings.max_response_bytes),
                  .background_seconds = settings.background_timeout}),
       layer(layer_options(settings, catalog_inputs)),
       runner(layer, warehouse),
-      finder(warehouse, with_metrics(catalog_inputs.aids(), layer)),
       saved_queries(*store),
       exports(*store, copier_for(settings, settings.max_export_gb),
               receipts.retention().milliseconds),
       scratch(*store, make_shelf(settings, *store, copier_for(settings, settings.max_export_gb)),
               warehouse, settings.scratch_url.empty() ? "local" : ""),
+      workbench(*store, definitions, snapshots, warehouse, scratch, runner,
+                {std::llround(settings.monitor.cube_days * kSecondsPerDay * 1000),
+                 static_cast<std::size_t>(settings.monitor.cube_snapshots)}),
+      alerts(*store, definitions, workbench.metrics, settings.monitor.alerts,
+             settings.monitor.webhook_url),
+      finder(warehouse, with_metrics(catalog_inputs.aids(), layer, workbench.metrics)),
+      brain(*store, finder, settings.monitor.document_roots, {settings.home, settings.audit_dir}),
       sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
       jobs(*store, settings.background_queries, receipts.retention().milliseconds),
       studio(make_studio(settings.reports, *store, finder, layer.is_configured())),
@@ -146,6 +201,8 @@ Assembly::Assembly(const Settings& settings)
     offer_clickhouse_profile(settings, warehouse, registry);
   } else if (settings.profile == "praxis") {
     profiles::praxis::add_tools(registry, runner);
+  } else if (settings.profile == "rvbbit") {
+    offer_rvbbit_profile(settings, *this);
   } else {
     offer_own_tools(settings, *this);
   }
@@ -165,6 +222,7 @@ int serve(const Settings& settings) {
   }
   assembly.catalog_inputs.start();
   assembly.layer.start();
+  const Scheduler scheduler(settings, assembly);
   mcp::serve_stdio(assembly.server, Caller::local(settings.serving.owner));
   return 0;
 }

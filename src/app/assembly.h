@@ -5,7 +5,9 @@
 #include "app/catalog_inputs.h"
 #include "app/settings.h"
 #include "audit/audit_log.h"
+#include "documents/tools/tools.h"
 #include "mcp/server.h"
+#include "monitor/tools/tools.h"
 #include "report/tools/recorder.h"
 #include "report/tools/studio.h"
 #include "semantic/layer/runner.h"
@@ -22,22 +24,27 @@ namespace assay::app {
 // It touches nothing until it is first used.
 std::unique_ptr<store::Store> open_store(const Settings& settings);
 
-// The parts of a running assay, wired together. Making one reads only the custom tools and the
-// query rules, and starts nothing. Only commands hold it: each part is handed just the others that
-// it needs.
+// The parts of a running assay, wired together. Making one reads only the custom tools, the
+// query rules and the alert rules, and starts nothing. Only commands hold it: each part is handed
+// just the others that it needs.
 struct Assembly {
   explicit Assembly(const Settings& settings);
 
   std::unique_ptr<store::Store> store;
   warehouse::Receipts receipts;
   CatalogInputs catalog_inputs;
+  monitor::Definitions definitions;
+  monitor::Snapshots snapshots;
   warehouse::Warehouse warehouse;
   semantic::Layer layer;
   semantic::Runner runner;
-  catalog::Finder finder;
   warehouse::SavedQueries saved_queries;
   warehouse::Exports exports;
   warehouse::Scratch scratch;
+  monitor::Workbench workbench;
+  monitor::Alerts alerts;
+  catalog::Finder finder;
+  documents::Brain brain;
   warehouse::Sandboxes sandboxes;
   warehouse::Jobs jobs;  // After all that a job uses, so that it ends first.
   std::vector<warehouse::CustomTool> custom_tools;

@@ -3,6 +3,7 @@
 #include "app/assembly.h"
 #include "app/commands.h"
 #include "backup/side.h"
+#include "store/local_store.h"
 #include "store/migrations.h"
 
 namespace assay::app {
@@ -34,7 +35,7 @@ int run_backup(const Settings& settings, const fs::path& file) {
     throw Error(ErrorCode::kInvalidArgument, "A backup cannot go to standard output.",
                 "Give the name of a new file.");
   const auto journal = audit::make_file_journal(settings.audit_dir);
-  const bool is_absent = settings.state_url.empty() && !fs::exists(settings.home / "assay.db");
+  const bool is_absent = settings.state_url.empty() && !store::has_local_store(settings.home);
   const auto store = is_absent ? nullptr : store_side(settings, *journal, Use::kRead);
   const int format = is_absent ? 0 : store->format();
   // A mistyped place would otherwise give a backup of nothing.

@@ -8,6 +8,7 @@
 #include "app/commands.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "documents/html_text.h"
 #include "engine/embedded/child_main.h"
 
 namespace assay::app {
@@ -24,6 +25,7 @@ struct CommandLine {
   std::string arguments;
   bool serves = false;
   AccountOrder account;
+  ReviewOrder review;
 };
 
 void declare_shortcuts(CLI::App& app, CommandLine& line) {
@@ -68,6 +70,26 @@ void declare_accounts(CLI::App& app, AccountOrder& order) {
   }
 }
 
+void declare_review(CLI::App& app, ReviewOrder& order) {
+  CLI::App* group = app.add_subcommand(
+      "review", "Accept or reject the metrics and cubes that assistants have proposed.");
+  group->require_subcommand(0, 1);
+  const auto action = [&](const std::string& name, const char* help) {
+    CLI::App* command = group->add_subcommand(name, help);
+    command->callback([&order, name] { order.action = name; });
+    if (name != "list") command->add_option("ID", order.id)->required();
+    return command;
+  };
+  action("list", "List those that are pending.");
+  action("show", "Print one, with what it would change and what it gives.");
+  for (CLI::App* command :
+       {action("accept", "Put one in service."), action("reject", "Turn one down.")}) {
+    command->add_option("--note,--reason", order.note, "For its proposer.");
+    command->add_option("--revision", order.revision,
+                        "Refuse if it has changed since this one was shown.");
+  }
+}
+
 void declare(CLI::App& app, CommandLine& line) {
   const char* paths_help = "Data files or folders. A file is a table; a subfolder is a database.";
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
@@ -108,6 +130,7 @@ void declare(CLI::App& app, CommandLine& line) {
   connect->add_option("HOST", line.subject, "claude-code, claude-desktop, vscode or cursor.")
       ->required();
   connect->add_option("PATH", line.paths, paths_help);
+  declare_review(app, line.review);
   declare_accounts(app, line.account);
   app.add_subcommand("backup",
                      "Write all of assay's state to a new file. Servers may keep running.")
@@ -148,6 +171,7 @@ void keep_only_files(Settings& settings) {
   settings.named_urls.clear();
   settings.named_databases.clear();
   settings.custom_tools.clear();
+  settings.monitor.alerts.clear();
   settings.models_source = settings.catalog.semantic_registry = "";
 }
 
@@ -167,6 +191,7 @@ int execute(CommandLine& line) {
   if (!line.account.action.empty()) return run_account(configuration.settings, line.account);
   if (line.command == "backup") return run_backup(configuration.settings, line.subject);
   if (line.command == "restore") return run_restore(configuration.settings, line.subject);
+  if (line.command == "review") return run_review(configuration.settings, line.review);
   if (line.command == "verify") return run_verify(configuration.settings, line.subject);
   if (line.command == "connect") return print_connection(configuration, line.subject);
   if (line.command == "demo" && !line.serves) return run_demo(configuration);
@@ -177,6 +202,8 @@ int execute(CommandLine& line) {
 
 int run(int argc, char** argv) {
   if (argc == 2 && argv[1] == engine::embedded::kChildArgument) engine::embedded::run_child();
+  if (argc == 2 && std::string_view(argv[1]) == documents::kHtmlArgument)
+    documents::run_html_reader();
   // A closed pipe is an error to handle where it is written to.
   std::signal(SIGPIPE, SIG_IGN);
 

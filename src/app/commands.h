@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "app/settings.h"
@@ -17,6 +18,14 @@ struct AccountOrder {
   double days = 0;  // 0 for ever.
 };
 
+// What `assay review` was asked to do.
+struct ReviewOrder {
+  std::string action;  // Empty to go through the queue.
+  std::int64_t id = 0;
+  std::optional<std::int64_t> revision;
+  std::string note;
+};
+
 int serve(const Settings& settings);
 int serve_http(const Settings& settings);
 int run_account(const Settings& settings, const AccountOrder& order);
@@ -25,6 +34,7 @@ int run_restore(const Settings& settings, const fs::path& file);
 int run_call(const Settings& settings, const std::string& tool, std::string arguments);
 int run_demo(const Configuration& configuration);
 int run_doctor(const Configuration& configuration);
+int run_review(const Settings& settings, const ReviewOrder& order);
 int run_verify(const Settings& settings, const std::string& reference);
 int print_connection(const Configuration& configuration, const std::string& host);
 int print_reference(const std::string& page);

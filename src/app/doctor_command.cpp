@@ -215,6 +215,40 @@ void check_custom_tools(const Assembly& assembly, Findings& findings) {
   }
 }
 
+void check_governed(Assembly& assembly, Findings& findings) {
+  monitor::Workbench& bench = assembly.workbench;
+  const Control control = Control().on_behalf_of(Caller::local());
+  const auto cubes = bench.definitions.all(monitor::Kind::kCube);
+  const auto metrics = bench.definitions.all(monitor::Kind::kMetric);
+  const auto rules = assembly.alerts.rules(control);
+  if (cubes.empty() && metrics.empty() && rules->empty()) return;
+  fmt::print("\nCubes, metrics and alerts\n");
+  const auto check = [&](const std::string& what,
+                         const std::function<void(monitor::Asker&)>& work) {
+    json::Object trail;
+    monitor::Asker asker(assembly.warehouse, control, trail);
+    try {
+      work(asker);
+      Findings::ok(what);
+    } catch (const Error& error) {
+      findings.fix(what + ": " + error.with_hint());
+    }
+  };
+  for (const monitor::Version& cube : cubes) {
+    check("The cube " + cube.name, [&](monitor::Asker& /*asker*/) {
+      assembly.warehouse.dry_run(
+          bench.cubes.admit(cube.name, monitor::Definition::read(cube.body), control));
+    });
+  }
+  for (const monitor::Version& metric : metrics)
+    check("The metric " + metric.name,
+          [&](monitor::Asker& asker) { bench.metrics.rehearse(metric, asker)->dry_run(); });
+  for (const monitor::Rule& rule : *rules)
+    check("The alert " + rule.name, [&](monitor::Asker& asker) {
+      look(rule.condition, rule.is_aggregate, bench.metrics, asker);
+    });
+}
+
 }  // namespace
 
 int run_doctor(const Configuration& configuration) {
@@ -229,6 +263,12 @@ int run_doctor(const Configuration& configuration) {
   check_catalog(assembly, findings);
   check_models(assembly, findings);
   check_custom_tools(assembly, findings);
+  try {
+    check_governed(assembly, findings);
+  } catch (const Error& error) {
+    // check_state() has told of a store that cannot be opened.
+    if (findings.count() == 0) findings.fix(error.with_hint());
+  }
   fmt::print("\n{}\n", findings.count() == 0 ? "Nothing to fix."
                                              : fmt::format("To fix: {}.", findings.count()));
   return findings.count() == 0 ? 0 : 1;

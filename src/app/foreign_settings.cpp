@@ -1,12 +1,13 @@
 #include "app/foreign_settings.h"
 
+#include <fmt/core.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
 namespace assay::app {
 
-void check_foreign_limits(const Settings& settings, std::span<const config::Layer> layers,
-                          std::vector<std::string>& warnings) {
+void check_foreign_limits(const Settings& settings, std::span<const config::Layer> layers) {
   const auto value_of = [&](const std::string& variable) {
     for (const config::Layer& layer : layers) {
       const auto found = layer.values.find(variable);
@@ -35,9 +36,17 @@ void check_foreign_limits(const Settings& settings, std::span<const config::Laye
   refuse_if(!is_one_of(value_of("MCP_SURFACE_PROFILE"), {"", "internal_full"}),
             "MCP_SURFACE_PROFILE is set, and assay has no such profiles.",
             "Unset it. ASSAY_DATABASES limits what is read, and roles what may be called.");
-  if (!value_of("WAREHOUSE_STMT_TIMEOUT_MS").empty())
-    warnings.emplace_back(
-        "WAREHOUSE_STMT_TIMEOUT_MS is ignored. Set ASSAY_QUERY_TIMEOUT, in seconds.");
+}
+
+void convert_foreign_units(config::Layer& layer) {
+  const auto found = layer.values.find("WAREHOUSE_STMT_TIMEOUT_MS");
+  if (found == layer.values.end() || trim(std::get<std::string>(found->second)).empty()) return;
+  const auto milliseconds = parse_number<std::uint32_t>(trim(std::get<std::string>(found->second)));
+  if (milliseconds.value_or(0) == 0)
+    throw Error(ErrorCode::kInvalidArgument,
+                "WAREHOUSE_STMT_TIMEOUT_MS must be a whole number of milliseconds, above 0.");
+  layer.values.try_emplace("ASSAY_QUERY_TIMEOUT",
+                           fmt::format("{}", milliseconds.value_or(0) / 1000.0));
 }
 
 }  // namespace assay::app

@@ -37,6 +37,7 @@ Reply describe(const std::string& profile, const std::string& down) {
                             : down == "engine" ? "chDB cannot start."
                                                : "The " + down + " cannot be reached.";
   if (profile == "clickhouse") return Reply::text(status, down.empty() ? "OK" : "ERROR. " + cause);
+  if (profile == "rvbbit") return Reply::text(status, down.empty() ? "ok" : cause);
   json::Object body = {{"status", down.empty() ? "ok" : "error"}};
   if (!down.empty()) body["error"] = cause;
   if (profile == "cerebro") {

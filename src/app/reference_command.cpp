@@ -61,7 +61,8 @@ void print_tools(const mcp::Registry& registry) {
       "{}\n# Tools\n\n"
       "`ASSAY_TOOLSETS` chooses what `tools/list` shows; every tool can be called by name. The "
       "toolset `docs` needs its\n"
-      "[files](catalog.md#reference-text), and `semantic` its [models](metrics.md). Null "
+      "[files](catalog.md#reference-text), most of `semantic` its [models](metrics.md), and "
+      "`brain_crawl_folder` its [roots](documents.md#adding-them). Null "
       "stands for an\n"
       "absent argument, `\"10\"` for 10, and a JSON string for an object. A number above its range "
       "counts as\n"
@@ -86,6 +87,7 @@ int print_reference(const std::string& page) {
     // These are not read before their tools are called.
     settings.catalog.docs = settings.catalog.lessons = "unread";
     settings.models = {"unread.yml"};
+    settings.monitor.document_roots = {"unread"};
     Assembly assembly(settings);
     add_rules_tool(assembly.registry, assembly.finder, {});
     print_tools(assembly.registry);

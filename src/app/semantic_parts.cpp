@@ -20,11 +20,12 @@ semantic::Layer::Options layer_options(const Settings& settings, CatalogInputs& 
   return options;
 }
 
-catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& layer) {
-  if (!layer.is_configured()) return aids;
-  aids.metrics = [&layer](const Control& control) {
+catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& layer,
+                                   monitor::Metrics& in_sql) {
+  aids.metrics = [&layer, &in_sql](const Control& control) {
     const semantic::Models models = layer.current(control);
     catalog::Finder::Metrics metrics{.warnings = models.problems};
+    if (auto catalog = in_sql.catalog()) metrics.catalogs.push_back(std::move(catalog));
     for (const auto& loaded : models.all) {
       metrics.catalogs.push_back(loaded->metrics);
       const std::string reason = layer.stale_reason(loaded->model, control);
@@ -41,9 +42,9 @@ catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& 
 void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runner,
                           catalog::Finder& finder) {
   add_preflight_tool(registry, runner.layer(), finder);
-  if (!runner.layer().is_configured()) return;
-  add_query_tools(registry, runner);
+  if (runner.layer().is_configured()) add_query_tools(registry, runner);
   add_metric_tools(registry, runner.layer(), finder);
+  if (!runner.layer().is_configured()) return;
   add_model_tools(registry, runner);
   add_definition_tool(registry, runner);
   add_reload_tool(registry, runner);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/catalog_inputs.h"
+#include "monitor/metrics/metrics.h"
 #include "semantic/layer/runner.h"
 
 // Ties the semantic layer to the rest of the program.
@@ -9,8 +10,9 @@ namespace assay::app {
 // `inputs` must outlive the layer.
 semantic::Layer::Options layer_options(const Settings& settings, CatalogInputs& inputs);
 
-// `aids` with the layer's metrics.
-catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& layer);
+// `aids` with the layer's metrics, and those that are defined in SQL.
+catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& layer,
+                                   monitor::Metrics& in_sql);
 
 void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runner,
                           catalog::Finder& finder);

@@ -75,10 +75,12 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .help =
            "The source that those models' tables are in. Unset, dbt's, or else the default one."},
       {.name = "profile",
-       .type = config::choice(target.profile, {"assay", "clickhouse", "praxis", "cerebro"}),
+       .type =
+           config::choice(target.profile, {"assay", "clickhouse", "praxis", "cerebro", "rvbbit"}),
        .fallback = "assay",
-       .help = "Whose tool names and result shapes to offer. `clickhouse` is mcp-clickhouse's, and "
-               "`praxis` Praxis'. `cerebro` is assay's own, with gates that block."},
+       .help = "Whose tool names and result shapes to offer. `clickhouse` is mcp-clickhouse's, "
+               "`praxis` Praxis' and `rvbbit` RVBBIT's. `cerebro` is assay's own, with gates that "
+               "block."},
       {.name = "transport",
        .aliases = {"CLICKHOUSE_MCP_SERVER_TRANSPORT"},
        .type = config::choice(target.transport, {"stdio", "http", "sse"}),
@@ -98,7 +100,8 @@ std::vector<config::Setting> declare_settings(Settings& target) {
                    "CLICKHOUSE_MCP_QUERY_TIMEOUT"},
        .type = config::number(target.query_timeout, 0.01, 86400),
        .fallback = "30",
-       .help = "Seconds after which a query is stopped."},
+       .help = "Seconds after which a query is stopped. `WAREHOUSE_STMT_TIMEOUT_MS` gives it in "
+               "milliseconds."},
       {.name = "background_timeout",
        .type = config::number(target.background_timeout, 0.01, 604'800),
        .fallback = "3600",
@@ -159,6 +162,7 @@ std::vector<config::Setting> declare_settings(Settings& target) {
   std::ranges::move(declare_serving_settings(target.serving), std::back_inserter(settings));
   std::ranges::move(declare_catalog_settings(target.catalog), std::back_inserter(settings));
   std::ranges::move(declare_report_settings(target.reports), std::back_inserter(settings));
+  std::ranges::move(declare_monitor_settings(target.monitor), std::back_inserter(settings));
   return settings;
 }
 
@@ -167,6 +171,7 @@ Configuration load_configuration(const config::Layer& flags) {
   std::error_code ignored;
   if (fs::is_regular_file(".env", ignored))
     layers.push_back(config::dotenv_layer(fs::absolute(".env")));
+  std::ranges::for_each(layers, convert_foreign_units);
 
   // The layers so far say which YAML file is the next, and those say which profile is the last.
   const fs::path file = resolve_all(layers).settings.config;
@@ -182,6 +187,15 @@ Configuration load_configuration(const config::Layer& flags) {
                       .values = {{"gates", "block"}, {"host", "0.0.0.0"}}});
     configuration = resolve_all(layers);
   }
+  if (configuration.settings.profile == "rvbbit") {
+    layers.push_back({.origin = std::string(kProfileOrigin),
+                      .keys = config::Layer::Keys::kNames,
+                      .values = {{"max_rows", "1000"},
+                                 {"max_response_bytes", "8388608"},
+                                 {"host", "0.0.0.0"},
+                                 {"port", "8765"}}});
+    configuration = resolve_all(layers);
+  }
   if (configuration.settings.profile == "clickhouse") {
     layers.push_back({.origin = std::string(kProfileOrigin),
                       .keys = config::Layer::Keys::kNames,
@@ -195,7 +209,7 @@ Configuration load_configuration(const config::Layer& flags) {
   }
 
   Settings& settings = configuration.settings;
-  check_foreign_limits(settings, layers, configuration.resolution.warnings);
+  check_foreign_limits(settings, layers);
   if (settings.profile == "praxis" && settings.models.empty() &&
       settings.catalog.semantic_registry.empty())
     throw Error(ErrorCode::kInvalidArgument, "The profile praxis needs ASSAY_MODELS.",

@@ -57,6 +57,16 @@ struct ReportSettings {
   double trace_days = 0;
 };
 
+struct MonitorSettings {
+  std::vector<fs::path> alerts;
+  std::string webhook_url;
+  double schedule_seconds = 0;
+  double cube_days = 0;
+  std::int64_t cube_snapshots = 0;
+  std::int64_t pivot_cells = 0;
+  std::vector<fs::path> document_roots;
+};
+
 struct SignInSettings {
   std::string token;
   std::string token_role;
@@ -103,6 +113,7 @@ struct Settings {
 
   CatalogSettings catalog;
   ReportSettings reports;
+  MonitorSettings monitor;
   ServingSettings serving;
   std::string state_url;
   std::string url;
@@ -150,6 +161,9 @@ std::vector<config::Setting> declare_source_settings(Settings& target);
 std::vector<config::Setting> declare_catalog_settings(CatalogSettings& target);
 // The part for reports, their gates and the trace.
 std::vector<config::Setting> declare_report_settings(ReportSettings& target);
+// The part for cubes, alerts and documents.
+std::vector<config::Setting> declare_monitor_settings(MonitorSettings& target);
+
 // The part for HTTP: where to listen, who may sign in, and the limits.
 std::vector<config::Setting> declare_serving_settings(ServingSettings& target);
 // ASSAY_URL_<NAME> and ASSAY_DATABASES_<NAME>.

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/log.h"
+#include "base/signals.h"
 
 namespace assay::artifacts {
 namespace {
@@ -40,10 +41,7 @@ bool Watcher::start_if_due() {
 }
 
 void Watcher::reload(bool asks_first, const std::stop_token& ending) {
-  // A load can begin before the server takes over the ending signals, and must not catch one.
-  sigset_t signals;
-  sigfillset(&signals);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  block_signals_in_thread();
   const Control control = Control(ending).with_timeout(kLoadSeconds);
   // Only this thread writes reading_.
   const bool loads = !asks_first || reading_->have_urls_changed(control);

@@ -17,6 +17,14 @@ using mcp::Risk;
 
 constexpr std::size_t kSummaryBytes = 200;
 
+// Those who read the log need not be among a document's readers.
+std::string summary_of(const mcp::CallRecord& record, const std::string& arguments) {
+  if (record.tool_name != "brain_ingest") return std::string(utf8_prefix(arguments, kSummaryBytes));
+  json::Object shown;
+  for (const char* key : {"source", "roles"}) shown[key] = json::member(record.arguments, key);
+  return std::string(utf8_prefix(json::write(redacted(shown)), kSummaryBytes));
+}
+
 json::Object entry_for(const mcp::CallRecord& record, const std::string& timestamp) {
   const Risk risk = record.tool == nullptr ? Risk::kReadOnly : record.tool->info.risk;
   const std::string arguments =
@@ -29,7 +37,7 @@ json::Object entry_for(const mcp::CallRecord& record, const std::string& timesta
                         {"tool_name", abbreviate(record.tool_name, kSummaryBytes)},
                         {"risk_class", risk.name()},
                         {"visibility", risk == Risk::kAppOnly ? "app_only" : "public"},
-                        {"redacted_arg_summary", utf8_prefix(arguments, kSummaryBytes)},
+                        {"redacted_arg_summary", summary_of(record, arguments)},
                         {"arg_hash", sha256(arguments)},
                         {"result_hash", redacted_hash(record.result)},
                         {"duration_ms", std::round(record.seconds * 1e5) / 100},

@@ -38,9 +38,18 @@ class Error : public std::runtime_error {
   const std::string& hint() const { return hint_; }
   std::string with_hint() const { return what() + (hint_.empty() ? "" : " " + hint_); }
 
+  // The kind of thing that is missing or wrong, such as "metric". A profile's codes tell of it.
+  std::string_view topic() const { return topic_; }
+  Error about(const char* topic) const {
+    Error error = *this;
+    error.topic_ = topic;
+    return error;
+  }
+
  private:
   ErrorCode code_;
   std::string hint_;
+  const char* topic_ = "";
 };
 
 // What any exception means to a caller. One that is no Error is logged, and not passed on.

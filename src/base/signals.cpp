@@ -18,4 +18,10 @@ Descriptor catch_ending_signals() {
   return caught;
 }
 
+void block_signals_in_thread() {
+  sigset_t signals;
+  sigfillset(&signals);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
 }  // namespace assay

@@ -8,12 +8,12 @@
 
 namespace assay::mcp {
 
-json::Fields failure(const Error& error) {
+json::Fields failure(const Error& error, std::string_view code) {
   const char* fallback = error.code() == ErrorCode::kUnavailable
                              ? "Run `assay doctor` on the server."
                              : "Correct what the message names, and call again.";
   return json::Object{
-      {"error", json::Object{{"code", code_name(error.code())},
+      {"error", json::Object{{"code", code.empty() ? code_name(error.code()) : code},
                              {"message", error.what()},
                              {"hint", error.hint().empty() ? fallback : error.hint()}}}};
 }
@@ -85,6 +85,8 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
     log::error(outcome.error->what());
     result = failure(*outcome.error);
   }
+  outcome.is_plain_failure = outcome.error && namer_;
+  if (outcome.is_plain_failure) result = failure(*outcome.error, namer_(tool_name, *outcome.error));
   if (outcome.error) outcome.json = result.write();
   if (!outcome.error) outcome.task_id = call.task_id;
   return outcome;

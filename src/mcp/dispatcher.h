@@ -31,6 +31,7 @@ struct Outcome {
   std::string json;  // One compact object: the result, or {"error": ...}.
   std::optional<Error> error;
   std::string task_id;
+  bool is_plain_failure = false;  // Whether its error goes out as a normal result.
 };
 
 // The one way to run a tool: authorise, check the arguments, run, audit. Thread-safe.
@@ -46,6 +47,11 @@ class Dispatcher {
   using Watcher = std::function<void(const CallRecord&)>;
   void watch(Watcher watcher) { watcher_ = std::move(watcher); }
 
+  // Makes each failure a normal result with this code, as RVBBIT has them. Set it before the first
+  // call.
+  using CodeNamer = std::function<std::string(std::string_view tool, const Error&)>;
+  void name_codes(CodeNamer namer) { namer_ = std::move(namer); }
+
   // Every failure is in the outcome. A result that could not be audited is withheld.
   Outcome call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
                const Control& control, std::string_view via = {}) const;
@@ -58,9 +64,10 @@ class Dispatcher {
   Auditor& auditor_;
   std::size_t max_result_bytes_;
   Watcher watcher_;
+  CodeNamer namer_;
 };
 
 // {"error": {"code", "message", "hint"}}
-json::Fields failure(const Error& error);
+json::Fields failure(const Error& error, std::string_view code = {});
 
 }  // namespace assay::mcp

@@ -117,8 +117,9 @@ json::Fields tool_result(Outcome outcome, bool is_text) {
 
   json::Fields result;
   result.add_text("content", std::move(content));
-  if (!outcome.error) result.add_text("structuredContent", std::move(outcome.json));
-  result.add("isError", outcome.error.has_value());
+  const bool is_error = outcome.error && !outcome.is_plain_failure;
+  if (!is_error) result.add_text("structuredContent", std::move(outcome.json));
+  result.add("isError", is_error);
   return result;
 }
 

@@ -1,6 +1,8 @@
 #include "mcp/tool.h"
 
 #include <array>
+#include "base/decimal.h"
+#include "base/error.h"
 
 namespace assay::mcp {
 
@@ -45,6 +47,10 @@ Parameter parameter_for(bool fallback) {
   return {.type = ValueType::kBoolean, .fallback = fallback};
 }
 
+Parameter parameter_for(double fallback) {
+  return {.type = ValueType::kExactNumber, .fallback = fallback};
+}
+
 Parameter parameter_for(const json::Object& /*fallback*/) {
   return {.type = ValueType::kObject};
 }
@@ -67,6 +73,12 @@ void read_value(const json::Value& value, std::int64_t& target) {
 
 void read_value(const json::Value& value, bool& target) {
   target = value.as_bool();
+}
+
+void read_value(const json::Value& value, double& target) {
+  const auto number = Decimal::parse(json::text_of(value)).value_or(Decimal()).to_double();
+  if (!number) throw Error(ErrorCode::kInvalidArgument, "A number is out of range.");
+  target = *number;
 }
 
 void read_value(const json::Value& value, json::Object& target) {

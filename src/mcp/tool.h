@@ -81,15 +81,30 @@ struct Tool {
 Parameter parameter_for(const std::string& fallback);
 Parameter parameter_for(std::int64_t fallback);
 Parameter parameter_for(bool fallback);
+Parameter parameter_for(double fallback);
 Parameter parameter_for(const json::Object& fallback);
 Parameter parameter_for(const json::Array& fallback);
 Parameter parameter_for(const std::vector<std::string>& fallback);
 void read_value(const json::Value& value, std::string& target);
 void read_value(const json::Value& value, std::int64_t& target);
 void read_value(const json::Value& value, bool& target);
+void read_value(const json::Value& value, double& target);
 void read_value(const json::Value& value, json::Object& target);
 void read_value(const json::Value& value, json::Array& target);
 void read_value(const json::Value& value, std::vector<std::string>& target);
+
+// For an argument whose absence means something else than any value.
+template <class Value>
+Parameter parameter_for(const std::optional<Value>& /*fallback*/) {
+  Parameter parameter = parameter_for(Value());
+  parameter.fallback = nullptr;
+  return parameter;
+}
+
+template <class Value>
+void read_value(const json::Value& value, std::optional<Value>& target) {
+  read_value(value, target.emplace());
+}
 
 // Ties a parameter to a member of the struct `Arguments`, which gives its type and its default.
 template <class Arguments>

@@ -109,7 +109,10 @@ Index IndexBuilder::finish() && {
     usual[at % kinds] += static_cast<float>(lengths_[at]);
     filled[at % kinds] += lengths_[at] > 0 ? 1.0F : 0.0F;
   }
-  for (std::size_t field = 0; field < kinds; ++field) usual[field] /= std::max(filled[field], 1.0F);
+  for (std::size_t field = 0; field < kinds; ++field) {
+    const float given = fields_[field].usual_length;
+    usual[field] = given > 0 ? given : usual[field] / std::max(filled[field], 1.0F);
+  }
 
   const auto for_each_count = [this](const auto& visit) {
     std::vector<std::uint32_t> last_holder(latest_.size(), UINT32_MAX);
@@ -131,7 +134,7 @@ Index IndexBuilder::finish() && {
   std::vector<std::size_t> ends = starts;
   for_each_count([&](const Count& count, std::uint32_t document, bool is_first) {
     if (is_first) index_.postings_[ends[count.term]++].document = document;
-    const auto [weight, penalty] = fields_[count.field];
+    const auto [weight, penalty, given_length] = fields_[count.field];
     const float length =
         static_cast<float>(lengths_[(document * kinds) + count.field]) / usual[count.field];
     index_.postings_[ends[count.term] - 1].strength +=

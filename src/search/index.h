@@ -12,6 +12,7 @@ namespace assay::search {
 struct FieldKind {
   float weight = 1;
   float length_penalty = 0.75;  // BM25's b: from 0, for none, to 1.
+  float usual_length = 0;       // In words. Without it, the average in the index.
 };
 
 struct TextHash {

@@ -107,9 +107,10 @@ class Query::Reader {
   };
 
   std::size_t holders(const std::string& term) const {
-    std::size_t count = 0;
-    for (const Index* index : indexes_) count += index->postings(term).size();
-    return count;
+    const auto [count, is_new] = holders_.try_emplace(term);
+    if (!is_new) return count->second;
+    for (const Index* index : indexes_) count->second += index->postings(term).size();
+    return count->second;
   }
 
   // 0 when no document has it.
@@ -177,6 +178,7 @@ class Query::Reader {
   }
 
   std::span<const Index* const> indexes_;
+  mutable TextMap<std::size_t> holders_;  // Each of many indexes may offer the same term.
   std::size_t documents_ = 0;
   std::vector<Word> words_;
 };

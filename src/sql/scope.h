@@ -24,6 +24,9 @@ inline bool is_catalog_schema(std::string_view schema) {
 // Where replicas keep their state in PostgreSQL. No scope permits it.
 inline constexpr std::string_view kStateSchema = "assay_state";
 
+// Where SQL finds assay's cubes, on any source.
+inline constexpr std::string_view kCubesDatabase = "cubes";
+
 inline Error closed_catalog() {
   return {ErrorCode::kNotAllowed,
           "SQL may not read the catalog here, since some tables are private.",

@@ -14,4 +14,9 @@ namespace assay::store {
 std::unique_ptr<Store> make_local_store(const fs::path& home,
                                         std::span<const std::string_view> known = migrations());
 
+inline bool has_local_store(const fs::path& home) {
+  std::error_code ignored;
+  return fs::exists(home / "assay.db", ignored);
+}
+
 }  // namespace assay::store

@@ -170,6 +170,100 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
       );
       CREATE INDEX oauth_tokens_by_expiry ON oauth_tokens (expires_at);
     )sql",
+    R"sql(
+      CREATE TABLE turns (
+        name TEXT PRIMARY KEY,
+        process TEXT NOT NULL        -- The presence of the one whose turn it is
+      );
+      CREATE TABLE definitions (
+        kind TEXT NOT NULL,          -- metric, cube or alert
+        name TEXT NOT NULL,
+        version BIGINT NOT NULL,
+        created_at BIGINT NOT NULL,
+        author TEXT NOT NULL,
+        body TEXT NOT NULL,          -- JSON
+        PRIMARY KEY (kind, name, version)
+      );
+      CREATE TABLE categories (
+        kind TEXT NOT NULL,
+        name TEXT NOT NULL,
+        category TEXT NOT NULL,
+        subcategory TEXT NOT NULL,
+        PRIMARY KEY (kind, name)
+      );
+      CREATE TABLE snapshots (
+        scratch_table TEXT PRIMARY KEY,
+        cube_name TEXT NOT NULL,
+        database_role TEXT NOT NULL,
+        taken_at BIGINT NOT NULL,    -- 0 while it is being made or dropped
+        version BIGINT NOT NULL,
+        facts TEXT NOT NULL          -- JSON: its rows, columns and sources
+      );
+      CREATE INDEX snapshots_by_cube ON snapshots (cube_name, database_role, taken_at);
+      CREATE TABLE attempts (        -- The latest run of each recurring job
+        job TEXT PRIMARY KEY,
+        at BIGINT NOT NULL,
+        error TEXT NOT NULL
+      );
+      CREATE TABLE observations (
+        id BIGINT PRIMARY KEY,
+        metric TEXT NOT NULL,
+        database_role TEXT NOT NULL,
+        variant TEXT NOT NULL,       -- The params that differ from the defaults, or empty
+        data_time BIGINT NOT NULL,
+        body TEXT NOT NULL           -- JSON
+      );
+      CREATE INDEX observations_by_metric
+        ON observations (metric, database_role, variant, data_time, id);
+      CREATE TABLE proposals (
+        id BIGINT PRIMARY KEY,
+        kind TEXT NOT NULL,
+        name TEXT NOT NULL,
+        status TEXT NOT NULL,
+        proposer TEXT NOT NULL,
+        revision BIGINT NOT NULL,
+        body TEXT NOT NULL           -- JSON
+      );
+      CREATE TABLE alert_switches (
+        rule TEXT NOT NULL,          -- Empty for all alerts
+        name TEXT NOT NULL,          -- enabled, muted_until or tier
+        value BIGINT NOT NULL,
+        PRIMARY KEY (rule, name)
+      );
+      CREATE TABLE alert_states (
+        rule TEXT PRIMARY KEY,
+        revision BIGINT NOT NULL,
+        pending BIGINT NOT NULL,
+        state TEXT NOT NULL          -- JSON: its entities, and the notices not yet delivered
+      );
+      CREATE TABLE alert_events (
+        id TEXT PRIMARY KEY,
+        rule TEXT NOT NULL,
+        at BIGINT NOT NULL,
+        body TEXT NOT NULL           -- JSON
+      );
+      CREATE INDEX alert_events_by_time ON alert_events (at);
+      CREATE TABLE alert_sweeps (
+        id BIGINT PRIMARY KEY,
+        body TEXT NOT NULL           -- JSON
+      );
+      CREATE TABLE documents (
+        id BIGINT PRIMARY KEY,
+        origin TEXT NOT NULL UNIQUE, -- SHA-256 of whose it is, its source and its address
+        revision BIGINT NOT NULL UNIQUE,  -- Of all documents: each change takes the next
+        shard TEXT NOT NULL,         -- Its audience and bucket; empty once it is removed
+        facts TEXT NOT NULL,         -- JSON
+        roles TEXT NOT NULL,         -- JSON
+        exclusions TEXT NOT NULL,    -- JSON: a reason for each principal
+        body TEXT NOT NULL
+      );
+      CREATE INDEX documents_by_shard ON documents (shard, id);
+      CREATE TABLE document_grants (
+        principal TEXT NOT NULL,
+        role TEXT NOT NULL,
+        PRIMARY KEY (principal, role)
+      );
+    )sql",
 });
 
 }  // namespace

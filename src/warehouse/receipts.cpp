@@ -20,6 +20,11 @@ std::string blob_key(std::string_view id) {
   return fmt::format("results/{}", id);
 }
 
+// No caller's id has this form.
+std::string shared_owner(const Caller& caller) {
+  return "shared:" + caller.database_role;
+}
+
 Error missing(const std::string& id) {
   return {ErrorCode::kNotFound, fmt::format("There is no result {}.", abbreviate(id)),
           "Results that nothing cites expire. Run the query again."};
@@ -91,8 +96,8 @@ void Receipts::save(const Result& result, const Caller& owner) {
 Result Receipts::load(const std::string& id, const Caller& caller) {
   const auto records = store_.run(
       "SELECT receipt, created_at, rows_in_blob, inline_rows FROM results "
-      "WHERE id = $1 AND owner = $2 AND (cited = 1 OR created_at >= $3)",
-      {id, caller.id, oldest_kept()});
+      "WHERE id = $1 AND owner IN ($2, $4) AND (cited = 1 OR created_at >= $3)",
+      {id, caller.id, oldest_kept(), shared_owner(caller)});
   if (records.empty()) throw missing(id);
   const store::Record& record = records.front();
   auto rows = record.integer(2) == 0 ? record.text(3) : store_.get_blob(blob_key(id));
@@ -110,11 +115,15 @@ Result Receipts::load(const std::string& id, const Caller& caller) {
 
 void Receipts::cite(const std::string& id, const Caller& caller) {
   const auto cited = store_.run(
-      "UPDATE results SET cited = 1 WHERE id = $1 AND owner = $2 AND (cited = 1 OR created_at >= "
-      "$3) "
-      "RETURNING id",
-      {id, caller.id, oldest_kept()});
+      "UPDATE results SET cited = 1 WHERE id = $1 AND owner IN ($2, $4) AND (cited = 1 OR "
+      "created_at >= $3) RETURNING id",
+      {id, caller.id, oldest_kept(), shared_owner(caller)});
   if (cited.empty()) throw missing(id);
+}
+
+void Receipts::share(const std::string& id, const Caller& caller) {
+  store_.run("UPDATE results SET cited = 1, owner = $3 WHERE id = $1 AND owner = $2",
+             {id, caller.id, shared_owner(caller)});
 }
 
 std::vector<std::string> Receipts::recent_ids(const Caller& caller, std::int64_t limit) {

@@ -31,6 +31,9 @@ class Receipts {
   // Keeps a result for ever.
   void cite(const std::string& id, const Caller& caller);
 
+  // The same, and every caller with that database role may then read it.
+  void share(const std::string& id, const Caller& caller);
+
   // Newest first.
   std::vector<std::string> recent_ids(const Caller& caller, std::int64_t limit);
   // Of all callers' results made after `time`: the newest 2,000, without their rows or ids.

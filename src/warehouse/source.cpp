@@ -26,7 +26,7 @@ bool Source::may_read(const sql::TableName& table, const Control& control) const
 std::string Source::database(const std::string& given, const Control& control) const {
   check_name("database", given);
   std::string chosen = given.empty() ? engine->default_database(control) : given;
-  scope.check(chosen);
+  if (!shows_cubes || chosen != sql::kCubesDatabase) scope.check(chosen);
   return chosen;
 }
 
@@ -42,7 +42,7 @@ sql::TableName Source::table(const std::string& given_database, const std::strin
   sql::TableName split{given_table.substr(0, dot), given_table.substr(dot + 1)};
   const bool names_database = given_database.empty() || given_database == split.database;
   if (!names_database || split.database.empty()) return whole;
-  scope.check(split.database);
+  database(split.database, control);
   return split;
 }
 

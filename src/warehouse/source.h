@@ -21,6 +21,8 @@ struct Source {
   // Empty when none can be. See keep_private().
   std::function<bool(const sql::TableName&, const Control&)> is_private;
 
+  bool shows_cubes = false;  // Whether its engine lists them, whatever the scope.
+
   bool may_read(const sql::TableName& table, const Control& control) const;
   // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.
   std::string database(const std::string& given, const Control& control) const;

@@ -78,7 +78,8 @@ Admitted Admitted::under(const Control& control) const {
 
 std::vector<std::string> Admitted::tables() const {
   std::vector<std::string> names;
-  names.reserve(admission_.tables.size());
+  names.reserve(snapshots_.size() + admission_.tables.size());
+  for (const Detour::Snapshot& snapshot : snapshots_) names.push_back(snapshot.cube.text());
   for (const sql::TableName& table : admission_.tables) names.push_back(table.text());
   return names;
 }
@@ -101,18 +102,38 @@ std::string_view Warehouse::common_dialect() const {
   return std::ranges::any_of(sources_, differs) ? "" : first.name();
 }
 
+std::optional<Detour> Warehouse::detour_for(const QueryRequest& request,
+                                            const Control& control) const {
+  guard::check_size(request.sql);
+  if (resolver_) return resolver_(source(request.source), request, control);
+  if (request.as_of.empty()) return std::nullopt;
+  throw Error(ErrorCode::kInvalidArgument, "No past state is kept here, so as_of cannot apply.");
+}
+
 Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
-  const Source& chosen = source(request.source);
-  return admit(chosen, std::move(request), control);
+  std::optional<Detour> detour = detour_for(request, control);
+  if (!detour) {
+    const Source& chosen = source(request.source);
+    return admit(chosen, std::move(request), control);
+  }
+  std::string written = std::exchange(request.sql, std::move(detour->sql));
+  request.database = detour->database;
+  Admitted query = admit(*detour->source, std::move(request), control);
+  detour->review(query.admission_);
+  query.snapshots_ = std::move(detour->snapshots);
+  // A receipt of the past names its snapshots, so that running it again gives the same rows.
+  if (query.request_.as_of.empty()) query.request_.sql = std::move(written);
+  return query;
 }
 
 void Warehouse::check_outline(const QueryRequest& request, const Control& control) const {
-  guard::check_size(request.sql);
-  const Source& chosen = source(request.source);
+  const std::optional<Detour> detour = detour_for(request, control);
+  const Source& chosen = detour ? *detour->source : source(request.source);
   const Control limited = timed(control);
   const engine::Dialect& dialect = chosen.engine->dialect();
   const guard::Admission admission = chosen.guard->admit(
-      dialect.outline(request.sql), chosen.database(request.database, limited), limited);
+      dialect.outline(detour ? detour->sql : request.sql),
+      chosen.database(detour ? detour->database : request.database, limited), limited);
   // With a name among the placeholders, the tables are not known yet.
   if (std::ranges::count(dialect.placeholders(request.sql), "Identifier",
                          &engine::Placeholder::type) > 0)
@@ -144,7 +165,7 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
 Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Caller& caller,
                           std::size_t wrapping_bytes) const {
   const guard::Admission& admission = query.admission_;
-  max_rows = std::min(max_rows, limits_.max_rows);
+  if (!query.request_.lifts_row_ceiling) max_rows = std::min(max_rows, limits_.max_rows);
   // One row more shows whether there are more, and the limit spares the engine a whole sort.
   std::string sql = admission.accepts_limit
                         ? query.source_->engine->dialect().with_limit(admission.sql, max_rows + 1)
@@ -240,7 +261,7 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
   watcher_(query, query.stopwatch_.seconds(), result.receipt.row_count);
   result.receipt.elapsed_seconds = std::round(query.stopwatch_.seconds() * 1e4) / 1e4;
   result.receipt.created_at = unix_milliseconds();
-  receipts_.save(result, caller);
+  if (!request.defers_receipt) receipts_.save(result, caller);
   return result;
 }
 

@@ -31,10 +31,30 @@ struct QueryRequest {
   json::Object params;
   bool has_client_times = false;  // As engine::Query has it.
   std::optional<Compiled> compiled;
+  std::string as_of;  // The instant whose data it must read, as the caller wrote it.
+  // Without that: Unix milliseconds at which its cubes are read, so that several queries agree.
+  std::optional<std::int64_t> cubes_at;
+  // For rows that assay itself works on.
+  bool lifts_row_ceiling = false;
+  bool defers_receipt = false;  // Whoever shows the rows must save it first.
 
   // As the store keeps it.
   std::string encode() const;
   static QueryRequest decode(std::string_view encoded);
+};
+
+// How a request that reads cubes, or the past, is run.
+struct Detour {
+  struct Snapshot {
+    sql::TableName cube;
+    std::int64_t taken_at = 0;
+  };
+
+  const Source* source = nullptr;
+  std::string sql;
+  std::string database;
+  std::vector<Snapshot> snapshots;
+  std::function<void(guard::Admission&)> review;  // May warn or throw.
 };
 
 // A request that the guard has passed. Only a Warehouse can make one, and it runs nothing else.
@@ -44,6 +64,7 @@ class Admitted {
   // With its names resolved.
   const QueryRequest& request() const { return request_; }
   const guard::Admission& admission() const { return admission_; }
+  const std::vector<Detour::Snapshot>& snapshots() const { return snapshots_; }
 
   const std::string& database_role() const { return control_.database_role(); }
 
@@ -58,6 +79,7 @@ class Admitted {
   QueryRequest request_;
   std::vector<engine::Parameter> parameters_;
   guard::Admission admission_;
+  std::vector<Detour::Snapshot> snapshots_;
   Control control_;  // The time limit runs from the start of admission.
   Stopwatch stopwatch_;
 };
@@ -72,6 +94,11 @@ class Warehouse {
   // Sees what a guard has admitted, and may warn of it or throw. Add them before the first query.
   using Review = std::function<void(const Source&, guard::Admission&, const Control&)>;
   void add_review(Review review) { reviews_.push_back(std::move(review)); }
+
+  // Sees each request first, with the source that it names. Set it before the first query.
+  using Resolver =
+      std::function<std::optional<Detour>(const Source&, const QueryRequest&, const Control&)>;
+  void resolve_with(Resolver resolver) { resolver_ = std::move(resolver); }
 
   // Hears of each query whose result is stored, or would have been: `rows` is empty for a failure.
   using Watcher =
@@ -126,6 +153,7 @@ class Warehouse {
     bool is_select = false;
   };
 
+  std::optional<Detour> detour_for(const QueryRequest& request, const Control& control) const;
   Result collect(const Admitted& query, Statement statement, std::size_t max_rows,
                  const Caller& caller, std::size_t wrapping_bytes = 0) const;
   static void run(const Admitted& query, std::string sql, bool is_select,
@@ -135,6 +163,7 @@ class Warehouse {
   Receipts& receipts_;
   Limits limits_;
   std::vector<Review> reviews_;
+  Resolver resolver_;
   Watcher watcher_ = [](const Admitted&, double, std::optional<std::size_t>) {};
 };
 

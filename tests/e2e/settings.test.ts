@@ -97,5 +97,7 @@ test("another server's limit on access is never skipped in silence", (t) => {
   }
   const { status, stderr } = call({ WAREHOUSE_AUTH: "shared", MCP_SURFACE_PROFILE: "internal_full", WAREHOUSE_STMT_TIMEOUT_MS: "500" });
   assert.equal(status, 0);
-  assert.match(stderr, /WAREHOUSE_STMT_TIMEOUT_MS is ignored/);
+  const timed = (WAREHOUSE_STMT_TIMEOUT_MS: string) => box.run(["call", "system_status"], { env: { WAREHOUSE_STMT_TIMEOUT_MS } });
+  assert.equal(JSON.parse(timed("12500").stdout).limits.query_timeout_seconds, 12.5);
+  assert.match(timed("30s").stderr, /WAREHOUSE_STMT_TIMEOUT_MS must be a whole number/);
 });

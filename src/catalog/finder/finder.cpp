@@ -50,6 +50,14 @@ bool Ranking::can_run(const Hit& hit) const {
   return hit.entry->is_executable && !contains(halted, hit.catalog);
 }
 
+bool Ranking::is_defined_in_sql(std::string_view metric) const {
+  for (const auto& catalog : std::span(catalogs).last(metric_catalogs)) {
+    const std::vector<const Entry*> named = catalog->named(metric);
+    if (!named.empty()) return !named.front()->sql.empty();
+  }
+  return false;
+}
+
 Finder::Finder(const warehouse::Warehouse& warehouse, Aids aids)
     : warehouse_(warehouse), aids_(std::move(aids)), usage_(warehouse.receipts()) {
   for (const warehouse::Source& source : warehouse.sources()) live_.emplace_back(source);

@@ -22,6 +22,8 @@ struct Ranking {
   std::vector<std::pair<const Column*, float>> columns_of(const Hit& hit) const;
 
   bool can_run(const Hit& hit) const;
+  // Such a metric is computed by the tool `metric`, and not by query_metrics.
+  bool is_defined_in_sql(std::string_view metric) const;
 
   std::vector<Hit> hits;  // Every match, best first.
   std::vector<std::string> warnings;

@@ -51,7 +51,7 @@ json::Object describe_model(const Ranking& ranking, const Hit& hit) {
 }
 
 // The route, and the call to make next.
-std::pair<const char*, json::Object> advise(const Coverage& coverage,
+std::pair<const char*, json::Object> advise(const Coverage& coverage, const Ranking& governed,
                                             const std::vector<Hit>& models,
                                             std::span<const mcp::ToolSearch::Match> tools,
                                             const json::Array& docs) {
@@ -62,12 +62,16 @@ std::pair<const char*, json::Object> advise(const Coverage& coverage,
                    "The team has a ready-made query for this.")};
   }
   if (!coverage.metrics.empty() && coverage.covered.size() > coverage.uncovered.size()) {
-    return {coverage.uncovered.empty() ? "semantic_ready" : "hybrid_ready",
-            action("query_metrics",
-                   {{"metrics", json::strings(coverage.metrics)},
-                    {"dimensions", json::strings(coverage.dimensions)}},
-                   "A governed metric fits. Check it with get_metric_details, and add the "
-                   "question's filters and dates.")};
+    const char* route = coverage.uncovered.empty() ? "semantic_ready" : "hybrid_ready";
+    if (governed.is_defined_in_sql(coverage.metrics.front()))
+      return {route, action("metric", {{"name", coverage.metrics.front()}},
+                            "A governed metric fits. get_metric shows its parameters. If these "
+                            "tools are not listed, use call_tool.")};
+    return {route, action("query_metrics",
+                          {{"metrics", json::strings(coverage.metrics)},
+                           {"dimensions", json::strings(coverage.dimensions)}},
+                          "A governed metric fits. Check it with get_metric_details, and add the "
+                          "question's filters and dates.")};
   }
   if (!models.empty()) {
     const Entry& best = *models.front().entry;
@@ -128,7 +132,8 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
   const json::Array pages = top_docs(finder, docs, arguments.query, ranking.warnings, control);
   Ranking governed = finder.search_metrics(without_time_phrases(arguments.query), control);
   std::erase_if(governed.hits, [&](const Hit& hit) { return !governed.can_run(hit); });
-  const auto [route, next] = advise(cover(arguments.query, governed.hits), models, tools, pages);
+  const auto [route, next] =
+      advise(cover(arguments.query, governed.hits), governed, models, tools, pages);
   return with_page({{"query", abbreviate(arguments.query, 300)},
                     {"mode", mode},
                     {"route", route},

@@ -127,14 +127,17 @@ json::Object search_data(Finder& finder, artifacts::Watched<Docs>* docs, const D
   Ranking ranking = finder.search({search.query, /*includes_sources=*/true, accepts}, control);
   // A governed figure comes before the tables, unless it is a far worse match.
   const float bar = ranking.hits.empty() ? 0 : ranking.hits.front().score * 0.7F;
-  std::ranges::stable_partition(ranking.hits, [bar](const Hit& hit) {
+  const auto others = std::ranges::stable_partition(ranking.hits, [bar](const Hit& hit) {
     return hit.entry->kind == Entry::Kind::kMetric && hit.score >= bar;
+  });
+  std::ranges::stable_partition(others, [bar](const Hit& hit) {
+    return hit.entry->materialized == "cube" && hit.score >= bar;
   });
   const auto item = [&](std::size_t at) {
     const Hit& hit = ranking.hits[at];
     const Entry& entry = *hit.entry;
     return json::Object{{"object", entry.table.table.empty() ? entry.name : entry.table.text()},
-                        {"kind", entry.kind_name()},
+                        {"kind", entry.materialized == "cube" ? "cube" : entry.kind_name()},
                         {"name", entry.name},
                         {"source", entry.source},
                         {"score", rounded(hit.score)},

@@ -37,28 +37,35 @@ struct PreflightArguments {
 json::Object discover(Layer& layer, catalog::Finder& finder, const DiscoverArguments& given,
                       Call& call) {
   const Control control = finder.warehouse().timed(call.control);
-  const Models models = layer.required(control);
+  const Models models = layer.is_configured() ? layer.required(control) : Models();
   catalog::Ranking ranking =
       finder.search_metrics(catalog::without_time_phrases(given.query), control);
-  std::erase_if(ranking.hits,
-                [&](const Hit& hit) { return models.find(hit.entry->name).first == nullptr; });
+  std::erase_if(ranking.hits, [&](const Hit& hit) {
+    return hit.entry->sql.empty() && models.find(hit.entry->name).first == nullptr;
+  });
   const auto limit = static_cast<std::size_t>(given.limit);
   std::ranges::stable_partition(std::span(ranking.hits).first(std::min(limit, ranking.hits.size())),
                                 [&](const Hit& hit) { return ranking.can_run(hit); });
   const auto item = [&](std::size_t at) {
     const catalog::Entry& entry = *ranking.hits[at].entry;
+    json::Object result = {{"name", entry.name},
+                           {"label", entry.label.empty() ? entry.name : entry.label},
+                           {"description", catalog::brief(entry.description, 160)},
+                           {"module", nullptr},
+                           {"root_model", nullptr},
+                           {"score", catalog::rounded(ranking.hits[at].score)},
+                           {"quality_tier", entry.tier.empty() ? "approved" : entry.tier},
+                           {"executable", ranking.can_run(ranking.hits[at])},
+                           {"provisional", false},
+                           {"tool", entry.sql.empty() ? "query_metrics" : "metric"}};
+    if (!entry.sql.empty()) return result;
     const auto [loaded, member] = models.find(entry.name);
     const Table& table = loaded->model.tables[member->table];
-    return json::Object{
-        {"name", entry.name},
-        {"label", entry.label.empty() ? entry.name : entry.label},
-        {"description", catalog::brief(member->description, 160)},
-        {"module", json::string_or_null(table.module)},
-        {"root_model", table.name},
-        {"score", catalog::rounded(ranking.hits[at].score)},
-        {"quality_tier", entry.tier.empty() ? "approved" : entry.tier},
-        {"executable", ranking.can_run(ranking.hits[at])},
-        {"provisional", !loaded->model.metrics[member->index].is_approved || !table.is_approved}};
+    result["description"] = catalog::brief(member->description, 160);
+    result["module"] = json::string_or_null(table.module);
+    result["root_model"] = table.name;
+    result["provisional"] = !loaded->model.metrics[member->index].is_approved || !table.is_approved;
+    return result;
   };
   return catalog::with_page({{"query", abbreviate(given.query, 300)}},
                             {"results", ranking.hits.size(), item, limit}, ranking.warnings,
@@ -128,7 +135,9 @@ json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArg
   const catalog::Ranking ranking =
       finder.search_metrics(catalog::without_time_phrases(given.query), control);
   catalog::Coverage coverage = catalog::cover(given.query, ranking.hits);
-  std::string reason = outage(layer, models, coverage, control);
+  const bool is_in_sql =
+      !coverage.metrics.empty() && ranking.is_defined_in_sql(coverage.metrics.front());
+  std::string reason = is_in_sql ? "" : outage(layer, models, coverage, control);
   std::string route(coverage.route());
   if (!reason.empty()) {
     route = reason == "semantic_disabled" ? reason : "semantic_unavailable";
@@ -136,21 +145,23 @@ json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArg
   } else if (coverage.metrics.empty()) {
     reason = registry::kCoverageGap;
   }
-  json::Object reply = {
-      {"query", abbreviate(given.query, 300)},
-      {"mode", mode},
-      {"route", route},
-      {"hybrid_ready", route == "hybrid_ready"},
-      {"covered_topics", json::strings(coverage.covered)},
-      {"uncovered_topics", json::strings(coverage.uncovered)},
-      {"provisional_topics", json::strings(coverage.provisional)},
-      {"recommended_metrics", json::strings(coverage.metrics)},
-      {"recommended_dimensions", json::strings(coverage.dimensions)},
-      {"recommended_next_tool", coverage.metrics.empty() ? "discover_models" : "query_metrics"},
-      {"fallback_reason", reason},
-      {"warnings", json::strings(models.problems)}};
+  json::Object reply = {{"query", abbreviate(given.query, 300)},
+                        {"mode", mode},
+                        {"route", route},
+                        {"hybrid_ready", route == "hybrid_ready"},
+                        {"covered_topics", json::strings(coverage.covered)},
+                        {"uncovered_topics", json::strings(coverage.uncovered)},
+                        {"provisional_topics", json::strings(coverage.provisional)},
+                        {"recommended_metrics", json::strings(coverage.metrics)},
+                        {"recommended_dimensions", json::strings(coverage.dimensions)},
+                        {"recommended_next_tool", coverage.metrics.empty() ? "discover_models"
+                                                  : is_in_sql              ? "metric"
+                                                                           : "query_metrics"},
+                        {"fallback_reason", reason},
+                        {"warnings", json::strings(models.problems)}};
   if (to_lower(given.detail) == "full") {
-    reply["advice"] = route == "semantic_ready"
+    reply["advice"] = is_in_sql ? "Check the metric with get_metric, then call metric."
+                      : route == "semantic_ready"
                           ? "Check the metrics with get_metric_details, then call query_metrics."
                       : route == "hybrid_ready"
                           ? "An uncovered word may be a value to filter on. If not, that part "
@@ -175,6 +186,7 @@ void add_metric_tools(mcp::Registry& registry, Layer& layer, catalog::Finder& fi
       [&](const DiscoverArguments& given, Call& call) {
         return discover(layer, finder, given, call);
       }));
+  if (!layer.is_configured()) return;
   registry.add(mcp::make_tool<DetailsArguments>(
       discovery_tool("semantic", "get_metric_details", "Read a metric's definition",
                      "Get a metric's definition, and the dimensions and time grains that it can be "
@@ -185,6 +197,10 @@ void add_metric_tools(mcp::Registry& registry, Layer& layer, catalog::Finder& fi
            .required(),
        agent_role_argument<DetailsArguments>()},
       [&](const DetailsArguments& given, Call& call) {
+        if (finder.search_metrics("", call.control).is_defined_in_sql(trim(given.metric_name))) {
+          call.forward = {"get_metric", {{"name", given.metric_name}}};
+          return json::Object();
+        }
         return details(layer, finder.warehouse(), given.metric_name, call);
       }));
 }

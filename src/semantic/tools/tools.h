@@ -10,7 +10,7 @@ namespace assay::semantic {
 // query_metrics, explain_metric_query and run_query.
 void add_query_tools(mcp::Registry& registry, const Runner& runner);
 
-// discover_metrics and get_metric_details.
+// discover_metrics and, where there are models, get_metric_details.
 void add_metric_tools(mcp::Registry& registry, Layer& layer, catalog::Finder& finder);
 
 // search_model and describe_model.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/hash.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -9,6 +10,8 @@
 
 namespace assay::warehouse {
 namespace {
+
+constexpr std::string_view kSnapshotPrefix = "_cube_";
 
 // The caller's role is for reading, and that account does not have it.
 Control as_scratch_account(const Control& control) {
@@ -73,6 +76,22 @@ void Scratch::check_role(const std::string& name, const Control& control) {
               "Make a copy of your own with create_scratch_table.");
 }
 
+bool Scratch::may_read_origins(const json::Value& history, const Control& control) const {
+  return std::ranges::all_of(history.at("origins").as_array(), [&](const json::Value& origin) {
+    const auto source =
+        std::ranges::find(warehouse_.sources(), json::text_of(origin.at(0)), &Source::name);
+    const sql::TableName from{std::string(json::text_of(origin.at(1))),
+                              std::string(json::text_of(origin.at(2)))};
+    // Of a source that is gone, only the scope of this one can speak.
+    return (source == warehouse_.sources().end() ? reader_ : *source).may_read(from, control);
+  });
+}
+
+bool Scratch::is_readable(const std::string& name, const Control& control) {
+  const json::Value history = history_of(name);
+  return history.is_null() || may_read_origins(history, control);
+}
+
 void Scratch::check_read(const std::string& name, guard::Admission& admission,
                          const Control& control) {
   const sql::TableName table = name_of(name);
@@ -85,14 +104,7 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
       sql::Scope{reader_.scope.databases}.check(table.database);
     return;
   }
-  for (const json::Value& origin : history.at("origins").as_array()) {
-    const auto source =
-        std::ranges::find(warehouse_.sources(), json::text_of(origin.at(0)), &Source::name);
-    const sql::TableName from{std::string(json::text_of(origin.at(1))),
-                              std::string(json::text_of(origin.at(2)))};
-    // Of a source that is gone, only the scope of this one can speak.
-    const Source& judge = source == warehouse_.sources().end() ? reader_ : *source;
-    if (judge.may_read(from, control)) continue;
+  if (!may_read_origins(history, control)) {
     throw Error(ErrorCode::kNotAllowed,
                 table.text() + " was copied from a table that may no longer be read.",
                 "Drop it, or make it again.");
@@ -123,6 +135,33 @@ bool Scratch::is_made(const std::string& name, const Caller& caller) {
 Copied Scratch::create(const std::string& name, const Admitted& query, bool overwrites,
                        const Caller& owner, const Control& control) {
   check_table_name("name", name);
+  if (is_snapshot(name))
+    throw Error(ErrorCode::kNotAllowed, "Such names are kept for cubes.", "Choose another name.");
+  return put(name, query, overwrites, owner, control);
+}
+
+std::string Scratch::snapshot_name(std::string_view cube) {
+  return random_id(fmt::format("{}{}_", kSnapshotPrefix, cube));
+}
+
+bool Scratch::is_snapshot(std::string_view name) {
+  constexpr std::size_t kRandomDigits = 16;
+  return consume(name, kSnapshotPrefix) && name.size() > kRandomDigits + 1 &&
+         name.find_last_not_of("0123456789abcdef") == name.size() - kRandomDigits - 1;
+}
+
+Copied Scratch::keep_snapshot(const std::string& name, const Admitted& query,
+                              const Control& control) {
+  return put(name, query, /*overwrites=*/false, {.id = "assay"}, control);
+}
+
+void Scratch::drop_snapshot(const std::string& name, const Control& control) {
+  remove(name, control);
+  names_.forget(name);
+}
+
+Copied Scratch::put(const std::string& name, const Admitted& query, bool overwrites,
+                    const Caller& owner, const Control& control) {
   const sql::TableName table = name_of(name);
   const Control writing = as_scratch_account(control);
   check_own(name, writing);
@@ -159,13 +198,17 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
 
 void Scratch::drop(const std::string& name, const Caller& caller, const Control& control) {
   const auto turn = names_.take_turn(name, control);
-  if (!is_made(name, caller)) {
+  if (is_snapshot(name) || !is_made(name, caller)) {
     std::vector<std::string> names;
     for (Table& table : list(caller)) names.push_back(std::move(table.name));
     throw Error(ErrorCode::kNotFound,
                 fmt::format("assay has made no scratch table {}.", abbreviate(name)),
                 nearest_hint(name, names));
   }
+  remove(name, control);
+}
+
+void Scratch::remove(const std::string& name, const Control& control) {
   check_own(name, as_scratch_account(control));
   shelf_->drop(name, as_scratch_account(control));
   store_.run_durably("DELETE FROM scratch_tables WHERE place = $1 AND name = $2",
@@ -179,6 +222,7 @@ std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
                   "scratch_names USING (place, name) WHERE place = $1 AND database_role = $2 ORDER "
                   "BY name",
                   {shelf_->place(), caller.database_role})) {
+    if (is_snapshot(record.text(0))) continue;
     Table& table = tables.emplace_back(record.text(0), record.integer(1), record.integer(2),
                                        QueryRequest::decode(record.text(3)));
     if (record.text(4) != caller.id && caller.role < Role::kAdmin)

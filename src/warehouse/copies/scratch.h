@@ -30,6 +30,15 @@ class Scratch {
   Copied create(const std::string& name, const Admitted& query, bool overwrites,
                 const Caller& owner, const Control& control);
   void drop(const std::string& name, const Caller& caller, const Control& control);
+  // The tables that hold cubes' snapshots. No caller can list, replace or drop one.
+  static std::string snapshot_name(std::string_view cube);
+  static bool is_snapshot(std::string_view name);
+  Copied keep_snapshot(const std::string& name, const Admitted& query, const Control& control);
+  void drop_snapshot(const std::string& name, const Control& control);
+
+  // Whether all that it was copied from may still be read.
+  bool is_readable(const std::string& name, const Control& control);
+
   // Those that `caller` may read, by name. Another's SQL is left out, but for an admin.
   std::vector<Table> list(const Caller& caller);
 
@@ -38,8 +47,12 @@ class Scratch {
   json::Value history_of(const std::string& name);
   std::string history_for(const Admitted& query, const Copied& copied);
   void check_role(const std::string& name, const Control& control);
+  bool may_read_origins(const json::Value& history, const Control& control) const;
   void check_read(const std::string& name, guard::Admission& admission, const Control& control);
   void check_own(const std::string& name, const Control& control);
+  Copied put(const std::string& name, const Admitted& query, bool overwrites, const Caller& owner,
+             const Control& control);
+  void remove(const std::string& name, const Control& control);
   bool is_made(const std::string& name, const Caller& caller);
 
   store::Store& store_;

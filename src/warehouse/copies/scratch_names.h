@@ -1,11 +1,8 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <set>
-
 #include "base/control.h"
 #include "store/store.h"
+#include "store/turns.h"
 
 namespace assay::warehouse {
 
@@ -16,7 +13,8 @@ namespace assay::warehouse {
 // admission and its run, it cannot meet another role's rows.
 class ScratchNames {
  public:
-  ScratchNames(store::Store& store, std::string place) : store_(store), place_(std::move(place)) {}
+  ScratchNames(store::Store& store, std::string place)
+      : store_(store), place_(std::move(place)), turns_(store) {}
 
   std::optional<std::string> role_of(const std::string& name);
   // Returns whose it is now.
@@ -24,17 +22,15 @@ class ScratchNames {
 
   // Waits until no other thread or process is changing that table, and keeps it so until the result
   // goes.
-  std::shared_ptr<void> take_turn(const std::string& name, const Control& control);
+  store::Turns::Turn take_turn(const std::string& name, const Control& control);
+
+  // Only for a name that nothing can take again.
+  void forget(const std::string& name);
 
  private:
-  bool try_here(const std::string& name);
-  bool try_in_store(const std::string& name);
-  void give_back(const std::string& name);
-
   store::Store& store_;
   std::string place_;
-  std::mutex mutex_;
-  std::set<std::string> taken_here_;
+  store::Turns turns_;
 };
 
 }  // namespace assay::warehouse

@@ -3,6 +3,7 @@
 
 #include <map>
 #include "base/text.h"
+#include "base/time.h"
 #include "base/worker_pool.h"
 #include "mcp/dispatcher.h"
 #include "warehouse/tools/common.h"
@@ -36,10 +37,15 @@ double milliseconds_of(double seconds) {
 // One query's part of the reply.
 class Part {
  public:
-  explicit Part(const Error& error)
-      : frame_(json::parse(mcp::failure(error).write()).as_object()) {}
+  explicit Part(const Error& error) : frame_(json::parse(mcp::failure(error).write()).as_object()) {
+    if (error.topic() == "as_of") refusal_ = error;
+  }
 
-  Part(const Result& result, std::string_view engine, std::optional<std::size_t> preview_rows)
+  // Why as_of could not be answered, if that is its error.
+  const std::optional<Error>& refusal() const { return refusal_; }
+
+  Part(const Result& result, std::string_view engine, std::string_view as_of,
+       std::optional<std::size_t> preview_rows)
       : rows_key_(preview_rows ? "preview" : "rows") {
     const Receipt& receipt = result.receipt;
     const std::vector<std::string> names = engine::distinct_names(receipt.columns);
@@ -56,7 +62,7 @@ class Part {
               {"truncated", receipt.truncated},
               {"engine", engine},
               {"elapsed_ms", milliseconds_of(receipt.elapsed_seconds)},
-              {"as_of_applied", nullptr},
+              {"as_of_applied", json::string_or_null(as_of)},
               {"result_id", receipt.id},
               {"warnings", json::strings(receipt.warnings)}};
     json::Value rows = json::parse(rows_as_array(result.rows));
@@ -98,28 +104,30 @@ class Part {
   std::string rows_key_;
   json::Object frame_;
   json::Array rows_;
+  std::optional<Error> refusal_;
 };
 
 void check(const BatchArguments& arguments) {
-  const auto refuse = [](const std::string& message, const char* hint) {
-    throw Error(ErrorCode::kInvalidArgument, message, hint);
+  const auto refuse = [](const std::string& message, const char* hint,
+                         const char* topic = "queries") {
+    throw Error(ErrorCode::kInvalidArgument, message, hint).about(topic);
   };
   if (arguments.queries.empty() || arguments.queries.size() > kMaxQueries)
     refuse(fmt::format("queries must hold 1 to {} statements.", kMaxQueries),
-           "Give an object like {\"name\": \"SELECT ...\"}.");
+           "Give an object like {\"name\": \"SELECT ...\"}.",
+           arguments.queries.empty() ? "queries" : "batch");
   for (const auto& entry : arguments.queries) {
     if (entry.key().size() > kMaxNameBytes)
       refuse(fmt::format("A query's name is longer than {} bytes.", kMaxNameBytes), "Shorten it.");
   }
   if (!is_one_of(to_lower(arguments.result_mode), {"full", "summary"}))
-    refuse("result_mode must be full or summary.", "Leave it out for full.");
-  if (!arguments.as_of.empty())
-    refuse("No source here keeps its past states, so as_of cannot be applied.",
-           "Leave it out, and filter by a date column.");
+    refuse("result_mode must be full or summary.", "Leave it out for full.", "result_mode");
 }
 
 std::vector<Part> run_all(const Warehouse& warehouse, const BatchArguments& arguments, Call& call) {
-  const std::string_view engine = warehouse.source(arguments.source).engine->name();
+  const std::string source = warehouse.source(arguments.source).name;
+  // A refresh in between must not set the queries at odds.
+  const std::int64_t now = unix_milliseconds();
   const auto preview_rows = to_lower(arguments.result_mode) == "summary"
                                 ? std::optional<std::size_t>(arguments.preview_rows)
                                 : std::nullopt;
@@ -129,12 +137,16 @@ std::vector<Part> run_all(const Warehouse& warehouse, const BatchArguments& argu
     try {
       if (!sql.is_string())
         throw Error(ErrorCode::kInvalidArgument, "This query is not a string.", "Give its SQL.");
-      const QueryRequest request{std::string(json::text_of(sql)), arguments.source,
-                                 arguments.database};
+      const QueryRequest request{.sql = std::string(json::text_of(sql)),
+                                 .source = source,
+                                 .database = arguments.database,
+                                 .as_of = arguments.as_of,
+                                 .cubes_at = now};
       const Result result =
           warehouse.execute(admit(warehouse, request, own), arguments.limit, own.caller);
       own.trail["result_id"] = result.receipt.id;
-      return Part(result, engine, preview_rows);
+      return Part(result, warehouse.source(result.receipt.source).engine->name(), arguments.as_of,
+                  preview_rows);
     } catch (const std::exception& exception) {
       const Error error = as_error(exception);
       own.trail["error"] = code_name(error.code());
@@ -165,6 +177,9 @@ json::Object run_batch(const Warehouse& warehouse, const BatchArguments& argumen
   check(arguments);
   const Stopwatch stopwatch;
   std::vector<Part> parts = run_all(warehouse, arguments, call);
+  const auto is_refused = [](const Part& part) { return part.refusal().has_value(); };
+  if (const auto& first = parts.front().refusal(); first && std::ranges::all_of(parts, is_refused))
+    throw Error(*first);
   json::Object reply = {{"results", json::Object()},
                         {"result_mode", to_lower(arguments.result_mode)},
                         {"elapsed_ms", milliseconds_of(stopwatch.seconds())}};
@@ -205,7 +220,7 @@ void add_batch_tool(mcp::Registry& registry, const Warehouse& warehouse) {
          "full, or summary for counts and a preview in place of the rows."),
        A("preview_rows", &BatchArguments::preview_rows, "Rows in a summary's preview.")
            .between(0, 25),
-       A("as_of", &BatchArguments::as_of, "Refused: no source keeps its past states.")},
+       as_of_argument<BatchArguments>()},
       std::bind_front(run_batch, std::cref(warehouse))));
 }
 

@@ -9,16 +9,21 @@ Admitted admit(const Warehouse& warehouse, QueryRequest request, mcp::Call& call
   call.trail["sql"] = request.sql;
   call.trail["source"] = warehouse.source(request.source).name;
   Admitted query = warehouse.admit(std::move(request), call.control);
+  call.trail["source"] = query.request().source;
   call.trail["tables"] = json::strings(query.tables());
   return query;
 }
 
 json::Fields execute(const Warehouse& warehouse, QueryRequest request, std::size_t max_rows,
                      mcp::Call& call) {
+  const Admitted query = admit(warehouse, std::move(request), call);
+  constexpr std::size_t kAsOfBytes = 100;
+  const std::string& as_of = query.request().as_of;
   const Result result =
-      warehouse.execute(admit(warehouse, std::move(request), call), max_rows, call.caller);
+      warehouse.execute(query, max_rows, call.caller, as_of.empty() ? 0 : kAsOfBytes);
   call.trail["result_id"] = result.receipt.id;
-  return first_page(result, warehouse.limits().reply_bytes);
+  return first_page(result, warehouse.limits().reply_bytes,
+                    as_of.empty() ? json::Object() : json::Object{{"as_of_applied", as_of}});
 }
 
 void note_receipt(const Receipt& receipt, mcp::Call& call) {

@@ -37,7 +37,12 @@ struct PageArguments {
   std::string page_token;
 };
 
-// For a struct with the members sql, source, database and params.
+template <class Arguments>
+mcp::Argument<Arguments> as_of_argument() {
+  return {"as_of", &Arguments::as_of, "Read cubes as they stood at this ISO 8601 instant."};
+}
+
+// For a struct with the members sql, source, database and params, and perhaps as_of.
 template <class Arguments>
 std::vector<mcp::Argument<Arguments>> statement_arguments(
     std::vector<mcp::Argument<Arguments>> further = {}) {
@@ -46,12 +51,15 @@ std::vector<mcp::Argument<Arguments>> statement_arguments(
                                    source_argument<Arguments>(), database_argument<Arguments>(),
                                    A("params", &Arguments::params,
                                      "Values for {name:Type} placeholders, by name.")});
+  if constexpr (requires { &Arguments::as_of; }) further.push_back(as_of_argument<Arguments>());
   return further;
 }
 
 template <class Arguments>
 QueryRequest request_of(const Arguments& arguments) {
-  return {arguments.sql, arguments.source, arguments.database, arguments.params};
+  QueryRequest request{arguments.sql, arguments.source, arguments.database, arguments.params};
+  if constexpr (requires { arguments.as_of; }) request.as_of = arguments.as_of;
+  return request;
 }
 
 template <class Arguments>

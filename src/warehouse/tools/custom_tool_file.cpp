@@ -1,13 +1,12 @@
 #include "warehouse/tools/custom_tool_file.h"
 
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
 
 #include <map>
 
 #include "base/error.h"
-#include "base/nearest.h"
 #include "base/text.h"
+#include "base/yaml/reader.h"
 #include "sql/names.h"
 
 namespace assay::warehouse {
@@ -18,74 +17,9 @@ constexpr std::size_t kMaxTools = 1000;
 constexpr std::size_t kMaxParameters = 100;
 constexpr std::size_t kMaxNameBytes = 64;
 
-class Reader {
+class Reader : public yaml::Reader {
  public:
-  explicit Reader(fs::path file) : file_(std::move(file)) {}
-
-  std::vector<CustomTool> read() const {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(read_file(file_));
-    if (std::ranges::all_of(documents, &YAML::Node::IsNull))
-      throw fault(YAML::Mark(), "the file has no tools key",
-                  "Check its content, and that its lines end in LF or CRLF.");
-    std::vector<CustomTool> tools;
-    for (const YAML::Node& root : documents) {
-      if (root.IsNull()) continue;
-      const YAML::Node list = fields_of(root, "the file", {"tools"})["tools"];
-      if (!list.IsSequence() && !list.IsNull())
-        throw fault(list, "tools must be a list, with a - before each tool");
-      if (list.size() + tools.size() > kMaxTools)
-        throw fault(list, fmt::format("there may be at most {} tools", kMaxTools));
-      for (const YAML::Node& entry : list) tools.push_back(tool(entry));
-    }
-    return tools;
-  }
-
-  Error fault(const YAML::Mark& mark, std::string_view cause, std::string hint = {}) const {
-    return {ErrorCode::kInvalidArgument,
-            fmt::format("{}, line {}: {}.", file_.string(), std::max(mark.line, 0) + 1, cause),
-            std::move(hint)};
-  }
-
- private:
-  using Fields = std::map<std::string, YAML::Node>;
-
-  Error fault(const YAML::Node& node, std::string_view cause, std::string hint = {}) const {
-    return fault(node.Mark(), cause, std::move(hint));
-  }
-
-  // A misspelt key would otherwise pass for one that was left out.
-  Fields fields_of(const YAML::Node& node, std::string_view what,
-                   const std::vector<std::string>& keys) const {
-    if (!node.IsMap())
-      throw fault(node, fmt::format("{} must have the keys {}", what, join(keys, ", ")));
-    Fields fields;
-    for (const auto& entry : node) {
-      const std::string key = to_lower(entry.first.Scalar());
-      if (key == "<<") continue;
-      if (!contains(keys, key))
-        throw fault(entry.first, fmt::format("{} has no key {}", what, abbreviate(key)),
-                    nearest_hint(key, keys));
-      if (!fields.emplace(key, entry.second).second)
-        throw fault(entry.first, key + " is set twice");
-    }
-    // YAML's merge key, which yaml-cpp leaves to its caller. One level, since an alias can name its
-    // own parent.
-    if (const YAML::Node shared = node["<<"]) {
-      if (!shared.IsMap() || shared["<<"])
-        throw fault(shared, "<< must name one mapping that has no << of its own");
-      fields.merge(fields_of(shared, what, keys));
-    }
-    return fields;
-  }
-
-  std::string text(const YAML::Node& node, std::string_view key) const {
-    if (!node.IsScalar() && !node.IsNull())
-      throw fault(node, fmt::format("{} must be text", key),
-                  "Put it in quotes, or after a | line.");
-    if (node.IsScalar() && !is_utf8(node.Scalar()))
-      throw fault(node, "the text is not UTF-8", "Save the file as UTF-8.");
-    return node.IsScalar() ? node.Scalar() : "";
-  }
+  using yaml::Reader::Reader;
 
   CustomTool tool(const YAML::Node& node) const {
     Fields fields = fields_of(node, "a tool",
@@ -96,7 +30,7 @@ class Reader {
                     .source = field("source"),
                     .database = field("database"),
                     .sql = field("sql"),
-                    .origin = fmt::format("{}, line {}", file_.string(), node.Mark().line + 1)};
+                    .origin = place_of(node.Mark())};
     if (tool.name.size() > kMaxNameBytes || !sql::is_plain_name(tool.name) ||
         tool.name != to_lower(tool.name) || tool.name.starts_with('_')) {
       throw fault(node, fmt::format("a tool's name must be up to {} lower-case letters, digits and "
@@ -147,8 +81,6 @@ class Reader {
     }
     return parameter;
   }
-
-  fs::path file_;
 };
 
 }  // namespace
@@ -160,11 +92,10 @@ std::vector<CustomTool> read_custom_tools(const fs::path& file) {
                             readable_size(kMaxFileBytes)));
   }
   const Reader reader(file);
-  try {
-    return reader.read();
-  } catch (const YAML::Exception& error) {
-    throw reader.fault(error.mark, error.msg);
-  }
+  std::vector<CustomTool> tools;
+  for (const YAML::Node& entry : reader.list(read_file(file), "tools", "tool", kMaxTools))
+    tools.push_back(reader.tool(entry));
+  return tools;
 }
 
 }  // namespace assay::warehouse

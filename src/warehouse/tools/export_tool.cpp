@@ -21,6 +21,7 @@ struct ExportArguments {
   std::string format = "csv";
   std::string name = "export";
   bool background = false;
+  std::string as_of;
 };
 
 json::Object export_query(const Warehouse& warehouse, Exports& exports, Jobs& jobs,

@@ -55,6 +55,7 @@ struct StartArguments {
   std::string database;
   json::Object params;
   std::int64_t max_rows = 100;
+  std::string as_of;
 };
 
 Tool start_query(const Warehouse& warehouse, Jobs& jobs) {

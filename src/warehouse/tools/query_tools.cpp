@@ -18,6 +18,7 @@ struct QueryArguments {
   std::string database;
   json::Object params;
   std::int64_t max_rows = 100;
+  std::string as_of;
 };
 
 Tool execute_query(const Warehouse& warehouse) {

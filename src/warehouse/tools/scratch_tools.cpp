@@ -31,6 +31,7 @@ struct CreateArguments {
   std::string database;
   json::Object params;
   bool overwrite = false;
+  std::string as_of;
 };
 
 Tool create_scratch_table(const Warehouse& warehouse, Scratch& scratch) {

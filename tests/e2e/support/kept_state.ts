@@ -3,15 +3,52 @@ import fs from "node:fs";
 import { sha256 } from "./data.ts";
 import { addToken, bearer, HttpServer, makeReport } from "./http.ts";
 import type { Environment, Sandbox } from "./sandbox.ts";
+import { mark } from "./sales.ts";
+import type { Conversation } from "./server.ts";
 
 /** Nothing expires, however long ago a fixture was made. */
 const LASTING = { ASSAY_RESULT_DAYS: "36500", ASSAY_LINK_HOURS: "87600", ASSAY_TRACE_DAYS: "36500" };
+
+function withAlerts(box: Sandbox) {
+  box.write({ "alerts.yaml": "alerts:\n  - { name: kept, metric: takings, by: item, threshold: 0 }\n" }, box.root);
+  return { ASSAY_ALERTS: `${box.root}/alerts.yaml`, ASSAY_SCHEDULE_SECONDS: "0" };
+}
+
+async function fillGoverned(caller: Conversation) {
+  await caller.call("edit_cube", { name: "kept", sql: "SELECT * FROM orders" });
+  await caller.call("edit_metric", { name: "takings", sql: "SELECT sum(price) FROM cubes.kept", category: "Money" });
+  await caller.call("materialize_metric", { name: "takings" });
+  const then = await mark();
+  await caller.call("edit_cube", { name: "kept", sql: "SELECT * FROM orders WHERE id > 1" });
+  await caller.call("edit_metric", { name: "takings", sql: "SELECT max(price) FROM cubes.kept" });
+  await caller.call("propose_metric", { name: "proposed", sql: "SELECT 1" });
+  await caller.call("run_alert_sweep");
+  await caller.call("run_alert_worker", { max_items: 1 });
+  await caller.call("mute_alert", { name: "kept" });
+  await caller.call("brain_grant", { role: "keepers", principal: "keeper" });
+  const add = (title: string) => caller.call("brain_ingest", { source: "kept", title, body: "A kept passage.", roles: ["keepers"] });
+  await add("Shown");
+  await caller.call("brain_exclude", { doc_id: (await add("Hidden")).doc_id, principal: "keeper" });
+  return { then };
+}
+
+async function checkGoverned(caller: Conversation, { then }: any) {
+  assert.equal((await caller.call("metric", { name: "takings" })).value, 4);
+  assert.equal((await caller.call("metric", { name: "takings", as_of: then, def_as_of: then })).value, 9);
+  assert.equal((await caller.call("get_metric", { name: "takings" })).category, "Money");
+  assert.equal((await caller.call("metric_history", { name: "takings" })).observations[0].value, 9);
+  assert.equal((await caller.call("get_proposal", { proposal_id: 1 })).sql, "SELECT 1");
+  const alert = await caller.call("get_alert", { name: "kept" });
+  assert.deepEqual([alert.muted, alert.breaching, alert.recent_events.map((event) => event.status)], [true, 2, ["queued", "fired"]]);
+  assert.equal((await caller.call("alert_sweep_runs")).sweeps[0].enqueued, 2);
+  assert.deepEqual((await caller.call("ask_brain", { query: "passage" })).hits.map((hit) => hit.title), ["Shown"]);
+}
 
 /** Stores one of everything, from SHOP. Returns what checkState needs to find it again. */
 export async function fillState(box: Sandbox, env: Environment = {}) {
   const token = addToken(box, "keeper", ["--role=admin"], env);
   assert.equal(box.run(["user", "add", "keeper@shop.example"], { env: env as any, input: "a kept password" }).status, 0);
-  const server = await HttpServer.start(box, { ...LASTING, ...env });
+  const server = await HttpServer.start(box, { ...LASTING, ...withAlerts(box), ...env });
   const caller = server.as(token);
   const { report_id, chart_id, result_id } = await makeReport(caller);
   const large = (await caller.query("SELECT number FROM numbers(3000)", { max_rows: 3000 })).result_id;
@@ -24,11 +61,11 @@ export async function fillState(box: Sandbox, env: Environment = {}) {
   await caller.call("query_sandbox", { sandbox_id: "kept", sql: "INSERT INTO t VALUES (4, 'pie', 6)" });
   await caller.call("log_reasoning", { step: "plan", content: "a kept note", analysis_id: "kept" });
   const kept = { token, report_id, chart_id, result_id, large, query_id, exported: [new URL(exported.url).pathname, exported.sha256] };
-  return { kept, server };
+  return { kept: { ...kept, governed: await fillGoverned(caller) }, server };
 }
 
 export async function checkState(box: Sandbox, kept: any, env: Environment = {}) {
-  const server = await HttpServer.start(box, { ...LASTING, ...env, ASSAY_DATA: undefined });
+  const server = await HttpServer.start(box, { ...LASTING, ...withAlerts(box), ...env, ASSAY_DATA: undefined });
   const caller = server.as(kept.token);
   assert.deepEqual((await caller.call("get_result", { result_id: kept.result_id })).rows.sort(), [["cake", 4], ["tea", 5]]);
   assert.equal((await caller.call("get_result", { result_id: kept.large })).rows.length, 3000);
@@ -41,6 +78,7 @@ export async function checkState(box: Sandbox, kept: any, env: Environment = {})
   assert.deepEqual(await caller.rows("SELECT sum(price) FROM scratch.kept"), [[9]]);
   assert.deepEqual((await caller.call("query_sandbox", { sandbox_id: "kept", sql: "SELECT sum(price) FROM t" })).rows, [[15]]);
   assert.match(JSON.stringify(await caller.call("get_reasoning_log", { analysis_id: "kept" })), /a kept note/);
+  if (kept.governed) await checkGoverned(caller, kept.governed);
   const { calls } = await caller.call("search_activity", { tool: "save_query", since: "2020-01-01" });
   assert.deepEqual(calls.map((call) => call.caller), ["token:keeper"]);
   assert.match(box.run(["user", "list"], { env: env as any }).stdout, /keeper@shop\.example +analyst/);

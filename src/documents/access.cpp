@@ -1,0 +1,79 @@
+#include "documents/access.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+
+namespace assay::documents {
+namespace {
+
+constexpr const char* kPublic = "public";
+
+std::string checked(const char* what, std::string_view given) {
+  constexpr std::size_t kMaxBytes = 320;
+  std::string name = to_lower(trim(given));
+  if (!name.empty() && name.size() <= kMaxBytes && !contains(name, '\0')) return name;
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("A {} must be 1 to {} bytes of text.", what, kMaxBytes));
+}
+
+// A bare name stands for a user, a token or a provider's subject. These ids have no kind, and no
+// one else may answer to them.
+bool is_reserved(std::string_view name) {
+  return is_one_of(name, {"local", "static-key", "anonymous"}) || contains(name, ':');
+}
+
+}  // namespace
+
+std::string Audience::key() const {
+  json::Array excluded;
+  for (const auto& [principal, reason] : exclusions) excluded.emplace_back(principal);
+  return json::write(json::strings(std::vector(roles.begin(), roles.end()))) +
+         json::write(excluded);
+}
+
+Reader::Reader(store::Store& store, const Caller& caller)
+    : id_(to_lower(caller.id)), name_(id_.substr(id_.find(':') + 1)), roles_{kPublic} {
+  for (const store::Record& record :
+       store.run("SELECT role FROM document_grants WHERE principal IN ($1, $2)",
+                 {id_, is_reserved(name_) ? id_ : name_}))
+    roles_.insert(record.text(0));
+}
+
+bool Reader::may_see(const Audience& audience) const {
+  return !audience.exclusions.contains(id_) && !audience.exclusions.contains(name_) &&
+         std::ranges::any_of(audience.roles, std::bind_front(&Reader::holds, this));
+}
+
+std::string checked_principal(std::string_view principal) {
+  return checked("principal", principal);
+}
+
+std::string checked_role(std::string_view role) {
+  return checked("role", role);
+}
+
+std::set<std::string> checked_roles(std::span<const std::string> roles) {
+  constexpr std::size_t kMost = 100;
+  if (roles.size() > kMost)
+    throw Error(ErrorCode::kTooLarge, fmt::format("A document may have at most {} roles.", kMost));
+  std::set<std::string> names;
+  for (const std::string& role : roles) names.insert(checked_role(role));
+  return names;
+}
+
+void set_grant(store::Store& store, const std::string& role, const std::string& principal,
+               bool is_on) {
+  if (role == kPublic) {
+    throw Error(ErrorCode::kInvalidArgument, "Everyone holds the role public.",
+                "brain_exclude keeps one person from one document.");
+  }
+  store.run_durably(
+      is_on ? "INSERT INTO document_grants (principal, role) VALUES ($1, $2) ON CONFLICT DO NOTHING"
+            : "DELETE FROM document_grants WHERE principal = $1 AND role = $2",
+      {principal, role});
+}
+
+}  // namespace assay::documents

@@ -1,0 +1,151 @@
+#include "documents/crawler.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "documents/content.h"
+
+namespace assay::documents {
+namespace {
+
+constexpr std::int64_t kMaxFileBytes = std::int64_t{100} << 20U;
+constexpr std::size_t kMaxTitleBytes = 300;
+
+Error outside_roots() {
+  return Error(ErrorCode::kNotAllowed, "That path is outside the folders that may be crawled.",
+               "ASSAY_DOCUMENT_ROOTS names them.")
+      .about("path");
+}
+
+}  // namespace
+
+std::string normal_folder(std::string_view folder) {
+  std::vector<std::string> parts = split(trim(folder), '/');
+  std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "."; });
+  return "/" + join(parts, "/");
+}
+
+bool Crawler::permits(const fs::path& canonical) const {
+  const auto holds_it = [&](const fs::path& folder) {
+    std::error_code error;
+    const fs::path real = fs::canonical(folder, error);
+    return !error && is_within(canonical, real);
+  };
+  return std::ranges::any_of(roots_, holds_it) && std::ranges::none_of(closed_, holds_it);
+}
+
+// A relative path starts at a root.
+fs::path Crawler::resolve(const std::string& path) const {
+  if (contains(path, '\0')) throw outside_roots();
+  bool is_inside = false;
+  for (const fs::path& root : roots_) {
+    std::error_code error;
+    const fs::path real = fs::weakly_canonical(root / path, error);
+    if (error || !permits(real)) continue;
+    is_inside = true;
+    if (fs::is_directory(real, error)) return fs::canonical(real);
+  }
+  if (!is_inside) throw outside_roots();
+  throw Error(ErrorCode::kInvalidArgument, fmt::format("{} is no folder.", abbreviate(path, 200)),
+              "Give a folder inside ASSAY_DOCUMENT_ROOTS.")
+      .about("path");
+}
+
+// Sorted. Links to folders are not followed, so there are no loops.
+std::vector<fs::path> Crawler::list(const Crawl& order, Crawled& crawled,
+                                    const Control& control) const {
+  std::vector<fs::path> files;
+  for (std::vector<fs::path> open = {crawled.folder}; !open.empty();) {
+    const fs::path folder = std::move(open.back());
+    open.pop_back();
+    std::error_code error;
+    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
+         at.increment(error)) {
+      control.check();
+      const std::string name = at->path().filename();
+      std::error_code ignored;
+      if (name.starts_with('.') || name == "node_modules") continue;
+      if (fs::is_directory(at->symlink_status(ignored))) {
+        if (order.is_recursive && permits(at->path())) open.push_back(at->path());
+      } else if (type_of(name).empty() || !at->is_regular_file(ignored) ||
+                 !permits(fs::canonical(at->path(), ignored))) {
+        ++crawled.skipped;
+      } else {
+        files.push_back(at->path());
+      }
+    }
+    if (error)
+      crawled.errors.emplace_back(folder.lexically_relative(crawled.folder), error.message() + ".");
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::string Crawler::read(const fs::path& file) const {
+  const Descriptor opened = open_file(file, O_RDONLY | O_NONBLOCK);
+  // What was opened is judged, since a link may have changed after the listing.
+  std::error_code ignored;
+  struct stat status{};
+  if (!permits(fs::canonical(fmt::format("/proc/self/fd/{}", opened.get()), ignored)) ||
+      fstat(opened.get(), &status) != 0 || !S_ISREG(status.st_mode))
+    throw outside_roots();
+  if (status.st_size > kMaxFileBytes)
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("It is larger than {}.", readable_size(kMaxFileBytes)));
+  return read_all(opened.get(), file.filename().string());
+}
+
+void Crawler::ingest(const fs::path& file, const Crawl& order, Crawled& crawled,
+                     const Control& control) {
+  if (!is_utf8(file.string())) throw Error(ErrorCode::kInvalidArgument, "Its name is not UTF-8.");
+  Content content = read_content(type_of(file.filename().string()), read(file), control);
+  const std::string base = order.base_folder.empty() ? crawled.source : order.base_folder;
+  const fs::path place =
+      normal_folder(base + "/" + file.lexically_relative(crawled.folder).string());
+  const auto modified =
+      std::chrono::file_clock::to_sys(fs::last_write_time(file)).time_since_epoch();
+  const Facts facts{
+      .source = crawled.source,
+      .title =
+          abbreviate(content.title.empty() ? file.stem().string() : content.title, kMaxTitleBytes),
+      .folder = place.parent_path(),
+      .uri = place,
+      .type = content.type,
+      .occurred_at = std::chrono::duration_cast<std::chrono::milliseconds>(modified).count(),
+      .links = std::move(content.links),
+      .file = file};
+  // A file is one document under any source, so that no older copy keeps a wider audience.
+  const Library::Put put =
+      library_.put("file\n" + file.string(), facts, std::move(content.body), order.roles);
+  crawled.documents.push_back({put.id, facts.title, facts.folder});
+  crawled.unchanged += put.is_changed ? 0 : 1;
+  crawled.without_roles += put.roles.empty() ? 1 : 0;
+}
+
+Crawled Crawler::crawl(const Crawl& order, const Control& control) {
+  Crawled crawled{.folder = resolve(order.path)};
+  crawled.source = order.source.empty() ? crawled.folder.filename().string() : order.source;
+  std::vector<fs::path> files = list(order, crawled, control);
+  crawled.has_more = files.size() > order.max_files;
+  files.resize(std::min(files.size(), order.max_files));
+  for (const fs::path& file : files) {
+    control.check();
+    try {
+      ingest(file, order, crawled, control);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kTimeout) throw;
+      crawled.errors.emplace_back(file.lexically_relative(crawled.folder), error.with_hint());
+    }
+  }
+  for (const auto& [id, file] : library_.crawled_files()) {
+    std::error_code error;
+    if (!is_within(file, crawled.folder) || fs::exists(file, error) || error) continue;
+    library_.change(id, [](Document& document) { document.is_removed = true; });
+    ++crawled.removed;
+  }
+  return crawled;
+}
+
+}  // namespace assay::documents

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/error.h"
+#include "documents/access.h"
+
+namespace assay::documents {
+
+// What is known of a document, beside its text.
+struct Facts {
+  std::string source;
+  std::string title;
+  std::string folder = "/";
+  std::string uri;
+  std::string author;
+  std::string type;
+  std::int64_t occurred_at = 0;  // 0 when it is not known.
+  std::int64_t ingested_at = 0;
+  std::vector<std::string> links;
+  std::string file;  // That it was crawled from. No reader is shown it.
+};
+
+struct Document {
+  std::int64_t id = 0;  // Random, so that ids do not count the hidden ones.
+  std::int64_t revision = 0;
+  Facts facts;
+  Audience audience;
+  std::string body;
+  bool is_removed = false;
+};
+
+// The same for a document that is hidden and one that is not there.
+Error not_visible();
+
+// The stored documents. Only read() heeds who is asking. Thread-safe.
+class Library {
+ public:
+  static constexpr std::size_t kBuckets = 16;
+
+  // Where a document is. An audience's documents are spread over buckets.
+  struct Placing {
+    std::int64_t id = 0;
+    std::int64_t revision = 0;
+    bool is_removed = false;
+    Audience audience;
+    std::size_t bucket = 0;
+  };
+
+  struct Put {
+    std::int64_t id = 0;
+    std::set<std::string> roles;
+    bool is_changed = false;
+  };
+
+  explicit Library(store::Store& store) : store_(store) {}
+
+  Reader reader(const Caller& caller) const { return {store_, caller}; }
+  void grant(const std::string& role, const std::string& principal, bool is_on) {
+    set_grant(store_, role, principal, is_on);
+  }
+
+  // Adds one, or replaces the one of the same `origin`. That keeps its id and its exclusions, and
+  // its roles unless some are given.
+  Put put(const std::string& origin, Facts facts, std::string body,
+          const std::optional<std::set<std::string>>& roles);
+  // Throws not_visible() for one that is not there.
+  void change(std::int64_t id, const std::function<void(Document&)>& edit);
+
+  std::optional<Document> read(std::int64_t id, const Reader& reader) const;
+
+  // In the order of their changes.
+  std::vector<Placing> changes_after(std::int64_t revision) const;
+  void visit_bucket(const Audience& audience, std::size_t bucket,
+                    const std::function<void(Document)>& visit) const;
+  // By their documents' ids.
+  std::map<std::int64_t, std::string> crawled_files() const;
+
+ private:
+  // False when it is no longer at its revision, which is 0 for a new one.
+  bool save(const std::string& origin, const Document& document);
+
+  store::Store& store_;
+};
+
+}  // namespace assay::documents

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "base/control.h"
+#include "documents/library.h"
+#include "search/index.h"
+
+namespace assay::documents {
+
+// Some documents of one audience, and the index of their passages. It never changes.
+struct Shard {
+  struct Entry {
+    std::int64_t id = 0;
+    std::int64_t revision = 0;
+    Facts facts;
+    std::size_t first_passage = 0;
+    std::size_t passages = 0;
+  };
+
+  const Entry& owner_of(std::size_t passage) const;
+
+  std::vector<Entry> entries;
+  search::Index index;
+};
+
+// All that one reader may see. Nothing else is in it, so no score, count or spelling that is taken
+// from it can tell of a hidden document.
+class View {
+ public:
+  struct Hit {
+    const Shard::Entry* entry = nullptr;
+    std::size_t passage = 0;
+    float score = 0;
+  };
+
+  explicit View(std::vector<std::shared_ptr<const Shard>> shards) : shards_(std::move(shards)) {}
+
+  // By folder and title.
+  std::vector<const Shard::Entry*> entries() const;
+
+  // The best passages, best first.
+  std::vector<Hit> search(std::string_view question, std::size_t limit,
+                          const std::function<bool(const Facts&)>& accepts) const;
+
+  // The documents in which one passage has every word of `phrase`.
+  std::vector<const Shard::Entry*> with_words(std::string_view phrase) const;
+
+ private:
+  std::vector<std::shared_ptr<const Shard>> shards_;
+};
+
+// An order that depends on no id, unless nothing else differs.
+bool comes_before(const Shard::Entry* a, const Shard::Entry* b);
+
+// Keeps the index up with the library. A shard is built when a reader first needs it. Thread-safe.
+class Shelves {
+ public:
+  explicit Shelves(const Library& library) : library_(library) {}
+
+  View view_for(const Reader& reader, const Control& control);
+
+ private:
+  struct Slot {
+    Audience audience;
+    std::size_t documents = 0;
+    std::vector<std::shared_ptr<const Shard>> shards;  // Each is null until it is built.
+  };
+
+  void catch_up();
+  Shard build(const Slot& slot, std::size_t part, const Control& control) const;
+
+  const Library& library_;
+  std::timed_mutex mutex_;
+  std::int64_t revision_ = 0;
+  std::map<std::string, Slot> slots_;  // By audience.
+  std::unordered_map<std::int64_t, std::map<std::string, Slot>::iterator> places_;
+};
+
+}  // namespace assay::documents

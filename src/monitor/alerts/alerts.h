@@ -1,0 +1,57 @@
+#pragma once
+
+#include "artifacts/watched.h"
+#include "monitor/alerts/condition.h"
+#include "monitor/alerts/courier.h"
+#include "monitor/attempts.h"
+
+namespace assay::monitor {
+
+// The rules in service, and their sweeps. Making it reads the rules' files, and throws for a fault
+// in one. A fault that comes later leaves the last good rules in service. Thread-safe.
+class Alerts {
+ public:
+  using Rules = std::shared_ptr<const std::vector<Rule>>;
+
+  Alerts(store::Store& store, Definitions& definitions, const Metrics& metrics,
+         const std::vector<fs::path>& paths, const std::string& default_webhook);
+
+  bool is_configured() const { return is_configured_; }
+
+  // Each rule that has changed becomes a new version.
+  Rules rules(const Control& control);
+  std::vector<std::string> problems(const Control& control) { return watched_.problems(control); }
+  // Throws NOT_FOUND.
+  Rule rule(std::string_view name, const Control& control);
+
+  Ledger& ledger() { return ledger_; }
+  Courier& courier() { return courier_; }
+
+  // Looks at the active rules of a tier, and queues what is to be told. Returns the sweep's record.
+  // Its notices are due after `delay` milliseconds.
+  json::Object sweep(Tier tier, std::int64_t delay, const warehouse::Warehouse& warehouse,
+                     const Control& control, json::Object& trail);
+
+  // The tiers whose sweep is due. No other process is given the same.
+  std::vector<Tier> claim_due(const Control& control);
+
+ private:
+  struct Swept {
+    AlertState::Step step;
+    std::string error;
+  };
+
+  Swept sweep_rule(const Rule& rule, Ledger::Stored stored, std::int64_t delay, Asker& asker);
+
+  Definitions& definitions_;
+  const Metrics& metrics_;
+  bool is_configured_;
+  Ledger ledger_;
+  Courier courier_;
+  Attempts attempts_;
+  artifacts::Watched<std::vector<Rule>> watched_;
+  std::mutex mutex_;
+  Rules recorded_;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "monitor/alerts/ledger.h"
+#include "store/turns.h"
+
+namespace assay::monitor {
+
+// Delivers queued notices: each at least once, always under the same key. Thread-safe.
+class Courier {
+ public:
+  struct Round {
+    std::int64_t done = 0;
+    std::int64_t failed = 0;    // Attempts, in this round.
+    std::int64_t retrying = 0;  // Those of them that stay in the queue.
+  };
+
+  Courier(store::Store& store, Ledger& ledger) : ledger_(ledger), turns_(store) {}
+
+  bool has_due(std::span<const Rule> rules) const;
+
+  // With `waits_for_backoff`, only those that are due.
+  Round run(std::span<const Rule> rules, std::int64_t max_notices, bool waits_for_backoff,
+            const Control& control);
+
+ private:
+  std::vector<const Rule*> with_pending(std::span<const Rule> rules) const;
+  // Returns whether to go on with this rule.
+  bool attempt(const Rule& rule, Notice& notice, Round& round, const Control& control);
+  // Takes those that have ended off the queue, and makes the rest wait until `not_before`.
+  void settle(const std::string& rule, const std::map<std::string, Notice>& tried,
+              std::int64_t not_before);
+
+  Ledger& ledger_;
+  store::Turns turns_;
+};
+
+}  // namespace assay::monitor

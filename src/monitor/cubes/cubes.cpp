@@ -1,0 +1,204 @@
+#include "monitor/cubes/cubes.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/finally.h"
+#include "base/log.h"
+#include "base/time.h"
+#include "warehouse/private_tables.h"
+
+namespace assay::monitor {
+namespace {
+
+constexpr std::int64_t kMinute = 60'000;
+
+std::string job_of(const std::string& cube, const std::string& database_role) {
+  return fmt::format("refresh {} {}", cube, database_role);
+}
+
+}  // namespace
+
+Cubes::Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots,
+             warehouse::Warehouse& warehouse, warehouse::Scratch& scratch, Retention retention)
+    : definitions_(definitions),
+      snapshots_(snapshots),
+      warehouse_(warehouse),
+      scratch_(scratch),
+      retention_(retention),
+      resolver_(definitions, snapshots, scratch),
+      attempts_(store),
+      turns_(store) {
+  warehouse.resolve_with(std::bind_front(&Resolver::resolve, &resolver_));
+}
+
+void Cubes::check_no_circle(const std::string& name, const warehouse::Admitted& query) const {
+  std::vector<std::pair<std::string, std::string>> open;  // A table, and the way to it.
+  for (const std::string& table : query.tables()) open.emplace_back(table, name);
+  std::set<std::string> seen;
+  while (!open.empty()) {
+    auto [table, path] = std::move(open.back());
+    open.pop_back();
+    std::string_view cube = table;
+    if (!consume(cube, "cubes.") || !seen.insert(table).second) continue;
+    path.append(" -> ").append(cube);
+    if (cube == name) {
+      throw Error(ErrorCode::kInvalidArgument, "Circular reference between cubes: " + path + ".",
+                  "A cube may read others, but not itself.");
+    }
+    const auto snapshot = snapshots_.at(std::string(cube), query.database_role());
+    for (const std::string& next : snapshot.value_or(Snapshot()).source_tables)
+      open.emplace_back(next, path);
+  }
+}
+
+warehouse::Admitted Cubes::admit(const std::string& name, const Definition& definition,
+                                 const Control& control) const {
+  const warehouse::Source& front = warehouse_.source({});
+  const sql::TableName table{std::string(sql::kCubesDatabase), name};
+  if (!definitions_.find(Kind::kCube, name) && front.scope.permits(table.database) &&
+      front.engine->has_table(table, warehouse_.timed(control))) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("The warehouse has a table {}, which this cube would hide.", table.text()),
+        "Choose another name.");
+  }
+  warehouse::Admitted query =
+      warehouse_.admit({definition.sql, definition.source, definition.database}, control);
+  if (query.admission().kind != guard::StatementKind::kSelect)
+    throw Error(ErrorCode::kInvalidArgument, "A cube must be a SELECT.");
+  check_no_circle(name, query);
+  return query;
+}
+
+Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted& query,
+                             const Control& control) {
+  Snapshot snapshot{.table = warehouse::Scratch::snapshot_name(name),
+                    .cube = name,
+                    .database_role = query.database_role(),
+                    .source = query.request().source};
+  for (const std::string& table : query.tables()) {
+    if (!warehouse::Scratch::is_snapshot(table.substr(table.find('.') + 1)))
+      snapshot.source_tables.push_back(table);
+  }
+  snapshots_.announce(snapshot);
+  warehouse::Copied copied =
+      scratch_.keep_snapshot(snapshot.table, query, warehouse_.timed_for_background(control));
+  snapshot.row_count = static_cast<std::int64_t>(copied.row_count);
+  // One that cannot be read must not replace one that can.
+  snapshot.columns =
+      scratch_.reader()
+          .engine->describe(scratch_.name_of(snapshot.table), warehouse_.timed(control))
+          .columns;
+  std::ranges::move(copied.caveats, std::back_inserter(copied.warnings));
+  return {std::move(snapshot), std::move(copied.warnings)};
+}
+
+// Never throws: what it leaves is dropped after the next refresh.
+void Cubes::tidy(const std::string& name, const Control& control) {
+  try {
+    const std::vector<Snapshot> kept = snapshots_.of(name, control.database_role());
+    const std::int64_t now = unix_milliseconds();
+    // The one before the newest stays too: a query may be about to read it.
+    for (std::size_t at = kept.size(); at-- > 2;) {
+      const std::int64_t idle = now - kept[at - 1].taken_at;
+      if (at < retention_.snapshots && idle <= retention_.milliseconds) break;
+      snapshots_.take_out_of_service(kept[at].table);
+    }
+    for (const std::string& table : snapshots_.out_of_service(name)) {
+      scratch_.drop_snapshot(table, warehouse_.timed(Control()));
+      snapshots_.forget(table);
+    }
+  } catch (const std::exception& error) {
+    log::warn(fmt::format("An old snapshot of the cube {} stays for now. {}", name, error.what()));
+  }
+}
+
+Cubes::Refreshed Cubes::define(const std::string& name, const Definition& definition,
+                               std::int64_t previous, const Control& control) {
+  const auto turn = turns_.take("cube " + name, warehouse_.timed_for_background(control));
+  const Finally tidying([&] { tidy(name, control); });
+  Refreshed made = copy(name, admit(name, definition, control), control);
+  if (!definitions_.append(Kind::kCube, name, previous, definition.write(), control.caller()->id)) {
+    throw Error(ErrorCode::kUnavailable, "Someone else changed the cube meanwhile.",
+                "Read it with describe_cube, and edit it again.");
+  }
+  made.snapshot.version = previous + 1;
+  snapshots_.put_in_service(made.snapshot);
+  attempts_.record(job_of(name, control.database_role()));
+  return made;
+}
+
+Cubes::Refreshed Cubes::refresh(std::string_view name, const Control& control) {
+  const std::string cube = definitions_.get(Kind::kCube, name).name;
+  const auto turn = turns_.take("cube " + cube, warehouse_.timed_for_background(control));
+  const Finally tidying([&] { tidy(cube, control); });
+  const std::string job = job_of(cube, control.database_role());
+  try {
+    const Version version = definitions_.get(Kind::kCube, cube);
+    Refreshed made = copy(cube, admit(cube, Definition::read(version.body), control), control);
+    made.snapshot.version = version.number;
+    snapshots_.put_in_service(made.snapshot);
+    attempts_.record(job);
+    return made;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kCancelled) attempts_.record(job, error.what());
+    const auto last = snapshots_.at(cube, control.database_role());
+    throw Error(error.code(), fmt::format("The cube {} was not refreshed. {}", cube, error.what()),
+                error.hint() + (last ? fmt::format(" The snapshot of {} stays in service.",
+                                                   format_instant(last->taken_at))
+                                     : ""));
+  }
+}
+
+Attempts::Attempt Cubes::last_refresh(const std::string& name,
+                                      const std::string& database_role) const {
+  return attempts_.last(job_of(name, database_role));
+}
+
+std::vector<std::pair<std::string, std::string>> Cubes::claim_due() {
+  std::vector<std::pair<std::string, std::string>> due;
+  for (const Version& version : definitions_.all(Kind::kCube)) {
+    const std::int64_t period = version.body.integer("every_minutes") * kMinute;
+    for (const std::string& role : snapshots_.roles_of(version.name)) {
+      // An edit makes a snapshot for its author's role alone.
+      const bool is_behind =
+          snapshots_.at(version.name, role).value_or(Snapshot()).version < version.number;
+      if ((is_behind || period > 0) &&
+          attempts_.claim(job_of(version.name, role), is_behind ? kMinute : period,
+                          version.created_at))
+        due.emplace_back(version.name, role);
+    }
+  }
+  return due;
+}
+
+bool Cubes::is_readable(const Snapshot& snapshot, const Control& control) const {
+  return scratch_.is_readable(snapshot.table, warehouse_.timed(control));
+}
+
+bool Cubes::may_read(const std::string& source, std::span<const std::string> tables,
+                     const Control& control) const {
+  const Control limited = warehouse_.timed(control);
+  const auto origin = std::ranges::find(warehouse_.sources(), source, &warehouse::Source::name);
+  return std::ranges::all_of(tables, [&](const std::string& name) {
+    const sql::TableName table{name.substr(0, name.find('.')), name.substr(name.find('.') + 1)};
+    if (table.database == scratch_.reader().scope.scratch)
+      return scratch_.is_readable(table.table, limited);
+    // The snapshot that was read may be gone, so the cube's newest speaks too.
+    const auto newest = table.database == sql::kCubesDatabase
+                            ? snapshots_.at(table.table, control.database_role())
+                            : std::nullopt;
+    if (newest) return is_readable(*newest, limited);
+    return origin == warehouse_.sources().end() || origin->may_read(table, limited);
+  });
+}
+
+std::optional<Snapshot> Cubes::readable(const std::string& name, const Control& control) const {
+  std::optional<Snapshot> snapshot = snapshots_.at(name, control.database_role());
+  if (snapshot && !is_readable(*snapshot, control)) throw warehouse::private_table();
+  return snapshot;
+}
+
+}  // namespace assay::monitor

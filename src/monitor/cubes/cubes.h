@@ -1,0 +1,69 @@
+#pragma once
+
+#include "monitor/attempts.h"
+#include "monitor/cubes/resolver.h"
+#include "store/turns.h"
+
+namespace assay::monitor {
+
+// Makes and retires the snapshots of cubes. Thread-safe.
+class Cubes {
+ public:
+  struct Retention {
+    std::int64_t milliseconds = 0;
+    std::size_t snapshots = 0;
+  };
+
+  struct Refreshed {
+    Snapshot snapshot;
+    std::vector<std::string> warnings;
+  };
+
+  // From now on `warehouse` resolves cubes.
+  Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots,
+        warehouse::Warehouse& warehouse, warehouse::Scratch& scratch, Retention retention);
+  Cubes(const Cubes&) = delete;
+  Cubes& operator=(const Cubes&) = delete;
+
+  const Resolver& resolver() const { return resolver_; }
+  const Snapshots& snapshots() const { return snapshots_; }
+
+  // Throws for a definition that could not become a cube of that name.
+  warehouse::Admitted admit(const std::string& name, const Definition& definition,
+                            const Control& control) const;
+
+  // Makes `definition` the version after `previous`, with its first snapshot, or does neither.
+  Refreshed define(const std::string& name, const Definition& definition, std::int64_t previous,
+                   const Control& control);
+
+  // For the database role of `control`. A failure leaves the last snapshot in service.
+  Refreshed refresh(std::string_view name, const Control& control);
+  Attempts::Attempt last_refresh(const std::string& name, const std::string& database_role) const;
+
+  // Each cube and database role whose refresh is due. No other process is given the same.
+  std::vector<std::pair<std::string, std::string>> claim_due();
+
+  // False once a table that it was copied from may no longer be read.
+  bool is_readable(const Snapshot& snapshot, const Control& control) const;
+  // The same of the tables in a receipt.
+  bool may_read(const std::string& source, std::span<const std::string> tables,
+                const Control& control) const;
+  // The cube's snapshot in service. Throws NOT_ALLOWED for one that is not readable.
+  std::optional<Snapshot> readable(const std::string& name, const Control& control) const;
+
+ private:
+  Refreshed copy(const std::string& name, const warehouse::Admitted& query, const Control& control);
+  void check_no_circle(const std::string& name, const warehouse::Admitted& query) const;
+  void tidy(const std::string& name, const Control& control);
+
+  Definitions& definitions_;
+  Snapshots& snapshots_;
+  const warehouse::Warehouse& warehouse_;
+  warehouse::Scratch& scratch_;
+  Retention retention_;
+  Resolver resolver_;
+  Attempts attempts_;
+  store::Turns turns_;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "monitor/cubes/snapshots.h"
+#include "monitor/definitions.h"
+#include "monitor/sql_text.h"
+#include "warehouse/copies/scratch.h"
+
+namespace assay::monitor {
+
+// Turns `cubes.<name>` into the table of one snapshot, and sends the statement to the source that
+// can read that. Thread-safe.
+class Resolver {
+ public:
+  Resolver(const Definitions& definitions, const Snapshots& snapshots,
+           const warehouse::Scratch& scratch)
+      : definitions_(definitions), snapshots_(snapshots), scratch_(scratch) {}
+
+  // As Warehouse::Resolver.
+  std::optional<warehouse::Detour> resolve(const warehouse::Source& asked,
+                                           const warehouse::QueryRequest& request,
+                                           const Control& control) const;
+
+  // Where `sql` would run.
+  const warehouse::Source& runner_of(const warehouse::Source& asked, std::string_view sql,
+                                     const std::string& database) const;
+  const warehouse::Source& reader() const { return scratch_.reader(); }
+
+  // Throws NOT_FOUND, saying how far back the cube's snapshots go.
+  Snapshot snapshot_at(const std::string& cube, std::optional<std::int64_t> time,
+                       const Control& control) const;
+
+ private:
+  std::vector<TableUse> cube_uses(const SqlText& text, const std::string& database) const;
+  bool names_snapshot(const SqlText& text) const;
+  void check_unknown_cubes(const warehouse::Source& asked, const SqlText& text,
+                           const Control& control) const;
+  bool is_snapshot(const warehouse::Source& source, const sql::TableName& table) const;
+  void check_past(const warehouse::Source& source, const guard::Admission& admission,
+                  std::int64_t time) const;
+  void check_cubes_alone(const guard::Admission& admission) const;
+
+  const Definitions& definitions_;
+  const Snapshots& snapshots_;
+  const warehouse::Scratch& scratch_;
+};
+
+}  // namespace assay::monitor

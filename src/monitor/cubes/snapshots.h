@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "store/store.h"
+
+namespace assay::monitor {
+
+// A cube's rows at one moment, as one database role saw them. Its table never changes.
+struct Snapshot {
+  std::string table;  // In scratch.
+  std::string cube;
+  std::string database_role;
+  std::int64_t taken_at = 0;  // When it went into service. None of its rows is newer.
+  std::int64_t version = 0;
+  std::int64_t row_count = 0;
+  std::vector<engine::ColumnDescription> columns;
+  std::string source;
+  std::vector<std::string> source_tables;
+};
+
+// The record of the snapshots. Thread-safe.
+class Snapshots {
+ public:
+  explicit Snapshots(store::Store& store) : store_(store) {}
+
+  // The one that was in service at `time`.
+  std::optional<Snapshot> at(const std::string& cube, const std::string& database_role,
+                             std::int64_t time = INT64_MAX) const;
+  std::optional<Snapshot> in_table(const std::string& table) const;
+  // Newest first.
+  std::vector<Snapshot> of(const std::string& cube, const std::string& database_role) const;
+  // The newest of each cube, by its name.
+  std::vector<Snapshot> current(const std::string& database_role) const;
+  std::vector<std::string> roles_of(const std::string& cube) const;
+
+  // A table is on record from before it is made until after it is dropped, so none is ever lost.
+  void announce(const Snapshot& snapshot);
+  // Sets its time.
+  void put_in_service(Snapshot& snapshot);
+  void take_out_of_service(const std::string& table);
+  std::vector<std::string> out_of_service(const std::string& cube) const;
+  void forget(const std::string& table);
+
+ private:
+  std::vector<Snapshot> select(std::string_view condition, store::Parameters parameters) const;
+
+  store::Store& store_;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/json.h"
+
+namespace assay::monitor {
+
+// Unix milliseconds. A date is its first instant, and a time without an offset is in UTC. Nothing
+// for an empty text. Throws INVALID_ARGUMENT naming `argument`.
+std::optional<std::int64_t> read_instant(const char* argument, std::string_view text);
+
+// Null for nothing, and for 0.
+json::Value instant_or_null(std::optional<std::int64_t> unix_milliseconds);
+
+}  // namespace assay::monitor

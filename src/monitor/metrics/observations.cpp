@@ -1,0 +1,104 @@
+#include "monitor/metrics/observations.h"
+
+#include "base/time.h"
+#include "monitor/instant.h"
+
+namespace assay::monitor {
+namespace {
+
+// Today's data under an old definition says nothing of how a KPI stands.
+constexpr std::string_view kOutsideSeries = "-";
+
+}  // namespace
+
+Observation Observations::observe(const Question& question, std::string_view trigger,
+                                  Asker& asker) {
+  const std::int64_t now = unix_milliseconds();
+  const std::optional<std::int64_t> as_of = read_instant("as_of", question.as_of);
+  const std::unique_ptr<Evaluation> evaluation = metrics_.open(question, asker, now);
+  const json::Value value = evaluation->value();
+  const warehouse::Receipt& receipt = evaluation->total().receipt();
+  const Evaluation::Facts& facts = evaluation->facts();
+  const Verdict verdict = evaluation->check().value_or(Verdict());
+  for (const std::string& id : {receipt.id, verdict.result_id})
+    asker.warehouse().receipts().share(id, asker.caller());
+
+  // Users' stores hold this shape: add to it, and never rename.
+  const json::Object body = {
+      {"version", facts.version ? json::Value(*facts.version) : json::Value()},
+      {"value", value},
+      {"params", facts.params_changed},
+      {"ok", verdict.ok ? json::Value(*verdict.ok) : json::Value()},
+      {"status", json::string_or_null(verdict.status)},
+      {"verdict", verdict.row},
+      {"error", json::string_or_null(verdict.error)},
+      {"trigger", trigger},
+      {"observed_at", now},
+      {"observed_by", asker.caller().id},
+      {"snapshot_time", facts.snapshot_time},
+      {"result_id", receipt.id},
+      {"check_result_id", json::string_or_null(verdict.result_id)},
+      {"source", receipt.source},
+      {"tables", json::strings(receipt.tables)},
+      {"warnings", json::strings(receipt.warnings)}};
+  const std::string variant = !facts.is_latest && !as_of     ? std::string(kOutsideSeries)
+                              : facts.params_changed.empty() ? ""
+                                                             : json::write(facts.params_changed);
+  const std::int64_t data_time = std::min(as_of.value_or(now), now);
+  const auto made = store_.run_durably(
+      "INSERT INTO observations (id, metric, database_role, variant, data_time, body) "
+      "VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM observations), $1, $2, $3, $4, $5) RETURNING "
+      "id",
+      {facts.name, asker.caller().database_role, variant, data_time, json::write(body)});
+  return {made.at(0).integer(0), facts.name, data_time, json::Record(body)};
+}
+
+std::vector<Observation> Observations::visible(const std::vector<store::Record>& records,
+                                               const Control& control) const {
+  std::vector<Observation> found;
+  std::map<std::string, bool> may_read;
+  for (const store::Record& record : records) {
+    Observation observation{record.integer(0), record.text(1), record.integer(2),
+                            json::Record::parse(record.text(3))};
+    const json::Record& facts = observation.facts;
+    const auto [known, is_new] = may_read.try_emplace(json::write(facts["tables"]));
+    if (is_new)
+      known->second = cubes_.may_read(facts.text("source"), facts.texts("tables"), control);
+    if (known->second) found.push_back(std::move(observation));
+  }
+  return found;
+}
+
+std::vector<Observation> Observations::history(const std::string& metric, std::int64_t limit,
+                                               const Control& control) const {
+  return visible(
+      store_.run("SELECT id, metric, data_time, body FROM observations WHERE metric = $1 "
+                 "AND database_role = $2 ORDER BY data_time DESC, id DESC LIMIT $3",
+                 {metric, control.database_role(), limit}),
+      control);
+}
+
+std::vector<Observations::Series> Observations::series(const Control& control) const {
+  std::vector<Series> all;
+  for (const store::Record& record : store_.run("SELECT DISTINCT metric, variant FROM observations "
+                                                "WHERE database_role = $1 AND variant <> $2",
+                                                {control.database_role(), kOutsideSeries}))
+    all.push_back({record.text(0), record.text(1)});
+  std::ranges::sort(all, {},
+                    [](const Series& each) { return std::tie(each.metric, each.variant); });
+  return all;
+}
+
+std::optional<Observation> Observations::last(const Series& series, std::int64_t time,
+                                              const Control& control) const {
+  std::vector<Observation> found = visible(
+      store_.run("SELECT id, metric, data_time, body FROM observations WHERE metric = $1 AND "
+                 "database_role = $2 AND variant = $3 AND data_time <= $4 "
+                 "ORDER BY data_time DESC, id DESC LIMIT 1",
+                 {series.metric, control.database_role(), series.variant, time}),
+      control);
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "monitor/asker.h"
+#include "monitor/metrics/dimension.h"
+#include "monitor/sql_text.h"
+
+namespace assay::monitor {
+
+// Computes a one-row statement for each value of some dimensions. A plain aggregate gets a GROUP
+// BY. Any other is run on each segment's rows alone, so every table in it must have the dimension.
+class Slicer {
+ public:
+  static constexpr std::size_t kMaxSegments = 200;
+
+  // `runner` is the dialect that will run it.
+  Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner, Asker& asker);
+  Slicer(const Slicer&) = delete;
+  Slicer& operator=(const Slicer&) = delete;
+
+  const std::vector<Dimension>& dimensions() const { return dimensions_; }
+  // The same of the cubes among its tables.
+  const std::vector<Dimension>& dimensions_of_cubes() const { return dimensions_of_cubes_; }
+
+  // The dimensions, and then `columns`, which are the statement's own. Sorted by the dimensions.
+  Rows slice(std::span<const Grouping> by, std::span<const std::string> columns,
+             std::size_t max_rows);
+
+ private:
+  bool is_plain_aggregate() const;
+  void find_dimensions();
+  warehouse::QueryRequest request_for(std::string sql, json::Object params = {}) const;
+  std::string grouped(std::span<const Grouping> by) const;
+  std::string all_rows(std::span<const Grouping> by) const;
+  std::string restricted(const std::string& condition) const;
+  Rows by_segment(std::span<const Grouping> by, std::span<const std::string> columns,
+                  std::size_t max_rows);
+
+  warehouse::QueryRequest whole_;
+  const engine::Dialect& dialect_;
+  Asker& asker_;
+  SqlText text_;
+  std::vector<TableUse> tables_;
+  bool takes_group_by_ = false;
+  std::vector<Dimension> dimensions_;
+  std::vector<Dimension> dimensions_of_cubes_;
+};
+
+}  // namespace assay::monitor
