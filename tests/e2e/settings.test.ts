@@ -95,9 +95,8 @@ test("another server's limit on access is never skipped in silence", (t) => {
     assert.equal(status, 2);
     assert.match(stderr, name === "ASSAY_PROFILE" ? /needs ASSAY_MODELS/ : new RegExp(name));
   }
-  const { status, stderr } = call({ WAREHOUSE_AUTH: "shared", MCP_SURFACE_PROFILE: "internal_full", WAREHOUSE_STMT_TIMEOUT_MS: "500" });
-  assert.equal(status, 0);
-  const timed = (WAREHOUSE_STMT_TIMEOUT_MS: string) => box.run(["call", "system_status"], { env: { WAREHOUSE_STMT_TIMEOUT_MS } });
+  assert.equal(call({ WAREHOUSE_AUTH: "shared", MCP_SURFACE_PROFILE: "internal_full" }).status, 0);
+  const timed = (WAREHOUSE_STMT_TIMEOUT_MS: string) => new Sandbox(t).run(["call", "system_status"], { env: { WAREHOUSE_STMT_TIMEOUT_MS } });
   assert.equal(JSON.parse(timed("12500").stdout).limits.query_timeout_seconds, 12.5);
   assert.match(timed("30s").stderr, /WAREHOUSE_STMT_TIMEOUT_MS must be a whole number/);
 });
