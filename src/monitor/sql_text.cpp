@@ -173,6 +173,7 @@ std::string Edits::apply() const {
   std::string changed;
   std::size_t done = 0;
   for (const auto& [start, change] : changes_) {
+    if (start < done) continue;
     changed.append(text_.substr(done, start - done)).append(change.second);
     done = start + change.first;
   }

@@ -63,7 +63,7 @@ class SqlText {
   Token none_;
 };
 
-// Changes to parts of a text, which must not overlap.
+// Changes to parts of a text. Of two that overlap, only the one that starts first is made.
 class Edits {
  public:
   explicit Edits(std::string_view text) : text_(text) {}

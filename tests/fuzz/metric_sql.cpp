@@ -1,0 +1,28 @@
+#include "engine/clickhouse/dialect.h"
+#include "engine/postgres/dialect.h"
+#include "fuzz.h"
+#include "monitor/cubes/clock.h"
+#include "monitor/metrics/blanks.h"
+
+namespace assay::fuzz {
+
+void check(std::string_view input) {
+  for (const engine::Dialect* dialect :
+       {&engine::clickhouse::dialect(), &engine::postgres::dialect()}) {
+    may_refuse([&] {
+      const monitor::Template parsed = monitor::read_template(input, *dialect);
+      monitor::Edits edits(parsed.statement);
+      for (const monitor::Blank& blank : parsed.blanks) edits.replace(blank.text, "1");
+      edits.apply();
+    });
+    may_refuse([&] {
+      const monitor::SqlText text(input, *dialect);
+      monitor::Edits edits(input);
+      for (const monitor::TableUse& use : text.table_uses()) edits.replace(use.text, "t");
+      stop_clock(text, *dialect, 0, edits);
+      edits.apply();
+    });
+  }
+}
+
+}  // namespace assay::fuzz

@@ -1,0 +1,64 @@
+#include "monitor/alerts/state.h"
+
+#include <set>
+
+#include "support/property.h"
+
+namespace assay::monitor {
+namespace {
+
+using test::any_between;
+
+// The model is one entity's run of failures. Each step also passes through the store's encoding.
+TEST(AlertState, TellsEachEpisodeOnceAndOnlyWhenItIsDue) {
+  test::check_property([] {
+    const Rule rule{.consecutive = any_between(1, 3),
+                    .cooldown_seconds = any_between(0, 4),
+                    .fan_out_cap = any_between(1, 3)};
+    struct Model {
+      int run = 0;
+      bool is_told = false;
+      std::int64_t fired_at = -1'000'000;
+    };
+    std::map<std::string, Model> models = {{"a", {}}, {"b", {}}, {"", {}}};
+    AlertState state;
+    std::set<std::string> keys;
+    for (std::int64_t now = 1000; now < 40'000; now += 1000) {
+      Readings readings;
+      std::vector<std::string> due;
+      for (auto& [name, model] : models) {
+        const int choice = any_between(0, 5);
+        if (choice == 0) readings[name] = {};
+        if (choice == 1) readings[name] = {false};
+        if (choice >= 3) readings[name] = {true};
+        if (choice == 0) continue;
+        model.run = choice >= 3 ? model.run + 1 : 0;
+        model.is_told = model.is_told && model.run > 0;
+        if (model.is_told || model.run < rule.consecutive || std::ssize(due) == rule.fan_out_cap ||
+            now - model.fired_at < rule.cooldown_seconds * 1000)
+          continue;
+        model = {model.run, true, now};
+        due.push_back(name);
+      }
+      RC_ASSERT(state.advance(rule, readings, now).enqueued == std::ssize(due));
+      state = AlertState::decode(state.encode());
+      std::vector<std::string> told;
+      for (const Notice& notice : std::exchange(state.pending, {})) {
+        told.push_back(notice.entity);
+        RC_ASSERT(keys.insert(notice.key).second);
+      }
+      RC_ASSERT(told == due);
+    }
+  });
+}
+
+TEST(AlertState, AFullQueueDelaysANoticeAndLosesNone) {
+  const Rule rule;
+  AlertState state{.pending = std::vector<Notice>(AlertState::kMaxPending)};
+  EXPECT_EQ(state.advance(rule, {{"a", {true}}}, 1).deferred, 1);
+  state.pending.pop_back();
+  EXPECT_EQ(state.advance(rule, {{"a", {true}}}, 2).enqueued, 1);
+}
+
+}  // namespace
+}  // namespace assay::monitor
