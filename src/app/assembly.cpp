@@ -222,7 +222,7 @@ int serve(const Settings& settings) {
   }
   assembly.catalog_inputs.start();
   assembly.layer.start();
-  const Scheduler scheduler(settings, assembly);
+  Scheduler scheduler(settings, assembly);
   mcp::serve_stdio(assembly.server, Caller::local(settings.serving.owner));
   return 0;
 }

@@ -247,6 +247,7 @@ void check_governed(Assembly& assembly, Findings& findings) {
     check("The alert " + rule.name, [&](monitor::Asker& asker) {
       look(rule.condition, rule.is_aggregate, bench.metrics, asker);
     });
+  for (const std::string& warning : assembly.alerts.warnings(control)) Findings::warn(warning);
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ int serve_http(const Settings& settings) {
 
   assembly.catalog_inputs.start();
   assembly.layer.start();
-  const Scheduler scheduler(settings, assembly);
+  Scheduler scheduler(settings, assembly);
   announce(settings, sign_in, listener.port());
   warehouse::Jobs& jobs = assembly.jobs;
   listener.run(site, {[&] { return jobs.is_idle(); }, [&] { jobs.stop_all(); }}, signals);

@@ -7,6 +7,7 @@
 #include "app/commands.h"
 #include "app/terminal.h"
 #include "base/time.h"
+#include "monitor/metrics/dependents.h"
 
 namespace assay::app {
 namespace {
@@ -70,6 +71,12 @@ class Review {
     for (const auto& field : draft.definition.write())
       print_field(field.key(), text_of(field.value()), text_of(before.at(field.key())));
     if (proposal.status != "pending") return;
+    assembly_.workbench.proposals.mark_shown(proposal);
+    std::vector<std::string> readers;
+    for (const auto& each :
+         dependents_of(draft.kind, draft.name, assembly_.definitions, assembly_.warehouse))
+      readers.push_back(fmt::format("the {} {}", name_of(each.kind), each.version.name));
+    if (!readers.empty()) fmt::print("It is read by {}.\n", join(readers, ", "));
     try {
       json::Object trail;
       monitor::Asker asker(assembly_.warehouse, Control().on_behalf_of(reviewer_), trail);
@@ -82,6 +89,8 @@ class Review {
       }
       fmt::print("\nIt gives now:\n{}", format_table(rows));
       if (trial.verdict) fmt::print("Its check says: {}\n", printable(trial.verdict->status));
+      for (const std::string& warning : trial.warnings)
+        fmt::print("Warning: {}\n", printable(warning));
     } catch (const Error& error) {
       fmt::print("\nIt does not run now. {}\n", printable(error.with_hint()));
     }

@@ -11,17 +11,20 @@
 namespace assay::app {
 
 Scheduler::Scheduler(const Settings& settings, Assembly& assembly)
-    : settings_(settings), assembly_(assembly) {
+    : settings_(settings), assembly_(assembly), attempts_(*assembly.store) {
   if (settings.monitor.schedule_seconds == 0 ||
       assembly.registry.find_tool("refresh_cube") == nullptr)
     return;
-  start(std::bind_front(&Scheduler::refresh_and_observe, this));
+  start(std::bind_front(&Scheduler::refresh, this));
+  start(std::bind_front(&Scheduler::observe, this));
   monitor::Alerts& alerts = assembly.alerts;
   if (!alerts.is_configured()) return;
-  start([this, &alerts](const Control& control) {
-    for (const monitor::Tier tier : alerts.claim_due(control))
-      call("run_alert_sweep", {{"tier", name_of(tier)}}, control);
-  });
+  for (const monitor::Tier tier : monitor::kTiers) {
+    start([this, &alerts, tier](const Control& control) {
+      alerts.sweep_if_due(tier, control,
+                          [&] { call("run_alert_sweep", {{"tier", name_of(tier)}}, control); });
+    });
+  }
   start([this, &alerts](const Control& control) {
     constexpr int kNotices = 500;
     if (alerts.courier().has_due(*alerts.rules(control)))
@@ -61,17 +64,25 @@ void Scheduler::call(const char* tool, const json::Object& arguments,
                           outcome.error->what()));
 }
 
-void Scheduler::refresh_and_observe(const Control& control) const {
-  // A server that no one has used makes no store.
-  if (settings_.state_url.empty() && !store::has_local_store(settings_.home)) return;
-  monitor::Workbench& bench = assembly_.workbench;
-  for (const auto& [cube, role] : bench.cubes.claim_due())
+// A server that no one has used makes none.
+bool Scheduler::has_store() const {
+  return !settings_.state_url.empty() || store::has_local_store(settings_.home);
+}
+
+void Scheduler::refresh(const Control& control) const {
+  if (!has_store()) return;
+  assembly_.workbench.cubes.for_each_due([&](const std::string& cube, const std::string& role) {
     call("refresh_cube", {{"name", cube}, {"database_role", role}}, control);
-  monitor::Attempts attempts(*assembly_.store);
-  for (const monitor::Version& metric : bench.definitions.all(monitor::Kind::kMetric)) {
+  });
+}
+
+void Scheduler::observe(const Control& control) {
+  if (!has_store()) return;
+  for (const monitor::Version& metric : assembly_.definitions.all(monitor::Kind::kMetric)) {
     const std::int64_t minutes = metric.body.integer("every_minutes");
-    if (minutes > 0 && attempts.claim("observe " + metric.name, minutes * 60'000, /*since=*/1))
-      call("materialize_metric", {{"name", metric.name}}, control);
+    if (minutes == 0) continue;
+    attempts_.run_if_due("observe " + metric.name, minutes * 60'000, /*since=*/1,
+                         [&] { call("materialize_metric", {{"name", metric.name}}, control); });
   }
 }
 

@@ -48,10 +48,13 @@ bool Reader::may_see(const Audience& audience) const {
 }
 
 std::string checked_principal(std::string_view principal) {
-  return checked("principal", principal);
+  return checked("principal", replace_all(principal, ": ", ":"));
 }
 
 std::string checked_role(std::string_view role) {
+  if (contains(role, ','))
+    throw Error(ErrorCode::kInvalidArgument, "A role cannot hold a comma.",
+                "Give several as a list.");
   return checked("role", role);
 }
 
@@ -64,16 +67,29 @@ std::set<std::string> checked_roles(std::span<const std::string> roles) {
   return names;
 }
 
-void set_grant(store::Store& store, const std::string& role, const std::string& principal,
-               bool is_on) {
+bool Grants::set(const std::string& role, const std::string& principal, bool is_on) {
   if (role == kPublic) {
     throw Error(ErrorCode::kInvalidArgument, "Everyone holds the role public.",
                 "brain_exclude keeps one person from one document.");
   }
-  store.run_durably(
-      is_on ? "INSERT INTO document_grants (principal, role) VALUES ($1, $2) ON CONFLICT DO NOTHING"
-            : "DELETE FROM document_grants WHERE principal = $1 AND role = $2",
-      {principal, role});
+  return !store_
+              .run_durably(is_on ? "INSERT INTO document_grants (principal, role) VALUES ($1, $2) "
+                                   "ON CONFLICT DO NOTHING RETURNING role"
+                                 : "DELETE FROM document_grants WHERE principal = $1 AND role = $2 "
+                                   "RETURNING role",
+                           {principal, role})
+              .empty();
+}
+
+std::map<std::string, std::set<std::string>> Grants::all() const {
+  std::map<std::string, std::set<std::string>> holders;
+  for (const store::Record& record : store_.run("SELECT role, principal FROM document_grants", {}))
+    holders[record.text(0)].insert(record.text(1));
+  return holders;
+}
+
+bool may_be_same(std::string_view a, std::string_view b) {
+  return a == b || a.substr(a.find(':') + 1) == b || b.substr(b.find(':') + 1) == a;
 }
 
 }  // namespace assay::documents

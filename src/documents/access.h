@@ -40,7 +40,21 @@ std::string checked_principal(std::string_view principal);
 std::string checked_role(std::string_view role);
 std::set<std::string> checked_roles(std::span<const std::string> roles);
 
-void set_grant(store::Store& store, const std::string& role, const std::string& principal,
-               bool is_on);
+// Who holds which role.
+class Grants {
+ public:
+  explicit Grants(store::Store& store) : store_(store) {}
+
+  // Returns whether that changed anything.
+  bool set(const std::string& role, const std::string& principal, bool is_on);
+  // The principals, by role.
+  std::map<std::string, std::set<std::string>> all() const;
+
+ private:
+  store::Store& store_;
+};
+
+// Whether both may stand for one caller, as bob and token:bob do.
+bool may_be_same(std::string_view a, std::string_view b);
 
 }  // namespace assay::documents

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "base/error.h"
 #include "base/json_record.h"
 #include "base/text.h"
@@ -15,16 +17,17 @@ namespace {
 constexpr std::size_t kMaxLinks = 500;
 constexpr std::size_t kMaxLinkBytes = 500;
 
-// Those of [text](target) and [[target]].
+// Those of [text](target), [[target]], [label]: target and [text](<target>).
 std::vector<std::string> links_in(std::string_view markdown) {
   std::vector<std::string> links;
-  for (const auto& [open, ends] : {std::pair("](", ") \n"), {"[[", "]|\n"}}) {
+  for (const auto& [open, ends] :
+       {std::pair("](", ") \n"), {"[[", "]|\n"}, {"]: ", " \n"}, {"](<", ">\n"}}) {
     for (std::size_t at = markdown.find(open);
          at != std::string_view::npos && links.size() < kMaxLinks;
          at = markdown.find(open, at + 2)) {
-      const std::string_view ahead = markdown.substr(at + 2, kMaxLinkBytes);
-      const std::size_t end = ahead.find_first_of(ends);
-      if (end != std::string_view::npos && end > 0) links.emplace_back(ahead.substr(0, end));
+      const std::string_view ahead = markdown.substr(at + std::strlen(open), kMaxLinkBytes);
+      const std::string_view link = ahead.substr(0, ahead.find_first_of(ends));
+      if (!link.empty() && link.size() < kMaxLinkBytes) links.emplace_back(link);
     }
   }
   return links;
@@ -33,14 +36,20 @@ std::vector<std::string> links_in(std::string_view markdown) {
 // Its first heading, or the title in its front matter.
 std::string title_in(std::string_view markdown) {
   constexpr std::size_t kTopBytes = 2000;
-  for (const std::string& line : split(utf8_prefix(markdown, kTopBytes), '\n')) {
-    std::string_view rest = line;
-    if (line.starts_with("```")) break;
-    if (line.starts_with("# ")) return std::string(heading_in(line));
-    if (!markdown.starts_with("---\n") || !consume(rest, "title:")) continue;
-    rest = trim(rest);
-    const bool is_quoted = rest.size() > 1 && contains(std::string_view("\"'"), rest.front());
-    return std::string(is_quoted ? rest.substr(1, rest.size() - 2) : rest);
+  const std::vector<std::string> lines = split(utf8_prefix(trim(markdown), kTopBytes), '\n');
+  bool is_in_front_matter = false;
+  for (std::size_t at = 0; at < lines.size() && !lines[at].starts_with("```"); ++at) {
+    std::string_view line = trim(lines[at]);
+    if (line == "---") {
+      is_in_front_matter = at == 0;
+    } else if (is_in_front_matter && consume(line, "title:")) {
+      line = trim(line);
+      const bool is_quoted = line.size() > 1 && contains(std::string_view("\"'"), line.front());
+      return std::string(is_quoted ? line.substr(1, line.size() - 2) : line);
+    } else if (!is_in_front_matter &&
+               (line.starts_with("# ") || (at > 0 && line.starts_with("===")))) {
+      return std::string(line.starts_with('#') ? heading_in(line) : trim(lines[at - 1]));
+    }
   }
   return {};
 }
@@ -82,9 +91,11 @@ Content read_content(const std::string& type, std::string_view bytes, const Cont
     content.body = replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");
     content.links = links_in(content.body);
   }
+  // A soft hyphen would hide its word from a search.
+  content.body = replace_all(content.body, "\xC2\xAD", "");
   if (content.title.empty() && type != "pdf" && type != "text")
     content.title = title_in(content.body);
-  if (trim(content.body).empty()) throw Error(ErrorCode::kInvalidArgument, "It holds no text.");
+  if (trim(content.body).empty()) throw Error(ErrorCode::kInvalidArgument, kNoText);
   return content;
 }
 

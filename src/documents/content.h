@@ -9,6 +9,8 @@ namespace assay::documents {
 
 inline constexpr std::size_t kMaxBodyBytes = std::size_t{8} << 20U;
 
+inline constexpr const char* kNoText = "It holds no text.";
+
 // A document as text.
 struct Content {
   std::string type;   // markdown, text, html or pdf.

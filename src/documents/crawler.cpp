@@ -11,7 +11,6 @@ namespace assay::documents {
 namespace {
 
 constexpr std::int64_t kMaxFileBytes = std::int64_t{100} << 20U;
-constexpr std::size_t kMaxTitleBytes = 300;
 
 Error outside_roots() {
   return Error(ErrorCode::kNotAllowed, "That path is outside the folders that may be crawled.",
@@ -53,7 +52,7 @@ fs::path Crawler::resolve(const std::string& path) const {
       .about("path");
 }
 
-// Sorted. Links to folders are not followed, so there are no loops.
+// Sorted. No link is followed: it could lead to what is not meant for this folder's readers.
 std::vector<fs::path> Crawler::list(const Crawl& order, Crawled& crawled,
                                     const Control& control) const {
   std::vector<fs::path> files;
@@ -69,8 +68,7 @@ std::vector<fs::path> Crawler::list(const Crawl& order, Crawled& crawled,
       if (name.starts_with('.') || name == "node_modules") continue;
       if (fs::is_directory(at->symlink_status(ignored))) {
         if (order.is_recursive && permits(at->path())) open.push_back(at->path());
-      } else if (type_of(name).empty() || !at->is_regular_file(ignored) ||
-                 !permits(fs::canonical(at->path(), ignored))) {
+      } else if (type_of(name).empty() || !fs::is_regular_file(at->symlink_status(ignored))) {
         ++crawled.skipped;
       } else {
         files.push_back(at->path());
@@ -88,7 +86,7 @@ std::string Crawler::read(const fs::path& file) const {
   // What was opened is judged, since a link may have changed after the listing.
   std::error_code ignored;
   struct stat status{};
-  if (!permits(fs::canonical(fmt::format("/proc/self/fd/{}", opened.get()), ignored)) ||
+  if (fs::canonical(fmt::format("/proc/self/fd/{}", opened.get()), ignored) != file ||
       fstat(opened.get(), &status) != 0 || !S_ISREG(status.st_mode))
     throw outside_roots();
   if (status.st_size > kMaxFileBytes)
@@ -115,13 +113,59 @@ void Crawler::ingest(const fs::path& file, const Crawl& order, Crawled& crawled,
       .type = content.type,
       .occurred_at = std::chrono::duration_cast<std::chrono::milliseconds>(modified).count(),
       .links = std::move(content.links),
+      .added_by = control.caller()->id,
       .file = file};
   // A file is one document under any source, so that no older copy keeps a wider audience.
-  const Library::Put put =
-      library_.put("file\n" + file.string(), facts, std::move(content.body), order.roles);
-  crawled.documents.push_back({put.id, facts.title, facts.folder});
-  crawled.unchanged += put.is_changed ? 0 : 1;
-  crawled.without_roles += put.roles.empty() ? 1 : 0;
+  bool keeps_roles = false;
+  const auto put = library_.put(
+      "file\n" + file.string(), facts, content.body, [&](const Document& old, Document& next) {
+        // What an admin decided for it, or a crawl of a folder nearer to it, stands.
+        const std::string& from = old.facts.roles_from;
+        const bool may_replace = order.replaces_roles || from.empty() ||
+                                 (from != kByAdmin && is_within(crawled.folder, from));
+        if (order.roles && may_replace) {
+          next.audience.roles = *order.roles;
+          next.facts.roles_from = crawled.folder;
+        }
+        keeps_roles = order.roles && *order.roles != next.audience.roles;
+        return order.replaces_roles || !old.facts.is_withdrawn;
+      });
+  if (!put) {
+    ++crawled.skipped;
+    return;
+  }
+  crawled.documents.push_back({put->id, facts.title, facts.folder});
+  crawled.unchanged += put->is_changed ? 0 : 1;
+  crawled.without_roles += put->roles.empty() ? 1 : 0;
+  crawled.kept_roles += keeps_roles ? 1 : 0;
+}
+
+void Crawler::remove_missing(Crawled& crawled, bool has_files) {
+  for (const Document& document : library_.all()) {
+    const fs::path file = document.facts.file;
+    if (file.empty() || !is_within(file, crawled.folder)) continue;
+    const std::string name = file.lexically_relative(crawled.folder);
+    const auto failure =
+        std::ranges::find(crawled.errors, name, [](const auto& each) { return each.first; });
+    std::error_code error;
+    if (failure != crawled.errors.end() && failure->second != kNoText) {
+      failure->second += " Its earlier text is still served.";
+      continue;
+    }
+    if (failure == crawled.errors.end() && (fs::exists(file, error) || error)) continue;
+    if (!has_files) {
+      crawled.warnings.emplace_back(
+          "The folder has no documents, as if it were not mounted, so none was removed. See "
+          "brain_remove.");
+      return;
+    }
+    library_.change(document.id, [](Document& gone) { gone.is_removed = true; });
+    ++crawled.removed;
+    if (!document.audience.exclusions.empty() || document.facts.roles_from == kByAdmin)
+      crawled.warnings.push_back(
+          name +
+          " is gone, and had roles or exclusions of its own. If it was moved, set them again.");
+  }
 }
 
 Crawled Crawler::crawl(const Crawl& order, const Control& control) {
@@ -139,12 +183,7 @@ Crawled Crawler::crawl(const Crawl& order, const Control& control) {
       crawled.errors.emplace_back(file.lexically_relative(crawled.folder), error.with_hint());
     }
   }
-  for (const auto& [id, file] : library_.crawled_files()) {
-    std::error_code error;
-    if (!is_within(file, crawled.folder) || fs::exists(file, error) || error) continue;
-    library_.change(id, [](Document& document) { document.is_removed = true; });
-    ++crawled.removed;
-  }
+  remove_missing(crawled, !files.empty());
   return crawled;
 }
 

@@ -13,6 +13,7 @@ struct Crawl {
   std::string base_folder;
   bool is_recursive = true;
   std::size_t max_files = 0;
+  bool replaces_roles = false;
 };
 
 struct Crawled {
@@ -27,10 +28,12 @@ struct Crawled {
   std::vector<Read> documents;
   std::size_t unchanged = 0;
   std::size_t without_roles = 0;
+  std::size_t kept_roles = 0;  // Other ones than were given.
   std::size_t skipped = 0;
   std::size_t removed = 0;                                  // Whose files are gone.
   std::vector<std::pair<std::string, std::string>> errors;  // A file, and the cause.
   bool has_more = false;
+  std::vector<std::string> warnings;
 };
 
 // Reads folders of documents into the library. It reads nothing outside its roots, wherever a link
@@ -51,6 +54,8 @@ class Crawler {
   std::vector<fs::path> list(const Crawl& order, Crawled& crawled, const Control& control) const;
   std::string read(const fs::path& file) const;
   void ingest(const fs::path& file, const Crawl& order, Crawled& crawled, const Control& control);
+
+  void remove_missing(Crawled& crawled, bool has_files);
 
   Library& library_;
   std::vector<fs::path> roots_;

@@ -51,7 +51,7 @@ class Writer {
                         "blockquote", "section", "article", "header", "footer", "figure", "hr"}))
       return "\n\n";
     return is_one_of(tag, {"div", "br", "li", "tr", "dt", "dd", "caption", "main", "aside", "nav",
-                           "address", "figcaption", "summary", "details"})
+                           "address", "figcaption", "summary", "details", "button", "label"})
                ? "\n"
                : "";
   }

@@ -23,7 +23,10 @@ std::string encode(const Facts& facts) {
                                   {"occurred_at", facts.occurred_at},
                                   {"ingested_at", facts.ingested_at},
                                   {"links", json::strings(facts.links)},
-                                  {"file", facts.file}});
+                                  {"added_by", facts.added_by},
+                                  {"file", facts.file},
+                                  {"roles_from", facts.roles_from},
+                                  {"is_withdrawn", facts.is_withdrawn}});
 }
 
 Facts facts_of(std::string_view encoded) {
@@ -32,7 +35,9 @@ Facts facts_of(std::string_view encoded) {
           facts.text("folder"),         facts.text("uri"),
           facts.text("author"),         facts.text("type"),
           facts.integer("occurred_at"), facts.integer("ingested_at"),
-          facts.texts("links"),         facts.text("file")};
+          facts.texts("links"),         facts.text("added_by"),
+          facts.text("file"),           facts.text("roles_from"),
+          facts.truth("is_withdrawn")};
 }
 
 Audience audience_of(const store::Record& record) {
@@ -96,23 +101,25 @@ bool Library::save(const std::string& origin, const Document& document) {
               .empty();
 }
 
-Library::Put Library::put(const std::string& origin, Facts facts, std::string body,
-                          const std::optional<std::set<std::string>>& roles) {
+std::optional<Library::Put> Library::put(const std::string& origin, const Facts& facts,
+                                         const std::string& body, const Decide& decide) {
   const std::string key = sha256(origin);
-  Document next{.facts = std::move(facts), .body = std::move(body)};
+  Document next{.facts = facts, .body = body};
   while (true) {
     const auto found = store_.run(std::string(kSelect) + "origin = $1", {key});
     const Document old =
         found.empty() ? Document{.id = random_number(), .is_removed = true} : decode(found.front());
     next.id = old.id;
     next.revision = old.revision;
-    next.audience = {roles.value_or(old.audience.roles), old.audience.exclusions};
+    next.audience = old.audience;
+    next.facts.roles_from = old.facts.roles_from;
+    if (!decide(old, next)) return std::nullopt;
     next.facts.ingested_at = old.facts.ingested_at;
     const bool is_changed = old.is_removed || old.body != next.body ||
                             old.audience.roles != next.audience.roles ||
                             encode(old.facts) != encode(next.facts);
     next.facts.ingested_at = unix_milliseconds();
-    if (!is_changed || save(key, next)) return {next.id, next.audience.roles, is_changed};
+    if (!is_changed || save(key, next)) return Put{next.id, next.audience.roles, is_changed};
   }
 }
 
@@ -124,7 +131,13 @@ void Library::change(std::int64_t id, const std::function<void(Document&)>& edit
     edit(document);
     // Its audience stays, in case it comes back.
     if (document.is_removed)
-      document = {document.id, document.revision, {}, document.audience, "", true};
+      document = {
+          document.id,
+          document.revision,
+          {.roles_from = document.facts.roles_from, .is_withdrawn = document.facts.is_withdrawn},
+          document.audience,
+          "",
+          true};
     if (save(found.front().text(kOriginCell), document)) return;
   }
 }
@@ -158,14 +171,14 @@ void Library::visit_bucket(const Audience& audience, std::size_t bucket,
   }
 }
 
-std::map<std::int64_t, std::string> Library::crawled_files() const {
-  std::map<std::int64_t, std::string> files;
+std::vector<Document> Library::all() const {
+  std::vector<Document> documents;
   for (const store::Record& record :
-       store_.run("SELECT id, facts FROM documents WHERE shard <> ''", {})) {
-    const Facts facts = facts_of(record.text(1));
-    if (!facts.file.empty()) files[record.integer(0)] = facts.file;
-  }
-  return files;
+       store_.run("SELECT id, revision, shard, roles, exclusions, facts, '' FROM documents WHERE "
+                  "shard <> '' ORDER BY id",
+                  {}))
+    documents.push_back(decode(record));
+  return documents;
 }
 
 }  // namespace assay::documents

@@ -8,6 +8,10 @@
 
 namespace assay::documents {
 
+inline constexpr std::size_t kMaxTitleBytes = 300;
+// An admin has set this one's roles.
+inline constexpr const char* kByAdmin = "admin";
+
 // What is known of a document, beside its text.
 struct Facts {
   std::string source;
@@ -19,7 +23,11 @@ struct Facts {
   std::int64_t occurred_at = 0;  // 0 when it is not known.
   std::int64_t ingested_at = 0;
   std::vector<std::string> links;
-  std::string file;  // That it was crawled from. No reader is shown it.
+  std::string added_by;
+  // No reader is shown these.
+  std::string file;           // That it was crawled from.
+  std::string roles_from;     // The folder whose crawl gave it its roles, or kByAdmin.
+  bool is_withdrawn = false;  // By an admin, so that no crawl brings it back.
 };
 
 struct Document {
@@ -57,14 +65,14 @@ class Library {
   explicit Library(store::Store& store) : store_(store) {}
 
   Reader reader(const Caller& caller) const { return {store_, caller}; }
-  void grant(const std::string& role, const std::string& principal, bool is_on) {
-    set_grant(store_, role, principal, is_on);
-  }
+  Grants grants() const { return Grants(store_); }
 
-  // Adds one, or replaces the one of the same `origin`. That keeps its id and its exclusions, and
-  // its roles unless some are given.
-  Put put(const std::string& origin, Facts facts, std::string body,
-          const std::optional<std::set<std::string>>& roles);
+  // Adds one, or replaces the one of the same `origin`, which keeps its id and its exclusions.
+  // `decide` is given the old one, which for a first is a removed one, and the new one with the old
+  // roles. It may change those, and returns whether to go on.
+  using Decide = std::function<bool(const Document& old, Document& next)>;
+  std::optional<Put> put(const std::string& origin, const Facts& facts, const std::string& body,
+                         const Decide& decide);
   // Throws not_visible() for one that is not there.
   void change(std::int64_t id, const std::function<void(Document&)>& edit);
 
@@ -74,8 +82,8 @@ class Library {
   std::vector<Placing> changes_after(std::int64_t revision) const;
   void visit_bucket(const Audience& audience, std::size_t bucket,
                     const std::function<void(Document)>& visit) const;
-  // By their documents' ids.
-  std::map<std::int64_t, std::string> crawled_files() const;
+  // Every document, whoever may see it, without its body.
+  std::vector<Document> all() const;
 
  private:
   // False when it is no longer at its revision, which is 0 for a new one.

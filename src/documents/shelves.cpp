@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "documents/passages.h"
 #include "search/query.h"
 #include "search/terms.h"
 
@@ -47,7 +46,8 @@ std::vector<View::Hit> View::search(std::string_view question, std::size_t limit
         continue;
       const Shard::Entry& entry = shard->owner_of(passage);
       if (!accepts(entry.facts)) continue;
-      best.push_back({&entry, passage - entry.first_passage, scores[passage]});
+      best.push_back(
+          {&entry, passage - entry.first_passage, scores[passage], shard->places[passage]});
       std::ranges::push_heap(best, is_better);
       if (best.size() <= limit) continue;
       std::ranges::pop_heap(best, is_better);
@@ -81,7 +81,7 @@ void Shelves::catch_up() {
   for (const Library::Placing& change : library_.changes_after(revision_)) {
     revision_ = change.revision;
     const auto outdate = [&](Slot& slot) {
-      if (!slot.shards.empty()) slot.shards[change.bucket % slot.shards.size()] = nullptr;
+      if (!slot.parts.empty()) slot.parts[change.bucket % slot.parts.size()] = nullptr;
     };
     if (const auto old = places_.extract(change.id)) {
       outdate(old.mapped()->second);
@@ -95,7 +95,7 @@ void Shelves::catch_up() {
   }
 }
 
-Shard Shelves::build(const Slot& slot, std::size_t part, const Control& control) const {
+Shard Shelves::build(const Part& part, const Control& control) const {
   enum Field : std::uint8_t { kTitle, kHeading, kText };
   // With fixed usual lengths, the scores of all shards compare.
   search::IndexBuilder builder({{1.5F, 0.4F, 5}, {1.5F, 0.4F, 4}, {1, 0.6F, 100}});
@@ -109,33 +109,50 @@ Shard Shelves::build(const Slot& slot, std::size_t part, const Control& control)
       builder.add(kHeading, passage.heading);
       builder.add(kText, passage.text);
       builder.end_document();
+      const auto offset = [&](std::string_view text) {
+        return static_cast<std::uint32_t>(text.empty() ? 0 : text.data() - document.body.data());
+      };
+      shard.places.push_back({offset(passage.text), offset(passage.heading),
+                              static_cast<std::uint32_t>(passage.page),
+                              static_cast<std::uint16_t>(passage.text.size()),
+                              static_cast<std::uint16_t>(passage.heading.size())});
     }
     shard.entries.push_back(
         {document.id, document.revision, std::move(document.facts), count, passages.size()});
     count += passages.size();
   };
-  for (std::size_t bucket = part; bucket < Library::kBuckets; bucket += slot.shards.size())
-    library_.visit_bucket(slot.audience, bucket, add);
+  for (std::size_t bucket = part.first_bucket; bucket < Library::kBuckets; bucket += part.step)
+    library_.visit_bucket(part.audience, bucket, add);
   shard.index = std::move(builder).finish();
   return shard;
 }
 
-View Shelves::view_for(const Reader& reader, const Control& control) {
+std::vector<std::shared_ptr<Shelves::Part>> Shelves::parts_for(const Reader& reader,
+                                                               const Control& control) {
   const auto lock = lock_patiently(mutex_, control);
   catch_up();
-  std::vector<std::shared_ptr<const Shard>> shards;
+  std::vector<std::shared_ptr<Part>> parts;
   for (auto& [name, slot] : slots_) {
     if (!reader.may_see(slot.audience)) continue;
     // A change indexes one shard again, but each shard repeats the vocabulary.
     const std::size_t count = slot.documents <= 100    ? 1
                               : slot.documents <= 1000 ? 4
                                                        : Library::kBuckets;
-    if (slot.shards.size() != count) slot.shards.assign(count, nullptr);
-    for (std::size_t part = 0; part < count; ++part) {
-      if (!slot.shards[part])
-        slot.shards[part] = std::make_shared<const Shard>(build(slot, part, control));
-      shards.push_back(slot.shards[part]);
+    if (slot.parts.size() != count) slot.parts.assign(count, nullptr);
+    for (std::size_t at = 0; at < count; ++at) {
+      if (!slot.parts[at]) slot.parts[at] = std::make_shared<Part>(slot.audience, at, count);
+      parts.push_back(slot.parts[at]);
     }
+  }
+  return parts;
+}
+
+View Shelves::view_for(const Reader& reader, const Control& control) {
+  std::vector<std::shared_ptr<const Shard>> shards;
+  for (const std::shared_ptr<Part>& part : parts_for(reader, control)) {
+    const auto lock = lock_patiently(part->mutex, control);
+    if (!part->shard) part->shard = std::make_shared<const Shard>(build(*part, control));
+    shards.push_back(part->shard);
   }
   return View(std::move(shards));
 }

@@ -6,6 +6,7 @@
 
 #include "base/control.h"
 #include "documents/library.h"
+#include "documents/passages.h"
 #include "search/index.h"
 
 namespace assay::documents {
@@ -20,9 +21,23 @@ struct Shard {
     std::size_t passages = 0;
   };
 
+  // Where a passage is in its document, so that a hit need not split that again.
+  struct Place {
+    Passage in(std::string_view body) const {
+      return {body.substr(start, size), body.substr(heading_start, heading_size), page};
+    }
+
+    std::uint32_t start = 0;
+    std::uint32_t heading_start = 0;
+    std::uint32_t page = 0;
+    std::uint16_t size = 0;
+    std::uint16_t heading_size = 0;
+  };
+
   const Entry& owner_of(std::size_t passage) const;
 
   std::vector<Entry> entries;
+  std::vector<Place> places;
   search::Index index;
 };
 
@@ -34,6 +49,7 @@ class View {
     const Shard::Entry* entry = nullptr;
     std::size_t passage = 0;
     float score = 0;
+    Shard::Place place;
   };
 
   explicit View(std::vector<std::shared_ptr<const Shard>> shards) : shards_(std::move(shards)) {}
@@ -63,14 +79,27 @@ class Shelves {
   View view_for(const Reader& reader, const Control& control);
 
  private:
+  // Only those who need a shard wait while it is built.
+  struct Part {
+    Part(Audience of, std::size_t first, std::size_t every)
+        : audience(std::move(of)), first_bucket(first), step(every) {}
+
+    Audience audience;
+    std::size_t first_bucket;
+    std::size_t step;
+    std::timed_mutex mutex;
+    std::shared_ptr<const Shard> shard;
+  };
+
   struct Slot {
     Audience audience;
     std::size_t documents = 0;
-    std::vector<std::shared_ptr<const Shard>> shards;  // Each is null until it is built.
+    std::vector<std::shared_ptr<Part>> parts;  // Null where a change has outdated one.
   };
 
   void catch_up();
-  Shard build(const Slot& slot, std::size_t part, const Control& control) const;
+  std::vector<std::shared_ptr<Part>> parts_for(const Reader& reader, const Control& control);
+  Shard build(const Part& part, const Control& control) const;
 
   const Library& library_;
   std::timed_mutex mutex_;

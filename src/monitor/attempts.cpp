@@ -16,17 +16,17 @@ void Attempts::record(const std::string& job, const std::string& error) {
       {job, unix_milliseconds(), error});
 }
 
-bool Attempts::claim(const std::string& job, std::int64_t period, std::int64_t since) {
-  const std::int64_t now = unix_milliseconds();
-  const std::int64_t before = last(job).at;
-  if (before == 0)
+void Attempts::run_if_due(const std::string& job, std::int64_t period, std::int64_t since,
+                          const std::function<void()>& work) {
+  if (last(job).at == 0)
     store_.run("INSERT INTO attempts (job, at, error) VALUES ($1, $2, '') ON CONFLICT DO NOTHING",
                {job, since});
-  if (now - (before == 0 ? since : before) < period) return false;
-  return !store_
-              .run("UPDATE attempts SET at = $3 WHERE job = $1 AND at = $2 RETURNING job",
-                   {job, before == 0 ? since : before, now})
-              .empty();
+  const auto is_due = [&] { return unix_milliseconds() - last(job).at >= period; };
+  const auto turn = is_due() ? turns_.try_take("job " + job) : nullptr;
+  if (!turn || !is_due()) return;
+  const std::int64_t start = unix_milliseconds();
+  work();
+  store_.run("UPDATE attempts SET at = $2 WHERE job = $1", {job, start});
 }
 
 }  // namespace assay::monitor

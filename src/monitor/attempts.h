@@ -1,9 +1,10 @@
 #pragma once
 
-#include <map>
+#include <functional>
 #include <string>
 
 #include "store/store.h"
+#include "store/turns.h"
 
 namespace assay::monitor {
 
@@ -15,17 +16,20 @@ class Attempts {
     std::string error;
   };
 
-  explicit Attempts(store::Store& store) : store_(store) {}
+  explicit Attempts(store::Store& store) : store_(store), turns_(store) {}
 
   Attempt last(const std::string& job) const;
   void record(const std::string& job, const std::string& error = {});
 
-  // True for one caller, once `period` milliseconds have passed since the last attempt. A job that
-  // has never run counts from `since`.
-  bool claim(const std::string& job, std::int64_t period, std::int64_t since);
+  // Runs `work` if `period` milliseconds have passed since the last attempt, and no one else is at
+  // it. A job that has never run counts from `since`. If `work` throws, or the process dies, the
+  // job stays due.
+  void run_if_due(const std::string& job, std::int64_t period, std::int64_t since,
+                  const std::function<void()>& work);
 
  private:
   store::Store& store_;
+  store::Turns turns_;
 };
 
 }  // namespace assay::monitor

@@ -1,5 +1,7 @@
 #include "monitor/sql_text.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "sql/clickhouse_lexer.h"
 #include "sql/postgres/grammar.h"
@@ -58,10 +60,97 @@ bool is_alias(const Token& token) {
                         "anti", "array", "paste",  "final", "sample", "tablesample", "for"});
 }
 
-// One level of brackets.
-struct Level {
-  bool is_query = false;  // FROM is also a word of EXTRACT and SUBSTRING.
-  bool is_in_from = false;
+class TableFinder {
+ public:
+  explicit TableFinder(const SqlText& text) : text_(text) {}
+
+  std::vector<TableUse> find() && {
+    for (; position_ < text_.tokens().size(); ++position_)
+      step(std::exchange(expects_table_, false));
+    for (TableUse& use : uses_) use.is_beside_query = with_queries_.contains(use.clause);
+    return std::move(uses_);
+  }
+
+ private:
+  // One level of brackets.
+  struct Level {
+    bool is_query = false;   // FROM is also a word of EXTRACT and SUBSTRING.
+    std::size_t clause = 0;  // Of the FROM that it is in, if it is in one.
+    bool is_optional = false;
+    bool is_testing = false;
+    bool is_in_condition = false;
+  };
+
+  void step(bool is_expected) {
+    const Token& token = text_.at(position_);
+    const Token& before = text_.at(position_ - 1);
+    const Level& level = levels_.back();
+    if (opens(token)) {
+      levels_.push_back({.clause = is_expected ? level.clause : 0,
+                         .is_optional = is_expected && level.is_optional,
+                         .is_in_condition = level.is_in_condition || level.is_testing});
+      expects_table_ = is_expected;
+    } else if (closes(token)) {
+      levels_.resize(token.depth + 1);
+    } else if (before.is(".") || follow_keyword(token, before, is_expected)) {
+      return;
+    } else if (token.is_name() && !token.is("table") &&
+               (is_expected || before.is_any({"in", "table"}) ||
+                (position_ == 1 && before.is_any({"describe", "desc"})))) {
+      read_table(is_expected && !text_.at(0).is("show"));
+    }
+  }
+
+  // Returns whether it is one.
+  bool follow_keyword(const Token& token, const Token& before, bool is_expected) {
+    Level& level = levels_.back();
+    if (token.is_any({"select", "with", "values"})) {
+      if (level.clause != 0 && is_expected) with_queries_.insert(level.clause);
+      level = {.is_query = true, .is_in_condition = level.is_in_condition};
+    } else if (token.is("from") && level.is_query && !before.is("distinct")) {
+      level.clause = position_ + 1;
+      is_array_join_ = false;
+      expects_table_ = true;
+    } else if (token.is_any({"join", ","})) {
+      if (level.clause == 0) return true;
+      is_array_join_ = token.is("join") ? before.is("array") : is_array_join_;
+      expects_table_ = !is_array_join_;
+      level.is_testing = false;
+      level.is_optional = before.is("left") || text_.at(position_ - 2).is("left");
+    } else if (token.is_any({"lateral", "only"})) {
+      expects_table_ = is_expected;
+    } else if ((ends_from(token) || token.is("on")) && !is_expected) {
+      if (!token.is("on")) level.clause = 0;
+      is_array_join_ = false;
+      level.is_testing = token.is_any({"where", "prewhere", "having", "qualify", "on"});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void read_table(bool takes_alias) {
+    const std::size_t first = position_;
+    while (text_.at(position_ + 1).is(".") && text_.at(position_ + 2).is_name()) position_ += 2;
+    if (text_.at(position_ + 1).is("(")) return;
+    const Level& level = levels_.back();
+    uses_.push_back(
+        {.name = {position_ > first ? text_.at(position_ - 2).name : "", text_.at(position_).name},
+         .text = text_.between(first, position_),
+         .lacks_alias = takes_alias && !is_alias(text_.at(position_ + 1)),
+         .depth = text_.at(first).depth,
+         .clause = level.clause,
+         .is_optional = level.is_optional,
+         .is_in_condition = level.is_in_condition || level.is_testing});
+  }
+
+  const SqlText& text_;
+  std::size_t position_ = 0;
+  std::vector<Level> levels_ = {{.is_query = true}};
+  bool expects_table_ = false;
+  bool is_array_join_ = false;
+  std::set<std::size_t> with_queries_;
+  std::vector<TableUse> uses_;
 };
 
 }  // namespace
@@ -101,50 +190,8 @@ std::string_view SqlText::between(std::size_t first, std::size_t last) const {
   return {tokens_.at(first).text.begin(), tokens_.at(last).text.end()};
 }
 
-std::size_t SqlText::read_table(std::size_t first, bool takes_alias,
-                                std::vector<TableUse>& uses) const {
-  std::size_t last = first;
-  while (at(last + 1).is(".") && at(last + 2).is_name()) last += 2;
-  if (at(last + 1).is("(")) return last;
-  uses.push_back({.name = {last > first ? at(last - 2).name : "", at(last).name},
-                  .text = between(first, last),
-                  .lacks_alias = takes_alias && !is_alias(at(last + 1)),
-                  .depth = at(first).depth});
-  return last;
-}
-
 std::vector<TableUse> SqlText::table_uses() const {
-  std::vector<TableUse> uses;
-  std::vector<Level> levels = {{.is_query = true}};
-  bool expects_table = false;
-  for (std::size_t position = 0; position < tokens_.size(); ++position) {
-    const Token& token = tokens_[position];
-    const Token& before = at(position - 1);
-    const bool is_expected = std::exchange(expects_table, false);
-    if (opens(token)) {
-      levels.push_back({.is_in_from = is_expected});
-      expects_table = is_expected;
-    } else if (closes(token)) {
-      levels.resize(token.depth + 1);
-    } else if (before.is(".")) {
-      continue;
-    } else if (token.is_any({"select", "with", "values"})) {
-      levels.back() = {.is_query = true};
-    } else if (token.is("from") && levels.back().is_query && !before.is("distinct")) {
-      levels.back().is_in_from = expects_table = true;
-    } else if (token.is("join")) {
-      levels.back().is_in_from = expects_table = !before.is("array");
-    } else if (token.is(",") || token.is_any({"lateral", "only"})) {
-      expects_table = levels.back().is_in_from;
-    } else if (ends_from(token) && !is_expected) {
-      levels.back().is_in_from = false;
-    } else if (token.is_name() && !token.is("table") &&
-               (is_expected || before.is_any({"in", "table"}) ||
-                (position == 1 && before.is_any({"describe", "desc"})))) {
-      position = read_table(position, is_expected && !at(0).is("show"), uses);
-    }
-  }
-  return uses;
+  return TableFinder(*this).find();
 }
 
 bool SqlText::defines(std::string_view name) const {

@@ -37,6 +37,10 @@ struct TableUse {
   std::string_view text;
   bool lacks_alias = false;  // Whether it could have one, and has none.
   int depth = 0;
+  std::size_t clause = 0;        // The same for the tables of one FROM.
+  bool is_optional = false;      // Whether a LEFT JOIN brings it in.
+  bool is_in_condition = false;  // Whether it is in a subquery of a WHERE, a HAVING or an ON.
+  bool is_beside_query = false;  // Whether its FROM also holds a subquery.
 };
 
 class SqlText {
@@ -57,8 +61,6 @@ class SqlText {
   std::string_view statement() const;
 
  private:
-  std::size_t read_table(std::size_t first, bool takes_alias, std::vector<TableUse>& uses) const;
-
   std::vector<Token> tokens_;
   Token none_;
 };

@@ -222,6 +222,7 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         status TEXT NOT NULL,
         proposer TEXT NOT NULL,
         revision BIGINT NOT NULL,
+        shown BIGINT NOT NULL,       -- The revision that a reviewer last read, or -1
         body TEXT NOT NULL           -- JSON
       );
       CREATE TABLE alert_switches (

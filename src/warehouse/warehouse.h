@@ -48,6 +48,7 @@ struct Detour {
   struct Snapshot {
     sql::TableName cube;
     std::int64_t taken_at = 0;
+    std::int64_t version = 0;
   };
 
   const Source* source = nullptr;
@@ -65,6 +66,8 @@ class Admitted {
   const QueryRequest& request() const { return request_; }
   const guard::Admission& admission() const { return admission_; }
   const std::vector<Detour::Snapshot>& snapshots() const { return snapshots_; }
+
+  void warn(std::string warning) { admission_.warnings.push_back(std::move(warning)); }
 
   const std::string& database_role() const { return control_.database_role(); }
 

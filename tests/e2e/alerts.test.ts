@@ -108,6 +108,46 @@ test("a failed delivery is retried under its key, text stays text, and the URL s
   for (const text of [JSON.stringify(alert), server.stderr, ...kept.map((file) => fs.readFileSync(file, "latin1"))]) assert.ok(!text.includes(SECRET_PATH));
 });
 
+test("a retry keeps an entity's notices in order, and a mute stops a round", async (t) => {
+  const hook = await webhook(t);
+  const { server, sweep, work } = await watch(t, [{ ...STOCK, webhook: hook.url, notify_recovery: true, cardinality: "aggregate" }]);
+  for (const tea of [1, 9, 0]) await sweep({ tea, unknown: "" });
+  hook.answer = () => (hook.seen.length === 2 ? 503 : 200);
+  assert.deepEqual(await work(), { done: 1, failed: 1, retrying: 1 });
+  assert.match((await server.call("breaching_alerts")).warnings.join(), /not got through yet.*503/);
+  hook.answer = () => server.call("mute_alert", { name: "low" }).then(() => 200);
+  assert.equal((await work()).done, 1);
+  hook.answer = () => 410;
+  await server.call("unmute_alert", { name: "low" });
+  await work();
+  assert.deepEqual(hook.seen.map((each) => each.transition), ["enter_fail", "exit_fail", "exit_fail", "enter_fail"]);
+  assert.match((await server.call("breaching_alerts")).warnings.join(), /was given up.*410/);
+});
+
+test("a queued notice keeps its words when its rule becomes another", async (t) => {
+  const hook = await webhook(t);
+  const { box, server, sweep, work } = await watch(t, [{ ...STOCK, webhook: hook.url }]);
+  assert.match((await server.call("breaching_alerts")).warnings.join(), /not been swept yet/);
+  await sweep({ tea: 1 });
+  const other = { name: "low", sql: "SELECT 'tea' AS entity_key, 1000 AS score", threshold: 100, message: "Refunds: {score}", webhook: hook.url };
+  box.write({ "alerts.yaml": JSON.stringify({ alerts: [other] }) }, box.work);
+  await sweep();
+  await work();
+  assert.deepEqual(hook.seen.map((each) => each.text), ["The alert low is failing for tea, at 1.", "Refunds: 1000"]);
+});
+
+test("a scheduled sweep that is killed stays due", async (t) => {
+  const { box, env, server } = await watch(t, [{ name: "slow", sql: "SELECT sleep(1) + 1 AS score", threshold: 1 }], { ASSAY_SCHEDULE_SECONDS: "0.05" });
+  const store = path.join(box.home, "assay.db");
+  await server.call("list_alerts");
+  await until("the tier is known", () => inSqlite(store, "SELECT job FROM attempts").includes("scheduled"));
+  inSqlite(store, "UPDATE attempts SET at = at - 900000");
+  await until("it sweeps", () => inSqlite(store, "SELECT name FROM turns").includes("sweep"));
+  server.process.kill("SIGKILL");
+  const next = await box.serve(env);
+  await until("it is told", async () => (await next.call("alert_events")).events[0]?.status === "fired");
+});
+
 test("each form of condition is read, and a broken one stops no other and recovers nothing", async (t) => {
   const { box, server, sweep } = await watch(t, [
     { name: "by_expr", sql: "SELECT item AS entity_key, units FROM stock;", expr: "units < 5 -- few" },
@@ -115,7 +155,7 @@ test("each form of condition is read, and a broken one stops no other and recove
     { name: "by_check", metric: "least" },
     { name: "by_slice", metric: "least", by: "item", threshold: 5, compare: "lte" },
     { name: "keyless", sql: "SELECT units AS score FROM stock", threshold: 1, notify_errors: true },
-    { name: "writes", sql: "DROP TABLE stock" },
+    { name: "scoreless", sql: "SELECT min(units), 'pass' AS status FROM stock", threshold: 5 },
   ]);
   await server.call("edit_metric", { name: "least", sql: "SELECT min(units) FROM stock", check_sql: "SELECT {metric:self} >= 5 AS ok" });
   const { enqueued, errors } = await sweep({ tea: 2 });
@@ -149,6 +189,10 @@ test("a faulty file names its line, and a later fault leaves the last rules in s
     ["consecutive: 0", /at least 1/],
     ["action: webhook", /has no webhook/],
     ["webhook: ftp://host/secret-5d1e", /webhook must be/],
+    ["webhook:http://host/secret-5d1e:", /no key webhook…/],
+    ["webhook: ${http://host/secret-5d1e}", /name of a variable/],
+    ["webhook:", /webhook has no value/],
+    ['message: "{entity_key}"', /cannot hold \{entity_key\}.*entity/],
     ["webhook: ${MISSING}", /MISSING is not set/],
   ] as const) {
     write(`alerts:\n  - name: low\n    sql: SELECT 1\n    ${line}\n`);

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { namesOf, range, SHOP } from "./support/data.ts";
 import { until } from "./support/engine.ts";
 import { addToken, HttpServer, TOKEN } from "./support/http.ts";
@@ -70,14 +71,16 @@ for (const { name, open, shop, isInWarehouse } of all) {
     assert.match((await server.failure("execute_query", { sql: TOTAL, as_of: "last week" })).message, /ISO 8601/);
     assert.match((await server.failure("execute_query", { sql: "SELECT * FROM cubes.sale" })).hint, /sales/);
     assert.deepEqual(await server.rows("SELECT max(current_date) FROM cubes.sales", { as_of: "2099-03-04T05:06:07Z" }), [["2099-03-04"]]);
-    assert.match((await server.failure("execute_query", { sql: "SELECT current_timestamp(3) FROM cubes.sales", as_of })).message, /today's clock/);
+    const clocks = shop.engine === "postgres" && isInWarehouse ? ["' Today 09:00'::timestamp", "$$now$$::date", "age(sold_on)"] : ["now", "now('UTC')"];
+    for (const clock of ["current_timestamp(3)", ...clocks])
+      assert.match((await server.failure("execute_query", { sql: `SELECT ${clock} FROM cubes.sales`, as_of })).message, /today's clock/);
 
     const joined = await server.attempt("execute_query", { sql: `SELECT count(*) FROM cubes.sales JOIN shop.${table} USING (id)` });
     if (isInWarehouse) assert.deepEqual(joined.rows, [[7]]);
     else assert.match(joined.error.hint, /ASSAY_SCRATCH_URL/);
     if (shop.engine === "postgres" && !isInWarehouse) {
       assert.match((await server.query(TOTAL)).warnings.join(), /ran as ClickHouse SQL/);
-      assert.match((await server.failure("execute_query", { sql: "SELECT sum(amount::numeric) FROM cubes.sales" })).message, /drops the fraction/);
+      assert.equal((await server.query("SELECT count(*) FROM cubes.sales")).warnings.length, 1);
     }
 
     assert.deepEqual(namesOf((await server.call("list_tables", { database: "cubes" })).tables), ["sales"]);
@@ -88,6 +91,22 @@ for (const { name, open, shop, isInWarehouse } of all) {
     assert.doesNotMatch(JSON.stringify([found, await server.call("list_scratch_tables")]), /_cube_/);
     assert.equal((await server.failure("drop_scratch_table", { name: newest[1].split(".")[1] })).code, "NOT_FOUND");
   });
+
+  if (shop.engine === "postgres") {
+    test(`${name}: PostgreSQL's quotients and casts keep their digits`, async (t) => {
+      const { server, table } = await open(t);
+      await server.call("edit_cube", { name: "sales", sql: `SELECT * FROM ${table}` });
+      await server.call("edit_cube", { name: "again", sql: "SELECT * FROM cubes.sales" });
+      const figures = "min(amount) / sum(amount) / 100, sum(amount::numeric), sum(CAST(amount + 16777216 AS float)), (count(*) * 100)::int8, 1 - count(*)::numeric / 7";
+      const [expected] = await server.rows(`SELECT ${figures} FROM ${table}`);
+      for (const cube of ["sales", "again"]) {
+        const { result_id, rows } = await server.query(`SELECT ${figures} FROM cubes.${cube}`);
+        rows[0].forEach((value, at) => assert.ok(Math.abs(value / expected[at] - 1) < 1e-12, `${value} for ${expected[at]}`));
+        const { sql, source } = await server.call("get_result", { result_id });
+        assert.deepEqual(await server.rows(sql, { source }), rows);
+      }
+    });
+  }
 
   test(`${name}: a failed edit or refresh leaves the last version and snapshot in service`, async (t) => {
     const { server, table } = await open(t);
@@ -148,6 +167,12 @@ test("a snapshot holds what one database role was shown, and no other role reads
   assert.deepEqual((await european.call("metric_history", { name: "revenue" })).observations, []);
   await admin.call("refresh_cube", { name: "sales", database_role: "europe" });
   assert.deepEqual([(await european.call("metric", { name: "revenue" })).value, (await admin.call("metric", { name: "revenue" })).value], ["90", "200"]);
+  assert.equal((await admin.call("drop_cube_snapshots", { name: "sales", before: await mark() })).dropped, 0);
+  assert.equal((await admin.call("drop_cube_snapshots", { name: "sales", database_role: "europe" })).dropped, 1);
+  assert.match((await european.failure("metric", { name: "revenue" })).message, /no snapshot/);
+  assert.equal((await admin.call("metric", { name: "revenue" })).value, "200");
+  const moved = await box.serve({ ...env, ASSAY_SCRATCH_URL: shop.url() });
+  assert.match((await moved.failure("metric", { name: "revenue" })).message, /another ASSAY_SCRATCH_URL/);
 });
 
 test("a reader never sees part of a refresh, and old snapshots go", async (t) => {
@@ -183,6 +208,16 @@ test("of two servers, one refreshes a cube and observes a metric when they are d
   await until("it is refreshed", async () => (await server.call("list_cubes")).cubes[0].rows === 1);
   assert.equal((await server.call("describe_cube", { name: "c" })).health.snapshots, 2);
   assert.deepEqual(await observed(), [[3, "schedule"]]);
+});
+
+test("a join that matches nothing leaves later queries right", async (t) => {
+  const box = new Sandbox(t, { "o.csv": "region,cust,amount\nEU,1,10\nEU,2,20\nUS,1,70\nUS,3,300\n", "c.csv": "cust,tier\n1,gold\n2,free\n9,gold\n" });
+  const server = await box.serve();
+  for (const name of "oc") await server.call("edit_cube", { name, sql: `SELECT * FROM ${name}` });
+  // ClickHouse caches nothing about a file that has just changed.
+  await setTimeout(4000);
+  await server.query("SELECT sum(amount) FROM cubes.o o JOIN cubes.c c ON c.cust = o.cust WHERE o.region = 'US' AND c.tier = 'free'");
+  assert.deepEqual(await server.rows("SELECT sum(amount) FROM cubes.o WHERE region = 'US'"), [[370]]);
 });
 
 test("a real database named cubes stays readable, and no cube can hide its tables", async (t) => {

@@ -78,6 +78,29 @@ test("a crawl stays inside its roots, wherever a link points", async (t) => {
   assert.deepEqual((await server.call("ask_brain", { query: "inside outside" })).hits.map((hit) => hit.chunk), ["inside"]);
 });
 
+test("a crawl never widens access unasked, and says when old text is still served", async (t) => {
+  const { box, root, server } = await library(t, { "hr/pay.md": "salaries", "a.md": "alpha", "b.md": "beta", "c.md": "gamma", "d.md": "delta" });
+  const crawl = (args: object) => server.call("brain_crawl_folder", { path: ".", roles: ["public"], ...args });
+  const seen = async () => (await server.call("brain_browse")).documents.map((each) => each.title);
+  fs.symlinkSync("hr/pay.md", path.join(root, "link.md"));
+  await crawl({ path: "hr", roles: ["hr"] });
+  const [a, b] = (await crawl({})).docs;
+  await server.call("brain_set_doc_roles", { doc_id: a.doc_id, roles: [] });
+  await server.call("brain_remove", { doc_id: b.doc_id });
+  box.write({ "c.md": "", "d.md": Buffer.from("d\xe9lta", "latin1") }, root);
+  const again = await crawl({});
+  assert.deepEqual(await seen(), ["d"]);
+  assert.match(again.warnings.join(), /2 of them keep/);
+  assert.match(again.errors[1].error, /earlier text is still served/);
+  assert.deepEqual((await server.call("brain_access")).documents.map((each) => each.roles.join()).sort(), ["", "hr", "public"]);
+
+  await crawl({ replace_roles: true });
+  fs.renameSync(root, `${root}-away`);
+  fs.mkdirSync(root);
+  assert.match((await crawl({})).warnings.join(), /not mounted/);
+  assert.deepEqual(await seen(), ["a", "b", "d", "pay"]);
+});
+
 test("entities are the catalog's own objects, by their longest names", async (t) => {
   const server = await new Sandbox(t, SHOP).serve();
   await server.call("edit_metric", { name: "revenue", sql: "SELECT sum(price) FROM orders" });
@@ -117,10 +140,14 @@ test("only an admin grants, and an analyst can neither replace nor learn of anot
     ["brain_ingest", { ...secret, roles: ["hr"] }],
   ] as const)
     assert.equal((await analyst.failure(tool, args)).code, "NOT_ALLOWED", tool);
-  assert.notEqual((await analyst.call("brain_ingest", { ...secret, body: "Mine.", roles: ["public"] })).doc_id, doc_id);
+  const own = await analyst.call("brain_ingest", { ...secret, body: "Mine.", roles: ["public"] });
+  assert.notEqual(own.doc_id, doc_id);
+  await admin.call("brain_set_doc_roles", { doc_id: own.doc_id, roles: ["board"] });
+  assert.doesNotMatch(JSON.stringify(await analyst.failure("brain_ingest", secret)), /board/);
   assert.equal((await analyst.failure("ask_brain", { query: "salaries", principal: "static-key" })).code, "INVALID_ARGUMENT");
   await admin.call("brain_grant", { role: "HR", principal: "Ana" });
   assert.equal((await analyst.call("brain_get_doc", { doc_id })).body, secret.body);
+  assert.match((await admin.call("brain_grant", { role: "hr", principal: "token: ana", on: false })).warnings[0], /still granted to ana/);
   assert.doesNotMatch(JSON.stringify(await admin.call("search_activity")), /confidential-71c2/);
 });
 
@@ -169,7 +196,7 @@ test("property: a caller's every reply is what it would be if only their documen
     caller.roles[on ? "add" : "delete"](role);
     return admin.call("brain_grant", { role, principal: caller.name, on });
   };
-  const plain = (reply: object) => JSON.stringify(reply, (key, value) => (["doc_id", "as", "roles", "ingested_at"].includes(key) ? undefined : value));
+  const plain = (reply: object) => JSON.stringify(reply, (key, value) => (["doc_id", "as", "roles", "ingested_at", "added_by"].includes(key) ? undefined : value));
 
   for (let n = 0; n < 10; n++) await ingest();
   const seen = { visible: 0, hidden: 0 };

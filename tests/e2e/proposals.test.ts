@@ -28,7 +28,8 @@ test("a subject gives material, and a draft that runs is queued and goes live on
   assert.match(box.run(["review", "show", "2"]).stdout, /revision 0.*\+ SELECT sum\(price\).*It gives now.*9/s);
   await server.failure("refine_proposal", { proposal_id, sql: "SELECT nothing" });
   assert.equal((await server.call("refine_proposal", { proposal_id, sql: "SELECT max(price) AS value FROM orders" })).status, "refined");
-  assert.match(box.run(["review", "accept", "2", "--revision", "0"]).stderr, /has changed since it was read/);
+  assert.match(box.run(["review", "accept", "2"]).stderr, /has changed since it was read/);
+  assert.match(box.run(["review", "show", "2"]).stdout, /revision 1/);
   assert.match(box.run(["review", "accept", "2"]).stdout, /takings is in service as version 1/);
   assert.equal(Number((await server.call("metric", { name: "takings" })).value), 4);
   const accepted = await server.call("get_proposal", { proposal_id });
@@ -40,6 +41,8 @@ test("a subject gives material, and a draft that runs is queued and goes live on
   await server.call("edit_metric", DRAFT);
   assert.match(box.run(["review", "accept", String(stale.proposal_id)]).stderr, /has changed since this draft/);
   assert.equal((await server.call("get_proposal", { proposal_id: stale.proposal_id })).status, "pending");
+  const refined = await server.call("refine_proposal", { proposal_id: stale.proposal_id, confidence: 1 });
+  assert.deepEqual([refined.sql, refined.description, refined.replaces_version], [DRAFT.sql, "Another wording", 2]);
 });
 
 test("on a terminal, review asks about each in turn, and shows no control character", async (t) => {

@@ -24,6 +24,19 @@ for (const { name, open, isInWarehouse } of await arrangements()) {
       assert.deepEqual(await sliced("per_customer", "region"), [["EU", 45], ["US", 45], [null, 20]]);
       assert.deepEqual(await sliced("best", "sold_on__quarter"), [["2025-01-01", 70.1], ["2025-04-01", 50]]);
 
+      await define("latest", `SELECT sum(amount) FROM ${from} WHERE sold_on >= (SELECT max(sold_on) - 1 FROM ${from})`);
+      await define("wrapped", "SELECT {metric:latest} AS value");
+      assert.deepEqual(await sliced("wrapped", "region"), [["EU", 0], ["US", 50], [null, 20]]);
+      await define("unnamed", `SELECT max(amount) / (SELECT count(*) FROM ${from}) FROM ${from}`);
+      assert.equal(Number(Object.values((await server.call("metric", { name: "unnamed", group_by: ["region"] })).result[0])[1]), 20);
+      for (const sql of [
+        `SELECT sum(amount) FROM (SELECT amount, CASE WHEN id = 1 THEN 'US' ELSE region END AS region FROM ${from}) AS moved`,
+        `WITH pairs AS (SELECT a.amount FROM ${from} a JOIN ${from} b ON a.id = b.customer_id) SELECT sum(amount) FROM pairs`,
+      ]) {
+        await define("unclear", sql);
+        assert.match((await server.failure("metric", { name: "unclear", group_by: ["region"] })).message, /no dimension region/);
+      }
+
       const distinct = await server.call("pivot", { metric: "customers", rows: "region", cols: "channel" });
       assert.deepEqual(distinct.matrix[0], { row: "EU", cells: { shop: 1, web: 1 }, total: 2 });
       assert.deepEqual([distinct.col_totals, distinct.grand_total], [{ shop: 2, web: 2 }, 4]);
@@ -36,6 +49,9 @@ for (const { name, open, isInWarehouse } of await arrangements()) {
       const lineage = await server.call("metric_lineage", { name: "per_customer" });
       assert.deepEqual([lineage.base_tables, Object.keys(lineage.references)], [[`shop.${table}`], ["customers", "revenue"]]);
     }
+    await server.call("edit_metric", { name: "joined", sql: `SELECT sum(amount) FROM ${table} s JOIN t ON t.id = s.customer_id` });
+    await server.call("edit_metric", { name: "doubled", sql: "SELECT {metric:joined} * 2 AS value" });
+    assert.deepEqual((await server.call("metric", { name: "doubled", group_by: ["region"] })).result.map((row) => Number(row.value)), [180, 180, 40]);
     // Only one of its tables has a region, so the other would count in whole for each.
     await server.call("edit_metric", { name: "mixed", sql: `SELECT (SELECT sum(amount) FROM ${table}) / (SELECT count(*) FROM t) AS value` });
     assert.match((await server.failure("metric", { name: "mixed", group_by: ["region"] })).message, /no dimension region/);
@@ -65,6 +81,10 @@ for (const { name, open, isInWarehouse } of await arrangements()) {
       [{ chanel: "web" }, /no parameter chanel/],
     ] as const)
       assert.match((await server.failure("metric", { name: "m", params: given })).message, expected);
+
+    const optional = `SELECT sum(id) * {rate} / 4 FROM ${table} WHERE ({who} IS NULL OR customer_id = {who}) AND ({day} IS NULL OR sold_on = {day})`;
+    await server.call("edit_metric", { name: "o", sql: optional, params: { rate: 1.5, who: null, day: null } });
+    assert.deepEqual([await value({ rate: 1 }, "o"), await value({ who: 2 }, "o"), await value({ day: "2025-02-10" }, "o")], [5.25, 0.75, 1.5]);
 
     await server.call("edit_metric", { name: "outer", sql: "SELECT {metric:m} AS value", params: { channel: "shop" } });
     assert.deepEqual([await value({}, "outer"), await value({ channel: "web", least: 55 }, "outer")], [19.9, 60]);
@@ -127,6 +147,7 @@ test("observations keep their version and verdict, and fill the scoreboard by da
   const check_sql = "SELECT value >= 5 AS ok FROM metric";
   await server.call("edit_metric", { name: "m", sql: "SELECT sum(price) FROM cubes.c", check_sql, category: "Money" });
   const first = await server.call("materialize_metric", { name: "m", as_of: "2025-01-31T23:59:59Z" });
+  const lax = await mark();
   await server.call("edit_metric", { name: "m", sql: "SELECT min(price) FROM cubes.c" });
   await server.call("materialize_metric", { name: "m", as_of: "2025-03-20" });
   await server.call("edit_metric", { name: "m", sql: "SELECT sum(price) * 2 FROM cubes.c" });
@@ -134,6 +155,8 @@ test("observations keep their version and verdict, and fill the scoreboard by da
 
   const { observations } = await server.call("metric_history", { name: "m" });
   assert.deepEqual(observations.map((each) => [each.metric_version, Number(each.value), each.status]), [[2, 2.5, "fail"], [3, 18, "pass"], [1, 9, "pass"]]);
+  await server.call("materialize_metric", { name: "m", def_as_of: lax, as_of: await mark() });
+  await server.failure("materialize_metric", { name: "m", as_of: "2099-01-01" });
   assert.deepEqual((await server.call("breaching_kpis")).breaching.map((each) => each.metric_name), ["m"]);
   const board = await server.call("scoreboard", { periods: 3, as_of: "2025-03-31" });
   assert.deepEqual(board.periods, ["2025-01-01", "2025-02-01", "2025-03-01"]);
@@ -181,6 +204,9 @@ test("only an admin edits, and a viewer cannot reach raw columns through a metri
   assert.equal((await viewer.failure("metric", { name: "m", group_by: ["item"] })).code, "NOT_FOUND");
   await server.as().call("edit_metric", { name: "m", dimensions: ["item"] });
   assert.equal((await viewer.call("metric", { name: "m", group_by: ["item"] })).count, 2);
+  const def_as_of = await mark();
+  await server.as().call("edit_metric", { name: "m", dimensions: ["id"] });
+  assert.equal((await viewer.failure("metric", { name: "m", group_by: ["item"], def_as_of })).code, "NOT_FOUND");
   const { result_id } = await analyst.call("materialize_metric", { name: "m" });
   assert.equal((await viewer.call("get_result", { result_id })).row_count, 1);
 });

@@ -2,6 +2,7 @@
 #include "engine/postgres/dialect.h"
 #include "fuzz.h"
 #include "monitor/cubes/clock.h"
+#include "monitor/cubes/translation.h"
 #include "monitor/metrics/blanks.h"
 
 namespace assay::fuzz {
@@ -19,7 +20,8 @@ void check(std::string_view input) {
       const monitor::SqlText text(input, *dialect);
       monitor::Edits edits(input);
       for (const monitor::TableUse& use : text.table_uses()) edits.replace(use.text, "t");
-      stop_clock(text, *dialect, 0, edits);
+      stop_clock(text, {}, *dialect, 0, edits);
+      keep_postgres_precision(text, edits);
       edits.apply();
     });
   }

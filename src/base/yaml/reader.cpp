@@ -26,7 +26,9 @@ std::vector<YAML::Node> Reader::list(const std::string& text, const std::string&
   try {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
-    throw fault(error.mark, error.msg);
+    throw fault(error.mark, error.msg,
+                "Indent with spaces, put a plain space after each colon, and quote text that "
+                "starts with a sign or holds a colon.");
   }
   if (std::ranges::all_of(documents, &YAML::Node::IsNull))
     throw fault(YAML::Mark(), fmt::format("the file has no {} key", key),
@@ -52,9 +54,14 @@ Reader::Fields Reader::fields_of(const YAML::Node& node, std::string_view what,
   for (const auto& entry : node) {
     const std::string key = to_lower(entry.first.Scalar());
     if (key == "<<") continue;
-    if (!contains(keys, key))
-      throw fault(entry.first, fmt::format("{} has no key {}", what, abbreviate(key)),
-                  nearest_hint(key, keys));
+    if (!contains(keys, key)) {
+      // Without a space after its colon, a key takes in its value, which may be a secret.
+      const std::string name = key.substr(0, key.find_first_of(": /"));
+      throw fault(entry.first,
+                  fmt::format("{} has no key {}{}", what, abbreviate(name), name == key ? "" : "…"),
+                  name == key ? nearest_hint(key, keys)
+                              : "Write each line as key: value, with a space after the colon.");
+    }
     if (!fields.emplace(key, entry.second).second) throw fault(entry.first, key + " is set twice");
   }
   // YAML's merge key, which yaml-cpp leaves to its caller. One level, since an alias can name its

@@ -23,7 +23,8 @@ mcp::ToolInfo keeping_tool(const char* name, const char* title, Role role,
           .description = description};
 }
 
-std::string label(const char* argument, std::string_view text, std::size_t max_bytes = 300) {
+std::string label(const char* argument, std::string_view text,
+                  std::size_t max_bytes = kMaxTitleBytes) {
   if (text.size() > max_bytes)
     throw Error(ErrorCode::kTooLarge,
                 fmt::format("{} is longer than {} bytes.", argument, max_bytes), "Shorten it.");
@@ -72,7 +73,8 @@ json::Object ingest(Brain& brain, const IngestArguments& given, Call& call) {
               .title = label("title", given.title),
               .uri = label("uri", given.uri, 1000),
               .author = label("author", given.author),
-              .occurred_at = time_of(given.occurred_at)};
+              .occurred_at = time_of(given.occurred_at),
+              .added_by = call.caller.id};
   facts.folder =
       normal_folder(given.folder.empty() ? facts.source : label("folder", given.folder, 500));
   if (facts.source.empty() || facts.title.empty())
@@ -80,12 +82,6 @@ json::Object ingest(Brain& brain, const IngestArguments& given, Call& call) {
   const auto roles = roles_of(given.roles);
   const bool is_admin = call.caller.role == Role::kAdmin;
   const Reader reader = brain.library.reader(call.caller);
-  for (const std::string& role : roles.value_or(std::set<std::string>())) {
-    if (is_admin || reader.holds(role)) continue;
-    throw Error(ErrorCode::kNotAllowed,
-                fmt::format("You do not hold the role {}, so you cannot write to it.", role),
-                "Use one of your own roles, or public.");
-  }
   Content content = content_of(given, call.control);
   facts.type = content.type;
   facts.links = std::move(content.links);
@@ -95,7 +91,20 @@ json::Object ingest(Brain& brain, const IngestArguments& given, Call& call) {
       is_admin ? "" : call.caller.id, facts.source,
       facts.uri.empty() ? join(std::array{facts.folder, facts.title, sha256(content.body)}, "\n")
                         : facts.uri}));
-  const Library::Put put = brain.library.put(origin, facts, std::move(content.body), roles);
+  const auto decide = [&](const Document& old, Document& next) {
+    next.audience.roles = roles.value_or(old.audience.roles);
+    if (is_admin) return true;
+    return old.facts.roles_from != kByAdmin && !old.facts.is_withdrawn &&
+           std::ranges::all_of(next.audience.roles, std::bind_front(&Reader::holds, &reader));
+  };
+  const auto stored = brain.library.put(origin, facts, content.body, decide);
+  if (!stored) {
+    throw Error(
+        ErrorCode::kNotAllowed,
+        "You may write only for roles that you hold, and not over what an admin has changed.",
+        "Use one of your own roles or public, or another uri.");
+  }
+  const Library::Put& put = *stored;
   json::Array warnings;
   if (put.roles.empty())
     warnings.emplace_back("It has no roles, so no one can see it. See brain_set_doc_roles.");
@@ -113,13 +122,24 @@ struct AccessArguments {
   std::string reason;
   bool on = true;
   std::vector<std::string> roles;
+  std::string page_token;
 };
 
 json::Object grant(Brain& brain, const AccessArguments& given, Call& /*call*/) {
   const std::string role = checked_role(given.role);
   const std::string principal = checked_principal(given.principal);
-  brain.library.grant(role, principal, given.on);
-  return {{"role", role}, {"principal", principal}, {"granted", given.on}};
+  const bool is_changed = brain.library.grants().set(role, principal, given.on);
+  json::Array warnings;
+  auto holders = brain.library.grants().all();
+  for (const std::string& other : holders[role]) {
+    if (!given.on && may_be_same(other, principal))
+      warnings.emplace_back("It is still granted to " + other + ". Take that away too.");
+  }
+  return {{"role", role},
+          {"principal", principal},
+          {"granted", given.on},
+          {"changed", is_changed},
+          {"warnings", std::move(warnings)}};
 }
 
 json::Object exclude(Brain& brain, const AccessArguments& given, Call& /*call*/) {
@@ -134,13 +154,40 @@ json::Object exclude(Brain& brain, const AccessArguments& given, Call& /*call*/)
 
 json::Object set_roles(Brain& brain, const AccessArguments& given, Call& /*call*/) {
   const std::set<std::string> roles = checked_roles(given.roles);
-  brain.library.change(given.doc_id, [&](Document& document) { document.audience.roles = roles; });
+  brain.library.change(given.doc_id, [&](Document& document) {
+    document.audience.roles = roles;
+    document.facts.roles_from = kByAdmin;
+  });
   return {{"doc_id", given.doc_id}, {"roles", role_entries(roles)}};
 }
 
 json::Object remove(Brain& brain, const AccessArguments& given, Call& /*call*/) {
-  brain.library.change(given.doc_id, [](Document& document) { document.is_removed = true; });
+  brain.library.change(given.doc_id, [](Document& document) {
+    document.is_removed = document.facts.is_withdrawn = true;
+  });
   return {{"doc_id", given.doc_id}, {"removed", true}};
+}
+
+json::Object list_access(Brain& brain, const AccessArguments& given, Call& /*call*/) {
+  json::Object grants;
+  for (const auto& [role, principals] : brain.library.grants().all())
+    grants[role] = role_entries(principals);
+  const std::vector<Document> documents = brain.library.all();
+  const auto item = [&](std::size_t at) {
+    const Document& document = documents[at];
+    json::Object exclusions;
+    for (const auto& [principal, reason] : document.audience.exclusions)
+      exclusions[principal] = reason;
+    return json::Object{{"doc_id", document.id},
+                        {"title", document.facts.title},
+                        {"source", document.facts.source},
+                        {"roles", role_entries(document.audience.roles)},
+                        {"exclusions", std::move(exclusions)}};
+  };
+  return catalog::with_page(
+      {{"grants", std::move(grants)}},
+      {"documents", documents.size(), item, SIZE_MAX, "access", given.page_token, "count"}, {},
+      brain.warehouse().limits().reply_bytes);
 }
 
 struct CrawlArguments {
@@ -150,15 +197,21 @@ struct CrawlArguments {
   std::string base_folder;
   bool recursive = true;
   std::int64_t max_files = 500;
+  bool replace_roles = false;
 };
 
 json::Object crawl(Brain& brain, const CrawlArguments& given, Call& call) {
-  const Crawled crawled =
-      brain.crawler.crawl({label("path", given.path, 4096), label("source", given.source),
-                           roles_of(given.roles), label("base_folder", given.base_folder, 500),
-                           given.recursive, static_cast<std::size_t>(given.max_files)},
-                          brain.warehouse().timed_for_background(call.control));
-  std::vector<std::string> warnings;
+  const Crawled crawled = brain.crawler.crawl(
+      {label("path", given.path, 4096), label("source", given.source), roles_of(given.roles),
+       label("base_folder", given.base_folder, 500), given.recursive,
+       static_cast<std::size_t>(given.max_files), given.replace_roles},
+      brain.warehouse().timed_for_background(call.control));
+  std::vector<std::string> warnings = crawled.warnings;
+  if (crawled.kept_roles > 0)
+    warnings.push_back(
+        fmt::format("{} of them keep the other roles that an admin, or a crawl of their own "
+                    "folder, gave them. See replace_roles.",
+                    crawled.kept_roles));
   if (crawled.has_more)
     warnings.push_back(
         fmt::format("Only the first {} files were read. Raise max_files.", given.max_files));
@@ -191,9 +244,9 @@ json::Object crawl(Brain& brain, const CrawlArguments& given, Call& call) {
 void add_keeping_tools(mcp::Registry& registry, Brain& brain) {
   using I = Argument<IngestArguments>;
   registry.add(mcp::make_tool<IngestArguments>(
-      keeping_tool(
-          "brain_ingest", "Add a document", Role::kAnalyst,
-          "Add a document for ask_brain to search. One with the same source and uri is replaced."),
+      keeping_tool("brain_ingest", "Add a document", Role::kAnalyst,
+                   "Add a document for ask_brain to search. One with the same source and uri is "
+                   "replaced; without a uri, each text is a new document."),
       {I("source", &IngestArguments::source, "Where it is from, such as wiki.").required(),
        I("title", &IngestArguments::title, "Its title.").required(),
        I("body", &IngestArguments::body, "Markdown, plain text or an HTML page.").required(),
@@ -228,6 +281,13 @@ void add_keeping_tools(mcp::Registry& registry, Brain& brain) {
       {id, A("roles", &AccessArguments::roles, kRolesHelp)}, set_roles);
   add("brain_remove", "Remove a document", "Remove a document and its text for good.", {id},
       remove);
+  mcp::ToolInfo listing =
+      keeping_tool("brain_access", "List who may see what", Role::kAdmin,
+                   "List the grants, and each document's roles and exclusions. It shows no text.");
+  listing.risk = mcp::Risk::kReadOnly;
+  registry.add(mcp::make_tool<AccessArguments>(std::move(listing),
+                                               {warehouse::page_token_argument<AccessArguments>()},
+                                               std::bind_front(list_access, std::ref(brain))));
 }
 
 void add_crawl_tool(mcp::Registry& registry, Brain& brain) {
@@ -243,7 +303,9 @@ void add_crawl_tool(mcp::Registry& registry, Brain& brain) {
        A("base_folder", &CrawlArguments::base_folder,
          "Where they appear in brain_browse. By default their source."),
        A("recursive", &CrawlArguments::recursive, "Whether to read its subfolders."),
-       A("max_files", &CrawlArguments::max_files, "Most files to read.").between(1, 100'000)},
+       A("max_files", &CrawlArguments::max_files, "Most files to read.").between(1, 100'000),
+       A("replace_roles", &CrawlArguments::replace_roles,
+         "Also undo the roles and removals that were decided for single documents or subfolders.")},
       std::bind_front(crawl, std::ref(brain))));
 }
 

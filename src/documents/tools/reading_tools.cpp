@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "base/page_token.h"
 #include "base/time.h"
+#include "documents/content.h"
 #include "documents/passages.h"
 #include "documents/tools/common.h"
 #include "documents/tools/tools.h"
@@ -17,6 +18,7 @@ json::Object identify(std::int64_t id, const Facts& facts) {
           {"folder", facts.folder},
           {"source", facts.source},
           {"doc_type", facts.type},
+          {"added_by", facts.added_by},
           {"uri", json::string_or_null(facts.uri)},
           {"occurred_at",
            json::string_or_null(facts.occurred_at == 0 ? "" : format_instant(facts.occurred_at))}};
@@ -37,6 +39,9 @@ class Filters {
                     nearest_hint(filter.key(), keys));
     }
     types_ = texts(given, "type");
+    for (std::string& type : types_) {
+      if (const std::string named = type_of("." + type); !named.empty()) type = named;
+    }
     sources_ = texts(given, "source");
     for (const std::string& folder : texts(given, "folder"))
       folders_.push_back(normal_folder(folder));
@@ -91,12 +96,6 @@ struct AskArguments {
   json::Object filters;
 };
 
-// A document that has hits.
-struct Opened {
-  std::optional<Document> document;
-  std::vector<Passage> passages;
-};
-
 void add_documents(json::Object& reply) {
   json::Array documents;
   json::Object types;
@@ -123,18 +122,18 @@ json::Object ask(Brain& brain, const AskArguments& given, Call& call) {
   const Filters filters(given.filters);
   const Reader reader = brain.library.reader(call.caller);
   const View view = brain.view_for(reader, call.control);
-  std::map<std::int64_t, Opened> opened;
+  std::map<std::int64_t, std::optional<Document>> opened;
   json::Array hits;
   std::shared_ptr<const Glossary> glossary;
   for (const View::Hit& hit : view.search(given.query, given.k, std::cref(filters))) {
     const auto [at, is_new] = opened.try_emplace(hit.entry->id);
-    auto& [document, passages] = at->second;
+    std::optional<Document>& document = at->second;
     if (is_new) document = brain.library.read(hit.entry->id, reader);
     // It may have changed since the search.
     if (!document || document->revision != hit.entry->revision) continue;
-    if (is_new) passages = split_passages(document->body);
+
     if (!glossary) glossary = brain.recent_glossary(call.control);
-    const Passage& passage = passages.at(hit.passage);
+    const Passage passage = hit.place.in(document->body);
     json::Object entry = identify(document->id, document->facts);
     entry.insert(
         {{"chunk_idx", hit.passage},

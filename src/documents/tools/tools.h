@@ -46,7 +46,7 @@ class Brain {
 void add_reading_tools(mcp::Registry& registry, Brain& brain);
 // brain_related and brain_entity.
 void add_relation_tools(mcp::Registry& registry, Brain& brain);
-// brain_ingest, brain_grant, brain_exclude, brain_set_doc_roles and brain_remove.
+// brain_ingest, brain_grant, brain_exclude, brain_set_doc_roles, brain_remove and brain_access.
 void add_keeping_tools(mcp::Registry& registry, Brain& brain);
 void add_crawl_tool(mcp::Registry& registry, Brain& brain);
 

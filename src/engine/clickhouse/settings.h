@@ -22,6 +22,8 @@ inline constexpr auto kStandardAnswers = std::to_array<Setting>({
 inline constexpr auto kTuning = std::to_array<Setting>({
     // With it, a window function over a limited GROUP BY sees only some of the groups.
     {"optimize_trivial_group_by_limit_query", "0"},
+    // After a join, it can hold that no row meets a condition that some do.
+    {"use_query_condition_cache", "0"},
     {"print_pretty_type_names", "0"},
     // It costs more than a small query does.
     {"output_format_parallel_formatting", "0"},

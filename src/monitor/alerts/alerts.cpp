@@ -9,12 +9,14 @@
 #include "base/nearest.h"
 #include "base/time.h"
 #include "base/worker_pool.h"
+#include "monitor/alerts/delivery.h"
 #include "monitor/alerts/rule_file.h"
 
 namespace assay::monitor {
 namespace {
 
 constexpr std::size_t kAtOnce = 4;
+constexpr std::int64_t kMinute = 60'000;
 
 std::string job_of(Tier tier) {
   return std::string("sweep ") + name_of(tier);
@@ -28,6 +30,19 @@ void keep_receipt(Looked& looked, Asker& asker) {
     asker.note(looked.rows.receipt());
   }
   receipts.share(looked.rows.receipt().id, asker.caller());
+}
+
+std::vector<std::string> troubles_of(const Rule& rule, const AlertState& state) {
+  std::vector<std::string> found;
+  if (!state.error.empty())
+    found.push_back(fmt::format("The alert {} cannot be checked. {}", rule.name, state.error));
+  if (!state.undelivered.empty())
+    found.push_back(
+        fmt::format("A notice of the alert {} was given up. {}", rule.name, state.undelivered));
+  if (!state.pending.empty() && !state.pending.front().last_error.empty())
+    found.push_back(fmt::format("A notice of the alert {} has not got through yet. {}", rule.name,
+                                state.pending.front().last_error));
+  return found;
 }
 
 }  // namespace
@@ -97,6 +112,7 @@ Alerts::Swept Alerts::sweep_rule(const Rule& rule, Ledger::Stored stored, std::i
     for (Notice& notice : std::span(next.pending).last(step.enqueued)) {
       notice.next_at = now + delay;
       if (looked) notice.result_id = looked->rows.receipt().id;
+      notice.text = text_of(rule, notice);
     }
     if (next != stored.state) {
       ++next.changes;
@@ -168,22 +184,56 @@ json::Object Alerts::sweep(Tier tier, std::int64_t delay, const warehouse::Wareh
   failures.resize(std::min(failures.size(), kShownFailures));
   record["first_errors"] = std::move(failures);
   const std::int64_t id = ledger_.add_sweep(record);
+  attempts_.record(job_of(tier));
   record["sweep_id"] = id;
   return record;
 }
 
-std::vector<Tier> Alerts::claim_due(const Control& control) {
+void Alerts::sweep_if_due(Tier tier, const Control& control, const std::function<void()>& sweep) {
   const Rules all = rules(control);
   const Switches switches = ledger_.switches();
-  std::vector<Tier> due;
-  for (const Tier tier : kTiers) {
-    const bool is_needed = std::ranges::any_of(*all, [&](const Rule& rule) {
-      return switches.is_active(rule) && switches.tier_of(rule) == tier;
-    });
-    if (is_needed && attempts_.claim(job_of(tier), minutes_of(tier) * 60'000, unix_milliseconds()))
-      due.push_back(tier);
+  const auto is_swept = [&](const Rule& rule) {
+    return switches.is_active(rule) && switches.tier_of(rule) == tier;
+  };
+  if (std::ranges::any_of(*all, is_swept))
+    attempts_.run_if_due("scheduled " + job_of(tier), minutes_of(tier) * kMinute,
+                         unix_milliseconds(), sweep);
+}
+
+std::vector<std::string> Alerts::warnings(const Control& control, std::string_view only) {
+  std::vector<std::string> found = problems(control);
+  const Rules all = rules(control);
+  const Switches switches = ledger_.switches();
+  if (!switches.are_all_enabled())
+    found.emplace_back("All alerts are off. See set_alerts_enabled.");
+  std::map<std::string, Ledger::Stored> states = ledger_.states();
+  std::map<std::string, std::string> stored;
+  for (const Version& version : definitions_.all(Kind::kAlert))
+    stored[version.name] = json::write(version.body.value());
+  std::set<Tier> tiers;
+  for (const Rule& rule : *all) {
+    const AlertState state = std::move(states[rule.name].state);
+    states.erase(rule.name);
+    if ((!only.empty() && rule.name != only) || !switches.is_active(rule)) continue;
+    tiers.insert(switches.tier_of(rule));
+    std::ranges::move(troubles_of(rule, state), std::back_inserter(found));
+    if (stored[rule.name] != json::write(rule.describe()))
+      found.push_back(fmt::format(
+          "Another process has a different rule {}. While both sweep, it may fire twice.",
+          rule.name));
   }
-  return due;
+  for (const Tier tier : tiers) {
+    const std::int64_t last = attempts_.last(job_of(tier)).at;
+    if (unix_milliseconds() - last > (2 * minutes_of(tier) + 1) * kMinute)
+      found.push_back(fmt::format("The tier {} has not been swept {}.", name_of(tier),
+                                  last == 0 ? "yet" : "since " + format_instant(last)));
+  }
+  for (const auto& [name, orphan] : states) {
+    if (only.empty() && !orphan.state.pending.empty())
+      found.push_back(
+          fmt::format("The alert {} has queued notices, and is no longer among the rules.", name));
+  }
+  return found;
 }
 
 }  // namespace assay::monitor

@@ -32,8 +32,11 @@ class Alerts {
   json::Object sweep(Tier tier, std::int64_t delay, const warehouse::Warehouse& warehouse,
                      const Control& control, json::Object& trail);
 
-  // The tiers whose sweep is due. No other process is given the same.
-  std::vector<Tier> claim_due(const Control& control);
+  // Calls `sweep` when the tier has a rule and is due, in one process.
+  void sweep_if_due(Tier tier, const Control& control, const std::function<void()>& sweep);
+
+  // Each reason why silence may not mean that all is well: of one rule, or of all.
+  std::vector<std::string> warnings(const Control& control, std::string_view only = {});
 
  private:
   struct Swept {

@@ -37,12 +37,12 @@ std::optional<bool> status_fails(const json::Value& status) {
   return word == "fail";
 }
 
-// An entity fails if any of its rows does.
+// An entity fails if any of its rows does. A NULL counts only where there is nothing else.
 void add(Readings& readings, const Condition& condition, const std::string& key, Reading reading) {
   const auto [known, is_new] = readings.try_emplace(key, reading);
   if (is_new) return;
   const auto rank = [](const Reading& each) {
-    return each.is_failing ? (*each.is_failing ? 2 : 0) : 1;
+    return each.is_failing ? (*each.is_failing ? 2 : 1) : 0;
   };
   if (rank(reading) > rank(known->second) ||
       (rank(reading) == rank(known->second) &&
@@ -79,7 +79,9 @@ Looked look_at_sql(const Condition& condition, bool is_aggregate, Asker& asker) 
   const auto score = rows.column("score");
   const auto status = rows.column("status");
   const auto failing = condition.expr.empty() ? std::nullopt : rows.column(kFailing);
-  const bool has_threshold = score && condition.threshold;
+  const bool has_threshold = condition.threshold.has_value();
+  if (has_threshold && !score)
+    throw unreadable("has a threshold, and no column score", "Name the column to compare score.");
   if (!failing && !status && !has_threshold && !(score && condition.may_lack_test))
     throw unreadable("cannot fail",
                      "Give expr, a column status, or a column score and a threshold.");

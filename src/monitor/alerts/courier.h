@@ -24,11 +24,14 @@ class Courier {
 
  private:
   std::vector<const Rule*> with_pending(std::span<const Rule> rules) const;
-  // Returns whether to go on with this rule.
+  // Returns whether its webhook can be reached.
   bool attempt(const Rule& rule, Notice& notice, Round& round, const Control& control);
-  // Takes those that have ended off the queue, and makes the rest wait until `not_before`.
-  void settle(const std::string& rule, const std::map<std::string, Notice>& tried,
-              std::int64_t not_before);
+  // The same for each of a rule's notices. Those that were tried go into `tried`.
+  bool work_through(const Rule& rule, std::int64_t max_notices, bool waits_for_backoff,
+                    Round& round, std::vector<Notice>& tried, const Control& control);
+  // Takes those that have ended off the queue. With `holds_rest`, the rest wait for the last one.
+  void settle(const std::string& rule, std::span<const Notice> tried, bool holds_rest);
+  void give_up_orphans(std::span<const Rule> rules);
 
   Ledger& ledger_;
   store::Turns turns_;

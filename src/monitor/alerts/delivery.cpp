@@ -11,11 +11,16 @@ namespace assay::monitor {
 namespace {
 
 constexpr double kWebhookSeconds = 10;
-constexpr std::size_t kMaxReplyBytes = 1 << 20;
 
 // Slack reads <...> as a link or a mention.
 std::string for_slack(std::string_view text) {
   return replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
+}
+
+std::string for_log(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(line, [](char c) { return is_ascii(c) && c < ' '; }, ' ');
+  return line;
 }
 
 // One pass, so that an entity whose name holds braces stays text.
@@ -64,29 +69,28 @@ std::pair<long, std::string> post(const http::Address& address, const Notice& no
   request.body = json::write(payload);
   http::Connection connection(address.server);
   connection.start(std::move(request));
-  const Control limited = control.with_timeout(kWebhookSeconds);
-  for (std::size_t bytes = 0; bytes < kMaxReplyBytes;) {
-    const std::size_t more = connection.read(limited).size();
-    if (more == 0) break;
-    bytes += more;
+  try {
+    connection.read(control.with_timeout(kWebhookSeconds));
+  } catch (const Error& error) {
+    // The status is the answer, whether or not a body follows.
+    if (error.code() == ErrorCode::kCancelled || connection.status() < 200) throw;
   }
   return {connection.status(), connection.header("Retry-After")};
 }
 
 }  // namespace
 
+std::string text_of(const Rule& rule, const Notice& notice) {
+  return message_of(rule, notice, rule.webhook ? for_slack : for_log);
+}
+
 Delivery deliver(const Rule& rule, const Notice& notice, const Control& control) {
   using enum Delivery::Outcome;
   if (!rule.webhook) {
-    const std::string text = message_of(rule, notice, [](std::string_view value) {
-      std::string line(value);
-      std::ranges::replace_if(line, [](char c) { return is_ascii(c) && c < ' '; }, ' ');
-      return line;
-    });
-    log::warn(text);
-    return {kDone, text};
+    log::warn(notice.text);
+    return {kDone, notice.text};
   }
-  const json::Object payload = {{"text", message_of(rule, notice, for_slack)},
+  const json::Object payload = {{"text", notice.text},
                                 {"rule", rule.name},
                                 {"entity", notice.entity},
                                 {"transition", notice.transition},

@@ -18,6 +18,9 @@ struct Delivery {
   std::int64_t retry_after_seconds = 0;  // As the webhook asked.
 };
 
+// The rule's own message, or a plain one, fit for where it goes.
+std::string text_of(const Rule& rule, const Notice& notice);
+
 // One attempt. Throws only CANCELLED.
 Delivery deliver(const Rule& rule, const Notice& notice, const Control& control);
 

@@ -1,6 +1,7 @@
 #include "monitor/alerts/rule.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace assay::monitor {
@@ -20,6 +21,12 @@ Tier tier_named(std::string_view name) {
   throw Error(ErrorCode::kInvalidArgument, "tier must be fast, normal or slow.",
               "They are swept every 1, 15 and 60 minutes.")
       .about("tier");
+}
+
+std::string Rule::subject() const {
+  return sha256(
+      json::write(json::Array{condition.sql, condition.source, condition.database, condition.metric,
+                              json::strings(condition.by), condition.params, is_aggregate}));
 }
 
 // Users' stores hold this shape: add to it, and never rename.

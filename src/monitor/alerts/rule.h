@@ -19,6 +19,11 @@ std::int64_t minutes_of(Tier tier);
 // In any letter case. Throws INVALID_ARGUMENT.
 Tier tier_named(std::string_view name);
 
+// The first is the default.
+inline constexpr std::array kComparisons = {"gte", "gt", "lte", "lt"};
+inline constexpr std::array kMessageBlanks = {"rule",  "entity",      "transition",
+                                              "score", "description", "result_id"};
+
 // What fails: the rows of `sql`, or a metric.
 struct Condition {
   std::string sql;
@@ -36,6 +41,8 @@ struct Condition {
 struct Rule {
   // In RVBBIT's shape. It holds no secret.
   json::Object describe() const;
+  // It differs when the entities may have another meaning. A new threshold leaves it.
+  std::string subject() const;
 
   std::string name;  // In lower case.
   std::string description;

@@ -4,8 +4,10 @@
 
 #include <cstdlib>
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "base/yaml/reader.h"
+#include "sql/names.h"
 
 namespace assay::monitor {
 namespace {
@@ -29,6 +31,11 @@ class RuleReader {
                                   "message",     "notify_recovery",  "notify_errors"})) {}
 
   Rule read(const std::string& default_webhook) {
+    // A template leaves one so when its variable is not set.
+    for (const char* key : {"webhook", "threshold", "expr", "action"}) {
+      if (fields_.contains(key) && text(key).empty())
+        throw reader_.fault(node_, fmt::format("{} has no value", key));
+    }
     Rule rule{.name = to_lower(text("name")),
               .description = prose("description"),
               .category = prose("category"),
@@ -40,7 +47,7 @@ class RuleReader {
               .tier = tier_named(choice("cadence", {"normal", "fast", "slow"})),
               .is_enabled = truth("enabled", true),
               .webhook = webhook(default_webhook),
-              .message = prose("message"),
+              .message = message(),
               .notifies_recovery = truth("notify_recovery", false),
               .notifies_errors = truth("notify_errors", false)};
     if (rule.name.empty() || rule.name.size() > kMaxNameBytes ||
@@ -66,6 +73,21 @@ class RuleReader {
     if (text(key).size() > kMaxProseBytes)
       throw fault(key, fmt::format("{} is longer than {} bytes", key, kMaxProseBytes));
     return text(key);
+  }
+
+  std::string message() const {
+    if (has("message") && fields_.at("message").IsMap())
+      throw fault("message", "message must be text", "Put it in quotes.");
+    std::string pattern = prose("message");
+    const std::vector<std::string> known(kMessageBlanks.begin(), kMessageBlanks.end());
+    for (std::size_t open = pattern.find('{'); open != std::string::npos;
+         open = pattern.find('{', open + 1)) {
+      const std::string name = pattern.substr(open + 1, pattern.find('}', open) - open - 1);
+      if (sql::is_plain_name(name) && !contains(known, name))
+        throw fault("message", fmt::format("message cannot hold {{{}}}", abbreviate(name)),
+                    nearest_hint(name, known));
+    }
+    return pattern;
   }
 
   // The first is the default.
@@ -138,7 +160,7 @@ class RuleReader {
       throw fault("by", "by needs a metric and a threshold");
     if (has("expr") && has("threshold")) throw fault("threshold", "give either expr or threshold");
     if (has("compare") && !has("threshold")) throw fault("compare", "compare needs a threshold");
-    read.compare = choice("compare", {"gte", "gt", "lte", "lt"});
+    read.compare = choice("compare", {kComparisons.begin(), kComparisons.end()});
     if (!has("threshold")) return read;
     read.threshold = Decimal::parse(text("threshold"));
     if (!read.threshold || !read.threshold->to_double())
@@ -158,6 +180,8 @@ class RuleReader {
     std::string url = has("webhook") ? text("webhook") : fallback;
     if (url.starts_with("${") && url.ends_with('}')) {
       const std::string variable = url.substr(2, url.size() - 3);
+      if (!sql::is_plain_name(variable))
+        throw fault("webhook", "${...} must hold the name of a variable");
       const char* value = secure_getenv(variable.c_str());
       if (value == nullptr)
         throw fault("webhook", fmt::format("the variable {} is not set", abbreviate(variable)));

@@ -14,6 +14,8 @@ Notice notice_of(std::string entity, const char* transition, json::Value score, 
 }  // namespace
 
 AlertState::Step AlertState::advance(const Rule& rule, const Readings& readings, std::int64_t now) {
+  if (subject != rule.subject()) entities.clear();
+  subject = rule.subject();
   error.clear();
   errors = 0;
   Step step;
@@ -24,7 +26,9 @@ AlertState::Step AlertState::advance(const Rule& rule, const Readings& readings,
   const auto is_cooling = [&](const Entity& entity) {
     return entity.fired_at != 0 && now - entity.fired_at < rule.cooldown_seconds * 1000;
   };
-  for (const auto& [key, reading] : readings) entities.try_emplace(key, Entity{.changed_at = now});
+  for (const auto& [key, reading] : readings) {
+    if (reading.is_failing) entities.try_emplace(key, Entity{.changed_at = now});
+  }
 
   for (auto& [key, entity] : entities) {
     const auto found = readings.find(key);
@@ -92,14 +96,18 @@ std::string AlertState::encode() const {
                                    {"detail", notice.detail},
                                    {"attempts", notice.attempts},
                                    {"next_at", notice.next_at},
-                                   {"last_error", notice.last_error}});
+                                   {"last_error", notice.last_error},
+                                   {"text", notice.text},
+                                   {"first_tried_at", notice.first_tried_at}});
   }
   return json::write(json::Object{{"entities", std::move(known)},
                                   {"pending", std::move(notices)},
                                   {"fired_at", fired_at},
                                   {"error", error},
                                   {"errors", errors},
-                                  {"changes", changes}});
+                                  {"changes", changes},
+                                  {"subject", subject},
+                                  {"undelivered", undelivered}});
 }
 
 AlertState AlertState::decode(std::string_view encoded) {
@@ -107,7 +115,9 @@ AlertState AlertState::decode(std::string_view encoded) {
   AlertState state{.fired_at = stored.integer("fired_at"),
                    .error = stored.text("error"),
                    .errors = stored.integer("errors"),
-                   .changes = stored.integer("changes")};
+                   .changes = stored.integer("changes"),
+                   .subject = stored.text("subject"),
+                   .undelivered = stored.text("undelivered")};
   for (const json::Value& each : stored.list("entities")) {
     state.entities.emplace(
         json::text_of(each.at(0)),
@@ -119,7 +129,8 @@ AlertState AlertState::decode(std::string_view encoded) {
     state.pending.push_back({notice.text("key"), notice.text("entity"), notice.text("transition"),
                              notice["score"], notice.integer("at"), notice.text("result_id"),
                              notice.text("detail"), notice.integer("attempts"),
-                             notice.integer("next_at"), notice.text("last_error")});
+                             notice.integer("next_at"), notice.text("last_error"),
+                             notice.text("text"), notice.integer("first_tried_at")});
   }
   return state;
 }

@@ -26,6 +26,8 @@ struct Notice {
   std::int64_t attempts = 0;
   std::int64_t next_at = 0;
   std::string last_error;
+  std::string text;  // As its rule worded it when it was queued.
+  std::int64_t first_tried_at = 0;
 
   bool operator==(const Notice&) const = default;
 };
@@ -69,6 +71,8 @@ struct AlertState {
   std::string error;
   std::int64_t errors = 0;   // In a row.
   std::int64_t changes = 0;  // How many sweeps have changed it.
+  std::string subject;       // Of the rule that the entities are of.
+  std::string undelivered;   // Why a notice was given up, until another gets through.
 };
 
 }  // namespace assay::monitor

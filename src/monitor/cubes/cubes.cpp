@@ -82,17 +82,38 @@ Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted&
     if (!warehouse::Scratch::is_snapshot(table.substr(table.find('.') + 1)))
       snapshot.source_tables.push_back(table);
   }
+  snapshot.is_from_postgres = is_postgres(warehouse_.source(snapshot.source).engine->dialect());
+  for (const warehouse::Detour::Snapshot& read : query.snapshots()) {
+    if (snapshots_.at(read.cube.table, snapshot.database_role)
+            .value_or(Snapshot())
+            .is_from_postgres)
+      snapshot.is_from_postgres = true;
+  }
   snapshots_.announce(snapshot);
   warehouse::Copied copied =
       scratch_.keep_snapshot(snapshot.table, query, warehouse_.timed_for_background(control));
   snapshot.row_count = static_cast<std::int64_t>(copied.row_count);
   // One that cannot be read must not replace one that can.
-  snapshot.columns =
-      scratch_.reader()
-          .engine->describe(scratch_.name_of(snapshot.table), warehouse_.timed(control))
-          .columns;
+  try {
+    snapshot.columns =
+        scratch_.reader()
+            .engine->describe(scratch_.name_of(snapshot.table), warehouse_.timed(control))
+            .columns;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotAllowed && error.code() != ErrorCode::kNotFound) throw;
+    throw Error(ErrorCode::kNotAllowed, "The snapshot was made, but its readers could not read it.",
+                fmt::format("Grant their account or database role SELECT on all new tables in {}.",
+                            scratch_.reader().scope.scratch));
+  }
   std::ranges::move(copied.caveats, std::back_inserter(copied.warnings));
   return {std::move(snapshot), std::move(copied.warnings)};
+}
+
+void Cubes::drop_retired(const std::string& name) {
+  for (const std::string& table : snapshots_.out_of_service(name)) {
+    scratch_.drop_snapshot(table, warehouse_.timed(Control()));
+    snapshots_.forget(table);
+  }
 }
 
 // Never throws: what it leaves is dropped after the next refresh.
@@ -106,10 +127,7 @@ void Cubes::tidy(const std::string& name, const Control& control) {
       if (at < retention_.snapshots && idle <= retention_.milliseconds) break;
       snapshots_.take_out_of_service(kept[at].table);
     }
-    for (const std::string& table : snapshots_.out_of_service(name)) {
-      scratch_.drop_snapshot(table, warehouse_.timed(Control()));
-      snapshots_.forget(table);
-    }
+    drop_retired(name);
   } catch (const std::exception& error) {
     log::warn(fmt::format("An old snapshot of the cube {} stays for now. {}", name, error.what()));
   }
@@ -157,21 +175,60 @@ Attempts::Attempt Cubes::last_refresh(const std::string& name,
   return attempts_.last(job_of(name, database_role));
 }
 
-std::vector<std::pair<std::string, std::string>> Cubes::claim_due() {
-  std::vector<std::pair<std::string, std::string>> due;
+std::size_t Cubes::depth_of(const std::string& name, const std::string& database_role,
+                            std::size_t most) const {
+  std::size_t depth = 0;
+  const Snapshot snapshot = snapshots_.at(name, database_role).value_or(Snapshot());
+  for (std::string_view table : snapshot.source_tables) {
+    if (most > 0 && consume(table, "cubes."))
+      depth = std::max(depth, 1 + depth_of(std::string(table), database_role, most - 1));
+  }
+  return depth;
+}
+
+void Cubes::for_each_due(
+    const std::function<void(const std::string&, const std::string&)>& refresh) {
+  constexpr std::size_t kOrderedDepth = 8;
+  struct Job {
+    std::string cube;
+    std::string role;
+    std::int64_t period;
+    std::int64_t since;
+  };
+  std::multimap<std::size_t, Job> jobs;
   for (const Version& version : definitions_.all(Kind::kCube)) {
-    const std::int64_t period = version.body.integer("every_minutes") * kMinute;
     for (const std::string& role : snapshots_.roles_of(version.name)) {
       // An edit makes a snapshot for its author's role alone.
       const bool is_behind =
           snapshots_.at(version.name, role).value_or(Snapshot()).version < version.number;
-      if ((is_behind || period > 0) &&
-          attempts_.claim(job_of(version.name, role), is_behind ? kMinute : period,
-                          version.created_at))
-        due.emplace_back(version.name, role);
+      const std::int64_t period = (is_behind ? 1 : version.body.integer("every_minutes")) * kMinute;
+      if (period > 0 && unix_milliseconds() - last_refresh(version.name, role).at >= period)
+        jobs.emplace(depth_of(version.name, role, kOrderedDepth),
+                     Job{version.name, role, period, version.created_at});
     }
   }
-  return due;
+  for (const auto& each : jobs) {
+    const Job& job = each.second;
+    attempts_.run_if_due(job_of(job.cube, job.role), job.period, job.since,
+                         [&] { refresh(job.cube, job.role); });
+  }
+}
+
+std::size_t Cubes::drop_snapshots(const std::string& name, std::optional<std::int64_t> time,
+                                  const std::optional<std::string>& database_role,
+                                  const Control& control) {
+  const auto turn = turns_.take("cube " + name, warehouse_.timed_for_background(control));
+  std::size_t count = 0;
+  for (const std::string& role : snapshots_.roles_of(name)) {
+    if (database_role.value_or(role) != role) continue;
+    const std::vector<Snapshot> kept = snapshots_.of(name, role);
+    // From the oldest on, so that no instant is ever answered by the wrong one.
+    for (std::size_t at = kept.size();
+         at-- > 0 && (!time || (at > 0 && kept[at - 1].taken_at <= *time)); ++count)
+      snapshots_.take_out_of_service(kept[at].table);
+  }
+  drop_retired(name);
+  return count;
 }
 
 bool Cubes::is_readable(const Snapshot& snapshot, const Control& control) const {

@@ -40,8 +40,13 @@ class Cubes {
   Refreshed refresh(std::string_view name, const Control& control);
   Attempts::Attempt last_refresh(const std::string& name, const std::string& database_role) const;
 
-  // Each cube and database role whose refresh is due. No other process is given the same.
-  std::vector<std::pair<std::string, std::string>> claim_due();
+  // Calls `refresh` with each cube and database role that is due, a cube after those that it reads.
+  void for_each_due(const std::function<void(const std::string&, const std::string&)>& refresh);
+
+  // Drops the snapshots that were replaced by `time`, or without one all. Returns how many.
+  std::size_t drop_snapshots(const std::string& name, std::optional<std::int64_t> time,
+                             const std::optional<std::string>& database_role,
+                             const Control& control);
 
   // False once a table that it was copied from may no longer be read.
   bool is_readable(const Snapshot& snapshot, const Control& control) const;
@@ -54,6 +59,9 @@ class Cubes {
  private:
   Refreshed copy(const std::string& name, const warehouse::Admitted& query, const Control& control);
   void check_no_circle(const std::string& name, const warehouse::Admitted& query) const;
+  std::size_t depth_of(const std::string& name, const std::string& database_role,
+                       std::size_t most) const;
+  void drop_retired(const std::string& name);
   void tidy(const std::string& name, const Control& control);
 
   Definitions& definitions_;

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/time.h"
 #include "monitor/cubes/clock.h"
+#include "monitor/cubes/translation.h"
 #include "monitor/instant.h"
 
 namespace assay::monitor {
@@ -20,30 +23,17 @@ bool may_read_cubes(std::string_view sql, const std::string& database) {
 }
 
 // Makes cubes.orders.amount, and orders.amount, find the table under its new name.
-bool qualify_by_alias(const SqlText& text, const std::string& cube, Edits* edits) {
+bool qualify_by_alias(const SqlText& text, const std::string& cube, Edits& edits) {
   bool is_used = false;
   for (std::size_t position = 0; position < text.tokens().size(); ++position) {
     if (!equals_ignoring_case(text.at(position).name, cube) || !text.at(position + 1).is("."))
       continue;
     is_used = true;
-    if (edits != nullptr && text.at(position - 1).is(".") &&
+    if (text.at(position - 1).is(".") &&
         equals_ignoring_case(text.at(position - 2).name, kCubesDatabase))
-      edits->replace(text.between(position - 2, position - 1), "");
+      edits.replace(text.between(position - 2, position - 1), "");
   }
   return is_used;
-}
-
-// ClickHouse takes these casts, and drops the fraction.
-void refuse_bare_decimals(const SqlText& text) {
-  for (std::size_t position = 1; position < text.tokens().size(); ++position) {
-    if (!text.at(position).is_any({"numeric", "decimal"}) || text.at(position + 1).is("(") ||
-        !text.at(position - 1).is_any({"::", "as"}))
-      continue;
-    throw Error(ErrorCode::kInvalidSql,
-                "Cubes are read by ClickHouse here, where a cast to numeric drops the fraction.",
-                "Cast to numeric(38, 10) or to double precision. With ASSAY_SCRATCH_URL, cubes "
-                "are kept in PostgreSQL.");
-  }
 }
 
 }  // namespace
@@ -64,17 +54,31 @@ std::vector<TableUse> Resolver::cube_uses(const SqlText& text, const std::string
   return uses;
 }
 
-const Source& Resolver::runner_of(const Source& asked, std::string_view sql,
-                                  const std::string& database) const {
-  if (&asked == &reader() || !may_read_cubes(sql, database)) return asked;
-  const SqlText text(sql, asked.engine->dialect());
-  return cube_uses(text, database).empty() && !names_snapshot(text) ? asked : reader();
+const engine::Dialect& Resolver::dialect_for(const Source& asked, std::string_view sql,
+                                             const std::string& database) const {
+  const engine::Dialect& own = asked.engine->dialect();
+  if (!may_read_cubes(sql, database)) return own;
+  const SqlText text(sql, own);
+  return cube_uses(text, database).empty() && snapshots_named(text).empty()
+             ? own
+             : reader().engine->dialect();
 }
 
-// As a receipt of the past does.
-bool Resolver::names_snapshot(const SqlText& text) const {
-  return std::ranges::any_of(text.table_uses(),
-                             [&](const TableUse& use) { return is_snapshot(reader(), use.name); });
+std::vector<Snapshot> Resolver::snapshots_named(const SqlText& text) const {
+  std::vector<Snapshot> named;
+  for (const TableUse& use : text.table_uses()) {
+    if (!is_snapshot(reader(), use.name) ||
+        std::ranges::count(named, use.name.table, &Snapshot::table) > 0)
+      continue;
+    std::optional<Snapshot> snapshot = snapshots_.in_table(use.name.table);
+    if (!snapshot) {
+      throw Error(ErrorCode::kNotFound,
+                  fmt::format("The snapshot {} is no longer kept.", use.name.table),
+                  "describe_cube lists those that are.");
+    }
+    named.push_back(std::move(*snapshot));
+  }
+  return named;
 }
 
 // A warehouse may have a schema of that name too.
@@ -93,8 +97,14 @@ void Resolver::check_unknown_cubes(const Source& asked, const SqlText& text,
 Snapshot Resolver::snapshot_at(const std::string& cube, std::optional<std::int64_t> time,
                                const Control& control) const {
   const std::string& role = control.database_role();
-  if (auto snapshot = snapshots_.at(cube, role, time.value_or(INT64_MAX)))
-    return std::move(*snapshot);
+  if (auto snapshot = snapshots_.at(cube, role, time.value_or(INT64_MAX))) {
+    if (scratch_.has(snapshot->table)) return std::move(*snapshot);
+    throw Error(ErrorCode::kUnavailable,
+                fmt::format("That snapshot of the cube {} was made with another ASSAY_SCRATCH_URL, "
+                            "and is not here.",
+                            cube),
+                "Set that as it was, or make a new snapshot with refresh_cube.");
+  }
   const std::vector<Snapshot> kept = snapshots_.of(cube, role);
   if (kept.empty()) {
     throw Error(ErrorCode::kNotFound,
@@ -146,6 +156,51 @@ void Resolver::check_cubes_alone(const guard::Admission& admission) const {
   }
 }
 
+std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<const TableUse> uses,
+                                              std::optional<std::int64_t> time, Edits& edits,
+                                              const Control& control) const {
+  const engine::Dialect& dialect = reader().engine->dialect();
+  std::vector<Snapshot> snapshots;
+  std::set<std::string> qualifying;
+  for (const TableUse& use : uses) {
+    const std::string& cube = use.name.table;
+    auto snapshot = std::ranges::find(snapshots, cube, &Snapshot::cube);
+    if (snapshot == snapshots.end()) {
+      snapshot = snapshots.insert(snapshot, snapshot_at(cube, time, control));
+      if (qualify_by_alias(text, cube, edits)) qualifying.insert(cube);
+    }
+    const bool needs_alias = use.lacks_alias && qualifying.contains(cube);
+    edits.replace(use.text, fmt::format("{}.{}{}", quote_name(reader().scope.scratch, dialect),
+                                        snapshot->table,
+                                        needs_alias ? " AS " + quote_name(cube, dialect) : ""));
+  }
+  return snapshots;
+}
+
+// They name the cube, and go unless the statement may read their column.
+void Resolver::reword_caveats(std::span<const Snapshot> snapshots,
+                              guard::Admission& admission) const {
+  const SqlText text(admission.sql, reader().engine->dialect());
+  const auto reads = [&](std::string_view caveat) {
+    for (std::size_t position = 0; position < text.tokens().size(); ++position) {
+      const Token& token = text.at(position);
+      if (token.is_name()
+              ? caveat.starts_with(abbreviate(token.name) + " ")
+              : token.is("*") && text.at(position - 1).is_any({"select", "distinct", ",", "."}))
+        return true;
+    }
+    return false;
+  };
+  for (const Snapshot& snapshot : snapshots) {
+    const std::string table = scratch_.name_of(snapshot.table).text();
+    std::erase_if(admission.warnings, [&](std::string_view warning) {
+      return consume(warning, table + ": Column ") && !reads(warning);
+    });
+    for (std::string& warning : admission.warnings)
+      warning = replace_all(warning, table, "cubes." + snapshot.cube);
+  }
+}
+
 std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
                                                    const warehouse::QueryRequest& request,
                                                    const Control& control) const {
@@ -153,56 +208,45 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
   const std::optional<std::int64_t> past = read_instant("as_of", request.as_of);
   const SqlText text(request.sql, asked.engine->dialect());
   check_unknown_cubes(asked, text, control);
-  const std::vector<TableUse> uses = cube_uses(text, request.database);
-  const bool reads_cubes = !uses.empty() || names_snapshot(text);
-  if (!reads_cubes && !past) return std::nullopt;
+  Edits edits(request.sql);
+  warehouse::Detour detour;
+  std::vector<Snapshot> snapshots = replace_cubes(text, cube_uses(text, request.database),
+                                                  past ? past : request.cubes_at, edits, control);
+  for (const Snapshot& each : snapshots)
+    detour.snapshots.push_back(
+        {{std::string(kCubesDatabase), each.cube}, each.taken_at, each.version});
+  std::ranges::move(snapshots_named(text), std::back_inserter(snapshots));
+  if (snapshots.empty() && !past) return std::nullopt;
 
-  const Source& source = reads_cubes ? reader() : asked;
+  const Source& source = snapshots.empty() ? asked : reader();
   const engine::Dialect& dialect = source.engine->dialect();
   const bool is_moved = &source != &asked;
-  const bool changes_dialect = &dialect != &asked.engine->dialect();
-  if (changes_dialect && request.compiled) {
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("The model reads a cube, and cubes are in the source {}.", source.name),
-                fmt::format("Set ASSAY_MODELS_SOURCE to {}.", source.name));
-  }
-  if (changes_dialect && !is_postgres(dialect)) refuse_bare_decimals(text);
-
-  warehouse::Detour detour{
-      .source = &source,
-      .database = is_moved || request.database == kCubesDatabase ? "" : request.database};
-  Edits edits(request.sql);
-  std::map<std::string, sql::TableName> tables;
-  for (const TableUse& use : uses) {
-    const std::string& cube = use.name.table;
-    const bool is_first = !tables.contains(cube);
-    if (is_first) {
-      const Snapshot snapshot = snapshot_at(cube, past ? past : request.cubes_at, control);
-      tables[cube] = scratch_.name_of(snapshot.table);
-      detour.snapshots.push_back({use.name, snapshot.taken_at});
+  std::vector<std::string> warnings;
+  if (!is_postgres(dialect) && std::ranges::any_of(snapshots, &Snapshot::is_from_postgres))
+    warnings = keep_postgres_precision(text, edits);
+  if (&dialect != &asked.engine->dialect()) {
+    if (request.compiled) {
+      throw Error(
+          ErrorCode::kInvalidArgument,
+          fmt::format("The model reads a cube, and cubes are in the source {}.", source.name),
+          fmt::format("Set ASSAY_MODELS_SOURCE to {}.", source.name));
     }
-    const bool needs_alias = qualify_by_alias(text, cube, is_first ? &edits : nullptr);
-    edits.replace(
-        use.text,
-        fmt::format("{}.{}{}", quote_name(tables[cube].database, dialect), tables[cube].table,
-                    needs_alias && use.lacks_alias ? " AS " + quote_name(cube, dialect) : ""));
+    warnings.push_back(fmt::format("Cubes are in the source {}, so this ran as {} SQL.",
+                                   source.name, dialect.name()));
   }
-  if (past) stop_clock(text, dialect, *past, edits);
-  detour.sql = edits.apply();
+  if (past) stop_clock(text, request.params, dialect, *past, edits);
+  if (past > unix_milliseconds())
+    warnings.emplace_back("as_of is in the future, so the newest snapshots answered.");
 
-  detour.review = [=, this, &source, &dialect](guard::Admission& admission) {
+  detour.source = &source;
+  detour.sql = edits.apply();
+  detour.database = is_moved || request.database == kCubesDatabase ? "" : request.database;
+  detour.review = [this, &source, past, is_moved, snapshots,
+                   warnings](guard::Admission& admission) {
     if (past) check_past(source, admission, *past);
     if (is_moved) check_cubes_alone(admission);
-    std::vector<std::string>& warnings = admission.warnings;
-    for (const auto& [cube, table] : tables) {
-      for (std::string& warning : warnings)
-        warning = replace_all(warning, table.text(), "cubes." + cube);
-    }
-    if (changes_dialect)
-      warnings.push_back(fmt::format("Cubes are in the source {}, so this ran as {} SQL.",
-                                     source.name, dialect.name()));
-    if (past > unix_milliseconds())
-      warnings.emplace_back("as_of is in the future, so the newest snapshots answered.");
+    if (!snapshots.empty()) reword_caveats(snapshots, admission);
+    admission.warnings.insert(admission.warnings.begin(), warnings.begin(), warnings.end());
   };
   return detour;
 }

@@ -11,8 +11,7 @@ namespace assay::monitor {
 // can read that. Thread-safe.
 class Resolver {
  public:
-  Resolver(const Definitions& definitions, const Snapshots& snapshots,
-           const warehouse::Scratch& scratch)
+  Resolver(const Definitions& definitions, const Snapshots& snapshots, warehouse::Scratch& scratch)
       : definitions_(definitions), snapshots_(snapshots), scratch_(scratch) {}
 
   // As Warehouse::Resolver.
@@ -20,8 +19,8 @@ class Resolver {
                                            const warehouse::QueryRequest& request,
                                            const Control& control) const;
 
-  // Where `sql` would run.
-  const warehouse::Source& runner_of(const warehouse::Source& asked, std::string_view sql,
+  // That of the source where `sql` would run.
+  const engine::Dialect& dialect_for(const warehouse::Source& asked, std::string_view sql,
                                      const std::string& database) const;
   const warehouse::Source& reader() const { return scratch_.reader(); }
 
@@ -31,7 +30,12 @@ class Resolver {
 
  private:
   std::vector<TableUse> cube_uses(const SqlText& text, const std::string& database) const;
-  bool names_snapshot(const SqlText& text) const;
+  // As a receipt of the past does.
+  std::vector<Snapshot> snapshots_named(const SqlText& text) const;
+  std::vector<Snapshot> replace_cubes(const SqlText& text, std::span<const TableUse> uses,
+                                      std::optional<std::int64_t> time, Edits& edits,
+                                      const Control& control) const;
+  void reword_caveats(std::span<const Snapshot> snapshots, guard::Admission& admission) const;
   void check_unknown_cubes(const warehouse::Source& asked, const SqlText& text,
                            const Control& control) const;
   bool is_snapshot(const warehouse::Source& source, const sql::TableName& table) const;
@@ -41,7 +45,7 @@ class Resolver {
 
   const Definitions& definitions_;
   const Snapshots& snapshots_;
-  const warehouse::Scratch& scratch_;
+  warehouse::Scratch& scratch_;
 };
 
 }  // namespace assay::monitor

@@ -37,7 +37,8 @@ std::vector<Snapshot> Snapshots::select(std::string_view condition,
                      facts.integer("rows"),
                      {},
                      facts.text("source"),
-                     facts.texts("tables")});
+                     facts.texts("tables"),
+                     facts.truth("is_from_postgres")});
     for (const json::Value& column : facts.list("columns"))
       found.back().columns.push_back(
           {std::string(json::text_of(column.at(0))), std::string(json::text_of(column.at(1)))});
@@ -92,6 +93,7 @@ void Snapshots::put_in_service(Snapshot& snapshot) {
   const json::Object facts = {{"rows", snapshot.row_count},
                               {"columns", std::move(columns)},
                               {"source", snapshot.source},
+                              {"is_from_postgres", snapshot.is_from_postgres},
                               {"tables", json::strings(snapshot.source_tables)}};
   const std::optional<Snapshot> latest = at(snapshot.cube, snapshot.database_role);
   snapshot.taken_at = std::max(unix_milliseconds(), latest ? latest->taken_at + 1 : 0);

@@ -20,6 +20,7 @@ struct Snapshot {
   std::vector<engine::ColumnDescription> columns;
   std::string source;
   std::vector<std::string> source_tables;
+  bool is_from_postgres = false;
 };
 
 // The record of the snapshots. Thread-safe.

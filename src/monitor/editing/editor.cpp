@@ -1,6 +1,7 @@
 #include "monitor/editing/editor.h"
 
 #include <fmt/core.h>
+#include "monitor/metrics/dependents.h"
 
 namespace assay::monitor {
 namespace {
@@ -110,6 +111,10 @@ Editor::Trial Editor::rehearse_metric(Draft& draft, Asker& asker) const {
   } catch (const Error& error) {
     throw Error(error.code(), std::string("check_sql is broken. ") + error.what(), error.hint());
   }
+  if (checking->has_shifts())
+    trial.warnings.emplace_back(
+        "This trial read today's snapshots for each shift. In service, a shift is refused until a "
+        "snapshot is that old.");
   for (const auto& param : definition.params) {
     if (checking->used_params().contains(param.key())) continue;
     throw Error(
@@ -135,18 +140,40 @@ Editor::Trial Editor::rehearse(Draft& draft, Asker& asker) const {
 
 void Editor::warn_of_dependents(const Draft& draft, Asker& asker,
                                 std::vector<std::string>& warnings) const {
-  std::size_t tried = 0;
-  for (const Version& version : definitions_.all(Kind::kMetric)) {
-    if (to_lower(version.body.text("sql")).find(draft.name) == std::string::npos ||
-        (draft.kind == Kind::kMetric && version.name == draft.name) || ++tried > kMaxDependents)
-      continue;
+  std::vector<Dependent> dependents =
+      dependents_of(draft.kind, draft.name, definitions_, asker.warehouse());
+  dependents.resize(std::min(dependents.size(), kMaxDependents));
+  for (const auto& [kind, version] : dependents) {
     try {
-      metrics_.rehearse(version, asker)->dry_run();
+      if (kind == Kind::kMetric) {
+        metrics_.rehearse(version, asker)->dry_run();
+      } else {
+        asker.warehouse().dry_run(
+            cubes_.admit(version.name, Definition::read(version.body), asker.control()));
+      }
     } catch (const Error& error) {
       warnings.push_back(
-          fmt::format("The metric {} does not run now. {}", version.name, error.what()));
+          fmt::format("The {} {} does not run now. {}", name_of(kind), version.name, error.what()));
     }
   }
+}
+
+void Editor::rebase(Draft& draft) const {
+  const Draft live = this->draft(draft.kind, draft.name);
+  if (live.base_version == draft.base_version) return;
+  Definition base;
+  for (const Version& version : definitions_.history(draft.kind, draft.name)) {
+    if (version.number == draft.base_version) base = Definition::read(version.body);
+  }
+  const json::Object before = base.write();
+  const json::Object now = live.definition.write();
+  json::Object merged = draft.definition.write();
+  for (auto& field : merged) {
+    if (field.value() == before.at(field.key())) field.value() = now.at(field.key());
+  }
+  draft.definition = Definition::read(json::Record(std::move(merged)));
+  if (!draft.definition.names_value_column) draft.definition.value_column.clear();
+  draft.base_version = live.base_version;
 }
 
 Editor::Published Editor::publish(Draft draft, Asker& asker) {

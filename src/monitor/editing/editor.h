@@ -55,6 +55,9 @@ class Editor {
   // The newest version, if there is one, as a draft of the next.
   Draft draft(Kind kind, std::string_view name) const;
 
+  // Makes it follow the newest version, whose fields it takes where it has not changed them itself.
+  void rebase(Draft& draft) const;
+
   // Runs it, and completes its definition. Throws for one that could not be published.
   Trial rehearse(Draft& draft, Asker& asker) const;
 

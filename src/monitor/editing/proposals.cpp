@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMaxProseBytes = 8000;
 constexpr std::string_view kSelect =
-    "SELECT id, revision, status, proposer, kind, name, body FROM proposals WHERE ";
+    "SELECT id, revision, status, proposer, kind, name, body, shown FROM proposals WHERE ";
 
 // Users' stores hold this shape: add to it, and never rename.
 std::string encode(const Proposal& proposal) {
@@ -52,10 +52,20 @@ Proposal decode(const store::Record& record) {
           .decided_at = body.integer("decided_at"),
           .decided_by = body.text("decided_by"),
           .notes = body.text("notes"),
-          .result_version = body.integer("result_version")};
+          .result_version = body.integer("result_version"),
+          .shown_revision = record.integer(7)};
+}
+
+Error changed(const Proposal& proposal) {
+  return {ErrorCode::kInvalidArgument,
+          fmt::format("Proposal {} has changed since it was read.", proposal.id), "Read it again."};
 }
 
 }  // namespace
+
+void Proposals::mark_shown(const Proposal& proposal) {
+  store_.run("UPDATE proposals SET shown = $2 WHERE id = $1", {proposal.id, proposal.revision});
+}
 
 Editor::Trial Proposals::add(Proposal& proposal, Asker& asker) {
   proposal.proposer = asker.caller().id;
@@ -69,9 +79,10 @@ Editor::Trial Proposals::add(Proposal& proposal, Asker& asker) {
   Editor::Trial trial = editor_.rehearse(draft, asker);
   proposal.id = store_
                     .run_durably(
-                        "INSERT INTO proposals (id, kind, name, status, proposer, revision, "
-                        "body) VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM proposals), $1, "
-                        "$2, 'pending', $3, 0, $4) RETURNING id",
+                        "INSERT INTO proposals (id, kind, name, status, proposer, revision, shown, "
+                        "body) VALUES "
+                        "((SELECT COALESCE(MAX(id), 0) + 1 FROM proposals), $1, $2, 'pending', $3, "
+                        "0, -1, $4) RETURNING id",
                         {name_of(draft.kind), draft.name, proposal.proposer, encode(proposal)})
                     .at(0)
                     .integer(0);
@@ -87,8 +98,7 @@ Editor::Trial Proposals::add(Proposal& proposal, Asker& asker) {
 }
 
 Editor::Trial Proposals::update(Proposal& proposal, Asker& asker) {
-  proposal.draft.base_version =
-      editor_.draft(proposal.draft.kind, proposal.draft.name).base_version;
+  editor_.rebase(proposal.draft);
   Editor::Trial trial = editor_.rehearse(proposal.draft, asker);
   save(proposal);
   return trial;
@@ -99,11 +109,7 @@ void Proposals::save(Proposal& proposal) {
       "UPDATE proposals SET name = $3, status = $4, body = $5, revision = revision + 1 "
       "WHERE id = $1 AND revision = $2 RETURNING id",
       {proposal.id, proposal.revision, proposal.draft.name, proposal.status, encode(proposal)});
-  if (saved.empty()) {
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("Proposal {} has changed since it was read.", proposal.id),
-                "Read it again.");
-  }
+  if (saved.empty()) throw changed(proposal);
   ++proposal.revision;
 }
 
@@ -153,9 +159,8 @@ void Proposals::close(Proposal& proposal, const char* status, const std::string&
 }
 
 Editor::Published Proposals::accept(Proposal& proposal, const std::string& notes, Asker& asker) {
-  // This proves that it is still the draft that was read, before anything goes live.
-  proposal.notes = notes;
-  save(proposal);
+  if (get(proposal.id).revision != proposal.revision) throw changed(proposal);
+  check_text("The note", notes, kMaxProseBytes);
   Editor::Published published = editor_.publish(proposal.draft, asker);
   proposal.result_version = published.version;
   // What went live is the record, whatever was changed while it ran.

@@ -19,6 +19,7 @@ struct Proposal {
   std::string decided_by;
   std::string notes;
   std::int64_t result_version = 0;
+  std::int64_t shown_revision = -1;  // The one that a reviewer last read.
 };
 
 // Thread-safe.
@@ -46,6 +47,8 @@ class Proposals {
   Proposal get_to_change(std::int64_t id, const Caller& caller) const;
   // Newest first.
   std::vector<Proposal> list(const Filter& filter, std::int64_t limit) const;
+
+  void mark_shown(const Proposal& proposal);
 
   // These throw when the proposal has changed since it was read.
   void close(Proposal& proposal, const char* status, const std::string& notes,

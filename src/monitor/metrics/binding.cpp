@@ -16,14 +16,16 @@ Error must_be(const std::string& name, const char* expectation) {
           "get_metric shows its default."};
 }
 
-Binding bind_number(const std::string& name, const json::Value& value, bool is_for_postgres) {
+Binding bind_number(const std::string& name, const json::Value& value, bool has_fraction,
+                    bool is_for_postgres) {
   const std::optional<Decimal> number = number_in(value);
   constexpr int kMostDigits = 76;
   if (!number || number->integer_digits() + number->scale() > kMostDigits)
     throw must_be(name, "a number");
+  // A rate of 1.0 must not turn PostgreSQL's division into that of integers.
+  if (has_fraction || number->scale() > 0) return {is_for_postgres ? "numeric" : "Float64", value};
   if (const auto whole = parse_number<std::int64_t>(number->text())) return {"Int64", *whole};
-  const char* type = is_for_postgres ? "numeric" : number->scale() == 0 ? "Int256" : "Float64";
-  return {type, value};
+  return {is_for_postgres ? "numeric" : "Int256", value};
 }
 
 Binding bind_list(const std::string& name, const json::Value& value, const json::Value& fallback,
@@ -49,21 +51,19 @@ Binding bind_list(const std::string& name, const json::Value& value, const json:
 
 Binding bind_like(const std::string& name, const json::Value& value, const json::Value& fallback,
                   const engine::Dialect& dialect) {
+  if (value.is_null()) throw must_be(name, "a value, and not null");
   const json::Value& example = fallback.is_null() ? value : fallback;
   const bool is_for_postgres = is_postgres(dialect);
-  if (example.is_array() && !value.is_null()) return bind_list(name, value, fallback, dialect);
+  if (example.is_array()) return bind_list(name, value, fallback, dialect);
   if (value.is_structured()) throw must_be(name, "a single value");
-  if (value.is_null() && !fallback.is_null()) throw must_be(name, "a value, and not null");
-  if (example.is_number()) return bind_number(name, value, is_for_postgres);
+
+  if (example.is_number()) return bind_number(name, value, example.is_double(), is_for_postgres);
   if (example.is_bool()) {
     const std::string text = to_lower(label_of(value));
     if (!is_one_of(text, {"true", "false"})) throw must_be(name, "true or false");
     return {"Bool", text == "true"};
   }
-  // PostgreSQL cannot find a type for `{p} IS NULL` by itself.
-  const char* optional_text = is_for_postgres ? "text" : "Nullable(String)";
-  return {fallback.is_null() ? optional_text : "String",
-          value.is_null() ? value : json::Value(label_of(value))};
+  return {"String", json::Value(label_of(value))};
 }
 
 }  // namespace assay::monitor

@@ -76,11 +76,14 @@ Template read_template(std::string_view sql, const engine::Dialect& dialect) {
     if (found == candidates.end()) continue;
     Blank& blank = blanks.emplace_back(std::move(found->second));
     if (blank.kind == Blank::Kind::kReference) read_reference(blank);
+    blank.is_tested_for_null = text.at(position + 1).is("is");
     const bool is_bracketed = text.at(position - 1).is("(") && text.at(position + 1).is(")");
     blank.is_table = text.at(position - (is_bracketed ? 2 : 1)).is("as");
   }
   std::size_t next = 0;
+  std::vector<sql::TableName> tables;
   for (const TableUse& use : text.table_uses()) {
+    tables.push_back(use.name);
     const char* start = sql.data() + offset(use.text);
     while (next < blanks.size() && blanks[next].text.data() + 1 < start) ++next;
     if (next < blanks.size() && blanks[next].text.data() + 1 == start) blanks[next].is_table = true;
@@ -94,7 +97,7 @@ Template read_template(std::string_view sql, const engine::Dialect& dialect) {
     first = std::min(first, blanks.front().text.data());
     last = std::max(last, blanks.back().text.data() + blanks.back().text.size());
   }
-  return {{first, last}, std::move(blanks)};
+  return {{first, last}, std::move(blanks), std::move(tables)};
 }
 
 }  // namespace assay::monitor

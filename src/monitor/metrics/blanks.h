@@ -6,6 +6,7 @@
 
 #include "engine/dialect.h"
 #include "semantic/calendar.h"
+#include "sql/names.h"
 
 namespace assay::monitor {
 
@@ -22,15 +23,14 @@ struct Blank {
   std::string name;
   std::string type;
   std::optional<semantic::Interval> shift;
+  bool is_tested_for_null = false;
   bool is_table = false;  // Whether it stands where a table does.
 };
-
-// Marks the subquery that a reference to a value has become.
-inline constexpr std::string_view kReferenceAlias = "referenced_metric";
 
 struct Template {
   std::string_view statement;  // Without the comments and semicolons at its end.
   std::vector<Blank> blanks;   // Those outside quotes and comments, in order.
+  std::vector<sql::TableName> tables;
 };
 
 // Throws INVALID_SQL or INVALID_ARGUMENT.

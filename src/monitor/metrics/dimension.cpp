@@ -58,7 +58,7 @@ std::string Grouping::sql(const engine::Dialect& dialect) const {
   if (is_postgres(dialect))
     return fmt::format("CAST(date_trunc('{}', {}) AS date)", grain_, column);
   // ClickHouse's own truncations clamp a date before 1970.
-  const std::string day = fmt::format("toDate32({})", column);
+  std::string day = fmt::format("toDate32({})", column);
   if (grain_ == "day") return day;
   if (grain_ == "week") return fmt::format("subtractDays({0}, toDayOfWeek({0}) - 1)", day);
   const std::string month = grain_ == "year"      ? "1"

@@ -37,6 +37,7 @@ std::size_t Evaluation::value_position() {
 
 void Evaluation::note_snapshots(const warehouse::Admitted& query) {
   for (const warehouse::Detour::Snapshot& snapshot : query.snapshots()) {
+    facts_.cube_versions[snapshot.cube.table] = snapshot.version;
     if (facts_.snapshot_time == 0 || snapshot.taken_at < facts_.snapshot_time)
       facts_.snapshot_time = snapshot.taken_at;
   }

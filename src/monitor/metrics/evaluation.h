@@ -24,12 +24,14 @@ class Evaluation {
     std::string name;
     std::optional<std::int64_t> version;  // A model's metric has none.
     bool is_latest = true;
+    bool was_in_force = false;    // At as_of.
     json::Object params;          // In force.
     json::Object params_changed;  // Those that differ from the defaults.
     std::map<std::string, std::int64_t> references;
     std::string value_column;
     // The oldest snapshot that it reads, or 0. Known once total() has run.
     std::int64_t snapshot_time = 0;
+    std::map<std::string, std::int64_t> cube_versions;
   };
 
   virtual ~Evaluation() = default;

@@ -4,7 +4,6 @@
 
 #include "base/nearest.h"
 #include "base/time.h"
-#include "monitor/metrics/binding.h"
 
 namespace assay::monitor {
 namespace {
@@ -69,15 +68,22 @@ std::string Expander::fill_param(const Blank& blank, const Scope& scope) {
     for (std::string& part : parts) part = '"' + part + '"';
     return join(parts, ".");
   }
-  if (dialect_ == nullptr) return " NULL ";
+  if (dialect_ == nullptr || (value.is_null() && fallback->is_null() && blank.type.empty()))
+    return " NULL ";
+  // PostgreSQL finds no type for a bound text that is only tested for NULL.
+  if (blank.is_tested_for_null && value.is_string() && blank.type.empty() && is_postgres(*dialect_))
+    return bind(blank.name, {"text", value});
 
-  Binding binding = blank.type.empty() ? bind_like(blank.name, value, *fallback, *dialect_)
-                                       : Binding{blank.type, value};
+  return bind(blank.name, blank.type.empty() ? bind_like(blank.name, value, *fallback, *dialect_)
+                                             : Binding{blank.type, value});
+}
+
+std::string Expander::bind(const std::string& param, Binding binding) {
   // Two metrics may each have a default of their own for one name.
   std::string& placeholder =
-      placeholders_[join(std::array{blank.name, binding.type, json::write(binding.value)}, " ")];
+      placeholders_[join(std::array{param, binding.type, json::write(binding.value)}, " ")];
   if (placeholder.empty()) {
-    std::string name = blank.name;
+    std::string name = param;
     while (bound_.contains(name)) name += '_';
     bound_[name] = std::move(binding.value);
     placeholder = fmt::format("{{{}:{}}}", name, binding.type);
@@ -122,15 +128,15 @@ std::string Expander::fill_reference(const Blank& blank, const Scope& scope) {
                 "Give both the same source and database.");
   }
   inner.defaults.insert(other.params.begin(), other.params.end());
+  has_shifts_ = has_shifts_ || blank.shift;
   if (blank.shift && !conditions_.is_rehearsal)
     inner.data_time = shifted(scope.data_time, *blank.shift);
   std::string sql = expand(other.sql, inner);
   if (blank.shift && dialect_ != nullptr) sql = pin(sql, inner.data_time);
   if (blank.is_table) return "(" + sql + ")";
   const std::string& column = other.value_column;
-  return fmt::format("(SELECT {} FROM ({}) AS {})",
-                     column.empty() ? "*" : quote_name(column, source_.engine->dialect()), sql,
-                     kReferenceAlias);
+  return fmt::format("(SELECT {} FROM ({}) AS referenced)",
+                     column.empty() ? "*" : quote_name(column, source_.engine->dialect()), sql);
 }
 
 std::string Expander::expand(std::string_view sql, const Scope& scope) {
@@ -162,10 +168,9 @@ warehouse::QueryRequest Expander::request_for(
     return write(scope);
   };
   // The types of the values depend on the engine, and that on whether any part reads a cube.
-  const warehouse::Source& runner =
-      resolver_.runner_of(source_, pass(nullptr), definition_.database);
-  warehouse::QueryRequest request{pass(&runner.engine->dialect()), source_.name,
-                                  definition_.database};
+  const engine::Dialect& dialect =
+      resolver_.dialect_for(source_, pass(nullptr), definition_.database);
+  warehouse::QueryRequest request{pass(&dialect), source_.name, definition_.database};
   request.params = bound_;
   request.as_of = conditions_.as_of ? format_instant(*conditions_.as_of) : "";
   request.cubes_at = conditions_.now;
@@ -192,13 +197,17 @@ Expansion Expander::value() {
   return expansion;
 }
 
-warehouse::QueryRequest Expander::check(const std::string& headline) {
+warehouse::QueryRequest Expander::check(std::span<const std::string> columns,
+                                        std::size_t headline) {
   return request_for([&](const Scope& scope) {
     std::string value = expand(definition_.sql, scope);
-    if (!headline.empty())
-      value = fmt::format(
-          "SELECT *, {} AS value FROM ({}) AS own",
-          quote_name(headline, dialect_ == nullptr ? source_.engine->dialect() : *dialect_), value);
+    if (dialect_ != nullptr && !contains(columns, "value")) {
+      // The name that ClickHouse makes up for an expression changes with its place.
+      const std::string column = is_postgres(*dialect_)
+                                     ? quote_name(columns[headline], *dialect_)
+                                     : fmt::format("tupleElement(tuple(*), {})", headline + 1);
+      value = fmt::format("SELECT *, {} AS value FROM ({}) AS own", column, value);
+    }
     Scope checking = scope;
     checking.is_check = true;
     return fmt::format("WITH metric AS ({}) SELECT * FROM ({}) AS verdict", value,

@@ -5,6 +5,7 @@
 
 #include "monitor/cubes/resolver.h"
 #include "monitor/definitions.h"
+#include "monitor/metrics/binding.h"
 #include "monitor/metrics/blanks.h"
 
 namespace assay::monitor {
@@ -37,10 +38,11 @@ class Expander {
            const Control& control);
 
   Expansion value();
-  // A statement that gives the verdict. Unless `headline` is empty, the check also sees that column
-  // as `value`.
-  warehouse::QueryRequest check(const std::string& headline);
+  // A statement that gives the verdict. Unless one of the metric's `columns` is named value, the
+  // check also sees the headline under that name.
+  warehouse::QueryRequest check(std::span<const std::string> columns, std::size_t headline);
 
+  bool has_shifts() const { return has_shifts_; }
   // The params that the statements so far have read.
   const std::set<std::string>& used_params() const { return used_; }
 
@@ -56,6 +58,7 @@ class Expander {
   warehouse::QueryRequest request_for(const std::function<std::string(const Scope&)>& write);
   std::string expand(std::string_view sql, const Scope& scope);
   std::string fill_param(const Blank& blank, const Scope& scope);
+  std::string bind(const std::string& param, Binding binding);
   std::string fill_reference(const Blank& blank, const Scope& scope);
   std::string pin(const std::string& sql, std::int64_t time) const;
   const Version& version_of(const std::string& name);
@@ -71,6 +74,7 @@ class Expander {
   std::map<std::string, Version> versions_;
   std::set<std::string> used_;
   json::Object in_force_;
+  bool has_shifts_ = false;
 
   // Of the statement in hand.
   const engine::Dialect* dialect_ = nullptr;  // Null while that is being found out.

@@ -6,7 +6,7 @@
 namespace assay::monitor {
 namespace {
 
-// Today's data under an old definition says nothing of how a KPI stands.
+// Data under a definition that was not theirs says nothing of how a KPI stands.
 constexpr std::string_view kOutsideSeries = "-";
 
 }  // namespace
@@ -15,6 +15,11 @@ Observation Observations::observe(const Question& question, std::string_view tri
                                   Asker& asker) {
   const std::int64_t now = unix_milliseconds();
   const std::optional<std::int64_t> as_of = read_instant("as_of", question.as_of);
+  // The caller's clock may be a little ahead.
+  constexpr std::int64_t kSkew = 60'000;
+  if (as_of > now + kSkew)
+    throw Error(ErrorCode::kInvalidArgument, "An observation's as_of cannot be in the future.",
+                "Leave it out for now.");
   const std::unique_ptr<Evaluation> evaluation = metrics_.open(question, asker, now);
   const json::Value value = evaluation->value();
   const warehouse::Receipt& receipt = evaluation->total().receipt();
@@ -41,8 +46,8 @@ Observation Observations::observe(const Question& question, std::string_view tri
       {"source", receipt.source},
       {"tables", json::strings(receipt.tables)},
       {"warnings", json::strings(receipt.warnings)}};
-  const std::string variant = !facts.is_latest && !as_of     ? std::string(kOutsideSeries)
-                              : facts.params_changed.empty() ? ""
+  const std::string variant = !facts.is_latest && !facts.was_in_force ? std::string(kOutsideSeries)
+                              : facts.params_changed.empty()          ? ""
                                                              : json::write(facts.params_changed);
   const std::int64_t data_time = std::min(as_of.value_or(now), now);
   const auto made = store_.run_durably(

@@ -7,7 +7,8 @@
 namespace assay::monitor {
 
 // Computes a one-row statement for each value of some dimensions. A plain aggregate gets a GROUP
-// BY. Any other is run on each segment's rows alone, so every table in it must have the dimension.
+// BY. Any other is run on each segment's rows alone, so each FROM in it must have the dimension.
+// Either way, a subquery in a condition still sees every row.
 class Slicer {
  public:
   static constexpr std::size_t kMaxSegments = 200;
@@ -27,11 +28,14 @@ class Slicer {
 
  private:
   bool is_plain_aggregate() const;
+  bool can_be_split() const;
+  bool redefines(const std::string& column) const;
   void find_dimensions();
   warehouse::QueryRequest request_for(std::string sql, json::Object params = {}) const;
   std::string grouped(std::span<const Grouping> by) const;
+  const std::vector<const TableUse*>& owners_of(std::span<const Grouping> by) const;
   std::string all_rows(std::span<const Grouping> by) const;
-  std::string restricted(const std::string& condition) const;
+  std::string restricted(std::span<const Grouping> by, const std::string& condition) const;
   Rows by_segment(std::span<const Grouping> by, std::span<const std::string> columns,
                   std::size_t max_rows);
 
@@ -41,6 +45,8 @@ class Slicer {
   SqlText text_;
   std::vector<TableUse> tables_;
   bool takes_group_by_ = false;
+  std::map<std::string, std::vector<const TableUse*>>
+      owners_;  // Of a dimension: a table of each FROM.
   std::vector<Dimension> dimensions_;
   std::vector<Dimension> dimensions_of_cubes_;
 };

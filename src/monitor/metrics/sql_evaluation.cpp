@@ -14,13 +14,20 @@ SqlEvaluation::SqlEvaluation(const Definitions& definitions, const Resolver& res
       expander_(definitions, resolver, asker.warehouse(), version_, conditions_, asker.control()) {
   Expansion expansion = expander_.value();
   request_ = std::move(expansion.value);
+  const Version latest =
+      conditions_.def_as_of ? definitions.get(Kind::kMetric, version_.name) : version_;
+  latest_dimensions_ = latest.body.texts("dimensions");
   facts_ = {.name = version_.name,
             .version = version_.number,
-            .is_latest = !conditions_.def_as_of ||
-                         definitions.get(Kind::kMetric, version_.name).number == version_.number,
+            .is_latest = latest.number == version_.number,
             .params = std::move(expansion.params),
             .references = std::move(expansion.references),
             .value_column = definition_.value_column};
+  if (conditions_.as_of) {
+    const std::optional<Version> then =
+        definitions.find(Kind::kMetric, version_.name, conditions_.as_of);
+    facts_.was_in_force = then && then->number == version_.number;
+  }
   std::map<std::string, json::Value> changed;
   for (const auto& given : conditions_.params) {
     const json::Value* fallback = definition_.params.if_contains(given.key());
@@ -46,20 +53,19 @@ std::vector<std::string> SqlEvaluation::tables() {
 
 Slicer& SqlEvaluation::slicer() {
   if (slicer_) return *slicer_;
-  const warehouse::Source& runner = resolver_.runner_of(asker_.warehouse().source(request_.source),
-                                                        request_.sql, request_.database);
-  return slicer_.emplace(request_, runner.engine->dialect(), asker_);
+  const warehouse::Source& source = asker_.warehouse().source(request_.source);
+  return slicer_.emplace(request_, resolver_.dialect_for(source, request_.sql, request_.database),
+                         asker_);
 }
 
 std::vector<Dimension> SqlEvaluation::dimensions() {
-  // Grouping by a column shows its values, and a viewer reads no raw tables.
-  if (definition_.dimensions.empty())
-    return asker_.caller().role < Role::kAnalyst ? slicer().dimensions_of_cubes()
-                                                 : slicer().dimensions();
+  // Grouping by a column shows its values. A viewer reads no raw tables, and an earlier version
+  // gives them no column that has since been taken away.
+  const bool is_viewer = asker_.caller().role < Role::kAnalyst;
+  const std::vector<std::string>& named = is_viewer ? latest_dimensions_ : definition_.dimensions;
+  if (named.empty()) return is_viewer ? slicer().dimensions_of_cubes() : slicer().dimensions();
   std::vector<Dimension> chosen = slicer().dimensions();
-  std::erase_if(chosen, [&](const Dimension& each) {
-    return !position_of(definition_.dimensions, each.name);
-  });
+  std::erase_if(chosen, [&](const Dimension& each) { return !position_of(named, each.name); });
   for (Dimension& dimension : chosen) {
     if (!dimension.is_groupable()) dimension.kind = "dimension";
   }
@@ -73,8 +79,7 @@ Rows SqlEvaluation::slice(std::span<const std::string> by, std::size_t max_rows)
 }
 
 Verdict SqlEvaluation::run_check() {
-  const std::string headline = total().column("value") ? "" : total().names()[value_position()];
-  const Rows rows = asker_.run(expander_.check(headline), 2);
+  const Rows rows = asker_.run(expander_.check(total().names(), value_position()), 2);
   const auto column = rows.column("ok");
   const json::Value ok = column ? rows.cell(0, *column) : json::Value();
   const char* fault = !column                          ? "has no column ok"

@@ -22,6 +22,7 @@ class SqlEvaluation final : public Evaluation {
   // The same as check(), but it throws.
   Verdict run_check();
   void dry_run();
+  bool has_shifts() const { return expander_.has_shifts(); }
   const std::set<std::string>& used_params() const { return expander_.used_params(); }
 
  private:
@@ -35,6 +36,7 @@ class SqlEvaluation final : public Evaluation {
   Asker& asker_;
   Expander expander_;
   warehouse::QueryRequest request_;
+  std::vector<std::string> latest_dimensions_;
   std::optional<Slicer> slicer_;
 };
 

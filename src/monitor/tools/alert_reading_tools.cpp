@@ -50,7 +50,7 @@ json::Object list_alerts(Workbench& bench, Alerts& alerts, const ListArguments& 
   return catalog::with_page({{"alerts_enabled", switches.are_all_enabled()}},
                             {"alerts", chosen.size(), item, static_cast<std::size_t>(given.limit),
                              "alerts", given.page_token, "count"},
-                            alerts.problems(call.control), bench.warehouse.limits().reply_bytes);
+                            alerts.warnings(call.control), bench.warehouse.limits().reply_bytes);
 }
 
 // Those that wait come first.
@@ -59,7 +59,9 @@ json::Array events_of(Alerts& alerts, const std::string& rule, std::int64_t limi
   json::Array events;
   for (const std::string& name : ledger.rules_with_pending()) {
     if (!rule.empty() && name != rule) continue;
-    for (const Notice& notice : ledger.state(name).state.pending) {
+    std::vector<Notice> pending = ledger.state(name).state.pending;
+    std::ranges::reverse(pending);
+    for (const Notice& notice : pending) {
       if (std::ssize(events) < limit && !ledger.has_event(notice.key))
         events.push_back(
             event_of(name, notice, notice.attempts == 0 ? "queued" : "retrying", "", notice.at));
@@ -80,6 +82,7 @@ json::Object get_alert(Workbench& bench, Alerts& alerts, const NameArguments& gi
                               {"entities", reply["entities"]},
                               {"last_fired", reply["last_fired"]}};
   reply.insert({{"rule", rule.describe()},
+                {"warnings", json::strings(alerts.warnings(call.control, rule.name))},
                 {"state", state},
                 {"version", history.empty() ? 0 : history.front().number},
                 {"versions", version_entries(history)},
@@ -109,9 +112,7 @@ json::Object alert_state(Workbench& bench, Alerts& alerts, const StateArguments&
                         {"last_changed_at", instant_or_null(entity.changed_at)},
                         {"last_fired_at", instant_or_null(entity.fired_at)}};
   };
-  std::vector<std::string> warnings;
-  if (!state.error.empty())
-    warnings.push_back("Its last sweep failed, so these may be out of date. " + state.error);
+  const std::vector<std::string> warnings = alerts.warnings(call.control, rule.name);
   return catalog::with_page(
       {{"alert", rule.name}},
       {"entities", entities.size(), item, static_cast<std::size_t>(given.limit), rule.name,
@@ -145,14 +146,11 @@ json::Object breaching_alerts(Workbench& bench, Alerts& alerts,
   const Switches switches = alerts.ledger().switches();
   const Alerts::Rules rules = alerts.rules(call.control);
   std::map<std::string, Ledger::Stored> states = alerts.ledger().states();
-  std::vector<std::string> warnings = alerts.problems(call.control);
+  const std::vector<std::string> warnings = alerts.warnings(call.control);
   json::Array entries;
   for (const Rule& rule : *rules) {
     const AlertState& state = states[rule.name].state;
-    if (!switches.is_enabled(rule)) continue;
-    if (!state.error.empty())
-      warnings.push_back("The alert " + rule.name + " cannot be checked. " + state.error);
-    if (state.breaching() == 0) continue;
+    if (!switches.is_enabled(rule) || state.breaching() == 0) continue;
     json::Value worst;
     for (const auto& [key, entity] : state.entities) {
       if (entity.is_failing && is_worse(rule.condition, entity.score, worst)) worst = entity.score;
@@ -182,7 +180,7 @@ json::Object preview_condition(Workbench& bench, const ConditionArguments& given
                       .database = given.database,
                       .expr = std::string(trim(given.expr)),
                       .compare = to_lower(trim(given.compare))};
-  if (!is_one_of(condition.compare, {"gte", "gt", "lte", "lt"}))
+  if (!contains(kComparisons, condition.compare))
     throw Error(ErrorCode::kInvalidArgument, "compare must be gte, gt, lte or lt.");
   if (given.threshold) condition.threshold = number_in(*given.threshold);
   condition.may_lack_test = true;
@@ -270,7 +268,9 @@ void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& 
            .between(1, 1000),
        warehouse::page_token_argument<StateArguments>()});
   add("alert_events", "List alert notifications",
-      "List what alerts have queued, sent or failed to send, newest first.", alert_events,
+      "List the notices of alerts: those that are queued, then those sent or given up, newest "
+      "first.",
+      alert_events,
       {{"name", &EventArguments::name, "Only this alert's."},
        Argument<EventArguments>("limit", &EventArguments::limit, "Most events.").between(1, 500)});
   add("alert_sweep_runs", "List alert sweeps",

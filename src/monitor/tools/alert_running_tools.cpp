@@ -57,8 +57,9 @@ json::Object sweep(const warehouse::Warehouse& warehouse, Alerts& alerts,
   const json::Object summary = alerts.sweep(tier, call.caller.id == kScheduler ? 0 : kManualDelay,
                                             warehouse, call.control, call.trail);
   std::vector<std::string> warnings = alerts.problems(call.control);
-  if (!alerts.ledger().switches().are_all_enabled())
-    warnings.emplace_back("All alerts are off. See set_alerts_enabled.");
+  if (summary.at("rules_evaluated") == 0U)
+    warnings.push_back(std::string("No rule of the tier ") + name_of(tier) +
+                       " is on and unmuted. list_alerts shows each rule's tier.");
   return {{"tier", name_of(tier)}, {"summary", summary}, {"warnings", json::strings(warnings)}};
 }
 

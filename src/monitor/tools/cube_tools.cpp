@@ -166,6 +166,26 @@ json::Object refresh_cube(Workbench& bench, const RefreshArguments& given, Call&
           {"warnings", json::strings(made.warnings)}};
 }
 
+struct DropArguments {
+  std::string name;
+  std::string before;
+  std::optional<std::string> database_role;
+};
+
+json::Object drop_snapshots(Workbench& bench, const DropArguments& given, Call& call) {
+  const std::string& own = call.caller.database_role;
+  if (!own.empty() && given.database_role.value_or(own) != own)
+    throw Error(ErrorCode::kNotAllowed,
+                "You may drop only the snapshots of your own database role.",
+                "Leave database_role out.");
+  const std::string cube =
+      bench.definitions.get(Kind::kCube, checked_name(Kind::kCube, given.name)).name;
+  return {{"cube", cube},
+          {"dropped",
+           bench.cubes.drop_snapshots(cube, read_instant("before", given.before),
+                                      own.empty() ? given.database_role : own, call.control)}};
+}
+
 }  // namespace
 
 void add_cube_tools(mcp::Registry& registry, Workbench& bench, const catalog::Finder& finder) {
@@ -188,6 +208,16 @@ void add_cube_tools(mcp::Registry& registry, Workbench& bench, const catalog::Fi
        {"database_role", &RefreshArguments::database_role,
         "Take it as this database role, for the callers who have it."}},
       std::bind_front(refresh_cube, std::ref(bench))));
+  registry.add(mcp::make_tool<DropArguments>(
+      info("cubes", "drop_cube_snapshots", "Drop a cube's snapshots", Role::kAdmin,
+           Risk::kServerStateWrite,
+           "Delete a cube's copied rows for good. With none left, it cannot be read and is not "
+           "refreshed until refresh_cube."),
+      {name_argument<DropArguments>("The cube."),
+       {"before", &DropArguments::before,
+        "Keep those that as_of needs from this ISO 8601 instant on. Leave out to drop all."},
+       {"database_role", &DropArguments::database_role, "Only this role's."}},
+      std::bind_front(drop_snapshots, std::ref(bench))));
 }
 
 }  // namespace assay::monitor

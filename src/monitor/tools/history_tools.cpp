@@ -41,6 +41,11 @@ json::Object breaching(Workbench& bench, const warehouse::PageArguments& given, 
   std::vector<std::string> warnings;
   for (const Observations::Series& series : bench.observations.series(call.control)) {
     const auto latest = bench.observations.last(series, INT64_MAX, call.control);
+    // Nothing may ever observe other params again, so a new version ends their series.
+    if (latest && !series.variant.empty() &&
+        bench.definitions.get(Kind::kMetric, series.metric).number !=
+            latest->facts.integer("version"))
+      continue;
     if (latest && latest->is_breaching()) entries.push_back(observation_entry(*latest));
     if (latest && !latest->facts["error"].is_null())
       warnings.push_back(

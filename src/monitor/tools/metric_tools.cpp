@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/time.h"
+#include "monitor/metrics/dependents.h"
 #include "monitor/tools/common.h"
 #include "monitor/tools/tools.h"
 
@@ -129,14 +130,16 @@ json::Object metric(Workbench& bench, const MetricArguments& given, Call& call) 
   const Rows& total = evaluation->total();
   const Evaluation::Facts& facts = evaluation->facts();
   const std::size_t reply_bytes = bench.warehouse.limits().reply_bytes;
-  json::Object reply = {{"name", facts.name},
-                        {"value", value},
-                        {"version", or_null(facts.version)},
-                        {"params", facts.params},
-                        {"data_as_of", json::string_or_null(given.as_of)},
-                        {"def_as_of", json::string_or_null(given.def_as_of)},
-                        {"snapshot_at", instant_or_null(facts.snapshot_time)},
-                        {"references", references_of(facts)}};
+  json::Object reply = {
+      {"name", facts.name},
+      {"value", value},
+      {"version", or_null(facts.version)},
+      {"params", facts.params},
+      {"data_as_of", json::string_or_null(given.as_of)},
+      {"def_as_of", json::string_or_null(given.def_as_of)},
+      {"snapshot_at", instant_or_null(facts.snapshot_time)},
+      {"cube_versions", json::Object(facts.cube_versions.begin(), facts.cube_versions.end())},
+      {"references", references_of(facts)}};
   const std::optional<Verdict> verdict = evaluation->check();
   add_verdict(reply, verdict);
   std::vector<std::string> warnings = total.receipt().warnings;
@@ -214,13 +217,9 @@ json::Object metric_lineage(Workbench& bench, const NameArguments& given, Call& 
   std::erase_if(all, [](const std::string& table) { return table.starts_with("cubes."); });
   const std::string& name = evaluation->facts().name;
   json::Array used_by;
-  for (const Version& other : bench.definitions.all(Kind::kMetric)) {
-    const Definition definition = Definition::read(other.body);
-    const std::string sql = to_lower(definition.sql + " " + definition.check_sql);
-    if (other.name != name && (sql.find("{metric:" + name + "}") != std::string::npos ||
-                               sql.find("{metric:" + name + ".") != std::string::npos))
-      used_by.emplace_back(other.name);
-  }
+  for (const Dependent& each :
+       dependents_of(Kind::kMetric, name, bench.definitions, bench.warehouse))
+    used_by.emplace_back(each.version.name);
   return {{"metric", name},
           {"source_tables", json::strings(std::vector(direct.begin(), direct.end()))},
           {"base_tables", json::strings(std::vector(all.begin(), all.end()))},

@@ -114,7 +114,11 @@ json::Object propose(Workbench& bench, catalog::Finder& finder, Kind kind,
 
 json::Object refine(Workbench& bench, const DraftArguments& given, Call& call) {
   Proposal proposal = bench.proposals.get_to_change(given.proposal_id, call.caller);
-  if (!given.name.empty()) proposal.draft.name = checked_name(proposal.draft.kind, given.name);
+  if (Draft& draft = proposal.draft;
+      !given.name.empty() && checked_name(draft.kind, given.name) != draft.name) {
+    draft.name = checked_name(draft.kind, given.name);
+    draft.base_version = 0;
+  }
   take_draft(given, proposal);
   Asker asker(bench.warehouse, call.control, call.trail);
   const Editor::Trial trial = bench.proposals.update(proposal, asker);
@@ -248,6 +252,8 @@ void add_review_tools(mcp::Registry& registry, Workbench& bench) {
       for_reviewers("accept_proposal", "Accept a proposal"), arguments,
       [&bench](const DecisionArguments& given, Call& call) {
         Proposal proposal = to_decide(bench, given, call);
+        if (!given.revision && proposal.shown_revision >= 0)
+          proposal.revision = proposal.shown_revision;
         Asker asker(bench.warehouse, call.control, call.trail);
         return describe(proposal.draft, bench.proposals.accept(proposal, given.reason, asker));
       }));

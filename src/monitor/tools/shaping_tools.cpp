@@ -158,6 +158,10 @@ json::Object compare(Workbench& bench, const CompareArguments& given, Call& call
     warnings.emplace_back(
         "One snapshot was in service at both instants. These are states of the data, "
         "not ranges of dates: to compare two months, use params or group_by.");
+  if (a->facts().cube_versions != b->facts().cube_versions)
+    warnings.emplace_back(
+        "A cube that it reads was defined anew in between, so the change may be one of definition. "
+        "See describe_cube.");
   reply["render"] = json::Object{{"as", given.by.empty() ? "delta" : "variance"},
                                  {"note", "delta is b minus a, and pct is that in percent of a."}};
   if (given.by.empty()) {

@@ -41,7 +41,7 @@ void add_metric_tools(mcp::Registry& registry, Workbench& bench, const catalog::
 void add_history_tools(mcp::Registry& registry, Workbench& bench);
 // pivot and compare.
 void add_shaping_tools(mcp::Registry& registry, Workbench& bench, std::size_t max_cells);
-// list_cubes, describe_cube and refresh_cube.
+// list_cubes, describe_cube, refresh_cube and drop_cube_snapshots.
 void add_cube_tools(mcp::Registry& registry, Workbench& bench, const catalog::Finder& finder);
 void add_cube_pivot_tool(mcp::Registry& registry, Workbench& bench, std::size_t max_cells);
 // edit_metric, edit_cube and set_category.

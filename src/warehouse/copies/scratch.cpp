@@ -6,6 +6,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "warehouse/copies/spool.h"
 #include "warehouse/names.h"
 
 namespace assay::warehouse {
@@ -87,6 +88,10 @@ bool Scratch::may_read_origins(const json::Value& history, const Control& contro
   });
 }
 
+bool Scratch::has(const std::string& name) {
+  return !history_of(name).is_null();
+}
+
 bool Scratch::is_readable(const std::string& name, const Control& control) {
   const json::Value history = history_of(name);
   return history.is_null() || may_read_origins(history, control);
@@ -107,7 +112,8 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
   if (!may_read_origins(history, control)) {
     throw Error(ErrorCode::kNotAllowed,
                 table.text() + " was copied from a table that may no longer be read.",
-                "Drop it, or make it again.");
+                is_snapshot(name) ? "An admin can change the cube with edit_cube."
+                                  : "Drop it, or make it again.");
   }
   for (const json::Value& caveat : history.at("caveats").as_array())
     admission.warnings.push_back(fmt::format("{}: {}", table.text(), json::text_of(caveat)));
@@ -178,6 +184,10 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
   }
   const bool is_shared = !shelf_->place().empty();
   Copied copied = shelf_->put(name, query, replaces, writing);
+  // SQL over a cube has its quotients widened.
+  if (is_snapshot(name))
+    std::erase_if(copied.caveats,
+                  [](const std::string& each) { return each.ends_with(kQuotientCaveat); });
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
       "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (place, name) DO UPDATE "

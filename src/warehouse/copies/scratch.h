@@ -36,6 +36,7 @@ class Scratch {
   Copied keep_snapshot(const std::string& name, const Admitted& query, const Control& control);
   void drop_snapshot(const std::string& name, const Control& control);
 
+  bool has(const std::string& name);
   // Whether all that it was copied from may still be read.
   bool is_readable(const std::string& name, const Control& control);
 

@@ -142,10 +142,9 @@ void Spool::add_caveats(Target target, Copied& copied) const {
                       "that zone to get the same days.",
                       abbreviate(column.name), column.zone));
     } else if (!extents_.empty() && column.shape == Shape::kDecimal) {
-      copied.caveats.push_back(
-          fmt::format("Column {} has {} decimal places in the copy, where ClickHouse cuts a "
-                      "quotient. Use toFloat64() to divide it.",
-                      abbreviate(column.name), scale_of(index)));
+      copied.caveats.push_back(fmt::format("Column {} has {} decimal places in the copy, {}",
+                                           abbreviate(column.name), scale_of(index),
+                                           kQuotientCaveat));
     }
   }
 }

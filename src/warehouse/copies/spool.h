@@ -4,6 +4,9 @@
 
 namespace assay::warehouse {
 
+inline constexpr std::string_view kQuotientCaveat =
+    "where ClickHouse cuts a quotient. Use toFloat64() to divide it.";
+
 // A result as a RowBinary file, with the SQL by which any ClickHouse reads it back exactly.
 // Another engine's values are kept as text, and typed by what was seen of them.
 class Spool final : public FileSink {

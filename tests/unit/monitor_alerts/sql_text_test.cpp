@@ -9,7 +9,9 @@
 namespace assay::monitor {
 namespace {
 
-const std::array kDialects = {&engine::clickhouse::dialect(), &engine::postgres::dialect()};
+std::array<const engine::Dialect*, 2> dialects() {
+  return {&engine::clickhouse::dialect(), &engine::postgres::dialect()};
+}
 
 TEST(SqlText, FindsTablesOnlyWhereTablesStand) {
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -20,7 +22,7 @@ TEST(SqlText, FindsTablesOnlyWhereTablesStand) {
       {"SELECT 'FROM a' /* FROM b */ FROM \"c\".\"d\" -- FROM e", "c.d?"},
       {"SELECT t.from FROM a t GROUP BY i, j UNION ALL SELECT k, l FROM b", "a b?"},
       {"DESCRIBE a.b", "a.b"}};
-  for (const engine::Dialect* dialect : kDialects) {
+  for (const engine::Dialect* dialect : dialects()) {
     for (const auto& [sql, expected] : cases) {
       std::vector<std::string> found;
       for (const TableUse& use : SqlText(sql, *dialect).table_uses())
@@ -33,7 +35,7 @@ TEST(SqlText, FindsTablesOnlyWhereTablesStand) {
 TEST(SqlText, ReadsBackAnyNameThatItQuotes) {
   test::check_property([] {
     const std::string name = test::any_text({"a", "B", "\"", "\\", "`", "'", " ", "--", "é"}, 1, 8);
-    for (const engine::Dialect* dialect : kDialects) {
+    for (const engine::Dialect* dialect : dialects()) {
       const std::string sql = quote_name(name, *dialect);
       const SqlText text(sql, *dialect);
       RC_ASSERT(text.tokens().size() == 1U);
@@ -55,7 +57,7 @@ TEST(Blanks, AreFoundOutsideQuotesAndCommentsAlone) {
       sql += replace_all(place, "@", blank) + test::any_of({" ", ",", "+"});
       if (place == "@") expected.push_back(blank);
     }
-    for (const engine::Dialect* dialect : kDialects) {
+    for (const engine::Dialect* dialect : dialects()) {
       std::vector<std::string> found;
       for (const Blank& blank : read_template(sql, *dialect).blanks) found.emplace_back(blank.text);
       RC_ASSERT(found == expected);

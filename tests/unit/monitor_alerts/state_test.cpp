@@ -9,17 +9,30 @@ namespace {
 
 using test::any_between;
 
-// The model is one entity's run of failures. Each step also passes through the store's encoding.
+// One entity's run of failures.
+struct Model {
+  bool is_told_now(const Rule& rule, std::optional<bool> fails, bool has_room, std::int64_t now) {
+    if (!fails) return false;
+    run = *fails ? run + 1 : 0;
+    is_told = is_told && run > 0;
+    if (is_told || run < rule.consecutive || !has_room ||
+        now - fired_at < rule.cooldown_seconds * 1000)
+      return false;
+    fired_at = now;
+    return is_told = true;
+  }
+
+  int run = 0;
+  bool is_told = false;
+  std::int64_t fired_at = -1'000'000;
+};
+
+// Each step also passes through the store's encoding.
 TEST(AlertState, TellsEachEpisodeOnceAndOnlyWhenItIsDue) {
   test::check_property([] {
     const Rule rule{.consecutive = any_between(1, 3),
                     .cooldown_seconds = any_between(0, 4),
                     .fan_out_cap = any_between(1, 3)};
-    struct Model {
-      int run = 0;
-      bool is_told = false;
-      std::int64_t fired_at = -1'000'000;
-    };
     std::map<std::string, Model> models = {{"a", {}}, {"b", {}}, {"", {}}};
     AlertState state;
     std::set<std::string> keys;
@@ -28,17 +41,11 @@ TEST(AlertState, TellsEachEpisodeOnceAndOnlyWhenItIsDue) {
       std::vector<std::string> due;
       for (auto& [name, model] : models) {
         const int choice = any_between(0, 5);
-        if (choice == 0) readings[name] = {};
-        if (choice == 1) readings[name] = {false};
-        if (choice >= 3) readings[name] = {true};
-        if (choice == 0) continue;
-        model.run = choice >= 3 ? model.run + 1 : 0;
-        model.is_told = model.is_told && model.run > 0;
-        if (model.is_told || model.run < rule.consecutive || std::ssize(due) == rule.fan_out_cap ||
-            now - model.fired_at < rule.cooldown_seconds * 1000)
-          continue;
-        model = {model.run, true, now};
-        due.push_back(name);
+        const std::optional<bool> fails = choice == 0 ? std::nullopt : std::optional(choice >= 3);
+        // One that is left out passes.
+        if (choice != 2) readings[name] = {fails};
+        if (model.is_told_now(rule, fails, std::ssize(due) < rule.fan_out_cap, now))
+          due.push_back(name);
       }
       RC_ASSERT(state.advance(rule, readings, now).enqueued == std::ssize(due));
       state = AlertState::decode(state.encode());

@@ -1,0 +1,59 @@
+#include "monitor/metrics/dependents.h"
+
+#include <set>
+
+#include "monitor/metrics/blanks.h"
+
+namespace assay::monitor {
+namespace {
+
+using Name = std::pair<Kind, std::string>;
+
+std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse& warehouse) {
+  std::set<Name> names;
+  for (const std::string& sql : {definition.sql, definition.check_sql}) {
+    try {
+      const Template parsed =
+          read_template(sql, warehouse.source(definition.source).engine->dialect());
+      for (const Blank& blank : parsed.blanks) {
+        if (blank.kind == Blank::Kind::kReference) names.emplace(Kind::kMetric, blank.name);
+      }
+      for (const sql::TableName& table : parsed.tables) {
+        if (equals_ignoring_case(table.database.empty() ? definition.database : table.database,
+                                 sql::kCubesDatabase))
+          names.emplace(Kind::kCube, to_lower(table.table));
+      }
+    } catch (const Error&) {
+      // It has no check, or its source is gone.
+      break;
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<Dependent> dependents_of(Kind kind, const std::string& name,
+                                     const Definitions& definitions,
+                                     const warehouse::Warehouse& warehouse) {
+  std::multimap<Name, Dependent> readers;
+  for (const Kind each : {Kind::kCube, Kind::kMetric}) {
+    for (const Version& version : definitions.all(each)) {
+      for (const Name& read : read_by(Definition::read(version.body), warehouse))
+        readers.emplace(read, Dependent{each, version});
+    }
+  }
+  std::vector<Dependent> found;
+  std::vector<Name> reached = {{kind, name}};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (auto [at, end] = readers.equal_range(reached[next]); at != end; ++at) {
+      const Name reader{at->second.kind, at->second.version.name};
+      if (contains(reached, reader)) continue;
+      reached.push_back(reader);
+      found.push_back(at->second);
+    }
+  }
+  return found;
+}
+
+}  // namespace assay::monitor
