@@ -18,6 +18,7 @@ const DEBIAN = [
   "libcctz-dev",
   "libcli11-dev",
   "libcmark-gfm-dev",
+  "libgumbo-dev",
   "libcpp-jwt-dev",
   "libfmt-dev",
   "libpg-query-dev",

@@ -74,6 +74,16 @@ assay_embed_pages(assay_app)
 assay_embed_content(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 
+# These declare tools and build replies, where smaller code saves memory and costs no time.
+if(NOT (ASSAY_SANITIZE OR ASSAY_THREAD_SANITIZE OR ASSAY_FUZZ))
+  foreach(target app documents_tools monitor_tools profiles_clickhouse profiles_praxis profiles_rvbbit
+                 semantic_tools)
+    target_compile_options(assay_${target} PRIVATE -Os)
+  endforeach()
+  target_compile_options(assay_search PRIVATE -O3)
+endif()
+
 add_executable(assay main.cpp)
+target_link_options(assay PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs)
 target_link_libraries(assay PRIVATE assay_app)
 file(CREATE_LINK assay ${PROJECT_BINARY_DIR}/mcp-clickhouse SYMBOLIC)

@@ -90,7 +90,15 @@ void declare_review(CLI::App& app, ReviewOrder& order) {
   }
 }
 
-void declare(CLI::App& app, CommandLine& line) {
+// CLI11 compares each new option with all the others, which was a third of the time to start.
+bool is_wanted(const config::Setting& setting, std::span<char*> words) {
+  return std::ranges::any_of(words, [flag = setting.flag()](std::string_view word) {
+    return word.starts_with(flag) || word == "--help" ||
+           (word.starts_with('-') && !word.starts_with("--"));
+  });
+}
+
+void declare(CLI::App& app, CommandLine& line, std::span<char*> words) {
   const char* paths_help = "Data files or folders. A file is a table; a subfolder is a database.";
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
   app.add_option("PATH", line.paths, paths_help);
@@ -100,6 +108,7 @@ void declare(CLI::App& app, CommandLine& line) {
   Settings unused;
 
   for (const config::Setting& setting : declare_settings(unused)) {
+    if (!is_wanted(setting, words)) continue;
     const auto keep = [&line, flag = setting.flag(),
                        separator = setting.type.separator](const std::string& value) {
       auto& kept = std::get<std::string>(line.flags.values[flag]);
@@ -210,7 +219,7 @@ int run(int argc, char** argv) {
   CommandLine line;
   CLI::App app("assay gives AI assistants governed, read-only access to data, over MCP.", "assay");
   try {
-    declare(app, line);
+    declare(app, line, std::span(argv, argc));
     app.parse(argc, argv);
     // Under the replaced server's own name, a host's configuration needs nothing but the new path.
     if (fs::path(argv[0]).filename() == "mcp-clickhouse")

@@ -206,8 +206,10 @@ Scores Query::score(const Index& index, const Lend& lend) const {
   for (const std::vector<Reading>& readings : words_) {
     for (const auto& [terms, weight] : readings) credit(index, terms, weight, best, holders);
     if (lend) lend(best, borrowed);
-    for (std::size_t document = 0; document < borrowed.size(); ++document)
-      all_borrowed[document] += std::max(borrowed[document], best[document]) - best[document];
+    // Without indexes, which are checked, the compiler can do several documents at once.
+    std::ranges::transform(borrowed, best, borrowed.begin(),
+                           [](float lent, float own) { return std::max(lent, own) - own; });
+    std::ranges::transform(all_borrowed, borrowed, all_borrowed.begin(), std::plus());
     for (const std::uint32_t document : holders) {
       totals[document] += std::exchange(best[document], 0);
       if (covered[document]++ == 0) matches.push_back(document);
