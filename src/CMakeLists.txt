@@ -63,12 +63,16 @@ assay_library(monitor/alerts USES base/yaml monitor/metrics LINKS yaml-cpp)
 assay_library(monitor/tools USES catalog/tools monitor/alerts monitor/editing)
 assay_library(documents USES search store LINKS ${GUMBO})
 assay_library(documents/tools USES catalog/tools documents semantic)
+assay_library(research USES base)
+assay_library(research/tools USES report/tools research)
+assay_library(story USES base)
+assay_library(story/tools USES report/tools story)
 assay_library(profiles/praxis USES semantic/tools)
 assay_library(profiles/rvbbit USES mcp)
 assay_library(profiles/clickhouse USES warehouse engine/embedded guard/clickhouse mcp)
 assay_library(app USES backup catalog/tools config documents/tools engine/embedded engine/postgres
               engine/remote guard/clickhouse guard/postgres http/routes monitor/tools
-              profiles/clickhouse profiles/praxis profiles/rvbbit report/tools
+              profiles/clickhouse profiles/praxis profiles/rvbbit report/tools research/tools story/tools
               store/postgres warehouse/tools LINKS CLI11::CLI11)
 assay_embed_pages(assay_app)
 assay_embed_content(assay_app)
@@ -77,7 +81,7 @@ target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 # These declare tools and build replies, where smaller code saves memory and costs no time.
 if(NOT (ASSAY_SANITIZE OR ASSAY_THREAD_SANITIZE OR ASSAY_FUZZ))
   foreach(target app documents_tools monitor_tools profiles_clickhouse profiles_praxis profiles_rvbbit
-                 semantic_tools)
+                 research_tools semantic_tools story_tools)
     target_compile_options(assay_${target} PRIVATE -Os)
   endforeach()
   target_compile_options(assay_search PRIVATE -O3)

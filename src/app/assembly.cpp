@@ -21,6 +21,7 @@
 #include "monitor/cubes/listing.h"
 #include "profiles/praxis/tools.h"
 #include "profiles/rvbbit/tools.h"
+#include "semantic/tools/tools.h"
 #include "store/local_store.h"
 #include "store/postgres/shared_store.h"
 #include "warehouse/tools/custom_tools.h"
@@ -111,12 +112,32 @@ void offer_rvbbit_profile(const Settings& settings, Assembly& assembly) {
   assembly.dispatcher.name_codes(profiles::rvbbit::code_for);
 }
 
+// Those of `made` that compute a result can keep it as a research project's evidence.
+void offer_with_persistence(const mcp::Registry& made, Assembly& assembly) {
+  for (const mcp::Tool* tool : made.tools_for(Caller::local())) {
+    const bool computes = is_one_of(tool->info.name, {"execute_query", "query_metrics"});
+    assembly.registry.add(computes ? with_persistence(*tool, assembly.lab) : *tool);
+  }
+}
+
+void offer_long_work(Assembly& assembly) {
+  mcp::Registry& registry = assembly.registry;
+  add_project_tools(registry, assembly.lab);
+  add_evidence_tools(registry, assembly.lab);
+  add_review_tools(registry, assembly.lab);
+  add_session_tools(registry, assembly.stories, assembly.warehouse.limits().reply_bytes);
+  add_phase_tools(registry, assembly.stories, assembly.studio);
+}
+
 void offer_own_tools(const Settings& settings, Assembly& assembly) {
   mcp::Registry& registry = assembly.registry;
   const warehouse::Warehouse& warehouse = assembly.warehouse;
   assembly.catalog_inputs.offer_tools(registry, assembly.finder);
   add_schema_tools(registry, warehouse);
-  add_query_tools(registry, warehouse);
+  mcp::Registry computing;
+  add_query_tools(computing, warehouse);
+  if (assembly.layer.is_configured()) add_query_tools(computing, assembly.runner);
+  offer_with_persistence(computing, assembly);
   add_batch_tool(registry, warehouse);
   add_job_tools(registry, warehouse, assembly.jobs);
   add_export_tool(registry, warehouse, assembly.exports, assembly.jobs);
@@ -129,6 +150,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, database_blank(warehouse));
   offer_report_tools(registry, assembly.studio);
+  offer_long_work(assembly);
   registry.add(
       activity_tool(*assembly.journal, warehouse.limits().reply_bytes, settings.query_timeout));
   mcp::add_tool_tools(registry);
@@ -187,6 +209,8 @@ Assembly::Assembly(const Settings& settings)
       sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
       jobs(*store, settings.background_queries, receipts.retention().milliseconds),
       studio(make_studio(settings.reports, *store, finder, layer.is_configured())),
+      lab(*store, studio),
+      stories(*store),
       journal(open_journal(settings, *store)),
       audit_log(*journal),
       recorder(audit_log, studio.trace, catalog_inputs.aids().dbt != nullptr),

@@ -10,7 +10,9 @@
 #include "monitor/tools/tools.h"
 #include "report/tools/recorder.h"
 #include "report/tools/studio.h"
+#include "research/tools/tools.h"
 #include "semantic/layer/runner.h"
+#include "story/tools/tools.h"
 #include "warehouse/copies/exports.h"
 #include "warehouse/copies/scratch.h"
 #include "warehouse/jobs.h"
@@ -49,6 +51,8 @@ struct Assembly {
   warehouse::Jobs jobs;  // After all that a job uses, so that it ends first.
   std::vector<warehouse::CustomTool> custom_tools;
   report::Studio studio;
+  research::Lab lab;
+  story::Sessions stories;
   std::unique_ptr<audit::Journal> journal;
   audit::AuditLog audit_log;
   report::Recorder recorder;

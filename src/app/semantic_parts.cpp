@@ -42,7 +42,6 @@ catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& 
 void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runner,
                           catalog::Finder& finder) {
   add_preflight_tool(registry, runner.layer(), finder);
-  if (runner.layer().is_configured()) add_query_tools(registry, runner);
   add_metric_tools(registry, runner.layer(), finder);
   if (!runner.layer().is_configured()) return;
   add_model_tools(registry, runner);

@@ -14,6 +14,7 @@ semantic::Layer::Options layer_options(const Settings& settings, CatalogInputs& 
 catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& layer,
                                    monitor::Metrics& in_sql);
 
+// All but those that compute metrics.
 void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runner,
                           catalog::Finder& finder);
 

@@ -259,6 +259,15 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         body TEXT NOT NULL
       );
       CREATE INDEX documents_by_shard ON documents (shard, id);
+      CREATE TABLE dossiers (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,          -- research or story
+        owner TEXT NOT NULL,
+        revision BIGINT NOT NULL,
+        updated_at BIGINT NOT NULL,  -- Unix milliseconds
+        body TEXT NOT NULL           -- JSON
+      );
+      CREATE INDEX dossiers_by_owner ON dossiers (kind, owner, updated_at);
       CREATE TABLE document_grants (
         principal TEXT NOT NULL,
         role TEXT NOT NULL,

@@ -92,7 +92,7 @@ test("a backup leaves a store in the format that it has", async (t) => {
   const store = path.join(box.home, "assay.db");
   const added = ["scratch_names", "without_notes", "activity", "signing_keys", "accounts", "login_attempts", "oauth_clients", "oauth_grants", "oauth_tokens"];
   added.push("turns", "definitions", "categories", "snapshots", "attempts", "observations", "proposals", "documents", "document_grants");
-  added.push("alert_switches", "alert_states", "alert_events", "alert_sweeps");
+  added.push("alert_switches", "alert_states", "alert_events", "alert_sweeps", "dossiers");
   for (const table of added) inSqlite(store, `DROP TABLE ${table}`);
   inSqlite(store, "PRAGMA user_version = 4");
   succeed(box, ["backup", "old"]);

@@ -2,6 +2,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "report/tools/publishing.h"
 #include "report/tools/studio.h"
 
 namespace assay::report {
@@ -57,12 +58,16 @@ std::vector<std::string> texts_of(const json::Value& item, const char* list,
   return texts;
 }
 
-void check_lengths(const Arguments& given, Layout layout) {
-  if (trim(given.title).empty() || display_width(given.title) > 300)
+void check_size(std::string_view title, std::size_t text_bytes) {
+  if (trim(title).empty() || display_width(title) > 300)
     throw Error(ErrorCode::kInvalidArgument, "title must have 1 to 300 characters.");
-  if (given.content_markdown.size() + given.hero_image.size() > kMaxDraftBytes)
+  if (text_bytes > kMaxDraftBytes)
     throw Error(ErrorCode::kTooLarge,
                 "A report's text has at most " + readable_size(kMaxDraftBytes) + ".", "Split it.");
+}
+
+void check_lengths(const Arguments& given, Layout layout) {
+  check_size(given.title, given.content_markdown.size() + given.hero_image.size());
   if (layout == Layout::kDashboard) return;
   if (trim(given.deck).empty() || display_width(given.deck) > 240)
     throw Error(ErrorCode::kInvalidArgument, "deck must have 1 to 240 characters.");
@@ -130,6 +135,36 @@ void refuse_unverified(const json::Array& unverified) {
       "them through verify_numbers.");
 }
 
+json::Object keep(Studio& studio, Page page, const Tables& tables,
+                  const std::vector<std::string>& limitations, std::span<const Gap> gaps,
+                  Call& call) {
+  if (studio.refuses_unverified) refuse_unverified(page.unverified);
+  json::Array unmet;
+  for (const Gap& gap : gaps)
+    unmet.push_back(json::Object{{"gate", gap.gate}, {"remedy", gap.remedy}});
+  tables.cite();
+  const SavedReport report = studio.reports.save(std::move(page.data),
+                                                 {{"figures", page.figure_counts},
+                                                  {"unverified", page.unverified},
+                                                  {"warnings", json::strings(page.warnings)},
+                                                  {"limitations", json::strings(limitations)},
+                                                  {"unmet_gates", unmet}},
+                                                 call.caller);
+  call.trail["report_id"] = report.id;
+  call.trail["figures"] = page.figure_counts;
+  return report_reply(studio, report, call);
+}
+
+Page ungated_page(Studio& studio, const Draft& draft, Tables& tables,
+                  const std::vector<std::string>& limitations, const std::string& analysis_id,
+                  const Caller& caller) {
+  check_size(draft.title, draft.markdown.size());
+  return make_page(
+      draft, Sheet(tables, studio.charts, caller), tables,
+      claims_of(studio.progress(caller, analysis_id)),
+      [&](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) { return limitations; });
+}
+
 json::Object write_report(Studio& studio, const Arguments& given, Layout layout, Call& call) {
   const Draft draft = draft_of(given, layout);
   const Progress progress = studio.progress(call.caller, given.analysis_id);
@@ -149,23 +184,9 @@ json::Object write_report(Studio& studio, const Arguments& given, Layout layout,
                           return limitations;
                         });
   enforce(studio.rules, gaps, call.trail);
-  if (studio.refuses_unverified) refuse_unverified(page.unverified);
   if (given.summary_numbers.size() > kMaxCards)
     page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
-  json::Array unmet;
-  for (const Gap& gap : gaps)
-    unmet.push_back(json::Object{{"gate", gap.gate}, {"remedy", gap.remedy}});
-  tables.cite();
-  const SavedReport report = studio.reports.save(std::move(page.data),
-                                                 {{"figures", page.figure_counts},
-                                                  {"unverified", page.unverified},
-                                                  {"warnings", json::strings(page.warnings)},
-                                                  {"limitations", json::strings(limitations)},
-                                                  {"unmet_gates", unmet}},
-                                                 call.caller);
-  call.trail["report_id"] = report.id;
-  call.trail["figures"] = page.figure_counts;
-  return report_reply(studio, report, call);
+  return keep(studio, std::move(page), tables, limitations, gaps, call);
 }
 
 std::vector<A> essay_arguments(std::vector<A> own) {
@@ -178,6 +199,23 @@ std::vector<A> essay_arguments(std::vector<A> own) {
 }
 
 }  // namespace
+
+Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id,
+              const Call& call) {
+  Tables tables(studio.warehouse, call.caller, call.control);
+  Page page = ungated_page(studio, draft, tables, {}, analysis_id, call.caller);
+  // It may be published long after they would have expired.
+  tables.cite();
+  return page;
+}
+
+json::Object publish(Studio& studio, const Draft& draft,
+                     const std::vector<std::string>& limitations, const std::string& analysis_id,
+                     Call& call) {
+  Tables tables(studio.warehouse, call.caller, call.control);
+  return keep(studio, ungated_page(studio, draft, tables, limitations, analysis_id, call.caller),
+              tables, limitations, {}, call);
+}
 
 void add_writing_tools(mcp::Registry& registry, Studio& studio) {
   const auto add = [&](Layout layout, const char* name, const char* title, const char* description,

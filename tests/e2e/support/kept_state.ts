@@ -29,10 +29,20 @@ async function fillGoverned(caller: Conversation) {
   const add = (title: string) => caller.call("brain_ingest", { source: "kept", title, body: "A kept passage.", roles: ["keepers"] });
   await add("Shown");
   await caller.call("brain_exclude", { doc_id: (await add("Hidden")).doc_id, principal: "keeper" });
-  return { then };
+  const { project_id } = await caller.call("start_research_project", { hypothesis: "Tea sells", scope: "Orders" });
+  await caller.call("plan_research_phase", { project_id, phase: "mapping", plan_markdown: "A kept plan" });
+  const { ref_id } = await caller.call("capture_schema_snapshot", { project_id, table: "orders" });
+  await caller.call("record_research_finding", { project_id, title: "Kept", conclusion: "It does", evidence_refs: [{ kind: "schema_snapshot", ref_id }] });
+  await caller.call("storyteller_start_session");
+  await caller.call("storyteller_record_context_brief", { audience: "The buyers", required_action: "Order more tea", mechanism: "memo" });
+  return { then, project_id, ref_id };
 }
 
-async function checkGoverned(caller: Conversation, { then }: any) {
+async function checkGoverned(caller: Conversation, { then, project_id, ref_id }: any) {
+  const project = await caller.call("get_research_project", { project_id });
+  assert.deepEqual([project.plan_markdown, project.findings_count, project.next_step.tool], ["A kept plan", 1, "execute_research_phase"]);
+  assert.equal((await caller.call("get_schema_snapshot", { project_id, ref_id })).columns.length, 3);
+  assert.equal((await caller.call("storyteller_status")).phase, "narrative");
   assert.equal((await caller.call("metric", { name: "takings" })).value, 4);
   assert.equal((await caller.call("metric", { name: "takings", as_of: then, def_as_of: then })).value, 9);
   assert.equal((await caller.call("get_metric", { name: "takings" })).category, "Money");

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report/page/draft.h"
+#include "report/page/page.h"
+#include "report/tools/studio.h"
+
+namespace assay::report {
+
+// For work that has gates of its own. Its figures are checked as any report's are.
+
+// Throws for a draft that could not be published.
+Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id,
+              const mcp::Call& call);
+
+// Gives what report_reply() does.
+json::Object publish(Studio& studio, const Draft& draft,
+                     const std::vector<std::string>& limitations, const std::string& analysis_id,
+                     mcp::Call& call);
+
+}  // namespace assay::report
