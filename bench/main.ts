@@ -7,6 +7,7 @@ import { measureCatalog } from "./catalog.js";
 import { measureDocuments } from "./documents.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { LineProcess } from "./line_process.js";
+import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
@@ -37,6 +38,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
   documents: (folder) => measureDocuments(startAssay([], {}, folder)),
   alerts: (folder) => measureAlerts((env) => startAssay([], env, folder), folder),
+  measurement: (folder) => measureMeasurement((env) => startAssay([], env, folder), folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
 for (const [name, measure] of Object.entries(SCALE_PARTS)) PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);

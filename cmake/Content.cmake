@@ -1,9 +1,9 @@
 # assay_embed_content(<target>)
 #
-# Lets the target include "content.inc": a {path, text} pair for each Markdown file in content/.
+# Lets the target include "content.inc": a {path, text} pair for each file in content/ and packs/.
 function(assay_embed_content target)
-  set(folder ${PROJECT_SOURCE_DIR}/content)
-  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.md)
+  set(folder ${PROJECT_SOURCE_DIR})
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/content/* ${folder}/packs/*)
   set(pairs "")
   foreach(name IN LISTS names)
     file(READ ${folder}/${name} text)

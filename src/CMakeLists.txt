@@ -67,21 +67,27 @@ assay_library(research USES base)
 assay_library(research/tools USES report/tools research)
 assay_library(story USES base)
 assay_library(story/tools USES report/tools story)
+assay_library(measure USES base LINKS Eigen3::Eigen)
+assay_library(measure/data USES measure monitor)
+assay_library(measure/tools USES measure/data report/tools)
+assay_library(guide USES base/yaml LINKS yaml-cpp)
+assay_embed_content(assay_guide)
+assay_library(guide/tools USES guide measure/tools research/tools story/tools)
+assay_library(profiles/cerebro USES research/tools)
 assay_library(profiles/praxis USES semantic/tools)
 assay_library(profiles/rvbbit USES mcp)
 assay_library(profiles/clickhouse USES warehouse engine/embedded guard/clickhouse mcp)
 assay_library(app USES backup catalog/tools config documents/tools engine/embedded engine/postgres
               engine/remote guard/clickhouse guard/postgres http/routes monitor/tools
-              profiles/clickhouse profiles/praxis profiles/rvbbit report/tools research/tools story/tools
+              profiles/clickhouse profiles/praxis profiles/rvbbit profiles/cerebro guide/tools
               store/postgres warehouse/tools LINKS CLI11::CLI11)
 assay_embed_pages(assay_app)
-assay_embed_content(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 
 # These declare tools and build replies, where smaller code saves memory and costs no time.
 if(NOT (ASSAY_SANITIZE OR ASSAY_THREAD_SANITIZE OR ASSAY_FUZZ))
   foreach(target app documents_tools monitor_tools profiles_clickhouse profiles_praxis profiles_rvbbit
-                 research_tools semantic_tools story_tools)
+                 guide guide_tools measure_tools profiles_cerebro research_tools semantic_tools story_tools)
     target_compile_options(assay_${target} PRIVATE -Os)
   endforeach()
   target_compile_options(assay_search PRIVATE -O3)

@@ -7,7 +7,6 @@
 
 #include "app/clickhouse_profile.h"
 #include "app/commands.h"
-#include "app/guidance.h"
 #include "app/report_parts.h"
 #include "app/scheduler.h"
 #include "app/semantic_parts.h"
@@ -16,9 +15,11 @@
 #include "audit/activity_tool.h"
 #include "base/log.h"
 #include "base/time.h"
+#include "guide/tools/tools.h"
 #include "mcp/stdio.h"
 #include "mcp/tool_tools.h"
 #include "monitor/cubes/listing.h"
+#include "profiles/cerebro/tools.h"
 #include "profiles/praxis/tools.h"
 #include "profiles/rvbbit/tools.h"
 #include "semantic/tools/tools.h"
@@ -29,6 +30,8 @@
 
 namespace assay::app {
 namespace {
+
+using guide::content;
 
 constexpr double kMebibyte = 1 << 20;
 
@@ -46,6 +49,12 @@ std::vector<warehouse::Source> sources_for(const Settings& settings, const Assem
                     });
 }
 
+std::string server_instructions(std::string_view dialect) {
+  return replace_all(content("instructions.md"), "{{dialect}}",
+                     dialect.empty() ? "list_sources gives each source's SQL dialect"
+                                     : std::string(dialect) + " SQL");
+}
+
 mcp::Identity identity_for(const Settings& settings, const warehouse::Warehouse& warehouse,
                            bool has_models) {
   if (settings.profile == "clickhouse")
@@ -54,7 +63,7 @@ mcp::Identity identity_for(const Settings& settings, const warehouse::Warehouse&
     return {"praxis", ASSAY_VERSION, std::string(content("praxis/instructions.md"))};
   if (settings.profile == "rvbbit")
     return {"rvbbit-warehouse", ASSAY_VERSION, std::string(content("rvbbit/instructions.md"))};
-  return {"assay", ASSAY_VERSION,
+  return {settings.profile == "cerebro" ? "cerebro-mcp" : "assay", ASSAY_VERSION,
           server_instructions(warehouse.common_dialect()) +
               std::string(has_models ? content("metrics_instructions.md") : "")};
 }
@@ -127,6 +136,16 @@ void offer_long_work(Assembly& assembly) {
   add_review_tools(registry, assembly.lab);
   add_session_tools(registry, assembly.stories, assembly.warehouse.limits().reply_bytes);
   add_phase_tools(registry, assembly.stories, assembly.studio);
+  using namespace measure;
+  for (const auto add :
+       {add_fit_tool, add_causal_tool, add_budget_tool, add_attribution_tool, add_reconciling_tool})
+    add(registry, assembly.studies);
+  assembly.studio.reviewers.emplace_back(
+      [&studies = assembly.studies](const report::Submission& report) {
+        return studies.admit_report(report.tables, report.caller);
+      });
+  guide::add_workflow_tools(registry, assembly.lab, assembly.stories);
+  add_dispatch_tools(registry, assembly.library, *assembly.store, assembly.studies);
 }
 
 void offer_own_tools(const Settings& settings, Assembly& assembly) {
@@ -148,17 +167,22 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   offer_semantic_tools(registry, assembly.runner, assembly.finder);
   offer_governing_tools(settings, assembly, registry);
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
-  add_guidance(registry, database_blank(warehouse));
+  add_guidance(registry, assembly.library, database_blank(warehouse));
   offer_report_tools(registry, assembly.studio);
   offer_long_work(assembly);
   registry.add(
       activity_tool(*assembly.journal, warehouse.limits().reply_bytes, settings.query_timeout));
   mcp::add_tool_tools(registry);
+  guide::add_loading_tool(registry, settings.transport == "stdio" ? nullptr : assembly.store.get());
   make_room_in_core(settings, assembly);
   for (const fs::path& file : settings.custom_tools)
     std::ranges::move(warehouse::read_custom_tools(file),
                       std::back_inserter(assembly.custom_tools));
   add_custom_tools(registry, warehouse, assembly.custom_tools);
+  for (const guide::Pack& pack : settings.packs) add_pack(registry, assembly.library, pack);
+  if (settings.profile == "cerebro")
+    profiles::cerebro::adapt_tools(registry, assembly.studio,
+                                   static_cast<std::size_t>(settings.tool_result_max_rows));
   try {
     registry.show_toolsets(settings.toolsets);
   } catch (const Error& error) {
@@ -211,6 +235,8 @@ Assembly::Assembly(const Settings& settings)
       studio(make_studio(settings.reports, *store, finder, layer.is_configured())),
       lab(*store, studio),
       stories(*store),
+      studies(*store, studio),
+      library(settings.personas, settings.packs),
       journal(open_journal(settings, *store)),
       audit_log(*journal),
       recorder(audit_log, studio.trace, catalog_inputs.aids().dbt != nullptr),
@@ -218,7 +244,7 @@ Assembly::Assembly(const Settings& settings)
       // size.
       dispatcher(registry,
                  settings.has_own_tools() ? static_cast<mcp::Auditor&>(recorder) : audit_log,
-                 settings.has_own_tools() ? settings.max_response_bytes : SIZE_MAX),
+                 settings.profile == "assay" ? settings.max_response_bytes : SIZE_MAX),
       server(dispatcher, identity_for(settings, warehouse, layer.is_configured())) {
   if (!settings.models_source.empty()) check_models_source(settings.models_source, warehouse);
   if (settings.profile == "clickhouse") {

@@ -6,7 +6,9 @@
 #include "app/settings.h"
 #include "audit/audit_log.h"
 #include "documents/tools/tools.h"
+#include "guide/library.h"
 #include "mcp/server.h"
+#include "measure/tools/tools.h"
 #include "monitor/tools/tools.h"
 #include "report/tools/recorder.h"
 #include "report/tools/studio.h"
@@ -53,6 +55,8 @@ struct Assembly {
   report::Studio studio;
   research::Lab lab;
   story::Sessions stories;
+  measure::Studies studies;
+  guide::Library library;
   std::unique_ptr<audit::Journal> journal;
   audit::AuditLog audit_log;
   report::Recorder recorder;

@@ -1,9 +1,9 @@
 #include "app/clickhouse_profile.h"
 
-#include "app/guidance.h"
 #include "app/sources.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "guide/texts.h"
 #include "profiles/clickhouse/tools.h"
 
 namespace assay::app {
@@ -50,7 +50,7 @@ void offer_clickhouse_profile(const Settings& settings, const warehouse::Warehou
       mcp::Prompt{.name = "chdb_initial_prompt",
                   .title = "Query files in place",
                   .description = "How to answer questions about files with run_chdb_select_query.",
-                  .text = content("clickhouse/chdb_prompt.md")});
+                  .text = [] { return std::string(guide::content("clickhouse/chdb_prompt.md")); }});
 }
 
 }  // namespace assay::app

@@ -26,6 +26,7 @@ struct CommandLine {
   bool serves = false;
   AccountOrder account;
   ReviewOrder review;
+  ImportOrder import;
 };
 
 void declare_shortcuts(CLI::App& app, CommandLine& line) {
@@ -139,6 +140,16 @@ void declare(CLI::App& app, CommandLine& line, std::span<char*> words) {
   connect->add_option("HOST", line.subject, "claude-code, claude-desktop, vscode or cursor.")
       ->required();
   connect->add_option("PATH", line.paths, paths_help);
+  CLI::App* import = app.add_subcommand(
+      "import", "Take over the saved queries and research projects that Cerebro wrote.");
+  import
+      ->add_option("PATH", line.import.paths,
+                   "A saved_queries.json, or a folder that holds it or projects.")
+      ->required();
+  import->add_option("--for", line.import.caller,
+                     "Their owner, as the audit log names callers. By default local.");
+  import->add_option("--database-role", line.import.database_role,
+                     "That caller's database role, if they have one.");
   declare_review(app, line.review);
   declare_accounts(app, line.account);
   app.add_subcommand("backup",
@@ -167,6 +178,8 @@ void choose_data(CommandLine& line) {
     values["--databases"] = "default";
     values["--profile"] = "assay";
     values["--gates"] = "note";
+    values["--packs"] = "none";
+    values["--semantic-enabled"] = "true";
     values.try_emplace("--transport", "stdio");
   } else if (!line.paths.empty()) {
     if (values.contains("--data"))
@@ -200,6 +213,7 @@ int execute(CommandLine& line) {
   if (!line.account.action.empty()) return run_account(configuration.settings, line.account);
   if (line.command == "backup") return run_backup(configuration.settings, line.subject);
   if (line.command == "restore") return run_restore(configuration.settings, line.subject);
+  if (line.command == "import") return run_import(configuration.settings, line.import);
   if (line.command == "review") return run_review(configuration.settings, line.review);
   if (line.command == "verify") return run_verify(configuration.settings, line.subject);
   if (line.command == "connect") return print_connection(configuration, line.subject);

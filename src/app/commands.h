@@ -26,6 +26,13 @@ struct ReviewOrder {
   std::string note;
 };
 
+// What `assay import` was asked to do.
+struct ImportOrder {
+  std::vector<std::string> paths;
+  std::string caller = "local";
+  std::string database_role;
+};
+
 int serve(const Settings& settings);
 int serve_http(const Settings& settings);
 int run_account(const Settings& settings, const AccountOrder& order);
@@ -34,6 +41,7 @@ int run_restore(const Settings& settings, const fs::path& file);
 int run_call(const Settings& settings, const std::string& tool, std::string arguments);
 int run_demo(const Configuration& configuration);
 int run_doctor(const Configuration& configuration);
+int run_import(const Settings& settings, const ImportOrder& order);
 int run_review(const Settings& settings, const ReviewOrder& order);
 int run_verify(const Settings& settings, const std::string& reference);
 int print_connection(const Configuration& configuration, const std::string& host);

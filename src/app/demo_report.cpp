@@ -1,7 +1,7 @@
 #include "app/demo_report.h"
 
-#include "app/guidance.h"
 #include "base/text.h"
+#include "guide/texts.h"
 
 namespace assay::app {
 namespace {
@@ -31,7 +31,7 @@ json::Object write_demo_report(
   for (const char* table : {"flights", "airports"}) call("describe_table", {{"table", table}});
   const std::string totals(
       json::text_of(call("execute_query", {{"sql", kTotals}}).at("result_id")));
-  std::string markdown = replace_all(content("demo_report.md"), "<totals_result>", totals);
+  std::string markdown = replace_all(guide::content("demo_report.md"), "<totals_result>", totals);
   const json::Value charts = json::parse(kCharts);
   for (const auto& [name, arguments] : charts.as_object()) {
     const json::Object chart = call("generate_chart", arguments.as_object());

@@ -22,6 +22,7 @@ fs::path default_home() {
 }
 
 constexpr std::string_view kProfileOrigin = "profile";
+constexpr std::string_view kPackOrigin = "pack";
 
 std::string source_name(const std::string& suffix) {
   if (!sql::is_plain_name(suffix) || (suffix != to_upper(suffix) && suffix != to_lower(suffix))) {
@@ -47,6 +48,45 @@ Configuration resolve_all(std::span<const config::Layer> layers) {
   }
   configuration.resolution = config::resolve(declared, layers);
   return configuration;
+}
+
+// `condition` is a setting's name, or "name=item".
+bool holds(const std::string& condition, const config::Resolution& resolution) {
+  const std::size_t sign = condition.find('=');
+  const std::string variable = config::Setting{.name = condition.substr(0, sign)}.variable();
+  const auto found =
+      std::ranges::find(resolution.settings, variable, &config::ResolvedSetting::variable);
+  if (found == resolution.settings.end() || found->value.empty()) return false;
+  return sign == std::string::npos ||
+         contains(split(to_lower(found->value), ','), condition.substr(sign + 1));
+}
+
+void add_packs(Configuration& configuration, std::vector<config::Layer>& layers) {
+  std::vector<guide::Pack> packs;
+  for (const std::string& name : configuration.settings.pack_names) {
+    if (!equals_ignoring_case(name, "none")) packs.push_back(guide::Pack::open(name));
+  }
+  if (packs.empty()) return;
+  const auto is_met = [&](const std::string& condition) {
+    return holds(condition, configuration.resolution);
+  };
+  for (const guide::Pack& pack : packs) {
+    config::Layer layer{.origin = std::string(kPackOrigin), .keys = config::Layer::Keys::kNames};
+    for (const guide::Pack::Defaults& each : pack.defaults) {
+      if (std::ranges::all_of(each.with, is_met) && std::ranges::none_of(each.without, is_met))
+        layer.values.insert(each.values.begin(), each.values.end());
+    }
+    layers.push_back(std::move(layer));
+  }
+  configuration = resolve_all(layers);
+  configuration.settings.packs = std::move(packs);
+}
+
+void leave_out_disabled(Settings& settings) {
+  if (!settings.custom_tools_enabled) settings.custom_tools.clear();
+  if (settings.semantic_enabled) return;
+  settings.models.clear();
+  settings.catalog.semantic_registry.clear();
 }
 
 }  // namespace
@@ -79,7 +119,8 @@ std::vector<config::Setting> declare_settings(Settings& target) {
            config::choice(target.profile, {"assay", "clickhouse", "praxis", "cerebro", "rvbbit"}),
        .fallback = "assay",
        .help = "Whose tool names and result shapes to offer. `clickhouse` is mcp-clickhouse's, "
-               "`praxis` Praxis' and `rvbbit` RVBBIT's. `cerebro` is assay's own, with gates that "
+               "`praxis` Praxis' and `rvbbit` RVBBIT's. `cerebro` is assay's own, with Cerebro's "
+               "fields and gates that "
                "block."},
       {.name = "transport",
        .aliases = {"CLICKHOUSE_MCP_SERVER_TRANSPORT"},
@@ -90,6 +131,35 @@ std::vector<config::Setting> declare_settings(Settings& target) {
        .aliases = {"CUSTOM_TOOLS_PATH"},
        .type = config::existing_paths(target.custom_tools),
        .help = "YAML files of queries to offer as tools."},
+      {.name = "custom_tools_enabled",
+       .aliases = {"CUSTOM_TOOLS_ENABLED"},
+       .type = config::truth(target.custom_tools_enabled),
+       .fallback = "true",
+       .help = "False leaves those out, and the packs' too."},
+      {.name = "semantic_enabled",
+       .aliases = {"SEMANTIC_ENABLED"},
+       .type = config::truth(target.semantic_enabled),
+       .fallback = "true",
+       .help = "False leaves out the models and the registry. Under the profile `cerebro` that is "
+               "the default, unless you name some."},
+      {.name = "personas",
+       .type = config::existing_paths(target.personas),
+       .help = "Folders of your own personas, a Markdown file each."},
+      {.name = "packs",
+       .type = config::names(target.pack_names),
+       .fallback = "none",
+       .help = "Domain packs: `gnosis`, a pack's folder, or `none`. Under the profile `cerebro` "
+               "the default is `gnosis`."},
+      {.name = "lean_core",
+       .aliases = {"LEAN_CORE_ENABLED"},
+       .type = config::truth(target.lean_core),
+       .fallback = "false",
+       .help = "Profile `cerebro`: lists Cerebro's lean core, and not all the tools."},
+      {.name = "tool_result_max_rows",
+       .aliases = {"TOOL_RESULT_MAX_ROWS"},
+       .type = config::whole_number(target.tool_result_max_rows, 1, 10'000'000),
+       .fallback = "200",
+       .help = "Profile `cerebro`: the most rows that a query's reply shows."},
       {.name = "toolsets",
        .type = config::names(target.toolsets),
        .fallback = "core",
@@ -181,10 +251,15 @@ Configuration load_configuration(const config::Layer& flags) {
   if (!file.empty() || fs::is_regular_file("assay.yaml", ignored))
     layers.push_back(config::yaml_layer(file.empty() ? fs::absolute("assay.yaml") : file));
   Configuration configuration = resolve_all(layers);
-  if (configuration.settings.profile == "cerebro") {
+  if (const Settings& given = configuration.settings; given.profile == "cerebro") {
+    const bool has_models = !given.models.empty() || !given.catalog.semantic_registry.empty();
     layers.push_back({.origin = std::string(kProfileOrigin),
                       .keys = config::Layer::Keys::kNames,
-                      .values = {{"gates", "block"}, {"host", "0.0.0.0"}}});
+                      .values = {{"gates", "block"},
+                                 {"host", "0.0.0.0"},
+                                 {"packs", "gnosis"},
+                                 {"toolsets", given.lean_core ? "core" : "all"},
+                                 {"semantic_enabled", has_models ? "true" : "false"}}});
     configuration = resolve_all(layers);
   }
   if (configuration.settings.profile == "rvbbit") {
@@ -208,7 +283,9 @@ Configuration load_configuration(const config::Layer& flags) {
         "CLICKHOUSE_ALLOW_WRITE_ACCESS is ignored: only the profile clickhouse can write.");
   }
 
+  add_packs(configuration, layers);
   Settings& settings = configuration.settings;
+  leave_out_disabled(settings);
   check_foreign_limits(settings, layers);
   if (settings.profile == "praxis" && settings.models.empty() &&
       settings.catalog.semantic_registry.empty())
@@ -225,7 +302,7 @@ Invocation invocation_for(const Configuration& configuration) {
   Invocation invocation;
   for (std::size_t index = 0; index < configuration.resolution.settings.size(); ++index) {
     const config::ResolvedSetting& resolved = configuration.resolution.settings[index];
-    if (is_one_of(resolved.origin, {"default", kProfileOrigin}) ||
+    if (is_one_of(resolved.origin, {"default", kProfileOrigin, kPackOrigin}) ||
         is_one_of(resolved.variable, {"ASSAY_CONFIG", "ASSAY_TRANSPORT"}))
       continue;
     const bool is_plain_path = index < declared.size() && declared[index].type.is_path &&

@@ -6,6 +6,7 @@
 
 #include <map>
 #include "config/resolve.h"
+#include "guide/pack.h"
 #include "report/gates/rules.h"
 
 namespace assay::app {
@@ -125,6 +126,13 @@ struct Settings {
   std::string scratch_url;
   std::string scratch_database;
   std::vector<fs::path> custom_tools;
+  bool custom_tools_enabled = true;
+  bool semantic_enabled = true;
+  bool lean_core = false;
+  std::int64_t tool_result_max_rows = 0;
+  std::vector<fs::path> personas;
+  std::vector<std::string> pack_names;
+  std::vector<guide::Pack> packs;  // Those, opened.
   std::vector<fs::path> models;
   std::string models_source;
   std::string profile;

@@ -5,6 +5,7 @@
 #include "app/terminal.h"
 #include "base/text.h"
 #include "report/figures/drift.h"
+#include "warehouse/computed.h"
 
 namespace assay::app {
 namespace {
@@ -49,8 +50,14 @@ int run_verify(const Settings& settings, const std::string& reference) {
     std::string verdict = "failed";
     std::vector<std::string> lines;
     try {
-      lines = run_again(assembly, page, id, settings.max_rows);
-      verdict = lines.empty() ? "same" : "moved";
+      if (warehouse::computation_of(json::text_of(result.at("sql"))).empty()) {
+        lines = run_again(assembly, page, id, settings.max_rows);
+        verdict = lines.empty() ? "same" : "moved";
+      } else {
+        verdict = "left";
+        lines = {
+            "It was computed from a query's rows. To check it, call the tool that it names again."};
+      }
     } catch (const Error& error) {
       lines = {error.with_hint()};
     }
@@ -61,7 +68,8 @@ int run_verify(const Settings& settings, const std::string& reference) {
   }
   fmt::print("\n{} the same, {} moved, {} could not be run.\n", counts["same"], counts["moved"],
              counts["failed"]);
-  return counts["same"] == results.size() ? 0 : 1;
+  if (counts["left"] > 0) fmt::print("{} computed, and not checked.\n", counts["left"]);
+  return counts["moved"] + counts["failed"] == 0 ? 0 : 1;
 }
 
 }  // namespace assay::app

@@ -138,7 +138,7 @@ std::string Connection::respond(const Message& message, std::string_view revisio
                                 Control control) const {
   try {
     return write_result(message.id, server_.answer(message.method, {message.params, revision, peer_,
-                                                                    std::move(control)}));
+                                                                    std::move(control), send_}));
   } catch (const RpcError& error) {
     return write_error(message.id, error, revision);
   }

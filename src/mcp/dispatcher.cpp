@@ -50,7 +50,8 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
   try {
     result = run(tool, tool_name, arguments, call);
     outcome.json = result.write();
-    if (outcome.json.size() > max_result_bytes_) {
+    // The limit is for a model's sake, and no model reads what only apps may ask for.
+    if (outcome.json.size() > max_result_bytes_ && tool->info.risk != Risk::kAppOnly) {
       throw Error(ErrorCode::kTooLarge,
                   fmt::format("The result is {} bytes; the limit is {}.", outcome.json.size(),
                               max_result_bytes_),
@@ -88,7 +89,10 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
   outcome.is_plain_failure = outcome.error && namer_;
   if (outcome.is_plain_failure) result = failure(*outcome.error, namer_(tool_name, *outcome.error));
   if (outcome.error) outcome.json = result.write();
-  if (!outcome.error) outcome.task_id = call.task_id;
+  if (outcome.error) return outcome;
+  outcome.task_id = std::move(call.task_id);
+  outcome.changes_listing = call.changes_listing;
+  outcome.png = std::move(call.png);
   return outcome;
 }
 

@@ -31,6 +31,8 @@ struct Outcome {
   std::string json;  // One compact object: the result, or {"error": ...}.
   std::optional<Error> error;
   std::string task_id;
+  bool changes_listing = false;
+  std::string png;
   bool is_plain_failure = false;  // Whether its error goes out as a normal result.
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/crypto.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "mcp/task_methods.h"
@@ -48,9 +49,14 @@ std::string fill(std::string_view text, const Texts& values) {
   std::string filled;
   for (std::size_t open = text.find("{{"); open != std::string_view::npos; open = text.find("{{")) {
     const std::size_t close = text.find("}}", open);
+    if (close == std::string_view::npos) break;
     const auto value = values.find(text.substr(open + 2, close - open - 2));
     filled += text.substr(0, open);
-    filled += value == values.end() || value->second.empty() ? "(not given)" : value->second;
+    if (value == values.end()) {
+      filled += text.substr(open, close + 2 - open);
+    } else {
+      filled += value->second.empty() ? "(not given)" : value->second;
+    }
     text.remove_prefix(close + 2);
   }
   return filled.append(text);
@@ -93,8 +99,10 @@ json::Fields one_page(const Request& request, std::string_view key, json::Array 
 
 json::Fields list_tools(const Dispatcher& dispatcher, const Request& request) {
   json::Array tools;
-  for (const Tool* tool : dispatcher.registry().tools_for(request.peer.caller)) {
-    if (!dispatcher.registry().is_listed(*tool)) continue;
+  const Registry& registry = dispatcher.registry();
+  for (const Tool* tool : registry.listed_for(request.peer.caller)) {
+    // That revision's lists may not depend on earlier calls.
+    if (request.revision == kStatelessRevision && !registry.is_listed(*tool)) continue;
     json::Object definition = tool->definition();
     if (tool->info.may_be_task && request.revision == kNewestHandshakeRevision)
       definition["execution"] = json::Object{{"taskSupport", "optional"}};
@@ -113,6 +121,9 @@ json::Fields tool_result(Outcome outcome, bool is_text) {
   } else {
     json::write(content, json::parse(outcome.json).at("result"));
   }
+  if (!outcome.png.empty())
+    content +=
+        R"(},{"type":"image","mimeType":"image/png","data":")" + to_base64(outcome.png) + '"';
   content += "}]";
 
   json::Fields result;
@@ -121,6 +132,14 @@ json::Fields tool_result(Outcome outcome, bool is_text) {
   if (!is_error) result.add_text("structuredContent", std::move(outcome.json));
   result.add("isError", is_error);
   return result;
+}
+
+void announce_listing(const Request& request, Outcome& outcome) {
+  if (!request.notify || request.revision == kStatelessRevision) return;
+  request.notify(write_notification("notifications/tools/list_changed", {}));
+  json::Object result = json::parse(outcome.json).as_object();
+  result["list_changed_emitted"] = true;
+  outcome.json = json::write(result);
 }
 
 json::Fields call_tool(const Dispatcher& dispatcher, const Request& request) {
@@ -132,6 +151,7 @@ json::Fields call_tool(const Dispatcher& dispatcher, const Request& request) {
   Outcome outcome = dispatcher.call(name, json::member(request.params, "arguments"), request.peer,
                                     request.control);
   if (tool == nullptr && outcome.error) throw invalid_params(outcome.error->with_hint());
+  if (outcome.changes_listing) announce_listing(request, outcome);
   if (auto task = as_task(dispatcher, request, outcome)) return std::move(*task);
   return tool_result(std::move(outcome), tool != nullptr && tool->info.answers_in_text);
 }
@@ -156,15 +176,15 @@ json::Fields list_prompts(const Dispatcher& dispatcher, const Request& request) 
 json::Fields get_prompt(const Dispatcher& dispatcher, const Request& request) {
   const Prompt& prompt =
       find_named(dispatcher.registry().prompts(), required_text(request.params, "name"), "prompt");
-  const Texts values = texts_of(json::member(request.params, "arguments"));
+  Texts values = texts_of(json::member(request.params, "arguments"));
   for (const auto& [name, value] : values) find_named(prompt.arguments, name, "argument");
   for (const Blank& blank : prompt.arguments) {
-    if (!blank.is_required || values.contains(blank.name)) continue;
+    if (!values.try_emplace(blank.name).second || !blank.is_required) continue;
     throw invalid_params(fmt::format("{} needs the argument {}.", prompt.name, blank.name));
   }
   const json::Object message = {
       {"role", "user"},
-      {"content", json::Object{{"type", "text"}, {"text", fill(prompt.text, values)}}}};
+      {"content", json::Object{{"type", "text"}, {"text", fill(prompt.text(), values)}}}};
   return json::Object{{"description", prompt.description}, {"messages", json::Array(1, message)}};
 }
 

@@ -29,7 +29,8 @@ bool is_subscription(const Message& message, std::string_view revision) {
   return message.method == "subscriptions/listen" && revision == kStatelessRevision;
 }
 
-// No list changes while the server runs, so it agrees to send none of the notifications.
+// In this revision no list changes while the server runs, so it agrees to send none of the
+// notifications.
 std::string acknowledge_subscription(const Message& message) {
   if (!json::member(json::member(message.params, "notifications"), "taskIds").is_null())
     require_task_extension(message.params);

@@ -26,7 +26,8 @@ Spelling spelling_of(ValueType type) {
                                                        {"array", "a list of strings"},
                                                        {"array", "a list of objects"},
                                                        {"integer", "a whole number"},
-                                                       {"number", "a number"}});
+                                                       {"number", "a number"},
+                                                       {"array", "a list"}});
   return kSpellings.at(static_cast<std::size_t>(type));
 }
 
@@ -102,6 +103,8 @@ std::optional<json::Value> convert(const json::Value& value, ValueType type) {
     case ValueType::kObjects: return as_objects(value);
     case ValueType::kExactInteger: return as_digits(value, /*is_whole=*/true);
     case ValueType::kExactNumber: return as_digits(value, /*is_whole=*/false);
+    case ValueType::kValues:
+      return unwrap(value).is_array() ? unwrap(value) : json::Array(1, value);
     case ValueType::kObject: break;
   }
   json::Value object = unwrap(value);
@@ -138,7 +141,8 @@ json::Object input_schema(std::span<const Parameter> parameters) {
   json::Array required;
   for (const Parameter& parameter : parameters) {
     json::Object property = {{"type", spelling_of(parameter.type).schema}};
-    if (parameter.type == ValueType::kStrings) property["items"] = json::Object{{"type", "string"}};
+    if (parameter.type == ValueType::kStrings || parameter.type == ValueType::kValues)
+      property["items"] = json::Object{{"type", "string"}};
     if (parameter.type == ValueType::kObjects) property["items"] = json::Object{{"type", "object"}};
     property["description"] = parameter.description;
     if (!parameter.fallback.is_null()) property["default"] = parameter.fallback;

@@ -19,7 +19,8 @@ enum class ValueType : std::uint8_t {
   kObjects,
   // These are checked as their exact digits, in a string.
   kExactInteger,
-  kExactNumber
+  kExactNumber,
+  kValues  // Declared as strings, since a schema must name one type.
 };
 
 // One argument of a tool, as callers see it.

@@ -74,6 +74,15 @@ bool Registry::is_listed(const Tool& tool) const {
          (tool.info.listing == Listing::kWithCore && contains(shown_toolsets_, "core"));
 }
 
+std::vector<const Tool*> Registry::listed_for(const Caller& caller) const {
+  const std::vector<std::string> loaded = loaded_ ? loaded_(caller) : std::vector<std::string>();
+  std::vector<const Tool*> tools = tools_for(caller);
+  std::erase_if(tools, [&](const Tool* tool) {
+    return !is_listed(*tool) && !contains(loaded, tool->info.name);
+  });
+  return tools;
+}
+
 const Tool* Registry::find_tool(std::string_view name) const {
   const auto found =
       std::ranges::find_if(tools_, [&](const Tool& tool) { return tool.info.name == name; });

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include <memory>
 #include "mcp/task.h"
 #include "mcp/tool.h"
@@ -27,7 +28,7 @@ struct Prompt {
   std::string title;
   std::string description;
   std::vector<Blank> arguments;
-  std::string_view text;  // Markdown, with {{name}} for each argument.
+  std::function<std::string()> text;  // Markdown, with {{name}} for each argument.
 };
 
 struct Resource {
@@ -74,6 +75,15 @@ class Registry {
   // Throws INVALID_ARGUMENT for any other name.
   void show_toolsets(std::vector<std::string> names);
   bool is_listed(const Tool& tool) const;
+  // Names the further tools that a caller has asked to have listed. It is thread-safe.
+  using Loaded = std::function<std::vector<std::string>(const Caller&)>;
+  void list_also(Loaded loaded) { loaded_ = std::move(loaded); }
+  bool can_list_more() const { return loaded_ != nullptr; }
+  std::vector<const Tool*> listed_for(const Caller& caller) const;
+  // For a profile that reshapes the tools.
+  void adapt_tools(const std::function<void(Tool&)>& adapt) {
+    std::ranges::for_each(tools_, adapt);
+  }
 
   const Tool* find_tool(std::string_view name) const;
   // Those that `caller` may call, in the order of adding.
@@ -87,6 +97,7 @@ class Registry {
  private:
   std::vector<Tool> tools_;
   std::unique_ptr<Tasks> tasks_;
+  Loaded loaded_;
   std::vector<Prompt> prompts_;
   std::vector<Resource> resources_;
   std::vector<ResourceTemplate> templates_;

@@ -9,7 +9,7 @@
 namespace assay::mcp {
 namespace {
 
-// Lists change only when the server is started anew.
+// In the stateless revision, lists change only when the server is started anew.
 constexpr int kListLifeMilliseconds = 300'000;
 
 struct Method {
@@ -46,6 +46,8 @@ json::Object capabilities(const Registry& registry, std::string_view revision) {
                           {"resources", json::Object()},
                           {"completions", json::Object()}};
   if (revision != kStatelessRevision) offered["logging"] = json::Object();
+  if (revision != kStatelessRevision && registry.can_list_more())
+    offered["tools"] = json::Object{{"listChanged", true}};
   if (registry.tasks() != nullptr) add_task_capabilities(offered, revision);
   return offered;
 }

@@ -18,6 +18,8 @@ struct Request {
   std::string_view revision;
   const Peer& peer;
   Control control;
+  // Sends a message ahead of the response. Empty where none can be sent.
+  std::function<void(std::string)> notify;
 };
 
 // Answers the methods of MCP, in any revision and over any transport. It keeps no state, and is

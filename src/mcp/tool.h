@@ -65,6 +65,8 @@ struct Call {
   json::Object trail;              // Further fields for the audit line, kept if the call fails.
   std::optional<Forward> forward;  // Makes this call stand for another, which is run next.
   std::string task_id;             // Of work that it started, and that goes on.
+  bool changes_listing = false;    // Whether tools/list now shows the caller more.
+  std::string png;                 // A picture for the model, shown after the result.
 };
 
 struct Tool {
@@ -124,6 +126,11 @@ struct Argument {
     return std::move(*this);
   }
 
+  // For a json::Array whose items need not be objects.
+  Argument of_any_values() && {
+    parameter.type = ValueType::kValues;
+    return std::move(*this);
+  }
   Argument between(std::int64_t least, std::optional<std::int64_t> most) && {
     parameter.least = least;
     parameter.most = most;

@@ -22,7 +22,7 @@ std::vector<ToolSearch::Match> ToolSearch::find(std::string_view query, const Ca
   std::vector<Match> matches;
   for (const auto& [document, score] : search::rank(query, index_)) {
     const Tool* tool = tools_[document];
-    if (caller.role < tool->info.role) continue;
+    if (caller.role < tool->info.role || tool->info.risk == Risk::kAppOnly) continue;
     if (matches.empty() || !equals_ignoring_case(tool->info.name, trim(query))) {
       matches.push_back({tool, score});
     } else {

@@ -88,15 +88,17 @@ json::Record Project::review() const {
 }
 
 std::string Project::status() const {
-  if (!report_id_.empty()) return "completed";
+  if (stage(Phase::kPublication).status == "completed") return "completed";
   const std::string decision = review().text("overall_decision");
   return decision.empty() ? "active" : decision == "rejected" ? "peer_review_rejected" : "reviewed";
 }
 
 NextStep Project::next_step() const {
   const Phase phase = current_phase();
-  if (!report_id_.empty())
-    return {.advice = "It is published. open_report shows " + report_id_ + "."};
+  if (stage(Phase::kPublication).status == "completed")
+    return {.advice = report_id_.empty()
+                          ? "It was published before it was imported."
+                          : "It is published. open_report shows " + report_id_ + "."};
   if (phase < Phase::kVerification) {
     if (stage(phase).status == "pending")
       return {"plan_research_phase", phase, "Write the plan of this phase."};
@@ -136,7 +138,8 @@ void Project::refuse(const std::string& cause) const {
 }
 
 void Project::check_open() const {
-  if (!report_id_.empty()) refuse("The project is completed, and cannot change.");
+  if (stage(Phase::kPublication).status == "completed")
+    refuse("The project is completed, and cannot change.");
 }
 
 void Project::check_current(Phase phase) const {

@@ -261,7 +261,7 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
       CREATE INDEX documents_by_shard ON documents (shard, id);
       CREATE TABLE dossiers (
         id TEXT PRIMARY KEY,
-        kind TEXT NOT NULL,          -- research or story
+        kind TEXT NOT NULL,          -- such as research or story
         owner TEXT NOT NULL,
         revision BIGINT NOT NULL,
         updated_at BIGINT NOT NULL,  -- Unix milliseconds

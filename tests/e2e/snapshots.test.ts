@@ -9,6 +9,7 @@ import { REPOSITORY, Sandbox, serve } from "./support/sandbox.ts";
 
 const PROFILES = {
   assay: { ASSAY_TOOLSETS: "all", ASSAY_MODELS: CUBE_MODEL },
+  cerebro: { ASSAY_PROFILE: "cerebro", ASSAY_MODELS: CUBE_MODEL },
   praxis: { ASSAY_PROFILE: "praxis", ASSAY_MODELS: CUBE_MODEL },
   rvbbit: { ASSAY_PROFILE: "rvbbit" },
   clickhouse: { ASSAY_PROFILE: "clickhouse", CLICKHOUSE_HOST: "127.0.0.1", CHDB_ENABLED: "true" },

@@ -275,10 +275,11 @@ test("get_help", async (t) => {
   const server = await serve(t, {}, { ASSAY_TOOLSETS: "all" });
   const guide = async (topic: string) =>
     (await server.result("resources/read", { uri: `assay://guides/${topic}` })).contents[0].text;
-  const topics = ["overview", "sql", "postgres", "analysis"];
+  const topics = ["overview", "sql", "postgres", "analysis", "research"];
   const { tools, ...overview } = await server.call("get_help");
   assert.deepEqual(overview, { topic: "overview", guide: await guide("overview"), topics });
-  assert.deepEqual(namesOf(tools), namesOf((await server.result("tools/list")).tools));
+  const forModels = (await server.result("tools/list")).tools.filter((tool) => !tool._meta?.ui?.visibility);
+  assert.deepEqual(namesOf(tools), namesOf(forModels));
   assert.deepEqual(await server.call("get_help", { topic: "SQL" }), {
     topic: "sql",
     guide: await guide("sql"),

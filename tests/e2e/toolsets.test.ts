@@ -59,13 +59,13 @@ test("ASSAY_TOOLSETS chooses what is listed", async (t) => {
   const names = async (ASSAY_TOOLSETS: string) =>
     namesOf(await listed(await box.serve({ ASSAY_TOOLSETS })));
   assert.deepEqual(await names("schema"), ["describe_table", "profile_schema", "get_dimension_values", "list_sources", ...SCHEMA, ...ALWAYS]);
-  assert.deepEqual(await names("Server, query"), [...QUERY, "run_sql_multi", ...SERVER, ...ALWAYS]);
+  assert.deepEqual(await names("Server, query"), [...QUERY, "run_sql_multi", ...SERVER, ...ALWAYS, "load_tools"]);
   assert.deepEqual(await names("tools"), ALWAYS);
 });
 
 test("a tool that is not listed", async (t) => {
   const server = await serve(t, SHOP, { ASSAY_TOOLSETS: "tools" });
-  const everything = await listed(await serve(t, SHOP, { ASSAY_TOOLSETS: "all" }));
+  const everything = (await listed(await serve(t, SHOP, { ASSAY_TOOLSETS: "all" }))).filter((tool) => !tool._meta?.ui?.visibility);
   const { description, inputSchema } = everything.find(({ name }) => name === "explain_query");
   const through = (name: string, args?: unknown) =>
     server.attempt("call_tool", { name, arguments: args });

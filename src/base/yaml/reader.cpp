@@ -20,21 +20,24 @@ Error Reader::fault(const YAML::Node& node, std::string_view cause, std::string 
   return fault(node.Mark(), cause, std::move(hint));
 }
 
-std::vector<YAML::Node> Reader::list(const std::string& text, const std::string& key,
-                                     std::string_view item, std::size_t most) const {
-  std::vector<YAML::Node> documents;
+std::vector<YAML::Node> Reader::documents(const std::string& text) const {
   try {
-    documents = YAML::LoadAll(text);
+    return YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     throw fault(error.mark, error.msg,
                 "Indent with spaces, put a plain space after each colon, and quote text that "
                 "starts with a sign or holds a colon.");
   }
-  if (std::ranges::all_of(documents, &YAML::Node::IsNull))
+}
+
+std::vector<YAML::Node> Reader::list(const std::string& text, const std::string& key,
+                                     std::string_view item, std::size_t most) const {
+  const std::vector<YAML::Node> roots = documents(text);
+  if (std::ranges::all_of(roots, &YAML::Node::IsNull))
     throw fault(YAML::Mark(), fmt::format("the file has no {} key", key),
                 "Check its content, and that its lines end in LF or CRLF.");
   std::vector<YAML::Node> items;
-  for (const YAML::Node& root : documents) {
+  for (const YAML::Node& root : roots) {
     if (root.IsNull()) continue;
     const YAML::Node own = fields_of(root, "the file", {key})[key];
     if (!own.IsSequence() && !own.IsNull())

@@ -21,6 +21,7 @@ class Reader {
   std::vector<YAML::Node> list(const std::string& text, const std::string& key,
                                std::string_view item, std::size_t most) const;
 
+  std::vector<YAML::Node> documents(const std::string& text) const;
   // By their keys in lower case. A misspelt key would otherwise pass for one that was left out.
   Fields fields_of(const YAML::Node& node, std::string_view what,
                    const std::vector<std::string>& keys) const;

@@ -27,9 +27,9 @@ Responder::Response Responder::answer(const Conversation& conversation, const mc
   Response response;
   try {
     response.text = mcp::write_result(
-        request.id,
-        server_.answer(request.method, {request.params, revision, conversation.peer,
-                                        Control(stop.get_token(), std::move(heartbeat))}));
+        request.id, server_.answer(request.method, {request.params, revision, conversation.peer,
+                                                    Control(stop.get_token(), std::move(heartbeat)),
+                                                    conversation.notify}));
   } catch (const mcp::RpcError& error) {
     response = {mcp::write_error(request.id, error, revision), error.code()};
   }

@@ -16,6 +16,7 @@ class Responder {
     std::string key;
     mcp::Peer peer;
     std::stop_token abandoned;
+    std::function<void(std::string)> notify;  // As mcp::Request has it.
   };
 
   struct Response {

@@ -39,8 +39,9 @@ class Sessions {
       throw refusal_of(request_id, error, session.revision);
     }
     if (message) note_message(visit, *message);
-    const Responder::Conversation conversation{id, reception_.peer_of(visit, caller, "sse"),
-                                               session.stream->abandoned()};
+    const Responder::Conversation conversation{
+        id, reception_.peer_of(visit, caller, "sse"), session.stream->abandoned(),
+        [&session](const std::string& text) { session.stream->send("message", text); }};
     const bool is_request = message && !message->id.is_null();
     if (message && !is_request) responder_.notice(conversation, *message);
     // The work goes on after the POST is answered, and counts against the caller until it ends.
@@ -87,9 +88,7 @@ class Sessions {
         found->second.revision = revision;
     }
     Responder::Response response = responder_.answer(
-        conversation, request, revision, mcp::progress_for(request, [&](const std::string& text) {
-          session.stream->send("message", text);
-        }));
+        conversation, request, revision, mcp::progress_for(request, conversation.notify));
     return response.was_cancelled ? "" : std::move(response.text);
   }
 

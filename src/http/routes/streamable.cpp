@@ -69,11 +69,13 @@ class Post {
 
   Responder::Response answer(const mcp::Message& request, std::string_view revision) {
     if (!takes_stream_) return responder_.answer(conversation(), request, revision, {});
-    const Control::Heartbeat progress = mcp::progress_for(request, [this](const std::string& text) {
+    Responder::Conversation streaming = conversation();
+    streaming.notify = [this](const std::string& text) {
       visit_.begin_stream();
       visit_.exchange()->send("message", text);
-    });
-    return responder_.answer(conversation(), request, revision, [&, waited = Stopwatch()] {
+    };
+    const Control::Heartbeat progress = mcp::progress_for(request, streaming.notify);
+    return responder_.answer(streaming, request, revision, [&, waited = Stopwatch()] {
       if (progress) progress();
       if (waited.seconds() > kQuietSeconds) visit_.begin_stream();
     });

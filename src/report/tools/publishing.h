@@ -13,7 +13,7 @@ Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id
               const mcp::Call& call);
 
 // Gives what report_reply() does.
-json::Object publish(Studio& studio, const Draft& draft,
+json::Object publish(Studio& studio, const Draft& draft, std::string_view reviewer,
                      const std::vector<std::string>& limitations, const std::string& analysis_id,
                      mcp::Call& call);
 

@@ -4,10 +4,19 @@
 #include "report/charts/chart_store.h"
 #include "report/gates/gates.h"
 #include "report/page/report_store.h"
+#include "report/table.h"
 
 namespace assay::report {
 
 inline constexpr const char* kAppUri = "ui://assay/report";
+
+// A report that is about to be kept.
+struct Submission {
+  const Tables& tables;  // What it cites.
+  const std::string& analysis_id;
+  const Caller& caller;
+  std::string_view passed_review;  // The reviewer whom its own workflow has satisfied, if any.
+};
 
 // What the chart, report and trace tools share.
 struct Studio {
@@ -23,6 +32,9 @@ struct Studio {
   bool refuses_unverified = false;
   bool always_keeps_notes = true;
   std::function<Holdings(const Control&)> holdings;
+  // Reviews that no setting turns off. Each may throw GATE_UNMET, and returns limitations to show.
+  using Reviewer = std::function<std::vector<std::string>(const Submission&)>;
+  std::vector<Reviewer> reviewers;
 };
 
 template <class Arguments>

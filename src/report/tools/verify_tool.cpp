@@ -112,7 +112,8 @@ class Check {
     return *number;
   }
 
-  void judge(const char* what, const Computed& computed) {
+  void judge(const char* what, const char* field, const Computed& computed) {
+    reply_[field] = computed.is_within_tolerance;
     (computed.is_within_tolerance ? has_passed_ : has_failed_) = true;
     findings_.push_back(
         fmt::format("{} gives {}{}.", what, computed.value.text(),
@@ -137,7 +138,7 @@ class Check {
                    {"*1", "/1", "+0", "-0"}));
     if (computed.is_within_tolerance && repeats && tables_.all().empty()) return;
     reply_["computed"] = computed.value.text();
-    judge("The formula", computed);
+    judge("The formula", "formula_agrees", computed);
   }
 
   void check_query() {
@@ -169,7 +170,7 @@ class Check {
     reply_["check_value"] = found->text();
     if (reply_["computed"].is_null()) reply_["computed"] = found->text();
     working_.push_back(fmt::format("{} gives {}", id, found->text()));
-    judge("The check query",
+    judge("The check query", "check_agrees",
           compute("found", [&](const std::string&) { return *found; }, claimed_, {.digits = "1"}));
   }
 

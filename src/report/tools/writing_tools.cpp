@@ -135,6 +135,12 @@ void refuse_unverified(const json::Array& unverified) {
       "them through verify_numbers.");
 }
 
+void add_reviews(const Studio& studio, const Submission& report,
+                 std::vector<std::string>& limitations) {
+  for (const Studio::Reviewer& review : studio.reviewers)
+    std::ranges::move(review(report), std::back_inserter(limitations));
+}
+
 json::Object keep(Studio& studio, Page page, const Tables& tables,
                   const std::vector<std::string>& limitations, std::span<const Gap> gaps,
                   Call& call) {
@@ -156,13 +162,10 @@ json::Object keep(Studio& studio, Page page, const Tables& tables,
 }
 
 Page ungated_page(Studio& studio, const Draft& draft, Tables& tables,
-                  const std::vector<std::string>& limitations, const std::string& analysis_id,
-                  const Caller& caller) {
+                  const std::string& analysis_id, const Caller& caller, const Review& review) {
   check_size(draft.title, draft.markdown.size());
-  return make_page(
-      draft, Sheet(tables, studio.charts, caller), tables,
-      claims_of(studio.progress(caller, analysis_id)),
-      [&](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) { return limitations; });
+  return make_page(draft, Sheet(tables, studio.charts, caller), tables,
+                   claims_of(studio.progress(caller, analysis_id)), review);
 }
 
 json::Object write_report(Studio& studio, const Arguments& given, Layout layout, Call& call) {
@@ -171,18 +174,19 @@ json::Object write_report(Studio& studio, const Arguments& given, Layout layout,
   Tables tables(studio.warehouse, call.caller, call.control);
   std::vector<Gap> gaps;
   std::vector<std::string> limitations;
-  Page page = make_page(draft, Sheet(tables, studio.charts, call.caller), tables,
-                        claims_of(progress), [&](const std::vector<Chart>& charts, bool has_grid) {
-                          if (studio.rules.are_on())
-                            gaps =
-                                check_report(studio.rules, progress, studio.holdings(call.control),
-                                             {charts, tables, has_grid});
-                          for (const Gap& gap : gaps) {
-                            if (!gap.limitation.empty() && !contains(limitations, gap.limitation))
-                              limitations.push_back(gap.limitation);
-                          }
-                          return limitations;
-                        });
+  Page page =
+      make_page(draft, Sheet(tables, studio.charts, call.caller), tables, claims_of(progress),
+                [&](const std::vector<Chart>& charts, bool has_grid) {
+                  add_reviews(studio, {tables, given.analysis_id, call.caller}, limitations);
+                  if (studio.rules.are_on())
+                    gaps = check_report(studio.rules, progress, studio.holdings(call.control),
+                                        {charts, tables, has_grid});
+                  for (const Gap& gap : gaps) {
+                    if (!gap.limitation.empty() && !contains(limitations, gap.limitation))
+                      limitations.push_back(gap.limitation);
+                  }
+                  return limitations;
+                });
   enforce(studio.rules, gaps, call.trail);
   if (given.summary_numbers.size() > kMaxCards)
     page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
@@ -203,18 +207,26 @@ std::vector<A> essay_arguments(std::vector<A> own) {
 Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id,
               const Call& call) {
   Tables tables(studio.warehouse, call.caller, call.control);
-  Page page = ungated_page(studio, draft, tables, {}, analysis_id, call.caller);
+  Page page = ungated_page(studio, draft, tables, analysis_id, call.caller,
+                           [](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
+                             return std::vector<std::string>();
+                           });
   // It may be published long after they would have expired.
   tables.cite();
   return page;
 }
 
-json::Object publish(Studio& studio, const Draft& draft,
+json::Object publish(Studio& studio, const Draft& draft, std::string_view reviewer,
                      const std::vector<std::string>& limitations, const std::string& analysis_id,
                      Call& call) {
   Tables tables(studio.warehouse, call.caller, call.control);
-  return keep(studio, ungated_page(studio, draft, tables, limitations, analysis_id, call.caller),
-              tables, limitations, {}, call);
+  std::vector<std::string> all = limitations;
+  Page page = ungated_page(studio, draft, tables, analysis_id, call.caller,
+                           [&](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
+                             add_reviews(studio, {tables, analysis_id, call.caller, reviewer}, all);
+                             return all;
+                           });
+  return keep(studio, std::move(page), tables, all, {}, call);
 }
 
 void add_writing_tools(mcp::Registry& registry, Studio& studio) {

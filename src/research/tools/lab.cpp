@@ -30,6 +30,12 @@ std::string Lab::start(const Project& project, const Caller& owner) {
   return id;
 }
 
+bool Lab::adopt(const std::string& id, const std::function<Project()>& make, const Caller& owner) {
+  if (projects_.find(id, owner)) return false;
+  projects_.create(id, make().write(), owner);
+  return true;
+}
+
 std::vector<store::Dossiers::Dossier> Lab::latest(const Caller& caller) const {
   constexpr std::int64_t kListed = 500;
   return projects_.latest(caller, kListed);

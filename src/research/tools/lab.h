@@ -18,6 +18,8 @@ class Lab {
 
   // Returns its id.
   std::string start(const Project& project, const Caller& owner);
+  // Keeps one that was made elsewhere under its own id. False if the caller has it already.
+  bool adopt(const std::string& id, const std::function<Project()>& make, const Caller& owner);
   std::vector<store::Dossiers::Dossier> latest(const Caller& caller) const;
   // These throw NOT_FOUND, alike for another caller's. `edit` may be called again.
   Project open(const std::string& id, const Caller& caller) const;

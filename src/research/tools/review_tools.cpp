@@ -177,7 +177,7 @@ json::Object publish(Lab& lab, const Arguments& given, Call& call) {
        .title = given.title,
        .markdown = wording::filled("content_markdown", given.content_markdown, SIZE_MAX),
        .result_ids = found.result_ids},
-      limitations, given.analysis_id, call);
+      "peer_reviewer", limitations, given.analysis_id, call);
   lab.change(given.project_id, call.caller, [&](Project& each) {
     each.record_publication(std::string(json::text_of(reply.at("report_id"))));
   });

@@ -128,7 +128,7 @@ class Desk {
     }
     json::Object reply = report::publish(
         studio_, draft_of(story, story.part(Phase::kWrite), layout, studio_, call.caller),
-        limitations, story.analysis_id(), call);
+        "storyteller_critic", limitations, story.analysis_id(), call);
     sessions_.change(session.id, call.caller, [&](Story& stored) {
       stored.check_may(Phase::kHandoff);
       stored.end(std::string(json::text_of(reply.at("report_id"))));

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/json.h"
+#include "guide/texts.h"
+
+namespace assay::guide {
+
+// One domain's personas, prompts, resources, tools and defaults.
+struct Pack {
+  struct Prompt {
+    std::string name;
+    std::string description;
+    std::string path;                                            // Of its text.
+    std::vector<std::pair<std::string, std::string>> arguments;  // Each with its description.
+  };
+  // It has either a text, or a tool that is called with the variables of its URI.
+  struct Resource {
+    std::string uri;
+    std::string description;
+    std::string path;
+    std::string tool;
+    json::Object arguments;
+    std::vector<std::string> variables;
+  };
+  // They apply when all of `with` hold, and none of `without`. Each is a setting that has a value,
+  // or "setting=item".
+  struct Defaults {
+    std::vector<std::string> with;
+    std::vector<std::string> without;
+    std::map<std::string, std::string> values;
+  };
+
+  // By a built-in one's name, or by its folder. Throws INVALID_ARGUMENT, naming the line.
+  static Pack open(const std::string& name);
+
+  Texts texts;
+  std::vector<Prompt> prompts;
+  std::vector<Resource> resources;
+  std::vector<Defaults> defaults;
+};
+
+}  // namespace assay::guide
