@@ -68,6 +68,17 @@ Check check_nesting(const CausalClaim& claim) {
   return {"nested_regressors", true, "No regressor is a part or an effect of a medium."};
 }
 
+Check check_paths(const CausalClaim& claim) {
+  for (const std::size_t medium : claim.media) {
+    if (!claim.dag.descendants(medium).contains(claim.outcome))
+      return {"media_reach_outcome", false,
+              fmt::format("No arrow leads from {} to {}, so the graph says that it has no effect.",
+                          claim.dag.name(medium), claim.dag.name(claim.outcome)),
+              "Add that arrow, or leave the medium out of the model."};
+  }
+  return {"media_reach_outcome", true, "Each medium has a path to the outcome."};
+}
+
 Check check_back_doors(const CausalClaim& claim) {
   const Dag& dag = claim.dag;
   Dag::Nodes usable;
@@ -114,7 +125,8 @@ std::vector<Check> review(const CausalClaim& claim) {
           {"non_media_control", !claim.controls.empty(),
            fmt::format("Controls in the graph: {}.", claim.controls.size()),
            "Add what else moves the outcome, such as price, trend or season, to the graph and to "
-           "the controls."}};
+           "the controls."},
+          check_paths(claim)};
 }
 
 }  // namespace assay::measure

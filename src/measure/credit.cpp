@@ -29,7 +29,8 @@ Series Transitions::removal_effects() const {
   return effects;
 }
 
-Series shapley_values(const std::map<std::uint32_t, Outcomes>& by_set, std::size_t channels) {
+Series shapley_credit(const std::map<std::uint32_t, Outcomes>& by_set, std::size_t channels,
+                      double Outcomes::* outcome) {
   std::vector<Outcomes> within(std::size_t{1} << channels);
   for (const auto& [set, outcomes] : by_set) within.at(set) = outcomes;
   for (std::size_t bit = 1; bit < within.size(); bit <<= 1U) {
@@ -38,21 +39,26 @@ Series shapley_values(const std::map<std::uint32_t, Outcomes>& by_set, std::size
       within[set].conversions += within[set ^ bit].conversions;
     }
   }
-  const auto worth = [&](std::size_t set) {
-    return within[set].journeys > 0 ? within[set].conversions / within[set].journeys : 0;
-  };
-  // The chance that exactly one given set of this size comes before a channel, in a random order.
-  Series weights = {1 / static_cast<double>(channels)};
-  for (std::size_t size = 1; size < channels; ++size)
-    weights.push_back(weights.back() * static_cast<double>(size) /
-                      static_cast<double>(channels - size));
-  Series values(channels);
-  for (std::size_t channel = 0; channel < channels; ++channel) {
-    const std::size_t bit = std::size_t{1} << channel;
-    for (std::size_t set = bit; set < within.size(); set = (set + 1) | bit)
-      values[channel] += weights[std::popcount(set) - 1] * (worth(set) - worth(set ^ bit));
+  for (const auto& [set, outcomes] : by_set) within[set] = outcomes;
+  // Hart and Mas-Colell's potential: a channel's value in any set is what it adds to this.
+  Series potential(within.size());
+  for (std::size_t set = 1; set < within.size(); ++set) {
+    double total = within[set].journeys > 0 ? within[set].conversions / within[set].journeys : 0;
+    for (std::size_t rest = set; rest != 0; rest &= rest - 1)
+      total += potential[set ^ (std::size_t{1} << std::countr_zero(rest))];
+    potential[set] = total / std::popcount(set);
   }
-  return values;
+  Series credit(channels);
+  Series values(channels);
+  for (const auto& [set, outcomes] : by_set) {
+    if (outcomes.conversions == 0) continue;
+    for (std::size_t channel = 0; channel < channels; ++channel)
+      values[channel] = std::max(potential[set] - potential[set & ~(1U << channel)], 0.0);
+    const double scale = outcomes.*outcome / std::reduce(values.begin(), values.end());
+    for (std::size_t channel = 0; channel < channels; ++channel)
+      credit[channel] += values[channel] * scale;
+  }
+  return credit;
 }
 
 }  // namespace assay::measure

@@ -37,10 +37,14 @@ inline constexpr std::size_t kMaxShapleyChannels = 20;
 struct Outcomes {
   double journeys = 0;
   double conversions = 0;
+  double value = 0;
 };
 
-// Exact. A coalition is worth the conversion rate of the journeys that touch no channel outside it,
-// or 0 without any. The values add up to the rate of all. The keys have a bit for each channel.
-Series shapley_values(const std::map<std::uint32_t, Outcomes>& by_set, std::size_t channels);
+// Shares out the `outcome` of each set of channels by the exact Shapley values of a game among that
+// set alone. A coalition is worth the conversion rate of the journeys with just its channels; or,
+// without any, of those with no channel outside it. A negative value counts as none. The keys have
+// a bit for each channel.
+Series shapley_credit(const std::map<std::uint32_t, Outcomes>& by_set, std::size_t channels,
+                      double Outcomes::* outcome);
 
 }  // namespace assay::measure

@@ -101,10 +101,6 @@ Series contribution_of(const Curve& curve, const Variable& medium) {
   return values;
 }
 
-double total_of(const Series& values) {
-  return std::reduce(values.begin(), values.end());
-}
-
 // One family, fitted without the holdout and with it.
 class Candidate {
  public:
@@ -187,7 +183,8 @@ void add_intervals(const MixData& data, const std::array<Candidate, 2>& candidat
         options.family.value_or(errors[1] < errors[0] ? Family::kHill : Family::kConcave));
     const std::vector<Curve> curves = candidates.at(best).refit(kpi, centres.at(best)).curves;
     for (std::size_t medium = 0; medium < totals.size(); ++medium)
-      totals[medium].push_back(total_of(contribution_of(curves[medium], data.media[medium])));
+      totals[medium].push_back(
+          data.observed_total(contribution_of(curves[medium], data.media[medium])));
   }
   for (std::size_t medium = 0; medium < totals.size(); ++medium) {
     std::ranges::sort(totals[medium]);
@@ -227,7 +224,7 @@ MixFit fit_mix(const MixData& data, const MixOptions& options, const Control& co
   fit.r_squared = 1 - (solution.squares / (seen.array() - seen.mean()).square().sum());
   for (std::size_t medium = 0; medium < data.media.size(); ++medium) {
     Series contribution = contribution_of(solution.curves[medium], data.media[medium]);
-    const double total = total_of(contribution);
+    const double total = data.observed_total(contribution);
     fit.media.push_back({solution.curves[medium], std::move(contribution), total});
   }
   add_intervals(data, candidates, options, fit, control);

@@ -20,6 +20,12 @@ struct MixData {
   std::vector<std::size_t> observed;  // Ascending.
   std::vector<Variable> media;
   std::vector<Variable> controls;
+
+  double observed_total(const Series& values) const {
+    double total = 0;
+    for (const std::size_t week : observed) total += values[week];
+    return total;
+  }
 };
 
 struct MixOptions {

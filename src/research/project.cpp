@@ -233,6 +233,9 @@ void Project::record_review(json::Object review) {
   check_verified();
   if (handed_edition_ != 0 && handed_edition_ != edition_)
     refuse("The project has changed since the reviewer's packet was made.");
+  if (this->review()["overall_decision"] == "rejected" ||
+      this->review().truth("overrules_rejection"))
+    review["overrules_rejection"] = true;
   review_ = std::move(review);
   reviewed_edition_ = edition_;
 }

@@ -66,4 +66,8 @@ bool Dossiers::change(const std::string& id, const Caller& caller,
   }
 }
 
+bool Dossiers::is_taken(const std::string& id) const {
+  return !store_.run("SELECT kind FROM dossiers WHERE id = $1", {id}).empty();
+}
+
 }  // namespace assay::store

@@ -26,6 +26,8 @@ class Dossiers {
   void create(const std::string& id, const json::Object& body, const Caller& owner);
   // Nothing alike for one that is another caller's.
   std::optional<Dossier> find(const std::string& id, const Caller& caller) const;
+  // By any caller.
+  bool is_taken(const std::string& id) const;
   // The last changed first.
   std::vector<Dossier> latest(const Caller& caller, std::int64_t limit) const;
 

@@ -155,6 +155,13 @@ void Story::record_spec(json::Object spec) {
 
 void Story::record_critique(json::Object critique) {
   check_may(Phase::kCritique);
+  // A failure stays on record until that same test passes.
+  std::vector<std::string> failed = part(Phase::kCritique).texts("failed_tests");
+  for (const json::Value& check : critique.at("checks").as_array()) {
+    std::erase(failed, json::text_of(check.at("test")));
+    if (check.at("passed") == false) failed.emplace_back(json::text_of(check.at("test")));
+  }
+  critique["failed_tests"] = json::strings(failed);
   parts_[name_of(Phase::kCritique)] = std::move(critique);
   if (const std::optional<Phase> fault = phase_at_fault(part(Phase::kCritique))) {
     rewind(*fault);

@@ -40,6 +40,9 @@ test("a fit is repeatable in any row order, and bad data name their cause", asyn
   const changed = (columns: string, rest = "") => ({ ...FIT, sql: `SELECT * REPLACE (${columns}) FROM mix ${rest}` });
   const gapped = await server.call("fit_mmm", changed("m0 AS m0", "WHERE week < '2023-01-01' AND toDayOfMonth(week) != 3"));
   assert.deepEqual([gapped.directional, gapped.weeks], [true, 50]);
+  near(gapped.baseline + gapped.lift, gapped.kpi_total);
+  assert.match((await server.call("simulate_budget", { model_id: gapped.model_id })).warnings.join(), /not fitted/);
+  assert.match((await server.call("fit_mmm", changed("if(week = '2024-12-23', sales / 7, sales / 1) AS sales"))).warnings.join(), /far from the model, and can bend it: 2024-12-23\./);
   assert.match((await server.call("fit_mmm", changed("m0 + m1 / 20 AS m1"))).warnings.join(), /m1 moves closely with m0/);
   for (const [args, expected] of [
     [changed("7 AS m1"), /m1 is the same in every week/],
@@ -88,6 +91,7 @@ test("a report is blocked until its model's latest review passes, and a budget k
     assert.deepEqual([verdict, checks.find((check) => check.status === "fail").name], ["BLOCK", failed]);
     assert.match(fixes[0], fix);
   }
+  assert.match((await review(SOUND.replace("m2>sales", "m2>other"))).fixes.join(), /Add that arrow/);
   assert.equal((await report(texts[0])).error.code, "GATE_UNMET");
 });
 
@@ -109,9 +113,9 @@ for (const shop of [undefined, ...shops]) {
     const [a, b] = reply.channels;
     // a goes on to b in 1 of 4 steps and converts in 2; b stays in 1 of 4 and converts in 2. So b = a = 2/3.
     const removal = [1 - (1 / 3) * (2 / 3) / (2 / 3), 1 - (2 / 3) * (1 / 2) / (2 / 3)];
-    // Alone, a converts 2 of 3 and b 1 of 2. All convert 4 of 6.
-    const shapley = (2 / 3 + (4 / 6 - 1 / 2)) / 2 / (4 / 6);
-    const expected = { first_touch: 600, last_touch: 400, linear: 500, time_decay: 400 + 200 / 3, markov: (800 * removal[0]) / sum(removal), shapley: 800 * shapley };
+    // Alone, a converts 2 of 3 and b 1 of 2. Together they convert 1 of 1.
+    const shapley = 400 + (200 * (2 / 3 + (1 - 1 / 2))) / 2;
+    const expected = { first_touch: 600, last_touch: 400, linear: 500, time_decay: 400 + 200 / 3, markov: (800 * removal[0]) / sum(removal), shapley };
     for (const [method, credit] of Object.entries(expected)) {
       near(a[method], credit);
       near(b[method], 800 - credit);
@@ -120,6 +124,16 @@ for (const shop of [undefined, ...shops]) {
     assert.deepEqual((await server.call("get_result", { result_id: reply.result_ids.values })).rows.map((row) => row[2]), [1200, 1000]);
     assert.deepEqual(reply.sweep.map((each) => each.coverage), [0.8, 0.8, 0.8, 0.8]);
     assert.deepEqual([(await attribute(100)).methods.length, (await attribute(7)).methods.length], [4, 0]);
+    const coarse = (at: string) => ({
+      touches_sql: copies(["'a'", "'b'", "NULL"].map((channel) => `SELECT 0 AS kind, ${at} AS touched_at, ${channel} AS channel`), 1000),
+      conversions_sql: copies([`SELECT 0 AS kind, CAST('2022-01-03' AS date) AS converted_at`], 1000),
+      identity_grain: "user",
+      sweep: false,
+    });
+    const tied = await server.call("attribute_conversions", coarse("CAST('2022-01-03 15:00:00' AS timestamp)"));
+    assert.ok(tied.coverage === 1 && Math.abs(tied.channels[0].first_touch - 500) < 80, JSON.stringify(tied.channels));
+    assert.match(tied.warnings.join(), /1000 touches share their instant.*no time of day.*1000 touches lack/);
+    assert.match((await server.failure("attribute_conversions", coarse("1672653600000"))).message, /touched_at is of the type/);
     assert.match((await server.failure("attribute_conversions", { touches_sql: "SELECT 1 AS id", conversions_sql: "SELECT 1", identity_grain: "user" })).message, /no column user_id/);
   });
 }

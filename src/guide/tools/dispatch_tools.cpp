@@ -177,7 +177,7 @@ class Desk {
   std::string status_of(const json::Record& manifest, std::string_view role,
                         const Caller& caller) const {
     if (is_one_of(role, {kCausalReviewer, kUnifiedReviewer}))
-      return studies_.has_any_passed(
+      return studies_.has_newest_passed(
                  role == kCausalReviewer ? measure::kModelPrefix : measure::kAttributionPrefix,
                  manifest.integer("recorded_at"), caller)
                  ? "pass"

@@ -24,6 +24,7 @@ struct Tally {
   std::map<std::uint32_t, Outcomes> by_set;  // Empty beyond kMaxShapleyChannels.
   Outcomes all;
   double value = 0;
+  double ties = 0;          // Touches at the instant of the one before, from another channel.
   double simultaneous = 0;  // Conversions whose last touch has their own instant.
 };
 
@@ -47,6 +48,7 @@ class Journeys {
 
   const std::vector<std::string>& channels() const { return channels_; }
   const Conversions& conversions() const { return conversions_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   // Its memory does not grow with the touches. `origin` becomes the query that was run.
   Tally tally(std::int64_t lookback_days, double half_life_days, warehouse::Receipt& origin) const;
@@ -54,6 +56,7 @@ class Journeys {
  private:
   warehouse::QueryRequest request_for(std::string sql) const;
   std::string seconds_of(const char* column) const;
+  std::string converted_at() const;
   std::string statement(std::int64_t lookback_days, double half_life_days) const;
 
   monitor::Asker& asker_;
@@ -64,6 +67,8 @@ class Journeys {
   std::string conversions_sql_;
   std::vector<std::string> channels_;
   Conversions conversions_;
+  bool converts_at_day_end_ = false;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace assay::measure

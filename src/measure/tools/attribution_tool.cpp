@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "base/hash.h"
+#include "base/time.h"
 #include "base/wording.h"
 #include "measure/data/journeys.h"
 #include "measure/tools/tools.h"
@@ -43,7 +44,8 @@ struct Credits {
     removal_effects = tally.transitions.removal_effects();
     add_scaled("markov", removal_effects, tally);
     if (count <= kMaxShapleyChannels)
-      add_scaled("shapley", shapley_values(tally.by_set, count), tally);
+      methods.push_back({"shapley", shapley_credit(tally.by_set, count, &Outcomes::conversions),
+                         shapley_credit(tally.by_set, count, &Outcomes::value)});
   }
 
   void add_scaled(const char* name, const Series& weights, const Tally& tally) {
@@ -115,7 +117,7 @@ json::Array sweep(const Journeys& journeys, const Tally& own, const Arguments& g
   return coverage;
 }
 
-std::vector<std::string> warnings_of(const Tally& tally, const Credits& credits) {
+std::vector<std::string> warnings_of(const Tally& tally) {
   std::vector<std::string> found;
   const double tracked = tally.all.conversions;
   if (tracked < kLeastForRules) {
@@ -128,11 +130,12 @@ std::vector<std::string> warnings_of(const Tally& tally, const Credits& credits)
     found.push_back(fmt::format(
         "Shapley is left out, since there are more than {} channels. Group the small ones.",
         kMaxShapleyChannels));
-  } else if (std::ranges::min(credits.methods.back().conversions) < 0) {
-    found.emplace_back(
-        "A negative Shapley credit means that journeys with that channel convert less often than "
-        "others.");
   }
+  if (tally.ties > 0)
+    found.push_back(
+        fmt::format("{:.0f} touches share their instant with one of another channel, so they were "
+                    "put in an arbitrary order that favours none.",
+                    tally.ties));
   if (tracked > 0 && tally.all.journeys == tracked)
     found.emplace_back(
         "Every journey converts. Give the touches of those who did not convert too, or Markov and "
@@ -175,6 +178,7 @@ json::Object attribute(Studies& studies, const Arguments& given, mcp::Call& call
   studies.keep(id,
                {{"origin", write_origin(origin)},
                 {"totals", totals},
+                {"created_at", unix_milliseconds()},
                 {"channels", channels},
                 {"values", values},
                 {"methods", json::strings(methods)},
@@ -194,7 +198,8 @@ json::Object attribute(Studies& studies, const Arguments& given, mcp::Call& call
                                                      : "Conversions credited, by method"});
   if (all.has_value && !methods.empty()) exhibits.table("values", values);
   exhibits.table("totals", json::Array(1, totals));
-  std::vector<std::string> warnings = warnings_of(tally, credits);
+  std::vector<std::string> warnings = warnings_of(tally);
+  warnings.insert(warnings.end(), journeys.warnings().begin(), journeys.warnings().end());
   warnings.insert(warnings.end(), origin.warnings.begin(), origin.warnings.end());
   json::Object reply = {
       {"attribution_id", id},

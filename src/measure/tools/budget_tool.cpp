@@ -16,7 +16,7 @@ struct Arguments {
 
 // A medium's recent weeks, all scaled alike. That keeps its bursts, which a mean would smooth away.
 struct Plan {
-  Plan(const json::Value& medium, bool is_hill, std::size_t weeks)
+  Plan(const json::Value& medium, bool is_hill, std::span<const json::Value> weeks)
       : name(json::text_of(medium.at("name"))),
         curve{is_hill ? Family::kHill : Family::kConcave, number_at(medium, "decay"),
               number_at(medium, "shape"), number_at(medium, "scale"),
@@ -24,10 +24,11 @@ struct Plan {
     Series spend;
     for (const json::Value& week : medium.at("spend").as_array())
       spend.push_back(week.to_number<double>());
-    weeks = std::min(weeks, spend.size());
-    current = mean_of(std::span(spend).last(weeks));
-    adstock = adstock_of(spend, curve.decay);
-    adstock.erase(adstock.begin(), adstock.end() - static_cast<std::ptrdiff_t>(weeks));
+    const Series whole = adstock_of(spend, curve.decay);
+    for (const json::Value& week : weeks) {
+      current += spend.at(week.to_number<std::size_t>()) / static_cast<double>(weeks.size());
+      adstock.push_back(whole.at(week.to_number<std::size_t>()));
+    }
   }
 
   double response(double spend) const {
@@ -54,9 +55,11 @@ json::Object simulate(Studies& studies, const Arguments& given, mcp::Call& call)
     throw Error(ErrorCode::kInvalidArgument, "max_shift must be above 0, and at most 0.3.",
                 "The curves say little far from what was spent.");
   const json::Record model = studies.open(given.model_id, kModelPrefix, call);
+  const auto observed = model.list("observed");
   std::vector<Plan> plans;
   for (const json::Value& medium : model.list("media"))
-    plans.emplace_back(medium, model.truth("is_hill"), given.weeks);
+    plans.emplace_back(medium, model.truth("is_hill"),
+                       observed.last(std::min<std::size_t>(given.weeks, observed.size())));
   std::vector<Outlet> outlets;
   double current = 0;
   for (const Plan& plan : plans) {

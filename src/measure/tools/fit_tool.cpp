@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "base/hash.h"
+#include "base/time.h"
 #include "base/wording.h"
 #include "measure/data/spine.h"
 #include "measure/tools/tools.h"
@@ -33,8 +34,8 @@ struct Arguments {
   std::int64_t seed = 1;
 };
 
-double sum_of(const Series& values) {
-  return std::reduce(values.begin(), values.end());
+std::string date_of(const Spine& spine, std::size_t week) {
+  return date_text(spine.first_day + (7 * static_cast<std::int64_t>(week)));
 }
 
 monitor::Rows rows_of(const warehouse::Warehouse& warehouse, const Arguments& given, Call& call) {
@@ -55,13 +56,13 @@ json::Array media_rows(const Spine& spine, const MixFit& fit) {
   double spent = 0;
   double lift = 0;
   for (std::size_t at = 0; at < fit.media.size(); ++at) {
-    spent += sum_of(spine.data.media[at].values);
+    spent += spine.data.observed_total(spine.data.media[at].values);
     lift += fit.media[at].total;
   }
   json::Array rows;
   for (std::size_t at = 0; at < fit.media.size(); ++at) {
     const MixFit::Medium& medium = fit.media[at];
-    const double spend = sum_of(spine.data.media[at].values);
+    const double spend = spine.data.observed_total(spine.data.media[at].values);
     rows.push_back(json::Object{
         {"medium", spine.data.media[at].name},
         {"spend", figure(spend)},
@@ -69,6 +70,8 @@ json::Array media_rows(const Spine& spine, const MixFit& fit) {
         {"contribution_low", figure(medium.low)},
         {"contribution_high", figure(medium.high)},
         {"roi", figure(medium.total / spend)},
+        {"roi_low", figure(medium.low / spend)},
+        {"roi_high", figure(medium.high / spend)},
         {"spend_share", figure(spend / spent)},
         {"effect_share", figure(medium.total / lift)},
         {"decay", figure(medium.curve.decay)},
@@ -86,8 +89,8 @@ void add_exhibits(const Spine& spine, const MixFit& fit, Exhibits& exhibits) {
   json::Array responses;
   json::Array decays;
   const auto add_weeks = [&](const std::string& name, const Series& values) {
-    for (std::int64_t week = 0; week < std::ssize(values); ++week)
-      weekly.push_back(json::Object{{"week", date_text(spine.first_day + (7 * week))},
+    for (const std::size_t week : spine.data.observed)
+      weekly.push_back(json::Object{{"week", date_of(spine, week)},
                                     {"medium", name},
                                     {"contribution", figure(values[week])}});
   };
@@ -133,8 +136,34 @@ void add_exhibits(const Spine& spine, const MixFit& fit, Exhibits& exhibits) {
                              .title = "What remains of a week's spend"});
 }
 
+// Those that the model misses by far more than it does the others.
+std::vector<std::string> odd_weeks(const Spine& spine, const MixFit& fit) {
+  constexpr double kTimesTheMedian = 7.5;  // Five standard deviations.
+  Series misses;
+  for (const std::size_t week : spine.data.observed) {
+    double miss = spine.data.kpi[week] - fit.baseline[week];
+    for (const MixFit::Medium& medium : fit.media) miss -= medium.contribution[week];
+    misses.push_back(std::abs(miss));
+  }
+  Series sorted = misses;
+  std::ranges::sort(sorted);
+  std::vector<std::string> dates;
+  for (std::size_t at = 0; at < misses.size(); ++at) {
+    if (misses[at] > kTimesTheMedian * sorted[sorted.size() / 2] && fit.r_squared < 0.999)
+      dates.push_back(date_of(spine, spine.data.observed[at]));
+  }
+  return dates;
+}
+
 std::vector<std::string> limitations_of(const Spine& spine, const MixFit& fit) {
-  std::vector<std::string> found;
+  std::vector<std::string> found = spine.warnings;
+  if (const std::vector<std::string> odd = odd_weeks(spine, fit); !odd.empty())
+    found.push_back(
+        "These weeks are far from the model, and can bend it: " + abbreviate(join(odd, ", "), 200) +
+        ". Leave out one that is not over, and give a holiday a control.");
+  if (fit.r_squared < 0.7)
+    found.emplace_back(
+        "The model explains little of the outcome, so an important cause is missing from it.");
   if (spine.data.observed.size() < kSureWeeks)
     found.push_back(fmt::format(
         "Directional only: the marketing-mix model has fewer than {} weeks.", kSureWeeks));
@@ -150,6 +179,10 @@ std::vector<std::string> limitations_of(const Spine& spine, const MixFit& fit) {
     const auto settled = std::span(adstock).subspan(adstock.size() / 10);
     if (fit.media[at].low <= 0) {
       found.push_back(medium.name + " may have no effect at all.");
+    } else if (fit.media[at].high > 2 * fit.media[at].low) {
+      found.push_back(
+          medium.name +
+          "'s contribution is known only to within a factor of two or worse. Quote its interval.");
     } else if (std::ranges::min(settled) > mean_of(settled) / 3) {
       found.push_back(medium.name +
                       " was never near zero, so its total rests on the curve's shape more than its "
@@ -181,6 +214,8 @@ json::Object study_of(const Spine& spine, const MixFit& fit) {
     std::ranges::transform(lift, medium.contribution, lift.begin(), std::plus());
   return {{"kpi", spine.kpi},
           {"first_day", spine.first_day},
+          {"created_at", unix_milliseconds()},
+          {"observed", json::Array(spine.data.observed.begin(), spine.data.observed.end())},
           {"kpi_values", numbers(spine.data.kpi)},
           {"lift", numbers(lift)},
           {"is_hill", fit.family == Family::kHill},
@@ -219,13 +254,13 @@ json::Object fit_mmm(Studies& studies, const Arguments& given, Call& call) {
   double lift = 0;
   for (const MixFit::Medium& medium : fit.media) lift += medium.total;
   const json::Object totals = {{"weeks", spine.data.observed.size()},
-                               {"kpi_total", figure(sum_of(spine.data.kpi))},
-                               {"baseline", figure(sum_of(fit.baseline))},
+                               {"kpi_total", figure(spine.data.observed_total(spine.data.kpi))},
+                               {"baseline", figure(spine.data.observed_total(fit.baseline))},
                                {"lift", figure(lift)},
                                {"r_squared", figure(fit.r_squared)}};
   exhibits.table("totals", json::Array(1, totals));
   std::vector<std::string> warnings = limitations_of(spine, fit);
-  warnings.insert(warnings.end(), spine.warnings.begin(), spine.warnings.end());
+
   warnings.insert(warnings.end(), rows.receipt().warnings.begin(), rows.receipt().warnings.end());
   json::Object reply = {
       {"model_id", id},

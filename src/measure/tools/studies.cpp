@@ -65,15 +65,16 @@ bool Studies::has_passed(const json::Record& study, const std::string& against) 
   return json::member(study["reviews"], against) == true;
 }
 
-bool Studies::has_any_passed(std::string_view prefix, std::int64_t time,
-                             const Caller& caller) const {
+bool Studies::has_newest_passed(std::string_view prefix, std::int64_t time,
+                                const Caller& caller) const {
   constexpr std::int64_t kLookedAt = 50;
-  return std::ranges::any_of(
-      studies_.latest(caller, kLookedAt), [&](const store::Dossiers::Dossier& each) {
-        return each.id.starts_with(prefix) && each.updated_at >= time &&
-               std::ranges::any_of(each.body.object("reviews"),
-                                   [](const auto& review) { return review.value() == true; });
-      });
+  std::vector<store::Dossiers::Dossier> own = studies_.latest(caller, kLookedAt);
+  std::erase_if(own, [&](const auto& each) { return !each.id.starts_with(prefix); });
+  const auto newest = std::ranges::max_element(
+      own, {}, [](const auto& each) { return each.body.integer("created_at"); });
+  return newest != own.end() && newest->updated_at >= time &&
+         std::ranges::any_of(newest->body.object("reviews"),
+                             [](const auto& review) { return review.value() == true; });
 }
 
 std::vector<std::string> Studies::admit_report(const report::Tables& tables,

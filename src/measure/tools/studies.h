@@ -26,8 +26,8 @@ class Studies {
   void record_review(const std::string& id, const std::string& against, bool has_passed,
                      const Caller& caller);
   static bool has_passed(const json::Record& study, const std::string& against = {});
-  // Whether any study of that kind has passed a review since `time`.
-  bool has_any_passed(std::string_view prefix, std::int64_t time, const Caller& caller) const;
+  // Whether the newest study of that kind has passed a review since `time`.
+  bool has_newest_passed(std::string_view prefix, std::int64_t time, const Caller& caller) const;
 
   // Throws GATE_UNMET for a report that cites what no review has passed. Returns its limitations.
   std::vector<std::string> admit_report(const report::Tables& tables, const Caller& caller) const;

@@ -48,12 +48,27 @@ const char* type_of(std::span<const json::Value> rows, std::size_t column) {
       return row.at(column).is_null() || holds(row.at(column));
     });
   };
-  if (all([](const json::Value& cell) { return cell.is_number(); })) return "Nullable(Float64)";
-  if (all([](const json::Value& cell) {
-        return cell.is_number() || Decimal::parse(json::text_of(cell));
+  const auto is_digits = [](std::string_view text) {
+    return Decimal::parse(text) && (!text.starts_with('0') || text.size() == 1 || text[1] == '.');
+  };
+  if (all([](const json::Value& cell) { return cell.is_int64(); })) return "Nullable(Int64)";
+  if (all([](const json::Value& cell) { return cell.is_double() || cell.is_int64(); }))
+    return "Nullable(Float64)";
+  if (all([&](const json::Value& cell) {
+        return cell.is_number() || is_digits(json::text_of(cell));
       }))
     return "Nullable(Decimal(76, 18))";
   return "Nullable(String)";
+}
+
+json::Array with_exact_integers(json::Array row) {
+  constexpr std::int64_t kSafe = (std::int64_t{1} << 53U) - 1;
+  for (json::Value& cell : row) {
+    if (cell.is_uint64() ||
+        (cell.is_int64() && (cell.get_int64() > kSafe || cell.get_int64() < -kSafe)))
+      cell = json::write(cell);
+  }
+  return row;
 }
 
 class Folder {
@@ -189,7 +204,7 @@ class Folder {
     for (const json::Value& row : rows) {
       if (!row.is_array() || row.get_array().size() != columns.size())
         throw malformed(file, "a row does not fit its columns");
-      result.rows += json::write(row) + '\n';
+      result.rows += json::write(with_exact_integers(row.get_array())) + '\n';
     }
     for (std::size_t at = 0; at < columns.size(); ++at)
       result.receipt.columns.push_back({columns[at], type_of(rows, at)});

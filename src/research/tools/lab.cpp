@@ -32,6 +32,9 @@ std::string Lab::start(const Project& project, const Caller& owner) {
 
 bool Lab::adopt(const std::string& id, const std::function<Project()>& make, const Caller& owner) {
   if (projects_.find(id, owner)) return false;
+  if (projects_.is_taken(id))
+    throw Error(ErrorCode::kNotAllowed, "Another caller has a project of that id.",
+                "A project has one owner.");
   projects_.create(id, make().write(), owner);
   return true;
 }

@@ -171,13 +171,24 @@ json::Object publish(Lab& lab, const Arguments& given, Call& call) {
     limitations.push_back("Challenged in review: " + claim);
   for (const std::string& gap : project.review().texts("missing_evidence"))
     limitations.push_back("Evidence that the review missed: " + gap);
-  json::Object reply = report::publish(
-      lab.studio(),
-      {.layout = report::Draft::Layout::kResearch,
-       .title = given.title,
-       .markdown = wording::filled("content_markdown", given.content_markdown, SIZE_MAX),
-       .result_ids = found.result_ids},
-      "peer_reviewer", limitations, given.analysis_id, call);
+  const report::Draft draft{
+      .layout = report::Draft::Layout::kResearch,
+      .title = given.title,
+      .markdown = wording::filled("content_markdown", given.content_markdown, SIZE_MAX),
+      .result_ids = found.result_ids};
+  if (project.review().truth("overrules_rejection"))
+    limitations.emplace_back("An earlier review rejected this same work.");
+  const report::Page page = rehearse(lab.studio(), draft, given.analysis_id, call);
+  std::vector<std::string> unseen;
+  for (const auto& result : page.data.at("results").as_object()) {
+    if (!contains(found.result_ids, std::string_view(result.key())))
+      unseen.emplace_back(result.key());
+  }
+  if (!unseen.empty())
+    limitations.push_back(
+        "These results were not among the reviewed evidence: " + join(unseen, ", ") + ".");
+  json::Object reply =
+      report::publish(lab.studio(), draft, "peer_reviewer", limitations, given.analysis_id, call);
   lab.change(given.project_id, call.caller, [&](Project& each) {
     each.record_publication(std::string(json::text_of(reply.at("report_id"))));
   });

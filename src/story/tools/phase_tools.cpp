@@ -122,6 +122,7 @@ class Desk {
     std::vector<std::string> limitations;
     for (const auto& [list, label] : {std::pair("assumptions_surfaced", "Assumed: "),
                                       {"weak_evidence", "Weak evidence: "},
+                                      {"failed_tests", "Failed, and not run again: "},
                                       {"alternative_interpretations", "Another reading: "}}) {
       for (const std::string& each : story.part(Phase::kCritique).texts(list))
         limitations.push_back(label + each);

@@ -25,10 +25,32 @@ TEST(Markov, EqualsTheClosedFormOfAChainWithALoop) {
 }
 
 TEST(Shapley, EqualsTheClosedFormForTwoChannelsAndIgnoresAnAbsentOne) {
-  const Series values = shapley_values({{1, {100, 10}}, {2, {100, 30}}, {3, {200, 120}}}, 3);
-  EXPECT_NEAR(values[0], (0.1 + (0.4 - 0.3)) / 2, 1e-12);
-  EXPECT_NEAR(values[1], (0.3 + (0.4 - 0.1)) / 2, 1e-12);
-  EXPECT_NEAR(values[2], 0, 1e-12);
+  const Series credit =
+      shapley_credit({{1, {100, 10}}, {2, {100, 30}}, {3, {200, 120}}}, 3, &Outcomes::conversions);
+  EXPECT_NEAR(credit[0], 10 + (200 * (0.1 + (0.6 - 0.3)) / 2), 1e-9);
+  EXPECT_NEAR(credit[1], 30 + (200 * (0.3 + (0.6 - 0.1)) / 2), 1e-9);
+  EXPECT_NEAR(credit[2], 0, 1e-9);
+}
+
+TEST(Shapley, SharesOutEveryConversionAndOnlyAmongTheChannelsThatItTouched) {
+  test::check_property([] {
+    std::map<std::uint32_t, Outcomes> by_set;
+    for (int count = 0; count < 6; ++count) {
+      const int journeys = test::any_between(1, 1000);
+      by_set[test::any_between(1, 15)] = {1.0 * journeys, 1.0 * test::any_between(0, journeys)};
+    }
+    const Series credit = shapley_credit(by_set, 4, &Outcomes::conversions);
+    double left = 0;
+    for (const auto& [set, outcomes] : by_set) left += outcomes.conversions;
+    for (std::uint32_t channel = 0; channel < 4; ++channel) {
+      double touched = 0;
+      for (const auto& [set, outcomes] : by_set)
+        touched += ((set >> channel) & 1U) * outcomes.conversions;
+      RC_ASSERT(credit[channel] >= 0 && credit[channel] <= touched + 1e-9);
+      left -= credit[channel];
+    }
+    RC_ASSERT(std::abs(left) < 1e-9);
+  });
 }
 
 TEST(Budget, KeepsItsTotalAndBoundsAndBeatsEverySplitOnAGrid) {
