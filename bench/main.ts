@@ -9,6 +9,7 @@ import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { LineProcess } from "./line_process.js";
 import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
+import { measurePages } from "./pages.js";
 import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
@@ -39,6 +40,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   documents: (folder) => measureDocuments(startAssay([], {}, folder)),
   alerts: (folder) => measureAlerts((env) => startAssay([], env, folder), folder),
   measurement: (folder) => measureMeasurement((env) => startAssay([], env, folder), folder),
+  pages: (folder) => measurePages(root, folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
 for (const [name, measure] of Object.entries(SCALE_PARTS)) PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);

@@ -38,7 +38,7 @@ function npmNotice(folder, use) {
 
 const pages = Object.entries(JSON.parse(read("web/package-lock.json")).packages)
   .filter(([folder, { dev }]) => folder !== "" && !dev && fs.existsSync(path.join(root, "web", folder)))
-  .map(([folder]) => npmNotice(path.join("web", folder), "among what report pages are built from"));
+  .map(([folder]) => npmNotice(path.join("web", folder), "among what the pages are built from"));
 
 function engineNotices(program) {
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "assay-notices-"));

@@ -73,13 +73,19 @@ assay_library(measure/tools USES measure/data report/tools)
 assay_library(guide USES base/yaml LINKS yaml-cpp)
 assay_embed_content(assay_guide)
 assay_library(guide/tools USES guide measure/tools research/tools story/tools)
+assay_library(dashboard USES store)
+assay_library(dashboard/capture USES mcp LINKS ${SECCOMP})
+assay_library(dashboard/tools USES catalog/tools dashboard dashboard/capture guide)
+assay_library(pages USES auth dashboard/tools research/tools semantic/tree)
+assay_library(grafana USES base/http mcp warehouse)
+assay_library(scaffold USES catalog/tools LINKS yaml-cpp)
 assay_library(profiles/cerebro USES research/tools)
 assay_library(profiles/praxis USES semantic/tools)
 assay_library(profiles/rvbbit USES mcp)
 assay_library(profiles/clickhouse USES warehouse engine/embedded guard/clickhouse mcp)
 assay_library(app USES backup catalog/tools config documents/tools engine/embedded engine/postgres
               engine/remote guard/clickhouse guard/postgres http/routes monitor/tools
-              profiles/clickhouse profiles/praxis profiles/rvbbit profiles/cerebro guide/tools
+              profiles/clickhouse profiles/praxis profiles/rvbbit profiles/cerebro guide/tools grafana pages scaffold
               store/postgres warehouse/tools LINKS CLI11::CLI11)
 assay_embed_pages(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
@@ -87,7 +93,7 @@ target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 # These declare tools and build replies, where smaller code saves memory and costs no time.
 if(NOT (ASSAY_SANITIZE OR ASSAY_THREAD_SANITIZE OR ASSAY_FUZZ))
   foreach(target app documents_tools monitor_tools profiles_clickhouse profiles_praxis profiles_rvbbit
-                 guide guide_tools measure_tools profiles_cerebro research_tools semantic_tools story_tools)
+                 dashboard_tools grafana pages scaffold guide guide_tools measure_tools profiles_cerebro research_tools semantic_tools story_tools)
     target_compile_options(assay_${target} PRIVATE -Os)
   endforeach()
   target_compile_options(assay_search PRIVATE -O3)

@@ -1,4 +1,4 @@
-// Writes page.js, app.js and page.css, which the server puts inline in every report.
+// Writes the scripts and style sheets that the server puts inline in its pages.
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -8,14 +8,14 @@ const root = path.dirname(fileURLToPath(import.meta.url));
 const folder = path.resolve(process.argv[2] ?? path.join(root, "dist"));
 const MAX_PAGE_BYTES = 950_000;
 
-async function bundle(name) {
+async function bundle(entry) {
   const [{ output }] = await build({
     root,
     configFile: false,
     logLevel: "warn",
     define: { "process.env.NODE_ENV": '"production"' },
     // The libraries' licences ask that their notices travel with the code.
-    esbuild: { legalComments: "eof" },
+    esbuild: { legalComments: "eof", jsx: "automatic" },
     build: {
       write: false,
       target: "es2022",
@@ -23,7 +23,7 @@ async function bundle(name) {
         // Zod has comments that Rollup mistakes for annotations.
         onwarn: (warning, warn) => warning.code === "INVALID_ANNOTATION" || warn(warning),
       },
-      lib: { entry: `src/${name}.ts`, formats: ["iife"], name: "assay", cssFileName: "page" },
+      lib: { entry: `src/${entry}`, formats: ["iife"], name: "assay", cssFileName: "page" },
     },
   });
   return output;
@@ -36,11 +36,18 @@ function inlineScript(output) {
   return code;
 }
 
-const page = await bundle("page");
+const styleOf = (output) => output.find((file) => file.fileName === "page.css").source;
+
+const page = await bundle("page.ts");
+const shell = await bundle("shell.tsx");
 const files = {
   "page.js": inlineScript(page),
-  "app.js": inlineScript(await bundle("app")),
-  "page.css": page.find((file) => file.fileName === "page.css").source,
+  "app.js": inlineScript(await bundle("app.ts")),
+  "page.css": styleOf(page),
+  "shell.js": inlineScript(shell),
+  "hosted.js": inlineScript(await bundle("hosted.tsx")),
+  "shell.css": styleOf(shell),
+  "frame.js": inlineScript(await bundle("frame.ts")),
 };
 if (Buffer.byteLength(files["page.js"]) > MAX_PAGE_BYTES) {
   throw new Error(`page.js is over ${MAX_PAGE_BYTES} bytes, and every report carries a copy.`);

@@ -7,6 +7,7 @@
 
 #include "app/clickhouse_profile.h"
 #include "app/commands.h"
+#include "app/page_parts.h"
 #include "app/report_parts.h"
 #include "app/scheduler.h"
 #include "app/semantic_parts.h"
@@ -117,6 +118,7 @@ void offer_rvbbit_profile(const Settings& settings, Assembly& assembly) {
   add_batch_tool(own, assembly.warehouse);
   profiles::rvbbit::add_tools(assembly.registry, own);
   offer_governing_tools(settings, assembly, assembly.registry);
+  offer_pages(settings, assembly);
   assembly.registry.show_toolsets({"all"});
   assembly.dispatcher.name_codes(profiles::rvbbit::code_for);
 }
@@ -172,6 +174,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   offer_long_work(assembly);
   registry.add(
       activity_tool(*assembly.journal, warehouse.limits().reply_bytes, settings.query_timeout));
+  offer_pages(settings, assembly);
   mcp::add_tool_tools(registry);
   guide::add_loading_tool(registry, settings.transport == "stdio" ? nullptr : assembly.store.get());
   make_room_in_core(settings, assembly);
@@ -237,6 +240,12 @@ Assembly::Assembly(const Settings& settings)
       stories(*store),
       studies(*store, studio),
       library(settings.personas, settings.packs),
+      gallery{warehouse,
+              exports,
+              dashboard::Uploads(*store),
+              dashboard::Dashboards(*store),
+              {settings.pages.chromium, settings.home / "captures"},
+              frame_runtime()},
       journal(open_journal(settings, *store)),
       audit_log(*journal),
       recorder(audit_log, studio.trace, catalog_inputs.aids().dbt != nullptr),

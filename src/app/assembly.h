@@ -5,6 +5,7 @@
 #include "app/catalog_inputs.h"
 #include "app/settings.h"
 #include "audit/audit_log.h"
+#include "dashboard/tools/gallery.h"
 #include "documents/tools/tools.h"
 #include "guide/library.h"
 #include "mcp/server.h"
@@ -57,6 +58,7 @@ struct Assembly {
   story::Sessions stories;
   measure::Studies studies;
   guide::Library library;
+  dashboard::Gallery gallery;
   std::unique_ptr<audit::Journal> journal;
   audit::AuditLog audit_log;
   report::Recorder recorder;

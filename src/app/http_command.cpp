@@ -2,6 +2,7 @@
 
 #include "app/commands.h"
 #include "app/health.h"
+#include "app/page_parts.h"
 #include "app/scheduler.h"
 #include "app/sign_in.h"
 #include "app/terminal.h"
@@ -44,6 +45,7 @@ http::Perimeter perimeter_of(const Settings& settings, std::uint16_t port) {
   http::Perimeter::Options options{.hosts = hosts_of(settings, port),
                                    .origins = settings.serving.allowed_origins,
                                    .public_url = settings.serving.public_url,
+                                   .needs_sign_in = !settings.serving.sign_in.is_disabled,
                                    .lists_own_origin = settings.profile != "clickhouse"};
   for (const std::string& proxy : settings.serving.trusted_proxies) {
     if (const auto network = http::Network::parse(proxy)) options.proxies.push_back(*network);
@@ -65,6 +67,19 @@ http::Downloads downloads_of(Assembly& assembly) {
           [&assembly](const std::string& name, const Caller* caller) {
             if (auto file = assembly.exports.find(name, caller)) return std::move(*file);
             throw Error(ErrorCode::kNotFound, "There is no such export. It may have expired.");
+          }};
+}
+
+http::Pages pages_of(const Assembly& assembly) {
+  return {assembly.dispatcher,
+          [&assembly](const std::string& id) {
+            const pages::App* app = pages::find_app(assembly.registry, id);
+            return app == nullptr ? std::nullopt
+                                  : std::optional(shell().html(*app, /*is_hosted=*/false));
+          },
+          [&assembly](const std::string& id, const std::string& tool) {
+            const pages::App* app = pages::find_app(assembly.registry, id);
+            return app != nullptr && contains(app->people_tools, tool);
           }};
 }
 
@@ -136,6 +151,8 @@ int serve_http(const Settings& settings) {
   add_download_routes(routes, downloads_of(assembly), reception, metrics);
   add_oauth_routes(routes, door, reception);
   add_login_routes(routes, door);
+  if (!pages::offered_apps(assembly.registry).empty())
+    add_page_routes(routes, pages_of(assembly), door, reception);
   http::Site site(std::move(routes), perimeter_of(settings, listener.port()), serving.max_requests,
                   metrics);
 

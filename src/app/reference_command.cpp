@@ -62,7 +62,8 @@ void print_tools(const mcp::Registry& registry) {
       "`ASSAY_TOOLSETS` chooses what `tools/list` shows; every tool can be called by name. The "
       "toolset `docs` needs its\n"
       "[files](catalog.md#reference-text), most of `semantic` its [models](metrics.md), and "
-      "`brain_crawl_folder` its [roots](documents.md#adding-them). Null "
+      "`brain_crawl_folder` its [roots](documents.md#adding-them). `grafana` and `scaffold` are "
+      "[opt-in](grafana.md). Null "
       "stands for an\n"
       "absent argument, `\"10\"` for 10, and a JSON string for an object. A number above its range "
       "counts as\n"
@@ -88,6 +89,8 @@ int print_reference(const std::string& page) {
     settings.catalog.docs = settings.catalog.lessons = "unread";
     settings.models = {"unread.yml"};
     settings.monitor.document_roots = {"unread"};
+    settings.pages.grafana.is_enabled = settings.pages.scaffolds = true;
+    settings.pages.metrics_dashboard = "/";
     Assembly assembly(settings);
     add_rules_tool(assembly.registry, assembly.finder, {});
     print_tools(assembly.registry);

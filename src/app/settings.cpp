@@ -233,6 +233,7 @@ std::vector<config::Setting> declare_settings(Settings& target) {
   std::ranges::move(declare_catalog_settings(target.catalog), std::back_inserter(settings));
   std::ranges::move(declare_report_settings(target.reports), std::back_inserter(settings));
   std::ranges::move(declare_monitor_settings(target.monitor), std::back_inserter(settings));
+  std::ranges::move(declare_page_settings(target.pages), std::back_inserter(settings));
   return settings;
 }
 

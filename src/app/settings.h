@@ -6,6 +6,7 @@
 
 #include <map>
 #include "config/resolve.h"
+#include "grafana/options.h"
 #include "guide/pack.h"
 #include "report/gates/rules.h"
 
@@ -68,6 +69,13 @@ struct MonitorSettings {
   std::vector<fs::path> document_roots;
 };
 
+struct PageSettings {
+  fs::path chromium;
+  grafana::Options grafana;
+  bool scaffolds = false;
+  fs::path metrics_dashboard;
+};
+
 struct SignInSettings {
   std::string token;
   std::string token_role;
@@ -115,6 +123,7 @@ struct Settings {
   CatalogSettings catalog;
   ReportSettings reports;
   MonitorSettings monitor;
+  PageSettings pages;
   ServingSettings serving;
   std::string state_url;
   std::string url;
@@ -163,6 +172,8 @@ struct Settings {
 // Every setting, each writing to its member of `target`.
 std::vector<config::Setting> declare_settings(Settings& target);
 
+// An http or https URL, of which only the host and the path are ever shown.
+config::Type secret_url(std::string& target);
 // The part of those that says where the databases are.
 std::vector<config::Setting> declare_source_settings(Settings& target);
 // The part that says what is known of the data.
@@ -172,6 +183,8 @@ std::vector<config::Setting> declare_report_settings(ReportSettings& target);
 // The part for cubes, alerts and documents.
 std::vector<config::Setting> declare_monitor_settings(MonitorSettings& target);
 
+// The part for captures, Grafana and the scaffolder.
+std::vector<config::Setting> declare_page_settings(PageSettings& target);
 // The part for HTTP: where to listen, who may sign in, and the limits.
 std::vector<config::Setting> declare_serving_settings(ServingSettings& target);
 // ASSAY_URL_<NAME> and ASSAY_DATABASES_<NAME>.

@@ -69,7 +69,7 @@ std::vector<std::string> suspicious_flags(const mcp::CallRecord& record) {
   std::vector<std::string> flags;
   if (record.tool == nullptr) {
     flags.emplace_back("unknown_tool");
-  } else if (record.tool->info.risk == Risk::kAppOnly) {
+  } else if (record.tool->info.risk == Risk::kAppOnly && record.via != mcp::kAppGateway) {
     flags.emplace_back("app_only_tool_called");
   } else if (record.tool->info.risk == Risk::kWorkspaceWrite &&
              !is_one_of(record.peer.transport, {"stdio", "cli"})) {

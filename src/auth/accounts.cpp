@@ -125,10 +125,14 @@ bool Accounts::has_any(Kind kind) {
 }
 
 std::optional<Account> Accounts::find_token(std::string_view token) {
+  return find_token_by_hash(sha256(token));
+}
+
+std::optional<Account> Accounts::find_token_by_hash(const std::string& hash) {
   const auto found =
       store_.run(std::string(kSelect) +
                      "secret_hash = $1 AND kind <> 'user' AND (expires_at = 0 OR expires_at > $2)",
-                 {sha256(token), unix_milliseconds()});
+                 {hash, unix_milliseconds()});
   if (found.empty()) return std::nullopt;
   return account_of(Kind::kToken, found.front());
 }

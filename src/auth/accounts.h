@@ -41,6 +41,7 @@ class Accounts {
   bool has_any(Account::Kind kind);
   // Nothing once it has expired.
   std::optional<Account> find_token(std::string_view token);
+  std::optional<Account> find_token_by_hash(const std::string& hash);
   std::optional<Account> find_user(std::string_view name);
 
  private:

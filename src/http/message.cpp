@@ -19,6 +19,14 @@ std::optional<Form> Form::parse(std::string_view text) {
   return form;
 }
 
+std::string Form::encode() const {
+  std::vector<std::string> pairs;
+  for (const auto& [name, value] : fields_) {
+    if (name != "token") pairs.push_back(percent_encode(name) + "=" + percent_encode(value));
+  }
+  return join(pairs, "&");
+}
+
 const std::string& Form::operator[](std::string_view name) const {
   static const std::string none;
   const auto found = fields_.find(name);

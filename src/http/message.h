@@ -22,6 +22,8 @@ class Form {
 
   // Empty for one that is not there.
   const std::string& operator[](std::string_view name) const;
+  // Without any token, since it is for a page.
+  std::string encode() const;
 
  private:
   std::map<std::string, std::string, std::less<>> fields_;

@@ -70,7 +70,9 @@ std::string Perimeter::admit(const Incoming& request, bool is_own_page) const {
   if (request.has_header("origin")) {
     const std::string origin = to_lower(request.header("origin"));
     // Where any host will do, a page could have pointed its own name at this server.
-    const bool is_own = is_known && origin == url && (is_own_page || options_.lists_own_origin);
+    // It would still have no cookie of this server's.
+    const bool is_own = origin == url && (is_known ? is_own_page || options_.lists_own_origin
+                                                   : is_own_page && options_.needs_sign_in);
     if (!is_own && !is_listed(options_.origins, origin))
       throw Refusal(403, "Invalid Origin header");
   }

@@ -13,7 +13,8 @@ class Perimeter {
     std::vector<std::string> hosts;  // Empty for any.
     std::vector<std::string> origins;
     std::vector<Network> proxies;
-    std::string public_url;        // Without a path. May be empty.
+    std::string public_url;  // Without a path. May be empty.
+    bool needs_sign_in = false;
     bool lists_own_origin = true;  // Whether this server's own pages count as listed.
   };
 

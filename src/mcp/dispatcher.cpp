@@ -44,6 +44,9 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
                          const Control& control, std::string_view via) const {
   const Stopwatch stopwatch;
   const Tool* tool = registry_.find_tool(tool_name);
+  if (tool != nullptr && tool->info.risk == Risk::kAppOnly &&
+      (tool->info.toolset.empty() ? via != kAppGateway : via == "call_tool"))
+    tool = nullptr;
   Call call{.caller = peer.caller, .control = control.on_behalf_of(peer.caller), .link = peer.link};
   Outcome outcome;
   json::Fields result;

@@ -7,6 +7,9 @@
 
 namespace assay::mcp {
 
+// A tool of no toolset is for apps alone, and only a call through this reaches it.
+inline constexpr std::string_view kAppGateway = "call_app_tool";
+
 // One finished call. Its references last only while it is being recorded.
 struct CallRecord {
   const Peer& peer;

@@ -56,7 +56,8 @@ void Registry::leave_out_of_core(std::string_view tool) {
 void Registry::show_toolsets(std::vector<std::string> names) {
   std::vector<std::string> known = {"core", "all"};
   for (const Tool& tool : tools_) {
-    if (!contains(known, tool.info.toolset)) known.push_back(tool.info.toolset);
+    if (!tool.info.toolset.empty() && !contains(known, tool.info.toolset))
+      known.push_back(tool.info.toolset);
   }
   for (std::string& name : names) {
     name = to_lower(name);
@@ -92,14 +93,16 @@ const Tool* Registry::find_tool(std::string_view name) const {
 std::vector<const Tool*> Registry::tools_for(const Caller& caller) const {
   std::vector<const Tool*> allowed;
   for (const Tool& tool : tools_) {
-    if (caller.role >= tool.info.role) allowed.push_back(&tool);
+    if (caller.role >= tool.info.role && !tool.info.toolset.empty()) allowed.push_back(&tool);
   }
   return allowed;
 }
 
 std::vector<std::string> Registry::tool_names_for(const Caller& caller) const {
   std::vector<std::string> names;
-  for (const Tool* tool : tools_for(caller)) names.push_back(tool->info.name);
+  for (const Tool* tool : tools_for(caller)) {
+    if (tool->info.risk != Risk::kAppOnly) names.push_back(tool->info.name);
+  }
   return names;
 }
 

@@ -268,6 +268,44 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         body TEXT NOT NULL           -- JSON
       );
       CREATE INDEX dossiers_by_owner ON dossiers (kind, owner, updated_at);
+      CREATE TABLE uploads (
+        id TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        expires_at BIGINT NOT NULL,
+        bytes BIGINT NOT NULL,
+        content TEXT NOT NULL
+      );
+      CREATE TABLE dashboards (
+        slug TEXT NOT NULL,
+        version BIGINT NOT NULL,
+        facts TEXT NOT NULL,         -- JSON
+        files TEXT NOT NULL,         -- JSON: the text of each further file
+        html TEXT NOT NULL,
+        PRIMARY KEY (slug, version)
+      );
+      CREATE TABLE dashboard_notes (
+        slug TEXT NOT NULL,
+        version BIGINT NOT NULL,
+        kind TEXT NOT NULL,          -- Its sources, or a thumbnail for one database role
+        body TEXT NOT NULL,
+        PRIMARY KEY (slug, version, kind)
+      );
+      CREATE TABLE dashboard_events (
+        slug TEXT NOT NULL,
+        at BIGINT NOT NULL,
+        database_role TEXT NOT NULL,
+        event TEXT NOT NULL          -- JSON
+      );
+      CREATE INDEX dashboard_events_by_time ON dashboard_events (slug, at);
+      CREATE TABLE shared_reports (
+        id TEXT PRIMARY KEY,
+        database_role TEXT NOT NULL
+      );
+      CREATE TABLE browser_sessions (
+        hash TEXT PRIMARY KEY,
+        expires_at BIGINT NOT NULL,
+        proof TEXT NOT NULL          -- JSON: a token's hash, or a password's stamp
+      );
       CREATE TABLE document_grants (
         principal TEXT NOT NULL,
         role TEXT NOT NULL,

@@ -7,8 +7,9 @@ import { breakingChanges } from "./support/compatibility.ts";
 import { CUBE_MODEL } from "./support/metrics.ts";
 import { REPOSITORY, Sandbox, serve } from "./support/sandbox.ts";
 
+const OPT_IN = { GRAFANA_TOOLS_ENABLED: "true", DASHBOARD_BUILDER_ENABLED: "true", METRICS_DASHBOARD_PATH: "." };
 const PROFILES = {
-  assay: { ASSAY_TOOLSETS: "all", ASSAY_MODELS: CUBE_MODEL },
+  assay: { ...OPT_IN, ASSAY_TOOLSETS: "all", ASSAY_MODELS: CUBE_MODEL },
   cerebro: { ASSAY_PROFILE: "cerebro", ASSAY_MODELS: CUBE_MODEL },
   praxis: { ASSAY_PROFILE: "praxis", ASSAY_MODELS: CUBE_MODEL },
   rvbbit: { ASSAY_PROFILE: "rvbbit" },

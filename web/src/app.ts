@@ -2,11 +2,10 @@
 import { App, type McpUiHostContext } from "@modelcontextprotocol/ext-apps";
 import type { Chart } from "./charts/chart";
 import type { Report } from "./data";
-import { closest, element } from "./dom";
-import { enliven } from "./report";
+import { element } from "./dom";
+import { enliven, followLink } from "./report";
 import { chooseTheme, startTheme } from "./theme";
-
-type ToolResult = Awaited<ReturnType<App["callServerTool"]>>;
+import { hostDownload, payloadOf, type ToolResult } from "./tool_result";
 
 interface Payload {
   report_id?: string;
@@ -14,7 +13,6 @@ interface Payload {
   charts?: { chart_id?: string }[];
   text?: string;
   next_page_token?: string | null;
-  error?: { message?: string; hint?: string };
 }
 
 const app = new App({ name: "assay report", version: "1.0.0" }, {}, { autoResize: true });
@@ -34,20 +32,6 @@ function say(text: string, role: "status" | "alert" = "status") {
   root.replaceChildren(message);
 }
 
-/** Throws the tool's own words if it failed. Some hosts pass on only the text block. */
-function payloadOf(result: ToolResult): Payload {
-  const text = result.content?.find((block) => block.type === "text")?.text ?? "";
-  let payload = result.structuredContent as Payload | undefined;
-  try {
-    payload ??= JSON.parse(text) as Payload;
-  } catch {
-    // A profile may answer in prose.
-  }
-  if (!result.isError) return payload ?? {};
-  const { message = text, hint = "" } = payload?.error ?? {};
-  throw new Error(`${message}\n${hint}`.trim() || "The tool failed.");
-}
-
 function idsOf({ report_id, chart_id, charts }: Payload) {
   const one = report_id ?? chart_id;
   if (one) return [one];
@@ -59,26 +43,21 @@ async function readPage(ids: string[]) {
   let token: Payload["next_page_token"];
   do {
     const args = token ? { ids, page_token: token } : { ids };
-    const piece = payloadOf(await app.callServerTool({ name: "read_page", arguments: args }));
+    const piece = payloadOf<Payload>(
+      await app.callServerTool({ name: "read_page", arguments: args }),
+    );
     text += piece.text ?? "";
     token = piece.next_page_token;
   } while (token);
   return JSON.parse(text) as Report;
 }
 
-async function saveCsv(name: string, text: string) {
-  if (!app.getHostCapabilities()?.downloadFile) return false;
-  const resource = { uri: `file:///${encodeURIComponent(name)}`, mimeType: "text/csv", text };
-  return app.downloadFile({ contents: [{ type: "resource", resource }] }).then(
-    ({ isError }) => !isError,
-    () => false,
-  );
-}
+const saveCsv = (name: string, text: string) => hostDownload(app, name, "text/csv", text);
 
 async function show(result: ToolResult) {
   latest = result;
   try {
-    const ids = idsOf(payloadOf(result));
+    const ids = idsOf(payloadOf<Payload>(result));
     if (!ids.length) return say("There is no chart or report to show.");
     const report = await readPage(ids);
     if (latest !== result) return;
@@ -91,16 +70,6 @@ async function show(result: ToolResult) {
   }
 }
 
-/** A sandboxed frame cannot open links, and even a fragment would navigate it away. */
-function followLink(event: MouseEvent) {
-  const url = closest(event, "a[href]")?.getAttribute("href");
-  if (!url || event.defaultPrevented) return;
-  event.preventDefault();
-  if (url.startsWith("#"))
-    document.getElementById(url.slice(1))?.scrollIntoView({ block: "center" });
-  else if (/^(https?|mailto):/i.test(url)) app.openLink({ url }).catch(console.warn);
-}
-
 function followHost(context?: McpUiHostContext) {
   if (context?.theme) chooseTheme(context.theme);
 }
@@ -108,7 +77,9 @@ function followHost(context?: McpUiHostContext) {
 document.documentElement.classList.add("embedded");
 startTheme();
 say("Loading…");
-root.addEventListener("click", followLink);
+root.addEventListener("click", (event) =>
+  followLink(event, (url) => app.openLink({ url }).catch(console.warn)),
+);
 app.addEventListener("toolresult", show);
 app.addEventListener("toolcancelled", () => say("The request was cancelled."));
 app.addEventListener("hostcontextchanged", followHost);

@@ -9,7 +9,7 @@ function field(cell: unknown, type?: string) {
   return /[",;\t\r\n]/.test(text) || cell === "" ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function toCsv({ columns, types, rows = [] }: Result) {
+export function toCsv({ columns, types, rows = [] }: Pick<Result, "columns" | "types" | "rows">) {
   const lines = [
     columns.map((name) => field(name)),
     ...rows.map((row) => row.map((cell, index) => field(cell, types[index]))),

@@ -1,7 +1,7 @@
 import { chartActions } from "./actions";
 import { Chart } from "./charts/chart";
 import type { Host, Report } from "./data";
-import { all } from "./dom";
+import { all, closest } from "./dom";
 import { attachReceipts } from "./receipts";
 import { startScenes } from "./scenes";
 import { themeToggle } from "./theme";
@@ -37,4 +37,14 @@ export function enliven(root: HTMLElement, report: Report, host: Host) {
     startScenes(root, charts);
   }
   return [...charts.values()];
+}
+
+/** A sandboxed frame cannot open links, and even a fragment would navigate it away. */
+export function followLink(event: MouseEvent, open: (url: string) => void) {
+  const url = closest(event, "a[href]")?.getAttribute("href");
+  if (!url || event.defaultPrevented) return;
+  event.preventDefault();
+  if (url.startsWith("#"))
+    document.getElementById(url.slice(1))?.scrollIntoView({ block: "center" });
+  else if (/^(https?|mailto):/i.test(url)) open(url);
 }

@@ -13,7 +13,8 @@ BadCredential unknown() {
 }  // namespace
 
 Door::Door(store::Store& store, Options options)
-    : options_(std::move(options)),
+    : store_(store),
+      options_(std::move(options)),
       token_hash_(options_.token.empty() ? "" : sha256(options_.token)),
       accounts_(store),
       signer_(store),

@@ -28,6 +28,14 @@ class Door {
   // For a token in a URL, where OAuth forbids its own.
   Caller identify_static(std::string_view token);
 
+  // A browser's session is a secret for its cookie. It lasts only while what opened it would still
+  // sign in. The first throws as identify_static() does.
+  static constexpr std::int64_t kSessionSeconds = std::int64_t{12} * 3600;
+  std::string start_session(std::string_view token);
+  std::string start_session(const oauth::Login& login);
+  std::optional<Caller> identify_session(std::string_view secret);
+  void end_session(std::string_view secret);
+
   bool is_open() const { return options_.everyone.has_value(); }
   // Whether the built-in OAuth server is in use.
   bool offers_passwords() { return options_.may_use_passwords && logins_.are_possible(); }
@@ -42,6 +50,9 @@ class Door {
  private:
   bool is_configured_token(std::string_view token) const;
 
+  std::string keep_session(const json::Object& proof);
+
+  store::Store& store_;
   Options options_;
   std::string token_hash_;
   Accounts accounts_;

@@ -38,8 +38,10 @@ void send_export(Visit& visit, const Downloads& downloads, Reception& reception)
       downloads.export_file(last_segment(visit.request()), caller ? &*caller : nullptr);
   const std::string name = file.filename();
   visit.notes["export"] = name;
-  visit.reply({.content_type = name.ends_with(".csv") ? "text/csv; charset=utf-8"
-                                                      : "application/vnd.apache.parquet",
+  visit.reply({.content_type = name.ends_with(".csv")   ? "text/csv; charset=utf-8"
+                               : name.ends_with(".png") ? "image/png"
+                               : name.ends_with(".pdf") ? "application/pdf"
+                                                        : "application/vnd.apache.parquet",
                .headers = {{"Content-Disposition", "attachment; filename=\"" + name + "\""}},
                .file = std::make_shared<const Descriptor>(open_file(file, O_RDONLY))});
 }

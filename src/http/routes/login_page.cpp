@@ -72,6 +72,29 @@ Reply login_page(int status, const LoginForm& form) {
   return page(status, "Sign in to assay", body);
 }
 
+Reply sign_in_page(int status, const SignInForm& form) {
+  std::string body = "<p>Reports, dashboards and the data behind them.</p>";
+  if (!form.problem.empty())
+    body += fmt::format(R"(<p role="alert">{}</p>)", escaped(form.problem));
+  const auto add_form = [&](const std::string& fields, const char* button) {
+    body += fmt::format(
+        R"(<form method="post" action="/signin"><input type="hidden" name="next" value="{}">{}{}</form>)",
+        escaped(form.next), fields, button);
+  };
+  constexpr const char* kMain = R"(<button class="main">Sign in</button>)";
+  if (form.offers_passwords)
+    add_form(
+        fmt::format(
+            R"(<label>Email<input name="email" value="{}" inputmode="email" autocomplete="username" autocapitalize="none" required></label>)"
+            R"(<label>Password<input name="password" type="password" autocomplete="current-password" required></label>)",
+            escaped(form.email)),
+        kMain);
+  add_form(
+      R"(<label>Access token<input name="token" type="password" autocomplete="off" required></label>)",
+      form.offers_passwords ? "<button>Use the token</button>" : kMain);
+  return page(status, "Sign in to assay", body);
+}
+
 Reply dead_end_page(std::string_view cause) {
   return page(
       400, "This sign-in cannot go on",

@@ -14,6 +14,15 @@ struct LoginForm {
 };
 
 Reply login_page(int status, const LoginForm& form);
+// For this server's own pages.
+struct SignInForm {
+  bool offers_passwords = false;
+  std::string next;  // The path to go on to.
+  std::string email;
+  std::string problem;
+};
+
+Reply sign_in_page(int status, const SignInForm& form);
 // For a sign-in that cannot go on.
 Reply dead_end_page(std::string_view cause);
 

@@ -84,6 +84,28 @@ Caller Reception::admit(Visit& visit, Query query) {
   return caller;
 }
 
+std::string session_secret(const Incoming& request) {
+  for (const std::string& cookie : split(request.header("cookie"), ';')) {
+    if (std::string_view value = trim(cookie);
+        consume(value, Reception::kCookie) && consume(value, "="))
+      return std::string(value);
+  }
+  return {};
+}
+
+std::optional<Caller> Reception::admit_session(Visit& visit) {
+  const Incoming& request = visit.request();
+  const std::string secret = session_secret(request);
+  if (secret.empty() || door_.is_open() || !bearer_of(request).empty() ||
+      !is_one_of(to_lower(request.header("origin")), {"", visit.base_url}))
+    return std::nullopt;
+  std::optional<Caller> caller = door_.identify_session(secret);
+  if (!caller) return std::nullopt;
+  visit.notes["caller"] = caller->id;
+  visit.permit = requests_.admit(caller->id);
+  return caller;
+}
+
 std::shared_ptr<void> Reception::admit_stream(const Caller& caller) {
   auto permit = streams_.admit(caller.id);
   return std::make_shared<std::pair<auth::Limiter::Permit, std::shared_ptr<void>>>(
@@ -113,6 +135,7 @@ std::optional<Caller> Reception::admit_reader(Visit& visit) {
     visit.permit = requests_.admit(link_subject(request.path));
     return std::nullopt;
   }
+  if (auto caller = admit_session(visit)) return caller;
   if (verdict == kExpired && bearer_of(request).empty() && !door_.is_open())
     throw challenge(visit, "This link has expired. Ask whoever sent it for a new one.");
   return admit(visit, Query::kMayHoldToken);

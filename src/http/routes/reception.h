@@ -17,11 +17,14 @@ class Reception {
     bool reads_query_token = true;
   };
   enum class Query : std::uint8_t { kIgnored, kMayHoldToken };
+  static constexpr std::string_view kCookie = "assay_session";
 
   Reception(auth::Door& door, const Options& options, observe::Metrics& metrics);
 
   // Gives the visit a permit. Throws Refusal, Throttled, or as Door::identify() does.
   Caller admit(Visit& visit, Query query);
+  // For a browser: whose session it has. Nothing without one, or from another site's page.
+  std::optional<Caller> admit_session(Visit& visit);
   // For the further messages of a batch.
   void charge(const Caller& caller, std::size_t messages) { requests_.charge(caller.id, messages); }
   // One of the caller's streams, until the last copy goes. Throws Throttled.
@@ -42,6 +45,9 @@ class Reception {
   auth::Limiter requests_;
   auth::Limiter streams_;
 };
+
+// Empty without the cookie.
+std::string session_secret(const Incoming& request);
 
 // The URL that names this server's MCP endpoint in OAuth.
 inline std::string resource_of(const Visit& visit) {

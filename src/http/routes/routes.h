@@ -17,6 +17,17 @@ void add_oauth_routes(std::vector<Route>& routes, auth::Door& door, Reception& r
 // /authorize and /login
 void add_login_routes(std::vector<Route>& routes, auth::Door& door);
 
+struct Pages {
+  const mcp::Dispatcher& dispatcher;
+  // An app's HTML. Nothing when there is no such app.
+  std::function<std::optional<std::string>(const std::string& app)> html;
+  // Whether that tool is one that only a person in a browser may call.
+  std::function<bool(const std::string& app, const std::string& tool)> is_for_people;
+};
+// /, /app/*, /signin, /signout, and RVBBIT's addresses of dashboards
+void add_page_routes(std::vector<Route>& routes, Pages pages, auth::Door& door,
+                     Reception& reception);
+
 struct Health {
   // Gives the name of a part that is down, or nothing. It must not throw.
   std::function<std::string(const Control&)> probe;

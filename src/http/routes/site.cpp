@@ -20,10 +20,16 @@ std::string_view without_end_slash(std::string_view path) {
 }
 
 bool has_path(const Route& route, std::string_view path) {
-  const std::string_view pattern = route.path;
-  const std::size_t blank = pattern.find('{');
-  if (blank == std::string_view::npos) return without_end_slash(pattern) == without_end_slash(path);
-  return consume(path, pattern.substr(0, blank)) && !path.empty() && !contains(path, '/');
+  std::string_view pattern = without_end_slash(route.path);
+  if (!contains(pattern, '{')) return pattern == without_end_slash(path);
+  for (std::size_t blank = pattern.find('{'); blank != std::string_view::npos;
+       blank = pattern.find('{')) {
+    if (!consume(path, pattern.substr(0, blank)) || path.empty() || path.starts_with('/'))
+      return false;
+    pattern.remove_prefix(pattern.find('}') + 1);
+    path.remove_prefix(std::min(path.find('/'), path.size()));
+  }
+  return pattern == path;
 }
 
 bool has_method(const Route& route, std::string_view method) {

@@ -21,7 +21,7 @@ struct Route {
   };
 
   std::string method;  // GET also takes HEAD, but for the routes of MCP.
-  std::string path;    // It may end in a "{name}", which stands for one segment.
+  std::string path;    // Each "{name}" in it stands for one segment.
   Kind kind = Kind::kPlain;
   // It may throw Refusal or Error. Only a probe may keep the visit.
   std::function<void(const std::shared_ptr<Visit>&)> handle;
@@ -57,7 +57,7 @@ class Site final : public Handler {
   WorkerPool workers_;
 };
 
-// What stands for the "{name}" of its route.
+// What stands for a "{name}" at the end of its route.
 std::string last_segment(const Incoming& request);
 
 }  // namespace assay::http

@@ -47,7 +47,7 @@ void add_cube_pivot_tool(mcp::Registry& registry, Workbench& bench, std::size_t 
 // edit_metric, edit_cube and set_category.
 void add_editing_tools(mcp::Registry& registry, Workbench& bench);
 void add_proposal_tools(mcp::Registry& registry, Workbench& bench, catalog::Finder& finder);
-// accept_proposal and reject_proposal. They are for `assay review`, and no server may offer them.
+// accept_proposal and reject_proposal. They are for people, and no model may be offered them.
 void add_review_tools(mcp::Registry& registry, Workbench& bench);
 // Those that read alerts or preview a condition, and those that change or run them.
 void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& alerts);

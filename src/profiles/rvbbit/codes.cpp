@@ -35,6 +35,7 @@ constexpr auto kActions = std::to_array<std::pair<std::string_view, std::string_
 
 std::string code_of_topic(std::string_view topic, ErrorCode code) {
   if (topic == "document") return "NOT_VISIBLE";
+  if (topic == "artifact") return "ARTIFACT_NOT_FOUND";
   if (topic == "pivot") return "PIVOT_TOO_LARGE";
   if (topic == "batch") return "TOO_MANY_QUERIES";
   if (code == ErrorCode::kNotFound && is_one_of(topic, {"metric", "cube", "proposal", "alert"}))

@@ -8,13 +8,29 @@
 
 namespace assay::warehouse {
 
-Export Exports::make(const Admitted& query, Export::Format format, const std::string& label,
-                     const Caller& owner, const Control& control) {
+void Exports::expire() {
   for (const store::Record& expired :
        store_.run("DELETE FROM exports WHERE created_at < $1 RETURNING blob_key",
                   {unix_milliseconds() - kept_milliseconds_}))
     store_.remove_blob(expired.text(0));
+}
 
+fs::path Exports::keep(std::string_view bytes, std::string_view label, std::string_view extension,
+                       const Caller& owner) {
+  expire();
+  std::string name(label.substr(0, 60));
+  std::ranges::replace_if(name, std::not_fn(is_word_char), '_');
+  const std::string key = fmt::format("exports/{}{}.{}", name, random_id("_"), extension);
+  store_.run("INSERT INTO exports (blob_key, owner, created_at, request) VALUES ($1, $2, $3, '{}')",
+             {key, owner.id, unix_milliseconds()});
+  store_.put_blob(key, bytes);
+  store_.fetch_blob(key);
+  return store_.blob_file(key);
+}
+
+Export Exports::make(const Admitted& query, Export::Format format, const std::string& label,
+                     const Caller& owner, const Control& control) {
+  expire();
   constexpr std::string_view kDraft = "export";
   const bool is_csv = format == Export::Format::kCsv;
   Copier::Workshop workshop(copier_.launch());

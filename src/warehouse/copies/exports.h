@@ -25,11 +25,16 @@ class Exports {
   Export make(const Admitted& query, Export::Format format, const std::string& label,
               const Caller& owner, const Control& control);
 
+  // Keeps another kind of file in the same way.
+  fs::path keep(std::string_view bytes, std::string_view label, std::string_view extension,
+                const Caller& owner);
   // The file of that name, on this machine. Nothing once it has expired, or when `owner` is given
   // and it is another's.
   std::optional<fs::path> find(const std::string& name, const Caller* owner);
 
  private:
+  void expire();
+
   store::Store& store_;
   Copier copier_;
   std::int64_t kept_milliseconds_;

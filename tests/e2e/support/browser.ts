@@ -5,14 +5,14 @@ import type { TestContext } from "node:test";
 import { pathToFileURL } from "node:url";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { REPOSITORY } from "./sandbox.ts";
-import type { Server } from "./server.ts";
+import type { Conversation } from "./server.ts";
 
 const WEB = path.join(REPOSITORY, "web");
 
 export const launch = () => chromium.launch({ executablePath: "/usr/bin/chromium" });
 
 /** A tab that fails its test on any console error, alert, or request beyond the page itself. */
-async function watchedPage(t: TestContext, browser: Browser, url: string, options = {}) {
+async function watchedPage(t: TestContext, browser: Browser, url: string, options = {}, site = url) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
   page.setDefaultTimeout(20_000);
   const faults: string[] = [];
@@ -23,7 +23,7 @@ async function watchedPage(t: TestContext, browser: Browser, url: string, option
     return dialog.dismiss();
   });
   await page.route("**", (route) => {
-    if (route.request().url() === url) return route.continue();
+    if (route.request().url().startsWith(site)) return route.continue();
     faults.push(`request: ${route.request().url()}`);
     return route.abort();
   });
@@ -42,6 +42,15 @@ export function openFile(
   options: BrowserContextOptions = {},
 ) {
   return watchedPage(t, browser, pathToFileURL(file).href, options);
+}
+
+/** One of a server's own pages, after its sign-in form. */
+export async function signIn(t: TestContext, browser: Browser, url: string, token: string) {
+  const page = await watchedPage(t, browser, url, {}, `${new URL(url).origin}/`);
+  await page.getByLabel("Access token").fill(token);
+  await page.keyboard.press("Enter");
+  await page.getByRole("navigation").waitFor();
+  return page;
 }
 
 const HOST = `
@@ -84,8 +93,8 @@ async function bundleHost() {
  * Shows a tool's result in a sandboxed frame, under ext-apps' own host side, in its dark theme.
  * The page's `asked` lists the links and downloads that the app requested.
  */
-export async function openApp(t: TestContext, browser: Browser, server: Server, result: object) {
-  const { contents } = await server.result("resources/read", { uri: "ui://assay/report" });
+export async function openApp(t: TestContext, browser: Browser, server: Conversation, result: object, uri = "ui://assay/report") {
+  const { contents } = await server.result("resources/read", { uri });
   assert.equal(contents[0].mimeType, "text/html;profile=mcp-app");
   const page = await watchedPage(t, browser, "about:blank");
   await page.exposeFunction("callTool", ({ name, arguments: args }: any) =>

@@ -35,6 +35,9 @@ async function fillGoverned(caller: Conversation) {
   await caller.call("record_research_finding", { project_id, title: "Kept", conclusion: "It does", evidence_refs: [{ kind: "schema_snapshot", ref_id }] });
   await caller.call("storyteller_start_session");
   await caller.call("storyteller_record_context_brief", { audience: "The buyers", required_action: "Order more tea", mechanism: "memo" });
+  await caller.call("create_live_app", { name: "Kept", html: "<p>First", source_files: { "a.js": "1" } });
+  await caller.call("update_dashboard", { slug: "kept", html: "<p>Second" });
+  await caller.call("record_dispatch_manifest", { intent: "full_report", is_external: true, analysis_id: "planned" });
   return { then, project_id, ref_id };
 }
 
@@ -42,6 +45,9 @@ async function checkGoverned(caller: Conversation, { then, project_id, ref_id }:
   const project = await caller.call("get_research_project", { project_id });
   assert.deepEqual([project.plan_markdown, project.findings_count, project.next_step.tool], ["A kept plan", 1, "execute_research_phase"]);
   assert.equal((await caller.call("get_schema_snapshot", { project_id, ref_id })).columns.length, 3);
+  const app = await caller.call("get_live_app", { slug: "kept", version: 1 });
+  assert.deepEqual([app.latest_version, app.version.html, app.source_files], [2, "<p>First", ["a.js"]]);
+  assert.equal((await caller.call("get_dispatch_manifest", { analysis_id: "planned" })).gates[0].role, "reality_checker");
   assert.equal((await caller.call("storyteller_status")).phase, "narrative");
   assert.equal((await caller.call("metric", { name: "takings" })).value, 4);
   assert.equal((await caller.call("metric", { name: "takings", as_of: then, def_as_of: then })).value, 9);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/assembly.h"
+#include "pages/apps.h"
+
+namespace assay::app {
+
+pages::Shell shell();
+const char* frame_runtime();
+// The dashboards' tools, and the apps that the other tools in the registry make possible.
+void offer_pages(const Settings& settings, Assembly& assembly);
+
+}  // namespace assay::app

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace assay::dashboard {
+
+// What a page's source shows of its data, without running it.
+struct Literals {
+  static constexpr std::size_t kMaxQueries = 200;
+
+  struct Query {
+    std::string sql;
+    bool is_whole = true;  // Otherwise NULL stands for each part that the page computes.
+  };
+
+  // Adds the JavaScript strings in `source` that begin a SELECT, and the metrics that it names.
+  void scan(std::string_view source);
+
+  std::vector<Query> queries;
+  std::vector<std::string> metrics;
+};
+
+}  // namespace assay::dashboard

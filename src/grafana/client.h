@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/http/address.h"
+#include "base/json_record.h"
+
+namespace assay::grafana {
+
+// Grafana's HTTP API. Each call throws UNAVAILABLE, with no secret in it.
+class Client {
+ public:
+  struct Answer {
+    std::string error;  // Empty when it ran.
+    std::size_t rows = 0;
+    std::vector<std::string> columns;
+  };
+
+  Client(const std::string& url, std::string token, Control control);
+
+  // {dashboard, meta}, or null.
+  json::Record find(const std::string& uid);
+  // It must have the version that it replaces, if any. Throws GATE_UNMET if that has changed.
+  void save(const json::Object& model, const std::string& folder_uid);
+  // Over the last 365 days.
+  Answer query(json::Object target);
+  // For a path that Grafana gave.
+  std::string url_of(std::string_view path) const;
+
+ private:
+  // A GET without a body. Any status but 200 and those `expected` is a failure.
+  std::pair<long, json::Record> exchange(const std::string& path, const json::Value& body,
+                                         std::initializer_list<long> expected);
+
+  http::Address address_;
+  http::Connection connection_;
+  std::string token_;
+  Control control_;
+};
+
+}  // namespace assay::grafana
