@@ -60,8 +60,8 @@ stress: assay
 	@ASSAY_STRESS=full npm --prefix tests/e2e run stress
 	@$(CONFIGURE) -B build/threads -DASSAY_TESTS=ON -DASSAY_THREAD_SANITIZE=ON -DASSAY_PROGRAM=$(CURDIR)/build/assay
 	@echo "Building and running the tests of concurrency under ThreadSanitizer"
-	@ninja -C build/threads assay base_test engine_embedded_test mcp_test store_postgres_test warehouse_test
-	@ctest --test-dir build/threads --output-on-failure -R '^(base|engine_embedded|mcp|store_postgres|warehouse)$$'
+	@ninja -C build/threads assay base_test chain_scans_test engine_embedded_test mcp_test store_postgres_test warehouse_test
+	@ctest --test-dir build/threads --output-on-failure -R '^(base|chain_scans|engine_embedded|mcp|store_postgres|warehouse)$$'
 	@ASSAY_STRESS=threads ASSAY_PROGRAM=$(CURDIR)/build/threads/assay npm --prefix tests/e2e run soak
 
 FUZZ_SECONDS ?= 300

@@ -14,6 +14,7 @@ import { measureQueries } from "./queries.js";
 import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
 import { SCALE_PARTS } from "./scale.js";
+import { measureScans } from "./scans.js";
 import { clickHouseSource, postgresSource } from "./sources.js";
 import { measureStartUp } from "./start_up.js";
 import { measureTeam } from "./team.js";
@@ -41,6 +42,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   alerts: (folder) => measureAlerts((env) => startAssay([], env, folder), folder),
   measurement: (folder) => measureMeasurement((env) => startAssay([], env, folder), folder),
   pages: (folder) => measurePages(root, folder),
+  scans: (folder) => measureScans((env) => startAssay([], env, folder)),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
 for (const [name, measure] of Object.entries(SCALE_PARTS)) PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);

@@ -16,6 +16,7 @@ find_package(ZLIB REQUIRED)
 find_library(CCTZ cctz REQUIRED)
 find_library(CMARK_GFM libcmark-gfm.a REQUIRED)
 find_library(CMARK_GFM_EXTENSIONS libcmark-gfm-extensions.a REQUIRED)
+find_library(CRYPTOPP libcrypto++.a REQUIRED)
 find_library(GUMBO libgumbo.a REQUIRED)
 find_library(PG_QUERY libpg_query.a REQUIRED)
 # Its CMake package would bring in a web server too.

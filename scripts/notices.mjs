@@ -18,6 +18,7 @@ const DEBIAN = [
   "libcctz-dev",
   "libcli11-dev",
   "libcmark-gfm-dev",
+  "libcrypto++-dev",
   "libeigen3-dev",
   "libgumbo-dev",
   "libcpp-jwt-dev",

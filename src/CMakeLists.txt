@@ -30,7 +30,8 @@ assay_library(auth/door USES auth/oauth)
 assay_library(http USES base)
 assay_library(http/routes USES http auth/door observe)
 assay_library(warehouse USES engine guard store)
-assay_library(warehouse/copies USES warehouse engine/embedded engine/postgres engine/remote)
+assay_library(warehouse/copies USES warehouse engine/embedded engine/postgres engine/remote
+              LINKS ${ZSTD})
 assay_library(warehouse/sandbox USES warehouse/copies guard/clickhouse)
 assay_library(warehouse/tools USES base/yaml warehouse/sandbox mcp LINKS yaml-cpp)
 assay_library(catalog/flow USES sql)
@@ -79,21 +80,28 @@ assay_library(dashboard/tools USES catalog/tools dashboard dashboard/capture gui
 assay_library(pages USES auth dashboard/tools research/tools semantic/tree)
 assay_library(grafana USES base/http mcp warehouse)
 assay_library(scaffold USES catalog/tools LINKS yaml-cpp)
+assay_library(chain USES base)
+assay_library(chain/abi USES base LINKS ${CRYPTOPP})
+assay_library(chain/rpc USES base/http chain chain/abi LINKS simdjson::simdjson)
+assay_library(chain/contracts USES chain/rpc warehouse)
+assay_library(chain/scans USES chain/contracts warehouse/copies)
+assay_library(chain/tools USES chain/scans semantic warehouse/tools)
 assay_library(profiles/cerebro USES research/tools)
 assay_library(profiles/praxis USES semantic/tools)
 assay_library(profiles/rvbbit USES mcp)
 assay_library(profiles/clickhouse USES warehouse engine/embedded guard/clickhouse mcp)
 assay_library(app USES backup catalog/tools config documents/tools engine/embedded engine/postgres
               engine/remote guard/clickhouse guard/postgres http/routes monitor/tools
-              profiles/clickhouse profiles/praxis profiles/rvbbit profiles/cerebro guide/tools grafana pages scaffold
-              store/postgres warehouse/tools LINKS CLI11::CLI11)
+              profiles/clickhouse profiles/praxis profiles/rvbbit profiles/cerebro guide/tools
+              grafana pages scaffold chain/tools store/postgres warehouse/tools LINKS CLI11::CLI11)
 assay_embed_pages(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 
 # These declare tools and build replies, where smaller code saves memory and costs no time.
 if(NOT (ASSAY_SANITIZE OR ASSAY_THREAD_SANITIZE OR ASSAY_FUZZ))
   foreach(target app documents_tools monitor_tools profiles_clickhouse profiles_praxis profiles_rvbbit
-                 dashboard_tools grafana pages scaffold guide guide_tools measure_tools profiles_cerebro research_tools semantic_tools story_tools)
+                 dashboard_tools grafana pages scaffold guide guide_tools measure_tools
+                 profiles_cerebro research_tools semantic_tools story_tools chain_contracts chain_tools)
     target_compile_options(assay_${target} PRIVATE -Os)
   endforeach()
   target_compile_options(assay_search PRIVATE -O3)

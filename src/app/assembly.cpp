@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "app/chain_parts.h"
 #include "app/clickhouse_profile.h"
 #include "app/commands.h"
 #include "app/page_parts.h"
@@ -84,7 +85,8 @@ void make_room_in_core(const Settings& settings, Assembly& assembly) {
   const auto leave_out = [&](std::initializer_list<const char*> names) {
     for (const char* name : names) assembly.registry.leave_out_of_core(name);
   };
-  if (has_metrics || has_custom_tools || assembly.catalog_inputs.aids().dbt != nullptr)
+  const bool has_chain = settings.chains.is_configured();
+  if (has_metrics || has_custom_tools || has_chain || assembly.catalog_inputs.aids().dbt != nullptr)
     leave_out({"validate_sql", "explain_query"});
   if (has_metrics || has_custom_tools)
     leave_out({"list_databases", "get_sample_data", "search_models"});
@@ -174,15 +176,24 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   offer_long_work(assembly);
   registry.add(
       activity_tool(*assembly.journal, warehouse.limits().reply_bytes, settings.query_timeout));
-  offer_pages(settings, assembly);
   mcp::add_tool_tools(registry);
   guide::add_loading_tool(registry, settings.transport == "stdio" ? nullptr : assembly.store.get());
   make_room_in_core(settings, assembly);
+  offer_chain_tools(settings, assembly);
+  offer_pages(settings, assembly);
   for (const fs::path& file : settings.custom_tools)
     std::ranges::move(warehouse::read_custom_tools(file),
                       std::back_inserter(assembly.custom_tools));
+  for (const guide::Pack& pack : settings.packs) {
+    if (const auto text = pack.texts.find("tools.yaml"); text && settings.custom_tools_enabled)
+      std::ranges::move(warehouse::read_pack_tools(pack.texts.origin() + "/tools.yaml", *text),
+                        std::back_inserter(assembly.custom_tools));
+  }
   add_custom_tools(registry, warehouse, assembly.custom_tools);
-  for (const guide::Pack& pack : settings.packs) add_pack(registry, assembly.library, pack);
+  for (const guide::Pack& pack : settings.packs) {
+    add_lookups(registry, pack, assembly.finder);
+    add_pack(registry, assembly.library, pack);
+  }
   if (settings.profile == "cerebro")
     profiles::cerebro::adapt_tools(registry, assembly.studio,
                                    static_cast<std::size_t>(settings.tool_result_max_rows));

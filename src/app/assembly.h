@@ -24,6 +24,10 @@
 #include "warehouse/tools/custom_tool_file.h"
 #include "warehouse/warehouse.h"
 
+namespace assay::chain {
+struct Desk;
+}
+
 namespace assay::app {
 
 // It touches nothing until it is first used.
@@ -51,7 +55,8 @@ struct Assembly {
   catalog::Finder finder;
   documents::Brain brain;
   warehouse::Sandboxes sandboxes;
-  warehouse::Jobs jobs;  // After all that a job uses, so that it ends first.
+  warehouse::Jobs jobs;               // After all that a job uses, so that it ends first.
+  std::shared_ptr<chain::Desk> desk;  // Null without a chain.
   std::vector<warehouse::CustomTool> custom_tools;
   report::Studio studio;
   research::Lab lab;

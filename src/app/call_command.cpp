@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "app/assembly.h"
+#include "app/chain_parts.h"
 #include "app/commands.h"
 #include "app/terminal.h"
 #include "base/text.h"
@@ -54,6 +55,7 @@ int run_call(const Settings& settings, const std::string& tool, std::string argu
   // A background query would end with this process.
   std::fflush(stdout);
   assembly.jobs.finish_all();
+  finish_scans(assembly);
   return outcome.error ? 1 : 0;
 }
 

@@ -63,7 +63,7 @@ void print_tools(const mcp::Registry& registry) {
       "toolset `docs` needs its\n"
       "[files](catalog.md#reference-text), most of `semantic` its [models](metrics.md), and "
       "`brain_crawl_folder` its [roots](documents.md#adding-them). `grafana` and `scaffold` are "
-      "[opt-in](grafana.md). Null "
+      "[opt-in](grafana.md), and `chain` and `scans` need a [node](chain.md). Null "
       "stands for an\n"
       "absent argument, `\"10\"` for 10, and a JSON string for an object. A number above its range "
       "counts as\n"
@@ -91,6 +91,8 @@ int print_reference(const std::string& page) {
     settings.monitor.document_roots = {"unread"};
     settings.pages.grafana.is_enabled = settings.pages.scaffolds = true;
     settings.pages.metrics_dashboard = "/";
+    settings.chains.chains["unread"].url = "http://unread";
+    settings.chains.scans.is_enabled = true;
     Assembly assembly(settings);
     add_rules_tool(assembly.registry, assembly.finder, {});
     print_tools(assembly.registry);

@@ -46,6 +46,8 @@ Configuration resolve_all(std::span<const config::Layer> layers) {
     if (!settings.named_databases.contains(source_name(suffix)))
       declared.push_back(declare_named_databases(settings, source_name(suffix)));
   }
+  for (const std::string& key : further_chains(layers))
+    std::ranges::move(declare_chain(settings.chains, key), std::back_inserter(declared));
   configuration.resolution = config::resolve(declared, layers);
   return configuration;
 }
@@ -234,6 +236,7 @@ std::vector<config::Setting> declare_settings(Settings& target) {
   std::ranges::move(declare_report_settings(target.reports), std::back_inserter(settings));
   std::ranges::move(declare_monitor_settings(target.monitor), std::back_inserter(settings));
   std::ranges::move(declare_page_settings(target.pages), std::back_inserter(settings));
+  std::ranges::move(declare_chain_settings(target.chains), std::back_inserter(settings));
   return settings;
 }
 
@@ -311,7 +314,8 @@ Invocation invocation_for(const Configuration& configuration) {
     if (index >= declared.size() || (declared[index].type.show && !is_plain_path)) {
       invocation.variables[resolved.variable] = resolved.value;
       invocation.lacks_secrets =
-          invocation.lacks_secrets || !resolved.variable.starts_with("ASSAY_DATABASES_");
+          invocation.lacks_secrets || !(resolved.variable.starts_with("ASSAY_DATABASES_") ||
+                                        resolved.variable.starts_with("ASSAY_ABI_TABLE_"));
     } else if (declared[index].name == "data") {
       // As arguments, paths may hold colons.
       invocation.flags.insert(invocation.flags.end(), configuration.settings.data.begin(),

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <map>
+#include "chain/options.h"
 #include "config/resolve.h"
 #include "grafana/options.h"
 #include "guide/pack.h"
@@ -124,6 +125,7 @@ struct Settings {
   ReportSettings reports;
   MonitorSettings monitor;
   PageSettings pages;
+  chain::Options chains;
   ServingSettings serving;
   std::string state_url;
   std::string url;
@@ -187,6 +189,12 @@ std::vector<config::Setting> declare_monitor_settings(MonitorSettings& target);
 std::vector<config::Setting> declare_page_settings(PageSettings& target);
 // The part for HTTP: where to listen, who may sign in, and the limits.
 std::vector<config::Setting> declare_serving_settings(ServingSettings& target);
+// The part for EVM chains and their scans, and that for one further chain.
+std::vector<config::Setting> declare_chain_settings(chain::Options& target);
+std::vector<config::Setting> declare_chain(chain::Options& target, const std::string& key);
+// The keys of the further chains that some layer has a URL for.
+std::set<std::string> further_chains(std::span<const config::Layer> layers);
+
 // ASSAY_URL_<NAME> and ASSAY_DATABASES_<NAME>.
 config::Setting declare_named_url(Settings& target, const std::string& name);
 config::Setting declare_named_databases(Settings& target, const std::string& name);

@@ -50,7 +50,10 @@ int run_verify(const Settings& settings, const std::string& reference) {
     std::string verdict = "failed";
     std::vector<std::string> lines;
     try {
-      if (warehouse::computation_of(json::text_of(result.at("sql"))).empty()) {
+      if (json::text_of(result.at("sql")).starts_with(warehouse::kChainMark)) {
+        verdict = "left";
+        lines = {"It was read from a chain. To check it, call the tool that it names again."};
+      } else if (warehouse::computation_of(json::text_of(result.at("sql"))).empty()) {
         lines = run_again(assembly, page, id, settings.max_rows);
         verdict = lines.empty() ? "same" : "moved";
       } else {

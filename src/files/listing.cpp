@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "files/parts.h"
 
 namespace assay::files {
 namespace {
@@ -58,6 +59,8 @@ class Scanner {
     if (std::error_code ignored; fs::exists(folder, ignored)) {
       scan_folder(folder,
                   {.database = std::string(kScratchDatabase), .relative = kScratchDatabase});
+      for (auto& [table, file] : tables_in_parts(folder))
+        candidates_[{std::string(kScratchDatabase), table}].push_back(std::move(file));
     } else {
       listing_.folders.emplace_back(folder, std::nullopt);
     }
@@ -189,6 +192,7 @@ std::string_view format_name(Format format) {
     case Format::kCsv: return "CSV";
     case Format::kTsv: return "TSV";
     case Format::kJson: return "JSON";
+    case Format::kParts: return "Parts";
     case Format::kJsonLines: break;
   }
   return "JSON Lines";

@@ -19,7 +19,7 @@ inline constexpr std::string_view kTopDatabase = "default";
 // The database of the tables that assay makes. No folder of the user's can be it.
 inline constexpr std::string_view kScratchDatabase = "scratch";
 
-enum class Format : std::uint8_t { kParquet, kCsv, kTsv, kJson, kJsonLines };
+enum class Format : std::uint8_t { kParquet, kCsv, kTsv, kJson, kJsonLines, kParts };
 
 std::string_view format_name(Format format);
 
@@ -28,6 +28,8 @@ struct DataFile {
   std::string label;  // The path below its root, for messages.
   Format format = Format::kCsv;
   bool gzipped = false;
+  std::vector<fs::path> parts;  // See parts.h.
+  std::int64_t part_rows = 0;
 };
 
 // The format that a name such as "Sales.CSV.gz" promises.

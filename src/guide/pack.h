@@ -22,6 +22,24 @@ struct Pack {
     json::Object arguments;
     std::vector<std::string> variables;
   };
+  // A tool that answers with several lists, for at most one word.
+  struct Lookup {
+    // It has rows of the pack's own, or a query, or else it lists the models that mention the word.
+    struct List {
+      std::string name;
+      std::optional<json::Array> rows;
+      std::vector<std::string> exact;   // The columns of those that may equal the word,
+      std::vector<std::string> within;  // and those that may hold it.
+      std::string sql;
+    };
+
+    std::string name;
+    std::string description;
+    std::string argument;
+    std::string argument_description;
+    std::vector<List> lists;
+  };
+
   // They apply when all of `with` hold, and none of `without`. Each is a setting that has a value,
   // or "setting=item".
   struct Defaults {
@@ -36,6 +54,7 @@ struct Pack {
   Texts texts;
   std::vector<Prompt> prompts;
   std::vector<Resource> resources;
+  std::vector<Lookup> lookups;
   std::vector<Defaults> defaults;
 };
 

@@ -33,6 +33,10 @@ std::span<const App> all_apps() {
        "Metric Lab",
        {"explore", "catalog_search_tool", "list_metrics", "get_explorable_fields",
         "save_exploration"}},
+      {"contract_explorer",
+       "Contract Explorer",
+       {"contract_explore", "list_chains", "contract_call_function", "contract_read_history",
+        "contract_decode_transaction_input", "contract_decode_receipt_logs"}},
       {"dashboard", "Dashboard", {"get_dashboard_frame", "dashboard_query"}}};
   return apps;
 }

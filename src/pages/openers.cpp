@@ -74,6 +74,13 @@ std::vector<Opener> openers() {
             {"order_by", ValueType::kStrings, "Column names. -name descends."},
             {"limit", ValueType::kInteger, "Most rows.", false, 2000, 1},
             title}},
+          {"open_contract_explorer",
+           "contract_explorer",
+           "Show the user an EVM contract: a form for each getter, its history, and its "
+           "transactions decoded.",
+           {text("address", "The contract."),
+            text("target", "Whose ABI, for a proxy: auto, implementation or proxy."), title,
+            text("chain", "Its key, name or id.")}},
           {"open_dashboard",
            "dashboard",
            "Show the user a published dashboard, with live data.",
@@ -97,6 +104,16 @@ void try_exploration(const mcp::Registry& registry, json::Object arguments, json
   for (const char* key : {"result_id", "columns", "row_count", "truncated"}) reply[key] = rows[key];
 }
 
+void try_contract(const mcp::Registry& registry, json::Object arguments, json::Object& reply,
+                  mcp::Call& call) {
+  if (json::text_of(arguments["address"]).empty()) return;
+  const auto contract =
+      json::Record::parse(registry.find_tool("contract_explore")->handler(arguments, call).write());
+  for (const char* key :
+       {"address", "contract_name", "implementation_address", "function_count", "warnings"})
+    reply[key] = contract[key];
+}
+
 json::Object open(const mcp::Registry& registry, const Opener& opener, const json::Object& given,
                   mcp::Call& call) {
   json::Object reply = {{"type", "INITIAL_LOAD"},
@@ -107,6 +124,7 @@ json::Object open(const mcp::Registry& registry, const Opener& opener, const jso
       !json::text_of(subject).empty())
     registry.find_tool(opener.check)->handler({{opener.as, subject}}, call);
   if (reply["app_id"] == "metric_lab") try_exploration(registry, given, reply, call);
+  if (reply["app_id"] == "contract_explorer") try_contract(registry, given, reply, call);
   json::Object state;
   std::vector<std::string> pairs;
   for (const auto& [key, value] : given) {
@@ -137,7 +155,7 @@ void add_openers(mcp::Registry& registry) {
         mcp::Tool{{.name = opener.name,
                    .title = "Open " + std::string(app->title),
                    .toolset = "apps",
-                   .role = Role::kViewer,
+                   .role = app->id == "contract_explorer" ? Role::kAnalyst : Role::kViewer,
                    .risk = mcp::Risk::kReadOnly,
                    .description = opener.description,
                    .app_uri = uri_of(opener.app)},

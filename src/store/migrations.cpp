@@ -306,7 +306,23 @@ constexpr auto kMigrations = std::to_array<std::string_view>({
         expires_at BIGINT NOT NULL,
         proof TEXT NOT NULL          -- JSON: a token's hash, or a password's stamp
       );
-      CREATE TABLE document_grants (
+      CREATE TABLE scans (
+  id TEXT PRIMARY KEY,
+  owner TEXT NOT NULL,
+  created_at BIGINT NOT NULL,
+  updated_at BIGINT NOT NULL,
+  status TEXT NOT NULL,
+  process TEXT NOT NULL,       -- The presence of the one that runs it
+  run BIGINT NOT NULL,         -- Each resumption takes the next, and shuts out the one before
+  is_cancelling BIGINT NOT NULL,
+  note TEXT NOT NULL,
+  spec TEXT NOT NULL,          -- JSON: all that is needed to go on
+  addresses TEXT NOT NULL,     -- JSON: its lists of addresses
+  progress TEXT NOT NULL,      -- JSON: what is left to read
+  last_part TEXT NOT NULL      -- JSON: the rows that the table may still lack
+);
+CREATE INDEX scans_by_owner ON scans (owner, created_at);
+CREATE TABLE document_grants (
         principal TEXT NOT NULL,
         role TEXT NOT NULL,
         PRIMARY KEY (principal, role)

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { after, test, type TestContext } from "node:test";
 import type { FrameLocator, Page } from "playwright-core";
 import { download, launch, openApp, signIn } from "./support/browser.ts";
+import { account, startChain } from "./support/chain.ts";
 import { Project } from "./support/dbt.ts";
 import { addToken, bearer, HttpServer, makeReport, serveShop, TOKEN } from "./support/http.ts";
 import { CUBE_MODEL, shopFiles } from "./support/metrics.ts";
@@ -13,6 +14,7 @@ import { bothShops } from "./support/warehouses.ts";
 
 const browser = await launch();
 const shops = await bothShops();
+const chain = await startChain();
 after(() => browser.close());
 
 type Scope = Page | FrameLocator;
@@ -63,6 +65,31 @@ for (const where of ["browser", "host"]) {
     await see(app, /^Receipt r_/);
   });
 
+  test(`${where}: a contract is read, followed over time, and a transaction of it decoded`, async (t) => {
+    const address = await chain.deploy("Token");
+    await chain.ask("anvil_setBlockTimestampInterval", 60);
+    await chain.write(address, "Token", "mint", [account(1), 1_500_000n]);
+    const { transactionHash } = await chain.write(address, "Token", "mint", [account(1), 2n ** 70n]);
+    const { box, env } = chain.prepare(t, { ASSAY_TOKEN: TOKEN });
+    const { page, app } = await open(t, await HttpServer.start(box, env), "open_contract_explorer", { address });
+    await click(app, "button", "balanceOf(address)");
+    await app.getByLabel("address", { exact: true }).fill("0x1");
+    await click(app, "button", "Read");
+    await see(app, "is not an address");
+    await app.getByLabel("address", { exact: true }).fill(account(1));
+    await app.getByLabel("address", { exact: true }).press("Enter");
+    await see(app, "1180591620717412803424");
+    await choose(app, "History", "all");
+    await choose(app, "Decimals", "6");
+    if (where === "browser") await page.reload();
+    await see(app, "1,180,591,620,717,412.803424");
+    await app.locator(".plot svg").waitFor();
+    await click(app, "tab", "Transaction");
+    await app.getByLabel("A transaction's hash").fill(transactionHash);
+    await see(app, "mint(address,uint256)");
+    await see(app, "value: 1180591620717411303424");
+  });
+
   test(`${where}: a report is previewed, renamed, exported and deleted`, async (t) => {
     const server = await serveShop(t);
     const { report_id } = await makeReport(server.as());
@@ -109,7 +136,10 @@ for (const where of ["browser", "host"]) {
     await see(app, "It comes from");
     if (where === "browser") await page.reload();
     await see(app, /sales\.cents → stg_orders\.amount/);
-    await app.locator(".node.faded").getByText("dim_customers").waitFor();
+    await app.getByLabel("Column", { exact: true }).fill("shop");
+    await app.locator(".node.faded").getByText("fct_revenue_daily").waitFor();
+    // Without its SQL, nothing rules it out.
+    await app.locator(".node:not(.faded)").getByText("dim_customers").waitFor();
   });
 
   test(`${where}: the lab slices a metric, and saves it as a report`, async (t) => {

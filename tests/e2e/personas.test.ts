@@ -10,7 +10,7 @@ import { simulateMix } from "./support/simulated_mix.ts";
 const FILES = { "sales.csv": "day,sold\n2024-01-01,1\n2024-01-02,3\n" };
 
 test("every tool, argument and role that a persona or a prompt names exists", async (t) => {
-  const server = await serve(t, FILES, { ASSAY_TOOLSETS: "all", ASSAY_PACKS: "gnosis", GRAFANA_TOOLS_ENABLED: "true", ASSAY_MODELS: CUBE_MODEL });
+  const server = await serve(t, FILES, { ASSAY_TOOLSETS: "all", ASSAY_PACKS: "gnosis", GRAFANA_TOOLS_ENABLED: "true", RPC_URL_LOCAL: "http://127.0.0.1", RPC_SCAN_ENABLED: "true", ASSAY_MODELS: CUBE_MODEL });
   const tools = new Map<string, string[]>((await server.result("tools/list")).tools.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties)]));
   const roles = (await server.call("get_agent_persona")).personas.map((each) => each.role);
   assert.equal(roles.length, 36);

@@ -7,10 +7,11 @@ import { breakingChanges } from "./support/compatibility.ts";
 import { CUBE_MODEL } from "./support/metrics.ts";
 import { REPOSITORY, Sandbox, serve } from "./support/sandbox.ts";
 
-const OPT_IN = { GRAFANA_TOOLS_ENABLED: "true", DASHBOARD_BUILDER_ENABLED: "true", METRICS_DASHBOARD_PATH: "." };
+const CHAIN = { GNOSIS_RPC_URL: "http://127.0.0.1", RPC_SCAN_ENABLED: "true" };
+const OPT_IN = { ...CHAIN, GRAFANA_TOOLS_ENABLED: "true", DASHBOARD_BUILDER_ENABLED: "true", METRICS_DASHBOARD_PATH: "." };
 const PROFILES = {
   assay: { ...OPT_IN, ASSAY_TOOLSETS: "all", ASSAY_MODELS: CUBE_MODEL },
-  cerebro: { ASSAY_PROFILE: "cerebro", ASSAY_MODELS: CUBE_MODEL },
+  cerebro: { ...CHAIN, ASSAY_PROFILE: "cerebro", ASSAY_MODELS: CUBE_MODEL },
   praxis: { ASSAY_PROFILE: "praxis", ASSAY_MODELS: CUBE_MODEL },
   rvbbit: { ASSAY_PROFILE: "rvbbit" },
   clickhouse: { ASSAY_PROFILE: "clickhouse", CLICKHOUSE_HOST: "127.0.0.1", CHDB_ENABLED: "true" },

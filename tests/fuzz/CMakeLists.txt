@@ -20,6 +20,7 @@ function(assay_fuzz_target name)
   endif()
 endfunction()
 
+assay_fuzz_target(abi chain_rpc)
 assay_fuzz_target(directives report_page)
 assay_fuzz_target(files files)
 assay_fuzz_target(formulas report_figures)

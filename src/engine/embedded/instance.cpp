@@ -17,6 +17,13 @@ sql::TableName raw_name(const TableFile& file) {
   return {"_assay", file.path.filename()};
 }
 
+std::string engine_arguments(const TableFile& file) {
+  const std::string path = quote_string(file.engine_path());
+  if (file.source.format == files::Format::kParts && file.copy.rows > 0)
+    return fmt::format("TabSeparated, {}, 'zstd'", path);
+  return (file.is_parquet() ? "Parquet, " : "Native, ") + path;
+}
+
 // A statement that was given up on may or may not have taken effect, so these are not given up on.
 Control unhurried() {
   constexpr double kSeconds = 60;
@@ -75,8 +82,10 @@ std::shared_ptr<const TablePlan> Instance::attach(const sql::TableName& name,
   if (known != attached_.end()) {
     // A query that began before the file changed must not put its old state back for the others.
     const TableFile& attached = *known->second.file;
-    const bool is_newer = &attached != file.get() && attached.source.path == file->source.path &&
-                          attached.is_current() && !file->is_current();
+    const bool is_newer =
+        (&attached != file.get() && attached.source.path == file->source.path &&
+         attached.is_current() && !file->is_current()) ||
+        (!file->source.parts.empty() && attached.source.part_rows > file->source.part_rows);
     if (&attached == file.get() || is_newer) return known->second.plan;
   }
   try {
@@ -101,9 +110,8 @@ void Instance::create_table(const sql::TableName& name, const TableFile& file,
   create_database(name.database, unhurried());
   create_database(raw.database, unhurried());
   child_->administer(
-      fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({}, {})", quote_table(raw),
-                  join(plan.columns, ", "), file.is_parquet() ? "Parquet" : "Native",
-                  quote_string(file.engine_path())),
+      fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({})", quote_table(raw),
+                  join(plan.columns, ", "), engine_arguments(file)),
       unhurried());
   if (raw == name) return;
   child_->administer(

@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "files/input.h"
+#include "files/parts.h"
 
 namespace assay::engine::embedded {
 namespace {
@@ -41,6 +42,7 @@ void fill(TableFile& file, const Control& control) {
     case files::Format::kTsv: file.copy = copy_delimited(file.source, file.path, control); return;
     case files::Format::kJson:
     case files::Format::kJsonLines: file.copy = copy_json(file.source, file.path, control); return;
+    case files::Format::kParts: file.copy = copy_parts(file.source, file.path, control); return;
     case files::Format::kParquet: break;
   }
   if (file.source.gzipped) {

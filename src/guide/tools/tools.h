@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/finder/finder.h"
 #include "guide/library.h"
 #include "mcp/registry.h"
 #include "measure/tools/studies.h"
@@ -14,6 +15,9 @@ namespace assay::guide {
 void add_guidance(mcp::Registry& registry, const Library& library, const mcp::Blank& database);
 // A pack's prompts and resources. Those whose tool is not offered are left out.
 void add_pack(mcp::Registry& registry, const Library& library, const Pack& pack);
+// A pack's lookups. One whose name is taken is left out.
+void add_lookups(mcp::Registry& registry, const Pack& pack, catalog::Finder& finder);
+
 // Those that record a dispatcher's manifest and its reviews, which the studio then enforces.
 void add_dispatch_tools(mcp::Registry& registry, const Library& library, store::Store& store,
                         measure::Studies& studies);

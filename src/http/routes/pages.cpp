@@ -52,7 +52,11 @@ class Browsing {
                         percent_encode(request.path + "?" + request.query.encode()));
       reception_.admit(visit, Reception::Query::kIgnored);
     }
-    return Reply{200, "text/html; charset=utf-8", std::move(*html)}
+    Reply reply{200, "text/html; charset=utf-8", std::move(*html)};
+    // Chromium connects to where a frame wants to go before the content policy refuses that.
+    if (app == "dashboard")
+      reply = std::move(reply).with("Connection-Allowlist", "(response-origin)");
+    return std::move(reply)
         .with("Content-Security-Policy", "frame-ancestors 'none'")
         .with("Referrer-Policy", "same-origin")
         .with("X-Robots-Tag", "noindex");

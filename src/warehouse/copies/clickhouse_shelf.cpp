@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <fcntl.h>
 #include "base/finally.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "engine/remote/client.h"
 #include "sql/clickhouse_quoting.h"
 #include "warehouse/copies/shelf.h"
@@ -42,8 +44,7 @@ class ClickHouseShelf final : public Shelf {
     Copied copied = Copier::fill(spool, query, control);
     spool.add_caveats(Spool::Target::kTable, copied);
 
-    if (count_of(run("EXISTS DATABASE " + sql::clickhouse::quote_name(database_), control)) == 0)
-      run("CREATE DATABASE IF NOT EXISTS " + sql::clickhouse::quote_name(database_), control);
+    make_database(control);
     const std::string draft_name = random_id("_assay_draft_");
     const std::string draft = quoted(draft_name);
     const std::string select = spool.select_list(Spool::Target::kTable);
@@ -65,11 +66,46 @@ class ClickHouseShelf final : public Shelf {
     return copied;
   }
 
+  void begin(const GrowingTable& table, const Control& control) override {
+    using sql::clickhouse::quote_name;
+    std::vector<std::string> columns;
+    columns.reserve(table.columns.size());
+    for (const GrowingTable::Column& column : table.columns)
+      columns.push_back(quote_name(column.name) + " " + column.clickhouse_type());
+    make_database(control);
+    // Nothing is ever replaced, but Cerebro's callers read such tables with FINAL.
+    run(fmt::format("CREATE TABLE {} ({}) ENGINE = ReplacingMergeTree({}) ORDER BY ({}) SETTINGS "
+                    "non_replicated_deduplication_window = 100 COMMENT '{}'",
+                    quoted(table.name), join(columns, ", "), quote_name(table.columns.back().name),
+                    join(table.key, ", "), kScratchMark),
+        control);
+  }
+
+  void append(const std::string& name, const Part& part, const Control& control) override {
+    if (part.may_be_there &&
+        std::cmp_greater_equal(count_of(run("SELECT count() FROM " + quoted(name), control)),
+                               part.end_row))
+      return;
+    WorkFolder folder(copier_.launch().work_root);
+    const fs::path file = folder.path() / "part";
+    write_all(open_file(file, O_WRONLY | O_CREAT | O_EXCL).get(), part.lines(), "a scratch table");
+    // The token covers an insert that outlived its process, and lands after that count.
+    run(fmt::format("INSERT INTO {} SETTINGS async_insert = 0, insert_deduplication_token = '{}' "
+                    "FORMAT TabSeparated",
+                    quoted(name), part.first_row),
+        control, file);
+  }
+
   void drop(const std::string& name, const Control& control) override {
     run("DROP TABLE IF EXISTS " + quoted(name), control);
   }
 
  private:
+  void make_database(const Control& control) {
+    if (count_of(run("EXISTS DATABASE " + sql::clickhouse::quote_name(database_), control)) == 0)
+      run("CREATE DATABASE IF NOT EXISTS " + sql::clickhouse::quote_name(database_), control);
+  }
+
   std::string quoted(const std::string& name) const {
     return sql::clickhouse::quote_table({database_, name});
   }

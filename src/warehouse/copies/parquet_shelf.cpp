@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <fcntl.h>
+#include "base/hash.h"
+#include "files/parts.h"
 #include "warehouse/copies/shelf.h"
 
 namespace assay::warehouse {
@@ -30,11 +33,33 @@ class ParquetShelf final : public Shelf {
 
   void drop(const std::string& name, const Control& /*control*/) override {
     store_.remove_blob(key_of(name));
+    store_.fetch_blobs(kScratchBlobs);
+    // The layout comes first, so no reader sees the table shrink.
+    for (const std::string& file : files::part_files(store_.blob_file(kScratchBlobs), name))
+      store_.remove_blob(fmt::format("{}/{}", kScratchBlobs, file));
+  }
+
+  void begin(const GrowingTable& table, const Control& /*control*/) override {
+    std::string layout;
+    for (const GrowingTable::Column& column : table.columns)
+      layout += fmt::format("{}\t{}\n", column.name, column.clickhouse_type());
+    keep(files::layout_file(table.name), layout);
+  }
+
+  void append(const std::string& name, const Part& part, const Control& /*control*/) override {
+    keep(files::part_file(name, part.first_row, part.end_row), part.packed);
   }
 
  private:
+  void keep(const std::string& file, std::string_view bytes) {
+    const fs::path draft = drafts_.path() / random_id("part-");
+    write_all(open_file(draft, O_WRONLY | O_CREAT | O_EXCL).get(), bytes, "a scratch table");
+    store_.adopt_blob(fmt::format("{}/{}", kScratchBlobs, file), draft);
+  }
+
   store::Store& store_;
   Copier copier_;
+  WorkFolder drafts_{copier_.launch().work_root};
 };
 
 }  // namespace

@@ -107,11 +107,7 @@ class PostgresShelf final : public Shelf {
     const auto run = [&](const std::string& sql) { return connection.ask(sql, {}, control); };
     const std::string table = sql::postgres::quote_table({schema_, name});
     run("BEGIN");
-    if (connection
-            .ask("SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1",
-                 std::array{schema_.c_str()}, control)
-            .empty())
-      run("CREATE SCHEMA " + quote_name(schema_));
+    make_schema(connection, control);
     if (replaces) run("DROP TABLE IF EXISTS " + table);
     run(fmt::format("CREATE TABLE {} ({})", table, sink.definitions()));
     connection.copy_in(
@@ -123,6 +119,43 @@ class PostgresShelf final : public Shelf {
     return copied;
   }
 
+  void begin(const GrowingTable& table, const Control& control) override {
+    std::vector<std::string> columns;
+    columns.reserve(table.columns.size());
+    for (const GrowingTable::Column& column : table.columns) {
+      constexpr std::size_t kMaxNameBytes = 63;
+      if (column.name.size() > kMaxNameBytes)
+        throw Error(ErrorCode::kInvalidArgument,
+                    "PostgreSQL would cut the column name " + abbreviate(column.name) + ".",
+                    "Use a shorter one.");
+      columns.push_back(fmt::format("{} {}", quote_name(column.name), column.postgres_type()));
+    }
+    Connection connection(address_, control);
+    const Finally stop([&] { connection.settle(); });
+    const std::string name = sql::postgres::quote_table({schema_, table.name});
+    connection.ask("BEGIN", {}, control);
+    make_schema(connection, control);
+    connection.ask(fmt::format("CREATE TABLE {} ({})", name, join(columns, ", ")), {}, control);
+    connection.ask(fmt::format("COMMENT ON TABLE {} IS '{}'", name, kScratchMark), {}, control);
+    connection.ask("COMMIT", {}, control);
+  }
+
+  void append(const std::string& name, const Part& part, const Control& control) override {
+    Connection connection(address_, control);
+    const Finally stop([&] { connection.settle(); });
+    const auto run = [&](const std::string& sql) { return connection.ask(sql, {}, control); };
+    const std::string table = sql::postgres::quote_table({schema_, name});
+    run("BEGIN ISOLATION LEVEL READ COMMITTED");
+    // It waits for the commit of a process that has died, and lets readers by.
+    run(fmt::format("LOCK TABLE {} IN EXCLUSIVE MODE", table));
+    if (!part.may_be_there ||
+        std::cmp_less(count_of(run("SELECT count(*) FROM " + table)), part.end_row))
+      connection.copy_in(
+          fmt::format("COPY {} FROM STDIN", table), [&](const auto& send) { send(part.lines()); },
+          control);
+    run("COMMIT");
+  }
+
   void drop(const std::string& name, const Control& control) override {
     Connection connection(address_, control);
     const Finally stop([&] { connection.settle(); });
@@ -131,6 +164,14 @@ class PostgresShelf final : public Shelf {
   }
 
  private:
+  void make_schema(Connection& connection, const Control& control) const {
+    if (connection
+            .ask("SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1",
+                 std::array{schema_.c_str()}, control)
+            .empty())
+      connection.ask("CREATE SCHEMA " + quote_name(schema_), {}, control);
+  }
+
   engine::postgres::Address address_;
   std::string schema_;
   Copier copier_;

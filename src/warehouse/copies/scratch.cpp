@@ -44,23 +44,25 @@ json::Value Scratch::history_of(const std::string& name) {
 }
 
 // Users' stores hold this shape: add to it, and never rename.
-std::string Scratch::history_for(const Admitted& query, const Copied& copied) {
-  const std::string& source = query.request().source;
+json::Object Scratch::history_for(std::span<const Admitted> queries,
+                                  const std::vector<std::string>& caveats) {
   json::Array origins;
-  for (const sql::TableName& table : query.admission().tables) {
-    const json::Value earlier = source == reader_.name && table.database == reader_.scope.scratch
-                                    ? history_of(table.table)
-                                    : json::Value();
-    if (earlier.is_null()) {
-      origins.push_back(json::strings(std::array{source, table.database, table.table}));
-      continue;
-    }
-    for (const json::Value& origin : earlier.at("origins").as_array()) {
-      if (!contains(origins, origin)) origins.push_back(origin);
+  for (const Admitted& query : queries) {
+    const std::string& source = query.request().source;
+    for (const sql::TableName& table : query.admission().tables) {
+      const json::Value earlier = source == reader_.name && table.database == reader_.scope.scratch
+                                      ? history_of(table.table)
+                                      : json::Value();
+      if (earlier.is_null()) {
+        origins.push_back(json::strings(std::array{source, table.database, table.table}));
+        continue;
+      }
+      for (const json::Value& origin : earlier.at("origins").as_array()) {
+        if (!contains(origins, origin)) origins.push_back(origin);
+      }
     }
   }
-  return json::write(
-      json::Object{{"origins", std::move(origins)}, {"caveats", json::strings(copied.caveats)}});
+  return {{"origins", std::move(origins)}, {"caveats", json::strings(caveats)}};
 }
 
 void Scratch::check_role(const std::string& name, const Control& control) {
@@ -143,7 +145,52 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
   check_table_name("name", name);
   if (is_snapshot(name))
     throw Error(ErrorCode::kNotAllowed, "Such names are kept for cubes.", "Choose another name.");
+  if (is_growing_kind(name))
+    throw Error(ErrorCode::kNotAllowed, name_of(name).text() + " holds a scan.",
+                "Choose another name.");
   return put(name, query, overwrites, owner, control);
+}
+
+bool Scratch::is_growing_kind(const std::string& name) {
+  return json::member(history_of(name), "grows") == true;
+}
+
+void Scratch::check_growing(const std::string& name) {
+  if (!is_growing_kind(name))
+    throw Error(ErrorCode::kNotFound, name_of(name).text() + " has been dropped.",
+                "Start the scan again.");
+}
+
+void Scratch::begin_growing(const GrowingTable& table, std::span<const Admitted> origins,
+                            const std::vector<std::string>& caveats, const Caller& owner,
+                            const Control& control) {
+  const auto turn = names_.take_turn(table.name, control);
+  if (has(table.name) || names_.reserve(table.name, owner.database_role) != owner.database_role)
+    throw Error(ErrorCode::kUnavailable, name_of(table.name).text() + " is taken.", "Try again.");
+  json::Object history = history_for(origins, caveats);
+  history["grows"] = true;
+  shelf_->begin(table, as_scratch_account(control));
+  store_.run_durably(
+      "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
+      "VALUES ($1, $2, $3, $4, 0, $5, $6)",
+      {shelf_->place(), table.name, owner.id, unix_milliseconds(), QueryRequest().encode(),
+       json::write(history)});
+}
+
+void Scratch::grow(const std::string& name, const Part& part, const Control& control) {
+  const auto turn = names_.take_turn(name, control);
+  check_growing(name);
+  shelf_->append(name, part, as_scratch_account(control));
+  store_.run("UPDATE scratch_tables SET row_count = $3 WHERE place = $1 AND name = $2",
+             {shelf_->place(), name, part.end_row});
+}
+
+void Scratch::finish_growing(const std::string& name, const std::vector<std::string>& caveats) {
+  check_growing(name);
+  json::Value history = history_of(name);
+  history.at("caveats") = json::strings(caveats);
+  store_.run_durably("UPDATE scratch_tables SET history = $3 WHERE place = $1 AND name = $2",
+                     {shelf_->place(), name, json::write(history)});
 }
 
 std::string Scratch::snapshot_name(std::string_view cube) {
@@ -194,7 +241,7 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
       "SET created_at = $4, row_count = $5, request = $6, history = $7",
       {shelf_->place(), name, owner.id, unix_milliseconds(),
        static_cast<std::int64_t>(copied.row_count), query.request().encode(),
-       history_for(query, copied)});
+       json::write(history_for({&query, 1}, copied.caveats))});
   try {
     if (is_shared) reader_.engine->describe(table, control);
   } catch (const Error&) {

@@ -36,6 +36,16 @@ class Scratch {
   Copied keep_snapshot(const std::string& name, const Admitted& query, const Control& control);
   void drop_snapshot(const std::string& name, const Control& control);
 
+  // A table that grows. It follows the tables that `origins` read, and each query on it is warned
+  // of `caveats` until finish_growing(). These throw NOT_FOUND for one that has been dropped.
+  void begin_growing(const GrowingTable& table, std::span<const Admitted> origins,
+                     const std::vector<std::string>& caveats, const Caller& owner,
+                     const Control& control);
+  void grow(const std::string& name, const Part& part, const Control& control);
+  void finish_growing(const std::string& name, const std::vector<std::string>& caveats);
+  bool is_growing_kind(const std::string& name);
+  RowWriter row_writer() const { return RowWriter(reader_.scope.has_schemas); }
+
   bool has(const std::string& name);
   // Whether all that it was copied from may still be read.
   bool is_readable(const std::string& name, const Control& control);
@@ -46,7 +56,9 @@ class Scratch {
  private:
   // Null for a table that assay has no record of making.
   json::Value history_of(const std::string& name);
-  std::string history_for(const Admitted& query, const Copied& copied);
+  json::Object history_for(std::span<const Admitted> queries,
+                           const std::vector<std::string>& caveats);
+  void check_growing(const std::string& name);
   void check_role(const std::string& name, const Control& control);
   bool may_read_origins(const json::Value& history, const Control& control) const;
   void check_read(const std::string& name, guard::Admission& admission, const Control& control);

@@ -6,6 +6,7 @@
 #include "engine/remote/endpoint.h"
 #include "store/store.h"
 #include "warehouse/copies/copier.h"
+#include "warehouse/copies/growing.h"
 
 namespace assay::warehouse {
 
@@ -24,6 +25,11 @@ class Shelf {
   // left alone, and this fails.
   virtual Copied put(const std::string& name, const Admitted& query, bool replaces,
                      const Control& control) = 0;
+  // Makes an empty table, under a name that is free.
+  virtual void begin(const GrowingTable& table, const Control& control) = 0;
+  // Readers see all of it or none. One that is there already is not added again.
+  virtual void append(const std::string& name, const Part& part, const Control& control) = 0;
+
   // One that is not there is no error.
   virtual void drop(const std::string& name, const Control& control) = 0;
 };

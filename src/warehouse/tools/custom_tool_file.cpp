@@ -85,6 +85,14 @@ class Reader : public yaml::Reader {
 
 }  // namespace
 
+std::vector<CustomTool> read_pack_tools(const std::string& origin, std::string_view text) {
+  const Reader reader(origin);
+  std::vector<CustomTool> tools;
+  for (const YAML::Node& entry : reader.list(std::string(text), "tools", "tool", kMaxTools))
+    tools.emplace_back(reader.tool(entry)).is_optional = true;
+  return tools;
+}
+
 std::vector<CustomTool> read_custom_tools(const fs::path& file) {
   if (std::error_code error; fs::file_size(file, error) > kMaxFileBytes) {
     throw Error(ErrorCode::kInvalidArgument,

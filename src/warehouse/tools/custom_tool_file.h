@@ -26,9 +26,12 @@ struct CustomTool {
   std::string database;
   std::string sql;
   std::string origin;  // Its file and line, for messages.
+  // A pack's gives way to another of its name, and is left out where it could not run.
+  bool is_optional = false;
 };
 
 // Checks the file's shape, and throws INVALID_ARGUMENT naming the line.
 std::vector<CustomTool> read_custom_tools(const fs::path& file);
+std::vector<CustomTool> read_pack_tools(const std::string& origin, std::string_view text);
 
 }  // namespace assay::warehouse

@@ -1,6 +1,7 @@
 #include "warehouse/tools/custom_tools.h"
 
 #include "base/decimal.h"
+#include "base/log.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "engine/clickhouse/type.h"
@@ -151,7 +152,8 @@ void add_custom_tools(mcp::Registry& registry, const Warehouse& warehouse,
       {.name = "list_custom_tools",
        .title = "List the team's own tools",
        .toolset = "custom",
-       .listing = tools.empty() ? mcp::Listing::kWithToolset : mcp::Listing::kWithCore,
+       .listing = std::ranges::all_of(tools, &CustomTool::is_optional) ? mcp::Listing::kWithToolset
+                                                                       : mcp::Listing::kWithCore,
        .role = Role::kAnalyst,
        .risk = mcp::Risk::kReadOnly,
        .description = "List the ready-made queries that this server's operator offers as tools, "
@@ -164,15 +166,21 @@ void add_custom_tools(mcp::Registry& registry, const Warehouse& warehouse,
 
   bool has_room = true;
   for (const CustomTool& custom : tools) {
+    if (custom.is_optional && registry.find_tool(custom.name) != nullptr) continue;
     try {
       if (registry.find_tool(custom.name) != nullptr)
         throw Error(ErrorCode::kInvalidArgument, "Another tool has that name.");
       mcp::Tool tool = tool_of(custom, warehouse);
-      has_room = has_room && registry.has_room_in_core(tool);
+      has_room = has_room && !custom.is_optional && registry.has_room_in_core(tool);
       if (has_room) tool.info.listing = mcp::Listing::kWithCore;
       registry.add(std::move(tool));
       entries->push_back(describe(custom, warehouse));
     } catch (const Error& error) {
+      if (custom.is_optional) {
+        log::info(fmt::format("{}: the tool {} is left out. {}", custom.origin, custom.name,
+                              error.what()));
+        continue;
+      }
       throw Error(ErrorCode::kInvalidArgument,
                   fmt::format("{}: the tool {} cannot be loaded. {}", custom.origin, custom.name,
                               error.what()),

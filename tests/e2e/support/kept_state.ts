@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { startAnvil } from "../../servers/anvil.ts";
 import { sha256 } from "./data.ts";
 import { addToken, bearer, HttpServer, makeReport } from "./http.ts";
 import type { Environment, Sandbox } from "./sandbox.ts";
@@ -7,7 +8,7 @@ import { mark } from "./sales.ts";
 import type { Conversation } from "./server.ts";
 
 /** Nothing expires, however long ago a fixture was made. */
-const LASTING = { ASSAY_RESULT_DAYS: "36500", ASSAY_LINK_HOURS: "87600", ASSAY_TRACE_DAYS: "36500" };
+const LASTING = { ASSAY_RESULT_DAYS: "36500", ASSAY_LINK_HOURS: "87600", ASSAY_TRACE_DAYS: "36500", RPC_SCAN_SCRATCH_TTL_DAYS: "36500", RPC_SCAN_ENABLED: "true", RPC_URL_LOCAL: "http://127.0.0.1" };
 
 function withAlerts(box: Sandbox) {
   box.write({ "alerts.yaml": "alerts:\n  - { name: kept, metric: takings, by: item, threshold: 0 }\n" }, box.root);
@@ -64,7 +65,10 @@ async function checkGoverned(caller: Conversation, { then, project_id, ref_id }:
 export async function fillState(box: Sandbox, env: Environment = {}) {
   const token = addToken(box, "keeper", ["--role=admin"], env);
   assert.equal(box.run(["user", "add", "keeper@shop.example"], { env: env as any, input: "a kept password" }).status, 0);
-  const server = await HttpServer.start(box, { ...LASTING, ...withAlerts(box), ...env });
+  const node = await startAnvil();
+  box.onClose(() => node.close());
+  await node.ask("anvil_setStorageAt", node.sender, "0x0", `0x${"f".repeat(64)}`);
+  const server = await HttpServer.start(box, { ...LASTING, ...withAlerts(box), RPC_URL_LOCAL: node.url, ...env });
   const caller = server.as(token);
   const { report_id, chart_id, result_id } = await makeReport(caller);
   const large = (await caller.query("SELECT number FROM numbers(3000)", { max_rows: 3000 })).result_id;
@@ -76,7 +80,8 @@ export async function fillState(box: Sandbox, env: Environment = {}) {
   await caller.call("create_simulation_sandbox", { sandbox_id: "kept", source_query: "SELECT * FROM orders", table_name: "t" });
   await caller.call("query_sandbox", { sandbox_id: "kept", sql: "INSERT INTO t VALUES (4, 'pie', 6)" });
   await caller.call("log_reasoning", { step: "plan", content: "a kept note", analysis_id: "kept" });
-  const kept = { token, report_id, chart_id, result_id, large, query_id, exported: [new URL(exported.url).pathname, exported.sha256] };
+  const { job_id } = await caller.call("rpc_read_storage", { addresses: [node.sender], slots: [0], sync_wait_seconds: 25 });
+  const kept = { job_id, token, report_id, chart_id, result_id, large, query_id, exported: [new URL(exported.url).pathname, exported.sha256] };
   return { kept: { ...kept, governed: await fillGoverned(caller) }, server };
 }
 
@@ -94,6 +99,7 @@ export async function checkState(box: Sandbox, kept: any, env: Environment = {})
   assert.deepEqual(await caller.rows("SELECT sum(price) FROM scratch.kept"), [[9]]);
   assert.deepEqual((await caller.call("query_sandbox", { sandbox_id: "kept", sql: "SELECT sum(price) FROM t" })).rows, [[15]]);
   assert.match(JSON.stringify(await caller.call("get_reasoning_log", { analysis_id: "kept" })), /a kept note/);
+  if (kept.job_id) assert.equal((await caller.call("rpc_scan_status", { job_id: kept.job_id })).summary.samples[0].value_uint, String(2n ** 256n - 1n));
   if (kept.governed) await checkGoverned(caller, kept.governed);
   const { calls } = await caller.call("search_activity", { tool: "save_query", since: "2020-01-01" });
   assert.deepEqual(calls.map((call) => call.caller), ["token:keeper"]);

@@ -1,5 +1,6 @@
 import { Component, type ComponentType, type ReactNode, useEffect, useRef } from "react";
 import { Catalog } from "../apps/catalog/Catalog";
+import { Explorer } from "../apps/contract/Explorer";
 import { Dashboard } from "../apps/dashboard/Dashboard";
 import { Hub } from "../apps/hub/Hub";
 import { Lab } from "../apps/lab/Lab";
@@ -15,6 +16,7 @@ const APPS: Record<string, { label?: string; Page: ComponentType }> = {
   data_catalog: { label: "Catalog", Page: Catalog },
   model_lineage: { label: "Lineage", Page: Lineage },
   metric_lab: { label: "Metric Lab", Page: Lab },
+  contract_explorer: { label: "Contracts", Page: Explorer },
   dashboard: { Page: Dashboard },
 };
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/http/address.h"
+#include "base/pool.h"
+
+namespace assay::chain {
+
+// An HTTP service whose URL may hold a key anywhere after its host. Thread-safe.
+class Service {
+ public:
+  struct Answer {
+    long status = 0;
+    std::string body;
+    double retry_after = 0;  // Seconds.
+  };
+
+  explicit Service(const std::string& url);
+
+  // What may be shown of such a URL.
+  static std::string describe(std::string_view url);
+
+  // These throw http::Failure, and TOO_LARGE beyond `max_bytes`.
+  Answer post(std::string json, std::size_t max_bytes, const Control& control);
+  // `path` and `query` are added to the URL's own.
+  Answer get(std::string_view path, std::string_view query, std::size_t max_bytes,
+             const Control& control);
+
+  // The service's own words, shortened, and without any part of the URL that it echoed.
+  std::string scrubbed(std::string text) const;
+
+ private:
+  Answer exchange(http::Request request, std::size_t max_bytes, const Control& control);
+
+  http::Address address_;
+  std::vector<std::string> secrets_;  // The longest first.
+  Pool<http::Connection> pool_{64};
+};
+
+}  // namespace assay::chain

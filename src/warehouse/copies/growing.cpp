@@ -1,0 +1,122 @@
+#include "warehouse/copies/growing.h"
+
+#include <fmt/format.h>
+#include <zstd.h>
+#include <algorithm>
+#include <array>
+#include "base/error.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace assay::warehouse {
+
+namespace {
+
+using Type = GrowingTable::Type;
+
+bool needs_escape(char c) {
+  return c == '\\' || c == '\t' || c == '\n' || c == '\r';
+}
+
+void append_escaped(std::string& out, std::string_view text) {
+  if (std::ranges::count_if(text, [](char c) { return needs_escape(c); }) == 0) {
+    out += text;
+    return;
+  }
+  for (const char c : text) {
+    if (needs_escape(c)) out += '\\';
+    out += c == '\n' ? 'n' : c == '\r' ? 'r' : c == '\t' ? 't' : c;
+  }
+}
+
+std::size_t checked(std::size_t size) {
+  if (ZSTD_isError(size) == 0) return size;
+  throw Error(ErrorCode::kUnavailable,
+              fmt::format("A part of a scratch table is damaged: {}.", ZSTD_getErrorName(size)));
+}
+
+}  // namespace
+
+std::string GrowingTable::Column::clickhouse_type() const {
+  constexpr auto kNames =
+      std::to_array<const char*>({"String", "UInt64", "UInt8", "UInt64", "Int64", "UInt256",
+                                  "Int256", "Array(String)", "DateTime('UTC')"});
+  const std::string plain = kNames.at(static_cast<std::size_t>(type));
+  return is_nullable && type != Type::kTexts ? "Nullable(" + plain + ")" : plain;
+}
+
+std::string_view GrowingTable::Column::postgres_type() const {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"text", "bigint", "smallint", "numeric", "bigint", "numeric",
+                                       "numeric", "jsonb", "timestamptz"});
+  return kNames.at(static_cast<std::size_t>(type));
+}
+
+Part Part::pack(std::int64_t first_row, std::int64_t count, std::string_view lines) {
+  std::string packed(ZSTD_compressBound(lines.size()), '\0');
+  packed.resize(
+      checked(ZSTD_compress(packed.data(), packed.size(), lines.data(), lines.size(), 1)));
+  return {first_row, first_row + count, std::move(packed)};
+}
+
+std::string Part::lines() const {
+  std::string text(checked(ZSTD_getFrameContentSize(packed.data(), packed.size())), '\0');
+  text.resize(checked(ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())));
+  return text;
+}
+
+RowWriter::RowWriter(bool is_postgres) : is_postgres_(is_postgres) {
+  write_date_time(ending_, {unix_milliseconds() / 1000});
+  ending_ += is_postgres ? "Z\n" : "\n";
+}
+
+RowWriter& RowWriter::text(std::string_view text) {
+  // PostgreSQL's text cannot hold a zero byte.
+  if (is_postgres_ && contains(text, '\0')) return this->text("0x" + to_hex(text));
+  append_escaped(lines_, text);
+  lines_ += '\t';
+  return *this;
+}
+
+RowWriter& RowWriter::integer(std::int64_t number) {
+  lines_.append(fmt::format_int(number).c_str()) += '\t';
+  return *this;
+}
+
+RowWriter& RowWriter::null() {
+  lines_ += "\\N\t";
+  return *this;
+}
+
+std::string RowWriter::storable(const json::Value& value) const {
+  if (!value.is_string()) return json::write(value);
+  const std::string_view text = json::text_of(value);
+  return is_postgres_ && contains(text, '\0') ? "0x" + to_hex(text) : std::string(text);
+}
+
+RowWriter& RowWriter::value(const json::Value& value, Type type) {
+  if (type != Type::kTexts) {
+    if (value.is_null()) return null();
+    if (type == Type::kFlag) return flag(value == true);
+    return value.is_string() ? text(json::text_of(value)) : text(json::write(value));
+  }
+  std::vector<std::string> items;
+  if (const json::Array* list = value.if_array()) {
+    for (const json::Value& item : *list) items.push_back(storable(item));
+  }
+  if (is_postgres_) return text(json::write(json::strings(items)));
+  for (std::string& item : items) {
+    std::string escaped;
+    append_escaped(escaped, item);
+    item = "'" + replace_all(escaped, "'", "\\'") + "'";
+  }
+  lines_ += "[" + join(items, ",") + "]\t";
+  return *this;
+}
+
+void RowWriter::end_row() {
+  lines_ += ending_;
+  ++count_;
+}
+
+}  // namespace assay::warehouse
