@@ -56,6 +56,7 @@ tools:
           sum(t.transfer_count) AS transfers
         FROM int_execution_transfers_whitelisted_daily AS t
         WHERE t.date >= {start_date:Date}
+          AND (SELECT throwIf(NOT match({address:String}, '^0x[0-9a-fA-F]{40}$'), 'address must be 0x and 40 hexadecimal digits')) = 0
           AND lower({address:String}) IN (lower(t."from"), lower(t."to"))
           AND lower({token_symbol:String}) IN ('', lower(t.symbol))
         GROUP BY date, symbol, token_address
@@ -77,10 +78,11 @@ tools:
       SELECT date, action, direction, symbol, amount, amount_usd, activity_count
       FROM int_execution_gpay_activity_daily
       WHERE lower(wallet_address) = lower({wallet_address:String}) AND date >= {start_date:Date}
+        AND (SELECT throwIf(NOT match({wallet_address:String}, '^0x[0-9a-fA-F]{40}$'), 'wallet_address must be 0x and 40 hexadecimal digits')) = 0
       ORDER BY date DESC, action, direction, symbol
 
   - name: get_liquidity_providers_by_token
-    description: Who has added one token to Gnosis Chain's pools and removed it, the largest net amount first. These are flows, not today's holdings.
+    description: Who has added one token to Gnosis Chain's pools and removed it, the largest net amount first. These are flows, not today's holdings. For v3 pools the provider is often a position manager, so each signer has a row of their own.
     database: dbt
     parameters:
       token: {type: String, description: Its symbol or address.}
@@ -91,11 +93,12 @@ tools:
         sumIf(amount, event_type = 'burn') AS removed,
         sum(if(event_type = 'mint', amount, -amount)) AS net_added,
         uniqExact(pool_address) AS pools,
-        max(block_timestamp) AS last_event
+        max(block_timestamp) AS last_event,
+        tx_from AS signer
       FROM int_execution_pools_dex_liquidity_events
       WHERE event_type IN ('mint', 'burn') AND (lower(token_symbol) = lower({token:String}) OR token_address = lower({token:String}))
-      GROUP BY provider, protocol, token_symbol, token_address
-      ORDER BY net_added DESC, provider, protocol, token_address
+      GROUP BY provider, signer, protocol, token_symbol, token_address
+      ORDER BY net_added DESC, provider, signer, protocol, token_address
 
   - name: get_bridge_flows_by_token
     description: One token's flows into and out of Gnosis Chain, by day and bridge, newest first.

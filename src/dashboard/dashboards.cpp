@@ -69,7 +69,6 @@ json::Object Dashboard::facts() const {
 
 bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
   dashboard.author = author.id;
-  dashboard.database_role = author.database_role;
   dashboard.created_at = unix_milliseconds();
   return !store_
               .run_durably(
@@ -83,6 +82,7 @@ bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
 void Dashboards::create(Dashboard& dashboard, const Caller& author) {
   const std::string base = slug_of(dashboard.name);
   dashboard.owner = author.id;
+  dashboard.database_role = author.database_role;
   dashboard.version = 1;
   dashboard.slug = base;
   for (int number = 2; !insert(dashboard, author); ++number)

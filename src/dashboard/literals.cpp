@@ -52,6 +52,7 @@ bool begins_select(std::string_view text) {
 
 // "Select a region" is a label.
 bool reads_as_sql(const std::string& text) {
+  if (text.starts_with("Select ") && text.find_first_of("(*=_") == std::string::npos) return false;
   std::string lower = to_lower(text);
   std::ranges::replace_if(lower, is_space, ' ');
   return lower.find("select ") != std::string::npos &&

@@ -56,7 +56,8 @@ json::Object custom_of(const Panel& panel) {
           {"fillOpacity", is_line   ? 0
                           : is_bars ? 80
                                     : 25},
-          {"stacking", json::Object{{"mode", is_line ? "none" : "normal"}, {"group", "A"}}}};
+          {"stacking", json::Object{{"mode", panel.given.truth("stacked") ? "normal" : "none"},
+                                    {"group", "A"}}}};
 }
 
 // The first step is the base, and has no value.

@@ -105,7 +105,7 @@ Panel read_panel(const json::Value& item) {
        field("thresholds", kObjects), field("transformations", kObjects),
        field("text_columns", kStrings), field("width", kInteger), field("height", kInteger),
        field("min", kExactNumber), field("max", kExactNumber), field("sparkline_sql"),
-       field("value_mappings", kObjects)});
+       field("stacked", kBoolean), field("value_mappings", kObjects)});
   Panel panel{wording::filled("title", given.text("title"), 120),
               wording::one_of("role", given.text("role"), kRoles),
               to_lower(given.text("viz")),
@@ -224,6 +224,12 @@ Intent Intent::read(const json::Object& dashboard, const Limits& limits) {
   if (seconds_in(intent.refresh).value_or(-1) < limits.min_refresh_seconds)
     faults.push_back(
         fmt::format("refresh must be such as 5m, and at least {} s.", limits.min_refresh_seconds));
+  for (const std::string& time : {intent.time_from, intent.time_to}) {
+    if (time.empty() || !(time.starts_with("now") || is_digit(time.front())) ||
+        time.find_first_not_of("0123456789nowsmhdMyQfTZ+-/:. ") != std::string::npos)
+      faults.push_back(fmt::format(
+          "'{}' is no time for Grafana. Write such as now-30d, or an ISO 8601 instant.", time));
+  }
   intent.variables = read_all(given.list("variables"), read_variable, "Variable", "name", faults);
   intent.panels = read_all(given.list("panels"), read_panel, "Panel", "title", faults);
   require(faults.empty(), abbreviate(join(faults, " "), 8000));

@@ -100,8 +100,10 @@ std::string without_macros(std::string_view sql, bool is_postgres) {
     sql.remove_prefix(at + 1);
     if (sql.starts_with('{') || (!sql.empty() && is_letter(sql.front())))
       throw Error(ErrorCode::kInvalidArgument,
-                  fmt::format("${} is no variable of the dashboard.", abbreviate(sql, 20)),
-                  "Declare it, and write it as $name or ${name}.");
+                  fmt::format("${} is no variable of the dashboard.",
+                              abbreviate(sql.substr(0, sql.find_first_of("' )")), 20)),
+                  "Declare it, and write it as $name or ${name}. For a plain dollar sign, write "
+                  "concat('$', 'USD').");
     if (!consume(sql, "__")) {
       text += '$';
       continue;

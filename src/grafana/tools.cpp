@@ -93,6 +93,9 @@ class Publisher {
                       ? "Grafana has a dashboard of that uid that assay did not publish."
                       : "That dashboard has been edited in Grafana since it was published.",
                   "Choose another uid, or ask its owner and set force_overwrite.");
+    if (exists && !is_same && !intent.force_overwrite && last.text("publisher") != call.caller.id)
+      throw Error(ErrorCode::kGateUnmet, "Another caller published the dashboard of that uid.",
+                  "Choose another uid, or ask them and set force_overwrite.");
     if (!is_same) {
       model.insert(
           {{"id", json::member(live["dashboard"], "id")},
@@ -104,6 +107,8 @@ class Publisher {
     }
     const auto note = [&](const json::Record& /*before*/) {
       return json::Object{{"sent", wanted},
+                          {"publisher", is_same && !last.value().is_null() ? last.text("publisher")
+                                                                           : call.caller.id},
                           {"kept", fingerprint(live.object("dashboard"))},
                           {"version", json::member(live["dashboard"], "version")}};
     };
@@ -177,9 +182,10 @@ class Publisher {
     return {options_.url, options_.token, call.control.with_timeout(options_.timeout_seconds)};
   }
 
-  // Nothing reaches Grafana that the guard has not passed. Returns its status and message.
-  json::Object try_query(const Intent& intent, const std::string& sql,
-                         std::span<const std::string> needed, bool is_live, Call& call) const {
+  // Nothing reaches Grafana that the guard has not passed. Returns its status and message. `panel`
+  // is null for a sparkline.
+  json::Object try_query(const Intent& intent, const std::string& sql, const Panel* panel,
+                         bool is_live, Call& call) const {
     const DataSource source = source_of(intent);
     const auto outcome = [](const char* status, const std::string& message) {
       return json::Object{{"status", status}, {"message", abbreviate(message, 500)}};
@@ -202,6 +208,11 @@ class Publisher {
     const Client::Answer answer = client(call).query(source.target(fillings.front()));
     if (!answer.error.empty()) return outcome("FAIL", answer.error);
     if (answer.rows == 0) return outcome("EMPTY", "It gives no rows for the last 365 days.");
+    if (panel == nullptr) return outcome("OK", fmt::format("Rows: {}.", answer.rows));
+    if (panel->shape.starts_with("single_value") && answer.rows > 1)
+      return outcome("WARN", fmt::format("It gives {} rows, and the panel will show only the last.",
+                                         answer.rows));
+    const std::vector<std::string> needed = panel->needed_columns();
     for (const std::string& column : needed) {
       if (!contains(answer.columns, column))
         return outcome("FAIL", "Its data_shape needs the columns " + join(needed, ", ") + ".");
@@ -217,14 +228,15 @@ class Publisher {
     call.trail["statements"] = json::Array();
     json::Array panels;
     for (const Panel& panel : intent.panels) {
-      panels.emplace_back(try_query(intent, panel.sql, panel.needed_columns(), is_live, call))
+      panels.emplace_back(try_query(intent, panel.sql, &panel, is_live, call))
           .as_object()["title"] = panel.title;
       if (!panel.sparkline_sql.empty())
-        panels.emplace_back(try_query(intent, panel.sparkline_sql, {}, is_live, call))
+        panels.emplace_back(try_query(intent, panel.sparkline_sql, nullptr, is_live, call))
             .as_object()["title"] = panel.title + " (sparkline)";
     }
     const bool is_valid = std::ranges::all_of(panels, [&](const json::Value& panel) {
-      return panel.at("status") == "OK" || (intent.allow_empty && panel.at("status") == "EMPTY");
+      return panel.at("status") == "OK" || panel.at("status") == "WARN" ||
+             (intent.allow_empty && panel.at("status") == "EMPTY");
     });
     return {{"uid", intent.uid},
             {"valid", is_valid},
@@ -267,7 +279,7 @@ void add_tools(mcp::Registry& registry, const Options& options, std::vector<std:
       "Pass each panel's SQL through the guard, and through Grafana if that is configured.",
       dashboard, &Publisher::validate);
   add("verify_grafana_dashboard", "Run a Grafana dashboard's queries", Risk::kReadOnly,
-      "Run each panel in Grafana over the last year: OK, EMPTY or FAIL.", dashboard,
+      "Run each panel in Grafana over the last year: OK, WARN, EMPTY or FAIL.", dashboard,
       &Publisher::verify);
   add("publish_grafana_dashboard", "Publish to Grafana", Risk::kExternalWrite,
       "Check a dashboard and save it in Grafana under its uid. One that a person has edited is "

@@ -88,7 +88,7 @@ class Lab {
                                     {"y_field", chart.y_field},
                                     {"series_field", chart.series_field}};
       reply["drawing"] = drawing.option;
-      reply["notices"] = json::strings(drawing.notices);
+      reply["notices"] = json::strings(notices_for(chart, table, drawing.notices));
     } catch (const Error& error) {
       reply["notices"] = json::Array(1, json::Value(error.what()));
     }
@@ -104,13 +104,22 @@ class Lab {
                         .y_field = given.y_field,
                         .series_field = given.series_field,
                         .title = wording::filled("title", given.title, 300)};
-    draw(chart, tables.get(chart.result_id));
-    studio_.charts.save(chart, call.caller);
+    const std::string title = chart.title;
+    const report::Table& table = tables.get(chart.result_id);
+    const bool is_cards = chart.type == "numberDisplay";
+    std::string markdown;
+    for (std::size_t at = 0; at < (is_cards ? table.width() : 1); ++at) {
+      if (is_cards) {
+        chart.y_field = table.name(at);
+        chart.title = replace_all(chart.y_field, "_", " ");
+      }
+      draw(chart, table);
+      studio_.charts.save(chart, call.caller);
+      markdown += "{{chart:" + chart.id + "}}\n\n";
+    }
     return report::publish(
-        studio_,
-        {.title = chart.title,
-         .markdown = "{{chart:" + chart.id + "}}\n\n" + wording::prose("notes", given.notes)},
-        {}, {}, "metric_lab", call);
+        studio_, {.title = title, .markdown = markdown + wording::prose("notes", given.notes)}, {},
+        {}, "metric_lab", call);
   }
 
  private:
@@ -177,10 +186,28 @@ class Lab {
         .receipt.id;
   }
 
+  static std::vector<std::string> notices_for(const report::Chart& chart,
+                                              const report::Table& table,
+                                              std::vector<std::string> notices) {
+    const std::vector<std::string> drawn =
+        split(chart.x_field + "," + chart.y_field + "," + chart.series_field, ',');
+    for (std::size_t at = 0; at < table.width(); ++at) {
+      if (!contains(drawn, table.name(at)))
+        notices.push_back(table.name(at) + " is not drawn. The table has it.");
+    }
+    if (chart.type == "pie" && !chart.y_field.starts_with("sum_") && chart.y_field != "row_count")
+      notices.emplace_back(
+          "A pie adds its slices up, so its shares mean nothing for averages, ratios or distinct "
+          "counts.");
+    return notices;
+  }
+
   // Any columns before the numbers are what they are grouped by.
   static report::Chart chart_for(const Arguments& given, const report::Table& table) {
     std::size_t groups = given.dimensions.size();
-    while (!given.sql.empty() && groups + 1 < table.width() &&
+    const bool is_one_row_of_numbers =
+        table.size() == 1 && table.kind(0) == report::Table::Kind::kNumber;
+    while (!given.sql.empty() && !is_one_row_of_numbers && groups + 1 < table.width() &&
            (groups == 0 || table.kind(groups) != report::Table::Kind::kNumber))
       ++groups;
     if (groups > 2 || groups >= table.width())

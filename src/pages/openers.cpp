@@ -97,6 +97,12 @@ void try_exploration(const mcp::Registry& registry, json::Object arguments, json
                      mcp::Call& call) {
   arguments.erase("title");
   arguments.erase("query");
+  const json::Record given(arguments);
+  for (const json::Value& filter : given.list("filters")) {
+    if (!json::member(filter, "field").is_string() || !json::member(filter, "op").is_string())
+      throw Error(ErrorCode::kInvalidArgument, "Each of filters needs field and op.",
+                  R"(Write it as {"field": "region", "op": "=", "value": "north"}.)");
+  }
   if (!arguments.contains("sql") && !arguments.contains("metrics") && !arguments.contains("table"))
     return;
   const auto rows =

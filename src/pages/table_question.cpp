@@ -4,6 +4,7 @@
 #include "base/json_record.h"
 #include "base/nearest.h"
 #include "base/wording.h"
+#include "semantic/dates.h"
 #include "semantic/tree/select.h"
 
 namespace assay::pages {
@@ -66,15 +67,23 @@ Expr condition_of(const json::Value& filter, Columns columns, const engine::Dial
   if (!is_one_of(sign, {"=", "!=", "<", "<=", ">", ">="}))
     throw Error(ErrorCode::kInvalidArgument, "There is no operator " + abbreviate(sign) + ".");
   const Use use = use_of(column.type);
+  if (use == Use::kTime && !semantic::parse_date(trim(text), {}))
+    throw Error(ErrorCode::kInvalidArgument,
+                column.name + " holds times, and " + abbreviate(text) + " is none.");
+  const auto compared = [&](const Expr& right) {
+    // Whoever asks for "is not north" also means the rows without a region.
+    return sign == "!=" ? infix(infix(left, sign, right), "OR", is_null(left))
+                        : infix(left, sign, right);
+  };
   // A date stands for its whole day.
   if (use == Use::kTime && trim(text).size() == std::string_view("2024-01-31").size())
     left = wrap(Expr::Kind::kAsDate, truncated(left, semantic::Grain::kDay));
-  if (use != Use::kNumber) return infix(left, sign, semantic::text_value(text));
+  if (use != Use::kNumber) return compared(semantic::text_value(text));
   const auto number = Decimal::parse(trim(text));
   if (!number)
     throw Error(ErrorCode::kInvalidArgument,
                 column.name + " holds numbers, and " + abbreviate(text) + " is none.");
-  return infix(left, sign, {.kind = Expr::Kind::kNumber, .text = number->text()});
+  return compared({.kind = Expr::Kind::kNumber, .text = number->text()});
 }
 
 }  // namespace

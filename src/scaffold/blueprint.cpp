@@ -61,6 +61,7 @@ Blueprint::Query read_query(const json::Value& item) {
            {"is_time_series", "enable_zoom", "enable_filtering", "stacked", "show_total"}));
   Blueprint::Query query{given.text("id"), given.text("query"), written(given)};
   check_id(query.id);
+  require(query.id != "index", "The id index is the project's own list of queries.");
   require(contains(kChartTypes, given.text("chart_type")),
           query.id + ": chart_type must be one of " +
               join(std::vector<std::string>(kChartTypes.begin(), kChartTypes.end()), ", ") + ".");
@@ -83,11 +84,15 @@ json::Object read_placement(const json::Value& item) {
   require(!id.empty() && std::ranges::all_of(id, is_word_char),
           "A metric's id must be letters, digits and _.");
   // As CSS has it: "3", "1 / 7" or "1 / span 6".
+  for (const char* key : {"gridRow", "gridColumn"})
+    require(replace_all(replace_all(json::text_of(placement[key]), "span", ""), "auto", "")
+                    .find_first_not_of("0123456789/- ") == std::string::npos,
+            id + " needs a place such as 2, or 1 / span 6.");
   const std::string columns = replace_all(json::text_of(placement["gridColumn"]), " ", "");
   std::string_view rest = columns;
   const auto first = parse_number<std::uint16_t>(consume_digits(rest));
   const int start = consume(rest, "/span") ? first.value_or(1) : 0;
-  consume(rest, "/");
+  if (!consume(rest, "/")) consume(rest, "span");
   require(first.value_or(1) <= 12 && start + parse_number<std::uint16_t>(rest).value_or(0) <= 13,
           id + " does not fit the 12 columns.");
   return placement;
@@ -107,7 +112,7 @@ std::string Blueprint::Query::module() const {
   for (const auto& [sign, escape] :
        {std::pair("\\", "\\\\"), {"`", "\\`"}, {"${", "\\${"}, {"\r", "\\r"}})
     literal = replace_all(literal, sign, escape);
-  return text + "  query: `" + literal + "`,\n};\n\nexport default metric;\n";
+  return text + "  query: `" + literal + "`,\n};\n\nexport default metric;\n" + std::string(kMark);
 }
 
 Blueprint Blueprint::read(const json::Value& given) {
@@ -115,7 +120,7 @@ Blueprint Blueprint::read(const json::Value& given) {
       mcp::read_item("The blueprint", given,
                      with({field("dashboard_id", kString, true), field("tab", kObject, true),
                            field("queries", kObjects)},
-                          kBoolean, {"dry_run", "run_build_check"}));
+                          kBoolean, {"dry_run", "run_build_check", "overwrite"}));
   const json::Record tab = mcp::read_item(
       "tab", whole["tab"],
       with(with({field("name", kString, true), field("order", kInteger, true),
@@ -129,7 +134,8 @@ Blueprint Blueprint::read(const json::Value& given) {
                       written(tab),
                       {},
                       whole.truth("dry_run"),
-                      whole.truth("run_build_check")};
+                      whole.truth("run_build_check"),
+                      whole.truth("overwrite")};
   blueprint.tab["name"] = wording::filled("The tab's name", tab.text("name"), 200);
   require(!tab.list("metrics").empty() && tab.list("metrics").size() <= kMaxItems &&
               whole.list("queries").size() <= kMaxItems,

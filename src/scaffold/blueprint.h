@@ -6,6 +6,10 @@ namespace assay::scaffold {
 
 // A tab of a metrics dashboard with its queries, checked, and with the keys that its files use.
 struct Blueprint {
+  // The last line of each module that assay writes.
+  static constexpr std::string_view kMark =
+      "// Written by assay. It is replaced when its tab is scaffolded again.\n";
+
   struct Query {
     std::string id;
     std::string sql;  // Empty for a text.
@@ -23,6 +27,7 @@ struct Blueprint {
   std::vector<Query> queries;
   bool is_dry_run = false;
   bool checks_build = false;
+  bool overwrites = false;
 };
 
 }  // namespace assay::scaffold

@@ -166,10 +166,23 @@ json::Object check_build(const fs::path& folder, const Control& control) {
   }
 }
 
-void check_sql(const warehouse::Warehouse& warehouse, const Blueprint::Query& query, Call& call) {
+// A model may not have been built yet, so a query that the guard passes is written all the same.
+void try_sql(const warehouse::Warehouse& warehouse, const warehouse::Admitted& query,
+             const std::string& id, json::Array& warnings) {
+  try {
+    warehouse.dry_run(query);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) throw;
+    warnings.emplace_back(
+        fmt::format("{} does not run now. {}", id, abbreviate(error.what(), 200)));
+  }
+}
+
+void check_sql(const warehouse::Warehouse& warehouse, const Blueprint::Query& query,
+               json::Array& warnings, Call& call) {
   Call own{.caller = call.caller, .control = call.control};
   try {
-    admit(warehouse, {query.sql}, own);
+    try_sql(warehouse, admit(warehouse, {query.sql}, own), query.id, warnings);
     call.trail["statements"].as_array().push_back(own.trail);
   } catch (const Error& error) {
     call.trail["sql"] = query.sql;
@@ -182,18 +195,25 @@ json::Object scaffold(const fs::path& folder, const warehouse::Warehouse& wareho
                       const Arguments& given, Call& call) {
   const Blueprint blueprint = Blueprint::read(given.blueprint);
   call.trail["statements"] = json::Array();
+  json::Array warnings;
   for (const Blueprint::Query& query : blueprint.queries) {
-    if (!trim(query.sql).empty()) check_sql(warehouse, query, call);
+    if (!trim(query.sql).empty()) check_sql(warehouse, query, warnings, call);
   }
   Changes changes(folder);
   const std::string index = "public/dashboard.yml";
   const fs::path source =
       "public" /
       fs::path(source_in(changes.read(index), index, blueprint.dashboard_id)).relative_path();
-  for (const Blueprint::Query& query : blueprint.queries)
-    changes.put("src/queries/" + query.id + ".js", query.module());
+  for (const Blueprint::Query& query : blueprint.queries) {
+    const std::string file = "src/queries/" + query.id + ".js";
+    if (!blueprint.overwrites && fs::exists(changes.inside(file)) &&
+        changes.read(file).find(trim(Blueprint::kMark)) == std::string::npos)
+      throw Error(ErrorCode::kNotAllowed,
+                  file + " exists, and assay did not write it. Nothing was written.",
+                  "Choose another id, or set overwrite in the blueprint.");
+    changes.put(file, query.module());
+  }
   changes.put(source, with_tab(changes.read(source), source.string(), blueprint.tab));
-  json::Array warnings;
   for (const json::Value& metric : blueprint.tab.at("metrics").as_array()) {
     const std::string id(json::text_of(metric.at("id")));
     if (std::ranges::count(blueprint.queries, id, &Blueprint::Query::id) == 0 &&
@@ -235,7 +255,7 @@ void add_tools(mcp::Registry& registry, const fs::path& folder, catalog::Finder&
                       "with dry_run first."},
       {A("blueprint_json", &Arguments::blueprint,
          "JSON: {dashboard_id, tab: {name, order, metrics: [{id, grid_row, grid_column}]}, "
-         "queries: [{id, name, query, chart_type}], dry_run, run_build_check}.")
+         "queries: [{id, name, query, chart_type}], dry_run, run_build_check, overwrite}.")
            .required()},
       std::bind_front(scaffold, folder, std::cref(finder.warehouse())));
   // Cerebro's callers send it as text.

@@ -242,3 +242,15 @@ test("a session opens only the pages, and each app only its own tools", async (t
     assert.equal((await model.failure(name, args)).code, "NOT_FOUND");
   assert.equal((await model.failure("call_app_tool", { app: "hub", name: "accept_proposal" })).code, "NOT_ALLOWED");
 });
+
+test("in the lab, 'is not' keeps nulls, a date must exist, and a saved view keeps every card", async (t) => {
+  const server = await new Sandbox(t, { "sales.csv": "region,price,day\nnorth,1,2025-01-01\nsouth,20,2025-01-02\n,300,2025-03-05\n" }).serve();
+  const lab = (name: string, args: object) => server.attempt("call_app_tool", { app: "metric_lab", name, arguments: args });
+  const explore = (...filters: object[]) => lab("explore", { table: "sales", measures: ["sum:price", "count"], filters, chart_type: "auto" });
+  const { rows, result_id, chart } = await explore({ field: "region", op: "!=", value: "north" }, { field: "price", op: ">", value: 0 });
+  assert.deepEqual(rows, [[320, 2]]);
+  assert.deepEqual((await explore({ field: "price", op: "<", value: 100 }, { field: "region", op: "!=", value: "north" })).rows, [[20, 1]]);
+  assert.match((await explore({ field: "day", op: ">=", value: "2025-02-31" })).error.message, /is none/);
+  await lab("save_exploration", { result_id, ...chart, title: "Sales" });
+  assert.deepEqual((await server.call("list_charts")).charts.map((each) => each.title).sort(), ["row count", "sum price"]);
+});

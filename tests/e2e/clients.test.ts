@@ -64,7 +64,7 @@ for (const { name, make, revision } of CLIENTS) {
       const { tasks, extensions, logging, ...capabilities } = client.getServerCapabilities();
       assert.ok(revision === STATELESS ? extensions : tasks && logging);
       assert.deepEqual(capabilities, {
-        tools: {},
+        tools: revision === STATELESS ? {} : { listChanged: true },
         prompts: {},
         resources: {},
         completions: {},
@@ -87,9 +87,8 @@ for (const { name, make, revision } of CLIENTS) {
 
     await t.test("prompts", async () => {
       assert.deepEqual(namesOf((await client.listPrompts()).prompts), [
-        "getting_started",
-        "analyze_data",
-        "write_query",
+        ...["getting_started", "analyze_data", "write_query", "report", "orchestrator", "data_engineer", "data_scientist", "frontend_agent", "conduct_research_peer_review"],
+        ...["cerebro_dispatcher", "analytics_reporter", "ui_designer", "reality_checker"].map((role) => `adopt_persona_${role}`),
       ]);
       const { messages } = await client.getPrompt({
         name: "write_query",
@@ -103,8 +102,8 @@ for (const { name, make, revision } of CLIENTS) {
 
     await t.test("resources", async () => {
       const uris = (await client.listResources()).resources.map((resource) => resource.uri);
-      const guides = ["overview", "sql", "postgres", "analysis"].map((topic) => `assay://guides/${topic}`);
-      assert.deepEqual(uris, [...guides, "ui://assay/report"]);
+      const guides = ["overview", "sql", "postgres", "analysis", "research"].map((topic) => `assay://guides/${topic}`);
+      assert.deepEqual(uris, [...guides, ...["report", "hub", "report_studio", "data_catalog", "model_lineage", "metric_lab", "dashboard"].map((app) => `ui://assay/${app}`)]);
       assert.deepEqual((await client.readResource({ uri: uris[1] })).contents, [
         { uri: uris[1], mimeType: "text/markdown", text: content("guides/sql.md") },
       ]);

@@ -96,7 +96,8 @@ test("bad input and reverts name their cause", async (t) => {
     [{ function_signature: "kind(uint256)", args: [1.2345e30] }, "INVALID_ARGUMENT", /rounded/],
     [{ function_signature: "f(uint7)(bool)" }, "INVALID_ARGUMENT", /no ABI type/],
     [{ function_signature: `f(${"(".repeat(5000)}` }, "INVALID_ARGUMENT", /less nesting/],
-    [{ function_signature: "limits()(uint8)" }, "QUERY_FAILED", /is no uint8/],
+    [{ function_signature: "limits()(uint256)" }, "INVALID_ARGUMENT", /By its ABI/],
+    [{ address: echo, function_signature: "f(uint)(uint8)", args: [256] }, "QUERY_FAILED", /is no uint8/],
     [{ function_name: "owner", block_identifier: 99_999_999 }, "NOT_FOUND", /no block 99999999/],
     [{ function_name: "owner", chain: "Ethereum" }, "NOT_FOUND", /RPC_URL_MAINNET/],
     [{ function_name: "fail", args: [0] }, "QUERY_FAILED", /reverted with "not today"/],
@@ -195,7 +196,7 @@ test("a node without history says what to set, and an archive node is then used"
 });
 
 test("a URL's key reaches no error, log or diagnosis", async (t) => {
-  const verdicts = [{ error: { code: -32000, message: `bad key ${KEY} at /v2/${KEY}` } }, { status: 401 }, { status: 429 }, { status: 502 }, "drop", "cut", { result: "nonsense" }] as const;
+  const verdicts = [{ error: { code: -32000, message: `bad key ${KEY} at /v2/${KEY.toUpperCase()}` } }, { status: 401 }, { status: 429 }, { status: 502 }, "drop", "cut", { result: "nonsense" }] as const;
   let verdict;
   const { url } = await provider(t, chain.url, () => verdict);
   const { box, env } = chain.prepare(t, { RPC_URL_LOCAL: `${url}?apikey=${KEY}`, RPC_MAX_RETRIES: "1", ASSAY_LOG_LEVEL: "debug" });
@@ -206,7 +207,7 @@ test("a URL's key reaches no error, log or diagnosis", async (t) => {
   const audit = fs.readdirSync(path.join(box.home, "security_audit")).map((name) => fs.readFileSync(path.join(box.home, "security_audit", name), "utf8"));
   const commands = [box.run(["doctor"], { env }), box.run(["connect", "cursor"], { env }), box.run(["doctor"], { env: { RPC_URL_LOCAL: `ftp://host/${KEY}` } })];
   assert.match(commands[0].stdout, /ASSAY_RPC_URL_LOCAL/);
-  assert.ok(!JSON.stringify([server.received, server.stderr, audit, commands]).includes(KEY));
+  assert.ok(!JSON.stringify([server.received, server.stderr, audit, commands]).toLowerCase().includes(KEY));
 });
 
 test("ABIs come from the folder, then a table, then Blockscout and Sourcify", async (t) => {

@@ -7,7 +7,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { launch } from "./support/browser.ts";
 import { SHOP, sha256 } from "./support/data.ts";
-import { addToken, bearer, serveShop, TOKEN } from "./support/http.ts";
+import { addToken, bearer, HttpServer, serveShop, TOKEN } from "./support/http.ts";
 import { Sandbox, serve } from "./support/sandbox.ts";
 import { inSqlite } from "./support/sqlite.ts";
 
@@ -137,4 +137,20 @@ test("a page reads no cookie, and reaches neither /mcp nor another port, also in
   await tab.getByText("SELECT 'allowed: .'").waitFor();
   assert.ok(before > 0);
   assert.deepEqual([connections, server.log().filter((line) => line.path === "/mcp").length], [0, before]);
+});
+
+test("an admin's update leaves a page with its first database role, and a viewer is shown no other caller's SQL", async (t) => {
+  const box = new Sandbox(t, { "orders.csv": "item\ntea\n" });
+  const [hr, ann, guest] = [["--role=analyst", "--database-role=hr"], ["--role=analyst"], ["--role=viewer"]].map((flags, at) => addToken(box, `t${at}`, flags));
+  const server = await HttpServer.start(box, { ASSAY_TOKEN: TOKEN });
+  await server.as(hr).call("publish_dashboard", { name: "Pay", kind: "materialized", html: "<p>999" });
+  await server.as().call("update_dashboard", { slug: "pay", notes: "checked" });
+  await server.as(hr).call("get_dashboard", { slug: "pay" });
+  assert.equal((await server.as(guest).failure("get_dashboard", { slug: "pay" })).code, "NOT_FOUND");
+
+  await server.as(ann).call("publish_dashboard", { name: "Open", html: '<input placeholder="Select an item from the list">' });
+  await server.as(ann).call("call_app_tool", { app: "dashboard", name: "dashboard_query", arguments: { slug: "open", arguments: { sql: "SELECT 1 FROM orders WHERE item = 'typed'" } } });
+  const seen = JSON.stringify(await server.as(guest).call("get_live_app", { slug: "open" }));
+  assert.deepEqual([/orders/.test(seen), /typed/.test(seen)], [true, false]);
+  assert.doesNotMatch(JSON.stringify(await server.as(ann).call("debug_live_app", { slug: "open" })), /failing/);
 });

@@ -19,8 +19,8 @@ const TABLES = {
   "dbt.int_execution_transfers_whitelisted_daily (date Date, token_address String, symbol String, `from` String, `to` String, amount_raw Int256, transfer_count UInt64)":
     `('2024-03-01', '${USDC}', 'USDC', '${BOB}', '${ANN}', 2500000, 2), ('2024-03-01', '${USDC}', 'USDC', '${ANN}', '${BOB}', 1, 1), ('2024-03-01', '${GNO}', 'GNO', '${BOB}', '${ANN}', 1000000000000000000000001, 1), ('2024-03-01', '${BOB}', 'ZED', '${BOB}', '${ANN}', 5, 1), ('2024-03-01', '${GNO}', 'GNO', '${BOB}', '${BOB}', 9, 1)`,
   "dbt.int_execution_gpay_activity_daily (date Date, wallet_address String, action String, direction String, symbol String, amount Float64, amount_usd Float64, activity_count UInt64)": `('2024-03-01', '${ANN}', 'Payment', 'out', 'EURe', 10, 11, 2)`,
-  "dbt.int_execution_pools_dex_liquidity_events (block_timestamp DateTime('UTC'), protocol String, pool_address String, provider String, event_type String, token_address String, token_symbol Nullable(String), amount Nullable(Float64))":
-    ["'mint'", "'burn'", "'collect'"].map((kind, at) => `('2024-03-01 00:00:00', 'Swapr V3', 'p', '${ANN}', ${kind}, '${GNO}', 'GNO', ${8 >> at})`).join(),
+  "dbt.int_execution_pools_dex_liquidity_events (block_timestamp DateTime('UTC'), protocol String, pool_address String, provider String, event_type String, token_address String, token_symbol Nullable(String), amount Nullable(Float64), tx_from Nullable(String))":
+    ["'mint'", "'burn'", "'collect'"].map((kind, at) => `('2024-03-01 00:00:00', 'Swapr V3', 'p', '${ANN}', ${kind}, '${GNO}', 'GNO', ${8 >> at}, '${BOB}')`).join(),
   "dbt.int_bridges_flows_daily (date Date, bridge String, source_chain String, token String, direction String, volume_token Float64, volume_usd Float64, txs UInt64)":
     "('2024-03-01', 'hop', 'a', 'USDC', 'in', 1, 1, 1), ('2024-03-01', 'hop', 'b', 'USDC', 'in', 2, 2, 1), ('2024-03-01', 'omni', 'a', 'USDC', 'in', 4, 4, 1)",
   "dbt.contracts_GBCDeposit_events (block_timestamp DateTime64(0, 'UTC'), transaction_hash Nullable(String), log_index Nullable(UInt32), event_name String, decoded_params Map(String, Nullable(String)))":
@@ -48,6 +48,8 @@ test("the seven tools scale each token by its own decimals, and count a repeated
   assert.deepEqual(await rows("get_validator_withdrawals", { validator_index: 7 }), [["2024-03-01", "x", 2, "0.5"]]);
   assert.deepEqual((await rows("get_token_transfers_for_address", { address: SHOUTED })).map((row) => [row[1], row[3], row[4], row[7]]), [["GNO", "1000000.000000000000000001", "0", 1], ["USDC", "2.5", "0.000001", 3], ["ZED", null, null, 1]]);
   assert.equal((await rows("get_token_transfers_for_address", { address: ANN, token_symbol: "usdc" })).length, 1);
+  for (const [tool, name] of [["get_token_transfers_for_address", "address"], ["get_gpay_wallet_activity", "wallet_address"]])
+    assert.match((await server.failure(tool, { [name]: ANN.slice(2) })).message, /40 hexadecimal digits/);
   assert.deepEqual(await rows("get_gpay_wallet_activity", { wallet_address: SHOUTED }), [["2024-03-01", "Payment", "out", "EURe", 10, 11, 2]]);
   assert.deepEqual((await rows("get_liquidity_providers_by_token", { token: "gno" }))[0].slice(4, 8), [8, 4, 4, 1]);
   assert.deepEqual(await rows("get_bridge_flows_by_token", { token: "usdc", bridge: "Hop" }), [["2024-03-01", "hop", "USDC", "in", 3, 3, 2]]);

@@ -18,7 +18,7 @@ async function withGrafana(t: TestContext, env = {}) {
       grafana.queries.push(query);
       if (/broken/.test(query.rawSql)) return send(400, { results: { A: { error: "no such column", status: 400 } } });
       const names = [...query.rawSql.matchAll(/ AS (\w+)/g)].map((match) => match[1]);
-      return send(200, { results: { A: { frames: [{ schema: { fields: names.map((name) => ({ name })) }, data: { values: names.map(() => (/LIMIT 0/.test(query.rawSql) ? [] : [1])) } }] } } });
+      return send(200, { results: { A: { frames: [{ schema: { fields: names.map((name) => ({ name })) }, data: { values: names.map(() => (/LIMIT 0/.test(query.rawSql) ? [] : /GROUP BY/.test(query.rawSql) ? [1, 2] : [1])) } }] } } });
     }
     if (request.method === "GET") return grafana.saved ? send(200, { dashboard: grafana.saved, meta: { url: "/g/d/shop/shop", folderTitle: "General" } }) : send(404, { message: "Dashboard not found" });
     const { dashboard, overwrite } = JSON.parse(text);
@@ -54,6 +54,14 @@ test("publishing is idempotent, and keeps a hand edit unless forced", async (t) 
   assert.match((await publish()).error.message, /edited in Grafana/);
   assert.deepEqual([grafana.saved.title, (await publish({ force_overwrite: true })).version, grafana.saved.title], ["By hand", 4, "Shop"]);
   assert.match((await publish({ uid: "theirs" })).error.message, /did not publish/);
+});
+
+test("series are not stacked unasked, and a single value of several rows is warned of", async (t) => {
+  const { server, grafana } = await withGrafana(t);
+  const area = { ...TREND, viz: "timeseries_area" };
+  const { panels } = await server.call("publish_grafana_dashboard", board([{ ...KPI, sql_query: `${KPI.sql_query} GROUP BY item` }, area, { ...area, title: "Stacked", stacked: true }]));
+  assert.deepEqual([panels[0].status, grafana.saved.panels.slice(1).map((panel) => panel.fieldConfig.defaults.custom.stacking.mode)], ["WARN", ["none", "normal"]]);
+  assert.match((await server.failure("preview_grafana_dashboard", board([KPI], { time_from: "last tuesday" }))).message, /no time for Grafana/);
 });
 
 test("an illegal design, a write, and a failing or empty panel publish nothing", async (t) => {

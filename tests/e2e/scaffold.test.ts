@@ -48,6 +48,16 @@ test("a tab goes in by its order, with its SQL as text and every comment kept", 
   assert.equal(tabs(), added.replace(/ {2}- name: Costs[^]*one"\n/, `  # after the rest\n  # an inner remark\n${item("costs", 5)}`));
 });
 
+test("a hand-written query is kept unless overwrite is set, and one that cannot run is warned of", async (t) => {
+  const { server, at } = await project(t);
+  fs.mkdirSync(at("src/queries"), { recursive: true });
+  fs.writeFileSync(at("src/queries/sales.js"), "mine");
+  assert.match((await server.failure("scaffold_dashboard_tab", blueprint("New", 3))).message, /did not write/);
+  assert.equal(fs.readFileSync(at("src/queries/sales.js"), "utf8"), "mine");
+  const { warnings } = await server.call("scaffold_dashboard_tab", blueprint("New", 3, { overwrite: true, queries: [{ ...QUERY, query: "SELECT nope FROM raw" }] }));
+  assert.match(warnings[0], /sales does not run now/);
+});
+
 test("files as people save them are edited in their own style", async (t) => {
   for (const text of ["", "title: a", "tabs: [] # none\n", "\ufefftabs:\r\n- name: A\r\n  order: 9\r\n", "tabs:\n    -\n      name: A\n      order: 0"]) {
     const { server, tabs } = await project(t, text);

@@ -45,7 +45,7 @@ test("100,000 logs through a faulty provider, killed twice, are the node's own",
     const [first, last] = blocksOf(params);
     const kind = last - first >= 6 ? 0 : 1 + random(14);
     faults.add(Math.min(kind, 5));
-    return ([{ error: { code: -32005, message: "block range is too wide" } }, { status: 429 }, "drop", "cut", { status: 503 }] as const)[kind];
+    return ([{ error: { code: -32005, message: "Block range exceeds the request limit. Upgrade to an archive plan" } }, { status: 429 }, "drop", "cut", { status: 503 }] as const)[kind];
   });
   const { box, env } = busy.prepare(t, { RPC_URL_LOCAL: url });
   let server = await box.serve(env);
@@ -142,6 +142,36 @@ test("logs are filtered by topics, and by addresses from a list, a query or anot
     [{ filter_arg: "to", filter_address_sql: "DROP TABLE wallets" }, /DROP|read/],
   ] as const)
     assert.match((await server.failure("rpc_scan_logs", { ...TRANSFERS, ...args })).message, message);
+});
+
+test("what would silently give a wrong figure is refused, or warned of", async (t) => {
+  const [till, swapped, proxy] = [await chain.deploy("Till"), await chain.deploy("SwappedTill"), await chain.deploy("SlotProxy")];
+  await chain.write(proxy, "SlotProxy", "upgrade", [till]);
+  const from_block = Number((await chain.write(proxy, "Till", "pay", [10n])).blockNumber);
+  await chain.write(till, "Till", "pay", [2n ** 256n - 1n]);
+  await chain.write(proxy, "SlotProxy", "upgrade", [swapped]);
+  const server = await chain.serve(t);
+  assert.match((await server.failure("rpc_scan_logs", { from_block: 0, contracts: [proxy], decode_abi_address: proxy })).message, new RegExp(`At block ${from_block + 2} an upgrade changed`));
+  const history = await server.call("contract_read_history", { address: proxy, function_name: "last", from_block });
+  assert.deepEqual(history.points.map(({ value }) => value), [null, null, 7]);
+
+  const { table, rows_written, events } = await server.call("rpc_scan_logs", { from_block, contracts: [till], event: "Deposit" });
+  assert.deepEqual([rows_written, events], [1, ["event Deposit(address indexed who, uint256 amount, uint256 fee)"]]);
+  const { warnings } = await server.query(`SELECT sum(arg_amount), sum(JSONExtractUInt(args_json, 'fee')) FROM ${table} WHERE arg_who = '0x${"A".repeat(40)}' OR arg_fee = 123456789012345678901234`);
+  assert.match(warnings.join(), /as a float.*misreads.*lower case.*arg_amount has values so large/);
+  const unindexed = await server.call("rpc_scan_logs", { ...TRANSFERS, event: "Transfer(address from, address to, uint value)", filter_arg: "to", filter_addresses: [account(1)] });
+  assert.match(unindexed.warnings.join(), /could not be filtered.*Nothing matched/);
+  assert.equal((await server.failure("rpc_batch_call", { calls: [{ function: "pay(uint256)()", args: [1] }], addresses: [till] })).code, "NOT_READ_ONLY");
+
+  for (const spoil of [(logs: any[]) => logs.slice(0, 1), (logs: any[]) => [...logs, ...logs]]) {
+    let isSpoiled = false;
+    const { url } = await provider(t, chain.url, async (method, params) => {
+      if (method !== "eth_getLogs" || isSpoiled) return undefined;
+      isSpoiled = true;
+      return { result: spoil(await chain.ask(method, ...params)) };
+    });
+    assert.deepEqual(await scanned(await chain.serve(t, { RPC_URL_LOCAL: url }), "rpc_scan_logs", { from_block }, "SELECT count() FROM $T"), [[2]]);
+  }
 });
 
 test("a block that the node refuses is reported, and read on resuming", async (t) => {

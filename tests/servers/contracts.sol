@@ -61,6 +61,17 @@ contract Other {
     function version() external pure returns (uint256) { return 2; }
 }
 
+contract Till {
+    event Deposit(address indexed who, uint256 amount, uint256 fee);
+    function pay(uint256 amount) external { emit Deposit(msg.sender, amount, 7); }
+    function last() external pure returns (uint256 amount, uint256 fee) { return (1000, 7); }
+}
+
+contract SwappedTill {
+    event Deposit(address indexed who, uint256 fee, uint256 amount);
+    function last() external pure returns (uint256 fee, uint256 amount) { return (7, 1000); }
+}
+
 contract Echo {
     fallback(bytes calldata input) external returns (bytes memory) { return input[4:]; }
 }

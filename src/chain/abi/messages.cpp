@@ -40,8 +40,12 @@ Entry by_signature(const Abi& abi, std::string_view text) {
   if (known.empty() && !written.has_outputs) throw no_function(abi, written.signature());
   if (known.empty()) return written;
   if (!written.has_outputs) return *known.front();
-  written.mutability = known.front()->mutability;
-  return written;
+  if (!known.front()->has_outputs) return written;
+  if (written.outputs.canonical == known.front()->outputs.canonical) return *known.front();
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("By its ABI, {} returns {}, not {}.", written.signature(),
+                          known.front()->outputs.canonical, written.outputs.canonical),
+              "Leave the outputs out.");
 }
 
 bool accepts(const Entry& function, const json::Array& arguments) {

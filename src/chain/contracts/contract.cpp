@@ -1,6 +1,7 @@
 #include "chain/contracts/contract.h"
 
 #include <algorithm>
+#include "base/text.h"
 #include "chain/abi/bytes.h"
 
 namespace assay::chain {
@@ -54,6 +55,36 @@ Contract resolve_contract(AbiSources& sources, const Chain& chain, const Rpc& rp
   }
   std::ranges::copy(contract.interface.abi.problems(), std::back_inserter(contract.warnings));
   return contract;
+}
+
+std::vector<std::int64_t> upgrades_of(const Contract& proxy, const Rpc& rpc, std::int64_t first,
+                                      std::int64_t last) {
+  constexpr std::size_t kMaxUpgrades = 20;
+  std::vector<std::int64_t> blocks;
+  if (proxy.delegations.empty() ||
+      is_one_of(proxy.delegations.front().kind, {"eip1167", "constant", "declared"}))
+    return blocks;
+  const std::string code = rpc.code(proxy.address, last);
+  const auto implementation_at = [&](std::int64_t block) {
+    return find_delegation(rpc, proxy.address, code, block,
+                           proxy.delegations.front().kind != "eip1967")
+        .value_or(Delegation())
+        .implementation;
+  };
+  for (std::string now = implementation_at(first);
+       now != proxy.delegations.front().implementation && first < last;
+       now = implementation_at(first)) {
+    if (blocks.size() == kMaxUpgrades)
+      throw Error(
+          ErrorCode::kTooLarge,
+          fmt::format("The proxy was upgraded more than {} times in those blocks.", kMaxUpgrades),
+          "Take fewer blocks.");
+    first = std::min(last, bisect(first + 1, last, [&](std::int64_t block) {
+                       return implementation_at(block) != now;
+                     }));
+    blocks.push_back(first);
+  }
+  return blocks;
 }
 
 Contract resolve_past_contract(AbiSources& sources, const Chain& chain, const Rpc& rpc,

@@ -21,8 +21,13 @@ struct Contract {
 Contract resolve_contract(AbiSources& sources, const Chain& chain, const Rpc& rpc,
                           const std::string& address, std::int64_t block, Target target);
 
-// The same for decoding what happened in a block. A node without that block's state gives today's
-// contract, with a warning.
+// The blocks from `first` to `last` at which a proxy took another implementation. Each is found by
+// halving, so a change that was also undone can be missed.
+std::vector<std::int64_t> upgrades_of(const Contract& proxy, const Rpc& rpc, std::int64_t first,
+                                      std::int64_t last);
+
+// As resolve_contract(), for decoding what happened in a block. A node without that block's state
+// gives today's contract, with a warning.
 Contract resolve_past_contract(AbiSources& sources, const Chain& chain, const Rpc& rpc,
                                const std::string& address, std::int64_t block, Target target);
 

@@ -30,6 +30,11 @@ bool mentions(const std::string& text, std::initializer_list<std::string_view> p
       phrases, [&](std::string_view phrase) { return text.find(phrase) != std::string::npos; });
 }
 
+bool tells_of_size(const std::string& lower) {
+  return mentions(lower, {" range", "blocks", "results", "too large", "response size"}) &&
+         !mentions(lower, {"pruned", "per second"});
+}
+
 Control::Clock::time_point after(double seconds) {
   return Control::Clock::now() + std::chrono::duration_cast<Control::Clock::duration>(
                                      std::chrono::duration<double>(seconds));
@@ -62,7 +67,12 @@ struct Node::Attempt {
 // No standard gives these causes codes of their own, so they are told by the clients' words.
 Node::Attempt Node::judge(Method method, const Refusal& refusal) const {
   const std::string lower = to_lower(refusal.message + " " + refusal.data.substr(0, 200));
-  const std::string words = service_.scrubbed(refusal.message);
+  std::string words = service_.scrubbed(refusal.message);
+  if (!words.ends_with('.')) words += '.';
+  // Such a message may also speak of plans, archives or request limits.
+  if ((method == Method::kGetLogs || method == Method::kTraceFilter) && tells_of_size(lower))
+    return {Fault(Kind::kRefused,
+                  fmt::format("The node at {} refused {}: {}", setting_, name_of(method), words))};
   if (method == Method::kCall &&
       (refusal.code == 3 ||
        mentions(lower, {"revert", "invalid opcode", "invalidfeopcode", "invalid jump", "out of gas",
@@ -94,7 +104,7 @@ Node::Attempt Node::judge(Method method, const Refusal& refusal) const {
   const bool is_behind = mentions(lower, {"header not found", "unknown block", "block not found"});
   return {Fault(Kind::kRefused,
                 fmt::format("The node at {} refused {}: {}", setting_, name_of(method), words),
-                "Ask for less, or try again."),
+                "Try again. If it lasts, check the URL and its key."),
           is_behind ? Attempt::Retry::kSoon : Attempt::Retry::kNever};
 }
 
@@ -109,8 +119,11 @@ Node::Attempt Node::judge(Service::Answer answer) const {
             Attempt::Retry::kAfterPause, answer.retry_after};
   if (status >= 500 || status == 408 || status == 200)
     return {Fault(Kind::kRefused, message, "Try again, and check the URL."), Attempt::Retry::kSoon};
-  return {Fault(status == 400 || status == 413 ? Kind::kRefused : Kind::kDown, message,
-                "Check the URL and its key. Redirects are not followed.")};
+  return {
+      Fault(status == 400 || status == 413 || tells_of_size(to_lower(answer.body.substr(0, 1000)))
+                ? Kind::kRefused
+                : Kind::kDown,
+            message, "Check the URL and its key. Redirects are not followed.")};
 }
 
 Node::Attempt Node::attempt(Method method, const std::string& request, const Patience& patience,

@@ -30,7 +30,13 @@ std::string Service::describe(std::string_view url) {
 
 std::string Service::scrubbed(std::string text) const {
   constexpr std::size_t kMaxBytes = 300;
-  for (const std::string& secret : secrets_) text = replace_all(text, secret, "…");
+  constexpr std::size_t kSearchedBytes = 4096;
+  text.resize(utf8_prefix(text, kSearchedBytes).size());
+  for (const std::string& secret : secrets_) {
+    for (std::size_t at = 0; (at = to_lower(text).find(to_lower(secret), at)) != std::string::npos;
+         at += std::string_view("…").size())
+      text.replace(at, secret.size(), "…");
+  }
   return abbreviate(trim(text), kMaxBytes);
 }
 

@@ -146,7 +146,7 @@ class CallSweep {
     }
     rows.flag(error.empty());
     for (std::size_t index = 0; index < values.size(); ++index)
-      rows.value(values[index], call.outputs[index].type);
+      write_value(rows, call.outputs[index], values[index]);
     rows.text(error);
   }
 

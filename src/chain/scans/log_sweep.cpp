@@ -25,14 +25,15 @@ class LogSweep {
         filter_arg_(spec.text("filter_arg")),
         filter_topic_(spec.integer("filter_topic")),
         batch_(spec.integer("batch")),
+        newest_(spec.integer("newest_from")),
         first_(spec.integer("from_block")),
         lap_(spec.integer("to_block") - first_ + 1) {
     const abi::Abi events = spec.truth("has_columns") ? abi_of(spec) : abi::Abi();
     for (const abi::Entry& event : events.entries()) {
       for (std::size_t input = 0; input < event.inputs.items.size(); ++input) {
-        std::string key = abi::LogReader::key_of(event, input);
-        if (std::ranges::count(arguments_, key, &Column::name) == 0)
-          arguments_.push_back(column_for(std::move(key), event.inputs.items[input]));
+        std::string name = "arg_" + abi::LogReader::key_of(event, input);
+        if (std::ranges::count(arguments_, name, &Column::name) == 0)
+          arguments_.push_back(column_for(std::move(name), event.inputs.items[input]));
       }
     }
   }
@@ -53,17 +54,42 @@ class LogSweep {
       topics.resize(filter_topic_ + 1);
       topics.back() = batch_of(range.first / lap_);
     }
-    const std::size_t count = visit_logs(
-        rpc.ask_raw(Method::kGetLogs, json::Array(1, std::move(filter))), [&](const Log& log) {
-          if (log.block < first || log.block > last)
-            throw garbled("a log is from outside the blocks asked for");
-          write(log, rows);
-        });
-    if (count == kSuspectCount && range.size() > 1) throw garbled("it may be cut");
-    return count;
+    std::vector<std::array<std::int64_t, 3>> places;
+    visit_logs(rpc.ask_raw(Method::kGetLogs, json::Array(1, filter)), [&](const Log& log) {
+      if (log.block < first || log.block > last)
+        throw garbled("a log is from outside the blocks asked for");
+      places.push_back({log.block, log.index, log.transaction_index});
+      write(log, rows);
+    });
+    std::ranges::sort(places);
+    if (std::ranges::adjacent_find(places) != places.end()) throw garbled("a log is in it twice");
+    if (places.size() == kSuspectCount && range.size() > 1) throw garbled("it may be cut");
+    if (places.size() == kSuspectCount)
+      rows.remark("One block gave exactly 10,000 logs, which may be a provider's cut.");
+    for (std::int64_t block =
+             std::max({first, newest_, places.empty() ? first : places.back().front() + 1});
+         block <= last; ++block)
+      check_is_empty(block, filter, rpc);
+    return places.size();
   }
 
  private:
+  // A node that lags says of a range that it has no logs, but cannot say so of a block's hash.
+  static void check_is_empty(std::int64_t block, json::Object filter, const Rpc& rpc) {
+    filter.erase("fromBlock");
+    filter.erase("toBlock");
+    std::size_t count = 0;
+    try {
+      filter["blockHash"] = rpc.block(block).hash;
+      count = visit_logs(rpc.ask_raw(Method::kGetLogs, json::Array(1, filter)),
+                         [](const Log& /*log*/) {});
+    } catch (const Error&) {
+      // Not every provider takes a hash.
+      rpc.control().check();
+    }
+    if (count > 0) throw garbled("it lacks the newest blocks' logs");
+  }
+
   json::Array batch_of(std::int64_t lap) const {
     const std::span<const std::string> rest = std::span(lists_->at("set")).subspan(lap * batch_);
     json::Array words;
@@ -90,7 +116,12 @@ class LogSweep {
   void write(const Log& log, RowWriter& rows) const {
     abi::Happening happening = decodes_ ? decode(log) : abi::Happening();
     const json::Value arguments = std::move(happening.arguments);
-    if (!filter_arg_.empty() && filter_topic_ == 0 &&
+    const bool filters_here = !filter_arg_.empty() && filter_topic_ == 0;
+    if (filters_here && happening.event == nullptr)
+      rows.remark(
+          "Some logs do not fit the event, so they could not be filtered, and are left out. Check "
+          "its indexed words.");
+    if (filters_here &&
         !std::ranges::binary_search(
             lists_->at("set"), json::text_of(json::member(arguments, filter_arg_)), std::less<>()))
       return;
@@ -106,7 +137,10 @@ class LogSweep {
         .text(is_known ? json::write(arguments) : "")
         .text(happening.problem);
     for (const Column& column : arguments_)
-      rows.value(json::member(arguments, column.name), column.type);
+      write_value(
+          rows, column,
+          json::member(arguments,
+                       std::string_view(column.name).substr(std::string_view("arg_").size())));
     rows.end_row();
   }
 
@@ -117,6 +151,7 @@ class LogSweep {
   std::string filter_arg_;
   std::int64_t filter_topic_;  // 0 when the node cannot filter by it.
   std::int64_t batch_;
+  std::int64_t newest_;  // From this block on, a node behind the same URL may lag.
   std::int64_t first_;
   std::int64_t lap_;
   std::vector<Column> arguments_;
@@ -145,8 +180,7 @@ Sweep sweep_logs(const json::Record& spec, const std::shared_ptr<const Lists>& l
                    {"event_name"},
                    {"args_json"},
                    {"decode_error"}};
-  for (const Column& argument : logs->arguments())
-    sweep.columns.push_back({"arg_" + argument.name, argument.type, argument.is_nullable});
+  std::ranges::copy(logs->arguments(), std::back_inserter(sweep.columns));
   sweep.over_blocks(spec.integer("from_block"), spec.integer("to_block"), logs->laps());
   sweep.read = std::bind_front(&LogSweep::read, logs);
   return sweep;

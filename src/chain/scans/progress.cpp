@@ -14,6 +14,8 @@ Progress Progress::decode(std::string_view text) {
   for (const json::Value& skip : stored.list("skipped"))
     progress.skipped.push_back(
         {{skip.at(0).as_int64(), skip.at(1).as_int64()}, skip.at(2).as_object()});
+  std::ranges::move(stored.texts("remarks"),
+                    std::inserter(progress.remarks, progress.remarks.end()));
   return progress;
 }
 
@@ -28,6 +30,7 @@ std::string Progress::encode() const {
                                   {"left", std::move(ranges)},
                                   {"skipped", std::move(skips)},
                                   {"rows", rows},
+                                  {"remarks", json::Array(remarks.begin(), remarks.end())},
                                   {"seconds_left", seconds_left}});
 }
 

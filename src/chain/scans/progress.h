@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 #include "base/json_record.h"
 
@@ -33,6 +34,7 @@ struct Progress {
   std::map<std::int64_t, std::int64_t> left;  // From each first to its end.
   std::vector<Skip> skipped;
   std::int64_t rows = 0;
+  std::set<std::string> remarks;   // On the rows so far.
   std::int64_t seconds_left = -1;  // Negative when it is not known.
 };
 

@@ -64,6 +64,7 @@ void Run::read(Range range, const Rpc& rpc) {
   rows_ += rows.count();
   batch_.rows += rows.count();
   batch_.lines += rows.lines();
+  batch_.remarks.insert(rows.remarks().begin(), rows.remarks().end());
   batch_.read.push_back(range);
 }
 
@@ -112,6 +113,7 @@ void Run::commit() {
   if (batch.read.empty() && batch.skipped.empty()) return;
   const warehouse::Part part = warehouse::Part::pack(progress_.rows, batch.rows, batch.lines);
   progress_.rows = part.end_row;
+  progress_.remarks.merge(batch.remarks);
   for (const Range range : batch.read) progress_.take_off(range);
   for (Progress::Skip& skip : batch.skipped) {
     progress_.take_off(skip.range);

@@ -26,6 +26,7 @@ class Run {
   struct Batch {
     std::string lines;
     std::int64_t rows = 0;
+    std::set<std::string> remarks;
     std::vector<Range> read;
     std::vector<Progress::Skip> skipped;
   };

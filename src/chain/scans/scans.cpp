@@ -34,6 +34,12 @@ void check_pin(const json::Record& spec, const Rpc& rpc) {
                   spec.integer("pinned")));
 }
 
+std::vector<std::string> while_unfinished(std::vector<std::string> caveats, const std::string& id) {
+  caveats.push_back(fmt::format(
+      "The scan {} has not completed, so rows may be missing. See rpc_scan_status.", id));
+  return caveats;
+}
+
 std::string encode(const Lists& lists) {
   json::Object stored;
   for (const auto& [name, addresses] : lists) stored[name] = join(addresses, ",");
@@ -49,6 +55,12 @@ std::shared_ptr<const Lists> decode_lists(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<std::string> Scan::warnings(const Progress& now) const {
+  std::vector<std::string> all = spec.texts("warnings");
+  all.insert(all.end(), now.remarks.begin(), now.remarks.end());
+  return all;
+}
 
 Scans::Scans(store::Store& store, warehouse::Scratch& scratch, const Chains& chains,
              const Options& options)
@@ -104,9 +116,8 @@ std::string Scans::start(json::Object spec, Lists lists,
                {"key", json::strings(sweep.key)},
                {"tally", sweep.tally},
                {"flaw", sweep.flaw}});
-  std::vector<std::string> caveats = json::Record(spec).texts("warnings");
-  caveats.push_back(fmt::format(
-      "The scan {} has not completed, so rows may be missing. See rpc_scan_status.", id));
+  const std::vector<std::string> caveats =
+      while_unfinished(json::Record(spec).texts("warnings"), id);
   expire(control);
   scratch_.begin_growing({table, sweep.columns, sweep.key}, origins, caveats, caller, control);
   Progress progress{.size = sweep.size};
@@ -152,6 +163,9 @@ void Scans::commit(const Scan& scan, const Progress& progress, const warehouse::
               {scan.id, scan.run, progress.encode(), json::write(stored), unix_milliseconds()})
           .empty())
     throw Error(ErrorCode::kInterrupted, "Another process has taken the scan over.");
+  if (!progress.remarks.empty())
+    scratch_.set_caveats(scan.spec.text("table"),
+                         while_unfinished(scan.warnings(progress), scan.id));
   if (part.end_row > part.first_row) scratch_.grow(scan.spec.text("table"), part, control);
 }
 
@@ -194,10 +208,10 @@ void Scans::work(const Scan& scan) {
     if (!progress.skipped.empty())
       return end(scan, "partial",
                  fmt::format("{} could not be read, in two passes.", progress.skipped.size()));
-    scratch_.finish_growing(scan.spec.text("table"), scan.spec.texts("warnings"));
+    scratch_.set_caveats(scan.spec.text("table"), scan.warnings(progress));
     end(scan, "completed", "");
   } catch (const Spoiled& error) {
-    scratch_.finish_growing(scan.spec.text("table"), {error.with_hint()});
+    scratch_.set_caveats(scan.spec.text("table"), {error.with_hint()});
     end(scan, "failed", error.with_hint());
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);

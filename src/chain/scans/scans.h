@@ -10,6 +10,8 @@ namespace assay::chain {
 
 struct Scan {
   bool has_ended() const { return status != "pending" && status != "running"; }
+  // All that a reader of its rows must know, but for whether it has completed.
+  std::vector<std::string> warnings(const Progress& now) const;
 
   std::string id;
   std::string status;  // pending, running, completed, partial, cancelled, failed or expired.

@@ -91,6 +91,18 @@ json::Value scaled(const json::Value& value, std::int64_t decimals) {
       Decimal::parse(fmt::format("{}e-{}", digits, decimals)).value_or(Decimal()).text());
 }
 
+// An upgrade can keep a function's selector and change what it returns.
+void check_same(const Contract& then, const abi::Entry& function, std::size_t output) {
+  for (const abi::Entry* old :
+       then.interface.abi.find(abi::Entry::Kind::kFunction, function.selector())) {
+    const std::vector<abi::Type>& outputs = old->outputs.items;
+    if (old->outputs.canonical != function.outputs.canonical ||
+        (outputs.size() > 1 && outputs.at(output).name != function.outputs.items.at(output).name))
+      throw Error(ErrorCode::kQueryFailed,
+                  "It then returned " + old->outputs.declaration() + ". Read those blocks apart.");
+  }
+}
+
 void sample(Point& point, const Rpc& rpc, const std::function<json::Value()>& value) {
   try {
     point.timestamp = format_instant(rpc.block(point.block).time * 1000);
@@ -130,9 +142,12 @@ json::Object read_history(Desk& desk, const Arguments& given, mcp::Call& call) {
   std::vector<Point> points(count);
   for (std::int64_t index = 0; index < count; ++index)
     points[index].block = count == 1 ? last : first + ((last - first) * index / (count - 1));
+  const auto earlier = reading.earlier_contracts(contract, first, last, given.target);
   share_out(rpc, points.size(), options.workers,
             [&, &wanted = given](std::size_t index, const Rpc& own) {
               sample(points[index], own, [&] {
+                if (const auto era = earlier.upper_bound(points[index].block); era != earlier.end())
+                  check_same(era->second, function, wanted.output_index);
                 return scaled(call_getter(own, contract, function, data, points[index].block)
                                   .at(wanted.output_index),
                               wanted.decimals);

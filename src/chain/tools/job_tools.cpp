@@ -41,6 +41,9 @@ class Summary {
     if (counted.integer("rows_with_errors") > 0)
       warnings.emplace_back(fmt::format("{} rows lack their values. They are those where {}.",
                                         counted.integer("rows_with_errors"), flaw));
+    if (scan_.status == "completed" && scan_.progress.rows == 0)
+      warnings.emplace_back(
+          "Nothing matched. Check the blocks, the addresses and the event's types.");
     json::Object summary = counted.value().as_object();
     summary.insert({{"result_id", result_id_}, {"top_column", scan_.spec["tally"]}});
     summary["top_values"] = rows(top_sql(), 10);
@@ -99,7 +102,8 @@ void add_details(Desk& desk, const Scan& scan, Call& call, json::Object& reply) 
   reply.insert({{"skipped", std::move(skipped)},
                 {"summary", nullptr},
                 {"follow_up_sql", nullptr},
-                {"warnings", scan.spec["warnings"]}});
+                {"warnings", json::strings(scan.warnings(scan.progress))}});
+  if (scan.spec.truth("has_columns")) reply["events"] = scan.spec["events"];
   if (scan.status == "expired") return;
   Summary summary(desk, scan, call);
   reply["follow_up_sql"] = summary.top_sql();

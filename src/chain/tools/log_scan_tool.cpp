@@ -11,6 +11,7 @@ using abi::Entry;
 
 constexpr std::size_t kMaxContracts = 100;
 constexpr std::size_t kMaxTopics = 4;
+constexpr std::int64_t kLaggingBlocks = 12;
 
 // Of ERC-20, ERC-721, ERC-1155 and wrapped coins. Where two share a signature, a log's number of
 // topics tells them apart.
@@ -42,7 +43,9 @@ struct Arguments {
   std::string chain;
 };
 
-std::vector<Entry> events_named(std::string_view text) {
+// Those of the contracts' ABIs and of the standards that `text` may mean. Both give the standard's
+// names, so that a table's columns do not depend on the token.
+std::vector<Entry> events_named(std::string_view text, const abi::Abi& known) {
   const std::optional<Entry> written =
       contains(text, '(') ? std::optional(Entry::parse(text, Entry::Kind::kEvent)) : std::nullopt;
   if (written && written->kind != Entry::Kind::kEvent)
@@ -52,28 +55,74 @@ std::vector<Entry> events_named(std::string_view text) {
     throw Error(ErrorCode::kInvalidArgument,
                 "event has more indexed parameters than a log has topics.",
                 "Copy it from contract_explore.");
-  if (written &&
-      (written->is_anonymous || std::ranges::any_of(written->inputs.items, &abi::Type::is_indexed)))
+  if (written && (written->is_anonymous || written->inputs.has_names() ||
+                  std::ranges::any_of(written->inputs.items, &abi::Type::is_indexed)))
     return {*written};
+  const auto is_meant = [&](const Entry& event) {
+    return event.kind == Entry::Kind::kEvent &&
+           (written ? event.hash == written->hash : event.name == text);
+  };
+  std::vector<Entry> own;
+  std::ranges::copy_if(known.entries(), std::back_inserter(own), is_meant);
+  if (std::ranges::any_of(own, [&](const Entry& event) { return event.hash != own.front().hash; }))
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("The contracts have several events named {}.", abbreviate(text)),
+                "Declare one, as in " + own.front().declaration() + ".");
   std::vector<Entry> events;
   for (const char* declaration : kStandardEvents) {
     Entry event = Entry::parse(declaration, Entry::Kind::kEvent);
-    if (written ? event.hash == written->hash && !written->inputs.has_names() : event.name == text)
+    if (is_meant(event) && (own.empty() || own.front().hash == event.hash))
       events.push_back(std::move(event));
   }
-  if (events.empty() && written) events.push_back(*written);
   if (!events.empty()) return events;
+  if (!own.empty()) return {own.front()};
+  if (written) return {*written};
   throw Error(ErrorCode::kInvalidArgument,
               fmt::format("The parameters of {} are not known.", abbreviate(text)),
               "Declare it, as in Swap(address indexed sender, uint256 amount), or give "
               "decode_abi_address.");
 }
 
+// Of the first few contracts.
+abi::Abi known_abi(Draft& draft, const Arguments& given) {
+  constexpr std::size_t kLookedUp = 5;
+  abi::Abi known;
+  const std::int64_t head = draft.rpc.block("to_block", "latest").number;
+  draft.spec["newest_from"] = head - kLaggingBlocks;
+  for (const std::string& text :
+       std::span(given.contracts).first(std::min(kLookedUp, given.contracts.size()))) {
+    const std::string address = abi::read_address("Each of contracts", text);
+    if (draft.rpc.code(address, head).empty()) {
+      draft.reading.warn(address + " has no code now.");
+    } else if (!given.event.empty() && given.event.find("indexed") == std::string::npos) {
+      known.add_all(draft.contract(address, head).interface.abi);
+    }
+  }
+  return known;
+}
+
+void add_earlier_events(abi::Abi& events, const abi::Abi& earlier, std::int64_t upgraded_at) {
+  for (const Entry& old : earlier.entries()) {
+    for (const Entry* now : events.find(Entry::Kind::kEvent, old.hash)) {
+      if (old.kind == Entry::Kind::kEvent && now->declaration() != old.declaration())
+        throw Error(ErrorCode::kInvalidArgument,
+                    fmt::format("At block {} an upgrade changed {} to {}.", upgraded_at,
+                                old.declaration(), now->declaration()),
+                    "Scan the blocks before it and those from it apart.");
+    }
+    events.add(old);
+  }
+}
+
 std::vector<Entry> events_of(Draft& draft, const std::string& address) {
-  const Contract contract =
-      draft.reading.past_contract(address, draft.spec.at("to_block").as_int64(), "auto");
+  const std::int64_t last = draft.spec.at("to_block").as_int64();
+  const Contract contract = draft.reading.past_contract(address, last, "auto");
+  abi::Abi all = contract.interface.abi;
+  for (const auto& [block, earlier] : draft.reading.earlier_contracts(
+           contract, draft.spec.at("from_block").as_int64(), last, "auto"))
+    add_earlier_events(all, earlier.interface.abi, block);
   std::vector<Entry> events;
-  std::ranges::copy_if(contract.interface.abi.entries(), std::back_inserter(events),
+  std::ranges::copy_if(all.entries(), std::back_inserter(events),
                        [](const Entry& entry) { return entry.kind == Entry::Kind::kEvent; });
   if (!events.empty()) return events;
   throw Error(
@@ -178,10 +227,13 @@ json::Object scan_logs(Desk& desk, const Arguments& given, mcp::Call& call) {
     throw Error(ErrorCode::kInvalidArgument,
                 "Only one of event, decode_abi_address and topics can be given.",
                 "Leave the others out.");
-  std::vector<Entry> events;
-  if (!given.event.empty()) events = events_named(trim(given.event));
   Draft draft(desk, "logs", given.chain, call);
   const std::int64_t blocks = draft.pin_range(given.from_block, given.to_block);
+  const abi::Abi known = known_abi(draft, given);
+  std::vector<Entry> events;
+  if (!given.event.empty()) events = events_named(trim(given.event), known);
+  if (!given.decode_abi_address.empty() && given.contracts.empty())
+    draft.reading.warn("Without contracts, these are every emitter's logs of that ABI's events.");
   if (!given.decode_abi_address.empty())
     events = events_of(draft, abi::read_address("decode_abi_address", given.decode_abi_address));
   json::Array declarations;

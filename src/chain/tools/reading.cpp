@@ -48,6 +48,26 @@ Contract Reading::past_contract(const std::string& address, std::int64_t block,
   return found;
 }
 
+std::map<std::int64_t, Contract> Reading::earlier_contracts(const Contract& now, std::int64_t first,
+                                                            std::int64_t last,
+                                                            std::string_view target) {
+  std::map<std::int64_t, Contract> earlier;
+  try {
+    for (const std::int64_t block : upgrades_of(now, past(), first, last)) {
+      Contract before = contract(past(), now.address, block - 1, target);
+      if (before.delegations.empty()) continue;
+      warn(fmt::format("The proxy was upgraded at block {}.", block));
+      earlier.emplace(block, std::move(before));
+    }
+  } catch (const Fault& fault) {
+    if (fault.kind() != Fault::Kind::kNoState) throw;
+    warn(
+        "The node lacks old state, so an upgrade of the proxy within these blocks would not be "
+        "seen.");
+  }
+  return earlier;
+}
+
 void Reading::warn(std::string warning) {
   constexpr std::size_t kMaxWarnings = 20;
   if (warnings_.size() < kMaxWarnings && !contains(warnings_, warning))

@@ -29,6 +29,10 @@ class Reading {
   Contract contract(const Rpc& rpc, const std::string& address, std::int64_t block,
                     std::string_view target);
   Contract past_contract(const std::string& address, std::int64_t block, std::string_view target);
+  // What `now`, at `last`, was before each upgrade since `first`: by the first block that it no
+  // longer was.
+  std::map<std::int64_t, Contract> earlier_contracts(const Contract& now, std::int64_t first,
+                                                     std::int64_t last, std::string_view target);
 
   void warn(std::string warning);
   const std::vector<std::string>& warnings() const { return warnings_; }

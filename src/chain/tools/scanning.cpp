@@ -94,6 +94,10 @@ std::int64_t Draft::pin_range(std::string_view from_block, std::string_view to_b
   return last.number - first + 1;
 }
 
+Contract Draft::contract(const std::string& address, std::int64_t block) {
+  return resolve_contract(desk_.abis, reading.chain(), rpc, address, block, Target::kAuto);
+}
+
 std::vector<std::string> Draft::query_addresses(const Choice& choice) {
   const bool reads_scan =
       choice.sql.find(desk_.scratch.name_of("rpc_").text()) != std::string::npos;

@@ -37,6 +37,9 @@ class Draft {
   // It sets from_block and to_block, and returns how many blocks that is.
   std::int64_t pin_range(std::string_view from_block, std::string_view to_block);
 
+  // For a check that works without an ABI too, so a missing one gives no warning.
+  Contract contract(const std::string& address, std::int64_t block);
+
   struct Choice {
     std::string_view list_argument;
     const std::vector<std::string>& addresses;

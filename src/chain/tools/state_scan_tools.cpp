@@ -70,8 +70,20 @@ json::Object batch_call(Desk& desk, const Arguments& given, Call& call) {
   const std::string multicall =
       abi::read_address("RPC_SCAN_MULTICALL_ADDRESS", desk.options.scans.multicall_address);
   draft.spec["multicall"] = draft.rpc.code(multicall, block).empty() ? "" : multicall;
-  draft.spec["calls"] = std::move(calls);
   draft.choose_set(given);
+  // In a batch, a call that writes would change what the next one reads.
+  for (const json::Value& each : calls) {
+    const json::Record asked(each);
+    const Contract target = draft.contract(
+        asked.text("to").empty() ? draft.lists.at("set").front() : asked.text("to"), block);
+    if (!target.interface.abi
+             .find(abi::Entry::Kind::kFunction,
+                   abi::Entry::parse(asked.text("function")).selector())
+             .empty() &&
+        target.code_bytes > 0)
+      choose_getter(target, {}, asked.text("function"), {});
+  }
+  draft.spec["calls"] = std::move(calls);
   return draft.start(given.label, given.sync_wait_seconds);
 }
 

@@ -14,9 +14,9 @@ using Wei = boost::multiprecision::int1024_t;
 struct ScanArguments {
   std::string from_block;
   std::string to_block;
-  std::vector<std::string> from_addresses;
+  std::optional<std::vector<std::string>> from_addresses;
   std::string from_address_sql;
-  std::vector<std::string> to_addresses;
+  std::optional<std::vector<std::string>> to_addresses;
   std::string to_address_sql;
   std::string source;
   std::string min_value_wei = "1";
@@ -43,10 +43,16 @@ json::Object scan_traces(Desk& desk, const ScanArguments& given, Call& call) {
     // The scan itself copes with one bad block.
     if (fault.kind() != Fault::Kind::kRefused) throw;
   }
-  draft.choose("from", {"from_addresses", given.from_addresses, "from_address_sql",
-                        given.from_address_sql, given.source});
-  draft.choose("to", {"to_addresses", given.to_addresses, "to_address_sql", given.to_address_sql,
-                      given.source});
+  const auto choose = [&](const std::string& side,
+                          const std::optional<std::vector<std::string>>& addresses,
+                          const std::string& sql) {
+    if (!draft.choose(side, {side + "_addresses", addresses.value_or(std::vector<std::string>()),
+                             side + "_address_sql", sql, given.source}) &&
+        addresses)
+      draft.reading.warn(side + "_addresses is empty, so it leaves nothing out.");
+  };
+  choose("from", given.from_addresses, given.from_address_sql);
+  choose("to", given.to_addresses, given.to_address_sql);
   draft.spec.insert({{"min_value_wei", least}, {"include_failed", given.include_failed}});
   return draft.start(given.label, given.sync_wait_seconds);
 }

@@ -48,7 +48,10 @@ void add_asked(const Dashboards& dashboards, const Dashboard& dashboard, const C
   for (const json::Record& event :
        dashboards.events(dashboard.slug, Literals::kMaxQueries, own_role)) {
     if (event.integer("version") != dashboard.version || !event.truth("ok")) continue;
-    sources.queries[std::string(trim(event.text("sql")))] = event.texts("tables");
+    // Its text may hold what another caller typed, and a viewer is not shown the log.
+    const std::vector<std::string> tables = event.texts("tables");
+    sources.queries[caller.role < Role::kAnalyst ? "A query of " + join(tables, ", ")
+                                                 : std::string(trim(event.text("sql")))] = tables;
     std::ranges::move(event.texts("metrics"),
                       std::inserter(sources.metrics, sources.metrics.end()));
   }

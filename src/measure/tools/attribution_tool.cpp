@@ -145,7 +145,7 @@ std::vector<std::string> warnings_of(const Tally& tally) {
 
 json::Object attribute(Studies& studies, const Arguments& given, mcp::Call& call) {
   const std::string grain = wording::one_of("identity_grain", given.identity_grain, kGrains);
-  if (!(given.half_life_days >= 0.01 && given.half_life_days <= 3650))
+  if (given.half_life_days < 0.01 || given.half_life_days > 3650)
     throw Error(ErrorCode::kInvalidArgument, "half_life_days must be from 0.01 to 3650.");
   monitor::Asker asker(studies.studio().warehouse, call.control, call.trail);
   const Journeys journeys({given.touches_sql, given.source, given.database},
@@ -158,6 +158,7 @@ json::Object attribute(Studies& studies, const Arguments& given, mcp::Call& call
   const Tally tally = journeys.tally(given.lookback_days, given.half_life_days, origin);
   const Credits credits(tally);
   std::vector<std::string> methods;
+  methods.reserve(credits.methods.size());
   for (const Credits::Method& method : credits.methods) methods.push_back(method.name);
 
   const std::string id = random_id(kAttributionPrefix);

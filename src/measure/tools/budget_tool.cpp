@@ -51,7 +51,7 @@ struct Plan {
 };
 
 json::Object simulate(Studies& studies, const Arguments& given, mcp::Call& call) {
-  if (!(given.max_shift > 0 && given.max_shift <= kMaxShift))
+  if (given.max_shift <= 0 || given.max_shift > kMaxShift)
     throw Error(ErrorCode::kInvalidArgument, "max_shift must be above 0, and at most 0.3.",
                 "The curves say little far from what was spent.");
   const json::Record model = studies.open(given.model_id, kModelPrefix, call);

@@ -31,6 +31,7 @@ std::size_t add_node(Dag& dag, const std::string& name) {
 std::size_t required_node(const Dag& dag, const std::string& name) {
   if (const auto node = dag.find(name)) return *node;
   std::vector<std::string> names;
+  names.reserve(dag.size());
   for (std::size_t node = 0; node < dag.size(); ++node) names.push_back(dag.name(node));
   throw Error(ErrorCode::kInvalidArgument, "No edge has " + abbreviate(name) + ".",
               "Draw what causes it and what it causes. " + nearest_hint(abbreviate(name), names));

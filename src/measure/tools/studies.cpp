@@ -73,8 +73,9 @@ bool Studies::has_newest_passed(std::string_view prefix, std::int64_t time,
   const auto newest = std::ranges::max_element(
       own, {}, [](const auto& each) { return each.body.integer("created_at"); });
   return newest != own.end() && newest->updated_at >= time &&
-         std::ranges::any_of(newest->body.object("reviews"),
-                             [](const auto& review) { return review.value() == true; });
+         std::ranges::any_of(newest->body.object("reviews"), [](const auto& review) {
+           return review.value() == json::Value(true);
+         });
 }
 
 std::vector<std::string> Studies::admit_report(const report::Tables& tables,

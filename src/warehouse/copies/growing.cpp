@@ -114,6 +114,30 @@ RowWriter& RowWriter::value(const json::Value& value, Type type) {
   return *this;
 }
 
+std::vector<std::string> pitfalls_in(std::string_view sql, bool is_postgres) {
+  constexpr std::size_t kAddressDigits = 40;
+  const bool lowers = to_lower(sql).find("lower(") != std::string::npos;
+  std::set<std::string> found;
+  for (const auto* at = sql.begin();
+       (at = std::find_if(at, sql.end(), is_word_char)) != sql.end();) {
+    const bool is_bare = at == sql.begin() || !contains("'.", *(at - 1));
+    const std::string_view word(at, std::find_if_not(at, sql.end(), is_word_char));
+    at = word.end();
+    if (word.starts_with("0x") && word.size() > kAddressDigits && !lowers &&
+        std::ranges::any_of(word, is_upper))
+      found.emplace(
+          "Its addresses and hashes are in lower case, so one with capitals matches nothing.");
+    if (is_postgres) continue;
+    if (is_bare && std::ranges::all_of(word, is_digit) && !parse_number<std::uint64_t>(word))
+      found.emplace("A number beyond 64 bits is read as a float. Write it as toUInt256('...').");
+    if (is_one_of(word, {"JSONExtractUInt", "JSONExtractInt", "JSONExtractRaw"}))
+      found.emplace(
+          "In args_json a large number is a string, which that function misreads. Use "
+          "JSONExtract(args_json, 'name', 'UInt256').");
+  }
+  return {found.begin(), found.end()};
+}
+
 void RowWriter::end_row() {
   lines_ += ending_;
   ++count_;

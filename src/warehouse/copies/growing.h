@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 #include "base/json.h"
@@ -59,6 +60,10 @@ class RowWriter {
   // It adds the last column.
   void end_row();
 
+  // Something that whoever reads these rows must know.
+  void remark(std::string text) { remarks_.insert(std::move(text)); }
+
+  const std::set<std::string>& remarks() const { return remarks_; }
   const std::string& lines() const { return lines_; }
   std::int64_t count() const { return count_; }
 
@@ -69,6 +74,10 @@ class RowWriter {
   std::string ending_;
   std::string lines_;
   std::int64_t count_ = 0;
+  std::set<std::string> remarks_;
 };
+
+// Warnings for the forms of SQL that silently miss such a table's addresses and large numbers.
+std::vector<std::string> pitfalls_in(std::string_view sql, bool is_postgres);
 
 }  // namespace assay::warehouse

@@ -117,6 +117,10 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
                 is_snapshot(name) ? "An admin can change the cube with edit_cube."
                                   : "Drop it, or make it again.");
   }
+  if (json::member(history, "grows") == true) {
+    for (const std::string& pitfall : pitfalls_in(admission.sql, reader_.scope.has_schemas))
+      admission.warnings.push_back(table.text() + ": " + pitfall);
+  }
   for (const json::Value& caveat : history.at("caveats").as_array())
     admission.warnings.push_back(fmt::format("{}: {}", table.text(), json::text_of(caveat)));
 }
@@ -185,7 +189,7 @@ void Scratch::grow(const std::string& name, const Part& part, const Control& con
              {shelf_->place(), name, part.end_row});
 }
 
-void Scratch::finish_growing(const std::string& name, const std::vector<std::string>& caveats) {
+void Scratch::set_caveats(const std::string& name, const std::vector<std::string>& caveats) {
   check_growing(name);
   json::Value history = history_of(name);
   history.at("caveats") = json::strings(caveats);

@@ -37,12 +37,12 @@ class Scratch {
   void drop_snapshot(const std::string& name, const Control& control);
 
   // A table that grows. It follows the tables that `origins` read, and each query on it is warned
-  // of `caveats` until finish_growing(). These throw NOT_FOUND for one that has been dropped.
+  // of its caveats. These throw NOT_FOUND for one that has been dropped.
   void begin_growing(const GrowingTable& table, std::span<const Admitted> origins,
                      const std::vector<std::string>& caveats, const Caller& owner,
                      const Control& control);
   void grow(const std::string& name, const Part& part, const Control& control);
-  void finish_growing(const std::string& name, const std::vector<std::string>& caveats);
+  void set_caveats(const std::string& name, const std::vector<std::string>& caveats);
   bool is_growing_kind(const std::string& name);
   RowWriter row_writer() const { return RowWriter(reader_.scope.has_schemas); }
 

@@ -33,6 +33,12 @@ class Boundary extends Component<{ children: ReactNode }, { error?: unknown }> {
   }
 }
 
+/** On a phone the bar scrolls. */
+function showCurrent(bar: HTMLElement | null) {
+  const current = bar?.querySelector<HTMLElement>("[aria-current]");
+  if (bar && current) bar.scrollLeft = current.offsetLeft - bar.clientWidth / 2;
+}
+
 function Account({ viewer }: { viewer: Viewer }) {
   const corner = useRef<HTMLDivElement>(null);
   useEffect(() => corner.current?.prepend(themeToggle()), []);
@@ -62,7 +68,7 @@ export function Shell({ host, place }: { host: Host; place: Place }) {
         <Surroundings value={{ host, viewer, ...place }}>
           <header className="bar">
             <span className="brand">assay</span>
-            <nav aria-label="Apps">
+            <nav aria-label="Apps" ref={showCurrent}>
               {viewer.apps.map(
                 (app) =>
                   APPS[app]?.label && (

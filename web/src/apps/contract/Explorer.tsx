@@ -124,7 +124,6 @@ function Opened({ contract }: { contract: Contract }) {
   return (
     <>
       <div className="row identity">
-        <code>{address}</code>
         <Badge>{contract.chain}</Badge>
         <Badge tone="good">{abi_source && `ABI from ${abi_source}`}</Badge>
         {implementation_address && (
@@ -134,7 +133,7 @@ function Opened({ contract }: { contract: Contract }) {
               app="contract_explorer"
               view={{ address: implementation_address, chain: view.chain }}
             >
-              Its implementation
+              <code>{implementation_address}</code>
             </Link>
             <Select
               label="Whose ABI"

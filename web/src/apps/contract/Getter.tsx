@@ -4,7 +4,7 @@ import { instant } from "../../format";
 import { Plot, RowTable } from "../../shell/data";
 import { asText, listIn, useApp, useTool } from "../../shell/host";
 import { Await, Code, Field, Notices, Select } from "../../shell/parts";
-import { declared, type Entry, shown } from "./abi";
+import { declared, type Entry, scaled, shown } from "./abi";
 
 export interface Reading {
   signature: string;
@@ -55,19 +55,18 @@ function Trend({ history, title }: { history: History; title: string }) {
     [history],
   );
   const rows = history.points.map(({ block, timestamp, value, status }) => [
+    status === "ok" ? value : status,
     String(block),
     timestamp && instant(timestamp),
-    value,
-    status,
   ]);
   return (
     <>
-      <Notices texts={history.warnings} />
+      <Notices texts={history.warnings.filter((text) => !text.startsWith("It starts at"))} />
       {isNumber && <Plot data={drawing} title={title} />}
       <RowTable
         result={{
-          columns: ["block", "time", "value", "status"],
-          types: ["", "", isNumber ? "Decimal" : "", ""],
+          columns: ["value", "block", "time"],
+          types: [isNumber ? "Decimal" : "", "", ""],
           rows,
           truncated: false,
           warnings: [],
@@ -83,9 +82,11 @@ export function Getter({ entry, onRead }: { entry: Entry; onRead: (reading: Read
   const args = listIn(view.args);
   const [typed, setTyped] = useState(args);
   const [block, setBlock] = useState(view.block ?? "");
+  const [from, setFrom] = useState(view.from ?? "");
   useEffect(() => setTyped(args), [view.args]);
   useEffect(() => setBlock(view.block ?? ""), [view.block]);
   const { address, chain, target, since } = view;
+  const isAmount = entry.outputs?.length === 1 && /^u?int\d+$/.test(entry.outputs[0]?.type ?? "");
   const question = args.length === entry.inputs.length && {
     address,
     chain,
@@ -95,7 +96,7 @@ export function Getter({ entry, onRead }: { entry: Entry; onRead: (reading: Read
   };
   const reading = useTool<Reading>(
     "contract_call_function",
-    question && { ...question, block_identifier: view.block || "latest" },
+    question && { ...question, block_identifier: view.block || "latest", from_address: view.from },
   );
   const history = useTool<History>(
     "contract_read_history",
@@ -111,7 +112,7 @@ export function Getter({ entry, onRead }: { entry: Entry; onRead: (reading: Read
     if (reading.data) onRead({ ...reading.data, args });
   }, [reading.data]);
   const read = () => {
-    change({ args: asText(entry.inputs.map((_, at) => typed[at] ?? "")), block });
+    change({ args: asText(entry.inputs.map((_, at) => typed[at] ?? "")), block, from });
     reading.reload();
   };
   return (
@@ -135,6 +136,7 @@ export function Getter({ entry, onRead }: { entry: Entry; onRead: (reading: Read
           />
         ))}
         <Field label="Block, if not the latest" value={block} onChange={setBlock} />
+        <Field label="Caller, if it matters" value={from} onChange={setFrom} />
         <button className="button primary" onClick={read}>
           Read
         </button>
@@ -142,7 +144,9 @@ export function Getter({ entry, onRead }: { entry: Entry; onRead: (reading: Read
       <Await pending={reading}>
         {({ value, block, timestamp, result_id }) => (
           <>
-            <Code>{shown(value)}</Code>
+            <Code>
+              {isAmount ? scaled(shown(value), Number(view.decimals ?? 0)) : shown(value)}
+            </Code>
             <p className="quiet">
               Block {block} · {instant(timestamp)} · receipt {result_id}
             </p>
@@ -165,7 +169,7 @@ export function Getter({ entry, onRead }: { entry: Entry; onRead: (reading: Read
               onChange={(output) => change({ output })}
             />
           )}
-          {since && (
+          {(since || isAmount) && (
             <Select
               label="Decimals"
               value={view.decimals}

@@ -1,9 +1,11 @@
-import { Table } from "../../shell/data";
 import { useApp, useTool } from "../../shell/host";
 import { Await, Badge, Code, Empty, Notices, Typed } from "../../shell/parts";
 import { shown } from "./abi";
 
 interface Input {
+  address: string;
+  from: string;
+  value_wei: string | number;
   signature: string;
   arguments: object;
   warnings: string[];
@@ -19,6 +21,8 @@ interface Receipt {
     args: object | null;
     topics?: string[];
     data?: string;
+    anonymous?: boolean;
+    decode_error?: string;
   }[];
   warnings: string[];
 }
@@ -54,6 +58,9 @@ export function Transaction() {
               {(call) => (
                 <>
                   <Notices texts={call.warnings.filter((text) => !warnings.includes(text))} />
+                  <p className="quiet parties">
+                    From {call.from} to {call.address}, with {call.value_wei} wei
+                  </p>
                   <Code>{`${call.signature}\n${shown(call.arguments)}`}</Code>
                 </>
               )}
@@ -62,24 +69,24 @@ export function Transaction() {
             {logs.length === 0 ? (
               <Empty title="It emitted no event" />
             ) : (
-              <Table head={["Log", "Event", "Emitter", "Arguments"]}>
-                {logs.map(({ log_index, event, address, args, topics, data }) => (
-                  <tr key={log_index}>
-                    <td>{log_index}</td>
-                    <td>{event ?? <Badge>unknown</Badge>}</td>
-                    <td>
-                      <code>{address}</code>
-                    </td>
-                    <td className="values">
-                      {Object.entries(args ?? { topics, data }).map(([name, value]) => (
-                        <code key={name}>
-                          {name}: {shown(value)}
-                        </code>
-                      ))}
-                    </td>
-                  </tr>
-                ))}
-              </Table>
+              logs.map(
+                ({ log_index, event, address, args, topics, data, anonymous, decode_error }) => (
+                  <div key={log_index}>
+                    <h3>
+                      Log {log_index}: {event ?? "unknown"}{" "}
+                      <Badge>{anonymous && "matched only by its shape"}</Badge>
+                    </h3>
+                    <p className="quiet parties">
+                      From {address}. {decode_error}
+                    </p>
+                    <Code>
+                      {Object.entries(args ?? { topics, data })
+                        .map(([name, value]) => `${name}: ${shown(value)}`)
+                        .join("\n")}
+                    </Code>
+                  </div>
+                ),
+              )
             )}
           </section>
         )}

@@ -40,3 +40,11 @@ export const declared = (parameters: Parameter[] = []) =>
 /** In full: an amount is never rounded. */
 export const shown = (value: unknown) =>
   typeof value === "string" ? value : JSON.stringify(value, null, 2);
+
+/** Moves the point, so no digit is lost. */
+export function scaled(integer: string, decimals: number) {
+  if (!(decimals > 0 && decimals <= 255)) return integer;
+  const digits = integer.replace("-", "").padStart(decimals + 1, "0");
+  const text = `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`.replace(/\.?0*$/, "");
+  return (integer.startsWith("-") ? "-" : "") + text;
+}

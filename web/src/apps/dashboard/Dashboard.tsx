@@ -26,15 +26,37 @@ const AT_ONCE = 4;
 const MAX_WAITING = 500;
 const KEPT = 100;
 
+/** The latest queries, and what must outlast them. */
+interface Tally {
+  asked: Asked[];
+  total: number;
+  failures: number;
+  firstError?: string;
+  isCut?: boolean;
+  /** Undefined until a table has been read. */
+  hasSnapshots?: boolean;
+}
+
+const tallied = (before: Tally, { tables = [], ...entry }: Asked): Tally => ({
+  asked: [...before.asked.slice(1 - KEPT), entry],
+  total: before.total + 1,
+  failures: before.failures + (entry.error ? 1 : 0),
+  firstError: before.firstError ?? entry.error,
+  isCut: before.isCut || entry.truncated,
+  hasSnapshots: tables.length
+    ? before.hasSnapshots !== false && tables.every((table) => table.startsWith("cubes."))
+    : before.hasSnapshots,
+});
+
 function useBridge({ slug, version }: Published, as_of?: string) {
   const { call } = useApp();
   const frame = useRef<HTMLIFrameElement>(null);
-  const [asked, setAsked] = useState<Asked[]>([]);
+  const [record, setRecord] = useState<Tally>({ asked: [], total: 0, failures: 0 });
   useEffect(() => {
     const waiting: Question[] = [];
     let running = 0;
     const reply = (answer: Answer) => frame.current?.contentWindow?.postMessage(answer, "*");
-    const note = (entry: Asked) => setAsked((all) => [...all.slice(1 - KEPT), entry]);
+    const note = (entry: Asked) => setRecord((before) => tallied(before, entry));
     const work = async () => {
       running++;
       for (let next = waiting.shift(); next; next = waiting.shift()) {
@@ -82,18 +104,18 @@ function useBridge({ slug, version }: Published, as_of?: string) {
       waiting.length = 0;
     };
   }, []);
-  return { frame, asked };
+  return { frame, ...record };
 }
 
 function Running({ page, onReload }: { page: Published; onReload: () => void }) {
   const { view, change } = useApp();
-  const { frame, asked } = useBridge(page, view.as_of);
+  const { frame, asked, total, failures, firstError, isCut, hasSnapshots } = useBridge(
+    page,
+    view.as_of,
+  );
   const [showsQueries, setShowsQueries] = useState(false);
   const [isListening, setListening] = useState(false);
   useEffect(() => setListening(true), []);
-  const tables = asked.flatMap((each) => each.tables ?? []);
-  const hasSnapshots = tables.length > 0 && tables.every((table) => table.startsWith("cubes."));
-  const errors = asked.flatMap((each) => each.error ?? []);
   const versions = Array.from({ length: page.latest_version }, (_, at): [string, string] =>
     at
       ? [String(page.latest_version - at), `Version ${page.latest_version - at}`]
@@ -144,7 +166,7 @@ function Running({ page, onReload }: { page: Published; onReload: () => void }) 
           aria-pressed={showsQueries}
           onClick={() => setShowsQueries(!showsQueries)}
         >
-          Queries <Badge tone={errors.length ? "bad" : undefined}>{String(asked.length)}</Badge>
+          Queries <Badge tone={failures ? "bad" : undefined}>{String(total)}</Badge>
         </button>
         <button className="button" onClick={onReload}>
           Refresh
@@ -152,10 +174,8 @@ function Running({ page, onReload }: { page: Published; onReload: () => void }) 
       </Heading>
       <Notices
         texts={[
-          ...errors
-            .slice(0, 1)
-            .map((error) => `${count(errors.length, "request")} for data failed. ${error}`),
-          ...(asked.some((each) => each.truncated)
+          ...(failures ? [`${count(failures, "request")} for data failed. ${firstError}`] : []),
+          ...(isCut
             ? ["A query's rows were cut short, so totals made from them are too low."]
             : []),
         ]}

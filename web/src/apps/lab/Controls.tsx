@@ -22,8 +22,8 @@ const OPERATORS: [string, string][] = [
   ["<", "<"],
   ["<=", "≤"],
   ["ilike", "is like"],
-  ["is null", "is empty"],
-  ["is not null", "is not empty"],
+  ["is null", "is null"],
+  ["is not null", "is not null"],
 ];
 
 /** One of the view's lists: a row for each item, and a menu to add one. */
@@ -143,7 +143,7 @@ function Slicers({ fields, can_filter }: Fields) {
           title="Filters"
           adding="Add a filter"
           options={names}
-          make={(field) => ({ field, op: useOf(field) === "time" ? ">=" : "=", value: "" })}
+          make={(field) => ({ field, op: useOf(field) === "time" ? ">=" : "=" })}
         >
           {(filter, set) => (
             <>
@@ -154,7 +154,10 @@ function Slicers({ fields, can_filter }: Fields) {
                 options={OPERATORS}
                 onChange={(op) => set({ ...filter, op })}
               />
-              {!filter.op?.startsWith("is ") && (
+              {Array.isArray(filter.value) && (
+                <small>{filter.value.map(cellText).join(", ")}</small>
+              )}
+              {!filter.op?.startsWith("is ") && !Array.isArray(filter.value) && (
                 <Typed
                   type={useOf(filter.field) === "time" ? "date" : "text"}
                   label={
@@ -162,9 +165,12 @@ function Slicers({ fields, can_filter }: Fields) {
                       ? "Pattern, with % for anything"
                       : `Value of ${filter.field}`
                   }
-                  value={cellText(filter.value)}
-                  onChange={(value) => set({ ...filter, value })}
+                  value={cellText(filter.value ?? "")}
+                  onChange={(value) => set({ ...filter, value: value || undefined })}
                 />
+              )}
+              {view.metrics && filter.op === "!=" && (
+                <small className="quiet">Rows where it is null are left out too.</small>
               )}
               {!isComplete(filter) && (
                 <small className="quiet">Not applied until it has a value.</small>

@@ -18,7 +18,7 @@ import {
 import { Picker, WITH_ROWS } from "../catalog/search";
 import { Controls } from "./Controls";
 import { Pivot } from "./Pivot";
-import { type Explored, type Question, questionOf } from "./question";
+import { conditionsOf, type Explored, type Question, questionOf } from "./question";
 
 const TYPES: [string, string][] = [
   ["auto", "Automatic"],
@@ -61,7 +61,7 @@ function Save({
   suggested: string;
   onClose: () => void;
 }) {
-  const { call, host } = useApp();
+  const { call, host, view } = useApp();
   const [title, setTitle] = useState(suggested);
   const [notes, setNotes] = useState("");
   const { run, ...action } = useAction();
@@ -71,7 +71,7 @@ function Save({
         result_id: result.result_id,
         ...result.chart,
         title,
-        notes,
+        notes: `${conditionsOf(questionOf(view))}\n\n${notes}`,
       });
       host.go({ app: "report_studio", view: { report: report_id } });
     });

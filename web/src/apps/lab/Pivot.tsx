@@ -1,8 +1,8 @@
 import { cellText } from "../../format";
 import { Cell, Table } from "../../shell/data";
-import { useApp, useLoaded } from "../../shell/host";
-import { Await, Empty } from "../../shell/parts";
-import type { Explored, Question } from "./question";
+import { useApp, useLoaded, useTool } from "../../shell/host";
+import { Await, Empty, Loading } from "../../shell/parts";
+import type { Explored, Fields, Question } from "./question";
 
 const MAX_COLUMNS = 60;
 const keyOf = (...cells: unknown[]) => JSON.stringify(cells);
@@ -10,6 +10,11 @@ const keyOf = (...cells: unknown[]) => JSON.stringify(cells);
 /** The first measure, by the first dimension down and the second across. */
 export function Pivot({ question, result }: { question: Question; result: Explored }) {
   const { call } = useApp();
+  const { metrics, filters } = question;
+  const known = useTool<Fields>(
+    "get_explorable_fields",
+    metrics.length > 0 && filters.length > 0 && { metrics: metrics.slice(0, 1) },
+  );
   const [down, across] = question.dimensions;
   const fits = !question.sql && question.dimensions.length === 2 && !result.truncated;
   // Averages and distinct counts do not add up, so each total is a query of its own.
@@ -30,6 +35,20 @@ export function Pivot({ question, result }: { question: Question; result: Explor
         {result.truncated
           ? "Add a filter, or choose a coarser grain."
           : "Group a metric or a table by two."}
+      </Empty>
+    );
+  if (known.isLoading) return <Loading />;
+  // It would apply to each total on its own, and the cells would not add up to them.
+  const onMeasure =
+    metrics.length > 0 &&
+    filters.find(
+      ({ field }) =>
+        !known.data?.fields.some(({ name }) => field === name || field.startsWith(`${name}__`)),
+    );
+  if (onMeasure)
+    return (
+      <Empty title={`A pivot cannot be filtered by ${onMeasure.field}`}>
+        Only a filter on a dimension keeps its totals right.
       </Empty>
     );
   const cells = new Map(result.rows.map((row) => [keyOf(row[0], row[1]), row[2]]));

@@ -45,6 +45,15 @@ export function questionOf(view: View) {
   };
 }
 
-export const isComplete = (filter: Filter) => filter.value !== "" || filter.op.startsWith("is ");
+export const isComplete = (filter: Filter) =>
+  filter.value !== undefined || filter.op.startsWith("is ");
 
 export type Question = ReturnType<typeof questionOf>;
+
+/** The filters in words, as a report's note. */
+export function conditionsOf({ filters }: Question) {
+  const each = filters.map(({ field, op, value }: Filter) =>
+    `${field} ${op} ${JSON.stringify(value) ?? ""}`.trim(),
+  );
+  return each.length ? `Only rows where \`\` ${each.join(" and ").replaceAll("`", "'")} \`\`.` : "";
+}
