@@ -50,7 +50,7 @@ std::vector<config::Setting> declare_scan_settings(chain::ScanOptions& scans) {
               "60", "For one request of a scan."),
       count("log_init_chunk_blocks", scans.log_blocks, kMany, "10000",
             "The most blocks in one request for logs."),
-      count("log_workers", scans.log_workers, kThreads, "4",
+      count("log_workers", scans.log_workers, kThreads, "3",
             "Requests for logs, or to Multicall3, that are sent at once."),
       count("address_batch", scans.address_batch, 100'000, "600",
             "Addresses in one filter of logs."),

@@ -129,12 +129,12 @@ std::size_t display_width(std::string_view text) {
 
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string out;
-  out.reserve(bytes.size() * 2);
+  std::string out(bytes.size() * 2, '0');
+  char* next = out.data();
   for (const char c : bytes) {
     const auto byte = static_cast<unsigned char>(c);
-    out += kDigits[byte >> 4U];
-    out += kDigits[byte & 0xFU];
+    *next++ = kDigits[byte >> 4U];
+    *next++ = kDigits[byte & 0xFU];
   }
   return out;
 }

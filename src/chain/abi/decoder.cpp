@@ -25,6 +25,7 @@ class Decoder {
 
   json::Array members(const Type& type, std::size_t count, std::size_t start) {
     json::Array values;
+    values.reserve(std::min(count, data_.size() / kWordBytes));
     std::size_t at = start;
     for (std::size_t index = 0; index < count; ++index) {
       const Type& item = type.items[type.kind == Kind::kTuple ? index : 0];

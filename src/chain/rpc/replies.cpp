@@ -19,9 +19,10 @@ constexpr std::size_t kMaxDepth = 2100;
 
 class Reply {
  public:
-  explicit Reply(const std::string& text) {
-    is_json_ = parser_.allocate(text.size(), kMaxDepth) == simdjson::SUCCESS &&
-               parser_.parse(text).get(root_) == simdjson::SUCCESS;
+  explicit Reply(const std::string& text, simdjson::dom::parser* kept = nullptr) {
+    simdjson::dom::parser& parser = kept == nullptr ? parser_ : *kept;
+    is_json_ = (kept != nullptr || parser.allocate(text.size(), kMaxDepth) == simdjson::SUCCESS) &&
+               parser.parse(text).get(root_) == simdjson::SUCCESS;
   }
 
   std::optional<element> part(std::string_view key) const {
@@ -146,7 +147,10 @@ std::optional<Refusal> refusal_in(const std::string& reply) {
 }
 
 std::size_t visit_logs(const std::string& reply, const std::function<void(const Log&)>& visit) {
-  const Reply parsed(reply);
+  // A scan's threads would otherwise spend a tenth of their time on fresh pages.
+  constexpr std::size_t kKeptBytes = std::size_t{8} << 20U;
+  thread_local simdjson::dom::parser parser;
+  const Reply parsed(reply, reply.size() <= kKeptBytes ? &parser : nullptr);
   const element result = parsed.result();
   std::size_t count = 0;
   for (const element item :

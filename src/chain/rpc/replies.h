@@ -35,7 +35,7 @@ struct Log {
   std::size_t topic_count = 0;
 };
 
-// Of eth_getLogs, or of a receipt. Returns how many there were.
+// Of eth_getLogs, or of a receipt. Returns how many there were. `visit` must not call this.
 std::size_t visit_logs(const std::string& reply, const std::function<void(const Log&)>& visit);
 
 // One call, creation or self-destruction within a transaction.

@@ -71,6 +71,14 @@ Service::Answer Service::exchange(http::Request request, std::size_t max_bytes,
     if (answer.body.size() + piece.size() > max_bytes)
       throw Error(ErrorCode::kTooLarge,
                   "The answer is larger than " + readable_size(max_bytes) + ".");
+    if (answer.body.empty()) {
+      // With room to spare, the parser need not copy it.
+      constexpr std::size_t kSpareBytes = 128;
+      answer.body.reserve(
+          std::min(max_bytes,
+                   parse_number<std::size_t>(connection->header("Content-Length")).value_or(0)) +
+          kSpareBytes);
+    }
     answer.body += piece;
   }
   answer.status = connection->status();

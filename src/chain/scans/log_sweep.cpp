@@ -55,7 +55,9 @@ class LogSweep {
       topics.back() = batch_of(range.first / lap_);
     }
     std::vector<std::array<std::int64_t, 3>> places;
-    visit_logs(rpc.ask_raw(Method::kGetLogs, json::Array(1, filter)), [&](const Log& log) {
+    const std::string reply = rpc.ask_raw(Method::kGetLogs, json::Array(1, filter));
+    rows.reserve(reply.size() * 3 / 2);
+    visit_logs(reply, [&](const Log& log) {
       if (log.block < first || log.block > last)
         throw garbled("a log is from outside the blocks asked for");
       places.push_back({log.block, log.index, log.transaction_index});

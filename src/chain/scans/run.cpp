@@ -28,7 +28,7 @@ Run::Run(const Sweep& sweep, Progress& progress, const ScanOptions& options, con
 }
 
 bool Run::is_full(std::int64_t times) const {
-  return batch_.rows >= times * options_.batch_rows || batch_.lines.size() >= times * kBatchBytes;
+  return batch_.rows >= times * options_.batch_rows || batch_.bytes >= times * kBatchBytes;
 }
 
 // The mutex is held.
@@ -54,6 +54,7 @@ std::optional<Range> Run::take() {
 void Run::read(Range range, const Rpc& rpc) {
   RowWriter rows = hooks_.make_writer();
   const std::size_t items = sweep_.read(range, rpc.over(range.size()), rows);
+  const std::string packed = warehouse::Part::pack(rows.lines());
   const std::scoped_lock lock(mutex_);
   if (rows_ + rows.count() > options_.max_rows)
     throw Error(ErrorCode::kTooLarge,
@@ -63,7 +64,8 @@ void Run::read(Range range, const Rpc& rpc) {
   skips_in_a_row_ = 0;
   rows_ += rows.count();
   batch_.rows += rows.count();
-  batch_.lines += rows.lines();
+  batch_.packed += packed;
+  batch_.bytes += rows.lines().size();
   batch_.remarks.insert(rows.remarks().begin(), rows.remarks().end());
   batch_.read.push_back(range);
 }
@@ -111,7 +113,7 @@ void Run::commit() {
   changed_.notify_all();
   lock.unlock();
   if (batch.read.empty() && batch.skipped.empty()) return;
-  const warehouse::Part part = warehouse::Part::pack(progress_.rows, batch.rows, batch.lines);
+  const warehouse::Part part{progress_.rows, progress_.rows + batch.rows, std::move(batch.packed)};
   progress_.rows = part.end_row;
   progress_.remarks.merge(batch.remarks);
   for (const Range range : batch.read) progress_.take_off(range);

@@ -24,7 +24,8 @@ class Run {
 
  private:
   struct Batch {
-    std::string lines;
+    std::string packed;
+    std::size_t bytes = 0;  // Before packing.
     std::int64_t rows = 0;
     std::set<std::string> remarks;
     std::vector<Range> read;

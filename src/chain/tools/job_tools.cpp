@@ -26,12 +26,26 @@ class Summary {
 
   void add_to(json::Object& reply) {
     const std::string flaw = scan_.spec.text("flaw");
-    const auto counted = json::Record(
-        rows(fmt::format("SELECT count(*) AS row_count, count(DISTINCT ({})) AS distinct_rows, "
-                         "count(CASE WHEN {} THEN 1 END) AS rows_with_errors FROM {}",
-                         key_, flaw.empty() ? "1 = 0" : flaw, table_),
-             1)
-            .at(0));
+    // One pass over the table gives them all.
+    json::Array top = rows(
+        fmt::format(
+            "SELECT top_value, n AS row_count, sum(n) OVER () AS all_rows, sum(d) OVER () AS "
+            "distinct_rows, sum(e) OVER () AS rows_with_errors FROM "
+            "(SELECT {} AS top_value, count(*) AS n, count(DISTINCT ({})) AS d, count(CASE WHEN {} "
+            "THEN 1 END) AS e FROM {} GROUP BY 1) AS tallies ORDER BY 2 DESC, 1 LIMIT 10",
+            dialect_.quote_name(scan_.spec.text("tally")), key_, flaw.empty() ? "1 = 0" : flaw,
+            table_),
+        10);
+    const auto total = [&](const char* name) {
+      // PostgreSQL's sums are decimals, and so text.
+      const json::Value sum = top.empty() ? json::Value(0) : top.front().at(name);
+      return (sum.is_string() ? json::parse(json::text_of(sum)) : sum).to_number<std::int64_t>();
+    };
+    const json::Record counted(json::Object{{"row_count", total("all_rows")},
+                                            {"distinct_rows", total("distinct_rows")},
+                                            {"rows_with_errors", total("rows_with_errors")}});
+    for (json::Value& each : top)
+      each = json::Object{{"top_value", each.at("top_value")}, {"row_count", each.at("row_count")}};
     json::Array& warnings = reply["warnings"].as_array();
     if (scan_.status == "completed" && (counted.integer("row_count") != scan_.progress.rows ||
                                         counted.integer("distinct_rows") != scan_.progress.rows))
@@ -46,8 +60,8 @@ class Summary {
           "Nothing matched. Check the blocks, the addresses and the event's types.");
     json::Object summary = counted.value().as_object();
     summary.insert({{"result_id", result_id_}, {"top_column", scan_.spec["tally"]}});
-    summary["top_values"] = rows(top_sql(), 10);
-    summary["samples"] = rows(fmt::format("SELECT * FROM {} ORDER BY {} LIMIT 5", table_, key_), 5);
+    summary["top_values"] = std::move(top);
+    summary["samples"] = rows(fmt::format("SELECT * FROM {} LIMIT 5", table_), 5);
     reply["summary"] = std::move(summary);
   }
 
@@ -78,7 +92,7 @@ class Summary {
       }
       if (json::write(shown).size() + json::write(named).size() >
               desk_.warehouse.limits().reply_bytes / 4 &&
-          most > 1)
+          !shown.empty())
         break;
       shown.push_back(std::move(named));
     }

@@ -4,6 +4,7 @@
 #include <zstd.h>
 #include <algorithm>
 #include <array>
+#include <memory>
 #include "base/error.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -19,7 +20,9 @@ bool needs_escape(char c) {
 }
 
 void append_escaped(std::string& out, std::string_view text) {
-  if (std::ranges::count_if(text, [](char c) { return needs_escape(c); }) == 0) {
+  // Four searches by memchr are much faster than one pass by hand.
+  if (std::ranges::all_of(std::string_view("\\\t\n\r"),
+                          [&](char c) { return text.find(c) == std::string_view::npos; })) {
     out += text;
     return;
   }
@@ -52,16 +55,23 @@ std::string_view GrowingTable::Column::postgres_type() const {
   return kNames.at(static_cast<std::size_t>(type));
 }
 
-Part Part::pack(std::int64_t first_row, std::int64_t count, std::string_view lines) {
-  std::string packed(ZSTD_compressBound(lines.size()), '\0');
-  packed.resize(
-      checked(ZSTD_compress(packed.data(), packed.size(), lines.data(), lines.size(), 1)));
-  return {first_row, first_row + count, std::move(packed)};
+std::string Part::pack(std::string_view lines) {
+  if (lines.empty()) return {};
+  const std::size_t room = ZSTD_compressBound(lines.size());
+  // Left unfilled, since little of it is used.
+  const auto packed = std::make_unique_for_overwrite<char[]>(room);
+  return {packed.get(), checked(ZSTD_compress(packed.get(), room, lines.data(), lines.size(), 1))};
 }
 
 std::string Part::lines() const {
-  std::string text(checked(ZSTD_getFrameContentSize(packed.data(), packed.size())), '\0');
-  text.resize(checked(ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())));
+  std::string text;
+  for (std::string_view rest = packed; !rest.empty();) {
+    const std::size_t frame = checked(ZSTD_findFrameCompressedSize(rest.data(), rest.size()));
+    const std::size_t size = checked(ZSTD_getFrameContentSize(rest.data(), frame));
+    text.resize(text.size() + size);
+    checked(ZSTD_decompress(text.data() + text.size() - size, size, rest.data(), frame));
+    rest.remove_prefix(frame);
+  }
   return text;
 }
 

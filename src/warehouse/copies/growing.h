@@ -37,12 +37,13 @@ struct GrowingTable {
 
 // Rows that join a table all at once, after its first `first_row`.
 struct Part {
-  static Part pack(std::int64_t first_row, std::int64_t count, std::string_view lines);
+  // One frame of `packed`.
+  static std::string pack(std::string_view lines);
   std::string lines() const;
 
   std::int64_t first_row = 0;
   std::int64_t end_row = 0;
-  std::string packed;         // One zstd frame.
+  std::string packed;         // Frames of zstd.
   bool may_be_there = false;  // Whether it is being sent again, after a failure.
 };
 
@@ -62,6 +63,8 @@ class RowWriter {
 
   // Something that whoever reads these rows must know.
   void remark(std::string text) { remarks_.insert(std::move(text)); }
+
+  void reserve(std::size_t bytes) { lines_.reserve(bytes); }
 
   const std::set<std::string>& remarks() const { return remarks_; }
   const std::string& lines() const { return lines_; }
