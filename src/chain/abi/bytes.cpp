@@ -54,11 +54,12 @@ std::optional<std::string> unhex(std::string_view text) {
   text = without_prefix(text);
   if (text.size() % 2 != 0) return std::nullopt;
   std::string bytes(text.size() / 2, '\0');
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    const std::int8_t high = kNibbles[static_cast<unsigned char>(text[2 * at])];
-    const std::int8_t low = kNibbles[static_cast<unsigned char>(text[(2 * at) + 1])];
-    if (high < 0 || low < 0) return std::nullopt;
-    bytes[at] = static_cast<char>((high * 16) + low);
+  const char* next = text.begin();
+  for (char& byte : bytes) {
+    const std::int8_t high = kNibbles[static_cast<unsigned char>(*next++)];
+    const std::int8_t low = kNibbles[static_cast<unsigned char>(*next++)];
+    if ((high | low) < 0) return std::nullopt;
+    byte = static_cast<char>((high * 16) + low);
   }
   return bytes;
 }

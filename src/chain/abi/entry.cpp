@@ -173,7 +173,7 @@ std::optional<Entry> entry_of(const json::Value& item) {
   Entry entry{.kind = *kind,
               .name = plain_name(item),
               .has_outputs = true,
-              .mutability = given.text("stateMutability"),
+              .mutability = to_lower(trim(given.text("stateMutability"))),
               .is_anonymous = given.truth("anonymous")};
   entry.inputs = Type::tuple_of(parameters_of(given["inputs"]));
   entry.outputs = Type::tuple_of(parameters_of(given["outputs"]));

@@ -125,6 +125,7 @@ std::string explain_revert(const Abi& abi, std::string_view data) {
         return fmt::format("Panic({}), which is {}", json::write(values.at(0)),
                            panic_cause(values.at(0)));
       std::vector<std::string> shown;
+      shown.reserve(values.size());
       for (const Type& input : error->inputs.items)
         shown.push_back((input.name.empty() ? "" : input.name + "=") +
                         json::write(values.at(shown.size())));
@@ -161,8 +162,10 @@ std::string LogReader::key_of(const Entry& event, std::size_t input) {
 json::Object LogReader::arguments(const Entry& event, std::span<const std::string> topics,
                                   std::string_view data) const {
   const Layout& layout = layouts_.at(&event);
-  Decoded indexed =
-      decode(layout.topics, join(topics.subspan(event.is_anonymous ? 0 : 1), ""), addresses_);
+  std::string words;
+  words.reserve(topics.size() * kWordBytes);
+  for (const std::string& topic : topics.subspan(event.is_anonymous ? 0 : 1)) words += topic;
+  Decoded indexed = decode(layout.topics, words, addresses_);
   Decoded rest = decode(layout.data, data, addresses_);
   if (event.is_anonymous && rest.bytes != data.size())
     throw Error(ErrorCode::kInvalidArgument, "It has more data.");

@@ -56,12 +56,14 @@ class LogSweep {
     }
     std::vector<std::array<std::int64_t, 3>> places;
     const std::string reply = rpc.ask_raw(Method::kGetLogs, json::Array(1, filter));
+    // JSON needs a backslash for any character that a row does.
+    const auto put = reply.find('\\') == std::string::npos ? &RowWriter::plain : &RowWriter::text;
     rows.reserve(reply.size() * 3 / 2);
     visit_logs(reply, [&](const Log& log) {
       if (log.block < first || log.block > last)
         throw garbled("a log is from outside the blocks asked for");
       places.push_back({log.block, log.index, log.transaction_index});
-      write(log, rows);
+      write(log, put, rows);
     });
     std::ranges::sort(places);
     if (std::ranges::adjacent_find(places) != places.end()) throw garbled("a log is in it twice");
@@ -115,7 +117,7 @@ class LogSweep {
     return happening;
   }
 
-  void write(const Log& log, RowWriter& rows) const {
+  void write(const Log& log, decltype(&RowWriter::text) put, RowWriter& rows) const {
     abi::Happening happening = decodes_ ? decode(log) : abi::Happening();
     const json::Value arguments = std::move(happening.arguments);
     const bool filters_here = !filter_arg_.empty() && filter_topic_ == 0;
@@ -127,17 +129,15 @@ class LogSweep {
         !std::ranges::binary_search(
             lists_->at("set"), json::text_of(json::member(arguments, filter_arg_)), std::less<>()))
       return;
-    rows.integer(log.block)
-        .integer(log.index)
-        .text(log.transaction)
-        .integer(log.transaction_index)
-        .text(to_lower(log.address));
-    for (const std::string_view topic : log.topic_places) rows.text(topic);
-    const bool is_known = happening.event != nullptr;
-    rows.text(log.data)
-        .text(is_known ? happening.event->name : "")
-        .text(is_known ? json::write(arguments) : "")
-        .text(happening.problem);
+    (rows.integer(log.block).integer(log.index).*put)(log.transaction);
+    (rows.integer(log.transaction_index).*put)(to_lower(log.address));
+    for (const std::string_view topic : log.topic_places) (rows.*put)(topic);
+    (rows.*put)(log.data);
+    if (happening.event == nullptr) {
+      rows.plain("").plain("").text(happening.problem);
+    } else {
+      rows.plain(happening.event->name).text(json::write(arguments)).plain("");
+    }
     for (const Column& column : arguments_)
       write_value(
           rows, column,

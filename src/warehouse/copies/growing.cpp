@@ -56,11 +56,13 @@ std::string_view GrowingTable::Column::postgres_type() const {
 }
 
 std::string Part::pack(std::string_view lines) {
+  constexpr int kFastLevel = -1;
   if (lines.empty()) return {};
   const std::size_t room = ZSTD_compressBound(lines.size());
   // Left unfilled, since little of it is used.
   const auto packed = std::make_unique_for_overwrite<char[]>(room);
-  return {packed.get(), checked(ZSTD_compress(packed.get(), room, lines.data(), lines.size(), 1))};
+  return {packed.get(),
+          checked(ZSTD_compress(packed.get(), room, lines.data(), lines.size(), kFastLevel))};
 }
 
 std::string Part::lines() const {

@@ -53,6 +53,11 @@ class RowWriter {
   explicit RowWriter(bool is_postgres);
 
   RowWriter& text(std::string_view text);
+  // For text that is known to hold no control character or backslash.
+  RowWriter& plain(std::string_view text) {
+    lines_.append(text).push_back('\t');
+    return *this;
+  }
   RowWriter& integer(std::int64_t number);
   RowWriter& flag(bool is_set) { return integer(is_set ? 1 : 0); }
   RowWriter& null();

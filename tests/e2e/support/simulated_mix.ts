@@ -16,7 +16,10 @@ export function simulateMix(seed: number, mediaCount = 3, weeks = 156) {
   const media = Array.from({ length: mediaCount }, (_, at) => {
     const [decay, exponent, slope, half, size, level] = [uniform(0.1, 0.7), uniform(0.4, 0.9), uniform(1, 2.5), uniform(0.6, 1.5), uniform(80, 200), uniform(500, 3000)];
     let [isOn, stock] = [true, 0];
-    const spend = Array.from({ length: weeks }, () => ((isOn = uniform() < (isOn ? 0.85 : 0.4)) ? Math.round(level * Math.exp(0.4 * normal())) : 0));
+    const spend = Array.from({ length: weeks }, () => {
+      isOn = uniform() < (isOn ? 0.85 : 0.4);
+      return isOn ? Math.round(level * Math.exp(0.4 * normal())) : 0;
+    });
     const effect = spend.map((each) => {
       const usual = ((stock = each + decay * stock) * (1 - decay)) / level;
       return seed % 2 ? (2 * size) / (1 + (usual / half) ** -slope) : size * usual ** exponent;
