@@ -22,6 +22,6 @@ find_library(PG_QUERY libpg_query.a REQUIRED)
 # Its CMake package would bring in a web server too.
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 find_library(SECCOMP seccomp REQUIRED)
-find_library(STEMMER stemmer REQUIRED)
+find_library(STEMMER libstemmer.a REQUIRED)
 find_library(UTF8PROC utf8proc REQUIRED)
 find_library(ZSTD zstd REQUIRED)

@@ -26,6 +26,7 @@ const DEBIAN = [
   "libpg-query-dev",
   "libsimdjson-dev",
   "libspdlog-dev",
+  "libstemmer-dev",
   "libyaml-cpp-dev",
   "prometheus-cpp-dev",
 ];

@@ -83,6 +83,8 @@ class LocalStore final : public Store {
     if (has_log && version_of(*database) > std::ssize(known_)) database->leave_files_untouched();
     const int found = refuse_newer(*database);
     database->use_write_ahead_log();
+    // Half the default. Most pages are written once, and the kernel caches them too.
+    database->run_script("PRAGMA cache_size = -1000");
     if (found < std::ssize(known_)) migrate(*database);
     return database;
   }
