@@ -11,7 +11,7 @@ export CCACHE_NOHASHDIR := 1
 assay:
 	@scripts/install build
 	@test -f build/build.ninja || $(CONFIGURE) -B build
-	@echo "Building build/assay (a few minutes the first time)"
+	@echo "Building build/assay (a quarter of an hour or more the first time)"
 	@ninja -C build assay
 
 demo: assay

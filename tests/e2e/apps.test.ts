@@ -169,7 +169,7 @@ for (const shop of shops) {
     await choose(page, "Add a dimension", "day");
     await choose(page, "Add a dimension", "side");
     await see(page, "Totals are computed");
-        assert.deepEqual(await rowsOf(page), ["2025-01-01 2 2 2", "2025-02-01 4 5 4.5", "All 3 3 3"]);
+    assert.deepEqual(await rowsOf(page), ["2025-01-01 2 2 2", "2025-02-01 4 5 4.5", "All 3 3 3"]);
     await choose(page, "Add a filter", "name");
     await page.getByLabel("Value of name").fill("n1' OR '1' = '1");
     await see(page, "No rows");
@@ -253,4 +253,12 @@ test("in the lab, 'is not' keeps nulls, a date must exist, and a saved view keep
   assert.match((await explore({ field: "day", op: ">=", value: "2025-02-31" })).error.message, /is none/);
   await lab("save_exploration", { result_id, ...chart, title: "Sales" });
   assert.deepEqual((await server.call("list_charts")).charts.map((each) => each.title).sort(), ["row count", "sum price"]);
+});
+
+test("a table groups the digits of amounts, and not of identifiers", async (t) => {
+  const server = await serveShop(t);
+  const sql = "SELECT 1234567 AS order_id, 20250131 AS dateKey, 1234567 AS ID, 1234567 AS paid";
+  const page = await signIn(t, browser, `${server.url}/app/metric_lab?tab=table&sql=${encodeURIComponent(sql)}`, TOKEN);
+  await see(page, "1 row");
+  assert.deepEqual(await rowsOf(page), ["1234567 20250131 1234567 1,234,567"]);
 });

@@ -24,12 +24,16 @@ export function figure(cell: unknown) {
   return text.replace(/^-?\d{5,}/, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 
-export function Cell({ value, type }: { value: unknown; type?: string }) {
+/** Such as order_id or dateKey, whose digits are a label, to be copied as they are. */
+const isIdentifier = (column: string) =>
+  /(^|[_. ])(id|key|code|zip)$/i.test(column.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
+
+export function Cell({ value, type, column }: { value: unknown; type?: string; column?: string }) {
   if (value === null || value === undefined)
     return <td className="null">{value === null ? "null" : ""}</td>;
   return isNumeric(value, type) ? (
     <td className="numeric" title={cellText(value)}>
-      {figure(value)}
+      {isIdentifier(column ?? "") ? cellText(value) : figure(value)}
     </td>
   ) : (
     <td>{cellText(value)}</td>
@@ -64,7 +68,7 @@ export function RowTable({ result: { columns, types, rows } }: { result: Rows })
         {rows.slice(0, shown).map((row, index) => (
           <tr key={index}>
             {row.map((value, at) => (
-              <Cell key={at} value={value} type={types[at]} />
+              <Cell key={at} value={value} type={types[at]} column={columns[at]} />
             ))}
           </tr>
         ))}
