@@ -174,9 +174,19 @@ test("an engine that runs out of memory", async (t) => {
 
   // The machine has less than the setting allows.
   const server = await new Sandbox(t, SHOP).serve();
+  for (const mebibytes of [5, 50, 400]) {
+    const engine = await engineOf(server);
+    const mapped = Number(/VmSize:\s*(\d+)/.exec(fs.readFileSync(`/proc/${engine}/status`, "utf8"))[1]) * 1024;
+    execFileSync("prlimit", [`--pid=${engine}`, `--as=${mapped + (mebibytes << 20)}`]);
+    const failure = await server.failure("execute_query", hungry);
+    assert.equal(failure.code, "UNAVAILABLE");
+    assert.match(JSON.stringify(failure), /memory/i);
+    assert.deepEqual(await server.rows("SELECT count() FROM orders"), [[3]]);
+    assert.notEqual(await engineOf(server), engine);
+  }
+
+  // A query cannot have the engine replaced by naming the fault.
   const engine = await engineOf(server);
-  const mapped = Number(/VmSize:\s*(\d+)/.exec(fs.readFileSync(`/proc/${engine}/status`, "utf8"))[1]) * 1024;
-  execFileSync("prlimit", [`--pid=${engine}`, `--as=${mapped + (400 << 20)}`]);
-  assert.match(JSON.stringify(await server.failure("execute_query", hungry)), /memory/i);
-  assert.deepEqual(await server.rows("SELECT count() FROM orders"), [[3]]);
+  assert.equal((await server.failure("execute_query", { sql: "SELECT throwIf(1, 'std::bad_alloc')" })).code, "QUERY_FAILED");
+  assert.equal(await engineOf(server), engine);
 });

@@ -26,6 +26,7 @@ enum class Code : std::uint16_t {
   kTooDeepSubqueries = 162,
   kTooDeepAst = 167,
   kTooBigAst = 168,
+  kCannotAllocateMemory = 173,
   kUnknownUser = 192,
   kWrongPassword = 193,
   kRequiredPassword = 194,
@@ -40,11 +41,13 @@ enum class Code : std::uint16_t {
   kTooDeepRecursion = 306,
   kOutOfRange = 321,
   kNoCommonType = 386,
+  kCannotScheduleTask = 439,
   kAccessDenied = 497,
   kUnknownRole = 511,
   kRoleNotGranted = 512,
   kAuthenticationFailed = 516,
   kNoRemoteShardAvailable = 519,
+  kStdException = 1001,
 };
 
 std::string_view before(std::string_view text, std::string_view marker) {
@@ -86,18 +89,30 @@ std::string tidy(std::string_view text, std::string_view sql) {
          ".";
 }
 
-}  // namespace
-
-void throw_failure(std::string_view exception_text, std::string_view sql) {
-  std::string_view text = exception_text;
+// Leaves the innermost text, since an exception may arrive wrapped in another.
+Code unwrap(std::string_view& text) {
   Code code{};
-  // An exception may arrive wrapped in another.
   while (consume(text, "Code: ")) {
     code = Code{parse_number<std::uint16_t>(consume_digits(text)).value_or(0)};
     consume(text, ". ");
     consume(text, "DB::Exception: ");
   }
-  const std::string message = tidy(text, sql);
+  return code;
+}
+
+}  // namespace
+
+bool is_exhaustion(std::string_view exception_text) {
+  const Code code = unwrap(exception_text);
+  if (code == Code::kCannotAllocateMemory || code == Code::kCannotScheduleTask) return true;
+  consume(exception_text, "std::exception. Code: 1001, type: ");
+  return (code == Code{} || code == Code::kStdException) &&
+         exception_text.starts_with("std::bad_alloc");
+}
+
+void throw_failure(std::string_view exception_text, std::string_view sql) {
+  const Code code = unwrap(exception_text);
+  const std::string message = tidy(exception_text, sql);
   switch (code) {
     case Code::kUnknownIdentifier:
       if (const std::string name = quoted_identifier(message); !name.empty()) {
@@ -162,6 +177,7 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
       throw Error(ErrorCode::kTooLarge, message,
                   "The query needs too much memory. Filter earlier, group by fewer keys, or use an "
                   "approximate function such as uniq() or quantile().");
+    default: break;
   }
   throw Error(ErrorCode::kQueryFailed, message,
               "Change the SQL. describe_table gives the columns' types.");

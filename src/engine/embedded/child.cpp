@@ -201,8 +201,14 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
       throw ChildLost(!has_delivered && (was_killed_ || stopwatch.seconds() < kInnocentSeconds),
                       was_killed_);
     }
-    if (frame->kind == FrameKind::kFailure) clickhouse::throw_failure(frame->payload, request.sql);
-    return frame->payload;
+    if (frame->kind != FrameKind::kFailure) return frame->payload;
+    if (!clickhouse::is_exhaustion(frame->payload))
+      clickhouse::throw_failure(frame->payload, request.sql);
+    // It keeps what it was given, so even a small query could be the next to fail.
+    is_lost_ = true;
+    throw Error(ErrorCode::kUnavailable, "The machine refused the engine more memory or threads.",
+                "The next call starts a new engine process. If this query fails again, read less, "
+                "or lower ASSAY_MAX_QUERY_MEMORY_GB so that it spills to disk sooner.");
   });
   clickhouse::decode_rows(reader, sink, decoding);
 }
