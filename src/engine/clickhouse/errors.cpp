@@ -177,7 +177,9 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
       throw Error(ErrorCode::kTooLarge, message,
                   "The query needs too much memory. Filter earlier, group by fewer keys, or use an "
                   "approximate function such as uniq() or quantile().");
-    default: break;
+    case Code::kCannotAllocateMemory:
+    case Code::kCannotScheduleTask:
+    case Code::kStdException: break;
   }
   throw Error(ErrorCode::kQueryFailed, message,
               "Change the SQL. describe_table gives the columns' types.");
