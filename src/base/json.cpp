@@ -46,14 +46,12 @@ bool needs_care(char c) {
 
 constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
 
-// How many bytes at the front of `text`, up to eight, stand in a JSON string as they are.
-std::size_t plain_bytes(std::string_view text) {
-  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-  const auto word = load_fixed<std::uint64_t>(text);
-  // A subtraction sets the top bit of the first byte that is too small, or that matches.
-  const std::uint64_t marks = word | (word - (kOnes * ' ')) | ((word ^ (kOnes * '"')) - kOnes) |
-                              ((word ^ (kOnes * '\\')) - kOnes);
-  return static_cast<std::size_t>(std::countr_zero(marks & (kOnes << 7U))) / 8;
+constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+constexpr std::uint64_t kTopBits = kOnes << 7U;
+
+// Sets the top bit of each byte that is `c`, in a word of ASCII.
+std::uint64_t marks_of(char c, std::uint64_t word) {
+  return (kTopBits - (word ^ (kOnes * c))) & kTopBits;
 }
 
 // Copies `text` up to a byte that needs care. Every reply's rows pass through here, with a quote
@@ -61,19 +59,21 @@ std::size_t plain_bytes(std::string_view text) {
 std::pair<std::size_t, std::size_t> escape_plain(std::string_view text, char* target) {
   std::string_view rest = text;
   char* end = target;
-  while (!rest.empty()) {
-    if (rest.size() >= kWordBytes) {
-      const std::size_t plain = plain_bytes(rest);
-      std::memcpy(end, rest.data(), kWordBytes);
-      end += plain;
-      rest.remove_prefix(plain);
-      if (plain == kWordBytes) continue;
+  // Each step is of one size, so the processor need not finish one to begin the next.
+  for (; rest.size() >= kWordBytes; rest.remove_prefix(kWordBytes), end += kWordBytes) {
+    const auto word = load_fixed<std::uint64_t>(rest);
+    if (((word | (word - (kOnes * ' '))) & kTopBits) != 0) break;
+    std::memcpy(end, &word, kWordBytes);
+    for (auto marks = marks_of('"', word) | marks_of('\\', word); marks != 0; marks &= marks - 1) {
+      const auto at = static_cast<std::size_t>(std::countr_zero(marks)) / 8;
+      const std::uint64_t shifted = word >> (8 * at);
+      end[at] = '\\';
+      std::memcpy(++end + at, &shifted, kWordBytes);
     }
-    const char c = rest.front();
-    if (needs_care(c)) break;
-    if (c == '"' || c == '\\') *end++ = '\\';
-    *end++ = c;
-    rest.remove_prefix(1);
+  }
+  for (; !rest.empty() && !needs_care(rest.front()); rest.remove_prefix(1)) {
+    if (rest.front() == '"' || rest.front() == '\\') *end++ = '\\';
+    *end++ = rest.front();
   }
   return {text.size() - rest.size(), end - target};
 }

@@ -20,21 +20,60 @@ std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
   return (value / divisor) - (value % divisor < 0 ? 1 : 0);
 }
 
-void write_padded(std::string& out, std::int64_t value, std::size_t width) {
-  std::array<char, 20> digits{};
-  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
-  const auto size = static_cast<std::size_t>(end - digits.data());
-  if (size < width) out.append(width - size, '0');
-  out.append(digits.data(), size);
-}
+// Gathers a date or time, since appending each piece to a string costs more than making it.
+class Pieces {
+ public:
+  void add_date(std::int64_t days) {
+    // The calendar repeats every 400 years, which keeps any day within std::chrono's range.
+    constexpr std::int64_t kDaysPerCycle = 146'097;
+    const std::int64_t cycles = floor_divide(days, kDaysPerCycle);
+    const std::chrono::year_month_day date(
+        std::chrono::sys_days(std::chrono::days(days - (cycles * kDaysPerCycle))));
+    const std::int64_t year = static_cast<int>(date.year()) + (cycles * 400);
+    if (year < 0) add('-');
+    if (year > 9999) add('+');
+    add_two_or_more(std::abs(year) / 100);
+    add_pair(std::abs(year) % 100);
+    add('-').add_pair(static_cast<unsigned>(date.month()));
+    add('-').add_pair(static_cast<unsigned>(date.day()));
+  }
 
-// Such as "-12-31" or ":59:30".
-void write_two_pairs(std::string& out, char before, std::int64_t first, std::int64_t second) {
-  const auto digit = [](std::int64_t value) { return static_cast<char>('0' + (value % 10)); };
-  const std::array text = {before, digit(first / 10),  digit(first),
-                           before, digit(second / 10), digit(second)};
-  out.append(text.data(), text.size());
-}
+  void add_clock(Seconds since_midnight) {
+    add_two_or_more(since_midnight.whole / 3600);
+    add(':').add_pair(since_midnight.whole / 60 % 60);
+    add(':').add_pair(since_midnight.whole % 60);
+    if (since_midnight.nanoseconds == 0) return;
+    add('.');
+    for (std::uint64_t rest = since_midnight.nanoseconds; rest != 0; rest = rest % 100'000'000 * 10)
+      add_digit(rest / 100'000'000);
+  }
+
+  Pieces& add(char c) {
+    text_[size_++] = c;
+    return *this;
+  }
+
+  void add_pair(std::uint64_t value) {
+    add_digit(value / 10);
+    add_digit(value % 10);
+  }
+
+  std::string_view text() const { return {text_.data(), size_}; }
+
+ private:
+  void add_digit(std::uint64_t digit) { add(static_cast<char>('0' + digit)); }
+
+  void add_two_or_more(std::uint64_t value) {
+    if (value < 100) {
+      add_pair(value);
+    } else {
+      size_ = std::to_chars(&text_[size_], text_.end(), value).ptr - text_.data();
+    }
+  }
+
+  std::size_t size_ = 0;
+  std::array<char, 64> text_{};
+};
 
 std::optional<int> consume_sixtieths(std::string_view& text) {
   const std::string_view digits = consume_digits(text);
@@ -73,6 +112,7 @@ std::optional<std::int64_t> days_from_civil(int year, int month, int day) {
 }
 
 Seconds Seconds::from_ticks(std::int64_t ticks, int scale) {
+  if (scale == 0) return {ticks, 0};  // The usual case, and division is slow.
   const std::int64_t unit = power_of_ten(scale);
   const std::int64_t fraction = ((ticks % unit) + unit) % unit;
   return {floor_divide(ticks, unit),
@@ -90,33 +130,24 @@ int Seconds::scale() const {
 }
 
 void write_date(std::string& out, std::int64_t days) {
-  // The calendar repeats every 400 years, which keeps any day within std::chrono's range.
-  constexpr std::int64_t kDaysPerCycle = 146'097;
-  const std::int64_t cycles = floor_divide(days, kDaysPerCycle);
-  const std::chrono::year_month_day date(
-      std::chrono::sys_days(std::chrono::days(days - (cycles * kDaysPerCycle))));
-  const std::int64_t year = static_cast<int>(date.year()) + (cycles * 400);
-  if (year < 0) out += '-';
-  if (year > 9999) out += '+';
-  write_padded(out, std::abs(year), 4);
-  write_two_pairs(out, '-', static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  Pieces pieces;
+  pieces.add_date(days);
+  out += pieces.text();
 }
 
 void write_clock(std::string& out, Seconds since_midnight) {
-  write_padded(out, since_midnight.whole / 3600, 2);
-  write_two_pairs(out, ':', since_midnight.whole / 60 % 60, since_midnight.whole % 60);
-  if (since_midnight.nanoseconds == 0) return;
-  out += '.';
-  write_padded(out, since_midnight.nanoseconds, 9);
-  while (out.back() == '0') out.pop_back();
+  Pieces pieces;
+  pieces.add_clock(since_midnight);
+  out += pieces.text();
 }
 
 void write_date_time(std::string& out, Seconds since_epoch) {
-  write_date(out, floor_divide(since_epoch.whole, kSecondsPerDay));
-  out += 'T';
   const std::int64_t in_day =
       ((since_epoch.whole % kSecondsPerDay) + kSecondsPerDay) % kSecondsPerDay;
-  write_clock(out, {in_day, since_epoch.nanoseconds});
+  Pieces pieces;
+  pieces.add_date(floor_divide(since_epoch.whole, kSecondsPerDay));
+  pieces.add('T').add_clock({in_day, since_epoch.nanoseconds});
+  out += pieces.text();
 }
 
 void write_utc_offset(std::string& out, int seconds) {
@@ -124,9 +155,10 @@ void write_utc_offset(std::string& out, int seconds) {
     out += 'Z';
     return;
   }
-  const std::size_t sign = out.size();
-  write_two_pairs(out, ':', std::abs(seconds) / 3600, std::abs(seconds) / 60 % 60);
-  out[sign] = seconds < 0 ? '-' : '+';
+  Pieces pieces;
+  pieces.add(seconds < 0 ? '-' : '+').add_pair(std::abs(seconds) / 3600);
+  pieces.add(':').add_pair(std::abs(seconds) / 60 % 60);
+  out += pieces.text();
 }
 
 std::string format_instant(std::int64_t unix_milliseconds) {

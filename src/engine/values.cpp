@@ -12,6 +12,7 @@ namespace assay::engine {
 namespace {
 
 constexpr std::int64_t kMaxSafeInteger = (std::int64_t{1} << 53U) - 1;
+constexpr int kMaxNarrowScale = 18;
 
 template <class Integer>
 void write_digits(std::string& out, Integer number, bool is_safe) {
@@ -24,16 +25,17 @@ void write_digits(std::string& out, Integer number, bool is_safe) {
 
 // Most decimals fit 64 bits, and wide arithmetic would be most of their cost.
 void write_narrow_decimal(std::string& out, std::int64_t units, std::size_t scale) {
-  if (units < 0) out += '-';
-  const std::size_t start = out.size();
   const auto bits = static_cast<std::uint64_t>(units);
-  write_digits(out, units < 0 ? 0 - bits : bits, /*is_safe=*/true);
-  if (scale == 0) return;
-  if (const std::size_t digits = out.size() - start; digits <= scale)
-    out.insert(start, scale + 1 - digits, '0');
-  out.insert(out.size() - scale, 1, '.');
-  while (out.back() == '0') out.pop_back();
-  if (out.back() == '.') out.pop_back();
+  std::uint64_t rest = units < 0 ? 0 - bits : bits;
+  for (; scale > 0 && rest % 10 == 0; --scale) rest /= 10;
+  std::array<char, 24> text{};
+  std::size_t start = text.size();
+  for (std::size_t place = 0; rest > 0 || place <= scale; ++place, rest /= 10) {
+    if (place == scale && place > 0) text[--start] = '.';
+    text[--start] = static_cast<char>('0' + (rest % 10));
+  }
+  if (units < 0) text[--start] = '-';
+  out.append(&text[start], text.size() - start);
 }
 
 // The longest prefix of a JSON string's inside that splits no escape and no character.
@@ -70,7 +72,7 @@ void write_wide_integer(std::string& out, std::string_view little_endian, bool i
 
 void write_decimal(std::string& out, std::string_view little_endian, int scale) {
   out += '"';
-  if (little_endian.size() > sizeof(std::int64_t)) {
+  if (little_endian.size() > sizeof(std::int64_t) || scale < 0 || scale > kMaxNarrowScale) {
     out += Decimal::from_bytes(little_endian, /*is_signed=*/true, scale).text();
   } else {
     write_narrow_decimal(out,

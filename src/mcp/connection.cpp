@@ -46,19 +46,21 @@ Connection::~Connection() {
     send_(write_result(id, server_.close_subscription(id)));
 }
 
-void Connection::receive(std::string_view text) {
+Connection::Work Connection::receive(std::string_view text) {
   json::Value value;
   try {
     value = parse_message(text);
   } catch (const RpcError& error) {
     refuse(salvage_id(text, text), error, send_);
-    return;
+    return {};
   }
-  if (value.is_array()) {
-    receive_batch(value.get_array());
-  } else {
-    handle(std::move(value), send_);
-  }
+  if (!value.is_array()) return handle(std::move(value), send_);
+  receive_batch(value.get_array());
+  return {};
+}
+
+void Connection::delegate(Work work) {
+  if (work) workers_->submit(std::move(work));
 }
 
 void Connection::refuse_oversize(std::string_view start, std::string_view end) {
@@ -80,38 +82,37 @@ void Connection::receive_batch(json::Array& batch) {
   const Reply gather = [responses = std::make_shared<Batch>(send_)](std::string response) {
     responses->add(std::move(response));
   };
-  for (json::Value& value : batch) handle(std::move(value), gather);
+  for (json::Value& value : batch) delegate(handle(std::move(value), gather));
 }
 
-void Connection::handle(json::Value value, const Reply& reply) {
+Connection::Work Connection::handle(json::Value value, const Reply& reply) {
   const json::Value id = id_of(value);
   try {
     std::optional<Message> message = read_message(std::move(value));
-    if (!message) return;
-    if (!id.is_null()) {
-      start(std::move(*message), reply);
-    } else if (message->method == "notifications/cancelled") {
+    if (!message) return {};
+    if (!id.is_null()) return start(std::move(*message), reply);
+    if (message->method == "notifications/cancelled")
       cancel(json::member(message->params, "requestId"));
-    }
   } catch (const RpcError& error) {
     refuse(id, error, reply);
   }
+  return {};
 }
 
-void Connection::start(Message message, const Reply& reply) {
+Connection::Work Connection::start(Message message, const Reply& reply) {
   const std::string_view revision = latest_revision_ =
       Server::revision_of(message, agreed_revision_);
   if (message.method == "initialize") agreed_revision_ = revision;
+  if (Server::may_wait(message.method)) return enlist(std::move(message), revision, reply);
   if (is_subscription(message, revision)) {
     listen(message);
-  } else if (Server::may_wait(message.method)) {
-    submit(std::move(message), revision, reply);
   } else {
     reply(respond(message, revision, {}));
   }
+  return {};
 }
 
-void Connection::submit(Message message, std::string_view revision, Reply reply) {
+Connection::Work Connection::enlist(Message message, std::string_view revision, Reply reply) {
   std::string key = json::write(message.id);
   std::unique_lock lock(mutex_);
   if (in_flight_.size() >= kMaxInFlight) {
@@ -122,8 +123,8 @@ void Connection::submit(Message message, std::string_view revision, Reply reply)
   if (!is_new) throw RpcError(RpcCode::kInvalidRequest, "A request with this id is still running.");
   std::stop_token cancellation = entry->second.get_token();
   lock.unlock();
-  workers_->submit([this, revision, key = std::move(key), message = std::move(message),
-                    reply = std::move(reply), cancellation = std::move(cancellation)] {
+  return [this, revision, key = std::move(key), message = std::move(message),
+          reply = std::move(reply), cancellation = std::move(cancellation)] {
     std::string response =
         respond(message, revision, Control(cancellation, progress_for(message, send_)));
     // Freed first: the client may use the id again as soon as it has the response.
@@ -131,7 +132,7 @@ void Connection::submit(Message message, std::string_view revision, Reply reply)
     in_flight_.erase(key);
     relock.unlock();
     if (!cancellation.stop_requested()) reply(std::move(response));
-  });
+  };
 }
 
 std::string Connection::respond(const Message& message, std::string_view revision,

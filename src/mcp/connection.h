@@ -14,21 +14,25 @@ namespace assay::mcp {
 
 // One client's stream of messages: its agreed revision and its requests in flight.
 //
-// One thread gives it messages, and is never kept waiting by a slow request.
+// One thread at a time gives it messages, and is never kept waiting by a slow request.
 class Connection {
  public:
   // Called from any thread, with one whole message. It must not throw.
   using Send = std::function<void(std::string)>;
+  // Answers a request that may take long. It must be run once, on any thread.
+  using Work = std::function<void()>;
 
   Connection(const Server& server, Peer peer, Send send);
   // Answers all that is pending first.
   ~Connection();
 
-  void receive(std::string_view text);
+  // Returns the work that is left, if any.
+  [[nodiscard]] Work receive(std::string_view text);
   // For a message beyond kMaxMessageBytes, of which only the two ends were kept.
   void refuse_oversize(std::string_view start, std::string_view end);
 
-  // These two are thread-safe.
+  // These three are thread-safe. The first gives any work to a thread of the connection's own.
+  void delegate(Work work);
   bool is_idle();
   void cancel_all();
 
@@ -37,9 +41,9 @@ class Connection {
   using Reply = Send;
 
   void receive_batch(json::Array& batch);
-  void handle(json::Value value, const Reply& reply);
-  void start(Message message, const Reply& reply);
-  void submit(Message message, std::string_view revision, Reply reply);
+  Work handle(json::Value value, const Reply& reply);
+  Work start(Message message, const Reply& reply);
+  Work enlist(Message message, std::string_view revision, Reply reply);
   std::string respond(const Message& message, std::string_view revision, Control control) const;
   void listen(const Message& message);
   void cancel(const json::Value& id);

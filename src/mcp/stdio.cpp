@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <thread>
 
 #include "base/file.h"
 #include "base/signals.h"
@@ -15,6 +18,24 @@ namespace assay::mcp {
 namespace {
 
 constexpr int kPollMilliseconds = 50;
+
+// Raised once, for good. Its descriptor is then readable.
+class Flag {
+ public:
+  Flag() : descriptor_(eventfd(0, EFD_CLOEXEC)) {
+    if (!descriptor_) throw system_failure("make an event");
+  }
+
+  void raise() {
+    if (!is_raised_.exchange(true)) eventfd_write(descriptor_.get(), 1);
+  }
+  bool is_raised() const { return is_raised_; }
+  int descriptor() const { return descriptor_.get(); }
+
+ private:
+  Descriptor descriptor_;
+  std::atomic<bool> is_raised_ = false;
+};
 
 // The real standard output. Whatever else prints there now reaches standard error.
 class Output {
@@ -32,51 +53,117 @@ class Output {
     try {
       write_all(descriptor_.get(), message, "standard output");
     } catch (const Error&) {
-      is_closed_ = true;
+      closed_.raise();
     }
   }
 
-  bool is_closed() const { return is_closed_; }
+  const Flag& closed() const { return closed_; }
 
  private:
   Descriptor descriptor_;
   std::mutex mutex_;
-  std::atomic<bool> is_closed_ = false;
+  Flag closed_;
+};
+
+// Standard input, for two threads. The one that reads a lone request answers it itself, since
+// waking a worker can take a tenth of a small query's time. The other sleeps unless more comes.
+class Input {
+ public:
+  // When one of `stops` is readable, all work is cancelled.
+  Input(Connection& connection, std::array<int, 2> stops)
+      : connection_(connection),
+        stops_{pollfd{stops[0], POLLIN, 0}, pollfd{stops[1], POLLIN, 0}},
+        events_(epoll_create1(EPOLL_CLOEXEC)) {
+    for (const int each : {stops[0], stops[1], ended_.descriptor()}) {
+      if (!watch(EPOLL_CTL_ADD, each, EPOLLIN)) throw system_failure("watch standard input");
+    }
+    // epoll refuses a file, which is always ready.
+    if (watch(EPOLL_CTL_ADD, STDIN_FILENO, kOneReader)) return;
+    always_ready_.emplace().raise();
+    watched_ = always_ready_->descriptor();
+    watch(EPOLL_CTL_ADD, watched_, kOneReader);
+  }
+
+  // Returns when all is answered or cancelled.
+  void serve() {
+    while (!ended_.is_raised()) {
+      epoll_event event{};
+      if (epoll_wait(events_.get(), &event, 1, -1) != 1) continue;
+      if (const Connection::Work work = take_turn(/*is_input=*/event.data.fd == watched_)) {
+        work();
+        is_working_ = false;
+      }
+    }
+    for (auto stops = stops_; !connection_.is_idle();) {
+      if (poll(stops.data(), stops.size(), kPollMilliseconds) <= 0) continue;
+      connection_.cancel_all();
+      return;
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t kOneReader = EPOLLIN | EPOLLONESHOT;
+
+  bool watch(int operation, int descriptor, std::uint32_t events) const {
+    epoll_event event{.events = events, .data = {.fd = descriptor}};
+    return epoll_ctl(events_.get(), operation, descriptor, &event) == 0;
+  }
+
+  // Returns the work that this thread is to do.
+  Connection::Work take_turn(bool is_input) {
+    const std::scoped_lock lock(reading_);
+    if (is_input && !ended_.is_raised() && read_some()) {
+      watch(EPOLL_CTL_MOD, watched_, kOneReader);
+    } else {
+      ended_.raise();
+    }
+    std::vector<Connection::Work> due = std::exchange(due_, {});
+    if (due.size() == 1 && !is_working_.exchange(true)) return std::move(due.front());
+    for (Connection::Work& work : due) connection_.delegate(std::move(work));
+    return {};
+  }
+
+  // Returns whether more may come.
+  bool read_some() {
+    const ssize_t size = read(STDIN_FILENO, buffer_.data(), buffer_.size());
+    if (size > 0) lines_.add({buffer_.data(), static_cast<std::size_t>(size)});
+    if (size > 0 || (size < 0 && (errno == EINTR || errno == EAGAIN))) return true;
+    lines_.finish_line();
+    return false;
+  }
+
+  Connection& connection_;
+  std::array<pollfd, 2> stops_;
+  Descriptor events_;
+  Flag ended_;
+  std::optional<Flag> always_ready_;
+  int watched_ = STDIN_FILENO;
+  std::atomic<bool> is_working_ = false;  // One thread must stay free to read.
+
+  std::mutex reading_;
+  std::string buffer_ = std::string(std::size_t{1} << 16U, '\0');
+  std::vector<Connection::Work> due_;
+  LineSplitter lines_{kMaxMessageBytes,
+                      [this](std::string_view line) {
+                        if (auto work = connection_.receive(line)) due_.push_back(std::move(work));
+                      },
+                      [this](std::string_view start, std::string_view end) {
+                        connection_.refuse_oversize(start, end);
+                      }};
 };
 
 }  // namespace
 
 void serve_stdio(const Server& server, const Caller& caller) {
+  // If it is closed, the next descriptor to be made would be read in its place.
+  if (fcntl(STDIN_FILENO, F_GETFD) < 0) return;
   const Descriptor signals = catch_ending_signals();
   Output output;
   Connection connection(server, {caller, "stdio"},
                         [&output](std::string message) { output.send(std::move(message)); });
-  LineSplitter lines(
-      kMaxMessageBytes, [&](std::string_view line) { connection.receive(line); },
-      [&](std::string_view start, std::string_view end) {
-        connection.refuse_oversize(start, end);
-      });
-
-  std::array<pollfd, 2> watched = {pollfd{STDIN_FILENO, POLLIN, 0},
-                                   pollfd{signals.get(), POLLIN, 0}};
-  auto& [input, ending] = watched;
-  std::string buffer(std::size_t{1} << 16U, '\0');
-  while (input.fd >= 0 || !connection.is_idle()) {
-    poll(watched.data(), watched.size(),
-         input.fd >= 0 && connection.is_idle() ? -1 : kPollMilliseconds);
-    if (ending.revents != 0 || output.is_closed()) {
-      connection.cancel_all();
-      return;
-    }
-    if (input.revents == 0) continue;
-    const ssize_t size = read(input.fd, buffer.data(), buffer.size());
-    if (size > 0) {
-      lines.add({buffer.data(), static_cast<std::size_t>(size)});
-    } else if (size == 0 || (errno != EINTR && errno != EAGAIN)) {
-      lines.finish_line();
-      input.fd = -1;
-    }
-  }
+  Input input(connection, {signals.get(), output.closed().descriptor()});
+  const std::jthread second([&input] { input.serve(); });
+  input.serve();
 }
 
 }  // namespace assay::mcp

@@ -76,7 +76,8 @@ class Pager {
         .add("next_page_token",
              json::string_or_null(has_more ? make_page_token(receipt_.id, std::to_string(next_row))
                                            : ""));
-    return fields.append(extras.fields);
+    fields.append(extras.fields);
+    return fields;
   }
 
   const Receipt& receipt_;

@@ -4,9 +4,10 @@
 
 #include <cmath>
 
-#include "base/hash.h"
+#include "base/crypto.h"
 #include "base/nearest.h"
 #include "base/secrets.h"
+#include "base/text.h"
 #include "base/time.h"
 #include "warehouse/collector.h"
 #include "warehouse/others_queries.h"
@@ -17,6 +18,13 @@ namespace {
 using guard::StatementKind;
 
 constexpr std::size_t kMaxStoredBytes = std::size_t{8} << 20U;
+
+// Results of one moment begin alike, so that a commit of many writes one page of the store's index,
+// not one each. The other 48 bits are random.
+std::string new_result_id() {
+  const auto moment = static_cast<std::uint16_t>(unix_milliseconds() / 16);
+  return fmt::format("r_{:04x}{}", moment, to_hex(random_bytes(6)));
+}
 
 class NoRows final : public engine::RowSink {
  public:
@@ -240,7 +248,7 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
   if (query.database_role() != caller.database_role)
     throw Error(ErrorCode::kInternal, "The query was admitted for another database role.");
   const QueryRequest& request = query.request_;
-  Collector collector({.id = random_id("r_"),
+  Collector collector({.id = new_result_id(),
                        .sql = std::move(statement.to_record),
                        .params = request.params,
                        .source = request.source,

@@ -13,8 +13,8 @@ import {
   until,
   untilEndless,
 } from "./support/engine.ts";
-import { Sandbox, serve } from "./support/sandbox.ts";
-import { payloadOf } from "./support/server.ts";
+import { PROGRAM, Sandbox, serve } from "./support/sandbox.ts";
+import { NEWEST_HANDSHAKE, payloadOf } from "./support/server.ts";
 
 const CLEAN_EXIT = { code: 0, signal: null };
 
@@ -100,6 +100,34 @@ test("at the end of input, pending calls are answered and the engine is stopped"
 test("with no input at all, it prints nothing and exits 0", (t) => {
   const { status, stdout } = new Sandbox(t, SHOP).run([]);
   assert.deepEqual({ status, stdout }, { status: 0, stdout: "" });
+});
+
+test("input may be a file, or closed", (t) => {
+  const box = new Sandbox(t, SHOP);
+  const requests = [
+    { method: "initialize", params: { protocolVersion: NEWEST_HANDSHAKE } },
+    ...range(200).map((n) => ({
+      method: "tools/call",
+      // Padded, so that the file takes several reads.
+      params: { name: "execute_query", arguments: { sql: `SELECT ${n}${" ".repeat(1000)}` } },
+    })),
+  ];
+  const file = path.join(box.work, "requests");
+  const lines = requests.map((request, id) => JSON.stringify({ jsonrpc: "2.0", id, ...request }));
+  fs.writeFileSync(file, lines.join("\n"));
+  const shell = (script) => box.run(["-c", script, PROGRAM, file], { program: "/bin/sh" });
+
+  const { status, stdout } = shell('exec "$0" < "$1"');
+  assert.equal(status, 0);
+  const replies = stdout.trimEnd().split("\n").map((line) => JSON.parse(line));
+  assert.deepEqual(
+    replies
+      .sort((a, b) => a.id - b.id)
+      .slice(1)
+      .map(({ result }) => payloadOf(result).rows),
+    range(200).map((n) => [[n]]),
+  );
+  assert.equal(shell('exec "$0" <&-').status, 0);
 });
 
 for (const signal of ["SIGTERM", "SIGINT"] as const) {

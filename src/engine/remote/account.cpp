@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "engine/clickhouse/settings.h"
 #include "sql/clickhouse_quoting.h"
 
 namespace assay::engine::remote {
@@ -71,6 +70,10 @@ Account::Account(const std::vector<std::vector<std::string>>& survey) {
     settings_[text(0)] = {text(1), text(2) != "0", parse_number<double>(text(3)),
                           parse_number<double>(text(4))};
   }
+  wish_all(kWholeResults, usual_);
+  wish_all(kPreferences, usual_);
+  wish_all(clickhouse::kTuning, usual_);
+  for (const auto& setting : kWholeResults) note_hazard(setting, "partial", partial_results_);
 }
 
 std::string Account::value_of(const std::string& name) const {
@@ -88,45 +91,45 @@ bool Account::can_have(const std::string& name, std::string_view value) const {
   return current == value || (!is_locked && is_in_range);
 }
 
+void Account::wish(const clickhouse::Setting& wanted, Settings& chosen) const {
+  const std::string name(wanted.name);
+  if (value_of(name) != wanted.value && can_have(name, wanted.value))
+    chosen.push_back({name, std::string(wanted.value)});
+}
+
+void Account::wish_all(std::span<const clickhouse::Setting> group, Settings& chosen) const {
+  for (const auto& setting : group) wish(setting, chosen);
+}
+
 Settings Account::settings_for(const Wishes& wishes) const {
-  Settings chosen;
-  const auto wish = [&](std::string_view key, std::string_view value) {
-    const std::string name(key);
-    if (value_of(name) != value && can_have(name, value))
-      chosen.push_back({name, std::string(value)});
-  };
+  Settings chosen = usual_;
   // A limit is only ever lowered. 0 means none.
   const auto limit = [&](const std::string& name, double most) {
     const double own = parse_number<double>(value_of(name)).value_or(0);
     if (std::isfinite(most) && most > 0 && (own == 0 || most < own))
-      wish(name, std::to_string(std::llround(most)));
+      wish({name, std::to_string(std::llround(most))}, chosen);
   };
-  const auto wish_all = [&](std::span<const clickhouse::Setting> group) {
-    for (const auto& setting : group) wish(setting.name, setting.value);
-  };
-  wish_all(kWholeResults);
-  wish_all(kPreferences);
-  wish_all(clickhouse::kTuning);
-  if (wishes.wants_standard_answers) wish_all(clickhouse::kStandardAnswers);
-  wish("use_query_cache", wishes.may_use_query_cache ? "1" : "0");
+  if (wishes.wants_standard_answers) wish_all(clickhouse::kStandardAnswers, chosen);
+  wish({"use_query_cache", wishes.may_use_query_cache ? "1" : "0"}, chosen);
   limit("max_memory_usage", static_cast<double>(wishes.memory_bytes));
   // In case assay dies before it can kill the query. At this limit the server must fail it.
   if (can_have("timeout_overflow_mode", "throw")) limit("max_execution_time", wishes.seconds + 2);
-  if (!wishes.may_write) wish("readonly", is_read_only() ? value_of("readonly") : "1");
+  if (!wishes.may_write && !is_read_only()) wish({"readonly", "1"}, chosen);
   return chosen;
 }
 
+void Account::note_hazard(const clickhouse::Setting& wanted, std::string_view effect,
+                          std::vector<std::string>& warnings) const {
+  const std::string name(wanted.name);
+  if (!settings_.contains(name) || can_have(name, wanted.value)) return;
+  warnings.push_back(
+      fmt::format("The account is locked to {}={}, so a result can be {} without any error.", name,
+                  value_of(name), effect));
+}
+
 std::vector<std::string> Account::hazards(bool may_use_query_cache) const {
-  std::vector<std::string> warnings;
-  const auto check = [&](const clickhouse::Setting& wanted, std::string_view effect) {
-    const std::string name(wanted.name);
-    if (!settings_.contains(name) || can_have(name, wanted.value)) return;
-    warnings.push_back(
-        fmt::format("The account is locked to {}={}, so a result can be {} without any error.",
-                    name, value_of(name), effect));
-  };
-  for (const auto& setting : kWholeResults) check(setting, "partial");
-  if (!may_use_query_cache) check({"use_query_cache", "0"}, "out of date");
+  std::vector<std::string> warnings = partial_results_;
+  if (!may_use_query_cache) note_hazard({"use_query_cache", "0"}, "out of date", warnings);
   return warnings;
 }
 

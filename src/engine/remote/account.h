@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/clickhouse/settings.h"
 #include "engine/remote/client.h"
 
 namespace assay::engine::remote {
@@ -48,7 +49,14 @@ class Account {
     std::optional<double> most;
   };
 
+  void wish(const clickhouse::Setting& wanted, Settings& chosen) const;
+  void wish_all(std::span<const clickhouse::Setting> group, Settings& chosen) const;
+  void note_hazard(const clickhouse::Setting& wanted, std::string_view effect,
+                   std::vector<std::string>& warnings) const;
+
   std::map<std::string, Setting> settings_;
+  Settings usual_;                            // What every query is sent with.
+  std::vector<std::string> partial_results_;  // The hazards that every query has.
   std::string version_;
   std::string time_zone_;
   std::string database_;

@@ -63,6 +63,17 @@ TEST(Json, TextRoundTripsWhereverItsEscapesFall) {
   });
 }
 
+TEST(Json, LongRunsOfQuotesAreEscapedOneByOne) {
+  test::check_property([] {
+    // Beside the two that are escaped stand the characters one above and below them.
+    const std::string text = std::string(any_between(0, 1100), '"') +
+                             test::any_text({"\"", "\\", "!", "#", "[", "]", "a"}, 0, 600);
+    std::string expected = "\"";
+    for (const char c : text) expected.append(c == '"' || c == '\\' ? "\\" : "") += c;
+    RC_ASSERT(json::write(json::Value(text)) == expected + '"');
+  });
+}
+
 TEST(Json, ADoubleRoundTrips) {
   test::check_property([] {
     const double number = any_double();
@@ -123,6 +134,17 @@ TEST(Time, WritesIso8601) {
   std::string offset;
   write_utc_offset(offset, -12'600);
   EXPECT_EQ(offset, "-03:30");
+}
+
+TEST(Time, WritesLongYearsAndHours) {
+  std::string text;
+  write_date(text, 2'932'897);
+  write_date(text += ' ', -719'529);
+  write_clock(text += ' ', {3'599'999, 1});
+  write_date_time(text += ' ', {std::numeric_limits<std::int64_t>::max(), 999'999'999});
+  EXPECT_EQ(text,
+            "+10000-01-01 -0001-12-31 999:59:59.000000001 "
+            "+292277026596-12-04T15:30:07.999999999");
 }
 
 TEST(Time, ReadsClocks) {

@@ -59,9 +59,9 @@ class EchoServer : public testing::Test {
         const std::scoped_lock lock(mutex);
         sent.push_back(std::move(message));
       });
-      connection.receive(
-          R"({"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-03-26"}})");
-      for (const std::string& line : lines) connection.receive(line);
+      connection.delegate(connection.receive(
+          R"({"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-03-26"}})"));
+      for (const std::string& line : lines) connection.delegate(connection.receive(line));
     }
     sent.erase(sent.begin());
     return sent;
