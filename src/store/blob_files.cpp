@@ -26,12 +26,13 @@ void BlobFiles::write(std::string_view key, const std::function<void(int)>& fill
   // remove() finds a draft that a crash left under the plain name. A second writer of the same key
   // needs a name of its own, or their bytes would mix.
   fs::path draft = fs::path(path) += ".part";
-  Descriptor file(::open(draft.c_str(), kNewFile | O_CLOEXEC, 0600));
+  const auto create = [&] { return Descriptor(::open(draft.c_str(), kNewFile | O_CLOEXEC, 0600)); };
+  Descriptor file = create();
   if (!file) {
-    if (errno == EEXIST) draft += random_id(".");
     make_private_folder(path.parent_path());
-    file = open_file(draft, kNewFile);
+    file = create();
   }
+  if (!file) file = open_file(draft += random_id("."), kNewFile);
   try {
     fill(file.get());
     if (rename(draft.c_str(), path.c_str()) != 0) throw system_failure("write " + path.string());
