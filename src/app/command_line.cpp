@@ -14,6 +14,19 @@
 namespace assay::app {
 namespace {
 
+// The options run to some two hundred lines.
+class CommandsFirst final : public CLI::Formatter {
+ public:
+  std::string make_positionals(const CLI::App* app) const override {
+    return Formatter::make_positionals(app) +
+           Formatter::make_subcommands(app, CLI::AppFormatMode::Normal);
+  }
+  std::string make_subcommands(const CLI::App* /*app*/,
+                               CLI::AppFormatMode /*mode*/) const override {
+    return {};
+  }
+};
+
 constexpr int kFailure = 1;
 constexpr int kBadUse = 2;
 
@@ -103,7 +116,7 @@ void declare(CLI::App& app, CommandLine& line, std::span<char*> words) {
   const char* paths_help = "Data files or folders. A file is a table; a subfolder is a database.";
   app.set_version_flag("--version", "assay " ASSAY_VERSION);
   app.add_option("PATH", line.paths, paths_help);
-  app.footer("With no command, assay serves MCP on standard input and output.");
+  app.formatter(std::make_shared<CommandsFirst>());
   app.fallthrough()->require_subcommand(0, 1);
   declare_shortcuts(app, line);
   Settings unused;
@@ -231,7 +244,10 @@ int run(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
 
   CommandLine line;
-  CLI::App app("assay gives AI assistants governed, read-only access to data, over MCP.", "assay");
+  CLI::App app(
+      "assay gives AI assistants governed, read-only access to data, over MCP.\n"
+      "With no command, it serves on standard input and output.",
+      "assay");
   try {
     declare(app, line, std::span(argv, argc));
     app.parse(argc, argv);

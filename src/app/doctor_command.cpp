@@ -15,7 +15,10 @@ class Findings {
  public:
   static void ok(std::string_view text) { fmt::print("  ok    {}\n", printable(text)); }
   static void note(std::string_view text) { fmt::print("  note  {}\n", printable(text)); }
-  static void warn(std::string_view text) { fmt::print("  WARN  {}\n", printable(text)); }
+  void warn(std::string_view text) {
+    fmt::print("  WARN  {}\n", printable(text));
+    ++warnings_;
+  }
   void fix(std::string_view text) {
     fmt::print("  FIX   {}\n", printable(text));
     ++count_;
@@ -32,27 +35,38 @@ class Findings {
   }
 
   int count() const { return count_; }
+  std::string verdict() const {
+    if (count_ > 0) return fmt::format("To fix: {}.", count_);
+    return warnings_ == 0 ? "Nothing to fix."
+                          : fmt::format("It works. Warnings to read: {}.", warnings_);
+  }
 
  private:
   int count_ = 0;
+  int warnings_ = 0;
 };
+
+// The many variables of the other servers, the gates, Grafana and chains would bury the rest.
+bool is_shown_only_if_set(std::string_view variable) {
+  consume(variable, "ASSAY_");
+  return is_one_of(variable.substr(0, variable.find('_')),
+                   {"CLICKHOUSE", "CHDB", "EMBEDDINGS", "MIN", "REQUIRE", "ENFORCE", "GRAFANA",
+                    "RPC", "ABI", "BLOCKSCOUT", "CONTRACT"});
+}
 
 void print_settings(const Configuration& configuration) {
   std::vector<std::vector<std::string>> rows = {{"Setting", "Value", "From"}};
   ServingSettings unused;
   const std::vector<config::Setting> serving = declare_serving_settings(unused);
   for (const config::ResolvedSetting& setting : configuration.resolution.settings) {
-    // The other servers' many variables would bury the rest.
-    if (setting.origin == "default" && (setting.variable.starts_with("ASSAY_CLICKHOUSE_") ||
-                                        setting.variable.starts_with("ASSAY_CHDB_") ||
-                                        setting.variable.starts_with("ASSAY_EMBEDDINGS_")))
-      continue;
+    if (setting.origin == "default" && is_shown_only_if_set(setting.variable)) continue;
     if (setting.origin == "default" && configuration.settings.transport == "stdio" &&
         std::ranges::count(serving, setting.variable, &config::Setting::variable) > 0)
       continue;
     std::string value = setting.value;
     if (setting.variable == "ASSAY_HOME") value = configuration.settings.home;
     if (setting.variable == "ASSAY_AUDIT_DIR") value = configuration.settings.audit_dir;
+    if (setting.origin == "default" && value.empty()) continue;
     rows.push_back({setting.variable, value.empty() ? "(unset)" : value, setting.origin});
   }
   fmt::print("assay {}\n\n{}", ASSAY_VERSION, format_table(rows));
@@ -83,7 +97,7 @@ void check_sign_in(const Settings& settings, store::Store& store, Findings& find
   fmt::print("\nSign-in\n");
   findings.run([&] {
     const SignIn plan = plan_sign_in(settings, store);
-    for (const std::string& warning : plan.warnings) Findings::warn(warning);
+    for (const std::string& warning : plan.warnings) findings.warn(warning);
     if (plan.options.provider)
       Findings::ok(fmt::format("The provider's keys: {}.",
                                auth::Provider(*plan.options.provider).count_keys()));
@@ -91,7 +105,28 @@ void check_sign_in(const Settings& settings, store::Store& store, Findings& find
   });
 }
 
-std::string check_files(const engine::Status& status) {
+// Names the first tables, with what a query of each would be warned of.
+void show_tables(engine::Engine& engine, Findings& findings, const Control& control) {
+  std::size_t room = 50;
+  for (const engine::DatabaseSummary& database : engine.databases(control)) {
+    std::vector<std::string> names = engine.tables(database.name, control).names;
+    names.resize(std::min(names.size(), room));
+    if (names.empty()) continue;
+    room -= names.size();
+    const std::size_t more = database.table_count - std::min(database.table_count, names.size());
+    Findings::ok(fmt::format("In {}: {}{}.", database.name, join(names, ", "),
+                             more == 0 ? "" : fmt::format(" and {} more", more)));
+    for (const engine::TableSummary& table : engine.summarize(database.name, names, control)) {
+      if (!table.rows || !table.problem.empty()) continue;
+      const sql::TableName name{database.name, table.name};
+      for (const std::string& warning : engine.describe(name, control).warnings)
+        findings.warn(name.text() + ": " + warning);
+    }
+  }
+}
+
+std::string check_files(engine::Engine& engine, const engine::Status& status, Findings& findings,
+                        const Control& control) {
   if (const json::Value* confinement = status.facts.if_contains("confinement")) {
     const std::string text = fmt::format("Confinement: {}.", json::text_of(*confinement));
     if (status.facts.at("fully_confined") == true) {
@@ -108,11 +143,12 @@ std::string check_files(const engine::Status& status) {
   if (count("tables_not_yet_read") > 0)
     Findings::note(fmt::format("Large files that are checked only when first queried: {}.",
                                count("tables_not_yet_read")));
+  if (count("tables") > 0) show_tables(engine, findings, control);
   return fmt::format("Tables: {}.", count("tables"));
 }
 
 std::string check_server(const warehouse::Source& source, const engine::Status& status,
-                         const Control& control) {
+                         Findings& findings, const Control& control) {
   Findings::ok(fmt::format("Version {}, time zone {}.", json::text_of(status.facts.at("version")),
                            json::text_of(status.facts.at("time_zone"))));
   if (status.facts.at("account_can_write") == false) Findings::ok("The account cannot write.");
@@ -124,7 +160,7 @@ std::string check_server(const warehouse::Source& source, const engine::Status& 
   }
   for (const std::string& permitted : source.scope.databases) {
     if (!contains(names, permitted))
-      Findings::warn(
+      findings.warn(
           fmt::format("{} is permitted, but the account sees no such database.", permitted));
   }
   return fmt::format("Tables: {}.", tables);
@@ -144,8 +180,9 @@ void check_source(const warehouse::Warehouse& warehouse, const warehouse::Source
     const Control control = warehouse.timed({});
     const engine::Status status = source.engine->status(control);
     for (const std::string& problem : status.problems) findings.fix(problem);
-    for (const std::string& warning : status.warnings) Findings::warn(warning);
-    return source.address.empty() ? check_files(status) : check_server(source, status, control);
+    for (const std::string& warning : status.warnings) findings.warn(warning);
+    return source.address.empty() ? check_files(*source.engine, status, findings, control)
+                                  : check_server(source, status, findings, control);
   });
 }
 
@@ -247,7 +284,7 @@ void check_governed(Assembly& assembly, Findings& findings) {
     check("The alert " + rule.name, [&](monitor::Asker& asker) {
       look(rule.condition, rule.is_aggregate, bench.metrics, asker);
     });
-  for (const std::string& warning : assembly.alerts.warnings(control)) Findings::warn(warning);
+  for (const std::string& warning : assembly.alerts.warnings(control)) findings.warn(warning);
 }
 
 }  // namespace
@@ -270,8 +307,7 @@ int run_doctor(const Configuration& configuration) {
     // check_state() has told of a store that cannot be opened.
     if (findings.count() == 0) findings.fix(error.with_hint());
   }
-  fmt::print("\n{}\n", findings.count() == 0 ? "Nothing to fix."
-                                             : fmt::format("To fix: {}.", findings.count()));
+  fmt::print("\n{}\n", findings.verdict());
   return findings.count() == 0 ? 0 : 1;
 }
 

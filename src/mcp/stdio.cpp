@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/signals.h"
 #include "mcp/connection.h"
 #include "mcp/line_splitter.h"
@@ -40,27 +41,49 @@ class Flag {
 // The real standard output. Whatever else prints there now reaches standard error.
 class Output {
  public:
-  Output() : descriptor_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+  // It stops waiting for a client that does not read once `signals` is readable.
+  explicit Output(int signals)
+      : descriptor_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)),
+        signals_(signals),
+        first_flags_(fcntl(descriptor_.get(), F_GETFL)) {
     if (!descriptor_) throw system_failure("use standard output");
     dup2(STDERR_FILENO, STDOUT_FILENO);
     // If it is a pipe, a large reply then needs one write instead of many turns with the reader.
     fcntl(descriptor_.get(), F_SETPIPE_SZ, 1 << 18);
+    // A terminal's flags are also the shell's.
+    if (isatty(descriptor_.get()) == 0)
+      fcntl(descriptor_.get(), F_SETFL, first_flags_ | O_NONBLOCK);
   }
+  ~Output() { fcntl(descriptor_.get(), F_SETFL, first_flags_); }
 
   void send(std::string message) {
     message += '\n';
     const std::scoped_lock lock(mutex_);
-    try {
-      write_all(descriptor_.get(), message, "standard output");
-    } catch (const Error&) {
-      closed_.raise();
+    for (std::string_view rest = message; !rest.empty() && !closed_.is_raised();) {
+      const ssize_t written = write(descriptor_.get(), rest.data(), rest.size());
+      if (written >= 0) {
+        rest.remove_prefix(written);
+      } else if (errno == EAGAIN) {
+        await_room();
+      } else if (errno != EINTR) {
+        if (errno != EPIPE) log::error(system_failure("write standard output").what());
+        closed_.raise();
+      }
     }
   }
 
   const Flag& closed() const { return closed_; }
 
  private:
+  void await_room() {
+    std::array watched = {pollfd{descriptor_.get(), POLLOUT, 0}, pollfd{signals_, POLLIN, 0}};
+    poll(watched.data(), watched.size(), -1);
+    if (watched.back().revents != 0) closed_.raise();
+  }
+
   Descriptor descriptor_;
+  int signals_;
+  int first_flags_;
   std::mutex mutex_;
   Flag closed_;
 };
@@ -81,15 +104,16 @@ class Input {
     if (watch(EPOLL_CTL_ADD, STDIN_FILENO, kOneReader)) return;
     always_ready_.emplace().raise();
     watched_ = always_ready_->descriptor();
-    watch(EPOLL_CTL_ADD, watched_, kOneReader);
+    if (!watch(EPOLL_CTL_ADD, watched_, kOneReader)) throw system_failure("watch standard input");
   }
 
   // Returns when all is answered or cancelled.
   void serve() {
     while (!ended_.is_raised()) {
       epoll_event event{};
-      if (epoll_wait(events_.get(), &event, 1, -1) != 1) continue;
-      if (const Connection::Work work = take_turn(/*is_input=*/event.data.fd == watched_)) {
+      const bool has_event = epoll_wait(events_.get(), &event, 1, -1) == 1;
+      if (!has_event && errno == EINTR) continue;
+      if (const Connection::Work work = take_turn(has_event && event.data.fd == watched_)) {
         work();
         is_working_ = false;
       }
@@ -112,11 +136,9 @@ class Input {
   // Returns the work that this thread is to do.
   Connection::Work take_turn(bool is_input) {
     const std::scoped_lock lock(reading_);
-    if (is_input && !ended_.is_raised() && read_some()) {
-      watch(EPOLL_CTL_MOD, watched_, kOneReader);
-    } else {
-      ended_.raise();
-    }
+    const bool goes_on = is_input && !ended_.is_raised() && read_some() &&
+                         watch(EPOLL_CTL_MOD, watched_, kOneReader);
+    if (!goes_on) ended_.raise();
     std::vector<Connection::Work> due = std::exchange(due_, {});
     if (due.size() == 1 && !is_working_.exchange(true)) return std::move(due.front());
     for (Connection::Work& work : due) connection_.delegate(std::move(work));
@@ -158,7 +180,7 @@ void serve_stdio(const Server& server, const Caller& caller) {
   // If it is closed, the next descriptor to be made would be read in its place.
   if (fcntl(STDIN_FILENO, F_GETFD) < 0) return;
   const Descriptor signals = catch_ending_signals();
-  Output output;
+  Output output(signals.get());
   Connection connection(server, {caller, "stdio"},
                         [&output](std::string message) { output.send(std::move(message)); });
   Input input(connection, {signals.get(), output.closed().descriptor()});

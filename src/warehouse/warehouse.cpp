@@ -4,13 +4,12 @@
 
 #include <cmath>
 
-#include "base/crypto.h"
 #include "base/nearest.h"
 #include "base/secrets.h"
-#include "base/text.h"
 #include "base/time.h"
 #include "warehouse/collector.h"
 #include "warehouse/others_queries.h"
+#include "warehouse/result_id.h"
 
 namespace assay::warehouse {
 namespace {
@@ -18,13 +17,6 @@ namespace {
 using guard::StatementKind;
 
 constexpr std::size_t kMaxStoredBytes = std::size_t{8} << 20U;
-
-// Results of one moment begin alike, so that a commit of many writes one page of the store's index,
-// not one each. The other 48 bits are random.
-std::string new_result_id() {
-  const auto moment = static_cast<std::uint16_t>(unix_milliseconds() / 16);
-  return fmt::format("r_{:04x}{}", moment, to_hex(random_bytes(6)));
-}
 
 class NoRows final : public engine::RowSink {
  public:

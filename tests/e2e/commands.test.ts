@@ -142,8 +142,16 @@ test("doctor", async (t) => {
     assert.equal(status, 0);
     assert.match(
       stdout,
-      /ok +The engine answers\.\n +(ok|note) +Confinement: .+\n +ok +Tables: 2\.\n\nNothing to fix\.\n$/,
+      /ok +The engine answers\.\n +(ok|note) +Confinement: .+\n(?: +ok +In \w+: .+\n)+ +ok +Tables: 2\.\n\nNothing to fix\.\n$/,
     );
+  });
+
+  await t.test("names the tables, and a column that stays text", () => {
+    box.write({ "visits/days.csv": "day,n\n01/02/2024,1\n" }, box.work);
+    const { status, stdout } = box.run(["doctor", "visits"]);
+    assert.equal(status, 0);
+    assert.match(stdout, /ok +In default: days\.\n +WARN +default\.days: .*day/);
+    assert.match(stdout, /\nIt works\. Warnings to read: 1\.\n$/);
   });
 
   await t.test("names a file that cannot be read", () => {

@@ -154,6 +154,25 @@ test("a client that stops reading ends the server", async (t) => {
   assert.equal(isRunning(engine), false);
 });
 
+test("a signal ends a server whose replies nobody reads", async (t) => {
+  const box = new Sandbox(t);
+  const server = await box.serve({ ASSAY_MAX_RESPONSE_BYTES: "4000000" });
+  const engine = await engineOf(server);
+  server.process.stdout.removeAllListeners("data").pause();
+  // Each reply is far more than a pipe holds.
+  const sql = "SELECT repeat('x', 1000000) AS a, a AS b, 'unread'";
+  for (let n = 0; n < 3; n++) server.startQuery(sql);
+  const audit = path.join(box.home, "security_audit");
+  const audited = () => fs.readdirSync(audit).map((file) => fs.readFileSync(path.join(audit, file), "utf8"));
+  await until("all are answered", () => audited().join("").match(/unread.*\n/g)?.length === 3);
+  server.process.kill("SIGTERM");
+  await until("it has ended", () => server.process.exitCode !== null);
+  server.process.stdout.destroy();
+  assert.deepEqual(await server.exit(), CLEAN_EXIT);
+  assert.equal(isRunning(engine), false);
+  assert.deepEqual(workFolders(box), []);
+});
+
 test("debug logging and engine errors stay off stdout", async (t) => {
   const server = await serve(t, SHOP, { ASSAY_LOG_LEVEL: "debug" });
   await server.failure("execute_query", { sql: "SELECT no_such_function(1)" });

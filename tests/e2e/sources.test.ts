@@ -90,7 +90,7 @@ for (const shop of shops) {
 
   test(name("doctor warns of an account that can write, and only of that"), (t) => {
     const doctor = (user: string) => new Sandbox(t).run(["doctor"], { env: { ...env, ASSAY_URL: shop.url(user) } });
-    assert.match(doctor("admin").stdout, /WARN {2}The account can write/);
+    assert.match(doctor("admin").stdout, /WARN {2}The account can write[^]*\nIt works\. Warnings to read: \d+\.\n$/);
     assert.doesNotMatch(doctor("reader").stdout, /WARN|FIX/);
   });
 

@@ -8,6 +8,7 @@
 #include "chain/abi/bytes.h"
 #include "semantic/dates.h"
 #include "warehouse/computed.h"
+#include "warehouse/result_id.h"
 
 namespace assay::chain {
 
@@ -78,7 +79,7 @@ std::string Reading::keep(std::string_view tool, std::string_view request,
                           std::vector<engine::Column> columns, const json::Array& rows) const {
   warehouse::Result result;
   warehouse::Receipt& receipt = result.receipt;
-  receipt.id = random_id("r_");
+  receipt.id = warehouse::new_result_id();
   receipt.created_at = unix_milliseconds();
   receipt.sql = fmt::format("{}{}, on the chain with id {}: */\n{}", warehouse::kChainMark, tool,
                             chain_.id(control_), request);

@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "warehouse/computed.h"
 #include "warehouse/private_tables.h"
+#include "warehouse/result_id.h"
 
 namespace assay::measure {
 namespace {
@@ -111,7 +112,7 @@ std::vector<std::string> Studies::admit_report(const report::Tables& tables,
 }
 
 std::string Exhibits::table(const char* name, const json::Array& rows) {
-  warehouse::Result result{{.id = random_id("r_"),
+  warehouse::Result result{{.id = warehouse::new_result_id(),
                             .created_at = unix_milliseconds(),
                             .sql = warehouse::computed_sql(study_, tool_, origin_.sql),
                             .params = origin_.params,
