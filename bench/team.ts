@@ -76,7 +76,7 @@ async function measureThroughput(root: string, source: Source, start: StartAssay
     const measure = `${source.name}: \`SELECT 1\` from ${String(CLIENTS)} clients over HTTP`;
     return [
       {
-        measure: `${measure}, the lesser of twice Toolbox and 80% of bare, over assay`,
+        measure: `${measure}, the rate wanted over the rate reached`,
         assay: rate(ours),
         yardstick: `MCP Toolbox ${rate(toolbox)}, bare ${rate(bare)}`,
         value: Math.min(2 * toolbox, 0.8 * bare) / ours,

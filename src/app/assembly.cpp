@@ -284,6 +284,8 @@ int serve(const Settings& settings) {
   mallopt(M_MMAP_THRESHOLD, kKeptBytes / 4);
   mallopt(M_TRIM_THRESHOLD, kKeptBytes);
   if (settings.transport != "stdio") return serve_http(settings);
+  // One client's calls pass from thread to thread, and each arena would keep a call's worth.
+  mallopt(M_ARENA_MAX, 1);
   Assembly assembly(settings);
   if (isatty(STDIN_FILENO) != 0) {
     log::info(

@@ -1,12 +1,18 @@
 #include "base/json_fields.h"
 
 namespace assay::json {
+namespace {
+
+constexpr std::size_t kUsualFields = 10;
+
+}  // namespace
 
 Fields::Fields(Object object) {
   for (auto& entry : object) add(entry.key(), std::move(entry.value()));
 }
 
 Fields& Fields::add(std::string name, Value value) {
+  if (fields_.empty()) fields_.reserve(kUsualFields);
   fields_.push_back(
       {std::move(name), decltype(Field::content)(std::in_place_index<0>, std::move(value))});
   return *this;

@@ -1,5 +1,7 @@
 #include "warehouse/result.h"
 
+#include <algorithm>
+
 namespace assay::warehouse {
 
 std::string rows_as_array(std::string_view lines) {
@@ -7,8 +9,13 @@ std::string rows_as_array(std::string_view lines) {
   std::string array;
   array.reserve(lines.size() + 1);
   array.append("[").append(lines);
-  for (std::size_t at = array.find('\n'); at != std::string::npos; at = array.find('\n', at))
-    array[at] = ',';
+  // Compilers turn a loop of a fixed length into vector instructions.
+  constexpr std::size_t kBlock = 64;
+  std::span<char> rest = array;
+  for (; rest.size() >= kBlock; rest = rest.subspan(kBlock)) {
+    for (char& c : rest.first<kBlock>()) c = c == '\n' ? ',' : c;
+  }
+  std::ranges::replace(rest, '\n', ',');
   array.back() = ']';
   return array;
 }

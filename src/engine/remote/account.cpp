@@ -32,11 +32,15 @@ constexpr auto kWholeResults = std::to_array<clickhouse::Setting>({
 constexpr auto kPreferences = std::to_array<clickhouse::Setting>({
     {"cancel_http_readonly_queries_on_client_close", "1"},
     {"enable_http_compression", "1"},
-    {"query_cache_nondeterministic_function_handling", "ignore"},
-    {"query_cache_system_table_handling", "ignore"},
     {"http_write_exception_in_output_format", "0"},
     {"output_format_binary_encode_types_in_binary_format", "0"},
     {"output_format_binary_write_json_as_string", "0"},
+});
+
+// Without these, the query cache fails a query that it cannot keep.
+constexpr auto kLenientCache = std::to_array<clickhouse::Setting>({
+    {"query_cache_nondeterministic_function_handling", "ignore"},
+    {"query_cache_system_table_handling", "ignore"},
 });
 
 }  // namespace
@@ -46,7 +50,8 @@ std::string Account::survey_sql() {
                                     "max_memory_usage"};
   for (const std::span<const clickhouse::Setting> group :
        std::initializer_list<std::span<const clickhouse::Setting>>{
-           kWholeResults, kPreferences, clickhouse::kStandardAnswers, clickhouse::kTuning}) {
+           kWholeResults, kPreferences, kLenientCache, clickhouse::kStandardAnswers,
+           clickhouse::kTuning}) {
     for (const auto& setting : group) names.emplace_back(setting.name);
   }
   // One row, so that an account's own limit on rows cannot hide a setting.
@@ -111,6 +116,8 @@ Settings Account::settings_for(const Wishes& wishes) const {
   };
   if (wishes.wants_standard_answers) wish_all(clickhouse::kStandardAnswers, chosen);
   wish({"use_query_cache", wishes.may_use_query_cache ? "1" : "0"}, chosen);
+  if (wishes.may_use_query_cache || !can_have("use_query_cache", "0"))
+    wish_all(kLenientCache, chosen);
   limit("max_memory_usage", static_cast<double>(wishes.memory_bytes));
   // In case assay dies before it can kill the query. At this limit the server must fail it.
   if (can_have("timeout_overflow_mode", "throw")) limit("max_execution_time", wishes.seconds + 2);
