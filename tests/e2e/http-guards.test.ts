@@ -117,6 +117,11 @@ test("bad requests", async (t) => {
   });
 });
 
+test("a client that has its answer finds the server's last place free", async (t) => {
+  const server = await serveShop(t, { ASSAY_MAX_REQUESTS: "1" });
+  for (let turn = 0; turn < 500; turn++) assert.equal(await ping(server, bearer(TOKEN)), 200);
+});
+
 test("overload is refused with Retry-After, and the probes still answer", async (t) => {
   const server = await serveShop(t, { ASSAY_CALLER_CONCURRENCY: "2", ASSAY_MAX_REQUESTS: "4", ASSAY_CALLER_STREAMS: "1" });
   const [first, second] = ["first", "second"].map((name) => bearer(addToken(server.box, name)));

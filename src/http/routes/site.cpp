@@ -122,12 +122,14 @@ void Site::accept(std::shared_ptr<Exchange> exchange) {
     attempt(*visit, [&] { route->handle(visit); });
     return;
   }
-  if (working_ >= max_requests_) {
+  if (places_taken_ >= max_requests_) {
     visit->reply(
         Reply::text(503, "The server is at its limit of requests.").with("Retry-After", "1"));
     return;
   }
   ++working_;
+  ++places_taken_;
+  visit->place = {&places_taken_, [](std::atomic<std::size_t>* taken) { --*taken; }};
   workers_.submit([this, route, visit = std::move(visit)]() mutable {
     take_turns_politely();
     attempt(*visit, [&] { serve(route, visit); });

@@ -53,7 +53,8 @@ class Site final : public Handler {
   Perimeter perimeter_;
   std::size_t max_requests_;
   observe::Metrics& metrics_;
-  std::atomic<std::size_t> working_ = 0;
+  std::atomic<std::size_t> places_taken_ = 0;
+  std::atomic<std::size_t> working_ = 0;  // Also counts those that have just answered.
   WorkerPool workers_;
 };
 

@@ -44,12 +44,14 @@ class Sessions {
         [&session](const std::string& text) { session.stream->send("message", text); }};
     const bool is_request = message && !message->id.is_null();
     if (message && !is_request) responder_.notice(conversation, *message);
-    // The work goes on after the POST is answered, and counts against the caller until it ends.
+    // The work goes on after the POST is answered, and counts against the limits until it ends.
     auto permit = is_request ? visit.permit : nullptr;
+    auto place = is_request ? visit.place : nullptr;
     visit.reply(Reply::text(202, "Accepted"));
     if (!is_request) return;
     const std::string response = answer(session, conversation, *message);
     permit.reset();
+    place.reset();
     if (!response.empty()) session.stream->send("message", response);
   }
 

@@ -60,6 +60,7 @@ void Visit::join_trace(std::string_view parent) {
 void Visit::close(int status) {
   is_closed_ = true;
   permit.reset();
+  place.reset();
   if (exchange_->abandoned().stop_requested()) status = kClientLeft;
   const double seconds = stopwatch_.seconds();
   metrics_.end_request(method_, route_, status, seconds);

@@ -34,9 +34,11 @@ class Visit {
   // Answers with a stream that outlives this visit.
   void leave_open(Exchange::Lasting lasting);
 
-  std::string base_url;          // At which the client reached this server.
-  json::Object notes;            // For the log line.
-  std::shared_ptr<void> permit;  // Let go just before the answer is.
+  std::string base_url;  // At which the client reached this server.
+  json::Object notes;    // For the log line.
+  // These two are let go just before the answer is.
+  std::shared_ptr<void> permit;  // Counts against its caller.
+  std::shared_ptr<void> place;   // Counts against the server.
   bool is_logged = true;
 
  private:
