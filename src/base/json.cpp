@@ -3,11 +3,11 @@
 #include <utf8proc.h>
 
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
-
-#include <bit>
 #include <cstring>
+
 #include "base/binary.h"
 #include "base/text.h"
 
@@ -54,6 +54,27 @@ std::uint64_t marks_of(char c, std::uint64_t word) {
   return (kTopBits - (word ^ (kOnes * c))) & kTopBits;
 }
 
+bool needs_care(std::uint64_t word) {
+  return ((word | (word - (kOnes * ' '))) & kTopBits) != 0;
+}
+
+std::uint64_t marks_to_escape(std::uint64_t word) {
+  return marks_of('"', word) | marks_of('\\', word);
+}
+
+bool is_plain(std::string_view text) {
+  if (text.size() < kWordBytes)
+    return std::ranges::none_of(text,
+                                [](char c) { return needs_care(c) || c == '"' || c == '\\'; });
+  // The last word overlaps the one before it.
+  for (std::size_t at = 0; at < text.size(); at += kWordBytes) {
+    const auto word =
+        load_fixed<std::uint64_t>(text.substr(std::min(at, text.size() - kWordBytes)));
+    if (needs_care(word) || marks_to_escape(word) != 0) return false;
+  }
+  return true;
+}
+
 // Copies `text` up to a byte that needs care. Every reply's rows pass through here, with a quote
 // every few bytes. Returns how many bytes it read and wrote; it may scribble on eight more.
 std::pair<std::size_t, std::size_t> escape_plain(std::string_view text, char* target) {
@@ -62,9 +83,9 @@ std::pair<std::size_t, std::size_t> escape_plain(std::string_view text, char* ta
   // Each step is of one size, so the processor need not finish one to begin the next.
   for (; rest.size() >= kWordBytes; rest.remove_prefix(kWordBytes), end += kWordBytes) {
     const auto word = load_fixed<std::uint64_t>(rest);
-    if (((word | (word - (kOnes * ' '))) & kTopBits) != 0) break;
+    if (needs_care(word)) break;
     std::memcpy(end, &word, kWordBytes);
-    for (auto marks = marks_of('"', word) | marks_of('\\', word); marks != 0; marks &= marks - 1) {
+    for (auto marks = marks_to_escape(word); marks != 0; marks &= marks - 1) {
       const auto at = static_cast<std::size_t>(std::countr_zero(marks)) / 8;
       const std::uint64_t shifted = word >> (8 * at);
       end[at] = '\\';
@@ -155,7 +176,16 @@ std::string write_indented(const Value& value) {
   return out;
 }
 
+bool write_plain_string(std::string& out, std::string_view text) {
+  if (!is_plain(text)) return false;
+  out += '"';
+  out += text;
+  out += '"';
+  return true;
+}
+
 void write_string(std::string& out, std::string_view text) {
+  if (write_plain_string(out, text)) return;
   out += '"';
   while (!text.empty()) {
     std::array<char, 1024> buffer;

@@ -25,6 +25,8 @@ std::string write(const Value& value);
 void write(std::string& out, const Value& value);
 // Bytes that are not UTF-8 become U+FFFD.
 void write_string(std::string& out, std::string_view text);
+// Writes a string and returns true if it is ASCII that needs no escape. Otherwise writes nothing.
+bool write_plain_string(std::string& out, std::string_view text);
 // The shortest digits that read back the same; "NaN", "Infinity" and "-Infinity" are strings.
 void write_float(std::string& out, double number);
 void write_float(std::string& out, float number);

@@ -36,10 +36,6 @@ std::string to_upper(std::string_view text) {
   return out;
 }
 
-bool equals_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](char x, char y) { return lower(x) == lower(y); });
-}
-
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
@@ -74,21 +70,6 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     text.remove_prefix(at + from.size());
   }
   return out.append(text);
-}
-
-bool consume(std::string_view& text, std::string_view prefix) {
-  // Parsers try many short prefixes on every value, and a call to memcmp would be most of the cost.
-  if (std::ranges::mismatch(prefix, text).in1 != prefix.end()) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-std::string_view consume_digits(std::string_view& text) {
-  std::size_t count = 0;
-  while (count < text.size() && is_digit(text[count])) ++count;
-  const std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  return digits;
 }
 
 bool is_utf8(std::string_view text) {

@@ -33,7 +33,12 @@ constexpr bool is_ascii(char c) {
 
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
-bool equals_ignoring_case(std::string_view a, std::string_view b);
+constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](char x, char y) {
+    constexpr char kCaseBit = 'a' - 'A';
+    return x == y || ((x ^ y) == kCaseBit && is_letter(x));
+  });
+}
 
 std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
@@ -41,9 +46,17 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 // Removes `prefix` from the front of `text`, and says whether it was there.
-bool consume(std::string_view& text, std::string_view prefix);
+constexpr bool consume(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
 // Removes and returns the digits at the front of `text`.
-std::string_view consume_digits(std::string_view& text);
+constexpr std::string_view consume_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
 
 bool is_utf8(std::string_view text);
 // The longest prefix of at most `bytes` bytes that splits no character.

@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdlib>
+#include <cstring>
 
 #include "base/text.h"
 
@@ -20,60 +21,59 @@ std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
   return (value / divisor) - (value % divisor < 0 ? 1 : 0);
 }
 
-// Gathers a date or time, since appending each piece to a string costs more than making it.
-class Pieces {
- public:
-  void add_date(std::int64_t days) {
-    // The calendar repeats every 400 years, which keeps any day within std::chrono's range.
-    constexpr std::int64_t kDaysPerCycle = 146'097;
-    const std::int64_t cycles = floor_divide(days, kDaysPerCycle);
-    const std::chrono::year_month_day date(
-        std::chrono::sys_days(std::chrono::days(days - (cycles * kDaysPerCycle))));
-    const std::int64_t year = static_cast<int>(date.year()) + (cycles * 400);
-    if (year < 0) add('-');
-    if (year > 9999) add('+');
-    add_two_or_more(std::abs(year) / 100);
-    add_pair(std::abs(year) % 100);
-    add('-').add_pair(static_cast<unsigned>(date.month()));
-    add('-').add_pair(static_cast<unsigned>(date.day()));
-  }
+// Room for any date and time. Appending each piece to a string would cost more than making it.
+using Pieces = std::array<char, 64>;
+constexpr int kLongestNumber = 20;
 
-  void add_clock(Seconds since_midnight) {
-    add_two_or_more(since_midnight.whole / 3600);
-    add(':').add_pair(since_midnight.whole / 60 % 60);
-    add(':').add_pair(since_midnight.whole % 60);
-    if (since_midnight.nanoseconds == 0) return;
-    add('.');
-    for (std::uint64_t rest = since_midnight.nanoseconds; rest != 0; rest = rest % 100'000'000 * 10)
-      add_digit(rest / 100'000'000);
-  }
+// Each of these writes at `at`, and returns the end of what it wrote. A pair is below 100.
+char* put_pair(char* at, std::uint32_t value) {
+  static constexpr auto kPairs = [] {
+    std::array<std::array<char, 2>, 100> pairs{};
+    for (std::size_t each = 0; each < pairs.size(); ++each)
+      pairs.at(each) = {static_cast<char>('0' + (each / 10)), static_cast<char>('0' + (each % 10))};
+    return pairs;
+  }();
+  std::memcpy(at, kPairs[value].data(), 2);
+  return at + 2;
+}
 
-  Pieces& add(char c) {
-    text_[size_++] = c;
-    return *this;
-  }
+char* put_pair(char* at, char separator, std::uint32_t value) {
+  *at = separator;
+  return put_pair(at + 1, value);
+}
 
-  void add_pair(std::uint64_t value) {
-    add_digit(value / 10);
-    add_digit(value % 10);
-  }
+char* put_two_or_more(char* at, std::uint64_t value) {
+  return value < 100 ? put_pair(at, static_cast<std::uint32_t>(value))
+                     : std::to_chars(at, at + kLongestNumber, value).ptr;
+}
 
-  std::string_view text() const { return {text_.data(), size_}; }
+char* put_date(char* at, std::int64_t days) {
+  // The calendar repeats every 400 years, which keeps any day within std::chrono's range.
+  constexpr std::int64_t kDaysPerCycle = 146'097;
+  const std::int64_t cycles =
+      std::abs(days) < kDaysPerCycle ? 0 : floor_divide(days, kDaysPerCycle);
+  const std::chrono::year_month_day date(
+      std::chrono::sys_days(std::chrono::days(days - (cycles * kDaysPerCycle))));
+  const std::int64_t year = static_cast<int>(date.year()) + (cycles * 400);
+  if (year < 0) *at++ = '-';
+  if (year > 9999) *at++ = '+';
+  const std::uint64_t digits = std::abs(year);
+  at = put_pair(put_two_or_more(at, digits / 100), static_cast<std::uint32_t>(digits % 100));
+  at = put_pair(at, '-', static_cast<unsigned>(date.month()));
+  return put_pair(at, '-', static_cast<unsigned>(date.day()));
+}
 
- private:
-  void add_digit(std::uint64_t digit) { add(static_cast<char>('0' + digit)); }
-
-  void add_two_or_more(std::uint64_t value) {
-    if (value < 100) {
-      add_pair(value);
-    } else {
-      size_ = std::to_chars(&text_[size_], text_.end(), value).ptr - text_.data();
-    }
-  }
-
-  std::size_t size_ = 0;
-  std::array<char, 64> text_{};
-};
+char* put_clock(char* at, Seconds since_midnight) {
+  const std::uint64_t whole = since_midnight.whole;
+  const auto in_hour = static_cast<std::uint32_t>(whole % 3600);
+  at = put_two_or_more(at, whole / 3600);
+  at = put_pair(put_pair(at, ':', in_hour / 60), ':', in_hour % 60);
+  if (since_midnight.nanoseconds == 0) return at;
+  *at++ = '.';
+  for (std::uint32_t rest = since_midnight.nanoseconds; rest != 0; rest = rest % 100'000'000 * 10)
+    *at++ = static_cast<char>('0' + (rest / 100'000'000));
+  return at;
+}
 
 std::optional<int> consume_sixtieths(std::string_view& text) {
   const std::string_view digits = consume_digits(text);
@@ -130,24 +130,23 @@ int Seconds::scale() const {
 }
 
 void write_date(std::string& out, std::int64_t days) {
-  Pieces pieces;
-  pieces.add_date(days);
-  out += pieces.text();
+  Pieces text;
+  out.append(text.data(), put_date(text.data(), days) - text.data());
 }
 
 void write_clock(std::string& out, Seconds since_midnight) {
-  Pieces pieces;
-  pieces.add_clock(since_midnight);
-  out += pieces.text();
+  Pieces text;
+  out.append(text.data(), put_clock(text.data(), since_midnight) - text.data());
 }
 
 void write_date_time(std::string& out, Seconds since_epoch) {
-  const std::int64_t in_day =
-      ((since_epoch.whole % kSecondsPerDay) + kSecondsPerDay) % kSecondsPerDay;
-  Pieces pieces;
-  pieces.add_date(floor_divide(since_epoch.whole, kSecondsPerDay));
-  pieces.add('T').add_clock({in_day, since_epoch.nanoseconds});
-  out += pieces.text();
+  const std::int64_t in_day = since_epoch.whole % kSecondsPerDay;
+  Pieces text;
+  char* end = put_date(text.data(), floor_divide(since_epoch.whole, kSecondsPerDay));
+  *end = 'T';
+  end =
+      put_clock(end + 1, {in_day < 0 ? in_day + kSecondsPerDay : in_day, since_epoch.nanoseconds});
+  out.append(text.data(), end - text.data());
 }
 
 void write_utc_offset(std::string& out, int seconds) {
@@ -155,10 +154,11 @@ void write_utc_offset(std::string& out, int seconds) {
     out += 'Z';
     return;
   }
-  Pieces pieces;
-  pieces.add(seconds < 0 ? '-' : '+').add_pair(std::abs(seconds) / 3600);
-  pieces.add(':').add_pair(std::abs(seconds) / 60 % 60);
-  out += pieces.text();
+  const std::uint32_t minutes = std::abs(seconds) / 60;
+  Pieces text;
+  text.front() = seconds < 0 ? '-' : '+';
+  char* hours_end = put_two_or_more(&text[1], minutes / 60);
+  out.append(text.data(), put_pair(hours_end, ':', minutes % 60) - text.data());
 }
 
 std::string format_instant(std::int64_t unix_milliseconds) {

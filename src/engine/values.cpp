@@ -28,14 +28,18 @@ void write_narrow_decimal(std::string& out, std::int64_t units, std::size_t scal
   const auto bits = static_cast<std::uint64_t>(units);
   std::uint64_t rest = units < 0 ? 0 - bits : bits;
   for (; scale > 0 && rest % 10 == 0; --scale) rest /= 10;
-  std::array<char, 24> text{};
-  std::size_t start = text.size();
-  for (std::size_t place = 0; rest > 0 || place <= scale; ++place, rest /= 10) {
-    if (place == scale && place > 0) text[--start] = '.';
-    text[--start] = static_cast<char>('0' + (rest % 10));
-  }
-  if (units < 0) text[--start] = '-';
-  out.append(&text[start], text.size() - start);
+  std::array<char, 24> text;
+  char* start = text.end();
+  const auto put_digit = [&] {
+    *--start = static_cast<char>('0' + (rest % 10));
+    rest /= 10;
+  };
+  for (std::size_t place = 0; place < scale; ++place) put_digit();
+  if (scale > 0) *--start = '.';
+  put_digit();
+  while (rest > 0) put_digit();
+  if (units < 0) *--start = '-';
+  out.append(start, text.end() - start);
 }
 
 // The longest prefix of a JSON string's inside that splits no escape and no character.
@@ -84,6 +88,7 @@ void write_decimal(std::string& out, std::string_view little_endian, int scale) 
 }
 
 void write_bytes(std::string& out, std::string_view bytes) {
+  if (json::write_plain_string(out, bytes)) return;
   if (is_utf8(bytes)) {
     json::write_string(out, bytes);
   } else {

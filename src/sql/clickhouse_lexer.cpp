@@ -46,7 +46,7 @@ class Lexer {
   }
 
   bool accept(std::string_view text) {
-    if (!sql_.substr(at_).starts_with(text)) return false;
+    if (peek() != text.front() || !sql_.substr(at_).starts_with(text)) return false;
     at_ += text.size();
     return true;
   }
@@ -319,8 +319,15 @@ std::string_view without_inline_data(std::string_view sql) {
 
 int nesting_change(const Token& token) {
   if (token.kind != TokenKind::kSymbol) return 0;
-  if (token.is_any({"(", "[", "{"})) return 1;
-  return token.is_any({")", "]", "}"}) ? -1 : 0;
+  switch (token.text.front()) {
+    case '(':
+    case '[':
+    case '{': return 1;
+    case ')':
+    case ']':
+    case '}': return -1;
+    default: return 0;
+  }
 }
 
 std::string_view text_between(const Token& first, const Token& last) {

@@ -53,8 +53,6 @@ void Collector::begin(std::vector<engine::Column> columns) {
 
 // Finds the greatest length that every cell may keep, and cuts the longer ones to it.
 void Collector::fit(std::span<engine::Cell> cells) const {
-  if (line_bytes(cells) <= row_bytes_) return;
-
   std::vector<std::size_t> sizes;
   for (const engine::Cell& cell : cells) sizes.push_back(cell.json.size());
   std::ranges::sort(sizes);
@@ -81,10 +79,14 @@ bool Collector::row(std::span<engine::Cell> cells) {
                      receipt.row_count, readable_size(caps_.stored_bytes)));
     return false;
   }
-  fit(cells);
+  std::size_t bytes = line_bytes(cells);
+  if (bytes > row_bytes_) {
+    fit(cells);
+    bytes = line_bytes(cells);
+  }
   std::string& rows = result_.rows;
   const std::size_t start = rows.size();
-  rows.resize(start + std::max<std::size_t>(line_bytes(cells), 1) + 2, ',');
+  rows.resize(start + std::max<std::size_t>(bytes, 1) + 2, ',');
   char* end = &rows[start];
   *end = '[';
   for (std::size_t index = 0; index < cells.size(); ++index) {

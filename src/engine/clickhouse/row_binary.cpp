@@ -105,11 +105,19 @@ class ValueDecoder {
   }
 
   std::int64_t small_integer(const Type& type) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, reader_.take(type.width).data(), type.width);
-    const std::size_t unused = 64 - (8 * type.width);
-    return type.is_signed ? static_cast<std::int64_t>(bits << unused) >> unused
-                          : static_cast<std::int64_t>(bits);
+    switch (type.width) {
+      case 1: return integer_of<std::uint8_t>(type);
+      case 2: return integer_of<std::uint16_t>(type);
+      case 4: return integer_of<std::uint32_t>(type);
+      default: return reader_.fixed<std::int64_t>();
+    }
+  }
+
+  template <class Unsigned>
+  std::int64_t integer_of(const Type& type) {
+    const auto bits = reader_.fixed<Unsigned>();
+    return type.is_signed ? std::int64_t{static_cast<std::make_signed_t<Unsigned>>(bits)}
+                          : std::int64_t{bits};
   }
 
   void read_integer(const Type& type, std::string& out) {

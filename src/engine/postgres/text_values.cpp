@@ -1,6 +1,5 @@
 #include "engine/postgres/text_values.h"
 
-#include <array>
 #include <optional>
 
 #include "base/decimal.h"
@@ -24,17 +23,7 @@ Error unreadable(std::string_view what) {
 
 // A server that only resembles PostgreSQL may send anything, so no text is taken for JSON unseen.
 void write_quoted(std::string_view text, std::string& out) {
-  static constexpr auto kIsPlain = [] {
-    std::array<bool, 256> is_plain{};
-    for (char c = ' '; c <= '~'; ++c) is_plain.at(c) = c != '"' && c != '\\';
-    return is_plain;
-  }();
-  bool is_plain = true;
-  for (const char c : text) is_plain &= kIsPlain[static_cast<unsigned char>(c)];
-  if (!is_plain) throw unreadable("a value");
-  out += '"';
-  out += text;
-  out += '"';
+  if (!json::write_plain_string(out, text)) throw unreadable("a value");
 }
 
 bool is_json_number(std::string_view text) {

@@ -56,6 +56,17 @@ TEST(Text, SplitsJoinsAndReplaces) {
   EXPECT_FALSE(parse_number<int>("2147483648"));
 }
 
+TEST(Text, OnlyAsciiLettersHaveACase) {
+  for (int first = 0; first < 256; ++first) {
+    for (int second = 0; second < 256; ++second) {
+      const std::string a(1, static_cast<char>(first));
+      const std::string b(1, static_cast<char>(second));
+      ASSERT_EQ(equals_ignoring_case(a, b), to_lower(a) == to_lower(b)) << first << ' ' << second;
+    }
+  }
+  EXPECT_FALSE(equals_ignoring_case("from", "FROMS"));
+}
+
 TEST(Nearest, RanksSlipsFirst) {
   EXPECT_EQ(edit_distance("kitten", "sitting"), 3);
   EXPECT_EQ(edit_distance("form", "from"), 1);

@@ -1,5 +1,7 @@
+#include <array>
 #include <bit>
 #include <cmath>
+#include <ctime>
 
 #include "base/decimal.h"
 #include "base/json.h"
@@ -74,6 +76,21 @@ TEST(Json, LongRunsOfQuotesAreEscapedOneByOne) {
   });
 }
 
+TEST(Json, OneSpecialByteAnywhereKeepsAStringFromBeingPlain) {
+  for (std::size_t size = 1; size <= 25; ++size) {
+    for (std::size_t at = 0; at < size; ++at) {
+      for (int byte = 0; byte < 256; ++byte) {
+        std::string text(size, ' ');
+        text[at] = static_cast<char>(byte);
+        const bool is_plain = byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
+        std::string out;
+        ASSERT_EQ(json::write_plain_string(out, text), is_plain) << byte << " at " << at;
+        ASSERT_EQ(out, is_plain ? '"' + text + '"' : "");
+      }
+    }
+  }
+}
+
 TEST(Json, ADoubleRoundTrips) {
   test::check_property([] {
     const double number = any_double();
@@ -145,6 +162,20 @@ TEST(Time, WritesLongYearsAndHours) {
   EXPECT_EQ(text,
             "+10000-01-01 -0001-12-31 999:59:59.000000001 "
             "+292277026596-12-04T15:30:07.999999999");
+}
+
+TEST(Time, IsWrittenAsTheCLibraryWritesIt) {
+  test::check_property([] {
+    // From the year 1000 to 9999, since strftime does not pad a year.
+    const std::time_t seconds =
+        (any_between(-354'285, 2'932'896) * kSecondsPerDay) + any_between(0, 86'399);
+    std::tm parts{};
+    std::array<char, 32> expected{};
+    std::strftime(expected.data(), expected.size(), "%FT%T", gmtime_r(&seconds, &parts));
+    std::string text;
+    write_date_time(text, {seconds});
+    RC_ASSERT(text == std::string(expected.data()));
+  });
 }
 
 TEST(Time, ReadsClocks) {
