@@ -29,16 +29,17 @@ Fields& Fields::append(const Fields& others) {
   return *this;
 }
 
-std::string Fields::write() const {
+std::string Fields::write(std::string start) const {
   // Growing step by step would copy the rows again and again.
-  std::size_t expected = 1024;
+  std::size_t expected = start.size() + 1024;
   for (const Field& field : fields_) {
     if (const auto* text = std::get_if<std::string>(&field.content)) expected += text->size();
   }
-  std::string out = "{";
+  std::string out = std::move(start);
   out.reserve(expected);
+  out += '{';
   for (const Field& field : fields_) {
-    if (out.size() > 1) out += ',';
+    if (&field != fields_.data()) out += ',';
     write_string(out, field.name);
     out += ':';
     if (const auto* text = std::get_if<std::string>(&field.content)) {

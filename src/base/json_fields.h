@@ -28,7 +28,8 @@ class Fields {
   Fields& append(const Fields& others);
 
   const std::vector<Field>& fields() const { return fields_; }
-  std::string write() const;
+  // Appends the object to `start`.
+  std::string write(std::string start = {}) const;
 
  private:
   std::vector<Field> fields_;

@@ -104,12 +104,9 @@ std::optional<Message> read_message(json::Value value) {
   return Message{std::move(id), std::move(method), std::move((*object)["params"])};
 }
 
-std::string write_result(const json::Value& id, std::string_view result) {
-  std::string out = R"({"jsonrpc":"2.0","id":)";
-  json::write(out, id);
-  // Room for the transport's line end too.
-  out.reserve(out.size() + result.size() + 16);
-  out.append(R"(,"result":)").append(result) += '}';
+std::string write_result(const json::Value& id, const json::Fields& result) {
+  std::string out = result.write(R"({"jsonrpc":"2.0","id":)" + json::write(id) + R"(,"result":)");
+  out += '}';
   return out;
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/json.h"
+#include "base/json_fields.h"
 
 // JSON-RPC as MCP uses it, and the revisions of MCP.
 namespace assay::mcp {
@@ -66,8 +66,7 @@ json::Value id_of(const json::Value& message);
 // The same for a message that is not JSON, from its first and last bytes.
 json::Value salvage_id(std::string_view start, std::string_view end);
 
-// `result` is JSON text.
-std::string write_result(const json::Value& id, std::string_view result);
+std::string write_result(const json::Value& id, const json::Fields& result);
 // How an unknown id is written depends on `revision`, which is empty when that is unknown too.
 std::string write_error(const json::Value& id, const RpcError& error, std::string_view revision);
 std::string write_notification(std::string_view method, json::Object params);

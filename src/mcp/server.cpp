@@ -149,11 +149,11 @@ json::Fields Server::result_of(std::string_view method, const Request& request) 
   return result;
 }
 
-std::string Server::answer(std::string_view method, const Request& request) const {
+json::Fields Server::answer(std::string_view method, const Request& request) const {
   try {
     json::Fields result = result_of(method, request);
-    return request.revision == kStatelessRevision ? write_stateless(std::move(result), {})
-                                                  : result.write();
+    if (request.revision == kStatelessRevision) return as_stateless(std::move(result), {});
+    return result;
   } catch (const RpcError&) {
     throw;
   } catch (const std::exception& exception) {
@@ -161,15 +161,16 @@ std::string Server::answer(std::string_view method, const Request& request) cons
   }
 }
 
-std::string Server::close_subscription(const json::Value& id) const {
-  return write_stateless({}, {{kSubscriptionKey, id}});
+json::Fields Server::close_subscription(const json::Value& id) const {
+  return as_stateless({}, {{kSubscriptionKey, id}});
 }
 
-std::string Server::write_stateless(json::Fields result, json::Object meta) const {
+json::Fields Server::as_stateless(json::Fields result, json::Object meta) const {
   meta["io.modelcontextprotocol/serverInfo"] = server_info();
   if (std::ranges::count(result.fields(), "resultType", &json::Fields::Field::name) == 0)
     result.add("resultType", "complete");
-  return result.add("_meta", std::move(meta)).write();
+  result.add("_meta", std::move(meta));
+  return result;
 }
 
 }  // namespace assay::mcp

@@ -35,15 +35,15 @@ class Server {
   // Whether answering may wait for data, and so belongs on a worker.
   static bool may_wait(std::string_view method);
 
-  // The result's JSON. Throws RpcError.
-  std::string answer(std::string_view method, const Request& request) const;
+  // Throws RpcError.
+  json::Fields answer(std::string_view method, const Request& request) const;
   // The result that ends a subscriptions/listen request.
-  std::string close_subscription(const json::Value& id) const;
+  json::Fields close_subscription(const json::Value& id) const;
 
  private:
   json::Fields result_of(std::string_view method, const Request& request) const;
   json::Object server_info() const;
-  std::string write_stateless(json::Fields result, json::Object meta) const;
+  json::Fields as_stateless(json::Fields result, json::Object meta) const;
 
   const Dispatcher& dispatcher_;
   Identity identity_;
