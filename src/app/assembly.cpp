@@ -169,6 +169,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   add_sandbox_tools(registry, warehouse, assembly.sandboxes);
   add_resources(registry, warehouse);
   offer_semantic_tools(registry, assembly.runner, assembly.finder);
+  if (!assembly.layer.is_configured()) explain_absent_tools(registry, settings);
   offer_governing_tools(settings, assembly, registry);
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, assembly.library, database_blank(warehouse));

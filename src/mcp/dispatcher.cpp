@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
-#include "base/nearest.h"
 #include "base/text.h"
 
 namespace assay::mcp {
@@ -22,7 +21,7 @@ json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json
                              Call& call) const {
   if (tool == nullptr) {
     throw Error(ErrorCode::kNotFound, fmt::format("There is no tool {}.", abbreviate(name)),
-                nearest_hint(name, registry_.tool_names_for(call.caller)));
+                registry_.hint_for_unknown(name, call.caller));
   }
   if (call.caller.role < tool->info.role) {
     throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/nearest.h"
 #include "base/text.h"
 #include "base/url.h"
 
@@ -104,6 +105,11 @@ std::vector<std::string> Registry::tool_names_for(const Caller& caller) const {
     if (tool->info.risk != Risk::kAppOnly) names.push_back(tool->info.name);
   }
   return names;
+}
+
+std::string Registry::hint_for_unknown(std::string_view name, const Caller& caller) const {
+  const auto absence = absences_.find(name);
+  return absence == absences_.end() ? nearest_hint(name, tool_names_for(caller)) : absence->second;
 }
 
 }  // namespace assay::mcp

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include <algorithm>
-#include <memory>
 #include "mcp/task.h"
 #include "mcp/tool.h"
 
@@ -62,6 +62,9 @@ class Registry {
   void add(Resource resource) { resources_.push_back(std::move(resource)); }
   void add(ResourceTemplate family) { templates_.push_back(std::move(family)); }
 
+  // Remembers why a tool is not here, for whoever asks for it.
+  void note_absence(const std::string& tool, const std::string& hint) { absences_[tool] = hint; }
+
   void offer_tasks(std::unique_ptr<Tasks> tasks) { tasks_ = std::move(tasks); }
   // Null when there are none.
   Tasks* tasks() const { return tasks_.get(); }
@@ -90,12 +93,16 @@ class Registry {
   std::vector<const Tool*> tools_for(const Caller& caller) const;
   std::vector<std::string> tool_names_for(const Caller& caller) const;
 
+  // For a name that `caller` has no tool of: why it is absent, or else the nearest names.
+  std::string hint_for_unknown(std::string_view name, const Caller& caller) const;
+
   const std::vector<Prompt>& prompts() const { return prompts_; }
   const std::vector<Resource>& resources() const { return resources_; }
   const std::vector<ResourceTemplate>& templates() const { return templates_; }
 
  private:
   std::vector<Tool> tools_;
+  Texts absences_;
   std::unique_ptr<Tasks> tasks_;
   Loaded loaded_;
   std::vector<Prompt> prompts_;

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/nearest.h"
 #include "base/text.h"
 #include "mcp/tool_search.h"
 
@@ -72,8 +71,8 @@ json::Object get_tool_help(const Registry& registry, const HelpArguments& argume
   for (const std::string& name : arguments.names) {
     if (!contains(allowed, name)) {
       missing.emplace_back(abbreviate(name, 200));
-      warnings.emplace_back(
-          fmt::format("There is no tool {}. {}", abbreviate(name), nearest_hint(name, allowed)));
+      warnings.emplace_back(fmt::format("There is no tool {}. {}", abbreviate(name),
+                                        registry.hint_for_unknown(name, caller)));
       continue;
     }
     const Tool& tool = *registry.find_tool(name);

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/log.h"
-#include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "guide/tools/tools.h"
@@ -105,8 +104,7 @@ json::Object load(const mcp::Registry& registry, Loaded& loaded, const Arguments
   call.changes_listing = !shown.empty();
   if (call.changes_listing) loaded.add(call.caller, shown);
   std::string note = "If your host does not show them, call_tool runs any tool by name.";
-  if (!unknown.empty())
-    note += " " + nearest_hint(unknown.front(), registry.tool_names_for(call.caller));
+  if (!unknown.empty()) note += " " + registry.hint_for_unknown(unknown.front(), call.caller);
   return {{"unhidden", json::strings(unhidden)},
           {"unknown", json::strings(unknown)},
           {"already_core", json::strings(listed)},
