@@ -80,7 +80,7 @@ Caller Reception::admit(Visit& visit, Query query) {
   }
   if (!caller.label.empty()) visit.notes["label"] = caller.label;
   if (visit.request().method != "POST" || !is_cancellation(visit.request().body))
-    visit.permit = requests_.admit(caller.id);
+    visit.permits.push_back(requests_.admit(caller.id));
   return caller;
 }
 
@@ -102,7 +102,7 @@ std::optional<Caller> Reception::admit_session(Visit& visit) {
   std::optional<Caller> caller = door_.identify_session(secret);
   if (!caller) return std::nullopt;
   visit.notes["caller"] = caller->id;
-  visit.permit = requests_.admit(caller->id);
+  visit.permits.push_back(requests_.admit(caller->id));
   return caller;
 }
 
@@ -132,7 +132,7 @@ std::optional<Caller> Reception::admit_reader(Visit& visit) {
   const auto verdict = door_.signer().check(link_subject(request.path), request.query["token"]);
   if (verdict == kValid) {
     visit.notes["caller"] = "link";
-    visit.permit = requests_.admit(link_subject(request.path));
+    visit.permits.push_back(requests_.admit(link_subject(request.path)));
     return std::nullopt;
   }
   if (auto caller = admit_session(visit)) return caller;

@@ -129,7 +129,7 @@ void Site::accept(std::shared_ptr<Exchange> exchange) {
   }
   ++working_;
   ++places_taken_;
-  visit->place = {&places_taken_, [](std::atomic<std::size_t>* taken) { --*taken; }};
+  visit->permits.emplace_back(&places_taken_, [](std::atomic<std::size_t>* taken) { --*taken; });
   workers_.submit([this, route, visit = std::move(visit)]() mutable {
     take_turns_politely();
     attempt(*visit, [&] { serve(route, visit); });

@@ -45,13 +45,12 @@ class Sessions {
     const bool is_request = message && !message->id.is_null();
     if (message && !is_request) responder_.notice(conversation, *message);
     // The work goes on after the POST is answered, and counts against the limits until it ends.
-    auto permit = is_request ? visit.permit : nullptr;
-    auto place = is_request ? visit.place : nullptr;
+    decltype(visit.permits) permits;
+    if (is_request) permits.swap(visit.permits);
     visit.reply(Reply::text(202, "Accepted"));
     if (!is_request) return;
     const std::string response = answer(session, conversation, *message);
-    permit.reset();
-    place.reset();
+    permits.clear();
     if (!response.empty()) session.stream->send("message", response);
   }
 

@@ -55,12 +55,11 @@ void Visit::join_trace(std::string_view parent) {
     std::ranges::copy(parts[1], trace_id_.begin());
 }
 
-// Before the answer goes, so that a client that has it finds its permit free and its request
+// Before the answer goes, so that a client that has it finds its permits free and its request
 // counted.
 void Visit::close(int status) {
   is_closed_ = true;
-  permit.reset();
-  place.reset();
+  permits.clear();
   if (exchange_->abandoned().stop_requested()) status = kClientLeft;
   const double seconds = stopwatch_.seconds();
   metrics_.end_request(method_, route_, status, seconds);

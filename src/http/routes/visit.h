@@ -36,9 +36,8 @@ class Visit {
 
   std::string base_url;  // At which the client reached this server.
   json::Object notes;    // For the log line.
-  // These two are let go just before the answer is.
-  std::shared_ptr<void> permit;  // Counts against its caller.
-  std::shared_ptr<void> place;   // Counts against the server.
+  // What it counts against the server's limit and its caller's. Let go just before the answer is.
+  std::vector<std::shared_ptr<void>> permits;
   bool is_logged = true;
 
  private:
