@@ -26,9 +26,10 @@ Account account_with(const std::string& settings) {
   return Account({std::vector<std::string>{"26.7", "UTC", "shop", settings}});
 }
 
-std::string sent_by(const Account& account) {
+std::string sent_by(const Account& account,
+                    const Wishes& wishes = {.seconds = 10, .memory_bytes = 500}) {
   std::string text;
-  for (const auto& setting : account.settings_for({.seconds = 10, .memory_bytes = 500}))
+  for (const auto& setting : account.settings_for(wishes))
     text += setting.name + "=" + setting.text + " ";
   return text;
 }
@@ -37,6 +38,19 @@ TEST(Account, ALimitIsOnlyEverLowered) {
   EXPECT_EQ(sent_by(account_with(R"([["max_memory_usage", "100", "0", null, null]])")), "");
   EXPECT_EQ(sent_by(account_with(R"([["max_memory_usage", "0", "0", null, null]])")),
             "max_memory_usage=500 ");
+}
+
+TEST(Account, TheQueryCacheIsMadeLenientOnlyWhenItMayBeOn) {
+  const auto with_cache = [](const std::string& value_and_lock) {
+    return account_with(R"([["use_query_cache", )" + value_and_lock + R"(, null, null],
+        ["query_cache_system_table_handling", "throw", "0", null, null]])");
+  };
+  const std::string lenient = "query_cache_system_table_handling=ignore ";
+  EXPECT_EQ(sent_by(with_cache(R"("0", "0")")), "");
+  EXPECT_EQ(sent_by(with_cache(R"("1", "0")")), "use_query_cache=0 ");
+  EXPECT_EQ(sent_by(with_cache(R"("1", "1")")), lenient);
+  EXPECT_EQ(sent_by(with_cache(R"("0", "0")"), {.may_use_query_cache = true}),
+            "use_query_cache=1 " + lenient);
 }
 
 TEST(Account, ALockedHazardIsToldAndNotChanged) {
