@@ -23,18 +23,27 @@ Descriptor open_file(const fs::path& path, int flags) {
   return file;
 }
 
-void write_all(int descriptor, std::string_view bytes, std::string_view what) {
+bool write_while_wanted(int descriptor, std::string_view bytes, std::string_view what, int stop) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0 && errno == EAGAIN) {
-      pollfd full{descriptor, POLLOUT, 0};
-      poll(&full, 1, -1);
-      continue;
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      std::array watched = {pollfd{descriptor, POLLOUT, 0}, pollfd{stop, POLLIN, 0}};
+      poll(watched.data(), watched.size(), -1);
+      if (watched.back().revents != 0) return false;
+    } else if (errno == EPIPE) {
+      return false;
+    } else if (errno != EINTR) {
+      throw system_failure("write " + std::string(what));
     }
-    if (written < 0) throw system_failure("write " + std::string(what));
-    bytes.remove_prefix(static_cast<std::size_t>(written));
   }
+  return true;
+}
+
+void write_all(int descriptor, std::string_view bytes, std::string_view what) {
+  if (!write_while_wanted(descriptor, bytes, what, /*stop=*/-1))
+    throw system_failure("write " + std::string(what));
 }
 
 namespace {

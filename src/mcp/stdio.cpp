@@ -59,28 +59,19 @@ class Output {
   void send(std::string message) {
     message += '\n';
     const std::scoped_lock lock(mutex_);
-    for (std::string_view rest = message; !rest.empty() && !closed_.is_raised();) {
-      const ssize_t written = write(descriptor_.get(), rest.data(), rest.size());
-      if (written >= 0) {
-        rest.remove_prefix(written);
-      } else if (errno == EAGAIN) {
-        await_room();
-      } else if (errno != EINTR) {
-        if (errno != EPIPE) log::error(system_failure("write standard output").what());
-        closed_.raise();
-      }
+    try {
+      if (closed_.is_raised() ||
+          write_while_wanted(descriptor_.get(), message, "standard output", signals_))
+        return;
+    } catch (const Error& error) {
+      log::error(error.what());
     }
+    closed_.raise();
   }
 
   const Flag& closed() const { return closed_; }
 
  private:
-  void await_room() {
-    std::array watched = {pollfd{descriptor_.get(), POLLOUT, 0}, pollfd{signals_, POLLIN, 0}};
-    poll(watched.data(), watched.size(), -1);
-    if (watched.back().revents != 0) closed_.raise();
-  }
-
   Descriptor descriptor_;
   int signals_;
   int first_flags_;
