@@ -23,15 +23,11 @@ fs::path BlobFiles::path_of(std::string_view key) const {
 void BlobFiles::write(std::string_view key, const std::function<void(int)>& fill) const {
   constexpr int kNewFile = O_CREAT | O_EXCL | O_WRONLY;
   const fs::path path = path_of(key);
+  make_private_folder(path.parent_path());
   // remove() finds a draft that a crash left under the plain name. A second writer of the same key
   // needs a name of its own, or their bytes would mix.
   fs::path draft = fs::path(path) += ".part";
-  const auto create = [&] { return Descriptor(::open(draft.c_str(), kNewFile | O_CLOEXEC, 0600)); };
-  Descriptor file = create();
-  if (!file) {
-    make_private_folder(path.parent_path());
-    file = create();
-  }
+  Descriptor file(::open(draft.c_str(), kNewFile | O_CLOEXEC, 0600));
   if (!file) file = open_file(draft += random_id("."), kNewFile);
   try {
     fill(file.get());
