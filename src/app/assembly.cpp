@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "app/absent_tools.h"
 #include "app/chain_parts.h"
 #include "app/clickhouse_profile.h"
 #include "app/commands.h"
@@ -169,7 +170,6 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   add_sandbox_tools(registry, warehouse, assembly.sandboxes);
   add_resources(registry, warehouse);
   offer_semantic_tools(registry, assembly.runner, assembly.finder);
-  if (!assembly.layer.is_configured()) explain_absent_tools(registry, settings);
   offer_governing_tools(settings, assembly, registry);
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
   add_guidance(registry, assembly.library, database_blank(warehouse));
@@ -182,6 +182,7 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   make_room_in_core(settings, assembly);
   offer_chain_tools(settings, assembly);
   offer_pages(settings, assembly);
+  explain_absent_tools(registry, settings);
   for (const fs::path& file : settings.custom_tools)
     std::ranges::move(warehouse::read_custom_tools(file),
                       std::back_inserter(assembly.custom_tools));

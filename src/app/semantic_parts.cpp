@@ -49,19 +49,6 @@ void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runne
   add_reload_tool(registry, runner);
 }
 
-void explain_absent_tools(mcp::Registry& registry, const Settings& settings) {
-  const std::string hint =
-      settings.semantic_enabled
-          ? "It needs a semantic model, which the operator names in ASSAY_MODELS."
-          : "It needs a semantic model. The operator names one in ASSAY_MODELS, and sets "
-            "ASSAY_SEMANTIC_ENABLED to true.";
-  for (const char* tool :
-       {"query_metrics", "explain_metric_query", "run_query", "get_metric_details", "search_model",
-        "describe_model", "get_semantic_definition", "reload_semantic_registry",
-        "quick_metric_chart", "generate_metric_charts"})
-    registry.note_absence(tool, hint);
-}
-
 json::Array models_status(semantic::Layer& layer, std::vector<std::string>& problems,
                           const Control& control) {
   json::Array entries;

@@ -18,9 +18,6 @@ catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& 
 void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runner,
                           catalog::Finder& finder);
 
-// Without models, whoever asks for a tool that needs them is told what to set.
-void explain_absent_tools(mcp::Registry& registry, const Settings& settings);
-
 // Each model's {origin, format, tables, metrics, stale_reason}.
 json::Array models_status(semantic::Layer& layer, std::vector<std::string>& problems,
                           const Control& control);

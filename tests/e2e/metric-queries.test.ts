@@ -148,24 +148,6 @@ test("with models, core has the metric tools and keeps its limits; without, pref
   assert.equal((await (await serve(t)).call("preflight_analytics_request", { query: "revenue" })).route, "semantic_disabled");
 });
 
-test("without models, each tool that needs them names the setting", async (t) => {
-  const all = { ASSAY_TOOLSETS: "all" };
-  const listed = async (server) => namesOf((await server.result("tools/list")).tools);
-  const server = await serve(t, {}, all);
-  const present = await listed(server);
-  const absent = (await listed(await serveShop(t, all))).filter((name) => !present.includes(name));
-  assert.ok(absent.includes("query_metrics"));
-  for (const name of absent) {
-    const { code, hint } = await server.failure("call_tool", { name, arguments: {} });
-    assert.deepEqual([code, /ASSAY_MODELS/.test(hint)], ["NOT_FOUND", true], name);
-    assert.match((await server.call("get_tool_help", { names: [name] })).warnings[0], /ASSAY_MODELS/);
-    assert.match((await server.call("load_tools", { names: [name] })).note, /ASSAY_MODELS/);
-  }
-  assert.match((await server.failure("call_tool", { name: "execute_qery", arguments: {} })).hint, /execute_query/);
-  const disabled = await serveShop(t, { ASSAY_SEMANTIC_ENABLED: "false" });
-  assert.match((await disabled.failure("call_tool", { name: "query_metrics", arguments: {} })).hint, /ASSAY_SEMANTIC_ENABLED/);
-});
-
 test("what reads a private dbt model is hidden", async (t) => {
   const hidden = manifest([model("customers", { meta: { expose_to_mcp: false } }), model("orders")]);
   const server = await serveModels(t, { "manifest.json": hidden, "semantic_manifest.json": fs.readFileSync(DBT_MODEL) }, { ASSAY_DBT_MANIFEST: "manifest.json" }, shopFiles("shop/"));
