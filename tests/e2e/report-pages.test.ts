@@ -175,6 +175,24 @@ test("report pages", async (t) => {
     assert.match(await dialog.innerText(), /98,765\.4[^]*no result/);
   });
 
+  await t.test("closing a receipt gives the focus back once, and at once", async (t) => {
+    const { result_id } = await server.query(TOTALS);
+    const prose = `Alaska lost {{value:${result_id} minutes row=1}} minutes, Delta 1,358.`;
+    const page = await openFile(t, browser, await report(prose));
+    // A scripted click does not move the focus, as a real one does not in every browser.
+    await page.locator("button.cited").dispatchEvent("click");
+    // The event "close" comes later than the closing, and a reader may have moved on by then.
+    const focused = await page.getByRole("dialog").evaluate(async (dialog: HTMLDialogElement) => {
+      const announced = new Promise((resolve) => dialog.addEventListener("close", resolve));
+      dialog.close();
+      const first = document.activeElement.textContent;
+      document.querySelector<HTMLElement>("button.matched").focus();
+      await announced;
+      return [first, document.activeElement.textContent];
+    });
+    assert.deepEqual(focused, ["2,347", "1,358"]);
+  });
+
   await t.test("a chart gives its data, its SQL and a CSV that is safe to open", async (t) => {
     const sql =
       "SELECT name, toDecimal64(amount, 2) AS amount FROM values('name String, amount String', " +

@@ -25,11 +25,10 @@ export function openDialog(opener: HTMLElement, label: Node | string, title: str
     event.preventDefault();
     dialog.close();
   });
-  dialog.addEventListener("close", () => {
-    dialog.remove();
-    opener.focus({ preventScroll: true });
-  });
+  dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
+  // Closing gives the focus back to what had it, and not every browser's click moves it here.
+  opener.focus({ preventScroll: true });
   if (document.documentElement.classList.contains("embedded")) {
     // Opening moves the focus, which would scroll the host to wherever the dialog first stands.
     dialog.style.marginTop = `${Math.max(MARGIN, opener.getBoundingClientRect().top - 60)}px`;
