@@ -39,8 +39,15 @@ bool drop_any(std::string_view& text, std::span<const std::string_view> choices)
   return found != choices.end();
 }
 
+// A page shows a run of spaces as one.
+bool take_spaces(std::string_view& text) {
+  bool took = false;
+  while (take_any(text, kSpaces)) took = true;
+  return took;
+}
+
 std::string_view first_word(std::string_view text) {
-  take_any(text, kSpaces);
+  take_spaces(text);
   return {text.begin(), std::ranges::find_if_not(text, is_letter)};
 }
 
@@ -104,7 +111,7 @@ struct Suffix {
 
 Suffix read_suffix(std::string_view after) {
   std::string_view rest = after;
-  const bool is_apart = take_any(rest, kSpaces);
+  const bool is_apart = take_spaces(rest);
   if (consume(rest, "%")) return {after.size() - rest.size(), 1, true};
   const std::string_view written = first_word(rest);
   const std::string word = to_lower(written);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/error.h"
 #include "report/figures/format.h"
@@ -38,6 +39,21 @@ TEST(Figures, WhatAFormatWritesIsReadBackAsThatNumber) {
       return std::abs(reading.value - size) <= reading.slack + (size * 1e-12);
     }));
     RC_ASSERT((figures[0].sign < 0) == number.negative);
+  });
+}
+
+TEST(Figures, TakeTheirUnitAfterAnyRunOfSpaces) {
+  check_property([] {
+    const std::string gap = any_text({" ", "\u00a0", "\u202f", "\u2009"}, 1, 4);
+    const std::map<std::string, double> values = {
+        {"million", 5e6}, {"M", 5e6}, {"bn", 5e9}, {"%", 5}, {"percent", 5}};
+    const auto& [unit, value] = *std::next(values.begin(), any_between(0, 4));
+    const std::string figure = "5" + gap + unit;
+    const std::string text = "It was " + figure + " in all.";
+    const std::vector<Typed> figures = find_figures(text);
+    RC_ASSERT(figures.size() == 1U);
+    RC_ASSERT(text.substr(figures[0].start, figures[0].end - figures[0].start) == figure);
+    RC_ASSERT(figures[0].readings.at(0).value == value);
   });
 }
 
