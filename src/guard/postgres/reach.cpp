@@ -114,7 +114,8 @@ class Walker {
     visit(node);
   }
 
-  void note(std::string_view key, Node node) {
+  // Not inlined, so that its locals do not stand on the stack at every level of a deep tree.
+  [[gnu::noinline]] void note(std::string_view key, Node node) {
     if (key == "RangeVar") {
       table(node);
     } else if (key == "FuncCall") {
@@ -141,7 +142,8 @@ class Walker {
     }
   }
 
-  void select(Node node) {
+  // Not inlined, for the same reason.
+  [[gnu::noinline]] static void refuse_writing_clauses(Node node) {
     if (has(node["intoClause"])) {
       throw Error(ErrorCode::kNotReadOnly, "SELECT INTO would create a table.",
                   "Remove INTO: the rows come back in the reply.");
@@ -150,6 +152,10 @@ class Walker {
       throw Error(ErrorCode::kNotReadOnly, "FOR UPDATE and FOR SHARE would lock rows.",
                   "Remove the clause.");
     }
+  }
+
+  void select(Node node) {
+    refuse_writing_clauses(node);
     const std::size_t outer = common_tables_.size();
     with(node["withClause"]);
     for (const auto [key, child] : members_of(node)) {

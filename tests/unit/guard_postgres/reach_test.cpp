@@ -50,6 +50,18 @@ TEST(PostgresReach, AWriteIsRefusedAtAnyDepth) {
   });
 }
 
+TEST(PostgresReach, TheDeepestTreeIsWalkedToItsEnd) {
+  const auto chain = [](std::string_view link, int count) {
+    std::string sql = "SELECT (TABLE innermost)";
+    for (int made = 0; made < count; ++made) sql += link;
+    return sql;
+  };
+  EXPECT_EQ(tables_of(chain(" + 1", 2030)), "innermost");
+  EXPECT_EQ(tables_of(chain(" UNION SELECT 1", 4060)), "innermost");
+  EXPECT_ERROR(kTooLarge, "4096 levels", read_statement(chain(" + 1", 2050)));
+  EXPECT_ERROR(kTooLarge, "4096 levels", read_statement(chain(" UNION SELECT 1", 4100)));
+}
+
 TEST(PostgresReach, ACommonTableHidesATableOnlyWithinItsScope) {
   EXPECT_EQ(tables_of("WITH t AS (SELECT 1) SELECT * FROM t"), "");
   EXPECT_EQ(tables_of("WITH t AS (SELECT * FROM t) SELECT * FROM t"), "t");
