@@ -21,7 +21,11 @@ function serveWith(t, env) {
   return box.serve({ ASSAY_TOOLSETS: "all", ...env });
 }
 const listed = async (server) => namesOf((await server.result("tools/list")).tools);
-const hintFor = async (server, name) => (await server.failure("call_tool", { name, arguments: {} })).hint;
+async function hintFor(server, name) {
+  const { code, hint } = await server.failure("call_tool", { name, arguments: {} });
+  assert.equal(code, "NOT_FOUND", name);
+  return hint;
+}
 
 for (const [title, env] of Object.entries({ "no settings": {}, "a node and metrics off": { ...NODE, ASSAY_SEMANTIC_ENABLED: "false" } })) {
   test(`with ${title}, doing what the hint says brings each absent tool`, async (t) => {
@@ -43,6 +47,11 @@ for (const [title, env] of Object.entries({ "no settings": {}, "a node and metri
     }
   });
 }
+
+test("with models named but metrics off, the hint names the switch", async (t) => {
+  const server = await serveWith(t, { ASSAY_MODELS: CUBE_MODEL, ASSAY_SEMANTIC_ENABLED: "false" });
+  assert.match(await hintFor(server, "query_metrics"), /ASSAY_SEMANTIC_ENABLED/);
+});
 
 test("a misspelt tool gets the nearest names, and a broken bundle is called broken", async (t) => {
   const server = await serveWith(t, { ASSAY_QUERY_RULES: "docs" });
