@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { namesOf } from "./support/data.ts";
+import { namesOf, REFERENCE_FILES } from "./support/data.ts";
 import { CUBE_MODEL } from "./support/metrics.ts";
 import { REPOSITORY, Sandbox } from "./support/sandbox.ts";
 
@@ -12,12 +12,11 @@ const VALUES = {
   ...NODE, ASSAY_MODELS: CUBE_MODEL, ASSAY_DOCS: "docs", ASSAY_LESSONS: "lessons.json", ASSAY_QUERY_RULES: "rules", ASSAY_DOCUMENT_ROOTS: "docs", ASSAY_METRICS_DASHBOARD_PATH: ".",
   ASSAY_SEMANTIC_ENABLED: "true", ASSAY_RPC_SCAN_ENABLED: "true", ASSAY_GRAFANA_TOOLS_ENABLED: "true", ASSAY_DASHBOARD_BUILDER_ENABLED: "true",
 };
-const FILES = { "docs/a.md": "# A", "lessons.json": "{}", "rules/bundle_manifest.json": '{"compiled_rules_path": "a.md", "required_files": ["a.md"]}', "rules/a.md": "A" };
 const documented = [...fs.readFileSync(path.join(REPOSITORY, "docs/tools.md"), "utf8").matchAll(/^## (\w+)$/gm)].map(([, name]) => name);
 
 function serveWith(t, env) {
   const box = new Sandbox(t);
-  box.write(FILES, box.work);
+  box.write(REFERENCE_FILES, box.work);
   return box.serve({ ASSAY_TOOLSETS: "all", ...env });
 }
 const listed = async (server) => namesOf((await server.result("tools/list")).tools);

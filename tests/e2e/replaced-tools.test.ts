@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { REFERENCE_FILES } from "./support/data.ts";
 import { CUBE_MODEL } from "./support/metrics.ts";
 import { REPOSITORY, Sandbox } from "./support/sandbox.ts";
 
@@ -15,14 +16,13 @@ const EVERYTHING = {
   },
   rvbbit: {},
 };
-const FILES = { "docs/a.md": "# A", "lessons.json": "{}", "rules/bundle_manifest.json": '{"compiled_rules_path": "a.md", "required_files": ["a.md"]}', "rules/a.md": "A" };
 const page = fs.readFileSync(path.join(REPOSITORY, "docs/replaced-tools.md"), "utf8");
 const namesIn = (text: string) => [...text.matchAll(/`([a-z_]+)`/g)].map(([, name]) => name);
 
 for (const [profile, env] of Object.entries(EVERYTHING)) {
   test(`${profile}: what is said to be here is, and what is said to be absent is not`, async (t) => {
     const box = new Sandbox(t);
-    box.write(FILES, box.work);
+    box.write(REFERENCE_FILES, box.work);
     const server = await box.serve({ ASSAY_PROFILE: profile, ...env });
     const offered = new Set((await server.result("tools/list")).tools.map((tool) => tool.name));
     const section = page.split("\n## ").find((part) => part.startsWith(`Profile \`${profile}\``));
