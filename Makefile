@@ -7,6 +7,9 @@ CONFIGURE := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache --log-leve
 # Lets checkouts in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
+# Lets it keep what was compiled with the precompiled header, and hash that header only once.
+export CCACHE_SLOPPINESS := pch_defines,time_macros
+export CCACHE_INODECACHE := 1
 
 assay:
 	@scripts/install build
@@ -73,8 +76,8 @@ fuzz:
 
 lint:
 	@scripts/install build test lint
-	@$(CONFIGURE) -B build -DASSAY_TESTS=ON
-	@scripts/lint-cpp build
+	@$(CONFIGURE) -B build/lint -DASSAY_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	@scripts/lint-cpp build/lint
 	@scripts/lint-ts
 
 bench: export ASSAY_REFERENCE_DATA ?= $(realpath ../shared/data)

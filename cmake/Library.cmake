@@ -1,9 +1,10 @@
-# assay_library(<folder> [USES <folder>...] [LINKS <library>...])
+# assay_library(<folder> [USES <folder>...] [LINKS <library>...] [OPTIMISE <option>])
 #
 # Makes the sources directly in src/<folder> a library. It can include its own headers and those of
 # the folders it uses, and no others: each folder gets an include root that holds only itself.
+# OPTIMISE replaces -O2: -Os suits code that only declares tools and builds replies.
 function(assay_library folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OPTIMISE" "USES;LINKS")
   string(REPLACE "/" "_" target "assay/${folder}")
   set(source ${PROJECT_SOURCE_DIR}/src)
   set(root ${PROJECT_BINARY_DIR}/include/${target})
@@ -20,4 +21,9 @@ function(assay_library folder)
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} PUBLIC ${root})
   target_link_libraries(${target} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LINKS})
+  if(ASSAY_OPTIMISE)
+    assay_precompile(${target} ${arg_OPTIMISE})
+  else()
+    assay_precompile(${target})
+  endif()
 endfunction()
