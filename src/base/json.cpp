@@ -207,8 +207,13 @@ void write_float(std::string& out, float number) {
 }
 
 const Value& member(const Value& object, std::string_view key) {
+  static const Object empty;
+  return member(object.is_object() ? object.get_object() : empty, key);
+}
+
+const Value& member(const Object& object, std::string_view key) {
   static const Value null;
-  const Value* found = object.is_object() ? object.get_object().if_contains(key) : nullptr;
+  const Value* found = object.if_contains(key);
   return found != nullptr ? *found : null;
 }
 

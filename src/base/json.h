@@ -36,8 +36,13 @@ std::string write_indented(const Value& value);
 
 // The member `key` of an object, or null when there is no such object or member.
 const Value& member(const Value& object, std::string_view key);
+const Value& member(const Object& object, std::string_view key);
 // The text of a string, or nothing for any other value.
 std::string_view text_of(const Value& value);
+// These results would point into a temporary, such as the Value that another type is converted to.
+void member(const Value&& object, std::string_view key) = delete;
+void member(const Object&& object, std::string_view key) = delete;
+void text_of(const Value&& value) = delete;
 
 Array strings(std::span<const std::string> items);
 Value string_or_null(std::string_view text);

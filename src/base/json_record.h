@@ -15,8 +15,12 @@ class Record {
   explicit Record(Value value) : value_(std::move(value)) {}
   static Record parse(std::string_view text) { return Record(json::parse(text)); }
 
-  const Value& value() const { return value_; }
-  const Value& operator[](std::string_view key) const { return member(value_, key); }
+  const Value& value() const& { return value_; }
+  const Value& operator[](std::string_view key) const& { return member(value_, key); }
+  // A temporary record gives copies, or nothing: a reference into it would dangle.
+  Value value() && { return std::move(value_); }
+  Value operator[](std::string_view key) && { return member(value_, key); }
+  void list(std::string_view key) const&& = delete;
 
   std::string text(std::string_view key) const { return std::string(text_of((*this)[key])); }
 
@@ -26,7 +30,7 @@ class Record {
 
   bool truth(std::string_view key) const { return (*this)[key] == true; }
 
-  std::span<const Value> list(std::string_view key) const {
+  std::span<const Value> list(std::string_view key) const& {
     const Array* items = (*this)[key].if_array();
     return items == nullptr ? std::span<const Value>() : std::span(items->data(), items->size());
   }

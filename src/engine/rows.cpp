@@ -26,7 +26,7 @@ std::vector<std::string> distinct_names(std::span<const Column> columns) {
 std::string Cell::text() const {
   if (!json.starts_with('"')) return json;
   if (json.find('\\') == std::string::npos) return json.substr(1, json.size() - 2);
-  return std::string(json::text_of(json::parse(json)));
+  return std::string(json::parse(json).as_string());
 }
 
 bool TextRows::row(std::span<Cell> cells) {

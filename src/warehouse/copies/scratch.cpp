@@ -156,7 +156,8 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
 }
 
 bool Scratch::is_growing_kind(const std::string& name) {
-  return json::member(history_of(name), "grows") == true;
+  const json::Value history = history_of(name);
+  return json::member(history, "grows") == true;
 }
 
 void Scratch::check_growing(const std::string& name) {
