@@ -31,9 +31,8 @@ std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
     // Another machine's report.
     if (error.code() != ErrorCode::kNotFound) throw;
   }
-  return what_moved(
-      page, id, before,
-      tables.get(std::string(json::text_of(json::parse(outcome.json).at("result_id")))));
+  return what_moved(page, id, before,
+                    tables.get(std::string(json::parse(outcome.json).at("result_id").as_string())));
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ json::Value Rpc::ask(Method method, const json::Array& params) const {
 }
 
 std::int64_t Rpc::chain_id() const {
-  return read_quantity(json::text_of(ask(Method::kChainId, {})));
+  const json::Value id = ask(Method::kChainId, {});
+  return read_quantity(json::text_of(id));
 }
 
 Block Rpc::block(std::string_view argument, std::string_view written) const {
