@@ -72,14 +72,17 @@ void declare_accounts(CLI::App& app, AccountOrder& order) {
         ->check(CLI::IsMember({"viewer", "analyst", "admin"}, CLI::ignore_case));
     add->add_option("--database-role", order.database_role,
                     "Their queries run as this role of the database.")
-        ->check([](const std::string& role) { return role.empty() ? "It is empty." : ""; });
+        ->check([](const std::string& role) { return role.empty() ? "It is empty." : ""; })
+        ->excludes(add->add_flag("--no-database-role", order.needs_no_database_role,
+                                 "Their queries have all the rights of the source's account."));
     action("list", "List them, without any secret.");
     action(is_user ? "remove" : "revoke", "End its access at once, on every replica.");
     if (is_user) {
       action("password", "Change a password, and end that user's sign-ins.");
     } else {
-      add->add_option("--days", order.days, "After which it expires.")
-          ->check(CLI::Range(0.00001, 36500.0));
+      for (CLI::App* command : {add, action("rotate", "Give one a new secret. It keeps its work.")})
+        command->add_option("--days", order.days, "After which it expires.")
+            ->check(CLI::Range(0.00001, 36500.0));
     }
   }
 }

@@ -15,7 +15,8 @@ struct AccountOrder {
   std::string name;
   std::string role = "analyst";
   std::string database_role;
-  double days = 0;  // 0 for ever.
+  bool needs_no_database_role = false;
+  double days = 0;  // 0 when it is not given.
 };
 
 // What `assay review` was asked to do.
