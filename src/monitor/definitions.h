@@ -8,7 +8,7 @@
 #include "base/caller.h"
 #include "base/error.h"
 #include "base/json_record.h"
-#include "store/store.h"
+#include "store/source_ids.h"
 
 namespace assay::monitor {
 
@@ -59,6 +59,7 @@ struct Definition {
 class Definitions {
  public:
   explicit Definitions(store::Store& store) : store_(store) {}
+  Definitions(store::Store& store, store::SourceIds& /*source_ids*/) : store_(store) {}
 
   // The newest one, or the newest made by `time`. A name may be in any letter case.
   std::optional<Version> find(Kind kind, std::string_view name,

@@ -328,6 +328,43 @@ CREATE TABLE document_grants (
         PRIMARY KEY (principal, role)
       );
     )sql",
+    R"sql(
+      CREATE TABLE known_sources (
+        id TEXT PRIMARY KEY,         -- Its name, a colon and a number
+        name TEXT NOT NULL,
+        locations TEXT NOT NULL      -- JSON: a server's address, or data files and folders
+      );
+      -- Each is empty in a record of an earlier format.
+      ALTER TABLE definitions ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
+      ALTER TABLE observations ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
+      ALTER TABLE sandboxes ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
+      -- A cube that names no source was made on the one that its snapshots name.
+      UPDATE definitions SET source_ids = COALESCE((
+          SELECT MIN(CASE WHEN facts LIKE '%"source":"default"%' THEN 'default:1'
+                          WHEN facts LIKE '%"source":"local"%' THEN 'local:1' END)
+          FROM snapshots WHERE cube_name = definitions.name AND facts NOT LIKE '%"cubes.%'), '')
+        WHERE kind = 'cube' AND body LIKE '%"source":"","database"%';
+      -- The order of a cube's snapshots, whatever the clock said.
+      ALTER TABLE snapshots ADD COLUMN ordinal BIGINT NOT NULL DEFAULT 0;
+      UPDATE snapshots SET ordinal = taken_at;
+      -- When it was replaced by a snapshot that has since been thinned out, or 0.
+      ALTER TABLE snapshots ADD COLUMN thinned_from BIGINT NOT NULL DEFAULT 0;
+      CREATE TABLE blob_digests (    -- Of a local store's files, while they are whole
+        blob_key TEXT PRIMARY KEY,
+        sha256 TEXT NOT NULL
+      );
+      ALTER TABLE accounts ADD COLUMN generation BIGINT NOT NULL DEFAULT 1;
+      CREATE TABLE account_names (   -- A row outlasts its account
+        kind TEXT NOT NULL,
+        name TEXT NOT NULL,
+        generation BIGINT NOT NULL,  -- That of the next account to be added under this name
+        PRIMARY KEY (kind, name)
+      );
+      CREATE TABLE link_epochs (
+        subject TEXT PRIMARY KEY,    -- A caller's id, or a link's path
+        epoch BIGINT NOT NULL        -- Each increase ends the links that were signed before it
+      );
+    )sql",
 });
 
 }  // namespace

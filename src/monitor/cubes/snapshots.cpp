@@ -38,7 +38,8 @@ std::vector<Snapshot> Snapshots::select(std::string_view condition,
                      {},
                      facts.text("source"),
                      facts.texts("tables"),
-                     facts.truth("is_from_postgres")});
+                     facts.truth("is_from_postgres"),
+                     facts["origin"]});
     for (const json::Value& column : facts.list("columns"))
       found.back().columns.push_back(
           {std::string(json::text_of(column.at(0))), std::string(json::text_of(column.at(1)))});
@@ -94,6 +95,7 @@ void Snapshots::put_in_service(Snapshot& snapshot) {
                               {"columns", std::move(columns)},
                               {"source", snapshot.source},
                               {"is_from_postgres", snapshot.is_from_postgres},
+                              {"origin", snapshot.origin},
                               {"tables", json::strings(snapshot.source_tables)}};
   const std::optional<Snapshot> latest = at(snapshot.cube, snapshot.database_role);
   snapshot.taken_at = std::max(unix_milliseconds(), latest ? latest->taken_at + 1 : 0);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/engine.h"
-#include "store/store.h"
+#include "monitor/definitions.h"
 
 namespace assay::monitor {
 
@@ -21,12 +21,15 @@ struct Snapshot {
   std::string source;
   std::vector<std::string> source_tables;
   bool is_from_postgres = false;
+  // What SQL over a cube of PostgreSQL must know of its source. Null before format 7.
+  json::Value origin;
 };
 
 // The record of the snapshots. Thread-safe.
 class Snapshots {
  public:
   explicit Snapshots(store::Store& store) : store_(store) {}
+  Snapshots(store::Store& store, const Definitions& /*definitions*/) : store_(store) {}
 
   // The one that was in service at `time`.
   std::optional<Snapshot> at(const std::string& cube, const std::string& database_role,

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "app/settings.h"
+#include "engine/remote/endpoint.h"
+#include "store/source_ids.h"
+
+// Where a source is, as store::SourceIds compares it: with no account, password or tuning.
+namespace assay::app {
+
+std::string location_of(const engine::remote::Endpoint& endpoint);
+std::string location_of_postgres(const std::string& url);
+std::vector<std::string> locations_of(const std::vector<fs::path>& data);
+
+}  // namespace assay::app
