@@ -337,7 +337,6 @@ CREATE TABLE document_grants (
       -- Each is empty in a record of an earlier format.
       ALTER TABLE definitions ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
       ALTER TABLE observations ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
-      ALTER TABLE sandboxes ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
       -- A cube that names no source was made on the one that its snapshots name.
       UPDATE definitions SET source_ids = COALESCE((
           SELECT MIN(CASE WHEN facts LIKE '%"source":"default"%' THEN 'default:1'
@@ -353,6 +352,12 @@ CREATE TABLE document_grants (
         blob_key TEXT PRIMARY KEY,
         sha256 TEXT NOT NULL
       );
+      ALTER TABLE exports ADD COLUMN size_bytes BIGINT NOT NULL DEFAULT 0;
+      -- JSON: the statements that its rows came from
+      ALTER TABLE exports ADD COLUMN origins TEXT NOT NULL DEFAULT '[]';
+      CREATE TABLE revocations (id TEXT PRIMARY KEY);  -- Reads that a source refused when last asked
+      DROP INDEX results_by_age;
+      CREATE INDEX results_by_age ON results (cited, created_at, size_bytes, owner);
       ALTER TABLE accounts ADD COLUMN generation BIGINT NOT NULL DEFAULT 1;
       CREATE TABLE account_names (   -- A row outlasts its account
         kind TEXT NOT NULL,
