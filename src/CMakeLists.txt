@@ -29,7 +29,7 @@ assay_library(auth/oauth USES auth)
 assay_library(auth/door USES auth/oauth)
 assay_library(http USES base)
 assay_library(http/routes USES http auth/door observe)
-assay_library(warehouse USES engine guard store)
+assay_library(warehouse USES engine guard/clickhouse store)
 assay_library(warehouse/copies USES warehouse engine/embedded engine/postgres engine/remote
               LINKS ${ZSTD})
 assay_library(warehouse/sandbox USES warehouse/copies guard/clickhouse)

@@ -222,11 +222,12 @@ std::unique_ptr<store::Store> open_store(const Settings& settings) {
 
 Assembly::Assembly(const Settings& settings)
     : store(open_store(settings)),
+      source_ids(*store, locate_sources(settings)),
       receipts(*store, {.milliseconds = std::llround(settings.result_days * kSecondsPerDay * 1000),
                         .bytes = std::llround(settings.result_megabytes * kMebibyte)}),
       catalog_inputs(settings.catalog, *store),
-      definitions(*store),
-      snapshots(*store),
+      definitions(*store, source_ids),
+      snapshots(*store, definitions),
       warehouse(catalog_inputs.govern(sources_for(settings, *this)), receipts,
                 {.timeout_seconds = settings.query_timeout,
                  .max_rows = static_cast<std::size_t>(settings.max_rows),

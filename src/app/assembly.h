@@ -40,6 +40,7 @@ struct Assembly {
   explicit Assembly(const Settings& settings);
 
   std::unique_ptr<store::Store> store;
+  store::SourceIds source_ids;
   warehouse::Receipts receipts;
   CatalogInputs catalog_inputs;
   monitor::Definitions definitions;

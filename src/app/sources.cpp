@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "app/source_locations.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "engine/embedded/embedded_engine.h"
@@ -155,6 +156,22 @@ std::vector<Source> make_sources(const Settings& settings, store::Store& store) 
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("ASSAY_DATABASES_{} names no source.", to_upper(name)),
                 nearest_hint(name, names));
+  }
+  return sources;
+}
+
+std::vector<store::SourceIds::Source> locate_sources(const Settings& settings) {
+  std::vector<store::SourceIds::Source> sources;
+  if (has_default_server(settings)) {
+    sources.push_back({"default",
+                       {Address::is_one(settings.url) ? location_of_postgres(settings.url)
+                                                      : location_of(default_endpoint(settings))}});
+  }
+  sources.push_back({"local", locations_of(settings.data)});
+  for (const auto& [name, url] : settings.named_urls) {
+    sources.push_back({name,
+                       {Address::is_one(url) ? location_of_postgres(url)
+                                             : location_of(endpoint_of(url, settings))}});
   }
   return sources;
 }

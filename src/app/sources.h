@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "app/settings.h"
+#include "store/source_ids.h"
 #include "warehouse/copies/shelf.h"
 #include "warehouse/source.h"
 
@@ -15,6 +16,9 @@ engine::embedded::Launch engine_launch(const Settings& settings);
 
 // The default one comes first. `local` is always among them.
 std::vector<warehouse::Source> make_sources(const Settings& settings, store::Store& store);
+
+// Where each of those is, in the same order.
+std::vector<store::SourceIds::Source> locate_sources(const Settings& settings);
 
 std::unique_ptr<warehouse::Shelf> make_shelf(const Settings& settings, store::Store& store,
                                              warehouse::Copier copier);

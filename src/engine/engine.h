@@ -27,6 +27,8 @@ struct Query {
   bool has_client_times = false;
   bool is_urgent = false;           // It does not wait its turn for a connection.
   bool has_nullable_joins = false;  // Whether its outer joins give NULL under any settings.
+  bool is_long = false;      // A copy or a background query, which has a time limit of its own.
+  bool skips_final = false;  // Whether it reads rows that a table has yet to merge away.
 };
 
 struct DatabaseSummary {
