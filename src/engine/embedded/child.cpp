@@ -77,6 +77,10 @@ bool is_last(const std::optional<Frame>& frame) {
   return !frame || frame->kind != FrameKind::kData;
 }
 
+std::string caller_of(const Control& control) {
+  return control.caller() == nullptr ? "" : control.caller()->id;
+}
+
 }  // namespace
 
 ChildLost::ChildLost(bool is_innocent, bool was_killed)
@@ -140,7 +144,7 @@ Confinement Child::confinement(const Control& control) {
 }
 
 void Child::read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
-                 const Control& control) {
+                 const Control& control, bool is_long) {
   std::unique_lock lock(readers_mutex_);
   while (free_readers_.empty()) {
     reader_freed_.wait_for(lock, Control::kPollInterval);
@@ -157,10 +161,13 @@ void Child::read(const Request& request, RowSink& sink, const clickhouse::Decodi
   }
   const std::size_t index = free_readers_.back();
   free_readers_.pop_back();
+  const auto reading = readings_.insert(readings_.end(), {index, caller_of(control), is_long});
   lock.unlock();
   const Finally release([&] {
     const std::scoped_lock relock(readers_mutex_);
     free_readers_.push_back(index);
+    readings_.erase(reading);
+    kill_if_doomed();
     reader_freed_.notify_one();
   });
   exchange(index, request, sink, decoding, control);
@@ -180,6 +187,7 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
                      const clickhouse::Decoding& decoding, const Control& control) {
   confinement(control);
   control.check();
+  if (is_stuck_.at(index)) throw ChildLost(/*is_innocent=*/true, /*was_killed=*/true);
   Channel& channel = channels_.at(index);
   const Stopwatch stopwatch;
   channel.send(FrameKind::kRequest, request.encode());
@@ -187,7 +195,7 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
   bool has_ended = false;
   std::optional<Frame> frame;
   const Finally stop([&] {
-    if (!has_ended) abandon(index);
+    if (!has_ended) abandon(index, control);
   });
   clickhouse::ByteReader reader([&]() -> std::string_view {
     if (has_ended) return {};
@@ -213,7 +221,7 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
   clickhouse::decode_rows(reader, sink, decoding);
 }
 
-void Child::abandon(std::size_t index) {
+void Child::abandon(std::size_t index, const Control& control) {
   Channel& channel = channels_.at(index);
   channel.send(FrameKind::kStop);
   const auto deadline = Clock::now() + kStopPatience;
@@ -221,25 +229,37 @@ void Child::abandon(std::size_t index) {
   for (auto next_kill = Clock::now() + kFirstKillDelay; Clock::now() < deadline;) {
     if (channel.wait(milliseconds(1)) && is_last(channel.receive())) return;
     if (Clock::now() < next_kill) continue;
-    kill_query(index, deadline);
+    if (!kill_query(index, deadline)) break;
     next_kill = Clock::now() + kKillInterval;
   }
   log::warn("A query did not stop when told to, so the engine process is being replaced.");
-  kill();
+  is_lost_ = true;
+  is_stuck_.at(index) = true;
+  const std::scoped_lock lock(readers_mutex_);
+  if (!culprit_) culprit_ = caller_of(control);
+  kill_if_doomed();
 }
 
-void Child::kill_query(std::size_t index, Clock::time_point deadline) {
+// The readers' mutex is held.
+void Child::kill_if_doomed() {
+  if (culprit_ && std::ranges::none_of(readings_, [this](const Reading& each) {
+        return !is_stuck_.at(each.channel) && (each.is_long || each.caller != *culprit_);
+      }))
+    kill();
+}
+
+// Returns false when the KILL is left pending, and so could stop the channel's next query.
+bool Child::kill_query(std::size_t index, Clock::time_point deadline) {
   const std::unique_lock lock(killing_, deadline);
-  if (!lock) return;
+  if (!lock) return true;
   Channel& killer = channels_[kKiller];
   const Request request{
       .sql = fmt::format("KILL QUERY WHERE Settings['log_comment'] = 'channel{}' ASYNC", index)};
   killer.send(FrameKind::kRequest, request.encode());
   while (Clock::now() < deadline) {
-    if (killer.wait(milliseconds(1)) && is_last(killer.receive())) return;
+    if (killer.wait(milliseconds(1)) && is_last(killer.receive())) return true;
   }
-  // Left pending, it could stop the channel's next query.
-  kill();
+  return false;
 }
 
 }  // namespace assay::engine::embedded

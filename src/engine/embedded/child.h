@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -43,20 +44,28 @@ class Child {
   bool is_alive();
   pid_t process_id() const { return process_; }
 
-  // Runs on a read-only connection, waiting for a free one. However this returns, the query is no
-  // longer running: a query that will not stop costs the process its life.
+  // Runs on a read-only connection, waiting for a free one. A query that will not stop costs the
+  // process its life: it takes no more queries, and ends once it runs no long one and none of
+  // another caller's.
   void read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
-            const Control& control);
+            const Control& control, bool is_long = false);
 
   // Runs assay's own SQL with every right. One thread at a time.
   TextRows administer(const std::string& sql, const Control& control);
   void administer(const Request& request, RowSink& sink, const Control& control);
 
  private:
+  struct Reading {
+    std::size_t channel = 0;
+    std::string caller;
+    bool is_long = false;
+  };
+
   void exchange(std::size_t index, const Request& request, RowSink& sink,
                 const clickhouse::Decoding& decoding, const Control& control);
-  void abandon(std::size_t index);
-  void kill_query(std::size_t index, Control::Clock::time_point deadline);
+  void abandon(std::size_t index, const Control& control);
+  bool kill_query(std::size_t index, Control::Clock::time_point deadline);
+  void kill_if_doomed();
   void kill();
 
   fs::path work_folder_;
@@ -72,6 +81,9 @@ class Child {
   std::mutex readers_mutex_;
   std::condition_variable reader_freed_;
   std::vector<std::size_t> free_readers_;  // The last used comes first: its connection is open.
+  std::list<Reading> readings_;
+  std::optional<std::string> culprit_;  // The caller of the first query that would not stop.
+  std::array<std::atomic<bool>, kChannels> is_stuck_{};
 };
 
 }  // namespace assay::engine::embedded

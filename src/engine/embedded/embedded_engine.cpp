@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "engine/clickhouse/dialect.h"
 #include "engine/embedded/file_catalog.h"
-#include "engine/embedded/instance.h"
+#include "engine/embedded/instances.h"
 #include "sql/clickhouse_quoting.h"
 
 namespace assay::engine::embedded {
@@ -15,7 +15,6 @@ namespace {
 
 using files::Listing;
 using sql::TableName;
-using TableFiles = std::map<TableName, std::shared_ptr<const TableFile>>;
 
 // Discovery reads files that are new to it only while that stays quick.
 constexpr double kSurveySeconds = 2;
@@ -33,7 +32,8 @@ class EmbeddedEngine final : public Engine {
       : options_(std::move(options)),
         folder_(options_.launch.work_root),
         catalog_(options_.data, options_.hidden, options_.scratch, options_.refresh_scratch,
-                 folder_) {}
+                 folder_),
+        instances_([this] { return start_instance(); }) {}
 
   std::string_view name() const override { return "embedded ClickHouse"; }
   const Dialect& dialect() const override { return clickhouse::dialect(); }
@@ -119,7 +119,8 @@ class EmbeddedEngine final : public Engine {
     }
     for (const auto& [name, file] : load_tables(*catalog_.listing(), query, control)) {
       description.engine = format_name(file->source.format);
-      const auto plan = instance_for({{name, file}})->attach(name, file, control);
+      const auto plan =
+          instances_.lease({{name, file}}, /*is_long=*/false, control)->attach(name, file, control);
       description.notes = plan->notes;
       description.notes.insert(description.notes.begin(), "Read from " + file->source.label + ".");
       description.warnings = plan->warnings;
@@ -161,9 +162,7 @@ class EmbeddedEngine final : public Engine {
     for (const files::Problem& problem : listing->problems) {
       if (options_.scope.permits(problem.database)) status.problems.push_back(problem.message);
     }
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<Instance> instance = instance_;
-    lock.unlock();
+    const std::shared_ptr<Instance> instance = instances_.common();
     const bool is_running = instance && instance->child().is_alive();
     const Control budget = control.with_timeout(kSurveySeconds);
     std::size_t tables = 0;
@@ -262,19 +261,13 @@ class EmbeddedEngine final : public Engine {
     }
   }
 
-  // A process that is replaced lives on until its last query ends.
-  std::shared_ptr<Instance> instance_for(const TableFiles& tables) {
-    const std::scoped_lock lock(mutex_);
-    const auto may_read = [this](const auto& table) { return instance_->may_read(*table.second); };
-    if (!instance_ || !instance_->child().is_alive() || !std::ranges::all_of(tables, may_read)) {
-      Setup setup{.library = options_.launch.library,
-                  .work_folder = folder_.path() / random_id("process-"),
-                  .tables_folder = folder_.subfolder("tables"),
-                  .memory_bytes = options_.launch.memory_bytes};
-      instance_ = std::make_shared<Instance>(options_.launch.program, std::move(setup),
-                                             *catalog_.listing(), options_.scope);
-    }
-    return instance_;
+  std::shared_ptr<Instance> start_instance() {
+    Setup setup{.library = options_.launch.library,
+                .work_folder = folder_.path() / random_id("process-"),
+                .tables_folder = folder_.subfolder("tables"),
+                .memory_bytes = options_.launch.memory_bytes};
+    return std::make_shared<Instance>(options_.launch.program, std::move(setup),
+                                      *catalog_.listing(), options_.scope);
   }
 
   // ClickHouse's catalog knows only attached tables, so a question about it needs them all.
@@ -298,7 +291,7 @@ class EmbeddedEngine final : public Engine {
     TableFiles all = query.reads_catalog ? load_everything(*listing, sink, control) : TableFiles();
     all.insert(named.begin(), named.end());
 
-    const std::shared_ptr<Instance> instance = instance_for(all);
+    const std::shared_ptr<Instance> instance = instances_.lease(all, query.is_long, control);
     instance->forget_removed(listing, control);
     // A connection keeps its database, so every request names one.
     Request request{query.sql, std::string(files::kTopDatabase), query.is_select, query.parameters};
@@ -321,11 +314,11 @@ class EmbeddedEngine final : public Engine {
         sink.warn(error.what());
       }
     }
-    read(instance->child(), request, named, sink, query.max_cell_bytes, control);
+    read(instance->child(), request, named, sink, query, control);
   }
 
   static void read(Child& child, const Request& request, const TableFiles& tables, RowSink& sink,
-                   std::size_t max_cell_bytes, const Control& control) {
+                   const Query& query, const Control& control) {
     const auto check_unchanged = [&tables] {
       for (const auto& [name, file] : tables) {
         if (!file->is_link() || file->is_current()) continue;
@@ -335,7 +328,7 @@ class EmbeddedEngine final : public Engine {
       }
     };
     try {
-      child.read(request, sink, {max_cell_bytes}, control);
+      child.read(request, sink, {query.max_cell_bytes}, control, query.is_long);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kQueryFailed) throw;
       check_unchanged();
@@ -351,8 +344,7 @@ class EmbeddedEngine final : public Engine {
   Options options_;
   WorkFolder folder_;
   FileCatalog catalog_;
-  std::mutex mutex_;
-  std::shared_ptr<Instance> instance_;
+  Instances instances_;
 };
 
 }  // namespace
