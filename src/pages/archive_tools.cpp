@@ -91,10 +91,37 @@ void check_no_evidence(const research::Lab& lab, const std::string& id, const Ca
   }
 }
 
+mcp::Tool delete_report(const std::shared_ptr<Archive>& archive, research::Lab& lab) {
+  return mcp::make_tool<Arguments>(
+      {.name = "delete_report",
+       .title = "Delete a report",
+       .toolset = "reports",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Delete one of your reports with its file, which ends its links. An admin "
+                      "may delete anyone's, by its whole id."},
+      {A("report_id", &Arguments::report_ref, "From generate_report or list_reports.").required()},
+      [archive, &lab](const Arguments& given, Call& call) {
+        report::ReportStore& reports = lab.studio().reports;
+        // An empty one would stand for the newest.
+        const std::string reference = wording::filled("report_id", given.report_ref);
+        Caller owner = call.caller;
+        if (std::string other = reports.owner_of(reference);
+            !other.empty() && call.caller.role == Role::kAdmin)
+          owner.id = std::move(other);
+        const std::string id = reports.load(reference, owner).id;
+        if (owner.id == call.caller.id) check_no_evidence(lab, id, owner);
+        archive->remove(id, owner);
+        call.trail["report_id"] = id;
+        return json::Object{{"report_id", id}, {"deleted", true}};
+      });
+}
+
 }  // namespace
 
 void add_archive_tools(mcp::Registry& registry, store::Store& store, research::Lab& lab) {
   const auto archive = std::make_shared<Archive>(store, lab.studio());
+  registry.add(delete_report(archive, lab));
   const auto add = [&](const char* name, std::vector<A> arguments, auto handler) {
     registry.add(mcp::make_tool<Arguments>(app_tool(name), std::move(arguments),
                                            [archive, handler](const Arguments& given, Call& call) {

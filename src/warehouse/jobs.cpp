@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "warehouse/outage.h"
 
 namespace assay::warehouse {
 namespace {
@@ -92,34 +93,46 @@ Job Jobs::start(const Caller& owner, Work work) {
   }
   lock.lock();
   waiting_.push_back({id, owner, std::move(work)});
-  workers_.submit([this] { run_next(); });
+  workers_.submit([this] { run_waiting(); });
   return job;
 }
 
-// The oldest of whoever has the fewest running, so that one caller's queue does not hold up the
-// rest.
-void Jobs::run_next() {
-  std::unique_lock lock(mutex_);
+// The oldest of whoever has the fewest running. The last worker is for a caller who has none
+// running, so that one caller's queue does not hold up the rest. The mutex is held.
+std::optional<Jobs::Waiting> Jobs::take_next() {
   const auto next = std::ranges::min_element(waiting_, {}, [&](const Waiting& each) {
     return std::pair(running_.count(each.owner.id), each.owner.id == last_served_);
   });
-  const Waiting job = std::move(*next);
+  if (next == waiting_.end()) return std::nullopt;
+  // On stdio there is nobody else to keep it for.
+  if (running_.size() + 1 == max_running_ && running_.contains(next->owner.id) &&
+      next->owner.id != Caller::local().id)
+    return std::nullopt;
+  std::optional<Waiting> job = std::move(*next);
   waiting_.erase(next);
-  last_served_ = job.owner.id;
-  const auto turn = running_.insert(job.owner.id);
-  const std::stop_source stop = here_[job.id].stop;
-  lock.unlock();
-  try {
-    run(
-        job.id, [&](const Control& control) { return job.work(control.on_behalf_of(job.owner)); },
-        stop);
-  } catch (const std::exception& failure) {
-    log::error(fmt::format("The end of background query {} could not be stored. {}", job.id,
-                           failure.what()));
+  return job;
+}
+
+void Jobs::run_waiting() {
+  std::unique_lock lock(mutex_);
+  while (const std::optional<Waiting> job = take_next()) {
+    last_served_ = job->owner.id;
+    const auto turn = running_.insert(job->owner.id);
+    const std::stop_source stop = here_[job->id].stop;
+    lock.unlock();
+    try {
+      run(
+          job->id,
+          [&](const Control& control) { return job->work(control.on_behalf_of(job->owner)); },
+          stop);
+    } catch (const std::exception& failure) {
+      log::error(fmt::format("The end of background query {} could not be stored. {}", job->id,
+                             failure.what()));
+    }
+    lock.lock();
+    running_.erase(turn);
+    here_.erase(job->id);
   }
-  lock.lock();
-  running_.erase(turn);
-  here_.erase(job.id);
 }
 
 Job Jobs::add_failed(const Caller& owner, const Error& error) {
@@ -138,6 +151,17 @@ bool Jobs::advance(const std::string& id, Status status, const json::Object& out
               .empty();
 }
 
+// During an outage, another process may have taken this one for dead. Only a cancellation is final.
+void Jobs::finish(const std::string& id, Status status, const json::Object& outcome,
+                  const Control& control) {
+  outlast_outage(store_, control, [&] {
+    store_.run(
+        "UPDATE jobs SET status = $2, outcome = $3, updated_at = $4 WHERE id = $1 AND status <> "
+        "'cancelled'",
+        {id, name_of(status), json::write(outcome), unix_milliseconds()});
+  });
+}
+
 void Jobs::run(const std::string& id, const Work& work, const std::stop_source& stop) {
   Stopwatch since_look;
   const Control control(stop.get_token(), [&] {
@@ -145,7 +169,7 @@ void Jobs::run(const std::string& id, const Work& work, const std::stop_source& 
     try {
       // A shared store forgets this process when it loses its connection.
       store_.presence();
-      if (store_.run("SELECT 1 FROM jobs WHERE id = $1 AND status = 'running'", {id}).empty())
+      if (store_.run("SELECT 1 FROM jobs WHERE id = $1 AND status <> 'cancelled'", {id}).empty())
         stop.request_stop();
     } catch (const Error& error) {
       // The store may be back by the time that there is a result to keep.
@@ -154,14 +178,16 @@ void Jobs::run(const std::string& id, const Work& work, const std::stop_source& 
     since_look = {};
   });
   try {
-    if (!advance(id, Status::kRunning, {})) return;
+    bool is_wanted = false;
+    outlast_outage(store_, control, [&] { is_wanted = advance(id, Status::kRunning, {}); });
+    if (!is_wanted) return;
     control.check();
-    advance(id, Status::kCompleted, work(control));
+    finish(id, Status::kCompleted, work(control), control);
   } catch (const std::exception& exception) {
     // One that a caller cancelled has ended already, so this is the process that is ending.
     const Error error = as_error(exception);
-    advance(id, Status::kFailed,
-            encode(error.code() == ErrorCode::kCancelled ? interruption() : error));
+    finish(id, Status::kFailed,
+           encode(error.code() == ErrorCode::kCancelled ? interruption() : error), control);
   }
 }
 

@@ -38,7 +38,10 @@ class Jobs {
   using Work = std::function<json::Object(const Control&)>;
 
   Jobs(store::Store& store, std::size_t workers, std::int64_t kept_milliseconds)
-      : store_(store), kept_milliseconds_(kept_milliseconds), workers_(workers) {}
+      : store_(store),
+        kept_milliseconds_(kept_milliseconds),
+        max_running_(workers),
+        workers_(workers) {}
   // Stops those that have not ended. They fail as INTERRUPTED, as they do when the process dies.
   ~Jobs();
 
@@ -73,13 +76,17 @@ class Jobs {
   };
 
   Job add(const std::string& id, const Caller& owner);
-  void run_next();
+  void run_waiting();
+  std::optional<Waiting> take_next();
   void run(const std::string& id, const Work& work, const std::stop_source& stop);
   bool advance(const std::string& id, Job::Status status, const json::Object& outcome);
+  void finish(const std::string& id, Job::Status status, const json::Object& outcome,
+              const Control& control);
   bool is_here(const std::string& id);
 
   store::Store& store_;
   std::int64_t kept_milliseconds_;
+  std::size_t max_running_;
   std::mutex mutex_;
   std::map<std::string, Unfinished> here_;
   std::list<Waiting> waiting_;

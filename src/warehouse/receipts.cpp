@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -25,6 +27,17 @@ std::string shared_owner(const Caller& caller) {
   return "shared:" + caller.database_role;
 }
 
+// The most that any one of `sizes` may keep, if together they may keep `total`.
+std::int64_t fair_share(std::vector<std::int64_t> sizes, std::int64_t total) {
+  std::ranges::sort(sizes);
+  for (std::int64_t left = std::ssize(sizes); const std::int64_t size : sizes) {
+    if (size > total / left) return total / left;
+    total -= size;
+    --left;
+  }
+  return INT64_MAX;
+}
+
 Error missing(const std::string& id) {
   return {ErrorCode::kNotFound, fmt::format("There is no result {}.", abbreviate(id)),
           "Results that nothing cites expire. Run the query again."};
@@ -45,7 +58,8 @@ std::string encode(const Receipt& receipt) {
                    {"truncated", receipt.truncated},
                    {"warnings", json::strings(receipt.warnings)},
                    {"elapsed_seconds", receipt.elapsed_seconds},
-                   {"sha256", receipt.sha256}});
+                   {"sha256", receipt.sha256},
+                   {"origins", encode_origins(receipt.origins)}});
 }
 
 Receipt decode(std::string_view encoded) {
@@ -68,7 +82,10 @@ Receipt decode(std::string_view encoded) {
                   .truncated = stored.at("truncated").as_bool(),
                   .warnings = texts("warnings"),
                   .elapsed_seconds = stored.at("elapsed_seconds").to_number<double>(),
-                  .sha256 = text("sha256")};
+                  .sha256 = text("sha256"),
+                  .origins = decode_origins(json::member(stored, "origins"))};
+  if (!stored.as_object().contains("origins"))
+    receipt.origins = {of_first_source(origins_of(receipt).front())};
   const std::vector<std::string> types = texts("types");
   for (std::string& name : texts("columns"))
     receipt.columns.push_back({std::move(name), types.at(receipt.columns.size())});
@@ -81,13 +98,13 @@ void Receipts::save(const Result& result, const Caller& owner) {
   const Receipt& receipt = result.receipt;
   const std::string encoded = encode(receipt);
   const std::int64_t size = std::ssize(encoded) + std::ssize(result.rows);
-  expire_if_due(size);
+  expire_if_due(size, owner.id);
   const bool in_blob = result.rows.size() > kMaxInlineBytes;
   // The record comes first: after a crash between the two it expires, where a lone blob never
   // would.
   store_.run(
       "INSERT INTO results (id, owner, created_at, size_bytes, cited, receipt, rows_in_blob, "
-      "inline_rows) VALUES ($1, $2, $3, $4, 0, $5, $6, $7)",
+      "inline_rows) VALUES ($1, $2, $3, $4, 0, $5, $6, $7) ON CONFLICT (id) DO NOTHING",
       {receipt.id, owner.id, receipt.created_at, size, encoded, std::int64_t{in_blob},
        in_blob ? std::string_view("") : std::string_view(result.rows)});
   if (in_blob) store_.put_blob(blob_key(receipt.id), result.rows);
@@ -126,6 +143,23 @@ void Receipts::share(const std::string& id, const Caller& caller) {
              {id, caller.id, shared_owner(caller)});
 }
 
+void Receipts::remove(const std::string& id, const Caller& caller) {
+  // No caller has the empty id, so the record is out of everyone's reach from here on.
+  if (store_
+          .run_durably("UPDATE results SET owner = '', inline_rows = '', size_bytes = 0 "
+                       "WHERE id = $1 AND owner <> '' AND (owner = $2 OR $3 = 1) RETURNING id",
+                       {id, caller.id, std::int64_t{caller.role == Role::kAdmin}})
+          .empty())
+    throw missing(id);
+  store_.remove_blob(blob_key(id));
+  store_.run("DELETE FROM results WHERE id = $1 AND cited = 0", {id});
+}
+
+Origins Receipts::origins(const std::string& id) {
+  const auto found = store_.run("SELECT receipt FROM results WHERE id = $1", {id});
+  return found.empty() ? Origins() : origins_of(decode(found.front().text(0)));
+}
+
 std::vector<std::string> Receipts::recent_ids(const Caller& caller, std::int64_t limit) {
   std::vector<std::string> ids;
   for (const store::Record& record : store_.run(
@@ -158,7 +192,7 @@ std::int64_t Receipts::oldest_kept() const {
   return unix_milliseconds() - retention_.milliseconds;
 }
 
-void Receipts::expire_if_due(std::int64_t incoming_bytes) {
+void Receipts::expire_if_due(std::int64_t incoming_bytes, const std::string& owner) {
   const std::int64_t now = unix_milliseconds();
   const std::int64_t slack = retention_.bytes / kSlack;
   std::unique_lock lock(expiring_);
@@ -168,28 +202,39 @@ void Receipts::expire_if_due(std::int64_t incoming_bytes) {
   last_expiry_ = now;
   lock.unlock();
 
-  expire_before(oldest_kept());
-  const std::int64_t kept =
-      store_
-          .run("SELECT CAST(COALESCE(SUM(size_bytes), 0) AS BIGINT) FROM results WHERE cited = 0",
-               {})
-          .at(0)
-          .integer(0);
-  const std::int64_t excess = kept + incoming_bytes + slack - retention_.bytes;
-  if (excess <= 0) return;
+  remove_blobs(store_.run(
+      "DELETE FROM results WHERE cited = 0 AND created_at < $1 RETURNING id, rows_in_blob",
+      {oldest_kept()}));
+  std::map<std::string, std::int64_t> held = {{owner, incoming_bytes}};
+  for (const store::Record& record :
+       store_.run("SELECT owner, CAST(SUM(size_bytes) AS BIGINT) FROM results WHERE cited = 0 "
+                  "GROUP BY owner",
+                  {}))
+    held[record.text(0)] += record.integer(1);
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(held.size());
+  for (const auto& [holder, bytes] : held) sizes.push_back(bytes);
+  const std::int64_t share = fair_share(std::move(sizes), retention_.bytes - slack);
+  for (const auto& [holder, bytes] : held) {
+    if (bytes > share) trim(holder, bytes - share);
+  }
+}
+
+void Receipts::trim(const std::string& owner, std::int64_t excess_bytes) {
   // From the oldest on, so that only the records that must go are added up one by one.
   const auto last_to_go = store_.run(
       "SELECT created_at FROM (SELECT created_at, SUM(size_bytes) OVER (ORDER BY created_at ROWS "
-      "UNBOUNDED PRECEDING) AS total FROM results WHERE cited = 0) AS running WHERE total >= $1 "
-      "LIMIT 1",
-      {std::min(excess, kept)});
-  if (!last_to_go.empty()) expire_before(last_to_go.front().integer(0) + 1);
+      "UNBOUNDED PRECEDING) AS total FROM results WHERE cited = 0 AND owner = $2) AS running "
+      "WHERE total >= $1 LIMIT 1",
+      {excess_bytes, owner});
+  remove_blobs(store_.run(
+      "DELETE FROM results WHERE cited = 0 AND created_at <= $1 AND owner = $2 RETURNING id, "
+      "rows_in_blob",
+      {last_to_go.empty() ? unix_milliseconds() : last_to_go.front().integer(0), owner}));
 }
 
-void Receipts::expire_before(std::int64_t created_at) {
-  for (const store::Record& record : store_.run(
-           "DELETE FROM results WHERE cited = 0 AND created_at < $1 RETURNING id, rows_in_blob",
-           {created_at})) {
+void Receipts::remove_blobs(const std::vector<store::Record>& deleted) {
+  for (const store::Record& record : deleted) {
     if (record.integer(1) != 0) store_.remove_blob(blob_key(record.text(0)));
   }
 }

@@ -8,7 +8,8 @@
 
 namespace assay::warehouse {
 
-// How long results that nothing cites are kept, and how much of them.
+// How long results that nothing cites are kept, and how much of them. Beyond that, the oldest
+// go of whoever holds the most.
 struct Retention {
   std::int64_t milliseconds = 0;
   std::int64_t bytes = 0;
@@ -34,16 +35,23 @@ class Receipts {
   // The same, and every caller with that database role may then read it.
   void share(const std::string& id, const Caller& caller);
 
+  // Deletes a result of the caller's, or for an admin anyone's. Throws NOT_FOUND as load() does.
+  void remove(const std::string& id, const Caller& caller);
+  // Of any caller's result. Those of a cited one outlast it, for the report that holds its rows.
+  Origins origins(const std::string& id);
+
   // Newest first.
   std::vector<std::string> recent_ids(const Caller& caller, std::int64_t limit);
   // Of all callers' results made after `time`: the newest 2,000, without their rows or ids.
   std::vector<Receipt> made_after(std::int64_t time);
   Usage usage();
   const Retention& retention() const { return retention_; }
+  store::Store& store() const { return store_; }
 
  private:
-  void expire_if_due(std::int64_t incoming_bytes);
-  void expire_before(std::int64_t created_at);
+  void expire_if_due(std::int64_t incoming_bytes, const std::string& owner);
+  void trim(const std::string& owner, std::int64_t excess_bytes);
+  void remove_blobs(const std::vector<store::Record>& deleted);
   std::int64_t oldest_kept() const;
 
   store::Store& store_;

@@ -4,6 +4,15 @@
 
 namespace assay::warehouse {
 
+Origins origins_of(const Receipt& receipt) {
+  if (!receipt.origins.empty()) return receipt.origins;
+  Origin origin = origin_of_tables(receipt.source, receipt.tables);
+  origin.sql = receipt.sql;
+  origin.database = receipt.database;
+  origin.params = receipt.params;
+  return {std::move(origin)};
+}
+
 std::string rows_as_array(std::string_view lines) {
   if (lines.empty()) return "[]";
   std::string array;

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "engine/rows.h"
+#include "warehouse/origin.h"
 
 namespace assay::warehouse {
 
@@ -25,7 +26,11 @@ struct Receipt {
   std::vector<std::string> warnings;
   double elapsed_seconds = 0;
   std::string sha256;  // Of all the rows, as one compact JSON array.
+  Origins origins;
 };
+
+// Its own, or for one that was made without them, what its statement and tables tell.
+Origins origins_of(const Receipt& receipt);
 
 struct Result {
   Receipt receipt;

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "engine/engine.h"
 #include "guard/guard.h"
 #include "sql/scope.h"
+#include "warehouse/origin.h"
 #include "warehouse/private_tables.h"
+#include "warehouse/query_queue.h"
 
 namespace assay::warehouse {
 
@@ -21,8 +24,12 @@ struct Source {
   // Empty when none can be. See keep_private().
   std::function<bool(const sql::TableName&, const Control&)> is_private;
 
-  bool shows_cubes = false;  // Whether its engine lists them, whatever the scope.
+  bool shows_cubes = false;            // Whether its engine lists them, whatever the scope.
+  std::unique_ptr<QueryQueue> queue;   // Null when only one caller can reach it.
+  std::optional<Origins> copied_from;  // Of a source that is itself a copy, as a sandbox is.
 
+  // Only a server has grants and views of its own.
+  bool is_server() const { return !address.empty(); }
   bool may_read(const sql::TableName& table, const Control& control) const;
   // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.
   std::string database(const std::string& given, const Control& control) const;

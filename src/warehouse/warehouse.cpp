@@ -69,8 +69,9 @@ QueryRequest QueryRequest::decode(std::string_view encoded) {
   return {text("sql"), text("source"), text("database"), json::parse(text("params")).as_object()};
 }
 
-Admitted Admitted::under(const Control& control) const {
+Admitted Admitted::under(const Control& control, bool is_long) const {
   Admitted query = *this;
+  query.is_long_ = is_long;
   query.control_ = control.on_behalf_of(control_);
   query.stopwatch_ = {};
   return query;
@@ -118,9 +119,14 @@ Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
   }
   std::string written = std::exchange(request.sql, std::move(detour->sql));
   request.database = detour->database;
-  Admitted query = admit(*detour->source, std::move(request), control);
+  Admitted query =
+      admit(*detour->source, std::move(request), std::move(detour->translation), control);
   detour->review(query.admission_);
   query.snapshots_ = std::move(detour->snapshots);
+  // The snapshots will be retired, while the cubes' names last.
+  for (Origin& origin : query.origins_) {
+    if (origin.sql == query.request_.sql) origin.sql = written;
+  }
   // A receipt of the past names its snapshots, so that running it again gives the same rows.
   if (query.request_.as_of.empty()) query.request_.sql = std::move(written);
   return query;
@@ -132,7 +138,8 @@ void Warehouse::check_outline(const QueryRequest& request, const Control& contro
   const Control limited = timed(control);
   const engine::Dialect& dialect = chosen.engine->dialect();
   const guard::Admission admission = chosen.guard->admit(
-      dialect.outline(detour ? detour->sql : request.sql),
+      detour && detour->translation ? detour->translation->sql
+                                    : dialect.outline(detour ? detour->sql : request.sql),
       chosen.database(detour ? detour->database : request.database, limited), limited);
   // With a name among the placeholders, the tables are not known yet.
   if (std::ranges::count(dialect.placeholders(request.sql), "Identifier",
@@ -145,18 +152,29 @@ void Warehouse::check_outline(const QueryRequest& request, const Control& contro
 
 Admitted Warehouse::admit(const Source& source, QueryRequest request,
                           const Control& control) const {
+  return admit(source, std::move(request), std::nullopt, control);
+}
+
+Admitted Warehouse::admit(const Source& source, QueryRequest request,
+                          std::optional<Detour::Translation> translation,
+                          const Control& control) const {
   guard::check_size(request.sql);
   Admitted query;
   query.control_ = timed(control);
   query.source_ = &source;
   request.source = source.name;
   request.database = source.database(request.database, query.control_);
-  engine::BoundSql bound = query.source_->engine->dialect().bind(request.sql, request.params);
+  engine::BoundSql bound = translation ? engine::BoundSql{std::move(translation->sql)}
+                                       : source.engine->dialect().bind(request.sql, request.params);
+  if (translation) query.translated_names_ = std::move(translation->column_names);
   query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
   keep_from_others_queries(query.admission_, control);
   for (const Review& review : reviews_) review(source, query.admission_, query.control_);
   if (request.compiled)
     std::ranges::copy(request.compiled->warnings, std::back_inserter(query.admission_.warnings));
+  query.origins_ = trace(source, {source.name, control.database_role(), query.admission_.tables,
+                                  request.sql, request.database, request.params,
+                                  source_ids_ == nullptr ? "" : source_ids_->id_of(source.name)});
   query.parameters_ = std::move(bound.parameters);
   query.request_ = std::move(request);
   return query;
@@ -197,34 +215,6 @@ void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t
   run(query, admission.sql, admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
 }
 
-bool Warehouse::have_become_private(const std::string& source, std::span<const std::string> tables,
-                                    const Control& control) const {
-  const auto origin = std::ranges::find(sources_, source, &Source::name);
-  if (origin == sources_.end() || !origin->is_private) return false;
-  guard::Admission admission;
-  for (const std::string& table : tables) {
-    const std::size_t dot = table.find('.');
-    if (origin->is_private(
-            admission.tables.emplace_back(table.substr(0, dot), table.substr(dot + 1)), control))
-      return true;
-  }
-  try {
-    for (const Review& review : reviews_) review(*origin, admission, control);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kNotAllowed) throw;
-    return true;
-  }
-  return false;
-}
-
-Result Warehouse::recall(const std::string& id, const Caller& caller,
-                         const Control& control) const {
-  Result result = receipts_.load(id, caller);
-  if (have_become_private(result.receipt.source, result.receipt.tables, timed(control)))
-    throw private_table();
-  return result;
-}
-
 void Warehouse::dry_run(const Admitted& query) const {
   const guard::Admission& admission = query.admission_;
   NoRows sink;
@@ -245,7 +235,8 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
                        .params = request.params,
                        .source = request.source,
                        .database = request.database,
-                       .tables = query.tables()},
+                       .tables = query.tables(),
+                       .origins = query.origins_},
                       {.rows = max_rows,
                        .rows_is_ceiling = max_rows == limits_.max_rows,
                        .reply_bytes = limits_.reply_bytes - wrapping_bytes,
@@ -267,21 +258,27 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
 
 void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
                     std::size_t max_cell_bytes, engine::RowSink& sink) {
-  const engine::Query statement{.sql = std::move(sql),
-                                .database = query.request_.database,
-                                .parameters = query.parameters_,
-                                .tables = query.admission_.tables,
-                                .reads_catalog = query.admission_.reads_catalog,
-                                .is_select = is_select,
-                                .max_cell_bytes = max_cell_bytes,
-                                .may_write = query.admission_.kind == StatementKind::kWrite,
-                                .has_client_times = query.request_.has_client_times,
-                                .has_nullable_joins = query.request_.compiled.has_value()};
+  const engine::Query statement{
+      .sql = std::move(sql),
+      .database = query.request_.database,
+      .parameters = query.parameters_,
+      .tables = query.admission_.tables,
+      .reads_catalog = query.admission_.reads_catalog,
+      .is_select = is_select,
+      .max_cell_bytes = max_cell_bytes,
+      .may_write = query.admission_.kind == StatementKind::kWrite,
+      .has_client_times = query.request_.has_client_times,
+      .has_nullable_joins = query.request_.compiled || query.translated_names_,
+      .is_long = query.is_long_,
+      .skips_final = trim(query.request_.sql).starts_with(kNoFinalMark)};
+  std::span<const std::string> names;
+  if (query.request_.compiled) names = query.request_.compiled->column_names;
+  if (query.translated_names_ && is_select) names = *query.translated_names_;
   try {
-    const std::optional<Compiled>& compiled = query.request_.compiled;
-    Renaming renaming(
-        sink, compiled ? std::span(compiled->column_names) : std::span<const std::string>());
-    query.source_->engine->run(statement, compiled ? renaming : sink, query.control_);
+    std::optional<QueryQueue::Turn> turn;
+    if (query.source_->queue) turn.emplace(*query.source_->queue, query.is_long_, query.control_);
+    Renaming renaming(sink, names);
+    query.source_->engine->run(statement, names.empty() ? sink : renaming, query.control_);
   } catch (const engine::UnknownColumn& error) {
     throw with_nearest_columns(error, *query.source_, statement.tables, query.control_);
   } catch (const Error& error) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "store/source_ids.h"
+#include "warehouse/grants.h"
 #include "warehouse/receipts.h"
 #include "warehouse/source.h"
 
@@ -22,6 +24,10 @@ struct Compiled {
   // Whether its receipt ends in a LIMIT of the rows asked for. It is run for one row more.
   bool records_limit = false;
 };
+
+// Starts a statement that reads the rows that a table has yet to merge away. As part of the SQL, it
+// stays with a receipt or a saved query.
+inline constexpr std::string_view kNoFinalMark = "/* no FINAL */";
 
 // Empty names mean the defaults.
 struct QueryRequest {
@@ -51,11 +57,18 @@ struct Detour {
     std::int64_t version = 0;
   };
 
+  // What runs in place of `sql`, which is still what a receipt records. It has no placeholders.
+  struct Translation {
+    std::string sql;
+    std::vector<std::string> column_names;
+  };
+
   const Source* source = nullptr;
   std::string sql;
   std::string database;
   std::vector<Snapshot> snapshots;
   std::function<void(guard::Admission&)> review;  // May warn or throw.
+  std::optional<Translation> translation;
 };
 
 // A request that the guard has passed. Only a Warehouse can make one, and it runs nothing else.
@@ -66,13 +79,15 @@ class Admitted {
   const QueryRequest& request() const { return request_; }
   const guard::Admission& admission() const { return admission_; }
   const std::vector<Detour::Snapshot>& snapshots() const { return snapshots_; }
+  const Origins& origins() const { return origins_; }
 
   void warn(std::string warning) { admission_.warnings.push_back(std::move(warning)); }
 
   const std::string& database_role() const { return control_.database_role(); }
 
   // The same, for the same caller, to be run from now on under `control` and its time limit alone.
-  Admitted under(const Control& control) const;
+  // A long query leaves room for short ones.
+  Admitted under(const Control& control, bool is_long = true) const;
 
  private:
   friend class Warehouse;
@@ -83,6 +98,9 @@ class Admitted {
   std::vector<engine::Parameter> parameters_;
   guard::Admission admission_;
   std::vector<Detour::Snapshot> snapshots_;
+  Origins origins_;
+  std::optional<std::vector<std::string>> translated_names_;
+  bool is_long_ = false;
   Control control_;  // The time limit runs from the start of admission.
   Stopwatch stopwatch_;
 };
@@ -92,7 +110,10 @@ class Warehouse {
  public:
   // The first source is the default.
   Warehouse(std::vector<Source> sources, Receipts& receipts, Limits limits)
-      : sources_(std::move(sources)), receipts_(receipts), limits_(limits) {}
+      : sources_(std::move(sources)),
+        receipts_(receipts),
+        limits_(limits),
+        grants_(receipts.store()) {}
 
   // Sees what a guard has admitted, and may warn of it or throw. Add them before the first query.
   using Review = std::function<void(const Source&, guard::Admission&, const Control&)>;
@@ -102,6 +123,14 @@ class Warehouse {
   using Resolver =
       std::function<std::optional<Detour>(const Source&, const QueryRequest&, const Control&)>;
   void resolve_with(Resolver resolver) { resolver_ = std::move(resolver); }
+
+  // Gives the origins of a table that assay copied, and nothing for any other. Set it before the
+  // first query.
+  using Tracer = std::function<std::optional<Origins>(const Source&, const sql::TableName&)>;
+  void trace_with(Tracer tracer) { tracer_ = std::move(tracer); }
+
+  // From now on, rows are bound to the sources that they came from. Call it before the first query.
+  void identify_with(store::SourceIds& ids) { source_ids_ = &ids; }
 
   // Hears of each query whose result is stored, or would have been: `rows` is empty for a failure.
   using Watcher =
@@ -123,11 +152,23 @@ class Warehouse {
   static void stream(const Admitted& query, engine::RowSink& sink,
                      std::size_t max_cell_bytes = std::size_t{256} << 20U);
 
-  // Whether rows that were read from these tables earlier must now be kept back. The tables are as
-  // Admitted::tables() gives them.
+  // Whether rows that were read earlier came from this process's sources, and not from those of
+  // another set-up that shares the store.
+  bool are_own(std::span<const Origin> origins) const;
+  // Whether they may be shown: they are own, no table of theirs has become private or left the
+  // scope, and their source still grants them. It is asked as the caller of `control`.
+  bool may_still_read(std::span<const Origin> origins, const Control& control) const;
+  // These throw NOT_ALLOWED unless so. `what` starts a sentence, as "The sandbox s" does.
+  void check_own(std::span<const Origin> origins, std::string_view what) const;
+  void check_still_readable(std::span<const Origin> origins, std::string_view what,
+                            const Control& control) const;
+  // Whether they may not, where only Admitted::tables() was kept.
   bool have_become_private(const std::string& source, std::span<const std::string> tables,
                            const Control& control) const;
-  // A stored result, unless they must. Throws as Receipts::load() does, or NOT_ALLOWED.
+  // Whether a table that was listed earlier is now private, or a copy that may not be read.
+  bool is_hidden(const std::string& source, const sql::TableName& table,
+                 const Control& control) const;
+  // A stored result that may still be read. Throws as Receipts::load() does, or NOT_ALLOWED.
   Result recall(const std::string& id, const Caller& caller, const Control& control) const;
 
   // Throws what running it would, as far as names and types decide that.
@@ -135,6 +176,8 @@ class Warehouse {
 
   // The default one for an empty name. Throws NOT_FOUND.
   const Source& source(const std::string& name) const;
+  // By its exact name, or null.
+  const Source* find_source(const std::string& name) const;
   const std::vector<Source>& sources() const { return sources_; }
   // Such as "PostgreSQL", or nothing when the listed sources differ.
   std::string_view common_dialect() const;
@@ -157,6 +200,12 @@ class Warehouse {
   };
 
   std::optional<Detour> detour_for(const QueryRequest& request, const Control& control) const;
+  Admitted admit(const Source& source, QueryRequest request,
+                 std::optional<Detour::Translation> translation, const Control& control) const;
+  // `origin` without the copies among its tables, and the origins of those.
+  Origins trace(const Source& source, Origin origin) const;
+  Origins trace(std::span<const Origin> origins) const;
+  void plan(const Source& source, const Origin& origin, const Control& control) const;
   Result collect(const Admitted& query, Statement statement, std::size_t max_rows,
                  const Caller& caller, std::size_t wrapping_bytes = 0) const;
   static void run(const Admitted& query, std::string sql, bool is_select,
@@ -167,6 +216,9 @@ class Warehouse {
   Limits limits_;
   std::vector<Review> reviews_;
   Resolver resolver_;
+  Tracer tracer_;
+  store::SourceIds* source_ids_ = nullptr;
+  mutable Grants grants_;
   Watcher watcher_ = [](const Admitted&, double, std::optional<std::size_t>) {};
 };
 

@@ -160,7 +160,7 @@ std::vector<search::Scores> Finder::score(const std::string& text, Ranking& rank
 // A source's table may have become private since it was listed, or be a copy of one that has.
 bool Finder::is_public(const Entry& entry, const Control& control) const {
   return entry.kind != Entry::Kind::kTable ||
-         !warehouse_.have_become_private(entry.source, std::array{entry.table.text()}, control);
+         !warehouse_.is_hidden(entry.source, entry.table, control);
 }
 
 // A source's table gives way to its model, and a manifest's metric to the one that can be computed.

@@ -78,7 +78,8 @@ void add_statistics(json::Object& reply, const Finder& finder, const Source& sou
         finder.warehouse(),
         {.sql = sample_sql(source.engine->dialect(), table, names), .source = source.name}, call);
     statistics = sample_statistics(
-        sample.under(finder.warehouse().timed(call.control).with_timeout(Statistics::kSeconds)));
+        sample.under(finder.warehouse().timed(call.control).with_timeout(Statistics::kSeconds),
+                     /*is_long=*/false));
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
     note(std::string("There are no column statistics. ") + error.what());

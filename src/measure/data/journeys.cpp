@@ -258,7 +258,8 @@ Tally Journeys::tally(std::int64_t lookback_days, double half_life_days,
             .source = source_,
             .database = database_,
             .tables = query.tables(),
-            .warnings = std::move(sink.warnings)};
+            .warnings = std::move(sink.warnings),
+            .origins = query.origins()};
   return tally;
 }
 

@@ -46,8 +46,7 @@ json::Record Studies::open(const std::string& id, std::string_view prefix,
                     : "Your latest: " + join(ids, ", ") + ".");
   }
   const warehouse::Receipt origin = read_origin(found->body);
-  if (studio_.warehouse.have_become_private(origin.source, origin.tables, call.control))
-    throw warehouse::private_table();
+  studio_.warehouse.check_still_readable(origins_of(origin), id, call.control);
   return found->body;
 }
 
@@ -119,7 +118,8 @@ std::string Exhibits::table(const char* name, const json::Array& rows) {
                             .source = origin_.source,
                             .database = origin_.database,
                             .tables = origin_.tables,
-                            .row_count = rows.size()}};
+                            .row_count = rows.size(),
+                            .origins = origin_.origins}};
   for (const auto& cell : rows.at(0).as_object())
     result.receipt.columns.push_back({cell.key(), type_of(rows, cell.key())});
   for (const json::Value& row : rows) {
@@ -154,7 +154,8 @@ json::Object write_origin(const warehouse::Receipt& origin) {
           {"params", origin.params},
           {"source", origin.source},
           {"database", origin.database},
-          {"tables", json::strings(origin.tables)}};
+          {"tables", json::strings(origin.tables)},
+          {"origins", warehouse::encode_origins(origin.origins)}};
 }
 
 warehouse::Receipt read_origin(const json::Record& study) {
@@ -163,7 +164,8 @@ warehouse::Receipt read_origin(const json::Record& study) {
           .params = origin.object("params"),
           .source = origin.text("source"),
           .database = origin.text("database"),
-          .tables = origin.texts("tables")};
+          .tables = origin.texts("tables"),
+          .origins = warehouse::decode_origins(origin["origins"])};
 }
 
 json::Value figure(double number) {

@@ -68,6 +68,11 @@ std::optional<SavedReport> ReportStore::find(const std::string& id) {
   return report;
 }
 
+std::string ReportStore::owner_of(const std::string& id) {
+  const auto found = store_.run("SELECT owner FROM reports WHERE id = $1", {id});
+  return found.empty() ? "" : found.front().text(0);
+}
+
 std::vector<SavedReport> ReportStore::latest(const Caller& caller, std::int64_t limit) {
   std::vector<SavedReport> reports;
   for (const store::Record& record :

@@ -25,6 +25,8 @@ class ReportStore {
   SavedReport load(std::string_view reference, const Caller& caller);
   // Whoever owns it.
   std::optional<SavedReport> find(const std::string& id);
+  // Empty when there is no such report.
+  std::string owner_of(const std::string& id);
   // Newest first.
   std::vector<SavedReport> latest(const Caller& caller, std::int64_t limit);
 

@@ -1,3 +1,4 @@
+#include "base/json_record.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/url.h"
@@ -83,12 +84,12 @@ mcp::ToolInfo info(const char* name, const char* title, Risk risk, const char* d
 
 void check_still_public(const Studio& studio, const SavedReport& report, const Control& control) {
   for (const auto& [id, result] : report.data.at("results").as_object()) {
-    std::vector<std::string> tables;
-    mcp::read_value(result.at("tables"), tables);
-    if (studio.warehouse.have_become_private(std::string(json::text_of(result.at("source"))),
-                                             tables, control))
-      throw Error(ErrorCode::kNotAllowed, "That report read a table that is now private.",
-                  "Ask whoever runs this server.");
+    warehouse::Origins origins = studio.warehouse.receipts().origins(id);
+    if (origins.empty()) {
+      const json::Record entry(result);
+      origins = {warehouse::origin_of_tables(entry.text("source"), entry.texts("tables"))};
+    }
+    studio.warehouse.check_still_readable(origins, "A result in that report", control);
   }
 }
 

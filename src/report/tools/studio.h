@@ -56,7 +56,7 @@ void add_trace_tools(mcp::Registry& registry, Studio& studio);
 
 // What each tool that makes or opens a report answers. Its file is there when this returns.
 json::Object report_reply(Studio& studio, const SavedReport& report, const mcp::Call& call);
-// Throws NOT_ALLOWED when the report read a table that has become private since.
+// Throws NOT_ALLOWED when the report read a table that is now private, or may no longer be read.
 void check_still_public(const Studio& studio, const SavedReport& report, const Control& control);
 
 }  // namespace assay::report

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/hash.h"
+#include "base/json_record.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -12,11 +13,30 @@
 namespace assay::warehouse {
 namespace {
 
-constexpr std::string_view kSnapshotPrefix = "_cube_";
+constexpr std::size_t kRandomDigits = 16;  // At the end of a snapshot's name.
 
 // The caller's role is for reading, and that account does not have it.
 Control as_scratch_account(const Control& control) {
   return control.on_behalf_of(Control());
+}
+
+// Users' stores hold this shape: add to it, and never rename.
+json::Object history_for(std::span<const Admitted> queries,
+                         const std::vector<std::string>& caveats) {
+  Origins origins;
+  for (const Admitted& query : queries) add_origins(origins, query.origins());
+  return {{"statements", encode_origins(origins)}, {"caveats", json::strings(caveats)}};
+}
+
+// A history of store format 6 has each table's source, database and name, and no statements.
+Origins origins_in(const json::Value& history) {
+  Origins origins = decode_origins(json::member(history, "statements"));
+  const json::Record stored(history);
+  for (const json::Value& table : stored.list("origins")) {
+    const auto part = [&](std::size_t at) { return std::string(json::text_of(table.at(at))); };
+    origins.push_back(of_first_source({.source = part(0), .tables = {{part(1), part(2)}}}));
+  }
+  return origins;
 }
 
 }  // namespace
@@ -28,13 +48,18 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& w
       names_(store, shelf_->place()),
       warehouse_(warehouse),
       reader_(warehouse.source(reader)) {
+  const auto is_here = [this](const Source& source, const sql::TableName& table) {
+    return &source == &reader_ && table.database == source.scope.scratch;
+  };
   warehouse.add_review(
-      [this](const Source& source, guard::Admission& admission, const Control& control) {
+      [this, is_here](const Source& source, guard::Admission& admission, const Control& control) {
         for (const sql::TableName& table : admission.tables) {
-          if (&source == &reader_ && table.database == source.scope.scratch)
-            check_read(table.table, admission, control);
+          if (is_here(source, table)) check_read(table.table, admission, control);
         }
       });
+  warehouse.trace_with([this, is_here](const Source& source, const sql::TableName& table) {
+    return is_here(source, table) ? origins_of(table.table) : std::nullopt;
+  });
 }
 
 json::Value Scratch::history_of(const std::string& name) {
@@ -43,26 +68,17 @@ json::Value Scratch::history_of(const std::string& name) {
   return found.empty() ? json::Value() : json::parse(found.front().text(0));
 }
 
-// Users' stores hold this shape: add to it, and never rename.
-json::Object Scratch::history_for(std::span<const Admitted> queries,
-                                  const std::vector<std::string>& caveats) {
-  json::Array origins;
-  for (const Admitted& query : queries) {
-    const std::string& source = query.request().source;
-    for (const sql::TableName& table : query.admission().tables) {
-      const json::Value earlier = source == reader_.name && table.database == reader_.scope.scratch
-                                      ? history_of(table.table)
-                                      : json::Value();
-      if (earlier.is_null()) {
-        origins.push_back(json::strings(std::array{source, table.database, table.table}));
-        continue;
-      }
-      for (const json::Value& origin : earlier.at("origins").as_array()) {
-        if (!contains(origins, origin)) origins.push_back(origin);
-      }
-    }
-  }
-  return {{"origins", std::move(origins)}, {"caveats", json::strings(caveats)}};
+std::optional<Origins> Scratch::origins_of(const std::string& name) {
+  const json::Value history = history_of(name);
+  if (!history.is_null()) return origins_in(history);
+  // Only a server can have tables there that are not assay's.
+  if (!is_snapshot(name)) return reader_.is_server() ? std::nullopt : std::optional(Origins());
+  // A snapshot may have been retired since it was read, so its cube's newest speaks for it.
+  const auto newest = store_.run(
+      "SELECT history FROM scratch_tables WHERE place = $1 AND length(name) = length($2) AND "
+      "substr(name, 1, length($3)) = $3 ORDER BY created_at DESC LIMIT 1",
+      {shelf_->place(), name, std::string_view(name).substr(0, name.size() - kRandomDigits)});
+  return newest.empty() ? Origins() : origins_in(json::parse(newest.front().text(0)));
 }
 
 void Scratch::check_role(const std::string& name, const Control& control) {
@@ -80,14 +96,15 @@ void Scratch::check_role(const std::string& name, const Control& control) {
 }
 
 bool Scratch::may_read_origins(const json::Value& history, const Control& control) const {
-  return std::ranges::all_of(history.at("origins").as_array(), [&](const json::Value& origin) {
-    const auto source =
-        std::ranges::find(warehouse_.sources(), json::text_of(origin.at(0)), &Source::name);
-    const sql::TableName from{std::string(json::text_of(origin.at(1))),
-                              std::string(json::text_of(origin.at(2)))};
+  const Origins origins = origins_in(history);
+  for (const Origin& origin : origins) {
+    if (warehouse_.find_source(origin.source) != nullptr) continue;
     // Of a source that is gone, only the scope of this one can speak.
-    return (source == warehouse_.sources().end() ? reader_ : *source).may_read(from, control);
-  });
+    for (const sql::TableName& table : origin.tables) {
+      if (!reader_.may_read(table, control)) return false;
+    }
+  }
+  return warehouse_.may_still_read(origins, control);
 }
 
 bool Scratch::has(const std::string& name) {
@@ -102,8 +119,7 @@ bool Scratch::is_readable(const std::string& name, const Control& control) {
 void Scratch::check_read(const std::string& name, guard::Admission& admission,
                          const Control& control) {
   const sql::TableName table = name_of(name);
-  // Without SQL, it is rows that were read earlier that are being judged.
-  if (!admission.sql.empty()) check_role(name, control);
+  check_role(name, control);
   const json::Value history = history_of(name);
   if (history.is_null()) {
     // Only assay's own tables there are exempt from the scope.
@@ -112,6 +128,7 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
     return;
   }
   if (!may_read_origins(history, control)) {
+    warehouse_.check_own(origins_in(history), table.text());
     throw Error(ErrorCode::kNotAllowed,
                 table.text() + " was copied from a table that may no longer be read.",
                 is_snapshot(name) ? "An admin can change the cube with edit_cube."
@@ -132,16 +149,19 @@ void Scratch::check_own(const std::string& name, const Control& control) {
               "Choose another name.");
 }
 
-// Throws for one that is another caller's.
+// Throws for one that is another caller's, or another set-up's.
 bool Scratch::is_made(const std::string& name, const Caller& caller) {
-  const auto found = store_.run("SELECT owner FROM scratch_tables WHERE place = $1 AND name = $2",
-                                {shelf_->place(), name});
-  if (!found.empty() && found.front().text(0) != caller.id && caller.role < Role::kAdmin) {
+  const auto found =
+      store_.run("SELECT owner, history FROM scratch_tables WHERE place = $1 AND name = $2",
+                 {shelf_->place(), name});
+  if (found.empty()) return false;
+  warehouse_.check_own(origins_in(json::parse(found.front().text(1))), name_of(name).text());
+  if (found.front().text(0) != caller.id && caller.role < Role::kAdmin) {
     throw Error(ErrorCode::kNotAllowed,
                 fmt::format("The scratch table {} is another caller's.", name),
                 "Choose another name.");
   }
-  return !found.empty();
+  return true;
 }
 
 Copied Scratch::create(const std::string& name, const Admitted& query, bool overwrites,
@@ -203,7 +223,6 @@ std::string Scratch::snapshot_name(std::string_view cube) {
 }
 
 bool Scratch::is_snapshot(std::string_view name) {
-  constexpr std::size_t kRandomDigits = 16;
   return consume(name, kSnapshotPrefix) && name.size() > kRandomDigits + 1 &&
          name.find_last_not_of("0123456789abcdef") == name.size() - kRandomDigits - 1;
 }
@@ -279,12 +298,13 @@ void Scratch::remove(const std::string& name, const Control& control) {
 
 std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
   std::vector<Table> tables;
-  for (const store::Record& record :
-       store_.run("SELECT name, created_at, row_count, request, owner FROM scratch_tables JOIN "
-                  "scratch_names USING (place, name) WHERE place = $1 AND database_role = $2 ORDER "
-                  "BY name",
-                  {shelf_->place(), caller.database_role})) {
-    if (is_snapshot(record.text(0))) continue;
+  for (const store::Record& record : store_.run(
+           "SELECT name, created_at, row_count, request, owner, history FROM scratch_tables JOIN "
+           "scratch_names USING (place, name) WHERE place = $1 AND database_role = $2 ORDER "
+           "BY name",
+           {shelf_->place(), caller.database_role})) {
+    if (is_snapshot(record.text(0)) || !warehouse_.are_own(origins_in(json::parse(record.text(5)))))
+      continue;
     Table& table = tables.emplace_back(record.text(0), record.integer(1), record.integer(2),
                                        QueryRequest::decode(record.text(3)));
     if (record.text(4) != caller.id && caller.role < Role::kAdmin)

@@ -56,10 +56,9 @@ class Scratch {
  private:
   // Null for a table that assay has no record of making.
   json::Value history_of(const std::string& name);
-  json::Object history_for(std::span<const Admitted> queries,
-                           const std::vector<std::string>& caveats);
   void check_growing(const std::string& name);
   void check_role(const std::string& name, const Control& control);
+  std::optional<Origins> origins_of(const std::string& name);
   bool may_read_origins(const json::Value& history, const Control& control) const;
   void check_read(const std::string& name, guard::Admission& admission, const Control& control);
   void check_own(const std::string& name, const Control& control);

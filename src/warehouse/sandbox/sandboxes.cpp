@@ -24,6 +24,20 @@ Error taken(const std::string& id) {
           "Choose another id, or call destroy_sandbox first."};
 }
 
+// A sandbox of store format 6 has its tables' names in place of origins.
+Origins origins_in(std::string_view stored, std::string_view stored_request) {
+  const json::Value origins = json::parse(stored);
+  if (origins.as_array().empty() || !origins.at(0).is_string()) return decode_origins(origins);
+  QueryRequest request = QueryRequest::decode(stored_request);
+  Receipt receipt{.sql = std::move(request.sql),
+                  .params = std::move(request.params),
+                  .source = std::move(request.source),
+                  .database = std::move(request.database)};
+  for (const json::Value& table : origins.as_array())
+    receipt.tables.emplace_back(json::text_of(table));
+  return {of_first_source(origins_of(receipt).front())};
+}
+
 }  // namespace
 
 struct Sandboxes::Live {
@@ -102,7 +116,7 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
               "VALUES ($1, $2, $3, $3, $4, $5, $6) "
               "ON CONFLICT DO NOTHING RETURNING id",
               {owner.id, id, unix_milliseconds(), query.request().encode(), encoded,
-               json::write(json::strings(query.tables()))})
+               json::write(encode_origins(query.origins()))})
           .empty()) {
     sandbox->snapshot.discard(store_);
     throw taken(id);
@@ -125,18 +139,16 @@ void Sandboxes::load(Live& sandbox, const Control& control) {
         ErrorCode::kNotFound, fmt::format("There is no sandbox {}.", abbreviate(sandbox.id)),
         ids.empty() ? "create_simulation_sandbox makes one." : nearest_hint(sandbox.id, ids));
   }
-  const json::Value origins = json::parse(found.front().text(2));
-  std::vector<std::string> tables;
-  for (const json::Value& table : origins.as_array()) tables.emplace_back(json::text_of(table));
-  if (warehouse_.have_become_private(QueryRequest::decode(found.front().text(1)).source, tables,
-                                     control))
-    throw private_table();
+  Origins origins = origins_in(found.front().text(2), found.front().text(1));
+  warehouse_.check_still_readable(origins, "The sandbox " + sandbox.id, control);
   const std::string& stored = found.front().text(0);
-  if (stored == sandbox.stored && !sandbox.workshop->is_lost()) return;
-  sandbox.start(copier_.launch());
-  sandbox.snapshot = Snapshot::decode(stored);
-  sandbox.snapshot.restore(*sandbox.workshop, store_, control);
-  sandbox.stored = stored;
+  if (stored != sandbox.stored || sandbox.workshop->is_lost()) {
+    sandbox.start(copier_.launch());
+    sandbox.snapshot = Snapshot::decode(stored);
+    sandbox.snapshot.restore(*sandbox.workshop, store_, control);
+    sandbox.stored = stored;
+  }
+  sandbox.source.copied_from = std::move(origins);
 }
 
 std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::string& sql,
@@ -180,6 +192,9 @@ Change Sandboxes::write(Live& sandbox, const std::string& sql, const Control& co
 }
 
 bool Sandboxes::destroy(const std::string& id, const Caller& caller) {
+  for (const store::Record& record : store_.run(
+           "SELECT origins, request FROM sandboxes WHERE owner = $1 AND id = $2", {caller.id, id}))
+    warehouse_.check_own(origins_in(record.text(0), record.text(1)), "The sandbox " + id);
   const auto removed = store_.run_durably(
       "DELETE FROM sandboxes WHERE owner = $1 AND id = $2 RETURNING snapshot", {caller.id, id});
   for (const store::Record& record : removed) Snapshot::decode(record.text(0)).discard(store_);
@@ -194,9 +209,11 @@ void Sandboxes::forget(const std::string& id, const Caller& caller) {
 
 std::vector<Sandboxes::Summary> Sandboxes::list(const Caller& caller) {
   std::vector<Summary> summaries;
-  for (const store::Record& record : store_.run("SELECT id, created_at, used_at, request, snapshot "
-                                                "FROM sandboxes WHERE owner = $1 ORDER BY id",
-                                                {caller.id})) {
+  for (const store::Record& record :
+       store_.run("SELECT id, created_at, used_at, request, snapshot, origins "
+                  "FROM sandboxes WHERE owner = $1 ORDER BY id",
+                  {caller.id})) {
+    if (!warehouse_.are_own(origins_in(record.text(5), record.text(3)))) continue;
     summaries.push_back({record.text(0), record.integer(1), record.integer(2),
                          QueryRequest::decode(record.text(3)), Snapshot::decode(record.text(4))});
   }

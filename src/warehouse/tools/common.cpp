@@ -10,7 +10,7 @@ Admitted admit(const Warehouse& warehouse, QueryRequest request, mcp::Call& call
   call.trail["source"] = warehouse.source(request.source).name;
   Admitted query = warehouse.admit(std::move(request), call.control);
   call.trail["source"] = query.request().source;
-  call.trail["tables"] = json::strings(query.tables());
+  note_tables(call.trail, query.tables(), query.origins());
   return query;
 }
 
@@ -29,7 +29,7 @@ json::Fields execute(const Warehouse& warehouse, QueryRequest request, std::size
 void note_receipt(const Receipt& receipt, mcp::Call& call) {
   call.trail["sql"] = receipt.sql;
   call.trail["source"] = receipt.source;
-  call.trail["tables"] = json::strings(receipt.tables);
+  note_tables(call.trail, receipt.tables, receipt.origins);
   call.trail["result_id"] = receipt.id;
 }
 

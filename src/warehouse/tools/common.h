@@ -42,7 +42,7 @@ mcp::Argument<Arguments> as_of_argument() {
   return {"as_of", &Arguments::as_of, "Read cubes as they stood at this ISO 8601 instant."};
 }
 
-// For a struct with the members sql, source, database and params, and perhaps as_of.
+// For a struct with the members sql, source, database and params, and perhaps as_of and final.
 template <class Arguments>
 std::vector<mcp::Argument<Arguments>> statement_arguments(
     std::vector<mcp::Argument<Arguments>> further = {}) {
@@ -52,6 +52,10 @@ std::vector<mcp::Argument<Arguments>> statement_arguments(
                                    A("params", &Arguments::params,
                                      "Values for {name:Type} placeholders, by name.")});
   if constexpr (requires { &Arguments::as_of; }) further.push_back(as_of_argument<Arguments>());
+  if constexpr (requires { &Arguments::final; }) {
+    further.push_back(A("final", &Arguments::final,
+                        "false reads rows that a ReplacingMergeTree has yet to replace."));
+  }
   return further;
 }
 
@@ -59,6 +63,9 @@ template <class Arguments>
 QueryRequest request_of(const Arguments& arguments) {
   QueryRequest request{arguments.sql, arguments.source, arguments.database, arguments.params};
   if constexpr (requires { arguments.as_of; }) request.as_of = arguments.as_of;
+  if constexpr (requires { arguments.final; }) {
+    if (!arguments.final) request.sql = fmt::format("{}\n{}", kNoFinalMark, request.sql);
+  }
   return request;
 }
 

@@ -22,6 +22,7 @@ struct ExportArguments {
   std::string name = "export";
   bool background = false;
   std::string as_of;
+  bool final = true;
 };
 
 json::Object export_query(const Warehouse& warehouse, Exports& exports, Jobs& jobs,
@@ -57,6 +58,52 @@ json::Object export_query(const Warehouse& warehouse, Exports& exports, Jobs& jo
   return reply;
 }
 
+struct FileArguments {
+  std::string name;
+  std::string page_token;
+};
+
+mcp::Tool list_exports(const Warehouse& warehouse, Exports& exports) {
+  return mcp::make_tool<FileArguments>(
+      {.name = "list_exports",
+       .title = "List exported files",
+       .toolset = "export",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List your exported files with their sizes. An admin gets everyone's."},
+      {page_token_argument<FileArguments>()},
+      [&warehouse, &exports](const FileArguments& arguments, Call& call) {
+        json::Array entries;
+        for (const Exports::Summary& each : exports.list(call.caller)) {
+          entries.push_back(json::Object{{"name", each.name},
+                                         {"owner", each.owner},
+                                         {"bytes", each.bytes},
+                                         {"created_at", format_instant(each.created_at)}});
+        }
+        return page_of("exports", std::move(entries), "name", arguments.page_token,
+                       warehouse.limits().reply_bytes);
+      });
+}
+
+mcp::Tool delete_export(Exports& exports) {
+  return mcp::make_tool<FileArguments>(
+      {.name = "delete_export",
+       .title = "Delete an exported file",
+       .toolset = "export",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Delete one of your exported files, which ends its links. An admin may "
+                      "delete anyone's."},
+      {Argument<FileArguments>("name", &FileArguments::name, "The file's name, path or link.")
+           .required()},
+      [&exports](const FileArguments& arguments, Call& call) {
+        const std::string path = arguments.name.substr(0, arguments.name.find('?'));
+        const std::string name = path.substr(path.rfind('/') + 1);
+        exports.remove(name, call.caller);
+        return json::Object{{"name", name}, {"deleted", true}};
+      });
+}
+
 }  // namespace
 
 void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Exports& exports,
@@ -77,6 +124,8 @@ void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Export
            A("background", &ExportArguments::background,
              "Return a query_id at once, for get_query_results.")}),
       std::bind_front(export_query, std::cref(warehouse), std::ref(exports), std::ref(jobs))));
+  registry.add(list_exports(warehouse, exports));
+  registry.add(delete_export(exports));
 }
 
 }  // namespace assay::warehouse

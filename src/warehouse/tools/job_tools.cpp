@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "warehouse/jobs.h"
+#include "warehouse/outage.h"
 #include "warehouse/page.h"
 #include "warehouse/tools/common.h"
 #include "warehouse/tools/tools.h"
@@ -56,6 +57,7 @@ struct StartArguments {
   json::Object params;
   std::int64_t max_rows = 100;
   std::string as_of;
+  bool final = true;
 };
 
 Tool start_query(const Warehouse& warehouse, Jobs& jobs) {
@@ -73,13 +75,17 @@ Tool start_query(const Warehouse& warehouse, Jobs& jobs) {
        .may_be_task = true},
       statement_arguments<StartArguments>({max_rows_argument<StartArguments>(warehouse)}),
       [&warehouse, &jobs](const StartArguments& arguments, Call& call) {
+        QueryRequest request = request_of(arguments);
+        request.defers_receipt = true;
         return start_job(
             jobs, call,
-            [&warehouse, query = admit(warehouse, request_of(arguments), call).under({}),
+            [&warehouse, query = admit(warehouse, std::move(request), call).under({}),
              max_rows = arguments.max_rows, caller = call.caller](const Control& control) {
               const Result result =
                   warehouse.execute(query.under(warehouse.timed_for_background(control)), max_rows,
                                     caller, kJobBytes);
+              Receipts& receipts = warehouse.receipts();
+              outlast_outage(receipts.store(), control, [&] { receipts.save(result, caller); });
               return json::Object{{"result_id", result.receipt.id}};
             });
       });

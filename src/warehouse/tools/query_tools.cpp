@@ -19,6 +19,7 @@ struct QueryArguments {
   json::Object params;
   std::int64_t max_rows = 100;
   std::string as_of;
+  bool final = true;
 };
 
 Tool execute_query(const Warehouse& warehouse) {
@@ -99,6 +100,24 @@ Tool get_result(const Warehouse& warehouse) {
         const Result result = warehouse.recall(arguments.result_id, call.caller, call.control);
         note_receipt(result.receipt, call);
         return receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes);
+      });
+}
+
+Tool delete_result(const Warehouse& warehouse) {
+  return mcp::make_tool<ResultArguments>(
+      {.name = "delete_result",
+       .title = "Delete a stored result",
+       .toolset = "query",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Delete one of your stored results. An admin may delete anyone's. A report "
+                      "that cites it keeps its own copy of the rows, which delete_report removes."},
+      {Argument<ResultArguments>("result_id", &ResultArguments::result_id, "From an earlier reply.")
+           .required()},
+      [&warehouse](const ResultArguments& arguments, Call& call) {
+        warehouse.receipts().remove(arguments.result_id, call.caller);
+        call.trail["result_id"] = arguments.result_id;
+        return json::Object{{"result_id", arguments.result_id}, {"deleted", true}};
       });
 }
 
@@ -183,7 +202,8 @@ Tool validate_sql(const Warehouse& warehouse) {
 }  // namespace
 
 void add_query_tools(mcp::Registry& registry, const Warehouse& warehouse) {
-  for (const auto make : {get_sample_data, execute_query, get_result, validate_sql, explain_query})
+  for (const auto make :
+       {get_sample_data, execute_query, get_result, delete_result, validate_sql, explain_query})
     registry.add(make(warehouse));
 }
 

@@ -26,16 +26,18 @@ Tool list_sources(const Warehouse& warehouse) {
        .risk = Risk::kReadOnly,
        .description = "List the database servers that the source argument can name, with each "
                       "one's SQL dialect. One query reads one source."},
-      {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& /*call*/) {
+      {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& call) {
+        const bool names_hosts = call.caller.role > Role::kViewer;
         json::Array sources;
         for (const Source& source : warehouse.sources()) {
           if (!source.is_listed) continue;
-          sources.push_back(json::Object{{"name", source.name},
-                                         {"engine", source.engine->name()},
-                                         {"dialect", source.engine->dialect().name()},
-                                         {"is_default", sources.empty()},
-                                         {"address", json::string_or_null(source.address)},
-                                         {"restricted_to", json::strings(source.scope.databases)}});
+          sources.push_back(
+              json::Object{{"name", source.name},
+                           {"engine", source.engine->name()},
+                           {"dialect", source.engine->dialect().name()},
+                           {"is_default", sources.empty()},
+                           {"address", json::string_or_null(names_hosts ? source.address : "")},
+                           {"restricted_to", json::strings(source.scope.databases)}});
         }
         return json::Object{{"default_source", warehouse.source({}).name},
                             {"sources", std::move(sources)}};

@@ -12,7 +12,7 @@ class Sandboxes;
 class SavedQueries;
 class Scratch;
 
-// execute_query, get_sample_data, get_result, explain_query and validate_sql.
+// execute_query, get_sample_data, get_result, delete_result, explain_query and validate_sql.
 void add_query_tools(mcp::Registry& registry, const Warehouse& warehouse);
 // run_sql_multi.
 void add_batch_tool(mcp::Registry& registry, const Warehouse& warehouse);
@@ -24,7 +24,7 @@ void add_job_tools(mcp::Registry& registry, const Warehouse& warehouse, Jobs& jo
 void add_saved_query_tools(mcp::Registry& registry, const Warehouse& warehouse,
                            SavedQueries& saved);
 
-// export_query.
+// export_query, list_exports and delete_export.
 void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Exports& exports,
                      Jobs& jobs);
 
