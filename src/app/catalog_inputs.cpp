@@ -71,7 +71,7 @@ std::vector<Source> CatalogInputs::govern(std::vector<Source> sources) {
   dbt_.emplace(std::move(options), store_);
   for (Source& source : sources)
     keep_private(source, std::bind_front(&catalog::dbt::Target::private_tables, &*dbt_),
-                 /*in_any_database=*/&source == &own);
+                 /*is_dbt_source=*/&source == &own);
   return sources;
 }
 

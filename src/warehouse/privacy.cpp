@@ -1,57 +1,35 @@
 #include "warehouse/privacy.h"
 
+#include "engine/forwarding_engine.h"
+#include "warehouse/veil.h"
+
 namespace assay::warehouse {
 namespace {
 
 using sql::TableName;
 
-// The private tables of one source, at one moment.
-struct Hidden {
-  bool operator()(const TableName& table) const {
-    return table.database != scratch && tables->hides(table, in_any_database);
-  }
-
-  // `engine` sees every table.
-  void check(const TableName& table, engine::Engine& engine, const Control& control) const {
-    if (tables->empty()) return;
-    if ((*this)(table) || std::ranges::any_of(engine.ancestors(table, control), *this))
-      throw private_table();
-  }
-
-  std::shared_ptr<const PrivateTables> tables;
-  bool in_any_database;
-  std::string_view scratch;
-};
-
-struct Veil {
-  Hidden now(const Control& control) const {
-    Hidden hidden{tables(control), in_any_database, scope.scratch};
-    *scope.closes_catalogs = !hidden.tables->empty();
-    return hidden;
-  }
-
-  PrivateTablesNow tables;
-  bool in_any_database;
-  sql::Scope scope;
-};
-
 class PrivateGuard final : public guard::Guard {
  public:
-  PrivateGuard(std::unique_ptr<Guard> inner, engine::Engine& engine, Veil veil)
-      : inner_(std::move(inner)), engine_(engine), veil_(std::move(veil)) {}
+  PrivateGuard(std::unique_ptr<Guard> inner, std::shared_ptr<const Veil> veil)
+      : inner_(std::move(inner)), veil_(std::move(veil)) {}
 
   guard::Admission admit(std::string_view sql, const std::string& database,
                          const Control& control) override {
-    const Hidden hidden = veil_.now(control);
+    const Hidden named = veil_->by_name(control);
+    const PrivateTables& listed = named.listed();
     guard::Admission admission = inner_->admit(sql, database, control);
-    if (admission.reads_catalog && !hidden.tables->empty()) throw sql::closed_catalog();
-    if (std::ranges::any_of(admission.types, hidden)) throw private_table();
+    if (admission.reads_catalog && !listed.empty()) throw sql::closed_catalog();
+    if (std::ranges::any_of(admission.types, named)) throw private_table();
+    if (admission.tables.empty()) return admission;
+    const Hidden hidden = veil_->now(admission.tables, control);
     for (const TableName& table : admission.tables) {
-      if (hidden.tables->is_closed(table)) throw sql::closed_catalog();
-      hidden.check(table, engine_, control);
+      if (listed.is_closed(table)) throw sql::closed_catalog();
+      if (hidden(table)) throw private_table();
     }
-    if (!hidden.tables->doubt.empty() && !admission.tables.empty())
-      admission.warnings.push_back(hidden.tables->doubt);
+    if (!listed.is_known) {
+      admission.warnings.emplace_back(
+          "The dbt manifest of another source has never loaded. system_status says why.");
+    }
     return admission;
   }
 
@@ -59,8 +37,7 @@ class PrivateGuard final : public guard::Guard {
 
  private:
   std::unique_ptr<Guard> inner_;
-  engine::Engine& engine_;
-  Veil veil_;
+  std::shared_ptr<const Veil> veil_;
 };
 
 // A plan, or a view's definition, names the tables behind a view.
@@ -84,94 +61,87 @@ class ScrubbingSink final : public engine::ForwardingSink {
   const PrivateTables& tables_;
 };
 
-class PrivateEngine final : public engine::Engine {
+class PrivateEngine final : public engine::ForwardingEngine {
  public:
-  PrivateEngine(std::unique_ptr<Engine> inner, Veil veil)
-      : inner_(std::move(inner)), veil_(std::move(veil)) {}
-
-  std::string_view name() const override { return inner_->name(); }
-  const engine::Dialect& dialect() const override { return inner_->dialect(); }
-  std::string default_database(const Control& control) override {
-    return inner_->default_database(control);
-  }
+  PrivateEngine(std::unique_ptr<Engine> engine, std::shared_ptr<const Veil> veil)
+      : ForwardingEngine(std::move(engine)), veil_(std::move(veil)) {}
 
   void run(const engine::Query& query, engine::RowSink& sink, const Control& control) override {
     discreetly(query.tables, control, [&] {
-      if (query.is_select || query.tables.empty()) return inner_->run(query, sink, control);
-      const Hidden hidden = veil_.now(control);
-      ScrubbingSink scrubbing(sink, *hidden.tables);
-      return inner_->run(query, hidden.tables->empty() ? sink : scrubbing, control);
+      if (query.is_select || query.tables.empty()) return inner().run(query, sink, control);
+      const auto listed = veil_->listed(control);
+      ScrubbingSink scrubbing(sink, *listed);
+      return inner().run(query, listed->empty() ? sink : scrubbing, control);
     });
   }
 
   std::vector<engine::DatabaseSummary> databases(const Control& control) override {
-    const bool hides_any = !veil_.now(control).tables->empty();
-    std::vector<engine::DatabaseSummary> all = inner_->databases(control);
-    for (engine::DatabaseSummary& database : all) {
-      if (hides_any) database.table_count = tables(database.name, control).names.size();
-    }
+    const Hidden hidden = veil_->now({}, control);
+    std::vector<engine::DatabaseSummary> all = inner().databases(control);
+    if (hidden.listed().empty()) return all;
+    for (engine::DatabaseSummary& database : all)
+      database.table_count = shown(database.name, hidden, control).names.size();
     return all;
   }
 
   engine::TableList tables(const std::string& database, const Control& control) override {
-    const Hidden hidden = veil_.now(control);
-    engine::TableList list = inner_->tables(database, control);
-    std::erase_if(list.names, [&](const std::string& name) { return hidden({database, name}); });
-    scrub(list.problems, hidden);
-    return list;
-  }
-
-  std::vector<engine::TableSummary> summarize(const std::string& database,
-                                              std::span<const std::string> tables,
-                                              const Control& control) override {
-    return inner_->summarize(database, tables, control);
+    return shown(database, veil_->now({}, control), control);
   }
 
   engine::TableDescription describe(const TableName& table, const Control& control) override {
-    const Hidden hidden = veil_.now(control);
-    hidden.check(table, *inner_, control);
+    const Hidden hidden = veil_->now({&table, 1}, control);
+    if (hidden(table)) throw private_table();
     engine::TableDescription description;
-    discreetly({&table, 1}, control, [&] { description = inner_->describe(table, control); });
-    scrub({&description.comment, 1}, hidden);
-    scrub(description.notes, hidden);
-    for (auto& column : description.columns) scrub({&column.comment, 1}, hidden);
+    discreetly({&table, 1}, control, [&] { description = inner().describe(table, control); });
+    scrub({&description.comment, 1}, hidden.listed());
+    scrub(description.notes, hidden.listed());
+    for (auto& column : description.columns) scrub({&column.comment, 1}, hidden.listed());
     return description;
   }
 
   std::vector<engine::TableOutline> outlines(const Control& control) override {
-    const Hidden hidden = veil_.now(control);
-    std::vector<engine::TableOutline> all = inner_->outlines(control);
+    const Hidden hidden = veil_->now({}, control);
+    std::vector<engine::TableOutline> all = inner().outlines(control);
     std::erase_if(all, [&](const engine::TableOutline& table) { return hidden(table.name); });
     for (engine::TableOutline& table : all) {
-      scrub({&table.comment, 1}, hidden);
-      scrub({&table.definition, 1}, hidden);
-      for (auto& column : table.columns) scrub({&column.comment, 1}, hidden);
+      scrub({&table.comment, 1}, hidden.listed());
+      scrub({&table.definition, 1}, hidden.listed());
+      for (auto& column : table.columns) scrub({&column.comment, 1}, hidden.listed());
     }
     return all;
   }
 
   bool has_table(const TableName& table, const Control& control) override {
-    return !veil_.now(control)(table) && inner_->has_table(table, control);
+    return inner().has_table(table, control) && !veil_->now({&table, 1}, control)(table);
   }
 
   engine::Status status(const Control& control) override {
-    engine::Status status = inner_->status(control);
-    scrub(status.problems, veil_.now(control));
+    engine::Status status = inner().status(control);
+    scrub(status.problems, *veil_->listed(control));
     return status;
   }
 
  private:
-  static void scrub(std::span<std::string> texts, const Hidden& hidden) {
-    for (std::string& text : texts) text = hidden.tables->scrub(text);
+  static void scrub(std::span<std::string> texts, const PrivateTables& listed) {
+    for (std::string& text : texts) text = listed.scrub(text);
+  }
+
+  engine::TableList shown(const std::string& database, const Hidden& hidden,
+                          const Control& control) {
+    engine::TableList list = inner().tables(database, control);
+    std::erase_if(list.names, [&](const std::string& name) { return hidden({database, name}); });
+    scrub(list.problems, hidden.listed());
+    return list;
   }
 
   // The engine would suggest private tables in place of one that is missing.
   void check_names(std::span<const TableName> wanted, const Control& control) {
     for (const TableName& table : wanted) {
-      if (inner_->has_table(table, control)) continue;
+      if (inner().has_table(table, control)) continue;
+      const Hidden hidden = veil_->now({}, control);
       std::vector<TableName> known;
-      for (const engine::DatabaseSummary& database : inner_->databases(control)) {
-        for (std::string& name : tables(database.name, control).names)
+      for (const engine::DatabaseSummary& database : inner().databases(control)) {
+        for (std::string& name : shown(database.name, hidden, control).names)
           known.push_back({database.name, std::move(name)});
       }
       throw engine::missing_table(table, known);
@@ -185,26 +155,25 @@ class PrivateEngine final : public engine::Engine {
     } catch (const engine::UnknownColumn&) {
       throw;
     } catch (const Error& error) {
-      const auto hidden = veil_.now(control).tables;
+      const auto hidden = veil_->listed(control);
       if (hidden->empty()) throw;
       if (error.code() == ErrorCode::kNotFound) check_names(tables, control);
       throw Error(error.code(), hidden->scrub(error.what()), hidden->scrub(error.hint()));
     }
   }
 
-  std::unique_ptr<Engine> inner_;
-  Veil veil_;
+  std::shared_ptr<const Veil> veil_;
 };
 
 }  // namespace
 
-void keep_private(Source& source, const PrivateTablesNow& tables, bool in_any_database) {
-  const Veil veil{tables, in_any_database, source.scope};
-  // The guard goes on asking the engine itself, which sees every table.
-  source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), *source.engine, veil);
+void keep_private(Source& source, const PrivateTablesNow& tables, bool is_dbt_source) {
+  const auto veil = std::make_shared<const Veil>(source, tables, is_dbt_source);
+  // The guard and the veil go on asking the engine itself, which sees every table.
+  source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), veil);
   source.engine = std::make_unique<PrivateEngine>(std::move(source.engine), veil);
   source.is_private = [veil](const TableName& table, const Control& control) {
-    return veil.now(control)(table);
+    return veil->lately(control)(table);
   };
 }
 

@@ -1,5 +1,6 @@
 #include "warehouse/private_tables.h"
 
+#include "base/json_record.h"
 #include "base/text.h"
 
 namespace assay::warehouse {
@@ -65,6 +66,14 @@ bool PrivateTables::hides(const sql::TableName& table, bool in_any_database) con
                              });
 }
 
+void PrivateTables::add_public_model(const sql::TableName& table) {
+  public_models_.insert(lowered(table));
+}
+
+bool PrivateTables::is_public_model(const sql::TableName& table) const {
+  return public_models_.contains(lowered(table));
+}
+
 void PrivateTables::add_closed(const sql::TableName& table) {
   closed_.insert(lowered(table));
 }
@@ -127,6 +136,7 @@ std::string PrivateTables::encode() const {
   return json::write(
       json::Object{{"tables", encoded(tables_)},
                    {"public", encoded(public_)},
+                   {"public_models", encoded(public_models_)},
                    {"closed", encoded(closed_)},
                    {"names", json::strings(std::vector(names_.begin(), names_.end()))}});
 }
@@ -138,6 +148,8 @@ PrivateTables PrivateTables::decode(std::string_view encoded) {
   for (const json::Value& pair : stored.at("public").as_array()) made.add_public(decoded(pair));
   for (const json::Value& pair : stored.at("closed").as_array()) made.add_closed(decoded(pair));
   for (const json::Value& name : stored.at("names").as_array()) made.add_name(json::text_of(name));
+  const json::Record record(stored);
+  for (const json::Value& pair : record.list("public_models")) made.add_public_model(decoded(pair));
   return made;
 }
 

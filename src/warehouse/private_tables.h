@@ -25,6 +25,10 @@ class PrivateTables {
   // A table that may be read, although a private one elsewhere has its name. These come last.
   void add_public(const sql::TableName& table);
 
+  // A model that is not private, whatever it reads.
+  void add_public_model(const sql::TableName& table);
+  bool is_public_model(const sql::TableName& table) const;
+
   // One that lists the private ones, or holds samples of them. It may be described, but not read.
   // Without a table's name, it is the whole database.
   void add_closed(const sql::TableName& table);
@@ -43,8 +47,7 @@ class PrivateTables {
   std::string encode() const;
   static PrivateTables decode(std::string_view encoded);
 
-  // A warning for each result, while the list may be incomplete.
-  std::string doubt;
+  bool is_known = true;  // False while no manifest has ever loaded.
 
  private:
   bool is_name(std::string_view name) const;
@@ -52,6 +55,7 @@ class PrivateTables {
 
   std::set<sql::TableName> tables_;
   std::set<sql::TableName> public_;
+  std::set<sql::TableName> public_models_;
   std::set<sql::TableName> closed_;
   std::set<std::string, std::less<>> table_names_;
   std::set<std::string, std::less<>> names_;

@@ -83,6 +83,7 @@ PrivateTables private_tables_of(std::span<const Node> nodes,
     if (node.is_private || node.is_disabled || !has_table(node)) continue;
     tables.add_public(node.entry.table);
     if (node.type == "model") tables.remove_name(node.entry.name);
+    if (is_one_of(node.type, {"model", "snapshot"})) tables.add_public_model(node.entry.table);
     if (node.package == "elementary") tables.add_closed(node.entry.table);
   }
   return tables;

@@ -64,9 +64,7 @@ std::shared_ptr<const PrivateTables> Target::private_tables(const Control& contr
   if (!stored.empty())
     return std::make_shared<const PrivateTables>(PrivateTables::decode(stored.front().text(0)));
   auto none = std::make_shared<PrivateTables>();
-  none->doubt =
-      "The dbt manifest has never loaded, so no model is known to be private. system_status says "
-      "why.";
+  none->is_known = false;
   return none;
 }
 
