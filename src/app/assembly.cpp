@@ -269,6 +269,7 @@ Assembly::Assembly(const Settings& settings)
                  settings.has_own_tools() ? static_cast<mcp::Auditor&>(recorder) : audit_log,
                  settings.profile == "assay" ? settings.max_response_bytes : SIZE_MAX),
       server(dispatcher, identity_for(settings, warehouse, layer.is_configured())) {
+  warehouse.identify_with(source_ids);
   if (!settings.models_source.empty()) check_models_source(settings.models_source, warehouse);
   if (settings.profile == "clickhouse") {
     offer_clickhouse_profile(settings, warehouse, registry);

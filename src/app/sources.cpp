@@ -7,6 +7,7 @@
 #include "app/source_locations.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "engine/embedded/channel.h"
 #include "engine/embedded/embedded_engine.h"
 #include "engine/postgres/postgres_engine.h"
 #include "engine/remote/remote_engine.h"
@@ -66,6 +67,7 @@ Endpoint default_endpoint(const Settings& settings) {
 Source local_source(const Settings& settings, store::Store& store) {
   Source source{.name = "local", .scope = scope_of(settings, "local")};
   source.scope.scratch = files::kScratchDatabase;
+  source.queue = std::make_unique<warehouse::QueryQueue>(engine::embedded::kReaders);
   source.engine = engine::embedded::make_engine(
       {.launch = engine_launch(settings),
        .data = settings.data,
@@ -102,6 +104,7 @@ void connect_clickhouse(Source& source, Endpoint endpoint, const Settings& setti
 Source remote_source(const std::string& name, const std::string& url, const Settings& settings) {
   const bool is_default = name == "default";
   Source source{.name = name, .scope = scope_of(settings, name)};
+  source.queue = std::make_unique<warehouse::QueryQueue>(settings.max_connections);
   if (is_default && !settings.scratch_url.empty()) source.scope.scratch = settings.scratch_database;
   if (!Address::is_one(url)) {
     connect_clickhouse(source, is_default ? default_endpoint(settings) : endpoint_of(url, settings),
