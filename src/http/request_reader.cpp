@@ -15,6 +15,7 @@ namespace wire = boost::beast::http;
 // A JWT that lists many groups is the largest thing in a head.
 constexpr std::size_t kMaxHeadBytes = std::size_t{32} << 10U;
 constexpr unsigned kVersion = 11;
+constexpr std::string_view kLastChunk = "0\r\n\r\n";
 
 bool is_plain_path(const std::string& path) {
   const std::string closed = path + "/";
@@ -56,6 +57,8 @@ void RequestReader::read_head() {
 std::size_t RequestReader::read(std::string_view bytes) {
   std::size_t used = 0;
   while (used < bytes.size() && !is_done()) {
+    // Beast asserts, and so would end the process, when it is given less of a last chunk twice.
+    if (max_body_bytes_ && parser_->chunked() && bytes.size() - used < kLastChunk.size()) break;
     boost::system::error_code error;
     used += parser_->put(boost::asio::buffer(bytes.substr(used)), error);
     if (error == wire::error::need_more && bytes.size() - used <= kMaxHeadBytes) break;
