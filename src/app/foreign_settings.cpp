@@ -33,6 +33,15 @@ void check_foreign_limits(const Settings& settings, std::span<const config::Laye
       value_of("WAREHOUSE_AUTH") == "pg",
       "WAREHOUSE_AUTH is pg, and assay does not sign people in with their database passwords.",
       "Unset it, and give each a database role: `assay user add EMAIL --database-role ROLE`.");
+  const char* use_a_provider =
+      "Unset it, and sign people in with `assay user add`, or with JWTs from your provider.";
+  refuse_if(!is_one_of(value_of("WAREHOUSE_GOOGLE_ONLY"), {"", "0", "false", "no", "off"}),
+            "WAREHOUSE_GOOGLE_ONLY is set, and assay has no Google sign-in: the shared password "
+            "would work.",
+            use_a_provider);
+  refuse_if(!value_of("WAREHOUSE_GOOGLE_HD").empty(),
+            "WAREHOUSE_GOOGLE_HD is set, and assay has no Google sign-in to keep to that domain.",
+            use_a_provider);
   refuse_if(!is_one_of(value_of("MCP_SURFACE_PROFILE"), {"", "internal_full"}),
             "MCP_SURFACE_PROFILE is set, and assay has no such profiles.",
             "Unset it. ASSAY_DATABASES limits what is read, and roles what may be called.");

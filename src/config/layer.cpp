@@ -36,6 +36,18 @@ std::optional<std::string> consume_value(std::string_view& text) {
   return std::nullopt;
 }
 
+// Kubernetes gives each pod such variables for every service. For one named assay they include
+// ASSAY_SERVICE_HOST, ASSAY_PORT=tcp://10.0.0.5:8000 and ASSAY_PORT_8000_TCP_ADDR.
+bool is_service_link(std::string_view name, std::string_view value) {
+  constexpr std::string_view kPort = "_PORT_";
+  const std::size_t port = name.rfind(kPort);
+  std::string_view rest = port == std::string_view::npos ? "" : name.substr(port + kPort.size());
+  return name.ends_with("_SERVICE_HOST") || name.find("_SERVICE_PORT") != std::string_view::npos ||
+         (name.ends_with("_PORT") &&
+          is_one_of(value.substr(0, value.find("://") + 1), {"tcp:", "udp:", "sctp:"})) ||
+         (!consume_digits(rest).empty() && rest.starts_with('_'));
+}
+
 }  // namespace
 
 Layer environment_layer(const char* const* variables) {
@@ -44,7 +56,9 @@ Layer environment_layer(const char* const* variables) {
     const std::string_view entry = *variables;
     const std::size_t equals = entry.find('=');
     if (equals == std::string_view::npos) continue;
-    layer.values.emplace(entry.substr(0, equals), std::string(entry.substr(equals + 1)));
+    const std::string_view name = entry.substr(0, equals);
+    const std::string_view value = entry.substr(equals + 1);
+    if (!is_service_link(name, value)) layer.values.emplace(name, std::string(value));
   }
   return layer;
 }

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "config/misspelling.h"
 
 namespace assay::config {
 namespace {
@@ -115,7 +116,8 @@ void report_unknown_keys(std::span<const Setting> settings, const Layer& layer, 
   }
   for (const auto& [key, value] : layer.values) {
     if (contains(known, key)) continue;
-    const bool is_ours = layer.keys == Layer::Keys::kNames;
+    const bool is_ours =
+        layer.keys == Layer::Keys::kNames || (!is_blank(value) && is_misspelt_setting(key, known));
     if (!is_ours && !key.starts_with("ASSAY_")) continue;
     const std::string message = fmt::format("{} ({}) is not a setting.", key, layer.origin);
     if (is_ours) throw Error(ErrorCode::kInvalidArgument, message, nearest_hint(key, known));

@@ -89,9 +89,11 @@ TEST_F(Settings, APathInAFileStartsAtThatFile) {
 
 TEST_F(Settings, AnUnknownNameIsPointedOut) {
   const Resolution resolution =
-      resolve_from({environment({"ASSAY_MAX_ROW=5", "ASSAY_ROWS=5", "PATH=/bin"})});
+      resolve_from({environment({"ASSAY_IMAGE=5", "ASSAY_ROWS=5", "PATH=/bin"})});
   ASSERT_EQ(resolution.warnings.size(), 1);
-  EXPECT_TRUE(mentions(resolution.warnings[0], "Nearest: ASSAY_MAX_ROWS"));
+  EXPECT_TRUE(mentions(resolution.warnings[0], "ASSAY_IMAGE (environment) is not a setting"));
+  EXPECT_ERROR(kInvalidArgument, "Nearest: ASSAY_MAX_ROWS",
+               resolve_from({environment({"ASSAY_MAX_ROW=5"})}));
   EXPECT_ERROR(kInvalidArgument, "Nearest: max_rows", resolve_from({yaml("max_row: 5")}));
 }
 
