@@ -1,5 +1,6 @@
 #include "app/status_tool.h"
 
+#include "mcp/hosts.h"
 #include "warehouse/tools/common.h"
 
 namespace assay::app {
@@ -10,6 +11,7 @@ constexpr double kPatienceSeconds = 5;
 
 json::Object source_status(const warehouse::Source& source, std::vector<std::string>& problems,
                            const Control& control) {
+  const bool is_for_viewer = control.caller()->role == Role::kViewer;
   json::Object entry = {{"name", source.name},
                         {"engine", source.engine->name()},
                         {"default_database", nullptr},
@@ -18,11 +20,13 @@ json::Object source_status(const warehouse::Source& source, std::vector<std::str
     entry["default_database"] = source.database({}, control);
     engine::Status status = source.engine->status(control);
     entry.insert(status.facts.begin(), status.facts.end());
+    if (is_for_viewer) entry.erase("address");
     entry["warnings"] = json::strings(status.warnings);
     std::ranges::move(status.problems, std::back_inserter(problems));
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
-    problems.push_back("Source " + source.name + ": " + error.what());
+    problems.push_back("Source " + source.name + ": " +
+                       (is_for_viewer ? mcp::without_hosts(error) : error).what());
   }
   return entry;
 }
@@ -85,7 +89,9 @@ mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store
        .description = "Get the server's health: its sources, its limits, and any problems, such as "
                       "files that cannot be read."},
       {}, [&](const mcp::NoArguments& /*arguments*/, mcp::Call& call) {
-        return system_status(warehouse, store, inputs, layer, call.control);
+        json::Value status = system_status(warehouse, store, inputs, layer, call.control);
+        if (call.caller.role == Role::kViewer) mcp::hide_hosts(status);
+        return std::move(status.as_object());
       });
 }
 

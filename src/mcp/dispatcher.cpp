@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "mcp/hosts.h"
 
 namespace assay::mcp {
 
@@ -47,10 +48,12 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
       (tool->info.toolset.empty() ? via != kAppGateway : via == "call_tool"))
     tool = nullptr;
   Call call{.caller = peer.caller, .control = control.on_behalf_of(peer.caller), .link = peer.link};
+  const bool hides_hosts = peer.caller.role == Role::kViewer;
   Outcome outcome;
   json::Fields result;
   try {
     result = run(tool, tool_name, arguments, call);
+    if (hides_hosts) result = without_hosts(result);
     outcome.json = result.write();
     // The limit is for a model's sake, and no model reads what only apps may ask for.
     if (outcome.json.size() > max_result_bytes_ && tool->info.risk != Risk::kAppOnly) {
@@ -86,6 +89,10 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
                           as_error(exception).what()),
               "Run `assay doctor` on the server.");
     log::error(outcome.error->what());
+    result = failure(*outcome.error);
+  }
+  if (outcome.error && hides_hosts) {
+    outcome.error = without_hosts(*outcome.error);
     result = failure(*outcome.error);
   }
   outcome.is_plain_failure = outcome.error && namer_;

@@ -1,4 +1,5 @@
 #include "mcp/methods.h"
+#include "mcp/hosts.h"
 
 #include <fmt/core.h>
 
@@ -259,7 +260,8 @@ json::Fields complete(const Dispatcher& dispatcher, const Request& request) {
                                  .control = request.control.on_behalf_of(request.peer.caller)});
   } catch (const Error& error) {
     // Half-typed context names nothing yet.
-    if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed) throw;
+    if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed)
+      throw request.peer.caller.role == Role::kViewer ? mcp::without_hosts(error) : error;
   }
   std::erase_if(values,
                 [&](const std::string& value) { return !to_lower(value).starts_with(typed); });
