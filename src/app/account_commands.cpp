@@ -9,6 +9,7 @@
 #include "app/commands.h"
 #include "app/sign_in.h"
 #include "app/terminal.h"
+#include "base/caller_id.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -59,46 +60,122 @@ std::string url_of(const ServingSettings& serving) {
          "/mcp";
 }
 
-// Only the token goes to standard output, so that it can be piped.
-void add(auth::Accounts& accounts, const AccountOrder& order, const ServingSettings& serving) {
-  const Account account{
-      .name = order.name,
-      .role = role_named(order.role).value_or(Role::kViewer),
-      .database_role = order.database_role,
-      .expires_at = order.days == 0
-                        ? 0
-                        : unix_milliseconds() + std::llround(order.days * kSecondsPerDay * 1000)};
-  if (order.is_user) {
-    accounts.add_user(account, read_password());
-    fmt::print(stderr,
-               "Added, with the role {}. They connect to {}, and sign in on the page that opens.\n",
-               role_name(account.role), url_of(serving));
-    return;
+// One order, with its line in the audit log.
+class AccountCommand {
+ public:
+  AccountCommand(const Settings& settings, const AccountOrder& order)
+      : serving_(settings.serving),
+        order_(order),
+        kind_(order.is_user ? Account::Kind::kUser : Account::Kind::kToken),
+        store_(open_store(settings)),
+        journal_(audit::open_journal(settings.audit_dir,
+                                     settings.state_url.empty() ? nullptr : store_.get())),
+        accounts_(*store_) {}
+
+  void list() { print_accounts(accounts_.list(kind_)); }
+
+  void add() {
+    journal_->check();
+    check_database_role();
+    const Account account{.name = order_.name,
+                          .role = role_named(order_.role).value_or(Role::kViewer),
+                          .database_role = order_.database_role,
+                          .expires_at = expiry()};
+    const json::Object facts = {
+        {"account_role", role_name(account.role)},
+        {"account_database_role", json::string_or_null(account.database_role)}};
+    if (order_.is_user) {
+      accounts_.add_user(account, read_password());
+      audit("add_user", facts);
+      fmt::print(
+          stderr,
+          "Added, with the role {}. They connect to {}, and sign in on the page that opens.\n",
+          role_name(account.role), url_of(serving_));
+    } else {
+      const std::string token = accounts_.add_token(account);
+      audit("create_token", facts);
+      print_token(token, fmt::format("That token has the role {}", role_name(account.role)));
+    }
+    const std::vector<std::string> ways = ways_without_database_role(serving_.sign_in);
+    if (!account.database_role.empty() && !ways.empty())
+      fmt::print(stderr,
+                 "\nBefore the server next starts, set ASSAY_DEFAULT_DATABASE_ROLE for those who "
+                 "sign in with {}.\n",
+                 join(ways, " or "));
   }
-  fmt::print("{}\n", accounts.add_token(account));
-  std::fflush(stdout);
-  fmt::print(
-      stderr,
-      "\nThat token has the role {}, and is not shown again. To connect Claude Code:\n\n  {}\n",
-      role_name(account.role), claude_code_line(url_of(serving), "TOKEN"));
-}
+
+  void rotate() {
+    journal_->check();
+    const std::string token = accounts_.rotate_token(order_.name, expiry());
+    audit("rotate_token");
+    print_token(token, "The old token and its links have ended. The new one has its work");
+  }
+
+  void set_password() {
+    accounts_.set_password(order_.name, read_password());
+    fmt::print(stderr, "The password is changed, and their sign-ins and links have ended.\n");
+    audit("change_password");
+  }
+
+  // A broken audit log does not keep anyone's access from ending.
+  void remove() {
+    accounts_.remove(kind_, order_.name);
+    fmt::print(stderr, "Its sign-ins and links have ended. Added again, the name starts empty.\n");
+    audit(order_.is_user ? "remove_user" : "revoke_token");
+  }
+
+ private:
+  std::int64_t expiry() const {
+    return order_.days == 0
+               ? 0
+               : unix_milliseconds() + std::llround(order_.days * kSecondsPerDay * 1000);
+  }
+
+  void check_database_role() {
+    if (!order_.database_role.empty() || order_.needs_no_database_role) return;
+    // A name that is taken is the more useful refusal.
+    if (accounts_.find(kind_, order_.name)) return;
+    if (serving_.sign_in.uses_database_roles() || accounts_.has_database_roles())
+      throw auth::unchosen_database_role(
+          "Give --database-role ROLE, or --no-database-role if that is meant.");
+  }
+
+  void audit(std::string_view event, json::Object facts = {}) {
+    facts["account"] =
+        account_id(order_.is_user ? "user" : "token", auth::plain_name(order_.name), 1);
+    audit::AuditLog(*journal_).record_event(event, {Caller::local(serving_.owner), "cli"}, facts);
+  }
+
+  // Only the token goes to standard output, so that it can be piped.
+  void print_token(const std::string& token, const std::string& news) const {
+    fmt::print("{}\n", token);
+    std::fflush(stdout);
+    fmt::print(stderr, "\n{}, and is not shown again. To connect Claude Code:\n\n  {}\n", news,
+               claude_code_line(url_of(serving_), "TOKEN"));
+  }
+
+  const ServingSettings& serving_;
+  const AccountOrder& order_;
+  Account::Kind kind_;
+  std::unique_ptr<store::Store> store_;
+  std::unique_ptr<audit::Journal> journal_;
+  auth::Accounts accounts_;
+};
 
 }  // namespace
 
 int run_account(const Settings& settings, const AccountOrder& order) {
-  const auto store = open_store(settings);
-  auth::Accounts accounts(*store);
-  const Account::Kind kind = order.is_user ? Account::Kind::kUser : Account::Kind::kToken;
+  AccountCommand command(settings, order);
   if (order.action == "list") {
-    print_accounts(accounts.list(kind));
+    command.list();
   } else if (order.action == "add") {
-    add(accounts, order, settings.serving);
+    command.add();
+  } else if (order.action == "rotate") {
+    command.rotate();
   } else if (order.action == "password") {
-    accounts.set_password(order.name, read_password());
-    fmt::print(stderr, "The password is changed, and their sign-ins have ended.\n");
+    command.set_password();
   } else {
-    accounts.remove(kind, order.name);
-    fmt::print(stderr, "It no longer signs in. What it made stays with the name.\n");
+    command.remove();
   }
   return 0;
 }

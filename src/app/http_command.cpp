@@ -53,20 +53,45 @@ http::Perimeter perimeter_of(const Settings& settings, std::uint16_t port) {
   return http::Perimeter(std::move(options));
 }
 
+Error no_report() {
+  return {ErrorCode::kNotFound, "There is no such report."};
+}
+
+Error no_export() {
+  return {ErrorCode::kNotFound, "There is no such export. It may have expired."};
+}
+
+// A link has no caller, so the database role that made the rows is asked whether it still may.
+Control control_for(const Assembly& assembly, const Caller* caller) {
+  return assembly.warehouse.timed(caller == nullptr ? Control() : Control().on_behalf_of(*caller));
+}
+
 std::string report_page(Assembly& assembly, const std::string& reference, const Caller* caller) {
   report::ReportStore& reports = assembly.studio.reports;
   const std::optional<report::SavedReport> report =
       caller == nullptr ? reports.find(reference) : reports.load(reference, *caller);
-  if (!report) throw Error(ErrorCode::kNotFound, "There is no such report.");
-  check_still_public(assembly.studio, *report, assembly.warehouse.timed({}));
+  if (!report) throw no_report();
+  check_still_public(assembly.studio, *report, control_for(assembly, caller));
   return report::page_file(report->data, reports.assets());
 }
 
 http::Downloads downloads_of(Assembly& assembly) {
   return {std::bind_front(report_page, std::ref(assembly)),
           [&assembly](const std::string& name, const Caller* caller) {
-            if (auto file = assembly.exports.find(name, caller)) return std::move(*file);
-            throw Error(ErrorCode::kNotFound, "There is no such export. It may have expired.");
+            const std::optional<fs::path> file = assembly.exports.find(name, caller);
+            if (!file) throw no_export();
+            assembly.exports.check_still_readable(name, assembly.warehouse,
+                                                  control_for(assembly, caller));
+            return *file;
+          },
+          [&store = *assembly.store](const std::string& id) {
+            const auto found = store.run("SELECT owner FROM reports WHERE id = $1", {id});
+            return found.empty() ? throw no_report() : found.front().text(0);
+          },
+          [&store = *assembly.store](const std::string& name) {
+            const auto found =
+                store.run("SELECT owner FROM exports WHERE blob_key = $1", {"exports/" + name});
+            return found.empty() ? throw no_export() : found.front().text(0);
           }};
 }
 
@@ -117,7 +142,8 @@ void announce(const Settings& settings, const SignIn& sign_in, std::uint16_t por
                           (settings.transport == "sse" ? "/sse" : "/mcp");
   fmt::print("assay is serving MCP at {}\n", url);
   if (sign_in.has_own_token)
-    fmt::print("To connect Claude Code:\n\n  {}\n\n", claude_code_line(url, sign_in.options.token));
+    fmt::print("To connect Claude Code:\n\n  {}\n\n",
+               claude_code_line(url, sign_in.options.tokens.front().secret));
   std::fflush(stdout);
 }
 
@@ -136,7 +162,7 @@ int serve_http(const Settings& settings) {
       door,
       {serving.caller_concurrency, serving.caller_rate, serving.caller_streams,
        serving.link_hours * 3600, settings.profile != "clickhouse"},
-      metrics);
+      metrics, assembly.audit_log);
   http::Responder responder(assembly.server, metrics);
   std::string address = bracketed_host(serving);
   std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
@@ -150,7 +176,7 @@ int serve_http(const Settings& settings) {
   add_probe_routes(routes, health_of(settings, assembly), metrics);
   add_download_routes(routes, downloads_of(assembly), reception, metrics);
   add_oauth_routes(routes, door, reception);
-  add_login_routes(routes, door);
+  add_login_routes(routes, door, reception);
   if (!pages::offered_apps(assembly.registry).empty())
     add_page_routes(routes, pages_of(assembly), door, reception);
   http::Site site(std::move(routes), perimeter_of(settings, listener.port()), serving.max_requests,

@@ -3,6 +3,7 @@
 #include "app/assembly.h"
 #include "app/commands.h"
 #include "app/terminal.h"
+#include "auth/accounts.h"
 #include "base/text.h"
 #include "profiles/cerebro/stored_work.h"
 
@@ -38,8 +39,9 @@ int run_import(const Settings& settings, const ImportOrder& order) {
   }
   std::ranges::sort(files);
   Assembly assembly(settings);
-  const Caller owner{
-      .id = order.caller, .role = Role::kAnalyst, .database_role = order.database_role};
+  const Caller owner{.id = auth::Accounts(*assembly.store).id_of(order.caller),
+                     .role = Role::kAnalyst,
+                     .database_role = order.database_role};
   using profiles::cerebro::Outcome;
   std::map<std::string, std::size_t> counts;
   for (const fs::path& file : files) {

@@ -45,7 +45,7 @@ void offer_pages(const Settings& settings, Assembly& assembly) {
   add_publishing_tools(registry, assembly.gallery);
   add_reading_tools(registry, assembly.gallery);
   add_capture_tools(registry, assembly.gallery);
-  pages::add_token_tools(registry, *assembly.store);
+  pages::add_token_tools(registry, *assembly.store, settings.serving.sign_in.uses_database_roles());
   mcp::Registry reviewing;
   add_review_tools(reviewing, assembly.workbench);
   for (const mcp::Tool* tool : reviewing.tools_for(Caller::local()))

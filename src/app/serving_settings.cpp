@@ -179,6 +179,12 @@ std::vector<config::Setting> declare_sign_in(SignInSettings& target) {
        .help = "The role of the shared password, with sign-in off, and of a JWT that gives none. "
                "Unset, it is analyst; but viewer for a JWT that matches nothing in "
                "`ASSAY_JWT_ROLES`, or names an unknown role."},
+      {.name = "default_database_role",
+       .type = one(target.default_database_role, "text", tidy_label),
+       .help =
+           "The database role of callers who cannot be given their own: the shared password, a JWT "
+           "with no claim for it, an `ASSAY_TOKEN` below admin, and `--no-auth`. `none` is the "
+           "source's account."},
       {.name = "auth_disabled",
        .aliases = {"ALLOW_INSECURE_REMOTE_TRANSPORT", "CLICKHOUSE_MCP_AUTH_DISABLED"},
        .type = config::opt_in(target.is_disabled),
@@ -199,7 +205,8 @@ std::vector<config::Setting> declare_sign_in(SignInSettings& target) {
       {.name = "jwt_scopes",
        .aliases = {"FASTMCP_SERVER_AUTH_JWT_REQUIRED_SCOPES"},
        .type = config::names(target.scopes),
-       .help = "Its `scope` or `scp` must hold all of these."},
+       .help = "Clients ask for these, and its `scope` or `scp` must hold them all. For "
+               "`api://app/read`, `read` will do."},
       {.name = "jwt_name_claim",
        .type = config::text(target.name_claim),
        .fallback = "sub",
@@ -237,6 +244,10 @@ std::vector<config::Setting> declare_sign_in(SignInSettings& target) {
        .type = config::whole_number(target.refresh_seconds, 1, 315'360'000),
        .fallback = "2592000",
        .help = "How long a sign-in lasts unused."},
+      {.name = "oauth_grace_seconds",
+       .type = config::whole_number(target.grace_seconds, 0, 3600),
+       .fallback = "30",
+       .help = "How long a used refresh token still works, for a client's other windows."},
       {.name = "auth_ca_cert",
        .type = config::path(target.authority),
        .help =
@@ -245,6 +256,10 @@ std::vector<config::Setting> declare_sign_in(SignInSettings& target) {
 }
 
 }  // namespace
+
+bool SignInSettings::uses_database_roles() const {
+  return !database_role_claim.empty() || !is_one_of(to_lower(default_database_role), {"", "none"});
+}
 
 std::vector<config::Setting> declare_serving_settings(ServingSettings& target) {
   std::vector<config::Setting> settings = declare_listening(target);

@@ -78,9 +78,13 @@ struct PageSettings {
 };
 
 struct SignInSettings {
+  // Whether these settings give any caller a database role.
+  bool uses_database_roles() const;
+
   std::string token;
   std::string token_role;
   std::string default_role;
+  std::string default_database_role;
   bool is_disabled = false;
   std::string jwks_url;
   std::string issuer;
@@ -95,6 +99,7 @@ struct SignInSettings {
   std::vector<std::string> client_hosts;
   std::int64_t access_seconds = 0;
   std::int64_t refresh_seconds = 0;
+  std::int64_t grace_seconds = 0;
   fs::path authority;
 };
 

@@ -20,9 +20,8 @@ Error bad_setting(const std::string& message, std::string hint = {}) {
 }
 
 // In a file, since it is printed at each start, and the store keeps only hashes.
-std::string kept_token(const fs::path& home) {
-  make_private_folder(home);
-  const fs::path path = home / "token";
+std::string kept_token(const fs::path& path) {
+  make_private_folder(path.parent_path());
   const Descriptor file = open_file(path, O_RDWR | O_CREAT);
   if (flock(file.get(), LOCK_EX) != 0) throw system_failure("lock " + path.string());
   std::string token(trim(read_all(file.get(), path.string())));
@@ -35,6 +34,10 @@ std::string kept_token(const fs::path& home) {
 // Nothing for "none".
 std::optional<Role> default_role(const SignInSettings& own, Role unset) {
   return own.default_role.empty() ? unset : role_named(own.default_role);
+}
+
+std::string default_database_role(const SignInSettings& own) {
+  return equals_ignoring_case(own.default_database_role, "none") ? "" : own.default_database_role;
 }
 
 std::optional<auth::Provider::Options> provider_of(const SignInSettings& own) {
@@ -52,6 +55,7 @@ std::optional<auth::Provider::Options> provider_of(const SignInSettings& own) {
                                   .name_claim = own.name_claim,
                                   .role_claim = own.role_claim,
                                   .database_role_claim = own.database_role_claim,
+                                  .default_database_role = default_database_role(own),
                                   .default_role = default_role(own, Role::kAnalyst),
                                   .unmatched_role = default_role(own, Role::kViewer)};
   for (const std::string_view pair : own.roles) {
@@ -64,20 +68,25 @@ std::optional<auth::Provider::Options> provider_of(const SignInSettings& own) {
 
 SignIn configured(const ServingSettings& serving) {
   const SignInSettings& own = serving.sign_in;
-  SignIn plan{
-      {.token = std::string(trim(own.token)),
-       .token_holder = {"static-key", role_named(own.token_role).value_or(Role::kViewer), true},
-       .provider = provider_of(own),
-       .may_use_passwords = serving.public_url.empty() ? listens_on_loopback(serving)
-                                                       : auth::is_safe_url(serving.public_url),
-       .shared = {own.login_password, own.login_emails, default_role(own, Role::kAnalyst)},
-       .lifetimes = {own.access_seconds, own.refresh_seconds},
-       .client_hosts = own.client_hosts,
-       .authority = own.authority}};
-  if (!plan.options.token.empty()) plan.ways.emplace_back("ASSAY_TOKEN");
-  if (!plan.options.token.empty() && plan.options.token.size() < kStrongBytes)
-    plan.warnings.emplace_back(
-        "ASSAY_TOKEN is short enough to guess. `openssl rand -hex 32` makes a good one.");
+  SignIn plan{{.provider = provider_of(own),
+               .may_use_passwords = serving.public_url.empty()
+                                        ? listens_on_loopback(serving)
+                                        : auth::is_safe_url(serving.public_url),
+               .shared = {own.login_password, own.login_emails, default_role(own, Role::kAnalyst),
+                          default_database_role(own)},
+               .lifetimes = {own.access_seconds, own.refresh_seconds, own.grace_seconds},
+               .client_hosts = own.client_hosts,
+               .authority = own.authority}};
+  if (const std::string token(trim(own.token)); !token.empty()) {
+    const Role role = role_named(own.token_role).value_or(Role::kViewer);
+    plan.options.tokens.push_back(
+        {token,
+         {"static-key", role, true, role == Role::kAdmin ? "" : default_database_role(own)}});
+    plan.ways.emplace_back("ASSAY_TOKEN");
+    if (token.size() < kStrongBytes)
+      plan.warnings.emplace_back(
+          "ASSAY_TOKEN is short enough to guess. `openssl rand -hex 32` makes a good one.");
+  }
   if (plan.options.provider) plan.ways.emplace_back("JWTs");
   if (!own.login_password.empty()) plan.ways.emplace_back("the shared password");
   if (own.default_role == "none" && (own.is_disabled || !own.login_password.empty()))
@@ -100,7 +109,32 @@ void add_accounts(SignIn& plan, store::Store& store) {
   }
 }
 
+void add_own_token(SignIn& plan, const fs::path& file) {
+  Caller holder = Caller::local();
+  holder.authenticated = true;
+  plan.options.tokens.push_back({kept_token(file), std::move(holder)});
+  plan.ways.push_back("the token in " + file.string());
+}
+
+// Adding other callers must not lock out the first admin. Only ASSAY_TOKEN can replace theirs.
+bool keeps_own_token(const SignIn& plan, const fs::path& file) {
+  std::error_code missing;
+  return fs::exists(file, missing) &&
+         std::ranges::none_of(plan.options.tokens, [&](const auto& token) {
+           return token.holder.role == Role::kAdmin || token.secret == kept_token(file);
+         });
+}
+
 }  // namespace
+
+std::vector<std::string> ways_without_database_role(const SignInSettings& own) {
+  std::vector<std::string> ways;
+  if (!own.default_database_role.empty()) return ways;
+  if (!trim(own.token).empty() && own.token_role != "admin") ways.emplace_back("ASSAY_TOKEN");
+  if (!own.jwks_url.empty() && own.database_role_claim.empty()) ways.emplace_back("a JWT");
+  if (!own.login_password.empty()) ways.emplace_back("the shared password");
+  return ways;
+}
 
 std::string bracketed_host(const ServingSettings& settings) {
   const std::string host = to_lower(settings.host);
@@ -119,31 +153,42 @@ SignIn plan_sign_in(const Settings& settings, store::Store& store) {
       throw bad_setting(
           "Sign-in is turned off, and also set up with " + join(plan.ways, ", ") + ".",
           "Unset one: --no-auth (ASSAY_AUTH_DISABLED) answers anyone.");
-    options.everyone = {"anonymous", options.shared.role.value_or(Role::kViewer)};
+    options.everyone = {"anonymous", options.shared.role.value_or(Role::kViewer), false,
+                        options.shared.database_role};
     options.may_use_passwords = false;
     plan.ways = {"none"};
     plan.warnings.emplace_back("Sign-in is off: anyone who can reach the port can read the data.");
     return plan;
   }
+  const SignInSettings& own = settings.serving.sign_in;
+  bool has_database_roles = own.uses_database_roles();
   try {
     add_accounts(plan, store);
+    has_database_roles = has_database_roles || auth::Accounts(store).has_database_roles();
   } catch (const Error& error) {
     // A replica should come up while its store is down, and say so at /health.
     if (plan.ways.empty()) throw;
     plan.warnings.emplace_back(error.what());
   }
-  if (!plan.ways.empty()) return plan;
+  if (const auto ways = ways_without_database_role(own); has_database_roles && !ways.empty()) {
+    throw bad_setting(
+        "Some callers have a database role, but whoever signs in with " + join(ways, " or ") +
+            " would have all the rights of the source's account.",
+        "Set ASSAY_DEFAULT_DATABASE_ROLE to their role, or to none if that is meant.");
+  }
+  const fs::path token_file = settings.home / "token";
+  if (!plan.ways.empty()) {
+    if (keeps_own_token(plan, token_file)) add_own_token(plan, token_file);
+    return plan;
+  }
   if (!listens_on_loopback(settings.serving)) {
     throw bad_setting(
         "Nobody could sign in, and other machines can reach " + settings.serving.host + ".",
         "Run `assay token add NAME`, or set ASSAY_TOKEN or ASSAY_JWT_JWKS_URL, or run "
         "`assay user add EMAIL` and set an https ASSAY_PUBLIC_URL.");
   }
-  options.token = kept_token(settings.home);
-  options.token_holder = Caller::local();
-  options.token_holder.authenticated = true;
+  add_own_token(plan, token_file);
   plan.has_own_token = true;
-  plan.ways = {"the token in " + (settings.home / "token").string()};
   return plan;
 }
 

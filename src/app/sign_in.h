@@ -19,4 +19,7 @@ bool listens_on_loopback(const ServingSettings& settings);
 // The host to listen on, as a URL has it.
 std::string bracketed_host(const ServingSettings& settings);
 
+// The configured ways to sign in for which nobody has chosen a database role, or the lack of one.
+std::vector<std::string> ways_without_database_role(const SignInSettings& own);
+
 }  // namespace assay::app

@@ -70,6 +70,7 @@ bool has_text(const json::Value& value, std::string_view lower) {
 bool matches(const json::Value& entry, const Arguments& given) {
   const auto text = [&](std::string_view key) { return json::text_of(json::member(entry, key)); };
   return (given.caller.empty() || is_named(text("caller"), given.caller, ':') ||
+          is_named(text("account"), given.caller, ':') ||
           equals_ignoring_case(text("label"), given.caller)) &&
          (given.tool.empty() || equals_ignoring_case(text("tool_name"), given.tool)) &&
          (given.status.empty() ||

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "audit/redaction.h"
+#include "base/caller_id.h"
 #include "base/hash.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -25,6 +26,18 @@ std::string summary_of(const mcp::CallRecord& record, const std::string& argumen
   return std::string(utf8_prefix(json::write(redacted(shown)), kSummaryBytes));
 }
 
+// A statement's tables include those behind the cubes, scratch tables and sandboxes that it read.
+void add_copied_tables(json::Object& entry) {
+  if (const json::Array* copied = json::member(entry, "copied_from").if_array()) {
+    json::Array& tables = entry.at("tables").as_array();
+    tables.insert(tables.end(), copied->begin(), copied->end());
+  }
+  if (!json::member(entry, "statements").is_array()) return;
+  for (json::Value& statement : entry.at("statements").get_array()) {
+    if (statement.is_object()) add_copied_tables(statement.get_object());
+  }
+}
+
 json::Object entry_for(const mcp::CallRecord& record, const std::string& timestamp) {
   const Risk risk = record.tool == nullptr ? Risk::kReadOnly : record.tool->info.risk;
   const std::string arguments =
@@ -32,7 +45,7 @@ json::Object entry_for(const mcp::CallRecord& record, const std::string& timesta
   json::Object entry = {{"timestamp", timestamp},
                         {"transport", record.peer.transport},
                         {"auth_present", record.peer.caller.authenticated},
-                        {"caller", record.peer.caller.id},
+                        {"caller", caller_name(record.peer.caller.id)},
                         {"role", role_name(record.peer.caller.role)},
                         {"tool_name", abbreviate(record.tool_name, kSummaryBytes)},
                         {"risk_class", risk.name()},
@@ -47,9 +60,12 @@ json::Object entry_for(const mcp::CallRecord& record, const std::string& timesta
                         {"tables", json::Array()},
                         {"result_id", nullptr}};
   for (const auto& fact : record.trail) entry[fact.key()] = redacted(fact.value());
+  add_copied_tables(entry);
   const auto note = [&](std::string_view key, std::string_view text) {
     if (!text.empty()) entry[key] = text;
   };
+  if (entry["caller"].get_string() != record.peer.caller.id)
+    note("caller_id", record.peer.caller.id);
   note("via", record.via);
   note("label", record.peer.caller.label);
   note("database_role", record.peer.caller.database_role);
@@ -81,6 +97,16 @@ std::vector<std::string> suspicious_flags(const mcp::CallRecord& record) {
 void AuditLog::record(const mcp::CallRecord& record) {
   const std::int64_t now = unix_milliseconds();
   journal_.append(now, json::write(entry_for(record, format_instant(now))));
+}
+
+void AuditLog::record_event(std::string_view name, const mcp::Peer& peer, const json::Object& facts,
+                            const Error* error) {
+  const std::int64_t now = unix_milliseconds();
+  json::Object entry = entry_for({peer, name, nullptr, {}, json::Value(facts), facts, {}, error, 0},
+                                 format_instant(now));
+  entry["event"] = name;
+  entry["suspicious_flags"] = json::Array();
+  journal_.append(now, json::write(entry));
 }
 
 }  // namespace assay::audit

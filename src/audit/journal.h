@@ -28,4 +28,7 @@ std::unique_ptr<Journal> make_file_journal(fs::path folder);
 // In a store that replicas share, and in `files` too, for whatever collects those.
 std::unique_ptr<Journal> make_shared_journal(store::Store& store, std::unique_ptr<Journal> files);
 
+// The first, or with a `shared` store the second.
+std::unique_ptr<Journal> open_journal(fs::path folder, store::Store* shared);
+
 }  // namespace assay::audit

@@ -42,4 +42,9 @@ std::unique_ptr<Journal> make_shared_journal(store::Store& store, std::unique_pt
   return std::make_unique<SharedJournal>(store, std::move(files));
 }
 
+std::unique_ptr<Journal> open_journal(fs::path folder, store::Store* shared) {
+  auto files = make_file_journal(std::move(folder));
+  return shared == nullptr ? std::move(files) : make_shared_journal(*shared, std::move(files));
+}
+
 }  // namespace assay::audit

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "base/url.h"
 
 namespace assay::auth {
 namespace {
@@ -42,14 +43,33 @@ std::vector<std::string_view> texts_in(const json::Value& value) {
   return texts;
 }
 
+bool is_openid_scope(std::string_view scope) {
+  return is_one_of(scope, {"openid", "profile", "email", "offline_access"});
+}
+
+// Such as api://app/read.
+bool names_its_api(const std::string& scope) {
+  return scope.find("://") != std::string::npos;
+}
+
+bool is_entra_id(const std::string& issuer) {
+  return is_one_of(Url::parse(issuer).value_or(Url()).host,
+                   {"login.microsoftonline.com", "login.microsoftonline.us", "sts.windows.net"});
+}
+
+// Entra ID is asked for api://app/read, and writes read. It never writes .default, and need not
+// write OpenID Connect's scopes in a token for an API.
 void check_scopes(const json::Value& claims, const std::vector<std::string>& required) {
   std::vector<std::string> granted;
   for (const char* name : {"scope", "scp"}) {
     for (const std::string_view text : texts_in(json::member(claims, name)))
       std::ranges::move(split(text, ' '), std::back_inserter(granted));
   }
+  const bool is_for_an_api = std::ranges::any_of(required, names_its_api);
   for (const std::string& scope : required) {
-    if (!contains(granted, scope))
+    const std::string name = names_its_api(scope) ? scope.substr(scope.rfind('/') + 1) : scope;
+    if (is_for_an_api && (name == ".default" || is_openid_scope(scope))) continue;
+    if (!contains(granted, scope) && (name.empty() || !contains(granted, name)))
       throw Error(ErrorCode::kNotAllowed, "The token lacks the scope " + scope + ".");
   }
 }
@@ -61,6 +81,17 @@ std::string name_in(const json::Value& claims, const std::string& path) {
 }
 
 }  // namespace
+
+Provider::Provider(Options options) : options_(std::move(options)) {
+  if (!is_entra_id(options_.issuer)) return;
+  // Entra ID takes a bare scope for one of Microsoft Graph's.
+  const auto uri = std::ranges::find_if(options_.audiences, names_its_api);
+  const std::string api =
+      uri == options_.audiences.end() ? "api://" + options_.audiences.at(0) : *uri;
+  for (std::string& scope : options_.scopes) {
+    if (!names_its_api(scope) && !is_openid_scope(scope)) scope.insert(0, api + "/");
+  }
+}
 
 void Provider::load_keys() {
   auto loaded = std::make_shared<Keys>();
@@ -167,11 +198,11 @@ Caller Provider::identify(std::string_view token) {
 
   if (options_.name_claim == "email" && json::member(*claims, "email_verified") == false)
     throw Error(ErrorCode::kNotAllowed, "The provider has not verified that email address.");
-  return {.id = "jwt:" + name_in(*claims, options_.name_claim),
+  return {.id = std::string(kProviderPrefix) + name_in(*claims, options_.name_claim),
           .role = role_in(*claims),
           .authenticated = true,
           .database_role = options_.database_role_claim.empty()
-                               ? ""
+                               ? options_.default_database_role
                                : name_in(*claims, options_.database_role_claim)};
 }
 

@@ -9,6 +9,8 @@
 
 namespace assay::auth {
 
+inline constexpr std::string_view kProviderPrefix = "jwt:";
+
 // A credential that proves nothing. The message never quotes it.
 class BadCredential : public Error {
  public:
@@ -22,19 +24,20 @@ class Provider {
     std::string jwks_url;
     std::string issuer;
     std::vector<std::string> audiences;
-    std::vector<std::string> scopes;  // A token must have them all.
+    std::vector<std::string> scopes;  // Clients ask for these, and a token must have them all.
     fs::path authority;
     // A claim is named as it is, or by a path with dots.
     std::string name_claim;
     std::string role_claim;
-    std::string database_role_claim;  // Where set, a token without it is refused.
+    std::string database_role_claim;    // Where set, a token without it is refused.
+    std::string default_database_role;  // For when that is not set.
     // By a value of the role claim. When it is empty, the roles' own names count.
     std::map<std::string, Role, std::less<>> roles;
     std::optional<Role> default_role;
     std::optional<Role> unmatched_role;
   };
 
-  explicit Provider(Options options) : options_(std::move(options)) {}
+  explicit Provider(Options options);
 
   const std::string& issuer() const { return options_.issuer; }
   const std::vector<std::string>& scopes() const { return options_.scopes; }

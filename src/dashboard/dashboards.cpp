@@ -24,12 +24,13 @@ Dashboard read(const store::Record& record) {
           facts.text("database_role"),
           facts.text("author"),
           facts.integer("created_at"),
-          facts.object("manifest")};
+          facts.object("manifest"),
+          facts.truth("shared")};
 }
 
 bool is_visible(const Dashboard& dashboard, const Caller& caller) {
-  return dashboard.kind == "live" || caller.role == Role::kAdmin ||
-         dashboard.database_role == caller.database_role;
+  return dashboard.is_shared || dashboard.database_role == caller.database_role ||
+         (caller.role == Role::kAdmin && caller.database_role.empty());
 }
 
 void check_own(const Dashboard& dashboard, const Caller& caller) {
@@ -64,7 +65,8 @@ json::Object Dashboard::facts() const {
           {"database_role", database_role},
           {"author", author},
           {"created_at", created_at},
-          {"manifest", manifest}};
+          {"manifest", manifest},
+          {"shared", is_shared}};
 }
 
 bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
@@ -108,6 +110,8 @@ void Dashboards::remove(const std::string& slug, const Caller& caller) {
 Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
                            const Caller& caller) const {
   const std::string wanted = to_lower(trim(slug));
+  // Ending the sharing closes the earlier versions too.
+  if (version != 0) head(slug, 0, caller);
   const auto found = store_.run(
       "SELECT slug, version, facts FROM dashboards WHERE slug = $1 AND version <= $2 ORDER BY "
       "version DESC LIMIT 1",

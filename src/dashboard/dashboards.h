@@ -20,17 +20,18 @@ struct Dashboard {
   std::string app_kind = "dashboard";
   std::string notes;
   std::string owner;
-  std::string database_role;  // Of this version's author.
+  std::string database_role;  // Of its owner.
   std::string author;
   std::int64_t created_at = 0;
   json::Object manifest;
+  bool is_shared = false;  // With every database role.
   // These two are empty in a list.
   json::Object files;
   std::string html;
 };
 
-// Every caller may see a live one; a materialized one needs its author's database role. A version
-// never changes. Thread-safe.
+// Each is for its owner's database role. Others see a version only when both it and the latest are
+// shared. A version never changes. Thread-safe.
 class Dashboards {
  public:
   static constexpr std::int64_t kKeptEvents = 1000;

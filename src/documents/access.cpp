@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/caller_id.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -19,12 +20,6 @@ std::string checked(const char* what, std::string_view given) {
               fmt::format("A {} must be 1 to {} bytes of text.", what, kMaxBytes));
 }
 
-// A bare name stands for a user, a token or a provider's subject. These ids have no kind, and no
-// one else may answer to them.
-bool is_reserved(std::string_view name) {
-  return is_one_of(name, {"local", "static-key", "anonymous"}) || contains(name, ':');
-}
-
 }  // namespace
 
 std::string Audience::key() const {
@@ -35,10 +30,10 @@ std::string Audience::key() const {
 }
 
 Reader::Reader(store::Store& store, const Caller& caller)
-    : id_(to_lower(caller.id)), name_(id_.substr(id_.find(':') + 1)), roles_{kPublic} {
+    : id_(to_lower(caller_name(caller.id))), name_(id_.substr(id_.find(':') + 1)), roles_{kPublic} {
   for (const store::Record& record :
        store.run("SELECT role FROM document_grants WHERE principal IN ($1, $2)",
-                 {id_, is_reserved(name_) ? id_ : name_}))
+                 {id_, is_whole_id(name_) ? id_ : name_}))
     roles_.insert(record.text(0));
 }
 

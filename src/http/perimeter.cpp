@@ -89,7 +89,7 @@ Headers Perimeter::sharing_for(const Incoming& request) const {
   headers.emplace_back("Access-Control-Allow-Origin", origin);
   if (request.method != "OPTIONS") {
     headers.emplace_back("Access-Control-Expose-Headers",
-                         "WWW-Authenticate, Retry-After, X-Request-Id");
+                         "WWW-Authenticate, Retry-After, X-Request-Id, Mcp-Session-Id");
     return headers;
   }
   headers.emplace_back("Access-Control-Allow-Methods", "GET, POST, DELETE");

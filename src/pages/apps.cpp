@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/caller_id.h"
 #include "base/crypto.h"
 #include "base/text.h"
 #include "dashboard/tools/gallery.h"
@@ -50,7 +51,7 @@ struct Arguments {
 json::Object viewer(const mcp::Registry& registry, const mcp::Call& call) {
   json::Array apps;
   for (const App* app : offered_apps(registry)) apps.emplace_back(app->id);
-  return {{"caller", call.caller.label.empty() ? call.caller.id : call.caller.label},
+  return {{"caller", call.caller.label.empty() ? caller_name(call.caller.id) : call.caller.label},
           {"role", role_name(call.caller.role)},
           {"is_signed_in", call.caller.authenticated},
           {"apps", std::move(apps)},

@@ -1,5 +1,6 @@
 #include "pages/archive.h"
 
+#include "auth/link_epochs.h"
 #include "base/html.h"
 #include "base/wording.h"
 #include "report/figures/typed.h"
@@ -51,12 +52,14 @@ void Archive::rename(const std::string& reference, const std::string& title, con
 
 void Archive::share(const std::string& reference, bool shares, const Caller& owner) {
   const std::string id = studio_.reports.load(reference, owner).id;
-  if (shares)
+  if (shares) {
     store_.run_durably(
         "INSERT INTO shared_reports (id, database_role) VALUES ($1, $2) ON CONFLICT DO NOTHING",
         {id, owner.database_role});
-  else
+  } else {
+    auth::end_links(store_, "/reports/" + id);
     store_.run_durably("DELETE FROM shared_reports WHERE id = $1", {id});
+  }
 }
 
 void Archive::remove(const std::string& id, const Caller& owner) {

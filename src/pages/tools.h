@@ -15,6 +15,7 @@ void add_facet_tool(mcp::Registry& registry, catalog::Finder& finder);
 // The Metric Lab's.
 void add_exploring_tools(mcp::Registry& registry, catalog::Finder& finder, report::Studio& studio);
 // The hub's, for named tokens.
-void add_token_tools(mcp::Registry& registry, store::Store& store);
+void add_token_tools(mcp::Registry& registry, store::Store& store,
+                     bool settings_give_database_roles);
 
 }  // namespace assay::pages

@@ -47,7 +47,7 @@ test("a page is uploaded in chunks, and bad input leaves the published version",
 test("the bridge runs as the viewer, through the guard and into the logs", async (t) => {
   const server = await serveShop(t);
   const [author, viewer] = [addToken(server.box, "author"), addToken(server.box, "eyes", ["--role=viewer"])];
-  const { slug } = await server.as().call("publish_dashboard", { name: "Till", html: TOTAL });
+  const { slug } = await server.as().call("publish_dashboard", { name: "Till", html: TOTAL, shared: true });
   await server.as().call("edit_metric", { name: "takings", sql: "SELECT sum(price) FROM orders" });
   const ask = async (token: string, sql: string) => {
     const reply = await server.fetch(`/api/d/${slug}/q`, { headers: { "content-type": "application/json", ...bearer(token) }, body: JSON.stringify({ sql }) });
@@ -141,7 +141,7 @@ test("a page reads no cookie, and reaches neither /mcp nor another port, also in
 
 test("an admin's update leaves a page with its first database role, and a viewer is shown no other caller's SQL", async (t) => {
   const box = new Sandbox(t, { "orders.csv": "item\ntea\n" });
-  const [hr, ann, guest] = [["--role=analyst", "--database-role=hr"], ["--role=analyst"], ["--role=viewer"]].map((flags, at) => addToken(box, `t${at}`, flags));
+  const [hr, ann, guest] = [["--role=analyst", "--database-role=hr"], ["--role=analyst", "--no-database-role"], ["--role=viewer", "--no-database-role"]].map((flags, at) => addToken(box, `t${at}`, flags));
   const server = await HttpServer.start(box, { ASSAY_TOKEN: TOKEN });
   await server.as(hr).call("publish_dashboard", { name: "Pay", kind: "materialized", html: "<p>999" });
   await server.as().call("update_dashboard", { slug: "pay", notes: "checked" });

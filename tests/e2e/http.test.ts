@@ -67,11 +67,10 @@ test("Streamable HTTP", async (t) => {
     return [reply.status, reply.json().error?.code];
   };
 
-  await t.test("each handshake revision is served with no session", async () => {
+  await t.test("each handshake revision is served, whatever session id it comes with", async () => {
     for (const protocolVersion of HANDSHAKES) {
       const opened = await server.fetch("/mcp", posting({ id: 1, method: "initialize", params: { protocolVersion, capabilities: {}, clientInfo: INFO } }));
       assert.equal(opened.json().result.protocolVersion, protocolVersion);
-      assert.equal(opened.headers["mcp-session-id"], undefined);
       const caller = server.as(TOKEN, { "mcp-protocol-version": protocolVersion, "mcp-session-id": "stale" });
       assert.deepEqual(await caller.rows("SELECT 1"), [[1]]);
     }
@@ -119,15 +118,35 @@ test("Streamable HTTP", async (t) => {
     await untilEndless(server.as(), 0, 10_000);
   });
 
-  await t.test("only its own caller can cancel a request", async () => {
-    const running = server.fetch("/mcp", posting({ ...querying(ENDLESS), id: "mine" }));
-    await untilEndless(server.as(), 1);
-    const cancel = { method: "notifications/cancelled", params: { requestId: "mine" } };
-    await server.fetch("/mcp", posting(cancel, bearer(addToken(server.box, "other"))));
+  await t.test("only its own client can cancel a request, though others share its token", async () => {
+    const open = async () => {
+      const { headers } = await server.fetch("/mcp", posting({ id: 0, method: "initialize", params: { protocolVersion: HANDSHAKES[2], capabilities: {}, clientInfo: INFO } }));
+      return { ...bearer(TOKEN), "mcp-session-id": headers["mcp-session-id"] };
+    };
+    const [own, other] = [await open(), await open()];
+    const abort = new AbortController();
+    const unnamed = server.fetch("/mcp", { ...posting(querying(ENDLESS)), signal: abort.signal });
+    const running = server.fetch("/mcp", posting(querying(ENDLESS), own));
+    await untilEndless(server.as(), 2);
+    const cancel = { method: "notifications/cancelled", params: { requestId: 1 } };
+    for (const headers of [other, bearer(TOKEN), { ...own, ...bearer(addToken(server.box, "other")) }]) await server.fetch("/mcp", posting(cancel, headers));
     await server.as().query("SELECT sleep(0.2)");
-    await untilEndless(server.as(), 1, 1);
-    await server.fetch("/mcp", posting(cancel));
+    await untilEndless(server.as(), 2, 1);
+    abort.abort();
+    await assert.rejects(unnamed);
+    await server.fetch("/mcp", posting(cancel, own));
     assert.equal(payloadOf((await running).json().result).error.code, "CANCELLED");
+  });
+
+  await t.test("a chunked request may come a byte at a time", async () => {
+    const { socket, answer } = await server.connect();
+    socket.setNoDelay().write("GET /livez HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n");
+    for (const byte of "0\r\n\r\n") {
+      socket.write(byte);
+      // One thread reads every socket, so by this answer it has read that byte.
+      assert.equal(await server.status("/livez"), 200);
+    }
+    assert.match(await answer, /^HTTP\/1.1 200/);
   });
 
   await t.test("requests that come together on one connection are answered in order", async () => {

@@ -16,6 +16,7 @@ import { until } from "./support/engine.ts";
 import { bearer, HttpServer } from "./support/http.ts";
 import { Sandbox } from "./support/sandbox.ts";
 import { payloadOf } from "./support/server.ts";
+import { inSqlite } from "./support/sqlite.ts";
 import { serveHttp } from "./support/web.ts";
 
 const EMAIL = "lead@shop.example";
@@ -186,7 +187,7 @@ test("the flow, step by step", async (t) => {
   });
 
   await t.test("only safe redirects can be registered", async () => {
-    for (const uri of ["http://client.example/", "javascript:alert(1)", "https://a.example/#x", "https://a.example\\@b.example/", "https://a@b.example/", 7]) {
+    for (const uri of ["http://client.example/", "javascript:alert(1)", "cursor://file/etc", "https://a.example/#x", "https://a.example\\@b.example/", "https://a@b.example/", 7]) {
       const reply = await Flow.register(server, { redirect_uris: [uri] });
       assert.deepEqual([reply.status, reply.json().error], [400, "invalid_redirect_uri"], String(uri));
     }
@@ -209,14 +210,35 @@ test("the flow, step by step", async (t) => {
     assert.equal(await flow.whoami(tokens), 401);
   });
 
-  await t.test("refresh tokens rotate, and a replayed one ends the sign-in", async () => {
-    const first = await flow.signIn();
-    const second = await flow.refresh(first.refresh_token);
-    assert.equal((await flow.whoami(second)).role, "admin");
-    assert.equal(await flow.whoami({ access_token: second.refresh_token }), 401);
-    assert.equal((await flow.refresh(first.refresh_token)).error, "invalid_grant");
-    assert.equal(await flow.whoami(second), 401);
-    assert.equal((await flow.refresh(second.refresh_token)).error, "invalid_grant");
+  await t.test("two windows that share a refresh token both stay signed in", async () => {
+    const { refresh_token } = await flow.signIn();
+    const windows = await Promise.all([flow.refresh(refresh_token), flow.refresh(refresh_token)]);
+    for (const tokens of windows) assert.equal((await flow.whoami(await flow.refresh(tokens.refresh_token))).role, "admin");
+  });
+
+  await t.test("refresh tokens rotate, and one that is replayed after its grace ends the sign-in", async () => {
+    const age = () => inSqlite(`${server.box.home}/assay.db`, "UPDATE oauth_tokens SET used = used - 31000 WHERE used <> 0");
+    for (const endGrace of [age, (second) => flow.refresh(second.refresh_token)]) {
+      const first = await flow.signIn();
+      const second = await flow.refresh(first.refresh_token);
+      assert.equal((await flow.whoami(second)).role, "admin");
+      assert.equal(await flow.whoami({ access_token: second.refresh_token }), 401);
+      await endGrace(second);
+      assert.equal((await flow.refresh(first.refresh_token)).error, "invalid_grant");
+      assert.equal(await flow.whoami(second), 401);
+      assert.equal((await flow.refresh(second.refresh_token)).error, "invalid_grant");
+    }
+    assert.match(server.box.run(["call", "search_activity", '{"tool": "sign_in"}']).stdout, /It was used before/);
+  });
+
+  await t.test("Cursor's own scheme is a redirect", async () => {
+    const redirect_uri = "cursor://anysphere.cursor-mcp/oauth/callback";
+    const cursor = await Flow.registered(server, { redirect_uris: [redirect_uri] });
+    const page = (await cursor.authorize({ redirect_uri })).headers.location;
+    assert.match((await server.fetch(page)).body, /a program on your own computer/);
+    const { location } = (await server.fetch("/login", form({ txn: new URL(page).searchParams.get("txn"), email: EMAIL, password: PASSWORD }))).headers;
+    assert.ok(location.startsWith(`${redirect_uri}?code=`));
+    assert.equal((await cursor.whoami(await cursor.redeem(new URL(location).searchParams.get("code"), { redirect_uri }))).role, "admin");
   });
 
   await t.test("a confidential client needs its secret", async () => {
@@ -283,11 +305,17 @@ test("five failures from one address stop its sign-ins on every replica, however
 test("a client's metadata document is fetched, from listed hosts only", async (t) => {
   const certificates = makeCertificates("127.0.0.1");
   const asked: string[] = [];
+  // The first has the shape of ChatGPT's document.
+  const METHODS = {
+    "/either.json": { token_endpoint_auth_method: "private_key_jwt", token_endpoint_auth_methods_supported: ["none", "private_key_jwt"] },
+    "/signed.json": { token_endpoint_auth_method: "private_key_jwt" },
+  };
   const identity = { cert: fs.readFileSync(certificates.server.certificate), key: fs.readFileSync(certificates.server.key) };
   const site = https.createServer(identity, (request, response) => {
     asked.push(request.url);
     if (request.url === "/moved") return response.writeHead(302, { location: "/client.json" }).end();
-    response.end(JSON.stringify({ client_id: `https://${request.headers.host}/client.json`, client_name: "Desk", redirect_uris: [REDIRECT] }));
+    const methods = METHODS[request.url];
+    response.end(JSON.stringify({ client_id: `https://${request.headers.host}${methods ? request.url : "/client.json"}`, client_name: "Desk", redirect_uris: [REDIRECT], ...methods }));
   });
   await once(site.listen(0, "127.0.0.1"), "listening");
   t.after(() => {
@@ -301,11 +329,14 @@ test("a client's metadata document is fetched, from listed hosts only", async (t
   const flow = new Flow(server, `https://127.0.0.1:${port}/client.json`);
   assert.equal((await flow.whoami(await flow.signIn())).caller, `user:${EMAIL}`);
   assert.equal((await flow.authorize({ redirect_uri: "https://other.example/" })).status, 400);
+  const either = new Flow(server, `https://127.0.0.1:${port}/either.json`);
+  assert.equal((await either.whoami(await either.signIn())).caller, `user:${EMAIL}`);
   for (const [client_id, cause] of [
+    [`https://127.0.0.1:${port}/signed.json`, /must offer the method none/],
     [`https://127.0.0.1:${port}/copy.json`, /its own URL/],
     [`https://127.0.0.1:${port}/moved`, /status is 302/],
     [`https://localhost:${port}/client.json`, /ASSAY_OAUTH_CLIENT_HOSTS/],
   ] as const)
     assert.match((await flow.authorize({ client_id })).body, cause);
-  assert.deepEqual(asked, ["/client.json", "/copy.json", "/moved"]);
+  assert.deepEqual(asked, ["/client.json", "/either.json", "/signed.json", "/copy.json", "/moved"]);
 });

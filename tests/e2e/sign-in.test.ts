@@ -6,7 +6,7 @@ import path from "node:path";
 import { test, type TestContext } from "node:test";
 import { SHOP } from "./support/data.ts";
 import { until } from "./support/engine.ts";
-import { addToken, bearer, HttpServer, PING, posting, serveShop, TOKEN } from "./support/http.ts";
+import { addToken, bearer, HttpServer, makeReport, PING, posting, serveShop, TOKEN } from "./support/http.ts";
 import { Sandbox } from "./support/sandbox.ts";
 import { serveHttp } from "./support/web.ts";
 
@@ -23,11 +23,26 @@ test("with nothing configured, loopback gets a lasting token and a connect line"
   assert.equal(fs.statSync(path.join(box.home, "token")).mode & 0o777, 0o600);
   assert.ok(!server.stderr.includes(token));
   assert.ok((await HttpServer.start(box)).stdout.includes(token));
+});
 
-  addToken(box, "named");
-  const configured = await HttpServer.start(box);
-  assert.doesNotMatch(configured.stdout, /Bearer/);
-  assert.equal((await whoami(configured, token)).status, 401);
+test("the first admin keeps their access and reports when others are let in", async (t) => {
+  const box = new Sandbox(t, SHOP);
+  const first = await HttpServer.start(box);
+  const token = /Bearer (\w+)/.exec(first.stdout)[1];
+  const { report_id, url } = await makeReport(first.as(token));
+  const colleague = addToken(box, "colleague");
+  for (const env of [{}, { ASSAY_LOGIN_PASSWORD: "the shared one" }, { ASSAY_TOKEN: TOKEN, ASSAY_TOKEN_ROLE: "viewer" }]) {
+    const restarted = await HttpServer.start(box, env);
+    assert.ok(!(restarted.stdout + restarted.stderr).includes(token));
+    assert.deepEqual([(await whoami(restarted, token)).json().role, await restarted.status(url)], ["admin", 200]);
+    await restarted.as(token).call("open_report", { report_id });
+    assert.deepEqual((await restarted.as(colleague).call("list_reports")).reports, []);
+  }
+  assert.equal((await whoami(await HttpServer.start(box, { ASSAY_TOKEN: TOKEN }), token)).status, 401);
+  assert.equal((await whoami(await HttpServer.start(box, { ASSAY_TOKEN: token, ASSAY_TOKEN_ROLE: "viewer" }), token)).json().role, "viewer");
+  fs.rmSync(path.join(box.home, "token"));
+  const without = await HttpServer.start(box);
+  assert.deepEqual([(await whoami(without, token)).status, await without.status(url)], [401, 401]);
 });
 
 test("HTTP is open only when that is asked for", async (t) => {
@@ -171,6 +186,18 @@ test("new keys are fetched, but not for every made-up id, and an outage is no ve
   for (let made = 0; made < 20; made++) assert.equal((await whoami(server, jwt({}, { kid: `made-${made}` }))).status, 401);
   assert.ok(provider.fetches - before < 10);
   assert.equal((await whoami(server, jwt({ sub: "after the old key was withdrawn" }))).status, 401);
+});
+
+// As Entra ID is reported to behave: it is asked for api://app/scope, and writes the scope's own name in `scp`.
+test("Entra ID is asked for a scope's full name, and its short one is accepted", async (t) => {
+  const iss = "https://login.microsoftonline.com/tenant/v2.0";
+  for (const scope of ["api://assay/mcp.read", "mcp.read"]) {
+    const { server } = await withProvider(t, { ASSAY_JWT_ISSUER: iss, ASSAY_JWT_SCOPES: `${scope},offline_access`, ASSAY_DEFAULT_DATABASE_ROLE: "staff" });
+    assert.deepEqual((await server.fetch("/.well-known/oauth-protected-resource/mcp")).json().scopes_supported, ["api://assay/mcp.read", "offline_access"]);
+    assert.match((await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"], /scope="api:\/\/assay\/mcp.read offline_access"/);
+    assert.equal((await whoami(server, jwt({ iss, scp: "other mcp.read" }))).json().database_role, "staff");
+    for (const scp of ["read", "api://other/mcp.read", undefined]) assert.equal((await whoami(server, jwt({ iss, scp }))).status, 403);
+  }
 });
 
 test("claims give the role and the database role, or nothing", async (t) => {

@@ -15,23 +15,33 @@ BadCredential unknown() {
 Door::Door(store::Store& store, Options options)
     : store_(store),
       options_(std::move(options)),
-      token_hash_(options_.token.empty() ? "" : sha256(options_.token)),
       accounts_(store),
       signer_(store),
       clients_(store, options_.client_hosts, options_.authority),
       logins_(store, accounts_, signer_, options_.shared),
       grants_(store, logins_, options_.lifetimes) {
   if (options_.provider) provider_.emplace(*options_.provider);
+  for (const ConfiguredToken& token : options_.tokens)
+    token_hashes_.push_back(sha256(token.secret));
 }
 
 // By its hash, so that the time does not tell its length.
-bool Door::is_configured_token(std::string_view token) const {
-  return is_same_secret(sha256(token), token_hash_);
+const Door::ConfiguredToken* Door::find_configured(std::string_view token) const {
+  const std::string hash = sha256(token);
+  for (std::size_t at = 0; at < token_hashes_.size(); ++at) {
+    if (is_same_secret(hash, token_hashes_[at])) return &options_.tokens[at];
+  }
+  return nullptr;
+}
+
+// A configured token may be short, so the store must not hold a plain hash of it.
+std::string Door::stamp_of(const ConfiguredToken& token) {
+  return to_base64url(signer_.digest(sha256(token.secret)));
 }
 
 Caller Door::identify_static(std::string_view token) {
   if (options_.everyone) return *options_.everyone;
-  if (is_configured_token(token)) return options_.token_holder;
+  if (const ConfiguredToken* configured = find_configured(token)) return configured->holder;
   if (!token.starts_with(kTokenPrefix)) throw unknown();
   if (const auto account = accounts_.find_token(token)) return account->caller();
   throw unknown();
@@ -39,7 +49,7 @@ Caller Door::identify_static(std::string_view token) {
 
 Caller Door::identify(std::string_view bearer, std::string_view resource) {
   if (options_.everyone) return *options_.everyone;
-  if (is_configured_token(bearer)) return options_.token_holder;
+  if (const ConfiguredToken* configured = find_configured(bearer)) return configured->holder;
   if (provider_ && std::ranges::count(bearer, '.') == 2) return provider_->identify(bearer);
   if (!options_.may_use_passwords || !bearer.starts_with(oauth::kAccessPrefix))
     return identify_static(bearer);

@@ -17,10 +17,9 @@ std::string Door::keep_session(const json::Object& proof) {
 
 std::string Door::start_session(std::string_view token) {
   identify_static(token);
-  // The configured token may be short, so the store must not hold a plain hash of it.
-  return keep_session(is_configured_token(token)
-                          ? json::Object{{"configured", to_base64url(signer_.digest(token_hash_))}}
-                          : json::Object{{"token", sha256(token)}});
+  const ConfiguredToken* configured = find_configured(token);
+  return keep_session(configured != nullptr ? json::Object{{"configured", stamp_of(*configured)}}
+                                            : json::Object{{"token", sha256(token)}});
 }
 
 std::string Door::start_session(const oauth::Login& login) {
@@ -36,10 +35,12 @@ std::optional<Caller> Door::identify_session(std::string_view secret) {
                  {sha256(secret), unix_milliseconds()});
   if (found.empty()) return std::nullopt;
   const auto proof = json::Record::parse(found.front().text(0));
-  if (proof["configured"].is_string())
-    return proof.text("configured") == to_base64url(signer_.digest(token_hash_))
-               ? std::optional(options_.token_holder)
-               : std::nullopt;
+  if (proof["configured"].is_string()) {
+    for (const ConfiguredToken& token : options_.tokens) {
+      if (proof.text("configured") == stamp_of(token)) return token.holder;
+    }
+    return std::nullopt;
+  }
   if (proof["token"].is_string()) {
     const auto account = accounts_.find_token_by_hash(proof.text("token"));
     return account ? std::optional(account->caller()) : std::nullopt;

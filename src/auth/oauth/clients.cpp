@@ -26,7 +26,14 @@ bool is_document_id(std::string_view id) {
 bool is_fit_redirect(std::string_view uri) {
   const auto url = Url::parse(uri);
   return uri.size() <= kMaxUriBytes && url && url->user.empty() && !url->password &&
-         is_safe_url(uri);
+         (is_safe_url(uri) || is_app_redirect(uri));
+}
+
+// A client may prefer a method that this server lacks, and list others that it can use.
+bool can_be_public(const json::Value& metadata) {
+  const json::Array* methods =
+      json::member(metadata, "token_endpoint_auth_methods_supported").if_array();
+  return methods != nullptr && contains(*methods, "none");
 }
 
 Client read_client(std::string id, const json::Value& metadata) {
@@ -69,6 +76,11 @@ double seconds_to_keep(const std::string& cache_control) {
 
 }  // namespace
 
+// Cursor's desktop app. Any other scheme could start whatever program handles it.
+bool is_app_redirect(std::string_view uri) {
+  return uri.starts_with("cursor://anysphere.cursor-mcp/");
+}
+
 bool Client::may_redirect_to(std::string_view uri) const {
   return is_fit_redirect(uri) &&
          std::ranges::count(redirect_uris, without_loopback_port(uri), without_loopback_port) > 0;
@@ -77,11 +89,13 @@ bool Client::may_redirect_to(std::string_view uri) const {
 json::Object Clients::add(const json::Value& metadata) {
   const Client client = read_client(random_id("client_"), metadata);
   const json::Value& asked = json::member(metadata, "token_endpoint_auth_method");
-  const std::string_view method = asked.is_null() ? "client_secret_basic" : json::text_of(asked);
+  std::string_view method = asked.is_null() ? "client_secret_basic" : json::text_of(asked);
   if (!is_one_of(method, {"none", "client_secret_basic", "client_secret_post"})) {
-    throw Failure(
-        "invalid_client_metadata",
-        "token_endpoint_auth_method must be none, client_secret_basic or client_secret_post.");
+    if (!can_be_public(metadata))
+      throw Failure(
+          "invalid_client_metadata",
+          "token_endpoint_auth_method must be none, client_secret_basic or client_secret_post.");
+    method = "none";
   }
   const std::int64_t now = unix_milliseconds();
   json::Object reply = {{"client_id", client.id},
@@ -129,8 +143,10 @@ Client Clients::fetch(const std::string& url) {
   if (json::text_of(json::member(document.content, "client_id")) != url || client.name.empty())
     throw Failure("invalid_client", "The client's metadata must give its own URL and its name.");
   if (!is_one_of(json::text_of(json::member(document.content, "token_endpoint_auth_method")),
-                 {"", "none"}))
-    throw Failure("invalid_client", "A client with a metadata document must be a public one.");
+                 {"", "none"}) &&
+      !can_be_public(document.content))
+    throw Failure("invalid_client",
+                  "A client with a metadata document must offer the method none.");
   fetched_.keep(url, {client, seconds_to_keep(document.cache_control)});
   return client;
 }

@@ -18,6 +18,9 @@ struct Client {
   std::string secret_hash;  // Empty for a public client.
 };
 
+// Whether `uri` has the private scheme of an app that may be sent a code (RFC 8252, section 7.1).
+bool is_app_redirect(std::string_view uri);
+
 // Clients that registered (RFC 7591), and those whose id is the URL of their metadata. Thread-safe.
 class Clients {
  public:

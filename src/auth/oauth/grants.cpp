@@ -60,21 +60,36 @@ std::optional<Grants::Grant> Grants::find(std::string_view kind, std::string_vie
                record.text(6)};
 }
 
+// The grace ends early once a token that replaced this one has been used in its turn.
+bool Grants::is_in_grace(const std::string& hash) {
+  return lifetimes_.grace_seconds > 0 &&
+         !store_
+              .run(
+                  "SELECT 1 FROM oauth_tokens WHERE hash = $1 AND kind = 'refresh' AND used "
+                  "BETWEEN $2 AND $3 AND NOT EXISTS (SELECT 1 FROM oauth_tokens WHERE binding = $1 "
+                  "AND used <> 0)",
+                  {hash, in_seconds(-lifetimes_.grace_seconds),
+                   in_seconds(lifetimes_.grace_seconds)})
+              .empty();
+}
+
 Grants::Grant Grants::spend(std::string_view kind, const std::string& client,
                             std::string_view token) {
   std::optional<Grant> grant = find(kind, token);
   if (!grant || grant->client != client || !logins_.caller_of(grant->login, grant->id))
     throw Failure("invalid_grant", "It is unknown, expired or revoked. Sign in again.");
+  const std::string hash = sha256(token);
+  // `used` is the time of the first use.
   const auto spent =
-      store_.run("UPDATE oauth_tokens SET used = 1 WHERE hash = $1 AND used = 0 RETURNING used",
-                 {sha256(token)});
-  if (!spent.empty()) return std::move(*grant);
+      store_.run("UPDATE oauth_tokens SET used = $2 WHERE hash = $1 AND used = 0 RETURNING used",
+                 {hash, unix_milliseconds()});
+  if (!spent.empty() || is_in_grace(hash)) return std::move(*grant);
   // One of its two users has stolen it, and there is no telling which.
   revoke(client, token);
   throw Failure("invalid_grant", "It was used before, so its sign-in has been ended.");
 }
 
-json::Object Grants::issue_pair(const Grant& grant) {
+json::Object Grants::issue_pair(const Grant& grant, std::string_view parent) {
   store_.run("DELETE FROM oauth_tokens WHERE expires_at < $1", {unix_milliseconds()});
   store_.run(
       "UPDATE oauth_grants SET expires_at = $2 WHERE id = $1",
@@ -82,7 +97,7 @@ json::Object Grants::issue_pair(const Grant& grant) {
   return {{"access_token", issue("access", grant.id, lifetimes_.access_seconds)},
           {"token_type", "Bearer"},
           {"expires_in", lifetimes_.access_seconds},
-          {"refresh_token", issue("refresh", grant.id, lifetimes_.refresh_seconds)},
+          {"refresh_token", issue("refresh", grant.id, lifetimes_.refresh_seconds, parent)},
           {"scope", "warehouse"}};
 }
 
@@ -98,7 +113,7 @@ json::Object Grants::redeem(const std::string& client, std::string_view code,
 }
 
 json::Object Grants::refresh(const std::string& client, std::string_view token) {
-  return issue_pair(spend("refresh", client, token));
+  return issue_pair(spend("refresh", client, token), sha256(token));
 }
 
 void Grants::revoke(const std::string& client, std::string_view token) {

@@ -17,12 +17,14 @@ struct Authorization {
 inline constexpr std::string_view kAccessPrefix = "assay_access_";
 
 // Each sign-in is a grant, with a code and then tokens. Only their hashes are kept. A code or a
-// refresh token works once, and a second use ends the whole grant. Thread-safe.
+// refresh token works once, and a second use ends the whole grant. But several windows of one
+// client may hold the same refresh token, so that has a short grace. Thread-safe.
 class Grants {
  public:
   struct Lifetimes {
     std::int64_t access_seconds = 0;
     std::int64_t refresh_seconds = 0;
+    std::int64_t grace_seconds = 0;
   };
 
   Grants(store::Store& store, Logins& logins, Lifetimes lifetimes)
@@ -54,7 +56,9 @@ class Grants {
   Grant spend(std::string_view kind, const std::string& client, std::string_view token);
   std::string issue(std::string_view kind, const std::string& grant, std::int64_t seconds,
                     std::string_view binding = {});
-  json::Object issue_pair(const Grant& grant);
+  bool is_in_grace(const std::string& hash);
+  // `parent` is the hash of the refresh token that they replace, if any.
+  json::Object issue_pair(const Grant& grant, std::string_view parent = {});
 
   store::Store& store_;
   Logins& logins_;

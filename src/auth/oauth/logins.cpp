@@ -37,9 +37,13 @@ std::string Logins::shared_stamp() {
   return shared_stamp_;
 }
 
+std::optional<std::string> Logins::guests_stamp() {
+  return shared_.password.empty() ? std::nullopt : std::optional(shared_stamp());
+}
+
 // Each way hashes once, so the time does not tell whether the name is a user's.
 std::optional<Login> Logins::verify(const std::string& name, std::string_view password) {
-  if (const auto user = accounts_.find_user(name)) {
+  if (const auto user = accounts_.find(Account::Kind::kUser, name)) {
     if (!is_password(password, user->secret_hash)) return std::nullopt;
     return Login{name, true, sha256(user->secret_hash)};
   }
@@ -82,14 +86,17 @@ std::optional<Login> Logins::check(std::string_view typed_name, std::string_view
 
 std::optional<Caller> Logins::caller_of(const Login& login, const std::string& occasion) {
   if (login.is_proven) {
-    const auto user = accounts_.find_user(login.name);
+    const auto user = accounts_.find(Account::Kind::kUser, login.name);
     if (!user || sha256(user->secret_hash) != login.password_stamp) return std::nullopt;
     return user->caller();
   }
   if (!shared_.role || !may_use_shared(login.name) || login.password_stamp != shared_stamp())
     return std::nullopt;
-  return Caller{
-      .id = "guest:" + occasion, .role = *shared_.role, .authenticated = true, .label = login.name};
+  return Caller{.id = std::string(kGuestPrefix) + occasion,
+                .role = *shared_.role,
+                .authenticated = true,
+                .database_role = shared_.database_role,
+                .label = login.name};
 }
 
 }  // namespace assay::auth::oauth

@@ -7,6 +7,8 @@
 
 namespace assay::auth::oauth {
 
+inline constexpr std::string_view kGuestPrefix = "guest:";
+
 // Someone who gave a right password.
 struct Login {
   std::string name;
@@ -21,6 +23,7 @@ class Logins {
     std::string password;             // Empty for none.
     std::vector<std::string> emails;  // Each an address or an "@domain". Empty for any.
     std::optional<Role> role;
+    std::string database_role;
   };
 
   Logins(store::Store& store, Accounts& accounts, Signer& signer, Shared shared)
@@ -36,6 +39,9 @@ class Logins {
   // Who that is now, or nothing once their password has changed. With the shared one, each
   // `occasion` is a caller of its own: a typed name must not open anyone's work.
   std::optional<Caller> caller_of(const Login& login, const std::string& occasion);
+
+  // It changes with the shared password. Nothing when there is none.
+  std::optional<std::string> guests_stamp();
 
  private:
   std::optional<Login> verify(const std::string& name, std::string_view password);

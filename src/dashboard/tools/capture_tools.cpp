@@ -53,7 +53,8 @@ class Capture {
     if (!dashboard.slug.empty() && !shot_.thumbnail.empty() && failed_ == 0)
       gallery.dashboards.keep_note(
           dashboard, note_for(call.caller),
-          json::write(json::Object{{"jpeg", shot_.thumbnail}, {"read", read_}}));
+          json::write(json::Object{{"jpeg", shot_.thumbnail},
+                                   {"origins", warehouse::encode_origins(origins_)}}));
   }
 
   // A picture shows data, so it is kept apart by what its taker may read.
@@ -65,7 +66,8 @@ class Capture {
   const Camera::Shot& shot() const { return shot_; }
 
   json::Object reply(const std::string& name, std::string_view extension) const {
-    const fs::path path = gallery_.exports.keep(shot_.bytes, name, extension, call_.caller);
+    const fs::path path =
+        gallery_.exports.keep(shot_.bytes, name, extension, call_.caller, origins_);
     return {{"path", path.string()},
             {"url", mcp::url_of(call_.link, "/exports/" + path.filename().string())},
             {"bytes", shot_.bytes.size()},
@@ -101,8 +103,8 @@ class Capture {
                                       {"rows", result["row_count"]},
                                       {"truncated", result["truncated"] == true},
                                       {"result_id", result["result_id"]}});
-      read_.push_back(
-          json::Object{{"source", own.trail["source"]}, {"tables", own.trail["tables"]}});
+      warehouse::add_origins(origins_, gallery_.warehouse.receipts().origins(
+                                           std::string(json::text_of(result["result_id"]))));
       return result;
     } catch (const Error& error) {
       own.trail["error"] = code_name(error.code());
@@ -115,7 +117,7 @@ class Capture {
   Call& call_;
   Camera::Shot shot_;
   json::Array queries_;
-  json::Array read_;
+  warehouse::Origins origins_;
   std::size_t ran_ = 0;
   std::size_t failed_ = 0;
 };
@@ -162,7 +164,16 @@ json::Object render(Gallery& gallery, const mcp::Registry& registry, const Paper
 json::Value thumbnail(Gallery& gallery, const mcp::Registry& registry, const Picture& given,
                       Call& call) {
   const Dashboard head = gallery.dashboards.head(given.slug, 0, call.caller);
-  const auto kept = [&] { return gallery.dashboards.note(head, Capture::note_for(call.caller)); };
+  // Empty once what it shows may no longer be read.
+  const auto kept = [&]() -> std::string {
+    const std::string text = gallery.dashboards.note(head, Capture::note_for(call.caller));
+    const auto note = json::Record::parse(text.empty() ? "{}" : text);
+    return note["origins"].is_array() &&
+                   gallery.warehouse.may_still_read(warehouse::decode_origins(note["origins"]),
+                                                    call.control)
+               ? note.text("jpeg")
+               : "";
+  };
   try {
     if (kept().empty() && given.start)
       Capture(gallery, registry, gallery.dashboards.get(head.slug, head.version, call.caller),
@@ -171,16 +182,8 @@ json::Value thumbnail(Gallery& gallery, const mcp::Registry& registry, const Pic
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
   }
-  const std::string text = kept();
-  if (text.empty()) return nullptr;
-  const auto note = json::Record::parse(text);
-  for (const json::Value& each : note.list("read")) {
-    const json::Record read(each);
-    if (gallery.warehouse.have_become_private(read.text("source"), read.texts("tables"),
-                                              call.control))
-      return nullptr;
-  }
-  return json::Value("data:image/jpeg;base64," + note.text("jpeg"));
+  const std::string jpeg = kept();
+  return json::string_or_null(jpeg.empty() ? "" : "data:image/jpeg;base64," + jpeg);
 }
 
 }  // namespace

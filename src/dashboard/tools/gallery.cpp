@@ -15,8 +15,7 @@ std::vector<std::string> as_named(std::vector<std::string> tables) {
 
 json::Value page_url(const mcp::Call& call, const std::string& path, const std::string& query) {
   if (!call.link) return nullptr;
-  const std::string link = call.link(path);
-  return json::Value(link.substr(0, link.find('?')) + (query.empty() ? "" : "?" + query));
+  return json::Value(call.link(path) + (query.empty() ? "" : "?" + query));
 }
 
 json::Object describe(const Dashboard& dashboard, const mcp::Call& call) {
@@ -29,6 +28,7 @@ json::Object describe(const Dashboard& dashboard, const mcp::Call& call) {
           {"runtime_kind", "html"},
           {"app_kind", dashboard.app_kind},
           {"owner_email", dashboard.owner},
+          {"shared", dashboard.is_shared},
           {"latest_version", dashboard.version},
           {"updated_at", format_instant(dashboard.created_at)},
           {"url", page_url(call, "/app/dashboard", "slug=" + percent_encode(dashboard.slug))}};

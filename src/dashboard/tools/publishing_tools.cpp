@@ -24,6 +24,7 @@ struct Arguments {
   std::string notes;
   std::string runtime_kind;
   std::string app_kind;
+  std::optional<bool> shared;
   std::optional<json::Object> manifest;
   std::optional<json::Object> source_files;
 };
@@ -73,6 +74,7 @@ void take(const Gallery& gallery, const Arguments& given, Dashboard& dashboard,
     dashboard.kind = wording::one_of("kind", given.kind, std::array{"live", "materialized"});
   if (!given.app_kind.empty())
     dashboard.app_kind = wording::filled("app_kind", given.app_kind, kMaxNameBytes);
+  dashboard.is_shared = given.shared.value_or(dashboard.is_shared);
   dashboard.notes = wording::prose("notes", given.notes, kMaxNoteBytes);
 }
 
@@ -83,8 +85,8 @@ json::Object published(Gallery& gallery, const Dashboard& dashboard, Call& call)
   json::Array warnings;
   if (dashboard.kind == "live" && sources.queries.empty() && sources.metrics.empty())
     warnings.emplace_back(
-        "No query was found in it. Figures that are typed in a page have no receipt, and every "
-        "caller can read them.");
+        "No query was found in it. Figures that are typed in a page have no receipt, and "
+        "whoever can open it reads them.");
   reply.insert({{"version", dashboard.version},
                 {"hub_url", page_url(call, "/")},
                 {"sha256", sha256(dashboard.html)},
@@ -107,7 +109,7 @@ json::Object create(Gallery& gallery, const Arguments& given, Call& call) {
 
 json::Object update(Gallery& gallery, const Arguments& given, Call& call) {
   if (given.html.empty() && given.artifact_id.empty() && !given.manifest && !given.source_files &&
-      given.app_kind.empty() && given.runtime_kind.empty() && given.notes.empty())
+      given.app_kind.empty() && given.runtime_kind.empty() && given.notes.empty() && !given.shared)
     throw Error(ErrorCode::kInvalidArgument, "There is nothing to change.",
                 "Give html, or source_artifact_id.");
   Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
@@ -139,7 +141,9 @@ void add_publishing_tools(mcp::Registry& registry, Gallery& gallery) {
   const List page = {
       A("html", &Arguments::html, "The whole page."),
       A("source_artifact_id", &Arguments::artifact_id, "From upload_artifact, in place of html."),
-      checksum};
+      checksum,
+      A("shared", &Arguments::shared,
+        "Show it to every database role. By default only yours sees it.")};
   const List naming = {
       A("name", &Arguments::name, "Its title, from which its slug is made.").required(),
       A("team", &Arguments::team, "Whom it is for."),
@@ -160,13 +164,11 @@ void add_publishing_tools(mcp::Registry& registry, Gallery& gallery) {
         A("append", &Arguments::append, "Add to its end."), checksum}},
       upload);
   add("publish_dashboard", "Publish a dashboard",
-      "Publish an HTML page that queries live data, for everyone who can sign in. Start from "
+      "Publish an HTML page that queries live data, for those with your database role. Start from "
       "dashboard_template.",
       {naming,
        page,
-       {A("kind", &Arguments::kind,
-          "live, or materialized for a page that holds data, which only your database role "
-          "sees.")}},
+       {A("kind", &Arguments::kind, "live, or materialized for a page that holds data.")}},
       create);
   add("update_dashboard", "Publish a dashboard's next version",
       "Publish a new version of a dashboard. The earlier ones stay as they are.",

@@ -1,24 +1,37 @@
 #include <fcntl.h>
 
+#include "base/caller_id.h"
 #include "http/routes/routes.h"
 
 namespace assay::http {
 namespace {
 
+// Null for a link, which opens what it was signed for.
+const Caller* signed_in(const Reception::Reader& reader) {
+  return reader.link_maker ? nullptr : &reader.caller;
+}
+
+// Nothing is sent unless this has been written.
+void audit_download(const Visit& visit, Reception& reception, const Reception::Reader& reader) {
+  json::Object facts = {{"path", visit.request().path}};
+  if (reader.link_maker) facts["account"] = caller_name(*reader.link_maker);
+  reception.audit(visit, "download", reader.caller, facts);
+}
+
 void send_report(Visit& visit, const Downloads& downloads, Reception& reception,
                  observe::Metrics& metrics) {
-  std::optional<Caller> caller;
+  const std::string reference = last_segment(visit.request());
+  Reception::Reader reader;
   try {
-    caller = reception.admit_reader(visit);
+    reader = reception.admit_reader(visit, [&] { return downloads.report_owner(reference); });
   } catch (const Refusal&) {
     metrics.note_report_access("denied");
     throw;
   }
   metrics.note_report_access("success");
-  const std::string reference = last_segment(visit.request());
   try {
-    Reply reply{200, "text/html; charset=utf-8",
-                downloads.report(reference, caller ? &*caller : nullptr)};
+    Reply reply{200, "text/html; charset=utf-8", downloads.report(reference, signed_in(reader))};
+    audit_download(visit, reception, reader);
     visit.notes["report_id"] = reference;
     // The page's own policy allows no request. Its address holds a token, which links must not pass
     // on.
@@ -33,10 +46,11 @@ void send_report(Visit& visit, const Downloads& downloads, Reception& reception,
 }
 
 void send_export(Visit& visit, const Downloads& downloads, Reception& reception) {
-  const std::optional<Caller> caller = reception.admit_reader(visit);
-  const fs::path file =
-      downloads.export_file(last_segment(visit.request()), caller ? &*caller : nullptr);
-  const std::string name = file.filename();
+  const std::string name = last_segment(visit.request());
+  const Reception::Reader reader =
+      reception.admit_reader(visit, [&] { return downloads.export_owner(name); });
+  const fs::path file = downloads.export_file(name, signed_in(reader));
+  audit_download(visit, reception, reader);
   visit.notes["export"] = name;
   visit.reply({.content_type = name.ends_with(".csv")   ? "text/csv; charset=utf-8"
                                : name.ends_with(".png") ? "image/png"

@@ -100,8 +100,9 @@ Reply authorize(Visit& visit, Door& door) {
 }
 
 LoginForm form_for(const Transaction& transaction, const std::string& sealed) {
-  return {transaction.client_name, host_of(transaction.asked.client),
-          host_of(transaction.asked.redirect_uri), sealed};
+  const std::string& uri = transaction.asked.redirect_uri;
+  return {transaction.client_name, host_of(transaction.asked.client), host_of(uri),
+          is_loopback(host_of(uri)) || auth::oauth::is_app_redirect(uri), sealed};
 }
 
 Reply show_form(Visit& visit, Door& door) {
@@ -109,7 +110,7 @@ Reply show_form(Visit& visit, Door& door) {
   return login_page(200, form_for(Transaction::open(sealed, door.signer()), sealed));
 }
 
-Reply sign_in(Visit& visit, Door& door) {
+Reply sign_in(Reception& reception, Visit& visit, Door& door) {
   const Form posted = read_form(visit.request());
   const Transaction transaction = Transaction::open(posted["txn"], door.signer());
   if (!posted["deny"].empty())
@@ -117,8 +118,7 @@ Reply sign_in(Visit& visit, Door& door) {
   LoginForm form = form_for(transaction, posted["txn"]);
   form.email = posted["email"];
   try {
-    if (const auto login =
-            door.logins().check(form.email, posted["password"], visit.address().subscriber())) {
+    if (const auto login = reception.check_password(visit, form.email, posted["password"])) {
       visit.notes[login->is_proven ? "user" : "label"] = login->name;
       door.clients().keep(transaction.asked.client);
       return back_to_client(visit, transaction,
@@ -135,8 +135,9 @@ Reply sign_in(Visit& visit, Door& door) {
 
 }  // namespace
 
-void add_login_routes(std::vector<Route>& routes, Door& door) {
-  const auto add = [&](const char* method, const char* path, Reply (*answer)(Visit&, Door&)) {
+void add_login_routes(std::vector<Route>& routes, Door& door, Reception& reception) {
+  const auto add = [&](const char* method, const char* path,
+                       const std::function<Reply(Visit&, Door&)>& answer) {
     routes.push_back({method, path, Route::Kind::kOwnPage, [&door, answer](const auto& visit) {
                         require_passwords(door);
                         try {
@@ -149,7 +150,7 @@ void add_login_routes(std::vector<Route>& routes, Door& door) {
   };
   add("GET", "/authorize", authorize);
   add("GET", "/login", show_form);
-  add("POST", "/login", sign_in);
+  add("POST", "/login", std::bind_front(sign_in, std::ref(reception)));
 }
 
 }  // namespace assay::http

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/html.h"
-#include "base/url.h"
 
 namespace assay::http {
 namespace {
@@ -57,7 +56,7 @@ Reply login_page(int status, const LoginForm& form) {
   body += fmt::format(
       "<p>Access goes to <strong>{}</strong>{}. Go on only if you started this yourself.</p>",
       escaped(form.redirect_host),
-      is_loopback(form.redirect_host) ? ", a program on your own computer" : "");
+      form.redirects_to_own_computer ? ", a program on your own computer" : "");
   if (!form.problem.empty())
     body += fmt::format(R"(<p role="alert">{}</p>)", escaped(form.problem));
   body += fmt::format(

@@ -8,6 +8,7 @@ struct LoginForm {
   std::string client_name;  // As the client calls itself.
   std::string client_host;  // Of its metadata document, which vouches for that name. May be empty.
   std::string redirect_host;
+  bool redirects_to_own_computer = false;
   std::string transaction;
   std::string email;
   std::string problem;

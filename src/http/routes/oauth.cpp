@@ -1,3 +1,4 @@
+#include "base/caller_id.h"
 #include "base/crypto.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -116,12 +117,14 @@ Reply reply_to(const Failure& failure) {
 void add_oauth_routes(std::vector<Route>& routes, Door& door, Reception& reception) {
   const auto add = [&](const char* method, const char* path, int status, const auto& answer) {
     routes.push_back(
-        {method, path, Route::Kind::kPlain, [&door, status, answer](const auto& visit) {
+        {method, path, Route::Kind::kPlain, [&door, &reception, status, answer](const auto& visit) {
            require_passwords(door);
            try {
              visit->reply(Reply::json(status, answer(*visit, door)));
            } catch (const Failure& failure) {
              visit->notes["oauth_error"] = failure.name();
+             if (is_one_of(failure.name(), {"invalid_grant", "invalid_client"}))
+               reception.audit_refusal(*visit, "sign_in", {{"method", "oauth"}}, failure.what());
              visit->reply(reply_to(failure));
            }
          }});
@@ -146,7 +149,7 @@ void add_oauth_routes(std::vector<Route>& routes, Door& door, Reception& recepti
       {"GET", "/auth/whoami", Route::Kind::kPlain, [&reception](const auto& visit) {
          const Caller caller = reception.admit(*visit, Reception::Query::kIgnored);
          visit->reply(Reply::json(
-             200, json::Object{{"caller", caller.id},
+             200, json::Object{{"caller", caller_name(caller.id)},
                                {"role", role_name(caller.role)},
                                {"database_role", json::string_or_null(caller.database_role)},
                                {"label", json::string_or_null(caller.label)}}));

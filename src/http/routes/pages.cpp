@@ -93,13 +93,16 @@ class Browsing {
       return redirect(again.next).with("Set-Cookie", cookie(visit, secret));
     };
     try {
-      if (!posted["token"].empty() || !again.offers_passwords)
-        return enter(door_.start_session(trim(posted["token"])));
-      if (const auto login =
-              door_.logins().check(again.email, posted["password"], visit.address().subscriber()))
+      if (!posted["token"].empty() || !again.offers_passwords) {
+        const std::string_view token = trim(posted["token"]);
+        reception_.audit(visit, "sign_in", door_.identify_static(token), {{"method", "token"}});
+        return enter(door_.start_session(token));
+      }
+      if (const auto login = reception_.check_password(visit, again.email, posted["password"]))
         return enter(door_.start_session(*login));
     } catch (const auth::BadCredential& fault) {
       again.problem = fault.what();
+      reception_.audit_refusal(visit, "sign_in", {{"method", "token"}}, again.problem);
     } catch (const auth::Throttled& limit) {
       again.problem = limit.what();
       return sign_in_page(429, again).with("Retry-After", std::to_string(limit.seconds()));

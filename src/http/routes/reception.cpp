@@ -2,14 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "base/caller_id.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "mcp/rpc.h"
 
 namespace assay::http {
 namespace {
 
-std::string link_subject(std::string_view path) {
-  return fmt::format("link {}", path);
+constexpr std::int64_t kAuditedRefusalsPerMinute = 60;
+
+// The pages need a sign-in, so their addresses carry no token.
+bool is_download(std::string_view path) {
+  return path.starts_with("/reports/") || path.starts_with("/exports/");
 }
 
 std::string bearer_of(const Incoming& request) {
@@ -34,10 +39,13 @@ bool is_cancellation(std::string_view body) {
 
 }  // namespace
 
-Reception::Reception(auth::Door& door, const Options& options, observe::Metrics& metrics)
+Reception::Reception(auth::Door& door, const Options& options, observe::Metrics& metrics,
+                     audit::AuditLog& audit_log)
     : door_(door),
       options_(options),
       metrics_(metrics),
+      audit_log_(audit_log),
+      refusals_({"refusals", 0, kAuditedRefusalsPerMinute}),
       requests_({"requests", options.requests_at_once, options.requests_per_minute}),
       streams_({"streams", options.streams}) {}
 
@@ -49,6 +57,9 @@ Refusal Reception::challenge(const Visit& visit, std::string_view fault) {
   if (door_.provider() != nullptr || door_.offers_passwords())
     header += fmt::format(R"(, resource_metadata="{}/.well-known/oauth-protected-resource/mcp")",
                           visit.base_url);
+  if (door_.provider() != nullptr && !door_.provider()->scopes().empty() &&
+      !door_.offers_passwords())
+    header += fmt::format(R"(, scope="{}")", join(door_.provider()->scopes(), " "));
   return Refusal(Reply::text(401, fault.empty()
                                       ? "This needs the header Authorization: Bearer <token>."
                                       : fault)
@@ -63,14 +74,19 @@ Caller Reception::identify(const Visit& visit, Query query) {
     if (query == Query::kMayHoldToken && options_.reads_query_token && !in_url.empty())
       return door_.identify_static(in_url);
   } catch (const auth::BadCredential& fault) {
+    audit_refusal(visit, "sign_in", {{"method", "token"}}, fault.what());
     throw challenge(visit, fault.what());
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kNotAllowed)
+      audit_refusal(visit, "sign_in", {{"method", "token"}}, error.what());
+    throw;
   }
   throw challenge(visit, {});
 }
 
 Caller Reception::admit(Visit& visit, Query query) {
   Caller caller = identify(visit, query);
-  visit.notes["caller"] = caller.id;
+  visit.notes["caller"] = caller_name(caller.id);
   // A guest keeps the label that they signed in with.
   if (std::string label = visit.request().header("x-cerebro-owner");
       !label.empty() && caller.label.empty()) {
@@ -101,7 +117,7 @@ std::optional<Caller> Reception::admit_session(Visit& visit) {
     return std::nullopt;
   std::optional<Caller> caller = door_.identify_session(secret);
   if (!caller) return std::nullopt;
-  visit.notes["caller"] = caller->id;
+  visit.notes["caller"] = caller_name(caller->id);
   visit.permits.push_back(requests_.admit(caller->id));
   return caller;
 }
@@ -113,32 +129,79 @@ std::shared_ptr<void> Reception::admit_stream(const Caller& caller) {
 }
 
 mcp::Peer Reception::peer_of(const Visit& visit, Caller caller, std::string transport) {
+  mcp::Linker link = [this, base = visit.base_url, maker = caller.id](std::string_view path) {
+    const std::string url = base + std::string(path);
+    return is_download(path) ? url + "?token=" + door_.sign_link(path, maker, options_.link_seconds)
+                             : url;
+  };
   return {.caller = std::move(caller),
           .transport = std::move(transport),
           .address = visit.address().text(),
           .request_id = visit.request_id(),
           .trace_id = visit.trace_id(),
-
-          .link = [&signer = door_.signer(), base = visit.base_url,
-                   seconds = options_.link_seconds](std::string_view path) {
-            return fmt::format("{}{}?token={}", base, path,
-                               signer.sign(link_subject(path), seconds));
-          }};
+          .link = std::move(link)};
 }
 
-std::optional<Caller> Reception::admit_reader(Visit& visit) {
-  using enum auth::Signer::Verdict;
+Reception::Reader Reception::admit_reader(Visit& visit, const std::function<std::string()>& owner) {
+  using enum auth::Door::Link;
   const Incoming& request = visit.request();
-  const auto verdict = door_.signer().check(link_subject(request.path), request.query["token"]);
-  if (verdict == kValid) {
+  std::string maker;
+  const auto link =
+      door_.check_link(request.path, request.query["token"], [&] { return maker = owner(); });
+  if (link == kValid) {
     visit.notes["caller"] = "link";
-    visit.permits.push_back(requests_.admit(link_subject(request.path)));
-    return std::nullopt;
+    visit.permits.push_back(requests_.admit("link " + request.path));
+    return {{.id = "link"}, maker};
   }
-  if (auto caller = admit_session(visit)) return caller;
-  if (verdict == kExpired && bearer_of(request).empty() && !door_.is_open())
-    throw challenge(visit, "This link has expired. Ask whoever sent it for a new one.");
-  return admit(visit, Query::kMayHoldToken);
+  if (auto caller = admit_session(visit)) return {std::move(*caller)};
+  if (link != kForged && bearer_of(request).empty() && !door_.is_open()) {
+    const std::string cause =
+        link == kExpired ? "This link has expired." : "This link has been revoked.";
+    audit_refusal(visit, "download", {{"path", request.path}}, cause);
+    throw challenge(visit, cause + " Ask whoever sent it for a new one.");
+  }
+  return {admit(visit, Query::kMayHoldToken)};
+}
+
+std::optional<auth::oauth::Login> Reception::check_password(Visit& visit, const std::string& email,
+                                                            const std::string& password) {
+  json::Object facts = {{"method", "password"}};
+  // People type their password where the name belongs, so only a user's name is logged.
+  const auto user = door_.accounts().find(auth::Account::Kind::kUser, email);
+  if (user) facts["account"] = caller_name(user->caller().id);
+  try {
+    auto login = door_.logins().check(email, password, visit.address().subscriber());
+    if (!login) {
+      audit_refusal(visit, "sign_in", facts, "The email or the password is wrong.");
+    } else {
+      audit(visit, "sign_in",
+            user ? user->caller()
+                 : Caller{.id = "guest", .authenticated = true, .label = login->name},
+            facts);
+    }
+    return login;
+  } catch (const auth::Throttled& limit) {
+    audit_refusal(visit, "sign_in", facts, limit.what());
+    throw;
+  }
+}
+
+void Reception::audit(const Visit& visit, std::string_view event, const Caller& caller,
+                      const json::Object& facts, const Error* error) {
+  audit_log_.record_event(event, peer_of(visit, caller, "http"), facts, error);
+}
+
+void Reception::audit_refusal(const Visit& visit, std::string_view event, const json::Object& facts,
+                              const std::string& cause) {
+  try {
+    refusals_.admit(visit.address().subscriber());
+    const Error refusal(ErrorCode::kNotAllowed, cause);
+    audit(visit, event, {.id = "unknown"}, facts, &refusal);
+  } catch (const auth::Throttled&) {
+    log::debug("A refusal was left out of the audit log: its address has had too many.");
+  } catch (const Error& error) {
+    log::error(error.what());
+  }
 }
 
 }  // namespace assay::http

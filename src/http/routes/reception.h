@@ -1,5 +1,6 @@
 #pragma once
 
+#include "audit/audit_log.h"
 #include "auth/door/door.h"
 #include "auth/limiter.h"
 #include "http/routes/visit.h"
@@ -19,7 +20,8 @@ class Reception {
   enum class Query : std::uint8_t { kIgnored, kMayHoldToken };
   static constexpr std::string_view kCookie = "assay_session";
 
-  Reception(auth::Door& door, const Options& options, observe::Metrics& metrics);
+  Reception(auth::Door& door, const Options& options, observe::Metrics& metrics,
+            audit::AuditLog& audit_log);
 
   // Gives the visit a permit. Throws Refusal, Throttled, or as Door::identify() does.
   Caller admit(Visit& visit, Query query);
@@ -32,8 +34,22 @@ class Reception {
 
   mcp::Peer peer_of(const Visit& visit, Caller caller, std::string transport);
 
-  // For a path that a link can lead to: the caller, or nothing when the link itself is the leave.
-  std::optional<Caller> admit_reader(Visit& visit);
+  struct Reader {
+    Caller caller;
+    std::optional<std::string> link_maker;  // Set when a link admitted them, and no sign-in.
+  };
+  // For a path that a link can lead to. `owner` gives the Caller::id of whose it is.
+  Reader admit_reader(Visit& visit, const std::function<std::string()>& owner);
+
+  // Checks a password from either form, and audits the outcome. As Logins::check().
+  std::optional<auth::oauth::Login> check_password(Visit& visit, const std::string& email,
+                                                   const std::string& password);
+  // Throws when the line cannot be written.
+  void audit(const Visit& visit, std::string_view event, const Caller& caller,
+             const json::Object& facts, const Error* error = nullptr);
+  // Anyone can cause these, so one address gets only so many lines. It never throws.
+  void audit_refusal(const Visit& visit, std::string_view event, const json::Object& facts,
+                     const std::string& cause);
 
  private:
   Caller identify(const Visit& visit, Query query);
@@ -42,6 +58,8 @@ class Reception {
   auth::Door& door_;
   Options options_;
   observe::Metrics& metrics_;
+  audit::AuditLog& audit_log_;
+  auth::Limiter refusals_;
   auth::Limiter requests_;
   auth::Limiter streams_;
 };

@@ -41,7 +41,7 @@ Responder::Response Responder::answer(const Conversation& conversation, const mc
 }
 
 void Responder::notice(const Conversation& conversation, const mcp::Message& notification) {
-  if (notification.method != "notifications/cancelled") return;
+  if (notification.method != "notifications/cancelled" || conversation.key.empty()) return;
   const std::string key = key_of(conversation, json::member(notification.params, "requestId"));
   const std::scoped_lock lock(mutex_);
   if (running_.count(key) == 1) running_.find(key)->second.request_stop();

@@ -13,7 +13,7 @@ class Responder {
  public:
   // Whose requests these are. An id means something only within one.
   struct Conversation {
-    std::string key;
+    std::string key;  // Empty when the client is unknown: no message can then cancel a request.
     mcp::Peer peer;
     std::stop_token abandoned;
     std::function<void(std::string)> notify;  // As mcp::Request has it.
@@ -32,8 +32,7 @@ class Responder {
 
   Response answer(const Conversation& conversation, const mcp::Message& request,
                   std::string_view revision, Control::Heartbeat heartbeat);
-  // Where clients share a key and two run that id, it cannot tell which is meant, and stops
-  // neither.
+  // When two requests of the conversation have that id, it stops neither.
   void notice(const Conversation& conversation, const mcp::Message& notification);
 
  private:

@@ -15,7 +15,7 @@ void add_sse_routes(std::vector<Route>& routes, Responder& responder, Reception&
 // /.well-known/*, /register, /token, /revoke and /auth/whoami
 void add_oauth_routes(std::vector<Route>& routes, auth::Door& door, Reception& reception);
 // /authorize and /login
-void add_login_routes(std::vector<Route>& routes, auth::Door& door);
+void add_login_routes(std::vector<Route>& routes, auth::Door& door, Reception& reception);
 
 struct Pages {
   const mcp::Dispatcher& dispatcher;
@@ -42,6 +42,9 @@ void add_probe_routes(std::vector<Route>& routes, Health health, observe::Metric
 struct Downloads {
   std::function<std::string(const std::string& reference, const Caller*)> report;  // Its HTML.
   std::function<fs::path(const std::string& name, const Caller*)> export_file;
+  // The Caller::id of whose each is.
+  std::function<std::string(const std::string& id)> report_owner;
+  std::function<std::string(const std::string& name)> export_owner;
 };
 // /reports/{id} and /exports/{name}
 void add_download_routes(std::vector<Route>& routes, Downloads downloads, Reception& reception,

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "http/routes/mcp_headers.h"
 #include "http/routes/routes.h"
@@ -51,11 +52,12 @@ class Post {
   }
 
  private:
-  // There are no sessions, so this is as near as one client can be told from another.
+  // Clients may share a token and an address, so only a session id tells them apart. It is stored
+  // nowhere, and any replica takes any.
   Responder::Conversation conversation() {
-    mcp::Peer peer = reception_.peer_of(visit_, caller_, "http");
-    std::string key = fmt::format("\n{}\n{}\n{}", caller_.id, caller_.label, peer.address);
-    return {std::move(key), std::move(peer), visit_.exchange()->abandoned()};
+    const std::string session = visit_.request().header("mcp-session-id");
+    return {session.empty() ? "" : fmt::format("\n{}\n{}", caller_.id, session),
+            reception_.peer_of(visit_, caller_, "http"), visit_.exchange()->abandoned()};
   }
 
   // Nothing for a message that has no response.
@@ -100,6 +102,8 @@ class Post {
       listen(*request);
       return;
     }
+    if (request->method == "initialize" && revision != mcp::kStatelessRevision)
+      visit_.add_header("Mcp-Session-Id", random_id(""));
     Responder::Response response = answer(*request, revision);
     finish(status_of(response.error, revision), std::move(response.text));
   }

@@ -25,6 +25,10 @@ class Visit {
   // Takes the trace id from a W3C `traceparent`, if that is one.
   void join_trace(std::string_view parent);
 
+  // For the answer, whichever form it takes.
+  void add_header(std::string name, std::string value) {
+    headers_.emplace_back(std::move(name), std::move(value));
+  }
   // Once a stream has begun, this can only end it.
   void reply(Reply reply);
   // Makes the answer a stream, which finish_stream() ends.

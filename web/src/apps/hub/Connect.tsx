@@ -12,7 +12,7 @@ interface Token {
   expires_at: string | null;
 }
 
-const BLANK = { name: "", role: "analyst", database_role: "", days: "90" };
+const BLANK = { name: "", role: "analyst", database_role: "", no_database_role: false, days: "90" };
 
 function Tokens() {
   const { call } = useApp();
@@ -99,6 +99,16 @@ function Tokens() {
             value={draft.database_role}
             onChange={(database_role) => setDraft({ ...draft, database_role })}
           />
+          {!draft.database_role && (
+            <label>
+              <input
+                type="checkbox"
+                checked={draft.no_database_role}
+                onChange={(event) => setDraft({ ...draft, no_database_role: event.target.checked })}
+              />{" "}
+              Give it all the rights of the source&apos;s account, even if others are limited
+            </label>
+          )}
           <Field
             label="Days until it expires, or 0 for never"
             value={draft.days}
@@ -114,7 +124,7 @@ function Tokens() {
           onClose={close}
           onConfirm={() => run(() => call("revoke_token", { name: doomed }).then(close))}
         >
-          <p>Whoever uses it is signed out at once.</p>
+          <p>Whoever uses it is signed out at once. Its links end, and its work stays closed.</p>
         </Dialog>
       )}
     </section>
