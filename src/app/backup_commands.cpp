@@ -2,7 +2,8 @@
 
 #include "app/assembly.h"
 #include "app/commands.h"
-#include "backup/side.h"
+#include "backup/inspection.h"
+#include "base/text.h"
 #include "store/local_store.h"
 #include "store/migrations.h"
 
@@ -28,15 +29,26 @@ std::string counts_of(const backup::Totals& totals) {
                      totals.audit_lines);
 }
 
-}  // namespace
+backup::Inspection inspect(backup::Side& store, const Settings& settings) {
+  // A large export takes minutes to reach a shared store, and its record is there first.
+  constexpr std::int64_t kUploadMilliseconds = 3'600'000;
+  return {store, settings.state_url.empty() ? 0 : kUploadMilliseconds};
+}
 
-int run_backup(const Settings& settings, const fs::path& file) {
-  if (file == "-")
-    throw Error(ErrorCode::kInvalidArgument, "A backup cannot go to standard output.",
-                "Give the name of a new file.");
-  const auto journal = audit::make_file_journal(settings.audit_dir);
+std::string describe(const backup::Damage& damage) {
+  constexpr std::size_t kMostShown = 20;
+  std::vector<std::string> lines;
+  for (const auto& [key, fault] : damage) {
+    if (lines.size() < kMostShown) lines.push_back(fmt::format("{} {}", key, fault));
+  }
+  return fmt::format("Files of the store that are not whole: {} ({}).", damage.size(),
+                     join(lines, "; "));
+}
+
+std::unique_ptr<backup::Side> store_to_back_up(const Settings& settings, audit::Journal& journal) {
+  if (settings.state_url.empty()) store::refuse_lost_store(settings.home);
   const bool is_absent = settings.state_url.empty() && !store::has_local_store(settings.home);
-  const auto store = is_absent ? nullptr : store_side(settings, *journal, Use::kRead);
+  auto store = is_absent ? nullptr : store_side(settings, journal, Use::kRead);
   const int format = is_absent ? 0 : store->format();
   // A mistyped place would otherwise give a backup of nothing.
   if (format <= 0)
@@ -45,8 +57,49 @@ int run_backup(const Settings& settings, const fs::path& file) {
   if (format > std::ssize(store::migrations()))
     throw Error(ErrorCode::kUnavailable, "The store was written by a newer version of assay.",
                 "Back it up with that version.");
+  return store;
+}
 
-  const backup::Totals totals = copy(*store, *backup::create_archive(file, format));
+}  // namespace
+
+void check_store_is_whole(const Settings& settings) {
+  const auto journal = audit::make_file_journal(settings.audit_dir);
+  const backup::Damage damage = backup::lasting_damage([&] {
+    const auto store = store_to_back_up(settings, *journal);
+    for (const backup::Table& table : backup::tables(store->format()))
+      store->read_rows({table.name, table.columns, "LIMIT 1"}, [](const store::Record&) {});
+    backup::Inspection inspection = inspect(*store, settings);
+    store->read_blobs([&](const std::string& key, std::int64_t /*part*/, std::string_view bytes) {
+      inspection.see(key, bytes);
+    });
+    return inspection.finish();
+  });
+  if (!damage.empty())
+    throw Error(ErrorCode::kUnavailable, describe(damage),
+                "Restore a backup, or delete what they belong to.");
+}
+
+int run_backup(const Settings& settings, const fs::path& file, bool allows_damage) {
+  if (file == "-")
+    throw Error(ErrorCode::kInvalidArgument, "A backup cannot go to standard output.",
+                "Give the name of a new file.");
+  const auto journal = audit::make_file_journal(settings.audit_dir);
+  std::unique_ptr<backup::Side> archive;
+  backup::Totals totals;
+  const backup::Damage damage = backup::lasting_damage([&] {
+    const auto store = store_to_back_up(settings, *journal);
+    archive.reset();
+    archive = backup::create_archive(file, store->format());
+    backup::Inspection inspection = inspect(*store, settings);
+    totals = copy(*store, *archive, &inspection);
+    return inspection.finish();
+  });
+  if (!damage.empty() && !allows_damage) {
+    throw Error(ErrorCode::kUnavailable, describe(damage) + " No backup was written.",
+                "To back up the store as it is, add --allow-damaged.");
+  }
+  archive->commit();
+  if (!damage.empty()) fmt::print(stderr, "Warning: {}\n", describe(damage));
   fmt::print(
       "Wrote {} from the store in {}. {}\nIt holds query results, so keep it as you keep the "
       "data.\n",
@@ -63,7 +116,9 @@ int run_restore(const Settings& settings, const fs::path& file) {
   const auto archive = backup::open_archive(file, settings.home / "migrating");
   open_store(settings)->version();
   const auto journal = audit::make_file_journal(settings.audit_dir);
-  const backup::Totals totals = copy(*archive, *store_side(settings, *journal, Use::kWrite));
+  const auto store = store_side(settings, *journal, Use::kWrite);
+  const backup::Totals totals = copy(*archive, *store);
+  store->commit();
   fmt::print("Restored the store in {}. {}\n", place_of(settings), counts_of(totals));
   return 0;
 }

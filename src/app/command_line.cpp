@@ -37,6 +37,7 @@ struct CommandLine {
   std::string subject;  // A tool, a host, a report, a file or a reference page.
   std::string arguments;
   bool serves = false;
+  bool allows_damage = false;
   AccountOrder account;
   ReviewOrder review;
   ImportOrder import;
@@ -168,10 +169,15 @@ void declare(CLI::App& app, CommandLine& line, std::span<char*> words) {
                      "That caller's database role, if they have one.");
   declare_review(app, line.review);
   declare_accounts(app, line.account);
-  app.add_subcommand("backup",
-                     "Write all of assay's state to a new file. Servers may keep running.")
-      ->add_option("FILE", line.subject)
-      ->required();
+  CLI::App* adopt = app.add_subcommand(
+      "adopt", "Take over the stored work of a source that has moved to where these settings say.");
+  adopt->add_option("--from", line.subject, "Its id, as doctor shows it, if there are several.");
+  adopt->add_option("PATH", line.paths, paths_help);
+  CLI::App* backup = app.add_subcommand(
+      "backup", "Write all of assay's state to a new file. Servers may keep running.");
+  backup->add_option("FILE", line.subject)->required();
+  backup->add_flag("--allow-damaged", line.allows_damage,
+                   "Write it even if some of the store's files are missing or damaged.");
   app.add_subcommand("restore", "Fill an empty store from a backup.")
       ->add_option("FILE", line.subject)
       ->required();
@@ -227,7 +233,9 @@ int execute(CommandLine& line) {
   for (const std::string& warning : configuration.resolution.warnings) log::warn(warning);
   if (line.command == "call") return run_call(configuration.settings, line.subject, line.arguments);
   if (!line.account.action.empty()) return run_account(configuration.settings, line.account);
-  if (line.command == "backup") return run_backup(configuration.settings, line.subject);
+  if (line.command == "backup")
+    return run_backup(configuration.settings, line.subject, line.allows_damage);
+  if (line.command == "adopt") return run_adopt(configuration.settings, line.subject);
   if (line.command == "restore") return run_restore(configuration.settings, line.subject);
   if (line.command == "import") return run_import(configuration.settings, line.import);
   if (line.command == "review") return run_review(configuration.settings, line.review);

@@ -37,7 +37,9 @@ struct ImportOrder {
 int serve(const Settings& settings);
 int serve_http(const Settings& settings);
 int run_account(const Settings& settings, const AccountOrder& order);
-int run_backup(const Settings& settings, const fs::path& file);
+// `id` is as doctor shows it, or empty when only one source can have moved.
+int run_adopt(const Settings& settings, const std::string& id);
+int run_backup(const Settings& settings, const fs::path& file, bool allows_damage);
 int run_restore(const Settings& settings, const fs::path& file);
 int run_call(const Settings& settings, const std::string& tool, std::string arguments);
 int run_demo(const Configuration& configuration);
@@ -47,6 +49,9 @@ int run_review(const Settings& settings, const ReviewOrder& order);
 int run_verify(const Settings& settings, const std::string& reference);
 int print_connection(const Configuration& configuration, const std::string& host);
 int print_reference(const std::string& page);
+
+// Reads all of the store, and throws UNAVAILABLE for a record or a blob that is damaged.
+void check_store_is_whole(const Settings& settings);
 
 // The shell line that makes Claude Code start `command`.
 std::string claude_code_line(const std::vector<std::string>& command,

@@ -73,12 +73,26 @@ void print_settings(const Configuration& configuration) {
   for (const std::string& warning : configuration.resolution.warnings) Findings::note(warning);
 }
 
+void tell_of_other_sources(store::SourceIds& ids) {
+  for (const store::SourceIds::Source& other : ids.others()) {
+    Findings::note(fmt::format(
+        "The store also holds the work of the source {}, which these settings do not see.{}",
+        other.describe(),
+        ids.can_adopt(other) ? " If that has moved here, run: assay adopt --from " + other.id
+                             : ""));
+  }
+}
+
 void check_state(const Settings& settings, Assembly& assembly, Findings& findings) {
   fmt::print("\nState\n");
   findings.run([&] {
-    return fmt::format("The store is at format version {}. Stored results: {}.",
-                       assembly.store->version(), assembly.receipts.usage().results);
+    const int version = assembly.store->version();
+    check_store_is_whole(settings);
+    return fmt::format(
+        "The store is at format version {}. Stored results: {}. No record or file is damaged.",
+        version, assembly.receipts.usage().results);
   });
+  if (findings.count() == 0) tell_of_other_sources(assembly.source_ids);
   findings.run([&] {
     assembly.journal->check();
     return "The audit log can be written.";

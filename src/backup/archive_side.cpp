@@ -2,13 +2,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "backup/side.h"
 #include "base/binary.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/work_folder.h"
+#include "store/blob_files.h"
 #include "store/migrations.h"
 #include "store/sqlite.h"
 
@@ -118,11 +117,8 @@ class ArchiveSide final : public Side {
     database_->run("INSERT INTO backup_digest VALUES ($1)", {digest_of(*database_, format())});
     database_->run_script("COMMIT");
     database_.reset();
-    // The name may have been taken meanwhile. NFS can only link, and FAT only rename.
-    if (renameat2(AT_FDCWD, draft().c_str(), AT_FDCWD, file_.c_str(), RENAME_NOREPLACE) != 0 &&
-        (errno != EINVAL || link(draft().c_str(), file_.c_str()) != 0))
-      throw errno == EEXIST ? taken() : system_failure("write " + file_.string());
-    fsync(open_file(file_.parent_path(), O_RDONLY | O_DIRECTORY).get());
+    // The name may have been taken meanwhile.
+    if (!store::move_unless_taken(draft(), file_)) throw taken();
   }
 
  private:
@@ -136,7 +132,7 @@ class ArchiveSide final : public Side {
   fs::path draft() { return work_->path() / "backup"; }
 
   bool is_whole() {
-    return database_->run("PRAGMA integrity_check(1)").at(0).text(0) == "ok" &&
+    return database_->damage().empty() &&
            database_->run("SELECT sha256 FROM backup_digest").at(0).text(0) ==
                digest_of(*database_, format());
   }

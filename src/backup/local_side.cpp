@@ -2,34 +2,18 @@
 #include <unistd.h>
 
 #include "audit/lines.h"
+#include "backup/held_files.h"
 #include "backup/side.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/work_folder.h"
 #include "store/blob_files.h"
+#include "store/local_store.h"
 #include "store/sqlite.h"
 
 namespace assay::backup {
 namespace {
-
-// With their keys, but for drafts. A folder that is not there has none.
-std::vector<std::pair<std::string, fs::path>> blobs_in(const fs::path& folder) {
-  std::vector<std::pair<std::string, fs::path>> blobs;
-  std::error_code failure;
-  for (fs::recursive_directory_iterator entry(
-           folder, fs::directory_options::follow_directory_symlink, failure);
-       !failure && entry != end(entry); entry.increment(failure)) {
-    std::error_code gone;
-    std::string key = entry->path().lexically_relative(folder);
-    if (!entry->is_directory(gone) && key.find(".part") == std::string::npos)
-      blobs.emplace_back(std::move(key), entry->path());
-  }
-  if (failure && (failure != std::errc::no_such_file_or_directory || fs::exists(folder)))
-    throw Error(ErrorCode::kUnavailable,
-                "Cannot list all of " + folder.string() + ": " + failure.message() + ".");
-  return blobs;
-}
 
 class LocalSide final : public Side {
  public:
@@ -38,6 +22,7 @@ class LocalSide final : public Side {
         journal_(journal),
         work_(home / "backup"),
         staged_(work_.subfolder("blobs")),
+        held_(blobs_, work_),
         database_(home / "assay.db") {
     if (use == Use::kWrite) {
       database_.run_script(
@@ -46,11 +31,19 @@ class LocalSide final : public Side {
       journal_.check();
       return;
     }
-    // A blob is written before its record or after it, and removed after it. Links from just before
-    // and just after the records' moment keep all that they name.
-    hold_blobs();
-    database_.run_script("BEGIN; SELECT 1 FROM results LIMIT 1");
-    hold_blobs();
+    // A blob is removed after its record, so while no record can change, all that they name are
+    // there. Most are held before that, to keep the servers' wait short.
+    held_.hold();
+    store::Sqlite(home / "assay.db").transact([&] {
+      database_.run_script("BEGIN; SELECT 1 FROM sqlite_master LIMIT 1");
+      held_.hold();
+    });
+    if (const std::string damage = database_.damage(); !damage.empty()) {
+      throw Error(ErrorCode::kUnavailable,
+                  "The store " + (home / "assay.db").string() +
+                      " is damaged: " + abbreviate(replace_all(damage, "\n", " "), 200) + ".",
+                  "Restore a backup into a new ASSAY_HOME.");
+    }
     has_audit_log_ = true;
   }
 
@@ -60,7 +53,7 @@ class LocalSide final : public Side {
 
   void read_rows(const Table& table, const RowReader& reader) override {
     database_.stream(table.selection(), {}, reader);
-    if (table.name != kAuditTable || !has_audit_log_) return;
+    if (table.name != kAuditTable || !has_audit_log_ || !table.clause.empty()) return;
     journal_.read(0, unix_milliseconds(), [&](std::string_view line) {
       if (const auto at = audit::time_of(audit::entry_of(line))) reader({{*at, std::string(line)}});
       return true;
@@ -69,7 +62,7 @@ class LocalSide final : public Side {
 
   void read_blobs(const PartReader& reader) override {
     std::string bytes;
-    for (const auto& [key, path] : blobs_in(staged_)) {
+    held_.for_each([&](const std::string& key, const fs::path& path) {
       const Descriptor file = open_file(path, O_RDONLY);
       const std::uintmax_t size = fs::file_size(path);
       for (std::uintmax_t at = 0; at == 0 || at < size; at += kPartBytes) {
@@ -78,7 +71,17 @@ class LocalSide final : public Side {
           throw system_failure("read " + key);
         reader(key, static_cast<std::int64_t>(at / kPartBytes), bytes);
       }
-    }
+    });
+  }
+
+  std::map<std::string, std::string> digests() override {
+    std::map<std::string, std::string> found;
+    // A store of an earlier format has none.
+    if (database_.run("SELECT 1 FROM sqlite_master WHERE name = 'blob_digests'").empty())
+      return found;
+    for (const store::Record& row : database_.run("SELECT blob_key, sha256 FROM blob_digests"))
+      found[row.text(0)] = row.text(1);
+    return found;
   }
 
   void add_row(const Table& table, const store::Record& row) override {
@@ -95,7 +98,13 @@ class LocalSide final : public Side {
 
   // The records come last: without them the store is still empty, and can be restored again.
   void commit() override {
-    for (const auto& [key, path] : blobs_in(staged_)) store::BlobFiles(blobs_).adopt(key, path);
+    for (const auto& [key, path] : blobs_in(staged_)) {
+      // A report's file may be written again, and a result's digest is in its receipt.
+      if (!key.starts_with("reports/") && !key.starts_with("results/"))
+        database_.run("INSERT OR REPLACE INTO blob_digests VALUES ($1, $2)",
+                      {key, store::BlobFiles::digest_of(path)});
+      store::BlobFiles(blobs_).adopt(key, path);
+    }
     // The audit log may have outlived the store.
     journal_.read(0, unix_milliseconds(), [&](std::string_view line) {
       if (const auto at = audit::time_of(audit::entry_of(line)))
@@ -112,19 +121,11 @@ class LocalSide final : public Side {
   }
 
  private:
-  void hold_blobs() const {
-    for (const auto& [key, path] : blobs_in(blobs_)) {
-      const fs::path held = staged_ / key;
-      make_private_folder(held.parent_path());
-      if (link(path.c_str(), held.c_str()) != 0 && errno != EEXIST && errno != ENOENT)
-        throw system_failure("link to " + path.string());
-    }
-  }
-
   fs::path blobs_;
   audit::Journal& journal_;
   WorkFolder work_;
   fs::path staged_;
+  HeldFiles held_;
   store::Sqlite database_;
   bool has_audit_log_ = false;  // When writing, lines that are there already may stay.
 };
@@ -132,6 +133,7 @@ class LocalSide final : public Side {
 }  // namespace
 
 std::unique_ptr<Side> open_local(const fs::path& home, audit::Journal& files, Use use) {
+  store::refuse_lost_store(home);
   return std::make_unique<LocalSide>(home, files, use);
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 class SharedSide final : public Side {
  public:
-  SharedSide(const std::string& address, Use use) : connection_(address) {
+  SharedSide(const std::string& address, Use use) : connection_(address, /*checks_pooler=*/true) {
     connection_.run_script(use == Use::kRead ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
                                              : "BEGIN");
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backup/inspection.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "store/migrations.h"
@@ -10,7 +11,7 @@
 namespace assay::backup {
 
 std::string Table::selection() const {
-  return fmt::format("SELECT {} FROM {}", join(columns, ", "), name);
+  return fmt::format("SELECT {} FROM {} {}", join(columns, ", "), name, clause);
 }
 
 std::string Table::insertion() const {
@@ -46,7 +47,7 @@ std::vector<store::Parameter> parameters_of(const store::Record& row) {
   return parameters;
 }
 
-Totals copy(Side& from, Side& to) {
+Totals copy(Side& from, Side& to, Inspection* inspection) {
   const std::vector<Table> all = tables(from.format());
   for (const Table& table : all) {
     to.read_rows(table, [](const store::Record& /*row*/) {
@@ -63,9 +64,9 @@ Totals copy(Side& from, Side& to) {
   }
   from.read_blobs([&](const std::string& key, std::int64_t part, std::string_view bytes) {
     to.add_part(key, part, bytes);
+    if (inspection != nullptr) inspection->see(key, bytes);
     if (part == 0) ++totals.blobs;
   });
-  to.commit();
   return totals;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "audit/journal.h"
@@ -15,6 +16,7 @@ struct Table {
 
   std::string name;
   std::vector<std::string> columns;
+  std::string clause;  // It narrows the selection, such as "LIMIT 1".
 };
 
 // Those that the migrations up to `format` make. They are the same in every kind of store.
@@ -43,6 +45,9 @@ class Side {
   virtual void read_rows(const Table& table, const RowReader& reader) = 0;
   virtual void read_blobs(const PartReader& reader) = 0;
 
+  // The SHA-256 that each blob had when it was stored, by key, as far as that is kept.
+  virtual std::map<std::string, std::string> digests() { return {}; }
+
   virtual void add_row(const Table& table, const store::Record& row) = 0;
   virtual void add_part(const std::string& key, std::int64_t part, std::string_view bytes) = 0;
   virtual void commit() = 0;
@@ -65,7 +70,10 @@ struct Totals {
   std::uint64_t blobs = 0;
 };
 
-// All of it or nothing. Throws INVALID_ARGUMENT when `to` is not empty.
-Totals copy(Side& from, Side& to);
+class Inspection;
+
+// Adds all of `from`, which `inspection` sees too, and leaves the commit to the caller. Throws
+// INVALID_ARGUMENT when `to` is not empty.
+Totals copy(Side& from, Side& to, Inspection* inspection = nullptr);
 
 }  // namespace assay::backup

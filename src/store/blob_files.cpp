@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -50,6 +51,14 @@ void BlobFiles::adopt(std::string_view key, const fs::path& file) const {
   }
 }
 
+std::string BlobFiles::digest_of(const fs::path& file) {
+  const Descriptor content = open_file(file, O_RDONLY | O_NOFOLLOW);
+  Sha256 hash;
+  read_in_chunks("/proc/self/fd/" + std::to_string(content.get()),
+                 [&](std::string_view chunk) { hash.add(chunk); });
+  return std::move(hash).finish();
+}
+
 std::optional<std::string> BlobFiles::read(std::string_view key) const {
   const fs::path path = path_of(key);
   // Asking first whether it exists would race with remove().
@@ -63,6 +72,17 @@ void BlobFiles::remove(std::string_view key) const {
   fs::path path = path_of(key);
   unlink(path.c_str());
   unlink((path += ".part").c_str());
+}
+
+bool move_unless_taken(const fs::path& draft, const fs::path& file) {
+  // NFS can only link, and FAT only rename.
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, file.c_str(), RENAME_NOREPLACE) != 0 &&
+      (errno != EINVAL || link(draft.c_str(), file.c_str()) != 0)) {
+    if (errno == EEXIST) return false;
+    throw system_failure("write " + file.string());
+  }
+  fsync(open_file(file.parent_path(), O_RDONLY | O_DIRECTORY).get());
+  return true;
 }
 
 }  // namespace assay::store

@@ -18,11 +18,16 @@ class BlobFiles {
   void write(std::string_view key, const std::function<void(int)>& fill) const;
   // Moves `file` here, durably.
   void adopt(std::string_view key, const fs::path& file) const;
+  // The SHA-256 of a file that is to be adopted.
+  static std::string digest_of(const fs::path& file);
   std::optional<std::string> read(std::string_view key) const;
   void remove(std::string_view key) const;
 
  private:
   fs::path folder_;
 };
+
+// Gives `draft` the name `file`, durably. False when that is taken. The draft may keep its own too.
+bool move_unless_taken(const fs::path& draft, const fs::path& file);
 
 }  // namespace assay::store

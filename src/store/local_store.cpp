@@ -1,10 +1,13 @@
 #include "store/local_store.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <mutex>
 
 #include "base/error.h"
+#include "base/finally.h"
+#include "base/hash.h"
 #include "base/work_folder.h"
 #include "store/blob_files.h"
 #include "store/combiner.h"
@@ -14,6 +17,13 @@ namespace {
 
 int version_of(Sqlite& database) {
   return static_cast<int>(database.run("PRAGMA user_version").front().integer(0));
+}
+
+Error lost_store(const fs::path& home, std::string_view state) {
+  return {ErrorCode::kUnavailable,
+          fmt::format("The store {} is {}, so its records are lost. It was left untouched.",
+                      (home / "assay.db").string(), state),
+          "Restore a backup into a new ASSAY_HOME. To start afresh, move this folder away."};
 }
 
 class LocalStore final : public Store {
@@ -40,8 +50,22 @@ class LocalStore final : public Store {
   }
 
   std::optional<std::string> get_blob(std::string_view key) override { return blobs().read(key); }
-  void remove_blob(std::string_view key) override { blobs().remove(key); }
-  void adopt_blob(std::string_view key, const fs::path& file) override { blobs().adopt(key, file); }
+
+  // A digest is on record only while its file is in place, so a backup can tell damage from change.
+  void remove_blob(std::string_view key) override {
+    forget_digest(key);
+    blobs().remove(key);
+  }
+
+  void adopt_blob(std::string_view key, const fs::path& file) override {
+    const std::string digest = BlobFiles::digest_of(file);
+    forget_digest(key);
+    blobs().adopt(key, file);
+    run("INSERT INTO blob_digests (blob_key, sha256) VALUES ($1, $2) "
+        "ON CONFLICT (blob_key) DO UPDATE SET sha256 = $2",
+        {key, digest});
+  }
+
   fs::path blob_file(std::string_view key) const override { return blobs_.path_of(key); }
 
   bool fetch_blob(std::string_view key) override {
@@ -63,6 +87,12 @@ class LocalStore final : public Store {
   }
 
  private:
+  void forget_digest(std::string_view key) {
+    // Most blobs are results, whose digests are in their receipts.
+    if (!run("SELECT 1 FROM blob_digests WHERE blob_key = $1", {key}).empty())
+      run_durably("DELETE FROM blob_digests WHERE blob_key = $1", {key});
+  }
+
   // A store that cannot be opened keeps its blobs as they are.
   const BlobFiles& blobs() {
     const std::scoped_lock lock(mutex_);
@@ -77,16 +107,31 @@ class LocalStore final : public Store {
 
   std::unique_ptr<Sqlite> open() const {
     make_private_folder(home_);
+    refuse_lost_store(home_);
+    if (!has_local_store(home_)) create();
     std::error_code ignored;  // Opening the database reports it.
     const bool has_log = fs::exists(home_ / "assay.db-wal", ignored);
     auto database = std::make_unique<Sqlite>(home_ / "assay.db");
     if (has_log && version_of(*database) > std::ssize(known_)) database->leave_files_untouched();
     const int found = refuse_newer(*database);
+    if (found == 0) throw lost_store(home_, "empty");
     database->use_write_ahead_log();
     // Half the default. Most pages are written once, and the kernel caches them too.
     database->run_script("PRAGMA cache_size = -1000");
     if (found < std::ssize(known_)) migrate(*database);
     return database;
+  }
+
+  // It appears whole, so an empty assay.db is never a store that another process is still making.
+  void create() const {
+    const fs::path draft = home_ / random_id("assay.db.draft-");
+    const Finally tidying([&] { unlink(draft.c_str()); });
+    {
+      Sqlite database(draft);
+      database.run_script("PRAGMA journal_mode = OFF");
+      migrate(database);
+    }
+    move_unless_taken(draft, home_ / "assay.db");
   }
 
   // One transaction, so a failure or a crash leaves the store as it was.
@@ -96,6 +141,10 @@ class LocalStore final : public Store {
          known_.subspan(static_cast<std::size_t>(refuse_newer(database)))) {
       database.run_script(std::string(sql));
     }
+    // Only files can be damaged apart from their records, so this table is no migration's.
+    database.run_script(
+        "CREATE TABLE IF NOT EXISTS blob_digests (blob_key TEXT PRIMARY KEY, sha256 TEXT NOT "
+        "NULL)");
     database.run_script(fmt::format("PRAGMA user_version = {}; COMMIT", known_.size()));
   }
 
@@ -122,6 +171,17 @@ class LocalStore final : public Store {
 };
 
 }  // namespace
+
+void refuse_lost_store(const fs::path& home) {
+  std::error_code failure;
+  // These come first: another process may be making the store, and it makes them after assay.db.
+  const bool has_others =
+      fs::exists(home / "blobs", failure) || fs::exists(home / "assay.db-wal", failure);
+  const std::uintmax_t size = fs::file_size(home / "assay.db", failure);
+  if (!failure && size == 0) throw lost_store(home, "empty");
+  if (failure == std::errc::no_such_file_or_directory && has_others)
+    throw lost_store(home, "missing");
+}
 
 std::unique_ptr<Store> make_local_store(const fs::path& home,
                                         std::span<const std::string_view> known) {

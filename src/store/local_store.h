@@ -14,6 +14,10 @@ namespace assay::store {
 std::unique_ptr<Store> make_local_store(const fs::path& home,
                                         std::span<const std::string_view> known = migrations());
 
+// Throws UNAVAILABLE when `home` has had a store whose records are gone: assay.db is empty, or is
+// missing beside its other files. Opening it would make a new store, as if nothing had happened.
+void refuse_lost_store(const fs::path& home);
+
 inline bool has_local_store(const fs::path& home) {
   std::error_code ignored;
   return fs::exists(home / "assay.db", ignored);

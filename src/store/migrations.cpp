@@ -337,6 +337,11 @@ CREATE TABLE document_grants (
       -- Each is empty in a record of an earlier format.
       ALTER TABLE definitions ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
       ALTER TABLE observations ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
+      ALTER TABLE proposals ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
+      ALTER TABLE alert_sweeps ADD COLUMN source_ids TEXT NOT NULL DEFAULT '';
+      UPDATE observations SET source_ids = 'default:1' WHERE body LIKE '%"source":"default"%';
+      UPDATE observations SET source_ids = 'local:1'
+        WHERE body LIKE '%"source":"local"%' AND body NOT LIKE '%"scratch.%';
       -- A cube that names no source was made on the one that its snapshots name.
       UPDATE definitions SET source_ids = COALESCE((
           SELECT MIN(CASE WHEN facts LIKE '%"source":"default"%' THEN 'default:1'
@@ -346,12 +351,9 @@ CREATE TABLE document_grants (
       -- The order of a cube's snapshots, whatever the clock said.
       ALTER TABLE snapshots ADD COLUMN ordinal BIGINT NOT NULL DEFAULT 0;
       UPDATE snapshots SET ordinal = taken_at;
+      CREATE INDEX snapshots_in_order ON snapshots (cube_name, database_role, ordinal);
       -- When it was replaced by a snapshot that has since been thinned out, or 0.
       ALTER TABLE snapshots ADD COLUMN thinned_from BIGINT NOT NULL DEFAULT 0;
-      CREATE TABLE blob_digests (    -- Of a local store's files, while they are whole
-        blob_key TEXT PRIMARY KEY,
-        sha256 TEXT NOT NULL
-      );
       ALTER TABLE exports ADD COLUMN size_bytes BIGINT NOT NULL DEFAULT 0;
       -- JSON: the statements that its rows came from
       ALTER TABLE exports ADD COLUMN origins TEXT NOT NULL DEFAULT '[]';

@@ -36,6 +36,10 @@ std::string encode(const Locations& locations) {
 
 }  // namespace
 
+std::string SourceIds::Source::describe() const {
+  return fmt::format("{} at {}", id, join(locations, ", "));
+}
+
 std::string SourceIds::first_id(std::string_view name) {
   // A chain or a sandbox, whose names have a colon, is no configured source.
   return name.empty() || contains(name, ':') ? "" : to_lower(name) + ":1";
@@ -139,6 +143,18 @@ bool SourceIds::are_own(std::string_view ids) {
   return are_all_own();
 }
 
+std::string SourceIds::own_rows() {
+  const std::scoped_lock lock(mutex_);
+  load();
+  std::string condition = "1 = 1";
+  for (const Source& known : known_) {
+    if (!is_own(known))
+      condition += fmt::format(" AND ' ' || source_ids || ' ' NOT LIKE '% {} %'",
+                               replace_all(known.id, "'", "''"));
+  }
+  return condition;
+}
+
 Error SourceIds::foreign(std::string_view what) {
   return {ErrorCode::kNotAllowed,
           fmt::format("{} was made from another source than this server's.", what),
@@ -160,9 +176,14 @@ std::vector<SourceIds::Source> SourceIds::others() {
   return found;
 }
 
+bool SourceIds::can_adopt(const Source& other) const {
+  const Source* source = own_named(other.name);
+  return source != nullptr && !source->locations.empty();
+}
+
 SourceIds::Source SourceIds::adopt(const Source& moved) {
   const Source* source = own_named(moved.name);
-  if (source == nullptr || source->locations.empty()) {
+  if (!can_adopt(moved)) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("These settings have no source {} to take its place.", moved.name),
                 "Run this with the settings that name its new location.");

@@ -20,6 +20,9 @@ namespace assay::store {
 class SourceIds {
  public:
   struct Source {
+    // Its id and its locations, for an admin.
+    std::string describe() const;
+
     std::string name;
     // A server's address without its account, or data files and folders. It holds no secret.
     std::vector<std::string> locations;
@@ -44,6 +47,8 @@ class SourceIds {
   // Throws NOT_ALLOWED unless they are. `what` starts a sentence, as "The sandbox s" does.
   void check(std::string_view ids, std::string_view what);
   static Error foreign(std::string_view what);
+  // The same test as an SQL condition, on a column source_ids.
+  std::string own_rows();
 
   // The lowest id that is this process's under that name. It stays when a data folder is added.
   std::string lasting_id(std::string_view name);
@@ -52,6 +57,8 @@ class SourceIds {
 
   // The store's sources that are not this process's: one for each location.
   std::vector<Source> others();
+  // Whether this process has a source of its name.
+  bool can_adopt(const Source& other) const;
   // Says that one of others() is now where this process's source of its name is, and returns that.
   // Throws INVALID_ARGUMENT when there is no such source.
   Source adopt(const Source& moved);

@@ -96,6 +96,11 @@ void Sqlite::transact(const std::function<void()>& work) {
   run("COMMIT");
 }
 
+std::string Sqlite::damage() {
+  std::string verdict = run("PRAGMA integrity_check(1)").at(0).text(0);
+  return verdict == "ok" ? "" : verdict;
+}
+
 void Sqlite::use_write_ahead_log() {
   // When two processes switch a new file at once, one fails without waiting for the other.
   constexpr int kPauseMilliseconds = 10;
@@ -131,7 +136,9 @@ void Sqlite::check(int status) const {
   throw Error(ErrorCode::kUnavailable,
               fmt::format("The store {} cannot be used: {}.", file_.string(),
                           sqlite3_errmsg(connection_.get())),
-              "Check that its folder is writable and that its disk has room.");
+              status == SQLITE_CORRUPT || status == SQLITE_NOTADB
+                  ? "It is damaged. Restore a backup into a new ASSAY_HOME."
+                  : "Check that its folder is writable and that its disk has room.");
 }
 
 }  // namespace assay::store

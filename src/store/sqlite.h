@@ -31,6 +31,9 @@ class Sqlite {
   // All that `work` writes, or none of it.
   void transact(const std::function<void()>& work);
 
+  // What is wrong with the file, or nothing. It reads every page.
+  std::string damage();
+
   // Switches the file to write-ahead logging, which lets processes read while one writes.
   void use_write_ahead_log();
   // Keeps closing from folding the log into the file.

@@ -1,12 +1,13 @@
 // Backups, and the stores and backups of each released format.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { promisify } from "node:util";
 import { fingerprint, range, sha256, SHOP } from "./support/data.ts";
 import { checkState, fillState } from "./support/kept_state.ts";
-import { REPOSITORY, Sandbox } from "./support/sandbox.ts";
+import { PROGRAM, REPOSITORY, Sandbox } from "./support/sandbox.ts";
 import { inSqlite } from "./support/sqlite.ts";
 import { postgresShop } from "./support/warehouses.ts";
 
@@ -47,13 +48,26 @@ test("a backup that is taken while a sandbox changes holds one whole state of it
   const box = new Sandbox(t);
   const server = await box.serve();
   await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT 1 AS n", table_name: "t" });
-  const changes = range(12).map(() => server.call("query_sandbox", { sandbox_id: "s", sql: "INSERT INTO t VALUES (1)" }));
-  for (const n of range(3)) succeed(box, ["backup", `b${n}`]);
-  await Promise.all(changes);
+  const change = (sql: string) => server.call("query_sandbox", { sandbox_id: "s", sql });
+  await change("CREATE TABLE fixed ENGINE = MergeTree ORDER BY tuple() AS SELECT 7 AS n");
+  let rows = 1;
+  const changes = (async () => {
+    for (; rows < 13; ++rows) await change(`INSERT INTO t VALUES (${rows + 1})`);
+  })();
+  const bounds = [];
   for (const n of range(3)) {
+    const least = rows;
+    await promisify(execFile)(PROGRAM, ["backup", `b${n}`], box.options());
+    bounds.push([least, rows + 1]);
+  }
+  await changes;
+  for (const [n, [least, most]] of bounds.entries()) {
     const env = { ASSAY_HOME: path.join(box.root, `home${n}`) };
     succeed(box, ["restore", `b${n}`], env);
-    succeed(box, ["call", "query_sandbox", '{"sandbox_id": "s", "sql": "SELECT count() FROM t"}'], env);
+    const restored = await box.serve(env);
+    const [[all, fixed]] = (await restored.call("query_sandbox", { sandbox_id: "s", sql: "SELECT arraySort(groupArray(n)), (SELECT n FROM fixed) FROM t" })).rows;
+    assert.deepEqual([all, fixed], [range(all.length).map((each) => each + 1), 7]);
+    assert.ok(least <= all.length && all.length <= most, `${all.length} rows, for ${least} to ${most}`);
   }
 });
 

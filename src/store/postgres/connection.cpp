@@ -77,15 +77,49 @@ PGconn* connect(const std::string& address) {
 
 }  // namespace
 
-Connection::Connection(const std::string& address) : handle_(connect(address), PQfinish) {
+Connection::Connection(const std::string& address, Bare /*unused*/)
+    : handle_(connect(address), PQfinish) {
   if (PQstatus(handle_.get()) != CONNECTION_OK) throw failure(nullptr);
   PQsetNoticeProcessor(handle_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
+}
+
+Connection::Connection(const std::string& address, bool checks_pooler)
+    : Connection(address, Bare()) {
+  // First, since a setting would stay on a shared session, and reach the pooler's other clients.
+  if (checks_pooler) refuse_shared_sessions(address);
   // The probes let the server see soon that a replica's machine is gone, and free its presence.
   run_script(
       fmt::format("SET search_path = {}; SET default_transaction_isolation = 'read committed'; "
                   "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; "
                   "SET tcp_keepalives_count = 3",
                   sql::kStateSchema));
+}
+
+// The server process that runs what follows `script`.
+std::string Connection::backend_after(const std::string& script) {
+  const Result result =
+      finish(PQsendQuery(handle_.get(), (script + "SELECT pg_catalog.pg_backend_pid()").c_str()));
+  return PQgetvalue(result.get(), 0, 0);
+}
+
+// The store keeps a search path, prepared statements and locks in its sessions.
+void Connection::refuse_shared_sessions(const std::string& address) {
+  constexpr int kTries = 3;
+  const std::string own = backend_after("");
+  // Only a pooler gives another number at sign-in than the server's.
+  if (own == std::to_string(PQbackendPID(handle_.get()))) return;
+  Connection other(address, Bare());
+  for (int tries = 0; tries < kTries; ++tries) {
+    // Either the other client gets this one's process, or this one gets another meanwhile.
+    const bool is_shared = other.backend_after("BEGIN; ") == own || backend_after("") != own;
+    other.run_script("ROLLBACK");
+    if (!is_shared) continue;
+    throw Error(
+        ErrorCode::kUnavailable,
+        "The shared store cannot be used: ASSAY_STATE_URL leads to a connection pooler in "
+        "transaction mode, but the store needs PostgreSQL itself or a pool in session mode.",
+        "For PgBouncer, set pool_mode = session for this database.");
+  }
 }
 
 std::vector<Record> Connection::run_with(std::string_view sql,

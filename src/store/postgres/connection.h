@@ -21,7 +21,8 @@ class Conflict : public Error {
 // One connection to the state's schema, for one thread at a time. Throws UNAVAILABLE.
 class Connection {
  public:
-  explicit Connection(const std::string& address);
+  // With `checks_pooler`, it refuses one that shares a session among its clients.
+  explicit Connection(const std::string& address, bool checks_pooler = false);
 
   // `blob`, where given, is one more parameter, of the type BYTEA.
   std::vector<Record> run(std::string_view sql, Parameters parameters = {},
@@ -40,6 +41,11 @@ class Connection {
  private:
   using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 
+  struct Bare {};
+
+  Connection(const std::string& address, Bare /*unused*/);
+  std::string backend_after(const std::string& script);
+  void refuse_shared_sessions(const std::string& address);
   const std::string& prepare(std::string_view sql, std::span<const unsigned> types);
   Result finish(int was_sent);
   Error failure(const char* cause) const;

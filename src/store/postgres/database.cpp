@@ -65,7 +65,8 @@ void Database::use(const std::function<void(Connection&)>& work) {
   for (int round = 1;; ++round) {
     try {
       if (!lease.connection || !lease.connection->is_ready()) {
-        auto made = std::make_unique<Connection>(address_);
+        auto made = std::make_unique<Connection>(address_, /*checks_pooler=*/!has_connected_);
+        has_connected_ = true;
         if (version(*made) < std::ssize(migrations_)) migrate(*made);
         lease.connection = std::move(made);
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "base/pool.h"
@@ -29,6 +30,7 @@ class Database {
   std::string address_;
   std::span<const std::string_view> migrations_;
   Pool<Connection> pool_;
+  std::atomic<bool> has_connected_ = false;
 };
 
 }  // namespace assay::store::postgres

@@ -38,7 +38,7 @@ class SharedStore final : public Store {
   std::string presence() override {
     const std::scoped_lock lock(mutex_);
     if (presence_ && presence_->is_ready()) return id_;
-    auto made = std::make_unique<Connection>(database_.address());
+    auto made = std::make_unique<Connection>(database_.address(), /*checks_pooler=*/!presence_);
     made->run("SELECT 1 FROM pg_advisory_lock(hashtextextended($1, 0))", {id_});
     presence_ = std::move(made);
     return id_;

@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include "app/assembly.h"
+#include "app/commands.h"
+#include "app/sources.h"
+#include "app/terminal.h"
+#include "base/text.h"
+
+namespace assay::app {
+namespace {
+
+using store::SourceIds;
+
+SourceIds::Source choose(SourceIds& ids, const std::string& id) {
+  std::vector<SourceIds::Source> fitting;
+  std::vector<std::string> choices;
+  for (const SourceIds::Source& other : ids.others()) {
+    choices.push_back(other.describe());
+    if (id.empty() ? ids.can_adopt(other) : other.id == id) fitting.push_back(other);
+  }
+  if (fitting.size() == 1) return fitting.front();
+  if (choices.empty())
+    throw Error(ErrorCode::kInvalidArgument,
+                "The store knows no source but those of these settings.");
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("{} The store's other sources: {}.",
+                          fitting.empty() ? "No such source can be adopted."
+                                          : "Several sources could have moved.",
+                          printable(join(choices, "; "))),
+              "Give the settings of the new location, under the same source name, and --from ID.");
+}
+
+// Scratch tables on the default source's server have moved with it.
+void move_scratch_tables(const Settings& settings, store::Store& store,
+                         const SourceIds::Source& moved) {
+  if (settings.scratch_url.empty() || moved.name != "default") return;
+  const std::string place = make_shelf(settings, store, {engine_launch(settings), 0})->place();
+  // A table from before format 7 names no id, and is the first source's.
+  const std::string is_its = fmt::format(
+      "place NOT IN ('', $1) AND (history LIKE '%\"' || $2 || '\"%'{})",
+      moved.id == SourceIds::first_id(moved.name) ? " OR history NOT LIKE '%source_id%'" : "");
+  for (const store::Record& old :
+       store.run("SELECT DISTINCT place FROM scratch_tables WHERE " + is_its, {place, moved.id})) {
+    for (const char* table : {"scratch_names", "scratch_tables"}) {
+      store.run_durably(fmt::format("UPDATE {0} SET place = $1 WHERE place = $2 AND name NOT IN "
+                                    "(SELECT name FROM {0} WHERE place = $1)",
+                                    table),
+                        {place, old.text(0)});
+    }
+  }
+}
+
+}  // namespace
+
+int run_adopt(const Settings& settings, const std::string& id) {
+  const auto store = open_store(settings);
+  SourceIds ids(*store, locate_sources(settings));
+  const SourceIds::Source moved = choose(ids, id);
+  move_scratch_tables(settings, *store, moved);
+  const SourceIds::Source now = ids.adopt(moved);
+  fmt::print("The work of the source {} now belongs to {}.\n", printable(moved.describe()),
+             printable(join(now.locations, ", ")));
+  return 0;
+}
+
+}  // namespace assay::app

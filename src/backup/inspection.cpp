@@ -1,0 +1,105 @@
+#include "backup/inspection.h"
+
+#include <thread>
+
+#include "base/error.h"
+#include "base/json_record.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace assay::backup {
+namespace {
+
+constexpr std::string_view kParquetEnd = "PAR1";
+
+}  // namespace
+
+Inspection::Inspection(Side& store, std::int64_t grace) {
+  expect_those_of_records(store, grace == 0 ? INT64_MAX : unix_milliseconds() - grace);
+  for (auto& [key, digest] : store.digests()) expected_[key] = {std::move(digest)};
+}
+
+// A report's file is left out: it is written again from its record.
+void Inspection::expect_those_of_records(Side& store, std::int64_t young_since) {
+  using store::Record;
+  store.read_rows({"results", {"id", "receipt", "created_at"}, "WHERE rows_in_blob = 1"},
+                  [&](const Record& row) {
+                    expected_["results/" + row.text(0)] = {
+                        json::Record::parse(row.text(1)).text("sha256"),
+                        /*is_rows=*/true, row.integer(2) < young_since};
+                  });
+  if (store.format() < 2) return;
+  store.read_rows({"exports", {"blob_key", "created_at"}}, [&](const Record& row) {
+    expected_[row.text(0)].must_exist = row.integer(1) < young_since;
+  });
+  store.read_rows(
+      {"scratch_tables", {"name", "history"}, "WHERE place = ''"}, [&](const Record& row) {
+        const bool grows = json::Record::parse(row.text(1)).truth("grows");
+        expected_.try_emplace("scratch/" + row.text(0) + (grows ? ".layout" : ".parquet"));
+      });
+  store.read_rows({"sandboxes", {"snapshot"}}, [&](const Record& row) {
+    const json::Value tables = json::parse(row.text(0));
+    for (const json::Value& table : tables.as_array()) {
+      if (const std::string key = json::Record(table).text("blob_key"); !key.empty())
+        expected_.try_emplace(key);
+    }
+  });
+}
+
+void Inspection::see(const std::string& key, std::string_view bytes) {
+  const auto expected = expected_.find(key);
+  const bool is_rows = expected != expected_.end() && expected->second.is_rows;
+  if (key != key_) {
+    end_blob();
+    key_ = key;
+    if (is_rows) hash_.add("[");
+  }
+  if (expected == expected_.end() || bytes.empty()) return;
+  if (is_rows) {
+    // Each line's end stands for a comma, but the last for a bracket, so one byte is held back.
+    hash_.add(replace_all(tail_ + std::string(bytes.substr(0, bytes.size() - 1)), "\n", ","));
+    tail_ = bytes.back();
+    return;
+  }
+  hash_.add(bytes);
+  tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), kParquetEnd.size()));
+}
+
+void Inspection::end_blob() {
+  Sha256 hash = std::exchange(hash_, {});
+  const std::string tail = std::exchange(tail_, {});
+  const auto seen = expected_.extract(key_);
+  if (!seen) return;
+  const Expected& expected = seen.mapped();
+  if (expected.is_rows && tail == "\n") hash.add("]");
+  // Without a digest, only a Parquet file shows whether it is cut short.
+  const bool is_whole = expected.digest.empty()
+                            ? !key_.ends_with(".parquet") || tail.ends_with(kParquetEnd)
+                            : std::move(hash).finish() == expected.digest;
+  if (!is_whole) damage_[key_] = "is damaged";
+}
+
+Damage Inspection::finish() {
+  end_blob();
+  for (const auto& [key, expected] : expected_) {
+    if (expected.must_exist) damage_[key] = "is missing";
+  }
+  return damage_;
+}
+
+Damage lasting_damage(const std::function<Damage()>& look) {
+  constexpr int kLooks = 6;
+  Damage earlier;
+  for (int count = 0; count < kLooks; ++count) {
+    Damage found = look();
+    Damage lasting = found;
+    std::erase_if(lasting, [&](const auto& each) { return !earlier.contains(each.first); });
+    if (found.empty() || !lasting.empty()) return lasting;
+    earlier = std::move(found);
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  }
+  throw Error(ErrorCode::kUnavailable, "The store's files kept changing while they were read.",
+              "Try again.");
+}
+
+}  // namespace assay::backup
