@@ -22,7 +22,7 @@ std::vector<config::Setting> declare_monitor_settings(MonitorSettings& target) {
       {.name = "cube_snapshots",
        .type = config::whole_number(target.cube_snapshots, 2, 100'000),
        .fallback = "200",
-       .help = "Most snapshots kept of one cube."},
+       .help = "Most snapshots kept of one cube. Beyond that, its history is thinned out."},
       {.name = "pivot_cells",
        .aliases = {"WAREHOUSE_CUBE_PIVOT_CELL_CAP"},
        .type = config::whole_number(target.pivot_cells, 1, 1'000'000),

@@ -9,14 +9,22 @@
 #include "store/local_store.h"
 
 namespace assay::app {
+namespace {
+
+constexpr std::size_t kJobsAtOnce = 16;
+
+}  // namespace
 
 Scheduler::Scheduler(const Settings& settings, Assembly& assembly)
-    : settings_(settings), assembly_(assembly), attempts_(*assembly.store) {
+    : settings_(settings),
+      assembly_(assembly),
+      attempts_(*assembly.store),
+      schedule_(assembly.definitions, assembly.workbench.cubes, attempts_, assembly.warehouse),
+      workers_(kJobsAtOnce) {
   if (settings.monitor.schedule_seconds == 0 ||
       assembly.registry.find_tool("refresh_cube") == nullptr)
     return;
-  start(std::bind_front(&Scheduler::refresh, this));
-  start(std::bind_front(&Scheduler::observe, this));
+  start(std::bind_front(&Scheduler::start_ready_jobs, this));
   monitor::Alerts& alerts = assembly.alerts;
   if (!alerts.is_configured()) return;
   for (const monitor::Tier tier : monitor::kTiers) {
@@ -69,21 +77,32 @@ bool Scheduler::has_store() const {
   return !settings_.state_url.empty() || store::has_local_store(settings_.home);
 }
 
-void Scheduler::refresh(const Control& control) const {
+void Scheduler::start_ready_jobs(const Control& control) {
   if (!has_store()) return;
-  assembly_.workbench.cubes.for_each_due([&](const std::string& cube, const std::string& role) {
-    call("refresh_cube", {{"name", cube}, {"database_role", role}}, control);
-  });
+  for (const monitor::Schedule::Job& job : schedule_.ready()) {
+    const std::scoped_lock lock(mutex_);
+    if (started_.insert(job.name).second)
+      workers_.submit([this, job, control] { run(job, control); });
+  }
 }
 
-void Scheduler::observe(const Control& control) {
-  if (!has_store()) return;
-  for (const monitor::Version& metric : assembly_.definitions.all(monitor::Kind::kMetric)) {
-    const std::int64_t minutes = metric.body.integer("every_minutes");
-    if (minutes == 0) continue;
-    attempts_.run_if_due("observe " + metric.name, minutes * 60'000, /*since=*/1,
-                         [&] { call("materialize_metric", {{"name", metric.name}}, control); });
+void Scheduler::run(const monitor::Schedule::Job& job, const Control& control) {
+  try {
+    control.check();
+    attempts_.run_if_due(job.name, job.period, job.since, [&] {
+      const std::string& name = job.subject.second;
+      if (job.subject.first == monitor::Kind::kCube) {
+        call("refresh_cube", {{"name", name}, {"database_role", job.database_role}}, control);
+      } else {
+        call("materialize_metric", {{"name", name}}, control);
+      }
+    });
+  } catch (const std::exception& exception) {
+    if (const Error error = as_error(exception); error.code() != ErrorCode::kCancelled)
+      log::warn(fmt::format("The job {} is held up. {}", job.name, error.what()));
   }
+  const std::scoped_lock lock(mutex_);
+  started_.erase(job.name);
 }
 
 }  // namespace assay::app

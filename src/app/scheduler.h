@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "app/assembly.h"
+#include "base/worker_pool.h"
+#include "monitor/metrics/schedule.h"
 
 namespace assay::app {
 
-// Runs what is due while a server lives: refreshes, observations, each tier's sweeps and
-// deliveries, each on a thread of its own, so that none waits for another. They are tool calls, and
-// so are audited. Of the processes that share a store, one takes each job.
+// Runs what is due while a server lives: each refresh and observation, each tier's sweeps, and
+// deliveries. They run side by side, so that a slow one holds up only those that read it. They are
+// tool calls, and so are audited. Of the processes that share a store, one takes each job.
 class Scheduler {
  public:
   Scheduler(const Settings& settings, Assembly& assembly);
@@ -18,13 +20,17 @@ class Scheduler {
   void start(std::function<void(const Control&)> job);
   void call(const char* tool, const json::Object& arguments, const Control& control) const;
   bool has_store() const;
-  void refresh(const Control& control) const;
-  void observe(const Control& control);
+  void start_ready_jobs(const Control& control);
+  void run(const monitor::Schedule::Job& job, const Control& control);
 
   const Settings& settings_;
   Assembly& assembly_;
   monitor::Attempts attempts_;
-  std::vector<std::jthread> threads_;
+  monitor::Schedule schedule_;
+  std::mutex mutex_;
+  std::set<std::string> started_;  // The names of the jobs that the workers have.
+  WorkerPool workers_;
+  std::vector<std::jthread> threads_;  // Last: their end cancels what the workers run.
 };
 
 }  // namespace assay::app

@@ -19,7 +19,7 @@ void Asker::note(const warehouse::QueryRequest& request) {
 }
 
 void Asker::note(const warehouse::Receipt& receipt) {
-  latest()["tables"] = json::strings(receipt.tables);
+  note_tables(latest(), receipt.tables, receipt.origins);
   latest()["result_id"] = receipt.id;
 }
 
@@ -27,7 +27,7 @@ warehouse::Admitted Asker::admit(warehouse::QueryRequest request) {
   note(request);
   warehouse::Admitted query = warehouse_.admit(std::move(request), control_);
   latest()["source"] = query.request().source;
-  latest()["tables"] = json::strings(query.tables());
+  note_tables(latest(), query.tables(), query.origins());
   if (query.admission().kind != guard::StatementKind::kSelect)
     throw Error(ErrorCode::kInvalidArgument, "The statement must be a SELECT.");
   return query;

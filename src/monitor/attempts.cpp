@@ -1,6 +1,7 @@
 #include "monitor/attempts.h"
 
 #include "base/time.h"
+#include "monitor/timeline.h"
 
 namespace assay::monitor {
 
@@ -21,7 +22,7 @@ void Attempts::run_if_due(const std::string& job, std::int64_t period, std::int6
   if (last(job).at == 0)
     store_.run("INSERT INTO attempts (job, at, error) VALUES ($1, $2, '') ON CONFLICT DO NOTHING",
                {job, since});
-  const auto is_due = [&] { return unix_milliseconds() - last(job).at >= period; };
+  const auto is_due = [&] { return has_passed(period, last(job).at, unix_milliseconds()); };
   const auto turn = is_due() ? turns_.try_take("job " + job) : nullptr;
   if (!turn || !is_due()) return;
   const std::int64_t start = unix_milliseconds();

@@ -34,6 +34,8 @@ struct Version {
   std::string author;
   json::Record body{nullptr};
   Category category;  // As it is now: it has no versions.
+  std::string
+      source_ids;  // Of the source that it names, and then of all that it reads through others.
 };
 
 // What the body of a metric or a cube says.
@@ -55,11 +57,24 @@ struct Definition {
   std::vector<std::string> dimensions;  // When it has some, it is sliced by no others.
 };
 
-// Every version of every definition. None is ever changed or removed. Thread-safe.
+// Every version of every definition that was made for this process's sources. None is ever changed
+// or removed. Thread-safe.
+//
+// Set-ups that share a store may each define a name. So the store knows a definition by a key: its
+// name for the first, and then such as "orders@2". Snapshots, observations, schedules and alerts'
+// states are kept under that key too, which keeps all of them apart.
 class Definitions {
  public:
-  explicit Definitions(store::Store& store) : store_(store) {}
-  Definitions(store::Store& store, store::SourceIds& /*source_ids*/) : store_(store) {}
+  Definitions(store::Store& store, store::SourceIds& source_ids)
+      : store_(store), source_ids_(source_ids) {}
+
+  store::SourceIds& source_ids() const { return source_ids_; }
+
+  // For a name that is not defined here, the key that it would get.
+  std::string key_of(Kind kind, const std::string& name) const;
+  static std::string name_in(const std::string& key);
+  // The name of each of this process's keys.
+  std::map<std::string, std::string> names_by_key(Kind kind) const;
 
   // The newest one, or the newest made by `time`. A name may be in any letter case.
   std::optional<Version> find(Kind kind, std::string_view name,
@@ -78,13 +93,25 @@ class Definitions {
 
   // Adds the version after `previous`, which is 0 for a first. False when another came between.
   bool append(Kind kind, const std::string& name, std::int64_t previous, const json::Object& body,
-              const std::string& author);
+              const std::string& author, const std::string& source_ids);
 
   std::map<std::string, Category> categories(Kind kind) const;
   void categorise(Kind kind, const std::string& name, const Category& category);
 
  private:
+  struct Entry {
+    std::string key;
+    Version version;
+  };
+
+  std::vector<Entry> select(Kind kind, std::string_view condition, const std::string& key) const;
+  // The newest version under each key, of one name or of all.
+  std::vector<Entry> newest(Kind kind, const std::string& name = {}) const;
+  // Those that are this process's, by name.
+  std::map<std::string, Entry> own_of(Kind kind, std::vector<Entry> entries) const;
+
   store::Store& store_;
+  store::SourceIds& source_ids_;
 };
 
 }  // namespace assay::monitor

@@ -175,7 +175,7 @@ test("a snapshot holds what one database role was shown, and no other role reads
   assert.match((await moved.failure("metric", { name: "revenue" })).message, /another ASSAY_SCRATCH_URL/);
 });
 
-test("a reader never sees part of a refresh, and old snapshots go", async (t) => {
+test("a reader never sees part of a refresh, and old snapshots are thinned out", async (t) => {
   const box = new Sandbox(t, { "n.csv": "n\n0\n" });
   const [writer, reader] = await Promise.all(range(2).map(() => box.serve({ ASSAY_CUBE_SNAPSHOTS: "5" })));
   await writer.call("edit_cube", { name: "c", sql: "SELECT n FROM n, numbers(20000) AS many" });
@@ -193,7 +193,7 @@ test("a reader never sees part of a refresh, and old snapshots go", async (t) =>
   });
   await refreshes;
   assert.equal(fs.readdirSync(path.join(box.home, "blobs/scratch")).length, 5);
-  assert.match((await reader.failure("execute_query", { sql: "SELECT 1 FROM cubes.c", as_of: first })).hint, /Its oldest is of/);
+  assert.deepEqual(await reader.rows("SELECT max(n) FROM cubes.c", { as_of: first }), [[0]]);
 });
 
 test("of two servers, one refreshes a cube and observes a metric when they are due", async (t) => {

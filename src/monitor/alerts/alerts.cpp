@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <future>
+#include <numeric>
 
 #include "base/hash.h"
 #include "base/log.h"
@@ -11,16 +12,13 @@
 #include "base/worker_pool.h"
 #include "monitor/alerts/delivery.h"
 #include "monitor/alerts/rule_file.h"
+#include "monitor/metrics/dependents.h"
+#include "monitor/timeline.h"
 
 namespace assay::monitor {
 namespace {
 
 constexpr std::size_t kAtOnce = 4;
-constexpr std::int64_t kMinute = 60'000;
-
-std::string job_of(Tier tier) {
-  return std::string("sweep ") + name_of(tier);
-}
 
 // The rows that a notice tells of are kept for ever, for all who may read the alert.
 void keep_receipt(Looked& looked, Asker& asker) {
@@ -52,7 +50,7 @@ Alerts::Alerts(store::Store& store, Definitions& definitions, const Metrics& met
     : definitions_(definitions),
       metrics_(metrics),
       is_configured_(!paths.empty()),
-      ledger_(store),
+      ledger_(store, definitions),
       courier_(store, ledger_),
       attempts_(store),
       watched_(
@@ -68,13 +66,38 @@ Alerts::Rules Alerts::rules(const Control& control) {
   Rules rules = watched_.current(control);
   const std::scoped_lock lock(mutex_);
   if (rules == recorded_) return rules;
+  std::set<std::string> ids;
   for (const Rule& rule : *rules) {
-    const std::optional<Version> latest = definitions_.find(Kind::kAlert, rule.name);
+    const Version latest = definitions_.find(Kind::kAlert, rule.name).value_or(Version());
     const json::Object body = rule.describe();
-    if (!latest || json::write(latest->body.value()) != json::write(body))
-      definitions_.append(Kind::kAlert, rule.name, latest ? latest->number : 0, body, "file");
+    const bool is_new = json::write(latest.body.value()) != json::write(body);
+    const std::string own = is_new ? source_ids_of(rule) : latest.source_ids;
+    if (is_new) definitions_.append(Kind::kAlert, rule.name, latest.number, body, "file", own);
+    ids.insert(own);
   }
+  recorded_source_ids_ =
+      std::accumulate(ids.begin(), ids.end(), std::string(), store::SourceIds::joined);
   return recorded_ = rules;
+}
+
+std::string Alerts::source_ids_of(const Rule& rule) const {
+  const Condition& condition = rule.condition;
+  // A rule whose source is not there is still listed, with its error.
+  const std::string ids = monitor::source_ids_of(
+      {condition.sql, condition.source, condition.database}, definitions_, metrics_.warehouse());
+  return store::SourceIds::joined(
+      ids.empty() ? definitions_.source_ids().id_of({}) : ids,
+      definitions_.find(Kind::kMetric, condition.metric).value_or(Version()).source_ids);
+}
+
+std::string Alerts::source_ids() {
+  const std::scoped_lock lock(mutex_);
+  return recorded_source_ids_;
+}
+
+// Another set-up's sweep is no sweep of these rules.
+std::string Alerts::job_of(Tier tier) {
+  return fmt::format("sweep {} {}", name_of(tier), source_ids());
 }
 
 Rule Alerts::rule(std::string_view name, const Control& control) {
@@ -88,6 +111,13 @@ Rule Alerts::rule(std::string_view name, const Control& control) {
               names.empty() ? "People write them in the YAML files of ASSAY_ALERTS."
                             : nearest_hint(abbreviate(name, 200), names))
       .about("alert");
+}
+
+AlertState Alerts::state_to_show(const Rule& rule, const Control& control) const {
+  AlertState state = ledger_.state(rule.name).state;
+  if (!metrics_.warehouse().may_still_read(warehouse::decode_origins(state.origins), control))
+    state.entities.clear();
+  return state;
 }
 
 Alerts::Swept Alerts::sweep_rule(const Rule& rule, Ledger::Stored stored, std::int64_t delay,
@@ -108,6 +138,7 @@ Alerts::Swept Alerts::sweep_rule(const Rule& rule, Ledger::Stored stored, std::i
     AlertState next = stored.state;
     const AlertState::Step step =
         looked ? next.advance(rule, looked->readings, now) : next.fail(rule, swept.error, now);
+    if (looked) next.origins = encode_origins(looked->rows.receipt().origins);
     if (looked && step.enqueued > 0) keep_receipt(*looked, asker);
     for (Notice& notice : std::span(next.pending).last(step.enqueued)) {
       notice.next_at = now + delay;
@@ -183,7 +214,7 @@ json::Object Alerts::sweep(Tier tier, std::int64_t delay, const warehouse::Wareh
   constexpr std::size_t kShownFailures = 5;
   failures.resize(std::min(failures.size(), kShownFailures));
   record["first_errors"] = std::move(failures);
-  const std::int64_t id = ledger_.add_sweep(record);
+  const std::int64_t id = ledger_.add_sweep(record, source_ids());
   attempts_.record(job_of(tier));
   record["sweep_id"] = id;
   return record;
@@ -224,7 +255,7 @@ std::vector<std::string> Alerts::warnings(const Control& control, std::string_vi
   }
   for (const Tier tier : tiers) {
     const std::int64_t last = attempts_.last(job_of(tier)).at;
-    if (unix_milliseconds() - last > (2 * minutes_of(tier) + 1) * kMinute)
+    if (has_passed((2 * minutes_of(tier) + 1) * kMinute, last, unix_milliseconds()))
       found.push_back(fmt::format("The tier {} has not been swept {}.", name_of(tier),
                                   last == 0 ? "yet" : "since " + format_instant(last)));
   }

@@ -24,6 +24,9 @@ class Alerts {
   // Throws NOT_FOUND.
   Rule rule(std::string_view name, const Control& control);
 
+  // Without its entities, if what they were read from may no longer be read.
+  AlertState state_to_show(const Rule& rule, const Control& control) const;
+
   Ledger& ledger() { return ledger_; }
   Courier& courier() { return courier_; }
 
@@ -44,6 +47,10 @@ class Alerts {
     std::string error;
   };
 
+  std::string source_ids_of(const Rule& rule) const;
+  // Of all the rules.
+  std::string source_ids();
+  std::string job_of(Tier tier);
   Swept sweep_rule(const Rule& rule, Ledger::Stored stored, std::int64_t delay, Asker& asker);
 
   Definitions& definitions_;
@@ -55,6 +62,7 @@ class Alerts {
   artifacts::Watched<std::vector<Rule>> watched_;
   std::mutex mutex_;
   Rules recorded_;
+  std::string recorded_source_ids_;
 };
 
 }  // namespace assay::monitor

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "monitor/alerts/delivery.h"
+#include "monitor/timeline.h"
 
 namespace assay::monitor {
 namespace {
@@ -16,11 +17,17 @@ constexpr std::int64_t kFirstWait = 5000;
 constexpr std::int64_t kLongestWait = 900'000;
 constexpr std::int64_t kPatience = kSecondsPerDay * 1000;
 
+// A longer wait than any that is set comes from a clock that was ahead.
+bool is_due(const Notice& notice) {
+  const std::int64_t now = unix_milliseconds();
+  return notice.next_at <= now || is_ahead(notice.next_at - kLongestWait, now);
+}
+
 // An entity's notices go in their order, or a recovery could be the last word on what is failing.
 bool has_one_due(const AlertState& state) {
   std::set<std::string_view> seen;
-  return std::ranges::any_of(state.pending, [&, now = unix_milliseconds()](const Notice& notice) {
-    return seen.insert(notice.entity).second && notice.next_at <= now;
+  return std::ranges::any_of(state.pending, [&](const Notice& notice) {
+    return seen.insert(notice.entity).second && is_due(notice);
   });
 }
 
@@ -97,8 +104,7 @@ bool Courier::work_through(const Rule& rule, std::int64_t max_notices, bool wait
   std::set<std::string> held;
   for (const Notice& queued : ledger_.state(rule.name).state.pending) {
     if (round.done + round.failed == max_notices) break;
-    if (held.contains(queued.entity) ||
-        (waits_for_backoff && queued.next_at > unix_milliseconds())) {
+    if (held.contains(queued.entity) || (waits_for_backoff && !is_due(queued))) {
       held.insert(queued.entity);
       continue;
     }
@@ -134,8 +140,9 @@ Courier::Round Courier::run(std::span<const Rule> rules, std::int64_t max_notice
   std::set<std::string> unreachable;
   for (const Rule* rule : with_pending(rules)) {
     const std::string server = rule->webhook ? rule->webhook->server.address() : "";
-    const auto turn =
-        unreachable.contains(server) ? nullptr : turns_.try_take("alert " + rule->name);
+    const auto turn = unreachable.contains(server)
+                          ? nullptr
+                          : turns_.try_take("alert " + ledger_.key_of(rule->name));
     if (!turn) continue;
     std::vector<Notice> tried;
     try {

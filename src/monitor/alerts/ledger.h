@@ -4,7 +4,7 @@
 
 #include "base/json_record.h"
 #include "monitor/alerts/state.h"
-#include "store/store.h"
+#include "monitor/definitions.h"
 
 namespace assay::monitor {
 
@@ -25,7 +25,8 @@ struct Switches {
   std::map<std::pair<std::string, std::string>, std::int64_t> values;
 };
 
-// The stored side of alerts, which replicas share. Thread-safe.
+// The stored side of alerts, which replicas share. It holds only the rules of this process's
+// sources. Thread-safe.
 class Ledger {
  public:
   struct Stored {
@@ -33,7 +34,8 @@ class Ledger {
     AlertState state;
   };
 
-  explicit Ledger(store::Store& store) : store_(store) {}
+  Ledger(store::Store& store, const Definitions& definitions)
+      : store_(store), definitions_(definitions) {}
 
   Switches switches() const;
   // An empty rule stands for all.
@@ -54,11 +56,15 @@ class Ledger {
   std::vector<json::Object> events(const std::string& rule, std::int64_t limit) const;
 
   // Returns its id.
-  std::int64_t add_sweep(const json::Object& sweep);
+  std::int64_t add_sweep(const json::Object& sweep, const std::string& source_ids);
   std::vector<json::Object> sweeps(std::int64_t limit) const;
+
+  // The name that the store knows a rule by.
+  std::string key_of(const std::string& rule) const;
 
  private:
   store::Store& store_;
+  const Definitions& definitions_;
 };
 
 // As alert_events shows one.

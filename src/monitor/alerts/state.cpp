@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/json_record.h"
+#include "monitor/timeline.h"
 
 namespace assay::monitor {
 namespace {
@@ -24,7 +25,7 @@ AlertState::Step AlertState::advance(const Rule& rule, const Readings& readings,
     return step.enqueued < rule.fan_out_cap && pending.size() < kMaxPending;
   };
   const auto is_cooling = [&](const Entity& entity) {
-    return entity.fired_at != 0 && now - entity.fired_at < rule.cooldown_seconds * 1000;
+    return entity.fired_at != 0 && !has_passed(rule.cooldown_seconds * 1000, entity.fired_at, now);
   };
   for (const auto& [key, reading] : readings) {
     if (reading.is_failing) entities.try_emplace(key, Entity{.changed_at = now});
@@ -107,7 +108,8 @@ std::string AlertState::encode() const {
                                   {"errors", errors},
                                   {"changes", changes},
                                   {"subject", subject},
-                                  {"undelivered", undelivered}});
+                                  {"undelivered", undelivered},
+                                  {"origins", origins}});
 }
 
 AlertState AlertState::decode(std::string_view encoded) {
@@ -117,7 +119,8 @@ AlertState AlertState::decode(std::string_view encoded) {
                    .errors = stored.integer("errors"),
                    .changes = stored.integer("changes"),
                    .subject = stored.text("subject"),
-                   .undelivered = stored.text("undelivered")};
+                   .undelivered = stored.text("undelivered"),
+                   .origins = stored["origins"]};
   for (const json::Value& each : stored.list("entities")) {
     state.entities.emplace(
         json::text_of(each.at(0)),

@@ -73,6 +73,7 @@ struct AlertState {
   std::int64_t changes = 0;  // How many sweeps have changed it.
   std::string subject;       // Of the rule that the entities are of.
   std::string undelivered;   // Why a notice was given up, until another gets through.
+  json::Value origins;       // Of the rows that the entities were read from.
 };
 
 }  // namespace assay::monitor

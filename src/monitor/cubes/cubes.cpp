@@ -7,18 +7,10 @@
 #include "base/finally.h"
 #include "base/log.h"
 #include "base/time.h"
+#include "monitor/cubes/thinning.h"
 #include "warehouse/private_tables.h"
 
 namespace assay::monitor {
-namespace {
-
-constexpr std::int64_t kMinute = 60'000;
-
-std::string job_of(const std::string& cube, const std::string& database_role) {
-  return fmt::format("refresh {} {}", cube, database_role);
-}
-
-}  // namespace
 
 Cubes::Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots,
              warehouse::Warehouse& warehouse, warehouse::Scratch& scratch, Retention retention)
@@ -31,6 +23,15 @@ Cubes::Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots
       attempts_(store),
       turns_(store) {
   warehouse.resolve_with(std::bind_front(&Resolver::resolve, &resolver_));
+}
+
+std::string Cubes::job_of(const std::string& name, const std::string& database_role) const {
+  return fmt::format("refresh {} {}", definitions_.key_of(Kind::kCube, name), database_role);
+}
+
+store::Turns::Turn Cubes::take_turn(const std::string& name, const Control& control) {
+  return turns_.take("cube " + definitions_.key_of(Kind::kCube, name),
+                     warehouse_.timed_for_background(control));
 }
 
 void Cubes::check_no_circle(const std::string& name, const warehouse::Admitted& query) const {
@@ -119,13 +120,18 @@ void Cubes::drop_retired(const std::string& name) {
 // Never throws: what it leaves is dropped after the next refresh.
 void Cubes::tidy(const std::string& name, const Control& control) {
   try {
-    const std::vector<Snapshot> kept = snapshots_.of(name, control.database_role());
+    std::vector<Snapshot> kept = snapshots_.of(name, control.database_role());
     const std::int64_t now = unix_milliseconds();
     // The one before the newest stays too: a query may be about to read it.
-    for (std::size_t at = kept.size(); at-- > 2;) {
-      const std::int64_t idle = now - kept[at - 1].taken_at;
-      if (at < retention_.snapshots && idle <= retention_.milliseconds) break;
-      snapshots_.take_out_of_service(kept[at].table);
+    while (kept.size() > 2 && (retention_.snapshots == 2 ||
+                               now - kept[kept.size() - 2].taken_at > retention_.milliseconds)) {
+      snapshots_.take_out_of_service(kept.back().table);
+      kept.pop_back();
+    }
+    while (kept.size() > retention_.snapshots) {
+      const auto spare = kept.begin() + static_cast<std::ptrdiff_t>(least_missed(kept, now));
+      snapshots_.thin_out(*spare, *std::next(spare));
+      kept.erase(spare);
     }
     drop_retired(name);
   } catch (const std::exception& error) {
@@ -134,11 +140,13 @@ void Cubes::tidy(const std::string& name, const Control& control) {
 }
 
 Cubes::Refreshed Cubes::define(const std::string& name, const Definition& definition,
-                               std::int64_t previous, const Control& control) {
-  const auto turn = turns_.take("cube " + name, warehouse_.timed_for_background(control));
+                               std::int64_t previous, const std::string& source_ids,
+                               const Control& control) {
+  const auto turn = take_turn(name, control);
   const Finally tidying([&] { tidy(name, control); });
   Refreshed made = copy(name, admit(name, definition, control), control);
-  if (!definitions_.append(Kind::kCube, name, previous, definition.write(), control.caller()->id)) {
+  if (!definitions_.append(Kind::kCube, name, previous, definition.write(), control.caller()->id,
+                           source_ids)) {
     throw Error(ErrorCode::kUnavailable, "Someone else changed the cube meanwhile.",
                 "Read it with describe_cube, and edit it again.");
   }
@@ -150,7 +158,7 @@ Cubes::Refreshed Cubes::define(const std::string& name, const Definition& defini
 
 Cubes::Refreshed Cubes::refresh(std::string_view name, const Control& control) {
   const std::string cube = definitions_.get(Kind::kCube, name).name;
-  const auto turn = turns_.take("cube " + cube, warehouse_.timed_for_background(control));
+  const auto turn = take_turn(cube, control);
   const Finally tidying([&] { tidy(cube, control); });
   const std::string job = job_of(cube, control.database_role());
   try {
@@ -175,49 +183,10 @@ Attempts::Attempt Cubes::last_refresh(const std::string& name,
   return attempts_.last(job_of(name, database_role));
 }
 
-std::size_t Cubes::depth_of(const std::string& name, const std::string& database_role,
-                            std::size_t most) const {
-  std::size_t depth = 0;
-  const Snapshot snapshot = snapshots_.at(name, database_role).value_or(Snapshot());
-  for (std::string_view table : snapshot.source_tables) {
-    if (most > 0 && consume(table, "cubes."))
-      depth = std::max(depth, 1 + depth_of(std::string(table), database_role, most - 1));
-  }
-  return depth;
-}
-
-void Cubes::for_each_due(
-    const std::function<void(const std::string&, const std::string&)>& refresh) {
-  constexpr std::size_t kOrderedDepth = 8;
-  struct Job {
-    std::string cube;
-    std::string role;
-    std::int64_t period;
-    std::int64_t since;
-  };
-  std::multimap<std::size_t, Job> jobs;
-  for (const Version& version : definitions_.all(Kind::kCube)) {
-    for (const std::string& role : snapshots_.roles_of(version.name)) {
-      // An edit makes a snapshot for its author's role alone.
-      const bool is_behind =
-          snapshots_.at(version.name, role).value_or(Snapshot()).version < version.number;
-      const std::int64_t period = (is_behind ? 1 : version.body.integer("every_minutes")) * kMinute;
-      if (period > 0 && unix_milliseconds() - last_refresh(version.name, role).at >= period)
-        jobs.emplace(depth_of(version.name, role, kOrderedDepth),
-                     Job{version.name, role, period, version.created_at});
-    }
-  }
-  for (const auto& each : jobs) {
-    const Job& job = each.second;
-    attempts_.run_if_due(job_of(job.cube, job.role), job.period, job.since,
-                         [&] { refresh(job.cube, job.role); });
-  }
-}
-
 std::size_t Cubes::drop_snapshots(const std::string& name, std::optional<std::int64_t> time,
                                   const std::optional<std::string>& database_role,
                                   const Control& control) {
-  const auto turn = turns_.take("cube " + name, warehouse_.timed_for_background(control));
+  const auto turn = take_turn(name, control);
   std::size_t count = 0;
   for (const std::string& role : snapshots_.roles_of(name)) {
     if (database_role.value_or(role) != role) continue;
@@ -235,21 +204,17 @@ bool Cubes::is_readable(const Snapshot& snapshot, const Control& control) const 
   return scratch_.is_readable(snapshot.table, warehouse_.timed(control));
 }
 
-bool Cubes::may_read(const std::string& source, std::span<const std::string> tables,
+bool Cubes::may_read(const std::string& result_id, std::span<const std::string> tables,
                      const Control& control) const {
-  const Control limited = warehouse_.timed(control);
-  const auto origin = std::ranges::find(warehouse_.sources(), source, &warehouse::Source::name);
-  return std::ranges::all_of(tables, [&](const std::string& name) {
-    const sql::TableName table{name.substr(0, name.find('.')), name.substr(name.find('.') + 1)};
-    if (table.database == scratch_.reader().scope.scratch)
-      return scratch_.is_readable(table.table, limited);
-    // The snapshot that was read may be gone, so the cube's newest speaks too.
-    const auto newest = table.database == sql::kCubesDatabase
-                            ? snapshots_.at(table.table, control.database_role())
+  // A result of format 6 has no origins once its snapshot is gone, so the cube's newest speaks too.
+  const auto may_read_newest = [&](std::string_view table) {
+    const auto newest = consume(table, "cubes.")
+                            ? snapshots_.at(std::string(table), control.database_role())
                             : std::nullopt;
-    if (newest) return is_readable(*newest, limited);
-    return origin == warehouse_.sources().end() || origin->may_read(table, limited);
-  });
+    return !newest || is_readable(*newest, control);
+  };
+  return warehouse_.may_still_read(warehouse_.receipts().origins(result_id), control) &&
+         std::ranges::all_of(tables, may_read_newest);
 }
 
 std::optional<Snapshot> Cubes::readable(const std::string& name, const Control& control) const {

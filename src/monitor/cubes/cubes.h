@@ -34,14 +34,14 @@ class Cubes {
 
   // Makes `definition` the version after `previous`, with its first snapshot, or does neither.
   Refreshed define(const std::string& name, const Definition& definition, std::int64_t previous,
-                   const Control& control);
+                   const std::string& source_ids, const Control& control);
 
   // For the database role of `control`. A failure leaves the last snapshot in service.
   Refreshed refresh(std::string_view name, const Control& control);
   Attempts::Attempt last_refresh(const std::string& name, const std::string& database_role) const;
 
-  // Calls `refresh` with each cube and database role that is due, a cube after those that it reads.
-  void for_each_due(const std::function<void(const std::string&, const std::string&)>& refresh);
+  // The name of that job among the attempts.
+  std::string job_of(const std::string& name, const std::string& database_role) const;
 
   // Drops the snapshots that were replaced by `time`, or without one all. Returns how many.
   std::size_t drop_snapshots(const std::string& name, std::optional<std::int64_t> time,
@@ -50,8 +50,8 @@ class Cubes {
 
   // False once a table that it was copied from may no longer be read.
   bool is_readable(const Snapshot& snapshot, const Control& control) const;
-  // The same of the tables in a receipt.
-  bool may_read(const std::string& source, std::span<const std::string> tables,
+  // The same of a stored result that read `tables`.
+  bool may_read(const std::string& result_id, std::span<const std::string> tables,
                 const Control& control) const;
   // The cube's snapshot in service. Throws NOT_ALLOWED for one that is not readable.
   std::optional<Snapshot> readable(const std::string& name, const Control& control) const;
@@ -59,8 +59,7 @@ class Cubes {
  private:
   Refreshed copy(const std::string& name, const warehouse::Admitted& query, const Control& control);
   void check_no_circle(const std::string& name, const warehouse::Admitted& query) const;
-  std::size_t depth_of(const std::string& name, const std::string& database_role,
-                       std::size_t most) const;
+  store::Turns::Turn take_turn(const std::string& name, const Control& control);
   void drop_retired(const std::string& name);
   void tidy(const std::string& name, const Control& control);
 

@@ -1,6 +1,7 @@
 #include "monitor/cubes/listing.h"
 
 #include "base/time.h"
+#include "engine/forwarding_engine.h"
 #include "warehouse/copies/scratch.h"
 
 namespace assay::monitor {
@@ -12,35 +13,19 @@ using sql::TableName;
 
 constexpr const char* kEngine = "cube";
 
-class ListingEngine final : public engine::Engine {
+class ListingEngine final : public engine::ForwardingEngine {
  public:
   ListingEngine(warehouse::Source& source, const Definitions& definitions,
                 const Snapshots& snapshots, IsReadable is_readable)
-      : inner_(std::move(source.engine)),
+      : ForwardingEngine(std::move(source.engine)),
         scope_(source.scope),
         shows_cubes_(source.shows_cubes),
         definitions_(definitions),
         snapshots_(snapshots),
         is_readable_(std::move(is_readable)) {}
 
-  std::string_view name() const override { return inner_->name(); }
-  const engine::Dialect& dialect() const override { return inner_->dialect(); }
-  engine::Status status(const Control& control) override { return inner_->status(control); }
-
-  void run(const engine::Query& query, engine::RowSink& sink, const Control& control) override {
-    inner_->run(query, sink, control);
-  }
-
-  std::string default_database(const Control& control) override {
-    return inner_->default_database(control);
-  }
-
-  std::vector<TableName> ancestors(const TableName& table, const Control& control) override {
-    return inner_->ancestors(table, control);
-  }
-
   std::vector<engine::DatabaseSummary> databases(const Control& control) override {
-    std::vector<engine::DatabaseSummary> all = inner_->databases(control);
+    std::vector<engine::DatabaseSummary> all = inner().databases(control);
     const std::size_t count = cubes(control).size();
     for (engine::DatabaseSummary& database : all) {
       if (is_scratch(database.name) || database.name == kCubesDatabase)
@@ -56,10 +41,10 @@ class ListingEngine final : public engine::Engine {
   engine::TableList tables(const std::string& database, const Control& control) override {
     const auto own = database == kCubesDatabase ? cubes(control) : std::vector<Snapshot>();
     engine::TableList list;
-    if (own.empty() || std::ranges::count(inner_->databases(control), database,
+    if (own.empty() || std::ranges::count(inner().databases(control), database,
                                           &engine::DatabaseSummary::name) > 0) {
       scope_.check(database);
-      list = inner_->tables(database, control);
+      list = inner().tables(database, control);
     }
     if (is_scratch(database)) std::erase_if(list.names, warehouse::Scratch::is_snapshot);
     for (const Snapshot& snapshot : own) list.names.push_back(snapshot.cube);
@@ -70,12 +55,12 @@ class ListingEngine final : public engine::Engine {
   std::vector<engine::TableSummary> summarize(const std::string& database,
                                               std::span<const std::string> tables,
                                               const Control& control) override {
-    if (database != kCubesDatabase) return inner_->summarize(database, tables, control);
+    if (database != kCubesDatabase) return inner().summarize(database, tables, control);
     std::vector<engine::TableSummary> summaries;
     for (const std::string& table : tables) {
       const std::optional<Snapshot> snapshot = cube({database, table}, control);
       summaries.push_back(snapshot ? engine::TableSummary{table, kEngine, snapshot->row_count}
-                                   : inner_->summarize(database, {&table, 1}, control).at(0));
+                                   : inner().summarize(database, {&table, 1}, control).at(0));
     }
     return summaries;
   }
@@ -89,11 +74,11 @@ class ListingEngine final : public engine::Engine {
                ". describe_cube has its SQL and its snapshots."}};
     }
     if (table.database == kCubesDatabase) scope_.check(table.database);
-    return inner_->describe(table, control);
+    return inner().describe(table, control);
   }
 
   std::vector<TableOutline> outlines(const Control& control) override {
-    std::vector<TableOutline> all = inner_->outlines(control);
+    std::vector<TableOutline> all = inner().outlines(control);
     std::erase_if(all, [&](const TableOutline& table) {
       return is_scratch(table.name.database) && warehouse::Scratch::is_snapshot(table.name.table);
     });
@@ -112,7 +97,7 @@ class ListingEngine final : public engine::Engine {
   }
 
   bool has_table(const TableName& table, const Control& control) override {
-    return cube(table, control) || inner_->has_table(table, control);
+    return cube(table, control) || inner().has_table(table, control);
   }
 
  private:
@@ -134,7 +119,6 @@ class ListingEngine final : public engine::Engine {
     return snapshot && is_readable_(*snapshot, control) ? snapshot : std::nullopt;
   }
 
-  std::unique_ptr<Engine> inner_;
   sql::Scope scope_;
   bool shows_cubes_;
   const Definitions& definitions_;

@@ -36,6 +36,19 @@ bool qualify_by_alias(const SqlText& text, const std::string& cube, Edits& edits
   return is_used;
 }
 
+// Each case in which another snapshot answers than the one that was in service at `instant`.
+void tell_of_stand_ins(std::span<const Snapshot> snapshots, std::int64_t instant,
+                       std::vector<std::string>& warnings) {
+  if (instant > unix_milliseconds())
+    warnings.emplace_back("as_of is in the future, so the newest snapshots answered.");
+  for (const Snapshot& snapshot : snapshots) {
+    if (snapshot.thinned_from == 0 || instant < snapshot.thinned_from) continue;
+    warnings.push_back(
+        fmt::format("The older snapshots of cubes.{} are thinned out, so these are its rows of {}.",
+                    snapshot.cube, format_instant(snapshot.taken_at)));
+  }
+}
+
 }  // namespace
 
 std::vector<TableUse> Resolver::cube_uses(const SqlText& text, const std::string& database) const {
@@ -94,10 +107,10 @@ void Resolver::check_unknown_cubes(const Source& asked, const SqlText& text,
   }
 }
 
-Snapshot Resolver::snapshot_at(const std::string& cube, std::optional<std::int64_t> time,
-                               const Control& control) const {
+Snapshot Resolver::snapshot_at(const std::string& cube, When when, const Control& control) const {
   const std::string& role = control.database_role();
-  if (auto snapshot = snapshots_.at(cube, role, time.value_or(INT64_MAX))) {
+  if (auto snapshot = when.as_of ? snapshots_.as_of(cube, role, *when.as_of)
+                                 : snapshots_.at(cube, role, when.call_began)) {
     if (scratch_.has(snapshot->table)) return std::move(*snapshot);
     throw Error(ErrorCode::kUnavailable,
                 fmt::format("That snapshot of the cube {} was made with another ASSAY_SCRATCH_URL, "
@@ -115,7 +128,7 @@ Snapshot Resolver::snapshot_at(const std::string& cube, std::optional<std::int64
   throw Error(
       ErrorCode::kNotFound,
       fmt::format("No snapshot of the cube {} is as old as {}, so as_of cannot be answered.", cube,
-                  format_instant(time.value_or(0))),
+                  format_instant(when.as_of.value_or(when.call_began.value_or(0)))),
       fmt::format("Its oldest is of {}.", format_instant(kept.back().taken_at)))
       .about("as_of");
 }
@@ -157,7 +170,7 @@ void Resolver::check_cubes_alone(const guard::Admission& admission) const {
 }
 
 std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<const TableUse> uses,
-                                              std::optional<std::int64_t> time, Edits& edits,
+                                              When when, Edits& edits,
                                               const Control& control) const {
   const engine::Dialect& dialect = reader().engine->dialect();
   std::vector<Snapshot> snapshots;
@@ -166,7 +179,7 @@ std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<con
     const std::string& cube = use.name.table;
     auto snapshot = std::ranges::find(snapshots, cube, &Snapshot::cube);
     if (snapshot == snapshots.end()) {
-      snapshot = snapshots.insert(snapshot, snapshot_at(cube, time, control));
+      snapshot = snapshots.insert(snapshot, snapshot_at(cube, when, control));
       if (qualify_by_alias(text, cube, edits)) qualifying.insert(cube);
     }
     const bool needs_alias = use.lacks_alias && qualifying.contains(cube);
@@ -211,7 +224,7 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
   Edits edits(request.sql);
   warehouse::Detour detour;
   std::vector<Snapshot> snapshots = replace_cubes(text, cube_uses(text, request.database),
-                                                  past ? past : request.cubes_at, edits, control);
+                                                  {past, request.cubes_at}, edits, control);
   for (const Snapshot& each : snapshots)
     detour.snapshots.push_back(
         {{std::string(kCubesDatabase), each.cube}, each.taken_at, each.version});
@@ -235,8 +248,7 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
                                    source.name, dialect.name()));
   }
   if (past) stop_clock(text, request.params, dialect, *past, edits);
-  if (past > unix_milliseconds())
-    warnings.emplace_back("as_of is in the future, so the newest snapshots answered.");
+  if (past) tell_of_stand_ins(snapshots, *past, warnings);
 
   detour.source = &source;
   detour.sql = edits.apply();

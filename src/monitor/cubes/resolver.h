@@ -11,6 +11,11 @@ namespace assay::monitor {
 // can read that. Thread-safe.
 class Resolver {
  public:
+  struct When {
+    std::optional<std::int64_t> as_of;
+    std::optional<std::int64_t> call_began;  // It counts only without as_of.
+  };
+
   Resolver(const Definitions& definitions, const Snapshots& snapshots, warehouse::Scratch& scratch)
       : definitions_(definitions), snapshots_(snapshots), scratch_(scratch) {}
 
@@ -25,16 +30,14 @@ class Resolver {
   const warehouse::Source& reader() const { return scratch_.reader(); }
 
   // Throws NOT_FOUND, saying how far back the cube's snapshots go.
-  Snapshot snapshot_at(const std::string& cube, std::optional<std::int64_t> time,
-                       const Control& control) const;
+  Snapshot snapshot_at(const std::string& cube, When when, const Control& control) const;
 
  private:
   std::vector<TableUse> cube_uses(const SqlText& text, const std::string& database) const;
   // As a receipt of the past does.
   std::vector<Snapshot> snapshots_named(const SqlText& text) const;
   std::vector<Snapshot> replace_cubes(const SqlText& text, std::span<const TableUse> uses,
-                                      std::optional<std::int64_t> time, Edits& edits,
-                                      const Control& control) const;
+                                      When when, Edits& edits, const Control& control) const;
   void reword_caveats(std::span<const Snapshot> snapshots, guard::Admission& admission) const;
   void check_unknown_cubes(const warehouse::Source& asked, const SqlText& text,
                            const Control& control) const;

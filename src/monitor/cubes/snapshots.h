@@ -23,17 +23,24 @@ struct Snapshot {
   bool is_from_postgres = false;
   // What SQL over a cube of PostgreSQL must know of its source. Null before format 7.
   json::Value origin;
+  // From then on it stands in for snapshots that were thinned out. 0 when none was.
+  std::int64_t thinned_from = 0;
 };
 
-// The record of the snapshots. Thread-safe.
+// The record of the snapshots of this process's cubes. Their order is the one in which they were
+// made, whatever the clock said. Thread-safe.
 class Snapshots {
  public:
-  explicit Snapshots(store::Store& store) : store_(store) {}
-  Snapshots(store::Store& store, const Definitions& /*definitions*/) : store_(store) {}
+  Snapshots(store::Store& store, const Definitions& definitions)
+      : store_(store), definitions_(definitions) {}
 
-  // The one that was in service at `time`.
+  // The one in service. With `call_began`, not one that has come since, so that a call's queries
+  // agree.
   std::optional<Snapshot> at(const std::string& cube, const std::string& database_role,
-                             std::int64_t time = INT64_MAX) const;
+                             std::optional<std::int64_t> call_began = {}) const;
+  // The one that was in service at `instant`. Throws as newest_at() does.
+  std::optional<Snapshot> as_of(const std::string& cube, const std::string& database_role,
+                                std::int64_t instant) const;
   std::optional<Snapshot> in_table(const std::string& table) const;
   // Newest first.
   std::vector<Snapshot> of(const std::string& cube, const std::string& database_role) const;
@@ -46,13 +53,19 @@ class Snapshots {
   // Sets its time.
   void put_in_service(Snapshot& snapshot);
   void take_out_of_service(const std::string& table);
+  // The same for one that `older` then stands in for.
+  void thin_out(const Snapshot& snapshot, const Snapshot& older);
   std::vector<std::string> out_of_service(const std::string& cube) const;
   void forget(const std::string& table);
 
  private:
   std::vector<Snapshot> select(std::string_view condition, store::Parameters parameters) const;
+  std::string key_of(const std::string& cube) const {
+    return definitions_.key_of(Kind::kCube, cube);
+  }
 
   store::Store& store_;
+  const Definitions& definitions_;
 };
 
 }  // namespace assay::monitor

@@ -176,6 +176,10 @@ void Editor::rebase(Draft& draft) const {
   draft.base_version = live.base_version;
 }
 
+std::string Editor::source_ids_of(const Draft& draft, const Asker& asker) const {
+  return monitor::source_ids_of(draft.definition, definitions_, asker.warehouse());
+}
+
 Editor::Published Editor::publish(Draft draft, Asker& asker) {
   check(draft);
   Published published;
@@ -187,17 +191,18 @@ Editor::Published Editor::publish(Draft draft, Asker& asker) {
   if (published.is_new_version && published.version != draft.base_version + 1)
     throw changed_meanwhile(draft);
 
+  const std::string source_ids = source_ids_of(draft, asker);
   if (draft.kind == Kind::kCube) {
     asker.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
-    Cubes::Refreshed made =
-        published.is_new_version
-            ? cubes_.define(draft.name, draft.definition, draft.base_version, asker.control())
-            : cubes_.refresh(draft.name, asker.control());
+    Cubes::Refreshed made = published.is_new_version
+                                ? cubes_.define(draft.name, draft.definition, draft.base_version,
+                                                source_ids, asker.control())
+                                : cubes_.refresh(draft.name, asker.control());
     published.snapshot = std::move(made.snapshot);
     published.trial.warnings = std::move(made.warnings);
   } else if (published.is_new_version &&
              !definitions_.append(draft.kind, draft.name, draft.base_version, body,
-                                  asker.caller().id)) {
+                                  asker.caller().id, source_ids)) {
     throw changed_meanwhile(draft);
   }
   definitions_.categorise(draft.kind, draft.name, draft.category);

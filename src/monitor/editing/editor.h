@@ -61,6 +61,8 @@ class Editor {
   // Runs it, and completes its definition. Throws for one that could not be published.
   Trial rehearse(Draft& draft, Asker& asker) const;
 
+  std::string source_ids_of(const Draft& draft, const Asker& asker) const;
+
   // A failure leaves all as it was.
   Published publish(Draft draft, Asker& asker);
 

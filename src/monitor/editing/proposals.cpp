@@ -8,8 +8,12 @@ namespace assay::monitor {
 namespace {
 
 constexpr std::size_t kMaxProseBytes = 8000;
-constexpr std::string_view kSelect =
-    "SELECT id, revision, status, proposer, kind, name, body, shown FROM proposals WHERE ";
+
+// It ends in AND.
+std::string selection(store::SourceIds& source_ids) {
+  return "SELECT id, revision, status, proposer, kind, name, body, shown FROM proposals WHERE " +
+         source_ids.own_rows() + " AND ";
+}
 
 // Users' stores hold this shape: add to it, and never rename.
 std::string encode(const Proposal& proposal) {
@@ -80,10 +84,11 @@ Editor::Trial Proposals::add(Proposal& proposal, Asker& asker) {
   proposal.id = store_
                     .run_durably(
                         "INSERT INTO proposals (id, kind, name, status, proposer, revision, shown, "
-                        "body) VALUES "
+                        "body, source_ids) VALUES "
                         "((SELECT COALESCE(MAX(id), 0) + 1 FROM proposals), $1, $2, 'pending', $3, "
-                        "0, -1, $4) RETURNING id",
-                        {name_of(draft.kind), draft.name, proposal.proposer, encode(proposal)})
+                        "0, -1, $4, $5) RETURNING id",
+                        {name_of(draft.kind), draft.name, proposal.proposer, encode(proposal),
+                         editor_.source_ids_of(draft, asker)})
                     .at(0)
                     .integer(0);
   for (Proposal& other : earlier) {
@@ -114,7 +119,7 @@ void Proposals::save(Proposal& proposal) {
 }
 
 Proposal Proposals::get(std::int64_t id) const {
-  const auto found = store_.run(std::string(kSelect) + "id = $1", {id});
+  const auto found = store_.run(selection(source_ids_) + "id = $1", {id});
   if (!found.empty()) return decode(found.front());
   throw Error(ErrorCode::kNotFound, fmt::format("There is no proposal {}.", id),
               "list_proposals shows them.")
@@ -140,7 +145,7 @@ std::vector<Proposal> Proposals::list(const Filter& filter, std::int64_t limit) 
   std::vector<Proposal> proposals;
   // A proposer may be named without the kind of their sign-in.
   for (const store::Record& record : store_.run(
-           std::string(kSelect) +
+           selection(source_ids_) +
                "$1 IN ('', status) AND $2 IN ('', kind) AND ($3 IN ('', proposer) OR proposer IN "
                "('user:' || $3, 'token:' || $3, 'jwt:' || $3, 'guest:' || $3)) ORDER BY id DESC "
                "LIMIT $4",

@@ -22,7 +22,7 @@ struct Proposal {
   std::int64_t shown_revision = -1;  // The one that a reviewer last read.
 };
 
-// Thread-safe.
+// The proposals that were made for this process's sources. Thread-safe.
 class Proposals {
  public:
   static constexpr std::int64_t kMaxPending = 200;  // For each proposer.
@@ -34,7 +34,8 @@ class Proposals {
     std::string proposer;
   };
 
-  Proposals(store::Store& store, Editor& editor) : store_(store), editor_(editor) {}
+  Proposals(store::Store& store, store::SourceIds& source_ids, Editor& editor)
+      : store_(store), source_ids_(source_ids), editor_(editor) {}
 
   // These two run the draft first, and keep it only if it runs. A new proposal supersedes its
   // proposer's pending one of the same name.
@@ -59,6 +60,7 @@ class Proposals {
   void save(Proposal& proposal);
 
   store::Store& store_;
+  store::SourceIds& source_ids_;
   Editor& editor_;
 };
 

@@ -1,13 +1,8 @@
 #include "monitor/metrics/dependents.h"
 
-#include <set>
-
 #include "monitor/metrics/blanks.h"
 
 namespace assay::monitor {
-namespace {
-
-using Name = std::pair<Kind, std::string>;
 
 std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse& warehouse) {
   std::set<Name> names;
@@ -31,7 +26,14 @@ std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse&
   return names;
 }
 
-}  // namespace
+std::string source_ids_of(const Definition& definition, const Definitions& definitions,
+                          const warehouse::Warehouse& warehouse) {
+  std::string ids = definitions.source_ids().id_of(definition.source);
+  for (const auto& [kind, name] : read_by(definition, warehouse))
+    ids =
+        store::SourceIds::joined(ids, definitions.find(kind, name).value_or(Version()).source_ids);
+  return ids;
+}
 
 std::vector<Dependent> dependents_of(Kind kind, const std::string& name,
                                      const Definitions& definitions,

@@ -1,9 +1,20 @@
 #pragma once
 
+#include <set>
+
 #include "monitor/definitions.h"
 #include "warehouse/warehouse.h"
 
 namespace assay::monitor {
+
+using Name = std::pair<Kind, std::string>;
+
+// The metrics and cubes that its SQL and its check name. They need not exist.
+std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse& warehouse);
+
+// As Version has them.
+std::string source_ids_of(const Definition& definition, const Definitions& definitions,
+                          const warehouse::Warehouse& warehouse);
 
 struct Dependent {
   Kind kind = Kind::kMetric;

@@ -23,6 +23,8 @@ class Metrics {
   Metrics(const Definitions& definitions, const Resolver& resolver, const semantic::Runner& runner)
       : definitions_(definitions), resolver_(resolver), runner_(runner) {}
 
+  const warehouse::Warehouse& warehouse() const { return runner_.warehouse(); }
+
   // `asker` must outlive the result. Throws NOT_FOUND.
   std::unique_ptr<Evaluation> open(const Question& question, Asker& asker,
                                    std::int64_t now = 0) const;

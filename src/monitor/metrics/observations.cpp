@@ -1,7 +1,10 @@
 #include "monitor/metrics/observations.h"
 
+#include <fmt/core.h>
+
 #include "base/time.h"
 #include "monitor/instant.h"
+#include "monitor/timeline.h"
 
 namespace assay::monitor {
 namespace {
@@ -11,13 +14,21 @@ constexpr std::string_view kOutsideSeries = "-";
 
 }  // namespace
 
+std::string Observations::source_ids_of(const warehouse::Receipt& receipt) const {
+  std::string ids;
+  for (std::string_view table : receipt.tables) {
+    if (consume(table, "cubes."))
+      ids = store::SourceIds::joined(
+          ids, definitions_.find(Kind::kCube, table).value_or(Version()).source_ids);
+  }
+  return ids.empty() ? definitions_.source_ids().id_of(receipt.source) : ids;
+}
+
 Observation Observations::observe(const Question& question, std::string_view trigger,
                                   Asker& asker) {
   const std::int64_t now = unix_milliseconds();
   const std::optional<std::int64_t> as_of = read_instant("as_of", question.as_of);
-  // The caller's clock may be a little ahead.
-  constexpr std::int64_t kSkew = 60'000;
-  if (as_of > now + kSkew)
+  if (is_ahead(as_of.value_or(now), now))
     throw Error(ErrorCode::kInvalidArgument, "An observation's as_of cannot be in the future.",
                 "Leave it out for now.");
   const std::unique_ptr<Evaluation> evaluation = metrics_.open(question, asker, now);
@@ -51,24 +62,32 @@ Observation Observations::observe(const Question& question, std::string_view tri
                                                              : json::write(facts.params_changed);
   const std::int64_t data_time = std::min(as_of.value_or(now), now);
   const auto made = store_.run_durably(
-      "INSERT INTO observations (id, metric, database_role, variant, data_time, body) "
-      "VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM observations), $1, $2, $3, $4, $5) RETURNING "
+      "INSERT INTO observations (id, metric, database_role, variant, data_time, body, source_ids) "
+      "VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM observations), $1, $2, $3, $4, $5, $6) "
+      "RETURNING "
       "id",
-      {facts.name, asker.caller().database_role, variant, data_time, json::write(body)});
+      {key_of(facts.name), asker.caller().database_role, variant, data_time, json::write(body),
+       source_ids_of(receipt)});
   return {made.at(0).integer(0), facts.name, data_time, json::Record(body)};
 }
 
-std::vector<Observation> Observations::visible(const std::vector<store::Record>& records,
+std::vector<Observation> Observations::visible(std::string_view condition,
+                                               store::Parameters parameters,
                                                const Control& control) const {
   std::vector<Observation> found;
   std::map<std::string, bool> may_read;
-  for (const store::Record& record : records) {
-    Observation observation{record.integer(0), record.text(1), record.integer(2),
-                            json::Record::parse(record.text(3))};
+  for (const store::Record& record : store_.run(
+           fmt::format("SELECT id, metric, data_time, body FROM observations WHERE metric = $1 AND "
+                       "database_role = $2 AND {} {}",
+                       definitions_.source_ids().own_rows(), condition),
+           parameters)) {
+    Observation observation{record.integer(0), Definitions::name_in(record.text(1)),
+                            record.integer(2), json::Record::parse(record.text(3))};
     const json::Record& facts = observation.facts;
-    const auto [known, is_new] = may_read.try_emplace(json::write(facts["tables"]));
+    const auto [known, is_new] =
+        may_read.try_emplace(json::write(json::Array{facts["tables"], facts["version"]}));
     if (is_new)
-      known->second = cubes_.may_read(facts.text("source"), facts.texts("tables"), control);
+      known->second = cubes_.may_read(facts.text("result_id"), facts.texts("tables"), control);
     if (known->second) found.push_back(std::move(observation));
   }
   return found;
@@ -76,34 +95,43 @@ std::vector<Observation> Observations::visible(const std::vector<store::Record>&
 
 std::vector<Observation> Observations::history(const std::string& metric, std::int64_t limit,
                                                const Control& control) const {
-  return visible(
-      store_.run("SELECT id, metric, data_time, body FROM observations WHERE metric = $1 "
-                 "AND database_role = $2 ORDER BY data_time DESC, id DESC LIMIT $3",
-                 {metric, control.database_role(), limit}),
-      control);
+  return visible("ORDER BY data_time DESC, id DESC LIMIT $3",
+                 {key_of(metric), control.database_role(), limit}, control);
 }
 
 std::vector<Observations::Series> Observations::series(const Control& control) const {
   std::vector<Series> all;
   for (const store::Record& record : store_.run("SELECT DISTINCT metric, variant FROM observations "
                                                 "WHERE database_role = $1 AND variant <> $2",
-                                                {control.database_role(), kOutsideSeries}))
-    all.push_back({record.text(0), record.text(1)});
+                                                {control.database_role(), kOutsideSeries})) {
+    std::string metric = Definitions::name_in(record.text(0));
+    if (key_of(metric) == record.text(0)) all.push_back({std::move(metric), record.text(1)});
+  }
   std::ranges::sort(all, {},
                     [](const Series& each) { return std::tie(each.metric, each.variant); });
   return all;
 }
 
-std::optional<Observation> Observations::last(const Series& series, std::int64_t time,
-                                              const Control& control) const {
-  std::vector<Observation> found = visible(
-      store_.run("SELECT id, metric, data_time, body FROM observations WHERE metric = $1 AND "
-                 "database_role = $2 AND variant = $3 AND data_time <= $4 "
-                 "ORDER BY data_time DESC, id DESC LIMIT 1",
-                 {series.metric, control.database_role(), series.variant, time}),
-      control);
+std::optional<Observation> Observations::first(std::string_view condition, const Series& series,
+                                               std::int64_t time, const Control& control) const {
+  std::vector<Observation> found =
+      visible(fmt::format("AND variant = $3 AND {} LIMIT 1", condition),
+              {key_of(series.metric), control.database_role(), series.variant, time}, control);
   if (found.empty()) return std::nullopt;
   return std::move(found.front());
+}
+
+std::optional<Observation> Observations::last(const Series& series, std::int64_t time,
+                                              const Control& control) const {
+  return first("data_time <= $4 ORDER BY data_time DESC, id DESC", series, time, control);
+}
+
+std::optional<Observation> Observations::latest(const Series& series,
+                                                const Control& control) const {
+  const std::int64_t now = unix_milliseconds();
+  std::optional<Observation> past = last(series, now, control);
+  std::optional<Observation> ahead = first("data_time > $4 ORDER BY id DESC", series, now, control);
+  return ahead && (!past || ahead->id > past->id) ? ahead : past;
 }
 
 }  // namespace assay::monitor

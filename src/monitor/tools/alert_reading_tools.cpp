@@ -21,6 +21,18 @@ json::Object rule_entry(const Rule& rule, const Switches& switches, const AlertS
   return entry;
 }
 
+// A webhook's host stands in its rule, and in what came of each delivery.
+void hide_hosts(json::Object& object) {
+  for (auto& member : object) {
+    json::Value& value = member.value();
+    if (is_one_of(member.key(), {"host", "action_output"})) value = nullptr;
+    for (json::Value& item :
+         value.is_array() ? std::span(value.get_array()) : std::span(&value, 1)) {
+      if (item.is_object()) hide_hosts(item.get_object());
+    }
+  }
+}
+
 struct ListArguments {
   std::string category;
   std::optional<bool> enabled;
@@ -45,7 +57,7 @@ json::Object list_alerts(Workbench& bench, Alerts& alerts, const ListArguments& 
       chosen.push_back(&rule);
   }
   const auto item = [&](std::size_t at) {
-    return rule_entry(*chosen[at], switches, alerts.ledger().state(chosen[at]->name).state);
+    return rule_entry(*chosen[at], switches, alerts.state_to_show(*chosen[at], call.control));
   };
   return catalog::with_page({{"alerts_enabled", switches.are_all_enabled()}},
                             {"alerts", chosen.size(), item, static_cast<std::size_t>(given.limit),
@@ -54,7 +66,8 @@ json::Object list_alerts(Workbench& bench, Alerts& alerts, const ListArguments& 
 }
 
 // Those that wait come first.
-json::Array events_of(Alerts& alerts, const std::string& rule, std::int64_t limit) {
+json::Array events_of(const warehouse::Warehouse& warehouse, Alerts& alerts,
+                      const std::string& rule, std::int64_t limit, const Control& control) {
   Ledger& ledger = alerts.ledger();
   json::Array events;
   for (const std::string& name : ledger.rules_with_pending()) {
@@ -69,6 +82,11 @@ json::Array events_of(Alerts& alerts, const std::string& rule, std::int64_t limi
   }
   for (json::Object& event : ledger.events(rule, limit - std::ssize(events)))
     events.push_back(std::move(event));
+  const auto is_barred = [&](const json::Value& event) {
+    const std::string id(json::text_of(event.at("result_id")));
+    return !id.empty() && !warehouse.may_still_read(warehouse.receipts().origins(id), control);
+  };
+  events.erase(std::ranges::remove_if(events, is_barred).begin(), events.end());
   return events;
 }
 
@@ -76,7 +94,7 @@ json::Object get_alert(Workbench& bench, Alerts& alerts, const NameArguments& gi
   constexpr std::int64_t kRecentEvents = 10;
   const Rule rule = alerts.rule(given.name, call.control);
   json::Object reply =
-      rule_entry(rule, alerts.ledger().switches(), alerts.ledger().state(rule.name).state);
+      rule_entry(rule, alerts.ledger().switches(), alerts.state_to_show(rule, call.control));
   const std::vector<Version> history = bench.definitions.history(Kind::kAlert, rule.name);
   const json::Object state = {{"breaching", reply["breaching"]},
                               {"entities", reply["entities"]},
@@ -86,7 +104,8 @@ json::Object get_alert(Workbench& bench, Alerts& alerts, const NameArguments& gi
                 {"state", state},
                 {"version", history.empty() ? 0 : history.front().number},
                 {"versions", version_entries(history)},
-                {"recent_events", events_of(alerts, rule.name, kRecentEvents)}});
+                {"recent_events",
+                 events_of(bench.warehouse, alerts, rule.name, kRecentEvents, call.control)}});
   return reply;
 }
 
@@ -99,7 +118,7 @@ struct StateArguments {
 json::Object alert_state(Workbench& bench, Alerts& alerts, const StateArguments& given,
                          Call& call) {
   const Rule rule = alerts.rule(given.name, call.control);
-  const AlertState state = alerts.ledger().state(rule.name).state;
+  const AlertState state = alerts.state_to_show(rule, call.control);
   std::vector<std::pair<std::string, AlertState::Entity>> entities(state.entities.begin(),
                                                                    state.entities.end());
   std::ranges::stable_partition(entities, [](const auto& each) { return each.second.is_failing; });
@@ -128,7 +147,9 @@ struct EventArguments {
 json::Object alert_events(Workbench& bench, Alerts& alerts, const EventArguments& given,
                           Call& call) {
   const std::string rule = given.name.empty() ? "" : alerts.rule(given.name, call.control).name;
-  return with_list({}, "events", events_of(alerts, rule, given.limit), bench.warehouse);
+  return with_list({}, "events",
+                   events_of(bench.warehouse, alerts, rule, given.limit, call.control),
+                   bench.warehouse);
 }
 
 struct SweepArguments {
@@ -145,11 +166,10 @@ json::Object breaching_alerts(Workbench& bench, Alerts& alerts,
                               const warehouse::PageArguments& given, Call& call) {
   const Switches switches = alerts.ledger().switches();
   const Alerts::Rules rules = alerts.rules(call.control);
-  std::map<std::string, Ledger::Stored> states = alerts.ledger().states();
   const std::vector<std::string> warnings = alerts.warnings(call.control);
   json::Array entries;
   for (const Rule& rule : *rules) {
-    const AlertState& state = states[rule.name].state;
+    const AlertState state = alerts.state_to_show(rule, call.control);
     if (!switches.is_enabled(rule) || state.breaching() == 0) continue;
     json::Value worst;
     for (const auto& [key, entity] : state.entities) {
@@ -245,7 +265,9 @@ void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& 
         info("alerts", name, title, Role::kViewer, Risk::kReadOnly, description),
         std::move(arguments), [&bench, &alerts, handler](const Arguments& given, Call& call) {
           check_may_see_alerts(call);
-          return handler(bench, alerts, given, call);
+          json::Object reply = handler(bench, alerts, given, call);
+          if (call.caller.role < Role::kAnalyst) hide_hosts(reply);
+          return reply;
         }));
   };
   using L = Argument<ListArguments>;

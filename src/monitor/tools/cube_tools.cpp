@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/time.h"
+#include "monitor/timeline.h"
 #include "monitor/tools/common.h"
 #include "monitor/tools/tools.h"
 
@@ -46,10 +47,11 @@ json::Object list_cubes(Workbench& bench, const catalog::Finder& finder, const L
 json::Object health_of(Workbench& bench, const Version& version, std::span<const Snapshot> kept,
                        const Call& call) {
   const Attempts::Attempt last = bench.cubes.last_refresh(version.name, call.caller.database_role);
-  const std::int64_t period = version.body.integer("every_minutes") * 60'000;
+  const std::int64_t period = version.body.integer("every_minutes") * kMinute;
   const bool is_stale =
-      !kept.empty() && (kept.front().version < version.number ||
-                        (period > 0 && unix_milliseconds() - kept.front().taken_at > 2 * period));
+      !kept.empty() &&
+      (kept.front().version < version.number ||
+       (period > 0 && has_passed(2 * period, kept.front().taken_at, unix_milliseconds())));
   return {{"status", !last.error.empty() ? "failing"
                      : kept.empty()      ? "missing"
                      : is_stale          ? "stale"

@@ -40,7 +40,7 @@ json::Object breaching(Workbench& bench, const warehouse::PageArguments& given, 
   json::Array entries;
   std::vector<std::string> warnings;
   for (const Observations::Series& series : bench.observations.series(call.control)) {
-    const auto latest = bench.observations.last(series, INT64_MAX, call.control);
+    const auto latest = bench.observations.latest(series, call.control);
     // Nothing may ever observe other params again, so a new version ends their series.
     if (latest && !series.variant.empty() &&
         bench.definitions.get(Kind::kMetric, series.metric).number !=

@@ -20,9 +20,9 @@ struct Workbench {
         definitions(given),
         cubes(store, given, snapshots, road, scratch, retention),
         metrics(given, cubes.resolver(), runner),
-        observations(store, metrics, cubes),
+        observations(store, given, metrics, cubes),
         editor(given, cubes, metrics),
-        proposals(store, editor) {}
+        proposals(store, given.source_ids(), editor) {}
 
   const warehouse::Warehouse& warehouse;
   Definitions& definitions;

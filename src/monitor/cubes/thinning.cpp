@@ -1,0 +1,23 @@
+#include "monitor/cubes/thinning.h"
+
+#include <cmath>
+#include <ranges>
+
+#include "base/time.h"
+
+namespace assay::monitor {
+
+std::size_t least_missed(std::span<const Snapshot> kept, std::int64_t now) {
+  constexpr std::int64_t kDay = kSecondsPerDay * 1000;
+  const auto loss = [&](std::size_t at) {
+    // An as_of that is a date means midnight in UTC, so the snapshot in service then goes last.
+    const bool serves_a_date = (kept[at].taken_at - 1) / kDay != (kept[at - 1].taken_at - 1) / kDay;
+    const auto gap = static_cast<double>(std::abs(kept[at - 1].taken_at - kept[at + 1].taken_at));
+    // The gaps grow with age, slowly.
+    const auto age = static_cast<double>(std::abs(now - kept[at].taken_at) + 1);
+    return std::pair(serves_a_date, gap / std::sqrt(age));
+  };
+  return std::ranges::min(std::views::iota(std::size_t{2}, kept.size() - 1), {}, loss);
+}
+
+}  // namespace assay::monitor
