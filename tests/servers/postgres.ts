@@ -8,7 +8,7 @@ import { Daemon, freePort, HOST, PASSWORD, urlOf } from "./daemon.ts";
 
 export { PASSWORD };
 
-const PROGRAMS = "/usr/lib/postgresql/15/bin";
+const PROGRAMS = process.env.ASSAY_POSTGRES_BIN ?? "/usr/lib/postgresql/15/bin";
 export const PSQL = join(PROGRAMS, "psql");
 
 const run = promisify(execFile);

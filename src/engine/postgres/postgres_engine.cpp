@@ -1,6 +1,9 @@
 #include "engine/postgres/postgres_engine.h"
 
+#include <fmt/core.h>
+
 #include "base/recent.h"
+#include "base/text.h"
 #include "engine/postgres/catalog.h"
 #include "engine/postgres/client.h"
 #include "engine/postgres/dialect.h"
@@ -9,6 +12,7 @@ namespace assay::engine::postgres {
 namespace {
 
 constexpr double kAccountSeconds = 30;
+constexpr int kOldestVersion = 13;
 
 // A role's rights are the account's too, when it may become that role.
 constexpr std::string_view kStatusSql = R"sql(
@@ -59,6 +63,12 @@ class PostgresEngine final : public Catalog {
                             {"version", facts.at(0)},
                             {"time_zone", facts.at(1)},
                             {"account_can_write", can_write}}};
+    std::string_view version = facts.at(0);
+    if (parse_number<int>(consume_digits(version)) < kOldestVersion) {
+      status.problems.push_back(
+          fmt::format("PostgreSQL {} is older than {}, the oldest that assay supports. Upgrade it.",
+                      facts.at(0), kOldestVersion));
+    }
     if (can_write) {
       status.warnings.emplace_back(
           "The account can write. assay sends only reads, in read-only transactions, but the "

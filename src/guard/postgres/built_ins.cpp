@@ -5,7 +5,9 @@
 namespace assay::guard::postgres {
 
 Standing standing_of(std::string_view function) {
-  if (is_one_of(function, {"random",
+  // AT TIME ZONE calls timezone, of which one form is volatile before PostgreSQL 15.
+  if (is_one_of(function, {"timezone",
+                           "random",
                            "random_normal",
                            "array_shuffle",
                            "array_sample",

@@ -193,6 +193,9 @@ class Walker {
     if (name.table == "current_setting" && is_one_of(name.database, {"", "pg_catalog"}) &&
         !arguments.empty()) {
       check_setting(text_of(arguments.front()["A_Const"]["sval"]["sval"]));
+    } else if (name == sql::TableName{"pg_catalog", "extract"}) {
+      // This grammar makes that call of EXTRACT, where PostgreSQL 13 calls date_part.
+      reach_.routines.insert({Use::kCall, name.database, "date_part"});
     } else {
       reach_.routines.insert({Use::kCall, name.database, name.table});
     }

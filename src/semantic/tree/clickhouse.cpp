@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "semantic/first_day.h"
 #include "semantic/tree/renderer.h"
 #include "sql/clickhouse_quoting.h"
 
@@ -45,8 +46,8 @@ class ClickHouseRenderer final : public Renderer {
         return fmt::format("quantileExactInclusiveOrNull({})(toFloat64({}))", expr.text, value);
       case Aggregation::kDiscretePercentile:
         return fmt::format(
-            "arrayElementOrNull(arraySort(groupArray({0})), greatest(toInt64(ceil({1} * "
-            "count({0}))), 1))",
+            "if(count({0}) = 0, NULL, arraySort(groupArray({0}))[greatest(toInt64(ceil({1} * "
+            "count({0}))), 1)])",
             value, expr.text);
       default: return fmt::format("{}OrNull({})", name_of(expr.aggregation), value);
     }
@@ -85,9 +86,7 @@ class ClickHouseRenderer final : public Renderer {
   }
 
   std::string first_day(const Expr& cut) const {
-    const std::string day = apply("toDate32", cut);
-    return cut.grain == Grain::kDay ? day
-                                    : fmt::format("date_trunc('{}', {})", name_of(cut.grain), day);
+    return clickhouse_first_day(write(cut.parts[0]), name_of(cut.grain));
   }
 
   std::string apply(std::string_view function, const Expr& expr) const {
@@ -169,8 +168,10 @@ class ClickHouseRenderer final : public Renderer {
     std::vector<std::string> items;
     for (const auto& [used, is_scalar] : uses) {
       const std::string& quoted = names.emplace_back(name(used));
-      items.push_back(is_scalar ? fmt::format("toNullable({0}) AS {0}", quoted)
-                                : fmt::format("arrayElementOrNull([{0}], 1) AS {0}", quoted));
+      // An aggregate with a Nullable argument is Nullable only if its type can be.
+      items.push_back(
+          is_scalar ? fmt::format("toNullable({0}) AS {0}", quoted)
+                    : fmt::format("arrayReduce('argMin', [{0}], [toNullable(1)]) AS {0}", quoted));
     }
     const std::string others =
         from.kind == From::Kind::kStep ? "" : "* EXCEPT (" + join(names, ", ") + "), ";
