@@ -119,7 +119,9 @@ std::vector<config::Setting> declare_source_settings(Settings& target) {
                  "With a client certificate: `mutual` signs in by it alone; the others also send "
                  "the password."),
       clickhouse("connect_timeout", config::number(own.connect_timeout, 0.01, 3600),
-                 "Seconds to wait for a connection to any ClickHouse source.", "10"),
+                 "Seconds to wait for a connection to any ClickHouse source, within the query's "
+                 "time limit. An idle Cloud service may need 120.",
+                 "150"),
       clickhouse("enabled", config::truth(own.enabled),
                  "Profile `clickhouse`: whether it offers the server's three tools.", "true"),
       clickhouse("allow_write_access", config::opt_in(own.allow_write_access),

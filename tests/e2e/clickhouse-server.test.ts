@@ -44,7 +44,7 @@ test("every query carries an id, and values travel as parameters", async (t) => 
 test("an account's settings cannot silently shorten a result, or serve an old one", async (t) => {
   const as = (user: string, options = "") => serve(t, {}, { ASSAY_URL: shop.url(user) + options });
   assert.match((await (await as("capped")).failure("execute_query", { sql: "SELECT sum(id) FROM t" })).message, /Limit for rows/);
-  assert.match((await (await as("locked")).query("SELECT id FROM t")).warnings.join(), /result_overflow_mode=break/);
+  assert.match((await (await as("locked")).failure("execute_query", { sql: "SELECT id FROM t" })).message, /result_overflow_mode=break/);
 
   // This server keeps no cache, so the setting that each query ran with has to tell.
   await (await as("cached")).query("SELECT 'fresh' AS marked");

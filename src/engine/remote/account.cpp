@@ -11,21 +11,26 @@ namespace assay::engine::remote {
 namespace {
 
 // With any other value, a result can lack rows and still be a success.
-constexpr auto kWholeResults = std::to_array<clickhouse::Setting>({
-    {"skip_unavailable_shards", "0"},
-    {"limit", "0"},
-    {"offset", "0"},
-    {"read_overflow_mode", "throw"},
-    {"read_overflow_mode_leaf", "throw"},
-    {"group_by_overflow_mode", "throw"},
-    {"sort_overflow_mode", "throw"},
-    {"result_overflow_mode", "throw"},
-    {"timeout_overflow_mode", "throw"},
-    {"timeout_overflow_mode_leaf", "throw"},
-    {"set_overflow_mode", "throw"},
-    {"join_overflow_mode", "throw"},
-    {"transfer_overflow_mode", "throw"},
-    {"distinct_overflow_mode", "throw"},
+struct Cutter {
+  clickhouse::Setting harmless;
+  std::array<std::string_view, 2> limits;  // If it has any, it does nothing until one is set.
+};
+
+constexpr auto kCutters = std::to_array<Cutter>({
+    {{"skip_unavailable_shards", "0"}},
+    {{"limit", "0"}},
+    {{"offset", "0"}},
+    {{"read_overflow_mode", "throw"}, {"max_rows_to_read", "max_bytes_to_read"}},
+    {{"read_overflow_mode_leaf", "throw"}, {"max_rows_to_read_leaf", "max_bytes_to_read_leaf"}},
+    {{"group_by_overflow_mode", "throw"}, {"max_rows_to_group_by"}},
+    {{"sort_overflow_mode", "throw"}, {"max_rows_to_sort", "max_bytes_to_sort"}},
+    {{"result_overflow_mode", "throw"}, {"max_result_rows", "max_result_bytes"}},
+    {{"timeout_overflow_mode", "throw"}, {"max_execution_time"}},
+    {{"timeout_overflow_mode_leaf", "throw"}, {"max_execution_time_leaf"}},
+    {{"set_overflow_mode", "throw"}, {"max_rows_in_set", "max_bytes_in_set"}},
+    {{"join_overflow_mode", "throw"}, {"max_rows_in_join", "max_bytes_in_join"}},
+    {{"transfer_overflow_mode", "throw"}, {"max_rows_to_transfer", "max_bytes_to_transfer"}},
+    {{"distinct_overflow_mode", "throw"}, {"max_rows_in_distinct", "max_bytes_in_distinct"}},
 });
 
 // Set wherever the account allows it.
@@ -47,11 +52,14 @@ constexpr auto kLenientCache = std::to_array<clickhouse::Setting>({
 
 std::string Account::survey_sql() {
   std::vector<std::string> names = {"readonly", "use_query_cache", "max_execution_time",
-                                    "max_memory_usage"};
+                                    "max_memory_usage", std::string(kLatestRows.name)};
+  for (const auto& [setting, limits] : kCutters) {
+    names.emplace_back(setting.name);
+    names.insert(names.end(), limits.begin(), limits.end());
+  }
   for (const std::span<const clickhouse::Setting> group :
        std::initializer_list<std::span<const clickhouse::Setting>>{
-           kWholeResults, kPreferences, kLenientCache, clickhouse::kStandardAnswers,
-           clickhouse::kTuning}) {
+           kPreferences, kLenientCache, clickhouse::kStandardAnswers, clickhouse::kTuning}) {
     for (const auto& setting : group) names.emplace_back(setting.name);
   }
   // One row, so that an account's own limit on rows cannot hide a setting.
@@ -75,10 +83,18 @@ Account::Account(const std::vector<std::vector<std::string>>& survey) {
     settings_[text(0)] = {text(1), text(2) != "0", parse_number<double>(text(3)),
                           parse_number<double>(text(4))};
   }
-  wish_all(kWholeResults, usual_);
   wish_all(kPreferences, usual_);
   wish_all(clickhouse::kTuning, usual_);
-  for (const auto& setting : kWholeResults) note_hazard(setting, "partial", partial_results_);
+  const auto is_set = [&](std::string_view limit) {
+    return parse_number<double>(value_of(std::string(limit))) > 0;
+  };
+  for (const auto& [setting, limits] : kCutters) {
+    wish(setting, usual_);
+    const std::string name(setting.name);
+    if (settings_.contains(name) && !can_have(name, setting.value) &&
+        (limits.front().empty() || std::ranges::any_of(limits, is_set)))
+      cutters_.push_back(name);
+  }
 }
 
 std::string Account::value_of(const std::string& name) const {
@@ -115,6 +131,7 @@ Settings Account::settings_for(const Wishes& wishes) const {
       wish({name, std::to_string(std::llround(most))}, chosen);
   };
   if (wishes.wants_standard_answers) wish_all(clickhouse::kStandardAnswers, chosen);
+  if (wishes.wants_latest_rows) wish(kLatestRows, chosen);
   wish({"use_query_cache", wishes.may_use_query_cache ? "1" : "0"}, chosen);
   if (wishes.may_use_query_cache || !can_have("use_query_cache", "0"))
     wish_all(kLenientCache, chosen);
@@ -125,19 +142,9 @@ Settings Account::settings_for(const Wishes& wishes) const {
   return chosen;
 }
 
-void Account::note_hazard(const clickhouse::Setting& wanted, std::string_view effect,
-                          std::vector<std::string>& warnings) const {
-  const std::string name(wanted.name);
-  if (!settings_.contains(name) || can_have(name, wanted.value)) return;
-  warnings.push_back(
-      fmt::format("The account is locked to {}={}, so a result can be {} without any error.", name,
-                  value_of(name), effect));
-}
-
-std::vector<std::string> Account::hazards(bool may_use_query_cache) const {
-  std::vector<std::string> warnings = partial_results_;
-  if (!may_use_query_cache) note_hazard({"use_query_cache", "0"}, "out of date", warnings);
-  return warnings;
+std::string Account::hazard(const std::string& setting, std::string_view effect) const {
+  return fmt::format("The account is locked to {}={}, so a result can be {} without any error.",
+                     setting, value_of(setting), effect);
 }
 
 }  // namespace assay::engine::remote

@@ -10,11 +10,15 @@
 
 namespace assay::engine::remote {
 
+// A replica then first catches up with what was written through another.
+inline constexpr clickhouse::Setting kLatestRows{"select_sequential_consistency", "1"};
+
 // What assay would like of one query.
 struct Wishes {
   bool may_write = false;
   bool may_use_query_cache = false;
   bool wants_standard_answers = false;
+  bool wants_latest_rows = false;
   double seconds = 0;  // Infinite for no limit.
   std::int64_t memory_bytes = 0;
 };
@@ -29,8 +33,10 @@ class Account {
 
   // Those of the wishes that it may have.
   Settings settings_for(const Wishes& wishes) const;
-  // For each locked setting that can make a result partial or stale.
-  std::vector<std::string> hazards(bool may_use_query_cache) const;
+  // The locked settings that can leave rows out of a result.
+  const std::vector<std::string>& cutters() const { return cutters_; }
+  // Says what a locked setting can make a result, such as "partial".
+  std::string hazard(const std::string& setting, std::string_view effect) const;
 
   bool is_read_only() const { return value_of("readonly") != "0"; }
   bool can_have(const std::string& name, std::string_view value) const;
@@ -51,12 +57,10 @@ class Account {
 
   void wish(const clickhouse::Setting& wanted, Settings& chosen) const;
   void wish_all(std::span<const clickhouse::Setting> group, Settings& chosen) const;
-  void note_hazard(const clickhouse::Setting& wanted, std::string_view effect,
-                   std::vector<std::string>& warnings) const;
 
   std::map<std::string, Setting> settings_;
-  Settings usual_;                            // What every query is sent with.
-  std::vector<std::string> partial_results_;  // The hazards that every query has.
+  Settings usual_;  // What every query is sent with.
+  std::vector<std::string> cutters_;
   std::string version_;
   std::string time_zone_;
   std::string database_;

@@ -19,6 +19,8 @@ constexpr double kStopSeconds = 0.9;
 // Most that are told to stop are about to end anyway.
 constexpr milliseconds kFirstKillDelay(3);
 constexpr milliseconds kKillInterval(100);
+constexpr milliseconds kMissInterval(15);
+constexpr int kMaxKillFailures = 3;
 // The server's default http_max_field_value_size.
 constexpr std::size_t kMaxParameterBytes = 128 << 10;
 
@@ -36,6 +38,14 @@ bool refuses_setting(std::string_view text) {
 }
 
 }  // namespace
+
+Error not_answering(const http::Server& server) {
+  return {ErrorCode::kUnavailable,
+          fmt::format("Cannot connect to {} within the time limit: it has not answered.",
+                      server.address()),
+          "An idle ClickHouse Cloud service can take two minutes to wake, so call again. "
+          "Otherwise check the host and port, and that the server is up."};
+}
 
 http::Request Client::compose(const Query& query, const Settings& settings, std::string_view id,
                               const Control& control) const {
@@ -103,6 +113,7 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
   const auto settle = [&] {
     if (stop(*lease.connection, id)) return true;
     lease.connection.reset();
+    chaser_.chase(id);
     log::warn(fmt::format("{} Its id is {}.", kUnstopped, id));
     return false;
   };
@@ -112,13 +123,16 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
     if (!lease.connection->has_sent()) {
       lease.connection.reset();
       if (error.code() != ErrorCode::kTimeout) throw;
-      throw Error(
-          ErrorCode::kUnavailable,
-          fmt::format("Cannot connect to {} within the time limit.", endpoint_.server.address()),
-          "Check the host and port, and that the server is up. The next call tries again.");
+      throw not_answering(endpoint_.server);
     }
-    if (settle()) throw;
-    throw Error(error.code(), fmt::format("{} {}", error.what(), kUnstopped), error.hint());
+    if (dynamic_cast<const http::Failure*>(&error) != nullptr) chaser_.chase(id);
+    const bool is_silent = error.code() == ErrorCode::kTimeout && lease.connection->status() == 0;
+    const bool has_stopped = settle();
+    if (has_stopped && !is_silent) throw;
+    const std::string message =
+        has_stopped ? error.what() : fmt::format("{} {}", error.what(), kUnstopped);
+    if (is_silent) throw Silence(error.code(), message, error.hint());
+    throw Error(error.code(), message, error.hint());
   }
   if (!settle()) sink.warn(std::string(kUnstopped));
 }
@@ -129,26 +143,25 @@ bool Client::stop(http::Connection& connection, const std::string& id) {
   const Control patience = Control().with_timeout(kStopSeconds);
   // Repeated, since a query that is still being read is not yet there to be killed, and a load
   // balancer may send the KILL to another replica.
-  while (patience.seconds_left() > 0) {
-    const bool may_kill = kill(id, patience);
-    if (connection.discard(kKillInterval)) return true;
-    if (!may_kill) break;
+  for (int failures = 0; patience.seconds_left() > 0 && failures < kMaxKillFailures;) {
+    const Kill outcome = kill(id, patience);
+    if (connection.discard(outcome == Kill::kFound ? kKillInterval : kMissInterval)) return true;
+    if (outcome == Kill::kFailed) ++failures;
   }
   return false;
 }
 
-bool Client::kill(const std::string& id, const Control& control) {
+// On a new connection, since a load balancer keeps an open one with the same replica.
+Kill Client::kill(const std::string& id, const Control& control) const {
   const Query statement{.sql = fmt::format("KILL QUERY WHERE query_id = '{}' ASYNC", id)};
-  auto lease = pool_.acquire_extra();
-  if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
   try {
-    TextRows ignored;
-    lease.connection->start(compose(statement, {}, random_id("assay-"), control));
-    read(*lease.connection, statement, ignored, control);
-    return true;
+    http::Connection connection(endpoint_.server);
+    TextRows killed;
+    connection.start(compose(statement, {}, random_id("assay-"), control));
+    read(connection, statement, killed, control);
+    return killed.rows().empty() ? Kill::kMissed : Kill::kFound;
   } catch (const Error&) {
-    lease.connection.reset();
-    return false;
+    return Kill::kFailed;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "engine/engine.h"
+#include "engine/remote/chaser.h"
 #include "engine/remote/endpoint.h"
 
 namespace assay::engine::remote {
@@ -16,6 +17,15 @@ class SettingRefused : public Error {
  public:
   using Error::Error;
 };
+
+// The time limit passed while a query was with the server, and nothing came back.
+class Silence : public Error {
+ public:
+  using Error::Error;
+};
+
+// For a server that is slow to take a connection, or to answer a trivial query.
+Error not_answering(const http::Server& server);
 
 // Statements over ClickHouse's HTTP interface, on pooled connections. Thread-safe.
 class Client {
@@ -36,10 +46,11 @@ class Client {
   void read(http::Connection& connection, const Query& query, RowSink& sink,
             const Control& control) const;
   bool stop(http::Connection& connection, const std::string& id);
-  bool kill(const std::string& id, const Control& control);
+  Kill kill(const std::string& id, const Control& control) const;
 
   Endpoint endpoint_;
   Pool<http::Connection> pool_;
+  Chaser chaser_{std::bind_front(&Client::kill, this)};
 };
 
 }  // namespace assay::engine::remote

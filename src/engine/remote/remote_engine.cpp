@@ -18,6 +18,20 @@ using sql::clickhouse::quote_string;
 
 constexpr double kAccountSeconds = 30;
 constexpr double kTableSeconds = 5;
+// A server that is silent for this long over the account's settings is not at work on them.
+constexpr double kSilenceSeconds = 0.25;
+constexpr std::pair kOldestVersion{24, 8};
+
+constexpr std::string_view kSkipsShards = "skip_unavailable_shards";
+constexpr const char* kUnlock =
+    "Change that setting in the account's profile, or give the account readonly=2, with which it "
+    "still cannot write.";
+
+bool is_too_old(std::string_view version) {
+  const int year = parse_number<int>(consume_digits(version)).value_or(0);
+  consume(version, ".");
+  return std::pair(year, parse_number<int>(consume_digits(version)).value_or(0)) < kOldestVersion;
+}
 
 bool has_outer_join(std::string_view sql) {
   const auto tokens = sql::clickhouse::tokenize(sql);
@@ -101,7 +115,16 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
                             {"version", known->version()},
                             {"time_zone", known->time_zone()},
                             {"account_can_write", can_write}},
-                  .warnings = known->hazards(options_.endpoint.may_use_query_cache)};
+                  .warnings = stale_results(*known)};
+    if (is_too_old(known->version())) {
+      status.problems.push_back(fmt::format(
+          "ClickHouse {} is older than {}.{}, the oldest that assay supports. Upgrade it.",
+          known->version(), kOldestVersion.first, kOldestVersion.second));
+    }
+    for (const std::string& setting : known->cutters()) {
+      (options_.keeps_server_answers || setting == kSkipsShards ? status.warnings : status.problems)
+          .push_back(fmt::format("{} {}", known->hazard(setting, "partial"), kUnlock));
+    }
     if (can_write && !options_.allows_writes) {
       status.warnings.emplace_back(
           "The account can write. assay sends only reads, but the database should refuse writes "
@@ -124,8 +147,12 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     return account_.get(control.database_role(), [&] {
       TextRows survey;
       const Query query{.sql = Account::survey_sql(), .is_urgent = is_urgent};
+      const double seconds = control.seconds_left();
       try {
         client_.run(query, {}, survey, control);
+      } catch (const Silence&) {
+        if (seconds < kSilenceSeconds) throw;
+        throw not_answering(options_.endpoint.server);
       } catch (const Error& error) {
         // An account that caches by default refuses to read its settings that way.
         if (error.code() != ErrorCode::kQueryFailed) throw;
@@ -159,6 +186,47 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
            any_table(query, "system.columns WHERE type LIKE '%Date32%' AND table", control);
   }
 
+  std::vector<std::string> stale_results(const Account& known) const {
+    const std::string setting = "use_query_cache";
+    if (options_.endpoint.may_use_query_cache || known.value_of(setting).empty() ||
+        known.can_have(setting, "0"))
+      return {};
+    return {known.hazard(setting, "out of date")};
+  }
+
+  // Refuses a SELECT that the account's locked settings could cut short.
+  void check_whole_result(const Account& known, const Query& query, RowSink& sink,
+                          const Control& control) {
+    for (const std::string& setting : known.cutters()) {
+      if (options_.keeps_server_answers) {
+        sink.warn(known.hazard(setting, "partial"));
+      } else if (query.is_select &&
+                 (setting != kSkipsShards ||
+                  any_table(query,
+                            "system.tables WHERE engine IN ('Distributed', 'View', 'Merge', "
+                            "'MaterializedView', 'Buffer') AND name",
+                            control))) {
+        throw Error(ErrorCode::kNotAllowed, known.hazard(setting, "partial"), kUnlock);
+      }
+    }
+  }
+
+  // Behind a load balancer, a scratch table may be read on a replica that lacks its last rows.
+  bool wants_latest_rows(const Account& known, const Query& query, const Control& control) {
+    Query scratch;
+    std::ranges::copy_if(query.tables, std::back_inserter(scratch.tables),
+                         [&](const auto& table) { return table.database == scope().scratch; });
+    if (scratch.tables.empty()) return false;
+    const std::string setting(kLatestRows.name);
+    if (query.is_select && !known.can_have(setting, kLatestRows.value) &&
+        any_table(scratch, "system.tables WHERE match(engine, '^(Shared|Replicated)') AND name",
+                  control)) {
+      throw Error(ErrorCode::kNotAllowed,
+                  known.hazard(setting, "without the last rows of a scratch table"), kUnlock);
+    }
+    return true;
+  }
+
   void run_once(const Query& query, RowSink& sink, const Control& control) {
     const auto known = account(control, query.is_urgent);
     const bool is_callers = !query.database.empty();
@@ -170,10 +238,11 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
                                control.database_role().empty(),
         .wants_standard_answers =
             has_choice && known->can_have("join_use_nulls", "1") && !reads_view(query, control),
+        .wants_latest_rows = wants_latest_rows(*known, query, control),
         .seconds = control.seconds_left(),
         .memory_bytes = options_.memory_bytes};
-    for (std::string& hazard : known->hazards(options_.endpoint.may_use_query_cache))
-      sink.warn(std::move(hazard));
+    check_whole_result(*known, query, sink, control);
+    for (std::string& hazard : stale_results(*known)) sink.warn(std::move(hazard));
     if (has_choice && !wishes.wants_standard_answers && known->value_of("join_use_nulls") != "1" &&
         !query.has_nullable_joins && has_outer_join(query.sql)) {
       sink.warn(
@@ -224,6 +293,21 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
 };
 
 }  // namespace
+
+std::function<void(const Control&)> make_waker(Engine& engine, const Endpoint& endpoint) {
+  constexpr double kWakingSeconds = 150;
+  // A service is idled only after some minutes without a query.
+  constexpr double kAwakeSeconds = 60;
+  const http::Server& server = endpoint.server;
+  const std::string& name = server.tls.server_name.empty() ? server.host : server.tls.server_name;
+  if (!to_lower(name).ends_with(".clickhouse.cloud")) return {};
+  return [&engine, awake = std::make_shared<Recent<bool>>(kAwakeSeconds)](const Control& control) {
+    awake->get({}, [&] {
+      engine.fetch({.sql = "SELECT 1", .is_urgent = true}, control.with_timeout(kWakingSeconds));
+      return true;
+    });
+  };
+}
 
 std::unique_ptr<Engine> make_engine(Options options) {
   return std::make_unique<RemoteEngine>(std::move(options));

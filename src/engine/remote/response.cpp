@@ -31,6 +31,21 @@ Error stranger(const http::Server& server, long status, std::string_view body) {
                 "any proxy is up."};
 }
 
+// Of the last exception in `text`, in any of the forms that ClickHouse's Exception.cpp writes.
+std::size_t exception_start(std::string_view text) {
+  for (std::size_t at = text.rfind("Code: "); at != kNone;
+       at = at == 0 ? kNone : text.rfind("Code: ", at - 1)) {
+    for (const std::string_view kind :
+         {"Poco::Exception. ", "std::exception. ", "Unknown exception. "}) {
+      if (text.substr(0, at).ends_with(kind)) return at - kind.size();
+    }
+    std::string_view rest = text.substr(at);
+    consume(rest, "Code: ");
+    if (!consume_digits(rest).empty() && rest.starts_with(". ")) return at;
+  }
+  return kNone;
+}
+
 }  // namespace
 
 std::optional<std::string_view> find_exception(std::string_view tail, std::string_view tag) {
@@ -42,12 +57,13 @@ std::optional<std::string_view> find_exception(std::string_view tail, std::strin
     // The last line is "<length> <tag>".
     return tail.substr(0, tail.rfind('\n', tail.rfind(tag)));
   }
-  if (!tail.ends_with(")\n") && !tail.ends_with(")\r\n")) return std::nullopt;
-  const std::size_t name = tail.rfind(". DB::", tail.rfind(" (version "));
-  const std::size_t start = tail.rfind("Code: ", name);
-  constexpr std::size_t kLongestCode = 10;
-  if (name == kNone || start == kNone || name - start > kLongestCode) return std::nullopt;
-  return tail.substr(start);
+  if (!tail.ends_with('\n')) return std::nullopt;
+  const std::size_t start = exception_start(tail);
+  if (start == kNone) return std::nullopt;
+  // A cell may hold such words too, but hardly with the server's version at the very end.
+  const std::string_view text = tail.substr(start);
+  const bool has_version = trim(text).ends_with(')') && text.find(" (version ") != kNone;
+  return has_version || !text.starts_with("Code: ") ? std::optional(text) : std::nullopt;
 }
 
 // Adds to buffer_, and says whether more may come.
@@ -86,10 +102,17 @@ void Response::check_start() {
   const bool is_clickhouse = !connection_.header("X-ClickHouse-Query-Id").empty() ||
                              !connection_.header("X-ClickHouse-Summary").empty();
   if (status == 200 && is_clickhouse) return;
-  const std::size_t start = buffer_.find("Code: ");
-  if (status == 200 || start == kNone || buffer_.find("DB::", start) == kNone)
-    throw stranger(server_, status, buffer_);
-  throw Exception{buffer_.substr(start)};
+  if (status != 200) {
+    const std::size_t start = buffer_.find("Code: ");
+    if (start != kNone && buffer_.find("DB::", start) != kNone)
+      throw Exception{buffer_.substr(start)};
+    const std::size_t other = is_clickhouse ? exception_start(buffer_) : kNone;
+    if (other != kNone) throw Exception{buffer_.substr(other)};
+  }
+  const Error error = stranger(server_, status, buffer_);
+  // A gateway has given up on the server, which may work on.
+  if (status == 502 || status == 504) throw http::Failure(error.code(), error.what(), error.hint());
+  throw Error(error);
 }
 
 void Response::check_end() {
@@ -98,10 +121,10 @@ void Response::check_end() {
   if (const auto text = find_exception(tail, connection_.header("X-ClickHouse-Exception-Tag")))
     throw Exception{std::string(*text)};
   if (break_ || is_in_frame_) {
-    throw Error(ErrorCode::kUnavailable,
-                fmt::format("The connection to {} broke before the result was complete.",
-                            server_.address()),
-                "No partial result is given. Call again.");
+    throw http::Failure(ErrorCode::kUnavailable,
+                        fmt::format("The connection to {} broke before the result was complete.",
+                                    server_.address()),
+                        "No partial result is given. Call again.");
   }
 }
 

@@ -28,7 +28,8 @@ class Response {
   Response(http::Connection& connection, const http::Server& server, const Control& control)
       : connection_(connection), server_(server), control_(control) {}
 
-  // The next bytes, valid until the next call; none at the end. Throws Exception, or UNAVAILABLE.
+  // The next bytes, valid until the next call; none at the end. Throws Exception, or UNAVAILABLE:
+  // as an http::Failure when the query may still be running.
   std::string_view next();
 
  private:

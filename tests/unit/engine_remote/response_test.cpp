@@ -56,7 +56,17 @@ TEST(Account, TheQueryCacheIsMadeLenientOnlyWhenItMayBeOn) {
 TEST(Account, ALockedHazardIsToldAndNotChanged) {
   const Account locked = account_with(R"([["skip_unavailable_shards", "1", "1", null, null]])");
   EXPECT_EQ(sent_by(locked), "");
-  EXPECT_EQ(locked.hazards(false).size(), 1U);
+  EXPECT_EQ(locked.cutters(), std::vector<std::string>{"skip_unavailable_shards"});
+}
+
+TEST(Account, AnOverflowModeCutsOnlyWithALimit) {
+  const auto with_limit = [](const std::string& rows) {
+    return account_with(R"([["sort_overflow_mode", "break", "1", null, null],
+        ["max_rows_to_sort", ")" +
+                        rows + R"(", "1", null, null]])");
+  };
+  EXPECT_EQ(with_limit("0").cutters().size(), 0U);
+  EXPECT_EQ(with_limit("10").cutters().size(), 1U);
 }
 
 }  // namespace
