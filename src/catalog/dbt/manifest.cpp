@@ -13,6 +13,8 @@ using Kind = Entry::Kind;
 
 constexpr int kOldestVersion = 7;
 constexpr int kNewestVersion = 12;
+// dbt Fusion gave this number to the schema of v12.
+constexpr int kFusionVersion = 20;
 
 constexpr auto kKinds = std::to_array<std::pair<std::string_view, Kind>>({
     {"model", Kind::kModel},
@@ -267,11 +269,12 @@ Manifest read_manifest(artifacts::Artifact artifact) {
       if (key == "disabled") value.members(read_disabled);
     });
   });
-  if (manifest.schema_version != 0 &&
+  if (manifest.schema_version != 0 && manifest.schema_version != kFusionVersion &&
       (manifest.schema_version < kOldestVersion || manifest.schema_version > kNewestVersion)) {
     throw artifact.fault(
         fmt::format("its schema version v{} is not supported", manifest.schema_version),
-        fmt::format("assay reads v{} to v{}, from dbt 1.3 on.", kOldestVersion, kNewestVersion));
+        fmt::format("assay reads v{} to v{}, from dbt 1.3 on, and dbt Fusion's v{}.",
+                    kOldestVersion, kNewestVersion, kFusionVersion));
   }
   if (manifest.schema_version == 0 || !has_nodes)
     throw artifact.fault("it is not a dbt manifest",

@@ -38,7 +38,7 @@ struct Manifest {
   std::vector<Node> nodes;
 };
 
-// Schema versions 7 to 12. Throws UNAVAILABLE, naming the cause.
+// Schema versions 7 to 12, and 20. Throws UNAVAILABLE, naming the cause.
 Manifest read_manifest(artifacts::Artifact artifact);
 
 // From a catalog.json: what the warehouse had for each id. Throws likewise.

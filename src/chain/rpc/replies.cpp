@@ -134,10 +134,17 @@ void add_tree(element call, std::vector<std::int64_t>& path, std::vector<Frame>&
 
 std::optional<Refusal> refusal_in(const std::string& reply) {
   // Most replies are spared a second parse.
-  if (reply.find("rror\"") == std::string::npos) return std::nullopt;
+  const auto has = [&](std::string_view text) { return reply.find(text) != std::string::npos; };
+  if (!has("rror\"") && !has("\"_streamStatus\"")) return std::nullopt;
   const Reply parsed(reply);
   const std::optional<element> error = parsed.part("error");
-  if (!error) return std::nullopt;
+  if (!error) {
+    // Nethermind streams a large result, and says after it whether that was all.
+    const std::optional<element> status = parsed.part("_streamStatus");
+    if (!status || text_of(element(*status)) == "complete") return std::nullopt;
+    return Refusal{.message = fmt::format("Its results are incomplete (_streamStatus: {})",
+                                          abbreviate(text_of(element(*status))))};
+  }
   Refusal refusal{.message = std::string(error->is_string() ? text_of(element(*error))
                                                             : text_of((*error)["message"]))};
   if ((*error)["code"].get(refusal.code) != simdjson::SUCCESS) refusal.code = 0;

@@ -18,7 +18,7 @@ struct Refusal {
   std::string data;  // As text.
 };
 
-// Nothing for a reply that is no JSON-RPC error.
+// Of a JSON-RPC error, or of a result that the node cut short. Nothing for any other reply.
 std::optional<Refusal> refusal_in(const std::string& reply);
 
 // Its texts are as the node wrote them, and last for one visit.

@@ -15,7 +15,9 @@ namespace assay::search {
 namespace {
 
 constexpr double kPatienceSeconds = 10;
-constexpr std::size_t kBatchTexts = 32;
+constexpr std::size_t kMaxBatchTexts = 32;
+// A batch that outlasts a search is lost, so several should fit in one.
+constexpr double kBatchSeconds = kPatienceSeconds / 5;
 // Within the 512 tokens of the smaller models.
 constexpr std::size_t kMaxTextBytes = 1200;
 constexpr std::size_t kMaxReplyBytes = 16 << 20;
@@ -112,16 +114,22 @@ std::string Embeddings::key_of(const std::string& text) const {
   return sha256(fmt::format("{}\n{}\n{}", options_.endpoint.describe(), options_.model, text));
 }
 
-// Each batch is stored as it comes, so the next call goes on from where time ran out.
+// Each batch is stored as it comes, so the next call goes on from where time ran out. Batches start
+// with one text, and grow while the endpoint is quick.
 void Embeddings::complete(const Documents& documents, std::size_t dimensions,
                           const Control& control) {
   std::vector<Vector>& vectors = documents.vectors.vectors;
   vectors.resize(documents.scores.size());
   std::vector<std::size_t> missing;
   std::vector<std::string> texts;
+  std::size_t batch = 1;
   const auto flush = [&] {
     const std::int64_t now = unix_milliseconds();
+    const Stopwatch stopwatch;
     std::vector<Vector> made = request(texts, control);
+    const double pace = static_cast<double>(texts.size()) / stopwatch.seconds();
+    batch = static_cast<std::size_t>(std::clamp(
+        pace * kBatchSeconds, 1.0, static_cast<double>(std::min(batch * 4, kMaxBatchTexts))));
     store_.run("DELETE FROM embeddings WHERE created_at < $1", {now - kKeptMilliseconds});
     for (std::size_t at = 0; at < texts.size(); ++at) {
       if (made[at].size() != dimensions) throw bad_reply();
@@ -144,7 +152,7 @@ void Embeddings::complete(const Documents& documents, std::size_t dimensions,
     if (vectors[document].size() == dimensions) continue;
     missing.push_back(document);
     texts.push_back(std::move(text));
-    if (texts.size() == kBatchTexts) flush();
+    if (texts.size() == batch) flush();
   }
   if (!texts.empty()) flush();
 }
