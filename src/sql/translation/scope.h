@@ -1,0 +1,87 @@
+#pragma once
+
+#include <set>
+
+#include "sql/translation/aggregates.h"
+#include "sql/translation/tree.h"
+
+namespace assay::sql::translation {
+
+// A column that a name can mean.
+struct Field {
+  std::string table;
+  std::string name;
+  Value value;
+};
+
+// A translated query. The value of each column is its alias in `sql`.
+struct Relation {
+  std::string sql;
+  std::vector<Field> columns;
+};
+
+// What the parts of one statement share.
+class Context {
+ public:
+  // Every alias in a translation is new, since ClickHouse's are seen throughout a query.
+  std::string new_alias() { return fmt::format("_assay{}", ++alias_count_); }
+  // Makes `sql` a WITH query of the whole statement, and gives its name.
+  std::string hoist(const std::string& sql);
+  // The statement's WITH clause, which may be empty.
+  const std::string& with_clause() const { return with_clause_; }
+
+  std::span<const Table> tables;
+  std::span<const std::optional<std::string>> parameters;
+  Locale locale;
+  // The WITH queries in sight, innermost last. The SQL of each is its hoisted name.
+  std::vector<std::pair<std::string, Relation>> common_tables;
+  std::set<std::string> output_names;  // Given with AS, anywhere in the statement.
+
+ private:
+  std::size_t alias_count_ = 0;
+  std::string with_clause_;
+};
+
+// Finds a dotted name in the queries around a subquery.
+using OuterLookup = std::function<std::optional<Value>(std::span<const std::string>)>;
+
+// The columns of a FROM clause.
+struct Columns {
+  // Null when there is none of that name. Throws for one that is ambiguous.
+  const Field* find(std::span<const std::string> name) const;
+
+  std::vector<Field> qualified;  // As table.column finds them.
+  std::vector<Field> visible;    // As * lists them, with the columns of USING merged.
+};
+
+// What the names in one SELECT mean.
+struct Scope {
+  struct Key {
+    std::string fingerprint;
+    Value value;  // Of the group.
+    std::string alias;
+  };
+
+  Columns columns;
+  OuterLookup outer;
+  bool is_correlated = false;
+  Node windows;  // Its WINDOW clause.
+
+  std::vector<Key> keys;  // Of its GROUP BY.
+  Aggregator aggregator;  // Empty unless it has groups.
+  // The first column that is neither grouped nor aggregated. It is reported last, since it may be
+  // the argument of an aggregate that has no translation.
+  std::string ungrouped;
+};
+
+// For a dotted name that no query has.
+[[noreturn]] void unknown_column(std::span<const std::string> name, const Scope& scope,
+                                 const Context& context);
+
+// Equal for two expressions that PostgreSQL takes for the same.
+std::string fingerprint(Node node, const Columns& columns);
+
+// What PostgreSQL calls a result's column that has no AS.
+std::string default_name(Node expression);
+
+}  // namespace assay::sql::translation
