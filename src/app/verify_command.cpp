@@ -13,6 +13,8 @@ namespace {
 // A file may come from anyone, so its SQL takes the same guarded, audited road as any other.
 std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
                                    const std::string& id, std::int64_t max_rows) {
+  // On another source, every figure would seem to have moved.
+  assembly.warehouse.check_own(assembly.receipts.origins(id), "The result " + id);
   const json::Value& then = page.at("results").at(id);
   const json::Object arguments = {
       {"sql", then.at("sql")},

@@ -93,6 +93,16 @@ test("a refresh under a clock that was a year behind rewrites no history", async
   assert.deepEqual([await value(), await value(first)], [3, 1]);
 });
 
+test("refreshes under a clock that is a year ahead retire no history", async (t) => {
+  const { inStore, refresh, value } = await open(t);
+  const first = await mark();
+  await refresh(2);
+  inStore(`UPDATE snapshots SET taken_at = taken_at - ${YEAR}`);
+  for (const n of [3, 4, 5]) await refresh(n);
+  inStore(`UPDATE snapshots SET taken_at = taken_at + ${YEAR}`);
+  assert.deepEqual([await value(), await value(first)], [5, 1]);
+});
+
 test("after a jump of a year and back, schedules run, and health does not say ok until they have", async (t) => {
   const { box, server, write, inStore, value } = await open(t, {}, 60);
   box.write({ "alerts.yaml": "alerts:\n  - { name: high, metric: m, cooldown_seconds: 60 }\n" }, box.root);

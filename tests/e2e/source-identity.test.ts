@@ -104,6 +104,15 @@ test("each set-up runs its own schedules and alerts", async (t) => {
   assert.deepEqual([alerts[0].muted, alerts_enabled, (await prod.call("alert_sweep_runs")).sweeps.length], [false, true, 1]);
 });
 
+test("verify does not compare a report with another source", async (t) => {
+  const { box, prod, staging } = twoSetUps(t, "files");
+  const server = await box.serve(prod);
+  const { result_id } = await server.query("SELECT amount FROM orders");
+  const report = await server.call("generate_report", { title: "Takings", content_markdown: `{{value:${result_id} amount}}` });
+  assert.match(box.run(["verify", report.path], { env: prod }).stdout, /1 the same, 0 moved, 0 could not/);
+  assert.match(box.run(["verify", report.path], { env: staging }).stdout, /another source.*0 the same, 0 moved, 1 could not/s);
+});
+
 test("a new password, another account or a further data folder is the same source", async (t) => {
   const box = new Sandbox(t, FILES);
   await postgres.sql(`CREATE ROLE other LOGIN SUPERUSER PASSWORD 'another'`);

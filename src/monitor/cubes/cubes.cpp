@@ -121,7 +121,7 @@ void Cubes::drop_retired(const std::string& name) {
 void Cubes::tidy(const std::string& name, const Control& control) {
   try {
     std::vector<Snapshot> kept = snapshots_.of(name, control.database_role());
-    const std::int64_t now = unix_milliseconds();
+    const std::int64_t now = time_for_ages(kept, unix_milliseconds());
     // The one before the newest stays too: a query may be about to read it.
     while (kept.size() > 2 && (retention_.snapshots == 2 ||
                                now - kept[kept.size() - 2].taken_at > retention_.milliseconds)) {

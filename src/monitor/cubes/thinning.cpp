@@ -6,9 +6,21 @@
 #include "base/time.h"
 
 namespace assay::monitor {
+namespace {
+
+constexpr std::int64_t kDay = kSecondsPerDay * 1000;
+
+}  // namespace
+
+std::int64_t time_for_ages(std::span<const Snapshot> kept, std::int64_t now) {
+  for (std::size_t at = 0; at + 1 < kept.size() && now - kept[at].taken_at < 7 * kDay; ++at) {
+    if (kept[at].taken_at - kept[at + 1].taken_at > 183 * kDay)
+      return std::min(now, kept[at + 1].taken_at);
+  }
+  return now;
+}
 
 std::size_t least_missed(std::span<const Snapshot> kept, std::int64_t now) {
-  constexpr std::int64_t kDay = kSecondsPerDay * 1000;
   const auto loss = [&](std::size_t at) {
     // An as_of that is a date means midnight in UTC, so the snapshot in service then goes last.
     const bool serves_a_date = (kept[at].taken_at - 1) / kDay != (kept[at - 1].taken_at - 1) / kDay;
