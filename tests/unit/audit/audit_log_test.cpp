@@ -35,13 +35,13 @@ TEST_F(Audit, FlagsCallsByTheirRiskAndTransport) {
   EXPECT_EQ(flags(Risk::kWorkspaceWrite, "stdio"), "[]");
   EXPECT_EQ(flags(Risk::kWorkspaceWrite, "sse"), R"(["workspace_write_via_sse"])");
   EXPECT_EQ(flags(Risk::kAppOnly, "stdio"), R"(["app_only_tool_called"])");
-  EXPECT_EQ(json::text_of(record(Risk::kAppOnly, "stdio").at("visibility")), "app_only");
+  EXPECT_EQ(json::write(record(Risk::kAppOnly, "stdio").at("visibility")), R"("app_only")");
 }
 
 TEST_F(Audit, HalfALineFromACrashSpoilsNoOther) {
   record(Risk::kReadOnly, "stdio");
   fs::resize_file(file(), 20);
-  EXPECT_EQ(json::text_of(record(Risk::kSubprocess, "stdio").at("risk_class")), "subprocess");
+  EXPECT_EQ(json::write(record(Risk::kSubprocess, "stdio").at("risk_class")), R"("subprocess")");
 }
 
 TEST(Redacted, SortsKeysAndHidesSecretsAtAnyDepth) {
