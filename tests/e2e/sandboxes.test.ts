@@ -157,3 +157,79 @@ test("a copy cuts days where its source does", async (t) => {
   await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT timestamptz '2024-03-01 00:30+09' AS at" });
   assert.deepEqual((await sandbox(server)("SELECT toDate(at) FROM data")).rows, [["2024-03-01"]]);
 });
+
+test("a change of type that would wrap, cut or clamp a value is refused", async (t) => {
+  const { run } = await withCopy(t);
+  for (const [value, type, kept] of [
+    ["toInt64(300)", "UInt8"],
+    ["toUInt8(200)", "Int8"],
+    ["toInt64(-1)", "Nullable(UInt64)"],
+    ["2.6", "Int64"],
+    ["1e300", "Float32"],
+    ["9007199254740993", "Float64"],
+    ["toDecimal64('1.239', 3)", "Decimal(9, 2)"],
+    ["'300'", "UInt8"],
+    ["'2024-02-30'", "Date"],
+    ["toDate32('1950-01-01')", "Date"],
+    ["toDateTime('2024-01-01 10:00:00')", "Date"],
+    ["toDateTime64('2024-01-01 10:00:00.5', 3)", "DateTime"],
+    ["toDateTime64('2200-01-01 00:00:00', 0)", "DateTime"],
+    ["[[1, 300]]", "Array(Array(UInt8))"],
+    ["map('a', (1, 300))", "Map(String, Tuple(UInt8, UInt8))"],
+    ["toInt64(2)", "Bool"],
+    ["toInt64(255)", "UInt8", 255],
+    ["toInt64(1)", "Bool", true],
+    ["19.99", "Decimal(9, 2)", "19.99"],
+    ["toDecimal64('0.1', 3)", "Float64", 0.1],
+    ["'007'", "UInt8", 7],
+    ["toDateTime('2024-01-10 00:00:00')", "Date", "2024-01-10"],
+    ["'2024-01-10 10:20:00'", "DateTime64(3)", "2024-01-10T10:20:00Z"],
+    ["[1, NULL]", "Array(Nullable(Int64))", [1, null]],
+    ["toInt64(300)", "String", "300"],
+  ]) {
+    await run(`CREATE OR REPLACE TABLE v AS SELECT 1 AS id, ${value} AS x`);
+    const before = (await run("SELECT x FROM v")).rows;
+    const { error } = await run(`ALTER TABLE v MODIFY COLUMN x ${type}`);
+    assert.match(error?.message ?? "done", kept === undefined ? /cannot hold/ : /^done/, `${value} as ${type}: ${error?.message}`);
+    assert.deepEqual((await run("SELECT x FROM v")).rows, kept === undefined ? before : [[kept]], `${value} as ${type}`);
+  }
+});
+
+test("so is a default, a new table or a nested value that would", async (t) => {
+  const { run } = await withCopy(t);
+  await run("CREATE TABLE v (id Int64, small UInt8 DEFAULT id, list Array(UInt8) NOT NULL, r Float32, m Map(String, UInt8) NOT NULL)");
+  assert.equal((await run("INSERT INTO v VALUES (300, 1, [1, 2], 0.1, {'a': 1})")).error, undefined);
+  for (const sql of [
+    "ALTER TABLE data ADD COLUMN small UInt8 DEFAULT id",
+    "ALTER TABLE data ADD COLUMN small UInt8 ALIAS id",
+    "ALTER TABLE data ALTER COLUMN id TYPE UInt8",
+    "CREATE TABLE w (id UInt8) AS SELECT id FROM data",
+    "INSERT INTO v (id) VALUES (300)",
+    "INSERT INTO v (id, list) VALUES (1, [300])",
+    "INSERT INTO v (id, m) VALUES (1, {'a': 300})",
+    "INSERT INTO v (id, r) VALUES (1, 1e300)",
+    "UPDATE v SET list = [id]",
+    "UPDATE v SET r = 1e300",
+  ]) {
+    assert.match((await run(sql)).error?.message ?? "", /cannot hold/, sql);
+  }
+  await run("CREATE TABLE w (id UInt16) AS SELECT id FROM data");
+  assert.deepEqual((await run("SELECT sum(id), toTypeName(any(id)) FROM w")).rows, [[500500, "Nullable(UInt16)"]]);
+});
+
+test("an assignment keeps every digit that fits and rounds the rest, and a view follows a wider type", async (t) => {
+  const { run } = await withCopy(t);
+  for (const sql of [
+    "CREATE TABLE v (n UInt8, cost Decimal(9, 2), fine Decimal(38, 18))",
+    "CREATE VIEW z AS SELECT * FROM v",
+    "CREATE VIEW a AS SELECT * FROM z",
+    "INSERT INTO v SELECT 2.6, 19.99, 0",
+    "INSERT INTO v VALUES (0, -1.235, 1.123456789012345678)",
+    "UPDATE v SET fine = 2.123456789012345678, cost = cost * 1.1 WHERE n = 3",
+    "ALTER TABLE v MODIFY COLUMN n Nullable(Int64)",
+    "UPDATE v SET n = n * 100",
+  ]) {
+    assert.equal((await run(sql)).error, undefined, sql);
+  }
+  assert.deepEqual((await run("SELECT * FROM a ORDER BY n")).rows, [[0, "-1.24", "1.123456789012345678"], [300, "21.99", "2.123456789012345678"]]);
+});

@@ -6,14 +6,24 @@
 #include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
 #include "warehouse/copies/copier.h"
-#include "warehouse/sandbox/fit.h"
+#include "warehouse/sandbox/insertion.h"
 
 namespace assay::warehouse {
 namespace {
 
 using engine::embedded::Workshop;
 using sql::clickhouse::Cursor;
+using sql::clickhouse::quote_name;
 using sql::clickhouse::Token;
+using Kind = engine::clickhouse::Type::Kind;
+
+// Takes a statement's definition on trial, before the table that the statement names does.
+constexpr const char* kTrial = "_assay_trial";
+
+struct Assignment {
+  std::string column;
+  std::string_view value;
+};
 
 // An UPDATE or DELETE.
 struct Mutation {
@@ -70,69 +80,186 @@ std::optional<Mutation> read_mutation(const std::vector<Token>& tokens) {
       "Use IN (SELECT ...) in its WHERE, or make a new table with CREATE TABLE ... AS SELECT.");
 }
 
-Change mutate(Workshop& workshop, const Mutation& mutation, const Control& control) {
-  Change change{count_of(workshop.administer(
-      fmt::format("SELECT count() FROM {} WHERE {}", mutation.table, mutation.condition),
-      control))};
-  change.warnings =
-      check_update(workshop, mutation.table, mutation.assignments, mutation.condition, control);
-  std::vector<std::string> assignments;
-  assignments.reserve(mutation.assignments.size());
-  for (const auto& [column, value] : mutation.assignments)
-    assignments.push_back(fmt::format("{} = {}", sql::clickhouse::quote_name(column), value));
-  workshop.administer(fmt::format("ALTER TABLE {} {} {} WHERE {}", mutation.table,
-                                  assignments.empty() ? "DELETE" : "UPDATE",
-                                  join(assignments, ", "), mutation.condition),
-                      control);
-  return change;
-}
+// One write to a sandbox.
+class Write {
+ public:
+  Write(Workshop& workshop, const std::string& sql, const Control& control)
+      : workshop_(workshop),
+        sql_(sql),
+        tokens_(sql::clickhouse::tokenize(sql)),
+        control_(control),
+        fitter_(workshop, control) {}
 
-// `cursor` is past INSERT INTO.
-Change insert(Workshop& workshop, const std::string& sql, const std::vector<Token>& tokens,
-              Cursor cursor, const Control& control) {
-  if (cursor.peek(1).is_name()) cursor.accept("TABLE");
-  const std::string_view table = take_table(cursor);
-  std::vector<std::string> columns;
-  if (!cursor.peek(1).is_any({"SELECT", "WITH", "("}) && cursor.accept("(")) {
-    while (cursor.peek().is_name() || cursor.accept(",")) columns.push_back(cursor.take().value());
-    if (!cursor.accept(")"))
-      throw Error(ErrorCode::kInvalidSql, "The list of columns must hold only names.");
+  Change apply() {
+    // By default, ClickHouse would turn a NULL into 0 or ''.
+    run("SET mutations_sync = 2, async_insert = 0, default_table_engine = 'MergeTree', "
+        "create_table_empty_primary_key_by_default = 1, insert_null_as_default = 0, "
+        "input_format_null_as_default = 0, data_type_default_nullable = 1, "
+        "precise_float_parsing = 1");
+    if (const auto mutation = read_mutation(tokens_))
+      return {mutate(*mutation), fitter_.warnings()};
+    Cursor cursor(tokens_);
+    if (cursor.accept("INSERT") && cursor.accept("INTO") && !cursor.at_end())
+      return {insert(cursor), fitter_.warnings()};
+    if (tokens_.front().is("ALTER")) {
+      alter();
+    } else if (tokens_.front().is_any({"CREATE", "REPLACE"})) {
+      create();
+    } else {
+      run(sql_);
+    }
+    retype_views();
+    return {.warnings = fitter_.warnings()};
   }
-  if (cursor.at_end())
-    throw Error(ErrorCode::kInvalidSql, "The INSERT has no rows.", "Add VALUES or a SELECT.");
-  Change change{.warnings = check_insert(workshop, table, columns,
-                                         text_between(cursor.peek(), tokens.back()), control)};
-  const std::string count = fmt::format("SELECT count() FROM {}", table);
-  const std::uint64_t before = count_of(workshop.administer(count, control));
-  workshop.administer(sql, control);
-  change.rows_affected = std::max(before, count_of(workshop.administer(count, control))) - before;
-  return change;
-}
+
+ private:
+  std::vector<std::vector<std::string>> run(std::string sql) {
+    return workshop_.administer(std::move(sql), control_);
+  }
+
+  std::string_view rest(const Cursor& cursor) const {
+    return cursor.at_end() ? "" : text_between(cursor.peek(), tokens_.back());
+  }
+
+  bool has_word(std::string_view word) const {
+    return std::ranges::any_of(tokens_, [&](const Token& token) { return token.is(word); });
+  }
+
+  std::uint64_t mutate(const Mutation& mutation) {
+    const std::string rows = fmt::format("FROM {} WHERE {}", mutation.table, mutation.condition);
+    const std::uint64_t count = count_of(run("SELECT count() " + rows));
+    const std::vector<TargetColumn> columns = fitter_.columns_of(mutation.table);
+    std::vector<std::string> assignments;
+    for (const auto& [name, given] : mutation.assignments) {
+      std::string value(given);
+      // The statement itself will refuse an unknown column.
+      if (const auto column = std::ranges::find(columns, name, &TargetColumn::name);
+          column != columns.end())
+        value = fitter_.assign(*column, column->is_exact() ? with_all_digits(given) : value, rows);
+      assignments.push_back(fmt::format("{} = {}", quote_name(name), value));
+    }
+    run(fmt::format("ALTER TABLE {} {} {} WHERE {}", mutation.table,
+                    assignments.empty() ? "DELETE" : "UPDATE", join(assignments, ", "),
+                    mutation.condition));
+    if (!assignments.empty()) fitter_.check_defaults(mutation.table);
+    return count;
+  }
+
+  // `cursor` is past INSERT INTO.
+  std::uint64_t insert(Cursor cursor) {
+    if (cursor.peek(1).is_name()) cursor.accept("TABLE");
+    const std::string_view table = take_table(cursor);
+    std::vector<std::string> columns;
+    if (!cursor.peek(1).is_any({"SELECT", "WITH", "("}) && cursor.accept("(")) {
+      while (cursor.peek().is_name() || cursor.accept(","))
+        columns.push_back(cursor.take().value());
+      if (!cursor.accept(")"))
+        throw Error(ErrorCode::kInvalidSql, "The list of columns must hold only names.");
+    }
+    if (cursor.at_end())
+      throw Error(ErrorCode::kInvalidSql, "The INSERT has no rows.", "Add VALUES or a SELECT.");
+    const std::string count = fmt::format("SELECT count() FROM {}", table);
+    const std::uint64_t before = count_of(run(count));
+    insert_rows(workshop_, fitter_, table, columns, rest(cursor), control_);
+    return std::max(before, count_of(run(count))) - before;
+  }
+
+  void alter() {
+    if (has_word("UPDATE")) {
+      throw Error(ErrorCode::kInvalidSql, "An UPDATE here must be a statement of its own.",
+                  "Write UPDATE t SET c = ... WHERE ...");
+    }
+    Cursor cursor(tokens_, 1);
+    if (!cursor.accept("TABLE") || !has_word("COLUMN")) {
+      run(sql_);
+      return;
+    }
+    const std::string_view table = take_table(cursor);
+    const std::vector<TargetColumn> before = fitter_.columns_of(table);
+    // An empty copy shows the types that the statement gives, however it spells them.
+    run(fmt::format("CREATE TABLE {} AS {}", kTrial, table));
+    run(fmt::format("ALTER TABLE {} {}", kTrial, rest(cursor)));
+    for (const TargetColumn& column : fitter_.columns_of(kTrial)) {
+      const auto old = std::ranges::find(before, column.name, &TargetColumn::name);
+      if (old == before.end() || old->type_name == column.type_name) continue;
+      const std::string name = quote_name(column.name);
+      // By way of its text, since a float's binary value would make 19.99 into 19.98.
+      if (old->plain_type().kind == Kind::kFloat && column.plain_type().kind == Kind::kDecimal)
+        run(fmt::format("ALTER TABLE {} MODIFY COLUMN {} {}", table, name,
+                        old->type.kind == Kind::kNullable ? "Nullable(String)" : "String"));
+      fitter_.check(column, name, fmt::format("FROM {}", table), Tolerance::kNone);
+    }
+    run(fmt::format("DROP TABLE {} SYNC", kTrial));
+    run(sql_);
+    fitter_.check_defaults(table);
+  }
+
+  // With both a list of columns and a SELECT, the rows are converted as an INSERT's are.
+  void create() {
+    Cursor cursor(tokens_);
+    while (cursor.accept_any({"CREATE", "OR", "REPLACE"})) continue;
+    const bool is_table = cursor.accept("TABLE");
+    while (cursor.accept_any({"IF", "NOT", "EXISTS"})) continue;
+    take_table(cursor);
+    Cursor after_list = cursor;
+    if (cursor.peek().is("(")) after_list.skip_brackets();
+    const bool is_list_alone = after_list.peek().is("AS");
+    const std::string_view definition =
+        is_table && cursor.peek().is("(") ? take_until(cursor, tokens_, {"AS", "EMPTY"}) : "";
+    if (definition.empty() || !cursor.accept("AS") ||
+        !cursor.peek().is_any({"SELECT", "WITH", "("})) {
+      run(sql_);
+      return;
+    }
+    run(fmt::format("CREATE TABLE {} {}", kTrial, definition));
+    insert_rows(workshop_, fitter_, kTrial, {}, rest(cursor), control_);
+    // Without an engine, ClickHouse would take SELECT for the name of a table.
+    run(fmt::format("{} {} AS SELECT * FROM {}",
+                    text_between(tokens_.front(), tokens_[cursor.position() - 2]),
+                    is_list_alone ? "ENGINE = MergeTree" : "", kTrial));
+    run(fmt::format("DROP TABLE {} SYNC", kTrial));
+  }
+
+  // A view converts its rows to the types that it was made with, which may no longer hold them.
+  void retype_views() {
+    const auto views = run(
+        "SELECT name, as_select FROM system.tables WHERE database = 'default' AND engine = 'View'");
+    // A view's types may depend on another's.
+    for (std::size_t round = 0; round < views.size(); ++round) {
+      if (std::ranges::count_if(
+              views, [&](const auto& view) { return retype(view.at(0), view.at(1)); }) == 0)
+        return;
+    }
+  }
+
+  bool retype(const std::string& view, const std::string& select) {
+    std::vector<TargetColumn> given;
+    try {
+      given = fitter_.columns_of("(" + select + ")");
+    } catch (const Error& error) {
+      // A view that reads something that is gone gives no rows at all.
+      if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kQueryFailed) throw;
+    }
+    const bool is_stale =
+        std::ranges::any_of(fitter_.columns_of(quote_name(view)), [&](const TargetColumn& column) {
+          const auto found = std::ranges::find(given, column.name, &TargetColumn::name);
+          return found != given.end() && found->type_name != column.type_name;
+        });
+    if (is_stale) run(fmt::format("CREATE OR REPLACE VIEW {} AS {}", quote_name(view), select));
+    return is_stale;
+  }
+
+  Workshop& workshop_;
+  const std::string& sql_;
+  const std::vector<Token> tokens_;
+  const Control& control_;
+  Fitter fitter_;
+};
 
 }  // namespace
 
 Change apply_change(Workshop& workshop, const std::string& sql, const Control& control) {
-  // By default, ClickHouse would turn a NULL into 0 or ''.
-  workshop.administer(
-      "SET mutations_sync = 2, async_insert = 0, default_table_engine = 'MergeTree', "
-      "create_table_empty_primary_key_by_default = 1, "
-      "insert_null_as_default = 0, input_format_null_as_default = 0, data_type_default_nullable = "
-      "1",
-      control);
-  const std::vector<Token> tokens = sql::clickhouse::tokenize(sql);
-  if (const auto mutation = read_mutation(tokens)) return mutate(workshop, *mutation, control);
-
-  if (tokens.front().is("ALTER") &&
-      std::ranges::any_of(tokens, [](const Token& token) { return token.is("UPDATE"); })) {
-    throw Error(ErrorCode::kInvalidSql, "An UPDATE here must be a statement of its own.",
-                "Write UPDATE t SET c = ... WHERE ...");
-  }
-  Cursor cursor(tokens);
-  if (!cursor.accept("INSERT") || !cursor.accept("INTO") || cursor.at_end()) {
-    workshop.administer(sql, control);
-    return {};
-  }
-  return insert(workshop, sql, tokens, cursor, control);
+  return Write(workshop, sql, control).apply();
 }
 
 }  // namespace assay::warehouse

@@ -3,140 +3,132 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "engine/clickhouse/type.h"
 #include "sql/clickhouse_quoting.h"
 
 namespace assay::warehouse {
 namespace {
 
-using engine::Shape;
-using engine::embedded::Workshop;
+using engine::clickhouse::parse_type;
+using engine::clickhouse::Type;
 using sql::clickhouse::quote_name;
+using sql::clickhouse::quote_string;
+using Kind = Type::Kind;
 
-struct Target {
-  std::string name;
-  std::string type;
-  Shape shape;
+constexpr const char* kValue = "_assay_value";
+constexpr const char* kAdvice =
+    "Check how they are written. To keep them, give the column a wider type, with ALTER TABLE ... "
+    "MODIFY COLUMN. To let digits go, first UPDATE them with round(). Put a decimal DEFAULT in "
+    "quotes.";
 
-  bool is_exact() const { return shape == Shape::kInteger || shape == Shape::kDecimal; }
-  bool has_day() const {
-    return shape == Shape::kDate || shape == Shape::kInstant || shape == Shape::kLocalTime;
-  }
-  bool is_checked() const { return is_exact() || has_day() || shape == Shape::kFloat; }
-};
-
-std::vector<Target> targets_in(Workshop& workshop, std::string_view table, const Control& control) {
-  std::vector<Target> targets;
-  for (const auto& row : workshop.administer(fmt::format("DESCRIBE TABLE {}", table), control)) {
-    if (is_one_of(row.at(2), {"", "DEFAULT"}))
-      targets.push_back({row.at(0), row.at(1),
-                         engine::clickhouse::shape_of(engine::clickhouse::parse_type(row.at(1)))});
-  }
-  return targets;
+std::string cast(std::string_view value, const TargetColumn& column) {
+  return fmt::format("CAST({}, {})", value, quote_string(column.type_name));
 }
 
-// How far the value whose text is `t` moves when it is stored: 1 or more when it does not fit.
-std::string gap_of_text(const Target& target) {
-  const std::string type = sql::clickhouse::quote_string(target.type);
-  if (target.has_day()) {
-    return fmt::format(
-        "if(toFloat64OrNull(t) IS NOT NULL, 0, ifNull(NOT startsWith(toString("
-        "accurateCastOrNull(left(t, 10), {})), left(t, 10)), 1))",
-        type);
-  }
-  if (!target.is_exact()) return "toFloat64OrNull(t) IS NULL";
-  // Two routes to a double can differ in its last digit.
-  return fmt::format(
-      "ifNull(abs((toFloat64OrNull(t) AS n) - toFloat64(coalesce(accurateCastOrNull(t, {0}), "
-      "accurateCastOrNull(trunc(n), {0})))) - abs(n) * 1e-15, 1)",
-      type);
-}
-
-// `gaps` is a SELECT of the column gap.
-void judge(Workshop& workshop, std::string_view table, const Target& target,
-           const std::string& gaps, std::vector<std::string>& warnings, const Control& control) {
-  const auto counts =
-      workshop
-          .administer(fmt::format("SELECT countIf(NOT gap < 1), countIf(gap > 0) FROM ({})", gaps),
-                      control)
-          .at(0);
-  const std::string advice = fmt::format(
-      "To keep them, first run ALTER TABLE {} MODIFY COLUMN {} {}.", table, quote_name(target.name),
-      target.shape == Shape::kDate ? "Date32"
-      : target.has_day()           ? "DateTime64(6)"
-                                   : "Float64");
-  if (counts.at(0) != "0") {
-    throw Error(ErrorCode::kQueryFailed,
-                fmt::format("New values of {} that {} cannot hold: {}.", target.name, target.type,
-                            counts.at(0)),
-                "Check how they are written. " + advice);
-  }
-  if (counts.at(1) == "0") return;
-  warnings.push_back(
-      fmt::format("New values of {} that lost digits to fit {}: {}. They were cut, not rounded. {}",
-                  target.name, target.type, counts.at(1), advice));
-}
-
-std::string gaps_of_texts(const Target& target, const std::string& texts) {
-  return fmt::format(
-      "SELECT {} AS gap FROM (SELECT _assay_text AS t FROM ({})) WHERE t IS NOT NULL",
-      gap_of_text(target), texts);
+void refuse_any(const std::string& count, const TargetColumn& column) {
+  if (count == "0") return;
+  throw Error(ErrorCode::kQueryFailed,
+              fmt::format("Values of {} that {} cannot hold: {}. Nothing was changed.", column.name,
+                          column.type_name, count),
+              kAdvice);
 }
 
 }  // namespace
 
-std::vector<std::string> check_update(Workshop& workshop, std::string_view table,
-                                      std::span<const Assignment> assignments,
-                                      std::string_view condition, const Control& control) {
-  std::vector<std::string> warnings;
-  for (const Target& target : targets_in(workshop, table, control)) {
-    const auto assigned = std::ranges::find(assignments, target.name, &Assignment::column);
-    if (assigned == assignments.end() || !target.is_checked()) continue;
-    const std::string rows = fmt::format("FROM {} WHERE {}", table, condition);
-    // A float is cut from its binary value, which its text does not show.
-    const std::string gaps =
-        target.is_exact()
-            ? fmt::format("SELECT abs(toFloat64({0}) - toFloat64(CAST({0}, {1}))) AS gap {2}",
-                          assigned->value, sql::clickhouse::quote_string(target.type), rows)
-            : gaps_of_texts(target, fmt::format("SELECT toString({}) AS _assay_text {}",
-                                                assigned->value, rows));
-    judge(workshop, table, target, gaps, warnings, control);
-  }
-  return warnings;
+const Type& TargetColumn::plain_type() const {
+  return type.kind == Kind::kNullable ? type.items.front() : type;
 }
 
-// The rows first go to a table that keeps each value as it was written.
-std::vector<std::string> check_insert(Workshop& workshop, std::string_view table,
-                                      std::span<const std::string> columns, std::string_view rows,
-                                      const Control& control) {
-  const std::vector<Target> all = targets_in(workshop, table, control);
-  std::vector<Target> targets = columns.empty() ? all : std::vector<Target>();
-  for (const std::string& name : columns) {
-    const auto found = std::ranges::find(all, name, &Target::name);
-    if (found == all.end()) return {};  // The statement itself will say so.
-    targets.push_back(*found);
+bool TargetColumn::is_exact() const {
+  return plain_type().kind == Kind::kInteger || plain_type().kind == Kind::kDecimal;
+}
+
+std::vector<TargetColumn> Fitter::columns_of(std::string_view subject) {
+  std::vector<TargetColumn> columns;
+  for (const auto& row : workshop_.administer(
+           fmt::format("DESCRIBE TABLE {} SETTINGS print_pretty_type_names = 0", subject),
+           control_))
+    columns.push_back({row.at(0), row.at(1), parse_type(row.at(1)), row.at(2), row.at(3)});
+  return columns;
+}
+
+TargetColumn Fitter::describe(const std::string& value, const std::string& rows) {
+  return columns_of(fmt::format("(SELECT {} AS {} {})", value, kValue, rows)).at(0);
+}
+
+std::string Fitter::count(const TargetColumn& column, const std::string& condition,
+                          const std::string& value, const std::string& rows) {
+  try {
+    return workshop_
+        .administer(fmt::format("SELECT countIf({}) FROM (SELECT {} AS {} {})", condition, value,
+                                kValue, rows),
+                    control_)
+        .at(0)
+        .at(0);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kQueryFailed) throw;
+    throw Error(error.code(),
+                fmt::format("A value of {} cannot be computed, or {} cannot hold it. {}",
+                            column.name, column.type_name, error.what()),
+                kAdvice);
   }
-  if (std::ranges::none_of(targets, &Target::is_checked)) return {};
-  std::vector<std::string> definitions;
-  definitions.reserve(targets.size());
-  for (const Target& target : targets)
-    definitions.push_back(quote_name(target.name) + " " +
-                          (target.is_checked() ? "Nullable(String)" : target.type));
-  workshop.administer(
-      fmt::format("CREATE TABLE _assay_stage ({}) ENGINE = MergeTree ORDER BY tuple()",
-                  join(definitions, ", ")),
-      control);
-  workshop.administer(fmt::format("INSERT INTO _assay_stage {}", rows), control);
-  std::vector<std::string> warnings;
-  for (const Target& target : targets) {
-    if (!target.is_checked()) continue;
-    judge(workshop, table, target,
-          gaps_of_texts(target, fmt::format("SELECT {} AS _assay_text FROM _assay_stage",
-                                            quote_name(target.name))),
-          warnings, control);
+}
+
+void Fitter::check(const TargetColumn& column, const std::string& value, const std::string& rows,
+                   Tolerance tolerance) {
+  const TargetColumn given = describe(value, rows);
+  if (given.type_name == column.type_name) return;
+  const std::string differs =
+      difference({kValue, given.type}, {cast(kValue, column), column.type}, tolerance);
+  refuse_any(count(column, differs, value, rows), column);
+}
+
+std::string Fitter::assign(const TargetColumn& column, const std::string& value,
+                           const std::string& rows) {
+  const TargetColumn given = describe(value, rows);
+  std::string assigned = value;
+  if (column.is_exact() && given.type_name != column.type_name &&
+      contains(std::array{Kind::kFloat, Kind::kDecimal, Kind::kString}, given.plain_type().kind)) {
+    // By way of its text, since a float's binary value would make 19.99 into 19.98.
+    assigned = fmt::format("toString({})", value);
+    constexpr std::size_t kWidest = 32;  // No decimal has room for one more digit than these.
+    if (const int scale = column.plain_type().scale; column.plain_type().width < kWidest) {
+      const auto round = [&](std::string_view number) {
+        return fmt::format("round(toDecimal256OrNull(trim(toString({})), {}), {})", number,
+                           scale + 1, scale);
+      };
+      assigned = round(value);
+      refuse_any(count(column, fmt::format("isNotNull({}) AND isNull({})", kValue, round(kValue)),
+                       value, rows),
+                 column);
+      const Type decimal = parse_type("Nullable(Decimal(76, 0))");
+      const std::string rounded = count(
+          column, difference({kValue, given.type}, {round(kValue), decimal}, Tolerance::kNone),
+          value, rows);
+      if (rounded != "0") {
+        warnings_.push_back(
+            fmt::format("New values of {} that lost digits to fit {}: {}. They were rounded.",
+                        column.name, column.type_name, rounded));
+      }
+    }
   }
-  workshop.administer("DROP TABLE _assay_stage SYNC", control);
-  return warnings;
+  check(column, assigned, rows, Tolerance::kAssignment);
+  return assigned;
+}
+
+void Fitter::check_defaults(std::string_view table) {
+  for (const TargetColumn& column : columns_of(table)) {
+    if (column.default_kind == "EPHEMERAL") {
+      throw Error(ErrorCode::kNotAllowed,
+                  "What an EPHEMERAL column gives cannot be checked, so a sandbox has none.",
+                  "Make it an ordinary column.");
+    }
+    if (column.default_kind.empty()) continue;
+    // A row that holds something else was given a value of its own.
+    check(column, column.default_value,
+          fmt::format("FROM {} WHERE toString({}) = toString({})", table, quote_name(column.name),
+                      cast(column.default_value, column)),
+          Tolerance::kAssignment);
+  }
 }
 
 }  // namespace assay::warehouse

@@ -4,24 +4,56 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/clickhouse/type.h"
 #include "engine/embedded/workshop.h"
+#include "warehouse/sandbox/difference.h"
 
-// ClickHouse would cut 2.6 to 2, wrap 300 to 44, and turn 30 February into 1 March, without a word.
-// These throw for a value that its column cannot hold, and return a warning where digits are cut.
 namespace assay::warehouse {
 
-struct Assignment {
-  std::string column;
-  std::string_view value;
+struct TargetColumn {
+  // Without Nullable.
+  const engine::clickhouse::Type& plain_type() const;
+  // Whether it holds integers or decimals.
+  bool is_exact() const;
+
+  std::string name;
+  std::string type_name;
+  engine::clickhouse::Type type;
+  std::string default_kind;
+  std::string default_value;
 };
 
-std::vector<std::string> check_update(engine::embedded::Workshop& workshop, std::string_view table,
-                                      std::span<const Assignment> assignments,
-                                      std::string_view condition, const Control& control);
+// ClickHouse would cut 2.6 to 2, wrap 300 to 44, and turn 30 February into 1 March, without a word.
+// This checks values before they go to a column, and throws for one that the column cannot hold.
+class Fitter {
+ public:
+  Fitter(engine::embedded::Workshop& workshop, const Control& control)
+      : workshop_(workshop), control_(control) {}
 
-// `rows` is the statement from VALUES or SELECT on. No `columns` stand for all.
-std::vector<std::string> check_insert(engine::embedded::Workshop& workshop, std::string_view table,
-                                      std::span<const std::string> columns, std::string_view rows,
-                                      const Control& control);
+  // `subject` is a table, or a SELECT in brackets.
+  std::vector<TargetColumn> columns_of(std::string_view subject);
+
+  // In these, `value` is an expression over `rows`, which is a statement from its FROM on.
+  void check(const TargetColumn& column, const std::string& value, const std::string& rows,
+             Tolerance tolerance);
+  // What to assign in place of `value`. As in standard SQL, a number is rounded to the digits that
+  // its column has.
+  std::string assign(const TargetColumn& column, const std::string& value, const std::string& rows);
+
+  // The same for what a table's DEFAULT, MATERIALIZED and ALIAS expressions have given.
+  void check_defaults(std::string_view table);
+
+  // They count the values that were rounded.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  TargetColumn describe(const std::string& value, const std::string& rows);
+  std::string count(const TargetColumn& column, const std::string& condition,
+                    const std::string& value, const std::string& rows);
+
+  engine::embedded::Workshop& workshop_;
+  const Control& control_;
+  std::vector<std::string> warnings_;
+};
 
 }  // namespace assay::warehouse
