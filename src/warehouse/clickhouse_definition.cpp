@@ -52,6 +52,8 @@ class Reader {
     const auto starts = table_starts(tokens);
     const bool is_materialized = Cursor(tokens).peek(1).is("MATERIALIZED");
     const bool is_dictionary = Cursor(tokens).peek(1).is("DICTIONARY");
+    const bool is_view = Cursor(tokens).peek(1).is("VIEW");
+    bool borrows_rights = false;
     std::set<std::string> subqueries;
     int depth = 0;
     for (std::size_t at = 1; at < tokens.size(); ++at) {
@@ -61,6 +63,9 @@ class Reader {
       depth += nesting_change(token);
       if (token.is("{") && starts.contains(at)) found_.has_computed_names = true;
       if (!token.is_name()) continue;
+      if (is_view && depth == 0 && before.is("SECURITY")) borrows_rights = !token.is("INVOKER");
+      if (borrows_rights && starts.contains(at) && cursor.peek(1).is("."))
+        found_.borrowed.push_back(name_at(cursor));
       if (cursor.peek(1).is("AS") && cursor.peek(2).is("(")) subqueries.insert(token.value());
       if (cursor.peek(1).is("(")) {
         const bool is_storage = depth == 0 && before.is_any({"=", "AS"});

@@ -19,6 +19,8 @@ struct References {
   };
 
   std::vector<sql::TableName> tables;
+  // Those of them that a view reads with its definer's rights, which the reader need not have.
+  std::vector<sql::TableName> borrowed;
   std::vector<Pattern> patterns;
   std::optional<sql::TableName> target;  // What a materialized view or a Buffer fills.
   bool has_computed_names = false;

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/recent.h"
 #include "sql/clickhouse_quoting.h"
 #include "warehouse/clickhouse_definition.h"
@@ -42,7 +44,12 @@ class ClickHouseReader final : public DependencyReader {
     }
     return surveys_.get(fingerprint, [&] {
       auto found = std::make_shared<Dependencies>();
-      for (const Control& asker : askers) survey(*found, asker);
+      std::set<sql::TableName> unseen;
+      for (const Control& asker : askers) survey(*found, unseen, asker);
+      for (const Control& asker : askers) drop_seen(unseen, asker);
+      // A table that cannot be seen may be a view of anything.
+      for (const sql::TableName& table : unseen)
+        found->reads.emplace(table, Dependencies::any_table());
       return found;
     });
   }
@@ -54,7 +61,7 @@ class ClickHouseReader final : public DependencyReader {
         control);
   }
 
-  void survey(Dependencies& found, const Control& control) {
+  void survey(Dependencies& found, std::set<sql::TableName>& borrowed, const Control& control) {
     for (const auto& row :
          ask(fmt::format("SELECT database, name, create_table_query FROM {} AND engine NOT LIKE "
                          "'%MergeTree'",
@@ -62,6 +69,7 @@ class ClickHouseReader final : public DependencyReader {
              control)) {
       const sql::TableName table{row.at(0), row.at(1)};
       References references = references_in(row.at(2), table.database);
+      borrowed.insert(references.borrowed.begin(), references.borrowed.end());
       if (references.has_computed_names) references.tables.push_back(Dependencies::any_table());
       for (const References::Pattern& pattern : references.patterns)
         add_matches(pattern, references.tables, control);
@@ -71,6 +79,13 @@ class ClickHouseReader final : public DependencyReader {
       }
       for (sql::TableName& read : references.tables) found.reads.emplace(table, std::move(read));
     }
+  }
+
+  void drop_seen(std::set<sql::TableName>& tables, const Control& control) {
+    std::erase_if(tables, sql::is_constant_table);
+    if (tables.empty()) return;
+    for (const auto& row : ask(fmt::format("SELECT database, name FROM {}", kTables), control))
+      tables.erase({row.at(0), row.at(1)});
   }
 
   // The server matches them, since only it knows its syntax of regular expressions.

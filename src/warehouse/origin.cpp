@@ -6,6 +6,13 @@
 #include "store/source_ids.h"
 
 namespace assay::warehouse {
+namespace {
+
+bool is_snapshot(const sql::TableName& table) {
+  return table.table.starts_with(kSnapshotPrefix);
+}
+
+}  // namespace
 
 void add_origins(Origins& origins, std::span<const Origin> more) {
   for (const Origin& origin : more) {
@@ -20,9 +27,7 @@ Origin origin_of_tables(std::string source, std::span<const std::string> tables)
     origin.tables.push_back({name.substr(0, dot), name.substr(dot + 1)});
   }
   // A cube's name is no table. The table of its snapshot is listed too, and speaks for it.
-  if (std::ranges::any_of(origin.tables, [](const sql::TableName& table) {
-        return table.table.starts_with(kSnapshotPrefix);
-      })) {
+  if (std::ranges::any_of(origin.tables, is_snapshot)) {
     std::erase_if(origin.tables, [](const sql::TableName& table) {
       return table.database == sql::kCubesDatabase;
     });
@@ -31,7 +36,9 @@ Origin origin_of_tables(std::string source, std::span<const std::string> tables)
 }
 
 Origin of_first_source(Origin origin) {
-  if (!origin.tables.empty()) origin.source_id = store::SourceIds::first_id(origin.source);
+  // A snapshot's rows are not those of the source that holds it.
+  if (!std::ranges::all_of(origin.tables, is_snapshot))
+    origin.source_id = store::SourceIds::first_id(origin.source);
   return origin;
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/text.h"
 
 #include "warehouse/dependencies.h"
@@ -7,54 +9,56 @@
 namespace assay::warehouse {
 namespace {
 
+// These give the objects to start from, as (is_table, id). A function's name is its id. They pass
+// through an array to keep the estimated cost below that at which PostgreSQL compiles a statement,
+// which takes half a second.
 constexpr std::string_view kNamed = R"sql(
-  c.oid = ANY (ARRAY(SELECT (
-      SELECT k.oid FROM pg_catalog.pg_class k JOIN pg_catalog.pg_namespace n ON n.oid = k.relnamespace
-      WHERE n.nspname = (pair ->> 0)::name AND k.relname = (pair ->> 1)::name)
-    FROM pg_catalog.json_array_elements($1::json) AS pair)))sql";
+  SELECT pair ->> 0 <> '', CASE WHEN pair ->> 0 = '' THEN (pair ->> 1)::oid ELSE (
+      SELECT c.oid FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+      WHERE n.nspname = (pair ->> 0)::name AND c.relname = (pair ->> 1)::name) END
+  FROM pg_catalog.unnest(ARRAY(SELECT pg_catalog.json_array_elements($1::json))) AS pair OFFSET 0)sql";
 
-// Objects that users made start at this id.
+// The objects that users made have ids from 16384 on.
 constexpr std::string_view kAll = R"sql(
-  c.oid >= 16384 AND (c.relkind IN ('v', 'm', 'f') OR c.oid IN (
-    SELECT pg_catalog.unnest(ARRAY[inhrelid, inhparent]) FROM pg_catalog.pg_inherits)))sql";
+  SELECT true, pg_catalog.unnest(ARRAY(
+    SELECT oid FROM pg_catalog.pg_class WHERE oid >= 16384 AND relkind IN ('v', 'm', 'f')
+    UNION SELECT inhrelid FROM pg_catalog.pg_inherits UNION SELECT inhparent FROM pg_catalog.pg_inherits)))sql";
 
-// Each row is an edge, from a relation or function to another. The catalog does not know what a
-// function with its body in a string reads, so each word there counts as a name. The bounds on the
-// lateral steps keep the estimated cost below that at which PostgreSQL compiles a statement.
-constexpr std::string_view kWalk = R"sql(
-  WITH RECURSIVE walk(from_is_table, from_id, is_table, id, is_parent) AS (
-      SELECT true, 0::oid, true, pg_catalog.unnest(ARRAY(SELECT c.oid FROM pg_catalog.pg_class c WHERE {})), false
-    UNION
-      SELECT w.is_table, w.id, step.kind <> 'f', pg_catalog.unnest(step.ids), step.kind = 'p'
-      FROM walk w, LATERAL (
-          SELECT 'p', ARRAY(SELECT inhparent FROM pg_catalog.pg_inherits WHERE inhrelid = w.id)
-          WHERE w.is_table
-        UNION ALL
-          SELECT 't', ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = w.id)
-          WHERE w.is_table AND NOT w.is_parent
-        UNION ALL
-          SELECT CASE d.refclassid WHEN 'pg_catalog.pg_class'::regclass THEN 't' ELSE 'f' END, ARRAY[d.refobjid]
-          FROM pg_catalog.pg_depend d
-          WHERE NOT w.is_parent AND w.id >= 16384
-            AND d.classid = CASE WHEN w.is_table THEN 'pg_catalog.pg_rewrite'::regclass ELSE 'pg_catalog.pg_proc'::regclass END
-            AND d.objid = CASE WHEN w.is_table
-              THEN (SELECT r.oid FROM pg_catalog.pg_rewrite r WHERE r.ev_class = w.id AND r.rulename = '_RETURN') ELSE w.id END
-            AND d.refclassid IN ('pg_catalog.pg_class'::regclass, 'pg_catalog.pg_proc'::regclass)
-        UNION ALL
-          SELECT kind, CASE kind
-              WHEN 't' THEN ARRAY(SELECT oid FROM pg_catalog.pg_class WHERE relname = ANY (words) AND relkind IN ('r', 'p', 'v', 'm', 'f'))
-              ELSE ARRAY(SELECT oid FROM pg_catalog.pg_proc WHERE proname = ANY (words) AND oid >= 16384) END
-          FROM (VALUES ('t'), ('f')) AS kinds(kind), (
-            SELECT pg_catalog.regexp_split_to_array(prosrc || ' ' || pg_catalog.lower(prosrc), '\W+')::name[] AS words
-            FROM pg_catalog.pg_proc WHERE oid = w.id AND NOT w.is_table AND probin IS NULL OFFSET 0) AS body
-        ) AS step(kind, ids))
+// Each row is an edge from one of those objects: its two ends, its kind, a foreign table's options,
+// and whether more edges may start at its end. The catalog does not know what a function with its
+// body in a string reads, so each word there counts as a name.
+constexpr std::string_view kEdges = R"sql(
   SELECT
-    COALESCE((SELECT nspname::text FROM pg_catalog.pg_namespace WHERE oid = a.relnamespace), ''), COALESCE(a.relname::text, from_id::text),
-    COALESCE((SELECT nspname::text FROM pg_catalog.pg_namespace WHERE oid = b.relnamespace), ''), COALESCE(b.relname::text, id::text),
-    is_parent, COALESCE((SELECT pg_catalog.to_json(ftoptions) FROM pg_catalog.pg_foreign_table WHERE ftrelid = b.oid), '[]')::text
-  FROM walk
-  LEFT JOIN LATERAL (SELECT relname, relnamespace FROM pg_catalog.pg_class WHERE oid = from_id AND from_is_table OFFSET 0) a ON true
-  LEFT JOIN LATERAL (SELECT oid, relname, relnamespace FROM pg_catalog.pg_class WHERE oid = id AND is_table OFFSET 0) b ON true)sql";
+    COALESCE((SELECT nspname::text FROM pg_catalog.pg_namespace WHERE oid = a.relnamespace), ''), COALESCE(a.relname::text, w.id::text),
+    COALESCE((SELECT nspname::text FROM pg_catalog.pg_namespace WHERE oid = b.relnamespace), ''), COALESCE(b.relname::text, e.id::text),
+    e.kind,
+    CASE WHEN e.kind = 'foreign' THEN (SELECT COALESCE(pg_catalog.to_json(ftoptions), '[]')::text FROM pg_catalog.pg_foreign_table WHERE ftrelid = w.id) END,
+    COALESCE(b.relkind <> 'r' OR b.relhassubclass OR (NOT (e.kind = 'child' AND b.relispartition)
+      AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = e.id OFFSET 0)), true)
+  FROM ({}) AS w(is_table, id)
+  LEFT JOIN LATERAL (SELECT relname, relnamespace, relkind FROM pg_catalog.pg_class WHERE oid = w.id AND w.is_table OFFSET 0) a ON true,
+  LATERAL (
+    SELECT kind, pg_catalog.unnest(ids) FROM (
+        SELECT 'parent', ARRAY(SELECT inhparent FROM pg_catalog.pg_inherits WHERE inhrelid = w.id) WHERE w.is_table
+      UNION ALL
+        SELECT 'child', ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = w.id) WHERE w.is_table
+      UNION ALL
+        SELECT 'foreign', ARRAY[w.id] WHERE a.relkind = 'f'
+      UNION ALL
+        SELECT kind, ARRAY(
+            SELECT DISTINCT refobjid FROM pg_catalog.pg_depend WHERE refclassid = class AND w.id >= 16384
+              AND classid = CASE WHEN w.is_table THEN 'pg_catalog.pg_rewrite'::regclass ELSE 'pg_catalog.pg_proc'::regclass END
+              AND objid = CASE WHEN w.is_table
+                THEN (SELECT oid FROM pg_catalog.pg_rewrite WHERE ev_class = w.id AND rulename = '_RETURN') ELSE w.id END)
+          || CASE WHEN w.is_table THEN NULL
+            WHEN kind = 'table' THEN ARRAY(SELECT oid FROM pg_catalog.pg_class WHERE relname = ANY (words) AND relkind IN ('r', 'p', 'v', 'm', 'f'))
+            ELSE ARRAY(SELECT oid FROM pg_catalog.pg_proc WHERE proname = ANY (words) AND oid >= 16384) END
+        FROM (VALUES ('table', 'pg_catalog.pg_class'::regclass), ('function', 'pg_catalog.pg_proc'::regclass)) AS kinds(kind, class),
+          (SELECT (SELECT pg_catalog.regexp_split_to_array(prosrc || ' ' || pg_catalog.lower(prosrc), '\W+')::name[]
+                   FROM pg_catalog.pg_proc WHERE oid = w.id AND NOT w.is_table AND probin IS NULL) OFFSET 0) AS body(words)
+      ) AS steps(kind, ids)) AS e(kind, id)
+  LEFT JOIN LATERAL (SELECT relname, relnamespace, relkind, relhassubclass, relispartition
+                     FROM pg_catalog.pg_class WHERE oid = e.id AND e.kind <> 'function' OFFSET 0) b ON true)sql";
 
 // A foreign table's server may be this one, or hold the same tables.
 sql::TableName foreign_target(sql::TableName table, const std::string& options) {
@@ -76,23 +80,38 @@ class PostgresReader final : public DependencyReader {
 
   std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> tables,
                                            const Control& control) override {
-    engine::Query query{.sql = fmt::format(kWalk, tables.empty() ? kAll : kNamed),
-                        .is_urgent = tables.empty()};
-    json::Array names;
-    for (const auto& [schema, name] : tables)
-      names.push_back(json::strings(std::array{schema, name}));
-    if (!tables.empty()) query.parameters.push_back({.text = json::write(names)});
     auto found = std::make_shared<Dependencies>();
-    for (const auto& row : engine_.fetch(query, control)) {
-      const sql::TableName to{row.at(2), row.at(3)};
-      (row.at(4) == "true" ? found->parents : found->reads)
-          .emplace(sql::TableName{row.at(0), row.at(1)}, to);
-      if (row.at(5) != "[]") found->reads.emplace(to, foreign_target(to, row.at(5)));
-    }
+    std::set<sql::TableName> seen(tables.begin(), tables.end());
+    std::vector<sql::TableName> open(tables.begin(), tables.end());
+    do {
+      const auto edges = edges_from(std::exchange(open, {}), control);
+      for (const auto& edge : edges) seen.insert({edge.at(0), edge.at(1)});
+      for (const auto& edge : edges) {
+        const std::string& kind = edge.at(4);
+        sql::TableName to{edge.at(2), edge.at(3)};
+        if (kind == "foreign") to = foreign_target(std::move(to), edge.at(5));
+        (kind == "parent" ? found->parents : found->reads)
+            .emplace(sql::TableName{edge.at(0), edge.at(1)}, to);
+        if (edge.at(6) == "true" && seen.insert(to).second) open.push_back(std::move(to));
+      }
+    } while (!open.empty());
     return found;
   }
 
  private:
+  std::vector<std::vector<std::string>> edges_from(const std::vector<sql::TableName>& tables,
+                                                   const Control& control) {
+    // A copy's reader must not wait behind the source's queries.
+    if (tables.empty())
+      return engine_.fetch({.sql = fmt::format(kEdges, kAll), .is_urgent = true}, control);
+    json::Array names;
+    for (const auto& [schema, name] : tables)
+      names.push_back(json::strings(std::array{schema, name}));
+    return engine_.fetch(
+        {.sql = fmt::format(kEdges, kNamed), .parameters = {{.text = json::write(names)}}},
+        control);
+  }
+
   engine::Engine& engine_;
 };
 

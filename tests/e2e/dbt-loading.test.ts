@@ -61,16 +61,19 @@ test("a page token does not outlast its list", async (t) => {
   assert.equal((await server.failure("search_models", { limit: 2, page_token: next_page_token })).code, "INVALID_ARGUMENT");
 });
 
-test("with no good manifest yet, its tools say why and the rest work", async (t) => {
+test("with no good manifest yet, its source is closed and its tools say why", async (t) => {
   const box = new Project(t);
   box.put({ "manifest.json": "{" });
   const server = await box.serve();
   assert.match((await server.failure("search_models", { query: "orders" })).message, /manifest\.json cannot be read: .*truncated/);
-  assert.deepEqual(namesOf((await server.call("find", { query: "orders" })).top_models), ["shop.fct_orders"]);
-  assert.match((await server.query("SELECT count() FROM shop.fct_orders")).warnings.join(), /never loaded/);
+  assert.doesNotMatch(JSON.stringify(await server.attempt("find", { query: "orders" })), /fct_orders/);
+  const sql = "SELECT count() FROM shop.fct_orders";
+  for (const [tool, args] of [["execute_query", { sql }], ["export_query", { sql }], ["get_sample_data", { table: "shop.fct_orders" }], ["list_tables", { database: "shop" }]] as const)
+    assert.match((await server.failure(tool, args)).message, /never loaded/, tool);
   assert.match(box.run(["doctor"]).stdout, /FIX .*truncated/);
   box.put({ "manifest.json": manifest(NODES) });
   assert.equal((await found(server, "takings"))[0], "fct_revenue_daily");
+  assert.deepEqual(await server.rows(sql), [[3]]);
 });
 
 test("the catalog gives order and types, and its failure spares the manifest", async (t) => {
