@@ -27,6 +27,8 @@ struct Source {
   bool shows_cubes = false;            // Whether its engine lists them, whatever the scope.
   std::unique_ptr<QueryQueue> queue;   // Null when only one caller can reach it.
   std::optional<Origins> copied_from;  // Of a source that is itself a copy, as a sandbox is.
+  // Waits for a server that idles to wake. Empty for one that does not.
+  std::function<void(const Control&)> wake;
 
   // Only a server has grants and views of its own.
   bool is_server() const { return !address.empty(); }

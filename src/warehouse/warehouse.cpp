@@ -159,6 +159,7 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
                           std::optional<Detour::Translation> translation,
                           const Control& control) const {
   guard::check_size(request.sql);
+  if (source.wake) source.wake(control);
   Admitted query;
   query.control_ = timed(control);
   query.source_ = &source;

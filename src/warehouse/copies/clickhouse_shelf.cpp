@@ -113,7 +113,9 @@ class ClickHouseShelf final : public Shelf {
   std::vector<std::vector<std::string>> run(std::string sql, const Control& control,
                                             const fs::path& upload = {}) {
     engine::TextRows rows;
-    client_.run({.sql = std::move(sql), .may_write = true}, {}, rows, control, upload);
+    // Behind a load balancer, a count may be asked of a replica that lacks the last insert.
+    client_.run({.sql = std::move(sql), .may_write = true},
+                {{"select_sequential_consistency", "1"}}, rows, control, upload);
     return rows.rows();
   }
 
