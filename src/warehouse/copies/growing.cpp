@@ -140,12 +140,17 @@ std::vector<std::string> pitfalls_in(std::string_view sql, bool is_postgres) {
       found.emplace(
           "Its addresses and hashes are in lower case, so one with capitals matches nothing.");
     if (is_postgres) continue;
-    if (is_bare && std::ranges::all_of(word, is_digit) && !parse_number<std::uint64_t>(word))
-      found.emplace("A number beyond 64 bits is read as a float. Write it as toUInt256('...').");
-    if (is_one_of(word, {"JSONExtractUInt", "JSONExtractInt", "JSONExtractRaw"}))
-      found.emplace(
-          "In args_json a large number is a string, which that function misreads. Use "
-          "JSONExtract(args_json, 'name', 'UInt256').");
+    if (is_bare && std::ranges::all_of(word, is_digit) && !parse_number<std::uint64_t>(word)) {
+      throw Error(ErrorCode::kInvalidSql, "A number beyond 64 bits would be read as a float.",
+                  "Write it as toUInt256('...').");
+    }
+    if (is_one_of(word, {"JSONExtractUInt", "JSONExtractInt", "JSONExtractRaw"}) &&
+        sql.find("args_json") != std::string_view::npos) {
+      throw Error(
+          ErrorCode::kInvalidSql,
+          "In args_json a large number is a string, which " + std::string(word) + " misreads.",
+          "Use JSONExtract(args_json, 'name', 'UInt256').");
+    }
   }
   return {found.begin(), found.end()};
 }

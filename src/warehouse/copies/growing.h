@@ -86,6 +86,7 @@ class RowWriter {
 };
 
 // Warnings for the forms of SQL that silently miss such a table's addresses and large numbers.
+// Throws INVALID_SQL for what would give a wrong number.
 std::vector<std::string> pitfalls_in(std::string_view sql, bool is_postgres);
 
 }  // namespace assay::warehouse
