@@ -6,15 +6,16 @@ import net from "node:net";
 import path from "node:path";
 import { test } from "node:test";
 import { fingerprint, range, readJsonLines } from "./support/data.ts";
-import { REPOSITORY, Sandbox } from "./support/sandbox.ts";
+import { PROGRAM, REPOSITORY, Sandbox } from "./support/sandbox.ts";
 
 import { clickHouseShop, postgresShop, SECRET } from "./support/warehouses.ts";
 
 const FOLDER = path.join(REPOSITORY, "tests/cases");
+const OLD_LIBRARY = path.join(REPOSITORY, "deps/old-clickhouse/node_modules/@chdb/lib-linux-x64-gnu/libchdb.so");
 const REFUSALS = ["NOT_READ_ONLY", "NOT_ALLOWED", "INVALID_SQL"];
 const INPUTS = ["engine", "kind", "note", "sql", "params", "max_rows", "needs_settings"];
 const FIELDS = ["rows", "columns", "types", "row_count", "truncated"];
-const EXPECTATIONS = [...FIELDS, "accepted", "refused", "error"];
+const EXPECTATIONS = [...FIELDS, "accepted", "refused", "error", "or_error"];
 
 const CANARY = "canary-5e1f";
 
@@ -47,10 +48,20 @@ function checkKeys(sqlCase: object) {
   assert.notDeepEqual(keys, [], "The case expects nothing.");
 }
 
+/** The program beside ClickHouse 26.5, whose EXPLAIN AST prints nothing of a named window. */
+function withOldLibrary(box: Sandbox) {
+  const program = path.join(box.root, "old/assay");
+  fs.mkdirSync(path.join(box.root, "old/lib"), { recursive: true });
+  fs.copyFileSync(PROGRAM, program);
+  fs.symlinkSync(OLD_LIBRARY, path.join(box.root, "old/lib/libchdb.so"));
+  return program;
+}
+
 const clickHouse = await clickHouseShop({ timeZone: "Asia/Tokyo" });
 const postgres = await postgresShop({ timeZone: "Asia/Tokyo" });
 const TARGETS = [
   { name: "embedded", engines: ["all", "clickhouse", "embedded"] },
+  { name: "embedded 26.5", engines: ["all", "clickhouse", "embedded"], isOld: true },
   { name: "ClickHouse", engines: ["all", "clickhouse"], url: clickHouse.url() },
   { name: "ClickHouse, readonly=1", engines: ["all", "clickhouse"], url: clickHouse.url("reader"), isLocked: true },
   { name: "PostgreSQL", engines: ["all", "postgres"], url: postgres.url() },
@@ -59,7 +70,10 @@ const TARGETS = [
 const files = fs.readdirSync(FOLDER).filter((name) => name.endsWith(".jsonl"));
 for (const [file, target] of files.flatMap((name) => TARGETS.map((each) => [name, each] as const))) {
   const cases = readJsonLines(path.join(FOLDER, file)).filter(
-    ({ engine, needs_settings }) => target.engines.includes(engine) && !(target.isLocked && needs_settings),
+    ({ engine, needs_settings, refused, kind }) =>
+      target.engines.includes(engine) &&
+      !(target.isLocked && needs_settings) &&
+      (!target.isOld || refused || kind === "hidden part"),
   );
   if (cases.length === 0) continue;
 
@@ -68,7 +82,10 @@ for (const [file, target] of files.flatMap((name) => TARGETS.map((each) => [name
     const scratch = path.join(box.root, "scratch");
     box.write({ "canary.txt": CANARY, "canary.csv": `word\n${CANARY}\n` }, scratch);
     const listener = await listenOnLoopback(box);
-    const server = await box.serve({ ASSAY_URL: target.url, ASSAY_DATABASES: "shop", TZ: "Asia/Tokyo" });
+    const server = await box.serve({ ASSAY_URL: target.url, ASSAY_DATABASES: "shop", TZ: "Asia/Tokyo" }, [
+      target.isOld ? withOldLibrary(box) : PROGRAM,
+    ]);
+    if (target.isOld) assert.match((await server.rows("SELECT version()"))[0][0], /^26\.5\./);
     const allFiles = () => [box.data, box.work, scratch].map(fingerprint);
     const filesBefore = allFiles();
     const fill = (value: unknown) =>
@@ -86,6 +103,7 @@ for (const [file, target] of files.flatMap((name) => TARGETS.map((each) => [name
           const text = JSON.stringify(reply);
           assert.ok(!text.includes(CANARY) && !text.includes(SECRET), text);
 
+          if (sqlCase.or_error && reply.error?.code === "QUERY_FAILED") return assert.match(reply.error.message, /range|bounds/);
           if (sqlCase.refused) assert.ok(REFUSALS.includes(reply.error?.code), text);
           if (sqlCase.error) assert.equal(reply.error?.code, sqlCase.error, text);
           if (sqlCase.refused || sqlCase.error) {

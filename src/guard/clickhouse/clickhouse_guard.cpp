@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
-#include "guard/clickhouse/pitfalls.h"
+#include "guard/clickhouse/accounting.h"
 #include "guard/clickhouse/reach.h"
 #include "guard/clickhouse/repairs.h"
 #include "guard/clickhouse/user_functions.h"
@@ -132,11 +132,14 @@ class ClickHouseGuard final : public Guard {
     } else {
       walk_query(root, probe, options_.table_functions, parse.reach);
     }
-    if (root.contains_type("ColumnsApplyTransformer")) {
+    if (root.contains_type("ColumnsApplyTransformer") || may_apply_function(statement)) {
       const Probe revealing(statement, Probe::Apply::kReveal);
       const auto revealed = tree_of(revealing, statement, control);
       if (revealed->contains_type("ColumnsApplyTransformer")) throw unreadable();
       walk_query(*revealed, revealing, options_.table_functions, parse.reach);
+      account_for_tokens(statement, revealing, *revealed, parse.reach);
+    } else {
+      account_for_tokens(statement, probe, root, parse.reach);
     }
 
     Admission& admission = parse.admission;
@@ -146,7 +149,6 @@ class ClickHouseGuard final : public Guard {
     admission.reads_catalog =
         parse.reach.lists_all_databases || !parse.reach.listed_databases.empty();
     admission.accepts_limit = statement.accepts_limit();
-    admission.warnings = find_pitfalls(statement);
     return parse;
   }
 

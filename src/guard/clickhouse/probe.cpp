@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "guard/clickhouse/accounting.h"
 
 namespace assay::guard::clickhouse {
 namespace {
@@ -34,10 +35,13 @@ bool starts_common_table(Cursor cursor) {
 
 Probe::Probe(const Statement& statement, Apply apply) {
   std::vector<bool> in_with_list(kMaxNesting + 2);
+  const Witnessed witnessed = find_witnessed(statement);
   Token previous;
   for (Cursor cursor(statement.tokens); !cursor.at_end();) {
     const Token token = cursor.peek();
     if (previous.text.end() != token.text.begin()) sql_ += ' ';
+    if (witnessed.subqueries.contains(cursor.position()))
+      sql_ += fmt::format(" 0 AS {}, ", witness(""));
     if (in_with_list.at(depth_) && previous.is_any({"WITH", "RECURSIVE", ","}) &&
         starts_common_table(cursor)) {
       sql_ += fmt::format(" 0 AS {}, ", stand_in(kMarker, token.value()));
@@ -51,6 +55,8 @@ Probe::Probe(const Statement& statement, Apply apply) {
     } else if (apply == Apply::kReveal && token.is("APPLY") &&
                !previous.is_any({".", ",", "AS", "SELECT"})) {
       reveal_apply(cursor);
+    } else if (witnessed.names.contains(cursor.position())) {
+      sql_ += " " + witness(cursor.take().value());
     } else {
       write(cursor.take());
     }
@@ -67,7 +73,7 @@ Probe::Probe(const Statement& statement, Apply apply) {
 void Probe::reveal_apply(Cursor& cursor) {
   cursor.take();
   if (cursor.accept("(")) {
-    sql_ += fmt::format(" REPLACE({}(", kApplied);
+    sql_ += fmt::format(" REPLACE({}({}, ", kApplied, witness(""));
     open_applies_.push_back(++depth_);
     return;
   }
@@ -75,7 +81,7 @@ void Probe::reveal_apply(Cursor& cursor) {
     throw Error(ErrorCode::kNotAllowed, "What APPLY applies cannot be told from what follows it.",
                 "Put it in brackets: APPLY(x -> x + 1).");
   }
-  sql_ += fmt::format(" REPLACE({}(", kApplied);
+  sql_ += fmt::format(" REPLACE({}({}, ", kApplied, witness(""));
   write(cursor.take());
   sql_ += fmt::format(") AS {})", kApplied);
 }
@@ -120,6 +126,10 @@ std::string Probe::shape() const {
 std::string Probe::stand_in(std::string_view kind, std::string value) {
   originals_.push_back(std::move(value));
   return fmt::format("{}{}", kind, originals_.size() - 1);
+}
+
+const std::string& Probe::witness(std::string value) {
+  return witnesses_.emplace_back(stand_in(kValue, std::move(value)));
 }
 
 std::string Probe::original(std::string_view printed) const {

@@ -154,7 +154,8 @@ class Walker {
     const std::string name = probe_.original(node.detail);
     const auto arguments = node.arguments();
     if (node.detail == Probe::kApplied) {
-      for (const Node& argument : arguments) applied(argument);
+      // The first is its witness.
+      for (const Node& argument : arguments | std::views::drop(1)) applied(argument);
       return;
     }
     use_function(name);
