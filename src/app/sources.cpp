@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "engine/embedded/channel.h"
 #include "engine/embedded/embedded_engine.h"
+#include "engine/exact/exact_engine.h"
 #include "engine/postgres/postgres_engine.h"
 #include "engine/remote/remote_engine.h"
 #include "files/listing.h"
@@ -75,6 +76,8 @@ Source local_source(const Settings& settings, store::Store& store) {
        .scratch = store.blob_file(warehouse::kScratchBlobs),
        .refresh_scratch = [&store] { store.fetch_blobs(warehouse::kScratchBlobs); },
        .scope = source.scope});
+  if (settings.profile != "clickhouse")
+    source.engine = engine::exact::make_engine(std::move(source.engine));
   source.guard = guard::clickhouse::make_guard(*source.engine, source.scope);
   return source;
 }
@@ -90,6 +93,10 @@ void connect_clickhouse(Source& source, Endpoint endpoint, const Settings& setti
        .memory_bytes = is_profile ? 0 : engine_launch(settings).memory_bytes,
        .allows_writes = writes,
        .keeps_server_answers = is_profile});
+  if (!is_profile) {
+    source.engine = engine::exact::make_engine(
+        std::move(source.engine), {.is_server = true, .reads_final = settings.profile == "assay"});
+  }
   source.guard = guard::clickhouse::make_guard(*source.engine, source.scope,
                                                {.has_user_functions = true,
                                                 .allowed_functions = settings.allowed_functions,

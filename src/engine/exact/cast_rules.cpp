@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "engine/exact/rules.h"
+#include "sql/clickhouse_quoting.h"
+
+namespace assay::engine::exact {
+namespace {
+
+using Kind = Value::Kind;
+
+constexpr int kMostDecimalDigits = 76;
+// toDecimal64() cuts digits off. What a float has beyond this many more is its own error.
+constexpr int kTrustedDigits = 6;
+
+bool is_text(const Value& value) {
+  return value.is(Kind::kString) || value.is(Kind::kFixedString);
+}
+
+// In 300::UInt8, the engine takes the number for text.
+std::string source_of(const Site& site) {
+  const Syntax& source = site.node.children[0];
+  return source.kind == Syntax::Kind::kNumber && is_text(site.argument(0))
+             ? "(" + sql::clickhouse::quote_string(source.text) + ")"
+             : site.operand(0);
+}
+
+// A fraction is cut off, so it may pass either end by less than one.
+std::string is_outside(const std::string& value, const clickhouse::Type& type) {
+  if (type.width > 8) {
+    // No literal holds these ends exactly, and text is read as a float only roughly.
+    const double limit = limit_of(type) * (1 + 1e-14);
+    return fmt::format("NOT ({0} > {1:.17e} AND {0} < {2:.17e})", value,
+                       type.is_signed ? -limit : -1, limit);
+  }
+  const std::uint64_t most = UINT64_MAX >> (64 - (8 * type.width) + (type.is_signed ? 1 : 0));
+  return fmt::format("{} NOT BETWEEN {} AND {}", value,
+                     type.is_signed ? fmt::format("-{}", most + 1) : "0", most);
+}
+
+bool always_fits(const Value& source, const clickhouse::Type& target) {
+  if (source.type.is_signed && !target.is_signed) return false;
+  const bool is_no_narrower = source.is(Kind::kInteger) && source.type.width <= target.width &&
+                              source.type.is_signed == target.is_signed;
+  return is_no_narrower || source.magnitude < limit_of(target);
+}
+
+Rewritten check_integer(const Site& site) {
+  const Value& source = site.argument(0);
+  const clickhouse::Type& target = site.result().type;
+  const std::string value = source_of(site);
+  std::string condition;
+  if (is_text(source)) {
+    const char* read = target.width > 8 ? "toFloat64OrNull" : "toInt256OrNull";
+    // Reading the text again is slow, and only a long one can be too large.
+    condition = fmt::format("length{} > {} AND {}", value, std::floor(std::log10(limit_of(target))),
+                            is_outside(read + value, target));
+  } else if (source.is(Kind::kFloat)) {
+    if (target.is_signed && source.magnitude < limit_of(target)) return std::nullopt;
+    condition = is_outside("trunc" + value, target);
+  } else if (source.is(Kind::kInteger) || source.is(Kind::kDate) || source.is_narrow_temporal()) {
+    if (always_fits(source, target)) return std::nullopt;
+    condition = is_outside(source.is_exact_number() ? value : "toInt64" + value, target);
+  } else {
+    return std::nullopt;
+  }
+  if (site.node.name.ends_with("ornull"))
+    return fmt::format("if({}, NULL, {})", condition, site.whole());
+  return site.checked(site.whole(), condition, kCastAlarm);
+}
+
+// ClickHouse multiplies a float and cuts the product, so 0.29 becomes 0.28. Its shortest text is
+// the number that was meant. CAST rounds, as in SQL, and toDecimal64() keeps its own meaning.
+Rewritten round_to_decimal(const Site& site) {
+  const Value& source = site.argument(0);
+  const clickhouse::Type& target = site.result().type;
+  const bool rounds = site.node.name == "cast";
+  const int places = target.scale + (rounds ? 0 : kTrustedDigits);
+  if (source.is(Kind::kDecimal)) {
+    if (!rounds || source.type.scale <= places) return std::nullopt;
+    return site.with({{0, fmt::format("round({}, {})", site.operand(0), places)}});
+  }
+  if ((!source.is(Kind::kFloat) && !(rounds && is_text(source))) || places >= kMostDecimalDigits)
+    return std::nullopt;
+  const auto rounded = [&](std::string_view text, bool may_fail) {
+    return fmt::format("round(toDecimal{}{}({}, {}), {})",
+                       target.width <= 8 && places < 19 ? 128 : 256, may_fail ? "OrNull" : "", text,
+                       places + 1, places);
+  };
+  const std::string value = source_of(site);
+  if (is_text(source)) return site.with({{0, rounded(value, site.result().is_nullable)}});
+  if (!source.is_nullable) return site.with({{0, rounded("toString" + value, false)}});
+  // Nullable text that is no decimal, such as 'inf', would become NULL without an error.
+  return site.with({{0, fmt::format("if(isNull{}, NULL, {})", value,
+                                    rounded("ifNull(toString" + value + ", '0')", false))}});
+}
+
+}  // namespace
+
+Rewritten check_cast(const Site& site) {
+  if (site.operation != Operation::kConversion || !site.result().is_exact_number())
+    return std::nullopt;
+  return site.result().is(Kind::kDecimal) ? round_to_decimal(site) : check_integer(site);
+}
+
+}  // namespace assay::engine::exact

@@ -1,0 +1,259 @@
+#include "engine/exact/exact_engine.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "engine/exact/final_reads.h"
+#include "engine/exact/held_sink.h"
+#include "engine/exact/rules.h"
+#include "engine/exact/standard_forms.h"
+#include "engine/forwarding_engine.h"
+
+namespace assay::engine::exact {
+namespace {
+
+using sql::clickhouse::parse_select;
+using Kind = Syntax::Kind;
+
+// A quotient makes room for a product, which makes room for a quotient.
+constexpr int kMostTypeChanges = 4;
+// From 64 bits to 128, and on to 256.
+constexpr int kMostWidenings = 2;
+
+bool mentions(const Error& error, std::string_view text, std::size_t within = SIZE_MAX) {
+  return error.code() == ErrorCode::kQueryFailed &&
+         std::string_view(error.what()).substr(0, within).find(text) != std::string_view::npos;
+}
+
+// Further on, an error may quote the statement and every alarm in it.
+bool raised(const Error& error, std::string_view alarm) {
+  return mentions(error, alarm, 40);
+}
+
+bool is_overflow(const Error& error) {
+  return raised(error, kNumberAlarm) || raised(error, kDateAlarm) ||
+         raised(error, "Decimal math overflow");
+}
+
+bool has_outer_join(const Syntax& node) {
+  return (node.kind == Kind::kTable && !node.name.empty()) ||
+         std::ranges::any_of(node.children, has_outer_join);
+}
+
+// Otherwise a column is named after its expression, as rewritten.
+bool names_its_columns(const Syntax& node) {
+  if (node.kind != Kind::kSelect) return names_its_columns(node.children.at(0));
+  if (node.clause("subtotals") != nullptr) return false;
+  return std::ranges::all_of(node.clause("select")->children, [](const Syntax& item) {
+    return item.kind == Kind::kAlias || item.kind == Kind::kName;
+  });
+}
+
+// One query on its way through the rules.
+class Rewriting {
+ public:
+  Rewriting(Engine& engine, const Query& query, bool is_server, const Control& control)
+      : engine_(engine), query_(query), is_server_(is_server), control_(control) {}
+
+  // Analyses `sql`, and again after each rule that changes types.
+  void analyse(std::string sql, bool has_outer_join) {
+    bool mends_joins = has_outer_join && !query_.has_nullable_joins &&
+                       !has_setting("join_use_nulls", {"true", "1"});
+    for (int changes = 0;; ++changes, mends_joins = false) {
+      statement_.emplace(sql, mends_joins,
+                         [this](std::string probe) { return fetch(std::move(probe)); });
+      if (changes == kMostTypeChanges) return;
+      std::string changed = apply({make_columns_nullable, make_room_for_decimals});
+      if (changed == sql) return;
+      sql = std::move(changed);
+    }
+  }
+
+  std::string checked(bool keeps_types) {
+    const auto is_narrowing_checked = [this] {
+      return has_setting("date_time_overflow_behavior", {"throw"});
+    };
+    return apply({check_number, check_cast, compare_exactly,
+                  [&](const Site& site) { return check_date(site, is_narrowing_checked); },
+                  [&](const Site& site) { return mend_aggregate(site, keeps_types); }});
+  }
+
+  // Returns false if no type can be made wider.
+  bool widen(bool widens_dates) {
+    std::string wider = apply({widens_dates ? widen_date : widen_number});
+    if (wider == statement_->root().text) return false;
+    analyse(std::move(wider), false);
+    return true;
+  }
+
+  std::vector<std::string> column_names(const std::string& sql) {
+    std::vector<std::string> names;
+    for (auto& column : fetch(engine_.dialect().dry_run(sql)))
+      names.push_back(std::move(column.at(0)));
+    return names;
+  }
+
+ private:
+  // With the query's database and tables, which decide the settings that it runs under.
+  std::vector<std::vector<std::string>> fetch(std::string sql) {
+    Query own = query_;
+    own.sql = std::move(sql);
+    own.is_select = false;
+    own.max_cell_bytes = std::size_t{16} << 20U;
+    return engine_.fetch(own, control_);
+  }
+
+  bool has_setting(const std::string& name, std::initializer_list<std::string_view> values) {
+    if (!is_server_) return true;
+    const auto [known, is_new] = settings_.try_emplace(name);
+    if (is_new) known->second = fetch(fmt::format("SELECT getSetting('{}')", name)).at(0).at(0);
+    return is_one_of(known->second, values);
+  }
+
+  // Each site gets the first of the rules that changes it.
+  std::string apply(std::initializer_list<Rule> rules) {
+    const auto first_change = [&](const Site& site) -> Rewritten {
+      for (const Rule& rule : rules) {
+        if (Rewritten made = rule(site)) return made;
+      }
+      return std::nullopt;
+    };
+    return std::string(trim(within_size(Rewriter(*statement_, first_change).sql())));
+  }
+
+  Engine& engine_;
+  const Query& query_;
+  bool is_server_;
+  const Control& control_;
+  std::optional<TypedStatement> statement_;
+  std::map<std::string, std::string> settings_;
+};
+
+class ExactEngine final : public ForwardingEngine {
+ public:
+  ExactEngine(std::unique_ptr<Engine> engine, Options options)
+      : ForwardingEngine(std::move(engine)), options_(options), final_reads_(inner()) {}
+
+  void run(const Query& query, RowSink& sink, const Control& control) override {
+    if (!query.is_select) {
+      inner().run(query, sink, control);
+      return;
+    }
+    const Syntax written = parse(query, control);
+    std::string sql = standardize(written);
+    if (options_.reads_final && !query.skips_final && !query.tables.empty())
+      sql = with_final(sql, query, sink, control);
+    Rewriting rewriting(inner(), query, options_.is_server, control);
+    rewriting.analyse(std::move(sql), has_outer_join(written));
+
+    Query exact = query;
+    exact.sql = rewriting.checked(false);
+    const bool keeps_names = exact.sql == written.text || names_its_columns(written);
+    HeldSink held(sink,
+                  keeps_names ? std::vector<std::string>() : rewriting.column_names(query.sql));
+    run_until_it_fits(rewriting, exact, held, control);
+    held.release();
+  }
+
+ private:
+  Syntax parse(const Query& query, const Control& control) {
+    try {
+      return parse_select(query.sql);
+    } catch (const Error&) {
+      // If the engine cannot read it either, its own error says more.
+      Rewriting(inner(), query, options_.is_server, control).column_names(query.sql);
+      throw;
+    }
+  }
+
+  std::string with_final(const std::string& sql, const Query& query, RowSink& sink,
+                         const Control& control) {
+    FinalReads::Rewrite rewrite = final_reads_.add_final(parse_select(sql), query, control);
+    for (const sql::TableName& table : rewrite.tables) {
+      sink.warn(fmt::format(
+          "{} was read as FINAL, so rows that it has yet to replace or merge are not counted "
+          "twice. To read every stored row, call with final: false.",
+          table.text()));
+    }
+    return std::move(rewrite.sql);
+  }
+
+  void run_until_it_fits(Rewriting& rewriting, Query& query, HeldSink& sink,
+                         const Control& control) {
+    std::optional<Error> overflow;
+    bool keeps_types = false;
+    for (int widenings = 0;;) {
+      try {
+        inner().run(query, sink, control);
+        return;
+      } catch (const Error& error) {
+        if (!sink.forget()) throw_explained(error);
+        if (is_overflow(error)) {
+          overflow = explain_overflow(error);
+          if (++widenings > kMostWidenings || !widen(rewriting, error)) throw Error(*overflow);
+        } else if (!keeps_types && mentions(error, "Nullable")) {
+          keeps_types = true;
+        } else if (overflow && error.code() == ErrorCode::kQueryFailed) {
+          throw Error(*overflow);
+        } else {
+          throw_explained(error);
+        }
+        std::string next = rewriting.checked(keeps_types);
+        if (next == query.sql) throw;
+        query.sql = std::move(next);
+      }
+    }
+  }
+
+  // Returns false too where a function does not take the wider type.
+  static bool widen(Rewriting& rewriting, const Error& overflow) {
+    try {
+      return rewriting.widen(raised(overflow, kDateAlarm));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kQueryFailed) throw;
+      return false;
+    }
+  }
+
+  // From a catch block, so that any other error keeps its class.
+  [[noreturn]] static void throw_explained(const Error& error) {
+    if (raised(error, "assay:")) throw explain_overflow(error);
+    throw;
+  }
+
+  Options options_;
+  FinalReads final_reads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(std::unique_ptr<Engine> inner, Options options) {
+  return std::make_unique<ExactEngine>(std::move(inner), options);
+}
+
+std::string rewrite(Engine& engine, const Query& query, const Control& control) {
+  Rewriting rewriting(engine, query, false, control);
+  rewriting.analyse(standardize(parse_select(query.sql)), false);
+  return rewriting.checked(false);
+}
+
+Error explain_overflow(const Error& error) {
+  if (raised(error, kCastAlarm)) {
+    return {ErrorCode::kQueryFailed,
+            "A value is out of range for the integer type that it is converted to, and would "
+            "overflow.",
+            "Convert to a wider type, such as Int64 or Int128. INTEGER is 32 bits."};
+  }
+  if (raised(error, kDateAlarm)) {
+    return {ErrorCode::kQueryFailed,
+            "A date is not a real one, or is out of range for its type and would overflow.",
+            "Date and DateTime hold about 1970 to 2105: use toDate32 or toDateTime64. For text "
+            "that may be no date, use toDate32OrNull."};
+  }
+  if (!raised(error, kNumberAlarm)) return error;
+  return {ErrorCode::kQueryFailed,
+          "A sum, difference or product is out of range for its type, and would overflow.",
+          "Convert an operand first, with toInt256(x), toDecimal256(x, 2) or toFloat64(x)."};
+}
+
+}  // namespace assay::engine::exact
