@@ -29,8 +29,9 @@ void Inspection::expect_those_of_records(Side& store, std::int64_t young_since) 
                         /*is_rows=*/true, row.integer(2) < young_since};
                   });
   if (store.format() < 2) return;
-  store.read_rows({"exports", {"blob_key", "created_at"}}, [&](const Record& row) {
-    expected_[row.text(0)].must_exist = row.integer(1) < young_since;
+  const char* size = store.format() < 7 ? "0" : "size_bytes";
+  store.read_rows({"exports", {"blob_key", "created_at", size}}, [&](const Record& row) {
+    expected_[row.text(0)] = {.must_exist = row.integer(1) < young_since, .bytes = row.integer(2)};
   });
   store.read_rows(
       {"scratch_tables", {"name", "history"}, "WHERE place = ''"}, [&](const Record& row) {
@@ -54,6 +55,7 @@ void Inspection::see(const std::string& key, std::string_view bytes) {
     key_ = key;
     if (is_rows) hash_.add("[");
   }
+  bytes_ += std::ssize(bytes);
   if (expected == expected_.end() || bytes.empty()) return;
   if (is_rows) {
     // Each line's end stands for a comma, but the last for a bracket, so one byte is held back.
@@ -68,6 +70,7 @@ void Inspection::see(const std::string& key, std::string_view bytes) {
 void Inspection::end_blob() {
   Sha256 hash = std::exchange(hash_, {});
   const std::string tail = std::exchange(tail_, {});
+  const std::int64_t bytes = std::exchange(bytes_, 0);
   const auto seen = expected_.extract(key_);
   if (!seen) return;
   const Expected& expected = seen.mapped();
@@ -76,7 +79,7 @@ void Inspection::end_blob() {
   const bool is_whole = expected.digest.empty()
                             ? !key_.ends_with(".parquet") || tail.ends_with(kParquetEnd)
                             : std::move(hash).finish() == expected.digest;
-  if (!is_whole) damage_[key_] = "is damaged";
+  if (!is_whole || (expected.bytes != 0 && expected.bytes != bytes)) damage_[key_] = "is damaged";
 }
 
 Damage Inspection::finish() {

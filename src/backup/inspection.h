@@ -24,6 +24,7 @@ class Inspection {
     std::string digest;    // Empty when it is not known.
     bool is_rows = false;  // Then that is of its lines as one JSON array.
     bool must_exist = true;
+    std::int64_t bytes = 0;  // 0 when that is not known.
   };
 
   void expect_those_of_records(Side& store, std::int64_t young_since);
@@ -34,6 +35,7 @@ class Inspection {
   // Of the blob that is being seen.
   std::string key_;
   Sha256 hash_;
+  std::int64_t bytes_ = 0;
   std::string tail_;
 };
 

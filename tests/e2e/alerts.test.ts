@@ -270,3 +270,19 @@ for (const shop of shops) {
     );
   });
 }
+
+test("a viewer is not told a webhook's host, and no one the scores of a table that is out of reach", async (t) => {
+  const hook = await webhook(t);
+  const { box, env, sweep, work } = await watch(t, [{ ...STOCK, webhook: hook.url }], { ASSAY_SCHEDULE_SECONDS: "0" });
+  await sweep({ tea: 1 });
+  await work();
+  const server = await HttpServer.start(box, { ...env, ASSAY_TOKEN: TOKEN });
+  const viewer = server.as(addToken(box, "viewer", ["--role=viewer"]));
+  const narrow = await box.serve({ ...env, ASSAY_DATABASES: "other" });
+  const namesHost = async (caller) => JSON.stringify(await caller.call("get_alert", { name: "low" })).includes("127.0.0.1");
+  assert.deepEqual([await namesHost(server.as()), await namesHost(viewer)], [true, false]);
+  for (const [caller, count] of [[viewer, 1], [narrow, 0]] as const) {
+    const lists = [(await caller.call("alert_state", { name: "low" })).entities.filter((each) => each.last_status === "fail"), (await caller.call("alert_events")).events, (await caller.call("breaching_alerts")).breaching];
+    assert.deepEqual(lists.map((list) => list.length), [count, count, count]);
+  }
+});
