@@ -29,12 +29,6 @@ std::string counts_of(const backup::Totals& totals) {
                      totals.audit_lines);
 }
 
-backup::Inspection inspect(backup::Side& store, const Settings& settings) {
-  // A large export takes minutes to reach a shared store, and its record is there first.
-  constexpr std::int64_t kUploadMilliseconds = 3'600'000;
-  return {store, settings.state_url.empty() ? 0 : kUploadMilliseconds};
-}
-
 std::string describe(const backup::Damage& damage) {
   constexpr std::size_t kMostShown = 20;
   std::vector<std::string> lines;
@@ -68,7 +62,7 @@ void check_store_is_whole(const Settings& settings) {
     const auto store = store_to_back_up(settings, *journal);
     for (const backup::Table& table : backup::tables(store->format()))
       store->read_rows({table.name, table.columns, "LIMIT 1"}, [](const store::Record&) {});
-    backup::Inspection inspection = inspect(*store, settings);
+    backup::Inspection inspection(*store);
     store->read_blobs([&](const std::string& key, std::int64_t /*part*/, std::string_view bytes) {
       inspection.see(key, bytes);
     });
@@ -90,7 +84,7 @@ int run_backup(const Settings& settings, const fs::path& file, bool allows_damag
     const auto store = store_to_back_up(settings, *journal);
     archive.reset();
     archive = backup::create_archive(file, store->format());
-    backup::Inspection inspection = inspect(*store, settings);
+    backup::Inspection inspection(*store);
     totals = copy(*store, *archive, &inspection);
     return inspection.finish();
   });

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "store/blob_files.h"
 
 namespace assay::backup {
 namespace {
@@ -21,28 +22,11 @@ std::size_t raise_limit_of_open_files() {
 
 }  // namespace
 
-std::vector<std::pair<std::string, fs::path>> blobs_in(const fs::path& folder) {
-  std::vector<std::pair<std::string, fs::path>> blobs;
-  std::error_code failure;
-  for (fs::recursive_directory_iterator entry(
-           folder, fs::directory_options::follow_directory_symlink, failure);
-       !failure && entry != end(entry); entry.increment(failure)) {
-    std::error_code gone;
-    std::string key = entry->path().lexically_relative(folder);
-    if (!entry->is_directory(gone) && key.find(".part") == std::string::npos)
-      blobs.emplace_back(std::move(key), entry->path());
-  }
-  if (failure && (failure != std::errc::no_such_file_or_directory || fs::exists(folder)))
-    throw Error(ErrorCode::kUnavailable,
-                "Cannot list all of " + folder.string() + ": " + failure.message() + ".");
-  return blobs;
-}
-
 HeldFiles::HeldFiles(fs::path folder, WorkFolder& overflow)
     : folder_(std::move(folder)), overflow_(overflow), most_open_(raise_limit_of_open_files()) {}
 
 void HeldFiles::hold() {
-  for (const auto& [key, path] : blobs_in(folder_)) {
+  for (const auto& [key, path] : store::BlobFiles(folder_).list()) {
     Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file && errno == ENOENT) continue;
     struct stat status{};

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <map>
-#include <vector>
 
 #include "base/file.h"
 #include "base/work_folder.h"
 
 namespace assay::backup {
-
-// The blobs below `folder` with their keys, but for drafts. A folder that is not there has none.
-std::vector<std::pair<std::string, fs::path>> blobs_in(const fs::path& folder);
 
 // Keeps blobs readable after a server has removed or replaced them. It holds them open: a hard link
 // would change a file's ctime, and so fail each query that is reading it.

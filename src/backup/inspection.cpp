@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/json_record.h"
 #include "base/text.h"
-#include "base/time.h"
 
 namespace assay::backup {
 namespace {
@@ -14,24 +13,33 @@ constexpr std::string_view kParquetEnd = "PAR1";
 
 }  // namespace
 
-Inspection::Inspection(Side& store, std::int64_t grace) {
-  expect_those_of_records(store, grace == 0 ? INT64_MAX : unix_milliseconds() - grace);
-  for (auto& [key, digest] : store.digests()) expected_[key] = {std::move(digest)};
+Inspection::Inspection(Side& store) {
+  const std::optional<Register> written = store.blob_register();
+  expect_those_of_records(store, written.has_value());
+  for (const auto& [key, entry] : written.value_or(Register())) {
+    // A report's file is written again from its record.
+    if (key.starts_with("reports/") || (entry.sha256.empty() && !expected_.contains(key))) continue;
+    Expected& expected = expected_[key];
+    if (!entry.sha256.empty()) expected = {entry.sha256};
+    expected.must_exist = true;
+    expected.bytes = entry.bytes;
+  }
 }
 
-// A report's file is left out: it is written again from its record.
-void Inspection::expect_those_of_records(Side& store, std::int64_t young_since) {
+// The record of a result or an export comes before its blob, and a crash between the two is no
+// damage. Only a register, or a citation, shows that the blob was written.
+void Inspection::expect_those_of_records(Side& store, bool has_register) {
   using store::Record;
-  store.read_rows({"results", {"id", "receipt", "created_at"}, "WHERE rows_in_blob = 1"},
-                  [&](const Record& row) {
-                    expected_["results/" + row.text(0)] = {
-                        json::Record::parse(row.text(1)).text("sha256"),
-                        /*is_rows=*/true, row.integer(2) < young_since};
-                  });
+  store.read_rows(
+      {"results", {"id", "receipt", "cited"}, "WHERE rows_in_blob = 1"}, [&](const Record& row) {
+        expected_["results/" + row.text(0)] = {json::Record::parse(row.text(1)).text("sha256"),
+                                               /*is_rows=*/true,
+                                               !has_register || row.integer(2) != 0};
+      });
   if (store.format() < 2) return;
-  const char* size = store.format() < 7 ? "0" : "size_bytes";
-  store.read_rows({"exports", {"blob_key", "created_at", size}}, [&](const Record& row) {
-    expected_[row.text(0)] = {.must_exist = row.integer(1) < young_since, .bytes = row.integer(2)};
+  const char* size = store.format() < 7 ? "CAST(0 AS BIGINT)" : "size_bytes";
+  store.read_rows({"exports", {"blob_key", size}}, [&](const Record& row) {
+    expected_[row.text(0)] = {.must_exist = !has_register, .bytes = row.integer(1)};
   });
   store.read_rows(
       {"scratch_tables", {"name", "history"}, "WHERE place = ''"}, [&](const Record& row) {

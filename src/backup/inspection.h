@@ -11,9 +11,7 @@ using Damage = std::map<std::string, std::string>;
 // Compares a store's blobs with what its records say of them.
 class Inspection {
  public:
-  // A blob may follow its record. One whose record is younger than `grace` milliseconds is not
-  // missed.
-  Inspection(Side& store, std::int64_t grace);
+  explicit Inspection(Side& store);
 
   // Each blob's parts, in order.
   void see(const std::string& key, std::string_view bytes);
@@ -27,7 +25,7 @@ class Inspection {
     std::int64_t bytes = 0;  // 0 when that is not known.
   };
 
-  void expect_those_of_records(Side& store, std::int64_t young_since);
+  void expect_those_of_records(Side& store, bool has_register);
   void end_blob();
 
   std::map<std::string, Expected> expected_;

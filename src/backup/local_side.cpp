@@ -74,13 +74,12 @@ class LocalSide final : public Side {
     });
   }
 
-  std::map<std::string, std::string> digests() override {
-    std::map<std::string, std::string> found;
-    // A store of an earlier format has none.
-    if (database_.run("SELECT 1 FROM sqlite_master WHERE name = 'blob_digests'").empty())
-      return found;
-    for (const store::Record& row : database_.run("SELECT blob_key, sha256 FROM blob_digests"))
-      found[row.text(0)] = row.text(1);
+  std::optional<Register> blob_register() override {
+    if (!store::has_blob_register(database_)) return std::nullopt;
+    Register found;
+    for (const store::Record& row :
+         database_.run("SELECT blob_key, bytes, sha256 FROM blob_register"))
+      found[row.text(0)] = {row.integer(1), row.text(2)};
     return found;
   }
 
@@ -98,11 +97,8 @@ class LocalSide final : public Side {
 
   // The records come last: without them the store is still empty, and can be restored again.
   void commit() override {
-    for (const auto& [key, path] : blobs_in(staged_)) {
-      // A report's file may be written again, and a result's digest is in its receipt.
-      if (!key.starts_with("reports/") && !key.starts_with("results/"))
-        database_.run("INSERT OR REPLACE INTO blob_digests VALUES ($1, $2)",
-                      {key, store::BlobFiles::digest_of(path)});
+    for (const auto& [key, path] : store::BlobFiles(staged_).list()) {
+      database_.run(store::kRegisterBlob, {key, 0, store::BlobFiles::digest_of(path)});
       store::BlobFiles(blobs_).adopt(key, path);
     }
     // The audit log may have outlived the store.

@@ -30,6 +30,9 @@ class SharedSide final : public Side {
            [&](const store::Record& row) { reader(row.text(0), row.integer(1), row.text(2)); });
   }
 
+  // A transaction keeps each blob whole, so one that is not there was never written.
+  std::optional<Register> blob_register() override { return Register(); }
+
   void add_row(const Table& table, const store::Record& row) override {
     connection_.run_with(table.insertion(), parameters_of(row));
   }

@@ -30,6 +30,12 @@ std::vector<store::Parameter> parameters_of(const store::Record& row);
 
 inline constexpr std::size_t kPartBytes = std::size_t{1} << 20U;
 
+struct Registered {
+  std::int64_t bytes = 0;  // 0 when that is not known.
+  std::string sha256;      // Empty when that is not.
+};
+using Register = std::map<std::string, Registered>;  // By key.
+
 // One end of a copy: a store or a backup file, as of one moment. What is added to it counts only
 // after commit(). Throws UNAVAILABLE.
 class Side {
@@ -45,8 +51,8 @@ class Side {
   virtual void read_rows(const Table& table, const RowReader& reader) = 0;
   virtual void read_blobs(const PartReader& reader) = 0;
 
-  // The SHA-256 that each blob had when it was stored, by key, as far as that is kept.
-  virtual std::map<std::string, std::string> digests() { return {}; }
+  // The blobs that were written whole, if the store keeps such a list.
+  virtual std::optional<Register> blob_register() { return std::nullopt; }
 
   virtual void add_row(const Table& table, const store::Record& row) = 0;
   virtual void add_part(const std::string& key, std::int64_t part, std::string_view bytes) = 0;

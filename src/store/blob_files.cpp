@@ -68,6 +68,23 @@ std::optional<std::string> BlobFiles::read(std::string_view key) const {
   return read_all(file.get(), path.string());
 }
 
+std::vector<std::pair<std::string, fs::path>> BlobFiles::list() const {
+  std::vector<std::pair<std::string, fs::path>> blobs;
+  std::error_code failure;
+  for (fs::recursive_directory_iterator entry(
+           folder_, fs::directory_options::follow_directory_symlink, failure);
+       !failure && entry != end(entry); entry.increment(failure)) {
+    std::error_code gone;
+    std::string key = entry->path().lexically_relative(folder_);
+    if (!entry->is_directory(gone) && key.find(".part") == std::string::npos)
+      blobs.emplace_back(std::move(key), entry->path());
+  }
+  if (failure && (failure != std::errc::no_such_file_or_directory || fs::exists(folder_)))
+    throw Error(ErrorCode::kUnavailable,
+                "Cannot list all of " + folder_.string() + ": " + failure.message() + ".");
+  return blobs;
+}
+
 void BlobFiles::remove(std::string_view key) const {
   fs::path path = path_of(key);
   unlink(path.c_str());

@@ -47,23 +47,21 @@ class LocalStore final : public Store {
 
   void put_blob(std::string_view key, std::string_view bytes) override {
     blobs().write(key, [&](int file) { write_all(file, bytes, blob_file(key).string()); });
+    run(kRegisterBlob, {key, std::ssize(bytes), ""});
   }
 
   std::optional<std::string> get_blob(std::string_view key) override { return blobs().read(key); }
 
-  // A digest is on record only while its file is in place, so a backup can tell damage from change.
   void remove_blob(std::string_view key) override {
-    forget_digest(key);
+    unregister(key);
     blobs().remove(key);
   }
 
   void adopt_blob(std::string_view key, const fs::path& file) override {
     const std::string digest = BlobFiles::digest_of(file);
-    forget_digest(key);
+    unregister(key);
     blobs().adopt(key, file);
-    run("INSERT INTO blob_digests (blob_key, sha256) VALUES ($1, $2) "
-        "ON CONFLICT (blob_key) DO UPDATE SET sha256 = $2",
-        {key, digest});
+    run(kRegisterBlob, {key, 0, digest});
   }
 
   fs::path blob_file(std::string_view key) const override { return blobs_.path_of(key); }
@@ -87,10 +85,25 @@ class LocalStore final : public Store {
   }
 
  private:
-  void forget_digest(std::string_view key) {
-    // Most blobs are results, whose digests are in their receipts.
-    if (!run("SELECT 1 FROM blob_digests WHERE blob_key = $1", {key}).empty())
-      run_durably("DELETE FROM blob_digests WHERE blob_key = $1", {key});
+  // A file with a digest is missed even if no record names it, so its entry must not come back.
+  void unregister(std::string_view key) {
+    const auto found = run("SELECT sha256 FROM blob_register WHERE blob_key = $1", {key});
+    if (found.empty()) return;
+    (this->*(found.front().text(0).empty() ? &LocalStore::run : &LocalStore::run_durably))(
+        "DELETE FROM blob_register WHERE blob_key = $1", {key});
+  }
+
+  // Only files can be lost apart from their records, so this table is no migration's.
+  void start_register(Sqlite& database) const {
+    if (has_blob_register(database)) return;
+    database.run_script(
+        "CREATE TABLE blob_register (blob_key TEXT PRIMARY KEY, bytes BIGINT NOT NULL, sha256 TEXT "
+        "NOT NULL) WITHOUT ROWID");
+    for (const auto& [key, path] : blobs_.list()) {
+      std::error_code gone;
+      const auto bytes = static_cast<std::int64_t>(fs::file_size(path, gone));
+      if (!gone) database.run(kRegisterBlob, {key, bytes, ""});
+    }
   }
 
   // A store that cannot be opened keeps its blobs as they are.
@@ -141,10 +154,7 @@ class LocalStore final : public Store {
          known_.subspan(static_cast<std::size_t>(refuse_newer(database)))) {
       database.run_script(std::string(sql));
     }
-    // Only files can be damaged apart from their records, so this table is no migration's.
-    database.run_script(
-        "CREATE TABLE IF NOT EXISTS blob_digests (blob_key TEXT PRIMARY KEY, sha256 TEXT NOT "
-        "NULL)");
+    start_register(database);
     database.run_script(fmt::format("PRAGMA user_version = {}; COMMIT", known_.size()));
   }
 
@@ -171,6 +181,10 @@ class LocalStore final : public Store {
 };
 
 }  // namespace
+
+bool has_blob_register(Sqlite& database) {
+  return !database.run("SELECT 1 FROM sqlite_master WHERE name = 'blob_register'").empty();
+}
 
 void refuse_lost_store(const fs::path& home) {
   std::error_code failure;

@@ -14,6 +14,14 @@ namespace assay::store {
 std::unique_ptr<Store> make_local_store(const fs::path& home,
                                         std::span<const std::string_view> known = migrations());
 
+class Sqlite;
+
+// From format 7 on, a local store lists each blob with its size or its SHA-256. An entry is there
+// only while the whole file is in place, which tells damage from a write that a crash cut short.
+bool has_blob_register(Sqlite& database);
+inline constexpr std::string_view kRegisterBlob =
+    "INSERT OR REPLACE INTO blob_register (blob_key, bytes, sha256) VALUES ($1, $2, $3)";
+
 // Throws UNAVAILABLE when `home` has had a store whose records are gone: assay.db is empty, or is
 // missing beside its other files. Opening it would make a new store, as if nothing had happened.
 void refuse_lost_store(const fs::path& home);

@@ -67,6 +67,13 @@ test("a backup and doctor name each file that is cut short, changed or missing",
   assert.match(rest.stderr, /not whole: 5/);
 });
 
+test("a write that a crash cut short is no damage", (t) => {
+  const box = new Sandbox(t);
+  assert.equal(box.run(["call", "export_query", '{"sql": "SELECT 7"}']).status, 0);
+  inSqlite(path.join(box.home, "assay.db"), "INSERT INTO exports (blob_key, owner, created_at, request) VALUES ('exports/never.csv', 'local', 1, '{}')");
+  assert.deepEqual([box.run(["backup", "b"]).status, box.run(["doctor"]).status], [0, 0]);
+});
+
 test("a backup of a format 6 store finds lost files by their records", (t) => {
   const box = new Sandbox(t);
   execFileSync("tar", ["-xzf", path.join(REPOSITORY, "tests/formats/6.tar.gz"), "--no-same-owner", "-C", box.root]);
