@@ -84,7 +84,20 @@ test("a copy keeps a decimal's scale, and every query on it is told what it lost
 
   await server.call("create_scratch_table", { name: "wide", source: "ch", sql: "SELECT toUInt256(1) AS v, toDateTime(0, 'Asia/Tokyo') AS at" });
   const { warnings } = await server.query("SELECT * FROM scratch.wide", { source: "local" });
-  assert.match(warnings.join(), /v is UInt256 .* at is in UTC in the copy.*Asia\/Tokyo/);
+  assert.match(warnings.join(), /v is UInt256/);
+});
+
+test("a scratch table and a cube cut days where their source does", async (t) => {
+  const server = await new Sandbox(t).serve({ ASSAY_URL: clickHouse.url(), ASSAY_URL_PG: `${postgres.url()}?options=-cTimeZone%3DAsia/Tokyo` });
+  const sql = "SELECT toDateTime('2024-03-01 00:30:00', 'Asia/Tokyo') AS at, toNullable(toDateTime64('2024-02-29 23:30:00', 6, 'America/Lima')) AS late";
+  await server.call("create_scratch_table", { name: "zoned", sql });
+  await server.call("create_scratch_table", { name: "of_postgres", source: "pg", sql: "SELECT timestamptz '2024-03-01 00:30+09' AS at, timestamptz '2024-02-29 23:30+09' AS late" });
+  await server.call("edit_cube", { name: "zoned", sql });
+  await server.call("edit_cube", { name: "again", sql: "SELECT * FROM cubes.zoned" });
+  for (const table of ["scratch.zoned", "scratch.of_postgres", "cubes.zoned", "cubes.again"]) {
+    const { rows, warnings } = await server.query(`SELECT toDate(at), toDate(late), toUnixTimestamp(at) FROM ${table} WHERE at >= '2024-03-01'`, { source: "local" });
+    assert.deepEqual([rows, warnings], [[["2024-03-01", "2024-02-29", 1709220600]], []], table);
+  }
 });
 
 test("PostgreSQL's own types are kept on PostgreSQL", async (t) => {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "files/column_plan.h"
+#include "files/parquet_zones.h"
 #include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
 
@@ -149,8 +150,15 @@ TablePlan plan_table(const TableFile& file, const Ask& ask) {
       ask(fmt::format("DESCRIBE TABLE file({}, Parquet)", quote_string(file.engine_path())));
   std::map<std::string, Footer> footers = read_footer(file.engine_path(), ask);
   if (footers.contains("")) plan.warnings.emplace_back("A column without a name is left out.");
-  for (const auto& row : described.rows())
-    add_parquet_column(plan, row.at(0), row.at(1), footers[row.at(0)]);
+  const files::Zones zones = files::zones_in(file.path);
+  for (const auto& row : described.rows()) {
+    const std::string& name = row.at(0);
+    add_parquet_column(plan, name,
+                       zones.contains(name)
+                           ? replace_all(row.at(1), "'UTC'", quote_string(zones.at(name)))
+                           : row.at(1),
+                       footers[name]);
+  }
   return plan;
 }
 

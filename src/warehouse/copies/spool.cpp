@@ -54,12 +54,20 @@ std::string storable(const std::string& field, const std::string& type, Spool::T
   return fmt::format("if(isValidUTF8({0}), {0}, concat('0x', lower(hex({0}))))", field);
 }
 
-// Parquet has no place for one, and PostgreSQL also takes offsets for zones.
+// Parquet has no place for one.
 bool keeps_zone(const engine::Column& column, Spool::Target target) {
-  return target == Spool::Target::kTable && contains(column.zone, '/');
+  return target == Spool::Target::kTable && has_named_zone(column);
 }
 
 }  // namespace
+
+std::string zone_caveat_start(const engine::Column& column) {
+  return fmt::format("Column {} is in UTC in the copy", abbreviate(column.name));
+}
+
+bool has_named_zone(const engine::Column& column) {
+  return column.has_clickhouse_type ? !column.zone.empty() : contains(column.zone, '/');
+}
 
 void Spool::Extent::add(Shape shape, const std::string& text) {
   if (shape == Shape::kInteger) {
@@ -138,9 +146,8 @@ void Spool::add_caveats(Target target, Copied& copied) const {
       note_text(column, copied);
     } else if (!column.zone.empty() && !keeps_zone(column, target)) {
       copied.caveats.push_back(
-          fmt::format("Column {} is in UTC in the copy, while its source cuts days in {}. Name "
-                      "that zone to get the same days.",
-                      abbreviate(column.name), column.zone));
+          fmt::format("{}, while its source cuts days in {}. Name that zone to get the same days.",
+                      zone_caveat_start(column), column.zone));
     } else if (!extents_.empty() && column.shape == Shape::kDecimal) {
       copied.caveats.push_back(fmt::format("Column {} has {} decimal places in the copy, {}",
                                            abbreviate(column.name), scale_of(index),

@@ -7,6 +7,11 @@ namespace assay::warehouse {
 inline constexpr std::string_view kQuotientCaveat =
     "where ClickHouse cuts a quotient. Use toFloat64() to divide it.";
 
+// How the caveat on a column that has lost its time zone starts.
+std::string zone_caveat_start(const engine::Column& column);
+// Whether it has a zone that ClickHouse knows: PostgreSQL also takes offsets for zones.
+bool has_named_zone(const engine::Column& column);
+
 // A result as a RowBinary file, with the SQL by which any ClickHouse reads it back exactly.
 // Another engine's values are kept as text, and typed by what was seen of them.
 class Spool final : public FileSink {
