@@ -181,10 +181,10 @@ void declare(CLI::App& app, CommandLine& line, std::span<char*> words) {
   app.add_subcommand("restore", "Fill an empty store from a backup.")
       ->add_option("FILE", line.subject)
       ->required();
-  app.add_subcommand("reference", "Print a reference page as Markdown.")
+  app.add_subcommand("reference", "Print a reference page, or the tools' schemas as JSON.")
       ->add_option("PAGE", line.subject)
       ->required()
-      ->check(CLI::IsMember({"tools", "settings"}));
+      ->check(CLI::IsMember({"tools", "settings", "schemas"}));
 }
 
 // The demo is the same everywhere, so nothing around it narrows or widens its data.
