@@ -5,7 +5,9 @@
 #include <set>
 
 #include "base/time.h"
+#include "engine/postgres/dialect.h"
 #include "monitor/cubes/clock.h"
+#include "monitor/cubes/origin.h"
 #include "monitor/cubes/translation.h"
 #include "monitor/instant.h"
 
@@ -20,6 +22,14 @@ bool may_read_cubes(std::string_view sql, const std::string& database) {
   const auto is_same = [](char written, char lower) { return (written | ' ') == lower; };
   return database == kCubesDatabase ||
          !std::ranges::search(sql, std::string_view("cube"), is_same).empty();
+}
+
+// A receipt names the source that ran it, which may not have the dialect of its SQL.
+SqlText read_text(std::string_view sql, const engine::Dialect& dialect) {
+  return {sql, !is_postgres(dialect) && sql.find_first_of("\\$~#") != std::string_view::npos &&
+                       may_be_postgres(sql)
+                   ? engine::postgres::dialect()
+                   : dialect};
 }
 
 // Makes cubes.orders.amount, and orders.amount, find the table under its new name.
@@ -67,14 +77,56 @@ std::vector<TableUse> Resolver::cube_uses(const SqlText& text, const std::string
   return uses;
 }
 
+bool Resolver::may_translate(std::span<const Snapshot> snapshots) const {
+  return !is_postgres(reader().engine->dialect()) &&
+         std::ranges::any_of(snapshots, &Snapshot::is_from_postgres);
+}
+
 const engine::Dialect& Resolver::dialect_for(const Source& asked, std::string_view sql,
                                              const std::string& database) const {
   const engine::Dialect& own = asked.engine->dialect();
   if (!may_read_cubes(sql, database)) return own;
-  const SqlText text(sql, own);
-  return cube_uses(text, database).empty() && snapshots_named(text).empty()
-             ? own
+  const SqlText text = read_text(sql, own);
+  const std::vector<TableUse> uses = cube_uses(text, database);
+  std::vector<Snapshot> snapshots = snapshots_named(text);
+  if (uses.empty() && snapshots.empty()) return own;
+  Edits edits(sql);
+  // Every role's snapshots have the same columns, but for an edit that they have yet to follow.
+  const auto newest = [&](const std::string& cube) {
+    const std::vector<std::string> roles = snapshots_.roles_of(cube);
+    return snapshots_.at(cube, roles.empty() ? "" : roles.front()).value_or(Snapshot{cube, cube});
+  };
+  std::ranges::move(replace_cubes(text, uses, newest, edits), std::back_inserter(snapshots));
+  return may_translate(snapshots) &&
+                 is_postgres_query(edits.apply(), snapshots, reader().scope.scratch)
+             ? engine::postgres::dialect()
              : reader().engine->dialect();
+}
+
+json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted& query,
+                                std::span<const engine::Column> columns,
+                                const Control& control) const {
+  if (is_postgres(reader().engine->dialect())) return nullptr;
+  if (is_postgres(source.engine->dialect())) return ask_origin(source, query, columns, control);
+  std::vector<Snapshot> snapshots;
+  for (const sql::TableName& table : query.admission().tables) {
+    if (auto snapshot =
+            is_snapshot(source, table) ? snapshots_.in_table(table.table) : std::nullopt)
+      snapshots.push_back(std::move(*snapshot));
+  }
+  if (!may_translate(snapshots)) return nullptr;
+  const warehouse::QueryRequest& request = query.request();
+  const SqlText text = read_text(request.sql, source.engine->dialect());
+  Edits edits(request.sql);
+  const auto read = [&](const std::string& cube) {
+    const auto found = std::ranges::find(snapshots, cube, &Snapshot::cube);
+    return found == snapshots.end() ? Snapshot{cube, cube} : *found;
+  };
+  replace_cubes(text, cube_uses(text, std::string(kCubesDatabase)), read, edits);
+  const auto translation =
+      translate(edits.apply(), request.params, snapshots, source.scope.scratch);
+  return inherit_origin(*std::ranges::find_if(snapshots, &Snapshot::is_from_postgres),
+                        translation.value_or(sql::translation::Translation()).columns);
 }
 
 std::vector<Snapshot> Resolver::snapshots_named(const SqlText& text) const {
@@ -170,8 +222,7 @@ void Resolver::check_cubes_alone(const guard::Admission& admission) const {
 }
 
 std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<const TableUse> uses,
-                                              When when, Edits& edits,
-                                              const Control& control) const {
+                                              const Choice& choose, Edits& edits) const {
   const engine::Dialect& dialect = reader().engine->dialect();
   std::vector<Snapshot> snapshots;
   std::set<std::string> qualifying;
@@ -179,7 +230,7 @@ std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<con
     const std::string& cube = use.name.table;
     auto snapshot = std::ranges::find(snapshots, cube, &Snapshot::cube);
     if (snapshot == snapshots.end()) {
-      snapshot = snapshots.insert(snapshot, snapshot_at(cube, when, control));
+      snapshot = snapshots.insert(snapshot, choose(cube));
       if (qualify_by_alias(text, cube, edits)) qualifying.insert(cube);
     }
     const bool needs_alias = use.lacks_alias && qualifying.contains(cube);
@@ -190,8 +241,9 @@ std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<con
   return snapshots;
 }
 
-// They name the cube, and go unless the statement may read their column.
-void Resolver::reword_caveats(std::span<const Snapshot> snapshots,
+// They name the cube, and go unless the statement may read their column. A translation that knows
+// the snapshot's origin has seen to them all.
+void Resolver::reword_caveats(std::span<const Snapshot> snapshots, bool is_translated,
                               guard::Admission& admission) const {
   const SqlText text(admission.sql, reader().engine->dialect());
   const auto reads = [&](std::string_view caveat) {
@@ -207,7 +259,8 @@ void Resolver::reword_caveats(std::span<const Snapshot> snapshots,
   for (const Snapshot& snapshot : snapshots) {
     const std::string table = scratch_.name_of(snapshot.table).text();
     std::erase_if(admission.warnings, [&](std::string_view warning) {
-      return consume(warning, table + ": Column ") && !reads(warning);
+      return consume(warning, table + ": Column ") &&
+             (!reads(warning) || (is_translated && !snapshot.origin.is_null()));
     });
     for (std::string& warning : admission.warnings)
       warning = replace_all(warning, table, "cubes." + snapshot.cube);
@@ -219,12 +272,15 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
                                                    const Control& control) const {
   if (request.as_of.empty() && !may_read_cubes(request.sql, request.database)) return std::nullopt;
   const std::optional<std::int64_t> past = read_instant("as_of", request.as_of);
-  const SqlText text(request.sql, asked.engine->dialect());
+  const SqlText text = read_text(request.sql, asked.engine->dialect());
   check_unknown_cubes(asked, text, control);
   Edits edits(request.sql);
   warehouse::Detour detour;
-  std::vector<Snapshot> snapshots = replace_cubes(text, cube_uses(text, request.database),
-                                                  {past, request.cubes_at}, edits, control);
+  const auto in_service = [&](const std::string& cube) {
+    return snapshot_at(cube, {past, request.cubes_at}, control);
+  };
+  std::vector<Snapshot> snapshots =
+      replace_cubes(text, cube_uses(text, request.database), in_service, edits);
   for (const Snapshot& each : snapshots)
     detour.snapshots.push_back(
         {{std::string(kCubesDatabase), each.cube}, each.taken_at, each.version});
@@ -235,8 +291,23 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
   const engine::Dialect& dialect = source.engine->dialect();
   const bool is_moved = &source != &asked;
   std::vector<std::string> warnings;
-  if (!is_postgres(dialect) && std::ranges::any_of(snapshots, &Snapshot::is_from_postgres))
-    warnings = keep_postgres_precision(text, edits);
+  // A model's SQL is written in the dialect of the source that runs it.
+  if (may_translate(snapshots) && !request.compiled && may_be_postgres(request.sql)) {
+    Edits translated = edits;
+    if (past) stop_clock(text, request.params, engine::postgres::dialect(), *past, translated);
+    detour.sql = translated.apply();
+    if (auto translation = translate(detour.sql, request.params, snapshots, source.scope.scratch)) {
+      detour.translation = {std::move(translation->sql)};
+      for (auto& column : translation->columns)
+        detour.translation->column_names.push_back(std::move(column.name));
+    }
+  }
+  const bool is_translated = detour.translation.has_value();
+  if (!is_translated) {
+    if (may_translate(snapshots)) warnings = keep_postgres_precision(text, edits);
+    if (past) stop_clock(text, request.params, dialect, *past, edits);
+    detour.sql = edits.apply();
+  }
   if (&dialect != &asked.engine->dialect()) {
     if (request.compiled) {
       throw Error(
@@ -244,20 +315,20 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
           fmt::format("The model reads a cube, and cubes are in the source {}.", source.name),
           fmt::format("Set ASSAY_MODELS_SOURCE to {}.", source.name));
     }
-    warnings.push_back(fmt::format("Cubes are in the source {}, so this ran as {} SQL.",
-                                   source.name, dialect.name()));
+    warnings.push_back(fmt::format("Cubes are in the source {}, so this {}ran as {} SQL{}.",
+                                   source.name, is_translated ? "was translated and " : "",
+                                   dialect.name(),
+                                   is_translated ? ", with PostgreSQL's meaning" : ""));
   }
-  if (past) stop_clock(text, request.params, dialect, *past, edits);
   if (past) tell_of_stand_ins(snapshots, *past, warnings);
 
   detour.source = &source;
-  detour.sql = edits.apply();
   detour.database = is_moved || request.database == kCubesDatabase ? "" : request.database;
-  detour.review = [this, &source, past, is_moved, snapshots,
+  detour.review = [this, &source, past, is_moved, is_translated, snapshots,
                    warnings](guard::Admission& admission) {
     if (past) check_past(source, admission, *past);
     if (is_moved) check_cubes_alone(admission);
-    if (!snapshots.empty()) reword_caveats(snapshots, admission);
+    if (!snapshots.empty()) reword_caveats(snapshots, is_translated, admission);
     admission.warnings.insert(admission.warnings.begin(), warnings.begin(), warnings.end());
   };
   return detour;

@@ -24,7 +24,8 @@ class Resolver {
                                            const warehouse::QueryRequest& request,
                                            const Control& control) const;
 
-  // That of the source where `sql` would run.
+  // That in which `sql` would be read: PostgreSQL's if it is translated, and otherwise that of the
+  // source where it would run.
   const engine::Dialect& dialect_for(const warehouse::Source& asked, std::string_view sql,
                                      const std::string& database) const;
   const warehouse::Source& reader() const { return scratch_.reader(); }
@@ -32,13 +33,22 @@ class Resolver {
   // Throws NOT_FOUND, saying how far back the cube's snapshots go.
   Snapshot snapshot_at(const std::string& cube, When when, const Control& control) const;
 
+  // For the snapshot that copies the `columns` of `query`, which ran in `source`.
+  json::Value origin_of(const warehouse::Source& source, const warehouse::Admitted& query,
+                        std::span<const engine::Column> columns, const Control& control) const;
+
  private:
+  using Choice = std::function<Snapshot(const std::string& cube)>;
+
+  // Whether ClickHouse would read rows of PostgreSQL.
+  bool may_translate(std::span<const Snapshot> snapshots) const;
   std::vector<TableUse> cube_uses(const SqlText& text, const std::string& database) const;
   // As a receipt of the past does.
   std::vector<Snapshot> snapshots_named(const SqlText& text) const;
   std::vector<Snapshot> replace_cubes(const SqlText& text, std::span<const TableUse> uses,
-                                      When when, Edits& edits, const Control& control) const;
-  void reword_caveats(std::span<const Snapshot> snapshots, guard::Admission& admission) const;
+                                      const Choice& choose, Edits& edits) const;
+  void reword_caveats(std::span<const Snapshot> snapshots, bool is_translated,
+                      guard::Admission& admission) const;
   void check_unknown_cubes(const warehouse::Source& asked, const SqlText& text,
                            const Control& control) const;
   bool is_snapshot(const warehouse::Source& source, const sql::TableName& table) const;

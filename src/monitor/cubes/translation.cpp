@@ -1,5 +1,9 @@
 #include "monitor/cubes/translation.h"
 
+#include "base/time.h"
+#include "engine/postgres/dialect.h"
+#include "monitor/cubes/origin.h"
+
 namespace assay::monitor {
 namespace {
 
@@ -11,7 +15,54 @@ bool is_type_of_cast(const SqlText& text, std::size_t position) {
   return text.at(position - 1).is("cast");
 }
 
+std::optional<sql::translation::Translation> translate_bound(const engine::BoundSql& bound,
+                                                             std::span<const Snapshot> snapshots,
+                                                             const std::string& database) {
+  std::vector<std::optional<std::string>> values;
+  for (const engine::Parameter& parameter : bound.parameters)
+    values.push_back(parameter.is_null ? std::nullopt : std::optional(parameter.text));
+  std::vector<sql::translation::Table> tables;
+  for (const Snapshot& snapshot : snapshots)
+    tables.push_back({{database, snapshot.table}, columns_of(snapshot)});
+  sql::translation::Locale locale =
+      locale_of(*std::ranges::find_if(snapshots, &Snapshot::is_from_postgres));
+  locale.now = unix_milliseconds();
+  return sql::translation::translate(bound.sql, values, tables, locale);
+}
+
 }  // namespace
+
+bool may_be_postgres(std::string_view sql) {
+  std::string outline;
+  try {
+    outline = engine::postgres::dialect().outline(sql);
+  } catch (const Error&) {
+    return false;
+  }
+  return sql::translation::may_be_postgres(outline);
+}
+
+std::optional<sql::translation::Translation> translate(std::string_view sql,
+                                                       const json::Object& params,
+                                                       std::span<const Snapshot> snapshots,
+                                                       const std::string& database) {
+  const engine::Dialect& postgres = engine::postgres::dialect();
+  // A statement is also judged before it has values. It cannot run without them.
+  if (!may_be_postgres(sql) || (params.empty() && !postgres.placeholders(sql).empty()))
+    return std::nullopt;
+  return translate_bound(postgres.bind(sql, params), snapshots, database);
+}
+
+bool is_postgres_query(std::string_view sql, std::span<const Snapshot> snapshots,
+                       const std::string& database) {
+  try {
+    return may_be_postgres(sql) &&
+           translate_bound({engine::postgres::dialect().outline(sql), {{.is_null = true}}},
+                           snapshots, database);
+  } catch (const Error&) {
+    return true;
+  }
+}
 
 std::vector<std::string> keep_postgres_precision(const SqlText& text, Edits& edits) {
   bool truncates = false;

@@ -55,12 +55,21 @@ bool has_aggregate(Node node) {
          });
 }
 
+const Scope::Key* Expressions::key_of(Node node) const {
+  if (over_ == Over::kRows || scope_.keys.empty()) return nullptr;
+  const auto key =
+      std::ranges::find(scope_.keys, fingerprint(node, scope_.columns), &Scope::Key::fingerprint);
+  return key == scope_.keys.end() ? nullptr : &*key;
+}
+
+Value Expressions::target(Node node) const {
+  const Scope::Key* key = key_of(node);
+  return key == nullptr ? value(node) : key->value;
+}
+
 Value Expressions::value(Node node) const {
-  if (over_ == Over::kGroups && !scope_.keys.empty()) {
-    const auto key =
-        std::ranges::find(scope_.keys, fingerprint(node, scope_.columns), &Scope::Key::fingerprint);
-    if (key != scope_.keys.end() && !node["A_Const"] && !node["ParamRef"]) return key->value;
-  }
+  if (const Scope::Key* key = node["A_Const"] || node["ParamRef"] ? nullptr : key_of(node))
+    return key->value;
   Value result = compute(node);
   // Some constructs repeat an operand, so nesting can multiply the text.
   constexpr std::size_t kMaxBytes = std::size_t{256} << 10U;
@@ -270,10 +279,12 @@ Value Expressions::operation(Node body) const {
     const Expressions operands = kind == "AEXPR_BETWEEN" ? *this : inner();
     const Value tested = operands.value(body["lexpr"]);
     const std::vector<Value> ends = operands.values(body["rexpr"]);
-    return negated_if(
-        kind != "AEXPR_BETWEEN",
-        boolean(fmt::format("({} AND {})", compare(tested, ">=", ends[0], locale_).sql,
-                            compare(tested, "<=", ends[1], locale_).sql)));
+    // ClickHouse's Parquet reader fails on two conditions that share a computed operand.
+    const bool is_computed = !body["lexpr"]["ColumnRef"];
+    return negated_if(kind != "AEXPR_BETWEEN",
+                      boolean(fmt::format("{}({} AND {})", is_computed ? "toBool" : "",
+                                          compare(tested, ">=", ends[0], locale_).sql,
+                                          compare(tested, "<=", ends[1], locale_).sql)));
   }
   if (is_one_of(kind, {"AEXPR_OP_ANY", "AEXPR_OP_ALL"})) return inner().quantified(sign, body);
   if (!is_one_of(kind, {"AEXPR_IN", "AEXPR_NULLIF", "AEXPR_DISTINCT", "AEXPR_NOT_DISTINCT"}))
@@ -375,10 +386,8 @@ Value Expressions::call(Node body) const {
 Value Expressions::grouping(Node body) const {
   std::string bits = "0";
   for (const Node argument : body["args"].items()) {
-    const auto key = std::ranges::find(scope_.keys, fingerprint(argument, scope_.columns),
-                                       &Scope::Key::fingerprint);
-    if (over_ == Over::kRows || key == scope_.keys.end())
-      reject("The arguments of GROUPING must be in the GROUP BY.");
+    const Scope::Key* key = key_of(argument);
+    if (key == nullptr) reject("The arguments of GROUPING must be in the GROUP BY.");
     bits = fmt::format("({} * 2 + toInt64({}))", bits,
                        scope_.aggregator("grouping(" + key->alias + ")"));
   }

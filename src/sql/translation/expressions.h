@@ -15,6 +15,8 @@ class Expressions {
       : context_(context), locale_(context.locale), scope_(scope), over_(over) {}
 
   Value value(Node node) const;
+  // The same for a whole column of the result, where a constant too can be a key of the groups.
+  Value target(Node node) const;
   // A column of the FROM clause.
   Value value(const Field& field) const;
   // For WHERE, ON and their like, where NULL counts as false.
@@ -29,6 +31,7 @@ class Expressions {
   OuterLookup lookup() const;
 
  private:
+  const Scope::Key* key_of(Node node) const;
   Value compute(Node node) const;
   // The same expressions, but inside one that may make a value of NULL.
   Expressions inner() const { return {context_, scope_, over_}; }

@@ -7,7 +7,7 @@ namespace assay::sql::translation {
 // A column of a SELECT's result: an expression, or a field that * stands for.
 struct Target {
   Value value(const Expressions& expressions) const {
-    return expression ? expressions.value(expression) : expressions.value(field);
+    return expression ? expressions.target(expression) : expressions.value(field);
   }
 
   std::string name;

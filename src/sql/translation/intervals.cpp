@@ -66,7 +66,7 @@ Value interval_constant(std::string_view text) {
     refuse(fmt::format("The interval '{}'", abbreviate(text)),
            "Write whole units, such as '1 month 12 hours'.");
   };
-  const std::string lower = to_lower(text);
+  const std::string lower = replace_all(replace_all(to_lower(text), " - ", " -"), " + ", " ");
   std::array<std::int64_t, 3> sums{};
   std::string_view rest = trim(lower);
   if (rest.empty()) unreadable();

@@ -11,6 +11,7 @@ void append_fingerprint(Node node, const Columns& columns, std::string& out) {
     out += field->value.sql;
     return;
   }
+  const Columns none;
   out += fmt::format("({}:{} {}", node.text().size(), node.text(), node.number());
   for (const Node item : node.items()) append_fingerprint(item, columns, out);
   for (const auto& [key, member] : node.members()) {
@@ -19,7 +20,8 @@ void append_fingerprint(Node node, const Columns& columns, std::string& out) {
     if (is_one_of(key, {"funcname", "names"})) {
       out += member.name();
     } else {
-      append_fingerprint(member, columns, out);
+      // A subquery's names are its own.
+      append_fingerprint(member, key == "subselect" ? none : columns, out);
     }
   }
   out += ')';

@@ -67,4 +67,14 @@ SELECT max(at - day), extract(epoch FROM avg(instant - at)) / 3600, extract(epoc
 SELECT id, instant::date, instant::timestamp, at::timestamptz, day::timestamptz, date(at), instant AT TIME ZONE 'America/New_York', at AT TIME ZONE 'Europe/Berlin', at AT TIME ZONE 'UTC', make_date(2020 + id, id, 28), to_timestamp(id * 1e8 + 0.5), coalesce(day, '9999-12-31') FROM @f
 SELECT id, to_char(day, 'YYYY-MM'), to_char(instant, 'Dy DD Mon YY HH24:MI:SS'), to_char(at, 'FMMonth, Day, IYYY"-W"IW "Q"Q HH12 AM') FROM @f
 SELECT id, instant >= '2025-01-01', instant < '2025-03-30 01:00+00', at = '2025-06-10T03:15:00', day < at, day BETWEEN '2025-01-01' AND '2025-02-01', day IN ('2025-01-31', '2021-01-03'), day < current_date + 36500, instant < now() + INTERVAL '100 years' FROM @f
+SELECT id, log(price), ln(price), log(k), price / 3, 1 / 3.0, 10.0 / 4, price / 7 * 7, (price / 3)::int, avg(price) OVER (), 1e10 / 3, 0.00001 / 7 FROM @f WHERE price > 0 AND k > 0
+SELECT id, substring(name, 0, 3), substring(name, -1, 3), substring(name FOR 2), left(name, 0), right(name, 0), left(name, 99), right(name, -99), lpad(id::text, 3, '0'), lpad(name, 0), replace(name, '', 'x'), split_part(city, ' ', 9), trim(BOTH FROM city), btrim(city, 'ab'), char_length(code), code || '|' FROM @f
+SELECT 1 + 2 * 3 ^ 2, -2 ^ 2, 2 ^ 3 ^ 2, 5 % -3, - - 4, -(5), 0 - 0, -0.0, 'a' || 1 + 2, NOT true = false, 1 < 2 IS TRUE FROM @f LIMIT 1
+SELECT a.id, b.label FROM @f a LEFT JOIN @g b ON a.k = b.k OR a.id = b.k
+SELECT a.id, b.label FROM @f a LEFT JOIN @g b ON a.x = b.y
+SELECT * FROM (SELECT k, sum(id) s FROM @f GROUP BY ROLLUP (k)) t WHERE coalesce(k, 1) = 1
+SELECT id, TIMESTAMP '1969-12-31 23:59:59.5'::date, extract(year FROM TIMESTAMP '1969-12-31 23:59:59.5'), TIMESTAMP '1969-12-31 23:59:59.5' + INTERVAL '1 month', TIMESTAMP '1969-12-31 23:59:59.5' + INTERVAL '1 day', DATE '1850-03-04', DATE '2400-02-29' + 1, extract(dow FROM DATE '2500-01-01'), date_trunc('month', DATE '9999-12-31')::date, day + INTERVAL '500 years', (day - INTERVAL '200 years')::date FROM @f
+SELECT date_trunc('month', day) + INTERVAL '1 month - 1 day' FROM @f
+SELECT 'a', count(*), id IN (SELECT k FROM @g) FROM @f JOIN @g ON f.k = g.k GROUP BY ROLLUP (1, 3)
+SELECT sum(id) FROM @f WHERE nullif(price, -7.5) BETWEEN 0 AND length(name) * 9
 TABLE @g
