@@ -111,14 +111,18 @@ test("an older server's error never becomes rows, however it starts", async (t) 
   }
 });
 
-test("a service that is waking is said to be, and answers once it is awake", async (t) => {
+test("a service that is waking is said to be, and in ClickHouse Cloud a query waits for it", async (t) => {
   let wake = (_?: unknown): void => undefined;
   const awake = new Promise((resolve) => (wake = resolve));
   const url = await gateway(t, ({ forward }) => awake.then(() => forward()));
   const box = new Sandbox(t);
-  const error = await (await box.serve({ ASSAY_URL: url, ASSAY_QUERY_TIMEOUT: "2" })).failure("execute_query", { sql: "SELECT 1" });
+  const error = await (await box.serve({ ASSAY_URL: url, ASSAY_QUERY_TIMEOUT: "1" })).failure("execute_query", { sql: "SELECT 1" });
   assert.deepEqual([error.code, /two minutes to wake/.test(error.hint)], ["UNAVAILABLE", true]);
-  const rows = (await box.serve({ ASSAY_URL: url })).rows("SELECT count() FROM t");
+
+  const cloud = await box.serve({ ASSAY_URL: `${url}?server_host_name=own.clickhouse.cloud`, ASSAY_QUERY_TIMEOUT: "5" });
+  const rows = cloud.rows("SELECT count() FROM t");
+  // It sleeps until the same time limit has passed for a later query.
+  await (await box.serve({ ASSAY_URL: url, ASSAY_QUERY_TIMEOUT: "5" })).failure("execute_query", { sql: "SELECT 1" });
   wake();
   assert.deepEqual(await rows, [[1000]]);
 });

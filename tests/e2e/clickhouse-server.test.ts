@@ -54,14 +54,6 @@ test("an account's settings cannot silently shorten a result, or serve an old on
   assert.equal(await shop.sql(`SELECT Settings['use_query_cache'] = '1' ${ran} ORDER BY query DESC`), "0\n1\n");
 });
 
-test("where a locked account gets ClickHouse's own answers, a warning says so", async (t) => {
-  const server = await serve(t, {}, { ASSAY_URL: shop.url("reader") });
-  const warnings = async (sql: string) => (await server.query(sql)).warnings.join();
-  assert.match(await warnings("SELECT b.id FROM t AS a LEFT JOIN t AS b ON a.id = -b.id LIMIT 1"), /fills 0/);
-  assert.match(await warnings("SELECT toStartOfMonth(toDate32('1950-03-09'))"), /before 1970/);
-  assert.equal(await warnings("SELECT toStartOfMonth(toDate32('1990-03-09'))"), "");
-});
-
 test("a user's function is judged by its body", async (t) => {
   await shop.sql("CREATE FUNCTION twice AS (x) -> x * 2");
   await shop.sql("CREATE FUNCTION peek AS (x) -> (SELECT max(name) FROM vault.secrets)");
@@ -136,11 +128,4 @@ test("a Distributed table reads both shards, and fails clearly with one down", a
   }
   await second.restart();
   assert.deepEqual(await servers[0].rows(sql), [[1000, 500500]]);
-});
-
-test("a locked account is warned where a far date may be moved", async (t) => {
-  await shop.sql("CREATE TABLE vault.born ENGINE = Log AS SELECT toDate32('1950-05-05') AS day");
-  const server = await serve(t, {}, { ASSAY_URL: shop.url("reader") });
-  assert.match((await server.query("SELECT uniq(toStartOfMonth(day)) FROM vault.born")).warnings.join(), /before 1970/);
-  assert.deepEqual((await server.query("SELECT toStartOfMonth(toDate('2024-05-05'))")).warnings, []);
 });

@@ -157,8 +157,10 @@ test("what would silently give a wrong figure is refused, or warned of", async (
 
   const { table, rows_written, events } = await server.call("rpc_scan_logs", { from_block, contracts: [till], event: "Deposit" });
   assert.deepEqual([rows_written, events], [1, ["event Deposit(address indexed who, uint256 amount, uint256 fee)"]]);
-  const { warnings } = await server.query(`SELECT sum(arg_amount), sum(JSONExtractUInt(args_json, 'fee')) FROM ${table} WHERE arg_who = '0x${"A".repeat(40)}' OR arg_fee = 123456789012345678901234`);
-  assert.match(warnings.join(), /as a float.*misreads.*lower case.*arg_amount has values so large/);
+  for (const [value, cause] of [["JSONExtractUInt(args_json, 'fee')", /misreads/], ["arg_fee = 123456789012345678901234", /as a float/]] as const)
+    assert.match((await server.failure("execute_query", { sql: `SELECT ${value} FROM ${table}` })).message, cause);
+  const { warnings } = await server.query(`SELECT arg_amount FROM ${table} WHERE arg_who = '0x${"A".repeat(40)}'`);
+  assert.match(warnings.join(), /lower case/);
   const unindexed = await server.call("rpc_scan_logs", { ...TRANSFERS, event: "Transfer(address from, address to, uint value)", filter_arg: "to", filter_addresses: [account(1)] });
   assert.match(unindexed.warnings.join(), /could not be filtered.*Nothing matched/);
   assert.equal((await server.failure("rpc_batch_call", { calls: [{ function: "pay(uint256)()", args: [1] }], addresses: [till] })).code, "NOT_READ_ONLY");

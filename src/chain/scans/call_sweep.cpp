@@ -146,7 +146,7 @@ class CallSweep {
     }
     rows.flag(error.empty());
     for (std::size_t index = 0; index < values.size(); ++index)
-      write_value(rows, call.outputs[index], values[index]);
+      rows.value(values[index], call.outputs[index].type);
     rows.text(error);
   }
 

@@ -138,11 +138,11 @@ class LogSweep {
     } else {
       rows.plain(happening.event->name).text(json::write(arguments)).plain("");
     }
-    for (const Column& column : arguments_)
-      write_value(
-          rows, column,
-          json::member(arguments,
-                       std::string_view(column.name).substr(std::string_view("arg_").size())));
+    for (const Column& column : arguments_) {
+      std::string_view name = column.name;
+      consume(name, "arg_");
+      rows.value(json::member(arguments, name), column.type);
+    }
     rows.end_row();
   }
 

@@ -35,17 +35,17 @@ Sweep sweep_storage(const json::Record& spec, const std::shared_ptr<const Lists>
                    {"value_uint", Cell::kUInt256},
                    {"value_address"},
                    {"error"}};
-  return for_each_address(
-      std::move(sweep), lists,
-      [slots = spec.texts("slots"), block = spec.integer("block")](
-          const std::string& address, const Rpc& rpc, RowWriter& rows) {
-        for (const std::string& slot : slots) {
-          const std::string word = rpc.storage(address, abi::read_bytes("slot", slot), block);
-          rows.text(address).text(slot).integer(block).text(abi::hex(word));
-          write_value(rows, {"value_uint", Cell::kUInt256}, json::Value(abi::digits_of(word)));
-          rows.text(abi::address_in(word)).text("").end_row();
-        }
-      });
+  return for_each_address(std::move(sweep), lists,
+                          [slots = spec.texts("slots"), block = spec.integer("block")](
+                              const std::string& address, const Rpc& rpc, RowWriter& rows) {
+                            for (const std::string& slot : slots) {
+                              const std::string word =
+                                  rpc.storage(address, abi::read_bytes("slot", slot), block);
+                              rows.text(address).text(slot).integer(block).text(abi::hex(word));
+                              rows.value(json::Value(abi::digits_of(word)), Cell::kUInt256);
+                              rows.text(abi::address_in(word)).text("").end_row();
+                            }
+                          });
 }
 
 Sweep sweep_code(const json::Record& spec, const std::shared_ptr<const Lists>& lists,

@@ -35,24 +35,6 @@ Column column_for(std::string name, const abi::Type& type) {
   return {std::move(name), cell, /*is_nullable=*/true};
 }
 
-void write_value(RowWriter& rows, const Column& column, const json::Value& value) {
-  // Ten million values below these still add up.
-  constexpr std::size_t kSafeWideDigits = 69;
-  constexpr double kSafeNarrow = 9e11;
-  rows.value(value, column.type);
-  const bool is_wide = column.type == Cell::kUInt256 || column.type == Cell::kInt256;
-  const bool is_narrow = column.type == Cell::kUInt64 || column.type == Cell::kInt64;
-  const bool is_large =
-      is_wide
-          ? json::text_of(value).size() > kSafeWideDigits
-          : is_narrow && (value.is_string() ||
-                          (value.is_number() && std::abs(value.to_number<double>()) > kSafeNarrow));
-  if (is_large)
-    rows.remark(fmt::format(
-        "{0} has values so large that in ClickHouse its sum or mean can wrap round. {1}",
-        column.name, is_wide ? "Leave those out, or use toFloat64()." : "Use toInt256()."));
-}
-
 Sweep make_sweep(const json::Record& spec, const std::shared_ptr<const Lists>& lists,
                  const ScanOptions& options) {
   const std::string kind = spec.text("kind");

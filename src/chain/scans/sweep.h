@@ -58,9 +58,6 @@ Sweep sweep_traces(const json::Record& spec, const std::shared_ptr<const Lists>&
 // The column for values of an ABI type.
 Column column_for(std::string name, const abi::Type& type);
 
-// It remarks on a number so large that a sum of its column could wrap round.
-void write_value(RowWriter& rows, const Column& column, const json::Value& value);
-
 // One address's row of a scan of kind `blocks`: found_block, value_before, value_after and error.
 json::Object find_change(const json::Record& spec, const std::string& address, const Rpc& rpc);
 

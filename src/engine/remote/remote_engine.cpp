@@ -5,7 +5,6 @@
 #include "base/recent.h"
 #include "engine/clickhouse/system_catalog.h"
 #include "engine/remote/account.h"
-#include "engine/remote/clamp_notice.h"
 #include "engine/zone_notice.h"
 #include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
@@ -31,33 +30,6 @@ bool is_too_old(std::string_view version) {
   const int year = parse_number<int>(consume_digits(version)).value_or(0);
   consume(version, ".");
   return std::pair(year, parse_number<int>(consume_digits(version)).value_or(0)) < kOldestVersion;
-}
-
-bool has_outer_join(std::string_view sql) {
-  const auto tokens = sql::clickhouse::tokenize(sql);
-  for (Cursor cursor(tokens); !cursor.at_end();) {
-    if (!cursor.take().is_any({"LEFT", "RIGHT", "FULL"})) continue;
-    while (cursor.accept_any({"OUTER", "ANY", "ALL", "ASOF"})) continue;
-    if (cursor.peek().is("JOIN")) return true;
-  }
-  return false;
-}
-
-bool narrows_dates(std::string_view sql) {
-  return std::ranges::any_of(sql::clickhouse::tokenize(sql), [](const auto& token) {
-    return token.text.starts_with("toStartOf") || token.text.starts_with("toLastDayOf") ||
-           token.is_any(
-               {"toDate", "toDateTime", "toMonday", "date_trunc", "dateTrunc", "Date", "DateTime"});
-  });
-}
-
-bool names_far_dates(std::string_view sql) {
-  return std::ranges::any_of(sql::clickhouse::tokenize(sql), [](const auto& token) {
-    const std::string_view text = token.text;
-    const bool is_date =
-        text.starts_with('\'') && text.size() > 11 && text[5] == '-' && is_digit(text[1]);
-    return is_date && (text < "'1970" || text >= "'2106");
-  });
 }
 
 // A line of SHOW GRANTS.
@@ -181,11 +153,6 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     return any_table(query, "system.tables WHERE engine = 'View' AND name", control);
   }
 
-  bool may_meet_far_dates(const Query& query, const Control& control) {
-    return names_far_dates(query.sql) ||
-           any_table(query, "system.columns WHERE type LIKE '%Date32%' AND table", control);
-  }
-
   std::vector<std::string> stale_results(const Account& known) const {
     const std::string setting = "use_query_cache";
     if (options_.endpoint.may_use_query_cache || known.value_of(setting).empty() ||
@@ -243,23 +210,8 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
         .memory_bytes = options_.memory_bytes};
     check_whole_result(*known, query, sink, control);
     for (std::string& hazard : stale_results(*known)) sink.warn(std::move(hazard));
-    if (has_choice && !wishes.wants_standard_answers && known->value_of("join_use_nulls") != "1" &&
-        !query.has_nullable_joins && has_outer_join(query.sql)) {
-      sink.warn(
-          "Here an outer join fills 0 or '' where no row matches, not NULL, so count(), avg(), "
-          "min() "
-          "and IS NULL take those for values. Select toNullable(column) in a subquery on the side "
-          "that may be missing.");
-    }
     ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
-    ClampNotice clamping(noticing);
-    const bool may_clamp =
-        has_choice && narrows_dates(query.sql) &&
-        (!wishes.wants_standard_answers ||
-         !known->can_have("enable_extended_results_for_datetime_functions", "1"));
-    if (may_clamp && may_meet_far_dates(query, control)) clamping.warn_once();
-    client_.run(query, known->settings_for(wishes),
-                may_clamp ? static_cast<RowSink&>(clamping) : noticing, control);
+    client_.run(query, known->settings_for(wishes), noticing, control);
   }
 
   bool has_write_grant(const Control& control) {
