@@ -233,3 +233,23 @@ test("an assignment keeps every digit that fits and rounds the rest, and a view 
   }
   assert.deepEqual((await run("SELECT * FROM a ORDER BY n")).rows, [[0, "-1.24", "1.123456789012345678"], [300, "21.99", "2.123456789012345678"]]);
 });
+
+test("arithmetic that would wrap is refused in a write, and exact in a read", async (t) => {
+  const { run } = await withCopy(t);
+  await run("UPDATE data SET id = 5000000000000000000 WHERE id <= 2");
+  for (const sql of [
+    "UPDATE data SET id = id * 2",
+    "UPDATE data SET name = toString(toUInt8(id))",
+    "INSERT INTO data SELECT sum(id), '' FROM data",
+    "INSERT INTO data VALUES (toInt64(5000000000000000000) * 2, '')",
+    "CREATE TABLE w AS SELECT id + id FROM data",
+    "ALTER TABLE data ADD COLUMN twice Int64 DEFAULT id * 2",
+  ]) {
+    assert.match((await run(sql)).error?.message ?? "", /cannot hold|overflow/, sql);
+  }
+  assert.deepEqual((await run("SELECT sum(id) FROM data WHERE id > 1000")).rows, [["10000000000000000000"]]);
+  assert.equal((await run("UPDATE data SET id = id * 2 WHERE id <= 1000")).rows_affected, 998);
+  await run("CREATE TABLE w AS SELECT max(id + 1) FROM data");
+  const { columns, rows } = await run("SELECT * FROM w");
+  assert.deepEqual([columns, rows], [["max(plus(id, 1))"], [["5000000000000000001"]]]);
+});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "engine/exact/exact_engine.h"
 #include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
 #include "warehouse/copies/copier.h"
@@ -126,21 +127,23 @@ class Write {
   }
 
   std::uint64_t mutate(const Mutation& mutation) {
-    const std::string rows = fmt::format("FROM {} WHERE {}", mutation.table, mutation.condition);
+    const std::string condition = fitter_.exact_value(mutation.condition, mutation.table);
+    const std::string rows = fmt::format("FROM {} WHERE {}", mutation.table, condition);
     const std::uint64_t count = count_of(run("SELECT count() " + rows));
     const std::vector<TargetColumn> columns = fitter_.columns_of(mutation.table);
     std::vector<std::string> assignments;
     for (const auto& [name, given] : mutation.assignments) {
-      std::string value(given);
+      const auto column = std::ranges::find(columns, name, &TargetColumn::name);
       // The statement itself will refuse an unknown column.
-      if (const auto column = std::ranges::find(columns, name, &TargetColumn::name);
-          column != columns.end())
-        value = fitter_.assign(*column, column->is_exact() ? with_all_digits(given) : value, rows);
+      const bool is_known = column != columns.end();
+      std::string value = fitter_.exact_value(
+          is_known && column->is_exact() ? with_all_digits(given) : std::string(given),
+          mutation.table);
+      if (is_known) value = fitter_.assign(*column, value, rows);
       assignments.push_back(fmt::format("{} = {}", quote_name(name), value));
     }
     run(fmt::format("ALTER TABLE {} {} {} WHERE {}", mutation.table,
-                    assignments.empty() ? "DELETE" : "UPDATE", join(assignments, ", "),
-                    mutation.condition));
+                    assignments.empty() ? "DELETE" : "UPDATE", join(assignments, ", "), condition));
     if (!assignments.empty()) fitter_.check_defaults(mutation.table);
     return count;
   }
@@ -202,21 +205,25 @@ class Write {
     while (cursor.accept_any({"IF", "NOT", "EXISTS"})) continue;
     take_table(cursor);
     Cursor after_list = cursor;
-    if (cursor.peek().is("(")) after_list.skip_brackets();
-    const bool is_list_alone = after_list.peek().is("AS");
-    const std::string_view definition =
-        is_table && cursor.peek().is("(") ? take_until(cursor, tokens_, {"AS", "EMPTY"}) : "";
-    if (definition.empty() || !cursor.accept("AS") ||
-        !cursor.peek().is_any({"SELECT", "WITH", "("})) {
+    const bool has_list = cursor.peek().is("(");
+    if (has_list) after_list.skip_brackets();
+    const std::string_view definition = cursor.at_end() || cursor.peek().is_any({"AS", "EMPTY"})
+                                            ? ""
+                                            : take_until(cursor, tokens_, {"AS", "EMPTY"});
+    if (!is_table || !cursor.accept("AS") || !cursor.peek().is_any({"SELECT", "WITH", "("})) {
       run(sql_);
+      return;
+    }
+    const std::string_view head = text_between(tokens_.front(), tokens_[cursor.position() - 2]);
+    if (!has_list) {
+      run(fmt::format("{} AS {}", head, fitter_.exact_select(rest(cursor))));
       return;
     }
     run(fmt::format("CREATE TABLE {} {}", kTrial, definition));
     insert_rows(workshop_, fitter_, kTrial, {}, rest(cursor), control_);
     // Without an engine, ClickHouse would take SELECT for the name of a table.
-    run(fmt::format("{} {} AS SELECT * FROM {}",
-                    text_between(tokens_.front(), tokens_[cursor.position() - 2]),
-                    is_list_alone ? "ENGINE = MergeTree" : "", kTrial));
+    run(fmt::format("{} {} AS SELECT * FROM {}", head,
+                    after_list.peek().is("AS") ? "ENGINE = MergeTree" : "", kTrial));
     run(fmt::format("DROP TABLE {} SYNC", kTrial));
   }
 
@@ -259,7 +266,11 @@ class Write {
 }  // namespace
 
 Change apply_change(Workshop& workshop, const std::string& sql, const Control& control) {
-  return Write(workshop, sql, control).apply();
+  try {
+    return Write(workshop, sql, control).apply();
+  } catch (const Error& error) {
+    throw engine::exact::explain_overflow(error);
+  }
 }
 
 }  // namespace assay::warehouse

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "engine/exact/exact_engine.h"
 #include "sql/clickhouse_quoting.h"
+#include "sql/clickhouse_syntax.h"
 
 namespace assay::warehouse {
 namespace {
@@ -51,6 +53,30 @@ std::vector<TargetColumn> Fitter::columns_of(std::string_view subject) {
   return columns;
 }
 
+std::string Fitter::exact_select(std::string_view select) {
+  const auto names_in = [this](std::string_view sql) {
+    std::vector<std::string> names;
+    for (const TargetColumn& column : columns_of(fmt::format("({})", sql)))
+      names.push_back(quote_name(column.name));
+    return join(names, ", ");
+  };
+  const std::string names = names_in(select);
+  std::string exact = engine::exact::rewrite(workshop_, {.sql = std::string(select)}, control_);
+  if (names_in(exact) == names) return exact;
+  return fmt::format("SELECT * FROM ({}) AS _assay_rows ({})", exact, names);
+}
+
+std::string Fitter::exact_value(std::string_view value, std::string_view table) {
+  const std::string select =
+      engine::exact::rewrite(workshop_,
+                             {.sql = fmt::format("SELECT ({}) AS {} {}{}", value, kValue,
+                                                 table.empty() ? "" : "FROM ", table)},
+                             control_);
+  const sql::clickhouse::Syntax query = sql::clickhouse::parse_select(select);
+  const sql::clickhouse::Syntax& item = query.children.at(0).clause("select")->children.at(0);
+  return std::string(item.children.at(0).text);
+}
+
 TargetColumn Fitter::describe(const std::string& value, const std::string& rows) {
   return columns_of(fmt::format("(SELECT {} AS {} {})", value, kValue, rows)).at(0);
 }
@@ -58,25 +84,24 @@ TargetColumn Fitter::describe(const std::string& value, const std::string& rows)
 std::string Fitter::count(const TargetColumn& column, const std::string& condition,
                           const std::string& value, const std::string& rows) {
   try {
-    return workshop_
-        .administer(fmt::format("SELECT countIf({}) FROM (SELECT {} AS {} {})", condition, value,
-                                kValue, rows),
-                    control_)
-        .at(0)
-        .at(0);
+    // The second column has each value computed, whatever the condition.
+    const std::string sql =
+        fmt::format("SELECT countIf({0}), max(byteSize({2})) FROM (SELECT {1} AS {2} {3})",
+                    condition, value, kValue, rows);
+    return workshop_.administer(sql, control_).at(0).at(0);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kQueryFailed) throw;
-    throw Error(error.code(),
-                fmt::format("A value of {} cannot be computed, or {} cannot hold it. {}",
-                            column.name, column.type_name, error.what()),
-                kAdvice);
+    throw Error(
+        error.code(),
+        fmt::format("A value of {} cannot be computed, or {} cannot hold it. {}", column.name,
+                    column.type_name, engine::exact::explain_overflow(error).what()),
+        kAdvice);
   }
 }
 
 void Fitter::check(const TargetColumn& column, const std::string& value, const std::string& rows,
                    Tolerance tolerance) {
   const TargetColumn given = describe(value, rows);
-  if (given.type_name == column.type_name) return;
   const std::string differs =
       difference({kValue, given.type}, {cast(kValue, column), column.type}, tolerance);
   refuse_any(count(column, differs, value, rows), column);
@@ -124,7 +149,7 @@ void Fitter::check_defaults(std::string_view table) {
     }
     if (column.default_kind.empty()) continue;
     // A row that holds something else was given a value of its own.
-    check(column, column.default_value,
+    check(column, exact_value(column.default_value, table),
           fmt::format("FROM {} WHERE toString({}) = toString({})", table, quote_name(column.name),
                       cast(column.default_value, column)),
           Tolerance::kAssignment);

@@ -33,6 +33,11 @@ class Fitter {
   // `subject` is a table, or a SELECT in brackets.
   std::vector<TargetColumn> columns_of(std::string_view subject);
 
+  // A SELECT with the same columns, whose arithmetic is right or fails.
+  std::string exact_select(std::string_view select);
+  // The same for an expression over `table`, which may be empty.
+  std::string exact_value(std::string_view value, std::string_view table);
+
   // In these, `value` is an expression over `rows`, which is a statement from its FROM on.
   void check(const TargetColumn& column, const std::string& value, const std::string& rows,
              Tolerance tolerance);

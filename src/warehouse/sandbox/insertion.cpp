@@ -60,41 +60,59 @@ std::vector<TargetColumn> chosen(std::vector<TargetColumn> all,
   return columns;
 }
 
-// VALUES, as a table of texts takes it. A number for an integer, decimal or time is as
-// with_all_digits() gives it, and a map's literal is a call, which converts its values.
-std::string stageable(std::string_view rows, std::span<const TargetColumn> columns) {
+// One value of VALUES, as a table of texts takes it.
+std::string stageable_value(std::span<const Token> tokens, const TargetColumn& column,
+                            Fitter& fitter) {
+  if (std::ranges::any_of(tokens, [](const Token& token) { return token.is("{"); })) {
+    // Unlike a map's literal, the function converts its values.
+    std::string call;
+    for (const Token& token : tokens)
+      call.append(token.is("{")   ? "map("
+                  : token.is("}") ? ")"
+                  : token.is(":") ? ","
+                                  : token.text) += ' ';
+    return call;
+  }
+  const std::string_view value = text_between(tokens.front(), tokens.back());
+  if (std::string literal = with_all_digits(value); literal != value) {
+    const bool takes_digits = column.is_exact() || column.plain_type().kind == Kind::kDateTime;
+    return takes_digits ? literal : std::string(value);
+  }
+  const bool computes = tokens.size() > 2 && column.plain_type().items.empty();
+  return computes ? fitter.exact_value(value, "") : std::string(value);
+}
+
+std::string stageable(std::string_view rows, std::span<const TargetColumn> columns,
+                      Fitter& fitter) {
   const std::vector<Token> tokens = sql::clickhouse::tokenize(rows);
+  if (tokens.front().is_any({"SELECT", "WITH", "("})) return fitter.exact_select(rows);
+  const auto omits_values = [](const Token& token) { return token.is_any({"DEFAULT", "FORMAT"}); };
+  if (std::ranges::count(columns, "DEFAULT", &TargetColumn::default_kind) > 0 &&
+      std::ranges::any_of(tokens, omits_values)) {
+    throw Error(ErrorCode::kInvalidSql,
+                "DEFAULT and FORMAT cannot fill a column that has a default.",
+                "Write VALUES, and leave that column out of the INSERT's list to get its default.");
+  }
   if (!tokens.front().is("VALUES")) return std::string(rows);
   std::string mended;
   const char* copied = rows.begin();
-  const auto replace = [&](std::string_view text, std::string_view with) {
-    mended.append(copied, text.begin()).append(with);
-    copied = text.end();
-  };
-  int maps = 0;
   std::size_t column = 0;
   std::size_t start = 0;
   int depth = 0;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
+  for (std::size_t at = 0; at < tokens.size(); depth += nesting_change(tokens[at++])) {
     const int change = nesting_change(tokens[at]);
     if (depth == 0 && change > 0) {
       column = 0;
       start = at + 1;
     } else if (depth == 1 && (change < 0 || tokens[at].is(","))) {
-      const std::string_view value = start < at ? text_between(tokens[start], tokens[at - 1]) : "";
-      const std::string literal = with_all_digits(value);
-      if (literal != value && column < columns.size() &&
-          (columns[column].is_exact() || columns[column].plain_type().kind == Kind::kDateTime))
-        replace(value, literal);
+      if (start < at && column < columns.size()) {
+        mended.append(copied, tokens[start].text.begin())
+            .append(stageable_value({&tokens[start], at - start}, columns[column], fitter));
+        copied = tokens[at - 1].text.end();
+      }
       ++column;
       start = at + 1;
     }
-    if (tokens[at].is_any({"{", "}"})) {
-      maps += change;
-      replace(tokens[at].text, change > 0 ? "map(" : ")");
-    }
-    if (maps > 0 && tokens[at].is(":")) replace(tokens[at].text, ",");
-    depth += change;
   }
   return mended.append(copied, rows.end());
 }
@@ -115,7 +133,7 @@ void insert_rows(engine::embedded::Workshop& workshop, Fitter& fitter, std::stri
                  std::span<const std::string> columns, std::string_view rows,
                  const Control& control) {
   const std::vector<TargetColumn> targets = chosen(fitter.columns_of(table), columns);
-  const std::string given = stageable(rows, targets);
+  const std::string given = stageable(rows, targets, fitter);
   const std::string staged = fmt::format("FROM {}", kStage);
   const auto stage = [&](const auto& keeps_text) {
     std::vector<std::string> definitions;

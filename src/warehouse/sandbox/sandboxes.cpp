@@ -5,6 +5,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "engine/exact/exact_engine.h"
 #include "guard/clickhouse/clickhouse_guard.h"
 #include "guard/clickhouse/writing_guard.h"
 #include "warehouse/names.h"
@@ -49,7 +50,9 @@ struct Sandboxes::Live {
     auto made = std::make_unique<Workshop>(launch);
     stored.clear();
     workshop = made.get();
-    source = {.name = "sandbox:" + id, .scope = {{"default"}}, .engine = std::move(made)};
+    source = {.name = "sandbox:" + id,
+              .scope = {{"default"}},
+              .engine = engine::exact::make_engine(std::move(made))};
     source.guard = guard::clickhouse::make_writing_guard(
         guard::clickhouse::make_guard(*workshop, source.scope), *workshop, source.scope,
         guard::clickhouse::Writes::kSandbox);
