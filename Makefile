@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks.
 .DEFAULT_GOAL := assay
-.PHONY: assay demo install package test unit-tests sanitize stress fuzz lint bench docs clean
+.PHONY: assay demo install package test unit-tests sanitized sanitize stress fuzz lint bench docs clean
 .NOTPARALLEL:
 
 CONFIGURE := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache --log-level=WARNING
@@ -48,19 +48,26 @@ unit-tests: assay
 	@ninja -C build unit_tests
 	@ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
 
-# The engine process is the plain build/assay: ClickHouse brings an allocator of its own.
-sanitize: assay
-	@scripts/install test
-	@$(CONFIGURE) -B build/sanitize -DASSAY_TESTS=ON -DASSAY_SANITIZE=ON -DASSAY_PROGRAM=$(CURDIR)/build/assay
-	@echo "Building and running the unit tests under ASan and UBSan"
-	@ninja -C build/sanitize unit_tests
-	@ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel 2
-
-# tests/e2e/faults.test.ts and soak.test.ts, which `make test` runs in a short form.
-stress: assay
+SANITIZED := ASSAY_PROGRAM=$(CURDIR)/build/sanitize/assay ASSAY_SANITIZED=1
+sanitized: assay
 	@scripts/install test
 	@ninja -C build clickhouse_server
+	@$(CONFIGURE) -B build/sanitize -DASSAY_TESTS=ON -DASSAY_SANITIZE=ON -DASSAY_PROGRAM=$(CURDIR)/build/assay
+	@echo "Building the program and its unit tests under ASan and UBSan"
+	@ninja -C build/sanitize assay unit_tests
+
+sanitize: sanitized
+	@ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel 2
+	@$(SANITIZED) npm --prefix tests/e2e run every-tool
+
+# The long forms of the tests, the oldest and newest PostgreSQL, and each sanitizer.
+stress: sanitized
+	@scripts/install stress
 	@ASSAY_STRESS=full npm --prefix tests/e2e run stress
+	@for version in 13 18; do \
+	  ASSAY_POSTGRES_BIN=$(CURDIR)/deps/.postgres-$$version/bin npm --prefix tests/e2e run postgres || exit 1; \
+	done
+	@$(SANITIZED) npm --prefix tests/e2e test
 	@$(CONFIGURE) -B build/threads -DASSAY_TESTS=ON -DASSAY_THREAD_SANITIZE=ON -DASSAY_PROGRAM=$(CURDIR)/build/assay
 	@echo "Building and running the tests of concurrency under ThreadSanitizer"
 	@ninja -C build/threads assay base_test chain_scans_test engine_embedded_test mcp_test store_postgres_test warehouse_test

@@ -100,6 +100,14 @@ assay_library(app USES backup catalog/tools config documents/tools engine/embedd
               grafana pages scaffold chain/tools store/postgres warehouse/tools LINKS CLI11::CLI11 OPTIMISE -Os)
 assay_embed_pages(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+# /proc/self/exe stays the running program, even after an upgrade has replaced its file. ClickHouse
+# brings an allocator of its own, so under ASan the engine process is a plain build.
+set(engine_program /proc/self/exe)
+if(ASSAY_SANITIZE)
+  set(engine_program ${ASSAY_PROGRAM})
+endif()
+set_source_files_properties(app/sources.cpp PROPERTIES
+                            COMPILE_DEFINITIONS ASSAY_ENGINE_PROGRAM="${engine_program}")
 
 add_executable(assay main.cpp)
 if(ASSAY_OPTIMISE)

@@ -206,12 +206,6 @@ void offer_own_tools(const Settings& settings, Assembly& assembly) {
   }
 }
 
-std::unique_ptr<audit::Journal> open_journal(const Settings& settings, store::Store& store) {
-  auto files = audit::make_file_journal(settings.audit_dir);
-  return settings.state_url.empty() ? std::move(files)
-                                    : make_shared_journal(store, std::move(files));
-}
-
 }  // namespace
 
 std::unique_ptr<store::Store> open_store(const Settings& settings) {
@@ -260,7 +254,8 @@ Assembly::Assembly(const Settings& settings)
               dashboard::Dashboards(*store),
               {settings.pages.chromium, settings.home / "captures"},
               frame_runtime()},
-      journal(open_journal(settings, *store)),
+      journal(audit::open_journal(settings.audit_dir,
+                                  settings.state_url.empty() ? nullptr : store.get())),
       audit_log(*journal),
       recorder(audit_log, studio.trace, catalog_inputs.aids().dbt != nullptr),
       // The profiles' tools keep their own text within the limit, and escaping it adds to its

@@ -72,10 +72,27 @@ void print_tools(const mcp::Registry& registry) {
   for (const mcp::Tool* tool : registry.tools_for(Caller::local())) print_tool(*tool);
 }
 
+// Every tool that the settings enable. Those that only pages may call have no toolset.
+void print_schemas() {
+  const Configuration configuration = load_configuration({});
+  Assembly assembly(configuration.settings);
+  json::Array tools;
+  assembly.registry.adapt_tools([&tools](const mcp::Tool& tool) {
+    tools.emplace_back(json::Object{{"name", tool.info.name},
+                                    {"toolset", tool.info.toolset},
+                                    {"inputSchema", mcp::input_schema(tool.parameters)}});
+  });
+  fmt::print("{}\n", json::write_indented(tools));
+}
+
 }  // namespace
 
-// From the defaults alone, so that the page is the same on every machine.
 int print_reference(const std::string& page) {
+  if (page == "schemas") {
+    print_schemas();
+    return 0;
+  }
+  // From the defaults alone, so that the page is the same on every machine.
   Settings settings;
   std::vector<config::Setting> declared = declare_settings(settings);
   config::resolve(declared, {});

@@ -1,5 +1,7 @@
 #include "catalog/flow/trace.h"
 #include "engine/clickhouse/dialect.h"
+#include "engine/exact/standard_forms.h"
+#include "engine/exact/typed_statement.h"
 #include "engine/postgres/dialect.h"
 #include "fuzz.h"
 #include "guard/clickhouse/probe.h"
@@ -28,6 +30,14 @@ void check(std::string_view input) {
     guard::clickhouse::repair(statement, /*standardizes_sets=*/true);
     for (const auto apply : {Probe::Apply::kKeep, Probe::Apply::kReveal})
       Probe(statement, apply).shape();
+  });
+
+  may_refuse([&] {
+    const auto statement = sql::clickhouse::parse_select(input);
+    engine::exact::standardize(statement);
+    const engine::exact::TypedStatement typed(
+        std::string(input), /*types_outer_joins=*/true,
+        [](const std::string& /*probe*/) { return std::vector<std::vector<std::string>>(); });
   });
 
   using catalog::flow::Dialect;

@@ -26,17 +26,29 @@ std::string source_of(const Site& site) {
              : site.operand(0);
 }
 
-// A fraction is cut off, so it may pass either end by less than one.
+// For an integer, or a float without a fraction.
 std::string is_outside(const std::string& value, const clickhouse::Type& type) {
-  if (type.width > 8) {
-    // No literal holds these ends exactly, and text is read as a float only roughly.
-    const double limit = limit_of(type) * (1 + 1e-14);
-    return fmt::format("NOT ({0} > {1:.17e} AND {0} < {2:.17e})", value,
-                       type.is_signed ? -limit : -1, limit);
+  const std::size_t bits = (8 * type.width) - (type.is_signed ? 1 : 0);
+  if (type.width <= 8) {
+    const std::uint64_t most = UINT64_MAX >> (64 - bits);
+    return fmt::format("{} NOT BETWEEN {} AND {}", value,
+                       type.is_signed ? fmt::format("-{}", most + 1) : "0", most);
   }
-  const std::uint64_t most = UINT64_MAX >> (64 - (8 * type.width) + (type.is_signed ? 1 : 0));
-  return fmt::format("{} NOT BETWEEN {} AND {}", value,
-                     type.is_signed ? fmt::format("-{}", most + 1) : "0", most);
+  // A literal of more than 64 bits would be read as a float.
+  return fmt::format("({0} < {1} OR {0} > bitShiftRight(bitNot(toUInt256(0)), {2}))", value,
+                     type.is_signed ? fmt::format("bitShiftLeft(toInt256(-1), {})", bits) : "0",
+                     256 - bits);
+}
+
+// Text is read in a wider type. Beyond 256 bits only a float is left, which is read only roughly.
+std::string is_text_outside(const std::string& text, const clickhouse::Type& type) {
+  const double limit = limit_of(type);
+  const std::string is_roughly_outside =
+      fmt::format("abs(toFloat64OrNull{}) > {:.17e}", text, limit * (1 + 1e-14));
+  // Reading the text again is slow, and only a long one can be too large.
+  return fmt::format("length{} > {} AND ({} OR {})", text, std::floor(std::log10(limit)),
+                     is_roughly_outside,
+                     type.width < 32 ? is_outside("toInt256OrNull" + text, type) : "0");
 }
 
 bool always_fits(const Value& source, const clickhouse::Type& target) {
@@ -52,10 +64,7 @@ Rewritten check_integer(const Site& site) {
   const std::string value = source_of(site);
   std::string condition;
   if (is_text(source)) {
-    const char* read = target.width > 8 ? "toFloat64OrNull" : "toInt256OrNull";
-    // Reading the text again is slow, and only a long one can be too large.
-    condition = fmt::format("length{} > {} AND {}", value, std::floor(std::log10(limit_of(target))),
-                            is_outside(read + value, target));
+    condition = is_text_outside(value, target);
   } else if (source.is(Kind::kFloat)) {
     if (target.is_signed && source.magnitude < limit_of(target)) return std::nullopt;
     condition = is_outside("trunc" + value, target);

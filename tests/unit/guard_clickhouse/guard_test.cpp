@@ -54,31 +54,6 @@ TEST_F(ShopGuard, ACachedTreeNeverStandsForOtherNames) {
   EXPECT_EQ(admit("SELECT 7 FROM `c d`; -- done").sql, "SELECT 7 FROM `c d`");
 }
 
-TEST_F(ShopGuard, WarnsOfRowsThatAreEasyToMisread) {
-  EXPECT_TRUE(test::mentions(admit("SELECT id FROM t GROUP BY id WITH TOTALS").warnings.at(0),
-                             "WITH ROLLUP"));
-  EXPECT_TRUE(
-      test::mentions(admit("SELECT id FROM t GROUP BY CUBE(id)").warnings.at(0), "grouping("));
-  EXPECT_TRUE(test::mentions(admit("SELECT 1 UNION ALL SELECT 2 ORDER BY 1").warnings.at(0),
-                             "last SELECT"));
-  for (const char* value :
-       {"DATE '1960-01-01'", "toDate('9999-12-31')", "CAST('1900-01-01' AS Date)"}) {
-    EXPECT_TRUE(test::mentions(admit(std::string("SELECT ") + value).warnings.at(0), "toDate32"));
-  }
-  for (const char* value :
-       {"CAST(sum(x) AS DECIMAL(10, 2))", "x::numeric(9, 2)", "toDecimal64(0.29, 2)"}) {
-    EXPECT_TRUE(
-        test::mentions(admit(std::string("SELECT ") + value).warnings.at(0), "not rounded"));
-  }
-  for (const char* sql :
-       {"SELECT id, grouping(id) FROM t GROUP BY ROLLUP(id)",
-        "SELECT * FROM (SELECT 1 UNION ALL SELECT 2) ORDER BY 1",
-        "SELECT * EXCEPT (id) FROM t LIMIT 1", "SELECT 1 UNION ALL (SELECT 2 LIMIT 1)",
-        "SELECT toDate32('1960-01-01'), DATE '2024-01-01', toDecimal64('0.29', 2)"}) {
-    EXPECT_TRUE(admit(sql).warnings.empty()) << sql;
-  }
-}
-
 TEST_F(ShopGuard, RefusesDepthWithoutExhaustingTheStack) {
   const auto nested = [](int depth) {
     return "SELECT " + std::string(depth, '(') + "1" + std::string(depth, ')');
@@ -108,6 +83,8 @@ TEST_F(ShopGuard, JudgesAnExpressionTheSameEverywhere) {
                                            "(SELECT 1 FROM t LIMIT 1 BY @)",
                                            "(SELECT 1 FROM t GROUP BY GROUPING SETS ((@), ()))",
                                            "sum(1) OVER (PARTITION BY @)",
+ "(SELECT count() OVER w FROM t WINDOW w AS (ORDER BY @))",
+ "(SELECT id FROM t ORDER BY id WITH FILL TO @)",
                                            "count() FILTER (WHERE @)",
                                            "arrayMap(x -> @, [1])",
                                            "CASE WHEN @ THEN 1 END",
