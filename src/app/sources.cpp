@@ -82,17 +82,18 @@ Source local_source(const Settings& settings, store::Store& store) {
   return source;
 }
 
-void connect_clickhouse(Source& source, Endpoint endpoint, const Settings& settings) {
+void connect_clickhouse(Source& source, const Endpoint& endpoint, const Settings& settings) {
   const bool is_profile = settings.profile == "clickhouse";
   const bool writes = is_profile && settings.clickhouse.allow_write_access;
   source.address = endpoint.describe();
   source.engine = engine::remote::make_engine(
-      {.endpoint = std::move(endpoint),
+      {.endpoint = endpoint,
        .scope = source.scope,
        .max_connections = static_cast<std::size_t>(settings.max_connections),
        .memory_bytes = is_profile ? 0 : engine_launch(settings).memory_bytes,
        .allows_writes = writes,
        .keeps_server_answers = is_profile});
+  source.wake = engine::remote::make_waker(*source.engine, endpoint);
   if (!is_profile) {
     source.engine = engine::exact::make_engine(
         std::move(source.engine), {.is_server = true, .reads_final = settings.profile == "assay"});
