@@ -85,6 +85,12 @@ void Spool::Extent::add(Shape shape, const std::string& text) {
 
 void Spool::begin(std::vector<engine::Column> columns) {
   if (!columns.empty() && !columns.front().has_clickhouse_type) extents_.resize(columns.size());
+  for (engine::Column& column : columns) {
+    // The embedded engine works in UTC, so only a column's type can name another zone.
+    const std::vector<std::string> parts = split(column.type, '\'');
+    if (column.shape == Shape::kInstant && parts.size() > 1 && parts[1] != "UTC")
+      column.zone = parts[1];
+  }
   FileSink::begin(std::move(columns));
 }
 
