@@ -93,6 +93,8 @@ Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted&
   snapshots_.announce(snapshot);
   warehouse::Copied copied =
       scratch_.keep_snapshot(snapshot.table, query, warehouse_.timed_for_background(control));
+  snapshot.origin = resolver_.origin_of(warehouse_.source(snapshot.source), query, copied.columns,
+                                        warehouse_.timed(control));
   snapshot.row_count = static_cast<std::int64_t>(copied.row_count);
   // One that cannot be read must not replace one that can.
   try {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "monitor/rows.h"
 #include "monitor/sql_text.h"
+#include "semantic/first_day.h"
 
 namespace assay::monitor {
 
@@ -57,14 +58,7 @@ std::string Grouping::sql(const engine::Dialect& dialect) const {
   if (grain_.empty()) return column;
   if (is_postgres(dialect))
     return fmt::format("CAST(date_trunc('{}', {}) AS date)", grain_, column);
-  // ClickHouse's own truncations clamp a date before 1970.
-  std::string day = fmt::format("toDate32({})", column);
-  if (grain_ == "day") return day;
-  if (grain_ == "week") return fmt::format("subtractDays({0}, toDayOfWeek({0}) - 1)", day);
-  const std::string month = grain_ == "year"      ? "1"
-                            : grain_ == "quarter" ? fmt::format("toQuarter({}) * 3 - 2", day)
-                                                  : fmt::format("toMonth({})", day);
-  return fmt::format("makeDate32(toYear({}), {}, 1)", day, month);
+  return semantic::clickhouse_first_day(column, grain_);
 }
 
 std::string Grouping::selected(const engine::Dialect& dialect) const {

@@ -164,9 +164,10 @@ json::Object cube_pivot(Workbench& bench, std::size_t max_cells, const PivotArgu
   const std::string cube =
       bench.definitions.get(Kind::kCube, checked_name(Kind::kCube, given.cube)).name;
   const warehouse::Source& reader = bench.cubes.resolver().reader();
-  const engine::Dialect& dialect = reader.engine->dialect();
+  const std::string from = "FROM cubes." + quote_name(cube, reader.engine->dialect());
+  const engine::Dialect& dialect =
+      bench.cubes.resolver().dialect_for(reader, "SELECT * " + from, {});
   Asker asker(bench.warehouse, call.control, call.trail);
-  const std::string from = "FROM cubes." + quote_name(cube, dialect);
   warehouse::QueryRequest request{.sql = "SELECT * " + from + " LIMIT 0",
                                   .source = reader.name,
                                   .as_of = given.as_of,

@@ -94,6 +94,8 @@ json::Object describe_cube(Workbench& bench, const catalog::Finder& finder,
   const std::vector<Snapshot> kept =
       bench.cubes.snapshots().of(version.name, call.caller.database_role);
   const warehouse::Source& reader = bench.cubes.resolver().reader();
+  const std::string all_rows =
+      "SELECT * FROM cubes." + quote_name(version.name, reader.engine->dialect());
   const std::size_t reply_bytes = bench.warehouse.limits().reply_bytes;
   json::Array snapshots;
   for (const Snapshot& snapshot : std::span(kept).first(std::min(kept.size(), kShownSnapshots)))
@@ -104,7 +106,7 @@ json::Object describe_cube(Workbench& bench, const catalog::Finder& finder,
   reply.insert({{"sql", abbreviate(version.body.text("sql"), reply_bytes / 4)},
                 {"source", json::string_or_null(version.body.text("source"))},
                 {"source_tables", json::strings(current.value_or(Snapshot()).source_tables)},
-                {"dialect", reader.engine->dialect().name()},
+                {"dialect", bench.cubes.resolver().dialect_for(reader, all_rows, {}).name()},
                 {"health", health_of(bench, version, kept, call)},
                 {"snapshots", std::move(snapshots)},
                 {"versions", version_entries(bench.definitions.history(Kind::kCube, version.name))},
@@ -118,9 +120,7 @@ json::Object describe_cube(Workbench& bench, const catalog::Finder& finder,
   const bool samples = call.caller.role >= Role::kAnalyst;
   Asker asker(bench.warehouse, call.control, call.trail);
   const Rows sample =
-      asker.run({.sql = fmt::format("SELECT * FROM cubes.{} LIMIT {}",
-                                    quote_name(version.name, reader.engine->dialect()),
-                                    samples ? kSampleRows : 0),
+      asker.run({.sql = fmt::format("{} LIMIT {}", all_rows, samples ? kSampleRows : 0),
                  .source = reader.name,
                  .defers_receipt = !samples},
                 kSampleRows);
