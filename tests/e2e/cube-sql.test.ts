@@ -122,6 +122,14 @@ test("parameters, receipts, as_of, cubes of cubes and assay's own SQL keep that 
   assert.deepEqual(sliced.result.map(Object.values), await server.rows("SELECT mood, sum(length(name)) FROM shop.f GROUP BY 1 ORDER BY 1"));
 });
 
+test("a metric is sliced into many segments of a wide cube", async (t) => {
+  const server = await open(t, postgres.url(), "");
+  await server.call("edit_cube", { name: "wide", sql: "SELECT n::text AS part, f.* FROM f, generate_series(1, 120) AS n" });
+  await server.call("edit_metric", { name: "total", sql: "WITH own AS (SELECT * FROM cubes.wide) SELECT sum(id) AS value FROM own" });
+  const { result } = await server.call("metric", { name: "total", group_by: ["part"] });
+  assert.deepEqual(result[0], { part: "1", value: 36 });
+});
+
 test("text follows the locale of its database", async (t) => {
   for (const [name, locale] of [["plain", "LOCALE 'C'"], ["english", "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'"]]) {
     await postgres.sql(`CREATE DATABASE ${name} TEMPLATE template0 ${locale}`);

@@ -147,3 +147,9 @@ test("a table is found along the search path, within the permitted schemas", asy
   const scoped = await serve(t, {}, { ASSAY_URL: shop.url(), ASSAY_DATABASES: "shop" });
   assert.equal((await scoped.failure("execute_query", { sql })).code, "NOT_FOUND");
 });
+
+// tests/cases holds only what PostgreSQL 13 has.
+test("infinite numerics and multiranges", async (t) => {
+  const server = await serve(t, {}, { ASSAY_URL: shop.url() });
+  assert.deepEqual(await server.rows("SELECT '-Infinity'::numeric, '{[1,3),[5,7)}'::int4multirange"), [["-Infinity", "{[1,3),[5,7)}"]]);
+});

@@ -272,6 +272,9 @@ class Select {
                               : value.kind() == Kind::kOpaque ? value.sql
                                                               : "toNullable(" + value.sql + ")";
       items.push_back(sql + " AS " + column.sql);
+      if (use_ == Use::kRows && !is_distinct && items.size() > 1 &&
+          !targets_[relation.columns.size()].expression)
+        context_.make_optional(items.back());
       relation.columns.push_back({{}, targets_[relation.columns.size()].name, std::move(column)});
     }
     relation.sql = fmt::format("SELECT {}{}", is_distinct ? "DISTINCT " : "",

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "sql/translation/aggregates.h"
+#include "sql/translation/pruning.h"
 #include "sql/translation/tree.h"
 
 namespace assay::sql::translation {
@@ -24,11 +25,15 @@ struct Relation {
 class Context {
  public:
   // Every alias in a translation is new, since ClickHouse's are seen throughout a query.
-  std::string new_alias() { return fmt::format("_assay{}", ++alias_count_); }
+  std::string new_alias() { return fmt::format("{}{}", kAliasPrefix, ++alias_count_); }
+  // The item of a SELECT's list that has the newest alias may be left out if nothing reads it.
+  void make_optional(const std::string& item) { optional_items_[alias_count_] = ", " + item; }
   // Makes `sql` a WITH query of the whole statement, and gives its name.
   std::string hoist(const std::string& sql);
-  // The statement's WITH clause, which may be empty.
-  const std::string& with_clause() const { return with_clause_; }
+  // The whole statement, of which `query` is the outermost part.
+  std::string statement(const std::string& query) const {
+    return without_unread(with_clause_ + query, optional_items_);
+  }
 
   std::span<const Table> tables;
   std::span<const std::optional<std::string>> parameters;
@@ -40,6 +45,7 @@ class Context {
  private:
   std::size_t alias_count_ = 0;
   std::string with_clause_;
+  std::map<std::size_t, std::string> optional_items_;
 };
 
 // Finds a dotted name in the queries around a subquery.

@@ -64,14 +64,18 @@ Value add_interval(Value time, std::string_view sign, const Value& interval, con
   const Kind kind = std::max(time.kind(), Kind::kTimestamp);
   time = to_time(time, kind, locale);
   const auto [months, days, rest] = parts_of(interval, "A time's sum");
-  const auto step = [&](std::string_view unit, const std::string& count, Kind on) {
+  const auto step = [&](std::string_view unit, const std::string& count) {
     if (count == "0") return;
-    const std::string sql = fmt::format("{}{}({}, {})", sign == "+" ? "add" : "subtract", unit,
-                                        to_time(time, on, locale).sql, count);
-    time = to_time({sql, {on}}, kind, locale);
+    const Value local = to_time({"$1", {kind}}, Kind::kTimestamp, locale);
+    const std::string moved =
+        fmt::format("{}{}({}, $2)", sign == "+" ? "add" : "subtract", unit, local.sql);
+    // No step at all must not turn the first of an hour that happens twice into the second.
+    const bool may_stay = kind == Kind::kInstant && !parse_number<std::int64_t>(count);
+    const std::string sum = to_time({moved, {Kind::kTimestamp}}, kind, locale).sql;
+    time = {fill(may_stay ? "if($2 = 0, $1, " + sum + ")" : sum, {time.sql, count}), {kind}};
   };
-  step("Months", months, Kind::kTimestamp);
-  step("Days", days, Kind::kTimestamp);
+  step("Months", months);
+  step("Days", days);
   if (rest == "0") return time;
   return at_microseconds(fmt::format("{} {} {}", microseconds(time), sign, rest), kind);
 }

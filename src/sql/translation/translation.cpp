@@ -34,7 +34,7 @@ std::optional<Translation> translate(std::string_view sql,
     const OuterLookup none = [](std::span<const std::string>) { return std::optional<Value>(); };
     const Relation result =
         query(explain ? explain["query"] : Node(*tree), context, none, Use::kResult);
-    Translation translation{context.with_clause() + result.sql};
+    Translation translation{context.statement(result.sql)};
     if (explain) return Translation{"EXPLAIN " + translation.sql};
     for (const Field& column : result.columns)
       translation.columns.push_back({column.name, resolved(column.value).type});

@@ -65,11 +65,25 @@ std::string with_aliases(std::string_view sql) {
   return changed.append(sql);
 }
 
+// Both engines take these in any letter case, so lPad is no sign of ClickHouse.
+bool is_shared_function(std::string_view name) {
+  return is_one_of(
+      name,
+      {"abs",       "age",    "ascii", "avg",     "ceil",    "ceiling", "concat",    "corr",
+       "count",     "date",   "exp",   "floor",   "format",  "initcap", "lag",       "lead",
+       "left",      "length", "ln",    "log",     "log10",   "lower",   "lpad",      "ltrim",
+       "max",       "md5",    "min",   "mod",     "now",     "ntile",   "overlay",   "position",
+       "pow",       "power",  "rank",  "repeat",  "replace", "reverse", "right",     "round",
+       "rpad",      "rtrim",  "sign",  "sqrt",    "stddev",  "substr",  "substring", "sum",
+       "translate", "trunc",  "upper", "variance"});
+}
+
 // No function of PostgreSQL's is written like toStartOfMonth.
 bool is_clickhouse_function(std::string_view written, std::string_view name) {
   const bool is_camel_case = is_letter(written.front()) && !is_upper(written.front()) &&
                              std::ranges::any_of(written, is_upper) && !contains(written, '_');
-  return (is_camel_case && equals_ignoring_case(written, name)) || name.starts_with("quantile") ||
+  return (is_camel_case && equals_ignoring_case(written, name) && !is_shared_function(name)) ||
+         name.starts_with("quantile") ||
          is_one_of(name, {"if",      "ifnull", "nvl",         "today",    "yesterday", "curdate",
                           "now64",   "year",   "quarter",     "month",    "week",      "day",
                           "hour",    "minute", "second",      "datediff", "date_diff", "dateadd",

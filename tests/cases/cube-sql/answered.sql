@@ -77,4 +77,6 @@ SELECT id, TIMESTAMP '1969-12-31 23:59:59.5'::date, extract(year FROM TIMESTAMP 
 SELECT date_trunc('month', day) + INTERVAL '1 month - 1 day' FROM @f
 SELECT 'a', count(*), id IN (SELECT k FROM @g) FROM @f JOIN @g ON f.k = g.k GROUP BY ROLLUP (1, 3)
 SELECT sum(id) FROM @f WHERE nullif(price, -7.5) BETWEEN 0 AND length(name) * 9
+SELECT lOg(100), lPad(name, 9), LENGTH(name) FROM (SELECT * FROM (SELECT * FROM @f) a) b WHERE k = 1
+SELECT id, instant - 0 * INTERVAL '1 day', instant + (k - 1) * INTERVAL '1 month' FROM @f
 TABLE @g
