@@ -14,7 +14,8 @@ using Tokens = std::vector<Token>;
 bool is_balanced(const Tokens& tokens) {
   int depth = 0;
   for (const Token& token : tokens) {
-    if ((depth += nesting_change(token)) < 0) return false;
+    depth += nesting_change(token);
+    if (depth < 0) return false;
   }
   return depth == 0;
 }
@@ -25,7 +26,8 @@ std::vector<Tokens> arguments_at(Cursor cursor) {
   cursor.take();
   for (int depth = 0; !cursor.at_end();) {
     const Token token = cursor.take();
-    if ((depth += nesting_change(token)) < 0) break;
+    depth += nesting_change(token);
+    if (depth < 0) break;
     if (depth == 0 && token.is(",")) {
       arguments.emplace_back();
     } else {

@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test, type TestContext } from "node:test";
-import { range } from "./support/data.ts";
 import { ENDLESS, isRunning, until, untilEndless } from "./support/engine.ts";
 import { addToken, serveShop } from "./support/http.ts";
 import type { Environment } from "./support/sandbox.ts";
@@ -24,7 +23,7 @@ for (const shop of shops) {
       await until("earlier queries have ended", async () => (await shop.countEndless()) === 0);
       const { ana, bob } = await withCallers(t, { ASSAY_URL: shop.url(), ASSAY_QUERY_TIMEOUT: "600" });
       // They end with the server.
-      for (const _ of range(12)) ana.attempt(tool, { sql: shop.engine === "postgres" ? shop.endless : IDLE }).catch(() => undefined);
+      for (let count = 0; count < 12; count++) ana.attempt(tool, { sql: shop.engine === "postgres" ? shop.endless : IDLE }).catch(() => undefined);
       await until("they run", async () => (await shop.countEndless()) >= running);
       assert.deepEqual(await bob.rows("SELECT 1"), [[1]]);
       assert.equal((await bob.call("export_query", { sql: "SELECT * FROM t" })).row_count, 1000);
@@ -36,7 +35,7 @@ for (const shop of shops) {
 
 test("one caller's background queries leave a worker for another's", async (t) => {
   const { ana, bob } = await withCallers(t);
-  for (const _ of range(4)) await ana.call("start_query", { sql: ENDLESS });
+  for (let count = 0; count < 4; count++) await ana.call("start_query", { sql: ENDLESS });
   await untilEndless(ana, 2);
   const { query_id } = await bob.call("start_query", { sql: "SELECT 1" });
   assert.deepEqual((await bob.background("get_query_results", { query_id, wait_seconds: 50 })).result.rows, [[1]]);
@@ -65,7 +64,7 @@ test("one caller's large results evict only their own", async (t) => {
   const { ana, bob } = await withCallers(t, { ASSAY_RESULT_MEGABYTES: "1" });
   const large = async () => (await ana.query("SELECT number, toString(sipHash64(number)) FROM numbers(5000)", { max_rows: 5000 })).result_id;
   const [small, first] = [(await bob.query("SELECT 42")).result_id, await large()];
-  for (const _ of range(15)) await large();
+  for (let count = 0; count < 15; count++) await large();
   assert.deepEqual((await bob.call("get_result", { result_id: small })).rows, [[42]]);
   assert.equal((await ana.failure("get_result", { result_id: first })).code, "NOT_FOUND");
   assert.equal((await ana.call("get_result", { result_id: await large() })).rows[1][0], 1);
