@@ -76,7 +76,7 @@ std::optional<std::size_t> narrowed_time(const Site& site) {
 std::string misreads(const std::string& text, const std::string& date) {
   return fmt::format(
       "if({0} LIKE '____-__-__%', NOT startsWith(toString{1}, substring({0}, 1, 10)) AND "
-      "(length{0} < 20 OR {0} NOT BETWEEN '1970' AND '2106'), "
+      "(NOT match(substring({0}, 12), '[-+A-Za-z]') OR {0} NOT BETWEEN '1970' AND '2106'), "
       "toYYYYMMDD{1} IN (19000101, 19700101, 21060207, 21490606, 22991231) AND "
       "NOT match({0}, '1900|1970|2106|2149|2299|^[0-9]{{1,5}}$'))",
       text, date);
@@ -116,11 +116,12 @@ Rewritten check_date(const Site& site, const std::function<bool()>& is_narrowing
   const std::optional<Shift> shift = shift_of(site);
   if (!shift) return std::nullopt;
   const std::string moved = site.whole();
-  return site.checked(
-      moved,
-      fmt::format("dateDiff('{}', {}, {}) != toInt64{} * {}", shift->unit,
-                  site.operand(shift->date), moved, site.operand(shift->amount), shift->factor),
-      kDateAlarm);
+  const std::string zone = site.signature.arguments.size() > 2 ? ", " + site.operand(2) : "";
+  return site.checked(moved,
+                      fmt::format("dateDiff('{}', {}, {}{}) != toInt64{} * {}", shift->unit,
+                                  site.operand(shift->date), moved, zone,
+                                  site.operand(shift->amount), shift->factor),
+                      kDateAlarm);
 }
 
 Rewritten widen_date(const Site& site) {

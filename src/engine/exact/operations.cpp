@@ -103,6 +103,8 @@ Operation operation_of(const Syntax& node) {
   if (is_one_of(name, {"arraysum", "arraycumsum", "arrayavg"})) return Operation::kArraySum;
   if (is_one_of(name, {"lag", "lead", "laginframe", "leadinframe", "nth_value"}))
     return node.operands().size() < 3 ? Operation::kNeighbour : Operation::kNone;
+  // With a second argument, timestamp() adds a time.
+  if (name == "timestamp" && node.children.size() > 1) return Operation::kNone;
   if (converts(name)) return is_ordinary_date(first) ? Operation::kNone : Operation::kConversion;
   if (shifts_date(name)) return Operation::kDateShift;
   if (is_one_of(name, {"equals", "notequals", "less", "lessorequals", "greater", "greaterorequals",

@@ -67,29 +67,30 @@ TEST_F(ShopGuard, RefusesDepthWithoutExhaustingTheStack) {
 
 // However deep in a query an expression stands, only the expression decides.
 TEST_F(ShopGuard, JudgesAnExpressionTheSameEverywhere) {
-  const std::vector<std::string> places = {"(SELECT @)",
-                                           "(SELECT 1 FROM t WHERE @)",
-                                           "(SELECT 1 FROM t AS a JOIN u AS b ON @)",
-                                           "(SELECT 1 FROM t GROUP BY id HAVING @)",
-                                           "(SELECT 1 ORDER BY @ LIMIT 1)",
-                                           "(WITH @ AS w SELECT w)",
-                                           "(WITH c AS (SELECT @) SELECT * FROM c)",
-                                           "(SELECT 1 UNION ALL SELECT @)",
-                                           "(SELECT 1 FROM t ARRAY JOIN [@] AS e)",
-                                           "(SELECT * FROM view(SELECT @))",
-                                           "(SELECT * FROM numbers(@))",
-                                           "(SELECT * REPLACE (@ AS id) FROM t)",
-                                           "(SELECT 1 FROM t QUALIFY @)",
-                                           "(SELECT 1 FROM t LIMIT 1 BY @)",
-                                           "(SELECT 1 FROM t GROUP BY GROUPING SETS ((@), ()))",
-                                           "sum(1) OVER (PARTITION BY @)",
- "(SELECT count() OVER w FROM t WINDOW w AS (ORDER BY @))",
- "(SELECT id FROM t ORDER BY id WITH FILL TO @)",
-                                           "count() FILTER (WHERE @)",
-                                           "arrayMap(x -> @, [1])",
-                                           "CASE WHEN @ THEN 1 END",
-                                           "CAST(@ AS String)",
-                                           "quantile(@)(1)"};
+  const std::vector<std::string> places = {
+      "(SELECT @)",
+      "(SELECT 1 FROM t WHERE @)",
+      "(SELECT 1 FROM t AS a JOIN u AS b ON @)",
+      "(SELECT 1 FROM t GROUP BY id HAVING @)",
+      "(SELECT 1 ORDER BY @ LIMIT 1)",
+      "(WITH @ AS w SELECT w)",
+      "(WITH c AS (SELECT @) SELECT * FROM c)",
+      "(SELECT 1 UNION ALL SELECT @)",
+      "(SELECT 1 FROM t ARRAY JOIN [@] AS e)",
+      "(SELECT * FROM view(SELECT @))",
+      "(SELECT * FROM numbers(@))",
+      "(SELECT * REPLACE (@ AS id) FROM t)",
+      "(SELECT 1 FROM t QUALIFY @)",
+      "(SELECT 1 FROM t LIMIT 1 BY @)",
+      "(SELECT 1 FROM t GROUP BY GROUPING SETS ((@), ()))",
+      "sum(1) OVER (PARTITION BY @)",
+      "(SELECT count() OVER w FROM t WINDOW w AS (ORDER BY @))",
+      "(SELECT id FROM t ORDER BY id WITH FILL TO @)",
+      "count() FILTER (WHERE @)",
+      "arrayMap(x -> @, [1])",
+      "CASE WHEN @ THEN 1 END",
+      "CAST(@ AS String)",
+      "quantile(@)(1)"};
   test::check_property(
       [&] {
         std::string sql = "SELECT @";
