@@ -17,7 +17,11 @@ interface Exchange {
   /** Sends it to the server, and gives the whole answer. The server never learns that the client has left. */
   forward(sql?: string): Promise<Answer>;
 }
-type Answer = { status: number; headers: object; body: Buffer };
+interface Answer {
+  status: number;
+  headers: object;
+  body: Buffer;
+}
 const OWN_HEADERS = { "x-clickhouse-query-id": "1" };
 
 /** Gives the URL of `user` through it. */
@@ -112,8 +116,8 @@ test("an older server's error never becomes rows, however it starts", async (t) 
 });
 
 test("a service that is waking is said to be, and in ClickHouse Cloud a query waits for it", async (t) => {
-  let wake = (_?: unknown): void => undefined;
-  const awake = new Promise((resolve) => (wake = resolve));
+  let wake = (): void => undefined;
+  const awake = new Promise<void>((resolve) => (wake = resolve));
   const url = await gateway(t, ({ forward }) => awake.then(() => forward()));
   const box = new Sandbox(t);
   const error = await (await box.serve({ ASSAY_URL: url, ASSAY_QUERY_TIMEOUT: "1" })).failure("execute_query", { sql: "SELECT 1" });

@@ -130,6 +130,17 @@ test("a metric is sliced into many segments of a wide cube", async (t) => {
   assert.deepEqual(result[0], { part: "1", value: 36 });
 });
 
+test("journeys are attributed over a cube as over its table", async (t) => {
+  const server = await open(t, postgres.url(), "f");
+  const credit = async (table: string) => {
+    const touches_sql = `SELECT k AS user_id, instant AS touched_at, code AS channel FROM ${table}`;
+    const conversions_sql = `SELECT k AS user_id, instant + INTERVAL '1 day' AS converted_at, price AS value FROM ${table}`;
+    const { result_id } = await server.call("attribute_conversions", { touches_sql, conversions_sql, identity_grain: "user", sweep: false });
+    return (await server.call("get_result", { result_id })).rows;
+  };
+  assert.deepEqual(await credit("cubes.f"), await credit("shop.f"));
+});
+
 test("text follows the locale of its database", async (t) => {
   for (const [name, locale] of [["plain", "LOCALE 'C'"], ["english", "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'"]]) {
     await postgres.sql(`CREATE DATABASE ${name} TEMPLATE template0 ${locale}`);

@@ -153,3 +153,15 @@ test("infinite numerics and multiranges", async (t) => {
   const server = await serve(t, {}, { ASSAY_URL: shop.url() });
   assert.deepEqual(await server.rows("SELECT '-Infinity'::numeric, '{[1,3),[5,7)}'::int4multirange"), [["-Infinity", "{[1,3),[5,7)}"]]);
 });
+
+test("the status says when a server is older than 13", async (t) => {
+  // A stand-in for an old server: in this database, the version is whatever the test says.
+  await shop.sql("CREATE DATABASE aged");
+  await shop.sql("ALTER FUNCTION current_setting(text) RENAME TO real_setting", "admin", "aged");
+  for (const [version, problems] of [["12.22", 1], ["13.0", 0]] as const) {
+    const body = `SELECT CASE $1 WHEN 'server_version' THEN '${version}' ELSE real_setting($1) END`;
+    await shop.sql(`CREATE OR REPLACE FUNCTION pg_catalog.current_setting(text) RETURNS text LANGUAGE sql AS $$${body}$$`, "admin", "aged");
+    const status = await (await serve(t, {}, { ASSAY_URL: shop.url("admin", "aged") })).call("system_status");
+    assert.equal(status.problems.filter((each: string) => each.includes("older than 13")).length, problems);
+  }
+});

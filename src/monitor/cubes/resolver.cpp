@@ -32,6 +32,21 @@ SqlText read_text(std::string_view sql, const engine::Dialect& dialect) {
                    : dialect};
 }
 
+// Gives `detour` its SQL and its translation, unless the statement is only ClickHouse's.
+void try_translation(const warehouse::QueryRequest& request, const SqlText& text, Edits edits,
+                     std::optional<std::int64_t> past, std::span<const Snapshot> snapshots,
+                     const std::string& database, warehouse::Detour& detour) {
+  // A model's SQL is written in the dialect of the source that runs it.
+  if (request.compiled || !may_be_postgres(request.sql)) return;
+  if (past) stop_clock(text, request.params, engine::postgres::dialect(), *past, edits);
+  detour.sql = edits.apply();
+  auto translation = translate(detour.sql, request.params, snapshots, database);
+  if (!translation) return;
+  detour.translation = {std::move(translation->sql)};
+  for (auto& column : translation->columns)
+    detour.translation->column_names.push_back(std::move(column.name));
+}
+
 // Makes cubes.orders.amount, and orders.amount, find the table under its new name.
 bool qualify_by_alias(const SqlText& text, const std::string& cube, Edits& edits) {
   bool is_used = false;
@@ -291,17 +306,8 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
   const engine::Dialect& dialect = source.engine->dialect();
   const bool is_moved = &source != &asked;
   std::vector<std::string> warnings;
-  // A model's SQL is written in the dialect of the source that runs it.
-  if (may_translate(snapshots) && !request.compiled && may_be_postgres(request.sql)) {
-    Edits translated = edits;
-    if (past) stop_clock(text, request.params, engine::postgres::dialect(), *past, translated);
-    detour.sql = translated.apply();
-    if (auto translation = translate(detour.sql, request.params, snapshots, source.scope.scratch)) {
-      detour.translation = {std::move(translation->sql)};
-      for (auto& column : translation->columns)
-        detour.translation->column_names.push_back(std::move(column.name));
-    }
-  }
+  if (may_translate(snapshots))
+    try_translation(request, text, edits, past, snapshots, source.scope.scratch, detour);
   const bool is_translated = detour.translation.has_value();
   if (!is_translated) {
     if (may_translate(snapshots)) warnings = keep_postgres_precision(text, edits);

@@ -19,6 +19,7 @@ std::optional<sql::translation::Translation> translate_bound(const engine::Bound
                                                              std::span<const Snapshot> snapshots,
                                                              const std::string& database) {
   std::vector<std::optional<std::string>> values;
+  values.reserve(bound.parameters.size());
   for (const engine::Parameter& parameter : bound.parameters)
     values.push_back(parameter.is_null ? std::nullopt : std::optional(parameter.text));
   std::vector<sql::translation::Table> tables;

@@ -1,5 +1,6 @@
 #include "sql/translation/aggregates.h"
 
+#include <cmath>
 #include <map>
 
 #include "base/text.h"
@@ -38,6 +39,8 @@ class Builder {
     if (is_one_of(name, {"min", "max"})) return extreme(name, value);
     if (is_one_of(name, {"bool_and", "every", "bool_or"}) && value.kind() == Kind::kBool)
       return extreme(name == "bool_or" ? "max" : "min", value);
+    if (name == "bit_or" && is_whole(value.kind()))
+      return Value{"toInt64(" + over_rows("groupBitOr", value.sql) + ")", value.type};
     if (!is_number(value.kind()) && value.kind() != Kind::kInterval) return std::nullopt;
     if (name == "sum") return sum(value);
     if (name == "avg") return average(value);
@@ -186,7 +189,8 @@ class Builder {
     if (call_.arguments.size() != 1) return std::nullopt;
     const double fraction =
         parse_number<double>(call_.arguments[0].literal.value_or("")).value_or(-1);
-    if (!(fraction >= 0 && fraction <= 1)) refuse("A percentile that is no constant from 0 to 1");
+    if (std::isnan(fraction) || fraction < 0 || fraction > 1)
+      refuse("A percentile that is no constant from 0 to 1");
     if (call_.name == "percentile_disc") {
       return Value{
           fill(fmt::format("$1[greatest(toInt64(ceil({:.17e} * length($1))), 1)]", fraction),
@@ -213,8 +217,8 @@ class Builder {
 bool is_aggregate(std::string_view name) {
   return spreads().contains(name) ||
          is_one_of(name, {"count", "sum", "avg", "min", "max", "bool_and", "every", "bool_or",
-                          "string_agg", "corr", "covar_pop", "covar_samp", "regr_slope", "mode",
-                          "percentile_cont", "percentile_disc"});
+                          "bit_or", "string_agg", "corr", "covar_pop", "covar_samp", "regr_slope",
+                          "mode", "percentile_cont", "percentile_disc"});
 }
 
 Value aggregate(const AggregateCall& call, const Aggregator& aggregator, const Locale& locale) {

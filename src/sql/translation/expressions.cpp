@@ -135,11 +135,11 @@ std::string Expressions::where(Node node) const {
   return correlating.filter(node);
 }
 
-Ordering Expressions::ordering(Node sort_by, Value value) {
+Ordering Expressions::ordering(Node sort_by, const Value& value) {
   sort_by.allow_only({"node", "sortby_dir", "sortby_nulls"});
   const bool is_descending = sort_by["sortby_dir"].text() == "SORTBY_DESC";
   const std::string_view nulls = sort_by["sortby_nulls"].text();
-  return {resolved(std::move(value)), is_descending,
+  return {resolved(value), is_descending,
           nulls == "SORTBY_NULLS_DEFAULT" ? is_descending : nulls == "SORTBY_NULLS_FIRST"};
 }
 

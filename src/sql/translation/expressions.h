@@ -24,7 +24,7 @@ class Expressions {
   // The same for a WHERE, whose comparisons may name a column of the query around it.
   std::string where(Node node) const;
   // `value` is that of the SortBy's expression.
-  static Ordering ordering(Node sort_by, Value value);
+  static Ordering ordering(Node sort_by, const Value& value);
 
   Context& context() const { return context_; }
   // For a subquery of these expressions.

@@ -101,6 +101,7 @@ std::string Groups::sql(std::string_view rows) const {
   std::string items = "count()";
   for (const auto& [sql, alias] : columns_) items += fmt::format(", {} AS {}", sql, alias);
   std::vector<std::string> lists;
+  lists.reserve(sets_.size());
   for (const Set& set : sets_) lists.push_back(join(std::vector(set.begin(), set.end()), ", "));
   const std::string clause =
       lists.size() > 1 ? "GROUPING SETS ((" + join(lists, "), (") + "))" : lists.front();

@@ -103,6 +103,7 @@ class Select {
     if (has_groups) groups.emplace(body_["groupClause"], targets_, context_, scope_);
     const Expressions expressions(context_, scope_, has_groups ? Over::kGroups : Over::kRows);
     std::vector<Value> values;
+    values.reserve(targets_.size());
     for (const Target& target : targets_) values.push_back(target.value(expressions));
     const std::string having =
         body_["havingClause"] ? " WHERE " + expressions.filter(body_["havingClause"]) : "";

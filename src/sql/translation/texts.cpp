@@ -131,7 +131,7 @@ Value trim_letters(std::string_view name, std::span<const Value> arguments, cons
   std::string letters;
   for (const char c : constant_text(arguments[1], "A set of letters to trim"))
     letters += is_ascii(c) ? fmt::format("\\x{:02x}", c) : std::string(1, c);
-  const Value text = convert(arguments[0], Kind::kText, locale);
+  Value text = convert(arguments[0], Kind::kText, locale);
   if (letters.empty()) return text;
   const std::string ends = name == "ltrim" ? "^[@]+" : name == "rtrim" ? "[@]+$" : "^[@]+|[@]+$";
   return text_from(fmt::format("replaceRegexpAll({}, {}, '')", text.sql,

@@ -341,9 +341,8 @@ Value to_time(const Value& value, Kind kind, const Locale& locale) {
 
 std::string time_text(const Value& time, const Locale& locale) {
   if (time.kind() == Kind::kDate) return "toString(" + time.sql + ")";
-  const std::string clock =
-      fill("replaceRegexpOne(toString($1), '[.]0*$|([.][0-9]*[1-9])0*$', '\\\\1')",
-           {to_time(time, Kind::kTimestamp, locale).sql});
+  std::string clock = fill("replaceRegexpOne(toString($1), '[.]0*$|([.][0-9]*[1-9])0*$', '\\\\1')",
+                           {to_time(time, Kind::kTimestamp, locale).sql});
   if (time.kind() == Kind::kTimestamp) return clock;
   return fill(
       "concat($1, if($2 < 0, '-', '+'), "

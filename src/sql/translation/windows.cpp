@@ -47,6 +47,7 @@ class Builder {
   std::string over(std::string_view call, std::string_view frame = {},
                    const std::string& order = {}) const {
     std::vector<std::string> keys;
+    keys.reserve(window_.partition.size());
     for (const Value& key : window_.partition) keys.push_back(equality_key(key, "PARTITION BY"));
     return fmt::format("({} OVER ({}{}{}{} {}))", call, keys.empty() ? "" : "PARTITION BY ",
                        join(keys, ", "), window_.order.empty() ? "" : " ORDER BY ",

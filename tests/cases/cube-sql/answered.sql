@@ -79,4 +79,5 @@ SELECT 'a', count(*), id IN (SELECT k FROM @g) FROM @f JOIN @g ON f.k = g.k GROU
 SELECT sum(id) FROM @f WHERE nullif(price, -7.5) BETWEEN 0 AND length(name) * 9
 SELECT lOg(100), lPad(name, 9), LENGTH(name) FROM (SELECT * FROM (SELECT * FROM @f) a) b WHERE k = 1
 SELECT id, instant - 0 * INTERVAL '1 day', instant + (k - 1) * INTERVAL '1 month' FROM @f
+SELECT id, bit_or(k) OVER (ORDER BY id DESC ROWS 1 PRECEDING), bit_or(k) FILTER (WHERE false) OVER () FROM @f
 TABLE @g
