@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { measureAlerts } from "./alerts.js";
 import { measureCatalog } from "./catalog.js";
 import { measureDocuments } from "./documents.js";
+import { measureExactness } from "./exactness.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { LineProcess } from "./line_process.js";
 import { measureMeasurement } from "./measurement.js";
@@ -34,6 +35,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   "start-up": (folder) => measureStartUp(root, onDemo(folder), folder),
   embedded: (folder) => measureQueries(root, onDemo(folder), folder),
   clickhouse: (folder) => measureRemote(root, clickHouseSource, onUrl(folder), folder),
+  exactness: (folder) => measureExactness((env) => startAssay([], env, folder)),
   catalog: (folder) => measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
   metrics: (folder) => measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   report: (folder) => measureReport(onDemo(folder)()),

@@ -89,7 +89,8 @@ Twins twins_of(const Site& site) {
     exact[0] = kept_whole(exact.empty() ? site.operand(0) : exact[0]);
     estimates[0] = kept_whole(estimates[0]);
   }
-  return {site.with(exact), site.with(estimates)};
+  // Brackets at each link of a long chain would pass the depth that ClickHouse parses.
+  return {site.bare_with(exact), site.bare_with(estimates)};
 }
 
 // ClickHouse multiplies the dividend by ten to the divisor's scale first.
@@ -174,6 +175,9 @@ Rewritten widen_number(const Site& site) {
                                 : can_wrap(site);
   if (!can_overflow || result.type.width == 32 || site.argument(0).is_temporal())
     return std::nullopt;
+  // The start of a chain widens all of it.
+  const auto first = site.rewriter.lone_site(site.node.children[0]);
+  if (first && continues(site, *first)) return std::nullopt;
   return site.with({{0, widened(site.operand(0), result.type)}});
 }
 
@@ -188,8 +192,8 @@ Rewritten check_number(const Site& site) {
   }
   const Twins twins = twins_of(site);
   const clickhouse::Type& type = site.result().type;
-  return site.checked(twins.exact, is_beyond(twins.estimate, limit_of(type), type.width),
-                      kNumberAlarm);
+  return site.checked("(" + twins.exact + ")",
+                      is_beyond(twins.estimate, limit_of(type), type.width), kNumberAlarm);
 }
 
 }  // namespace assay::engine::exact

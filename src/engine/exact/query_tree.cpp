@@ -1,6 +1,6 @@
 #include "engine/exact/query_tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -50,11 +50,14 @@ struct Line {
   }
 };
 
-std::optional<std::size_t> mark_of(const Line& call) {
+std::vector<std::size_t> marks_of(const Line& call) {
   const auto arguments = call.list("ARGUMENTS");
   std::string_view text = arguments.size() == 2 ? arguments[0]->constant() : "";
-  if (!consume(text, "'") || !consume(text, kMark)) return std::nullopt;
-  return parse_number<std::size_t>(consume_digits(text));
+  std::vector<std::size_t> marks;
+  if (!consume(text, "'") || !consume(text, kMark)) return marks;
+  while (consume(text, " "))
+    marks.push_back(parse_number<std::size_t>(consume_digits(text)).value_or(SIZE_MAX));
+  return marks;
 }
 
 // The expression that a mark stands around, or else the line itself.
@@ -63,7 +66,7 @@ const Line& unmarked(const Line& line) {
   const auto arguments = call.list("ARGUMENTS");
   if (call.function() != "tupleElement" || arguments.empty()) return line;
   const Line& tuple = arguments[0]->unfolded();
-  return mark_of(tuple) ? *tuple.list("ARGUMENTS")[1] : line;
+  return marks_of(tuple).empty() ? line : *tuple.list("ARGUMENTS")[1];
 }
 
 std::string_view type_of(const Line& line) {
@@ -80,22 +83,27 @@ std::string_view type_of(const Line& line) {
 class Reader {
  public:
   MarkedTree read(std::span<const Line> lines) {
-    // From the end, so that a call's arguments are known before it and nothing recurses deeply.
-    for (const Line& line : lines | std::views::reverse) {
+    for (const Line& line : lines) {
       if (line.function() == "__getScalar") tree_.hides_subqueries = true;
-      if (line.function() == "tuple") {
-        if (const auto mark = mark_of(line)) add(*mark, call_of(*line.list("ARGUMENTS")[1]));
-      }
+      if (line.function() == "tuple") add_calls(line);
       const Line* condition = line.is("QUERY") ? line.section("WHERE") : nullptr;
-      if (const auto mark = condition == nullptr ? std::nullopt : mark_of(condition->unfolded()))
-        add(*mark, table_of(line));
+      if (condition == nullptr) continue;
+      for (const std::size_t mark : marks_of(condition->unfolded()))
+        tree_.signatures[mark].push_back(table_of(line));
     }
     return std::move(tree_);
   }
 
  private:
-  void add(std::size_t mark, Signature signature) {
-    tree_.signatures[mark].push_back(std::move(signature));
+  void add_calls(const Line& tuple) {
+    const Line* call = &tuple;
+    std::size_t place = 1;
+    for (const std::size_t mark : marks_of(tuple)) {
+      const auto arguments = call->unfolded().list("ARGUMENTS");
+      if (place >= arguments.size()) return;
+      call = arguments[std::exchange(place, 0)];
+      tree_.signatures[mark].push_back(call_of(*call));
+    }
   }
 
   Signature table_of(const Line& query) {
@@ -168,12 +176,13 @@ class Reader {
 
 }  // namespace
 
-std::string mark_expression(std::size_t number, std::string_view expression) {
-  return fmt::format(" tupleElement(tuple('{}{}', {}), 2) ", kMark, number, expression);
+std::string mark_expression(std::span<const std::size_t> numbers, std::string_view expression) {
+  return fmt::format(" tupleElement(tuple('{} {}', {}), 2) ", kMark, fmt::join(numbers, " "),
+                     expression);
 }
 
 std::string mark_table(std::size_t number, std::string_view table) {
-  return fmt::format(" (SELECT * FROM {} WHERE '{}{}' != '') ", table, kMark, number);
+  return fmt::format(" (SELECT * FROM {} WHERE '{} {}' != '') ", table, kMark, number);
 }
 
 MarkedTree read_query_tree(std::span<const std::vector<std::string>> rows) {

@@ -9,7 +9,8 @@ namespace assay::engine::exact {
 
 // ClickHouse's analysed tree has types and no positions. These put a number on an expression or a
 // table, in a form that the analysis keeps and that changes no type.
-std::string mark_expression(std::size_t number, std::string_view expression);
+// Further numbers are for the expression's first argument, that one's first argument, and so on.
+std::string mark_expression(std::span<const std::size_t> numbers, std::string_view expression);
 std::string mark_table(std::size_t number, std::string_view table);
 
 struct MarkedTree {

@@ -23,12 +23,17 @@ std::string Site::operand(std::size_t index) const {
   return "(" + rewriter.text(node.children.at(index)) + ")";
 }
 
-std::string Site::with(const std::map<std::size_t, std::string>& replacements) const {
-  const auto write = [&](const Syntax& child) {
+std::string Site::with(std::map<std::size_t, std::string> replacements) const {
+  for (auto& [index, text] : replacements) text = "(" + text + ")";
+  return "(" + bare_with(replacements) + ")";
+}
+
+std::string Site::bare_with(const std::map<std::size_t, std::string>& replacements) const {
+  return node.spliced([&](const Syntax& child) {
     const auto found = replacements.find(&child - node.children.data());
-    return found == replacements.end() ? rewriter.text(child) : "(" + found->second + ")";
-  };
-  return "(" + node.spliced(write) + ")";
+    if (found == replacements.end()) return rewriter.text(child);
+    return child.kind == Syntax::Kind::kBrackets ? "(" + found->second + ")" : " " + found->second;
+  });
 }
 
 std::string Site::checked(std::string_view value, std::string_view condition,

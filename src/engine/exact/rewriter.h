@@ -27,7 +27,9 @@ struct Site {
   std::string whole() const;
   std::string operand(std::size_t index) const;
   // The whole, with the operands that `replacements` has, by their index, replaced.
-  std::string with(const std::map<std::size_t, std::string>& replacements) const;
+  std::string with(std::map<std::size_t, std::string> replacements) const;
+  // The same without brackets around it, or around a replacement whose operand had none.
+  std::string bare_with(const std::map<std::size_t, std::string>& replacements) const;
   // `value`, which has the result's type, or else the error `alarm` where `condition` holds.
   std::string checked(std::string_view value, std::string_view condition,
                       std::string_view alarm) const;

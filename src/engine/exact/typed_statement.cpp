@@ -36,6 +36,17 @@ bool gives_rows_to(const Syntax& parent, const Syntax& child) {
          is_one_of(parent.name, {"exists", "any", "all", "some", "view"});
 }
 
+// The sums inside a + b + c + ..., when a mark on each would make the tree too deep for ClickHouse.
+std::vector<const Syntax*> long_chain(const Syntax& node) {
+  constexpr std::size_t kLong = 12;
+  const auto adds = [](const Syntax& each) { return operation_of(each) == Operation::kAddition; };
+  std::vector<const Syntax*> links;
+  for (const Syntax* link = &node; adds(*link) && adds(link->children[0]);)
+    links.push_back(link = link->children.data());
+  if (links.size() < kLong) links.clear();
+  return links;
+}
+
 bool is_about_statement(const Error& error) {
   return contains(std::array{ErrorCode::kQueryFailed, ErrorCode::kInvalidSql, ErrorCode::kNotFound,
                              ErrorCode::kTooLarge},
@@ -82,10 +93,15 @@ class TypedStatement::Probe {
       return mark_table(note(node, std::to_string(statement_.uses_.size()), place), table) +
              alias_of(node);
     }
-    std::string text = node.spliced(write_child);
-    if (node.is_subquery() && !is_rows) return scalar(text);
-    if (!can_go_wrong(node, place)) return text;
-    return mark_expression(note(node, key_of(node, place), place), text);
+    if (node.is_subquery() && !is_rows) return scalar(node.spliced(write_child));
+    if (marked_above_.contains(&node) || !can_go_wrong(node, place))
+      return node.spliced(write_child);
+    std::vector<std::size_t> marks = {note(node, key_of(node, place), place)};
+    for (const Syntax* link : long_chain(node)) {
+      marked_above_.insert(link);
+      marks.push_back(note(*link, key_of(*link, place), place));
+    }
+    return mark_expression(marks, node.spliced(write_child));
   }
 
   std::string scalar(const std::string& subquery) const {
@@ -124,6 +140,7 @@ class TypedStatement::Probe {
   bool types_outer_joins_;
   bool is_thorough_;
   std::set<const Syntax*> tables_;
+  std::set<const Syntax*> marked_above_;
   std::map<std::string, std::size_t> marks_;
 };
 
