@@ -12,13 +12,17 @@ bool is_join_word(const Token& token) {
                        "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "PASTE", "OUTER"});
 }
 
-// ClickHouse takes none of these for an alias that has no AS.
-bool is_reserved(const Token& token) {
-  return is_join_word(token) ||
-         token.is_any({"SELECT", "FROM",   "FINAL",  "SAMPLE",    "ARRAY",    "JOIN",   "ON",
-                       "USING",  "WHERE",  "GROUP",  "WITH",      "PREWHERE", "ORDER",  "HAVING",
-                       "WINDOW", "LIMIT",  "OFFSET", "QUALIFY",   "FETCH",    "UNION",  "EXCEPT",
-                       "FOR",    "FORMAT", "INTO",   "INTERSECT", "SETTINGS", "PLACING"});
+// Whether the next word starts a clause or a join, and so is no alias that lacks its AS.
+bool is_reserved(Cursor cursor) {
+  if (is_join_word(cursor.peek())) {
+    while (is_join_word(cursor.peek())) cursor.take();
+    return cursor.peek().is_any({"JOIN", "ARRAY"});
+  }
+  return cursor.peek().is_any({"SELECT",    "FROM",     "FINAL",  "SAMPLE", "ARRAY",  "JOIN",
+                               "ON",        "USING",    "WHERE",  "GROUP",  "WITH",   "PREWHERE",
+                               "ORDER",     "HAVING",   "WINDOW", "LIMIT",  "OFFSET", "QUALIFY",
+                               "FETCH",     "UNION",    "EXCEPT", "FOR",    "FORMAT", "INTO",
+                               "INTERSECT", "SETTINGS", "PLACING"});
 }
 
 void append(std::vector<Syntax>& nodes, std::vector<Syntax> more) {
@@ -207,7 +211,7 @@ Syntax Parser::window(std::size_t start) {
   const bool has_parent = peek().is_name() && !peek(1).is("BY") && !starts_frame();
   if (has_parent) cursor_.take();
   Nodes keys;
-  if (accept("PARTITION", "BY")) keys = list();
+  if (accept("PARTITION", "BY")) keys = ordering();
   if (accept("ORDER", "BY")) append(keys, ordering());
   const bool may_have_frame = has_parent || starts_frame();
   if (!starts_frame() && !peek().is(")")) fail();
@@ -261,7 +265,7 @@ void Parser::skip(std::size_t count) {
 }
 
 std::optional<std::string> Parser::alias() {
-  if (!accept("AS") && (!peek().is_name() || is_reserved(peek()))) return std::nullopt;
+  if (!accept("AS") && (!peek().is_name() || is_reserved(cursor_))) return std::nullopt;
   if (cursor_.at_end()) fail();
   return cursor_.take().value();
 }

@@ -61,7 +61,7 @@ bool always_fits(const Value& source, const clickhouse::Type& target) {
 Rewritten check_integer(const Site& site) {
   const Value& source = site.argument(0);
   const clickhouse::Type& target = site.result().type;
-  const std::string value = source_of(site);
+  const std::string value = source_of(site.plain());
   std::string condition;
   if (is_text(source)) {
     condition = is_text_outside(value, target);

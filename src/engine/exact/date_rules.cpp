@@ -85,15 +85,16 @@ std::string misreads(const std::string& text, const std::string& date) {
 Rewritten check_conversion(const Site& site, const std::function<bool()>& is_narrowing_checked) {
   const Value& source = site.argument(0);
   const bool is_truncation = site.node.name.ends_with("trunc");
+  const Site plain = site.plain();
   std::string condition;
   if (site.node.name.starts_with("make")) {
-    condition = fmt::format("toYear{} != {}", site.whole(), site.operand(0));
+    condition = fmt::format("toYear{} != {}", plain.whole(), plain.operand(0));
   } else if (source.is(Kind::kString) && !is_truncation) {
-    condition = misreads(site.operand(0), site.whole());
+    condition = misreads(plain.operand(0), plain.whole());
   } else if (const std::optional<std::size_t> time = narrowed_time(site)) {
     if (is_plain_conversion(site) && is_narrowing_checked()) return std::nullopt;
     if (is_lone_filter(site) && site.result().is(Kind::kDate)) return "toDate32" + site.operand(0);
-    condition = fmt::format("toYear{} NOT BETWEEN 1970 AND {}", site.operand(*time),
+    condition = fmt::format("toYear{} NOT BETWEEN 1970 AND {}", plain.operand(*time),
                             site.result().is(Kind::kDate) ? 2148 : 2105);
   } else {
     const bool is_number = source.is(Kind::kInteger) || source.is(Kind::kFloat);
@@ -101,7 +102,7 @@ Rewritten check_conversion(const Site& site, const std::function<bool()>& is_nar
     if (!is_number || fits || !site.result().is_narrow_temporal()) return std::nullopt;
     if (is_lone_filter(site) && site.result().is(Kind::kDateTime))
       return "toDateTime64(" + site.operand(0) + ", 0)";
-    condition = fmt::format("{} NOT BETWEEN 0 AND {}", site.operand(0), UINT32_MAX);
+    condition = fmt::format("{} NOT BETWEEN 0 AND {}", plain.operand(0), UINT32_MAX);
   }
   if (site.node.name.ends_with("ornull"))
     return fmt::format("if({}, NULL, {})", condition, site.whole());
@@ -115,12 +116,12 @@ Rewritten check_date(const Site& site, const std::function<bool()>& is_narrowing
     return check_conversion(site, is_narrowing_checked);
   const std::optional<Shift> shift = shift_of(site);
   if (!shift) return std::nullopt;
-  const std::string moved = site.whole();
+  const Site plain = site.plain();
   const std::string zone = site.signature.arguments.size() > 2 ? ", " + site.operand(2) : "";
-  return site.checked(moved,
+  return site.checked(site.whole(),
                       fmt::format("dateDiff('{}', {}, {}{}) != toInt64{} * {}", shift->unit,
-                                  site.operand(shift->date), moved, zone,
-                                  site.operand(shift->amount), shift->factor),
+                                  plain.operand(shift->date), plain.whole(), zone,
+                                  plain.operand(shift->amount), shift->factor),
                       kDateAlarm);
 }
 

@@ -99,9 +99,9 @@ Rewritten check_quotient(const Site& site) {
   const double limit = limit_of(type) / std::pow(10, site.argument(1).type.scale);
   std::vector<std::string> conditions;
   if (site.argument(0).magnitude >= limit)
-    conditions.push_back(is_beyond("toFloat64" + site.operand(0), limit, type.width));
+    conditions.push_back(is_beyond("toFloat64" + site.plain().operand(0), limit, type.width));
   if (!is_decimal(site.argument(1)) && has_too_wide_integer(site)) {
-    conditions.push_back(is_beyond("toFloat64" + site.operand(1),
+    conditions.push_back(is_beyond("toFloat64" + site.plain().operand(1),
                                    limit_of(type) * std::pow(10, type.scale), type.width));
   }
   if (conditions.empty()) return std::nullopt;
@@ -190,10 +190,10 @@ Rewritten check_number(const Site& site) {
     if (site.operation != Operation::kSum || !site.argument(0).is_computed) return std::nullopt;
     return site.with({{0, kept_whole(site.operand(0))}});
   }
-  const Twins twins = twins_of(site);
   const clickhouse::Type& type = site.result().type;
-  return site.checked("(" + twins.exact + ")",
-                      is_beyond(twins.estimate, limit_of(type), type.width), kNumberAlarm);
+  return site.checked("(" + twins_of(site).exact + ")",
+                      is_beyond(twins_of(site.plain()).estimate, limit_of(type), type.width),
+                      kNumberAlarm);
 }
 
 }  // namespace assay::engine::exact

@@ -15,6 +15,15 @@ bool have_same_types(const Signature& a, const Signature& b) {
 
 }  // namespace
 
+Site Site::plain() const {
+  if (rewriter.checking_ != nullptr) return *this;
+  if (!rewriter.plain_) {
+    rewriter.plain_ = std::make_unique<Rewriter>(rewriter.statement_, rewriter.rule_);
+    rewriter.plain_->checking_ = &rewriter;
+  }
+  return {node, operation, signature, facts, *rewriter.plain_};
+}
+
 std::string Site::whole() const {
   return with({});
 }
@@ -38,6 +47,7 @@ std::string Site::bare_with(const std::map<std::size_t, std::string>& replacemen
 
 std::string Site::checked(std::string_view value, std::string_view condition,
                           std::string_view alarm) const {
+  if (rewriter.checking_ != nullptr) return std::string(value);
   // throwIf() is never folded, and a constant must stay one for an index or a LIMIT to take it.
   const std::string zero =
       signature.is_constant ? fmt::format("toUInt8(if(ifNull({}, 0), '{}', '0'))", condition, alarm)
@@ -53,6 +63,8 @@ std::string Site::checked(std::string_view value, std::string_view condition,
 std::string Rewriter::text(const Syntax& node) {
   const TypedStatement::Facts* facts = statement_.facts(node);
   if (facts == nullptr) return node.spliced([this](const Syntax& child) { return text(child); });
+  // The engine knows a GROUP BY key only in the very form that it has there.
+  if (checking_ != nullptr && statement_.may_be_key(*facts)) return checking_->text(node);
   auto known = written_.find(&node);
   if (known == written_.end()) known = written_.emplace(&node, apply(node, *facts)).first;
   return known->second;
@@ -77,7 +89,7 @@ std::string Rewriter::apply(const Syntax& node, const TypedStatement::Facts& fac
 
 std::optional<Site> Rewriter::lone_site(const Syntax& node) {
   const TypedStatement::Facts* facts = statement_.facts(node);
-  if (facts == nullptr || statement_.is_repeated(*facts)) return std::nullopt;
+  if (facts == nullptr || statement_.may_be_key(*facts)) return std::nullopt;
   const auto all = statement_.signatures(*facts);
   const auto is_alike = [&](const Signature& each) { return have_same_types(each, all.front()); };
   if (all.empty() || !std::ranges::all_of(all, is_alike)) return std::nullopt;

@@ -24,6 +24,10 @@ struct Site {
   const Value& result() const { return signature.result; }
   const Value& argument(std::size_t index) const { return signature.arguments.at(index); }
 
+  // The same operation without the checks inside it, for a condition. They need to stand only once,
+  // in the value, and repeating them would multiply the text at each level.
+  Site plain() const;
+
   std::string whole() const;
   std::string operand(std::size_t index) const;
   // The whole, with the operands that `replacements` has, by their index, replaced.
@@ -47,14 +51,18 @@ class Rewriter {
 
   std::string sql() { return text(statement_.root()); }
   std::string text(const Syntax& node);
-  // For an operation that stands once and has one set of types.
+  // For an operation that has one set of types and is no GROUP BY key.
   std::optional<Site> lone_site(const Syntax& node);
 
  private:
+  friend struct Site;
+
   std::string apply(const Syntax& node, const TypedStatement::Facts& facts);
 
   const TypedStatement& statement_;
   Rule rule_;
+  std::unique_ptr<Rewriter> plain_;  // Writes the same without checks.
+  Rewriter* checking_ = nullptr;     // In that one, its owner.
   std::map<const Syntax*, std::string> written_;
 };
 
@@ -65,7 +73,7 @@ std::string kept_whole(std::string_view argument);
 // Whether an aggregate or window function can be given no rows.
 bool may_have_no_rows(const Syntax& call, bool has_groups);
 
-// A check repeats its operands, so nested ones multiply. Throws TOO_LARGE beyond 4 MB.
+// A check repeats its operands. Throws TOO_LARGE beyond 4 MB.
 std::string within_size(std::string sql);
 
 }  // namespace assay::engine::exact

@@ -131,7 +131,9 @@ class TypedStatement::Probe {
   std::size_t note(const Syntax& node, std::string key, const Place& place) {
     const auto [entry, is_new] = marks_.try_emplace(std::move(key), statement_.uses_.size());
     if (is_new) statement_.uses_.push_back(0);
-    ++statement_.uses_[entry->second];
+    const bool groups = has_groups(place) ||
+                        (place.select != nullptr && place.select->clause("subtotals") != nullptr);
+    if (groups && !place.is_filter) ++statement_.uses_[entry->second];
     statement_.facts_[&node] = {entry->second, has_groups(place), place.is_filter};
     return entry->second;
   }

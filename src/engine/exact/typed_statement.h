@@ -33,8 +33,8 @@ class TypedStatement {
   const Facts* facts(const Syntax& node) const;
   // Empty for one that is never evaluated.
   std::span<const Signature> signatures(const Facts& facts) const;
-  // Whether the same expression stands elsewhere too, as a GROUP BY key does.
-  bool is_repeated(const Facts& facts) const { return uses_.at(facts.mark) > 1; }
+  // Whether its SELECT groups, and has the same expression elsewhere outside WHERE.
+  bool may_be_key(const Facts& facts) const { return !facts.is_filter && uses_.at(facts.mark) > 1; }
 
  private:
   class Probe;
