@@ -48,7 +48,7 @@ unit-tests: assay
 	@ninja -C build unit_tests
 	@ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
 
-SANITIZED := ASSAY_PROGRAM=$(CURDIR)/build/sanitize/assay ASSAY_SANITIZED=1
+SANITIZED := ASSAY_PROGRAM=$(CURDIR)/build/sanitize/assay
 sanitized: assay
 	@scripts/install test
 	@ninja -C build clickhouse_server

@@ -22,7 +22,7 @@ install(FILES deploy/sysusers.conf DESTINATION lib/sysusers.d RENAME assay.conf)
 set(notices ${PROJECT_BINARY_DIR}/THIRD-PARTY-NOTICES)
 add_custom_target(notices COMMAND node ${PROJECT_SOURCE_DIR}/scripts/notices.mjs ${notices} $<TARGET_FILE:assay>)
 add_dependencies(notices assay)
-install(FILES README.md LICENSE Dockerfile DESTINATION share/doc/assay)
+install(FILES README.md CHANGELOG.md LICENSE Dockerfile DESTINATION share/doc/assay)
 # Of a package's documents, slim images keep only the one of this name.
 install(FILES ${notices} DESTINATION share/doc/assay RENAME copyright)
 install(DIRECTORY docs deploy examples DESTINATION share/doc/assay)

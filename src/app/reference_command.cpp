@@ -24,7 +24,8 @@ void print_settings(const std::vector<config::Setting>& settings) {
       "`max_rows`.\n"
       "An alias is another server's variable that works in its place. A relative path in a file "
       "starts at\n"
-      "that file's folder. A bad value stops start-up. `assay doctor` shows each value and its "
+      "that file's folder. A bad value stops start-up, and so does a variable that resembles a\n"
+      "setting, such as `ASSAY_DATABASE`. `assay doctor` shows each value and its "
       "origin.\n\n"
       "| Variable | Meaning | Value | Default | Aliases |\n|---|---|---|---|---|\n",
       kGenerated);

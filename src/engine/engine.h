@@ -113,12 +113,6 @@ class Engine {
   virtual std::vector<TableOutline> outlines(const Control& control) = 0;
   virtual bool has_table(const sql::TableName& table, const Control& control) = 0;
 
-  // The tables whose rows include its own, as a partition's parent does.
-  virtual std::vector<sql::TableName> ancestors(const sql::TableName& /*table*/,
-                                                const Control& /*control*/) {
-    return {};
-  }
-
   virtual Status status(const Control& control) = 0;
 
   // The whole result of one of assay's own statements.

@@ -39,10 +39,6 @@ class ForwardingEngine : public Engine {
   bool has_table(const sql::TableName& table, const Control& control) override {
     return inner_->has_table(table, control);
   }
-  std::vector<sql::TableName> ancestors(const sql::TableName& table,
-                                        const Control& control) override {
-    return inner_->ancestors(table, control);
-  }
   Status status(const Control& control) override { return inner_->status(control); }
 
  protected:

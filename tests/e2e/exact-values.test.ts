@@ -96,6 +96,13 @@ test("metrics, exports, scratch tables and sandboxes get the right sum too", asy
   assert.deepEqual(await server.rows("SELECT toString(total) FROM scratch.total"), right);
   await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT * FROM big", table_name: "t" });
   assert.deepEqual((await server.call("query_sandbox", { sandbox_id: "s", sql: "SELECT sum(x) FROM t" })).rows, right);
+
+  const inSandbox = (sql: string) => server.attempt("query_sandbox", { sandbox_id: "s", sql });
+  for (const sql of ["CREATE TABLE small (x Int32)", "INSERT INTO small VALUES (2000000000)", "CREATE VIEW squares AS SELECT x * x AS square FROM small"])
+    assert.equal((await inSandbox(sql)).error, undefined);
+  assert.deepEqual((await inSandbox("SELECT * FROM squares")).rows, [["4000000000000000000"]]);
+  for (const sql of ["ALTER TABLE small MODIFY COLUMN x Int64", "UPDATE small SET x = x * 2 WHERE 1"]) assert.equal((await inSandbox(sql)).error, undefined);
+  assert.match((await inSandbox("SELECT * FROM squares")).error.message, /overflow/);
 });
 
 test("the clickhouse profile keeps the server's own answers", async (t) => {

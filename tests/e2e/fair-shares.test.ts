@@ -80,3 +80,13 @@ test("a caller's exports are bounded together, and a deletion makes room", async
   await ana.call("export_query", args);
   assert.equal(fs.statSync(second.path).size, second.bytes);
 });
+
+test("a caller's scratch tables are bounded together, and dropping one makes room", async (t) => {
+  const { ana, bob } = await withCallers(t, { ASSAY_MAX_EXPORT_GB: "0.001" });
+  const table = (name: string) => ({ name, sql: "SELECT sipHash64(number) AS h FROM numbers(80000)" });
+  for (const name of ["a", "b"]) await ana.call("create_scratch_table", table(name));
+  assert.equal((await ana.failure("create_scratch_table", table("c"))).code, "TOO_LARGE");
+  await bob.call("create_scratch_table", table("d"));
+  await ana.call("drop_scratch_table", { name: "a" });
+  await ana.call("create_scratch_table", table("c"));
+});

@@ -163,21 +163,6 @@ std::vector<TableOutline> Catalog::outlines(const Control& control) {
                            {shown}, control));
 }
 
-std::vector<sql::TableName> Catalog::ancestors(const sql::TableName& table,
-                                               const Control& control) {
-  std::vector<sql::TableName> names;
-  for (const auto& row : ask(fmt::format(R"sql(
-      WITH RECURSIVE line(id) AS (
-          SELECT inhparent FROM {0} JOIN pg_catalog.pg_inherits ON inhrelid = c.oid WHERE {1}
-        UNION
-          SELECT inhparent FROM line JOIN pg_catalog.pg_inherits ON inhrelid = id)
-      SELECT n.nspname, c.relname FROM {0} JOIN line ON id = c.oid)sql",
-                                         kRelations, kIsNamed),
-                             {table.database, table.table}, control))
-    names.push_back({row.at(0), row.at(1)});
-  return names;
-}
-
 bool Catalog::has_table(const sql::TableName& table, const Control& control) {
   return !ask(fmt::format("SELECT 1 FROM {} WHERE {}", kRelations, kIsNamed),
               {table.database, table.table}, control)

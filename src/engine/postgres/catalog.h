@@ -18,7 +18,6 @@ class Catalog : public Engine {
                                       const Control& control) final;
   TableDescription describe(const sql::TableName& table, const Control& control) final;
   std::vector<TableOutline> outlines(const Control& control) final;
-  std::vector<sql::TableName> ancestors(const sql::TableName& table, const Control& control) final;
   bool has_table(const sql::TableName& table, const Control& control) final;
 
  protected:

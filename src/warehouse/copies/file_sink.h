@@ -15,6 +15,7 @@ struct Copied {
   std::uint64_t row_count = 0;
   std::vector<std::string> warnings;
   std::vector<std::string> caveats;  // Where a query on the copy may differ from one on its source.
+  std::uint64_t stored_bytes = 0;    // Of a scratch table that is a blob.
 };
 
 // Streams a result into a new file, in flat memory. A copy is whole or it fails: a cut cell, or

@@ -45,6 +45,7 @@ class ParquetShelf final : public Shelf {
     Copier::Workshop workshop(copier_.launch());
     Copied copied = copier_.to_parquet(query, workshop, "table", control);
     keep_zones(name, workshop.file("table"), copied);
+    copied.stored_bytes = fs::file_size(workshop.file("table"));
     store_.adopt_blob(key_of(name), workshop.file("table"));
     return copied;
   }

@@ -42,12 +42,13 @@ Origins origins_in(const json::Value& history) {
 }  // namespace
 
 Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& warehouse,
-                 const std::string& reader)
+                 const std::string& reader, std::uint64_t caller_bytes)
     : store_(store),
       shelf_(std::move(shelf)),
       names_(store, shelf_->place()),
       warehouse_(warehouse),
-      reader_(warehouse.source(reader)) {
+      reader_(warehouse.source(reader)),
+      caller_bytes_(caller_bytes) {
   const auto is_here = [this](const Source& source, const sql::TableName& table) {
     return &source == &reader_ && table.database == source.scope.scratch;
   };
@@ -172,7 +173,20 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
   if (is_growing_kind(name))
     throw Error(ErrorCode::kNotAllowed, name_of(name).text() + " holds a scan.",
                 "Choose another name.");
+  check_room(name, owner);
   return put(name, query, overwrites, owner, control);
+}
+
+void Scratch::check_room(const std::string& name, const Caller& owner) {
+  std::uint64_t bytes = 0;
+  for (const store::Record& table : store_.run(
+           "SELECT history FROM scratch_tables WHERE owner = $1 AND name <> $2", {owner.id, name}))
+    bytes += json::Record::parse(table.text(0)).integer("bytes");
+  if (bytes < caller_bytes_) return;
+  throw Error(ErrorCode::kTooLarge,
+              fmt::format("Your scratch tables take {} already, which is over ASSAY_MAX_EXPORT_GB.",
+                          readable_size(bytes)),
+              "list_scratch_tables shows them, and drop_scratch_table makes room.");
 }
 
 bool Scratch::is_growing_kind(const std::string& name) {
@@ -259,13 +273,15 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
   if (is_snapshot(name))
     std::erase_if(copied.caveats,
                   [](const std::string& each) { return each.ends_with(kQuotientCaveat); });
+  json::Object history = history_for({&query, 1}, copied.caveats);
+  history["bytes"] = copied.stored_bytes;
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
       "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (place, name) DO UPDATE "
       "SET created_at = $4, row_count = $5, request = $6, history = $7",
       {shelf_->place(), name, owner.id, unix_milliseconds(),
        static_cast<std::int64_t>(copied.row_count), query.request().encode(),
-       json::write(history_for({&query, 1}, copied.caveats))});
+       json::write(history)});
   try {
     if (is_shared) reader_.engine->describe(table, control);
   } catch (const Error&) {

@@ -18,9 +18,10 @@ class Scratch {
   };
 
   // `reader` is the source in whose scope they are. From now on `warehouse` admits a read of one
-  // only while all that it was copied from may be read.
+  // only while all that it was copied from may be read. A caller whose tables take `caller_bytes`
+  // can make no more.
   Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& warehouse,
-          const std::string& reader);
+          const std::string& reader, std::uint64_t caller_bytes);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
 
@@ -62,6 +63,7 @@ class Scratch {
   bool may_read_origins(const json::Value& history, const Control& control) const;
   void check_read(const std::string& name, guard::Admission& admission, const Control& control);
   void check_own(const std::string& name, const Control& control);
+  void check_room(const std::string& name, const Caller& owner);
   Copied put(const std::string& name, const Admitted& query, bool overwrites, const Caller& owner,
              const Control& control);
   void remove(const std::string& name, const Control& control);
@@ -72,6 +74,7 @@ class Scratch {
   ScratchNames names_;
   const Warehouse& warehouse_;
   const Source& reader_;
+  std::uint64_t caller_bytes_;
 };
 
 }  // namespace assay::warehouse

@@ -20,6 +20,7 @@ using Kind = engine::clickhouse::Type::Kind;
 
 // Takes a statement's definition on trial, before the table that the statement names does.
 constexpr const char* kTrial = "_assay_trial";
+constexpr std::string_view kWritten = "As written: ";
 
 struct Assignment {
   std::string column;
@@ -227,33 +228,35 @@ class Write {
     run(fmt::format("DROP TABLE {} SYNC", kTrial));
   }
 
-  // A view converts its rows to the types that it was made with, which may no longer hold them.
+  // A view converts its rows to the types that it was made with, and its checks of arithmetic suit
+  // those. So each is made again from the SELECT as it was written, which its comment keeps.
   void retype_views() {
-    const auto views = run(
-        "SELECT name, as_select FROM system.tables WHERE database = 'default' AND engine = 'View'");
+    const std::string list = fmt::format(
+        "SELECT name, if(startsWith(comment, '{0}'), substring(comment, {1}), as_select), "
+        "create_table_query FROM system.tables WHERE database = 'default' AND engine = 'View' "
+        "ORDER BY name",
+        kWritten, kWritten.size() + 1);
+    auto views = run(list);
     // A view's types may depend on another's.
     for (std::size_t round = 0; round < views.size(); ++round) {
-      if (std::ranges::count_if(
-              views, [&](const auto& view) { return retype(view.at(0), view.at(1)); }) == 0)
-        return;
+      for (const auto& view : views) remake(view.at(0), view.at(1));
+      auto remade = run(list);
+      if (remade == views) return;
+      views = std::move(remade);
     }
   }
 
-  bool retype(const std::string& view, const std::string& select) {
-    std::vector<TargetColumn> given;
+  void remake(const std::string& view, const std::string& select) {
     try {
-      given = fitter_.columns_of("(" + select + ")");
+      fitter_.columns_of("(" + select + ")");
     } catch (const Error& error) {
       // A view that reads something that is gone gives no rows at all.
       if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kQueryFailed) throw;
+      return;
     }
-    const bool is_stale =
-        std::ranges::any_of(fitter_.columns_of(quote_name(view)), [&](const TargetColumn& column) {
-          const auto found = std::ranges::find(given, column.name, &TargetColumn::name);
-          return found != given.end() && found->type_name != column.type_name;
-        });
-    if (is_stale) run(fmt::format("CREATE OR REPLACE VIEW {} AS {}", quote_name(view), select));
-    return is_stale;
+    run(fmt::format("CREATE OR REPLACE VIEW {} AS ({}) COMMENT {}", quote_name(view),
+                    fitter_.exact_select(select),
+                    sql::clickhouse::quote_string(std::string(kWritten) + select)));
   }
 
   Workshop& workshop_;
