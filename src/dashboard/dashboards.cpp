@@ -25,7 +25,8 @@ Dashboard read(const store::Record& record) {
           facts.text("author"),
           facts.integer("created_at"),
           facts.object("manifest"),
-          facts.truth("shared")};
+          facts.truth("shared"),
+          facts.truth("owner_is_admin")};
 }
 
 bool is_visible(const Dashboard& dashboard, const Caller& caller) {
@@ -66,7 +67,16 @@ json::Object Dashboard::facts() const {
           {"author", author},
           {"created_at", created_at},
           {"manifest", manifest},
-          {"shared", is_shared}};
+          {"shared", is_shared},
+          {"owner_is_admin", is_owner_admin}};
+}
+
+Caller Dashboard::runs_as(Caller viewer) const {
+  // A page that is not published has no owner: it is the caller's own.
+  if (viewer.role != Role::kAdmin || owner.empty() || owner == viewer.id) return viewer;
+  if (!is_owner_admin) viewer.role = Role::kAnalyst;
+  if (viewer.database_role.empty()) viewer.database_role = database_role;
+  return viewer;
 }
 
 bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
@@ -85,6 +95,7 @@ void Dashboards::create(Dashboard& dashboard, const Caller& author) {
   const std::string base = slug_of(dashboard.name);
   dashboard.owner = author.id;
   dashboard.database_role = author.database_role;
+  dashboard.is_owner_admin = author.role == Role::kAdmin;
   dashboard.version = 1;
   dashboard.slug = base;
   for (int number = 2; !insert(dashboard, author); ++number)
@@ -93,6 +104,7 @@ void Dashboards::create(Dashboard& dashboard, const Caller& author) {
 
 void Dashboards::update(Dashboard& dashboard, const Caller& author) {
   check_own(dashboard, author);
+  if (author.role != Role::kAdmin) dashboard.is_owner_admin = false;
   ++dashboard.version;
   if (!insert(dashboard, author))
     throw Error(ErrorCode::kInvalidArgument,

@@ -10,6 +10,9 @@ namespace assay::dashboard {
 struct Dashboard {
   // Users' stores hold this shape: add to it, and never rename.
   json::Object facts() const;
+  // Whom its queries run as when `viewer` opens it. Its owner wrote them, so an admin keeps only
+  // the rights that the owner has.
+  Caller runs_as(Caller viewer) const;
 
   std::string slug;
   std::int64_t version = 0;
@@ -25,6 +28,7 @@ struct Dashboard {
   std::int64_t created_at = 0;
   json::Object manifest;
   bool is_shared = false;  // With every database role.
+  bool is_owner_admin = false;
   // These two are empty in a list.
   json::Object files;
   std::string html;

@@ -98,18 +98,23 @@ json::Object run(const warehouse::Warehouse& warehouse, const mcp::Registry& reg
 
 }  // namespace
 
-json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry, const std::string& slug,
-                          std::int64_t version, std::string_view tool,
+json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry,
+                          const Dashboard& dashboard, std::string_view tool,
                           const json::Object& arguments, Call& call) {
   const Stopwatch stopwatch;
+  const std::string own_role = call.caller.database_role;
+  call.caller = dashboard.runs_as(call.caller);
+  call.control = call.control.on_behalf_of(call.caller);
+  const bool has_owners_role = call.caller.database_role != own_role;
+  if (has_owners_role) call.trail["as_database_role"] = call.caller.database_role;
   const auto log = [&](const json::Value& rows, const Error* error) {
-    if (slug.empty()) return;
+    if (dashboard.slug.empty()) return;
     const json::Record trail(call.trail);
     const json::Record given(arguments);
     gallery.dashboards.log(
-        slug,
+        dashboard.slug,
         {{"ts", format_instant(unix_milliseconds())},
-         {"version", version},
+         {"version", dashboard.version},
          {"caller", call.caller.id},
          {"ok", error == nullptr},
          {"error", json::string_or_null(error == nullptr ? "" : abbreviate(error->what(), 500))},
@@ -125,6 +130,7 @@ json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry, const
     json::Object reply = run(gallery.warehouse, registry, tool, arguments, call);
     const std::vector<std::string> tables = as_named(json::Record(call.trail).texts("tables"));
     reply["tables"] = json::strings(tables);
+    if (has_owners_role) reply["as_database_role"] = call.caller.database_role;
     log(reply.contains("row_count") ? reply.at("row_count") : json::Value(1), nullptr);
     return reply;
   } catch (const Error& error) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "base/text.h"
@@ -52,15 +54,14 @@ class Capture {
     shot_ = gallery.camera.take(order, call.control);
     if (!dashboard.slug.empty() && !shot_.thumbnail.empty() && failed_ == 0)
       gallery.dashboards.keep_note(
-          dashboard, note_for(call.caller),
+          dashboard, note_for(dashboard.runs_as(call.caller)),
           json::write(json::Object{{"jpeg", shot_.thumbnail},
                                    {"origins", warehouse::encode_origins(origins_)}}));
   }
 
   // A picture shows data, so it is kept apart by what its taker may read.
   static std::string note_for(const Caller& caller) {
-    return (caller.role < Role::kAnalyst ? "thumbnail of metrics " : "thumbnail ") +
-           caller.database_role;
+    return fmt::format("thumbnail for {} {}", role_name(caller.role), caller.database_role);
   }
 
   const Camera::Shot& shot() const { return shot_; }
@@ -97,8 +98,7 @@ class Capture {
     };
     ++ran_;
     try {
-      json::Object result =
-          ask_for_page(gallery_, registry, dashboard.slug, dashboard.version, tool, arguments, own);
+      json::Object result = ask_for_page(gallery_, registry, dashboard, tool, arguments, own);
       note(ran_ - failed_ <= kShown, {{"ok", true},
                                       {"rows", result["row_count"]},
                                       {"truncated", result["truncated"] == true},
@@ -166,7 +166,8 @@ json::Value thumbnail(Gallery& gallery, const mcp::Registry& registry, const Pic
   const Dashboard head = gallery.dashboards.head(given.slug, 0, call.caller);
   // Empty once what it shows may no longer be read.
   const auto kept = [&]() -> std::string {
-    const std::string text = gallery.dashboards.note(head, Capture::note_for(call.caller));
+    const std::string text =
+        gallery.dashboards.note(head, Capture::note_for(head.runs_as(call.caller)));
     const auto note = json::Record::parse(text.empty() ? "{}" : text);
     return note["origins"].is_array() &&
                    gallery.warehouse.may_still_read(warehouse::decode_origins(note["origins"]),

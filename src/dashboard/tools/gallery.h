@@ -20,10 +20,10 @@ struct Gallery {
   const char* runtime = "";  // The script of a page's frame.
 };
 
-// The one way from a page to data. It runs as `call`'s caller, and is logged under `slug` unless
-// that is empty. `registry` has the metric tools.
-json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry, const std::string& slug,
-                          std::int64_t version, std::string_view tool,
+// The one way from a page to data. It narrows `call`'s caller by Dashboard::runs_as(), and is
+// logged if the page is published. `registry` has the metric tools.
+json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry,
+                          const Dashboard& dashboard, std::string_view tool,
                           const json::Object& arguments, mcp::Call& call);
 
 // What a version reads: by its source, and by what it has asked for.

@@ -213,8 +213,7 @@ void add_reading_tools(mcp::Registry& registry, Gallery& gallery) {
         const Dashboard dashboard =
             own.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;
-        return ask_for_page(own, registry, dashboard.slug, dashboard.version, given.tool,
-                            given.arguments, call);
+        return ask_for_page(own, registry, dashboard, given.tool, given.arguments, call);
       });
 }
 

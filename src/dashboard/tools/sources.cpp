@@ -60,22 +60,25 @@ void add_asked(const Dashboards& dashboards, const Dashboard& dashboard, const C
 }  // namespace
 
 Sources Sources::crawl(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call) {
+  const Caller reader = dashboard.runs_as(call.caller);
   Sources sources;
-  add_written(gallery.warehouse, dashboard, gallery.warehouse.timed(call.control), sources);
+  add_written(gallery.warehouse, dashboard,
+              gallery.warehouse.timed(call.control.on_behalf_of(reader)), sources);
   json::Object queries;
   for (const auto& [sql, tables] : sources.queries) queries[sql] = json::strings(tables);
   gallery.dashboards.keep_note(
-      dashboard, note_for(call.caller),
+      dashboard, note_for(reader),
       json::write(
           json::Object{{"queries", std::move(queries)},
                        {"metrics", json::Array(sources.metrics.begin(), sources.metrics.end())},
                        {"issues", json::strings(sources.issues)}}));
-  add_asked(gallery.dashboards, dashboard, call.caller, sources);
+  add_asked(gallery.dashboards, dashboard, reader, sources);
   return sources;
 }
 
 Sources Sources::kept(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call) {
-  const std::string note = gallery.dashboards.note(dashboard, note_for(call.caller));
+  const Caller reader = dashboard.runs_as(call.caller);
+  const std::string note = gallery.dashboards.note(dashboard, note_for(reader));
   if (note.empty())
     return crawl(gallery, gallery.dashboards.get(dashboard.slug, dashboard.version, call.caller),
                  call);
@@ -85,7 +88,7 @@ Sources Sources::kept(Gallery& gallery, const Dashboard& dashboard, const mcp::C
   for (const auto& query : queries.value().as_object())
     sources.queries[query.key()] = queries.texts(query.key());
   std::ranges::move(stored.texts("metrics"), std::inserter(sources.metrics, sources.metrics.end()));
-  add_asked(gallery.dashboards, dashboard, call.caller, sources);
+  add_asked(gallery.dashboards, dashboard, reader, sources);
   return sources;
 }
 
