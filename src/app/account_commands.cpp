@@ -99,8 +99,8 @@ class AccountCommand {
     const std::vector<std::string> ways = ways_without_database_role(serving_.sign_in);
     if (!account.database_role.empty() && !ways.empty())
       fmt::print(stderr,
-                 "\nBefore the server next starts, set ASSAY_DEFAULT_DATABASE_ROLE for those who "
-                 "sign in with {}.\n",
+                 "\nThose who sign in with {} are refused until you set "
+                 "ASSAY_DEFAULT_DATABASE_ROLE and restart.\n",
                  join(ways, " or "));
   }
 
@@ -115,6 +115,13 @@ class AccountCommand {
     accounts_.set_password(order_.name, read_password());
     fmt::print(stderr, "The password is changed, and their sign-ins and links have ended.\n");
     audit("change_password");
+  }
+
+  void set_role() {
+    journal_->check();
+    accounts_.set_role(order_.name, role_named(order_.role).value_or(Role::kViewer));
+    audit("change_role", {{"account_role", order_.role}});
+    fmt::print(stderr, "They now have the role {}, and keep their work.\n", order_.role);
   }
 
   // A broken audit log does not keep anyone's access from ending.
@@ -174,6 +181,8 @@ int run_account(const Settings& settings, const AccountOrder& order) {
     command.rotate();
   } else if (order.action == "password") {
     command.set_password();
+  } else if (order.action == "role") {
+    command.set_role();
   } else {
     command.remove();
   }

@@ -69,8 +69,9 @@ void declare_accounts(CLI::App& app, AccountOrder& order) {
     };
     CLI::App* add = action("add", is_user ? "Add one. The password is read from standard input."
                                           : "Make one, and print it this once.");
+    const CLI::IsMember is_role({"viewer", "analyst", "admin"}, CLI::ignore_case);
     add->add_option("--role", order.role, "viewer has metrics and no SQL. By default analyst.")
-        ->check(CLI::IsMember({"viewer", "analyst", "admin"}, CLI::ignore_case));
+        ->check(is_role);
     add->add_option("--database-role", order.database_role,
                     "Their queries run as this role of the database.")
         ->check([](const std::string& role) { return role.empty() ? "It is empty." : ""; })
@@ -80,6 +81,10 @@ void declare_accounts(CLI::App& app, AccountOrder& order) {
     action(is_user ? "remove" : "revoke", "End its access at once, on every replica.");
     if (is_user) {
       action("password", "Change a password, and end that user's sign-ins.");
+      action("role", "Change a role. That user keeps their work.")
+          ->add_option("ROLE", order.role)
+          ->required()
+          ->check(is_role);
     } else {
       for (CLI::App* command : {add, action("rotate", "Give one a new secret. It keeps its work.")})
         command->add_option("--days", order.days, "After which it expires.")

@@ -125,15 +125,29 @@ bool keeps_own_token(const SignIn& plan, const fs::path& file) {
          });
 }
 
+struct Way {
+  std::string_view name;
+  std::string_view id_prefix;  // Of its callers.
+};
+
+std::vector<Way> unchosen_ways(const SignInSettings& own) {
+  std::vector<Way> ways;
+  if (!own.default_database_role.empty()) return ways;
+  if (!trim(own.token).empty() && own.token_role != "admin")
+    ways.push_back({"ASSAY_TOKEN", "static-key"});
+  if (!own.jwks_url.empty() && own.database_role_claim.empty())
+    ways.push_back({"a JWT", auth::kProviderPrefix});
+  if (!own.login_password.empty())
+    ways.push_back({"the shared password", auth::oauth::kGuestPrefix});
+  return ways;
+}
+
 }  // namespace
 
 std::vector<std::string> ways_without_database_role(const SignInSettings& own) {
-  std::vector<std::string> ways;
-  if (!own.default_database_role.empty()) return ways;
-  if (!trim(own.token).empty() && own.token_role != "admin") ways.emplace_back("ASSAY_TOKEN");
-  if (!own.jwks_url.empty() && own.database_role_claim.empty()) ways.emplace_back("a JWT");
-  if (!own.login_password.empty()) ways.emplace_back("the shared password");
-  return ways;
+  std::vector<std::string> names;
+  for (const Way& way : unchosen_ways(own)) names.emplace_back(way.name);
+  return names;
 }
 
 std::string bracketed_host(const ServingSettings& settings) {
@@ -176,6 +190,7 @@ SignIn plan_sign_in(const Settings& settings, store::Store& store) {
             " would have all the rights of the source's account.",
         "Set ASSAY_DEFAULT_DATABASE_ROLE to their role, or to none if that is meant.");
   }
+  for (const Way& way : unchosen_ways(own)) options.without_chosen_role.emplace_back(way.id_prefix);
   const fs::path token_file = settings.home / "token";
   if (!plan.ways.empty()) {
     if (keeps_own_token(plan, token_file)) add_own_token(plan, token_file);

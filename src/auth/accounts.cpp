@@ -187,6 +187,13 @@ void Accounts::set_password(const std::string& name, std::string_view password) 
   replace_secret(account);
 }
 
+void Accounts::set_role(const std::string& user, Role role) {
+  const Account account = get(Kind::kUser, user);
+  store_.run_durably(
+      "UPDATE accounts SET role = $4 WHERE kind = $1 AND name = $2 AND generation = $3",
+      {name_of(account.kind), account.name, account.generation, role_name(role)});
+}
+
 // The account goes last, so after a crash midway it can be removed again.
 void Accounts::remove(Kind kind, const std::string& name) {
   const Account account = get(kind, name);

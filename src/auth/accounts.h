@@ -37,6 +37,7 @@ class Accounts {
   // rotate_token() returns the new token, and keeps the expiry when `expires_at` is 0.
   std::string rotate_token(const std::string& name, std::int64_t expires_at);
   void set_password(const std::string& name, std::string_view password);
+  void set_role(const std::string& user, Role role);
   void remove(Account::Kind kind, const std::string& name);
 
   std::vector<Account> list(Account::Kind kind);

@@ -190,6 +190,11 @@ Role Provider::role_in(const json::Value& claims) const {
   throw Error(ErrorCode::kNotAllowed, "The token gives you no role on this server.");
 }
 
+double Provider::seconds_left(std::string_view token) {
+  return read_part(split(token, '.').at(1)).at("exp").to_number<double>() -
+         (static_cast<double>(unix_milliseconds()) / 1000);
+}
+
 Caller Provider::identify(std::string_view token) {
   const auto claims = verified_.get(
       sha256(token), [&] { return std::make_shared<const json::Value>(verified_claims(token)); });

@@ -44,6 +44,8 @@ class Provider {
 
   // Throws BadCredential; NOT_ALLOWED for a good token that gives no access; or UNAVAILABLE.
   Caller identify(std::string_view token);
+  // Until a token that identify() has accepted expires. Negative once it has.
+  static double seconds_left(std::string_view token);
   // Throws UNAVAILABLE.
   std::size_t count_keys() { return keys(Wish::kAny)->size(); }
 

@@ -128,6 +128,44 @@ async function withProvider(t: TestContext, env = {}) {
   return { server, provider };
 }
 
+test("a link ends with the JWT that made it", async (t) => {
+  const { server } = await withProvider(t);
+  const { report_id, url } = await makeReport(server.as(jwt()));
+  const exp = now() + 4;
+  const brief = await server.as(jwt({ exp })).call("open_report", { report_id });
+  assert.ok(parseInt(new URL(brief.url).searchParams.get("token")) <= exp);
+  await until("the link ends", async () => (await server.status(brief.url)) === 401);
+  assert.equal(await server.status(url), 200);
+});
+
+test("the first database role on a running server shuts out those for whom none was chosen", async (t) => {
+  const { server } = await withProvider(t, { ASSAY_TOKEN: TOKEN, ASSAY_TOKEN_ROLE: "analyst" });
+  const signedIn = await server.fetch("/signin", { headers: { "content-type": "application/x-www-form-urlencoded" }, body: `token=${TOKEN}` });
+  const cookie = signedIn.headers["set-cookie"][0].split(";")[0];
+  const wide = addToken(server.box, "wide", ["--no-database-role"]);
+  const statuses = () => Promise.all([...[jwt(), TOKEN, wide].map(async (token) => (await whoami(server, token)).status), server.status("/app/hub", { headers: { cookie } })]);
+  assert.deepEqual(await statuses(), [200, 200, 200, 200]);
+  addToken(server.box, "north", ["--database-role=north"]);
+  assert.deepEqual(await statuses(), [403, 403, 200, 403]);
+  assert.match((await whoami(server, TOKEN)).body, /ASSAY_DEFAULT_DATABASE_ROLE/);
+});
+
+test("a user's role changes at once, and their work stays", async (t) => {
+  const server = await serveShop(t);
+  const [email, password] = ["lead@example.com", "their own password"];
+  assert.equal(server.box.run(["user", "add", email], { input: password }).status, 0);
+  const signedIn = await server.fetch("/signin", { headers: { "content-type": "application/x-www-form-urlencoded" }, body: new URLSearchParams({ email, password }).toString() });
+  const headers = { cookie: signedIn.headers["set-cookie"][0].split(";")[0], "content-type": "application/json" };
+  const call = (app: string, tool: string, args: object) => server.fetch(`/app/${app}/api/tool/${tool}`, { headers, body: JSON.stringify(args) });
+  const { result_id } = (await call("metric_lab", "explore", { sql: "SELECT item, sum(price) FROM orders GROUP BY item" })).json();
+  const { report_id } = (await call("metric_lab", "save_exploration", { title: "Takings", result_id, chart_type: "bar" })).json();
+  assert.notEqual((await call("hub", "search_activity", {})).status, 200);
+  assert.equal(server.box.run(["user", "role", email, "admin"]).status, 0);
+  assert.equal((await call("hub", "search_activity", { tool: "change_role" })).json().calls.length, 1);
+  assert.equal(await server.status(`/reports/${report_id}`, { headers }), 200);
+  for (const args of [[email, "king"], ["nobody@example.com", "admin"]]) assert.notEqual(server.box.run(["user", "role", ...args]).status, 0);
+});
+
 test("a provider's JWT is checked in full", async (t) => {
   const { server, provider } = await withProvider(t);
   assert.equal(provider.fetches, 0);

@@ -39,9 +39,21 @@ std::string Door::stamp_of(const ConfiguredToken& token) {
   return to_base64url(signer_.digest(sha256(token.secret)));
 }
 
+// Start-up checks this too, but an account can be added while the server runs.
+Caller Door::checked(Caller caller) {
+  const bool is_unchosen =
+      std::ranges::any_of(options_.without_chosen_role,
+                          [&](const std::string& start) { return caller.id.starts_with(start); });
+  if (!is_unchosen || !accounts_.has_database_roles()) return caller;
+  throw Error(ErrorCode::kNotAllowed,
+              "Some callers have a database role, and none has been chosen for this way of signing "
+              "in. An admin must set ASSAY_DEFAULT_DATABASE_ROLE, to a role or to none.");
+}
+
 Caller Door::identify_static(std::string_view token) {
   if (options_.everyone) return *options_.everyone;
-  if (const ConfiguredToken* configured = find_configured(token)) return configured->holder;
+  if (const ConfiguredToken* configured = find_configured(token))
+    return checked(configured->holder);
   if (!token.starts_with(kTokenPrefix)) throw unknown();
   if (const auto account = accounts_.find_token(token)) return account->caller();
   throw unknown();
@@ -49,11 +61,13 @@ Caller Door::identify_static(std::string_view token) {
 
 Caller Door::identify(std::string_view bearer, std::string_view resource) {
   if (options_.everyone) return *options_.everyone;
-  if (const ConfiguredToken* configured = find_configured(bearer)) return configured->holder;
-  if (provider_ && std::ranges::count(bearer, '.') == 2) return provider_->identify(bearer);
+  if (const ConfiguredToken* configured = find_configured(bearer))
+    return checked(configured->holder);
+  if (provider_ && std::ranges::count(bearer, '.') == 2)
+    return checked(provider_->identify(bearer));
   if (!options_.may_use_passwords || !bearer.starts_with(oauth::kAccessPrefix))
     return identify_static(bearer);
-  if (auto caller = grants_.identify(bearer, resource)) return std::move(*caller);
+  if (auto caller = grants_.identify(bearer, resource)) return checked(std::move(*caller));
   throw unknown();
 }
 

@@ -24,6 +24,9 @@ class Door {
     oauth::Grants::Lifetimes lifetimes;
     std::vector<std::string> client_hosts;
     fs::path authority;
+    // How the ids start of callers for whom nobody has chosen a database role, or to have none.
+    // They are refused while any account has one.
+    std::vector<std::string> without_chosen_role;
   };
 
   Door(store::Store& store, Options options);
@@ -62,6 +65,9 @@ class Door {
   oauth::Grants& grants() { return grants_; }
 
  private:
+  // Throws NOT_ALLOWED for one of Options::without_chosen_role.
+  Caller checked(Caller caller);
+  std::optional<Caller> find_session(std::string_view secret);
   // Null when there is none.
   const ConfiguredToken* find_configured(std::string_view token) const;
   // It changes with the secret, and does not reveal it.

@@ -30,6 +30,11 @@ std::string Door::start_session(const oauth::Login& login) {
 }
 
 std::optional<Caller> Door::identify_session(std::string_view secret) {
+  std::optional<Caller> caller = find_session(secret);
+  return caller ? std::optional(checked(std::move(*caller))) : std::nullopt;
+}
+
+std::optional<Caller> Door::find_session(std::string_view secret) {
   const auto found =
       store_.run("SELECT proof FROM browser_sessions WHERE hash = $1 AND expires_at > $2",
                  {sha256(secret), unix_milliseconds()});

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/caller_id.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -129,10 +131,16 @@ std::shared_ptr<void> Reception::admit_stream(const Caller& caller) {
 }
 
 mcp::Peer Reception::peer_of(const Visit& visit, Caller caller, std::string transport) {
-  mcp::Linker link = [this, base = visit.base_url, maker = caller.id](std::string_view path) {
-    const std::string url = base + std::string(path);
-    return is_download(path) ? url + "?token=" + door_.sign_link(path, maker, options_.link_seconds)
-                             : url;
+  std::string jwt = caller.id.starts_with(auth::kProviderPrefix) ? bearer_of(visit.request()) : "";
+  mcp::Linker link = [this, base = visit.base_url, maker = caller.id,
+                      jwt = std::move(jwt)](std::string_view path) {
+    std::string url = base + std::string(path);
+    if (!is_download(path)) return url;
+    // A provider does not say when it removes someone, so their link ends with their JWT.
+    const double seconds = jwt.empty() ? options_.link_seconds
+                                       : std::min(options_.link_seconds,
+                                                  std::floor(auth::Provider::seconds_left(jwt)));
+    return url + "?token=" + door_.sign_link(path, maker, seconds);
   };
   return {.caller = std::move(caller),
           .transport = std::move(transport),
