@@ -10,8 +10,6 @@
 namespace assay::documents {
 namespace {
 
-constexpr const char* kPublic = "public";
-
 std::string checked(const char* what, std::string_view given) {
   constexpr std::size_t kMaxBytes = 320;
   std::string name = to_lower(trim(given));

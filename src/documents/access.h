@@ -11,6 +11,9 @@
 
 namespace assay::documents {
 
+// The role that everyone holds.
+inline constexpr const char* kPublic = "public";
+
 // Who may see a document: a holder of one of its roles who is not excluded.
 struct Audience {
   // Equal for two that admit the same callers.

@@ -95,7 +95,7 @@ std::string Crawler::read(const fs::path& file) const {
   return read_all(opened.get(), file.filename().string());
 }
 
-void Crawler::ingest(const fs::path& file, const Crawl& order, Crawled& crawled,
+void Crawler::ingest(const fs::path& file, const Crawl& order, const Moves& moves, Crawled& crawled,
                      const Control& control) {
   if (!is_utf8(file.string())) throw Error(ErrorCode::kInvalidArgument, "Its name is not UTF-8.");
   Content content = read_content(type_of(file.filename().string()), read(file), control);
@@ -127,6 +127,7 @@ void Crawler::ingest(const fs::path& file, const Crawl& order, Crawled& crawled,
           next.audience.roles = *order.roles;
           next.facts.roles_from = crawled.folder;
         }
+        if (!moves.carry_over(old, next)) return false;
         keeps_roles = order.roles && *order.roles != next.audience.roles;
         return order.replaces_roles || !old.facts.is_withdrawn;
       });
@@ -161,10 +162,6 @@ void Crawler::remove_missing(Crawled& crawled, bool has_files) {
     }
     library_.change(document.id, [](Document& gone) { gone.is_removed = true; });
     ++crawled.removed;
-    if (!document.audience.exclusions.empty() || document.facts.roles_from == kByAdmin)
-      crawled.warnings.push_back(
-          name +
-          " is gone, and had roles or exclusions of its own. If it was moved, set them again.");
   }
 }
 
@@ -174,10 +171,11 @@ Crawled Crawler::crawl(const Crawl& order, const Control& control) {
   std::vector<fs::path> files = list(order, crawled, control);
   crawled.has_more = files.size() > order.max_files;
   files.resize(std::min(files.size(), order.max_files));
+  const Moves moves(library_, crawled.folder, order.replaces_roles);
   for (const fs::path& file : files) {
     control.check();
     try {
-      ingest(file, order, crawled, control);
+      ingest(file, order, moves, crawled, control);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kTimeout) throw;
       crawled.errors.emplace_back(file.lexically_relative(crawled.folder), error.with_hint());

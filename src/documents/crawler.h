@@ -3,6 +3,7 @@
 #include "base/control.h"
 #include "base/file.h"
 #include "documents/library.h"
+#include "documents/moves.h"
 
 namespace assay::documents {
 
@@ -53,7 +54,8 @@ class Crawler {
   fs::path resolve(const std::string& path) const;
   std::vector<fs::path> list(const Crawl& order, Crawled& crawled, const Control& control) const;
   std::string read(const fs::path& file) const;
-  void ingest(const fs::path& file, const Crawl& order, Crawled& crawled, const Control& control);
+  void ingest(const fs::path& file, const Crawl& order, const Moves& moves, Crawled& crawled,
+              const Control& control);
 
   void remove_missing(Crawled& crawled, bool has_files);
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::string_view kSelect =
     "SELECT id, revision, shard, roles, exclusions, facts, body, origin FROM documents WHERE ";
+constexpr std::string_view kSelectHeads =
+    "SELECT id, revision, shard, roles, exclusions, facts, '' FROM documents";
 constexpr std::size_t kOriginCell = 7;
 
 // Users' stores hold this shape: add to it, and never rename.
@@ -26,7 +28,8 @@ std::string encode(const Facts& facts) {
                                   {"added_by", facts.added_by},
                                   {"file", facts.file},
                                   {"roles_from", facts.roles_from},
-                                  {"is_withdrawn", facts.is_withdrawn}});
+                                  {"is_withdrawn", facts.is_withdrawn},
+                                  {"digest", facts.digest}});
 }
 
 Facts facts_of(std::string_view encoded) {
@@ -37,7 +40,7 @@ Facts facts_of(std::string_view encoded) {
           facts.integer("occurred_at"), facts.integer("ingested_at"),
           facts.texts("links"),         facts.text("added_by"),
           facts.text("file"),           facts.text("roles_from"),
-          facts.truth("is_withdrawn")};
+          facts.truth("is_withdrawn"),  facts.text("digest")};
 }
 
 Audience audience_of(const store::Record& record) {
@@ -117,6 +120,7 @@ std::optional<Library::Put> Library::put(const std::string& origin, const Facts&
     next.facts.ingested_at = old.facts.ingested_at;
     const bool is_changed = old.is_removed || old.body != next.body ||
                             old.audience.roles != next.audience.roles ||
+                            old.audience.exclusions != next.audience.exclusions ||
                             encode(old.facts) != encode(next.facts);
     next.facts.ingested_at = unix_milliseconds();
     if (!is_changed || save(key, next)) return Put{next.id, next.audience.roles, is_changed};
@@ -129,15 +133,17 @@ void Library::change(std::int64_t id, const std::function<void(Document&)>& edit
     if (found.empty()) throw not_visible();
     Document document = decode(found.front());
     edit(document);
-    // Its audience stays, in case it comes back.
+    // Its audience stays, in case it comes back, here or in another place.
     if (document.is_removed)
-      document = {
-          document.id,
-          document.revision,
-          {.roles_from = document.facts.roles_from, .is_withdrawn = document.facts.is_withdrawn},
-          document.audience,
-          "",
-          true};
+      document = {document.id,
+                  document.revision,
+                  {.file = document.facts.file,
+                   .roles_from = document.facts.roles_from,
+                   .is_withdrawn = document.facts.is_withdrawn,
+                   .digest = sha256(document.body)},
+                  document.audience,
+                  "",
+                  true};
     if (save(found.front().text(kOriginCell), document)) return;
   }
 }
@@ -174,10 +180,22 @@ void Library::visit_bucket(const Audience& audience, std::size_t bucket,
 std::vector<Document> Library::all() const {
   std::vector<Document> documents;
   for (const store::Record& record :
-       store_.run("SELECT id, revision, shard, roles, exclusions, facts, '' FROM documents WHERE "
-                  "shard <> '' ORDER BY id",
-                  {}))
+       store_.run(std::string(kSelectHeads) + " WHERE shard <> '' ORDER BY id", {}))
     documents.push_back(decode(record));
+  return documents;
+}
+
+std::vector<Document> Library::crawled(
+    const std::function<bool(const Document&)>& is_wanted) const {
+  std::vector<Document> documents;
+  for (const store::Record& head : store_.run(std::string(kSelectHeads), {})) {
+    Document document = decode(head);
+    if (document.facts.file.empty() || !is_wanted(document)) continue;
+    for (const store::Record& record :
+         store_.run("SELECT body FROM documents WHERE id = $1 AND shard <> ''", {document.id}))
+      document.facts.digest = sha256(record.text(0));
+    documents.push_back(std::move(document));
+  }
   return documents;
 }
 

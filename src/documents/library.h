@@ -28,6 +28,7 @@ struct Facts {
   std::string file;           // That it was crawled from.
   std::string roles_from;     // The folder whose crawl gave it its roles, or kByAdmin.
   bool is_withdrawn = false;  // By an admin, so that no crawl brings it back.
+  std::string digest;  // Of a removed one's text, by which a crawl knows it in another place.
 };
 
 struct Document {
@@ -84,6 +85,8 @@ class Library {
                     const std::function<void(Document)>& visit) const;
   // Every document, whoever may see it, without its body.
   std::vector<Document> all() const;
+  // The crawled ones that `is_wanted` picks, removed ones too, each with its digest and no body.
+  std::vector<Document> crawled(const std::function<bool(const Document&)>& is_wanted) const;
 
  private:
   // False when it is no longer at its revision, which is 0 for a new one.

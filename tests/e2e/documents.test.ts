@@ -101,6 +101,34 @@ test("a crawl never widens access unasked, and says when old text is still serve
   assert.deepEqual(await seen(), ["a", "b", "d", "pay"]);
 });
 
+test("a file that is moved keeps its roles, its exclusions and its removal", async (t) => {
+  const files = { "hr/pay.md": "salaries", "a.md": "alpha", "b.md": "beta", "c.md": "gamma", "d.md": "# Deal\n\ndelta", "e.md": "epsilon", "f.md": "open" };
+  const { box, root, server } = await library(t, files);
+  const crawl = (args = {}) => server.call("brain_crawl_folder", { path: ".", roles: ["public"], ...args });
+  const seen = async () => (await server.call("brain_browse")).documents.map((each) => each.title).sort();
+  const move = (from: string, to: string) => {
+    fs.renameSync(path.join(root, from), path.join(root, to));
+  };
+  await crawl({ path: "hr", roles: ["hr"] });
+  const [a, b, c, d, e] = (await crawl()).docs;
+  await server.call("brain_set_doc_roles", { doc_id: a.doc_id, roles: ["board"] });
+  await server.call("brain_remove", { doc_id: b.doc_id });
+  for (const { doc_id } of [c, d, e]) await server.call("brain_exclude", { doc_id, principal: "local" });
+  move("hr", "people");
+  for (const name of "abcf") move(`${name}.md`, `${name}2.md`);
+  fs.rmSync(path.join(root, "d.md"));
+  box.write({ "d2.md": "# Deal\n\nedited" }, root);
+  move("e.md", "../e.md");
+  await crawl();
+  move("../e.md", "e2.md");
+  await crawl();
+  assert.deepEqual(await seen(), ["f2"]);
+  for (const role of ["hr", "board"]) await server.call("brain_grant", { role, principal: "local" });
+  assert.deepEqual(await seen(), ["a2", "f2", "pay"]);
+  await crawl({ replace_roles: true });
+  assert.deepEqual(await seen(), ["a2", "b2", "f2", "pay"]);
+});
+
 test("entities are the catalog's own objects, by their longest names", async (t) => {
   const server = await new Sandbox(t, SHOP).serve();
   await server.call("edit_metric", { name: "revenue", sql: "SELECT sum(price) FROM orders" });
