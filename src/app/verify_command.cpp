@@ -73,7 +73,10 @@ int run_verify(const Settings& settings, const std::string& reference) {
   fmt::print("\n{} the same, {} moved, {} could not be run.\n", counts["same"], counts["moved"],
              counts["failed"]);
   if (counts["left"] > 0) fmt::print("{} computed, and not checked.\n", counts["left"]);
-  return counts["moved"] + counts["failed"] == 0 ? 0 : 1;
+  const bool is_edited = json::member(page, "is_edited") == true;
+  if (is_edited)
+    fmt::print("The file's text was edited after it was made, so it may show other figures.\n");
+  return counts["moved"] + counts["failed"] == 0 && !is_edited ? 0 : 1;
 }
 
 }  // namespace assay::app

@@ -177,3 +177,18 @@ test("a result that a report cites outlives the others", async (t) => {
   }
   assert.deepEqual((await server.call("get_result", { result_id })).rows, [[1]]);
 });
+
+test("verify notices an edit to a report file's text", async (t) => {
+  const sandbox = new Sandbox(t, { "sales.csv": SALES });
+  const server = await sandbox.serve();
+  const { result_id } = await server.query("SELECT revenue FROM sales WHERE region = 'US'");
+  const { path } = await server.call("generate_report", { title: "Sales", content_markdown: `Revenue was {{value:${result_id} revenue}}.` });
+  const html = fs.readFileSync(path, "utf8");
+  const verify = (text: string) => {
+    sandbox.write({ "sent.html": text }, sandbox.work);
+    const { status, stdout } = sandbox.run(["verify", `${sandbox.work}/sent.html`]);
+    return [status, /was edited/.test(stdout)];
+  };
+  assert.deepEqual(verify(html.replaceAll("\n", "\r\n")), [0, false]);
+  assert.deepEqual(verify(html.replace(">349.6<", ">949.6<")), [1, true]);
+});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "report/page/html.h"
@@ -17,6 +18,8 @@ using Layout = Draft::Layout;
 // Escaped text has no "<", so no author can write this.
 constexpr std::string_view kTallyPlace = "<tally>";
 constexpr std::string_view kDataStart = R"(<script id="report-data" type="application/json">)";
+constexpr std::string_view kBodyStart = R"(<div id="report">)";
+constexpr std::string_view kBodyEnd = "</div>";
 constexpr auto kFigureKinds =
     std::to_array<const char*>({"cited", "matched", "verified", "unverified"});
 
@@ -109,8 +112,14 @@ std::string document(std::string_view title, std::string_view body, std::string_
       R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'sha256-{}'; style-src 'unsafe-inline'; )"
       R"(img-src data:; base-uri 'none'; form-action 'none'">)"
       R"(<meta name="viewport" content="width=device-width, initial-scale=1"><title>{}</title><style>{}</style></head>)"
-      "<body><div id=\"report\">{}</div>{}<script>{}</script></body></html>\n",
-      to_base64(sha256_digest(script)), escaped(title), style, body, data, script);
+      "<body>{}{}{}{}<script>{}</script></body></html>\n",
+      to_base64(sha256_digest(script)), escaped(title), style, kBodyStart, body, kBodyEnd, data,
+      script);
+}
+
+// Mail and version control may change a file's line ends.
+std::string digest_of(std::string_view body) {
+  return sha256(replace_all(body, "\r", ""));
 }
 
 }  // namespace
@@ -180,6 +189,7 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
 std::string page_file(json::Object data, const Assets& assets) {
   const json::Value body = std::move(data.at("body_html"));
   data.erase("body_html");
+  data["body_sha256"] = digest_of(json::text_of(body));
   // Without a "<", nothing in it can end the script element.
   const std::string embedded =
       std::string(kDataStart) + replace_all(json::write(data), "<", "\\u003c") + "</script>";
@@ -193,13 +203,20 @@ std::string app_file(const Assets& assets) {
 
 json::Object data_of_file(std::string_view html) {
   const std::size_t start = html.find(kDataStart);
+  std::string_view body = html.substr(0, start);
   html.remove_prefix(start == std::string_view::npos ? html.size() : start + kDataStart.size());
   const json::Value data =
       html.empty() ? nullptr : json::parse(html.substr(0, html.find("</script>")));
   if (!json::member(data, "results").is_object() || !json::member(data, "figures").is_array())
     throw Error(ErrorCode::kInvalidArgument, "That file is no report of assay's.",
                 "Give the file that generate_report made, or a report's id.");
-  return data.get_object();
+  json::Object page = data.get_object();
+  body.remove_prefix(std::min(body.find(kBodyStart), body.size()));
+  const bool is_framed = consume(body, kBodyStart) && body.ends_with(kBodyEnd);
+  page["is_edited"] = page.contains("body_sha256") &&
+                      (!is_framed || json::text_of(page.at("body_sha256")) !=
+                                         digest_of(body.substr(0, body.size() - kBodyEnd.size())));
+  return page;
 }
 
 }  // namespace assay::report
