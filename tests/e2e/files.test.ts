@@ -186,6 +186,24 @@ test("a state folder whose name looks like a pattern does not empty the tables",
   assert.deepEqual(await server.rows("SELECT * FROM a, b"), [[1, 2]]);
 });
 
+test("a growing file's unfinished last line is not read as a row", async (t) => {
+  const box = new Sandbox(t, { "log.csv": `n\n${"1234\n".repeat(300_000)}12` });
+  const server = await box.serve();
+  const file = path.join(box.data, "log.csv");
+  const writer = setInterval(() => {
+    fs.appendFileSync(file, "34\n12");
+  }, 1);
+  try {
+    // On a busy machine the writer may stall, and the file then looks finished.
+    let result;
+    do result = await server.query("SELECT min(n), count() >= 300000 FROM log");
+    while (!/growing/.test(result.warnings.join()));
+    assert.deepEqual(result.rows, [[1234, 1]]);
+  } finally {
+    clearInterval(writer);
+  }
+});
+
 test("a log that never stops growing is read as far as it has come", async (t) => {
   const box = new Sandbox(t, { "log.jsonl": '{"n":1}\n'.repeat(300_000) });
   const server = await box.serve();

@@ -28,13 +28,10 @@ test("dates beyond the engine's range are text, for as long as the file has them
   assert.deepEqual([near.types, near.rows, near.warnings], [["Nullable(Date32)"], [["2024-01-01"]], []]);
 });
 
-test("a sum that may wrap round is warned of, and nothing else is", async (t) => {
+test("a sum beyond 64 bits is exact, and needs no warning", async (t) => {
   const server = await serve(t, { "t.parquet": oneColumn({ type: "INT64" }, [2n ** 63n - 1n, 5n]) });
-  const run = (sql: string) => server.call("execute_query", { sql });
-  assert.match((await run("SELECT sum(x) FROM t")).warnings.join(), /toInt128\(x\)/);
-  const wide = await run("SELECT sum(toInt128(x)), max(x) FROM t");
-  assert.deepEqual(wide.rows, [["9223372036854775812", "9223372036854775807"]]);
-  assert.deepEqual(wide.warnings, []);
+  const { rows, warnings } = await server.query("SELECT sum(x), max(x) FROM t");
+  assert.deepEqual([rows, warnings], [[["9223372036854775812", "9223372036854775807"]], []]);
 });
 
 test("a time of day gains no date", async (t) => {

@@ -306,7 +306,7 @@ class EmbeddedEngine final : public Engine {
       try {
         const auto plan = instance->attach(name, file, control);
         if (!named.contains(name)) continue;
-        for (const std::string& warning : plan->warnings_for(query.sql)) {
+        for (const std::string& warning : plan->warnings) {
           sink.warn(file->source.label + ": " + warning);
         }
       } catch (const Error& error) {

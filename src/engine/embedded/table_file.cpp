@@ -53,6 +53,30 @@ void fill(TableFile& file, const Control& control) {
   check_parquet_ends(file.path);
 }
 
+// A log that is being added to never stands still, and its last line may end within a value. This
+// reads a copy of the lines that were whole at `file.stamp`.
+void fill_from_whole_lines(TableFile& file, const Control& control) {
+  TableFile lines;
+  lines.path = file.path.string() + ".lines";
+  const Descriptor output = open_file(lines.path, O_WRONLY | O_CREAT | O_EXCL);
+  files::Input input(file.source.path, control);
+  std::int64_t size = 0;
+  std::int64_t whole = 0;
+  while (size < file.stamp.size) {
+    const std::string_view chunk = input.next_chunk();
+    if (chunk.empty()) break;
+    write_all(output.get(), chunk, lines.path.string());
+    if (const std::size_t end = chunk.find_last_of("\r\n"); end != std::string_view::npos)
+      whole = size + static_cast<std::int64_t>(end) + 1;
+    size += std::ssize(chunk);
+  }
+  if (ftruncate(output.get(), whole) != 0) throw system_failure("cut " + lines.path.string());
+  const fs::path original = std::exchange(file.source.path, lines.path);
+  fill(file, control);
+  file.source.path = original;
+  file.copy.warnings.emplace_back("It was growing, so it was read up to its last whole line.");
+}
+
 }  // namespace
 
 TableFile::~TableFile() {
@@ -68,6 +92,7 @@ std::string unreadable_sentence(const files::DataFile& source, std::string_view 
 std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& source,
                                                     const fs::path& folder,
                                                     const Control& control) {
+  bool has_grown = false;
   for (int tries = 0; tries < kTries; ++tries) {
     const auto file = std::make_shared<TableFile>();
     file->source = source;
@@ -79,22 +104,20 @@ std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& sourc
     }
     file->stamp = *stamp;
     files::wait_until_settled(*stamp);
+    const bool is_log = has_grown && tries + 1 == kTries && !file->is_parquet() &&
+                        !source.gzipped && source.parts.empty();
     try {
-      fill(*file, control);
+      (is_log ? fill_from_whole_lines : fill)(*file, control);
     } catch (const Error& error) {
       // A full disk or a cancellation says nothing about the file.
       if (error.code() == ErrorCode::kUnavailable || error.code() == ErrorCode::kCancelled) throw;
+      file->source = source;
       file->problem = unreadable_sentence(source, error.what());
     }
     const auto latest = files::stamp_of(source.path);
-    if (latest == stamp) return file;
-    // A log that is being added to never stands still.
-    const bool has_grown = latest && latest->inode == stamp->inode && latest->size > stamp->size;
-    if (tries + 1 == kTries && has_grown && !file->is_parquet() && file->problem.empty()) {
-      file->copy.warnings.emplace_back(
-          "It was growing while it was read, so its last row may be incomplete.");
+    has_grown = latest && latest->inode == stamp->inode && latest->size > stamp->size;
+    if (is_log ? (has_grown || latest == stamp) && file->problem.empty() : latest == stamp)
       return file;
-    }
   }
   throw Error(ErrorCode::kUnavailable, source.label + " keeps changing while it is read.",
               "Try again when it has been written.");

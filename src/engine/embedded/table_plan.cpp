@@ -27,7 +27,6 @@ constexpr int kEpochJulianDay = 40'587;
 struct Footer {
   double least = 0;
   double most = 0;
-  double values = 0;
   bool is_time_of_day = false;
 };
 
@@ -42,17 +41,14 @@ std::map<std::string, Footer> read_footer(const std::string& path, const Ask& as
   for (const auto& row : kinds.rows())
     footers[row.at(0)].is_time_of_day = row.at(1).starts_with("Time(");
   const TextRows ranges =
-      ask("SELECT c.path, min(toFloat64OrNull(c.statistics.min) AS low), "
-          "max(toFloat64OrNull(c.statistics.max) AS high), sum(c.statistics.num_values), min(high) "
-          "FROM "
+      ask("SELECT c.path, min(toFloat64OrNull(c.statistics.min)), "
+          "max(toFloat64OrNull(c.statistics.max)) FROM "
           "(SELECT arrayJoin(arrayJoin(row_groups).columns) AS c FROM " +
           source + ") GROUP BY c.path");
   for (const auto& row : ranges.rows()) {
     Footer& footer = footers[row.at(0)];
-    // An unsigned value beyond 2^63 is given as a negative one.
-    footer.least = std::min(number(row.at(1)), number(row.at(4)));
+    footer.least = number(row.at(1));
     footer.most = number(row.at(2));
-    footer.values = number(row.at(3));
   }
   return footers;
 }
@@ -76,11 +72,7 @@ void add_parquet_column(TablePlan& plan, const std::string& name, std::string ty
   const std::string quoted = quote_name(name);
   std::string_view kind = type;
   if (consume(kind, "Nullable(")) kind.remove_suffix(1);
-  const bool may_overflow = std::max(-footer.least, footer.most) * footer.values >= 0x1p63;
-  if ((kind == "Int64" && may_overflow) ||
-      (kind == "UInt64" && (may_overflow || footer.least < 0))) {
-    plan.overflowing_columns.push_back(name);
-  } else if (kind == "Date32" && (footer.least < kFirstDay || footer.most > kLastDay)) {
+  if (kind == "Date32" && (footer.least < kFirstDay || footer.most > kLastDay)) {
     plan.replacements.push_back(
         fmt::format("fromModifiedJulianDay(toInt32({0} + {1})) AS {0}", quoted, kEpochJulianDay));
     plan.warnings.push_back(
@@ -105,35 +97,7 @@ bool is_partition(const fs::path& path) {
          path.filename().string().starts_with("part-");
 }
 
-bool is_summed(const std::vector<sql::clickhouse::Token>& tokens, const std::string& column) {
-  int depth = 0;  // Within the brackets of a sum.
-  for (Cursor cursor(tokens); !cursor.at_end();) {
-    const auto token = cursor.take();
-    if (depth > 0) {
-      if (token.is_any({"toInt128", "toInt256", "toFloat64"})) depth = 0;
-      if (depth > 0 && token.is_name() && token.value() == column) return true;
-      depth = std::max(0, depth + nesting_change(token));
-    } else if (token.is_any({"sum", "sumIf", "avg", "avgIf"}) && cursor.accept("(")) {
-      depth = 1;
-    }
-  }
-  return false;
-}
-
 }  // namespace
-
-std::vector<std::string> TablePlan::warnings_for(std::string_view sql) const {
-  std::vector<std::string> all = warnings;
-  if (overflowing_columns.empty()) return all;
-  const auto tokens = sql::clickhouse::tokenize(sql);
-  for (const std::string& column : overflowing_columns) {
-    if (!is_summed(tokens, column)) continue;
-    all.push_back(fmt::format(
-        "Column {0} is so large that its sum or mean may have wrapped round. Use toInt128({0}).",
-        column));
-  }
-  return all;
-}
 
 TablePlan plan_table(const TableFile& file, const Ask& ask) {
   TablePlan plan{.warnings = file.copy.warnings, .notes = file.copy.notes};

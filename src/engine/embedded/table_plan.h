@@ -15,10 +15,6 @@ struct TablePlan {
   std::vector<std::string> replacements;  // "<expression> AS <column>", when a view must mend any.
   std::vector<std::string> warnings;
   std::vector<std::string> notes;
-  std::vector<std::string> overflowing_columns;  // Whose sum may not fit their type.
-
-  // The warnings, and those that only this statement earns.
-  std::vector<std::string> warnings_for(std::string_view sql) const;
 };
 
 // `ask` runs assay's own SQL in the engine. Of a Parquet file, only the footer is read.
