@@ -101,7 +101,7 @@ test("metrics, exports, scratch tables and sandboxes get the right sum too", asy
   for (const sql of ["CREATE TABLE small (x Int32)", "INSERT INTO small VALUES (2000000000)", "CREATE VIEW squares AS SELECT x * x AS square FROM small"])
     assert.equal((await inSandbox(sql)).error, undefined);
   assert.deepEqual((await inSandbox("SELECT * FROM squares")).rows, [["4000000000000000000"]]);
-  for (const sql of ["ALTER TABLE small MODIFY COLUMN x Int64", "UPDATE small SET x = x * 2 WHERE 1"]) assert.equal((await inSandbox(sql)).error, undefined);
+  for (const sql of ["ALTER TABLE small MODIFY COLUMN x Nullable(Int64)", "UPDATE small SET x = x * 2 WHERE 1"]) assert.equal((await inSandbox(sql)).error, undefined);
   assert.match((await inSandbox("SELECT * FROM squares")).error.message, /overflow/);
 });
 
@@ -133,6 +133,8 @@ test("a table that replaces its rows is read as FINAL, unless the call or a prof
   await replacingTable(clickHouse.sql, "shop.orders");
   await clickHouse.sql("CREATE TABLE shop.all_orders AS shop.orders ENGINE = Merge('shop', '^orders$')");
   await clickHouse.sql("CREATE MATERIALIZED VIEW shop.filler TO shop.orders AS SELECT toInt32(id) AS id, 0 AS amount, 0 AS version FROM shop.t");
+  await clickHouse.sql("CREATE VIEW shop.staged AS SELECT o.amount AS amount FROM shop.orders AS o LEFT JOIN shop.t ON t.id = -o.id WHERE t.name = ''");
+  await clickHouse.sql("CREATE VIEW shop.mart AS SELECT * FROM shop.staged");
   for (const user of ["admin", "narrow"]) {
     const server = await serve(t, {}, { ASSAY_URL: clickHouse.url(user) });
     const total = await server.query("SELECT sum(amount) FROM orders");
@@ -140,7 +142,7 @@ test("a table that replaces its rows is read as FINAL, unless the call or a prof
     assert.match(total.warnings.join(), /shop\.orders was read as FINAL.*final: false/);
     const raw = await server.query("SELECT sum(amount) FROM orders", { final: false });
     assert.deepEqual([raw.rows, raw.warnings], [[[130]], []]);
-    for (const from of ["shop.orders AS o FINAL", "all_orders", "filler", "t JOIN orders o ON o.id = t.id", "(SELECT * FROM `orders`)", "orders PREWHERE amount > 0 WHERE id = 1 OR id = 2"])
+    for (const from of ["shop.orders AS o FINAL", "all_orders", "filler", "staged", "mart AS m WHERE m.amount > 0", "t JOIN orders o ON o.id = t.id", "(SELECT * FROM `orders`)", "orders PREWHERE amount > 0 WHERE id = 1 OR id = 2"])
       assert.deepEqual(await server.rows(`SELECT sum(amount) FROM ${from}`), [[30]], from);
     assert.deepEqual(await server.rows("SELECT count() FROM orders PREWHERE amount = 100"), [[0]]);
     assert.deepEqual(await server.rows("SELECT (1, 100, 1) IN orders"), [[0]]);

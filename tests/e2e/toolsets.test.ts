@@ -59,7 +59,7 @@ test("ASSAY_TOOLSETS chooses what is listed", async (t) => {
   const names = async (ASSAY_TOOLSETS: string) =>
     namesOf(await listed(await box.serve({ ASSAY_TOOLSETS })));
   assert.deepEqual(await names("schema"), ["describe_table", "profile_schema", "get_dimension_values", "list_sources", ...SCHEMA, ...ALWAYS]);
-  assert.deepEqual(await names("Server, query"), [...QUERY, "run_sql_multi", ...SERVER, ...ALWAYS, "load_tools"]);
+  assert.deepEqual(await names("Server, query"), [...QUERY.slice(0, 2), "delete_result", ...QUERY.slice(2), "run_sql_multi", ...SERVER, ...ALWAYS, "load_tools"]);
   assert.deepEqual(await names("tools"), ALWAYS);
 });
 

@@ -181,6 +181,10 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
     case Code::kCannotScheduleTask:
     case Code::kStdException: break;
   }
+  if (message.starts_with("Decimal result's scale is less")) {
+    throw Error(ErrorCode::kQueryFailed, message,
+                "Give the dividend at least the divisor's places: toDecimal128(a, 18) / b.");
+  }
   throw Error(ErrorCode::kQueryFailed, message,
               "Change the SQL. describe_table gives the columns' types.");
 }

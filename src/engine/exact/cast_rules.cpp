@@ -18,6 +18,11 @@ bool is_text(const Value& value) {
   return value.is(Kind::kString) || value.is(Kind::kFixedString);
 }
 
+bool holds_integers(const clickhouse::Type& type) {
+  return type.kind == Kind::kArray &&
+         (type.items.at(0).kind == Kind::kInteger || holds_integers(type.items[0]));
+}
+
 // In 300::UInt8, the engine takes the number for text.
 std::string source_of(const Site& site) {
   const Syntax& source = site.node.children[0];
@@ -76,6 +81,8 @@ Rewritten check_integer(const Site& site) {
   }
   if (site.node.name.ends_with("ornull"))
     return fmt::format("if({}, NULL, {})", condition, site.whole());
+  if (site.node.name.ends_with("orzero"))
+    return fmt::format("if({}, 0, {})", condition, site.whole());
   return site.checked(site.whole(), condition, kCastAlarm);
 }
 
@@ -107,8 +114,23 @@ Rewritten round_to_decimal(const Site& site) {
 
 }  // namespace
 
+Rewritten let_cast_pass_null(const Site& site) {
+  if (site.node.name != "cast" || site.result().is_nullable || !site.result().can_be_nullable() ||
+      site.node.children[0].kind == Syntax::Kind::kNumber ||
+      site.node.children[0].kind == Syntax::Kind::kString)
+    return std::nullopt;
+  return fmt::format("if(isNull{}, NULL, {})", site.operand(0),
+                     site.with({{0, "assumeNotNull" + site.operand(0)}}));
+}
+
 Rewritten check_cast(const Site& site) {
-  if (site.operation != Operation::kConversion || !site.result().is_exact_number())
+  if (site.operation != Operation::kConversion) return std::nullopt;
+  if (holds_integers(site.argument(0).type) && holds_integers(site.result().type)) {
+    return fmt::format("accurateCast({}, {})", site.operand(0),
+                       sql::clickhouse::quote_string(site.result().type_name));
+  }
+  if (!site.result().is_exact_number() || site.node.name.starts_with("torelative") ||
+      site.node.name == "tounixtimestamp")
     return std::nullopt;
   return site.result().is(Kind::kDecimal) ? round_to_decimal(site) : check_integer(site);
 }

@@ -82,6 +82,11 @@ std::string misreads(const std::string& text, const std::string& date) {
       text, date);
 }
 
+std::string is_far_text(const std::string& text) {
+  return fmt::format(
+      "{0} LIKE '____-__-__%' AND {0} > '0001' AND {0} NOT BETWEEN '1970' AND '2106'", text);
+}
+
 Rewritten check_conversion(const Site& site, const std::function<bool()>& is_narrowing_checked) {
   const Value& source = site.argument(0);
   const bool is_truncation = site.node.name.ends_with("trunc");
@@ -104,16 +109,36 @@ Rewritten check_conversion(const Site& site, const std::function<bool()>& is_nar
       return "toDateTime64(" + site.operand(0) + ", 0)";
     condition = fmt::format("{} NOT BETWEEN 0 AND {}", plain.operand(0), UINT32_MAX);
   }
-  if (site.node.name.ends_with("ornull"))
-    return fmt::format("if({}, NULL, {})", condition, site.whole());
-  return site.checked(site.whole(), condition, kDateAlarm);
+  if (!site.node.name.ends_with("ornull")) return site.checked(site.whole(), condition, kDateAlarm);
+  const std::string or_null = fmt::format("if({}, NULL, {})", condition, site.whole());
+  if (!source.is(Kind::kString)) return or_null;
+  // A real date that the type cannot hold must not be lost as NULL.
+  return site.checked(or_null, fmt::format("{} AND {}", is_far_text(plain.operand(0)), condition),
+                      kDateAlarm);
+}
+
+// toUnixTimestamp() and toRelativeDayNum() count from 1970, without a sign.
+Rewritten check_count_since_1970(const Site& site) {
+  const Value& source = site.argument(0);
+  const bool counts = site.node.name == "tounixtimestamp" ||
+                      (site.node.name.starts_with("torelative") &&
+                       !is_one_of(site.node.name, {"torelativeyearnum", "torelativequarternum",
+                                                   "torelativemonthnum"}));
+  if (!counts || site.result().type.is_signed) return std::nullopt;
+  const std::string value = site.plain().operand(0);
+  if (source.is(Kind::kString)) return site.checked(site.whole(), is_far_text(value), kDateAlarm);
+  if (!source.is_temporal() || source.is_narrow_temporal()) return std::nullopt;
+  return site.checked(site.whole(), fmt::format("toYear{} NOT BETWEEN 1970 AND 2105", value),
+                      kDateAlarm);
 }
 
 }  // namespace
 
 Rewritten check_date(const Site& site, const std::function<bool()>& is_narrowing_checked) {
-  if (site.operation == Operation::kConversion && site.result().is_temporal())
-    return check_conversion(site, is_narrowing_checked);
+  if (site.operation == Operation::kConversion) {
+    return site.result().is_temporal() ? check_conversion(site, is_narrowing_checked)
+                                       : check_count_since_1970(site);
+  }
   const std::optional<Shift> shift = shift_of(site);
   if (!shift) return std::nullopt;
   const Site plain = site.plain();
@@ -133,6 +158,11 @@ Rewritten widen_date(const Site& site) {
     return site.with(
         {{shift->date, is_date ? "toDate32" + date : "toDateTime64(" + date + ", 0)"}});
   }
+  if (is_one_of(site.node.name, {"todateornull", "todate32ornull"}))
+    return fmt::format("toDate32(toDateTime64OrNull({}, 3))", site.operand(0));
+  if (site.node.name == "tounixtimestamp" && site.node.children.size() == 1 &&
+      check_count_since_1970(site))
+    return fmt::format("toInt64(toDateTime64({}, 0))", site.operand(0));
   const bool is_widenable = is_plain_conversion(site) || site.node.name == "todate32";
   if (!is_widenable || site.node.operands().size() != 1 || !site.result().is_temporal() ||
       site.result().type.width == 8)

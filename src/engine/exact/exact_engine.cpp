@@ -40,7 +40,7 @@ bool has_outer_join(const Syntax& node) {
          std::ranges::any_of(node.children, has_outer_join);
 }
 
-// Otherwise a column is named after its expression, as rewritten.
+// Whether each column has a name that rewriting leaves alone, and is not named by its expression.
 bool names_its_columns(const Syntax& node) {
   if (node.kind != Kind::kSelect) return names_its_columns(node.children.at(0));
   if (node.clause("subtotals") != nullptr) return false;
@@ -56,16 +56,14 @@ class Rewriting {
       : engine_(engine), query_(query), is_server_(is_server), control_(control) {}
 
   // Analyses `sql`, and again after each rule that changes types.
-  void analyse(std::string sql, bool has_outer_join) {
-    bool mends_joins = has_outer_join && !query_.has_nullable_joins &&
-                       !has_setting("join_use_nulls", {"true", "1"});
-    for (int changes = 0;; ++changes, mends_joins = false) {
-      statement_.emplace(sql, mends_joins,
-                         [this](std::string probe) { return fetch(std::move(probe)); });
-      if (changes == kMostTypeChanges) return;
-      std::string changed = apply({make_columns_nullable, make_room_for_decimals});
-      if (changed == sql) return;
-      sql = std::move(changed);
+  void analyse(const std::string& sql, bool has_outer_join) {
+    const bool mends_joins = has_outer_join && !query_.has_nullable_joins &&
+                             !has_setting("join_use_nulls", {"true", "1"});
+    try {
+      settle_types(sql, mends_joins, /*has_wide_quotients=*/false);
+    } catch (const Error& error) {
+      if (!mentions(error, "is out of bounds")) throw;
+      settle_types(sql, mends_joins, /*has_wide_quotients=*/true);
     }
   }
 
@@ -78,12 +76,18 @@ class Rewriting {
                   [&](const Site& site) { return mend_aggregate(site, keeps_types); }});
   }
 
-  // Returns false if no type can be made wider.
-  bool widen(bool widens_dates) {
-    std::string wider = apply({widens_dates ? widen_date : widen_number});
-    if (wider == statement_->root().text) return false;
-    analyse(std::move(wider), false);
-    return true;
+  // Applies a rule that changes types. Returns false if it changes nothing, or if some function
+  // does not take the new types.
+  bool retype(const Rule& rule) {
+    const std::string changed = apply({rule});
+    if (changed == statement_->root().text) return false;
+    try {
+      analyse(changed, false);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kQueryFailed) throw;
+      return false;
+    }
   }
 
   std::vector<std::string> column_names(const std::string& sql) {
@@ -94,6 +98,19 @@ class Rewriting {
   }
 
  private:
+  void settle_types(std::string sql, bool mends_joins, bool has_wide_quotients) {
+    for (int changes = 0;; ++changes, mends_joins = false) {
+      statement_.emplace(sql, mends_joins,
+                         [this](std::string probe) { return fetch(std::move(probe)); });
+      if (changes == kMostTypeChanges) return;
+      std::string changed = apply(
+          {make_columns_nullable, keep_fraction_exact, widen_other_sum,
+           [&](const Site& site) { return make_room_for_decimals(site, has_wide_quotients); }});
+      if (changed == sql) return;
+      sql = std::move(changed);
+    }
+  }
+
   // With the query's database and tables, which decide the settings that it runs under.
   std::vector<std::vector<std::string>> fetch(std::string sql) {
     Query own = query_;
@@ -140,11 +157,8 @@ class ExactEngine final : public ForwardingEngine {
       return;
     }
     const Syntax written = parse(query, control);
-    std::string sql = standardize(written);
-    if (options_.reads_final && !query.skips_final && !query.tables.empty())
-      sql = with_final(sql, query, sink, control);
     Rewriting rewriting(inner(), query, options_.is_server, control);
-    rewriting.analyse(std::move(sql), has_outer_join(written));
+    rewriting.analyse(standardize(written), has_outer_join(written));
 
     Query exact = query;
     exact.sql = rewriting.checked(false);
@@ -166,31 +180,41 @@ class ExactEngine final : public ForwardingEngine {
     }
   }
 
-  std::string with_final(const std::string& sql, const Query& query, RowSink& sink,
-                         const Control& control) {
-    FinalReads::Rewrite rewrite = final_reads_.add_final(parse_select(sql), query, control);
-    for (const sql::TableName& table : rewrite.tables) {
-      sink.warn(fmt::format(
-          "{} was read as FINAL, so rows that it has yet to replace or merge are not counted "
-          "twice. To read every stored row, call with final: false.",
-          table.text()));
+  // FINAL comes last, so that a view which it writes out keeps its author's meaning.
+  void run_with_final(Query query, RowSink& sink, const Control& control) {
+    if (options_.reads_final && !query.skips_final) {
+      FinalReads::Rewrite rewrite = final_reads_.add_final(std::move(query.sql), query, control);
+      query.sql = std::move(rewrite.sql);
+      for (const sql::TableName& table : rewrite.tables) {
+        // The caller may have no right to hear of a table behind a view.
+        sink.warn(fmt::format(
+            "{} was read as FINAL, so rows that it has yet to replace or merge are not counted "
+            "twice. To read every stored row, call with final: false.",
+            contains(query.tables, table) ? table.text() : "A table behind a view"));
+      }
     }
-    return std::move(rewrite.sql);
+    inner().run(query, sink, control);
   }
 
   void run_until_it_fits(Rewriting& rewriting, Query& query, HeldSink& sink,
                          const Control& control) {
     std::optional<Error> overflow;
     bool keeps_types = false;
+    bool passes_null = false;
     for (int widenings = 0;;) {
       try {
-        inner().run(query, sink, control);
+        run_with_final(query, sink, control);
         return;
       } catch (const Error& error) {
         if (!sink.forget()) throw_explained(error);
         if (is_overflow(error)) {
           overflow = explain_overflow(error);
-          if (++widenings > kMostWidenings || !widen(rewriting, error)) throw Error(*overflow);
+          const Rule widen = raised(error, kDateAlarm) ? widen_date : widen_number;
+          if (++widenings > kMostWidenings || !rewriting.retype(widen)) throw Error(*overflow);
+        } else if (raised(error, "Cannot convert NULL value")) {
+          if (keeps_types || std::exchange(passes_null, true) ||
+              !rewriting.retype(let_cast_pass_null))
+            throw;
         } else if (!keeps_types && mentions(error, "Nullable")) {
           keeps_types = true;
         } else if (overflow && error.code() == ErrorCode::kQueryFailed) {
@@ -202,16 +226,6 @@ class ExactEngine final : public ForwardingEngine {
         if (next == query.sql) throw;
         query.sql = std::move(next);
       }
-    }
-  }
-
-  // Returns false too where a function does not take the wider type.
-  static bool widen(Rewriting& rewriting, const Error& overflow) {
-    try {
-      return rewriting.widen(raised(overflow, kDateAlarm));
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kQueryFailed) throw;
-      return false;
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/exact/typed_statement.h"
 #include "sql/clickhouse_lexer.h"
 #include "sql/clickhouse_quoting.h"
 #include "sql/scope.h"
@@ -14,6 +15,8 @@ using sql::clickhouse::quote_string;
 using sql::clickhouse::Syntax;
 using Kind = Syntax::Kind;
 
+// One inside another.
+constexpr int kMostViews = 32;
 // With any prefix, such as Replicated, Shared or Versioned.
 constexpr std::string_view kMergesRows =
     "match(engine, '(Replacing|Collapsing|Coalescing|Summing|Aggregating)MergeTree$')";
@@ -32,8 +35,10 @@ std::string merged_tables(const std::string& definition) {
 
 class FinalWriter {
  public:
-  FinalWriter(const std::string& database, const std::set<TableName>& tables)
-      : database_(database), tables_(tables) {}
+  using Lookup = std::function<FinalReads::Rewrite(const TableName&)>;
+
+  FinalWriter(const std::string& database, Lookup final_form)
+      : database_(database), final_form_(std::move(final_form)) {}
 
   FinalReads::Rewrite rewrite(const Syntax& statement) {
     std::string sql = write(statement);
@@ -41,11 +46,15 @@ class FinalWriter {
   }
 
  private:
-  std::optional<TableName> table_named(const Syntax& name) const {
+  // Nothing for a table that needs no FINAL, and empty for one that takes the word itself.
+  std::optional<std::string> replacement_for(const Syntax& name) {
     if (name.kind != Kind::kName || (name.children.empty() && contains(common_tables_, name.name)))
       return std::nullopt;
-    const TableName table{name.children.empty() ? database_ : name.children[0].name, name.name};
-    return tables_.contains(table) ? std::optional(table) : std::nullopt;
+    FinalReads::Rewrite form =
+        final_form_({name.children.empty() ? database_ : name.children[0].name, name.name});
+    if (form.tables.empty()) return std::nullopt;
+    changed_.merge(form.tables);
+    return std::move(form.sql);
   }
 
   std::string inside(const Syntax& node) {
@@ -64,9 +73,10 @@ class FinalWriter {
   }
 
   std::string table(const Syntax& node) {
-    const std::optional<TableName> name = table_named(node.children[0]);
-    if (!name || node.clause("final") != nullptr) return inside(node);
-    changed_.insert(*name);
+    const auto view =
+        node.clause("final") == nullptr ? replacement_for(node.children[0]) : std::nullopt;
+    if (!view) return inside(node);
+    if (!view->empty()) return fmt::format(" ({}){}", *view, alias_of(node));
     return node.spliced([&](const Syntax& part) {
       return std::string(part.text) + (&part == &node.operands().back() ? " FINAL " : "");
     });
@@ -74,10 +84,10 @@ class FinalWriter {
 
   std::string membership(const Syntax& node) {
     return node.spliced([&](const Syntax& operand) {
-      const auto name =
-          &operand == &node.children.back() ? table_named(operand.unbracketed()) : std::nullopt;
-      if (!name) return write(operand);
-      changed_.insert(*name);
+      const auto view =
+          &operand == &node.children.back() ? replacement_for(operand.unbracketed()) : std::nullopt;
+      if (!view) return write(operand);
+      if (!view->empty()) return fmt::format(" ({}) ", *view);
       return fmt::format(" (SELECT * FROM {} FINAL) ", operand.unbracketed().text);
     });
   }
@@ -94,43 +104,68 @@ class FinalWriter {
   }
 
   const std::string& database_;
-  const std::set<TableName>& tables_;
+  Lookup final_form_;
   std::vector<std::string> common_tables_;
   std::set<TableName> changed_;
 };
 
 }  // namespace
 
-FinalReads::Rewrite FinalReads::add_final(const Syntax& statement, const Query& query,
+FinalReads::Rewrite FinalReads::add_final(std::string sql, const Query& query,
                                           const Control& control) {
-  std::set<TableName> tables;
+  std::map<TableName, Rewrite> forms;
   for (const TableName& table : query.tables) {
-    if (sql::is_catalog_database(table.database)) continue;
-    const std::string key = sql::clickhouse::quote_table(table) + control.database_role();
-    if (known_.get(key, [&] { return keeps_old_rows(table, control); })) tables.insert(table);
+    if (Rewrite form = final_form(table, 0, control); !form.tables.empty())
+      forms[table] = std::move(form);
   }
-  Rewrite rewrite =
-      tables.empty() ? Rewrite() : FinalWriter(query.database, tables).rewrite(statement);
-  if (rewrite.tables.empty()) rewrite.sql = statement.text;
-  return rewrite;
+  if (forms.empty()) return {std::move(sql)};
+  return FinalWriter(query.database, [&](const TableName& table) { return forms[table]; })
+      .rewrite(sql::clickhouse::parse_select(sql));
 }
 
-bool FinalReads::keeps_old_rows(const TableName& table, const Control& control) {
-  const auto select = [&](std::string_view columns, std::string_view condition) {
-    return engine_.fetch(
-        {.sql = fmt::format("SELECT {} FROM system.tables WHERE {} LIMIT 1", columns, condition)},
-        control);
-  };
-  const auto rows = select(fmt::format("{}, engine, engine_full", kMergesRows),
-                           fmt::format("database = {} AND name = {}", quote_string(table.database),
-                                       quote_string(table.table)));
-  if (rows.empty()) return false;
-  const std::vector<std::string>& row = rows.front();
-  if (row.at(1) == "Merge")
-    return !select("1", fmt::format("{} AND {}", kMergesRows, merged_tables(row.at(2)))).empty();
-  const bool stands_for_another =
-      is_one_of(row.at(1), {"Distributed", "MaterializedView", "Buffer", "Alias"});
-  return stands_for_another ? takes_final(table, control) : row.at(0) == "1";
+FinalReads::Rewrite FinalReads::final_form(const TableName& table, int depth,
+                                           const Control& control) {
+  if (sql::is_catalog_database(table.database) || depth > kMostViews) return {};
+  return known_.get(
+      sql::clickhouse::quote_table(table) + control.database_role(), [&]() -> Rewrite {
+        const auto rows =
+            engine_.fetch({.sql = fmt::format("SELECT {}, engine, engine_full, as_select FROM "
+                                              "system.tables WHERE database = {} AND name = {}",
+                                              kMergesRows, quote_string(table.database),
+                                              quote_string(table.table))},
+                          control);
+        if (rows.empty()) return {};
+        if (rows[0].at(1) == "View")
+          return view_with_final(rows[0].at(3), table.database, depth, control);
+        return keeps_old_rows(table, rows[0], control) ? Rewrite{.tables = {table}} : Rewrite();
+      });
+}
+
+FinalReads::Rewrite FinalReads::view_with_final(const std::string& select,
+                                                const std::string& database, int depth,
+                                                const Control& control) {
+  Syntax statement;
+  try {
+    statement = sql::clickhouse::parse_select(select);
+  } catch (const Error&) {
+    // One with SETTINGS of its own has said how it is to be read.
+    return {};
+  }
+  return FinalWriter(database,
+                     [&](const TableName& table) { return final_form(table, depth + 1, control); })
+      .rewrite(statement);
+}
+
+// `facts` is its row of system.tables.
+bool FinalReads::keeps_old_rows(const TableName& table, std::span<const std::string> facts,
+                                const Control& control) {
+  const std::string& engine = facts[1];
+  if (is_one_of(engine, {"Distributed", "MaterializedView", "Buffer", "Alias"}))
+    return takes_final(table, control);
+  if (engine != "Merge") return facts[0] == "1";
+  const std::string sql = fmt::format("SELECT 1 FROM system.tables WHERE {} AND {} LIMIT 1",
+                                      kMergesRows, merged_tables(facts[2]));
+  return !engine_.fetch({.sql = sql}, control).empty();
 }
 
 // The table behind it may be on other servers, or hidden from the account. Only one that merges its

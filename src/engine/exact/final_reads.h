@@ -20,17 +20,22 @@ class FinalReads {
   // `engine` must outlive it.
   explicit FinalReads(Engine& engine) : engine_(engine) {}
 
-  Rewrite add_final(const sql::clickhouse::Syntax& statement, const Query& query,
-                    const Control& control);
+  // A view that reads such a table is replaced by its own SELECT, to which FINAL is added.
+  Rewrite add_final(std::string sql, const Query& query, const Control& control);
 
  private:
   static constexpr double kSeconds = 1;
 
-  bool keeps_old_rows(const sql::TableName& table, const Control& control);
+  // Has no tables when `table` needs no FINAL. Its SQL is empty, except for a view.
+  Rewrite final_form(const sql::TableName& table, int depth, const Control& control);
+  Rewrite view_with_final(const std::string& select, const std::string& database, int depth,
+                          const Control& control);
+  bool keeps_old_rows(const sql::TableName& table, std::span<const std::string> facts,
+                      const Control& control);
   bool takes_final(const sql::TableName& table, const Control& control);
 
   Engine& engine_;
-  Recent<bool> known_{kSeconds};
+  Recent<Rewrite> known_{kSeconds};
 };
 
 }  // namespace assay::engine::exact

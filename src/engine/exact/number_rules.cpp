@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/exact/rules.h"
+#include "sql/clickhouse_quoting.h"
 
 namespace assay::engine::exact {
 namespace {
@@ -53,7 +54,7 @@ std::string is_beyond(std::string_view estimate, double limit, std::size_t width
 }
 
 // A value as ClickHouse computes it, and the same in Float64, which cannot wrap.
-struct Twins {
+struct ValueAndEstimate {
   std::string exact;
   std::string estimate;
 };
@@ -67,7 +68,7 @@ bool continues(const Site& outer, const Site& inner) {
          (inner.operation == Operation::kProduct) == (outer.operation == Operation::kProduct);
 }
 
-Twins twins_of(const Site& site) {
+ValueAndEstimate with_estimate(const Site& site) {
   // Distinct integers can be one float.
   const clickhouse::Type& type = site.result().type;
   if (site.signature.function.find("distinct") != std::string::npos && type.width < 32)
@@ -78,9 +79,9 @@ Twins twins_of(const Site& site) {
   for (std::size_t at = 0; at < count; ++at) {
     const auto inner = site.rewriter.lone_site(site.node.children[at].unbracketed());
     if (inner && continues(site, *inner)) {
-      Twins twins = twins_of(*inner);
-      exact[at] = std::move(twins.exact);
-      estimates[at] = std::move(twins.estimate);
+      ValueAndEstimate link = with_estimate(*inner);
+      exact[at] = std::move(link.exact);
+      estimates[at] = std::move(link.estimate);
     } else {
       estimates[at] = "toFloat64" + site.operand(at);
     }
@@ -122,6 +123,13 @@ Rewritten mend_integer_division(const Site& site) {
                      site.with({{0, convert + site.operand(0)}, {1, convert + site.operand(1)}}));
 }
 
+// An integer is rounded in its own type, and can pass the end of it on the way.
+Rewritten mend_rounding(const Site& site) {
+  if (!site.result().is(Kind::kInteger) || site.result().type.width > 8) return std::nullopt;
+  return fmt::format("accurateCast({}, {})", site.with({{0, "toInt128" + site.operand(0)}}),
+                     sql::clickhouse::quote_string(site.result().type_name));
+}
+
 Rewritten check_array_sum(const Site& site) {
   const bool has_keys = site.node.name.starts_with("summap");
   const bool has_lambda = site.node.children[0].is(Syntax::Kind::kCall, "lambda");
@@ -151,14 +159,39 @@ Rewritten check_array_sum(const Site& site) {
 
 }  // namespace
 
-Rewritten make_room_for_decimals(const Site& site) {
+Rewritten keep_fraction_exact(const Site& site) {
+  const bool is_arithmetic =
+      site.operation == Operation::kAddition || site.operation == Operation::kProduct;
+  if (!is_arithmetic || !site.result().is(Kind::kFloat) || site.signature.arguments.size() != 2)
+    return std::nullopt;
+  const std::size_t at = is_decimal(site.argument(0)) ? 1 : 0;
+  const std::string_view fraction = fraction_of(site.node.children.at(at).unbracketed());
+  if (fraction.empty() || !is_decimal(site.argument(1 - at))) return std::nullopt;
+  return "toFloat64" + site.with({{at, decimal_literal(fraction, fraction.size() > 6 ? 128 : 64)}});
+}
+
+Rewritten widen_other_sum(const Site& site) {
+  const bool sums_map = site.operation == Operation::kArraySum && site.argument(0).is(Kind::kMap);
+  if (site.operation != Operation::kOtherSum && !sums_map) return std::nullopt;
+  const std::size_t at = site.node.name == "arrayreduce" ? 1 : 0;
+  if (at >= std::min(site.signature.arguments.size(), site.node.operands().size()))
+    return std::nullopt;
+  const std::string& type = site.argument(at).type_name;
+  std::string wider = replace_all(replace_all(type, "UInt64", "Int128"), "Int64", "Int128");
+  wider = replace_all(wider, "Decimal(38,", "Decimal(76,");
+  if (wider == type) return std::nullopt;
+  return site.with(
+      {{at, fmt::format("CAST({}, {})", site.operand(at), sql::clickhouse::quote_string(wider))}});
+}
+
+Rewritten make_room_for_decimals(const Site& site, bool is_wide) {
   if (!is_decimal(site.result()) || site.signature.arguments.size() != 2) return std::nullopt;
   const clickhouse::Type& type = site.result().type;
   const bool divides = site.operation == Operation::kQuotient;
   const int divisor_scale = divides ? site.argument(1).type.scale : 0;
   if (divides && type.scale < kQuotientScale) {
     const bool is_short =
-        site.argument(0).type.width <= 8 && type.width <= 16 && divisor_scale <= 6;
+        !is_wide && site.argument(0).type.width <= 8 && type.width <= 16 && divisor_scale <= 6;
     return site.with({{0, fmt::format("{} + toDecimal{}(0, {})", site.operand(0),
                                       is_short ? 128 : 256, kQuotientScale)}});
   }
@@ -182,6 +215,7 @@ Rewritten widen_number(const Site& site) {
 }
 
 Rewritten check_number(const Site& site) {
+  if (site.operation == Operation::kRounding) return mend_rounding(site);
   if (site.operation == Operation::kArraySum) return check_array_sum(site);
   if (site.operation == Operation::kIntegerDivision) return mend_integer_division(site);
   if (site.operation == Operation::kQuotient && is_decimal(site.result()))
@@ -191,8 +225,8 @@ Rewritten check_number(const Site& site) {
     return site.with({{0, kept_whole(site.operand(0))}});
   }
   const clickhouse::Type& type = site.result().type;
-  return site.checked("(" + twins_of(site).exact + ")",
-                      is_beyond(twins_of(site.plain()).estimate, limit_of(type), type.width),
+  return site.checked("(" + with_estimate(site).exact + ")",
+                      is_beyond(with_estimate(site.plain()).estimate, limit_of(type), type.width),
                       kNumberAlarm);
 }
 

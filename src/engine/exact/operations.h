@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "sql/clickhouse_syntax.h"
 
@@ -17,19 +18,23 @@ enum class Operation : std::uint8_t {
   kIntegerDivision,  // intDiv and %.
   kSum,
   kArraySum,
+  kOtherSum,  // It adds up inside a value that cannot be checked, such as a state or a map.
+  kRounding,  // To tens, hundreds and so on.
   kAverage,
   kSelection,  // An aggregate with no value for no rows, such as min.
   kNeighbour,  // Such as lag.
   kConversion,
   kDateShift,
-  kComparison,  // With a fraction or a far date.
+  kComparison,  // With a fraction, or a date that is far or not real.
 };
 
 Operation operation_of(const Syntax& node);
 
-// Such as 19.99.
-bool is_fraction(const Syntax& node);
-// A string that starts with a date which one of ClickHouse's types cannot hold.
-bool is_far_date(const Syntax& node);
+// The digits of 19.99 or '19.99'. Empty for anything else.
+std::string_view fraction_of(const Syntax& node);
+// Of a string that starts as 2024-01-31 does.
+std::optional<int> year_of(const Syntax& node);
+// Such as '2024-02-30'.
+bool is_unreal_date(const Syntax& node);
 
 }  // namespace assay::engine::exact

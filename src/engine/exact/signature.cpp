@@ -39,8 +39,7 @@ double Signature::true_magnitude() const {
   if (function == "minus" && !a.type.is_signed && !b.type.is_signed)
     return std::max(a.magnitude, b.magnitude);
   if (function == "plus" || function == "minus") return a.magnitude + b.magnitude;
-  const bool is_sum =
-      is_one_of(function, {"sum", "sumif", "sumdistinct", "sumornull", "sumifornull"});
+  const bool is_sum = function.starts_with("sum") && arguments.front().is_exact_number();
   return is_sum ? a.magnitude * kMostRows : HUGE_VAL;
 }
 

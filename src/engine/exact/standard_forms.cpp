@@ -53,7 +53,7 @@ class Standardizer {
     if (node.kind == Kind::kSelect) prepare(node);
     if (node.is(Kind::kClause, "apply")) prepare_apply(node.children.front());
     const bool wraps = node.kind == Kind::kQuery && ends_whole_set(node);
-    if (wraps) set_endings_.insert(ending_of(node.children.back()));
+    if (wraps) prepare_set_ending(node.children.back());
     const std::string text = inside(node);
     if (wraps) return "SELECT * FROM (" + text;
     return set_endings_.contains(&node) ? ") " + text : text;
@@ -72,6 +72,23 @@ class Standardizer {
                                                    : quoted_calls_.end();
       if (quoted != quoted_calls_.end())
         replacements_[&item] = fmt::format("{} AS {}", write(item), quoted->second);
+    }
+  }
+
+  // Outside the set, a key that repeats an item of the last SELECT can be named only by its place.
+  void prepare_set_ending(const Syntax& last) {
+    const Syntax& ending = *ending_of(last);
+    set_endings_.insert(&ending);
+    const Syntax& list = *last.clause("select");
+    const auto hides_places = [](const Syntax& item) {
+      return item.is(Kind::kOther, "star") || item.kind == Kind::kClause;
+    };
+    if (ending.name != "order" || std::ranges::any_of(list.children, hides_places)) return;
+    for (const Syntax& key : ending.children) {
+      const bool is_column = key.kind == Kind::kName && key.children.empty();
+      const Syntax* item = is_column ? nullptr : item_for(key, list, /*has_join=*/true);
+      if (item != nullptr)
+        replacements_[&key] = fmt::format(" {} ", item - list.children.data() + 1);
     }
   }
 
