@@ -100,3 +100,12 @@ test("a manifest's reviews are enforced, across restarts", async (t) => {
   assert.match(await report(first), /publish_research_report/);
   assert.equal(await report(first, { analysis_id: "another chat" }), undefined);
 });
+
+test("a lookup whose query fails does not answer that nothing matches", async (t) => {
+  const box = new Sandbox(t, FILES);
+  const list = `{name: codes, sql: "SELECT toInt32({code:String}) AS code"}`;
+  box.write({ "shop/pack.yaml": `lookups:\n  - {name: find_code, description: Find one., argument: {code: Which.}, lists: [${list}]}\n` }, box.work);
+  const server = await box.serve({ ASSAY_PACKS: "shop" });
+  assert.deepEqual((await server.call("find_code", { code: "7" })).codes, [{ code: 7 }]);
+  assert.match((await server.failure("find_code", { code: "seven" })).message, /seven/);
+});

@@ -27,6 +27,7 @@ class Inquiry {
 
   json::Object answer() {
     json::Object reply;
+    std::optional<Error> failure;
     for (const Lookup::List& list : lookup_.lists) {
       try {
         reply[list.name] = list.rows          ? own_rows(list)
@@ -34,11 +35,17 @@ class Inquiry {
                                               : queried(list);
       } catch (const Error& error) {
         call_.control.check();
+        // A table that this set-up lacks or closes has nothing for the caller.
+        if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed)
+          failure = error;
         reply[list.name] = json::Array();
         warnings_.emplace_back(
             fmt::format("{} is empty because it could not be read. {}", list.name, error.what()));
       }
     }
+    // Empty lists would say that there is no such thing.
+    const auto is_empty = [](const auto& list) { return list.value().as_array().empty(); };
+    if (failure && std::ranges::all_of(reply, is_empty)) throw Error(*failure);
     reply.insert({{"result_ids", std::move(result_ids_)},
                   {"truncated", is_truncated_},
                   {"warnings", std::move(warnings_)}});
