@@ -1,5 +1,8 @@
 #include "documents/moves.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/hash.h"
 
 namespace assay::documents {
