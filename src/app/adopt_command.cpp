@@ -5,6 +5,7 @@
 #include "app/sources.h"
 #include "app/terminal.h"
 #include "base/text.h"
+#include "monitor/definitions.h"
 
 namespace assay::app {
 namespace {
@@ -28,6 +29,26 @@ SourceIds::Source choose(SourceIds& ids, const std::string& id) {
                                           : "Several sources could have moved.",
                           printable(join(choices, "; "))),
               "Give the settings of the new location, under the same source name, and --from ID.");
+}
+
+// The cubes and metrics that both locations have defined. Only one of each pair can be in service.
+std::vector<std::string> defined_twice(const Settings& settings, store::Store& store,
+                                       SourceIds& ids, const SourceIds::Source& moved) {
+  std::vector<SourceIds::Source> sources = locate_sources(settings);
+  for (SourceIds::Source& source : sources) {
+    if (source.name == moved.name) source.locations = moved.locations;
+  }
+  SourceIds ids_there(store, std::move(sources));
+  const monitor::Definitions here(store, ids);
+  const monitor::Definitions there(store, ids_there);
+  std::vector<std::string> names;
+  for (const monitor::Kind kind : {monitor::Kind::kCube, monitor::Kind::kMetric}) {
+    for (const monitor::Version& own : here.all(kind)) {
+      if (there.find(kind, own.name) && there.key_of(kind, own.name) != here.key_of(kind, own.name))
+        names.push_back(fmt::format("the {} {}", name_of(kind), own.name));
+    }
+  }
+  return names;
 }
 
 // Scratch tables on the default source's server have moved with it.
@@ -56,10 +77,19 @@ int run_adopt(const Settings& settings, const std::string& id) {
   const auto store = open_store(settings);
   SourceIds ids(*store, locate_sources(settings));
   const SourceIds::Source moved = choose(ids, id);
+  const std::string twice = join(defined_twice(settings, *store, ids, moved), ", ");
+  if (id.empty() && !twice.empty()) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("These settings have work of their own that the source {} has too: {}.",
+                            printable(moved.describe()), twice),
+                "To merge the two, and hide the newer of each pair, add --from " + moved.id + ".");
+  }
   move_scratch_tables(settings, *store, moved);
   const SourceIds::Source now = ids.adopt(moved);
   fmt::print("The work of the source {} now belongs to {}.\n", printable(moved.describe()),
              printable(join(now.locations, ", ")));
+  if (!twice.empty())
+    fmt::print("Both had defined these, and the older is in service: {}.\n", twice);
   return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "engine/postgres/address.h"
@@ -20,22 +21,27 @@ std::string plain_host(const std::string& host) {
 
 }  // namespace
 
+// The account is part of it: its row policies and its defaults decide what a table's name gives.
 std::string location_of(const engine::remote::Endpoint& endpoint) {
-  return fmt::format("clickhouse://{}:{}{}/{}", plain_host(endpoint.server.host),
-                     endpoint.server.port, endpoint.path == "/" ? "" : endpoint.path,
-                     endpoint.database.empty() ? "default" : endpoint.database);
+  return fmt::format("clickhouse://{}@{}:{}{}/{}{}",
+                     endpoint.user.empty() ? "default" : endpoint.user,
+                     plain_host(endpoint.server.host), endpoint.server.port,
+                     endpoint.path == "/" ? "" : endpoint.path,
+                     endpoint.database.empty() ? "default" : endpoint.database,
+                     endpoint.role.empty() ? "" : " role=" + endpoint.role);
 }
 
 std::string location_of_postgres(const std::string& url) {
   auto options = store::postgres::options_in_force(engine::postgres::Address(url).text());
-  std::string location = fmt::format(
-      "postgres://{}:{}/{}", plain_host(options[options["host"].empty() ? "hostaddr" : "host"]),
-      options["port"], options[options["dbname"].empty() ? "user" : "dbname"]);
+  std::string location =
+      fmt::format("postgres://{}@{}:{}/{}", options["user"],
+                  plain_host(options[options["host"].empty() ? "hostaddr" : "host"]),
+                  options["port"], options[options["dbname"].empty() ? "user" : "dbname"]);
   if (!options["service"].empty()) location += " service=" + options["service"];
-  // It decides which table a name means.
-  const std::string& switches = options["options"];
-  if (const std::size_t at = switches.find("search_path"); at != std::string::npos)
-    location += " " + switches.substr(at, switches.find(" -", at) - at);
+  // They can set a search_path, a role or what a row policy reads, which may be a secret.
+  constexpr std::size_t kDigestDigits = 12;
+  if (!options["options"].empty())
+    location += " options=" + sha256(options["options"]).substr(0, kDigestDigits);
   return location;
 }
 

@@ -4,7 +4,7 @@
 #include "engine/remote/endpoint.h"
 #include "store/source_ids.h"
 
-// Where a source is, as store::SourceIds compares it: with no account, password or tuning.
+// Where a source is, as store::SourceIds compares it: with its account, and with no secret.
 namespace assay::app {
 
 std::string location_of(const engine::remote::Endpoint& endpoint);

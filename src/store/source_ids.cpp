@@ -4,6 +4,7 @@
 
 #include "base/json_record.h"
 #include "base/text.h"
+#include "base/url.h"
 
 namespace assay::store {
 namespace {
@@ -15,23 +16,46 @@ constexpr double kCachedSeconds = 1;
 // The number of a source with no data. What is made from nothing cannot be mixed up.
 constexpr std::string_view kNowhere = ":0";
 
+// Starts a stored location that is percent-encoded, since JSON holds only UTF-8.
+constexpr std::string_view kEncodedMark = "%";
+
+bool has_place(const Locations& all, const fs::path& place) {
+  return contains(all, place.string()) ||
+         (place.is_absolute() && std::ranges::any_of(all, [&](const std::string& each) {
+            std::error_code ignored;
+            return fs::equivalent(each, place, ignored);
+          }));
+}
+
 // A folder serves a file in it under the same table name as the file alone has.
 bool includes(const Locations& all, const Locations& some) {
   return std::ranges::all_of(some, [&](const fs::path& each) {
     std::error_code ignored;
-    return contains(all, each.string()) ||
-           (contains(all, each.parent_path().string()) && fs::is_regular_file(each, ignored));
+    return has_place(all, each) ||
+           (has_place(all, each.parent_path()) && fs::is_regular_file(each, ignored));
   });
 }
 
-// A further data folder leaves a source the same. One folder in the place of another does not.
+// Whether they are one source, before and after it was given a further data folder.
 bool is_same(const SourceIds::Source& one, const SourceIds::Source& other) {
   return one.name == other.name &&
          (includes(one.locations, other.locations) || includes(other.locations, one.locations));
 }
 
-std::string encode(const Locations& locations) {
+std::string encode(Locations locations) {
+  for (std::string& each : locations) {
+    if (!is_utf8(each)) each = std::string(kEncodedMark) + percent_encode(each);
+  }
   return json::write(json::strings(locations));
+}
+
+Locations decode(const std::string& encoded) {
+  Locations locations = json::Record(json::Object{{"all", json::parse(encoded)}}).texts("all");
+  for (std::string& each : locations) {
+    if (std::string_view rest = each; consume(rest, kEncodedMark))
+      each = percent_decode(rest).value_or(each);
+  }
+  return locations;
 }
 
 }  // namespace
@@ -75,14 +99,18 @@ void SourceIds::load() {
   std::vector<Source> known;
   for (const Record& record :
        store_.run("SELECT id, name, locations FROM known_sources ORDER BY LENGTH(id), id", {})) {
-    const json::Record stored(json::Object{{"locations", json::parse(record.text(2))}});
-    known.push_back({record.text(1), stored.texts("locations"), record.text(0)});
+    known.push_back({record.text(1), decode(record.text(2)), record.text(0)});
   }
   known_ = std::move(known);
   // The first source of a name takes the records of earlier formats, which have only that name.
   for (const Source& source : own_) {
     if (source.locations.empty() || std::ranges::count(known_, source.name, &Source::name) > 0)
       continue;
+    // A migration cannot do this for a source that only the settings name.
+    store_.run(
+        "UPDATE observations SET source_ids = $1 WHERE source_ids = '' AND "
+        "REPLACE(body, $2, '') <> body AND body NOT LIKE '%\"scratch.%'",
+        {first_id(source.name), fmt::format(R"("source":"{}","tables":)", source.name)});
     add(source);
     load();
   }
@@ -117,8 +145,11 @@ std::string SourceIds::lasting_id(std::string_view name) {
 
 bool SourceIds::is_own(const Source& known) const {
   const Source* source = own_named(known.name);
+  if (source == nullptr || source->name != known.name) return false;
   // Beside a server, a source with no data is only where copies are kept.
-  return source != nullptr && (is_bare() || !source->locations.empty()) && is_same(*source, known);
+  if (source->locations.empty()) return is_bare();
+  // With a folder fewer, a table's name could mean another file.
+  return includes(source->locations, known.locations);
 }
 
 bool SourceIds::is_own(std::string_view id) const {
@@ -192,7 +223,7 @@ SourceIds::Source SourceIds::adopt(const Source& moved) {
   load();
   std::string ids;
   for (const Source& known : known_) {
-    if (is_same(known, moved)) ids = joined(ids, known.id);
+    if (is_same(known, moved) && !is_own(known)) ids = joined(ids, known.id);
   }
   // One statement, so that no part of the work is left behind.
   store_.run_durably(

@@ -6,7 +6,7 @@ import path from "node:path";
 import { test, type TestContext } from "node:test";
 import { namesOf } from "./support/data.ts";
 import { until } from "./support/engine.ts";
-import { type Environment, REPOSITORY, Sandbox } from "./support/sandbox.ts";
+import { type Environment, PROGRAM, REPOSITORY, Sandbox } from "./support/sandbox.ts";
 import type { Conversation } from "./support/server.ts";
 import { inSqlite } from "./support/sqlite.ts";
 import { clickHouseShop, PASSWORD, postgresShop } from "./support/warehouses.ts";
@@ -113,19 +113,78 @@ test("verify does not compare a report with another source", async (t) => {
   assert.match(box.run(["verify", report.path], { env: staging }).stdout, /another source.*0 the same, 0 moved, 1 could not/s);
 });
 
-test("a new password, another account or a further data folder is the same source", async (t) => {
+test("a new password or a further data folder is the same source", async (t) => {
   const box = new Sandbox(t, FILES);
-  await postgres.sql(`CREATE ROLE other LOGIN SUPERUSER PASSWORD 'another'`);
+  await postgres.sql(`CREATE ROLE other LOGIN SUPERUSER PASSWORD '${PASSWORD}'`);
   const again = { ASSAY_URL: postgres.url("other", "prod").replace(encodeURIComponent(PASSWORD), "another") + "?connect_timeout=9", ...folders(box, "more") };
-  for (const [first, second] of [[onPostgres("prod"), again], [folders(box, "prod"), folders(box, "more", "prod/")]]) {
+  for (const [first, second] of [[{ ASSAY_DATA: undefined, ASSAY_URL: postgres.url("other", "prod") }, again], [folders(box, "prod"), folders(box, "more", "prod/")]]) {
     const home = { ASSAY_HOME: fs.mkdtempSync(path.join(box.root, "home")) };
-    const [before, after] = [await box.serve({ ...first, ...home }), await box.serve({ ...second, ...home })];
+    const before = await box.serve({ ...first, ...home });
     await define(before);
-    for (const [tool, args] of await copy(before)) assert.deepEqual((await after.call(tool, args)).rows, [[100]], tool);
+    const reads = await copy(before);
+    await postgres.sql("ALTER ROLE other PASSWORD 'another'");
+    const after = await box.serve({ ...second, ...home });
+    for (const [tool, args] of reads) assert.deepEqual((await after.call(tool, args)).rows, [[100]], tool);
     await after.call("refresh_cube", { name: "orders" });
     await after.call("materialize_metric", { name: "revenue" });
-    assert.deepEqual([await revenue(before), await history(before), await history(after)], [100, [100, 100], [100, 100]]);
+    assert.deepEqual([await revenue(after), await history(after)], [100, [100, 100]]);
   }
+});
+
+test("another account, role or options is another source, until it is adopted", async (t) => {
+  await postgres.sql(`CREATE ROLE renamed LOGIN SUPERUSER PASSWORD '${PASSWORD}'`);
+  const box = new Sandbox(t);
+  await define(await box.serve(onPostgres("prod")));
+  const env = { ASSAY_DATA: undefined, ASSAY_URL: postgres.url("renamed", "prod") };
+  for (const ASSAY_URL of [env.ASSAY_URL, `${postgres.url("admin", "prod")}?options=-c%20app.tenant%3D7`])
+    assert.match((await (await box.serve({ ...env, ASSAY_URL })).failure("refresh_cube", { name: "orders" })).message, /another source/);
+  assert.equal(box.run(["adopt"], { env }).status, 0);
+  assert.equal(await revenue(await box.serve(env)), 100);
+
+  const other = new Sandbox(t);
+  const prod = KINDS.ClickHouse(other, "prod");
+  await define(await other.serve(prod));
+  for (const ASSAY_URL of [clickhouse.url("admin").replace(/\/\/\w+/, "//another").replace(/shop$/, "prod"), `${prod.ASSAY_URL}?role=tenant`])
+    assert.match(other.run(["call", "refresh_cube", '{"name": "orders"}'], { env: { ...prod, ASSAY_URL } }).stdout, /another source/);
+});
+
+test("a set-up that lacks a folder does not own the work, and one with a link to it does", async (t) => {
+  const box = new Sandbox(t, FILES);
+  await define(await box.serve(folders(box, "prod", "more")));
+  box.write({ "more/orders.csv": FILES["staging/orders.csv"] });
+  assert.match((await (await box.serve(folders(box, "more"))).failure("refresh_cube", { name: "orders" })).message, /another source/);
+  fs.symlinkSync("prod", path.join(box.data, "link"));
+  assert.equal(await revenue(await box.serve(folders(box, "link", "more"))), 100);
+});
+
+test("a folder whose name is not UTF-8 is one source", (t) => {
+  const box = new Sandbox(t);
+  const script = `export ASSAY_DATA="$PWD/$(printf 'caf\\351')"; mkdir "$ASSAY_DATA"; for n in 1 2; do "$0" call execute_query '{"sql": "SELECT 7"}' || exit; done`;
+  execFileSync("sh", ["-c", script, PROGRAM], box.options());
+  assert.match(inSqlite(path.join(box.home, "assay.db"), "SELECT COUNT(*) || ' known' FROM known_sources"), /\b1 known/);
+});
+
+test("adopt merges two set-ups that define one name only when told which", async (t) => {
+  const { box, prod, staging } = twoSetUps(t, "files");
+  const servers = [await box.serve(prod), await box.serve(staging)];
+  for (const server of servers) await define(server);
+  assert.match(box.run(["adopt"], { env: staging }).stderr, /work of their own.*the cube orders, the metric revenue/);
+  assert.deepEqual(await Promise.all(servers.map(revenue)), [100, 7]);
+  assert.match(box.run(["adopt", "--from", "local:1"], { env: staging }).stdout, /the older is in service: the cube orders/);
+});
+
+test("an earlier format's observations of a named source go to the first source of that name", async (t) => {
+  const box = new Sandbox(t, FILES);
+  const env = { ASSAY_URL_DW: postgres.url("admin", "prod") };
+  const server = await box.serve(env);
+  await server.call("edit_metric", { name: "revenue", sql: "SELECT sum(amount) FROM orders", source: "dw" });
+  await server.call("materialize_metric", { name: "revenue" });
+  server.process.kill("SIGTERM");
+  await server.ended;
+  const inStore = (sql: string) => inSqlite(path.join(box.home, "assay.db"), sql);
+  for (const sql of ["UPDATE observations SET source_ids = ''", "DELETE FROM known_sources"]) inStore(sql);
+  assert.deepEqual(await history(await box.serve(env)), [100]);
+  assert.match(inStore("SELECT source_ids FROM observations"), /dw:1/);
 });
 
 test("a cube keeps its source when the default changes, and a further source is told apart too", async (t) => {
@@ -155,7 +214,7 @@ test("doctor tells of a source that has moved, and one command adopts its work",
   const env = at("moved");
   const after = await box.serve(env);
   assert.equal((await after.failure("metric", { name: "revenue" })).code, "NOT_FOUND");
-  assert.match(box.run(["doctor"], { env }).stdout, /default:1 at postgres:\/\/localhost:\d+\/old.*assay adopt --from default:1/);
+  assert.match(box.run(["doctor"], { env }).stdout, /default:1 at postgres:\/\/admin@localhost:\d+\/old.*assay adopt --from default:1/);
   assert.equal(box.run(["adopt"], { env }).status, 0);
   assert.deepEqual([await revenue(after), await history(after)], [100, [100]]);
   for (const [tool, args] of reads) assert.deepEqual((await after.call(tool, args)).rows, [[100]], tool);
