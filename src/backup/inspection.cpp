@@ -30,12 +30,16 @@ Inspection::Inspection(Side& store) {
 // damage. Only a register, or a citation, shows that the blob was written.
 void Inspection::expect_those_of_records(Side& store, bool has_register) {
   using store::Record;
+  // A result with no owner has been deleted, and keeps only its receipt.
   store.read_rows(
-      {"results", {"id", "receipt", "cited"}, "WHERE rows_in_blob = 1"}, [&](const Record& row) {
-        expected_["results/" + row.text(0)] = {json::Record::parse(row.text(1)).text("sha256"),
-                                               /*is_rows=*/true,
-                                               !has_register || row.integer(2) != 0};
+      {"results", {"id", "receipt", "cited", "rows_in_blob", "inline_rows"}, "WHERE owner <> ''"},
+      [&](const Record& row) {
+        const std::string key = "results/" + row.text(0);
+        expected_[key] = {json::Record::parse(row.text(1)).text("sha256"),
+                          /*is_rows=*/true, !has_register || row.integer(2) != 0};
+        if (row.integer(3) == 0) see(key, row.text(4));
       });
+  end_blob();
   if (store.format() < 2) return;
   const char* size = store.format() < 7 ? "CAST(0 AS BIGINT)" : "size_bytes";
   store.read_rows({"exports", {"blob_key", size}}, [&](const Record& row) {
@@ -82,7 +86,7 @@ void Inspection::end_blob() {
   const auto seen = expected_.extract(key_);
   if (!seen) return;
   const Expected& expected = seen.mapped();
-  if (expected.is_rows && tail == "\n") hash.add("]");
+  if (expected.is_rows && (tail == "\n" || bytes == 0)) hash.add("]");
   // Without a digest, only a Parquet file shows whether it is cut short.
   const bool is_whole = expected.digest.empty()
                             ? !key_.ends_with(".parquet") || tail.ends_with(kParquetEnd)

@@ -67,6 +67,16 @@ test("a backup and doctor name each file that is cut short, changed or missing",
   assert.match(rest.stderr, /not whole: 5/);
 });
 
+test("a backup and doctor name a result whose rows changed inside the database", async (t) => {
+  const box = new Sandbox(t);
+  const server = await box.serve();
+  await server.query("SELECT 1 WHERE 0");
+  const { result_id } = await server.query("SELECT 60");
+  assert.equal(box.run(["doctor"]).status, 0);
+  inSqlite(path.join(box.home, "assay.db"), "UPDATE results SET inline_rows = REPLACE(inline_rows, '60', '61')");
+  for (const text of [box.run(["backup", "b"]).stderr, box.run(["doctor"]).stdout]) assert.ok(text.includes(`1 (results/${result_id} is damaged)`), text);
+});
+
 test("a write that a crash cut short is no damage", (t) => {
   const box = new Sandbox(t);
   assert.equal(box.run(["call", "export_query", '{"sql": "SELECT 7"}']).status, 0);
