@@ -12,6 +12,8 @@ namespace assay::app {
 namespace {
 
 constexpr std::size_t kJobsAtOnce = 16;
+// The first wait after a failure that is no outage, and so is less likely to pass by itself.
+constexpr double kFaultSeconds = 300;
 
 }  // namespace
 
@@ -61,8 +63,8 @@ void Scheduler::start(std::function<void(const Control&)> job) {
   });
 }
 
-void Scheduler::call(const char* tool, const json::Object& arguments,
-                     const Control& control) const {
+std::optional<Error> Scheduler::call(const char* tool, const json::Object& arguments,
+                                     const Control& control) const {
   const Caller caller{.id = std::string(monitor::kScheduler), .role = Role::kAdmin};
   const mcp::Outcome outcome =
       assembly_.dispatcher.call(tool, arguments, {caller, "schedule"}, control);
@@ -70,6 +72,7 @@ void Scheduler::call(const char* tool, const json::Object& arguments,
   if (outcome.error)
     log::warn(fmt::format("The scheduled {} {} failed. {}", tool, json::write(arguments),
                           outcome.error->what()));
+  return outcome.error;
 }
 
 // A server that no one has used makes none.
@@ -79,30 +82,49 @@ bool Scheduler::has_store() const {
 
 void Scheduler::start_ready_jobs(const Control& control) {
   if (!has_store()) return;
-  for (const monitor::Schedule::Job& job : schedule_.ready()) {
-    const std::scoped_lock lock(mutex_);
+  const std::vector<monitor::Schedule::Job> ready = schedule_.ready();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(backoffs_, [&](const auto& each) {
+    return std::ranges::count(ready, each.first, &monitor::Schedule::Job::name) == 0;
+  });
+  for (const monitor::Schedule::Job& job : ready) {
+    if (const auto failed = backoffs_.find(job.name);
+        failed != backoffs_.end() &&
+        failed->second.since_failure.seconds() < failed->second.seconds)
+      continue;
     if (started_.insert(job.name).second)
       workers_.submit([this, job, control] { run(job, control); });
   }
 }
 
 void Scheduler::run(const monitor::Schedule::Job& job, const Control& control) {
+  std::optional<Error> failure;
+  bool has_run = false;
   try {
     control.check();
     attempts_.run_if_due(job.name, job.period, job.since, [&] {
       const std::string& name = job.subject.second;
-      if (job.subject.first == monitor::Kind::kCube) {
-        call("refresh_cube", {{"name", name}, {"database_role", job.database_role}}, control);
-      } else {
-        call("materialize_metric", {{"name", name}}, control);
-      }
+      failure = job.subject.first == monitor::Kind::kCube
+                    ? call("refresh_cube", {{"name", name}, {"database_role", job.database_role}},
+                           control)
+                    : call("materialize_metric", {{"name", name}}, control);
+      if (failure) throw Error(*failure);
+      has_run = true;
     });
   } catch (const std::exception& exception) {
-    if (const Error error = as_error(exception); error.code() != ErrorCode::kCancelled)
+    if (const Error error = as_error(exception); !failure && error.code() != ErrorCode::kCancelled)
       log::warn(fmt::format("The job {} is held up. {}", job.name, error.what()));
   }
   const std::scoped_lock lock(mutex_);
   started_.erase(job.name);
+  if (has_run) backoffs_.erase(job.name);
+  if (!failure) return;
+  const double first = failure->code() == ErrorCode::kUnavailable
+                           ? settings_.monitor.schedule_seconds
+                           : kFaultSeconds;
+  const std::chrono::duration<double> period = std::chrono::milliseconds(job.period);
+  Backoff& backoff = backoffs_[job.name];
+  backoff = {.seconds = std::min(std::max(first, 2 * backoff.seconds), period.count())};
 }
 
 }  // namespace assay::app

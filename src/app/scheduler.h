@@ -17,8 +17,16 @@ class Scheduler {
   Scheduler(const Settings& settings, Assembly& assembly);
 
  private:
+  // How long this process leaves a failed job alone. It stays due for the others.
+  struct Backoff {
+    Stopwatch since_failure;
+    double seconds = 0;
+  };
+
   void start(std::function<void(const Control&)> job);
-  void call(const char* tool, const json::Object& arguments, const Control& control) const;
+  // Logs a failure, and returns it.
+  std::optional<Error> call(const char* tool, const json::Object& arguments,
+                            const Control& control) const;
   bool has_store() const;
   void start_ready_jobs(const Control& control);
   void run(const monitor::Schedule::Job& job, const Control& control);
@@ -28,7 +36,8 @@ class Scheduler {
   monitor::Attempts attempts_;
   monitor::Schedule schedule_;
   std::mutex mutex_;
-  std::set<std::string> started_;  // The names of the jobs that the workers have.
+  std::set<std::string> started_;            // The names of the jobs that the workers have.
+  std::map<std::string, Backoff> backoffs_;  // By the name of the job.
   WorkerPool workers_;
   std::vector<std::jthread> threads_;  // Last: their end cancels what the workers run.
 };

@@ -22,7 +22,10 @@ void Attempts::run_if_due(const std::string& job, std::int64_t period, std::int6
   if (last(job).at == 0)
     store_.run("INSERT INTO attempts (job, at, error) VALUES ($1, $2, '') ON CONFLICT DO NOTHING",
                {job, since});
-  const auto is_due = [&] { return has_passed(period, last(job).at, unix_milliseconds()); };
+  const auto is_due = [&] {
+    const Attempt attempt = last(job);
+    return !attempt.error.empty() || has_passed(period, attempt.at, unix_milliseconds());
+  };
   const auto turn = is_due() ? turns_.try_take("job " + job) : nullptr;
   if (!turn || !is_due()) return;
   const std::int64_t start = unix_milliseconds();

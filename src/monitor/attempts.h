@@ -21,9 +21,9 @@ class Attempts {
   Attempt last(const std::string& job) const;
   void record(const std::string& job, const std::string& error = {});
 
-  // Runs `work` if `period` milliseconds have passed since the last attempt, and no one else is at
-  // it. A job that has never run counts from `since`. If `work` throws, or the process dies, the
-  // job stays due.
+  // Runs `work` if `period` milliseconds have passed since the last attempt or that one failed, and
+  // no one else is at it. A job that has never run counts from `since`. If `work` throws, or the
+  // process dies, the job stays due.
   void run_if_due(const std::string& job, std::int64_t period, std::int64_t since,
                   const std::function<void()>& work);
 

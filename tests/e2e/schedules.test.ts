@@ -1,5 +1,6 @@
 // The order of scheduled work, clocks that were wrong, and how much history a cube keeps.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { test, type TestContext } from "node:test";
 import { range } from "./support/data.ts";
@@ -52,6 +53,69 @@ test("with equal periods, an observation follows the refreshes of all that it re
   await until("it is observed again", async () => (await observed()).length === 2);
   assert.deepEqual(await observed(), [3, 10]);
   assert.equal((await server.call("breaching_kpis")).breaching.length, 1);
+});
+
+/** The daily KPI `units` passes at 10, its table now says 3, and both its jobs are due. */
+async function dueKpi(t: TestContext, table: string) {
+  await shop.sql(`CREATE TABLE shop.${table} AS SELECT 10 AS units`);
+  const box = new Sandbox(t);
+  const env = { ...EAGER, ASSAY_URL: shop.url() };
+  const server = await box.serve({ ...env, ASSAY_SCHEDULE_SECONDS: "0" });
+  await server.call("edit_cube", { name: "c", sql: `SELECT units FROM shop.${table}`, refresh_minutes: 1440 });
+  await server.call("edit_metric", { name: "units", sql: "SELECT sum(units) AS value FROM cubes.c", check_sql: "SELECT value > 5 AS ok FROM metric", observe_minutes: 1440 });
+  await server.call("materialize_metric", { name: "units" });
+  await shop.sql(`UPDATE shop.${table} SET units = 3`);
+  const inStore = (sql: string) => inSqlite(path.join(box.home, "assay.db"), sql);
+  inStore(`UPDATE attempts SET at = at - ${DAY}`);
+  const observed = async () => (await server.call("metric_history", { name: "units" })).observations.map((each) => Number(each.value));
+  return { box, env, server, inStore, observed };
+}
+
+test("a refresh is tried again after an outage, and nothing is observed until it has worked", async (t) => {
+  const { box, env, server, inStore, observed } = await dueKpi(t, "outage");
+  await shop.stop();
+  try {
+    await box.serve(env);
+    await until("the refresh has failed", () => inStore("SELECT job FROM attempts WHERE error <> ''").includes("refresh"));
+    assert.match((await server.failure("materialize_metric", { name: "units" })).message, /the cube c, whose last refresh failed/);
+    assert.match((await server.call("breaching_kpis")).warnings.join(), /units may be breaching too/);
+  } finally {
+    await shop.restart();
+  }
+  await until("it is observed again", async () => (await observed()).length === 2);
+  assert.deepEqual(await observed(), [3, 10]);
+});
+
+test("a set-up that may not read a cube's tables leaves its jobs alone", async (t) => {
+  const { box, env, server, inStore, observed } = await dueKpi(t, "limited");
+  const limited = await box.serve({ ...env, ASSAY_DATABASES: "public" });
+  await limited.call("edit_metric", { name: "z", sql: "SELECT 1", observe_minutes: 60 });
+  await until("it has done its own job", () => inStore("SELECT job FROM attempts WHERE at > 1").includes("observe z"));
+  assert.equal((await server.call("describe_cube", { name: "c" })).health.last_error, null);
+  await box.serve(env);
+  await until("it is observed again", async () => (await observed()).length === 2);
+  assert.deepEqual(await observed(), [3, 10]);
+});
+
+test("a sweep that comes before its cube's refresh is repeated after it", async (t) => {
+  const { box, server, write, inStore } = await open(t, {}, 60);
+  box.write({ "alerts.yaml": "alerts:\n  - { name: high, metric: m }\n" }, box.root);
+  const live = await box.serve({ ...EAGER, ASSAY_ALERTS: path.join(box.root, "alerts.yaml") });
+  await until("the tier is known", () => inStore("SELECT job FROM attempts").includes("scheduled"));
+  inStore(`UPDATE attempts SET at = at - ${HOUR} WHERE job LIKE 'scheduled%'`);
+  await until("the old snapshot is judged", async () => (await live.call("alert_sweep_runs")).sweeps.length === 1);
+  write(5);
+  inStore(`UPDATE attempts SET at = at - ${HOUR} WHERE job LIKE 'refresh%'`);
+  await until("the new one is judged", async () => (await live.call("breaching_alerts")).breaching.length === 1);
+  assert.match(inStore("SELECT job FROM attempts"), /repeated/);
+  assert.equal((await server.call("describe_cube", { name: "c" })).health.snapshots, 2);
+});
+
+test("the audit line of edit_cube names what it copied", async (t) => {
+  const { box } = await open(t);
+  const folder = path.join(box.home, "security_audit");
+  const lines = () => fs.readdirSync(folder).flatMap((name) => fs.readFileSync(path.join(folder, name), "utf8").split("\n"));
+  await until("it is written", () => lines().some((line) => line.includes('"edit_cube"') && line.includes('"source":"local"') && line.includes('"tables":["default.n"]')));
 });
 
 test("a refresh that hangs holds up no other work", async (t) => {
@@ -118,7 +182,9 @@ test("after a jump of a year and back, schedules run, and health does not say ok
   write(5);
   const later = await box.serve(env);
   await until("the KPI is observed anew", async () => (await server.call("breaching_kpis")).breaching.length === 1);
-  await until("the alerts are swept", async () => (await later.call("alert_sweep_runs")).sweeps.length === 1);
+  await until("the alerts are swept", async () => (await later.call("alert_sweep_runs")).sweeps.length >= 1);
+  const { observations } = await server.call("metric_history", { name: "m" });
+  assert.deepEqual(observations.map((each) => each.value), [5, 1]);
   assert.deepEqual([await value(), (await server.call("describe_cube", { name: "c" })).health.status], [5, "ok"]);
   await server.call("edit_metric", { name: "m", sql: "SELECT max(n) * 10 AS value FROM cubes.c" });
   assert.equal((await server.call("metric", { name: "m", def_as_of: await mark() })).value, 50);

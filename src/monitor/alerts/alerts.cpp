@@ -12,11 +12,29 @@
 #include "base/worker_pool.h"
 #include "monitor/alerts/delivery.h"
 #include "monitor/alerts/rule_file.h"
+#include "monitor/cubes/snapshots.h"
 #include "monitor/metrics/dependents.h"
 #include "monitor/timeline.h"
 
 namespace assay::monitor {
 namespace {
+
+// The last time at which a scheduled cube behind `inputs` got its first snapshot since `swept_at`,
+// or 0. A cube's later snapshots do not count, or a slow tier would keep the pace of its cubes.
+std::int64_t renewed_at(std::set<Name> inputs, std::int64_t swept_at,
+                        const Definitions& definitions, const warehouse::Warehouse& warehouse) {
+  const Snapshots snapshots(warehouse.receipts().store(), definitions);
+  std::int64_t latest = 0;
+  for (const auto& [kind, name] : with_inputs(std::move(inputs), definitions, warehouse)) {
+    const auto cube = kind == Kind::kCube ? definitions.find(kind, name) : std::nullopt;
+    if (!cube || cube->body.integer("every_minutes") == 0) continue;
+    const std::int64_t taken_at = snapshots.at(name, "").value_or(Snapshot()).taken_at;
+    if (taken_at <= swept_at || taken_at > unix_milliseconds()) continue;
+    const auto before = snapshots.at(name, "", taken_at - 1);
+    if (before && before->taken_at <= swept_at) latest = std::max(latest, taken_at);
+  }
+  return latest;
+}
 
 constexpr std::size_t kAtOnce = 4;
 
@@ -226,9 +244,30 @@ void Alerts::sweep_if_due(Tier tier, const Control& control, const std::function
   const auto is_swept = [&](const Rule& rule) {
     return switches.is_active(rule) && switches.tier_of(rule) == tier;
   };
-  if (std::ranges::any_of(*all, is_swept))
-    attempts_.run_if_due("scheduled " + job_of(tier), minutes_of(tier) * kMinute,
-                         unix_milliseconds(), sweep);
+  if (std::ranges::none_of(*all, is_swept)) return;
+  const warehouse::Warehouse& warehouse = metrics_.warehouse();
+  // A set-up that may read less must not use up the period of one that may read more.
+  std::string job = job_of(tier);
+  for (const warehouse::Source& source : warehouse.sources()) {
+    for (const std::string& database : source.scope.databases)
+      job += fmt::format(" {}.{}", source.name, database);
+  }
+  attempts_.run_if_due("scheduled " + job, minutes_of(tier) * kMinute, unix_milliseconds(), sweep);
+
+  // A sweep waits for no refresh, since a slow cube would hold up all the rules. It is repeated.
+  std::set<Name> inputs;
+  for (const Rule& rule : *all) {
+    if (!is_swept(rule)) continue;
+    const Condition& condition = rule.condition;
+    inputs.merge(condition.metric.empty()
+                     ? read_by({condition.sql, condition.source, condition.database}, warehouse)
+                     : std::set<Name>{{Kind::kMetric, condition.metric}});
+  }
+  const std::int64_t renewed =
+      renewed_at(std::move(inputs), attempts_.last("scheduled " + job).at, definitions_, warehouse);
+  const std::int64_t now = unix_milliseconds();
+  if (renewed > 0 && has_passed(now - renewed, attempts_.last("repeated " + job).at, now))
+    attempts_.run_if_due("repeated " + job, now - renewed, /*since=*/1, sweep);
 }
 
 std::vector<std::string> Alerts::warnings(const Control& control, std::string_view only) {

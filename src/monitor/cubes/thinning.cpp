@@ -9,12 +9,17 @@ namespace assay::monitor {
 namespace {
 
 constexpr std::int64_t kDay = kSecondsPerDay * 1000;
+// A longer gap between two snapshots is taken for a jump of the clock.
+constexpr std::int64_t kLongestTrueGap = 183 * kDay;
+// A clock that has jumped is believed once it has kept its new time for this long.
+constexpr std::int64_t kTimeToTrustClock = 7 * kDay;
 
 }  // namespace
 
 std::int64_t time_for_ages(std::span<const Snapshot> kept, std::int64_t now) {
-  for (std::size_t at = 0; at + 1 < kept.size() && now - kept[at].taken_at < 7 * kDay; ++at) {
-    if (kept[at].taken_at - kept[at + 1].taken_at > 183 * kDay)
+  for (std::size_t at = 0; at + 1 < kept.size() && now - kept[at].taken_at < kTimeToTrustClock;
+       ++at) {
+    if (kept[at].taken_at - kept[at + 1].taken_at > kLongestTrueGap)
       return std::min(now, kept[at + 1].taken_at);
   }
   return now;

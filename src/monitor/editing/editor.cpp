@@ -193,7 +193,8 @@ Editor::Published Editor::publish(Draft draft, Asker& asker) {
 
   const std::string source_ids = source_ids_of(draft, asker);
   if (draft.kind == Kind::kCube) {
-    asker.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
+    // For the audit line, which names the tables that are copied.
+    asker.admit({draft.definition.sql, draft.definition.source, draft.definition.database});
     Cubes::Refreshed made = published.is_new_version
                                 ? cubes_.define(draft.name, draft.definition, draft.base_version,
                                                 source_ids, asker.control())

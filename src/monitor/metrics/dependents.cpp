@@ -26,6 +26,19 @@ std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse&
   return names;
 }
 
+std::set<Name> with_inputs(std::set<Name> names, const Definitions& definitions,
+                           const warehouse::Warehouse& warehouse) {
+  for (std::vector<Name> open(names.begin(), names.end()); !open.empty();) {
+    const auto version = definitions.find(open.back().first, open.back().second);
+    open.pop_back();
+    if (!version) continue;
+    for (const Name& read : read_by(Definition::read(version->body), warehouse)) {
+      if (names.insert(read).second) open.push_back(read);
+    }
+  }
+  return names;
+}
+
 std::string source_ids_of(const Definition& definition, const Definitions& definitions,
                           const warehouse::Warehouse& warehouse) {
   std::string ids = definitions.source_ids().id_of(definition.source);

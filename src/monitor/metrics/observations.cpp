@@ -4,6 +4,7 @@
 
 #include "base/time.h"
 #include "monitor/instant.h"
+#include "monitor/metrics/schedule.h"
 #include "monitor/timeline.h"
 
 namespace assay::monitor {
@@ -32,6 +33,12 @@ Observation Observations::observe(const Question& question, std::string_view tri
     throw Error(ErrorCode::kInvalidArgument, "An observation's as_of cannot be in the future.",
                 "Leave it out for now.");
   const std::unique_ptr<Evaluation> evaluation = metrics_.open(question, asker, now);
+  if (const auto failed = failed_input(evaluation->facts().name, asker.caller().database_role,
+                                       definitions_, cubes_, asker.warehouse());
+      failed && !as_of) {
+    throw Error(ErrorCode::kUnavailable, "The metric was not observed. " + *failed,
+                "describe_cube says why. Refresh the cube, and observe again.");
+  }
   const json::Value value = evaluation->value();
   const warehouse::Receipt& receipt = evaluation->total().receipt();
   const Evaluation::Facts& facts = evaluation->facts();
@@ -95,8 +102,12 @@ std::vector<Observation> Observations::visible(std::string_view condition,
 
 std::vector<Observation> Observations::history(const std::string& metric, std::int64_t limit,
                                                const Control& control) const {
-  return visible("ORDER BY data_time DESC, id DESC LIMIT $3",
-                 {key_of(metric), control.database_role(), limit}, control);
+  // One from a clock that was ahead goes just before those that were made after it.
+  return visible(
+      "ORDER BY CASE WHEN data_time <= $4 THEN data_time ELSE COALESCE((SELECT MIN(data_time) FROM "
+      "observations AS later WHERE later.metric = $1 AND later.id > observations.id AND "
+      "later.data_time <= $4), data_time) END DESC, id DESC LIMIT $3",
+      {key_of(metric), control.database_role(), limit, unix_milliseconds() + kClockSkew}, control);
 }
 
 std::vector<Observations::Series> Observations::series(const Control& control) const {

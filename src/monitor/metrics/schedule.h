@@ -5,10 +5,15 @@
 
 namespace assay::monitor {
 
+// Says which cube behind the metric is out of date because its scheduled refresh failed, if any.
+std::optional<std::string> failed_input(const std::string& metric, const std::string& database_role,
+                                        const Definitions& definitions, const Cubes& cubes,
+                                        const warehouse::Warehouse& warehouse);
+
 // Says which refreshes and observations may start. For one thread.
 //
 // A job that is due waits for the refreshes of the cubes that it reads, directly or through others,
-// if those are due too or soon will be. It waits for nothing else.
+// if those are due too or soon will be. It waits for nothing else. A job that failed stays due.
 class Schedule {
  public:
   struct Job {
@@ -29,8 +34,10 @@ class Schedule {
 
  private:
   std::vector<Job> jobs() const;
-  // All that `subject` reads, directly or through others.
+  // `subject`, and all that it reads, directly or through others.
   std::set<Name> inputs_of(const Name& subject) const;
+  // False for a cube of tables that this process may not read.
+  bool is_in_scope(const Name& name, const std::string& database_role) const;
 
   const Definitions& definitions_;
   const Cubes& cubes_;

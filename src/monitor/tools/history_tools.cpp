@@ -2,6 +2,7 @@
 
 #include "base/time.h"
 #include "monitor/arithmetic.h"
+#include "monitor/metrics/schedule.h"
 #include "monitor/tools/common.h"
 #include "monitor/tools/tools.h"
 
@@ -47,9 +48,16 @@ json::Object breaching(Workbench& bench, const warehouse::PageArguments& given, 
             latest->facts.integer("version"))
       continue;
     if (latest && latest->is_breaching()) entries.push_back(observation_entry(*latest));
-    if (latest && !latest->facts["error"].is_null())
-      warnings.push_back(
-          fmt::format("{} may be breaching too. {}", series.metric, latest->facts.text("error")));
+    if (!latest) continue;
+    std::optional<std::string> doubt;
+    if (!latest->facts["error"].is_null()) {
+      doubt = latest->facts.text("error");
+    } else if (latest->facts["ok"] == true) {
+      doubt = failed_input(series.metric, call.caller.database_role, bench.definitions, bench.cubes,
+                           bench.warehouse);
+    }
+    if (doubt)
+      warnings.push_back(fmt::format("{} may be breaching too. {}", series.metric, *doubt));
   }
   return with_list({}, "breaching", entries, bench.warehouse, warnings, &given.page_token);
 }
