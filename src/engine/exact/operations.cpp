@@ -82,6 +82,10 @@ bool shifts_date(std::string_view name) {
 
 }  // namespace
 
+bool multiplies_rows(const Syntax& node) {
+  return node.kind == Kind::kCall && is_one_of(node.name, {"arrayjoin", "unnest"});
+}
+
 std::string_view fraction_of(const Syntax& node) {
   const std::string_view text = node.kind == Kind::kString   ? std::string_view(node.name)
                                 : node.kind == Kind::kNumber ? node.text

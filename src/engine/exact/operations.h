@@ -30,6 +30,9 @@ enum class Operation : std::uint8_t {
 
 Operation operation_of(const Syntax& node);
 
+// Whether it is a call of arrayJoin().
+bool multiplies_rows(const Syntax& node);
+
 // The digits of 19.99 or '19.99'. Empty for anything else.
 std::string_view fraction_of(const Syntax& node);
 // Of a string that starts as 2024-01-31 does.

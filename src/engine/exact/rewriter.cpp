@@ -61,6 +61,8 @@ std::string Site::checked(std::string_view value, std::string_view condition,
 }
 
 std::string Rewriter::text(const Syntax& node) {
+  // Two calls of arrayJoin() multiply the rows, unless they are written alike.
+  if (checking_ != nullptr && multiplies_rows(node)) return checking_->text(node);
   const TypedStatement::Facts* facts = statement_.facts(node);
   if (facts == nullptr) return node.spliced([this](const Syntax& child) { return text(child); });
   // The engine knows a GROUP BY key only in the very form that it has there.

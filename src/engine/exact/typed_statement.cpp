@@ -80,6 +80,8 @@ class TypedStatement::Probe {
     if (node.kind == Kind::kSelect) place = {&node};
     if (node.kind == Kind::kClause && is_one_of(node.name, {"where", "prewhere"}))
       place.is_filter = true;
+    // Its argument must be rewritten alike wherever it stands.
+    if (multiplies_rows(node)) place.is_filter = false;
     if (types_outer_joins_ && node.is(Kind::kClause, "from")) tables_.merge(unmatched_tables(node));
     const auto write_child = [&](const Syntax& child) {
       const bool only_brackets = node.kind == Kind::kBrackets && node.children.size() == 1;
