@@ -53,7 +53,7 @@ test("a relative path in a settings file starts at that file's folder", (t) => {
 
 test("a misspelt variable stops start-up, and other programs' variables do not", (t) => {
   const box = new Sandbox(t);
-  for (const name of ["ASSAY_DATABASE", "ASSAY_DATABSES", "ASSAY_DATABASE_CRM", "ASSAY_ALLOWED_SCHEMAS", "ASSAY_DB", "ASSAY_MAXROWS", "ASSAY_ROW_LIMIT", "ASSAY_TIMEOUT", "ASSAY_TOKNE", "ASAY_DATABASES", "assay_databases"]) {
+  for (const name of ["ALLOWED_DATABASE", "WAREHOUSE_SCHEMA", "MAX_ROW", "ASSAY_DATABASE", "ASSAY_DATABSES", "ASSAY_DATABASE_CRM", "ASSAY_ALLOWED_SCHEMAS", "ASSAY_DB", "ASSAY_MAXROWS", "ASSAY_ROW_LIMIT", "ASSAY_TIMEOUT", "ASSAY_TOKNE", "ASAY_DATABASES", "assay_databases"]) {
     const { status, stderr } = box.run([], { env: { [name]: "shop" } });
     assert.equal(status, 2, name);
     assert.match(stderr, new RegExp(`${name} \\(environment\\) is not a setting. Nearest: `));
@@ -63,6 +63,7 @@ test("a misspelt variable stops start-up, and other programs' variables do not",
     assert.equal(status, 0, stderr);
     assert.match(stderr, /It is ignored/);
   }
+  assert.equal(box.run([], { env: { MAX_JOBS: "4", ALLOWED_HOSTS: "shop.example" } }).status, 0);
   // Kubernetes sets these for services named assay and assay-db.
   const links = { SERVICE_HOST: "10.0.0.5", SERVICE_PORT: "80", SERVICE_PORT_HTTP: "80", PORT: "tcp://10.0.0.5:80", PORT_80_TCP: "tcp://10.0.0.5:80", PORT_80_TCP_PORT: "80" };
   const env = Object.fromEntries(["ASSAY", "ASSAY_DB"].flatMap((service) => Object.entries(links).map(([name, value]) => [`${service}_${name}`, value])));
