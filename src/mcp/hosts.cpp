@@ -88,7 +88,10 @@ void hide_hosts(json::Value& value) {
   if (value.is_string()) {
     value = without_hosts(json::text_of(value));
   } else if (json::Object* object = value.if_object()) {
-    for (auto& field : *object) hide_hosts(field.value());
+    for (auto& field : *object) {
+      // ClickHouse's version has four numbers, as an IP address has.
+      if (!field.key().ends_with("version")) hide_hosts(field.value());
+    }
   } else if (json::Array* array = value.if_array()) {
     std::ranges::for_each(*array, hide_hosts);
   }

@@ -83,6 +83,7 @@ test("a viewer is told no host, whether the servers are up or down", async (t) =
     ["search_docs", { topic: "name" }],
     ...["default", "pg"].flatMap((source) => [["list_tables", { source }], ["describe_table", { source, table: "t" }]]),
   ] as [string, object][];
+  assert.match((await viewer.call("system_status")).sources[0].version, /^\d+(\.\d+){3}$/);
   for (const isUp of [true, false]) {
     if (!isUp) await Promise.all([clickhouse.stop(), postgres.stop()]);
     for (const [tool, args] of CALLS) assert.doesNotMatch(JSON.stringify(await viewer.attempt(tool, args)), HOSTS, tool);
