@@ -122,7 +122,7 @@ class Reader {
       if (!add_name(arguments.front())) found_.has_computed_names = true;
     } else if (function.is("merge")) {
       read_merge(arguments);
-    } else if (!is_self_contained_table_function(name)) {
+    } else if (!is_self_contained_table_function(name) && !name.ends_with("MergeTree")) {
       read_storage(function, arguments);
     }
   }

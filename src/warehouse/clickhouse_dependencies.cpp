@@ -62,9 +62,10 @@ class ClickHouseReader final : public DependencyReader {
   }
 
   void survey(Dependencies& found, std::set<sql::TableName>& borrowed, const Control& control) {
+    // A MergeTree table reads another only in an expression, such as a column's ALIAS or DEFAULT.
     for (const auto& row :
-         ask(fmt::format("SELECT database, name, create_table_query FROM {} AND engine NOT LIKE "
-                         "'%MergeTree'",
+         ask(fmt::format("SELECT database, name, create_table_query FROM {} AND (engine NOT LIKE "
+                         "'%MergeTree' OR match(create_table_query, '(?i)dict|joinget|in[ (]'))",
                          kTables),
              control)) {
       const sql::TableName table{row.at(0), row.at(1)};

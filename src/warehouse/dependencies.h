@@ -20,7 +20,12 @@ struct Dependencies {
   static sql::TableName any_table() { return {"", "*"}; }
 };
 
-// Reads them from a server's catalog. Thread-safe.
+// Thrown for a table that may be a view of a private one, when its server has never said.
+struct UnknownDependencies : Error {
+  using Error::Error;
+};
+
+// Reads dependencies from a server's catalog. Thread-safe.
 class DependencyReader {
  public:
   virtual ~DependencyReader() = default;

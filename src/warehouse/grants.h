@@ -21,6 +21,9 @@ class Grants {
   // needed only where some columns are granted and others not.
   bool are_revoked(const Source& source, const Origin& origin, const std::function<void()>& plan,
                    const Control& control);
+  // Whether `table` is private, or was when the source last had it: the catalog no longer says what
+  // a dropped or renamed view read.
+  bool is_or_was_private(const Source& source, const sql::TableName& table, const Control& control);
 
  private:
   // Whether the source refuses, or nothing when it cannot say.
@@ -28,6 +31,9 @@ class Grants {
 
   bool is_refused(const Source& source, std::string_view question,
                   const std::function<Answer()>& ask, const Control& control);
+  bool is_recorded(const std::string& id);
+  void record(const std::string& id, bool is_refusal);
+  Answer probe_session(const Source& source, const Control& control);
   Answer probe(const Source& source, const std::string& sql, const Control& control);
 
   static constexpr double kAnswerSeconds = 5;
@@ -36,6 +42,7 @@ class Grants {
   store::Store& store_;
   Recent<bool> refusals_{kAnswerSeconds};
   Recent<bool> outages_{kOutageSeconds};  // By source, so that each table need not wait for it.
+  Recent<bool> delays_{kOutageSeconds};   // The sources where a table's probe has just timed out.
 };
 
 }  // namespace assay::warehouse

@@ -26,7 +26,9 @@ constexpr std::string_view kAll = R"sql(
 
 // Each row is an edge from one of those objects: its two ends, its kind, a foreign table's options,
 // and whether more edges may start at its end. The catalog does not know what a function with its
-// body in a string reads, so each word there counts as a name.
+// body in a string reads, so each word there counts as a name, and each operator as a call.
+// An "opaque" edge marks an object that runs SQL from a string. The catalog records no dependency
+// on a built-in function, so those are found in the stored parse tree.
 constexpr std::string_view kEdges = R"sql(
   SELECT
     COALESCE((SELECT nspname::text FROM pg_catalog.pg_namespace WHERE oid = a.relnamespace), ''), COALESCE(a.relname::text, w.id::text),
@@ -44,6 +46,25 @@ constexpr std::string_view kEdges = R"sql(
         SELECT 'child', ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = w.id) WHERE w.is_table
       UNION ALL
         SELECT 'foreign', ARRAY[w.id] WHERE a.relkind = 'f'
+      UNION ALL
+        SELECT 'opaque', ARRAY[w.id] WHERE w.id >= 16384 AND (a.relkind IN ('v', 'm') OR NOT w.is_table) AND EXISTS (
+          SELECT FROM pg_catalog.pg_proc
+          WHERE oid = ANY (CASE WHEN w.is_table THEN NULL ELSE ARRAY[w.id] END || ARRAY(
+              SELECT DISTINCT called[1]::oid FROM pg_catalog.regexp_matches(CASE WHEN w.is_table
+                THEN (SELECT ev_action::text FROM pg_catalog.pg_rewrite WHERE ev_class = w.id AND rulename = '_RETURN')
+                ELSE (SELECT pg_catalog.to_json(p) ->> 'prosqlbody' FROM pg_catalog.pg_proc p WHERE p.oid = w.id) END,
+                'funcid (\d+)', 'g') AS called))
+            AND proname || ' ' || prosrc ~* ('\m((query|cursor|table|schema|database)_to_xml\w*|ts_stat|ts_rewrite|pg_read_\w*file'
+              || '|dblink\w*|crosstab\d?|connectby|xpath_table|execute|spi_\w+)\M') OFFSET 0)
+      UNION ALL
+        SELECT 'function', ARRAY(
+            SELECT oprcode::oid FROM pg_catalog.pg_operator WHERE oid >= 16384 AND oprcode::oid >= 16384 AND (
+              oid = ANY (ARRAY(SELECT refobjid FROM pg_catalog.pg_depend WHERE refclassid = 'pg_catalog.pg_operator'::regclass
+                AND classid = CASE WHEN w.is_table THEN 'pg_catalog.pg_rewrite'::regclass ELSE 'pg_catalog.pg_proc'::regclass END
+                AND objid = CASE WHEN w.is_table
+                  THEN (SELECT oid FROM pg_catalog.pg_rewrite WHERE ev_class = w.id AND rulename = '_RETURN') ELSE w.id END))
+              OR pg_catalog.strpos((SELECT prosrc FROM pg_catalog.pg_proc WHERE oid = w.id AND NOT w.is_table AND probin IS NULL), oprname::text) > 0))
+        WHERE a.relkind IN ('v', 'm') OR NOT w.is_table
       UNION ALL
         SELECT kind, ARRAY(
             SELECT DISTINCT refobjid FROM pg_catalog.pg_depend WHERE refclassid = class AND w.id >= 16384
@@ -90,9 +111,11 @@ class PostgresReader final : public DependencyReader {
         const std::string& kind = edge.at(4);
         sql::TableName to{edge.at(2), edge.at(3)};
         if (kind == "foreign") to = foreign_target(std::move(to), edge.at(5));
+        if (kind == "opaque") to = Dependencies::any_table();
         (kind == "parent" ? found->parents : found->reads)
             .emplace(sql::TableName{edge.at(0), edge.at(1)}, to);
-        if (edge.at(6) == "true" && seen.insert(to).second) open.push_back(std::move(to));
+        if (kind != "opaque" && edge.at(6) == "true" && seen.insert(to).second)
+          open.push_back(std::move(to));
       }
     } while (!open.empty());
     return found;

@@ -1,7 +1,7 @@
 #include "warehouse/privacy.h"
 
 #include "engine/forwarding_engine.h"
-#include "warehouse/veil.h"
+#include "warehouse/privacy_filter.h"
 
 namespace assay::warehouse {
 namespace {
@@ -10,18 +10,18 @@ using sql::TableName;
 
 class PrivateGuard final : public guard::Guard {
  public:
-  PrivateGuard(std::unique_ptr<Guard> inner, std::shared_ptr<const Veil> veil)
-      : inner_(std::move(inner)), veil_(std::move(veil)) {}
+  PrivateGuard(std::unique_ptr<Guard> inner, std::shared_ptr<const PrivacyFilter> filter)
+      : inner_(std::move(inner)), filter_(std::move(filter)) {}
 
   guard::Admission admit(std::string_view sql, const std::string& database,
                          const Control& control) override {
-    const Hidden named = veil_->by_name(control);
+    const PrivateTableSet named = filter_->by_name(control);
     const PrivateTables& listed = named.listed();
     guard::Admission admission = inner_->admit(sql, database, control);
     if (admission.reads_catalog && !listed.empty()) throw sql::closed_catalog();
     if (std::ranges::any_of(admission.types, named)) throw private_table();
     if (admission.tables.empty()) return admission;
-    const Hidden hidden = veil_->now(admission.tables, control);
+    const PrivateTableSet hidden = filter_->now(admission.tables, control);
     for (const TableName& table : admission.tables) {
       if (listed.is_closed(table)) throw sql::closed_catalog();
       if (hidden(table)) throw private_table();
@@ -37,7 +37,7 @@ class PrivateGuard final : public guard::Guard {
 
  private:
   std::unique_ptr<Guard> inner_;
-  std::shared_ptr<const Veil> veil_;
+  std::shared_ptr<const PrivacyFilter> filter_;
 };
 
 // A plan, or a view's definition, names the tables behind a view.
@@ -63,20 +63,20 @@ class ScrubbingSink final : public engine::ForwardingSink {
 
 class PrivateEngine final : public engine::ForwardingEngine {
  public:
-  PrivateEngine(std::unique_ptr<Engine> engine, std::shared_ptr<const Veil> veil)
-      : ForwardingEngine(std::move(engine)), veil_(std::move(veil)) {}
+  PrivateEngine(std::unique_ptr<Engine> engine, std::shared_ptr<const PrivacyFilter> filter)
+      : ForwardingEngine(std::move(engine)), filter_(std::move(filter)) {}
 
   void run(const engine::Query& query, engine::RowSink& sink, const Control& control) override {
-    discreetly(query.tables, control, [&] {
+    without_private_names(query.tables, control, [&] {
       if (query.is_select || query.tables.empty()) return inner().run(query, sink, control);
-      const auto listed = veil_->listed(control);
+      const auto listed = filter_->listed(control);
       ScrubbingSink scrubbing(sink, *listed);
       return inner().run(query, listed->empty() ? sink : scrubbing, control);
     });
   }
 
   std::vector<engine::DatabaseSummary> databases(const Control& control) override {
-    const Hidden hidden = veil_->now({}, control);
+    const PrivateTableSet hidden = filter_->now({}, control);
     std::vector<engine::DatabaseSummary> all = inner().databases(control);
     if (hidden.listed().empty()) return all;
     for (engine::DatabaseSummary& database : all)
@@ -85,14 +85,15 @@ class PrivateEngine final : public engine::ForwardingEngine {
   }
 
   engine::TableList tables(const std::string& database, const Control& control) override {
-    return shown(database, veil_->now({}, control), control);
+    return shown(database, filter_->now({}, control), control);
   }
 
   engine::TableDescription describe(const TableName& table, const Control& control) override {
-    const Hidden hidden = veil_->now({&table, 1}, control);
+    const PrivateTableSet hidden = filter_->now({&table, 1}, control);
     if (hidden(table)) throw private_table();
     engine::TableDescription description;
-    discreetly({&table, 1}, control, [&] { description = inner().describe(table, control); });
+    without_private_names({&table, 1}, control,
+                          [&] { description = inner().describe(table, control); });
     scrub({&description.comment, 1}, hidden.listed());
     scrub(description.notes, hidden.listed());
     for (auto& column : description.columns) scrub({&column.comment, 1}, hidden.listed());
@@ -100,7 +101,7 @@ class PrivateEngine final : public engine::ForwardingEngine {
   }
 
   std::vector<engine::TableOutline> outlines(const Control& control) override {
-    const Hidden hidden = veil_->now({}, control);
+    const PrivateTableSet hidden = filter_->now({}, control);
     std::vector<engine::TableOutline> all = inner().outlines(control);
     std::erase_if(all, [&](const engine::TableOutline& table) { return hidden(table.name); });
     for (engine::TableOutline& table : all) {
@@ -112,12 +113,12 @@ class PrivateEngine final : public engine::ForwardingEngine {
   }
 
   bool has_table(const TableName& table, const Control& control) override {
-    return inner().has_table(table, control) && !veil_->now({&table, 1}, control)(table);
+    return inner().has_table(table, control) && !filter_->now({&table, 1}, control)(table);
   }
 
   engine::Status status(const Control& control) override {
     engine::Status status = inner().status(control);
-    scrub(status.problems, *veil_->listed(control));
+    scrub(status.problems, *filter_->listed(control));
     return status;
   }
 
@@ -126,7 +127,7 @@ class PrivateEngine final : public engine::ForwardingEngine {
     for (std::string& text : texts) text = listed.scrub(text);
   }
 
-  engine::TableList shown(const std::string& database, const Hidden& hidden,
+  engine::TableList shown(const std::string& database, const PrivateTableSet& hidden,
                           const Control& control) {
     engine::TableList list = inner().tables(database, control);
     std::erase_if(list.names, [&](const std::string& name) { return hidden({database, name}); });
@@ -138,7 +139,7 @@ class PrivateEngine final : public engine::ForwardingEngine {
   void check_names(std::span<const TableName> wanted, const Control& control) {
     for (const TableName& table : wanted) {
       if (inner().has_table(table, control)) continue;
-      const Hidden hidden = veil_->now({}, control);
+      const PrivateTableSet hidden = filter_->now({}, control);
       std::vector<TableName> known;
       for (const engine::DatabaseSummary& database : inner().databases(control)) {
         for (std::string& name : shown(database.name, hidden, control).names)
@@ -148,32 +149,32 @@ class PrivateEngine final : public engine::ForwardingEngine {
     }
   }
 
-  void discreetly(std::span<const TableName> tables, const Control& control,
-                  const std::function<void()>& work) {
+  void without_private_names(std::span<const TableName> tables, const Control& control,
+                             const std::function<void()>& work) {
     try {
       work();
     } catch (const engine::UnknownColumn&) {
       throw;
     } catch (const Error& error) {
-      const auto hidden = veil_->listed(control);
+      const auto hidden = filter_->listed(control);
       if (hidden->empty()) throw;
       if (error.code() == ErrorCode::kNotFound) check_names(tables, control);
       throw Error(error.code(), hidden->scrub(error.what()), hidden->scrub(error.hint()));
     }
   }
 
-  std::shared_ptr<const Veil> veil_;
+  std::shared_ptr<const PrivacyFilter> filter_;
 };
 
 }  // namespace
 
 void keep_private(Source& source, const PrivateTablesNow& tables, bool is_dbt_source) {
-  const auto veil = std::make_shared<const Veil>(source, tables, is_dbt_source);
-  // The guard and the veil go on asking the engine itself, which sees every table.
-  source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), veil);
-  source.engine = std::make_unique<PrivateEngine>(std::move(source.engine), veil);
-  source.is_private = [veil](const TableName& table, const Control& control) {
-    return veil->lately(control)(table);
+  const auto filter = std::make_shared<const PrivacyFilter>(source, tables, is_dbt_source);
+  // The guard and the filter go on asking the engine itself, which sees every table.
+  source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), filter);
+  source.engine = std::make_unique<PrivateEngine>(std::move(source.engine), filter);
+  source.is_private = [filter](const TableName& table, const Control& control) {
+    return filter->cached(control)(table);
   };
 }
 

@@ -1,5 +1,6 @@
 // The part of Warehouse that decides whether rows that were read earlier may still be shown.
 
+#include "warehouse/dependencies.h"
 #include "warehouse/warehouse.h"
 
 namespace assay::warehouse {
@@ -69,7 +70,8 @@ bool Warehouse::may_still_read(std::span<const Origin> origins, const Control& c
             ? control
             : control.on_behalf_of(Caller{.database_role = origin.database_role});
     const auto may_read = [&](const sql::TableName& table) {
-      return source.may_read(table, timed(reader));
+      return !grants_.is_or_was_private(source, table, timed(reader)) &&
+             source.may_read(table, timed(reader));
     };
     return !std::ranges::all_of(origin.tables, may_read) ||
            grants_.are_revoked(
@@ -91,18 +93,17 @@ void Warehouse::check_still_readable(std::span<const Origin> origins, std::strin
       "It is kept, and answers again if that changes. find shows what may be read.");
 }
 
-bool Warehouse::have_become_private(const std::string& source, std::span<const std::string> tables,
-                                    const Control& control) const {
-  return !may_still_read(std::array{origin_of_tables(source, tables)}, control);
-}
-
 bool Warehouse::is_hidden(const std::string& source, const sql::TableName& table,
                           const Control& control) const {
   const Source* holder = find_source(source);
   if (holder == nullptr) return false;
-  if (holder->is_private && holder->is_private(table, control)) return true;
-  const std::optional<Origins> origins = tracer_ ? tracer_(*holder, table) : std::nullopt;
-  return origins && !may_still_read(*origins, control);
+  try {
+    if (holder->is_private && holder->is_private(table, control)) return true;
+    const std::optional<Origins> origins = tracer_ ? tracer_(*holder, table) : std::nullopt;
+    return origins && !may_still_read(*origins, control);
+  } catch (const UnknownDependencies&) {
+    return true;
+  }
 }
 
 Result Warehouse::recall(const std::string& id, const Caller& caller,

@@ -162,9 +162,8 @@ class Warehouse {
   void check_own(std::span<const Origin> origins, std::string_view what) const;
   void check_still_readable(std::span<const Origin> origins, std::string_view what,
                             const Control& control) const;
-  // Whether they may not, where only Admitted::tables() was kept.
-  bool have_become_private(const std::string& source, std::span<const std::string> tables,
-                           const Control& control) const;
+  // `origins` with each copy among their tables replaced by the origins of that copy.
+  Origins trace(std::span<const Origin> origins) const;
   // Whether a table that was listed earlier is now private, or a copy that may not be read.
   bool is_hidden(const std::string& source, const sql::TableName& table,
                  const Control& control) const;
@@ -204,7 +203,6 @@ class Warehouse {
                  std::optional<Detour::Translation> translation, const Control& control) const;
   // `origin` without the copies among its tables, and the origins of those.
   Origins trace(const Source& source, Origin origin) const;
-  Origins trace(std::span<const Origin> origins) const;
   void plan(const Source& source, const Origin& origin, const Control& control) const;
   Result collect(const Admitted& query, Statement statement, std::size_t max_rows,
                  const Caller& caller, std::size_t wrapping_bytes = 0) const;

@@ -38,9 +38,17 @@ const cases = [
       buffered: "TABLE @ (id UInt64) ENGINE = Buffer(shop, salaries, 1, 1, 9, 1, 9, 1, 9)",
       lookup: "DICTIONARY @ (id UInt64) PRIMARY KEY id SOURCE(CLICKHOUSE(TABLE 'salaries' DB 'shop')) LAYOUT(FLAT()) LIFETIME(0)",
       looking: "VIEW @ AS SELECT id, dictHas('shop.lookup', toUInt64(id)) AS has FROM shop.t",
+      aliased: "TABLE @ (id UInt64, has UInt8 ALIAS dictHas('shop.lookup', id)) ENGINE = MergeTree ORDER BY id",
+      joined: "TABLE @ (id UInt64, n UInt64) ENGINE = Join(ANY, LEFT, id)",
+      joined_filler: "MATERIALIZED VIEW @ TO shop.joined AS SELECT id, id AS n FROM shop.salaries",
+      defaulted: "TABLE @ (id UInt64, n UInt64 DEFAULT joinGet('shop.joined', 'n', id)) ENGINE = MergeTree ORDER BY id",
       listing: "VIEW @ AS SELECT name AS id FROM system.tables",
     },
-    shown: { ...PUBLIC, merged_openly: "TABLE @ (id Int64) ENGINE = Merge(shop, '^t$')" },
+    shown: {
+      ...PUBLIC,
+      merged_openly: "TABLE @ (id Int64) ENGINE = Merge(shop, '^t$')",
+      verdicts: "TABLE @ (id UInt64, salaries UInt64, few UInt8 ALIAS id IN (1, 2)) ENGINE = ReplacingMergeTree(salaries) ORDER BY id",
+    },
   },
   {
     shop: postgres,
@@ -49,6 +57,12 @@ const cases = [
       "CREATE TABLE shop.salaries AS SELECT 1 AS id",
       "CREATE FUNCTION shop.top() RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (SELECT max(id) FROM Shop.SALARIES); END'",
       "CREATE FUNCTION shop.twice() RETURNS int LANGUAGE sql STABLE AS 'SELECT 2 * shop.top()'",
+      "CREATE FUNCTION shop.pay(int, int) RETURNS int LANGUAGE sql STABLE AS 'SELECT id FROM shop.salaries'",
+      "CREATE OPERATOR shop.### (LEFTARG = int, RIGHTARG = int, FUNCTION = shop.pay)",
+      "CREATE FUNCTION shop.operate() RETURNS int LANGUAGE sql STABLE AS 'SELECT 1 OPERATOR(shop.###) 1'",
+      "CREATE FUNCTION shop.add(int, int) RETURNS int LANGUAGE sql STABLE AS 'SELECT $1 + $2'",
+      "CREATE OPERATOR shop.@@@ (LEFTARG = int, RIGHTARG = int, FUNCTION = shop.add)",
+      "CREATE FUNCTION shop.dynamic() RETURNS SETOF int LANGUAGE plpgsql STABLE AS $$BEGIN RETURN QUERY EXECUTE 'TABLE shop.sal' || 'aries'; END$$",
       "CREATE EXTENSION postgres_fdw SCHEMA vault; CREATE SERVER elsewhere FOREIGN DATA WRAPPER postgres_fdw",
       "CREATE TABLE shop.years (id int) PARTITION BY LIST (id); CREATE TABLE shop.one_year PARTITION OF shop.years FOR VALUES IN (1)",
       "CREATE TABLE vault.other_year PARTITION OF shop.years DEFAULT",
@@ -57,13 +71,19 @@ const cases = [
       ...VIEWS,
       kept: "MATERIALIZED VIEW @ AS SELECT * FROM shop.direct",
       calling: "VIEW @ AS SELECT shop.twice() AS id",
+      operating: "VIEW @ AS SELECT 1 OPERATOR(shop.###) 1 AS id",
+      operating_within: "VIEW @ AS SELECT shop.operate() AS id",
+      executing: "VIEW @ AS SELECT shop.dynamic() AS id",
+      query_xml: "VIEW @ AS SELECT query_to_xml('TABLE shop.salaries', true, true, '')::text AS id",
+      schema_xml: "VIEW @ AS SELECT schema_to_xml('vault', true, true, '')::text AS id",
+      words: "VIEW @ AS SELECT word AS id FROM ts_stat('SELECT to_tsvector(id::text) FROM shop.salaries')",
       far: "FOREIGN TABLE @ (id int) SERVER elsewhere OPTIONS (table_name 'salaries')",
       heir: "TABLE @ () INHERITS (shop.salaries)",
       over_heir: "VIEW @ AS SELECT * FROM shop.heir",
       over_years: "VIEW @ AS SELECT * FROM shop.years",
       listing: "VIEW @ AS SELECT most_common_vals::text AS id FROM pg_stats",
     },
-    shown: { ...PUBLIC, sibling: "VIEW @ AS SELECT * FROM vault.other_year" },
+    shown: { ...PUBLIC, sibling: "VIEW @ AS SELECT * FROM vault.other_year", adding: "VIEW @ AS SELECT abs(1 OPERATOR(shop.@@@) 1) AS id" },
   },
 ];
 
@@ -96,6 +116,37 @@ for (const { shop, setUp, hidden, shown, call } of cases) {
     assert.deepEqual(await server.rows("SELECT * FROM shop.changing"), [[1000]]);
     await shop.sql("CREATE OR REPLACE VIEW shop.changing AS SELECT max(id) AS id FROM shop.salaries");
     assert.equal((await server.failure("execute_query", { sql: "SELECT * FROM shop.changing" })).code, "NOT_ALLOWED");
+  });
+
+  test(`${shop.engine}: a view's refused rows stay refused when it is dropped`, async (t) => {
+    await shop.sql("CREATE VIEW shop.passing AS SELECT * FROM shop.salaries");
+    const box = new Project(t, [model("t")]);
+    const server = await box.serve(env);
+    const dropped = { result_id: (await server.query("SELECT * FROM shop.passing")).result_id };
+    const kept = { result_id: (await server.query("SELECT * FROM shop.direct")).result_id };
+    box.put({ "manifest.json": manifest(NODES) });
+    for (const result of [dropped, kept]) assert.equal((await server.failure("get_result", result)).code, "NOT_ALLOWED");
+    await shop.sql("DROP VIEW shop.passing");
+    // A new process has not seen the view.
+    assert.equal((await (await box.serve(env)).failure("get_result", dropped)).code, "NOT_ALLOWED");
+    box.put({ "manifest.json": manifest([model("t")]) });
+    assert.deepEqual((await server.call("get_result", kept)).rows, [[1]]);
+  });
+
+  test(`${shop.engine}: until the source has said what its views read, only public models' copies answer`, async (t) => {
+    const box = new Project(t, [model("t")]);
+    const server = await box.serve(env);
+    const ofView = { result_id: (await server.query("SELECT * FROM shop.direct")).result_id };
+    const ofModel = { result_id: (await server.query("SELECT max(id) FROM shop.t")).result_id };
+    await server.call("edit_cube", { name: "direct", sql: "SELECT * FROM shop.direct" });
+    box.put({ "manifest.json": manifest(NODES) });
+    await shop.stop();
+    t.after(() => shop.restart());
+    const later = await box.serve(env);
+    assert.match((await later.failure("get_result", ofView)).message, /not known which of its tables read a private model/);
+    assert.equal((await later.failure("execute_query", { source: "local", sql: "SELECT * FROM cubes.direct" })).code, "UNAVAILABLE");
+    assert.deepEqual((await later.call("get_result", ofModel)).rows, [[1000]]);
+    assert.match(JSON.stringify(await later.call("find", { query: "headcount" })), /shop\.headcount/);
   });
 }
 

@@ -1,6 +1,8 @@
 // Stored rows end with the right to read them, and can be deleted.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
 import path from "node:path";
 import { test } from "node:test";
 import { usersXml } from "../servers/clickhouse_config.ts";
@@ -9,6 +11,7 @@ import { until } from "./support/engine.ts";
 import { addToken, HttpServer, makeReport, serveShop, TOKEN } from "./support/http.ts";
 import { Sandbox } from "./support/sandbox.ts";
 import type { Conversation } from "./support/server.ts";
+import { inSqlite } from "./support/sqlite.ts";
 import { clickHouseShop, postgresShop } from "./support/warehouses.ts";
 
 const [clickhouse, postgres] = [await clickHouseShop(), await postgresShop()];
@@ -137,6 +140,64 @@ for (const shop of shops) {
   });
 }
 
+test("a refused sign-in ends every copy, and a working one brings them back, even of a dropped table", async (t) => {
+  for (const [shop, { url, sql }] of [[shops[0], clickhouse], [shops[1], postgres]] as const) {
+    await shop.create("tips");
+    await shop.grant(["SELECT ON shop.tips"]);
+    const env = { ASSAY_URL: url("reader"), ASSAY_DATA: undefined };
+    const box = new Sandbox(t);
+    const server = await box.serve(env);
+    await server.call("edit_cube", { name: "tips", sql: "SELECT * FROM shop.tips" });
+    const calls: Call[] = [
+      ["get_result", { result_id: (await server.query("SELECT * FROM shop.tips")).result_id }],
+      ["execute_query", { source: "local", sql: "SELECT * FROM cubes.tips" }],
+    ];
+    await sql("DROP TABLE shop.tips");
+    const wrong = Object.assign(new URL(env.ASSAY_URL), { password: "outdated" }).href;
+    assert.deepEqual(await codes(await box.serve({ ...env, ASSAY_URL: wrong }), calls), ["NOT_ALLOWED", "NOT_ALLOWED"]);
+    if (shop.engine === "postgres") {
+      await sql("ALTER ROLE reader NOLOGIN");
+      const found = await codes(await box.serve(env), calls);
+      await sql("ALTER ROLE reader LOGIN");
+      assert.deepEqual(found, ["NOT_ALLOWED", "NOT_ALLOWED"]);
+    }
+    assert.deepEqual(await codes(await box.serve(env), calls), ["ok", "ok"]);
+  }
+});
+
+test("a source that hangs is asked once, not once for each table", async (t) => {
+  let isHung = false;
+  let asked = 0;
+  const target = new URL(clickhouse.url());
+  const proxy = net.createServer((client) => {
+    client.on("error", () => {});
+    if (isHung) return void client.on("data", (bytes) => (asked += bytes.toString().split("LIMIT 0").length - 1));
+    const upstream = net.connect(Number(target.port), target.hostname).on("error", () => {});
+    client.pipe(upstream).pipe(client);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  t.after(() => void proxy.close());
+  const env = { ASSAY_URL: Object.assign(new URL(target), { port: (proxy.address() as net.AddressInfo).port }).href, ASSAY_DATA: undefined };
+  const box = new Sandbox(t);
+  const { result_id } = await (await box.serve(env)).query("SELECT count() FROM shop.t, vault.secrets");
+  isHung = true;
+  assert.deepEqual([(await (await box.serve(env)).call("get_result", { result_id })).rows, asked], [[[1000]], 0]);
+});
+
+test("an export of store format 6 is withheld while its tables cannot be told", async (t) => {
+  const server = await serveShop(t, { ASSAY_URL: postgres.url() });
+  await postgres.sql("CREATE VIEW shop.brief AS SELECT 1 AS n");
+  const { url } = await server.as().call("export_query", { sql: "SELECT * FROM shop.brief" });
+  inSqlite(path.join(server.box.home, "assay.db"), "UPDATE exports SET origins = 'null', size_bytes = 0");
+  assert.equal(await server.status(url), 200);
+  await postgres.stop();
+  // A new process remembers no catalog.
+  const later = await HttpServer.start(server.box, { ASSAY_TOKEN: TOKEN, ASSAY_URL: postgres.url() });
+  const meanwhile = await later.status(url);
+  await postgres.restart();
+  assert.deepEqual([meanwhile, await later.status(url)], [503, 200]);
+});
+
 test("the audit log names the tables behind a cube, a scratch table and a sandbox", async (t) => {
   const { box } = await serveShop(t);
   const server = await box.serve();
@@ -145,6 +206,7 @@ test("the audit log names the tables behind a cube, a scratch table and a sandbo
   const folder = path.join(box.home, "security_audit");
   for (const [tool, args] of [
     ...calls.slice(1, -2),
+    ["describe_table", { table: "scratch.takings_again", lean: true }],
     ["metric", { name: "takings" }],
     ["run_sql_multi", { queries: { one: "SELECT * FROM cubes.takings" } }],
   ] as Call[]) {

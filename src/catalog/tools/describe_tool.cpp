@@ -104,7 +104,9 @@ json::Object describe_table(Finder& finder, const DescribeArguments& arguments, 
   const Control control = finder.warehouse().timed(call.control);
   const sql::TableName table =
       finder.table_for(source, arguments.database, arguments.table, control);
-  call.trail["tables"] = json::Array(1, json::Value(table.text()));
+  const warehouse::Origin origin{.source = source.name, .tables = {table}};
+  warehouse::note_tables(call.trail, std::array{table.text()},
+                         finder.warehouse().trace({&origin, 1}));
   const std::string scope = source.name + '\n' + table.text();
   const std::size_t first =
       parse_number<std::size_t>(read_page_token(scope, arguments.page_token)).value_or(0);

@@ -87,9 +87,9 @@ json::Object read_snapshot(Lab& lab, const Arguments& given, Call& call) {
   Evidence evidence{"schema_snapshot", given.ref_id};
   lab.resolve(evidence, project, call);
   const json::Record snapshot(project.snapshots().at(given.ref_id));
-  if (lab.studio().warehouse.have_become_private(snapshot.text("source"),
-                                                 std::array{snapshot.text("table")}, call.control))
-    throw Error(ErrorCode::kNotAllowed, "That table is private.");
+  const warehouse::Origin origin =
+      warehouse::origin_of_tables(snapshot.text("source"), std::array{snapshot.text("table")});
+  lab.studio().warehouse.check_still_readable({&origin, 1}, "That snapshot", call.control);
   const auto columns = snapshot.list("columns");
   return catalog::with_page({{"ref_id", given.ref_id},
                              {"table", snapshot["table"]},

@@ -113,7 +113,11 @@ void Exports::check_still_readable(const std::string& name, const Warehouse& war
       try {
         origins = warehouse.admit(QueryRequest::decode(record.text(1)), control).origins();
       } catch (const Error& error) {
-        if (error.code() == ErrorCode::kNotAllowed) throw;
+        // Its tables are now unknown, which is safe only where no table can be revoked or private.
+        const bool has_rights = std::ranges::any_of(warehouse.sources(), [](const Source& source) {
+          return source.is_server() || source.is_private;
+        });
+        if (has_rights || error.code() != ErrorCode::kNotFound) throw;
       }
     }
     warehouse.check_still_readable(origins, "That export", control);

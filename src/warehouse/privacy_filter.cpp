@@ -1,4 +1,4 @@
-#include "warehouse/veil.h"
+#include "warehouse/privacy_filter.h"
 
 #include <set>
 
@@ -27,17 +27,25 @@ bool reaches(const TableName& start, const std::multimap<TableName, TableName>& 
 
 }  // namespace
 
-bool Hidden::is_listed(const TableName& table) const {
+bool PrivateTableSet::is_listed(const TableName& table) const {
   return !table.database.empty() && table.database != scope_->scratch &&
          listed_->hides(table, is_dbt_source_);
 }
 
-bool Hidden::is_part_of_listed(const TableName& table) const {
-  return reaches(table, dependencies_->parents, std::bind_front(&Hidden::is_listed, this),
+bool PrivateTableSet::is_part_of_listed(const TableName& table) const {
+  return reaches(table, dependencies_->parents, std::bind_front(&PrivateTableSet::is_listed, this),
                  [](const TableName&) { return true; });
 }
 
-bool Hidden::operator()(const TableName& table) const {
+bool PrivateTableSet::operator()(const TableName& table) const {
+  if (lacks_dependencies_ && !is_listed(table) && !listed_->is_public_model(table) &&
+      !sql::is_constant_table(table)) {
+    throw UnknownDependencies(
+        ErrorCode::kUnavailable,
+        "The source has not answered since this server started, so it is not known which of its "
+        "tables read a private model.",
+        "Call again when the source is back. system_status says what is wrong.");
+  }
   if (!dependencies_) return is_listed(table);
   // A view would otherwise open a catalog, or a table of samples, that is closed.
   const auto is_closed = [&](const TableName& read) {
@@ -53,21 +61,21 @@ bool Hidden::operator()(const TableName& table) const {
       [&](const TableName& each) { return !listed_->is_public_model(each); });
 }
 
-Veil::Veil(const Source& source, PrivateTablesNow tables, bool is_dbt_source)
+PrivacyFilter::PrivacyFilter(const Source& source, PrivateTablesNow tables, bool is_dbt_source)
     : tables_(std::move(tables)), is_dbt_source_(is_dbt_source), scope_(source.scope) {
   if (!source.is_server()) return;
   reader_ = scope_.has_schemas ? make_postgres_dependency_reader(*source.engine)
                                : make_clickhouse_dependency_reader(*source.engine);
 }
 
-std::shared_ptr<const PrivateTables> Veil::listed(const Control& control) const {
+std::shared_ptr<const PrivateTables> PrivacyFilter::listed(const Control& control) const {
   auto tables = tables_(control);
   *scope_.closes_catalogs = !tables->empty();
   return tables;
 }
 
-Hidden Veil::by_name(const Control& control) const {
-  Hidden hidden;
+PrivateTableSet PrivacyFilter::by_name(const Control& control) const {
+  PrivateTableSet hidden;
   hidden.listed_ = listed(control);
   hidden.scope_ = &scope_;
   hidden.is_dbt_source_ = is_dbt_source_;
@@ -78,25 +86,27 @@ Hidden Veil::by_name(const Control& control) const {
               "system_status says why. Mend the manifest, or unset ASSAY_DBT_MANIFEST.");
 }
 
-Hidden Veil::now(std::span<const TableName> tables, const Control& control) const {
-  Hidden hidden = by_name(control);
+PrivateTableSet PrivacyFilter::now(std::span<const TableName> tables,
+                                   const Control& control) const {
+  PrivateTableSet hidden = by_name(control);
   if (reader_ && !hidden.listed_->empty()) hidden.dependencies_ = reader_->read(tables, control);
   return hidden;
 }
 
-Hidden Veil::lately(const Control& control) const {
-  Hidden hidden = by_name(control);
+PrivateTableSet PrivacyFilter::cached(const Control& control) const {
+  PrivateTableSet hidden = by_name(control);
   if (!reader_ || hidden.listed_->empty()) return hidden;
   const std::string& role = control.database_role();
   hidden.dependencies_ = recent_.get(role, [&] {
     try {
-      last_good_.keep(role, reader_->read({}, control.with_timeout(kLatelySeconds)));
+      last_good_.keep(role, reader_->read({}, control.with_timeout(kCacheSeconds)));
     } catch (const Error&) {
       // Copies still answer while their source is down.
       control.check();
     }
     return last_good_.find(role).value_or(nullptr);
   });
+  hidden.lacks_dependencies_ = !hidden.dependencies_;
   return hidden;
 }
 
