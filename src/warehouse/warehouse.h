@@ -177,6 +177,10 @@ class Warehouse {
   const Source& source(const std::string& name) const;
   // By its exact name, or null.
   const Source* find_source(const std::string& name) const;
+  // Only before the first call.
+  Source& source_to_extend(const std::string& name) {
+    return sources_.at(static_cast<std::size_t>(&source(name) - sources_.data()));
+  }
   const std::vector<Source>& sources() const { return sources_; }
   // Such as "PostgreSQL", or nothing when the listed sources differ.
   std::string_view common_dialect() const;

@@ -176,6 +176,11 @@ test("on PostgreSQL, each caller's database role holds on every road, over one c
   for (const table of ["copy0", "copy2"])
     assert.equal((await even.failure("execute_query", { sql: `SELECT * FROM scratch.${table}`, source: "local" })).code, "NOT_ALLOWED");
     assert.deepEqual(namesOf((await even.call("list_scratch_tables")).tables), ["copy1"]);
+  for (const [tool, args] of [["list_tables", { source: "local", database: "scratch" }], ["search_data", { query: "copy0 copy1 total" }]] as const) {
+    const shown = JSON.stringify(await even.call(tool, args)).replace("copy0 copy1 total", "");
+    assert.deepEqual([...new Set(shown.match(/copy\d/g))], ["copy1"], tool);
+  }
+  assert.equal((await even.failure("describe_table", { source: "local", table: "scratch.copy0" })).code, "NOT_ALLOWED");
   assert.deepEqual((await as("colleague", "odd").call("list_scratch_tables")).tables.map((table) => [table.name, table.sql]), [["copy0", ""]]);
   const report = await makeReport({ call: odd.call.bind(odd), query: (text) => odd.query(text, { source: "local" }) } as any, "SELECT 'all' AS item, total FROM scratch.copy0");
   assert.equal(await server.status(report.url), 200);

@@ -7,6 +7,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "warehouse/copies/scratch_listing.h"
 #include "warehouse/copies/spool.h"
 #include "warehouse/names.h"
 
@@ -49,6 +50,7 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& w
       warehouse_(warehouse),
       reader_(warehouse.source(reader)),
       caller_bytes_(caller_bytes) {
+  hide_other_roles_copies(warehouse.source_to_extend(reader), names_);
   const auto is_here = [this](const Source& source, const sql::TableName& table) {
     return &source == &reader_ && table.database == source.scope.scratch;
   };
@@ -91,9 +93,7 @@ void Scratch::check_role(const std::string& name, const Control& control) {
     role = names_.role_of(name);
   }
   if (!role || *role == control.database_role()) return;
-  throw Error(ErrorCode::kNotAllowed,
-              name_of(name).text() + " was copied under another database role.",
-              "Make a copy of your own with create_scratch_table.");
+  throw copied_by_other_role(name_of(name));
 }
 
 bool Scratch::may_read_origins(const json::Value& history, const Control& control) const {
