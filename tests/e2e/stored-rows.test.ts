@@ -185,16 +185,16 @@ test("a source that hangs is asked once, not once for each table", async (t) => 
 });
 
 test("an export of store format 6 is withheld while its tables cannot be told", async (t) => {
-  const server = await serveShop(t, { ASSAY_URL: postgres.url() });
-  await postgres.sql("CREATE VIEW shop.brief AS SELECT 1 AS n");
+  const server = await serveShop(t, { ASSAY_URL: clickhouse.url() });
+  await clickhouse.sql("CREATE VIEW shop.brief AS SELECT 1 AS n");
   const { url } = await server.as().call("export_query", { sql: "SELECT * FROM shop.brief" });
   inSqlite(path.join(server.box.home, "assay.db"), "UPDATE exports SET origins = 'null', size_bytes = 0");
   assert.equal(await server.status(url), 200);
-  await postgres.stop();
-  // A new process remembers no catalog.
-  const later = await HttpServer.start(server.box, { ASSAY_TOKEN: TOKEN, ASSAY_URL: postgres.url() });
+  await clickhouse.stop();
+  // A new process has yet to have the statement parsed.
+  const later = await HttpServer.start(server.box, { ASSAY_TOKEN: TOKEN, ASSAY_URL: clickhouse.url() });
   const meanwhile = await later.status(url);
-  await postgres.restart();
+  await clickhouse.restart();
   assert.deepEqual([meanwhile, await later.status(url)], [503, 200]);
 });
 
