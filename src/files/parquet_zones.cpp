@@ -7,7 +7,7 @@
 #include "base/json.h"
 
 // A file ends with its footer, the footer's length and "PAR1". The footer is a struct in Thrift's
-// compact protocol, whose last byte ends it. The added field's value is the zones as JSON, their
+// compact protocol, whose last byte ends it. The added field's value is JSON, its
 // length and kMark, so that it can be found from the end of the file.
 namespace assay::files {
 namespace {
@@ -26,10 +26,12 @@ std::string read_back(std::istream& file, std::streamoff back, std::streamoff co
 
 }  // namespace
 
-void add_zones(const fs::path& parquet_file, const Zones& zones) {
-  if (zones.empty()) return;
+void annotate(const fs::path& parquet_file, const Annotations& annotations) {
   json::Object by_column;
-  for (const auto& [column, zone] : zones) by_column[column] = zone;
+  for (const auto& [column, zone] : annotations.zones) by_column[column] = zone;
+  for (const auto& [column, type] : annotations.types)
+    by_column[column] = json::Object{{"type", type}};
+  if (by_column.empty()) return;
   std::string value = json::write(by_column);
   append_fixed(value, static_cast<std::uint32_t>(value.size()));
   std::string end = "\x08\xFE\xFF\x03";  // Of the type binary, with the id 32767.
@@ -43,7 +45,7 @@ void add_zones(const fs::path& parquet_file, const Zones& zones) {
   if (!file.flush()) throw system_failure("write " + parquet_file.string());
 }
 
-Zones zones_in(const fs::path& parquet_file) {
+Annotations annotations_in(const fs::path& parquet_file) {
   constexpr std::streamoff kMostBytes = 1 << 20;
   std::ifstream file(parquet_file, std::ios::binary);
   const std::streamoff back = kEndBytes + std::ssize(kMark) + kLengthBytes;
@@ -51,10 +53,15 @@ Zones zones_in(const fs::path& parquet_file) {
   const std::streamoff length = load_fixed<std::uint32_t>(tail);
   if (!tail.ends_with(kMark) || length > kMostBytes) return {};
   const json::Value stored = json::parse(read_back(file, back + length, length));
-  Zones zones;
-  for (const auto& each : stored.as_object())
-    zones.emplace(each.key(), json::text_of(each.value()));
-  return zones;
+  Annotations annotations;
+  for (const auto& each : stored.as_object()) {
+    if (each.value().is_object()) {
+      annotations.types.emplace(each.key(), json::text_of(json::member(each.value(), "type")));
+    } else {
+      annotations.zones.emplace(each.key(), json::text_of(each.value()));
+    }
+  }
+  return annotations;
 }
 
 }  // namespace assay::files

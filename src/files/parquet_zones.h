@@ -5,14 +5,19 @@
 
 #include "base/file.h"
 
-// Parquet has no place for an instant's time zone, which decides where its days begin. assay keeps
-// the zones of its own copies in a field of the footer that other readers skip.
+// Parquet has no place for an instant's time zone, which decides where its days begin, nor for
+// types such as Int128. assay keeps those of its own copies in a field of the footer that other
+// readers skip.
 namespace assay::files {
 
-using Zones = std::map<std::string, std::string>;  // By column.
+// Both are by column.
+struct Annotations {
+  std::map<std::string, std::string> zones;
+  std::map<std::string, std::string> types;  // ClickHouse's, of values that are written as text.
+};
 
-void add_zones(const fs::path& parquet_file, const Zones& zones);
-// None for a file that add_zones() has not seen.
-Zones zones_in(const fs::path& parquet_file);
+void annotate(const fs::path& parquet_file, const Annotations& annotations);
+// None for a file that annotate() has not seen.
+Annotations annotations_in(const fs::path& parquet_file);
 
 }  // namespace assay::files

@@ -82,9 +82,9 @@ test("a copy keeps a decimal's scale, and every query on it is told what it lost
   assert.deepEqual(read.rows, [["8.75", "2.1875", 3]]);
   assert.match(read.warnings.join(), /wait is interval at its source and text/);
 
-  await server.call("create_scratch_table", { name: "wide", source: "ch", sql: "SELECT toUInt256(1) AS v, toDateTime(0, 'Asia/Tokyo') AS at" });
+  await server.call("create_scratch_table", { name: "wide", source: "ch", sql: "SELECT 1::Dynamic AS v, toDateTime(0, 'Asia/Tokyo') AS at" });
   const { warnings } = await server.query("SELECT * FROM scratch.wide", { source: "local" });
-  assert.match(warnings.join(), /v is UInt256/);
+  assert.match(warnings.join(), /v is Dynamic/);
 });
 
 test("a scratch table and a cube cut days where their source does", async (t) => {

@@ -114,9 +114,13 @@ TablePlan plan_table(const TableFile& file, const Ask& ask) {
       ask(fmt::format("DESCRIBE TABLE file({}, Parquet)", quote_string(file.engine_path())));
   std::map<std::string, Footer> footers = read_footer(file.engine_path(), ask);
   if (footers.contains("")) plan.warnings.emplace_back("A column without a name is left out.");
-  const files::Zones zones = files::zones_in(file.path);
+  const auto [zones, types] = files::annotations_in(file.path);
   for (const auto& row : described.rows()) {
     const std::string& name = row.at(0);
+    if (types.contains(name)) {
+      plan.replacements.push_back(
+          fmt::format("CAST({0}, {1}) AS {0}", quote_name(name), quote_string(types.at(name))));
+    }
     add_parquet_column(plan, name,
                        zones.contains(name)
                            ? replace_all(row.at(1), "'UTC'", quote_string(zones.at(name)))

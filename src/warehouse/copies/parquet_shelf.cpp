@@ -14,19 +14,20 @@ std::string key_of(const std::string& name) {
   return fmt::format("{}/{}.parquet", kScratchBlobs, name);
 }
 
-// So that the copy cuts days where its source does.
-void keep_zones(const std::string& name, const fs::path& file, Copied& copied) {
-  files::Zones zones;
+// So that the copy cuts days, sorts and adds as its source does.
+void keep_types(const std::string& name, const fs::path& file, Copied& copied) {
+  files::Annotations annotations;
   for (const engine::Column& column : copied.columns) {
+    if (is_restorable(column)) annotations.types[column.name] = column.type;
     // SQL over a cube of PostgreSQL is translated, and the translation applies the zone itself.
     const bool is_translated = name.starts_with(kSnapshotPrefix) && !column.has_clickhouse_type;
     if (is_translated || !has_named_zone(column)) continue;
-    zones[column.name] = column.zone;
+    annotations.zones[column.name] = column.zone;
     std::erase_if(copied.caveats, [&](const std::string& caveat) {
       return caveat.starts_with(zone_caveat_start(column));
     });
   }
-  files::add_zones(file, zones);
+  files::annotate(file, annotations);
 }
 
 class ParquetShelf final : public Shelf {
@@ -44,7 +45,7 @@ class ParquetShelf final : public Shelf {
              const Control& control) override {
     Copier::Workshop workshop(copier_.launch());
     Copied copied = copier_.to_parquet(query, workshop, "table", control);
-    keep_zones(name, workshop.file("table"), copied);
+    keep_types(name, workshop.file("table"), copied);
     copied.stored_bytes = fs::file_size(workshop.file("table"));
     store_.adopt_blob(key_of(name), workshop.file("table"));
     return copied;

@@ -69,6 +69,15 @@ bool has_named_zone(const engine::Column& column) {
   return column.has_clickhouse_type ? !column.zone.empty() : contains(column.zone, '/');
 }
 
+bool is_restorable(const engine::Column& column) {
+  const auto is_untyped = [](const sql::clickhouse::Token& token) {
+    return token.is_any({"Variant", "Dynamic", "JSON", "Nothing"});
+  };
+  return column.has_clickhouse_type &&
+         storable_type(column.type, Spool::Target::kParquet) != column.type &&
+         std::ranges::none_of(sql::clickhouse::tokenize(column.type), is_untyped);
+}
+
 void Spool::Extent::add(Shape shape, const std::string& text) {
   if (shape == Shape::kInteger) {
     fits = fits && parse_number<std::int64_t>(text);
@@ -79,7 +88,8 @@ void Spool::Extent::add(Shape shape, const std::string& text) {
     scale = std::max(scale, static_cast<int>(text.size() - point) - 1);
     fits = fits && is_digit(text.back()) && whole_digits + scale <= kMaxDecimalDigits;
   } else if (shape == Shape::kDate || shape == Shape::kInstant || shape == Shape::kLocalTime) {
-    fits = fits && text >= "1900" && text < "2300" && text[4] == '-';
+    fits = fits && text >= "0001" && is_digit(text.front()) && text[4] == '-';
+    is_far = is_far || text < "1900" || text >= "2300";
   }
 }
 
@@ -114,15 +124,12 @@ void Spool::encode(std::span<const engine::Cell> cells, std::string& out) {
   }
 }
 
-Copied Spool::finish() {
-  for (std::size_t index = 0; index < extents_.size(); ++index) {
-    if (extents_[index].fits) continue;
-    warn(
-        fmt::format("Column {} is kept as text: it has values, such as NaN, infinity or dates "
-                    "outside 1900 to 2299, that the engine's type cannot hold.",
-                    abbreviate(columns()[index].name)));
-  }
-  return FileSink::finish();
+// The embedded engine's DateTime64 holds any year of four digits, and an older server's does not.
+// Date32 holds them too, but is compared with '9999-12-31' as if that were 2299-12-31.
+bool Spool::fits(std::size_t index, Target target) const {
+  const Extent& extent = extents_[index];
+  return extent.fits &&
+         (!extent.is_far || (target == Target::kParquet && columns()[index].shape != Shape::kDate));
 }
 
 std::string Spool::quoted_structure() const {
@@ -145,9 +152,18 @@ int Spool::scale_of(std::size_t index) const {
 void Spool::add_caveats(Target target, Copied& copied) const {
   for (std::size_t index = 0; index < columns().size(); ++index) {
     const engine::Column& column = columns()[index];
-    const bool is_text = extents_.empty() ? storable_type(column.type, target) != column.type
-                                          : !extents_[index].fits || column.shape == Shape::kText ||
-                                                column.shape == Shape::kNested;
+    const bool is_unfit = !extents_.empty() && !fits(index, target);
+    if (is_unfit) {
+      copied.warnings.push_back(
+          fmt::format("Column {} is kept as text: it has values, such as NaN, infinity or dates "
+                      "outside 1900 to 2299, that the engine's type cannot hold.",
+                      abbreviate(column.name)));
+    }
+    if (!extents_.empty() && !extents_[index].fits) copied.columns[index].shape = Shape::kText;
+    const bool is_text =
+        extents_.empty()
+            ? storable_type(column.type, target) != column.type && !is_restorable(column)
+            : is_unfit || column.shape == Shape::kText || column.shape == Shape::kNested;
     if (is_text && !is_plain_text(column)) {
       note_text(column, copied);
     } else if (!column.zone.empty() && !keeps_zone(column, target)) {
@@ -162,10 +178,10 @@ void Spool::add_caveats(Target target, Copied& copied) const {
   }
 }
 
-std::string Spool::typed(std::size_t index) const {
+std::string Spool::typed(std::size_t index, Target target) const {
   std::string field = field_name(index);
   const Extent& extent = extents_[index];
-  if (!extent.fits) return field;
+  if (!fits(index, target)) return field;
   switch (columns()[index].shape) {
     case Shape::kBool: return fmt::format("CAST({} = 'true', 'Nullable(Bool)')", field);
     case Shape::kInteger: return fmt::format("toInt64({})", field);
@@ -188,8 +204,8 @@ std::string Spool::select_list(Target target) const {
   for (const engine::Column& column : columns()) {
     const std::size_t index = items.size();
     std::string value =
-        extents_.empty() ? storable(field_name(index), column.type, target) : typed(index);
-    if (keeps_zone(column, target) && (extents_.empty() || extents_[index].fits))
+        extents_.empty() ? storable(field_name(index), column.type, target) : typed(index, target);
+    if (keeps_zone(column, target) && (extents_.empty() || fits(index, target)))
       value = fmt::format("toTimeZone({}, {})", value, quote_string(column.zone));
     items.push_back(value + " AS " + sql::clickhouse::quote_name(column.name));
   }
