@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "semantic/query.h"
+#include "semantic/years.h"
 
 namespace assay::semantic {
 namespace {
@@ -108,8 +109,8 @@ class Reader {
     const auto first = parse_period(plain(ends.front()), query_.clock);
     const auto last = parse_period(plain(ends.back()), query_.clock);
     if (!first || !last) {
-      faults_.add(fmt::format("The date range {} of {} cannot be read. {}",
-                              abbreviate(json::write(range)), member, kPeriodForms));
+      faults_.add(fmt::format("The date range {} of {} cannot be read. {} {}",
+                              abbreviate(json::write(range)), member, kPeriodForms, kYearsAdvice));
     } else if (*last->end <= *first->start) {
       faults_.add(fmt::format("The date range {} ends before it starts.", json::write(range)));
     } else {

@@ -4,15 +4,12 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "semantic/years.h"
 
 namespace assay::semantic {
 namespace {
 
 using Words = std::span<const std::string>;
-
-// What both engines' timestamps hold.
-constexpr int kFirstYear = 1900;
-constexpr int kLastYear = 2298;
 
 Span whole(Moment moment, Grain grain) {
   return {moment.start_of(grain), moment.start_of_next(grain)};

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "semantic/query.h"
+#include "semantic/years.h"
 
 namespace assay::semantic {
 namespace {
@@ -26,7 +27,8 @@ std::optional<Span> read_time(std::string_view argument, const std::string& text
   if (trim(text).empty()) return std::nullopt;
   const auto span = parse_period(text, clock);
   if (!span)
-    faults.add(fmt::format("{} {} cannot be read. {}", argument, abbreviate(text), kPeriodForms));
+    faults.add(fmt::format("{} {} cannot be read. {} {}", argument, abbreviate(text), kPeriodForms,
+                           kYearsAdvice));
   return span;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/decimal.h"
 #include "base/text.h"
+#include "semantic/years.h"
 
 namespace assay::semantic {
 namespace {
@@ -110,8 +111,8 @@ class TestWriter {
   std::optional<Span> period(const Value& value) {
     const auto span = parse_period(value.text, clock_);
     if (!span) {
-      faults_.add(fmt::format("The date {} in the filter on {} cannot be read. {}",
-                              abbreviate(value.text), test_.member, kPeriodForms));
+      faults_.add(fmt::format("The date {} in the filter on {} cannot be read. {} {}",
+                              abbreviate(value.text), test_.member, kPeriodForms, kYearsAdvice));
     }
     return span;
   }
