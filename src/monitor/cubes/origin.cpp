@@ -81,6 +81,7 @@ Type kept_as_text(const json::Record& facts) {
     if (facts["collation"].is_string()) type.collation = facts.text("collation");
     return type;
   }
+  if (facts.truth("has_plain_dates")) return {Kind::kDate};
   const bool is_label =
       !facts.list("labels").empty() || is_one_of(name, {"uuid", "date", "time without time zone"});
   return {.kind = is_label ? Kind::kLabel : Kind::kOpaque,
@@ -106,6 +107,7 @@ Type type_of(const std::string& stored_type, const json::Record& facts) {
     case Stored::Kind::kDate: return {Kind::kDate};
     case Stored::Kind::kDateTime: return {stored.is_zoneless ? Kind::kTimestamp : Kind::kInstant};
     case Stored::Kind::kUuid: return {.kind = Kind::kLabel, .name = "uuid"};
+    case Stored::Kind::kEnum:
     case Stored::Kind::kString: return kept_as_text(facts);
     default: return {.kind = Kind::kOpaque, .name = stored_type};
   }
@@ -124,6 +126,7 @@ json::Value ask_origin(const warehouse::Source& source, const warehouse::Admitte
   for (const engine::Column& column : columns) {
     described.push_back(json::Object{{"type", column.type},
                                      {"has_scale", column.scale.has_value()},
+                                     {"has_plain_dates", column.shape == engine::Shape::kDate},
                                      {"labels", json::member(enums, column.type)}});
   }
   add_collations(source, query, described, control);
@@ -142,6 +145,7 @@ json::Value inherit_origin(const Snapshot& read,
     const Type& type = column.type;
     json::Object facts{{"type", sql::translation::postgres_name(type)},
                        {"has_scale", type.has_exact_scale},
+                       {"has_plain_dates", type.kind == sql::translation::Kind::kDate},
                        {"labels", json::strings(type.labels)}};
     if (type.collation) facts["collation"] = *type.collation;
     described.push_back(std::move(facts));

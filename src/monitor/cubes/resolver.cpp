@@ -33,18 +33,30 @@ SqlText read_text(std::string_view sql, const engine::Dialect& dialect) {
 }
 
 // Gives `detour` its SQL and its translation, unless the statement is only ClickHouse's.
-void try_translation(const warehouse::QueryRequest& request, const SqlText& text, Edits edits,
-                     std::optional<std::int64_t> past, std::span<const Snapshot> snapshots,
-                     const std::string& database, warehouse::Detour& detour) {
+// Returns the end of the sentence that tells the caller how it ran.
+std::string try_translation(const warehouse::QueryRequest& request, const SqlText& text,
+                            Edits edits, std::optional<std::int64_t> past,
+                            std::span<const Snapshot> snapshots, const std::string& database,
+                            warehouse::Detour& detour) {
   // A model's SQL is written in the dialect of the source that runs it.
-  if (request.compiled || !may_be_postgres(request.sql)) return;
+  if (request.compiled) return {};
+  std::string rejection;
+  const auto untranslated = [&] {
+    return rejection.empty() ? "" : ", with ClickHouse's meaning throughout, since " + rejection;
+  };
+  if (!may_be_postgres(request.sql, rejection)) return untranslated();
   if (past) stop_clock(text, request.params, engine::postgres::dialect(), *past, edits);
   detour.sql = edits.apply();
-  auto translation = translate(detour.sql, request.params, snapshots, database);
-  if (!translation) return;
+  auto translation = translate(detour.sql, request.params, snapshots, database, rejection);
+  if (!translation) return untranslated();
   detour.translation = {std::move(translation->sql)};
   for (auto& column : translation->columns)
     detour.translation->column_names.push_back(std::move(column.name));
+  return fmt::format(
+      ", with PostgreSQL's meaning{}",
+      translation->keeps_fraction
+          ? ", except that / of integers keeps its fraction: 7 / 2 is 3.5, and div(7, 2) is 3"
+          : "");
 }
 
 // Makes cubes.orders.amount, and orders.amount, find the table under its new name.
@@ -138,8 +150,9 @@ json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted&
     return found == snapshots.end() ? Snapshot{cube, cube} : *found;
   };
   replace_cubes(text, cube_uses(text, std::string(kCubesDatabase)), read, edits);
+  std::string rejection;
   const auto translation =
-      translate(edits.apply(), request.params, snapshots, source.scope.scratch);
+      translate(edits.apply(), request.params, snapshots, source.scope.scratch, rejection);
   return inherit_origin(*std::ranges::find_if(snapshots, &Snapshot::is_from_postgres),
                         translation.value_or(sql::translation::Translation()).columns);
 }
@@ -306,8 +319,10 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
   const engine::Dialect& dialect = source.engine->dialect();
   const bool is_moved = &source != &asked;
   std::vector<std::string> warnings;
-  if (may_translate(snapshots))
-    try_translation(request, text, edits, past, snapshots, source.scope.scratch, detour);
+  const std::string meaning =
+      may_translate(snapshots)
+          ? try_translation(request, text, edits, past, snapshots, source.scope.scratch, detour)
+          : "";
   const bool is_translated = detour.translation.has_value();
   if (!is_translated) {
     if (may_translate(snapshots)) warnings = keep_postgres_precision(text, edits);
@@ -323,8 +338,7 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
     }
     warnings.push_back(fmt::format("Cubes are in the source {}, so this {}ran as {} SQL{}.",
                                    source.name, is_translated ? "was translated and " : "",
-                                   dialect.name(),
-                                   is_translated ? ", with PostgreSQL's meaning" : ""));
+                                   dialect.name(), meaning));
   }
   if (past) tell_of_stand_ins(snapshots, *past, warnings);
 

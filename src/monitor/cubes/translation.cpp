@@ -17,7 +17,8 @@ bool is_type_of_cast(const SqlText& text, std::size_t position) {
 
 std::optional<sql::translation::Translation> translate_bound(const engine::BoundSql& bound,
                                                              std::span<const Snapshot> snapshots,
-                                                             const std::string& database) {
+                                                             const std::string& database,
+                                                             std::string& rejection) {
   std::vector<std::optional<std::string>> values;
   values.reserve(bound.parameters.size());
   for (const engine::Parameter& parameter : bound.parameters)
@@ -28,38 +29,46 @@ std::optional<sql::translation::Translation> translate_bound(const engine::Bound
   sql::translation::Locale locale =
       locale_of(*std::ranges::find_if(snapshots, &Snapshot::is_from_postgres));
   locale.now = unix_milliseconds();
-  return sql::translation::translate(bound.sql, values, tables, locale);
+  return sql::translation::translate(bound.sql, values, tables, locale, rejection);
 }
 
 }  // namespace
 
-bool may_be_postgres(std::string_view sql) {
+bool may_be_postgres(std::string_view sql, std::string& rejection) {
   std::string outline;
   try {
     outline = engine::postgres::dialect().outline(sql);
   } catch (const Error&) {
+    rejection = "PostgreSQL cannot parse it";
     return false;
   }
-  return sql::translation::may_be_postgres(outline);
+  return sql::translation::may_be_postgres(outline, rejection);
+}
+
+bool may_be_postgres(std::string_view sql) {
+  std::string rejection;
+  return may_be_postgres(sql, rejection);
 }
 
 std::optional<sql::translation::Translation> translate(std::string_view sql,
                                                        const json::Object& params,
                                                        std::span<const Snapshot> snapshots,
-                                                       const std::string& database) {
+                                                       const std::string& database,
+                                                       std::string& rejection) {
   const engine::Dialect& postgres = engine::postgres::dialect();
   // A statement is also judged before it has values. It cannot run without them.
-  if (!may_be_postgres(sql) || (params.empty() && !postgres.placeholders(sql).empty()))
+  if (!may_be_postgres(sql, rejection) || (params.empty() && !postgres.placeholders(sql).empty()))
     return std::nullopt;
-  return translate_bound(postgres.bind(sql, params), snapshots, database);
+  return translate_bound(postgres.bind(sql, params), snapshots, database, rejection);
 }
 
 bool is_postgres_query(std::string_view sql, std::span<const Snapshot> snapshots,
                        const std::string& database) {
+  std::string rejection;
   try {
     return may_be_postgres(sql) &&
            translate_bound({engine::postgres::dialect().outline(sql), {{.is_null = true}}},
-                           snapshots, database);
+                           snapshots, database, rejection);
   } catch (const Error&) {
     return true;
   }

@@ -8,15 +8,18 @@
 namespace assay::monitor {
 
 // Whether the text alone leaves open that it is a PostgreSQL query. It may have placeholders.
+// If not, `rejection` says why, in a clause that follows "since".
+bool may_be_postgres(std::string_view sql, std::string& rejection);
 bool may_be_postgres(std::string_view sql);
 
 // `sql` names the snapshots' tables in `database`.
-// Gives nothing for a statement that is only ClickHouse's, and throws for one that has no
-// translation.
+// Gives nothing for a statement that is only ClickHouse's, with a `rejection`, and throws for one
+// that has no translation.
 std::optional<sql::translation::Translation> translate(std::string_view sql,
                                                        const json::Object& params,
                                                        std::span<const Snapshot> snapshots,
-                                                       const std::string& database);
+                                                       const std::string& database,
+                                                       std::string& rejection);
 
 // Whether translate() would give a translation or refuse, whatever the placeholders' values.
 bool is_postgres_query(std::string_view sql, std::span<const Snapshot> snapshots,

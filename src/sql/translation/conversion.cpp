@@ -319,6 +319,12 @@ Value read_column(std::string sql, const Column& column) {
   const std::string wanted = fmt::format("Nullable({})", clickhouse_type(type));
   if (type.kind == Kind::kReal) return {"toFloat64(toFloat32(" + sql + "))", type};
   if (column.stored_type == wanted || type.kind == Kind::kOpaque) return {std::move(sql), type};
+  // A column with a year outside 1900 to 2299 is kept as text.
+  if (type.kind == Kind::kDate && column.stored_type.ends_with("(String)"))
+    return to_time({std::move(sql), {Kind::kText}}, Kind::kDate, {});
+  // CAST takes no integer of more than 64 bits to a decimal.
+  if (type.kind == Kind::kNumeric && column.stored_type.find("Int") != std::string::npos)
+    sql = "toString(" + sql + ")";
   if (column.stored_type.starts_with("Nullable(Decimal")) return {std::move(sql), type};
   return {fmt::format("CAST({}, {})", sql, quote_string(wanted)), type};
 }

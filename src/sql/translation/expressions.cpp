@@ -119,7 +119,9 @@ std::vector<Value> Expressions::values(Node list) const {
 std::string Expressions::truth(Node node) const {
   const Value condition = value(node);
   // ClickHouse takes any number for a condition.
-  if (condition.kind() != Kind::kBool && condition.kind() != Kind::kUnknown) throw NotPostgres();
+  if (condition.kind() != Kind::kBool && condition.kind() != Kind::kUnknown)
+    throw NotPostgres(
+        fmt::format("PostgreSQL takes no {} as a condition", name_of(condition.type)));
   return convert(condition, Kind::kBool, locale_).sql;
 }
 
@@ -204,8 +206,10 @@ Value Expressions::type_cast(Node body) const {
   }
   const Value given = value(body["arg"]);
   // Rounding the fraction that / keeps would give a whole number that PostgreSQL does not.
-  if (is_one_of(type, {"int2", "int4", "int8"}) && given.whole_quotient)
+  if (is_one_of(type, {"int2", "int4", "int8"}) && given.whole_quotient) {
+    if (sign == "/") --context_.kept_fractions;
     return cast({*given.whole_quotient, {Kind::kBigint}}, body["typeName"], locale_);
+  }
   return cast(given, body["typeName"], locale_);
 }
 
@@ -238,8 +242,11 @@ Value Expressions::plain_operation(const std::string& sign, Node body) const {
   }
   const Value left = value(body["lexpr"]);
   if (is_comparison(sign)) return compare(left, sign, right, locale_);
-  if (is_one_of(sign, {"+", "-", "*", "/", "%", "^"}))
-    return arithmetic(left, sign, right, locale_);
+  if (is_one_of(sign, {"+", "-", "*", "/", "%", "^"})) {
+    Value result = arithmetic(left, sign, right, locale_);
+    if (sign == "/" && result.whole_quotient) ++context_.kept_fractions;
+    return result;
+  }
   if (auto text = text_operator(left, sign, right, locale_)) return std::move(*text);
   refuse(
       fmt::format("The operator {} for {}", abbreviate(sign), types_of(std::array{left, right})));

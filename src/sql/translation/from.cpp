@@ -102,7 +102,8 @@ class Reader {
       return of_columns(relation.sql, std::move(columns), name, context_);
     }
     const auto found = std::ranges::find(context_.tables, wanted, &Table::name);
-    if (found == context_.tables.end()) throw NotPostgres();
+    if (found == context_.tables.end())
+      throw ForeignTable(fmt::format("{} is no cube", abbreviate(wanted.table)));
     const std::string alias = context_.new_alias();
     std::vector<Field> fields;
     for (const Column& column : found->columns) {

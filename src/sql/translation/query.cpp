@@ -213,7 +213,10 @@ class Select {
     const std::string& name = scope_.ungrouped;
     if (name.empty()) return;
     // To ClickHouse, the name of sum(x) AS x is that sum.
-    if (context_.output_names.contains(name)) throw NotPostgres();
+    if (context_.output_names.contains(name))
+      throw NotPostgres(fmt::format(
+          "PostgreSQL takes {} for the column, which is not in the GROUP BY, and not for the alias",
+          abbreviate(name)));
     reject(fmt::format("The column {} must be in the GROUP BY, or inside an aggregate.",
                        abbreviate(name)));
   }

@@ -83,9 +83,17 @@ void unknown_column(std::span<const std::string> name, const Scope& scope, const
   const auto is_alike = [&](const std::string& other) {
     return equals_ignoring_case(other, wanted);
   };
-  if (std::ranges::any_of(context.output_names, is_alike) || std::ranges::any_of(names, is_alike) ||
-      is_one_of(wanted, {"now", "today", "curdate", "nan", "inf"}))
-    throw NotPostgres();
+  if (std::ranges::any_of(context.output_names, is_alike)) {
+    throw NotPostgres(
+        fmt::format("PostgreSQL takes the alias {} only by itself in GROUP BY and ORDER BY",
+                    abbreviate(wanted)));
+  }
+  if (const auto alike = std::ranges::find_if(names, is_alike); alike != names.end()) {
+    throw NotPostgres(fmt::format("PostgreSQL has no column {}, only \"{}\"",
+                                  abbreviate(join(name, ".")), abbreviate(*alike)));
+  }
+  if (is_one_of(wanted, {"now", "today", "curdate", "nan", "inf"}))
+    throw NotPostgres("PostgreSQL has no column " + wanted);
   throw Error(ErrorCode::kNotFound,
               fmt::format("There is no column {}.", abbreviate(join(name, "."))),
               names.empty() ? "Quote text with single quotes." : nearest_hint(wanted, names));

@@ -41,6 +41,7 @@ class Context {
   // The WITH queries in sight, innermost last. The SQL of each is its hoisted name.
   std::vector<std::pair<std::string, Relation>> common_tables;
   std::set<std::string> output_names;  // Given with AS, anywhere in the statement.
+  int kept_fractions = 0;              // The quotients of integers that no cast makes whole.
 
  private:
   std::size_t alias_count_ = 0;

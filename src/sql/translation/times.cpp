@@ -26,6 +26,22 @@ Value at_microseconds(std::string_view count, Kind kind) {
           {kind}};
 }
 
+// ClickHouse's calendar takes a later day for the last of 9999, and counts years BC otherwise.
+Value in_calendar(Value time) {
+  constexpr std::int64_t kFirstDay = -719'162;
+  constexpr std::int64_t kEndDay = 2'932'897;
+  const bool is_date = time.kind() == Kind::kDate;
+  const std::int64_t unit = is_date ? 1 : kMicrosecondsPerDay;
+  const std::string outside =
+      fmt::format("{0}($1) < {1} OR {0}($1) >= {2}", is_date ? "toInt32" : "toUnixTimestamp64Micro",
+                  kFirstDay * unit, kEndDay * unit);
+  time.sql = fill(
+      failing_if(outside, "Over a cube, a computed time must be from the year 1 to the year 9999",
+                 "$1"),
+      {time.sql});
+  return time;
+}
+
 bool is_utc(std::string_view zone) {
   return is_one_of(to_lower(zone), {"utc", "etc/utc", "gmt"});
 }
@@ -44,18 +60,18 @@ std::string offset_at(std::string_view instant, const std::string& zone) {
 Value on_clock_of(const Value& instant, const std::string& zone) {
   const std::string moved =
       is_utc(zone) ? "$1" : fmt::format("addSeconds($1, {})", offset_at("$1", zone));
-  return {fill(fmt::format("toTimeZone({}, '{}')", moved, kNoZone), {instant.sql}),
-          {Kind::kTimestamp}};
+  return in_calendar({fill(fmt::format("toTimeZone({}, '{}')", moved, kNoZone), {instant.sql}),
+                      {Kind::kTimestamp}});
 }
 
 // PostgreSQL reads a time that happens twice with the later offset, and one that is skipped with
 // the earlier.
 Value instant_in(const Value& timestamp, const std::string& zone) {
   if (is_utc(zone)) return {"toTimeZone(" + timestamp.sql + ", 'UTC')", {Kind::kInstant}};
-  const std::string later = offset_at("addDays($1, 1)", zone);
+  const std::string later = offset_at("addSeconds($1, 86400)", zone);
   return {fill(fmt::format("toTimeZone(subtractSeconds($1, if({0} = {1}, {1}, {2})), 'UTC')",
                            offset_at("subtractSeconds($1, " + later + ")", zone), later,
-                           offset_at("addDays($1, -1)", zone)),
+                           offset_at("addSeconds($1, -86400)", zone)),
                {timestamp.sql}),
           {Kind::kInstant}};
 }
@@ -77,7 +93,8 @@ Value add_interval(Value time, std::string_view sign, const Value& interval, con
   step("Months", months);
   step("Days", days);
   if (rest == "0") return time;
-  return at_microseconds(fmt::format("{} {} {}", microseconds(time), sign, rest), kind);
+  return in_calendar(
+      at_microseconds(fmt::format("{} {} {}", microseconds(time), sign, rest), kind));
 }
 
 Value difference(const Value& left, const Value& right, const Locale& locale) {
@@ -101,7 +118,7 @@ Value truncate(const std::string& unit, const Value& given, const Locale& locale
   static const Patterns days_back = {{"day", "0"},
                                      {"week", "toDayOfWeek($1) - 1"},
                                      {"month", "toDayOfMonth($1) - 1"},
-                                     {"year", "toDayOfYear($1) - 1"},
+                                     {"year", "toDayOfMonth($1) - 1"},
                                      {"quarter", "toDayOfMonth($1) - 1"}};
   static const std::map<std::string_view, std::int64_t> lengths = {{"microsecond", 1},
                                                                    {"millisecond", 1000},
@@ -121,6 +138,7 @@ Value truncate(const std::string& unit, const Value& given, const Locale& locale
   if (!days_back.contains(unit)) refuse(fmt::format("date_trunc to '{}'", abbreviate(unit)));
   std::string first = fmt::format("subtractDays($1, {})", days_back.at(unit));
   if (unit == "quarter") first = fmt::format("subtractMonths({}, (toMonth($1) - 1) % 3)", first);
+  if (unit == "year") first = fmt::format("subtractMonths({}, toMonth($1) - 1)", first);
   return to_time({fill(first, {to_time(given, Kind::kDate, locale).sql}), {Kind::kDate}}, kind,
                  locale);
 }
@@ -153,13 +171,17 @@ Value extract_from_interval(const std::string& unit, const Value& interval) {
 }
 
 Value extract(const std::string& unit, const Value& given, const Locale& locale) {
-  static const Patterns fields = {
-      {"year", "toYear($1)"},         {"isoyear", "toISOYear($1)"},
-      {"quarter", "toQuarter($1)"},   {"month", "toMonth($1)"},
-      {"week", "toISOWeek($1)"},      {"day", "toDayOfMonth($1)"},
-      {"doy", "toDayOfYear($1)"},     {"isodow", "toDayOfWeek($1)"},
-      {"dow", "toDayOfWeek($1) % 7"}, {"hour", "toHour($1)"},
-      {"minute", "toMinute($1)"},     {"decade", "intDiv(toYear($1), 10)"}};
+  static const Patterns fields = {{"year", "toYear($1)"},
+                                  {"isoyear", "toISOYear($1)"},
+                                  {"quarter", "toQuarter($1)"},
+                                  {"month", "toMonth($1)"},
+                                  {"week", "toISOWeek($1)"},
+                                  {"day", "toDayOfMonth($1)"},
+                                  {"isodow", "toDayOfWeek($1)"},
+                                  {"dow", "toDayOfWeek($1) % 7"},
+                                  {"hour", "toHour($1)"},
+                                  {"minute", "toMinute($1)"},
+                                  {"decade", "intDiv(toYear($1), 10)"}};
   if (!is_time(given.kind())) return extract_from_interval(unit, given);
   if (unit == "epoch") {
     const Value seconds =
@@ -169,6 +191,12 @@ Value extract(const std::string& unit, const Value& given, const Locale& locale)
   const Value local = to_time(given, Kind::kTimestamp, locale);
   if (unit == "second")
     return in_seconds(fmt::format("positiveModulo({}, 60000000)", microseconds(local)));
+  // toDayOfYear is a day short on 2299-12-31.
+  if (unit == "doy") {
+    const Value first = to_time(truncate("year", local, locale), Kind::kDate, locale);
+    return whole_numeric(difference(to_time(local, Kind::kDate, locale), first, locale).sql +
+                         " + 1");
+  }
   if (!fields.contains(unit)) refuse(fmt::format("The field '{}' of a time", abbreviate(unit)));
   return whole_numeric(fill(fields.at(unit), {local.sql}));
 }
@@ -326,7 +354,9 @@ Value to_time(const Value& value, Kind kind, const Locale& locale) {
   if (value.kind() == kind) return value;
   if (is_text(value.kind())) {
     if (kind != Kind::kDate) refuse(fmt::format("A cast from text to {}", name_of({kind})));
-    return checked_date("toDate32OrNull($1)", "ifNull(toString(toDate32OrNull($1)), '?') != $1",
+    // toDate32 would read a year outside 1900 to 2299 as the nearest inside.
+    const std::string date = "toDate32(toDateTime64OrNull($1, 6, 'UTC'))";
+    return checked_date(date, fmt::format("ifNull(toString({}), '?') != $1", date),
                         {&value.sql, 1});
   }
   if (value.kind() == Kind::kInstant) return to_time(on_clock_of(value, locale.zone), kind, locale);
@@ -367,8 +397,9 @@ std::optional<Value> time_arithmetic(Value left, std::string_view sign, Value ri
   if (is_interval(right)) return add_interval(left, sign, right, locale);
   if (is_time(right.kind()) && sign == "-") return difference(left, right, locale);
   if (left.kind() != Kind::kDate || !is_whole(right.kind())) return std::nullopt;
-  return Value{fmt::format("{}Days({}, {})", sign == "+" ? "add" : "subtract", left.sql, right.sql),
-               {Kind::kDate}};
+  return in_calendar(
+      {fmt::format("{}Days({}, {})", sign == "+" ? "add" : "subtract", left.sql, right.sql),
+       {Kind::kDate}});
 }
 
 std::optional<Value> time_function(std::string_view name, std::span<const Value> arguments,

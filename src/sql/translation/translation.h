@@ -70,17 +70,19 @@ struct Table {
 struct Translation {
   std::string sql;
   std::vector<Column> columns;  // Under PostgreSQL's names, which the SQL does not give them.
+  bool keeps_fraction = false;  // Of a quotient of integers, which PostgreSQL cuts.
 };
 
 // False when the text alone shows that it is no PostgreSQL query: by its grammar, or by a function
-// or type that only ClickHouse has.
-bool may_be_postgres(std::string_view sql);
+// or type that only ClickHouse has. `rejection` then says why, in a clause that follows "since".
+bool may_be_postgres(std::string_view sql, std::string& rejection);
 
 // `parameters` are the texts of $1, $2 and so on. Gives nothing for a statement that PostgreSQL
-// would refuse and ClickHouse may take. Throws INVALID_SQL, naming the construct, for one that has
-// no translation.
+// would refuse and ClickHouse may take, and says why in `rejection`. Throws INVALID_SQL, naming the
+// construct, for one that has no translation.
 std::optional<Translation> translate(std::string_view sql,
                                      std::span<const std::optional<std::string>> parameters,
-                                     std::span<const Table> tables, const Locale& locale);
+                                     std::span<const Table> tables, const Locale& locale,
+                                     std::string& rejection);
 
 }  // namespace assay::sql::translation

@@ -105,7 +105,8 @@ class Survey {
  public:
   explicit Survey(std::string_view sql) : sql_(sql), tokens_(tokens_of(sql)) {}
 
-  bool is_clickhouse() const { return is_clickhouse_; }
+  // The first such construct, if any.
+  const std::string& foreign() const { return foreign_; }
 
   void visit(json::Value& value) {
     if (json::Array* items = value.if_array()) {
@@ -128,7 +129,7 @@ class Survey {
 
   [[gnu::noinline]] void note(std::string_view key, json::Value& value) {
     const Node body(value);
-    bool is_foreign = false;
+    std::string foreign;
     if (key == "A_Const" && body["ival"] && !body["ival"]["ival"]) {
       // The library leaves out an integer that is not positive.
       const std::span<const Token> rest = from(body);
@@ -138,19 +139,22 @@ class Survey {
           digits == rest.end() ? 0 : -parse_number<std::int64_t>(digits->text).value_or(0);
     } else if (key == "FuncCall" && !from(body).empty()) {
       const std::string name = body["funcname"].name();
-      is_foreign = is_clickhouse_function(from(body).front().text, name) ||
-                   (name == "count" && !body["args"] && !body["agg_star"]);
+      if (is_clickhouse_function(from(body).front().text, name))
+        foreign = "function " + abbreviate(from(body).front().text);
+      if (name == "count" && !body["args"] && !body["agg_star"]) foreign = "count() without *";
     } else if (key == "typeName") {
-      is_foreign = is_clickhouse_type(body["names"].name());
+      if (is_clickhouse_type(body["names"].name()))
+        foreign = "type " + abbreviate(body["names"].name());
     } else if (key == "A_Expr") {
-      is_foreign = body["name"].name() == "==" || contains(body["name"].name(), '`');
+      if (body["name"].name() == "==") foreign = "operator ==";
+      if (contains(body["name"].name(), '`')) foreign = "names in backticks";
     }
-    is_clickhouse_ = is_clickhouse_ || is_foreign;
+    if (foreign_.empty()) foreign_ = std::move(foreign);
   }
 
   std::string_view sql_;
   std::vector<Token> tokens_;
-  bool is_clickhouse_ = false;
+  std::string foreign_;
 };
 
 }  // namespace
@@ -206,7 +210,7 @@ void Node::allow_only(std::initializer_list<std::string_view> keys) const {
   }
 }
 
-std::optional<json::Value> read_query(std::string_view sql) {
+std::optional<json::Value> read_query(std::string_view sql, std::string& rejection) {
   std::string text;
   try {
     text = postgres::parse(sql);
@@ -214,10 +218,13 @@ std::optional<json::Value> read_query(std::string_view sql) {
     const std::string_view message = error.what();
     if (message.starts_with("trailing junk after numeric"))
       refuse("A number with a prefix or underscores", "Write plain digits.");
-    if (message.find("in FROM must have an alias") == std::string_view::npos) return std::nullopt;
+    if (message.find("in FROM must have an alias") == std::string_view::npos) {
+      rejection = fmt::format("PostgreSQL cannot parse it ({})", abbreviate(message));
+      return std::nullopt;
+    }
     const std::string aliased = with_aliases(sql);
     if (aliased == sql) refuse("A subquery without an alias", "Give it one.");
-    return read_query(aliased);
+    return read_query(aliased, rejection);
   }
   boost::json::parse_options options;
   options.max_depth = kMaxDepth;
@@ -230,11 +237,16 @@ std::optional<json::Value> read_query(std::string_view sql) {
   }
   const std::vector<Node> statements = Node(tree)["stmts"].items();
   if (statements.size() != 1 ||
-      !is_one_of(statements.front()["stmt"].kind(), {"SelectStmt", "ExplainStmt"}))
+      !is_one_of(statements.front()["stmt"].kind(), {"SelectStmt", "ExplainStmt"})) {
+    rejection = "it is not one SELECT";
     return std::nullopt;
+  }
   Survey survey(sql);
   survey.visit(tree);
-  if (survey.is_clickhouse()) return std::nullopt;
+  if (!survey.foreign().empty()) {
+    rejection = "PostgreSQL has no " + survey.foreign();
+    return std::nullopt;
+  }
   return std::move(tree.at("stmts").at(0).at("stmt"));
 }
 

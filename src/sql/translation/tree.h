@@ -38,7 +38,7 @@ class Node {
 };
 
 // The tree of one SELECT or EXPLAIN. Nothing for any other text, and for one that uses a function,
-// type or operator that only ClickHouse has.
-std::optional<json::Value> read_query(std::string_view sql);
+// type or operator that only ClickHouse has: `rejection` then says why.
+std::optional<json::Value> read_query(std::string_view sql, std::string& rejection);
 
 }  // namespace assay::sql::translation

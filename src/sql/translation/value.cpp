@@ -30,6 +30,17 @@ std::string substitute(std::string_view pattern, std::span<const std::string> ar
 }  // namespace
 
 void refuse(std::string_view construct, std::string_view advice) {
+  // No cast brings such a column back, whatever the construct.
+  const auto names_copy_of = [&](std::string_view type) {
+    return construct.find(fmt::format("{} kept as text", type)) != std::string_view::npos;
+  };
+  if (std::ranges::any_of(
+          std::array{"date", "timestamp with time zone", "timestamp without time zone", "numeric"},
+          names_copy_of)) {
+    advice =
+        "The column has a value, such as infinity or NaN, that the copy cannot hold. Replace it in "
+        "the cube's own SELECT, as with NULLIF(x, 'infinity').";
+  }
   throw Error(ErrorCode::kInvalidSql,
               fmt::format("{} cannot be used over a cube of PostgreSQL: ClickHouse reads the cube, "
                           "and might give another answer.",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <stdexcept>
 
 #include "base/error.h"
 #include "sql/translation/translation.h"
@@ -26,7 +27,17 @@ struct Value {
 };
 
 // PostgreSQL would refuse the statement, and ClickHouse may take it.
-class NotPostgres : public std::exception {};
+// Its text is a clause that follows "since".
+class NotPostgres : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The statement reads a table that is no copy of PostgreSQL's.
+class ForeignTable : public NotPostgres {
+ public:
+  using NotPostgres::NotPostgres;
+};
 
 // `construct` starts a sentence, as in "The function age".
 [[noreturn]] void refuse(std::string_view construct, std::string_view advice = {});
