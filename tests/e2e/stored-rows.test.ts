@@ -170,9 +170,9 @@ test("a source that hangs is asked once, not once for each table", async (t) => 
   let asked = 0;
   const target = new URL(clickhouse.url());
   const proxy = net.createServer((client) => {
-    client.on("error", () => {});
+    client.on("error", () => client.destroy());
     if (isHung) return void client.on("data", (bytes) => (asked += bytes.toString().split("LIMIT 0").length - 1));
-    const upstream = net.connect(Number(target.port), target.hostname).on("error", () => {});
+    const upstream = net.connect(Number(target.port), target.hostname).on("error", () => client.destroy());
     client.pipe(upstream).pipe(client);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
@@ -207,6 +207,7 @@ test("the audit log names the tables behind a cube, a scratch table and a sandbo
   for (const [tool, args] of [
     ...calls.slice(1, -2),
     ["describe_table", { table: "scratch.takings_again", lean: true }],
+    ["query_sandbox", { sandbox_id: "takings", sql: "DELETE FROM data WHERE total > 4" }],
     ["metric", { name: "takings" }],
     ["run_sql_multi", { queries: { one: "SELECT * FROM cubes.takings" } }],
   ] as Call[]) {

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "engine/embedded/workshop.h"
+#include "warehouse/origin.h"
 
 namespace assay::warehouse {
 
 struct Change {
   std::optional<std::uint64_t> rows_affected;  // Of an INSERT, UPDATE or DELETE.
   std::vector<std::string> warnings;
+  Origins origins;  // Of the sandbox's rows, for the audit log.
 };
 
 // Runs a write that the guard has admitted, as standard SQL means it, and waits for its end.

@@ -165,7 +165,9 @@ std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::st
   if (query.admission().kind != guard::StatementKind::kWrite)
     return warehouse_.execute(query, max_rows, caller);
   try {
-    return write(*sandbox, query.admission().sql, control);
+    Change change = write(*sandbox, query.admission().sql, control);
+    change.origins = query.origins();
+    return change;
   } catch (const std::exception&) {
     // A mutation would go on in the background.
     sandbox->start(copier_.launch());

@@ -72,6 +72,7 @@ json::Fields query(const Warehouse& warehouse, Sandboxes& sandboxes,
     return first_page(*result, warehouse.limits().reply_bytes);
   }
   const auto& change = std::get<Change>(outcome);
+  note_tables(call.trail, {}, change.origins);
   return json::Object{
       {"columns", json::Array()},
       {"types", json::Array()},
