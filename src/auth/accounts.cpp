@@ -218,7 +218,7 @@ Account Accounts::get(Kind kind, const std::string& name) {
 std::vector<Account> Accounts::list(Kind kind) {
   std::vector<Account> accounts;
   for (const store::Record& record :
-       store_.run(std::string(kSelect) + "kind = $1 ORDER BY name", {name_of(kind)}))
+       store_.run(fmt::format("{}{}", kSelect, "kind = $1 ORDER BY name"), {name_of(kind)}))
     accounts.push_back(account_of(kind, record));
   return accounts;
 }
@@ -251,16 +251,16 @@ std::optional<Account> Accounts::find_token(std::string_view token) {
 }
 
 std::optional<Account> Accounts::find_token_by_hash(const std::string& hash) {
-  const auto found =
-      store_.run(std::string(kSelect) +
-                     "secret_hash = $1 AND kind <> 'user' AND (expires_at = 0 OR expires_at > $2)",
-                 {hash, unix_milliseconds()});
+  const auto found = store_.run(
+      fmt::format("{}{}", kSelect,
+                  "secret_hash = $1 AND kind <> 'user' AND (expires_at = 0 OR expires_at > $2)"),
+      {hash, unix_milliseconds()});
   if (found.empty()) return std::nullopt;
   return account_of(Kind::kToken, found.front());
 }
 
 std::optional<Account> Accounts::find(Kind kind, std::string_view name) {
-  const auto found = store_.run(std::string(kSelect) + "kind = $1 AND name = $2",
+  const auto found = store_.run(fmt::format("{}{}", kSelect, "kind = $1 AND name = $2"),
                                 {name_of(kind), plain_name(name)});
   if (found.empty()) return std::nullopt;
   return account_of(kind, found.front());

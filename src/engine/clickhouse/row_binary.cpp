@@ -156,8 +156,12 @@ class ValueDecoder {
     std::string bytes(reader_.take(16));
     std::reverse(bytes.begin(), bytes.begin() + 8);
     std::reverse(bytes.begin() + 8, bytes.end());
-    std::string text = to_hex(bytes);
-    for (const std::size_t dash : {8U, 13U, 18U, 23U}) text.insert(dash, "-");
+    const std::string digits = to_hex(bytes);
+    std::string text;
+    for (std::size_t at = 0; at < digits.size(); ++at) {
+      if (at == 8 || at == 12 || at == 16 || at == 20) text += '-';
+      text += digits[at];
+    }
     json::write_string(out, text);
   }
 
