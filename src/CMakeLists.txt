@@ -109,6 +109,13 @@ endif()
 set_source_files_properties(app/sources.cpp PROPERTIES
                             COMPILE_DEFINITIONS ASSAY_ENGINE_PROGRAM="${engine_program}")
 
+# After a precompiled header, GCC 12 finds overruns inside std::string that are not there.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  foreach(target assay_chain_abi assay_documents)
+    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+  endforeach()
+endif()
+
 add_executable(assay main.cpp)
 if(ASSAY_OPTIMISE)
   target_link_options(assay PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs)
