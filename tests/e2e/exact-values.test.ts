@@ -168,3 +168,12 @@ test("a Distributed table is read as FINAL when the tables behind it replace the
   const plain = await server.query("SELECT sum(amount), min(amount * 2) FROM all_plain WHERE id < 2 + 3");
   assert.deepEqual([plain.rows, plain.warnings], [[[260, 60]], []]);
 });
+
+test("a statement that is run again is checked for the types that its file has now", async (t) => {
+  const box = new Sandbox(t, { "t.csv": "x\n0.5\n0.25\n" });
+  const server = await box.serve();
+  const sql = "SELECT sum(x * 100000000000), avg(x) FROM t";
+  for (const round of range(3)) assert.deepEqual(await server.rows(sql), [[75000000000, 0.375]], `round ${round}`);
+  box.write({ "t.csv": "x\n1000000000\n3000000000\n" });
+  for (const round of range(3)) assert.deepEqual(await server.rows(sql), [["400000000000000000000", 2000000000]], `round ${round}`);
+});

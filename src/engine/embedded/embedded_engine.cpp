@@ -8,6 +8,7 @@
 #include "engine/clickhouse/dialect.h"
 #include "engine/embedded/file_catalog.h"
 #include "engine/embedded/instances.h"
+#include "engine/table_versions.h"
 #include "sql/clickhouse_quoting.h"
 
 namespace assay::engine::embedded {
@@ -26,7 +27,7 @@ Error unreadable(const TableFile& file) {
           "Mend the file: it is read again when it changes."};
 }
 
-class EmbeddedEngine final : public Engine {
+class EmbeddedEngine final : public Engine, public TableVersions {
  public:
   explicit EmbeddedEngine(Options options)
       : options_(std::move(options)),
@@ -154,6 +155,20 @@ class EmbeddedEngine final : public Engine {
 
   bool has_table(const TableName& table, const Control& /*control*/) override {
     return sql::is_catalog_database(table.database) || catalog_.listing()->tables.contains(table);
+  }
+
+  std::optional<std::string> version_of(std::span<const TableName> tables) override {
+    std::string version;
+    if (tables.empty()) return version;
+    const auto listing = catalog_.listing();
+    for (const TableName& name : tables) {
+      const auto found = listing->tables.find(name);
+      const auto file = found == listing->tables.end() ? nullptr : catalog_.loaded(found->second);
+      if (!file) return std::nullopt;
+      // Each reading of a file has a path of its own.
+      version += file->path.string() + '\n';
+    }
+    return version;
   }
 
   Status status(const Control& control) override {

@@ -8,6 +8,7 @@
 #include "engine/exact/rules.h"
 #include "engine/exact/standard_forms.h"
 #include "engine/forwarding_engine.h"
+#include "engine/table_versions.h"
 
 namespace assay::engine::exact {
 namespace {
@@ -19,6 +20,9 @@ using Kind = Syntax::Kind;
 constexpr int kMostTypeChanges = 4;
 // From 64 bits to 128, and on to 256.
 constexpr int kMostWidenings = 2;
+constexpr double kPlanSeconds = 3600;
+constexpr std::size_t kMaxPlans = 128;
+constexpr std::size_t kMaxPlanBytes = 16 << 10;
 
 bool mentions(const Error& error, std::string_view text, std::size_t within = SIZE_MAX) {
   return error.code() == ErrorCode::kQueryFailed &&
@@ -156,20 +160,61 @@ class ExactEngine final : public ForwardingEngine {
       inner().run(query, sink, control);
       return;
     }
+    const std::optional<std::string> key = key_of(query);
+    if (key && run_as_before(*key, query, sink, control)) return;
+
     const Syntax written = parse(query, control);
     Rewriting rewriting(inner(), query, options_.is_server, control);
     rewriting.analyse(standardize(written), has_outer_join(written));
-
     Query exact = query;
     exact.sql = rewriting.checked(false);
-    const bool keeps_names = exact.sql == written.text || names_its_columns(written);
-    HeldSink held(sink,
-                  keeps_names ? std::vector<std::string>() : rewriting.column_names(query.sql));
+    Plan plan{exact.sql};
+    if (exact.sql != written.text && !names_its_columns(written))
+      plan.names = rewriting.column_names(query.sql);
+    HeldSink held(sink, plan.names);
+    if (key && plan.sql.size() <= kMaxPlanBytes && key == key_of(query))
+      plans_.keep(*key, std::move(plan));
     run_until_it_fits(rewriting, exact, held, control);
     held.release();
   }
 
  private:
+  // A statement as it is first tried, and its columns' names if the rewriting changed them.
+  struct Plan {
+    std::string sql;
+    std::vector<std::string> names;
+  };
+
+  // All that a rewriting depends on. A server's types can change unseen, so it has no key.
+  std::optional<std::string> key_of(const Query& query) const {
+    if (versions_ == nullptr || query.sql.size() > kMaxPlanBytes) return std::nullopt;
+    const std::optional<std::string> version = versions_->version_of(query.tables);
+    if (!version) return std::nullopt;
+    json::Array parts = {*version, query.database, to_hex(query.sql)};
+    for (const Parameter& parameter : query.parameters) {
+      if (parameter.text.size() > kMaxPlanBytes) return std::nullopt;
+      parts.emplace_back(to_hex(parameter.text));
+    }
+    return json::write(parts);
+  }
+
+  // Returns false when there is no such plan, or when it fails in a way that others may not.
+  bool run_as_before(const std::string& key, Query query, RowSink& sink, const Control& control) {
+    std::optional<Plan> plan = plans_.find(key);
+    if (!plan) return false;
+    query.sql = std::move(plan->sql);
+    HeldSink held(sink, std::move(plan->names));
+    try {
+      run_with_final(std::move(query), held, control);
+    } catch (const Error& error) {
+      if (!held.forget() || (!is_overflow(error) && !mentions(error, "Nullable")))
+        throw_explained(error);
+      return false;
+    }
+    held.release();
+    return true;
+  }
+
   Syntax parse(const Query& query, const Control& control) {
     try {
       return parse_select(query.sql);
@@ -237,6 +282,8 @@ class ExactEngine final : public ForwardingEngine {
 
   Options options_;
   FinalReads final_reads_;
+  TableVersions* versions_ = dynamic_cast<TableVersions*>(&inner());
+  Recent<Plan> plans_{kPlanSeconds, kMaxPlans};
 };
 
 }  // namespace
