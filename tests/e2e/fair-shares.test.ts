@@ -41,8 +41,8 @@ test("one caller's background queries leave a worker for another's", async (t) =
   assert.deepEqual((await bob.background("get_query_results", { query_id, wait_seconds: 50 })).result.rows, [[1]]);
 });
 
-// One call of a function, which looks at no cancellation.
-const UNSTOPPABLE = "SELECT arrayFold((a, x) -> a + editDistance(repeat('ab', 30000 + x % 2), repeat('ba', 30000)), range(1000), toUInt64(0))";
+// One call of a function, which looks at no cancellation during its thousand rows.
+const UNSTOPPABLE = "SELECT arrayMap(x -> editDistance(repeat('ab', 30000 + x % 2), repeat('ba', 30000)), range(1000))";
 const TRICKLE = "SELECT number AS endless, sleepEachRow(0.00001) FROM numbers(10000000000000)";
 
 test("a query that will not stop ends no export", async (t) => {

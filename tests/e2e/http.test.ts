@@ -203,10 +203,11 @@ test("a second signal ends the drain of background queries", async (t) => {
 
 test("work that outlasts the drain is cancelled, and told so", async (t) => {
   const server = await serveShop(t, { ASSAY_DRAIN_TIMEOUT: "0.2" });
-  const running = server.as().failure("execute_query", { sql: ENDLESS });
-  const { query_id } = await server.as().background("start_query", { sql: ENDLESS });
-  await until("it runs", async () => (await server.as().background("get_query_results", { query_id })).status === "running");
+  // The job comes first, so that both run in the engine process that is asked about them.
+  await server.as().background("start_query", { sql: ENDLESS });
   await untilEndless(server.as(), 1);
+  const running = server.as().failure("execute_query", { sql: ENDLESS });
+  await untilEndless(server.as(), 2);
   const idle = await server.connect();
   server.process.kill("SIGTERM");
   await once(idle.socket, "close");

@@ -249,7 +249,7 @@ test("system_status", async (t) => {
         state: "starts on first need",
       },
     ],
-    store: { format_version: 6, results: 0, result_bytes: 0 },
+    store: { format_version: 7, results: 0, result_bytes: 0 },
     limits: { query_timeout_seconds: 12.5, background_timeout_seconds: 3600, max_rows: 10000, max_response_bytes: 40000 },
     problems: [],
     models: [],

@@ -9,7 +9,7 @@ export const ENDLESS = "SELECT sum(sipHash64(number)) AS endless FROM numbers(10
 export const SLOW = "SELECT sleep(1.5)";
 /** Counts the ENDLESS queries that the engine runs, and not itself. */
 export const COUNT_ENDLESS =
-  "SELECT count() FROM system.processes WHERE query LIKE '%AS endless%' AND query NOT LIKE '%processes%'";
+  "SELECT count() FROM system.processes WHERE query LIKE '%AS endless%' AND query NOT LIKE '%processes%' AND query NOT LIKE 'EXPLAIN%'";
 
 /** Fails unless the condition is seen to hold, at a look that began within the time. */
 export async function until(what: string, holds: () => unknown, milliseconds = PATIENCE) {

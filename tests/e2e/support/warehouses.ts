@@ -33,7 +33,7 @@ export async function clickHouseShop(options: ClickHouseOptions = {}) {
   ]) {
     await server.sql(statement);
   }
-  const running = "SELECT count() FROM system.processes WHERE query LIKE '%AS endless%' AND query NOT LIKE '%processes%'";
+  const running = "SELECT count() FROM system.processes WHERE query LIKE '%AS endless%' AND query NOT LIKE '%processes%' AND query NOT LIKE 'EXPLAIN%'";
   return {
     ...server,
     engine: "clickhouse" as const,
