@@ -14,7 +14,7 @@ const below = (count: number) => Math.floor(((state = (state * 48271) % 21474836
 const pick = <T>(items: T[]) => items[below(items.length)];
 
 /** An exact number: `units` / 10^`scale`. */
-type Exact = { units: bigint; scale: number };
+interface Exact { units: bigint; scale: number }
 const scaled = ({ units, scale }: Exact, to: number) => units * 10n ** BigInt(to - scale);
 function textOf({ units, scale }: Exact) {
   const digits = (units < 0n ? -units : units).toString().padStart(scale + 1, "0");
@@ -37,7 +37,7 @@ function valueOf({ least, most, scale }: (typeof TYPES)[number], isLarge: boolea
   return { units: isLarge ? pick([most, least, most / 2n + small, most / 1000n, least / 3n, small]) : small, scale };
 }
 
-type Expression = { sql: string; of(row: Exact[]): Exact };
+interface Expression { sql: string; of(row: Exact[]): Exact }
 function expression(depth: number): Expression {
   const column = below(3);
   if (depth === 0) return { sql: "abc"[column], of: (row) => row[column] };
