@@ -110,7 +110,7 @@ Rewritten check_conversion(const Site& site, const std::function<bool()>& is_nar
     condition = fmt::format("{} NOT BETWEEN 0 AND {}", plain.operand(0), UINT32_MAX);
   }
   if (!site.node.name.ends_with("ornull")) return site.checked(site.whole(), condition, kDateAlarm);
-  const std::string or_null = fmt::format("if({}, NULL, {})", condition, site.whole());
+  std::string or_null = fmt::format("if({}, NULL, {})", condition, site.whole());
   if (!source.is(Kind::kString)) return or_null;
   // A real date that the type cannot hold must not be lost as NULL.
   return site.checked(or_null, fmt::format("{} AND {}", is_far_text(plain.operand(0)), condition),

@@ -241,37 +241,44 @@ class ExactEngine final : public ForwardingEngine {
     inner().run(query, sink, control);
   }
 
-  void run_until_it_fits(Rewriting& rewriting, Query& query, HeldSink& sink,
-                         const Control& control) {
+  // What has been done so far about a statement's failures.
+  struct Remedies {
     std::optional<Error> overflow;
+    int widenings = 0;
     bool keeps_types = false;
     bool passes_null = false;
-    for (int widenings = 0;;) {
+  };
+
+  void run_until_it_fits(Rewriting& rewriting, Query& query, HeldSink& sink,
+                         const Control& control) {
+    for (Remedies remedies;;) {
       try {
         run_with_final(query, sink, control);
         return;
       } catch (const Error& error) {
-        if (!sink.forget()) throw_explained(error);
-        if (is_overflow(error)) {
-          overflow = explain_overflow(error);
-          const Rule widen = raised(error, kDateAlarm) ? widen_date : widen_number;
-          if (++widenings > kMostWidenings || !rewriting.retype(widen)) throw Error(*overflow);
-        } else if (raised(error, "Cannot convert NULL value")) {
-          if (keeps_types || std::exchange(passes_null, true) ||
-              !rewriting.retype(let_cast_pass_null))
-            throw;
-        } else if (!keeps_types && mentions(error, "Nullable")) {
-          keeps_types = true;
-        } else if (overflow && error.code() == ErrorCode::kQueryFailed) {
-          throw Error(*overflow);
-        } else {
-          throw_explained(error);
-        }
-        std::string next = rewriting.checked(keeps_types);
+        if (!sink.forget() || !find_remedy(error, rewriting, remedies)) throw_explained(error);
+        std::string next = rewriting.checked(remedies.keeps_types);
         if (next == query.sql) throw;
         query.sql = std::move(next);
       }
     }
+  }
+
+  // Returns false when there is none. Throws the overflow that wider types did not mend.
+  static bool find_remedy(const Error& error, Rewriting& rewriting, Remedies& remedies) {
+    if (is_overflow(error)) {
+      remedies.overflow = explain_overflow(error);
+      const Rule widen = raised(error, kDateAlarm) ? widen_date : widen_number;
+      if (++remedies.widenings <= kMostWidenings && rewriting.retype(widen)) return true;
+    } else if (raised(error, "Cannot convert NULL value")) {
+      return !remedies.keeps_types && !std::exchange(remedies.passes_null, true) &&
+             rewriting.retype(let_cast_pass_null);
+    } else if (mentions(error, "Nullable") && !std::exchange(remedies.keeps_types, true)) {
+      return true;
+    }
+    if (remedies.overflow && error.code() == ErrorCode::kQueryFailed)
+      throw Error(*remedies.overflow);
+    return false;
   }
 
   // From a catch block, so that any other error keeps its class.

@@ -61,12 +61,12 @@ std::vector<std::size_t> marks_of(const Line& call) {
 }
 
 // The expression that a mark stands around, or else the line itself.
-const Line& unmarked(const Line& line) {
-  const Line& call = line.unfolded();
+const Line* unmarked(const Line* line) {
+  const Line& call = line->unfolded();
   const auto arguments = call.list("ARGUMENTS");
   if (call.function() != "tupleElement" || arguments.empty()) return line;
   const Line& tuple = arguments[0]->unfolded();
-  return marks_of(tuple).empty() ? line : *tuple.list("ARGUMENTS")[1];
+  return marks_of(tuple).empty() ? line : tuple.list("ARGUMENTS")[1];
 }
 
 std::string_view type_of(const Line& line) {
@@ -136,7 +136,7 @@ class Reader {
   }
 
   Value value_of(const Line& given) {
-    const Line& line = unmarked(given);
+    const Line& line = *unmarked(&given);
     Value value = typed(line);
     if (!value.is_exact_number() && !value.is(Value::Kind::kFloat)) return value;
     value.is_computed = is_one_of(line.function(), {"plus", "minus", "multiply", "divide"});

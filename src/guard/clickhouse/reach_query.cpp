@@ -155,7 +155,7 @@ class Walker {
     const auto arguments = node.arguments();
     if (node.detail == Probe::kApplied) {
       // The first is its witness.
-      for (const Node& argument : arguments | std::views::drop(1)) applied(argument);
+      for (std::size_t at = 1; at < arguments.size(); ++at) applied(arguments[at]);
       return;
     }
     use_function(name);
