@@ -61,7 +61,7 @@ TEST(Json, TextRoundTripsWhereverItsEscapesFall) {
   test::check_property([] {
     const std::string text = test::any_text(
         {"a", "plain words", "\"", "\\", "\n", "\x1f", " ", "\x7f", "é", "😀"}, 0, 12);
-    RC_ASSERT(std::string(json::text_of(json::parse(json::write(json::Value(text))))) == text);
+    RC_ASSERT(std::string(json::parse(json::write(json::Value(text))).as_string()) == text);
   });
 }
 
