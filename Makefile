@@ -14,7 +14,7 @@ export CCACHE_INODECACHE := 1
 assay:
 	@scripts/install build
 	@test -f build/build.ninja || $(CONFIGURE) -B build
-	@echo "Building build/assay (a quarter of an hour or more the first time)"
+	@echo "Building build/assay (about ten minutes the first time)"
 	@ninja -C build assay
 
 demo: assay
