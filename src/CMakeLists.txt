@@ -100,14 +100,14 @@ assay_library(app USES backup catalog/tools config documents/tools engine/embedd
               grafana pages scaffold chain/tools store/postgres warehouse/tools LINKS CLI11::CLI11 OPTIMISE -Os)
 assay_embed_pages(assay_app)
 target_compile_definitions(assay_app PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-# /proc/self/exe stays the running program, even after an upgrade has replaced its file. ClickHouse
-# brings an allocator of its own, so under ASan the engine process is a plain build.
-set(engine_program /proc/self/exe)
-if(ASSAY_SANITIZE)
-  set(engine_program ${ASSAY_PROGRAM})
+# What assay starts as its child processes. /proc/self/exe stays the running program, even after an
+# upgrade has replaced its file. ASan suits neither ClickHouse's allocator nor a limit on memory.
+set(child_program /proc/self/exe)
+if(ASSAY_SANITIZE AND ASSAY_PROGRAM)
+  set(child_program ${ASSAY_PROGRAM})
 endif()
-set_source_files_properties(app/sources.cpp PROPERTIES
-                            COMPILE_DEFINITIONS ASSAY_ENGINE_PROGRAM="${engine_program}")
+set_source_files_properties(app/sources.cpp documents/content.cpp PROPERTIES
+                            COMPILE_DEFINITIONS ASSAY_CHILD_PROGRAM="${child_program}")
 
 # After a precompiled header, GCC 12 finds overruns inside std::string that are not there.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -135,7 +135,7 @@ bool has_default_server(const Settings& settings) {
 }  // namespace
 
 engine::embedded::Launch engine_launch(const Settings& settings) {
-  return {.program = ASSAY_ENGINE_PROGRAM,
+  return {.program = ASSAY_CHILD_PROGRAM,
           .library = program_path().parent_path() / "lib/libchdb.so",
           .work_root = settings.home / "engine",
           .memory_bytes = std::llround(settings.max_query_memory_gb * kGibibyte)};

@@ -81,8 +81,8 @@ Content read_content(const std::string& type, std::string_view bytes, const Cont
     throw Error(ErrorCode::kInvalidArgument, "It is not UTF-8 text.", "Save it as UTF-8.");
   consume(bytes, "\xEF\xBB\xBF");
   if (type == "html") {
-    const auto page = json::Record::parse(
-        run_helper(std::array{"/proc/self/exe", kHtmlArgument}, bytes, 2 * kMaxBodyBytes, control));
+    const auto page = json::Record::parse(run_helper(std::array{ASSAY_CHILD_PROGRAM, kHtmlArgument},
+                                                     bytes, 2 * kMaxBodyBytes, control));
     content = {type, page.text("title"), page.text("text"), page.texts("links")};
     std::erase_if(content.links,
                   [](const std::string& link) { return link.size() > kMaxLinkBytes; });
