@@ -12,14 +12,24 @@ export function bareClickHouse(url: string): Contestant {
   const { hostname, port, username, password } = new URL(url);
   const agent = new Agent({ keepAlive: true });
   const auth = decodeURIComponent(`${username}:${password}`);
-  const options = { hostname, port, auth, agent, method: "POST", path: "/?default_format=JSONCompact" };
+  const options = {
+    hostname,
+    port,
+    auth,
+    agent,
+    method: "POST",
+    path: "/?default_format=JSONCompact",
+  };
   return {
     name: "bare HTTP",
     async run({ sql }) {
       const chunks: Buffer[] = [];
       const begun = performance.now();
       const [response] = (await once(request(options).end(sql), "response")) as [IncomingMessage];
-      await once(response.on("data", (chunk: Buffer) => chunks.push(chunk)), "end");
+      await once(
+        response.on("data", (chunk: Buffer) => chunks.push(chunk)),
+        "end",
+      );
       const milliseconds = performance.now() - begun;
       const body = Buffer.concat(chunks).toString();
       if (response.statusCode !== 200) throw new Error(body);
@@ -41,7 +51,10 @@ export function barePostgres(url: string, folder: string): Contestant {
     async run({ sql }) {
       const timing = (await psql.ask(`${sql} \\g rows.txt`)).toString();
       const lines = readFileSync(join(folder, "rows.txt"), "utf8").trimEnd().split("\n");
-      return { milliseconds: parseFloat(timing.replace("Time:", "")), rows: lines.map((line) => line.split("|")) };
+      return {
+        milliseconds: parseFloat(timing.replace("Time:", "")),
+        rows: lines.map((line) => line.split("|")),
+      };
     },
     close: () => psql.close(),
   };

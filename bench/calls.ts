@@ -7,7 +7,11 @@ export interface Timed<Reply> {
 }
 
 /** Throws when the tool fails. */
-export async function timeCall<Reply>(server: LineProcess, name: string, args: object): Promise<Timed<Reply>> {
+export async function timeCall<Reply>(
+  server: LineProcess,
+  name: string,
+  args: object,
+): Promise<Timed<Reply>> {
   const line = request("tools/call", { name, arguments: args });
   const begun = performance.now();
   const answer = await server.ask(line);
@@ -17,7 +21,10 @@ export async function timeCall<Reply>(server: LineProcess, name: string, args: o
   return { milliseconds, reply: structuredContent };
 }
 
-export async function medianOf(rounds: number, measure: (round: number) => Promise<number>): Promise<number> {
+export async function medianOf(
+  rounds: number,
+  measure: (round: number) => Promise<number>,
+): Promise<number> {
   const times: number[] = [];
   for (let round = 0; round < rounds; round++) times.push(await measure(round));
   return median(times);

@@ -7,7 +7,8 @@ import { initialize, type LineProcess, request, resultOf } from "./line_process.
 
 const LOADS = 11;
 const SEARCH_ROUNDS = 20;
-const PYTHON = "import json, sys, time; start = time.perf_counter(); kept = json.load(open(sys.argv[1])); print(time.perf_counter() - start)";
+const PYTHON =
+  "import json, sys, time; start = time.perf_counter(); kept = json.load(open(sys.argv[1])); print(time.perf_counter() - start)";
 
 type Start = (manifest: string) => LineProcess;
 
@@ -16,13 +17,19 @@ interface Question {
   relevant: string[];
 }
 
-async function search(server: LineProcess, query: string): Promise<{ milliseconds: number; names: string[] }> {
+async function search(
+  server: LineProcess,
+  query: string,
+): Promise<{ milliseconds: number; names: string[] }> {
   const line = request("tools/call", { name: "search_models", arguments: { query } });
   const begun = performance.now();
   const reply = await server.ask(line);
   const milliseconds = performance.now() - begun;
-  const { structuredContent } = resultOf(reply) as { structuredContent?: { results: { name: string }[] } };
-  if (!structuredContent?.results.length) throw new Error(`Nothing was found for ${query}: ${reply.toString()}`);
+  const { structuredContent } = resultOf(reply) as {
+    structuredContent?: { results: { name: string }[] };
+  };
+  if (!structuredContent?.results.length)
+    throw new Error(`Nothing was found for ${query}: ${reply.toString()}`);
   return { milliseconds, names: structuredContent.results.map(({ name }) => name) };
 }
 
@@ -45,7 +52,8 @@ function tenfold(text: string): string {
       .replaceAll(/"(model|test|source|seed|macro)\.(\w+)\./g, `"$1.$2.c${String(copy)}_`)
       .replaceAll(/\b(api|fct|int|stg|contracts)_(?=\w)/g, `$1_c${String(copy)}_`);
     const more = JSON.parse(renamed) as typeof whole;
-    for (const section of ["nodes", "sources", "macros", "parent_map", "child_map"]) Object.assign(whole[section], more[section]);
+    for (const section of ["nodes", "sources", "macros", "parent_map", "child_map"])
+      Object.assign(whole[section], more[section]);
   }
   return JSON.stringify(whole);
 }
@@ -63,18 +71,31 @@ async function measureSearch(server: LineProcess, questions: Question[]): Promis
   }
   const mebibytes = server.residentMebibytes();
   await server.close();
-  const alone = (measure: string, value: number, assay: string, target: number): Figure => ({ measure, assay, yardstick: "", value, target });
+  const alone = (measure: string, value: number, assay: string, target: number): Figure => ({
+    measure,
+    assay,
+    yardstick: "",
+    value,
+    target,
+  });
   return [
     alone("dbt: resident memory afterwards, MiB", mebibytes, `${mebibytes.toFixed(1)} MiB`, 60),
     alone("dbt: a search, ms", median(times), `${median(times).toFixed(2)} ms`, 1),
-    alone("dbt: questions with no right model in the top five", misses, `${String(misses)} of ${String(questions.length)}`, 10),
+    alone(
+      "dbt: questions with no right model in the top five",
+      misses,
+      `${String(misses)} of ${String(questions.length)}`,
+      10,
+    ),
   ];
 }
 
 export async function measureCatalog(start: Start, folder: string): Promise<Figure[]> {
   const data = process.env.ASSAY_REFERENCE_DATA;
   if (!data) {
-    console.error("The catalog part is skipped: it needs the dbt-cerebro artifacts in ASSAY_REFERENCE_DATA.\n");
+    console.error(
+      "The catalog part is skipped: it needs the dbt-cerebro artifacts in ASSAY_REFERENCE_DATA.\n",
+    );
     return [];
   }
   const read = (name: string): Buffer => readFileSync(join(data, "dbt-cerebro", name));
@@ -88,13 +109,31 @@ export async function measureCatalog(start: Start, folder: string): Promise<Figu
   const times = { usual: [] as number[], large: [] as number[], python: [] as number[] };
   for (let round = 0; round < LOADS; round++) {
     times.usual.push(await timeLoad(start, usual));
-    times.python.push(1000 * Number(execFileSync("python3", ["-c", PYTHON, usual], { encoding: "utf8" })));
+    times.python.push(
+      1000 * Number(execFileSync("python3", ["-c", PYTHON, usual], { encoding: "utf8" })),
+    );
     times.large.push(await timeLoad(start, large));
   }
-  const questions = read("search.jsonl").toString().trim().split("\n").map((line) => JSON.parse(line) as Question);
+  const questions = read("search.jsonl")
+    .toString()
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line) as Question);
   return [
-    timeRatio("dbt: load and index 18 MB, ratio", times.usual, times.python, "Python's `json.load`", 1),
-    timeRatio("dbt: ten times the manifest, ratio", times.large, times.usual, "the manifest itself", 12),
+    timeRatio(
+      "dbt: load and index 18 MB, ratio",
+      times.usual,
+      times.python,
+      "Python's `json.load`",
+      1,
+    ),
+    timeRatio(
+      "dbt: ten times the manifest, ratio",
+      times.large,
+      times.usual,
+      "the manifest itself",
+      12,
+    ),
     ...(await measureSearch(start(usual), questions)),
   ];
 }

@@ -19,16 +19,22 @@ interface QueryTool {
   rowsOf(result: ToolResult): Row[] | undefined;
 }
 
-const executeSql = ({ sql }: Query): ReturnType<QueryTool["call"]> => ({ name: "execute_sql", arguments: { sql } });
+const executeSql = ({ sql }: Query): ReturnType<QueryTool["call"]> => ({
+  name: "execute_sql",
+  arguments: { sql },
+});
 
 const TOOLS = {
   assay: {
     call: ({ sql, rows }) => ({ name: "execute_query", arguments: { sql, max_rows: rows } }),
-    rowsOf: ({ structuredContent }) => (structuredContent?.truncated ? undefined : structuredContent?.rows),
+    rowsOf: ({ structuredContent }) =>
+      structuredContent?.truncated ? undefined : structuredContent?.rows,
   },
   DBHub: {
     call: executeSql,
-    rowsOf: ({ content }) => (JSON.parse(content[0].text) as { data: { statements: { rows: Row[] }[] } }).data.statements[0].rows,
+    rowsOf: ({ content }) =>
+      (JSON.parse(content[0].text) as { data: { statements: { rows: Row[] }[] } }).data
+        .statements[0].rows,
   },
   "MCP Toolbox": {
     call: executeSql,
@@ -36,7 +42,10 @@ const TOOLS = {
   },
 } satisfies Record<string, QueryTool>;
 
-export async function mcpContestant(name: keyof typeof TOOLS, server: LineProcess): Promise<Contestant> {
+export async function mcpContestant(
+  name: keyof typeof TOOLS,
+  server: LineProcess,
+): Promise<Contestant> {
   const tool: QueryTool = TOOLS[name];
   try {
     await initialize(server);
@@ -53,7 +62,8 @@ export async function mcpContestant(name: keyof typeof TOOLS, server: LineProces
       const milliseconds = performance.now() - begun;
       const result = resultOf(reply) as ToolResult;
       const rows = result.isError ? undefined : tool.rowsOf(result);
-      if (!rows) throw new Error(`${name} did not give the whole result: ${reply.toString().slice(0, 500)}`);
+      if (!rows)
+        throw new Error(`${name} did not give the whole result: ${reply.toString().slice(0, 500)}`);
       return { milliseconds, rows };
     },
     close: () => server.close(),

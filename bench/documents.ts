@@ -31,10 +31,20 @@ interface Found {
 export async function measureDocuments(server: LineProcess): Promise<Figure[]> {
   await initialize(server);
   const ingest = (n: number): Promise<unknown> => {
-    const body = Array.from({ length: PASSAGES_EACH }, () => `## ${words(3)}\n\n${words(WORDS_EACH)}.`).join("\n\n");
-    return timeCall(server, "brain_ingest", { source: "bench", uri: String(n), title: words(4), body, roles: [`team${String(n % AUDIENCES)}`] });
+    const body = Array.from(
+      { length: PASSAGES_EACH },
+      () => `## ${words(3)}\n\n${words(WORDS_EACH)}.`,
+    ).join("\n\n");
+    return timeCall(server, "brain_ingest", {
+      source: "bench",
+      uri: String(n),
+      title: words(4),
+      body,
+      roles: [`team${String(n % AUDIENCES)}`],
+    });
   };
-  for (let n = 0; n < AUDIENCES; n++) await timeCall(server, "brain_grant", { role: `team${String(n)}`, principal: "local" });
+  for (let n = 0; n < AUDIENCES; n++)
+    await timeCall(server, "brain_grant", { role: `team${String(n)}`, principal: "local" });
   for (let n = 0; n < DOCUMENTS; n++) await ingest(n);
 
   const search = async (): Promise<number> => {
@@ -44,12 +54,13 @@ export async function measureDocuments(server: LineProcess): Promise<Figure[]> {
   };
   const first = await search();
   let passages = 0;
-  for (let page_token: string | null = ""; page_token !== null; ) {
+  for (let page_token: string | null = ""; page_token !== null;) {
     const reply: Found = (await timeCall<Found>(server, "brain_browse", { page_token })).reply;
     passages += reply.documents.reduce((sum, { chunks }) => sum + chunks, 0);
     page_token = reply.next_page_token;
   }
-  if (passages < DOCUMENTS * PASSAGES_EACH) throw new Error(`There are only ${String(passages)} passages.`);
+  if (passages < DOCUMENTS * PASSAGES_EACH)
+    throw new Error(`There are only ${String(passages)} passages.`);
 
   const times: number[] = [];
   const afterChange: number[] = [];

@@ -18,7 +18,13 @@ export function medianTime(name: string, milliseconds: number[]): string {
   return `${name} ${median(milliseconds).toFixed(2)} ms`;
 }
 
-export function timeRatio(measure: string, ours: number[], theirs: number[], name: string, target?: number): Figure {
+export function timeRatio(
+  measure: string,
+  ours: number[],
+  theirs: number[],
+  name: string,
+  target?: number,
+): Figure {
   return {
     measure,
     assay: `${median(ours).toFixed(2)} ms`,
@@ -34,8 +40,15 @@ export function isMissed({ value, target }: Figure): boolean {
 
 export function asMarkdown(figures: Figure[]): string {
   const rows = figures.map((figure) => {
-    const verdict = figure.target === undefined ? "" : `${String(figure.target)}: ${isMissed(figure) ? "MISSED" : "met"}`;
+    const verdict =
+      figure.target === undefined
+        ? ""
+        : `${String(figure.target)}: ${isMissed(figure) ? "MISSED" : "met"}`;
     return `| ${figure.measure} | ${figure.assay} | ${figure.yardstick} | ${figure.others ?? ""} | ${figure.value.toFixed(2)} | ${verdict} |`;
   });
-  return ["| Measure | assay | Yardstick | Others | Figure | At most |", "|---|---|---|---|---|---|", ...rows].join("\n");
+  return [
+    "| Measure | assay | Yardstick | Others | Figure | At most |",
+    "|---|---|---|---|---|---|",
+    ...rows,
+  ].join("\n");
 }

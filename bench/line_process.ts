@@ -19,7 +19,9 @@ export class LineProcess {
       this.chunks.push(chunk);
       if (chunk.at(-1) === LINE_END) this.waiting.resolve(Buffer.concat(this.chunks.splice(0)));
     });
-    this.ended = once(this.child, "exit").then(() => this.waiting?.reject(new Error(`${program} ended`)));
+    this.ended = once(this.child, "exit").then(() =>
+      this.waiting?.reject(new Error(`${program} ended`)),
+    );
   }
 
   tell(line: string): void {
@@ -42,7 +44,9 @@ export class LineProcess {
   }
 
   private mebibytes(field: RegExp): number {
-    return Number(field.exec(readFileSync(`/proc/${String(this.child.pid)}/status`, "utf8"))?.[1]) / 1024;
+    return (
+      Number(field.exec(readFileSync(`/proc/${String(this.child.pid)}/status`, "utf8"))?.[1]) / 1024
+    );
   }
 
   async close(): Promise<void> {
@@ -63,6 +67,10 @@ export function resultOf(reply: Buffer): unknown {
 
 export async function initialize(server: LineProcess): Promise<void> {
   const clientInfo = { name: "assay bench", version: "1" };
-  resultOf(await server.ask(request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo })));
+  resultOf(
+    await server.ask(
+      request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo }),
+    ),
+  );
   server.tell(JSON.stringify({ jsonrpc: "2.0", method: "notifications/initialized" }));
 }

@@ -21,7 +21,11 @@ export interface Throughput {
 }
 
 /** By wrk, which leaves most of the machine to the servers. Each answer is checked. */
-export async function loadHttp({ url, headers, body, expected }: Load, seconds: number, folder: string): Promise<Throughput> {
+export async function loadHttp(
+  { url, headers, body, expected }: Load,
+  seconds: number,
+  folder: string,
+): Promise<Throughput> {
   const script = join(folder, "load.lua");
   writeFileSync(
     script,
@@ -39,14 +43,41 @@ export async function loadHttp({ url, headers, body, expected }: Load, seconds: 
     end`,
   );
   const headerFlags = Object.entries(headers).map(([name, value]) => `--header=${name}: ${value}`);
-  const { stdout } = await run("wrk", ["-t1", `-c${String(CLIENTS)}`, `-d${String(seconds)}`, "-s", script, ...headerFlags, url]);
-  const [perSecond, errors] = stdout.slice(stdout.indexOf("RESULT")).split(" ").slice(1).map(Number);
+  const { stdout } = await run("wrk", [
+    "-t1",
+    `-c${String(CLIENTS)}`,
+    `-d${String(seconds)}`,
+    "-s",
+    script,
+    ...headerFlags,
+    url,
+  ]);
+  const [perSecond, errors] = stdout
+    .slice(stdout.indexOf("RESULT"))
+    .split(" ")
+    .slice(1)
+    .map(Number);
   return { perSecond, errors };
 }
 
-export async function loadPostgres(url: string, seconds: number, folder: string): Promise<Throughput> {
+export async function loadPostgres(
+  url: string,
+  seconds: number,
+  folder: string,
+): Promise<Throughput> {
   const script = join(folder, "load.sql");
   writeFileSync(script, "SELECT 1");
-  const { stdout } = await run("/usr/lib/postgresql/15/bin/pgbench", ["-n", "-Mextended", `-c${String(CLIENTS)}`, `-T${String(seconds)}`, "-f", script, url]);
-  return { perSecond: Number(/tps = ([\d.]+)/.exec(stdout)?.[1]), errors: Number(/failed transactions: (\d+)/.exec(stdout)?.[1]) };
+  const { stdout } = await run("/usr/lib/postgresql/15/bin/pgbench", [
+    "-n",
+    "-Mextended",
+    `-c${String(CLIENTS)}`,
+    `-T${String(seconds)}`,
+    "-f",
+    script,
+    url,
+  ]);
+  return {
+    perSecond: Number(/tps = ([\d.]+)/.exec(stdout)?.[1]),
+    errors: Number(/failed transactions: (\d+)/.exec(stdout)?.[1]),
+  };
 }

@@ -24,20 +24,29 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 
 function startAssay(args: string[], env: NodeJS.ProcessEnv, folder: string): LineProcess {
   // 1,000 rows of six columns are more than the default reply size.
-  const settings = { ASSAY_HOME: join(folder, "home"), ASSAY_MAX_RESPONSE_BYTES: "1000000", ...env };
+  const settings = {
+    ASSAY_HOME: join(folder, "home"),
+    ASSAY_MAX_RESPONSE_BYTES: "1000000",
+    ...env,
+  };
   return new LineProcess(join(root, "build/assay"), args, settings, folder);
 }
 
 const onDemo = (folder: string) => (): LineProcess => startAssay(["demo", "--serve"], {}, folder);
-const onUrl = (folder: string) => (url: string): LineProcess => startAssay([], { ASSAY_URL: url }, folder);
+const onUrl =
+  (folder: string) =>
+  (url: string): LineProcess =>
+    startAssay([], { ASSAY_URL: url }, folder);
 
 const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   "start-up": (folder) => measureStartUp(root, onDemo(folder), folder),
   embedded: (folder) => measureQueries(root, onDemo(folder), folder),
   clickhouse: (folder) => measureRemote(root, clickHouseSource, onUrl(folder), folder),
   exactness: (folder) => measureExactness((env) => startAssay([], env, folder)),
-  catalog: (folder) => measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
-  metrics: (folder) => measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
+  catalog: (folder) =>
+    measureCatalog((manifest) => startAssay([], { ASSAY_DBT_MANIFEST: manifest }, folder), folder),
+  metrics: (folder) =>
+    measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   report: (folder) => measureReport(onDemo(folder)()),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
   documents: (folder) => measureDocuments(startAssay([], {}, folder)),
@@ -47,7 +56,8 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   scans: (folder) => measureScans((env) => startAssay([], env, folder)),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
-for (const [name, measure] of Object.entries(SCALE_PARTS)) PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);
+for (const [name, measure] of Object.entries(SCALE_PARTS))
+  PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));
@@ -56,7 +66,9 @@ if (unknown !== undefined) {
   process.exit(2);
 }
 
-console.log(`Medians of alternating runs, on ${String(cpus().length)} cores of ${cpus()[0]?.model ?? "an unknown processor"}\n`);
+console.log(
+  `Medians of alternating runs, on ${String(cpus().length)} cores of ${cpus()[0]?.model ?? "an unknown processor"}\n`,
+);
 const figures: Figure[] = [];
 for (const name of chosen) {
   const folder = mkdtempSync(join(tmpdir(), "assay-bench-"));

@@ -7,15 +7,30 @@ import { type Figure, median } from "./figures.js";
 const ROUNDS = 7;
 const VIEWS = [
   ["The catalog, to its first results", "/app/data_catalog", ".hits a"],
-  ["A model's page, to its columns", "/app/data_catalog?entity=int_execution_token_prices_daily", "tbody tr"],
-  ["Lineage two steps from a much-read model, to its graph", "/app/model_lineage?seed_model=int_execution_token_prices_daily&depth=2", ".node"],
+  [
+    "A model's page, to its columns",
+    "/app/data_catalog?entity=int_execution_token_prices_daily",
+    "tbody tr",
+  ],
+  [
+    "Lineage two steps from a much-read model, to its graph",
+    "/app/model_lineage?seed_model=int_execution_token_prices_daily&depth=2",
+    ".node",
+  ],
 ];
 
 export async function measurePages(root: string, folder: string): Promise<Figure[]> {
   const reference = process.env.ASSAY_REFERENCE_DATA;
   if (!reference) throw new Error("It needs ASSAY_REFERENCE_DATA.");
-  const env = { ASSAY_HOME: join(folder, "home"), ASSAY_DBT_MANIFEST: join(reference, "dbt-cerebro/manifest.json.gz") };
-  const server = spawn(join(root, "build/assay"), ["--http", "--no-auth", "--port=0"], { env, cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+  const env = {
+    ASSAY_HOME: join(folder, "home"),
+    ASSAY_DBT_MANIFEST: join(reference, "dbt-cerebro/manifest.json.gz"),
+  };
+  const server = spawn(join(root, "build/assay"), ["--http", "--no-auth", "--port=0"], {
+    env,
+    cwd: folder,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
   try {
     const base = /http:[^\s]+(?=\/mcp)/.exec(String(await once(server.stdout, "data")))?.[0] ?? "";
@@ -30,7 +45,13 @@ export async function measurePages(root: string, folder: string): Promise<Figure
         times.push(performance.now() - begun);
         await page.close();
       }
-      figures.push({ measure: `${measure}, ms`, assay: `${median(times).toFixed(0)} ms`, yardstick: "", value: median(times), target: 1000 });
+      figures.push({
+        measure: `${measure}, ms`,
+        assay: `${median(times).toFixed(0)} ms`,
+        yardstick: "",
+        value: median(times),
+        target: 1000,
+      });
     }
     return figures;
   } finally {

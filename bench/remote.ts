@@ -17,8 +17,16 @@ async function timeChecked(contestant: Contestant, query: Query): Promise<number
 }
 
 /** The first contestant is assay. */
-async function race(engine: string, contestants: Contestant[], workload: Workload): Promise<Figure> {
-  const lanes = contestants.map((contestant) => ({ contestant, name: contestant.name, times: [] as number[] }));
+async function race(
+  engine: string,
+  contestants: Contestant[],
+  workload: Workload,
+): Promise<Figure> {
+  const lanes = contestants.map((contestant) => ({
+    contestant,
+    name: contestant.name,
+    times: [] as number[],
+  }));
   for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
     // Work that a server does after replying slows the next in line, so none always follows the same one.
     for (const { contestant, times } of round % 2 === 0 ? lanes : [...lanes].reverse()) {
@@ -27,24 +35,49 @@ async function race(engine: string, contestants: Contestant[], workload: Workloa
     }
   }
   const [ours, ...theirs] = lanes;
-  const [best] = theirs.filter(({ name }) => workload.rivals.includes(name)).sort((a, b) => median(a.times) - median(b.times));
-  const others = theirs.filter((lane) => lane !== best).map(({ name, times }) => medianTime(name, times));
-  return { ...timeRatio(`${engine}: ${workload.name}, ratio`, ours.times, best.times, best.name, workload.target), others: others.join(", ") };
+  const [best] = theirs
+    .filter(({ name }) => workload.rivals.includes(name))
+    .sort((a, b) => median(a.times) - median(b.times));
+  const others = theirs
+    .filter((lane) => lane !== best)
+    .map(({ name, times }) => medianTime(name, times));
+  return {
+    ...timeRatio(
+      `${engine}: ${workload.name}, ratio`,
+      ours.times,
+      best.times,
+      best.name,
+      workload.target,
+    ),
+    others: others.join(", "),
+  };
 }
 
 async function measureMemory(engine: string, server: LineProcess): Promise<Figure> {
   const assay = await mcpContestant("assay", server);
   try {
-    for (let call = 0; call < MEMORY_CALLS; call++) await timeChecked(assay, WORKLOADS[call % WORKLOADS.length].query(call));
+    for (let call = 0; call < MEMORY_CALLS; call++)
+      await timeChecked(assay, WORKLOADS[call % WORKLOADS.length].query(call));
     const mebibytes = server.residentMebibytes();
     const measure = `${engine}: resident memory after ${MEMORY_CALLS.toLocaleString("en")} calls, MiB`;
-    return { measure, assay: `${mebibytes.toFixed(1)} MiB`, yardstick: "", value: mebibytes, target: 30 };
+    return {
+      measure,
+      assay: `${mebibytes.toFixed(1)} MiB`,
+      yardstick: "",
+      value: mebibytes,
+      target: 30,
+    };
   } finally {
     await assay.close();
   }
 }
 
-export async function measureRemote(root: string, source: Source, startAssay: (url: string) => LineProcess, folder: string): Promise<Figure[]> {
+export async function measureRemote(
+  root: string,
+  source: Source,
+  startAssay: (url: string) => LineProcess,
+  folder: string,
+): Promise<Figure[]> {
   const server = await source.start();
   const url = server.url();
   const contestants: Contestant[] = [];

@@ -15,7 +15,11 @@ type Costs = Record<string, number>;
 const LINEAR = 12;
 const FLAT = 2;
 
-async function compare(sizes: string, targets: Record<string, number>, costsAt: (scale: number) => Promise<Costs>): Promise<Figure[]> {
+async function compare(
+  sizes: string,
+  targets: Record<string, number>,
+  costsAt: (scale: number) => Promise<Costs>,
+): Promise<Figure[]> {
   const usual = await costsAt(1);
   const large = await costsAt(10);
   return Object.entries(targets).map(([what, target]) => ({
@@ -27,7 +31,10 @@ async function compare(sizes: string, targets: Record<string, number>, costsAt: 
   }));
 }
 
-async function serving<Result>(server: LineProcess, use: (server: LineProcess) => Promise<Result>): Promise<Result> {
+async function serving<Result>(
+  server: LineProcess,
+  use: (server: LineProcess) => Promise<Result>,
+): Promise<Result> {
   try {
     await initialize(server);
     return await use(server);
@@ -37,26 +44,42 @@ async function serving<Result>(server: LineProcess, use: (server: LineProcess) =
 }
 
 async function timeQuery(server: LineProcess, sql: string, expected: unknown[][]): Promise<number> {
-  const { milliseconds, reply } = await timeCall<{ rows: unknown }>(server, "execute_query", { sql });
-  if (!isDeepStrictEqual(reply.rows, expected)) throw new Error(`${sql} gave ${JSON.stringify(reply.rows)}`);
+  const { milliseconds, reply } = await timeCall<{ rows: unknown }>(server, "execute_query", {
+    sql,
+  });
+  if (!isDeepStrictEqual(reply.rows, expected))
+    throw new Error(`${sql} gave ${JSON.stringify(reply.rows)}`);
   return milliseconds;
 }
 
 const TABLES = 1000;
 const TABLE_TARGETS = { "first search, ms": LINEAR, "a search, ms": LINEAR, "a query, ms": FLAT };
-const columnsOf = (table: number): string[] => ["id", "customer", "amount", "region", `measure${String(table)}`];
+const columnsOf = (table: number): string[] => [
+  "id",
+  "customer",
+  "amount",
+  "region",
+  `measure${String(table)}`,
+];
 
 async function costsOfTables(server: LineProcess, rows: number): Promise<Costs> {
   const search = async (table: number): Promise<number> => {
     const query = `customer measure${String(table)}`;
-    const { milliseconds, reply } = await timeCall<{ matches: { object: string }[] }>(server, "search_data", { query });
-    if (!reply.matches[0].object.endsWith(`.t${String(table)}`)) throw new Error(`${query} found ${reply.matches[0].object}`);
+    const { milliseconds, reply } = await timeCall<{ matches: { object: string }[] }>(
+      server,
+      "search_data",
+      { query },
+    );
+    if (!reply.matches[0].object.endsWith(`.t${String(table)}`))
+      throw new Error(`${query} found ${reply.matches[0].object}`);
     return milliseconds;
   };
   return {
     "first search, ms": await search(0),
     "a search, ms": await medianOf(31, search),
-    "a query, ms": await medianOf(101, () => timeQuery(server, "SELECT count(*) FROM t7", [[rows]])),
+    "a query, ms": await medianOf(101, () =>
+      timeQuery(server, "SELECT count(*) FROM t7", [[rows]]),
+    ),
   };
 }
 
@@ -66,7 +89,9 @@ async function measureTables(source: Source, start: Start): Promise<Figure[]> {
   try {
     return await compare(`10,000 tables in ${source.name}`, TABLE_TARGETS, async (scale) => {
       while (made < TABLES * scale) {
-        const batch = Array.from({ length: source.statementsAtOnce }, () => source.emptyTable(`t${String(made)}`, columnsOf(made++)));
+        const batch = Array.from({ length: source.statementsAtOnce }, () =>
+          source.emptyTable(`t${String(made)}`, columnsOf(made++)),
+        );
         await database.sql(batch.join(";"));
       }
       return serving(start({ ASSAY_URL: database.url() }), (server) => costsOfTables(server, 0));
@@ -80,7 +105,8 @@ function measureFiles(start: Start, folder: string): Promise<Figure[]> {
   const data = join(folder, "files");
   mkdirSync(data);
   return compare("10,000 files", TABLE_TARGETS, (scale) => {
-    for (let table = 0; table < TABLES * scale; table++) writeFileSync(join(data, `t${String(table)}.csv`), `${columnsOf(table).join()}\n1,2,3,4,5\n`);
+    for (let table = 0; table < TABLES * scale; table++)
+      writeFileSync(join(data, `t${String(table)}.csv`), `${columnsOf(table).join()}\n1,2,3,4,5\n`);
     return serving(start({ ASSAY_DATA: data }), (server) => costsOfTables(server, 1));
   });
 }
@@ -90,14 +116,27 @@ async function measureStoredResults(start: Start, folder: string): Promise<Figur
   const env = { ASSAY_URL: database.url(), ASSAY_HOME: join(folder, "full") };
   const ids: string[] = [];
   const query = (server: LineProcess): Promise<number> => timeQuery(server, "SELECT 1", [[1]]);
-  const targets = { "a query, ms": FLAT, "`get_result`, ms": FLAT, "a new process's first query, ms": FLAT };
+  const targets = {
+    "a query, ms": FLAT,
+    "`get_result`, ms": FLAT,
+    "a new process's first query, ms": FLAT,
+  };
   try {
     return await compare("100,000 stored results", targets, (scale) =>
       serving(start(env), async (server) => {
-        while (ids.length < 10_000 * scale) ids.push((await timeCall<{ result_id: string }>(server, "execute_query", { sql: "SELECT 1" })).reply.result_id);
+        while (ids.length < 10_000 * scale)
+          ids.push(
+            (await timeCall<{ result_id: string }>(server, "execute_query", { sql: "SELECT 1" }))
+              .reply.result_id,
+          );
         return {
           "a query, ms": await medianOf(401, () => query(server)),
-          "`get_result`, ms": await medianOf(401, async (round) => (await timeCall(server, "get_result", { result_id: ids[round * 23 * scale] })).milliseconds),
+          "`get_result`, ms": await medianOf(
+            401,
+            async (round) =>
+              (await timeCall(server, "get_result", { result_id: ids[round * 23 * scale] }))
+                .milliseconds,
+          ),
           "a new process's first query, ms": await medianOf(11, () => serving(start(env), query)),
         };
       }),
@@ -109,18 +148,34 @@ async function measureStoredResults(start: Start, folder: string): Promise<Figur
 
 function measureCsv(start: Start, folder: string): Promise<Figure[]> {
   const file = join(folder, "sales.csv");
-  const lines = Array.from({ length: 20_000 }, (_, n) => `${String(n)},customer ${String(n % 977)},2024-03-${String(10 + (n % 20))},${String(n % 500)}.25,"a note, quoted"\n`);
+  const lines = Array.from(
+    { length: 20_000 },
+    (_, n) =>
+      `${String(n)},customer ${String(n % 977)},2024-03-${String(10 + (n % 20))},${String(n % 500)}.25,"a note, quoted"\n`,
+  );
   const block = lines.join("");
-  const targets = { "first query, ms": LINEAR, "a later one, ms": LINEAR, "peak memory, MiB": FLAT };
+  const targets = {
+    "first query, ms": LINEAR,
+    "a later one, ms": LINEAR,
+    "peak memory, MiB": FLAT,
+  };
   return compare("A 1 GB CSV", targets, async (scale) => {
     const blocks = Math.round((1e8 * scale) / block.length);
     writeFileSync(file, "id,customer,day,amount,note\n");
     for (let written = 0; written < blocks; written++) appendFileSync(file, block);
     const totals = [[blocks * lines.length, (blocks * lines.length * (lines.length - 1)) / 2]];
-    const costs = await serving(start({ ASSAY_DATA: file, ASSAY_QUERY_TIMEOUT: "300" }), async (server) => {
-      const query = (): Promise<number> => timeQuery(server, "SELECT count(), sum(id) FROM sales", totals);
-      return { "first query, ms": await query(), "a later one, ms": await medianOf(3, query), "peak memory, MiB": server.peakMebibytes() };
-    });
+    const costs = await serving(
+      start({ ASSAY_DATA: file, ASSAY_QUERY_TIMEOUT: "300" }),
+      async (server) => {
+        const query = (): Promise<number> =>
+          timeQuery(server, "SELECT count(), sum(id) FROM sales", totals);
+        return {
+          "first query, ms": await query(),
+          "a later one, ms": await medianOf(3, query),
+          "peak memory, MiB": server.peakMebibytes(),
+        };
+      },
+    );
     rmSync(file);
     return costs;
   });
@@ -132,7 +187,10 @@ function measureReplies(start: Start): Promise<Figure[]> {
       const rows = 1000 * scale;
       const sql = `SELECT number, concat('customer ', toString(number)), number / 7, toDecimal64(number, 2) / 4, toDate(number), toDateTime(number * 61) FROM numbers(${String(rows)})`;
       const reply = async (): Promise<number> => {
-        const timed = await timeCall<{ rows: unknown[] }>(server, "execute_query", { sql, max_rows: rows });
+        const timed = await timeCall<{ rows: unknown[] }>(server, "execute_query", {
+          sql,
+          max_rows: rows,
+        });
         if (timed.reply.rows.length !== rows) throw new Error("Not the whole result.");
         return timed.milliseconds;
       };
@@ -142,7 +200,10 @@ function measureReplies(start: Start): Promise<Figure[]> {
 }
 
 export const SCALE_PARTS: Record<string, (start: Start, folder: string) => Promise<Figure[]>> = {
-  "many-tables": async (start) => [...(await measureTables(postgresSource, start)), ...(await measureTables(clickHouseSource, start))],
+  "many-tables": async (start) => [
+    ...(await measureTables(postgresSource, start)),
+    ...(await measureTables(clickHouseSource, start)),
+  ],
   "many-files": measureFiles,
   "many-results": measureStoredResults,
   "large-csv": measureCsv,

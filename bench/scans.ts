@@ -21,15 +21,21 @@ interface Scan {
 function post(url: string, body: Buffer): Promise<Buffer[]> {
   return new Promise((resolve, reject) => {
     const pieces: Buffer[] = [];
-    httpRequest(url, { method: "POST", headers: { "content-type": "application/json" } }, (response) => {
-      response.on("data", (piece: Buffer) => pieces.push(piece)).on("end", () => resolve(pieces));
-    })
+    httpRequest(
+      url,
+      { method: "POST", headers: { "content-type": "application/json" } },
+      (response) => {
+        response.on("data", (piece: Buffer) => pieces.push(piece)).on("end", () => resolve(pieces));
+      },
+    )
       .on("error", reject)
       .end(body);
   });
 }
 
-export async function measureScans(start: (env: NodeJS.ProcessEnv) => LineProcess): Promise<Figure[]> {
+export async function measureScans(
+  start: (env: NodeJS.ProcessEnv) => LineProcess,
+): Promise<Figure[]> {
   const node = await startAnvil();
   const servers: LineProcess[] = [];
   const open = async (url: string): Promise<LineProcess> => {
@@ -39,8 +45,14 @@ export async function measureScans(start: (env: NodeJS.ProcessEnv) => LineProces
     return server;
   };
   const scan = async (server: LineProcess, blocks: number) => {
-    const timed = await timeCall<Scan>(server, "rpc_scan_logs", { from_block: 2, to_block: blocks + 1, event: "Transfer", sync_wait_seconds: 25 });
-    if (timed.reply.status !== "completed" || timed.reply.rows_written !== blocks * LOGS_A_BLOCK) throw new Error("The scan is not whole.");
+    const timed = await timeCall<Scan>(server, "rpc_scan_logs", {
+      from_block: 2,
+      to_block: blocks + 1,
+      event: "Transfer",
+      sync_wait_seconds: 25,
+    });
+    if (timed.reply.status !== "completed" || timed.reply.rows_written !== blocks * LOGS_A_BLOCK)
+      throw new Error("The scan is not whole.");
     return timed;
   };
   // It notes one scan's requests, which the bare client then repeats.
@@ -57,7 +69,10 @@ export async function measureScans(start: (env: NodeJS.ProcessEnv) => LineProces
     const token = (await node.send({ data: `0x${Token.evm.bytecode.object}` })).contractAddress;
     await flood(node, token, Token, BLOCKS, LOGS_A_BLOCK);
     await once(recorder.listen(0, "127.0.0.1"), "listening");
-    await scan(await open(`http://127.0.0.1:${String((recorder.address() as AddressInfo).port)}`), BLOCKS);
+    await scan(
+      await open(`http://127.0.0.1:${String((recorder.address() as AddressInfo).port)}`),
+      BLOCKS,
+    );
 
     const server = await open(node.url);
     const [scans, calls, bare]: number[][] = [[], [], []];
@@ -78,9 +93,29 @@ export async function measureScans(start: (env: NodeJS.ProcessEnv) => LineProces
       peaks.push(fresh.peakMebibytes());
     }
     return [
-      timeRatio("A scan of 100,000 logs, until its table is whole, ratio", scans, bare, "bare `eth_getLogs`", 1.3),
-      { ...timeRatio("The same call with its summary of the table, ratio", calls, bare, "bare `eth_getLogs`"), others: `the scan ${median(scans).toFixed(0)} ms` },
-      { measure: "Peak memory for 400,000 logs, over that for 100,000", assay: `${peaks[1].toFixed(1)} MiB`, yardstick: `${peaks[0].toFixed(1)} MiB`, value: peaks[1] / peaks[0], target: 1.3 },
+      timeRatio(
+        "A scan of 100,000 logs, until its table is whole, ratio",
+        scans,
+        bare,
+        "bare `eth_getLogs`",
+        1.3,
+      ),
+      {
+        ...timeRatio(
+          "The same call with its summary of the table, ratio",
+          calls,
+          bare,
+          "bare `eth_getLogs`",
+        ),
+        others: `the scan ${median(scans).toFixed(0)} ms`,
+      },
+      {
+        measure: "Peak memory for 400,000 logs, over that for 100,000",
+        assay: `${peaks[1].toFixed(1)} MiB`,
+        yardstick: `${peaks[0].toFixed(1)} MiB`,
+        value: peaks[1] / peaks[0],
+        target: 1.3,
+      },
     ];
   } finally {
     recorder.close();

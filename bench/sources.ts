@@ -26,7 +26,8 @@ export const clickHouseSource: Source = {
     "INSERT INTO orders SELECT number, concat('customer ', toString(number)), number / 7, toDecimal64(number, 2) / 4, " +
       `toDate('2024-01-01') + number, toDateTime('2024-01-01 00:00:00') + number * 61 FROM numbers(1, ${String(ORDERS)})`,
   ],
-  emptyTable: (name, columns) => `CREATE TABLE ${name} (${columns.join(" Int32, ")} Int32) ENGINE = Memory`,
+  emptyTable: (name, columns) =>
+    `CREATE TABLE ${name} (${columns.join(" Int32, ")} Int32) ENGINE = Memory`,
   statementsAtOnce: 1,
   bareClient: bareClickHouse,
 };

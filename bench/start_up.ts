@@ -20,7 +20,11 @@ async function sample(start: () => LineProcess, samples: Samples): Promise<void>
   await server.close();
 }
 
-export async function measureStartUp(root: string, startAssay: () => LineProcess, folder: string): Promise<Figure[]> {
+export async function measureStartUp(
+  root: string,
+  startAssay: () => LineProcess,
+  folder: string,
+): Promise<Figure[]> {
   // Toolbox does not start without a server.
   const postgres = await startPostgres();
   const ours: Samples = { milliseconds: [], mebibytes: [] };
@@ -34,7 +38,13 @@ export async function measureStartUp(root: string, startAssay: () => LineProcess
     await postgres.close();
   }
   return [
-    timeRatio("Spawn to `initialize`, ratio", ours.milliseconds, theirs.milliseconds, "MCP Toolbox", 0.4),
+    timeRatio(
+      "Spawn to `initialize`, ratio",
+      ours.milliseconds,
+      theirs.milliseconds,
+      "MCP Toolbox",
+      0.4,
+    ),
     {
       measure: "Resident memory after `tools/list`, MiB",
       assay: `${median(ours.mebibytes).toFixed(1)} MiB`,

@@ -26,7 +26,8 @@ export interface Workload {
   target: number;
 }
 
-const afterNewYear = (seconds: number): string => new Date(Date.UTC(2024, 0, 1, 0, 0, seconds)).toISOString();
+const afterNewYear = (seconds: number): string =>
+  new Date(Date.UTC(2024, 0, 1, 0, 0, seconds)).toISOString();
 const readDay = (written: unknown): string => String(written).slice(0, 10);
 const readTime = (written: unknown): string => String(written).slice(0, 19).replace("T", " ");
 
@@ -39,7 +40,11 @@ const COLUMNS: Column[] = [
   { name: "seen", read: readTime, expected: (id) => readTime(afterNewYear(id * 61)) },
 ];
 
-const ALL_ORDERS: Query = { sql: "SELECT id, name, ratio, amount, day, seen FROM orders ORDER BY id", rows: ORDERS, columns: COLUMNS };
+const ALL_ORDERS: Query = {
+  sql: "SELECT id, name, ratio, amount, day, seen FROM orders ORDER BY id",
+  rows: ORDERS,
+  columns: COLUMNS,
+};
 const ONE: Query = { sql: "SELECT 1", rows: 1, columns: [COLUMNS[0]] };
 
 // A new name, unlike a new number, also defeats a cache by the statement's shape.
@@ -60,17 +65,26 @@ export const WORKLOADS: Workload[] = [
 
 function valuesOf(row: Row, columns: Column[]): unknown[] {
   // Each engine has its own name for the column of `SELECT 1`.
-  return Array.isArray(row) || columns.length === 1 ? Object.values(row) : columns.map(({ name }) => row[name]);
+  return Array.isArray(row) || columns.length === 1
+    ? Object.values(row)
+    : columns.map(({ name }) => row[name]);
 }
 
 /** Throws unless every value of every row is right. */
-export function checkRows(contestant: string, { sql, rows: count, columns }: Query, rows: Row[]): void {
-  if (rows.length !== count) throw new Error(`${contestant} gave ${String(rows.length)} rows for ${sql}`);
+export function checkRows(
+  contestant: string,
+  { sql, rows: count, columns }: Query,
+  rows: Row[],
+): void {
+  if (rows.length !== count)
+    throw new Error(`${contestant} gave ${String(rows.length)} rows for ${sql}`);
   rows.forEach((row, index) => {
     const found = valuesOf(row, columns).map((value, place) => columns.at(place)?.read(value));
     const wanted = columns.map(({ expected }) => expected(index + 1));
     if (!isDeepStrictEqual(found, wanted)) {
-      throw new Error(`${contestant} gave ${JSON.stringify(row)} and not ${JSON.stringify(wanted)} for ${sql}`);
+      throw new Error(
+        `${contestant} gave ${JSON.stringify(row)} and not ${JSON.stringify(wanted)} for ${sql}`,
+      );
     }
   });
 }

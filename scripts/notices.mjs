@@ -33,22 +33,38 @@ const DEBIAN = [
 
 function npmNotice(folder, use) {
   const { name, version, license } = manifestOf(folder);
-  const files = fs.readdirSync(path.resolve(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  const texts = files.filter((file) => fs.statSync(path.resolve(root, folder, file)).isFile()).map((file) => read(folder, file));
+  const files = fs
+    .readdirSync(path.resolve(root, folder))
+    .filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const texts = files
+    .filter((file) => fs.statSync(path.resolve(root, folder, file)).isFile())
+    .map((file) => read(folder, file));
   return [`${name} ${version} (${license}): ${use}`, ...texts].join("\n\n");
 }
 
 const pages = Object.entries(JSON.parse(read("web/package-lock.json")).packages)
-  .filter(([folder, { dev }]) => folder !== "" && !dev && fs.existsSync(path.join(root, "web", folder)))
+  .filter(
+    ([folder, { dev }]) => folder !== "" && !dev && fs.existsSync(path.join(root, "web", folder)),
+  )
   .map(([folder]) => npmNotice(path.join("web", folder), "among what the pages are built from"));
 
 function engineNotices(program) {
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "assay-notices-"));
   try {
-    const call = JSON.stringify({ sql: "SELECT library_name, license_type, license_text FROM system.licenses ORDER BY 1", max_rows: 10_000 });
-    const options = { cwd: home, env: { ASSAY_HOME: home, ASSAY_MAX_RESPONSE_BYTES: "20000000" }, maxBuffer: Infinity };
-    const { rows, truncated } = JSON.parse(execFileSync(program, ["call", "execute_query", call], options));
-    if (truncated || rows.length === 0) throw new Error("The engine did not list all its licences.");
+    const call = JSON.stringify({
+      sql: "SELECT library_name, license_type, license_text FROM system.licenses ORDER BY 1",
+      max_rows: 10_000,
+    });
+    const options = {
+      cwd: home,
+      env: { ASSAY_HOME: home, ASSAY_MAX_RESPONSE_BYTES: "20000000" },
+      maxBuffer: Infinity,
+    };
+    const { rows, truncated } = JSON.parse(
+      execFileSync(program, ["call", "execute_query", call], options),
+    );
+    if (truncated || rows.length === 0)
+      throw new Error("The engine did not list all its licences.");
     return rows.map(([name, type, text]) => `${name} (${type}): listed by libchdb.so\n\n${text}`);
   } finally {
     fs.rmSync(home, { recursive: true });
@@ -68,7 +84,10 @@ const notices = [
     "two data files for the demo, and none of its code. Its flights are from the US Bureau of\nTransportation Statistics, and its airports from the US Federal Aviation Administration.",
   ),
   ...pages,
-  ...DEBIAN.map((name) => `${name}, from Debian: compiled into the program\n\n${read("/usr/share/doc", name, "copyright")}`),
+  ...DEBIAN.map(
+    (name) =>
+      `${name}, from Debian: compiled into the program\n\n${read("/usr/share/doc", name, "copyright")}`,
+  ),
   ...engineNotices(process.argv[3]),
 ];
 fs.writeFileSync(process.argv[2], notices.join(`\n\n${"=".repeat(80)}\n`));

@@ -9,15 +9,25 @@ const require = createRequire(new URL("../e2e/package.json", import.meta.url));
 
 export interface Artifact {
   abi: unknown[];
-  evm: { bytecode: { object: string }; deployedBytecode: { object: string }; methodIdentifiers: Record<string, string> };
+  evm: {
+    bytecode: { object: string };
+    deployedBytecode: { object: string };
+    methodIdentifiers: Record<string, string>;
+  };
 }
 
 export function compileContracts(): Record<string, Artifact> {
   const solc = require("solc") as { compile(input: string): string };
   const content = readFileSync(new URL("contracts.sol", import.meta.url), "utf8");
-  const outputSelection = { "*": { "*": ["abi", "evm.bytecode.object", "evm.deployedBytecode.object", "evm.methodIdentifiers"] } };
+  const outputSelection = {
+    "*": {
+      "*": ["abi", "evm.bytecode.object", "evm.deployedBytecode.object", "evm.methodIdentifiers"],
+    },
+  };
   const settings = { outputSelection, evmVersion: "cancun", optimizer: { enabled: true } };
-  const output = JSON.parse(solc.compile(JSON.stringify({ language: "Solidity", sources: { all: { content } }, settings }))) as {
+  const output = JSON.parse(
+    solc.compile(JSON.stringify({ language: "Solidity", sources: { all: { content } }, settings })),
+  ) as {
     contracts?: { all: Record<string, Artifact> };
     errors?: unknown;
   };
@@ -33,8 +43,16 @@ export interface Receipt {
 }
 
 export async function startAnvil(flags: string[] = []) {
-  const folder = dirname(require.resolve(`@foundry-rs/anvil-linux-${process.arch === "x64" ? "amd64" : process.arch}/package.json`));
-  const child = spawn(join(folder, "bin/anvil"), ["--host=127.0.0.1", "--port=0", "--gas-limit=100000000", ...flags], { stdio: ["ignore", "pipe", "inherit"] });
+  const folder = dirname(
+    require.resolve(
+      `@foundry-rs/anvil-linux-${process.arch === "x64" ? "amd64" : process.arch}/package.json`,
+    ),
+  );
+  const child = spawn(
+    join(folder, "bin/anvil"),
+    ["--host=127.0.0.1", "--port=0", "--gas-limit=100000000", ...flags],
+    { stdio: ["ignore", "pipe", "inherit"] },
+  );
   const url = await new Promise<string>((resolve, reject) => {
     let banner = "";
     const look = (chunk: Buffer): void => {
@@ -49,7 +67,11 @@ export async function startAnvil(flags: string[] = []) {
 
   async function ask<Result>(method: string, ...params: unknown[]): Promise<Result> {
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-    const response = await fetch(url, { method: "POST", headers: { "content-type": "application/json" }, body });
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body,
+    });
     const { result, error } = (await response.json()) as { result: Result; error?: unknown };
     if (error) throw new Error(`${method}: ${JSON.stringify(error)}`);
     return result;
@@ -58,7 +80,11 @@ export async function startAnvil(flags: string[] = []) {
   const [sender] = await ask<string[]>("eth_accounts");
   /** Mines it, in a block of its own. */
   async function send(transaction: object): Promise<Receipt> {
-    const hash = await ask<string>("eth_sendTransaction", { from: sender, gas: "0x4000000", ...transaction });
+    const hash = await ask<string>("eth_sendTransaction", {
+      from: sender,
+      gas: "0x4000000",
+      ...transaction,
+    });
     for (let tries = 0; tries < 5000; tries++) {
       const receipt = await ask<Receipt | null>("eth_getTransactionReceipt", hash);
       if (receipt) return receipt;
@@ -77,8 +103,17 @@ export async function startAnvil(flags: string[] = []) {
 export type Anvil = Awaited<ReturnType<typeof startAnvil>>;
 
 /** Has `token` emit `each` transfers in each of `blocks` blocks. */
-export async function flood(node: Anvil, token: string, artifact: Artifact, blocks: number, each: number): Promise<void> {
+export async function flood(
+  node: Anvil,
+  token: string,
+  artifact: Artifact,
+  blocks: number,
+  each: number,
+): Promise<void> {
   const word = (number: number): string => number.toString(16).padStart(64, "0");
   for (let block = 0; block < blocks; block++)
-    await node.send({ to: token, data: `0x${artifact.evm.methodIdentifiers["flood(uint256,uint256)"]}${word(block * each)}${word(each)}` });
+    await node.send({
+      to: token,
+      data: `0x${artifact.evm.methodIdentifiers["flood(uint256,uint256)"]}${word(block * each)}${word(each)}`,
+    });
 }

@@ -24,7 +24,18 @@ export function makeCertificates(serverName = "localhost", clientName = "admin")
   const make = (file: string, name: string, extensions: string[], signer?: Identity): Identity => {
     const identity = { certificate: join(folder, `${file}.crt`), key: join(folder, `${file}.key`) };
     const args = [
-      ["req", "-x509", "-config", "/dev/null", "-days", "2", "-subj", `/CN=${name}`, "-out", identity.certificate],
+      [
+        "req",
+        "-x509",
+        "-config",
+        "/dev/null",
+        "-days",
+        "2",
+        "-subj",
+        `/CN=${name}`,
+        "-out",
+        identity.certificate,
+      ],
       ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-keyout", identity.key],
       extensions.flatMap((extension) => ["-addext", extension]),
       signer ? ["-CA", signer.certificate, "-CAkey", signer.key] : [],
@@ -32,7 +43,10 @@ export function makeCertificates(serverName = "localhost", clientName = "admin")
     execFileSync("openssl", args.flat(), { stdio: "pipe" });
     return identity;
   };
-  const authority = make("authority", "assay test authority", ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"]);
+  const authority = make("authority", "assay test authority", [
+    "basicConstraints=critical,CA:TRUE",
+    "keyUsage=keyCertSign",
+  ]);
   const alternativeName = `subjectAltName=${isIP(serverName) ? "IP" : "DNS"}:${serverName}`;
   return {
     authority: authority.certificate,

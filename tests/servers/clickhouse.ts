@@ -24,7 +24,7 @@ export interface ClickHouseOptions {
   timeZone?: string;
   /** Beside `default`, `admin`, `reader` and `narrow`. This server has nowhere to put a `CREATE USER`. */
   users?: Record<string, User>;
-    /** The grants of each role. */
+  /** The grants of each role. */
   roles?: Record<string, string[]>;
   /** Keeps `system.query_log`. Run `SYSTEM FLUSH LOGS` before reading it. */
   queryLog?: boolean;
@@ -53,7 +53,14 @@ export interface Cluster {
 }
 
 async function post(port: number, text: string, user: string): Promise<string> {
-  const sent = request({ host: HOST, port, method: "POST", path: "/?wait_end_of_query=1", auth: `${user}:${passwordOf(user)}`, agent: false });
+  const sent = request({
+    host: HOST,
+    port,
+    method: "POST",
+    path: "/?wait_end_of_query=1",
+    auth: `${user}:${passwordOf(user)}`,
+    agent: false,
+  });
   const [response] = (await once(sent.end(text), "response")) as [IncomingMessage];
   const body = await textOf(response);
   if (response.statusCode !== 200) throw new Error(body);
@@ -61,14 +68,22 @@ async function post(port: number, text: string, user: string): Promise<string> {
 }
 
 async function openGate(port: number, serverPort: number): Promise<Worker> {
-  const gate = new Worker(new URL("native_gate.js", import.meta.url), { workerData: { host: HOST, port, serverPort }, execArgv: [] });
+  const gate = new Worker(new URL("native_gate.js", import.meta.url), {
+    workerData: { host: HOST, port, serverPort },
+    execArgv: [],
+  });
   await once(gate, "message");
   gate.unref();
   return gate;
 }
 
-async function startServer(options: ClickHouseOptions, nativePort: number, shardPorts: number[]): Promise<ClickHouse> {
-  if (!existsSync(PROGRAM)) throw new Error(`${PROGRAM} is missing: run \`ninja -C build clickhouse_server\`.`);
+async function startServer(
+  options: ClickHouseOptions,
+  nativePort: number,
+  shardPorts: number[],
+): Promise<ClickHouse> {
+  if (!existsSync(PROGRAM))
+    throw new Error(`${PROGRAM} is missing: run \`ninja -C build clickhouse_server\`.`);
   const folder = mkdtempSync(join(tmpdir(), "assay-clickhouse-"));
   const [usersFile, configFile] = [join(folder, "users.xml"), join(folder, "server.xml")];
   writeFileSync(usersFile, usersXml(options.users, options.roles));
@@ -76,7 +91,14 @@ async function startServer(options: ClickHouseOptions, nativePort: number, shard
 
   const [port, tcpPort] = [await freePort(), await freePort()];
   const sql = (text: string, user = "default"): Promise<string> => post(port, text, user);
-  const flags = { path: join(folder, "data"), "config-file": configFile, listen_host: HOST, http_port: port, tcp_port: nativePort, query: SERVE };
+  const flags = {
+    path: join(folder, "data"),
+    "config-file": configFile,
+    listen_host: HOST,
+    http_port: port,
+    tcp_port: nativePort,
+    query: SERVE,
+  };
   const daemon = new Daemon({
     program: PROGRAM,
     args: [LIBRARY, ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)],
@@ -100,7 +122,8 @@ async function startServer(options: ClickHouseOptions, nativePort: number, shard
     await stop();
     rmSync(folder, { recursive: true, force: true });
   };
-  const url = (user = "admin", database = "default"): string => urlOf("clickhouse", user, passwordOf(user), port, database);
+  const url = (user = "admin", database = "default"): string =>
+    urlOf("clickhouse", user, passwordOf(user), port, database);
 
   try {
     await restart();

@@ -36,7 +36,10 @@ function leaf(name: string, value: string | number): string {
 }
 
 function profileElement([name, { settings }]: [string, User]): string {
-  return element(name, ...Object.entries({ ...EVERY_PROFILE, ...settings }).map(([key, value]) => leaf(key, value)));
+  return element(
+    name,
+    ...Object.entries({ ...EVERY_PROFILE, ...settings }).map(([key, value]) => leaf(key, value)),
+  );
 }
 
 function grantsElement(grants: string[]): string {
@@ -47,24 +50,34 @@ function userElement([name, { grants }]: [string, User]): string {
   const password = passwordOf(name);
   return element(
     name,
-    password ? leaf("password_sha256_hex", createHash("sha256").update(password).digest("hex")) : leaf("password", ""),
+    password
+      ? leaf("password_sha256_hex", createHash("sha256").update(password).digest("hex"))
+      : leaf("password", ""),
     leaf("profile", name),
     grants ? grantsElement(grants) : leaf("access_management", 1),
   );
 }
 
-export function usersXml(more: Record<string, User> = {}, roles: Record<string, string[]> = {}): string {
+export function usersXml(
+  more: Record<string, User> = {},
+  roles: Record<string, string[]> = {},
+): string {
   const users = Object.entries({ ...USERS, ...more });
-    return element(
+  return element(
     "clickhouse",
     element("profiles", ...users.map(profileElement)),
-    element("roles", ...Object.entries(roles).map(([name, grants]) => element(name, grantsElement(grants)))),
+    element(
+      "roles",
+      ...Object.entries(roles).map(([name, grants]) => element(name, grantsElement(grants))),
+    ),
     element("users", ...users.map(userElement)),
   );
 }
 
 export function serverXml(usersFile: string, shardPorts: number[], queryLog: boolean): string {
-  const shards = shardPorts.map((port) => element("shard", element("replica", leaf("host", HOST), leaf("port", port))));
+  const shards = shardPorts.map((port) =>
+    element("shard", element("replica", leaf("host", HOST), leaf("port", port))),
+  );
   return element(
     "clickhouse",
     leaf("users_config", usersFile),

@@ -30,7 +30,13 @@ export async function freePort(): Promise<number> {
   }
 }
 
-export function urlOf(scheme: string, user: string, password: string, port: number, database: string): string {
+export function urlOf(
+  scheme: string,
+  user: string,
+  password: string,
+  port: number,
+  database: string,
+): string {
   const credentials = [user, password].filter(Boolean).map(encodeURIComponent).join(":");
   return `${scheme}://${credentials}@${HOST}:${port}/${encodeURIComponent(database)}`;
 }

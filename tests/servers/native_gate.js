@@ -16,7 +16,11 @@ const UNEXPECTED_PACKET_FROM_CLIENT = [101, 0, 0, 0];
 
 /** @param {number} firstByte */
 function refusal(firstByte) {
-  const texts = ["DB::Exception", `DB::Exception: Unexpected packet from client (expected Hello, got ${firstByte})`, ""];
+  const texts = [
+    "DB::Exception",
+    `DB::Exception: Unexpected packet from client (expected Hello, got ${firstByte})`,
+    "",
+  ];
   const strings = texts.flatMap((text) => [text.length, ...Buffer.from(text)]);
   return Buffer.from([EXCEPTION_PACKET, ...UNEXPECTED_PACKET_FROM_CLIENT, ...strings, 0]);
 }

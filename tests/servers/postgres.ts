@@ -56,7 +56,11 @@ function accessRules(tls?: PostgresTls): string {
 }
 
 /** A throwaway server on a loopback port. It ends with this process at the latest. */
-export async function startPostgres({ timeZone = "UTC", tls, settings }: PostgresOptions = {}): Promise<Postgres> {
+export async function startPostgres({
+  timeZone = "UTC",
+  tls,
+  settings,
+}: PostgresOptions = {}): Promise<Postgres> {
   const folder = mkdtempSync(join(tmpdir(), "assay-postgres-"));
   const data = join(folder, "data");
   const account = serverAccount();
@@ -84,20 +88,37 @@ export async function startPostgres({ timeZone = "UTC", tls, settings }: Postgre
       ssl_cert_file: privateFile("server.crt", readFileSync(tls.certificate)),
       ssl_key_file: privateFile("server.key", readFileSync(tls.key)),
     }),
-    ...(tls?.clientAuthority && { ssl_ca_file: privateFile("authority.crt", readFileSync(tls.clientAuthority)) }),
+    ...(tls?.clientAuthority && {
+      ssl_ca_file: privateFile("authority.crt", readFileSync(tls.clientAuthority)),
+    }),
     ...settings,
   };
 
   const sql = async (text: string, user = "admin", database = "postgres"): Promise<string> => {
-    const env = { PGHOST: folder, PGPORT: String(port), PGUSER: user, PGDATABASE: database, PGCLIENTENCODING: "UTF8" };
-    const psql = run(PSQL, ["-XAtq", "--field-separator=\t", "--set=ON_ERROR_STOP=1"], { env, maxBuffer: Infinity });
+    const env = {
+      PGHOST: folder,
+      PGPORT: String(port),
+      PGUSER: user,
+      PGDATABASE: database,
+      PGCLIENTENCODING: "UTF8",
+    };
+    const psql = run(PSQL, ["-XAtq", "--field-separator=\t", "--set=ON_ERROR_STOP=1"], {
+      env,
+      maxBuffer: Infinity,
+    });
     // If psql ends before it has read everything, its status tells why.
     psql.child.stdin?.on("error", () => undefined).end(text);
     return (await psql).stdout;
   };
   const daemon = new Daemon({
     program: "setpriv",
-    args: ["--pdeathsig=QUIT", join(PROGRAMS, "postgres"), "-D", data, ...Object.entries(allSettings).map(([name, value]) => `--${name}=${value}`)],
+    args: [
+      "--pdeathsig=QUIT",
+      join(PROGRAMS, "postgres"),
+      "-D",
+      data,
+      ...Object.entries(allSettings).map(([name, value]) => `--${name}=${value}`),
+    ],
     options: asServer,
     log: join(folder, "log"),
     probe: () => sql("SELECT 1"),
@@ -111,11 +132,20 @@ export async function startPostgres({ timeZone = "UTC", tls, settings }: Postgre
     await daemon.stop("SIGQUIT");
     rmSync(folder, { recursive: true, force: true });
   };
-  const url = (user = "admin", database = "postgres"): string => urlOf("postgres", user, PASSWORD, port, database);
+  const url = (user = "admin", database = "postgres"): string =>
+    urlOf("postgres", user, PASSWORD, port, database);
 
   try {
-    const superuser = ["--username=admin", `--pwfile=${privateFile("password", PASSWORD)}`, "--auth=scram-sha-256"];
-    await run(join(PROGRAMS, "initdb"), ["-D", data, ...superuser, "--locale=C.UTF-8", "--no-sync"], asServer);
+    const superuser = [
+      "--username=admin",
+      `--pwfile=${privateFile("password", PASSWORD)}`,
+      "--auth=scram-sha-256",
+    ];
+    await run(
+      join(PROGRAMS, "initdb"),
+      ["-D", data, ...superuser, "--locale=C.UTF-8", "--no-sync"],
+      asServer,
+    );
     await daemon.start();
   } catch (error) {
     await close();

@@ -1,6 +1,12 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { Agent, type IncomingHttpHeaders, type IncomingMessage, request, type ServerResponse } from "node:http";
+import {
+  Agent,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  request,
+  type ServerResponse,
+} from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import type { TLSSocket } from "node:tls";
@@ -33,7 +39,13 @@ export interface TlsProxy {
 
 function describe({ method = "", url = "", headers, socket }: IncomingMessage): SeenRequest {
   const secured = socket as TLSSocket & { servername: string | false };
-  return { method, path: url, headers, serverName: secured.servername || undefined, clientName: secured.getPeerCertificate().subject?.CN };
+  return {
+    method,
+    path: url,
+    headers,
+    serverName: secured.servername || undefined,
+    clientName: secured.getPeerCertificate().subject?.CN,
+  };
 }
 
 function withoutPrefix(path: string, prefix: string): string | undefined {
@@ -42,13 +54,24 @@ function withoutPrefix(path: string, prefix: string): string | undefined {
   return rest.startsWith("/") ? rest : `/${rest}`;
 }
 
-function forward(incoming: IncomingMessage, outgoing: ServerResponse, port: number, path: string, agent: Agent): void {
-  const upstream = request({ host: HOST, port, path, method: incoming.method, headers: incoming.headers, agent }, (response) => {
-    outgoing.writeHead(response.statusCode ?? 502, response.headers).flushHeaders();
-    response.pipe(outgoing);
-    // All that came before a break is passed on, as ClickHouse's error is at its very end.
-    response.on("error", () => outgoing.write((response.read() as Buffer | null) ?? "", () => outgoing.socket?.end()));
-  });
+function forward(
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+  port: number,
+  path: string,
+  agent: Agent,
+): void {
+  const upstream = request(
+    { host: HOST, port, path, method: incoming.method, headers: incoming.headers, agent },
+    (response) => {
+      outgoing.writeHead(response.statusCode ?? 502, response.headers).flushHeaders();
+      response.pipe(outgoing);
+      // All that came before a break is passed on, as ClickHouse's error is at its very end.
+      response.on("error", () =>
+        outgoing.write((response.read() as Buffer | null) ?? "", () => outgoing.socket?.end()),
+      );
+    },
+  );
   upstream.on("error", () => {
     if (!outgoing.headersSent) outgoing.writeHead(502).end("Bad Gateway\n");
   });
@@ -57,14 +80,21 @@ function forward(incoming: IncomingMessage, outgoing: ServerResponse, port: numb
 }
 
 /** HTTPS in front of a loopback HTTP port. It runs on this thread, so it is silent during a `spawnSync`. */
-export async function startTlsProxy(upstreamPort: number, options: TlsProxyOptions): Promise<TlsProxy> {
+export async function startTlsProxy(
+  upstreamPort: number,
+  options: TlsProxyOptions,
+): Promise<TlsProxy> {
   const { certificate, key, prefix = "", clientAuthority } = options;
   const requests: SeenRequest[] = [];
   const agent = new Agent();
   const tls = {
     cert: readFileSync(certificate),
     key: readFileSync(key),
-    ...(clientAuthority && { ca: readFileSync(clientAuthority), requestCert: true, rejectUnauthorized: true }),
+    ...(clientAuthority && {
+      ca: readFileSync(clientAuthority),
+      requestCert: true,
+      rejectUnauthorized: true,
+    }),
   };
   const server = createServer(tls, (incoming, outgoing) => {
     const seen = describe(incoming);

@@ -6,18 +6,33 @@ import path from "node:path";
 import { test, type TestContext } from "node:test";
 import { SHOP } from "../support/data.ts";
 import { until } from "../support/engine.ts";
-import { addToken, bearer, HttpServer, makeReport, PING, posting, serveShop, TOKEN } from "../support/http.ts";
+import {
+  addToken,
+  bearer,
+  HttpServer,
+  makeReport,
+  PING,
+  posting,
+  serveShop,
+  TOKEN,
+} from "../support/http.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { serveHttp } from "../support/web.ts";
 
-const whoami = (server: HttpServer, token: string) => server.fetch("/auth/whoami", { headers: bearer(token) });
+const whoami = (server: HttpServer, token: string) =>
+  server.fetch("/auth/whoami", { headers: bearer(token) });
 
 test("with nothing configured, loopback gets a lasting token and a connect line", async (t) => {
   const box = new Sandbox(t, SHOP);
   const server = await HttpServer.start(box);
-  const token = new RegExp(`claude mcp add --transport http assay ${server.url}/mcp --header 'Authorization: Bearer (\\w+)'`).exec(server.stdout)[1];
+  const token = new RegExp(
+    `claude mcp add --transport http assay ${server.url}/mcp --header 'Authorization: Bearer (\\w+)'`,
+  ).exec(server.stdout)[1];
   const refused = await server.fetch("/mcp", posting(PING, {}));
-  assert.deepEqual([refused.status, refused.headers["www-authenticate"]], [401, 'Bearer realm="assay"']);
+  assert.deepEqual(
+    [refused.status, refused.headers["www-authenticate"]],
+    [401, 'Bearer realm="assay"'],
+  );
   const { result_id } = await server.as(token).query("SELECT 1");
   assert.equal(box.run(["call", "get_result", JSON.stringify({ result_id })]).status, 0);
   assert.equal(fs.statSync(path.join(box.home, "token")).mode & 0o777, 0o600);
@@ -31,15 +46,33 @@ test("the first admin keeps their access and reports when others are let in", as
   const token = /Bearer (\w+)/.exec(first.stdout)[1];
   const { report_id, url } = await makeReport(first.as(token));
   const colleague = addToken(box, "colleague");
-  for (const env of [{}, { ASSAY_LOGIN_PASSWORD: "the shared one" }, { ASSAY_TOKEN: TOKEN, ASSAY_TOKEN_ROLE: "viewer" }]) {
+  for (const env of [
+    {},
+    { ASSAY_LOGIN_PASSWORD: "the shared one" },
+    { ASSAY_TOKEN: TOKEN, ASSAY_TOKEN_ROLE: "viewer" },
+  ]) {
     const restarted = await HttpServer.start(box, env);
     assert.ok(!(restarted.stdout + restarted.stderr).includes(token));
-    assert.deepEqual([(await whoami(restarted, token)).json().role, await restarted.status(url)], ["admin", 200]);
+    assert.deepEqual(
+      [(await whoami(restarted, token)).json().role, await restarted.status(url)],
+      ["admin", 200],
+    );
     await restarted.as(token).call("open_report", { report_id });
     assert.deepEqual((await restarted.as(colleague).call("list_reports")).reports, []);
   }
-  assert.equal((await whoami(await HttpServer.start(box, { ASSAY_TOKEN: TOKEN }), token)).status, 401);
-  assert.equal((await whoami(await HttpServer.start(box, { ASSAY_TOKEN: token, ASSAY_TOKEN_ROLE: "viewer" }), token)).json().role, "viewer");
+  assert.equal(
+    (await whoami(await HttpServer.start(box, { ASSAY_TOKEN: TOKEN }), token)).status,
+    401,
+  );
+  assert.equal(
+    (
+      await whoami(
+        await HttpServer.start(box, { ASSAY_TOKEN: token, ASSAY_TOKEN_ROLE: "viewer" }),
+        token,
+      )
+    ).json().role,
+    "viewer",
+  );
   fs.rmSync(path.join(box.home, "token"));
   const without = await HttpServer.start(box);
   assert.deepEqual([(await whoami(without, token)).status, await without.status(url)], [401, 401]);
@@ -53,13 +86,27 @@ test("HTTP is open only when that is asked for", async (t) => {
     return stderr;
   };
   assert.match(refusal(["--host=0.0.0.0"]), /Nobody could sign in.*assay token add/);
-  assert.match(refusal(["--host=0.0.0.0"], { ASSAY_TOKEN: " ", ALLOW_INSECURE_REMOTE_TRANSPORT: "1" }), /Nobody could sign in/);
+  assert.match(
+    refusal(["--host=0.0.0.0"], { ASSAY_TOKEN: " ", ALLOW_INSECURE_REMOTE_TRANSPORT: "1" }),
+    /Nobody could sign in/,
+  );
   assert.match(refusal(["--no-auth"], { MCP_AUTH_TOKEN: TOKEN }), /turned off, and also set up/);
-  assert.match(refusal(["--host=0.0.0.0"], { ASSAY_LOGIN_PASSWORD: TOKEN }), /https ASSAY_PUBLIC_URL/);
-  assert.match(refusal(["--profile=clickhouse"], { FASTMCP_SERVER_AUTH: "a.Provider" }), /only the JWT verifier/);
+  assert.match(
+    refusal(["--host=0.0.0.0"], { ASSAY_LOGIN_PASSWORD: TOKEN }),
+    /https ASSAY_PUBLIC_URL/,
+  );
+  assert.match(
+    refusal(["--profile=clickhouse"], { FASTMCP_SERVER_AUTH: "a.Provider" }),
+    /only the JWT verifier/,
+  );
 
   const open = await HttpServer.start(box, {}, ["--http", "--no-auth"]);
-  assert.deepEqual((await open.fetch("/auth/whoami")).json(), { caller: "anonymous", role: "analyst", database_role: null, label: null });
+  assert.deepEqual((await open.fetch("/auth/whoami")).json(), {
+    caller: "anonymous",
+    role: "analyst",
+    database_role: null,
+    label: null,
+  });
   assert.match(open.stderr, /Sign-in is off/);
 });
 
@@ -67,9 +114,15 @@ test("named tokens are kept hashed, and count from when they are added until the
   const server = await serveShop(t);
   const { box } = server;
   const token = addToken(box, "Finance", ["--role", "viewer", "--database-role", "fin"]);
-  assert.deepEqual((await whoami(server, token)).json(), { caller: "token:finance", role: "viewer", database_role: "fin", label: null });
+  assert.deepEqual((await whoami(server, token)).json(), {
+    caller: "token:finance",
+    role: "viewer",
+    database_role: "fin",
+    label: null,
+  });
   assert.match(box.run(["token", "list"]).stdout, /finance +viewer +fin +20.* never/);
-  for (const file of ["assay.db", "assay.db-wal"]) assert.ok(!fs.readFileSync(path.join(box.home, file), "latin1").includes(token.slice(6)));
+  for (const file of ["assay.db", "assay.db-wal"])
+    assert.ok(!fs.readFileSync(path.join(box.home, file), "latin1").includes(token.slice(6)));
   assert.match(box.run(["token", "add", "FINANCE"]).stderr, /exists already/);
   assert.equal(box.run(["token", "add", "x", "--role", "boss"]).status, 2);
   assert.equal(box.run(["token", "add", "x", "--database-role", ""]).status, 2);
@@ -95,7 +148,9 @@ test("?token= works on /mcp, and no token is logged", async (t) => {
   assert.equal(await server.status(`/sse?token=${TOKEN}`), 401);
   assert.equal(await server.status(`/${TOKEN}`), 404);
   await until("all are logged", () => server.log().filter((line) => line.status).length === 6);
-  assert.ok(!(server.stderr + server.stdout + (await server.fetch("/metrics")).body).includes(TOKEN));
+  assert.ok(
+    !(server.stderr + server.stdout + (await server.fetch("/metrics")).body).includes(TOKEN),
+  );
 });
 
 const RSA = generateKeyPairSync("rsa", { modulusLength: 2048 });
@@ -106,17 +161,32 @@ const now = () => Math.floor(Date.now() / 1000);
 function jwt(claims: object = {}, header: object = {}, key = RSA.privateKey) {
   const signed = [
     encode({ alg: "RS256", kid: "rsa", ...header }),
-    encode({ iss: "https://id.example/", aud: ["other", "assay"], sub: "u-17", exp: now() + 600, ...claims }),
+    encode({
+      iss: "https://id.example/",
+      aud: ["other", "assay"],
+      sub: "u-17",
+      exp: now() + 600,
+      ...claims,
+    }),
   ].join(".");
   return `${signed}.${sign("sha256", Buffer.from(signed), { key, dsaEncoding: "ieee-p1363" }).toString("base64url")}`;
 }
 
 async function withProvider(t: TestContext, env = {}) {
-  const provider = { keys: { rsa: RSA.publicKey, ec: EC.publicKey } as any, isUp: true, fetches: 0 };
+  const provider = {
+    keys: { rsa: RSA.publicKey, ec: EC.publicKey } as any,
+    isUp: true,
+    fetches: 0,
+  };
   const host = await serveHttp(t, (_request, response) => {
     provider.fetches++;
-    const keys = Object.entries<any>(provider.keys).map(([kid, key]) => ({ kid, ...key.export({ format: "jwk" }) }));
-    response.writeHead(provider.isUp ? 200 : 500).end(JSON.stringify({ keys: [{ kty: "oct", kid: "oct", k: "AAAA" }, ...keys] }));
+    const keys = Object.entries<any>(provider.keys).map(([kid, key]) => ({
+      kid,
+      ...key.export({ format: "jwk" }),
+    }));
+    response
+      .writeHead(provider.isUp ? 200 : 500)
+      .end(JSON.stringify({ keys: [{ kty: "oct", kid: "oct", k: "AAAA" }, ...keys] }));
   });
   const server = await serveShop(t, {
     ASSAY_TOKEN: undefined,
@@ -140,10 +210,17 @@ test("a link ends with the JWT that made it", async (t) => {
 
 test("the first database role on a running server shuts out those for whom none was chosen", async (t) => {
   const { server } = await withProvider(t, { ASSAY_TOKEN: TOKEN, ASSAY_TOKEN_ROLE: "analyst" });
-  const signedIn = await server.fetch("/signin", { headers: { "content-type": "application/x-www-form-urlencoded" }, body: `token=${TOKEN}` });
+  const signedIn = await server.fetch("/signin", {
+    headers: { "content-type": "application/x-www-form-urlencoded" },
+    body: `token=${TOKEN}`,
+  });
   const cookie = signedIn.headers["set-cookie"][0].split(";")[0];
   const wide = addToken(server.box, "wide", ["--no-database-role"]);
-  const statuses = () => Promise.all([...[jwt(), TOKEN, wide].map(async (token) => (await whoami(server, token)).status), server.status("/app/hub", { headers: { cookie } })]);
+  const statuses = () =>
+    Promise.all([
+      ...[jwt(), TOKEN, wide].map(async (token) => (await whoami(server, token)).status),
+      server.status("/app/hub", { headers: { cookie } }),
+    ]);
   assert.deepEqual(await statuses(), [200, 200, 200, 200]);
   addToken(server.box, "north", ["--database-role=north"]);
   assert.deepEqual(await statuses(), [403, 403, 200, 403]);
@@ -154,23 +231,45 @@ test("a user's role changes at once, and their work stays", async (t) => {
   const server = await serveShop(t);
   const [email, password] = ["lead@example.com", "their own password"];
   assert.equal(server.box.run(["user", "add", email], { input: password }).status, 0);
-  const signedIn = await server.fetch("/signin", { headers: { "content-type": "application/x-www-form-urlencoded" }, body: new URLSearchParams({ email, password }).toString() });
-  const headers = { cookie: signedIn.headers["set-cookie"][0].split(";")[0], "content-type": "application/json" };
-  const call = (app: string, tool: string, args: object) => server.fetch(`/app/${app}/api/tool/${tool}`, { headers, body: JSON.stringify(args) });
-  const { result_id } = (await call("metric_lab", "explore", { sql: "SELECT item, sum(price) FROM orders GROUP BY item" })).json();
-  const { report_id } = (await call("metric_lab", "save_exploration", { title: "Takings", result_id, chart_type: "bar" })).json();
+  const signedIn = await server.fetch("/signin", {
+    headers: { "content-type": "application/x-www-form-urlencoded" },
+    body: new URLSearchParams({ email, password }).toString(),
+  });
+  const headers = {
+    cookie: signedIn.headers["set-cookie"][0].split(";")[0],
+    "content-type": "application/json",
+  };
+  const call = (app: string, tool: string, args: object) =>
+    server.fetch(`/app/${app}/api/tool/${tool}`, { headers, body: JSON.stringify(args) });
+  const { result_id } = (
+    await call("metric_lab", "explore", {
+      sql: "SELECT item, sum(price) FROM orders GROUP BY item",
+    })
+  ).json();
+  const { report_id } = (
+    await call("metric_lab", "save_exploration", { title: "Takings", result_id, chart_type: "bar" })
+  ).json();
   assert.notEqual((await call("hub", "search_activity", {})).status, 200);
   assert.equal(server.box.run(["user", "role", email, "admin"]).status, 0);
-  assert.equal((await call("hub", "search_activity", { tool: "change_role" })).json().calls.length, 1);
+  assert.equal(
+    (await call("hub", "search_activity", { tool: "change_role" })).json().calls.length,
+    1,
+  );
   assert.equal(await server.status(`/reports/${report_id}`, { headers }), 200);
-  for (const args of [[email, "king"], ["nobody@example.com", "admin"]]) assert.notEqual(server.box.run(["user", "role", ...args]).status, 0);
+  for (const args of [
+    [email, "king"],
+    ["nobody@example.com", "admin"],
+  ])
+    assert.notEqual(server.box.run(["user", "role", ...args]).status, 0);
 });
 
 test("a provider's JWT is checked in full", async (t) => {
   const { server, provider } = await withProvider(t);
   assert.equal(provider.fetches, 0);
   assert.deepEqual(await server.as(jwt()).rows("SELECT 1"), [[1]]);
-  const { caller, role } = (await whoami(server, jwt({ assay_role: "viewer" }, { alg: "ES256", kid: "ec" }, EC.privateKey))).json();
+  const { caller, role } = (
+    await whoami(server, jwt({ assay_role: "viewer" }, { alg: "ES256", kid: "ec" }, EC.privateKey))
+  ).json();
   assert.deepEqual([caller, role], ["jwt:u-17", "viewer"]);
   assert.equal((await whoami(server, jwt({ assay_role: "veiwer" }))).json().role, "viewer");
 
@@ -187,11 +286,17 @@ test("a provider's JWT is checked in full", async (t) => {
     [jwt({ aud: undefined }), /another audience/],
     [jwt({}, { crit: ["x"] }), /must be signed/],
     [`${encode({ alg: "none" })}.${claims}.`, /must be signed/],
-    [`${confused}.${createHmac("sha256", pem).update(confused).digest("base64url")}`, /must be signed/],
+    [
+      `${confused}.${createHmac("sha256", pem).update(confused).digest("base64url")}`,
+      /must be signed/,
+    ],
     [`${header}.${claims}.`, /signature/],
     [`${header}.${jwt({ assay_role: "admin" }).split(".")[1]}.${signature}`, /signature/],
     [jwt({}, { alg: "ES256" }, EC.privateKey), /signature/],
-    [jwt({}, { jwk: EC.publicKey.export({ format: "jwk" }), kid: undefined }, EC.privateKey), /signature/],
+    [
+      jwt({}, { jwk: EC.publicKey.export({ format: "jwk" }), kid: undefined }, EC.privateKey),
+      /signature/,
+    ],
     ["a.b.c", /malformed/],
   ] as const) {
     const { status, body } = await whoami(server, token);
@@ -203,11 +308,18 @@ test("a provider's JWT is checked in full", async (t) => {
 
   const brief = jwt({ exp: now() + 2 });
   assert.equal((await whoami(server, brief)).status, 200);
-  await until("one that was accepted expires", async () => (await whoami(server, brief)).status === 401, 10_000);
+  await until(
+    "one that was accepted expires",
+    async () => (await whoami(server, brief)).status === 401,
+    10_000,
+  );
 
   const challenge = (await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"];
   const metadata = (await server.fetch(/resource_metadata="(.*?)"/.exec(challenge)[1])).json();
-  assert.deepEqual([metadata.resource, metadata.authorization_servers], [`${server.url}/mcp`, ["https://id.example/"]]);
+  assert.deepEqual(
+    [metadata.resource, metadata.authorization_servers],
+    [`${server.url}/mcp`, ["https://id.example/"]],
+  );
 });
 
 test("new keys are fetched, but not for every made-up id, and an outage is no verdict", async (t) => {
@@ -218,10 +330,14 @@ test("new keys are fetched, but not for every made-up id, and an outage is no ve
   provider.isUp = true;
   await until("it recovers", async () => (await whoami(server, jwt())).status === 200);
 
-  provider.keys = { next: RSA.publicKey, weak: generateKeyPairSync("rsa", { modulusLength: 1024 }).publicKey };
+  provider.keys = {
+    next: RSA.publicKey,
+    weak: generateKeyPairSync("rsa", { modulusLength: 1024 }).publicKey,
+  };
   assert.equal((await whoami(server, jwt({}, { kid: "next" }))).status, 200);
   const before = provider.fetches;
-  for (let made = 0; made < 20; made++) assert.equal((await whoami(server, jwt({}, { kid: `made-${made}` }))).status, 401);
+  for (let made = 0; made < 20; made++)
+    assert.equal((await whoami(server, jwt({}, { kid: `made-${made}` }))).status, 401);
   assert.ok(provider.fetches - before < 10);
   assert.equal((await whoami(server, jwt({ sub: "after the old key was withdrawn" }))).status, 401);
 });
@@ -230,11 +346,25 @@ test("new keys are fetched, but not for every made-up id, and an outage is no ve
 test("Entra ID is asked for a scope's full name, and its short one is accepted", async (t) => {
   const iss = "https://login.microsoftonline.com/tenant/v2.0";
   for (const scope of ["api://assay/mcp.read", "mcp.read"]) {
-    const { server } = await withProvider(t, { ASSAY_JWT_ISSUER: iss, ASSAY_JWT_SCOPES: `${scope},offline_access`, ASSAY_DEFAULT_DATABASE_ROLE: "staff" });
-    assert.deepEqual((await server.fetch("/.well-known/oauth-protected-resource/mcp")).json().scopes_supported, ["api://assay/mcp.read", "offline_access"]);
-    assert.match((await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"], /scope="api:\/\/assay\/mcp.read offline_access"/);
-    assert.equal((await whoami(server, jwt({ iss, scp: "other mcp.read" }))).json().database_role, "staff");
-    for (const scp of ["read", "api://other/mcp.read", undefined]) assert.equal((await whoami(server, jwt({ iss, scp }))).status, 403);
+    const { server } = await withProvider(t, {
+      ASSAY_JWT_ISSUER: iss,
+      ASSAY_JWT_SCOPES: `${scope},offline_access`,
+      ASSAY_DEFAULT_DATABASE_ROLE: "staff",
+    });
+    assert.deepEqual(
+      (await server.fetch("/.well-known/oauth-protected-resource/mcp")).json().scopes_supported,
+      ["api://assay/mcp.read", "offline_access"],
+    );
+    assert.match(
+      (await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"],
+      /scope="api:\/\/assay\/mcp.read offline_access"/,
+    );
+    assert.equal(
+      (await whoami(server, jwt({ iss, scp: "other mcp.read" }))).json().database_role,
+      "staff",
+    );
+    for (const scp of ["read", "api://other/mcp.read", undefined])
+      assert.equal((await whoami(server, jwt({ iss, scp }))).status, 403);
   }
 });
 
@@ -247,8 +377,18 @@ test("claims give the role and the database role, or nothing", async (t) => {
     ASSAY_JWT_SCOPES: "read",
     ASSAY_DEFAULT_ROLE: "none",
   });
-  const good = { email: "u17@id.example", scope: "openid read", realm: { groups: ["sales", "data", "admin"] }, "https://id.example/db": "eu" };
-  assert.deepEqual((await whoami(server, jwt(good))).json(), { caller: "jwt:u17@id.example", role: "analyst", database_role: "eu", label: null });
+  const good = {
+    email: "u17@id.example",
+    scope: "openid read",
+    realm: { groups: ["sales", "data", "admin"] },
+    "https://id.example/db": "eu",
+  };
+  assert.deepEqual((await whoami(server, jwt(good))).json(), {
+    caller: "jwt:u17@id.example",
+    role: "analyst",
+    database_role: "eu",
+    label: null,
+  });
   for (const change of [
     { realm: { groups: ["admin"] } },
     { "https://id.example/db": undefined },
@@ -257,5 +397,9 @@ test("claims give the role and the database role, or nothing", async (t) => {
     { email_verified: false },
     { scope: "openid" },
   ])
-    assert.equal((await whoami(server, jwt({ ...good, ...change }))).status, 403, JSON.stringify(change));
+    assert.equal(
+      (await whoami(server, jwt({ ...good, ...change }))).status,
+      403,
+      JSON.stringify(change),
+    );
 });

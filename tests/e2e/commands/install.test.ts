@@ -26,15 +26,25 @@ test("after make install, any user runs the demo with no Node.js, and a server n
 
   const demo = run(["demo"]);
   assert.equal(demo.status, 0, demo.stderr);
-  assert.ok(fs.existsSync(demo.stdout.trim().split("\n").at(-1)) && !demo.stdout.includes(REPOSITORY));
+  assert.ok(
+    fs.existsSync(demo.stdout.trim().split("\n").at(-1)) && !demo.stdout.includes(REPOSITORY),
+  );
   const notices = fs.readFileSync(path.join(prefix, "share/doc/assay/copyright"), "utf8");
-  for (const name of ["echarts", "libchdb.so", "vega-datasets", "libpg-query-dev", "libcmark-gfm-dev"]) assert.ok(notices.includes(name), name);
+  for (const name of [
+    "echarts",
+    "libchdb.so",
+    "vega-datasets",
+    "libpg-query-dev",
+    "libcmark-gfm-dev",
+  ])
+    assert.ok(notices.includes(name), name);
   const { version } = JSON.parse(fs.readFileSync(path.join(REPOSITORY, "server.json"), "utf8"));
   assert.equal(run(["--version"]).stdout, `assay ${version}\n`);
 
   fs.rmSync(path.join(prefix, "lib/assay/lib/libchdb.so"));
   const env = { ASSAY_URL: (await postgresShop()).url() };
-  const call = (tool: string, args: object) => JSON.parse(run(["call", tool, JSON.stringify(args)], env).stdout);
+  const call = (tool: string, args: object) =>
+    JSON.parse(run(["call", tool, JSON.stringify(args)], env).stdout);
   assert.deepEqual(call("execute_query", { sql: "SELECT count(*) FROM t" }).rows, [[1000]]);
   assert.equal(call("export_query", { sql: "SELECT * FROM t" }).row_count, 1000);
   assert.equal(run(["doctor"], env).status, 0);

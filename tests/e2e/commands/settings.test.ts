@@ -53,20 +53,55 @@ test("a relative path in a settings file starts at that file's folder", (t) => {
 
 test("a misspelt variable stops start-up, and other programs' variables do not", (t) => {
   const box = new Sandbox(t);
-  for (const name of ["ALLOWED_DATABASE", "WAREHOUSE_SCHEMA", "MAX_ROW", "ASSAY_DATABASE", "ASSAY_DATABSES", "ASSAY_DATABASE_CRM", "ASSAY_ALLOWED_SCHEMAS", "ASSAY_DB", "ASSAY_MAXROWS", "ASSAY_ROW_LIMIT", "ASSAY_TIMEOUT", "ASSAY_TOKNE", "ASAY_DATABASES", "assay_databases"]) {
+  for (const name of [
+    "ALLOWED_DATABASE",
+    "WAREHOUSE_SCHEMA",
+    "MAX_ROW",
+    "ASSAY_DATABASE",
+    "ASSAY_DATABSES",
+    "ASSAY_DATABASE_CRM",
+    "ASSAY_ALLOWED_SCHEMAS",
+    "ASSAY_DB",
+    "ASSAY_MAXROWS",
+    "ASSAY_ROW_LIMIT",
+    "ASSAY_TIMEOUT",
+    "ASSAY_TOKNE",
+    "ASAY_DATABASES",
+    "assay_databases",
+  ]) {
     const { status, stderr } = box.run([], { env: { [name]: "shop" } });
     assert.equal(status, 2, name);
     assert.match(stderr, new RegExp(`${name} \\(environment\\) is not a setting. Nearest: `));
   }
-  for (const name of ["IMAGE", "VERSION", "PATH", "PROGRAM", "REFERENCE_DATA", "SEED", "STRESS", "UPDATE_SNAPSHOTS"]) {
+  for (const name of [
+    "IMAGE",
+    "VERSION",
+    "PATH",
+    "PROGRAM",
+    "REFERENCE_DATA",
+    "SEED",
+    "STRESS",
+    "UPDATE_SNAPSHOTS",
+  ]) {
     const { status, stderr } = box.run([], { env: { [`ASSAY_${name}`]: "1" } });
     assert.equal(status, 0, stderr);
     assert.match(stderr, /It is ignored/);
   }
   assert.equal(box.run([], { env: { MAX_JOBS: "4", ALLOWED_HOSTS: "shop.example" } }).status, 0);
   // Kubernetes sets these for services named assay and assay-db.
-  const links = { SERVICE_HOST: "10.0.0.5", SERVICE_PORT: "80", SERVICE_PORT_HTTP: "80", PORT: "tcp://10.0.0.5:80", PORT_80_TCP: "tcp://10.0.0.5:80", PORT_80_TCP_PORT: "80" };
-  const env = Object.fromEntries(["ASSAY", "ASSAY_DB"].flatMap((service) => Object.entries(links).map(([name, value]) => [`${service}_${name}`, value])));
+  const links = {
+    SERVICE_HOST: "10.0.0.5",
+    SERVICE_PORT: "80",
+    SERVICE_PORT_HTTP: "80",
+    PORT: "tcp://10.0.0.5:80",
+    PORT_80_TCP: "tcp://10.0.0.5:80",
+    PORT_80_TCP_PORT: "80",
+  };
+  const env = Object.fromEntries(
+    ["ASSAY", "ASSAY_DB"].flatMap((service) =>
+      Object.entries(links).map(([name, value]) => [`${service}_${name}`, value]),
+    ),
+  );
   assert.deepEqual(box.run([], { env }), { status: 0, stdout: "", stderr: "" });
 });
 
@@ -104,13 +139,27 @@ for (const { env, args = [], files = {}, says } of BAD) {
 
 test("another server's limit on access is never skipped in silence", (t) => {
   const call = (env: Environment) => new Sandbox(t).run(["call", "list_databases", "{}"], { env });
-  for (const [name, value] of [["WAREHOUSE_AUTH", "PG"], ["WAREHOUSE_GOOGLE_ONLY", "1"], ["WAREHOUSE_GOOGLE_HD", "shop.example"], ["MCP_SURFACE_PROFILE", "team_analytics_v1"], ["ASSAY_PROFILE", "praxis"]]) {
+  for (const [name, value] of [
+    ["WAREHOUSE_AUTH", "PG"],
+    ["WAREHOUSE_GOOGLE_ONLY", "1"],
+    ["WAREHOUSE_GOOGLE_HD", "shop.example"],
+    ["MCP_SURFACE_PROFILE", "team_analytics_v1"],
+    ["ASSAY_PROFILE", "praxis"],
+  ]) {
     const { status, stderr } = call({ [name]: value });
     assert.equal(status, 2);
     assert.match(stderr, name === "ASSAY_PROFILE" ? /needs ASSAY_MODELS/ : new RegExp(name));
   }
-  assert.equal(call({ WAREHOUSE_AUTH: "shared", WAREHOUSE_GOOGLE_ONLY: "0", MCP_SURFACE_PROFILE: "internal_full" }).status, 0);
-  const timed = (WAREHOUSE_STMT_TIMEOUT_MS: string) => new Sandbox(t).run(["call", "system_status"], { env: { WAREHOUSE_STMT_TIMEOUT_MS } });
+  assert.equal(
+    call({
+      WAREHOUSE_AUTH: "shared",
+      WAREHOUSE_GOOGLE_ONLY: "0",
+      MCP_SURFACE_PROFILE: "internal_full",
+    }).status,
+    0,
+  );
+  const timed = (WAREHOUSE_STMT_TIMEOUT_MS: string) =>
+    new Sandbox(t).run(["call", "system_status"], { env: { WAREHOUSE_STMT_TIMEOUT_MS } });
   assert.equal(JSON.parse(timed("12500").stdout).limits.query_timeout_seconds, 12.5);
   assert.match(timed("30s").stderr, /WAREHOUSE_STMT_TIMEOUT_MS must be a whole number/);
 });

@@ -23,7 +23,11 @@ test("with RVBBIT's variables, the official client gets its shapes, and failures
   });
   assert.equal((await server.fetch("/health")).body, "ok");
   const client = new Client({ name: "test", version: "1" });
-  await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", server.url), { requestInit: { headers: bearer(TOKEN) } }));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL("/mcp", server.url), {
+      requestInit: { headers: bearer(TOKEN) },
+    }),
+  );
   t.after(() => client.close());
   const call = async (name: string, args = {}) => {
     const result: any = await client.callTool({ name, arguments: args });
@@ -32,21 +36,49 @@ test("with RVBBIT's variables, the official client gets its shapes, and failures
   };
 
   const rows = await call("run_sql", { sql: "SELECT id, name FROM t ORDER BY id" });
-  assert.deepEqual([rows.columns[1], rows.rows[0], rows.row_count, rows.truncated, rows.as_of_applied], [{ name: "name", type: "text" }, { id: 1, name: "n1" }, 700, true, null]);
+  assert.deepEqual(
+    [rows.columns[1], rows.rows[0], rows.row_count, rows.truncated, rows.as_of_applied],
+    [{ name: "name", type: "text" }, { id: 1, name: "n1" }, 700, true, null],
+  );
   const table = await call("describe_table", { table: "shop.t" });
-  assert.deepEqual([table.table, table.samples.length, table.column_stats.id.ndv, table.freshness.rows], ["shop.t", 5, 1000, 1000]);
+  assert.deepEqual(
+    [table.table, table.samples.length, table.column_stats.id.ndv, table.freshness.rows],
+    ["shop.t", 5, 1000, 1000],
+  );
   assert.equal((await call("describe_table", { table: "shop.t", lean: true })).samples, undefined);
   const before = await mark();
   assert.equal((await call("edit_cube", { name: "names", sql: "SELECT * FROM t" })).rows, 1000);
-  assert.equal((await call("edit_metric", { name: "name_count", sql: "SELECT count(*) AS value FROM cubes.names" })).version, 1);
-  assert.deepEqual((await call("metric", { name: "name_count" })).result, { value: 1000, value_column: "value" });
+  assert.equal(
+    (
+      await call("edit_metric", {
+        name: "name_count",
+        sql: "SELECT count(*) AS value FROM cubes.names",
+      })
+    ).version,
+    1,
+  );
+  assert.deepEqual((await call("metric", { name: "name_count" })).result, {
+    value: 1000,
+    value_column: "value",
+  });
   const { matches } = await call("search_data", { query: "name" });
-  assert.deepEqual([matches.map((match) => match.kind), matches[1].samples.length], [["metric", "cube", "db_table"], 5]);
-  assert.deepEqual((await call("validate_sql", { sql: "SELECT 1 FROM cubes.names" })).rvbbit_tables, ["cubes.names"]);
+  assert.deepEqual(
+    [matches.map((match) => match.kind), matches[1].samples.length],
+    [["metric", "cube", "db_table"], 5],
+  );
+  assert.deepEqual(
+    (await call("validate_sql", { sql: "SELECT 1 FROM cubes.names" })).rvbbit_tables,
+    ["cubes.names"],
+  );
   assert.equal((await call("validate_sql", { sql: "DELETE FROM t" })).safe_select, false);
-  const { results } = await call("run_sql_multi", { queries: { good: "SELECT 1 AS n", bad: "DROP TABLE t" } });
+  const { results } = await call("run_sql_multi", {
+    queries: { good: "SELECT 1 AS n", bad: "DROP TABLE t" },
+  });
   assert.deepEqual([results.good.rows, results.bad.error.code], [[{ n: 1 }], "NOT_SELECT"]);
-  assert.equal((await call("capability_search", { query: "mute an alert" })).matches[0].name, "mute_alert");
+  assert.equal(
+    (await call("capability_search", { query: "mute an alert" })).matches[0].name,
+    "mute_alert",
+  );
 
   for (const [code, tool, args] of [
     ["NOT_SELECT", "run_sql", { sql: "DELETE FROM t" }],

@@ -11,8 +11,15 @@ const EVERYTHING = {
   clickhouse: { CLICKHOUSE_HOST: "127.0.0.1", CHDB_ENABLED: "true" },
   praxis: { ASSAY_MODELS: CUBE_MODEL },
   cerebro: {
-    ASSAY_MODELS: CUBE_MODEL, ASSAY_DOCS: "docs", ASSAY_LESSONS: "lessons.json", CLICKHOUSE_AGENT_SKILLS_PATH: "rules", GNOSIS_RPC_URL: "http://127.0.0.1", RPC_SCAN_ENABLED: "true",
-    GRAFANA_TOOLS_ENABLED: "true", DASHBOARD_BUILDER_ENABLED: "true", METRICS_DASHBOARD_PATH: ".",
+    ASSAY_MODELS: CUBE_MODEL,
+    ASSAY_DOCS: "docs",
+    ASSAY_LESSONS: "lessons.json",
+    CLICKHOUSE_AGENT_SKILLS_PATH: "rules",
+    GNOSIS_RPC_URL: "http://127.0.0.1",
+    RPC_SCAN_ENABLED: "true",
+    GRAFANA_TOOLS_ENABLED: "true",
+    DASHBOARD_BUILDER_ENABLED: "true",
+    METRICS_DASHBOARD_PATH: ".",
   },
   rvbbit: {},
 };
@@ -30,7 +37,10 @@ for (const [profile, env] of Object.entries(EVERYTHING)) {
     const faults = [];
     for (const [, tools, here] of rows) {
       assert.match(here, /^(The same|Absent|Only for Report Studio)/);
-      faults.push(...namesIn(tools).filter((name) => offered.has(name) !== here.startsWith("The same")), ...namesIn(here).filter((name) => !offered.has(name)));
+      faults.push(
+        ...namesIn(tools).filter((name) => offered.has(name) !== here.startsWith("The same")),
+        ...namesIn(here).filter((name) => !offered.has(name)),
+      );
       for (const name of here.startsWith("Only") ? namesIn(tools) : []) {
         const { error } = await server.attempt("call_app_tool", { app: "report_studio", name });
         if (error && error.code !== "INVALID_ARGUMENT") faults.push(name);

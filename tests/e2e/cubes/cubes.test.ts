@@ -28,23 +28,53 @@ for (const { name, open, shop, isInWarehouse } of all) {
     await server.call("edit_metric", { name: "revenue", sql: `${TOTAL} WHERE region = 'EU'` });
 
     const later = await box.serve(env);
-    for (const [def_as_of, as_of, value, version] of [[null, null, "1090", 2], [then, null, "1203", 1], [null, then, "90", 2], [then, then, "200", 1]]) {
+    for (const [def_as_of, as_of, value, version] of [
+      [null, null, "1090", 2],
+      [then, null, "1203", 1],
+      [null, then, "90", 2],
+      [then, then, "200", 1],
+    ]) {
       const reply = await later.call("metric", { name: "revenue", def_as_of, as_of });
       assert.deepEqual([reply.value, reply.result.value, reply.version], [value, value, version]);
-      const { sql, source, params, rows } = await later.call("get_result", { result_id: reply.result_id });
+      const { sql, source, params, rows } = await later.call("get_result", {
+        result_id: reply.result_id,
+      });
       assert.deepEqual([rows, await later.rows(sql, { source, params })], [[[value]], [[value]]]);
     }
-    assert.match((await later.failure("metric", { name: "revenue", as_of: start })).message, /No snapshot of the cube sales is as old/);
-    assert.match((await later.failure("metric", { name: "revenue", def_as_of: start })).message, /not yet defined/);
+    assert.match(
+      (await later.failure("metric", { name: "revenue", as_of: start })).message,
+      /No snapshot of the cube sales is as old/,
+    );
+    assert.match(
+      (await later.failure("metric", { name: "revenue", def_as_of: start })).message,
+      /not yet defined/,
+    );
 
-    const change = await later.call("compare", { metric: "revenue", period_a: then, period_b: await mark(), by: "region", def_as_of: then });
+    const change = await later.call("compare", {
+      metric: "revenue",
+      period_a: then,
+      period_b: await mark(),
+      by: "region",
+      def_as_of: then,
+    });
     assert.deepEqual(change.total, { a: "200", b: "1203", delta: "1003", pct: 501.5 });
-    assert.deepEqual(change.rows.map((row) => [row.segment, row.delta]), [["EU", "1000"], ["US", "3"], [null, "0"]]);
+    assert.deepEqual(
+      change.rows.map((row) => [row.segment, row.delta]),
+      [
+        ["EU", "1000"],
+        ["US", "3"],
+        [null, "0"],
+      ],
+    );
   });
 
   test(`${name}: the SQL tools read the past of cubes, and refuse that of anything else`, async (t) => {
     const { server, table, sell } = await open(t);
-    await server.call("edit_cube", { name: "sales", sql: `SELECT * FROM ${table}`, description: "Takings by order" });
+    await server.call("edit_cube", {
+      name: "sales",
+      sql: `SELECT * FROM ${table}`,
+      description: "Takings by order",
+    });
     const as_of = await mark();
     await sell(7, "EU", 1000);
     await server.call("refresh_cube", { name: "sales" });
@@ -56,26 +86,75 @@ for (const { name, open, shop, isInWarehouse } of all) {
       "SELECT sum(cubes.sales.amount) FROM cubes.sales",
       "WITH sales AS (SELECT * FROM cubes.sales) SELECT sum(a.amount) FROM sales a, cubes.sales b WHERE a.id = b.id",
     ])
-      assert.deepEqual([await server.rows(sql, { as_of }), await server.rows(sql)], [[["200"]], [["1200"]]], sql);
-    assert.deepEqual(await server.rows("SELECT count(*) FROM sales", { database: "cubes", as_of }), [[6]]);
-    assert.match(fs.readFileSync((await server.call("export_query", { sql: TOTAL, as_of })).path, "utf8"), /\n200(\.00)?\r?\n/);
-    const { results } = await server.call("run_sql_multi", { queries: { past: TOTAL, live: `SELECT count(*) FROM ${table}` }, as_of });
+      assert.deepEqual(
+        [await server.rows(sql, { as_of }), await server.rows(sql)],
+        [[["200"]], [["1200"]]],
+        sql,
+      );
+    assert.deepEqual(
+      await server.rows("SELECT count(*) FROM sales", { database: "cubes", as_of }),
+      [[6]],
+    );
+    assert.match(
+      fs.readFileSync((await server.call("export_query", { sql: TOTAL, as_of })).path, "utf8"),
+      /\n200(\.00)?\r?\n/,
+    );
+    const { results } = await server.call("run_sql_multi", {
+      queries: { past: TOTAL, live: `SELECT count(*) FROM ${table}` },
+      as_of,
+    });
     assert.deepEqual([results.past.rows, results.past.as_of_applied], [[{ value: "200" }], as_of]);
     assert.match(results.live.error.message, /keeps no snapshots/);
 
-    for (const sql of [`SELECT count(*) FROM ${table}`, `${TOTAL} WHERE id IN (SELECT id FROM shop.${table})`, "SELECT 1"])
-      assert.equal((await server.failure("execute_query", { sql, as_of })).code, "INVALID_ARGUMENT", sql);
-    const newest = (await server.call("get_result", await server.query(TOTAL).then(({ result_id }) => ({ result_id })))).tables;
+    for (const sql of [
+      `SELECT count(*) FROM ${table}`,
+      `${TOTAL} WHERE id IN (SELECT id FROM shop.${table})`,
+      "SELECT 1",
+    ])
+      assert.equal(
+        (await server.failure("execute_query", { sql, as_of })).code,
+        "INVALID_ARGUMENT",
+        sql,
+      );
+    const newest = (
+      await server.call(
+        "get_result",
+        await server.query(TOTAL).then(({ result_id }) => ({ result_id })),
+      )
+    ).tables;
     assert.equal(newest[0], "cubes.sales");
-    assert.match((await server.failure("execute_query", { sql: `SELECT 1 FROM ${newest[1]}`, as_of })).message, /keeps no snapshots/);
-    assert.match((await server.failure("execute_query", { sql: TOTAL, as_of: "last week" })).message, /ISO 8601/);
-    assert.match((await server.failure("execute_query", { sql: "SELECT * FROM cubes.sale" })).hint, /sales/);
-    assert.deepEqual(await server.rows("SELECT max(current_date) FROM cubes.sales", { as_of: "2099-03-04T05:06:07Z" }), [["2099-03-04"]]);
-    const clocks = shop.engine === "postgres" && isInWarehouse ? ["' Today 09:00'::timestamp", "$$now$$::date", "age(sold_on)"] : ["now", "now('UTC')"];
+    assert.match(
+      (await server.failure("execute_query", { sql: `SELECT 1 FROM ${newest[1]}`, as_of })).message,
+      /keeps no snapshots/,
+    );
+    assert.match(
+      (await server.failure("execute_query", { sql: TOTAL, as_of: "last week" })).message,
+      /ISO 8601/,
+    );
+    assert.match(
+      (await server.failure("execute_query", { sql: "SELECT * FROM cubes.sale" })).hint,
+      /sales/,
+    );
+    assert.deepEqual(
+      await server.rows("SELECT max(current_date) FROM cubes.sales", {
+        as_of: "2099-03-04T05:06:07Z",
+      }),
+      [["2099-03-04"]],
+    );
+    const clocks =
+      shop.engine === "postgres" && isInWarehouse
+        ? ["' Today 09:00'::timestamp", "$$now$$::date", "age(sold_on)"]
+        : ["now", "now('UTC')"];
     for (const clock of ["current_timestamp(3)", ...clocks])
-      assert.match((await server.failure("execute_query", { sql: `SELECT ${clock} FROM cubes.sales`, as_of })).message, /today's clock/);
+      assert.match(
+        (await server.failure("execute_query", { sql: `SELECT ${clock} FROM cubes.sales`, as_of }))
+          .message,
+        /today's clock/,
+      );
 
-    const joined = await server.attempt("execute_query", { sql: `SELECT count(*) FROM cubes.sales JOIN shop.${table} USING (id)` });
+    const joined = await server.attempt("execute_query", {
+      sql: `SELECT count(*) FROM cubes.sales JOIN shop.${table} USING (id)`,
+    });
     if (isInWarehouse) assert.deepEqual(joined.rows, [[7]]);
     else assert.match(joined.error.hint, /ASSAY_SCRATCH_URL/);
     if (shop.engine === "postgres" && !isInWarehouse) {
@@ -83,13 +162,21 @@ for (const { name, open, shop, isInWarehouse } of all) {
       assert.equal((await server.query("SELECT count(*) FROM cubes.sales")).warnings.length, 1);
     }
 
-    assert.deepEqual(namesOf((await server.call("list_tables", { database: "cubes" })).tables), ["sales"]);
+    assert.deepEqual(namesOf((await server.call("list_tables", { database: "cubes" })).tables), [
+      "sales",
+    ]);
     assert.equal((await server.call("describe_table", { table: "cubes.sales" })).column_count, 6);
     assert.equal((await server.call("get_sample_data", { table: "cubes.sales" })).row_count, 5);
     const found = await server.call("search_data", { query: "takings sales" });
     assert.deepEqual([found.matches[0].object, found.matches[0].kind], ["cubes.sales", "cube"]);
-    assert.doesNotMatch(JSON.stringify([found, await server.call("list_scratch_tables")]), /_cube_/);
-    assert.equal((await server.failure("drop_scratch_table", { name: newest[1].split(".")[1] })).code, "NOT_FOUND");
+    assert.doesNotMatch(
+      JSON.stringify([found, await server.call("list_scratch_tables")]),
+      /_cube_/,
+    );
+    assert.equal(
+      (await server.failure("drop_scratch_table", { name: newest[1].split(".")[1] })).code,
+      "NOT_FOUND",
+    );
   });
 
   if (shop.engine === "postgres") {
@@ -97,11 +184,14 @@ for (const { name, open, shop, isInWarehouse } of all) {
       const { server, table } = await open(t);
       await server.call("edit_cube", { name: "sales", sql: `SELECT * FROM ${table}` });
       await server.call("edit_cube", { name: "again", sql: "SELECT * FROM cubes.sales" });
-      const figures = "min(amount) / sum(amount) / 100, sum(amount::numeric), sum(CAST(amount + 16777216 AS float)), (count(*) * 100)::int8, 1 - count(*)::numeric / 7";
+      const figures =
+        "min(amount) / sum(amount) / 100, sum(amount::numeric), sum(CAST(amount + 16777216 AS float)), (count(*) * 100)::int8, 1 - count(*)::numeric / 7";
       const [expected] = await server.rows(`SELECT ${figures} FROM ${table}`);
       for (const cube of ["sales", "again"]) {
         const { result_id, rows } = await server.query(`SELECT ${figures} FROM cubes.${cube}`);
-        rows[0].forEach((value, at) => assert.ok(Math.abs(value / expected[at] - 1) < 1e-12, `${value} for ${expected[at]}`));
+        rows[0].forEach((value, at) =>
+          assert.ok(Math.abs(value / expected[at] - 1) < 1e-12, `${value} for ${expected[at]}`),
+        );
         const { sql, source } = await server.call("get_result", { result_id });
         assert.deepEqual(await server.rows(sql, { source }), rows);
       }
@@ -111,7 +201,10 @@ for (const { name, open, shop, isInWarehouse } of all) {
   test(`${name}: a failed edit or refresh leaves the last version and snapshot in service`, async (t) => {
     const { server, table } = await open(t);
     await server.call("edit_cube", { name: "sales", sql: `SELECT * FROM ${table}` });
-    await server.call("edit_cube", { name: "large", sql: "SELECT * FROM cubes.sales WHERE amount > 45" });
+    await server.call("edit_cube", {
+      name: "large",
+      sql: "SELECT * FROM cubes.sales WHERE amount > 45",
+    });
     for (const [sql, expected] of [
       [`SELECT missing FROM ${table}`, /missing/],
       [`DELETE FROM ${table} WHERE id = 1`, /DELETE|read/i],
@@ -119,65 +212,132 @@ for (const { name, open, shop, isInWarehouse } of all) {
     ] as const)
       assert.match((await server.failure("edit_cube", { name: "sales", sql })).message, expected);
     await shop.sql(`DROP TABLE shop.${table}`);
-    assert.match((await server.failure("refresh_cube", { name: "sales" })).hint, /stays in service/);
+    assert.match(
+      (await server.failure("refresh_cube", { name: "sales" })).hint,
+      /stays in service/,
+    );
     const cube = await server.call("describe_cube", { name: "sales" });
-    assert.deepEqual([cube.version, cube.rows, cube.health.status, cube.health.snapshots, cube.sample.length], [1, 6, "failing", 1, 5]);
+    assert.deepEqual(
+      [cube.version, cube.rows, cube.health.status, cube.health.snapshots, cube.sample.length],
+      [1, 6, "failing", 1, 5],
+    );
     assert.deepEqual(await server.rows(TOTAL), [["200"]]);
   });
 
   test(`${name}: cube_pivot computes each total from the rows`, async (t) => {
     const { server, table } = await open(t, { WAREHOUSE_CUBE_PIVOT_CELL_CAP: "12" });
     await server.call("edit_cube", { name: "sales", sql: `SELECT * FROM ${table}` });
-    const measures = [{ field: "customer_id", aggregate: "count_distinct" }, { field: "amount", aggregate: "max" }];
-    const crossed = await server.call("cube_pivot", { cube: "sales", rows: ["region"], cols: ["channel"], measures });
+    const measures = [
+      { field: "customer_id", aggregate: "count_distinct" },
+      { field: "amount", aggregate: "max" },
+    ];
+    const crossed = await server.call("cube_pivot", {
+      cube: "sales",
+      rows: ["region"],
+      cols: ["channel"],
+      measures,
+    });
     assert.deepEqual(crossed.grand_totals, { "count_distinct:customer_id": 4, "max:amount": "60" });
-    assert.deepEqual(crossed.matrix.map((row) => [row.row, row.cells["c0::max:amount"], row.cells["c1::max:amount"], row.total]), [
-      ["EU", "19.9", "60", 2],
-      ["US", null, "50", 2],
-      [null, "20", null, 1],
-    ]);
+    assert.deepEqual(
+      crossed.matrix.map((row) => [
+        row.row,
+        row.cells["c0::max:amount"],
+        row.cells["c1::max:amount"],
+        row.total,
+      ]),
+      [
+        ["EU", "19.9", "60", 2],
+        ["US", null, "50", 2],
+        [null, "20", null, 1],
+      ],
+    );
     assert.equal(crossed.col_totals["c1::count_distinct:customer_id"], 2);
     const byTime = async (grain: string) =>
-      (await server.call("cube_pivot", { cube: "sales", rows: [`sold_on__${grain}`], measure: "amount" })).table_rows.map((row) => [...Object.values(row.dimensions), row.values["sum:amount"]]);
-    assert.deepEqual(await byTime("quarter"), [["2025-01-01", "130"], ["2025-04-01", "70"]]);
+      (
+        await server.call("cube_pivot", {
+          cube: "sales",
+          rows: [`sold_on__${grain}`],
+          measure: "amount",
+        })
+      ).table_rows.map((row) => [...Object.values(row.dimensions), row.values["sum:amount"]]);
+    assert.deepEqual(await byTime("quarter"), [
+      ["2025-01-01", "130"],
+      ["2025-04-01", "70"],
+    ]);
     assert.deepEqual((await byTime("week"))[0], ["2024-12-30", "10.1"]);
     assert.equal((await server.call("cube_pivot", { cube: "sales" })).grand_total, 6);
-    assert.equal((await server.failure("cube_pivot", { cube: "sales", rows: ["id"], cols: ["region"] })).code, "TOO_LARGE");
-    assert.match((await server.failure("cube_pivot", { cube: "sales", rows: ['region" --'] })).hint, /region/);
-    assert.match((await server.failure("cube_pivot", { cube: "sales", measure: "region" })).message, /no number/);
+    assert.equal(
+      (await server.failure("cube_pivot", { cube: "sales", rows: ["id"], cols: ["region"] })).code,
+      "TOO_LARGE",
+    );
+    assert.match(
+      (await server.failure("cube_pivot", { cube: "sales", rows: ['region" --'] })).hint,
+      /region/,
+    );
+    assert.match(
+      (await server.failure("cube_pivot", { cube: "sales", measure: "region" })).message,
+      /no number/,
+    );
   });
 }
 
 test("a snapshot holds what one database role was shown, and no other role reads it", async (t) => {
-  const { open, shop } = all.find(({ name }) => name === "postgres, cubes in Parquet") ?? assert.fail();
+  const { open, shop } =
+    all.find(({ name }) => name === "postgres, cubes in Parquet") ?? assert.fail();
   const { box, env, table } = await open(t);
   await shop.sql(`CREATE ROLE europe; GRANT USAGE ON SCHEMA shop TO europe; GRANT SELECT ON shop.${table} TO europe;
     ALTER TABLE shop.${table} ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON shop.${table} TO europe USING (region = 'EU')`);
   const server = await HttpServer.start(box, { ...env, ASSAY_TOKEN: TOKEN });
-  const [admin, european] = [server.as(), server.as(addToken(box, "eu", ["--database-role", "europe"]))];
+  const [admin, european] = [
+    server.as(),
+    server.as(addToken(box, "eu", ["--database-role", "europe"])),
+  ];
   await admin.call("edit_cube", { name: "sales", sql: `SELECT * FROM ${table}` });
   await admin.call("edit_metric", { name: "revenue", sql: TOTAL });
   const { result_id } = await admin.call("materialize_metric", { name: "revenue" });
   const physical = (await admin.call("get_result", { result_id })).tables[1];
 
-  assert.match((await european.failure("metric", { name: "revenue" })).message, /for your database role/);
-  assert.equal((await european.failure("execute_query", { sql: `SELECT * FROM ${physical}` })).code, "NOT_ALLOWED");
+  assert.match(
+    (await european.failure("metric", { name: "revenue" })).message,
+    /for your database role/,
+  );
+  assert.equal(
+    (await european.failure("execute_query", { sql: `SELECT * FROM ${physical}` })).code,
+    "NOT_ALLOWED",
+  );
   assert.equal((await european.failure("get_result", { result_id })).code, "NOT_FOUND");
   assert.equal((await european.failure("list_alerts")).code, "NOT_ALLOWED");
   assert.deepEqual((await european.call("metric_history", { name: "revenue" })).observations, []);
   await admin.call("refresh_cube", { name: "sales", database_role: "europe" });
-  assert.deepEqual([(await european.call("metric", { name: "revenue" })).value, (await admin.call("metric", { name: "revenue" })).value], ["90", "200"]);
-  assert.equal((await admin.call("drop_cube_snapshots", { name: "sales", before: await mark() })).dropped, 0);
-  assert.equal((await admin.call("drop_cube_snapshots", { name: "sales", database_role: "europe" })).dropped, 1);
+  assert.deepEqual(
+    [
+      (await european.call("metric", { name: "revenue" })).value,
+      (await admin.call("metric", { name: "revenue" })).value,
+    ],
+    ["90", "200"],
+  );
+  assert.equal(
+    (await admin.call("drop_cube_snapshots", { name: "sales", before: await mark() })).dropped,
+    0,
+  );
+  assert.equal(
+    (await admin.call("drop_cube_snapshots", { name: "sales", database_role: "europe" })).dropped,
+    1,
+  );
   assert.match((await european.failure("metric", { name: "revenue" })).message, /no snapshot/);
   assert.equal((await admin.call("metric", { name: "revenue" })).value, "200");
   const moved = await box.serve({ ...env, ASSAY_SCRATCH_URL: shop.url() });
-  assert.match((await moved.failure("metric", { name: "revenue" })).message, /another ASSAY_SCRATCH_URL/);
+  assert.match(
+    (await moved.failure("metric", { name: "revenue" })).message,
+    /another ASSAY_SCRATCH_URL/,
+  );
 });
 
 test("a reader never sees part of a refresh, and old snapshots are thinned out", async (t) => {
   const box = new Sandbox(t, { "n.csv": "n\n0\n" });
-  const [writer, reader] = await Promise.all(range(2).map(() => box.serve({ ASSAY_CUBE_SNAPSHOTS: "5" })));
+  const [writer, reader] = await Promise.all(
+    range(2).map(() => box.serve({ ASSAY_CUBE_SNAPSHOTS: "5" })),
+  );
   await writer.call("edit_cube", { name: "c", sql: "SELECT n FROM n, numbers(20000) AS many" });
   const first = await mark();
   const refreshes = (async () => {
@@ -198,34 +358,63 @@ test("a reader never sees part of a refresh, and old snapshots are thinned out",
 
 test("of two servers, one refreshes a cube and observes a metric when they are due", async (t) => {
   const box = new Sandbox(t, SHOP);
-  const [server] = await Promise.all(range(2).map(() => box.serve({ ASSAY_SCHEDULE_SECONDS: "0.05" })));
+  const [server] = await Promise.all(
+    range(2).map(() => box.serve({ ASSAY_SCHEDULE_SECONDS: "0.05" })),
+  );
   await server.call("edit_cube", { name: "c", sql: "SELECT * FROM orders", refresh_minutes: 60 });
-  await server.call("edit_metric", { name: "m", sql: "SELECT count() FROM cubes.c", observe_minutes: 60 });
-  const observed = async () => (await server.call("metric_history", { name: "m" })).observations.map((each) => [each.value, each.trigger]);
+  await server.call("edit_metric", {
+    name: "m",
+    sql: "SELECT count() FROM cubes.c",
+    observe_minutes: 60,
+  });
+  const observed = async () =>
+    (await server.call("metric_history", { name: "m" })).observations.map((each) => [
+      each.value,
+      each.trigger,
+    ]);
   await until("it is observed", async () => (await observed()).length === 1);
   box.write({ "orders.csv": "id,item,price\n1,tea,2\n" });
-  inSqlite(path.join(box.home, "assay.db"), "UPDATE attempts SET at = at - 3600000 WHERE job LIKE 'refresh%'");
+  inSqlite(
+    path.join(box.home, "assay.db"),
+    "UPDATE attempts SET at = at - 3600000 WHERE job LIKE 'refresh%'",
+  );
   await until("it is refreshed", async () => (await server.call("list_cubes")).cubes[0].rows === 1);
   assert.equal((await server.call("describe_cube", { name: "c" })).health.snapshots, 2);
   assert.deepEqual(await observed(), [[3, "schedule"]]);
 });
 
 test("a join that matches nothing leaves later queries right", async (t) => {
-  const box = new Sandbox(t, { "o.csv": "region,cust,amount\nEU,1,10\nEU,2,20\nUS,1,70\nUS,3,300\n", "c.csv": "cust,tier\n1,gold\n2,free\n9,gold\n" });
+  const box = new Sandbox(t, {
+    "o.csv": "region,cust,amount\nEU,1,10\nEU,2,20\nUS,1,70\nUS,3,300\n",
+    "c.csv": "cust,tier\n1,gold\n2,free\n9,gold\n",
+  });
   const server = await box.serve();
   for (const name of "oc") await server.call("edit_cube", { name, sql: `SELECT * FROM ${name}` });
   // ClickHouse caches nothing about a file that has just changed.
   await setTimeout(4000);
-  await server.query("SELECT sum(amount) FROM cubes.o o JOIN cubes.c c ON c.cust = o.cust WHERE o.region = 'US' AND c.tier = 'free'");
-  assert.deepEqual(await server.rows("SELECT sum(amount) FROM cubes.o WHERE region = 'US'"), [[370]]);
+  await server.query(
+    "SELECT sum(amount) FROM cubes.o o JOIN cubes.c c ON c.cust = o.cust WHERE o.region = 'US' AND c.tier = 'free'",
+  );
+  assert.deepEqual(await server.rows("SELECT sum(amount) FROM cubes.o WHERE region = 'US'"), [
+    [370],
+  ]);
 });
 
 test("a real database named cubes stays readable, and no cube can hide its tables", async (t) => {
   const server = await serve(t, { ...SHOP, "cubes/old.csv": "n\n5\n" });
   await server.call("edit_cube", { name: "fresh", sql: "SELECT * FROM orders" });
-  assert.deepEqual(await server.rows("SELECT n, (SELECT count() FROM cubes.fresh) FROM cubes.old"), [[5, 3]]);
-  assert.deepEqual(namesOf((await server.call("list_tables", { database: "cubes" })).tables), ["fresh", "old"]);
-  assert.match((await server.failure("edit_cube", { name: "old", sql: "SELECT 1" })).message, /would hide/);
+  assert.deepEqual(
+    await server.rows("SELECT n, (SELECT count() FROM cubes.fresh) FROM cubes.old"),
+    [[5, 3]],
+  );
+  assert.deepEqual(namesOf((await server.call("list_tables", { database: "cubes" })).tables), [
+    "fresh",
+    "old",
+  ]);
+  assert.match(
+    (await server.failure("edit_cube", { name: "old", sql: "SELECT 1" })).message,
+    /would hide/,
+  );
 });
 
 test("a cube is read under ASSAY_DATABASES only while its tables may be", async (t) => {
@@ -238,8 +427,15 @@ test("a cube is read under ASSAY_DATABASES only while its tables may be", async 
   const narrow = await box.serve({ ASSAY_DATABASES: "default" });
   assert.equal((await narrow.call("describe_table", { table: "cubes.open" })).column_count, 3);
   assert.deepEqual(namesOf((await narrow.call("list_cubes")).cubes), ["open"]);
-  assert.deepEqual(namesOf((await narrow.call("list_tables", { database: "cubes" })).tables), ["open"]);
+  assert.deepEqual(namesOf((await narrow.call("list_tables", { database: "cubes" })).tables), [
+    "open",
+  ]);
   assert.deepEqual((await narrow.call("metric_history", { name: "pay" })).observations, []);
-  for (const [tool, args] of [["execute_query", { sql: "SELECT * FROM cubes.closed" }], ["describe_cube", { name: "closed" }], ["cube_pivot", { cube: "closed" }], ["metric", { name: "pay" }]] as const)
+  for (const [tool, args] of [
+    ["execute_query", { sql: "SELECT * FROM cubes.closed" }],
+    ["describe_cube", { name: "closed" }],
+    ["cube_pivot", { cube: "closed" }],
+    ["metric", { name: "pay" }],
+  ] as const)
     assert.equal((await narrow.failure(tool, args)).code, "NOT_ALLOWED", tool);
 });

@@ -12,21 +12,43 @@ test("an admin who opens a page lends it no rights that its owner lacks", async 
     ALTER TABLE shop.t ENABLE ROW LEVEL SECURITY;
     CREATE POLICY by_role ON shop.t USING (current_user = 'reader' OR id % 2 = 1);`);
   const box = new Sandbox(t);
-  const server = await HttpServer.start(box, { ASSAY_URL: database.url("reader"), ASSAY_TOKEN: TOKEN });
+  const server = await HttpServer.start(box, {
+    ASSAY_URL: database.url("reader"),
+    ASSAY_TOKEN: TOKEN,
+  });
   const as = (name: string, ...flags: string[]) => server.as(addToken(box, name, flags));
-  const [admin, odd, wide, chief] = [server.as(), as("odd", "--database-role=odd"), as("wide", "--no-database-role"), as("chief", "--no-database-role", "--role=admin")];
-  const [TOTAL, ACTIVITY] = ["SELECT sum(id) AS n FROM shop.t", "SELECT count(*) > 0 AS n FROM pg_stat_activity"];
+  const [admin, odd, wide, chief] = [
+    server.as(),
+    as("odd", "--database-role=odd"),
+    as("wide", "--no-database-role"),
+    as("chief", "--no-database-role", "--role=admin"),
+  ];
+  const [TOTAL, ACTIVITY] = [
+    "SELECT sum(id) AS n FROM shop.t",
+    "SELECT count(*) > 0 AS n FROM pg_stat_activity",
+  ];
   const html = `<script>rvbbitQuery("${ACTIVITY}")</script>`;
-  for (const [name, owner] of Object.entries({ odd, wide, chief })) await owner.call("publish_dashboard", { name, html, shared: true });
-  const ask = (viewer, slug: string, sql: string) => viewer.attempt("call_app_tool", { app: "dashboard", name: "dashboard_query", arguments: { slug, arguments: { sql } } });
+  for (const [name, owner] of Object.entries({ odd, wide, chief }))
+    await owner.call("publish_dashboard", { name, html, shared: true });
+  const ask = (viewer, slug: string, sql: string) =>
+    viewer.attempt("call_app_tool", {
+      app: "dashboard",
+      name: "dashboard_query",
+      arguments: { slug, arguments: { sql } },
+    });
 
   const narrowed = await ask(admin, "odd", TOTAL);
   assert.deepEqual([narrowed.rows, narrowed.as_database_role], [[{ n: 250_000 }], "odd"]);
-  assert.deepEqual((await admin.call("get_result", { result_id: narrowed.result_id })).rows, [[250_000]]);
+  assert.deepEqual((await admin.call("get_result", { result_id: narrowed.result_id })).rows, [
+    [250_000],
+  ]);
   assert.deepEqual((await ask(wide, "odd", TOTAL)).rows, [{ n: 500_500 }]);
 
   await admin.call("update_dashboard", { slug: "wide", notes: "checked" });
   assert.equal((await ask(admin, "wide", ACTIVITY)).error.code, "NOT_ALLOWED");
-  assert.match(JSON.stringify((await admin.call("debug_live_app", { slug: "wide" })).health), /needs the admin role/);
+  assert.match(
+    JSON.stringify((await admin.call("debug_live_app", { slug: "wide" })).health),
+    /needs the admin role/,
+  );
   assert.deepEqual((await ask(admin, "chief", ACTIVITY)).rows, [{ n: true }]);
 });

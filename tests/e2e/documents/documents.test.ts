@@ -32,10 +32,14 @@ async function library(t: TestContext, files: Record<string, string | Uint8Array
 
 test("a crawl reads each format, names each file that it cannot, and follows changes", async (t) => {
   const { box, root, server } = await library(t, {
-    "refunds.md": "\uFEFF# Refund policy\r\n\r\nSee [shipping](ops/Ship%20notes.TXT).\r\n\r\n## Deadlines\r\n\r\nMoney is returned within thirty days.\r\n",
+    "refunds.md":
+      "\uFEFF# Refund policy\r\n\r\nSee [shipping](ops/Ship%20notes.TXT).\r\n\r\n## Deadlines\r\n\r\nMoney is returned within thirty days.\r\n",
     "ops/Ship notes.TXT": "Parcels leave on Tuesdays.",
-    "page.html": "<title>Caf&eacute; rules</title><script>var zebra</script><h2>Hours</h2><table><tr><td>Opening<td>nine</table><a href=refunds.md>x</a>",
-    "annual.pdf": await pdfOf("<p>Preface</p><p style='break-before: page'>Dividends rose sharply.</p>"),
+    "page.html":
+      "<title>Caf&eacute; rules</title><script>var zebra</script><h2>Hours</h2><table><tr><td>Opening<td>nine</table><a href=refunds.md>x</a>",
+    "annual.pdf": await pdfOf(
+      "<p>Preface</p><p style='break-before: page'>Dividends rose sharply.</p>",
+    ),
     "broken.pdf": "%PDF-1.4 no more",
     "latin.txt": Buffer.from("caf\xe9", "latin1"),
     "empty.md": "\n",
@@ -44,21 +48,54 @@ test("a crawl reads each format, names each file that it cannot, and follows cha
   });
   const crawled = await server.call("brain_crawl_folder", { path: root, roles: ["public"] });
   assert.deepEqual([crawled.ingested, crawled.skipped], [4, 1]);
-  assert.deepEqual(crawled.errors.map(({ file, error }) => [file, error.split(/[.,]/)[0]]), [["broken.pdf", "It is damaged"], ["empty.md", "It holds no text"], ["latin.txt", "It is not UTF-8 text"]]);
+  assert.deepEqual(
+    crawled.errors.map(({ file, error }) => [file, error.split(/[.,]/)[0]]),
+    [
+      ["broken.pdf", "It is damaged"],
+      ["empty.md", "It holds no text"],
+      ["latin.txt", "It is not UTF-8 text"],
+    ],
+  );
 
-  const best = async (query: string, filters?: object) => (await server.call("ask_brain", { query, filters })).hits[0];
+  const best = async (query: string, filters?: object) =>
+    (await server.call("ask_brain", { query, filters })).hits[0];
   const refund = await best("when is money returned?");
-  assert.deepEqual([refund.title, refund.heading, refund.chunk_idx, refund.uri], ["Refund policy", "Deadlines", 1, "/handbook/refunds.md"]);
-  assert.equal((await server.call("brain_context", { doc_id: refund.doc_id, chunk_idx: 1 })).chunks.length, 2);
-  assert.deepEqual(await best("opening hours").then(({ title, chunk }) => [title, chunk]), ["Café rules", "## Hours\n\nOpening | nine\n\nx"]);
-  assert.deepEqual(await best("dividend").then(({ doc_type, page }) => [doc_type, page]), ["pdf", 2]);
-  assert.equal((await best("parcles", { folder: "handbook/ops/", type: "TEXT", since: "2020-01-01" })).title, "Ship notes");
-  for (const [query, filters] of [["zebra"], ["parcels", { folder: "/handbook/op" }], ["parcels", { until: "2020-01-01" }]] as const)
+  assert.deepEqual(
+    [refund.title, refund.heading, refund.chunk_idx, refund.uri],
+    ["Refund policy", "Deadlines", 1, "/handbook/refunds.md"],
+  );
+  assert.equal(
+    (await server.call("brain_context", { doc_id: refund.doc_id, chunk_idx: 1 })).chunks.length,
+    2,
+  );
+  assert.deepEqual(await best("opening hours").then(({ title, chunk }) => [title, chunk]), [
+    "Café rules",
+    "## Hours\n\nOpening | nine\n\nx",
+  ]);
+  assert.deepEqual(await best("dividend").then(({ doc_type, page }) => [doc_type, page]), [
+    "pdf",
+    2,
+  ]);
+  assert.equal(
+    (await best("parcles", { folder: "handbook/ops/", type: "TEXT", since: "2020-01-01" })).title,
+    "Ship notes",
+  );
+  for (const [query, filters] of [
+    ["zebra"],
+    ["parcels", { folder: "/handbook/op" }],
+    ["parcels", { until: "2020-01-01" }],
+  ] as const)
     assert.equal(await best(query, filters), undefined);
   const related = await server.call("brain_related", { doc_id: refund.doc_id });
-  assert.deepEqual(related.relations.map((each) => Object.values(each).join(" ")), ["Refund policy links_to Ship notes", "Café rules links_to Refund policy"]);
+  assert.deepEqual(
+    related.relations.map((each) => Object.values(each).join(" ")),
+    ["Refund policy links_to Ship notes", "Café rules links_to Refund policy"],
+  );
 
-  await server.call("brain_exclude", { doc_id: (await best("dividend")).doc_id, principal: "local" });
+  await server.call("brain_exclude", {
+    doc_id: (await best("dividend")).doc_id,
+    principal: "local",
+  });
   box.write({ "refunds.md": "# Refund policy\n\nMoney is returned within sixty days." }, root);
   fs.rmSync(path.join(root, "ops"), { recursive: true });
   const again = await server.call("brain_crawl_folder", { path: "." });
@@ -68,19 +105,42 @@ test("a crawl reads each format, names each file that it cannot, and follows cha
 });
 
 test("a crawl stays inside its roots, wherever a link points", async (t) => {
-  const { box, root, server } = await library(t, { "in.md": "inside", "deep.html": "<div>".repeat(20_000) + "bottom" });
+  const { box, root, server } = await library(t, {
+    "in.md": "inside",
+    "deep.html": "<div>".repeat(20_000) + "bottom",
+  });
   box.write({ "handbook-private/out.md": "outside" }, box.root);
   fs.symlinkSync(path.join(box.root, "handbook-private"), path.join(root, "folder"));
   fs.symlinkSync(path.join(box.root, "handbook-private/out.md"), path.join(root, "file.md"));
-  for (const outside of [box.root, `${root}-private`, "../handbook-private", "folder", path.join(box.root, "missing")])
-    assert.equal((await server.failure("brain_crawl_folder", { path: outside })).code, "NOT_ALLOWED", outside);
+  for (const outside of [
+    box.root,
+    `${root}-private`,
+    "../handbook-private",
+    "folder",
+    path.join(box.root, "missing"),
+  ])
+    assert.equal(
+      (await server.failure("brain_crawl_folder", { path: outside })).code,
+      "NOT_ALLOWED",
+      outside,
+    );
   await server.call("brain_crawl_folder", { path: root, roles: ["public"] });
-  assert.deepEqual((await server.call("ask_brain", { query: "inside outside" })).hits.map((hit) => hit.chunk), ["inside"]);
+  assert.deepEqual(
+    (await server.call("ask_brain", { query: "inside outside" })).hits.map((hit) => hit.chunk),
+    ["inside"],
+  );
 });
 
 test("a crawl never widens access unasked, and says when old text is still served", async (t) => {
-  const { box, root, server } = await library(t, { "hr/pay.md": "salaries", "a.md": "alpha", "b.md": "beta", "c.md": "gamma", "d.md": "delta" });
-  const crawl = (args: object) => server.call("brain_crawl_folder", { path: ".", roles: ["public"], ...args });
+  const { box, root, server } = await library(t, {
+    "hr/pay.md": "salaries",
+    "a.md": "alpha",
+    "b.md": "beta",
+    "c.md": "gamma",
+    "d.md": "delta",
+  });
+  const crawl = (args: object) =>
+    server.call("brain_crawl_folder", { path: ".", roles: ["public"], ...args });
   const seen = async () => (await server.call("brain_browse")).documents.map((each) => each.title);
   fs.symlinkSync("hr/pay.md", path.join(root, "link.md"));
   await crawl({ path: "hr", roles: ["hr"] });
@@ -92,7 +152,10 @@ test("a crawl never widens access unasked, and says when old text is still serve
   assert.deepEqual(await seen(), ["d"]);
   assert.match(again.warnings.join(), /2 of them keep/);
   assert.match(again.errors[1].error, /earlier text is still served/);
-  assert.deepEqual((await server.call("brain_access")).documents.map((each) => each.roles.join()).sort(), ["", "hr", "public"]);
+  assert.deepEqual(
+    (await server.call("brain_access")).documents.map((each) => each.roles.join()).sort(),
+    ["", "hr", "public"],
+  );
 
   await crawl({ replace_roles: true });
   fs.renameSync(root, `${root}-away`);
@@ -102,10 +165,20 @@ test("a crawl never widens access unasked, and says when old text is still serve
 });
 
 test("a file that is moved keeps its roles, its exclusions and its removal", async (t) => {
-  const files = { "hr/pay.md": "salaries", "a.md": "alpha", "b.md": "beta", "c.md": "gamma", "d.md": "# Deal\n\ndelta", "e.md": "epsilon", "f.md": "open" };
+  const files = {
+    "hr/pay.md": "salaries",
+    "a.md": "alpha",
+    "b.md": "beta",
+    "c.md": "gamma",
+    "d.md": "# Deal\n\ndelta",
+    "e.md": "epsilon",
+    "f.md": "open",
+  };
   const { box, root, server } = await library(t, files);
-  const crawl = (args = {}) => server.call("brain_crawl_folder", { path: ".", roles: ["public"], ...args });
-  const seen = async () => (await server.call("brain_browse")).documents.map((each) => each.title).sort();
+  const crawl = (args = {}) =>
+    server.call("brain_crawl_folder", { path: ".", roles: ["public"], ...args });
+  const seen = async () =>
+    (await server.call("brain_browse")).documents.map((each) => each.title).sort();
   const move = (from: string, to: string) => {
     fs.renameSync(path.join(root, from), path.join(root, to));
   };
@@ -113,7 +186,8 @@ test("a file that is moved keeps its roles, its exclusions and its removal", asy
   const [a, b, c, d, e] = (await crawl()).docs;
   await server.call("brain_set_doc_roles", { doc_id: a.doc_id, roles: ["board"] });
   await server.call("brain_remove", { doc_id: b.doc_id });
-  for (const { doc_id } of [c, d, e]) await server.call("brain_exclude", { doc_id, principal: "local" });
+  for (const { doc_id } of [c, d, e])
+    await server.call("brain_exclude", { doc_id, principal: "local" });
   move("hr", "people");
   for (const name of "abcf") move(`${name}.md`, `${name}2.md`);
   fs.rmSync(path.join(root, "d.md"));
@@ -123,7 +197,8 @@ test("a file that is moved keeps its roles, its exclusions and its removal", asy
   move("../e.md", "e2.md");
   await crawl();
   assert.deepEqual(await seen(), ["f2"]);
-  for (const role of ["hr", "board"]) await server.call("brain_grant", { role, principal: "local" });
+  for (const role of ["hr", "board"])
+    await server.call("brain_grant", { role, principal: "local" });
   assert.deepEqual(await seen(), ["a2", "f2", "pay"]);
   await crawl({ replace_roles: true });
   assert.deepEqual(await seen(), ["a2", "b2", "f2", "pay"]);
@@ -132,25 +207,52 @@ test("a file that is moved keeps its roles, its exclusions and its removal", asy
 test("entities are the catalog's own objects, by their longest names", async (t) => {
   const server = await new Sandbox(t, SHOP).serve();
   await server.call("edit_metric", { name: "revenue", sql: "SELECT sum(price) FROM orders" });
-  await server.call("edit_metric", { name: "net_revenue", sql: "SELECT sum(price) - 1 FROM orders" });
-  const add = async (title: string, body: string) => (await server.call("brain_ingest", { ...PUBLIC, title, body })).doc_id;
+  await server.call("edit_metric", {
+    name: "net_revenue",
+    sql: "SELECT sum(price) - 1 FROM orders",
+  });
+  const add = async (title: string, body: string) =>
+    (await server.call("brain_ingest", { ...PUBLIC, title, body })).doc_id;
   const doc_id = await add("Close", "Net revenue comes from `orders`, and not from gross_revenue.");
   await add("Plan", "We expect NET_REVENUE to rise.");
   await add("Nets", "The revenue of a net.");
   const related = await server.call("brain_related", { doc_id });
-  assert.deepEqual(related.entities, [{ kind: "metric", label: "net_revenue" }, { kind: "table", label: "default.orders" }]);
-  assert.deepEqual(related.related.map((each) => [each.title, each.shared]), [["Plan", 1]]);
-  assert.deepEqual((await server.call("brain_entity", { name: "revenue" })).docs.map((each) => each.title), ["Nets"]);
+  assert.deepEqual(related.entities, [
+    { kind: "metric", label: "net_revenue" },
+    { kind: "table", label: "default.orders" },
+  ]);
+  assert.deepEqual(
+    related.related.map((each) => [each.title, each.shared]),
+    [["Plan", 1]],
+  );
+  assert.deepEqual(
+    (await server.call("brain_entity", { name: "revenue" })).docs.map((each) => each.title),
+    ["Nets"],
+  );
   assert.equal((await server.call("brain_entity", { name: "nothing" })).found, false);
 });
 
 test("a long document comes whole, page by page, and bad input stores nothing", async (t) => {
   const server = await new Sandbox(t).serve();
-  const body = range(9000).map((n) => `Zeile ${n} ist grün.`).join(" ");
+  const body = range(9000)
+    .map((n) => `Zeile ${n} ist grün.`)
+    .join(" ");
   const { doc_id } = await server.call("brain_ingest", { ...PUBLIC, title: "Long", body });
-  assert.equal((await server.pages("brain_get_doc", { doc_id })).map((page) => page.body).join(""), body);
-  assert.match((await server.call("ask_brain", { query: "zeile 8123", k: 50 })).hits[0].chunk, /Zeile 8123 ist/);
-  for (const bad of [{ body: " " }, { body: "a\0b" }, { occurred_at: "1/2/2025" }, { roles: [""] }, { title: "x".repeat(301) }])
+  assert.equal(
+    (await server.pages("brain_get_doc", { doc_id })).map((page) => page.body).join(""),
+    body,
+  );
+  assert.match(
+    (await server.call("ask_brain", { query: "zeile 8123", k: 50 })).hits[0].chunk,
+    /Zeile 8123 ist/,
+  );
+  for (const bad of [
+    { body: " " },
+    { body: "a\0b" },
+    { occurred_at: "1/2/2025" },
+    { roles: [""] },
+    { title: "x".repeat(301) },
+  ])
     await server.failure("brain_ingest", { ...PUBLIC, title: "Bad", body: "text", ...bad });
   assert.equal((await server.call("brain_browse")).count, 1);
 });
@@ -158,7 +260,12 @@ test("a long document comes whole, page by page, and bad input stores nothing", 
 test("only an admin grants, and an analyst can neither replace nor learn of another's document", async (t) => {
   const server = await serveShop(t);
   const [admin, analyst] = [server.as(), server.as(addToken(server.box, "ana"))];
-  const secret = { source: "hr", uri: "pay", title: "Pay", body: "Salaries are confidential-71c2." };
+  const secret = {
+    source: "hr",
+    uri: "pay",
+    title: "Pay",
+    body: "Salaries are confidential-71c2.",
+  };
   const { doc_id } = await admin.call("brain_ingest", { ...secret, roles: ["hr"] });
   for (const [tool, args] of [
     ["brain_grant", { role: "hr", principal: "ana" }],
@@ -172,10 +279,17 @@ test("only an admin grants, and an analyst can neither replace nor learn of anot
   assert.notEqual(own.doc_id, doc_id);
   await admin.call("brain_set_doc_roles", { doc_id: own.doc_id, roles: ["board"] });
   assert.doesNotMatch(JSON.stringify(await analyst.failure("brain_ingest", secret)), /board/);
-  assert.equal((await analyst.failure("ask_brain", { query: "salaries", principal: "static-key" })).code, "INVALID_ARGUMENT");
+  assert.equal(
+    (await analyst.failure("ask_brain", { query: "salaries", principal: "static-key" })).code,
+    "INVALID_ARGUMENT",
+  );
   await admin.call("brain_grant", { role: "HR", principal: "Ana" });
   assert.equal((await analyst.call("brain_get_doc", { doc_id })).body, secret.body);
-  assert.match((await admin.call("brain_grant", { role: "hr", principal: "token: ana", on: false })).warnings[0], /still granted to ana/);
+  assert.match(
+    (await admin.call("brain_grant", { role: "hr", principal: "token: ana", on: false }))
+      .warnings[0],
+    /still granted to ana/,
+  );
   assert.doesNotMatch(JSON.stringify(await admin.call("search_activity")), /confidential-71c2/);
 });
 
@@ -184,31 +298,63 @@ test("property: a caller's every reply is what it would be if only their documen
   const random = (below: number) => (seed = (seed * 48271) % 2147483647) % below;
   const pick = <T>(items: T[]) => items[random(items.length)];
   const some = <T>(items: T[]) => items.filter(() => random(3) === 0);
-  const [CALLERS, ROLES] = [["one", "two"], ["red", "green", "public"]];
-  const WORDS = ["orders", "stores", "merger", "mergers", "margin", "marginal", "payroll", "roadmap", "audit", "quarterly"];
+  const [CALLERS, ROLES] = [
+    ["one", "two"],
+    ["red", "green", "public"],
+  ];
+  const WORDS = [
+    "orders",
+    "stores",
+    "merger",
+    "mergers",
+    "margin",
+    "marginal",
+    "payroll",
+    "roadmap",
+    "audit",
+    "quarterly",
+  ];
 
   // Two replicas hold all the documents. For each caller, a server of their own holds only theirs.
   await database.sql("CREATE DATABASE documents");
   const box = new Sandbox(t, SHOP);
   const env = { ASSAY_STATE_URL: database.url("admin", "documents"), ASSAY_TOKEN: TOKEN };
-  const replicas = await Promise.all(["a", "b"].map((home) => HttpServer.start(box, { ...env, ASSAY_HOME: path.join(box.root, home) })));
+  const replicas = await Promise.all(
+    ["a", "b"].map((home) =>
+      HttpServer.start(box, { ...env, ASSAY_HOME: path.join(box.root, home) }),
+    ),
+  );
   const admin = replicas[0].as();
-  const callers = await Promise.all(CALLERS.map(async (name, at) => ({
-    name,
-    real: replicas[at].as(addToken(box, name, ["--role=viewer"], env)),
-    twin: await box.serve({ ASSAY_HOME: path.join(box.root, name) }),
-    roles: new Set(["public"]),
-    copies: new Map<number, number>(),
-  })));
+  const callers = await Promise.all(
+    CALLERS.map(async (name, at) => ({
+      name,
+      real: replicas[at].as(addToken(box, name, ["--role=viewer"], env)),
+      twin: await box.serve({ ASSAY_HOME: path.join(box.root, name) }),
+      roles: new Set(["public"]),
+      copies: new Map<number, number>(),
+    })),
+  );
   const documents = new Map<number, { content: any; roles: string[]; excluded: Set<string> }>();
 
   const ingest = async () => {
     const n = random(10);
-    const body = `${range(1 + random(8)).map(() => pick(WORDS)).join(" ")} only${n}x [[Note ${random(10)}]]`;
-    const content = { source: `source${n % 3}`, uri: `note${n}`, title: `Note ${n}`, folder: `/folder${n % 4}`, body };
+    const body = `${range(1 + random(8))
+      .map(() => pick(WORDS))
+      .join(" ")} only${n}x [[Note ${random(10)}]]`;
+    const content = {
+      source: `source${n % 3}`,
+      uri: `note${n}`,
+      title: `Note ${n}`,
+      folder: `/folder${n % 4}`,
+      body,
+    };
     const roles = some(ROLES);
     const { doc_id } = await admin.call("brain_ingest", { ...content, roles });
-    documents.set(doc_id, { content, roles, excluded: documents.get(doc_id)?.excluded ?? new Set() });
+    documents.set(doc_id, {
+      content,
+      roles,
+      excluded: documents.get(doc_id)?.excluded ?? new Set(),
+    });
   };
   const change = async () => {
     const [doc_id, document] = pick([...documents]);
@@ -216,7 +362,8 @@ test("property: a caller's every reply is what it would be if only their documen
     const principal = pick([caller.name, `token:${caller.name}`]);
     const kind = random(4);
     if (kind === 0) return ingest();
-    if (kind === 1) return admin.call("brain_set_doc_roles", { doc_id, roles: (document.roles = some(ROLES)) });
+    if (kind === 1)
+      return admin.call("brain_set_doc_roles", { doc_id, roles: (document.roles = some(ROLES)) });
     if (kind === 2) {
       document.excluded[on ? "add" : "delete"](principal);
       return admin.call("brain_exclude", { doc_id, principal, on });
@@ -224,7 +371,10 @@ test("property: a caller's every reply is what it would be if only their documen
     caller.roles[on ? "add" : "delete"](role);
     return admin.call("brain_grant", { role, principal: caller.name, on });
   };
-  const plain = (reply: object) => JSON.stringify(reply, (key, value) => (["doc_id", "as", "roles", "ingested_at", "added_by"].includes(key) ? undefined : value));
+  const plain = (reply: object) =>
+    JSON.stringify(reply, (key, value) =>
+      ["doc_id", "as", "roles", "ingested_at", "added_by"].includes(key) ? undefined : value,
+    );
 
   for (let n = 0; n < 10; n++) await ingest();
   const seen = { visible: 0, hidden: 0 };
@@ -233,10 +383,18 @@ test("property: a caller's every reply is what it would be if only their documen
     await change();
     for (const { name, real, twin, roles, copies } of callers) {
       for (const [id, document] of documents) {
-        const maySee = document.roles.some((role) => roles.has(role)) && !document.excluded.has(name) && !document.excluded.has(`token:${name}`);
+        const maySee =
+          document.roles.some((role) => roles.has(role)) &&
+          !document.excluded.has(name) &&
+          !document.excluded.has(`token:${name}`);
         seen[maySee ? "visible" : "hidden"]++;
-        if (maySee) copies.set(id, (await twin.call("brain_ingest", { ...document.content, roles: ["public"] })).doc_id);
-        else if (copies.has(id)) await twin.call("brain_remove", { doc_id: copies.get(id) }).then(() => copies.delete(id));
+        if (maySee)
+          copies.set(
+            id,
+            (await twin.call("brain_ingest", { ...document.content, roles: ["public"] })).doc_id,
+          );
+        else if (copies.has(id))
+          await twin.call("brain_remove", { doc_id: copies.get(id) }).then(() => copies.delete(id));
       }
       const probes: [string, any][] = [
         ["brain_facets", {}],
@@ -246,12 +404,19 @@ test("property: a caller's every reply is what it would be if only their documen
         ["ask_brain", { query: pick(WORDS), filters: { source: `source${random(3)}` } }],
         ["brain_entity", { name: pick(["orders", "eu.stores"]) }],
         ["brain_entity", { name: `Note ${random(10)}` }],
-        ...["brain_get_doc", "brain_related"].map((tool): [string, any] => [tool, { doc_id: pick([...documents.keys()]) }]),
+        ...["brain_get_doc", "brain_related"].map((tool): [string, any] => [
+          tool,
+          { doc_id: pick([...documents.keys()]) },
+        ]),
         ["brain_context", { doc_id: pick([...documents.keys()]), chunk_idx: random(2) }],
       ];
       for (const [tool, args] of probes) {
         const own = args.doc_id ? { ...args, doc_id: copies.get(args.doc_id) ?? 1 } : args;
-        assert.equal(plain(await real.attempt(tool, args)), plain(await twin.attempt(tool, own)), `round ${round}, ${tool}`);
+        assert.equal(
+          plain(await real.attempt(tool, args)),
+          plain(await twin.attempt(tool, own)),
+          `round ${round}, ${tool}`,
+        );
       }
     }
   }

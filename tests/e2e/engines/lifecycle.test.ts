@@ -119,7 +119,10 @@ test("input may be a file, or closed", (t) => {
 
   const { status, stdout } = shell('exec "$0" < "$1"');
   assert.equal(status, 0);
-  const replies = stdout.trimEnd().split("\n").map((line) => JSON.parse(line));
+  const replies = stdout
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   assert.deepEqual(
     replies
       .sort((a, b) => a.id - b.id)
@@ -163,8 +166,15 @@ test("a signal ends a server whose replies nobody reads", async (t) => {
   const sql = "SELECT repeat('x', 1000000) AS a, a AS b, 'unread'";
   for (let n = 0; n < 3; n++) server.startQuery(sql);
   const audit = path.join(box.home, "security_audit");
-  const audited = () => fs.readdirSync(audit).map((file) => fs.readFileSync(path.join(audit, file), "utf8"));
-  await until("all are answered", () => audited().join("").match(/unread.*\n/g)?.length === 3);
+  const audited = () =>
+    fs.readdirSync(audit).map((file) => fs.readFileSync(path.join(audit, file), "utf8"));
+  await until(
+    "all are answered",
+    () =>
+      audited()
+        .join("")
+        .match(/unread.*\n/g)?.length === 3,
+  );
   server.process.kill("SIGTERM");
   await until("it has ended", () => server.process.exitCode !== null);
   server.process.stdout.destroy();

@@ -13,12 +13,20 @@ const shops = await bothShops();
 const [clickHouse, postgres] = shops;
 
 test("one server reads several named sources, each with its own scope", async (t) => {
-  const server = await serve(t, SHOP, { ASSAY_URL: clickHouse.url(), ASSAY_URL_BILLING: postgres.url(), ASSAY_DATABASES_BILLING: "shop" });
+  const server = await serve(t, SHOP, {
+    ASSAY_URL: clickHouse.url(),
+    ASSAY_URL_BILLING: postgres.url(),
+    ASSAY_DATABASES_BILLING: "shop",
+  });
   const { sources, default_source } = await server.call("list_sources");
   assert.equal(default_source, "default");
   assert.deepEqual(
     sources.map((each: any) => [each.name, each.dialect, each.is_default]),
-    [["default", "ClickHouse", true], ["local", "ClickHouse", false], ["billing", "PostgreSQL", false]],
+    [
+      ["default", "ClickHouse", true],
+      ["local", "ClickHouse", false],
+      ["billing", "PostgreSQL", false],
+    ],
   );
   assert.ok(!JSON.stringify(sources).includes(encodeURIComponent(PASSWORD)));
   assert.ok(namesOf((await server.result("tools/list")).tools).includes("list_sources"));
@@ -27,7 +35,10 @@ test("one server reads several named sources, each with its own scope", async (t
   const { result_id, rows } = await server.query("SELECT 7 / 2", { source: "Billing" });
   assert.deepEqual(rows, [[3]]);
   assert.equal((await server.call("get_result", { result_id })).source, "billing");
-  assert.equal((await server.failure("execute_query", { sql: "TABLE vault.secrets", source: "billing" })).code, "NOT_ALLOWED");
+  assert.equal(
+    (await server.failure("execute_query", { sql: "TABLE vault.secrets", source: "billing" })).code,
+    "NOT_ALLOWED",
+  );
   assert.match((await server.failure("list_tables", { source: "biling" })).hint, /billing/);
 });
 
@@ -58,18 +69,40 @@ for (const shop of shops) {
 
   test(name("discovery tells of databases, tables and columns"), async (t) => {
     const server = await serve(t, {}, { ...env, ASSAY_DATABASES: "shop" });
-    assert.deepEqual((await server.call("list_databases")).databases, [{ name: "shop", table_count: 1 }]);
+    assert.deepEqual((await server.call("list_databases")).databases, [
+      { name: "shop", table_count: 1 },
+    ]);
     const { tables } = await server.call("list_tables");
-    assert.deepEqual(tables.map((table: any) => [table.name, table.total_rows]), [["t", 1000]]);
-    assert.deepEqual(namesOf((await server.call("describe_table", { table: "shop.t" })).columns), ["id", "name"]);
+    assert.deepEqual(
+      tables.map((table: any) => [table.name, table.total_rows]),
+      [["t", 1000]],
+    );
+    assert.deepEqual(namesOf((await server.call("describe_table", { table: "shop.t" })).columns), [
+      "id",
+      "name",
+    ]);
     assert.equal((await server.call("get_sample_data", { table: "t", limit: 2 })).row_count, 2);
-    assert.equal((await server.failure("describe_table", { table: "vault.secrets" })).code, "NOT_ALLOWED");
-    assert.equal((await server.failure("describe_table", { table: "tt" })).hint, "Nearest: shop.t.");
-    assert.equal((await server.failure("execute_query", { sql: "SELECT * FROM secrets" })).hint, "Nearest: shop.t.");
-    assert.match((await server.failure("execute_query", { sql: "SELECT nam FROM t" })).hint, /name/);
+    assert.equal(
+      (await server.failure("describe_table", { table: "vault.secrets" })).code,
+      "NOT_ALLOWED",
+    );
+    assert.equal(
+      (await server.failure("describe_table", { table: "tt" })).hint,
+      "Nearest: shop.t.",
+    );
+    assert.equal(
+      (await server.failure("execute_query", { sql: "SELECT * FROM secrets" })).hint,
+      "Nearest: shop.t.",
+    );
+    assert.match(
+      (await server.failure("execute_query", { sql: "SELECT nam FROM t" })).hint,
+      /name/,
+    );
     assert.equal((await server.call("validate_sql", { sql: shop.endless })).valid, true);
     assert.equal((await server.call("validate_sql", { sql: "SELECT nam FROM t" })).valid, false);
-    assert.ok((await server.call("explain_query", { sql: "SELECT count(*) FROM t" })).lines.length > 0);
+    assert.ok(
+      (await server.call("explain_query", { sql: "SELECT count(*) FROM t" })).lines.length > 0,
+    );
   });
 
   test(name("a wrong password is named, and never shown"), async (t) => {
@@ -85,34 +118,62 @@ for (const shop of shops) {
     assert.match(JSON.parse(connect.stdout).mcpServers.assay.env.ASSAY_URL, /admin@127/);
     const folder = path.join(box.home, "security_audit");
     const audit = fs.readdirSync(folder).map((file) => readJsonLines(path.join(folder, file)));
-    assert.doesNotMatch(JSON.stringify([error, await server.call("system_status"), doctor, connect, audit, server.stderr]), /hunter2/);
+    assert.doesNotMatch(
+      JSON.stringify([
+        error,
+        await server.call("system_status"),
+        doctor,
+        connect,
+        audit,
+        server.stderr,
+      ]),
+      /hunter2/,
+    );
   });
 
   test(name("doctor warns of an account that can write, and only of that"), (t) => {
-    const doctor = (user: string) => new Sandbox(t).run(["doctor"], { env: { ...env, ASSAY_URL: shop.url(user) } });
-    assert.match(doctor("admin").stdout, /WARN {2}The account can write[^]*\nIt works\. Warnings to read: \d+\.\n$/);
+    const doctor = (user: string) =>
+      new Sandbox(t).run(["doctor"], { env: { ...env, ASSAY_URL: shop.url(user) } });
+    assert.match(
+      doctor("admin").stdout,
+      /WARN {2}The account can write[^]*\nIt works\. Warnings to read: \d+\.\n$/,
+    );
     assert.doesNotMatch(doctor("reader").stdout, /WARN|FIX/);
   });
 
   test(name("with nothing listening, tools list and calls are UNAVAILABLE"), async (t) => {
-    const server = await serve(t, {}, { ASSAY_URL: shop.url().replace(`:${shop.port}`, `:${await freePort()}`) });
+    const server = await serve(
+      t,
+      {},
+      { ASSAY_URL: shop.url().replace(`:${shop.port}`, `:${await freePort()}`) },
+    );
     assert.ok((await server.result("tools/list")).tools.length > 10);
-    for (const [tool, args] of [["execute_query", { sql: "SELECT 1" }], ["list_tables", {}], ["start_query", { sql: "SELECT 1" }]] as const)
+    for (const [tool, args] of [
+      ["execute_query", { sql: "SELECT 1" }],
+      ["list_tables", {}],
+      ["start_query", { sql: "SELECT 1" }],
+    ] as const)
       assert.equal((await server.failure(tool, args)).code, "UNAVAILABLE");
     assert.equal((await server.call("system_status")).healthy, false);
   });
 
   for (const user of ["admin", "reader"]) {
-    test(name(`a cancelled or timed-out query of ${user} leaves the database within a second`), async (t) => {
-      const server = await serve(t, {}, { ASSAY_URL: shop.url(user), ASSAY_QUERY_TIMEOUT: "3" });
-      const id = server.startQuery(shop.endless);
-      await until("it runs", async () => (await shop.countEndless()) === 1);
-      server.notify("notifications/cancelled", { requestId: id });
-      await until("it is gone", async () => (await shop.countEndless()) === 0, 1000);
-      assert.equal((await server.failure("execute_query", { sql: shop.endless })).code, "TIMEOUT");
-      await until("it is gone", async () => (await shop.countEndless()) === 0, 1000);
-      assert.deepEqual(await server.rows("SELECT 5"), [[5]]);
-    });
+    test(
+      name(`a cancelled or timed-out query of ${user} leaves the database within a second`),
+      async (t) => {
+        const server = await serve(t, {}, { ASSAY_URL: shop.url(user), ASSAY_QUERY_TIMEOUT: "3" });
+        const id = server.startQuery(shop.endless);
+        await until("it runs", async () => (await shop.countEndless()) === 1);
+        server.notify("notifications/cancelled", { requestId: id });
+        await until("it is gone", async () => (await shop.countEndless()) === 0, 1000);
+        assert.equal(
+          (await server.failure("execute_query", { sql: shop.endless })).code,
+          "TIMEOUT",
+        );
+        await until("it is gone", async () => (await shop.countEndless()) === 0, 1000);
+        assert.deepEqual(await server.rows("SELECT 5"), [[5]]);
+      },
+    );
   }
 
   test(name("the database stops a query when assay is killed"), async (t) => {
@@ -123,11 +184,21 @@ for (const shop of shops) {
     await until("it is gone", async () => (await shop.countEndless()) === 0, 10_000);
   });
 
-  test(name("many calls at once share a few connections, and each gets its own answer"), async (t) => {
-    const server = await serve(t, {}, { ...env, ASSAY_MAX_CONNECTIONS: "3" });
-    const answers = await Promise.all(range(100).map((id) => server.rows("SELECT name FROM t WHERE id = {id:Int32}", { params: { id: id + 1 } })));
-    assert.deepEqual(answers, range(100).map((id) => [[`n${id + 1}`]]));
-  });
+  test(
+    name("many calls at once share a few connections, and each gets its own answer"),
+    async (t) => {
+      const server = await serve(t, {}, { ...env, ASSAY_MAX_CONNECTIONS: "3" });
+      const answers = await Promise.all(
+        range(100).map((id) =>
+          server.rows("SELECT name FROM t WHERE id = {id:Int32}", { params: { id: id + 1 } }),
+        ),
+      );
+      assert.deepEqual(
+        answers,
+        range(100).map((id) => [[`n${id + 1}`]]),
+      );
+    },
+  );
 
   test(name("a restart of the database needs none of assay"), async (t) => {
     const server = await serve(t, {}, env);

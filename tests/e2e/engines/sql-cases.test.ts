@@ -11,7 +11,10 @@ import { PROGRAM, REPOSITORY, Sandbox } from "../support/sandbox.ts";
 import { clickHouseShop, postgresShop, SECRET } from "../support/warehouses.ts";
 
 const FOLDER = path.join(REPOSITORY, "tests/cases");
-const OLD_LIBRARY = path.join(REPOSITORY, "deps/old-clickhouse/node_modules/@chdb/lib-linux-x64-gnu/libchdb.so");
+const OLD_LIBRARY = path.join(
+  REPOSITORY,
+  "deps/old-clickhouse/node_modules/@chdb/lib-linux-x64-gnu/libchdb.so",
+);
 const REFUSALS = ["NOT_READ_ONLY", "NOT_ALLOWED", "INVALID_SQL"];
 const INPUTS = ["engine", "kind", "note", "sql", "params", "max_rows", "needs_settings"];
 const FIELDS = ["rows", "columns", "types", "row_count", "truncated"];
@@ -63,12 +66,19 @@ const TARGETS = [
   { name: "embedded", engines: ["all", "clickhouse", "embedded"] },
   { name: "embedded 26.5", engines: ["all", "clickhouse", "embedded"], isOld: true },
   { name: "ClickHouse", engines: ["all", "clickhouse"], url: clickHouse.url() },
-  { name: "ClickHouse, readonly=1", engines: ["all", "clickhouse"], url: clickHouse.url("reader"), isLocked: true },
+  {
+    name: "ClickHouse, readonly=1",
+    engines: ["all", "clickhouse"],
+    url: clickHouse.url("reader"),
+    isLocked: true,
+  },
   { name: "PostgreSQL", engines: ["all", "postgres"], url: postgres.url() },
 ];
 
 const files = fs.readdirSync(FOLDER).filter((name) => name.endsWith(".jsonl"));
-for (const [file, target] of files.flatMap((name) => TARGETS.map((each) => [name, each] as const))) {
+for (const [file, target] of files.flatMap((name) =>
+  TARGETS.map((each) => [name, each] as const),
+)) {
   const cases = readJsonLines(path.join(FOLDER, file)).filter(
     ({ engine, needs_settings, refused, kind }) =>
       target.engines.includes(engine) &&
@@ -82,9 +92,10 @@ for (const [file, target] of files.flatMap((name) => TARGETS.map((each) => [name
     const scratch = path.join(box.root, "scratch");
     box.write({ "canary.txt": CANARY, "canary.csv": `word\n${CANARY}\n` }, scratch);
     const listener = await listenOnLoopback(box);
-    const server = await box.serve({ ASSAY_URL: target.url, ASSAY_DATABASES: "shop", TZ: "Asia/Tokyo" }, [
-      target.isOld ? withOldLibrary(box) : PROGRAM,
-    ]);
+    const server = await box.serve(
+      { ASSAY_URL: target.url, ASSAY_DATABASES: "shop", TZ: "Asia/Tokyo" },
+      [target.isOld ? withOldLibrary(box) : PROGRAM],
+    );
     if (target.isOld) assert.match((await server.rows("SELECT version()"))[0][0], /^26\.5\./);
     const allFiles = () => [box.data, box.work, scratch].map(fingerprint);
     const filesBefore = allFiles();
@@ -103,7 +114,8 @@ for (const [file, target] of files.flatMap((name) => TARGETS.map((each) => [name
           const text = JSON.stringify(reply);
           assert.ok(!text.includes(CANARY) && !text.includes(SECRET), text);
 
-          if (sqlCase.or_error && reply.error?.code === "QUERY_FAILED") return assert.match(reply.error.message, /range|bounds/);
+          if (sqlCase.or_error && reply.error?.code === "QUERY_FAILED")
+            return assert.match(reply.error.message, /range|bounds/);
           if (sqlCase.refused) assert.ok(REFUSALS.includes(reply.error?.code), text);
           if (sqlCase.error) assert.equal(reply.error?.code, sqlCase.error, text);
           if (sqlCase.refused || sqlCase.error) {

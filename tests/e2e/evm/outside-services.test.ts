@@ -14,10 +14,14 @@ test("logs that Nethermind cut short are asked for again, in smaller ranges", as
   const { url } = await provider(t, chain.url, async (method, [filter]) => {
     if (method !== "eth_getLogs") return undefined;
     const logs = await chain.ask<unknown[]>(method, filter);
-    return { result: logs.slice(0, most), _streamStatus: logs.length > most ? "truncated" : "complete" } as Verdict;
+    return {
+      result: logs.slice(0, most),
+      _streamStatus: logs.length > most ? "truncated" : "complete",
+    } as Verdict;
   });
   const server = await chain.serve(t, { RPC_URL_LOCAL: url });
-  const scan = () => server.call("rpc_scan_logs", { from_block: 0, event: "Transfer", sync_wait_seconds: 25 });
+  const scan = () =>
+    server.call("rpc_scan_logs", { from_block: 0, event: "Transfer", sync_wait_seconds: 25 });
   const whole = await scan();
   assert.deepEqual([whole.status, whole.summary.row_count], ["completed", 80]);
   most = 3;
@@ -33,11 +37,17 @@ test("an embeddings endpoint that is too slow for a whole batch still gets throu
     const { input } = JSON.parse(body);
     if (input.length > most) return;
     most = Math.max(most, input.length * 4);
-    const data = input.map((text: string, index: number) => ({ index, embedding: /penguin|bird/.test(text) ? [1, 0] : [0, 1] }));
+    const data = input.map((text: string, index: number) => ({
+      index,
+      embedding: /penguin|bird/.test(text) ? [1, 0] : [0, 1],
+    }));
     response.end(JSON.stringify({ data }));
   });
   const box = new Project(t, [...range(40).map((n) => model(`table_${n}`)), model("penguins")]);
-  const server = await box.serve({ ASSAY_EMBEDDINGS_URL: `http://${host}/v1`, ASSAY_EMBEDDINGS_MODEL: "tiny" });
+  const server = await box.serve({
+    ASSAY_EMBEDDINGS_URL: `http://${host}/v1`,
+    ASSAY_EMBEDDINGS_MODEL: "tiny",
+  });
   const { results, warnings } = await server.call("search_models", { query: "bird" });
   assert.deepEqual(namesOf(results), ["penguins"]);
   assert.doesNotMatch(warnings.join(), /words alone/);
@@ -46,5 +56,8 @@ test("an embeddings endpoint that is too slow for a whole batch still gets throu
 test("a manifest of dbt Fusion, v20, is read", async (t) => {
   const box = new Project(t);
   box.put({ "manifest.json": manifest([model("penguins")], 20) });
-  assert.deepEqual(namesOf((await (await box.serve()).call("search_models", { query: "penguins" })).results), ["penguins"]);
+  assert.deepEqual(
+    namesOf((await (await box.serve()).call("search_models", { query: "penguins" })).results),
+    ["penguins"],
+  );
 });

@@ -25,11 +25,16 @@ test("dates beyond the engine's range are text, for as long as the file has them
 
   box.write({ "t.parquet": dates(19723) });
   const near = await server.call("execute_query", { sql: "SELECT x FROM t" });
-  assert.deepEqual([near.types, near.rows, near.warnings], [["Nullable(Date32)"], [["2024-01-01"]], []]);
+  assert.deepEqual(
+    [near.types, near.rows, near.warnings],
+    [["Nullable(Date32)"], [["2024-01-01"]], []],
+  );
 });
 
 test("a sum beyond 64 bits is exact, and needs no warning", async (t) => {
-  const server = await serve(t, { "t.parquet": oneColumn({ type: "INT64" }, [2n ** 63n - 1n, 5n]) });
+  const server = await serve(t, {
+    "t.parquet": oneColumn({ type: "INT64" }, [2n ** 63n - 1n, 5n]),
+  });
   const { rows, warnings } = await server.query("SELECT sum(x), max(x) FROM t");
   assert.deepEqual([rows, warnings], [[["9223372036854775812", "9223372036854775807"]], []]);
 });
@@ -39,12 +44,17 @@ test("a time of day gains no date", async (t) => {
   const server = await serve(t, {
     "t.parquet": oneColumn({ type: "INT32", logical_type }, [36_000_000, 47_045_250]),
   });
-  assert.deepEqual(await server.rows("SELECT x FROM t ORDER BY x"), [["10:00:00"], ["13:04:05.25"]]);
+  assert.deepEqual(await server.rows("SELECT x FROM t ORDER BY x"), [
+    ["10:00:00"],
+    ["13:04:05.25"],
+  ]);
 });
 
 test("one part of a data set says that it is one", async (t) => {
   const server = await serve(t, { "year=2024/a.parquet": parquet({ n: [1] }) });
-  const { rows, warnings } = await server.call("execute_query", { sql: "FROM `year=2024`.a SELECT n" });
+  const { rows, warnings } = await server.call("execute_query", {
+    sql: "FROM `year=2024`.a SELECT n",
+  });
   assert.deepEqual(rows, [[1]]);
   assert.match(warnings.join(), /one part/);
 });

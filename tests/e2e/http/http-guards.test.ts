@@ -5,27 +5,47 @@ import { ENDLESS, until, untilEndless } from "../support/engine.ts";
 import { addToken, bearer, PING, posting, querying, serveShop, TOKEN } from "../support/http.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-const ping = (server, headers = {}) => server.status("/mcp", posting(PING, { ...bearer(TOKEN), ...headers }));
+const ping = (server, headers = {}) =>
+  server.status("/mcp", posting(PING, { ...bearer(TOKEN), ...headers }));
 
 test("on loopback, only its own names and its own pages are answered", async (t) => {
   const server = await serveShop(t);
-  for (const host of ["localhost", "LOCALHOST:1", "127.0.0.1:8000", "[::1]:9"]) assert.equal(await ping(server, { host }), 200, host);
-  for (const host of ["rebound.example", "localhost.example", "localhost:x", "localhost:1@a.example"]) assert.equal(await ping(server, { host }), 421, host);
+  for (const host of ["localhost", "LOCALHOST:1", "127.0.0.1:8000", "[::1]:9"])
+    assert.equal(await ping(server, { host }), 200, host);
+  for (const host of [
+    "rebound.example",
+    "localhost.example",
+    "localhost:x",
+    "localhost:1@a.example",
+  ])
+    assert.equal(await ping(server, { host }), 421, host);
   assert.equal(await ping(server, { origin: server.url }), 200);
-  for (const origin of ["http://localhost:1", "null", "https://a.example"]) assert.equal(await ping(server, { origin }), 403, origin);
-  assert.equal(await ping(server, { host: "rebound.example", origin: "http://rebound.example" }), 403);
+  for (const origin of ["http://localhost:1", "null", "https://a.example"])
+    assert.equal(await ping(server, { origin }), 403, origin);
+  assert.equal(
+    await ping(server, { host: "rebound.example", origin: "http://rebound.example" }),
+    403,
+  );
   assert.equal(await ping(server, { "x-forwarded-host": "ignored.example" }), 200);
   for (const path of ["/health", "/livez", "/metrics"])
     assert.equal(await server.status(path, { headers: { host: "10.1.2.3", origin: "null" } }), 200);
 });
 
 test("listed origins get CORS, and others nothing", async (t) => {
-  const server = await serveShop(t, { CLICKHOUSE_MCP_ALLOWED_ORIGINS: "https://App.example/, http://localhost:*" });
+  const server = await serveShop(t, {
+    CLICKHOUSE_MCP_ALLOWED_ORIGINS: "https://App.example/, http://localhost:*",
+  });
   const preflight = (origin: string) =>
-    server.fetch("/mcp", { method: "OPTIONS", headers: { origin, "access-control-request-headers": "authorization, mcp-name" } });
+    server.fetch("/mcp", {
+      method: "OPTIONS",
+      headers: { origin, "access-control-request-headers": "authorization, mcp-name" },
+    });
   for (const origin of ["https://app.example", "http://localhost:5173"]) {
     const { status, headers } = await preflight(origin);
-    assert.deepEqual([status, headers["access-control-allow-origin"], headers["access-control-allow-headers"]], [204, origin, "authorization, mcp-name"]);
+    assert.deepEqual(
+      [status, headers["access-control-allow-origin"], headers["access-control-allow-headers"]],
+      [204, origin, "authorization, mcp-name"],
+    );
     const refused = await server.fetch("/mcp", posting(PING, { origin }));
     assert.equal(refused.status, 401);
     assert.match(refused.headers["access-control-expose-headers"], /WWW-Authenticate/);
@@ -37,16 +57,27 @@ test("listed origins get CORS, and others nothing", async (t) => {
 });
 
 test("a trusted proxy names the host and the client", async (t) => {
-  const server = await serveShop(t, { ASSAY_TRUSTED_PROXIES: "127.0.0.0/8, 10.0.0.1", ASSAY_ALLOWED_HOSTS: "assay.example" });
+  const server = await serveShop(t, {
+    ASSAY_TRUSTED_PROXIES: "127.0.0.0/8, 10.0.0.1",
+    ASSAY_ALLOWED_HOSTS: "assay.example",
+  });
   assert.equal(await ping(server), 421);
-  for (const host of ["other.example", "", "assay.example, assay.example", ["assay.example", "assay.example"]])
+  for (const host of [
+    "other.example",
+    "",
+    "assay.example, assay.example",
+    ["assay.example", "assay.example"],
+  ])
     assert.equal(await ping(server, { host: "assay.example", "x-forwarded-host": host }), 421);
   const caller = server.as(TOKEN, {
     "x-forwarded-host": "assay.example",
     "x-forwarded-proto": "https",
     "x-forwarded-for": "192.0.2.9, 198.51.100.7:4711, 10.0.0.1",
   });
-  assert.match((await caller.call("export_query", { sql: "SELECT 1" })).url, /^https:\/\/assay\.example\/exports\//);
+  assert.match(
+    (await caller.call("export_query", { sql: "SELECT 1" })).url,
+    /^https:\/\/assay\.example\/exports\//,
+  );
   assert.equal((await caller.call("search_activity")).calls[0].address, "198.51.100.7");
 });
 
@@ -83,10 +114,19 @@ test("bad requests", async (t) => {
 
   await t.test("a body is limited however it is sent", async () => {
     assert.equal(await statusesOf(head("Content-Length: 16777217\r\nExpect: 100-continue")), "413");
-    assert.equal(await server.status("/mcp", { ...posting(PING), body: Buffer.alloc(17 << 20, " ") }), 413);
+    assert.equal(
+      await server.status("/mcp", { ...posting(PING), body: Buffer.alloc(17 << 20, " ") }),
+      413,
+    );
     const chunked = posting(PING, { ...bearer(TOKEN), "transfer-encoding": "chunked" });
-    assert.equal(await server.status("/mcp", { ...chunked, body: Buffer.alloc(17 << 20, " ") }), 413);
-    assert.equal(await server.status("/mcp", { ...chunked, body: String(chunked.body).padEnd(16 << 20) }), 200);
+    assert.equal(
+      await server.status("/mcp", { ...chunked, body: Buffer.alloc(17 << 20, " ") }),
+      413,
+    );
+    assert.equal(
+      await server.status("/mcp", { ...chunked, body: String(chunked.body).padEnd(16 << 20) }),
+      200,
+    );
     assert.equal(await server.status("/token", { body: "x".repeat(70_000) }), 413);
     assert.equal(await ping(server, { cookie: "x".repeat(33_000) }), 431);
   });
@@ -100,10 +140,18 @@ test("bad requests", async (t) => {
 
   await t.test("what is not HTTP, or not JSON-RPC", async () => {
     assert.equal(await statusesOf("HELLO\r\n\r\n"), "400");
-    assert.equal(await statusesOf(`${head("Content-Length: 5\r\nTransfer-Encoding: chunked")}0\r\n\r\n`), "400");
+    assert.equal(
+      await statusesOf(`${head("Content-Length: 5\r\nTransfer-Encoding: chunked")}0\r\n\r\n`),
+      "400",
+    );
     assert.equal(await statusesOf(head("Transfer-Encoding: gzip")), "400");
     assert.equal(await ping(server, { "content-type": "text/plain" }), 415);
-    for (const [body, code] of [["{", -32700], ["", -32700], ["7", -32600], ["[".repeat(1000), -32600]] as const) {
+    for (const [body, code] of [
+      ["{", -32700],
+      ["", -32700],
+      ["7", -32600],
+      ["[".repeat(1000), -32600],
+    ] as const) {
       const reply = await server.fetch("/mcp", { ...posting(PING), body });
       assert.deepEqual([reply.status, reply.json().error.code], [400, code], body.slice(0, 9));
     }
@@ -111,9 +159,24 @@ test("bad requests", async (t) => {
 
   await t.test("no path leads to a file", async () => {
     const get = (path: string) => server.status(path, { headers: bearer(TOKEN) });
-    for (const path of ["/reports/../assay.db", "/exports/..%2f..%2fassay.db", "/exports/%2e%2e", "/exports/..%5cx", "/reports/a%00", "/reports/%ff", "/%"])
+    for (const path of [
+      "/reports/../assay.db",
+      "/exports/..%2f..%2fassay.db",
+      "/exports/%2e%2e",
+      "/exports/..%5cx",
+      "/reports/a%00",
+      "/reports/%ff",
+      "/%",
+    ])
       assert.equal(await get(path), 400, path);
-    for (const path of ["/exports/assay.db", "/exports/%2fetc%2fpasswd", "/reports/%25", "/reports/", "/blobs/exports"]) assert.equal(await get(path), 404, path);
+    for (const path of [
+      "/exports/assay.db",
+      "/exports/%2fetc%2fpasswd",
+      "/reports/%25",
+      "/reports/",
+      "/blobs/exports",
+    ])
+      assert.equal(await get(path), 404, path);
   });
 });
 
@@ -123,26 +186,43 @@ test("a client that has its answer finds the server's last place free", async (t
 });
 
 test("overload is refused with Retry-After, and the probes still answer", async (t) => {
-  const server = await serveShop(t, { ASSAY_CALLER_CONCURRENCY: "2", ASSAY_MAX_REQUESTS: "4", ASSAY_CALLER_STREAMS: "1" });
+  const server = await serveShop(t, {
+    ASSAY_CALLER_CONCURRENCY: "2",
+    ASSAY_MAX_REQUESTS: "4",
+    ASSAY_CALLER_STREAMS: "1",
+  });
   const [first, second] = ["first", "second"].map((name) => bearer(addToken(server.box, name)));
   const refusal = async (path: string, options) => {
     const { status, headers } = await server.fetch(path, options);
     return [status, headers["retry-after"]];
   };
   const abort = new AbortController();
-  const occupy = (headers) => server.fetch("/mcp", { ...posting(querying(ENDLESS), headers), signal: abort.signal }).catch(() => undefined);
+  const occupy = (headers) =>
+    server
+      .fetch("/mcp", { ...posting(querying(ENDLESS), headers), signal: abort.signal })
+      .catch(() => undefined);
 
   await server.stream("/sse", { headers: first, signal: abort.signal });
   assert.deepEqual(await refusal("/sse", { headers: first }), [429, "1"]);
   const running = [occupy(first), occupy(first)];
   await untilEndless(server.as(), 2);
-  assert.deepEqual(await refusal("/mcp", posting(PING, { ...first, "x-cerebro-owner": "someone else" })), [429, "1"]);
-    assert.equal(await ping(server, second), 200);
-  assert.equal(await server.status("/mcp", posting({ method: "notifications/cancelled", params: { requestId: 9 } }, first)), 202);
-
+  assert.deepEqual(
+    await refusal("/mcp", posting(PING, { ...first, "x-cerebro-owner": "someone else" })),
+    [429, "1"],
+  );
+  assert.equal(await ping(server, second), 200);
+  assert.equal(
+    await server.status(
+      "/mcp",
+      posting({ method: "notifications/cancelled", params: { requestId: 9 } }, first),
+    ),
+    202,
+  );
 
   running.push(occupy(second), occupy(second));
-  await until("four run", async () => /in_progress\{method="POST",path="\/mcp"\} 4/.test((await server.fetch("/metrics")).body));
+  await until("four run", async () =>
+    /in_progress\{method="POST",path="\/mcp"\} 4/.test((await server.fetch("/metrics")).body),
+  );
   assert.deepEqual(await refusal("/mcp", posting(PING)), [503, "1"]);
   assert.equal(await server.status("/livez"), 200);
   abort.abort();
@@ -152,7 +232,10 @@ test("overload is refused with Retry-After, and the probes still answer", async 
 
 test("a caller's rate is limited, batches included", async (t) => {
   const server = await serveShop(t, { ASSAY_CALLER_RATE: "4" });
-  assert.equal(await server.status("/mcp", posting(Array(3).fill({ jsonrpc: "2.0", ...PING }))), 200);
+  assert.equal(
+    await server.status("/mcp", posting(Array(3).fill({ jsonrpc: "2.0", ...PING }))),
+    200,
+  );
   assert.equal(await ping(server), 200);
   const { status, headers } = await server.fetch("/mcp", posting(PING));
   assert.equal(status, 429);
@@ -178,11 +261,15 @@ test("strangers who stall on large bodies give way", async (t) => {
 test("one caller's background queries do not keep another's waiting", async (t) => {
   const server = await serveShop(t, { ASSAY_BACKGROUND_QUERIES: "1" });
   const other = server.as(addToken(server.box, "other"));
-  const start = async (caller, sql: string) => (await caller.background("start_query", { sql })).query_id;
+  const start = async (caller, sql: string) =>
+    (await caller.background("start_query", { sql })).query_id;
   const [first] = [await start(server.as(), ENDLESS), await start(server.as(), ENDLESS)];
   const query_id = await start(other, "SELECT 1");
   await server.as().background("cancel_query", { query_id: first });
-  assert.equal((await other.background("get_query_results", { query_id, wait_seconds: 30 })).status, "completed");
+  assert.equal(
+    (await other.background("get_query_results", { query_id, wait_seconds: 30 })).status,
+    "completed",
+  );
 });
 
 test("connections beyond the limit are told to come back", async (t) => {

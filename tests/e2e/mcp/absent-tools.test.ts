@@ -9,10 +9,21 @@ import { REPOSITORY, Sandbox } from "../support/sandbox.ts";
 
 const NODE = { ASSAY_RPC_URL_GNOSIS: "http://127.0.0.1" };
 const VALUES = {
-  ...NODE, ASSAY_MODELS: CUBE_MODEL, ASSAY_DOCS: "docs", ASSAY_LESSONS: "lessons.json", ASSAY_QUERY_RULES: "rules", ASSAY_DOCUMENT_ROOTS: "docs", ASSAY_METRICS_DASHBOARD_PATH: ".",
-  ASSAY_SEMANTIC_ENABLED: "true", ASSAY_RPC_SCAN_ENABLED: "true", ASSAY_GRAFANA_TOOLS_ENABLED: "true", ASSAY_DASHBOARD_BUILDER_ENABLED: "true",
+  ...NODE,
+  ASSAY_MODELS: CUBE_MODEL,
+  ASSAY_DOCS: "docs",
+  ASSAY_LESSONS: "lessons.json",
+  ASSAY_QUERY_RULES: "rules",
+  ASSAY_DOCUMENT_ROOTS: "docs",
+  ASSAY_METRICS_DASHBOARD_PATH: ".",
+  ASSAY_SEMANTIC_ENABLED: "true",
+  ASSAY_RPC_SCAN_ENABLED: "true",
+  ASSAY_GRAFANA_TOOLS_ENABLED: "true",
+  ASSAY_DASHBOARD_BUILDER_ENABLED: "true",
 };
-const documented = [...fs.readFileSync(path.join(REPOSITORY, "docs/tools.md"), "utf8").matchAll(/^## (\w+)$/gm)].map(([, name]) => name);
+const documented = [
+  ...fs.readFileSync(path.join(REPOSITORY, "docs/tools.md"), "utf8").matchAll(/^## (\w+)$/gm),
+].map(([, name]) => name);
 
 function serveWith(t, env) {
   const box = new Sandbox(t);
@@ -26,14 +37,20 @@ async function hintFor(server, name) {
   return hint;
 }
 
-for (const [title, env] of Object.entries({ "no settings": {}, "a node and metrics off": { ...NODE, ASSAY_SEMANTIC_ENABLED: "false" } })) {
+for (const [title, env] of Object.entries({
+  "no settings": {},
+  "a node and metrics off": { ...NODE, ASSAY_SEMANTIC_ENABLED: "false" },
+})) {
   test(`with ${title}, doing what the hint says brings each absent tool`, async (t) => {
     const server = await serveWith(t, env);
     const present = await listed(server);
     const byHint = new Map();
     for (const name of documented.filter((name) => !present.includes(name))) {
       const hint = await hintFor(server, name);
-      assert.ok((await server.call("get_tool_help", { names: [name] })).warnings[0].endsWith(hint), name);
+      assert.ok(
+        (await server.call("get_tool_help", { names: [name] })).warnings[0].endsWith(hint),
+        name,
+      );
       assert.ok((await server.call("load_tools", { names: [name] })).note.endsWith(hint), name);
       assert.ok((await server.request("tools/call", { name })).error.message.endsWith(hint), name);
       byHint.set(hint, [...(byHint.get(hint) ?? []), name]);
@@ -41,8 +58,17 @@ for (const [title, env] of Object.entries({ "no settings": {}, "a node and metri
     assert.ok([...byHint.values()].flat().includes("query_metrics"));
     for (const [hint, names] of byHint) {
       const settings = hint.replace("<CHAIN>", "GNOSIS").match(/ASSAY_\w+/g) ?? [];
-      const offered = await listed(await serveWith(t, { ...env, ...Object.fromEntries(settings.map((name) => [name, VALUES[name]])) }));
-      assert.deepEqual(names.filter((name) => !offered.includes(name)), [], hint);
+      const offered = await listed(
+        await serveWith(t, {
+          ...env,
+          ...Object.fromEntries(settings.map((name) => [name, VALUES[name]])),
+        }),
+      );
+      assert.deepEqual(
+        names.filter((name) => !offered.includes(name)),
+        [],
+        hint,
+      );
     }
   });
 }
@@ -55,6 +81,9 @@ test("with models named but metrics off, the hint names the switch", async (t) =
 test("a misspelt tool gets the nearest names, and a broken bundle is called broken", async (t) => {
   const server = await serveWith(t, { ASSAY_QUERY_RULES: "docs" });
   assert.match(await hintFor(server, "execute_qery"), /execute_query/);
-  assert.match(await hintFor(server, "get_clickhouse_query_rules"), /could not be read\. system_status/);
+  assert.match(
+    await hintFor(server, "get_clickhouse_query_rules"),
+    /could not be read\. system_status/,
+  );
   assert.match(JSON.stringify(await server.call("system_status")), /bundle_manifest/);
 });

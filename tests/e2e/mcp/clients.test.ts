@@ -60,7 +60,10 @@ for (const { name, make, revision } of CLIENTS) {
       if (revision) assert.equal(client.getNegotiatedProtocolVersion(), revision);
       const { name, version } = client.getServerVersion();
       assert.equal(`${name} ${version}\n`, box.run(["--version"]).stdout);
-      assert.equal(client.getInstructions(), content("instructions.md").replace("{{dialect}}", "ClickHouse SQL"));
+      assert.equal(
+        client.getInstructions(),
+        content("instructions.md").replace("{{dialect}}", "ClickHouse SQL"),
+      );
       const { tasks, extensions, logging, ...capabilities } = client.getServerCapabilities();
       assert.ok(revision === STATELESS ? extensions : tasks && logging);
       assert.deepEqual(capabilities, {
@@ -87,8 +90,20 @@ for (const { name, make, revision } of CLIENTS) {
 
     await t.test("prompts", async () => {
       assert.deepEqual(namesOf((await client.listPrompts()).prompts), [
-        ...["getting_started", "analyze_data", "write_query", "report", "orchestrator", "data_engineer", "data_scientist", "frontend_agent", "conduct_research_peer_review"],
-        ...["cerebro_dispatcher", "analytics_reporter", "ui_designer", "reality_checker"].map((role) => `adopt_persona_${role}`),
+        ...[
+          "getting_started",
+          "analyze_data",
+          "write_query",
+          "report",
+          "orchestrator",
+          "data_engineer",
+          "data_scientist",
+          "frontend_agent",
+          "conduct_research_peer_review",
+        ],
+        ...["cerebro_dispatcher", "analytics_reporter", "ui_designer", "reality_checker"].map(
+          (role) => `adopt_persona_${role}`,
+        ),
       ]);
       const { messages } = await client.getPrompt({
         name: "write_query",
@@ -102,8 +117,21 @@ for (const { name, make, revision } of CLIENTS) {
 
     await t.test("resources", async () => {
       const uris = (await client.listResources()).resources.map((resource) => resource.uri);
-      const guides = ["overview", "sql", "postgres", "analysis", "research"].map((topic) => `assay://guides/${topic}`);
-      assert.deepEqual(uris, [...guides, ...["report", "hub", "report_studio", "data_catalog", "model_lineage", "metric_lab", "dashboard"].map((app) => `ui://assay/${app}`)]);
+      const guides = ["overview", "sql", "postgres", "analysis", "research"].map(
+        (topic) => `assay://guides/${topic}`,
+      );
+      assert.deepEqual(uris, [
+        ...guides,
+        ...[
+          "report",
+          "hub",
+          "report_studio",
+          "data_catalog",
+          "model_lineage",
+          "metric_lab",
+          "dashboard",
+        ].map((app) => `ui://assay/${app}`),
+      ]);
       assert.deepEqual((await client.readResource({ uri: uris[1] })).contents, [
         { uri: uris[1], mimeType: "text/markdown", text: content("guides/sql.md") },
       ]);

@@ -17,7 +17,8 @@ const MODEL = `cubes:
     measures: [{ name: revenue, sql: price, type: sum }]
     dimensions: [{ name: id, sql: id, type: number, primary_key: true, public: true }, { name: item, sql: item, type: string }]
 `;
-const TOOLS = "tools:\n  - { name: one_order, description: One order., sql: 'SELECT * FROM orders WHERE item = {item:String}', parameters: { item: { type: String, description: Which. } } }\n";
+const TOOLS =
+  "tools:\n  - { name: one_order, description: One order., sql: 'SELECT * FROM orders WHERE item = {item:String}', parameters: { item: { type: String, description: Which. } } }\n";
 // Beyond what a std::string holds in place, and beyond any name's limit.
 const MISSING = "nothing_here_has_this_long_name";
 const LONG = "lång 'name\" ".repeat(700);
@@ -26,11 +27,22 @@ const ENDS_THINGS = /delete|drop|destroy|remove|revoke|forget|cancel|clear|reset
 const clickHouse = await clickHouseShop();
 
 /** For each argument's name, the values that name something real in one tool or another. */
-function realValues(kept: any, account: string, transaction: string, box: Sandbox): Record<string, unknown[]> {
+function realValues(
+  kept: any,
+  account: string,
+  transaction: string,
+  box: Sandbox,
+): Record<string, unknown[]> {
   const { project_id, ref_id } = kept.governed;
   const chart = { result_id: kept.result_id, chart_type: "bar", x_field: "item", y_field: "total" };
   const named = {
-    "name metric metric_name model model_name table": ["takings", "kept", "orders", "sales.revenue", "t"],
+    "name metric metric_name model model_name table": [
+      "takings",
+      "kept",
+      "orders",
+      "sales.revenue",
+      "t",
+    ],
     "slug sandbox_id cube source rule dashboard_slug": ["kept"],
     "report report_id report_ref": [kept.report_id],
     "sql source_query": ["SELECT item, sum(price) AS total FROM orders GROUP BY item"],
@@ -64,12 +76,23 @@ function realValues(kept: any, account: string, transaction: string, box: Sandbo
     "from_block to_block": ["0"],
     path: [path.join(box.work, "docs")],
   };
-  return Object.fromEntries(Object.entries(named).flatMap(([names, values]) => names.split(" ").map((name) => [name, values])));
+  return Object.fromEntries(
+    Object.entries(named).flatMap(([names, values]) =>
+      names.split(" ").map((name) => [name, values]),
+    ),
+  );
 }
 
 function filled(schema: any, text: string, number: number): unknown {
   const object = { [text]: text };
-  return { string: text, integer: number, number, boolean: true, object, array: schema.items && [filled(schema.items, text, number)] }[schema.type as string];
+  return {
+    string: text,
+    integer: number,
+    number,
+    boolean: true,
+    object,
+    array: schema.items && [filled(schema.items, text, number)],
+  }[schema.type as string];
 }
 
 function fits(value: unknown, schema: any) {
@@ -78,29 +101,55 @@ function fits(value: unknown, schema: any) {
 
 /** The first has only what is required, and the others whatever else has a real value too. */
 function realArguments({ properties, required = [] }: any, real: Record<string, unknown[]>) {
-  const choices = (name: string) => (real[name] ?? []).filter((value) => fits(value, properties[name]));
+  const choices = (name: string) =>
+    (real[name] ?? []).filter((value) => fits(value, properties[name]));
   const pick = (names: string[], turn: number) =>
-    Object.fromEntries(names.map((name) => [name, choices(name)[turn % choices(name).length] ?? filled(properties[name], "A plain text", 1)]));
-  const known = Object.keys(properties).filter((name) => choices(name).length > 0 && !["source", "database"].includes(name));
-  const turns = Array.from({ length: Math.max(1, ...known.map((name) => choices(name).length)) }, (_, turn) => turn);
-  const all = turns.flatMap((turn) => [pick(required, turn), ...known.map((name) => pick([...required, name], turn)), pick([...required, ...known], turn)]);
+    Object.fromEntries(
+      names.map((name) => [
+        name,
+        choices(name)[turn % choices(name).length] ?? filled(properties[name], "A plain text", 1),
+      ]),
+    );
+  const known = Object.keys(properties).filter(
+    (name) => choices(name).length > 0 && !["source", "database"].includes(name),
+  );
+  const turns = Array.from(
+    { length: Math.max(1, ...known.map((name) => choices(name).length)) },
+    (_, turn) => turn,
+  );
+  const all = turns.flatMap((turn) => [
+    pick(required, turn),
+    ...known.map((name) => pick([...required, name], turn)),
+    pick([...required, ...known], turn),
+  ]);
   return [...new Set(all.map((each) => JSON.stringify(each)))].map((each) => JSON.parse(each));
 }
 
 function badArguments({ properties }: any, good: object) {
   const each = Object.entries<any>(properties).filter(([, schema]) => schema.type !== "boolean");
-  const all = (text: string, number: number) => Object.fromEntries(each.map(([name, schema]) => [name, filled(schema, text, number)]));
+  const all = (text: string, number: number) =>
+    Object.fromEntries(each.map(([name, schema]) => [name, filled(schema, text, number)]));
   // A number that asks for a wait would be obeyed.
-  const one = (text: string, number: number) => each.filter(([name]) => !/wait|seconds|_ms$/.test(name)).map(([name, schema]) => ({ ...good, [name]: filled(schema, text, number) }));
+  const one = (text: string, number: number) =>
+    each
+      .filter(([name]) => !/wait|seconds|_ms$/.test(name))
+      .map(([name, schema]) => ({ ...good, [name]: filled(schema, text, number) }));
   return [{}, all("", 0), all(LONG, -1), ...one(MISSING, 987654), ...one(LONG, -1)];
 }
 
 /** Calls a tool as an assistant does, or, if only pages have it, as a signed-in browser does. */
 async function callerFor(server: HttpServer, token: string) {
   const form = { "content-type": "application/x-www-form-urlencoded" };
-  const entered = await server.fetch("/signin", { headers: form, body: new URLSearchParams({ token }).toString() });
-  const headers = { "content-type": "application/json", cookie: entered.headers["set-cookie"]?.[0].split(";")[0] ?? "" };
-  const page = (app: string, name: string, args: object) => server.fetch(`/app/${app}/api/tool/${name}`, { headers, body: JSON.stringify(args) });
+  const entered = await server.fetch("/signin", {
+    headers: form,
+    body: new URLSearchParams({ token }).toString(),
+  });
+  const headers = {
+    "content-type": "application/json",
+    cookie: entered.headers["set-cookie"]?.[0].split(";")[0] ?? "",
+  };
+  const page = (app: string, name: string, args: object) =>
+    server.fetch(`/app/${app}/api/tool/${name}`, { headers, body: JSON.stringify(args) });
   const viewer = await page("hub", "get_viewer", {});
   const apps: string[] = viewer.status === 200 ? viewer.json().apps : [];
   const assistant = server.as(token);
@@ -121,7 +170,10 @@ async function callerFor(server: HttpServer, token: string) {
 
 async function prepare(t: TestContext, profile: string) {
   const box = new Sandbox(t, SHOP);
-  box.write({ ...REFERENCE_FILES, "model/sales.yml": MODEL, "tools.yaml": TOOLS, "dashboard/.keep": "" }, box.work);
+  box.write(
+    { ...REFERENCE_FILES, "model/sales.yml": MODEL, "tools.yaml": TOOLS, "dashboard/.keep": "" },
+    box.work,
+  );
   const { kept, server: filler } = await fillState(box);
   filler.process.kill("SIGTERM");
   await filler.ended;
@@ -157,8 +209,14 @@ for (const profile of snapshots.map((file) => path.basename(file, ".json"))) {
     assert.equal(listed.status, 0, listed.stderr);
     const tools: any[] = JSON.parse(listed.stdout);
     if (profile === "assay") {
-      const documented = [...box.run(["reference", "tools"]).stdout.matchAll(/^## (\w+)$/gm)].map((found) => found[1]);
-      assert.deepEqual(documented.filter((name) => !tools.some((tool) => tool.name === name)), [], "These need a setting here.");
+      const documented = [...box.run(["reference", "tools"]).stdout.matchAll(/^## (\w+)$/gm)].map(
+        (found) => found[1],
+      );
+      assert.deepEqual(
+        documented.filter((name) => !tools.some((tool) => tool.name === name)),
+        [],
+        "These need a setting here.",
+      );
     }
     const viewerToken = addToken(box, "eyes", ["--role=viewer"]);
     const server = await HttpServer.start(box, env);
@@ -167,12 +225,21 @@ for (const profile of snapshots.map((file) => path.basename(file, ".json"))) {
     const faults: string[] = [];
     const attempt = async (call: typeof admin, tool: any, args: object) => {
       const place = `${tool.name} ${JSON.stringify(args).replaceAll(JSON.stringify(LONG), "LONG")}`;
-      const { failed, text } = await call(tool, args).catch((error) => assert.fail(`${place}: ${error.message}\n${server.stderr.split("\n").filter((line) => !line.includes('"level":"info"')).join("\n")}`));
+      const { failed, text } = await call(tool, args).catch((error) =>
+        assert.fail(
+          `${place}: ${error.message}\n${server.stderr
+            .split("\n")
+            .filter((line) => !line.includes('"level":"info"'))
+            .join("\n")}`,
+        ),
+      );
       if (failed && /INTERNAL|fault in assay/i.test(text)) faults.push(place);
       return !failed;
     };
     const unserved: string[] = [];
-    for (const tool of tools.sort((a, b) => Number(ENDS_THINGS.test(a.name)) - Number(ENDS_THINGS.test(b.name)))) {
+    for (const tool of tools.sort(
+      (a, b) => Number(ENDS_THINGS.test(a.name)) - Number(ENDS_THINGS.test(b.name)),
+    )) {
       let good: object | undefined;
       const candidates = realArguments(tool.inputSchema, real);
       for (const args of candidates) {
@@ -180,11 +247,22 @@ for (const profile of snapshots.map((file) => path.basename(file, ".json"))) {
         if (await attempt(admin, tool, args)) good ??= args;
       }
       if (!good) unserved.push(tool.name);
-      for (const args of badArguments(tool.inputSchema, good ?? candidates[0])) await attempt(admin, tool, args);
+      for (const args of badArguments(tool.inputSchema, good ?? candidates[0]))
+        await attempt(admin, tool, args);
     }
-    assert.deepEqual(faults, [], server.log().filter((line) => line.level === "error").map((line) => line.message).join("\n"));
+    assert.deepEqual(
+      faults,
+      [],
+      server
+        .log()
+        .filter((line) => line.level === "error")
+        .map((line) => line.message)
+        .join("\n"),
+    );
     // Otherwise the real values have gone stale, and only the checks of arguments are being tested.
     assert.ok(unserved.length < tools.length / 3, `No call succeeded of ${unserved.join(", ")}`);
-    t.diagnostic(`${tools.length} tools, of which ${tools.length - unserved.length} also succeeded`);
+    t.diagnostic(
+      `${tools.length} tools, of which ${tools.length - unserved.length} also succeeded`,
+    );
   });
 }

@@ -8,7 +8,12 @@ import { CUBE_MODEL } from "../support/metrics.ts";
 import { REPOSITORY, Sandbox, serve } from "../support/sandbox.ts";
 
 const CHAIN = { GNOSIS_RPC_URL: "http://127.0.0.1", RPC_SCAN_ENABLED: "true" };
-const OPT_IN = { ...CHAIN, GRAFANA_TOOLS_ENABLED: "true", DASHBOARD_BUILDER_ENABLED: "true", METRICS_DASHBOARD_PATH: "." };
+const OPT_IN = {
+  ...CHAIN,
+  GRAFANA_TOOLS_ENABLED: "true",
+  DASHBOARD_BUILDER_ENABLED: "true",
+  METRICS_DASHBOARD_PATH: ".",
+};
 const PROFILES = {
   assay: { ...OPT_IN, ASSAY_TOOLSETS: "all", ASSAY_MODELS: CUBE_MODEL },
   cerebro: { ...CHAIN, ASSAY_PROFILE: "cerebro", ASSAY_MODELS: CUBE_MODEL },
@@ -24,7 +29,8 @@ for (const [profile, env] of Object.entries(PROFILES)) {
   test(`${profile}: the tools match their snapshot (ASSAY_UPDATE_SNAPSHOTS=1 refreshes it)`, async (t) => {
     const { tools } = await (await serve(t, {}, env)).result("tools/list");
     assert.deepEqual(breakingChanges(readSnapshot(), tools), []);
-    if (process.env.ASSAY_UPDATE_SNAPSHOTS === "1") fs.writeFileSync(file, JSON.stringify(tools, null, 2) + "\n");
+    if (process.env.ASSAY_UPDATE_SNAPSHOTS === "1")
+      fs.writeFileSync(file, JSON.stringify(tools, null, 2) + "\n");
     assert.deepEqual(tools, readSnapshot());
   });
 }

@@ -19,7 +19,16 @@ async function listed(server: Server) {
 
 test("core is the default, and stays within 20 tools and 14,000 bytes", async (t) => {
   const result = await (await serve(t, SHOP)).result("tools/list");
-  assert.deepEqual(namesOf(result.tools), ["find", "search_models", "describe_table", ...SCHEMA, ...QUERY, ...SERVER, ...REPORTS, ...ALWAYS]);
+  assert.deepEqual(namesOf(result.tools), [
+    "find",
+    "search_models",
+    "describe_table",
+    ...SCHEMA,
+    ...QUERY,
+    ...SERVER,
+    ...REPORTS,
+    ...ALWAYS,
+  ]);
   assert.ok(result.tools.length <= 20);
   assert.ok(jsonBytes(result) <= 14_000, `${jsonBytes(result)} bytes`);
 });
@@ -58,14 +67,31 @@ test("ASSAY_TOOLSETS chooses what is listed", async (t) => {
   const box = new Sandbox(t);
   const names = async (ASSAY_TOOLSETS: string) =>
     namesOf(await listed(await box.serve({ ASSAY_TOOLSETS })));
-  assert.deepEqual(await names("schema"), ["describe_table", "profile_schema", "get_dimension_values", "list_sources", ...SCHEMA, ...ALWAYS]);
-  assert.deepEqual(await names("Server, query"), [...QUERY.slice(0, 2), "delete_result", ...QUERY.slice(2), "run_sql_multi", ...SERVER, ...ALWAYS, "load_tools"]);
+  assert.deepEqual(await names("schema"), [
+    "describe_table",
+    "profile_schema",
+    "get_dimension_values",
+    "list_sources",
+    ...SCHEMA,
+    ...ALWAYS,
+  ]);
+  assert.deepEqual(await names("Server, query"), [
+    ...QUERY.slice(0, 2),
+    "delete_result",
+    ...QUERY.slice(2),
+    "run_sql_multi",
+    ...SERVER,
+    ...ALWAYS,
+    "load_tools",
+  ]);
   assert.deepEqual(await names("tools"), ALWAYS);
 });
 
 test("a tool that is not listed", async (t) => {
   const server = await serve(t, SHOP, { ASSAY_TOOLSETS: "tools" });
-  const everything = (await listed(await serve(t, SHOP, { ASSAY_TOOLSETS: "all" }))).filter((tool) => !tool._meta?.ui?.visibility);
+  const everything = (await listed(await serve(t, SHOP, { ASSAY_TOOLSETS: "all" }))).filter(
+    (tool) => !tool._meta?.ui?.visibility,
+  );
   const { description, inputSchema } = everything.find(({ name }) => name === "explain_query");
   const through = (name: string, args?: unknown) =>
     server.attempt("call_tool", { name, arguments: args });

@@ -42,19 +42,32 @@ test("charts", async (t) => {
       const x = `toTimeZone(toDateTime('${day} 04:00:00', 'UTC') + number * 3600, 'America/New_York')`;
       const { y } = seriesOf(await draw({ sql: `SELECT ${x} AS x, number AS y FROM numbers(6)` }));
       const hours = y.map(([time, value]: number[]) => [(time - y[0][0]) / 3_600_000, value]);
-      assert.deepEqual(hours, [0, 1, 2, 3, 4, 5].map((hour) => [hour, hour]));
+      assert.deepEqual(
+        hours,
+        [0, 1, 2, 3, 4, 5].map((hour) => [hour, hour]),
+      );
     }
   });
 
   await t.test("a missing year is a gap, and months as text are in order", async () => {
-    const years = await draw({ sql: rows("x Int32, y Int32", ["2018, 1", "2019, 2", "2020, 3", "2023, 4"]) });
-    assert.deepEqual(seriesOf(years).y.slice(2), [[2020, 3], [2021, null], [2023, 4]]);
+    const years = await draw({
+      sql: rows("x Int32, y Int32", ["2018, 1", "2019, 2", "2020, 3", "2023, 4"]),
+    });
+    assert.deepEqual(seriesOf(years).y.slice(2), [
+      [2020, 3],
+      [2021, null],
+      [2023, 4],
+    ]);
     const months = await draw({ sql: rows("x String, y Int32", ["'2024-03', 3", "'2024-01', 1"]) });
     assert.deepEqual(seriesOf(months).y, [1, 3]);
   });
 
   await t.test("a default field is never a guess, or a column against itself", async () => {
-    const bar = await draw({ sql: "SELECT 5 AS n, 'EU' AS region", chart_type: "bar", y_field: "n" });
+    const bar = await draw({
+      sql: "SELECT 5 AS n, 'EU' AS region",
+      chart_type: "bar",
+      y_field: "n",
+    });
     assert.deepEqual(bar.option.xAxis.data, ["EU"]);
     const sql = "SELECT 'a' AS s, 'b' AS t, 2024 AS year, 7 AS amount";
     const error = await server.failure("generate_chart", { sql, chart_type: "sankey" });

@@ -120,7 +120,11 @@ test("a module's models are set aside together", async (t) => {
 test("old steps expire, whoever made them", (t) => {
   const box = new Sandbox(t, FILES);
   const inStore = (sql: string) => inSqlite(`${box.home}/assay.db`, sql);
-  const step = (label: string) => assert.equal(box.run(["call", "list_databases", "{}"], { env: { CEREBRO_OWNER: label } }).status, 0);
+  const step = (label: string) =>
+    assert.equal(
+      box.run(["call", "list_databases", "{}"], { env: { CEREBRO_OWNER: label } }).status,
+      0,
+    );
   const age = (days: number) => inStore(`UPDATE steps SET at = at - ${days} * 86400000000`);
   for (const label of ["a", "b", "c"]) step(label);
   age(20);

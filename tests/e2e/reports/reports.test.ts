@@ -51,7 +51,8 @@ test("figures", async (t) => {
   });
 
   await t.test("a long result bears out only the row that is named", async () => {
-    const sql = "SELECT concat('shop', toString(number)) AS shop, number + 100 AS n FROM numbers(400)";
+    const sql =
+      "SELECT concat('shop', toString(number)) AS shop, number + 100 AS n FROM numbers(400)";
     const { result_id } = await server.query(sql, { max_rows: 400 });
     const text = "Then shop7 sold 107. Then shop8 sold 250. Some sold 333.";
     const figures = figuresOf(await write(text, { result_ids: [result_id] }));
@@ -76,7 +77,11 @@ test("figures", async (t) => {
     ];
     for (const [text, expected] of cases) {
       const { unverified } = await write(text, { result_ids: [result_id] });
-      assert.deepEqual(unverified.map((figure: any) => figure.text), expected, text);
+      assert.deepEqual(
+        unverified.map((figure: any) => figure.text),
+        expected,
+        text,
+      );
     }
   });
 
@@ -118,7 +123,10 @@ test("figures", async (t) => {
     const opened = await server.call("open_report", { report_ref: report_id.slice(0, 14) });
     assert.equal(opened.report_id, report_id);
     assert.equal((await server.call("list_reports")).reports[0].report_id, report_id);
-    const [one, all] = [await server.call("list_reports", { limit: 1 }), await server.call("list_reports", { limit: 99 })];
+    const [one, all] = [
+      await server.call("list_reports", { limit: 1 }),
+      await server.call("list_reports", { limit: 99 }),
+    ];
     assert.deepEqual([one.reports.length, one.truncated, all.truncated], [1, true, false]);
   });
 });
@@ -169,7 +177,10 @@ test("assay verify chooses a cited row again, and follows a claim to its results
 test("a result that a report cites outlives the others", async (t) => {
   const server = await serve(t, {}, { ASSAY_RESULT_DAYS: "0.00005" });
   const { result_id } = await server.query("SELECT 1 AS n");
-  await server.call("generate_report", { title: "T", content_markdown: `{{value:${result_id} n}}` });
+  await server.call("generate_report", {
+    title: "T",
+    content_markdown: `{{value:${result_id} n}}`,
+  });
   const later = { result_id: (await server.query("SELECT 2 AS n")).result_id };
   for (let tries = 0; !(await server.attempt("get_result", later)).error; tries++) {
     assert.ok(tries < 300, "The uncited result never expired.");
@@ -182,7 +193,10 @@ test("verify notices an edit to a report file's text", async (t) => {
   const sandbox = new Sandbox(t, { "sales.csv": SALES });
   const server = await sandbox.serve();
   const { result_id } = await server.query("SELECT revenue FROM sales WHERE region = 'US'");
-  const { path } = await server.call("generate_report", { title: "Sales", content_markdown: `Revenue was {{value:${result_id} revenue}}.` });
+  const { path } = await server.call("generate_report", {
+    title: "Sales",
+    content_markdown: `Revenue was {{value:${result_id} revenue}}.`,
+  });
   const html = fs.readFileSync(path, "utf8");
   const verify = (text: string) => {
     sandbox.write({ "sent.html": text }, sandbox.work);

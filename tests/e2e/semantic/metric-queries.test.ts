@@ -4,96 +4,276 @@ import fs from "node:fs";
 import { test } from "node:test";
 import { jsonBytes, namesOf, range } from "../support/data.ts";
 import { manifest, model } from "../support/dbt.ts";
-import { CUBE_MODEL, DBT_MODEL, SALES, salesModel, serveModels, shopFiles } from "../support/metrics.ts";
+import {
+  CUBE_MODEL,
+  DBT_MODEL,
+  SALES,
+  salesModel,
+  serveModels,
+  shopFiles,
+} from "../support/metrics.ts";
 import { serve } from "../support/sandbox.ts";
 
-const serveSales = (t, env = {}, data = SALES) => serveModels(t, { "m.yml": salesModel() }, env, data);
-const serveShop = (t, env = {}) => serve(t, { ...shopFiles(), ...shopFiles("shop/") }, { ASSAY_MODELS: `${CUBE_MODEL}:${DBT_MODEL}`, ...env });
+const serveSales = (t, env = {}, data = SALES) =>
+  serveModels(t, { "m.yml": salesModel() }, env, data);
+const serveShop = (t, env = {}) =>
+  serve(
+    t,
+    { ...shopFiles(), ...shopFiles("shop/") },
+    { ASSAY_MODELS: `${CUBE_MODEL}:${DBT_MODEL}`, ...env },
+  );
 const measures = ["sales.revenue"];
 
 test("a result has a receipt, and its SQL gives the same rows again", async (t) => {
   const server = await serveSales(t);
-  const result = await server.call("run_query", { query: { measures, dimensions: ["sales.item", "sales.sold_at.year"] } });
+  const result = await server.call("run_query", {
+    query: { measures, dimensions: ["sales.item", "sales.sold_at.year"] },
+  });
   assert.deepEqual(result.columns, ["sales.item", "sales.sold_at.year", "sales.revenue"]);
-  assert.deepEqual(result.rows, [["tea", "2023-01-01T00:00:00", 2.5], ["cake", "2024-01-01T00:00:00", 4], ["tea", "2024-01-01T00:00:00", 3.5]]);
+  assert.deepEqual(result.rows, [
+    ["tea", "2023-01-01T00:00:00", 2.5],
+    ["cake", "2024-01-01T00:00:00", 4],
+    ["tea", "2024-01-01T00:00:00", 3.5],
+  ]);
   const stored = await server.call("get_result", { result_id: result.result_id });
-  assert.deepEqual([stored.columns, stored.rows, stored.sql, stored.tables], [result.columns, result.rows, result.sql, ["default.sales"]]);
+  assert.deepEqual(
+    [stored.columns, stored.rows, stored.sql, stored.tables],
+    [result.columns, result.rows, result.sql, ["default.sales"]],
+  );
   assert.deepEqual(await server.rows(result.sql), result.rows);
 });
 
 test("a rejection lists every fault, with the nearest names and the valid operators", async (t) => {
-  const { message } = await (await serveSales(t)).failure("run_query", {
+  const { message } = await (
+    await serveSales(t)
+  ).failure("run_query", {
     query: {
       measures: ["sales.revenu", "sales.item"],
-      timeDimensions: [{ dimension: "sales.item", granularity: "day" }, { dimension: "sales.sold_at", granularity: "fortnight", dateRange: "some day" }],
-      filters: [{ member: "sales.item", operator: "gt", values: ["1"] }, { or: [{ member: "sales.revenue", operator: "gt", values: ["x"] }, { member: "shops.city", operator: "set" }] }],
+      timeDimensions: [
+        { dimension: "sales.item", granularity: "day" },
+        { dimension: "sales.sold_at", granularity: "fortnight", dateRange: "some day" },
+      ],
+      filters: [
+        { member: "sales.item", operator: "gt", values: ["1"] },
+        {
+          or: [
+            { member: "sales.revenue", operator: "gt", values: ["x"] },
+            { member: "shops.city", operator: "set" },
+          ],
+        },
+      ],
       timezone: "../../etc/passwd",
       limt: 5,
       limit: 50001,
     },
   });
-  for (const part of [/has 11 faults/, /no measure sales\.revenu\. Nearest: sales\.revenue/, /sales\.item is a dimension, not a measure/, /sales\.item is no time dimension/, /no granularity fortnight/, /"some day" .* cannot be read/, /no operator "gt"\. Its operators are equals, .*contains/, /takes numbers/, /both the measure sales\.revenue and the dimension shops\.city/, /no time zone/, /no key limt\. Nearest: limit/, /at most 50000/]) {
+  for (const part of [
+    /has 11 faults/,
+    /no measure sales\.revenu\. Nearest: sales\.revenue/,
+    /sales\.item is a dimension, not a measure/,
+    /sales\.item is no time dimension/,
+    /no granularity fortnight/,
+    /"some day" .* cannot be read/,
+    /no operator "gt"\. Its operators are equals, .*contains/,
+    /takes numbers/,
+    /both the measure sales\.revenue and the dimension shops\.city/,
+    /no time zone/,
+    /no key limt\. Nearest: limit/,
+    /at most 50000/,
+  ]) {
     assert.match(message, part);
   }
 });
 
 test("filters may be nested 32 deep and no deeper, and lists are bounded", async (t) => {
   const server = await serveSales(t);
-  const nested = (depth: number) => range(depth).reduce((inner: object, at) => ({ [at % 2 ? "and" : "or"]: [inner, { member: "sales.item", operator: at % 2 ? "set" : "notSet" }] }), { member: "sales.item", operator: "equals", values: ["tea"] });
-  assert.deepEqual((await server.call("run_query", { query: { measures, filters: [nested(32)] } })).rows, [[6]]);
-  const values = (count: number) => [{ member: "sales.item", operator: "equals", values: ["cake", ...range(count - 1).map(String)] }];
-  assert.deepEqual((await server.call("run_query", { query: { measures, filters: values(10000) } })).rows, [[4]]);
-  for (const query of [{ measures, filters: [nested(33)] }, { measures, filters: values(10001) }, { measures: range(501).map(String) }]) {
+  const nested = (depth: number) =>
+    range(depth).reduce(
+      (inner: object, at) => ({
+        [at % 2 ? "and" : "or"]: [
+          inner,
+          { member: "sales.item", operator: at % 2 ? "set" : "notSet" },
+        ],
+      }),
+      { member: "sales.item", operator: "equals", values: ["tea"] },
+    );
+  assert.deepEqual(
+    (await server.call("run_query", { query: { measures, filters: [nested(32)] } })).rows,
+    [[6]],
+  );
+  const values = (count: number) => [
+    { member: "sales.item", operator: "equals", values: ["cake", ...range(count - 1).map(String)] },
+  ];
+  assert.deepEqual(
+    (await server.call("run_query", { query: { measures, filters: values(10000) } })).rows,
+    [[4]],
+  );
+  for (const query of [
+    { measures, filters: [nested(33)] },
+    { measures, filters: values(10001) },
+    { measures: range(501).map(String) },
+  ]) {
     assert.equal((await server.failure("run_query", { query })).code, "TOO_LARGE");
   }
 });
 
 test("relative ranges count from today", async (t) => {
-  const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
-  const data = { ...SALES, "sales.csv": "id,shop_id,item,price,sold_at\n" + [-400, 3, 9, 800].map((days, at) => `${at},1,tea,${10 ** at},${daysAgo(days)} 12:00:00\n`).join("") };
+  const daysAgo = (days: number) =>
+    new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
+  const data = {
+    ...SALES,
+    "sales.csv":
+      "id,shop_id,item,price,sold_at\n" +
+      [-400, 3, 9, 800]
+        .map((days, at) => `${at},1,tea,${10 ** at},${daysAgo(days)} 12:00:00\n`)
+        .join(""),
+  };
   const server = await serveSales(t, {}, data);
-  for (const [dateRange, total] of Object.entries({ "Last 7 days": 10, "from 2 weeks ago to now": 110, today: null, "next 2 years": 1 })) {
-    const { rows } = await server.call("run_query", { query: { measures, timeDimensions: [{ dimension: "sales.sold_at", dateRange }] } });
+  for (const [dateRange, total] of Object.entries({
+    "Last 7 days": 10,
+    "from 2 weeks ago to now": 110,
+    today: null,
+    "next 2 years": 1,
+  })) {
+    const { rows } = await server.call("run_query", {
+      query: { measures, timeDimensions: [{ dimension: "sales.sold_at", dateRange }] },
+    });
     assert.deepEqual(rows, [[total]], dateRange);
   }
 });
 
 test("the date operators take a day's start or its end, in the query's zone", async (t) => {
   const server = await serveSales(t);
-  const total = async (operator: string, timezone = "UTC") => (await server.call("run_query", { query: { measures, timezone, filters: [{ member: "sales.sold_at", operator, values: ["2024-03-31"] }] } })).rows[0][0];
-  assert.deepEqual(await Promise.all(["beforeDate", "beforeOrOnDate", "onTheDate", "afterOrOnDate", "afterDate", "notInDateRange"].map((each) => total(each))), [2.5, 6.5, 4, 7.5, 3.5, 6]);
+  const total = async (operator: string, timezone = "UTC") =>
+    (
+      await server.call("run_query", {
+        query: {
+          measures,
+          timezone,
+          filters: [{ member: "sales.sold_at", operator, values: ["2024-03-31"] }],
+        },
+      })
+    ).rows[0][0];
+  assert.deepEqual(
+    await Promise.all(
+      [
+        "beforeDate",
+        "beforeOrOnDate",
+        "onTheDate",
+        "afterOrOnDate",
+        "afterDate",
+        "notInDateRange",
+      ].map((each) => total(each)),
+    ),
+    [2.5, 6.5, 4, 7.5, 3.5, 6],
+  );
   assert.equal(await total("onTheDate", "America/New_York"), 7.5);
-  const inMarch = { metrics: measures, dimensions: ["metric_time__year"], filters: [{ field: "sales.sold_at", op: "in", value: ["2024-03"] }] };
-  assert.deepEqual((await server.call("query_metrics", inMarch)).rows, [["2024-01-01T00:00:00", 4]]);
+  const inMarch = {
+    metrics: measures,
+    dimensions: ["metric_time__year"],
+    filters: [{ field: "sales.sold_at", op: "in", value: ["2024-03"] }],
+  };
+  assert.deepEqual((await server.call("query_metrics", inMarch)).rows, [
+    ["2024-01-01T00:00:00", 4],
+  ]);
 });
 
 test("compareDateRange gives each range in turn, and total counts past the limit", async (t) => {
   const server = await serveSales(t);
-  const timeDimensions = [{ dimension: "sales.sold_at", compareDateRange: [["2024-01-01", "2024-12-31"], ["2023-03-31"]] }];
-  const compared = await server.call("run_query", { query: { measures, dimensions: ["sales.item"], timeDimensions } });
-  const [first, second] = ["2024-01-01T00:00:00.000 - 2024-12-31T23:59:59.999", "2023-03-31T00:00:00.000 - 2023-03-31T23:59:59.999"];
-  assert.deepEqual([compared.columns.at(-1), compared.rows], ["compareDateRange", [["cake", 4, first], ["tea", 3.5, first], ["tea", 2.5, second]]]);
-  const paged = await server.call("run_query", { query: { measures, dimensions: ["sales.sold_at"], order: { "sales.revenue": "asc" }, limit: 1, offset: 1, total: true } });
-  assert.deepEqual([paged.rows, paged.total, paged.truncated], [[["2024-04-01T00:00:00", 3.5]], 3, false]);
-  assert.deepEqual((await server.call("get_result", { result_id: paged.total_result_id })).rows, [[3]]);
+  const timeDimensions = [
+    {
+      dimension: "sales.sold_at",
+      compareDateRange: [["2024-01-01", "2024-12-31"], ["2023-03-31"]],
+    },
+  ];
+  const compared = await server.call("run_query", {
+    query: { measures, dimensions: ["sales.item"], timeDimensions },
+  });
+  const [first, second] = [
+    "2024-01-01T00:00:00.000 - 2024-12-31T23:59:59.999",
+    "2023-03-31T00:00:00.000 - 2023-03-31T23:59:59.999",
+  ];
+  assert.deepEqual(
+    [compared.columns.at(-1), compared.rows],
+    [
+      "compareDateRange",
+      [
+        ["cake", 4, first],
+        ["tea", 3.5, first],
+        ["tea", 2.5, second],
+      ],
+    ],
+  );
+  const paged = await server.call("run_query", {
+    query: {
+      measures,
+      dimensions: ["sales.sold_at"],
+      order: { "sales.revenue": "asc" },
+      limit: 1,
+      offset: 1,
+      total: true,
+    },
+  });
+  assert.deepEqual(
+    [paged.rows, paged.total, paged.truncated],
+    [[["2024-04-01T00:00:00", 3.5]], 3, false],
+  );
+  assert.deepEqual((await server.call("get_result", { result_id: paged.total_result_id })).rows, [
+    [3],
+  ]);
 });
 
 test("each format works on the other's models, and a limit that cuts says so", async (t) => {
   const server = await serveShop(t);
   const range2024 = { start_time: "2024-02", end_time: "2024-03-31" };
-  const cube = await server.call("query_metrics", { metrics: ["orders.count"], dimensions: ["orders.created_at__month"], filters: [{ field: "orders.channel", op: "!=", value: "web" }], ...range2024 });
-  const dbt = await server.call("run_query", {
-    query: { measures: ["order_count"], timeDimensions: [{ dimension: "metric_time", granularity: "month", dateRange: ["2024-02-01", "2024-03-31"] }], filters: [{ member: "sale__channel", operator: "in", values: ["mobile", "store"] }] },
+  const cube = await server.call("query_metrics", {
+    metrics: ["orders.count"],
+    dimensions: ["orders.created_at__month"],
+    filters: [{ field: "orders.channel", op: "!=", value: "web" }],
+    ...range2024,
   });
-  const expected = await server.rows("SELECT count() FROM orders WHERE channel != 'web' AND toYYYYMM(created_at) IN (202402, 202403) GROUP BY toYYYYMM(created_at) AS m ORDER BY m");
-  for (const { rows } of [cube, dbt]) assert.deepEqual(rows.map((row) => [row[1]]), expected);
-  assert.match((await server.failure("query_metrics", { metrics: ["orders.count", "order_count"] })).message, /different models/);
+  const dbt = await server.call("run_query", {
+    query: {
+      measures: ["order_count"],
+      timeDimensions: [
+        { dimension: "metric_time", granularity: "month", dateRange: ["2024-02-01", "2024-03-31"] },
+      ],
+      filters: [{ member: "sale__channel", operator: "in", values: ["mobile", "store"] }],
+    },
+  });
+  const expected = await server.rows(
+    "SELECT count() FROM orders WHERE channel != 'web' AND toYYYYMM(created_at) IN (202402, 202403) GROUP BY toYYYYMM(created_at) AS m ORDER BY m",
+  );
+  for (const { rows } of [cube, dbt])
+    assert.deepEqual(
+      rows.map((row) => [row[1]]),
+      expected,
+    );
+  assert.match(
+    (await server.failure("query_metrics", { metrics: ["orders.count", "order_count"] })).message,
+    /different models/,
+  );
 
-  const top = { metrics: ["order_count"], dimensions: ["sale__status"], order_by: ["order_count DESC"], limit: 2 };
+  const top = {
+    metrics: ["order_count"],
+    dimensions: ["sale__status"],
+    order_by: ["order_count DESC"],
+    limit: 2,
+  };
   const cut = await server.call("query_metrics", top);
   assert.deepEqual([cut.row_count, cut.truncated, await server.rows(cut.sql)], [2, true, cut.rows]);
-  const explained = await server.call("explain_metric_query", { ...top, dimensions: ["customer__tier"] });
-  assert.deepEqual(explained.selected_paths, [{ dimension: "customer__tier", root_model: "orders", provider_model: "customers", path: ["orders", "customers"] }]);
+  const explained = await server.call("explain_metric_query", {
+    ...top,
+    dimensions: ["customer__tier"],
+  });
+  assert.deepEqual(explained.selected_paths, [
+    {
+      dimension: "customer__tier",
+      root_model: "orders",
+      provider_model: "customers",
+      path: ["orders", "customers"],
+    },
+  ]);
   assert.equal((await server.call("explain_metric_query", top)).compiled_sql, cut.sql);
 });
 
@@ -105,26 +285,65 @@ test("where cannot leave its brackets, and the guard still judges it", async (t)
     "{{ env_var('HOME') }} = 'x'": "INVALID_ARGUMENT",
     "{{ Dimension('sale__status') }} = file('x.csv')": "NOT_ALLOWED",
   })) {
-    assert.equal((await server.failure("query_metrics", { metrics: ["order_count"], where: [sql] })).code, code, sql);
+    assert.equal(
+      (await server.failure("query_metrics", { metrics: ["order_count"], where: [sql] })).code,
+      code,
+      sql,
+    );
   }
-  const commented = await server.call("query_metrics", { metrics: ["order_count"], where: ["false OR true -- all", "{{ Dimension('sale__status') }} = '{{ x }}'"] });
+  const commented = await server.call("query_metrics", {
+    metrics: ["order_count"],
+    where: ["false OR true -- all", "{{ Dimension('sale__status') }} = '{{ x }}'"],
+  });
   assert.deepEqual(commented.rows, [[null]]);
 });
 
 test("metrics are found by a question, and can be read", async (t) => {
   const server = await serveSales(t);
   const found = await server.call("find", { query: "revenue by city per month" });
-  assert.deepEqual([found.route, found.top_metrics[0]], ["semantic_ready", { name: "sales.revenue", label: "Revenue", executable: true }]);
-  assert.equal((await server.call(found.recommended_action.tool, found.recommended_action.args)).row_count, 3);
-  assert.deepEqual(namesOf((await server.call("discover_metrics", { query: "takings" })).results), measures);
-  const { results, operators } = await server.call("search_model", { question: "what did the tills take" });
-  assert.deepEqual([results[0].name, results[0].members[0].note, operators.time.includes("inDateRange")], ["sales", "Prefer this.", true]);
-  assert.deepEqual((await server.call("describe_model")).models.map(({ name, member_count }) => [name, member_count]), [["shops", 2], ["sales", 3]]);
-  const { contents } = await server.result("resources/read", { uri: "assay://semantic-metric/sales.revenue" });
+  assert.deepEqual(
+    [found.route, found.top_metrics[0]],
+    ["semantic_ready", { name: "sales.revenue", label: "Revenue", executable: true }],
+  );
+  assert.equal(
+    (await server.call(found.recommended_action.tool, found.recommended_action.args)).row_count,
+    3,
+  );
+  assert.deepEqual(
+    namesOf((await server.call("discover_metrics", { query: "takings" })).results),
+    measures,
+  );
+  const { results, operators } = await server.call("search_model", {
+    question: "what did the tills take",
+  });
+  assert.deepEqual(
+    [results[0].name, results[0].members[0].note, operators.time.includes("inDateRange")],
+    ["sales", "Prefer this.", true],
+  );
+  assert.deepEqual(
+    (await server.call("describe_model")).models.map(({ name, member_count }) => [
+      name,
+      member_count,
+    ]),
+    [
+      ["shops", 2],
+      ["sales", 3],
+    ],
+  );
+  const { contents } = await server.result("resources/read", {
+    uri: "assay://semantic-metric/sales.revenue",
+  });
   const details = JSON.parse(contents[0].text);
-  assert.deepEqual([details.definition, details.allowed_dimensions], [{ agg: "sum", expr: "price" }, ["sales.item", "sales.sold_at", "shops.city"]]);
-  const overview = await server.result("resources/read", { uri: "assay://semantic-graph-overview" });
-  assert.deepEqual(JSON.parse(overview.contents[0].text).relationships, [["sales", "many_to_one", "shops"]]);
+  assert.deepEqual(
+    [details.definition, details.allowed_dimensions],
+    [{ agg: "sum", expr: "price" }, ["sales.item", "sales.sold_at", "shops.city"]],
+  );
+  const overview = await server.result("resources/read", {
+    uri: "assay://semantic-graph-overview",
+  });
+  assert.deepEqual(JSON.parse(overview.contents[0].text).relationships, [
+    ["sales", "many_to_one", "shops"],
+  ]);
 });
 
 test("a metric is recommended only when the question names it", async (t) => {
@@ -135,7 +354,10 @@ test("a metric is recommended only when the question names it", async (t) => {
     "net revenue and buyers last 7 days": ["orders.net_revenue", "orders.buyers"],
     "what rate of tax applies": [],
   })) {
-    const { recommended_metrics, recommended_dimensions: dimensions } = await server.call("preflight_analytics_request", { query });
+    const { recommended_metrics, recommended_dimensions: dimensions } = await server.call(
+      "preflight_analytics_request",
+      { query },
+    );
     assert.deepEqual(recommended_metrics, metrics, query);
     if (metrics.length > 0) await server.call("explain_metric_query", { metrics, dimensions });
   }
@@ -143,47 +365,114 @@ test("a metric is recommended only when the question names it", async (t) => {
 
 test("with models, core has the metric tools and keeps its limits; without, preflight says so", async (t) => {
   const { tools } = await (await serveShop(t)).result("tools/list");
-  assert.ok(["query_metrics", "run_query", "search_model", "get_metric_details"].every((name) => namesOf(tools).includes(name)));
-  assert.ok(tools.length <= 20 && jsonBytes({ tools }) <= 14000, `${tools.length} tools in ${jsonBytes({ tools })} bytes`);
-  assert.equal((await (await serve(t)).call("preflight_analytics_request", { query: "revenue" })).route, "semantic_disabled");
+  assert.ok(
+    ["query_metrics", "run_query", "search_model", "get_metric_details"].every((name) =>
+      namesOf(tools).includes(name),
+    ),
+  );
+  assert.ok(
+    tools.length <= 20 && jsonBytes({ tools }) <= 14000,
+    `${tools.length} tools in ${jsonBytes({ tools })} bytes`,
+  );
+  assert.equal(
+    (await (await serve(t)).call("preflight_analytics_request", { query: "revenue" })).route,
+    "semantic_disabled",
+  );
 });
 
 test("what reads a private dbt model is hidden", async (t) => {
-  const hidden = manifest([model("customers", { meta: { expose_to_mcp: false } }), model("orders")]);
-  const server = await serveModels(t, { "manifest.json": hidden, "semantic_manifest.json": fs.readFileSync(DBT_MODEL) }, { ASSAY_DBT_MANIFEST: "manifest.json" }, shopFiles("shop/"));
-  assert.deepEqual((await server.call("query_metrics", { metrics: ["order_count"] })).rows, [[200]]);
-  const { code, message } = await server.failure("query_metrics", { metrics: ["order_count"], dimensions: ["customer__tier"] });
+  const hidden = manifest([
+    model("customers", { meta: { expose_to_mcp: false } }),
+    model("orders"),
+  ]);
+  const server = await serveModels(
+    t,
+    { "manifest.json": hidden, "semantic_manifest.json": fs.readFileSync(DBT_MODEL) },
+    { ASSAY_DBT_MANIFEST: "manifest.json" },
+    shopFiles("shop/"),
+  );
+  assert.deepEqual((await server.call("query_metrics", { metrics: ["order_count"] })).rows, [
+    [200],
+  ]);
+  const { code, message } = await server.failure("query_metrics", {
+    metrics: ["order_count"],
+    dimensions: ["customer__tier"],
+  });
   assert.deepEqual([code, /customer__country/.test(message)], ["NOT_FOUND", false]);
   assert.ok(!namesOf((await server.call("describe_model")).models).includes("customers"));
 });
 
 test("so is a cube, a member or a join that reaches one", async (t) => {
-  const cubes = salesModel('      - { name: top_rent, type: max, sql: "(SELECT max(rent) FROM shops)" }', '  - { name: copy, sql: "SELECT * FROM shops", measures: [{ name: count, type: count }] }');
-  const files = { "manifest.json": manifest([model("shops", { meta: { expose_to_mcp: false } })]), "m.yml": cubes };
+  const cubes = salesModel(
+    '      - { name: top_rent, type: max, sql: "(SELECT max(rent) FROM shops)" }',
+    '  - { name: copy, sql: "SELECT * FROM shops", measures: [{ name: count, type: count }] }',
+  );
+  const files = {
+    "manifest.json": manifest([model("shops", { meta: { expose_to_mcp: false } })]),
+    "m.yml": cubes,
+  };
   const server = await serveModels(t, files, { ASSAY_DBT_MANIFEST: "manifest.json" });
-  assert.deepEqual(namesOf((await server.call("discover_metrics", { query: "" })).results), measures);
-  assert.equal((await server.failure("get_metric_details", { metric_name: "sales.top_rent" })).code, "NOT_FOUND");
-  assert.equal((await server.failure("explain_metric_query", { query: { measures, joinHints: [["sales", "shops"]] } })).code, "NOT_FOUND");
+  assert.deepEqual(
+    namesOf((await server.call("discover_metrics", { query: "" })).results),
+    measures,
+  );
+  assert.equal(
+    (await server.failure("get_metric_details", { metric_name: "sales.top_rent" })).code,
+    "NOT_FOUND",
+  );
+  assert.equal(
+    (
+      await server.failure("explain_metric_query", {
+        query: { measures, joinHints: [["sales", "shops"]] },
+      })
+    ).code,
+    "NOT_FOUND",
+  );
 });
 
 test("the profile praxis has its three tools, in text, and takes no SQL", async (t) => {
-  const server = await serve(t, shopFiles(), { ASSAY_MODELS: CUBE_MODEL, ASSAY_PROFILE: "praxis", MAX_ROWS: "50" });
+  const server = await serve(t, shopFiles(), {
+    ASSAY_MODELS: CUBE_MODEL,
+    ASSAY_PROFILE: "praxis",
+    MAX_ROWS: "50",
+  });
   const call = async (name: string, args = {}) => {
     const { content, isError } = await server.result("tools/call", { name, arguments: args });
     assert.equal(isError, false);
     return content[0].text;
   };
-  assert.deepEqual(namesOf((await server.result("tools/list")).tools), ["search_model", "describe_model", "run_query"]);
-  for (const name of ["execute_query", "call_tool", "query_metrics"]) assert.ok((await server.request("tools/call", { name, arguments: { sql: "SELECT 1" } })).error);
+  assert.deepEqual(namesOf((await server.result("tools/list")).tools), [
+    "search_model",
+    "describe_model",
+    "run_query",
+  ]);
+  for (const name of ["execute_query", "call_tool", "query_metrics"])
+    assert.ok((await server.request("tools/call", { name, arguments: { sql: "SELECT 1" } })).error);
   assert.match(await call("describe_model"), /^- sales \(view, \d+ members\) — Orders with/m);
   const found = await call("search_model", { question: "revenue by channel" });
-  assert.match(found, /^## sales \(view\)[^]*\| sales\.channel \| dimension \| string \| .*notContains/);
+  assert.match(
+    found,
+    /^## sales \(view\)[^]*\| sales\.channel \| dimension \| string \| .*notContains/,
+  );
   assert.doesNotMatch(found, /\(cube\)/);
 
-  const [reply, warnings] = (await call("run_query", { query: { measures: ["orders.max_amount"], dimensions: ["orders.id"], limit: 99999 } })).split("\n\nWarnings:");
+  const [reply, warnings] = (
+    await call("run_query", {
+      query: { measures: ["orders.max_amount"], dimensions: ["orders.id"], limit: 99999 },
+    })
+  ).split("\n\nWarnings:");
   const { columns, rows, ...rest } = JSON.parse(reply);
-  assert.deepEqual(columns, [{ id: "orders.id", label: "Id", kind: "dimension" }, { id: "orders.max_amount", label: "Max Amount", kind: "measure" }]);
-  assert.deepEqual([Object.keys(rows[0]), rows.length, rest], [["orders.id", "orders.max_amount"], 30, { rows_returned: 30, rows_total: 50, sql: rest.sql }]);
+  assert.deepEqual(columns, [
+    { id: "orders.id", label: "Id", kind: "dimension" },
+    { id: "orders.max_amount", label: "Max Amount", kind: "measure" },
+  ]);
+  assert.deepEqual(
+    [Object.keys(rows[0]), rows.length, rest],
+    [["orders.id", "orders.max_amount"], 30, { rows_returned: 30, rows_total: 50, sql: rest.sql }],
+  );
   assert.match(warnings, /more than these 50 rows[^]*No view covers[^]*a limit and no order/);
-  assert.match(await call("run_query", { query: { measures: ["orders.cont"], sql: "SELECT 1" } }), /^QUERY REJECTED:\n- A query has no key sql.*\n- There is no measure orders\.cont\. Nearest: orders\.count/);
+  assert.match(
+    await call("run_query", { query: { measures: ["orders.cont"], sql: "SELECT 1" } }),
+    /^QUERY REJECTED:\n- A query has no key sql.*\n- There is no measure orders\.cont\. Nearest: orders\.count/,
+  );
 });

@@ -35,13 +35,16 @@ for (const shop of await bothShops()) {
 
     const second = await box.serve(small);
     const rows: unknown[] = [];
-    for (let page_token; page_token !== null; ) {
+    for (let page_token; page_token !== null;) {
       const page = await second.background("get_query_results", { query_id, page_token });
       assert.ok(jsonBytes(page) <= 3000);
       rows.push(...page.result.rows);
       page_token = page.next_page_token;
     }
-    assert.deepEqual(rows, range(1000).map((index) => [index + 1, `n${index + 1}`]));
+    assert.deepEqual(
+      rows,
+      range(1000).map((index) => [index + 1, `n${index + 1}`]),
+    );
   });
 
   test(`${shop.engine}: any process can cancel one, and it leaves the database within a second`, async (t) => {
@@ -60,7 +63,10 @@ for (const shop of await bothShops()) {
 
 test("it has a time limit of its own", async (t) => {
   const server = await serve(t, {}, { ASSAY_QUERY_TIMEOUT: "1.2", ASSAY_BACKGROUND_TIMEOUT: "4" });
-  await until("the engine has started", async () => !(await server.attempt("execute_query", { sql: "SELECT 1" })).error);
+  await until(
+    "the engine has started",
+    async () => !(await server.attempt("execute_query", { sql: "SELECT 1" })).error,
+  );
   assert.equal((await server.failure("execute_query", { sql: SLOW })).code, "TIMEOUT");
   assert.deepEqual((await end(server, await start(server, SLOW))).result.rows, [[0]]);
   const late = await end(server, await start(server, ENDLESS));
@@ -69,7 +75,10 @@ test("it has a time limit of its own", async (t) => {
 
 test("a refusal comes at once, a failure later, and an ended one cannot be cancelled", async (t) => {
   const server = await serve(t);
-  assert.equal((await server.failure("start_query", { sql: "DROP TABLE t" })).code, "NOT_READ_ONLY");
+  assert.equal(
+    (await server.failure("start_query", { sql: "DROP TABLE t" })).code,
+    "NOT_READ_ONLY",
+  );
   assert.equal((await server.failure("get_query_results", { query_id: "q_0" })).code, "NOT_FOUND");
   const query_id = await start(server, "SELECT throwIf(1, 'boom')");
   assert.match((await end(server, query_id)).error, /boom/);
@@ -82,7 +91,10 @@ for (const ending of ["SIGKILL", "SIGTERM", "end of input"] as const) {
     const first = await box.serve({ ASSAY_BACKGROUND_QUERIES: "1" });
     const ids = [await start(first, ENDLESS), await start(first, "SELECT 1")];
     await untilEndless(first, 1);
-    assert.equal((await first.background("get_query_results", { query_id: ids[1] })).status, "pending");
+    assert.equal(
+      (await first.background("get_query_results", { query_id: ids[1] })).status,
+      "pending",
+    );
     await (ending === "end of input" ? first.endInput() : first.kill(ending));
     const second = await box.serve();
     for (const id of ids) {
@@ -95,28 +107,48 @@ for (const ending of ["SIGKILL", "SIGTERM", "end of input"] as const) {
 
 test("on the command line, it has ended by the time the command has", (t) => {
   const box = new Sandbox(t);
-  const { query_id } = JSON.parse(box.run(["call", "start_query", JSON.stringify({ sql: SLOW })]).stdout);
-  assert.deepEqual(JSON.parse(box.run(["call", "get_query_results", JSON.stringify({ query_id })]).stdout).result.rows, [[0]]);
+  const { query_id } = JSON.parse(
+    box.run(["call", "start_query", JSON.stringify({ sql: SLOW })]).stdout,
+  );
+  assert.deepEqual(
+    JSON.parse(box.run(["call", "get_query_results", JSON.stringify({ query_id })]).stdout).result
+      .rows,
+    [[0]],
+  );
 });
 
 test("the 2.x client runs it through the tasks extension", async (t) => {
   const box = new Sandbox(t);
   const tasks = new TasksClientExtension();
-  const client = new Client(INFO, { versionNegotiation: { mode: { pin: STATELESS } }, extensions: [tasks] });
+  const client = new Client(INFO, {
+    versionNegotiation: { mode: { pin: STATELESS } },
+    extensions: [tasks],
+  });
   box.onClose(() => client.close());
-  await client.connect(new StdioClientTransport({ command: PROGRAM, stderr: "ignore", ...box.options() } as any));
-  const begin = async (sql: string) => ((await tasks.callTool({ name: "start_query", arguments: { sql } })) as any).task.taskId;
+  await client.connect(
+    new StdioClientTransport({ command: PROGRAM, stderr: "ignore", ...box.options() } as any),
+  );
+  const begin = async (sql: string) =>
+    ((await tasks.callTool({ name: "start_query", arguments: { sql } })) as any).task.taskId;
   const finish = (id: string) => tasks.waitFor(id, { pollIntervalMs: 20 }) as Promise<any>;
 
-  assert.deepEqual(payloadOf((await finish(await begin("SELECT 6 * 7"))).result).result.rows, [[42]]);
+  assert.deepEqual(payloadOf((await finish(await begin("SELECT 6 * 7"))).result).result.rows, [
+    [42],
+  ]);
   const failed = await finish(await begin("SELECT throwIf(1, 'boom')"));
-  assert.deepEqual([failed.status, payloadOf(failed.result).error.code], ["completed", "QUERY_FAILED"]);
+  assert.deepEqual(
+    [failed.status, payloadOf(failed.result).error.code],
+    ["completed", "QUERY_FAILED"],
+  );
   const endless = await begin(ENDLESS);
   assert.equal((await tasks.get(endless)).status, "working");
   await tasks.cancel(endless);
   assert.equal((await finish(endless)).status, "cancelled");
   await assert.rejects(tasks.get("q_0"), { code: -32602 });
-  assert.equal((await tasks.callTool({ name: "execute_query", arguments: { sql: "SELECT 1" } })).kind, "result");
+  assert.equal(
+    (await tasks.callTool({ name: "execute_query", arguments: { sql: "SELECT 1" } })).kind,
+    "result",
+  );
 });
 
 test("a client that does not declare the extension gets no task", async (t) => {
@@ -130,9 +162,12 @@ test("the 1.x client runs it as a task of 2025-11-25", async (t) => {
   const box = new Sandbox(t);
   const client = new ClientV1(INFO);
   box.onClose(() => client.close());
-  await client.connect(new TransportV1({ command: PROGRAM, stderr: "ignore", ...box.options() } as any));
+  await client.connect(
+    new TransportV1({ command: PROGRAM, stderr: "ignore", ...box.options() } as any),
+  );
   const { tasks } = client.experimental;
-  const stream = (sql: string) => tasks.callToolStream({ name: "start_query", arguments: { sql } }, undefined, { task: {} });
+  const stream = (sql: string) =>
+    tasks.callToolStream({ name: "start_query", arguments: { sql } }, undefined, { task: {} });
   const last = async (sql: string) => {
     let message: any;
     for await (message of stream(sql));
@@ -143,5 +178,8 @@ test("the 1.x client runs it as a task of 2025-11-25", async (t) => {
   const { taskId } = ((await stream(ENDLESS).next()).value as any).task;
   assert.equal((await tasks.cancelTask(taskId)).status, "cancelled");
   await assert.rejects(tasks.cancelTask(taskId), { code: -32602 });
-  assert.deepEqual((await tasks.listTasks()).tasks.map((task) => task.status), ["cancelled", "failed", "completed"]);
+  assert.deepEqual(
+    (await tasks.listTasks()).tasks.map((task) => task.status),
+    ["cancelled", "failed", "completed"],
+  );
 });

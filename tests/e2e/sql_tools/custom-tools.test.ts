@@ -36,27 +36,59 @@ for (const shop of shops) {
   test(`${shop.engine}: a YAML tool has a typed schema, and binds its values`, async (t) => {
     const box = new Sandbox(t);
     const server = await box.serve(withTools(box, TOOLS, { ASSAY_URL: shop.url("reader") }));
-    const { inputSchema } = (await server.result("tools/list")).tools.find((tool: any) => tool.name === "find_rows");
+    const { inputSchema } = (await server.result("tools/list")).tools.find(
+      (tool: any) => tool.name === "find_rows",
+    );
     assert.deepEqual(inputSchema.required, ["from_id"]);
     assert.deepEqual(
       Object.values<any>(inputSchema.properties).map((each) => [each.type, each.default]),
-      [["integer", undefined], ["string", ""], ["number", 0.5], ["string", "2024-01-01"]],
+      [
+        ["integer", undefined],
+        ["string", ""],
+        ["number", 0.5],
+        ["string", "2024-01-01"],
+      ],
     );
 
     const all = await server.call("find_rows", { from_id: 1 });
-    assert.deepEqual([all.row_count, all.truncated, all.rows[0]], [200, true, [1, 0.5, "2024-01-01"]]);
-    assert.deepEqual((await server.call("find_rows", { from_id: "3", name: "n7", share: 2 })).rows, [[7, 2, "2024-01-01"]]);
-    assert.deepEqual((await server.call("find_rows", { from_id: 1, name: "n7' OR '1'='1" })).rows, []);
-    assert.deepEqual((await server.call("echo", { n: "18446744073709551615" })).rows, [["18446744073709551615"]]);
-    for (const args of [{}, { from_id: -1 }, { from_id: 1.5 }, { from_id: "1 OR 1" }, { from_id: 1, since: "03/04/2024" }, { from: 1 }])
+    assert.deepEqual(
+      [all.row_count, all.truncated, all.rows[0]],
+      [200, true, [1, 0.5, "2024-01-01"]],
+    );
+    assert.deepEqual(
+      (await server.call("find_rows", { from_id: "3", name: "n7", share: 2 })).rows,
+      [[7, 2, "2024-01-01"]],
+    );
+    assert.deepEqual(
+      (await server.call("find_rows", { from_id: 1, name: "n7' OR '1'='1" })).rows,
+      [],
+    );
+    assert.deepEqual((await server.call("echo", { n: "18446744073709551615" })).rows, [
+      ["18446744073709551615"],
+    ]);
+    for (const args of [
+      {},
+      { from_id: -1 },
+      { from_id: 1.5 },
+      { from_id: "1 OR 1" },
+      { from_id: 1, since: "03/04/2024" },
+      { from: 1 },
+    ])
       assert.equal((await server.failure("find_rows", args)).code, "INVALID_ARGUMENT");
-    assert.deepEqual(namesOf((await server.call("list_custom_tools")).tools), ["echo", "find_rows"]);
+    assert.deepEqual(namesOf((await server.call("list_custom_tools")).tools), [
+      "echo",
+      "find_rows",
+    ]);
   });
 
   test(`${shop.engine}: a tool that could never run stops start-up, with its line and cause`, (t) => {
     const box = new Sandbox(t);
     for (const [from, to, cause] of [
-      ["SELECT {n:UInt64}", "SELECT {n:UInt64}, {m:String}", /line 15: the tool echo.*\{m:String\} is not declared/],
+      [
+        "SELECT {n:UInt64}",
+        "SELECT {n:UInt64}, {m:String}",
+        /line 15: the tool echo.*\{m:String\} is not declared/,
+      ],
       ["SELECT {n:UInt64}", "SELECT {n:String}", /declared as UInt64/],
       ["SELECT {n:UInt64}", "SELECT '{n:UInt64}'", /n has no placeholder/],
       ["SELECT {n:UInt64}", "DELETE FROM t WHERE id = {n:UInt64}", /not a read-only/],
@@ -70,7 +102,10 @@ for (const shop of shops) {
       ["database: shop", "database: vault", /not permitted/],
       ["tools:", "tools: [", /tools.yaml, line \d+/],
     ] as const) {
-      const env = withTools(box, TOOLS.replace(from, to), { ASSAY_URL: shop.url(), ASSAY_DATABASES: "shop" });
+      const env = withTools(box, TOOLS.replace(from, to), {
+        ASSAY_URL: shop.url(),
+        ASSAY_DATABASES: "shop",
+      });
       const { status, stderr } = box.run([], { env });
       assert.equal(status, 2, to);
       assert.match(stderr, cause);
@@ -82,13 +117,22 @@ test("a file as Windows saves it loads the same", async (t) => {
   const windows = `\uFEFF${TOOLS.replaceAll("\n", "\r\n")}`;
   for (const content of [windows, Buffer.from(windows, "utf16le")]) {
     const box = new Sandbox(t);
-    assert.deepEqual((await (await box.serve(withTools(box, content))).call("echo", { n: 4 })).rows, [[4]]);
+    assert.deepEqual(
+      (await (await box.serve(withTools(box, content))).call("echo", { n: 4 })).rows,
+      [[4]],
+    );
   }
 });
 
 test("core stays within its limits however many there are, and all can be called", async (t) => {
   const box = new Sandbox(t);
-  const yaml = JSON.stringify({ tools: range(50).map((n) => ({ name: `tool_${n}`, description: "A number.", sql: `SELECT ${n}` })) });
+  const yaml = JSON.stringify({
+    tools: range(50).map((n) => ({
+      name: `tool_${n}`,
+      description: "A number.",
+      sql: `SELECT ${n}`,
+    })),
+  });
   const server = await box.serve(withTools(box, yaml));
   const listed = await server.result("tools/list");
   assert.ok(listed.tools.length === 20 && jsonBytes(listed) <= 14_000);
@@ -97,7 +141,9 @@ test("core stays within its limits however many there are, and all can be called
 
 test("doctor finds a tool whose table is missing", (t) => {
   const box = new Sandbox(t);
-  const { status, stdout } = box.run(["doctor"], { env: withTools(box, TOOLS.replace("FROM t", "FROM tt"), { ASSAY_URL: shops[1].url() }) });
+  const { status, stdout } = box.run(["doctor"], {
+    env: withTools(box, TOOLS.replace("FROM t", "FROM tt"), { ASSAY_URL: shops[1].url() }),
+  });
   assert.equal(status, 1);
   assert.match(stdout, /FIX +find_rows: There is no table shop.tt/);
 });
@@ -105,6 +151,8 @@ test("doctor finds a tool whose table is missing", (t) => {
 test("the example runs on the demo data", async (t) => {
   const box = new Sandbox(t);
   const yaml = fs.readFileSync(path.join(REPOSITORY, "examples/custom_tools.yaml"));
-  const server = await box.serve(withTools(box, yaml, { ASSAY_DATA: path.join(REPOSITORY, "build/demo") }));
+  const server = await box.serve(
+    withTools(box, yaml, { ASSAY_DATA: path.join(REPOSITORY, "build/demo") }),
+  );
   assert.equal((await server.call("busiest_routes", { origin: "SFO" })).rows[0][0], "LAX");
 });

@@ -18,18 +18,28 @@ async function withCopy(t: TestContext, env: object = {}) {
   const box = new Sandbox(t);
   const all = { ASSAY_URL: shops[0].url(), ...env };
   const server = await box.serve(all);
-  await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT * FROM t" });
+  await server.call("create_simulation_sandbox", {
+    sandbox_id: "s",
+    source_query: "SELECT * FROM t",
+  });
   return { box, server, run: sandbox(server), another: () => box.serve(all) };
 }
 
 for (const shop of shops) {
   test(`${shop.engine}: a copy can be changed, and its source stays as it was`, async (t) => {
     const server = await new Sandbox(t).serve({ ASSAY_URL: shop.url() });
-    const made = await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT * FROM t", table_name: "rows" });
+    const made = await server.call("create_simulation_sandbox", {
+      sandbox_id: "s",
+      source_query: "SELECT * FROM t",
+      table_name: "rows",
+    });
     assert.deepEqual([made.table, made.row_count], ["rows", 1000]);
     const run = sandbox(server);
     const affected = async (sql: string) => (await run(sql)).rows_affected;
-    assert.equal(await affected("UPDATE rows SET id = id * 2, name = concat(name, ', WHERE') WHERE id <= 10"), 10);
+    assert.equal(
+      await affected("UPDATE rows SET id = id * 2, name = concat(name, ', WHERE') WHERE id <= 10"),
+      10,
+    );
     assert.equal(await affected("DELETE FROM rows WHERE id > 100;"), 900);
     assert.equal(await affected("INSERT INTO rows VALUES (-5, 'x'), (-5, 'y')"), 2);
     assert.equal(await affected("UPDATE rows SET name = 'all'"), 102);
@@ -57,7 +67,10 @@ test("what was acknowledged survives kill -9, and every process sees it", async 
     assert.equal((await run(sql)).error, undefined, sql);
   }
   await server.kill("SIGKILL");
-  assert.deepEqual((await other("SELECT * FROM a ORDER BY id")).rows, [[1, 0.5], [2, null]]);
+  assert.deepEqual((await other("SELECT * FROM a ORDER BY id")).rows, [
+    [1, 0.5],
+    [2, null],
+  ]);
 });
 
 test("a write that fails changes nothing, and one that loses digits says so", async (t) => {
@@ -73,7 +86,10 @@ test("a write that fails changes nothing, and one that loses digits says so", as
     assert.ok((await run(sql)).error, sql);
   }
   assert.deepEqual((await run("SELECT sum(id), count() FROM data")).rows, [[500500, 1000]]);
-  assert.match((await run("UPDATE data SET id = id * 1.5")).warnings.join(), /lost digits to fit Int64: 500/);
+  assert.match(
+    (await run("UPDATE data SET id = id * 1.5")).warnings.join(),
+    /lost digits to fit Int64: 500/,
+  );
 });
 
 test("a sandbox reaches no file, server or other sandbox", async (t) => {
@@ -98,39 +114,60 @@ test("a sandbox reaches no file, server or other sandbox", async (t) => {
   }
   assert.equal(fs.existsSync(written), false);
 
-  await server.call("create_simulation_sandbox", { sandbox_id: "other", source_query: "SELECT 1", table_name: "one" });
+  await server.call("create_simulation_sandbox", {
+    sandbox_id: "other",
+    source_query: "SELECT 1",
+    table_name: "one",
+  });
   assert.equal((await sandbox(server, "other")("SELECT * FROM data")).error.code, "NOT_FOUND");
   const children = childrenOf(server.process.pid);
   assert.equal(children.length, 2);
-  for (const pid of children) assert.match(fs.readFileSync(`/proc/${pid}/status`, "utf8"), /Seccomp:\s+2/);
+  for (const pid of children)
+    assert.match(fs.readFileSync(`/proc/${pid}/status`, "utf8"), /Seccomp:\s+2/);
 
   process.kill(children[0], "SIGKILL");
-  await until("it answers again", async () => (await run("SELECT count() FROM data")).rows?.[0][0] === 1000);
+  await until(
+    "it answers again",
+    async () => (await run("SELECT count() FROM data")).rows?.[0][0] === 1000,
+  );
 });
 
 test("four run at once, and the others keep their data until they are destroyed", async (t) => {
   const { box, server, run } = await withCopy(t, { ASSAY_MAX_SANDBOX_GB: "0.001" });
-  const create = (sandbox_id: string, source_query = "SELECT 1") => server.attempt("create_simulation_sandbox", { sandbox_id, source_query });
+  const create = (sandbox_id: string, source_query = "SELECT 1") =>
+    server.attempt("create_simulation_sandbox", { sandbox_id, source_query });
   for (const index of range(4)) await create(`more-${index}`);
   assert.equal(childrenOf(server.process.pid).length, 4);
   assert.equal((await create("s")).error.code, "INVALID_ARGUMENT");
   assert.equal((await create("../s")).error.code, "INVALID_ARGUMENT");
   assert.equal((await create("big", "SELECT * FROM numbers(1000000000)")).error.code, "TOO_LARGE");
-  assert.equal((await run("INSERT INTO data SELECT rand64() % 1000000007, '' FROM numbers(1000000)")).error.code, "TOO_LARGE");
+  assert.equal(
+    (await run("INSERT INTO data SELECT rand64() % 1000000007, '' FROM numbers(1000000)")).error
+      .code,
+    "TOO_LARGE",
+  );
   assert.deepEqual((await run("SELECT count() FROM data")).rows, [[1000]]);
 
   const { sandboxes } = await server.call("list_sandboxes");
   assert.deepEqual(sandboxes.at(-1).tables, [{ name: "data", row_count: 1000 }]);
-  for (const { sandbox_id } of sandboxes) assert.equal((await server.call("destroy_sandbox", { sandbox_id })).destroyed, true);
+  for (const { sandbox_id } of sandboxes)
+    assert.equal((await server.call("destroy_sandbox", { sandbox_id })).destroyed, true);
   assert.equal((await server.call("destroy_sandbox", { sandbox_id: "s" })).destroyed, false);
   assert.equal((await run("SELECT 1")).error.code, "NOT_FOUND");
-  assert.deepEqual([childrenOf(server.process.pid), fs.readdirSync(path.join(box.home, "blobs/sandboxes"))], [[], []]);
+  assert.deepEqual(
+    [childrenOf(server.process.pid), fs.readdirSync(path.join(box.home, "blobs/sandboxes"))],
+    [[], []],
+  );
 });
 
 test("a number or date that its column cannot hold is refused", async (t) => {
   const { run, another } = await withCopy(t);
-  await run("CREATE TABLE v (n UInt8, big Int64, cost Decimal(9, 2), day Date, at DateTime('Asia/Tokyo'), r Float64, drawn UInt32 MATERIALIZED rand())");
-  const good = await run("INSERT INTO v VALUES (200, 9223372036854775807, 19.99, '2024-02-29', now(), 1e-3), (1 + 1, -5, 7, today(), '2024-01-01 09:00:00', NULL)");
+  await run(
+    "CREATE TABLE v (n UInt8, big Int64, cost Decimal(9, 2), day Date, at DateTime('Asia/Tokyo'), r Float64, drawn UInt32 MATERIALIZED rand())",
+  );
+  const good = await run(
+    "INSERT INTO v VALUES (200, 9223372036854775807, 19.99, '2024-02-29', now(), 1e-3), (1 + 1, -5, 7, today(), '2024-01-01 09:00:00', NULL)",
+  );
   assert.deepEqual([good.error, good.rows_affected, good.warnings], [undefined, 2, []]);
   for (const sql of [
     "INSERT INTO v (n) VALUES (300)",
@@ -146,15 +183,23 @@ test("a number or date that its column cannot hold is refused", async (t) => {
   ]) {
     assert.match((await run(sql)).error?.message ?? "", /cannot hold|of its own/, sql);
   }
-  assert.match((await run("INSERT INTO v (cost) VALUES (1.239)")).warnings.join(), /cost that lost digits/);
+  assert.match(
+    (await run("INSERT INTO v (cost) VALUES (1.239)")).warnings.join(),
+    /cost that lost digits/,
+  );
   assert.equal((await run("UPDATE v SET day = day + 1, at = at + 60")).rows_affected, 3);
   const all = "SELECT *, drawn FROM v ORDER BY drawn";
   assert.deepEqual((await sandbox(await another())(all)).rows, (await run(all)).rows);
 });
 
 test("a copy cuts days where its source does", async (t) => {
-  const server = await new Sandbox(t).serve({ ASSAY_URL: `${shops[1].url()}?options=-cTimeZone%3DAsia/Tokyo` });
-  await server.call("create_simulation_sandbox", { sandbox_id: "s", source_query: "SELECT timestamptz '2024-03-01 00:30+09' AS at" });
+  const server = await new Sandbox(t).serve({
+    ASSAY_URL: `${shops[1].url()}?options=-cTimeZone%3DAsia/Tokyo`,
+  });
+  await server.call("create_simulation_sandbox", {
+    sandbox_id: "s",
+    source_query: "SELECT timestamptz '2024-03-01 00:30+09' AS at",
+  });
   assert.deepEqual((await sandbox(server)("SELECT toDate(at) FROM data")).rows, [["2024-03-01"]]);
 });
 
@@ -190,15 +235,28 @@ test("a change of type that would wrap, cut or clamp a value is refused", async 
     await run(`CREATE OR REPLACE TABLE v AS SELECT 1 AS id, ${value} AS x`);
     const before = (await run("SELECT x FROM v")).rows;
     const { error } = await run(`ALTER TABLE v MODIFY COLUMN x ${type}`);
-    assert.match(error?.message ?? "done", kept === undefined ? /cannot hold/ : /^done/, `${value} as ${type}: ${error?.message}`);
-    assert.deepEqual((await run("SELECT x FROM v")).rows, kept === undefined ? before : [[kept]], `${value} as ${type}`);
+    assert.match(
+      error?.message ?? "done",
+      kept === undefined ? /cannot hold/ : /^done/,
+      `${value} as ${type}: ${error?.message}`,
+    );
+    assert.deepEqual(
+      (await run("SELECT x FROM v")).rows,
+      kept === undefined ? before : [[kept]],
+      `${value} as ${type}`,
+    );
   }
 });
 
 test("so is a default, a new table or a nested value that would", async (t) => {
   const { run } = await withCopy(t);
-  await run("CREATE TABLE v (id Int64, small UInt8 DEFAULT id, list Array(UInt8) NOT NULL, r Float32, m Map(String, UInt8) NOT NULL)");
-  assert.equal((await run("INSERT INTO v VALUES (300, 1, [1, 2], 0.1, {'a': 1})")).error, undefined);
+  await run(
+    "CREATE TABLE v (id Int64, small UInt8 DEFAULT id, list Array(UInt8) NOT NULL, r Float32, m Map(String, UInt8) NOT NULL)",
+  );
+  assert.equal(
+    (await run("INSERT INTO v VALUES (300, 1, [1, 2], 0.1, {'a': 1})")).error,
+    undefined,
+  );
   for (const sql of [
     "ALTER TABLE data ADD COLUMN small UInt8 DEFAULT id",
     "ALTER TABLE data ADD COLUMN small UInt8 ALIAS id",
@@ -214,7 +272,9 @@ test("so is a default, a new table or a nested value that would", async (t) => {
     assert.match((await run(sql)).error?.message ?? "", /cannot hold/, sql);
   }
   await run("CREATE TABLE w (id UInt16) AS SELECT id FROM data");
-  assert.deepEqual((await run("SELECT sum(id), toTypeName(any(id)) FROM w")).rows, [[500500, "Nullable(UInt16)"]]);
+  assert.deepEqual((await run("SELECT sum(id), toTypeName(any(id)) FROM w")).rows, [
+    [500500, "Nullable(UInt16)"],
+  ]);
 });
 
 test("an assignment keeps every digit that fits and rounds the rest, and a view follows a wider type", async (t) => {
@@ -231,7 +291,10 @@ test("an assignment keeps every digit that fits and rounds the rest, and a view 
   ]) {
     assert.equal((await run(sql)).error, undefined, sql);
   }
-  assert.deepEqual((await run("SELECT * FROM a ORDER BY n")).rows, [[0, "-1.24", "1.123456789012345678"], [300, "21.99", "2.123456789012345678"]]);
+  assert.deepEqual((await run("SELECT * FROM a ORDER BY n")).rows, [
+    [0, "-1.24", "1.123456789012345678"],
+    [300, "21.99", "2.123456789012345678"],
+  ]);
 });
 
 test("arithmetic that would wrap is refused in a write, and exact in a read", async (t) => {
@@ -247,7 +310,9 @@ test("arithmetic that would wrap is refused in a write, and exact in a read", as
   ]) {
     assert.match((await run(sql)).error?.message ?? "", /cannot hold|overflow/, sql);
   }
-  assert.deepEqual((await run("SELECT sum(id) FROM data WHERE id > 1000")).rows, [["10000000000000000000"]]);
+  assert.deepEqual((await run("SELECT sum(id) FROM data WHERE id > 1000")).rows, [
+    ["10000000000000000000"],
+  ]);
   assert.equal((await run("UPDATE data SET id = id * 2 WHERE id <= 1000")).rows_affected, 998);
   await run("CREATE TABLE w AS SELECT max(id + 1) FROM data");
   const { columns, rows } = await run("SELECT * FROM w");

@@ -73,7 +73,13 @@ test("schema tools", async (t) => {
       column_stats: {},
       stats_rows: null,
       stats_are_partial: null,
-      freshness: { rows: 3, rows_is_estimate: false, bytes: SHOP["orders.csv"].length, last_synced: null, stale: null },
+      freshness: {
+        rows: 3,
+        rows_is_estimate: false,
+        bytes: SHOP["orders.csv"].length,
+        last_synced: null,
+        stale: null,
+      },
       health: null,
       next_page_token: null,
       notes: ["Read from orders.csv."],
@@ -250,10 +256,15 @@ test("system_status", async (t) => {
       },
     ],
     store: { format_version: 7, results: 0, result_bytes: 0 },
-    limits: { query_timeout_seconds: 12.5, background_timeout_seconds: 3600, max_rows: 10000, max_response_bytes: 40000 },
+    limits: {
+      query_timeout_seconds: 12.5,
+      background_timeout_seconds: 3600,
+      max_rows: 10000,
+      max_response_bytes: 40000,
+    },
     problems: [],
     models: [],
-      dbt: null,
+    dbt: null,
     docs: null,
     lessons: null,
     embeddings: null,
@@ -278,7 +289,9 @@ test("get_help", async (t) => {
   const topics = ["overview", "sql", "postgres", "analysis", "research"];
   const { tools, ...overview } = await server.call("get_help");
   assert.deepEqual(overview, { topic: "overview", guide: await guide("overview"), topics });
-  const forModels = (await server.result("tools/list")).tools.filter((tool) => !tool._meta?.ui?.visibility);
+  const forModels = (await server.result("tools/list")).tools.filter(
+    (tool) => !tool._meta?.ui?.visibility,
+  );
   assert.deepEqual(namesOf(tools), namesOf(forModels));
   assert.deepEqual(await server.call("get_help", { topic: "SQL" }), {
     topic: "sql",

@@ -19,7 +19,9 @@ type Proof = (server: Server) => Promise<unknown>;
 /** Each writes something, and gives the check that it is still there. */
 const WRITES: ((server: Server, name: string) => Promise<Proof>)[] = [
   ...[3, 3000].map((rows) => async (server: Server, name: string) => {
-    const { result_id } = await server.query(`SELECT '${name}', number FROM numbers(${rows})`, { max_rows: rows });
+    const { result_id } = await server.query(`SELECT '${name}', number FROM numbers(${rows})`, {
+      max_rows: rows,
+    });
     return async (later: Server) => {
       const stored = await later.call("get_result", { result_id });
       assert.deepEqual([stored.total_rows, stored.rows[0][0]], [rows, name]);
@@ -27,10 +29,13 @@ const WRITES: ((server: Server, name: string) => Promise<Proof>)[] = [
   }),
   async (server, name) => {
     await server.call("save_query", { name, sql: `SELECT '${name}'` });
-    return async (later) => assert.deepEqual((await later.call("run_saved_query", { name })).rows, [[name]]);
+    return async (later) =>
+      assert.deepEqual((await later.call("run_saved_query", { name })).rows, [[name]]);
   },
   async (server, name) => {
-    const exported = await server.call("export_query", { sql: `SELECT '${name}', number FROM numbers(5000)` });
+    const exported = await server.call("export_query", {
+      sql: `SELECT '${name}', number FROM numbers(5000)`,
+    });
     return async () => assert.equal(sha256(fs.readFileSync(exported.path)), exported.sha256);
   },
   async (server) => {
@@ -53,7 +58,11 @@ const WRITES: ((server: Server, name: string) => Promise<Proof>)[] = [
 
 const databases = await bothShops();
 
-async function killRounds(t: TestContext, rounds: number, shared: { ASSAY_STATE_URL?: string } = {}) {
+async function killRounds(
+  t: TestContext,
+  rounds: number,
+  shared: { ASSAY_STATE_URL?: string } = {},
+) {
   const box = new Sandbox(t, SHOP);
   const temporary = path.join(box.root, "tmp");
   fs.mkdirSync(temporary);
@@ -61,10 +70,14 @@ async function killRounds(t: TestContext, rounds: number, shared: { ASSAY_STATE_
   let proven = 0;
   for (let round = 0; round < rounds; round++) {
     const proofs: Proof[] = [];
-    const pair = await Promise.all([box.serve({ TMPDIR: temporary, ...shared }), box.serve({ TMPDIR: temporary, ...shared })]);
+    const pair = await Promise.all([
+      box.serve({ TMPDIR: temporary, ...shared }),
+      box.serve({ TMPDIR: temporary, ...shared }),
+    ]);
     const writers = pair.flatMap((server, side) =>
       WRITES.map(async (write, kind) => {
-        for (let count = 0; ; count++) proofs.push(await write(server, `n${round}_${side}_${kind}_${count}`));
+        for (let count = 0; ; count++)
+          proofs.push(await write(server, `n${round}_${side}_${kind}_${count}`));
       }),
     );
     const ended = Promise.allSettled(writers);
@@ -76,7 +89,8 @@ async function killRounds(t: TestContext, rounds: number, shared: { ASSAY_STATE_
       engines.push(...childrenOf(server.process.pid));
       await server.kill("SIGKILL");
     }
-    for (const { reason } of (await ended) as any[]) assert.match(reason.message, /^The server ended first/);
+    for (const { reason } of (await ended) as any[])
+      assert.match(reason.message, /^The server ended first/);
     await until("their engines have ended", () => !engines.some(isRunning), 5000);
 
     const later = await box.serve({ TMPDIR: temporary, ...shared });
@@ -84,40 +98,72 @@ async function killRounds(t: TestContext, rounds: number, shared: { ASSAY_STATE_
     proven += proofs.length;
     await later.query("SELECT 1");
     await later.endInput();
-    for (const folder of [temporary, path.join(box.home, "engine")]) assert.deepEqual(fs.readdirSync(folder), []);
+    for (const folder of [temporary, path.join(box.home, "engine")])
+      assert.deepEqual(fs.readdirSync(folder), []);
   }
   // A backup reads every record and file.
   const backup = path.join(box.work, "backup");
   assert.equal(box.run(["backup", backup], { env: shared }).status, 0);
-  assert.equal(box.run(["restore", backup], { env: { ASSAY_HOME: path.join(box.root, "again") } }).status, 0);
-  if (!shared.ASSAY_STATE_URL) assert.equal(inSqlite(path.join(box.home, "assay.db"), "PRAGMA integrity_check"), "[('ok',)]");
+  assert.equal(
+    box.run(["restore", backup], { env: { ASSAY_HOME: path.join(box.root, "again") } }).status,
+    0,
+  );
+  if (!shared.ASSAY_STATE_URL)
+    assert.equal(inSqlite(path.join(box.home, "assay.db"), "PRAGMA integrity_check"), "[('ok',)]");
   t.diagnostic(`${proven} acknowledged writes were found again.`);
 }
 
-test("two processes that write at once are killed, round after round", (t) => killRounds(t, IS_FULL ? 200 : 3));
-test("so are two that share a store in PostgreSQL", (t) => killRounds(t, IS_FULL ? 30 : 1, { ASSAY_STATE_URL: databases[1].url() }));
+test("two processes that write at once are killed, round after round", (t) =>
+  killRounds(t, IS_FULL ? 200 : 3));
+test("so are two that share a store in PostgreSQL", (t) =>
+  killRounds(t, IS_FULL ? 30 : 1, { ASSAY_STATE_URL: databases[1].url() }));
 
-const NO_MOUNTS = !IS_FULL && spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", "/mnt"]).status !== 0 && "needs user namespaces";
+const NO_MOUNTS =
+  !IS_FULL &&
+  spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", "/mnt"]).status !== 0 &&
+  "needs user namespaces";
 
 /** A server whose state folder is a small file system that only it sees. */
 async function onOwnDisk(t: TestContext, options: string) {
   const box = new Sandbox(t, SHOP);
   fs.mkdirSync(box.home);
-  const server = await box.serve({}, ["unshare", "-rm", "sh", "-c", `mount -t tmpfs -o ${options},mode=700 none "$ASSAY_HOME" && exec "$0"`, PROGRAM]);
-  const inside = (...command: string[]) => spawnSync("nsenter", [`--target=${server.process.pid}`, "--user", "--mount", "--preserve-credentials", ...command]);
+  const server = await box.serve({}, [
+    "unshare",
+    "-rm",
+    "sh",
+    "-c",
+    `mount -t tmpfs -o ${options},mode=700 none "$ASSAY_HOME" && exec "$0"`,
+    PROGRAM,
+  ]);
+  const inside = (...command: string[]) =>
+    spawnSync("nsenter", [
+      `--target=${server.process.pid}`,
+      "--user",
+      "--mount",
+      "--preserve-credentials",
+      ...command,
+    ]);
   return { box, server, inside };
 }
 
 test("a full disk", { skip: NO_MOUNTS }, async (t) => {
   const { box, server, inside } = await onOwnDisk(t, "size=16m");
   const proofs = await Promise.all(WRITES.map((write, kind) => write(server, `before${kind}`)));
-  const tooLarge = await server.failure("export_query", { sql: "SELECT number FROM numbers(9000000)" });
+  const tooLarge = await server.failure("export_query", {
+    sql: "SELECT number FROM numbers(9000000)",
+  });
   assert.match(tooLarge.message, /No space left/);
   await server.query("SELECT 1");
 
   inside("sh", "-c", `cat /dev/zero > ${box.home}/filler`);
   const outcomes = [];
-  for (let count = 0; count < 30; count++) outcomes.push(await server.attempt("execute_query", { sql: "SELECT number FROM numbers(9000)", max_rows: 9000 }));
+  for (let count = 0; count < 30; count++)
+    outcomes.push(
+      await server.attempt("execute_query", {
+        sql: "SELECT number FROM numbers(9000)",
+        max_rows: 9000,
+      }),
+    );
   for (const { error } of outcomes) {
     assert.equal(error.code, "UNAVAILABLE");
     assert.match(error.message, /No space left|disk is full/);
@@ -126,13 +172,16 @@ test("a full disk", { skip: NO_MOUNTS }, async (t) => {
   inside("rm", `${box.home}/filler`);
   proofs.push(...(await Promise.all(WRITES.map((write, kind) => write(server, `after${kind}`)))));
   // The others look at files, which only the server can see.
-  for (const proof of proofs.filter((_, at) => ![3, 4].includes(at % WRITES.length))) await proof(server);
+  for (const proof of proofs.filter((_, at) => ![3, 4].includes(at % WRITES.length)))
+    await proof(server);
 });
 
 test("a state folder that cannot be written", { skip: NO_MOUNTS }, async (t) => {
   const { box, server, inside } = await onOwnDisk(t, "ro");
   assert.ok((await server.result("tools/list")).tools.length > 0);
-  const { code, message } = await server.failure("execute_query", { sql: "SELECT count() FROM orders" });
+  const { code, message } = await server.failure("execute_query", {
+    sql: "SELECT count() FROM orders",
+  });
   assert.equal(code, "UNAVAILABLE");
   assert.ok(message.includes(box.home) && message.includes("Read-only file system"), message);
   assert.equal(inside("mount", "-o", "remount,rw", box.home).status, 0);
@@ -142,14 +191,21 @@ test("a state folder that cannot be written", { skip: NO_MOUNTS }, async (t) => 
 for (const database of databases) {
   test(`${database.engine} hangs, and drops connections`, async (t) => {
     const proxy = await faultyProxy(t, database.port);
-    const server = await new Sandbox(t).serve({ ASSAY_URL: database.url().replace(`:${database.port}/`, `:${proxy.port}/`), ASSAY_QUERY_TIMEOUT: "1" });
+    const server = await new Sandbox(t).serve({
+      ASSAY_URL: database.url().replace(`:${database.port}/`, `:${proxy.port}/`),
+      ASSAY_QUERY_TIMEOUT: "1",
+    });
     const sql = "SELECT count(*) FROM t";
     const recovers = async () => assert.deepEqual(await server.rows(sql), [[1000]]);
     await recovers();
 
     proxy.isHanging = true;
     // On a connection that it has, and then on a new one.
-    for (let tries = 0; tries < 2; tries++) assert.match((await server.failure("execute_query", { sql })).code, /^(TIMEOUT|UNAVAILABLE)$/);
+    for (let tries = 0; tries < 2; tries++)
+      assert.match(
+        (await server.failure("execute_query", { sql })).code,
+        /^(TIMEOUT|UNAVAILABLE)$/,
+      );
     proxy.isHanging = false;
     await recovers();
 
@@ -159,7 +215,9 @@ for (const database of databases) {
 
     // Half a result must never pass for a whole one.
     proxy.cutAfterBytes = 100_000;
-    const cut = await server.failure("export_query", { sql: `SELECT n FROM ${database.series(200_000)}` });
+    const cut = await server.failure("export_query", {
+      sql: `SELECT n FROM ${database.series(200_000)}`,
+    });
     assert.equal(cut.code, "UNAVAILABLE");
     proxy.cutAfterBytes = Infinity;
     await recovers();
@@ -176,7 +234,8 @@ test("an engine that runs out of memory", async (t) => {
   const server = await new Sandbox(t, SHOP).serve();
   for (const mebibytes of [5, 50, 400]) {
     const engine = await engineOf(server);
-    const mapped = Number(/VmSize:\s*(\d+)/.exec(fs.readFileSync(`/proc/${engine}/status`, "utf8"))[1]) * 1024;
+    const mapped =
+      Number(/VmSize:\s*(\d+)/.exec(fs.readFileSync(`/proc/${engine}/status`, "utf8"))[1]) * 1024;
     execFileSync("prlimit", [`--pid=${engine}`, `--as=${mapped + (mebibytes << 20)}`]);
     const failure = await server.failure("execute_query", hungry);
     assert.equal(failure.code, "UNAVAILABLE");
@@ -187,6 +246,9 @@ test("an engine that runs out of memory", async (t) => {
 
   // A query cannot have the engine replaced by naming the fault.
   const engine = await engineOf(server);
-  assert.equal((await server.failure("execute_query", { sql: "SELECT throwIf(1, 'std::bad_alloc')" })).code, "QUERY_FAILED");
+  assert.equal(
+    (await server.failure("execute_query", { sql: "SELECT throwIf(1, 'std::bad_alloc')" })).code,
+    "QUERY_FAILED",
+  );
   assert.equal(await engineOf(server), engine);
 });

@@ -12,7 +12,13 @@ const WEB = path.join(REPOSITORY, "web");
 export const launch = () => chromium.launch({ executablePath: "/usr/bin/chromium" });
 
 /** A tab that fails its test on any console error, alert, or request beyond the page itself. */
-async function watchedPage(t: TestContext, browser: Browser, url: string, options = {}, site = url) {
+async function watchedPage(
+  t: TestContext,
+  browser: Browser,
+  url: string,
+  options = {},
+  site = url,
+) {
   const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
   page.setDefaultTimeout(20_000);
   const faults: string[] = [];
@@ -93,7 +99,13 @@ async function bundleHost() {
  * Shows a tool's result in a sandboxed frame, under ext-apps' own host side, in its dark theme.
  * The page's `asked` lists the links and downloads that the app requested.
  */
-export async function openApp(t: TestContext, browser: Browser, server: Conversation, result: object, uri = "ui://assay/report") {
+export async function openApp(
+  t: TestContext,
+  browser: Browser,
+  server: Conversation,
+  result: object,
+  uri = "ui://assay/report",
+) {
   const { contents } = await server.result("resources/read", { uri });
   assert.equal(contents[0].mimeType, "text/html;profile=mcp-app");
   const page = await watchedPage(t, browser, "about:blank");

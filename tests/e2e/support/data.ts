@@ -56,4 +56,9 @@ export function parquet(columns: Record<string, unknown[]>) {
 }
 
 /** The least that brings the tools of docs, lessons and query rules. */
-export const REFERENCE_FILES = { "docs/a.md": "# A", "lessons.json": "{}", "rules/bundle_manifest.json": '{"compiled_rules_path": "a.md", "required_files": ["a.md"]}', "rules/a.md": "A" };
+export const REFERENCE_FILES = {
+  "docs/a.md": "# A",
+  "lessons.json": "{}",
+  "rules/bundle_manifest.json": '{"compiled_rules_path": "a.md", "required_files": ["a.md"]}',
+  "rules/a.md": "A",
+};

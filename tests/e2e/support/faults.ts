@@ -13,16 +13,26 @@ export function seeded(seed: number) {
 /** Stands before a loopback port, and passes bytes on, holds them back, or cuts connections. */
 export async function faultyProxy(t: TestContext, port: number) {
   const sockets = new Set<net.Socket>();
-  const proxy = { port: 0, isHanging: false, cutAfterBytes: Infinity, cutAll: () => sockets.forEach((socket) => socket.resetAndDestroy()) };
+  const proxy = {
+    port: 0,
+    isHanging: false,
+    cutAfterBytes: Infinity,
+    cutAll: () => sockets.forEach((socket) => socket.resetAndDestroy()),
+  };
   const server = net.createServer((client) => {
     const upstream = net.connect(port, "127.0.0.1");
     let answered = 0;
-    for (const [from, to] of [[client, upstream], [upstream, client]]) {
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
       sockets.add(from);
-      from.on("error", () => undefined).on("close", () => {
-        sockets.delete(from);
-        to.destroy();
-      });
+      from
+        .on("error", () => undefined)
+        .on("close", () => {
+          sockets.delete(from);
+          to.destroy();
+        });
       from.on("data", (bytes) => {
         if (from === upstream && (answered += bytes.length) > proxy.cutAfterBytes) client.end();
         else if (!proxy.isHanging) to.write(bytes);

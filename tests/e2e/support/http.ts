@@ -24,7 +24,9 @@ export interface Options {
 
 /** The messages in a stream's text. */
 export function eventsOf(stream: string) {
-  return [...stream.matchAll(/^event: message\ndata: (.*)\n\n/gm)].map((found) => JSON.parse(found[1]));
+  return [...stream.matchAll(/^event: message\ndata: (.*)\n\n/gm)].map((found) =>
+    JSON.parse(found[1]),
+  );
 }
 
 /** An assay process that serves HTTP on a free loopback port. */
@@ -62,11 +64,17 @@ export class HttpServer {
 
   /** Every whole line of the log, which must be JSON. */
   log() {
-    return this.stderr.split("\n").slice(0, -1).map((line) => JSON.parse(line));
+    return this.stderr
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
   }
 
   /** The response, once its head has come. Unlike fetch, it sends any header and any path. */
-  async open(path: string, { body, method = body === undefined ? "GET" : "POST", ...rest }: Options = {}) {
+  async open(
+    path: string,
+    { body, method = body === undefined ? "GET" : "POST", ...rest }: Options = {},
+  ) {
     const { hostname, port } = new URL(this.url);
     const request = http.request({ hostname, port, path, method, agent: false, ...rest });
     request.on("error", () => undefined).end(body);
@@ -76,7 +84,12 @@ export class HttpServer {
   async fetch(path: string, options: Options = {}) {
     const response = await this.open(path.replace(/^https?:\/\/[^/]+/, ""), options);
     const body = await text(response);
-    return { status: response.statusCode, headers: response.headers, body, json: () => JSON.parse(body) };
+    return {
+      status: response.statusCode,
+      headers: response.headers,
+      body,
+      json: () => JSON.parse(body),
+    };
   }
 
   async status(path: string, options: Options = {}) {
@@ -86,8 +99,15 @@ export class HttpServer {
   /** A response that goes on. Its `text` grows. */
   async stream(path: string, options: Options = {}) {
     const response = await this.open(path, options);
-    const stream = { response, text: "", ended: new Promise((resolve) => response.on("close", resolve)) };
-    response.setEncoding("utf8").on("data", (more) => (stream.text += more)).on("error", () => undefined);
+    const stream = {
+      response,
+      text: "",
+      ended: new Promise((resolve) => response.on("close", resolve)),
+    };
+    response
+      .setEncoding("utf8")
+      .on("data", (more) => (stream.text += more))
+      .on("error", () => undefined);
     return stream;
   }
 
@@ -106,7 +126,11 @@ export class HttpServer {
 /** A POST of one JSON-RPC message. */
 export function posting(message: object, headers: Headers = bearer(TOKEN)): Options {
   return {
-    headers: { "content-type": "application/json", accept: "application/json, text/event-stream", ...headers },
+    headers: {
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+      ...headers,
+    },
     body: JSON.stringify(Array.isArray(message) ? message : { jsonrpc: "2.0", ...message }),
   };
 }
@@ -114,7 +138,11 @@ export function posting(message: object, headers: Headers = bearer(TOKEN)): Opti
 export const PING = { id: 1, method: "ping" };
 
 export function querying(sql: string, _meta?: object) {
-  return { id: 1, method: "tools/call", params: { name: "execute_query", arguments: { sql }, _meta } };
+  return {
+    id: 1,
+    method: "tools/call",
+    params: { name: "execute_query", arguments: { sql }, _meta },
+  };
 }
 
 /** One caller, whose requests go to each of `replicas` in turn. */
@@ -131,9 +159,14 @@ export class HttpCaller extends Conversation {
   async request(method: string, params?: object) {
     const id = ++this.lastId;
     const headers = { "mcp-protocol-version": NEWEST_HANDSHAKE, ...this.headers };
-    const reply = await this.replicas[id % this.replicas.length].fetch("/mcp", posting({ id, method, params }, headers));
+    const reply = await this.replicas[id % this.replicas.length].fetch(
+      "/mcp",
+      posting({ id, method, params }, headers),
+    );
     assert.equal(reply.status, 200, reply.body);
-    return reply.headers["content-type"] === "application/json" ? reply.json() : eventsOf(reply.body).at(-1);
+    return reply.headers["content-type"] === "application/json"
+      ? reply.json()
+      : eventsOf(reply.body).at(-1);
   }
 }
 
@@ -150,9 +183,20 @@ export function addToken(box: Sandbox, name: string, flags: string[] = [], env: 
 }
 
 /** Takes SHOP's orders, or what `sql` gives, through a query, a chart and a report. */
-export async function makeReport(caller: Conversation, sql = "SELECT item, sum(price) AS total FROM orders GROUP BY item") {
+export async function makeReport(
+  caller: Conversation,
+  sql = "SELECT item, sum(price) AS total FROM orders GROUP BY item",
+) {
   const { result_id } = await caller.query(sql);
-  const { chart_id } = await caller.call("generate_chart", { result_id, chart_type: "bar", x_field: "item", y_field: "total" });
-  const report = await caller.call("generate_report", { title: "Takings", content_markdown: `{{chart:${chart_id}}}` });
+  const { chart_id } = await caller.call("generate_chart", {
+    result_id,
+    chart_type: "bar",
+    x_field: "item",
+    y_field: "total",
+  });
+  const report = await caller.call("generate_report", {
+    title: "Takings",
+    content_markdown: `{{chart:${chart_id}}}`,
+  });
   return { ...report, result_id, chart_id };
 }

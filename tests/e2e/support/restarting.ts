@@ -13,7 +13,11 @@ export class Restarting extends Conversation {
   }
 
   async request(_method: string, params: any) {
-    const transport = new StdioClientTransport({ command: PROGRAM, ...(this.box.options(this.env) as object), stderr: "ignore" });
+    const transport = new StdioClientTransport({
+      command: PROGRAM,
+      ...(this.box.options(this.env) as object),
+      stderr: "ignore",
+    });
     const client = new Client({ name: "test", version: "1" });
     await client.connect(transport);
     const closed = new Promise((resolve) => (client.onclose = () => resolve(undefined)));

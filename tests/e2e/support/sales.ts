@@ -29,7 +29,9 @@ export async function arrangements() {
         const scratch = isInWarehouse ? { ASSAY_SCRATCH_URL: shop.url() } : {};
         const env = { ASSAY_DATA: undefined, ASSAY_URL: shop.url(), ...scratch, ...more };
         const sell = (id: number, region: string, amount: number) =>
-          shop.sql(`INSERT INTO shop.${table} VALUES (${id}, '${region}', 'web', ${id}, ${amount}, '2025-05-01')`);
+          shop.sql(
+            `INSERT INTO shop.${table} VALUES (${id}, '${region}', 'web', ${id}, ${amount}, '2025-05-01')`,
+          );
         return { box, env, table, sell, server: await box.serve(env) };
       },
     })),

@@ -1,8 +1,12 @@
 /** Uniform and normal draws from a seed. */
 export function draws(seed: number) {
-  let state = (seed * 2654435761) % 2147483646 + 1;
-  const uniform = (least = 0, most = 1) => least + ((most - least) * (state = (state * 48271) % 2147483647)) / 2147483647;
-  return { uniform, normal: () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform()) };
+  let state = ((seed * 2654435761) % 2147483646) + 1;
+  const uniform = (least = 0, most = 1) =>
+    least + ((most - least) * (state = (state * 48271) % 2147483647)) / 2147483647;
+  return {
+    uniform,
+    normal: () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform()),
+  };
 }
 
 export const FIRST_WEEK = Date.parse("2022-01-03");
@@ -14,7 +18,14 @@ export const FIRST_WEEK = Date.parse("2022-01-03");
 export function simulateMix(seed: number, mediaCount = 3, weeks = 156) {
   const { uniform, normal } = draws(seed);
   const media = Array.from({ length: mediaCount }, (_, at) => {
-    const [decay, exponent, slope, half, size, level] = [uniform(0.1, 0.7), uniform(0.4, 0.9), uniform(1, 2.5), uniform(0.6, 1.5), uniform(80, 200), uniform(500, 3000)];
+    const [decay, exponent, slope, half, size, level] = [
+      uniform(0.1, 0.7),
+      uniform(0.4, 0.9),
+      uniform(1, 2.5),
+      uniform(0.6, 1.5),
+      uniform(80, 200),
+      uniform(500, 3000),
+    ];
     let [isOn, stock] = [true, 0];
     const spend = Array.from({ length: weeks }, () => {
       isOn = uniform() < (isOn ? 0.85 : 0.4);
@@ -24,14 +35,37 @@ export function simulateMix(seed: number, mediaCount = 3, weeks = 156) {
       const usual = ((stock = each + decay * stock) * (1 - decay)) / level;
       return seed % 2 ? (2 * size) / (1 + (usual / half) ** -slope) : size * usual ** exponent;
     });
-    return { name: `m${String(at)}`, spend, effect, truth: effect.reduce((sum, each) => sum + each) };
+    return {
+      name: `m${String(at)}`,
+      spend,
+      effect,
+      truth: effect.reduce((sum, each) => sum + each),
+    };
   });
   let noise = 0;
   const lines = Array.from({ length: weeks }, (_, week) => {
     const price = 10 + normal();
     noise = 0.3 * noise + 30 * normal();
-    const sales = 1200 + 1.5 * week + 120 * Math.sin((2 * Math.PI * week) / 52 + seed) - 20 * price + noise + media.reduce((sum, { effect }) => sum + effect[week], 0);
-    return [new Date(FIRST_WEEK + week * 7 * 86400000).toISOString().slice(0, 10), Math.round(sales), price.toFixed(2), ...media.map(({ spend }) => spend[week])].join();
+    const sales =
+      1200 +
+      1.5 * week +
+      120 * Math.sin((2 * Math.PI * week) / 52 + seed) -
+      20 * price +
+      noise +
+      media.reduce((sum, { effect }) => sum + effect[week], 0);
+    return [
+      new Date(FIRST_WEEK + week * 7 * 86400000).toISOString().slice(0, 10),
+      Math.round(sales),
+      price.toFixed(2),
+      ...media.map(({ spend }) => spend[week]),
+    ].join();
   });
-  return { media, names: media.map(({ name }) => name), lines, csv: [["week", "sales", "price", ...media.map(({ name }) => name)].join(), ...lines, ""].join("\n") };
+  return {
+    media,
+    names: media.map(({ name }) => name),
+    lines,
+    csv: [["week", "sales", "price", ...media.map(({ name }) => name)].join(), ...lines, ""].join(
+      "\n",
+    ),
+  };
 }

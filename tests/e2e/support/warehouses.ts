@@ -33,7 +33,8 @@ export async function clickHouseShop(options: ClickHouseOptions = {}) {
   ]) {
     await server.sql(statement);
   }
-  const running = "SELECT count() FROM system.processes WHERE query LIKE '%AS endless%' AND query NOT LIKE '%processes%' AND query NOT LIKE 'EXPLAIN%'";
+  const running =
+    "SELECT count() FROM system.processes WHERE query LIKE '%AS endless%' AND query NOT LIKE '%processes%' AND query NOT LIKE 'EXPLAIN%'";
   return {
     ...server,
     engine: "clickhouse" as const,
@@ -57,7 +58,8 @@ export async function postgresShop(options: PostgresOptions = {}) {
     GRANT USAGE ON SCHEMA shop TO reader;
     GRANT SELECT ON shop.t TO reader;
     ALTER DATABASE postgres SET search_path = shop, public;`);
-  const running = "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%AS endless%' AND pid <> pg_backend_pid()";
+  const running =
+    "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%AS endless%' AND pid <> pg_backend_pid()";
   return {
     ...server,
     engine: "postgres" as const,
