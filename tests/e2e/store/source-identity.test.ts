@@ -1,92 +1,27 @@
-// Set-ups that share a state folder keep their work apart, and a source that has moved is adopted.
+// Set-ups that share a state folder keep their work apart.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { test, type TestContext } from "node:test";
+import { test } from "node:test";
 import { namesOf } from "../support/data.ts";
 import { until } from "../support/engine.ts";
 import { type Environment, PROGRAM, REPOSITORY, Sandbox } from "../support/sandbox.ts";
 import type { Conversation } from "../support/server.ts";
 import { inSqlite } from "../support/sqlite.ts";
-import { clickHouseShop, PASSWORD, postgresShop } from "../support/warehouses.ts";
-
-const [postgres, clickhouse] = [await postgresShop(), await clickHouseShop()];
-for (const [name, amount] of [
-  ["prod", 100],
-  ["staging", 7],
-] as const) {
-  await postgres.sql(`CREATE DATABASE ${name}`);
-  await postgres.sql(`CREATE TABLE orders AS SELECT ${amount} AS amount`, "admin", name);
-  await clickhouse.sql(`CREATE DATABASE ${name}`);
-  await clickhouse.sql(`CREATE TABLE ${name}.orders ENGINE = Memory AS SELECT ${amount} AS amount`);
-}
-
-const FILES = {
-  "prod/orders.csv": "amount\n100\n",
-  "staging/orders.csv": "amount\n7\n",
-  "more/other.csv": "n\n1\n",
-};
-const folders = (box: Sandbox, ...names: string[]) => ({
-  ASSAY_DATA: names.map((name) => path.join(box.data, name)).join(":"),
-});
-const onPostgres = (name: string) => ({
-  ASSAY_DATA: undefined,
-  ASSAY_URL: postgres.url("admin", name),
-});
-const KINDS: Record<string, (box: Sandbox, name: string) => Environment> = {
-  PostgreSQL: (_, name) => onPostgres(name),
-  ClickHouse: (_, name) => ({
-    ASSAY_DATA: undefined,
-    ASSAY_URL: clickhouse.url().replace(/shop$/, name),
-  }),
-  files: folders,
-};
-
-async function define(server: Conversation, more = {}) {
-  await server.call("edit_cube", {
-    name: "orders",
-    sql: "SELECT * FROM orders",
-    refresh_minutes: 60,
-    ...more,
-  });
-  await server.call("edit_metric", {
-    name: "revenue",
-    sql: "SELECT sum(amount) AS value FROM cubes.orders",
-    check_sql: "SELECT value > 50 AS ok FROM metric",
-  });
-  await server.call("materialize_metric", { name: "revenue" });
-}
-
-const revenue = async (server: Conversation) =>
-  Number((await server.call("metric", { name: "revenue" })).value);
-const history = async (server: Conversation) =>
-  (await server.call("metric_history", { name: "revenue" })).observations.map((each) =>
-    Number(each.value),
-  );
-
-async function copy(server: Conversation) {
-  await server.call("create_scratch_table", { name: "kept", sql: "SELECT * FROM orders" });
-  await server.call("create_simulation_sandbox", {
-    sandbox_id: "s",
-    source_query: "SELECT * FROM orders",
-    table_name: "t",
-  });
-  const { result_id } = await server.query("SELECT amount FROM orders");
-  return [
-    ["get_result", { result_id }],
-    ["query_sandbox", { sandbox_id: "s", sql: "SELECT amount FROM t" }],
-  ] as const;
-}
-
-function twoSetUps(t: TestContext, kind: string, more: Environment = {}) {
-  const box = new Sandbox(t, FILES);
-  return {
-    box,
-    prod: { ...KINDS[kind](box, "prod"), ...more },
-    staging: { ...KINDS[kind](box, "staging"), ...more },
-  };
-}
+import { PASSWORD } from "../support/warehouses.ts";
+import {
+  copy,
+  define,
+  FILES,
+  folders,
+  history,
+  KINDS,
+  onPostgres,
+  postgres,
+  revenue,
+  twoSetUps,
+} from "./two_sources.ts";
 
 for (const kind of Object.keys(KINDS)) {
   test(`${kind}: staging can neither read nor change prod's cubes and metrics, and has its own`, async (t) => {
@@ -232,40 +167,6 @@ test("a new password or a further data folder is the same source", async (t) => 
   }
 });
 
-test("another account, role or options is another source, until it is adopted", async (t) => {
-  await postgres.sql(`CREATE ROLE renamed LOGIN SUPERUSER PASSWORD '${PASSWORD}'`);
-  const box = new Sandbox(t);
-  await define(await box.serve(onPostgres("prod")));
-  const env = { ASSAY_DATA: undefined, ASSAY_URL: postgres.url("renamed", "prod") };
-  for (const ASSAY_URL of [
-    env.ASSAY_URL,
-    `${postgres.url("admin", "prod")}?options=-c%20app.tenant%3D7`,
-  ])
-    assert.match(
-      (await (await box.serve({ ...env, ASSAY_URL })).failure("refresh_cube", { name: "orders" }))
-        .message,
-      /another source/,
-    );
-  assert.equal(box.run(["adopt"], { env }).status, 0);
-  assert.equal(await revenue(await box.serve(env)), 100);
-
-  const other = new Sandbox(t);
-  const prod = KINDS.ClickHouse(other, "prod");
-  await define(await other.serve(prod));
-  for (const ASSAY_URL of [
-    clickhouse
-      .url("admin")
-      .replace(/\/\/\w+/, "//another")
-      .replace(/shop$/, "prod"),
-    `${prod.ASSAY_URL}?role=tenant`,
-  ])
-    assert.match(
-      other.run(["call", "refresh_cube", '{"name": "orders"}'], { env: { ...prod, ASSAY_URL } })
-        .stdout,
-      /another source/,
-    );
-});
-
 test("a set-up that lacks a folder does not own the work, and one with a link to it does", async (t) => {
   const box = new Sandbox(t, FILES);
   await define(await box.serve(folders(box, "prod", "more")));
@@ -286,21 +187,6 @@ test("a folder whose name is not UTF-8 is one source", (t) => {
   assert.match(
     inSqlite(path.join(box.home, "assay.db"), "SELECT COUNT(*) || ' known' FROM known_sources"),
     /\b1 known/,
-  );
-});
-
-test("adopt merges two set-ups that define one name only when told which", async (t) => {
-  const { box, prod, staging } = twoSetUps(t, "files");
-  const servers = [await box.serve(prod), await box.serve(staging)];
-  for (const server of servers) await define(server);
-  assert.match(
-    box.run(["adopt"], { env: staging }).stderr,
-    /work of their own.*the cube orders, the metric revenue/,
-  );
-  assert.deepEqual(await Promise.all(servers.map(revenue)), [100, 7]);
-  assert.match(
-    box.run(["adopt", "--from", "local:1"], { env: staging }).stdout,
-    /the older is in service: the cube orders/,
   );
 });
 
@@ -337,55 +223,6 @@ test("a cube keeps its source when the default changes, and a further source is 
   assert.deepEqual(
     [await revenue(prod), await history(prod), await revenue(staging), await history(staging)],
     [100, [100], 7, [7]],
-  );
-});
-
-test("doctor tells of a source that has moved, and one command adopts its work", async (t) => {
-  const box = new Sandbox(t);
-  await postgres.sql("CREATE DATABASE old TEMPLATE prod");
-  const at = (name: string) => ({
-    ...onPostgres(name),
-    ASSAY_SCRATCH_URL: postgres.url("admin", name),
-  });
-  const before = await box.serve(at("old"));
-  await define(before);
-  const reads = [
-    ...(await copy(before)),
-    ["execute_query", { sql: "SELECT amount FROM scratch.kept" }] as const,
-  ];
-  before.process.kill("SIGTERM");
-  await before.ended;
-  await postgres.sql("ALTER DATABASE old RENAME TO moved");
-
-  const env = at("moved");
-  const after = await box.serve(env);
-  assert.equal((await after.failure("metric", { name: "revenue" })).code, "NOT_FOUND");
-  assert.match(
-    box.run(["doctor"], { env }).stdout,
-    /default:1 at postgres:\/\/admin@localhost:\d+\/old.*assay adopt --from default:1/,
-  );
-  assert.equal(box.run(["adopt"], { env }).status, 0);
-  assert.deepEqual([await revenue(after), await history(after)], [100, [100]]);
-  for (const [tool, args] of reads)
-    assert.deepEqual((await after.call(tool, args)).rows, [[100]], tool);
-  await after.call("refresh_cube", { name: "orders" });
-  assert.doesNotMatch(box.run(["doctor"], { env }).stdout, /adopt/);
-  assert.equal(box.run(["adopt"], { env }).status, 2);
-});
-
-test("adopt asks which source, when several could have moved", async (t) => {
-  const { box, prod, staging } = twoSetUps(t, "files");
-  for (const env of [prod, staging]) await define(await box.serve(env));
-  box.write({ "moved/orders.csv": FILES["staging/orders.csv"] });
-  const env = folders(box, "moved");
-  assert.match(
-    box.run(["adopt"], { env }).stderr,
-    /Several.*local:1 at .*prod; local:2 at .*staging/,
-  );
-  assert.equal(box.run(["adopt", "--from", "local:2"], { env }).status, 0);
-  assert.deepEqual(
-    [await revenue(await box.serve(env)), await revenue(await box.serve(prod))],
-    [7, 100],
   );
 });
 

@@ -200,3 +200,6 @@ export async function makeReport(
   });
   return { ...report, result_id, chart_id };
 }
+
+export const whoami = (server: HttpServer, token: string) =>
+  server.fetch("/auth/whoami", { headers: bearer(token) });

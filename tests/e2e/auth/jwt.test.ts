@@ -1,0 +1,222 @@
+// JWTs. The provider is a stand-in that publishes its keys as RFC 7517 has them.
+import assert from "node:assert/strict";
+import { createHmac, generateKeyPairSync, sign } from "node:crypto";
+import { test, type TestContext } from "node:test";
+import { until } from "../support/engine.ts";
+import { addToken, makeReport, PING, posting, serveShop, TOKEN, whoami } from "../support/http.ts";
+import { serveHttp } from "../support/web.ts";
+
+const RSA = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const EC = generateKeyPairSync("ec", { namedCurve: "P-256" });
+const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
+const now = () => Math.floor(Date.now() / 1000);
+
+function jwt(claims: object = {}, header: object = {}, key = RSA.privateKey) {
+  const signed = [
+    encode({ alg: "RS256", kid: "rsa", ...header }),
+    encode({
+      iss: "https://id.example/",
+      aud: ["other", "assay"],
+      sub: "u-17",
+      exp: now() + 600,
+      ...claims,
+    }),
+  ].join(".");
+  return `${signed}.${sign("sha256", Buffer.from(signed), { key, dsaEncoding: "ieee-p1363" }).toString("base64url")}`;
+}
+
+async function withProvider(t: TestContext, env = {}) {
+  const provider = {
+    keys: { rsa: RSA.publicKey, ec: EC.publicKey } as any,
+    isUp: true,
+    fetches: 0,
+  };
+  const host = await serveHttp(t, (_request, response) => {
+    provider.fetches++;
+    const keys = Object.entries<any>(provider.keys).map(([kid, key]) => ({
+      kid,
+      ...key.export({ format: "jwk" }),
+    }));
+    response
+      .writeHead(provider.isUp ? 200 : 500)
+      .end(JSON.stringify({ keys: [{ kty: "oct", kid: "oct", k: "AAAA" }, ...keys] }));
+  });
+  const server = await serveShop(t, {
+    ASSAY_TOKEN: undefined,
+    ASSAY_JWT_JWKS_URL: `http://${host}/keys`,
+    ASSAY_JWT_ISSUER: "https://id.example/",
+    ASSAY_JWT_AUDIENCE: "assay",
+    ...env,
+  });
+  return { server, provider };
+}
+
+test("a link ends with the JWT that made it", async (t) => {
+  const { server } = await withProvider(t);
+  const { report_id, url } = await makeReport(server.as(jwt()));
+  const exp = now() + 4;
+  const brief = await server.as(jwt({ exp })).call("open_report", { report_id });
+  assert.ok(parseInt(new URL(brief.url).searchParams.get("token")) <= exp);
+  await until("the link ends", async () => (await server.status(brief.url)) === 401);
+  assert.equal(await server.status(url), 200);
+});
+
+test("the first database role on a running server shuts out those for whom none was chosen", async (t) => {
+  const { server } = await withProvider(t, { ASSAY_TOKEN: TOKEN, ASSAY_TOKEN_ROLE: "analyst" });
+  const signedIn = await server.fetch("/signin", {
+    headers: { "content-type": "application/x-www-form-urlencoded" },
+    body: `token=${TOKEN}`,
+  });
+  const cookie = signedIn.headers["set-cookie"][0].split(";")[0];
+  const wide = addToken(server.box, "wide", ["--no-database-role"]);
+  const statuses = () =>
+    Promise.all([
+      ...[jwt(), TOKEN, wide].map(async (token) => (await whoami(server, token)).status),
+      server.status("/app/hub", { headers: { cookie } }),
+    ]);
+  assert.deepEqual(await statuses(), [200, 200, 200, 200]);
+  addToken(server.box, "north", ["--database-role=north"]);
+  assert.deepEqual(await statuses(), [403, 403, 200, 403]);
+  assert.match((await whoami(server, TOKEN)).body, /ASSAY_DEFAULT_DATABASE_ROLE/);
+});
+
+test("a provider's JWT is checked in full", async (t) => {
+  const { server, provider } = await withProvider(t);
+  assert.equal(provider.fetches, 0);
+  assert.deepEqual(await server.as(jwt()).rows("SELECT 1"), [[1]]);
+  const { caller, role } = (
+    await whoami(server, jwt({ assay_role: "viewer" }, { alg: "ES256", kid: "ec" }, EC.privateKey))
+  ).json();
+  assert.deepEqual([caller, role], ["jwt:u-17", "viewer"]);
+  assert.equal((await whoami(server, jwt({ assay_role: "veiwer" }))).json().role, "viewer");
+
+  const [header, claims, signature] = jwt().split(".");
+  const confused = `${encode({ alg: "HS256", kid: "rsa" })}.${claims}`;
+  const pem = RSA.publicKey.export({ format: "pem", type: "spki" });
+  for (const [token, cause] of [
+    [jwt({ exp: now() - 1 }), /expired/],
+    [jwt({ exp: undefined }), /when it expires/],
+    [jwt({ exp: String(now() + 600) }), /when it expires/],
+    [jwt({ nbf: now() + 300 }), /not valid yet/],
+    [jwt({ iss: "https://id.example" }), /another issuer/],
+    [jwt({ aud: "other" }), /another audience/],
+    [jwt({ aud: undefined }), /another audience/],
+    [jwt({}, { crit: ["x"] }), /must be signed/],
+    [`${encode({ alg: "none" })}.${claims}.`, /must be signed/],
+    [
+      `${confused}.${createHmac("sha256", pem).update(confused).digest("base64url")}`,
+      /must be signed/,
+    ],
+    [`${header}.${claims}.`, /signature/],
+    [`${header}.${jwt({ assay_role: "admin" }).split(".")[1]}.${signature}`, /signature/],
+    [jwt({}, { alg: "ES256" }, EC.privateKey), /signature/],
+    [
+      jwt({}, { jwk: EC.publicKey.export({ format: "jwk" }), kid: undefined }, EC.privateKey),
+      /signature/,
+    ],
+    ["a.b.c", /malformed/],
+  ] as const) {
+    const { status, body } = await whoami(server, token);
+    assert.equal(status, 401, String(cause));
+    assert.match(body, cause);
+  }
+  assert.equal(await server.status(`/mcp?token=${jwt()}`, posting(PING, {})), 401);
+  assert.equal(provider.fetches, 1);
+
+  const brief = jwt({ exp: now() + 2 });
+  assert.equal((await whoami(server, brief)).status, 200);
+  await until(
+    "one that was accepted expires",
+    async () => (await whoami(server, brief)).status === 401,
+    10_000,
+  );
+
+  const challenge = (await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"];
+  const metadata = (await server.fetch(/resource_metadata="(.*?)"/.exec(challenge)[1])).json();
+  assert.deepEqual(
+    [metadata.resource, metadata.authorization_servers],
+    [`${server.url}/mcp`, ["https://id.example/"]],
+  );
+});
+
+test("new keys are fetched, but not for every made-up id, and an outage is no verdict", async (t) => {
+  const { server, provider } = await withProvider(t);
+  provider.isUp = false;
+  const { status, headers } = await whoami(server, jwt());
+  assert.deepEqual([status, headers["retry-after"]], [503, "5"]);
+  provider.isUp = true;
+  await until("it recovers", async () => (await whoami(server, jwt())).status === 200);
+
+  provider.keys = {
+    next: RSA.publicKey,
+    weak: generateKeyPairSync("rsa", { modulusLength: 1024 }).publicKey,
+  };
+  assert.equal((await whoami(server, jwt({}, { kid: "next" }))).status, 200);
+  const before = provider.fetches;
+  for (let made = 0; made < 20; made++)
+    assert.equal((await whoami(server, jwt({}, { kid: `made-${made}` }))).status, 401);
+  assert.ok(provider.fetches - before < 10);
+  assert.equal((await whoami(server, jwt({ sub: "after the old key was withdrawn" }))).status, 401);
+});
+
+// As Entra ID is reported to behave: it is asked for api://app/scope, and writes the scope's own name in `scp`.
+test("Entra ID is asked for a scope's full name, and its short one is accepted", async (t) => {
+  const iss = "https://login.microsoftonline.com/tenant/v2.0";
+  for (const scope of ["api://assay/mcp.read", "mcp.read"]) {
+    const { server } = await withProvider(t, {
+      ASSAY_JWT_ISSUER: iss,
+      ASSAY_JWT_SCOPES: `${scope},offline_access`,
+      ASSAY_DEFAULT_DATABASE_ROLE: "staff",
+    });
+    assert.deepEqual(
+      (await server.fetch("/.well-known/oauth-protected-resource/mcp")).json().scopes_supported,
+      ["api://assay/mcp.read", "offline_access"],
+    );
+    assert.match(
+      (await server.fetch("/mcp", posting(PING, {}))).headers["www-authenticate"],
+      /scope="api:\/\/assay\/mcp.read offline_access"/,
+    );
+    assert.equal(
+      (await whoami(server, jwt({ iss, scp: "other mcp.read" }))).json().database_role,
+      "staff",
+    );
+    for (const scp of ["read", "api://other/mcp.read", undefined])
+      assert.equal((await whoami(server, jwt({ iss, scp }))).status, 403);
+  }
+});
+
+test("claims give the role and the database role, or nothing", async (t) => {
+  const { server } = await withProvider(t, {
+    ASSAY_JWT_NAME_CLAIM: "email",
+    ASSAY_JWT_ROLE_CLAIM: "realm.groups",
+    ASSAY_JWT_ROLES: "sales=viewer, data=analyst",
+    ASSAY_JWT_DATABASE_ROLE_CLAIM: "https://id.example/db",
+    ASSAY_JWT_SCOPES: "read",
+    ASSAY_DEFAULT_ROLE: "none",
+  });
+  const good = {
+    email: "u17@id.example",
+    scope: "openid read",
+    realm: { groups: ["sales", "data", "admin"] },
+    "https://id.example/db": "eu",
+  };
+  assert.deepEqual((await whoami(server, jwt(good))).json(), {
+    caller: "jwt:u17@id.example",
+    role: "analyst",
+    database_role: "eu",
+    label: null,
+  });
+  for (const change of [
+    { realm: { groups: ["admin"] } },
+    { "https://id.example/db": undefined },
+    { "https://id.example/db": ["eu", "us"] },
+    { email: undefined },
+    { email_verified: false },
+    { scope: "openid" },
+  ])
+    assert.equal(
+      (await whoami(server, jwt({ ...good, ...change }))).status,
+      403,
+      JSON.stringify(change),
+    );
+});
