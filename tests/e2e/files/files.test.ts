@@ -5,6 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { fingerprint, namesOf, parquet } from "../support/data.ts";
+import { SCALED_TIMEOUT } from "../support/program.ts";
 import { type Files, PROGRAM, Sandbox, serve } from "../support/sandbox.ts";
 
 type Columns = Record<string, unknown[]>;
@@ -188,7 +189,7 @@ test("a state folder whose name looks like a pattern does not empty the tables",
 
 test("a growing file's unfinished last line is not read as a row", async (t) => {
   const box = new Sandbox(t, { "log.csv": `n\n${"1234\n".repeat(300_000)}12` });
-  const server = await box.serve();
+  const server = await box.serve(SCALED_TIMEOUT);
   const file = path.join(box.data, "log.csv");
   const writer = setInterval(() => {
     fs.appendFileSync(file, "34\n12");
@@ -206,7 +207,7 @@ test("a growing file's unfinished last line is not read as a row", async (t) => 
 
 test("a log that never stops growing is read as far as it has come", async (t) => {
   const box = new Sandbox(t, { "log.jsonl": '{"n":1}\n'.repeat(300_000) });
-  const server = await box.serve();
+  const server = await box.serve(SCALED_TIMEOUT);
   const writer = setInterval(() => {
     fs.appendFileSync(path.join(box.data, "log.jsonl"), '{"n":1}\n');
   }, 1);

@@ -68,15 +68,16 @@ for (const { engine, url, series } of SOURCES) {
       });
     const all = await save("n > 0");
     assert.deepEqual([all.row_count, all.columns], [200_000, ["n", "n_2"]]);
-    assert.ok(
-      (await readParquet(all.path)).every((row, index) => Number(row.n) === 200_000 - index),
-    );
+    const rows = await readParquet(all.path);
+    assert.equal(rows.length, 200_000);
+    assert.ok(rows.every((row, index) => Number(row.n) === 200_000 - index));
     const none = await save("n < 0");
     assert.deepEqual([none.row_count, await readParquet(none.path)], [0, []]);
   });
 
   test(`${engine}: ten million rows add at most 50 MiB to the server`, async (t) => {
-    const server = await serve(t, {}, env);
+    // ASan holds on to 256 MiB of freed memory, unless it is told otherwise.
+    const server = await serve(t, {}, { ...env, ASAN_OPTIONS: "quarantine_size_mb=1" });
     await server.query("SELECT 1");
     const before = peakMebibytes(server.process.pid);
     for (const format of ["csv", "parquet"]) {
@@ -86,7 +87,8 @@ for (const { engine, url, series } of SOURCES) {
       });
       assert.equal(made.row_count, 10_000_000);
     }
-    assert.ok(peakMebibytes(server.process.pid) - before <= 50);
+    const added = peakMebibytes(server.process.pid) - before;
+    assert.ok(added <= 50, `${added} MiB`);
   });
 }
 

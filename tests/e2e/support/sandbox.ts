@@ -4,6 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import type { TestContext } from "node:test";
 import { fileURLToPath } from "node:url";
+import { assertNoCrash } from "./program.ts";
 import { NEWEST_HANDSHAKE, PATIENCE, Server } from "./server.ts";
 
 export const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
@@ -67,13 +68,14 @@ export class Sandbox {
 
   /** Runs a command to its end. */
   run(args: string[], { env = {}, input = "", program = PROGRAM } = {}) {
-    const { status, stdout, stderr, error } = spawnSync(program, args, {
+    const { status, signal, stdout, stderr, error } = spawnSync(program, args, {
       ...this.options(env),
       input,
       encoding: "utf8",
       timeout: PATIENCE,
     });
     if (error) throw error;
+    assertNoCrash(signal, stderr);
     return { status, stdout, stderr };
   }
 

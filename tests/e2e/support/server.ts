@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { EventEmitter } from "node:events";
+import { assertNoCrash, SLOWDOWN } from "./program.ts";
 
 export const STATELESS = "2026-07-28";
 export const NEWEST_HANDSHAKE = "2025-11-25";
 export const HANDSHAKES = ["2024-11-05", "2025-03-26", "2025-06-18", NEWEST_HANDSHAKE];
 /** Milliseconds after which a wait counts as a hang. */
-export const PATIENCE = 60_000;
+export const PATIENCE = 60_000 * SLOWDOWN;
 
 export function statelessMeta(revision = STATELESS) {
   return {
@@ -24,6 +25,7 @@ export function payloadOf(result: any) {
   if (result.isError) {
     assert.deepEqual(Object.keys(payload.error), ["code", "message", "hint"]);
     assert.notEqual(payload.error.hint, "");
+    assert.notEqual(payload.error.code, "INTERNAL", payload.error.message);
   }
   return payload;
 }
@@ -202,13 +204,14 @@ export class Server extends Conversation {
     return this.exit();
   }
 
-  /** Holds every test's server to the promise that stdout carries only JSON-RPC. */
+  /** Ends the server, and fails if it crashed or wrote anything but JSON-RPC to stdout. */
   async dispose() {
     try {
       await this.kill("SIGTERM");
     } finally {
       this.process.kill("SIGKILL");
     }
+    assertNoCrash(this.ending?.signal, this.stderr);
     assert.deepEqual(this.strayOutput, []);
     if (this.ending?.signal !== "SIGKILL") assert.equal(this.unfinishedLine, "");
   }
