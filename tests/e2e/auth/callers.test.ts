@@ -113,10 +113,10 @@ test("a viewer has metrics, charts and reports, and no way to SQL", async (t) =>
   ] as const)
     assert.equal((await viewer.failure(tool, args)).code, "NOT_ALLOWED", tool);
   const claims = [{ label: "n", value: 3, check_query: "SELECT count() FROM sales" }];
-  assert.notEqual(
-    (await viewer.attempt("verify_numbers", { claims_json: JSON.stringify(claims) })).results?.[0]
-      .status,
-    "pass",
+  const checked = await viewer.call("verify_numbers", { claims_json: JSON.stringify(claims) });
+  assert.deepEqual(
+    checked.results.map(({ status, computed }) => [status, computed]),
+    [["unverifiable", null]],
   );
   assert.doesNotMatch(
     JSON.stringify(await viewer.call("describe_table", { table: "sales" })),
@@ -348,7 +348,7 @@ test("on PostgreSQL, each caller's database role holds on every road, over one c
       escape,
     );
   for (const role of ["missing", "admin", "none"])
-    await as(role, role).failure("execute_query", { sql });
+    assert.match((await as(role, role).failure("execute_query", { sql })).message, /role/, role);
 });
 
 test("on ClickHouse, a caller has only the grants of its role", async (t) => {
@@ -370,7 +370,7 @@ test("on ClickHouse, a caller has only the grants of its role", async (t) => {
   assert.deepEqual(await keeper.rows(sql), [[1]]);
   assert.equal((await shopper.failure("execute_query", { sql })).code, "NOT_ALLOWED");
   assert.deepEqual(await shopper.rows("SELECT count() FROM t"), [[1000]]);
-  await stranger.failure("execute_query", { sql });
+  assert.match((await stranger.failure("execute_query", { sql })).message, /role.*missing/i);
   assert.match(JSON.stringify(await keeper.call("search_data", { query: "secrets" })), /vault/);
   assert.doesNotMatch(
     JSON.stringify(await shopper.call("search_data", { query: "secrets" })),

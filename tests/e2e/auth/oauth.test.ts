@@ -41,7 +41,10 @@ for (const [name, Made, Transport] of [
     };
     const transport = () => new Transport(new URL(`${server.url}/mcp`), { authProvider });
     const first = transport();
-    await assert.rejects(new Made({ name: "assay-e2e", version: "1" }).connect(first));
+    await assert.rejects(
+      new Made({ name: "assay-e2e", version: "1" }).connect(first),
+      /Unauthorized/,
+    );
 
     const browser = await launch();
     t.after(() => browser.close());

@@ -14,6 +14,7 @@ import {
   posting,
   serveShop,
   TOKEN,
+  whoami,
 } from "../support/http.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -29,7 +30,8 @@ test("with nothing configured, loopback gets a lasting token and a connect line"
     [401, 'Bearer realm="assay"'],
   );
   const { result_id } = await server.as(token).query("SELECT 1");
-  assert.equal(box.run(["call", "get_result", JSON.stringify({ result_id })]).status, 0);
+  const { stdout } = box.run(["call", "get_result", JSON.stringify({ result_id })]);
+  assert.deepEqual(JSON.parse(stdout).rows, [[1]]);
   assert.equal(fs.statSync(path.join(box.home, "token")).mode & 0o777, 0o600);
   assert.ok(!server.stderr.includes(token));
   assert.ok((await HttpServer.start(box)).stdout.includes(token));
@@ -170,16 +172,19 @@ test("a user's role changes at once, and their work stays", async (t) => {
   const { report_id } = (
     await call("metric_lab", "save_exploration", { title: "Takings", result_id, chart_type: "bar" })
   ).json();
-  assert.notEqual((await call("hub", "search_activity", {})).status, 200);
+  assert.equal((await call("hub", "search_activity", {})).status, 403);
   assert.equal(server.box.run(["user", "role", email, "admin"]).status, 0);
   assert.equal(
     (await call("hub", "search_activity", { tool: "change_role" })).json().calls.length,
     1,
   );
   assert.equal(await server.status(`/reports/${report_id}`, { headers }), 200);
-  for (const args of [
-    [email, "king"],
-    ["nobody@example.com", "admin"],
-  ])
-    assert.notEqual(server.box.run(["user", "role", ...args]).status, 0);
+  for (const [who, role, cause] of [
+    [email, "king", /king/],
+    ["nobody@example.com", "admin", /no user/],
+  ] as const) {
+    const { status, stderr } = server.box.run(["user", "role", who, role]);
+    assert.notEqual(status, 0);
+    assert.match(stderr, cause);
+  }
 });

@@ -52,14 +52,21 @@ test("a long document comes whole, page by page, and bad input stores nothing", 
     (await server.call("ask_brain", { query: "zeile 8123", k: 50 })).hits[0].chunk,
     /Zeile 8123 ist/,
   );
-  for (const bad of [
-    { body: " " },
-    { body: "a\0b" },
-    { occurred_at: "1/2/2025" },
-    { roles: [""] },
-    { title: "x".repeat(301) },
-  ])
-    await server.failure("brain_ingest", { ...PUBLIC, title: "Bad", body: "text", ...bad });
+  for (const [bad, code] of [
+    [{ body: " " }, "INVALID_ARGUMENT"],
+    [{ body: "a\0b" }, "INVALID_ARGUMENT"],
+    [{ occurred_at: "1/2/2025" }, "INVALID_ARGUMENT"],
+    [{ roles: [""] }, "INVALID_ARGUMENT"],
+    [{ title: "x".repeat(301) }, "TOO_LARGE"],
+  ] as const) {
+    const error = await server.failure("brain_ingest", {
+      ...PUBLIC,
+      title: "Bad",
+      body: "text",
+      ...bad,
+    });
+    assert.equal(error.code, code, error.message);
+  }
   assert.equal((await server.call("brain_browse")).count, 1);
 });
 

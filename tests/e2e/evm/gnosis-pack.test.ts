@@ -189,10 +189,11 @@ test("the pack's models are dbt-cerebro's", { skip: !reference }, async (t) => {
   const server = await serve(t, {}, { ...PACK, ASSAY_DBT_MANIFEST: file });
   const read = async (uri: string) =>
     (await server.result("resources/read", { uri })).contents[0].text;
-  for (const [, model] of (await read("gnosis://metric-definitions")).matchAll(
-    /`((?:api|int|fct)_\w+)`/g,
-  ))
-    assert.ok(known.has(`dbt.${model}`), model);
+  const named = [
+    ...(await read("gnosis://metric-definitions")).matchAll(/`((?:api|int|fct)_\w+)`/g),
+  ];
+  assert.notEqual(named.length, 0);
+  for (const [, model] of named) assert.ok(known.has(`dbt.${model}`), model);
   assert.match(await read("gnosis://dbt-modules/bridges"), /int_bridges_flows_daily/);
   const { models } = await server.call("search_models_by_address", {
     contract_address: "0x0b98057ea310f4d31f2a452b414647007d1645d9",

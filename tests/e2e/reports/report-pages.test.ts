@@ -245,8 +245,11 @@ test("report pages", async (t) => {
     assert.equal(await page.title(), markup);
     assert.equal(await page.locator("h1").textContent(), markup);
     assert.deepEqual(await page.locator("figcaption").allTextContents(), [markup, markup]);
-    for (const text of await page.locator(".plot svg").allTextContents())
-      assert.ok(text.includes("{a|b}"));
+    const plots = await page.locator(".plot svg").allTextContents();
+    assert.deepEqual(
+      plots.map((text) => text.includes("{a|b}")),
+      [true, true],
+    );
     await page.locator('.plot path[fill="#0072b2"]').first().hover();
     assert.equal(await page.locator(".tip").textContent(), `${markup}<u>{c}</u>7`);
     await page.getByRole("button", { name: "Data" }).first().click();

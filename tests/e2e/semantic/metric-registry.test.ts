@@ -192,7 +192,11 @@ test("only what is approved and safe runs, and a gap gives its reason", async (t
     [rows, warnings],
     [[[2]], ["drivers is a candidate, which nobody has approved yet."]],
   );
-  await server.failure("query_metrics", { metrics: ["draft_cost"], allow_candidate: true });
+  assert.equal(
+    (await server.failure("query_metrics", { metrics: ["draft_cost"], allow_candidate: true }))
+      .code,
+    "NOT_ALLOWED",
+  );
 
   const preflight = (query: string) => server.call("preflight_analytics_request", { query });
   const ready = await preflight("weekly takings");
@@ -236,11 +240,8 @@ test("a registry that was made from another manifest runs nothing, until they ma
     query: "fares",
   });
   assert.deepEqual([route, fallback_reason], ["semantic_unavailable", "manifest_hash_mismatch"]);
-  assert.ok(
-    (await server.call("find", { query: "fares" })).top_metrics.every(
-      ({ executable }) => !executable,
-    ),
-  );
+  const { top_metrics } = await server.call("find", { query: "fares" });
+  assert.deepEqual(new Set(top_metrics.map(({ executable }) => executable)), new Set([false]));
   server.rewrite({ "dbt/manifest.json": MANIFEST });
   assert.deepEqual((await server.call("query_metrics", fares)).rows, [[60]]);
 });

@@ -76,7 +76,10 @@ test("observations keep their version and verdict, and fill the scoreboard by da
     ],
   );
   await server.call("materialize_metric", { name: "m", def_as_of: lax, as_of: await mark() });
-  await server.failure("materialize_metric", { name: "m", as_of: "2099-01-01" });
+  assert.equal(
+    (await server.failure("materialize_metric", { name: "m", as_of: "2099-01-01" })).code,
+    "INVALID_ARGUMENT",
+  );
   assert.deepEqual(
     (await server.call("breaching_kpis")).breaching.map((each) => each.metric_name),
     ["m"],

@@ -52,7 +52,10 @@ test("a subject gives material, and a draft that runs is queued and goes live on
     box.run(["review", "show", "2"]).stdout,
     /revision 0.*\+ SELECT sum\(price\).*It gives now.*9/s,
   );
-  await server.failure("refine_proposal", { proposal_id, sql: "SELECT nothing" });
+  assert.equal(
+    (await server.failure("refine_proposal", { proposal_id, sql: "SELECT nothing" })).code,
+    "NOT_FOUND",
+  );
   assert.equal(
     (
       await server.call("refine_proposal", {

@@ -184,8 +184,11 @@ test("state that shares a database with a source cannot be read by SQL", async (
     "TABLE pg_catalog.pg_statistic",
   ])
     assert.equal((await server.failure("execute_query", { sql })).code, "NOT_ALLOWED", sql);
-  await server.failure("execute_query", { sql: "TABLE results" });
-  await server.failure("describe_table", { database: "assay_state", table: "results" });
+  assert.equal((await server.failure("execute_query", { sql: "TABLE results" })).code, "NOT_FOUND");
+  assert.equal(
+    (await server.failure("describe_table", { database: "assay_state", table: "results" })).code,
+    "NOT_ALLOWED",
+  );
   for (const [tool, args] of [
     ["list_databases", {}],
     ["search_data", { query: "accounts" }],

@@ -39,6 +39,12 @@ test("cube queries and refreshes go on through backups", async (t) => {
     isDone = true;
     await backups;
   }
+  const env = { ASSAY_HOME: path.join(box.root, "restored") };
+  assert.equal(box.run(["restore", "b0"], { env }).status, 0);
+  for (const cube of ["c", "slow"])
+    assert.deepEqual(await (await box.serve(env)).rows(`SELECT sum(price) FROM cubes.${cube}`), [
+      [9],
+    ]);
 });
 
 test("a backup and doctor name each file that is cut short, changed or missing", async (t) => {
