@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks.
 .DEFAULT_GOAL := assay
-.PHONY: assay demo install package test unit-tests sanitized sanitize stress fuzz lint bench docs clean
+.PHONY: assay demo install package test unit-tests sanitized sanitize stress fuzz format lint bench docs clean
 .NOTPARALLEL:
 
 CONFIGURE := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache --log-level=WARNING
@@ -36,14 +36,18 @@ package: assay
 	@rm -rf build/package
 	@ls dist/*
 
-test: unit-tests
-	@ninja -C build clickhouse_server
-	@echo "Running the end-to-end tests"
-	@npm --prefix tests/e2e test
+CONFIGURE_TESTS := grep -qs ASSAY_TESTS:BOOL=ON build/CMakeCache.txt || $(CONFIGURE) -B build -DASSAY_TESTS=ON
+
+# `make test ONLY="alerts reports"` runs the tests of those features.
+test:
+	@scripts/test --check $(ONLY)
+	@scripts/install build test
+	@$(CONFIGURE_TESTS)
+	@scripts/test $(ONLY)
 
 unit-tests: assay
 	@scripts/install test
-	@grep -qs ASSAY_TESTS:BOOL=ON build/CMakeCache.txt || $(CONFIGURE) -B build -DASSAY_TESTS=ON
+	@$(CONFIGURE_TESTS)
 	@echo "Building and running the unit tests"
 	@ninja -C build unit_tests
 	@ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
@@ -60,6 +64,9 @@ sanitize: sanitized
 	@ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel 2
 	@$(SANITIZED) npm --prefix tests/e2e run every-tool
 
+# The folders in tests/unit whose tests run several threads.
+THREADED := base features/evm/scans platform/store/postgres query/engine/embedded query/warehouse server/mcp
+
 # The long forms of the tests, the oldest and newest PostgreSQL, and each sanitizer.
 stress: sanitized
 	@scripts/install stress
@@ -70,8 +77,8 @@ stress: sanitized
 	@$(SANITIZED) npm --prefix tests/e2e test
 	@$(CONFIGURE) -B build/threads -DASSAY_TESTS=ON -DASSAY_THREAD_SANITIZE=ON -DASSAY_PROGRAM=$(CURDIR)/build/assay
 	@echo "Building and running the tests of concurrency under ThreadSanitizer"
-	@ninja -C build/threads assay base_test chain_scans_test engine_embedded_test mcp_test store_postgres_test warehouse_test
-	@ctest --test-dir build/threads --output-on-failure -R '^(base|chain_scans|engine_embedded|mcp|store_postgres|warehouse)$$'
+	@ninja -C build/threads assay $(subst /,_,$(THREADED:=_test))
+	@ctest --test-dir build/threads --output-on-failure --no-tests=error -R "^($$(echo $(THREADED) | tr ' ' '|'))$$"
 	@ASSAY_STRESS=threads ASSAY_PROGRAM=$(CURDIR)/build/threads/assay npm --prefix tests/e2e run soak
 
 FUZZ_SECONDS ?= 300
@@ -80,6 +87,11 @@ fuzz:
 	@$(CONFIGURE) -B build/fuzz -DASSAY_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++-19
 	@ninja -C build/fuzz fuzzers
 	@scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(TARGETS)
+
+format:
+	@scripts/install format
+	@clang-format-19 -i $(wildcard $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.h'))
+	@scripts/format-ts --write
 
 lint:
 	@scripts/install build test lint
