@@ -10,6 +10,11 @@ permissions:
 
 jobs:
   ci:
+    name: ${{ matrix.target }}
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test, sanitize, lint]
     runs-on: ubuntu-24.04
     timeout-minutes: 180
     container:
@@ -28,9 +33,9 @@ jobs:
           path: |
             ~/.cache/ccache
             ~/.cache/assay
-          key: ci-${{ github.sha }}
-          restore-keys: ci-
+          key: ${{ matrix.target }}-${{ github.sha }}
+          restore-keys: ${{ matrix.target }}-
       - name: Run the checks
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
-          .ci/run
+          .ci/run ${{ matrix.target }}
