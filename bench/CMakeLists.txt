@@ -1,2 +1,2 @@
 add_executable(bare_chdb EXCLUDE_FROM_ALL bare_chdb.cpp)
-target_link_libraries(bare_chdb PRIVATE assay_engine_embedded)
+target_link_libraries(bare_chdb PRIVATE assay_query_engine_embedded)

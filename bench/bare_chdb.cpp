@@ -7,8 +7,8 @@
 
 #include <iostream>
 
-#include "base/control.h"
-#include "engine/embedded/chdb.h"
+#include "base/call_context.h"
+#include "query/engine/embedded/chdb.h"
 
 int main(int argc, char** argv) {
   using assay::engine::embedded::Chdb;

@@ -1,29 +1,81 @@
+# The layers under src/, lowest first. A library may use only its own layer and those before it.
+set(ASSAY_LAYERS base platform query server toolkit features compat app)
+set_property(GLOBAL PROPERTY GLOBAL_DEPENDS_NO_CYCLES ON)
+
 # assay_library(<folder> [USES <folder>...] [LINKS <library>...] [OPTIMISE <option>])
 #
-# Makes the sources directly in src/<folder> a library. It can include its own headers and those of
-# the folders it uses, and no others: each folder gets an include root that holds only itself.
+# Makes the sources directly in src/<folder> a library. USES names exactly the folders whose headers
+# they include, apart from base, which all may use. The build fails on any other include.
+# LINKS names third-party libraries.
 # OPTIMISE replaces -O2: -Os suits code that only declares tools and builds replies.
 function(assay_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "OPTIMISE" "USES;LINKS")
+  assay_check_layers(${folder} ${arg_USES})
   string(REPLACE "/" "_" target "assay/${folder}")
-  set(source ${PROJECT_SOURCE_DIR}/src)
-  set(root ${PROJECT_BINARY_DIR}/include/${target})
+  set(root ${PROJECT_SOURCE_DIR}/src)
+  file(GLOB files CONFIGURE_DEPENDS ${root}/${folder}/*.cpp ${root}/${folder}/*.h)
 
-  file(GLOB sources CONFIGURE_DEPENDS ${source}/${folder}/*.cpp)
-  file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${source} ${source}/${folder}/*.h)
-  file(MAKE_DIRECTORY ${root}/${folder})
-  foreach(header IN LISTS headers)
-    file(CREATE_LINK ${source}/${header} ${root}/${header} SYMBOLIC)
-  endforeach()
+  set(checked ${PROJECT_BINARY_DIR}/generated/${target}.checked)
+  set(check ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
+  add_custom_command(OUTPUT ${checked}
+                     COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DFOLDER=${folder} "-DUSES=${arg_USES}"
+                             -DCHECKED=${checked} -P ${check}
+                     DEPENDS ${files} ${check}
+                     COMMENT "Checking the includes of src/${folder}"
+                     VERBATIM)
 
+  if(NOT folder STREQUAL base)
+    list(APPEND arg_USES base)
+  endif()
   list(TRANSFORM arg_USES REPLACE "/" "_")
   list(TRANSFORM arg_USES PREPEND assay_)
-  add_library(${target} STATIC ${sources})
+  add_library(${target} STATIC ${files} ${checked})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX OPTIMIZE_DEPENDENCIES ON)
   target_include_directories(${target} PUBLIC ${root})
-  target_link_libraries(${target} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LINKS})
+  target_link_libraries(${target} PUBLIC fmt::fmt Boost::json Threads::Threads
+                                  PRIVATE ${arg_USES} ${arg_LINKS})
   if(ASSAY_OPTIMISE)
     assay_precompile(${target} ${arg_OPTIMISE})
   else()
     assay_precompile(${target})
   endif()
+endfunction()
+
+function(assay_check_layers folder)
+  string(REGEX REPLACE "/.*" "" layer ${folder})
+  list(FIND ASSAY_LAYERS ${layer} height)
+  foreach(used IN LISTS ARGN)
+    string(REGEX REPLACE "/.*" "" used_layer ${used})
+    list(FIND ASSAY_LAYERS ${used_layer} used_height)
+    if(used_height GREATER height)
+      message(FATAL_ERROR "src/${folder} may not use ${used}: ${used_layer} is a higher layer than ${layer}.")
+    endif()
+  endforeach()
+endfunction()
+
+# Adds each folder here that has a CMakeLists.txt.
+function(assay_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# After a precompiled header, GCC 12 finds overruns inside std::string that are not there.
+function(assay_ignore_string_overruns target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+  endif()
+endfunction()
+
+# Gives `source` the macro ASSAY_CHILD_PROGRAM: what assay starts as its child processes.
+# /proc/self/exe stays the running program, even after an upgrade has replaced its file. A sanitized
+# program starts the plain one, since ASan suits neither ClickHouse's allocator nor a limit on memory.
+function(assay_starts_children source)
+  set(program /proc/self/exe)
+  if(ASSAY_SANITIZE AND ASSAY_PROGRAM)
+    set(program ${ASSAY_PROGRAM})
+  endif()
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS ASSAY_CHILD_PROGRAM="${program}")
 endfunction()

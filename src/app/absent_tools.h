@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/settings.h"
-#include "mcp/registry.h"
+#include "server/mcp/registry.h"
 
 namespace assay::app {
 

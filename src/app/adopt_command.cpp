@@ -5,7 +5,7 @@
 #include "app/sources.h"
 #include "app/terminal.h"
 #include "base/text.h"
-#include "monitor/definitions.h"
+#include "features/snapshots/definitions.h"
 
 namespace assay::app {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "app/assembly.h"
 #include "app/commands.h"
-#include "backup/inspection.h"
 #include "base/text.h"
-#include "store/local_store.h"
-#include "store/migrations.h"
+#include "platform/backup/inspection.h"
+#include "platform/store/local_store.h"
+#include "platform/store/migrations.h"
 
 namespace assay::app {
 namespace {

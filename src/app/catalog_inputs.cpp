@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/nearest.h"
-#include "catalog/finder/synonyms.h"
-#include "warehouse/privacy.h"
+#include "features/catalog/finder/synonyms.h"
+#include "query/warehouse/privacy.h"
 
 namespace assay::app {
 namespace {

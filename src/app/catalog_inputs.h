@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "app/settings.h"
-#include "catalog/tools/tools.h"
+#include "features/catalog/tools/tools.h"
 
 namespace assay::app {
 

@@ -1,6 +1,6 @@
 #include "app/settings.h"
-#include "artifacts/location.h"
 #include "base/text.h"
+#include "platform/watched_files/location.h"
 
 namespace assay::app {
 namespace {

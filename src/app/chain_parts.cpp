@@ -1,6 +1,6 @@
 #include "app/chain_parts.h"
 
-#include "chain/tools/desk.h"
+#include "features/evm/tools/context.h"
 
 namespace assay::app {
 

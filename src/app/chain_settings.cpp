@@ -1,9 +1,9 @@
 #include "app/settings.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "chain/abi/bytes.h"
-#include "chain/rpc/service.h"
-#include "sql/names.h"
+#include "features/evm/abi/bytes.h"
+#include "features/evm/rpc/service.h"
+#include "query/sql/names.h"
 
 namespace assay::app {
 

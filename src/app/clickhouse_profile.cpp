@@ -1,10 +1,10 @@
 #include "app/clickhouse_profile.h"
 
 #include "app/sources.h"
+#include "base/content/text_folder.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "guide/texts.h"
-#include "profiles/clickhouse/tools.h"
+#include "compat/clickhouse/tools.h"
 
 namespace assay::app {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/settings.h"
-#include "mcp/registry.h"
-#include "warehouse/warehouse.h"
+#include "query/warehouse/warehouse.h"
+#include "server/mcp/registry.h"
 
 namespace assay::app {
 

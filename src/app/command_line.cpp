@@ -8,8 +8,8 @@
 #include "app/commands.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "documents/html_text.h"
-#include "engine/embedded/child_main.h"
+#include "features/documents/html_text.h"
+#include "query/engine/embedded/child_main.h"
 
 namespace assay::app {
 namespace {

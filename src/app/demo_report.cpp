@@ -1,7 +1,7 @@
 #include "app/demo_report.h"
 
+#include "base/content/text_folder.h"
 #include "base/text.h"
-#include "guide/texts.h"
 
 namespace assay::app {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/assembly.h"
-#include "http/routes/routes.h"
+#include "server/http/routes/routes.h"
 
 namespace assay::app {
 

@@ -3,9 +3,9 @@
 #include "app/assembly.h"
 #include "app/commands.h"
 #include "app/terminal.h"
-#include "auth/accounts.h"
 #include "base/text.h"
-#include "profiles/cerebro/stored_work.h"
+#include "compat/cerebro/stored_work.h"
+#include "server/auth/accounts.h"
 
 namespace assay::app {
 namespace {

@@ -1,8 +1,8 @@
 #include "app/page_parts.h"
 
-#include "grafana/tools.h"
-#include "pages/tools.h"
-#include "scaffold/tools.h"
+#include "compat/cerebro/scaffold/tools.h"
+#include "features/apps/tools.h"
+#include "features/grafana/tools.h"
 
 namespace assay::app {
 

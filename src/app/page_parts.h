@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/assembly.h"
-#include "pages/apps.h"
+#include "features/apps/apps.h"
 
 namespace assay::app {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/settings.h"
-#include "catalog/finder/finder.h"
-#include "report/tools/studio.h"
+#include "features/catalog/finder/finder.h"
+#include "features/reports/tools/context.h"
 
 namespace assay::app {
 

@@ -7,7 +7,7 @@
 #include "app/commands.h"
 #include "app/terminal.h"
 #include "base/time.h"
-#include "monitor/metrics/dependents.h"
+#include "features/sql_metrics/dependents.h"
 
 namespace assay::app {
 namespace {

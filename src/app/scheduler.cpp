@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/signals.h"
-#include "store/local_store.h"
+#include "platform/store/local_store.h"
 
 namespace assay::app {
 namespace {

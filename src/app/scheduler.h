@@ -5,7 +5,7 @@
 
 #include "app/assembly.h"
 #include "base/worker_pool.h"
-#include "monitor/metrics/schedule.h"
+#include "features/sql_metrics/schedule.h"
 
 namespace assay::app {
 

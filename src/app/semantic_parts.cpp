@@ -1,6 +1,6 @@
 #include "app/semantic_parts.h"
 
-#include "semantic/tools/tools.h"
+#include "features/semantic/tools/tools.h"
 
 namespace assay::app {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/catalog_inputs.h"
-#include "monitor/metrics/metrics.h"
-#include "semantic/layer/runner.h"
+#include "features/semantic/layer/runner.h"
+#include "features/sql_metrics/metrics.h"
 
 // Ties the semantic layer to the rest of the program.
 namespace assay::app {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "mcp/rpc.h"
+#include "server/mcp/rpc.h"
 
 namespace assay::app {
 

@@ -1,10 +1,10 @@
 #include "app/settings.h"
-#include "auth/accounts.h"
-#include "auth/document.h"
 #include "base/http/address.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "http/perimeter.h"
+#include "server/auth/accounts.h"
+#include "server/auth/document.h"
+#include "server/http/perimeter.h"
 
 namespace assay::app {
 namespace {

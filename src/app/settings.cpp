@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/http/address.h"
 #include "base/text.h"
-#include "sql/names.h"
+#include "query/sql/names.h"
 
 namespace assay::app {
 namespace {

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include <map>
-#include "chain/options.h"
-#include "config/resolve.h"
-#include "grafana/options.h"
-#include "guide/pack.h"
-#include "report/gates/rules.h"
+#include "base/config/resolve.h"
+#include "features/evm/options.h"
+#include "features/grafana/options.h"
+#include "features/personas/pack.h"
+#include "features/reports/gates/rules.h"
 
 namespace assay::app {
 

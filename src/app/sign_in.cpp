@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "auth/document.h"
-#include "auth/password.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "server/auth/document.h"
+#include "server/auth/password.h"
 
 namespace assay::app {
 namespace {

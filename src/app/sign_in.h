@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/settings.h"
-#include "auth/door/door.h"
+#include "server/auth/authentication/authenticator.h"
 
 namespace assay::app {
 

@@ -7,8 +7,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "engine/postgres/address.h"
-#include "store/postgres/options.h"
+#include "platform/store/postgres/options.h"
+#include "query/engine/postgres/address.h"
 
 namespace assay::app {
 namespace {

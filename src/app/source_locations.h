@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/settings.h"
-#include "engine/remote/endpoint.h"
-#include "store/source_ids.h"
+#include "platform/store/source_ids.h"
+#include "query/engine/remote/endpoint.h"
 
 // Where a source is, as store::SourceIds compares it: with its account, and with no secret.
 namespace assay::app {

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "engine/postgres/address.h"
-#include "engine/remote/endpoint.h"
+#include "query/engine/postgres/address.h"
+#include "query/engine/remote/endpoint.h"
 
 namespace assay::app {
 namespace {

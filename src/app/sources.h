@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "app/settings.h"
-#include "store/source_ids.h"
-#include "warehouse/copies/shelf.h"
-#include "warehouse/source.h"
+#include "platform/store/source_ids.h"
+#include "query/warehouse/copies/scratch_backend.h"
+#include "query/warehouse/source.h"
 
 // From settings to databases. Nothing here connects. Each throws INVALID_ARGUMENT naming a setting.
 namespace assay::app {

@@ -1,7 +1,7 @@
 #include "app/status_tool.h"
 
-#include "mcp/hosts.h"
-#include "warehouse/tools/common.h"
+#include "server/mcp/hosts.h"
+#include "toolkit/queries.h"
 
 namespace assay::app {
 namespace {

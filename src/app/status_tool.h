@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/semantic_parts.h"
-#include "mcp/tool.h"
-#include "store/store.h"
-#include "warehouse/warehouse.h"
+#include "platform/store/store.h"
+#include "query/warehouse/warehouse.h"
+#include "server/mcp/tool.h"
 
 namespace assay::app {
 

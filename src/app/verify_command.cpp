@@ -4,8 +4,8 @@
 #include "app/commands.h"
 #include "app/terminal.h"
 #include "base/text.h"
-#include "report/figures/drift.h"
-#include "warehouse/computed.h"
+#include "features/reports/figures/drift.h"
+#include "query/warehouse/computed.h"
 
 namespace assay::app {
 namespace {

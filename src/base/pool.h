@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/control.h"
+#include "base/call_context.h"
 #include "base/error.h"
 
 namespace assay {

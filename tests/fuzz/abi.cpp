@@ -1,8 +1,8 @@
 // A declaration on the first line, then raw data for it. What decodes must encode to the same
 // values.
-#include "chain/abi/bytes.h"
-#include "chain/abi/messages.h"
-#include "chain/rpc/replies.h"
+#include "features/evm/abi/bytes.h"
+#include "features/evm/abi/messages.h"
+#include "features/evm/rpc/replies.h"
 #include "fuzz.h"
 
 namespace assay::fuzz {

@@ -1,10 +1,10 @@
 #include "base/text.h"
 #include "base/work_folder.h"
+#include "features/reports/directive.h"
+#include "features/reports/figures/typed.h"
+#include "features/reports/page/markdown.h"
 #include "fuzz.h"
-#include "report/directive.h"
-#include "report/figures/typed.h"
-#include "report/page/markdown.h"
-#include "store/local_store.h"
+#include "platform/store/local_store.h"
 
 namespace assay::fuzz {
 namespace {

@@ -1,8 +1,8 @@
 #include <fcntl.h>
 
 #include "base/work_folder.h"
-#include "files/table_copy.h"
 #include "fuzz.h"
+#include "query/files/table_copy.h"
 
 namespace assay::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 // A line each: a formula, the number that its names stand for, and a format.
+#include "features/reports/figures/format.h"
+#include "features/reports/figures/formula.h"
 #include "fuzz.h"
-#include "report/figures/format.h"
-#include "report/figures/formula.h"
 
 namespace assay::fuzz {
 

@@ -1,7 +1,7 @@
 // The first line gives the size of each read, a byte each, over and over. The rest is all that a
 // client sends on one connection.
 #include "fuzz.h"
-#include "http/request_reader.h"
+#include "server/http/request_reader.h"
 
 namespace assay::fuzz {
 namespace {

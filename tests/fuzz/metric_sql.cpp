@@ -1,9 +1,9 @@
-#include "engine/clickhouse/dialect.h"
-#include "engine/postgres/dialect.h"
+#include "features/snapshots/clock.h"
+#include "features/snapshots/translation.h"
+#include "features/sql_metrics/placeholders.h"
 #include "fuzz.h"
-#include "monitor/cubes/clock.h"
-#include "monitor/cubes/translation.h"
-#include "monitor/metrics/blanks.h"
+#include "query/engine/clickhouse/dialect.h"
+#include "query/engine/postgres/dialect.h"
 
 namespace assay::fuzz {
 

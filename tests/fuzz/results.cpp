@@ -1,8 +1,8 @@
 // A line that names a ClickHouse type, then its values as RowBinary, or one as PostgreSQL's text.
 #include "base/json.h"
-#include "engine/clickhouse/row_binary.h"
-#include "engine/postgres/text_values.h"
 #include "fuzz.h"
+#include "query/engine/clickhouse/row_binary.h"
+#include "query/engine/postgres/text_values.h"
 
 namespace assay::fuzz {
 namespace {

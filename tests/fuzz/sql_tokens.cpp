@@ -1,12 +1,12 @@
-#include "catalog/flow/trace.h"
-#include "engine/clickhouse/dialect.h"
-#include "engine/exact/standard_forms.h"
-#include "engine/exact/typed_statement.h"
-#include "engine/postgres/dialect.h"
+#include "features/catalog/flow/trace.h"
 #include "fuzz.h"
-#include "guard/clickhouse/probe.h"
-#include "guard/clickhouse/repairs.h"
-#include "sql/clickhouse_redaction.h"
+#include "query/engine/clickhouse/dialect.h"
+#include "query/engine/exact/standard_forms.h"
+#include "query/engine/exact/typed_statement.h"
+#include "query/engine/postgres/dialect.h"
+#include "query/guard/clickhouse/probe.h"
+#include "query/guard/clickhouse/repairs.h"
+#include "query/sql/clickhouse_redaction.h"
 
 namespace assay::fuzz {
 

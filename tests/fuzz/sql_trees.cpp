@@ -1,7 +1,7 @@
 // A line of SQL, then the lines that ClickHouse's EXPLAIN AST might give for it.
 #include "fuzz.h"
-#include "guard/clickhouse/reach.h"
-#include "guard/postgres/reach.h"
+#include "query/guard/clickhouse/references.h"
+#include "query/guard/postgres/references.h"
 
 namespace assay::fuzz {
 

@@ -1,6 +1,6 @@
-#include "semantic/dbt/templates.h"
+#include "base/calendar/dates.h"
+#include "features/semantic/dbt/templates.h"
 #include "fuzz.h"
-#include "semantic/dates.h"
 
 namespace assay::fuzz {
 

@@ -1,4 +1,5 @@
-# Each folder here that holds sources is one program, <folder>_test, which tests assay_<folder>.
+# Each folder here that holds sources is one program, which tests the library at the same path under
+# src/. For query/files, the target is query_files_test and CTest's name is query/files.
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
@@ -14,16 +15,17 @@ target_link_libraries(unit_support INTERFACE GTest::gtest_main GTest::gmock ${RA
 
 add_custom_target(unit_tests)
 
-file(GLOB all_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 foreach(source IN LISTS all_sources)
   cmake_path(GET source PARENT_PATH folder)
-  if(NOT TARGET ${folder}_test)
-    add_executable(${folder}_test)
-    target_link_libraries(${folder}_test PRIVATE assay_${folder} unit_support)
-    add_dependencies(unit_tests ${folder}_test)
-    add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+  string(REPLACE "/" "_" name ${folder})
+  if(NOT TARGET ${name}_test)
+    add_executable(${name}_test)
+    target_link_libraries(${name}_test PRIVATE assay_${name} unit_support)
+    add_dependencies(unit_tests ${name}_test)
+    add_test(NAME ${folder} COMMAND ${name}_test --gtest_brief=1)
   endif()
-  target_sources(${folder}_test PRIVATE ${source})
+  target_sources(${name}_test PRIVATE ${source})
 endforeach()
 
-target_link_libraries(guard_clickhouse_test PRIVATE assay_engine_embedded)
+target_link_libraries(query_guard_clickhouse_test PRIVATE assay_query_engine_embedded)

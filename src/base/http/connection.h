@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/control.h"
+#include "base/call_context.h"
 #include "base/error.h"
 #include "base/file.h"
 

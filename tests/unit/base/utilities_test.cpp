@@ -1,7 +1,7 @@
 #include <atomic>
 #include <latch>
 
-#include "base/control.h"
+#include "base/call_context.h"
 #include "base/nearest.h"
 #include "base/page_token.h"
 #include "base/pool.h"

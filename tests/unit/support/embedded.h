@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/embedded/embedded_engine.h"
+#include "query/engine/embedded/embedded_engine.h"
 #include "support/temporary_folder.h"
 
 namespace assay::test {

@@ -6,7 +6,7 @@
 #include <array>
 #include <csignal>
 
-#include "store/local_store.h"
+#include "platform/store/local_store.h"
 #include "support/expect.h"
 #include "support/temporary_folder.h"
 

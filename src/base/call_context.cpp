@@ -1,0 +1,61 @@
+#include "base/call_context.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "base/error.h"
+
+namespace assay {
+
+Control Control::with_timeout(double seconds) const {
+  Control limited = *this;
+  const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                                           std::chrono::duration<double>(seconds));
+  if (deadline < deadline_) {
+    limited.deadline_ = deadline;
+    limited.timeout_seconds_ = seconds;
+  }
+  return limited;
+}
+
+Control Control::on_behalf_of(const Caller& caller) const {
+  Control theirs = *this;
+  theirs.caller_ = std::make_shared<const Caller>(caller);
+  return theirs;
+}
+
+Control Control::on_behalf_of(const Control& other) const {
+  Control theirs = *this;
+  theirs.caller_ = other.caller_;
+  return theirs;
+}
+
+const std::string& Control::database_role() const {
+  static const std::string none;
+  return caller_ ? caller_->database_role : none;
+}
+
+double Control::seconds_left() const {
+  if (deadline_ == Clock::time_point::max()) return std::numeric_limits<double>::infinity();
+  return std::max(0.0, std::chrono::duration<double>(deadline_ - Clock::now()).count());
+}
+
+void Control::check() const {
+  if (cancellation_.stop_requested()) throw Error(ErrorCode::kCancelled, "The call was cancelled.");
+  if (Clock::now() >= deadline_) {
+    throw Error(ErrorCode::kTimeout,
+                fmt::format("The query was stopped at its time limit of {} s.", timeout_seconds_),
+                "Read less: filter earlier, aggregate, or pick fewer columns. start_query allows "
+                "more time than execute_query.");
+  }
+  if (heartbeat_) heartbeat_();
+}
+
+std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  while (!lock.try_lock_for(Control::kPollInterval)) control.check();
+  return lock;
+}
+
+}  // namespace assay

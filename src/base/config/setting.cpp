@@ -1,0 +1,108 @@
+#include "base/config/setting.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/secrets.h"
+#include "base/text.h"
+
+namespace assay::config {
+namespace {
+
+using Items = std::vector<std::string>;
+
+Error must_be(const std::string& expectation) {
+  return {ErrorCode::kInvalidArgument, expectation};
+}
+
+template <class Number>
+Type bounded(std::string_view kind, Number& target, Number least, Number most) {
+  const std::string description = fmt::format("{} from {} to {}", kind, least, most);
+  return {description, [&target, least, most, description](const Items& items) {
+            const auto value = parse_number<Number>(items.front());
+            if (!value || !(*value >= least && *value <= most)) {
+              throw must_be(fmt::format("a {}, not '{}'", description, abbreviate(items.front())));
+            }
+            target = *value;
+          }};
+}
+
+}  // namespace
+
+Type whole_number(std::int64_t& target, std::int64_t least, std::int64_t most) {
+  return bounded("whole number", target, least, most);
+}
+
+Type number(double& target, double least, double most) {
+  return bounded("number", target, least, most);
+}
+
+Type choice(std::string& target, std::vector<std::string> choices) {
+  std::string description = "one of " + join(choices, ", ");
+  return {description, [&target, choices = std::move(choices), description](const Items& items) {
+            if (!contains(choices, to_lower(items.front()))) {
+              throw must_be(fmt::format("{}, not '{}'", description, abbreviate(items.front())));
+            }
+            target = to_lower(items.front());
+          }};
+}
+
+Type names(std::vector<std::string>& target) {
+  return {"comma-separated names", [&target](const Items& items) { target = items; }, ','};
+}
+
+Type text(std::string& target) {
+  return {"text", [&target](const Items& items) { target = items.front(); }};
+}
+
+Type secret(std::string& target) {
+  Type type = text(target);
+  type.show = [](const std::string& /*value*/) { return std::string(kRedacted); };
+  return type;
+}
+
+Type truth(bool& target) {
+  return {"true or false", [&target](const Items& items) {
+            const std::string word = to_lower(items.front());
+            target = is_one_of(word, {"true", "1", "yes", "on"});
+            if (!target && !is_one_of(word, {"false", "0", "no", "off"}))
+              throw must_be(fmt::format("true or false, not '{}'", abbreviate(items.front())));
+          }};
+}
+
+Type opt_in(bool& target) {
+  return {"`true`, or anything else for false",
+          [&target](const Items& items) { target = to_lower(items.front()) == "true"; }};
+}
+
+Type path(fs::path& target) {
+  return {.description = "path",
+          .assign = [&target](const Items& items) { target = items.front(); },
+          .is_path = true};
+}
+
+Type existing_paths(std::vector<fs::path>& target) {
+  return {.description = "colon-separated paths",
+          .assign =
+              [&target](const Items& items) {
+                for (const std::string& item : items) {
+                  std::error_code error;
+                  if (fs::exists(fs::status(item, error))) continue;
+                  throw must_be(
+                      fmt::format("files or folders that exist ({}: {})", item, error.message()));
+                }
+                target.assign(items.begin(), items.end());
+              },
+          .separator = ':',
+          .is_path = true};
+}
+
+std::string Setting::variable() const {
+  return "ASSAY_" + to_upper(name);
+}
+
+std::string Setting::flag() const {
+  return "--" + replace_all(name, "_", "-");
+}
+
+}  // namespace assay::config

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "features/research/tools/projects.h"
+#include "query/warehouse/saved_queries.h"
+
+namespace assay::profiles::cerebro {
+
+// Reads what Cerebro kept on disk. The files are left as they are, and so is what assay has
+// already.
+
+struct Outcome {
+  std::string subject;
+  std::string verdict;  // imported, present or failed.
+  std::vector<std::string> notes;
+};
+
+// `file` is a saved_queries.json. Throws INVALID_ARGUMENT when it is none.
+std::vector<Outcome> import_saved_queries(const fs::path& file, warehouse::SavedQueries& saved,
+                                          const Caller& owner);
+// `folder` holds a project.json. Its results keep their ids.
+Outcome import_project(const fs::path& folder, research::Lab& lab, const Caller& owner);
+
+}  // namespace assay::profiles::cerebro

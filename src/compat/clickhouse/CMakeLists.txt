@@ -1,0 +1,3 @@
+assay_library(compat/clickhouse
+  USES query/engine/embedded query/guard/clickhouse query/sql query/warehouse server/mcp
+  OPTIMISE -Os)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "query/warehouse/source.h"
+
+// A server's system tables, as mcp-clickhouse shows them.
+namespace assay::profiles::clickhouse {
+
+json::Array database_names(const warehouse::Source& source, const Control& control);
+
+struct TableSearch {
+  std::string database;
+  std::string like;
+  std::string not_like;
+  std::string page_token;
+  std::int64_t page_size = 50;
+  bool include_detailed_columns = true;
+};
+
+// Throws INVALID_ARGUMENT for a token of another search.
+json::Object table_page(const warehouse::Source& source, const TableSearch& search,
+                        std::size_t max_bytes, const Control& control);
+
+}  // namespace assay::profiles::clickhouse

@@ -1,0 +1,1 @@
+assay_library(compat/rvbbit USES server/mcp OPTIMISE -Os)

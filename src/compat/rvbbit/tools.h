@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/error.h"
+#include "server/mcp/registry.h"
+
+namespace assay::profiles::rvbbit {
+
+// RVBBIT's tools for discovery and SQL, made from those in `own`, which need not outlive this call.
+void add_tools(mcp::Registry& registry, const mcp::Registry& own);
+
+// RVBBIT's code for a failure of that tool.
+std::string code_for(std::string_view tool, const Error& error);
+
+}  // namespace assay::profiles::rvbbit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/call_context.h"
+#include "features/alerts/state.h"
+
+namespace assay::monitor {
+
+struct Delivery {
+  enum class Outcome : std::uint8_t {
+    kDone,
+    kRefused,      // Sending it again would not help.
+    kFailed,       // It may.
+    kUnreachable,  // The same, and the next notice would fare no better now.
+  };
+
+  Outcome outcome = Outcome::kDone;
+  std::string detail;                    // It holds no part of the URL but the host.
+  std::int64_t retry_after_seconds = 0;  // As the webhook asked.
+};
+
+// The rule's own message, or a plain one, fit for where it goes.
+std::string text_of(const Rule& rule, const Notice& notice);
+
+// One attempt. Throws only CANCELLED.
+Delivery deliver(const Rule& rule, const Notice& notice, const Control& control);
+
+}  // namespace assay::monitor

@@ -1,0 +1,161 @@
+#include "features/alerts/notification_sender.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "features/alerts/delivery.h"
+#include "features/snapshots/timeline.h"
+
+namespace assay::monitor {
+namespace {
+
+constexpr std::int64_t kFirstWait = 5000;
+constexpr std::int64_t kLongestWait = 900'000;
+constexpr std::int64_t kPatience = kSecondsPerDay * 1000;
+
+// A longer wait than any that is set comes from a clock that was ahead.
+bool is_due(const Notice& notice) {
+  const std::int64_t now = unix_milliseconds();
+  return notice.next_at <= now || is_ahead(notice.next_at - kLongestWait, now);
+}
+
+// An entity's notices go in their order, or a recovery could be the last word on what is failing.
+bool has_one_due(const AlertState& state) {
+  std::set<std::string_view> seen;
+  return std::ranges::any_of(state.pending, [&](const Notice& notice) {
+    return seen.insert(notice.entity).second && is_due(notice);
+  });
+}
+
+}  // namespace
+
+std::vector<const Rule*> Courier::with_pending(std::span<const Rule> rules) const {
+  std::vector<const Rule*> found;
+  const std::vector<std::string> names = ledger_.rules_with_pending();
+  if (names.empty()) return found;
+  const Switches switches = ledger_.switches();
+  for (const Rule& rule : rules) {
+    if (contains(names, rule.name) && switches.is_active(rule)) found.push_back(&rule);
+  }
+  return found;
+}
+
+bool Courier::has_due(std::span<const Rule> rules) const {
+  return std::ranges::any_of(with_pending(rules), [&](const Rule* rule) {
+    return has_one_due(ledger_.state(rule->name).state);
+  });
+}
+
+bool Courier::attempt(const Rule& rule, Notice& notice, Round& round, const Control& control) {
+  using enum Delivery::Outcome;
+  const Delivery delivery = deliver(rule, notice, control);
+  if (notice.attempts++ == 0) notice.first_tried_at = unix_milliseconds();
+  if (delivery.outcome == kDone) {
+    ++round.done;
+    notice.last_error.clear();
+    ledger_.add_event(rule.name, notice, "fired", delivery.detail);
+    return true;
+  }
+  ++round.failed;
+  notice.last_error = delivery.detail;
+  if (delivery.outcome == kRefused || unix_milliseconds() - notice.first_tried_at >= kPatience) {
+    log::error(
+        fmt::format("A notice of the alert {} was not delivered. {}", rule.name, delivery.detail));
+    ledger_.add_event(rule.name, notice, "failed", "");
+  } else {
+    ++round.retrying;
+    const std::int64_t wait =
+        std::max(kFirstWait << std::min<std::int64_t>(notice.attempts - 1, 10),
+                 delivery.retry_after_seconds * 1000);
+    notice.next_at = unix_milliseconds() + std::min(wait, kLongestWait);
+  }
+  return delivery.outcome != kUnreachable;
+}
+
+void Courier::settle(const std::string& rule, std::span<const Notice> tried, bool holds_rest) {
+  std::map<std::string, const Notice*> changed;  // Null for one that has ended.
+  std::optional<std::string> undelivered;
+  for (const Notice& notice : tried) {
+    const bool has_ended = ledger_.has_event(notice.key);
+    changed[notice.key] = has_ended ? nullptr : &notice;
+    if (has_ended) undelivered = notice.last_error;
+  }
+  while (!tried.empty()) {
+    auto [revision, state] = ledger_.state(rule);
+    std::vector<Notice> pending;
+    for (const Notice& notice : state.pending) {
+      const auto found = changed.find(notice.key);
+      if (found != changed.end() && found->second == nullptr) continue;
+      Notice& kept = pending.emplace_back(found == changed.end() ? notice : *found->second);
+      if (holds_rest) kept.next_at = std::max(kept.next_at, tried.back().next_at);
+    }
+    state.pending = std::move(pending);
+    state.undelivered = undelivered.value_or(state.undelivered);
+    if (ledger_.replace(rule, revision, state, /*is_durable=*/false)) return;
+  }
+}
+
+bool Courier::work_through(const Rule& rule, std::int64_t max_notices, bool waits_for_backoff,
+                           Round& round, std::vector<Notice>& tried, const Control& control) {
+  std::set<std::string> held;
+  for (const Notice& queued : ledger_.state(rule.name).state.pending) {
+    if (round.done + round.failed == max_notices) break;
+    if (held.contains(queued.entity) || (waits_for_backoff && !is_due(queued))) {
+      held.insert(queued.entity);
+      continue;
+    }
+    if (!ledger_.switches().is_active(rule)) break;
+    Notice& notice = tried.emplace_back(queued);
+    // A process may have died between delivering it and taking it off the queue.
+    if (ledger_.has_event(notice.key)) continue;
+    const std::int64_t retrying = round.retrying;
+    if (!attempt(rule, notice, round, control)) return false;
+    if (round.retrying > retrying) held.insert(notice.entity);
+  }
+  return true;
+}
+
+// For a day, another replica may still have the rule, or it may come back.
+void Courier::give_up_orphans(std::span<const Rule> rules) {
+  for (const std::string& name : ledger_.rules_with_pending()) {
+    if (std::ranges::count(rules, name, &Rule::name) > 0) continue;
+    std::vector<Notice> old = ledger_.state(name).state.pending;
+    std::erase_if(old,
+                  [](const Notice& notice) { return unix_milliseconds() - notice.at < kPatience; });
+    for (Notice& notice : old) {
+      notice.last_error = "Its rule was removed or renamed.";
+      ledger_.add_event(name, notice, "failed", "");
+    }
+    settle(name, old, /*holds_rest=*/false);
+  }
+}
+
+Courier::Round Courier::run(std::span<const Rule> rules, std::int64_t max_notices,
+                            bool waits_for_backoff, const Control& control) {
+  Round round;
+  std::set<std::string> unreachable;
+  for (const Rule* rule : with_pending(rules)) {
+    const std::string server = rule->webhook ? rule->webhook->server.address() : "";
+    const auto turn = unreachable.contains(server)
+                          ? nullptr
+                          : turns_.try_take("alert " + ledger_.key_of(rule->name));
+    if (!turn) continue;
+    std::vector<Notice> tried;
+    try {
+      if (!work_through(*rule, max_notices, waits_for_backoff, round, tried, control))
+        unreachable.insert(server);
+    } catch (const Error&) {
+      settle(rule->name, tried, /*holds_rest=*/false);
+      throw;
+    }
+    settle(rule->name, tried, unreachable.contains(server));
+  }
+  if (!rules.empty()) give_up_orphans(rules);
+  return round;
+}
+
+}  // namespace assay::monitor

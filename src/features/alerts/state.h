@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "features/alerts/rule.h"
+
+namespace assay::monitor {
+
+// What a condition said of one entity.
+struct Reading {
+  std::optional<bool> is_failing;  // Nothing for NULL, which neither fails nor recovers.
+  json::Value score;
+};
+using Readings = std::map<std::string, Reading>;
+
+// Something to tell. Its key stays the same however often it is sent.
+struct Notice {
+  std::string key;
+  std::string entity;
+  std::string transition;  // enter_fail, exit_fail or error.
+  json::Value score;
+  std::int64_t at = 0;
+  std::string result_id;
+  std::string detail;
+  std::int64_t attempts = 0;
+  std::int64_t next_at = 0;
+  std::string last_error;
+  std::string text;  // As its rule worded it when it was queued.
+  std::int64_t first_tried_at = 0;
+
+  bool operator==(const Notice&) const = default;
+};
+
+// All that is remembered of a rule. It is stored as one value, so an episode is marked as told in
+// the same write that queues its notice.
+struct AlertState {
+  static constexpr std::size_t kMaxPending = 10'000;
+
+  struct Entity {
+    bool is_failing = false;
+    json::Value score;
+    std::int64_t consecutive = 0;
+    std::int64_t changed_at = 0;
+    std::int64_t fired_at = 0;
+    bool is_told = false;  // Of the episode that it is in.
+
+    bool operator==(const Entity&) const = default;
+  };
+
+  struct Step {
+    std::int64_t transitions = 0;
+    std::int64_t enqueued = 0;  // They are the last of `pending`.
+    std::int64_t deferred = 0;  // By a cooldown or a cap. A later sweep queues them.
+  };
+
+  // An entity that `readings` lacks has recovered.
+  Step advance(const Rule& rule, const Readings& readings, std::int64_t now);
+  // The condition could not be read. The entities stay as they were.
+  Step fail(const Rule& rule, const std::string& cause, std::int64_t now);
+
+  std::int64_t breaching() const;
+
+  std::string encode() const;
+  static AlertState decode(std::string_view encoded);
+  bool operator==(const AlertState&) const = default;
+
+  std::map<std::string, Entity> entities;
+  std::vector<Notice> pending;
+  std::int64_t fired_at = 0;
+  std::string error;
+  std::int64_t errors = 0;   // In a row.
+  std::int64_t changes = 0;  // How many sweeps have changed it.
+  std::string subject;       // Of the rule that the entities are of.
+  std::string undelivered;   // Why a notice was given up, until another gets through.
+  json::Value origins;       // Of the rows that the entities were read from.
+};
+
+}  // namespace assay::monitor

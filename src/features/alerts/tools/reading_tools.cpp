@@ -1,0 +1,327 @@
+#include "base/time.h"
+#include "features/sql_metrics/tools/common.h"
+#include "features/sql_metrics/tools/tools.h"
+
+namespace assay::monitor {
+namespace {
+
+json::Object rule_entry(const Rule& rule, const Switches& switches, const AlertState& state) {
+  const std::int64_t muted_until = switches.muted_until(rule);
+  json::Object entry = rule.describe();
+  entry.insert(
+      {{"enabled", switches.is_enabled(rule)},
+       {"muted", muted_until != 0},
+       {"muted_until", instant_or_null(muted_until == Switches::kForEver ? 0 : muted_until)},
+       {"cadence_tier", name_of(switches.tier_of(rule))},
+       {"breaching", state.breaching()},
+       {"entities", state.entities.size()},
+       {"pending", state.pending.size()},
+       {"last_fired", instant_or_null(state.fired_at)},
+       {"last_error", json::string_or_null(state.error)}});
+  return entry;
+}
+
+// A webhook's host stands in its rule, and in what came of each delivery.
+void hide_hosts(json::Object& object) {
+  for (auto& member : object) {
+    json::Value& value = member.value();
+    if (is_one_of(member.key(), {"host", "action_output"})) value = nullptr;
+    for (json::Value& item :
+         value.is_array() ? std::span(value.get_array()) : std::span(&value, 1)) {
+      if (item.is_object()) hide_hosts(item.get_object());
+    }
+  }
+}
+
+struct ListArguments {
+  std::string category;
+  std::optional<bool> enabled;
+  std::optional<bool> muted;
+  std::string tier;
+  std::string search;
+  std::int64_t limit = 50;
+  std::string page_token;
+};
+
+json::Object list_alerts(Workbench& bench, Alerts& alerts, const ListArguments& given, Call& call) {
+  const auto tier = given.tier.empty() ? std::nullopt : std::optional(tier_named(given.tier));
+  const Switches switches = alerts.ledger().switches();
+  const Alerts::Rules rules = alerts.rules(call.control);
+  std::vector<const Rule*> chosen;
+  for (const Rule& rule : *rules) {
+    const bool is_muted = switches.muted_until(rule) != 0;
+    if (is_in({rule.category}, given.category) &&
+        has_words(rule.name + " " + rule.description, given.search) &&
+        given.enabled != !switches.is_enabled(rule) && given.muted != !is_muted &&
+        tier.value_or(switches.tier_of(rule)) == switches.tier_of(rule))
+      chosen.push_back(&rule);
+  }
+  const auto item = [&](std::size_t at) {
+    return rule_entry(*chosen[at], switches, alerts.state_to_show(*chosen[at], call.control));
+  };
+  return catalog::with_page({{"alerts_enabled", switches.are_all_enabled()}},
+                            {"alerts", chosen.size(), item, static_cast<std::size_t>(given.limit),
+                             "alerts", given.page_token, "count"},
+                            alerts.warnings(call.control), bench.warehouse.limits().reply_bytes);
+}
+
+// Those that wait come first.
+json::Array events_of(const warehouse::Warehouse& warehouse, Alerts& alerts,
+                      const std::string& rule, std::int64_t limit, const Control& control) {
+  Ledger& ledger = alerts.ledger();
+  json::Array events;
+  for (const std::string& name : ledger.rules_with_pending()) {
+    if (!rule.empty() && name != rule) continue;
+    std::vector<Notice> pending = ledger.state(name).state.pending;
+    std::ranges::reverse(pending);
+    for (const Notice& notice : pending) {
+      if (std::ssize(events) < limit && !ledger.has_event(notice.key))
+        events.push_back(
+            event_of(name, notice, notice.attempts == 0 ? "queued" : "retrying", "", notice.at));
+    }
+  }
+  for (json::Object& event : ledger.events(rule, limit - std::ssize(events)))
+    events.push_back(std::move(event));
+  const auto is_barred = [&](const json::Value& event) {
+    const std::string id(json::text_of(event.at("result_id")));
+    return !id.empty() && !warehouse.may_still_read(warehouse.receipts().origins(id), control);
+  };
+  events.erase(std::ranges::remove_if(events, is_barred).begin(), events.end());
+  return events;
+}
+
+json::Object get_alert(Workbench& bench, Alerts& alerts, const NameArguments& given, Call& call) {
+  constexpr std::int64_t kRecentEvents = 10;
+  const Rule rule = alerts.rule(given.name, call.control);
+  json::Object reply =
+      rule_entry(rule, alerts.ledger().switches(), alerts.state_to_show(rule, call.control));
+  const std::vector<Version> history = bench.definitions.history(Kind::kAlert, rule.name);
+  const json::Object state = {{"breaching", reply["breaching"]},
+                              {"entities", reply["entities"]},
+                              {"last_fired", reply["last_fired"]}};
+  reply.insert({{"rule", rule.describe()},
+                {"warnings", json::strings(alerts.warnings(call.control, rule.name))},
+                {"state", state},
+                {"version", history.empty() ? 0 : history.front().number},
+                {"versions", version_entries(history)},
+                {"recent_events",
+                 events_of(bench.warehouse, alerts, rule.name, kRecentEvents, call.control)}});
+  return reply;
+}
+
+struct StateArguments {
+  std::string name;
+  std::int64_t limit = 200;
+  std::string page_token;
+};
+
+json::Object alert_state(Workbench& bench, Alerts& alerts, const StateArguments& given,
+                         Call& call) {
+  const Rule rule = alerts.rule(given.name, call.control);
+  const AlertState state = alerts.state_to_show(rule, call.control);
+  std::vector<std::pair<std::string, AlertState::Entity>> entities(state.entities.begin(),
+                                                                   state.entities.end());
+  std::ranges::stable_partition(entities, [](const auto& each) { return each.second.is_failing; });
+  const auto item = [&](std::size_t at) {
+    const auto& [key, entity] = entities[at];
+    return json::Object{{"entity_key", key},
+                        {"last_status", entity.is_failing ? "fail" : "pass"},
+                        {"score", entity.score},
+                        {"consecutive", entity.consecutive},
+                        {"last_changed_at", instant_or_null(entity.changed_at)},
+                        {"last_fired_at", instant_or_null(entity.fired_at)}};
+  };
+  const std::vector<std::string> warnings = alerts.warnings(call.control, rule.name);
+  return catalog::with_page(
+      {{"alert", rule.name}},
+      {"entities", entities.size(), item, static_cast<std::size_t>(given.limit), rule.name,
+       given.page_token, "count"},
+      warnings, bench.warehouse.limits().reply_bytes);
+}
+
+struct EventArguments {
+  std::string name;
+  std::int64_t limit = 50;
+};
+
+json::Object alert_events(Workbench& bench, Alerts& alerts, const EventArguments& given,
+                          Call& call) {
+  const std::string rule = given.name.empty() ? "" : alerts.rule(given.name, call.control).name;
+  return with_list({}, "events",
+                   events_of(bench.warehouse, alerts, rule, given.limit, call.control),
+                   bench.warehouse);
+}
+
+struct SweepArguments {
+  std::int64_t limit = 40;
+};
+
+json::Object sweep_runs(Workbench& bench, Alerts& alerts, const SweepArguments& given,
+                        Call& /*call*/) {
+  const std::vector<json::Object> sweeps = alerts.ledger().sweeps(given.limit);
+  return with_list({}, "sweeps", json::Array(sweeps.begin(), sweeps.end()), bench.warehouse);
+}
+
+json::Object breaching_alerts(Workbench& bench, Alerts& alerts,
+                              const warehouse::PageArguments& given, Call& call) {
+  const Switches switches = alerts.ledger().switches();
+  const Alerts::Rules rules = alerts.rules(call.control);
+  const std::vector<std::string> warnings = alerts.warnings(call.control);
+  json::Array entries;
+  for (const Rule& rule : *rules) {
+    const AlertState state = alerts.state_to_show(rule, call.control);
+    if (!switches.is_enabled(rule) || state.breaching() == 0) continue;
+    json::Value worst;
+    for (const auto& [key, entity] : state.entities) {
+      if (entity.is_failing && is_worse(rule.condition, entity.score, worst)) worst = entity.score;
+    }
+    entries.push_back(json::Object{{"name", rule.name},
+                                   {"description", catalog::brief(rule.description, 160)},
+                                   {"breaching_entities", state.breaching()},
+                                   {"worst_score", worst},
+                                   {"muted", switches.muted_until(rule) != 0},
+                                   {"last_fired", instant_or_null(state.fired_at)}});
+  }
+  return with_list({}, "breaching", entries, bench.warehouse, warnings, &given.page_token);
+}
+
+struct ConditionArguments {
+  std::string query;
+  std::string expr;
+  std::optional<double> threshold;
+  std::string compare = "gte";
+  std::string source;
+  std::string database;
+};
+
+json::Object preview_condition(Workbench& bench, const ConditionArguments& given, Call& call) {
+  Condition condition{.sql = given.query,
+                      .source = given.source,
+                      .database = given.database,
+                      .expr = std::string(trim(given.expr)),
+                      .compare = to_lower(trim(given.compare))};
+  if (!contains(kComparisons, condition.compare))
+    throw Error(ErrorCode::kInvalidArgument, "compare must be gte, gt, lte or lt.");
+  if (given.threshold) condition.threshold = number_in(*given.threshold);
+  condition.may_lack_test = true;
+  Asker asker(bench.warehouse, call.control, call.trail);
+  Looked looked;
+  try {
+    looked = look(condition, /*is_aggregate=*/false, bench.metrics, asker);
+  } catch (const Error& error) {
+    using enum ErrorCode;
+    if (contains(
+            std::array{kTimeout, kCancelled, kUnavailable, kInternal, kNotReadOnly, kNotAllowed},
+            error.code()))
+      throw;
+    return {
+        {"valid", false}, {"error", error.with_hint()}, {"rows", json::Array()}, {"breaching", 0}};
+  }
+  bench.warehouse.receipts().save(looked.rows.result(), call.caller);
+  asker.note(looked.rows.receipt());
+  json::Array failing;
+  json::Array others;
+  for (const auto& [key, reading] : looked.readings) {
+    const char* status = !reading.is_failing ? "" : *reading.is_failing ? "fail" : "pass";
+    (reading.is_failing == true ? failing : others)
+        .push_back(json::Object{{"entity_key", key},
+                                {"score", reading.score},
+                                {"status", json::string_or_null(status)}});
+  }
+  json::Object reply = {{"valid", true},
+                        {"breaching", failing.size()},
+                        {"columns", json::strings(looked.rows.names())},
+                        {"result_id", looked.rows.receipt().id}};
+  failing.insert(failing.end(), others.begin(), others.end());
+  return with_list(std::move(reply), "rows", failing, bench.warehouse,
+                   looked.rows.receipt().warnings);
+}
+
+struct PreviewArguments {
+  std::string metric;
+};
+
+json::Object preview_metric(Workbench& bench, const PreviewArguments& given, Call& call) {
+  Asker asker(bench.warehouse, call.control, call.trail);
+  const std::int64_t now = unix_milliseconds();
+  const auto evaluation = bench.metrics.open({given.metric}, asker, now);
+  json::Object observation = {{"value", evaluation->value()},
+                              {"metric_version", or_null(evaluation->facts().version)},
+                              {"data_as_of", format_instant(now)},
+                              {"snapshot_at", instant_or_null(evaluation->facts().snapshot_time)},
+                              {"result_id", evaluation->total().receipt().id}};
+  add_verdict(observation, evaluation->check());
+  return {{"metric", evaluation->facts().name}, {"observation", std::move(observation)}};
+}
+
+}  // namespace
+
+void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& alerts) {
+  const auto add = [&]<class Arguments>(
+                       const char* name, const char* title, const char* description,
+                       json::Object (*handler)(Workbench&, Alerts&, const Arguments&, Call&),
+                       std::type_identity_t<std::vector<Argument<Arguments>>> arguments) {
+    registry.add(mcp::make_tool<Arguments>(
+        info("alerts", name, title, Role::kViewer, Risk::kReadOnly, description),
+        std::move(arguments), [&bench, &alerts, handler](const Arguments& given, Call& call) {
+          check_may_see_alerts(call);
+          json::Object reply = handler(bench, alerts, given, call);
+          if (call.caller.role < Role::kAnalyst) hide_hosts(reply);
+          return reply;
+        }));
+  };
+  using L = Argument<ListArguments>;
+  add("list_alerts", "List alert rules",
+      "List the alert rules, with how many entities of each are failing.", list_alerts,
+      {L("category", &ListArguments::category, "Only this category."),
+       L("enabled", &ListArguments::enabled, "Only those that are, or are not."),
+       L("muted", &ListArguments::muted, "Only those that are, or are not."),
+       L("tier", &ListArguments::tier, "fast, normal or slow."),
+       L("search", &ListArguments::search, "Only those whose name or description has these words."),
+       L("limit", &ListArguments::limit, "Most rules a page.").between(1, 500),
+       warehouse::page_token_argument<ListArguments>()});
+  add("get_alert", "Read an alert rule",
+      "Get an alert's rule, its state, its recent events and its versions.", get_alert,
+      {name_argument<NameArguments>("The alert.")});
+  add("alert_state", "Read an alert's entities",
+      "Get each entity of an alert with its status and score, the failing ones first.", alert_state,
+      {name_argument<StateArguments>("The alert."),
+       Argument<StateArguments>("limit", &StateArguments::limit, "Most entities a page.")
+           .between(1, 1000),
+       warehouse::page_token_argument<StateArguments>()});
+  add("alert_events", "List alert notifications",
+      "List the notices of alerts: those that are queued, then those sent or given up, newest "
+      "first.",
+      alert_events,
+      {{"name", &EventArguments::name, "Only this alert's."},
+       Argument<EventArguments>("limit", &EventArguments::limit, "Most events.").between(1, 500)});
+  add("alert_sweep_runs", "List alert sweeps",
+      "List the latest sweeps of the alert rules, to see that they are being checked.", sweep_runs,
+      {Argument<SweepArguments>("limit", &SweepArguments::limit, "Most sweeps.").between(1, 200)});
+  add("breaching_alerts", "List failing alerts",
+      "List the alerts that were failing at their last sweep.", breaching_alerts,
+      {warehouse::page_token_argument<warehouse::PageArguments>()});
+
+  using C = Argument<ConditionArguments>;
+  registry.add(mcp::make_tool<ConditionArguments>(
+      info("alerts", "preview_alert_condition", "Try an alert condition", Role::kAnalyst,
+           Risk::kReadOnly,
+           "Run the SQL of an alert rule, and see which entities would fail. Nothing is queued."),
+      {C("query", &ConditionArguments::query, "A SELECT with entity_key, and score or status.")
+           .required(),
+       C("expr", &ConditionArguments::expr, "SQL over its columns that is true for a failure."),
+       C("threshold", &ConditionArguments::threshold, "In place of expr: the score that fails."),
+       C("compare", &ConditionArguments::compare, "gte, gt, lte or lt."),
+       warehouse::source_argument<ConditionArguments>(),
+       warehouse::database_argument<ConditionArguments>()},
+      std::bind_front(preview_condition, std::ref(bench))));
+  registry.add(mcp::make_tool<PreviewArguments>(
+      info("alerts", "preview_metric_observation", "Try an alert on a metric", Role::kViewer,
+           Risk::kReadOnly,
+           "Get the value and verdict that an alert on a metric would see now. Nothing is "
+           "recorded."),
+      {Argument<PreviewArguments>("metric", &PreviewArguments::metric, "The metric.").required()},
+      std::bind_front(preview_metric, std::ref(bench))));
+}
+
+}  // namespace assay::monitor

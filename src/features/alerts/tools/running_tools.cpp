@@ -1,0 +1,117 @@
+#include "base/time.h"
+#include "features/sql_metrics/tools/common.h"
+#include "features/sql_metrics/tools/tools.h"
+
+namespace assay::monitor {
+namespace {
+
+// Whoever sweeps by hand has this long to look at the queue, or to mute, before it is sent.
+constexpr std::int64_t kManualDelay = 15'000;
+
+struct SwitchArguments {
+  std::string name;
+  bool enabled = false;
+  std::string tier = "normal";
+  std::optional<std::int64_t> minutes;
+  std::int64_t max_items = 50;
+};
+using A = Argument<SwitchArguments>;
+
+json::Object set_enabled(Alerts& alerts, const SwitchArguments& given, Call& call) {
+  const std::string rule = alerts.rule(given.name, call.control).name;
+  alerts.ledger().set(rule, "enabled", given.enabled ? 1 : 0);
+  return {{"alert", rule}, {"enabled", given.enabled}};
+}
+
+json::Object set_cadence(Alerts& alerts, const SwitchArguments& given, Call& call) {
+  const Tier tier = tier_named(given.tier);
+  const std::string rule = alerts.rule(given.name, call.control).name;
+  alerts.ledger().set(rule, "tier", static_cast<std::int64_t>(tier));
+  return {{"alert", rule}, {"cadence_tier", name_of(tier)}};
+}
+
+json::Object mute(Alerts& alerts, const SwitchArguments& given, Call& call) {
+  const std::string rule = alerts.rule(given.name, call.control).name;
+  const std::int64_t until =
+      given.minutes ? unix_milliseconds() + (*given.minutes * 60'000) : Switches::kForEver;
+  alerts.ledger().set(rule, "muted_until", until);
+  return {{"alert", rule},
+          {"muted", true},
+          {"muted_until", given.minutes ? format_instant(until) : "infinity"}};
+}
+
+json::Object unmute(Alerts& alerts, const SwitchArguments& given, Call& call) {
+  const std::string rule = alerts.rule(given.name, call.control).name;
+  alerts.ledger().set(rule, "muted_until", 0);
+  return {{"alert", rule}, {"muted", false}};
+}
+
+json::Object set_all_enabled(Alerts& alerts, const SwitchArguments& given, Call& /*call*/) {
+  alerts.ledger().set("", "enabled", given.enabled ? 1 : 0);
+  return {{"alerts_enabled", given.enabled}};
+}
+
+json::Object sweep(const warehouse::Warehouse& warehouse, Alerts& alerts,
+                   const SwitchArguments& given, Call& call) {
+  const Tier tier = tier_named(given.tier);
+  const json::Object summary = alerts.sweep(tier, call.caller.id == kScheduler ? 0 : kManualDelay,
+                                            warehouse, call.control, call.trail);
+  std::vector<std::string> warnings = alerts.problems(call.control);
+  if (summary.at("rules_evaluated") == 0U)
+    warnings.push_back(std::string("No rule of the tier ") + name_of(tier) +
+                       " is on and unmuted. list_alerts shows each rule's tier.");
+  return {{"tier", name_of(tier)}, {"summary", summary}, {"warnings", json::strings(warnings)}};
+}
+
+json::Object work(Alerts& alerts, const SwitchArguments& given, Call& call) {
+  const Courier::Round round = alerts.courier().run(*alerts.rules(call.control), given.max_items,
+                                                    call.caller.id == kScheduler, call.control);
+  return {
+      {"max", given.max_items},
+      {"summary",
+       json::Object{{"done", round.done}, {"failed", round.failed}, {"retrying", round.retrying}}}};
+}
+
+}  // namespace
+
+void add_alert_running_tools(mcp::Registry& registry, Alerts& alerts,
+                             const warehouse::Warehouse& warehouse) {
+  using Handler = std::function<json::Object(Alerts&, const SwitchArguments&, Call&)>;
+  const auto add = [&](const char* name, const char* title, const char* description,
+                       std::vector<A> arguments, Handler handler,
+                       Risk risk = Risk::kServerStateWrite) {
+    registry.add(mcp::make_tool<SwitchArguments>(
+        info("alerts", name, title, Role::kAdmin, risk, description), std::move(arguments),
+        [&alerts, handler = std::move(handler)](const SwitchArguments& given, Call& call) {
+          check_may_see_alerts(call);
+          return handler(alerts, given, call);
+        }));
+  };
+  const A name = name_argument<SwitchArguments>("The alert.");
+  const A tier("tier", &SwitchArguments::tier, "fast, normal or slow: every 1, 15 or 60 minutes.");
+  constexpr std::int64_t kTenYearsOfMinutes = 5'256'000;
+  add("set_alert_enabled", "Turn an alert on or off",
+      "Turn one alert on or off, whatever its file says.",
+      {name, A("enabled", &SwitchArguments::enabled, "Whether it is swept.").required()},
+      set_enabled);
+  add("set_alert_cadence", "Set how often an alert is checked",
+      "Move an alert to another cadence tier.", {name, A(tier).required()}, set_cadence);
+  add("mute_alert", "Mute an alert",
+      "Silence an alert for a time: it is not swept, and its queued notices wait.",
+      {name, A("minutes", &SwitchArguments::minutes, "Leave out to mute it until unmute_alert.")
+                 .between(1, kTenYearsOfMinutes)},
+      mute);
+  add("unmute_alert", "Unmute an alert", "End an alert's silence.", {name}, unmute);
+  add("set_alerts_enabled", "Turn all alerts on or off",
+      "Stop or resume every sweep and every delivery, on all replicas.",
+      {A("on", &SwitchArguments::enabled, "Whether alerts run.").required()}, set_all_enabled);
+  add("run_alert_sweep", "Check alerts now",
+      "Evaluate the alert rules of a tier now, and queue a notice for each new episode.", {tier},
+      std::bind_front(sweep, std::cref(warehouse)));
+  add("run_alert_worker", "Send queued alerts now",
+      "Deliver the queued notices of alerts now, to their webhooks or the log.",
+      {A("max_items", &SwitchArguments::max_items, "Most notices to try.").between(1, 10'000)},
+      work, Risk::kExternalWrite);
+}
+
+}  // namespace assay::monitor

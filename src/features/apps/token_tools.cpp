@@ -1,0 +1,85 @@
+#include "base/caller_id.h"
+#include "base/time.h"
+#include "base/wording.h"
+#include "features/apps/tools.h"
+#include "server/auth/accounts.h"
+
+namespace assay::pages {
+namespace {
+
+using auth::Account;
+
+struct Arguments {
+  std::string name;
+  std::string role = "analyst";
+  std::string database_role;
+  bool needs_no_database_role = false;
+  std::int64_t days = 0;
+};
+using A = mcp::Argument<Arguments>;
+
+json::Object list(store::Store& store, const Arguments& /*given*/, mcp::Call& /*call*/) {
+  json::Array tokens;
+  for (const Account& each : auth::Accounts(store).list(Account::Kind::kToken))
+    tokens.push_back(json::Object{
+        {"name", each.name},
+        {"role", role_name(each.role)},
+        {"database_role", each.database_role},
+        {"created_at", format_instant(each.created_at)},
+        {"expires_at",
+         json::string_or_null(each.expires_at == 0 ? "" : format_instant(each.expires_at))}});
+  return {{"tokens", std::move(tokens)}};
+}
+
+void note_account(const Arguments& given, mcp::Call& call) {
+  call.trail["account"] = account_id("token", auth::plain_name(given.name), 1);
+}
+
+json::Object create(bool settings_give_database_roles, store::Store& store, const Arguments& given,
+                    mcp::Call& call) {
+  // Otherwise an admin could lift their own limits.
+  if (!call.caller.database_role.empty() && given.database_role != call.caller.database_role)
+    throw Error(ErrorCode::kNotAllowed, "You can make tokens only for your own database role, " +
+                                            call.caller.database_role + ".");
+  const auto role = static_cast<Role>(
+      wording::choice("role", given.role, std::array{"viewer", "analyst", "admin"}));
+  auth::Accounts accounts(store);
+  const std::string database_role(trim(given.database_role));
+  if (database_role.empty() && !given.needs_no_database_role &&
+      (settings_give_database_roles || accounts.has_database_roles()))
+    throw auth::unchosen_database_role("Give it a database role, or choose that it has none.");
+  const std::string token = accounts.add_token(
+      {.name = given.name,
+       .role = role,
+       .database_role = database_role,
+       .expires_at =
+           given.days == 0 ? 0 : unix_milliseconds() + (given.days * kSecondsPerDay * 1000)});
+  note_account(given, call);
+  return {{"token", token}};
+}
+
+json::Object revoke(store::Store& store, const Arguments& given, mcp::Call& call) {
+  auth::Accounts(store).remove(Account::Kind::kToken, given.name);
+  note_account(given, call);
+  return {{"revoked", true}};
+}
+
+}  // namespace
+
+void add_token_tools(mcp::Registry& registry, store::Store& store,
+                     bool settings_give_database_roles) {
+  const auto add = [&](const char* name, std::vector<A> arguments, auto handler) {
+    registry.add(mcp::make_tool<Arguments>(app_tool(name, Role::kAdmin), std::move(arguments),
+                                           std::bind_front(handler, std::ref(store))));
+  };
+  const A name = A("name", &Arguments::name, "").required();
+  add("list_tokens", {}, list);
+  add("create_token",
+      {name, A("role", &Arguments::role, ""), A("database_role", &Arguments::database_role, ""),
+       A("no_database_role", &Arguments::needs_no_database_role, ""),
+       A("days", &Arguments::days, "").between(0, 36'500)},
+      std::bind_front(create, settings_give_database_roles));
+  add("revoke_token", {name}, revoke);
+}
+
+}  // namespace assay::pages

@@ -1,0 +1,15 @@
+assay_library(features/catalog
+  USES features/catalog/flow platform/search platform/search/vectors query/sql)
+assay_library(features/catalog/dbt
+  USES features/catalog platform/store platform/watched_files query/sql query/warehouse)
+assay_library(features/catalog/finder
+  USES features/catalog features/catalog/dbt features/catalog/flow platform/search
+       platform/watched_files query/warehouse
+  LINKS yaml-cpp)
+assay_library(features/catalog/flow USES query/sql)
+assay_library(features/catalog/reference
+  USES platform/search platform/search/vectors platform/watched_files)
+assay_library(features/catalog/tools
+  USES features/catalog features/catalog/finder features/catalog/reference platform/search
+       server/mcp toolkit
+  OPTIMISE -Os)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "features/catalog/entry.h"
+#include "platform/watched_files/load_pass.h"
+
+namespace assay::catalog::dbt {
+
+// A manifest's resource, as it was written.
+struct Node {
+  bool has_entry() const;
+
+  Entry entry;
+  std::string type;
+  std::string package;
+  std::string source_name;
+  std::string version;
+  std::string latest_version;
+  std::vector<std::string> depends_on;
+  Test test;
+  std::string tested;  // The id of a test's model.
+  bool is_built = true;
+  bool is_disabled = false;
+  bool is_private = false;
+  bool is_curated = false;
+  bool is_deprecated = false;
+};
+
+struct Manifest {
+  int schema_version = 0;
+  std::string dbt_version;
+  std::string generated_at;
+  std::string project;
+  std::string adapter;
+  std::vector<Node> nodes;
+};
+
+// Schema versions 7 to 12, and 20. Throws UNAVAILABLE, naming the cause.
+Manifest read_manifest(artifacts::Artifact artifact);
+
+// From a catalog.json: what the warehouse had for each id. Throws likewise.
+struct Built {
+  std::string comment;
+  std::vector<Column> columns;
+};
+using BuiltTables = std::map<std::string, Built, std::less<>>;
+BuiltTables read_built_tables(artifacts::Artifact artifact);
+
+}  // namespace assay::catalog::dbt

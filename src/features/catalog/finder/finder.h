@@ -1,0 +1,101 @@
+#pragma once
+
+#include <list>
+
+#include "features/catalog/dbt/target.h"
+#include "features/catalog/finder/live_catalog.h"
+#include "features/catalog/finder/usage.h"
+#include "features/catalog/relevance.h"
+#include "query/warehouse/warehouse.h"
+
+namespace assay::catalog {
+
+// An entry, with the catalog that keeps it alive.
+struct Found {
+  std::shared_ptr<const Catalog> catalog;
+  const Entry* entry = nullptr;
+  std::vector<std::string> warnings;  // Why it may be out of date.
+};
+
+struct Ranking {
+  // Of `hit`, those that the question is about, best first.
+  std::vector<std::pair<const Column*, float>> columns_of(const Hit& hit) const;
+
+  bool can_run(const Hit& hit) const;
+  // Such a metric is computed by the tool `metric`, and not by query_metrics.
+  bool is_defined_in_sql(std::string_view metric) const;
+
+  std::vector<Hit> hits;  // Every match, best first.
+  std::vector<std::string> warnings;
+  std::vector<std::shared_ptr<const Catalog>> catalogs;
+  std::vector<search::Scores> column_scores;  // For each of those.
+  std::size_t metric_catalogs = 0;  // How many of them, at the end, are the semantic layer's.
+  std::vector<const Catalog*> halted;
+};
+
+// Finds entries, by name or by a question, in the dbt project and in the sources. Thread-safe.
+class Finder {
+ public:
+  // The metrics of the semantic layer.
+  struct Metrics {
+    std::vector<std::shared_ptr<const Catalog>> catalogs;
+    std::vector<const Catalog*> halted;  // Those of which none can run now.
+    std::vector<std::string> warnings;
+  };
+
+  // Each may be null. They must outlive this.
+  struct Aids {
+    dbt::Target* dbt = nullptr;
+    artifacts::Watched<search::Thesaurus>* synonyms = nullptr;
+    search::Embeddings* embeddings = nullptr;
+    std::function<Metrics(const Control&)> metrics;
+  };
+
+  struct Question {
+    std::string text;  // A blank one matches everything.
+    // Otherwise a dbt project, where there is one, is all that is searched.
+    bool includes_sources = false;
+    std::function<bool(const Entry&)> accepts;
+  };
+
+  Finder(const warehouse::Warehouse& warehouse, Aids aids);
+
+  const warehouse::Warehouse& warehouse() const { return warehouse_; }
+  const Aids& aids() const { return aids_; }
+
+  Ranking search(const Question& question, const Control& control);
+  // The semantic layer's alone. They are also among what a search that includes the sources finds.
+  Ranking search_metrics(const std::string& text, const Control& control);
+  // Throws NOT_FOUND with the nearest names, alike for one that is private or out of scope.
+  Found find(std::string_view name, const Control& control);
+  // As Source::table(), but a model's name also stands for its table.
+  sql::TableName table_for(const warehouse::Source& source, const std::string& database,
+                           const std::string& name, const Control& control) const;
+  // The dbt entry that documents a table, if any does.
+  std::optional<Found> documentation_of(const warehouse::Source& source,
+                                        const sql::TableName& table, const Control& control) const;
+  std::shared_ptr<const Catalog> tables_of(const warehouse::Source& source, const Control& control);
+
+  // Never null.
+  std::shared_ptr<const warehouse::PrivateTables> private_tables(const Control& control) const;
+
+  // Of `indexes` and their thesauri, with the operator's synonyms.
+  search::Query read(std::string_view text, std::span<const search::Index* const> indexes,
+                     std::vector<const search::Thesaurus*> thesauri, const Control& control) const;
+
+ private:
+  void gather(bool includes_sources, Ranking& ranking, const Control& control);
+  std::vector<search::Scores> score(const std::string& text, Ranking& ranking,
+                                    const Control& control) const;
+  void add_metrics(Ranking& ranking, const Control& control) const;
+  void rank(const Question& question, Ranking& ranking, const Control& control);
+  bool is_public(const Entry& entry, const Control& control) const;
+  bool is_shown(const Entry& entry, const Ranking& ranking, const Control& control) const;
+
+  const warehouse::Warehouse& warehouse_;
+  Aids aids_;
+  std::list<LiveCatalog> live_;
+  Usage usage_;
+};
+
+}  // namespace assay::catalog

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "platform/search/thesaurus.h"
+#include "platform/watched_files/load_pass.h"
+
+namespace assay::catalog {
+
+// From YAML in which each key has the phrases that mean the same. Throws UNAVAILABLE.
+search::Thesaurus read_synonyms(const artifacts::Artifact& artifact);
+
+}  // namespace assay::catalog

@@ -1,0 +1,78 @@
+#include "features/catalog/flow/tokens.h"
+
+namespace assay::catalog::flow {
+
+Error untraceable(std::string_view cause) {
+  return {ErrorCode::kInvalidSql, "its SQL " + std::string(cause) + "."};
+}
+
+Token Tokens::take() {
+  const Token token = peek();
+  if (!empty()) tokens_ = tokens_.subspan(1);
+  return token;
+}
+
+bool Tokens::accept(std::string_view spelling) {
+  return accept_any({spelling});
+}
+
+bool Tokens::accept_any(std::initializer_list<std::string_view> spellings) {
+  if (!peek().is_any(spellings)) return false;
+  take();
+  return true;
+}
+
+Tokens Tokens::take_brackets() {
+  int depth = 0;
+  for (std::size_t at = 0; at < size(); ++at) {
+    depth += nesting_change(tokens_[at]);
+    if (depth > 0) continue;
+    if (at == 0) break;
+    const Tokens inside(tokens_.subspan(1, at - 1));
+    tokens_ = tokens_.subspan(at + 1);
+    return inside;
+  }
+  throw untraceable("has brackets that do not match");
+}
+
+Tokens Tokens::take_until(const std::function<bool(const Token&, const Tokens&)>& is_end) {
+  const Tokens all = *this;
+  while (!empty() &&
+         !is_end(size() == all.size() ? Token() : all.peek(all.size() - size() - 1), *this)) {
+    if (nesting_change(peek()) > 0) {
+      take_brackets();
+    } else {
+      take();
+    }
+  }
+  return all.first(all.size() - size());
+}
+
+std::vector<std::string> Tokens::take_dotted_name() {
+  std::vector<std::string> parts = {take().value()};
+  while (peek(1).is_name() && accept(".")) parts.push_back(take().value());
+  return parts;
+}
+
+std::vector<Tokens> Tokens::split_at_commas() const {
+  std::vector<Tokens> parts;
+  for (Tokens rest = *this; !rest.empty(); rest.take()) {
+    const Tokens part = rest.take_until(
+        [](const Token& /*before*/, const Tokens& next) { return next.peek().is(","); });
+    if (!part.empty()) parts.push_back(part);
+  }
+  return parts;
+}
+
+bool Tokens::is_query() const {
+  Tokens rest = *this;
+  if (!peek().is("(")) return peek().is_any({"SELECT", "WITH"});
+  while (rest.accept("(")) continue;
+  if (!rest.peek().is_any({"SELECT", "WITH"})) return false;
+  // Else it is an expression that starts with a subquery.
+  rest = *this;
+  rest.take_brackets();
+  return rest.empty() || rest.peek().is_any({"UNION", "EXCEPT", "INTERSECT", "ORDER", "LIMIT"});
+}
+
+}  // namespace assay::catalog::flow

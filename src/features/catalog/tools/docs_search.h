@@ -1,0 +1,34 @@
+#pragma once
+
+#include "features/catalog/finder/finder.h"
+#include "features/catalog/reference/docs.h"
+
+namespace assay::catalog {
+
+// Docs as callers may know them: without the pages of private models, or their names.
+class ShownDocs {
+ public:
+  ShownDocs(Finder& finder, artifacts::Watched<Docs>& docs, const Control& control);
+
+  std::vector<const Section*> sections() const;
+  // Every match, best first.
+  std::vector<search::Match> search(const std::string& query,
+                                    std::vector<std::string>& warnings) const;
+  // {title, location, snippet, score}
+  json::Object describe(const search::Match& match, const std::string& query) const;
+  std::string scrub(std::string_view text) const { return hidden_->scrub(text); }
+
+ private:
+  bool is_shown(const Section& section) const;
+
+  Finder& finder_;
+  Control control_;
+  std::shared_ptr<const Docs> docs_;
+  std::shared_ptr<const warehouse::PrivateTables> hidden_;
+};
+
+// The three best sections, if there are docs. A failure is a warning.
+json::Array top_docs(Finder& finder, artifacts::Watched<Docs>* docs, const std::string& query,
+                     std::vector<std::string>& warnings, const Control& control);
+
+}  // namespace assay::catalog

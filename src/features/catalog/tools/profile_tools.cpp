@@ -1,0 +1,168 @@
+#include "base/nearest.h"
+#include "features/catalog/tools/replies.h"
+#include "features/catalog/tools/tools.h"
+
+namespace assay::catalog {
+namespace {
+
+using mcp::Argument;
+using mcp::Call;
+using warehouse::Source;
+
+struct ProfileArguments {
+  std::string schema;
+  std::string source;
+  std::string page_token;
+};
+
+json::Object profile_schema(Finder& finder, const ProfileArguments& arguments, Call& call) {
+  constexpr std::size_t kPageTables = 100;
+  const Source& source = finder.warehouse().source(arguments.source);
+  const Control control = finder.warehouse().timed(call.control);
+  // This throws for one that is not there, or not permitted.
+  if (!arguments.schema.empty())
+    source.engine->tables(source.database(arguments.schema, control), control);
+  const auto catalog = finder.tables_of(source, control);
+  std::vector<const Entry*> tables;
+  for (const Entry& entry : catalog->entries()) {
+    if ((arguments.schema.empty() || entry.table.database == arguments.schema) &&
+        source.may_read(entry.table, control))
+      tables.push_back(&entry);
+  }
+  // A run of one database's tables is asked about at once.
+  std::map<std::size_t, engine::TableSummary> summaries;
+  const auto item = [&](std::size_t at) {
+    const sql::TableName& table = tables[at]->table;
+    if (!summaries.contains(at)) {
+      std::vector<std::string> names;
+      for (std::size_t next = at; next < tables.size() && names.size() < kPageTables &&
+                                  tables[next]->table.database == table.database;
+           ++next)
+        names.push_back(tables[next]->table.table);
+      std::size_t next = at;
+      for (auto& summary : source.engine->summarize(table.database, names, control))
+        summaries[next++] = std::move(summary);
+    }
+    const engine::TableSummary& summary = summaries.at(at);
+    return json::Object{
+        {"schema", table.database},
+        {"table", table.table},
+        {"engine", tables[at]->materialized},
+        {"est_rows", summary.rows ? json::Value(*summary.rows) : json::Value()},
+        {"bytes", summary.bytes ? json::Value(*summary.bytes) : json::Value()},
+        {"columns",
+         tables[at]->has_all_columns ? json::Value(tables[at]->columns.size()) : json::Value()}};
+  };
+  return with_page({{"source", source.name}},
+                   {"tables", tables.size(), item, kPageTables,
+                    source.name + '\n' + arguments.schema, arguments.page_token},
+                   {}, finder.warehouse().limits().reply_bytes);
+}
+
+struct ValuesArguments {
+  std::string table;
+  std::string column;
+  std::string search;
+  std::int64_t limit = 50;
+  std::string database;
+  std::string source;
+};
+
+std::string real_name(const std::string& wanted, const engine::TableDescription& table) {
+  std::vector<std::string> names;
+  names.reserve(table.columns.size());
+  for (const auto& column : table.columns) names.push_back(column.name);
+  if (contains(names, wanted)) return wanted;
+  const auto is_same = [&](const std::string& name) { return equals_ignoring_case(name, wanted); };
+  if (std::ranges::count_if(names, is_same) == 1) return *std::ranges::find_if(names, is_same);
+  throw Error(ErrorCode::kNotFound, fmt::format("There is no column {}.", abbreviate(wanted)),
+              nearest_hint(wanted, names));
+}
+
+std::string pattern_for(const std::string& search) {
+  std::string pattern = "%";
+  for (const char c : search) {
+    // The engines write a space where assay shows a T between a day and its time.
+    const bool follows_day = c == 'T' && pattern.size() > 3 && pattern[pattern.size() - 3] == '-' &&
+                             is_digit(pattern.back());
+    if (contains(std::string_view("\\%_"), c)) pattern += '\\';
+    pattern += follows_day ? '_' : c;
+  }
+  return pattern + "%";
+}
+
+json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, Call& call) {
+  const warehouse::Warehouse& warehouse = finder.warehouse();
+  const Source& source = warehouse.source(arguments.source);
+  const Control control = warehouse.timed(call.control);
+  const sql::TableName table =
+      finder.table_for(source, arguments.database, arguments.table, control);
+  const engine::TableDescription description = source.engine->describe(table, control);
+  const std::string column = real_name(arguments.column, description);
+  const engine::Dialect& dialect = source.engine->dialect();
+
+  warehouse::QueryRequest request{.source = source.name};
+  if (!arguments.search.empty()) request.params["pattern"] = pattern_for(arguments.search);
+  // PostgreSQL cannot group by these.
+  const std::string& type =
+      std::ranges::find(description.columns, column, &engine::ColumnDescription::name)->type;
+  const std::string name = dialect.quote_name(column);
+  const std::string value =
+      is_one_of(type, {"json", "xml", "point", "polygon"}) ? dialect.as_text(name) : name;
+  request.sql = fmt::format(
+      "SELECT value, n, count(*) OVER () AS total FROM (SELECT value, count(*) AS n FROM (SELECT "
+      "{} AS value FROM {}) AS every_row{} "
+      "GROUP BY value) AS counted ORDER BY n DESC, value LIMIT {}",
+      value, dialect.quote_table(table),
+      arguments.search.empty() ? ""
+                               : " WHERE " + dialect.as_text("value") + " ILIKE {pattern:String}",
+      arguments.limit);
+  const warehouse::Result result = warehouse.execute(
+      warehouse::admit(warehouse, std::move(request), call), arguments.limit, call.caller);
+  call.trail["result_id"] = result.receipt.id;
+
+  const json::Value parsed = json::parse(warehouse::rows_as_array(result.rows));
+  const json::Array& rows = parsed.as_array();
+  std::vector<std::string> warnings = result.receipt.warnings;
+  // A file's own are among the result's.
+  if (!source.address.empty())
+    warnings.insert(warnings.end(), description.warnings.begin(), description.warnings.end());
+  return with_page({{"table", table.text()}, {"column", column}, {"result_id", result.receipt.id}},
+                   {"values", rows.empty() ? 0 : rows.front().at(2).to_number<std::size_t>(),
+                    [&](std::size_t at) {
+                      return json::Object{{"value", rows[at].at(0)}, {"count", rows[at].at(1)}};
+                    },
+                    rows.size()},
+                   warnings, warehouse.limits().reply_bytes);
+}
+
+}  // namespace
+
+void add_profile_tools(mcp::Registry& registry, Finder& finder) {
+  registry.add(mcp::make_tool<ProfileArguments>(
+      discovery_tool("schema", "profile_schema", "Size up a schema",
+                     "List the tables of one database or of all, with their numbers of rows and "
+                     "columns as the catalog estimates them."),
+      {{"schema", &ProfileArguments::schema, "Leave out for every database."},
+       warehouse::source_argument<ProfileArguments>(),
+       warehouse::page_token_argument<ProfileArguments>()},
+      std::bind_front(profile_schema, std::ref(finder))));
+
+  using A = Argument<ValuesArguments>;
+  mcp::ToolInfo info =
+      discovery_tool("schema", "get_dimension_values", "List a column's values",
+                     "Get a column's distinct values with their exact counts, the commonest first, "
+                     "to see how to filter on it. It reads the whole column.");
+  info.role = Role::kAnalyst;
+  registry.add(mcp::make_tool<ValuesArguments>(
+      std::move(info),
+      {warehouse::table_argument<ValuesArguments>(),
+       A("column", &ValuesArguments::column, "One of its columns.").required(),
+       A("search", &ValuesArguments::search, "Only values that contain this, in any letter case."),
+       A("limit", &ValuesArguments::limit, "Most values.").between(1, 1000),
+       warehouse::database_argument<ValuesArguments>(),
+       warehouse::source_argument<ValuesArguments>()},
+      std::bind_front(dimension_values, std::ref(finder))));
+}
+
+}  // namespace assay::catalog

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/call_context.h"
+#include "base/json_record.h"
+#include "base/process.h"
+
+namespace assay::dashboard {
+
+// A headless Chromium that can open no network socket, with one tab, driven through the DevTools
+// protocol on a pipe. One thread at a time.
+class Chromium {
+ public:
+  using Listener = std::function<void(const std::string& method, const json::Record& params)>;
+
+  // `program` may be empty, to look on PATH. Throws UNAVAILABLE, saying what to install.
+  static fs::path find(const fs::path& program);
+
+  // `folder` is made for its profile, and removed at the end.
+  Chromium(const fs::path& program, fs::path folder, Control control);
+  Chromium(const Chromium&) = delete;
+  Chromium& operator=(const Chromium&) = delete;
+  ~Chromium();
+
+  void listen(Listener listener) { listener_ = std::move(listener); }
+  // Waits for the result. A listener may only post().
+  json::Record call(const char* method, json::Object params = {});
+  std::int64_t post(const char* method, json::Object params = {});
+  // Passes on the events of a short while.
+  void pump();
+
+ private:
+  void take(std::string_view text);
+
+  fs::path folder_;
+  Control control_;
+  Descriptor socket_;
+  std::unique_ptr<Process> process_;
+  Listener listener_;
+  std::string session_;
+  std::string outgoing_;
+  std::string incoming_;
+  std::int64_t last_id_ = 0;
+  std::int64_t awaited_ = 0;
+  json::Value answer_;
+};
+
+}  // namespace assay::dashboard

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+
+#include "base/call_context.h"
+#include "base/json.h"
+#include "base/work_folder.h"
+
+namespace assay::dashboard {
+
+// Shows a page in Chromium, and gives its picture. Captures take turns. Thread-safe.
+class Camera {
+ public:
+  static constexpr double kSeconds = 90;
+  static constexpr std::int64_t kMaxPixels = 8000;  // In either direction.
+  static constexpr std::size_t kMaxQueries = 200;
+
+  struct Order {
+    std::string document;
+    std::int64_t width = 0;
+    std::int64_t height = 0;
+    std::int64_t wait_ms = 0;  // For which it must have asked for nothing.
+    bool is_full_page = false;
+    bool is_pdf = false;
+    bool is_landscape = false;
+    // Answers the page's call of a tool. It may throw Error.
+    std::function<json::Object(const std::string& tool, const json::Object& arguments)> bridge;
+  };
+
+  struct Shot {
+    std::string bytes;
+    std::string thumbnail;  // A JPEG, in base 64. A PDF has none.
+    std::vector<std::string> console_errors;
+    std::vector<std::string> page_errors;
+    std::vector<std::string> warnings;
+  };
+
+  Camera(fs::path program, fs::path folder)
+      : program_(std::move(program)), folder_(std::move(folder)) {}
+
+  // Throws UNAVAILABLE without Chromium, or TIMEOUT.
+  Shot take(const Order& order, const Control& control);
+
+ private:
+  fs::path program_;
+  WorkFolder folder_;
+  std::timed_mutex turn_;
+};
+
+}  // namespace assay::dashboard

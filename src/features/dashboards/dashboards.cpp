@@ -1,0 +1,207 @@
+#include "features/dashboards/dashboards.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/nearest.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace assay::dashboard {
+namespace {
+
+Dashboard read(const store::Record& record) {
+  const auto facts = json::Record::parse(record.text(2));
+  return {record.text(0),
+          record.integer(1),
+          facts.text("name"),
+          facts.text("team"),
+          facts.text("description"),
+          facts.text("kind"),
+          facts.text("app_kind"),
+          facts.text("notes"),
+          facts.text("owner"),
+          facts.text("database_role"),
+          facts.text("author"),
+          facts.integer("created_at"),
+          facts.object("manifest"),
+          facts.truth("shared"),
+          facts.truth("owner_is_admin")};
+}
+
+bool is_visible(const Dashboard& dashboard, const Caller& caller) {
+  return dashboard.is_shared || dashboard.database_role == caller.database_role ||
+         (caller.role == Role::kAdmin && caller.database_role.empty());
+}
+
+void check_own(const Dashboard& dashboard, const Caller& caller) {
+  if (dashboard.owner != caller.id && caller.role != Role::kAdmin)
+    throw Error(ErrorCode::kNotAllowed,
+                fmt::format("Only {} or an admin may change {}.", dashboard.owner, dashboard.slug),
+                "Publish a copy under another name.");
+}
+
+std::string slug_of(std::string_view name) {
+  constexpr std::size_t kBytes = 60;
+  std::string slug;
+  for (const char c : to_lower(name)) {
+    const bool is_plain = is_letter(c) || is_digit(c);
+    if (slug.size() < kBytes && (is_plain || (!slug.empty() && !slug.ends_with('-'))))
+      slug += is_plain ? c : '-';
+  }
+  if (slug.ends_with('-')) slug.pop_back();
+  return slug.empty() ? "dashboard" : slug;
+}
+
+}  // namespace
+
+json::Object Dashboard::facts() const {
+  return {{"name", name},
+          {"team", team},
+          {"description", description},
+          {"kind", kind},
+          {"app_kind", app_kind},
+          {"notes", notes},
+          {"owner", owner},
+          {"database_role", database_role},
+          {"author", author},
+          {"created_at", created_at},
+          {"manifest", manifest},
+          {"shared", is_shared},
+          {"owner_is_admin", is_owner_admin}};
+}
+
+Caller Dashboard::runs_as(Caller viewer) const {
+  // A page that is not published has no owner: it is the caller's own.
+  if (viewer.role != Role::kAdmin || owner.empty() || owner == viewer.id) return viewer;
+  if (!is_owner_admin) viewer.role = Role::kAnalyst;
+  if (viewer.database_role.empty()) viewer.database_role = database_role;
+  return viewer;
+}
+
+bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
+  dashboard.author = author.id;
+  dashboard.created_at = unix_milliseconds();
+  return !store_
+              .run_durably(
+                  "INSERT INTO dashboards (slug, version, facts, files, html) VALUES ($1, $2, $3, "
+                  "$4, $5) ON CONFLICT DO NOTHING RETURNING version",
+                  {dashboard.slug, dashboard.version, json::write(dashboard.facts()),
+                   json::write(dashboard.files), dashboard.html})
+              .empty();
+}
+
+void Dashboards::create(Dashboard& dashboard, const Caller& author) {
+  const std::string base = slug_of(dashboard.name);
+  dashboard.owner = author.id;
+  dashboard.database_role = author.database_role;
+  dashboard.is_owner_admin = author.role == Role::kAdmin;
+  dashboard.version = 1;
+  dashboard.slug = base;
+  for (int number = 2; !insert(dashboard, author); ++number)
+    dashboard.slug = fmt::format("{}-{}", base, number);
+}
+
+void Dashboards::update(Dashboard& dashboard, const Caller& author) {
+  check_own(dashboard, author);
+  if (author.role != Role::kAdmin) dashboard.is_owner_admin = false;
+  ++dashboard.version;
+  if (!insert(dashboard, author))
+    throw Error(ErrorCode::kInvalidArgument,
+                "Another version was published at the same time, so this one was not.",
+                "Read that one, and update again.");
+}
+
+void Dashboards::remove(const std::string& slug, const Caller& caller) {
+  const Dashboard dashboard = head(slug, 0, caller);
+  check_own(dashboard, caller);
+  for (const char* table : {"dashboard_events", "dashboard_notes", "dashboards"})
+    store_.run_durably(fmt::format("DELETE FROM {} WHERE slug = $1", table), {dashboard.slug});
+}
+
+Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
+                           const Caller& caller) const {
+  const std::string wanted = to_lower(trim(slug));
+  // Ending the sharing closes the earlier versions too.
+  if (version != 0) head(slug, 0, caller);
+  const auto found = store_.run(
+      "SELECT slug, version, facts FROM dashboards WHERE slug = $1 AND version <= $2 ORDER BY "
+      "version DESC LIMIT 1",
+      {wanted, version == 0 ? INT64_MAX : version});
+  if (found.empty() || !is_visible(read(found.front()), caller)) {
+    std::vector<std::string> slugs;
+    for (const Dashboard& each : list(caller)) slugs.push_back(each.slug);
+    throw Error(ErrorCode::kNotFound, fmt::format("There is no dashboard {}.", abbreviate(slug)),
+                nearest_hint(wanted, slugs));
+  }
+  Dashboard dashboard = read(found.front());
+  if (version > dashboard.version)
+    throw Error(ErrorCode::kNotFound, fmt::format("{} has no version {}.", wanted, version),
+                fmt::format("The latest is {}.", dashboard.version));
+  return dashboard;
+}
+
+Dashboard Dashboards::get(const std::string& slug, std::int64_t version,
+                          const Caller& caller) const {
+  Dashboard dashboard = head(slug, version, caller);
+  for (const store::Record& record :
+       store_.run("SELECT files, html FROM dashboards WHERE slug = $1 AND version = $2",
+                  {dashboard.slug, dashboard.version})) {
+    dashboard.files = json::parse(record.text(0)).as_object();
+    dashboard.html = record.text(1);
+  }
+  return dashboard;
+}
+
+std::vector<Dashboard> Dashboards::list(const Caller& caller) const {
+  std::vector<Dashboard> all;
+  for (const store::Record& record :
+       store_.run("SELECT slug, version, facts FROM dashboards WHERE (slug, version) IN (SELECT "
+                  "slug, max(version) FROM dashboards GROUP BY slug) ORDER BY slug",
+                  {})) {
+    if (Dashboard dashboard = read(record); is_visible(dashboard, caller))
+      all.push_back(std::move(dashboard));
+  }
+  std::ranges::stable_sort(all, std::greater(), &Dashboard::created_at);
+  return all;
+}
+
+std::string Dashboards::note(const Dashboard& dashboard, const std::string& kind) const {
+  const auto found =
+      store_.run("SELECT body FROM dashboard_notes WHERE slug = $1 AND version = $2 AND kind = $3",
+                 {dashboard.slug, dashboard.version, kind});
+  return found.empty() ? "" : found.front().text(0);
+}
+
+void Dashboards::keep_note(const Dashboard& dashboard, const std::string& kind,
+                           const std::string& body) {
+  store_.run(
+      "INSERT INTO dashboard_notes (slug, version, kind, body) VALUES ($1, $2, $3, $4) ON CONFLICT "
+      "(slug, version, kind) DO UPDATE SET body = $4",
+      {dashboard.slug, dashboard.version, kind, body});
+}
+
+void Dashboards::log(const std::string& slug, const json::Object& event, const Caller& viewer) {
+  const auto now = std::chrono::duration_cast<std::chrono::microseconds>(
+      std::chrono::system_clock::now().time_since_epoch());
+  store_.run(
+      "INSERT INTO dashboard_events (slug, at, database_role, event) VALUES ($1, $2, $3, $4)",
+      {slug, now.count(), viewer.database_role, json::write(event)});
+  store_.run(
+      "DELETE FROM dashboard_events WHERE slug = $1 AND at <= (SELECT at FROM dashboard_events "
+      "WHERE slug = $1 ORDER BY at DESC LIMIT 1 OFFSET $2)",
+      {slug, kKeptEvents});
+}
+
+std::vector<json::Record> Dashboards::events(const std::string& slug, std::int64_t limit,
+                                             const Caller& reader) const {
+  std::vector<json::Record> found;
+  for (const store::Record& record :
+       store_.run("SELECT event FROM dashboard_events WHERE slug = $1 AND (database_role = $2 OR "
+                  "$3 = 'admin') ORDER BY at DESC LIMIT $4",
+                  {slug, reader.database_role, role_name(reader.role), limit}))
+    found.push_back(json::Record::parse(record.text(0)));
+  return found;
+}
+
+}  // namespace assay::dashboard

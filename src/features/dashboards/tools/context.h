@@ -1,0 +1,76 @@
+#pragma once
+
+#include <set>
+#include "features/dashboards/capture/screenshotter.h"
+#include "features/dashboards/dashboards.h"
+#include "features/dashboards/uploads.h"
+#include "query/warehouse/copies/exports.h"
+#include "query/warehouse/warehouse.h"
+#include "server/mcp/registry.h"
+
+namespace assay::dashboard {
+
+// What the dashboard tools share. Making it touches nothing.
+struct Gallery {
+  const warehouse::Warehouse& warehouse;
+  warehouse::Exports& exports;
+  Uploads uploads;
+  Dashboards dashboards;
+  Camera camera;
+  const char* runtime = "";  // The script of a page's frame.
+};
+
+// The one way from a page to data. It narrows `call`'s caller by Dashboard::runs_as(), and is
+// logged if the page is published. `registry` has the metric tools.
+json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry,
+                          const Dashboard& dashboard, std::string_view tool,
+                          const json::Object& arguments, mcp::Call& call);
+
+// What a version reads: by its source, and by what it has asked for.
+struct Sources {
+  static Sources crawl(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call);
+  // As the last crawl left them.
+  static Sources kept(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call);
+
+  // {status, queries, tables, metrics, supports_as_of}
+  json::Object summary() const;
+  // Each {kind, object_ref, base_sql}.
+  json::Array edges() const;
+  // {ok, state, issues}
+  json::Object health() const;
+
+  std::map<std::string, std::vector<std::string>> queries;  // With the tables of each.
+  std::set<std::string> metrics;
+  std::vector<std::string> issues;
+};
+
+// Without the tables that hold cubes' snapshots, for which the cubes' own names stand.
+std::vector<std::string> as_named(std::vector<std::string> tables);
+// The address of a page behind the sign-in, or null where nothing is served over HTTP.
+json::Value page_url(const mcp::Call& call, const std::string& path, const std::string& query = {});
+// {slug, name, team, description, kind, owner_email, latest_version, url, ...}
+json::Object describe(const Dashboard& dashboard, const mcp::Call& call);
+// `html`, or the upload, which comes first. Empty when neither is given.
+std::string page_text(const Gallery& gallery, const std::string& html,
+                      const std::string& artifact_id, const std::string& checksum,
+                      const Caller& caller);
+
+inline mcp::ToolInfo dashboard_tool(const char* name, const char* title, Role role, mcp::Risk risk,
+                                    const char* description) {
+  return {.name = name,
+          .title = title,
+          .toolset = risk == mcp::Risk::kAppOnly ? "" : "dashboards",
+          .role = role,
+          .risk = risk,
+          .description = description};
+}
+
+// `gallery` must outlive the registry.
+void add_publishing_tools(mcp::Registry& registry, Gallery& gallery);
+void add_reading_tools(mcp::Registry& registry, Gallery& gallery);
+void add_capture_tools(mcp::Registry& registry, Gallery& gallery);
+// The templates. With `for_rvbbit`, also its tools for an app's process, which a page does not
+// need.
+void add_template_tools(mcp::Registry& registry, Gallery& gallery, bool for_rvbbit);
+
+}  // namespace assay::dashboard

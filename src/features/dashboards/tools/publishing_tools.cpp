@@ -1,0 +1,186 @@
+#include "base/hash.h"
+#include "base/wording.h"
+#include "features/dashboards/tools/context.h"
+
+namespace assay::dashboard {
+namespace {
+
+using mcp::Call;
+using mcp::Risk;
+
+constexpr std::size_t kMaxNameBytes = 200;
+constexpr std::size_t kMaxNoteBytes = 2000;
+
+struct Arguments {
+  std::string slug;
+  std::string name;
+  std::string html;
+  std::string artifact_id;
+  std::string sha256;
+  bool append = false;
+  std::string team;
+  std::string description;
+  std::string kind;
+  std::string notes;
+  std::string runtime_kind;
+  std::string app_kind;
+  std::optional<bool> shared;
+  std::optional<json::Object> manifest;
+  std::optional<json::Object> source_files;
+};
+using A = mcp::Argument<Arguments>;
+
+json::Object upload(Gallery& gallery, const Arguments& given, Call& call) {
+  if (given.append && given.artifact_id.empty())
+    throw Error(ErrorCode::kInvalidArgument, "append needs the artifact_id of the first chunk.");
+  const Uploads::Upload kept =
+      gallery.uploads.put(given.artifact_id, given.html, given.append, given.sha256, call.caller);
+  return {{"artifact_id", kept.id},
+          {"bytes", kept.content.size()},
+          {"sha256", sha256(kept.content)},
+          {"expires_after_hours", Uploads::kHours}};
+}
+
+void take_files(const json::Object& files, Dashboard& dashboard) {
+  for (const auto& file : files) {
+    if (!file.value().is_string())
+      throw Error(ErrorCode::kInvalidArgument,
+                  "source_files must give each file's text by its name.");
+  }
+  dashboard.files = files;
+  if (!files.contains("index.html")) return;
+  dashboard.html = json::text_of(files.at("index.html"));
+  dashboard.files.erase("index.html");
+}
+
+// What is not given stays as it was.
+void take(const Gallery& gallery, const Arguments& given, Dashboard& dashboard,
+          const Caller& caller) {
+  if (!given.runtime_kind.empty() && !equals_ignoring_case(given.runtime_kind, "html"))
+    throw Error(ErrorCode::kInvalidArgument, "The only runtime is html: assay runs no Python.",
+                "Query through rvbbitQuery in the page. See live_app_template.");
+  if (given.source_files) take_files(*given.source_files, dashboard);
+  if (std::string html = page_text(gallery, given.html, given.artifact_id, given.sha256, caller);
+      !html.empty() || !given.artifact_id.empty())
+    dashboard.html = std::move(html);
+  if (trim(dashboard.html).empty())
+    throw Error(ErrorCode::kInvalidArgument, "The page is empty.",
+                "Give html, or source_artifact_id.");
+  check_page_text(dashboard.files.empty() ? dashboard.html
+                                          : dashboard.html + json::write(dashboard.files));
+  dashboard.manifest = given.manifest.value_or(dashboard.manifest);
+  wording::prose("manifest", json::write(dashboard.manifest), 2 * wording::kMaxProseBytes);
+  if (!given.kind.empty())
+    dashboard.kind = wording::one_of("kind", given.kind, std::array{"live", "materialized"});
+  if (!given.app_kind.empty())
+    dashboard.app_kind = wording::filled("app_kind", given.app_kind, kMaxNameBytes);
+  dashboard.is_shared = given.shared.value_or(dashboard.is_shared);
+  dashboard.notes = wording::prose("notes", given.notes, kMaxNoteBytes);
+}
+
+json::Object published(Gallery& gallery, const Dashboard& dashboard, Call& call) {
+  call.trail["slug"] = dashboard.slug;
+  const Sources sources = Sources::crawl(gallery, dashboard, call);
+  json::Object reply = describe(dashboard, call);
+  json::Array warnings;
+  if (dashboard.kind == "live" && sources.queries.empty() && sources.metrics.empty())
+    warnings.emplace_back(
+        "No query was found in it. Figures that are typed in a page have no receipt, and "
+        "whoever can open it reads them.");
+  reply.insert({{"version", dashboard.version},
+                {"hub_url", page_url(call, "/")},
+                {"sha256", sha256(dashboard.html)},
+                {"manifest", dashboard.manifest},
+                {"deps", sources.summary()},
+                {"health", sources.health()},
+                {"warnings", std::move(warnings)}});
+  return reply;
+}
+
+json::Object create(Gallery& gallery, const Arguments& given, Call& call) {
+  Dashboard dashboard{
+      .name = wording::filled("name", given.name, kMaxNameBytes),
+      .team = wording::prose("team", given.team, kMaxNameBytes),
+      .description = wording::prose("description", given.description, kMaxNoteBytes)};
+  take(gallery, given, dashboard, call.caller);
+  gallery.dashboards.create(dashboard, call.caller);
+  return published(gallery, dashboard, call);
+}
+
+json::Object update(Gallery& gallery, const Arguments& given, Call& call) {
+  if (given.html.empty() && given.artifact_id.empty() && !given.manifest && !given.source_files &&
+      given.app_kind.empty() && given.runtime_kind.empty() && given.notes.empty() && !given.shared)
+    throw Error(ErrorCode::kInvalidArgument, "There is nothing to change.",
+                "Give html, or source_artifact_id.");
+  Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
+  take(gallery, given, dashboard, call.caller);
+  gallery.dashboards.update(dashboard, call.caller);
+  return published(gallery, dashboard, call);
+}
+
+json::Object remove(Gallery& gallery, const Arguments& given, Call& call) {
+  gallery.dashboards.remove(given.slug, call.caller);
+  return {{"slug", given.slug}, {"deleted", true}};
+}
+
+}  // namespace
+
+void add_publishing_tools(mcp::Registry& registry, Gallery& gallery) {
+  using List = std::vector<A>;
+  const auto add = [&](const char* name, const char* title, const char* description,
+                       std::initializer_list<List> lists, auto handler) {
+    List arguments;
+    for (const List& list : lists) arguments.insert(arguments.end(), list.begin(), list.end());
+    registry.add(mcp::make_tool<Arguments>(
+        dashboard_tool(name, title, Role::kAnalyst, Risk::kServerStateWrite, description),
+        std::move(arguments), std::bind_front(handler, std::ref(gallery))));
+  };
+  const A checksum("sha256", &Arguments::sha256,
+                   "Of the whole page. If it differs, nothing is changed.");
+  const List slug = {A("slug", &Arguments::slug, "As it was published.").required()};
+  const List page = {
+      A("html", &Arguments::html, "The whole page."),
+      A("source_artifact_id", &Arguments::artifact_id, "From upload_artifact, in place of html."),
+      checksum,
+      A("shared", &Arguments::shared,
+        "Show it to every database role. By default only yours sees it.")};
+  const List naming = {
+      A("name", &Arguments::name, "Its title, from which its slug is made.").required(),
+      A("team", &Arguments::team, "Whom it is for."),
+      A("description", &Arguments::description, "What it shows.")};
+  const List app = {A("manifest", &Arguments::manifest,
+                      "Any JSON, which the page reads as RVBBIT_DASHBOARD.manifest."),
+                    A("source_files", &Arguments::source_files,
+                      "Scripts and style sheets that the page names, by name."),
+                    A("runtime_kind", &Arguments::runtime_kind, "Only html."),
+                    A("app_kind", &Arguments::app_kind, "A label, by default dashboard.")};
+  const List notes = {A("notes", &Arguments::notes, "What changed.")};
+  add("upload_artifact", "Upload a large page",
+      "Stage a page's HTML of up to 8 MB, whole or in chunks, for 48 hours. Publish it by its "
+      "artifact_id.",
+      {{A("content", &Arguments::html, "The text, or its next chunk.").required(),
+        A("name", &Arguments::name, "For the audit log."),
+        A("artifact_id", &Arguments::artifact_id, "One to replace or add to."),
+        A("append", &Arguments::append, "Add to its end."), checksum}},
+      upload);
+  add("publish_dashboard", "Publish a dashboard",
+      "Publish an HTML page that queries live data, for those with your database role. Start from "
+      "dashboard_template.",
+      {naming,
+       page,
+       {A("kind", &Arguments::kind, "live, or materialized for a page that holds data.")}},
+      create);
+  add("update_dashboard", "Publish a dashboard's next version",
+      "Publish a new version of a dashboard. The earlier ones stay as they are.",
+      {slug, page, notes}, update);
+  add("create_live_app", "Publish a live app",
+      "Publish an HTML app, which is a dashboard with a manifest and further files.",
+      {naming, page, app}, create);
+  add("update_live_app", "Publish a live app's next version",
+      "Publish a new version of a live app. What you leave out is kept.", {slug, page, app, notes},
+      update);
+  add("delete_dashboard", "Delete a dashboard",
+      "Delete a dashboard or a live app of yours, with all its versions.", {slug}, remove);
+}
+
+}  // namespace assay::dashboard

@@ -1,0 +1,220 @@
+#include "base/text.h"
+#include "base/time.h"
+#include "features/catalog/tools/replies.h"
+#include "features/dashboards/frame.h"
+#include "features/dashboards/tools/context.h"
+#include "toolkit/queries.h"
+
+namespace assay::dashboard {
+namespace {
+
+using mcp::Call;
+using mcp::Risk;
+
+struct Arguments {
+  std::string slug;
+  std::optional<std::int64_t> version;
+  std::string team;
+  std::string search;
+  std::string runtime_kind;
+  std::string app_kind;
+  std::string object;
+  std::string file;
+  bool include_source = true;
+  bool run_crawl = true;
+  bool include_activity = true;
+  std::int64_t limit = 50;
+  std::string tool = "run_sql";
+  json::Object arguments;
+  std::string page_token;
+};
+using A = mcp::Argument<Arguments>;
+
+json::Object page_of(const Gallery& gallery, std::string_view list, const json::Array& items,
+                     const Arguments& given) {
+  return catalog::with_page(
+      {},
+      {list, items.size(), [&](std::size_t at) { return items[at]; }, SIZE_MAX,
+       given.slug + given.team + given.search + given.object + "/", given.page_token, "count"},
+      {}, gallery.warehouse.limits().reply_bytes);
+}
+
+json::Object list(const char* name, Gallery& gallery, const Arguments& given, Call& call) {
+  const auto fits = [](const std::string& wanted, std::string_view value) {
+    return wanted.empty() || equals_ignoring_case(wanted, value);
+  };
+  json::Array found;
+  for (const Dashboard& each : gallery.dashboards.list(call.caller)) {
+    const std::string text =
+        to_lower(each.slug + " " + each.name + " " + each.team + " " + each.description);
+    if (fits(given.team, each.team) && fits(given.app_kind, each.app_kind) &&
+        fits(given.runtime_kind, "html") &&
+        std::ranges::all_of(split(to_lower(given.search), ' '), [&](const std::string& word) {
+          return text.find(word) != std::string::npos;
+        }))
+      found.push_back(describe(each, call));
+  }
+  return page_of(gallery, name, found, given);
+}
+
+// They are for whoever could have sent that SQL.
+json::Array events_of(const Gallery& gallery, const std::string& slug, std::int64_t limit,
+                      std::size_t sql_bytes, const Caller& caller) {
+  json::Array events;
+  for (const json::Record& event :
+       gallery.dashboards.events(slug, caller.role < Role::kAnalyst ? 0 : limit, caller))
+    events.emplace_back(event.value()).as_object()["sql"] =
+        abbreviate(event.text("sql"), sql_bytes);
+  return events;
+}
+
+json::Object get(Gallery& gallery, const Arguments& given, Call& call) {
+  const Dashboard shown =
+      gallery.dashboards.get(given.slug, given.version.value_or(0), call.caller);
+  json::Object reply = describe(gallery.dashboards.head(given.slug, 0, call.caller), call);
+  json::Array files;
+  for (const auto& file : shown.files) files.emplace_back(file.key());
+  if (!given.file.empty() && !shown.files.contains(given.file))
+    throw Error(ErrorCode::kNotFound, "It has no file " + abbreviate(given.file) + ".",
+                "It has " + abbreviate(json::write(files), 500) + ".");
+  reply.insert({{"manifest", shown.manifest},
+                {"source_files", std::move(files)},
+                {"sources", Sources::kept(gallery, shown, call).edges()},
+                {"recent_queries", events_of(gallery, shown.slug, 5, 200, call.caller)},
+                {"version", json::Object{{"version", shown.version},
+                                         {"notes", shown.notes},
+                                         {"created_by", shown.author},
+                                         {"created_at", format_instant(shown.created_at)}}}});
+  if (!given.include_source) return reply;
+  const std::size_t bytes = gallery.warehouse.limits().reply_bytes;
+  reply = catalog::with_text(
+      std::move(reply), given.file.empty() ? shown.html : json::text_of(shown.files.at(given.file)),
+      bytes, given.page_token, bytes);
+  reply["version"].as_object()["html"] = std::move(reply.at("text"));
+  reply.erase("text");
+  return reply;
+}
+
+json::Object crawl(Gallery& gallery, const Arguments& given, Call& call) {
+  const Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
+  const Sources sources = Sources::crawl(gallery, dashboard, call);
+  json::Object reply = sources.summary();
+  reply.insert({{"slug", dashboard.slug}, {"health", sources.health()}});
+  return reply;
+}
+
+json::Object dependents(Gallery& gallery, const Arguments& given, Call& call) {
+  const std::string wanted = to_lower(trim(given.object));
+  json::Array found;
+  for (const Dashboard& each : gallery.dashboards.list(call.caller)) {
+    const auto is_wanted = [&](const json::Value& edge) {
+      const std::string name = to_lower(json::text_of(edge.at("object_ref")));
+      return name == wanted || name.ends_with("." + wanted);
+    };
+    if (std::ranges::any_of(Sources::kept(gallery, each, call).edges(), is_wanted))
+      found.push_back(describe(each, call));
+  }
+  json::Object reply = page_of(gallery, "dashboards", found, given);
+  reply["object"] = abbreviate(given.object, 100);
+  return reply;
+}
+
+json::Object logs(Gallery& gallery, const Arguments& given, Call& call) {
+  return page_of(gallery, "events",
+                 events_of(gallery, gallery.dashboards.head(given.slug, 0, call.caller).slug,
+                           given.limit, 1000, call.caller),
+                 given);
+}
+
+json::Object debug(Gallery& gallery, const Arguments& given, Call& call) {
+  constexpr std::int64_t kRecent = 20;
+  const Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
+  Sources sources = (given.run_crawl ? Sources::crawl : Sources::kept)(gallery, dashboard, call);
+  json::Array events = events_of(gallery, dashboard.slug, kRecent, 300, call.caller);
+  std::set<std::string_view> seen;
+  for (const json::Value& event : events) {
+    if (seen.insert(json::text_of(event.at("sql"))).second && event.at("ok") == false &&
+        event.at("version") == dashboard.version)
+      sources.issues.push_back("When it last ran: " +
+                               std::string(json::text_of(event.at("error"))));
+  }
+  return {{"slug", dashboard.slug},
+          {"version", dashboard.version},
+          {"health", sources.health()},
+          {"deps", sources.summary()},
+          {"runner", json::Object{{"state", "hosted"}, {"running", true}}},
+          {"recent_activity", given.include_activity ? std::move(events) : json::Array()}};
+}
+
+json::Object frame(Gallery& gallery, const Arguments& given, Call& call) {
+  const Dashboard shown =
+      gallery.dashboards.get(given.slug, given.version.value_or(0), call.caller);
+  json::Object reply = describe(gallery.dashboards.head(given.slug, 0, call.caller), call);
+  reply.insert({{"version", shown.version}, {"document", frame_document(shown, gallery.runtime)}});
+  return reply;
+}
+
+}  // namespace
+
+void add_reading_tools(mcp::Registry& registry, Gallery& gallery) {
+  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
+    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
+                                           std::bind_front(handler, std::ref(gallery))));
+  };
+  const auto reader = [](const char* name, const char* title, const char* description,
+                         Role role = Role::kViewer) {
+    return dashboard_tool(name, title, role, Risk::kReadOnly, description);
+  };
+  const A slug = A("slug", &Arguments::slug, "As it was published.").required();
+  const A version =
+      A("version", &Arguments::version, "By default the latest.").between(1, std::nullopt);
+  const A team("team", &Arguments::team, "Only this team's.");
+  const A search("search", &Arguments::search, "Words of its name or description.");
+  const A token = warehouse::page_token_argument<Arguments>();
+  add(reader("list_dashboards", "List dashboards",
+             "List the published dashboards, the last changed first."),
+      {team, search, token}, std::bind_front(list, "dashboards"));
+  add(reader("list_live_apps", "List live apps",
+             "List the published live apps, which include the dashboards."),
+      {team, search, A("runtime_kind", &Arguments::runtime_kind, "All are html."),
+       A("app_kind", &Arguments::app_kind, "Only those with this label."), token},
+      std::bind_front(list, "live_apps"));
+  add(reader("get_dashboard", "Read a dashboard's source",
+             "Get one version of a dashboard: its HTML, in pieces, and what it reads."),
+      {slug, version, token}, get);
+  add(reader("get_live_app", "Read a live app's source",
+             "Get one version of a live app, with its manifest and its latest queries."),
+      {slug, version, A("include_source", &Arguments::include_source, "Whether to give its text."),
+       A("file", &Arguments::file, "One of its source_files, in place of the page."), token},
+      get);
+  add(reader("dashboard_crawl", "Find what a dashboard reads",
+             "Work out again which queries, tables and metrics a dashboard uses.", Role::kAnalyst),
+      {slug}, crawl);
+  add(reader("dashboard_dependents", "Find the dashboards on a table",
+             "List the dashboards that a change of a table, a cube or a metric would touch."),
+      {A("object", &Arguments::object, "Its name.").required(), token}, dependents);
+  add(reader("live_app_logs", "Read a dashboard's queries",
+             "List the queries that a dashboard or a live app has sent, newest first.",
+             Role::kAnalyst),
+      {slug, A("limit", &Arguments::limit, "Most events.").between(1, Dashboards::kKeptEvents),
+       token},
+      logs);
+  add(reader("debug_live_app", "Check a dashboard",
+             "Check that a dashboard's queries still resolve, and show those that failed.",
+             Role::kAnalyst),
+      {slug, A("run_crawl", &Arguments::run_crawl, "Check its queries again."),
+       A("include_activity", &Arguments::include_activity, "Add its latest queries.")},
+      debug);
+  add(dashboard_tool("get_dashboard_frame", "", Role::kViewer, Risk::kAppOnly, ""), {slug, version},
+      frame);
+  add(dashboard_tool("dashboard_query", "", Role::kViewer, Risk::kAppOnly, ""),
+      {slug, version, A("tool", &Arguments::tool, ""), A("arguments", &Arguments::arguments, "")},
+      [&registry](Gallery& own, const Arguments& given, Call& call) {
+        const Dashboard dashboard =
+            own.dashboards.head(given.slug, given.version.value_or(0), call.caller);
+        call.trail["slug"] = dashboard.slug;
+        return ask_for_page(own, registry, dashboard, given.tool, given.arguments, call);
+      });
+}
+
+}  // namespace assay::dashboard

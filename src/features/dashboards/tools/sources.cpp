@@ -1,0 +1,135 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "features/dashboards/literals.h"
+#include "features/dashboards/tools/context.h"
+
+namespace assay::dashboard {
+namespace {
+
+// Another role's crawl would tell which tables that role can see.
+std::string note_for(const Caller& caller) {
+  return "sources " + caller.database_role;
+}
+
+std::set<std::string> tables_of(const Sources& sources) {
+  std::set<std::string> tables;
+  for (const auto& [sql, own] : sources.queries) tables.insert(own.begin(), own.end());
+  return tables;
+}
+
+void add_written(const warehouse::Warehouse& warehouse, const Dashboard& dashboard,
+                 const Control& control, Sources& sources) {
+  Literals literals;
+  literals.scan(dashboard.html);
+  literals.scan(json::write(dashboard.manifest));
+  for (const auto& file : dashboard.files) literals.scan(json::text_of(file.value()));
+  sources.metrics.insert(literals.metrics.begin(), literals.metrics.end());
+  for (const auto& [sql, is_whole] : literals.queries) {
+    std::vector<std::string>& tables = sources.queries[abbreviate(sql, 4000)];
+    try {
+      const warehouse::Admitted query = warehouse.admit({.sql = sql}, control);
+      tables = as_named(query.tables());
+      if (is_whole) warehouse.dry_run(query);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
+      // Only the page knows the values of its placeholders.
+      if (is_whole && warehouse.source({}).engine->dialect().placeholders(sql).empty())
+        sources.issues.push_back(
+            fmt::format("{}: {}", abbreviate(sql), abbreviate(error.what(), 300)));
+    }
+  }
+}
+
+void add_asked(const Dashboards& dashboards, const Dashboard& dashboard, const Caller& caller,
+               Sources& sources) {
+  Caller own_role = caller;
+  own_role.role = Role::kAnalyst;
+  for (const json::Record& event :
+       dashboards.events(dashboard.slug, Literals::kMaxQueries, own_role)) {
+    if (event.integer("version") != dashboard.version || !event.truth("ok")) continue;
+    // Its text may hold what another caller typed, and a viewer is not shown the log.
+    const std::vector<std::string> tables = event.texts("tables");
+    sources.queries[caller.role < Role::kAnalyst ? "A query of " + join(tables, ", ")
+                                                 : std::string(trim(event.text("sql")))] = tables;
+    std::ranges::move(event.texts("metrics"),
+                      std::inserter(sources.metrics, sources.metrics.end()));
+  }
+}
+
+}  // namespace
+
+Sources Sources::crawl(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call) {
+  const Caller reader = dashboard.runs_as(call.caller);
+  Sources sources;
+  add_written(gallery.warehouse, dashboard,
+              gallery.warehouse.timed(call.control.on_behalf_of(reader)), sources);
+  json::Object queries;
+  for (const auto& [sql, tables] : sources.queries) queries[sql] = json::strings(tables);
+  gallery.dashboards.keep_note(
+      dashboard, note_for(reader),
+      json::write(
+          json::Object{{"queries", std::move(queries)},
+                       {"metrics", json::Array(sources.metrics.begin(), sources.metrics.end())},
+                       {"issues", json::strings(sources.issues)}}));
+  add_asked(gallery.dashboards, dashboard, reader, sources);
+  return sources;
+}
+
+Sources Sources::kept(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call) {
+  const Caller reader = dashboard.runs_as(call.caller);
+  const std::string note = gallery.dashboards.note(dashboard, note_for(reader));
+  if (note.empty())
+    return crawl(gallery, gallery.dashboards.get(dashboard.slug, dashboard.version, call.caller),
+                 call);
+  const auto stored = json::Record::parse(note);
+  const json::Record queries(stored["queries"]);
+  Sources sources{.issues = stored.texts("issues")};
+  for (const auto& query : queries.value().as_object())
+    sources.queries[query.key()] = queries.texts(query.key());
+  std::ranges::move(stored.texts("metrics"), std::inserter(sources.metrics, sources.metrics.end()));
+  add_asked(gallery.dashboards, dashboard, reader, sources);
+  return sources;
+}
+
+json::Object Sources::summary() const {
+  constexpr std::size_t kShown = 30;
+  const std::set<std::string> tables = tables_of(*this);
+  json::Array statements;
+  for (const auto& [sql, own] : queries) {
+    if (statements.size() < kShown) statements.emplace_back(abbreviate(sql, 300));
+  }
+  return {{"status", queries.empty() && metrics.empty() ? "materialized" : "live"},
+          {"query_count", queries.size()},
+          {"queries", std::move(statements)},
+          {"tables", json::Array(tables.begin(), tables.end())},
+          {"metrics", json::Array(metrics.begin(), metrics.end())},
+          {"supports_as_of",
+           !tables.empty() && std::ranges::all_of(tables, [](const std::string& table) {
+             return table.starts_with("cubes.");
+           })}};
+}
+
+json::Array Sources::edges() const {
+  json::Array all;
+  std::set<std::string> seen;
+  for (const auto& [sql, tables] : queries) {
+    for (const std::string& table : tables) {
+      if (seen.insert(table).second)
+        all.push_back(json::Object{
+            {"kind", "table"}, {"object_ref", table}, {"base_sql", abbreviate(sql, 300)}});
+    }
+  }
+  for (const std::string& metric : metrics)
+    all.push_back(json::Object{{"kind", "metric"}, {"object_ref", metric}, {"base_sql", nullptr}});
+  return all;
+}
+
+json::Object Sources::health() const {
+  constexpr std::size_t kShown = 10;
+  return {{"ok", issues.empty()},
+          {"state", issues.empty() ? "runnable" : "failing"},
+          {"issues", json::strings(std::span(issues).first(std::min(kShown, issues.size())))}};
+}
+
+}  // namespace assay::dashboard

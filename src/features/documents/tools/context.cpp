@@ -1,0 +1,51 @@
+#include "features/documents/tools/tools.h"
+
+namespace assay::documents {
+namespace {
+
+Entity entity_of(const catalog::Hit& hit) {
+  const auto label_of = [](const catalog::Entry& entry) {
+    return entry.kind == catalog::Entry::Kind::kTable ? entry.table.text() : entry.name;
+  };
+  const catalog::Entry& entry = *hit.entry;
+  const bool is_cube = entry.materialized == "cube";
+  Entity entity{is_cube ? "cube" : std::string(entry.kind_name()),
+                label_of(entry),
+                {entry.name, entry.table.text(), entry.table.table}};
+  for (const std::uint32_t parent : entry.parents)
+    entity.reads.push_back(label_of(hit.catalog->at(parent)));
+  return entity;
+}
+
+}  // namespace
+
+std::shared_ptr<const Glossary> Brain::glossary(std::vector<std::string>& warnings,
+                                                const Control& control) {
+  std::vector<Entity> entities;
+  try {
+    catalog::Ranking all =
+        finder_.search({"", /*includes_sources=*/true, [](const catalog::Entry&) { return true; }},
+                       warehouse().timed(control));
+    // A metric keeps its name where a table has the same. Use must not change the order.
+    std::ranges::sort(all.hits, {}, [](const catalog::Hit& hit) {
+      return std::pair(hit.entry->has_rows(), std::string_view(hit.entry->id));
+    });
+    std::ranges::transform(all.hits, std::back_inserter(entities), entity_of);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) throw;
+    warnings.push_back(std::string("The catalog cannot be read, so only links are known. ") +
+                       error.what());
+  }
+  auto made = std::make_shared<const Glossary>(std::move(entities));
+  glossaries_.keep(control.database_role(), made);
+  return made;
+}
+
+std::shared_ptr<const Glossary> Brain::recent_glossary(const Control& control) {
+  constexpr double kPatienceSeconds = 3;
+  if (auto known = glossaries_.find(control.database_role())) return *known;
+  std::vector<std::string> ignored;
+  return glossary(ignored, control.with_timeout(kPatienceSeconds));
+}
+
+}  // namespace assay::documents

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/ttl_cache.h"
+#include "features/evm/abi/entry.h"
+#include "features/evm/rpc/chains.h"
+#include "query/warehouse/warehouse.h"
+
+namespace assay::chain {
+
+struct Interface {
+  abi::Abi abi;
+  std::string name;
+  std::string source;  // folder, table, blockscout or sourcify. Empty when none has it.
+};
+
+// What a source has filed under one address.
+struct Filing {
+  Interface own;
+  std::string implementation;                        // The one that it says is in use.
+  std::map<std::string, Interface> implementations;  // By address.
+};
+
+// The operator's folder, then a warehouse table, then Blockscout and Sourcify. Thread-safe.
+class AbiSources {
+ public:
+  AbiSources(const Options& options, const warehouse::Warehouse& warehouse);
+
+  // Never null. A source that cannot be asked adds a warning, and a faulty file of the operator's
+  // throws.
+  std::shared_ptr<const Filing> find(const Chain& chain, const std::string& address,
+                                     std::vector<std::string>& warnings, const Control& control);
+
+  // How to supply an ABI that is missing.
+  static std::string advice(const std::string& address);
+
+ private:
+  Filing from_table(const Chain& chain, const std::string& address, const Control& control) const;
+  Filing from_blockscout(const Chain& chain, const std::string& address, const Control& control);
+  Filing from_sourcify(const Chain& chain, const std::string& address, const Control& control);
+
+  fs::path folder_;
+  const warehouse::Warehouse& warehouse_;
+  std::map<std::string, Service> blockscouts_;
+  std::optional<Service> sourcify_;
+  Recent<std::shared_ptr<const Filing>> found_;
+  Recent<bool> missed_;
+};
+
+}  // namespace assay::chain

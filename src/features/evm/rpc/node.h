@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include "base/json.h"
+#include "features/evm/rpc/replies.h"
+#include "features/evm/rpc/service.h"
+
+namespace assay::chain {
+
+// All that is ever sent to a node. None of them changes it.
+enum class Method : std::uint8_t {
+  kChainId,
+  kGetBlock,
+  kGetCode,
+  kGetStorage,
+  kCall,
+  kGetLogs,
+  kGetTransaction,
+  kGetReceipt,
+  kTraceFilter,
+  kTraceTransaction,
+  kDebugTrace,
+};
+
+struct Patience {
+  double seconds = 0;  // For one request.
+  std::int64_t retries = 0;
+  std::int64_t rate_limit_retries = 0;
+  // A request that can be halved is not sent again when it is too slow or too large.
+  bool can_halve = false;
+};
+
+// One JSON-RPC endpoint. Thread-safe.
+class Node {
+ public:
+  // `setting` is the variable that gave `url`, and `archive_setting` the one for a node with
+  // history.
+  Node(const std::string& url, std::string setting, std::string archive_setting)
+      : service_(url), setting_(std::move(setting)), archive_setting_(std::move(archive_setting)) {}
+
+  // The whole reply, which is no error. Throws Fault, or what `control` does.
+  std::string ask(Method method, const json::Array& params, const Patience& patience,
+                  const Control& control);
+
+ private:
+  struct Attempt;
+
+  Attempt attempt(Method method, const std::string& request, const Patience& patience,
+                  const Control& control);
+  Attempt judge(Method method, const Refusal& refusal) const;
+  Attempt judge(Service::Answer answer) const;
+
+  Service service_;
+  std::string setting_;
+  std::string archive_setting_;
+  std::atomic<Control::Clock::time_point> quiet_until_;  // A rate limit holds every thread back.
+};
+
+}  // namespace assay::chain

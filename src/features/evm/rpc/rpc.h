@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include "base/json_record.h"
+#include "features/evm/rpc/node.h"
+
+namespace assay::chain {
+
+struct Block {
+  std::int64_t number = 0;
+  std::string hash;
+  std::int64_t time = 0;  // Unix seconds.
+};
+
+// A number as JSON-RPC writes it.
+std::string quantity(std::int64_t number);
+
+// The requests of one piece of work to one node. Each throws Fault, or what its Control does.
+class Rpc {
+ public:
+  Rpc(Node& node, Patience patience, Control control)
+      : node_(&node), patience_(patience), control_(std::move(control)) {}
+
+  const Control& control() const { return control_; }
+  Rpc under(Control control) const { return {*node_, patience_, std::move(control)}; }
+  // For a request over `count` blocks or addresses.
+  Rpc over(std::int64_t count) const;
+
+  std::string ask_raw(Method method, const json::Array& params) const {
+    return node_->ask(method, params, patience_, control_);
+  }
+
+  std::int64_t chain_id() const;
+  // By a number or a tag, as a caller wrote it. Throws INVALID_ARGUMENT or NOT_FOUND naming
+  // `argument`.
+  Block block(std::string_view argument, std::string_view written) const;
+  Block block(std::int64_t number) const { return block("block", std::to_string(number)); }
+  // Throws NOT_FOUND.
+  json::Record transaction(const std::string& hash) const;
+  // The whole reply. Throws NOT_FOUND, also for one that is not in a block yet.
+  std::string receipt(const std::string& hash) const;
+  // Every frame of a transaction, parents first, by whichever API the node has.
+  std::vector<Frame> frames(const std::string& hash, std::int64_t block) const;
+
+  // These give raw bytes.
+  std::string code(const std::string& address, std::int64_t block) const;
+  std::string storage(const std::string& address, std::string_view slot, std::int64_t block) const;
+  std::string call(const std::string& to, std::string_view data, std::int64_t block,
+                   const std::string& from = {}) const;
+
+ private:
+  json::Value ask(Method method, const json::Array& params) const;
+
+  Node* node_;
+  Patience patience_;
+  Control control_;
+};
+
+// The first of `first` to `last` that `holds`, or last + 1. Once it holds it must go on holding.
+std::int64_t bisect(std::int64_t first, std::int64_t last,
+                    const std::function<bool(std::int64_t)>& holds);
+
+// Calls `work` for 0 to count - 1, on several threads, and throws the first failure.
+void share_out(const Rpc& rpc, std::size_t count, std::int64_t workers,
+               const std::function<void(std::size_t, const Rpc&)>& work);
+
+}  // namespace assay::chain

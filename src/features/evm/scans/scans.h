@@ -1,0 +1,83 @@
+#pragma once
+
+#include <set>
+#include "base/worker_pool.h"
+#include "features/evm/rpc/chains.h"
+#include "features/evm/scans/sweep.h"
+#include "query/warehouse/copies/scratch.h"
+
+namespace assay::chain {
+
+struct Scan {
+  bool has_ended() const { return status != "pending" && status != "running"; }
+  // All that a reader of its rows must know, but for whether it has completed.
+  std::vector<std::string> warnings(const Progress& now) const;
+
+  std::string id;
+  std::string status;  // pending, running, completed, partial, cancelled, failed or expired.
+  std::int64_t created_at = 0;
+  std::int64_t updated_at = 0;
+  std::string note;
+  json::Record spec{nullptr};
+  Progress progress;
+  std::int64_t run = 0;
+};
+
+// Scans belong to their callers. Each runs in the process that started or resumed it; any process
+// that shares the store can read, cancel or resume it. Thread-safe.
+//
+// A part's rows are stored in one write with the progress that they make, and only then sent to the
+// table, where sending them again changes nothing. So a crash at any point leaves no gap or
+// duplicate.
+class Scans {
+ public:
+  Scans(store::Store& store, warehouse::Scratch& scratch, const Chains& chains,
+        const Options& options);
+  // Those that are running stop as partial.
+  ~Scans() { closing_.request_stop(); }
+
+  // `spec` has kind, chain, the last block's number as `pinned` and its `pinned_hash`. `origins`
+  // are the queries that gave its addresses.
+  std::string start(json::Object spec, Lists lists, std::span<const warehouse::Admitted> origins,
+                    const Caller& caller, const Control& control);
+
+  // These throw NOT_FOUND alike for an id that is unknown or another caller's.
+  Scan find(const std::string& id, const Caller& caller);
+  // As find(), once it has ended or `seconds` have passed.
+  Scan await(const std::string& id, const Caller& caller, double seconds, const Control& control);
+  void cancel(const std::string& id, const Caller& caller);
+  void resume(const std::string& id, const Caller& caller);
+  // Newest first.
+  std::vector<Scan> recent(const Caller& caller, std::int64_t limit);
+
+  // Drops the tables that have had their time.
+  void expire(const Control& control);
+  std::int64_t kept_milliseconds() const;
+  // Waits for this process's own.
+  void finish_all();
+
+  Rpc rpc_for(const Chain& chain, std::string_view kind, const Control& control) const;
+
+ private:
+  using Hold = std::shared_ptr<void>;
+
+  Hold hold(const std::string& id, const Caller& caller);
+  bool is_here(const std::string& id);
+  void submit(const std::string& id, std::int64_t run, const Caller& owner, Hold held);
+  void work(const Scan& scan);
+  void sweep(const Scan& scan, Progress& progress, const Rpc& rpc);
+  void commit(const Scan& scan, const Progress& progress, const warehouse::Part& part,
+              const Control& control);
+  void end(const Scan& scan, std::string_view status, const std::string& note);
+
+  store::Store& store_;
+  warehouse::Scratch& scratch_;
+  const Chains& chains_;
+  const Options& options_;
+  std::stop_source closing_;
+  std::mutex mutex_;
+  std::multimap<std::string, std::string> here_;  // From each id to its owner.
+  WorkerPool workers_;
+};
+
+}  // namespace assay::chain

@@ -1,0 +1,116 @@
+#include "base/text.h"
+#include "base/time.h"
+#include "base/wording.h"
+#include "features/evm/tools/scanning.h"
+
+namespace assay::chain {
+
+namespace {
+
+constexpr std::size_t kMaxAnsweredAtOnce = 20;
+
+struct Arguments {
+  std::string kind;
+  std::string timestamp;
+  std::string slot = "0";
+  std::string from_block = "1";
+  std::string to_block = "latest";
+  std::vector<std::string> addresses;
+  std::string address_sql;
+  std::string source;
+  std::string label;
+  double sync_wait_seconds = 10;
+  std::string chain;
+};
+
+json::Object find_by_time(Draft& draft, const Arguments& given) {
+  const json::Record spec(draft.spec);
+  const std::int64_t first = spec.integer("from_block");
+  const Block last = draft.rpc.block(spec.integer("to_block"));
+  const std::int64_t time =
+      read_time("timestamp", given.timestamp, draft.rpc.block("block", "latest").time);
+  if (last.time < time)
+    throw Error(ErrorCode::kNotFound, fmt::format("No block up to {} is that late.", last.number),
+                fmt::format("That one is of {}.", format_instant(last.time * 1000)));
+  const Block found = draft.rpc.block(bisect(
+      first, last.number, [&](std::int64_t block) { return draft.rpc.block(block).time >= time; }));
+  if (found.number == first && first > 0 && draft.rpc.block(first - 1).time >= time)
+    draft.reading.warn("Blocks before from_block are as late too.");
+  const std::string instant = format_instant(found.time * 1000);
+  const std::string result_id = draft.reading.keep(
+      "rpc_find_block",
+      fmt::format("The first block from {} at or after {}", first, format_instant(time * 1000)),
+      {{"found_block", "UInt64"}, {"timestamp", "DateTime('UTC')"}},
+      json::Array(1, json::Array{found.number, instant}));
+  return draft.reading.reply({{"kind", "timestamp"},
+                              {"found_block", found.number},
+                              {"timestamp", instant},
+                              {"block_hash", found.hash},
+                              {"result_id", result_id}});
+}
+
+json::Object find_at_once(Draft& draft, const Desk& desk) {
+  const json::Record spec(draft.spec);
+  const std::vector<std::string>& addresses = draft.lists.at("set");
+  json::Array results(addresses.size());
+  share_out(draft.rpc, addresses.size(), desk.options.scans.code_workers,
+            [&](std::size_t index, const Rpc& rpc) {
+              results[index] = find_change(spec, addresses[index], rpc);
+            });
+  json::Array rows;
+  for (const json::Value& result : results)
+    rows.push_back(json::Array{result.at("address"), result.at("found_block"),
+                               result.at("value_before"), result.at("value_after")});
+  const std::string result_id = draft.reading.keep(
+      "rpc_find_block",
+      fmt::format("The {} of each address, from block {} to {}, in slot {}", spec.text("search"),
+                  spec.integer("from_block"), spec.integer("to_block"), spec.text("slot")),
+      {{"address", "String"},
+       {"found_block", "Nullable(UInt64)"},
+       {"value_before", "String"},
+       {"value_after", "String"}},
+      rows);
+  return draft.reading.reply({{"kind", spec["search"]},
+                              {"from_block", spec["from_block"]},
+                              {"to_block", spec["to_block"]},
+                              {"results", std::move(results)},
+                              {"result_id", result_id}});
+}
+
+json::Object find_block(Desk& desk, const Arguments& given, mcp::Call& call) {
+  const std::string kind =
+      wording::one_of("kind", given.kind, std::array{"timestamp", "deployment", "storage_change"});
+  Draft draft(desk, "blocks", given.chain, call);
+  draft.pin_range(given.from_block, given.to_block);
+  if (kind == "timestamp") return find_by_time(draft, given);
+  draft.spec["slot"] = read_slot("slot", json::Value(given.slot));
+  draft.spec["search"] = kind;
+  draft.choose_set(given);
+  if (kind == "storage_change")
+    draft.reading.warn(
+        "It is found by halving, so if the slot has also gone back to its first value, an earlier "
+        "change can be missed.");
+  if (draft.lists.at("set").size() <= kMaxAnsweredAtOnce) return find_at_once(draft, desk);
+  draft.rpc.code(draft.lists.at("set").front(), draft.spec.at("from_block").as_int64());
+  return draft.start(given.label, given.sync_wait_seconds);
+}
+
+}  // namespace
+
+void add_block_tool(mcp::Registry& registry, Desk& desk) {
+  using A = mcp::Argument<Arguments>;
+  registry.add(mcp::make_tool<Arguments>(
+      scan_tool("rpc_find_block", "Find a block",
+                "Find the first block at or after a time, or where each address was deployed or a "
+                "slot of it changed. Over 20 addresses go to a scratch table."),
+      set_arguments<Arguments>(
+          {A("kind", &Arguments::kind, "timestamp, deployment or storage_change.").required(),
+           A("timestamp", &Arguments::timestamp,
+             "An ISO 8601 instant, Unix seconds, or such as 30d."),
+           A("slot", &Arguments::slot, "For storage_change."),
+           A("from_block", &Arguments::from_block, "The first block to search."),
+           A("to_block", &Arguments::to_block, "The last.")}),
+      std::bind_front(find_block, std::ref(desk))));
+}
+
+}  // namespace assay::chain

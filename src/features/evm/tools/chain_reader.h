@@ -1,0 +1,97 @@
+#pragma once
+
+#include "features/evm/abi/messages.h"
+#include "features/evm/tools/context.h"
+
+namespace assay::chain {
+
+// One call's reading of one chain, within the time limit of a query.
+class Reading {
+ public:
+  Reading(Desk& desk, std::string_view chain, mcp::Call& call);
+
+  const Chain& chain() const { return chain_; }
+  const Control& control() const { return control_; }
+  // On the archive node, where there is one.
+  Rpc past() const { return chain_.rpc(/*for_past=*/true, control_); }
+  Rpc at(std::string_view block) const;
+  // What `ask` gives of a transaction. An archive node may lag, and another may have dropped it.
+  template <class Ask>
+  auto of_transaction(Ask ask) const {
+    try {
+      return ask(at("latest"));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotFound || &chain_.node(true) == &chain_.node(false)) throw;
+      return ask(past());
+    }
+  }
+
+  Contract contract(const Rpc& rpc, const std::string& address, std::int64_t block,
+                    std::string_view target);
+  Contract past_contract(const std::string& address, std::int64_t block, std::string_view target);
+  // What `now`, at `last`, was before each upgrade since `first`: by the first block that it no
+  // longer was.
+  std::map<std::int64_t, Contract> earlier_contracts(const Contract& now, std::int64_t first,
+                                                     std::int64_t last, std::string_view target);
+
+  void warn(std::string warning);
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  // Stores rows as a result that charts and reports can cite, and gives its id.
+  std::string keep(std::string_view tool, std::string_view request,
+                   std::vector<engine::Column> columns, const json::Array& rows) const;
+  // With `chain` and `warnings`.
+  json::Object reply(json::Object fields) const;
+
+ private:
+  Desk& desk_;
+  mcp::Call& call_;
+  Control control_;
+  const Chain& chain_;
+  std::vector<std::string> warnings_;
+};
+
+mcp::ToolInfo chain_tool(const char* name, const char* title, const char* description);
+
+template <class Arguments>
+mcp::Argument<Arguments> chain_argument() {
+  return {"chain", &Arguments::chain, "Its key, name or id. Leave out for the default one."};
+}
+
+template <class Arguments>
+mcp::Argument<Arguments> target_argument() {
+  return {"target", &Arguments::target, "Whose ABI, for a proxy: auto, implementation or proxy."};
+}
+
+// For a struct with the members address, function_name, args and function_signature.
+template <class Arguments>
+std::vector<mcp::Argument<Arguments>> function_arguments(
+    std::vector<mcp::Argument<Arguments>> further) {
+  using A = mcp::Argument<Arguments>;
+  further.insert(
+      further.begin(),
+      {A("address", &Arguments::address, "The contract.").required(),
+       A("function_name", &Arguments::function_name, "A view or pure function."),
+       A("args", &Arguments::args, "Its arguments. Give large integers as strings.")
+           .of_any_values(),
+       A("function_signature", &Arguments::function_signature,
+         "For an overload: f(uint256). With outputs it needs no ABI: f(uint256)(bool).")});
+  further.insert(further.end(), {target_argument<Arguments>(), chain_argument<Arguments>()});
+  return further;
+}
+
+// Throws NOT_READ_ONLY for one that is declared to write.
+abi::Entry choose_getter(const Contract& contract, const std::string& name,
+                         const std::string& signature, const json::Array& arguments);
+
+// Its outputs. A revert is thrown as a Fault that gives the reason.
+json::Array call_getter(const Rpc& rpc, const Contract& contract, const abi::Entry& function,
+                        std::string_view data, std::int64_t block, const std::string& from = {});
+
+// The type of a result's column that holds such values.
+std::string column_type(const abi::Type& type);
+
+// Unix seconds, from such as 30d, an ISO 8601 instant or that number. `now` is what 30d goes back
+// from.
+std::int64_t read_time(std::string_view argument, std::string_view text, std::int64_t now);
+
+}  // namespace assay::chain

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "features/evm/contracts/contract.h"
+#include "features/evm/scans/scans.h"
+#include "server/mcp/registry.h"
+
+namespace assay::chain {
+
+// What the chain tools share. Making one connects to nothing. Thread-safe.
+struct Desk {
+  Desk(Options given, store::Store& store, const warehouse::Warehouse& road,
+       warehouse::Scratch& tables)
+      : options(std::move(given)),
+        warehouse(road),
+        scratch(tables),
+        chains(options),
+        abis(options, road),
+        scans(store, tables, chains, options) {}
+
+  Options options;
+  const warehouse::Warehouse& warehouse;
+  warehouse::Scratch& scratch;
+  Chains chains;
+  AbiSources abis;
+  Scans scans;
+};
+
+// `desk` must outlive the registry.
+void add_contract_tools(mcp::Registry& registry, Desk& desk);
+void add_history_tool(mcp::Registry& registry, Desk& desk);
+void add_decoding_tools(mcp::Registry& registry, Desk& desk);
+
+void add_log_scan_tool(mcp::Registry& registry, Desk& desk);
+void add_state_scan_tools(mcp::Registry& registry, Desk& desk);
+void add_trace_tools(mcp::Registry& registry, Desk& desk);
+void add_block_tool(mcp::Registry& registry, Desk& desk);
+void add_scan_job_tools(mcp::Registry& registry, Desk& desk);
+
+}  // namespace assay::chain

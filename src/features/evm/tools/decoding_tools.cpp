@@ -1,0 +1,221 @@
+#include "base/text.h"
+#include "features/evm/abi/bytes.h"
+#include "features/evm/tools/chain_reader.h"
+#include "toolkit/queries.h"
+
+namespace assay::chain {
+
+namespace {
+
+using abi::Entry;
+using mcp::Call;
+
+struct InputArguments {
+  std::string address;
+  std::string tx_hash;
+  std::string input_data;
+  std::string target = "auto";
+  std::string chain;
+};
+
+json::Object decode_call(Reading& reading, const Contract& contract, std::string_view data) {
+  if (data.size() < abi::kSelectorBytes)
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("The input has {} bytes, too few for a selector.", data.size()),
+                "A plain transfer of the native coin has no input to decode.");
+  const std::string selector = abi::hex(data.substr(0, abi::kSelectorBytes));
+  const auto found =
+      contract.interface.abi.find(Entry::Kind::kFunction, data.substr(0, abi::kSelectorBytes));
+  if (found.empty())
+    throw Error(ErrorCode::kNotFound,
+                fmt::format("No known function of {} has the selector {}.",
+                            abi::checksummed(contract.address), selector),
+                contract.warnings.empty() ? AbiSources::advice(contract.address)
+                                          : join(contract.warnings, " "));
+  const Entry& function = *found.front();
+  data.remove_prefix(abi::kSelectorBytes);
+  abi::Decoded decoded = abi::decode(function.inputs, data, abi::Addresses::kChecksummed);
+  if (decoded.bytes < data.size())
+    reading.warn(fmt::format("{} further bytes follow the arguments: {}",
+                             data.size() - decoded.bytes,
+                             abbreviate(abi::hex(data.substr(decoded.bytes)), 200)));
+  return {{"address", abi::checksummed(contract.address)},
+          {"contract_name", json::string_or_null(contract.interface.name)},
+          {"function", function.name},
+          {"signature", function.signature()},
+          {"selector", selector},
+          {"arguments", abi::by_name(function.inputs, std::move(decoded.values))}};
+}
+
+json::Object decode_input(Desk& desk, const InputArguments& given, Call& call) {
+  if (given.tx_hash.empty() == given.input_data.empty() ||
+      (given.tx_hash.empty() && given.address.empty()))
+    throw Error(ErrorCode::kInvalidArgument, "Either tx_hash is needed, or address and input_data.",
+                "Give one of the two.");
+  const std::string address =
+      given.address.empty() ? "" : abi::read_address("address", given.address);
+  const std::string hash = given.tx_hash.empty() ? "" : abi::read_hash("tx_hash", given.tx_hash);
+  const std::string data = abi::read_bytes("input_data", given.input_data);
+  Reading reading(desk, given.chain, call);
+  const Rpc now = reading.at("latest");
+  if (hash.empty())
+    return reading.reply(decode_call(
+        reading, reading.contract(now, address, now.block("block", "latest").number, given.target),
+        data));
+
+  const json::Record sent =
+      reading.of_transaction([&](const Rpc& rpc) { return rpc.transaction(hash); });
+  if (sent.text("to").empty())
+    throw Error(ErrorCode::kInvalidArgument,
+                "That transaction creates a contract, so its input is code.",
+                "rpc_trace_transaction shows what it did.");
+  const bool is_mined = sent["blockNumber"].is_string();
+  const std::int64_t block =
+      is_mined ? read_quantity(sent.text("blockNumber")) : now.block("block", "latest").number;
+  const std::string to = abi::read_address("The transaction's target", to_lower(sent.text("to")));
+  if (!address.empty() && address != to)
+    reading.warn(
+        fmt::format("It was sent to {}, and is read by the ABI of address.", abi::checksummed(to)));
+  json::Object reply = decode_call(
+      reading, reading.past_contract(address.empty() ? to : address, block, given.target),
+      abi::read_bytes("The transaction's input", sent.text("input")));
+  reply.insert({{"tx_hash", hash},
+                {"block", is_mined ? json::Value(block) : json::Value()},
+                {"from", abi::checksummed(abi::read_address("The transaction's sender",
+                                                            to_lower(sent.text("from"))))},
+                {"value_wei", abi::exact_integer(read_wide_quantity(sent.text("value")))}});
+  return reading.reply(std::move(reply));
+}
+
+struct LogArguments {
+  std::string tx_hash;
+  std::string address;
+  std::int64_t max_logs = 50;
+  std::int64_t max_contracts = 10;
+  std::int64_t offset = 0;
+  std::string chain;
+};
+
+// Resolves each emitter once.
+class Emitters {
+ public:
+  Emitters(Reading& reading, std::int64_t most) : reading_(reading), most_(most) {}
+
+  json::Object describe(const Log& log) {
+    const std::string address = abi::read_address("A log's address", to_lower(log.address));
+    std::vector<std::string> topics;
+    json::Array raw_topics;
+    for (const std::string_view topic : log.topics())
+      raw_topics.emplace_back(
+          abi::hex(topics.emplace_back(abi::read_bytes("A log's topic", topic))));
+    const std::string data = abi::read_bytes("A log's data", log.data);
+    abi::Happening happening = read(address, log.block, topics, data);
+    json::Object entry = {{"log_index", log.index}, {"address", abi::checksummed(address)}};
+    if (happening.event == nullptr) {
+      entry.insert({{"event", nullptr},
+                    {"args", nullptr},
+                    {"topics", std::move(raw_topics)},
+                    {"data", abi::hex(data)},
+                    {"decode_error", happening.problem.empty() ? "No known ABI has this event."
+                                                               : happening.problem}});
+      return entry;
+    }
+    entry.insert({{"event", happening.event->name},
+                  {"signature", happening.event->signature()},
+                  {"args", std::move(happening.arguments)}});
+    // It is matched only by its shape, so the raw log goes with it.
+    if (happening.event->is_anonymous)
+      entry.insert(
+          {{"anonymous", true}, {"topics", std::move(raw_topics)}, {"data", abi::hex(data)}});
+    return entry;
+  }
+
+ private:
+  abi::Happening read(const std::string& address, std::int64_t block,
+                      const std::vector<std::string>& topics, const std::string& data) {
+    if (!readers_.contains(address)) {
+      if (std::ssize(readers_) >= most_)
+        return {.problem = "Its contract is beyond max_contracts."};
+      readers_.try_emplace(address, reading_.past_contract(address, block, "auto").interface.abi,
+                           abi::Addresses::kChecksummed);
+    }
+    return readers_.at(address).read(topics, data);
+  }
+
+  Reading& reading_;
+  std::int64_t most_;
+  std::map<std::string, abi::LogReader> readers_;
+};
+
+json::Object decode_logs(Desk& desk, const LogArguments& given, Call& call) {
+  const std::string hash = abi::read_hash("tx_hash", given.tx_hash);
+  const std::string address =
+      given.address.empty() ? "" : abi::read_address("address", given.address);
+  Reading reading(desk, given.chain, call);
+  const std::string receipt =
+      reading.of_transaction([&](const Rpc& rpc) { return rpc.receipt(hash); });
+  Emitters emitters(reading, given.max_contracts);
+  json::Array entries;
+  std::int64_t matching = 0;
+  const std::size_t total = visit_logs(receipt, [&](const Log& log) {
+    if (!address.empty() && !equals_ignoring_case(log.address, address)) return;
+    if (matching++ >= given.offset && std::ssize(entries) < given.max_logs)
+      entries.push_back(emitters.describe(log));
+  });
+  const json::Record facts(json::parse(receipt).at("result"));
+  json::Object reply =
+      reading.reply({{"tx_hash", hash},
+                     {"block", read_quantity(facts.text("blockNumber"))},
+                     {"success", facts["status"].is_string()
+                                     ? json::Value(read_quantity(facts.text("status")) == 1)
+                                     : json::Value()},
+                     {"total_logs", total},
+                     {"matching_logs", matching},
+                     {"truncated", false},
+                     {"logs", json::Array()}});
+  warehouse::Room room(desk.warehouse.limits().reply_bytes, reply);
+  std::int64_t next = given.offset;
+  for (json::Value& entry : entries) {
+    if (!room.add(reply["logs"], std::move(entry))) break;
+    ++next;
+  }
+  if (next == given.offset && !entries.empty())
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("The log at offset {} is larger than a reply.", next),
+                "Raise offset to pass it, or read it with rpc_scan_logs.");
+  if (next < matching) {
+    reply["truncated"] = true;
+    reply["warnings"].as_array().emplace_back(
+        fmt::format("{} more logs follow. Call again with offset={}.", matching - next, next));
+  }
+  return reply;
+}
+
+}  // namespace
+
+void add_decoding_tools(mcp::Registry& registry, Desk& desk) {
+  registry.add(mcp::make_tool<InputArguments>(
+      chain_tool("contract_decode_transaction_input", "Decode a transaction's input",
+                 "Decode the function and arguments of an EVM transaction, or of calldata for a "
+                 "contract."),
+      {{"address", &InputArguments::address, "The contract, with input_data."},
+       {"tx_hash", &InputArguments::tx_hash, "The transaction."},
+       {"input_data", &InputArguments::input_data, "Calldata, in hexadecimal."},
+       target_argument<InputArguments>(),
+       chain_argument<InputArguments>()},
+      std::bind_front(decode_input, std::ref(desk))));
+  using A = mcp::Argument<LogArguments>;
+  registry.add(mcp::make_tool<LogArguments>(
+      chain_tool("contract_decode_receipt_logs", "Decode a transaction's events",
+                 "Decode the events of an EVM transaction. A log that no ABI explains comes raw."),
+      {A("tx_hash", &LogArguments::tx_hash, "The transaction.").required(),
+       A("address", &LogArguments::address, "Only this emitter's."),
+       A("max_logs", &LogArguments::max_logs, "Most logs.").between(1, 10'000),
+       A("max_contracts", &LogArguments::max_contracts, "Most emitters whose ABIs are looked up.")
+           .between(0, 100),
+       A("offset", &LogArguments::offset, "Logs to pass over.").between(0, std::nullopt),
+       chain_argument<LogArguments>()},
+      std::bind_front(decode_logs, std::ref(desk))));
+}
+
+}  // namespace assay::chain

@@ -1,0 +1,243 @@
+#include <algorithm>
+#include <cmath>
+#include "base/text.h"
+#include "base/time.h"
+#include "features/evm/tools/scanning.h"
+#include "toolkit/queries.h"
+
+namespace assay::chain {
+
+namespace {
+
+using mcp::Call;
+
+constexpr std::size_t kShownSkips = 20;
+
+// Asks about a scan's table, on the same road as any query.
+class Summary {
+ public:
+  Summary(const Desk& desk, const Scan& scan, Call& call)
+      : desk_(desk),
+        scan_(scan),
+        call_(call),
+        dialect_(desk.scratch.reader().engine->dialect()),
+        table_(desk.scratch.name_of(scan.spec.text("table")).text()),
+        key_(join(scan.spec.texts("key"), ", ")) {}
+
+  void add_to(json::Object& reply) {
+    const std::string flaw = scan_.spec.text("flaw");
+    // One pass over the table gives them all.
+    json::Array top = rows(
+        fmt::format(
+            "SELECT top_value, n AS row_count, sum(n) OVER () AS all_rows, sum(d) OVER () AS "
+            "distinct_rows, sum(e) OVER () AS rows_with_errors FROM "
+            "(SELECT {} AS top_value, count(*) AS n, count(DISTINCT ({})) AS d, count(CASE WHEN {} "
+            "THEN 1 END) AS e FROM {} GROUP BY 1) AS tallies ORDER BY 2 DESC, 1 LIMIT 10",
+            dialect_.quote_name(scan_.spec.text("tally")), key_, flaw.empty() ? "1 = 0" : flaw,
+            table_),
+        10);
+    const auto total = [&](const char* name) {
+      // PostgreSQL's sums are decimals, and so text.
+      const json::Value sum = top.empty() ? json::Value(0) : top.front().at(name);
+      return (sum.is_string() ? json::parse(json::text_of(sum)) : sum).to_number<std::int64_t>();
+    };
+    const json::Record counted(json::Object{{"row_count", total("all_rows")},
+                                            {"distinct_rows", total("distinct_rows")},
+                                            {"rows_with_errors", total("rows_with_errors")}});
+    for (json::Value& each : top)
+      each = json::Object{{"top_value", each.at("top_value")}, {"row_count", each.at("row_count")}};
+    json::Array& warnings = reply["warnings"].as_array();
+    if (scan_.status == "completed" && (counted.integer("row_count") != scan_.progress.rows ||
+                                        counted.integer("distinct_rows") != scan_.progress.rows))
+      warnings.emplace_back(fmt::format(
+          "The scan wrote {} rows, and the table has {}, of which {} are distinct. Scan again.",
+          scan_.progress.rows, counted.integer("row_count"), counted.integer("distinct_rows")));
+    if (counted.integer("rows_with_errors") > 0)
+      warnings.emplace_back(fmt::format("{} rows lack their values. They are those where {}.",
+                                        counted.integer("rows_with_errors"), flaw));
+    if (scan_.status == "completed" && scan_.progress.rows == 0)
+      warnings.emplace_back(
+          "Nothing matched. Check the blocks, the addresses and the event's types.");
+    json::Object summary = counted.value().as_object();
+    summary.insert({{"result_id", result_id_}, {"top_column", scan_.spec["tally"]}});
+    summary["top_values"] = std::move(top);
+    summary["samples"] = rows(fmt::format("SELECT * FROM {} LIMIT 5", table_), 5);
+    reply["summary"] = std::move(summary);
+  }
+
+  std::string top_sql() const {
+    return fmt::format(
+        "SELECT {0} AS top_value, count(*) AS row_count FROM {1} GROUP BY {0} ORDER BY 2 DESC, 1 "
+        "LIMIT 10",
+        dialect_.quote_name(scan_.spec.text("tally")), table_);
+  }
+
+ private:
+  // As objects, with long texts shortened.
+  json::Array rows(const std::string& sql, std::size_t most) {
+    constexpr std::size_t kCellBytes = 200;
+    const warehouse::Admitted query =
+        desk_.warehouse.admit({sql, desk_.scratch.reader().name}, call_.control);
+    const warehouse::Result result = desk_.warehouse.execute(query, most, call_.caller);
+    result_id_ = result.receipt.id;
+    const json::Value all = json::parse(warehouse::rows_as_array(result.rows));
+    json::Array shown;
+    for (const json::Value& row : all.as_array()) {
+      json::Object named;
+      for (const json::Value& cell : row.as_array()) {
+        const std::string text =
+            cell.is_string() ? std::string(json::text_of(cell)) : json::write(cell);
+        const std::string& name = result.receipt.columns.at(named.size()).name;
+        named[name] = text.size() > kCellBytes ? json::Value(abbreviate(text, kCellBytes)) : cell;
+      }
+      if (json::write(shown).size() + json::write(named).size() >
+              desk_.warehouse.limits().reply_bytes / 4 &&
+          !shown.empty())
+        break;
+      shown.push_back(std::move(named));
+    }
+    return shown;
+  }
+
+  const Desk& desk_;
+  const Scan& scan_;
+  Call& call_;
+  const engine::Dialect& dialect_;
+  std::string table_;
+  std::string key_;
+  std::string result_id_;
+};
+
+void add_details(Desk& desk, const Scan& scan, Call& call, json::Object& reply) {
+  json::Array skipped;
+  for (const Progress::Skip& skip :
+       std::span(scan.progress.skipped).first(std::min(kShownSkips, scan.progress.skipped.size())))
+    skipped.push_back(skip.what);
+  reply.insert({{"skipped", std::move(skipped)},
+                {"summary", nullptr},
+                {"follow_up_sql", nullptr},
+                {"warnings", json::strings(scan.warnings(scan.progress))}});
+  if (scan.spec.truth("has_columns")) reply["events"] = scan.spec["events"];
+  if (scan.status == "expired") return;
+  Summary summary(desk, scan, call);
+  reply["follow_up_sql"] = summary.top_sql();
+  if (!scan.has_ended()) {
+    reply["warnings"].as_array().emplace_back(
+        "It is still running, and its table has the rows so far. Follow it with rpc_scan_status.");
+    return;
+  }
+  if (is_one_of(scan.status, {"partial", "cancelled"}))
+    reply["warnings"].as_array().emplace_back(
+        "Its table is not complete. rpc_scan_resume goes on, and retries what was skipped.");
+  try {
+    summary.add_to(reply);
+  } catch (const Error& error) {
+    call.control.check();
+    reply["warnings"].as_array().emplace_back("Its table could not be summarised. " +
+                                              error.with_hint());
+  }
+}
+
+template <int Seconds>
+struct JobArguments {
+  std::string job_id;
+  double sync_wait_seconds = Seconds;
+};
+
+// `act` takes the scan's id and its caller.
+template <int Seconds>
+mcp::Tool job_tool(Desk& desk, mcp::ToolInfo info,
+                   std::function<void(const std::string&, const Caller&)> act) {
+  using Arguments = JobArguments<Seconds>;
+  using A = mcp::Argument<Arguments>;
+  return mcp::make_tool<Arguments>(
+      std::move(info),
+      {A("job_id", &Arguments::job_id, "From the scan's reply.").required(),
+       A("sync_wait_seconds", &Arguments::sync_wait_seconds, "How long to wait for its end.")},
+      [&desk, act = std::move(act)](const Arguments& given, Call& call) {
+        const std::string id = to_lower(trim(given.job_id));
+        desk.scans.expire(desk.warehouse.timed(call.control));
+        act(id, call.caller);
+        return describe_scan(
+            desk,
+            desk.scans.await(id, call.caller,
+                             std::min(given.sync_wait_seconds, desk.options.scans.max_wait_seconds),
+                             call.control),
+            &call);
+      });
+}
+
+struct ListArguments {
+  std::int64_t limit = 20;
+};
+
+json::Object list_scans(Desk& desk, const ListArguments& given, Call& call) {
+  desk.scans.expire(desk.warehouse.timed(call.control));
+  json::Object reply = {{"scans", json::Array()}, {"truncated", false}};
+  warehouse::Room room(desk.warehouse.limits().reply_bytes, reply);
+  for (const Scan& scan : desk.scans.recent(call.caller, given.limit)) {
+    if (room.add(reply["scans"], describe_scan(desk, scan, nullptr))) continue;
+    reply["truncated"] = true;
+    break;
+  }
+  return reply;
+}
+
+}  // namespace
+
+json::Object describe_scan(Desk& desk, const Scan& scan, Call* call) {
+  const Progress& progress = scan.progress;
+  const double percent = std::floor(1000.0 * static_cast<double>(progress.read()) /
+                                    static_cast<double>(progress.size)) /
+                         10;
+  json::Object reply = {{"job_id", scan.id},
+                        {"kind", scan.spec["kind"]},
+                        {"label", scan.spec["label"]},
+                        {"status", scan.status},
+                        {"note", scan.note},
+                        {"chain", scan.spec["chain"]},
+                        {"table", desk.scratch.name_of(scan.spec.text("table")).text()},
+                        {"source", desk.scratch.reader().name}};
+  for (const char* key : {"block", "from_block", "to_block"}) {
+    if (!scan.spec[key].is_null()) reply[key] = scan.spec[key];
+  }
+  reply.insert(
+      {{"progress",
+        json::Object{{"done", progress.read()}, {"total", progress.size}, {"percent", percent}}},
+       {"rows_written", progress.rows},
+       {"skipped_count", progress.skipped.size()},
+       {"eta_seconds", scan.has_ended() || progress.seconds_left < 0
+                           ? json::Value()
+                           : json::Value(progress.seconds_left)},
+       {"created_at", format_instant(scan.created_at)},
+       {"updated_at", format_instant(scan.updated_at)},
+       {"expires_at", format_instant(scan.updated_at + desk.scans.kept_milliseconds())}});
+  if (call != nullptr) add_details(desk, scan, *call, reply);
+  return reply;
+}
+
+void add_scan_job_tools(mcp::Registry& registry, Desk& desk) {
+  registry.add(job_tool<0>(
+      desk,
+      scan_tool("rpc_scan_status", "Follow a scan",
+                "Give a chain scan's progress, and a summary of its table once it has ended.",
+                mcp::Risk::kReadOnly),
+      [](const std::string& /*id*/, const Caller& /*caller*/) {}));
+  registry.add(job_tool<10>(desk,
+                            scan_tool("rpc_scan_cancel", "Cancel a scan",
+                                      "Stop a chain scan. Its rows stay, and it can be resumed."),
+                            std::bind_front(&Scans::cancel, &desk.scans)));
+  registry.add(job_tool<10>(desk,
+                            scan_tool("rpc_scan_resume", "Resume a scan",
+                                      "Go on with a partial or cancelled chain scan, into the same "
+                                      "table. What was skipped is tried again."),
+                            std::bind_front(&Scans::resume, &desk.scans)));
+  registry.add(mcp::make_tool<ListArguments>(
+      scan_tool("rpc_list_scans", "List scans", "List your chain scans, newest first.",
+                mcp::Risk::kReadOnly),
+      {mcp::Argument<ListArguments>("limit", &ListArguments::limit, "Most scans.")
+           .between(1, 1000)},
+      std::bind_front(list_scans, std::ref(desk))));
+}
+
+}  // namespace assay::chain

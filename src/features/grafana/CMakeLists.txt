@@ -1,0 +1,3 @@
+assay_library(features/grafana
+  USES base/http platform/store query/warehouse server/mcp
+  OPTIMISE -Os)

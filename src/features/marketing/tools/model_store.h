@@ -1,0 +1,91 @@
+#pragma once
+
+#include "features/marketing/check.h"
+#include "features/reports/table.h"
+#include "features/reports/tools/context.h"
+#include "platform/store/versioned_json_store.h"
+#include "server/mcp/item.h"
+
+namespace assay::measure {
+
+// Each caller's fitted models and attributions, and what their reviews said. Thread-safe.
+class Studies {
+ public:
+  Studies(store::Store& store, report::Studio& studio)
+      : studies_(store, "measure"), studio_(studio) {}
+
+  report::Studio& studio() const { return studio_; }
+
+  void keep(const std::string& id, const json::Object& study, const Caller& owner) {
+    studies_.create(id, study, owner);
+  }
+  // Throws NOT_FOUND, or NOT_ALLOWED once its tables have become private. `prefix` is that of its
+  // kind's ids.
+  json::Record open(const std::string& id, std::string_view prefix, const mcp::Call& call) const;
+  // The latest review stands. That of an attribution is `against` one model.
+  void record_review(const std::string& id, const std::string& against, bool has_passed,
+                     const Caller& caller);
+  static bool has_passed(const json::Record& study, const std::string& against = {});
+  // Whether the newest study of that kind has passed a review since `time`.
+  bool has_newest_passed(std::string_view prefix, std::int64_t time, const Caller& caller) const;
+
+  // Throws GATE_UNMET for a report that cites what no review has passed. Returns its limitations.
+  std::vector<std::string> admit_report(const report::Tables& tables, const Caller& caller) const;
+
+ private:
+  store::Dossiers studies_;
+  report::Studio& studio_;
+};
+
+inline constexpr std::string_view kModelPrefix = "mmm_";
+inline constexpr std::string_view kAttributionPrefix = "mta_";
+
+// The tables and charts that one call makes. Each has a receipt that never expires.
+class Exhibits {
+ public:
+  // `origin` is the receipt of the rows that they were computed from.
+  Exhibits(report::Studio& studio, std::string study, const char* tool, warehouse::Receipt origin,
+           mcp::Call& call)
+      : studio_(studio),
+        study_(std::move(study)),
+        tool_(tool),
+        origin_(std::move(origin)),
+        call_(call) {}
+
+  // Each row is an object with the same keys. Returns the result's id.
+  std::string table(const char* name, const json::Array& rows);
+  void chart(const char* name, report::Chart chart);
+  // Adds result_ids, and chart_ids.
+  void add_to(json::Object& reply) const;
+
+ private:
+  report::Studio& studio_;
+  std::string study_;
+  const char* tool_;
+  warehouse::Receipt origin_;
+  mcp::Call& call_;
+  json::Object results_;
+  json::Object charts_;
+};
+
+// What a study keeps of its origin, for the exhibits of later calls.
+json::Object write_origin(const warehouse::Receipt& origin);
+warehouse::Receipt read_origin(const json::Record& study);
+
+// To twelve digits, which hides the noise of sums. Null for what is not finite.
+json::Value figure(double number);
+double number_at(const json::Value& object, std::string_view key);
+
+// {verdict, checks, fixes, review_markdown}
+json::Object verdict_of(std::span<const Check> checks);
+
+inline mcp::ToolInfo measure_tool(const char* name, const char* title, const char* description) {
+  return {.name = name,
+          .title = title,
+          .toolset = "measure",
+          .role = Role::kAnalyst,
+          .risk = mcp::Risk::kServerStateWrite,
+          .description = description};
+}
+
+}  // namespace assay::measure

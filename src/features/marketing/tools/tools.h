@@ -1,0 +1,19 @@
+#pragma once
+
+#include "features/marketing/tools/model_store.h"
+#include "server/mcp/registry.h"
+
+namespace assay::measure {
+
+// `studies` must outlive the registry.
+
+void add_fit_tool(mcp::Registry& registry, Studies& studies);
+void add_causal_tool(mcp::Registry& registry, Studies& studies);
+void add_budget_tool(mcp::Registry& registry, Studies& studies);
+void add_attribution_tool(mcp::Registry& registry, Studies& studies);
+void add_reconciling_tool(mcp::Registry& registry, Studies& studies);
+
+// The most by which a reallocation moves any one spend.
+inline constexpr double kMaxShift = 0.3;
+
+}  // namespace assay::measure

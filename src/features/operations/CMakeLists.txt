@@ -1,0 +1,1 @@
+assay_library(features/operations USES platform/journal server/mcp OPTIMISE -Os)

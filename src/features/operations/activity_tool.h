@@ -1,0 +1,11 @@
+#pragma once
+
+#include "platform/journal/journal.h"
+#include "server/mcp/tool.h"
+
+namespace assay::audit {
+
+// search_activity. `journal` must outlive it.
+mcp::Tool activity_tool(Journal& journal, std::size_t reply_bytes, double timeout_seconds);
+
+}  // namespace assay::audit

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "features/reports/table.h"
+
+namespace assay::report {
+
+// How a stored result is drawn.
+struct Chart {
+  // As the store keeps it.
+  std::string encode() const;
+  static Chart decode(std::string_view encoded);
+
+  std::string id;
+  std::int64_t created_at = 0;
+  std::string result_id;
+  std::string type;
+  std::string x_field;
+  std::string y_field;  // Several, with commas, for a line, area or bar chart.
+  std::string series_field;
+  std::string change_field;
+  std::string title;
+  bool is_governed = false;  // Whether its result is of metrics.
+};
+
+struct Drawing {
+  json::Object option;               // For ECharts: the data, and nothing of its looks.
+  std::vector<std::string> notices;  // What the picture leaves out.
+  std::size_t value_column = 0;      // Of a numberDisplay.
+  std::optional<std::size_t> change_column;
+};
+
+// The type's own spelling. Throws INVALID_ARGUMENT with the choices.
+std::string chart_type_named(std::string_view name);
+
+// Never adds up or drops a value in silence. Throws INVALID_ARGUMENT or NOT_FOUND.
+Drawing draw(const Chart& chart, const Table& table);
+
+}  // namespace assay::report

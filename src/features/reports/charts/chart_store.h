@@ -1,0 +1,23 @@
+#pragma once
+
+#include "features/reports/charts/chart.h"
+
+namespace assay::report {
+
+// Each caller's charts, numbered from chart_1. They do not expire. Thread-safe.
+class ChartStore {
+ public:
+  explicit ChartStore(store::Store& store) : store_(store) {}
+
+  // Gives it its id.
+  void save(Chart& chart, const Caller& owner);
+  // Throws NOT_FOUND with the caller's latest, alike for another caller's.
+  Chart load(const std::string& id, const Caller& caller);
+  // Newest first.
+  std::vector<Chart> latest(const Caller& caller, std::int64_t limit);
+
+ private:
+  store::Store& store_;
+};
+
+}  // namespace assay::report

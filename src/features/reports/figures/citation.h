@@ -1,0 +1,22 @@
+#pragma once
+
+#include "features/reports/directive.h"
+#include "features/reports/table.h"
+
+namespace assay::report {
+
+struct CellPlace {
+  const Table* table = nullptr;
+  std::size_t row = 0;
+  std::size_t column = 0;
+};
+
+// The one row that its options choose. Throws when there is none, or more than one.
+std::size_t choose_row(const Directive& value, const Table& table);
+// The one cell that a value directive names. Throws when there is none, or more than one.
+CellPlace find_cell(const Directive& value, Tables& tables);
+
+// As a page shows it, in `format` if it is a number.
+std::string show_cell(const CellPlace& place, std::string_view format = {});
+
+}  // namespace assay::report

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "features/reports/table.h"
+
+namespace assay::report {
+
+// Which rows and columns a passage speaks of.
+class Mentions {
+ public:
+  explicit Mentions(std::string_view passage);
+
+  // By a label, a date or an id in another column than `except`.
+  bool names_row(const Table& table, std::size_t row, std::size_t except) const;
+  // By a label or date that is that row's alone. So a figure in the passage is not another row's.
+  bool names_any_row(const Table& table) const;
+  // Whether, in some column of labels or dates, it names another row's value and not this one's.
+  bool names_rival(const Table& table, std::size_t row) const;
+  // Whether it sets one figure against another, whose row it then need not name.
+  bool compares() const;
+  // Whether it speaks of what the rows are: regions, days, or just rows.
+  bool names_kind_of_row(const Table& table) const;
+  bool names_column(const Table& table, std::size_t column) const;
+
+ private:
+  bool has(std::string_view phrase) const;
+  bool names_cell(const Table& table, std::size_t row, std::size_t column) const;
+  bool names_date(std::string_view date, bool is_month) const;
+
+  std::string words_;  // In lower case, with one space around each.
+  mutable std::map<const Table*, bool> names_any_;
+  mutable std::map<std::pair<const Table*, std::size_t>, bool> names_in_column_;
+};
+
+}  // namespace assay::report

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "features/reports/trace.h"
+
+namespace assay::report {
+
+// How far one analysis has come. Names are in lower case, and have no database before them.
+struct Progress {
+  explicit Progress(std::span<const Step> steps);
+
+  // Those that were found, and neither looked at, queried nor excluded.
+  std::vector<std::string> uncovered() const;
+
+  std::int64_t discoveries = 0;
+  std::int64_t queries = 0;
+  std::int64_t statistical_queries = 0;
+  std::int64_t correlation_queries = 0;
+  std::int64_t metric_attempts = 0;
+  std::map<std::string, std::string> discovered;  // Each model's module.
+  std::set<std::string> detailed;
+  std::set<std::string> verified;  // Described or queried.
+  std::set<std::string> excluded;
+  std::string mode;
+  std::string route;
+  bool has_report_preflight = false;
+  json::Array claims;  // Those that verify_numbers passed.
+
+ private:
+  void take(const Step& step);
+};
+
+// As Progress keeps it.
+std::string plain_name(std::string_view model);
+
+}  // namespace assay::report

@@ -1,0 +1,222 @@
+#include "features/reports/page/page.h"
+
+#include <fmt/core.h>
+
+#include "base/crypto.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "features/reports/page/html.h"
+#include "features/reports/page/markdown.h"
+
+namespace assay::report {
+namespace {
+
+// As a Content-Security-Policy names a script.
+using Layout = Draft::Layout;
+
+// Escaped text has no "<", so no author can write this.
+constexpr std::string_view kTallyPlace = "<tally>";
+constexpr std::string_view kDataStart = R"(<script id="report-data" type="application/json">)";
+constexpr std::string_view kBodyStart = R"(<div id="report">)";
+constexpr std::string_view kBodyEnd = "</div>";
+constexpr auto kFigureKinds =
+    std::to_array<const char*>({"cited", "matched", "verified", "unverified"});
+
+void write_masthead(Sheet& sheet, const Draft& draft, const std::string& timestamp) {
+  sheet.markup(R"(<header class="masthead">)");
+  sheet.element(R"(p class="category")", draft.category);
+  sheet.element("h1", draft.title);
+  sheet.element(R"(p class="deck")", draft.deck);
+  const std::string authors =
+      draft.authors.empty() ? "" : escaped(join(draft.authors, ", ")) + " · ";
+  sheet.markup(draft.published.empty()
+                   ? fmt::format(R"(<p class="byline">{}<time datetime="{}">{}</time></p>)",
+                                 authors, timestamp, timestamp.substr(0, 10))
+                   : fmt::format(R"(<p class="byline">{}<time>{}</time></p>)", authors,
+                                 escaped(draft.published)));
+  sheet.markup(kTallyPlace);
+  if (is_inline_image(draft.hero_image)) {
+    sheet.markup(fmt::format(R"(<img class="hero" src="{}" alt="">)", escaped(draft.hero_image)));
+  } else if (!draft.hero_image.empty()) {
+    write_image(sheet, draft.hero_image, "", /*is_full_bleed=*/false);
+  }
+  if (!draft.hero_chart.empty()) sheet.chart(draft.hero_chart);
+  sheet.markup("</header>");
+}
+
+void write_summary(Sheet& sheet, const Draft& draft) {
+  if (!draft.cards.empty()) sheet.markup(R"(<dl class="cards">)");
+  for (const Draft::Card& card : draft.cards) {
+    sheet.end_passage();
+    sheet.markup(R"(<div class="card">)");
+    for (const auto& [tag, text] :
+         {std::pair("dt", &card.label), std::pair(R"(dd class="value")", &card.value),
+          std::pair(R"(dd class="hint")", &card.hint)}) {
+      if (text->empty()) continue;
+      sheet.markup(fmt::format("<{}>", tag));
+      sheet.prose(*text);
+      sheet.markup(text == &card.label ? "</dt>" : "</dd>");
+      sheet.gap();
+    }
+    sheet.markup("</div>");
+  }
+  if (!draft.cards.empty()) sheet.markup("</dl>");
+  if (draft.takeaways.empty()) return;
+  sheet.markup(fmt::format(R"(<aside class="takeaways"><h2>{}</h2><ul>)",
+                           draft.layout == Layout::kStory ? "Key points" : "Key takeaways"));
+  for (const std::string& point : draft.takeaways) sheet.element("li", point);
+  sheet.markup("</ul></aside>");
+}
+
+// A result that is only cited gives the page its cited rows and no more.
+json::Object result_entry(const Table& table, bool with_rows) {
+  const warehouse::Receipt& receipt = table.receipt();
+  json::Object entry = {
+      {"sql", receipt.sql},
+      {"params", receipt.params},
+      {"source", receipt.source},
+      {"database", receipt.database},
+      {"created_at", format_instant(receipt.created_at)},
+      {"tables", json::strings(receipt.tables)},
+      {"columns", warehouse::column_fields(receipt.columns, &engine::Column::name)},
+      {"types", warehouse::column_fields(receipt.columns, &engine::Column::type)},
+      {"row_count", receipt.row_count},
+      {"truncated", receipt.truncated},
+      {"warnings", json::strings(receipt.warnings)},
+      {"sha256", receipt.sha256}};
+  if (with_rows) entry["rows"] = table.rows();
+  return entry;
+}
+
+// As a title bar shows it, with its values filled in.
+std::string plain_title(std::string_view html) {
+  const std::size_t start = html.find("<h1>");
+  std::string title;
+  bool is_in_tag = false;
+  for (const char c :
+       start == std::string_view::npos ? "" : html.substr(start, html.find("</h1>") - start)) {
+    if (!is_in_tag && c != '<') title += c;
+    is_in_tag = c == '<' || (is_in_tag && c != '>');
+  }
+  for (const auto& [entity, sign] : {std::pair("&lt;", "<"), std::pair("&gt;", ">"),
+                                     std::pair("&quot;", "\""), std::pair("&amp;", "&")})
+    title = replace_all(title, entity, sign);
+  return title;
+}
+
+std::string document(std::string_view title, std::string_view body, std::string_view data,
+                     std::string_view script, std::string_view style) {
+  return fmt::format(
+      R"(<!doctype html><html lang="en"><head><meta charset="utf-8">)"
+      R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'sha256-{}'; style-src 'unsafe-inline'; )"
+      R"(img-src data:; base-uri 'none'; form-action 'none'">)"
+      R"(<meta name="viewport" content="width=device-width, initial-scale=1"><title>{}</title><style>{}</style></head>)"
+      "<body>{}{}{}{}<script>{}</script></body></html>\n",
+      to_base64(sha256_digest(script)), escaped(title), style, kBodyStart, body, kBodyEnd, data,
+      script);
+}
+
+// Mail and version control may change a file's line ends.
+std::string digest_of(std::string_view body) {
+  return sha256(replace_all(body, "\r", ""));
+}
+
+}  // namespace
+
+Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
+               std::vector<PassedClaim> claims, const Review& review) {
+  const auto layout = static_cast<std::size_t>(draft.layout);
+  const std::string timestamp = format_instant(unix_milliseconds());
+  for (const std::string& id : draft.result_ids) sheet.cite(id);
+  sheet.markup(fmt::format(R"(<article class="report {}">)",
+                           std::array{"dashboard", "research", "story", "answer"}.at(layout)));
+  if (draft.layout != Layout::kAnswer) write_masthead(sheet, draft, timestamp);
+  write_summary(sheet, draft);
+  sheet.markup("<main>");
+  Blocks blocks(sheet);
+  write_markdown(sheet, blocks, draft.markdown, draft.footnotes);
+  if (!draft.action_label.empty()) write_action(sheet, draft.action_label, draft.action_link);
+
+  std::vector<Chart> charts;
+  json::Object options;
+  json::Object queries;
+  for (const auto& [chart, option] : sheet.charts()) {
+    charts.push_back(chart);
+    if (chart.type != "numberDisplay") options[chart.id] = option;
+    queries[chart.id] = json::Object{
+        {"result_id", chart.result_id}, {"title", chart.title}, {"chart_type", chart.type}};
+  }
+  const std::vector<std::string> limitations = review(charts, blocks.has_grid());
+  if (!limitations.empty())
+    sheet.markup(R"(<section class="limitations"><h2>Known limitations</h2><ul>)");
+  for (const std::string& limitation : limitations)
+    sheet.markup("<li>" + escaped(limitation) + "</li>");
+  sheet.markup(limitations.empty() ? "</main></article>" : "</ul></section></main></article>");
+
+  Sheet::Finished finished = sheet.finish(std::move(claims));
+  // A verified figure's results are the report's too, so that they are run again with it.
+  for (const json::Value& figure : finished.figures) {
+    const json::Value& claim = json::member(figure, "claim");
+    if (claim.is_null()) continue;
+    for (const json::Value& id : claim.at("result_ids").as_array())
+      sheet.cite(std::string(json::text_of(id)));
+  }
+  Page page{.unverified = std::move(finished.unverified), .warnings = sheet.warnings()};
+  std::string tally;
+  for (const char* kind : kFigureKinds) {
+    page.figure_counts[kind] = finished.counts[kind];
+    if (finished.counts[kind] > 0)
+      tally += fmt::format(R"(<span class="{0}">{1} {0}</span> )", kind, finished.counts[kind]);
+  }
+  json::Object results;
+  for (const auto& [id, table] : tables.all())
+    results[id] = result_entry(table, std::ranges::count(charts, id, &Chart::result_id) > 0);
+  page.data = {
+      {"title", plain_title(finished.html)},
+      {"timestamp", timestamp},
+      {"presentation_mode",
+       std::array{"report", "research", "scrollytelling", "visual_answer"}.at(layout)},
+      {"body_html", replace_all(finished.html, kTallyPlace,
+                                tally.empty() ? "" : R"(<p class="tally">)" + tally + "</p>")}};
+  page.data["charts"] = std::move(options);
+  page.data["queries"] = std::move(queries);
+  page.data["results"] = std::move(results);
+  page.data["figures"] = std::move(finished.figures);
+  return page;
+}
+
+std::string page_file(json::Object data, const Assets& assets) {
+  const json::Value body = std::move(data.at("body_html"));
+  data.erase("body_html");
+  data["body_sha256"] = digest_of(json::text_of(body));
+  // Without a "<", nothing in it can end the script element.
+  const std::string embedded =
+      std::string(kDataStart) + replace_all(json::write(data), "<", "\\u003c") + "</script>";
+  return document(json::text_of(data.at("title")), json::text_of(body), embedded,
+                  assets.page_script, assets.style);
+}
+
+std::string app_file(const Assets& assets) {
+  return document("Report", "", "", assets.app_script, assets.style);
+}
+
+json::Object data_of_file(std::string_view html) {
+  const std::size_t start = html.find(kDataStart);
+  std::string_view body = html.substr(0, start);
+  html.remove_prefix(start == std::string_view::npos ? html.size() : start + kDataStart.size());
+  const json::Value data =
+      html.empty() ? nullptr : json::parse(html.substr(0, html.find("</script>")));
+  if (!json::member(data, "results").is_object() || !json::member(data, "figures").is_array())
+    throw Error(ErrorCode::kInvalidArgument, "That file is no report of assay's.",
+                "Give the file that generate_report made, or a report's id.");
+  json::Object page = data.get_object();
+  body.remove_prefix(std::min(body.find(kBodyStart), body.size()));
+  const bool is_framed = consume(body, kBodyStart) && body.ends_with(kBodyEnd);
+  page["is_edited"] = page.contains("body_sha256") &&
+                      (!is_framed || json::text_of(page.at("body_sha256")) !=
+                                         digest_of(body.substr(0, body.size() - kBodyEnd.size())));
+  return page;
+}
+
+}  // namespace assay::report

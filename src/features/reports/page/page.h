@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "features/reports/page/draft.h"
+#include "features/reports/page/sheet.h"
+
+namespace assay::report {
+
+// The built browser code.
+struct Assets {
+  // Not string_views, whose lengths would have start-up read them all.
+  const char* page_script = "";
+  const char* app_script = "";
+  const char* style = "";
+};
+
+struct Page {
+  // All that the browser needs: title, timestamp, presentation_mode, body_html, charts, queries,
+  // results and figures. Users' stores and files hold this shape: add to it, and never rename.
+  json::Object data;
+  json::Array unverified;
+  json::Object figure_counts;
+  std::vector<std::string> warnings;
+};
+
+// Given the charts that a page shows and whether it has a grid: its known limitations. It may
+// throw.
+using Review = std::function<std::vector<std::string>(const std::vector<Chart>&, bool has_grid)>;
+
+Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
+               std::vector<PassedClaim> claims, const Review& review);
+
+// One file that works offline.
+std::string page_file(json::Object data, const Assets& assets);
+// The MCP App, which asks for its data.
+std::string app_file(const Assets& assets);
+// The data of such a file. Throws INVALID_ARGUMENT.
+json::Object data_of_file(std::string_view html);
+
+}  // namespace assay::report

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "features/reports/page/page.h"
+
+namespace assay::report {
+
+struct SavedReport {
+  std::string id;
+  std::string title;
+  std::string mode;
+  std::int64_t created_at = 0;
+  json::Object outcome;  // What its author was told: unverified, figures and the like.
+  json::Object data;     // Empty in a list.
+};
+
+// Each caller's reports. They do not expire, and a file that is gone is written again. Thread-safe.
+class ReportStore {
+ public:
+  ReportStore(store::Store& store, Assets assets) : store_(store), assets_(assets) {}
+
+  const Assets& assets() const { return assets_; }
+
+  SavedReport save(json::Object data, json::Object outcome, const Caller& owner);
+  // By its id or the start of that, or the newest. Throws NOT_FOUND with the choices.
+  SavedReport load(std::string_view reference, const Caller& caller);
+  // Whoever owns it.
+  std::optional<SavedReport> find(const std::string& id);
+  // Empty when there is no such report.
+  std::string owner_of(const std::string& id);
+  // Newest first.
+  std::vector<SavedReport> latest(const Caller& caller, std::int64_t limit);
+
+  // Its HTML file, which is there when this returns.
+  fs::path file(const SavedReport& report);
+  // Where that is, or would be.
+  fs::path path_of(const std::string& id) const {
+    return store_.blob_file("reports/" + id + ".html");
+  }
+
+ private:
+  store::Store& store_;
+  Assets assets_;
+};
+
+}  // namespace assay::report

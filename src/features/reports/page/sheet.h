@@ -1,0 +1,67 @@
+#pragma once
+
+#include "features/reports/charts/chart_store.h"
+#include "features/reports/figures/evidence.h"
+
+namespace assay::report {
+
+// A page's body in the making. Text is kept apart from markup until finish(), since a figure can be
+// checked only when all that the page cites is known.
+class Sheet {
+ public:
+  struct Finished {
+    std::string html;
+    json::Array figures;
+    json::Array unverified;
+    std::map<std::string, std::size_t> counts;  // By kind.
+  };
+
+  Sheet(Tables& tables, ChartStore& chart_store, Caller caller)
+      : tables_(tables), chart_store_(chart_store), caller_(std::move(caller)) {}
+
+  void markup(std::string_view html);
+  // Its figures are checked, and each {{value:...}} is filled in.
+  void prose(std::string_view text);
+  // Neither is done.
+  void verbatim(std::string_view text);
+  // Ends a paragraph, a card or a table's row. What is in one tells which row its figures are of.
+  void end_passage();
+  // Parts two texts of one passage.
+  void gap();
+  // <`tag`>prose</tag> as a passage, unless the text is empty. `tag` may have attributes.
+  void element(std::string_view tag, std::string_view text);
+
+  void chart(const std::string& id, std::string_view caption = {}, std::string_view source = {});
+  void cite(const std::string& result_id) { tables_.get(result_id); }
+  void warn(std::string warning);
+
+  // Each once, in their order, with their ECharts options.
+  const std::vector<std::pair<Chart, json::Object>>& charts() const { return charts_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  Finished finish(std::vector<PassedClaim> claims);
+
+ private:
+  struct Run {
+    enum class Kind : std::uint8_t { kMarkup, kProse, kCited, kGap };
+
+    Kind kind = Kind::kMarkup;
+    std::string text;
+    CellPlace cell;
+    std::string citation;  // What stood in the braces.
+  };
+  using Passage = std::vector<Run>;
+
+  void cited(const CellPlace& cell, std::string text, std::string_view citation = {});
+  static void write(const Passage& passage, const Evidence& evidence, Finished& page);
+
+  Tables& tables_;
+  ChartStore& chart_store_;
+  Caller caller_;
+  std::vector<Passage> passages_ = {{}};
+  std::vector<std::pair<Chart, json::Object>> charts_;
+  std::size_t placed_charts_ = 0;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace assay::report

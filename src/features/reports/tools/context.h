@@ -1,0 +1,62 @@
+#pragma once
+
+#include "features/reports/charts/chart_store.h"
+#include "features/reports/gates/gates.h"
+#include "features/reports/page/report_store.h"
+#include "features/reports/table.h"
+#include "server/mcp/registry.h"
+
+namespace assay::report {
+
+inline constexpr const char* kAppUri = "ui://assay/report";
+
+// A report that is about to be kept.
+struct Submission {
+  const Tables& tables;  // What it cites.
+  const std::string& analysis_id;
+  const Caller& caller;
+  std::string_view passed_review;  // The reviewer whom its own workflow has satisfied, if any.
+};
+
+// What the chart, report and trace tools share.
+struct Studio {
+  Progress progress(const Caller& caller, const std::string& analysis_id) {
+    return Progress(trace.steps(caller, analysis_id));
+  }
+
+  const warehouse::Warehouse& warehouse;
+  ChartStore charts;
+  ReportStore reports;
+  Trace trace;
+  Rules rules;
+  bool refuses_unverified = false;
+  bool always_keeps_notes = true;
+  std::function<Holdings(const Control&)> holdings;
+  // Reviews that no setting turns off. Each may throw GATE_UNMET, and returns limitations to show.
+  using Reviewer = std::function<std::vector<std::string>(const Submission&)>;
+  std::vector<Reviewer> reviewers;
+};
+
+template <class Arguments>
+mcp::Argument<Arguments> analysis_argument() {
+  return {"analysis_id", &Arguments::analysis_id, "Keeps parallel chats apart."};
+}
+
+// What these are given must outlive the registry.
+
+// The five that draw, and list_charts. Those for metrics need query_metrics to be there already.
+void add_chart_tools(mcp::Registry& registry, Studio& studio);
+// The three that write a report.
+void add_writing_tools(mcp::Registry& registry, Studio& studio);
+// open_report, list_reports, export_report, and the MCP App with its read_page.
+void add_reading_tools(mcp::Registry& registry, Studio& studio);
+void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
+void add_exclusion_tools(mcp::Registry& registry, Studio& studio);
+void add_trace_tools(mcp::Registry& registry, Studio& studio);
+
+// What each tool that makes or opens a report answers. Its file is there when this returns.
+json::Object report_reply(Studio& studio, const SavedReport& report, const mcp::Call& call);
+// Throws NOT_ALLOWED when the report read a table that is now private, or may no longer be read.
+void check_still_public(const Studio& studio, const SavedReport& report, const Control& control);
+
+}  // namespace assay::report

@@ -1,0 +1,193 @@
+#include <map>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "features/catalog/tools/replies.h"
+#include "features/reports/tools/context.h"
+#include "toolkit/queries.h"
+
+namespace assay::report {
+namespace {
+
+using mcp::Call;
+using mcp::Risk;
+
+constexpr std::size_t kMaxNoteBytes = 16'000;
+
+struct Arguments {
+  std::string step;
+  std::string content;
+  std::string agent;
+  std::string action;
+  std::int64_t duration_ms = 0;
+  bool success = true;
+  std::string input_summary;
+  std::string output_summary;
+  std::string error;
+  bool enabled = true;
+  std::int64_t last_n = 10;
+  std::string session_id;
+  std::string analysis_id;
+  std::string page_token;
+};
+using A = mcp::Argument<Arguments>;
+
+double milliseconds(std::int64_t microseconds) {
+  return static_cast<double>(microseconds) / 1000;
+}
+
+// The Recorder keeps the note, with the call that brought it.
+json::Object log_reasoning(Studio& studio, const Arguments& given, const Call& call) {
+  std::size_t bytes = 0;
+  for (const std::string* text : {&given.step, &given.content, &given.agent, &given.action,
+                                  &given.input_summary, &given.output_summary, &given.error})
+    bytes += text->size();
+  if (bytes > kMaxNoteBytes)
+    throw Error(ErrorCode::kTooLarge, fmt::format("A note has at most {} bytes.", kMaxNoteBytes),
+                "Split it.");
+  return {{"logged", studio.always_keeps_notes || studio.trace.keeps_notes(call.caller)},
+          {"analysis_id", studio.trace.analysis(call.caller, given.analysis_id)}};
+}
+
+json::Object set_thinking_mode(Studio& studio, const Arguments& given, const Call& call) {
+  const bool is_enabled = given.enabled || studio.always_keeps_notes;
+  studio.trace.keep_notes(call.caller, is_enabled);
+  return {{"enabled", is_enabled}, {"always_on", studio.always_keeps_notes}};
+}
+
+json::Object reasoning_log(Studio& studio, const Arguments& given, const Call& call) {
+  const std::string name = studio.trace.analysis(
+      call.caller, given.session_id.empty() ? given.analysis_id : given.session_id);
+  std::vector<Step> steps = studio.trace.steps(call.caller, name);
+  // Or each page that is read would lengthen the log.
+  std::erase_if(steps, [](const Step& step) { return step.tool == "get_reasoning_log"; });
+  const auto item = [&](std::size_t at) {
+    const Step& step = steps[at];
+    json::Object entry = {
+        {"step_number", at + 1},     {"timestamp", format_instant(step.at / 1000)},
+        {"tool_name", step.tool},    {"auto_captured", !step.facts.contains("note")},
+        {"success", step.succeeded}, {"duration_ms", milliseconds(step.microseconds)}};
+    const json::Value* note = step.facts.if_contains("note");
+    for (const auto& [key, value] :
+         note != nullptr && note->is_object() ? note->get_object() : step.facts)
+      entry[key] = value;
+    return entry;
+  };
+  return catalog::with_page(
+      {{"session_id", name}, {"analysis_id", name}},
+      {"steps", steps.size(), item, SIZE_MAX, "log " + name, given.page_token}, {},
+      studio.warehouse.limits().reply_bytes);
+}
+
+json::Object performance_stats(Studio& studio, const Arguments& given, const Call& call) {
+  std::vector<std::string> analyses;
+  std::map<std::string, std::vector<std::int64_t>> times;
+  std::map<std::string, std::size_t> failures;
+  std::size_t calls = 0;
+  for (const Step& step : studio.trace.recent(call.caller)) {
+    if (!contains(analyses, step.analysis)) {
+      if (std::ssize(analyses) == given.last_n) continue;
+      analyses.push_back(step.analysis);
+    }
+    times[step.tool].push_back(step.microseconds);
+    failures[step.tool] += step.succeeded ? 0 : 1;
+    ++calls;
+  }
+  json::Array tools;
+  for (auto& [tool, all] : times) {
+    std::ranges::sort(all);
+    tools.push_back(json::Object{
+        {"tool_name", tool},
+        {"calls", all.size()},
+        {"failures", failures[tool]},
+        {"median_ms", milliseconds((all[(all.size() - 1) / 2] + all[all.size() / 2]) / 2)},
+        {"max_ms", milliseconds(all.back())}});
+  }
+  return catalog::with_page({{"analyses", json::strings(analyses)}, {"calls", calls}},
+                            {"tools", tools.size(), [&](std::size_t at) { return tools[at]; }}, {},
+                            studio.warehouse.limits().reply_bytes);
+}
+
+json::Object quality_metrics(Studio& studio, const Arguments& given, const Call& call) {
+  const std::string name = studio.trace.analysis(call.caller, given.analysis_id);
+  const std::vector<Step> steps = studio.trace.steps(call.caller, name);
+  std::map<std::string, std::int64_t> gates;
+  std::map<std::string, std::int64_t> figures;
+  std::size_t reports = 0;
+  std::size_t refusals = 0;
+  for (const Step& step : steps) {
+    const json::Value facts = step.facts;
+    refusals += json::member(facts, "error") == "GATE_UNMET" ? 1 : 0;
+    if (const json::Array* unmet = json::member(facts, "unmet_gates").if_array()) {
+      for (const json::Value& gate : *unmet) ++gates[std::string(json::text_of(gate))];
+    }
+    if (const json::Object* counts = json::member(facts, "figures").if_object()) {
+      ++reports;
+      for (const auto& [kind, count] : *counts) figures[kind] += count.to_number<std::int64_t>();
+    }
+  }
+  const Progress progress(steps);
+  return {{"analysis_id", name},
+          {"gates", studio.rules.are_on() ? studio.rules.gates : "off"},
+          {"discovery_calls", progress.discoveries},
+          {"models_detailed", progress.detailed.size()},
+          {"tables_verified", progress.verified.size()},
+          {"models_uncovered", progress.uncovered().size()},
+          {"exploratory_queries", progress.queries},
+          {"statistical_queries", progress.statistical_queries},
+          {"correlation_queries", progress.correlation_queries},
+          {"claims_passed", progress.claims.size()},
+          {"reports", reports},
+          {"refusals", refusals},
+          {"unmet_gates", json::Object(gates.begin(), gates.end())},
+          {"figures", json::Object(figures.begin(), figures.end())}};
+}
+
+}  // namespace
+
+void add_trace_tools(mcp::Registry& registry, Studio& studio) {
+  const auto add = [&](const char* name, const char* title, Risk risk, const char* description,
+                       std::vector<A> arguments,
+                       json::Object (*handler)(Studio&, const Arguments&, const Call&)) {
+    registry.add(mcp::make_tool<Arguments>({.name = name,
+                                            .title = title,
+                                            .toolset = "reasoning",
+                                            .role = Role::kViewer,
+                                            .risk = risk,
+                                            .description = description},
+                                           std::move(arguments),
+                                           [&studio, handler](const Arguments& given, Call& call) {
+                                             return handler(studio, given, call);
+                                           }));
+  };
+  add("log_reasoning", "Note a decision", Risk::kServerStateWrite,
+      "Add a note to the trace of this analysis. Calls are traced without it.",
+      {A("step", &Arguments::step, "A short name.").required(),
+       A("content", &Arguments::content, "What you decided, and why.").required(),
+       A("agent", &Arguments::agent, "Whose decision."),
+       A("action", &Arguments::action, "What was done."),
+       A("duration_ms", &Arguments::duration_ms, "How long it took."),
+       A("success", &Arguments::success, "Whether it worked."),
+       A("input_summary", &Arguments::input_summary, "What went in."),
+       A("output_summary", &Arguments::output_summary, "What came out."),
+       A("error", &Arguments::error, "What went wrong."), analysis_argument<Arguments>()},
+      log_reasoning);
+  add("set_thinking_mode", "Turn notes on or off", Risk::kServerStateWrite,
+      "Choose whether your log_reasoning notes are kept. Off is ignored while always_on is true.",
+      {A("enabled", &Arguments::enabled, "Whether to keep them.").required()}, set_thinking_mode);
+  add("get_reasoning_log", "Read the trace", Risk::kReadOnly,
+      "Get the calls and notes of one of your analyses, oldest first.",
+      {analysis_argument<Arguments>(),
+       A("session_id", &Arguments::session_id, "The same, by another name."),
+       warehouse::page_token_argument<Arguments>()},
+      reasoning_log);
+  add("get_performance_stats", "See how long calls took", Risk::kReadOnly,
+      "Get each tool's calls, failures and times over your latest analyses.",
+      {A("last_n", &Arguments::last_n, "How many analyses.").between(1, 100)}, performance_stats);
+  add("quality_metrics", "See progress towards the gates", Risk::kReadOnly,
+      "Get what an analysis has done so far, the gates that it missed, and how its reports' "
+      "figures were backed.",
+      {analysis_argument<Arguments>()}, quality_metrics);
+}
+
+}  // namespace assay::report

@@ -1,0 +1,285 @@
+#include <fmt/core.h>
+
+#include "base/nearest.h"
+#include "base/text.h"
+#include "features/reports/tools/context.h"
+#include "features/reports/tools/publishing.h"
+
+namespace assay::report {
+namespace {
+
+using mcp::Call;
+using Layout = Draft::Layout;
+
+constexpr std::size_t kMaxDraftBytes = std::size_t{4} << 20U;
+constexpr std::size_t kMaxCards = 6;
+
+struct Arguments {
+  std::string title;
+  std::string content_markdown;
+  std::string deck;
+  json::Array summary_numbers;
+  std::vector<std::string> authors;
+  std::string published_date;
+  std::string category;
+  std::vector<std::string> points;
+  json::Array footnotes;
+  std::string hero_image;
+  std::string hero_chart_id;
+  json::Object cta;
+  std::vector<std::string> result_ids;
+  bool explain_context = false;
+  std::string analysis_id;
+};
+using A = mcp::Argument<Arguments>;
+
+// The members of an item as texts, in the order of `keys`. The first two must be there.
+std::vector<std::string> texts_of(const json::Value& item, const char* list,
+                                  const std::vector<std::string>& keys) {
+  const auto unfit = [&] {
+    return Error(ErrorCode::kInvalidArgument,
+                 fmt::format("{} takes {{{}}}, with the first two given.", list, join(keys, ", ")));
+  };
+  if (!item.is_object()) throw unfit();
+  for (const auto& member : item.get_object()) {
+    if (!contains(keys, std::string_view(member.key())))
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("{} has no field {}.", list, abbreviate(member.key())),
+                  nearest_hint(member.key(), keys));
+  }
+  std::vector<std::string> texts;
+  texts.reserve(keys.size());
+  for (const std::string& key : keys) {
+    const json::Value& value = json::member(item, key);
+    if (value.is_structured() || (value.is_null() && texts.size() < 2)) throw unfit();
+    texts.emplace_back(value.is_string() || value.is_null() ? std::string(json::text_of(value))
+                                                            : json::write(value));
+  }
+  return texts;
+}
+
+void check_size(std::string_view title, std::size_t text_bytes) {
+  if (trim(title).empty() || display_width(title) > 300)
+    throw Error(ErrorCode::kInvalidArgument, "title must have 1 to 300 characters.");
+  if (text_bytes > kMaxDraftBytes)
+    throw Error(ErrorCode::kTooLarge,
+                "A report's text has at most " + readable_size(kMaxDraftBytes) + ".", "Split it.");
+}
+
+void check_lengths(const Arguments& given, Layout layout) {
+  check_size(given.title, given.content_markdown.size() + given.hero_image.size());
+  if (layout == Layout::kDashboard) return;
+  if (trim(given.deck).empty() || display_width(given.deck) > 240)
+    throw Error(ErrorCode::kInvalidArgument, "deck must have 1 to 240 characters.");
+  const bool is_left_out = given.points.empty() && layout == Layout::kResearch;
+  if (!is_left_out && (given.points.size() < 3 || given.points.size() > 6))
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("{} must hold 3 to 6 items.",
+                            layout == Layout::kStory ? "key_points" : "key_takeaways"));
+}
+
+Draft draft_of(const Arguments& given, Layout layout) {
+  check_lengths(given, layout);
+  Draft draft{.layout = layout,
+              .title = given.title,
+              .deck = given.deck,
+              .markdown = given.content_markdown,
+              .category = given.category,
+              .authors = given.authors,
+              .published = given.published_date,
+              .takeaways = given.points,
+              .hero_image = given.hero_image,
+              .hero_chart = given.hero_chart_id,
+              .result_ids = given.result_ids};
+  for (const json::Value& item : given.summary_numbers) {
+    const auto texts = texts_of(item, "summary_numbers", {"label", "value", "hint"});
+    if (draft.cards.size() < kMaxCards) draft.cards.push_back({texts[0], texts[1], texts[2]});
+  }
+  for (const json::Value& item : given.footnotes) {
+    const auto texts = texts_of(item, "footnotes", {"id", "text"});
+    draft.footnotes.emplace_back(texts[0], texts[1]);
+  }
+  if (!given.cta.empty()) {
+    const auto texts = texts_of(given.cta, "cta", {"label", "href"});
+    draft.action_label = texts[0];
+    draft.action_link = texts[1];
+  }
+  return draft;
+}
+
+std::vector<PassedClaim> claims_of(const Progress& progress) {
+  std::vector<PassedClaim> claims;
+  for (const json::Value& claim : progress.claims) {
+    const json::Object shown = {{"label", claim.at("label")},
+                                {"formula", claim.at("working")},
+                                {"computed", claim.at("computed")},
+                                {"result_ids", claim.at("result_ids")}};
+    for (const char* key : {"computed", "value"}) {
+      if (const auto number = Decimal::parse(json::text_of(claim.at(key))))
+        claims.push_back({number->to_double().value_or(0), shown});
+    }
+  }
+  return claims;
+}
+
+void refuse_unverified(const json::Array& unverified) {
+  if (unverified.empty()) return;
+  std::vector<std::string> figures;
+  figures.reserve(unverified.size());
+  for (const json::Value& figure : unverified)
+    figures.emplace_back(json::text_of(figure.at("text")));
+  throw Error(
+      ErrorCode::kGateUnmet,
+      "No cited result bears out these figures: " + abbreviate(join(figures, "; "), 3000) + ".",
+      "Correct them, write {{value:RESULT_ID column}}, name their results in result_ids, or pass "
+      "them through verify_numbers.");
+}
+
+void add_reviews(const Studio& studio, const Submission& report,
+                 std::vector<std::string>& limitations) {
+  for (const Studio::Reviewer& review : studio.reviewers)
+    std::ranges::move(review(report), std::back_inserter(limitations));
+}
+
+json::Object keep(Studio& studio, Page page, const Tables& tables,
+                  const std::vector<std::string>& limitations, std::span<const Gap> gaps,
+                  Call& call) {
+  if (studio.refuses_unverified) refuse_unverified(page.unverified);
+  json::Array unmet;
+  for (const Gap& gap : gaps)
+    unmet.push_back(json::Object{{"gate", gap.gate}, {"remedy", gap.remedy}});
+  tables.cite();
+  const SavedReport report = studio.reports.save(std::move(page.data),
+                                                 {{"figures", page.figure_counts},
+                                                  {"unverified", page.unverified},
+                                                  {"warnings", json::strings(page.warnings)},
+                                                  {"limitations", json::strings(limitations)},
+                                                  {"unmet_gates", unmet}},
+                                                 call.caller);
+  call.trail["report_id"] = report.id;
+  call.trail["figures"] = page.figure_counts;
+  return report_reply(studio, report, call);
+}
+
+Page ungated_page(Studio& studio, const Draft& draft, Tables& tables,
+                  const std::string& analysis_id, const Caller& caller, const Review& review) {
+  check_size(draft.title, draft.markdown.size());
+  return make_page(draft, Sheet(tables, studio.charts, caller), tables,
+                   claims_of(studio.progress(caller, analysis_id)), review);
+}
+
+json::Object write_report(Studio& studio, const Arguments& given, Layout layout, Call& call) {
+  const Draft draft = draft_of(given, layout);
+  const Progress progress = studio.progress(call.caller, given.analysis_id);
+  Tables tables(studio.warehouse, call.caller, call.control);
+  std::vector<Gap> gaps;
+  std::vector<std::string> limitations;
+  Page page =
+      make_page(draft, Sheet(tables, studio.charts, call.caller), tables, claims_of(progress),
+                [&](const std::vector<Chart>& charts, bool has_grid) {
+                  add_reviews(studio, {tables, given.analysis_id, call.caller}, limitations);
+                  if (studio.rules.are_on())
+                    gaps = check_report(studio.rules, progress, studio.holdings(call.control),
+                                        {charts, tables, has_grid});
+                  for (const Gap& gap : gaps) {
+                    if (!gap.limitation.empty() && !contains(limitations, gap.limitation))
+                      limitations.push_back(gap.limitation);
+                  }
+                  return limitations;
+                });
+  enforce(studio.rules, gaps, call.trail);
+  if (given.summary_numbers.size() > kMaxCards)
+    page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
+  return keep(studio, std::move(page), tables, limitations, gaps, call);
+}
+
+std::vector<A> essay_arguments(std::vector<A> own) {
+  own.insert(own.begin(),
+             {A("deck", &Arguments::deck, "The standfirst, in at most 240 characters.").required(),
+              A("authors", &Arguments::authors, "For the byline."),
+              A("published_date", &Arguments::published_date, "By default today."),
+              A("category", &Arguments::category, "A label above the title.")});
+  return own;
+}
+
+}  // namespace
+
+Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id,
+              const Call& call) {
+  Tables tables(studio.warehouse, call.caller, call.control);
+  Page page = ungated_page(studio, draft, tables, analysis_id, call.caller,
+                           [](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
+                             return std::vector<std::string>();
+                           });
+  // It may be published long after they would have expired.
+  tables.cite();
+  return page;
+}
+
+json::Object publish(Studio& studio, const Draft& draft, std::string_view reviewer,
+                     const std::vector<std::string>& limitations, const std::string& analysis_id,
+                     Call& call) {
+  Tables tables(studio.warehouse, call.caller, call.control);
+  std::vector<std::string> all = limitations;
+  Page page = ungated_page(studio, draft, tables, analysis_id, call.caller,
+                           [&](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
+                             add_reviews(studio, {tables, analysis_id, call.caller, reviewer}, all);
+                             return all;
+                           });
+  return keep(studio, std::move(page), tables, all, {}, call);
+}
+
+void add_writing_tools(mcp::Registry& registry, Studio& studio) {
+  const auto add = [&](Layout layout, const char* name, const char* title, const char* description,
+                       const char* directives, std::vector<A> arguments) {
+    arguments.insert(arguments.begin(),
+                     {A("title", &Arguments::title, "The finding.").required(),
+                      A("content_markdown", &Arguments::content_markdown, directives).required()});
+    arguments.emplace_back("result_ids", &Arguments::result_ids,
+                           "Further results that typed figures come from.");
+    arguments.push_back(analysis_argument<Arguments>());
+    registry.add(mcp::make_tool<Arguments>(
+        {.name = name,
+         .title = title,
+         .toolset = "reports",
+         .listing =
+             layout == Layout::kDashboard ? mcp::Listing::kWithCore : mcp::Listing::kWithToolset,
+         .role = Role::kViewer,
+         .risk = mcp::Risk::kServerStateWrite,
+         .description = description,
+         .app_uri = kAppUri},
+        std::move(arguments), [&studio, layout](const Arguments& given, Call& call) {
+          return write_report(studio, given, layout, call);
+        }));
+  };
+  add(Layout::kDashboard, "generate_report", "Write a report",
+      "Save a report as one HTML file. Typed figures are checked against the results that it "
+      "cites: correct any that come back in unverified.",
+      "Markdown with {{chart:ID}}, {{grid:2}}...{{/grid}}, and for each figure {{value:RESULT_ID "
+      "column}}, optionally with row=2 or "
+      "region=EU, and format=compact or percent.",
+      {A("subtitle", &Arguments::deck, "One line."),
+       A("summary_numbers", &Arguments::summary_numbers, "Up to six {label, value, hint}."),
+       A("explain_context", &Arguments::explain_context, "No effect.")});
+  add(Layout::kResearch, "generate_research_report", "Write a research essay",
+      "Save a long-form essay, with figures and footnotes. Its numbers are checked as in "
+      "generate_report.",
+      "As in generate_report, and {{figure:ID caption=\"\" source=\"\"}}, [^id], and the blocks "
+      "{{pullquote}}, {{callout kind=note}} and "
+      "{{sidebar title=\"\"}}, each closed by {{/name}}.",
+      essay_arguments({A("key_takeaways", &Arguments::points, "Three to six."),
+                       A("footnotes", &Arguments::footnotes, "Each {id, text}.")}));
+  add(Layout::kStory, "generate_case_study_report", "Write a scrolling story",
+      "Save a case study whose charts change as the reader scrolls. Its numbers are checked as in "
+      "generate_report.",
+      "As in generate_report, and the blocks {{scene chart=ID side=left}}, {{step chart=ID}} and "
+      "{{reveal}}, each closed by {{/name}}, "
+      "{{image src=\"\" caption=\"\"}} and {{cta label=\"\" href=\"\"}}.",
+      essay_arguments({A("key_points", &Arguments::points, "Three to six.").required(),
+                       A("hero_image", &Arguments::hero_image,
+                         "A data: URL of a picture. Any other becomes a link."),
+                       A("hero_chart_id", &Arguments::hero_chart_id, "A chart under the title."),
+                       A("cta", &Arguments::cta, "A closing link: {label, href}.")}));
+}
+
+}  // namespace assay::report

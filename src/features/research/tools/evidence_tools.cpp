@@ -1,0 +1,251 @@
+#include "base/time.h"
+#include "base/wording.h"
+#include "features/catalog/tools/replies.h"
+#include "features/research/tools/tools.h"
+#include "toolkit/queries.h"
+
+namespace assay::research {
+namespace {
+
+using mcp::Call;
+using mcp::Risk;
+
+constexpr std::size_t kMaxTitleBytes = 300;
+constexpr std::size_t kMaxSummaryBytes = 2000;
+constexpr std::size_t kMaxReferences = 50;
+
+struct Arguments {
+  std::string project_id;
+  std::string kind;
+  std::string ref_id;
+  std::string phase;
+  std::string title;
+  std::string summary;
+  std::string source;
+  std::string database;
+  std::string table;
+  std::string statement;
+  std::vector<std::string> applies_to;
+  json::Array evidence_refs;
+  double confidence = 0.5;
+  std::string page_token;
+  std::int64_t page_size = 20;
+};
+using A = mcp::Argument<Arguments>;
+
+Evidence evidence_of(std::string_view kind, std::string_view id, Phase phase,
+                     std::string_view title, std::string_view summary) {
+  return {wording::one_of("kind", kind, kEvidenceKinds),
+          wording::filled("ref_id", id, kMaxTitleBytes), phase,
+          wording::prose("title", title, kMaxTitleBytes),
+          wording::prose("summary", summary, kMaxSummaryBytes)};
+}
+
+json::Object with_state(json::Object reply, const std::string& id, const Project& project) {
+  reply["next_step"] = next_step_of(id, project);
+  return reply;
+}
+
+json::Object attach(Lab& lab, const Arguments& given, Call& call) {
+  Evidence evidence =
+      evidence_of(given.kind, given.ref_id, phase_named(given.phase), given.title, given.summary);
+  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
+    lab.resolve(evidence, each, call);
+    evidence = each.attach(evidence);
+  });
+  return with_state(evidence.write(), given.project_id, project);
+}
+
+json::Object capture(Lab& lab, const Arguments& given, Call& call) {
+  lab.open(given.project_id, call.caller).check_open();
+  const warehouse::Source& source = lab.studio().warehouse.source(given.source);
+  const Control control = lab.studio().warehouse.timed(call.control);
+  const sql::TableName table = source.table(given.database, given.table, control);
+  call.trail["tables"] = json::Array(1, json::Value(table.text()));
+  json::Array columns;
+  for (const engine::ColumnDescription& column : source.engine->describe(table, control).columns)
+    columns.push_back(warehouse::column_entry(column));
+  const Evidence evidence =
+      evidence_of("schema_snapshot", short_id("schema_"),
+                  phase_named(given.phase.empty() ? "mapping" : given.phase),
+                  given.title.empty() ? abbreviate(table.text(), 200) : given.title,
+                  fmt::format("{} has {} columns.", abbreviate(table.text(), 200), columns.size()));
+  // Users' stores hold this shape: add to it, and never rename.
+  const json::Object snapshot = {{"source", source.name},
+                                 {"table", table.text()},
+                                 {"captured_at", format_instant(unix_milliseconds())},
+                                 {"columns", std::move(columns)}};
+  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
+    each.attach(evidence);
+    each.keep_snapshot(evidence.ref_id, snapshot);
+  });
+  return with_state(evidence.write(), given.project_id, project);
+}
+
+json::Object read_snapshot(Lab& lab, const Arguments& given, Call& call) {
+  const Project project = lab.open(given.project_id, call.caller);
+  Evidence evidence{"schema_snapshot", given.ref_id};
+  lab.resolve(evidence, project, call);
+  const json::Record snapshot(project.snapshots().at(given.ref_id));
+  const warehouse::Origin origin =
+      warehouse::origin_of_tables(snapshot.text("source"), std::array{snapshot.text("table")});
+  lab.studio().warehouse.check_still_readable({&origin, 1}, "That snapshot", call.control);
+  const auto columns = snapshot.list("columns");
+  return catalog::with_page({{"ref_id", given.ref_id},
+                             {"table", snapshot["table"]},
+                             {"captured_at", snapshot["captured_at"]}},
+                            {"columns", columns.size(), [&](std::size_t at) { return columns[at]; },
+                             SIZE_MAX, given.ref_id, given.page_token},
+                            {}, lab.reply_bytes());
+}
+
+// What a note or a finding cites becomes the project's evidence, so that verification sees it.
+json::Array cite(const Lab& lab, const json::Array& references, Project& project,
+                 const Call& call) {
+  if (references.size() > kMaxReferences)
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("evidence_refs may hold at most {}.", kMaxReferences));
+  using mcp::field;
+  constexpr mcp::ValueType kText = mcp::ValueType::kString;
+  json::Array cited;
+  for (const json::Value& each : references) {
+    const json::Record given = mcp::read_item(
+        "Each of evidence_refs", each,
+        {field("kind", kText, true), field("ref_id", kText, true), field("phase"), field("title"),
+         field("summary"), field("next_step", mcp::ValueType::kObject)});
+    Evidence evidence =
+        evidence_of(given.text("kind"), given.text("ref_id"), phase_in_hand(project),
+                    given.text("title"), given.text("summary"));
+    lab.resolve(evidence, project, call);
+    const auto known = std::ranges::find(project.evidence(), evidence.ref_id, &Evidence::ref_id);
+    if (!given.text("phase").empty()) evidence.phase = phase_named(given.text("phase"));
+    const Evidence& kept =
+        known == project.evidence().end() ? project.attach(std::move(evidence)) : *known;
+    cited.push_back(json::Object{{"kind", kept.kind},
+                                 {"ref_id", kept.ref_id},
+                                 {"phase", name_of(kept.phase)},
+                                 {"title", kept.title},
+                                 {"summary", abbreviate(kept.summary, 100)}});
+  }
+  return cited;
+}
+
+json::Object record(Lab& lab, json::Object item, void (Project::*keep)(json::Object),
+                    const Arguments& given, Call& call) {
+  if (given.confidence < 0 || given.confidence > 1)
+    throw Error(ErrorCode::kInvalidArgument, "confidence must be from 0 to 1.");
+  item["confidence"] = given.confidence;
+  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
+    each.check_open();
+    item["evidence_refs"] = cite(lab, given.evidence_refs, each, call);
+    (each.*keep)(item);
+  });
+  return with_state(std::move(item), given.project_id, project);
+}
+
+json::Object remember(Lab& lab, const Arguments& given, Call& call) {
+  wording::prose("applies_to", join(given.applies_to, " "), kMaxSummaryBytes);
+  return record(lab,
+                {{"id", short_id("mem_")},
+                 {"kind", wording::filled("kind", given.kind, kMaxTitleBytes)},
+                 {"statement", wording::filled("statement", given.statement)},
+                 {"applies_to", json::strings(given.applies_to)}},
+                &Project::remember, given, call);
+}
+
+json::Object conclude(Lab& lab, const Arguments& given, Call& call) {
+  if (given.evidence_refs.empty())
+    throw Error(ErrorCode::kInvalidArgument, "A finding needs evidence.",
+                R"(Give evidence_refs such as [{"kind": "query_result", "ref_id": "r_..."}].)");
+  return record(lab,
+                {{"id", short_id("find_")},
+                 {"title", wording::filled("title", given.title, kMaxTitleBytes)},
+                 {"conclusion", wording::filled("conclusion", given.statement)}},
+                &Project::conclude, given, call);
+}
+
+json::Object page(Lab& lab, std::string_view list, const Arguments& given, Call& call) {
+  const Project project = lab.open(given.project_id, call.caller);
+  json::Object reply = {{"project_id", given.project_id}, {"page_size", given.page_size}};
+  json::Array items = list == "memory"     ? project.memory()
+                      : list == "findings" ? project.findings()
+                                           : json::Array();
+  if (list == "evidence") {
+    const auto phase = given.phase.empty() ? std::nullopt : std::optional(phase_named(given.phase));
+    reply["phase"] = json::string_or_null(phase ? name_of(*phase) : "");
+    for (const Evidence& each : project.evidence()) {
+      if (phase.value_or(each.phase) == each.phase) items.push_back(each.write());
+    }
+  }
+  return catalog::with_page(std::move(reply),
+                            {list, items.size(), [&](std::size_t at) { return items[at]; },
+                             static_cast<std::size_t>(given.page_size),
+                             given.project_id + std::string(list) + given.phase, given.page_token},
+                            {}, lab.reply_bytes());
+}
+
+}  // namespace
+
+void add_evidence_tools(mcp::Registry& registry, Lab& lab) {
+  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
+    arguments.insert(arguments.begin(), project_argument<Arguments>());
+    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
+                                           std::bind_front(handler, std::ref(lab))));
+  };
+  const A title("title", &Arguments::title, "A few words on what it shows.");
+  const A references("evidence_refs", &Arguments::evidence_refs,
+                     "Each {kind, ref_id}, as for attach_research_evidence.");
+  const A confidence("confidence", &Arguments::confidence, "From 0 to 1.");
+  const A token = warehouse::page_token_argument<Arguments>();
+  add(research_tool("attach_research_evidence", "Attach evidence", Risk::kServerStateWrite,
+                    "Make a result, a chart or a report evidence of a research project. It then "
+                    "never expires."),
+      {A("kind", &Arguments::kind,
+         "query_result, semantic_query_result, schema_snapshot, chart or report.")
+           .required(),
+       A("ref_id", &Arguments::ref_id, "Its result_id, chart_id or report_id.").required(),
+       A("phase", &Arguments::phase, "The current phase, or an earlier one.").required(), title,
+       A("summary", &Arguments::summary, "What it means for the hypothesis.")},
+      attach);
+  add(research_tool("capture_schema_snapshot", "Keep a table's schema", Risk::kServerStateWrite,
+                    "Keep a table's columns, as they are now, as evidence of a research project."),
+      {warehouse::table_argument<Arguments>(), warehouse::database_argument<Arguments>(),
+       warehouse::source_argument<Arguments>(),
+       A("phase", &Arguments::phase, "By default mapping."), title},
+      capture);
+  add(research_tool("get_schema_snapshot", "Read a kept schema", Risk::kReadOnly,
+                    "Get the columns that capture_schema_snapshot kept."),
+      {A("ref_id", &Arguments::ref_id, "The snapshot.").required(), token}, read_snapshot);
+  add(research_tool("record_research_memory", "Note a fact about the data", Risk::kServerStateWrite,
+                    "Keep a fact that later steps of a research project need, such as a unit, a "
+                    "caveat or a join rule."),
+      {A("kind", &Arguments::kind, "Such as caveat, unit or assumption.").required(),
+       A("statement", &Arguments::statement, "The fact.").required(),
+       A("applies_to", &Arguments::applies_to, "Tables or columns."), references, confidence},
+      remember);
+  add(research_tool("record_research_finding", "Record a finding", Risk::kServerStateWrite,
+                    "Record a conclusion of a research project, with the evidence for it."),
+      {A(title).required(), A("conclusion", &Arguments::statement, "The claim.").required(),
+       A(references).required(), confidence},
+      conclude);
+
+  const auto add_list = [&](const char* name, const char* heading, const char* list,
+                            const char* description, std::vector<A> arguments) {
+    arguments.insert(
+        arguments.end(),
+        {token, A("page_size", &Arguments::page_size, "Most entries a page.").between(1, 200)});
+    add(research_tool(name, heading, Risk::kReadOnly, description), std::move(arguments),
+        [list](Lab& own, const Arguments& given, Call& call) {
+          return page(own, list, given, call);
+        });
+  };
+  add_list("get_research_memory", "List a project's notes", "memory",
+           "List the facts that a research project has noted.", {});
+  add_list("get_research_findings", "List a project's findings", "findings",
+           "List a research project's findings, with their evidence.", {});
+  add_list("get_research_evidence", "List a project's evidence", "evidence",
+           "List the evidence of a research project.",
+           {A("phase", &Arguments::phase, "Only this phase's.")});
+}
+
+}  // namespace assay::research

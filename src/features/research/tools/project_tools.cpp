@@ -1,0 +1,168 @@
+#include "base/time.h"
+#include "base/wording.h"
+#include "features/catalog/tools/replies.h"
+#include "features/research/tools/tools.h"
+#include "toolkit/queries.h"
+
+namespace assay::research {
+namespace {
+
+using mcp::Call;
+using mcp::Risk;
+
+constexpr std::size_t kMaxPlanBytes = 20'000;
+constexpr std::size_t kMaxQuestionBytes = 2000;
+
+struct Arguments {
+  std::string project_id;
+  std::string hypothesis;
+  std::string scope;
+  std::vector<std::string> target_models;
+  std::string phase;
+  std::string plan_markdown;
+  std::string status;
+  std::string page_token;
+};
+using A = mcp::Argument<Arguments>;
+
+json::Object summary_of(const std::string& id, const Project& project) {
+  json::Object statuses;
+  for (const char* name : kPhases) statuses[name] = project.stage(phase_named(name)).status;
+  const auto artifacts = std::ranges::count_if(project.evidence(), [](const Evidence& each) {
+    return each.is_result() || each.kind == "schema_snapshot";
+  });
+  const std::string decision = project.review().text("overall_decision");
+  return {{"project_id", id},
+          {"hypothesis", project.hypothesis()},
+          {"scope", project.scope()},
+          {"target_models", json::strings(project.target_models())},
+          {"status", project.status()},
+          {"current_phase", name_of(project.current_phase())},
+          {"phase_statuses", std::move(statuses)},
+          {"evidence_count", project.evidence().size()},
+          {"memory_count", project.memory().size()},
+          {"findings_count", project.findings().size()},
+          {"artifact_count", artifacts},
+          {"peer_review_status",
+           project.has_void_review() ? json::Value("void") : json::string_or_null(decision)},
+          {"report_id", json::string_or_null(project.report_id())},
+          {"next_step", next_step_of(id, project)}};
+}
+
+json::Object start(Lab& lab, const Arguments& given, Call& call) {
+  wording::prose("target_models", join(given.target_models, " "), kMaxQuestionBytes);
+  const Project project(wording::filled("hypothesis", given.hypothesis, kMaxQuestionBytes),
+                        wording::filled("scope", given.scope, kMaxQuestionBytes),
+                        given.target_models);
+  return summary_of(lab.start(project, call.caller), project);
+}
+
+// With what whoever takes it up again needs.
+json::Object read(Lab& lab, const Arguments& given, Call& call) {
+  const Project project = lab.open(given.project_id, call.caller);
+  json::Object reply = summary_of(given.project_id, project);
+  const Phase shown = given.phase.empty() ? project.current_phase() : phase_named(given.phase);
+  reply["plan_markdown"] = abbreviate(project.stage(shown).plan, lab.reply_bytes() / 2);
+  reply["peer_review"] = project.review().value();
+  return reply;
+}
+
+json::Object list(Lab& lab, const Arguments& given, Call& call) {
+  const std::string wanted =
+      wording::one_of("status", given.status.empty() ? "unfinished" : given.status,
+                      std::array{"unfinished", "completed", "all"});
+  json::Array entries;
+  for (const store::Dossiers::Dossier& each : lab.latest(call.caller)) {
+    const Project project(each.body);
+    if (wanted != "all" && (project.status() == "completed") != (wanted == "completed")) continue;
+    entries.push_back(json::Object{{"project_id", each.id},
+                                   {"hypothesis", catalog::brief(project.hypothesis(), 200)},
+                                   {"status", project.status()},
+                                   {"current_phase", name_of(project.current_phase())},
+                                   {"updated_at", format_instant(each.updated_at)},
+                                   {"next_step", next_step_of(each.id, project)}});
+  }
+  return catalog::with_page(
+      {},
+      {"projects", entries.size(), [&](std::size_t at) { return entries[at]; }, SIZE_MAX, wanted,
+       given.page_token, "count"},
+      {}, lab.reply_bytes());
+}
+
+json::Object phase_reply(const Lab& lab, const std::string& id, const Project& project,
+                         Phase phase) {
+  const bool is_last = phase == Phase::kPublication;
+  const auto pieces = std::ranges::count(project.evidence(), phase, &Evidence::phase);
+  const Project::Stage& stage = project.stage(phase);
+  return {
+      {"project_id", id},
+      {"phase", name_of(phase)},
+      {"status", stage.status},
+      {"current_phase", name_of(project.current_phase())},
+      {"next_phase",
+       json::string_or_null(is_last ? "" : kPhases.at(static_cast<std::size_t>(phase) + 1))},
+      {"plan_markdown", abbreviate(stage.plan, lab.reply_bytes() / 2)},
+      {"execution_summary", stage.status == "completed"
+                                ? fmt::format("Completed. Pieces of evidence so far: {}.", pieces)
+                                : ""},
+      {"verification_summary", project.verification_summary()},
+      {"next_step", next_step_of(id, project)}};
+}
+
+json::Object plan(Lab& lab, const Arguments& given, Call& call) {
+  const Phase phase = phase_named(given.phase);
+  const std::string markdown = wording::filled("plan_markdown", given.plan_markdown, kMaxPlanBytes);
+  const Project project =
+      lab.change(given.project_id, call.caller, [&](Project& each) { each.plan(phase, markdown); });
+  return phase_reply(lab, given.project_id, project, phase);
+}
+
+json::Object execute(Lab& lab, const Arguments& given, Call& call) {
+  const Phase phase = phase_named(given.phase);
+  const Project project =
+      lab.change(given.project_id, call.caller, [&](Project& each) { each.execute(phase); });
+  return phase_reply(lab, given.project_id, project, phase);
+}
+
+}  // namespace
+
+void add_project_tools(mcp::Registry& registry, Lab& lab) {
+  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
+    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
+                                           std::bind_front(handler, std::ref(lab))));
+  };
+  const A project = project_argument<Arguments>();
+  const A phase = A("phase", &Arguments::phase,
+                    "The current one: mapping, hypothesis or execution, in that order.")
+                      .required();
+  add(research_tool("start_research_project", "Start a research project", Risk::kServerStateWrite,
+                    "Start a deep investigation that lasts over days: phases, evidence, findings, "
+                    "verification and peer "
+                    "review. Each reply names the next step."),
+      {A("hypothesis", &Arguments::hypothesis, "The claim to test.").required(),
+       A("scope", &Arguments::scope, "The data, the period and what is left out.").required(),
+       A("target_models", &Arguments::target_models, "Models or tables that it is about.")},
+      start);
+  add(research_tool("get_research_project", "Read a research project", Risk::kReadOnly,
+                    "Get a research project's state, its plan and its next step, to resume it."),
+      {project,
+       A("phase", &Arguments::phase, "Show this phase's plan, and not the current one's.")},
+      read);
+  add(research_tool("list_research_projects", "List research projects", Risk::kReadOnly,
+                    "List your unfinished research projects, the last changed first, each with its "
+                    "next step."),
+      {A("status", &Arguments::status, "unfinished, completed or all."),
+       warehouse::page_token_argument<Arguments>()},
+      list);
+  add(research_tool("plan_research_phase", "Plan a research phase", Risk::kServerStateWrite,
+                    "Record the plan of a research project's current phase."),
+      {project, phase,
+       A("plan_markdown", &Arguments::plan_markdown, "What will be done, and why.").required()},
+      plan);
+  add(research_tool(
+          "execute_research_phase", "Complete a research phase", Risk::kServerStateWrite,
+          "Mark a planned phase as done, and go on to the next. It runs no query itself."),
+      {project, phase}, execute);
+}
+
+}  // namespace assay::research

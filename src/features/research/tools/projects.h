@@ -1,0 +1,67 @@
+#pragma once
+
+#include "features/reports/tools/context.h"
+#include "features/research/project.h"
+#include "platform/store/versioned_json_store.h"
+#include "server/mcp/item.h"
+
+namespace assay::research {
+
+// Each caller's research projects, and what their evidence refers to. Thread-safe.
+class Lab {
+ public:
+  Lab(store::Store& store, report::Studio& studio)
+      : projects_(store, "research"), studio_(studio) {}
+
+  report::Studio& studio() const { return studio_; }
+  std::size_t reply_bytes() const { return studio_.warehouse.limits().reply_bytes; }
+
+  // Returns its id.
+  std::string start(const Project& project, const Caller& owner);
+  // Keeps one that was made elsewhere under its own id. False if the caller has it already.
+  bool adopt(const std::string& id, const std::function<Project()>& make, const Caller& owner);
+  std::vector<store::Dossiers::Dossier> latest(const Caller& caller) const;
+  // These throw NOT_FOUND, alike for another caller's. `edit` may be called again.
+  Project open(const std::string& id, const Caller& caller) const;
+  Project change(const std::string& id, const Caller& caller,
+                 const std::function<void(Project&)>& edit);
+
+  // Finds what `evidence` refers to, keeps that for ever, and makes its id whole. Gives the receipt
+  // behind a result or a chart. Throws NOT_FOUND or NOT_ALLOWED.
+  std::optional<warehouse::Receipt> resolve(Evidence& evidence, const Project& project,
+                                            const mcp::Call& call) const;
+
+ private:
+  Error missing(const std::string& id, const Caller& caller) const;
+
+  store::Dossiers projects_;
+  report::Studio& studio_;
+};
+
+// A prefix and 12 hexadecimal digits.
+std::string short_id(std::string_view prefix);
+
+// The phase that evidence belongs to when none is named.
+Phase phase_in_hand(const Project& project);
+
+// {tool, arguments, advice}
+json::Object next_step_of(const std::string& id, const Project& project);
+
+template <class Arguments>
+mcp::Argument<Arguments> project_argument() {
+  return mcp::Argument<Arguments>("project_id", &Arguments::project_id,
+                                  "From start_research_project.")
+      .required();
+}
+
+inline mcp::ToolInfo research_tool(const char* name, const char* title, mcp::Risk risk,
+                                   const char* description) {
+  return {.name = name,
+          .title = title,
+          .toolset = "research",
+          .role = Role::kViewer,
+          .risk = risk,
+          .description = description};
+}
+
+}  // namespace assay::research

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "features/research/tools/projects.h"
+#include "server/mcp/registry.h"
+
+namespace assay::research {
+
+// `lab` must outlive the registry.
+
+// Those that start, list and read projects, and plan and complete their phases.
+void add_project_tools(mcp::Registry& registry, Lab& lab);
+// Those that record and list evidence, memory and findings.
+void add_evidence_tools(mcp::Registry& registry, Lab& lab);
+// Verification, peer review and publication.
+void add_review_tools(mcp::Registry& registry, Lab& lab);
+
+// execute_query or query_metrics, with the arguments that keep its result as a project's evidence.
+mcp::Tool with_persistence(mcp::Tool tool, Lab& lab);
+
+}  // namespace assay::research

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "features/semantic/plan/conditions.h"
+#include "features/semantic/plan/planner.h"
+#include "features/semantic/query.h"
+
+namespace assay::semantic::cube {
+
+// A query with its names looked up. It points into the model and the query.
+struct Binding {
+  struct Group {
+    const Member* member = nullptr;
+    std::string grain;
+
+    std::string name() const { return grain.empty() ? member->name : member->name + "." + grain; }
+    bool operator==(const Group&) const = default;
+  };
+  struct Period {
+    const Member* member = nullptr;
+    Span span;
+  };
+
+  // Throws a Rejection with every fault that shows without joining.
+  static Binding of(const Model& model, const Query& query, Planner& planner, Faults& faults);
+
+  std::vector<const Member*> metrics;
+  std::vector<Group> groups;
+  std::vector<const Member*> segments;
+  SortedFilters filters;
+  std::map<const Filter*, const Member*> tested;
+  std::vector<Period> periods;
+  std::vector<Period> compared;
+  std::vector<std::vector<std::size_t>> join_paths;
+  // Positions among the groups and then the metrics, and whether each descends.
+  std::vector<std::pair<std::size_t, bool>> order;
+};
+
+const Dimension& dimension_of(const Model& model, const Member& member);
+// What filters take it for.
+Operand operand_of(const Model& model, const Member& member, Expr value);
+
+}  // namespace assay::semantic::cube

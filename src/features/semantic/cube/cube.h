@@ -1,0 +1,17 @@
+#pragma once
+
+#include "features/semantic/plan/plan.h"
+#include "features/semantic/query.h"
+#include "platform/watched_files/load_pass.h"
+
+// Cube's YAML models, and Cube's rules for joining them.
+namespace assay::semantic::cube {
+
+// Of YAML files, and folders with such files at any depth. Throws UNAVAILABLE, naming file and
+// line.
+Model load(artifacts::Reading& reading, std::span<const fs::path> paths);
+
+// Throws a Rejection, which also holds the `faults` found so far.
+Plan plan(const Model& model, const Query& query, Faults& faults);
+
+}  // namespace assay::semantic::cube

@@ -1,0 +1,183 @@
+#include "features/semantic/cube/expansion.h"
+
+#include "base/text.h"
+
+namespace assay::semantic::cube {
+namespace {
+
+using Kind = Expr::Kind;
+
+// The greatest multiple of `step` that is not above `value`.
+Expr floored(Expr value, std::int64_t step) {
+  Expr steps = call("floor", {infix(wrap(Kind::kAsFloat, std::move(value)), "/", number(step))});
+  return infix(wrap(Kind::kAsInteger, std::move(steps)), "*", number(step));
+}
+
+}  // namespace
+
+bool is_composite(const Metric& metric) {
+  const auto is_of_rows = [](const Piece& piece) {
+    return piece.kind == Piece::Kind::kColumn || piece.kind == Piece::Kind::kDimension ||
+           piece.kind == Piece::Kind::kAlias || piece.is_column;
+  };
+  return metric.kind == Metric::Kind::kFormula && !metric.sql.has_aggregate &&
+         std::ranges::count(metric.sql.pieces, Piece::Kind::kMetric, &Piece::kind) > 0 &&
+         std::ranges::none_of(metric.sql.pieces, is_of_rows);
+}
+
+const Granularity* custom_grain(const Dimension& dimension, std::string_view name) {
+  const auto found = std::ranges::find(dimension.granularities, name, &Granularity::name);
+  return found == dimension.granularities.end() ? nullptr : &*found;
+}
+
+std::optional<Interval> grain_length(const Dimension& dimension, const std::string& grain) {
+  if (const Granularity* custom = custom_grain(dimension, grain)) return custom->length;
+  if (!contains(grain_names(Grain::kSecond), grain)) return std::nullopt;
+  return Interval::of(*grain_named(grain));
+}
+
+From Expansion::source(std::size_t table) const {
+  const Table& own = model_.tables[table];
+  return {own.is_select ? From::Kind::kSelect : From::Kind::kTable, own.alias,
+          row_sql(own.sql, std::nullopt)};
+}
+
+Expr Expansion::condition(const Join& join) const {
+  return Expansion(model_, clock_, has_joins_).row_sql(join.condition, std::nullopt);
+}
+
+std::string Expansion::sub_query_alias(std::size_t table, const Dimension& dimension) const {
+  return "_" + model_.tables[table].name + "__" + dimension.name;
+}
+
+Expr Expansion::piece_sql(const Piece& piece, std::optional<std::size_t> owner) const {
+  const Table& table = model_.tables[piece.table];
+  switch (piece.kind) {
+    case Piece::Kind::kWord:
+      // ClickHouse would silently take a column of that name from the first table.
+      if (!piece.is_column || !has_joins_ || !owner) break;
+      return {Kind::kOwnColumn, piece.text, {}, model_.tables[*owner].alias};
+
+    case Piece::Kind::kAlias: return {Kind::kName, table.alias};
+    case Piece::Kind::kColumn: return {Kind::kOwnColumn, piece.text, {}, table.alias};
+    case Piece::Kind::kSource: {
+      Expr sql = row_sql(table.sql, std::nullopt);
+      return table.is_select ? wrap(Kind::kCall, std::move(sql)) : sql;
+    }
+    case Piece::Kind::kDimension: {
+      const Dimension& named = table.dimensions[piece.index];
+      return enclosed(piece.text.empty() ? dimension(piece.table, named)
+                                         : local_time(piece.table, named, piece.text));
+    }
+    case Piece::Kind::kMetric: return enclosed(total(model_.metrics[piece.index]));
+    default: break;
+  }
+  return as_written(piece);
+}
+
+Expr Expansion::row_sql(const Fragment& sql, std::optional<std::size_t> table) const {
+  std::vector<Expr> parts;
+  parts.reserve(sql.pieces.size());
+  for (const Piece& piece : sql.pieces) parts.push_back(piece_sql(piece, table));
+  return sequence(std::move(parts));
+}
+
+Expr Expansion::dimension(std::size_t table, const Dimension& dimension) const {
+  if (dimension.is_sub_query) return column(sub_query_alias(table, dimension), kSubQueryValue);
+  if (dimension.type != ValueType::kTime || shifts_.empty()) return row_sql(dimension.sql, table);
+  // The shift is applied here, and so not again in a dimension that this one refers to.
+  const std::string name = model_.tables[table].name + "." + dimension.name;
+  const auto applies = [&](const Shift& shift) {
+    return shift.dimension.empty() || shift.dimension == name;
+  };
+  std::vector<Shift> others = shifts_;
+  std::erase_if(others, applies);
+  Expr value = Expansion(model_, clock_, has_joins_, others).row_sql(dimension.sql, table);
+  for (const Shift& shift : shifts_) {
+    const std::string& zone = clock_.zone.name();
+    if (applies(shift))
+      value = wrap(Kind::kFromZone, moved(wrap(Kind::kInZone, std::move(value), zone), shift.back),
+                   zone);
+  }
+  return value;
+}
+
+Expr Expansion::binned(Expr time, const Granularity& granularity) const {
+  const Interval length = granularity.length;
+  Moment origin = clock_.zone.from_utc(clock_.utc_now).start_of(Grain::kYear);
+  if (length.months == 0 && length.is_whole(Grain::kWeek)) origin = origin.start_of(Grain::kWeek);
+  origin = granularity.origin.empty() ? origin + granularity.offset
+                                      : *parse_date(granularity.origin, clock_.zone).value().start;
+  if (length.months == 0) {
+    const std::int64_t second = Interval::of(Grain::kSecond).microseconds;
+    Expr elapsed =
+        infix(wrap(Kind::kEpoch, std::move(time)), "-", number(origin.microseconds / second));
+    return moved(moment_value(origin), floored(std::move(elapsed), length.microseconds / second),
+                 Grain::kSecond);
+  }
+  // An offset such as "-1 day" counts from the start of a month, whatever that month's length.
+  const Interval into_month =
+      granularity.origin.empty()
+          ? Interval{0, granularity.offset.microseconds}
+          : Interval{0, origin.microseconds - origin.start_of(Grain::kMonth).microseconds};
+  const Moment first = origin + -into_month;
+  time = moved(std::move(time), -into_month);
+  Expr months = infix(infix(wrap(Kind::kExtract, time, "year"), "*", number(12)), "+",
+                      wrap(Kind::kExtract, time, "month"));
+  Expr elapsed = infix(std::move(months), "-", number(first.months() + 1));
+  return moved(
+      moved(moment_value(first), floored(std::move(elapsed), length.months), Grain::kMonth),
+      into_month);
+}
+
+Expr Expansion::local_time(std::size_t table, const Dimension& dimension,
+                           const std::string& grain) const {
+  Expr time = this->dimension(table, dimension);
+  // A period of another dimension is on that clock already.
+  if (time.kind != Kind::kTruncate && time.kind != Kind::kAdd)
+    time = wrap(Kind::kInZone, std::move(time), clock_.zone.name());
+  if (grain.empty()) return time;
+  if (const Granularity* custom = custom_grain(dimension, grain))
+    return binned(std::move(time), *custom);
+  return truncated(std::move(time), *grain_named(grain));
+}
+
+Expr Expansion::filters_of(const Metric& metric) const {
+  std::vector<Expr> conditions;
+  conditions.reserve(metric.filters.size());
+  for (const Fragment& filter : metric.filters) conditions.push_back(row_sql(filter, metric.table));
+  return all_of(std::move(conditions));
+}
+
+Expr Expansion::row_value(const Metric& metric) const {
+  if (!metric.sql.empty()) return only_if(filters_of(metric), row_sql(metric.sql, metric.table));
+  // A row that a join did not find has no key, and is not counted.
+  std::vector<Expr> conditions = {filters_of(metric)};
+  const auto keys = model_.tables[metric.table].with_role(Dimension::Role::kKey);
+  if (keys.size() == 1) return only_if(filters_of(metric), dimension(metric.table, *keys.front()));
+  for (const Dimension* key : keys)
+    conditions.push_back(is_not_null(dimension(metric.table, *key)));
+  return only_if(all_of(std::move(conditions)), number(1));
+}
+
+Expr Expansion::total(const Metric& metric) const {
+  if (metric.kind == Metric::Kind::kAggregate)
+    return aggregate(metric.aggregation, row_value(metric));
+  return formula(metric.sql, metric.table, [this](const Metric& part) { return total(part); });
+}
+
+Expr Expansion::formula(const Fragment& sql, std::size_t table,
+                        const std::function<Expr(const Metric&)>& value_of) const {
+  std::vector<Expr> parts;
+  for (const Piece& piece : sql.pieces) {
+    if (piece.kind == Piece::Kind::kMetric) {
+      parts.push_back(enclosed(value_of(model_.metrics[piece.index])));
+    } else {
+      parts.push_back(piece.kind == Piece::Kind::kDivide ? Expr{Kind::kDivide}
+                                                         : piece_sql(piece, table));
+    }
+  }
+  return sequence(std::move(parts));
+}
+
+}  // namespace assay::semantic::cube

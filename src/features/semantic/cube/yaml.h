@@ -1,0 +1,35 @@
+#pragma once
+
+#include "features/semantic/model.h"
+#include "platform/watched_files/load_pass.h"
+
+namespace assay::semantic::cube {
+
+// A part of a model file, with its place. Keys are in snake case, however they were written.
+struct Node {
+  enum class Kind : std::uint8_t { kMissing, kText, kList, kMap };
+
+  // Throws UNAVAILABLE, as all that follows does for a node of another kind than it needs.
+  static Node parse(const artifacts::Artifact& file);
+
+  explicit operator bool() const { return kind != Kind::kMissing; }
+  // A missing one when there is none.
+  const Node& operator[](std::string_view wanted) const;
+  // Empty for a missing one.
+  const std::string& text() const;
+  // Of `wanted`, which must be there.
+  const std::string& required(std::string_view wanted) const;
+  bool truth(bool fallback = false) const;
+  const std::vector<Node>& items() const;
+
+  Kind kind = Kind::kMissing;
+  std::string key;
+  Place place;
+  std::string scalar;
+  std::vector<Node> children;
+};
+
+// "LineItems" as "line_items".
+std::string snake_case(std::string_view name);
+
+}  // namespace assay::semantic::cube

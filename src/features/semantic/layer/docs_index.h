@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+
+#include "base/json.h"
+#include "platform/watched_files/load_pass.h"
+
+namespace assay::semantic {
+
+// A registry's semantic_docs_index.json.
+class DocsIndex {
+ public:
+  // The first of `choices` that is there. It is empty when none is.
+  DocsIndex(artifacts::Reading& reading, const std::vector<artifacts::Location>& choices);
+
+  // {title, keywords, path, html} for such as ("metric", "revenue"). Null when there is none.
+  json::Value page(std::string_view type, std::string_view name, const Control& control) const;
+
+ private:
+  struct Page {
+    std::string title;
+    std::string path;
+    std::vector<std::string> keywords;
+  };
+
+  std::optional<artifacts::Location> place_;
+  std::map<std::string, Page> pages_;
+};
+
+}  // namespace assay::semantic

@@ -1,0 +1,201 @@
+#include "features/semantic/layer/layer.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "features/semantic/cube/cube.h"
+#include "features/semantic/dbt/dbt.h"
+#include "features/semantic/layer/privacy.h"
+#include "features/semantic/registry/registry.h"
+#include "platform/watched_files/json_cursor.h"
+
+namespace assay::semantic {
+namespace {
+
+using artifacts::JsonCursor;
+using artifacts::Location;
+using artifacts::Reading;
+
+// The JSON file that `path` is, or that a folder such as dbt's target holds.
+std::optional<fs::path> json_file_at(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored))
+    return is_one_of(to_lower(path.extension().string()), {".yml", ".yaml"}) ? std::nullopt
+                                                                             : std::optional(path);
+  for (const char* name :
+       {"semantic_registry.json", "semantic_registry.json.gz", "semantic_manifest.json",
+        "semantic_manifest.json.gz", "target/semantic_manifest.json"}) {
+    if (fs::exists(path / name, ignored)) return path / name;
+  }
+  return std::nullopt;
+}
+
+Model load_json(artifacts::Artifact file) {
+  bool is_manifest = false;
+  bool is_registry = false;
+  JsonCursor::read(file, [&](JsonCursor root) {
+    root.members([&](std::string_view key, JsonCursor value) {
+      is_manifest |= key == "semantic_models" && value.is_array();
+      is_registry |= key == "models" && value.is_object();
+    });
+  });
+  if (!is_manifest && !is_registry) {
+    throw file.fault("it is neither a semantic manifest nor a semantic registry",
+                     "dbt writes semantic_manifest.json beside manifest.json.");
+  }
+  const std::string hash = sha256(file.text);
+  Model model = is_manifest ? dbt::load(std::move(file)) : registry::load(std::move(file));
+  model.hash = hash;
+  return model;
+}
+
+std::vector<Location> beside(const Location& file, const std::string& name) {
+  // A query string is most likely a signature, which holds for one file.
+  if (file.url() && !file.url()->query.empty()) return {};
+  return {file.sibling(name), file.sibling(name + ".gz")};
+}
+
+}  // namespace
+
+std::pair<const Loaded*, const Member*> Models::find(std::string_view name) const {
+  for (const auto& loaded : all) {
+    const Member* member = loaded->model.member(name);
+    if (member != nullptr && member->is_public && loaded->model.topic_of(*member).is_public)
+      return {loaded.get(), member};
+  }
+  return {};
+}
+
+Layer::Layer(Options options) : options_(std::move(options)) {
+  std::vector<fs::path> cubes;
+  for (const fs::path& path : options_.paths) {
+    if (const auto file = json_file_at(path)) {
+      add_file(Location(file->string()));
+    } else {
+      cubes.push_back(path);
+    }
+  }
+  if (!options_.registry.empty()) {
+    const Location given(options_.registry);
+    add_file(given.is_folder() ? given.child("semantic_registry.json") : given);
+  }
+  has_cubes_ = !cubes.empty();
+  if (has_cubes_) {
+    slots_.emplace_front(
+        [this, cubes](Reading& reading) {
+          return Loaded(cube::load(reading, cubes), options_.source);
+        },
+        options_.refresh_seconds);
+  }
+}
+
+void Layer::add_file(const Location& file) {
+  const double refresh = options_.refresh_seconds;
+  Slot& slot = slots_.emplace_back(
+      [this, file](Reading& reading) {
+        return Loaded(load_json(reading.read({&file, 1})), options_.source);
+      },
+      refresh);
+  slot.file = file;
+  slot.digests.emplace(
+      [this, file](Reading& reading) {
+        const auto digest = [&](const std::string& name) {
+          const auto found = reading.find(options_.dbt_artifact ? options_.dbt_artifact(name)
+                                                                : beside(file, name));
+          return found ? sha256(found->text) : "";
+        };
+        Digests both;
+        both.manifest = digest("manifest.json");
+        both.catalog = digest("catalog.json");
+        return both;
+      },
+      refresh);
+  slot.pages.emplace(
+      [this, file](Reading& reading) {
+        return DocsIndex(reading, options_.docs_index.empty()
+                                      ? beside(file, "semantic_docs_index.json")
+                                      : std::vector{Location(options_.docs_index)});
+      },
+      refresh);
+}
+
+void Layer::start() {
+  for (Slot& slot : slots_) slot.loaded.start();
+}
+
+void Layer::expire() {
+  for (Slot& slot : slots_) {
+    slot.loaded.expire();
+    if (slot.digests) slot.digests->expire();
+    if (slot.pages) slot.pages->expire();
+  }
+}
+
+std::shared_ptr<const Loaded> Layer::shown(Slot& slot, std::shared_ptr<const Loaded> whole,
+                                           const Control& control) {
+  auto veil = options_.private_tables ? options_.private_tables(control) : nullptr;
+  if (!veil || veil->empty()) return whole;
+  const std::scoped_lock lock(veil_mutex_);
+  if (slot.whole != whole || (slot.veil != veil && slot.veil->encode() != veil->encode()))
+    slot.shown = std::make_shared<const Loaded>(veiled(whole->model, *veil), options_.source);
+  slot.whole = std::move(whole);
+  slot.veil = std::move(veil);
+  return slot.shown;
+}
+
+Models Layer::current(const Control& control) {
+  Models models;
+  for (Slot& slot : slots_) {
+    if (auto loaded = slot.loaded.if_loaded(control))
+      models.all.push_back(shown(slot, std::move(loaded), control));
+    std::ranges::move(slot.loaded.problems(control), std::back_inserter(models.problems));
+  }
+  const std::scoped_lock lock(served_mutex_);
+  served_.hash.clear();
+  for (const auto& loaded : models.all)
+    served_.hash += (served_.hash.empty() ? "" : ",") + loaded->model.hash;
+  return models;
+}
+
+Layer::Version Layer::last_served() {
+  const std::scoped_lock lock(served_mutex_);
+  return served_;
+}
+
+Models Layer::required(const Control& control) {
+  Models models = current(control);
+  if (!models.all.empty()) return models;
+  throw Error(ErrorCode::kUnavailable, "semantic_unavailable: " + join(models.problems, " "),
+              "It is read again when it changes.");
+}
+
+Layer::Slot* Layer::slot_of(const Model& model) {
+  const auto found = std::ranges::find_if(
+      slots_, [&](const Slot& slot) { return slot.file && slot.file->describe() == model.origin; });
+  return found == slots_.end() || model.format != Model::Format::kRegistry ? nullptr : &*found;
+}
+
+Digests Layer::digests(const Model& model, const Control& control) {
+  Slot* slot = slot_of(model);
+  const auto found = slot == nullptr ? nullptr : slot->digests->if_loaded(control);
+  if (!found) return {};
+  const std::scoped_lock lock(served_mutex_);
+  return served_.digests = *found;
+}
+
+std::string Layer::stale_reason(const Model& model, const Control& control) {
+  const Digests actual = digests(model, control);
+  const auto differ = [](const std::string& a, const std::string& b) {
+    return !a.empty() && !b.empty() && !equals_ignoring_case(a, b);
+  };
+  if (differ(model.manifest_hash, actual.manifest)) return "manifest_hash_mismatch";
+  return differ(model.catalog_hash, actual.catalog) ? "catalog_hash_mismatch" : "";
+}
+
+json::Value Layer::docs_page(const Model& model, std::string_view type, std::string_view name,
+                             const Control& control) {
+  Slot* slot = slot_of(model);
+  const auto pages = slot == nullptr ? nullptr : slot->pages->if_loaded(control);
+  return pages ? pages->page(type, name, control) : nullptr;
+}
+
+}  // namespace assay::semantic

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "features/semantic/layer/docs_index.h"
+#include "features/semantic/layer/loaded.h"
+#include "platform/watched_files/watched.h"
+#include "query/warehouse/private_tables.h"
+
+namespace assay::semantic {
+
+// The SHA-256 of the dbt artifacts in use. Each is empty when there is no such file.
+struct Digests {
+  std::string manifest;
+  std::string catalog;
+};
+
+// The models in service at one moment.
+struct Models {
+  // The model that has this metric, or this member of Cube's. Null when none has.
+  std::pair<const Loaded*, const Member*> find(std::string_view name) const;
+
+  std::vector<std::shared_ptr<const Loaded>> all;
+  std::vector<std::string> problems;  // Of the files that did not load as they are now.
+};
+
+// The configured model files, kept up to date. Making it reads none of them. Thread-safe.
+class Layer {
+ public:
+  struct Options {
+    std::vector<fs::path> paths;
+    std::string registry;    // A further one, by path or URL.
+    std::string docs_index;  // Empty for the one beside a registry.
+    std::string source;      // Empty for the default one.
+    double refresh_seconds = 0;
+    // Where the dbt artifact of this name may be. Without it, beside a registry.
+    std::function<std::vector<artifacts::Location>(std::string_view)> dbt_artifact;
+    warehouse::PrivateTablesNow private_tables;
+  };
+
+  explicit Layer(Options options);
+
+  bool is_configured() const { return !slots_.empty(); }
+  bool has_cubes() const { return has_cubes_; }
+  const std::string& source() const { return options_.source; }
+
+  // Begins to load, in the background.
+  void start();
+  // Makes the next call read every file again.
+  void expire();
+
+  // What the latest calls were answered from. A changed file is loaded by any call, so a reload
+  // cannot learn this by asking again.
+  struct Version {
+    std::string hash;
+    Digests digests;
+  };
+  Version last_served();
+
+  // A file that has stopped loading keeps its last good model.
+  Models current(const Control& control);
+  // The same, but it throws UNAVAILABLE when there is none.
+  Models required(const Control& control);
+
+  // Of the artifacts that `model`, a registry, must have been made from.
+  Digests digests(const Model& model, const Control& control);
+  // "manifest_hash_mismatch" or "catalog_hash_mismatch" when it was not. Otherwise empty.
+  std::string stale_reason(const Model& model, const Control& control);
+
+  // A registry's docs index has a page for such as ("metric", "revenue"). Null when it has none.
+  json::Value docs_page(const Model& model, std::string_view type, std::string_view name,
+                        const Control& control);
+
+ private:
+  struct Slot {
+    Slot(std::function<Loaded(artifacts::Reading&)> load, double refresh_seconds)
+        : loaded(std::move(load), refresh_seconds) {}
+
+    artifacts::Watched<Loaded> loaded;
+    std::optional<artifacts::Location> file;  // Unless it is of Cube's.
+    std::optional<artifacts::Watched<Digests>> digests;
+    std::optional<artifacts::Watched<DocsIndex>> pages;
+
+    // What the private tables leave of `whole`.
+    std::shared_ptr<const Loaded> whole;
+    std::shared_ptr<const warehouse::PrivateTables> veil;
+    std::shared_ptr<const Loaded> shown;
+  };
+
+  void add_file(const artifacts::Location& file);
+  Slot* slot_of(const Model& model);
+  std::shared_ptr<const Loaded> shown(Slot& slot, std::shared_ptr<const Loaded> whole,
+                                      const Control& control);
+
+  Options options_;
+  bool has_cubes_ = false;
+  std::mutex veil_mutex_;
+  std::mutex served_mutex_;
+  Version served_;
+  std::list<Slot> slots_;
+};
+
+}  // namespace assay::semantic

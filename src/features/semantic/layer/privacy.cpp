@@ -1,0 +1,128 @@
+#include "features/semantic/layer/privacy.h"
+
+#include "base/text.h"
+#include "features/semantic/dbt/items.h"
+
+namespace assay::semantic {
+namespace {
+
+// Which definitions read a private table, at any depth.
+class Privacy {
+ public:
+  Privacy(const Model& model, const warehouse::PrivateTables& tables)
+      : model_(model), tables_(tables) {}
+
+  template <class Part>
+  bool hides(const Part& part) {
+    if (const auto known = known_.find(&part); known != known_.end()) return known->second;
+    // A table's SQL may name its own alias.
+    known_[&part] = false;
+    return known_[&part] = reads_one(part);
+  }
+
+ private:
+  bool is_private(const sql::TableName& table) const {
+    return !table.table.empty() && tables_.hides(table, /*in_any_database=*/true);
+  }
+
+  // A name after FROM or JOIN, or one with its database.
+  bool names_one(std::string_view sql) const {
+    const auto is_part = [](char c) { return is_word_char(c) || c == '.' || c == '"' || c == '`'; };
+    for (std::string before; !sql.empty();) {
+      const std::string_view word(sql.begin(), std::ranges::find_if_not(sql, is_part));
+      sql.remove_prefix(std::max<std::size_t>(word.size(), 1));
+      if (word.empty()) continue;
+      const sql::TableName name = relation_named(word);
+      if (is_one_of(before, {"from", "join"}) ? is_private(name)
+                                              : tables_.hides(name, /*in_any_database=*/false))
+        return true;
+      before = to_lower(word);
+    }
+    return false;
+  }
+
+  bool reads_one(const Fragment& sql) {
+    return names_one(sql.text) || std::ranges::any_of(sql.pieces, [&](const Piece& piece) {
+             if (piece.kind == Piece::Kind::kMetricItem)
+               return model_.metric(piece.text) != nullptr && hides(*model_.metric(piece.text));
+             if (piece.kind == Piece::Kind::kMetric) return hides(model_.metrics[piece.index]);
+             if (piece.path.empty() && piece.kind != Piece::Kind::kSource) return false;
+             const Table& table = model_.tables[piece.table];
+             return hides(table) ||
+                    (piece.kind == Piece::Kind::kDimension && hides(table.dimensions[piece.index]));
+           });
+  }
+
+  bool reads_one(const Table& table) { return is_private(table.relation) || reads_one(table.sql); }
+  bool reads_one(const Dimension& dimension) { return reads_one(dimension.sql); }
+
+  bool filters_by_one(const Fragment& filter, const Metric& metric) {
+    return reads_one(filter) || std::ranges::any_of(filter.pieces, [&](const Piece& piece) {
+             Faults unheard;
+             const auto item = piece.kind == Piece::Kind::kItem
+                                   ? dbt::resolve(model_, piece.text, std::array{&metric}, unheard)
+                                   : std::nullopt;
+             if (!item) return false;
+             const auto routes =
+                 dbt::routes(model_, model_.tables[metric.table], item->links, item->element);
+             return !routes.empty() &&
+                    std::ranges::any_of(routes.front().hops,
+                                        [&](const auto& hop) { return hides(*hop.table); });
+           });
+  }
+
+  bool reads_one(const Metric& metric) {
+    const auto any_filter = [&](const std::vector<Fragment>& filters, const Metric& owner) {
+      return std::ranges::any_of(
+          filters, [&](const Fragment& filter) { return filters_by_one(filter, owner); });
+    };
+    return hides(model_.tables[metric.table]) || reads_one(metric.sql) ||
+           any_filter(metric.filters, metric) ||
+           std::ranges::any_of(metric.inputs, [&](const Input& input) {
+             return hides(model_.metrics[input.metric]) ||
+                    any_filter(input.filters, model_.metrics[input.metric]);
+           });
+  }
+
+  const Model& model_;
+  const warehouse::PrivateTables& tables_;
+  std::map<const Definition*, bool> known_;
+};
+
+}  // namespace
+
+Model veiled(Model model, const warehouse::PrivateTables& tables) {
+  Privacy privacy(model, tables);
+  const auto veil = [&](Definition& definition, bool is_hidden) {
+    definition.description = tables.scrub(definition.description);
+    definition.note = tables.scrub(definition.note);
+    if (is_hidden) definition.is_public = definition.is_hidden_as_key = false;
+  };
+  for (Metric& metric : model.metrics) veil(metric, privacy.hides(metric));
+  for (Table& table : model.tables) veil(table, privacy.hides(table));
+  for (std::size_t at = 0; at < model.topics.size(); ++at) {
+    Topic& topic = model.topics[at];
+    veil(topic, !topic.is_view && privacy.hides(model.tables[at]));
+    for (Member& member : topic.members) {
+      const Table& table = model.tables[member.table];
+      veil(member, privacy.hides(table) || (member.kind == Member::Kind::kMetric
+                                                ? privacy.hides(model.metrics[member.index])
+                                                : privacy.hides(table.dimensions[member.index])));
+    }
+  }
+  std::erase_if(model.saved_queries, [&](const SavedQuery& saved) {
+    return std::ranges::any_of(saved.metrics, [&](const std::string& name) {
+      return model.metric(name) != nullptr && !model.metric(name)->is_public;
+    });
+  });
+  if (model.format == Model::Format::kCube) return model;
+  // The other formats reach dimensions through the tables, and not through the topics.
+  for (Table& table : model.tables) {
+    std::erase_if(table.joins,
+                  [&](const Join& join) { return !model.tables[join.target].is_public; });
+    if (!table.is_public) table = Table{{.is_public = false}};
+  }
+  return model;
+}
+
+}  // namespace assay::semantic

@@ -1,0 +1,127 @@
+#include "features/semantic/layer/runner.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace assay::semantic {
+namespace {
+
+// Whether quoting a name could help. A query that failed for another cause is not run twice.
+bool is_about_a_name(const Error& error) {
+  const std::string message = to_lower(error.what());
+  return error.code() == ErrorCode::kInvalidSql ||
+         (contains(std::array{ErrorCode::kNotFound, ErrorCode::kQueryFailed}, error.code()) &&
+          (message.find("column") != std::string::npos ||
+           message.find("identifier") != std::string::npos));
+}
+
+// The warehouse's hints are for the author of the SQL, which the caller is not.
+Error of_the_model(const Error& error) {
+  if (error.code() == ErrorCode::kTooLarge)
+    return {error.code(), error.what(), "Ask for fewer members, or filter by fewer values."};
+  if (!contains(std::array{ErrorCode::kInvalidSql, ErrorCode::kNotFound, ErrorCode::kQueryFailed},
+                error.code()))
+    return error;
+  return {error.code(), error.what(),
+          (error.code() == ErrorCode::kNotFound ? error.hint() + " " : "") +
+              "Check the filters' values. If the model does not fit the warehouse, `assay doctor` "
+              "names the file and line."};
+}
+
+}  // namespace
+
+Dialect dialect_of(const warehouse::Source& source) {
+  return source.engine->dialect().name() == "PostgreSQL" ? Dialect::kPostgres
+                                                         : Dialect::kClickHouse;
+}
+
+warehouse::QueryRequest Compilation::request() const {
+  warehouse::Compiled compiled{.warnings = plan.warnings};
+  for (const Plan::Column& column : plan.columns) compiled.column_names.push_back(column.name);
+  return {.sql = sql, .source = source, .compiled = std::move(compiled)};
+}
+
+Compilation Runner::compile(const Query& query, Faults faults, const Control& control) const {
+  Models models = layer_.required(control);
+  const Model& model = choose_model(models, query, faults).model;
+  if (const std::string reason = layer_.stale_reason(model, control); !reason.empty()) {
+    throw Error(ErrorCode::kUnavailable,
+                fmt::format("{}: The semantic registry was made from another dbt {} than the one "
+                            "in use, so none of its metrics runs.",
+                            reason, split(reason, '_').front()),
+                "Build the registry again, then call reload_semantic_registry. A figure from raw "
+                "SQL is not a governed one: say so if you use one.");
+  }
+  const std::vector<std::string> problems = models.problems;
+  try {
+    return compile(std::move(models), model, query, std::move(faults));
+  } catch (const Rejection& rejection) {
+    if (problems.empty() || rejection.code() != ErrorCode::kNotFound) throw;
+    // The member may be in a file that did not load.
+    std::vector<std::string> all = rejection.faults();
+    all.insert(all.end(), problems.begin(), problems.end());
+    throw Rejection(rejection.code(), std::move(all), rejection.reason());
+  }
+}
+
+Compilation Runner::compile(Models models, const Model& model, const Query& query, Faults faults,
+                            bool quotes_names) const {
+  Compilation compilation{std::move(models), &model};
+  compilation.plan = plan(model, query, faults, quotes_names);
+  std::vector<std::string>& warnings = compilation.plan.warnings;
+  warnings.insert(warnings.end(), compilation.models.problems.begin(),
+                  compilation.models.problems.end());
+  const warehouse::Source& source = warehouse_.source(
+      compilation.plan.source.empty() ? layer_.source() : compilation.plan.source);
+  compilation.source = source.name;
+  compilation.dialect = dialect_of(source);
+  compilation.sql = sql_of(compilation.plan, compilation.dialect);
+  return compilation;
+}
+
+Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller& caller,
+                     const Control& control,
+                     const std::function<void(const warehouse::QueryRequest&)>& on_admit) const {
+  if (query.is_ungrouped && caller.role < Role::kAnalyst) {
+    throw Error(ErrorCode::kNotAllowed,
+                "An ungrouped query gives raw rows, so it needs the analyst role.",
+                "Leave ungrouped out.");
+  }
+  const Control limited = warehouse_.timed(control);
+  // A reply also holds the SQL, up to this much of it.
+  const std::size_t beside_rows = warehouse_.limits().reply_bytes / 2;
+  const auto execute = [&](const Compilation& compilation) {
+    warehouse::QueryRequest request = compilation.request();
+    request.compiled->records_limit = caps.is_limit;
+    on_admit(request);
+    return warehouse_.execute(warehouse_.admit(std::move(request), limited), caps.rows, caller,
+                              beside_rows);
+  };
+  Answered answered{compile(query, std::move(faults), limited)};
+  Compilation& compilation = answered.compilation;
+  try {
+    answered.result = execute(compilation);
+  } catch (const Error& error) {
+    if (compilation.model->format != Model::Format::kRegistry || !is_about_a_name(error))
+      throw of_the_model(error);
+    answered.repair = {compilation.sql, error.what()};
+    compilation = compile(compilation.models, *compilation.model, query, {}, /*quotes_names=*/true);
+    try {
+      if (compilation.sql == answered.repair->failed_sql) throw;
+      answered.result = execute(compilation);
+    } catch (const Error& again) {
+      throw of_the_model(is_about_a_name(again) ? error : again);
+    }
+  }
+  if (query.wants_total) {
+    const warehouse::QueryRequest counting{
+        .sql = count_sql_of(compilation.plan, compilation.dialect),
+        .source = compilation.source,
+        .compiled = warehouse::Compiled()};
+    answered.total = warehouse_.execute(warehouse_.admit(counting, limited), 1, caller);
+  }
+  return answered;
+}
+
+}  // namespace assay::semantic

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "features/semantic/layer/planning.h"
+#include "query/warehouse/warehouse.h"
+
+namespace assay::semantic {
+
+// A query as one source's SQL.
+struct Compilation {
+  // What the warehouse is to admit.
+  warehouse::QueryRequest request() const;
+
+  Models models;  // Keeps `model` alive.
+  const Model* model = nullptr;
+  Plan plan;
+  std::string source;
+  Dialect dialect = Dialect::kClickHouse;
+  std::string sql;
+};
+
+struct Answered {
+  struct Repair {
+    std::string failed_sql;
+    std::string error;
+  };
+
+  Compilation compilation;
+  warehouse::Result result;
+  std::optional<warehouse::Result> total;  // One row with one count.
+  std::optional<Repair> repair;
+};
+
+Dialect dialect_of(const warehouse::Source& source);
+
+// Compiles queries and sends them down the warehouse's road. Thread-safe.
+class Runner {
+ public:
+  Runner(Layer& layer, const warehouse::Warehouse& warehouse)
+      : layer_(layer), warehouse_(warehouse) {}
+
+  Layer& layer() const { return layer_; }
+  const warehouse::Warehouse& warehouse() const { return warehouse_; }
+
+  // These throw a Rejection, which also holds the `faults` found so far. They ask no database.
+  Compilation compile(const Query& query, Faults faults, const Control& control) const;
+  Compilation compile(Models models, const Model& model, const Query& query, Faults faults,
+                      bool quotes_names = false) const;
+
+  struct Caps {
+    std::size_t rows = 0;
+    bool is_limit = false;  // Whether the SQL that is shown ends in a LIMIT of them.
+  };
+  // `on_admit` sees each statement before the guard does.
+  Answered run(const Query& query, Faults faults, Caps caps, const Caller& caller,
+               const Control& control,
+               const std::function<void(const warehouse::QueryRequest&)>& on_admit) const;
+
+ private:
+  Layer& layer_;
+  const warehouse::Warehouse& warehouse_;
+};
+
+// What does not compile, or what the warehouse refuses, each with its file and line.
+std::vector<std::string> check_against_warehouse(const Runner& runner, const Models& models,
+                                                 const Model& model);
+
+}  // namespace assay::semantic

@@ -1,0 +1,241 @@
+#include "features/semantic/model.h"
+
+#include <array>
+
+#include "base/nearest.h"
+#include "base/text.h"
+
+namespace assay::semantic {
+namespace {
+
+// The guard admits no more.
+constexpr std::size_t kMaxWrittenBytes = 256 << 10;
+
+template <class Part>
+const Part* named(const std::vector<Part>& parts, std::string_view name) {
+  const auto found = std::ranges::find(parts, name, &Part::name);
+  return found == parts.end() ? nullptr : &*found;
+}
+
+// Finds how large and how deep each definition is, with its references written out.
+class Expander {
+ public:
+  struct Extent {
+    std::size_t bytes = 0;
+    std::size_t depth = 0;
+  };
+
+  explicit Expander(const Model& model) : model_(model) {}
+
+  template <class Part>
+  Extent measure(const Part& part) {
+    if (const auto known = extents_.find(&part); known != extents_.end()) return known->second;
+    if (const auto again = std::ranges::find(path_, &part); again != path_.end()) {
+      std::string cycle;
+      for (const Definition* step : std::span(again, path_.end())) cycle += step->name + " -> ";
+      throw part.place.fault("There is a cycle of references: " + cycle + part.name + ".");
+    }
+    path_.push_back(&part);
+    Extent extent;
+    if (path_.size() <= kMaxReferenceDepth) add_parts(part, extent);
+    if (path_.size() + extent.depth > kMaxReferenceDepth) {
+      throw part.place.fault(path_.front()->name + " has references more than " +
+                             std::to_string(kMaxReferenceDepth) + " deep.");
+    }
+    if (extent.bytes > kMaxWrittenBytes) {
+      throw part.place.fault(part.name + " is more than " + readable_size(kMaxWrittenBytes) +
+                             " of SQL with its references written out.");
+    }
+    path_.pop_back();
+    return extents_[&part] = extent;
+  }
+
+ private:
+  static void add(Extent inner, Extent& extent) {
+    extent.bytes += inner.bytes + 1;
+    extent.depth = std::max(extent.depth, inner.depth + 1);
+  }
+
+  void add(const Fragment& fragment, Extent& extent) {
+    extent.bytes += fragment.text.size();
+    for (const Piece& piece : fragment.pieces) {
+      if (piece.kind == Piece::Kind::kSource) add(measure(model_.tables[piece.table]), extent);
+      if (piece.kind == Piece::Kind::kMetric) add(measure(model_.metrics[piece.index]), extent);
+      if (piece.kind == Piece::Kind::kDimension)
+        add(measure(model_.tables[piece.table].dimensions[piece.index]), extent);
+      const Metric* filtering =
+          piece.kind == Piece::Kind::kMetricItem ? model_.metric(piece.text) : nullptr;
+      if (filtering != nullptr) add(measure(*filtering), extent);
+    }
+  }
+
+  void add_parts(const auto& part, Extent& extent) { add(part.sql, extent); }
+
+  void add_parts(const Metric& metric, Extent& extent) {
+    add(metric.sql, extent);
+    for (const Fragment& filter : metric.filters) add(filter, extent);
+    for (const Input& input : metric.inputs) {
+      add(measure(model_.metrics[input.metric]), extent);
+      for (const Fragment& filter : input.filters) add(filter, extent);
+    }
+  }
+
+  const Model& model_;
+  std::map<const Definition*, Extent> extents_;
+  std::vector<const Definition*> path_;
+};
+
+}  // namespace
+
+std::string refusal_of(const Definition& definition) {
+  return definition.place.text() + ": " + definition.name + " uses " + definition.unsupported +
+         ", which assay does not support. It is refused, since to ignore that could give a wrong "
+         "number or show what should be hidden.";
+}
+
+sql::TableName relation_named(std::string_view sql) {
+  std::vector<std::string> parts = split(trim(sql), '.');
+  parts.insert(parts.begin(), "");
+  const auto plain = [](std::string_view part) {
+    return std::string(part.size() < 2 ? part : unquoted(part));
+  };
+  return {plain(parts[parts.size() - 2]), plain(parts.back())};
+}
+
+std::string_view name_of(ValueType type) {
+  return std::array{"categorical", "string", "number", "boolean", "time"}.at(
+      static_cast<std::size_t>(type));
+}
+
+std::string_view name_of(Aggregation aggregation) {
+  return std::array{"sum",        "min",       "max", "average", "count", "count_distinct",
+                    "percentile", "percentile"}
+      .at(static_cast<std::size_t>(aggregation));
+}
+
+std::string_view name_of(Metric::Kind kind) {
+  return std::array{"simple", "derived", "ratio", "cumulative", "conversion"}.at(
+      static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(Model::Format format) {
+  return std::array{"cube", "dbt", "registry"}.at(static_cast<std::size_t>(format));
+}
+
+const Dimension* Table::dimension(std::string_view wanted) const {
+  return named(dimensions, wanted);
+}
+
+const Entity* Table::entity(std::string_view wanted) const {
+  return named(entities, wanted);
+}
+
+std::vector<const Dimension*> Table::with_role(Dimension::Role role) const {
+  std::vector<const Dimension*> found;
+  for (const Dimension& each : dimensions) {
+    if (each.role == role) found.push_back(&each);
+  }
+  return found;
+}
+
+void Model::link_inputs() {
+  std::vector<std::string> names;
+  for (const Metric& each : metrics) {
+    if (!metric_positions.try_emplace(each.name, names.size()).second)
+      throw each.place.fault("Two metrics are named " + each.name + ".");
+    names.push_back(each.name);
+  }
+  for (Metric& each : metrics) {
+    for (Input& input : each.inputs) {
+      const auto found = metric_positions.find(input.name);
+      if (found == metric_positions.end()) {
+        throw each.place.fault(
+            each.name + " uses the metric " + input.name + ", which is not defined.",
+            nearest_hint(input.name, names));
+      }
+      input.metric = found->second;
+    }
+  }
+}
+
+void Model::check_references() const {
+  Expander expander(*this);
+  for (const Table& table : tables) {
+    expander.measure(table);
+    for (const Dimension& dimension : table.dimensions) expander.measure(dimension);
+  }
+  for (const Metric& each : metrics) expander.measure(each);
+}
+
+void Model::list_tables() {
+  for (const Table& table : tables) {
+    const std::size_t position = topics.size();
+    Topic& topic = topics.emplace_back(Topic{table});
+    const std::string prefix =
+        format == Format::kDbt && !table.primary_entity.empty() ? table.primary_entity + "__" : "";
+    for (const Dimension& dimension : table.dimensions) {
+      topic.members.push_back(
+          {dimension, Member::Kind::kDimension, dimension.type, position, topic.members.size()});
+      topic.members.back().name.insert(0, prefix);
+    }
+  }
+  for (std::size_t at = 0; at < metrics.size(); ++at) {
+    Metric& each = metrics[at];
+    const std::vector<const Metric*> aggregates = aggregates_of(each);
+    if (!aggregates.empty()) each.table = aggregates.front()->table;
+    topics.at(each.table)
+        .members.push_back({each, Member::Kind::kMetric, each.type, each.table, at});
+  }
+}
+
+void Model::index_members() {
+  for (std::size_t topic = 0; topic < topics.size(); ++topic) {
+    for (std::size_t at = 0; at < topics[topic].members.size(); ++at) {
+      const Member& each = topics[topic].members[at];
+      // Only Cube's dimensions have names that no other has.
+      if (format != Format::kCube && each.kind != Member::Kind::kMetric) continue;
+      if (!member_positions.try_emplace(each.name, topic, at).second)
+        throw each.place.fault("Two members are named " + each.name + ".");
+    }
+  }
+}
+
+const Member* Model::member(std::string_view name) const {
+  const auto found = member_positions.find(name);
+  if (found == member_positions.end()) return nullptr;
+  return &topics[found->second.first].members[found->second.second];
+}
+
+const Topic& Model::topic_of(const Member& member) const {
+  return topics[member_positions.at(member.name).first];
+}
+
+const Metric* Model::metric(std::string_view name) const {
+  const auto found = metric_positions.find(name);
+  return found == metric_positions.end() ? nullptr : &metrics[found->second];
+}
+
+std::vector<const Metric*> Model::aggregates_of(const Metric& metric) const {
+  if (metric.kind == Metric::Kind::kAggregate) return {&metric};
+  std::vector<const Metric*> all;
+  for (const Input& input : metric.inputs) {
+    for (const Metric* each : aggregates_of(metrics[input.metric])) {
+      if (!contains(all, each)) all.push_back(each);
+    }
+    if (metric.kind == Metric::Kind::kConversion) break;
+  }
+  return all;
+}
+
+std::vector<std::string> Model::member_names(std::optional<Member::Kind> kind) const {
+  std::vector<std::string> names;
+  for (const Topic& topic : topics) {
+    for (const Member& each : topic.members) {
+      if (topic.is_public && each.is_public && (!kind || each.kind == *kind))
+        names.push_back(each.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace assay::semantic

@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "features/semantic/tree/renderer.h"
+#include "query/sql/postgres/quoting.h"
+
+namespace assay::semantic {
+namespace {
+
+using Kind = Expr::Kind;
+
+// Read alike whatever standard_conforming_strings is.
+std::string quote_text(std::string_view text) {
+  sql::postgres::refuse_nul(text);
+  return (contains(text, '\\') ? "E'" : "'") +
+         replace_all(replace_all(text, "\\", "\\\\"), "'", "''") + "'";
+}
+
+class PostgresRenderer final : public Renderer {
+  // The server would cut a longer name, and two could become one.
+  std::string quote_name(const std::string& name) const override {
+    constexpr std::size_t kLongest = 63;
+    if (name.size() <= kLongest) return sql::postgres::quote_name(name);
+    return sql::postgres::quote_name(
+        fmt::format("{}_{}", utf8_prefix(name, kLongest - 9), sha256(name).substr(0, 8)));
+  }
+
+  std::string aggregated(const Expr& expr) const {
+    const std::string value = write(expr.parts[0]);
+    switch (expr.aggregation) {
+      case Aggregation::kAverage: return "avg(" + value + ")";
+      case Aggregation::kCountDistinct: return "count(DISTINCT " + value + ")";
+      case Aggregation::kPercentile:
+        return fmt::format("percentile_cont({}) WITHIN GROUP (ORDER BY {})", expr.text, value);
+      case Aggregation::kDiscretePercentile:
+        return fmt::format("percentile_disc({}) WITHIN GROUP (ORDER BY {})", expr.text, value);
+      default: return fmt::format("{}({})", name_of(expr.aggregation), value);
+    }
+  }
+
+  // The epoch of a date or a timestamp is counted as in UTC, so the session's zone plays no part.
+  std::string in_zone(const Expr& time, std::string_view zone) const {
+    return fmt::format("timezone({}, to_timestamp(date_part('epoch', {})))", quote_text(zone),
+                       write(time));
+  }
+
+  // An untyped literal takes the column's type, so an index serves. A date would drop the time.
+  std::string instant_bound(const Expr& expr) const {
+    const Moment midnight = expr.moment.start_of(Grain::kDay);
+    const Moment outer = expr.text == "<" && midnight != expr.moment
+                             ? midnight.start_of_next(Grain::kDay)
+                             : midnight;
+    std::string sql = fmt::format("{} {} '{}+00'", operand(expr.parts[0]), expr.text, outer.text());
+    if (midnight == expr.moment) return sql;
+    return fmt::format("{} AND {} {} TIMESTAMP '{}'", sql, in_zone(expr.parts[0], "UTC"), expr.text,
+                       expr.moment.text());
+  }
+
+  std::string truncate(const Expr& expr) const {
+    const Expr& time = expr.parts[0];
+    const bool is_timestamp = contains(std::array{Kind::kInZone, Kind::kTruncate}, time.kind);
+    return fmt::format("date_trunc('{}', {})", name_of(std::max(expr.grain, Grain::kMicrosecond)),
+                       is_timestamp ? write(time) : cast(expr, "timestamp"));
+  }
+
+  std::string add(const Expr& expr) const {
+    const Expr& count = expr.parts[1];
+    const std::string time = operand(expr.parts[0]);
+    if (count.kind == Kind::kNumber)
+      return fmt::format("({} + INTERVAL '{} {}')", time, count.text, name_of(expr.grain));
+    return fmt::format("({} + {} * INTERVAL '1 {}')", time, operand(count), name_of(expr.grain));
+  }
+
+  std::string cast(const Expr& expr, std::string_view type) const {
+    return fmt::format("CAST({} AS {})", write(expr.parts[0]), type);
+  }
+
+  std::string spell(const Expr& expr) const override {
+    switch (expr.kind) {
+      case Kind::kText: return quote_text(expr.text);
+      case Kind::kType:
+      case Kind::kNumber: return expr.text;
+      // A bare NULL in the first two parts of a union would be taken for text.
+      case Kind::kAbsent:
+        return fmt::format("(SELECT {} FROM {} WHERE false)", name(expr.text), name(expr.table));
+      case Kind::kAggregate: return aggregated(expr);
+      case Kind::kAnyTrue: return "bool_or(" + write(expr.parts[0]) + ")";
+      case Kind::kLike:
+        return fmt::format("{} {} {}", cast(expr, "text"), expr.text, write(expr.parts[1]));
+      case Kind::kDivide: return "/";
+      case Kind::kAsFloat: return cast(expr, "double precision");
+      case Kind::kAsInteger: return cast(expr, "bigint");
+      case Kind::kAsText: return cast(expr, "text");
+      case Kind::kAsDate: return cast(expr, "date");
+      case Kind::kAsBoolean: return cast(expr, "boolean");
+      case Kind::kMoment: return "TIMESTAMP '" + expr.moment.text() + "'";
+      case Kind::kInZone: return in_zone(expr.parts[0], expr.text);
+      case Kind::kFromZone:
+        return fmt::format("timezone({}, {})", quote_text(expr.text), write(expr.parts[0]));
+      case Kind::kTruncate: return truncate(expr);
+      case Kind::kAdd: return add(expr);
+      case Kind::kExtract:
+        return fmt::format("CAST(date_part('{}', {}) AS integer)",
+                           expr.text == "dow" ? "isodow" : expr.text, write(expr.parts[0]));
+      case Kind::kEpoch: return fmt::format("floor(date_part('epoch', {}))", write(expr.parts[0]));
+      case Kind::kClockBound:
+        return fmt::format("{} {} TIMESTAMP '{}'", operand(expr.parts[0]), expr.text,
+                           expr.moment.text());
+      case Kind::kInstantBound: return instant_bound(expr);
+      default: return operand(expr.parts.at(0));
+    }
+  }
+
+  std::string count_up_to(const std::string& count) const override {
+    return fmt::format("(SELECT generate_series(0, {} - 1) AS number)", count);
+  }
+
+  std::string group_key(const Select& /*select*/, std::size_t position) const override {
+    return std::to_string(position + 1);
+  }
+
+  std::string optional_source(const From& from, const Select& /*select*/) const override {
+    return source(from);
+  }
+
+  std::string join_prefix(const Select& /*select*/) const override { return ""; }
+};
+
+}  // namespace
+
+std::unique_ptr<Renderer> postgres_renderer() {
+  return std::make_unique<PostgresRenderer>();
+}
+
+}  // namespace assay::semantic

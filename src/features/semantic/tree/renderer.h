@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "features/semantic/tree/select.h"
+
+namespace assay::semantic {
+
+// Writes what the dialects share, and asks its subclass for the rest.
+class Renderer {
+ public:
+  virtual ~Renderer() = default;
+
+  std::string statement(std::span<const Step> steps, const Select& result) const;
+
+ protected:
+  std::string write(const Expr& expr) const;
+  // As the operand of an operator.
+  std::string operand(const Expr& expr) const;
+  std::string name(const std::string& name) const;
+  // Without its alias.
+  std::string source(const From& from) const;
+
+  virtual std::string quote_name(const std::string& name) const = 0;
+  // For the kinds that write() does not know.
+  virtual std::string spell(const Expr& expr) const = 0;
+  virtual std::string count_up_to(const std::string& count) const = 0;
+  virtual std::string group_key(const Select& select, std::size_t position) const = 0;
+  // For a side of a join that may have no match.
+  virtual std::string optional_source(const From& from, const Select& select) const = 0;
+  virtual std::string join_prefix(const Select& select) const = 0;
+
+ private:
+  std::string list(std::span<const Expr> parts, std::string_view separator) const;
+  std::string from_clause(const Select& select, const std::string& line) const;
+  std::string write(const Select& select, const std::string& line) const;
+};
+
+std::unique_ptr<Renderer> clickhouse_renderer();
+std::unique_ptr<Renderer> postgres_renderer();
+
+}  // namespace assay::semantic

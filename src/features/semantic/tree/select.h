@@ -1,0 +1,69 @@
+#pragma once
+
+#include "features/semantic/tree/expr.h"
+
+namespace assay::semantic {
+
+struct Output {
+  std::string name;
+  Expr value;
+
+  bool operator==(const Output&) const = default;
+};
+
+struct From {
+  enum class Kind : std::uint8_t {
+    kStep,    // The step named `alias`, or `step` if that is not empty.
+    kTable,   // `sql` names it.
+    kSelect,  // `sql` is an author's SELECT.
+    kCount,   // The numbers from 0 to below `sql`, in the column `number`.
+  };
+
+  Kind kind = Kind::kStep;
+  std::string alias;
+  Expr sql;
+  std::string step;
+};
+
+struct JoinClause {
+  enum class Kind : std::uint8_t { kInner, kLeft, kFull, kCross };
+
+  Kind kind = Kind::kInner;
+  From from;
+  Expr condition;
+};
+
+struct Select {
+  struct Order {
+    std::string output;
+    bool descends = false;
+    bool has_nulls_first = false;
+  };
+
+  std::vector<Output> outputs;
+  From from;
+  std::vector<JoinClause> joins;
+  std::vector<Expr> conditions;
+  std::size_t grouped_outputs = 0;  // It groups by this many, from the first on.
+  Expr group_condition;
+  bool is_distinct = false;
+  std::vector<Order> order;
+  std::optional<std::int64_t> limit;
+  std::int64_t offset = 0;
+  std::vector<Select> appended;  // UNION ALL.
+};
+
+// A SELECT that later ones read by its name.
+struct Step {
+  std::string name;
+  std::string purpose;
+  Select select;
+};
+
+enum class Dialect : std::uint8_t { kClickHouse, kPostgres };
+
+// One statement, of `result` and the steps that it reads. Its columns' names may be shortened.
+// On ClickHouse an outer join in it gives NULL whatever join_use_nulls is.
+std::string render(std::span<const Step> steps, const Select& result, Dialect dialect);
+
+}  // namespace assay::semantic

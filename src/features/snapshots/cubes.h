@@ -1,0 +1,76 @@
+#pragma once
+
+#include "features/snapshots/attempts.h"
+#include "features/snapshots/resolver.h"
+#include "platform/store/job_locks.h"
+
+namespace assay::monitor {
+
+// Makes and retires the snapshots of cubes. Thread-safe.
+class Cubes {
+ public:
+  struct Retention {
+    std::int64_t milliseconds = 0;
+    std::size_t snapshots = 0;
+  };
+
+  struct Refreshed {
+    Snapshot snapshot;
+    std::vector<std::string> warnings;
+  };
+
+  // From now on `warehouse` resolves cubes.
+  Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots,
+        warehouse::Warehouse& warehouse, warehouse::Scratch& scratch, Retention retention);
+  Cubes(const Cubes&) = delete;
+  Cubes& operator=(const Cubes&) = delete;
+
+  const Resolver& resolver() const { return resolver_; }
+  const Snapshots& snapshots() const { return snapshots_; }
+
+  // Throws for a definition that could not become a cube of that name.
+  warehouse::Admitted admit(const std::string& name, const Definition& definition,
+                            const Control& control) const;
+
+  // Makes `definition` the version after `previous`, with its first snapshot, or does neither.
+  Refreshed define(const std::string& name, const Definition& definition, std::int64_t previous,
+                   const std::string& source_ids, const Control& control);
+
+  // For the database role of `control`. A failure leaves the last snapshot in service.
+  Refreshed refresh(std::string_view name, const Control& control);
+  Attempts::Attempt last_refresh(const std::string& name, const std::string& database_role) const;
+
+  // The name of that job among the attempts.
+  std::string job_of(const std::string& name, const std::string& database_role) const;
+
+  // Drops the snapshots that were replaced by `time`, or without one all. Returns how many.
+  std::size_t drop_snapshots(const std::string& name, std::optional<std::int64_t> time,
+                             const std::optional<std::string>& database_role,
+                             const Control& control);
+
+  // False once a table that it was copied from may no longer be read.
+  bool is_readable(const Snapshot& snapshot, const Control& control) const;
+  // The same of a stored result that read `tables`.
+  bool may_read(const std::string& result_id, std::span<const std::string> tables,
+                const Control& control) const;
+  // The cube's snapshot in service. Throws NOT_ALLOWED for one that is not readable.
+  std::optional<Snapshot> readable(const std::string& name, const Control& control) const;
+
+ private:
+  Refreshed copy(const std::string& name, const warehouse::Admitted& query, const Control& control);
+  void check_no_circle(const std::string& name, const warehouse::Admitted& query) const;
+  store::Turns::Turn take_turn(const std::string& name, const Control& control);
+  void drop_retired(const std::string& name);
+  void tidy(const std::string& name, const Control& control);
+
+  Definitions& definitions_;
+  Snapshots& snapshots_;
+  const warehouse::Warehouse& warehouse_;
+  warehouse::Scratch& scratch_;
+  Retention retention_;
+  Resolver resolver_;
+  Attempts attempts_;
+  store::Turns turns_;
+};
+
+}  // namespace assay::monitor

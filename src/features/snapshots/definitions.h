@@ -1,0 +1,117 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/caller.h"
+#include "base/error.h"
+#include "base/json_record.h"
+#include "platform/store/source_ids.h"
+
+namespace assay::monitor {
+
+enum class Kind : std::uint8_t { kMetric, kCube, kAlert };
+
+const char* name_of(Kind kind);
+// "metric" or "cube", in any letter case. Throws INVALID_ARGUMENT.
+Kind kind_named(std::string_view name);
+
+// In lower case. Throws INVALID_ARGUMENT for one that a metric or cube cannot have.
+std::string checked_name(Kind kind, std::string_view name);
+
+struct Category {
+  std::string category;
+  std::string subcategory;
+};
+
+// One version of a metric, a cube or an alert rule.
+struct Version {
+  std::string name;
+  std::int64_t number = 0;
+  std::int64_t created_at = 0;
+  std::string author;
+  json::Record body{nullptr};
+  Category category;  // As it is now: it has no versions.
+  std::string
+      source_ids;  // Of the source that it names, and then of all that it reads through others.
+};
+
+// What the body of a metric or a cube says.
+struct Definition {
+  static Definition read(const json::Record& body);
+  json::Object write() const;
+
+  std::string sql;
+  std::string source;
+  std::string database;
+  std::string description;
+  std::string grain;
+  std::int64_t every_minutes = 0;  // Between a cube's refreshes, or a metric's observations.
+  // Only a metric has these.
+  json::Object params;  // The defaults.
+  std::string check_sql;
+  std::string value_column;             // Empty when there is only one.
+  bool names_value_column = false;      // Otherwise it was found by running the SQL.
+  std::vector<std::string> dimensions;  // When it has some, it is sliced by no others.
+};
+
+// Every version of every definition that was made for this process's sources. None is ever changed
+// or removed. Thread-safe.
+//
+// Set-ups that share a store may each define a name. So the store knows a definition by a key: its
+// name for the first, and then such as "orders@2". Snapshots, observations, schedules and alerts'
+// states are kept under that key too, which keeps all of them apart.
+class Definitions {
+ public:
+  Definitions(store::Store& store, store::SourceIds& source_ids)
+      : store_(store), source_ids_(source_ids) {}
+
+  store::SourceIds& source_ids() const { return source_ids_; }
+
+  // For a name that is not defined here, the key that it would get.
+  std::string key_of(Kind kind, const std::string& name) const;
+  static std::string name_in(const std::string& key);
+  // The name of each of this process's keys.
+  std::map<std::string, std::string> names_by_key(Kind kind) const;
+
+  // The newest one, or the newest made by `time`. A name may be in any letter case.
+  std::optional<Version> find(Kind kind, std::string_view name,
+                              std::optional<std::int64_t> time = {}) const;
+  // The same, but it throws NOT_FOUND.
+  Version get(Kind kind, std::string_view name, std::optional<std::int64_t> time = {}) const;
+  // `others` are further names that could have been meant.
+  Error missing(Kind kind, std::string_view name, std::vector<std::string> others = {}) const;
+
+  // The newest of each, by name.
+  std::vector<Version> all(Kind kind) const;
+  // Newest first.
+  std::vector<Version> history(Kind kind, const std::string& name) const;
+  // It differs after any change.
+  std::int64_t count(Kind kind) const;
+
+  // Adds the version after `previous`, which is 0 for a first. False when another came between.
+  bool append(Kind kind, const std::string& name, std::int64_t previous, const json::Object& body,
+              const std::string& author, const std::string& source_ids);
+
+  std::map<std::string, Category> categories(Kind kind) const;
+  void categorise(Kind kind, const std::string& name, const Category& category);
+
+ private:
+  struct Entry {
+    std::string key;
+    Version version;
+  };
+
+  std::vector<Entry> select(Kind kind, std::string_view condition, const std::string& key) const;
+  // The newest version under each key, of one name or of all.
+  std::vector<Entry> newest(Kind kind, const std::string& name = {}) const;
+  // Those that are this process's, by name.
+  std::map<std::string, Entry> own_of(Kind kind, std::vector<Entry> entries) const;
+
+  store::Store& store_;
+  store::SourceIds& source_ids_;
+};
+
+}  // namespace assay::monitor

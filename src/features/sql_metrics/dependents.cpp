@@ -1,0 +1,74 @@
+#include "features/sql_metrics/dependents.h"
+
+#include "features/sql_metrics/placeholders.h"
+
+namespace assay::monitor {
+
+std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse& warehouse) {
+  std::set<Name> names;
+  for (const std::string& sql : {definition.sql, definition.check_sql}) {
+    try {
+      const Template parsed =
+          read_template(sql, warehouse.source(definition.source).engine->dialect());
+      for (const Blank& blank : parsed.blanks) {
+        if (blank.kind == Blank::Kind::kReference) names.emplace(Kind::kMetric, blank.name);
+      }
+      for (const sql::TableName& table : parsed.tables) {
+        if (equals_ignoring_case(table.database.empty() ? definition.database : table.database,
+                                 sql::kCubesDatabase))
+          names.emplace(Kind::kCube, to_lower(table.table));
+      }
+    } catch (const Error&) {
+      // It has no check, or its source is gone.
+      break;
+    }
+  }
+  return names;
+}
+
+std::set<Name> with_inputs(std::set<Name> names, const Definitions& definitions,
+                           const warehouse::Warehouse& warehouse) {
+  for (std::vector<Name> open(names.begin(), names.end()); !open.empty();) {
+    const auto version = definitions.find(open.back().first, open.back().second);
+    open.pop_back();
+    if (!version) continue;
+    for (const Name& read : read_by(Definition::read(version->body), warehouse)) {
+      if (names.insert(read).second) open.push_back(read);
+    }
+  }
+  return names;
+}
+
+std::string source_ids_of(const Definition& definition, const Definitions& definitions,
+                          const warehouse::Warehouse& warehouse) {
+  std::string ids = definitions.source_ids().id_of(definition.source);
+  for (const auto& [kind, name] : read_by(definition, warehouse))
+    ids =
+        store::SourceIds::joined(ids, definitions.find(kind, name).value_or(Version()).source_ids);
+  return ids;
+}
+
+std::vector<Dependent> dependents_of(Kind kind, const std::string& name,
+                                     const Definitions& definitions,
+                                     const warehouse::Warehouse& warehouse) {
+  std::multimap<Name, Dependent> readers;
+  for (const Kind each : {Kind::kCube, Kind::kMetric}) {
+    for (const Version& version : definitions.all(each)) {
+      for (const Name& read : read_by(Definition::read(version.body), warehouse))
+        readers.emplace(read, Dependent{each, version});
+    }
+  }
+  std::vector<Dependent> found;
+  std::vector<Name> reached = {{kind, name}};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (auto [at, end] = readers.equal_range(reached[next]); at != end; ++at) {
+      const Name reader{at->second.kind, at->second.version.name};
+      if (contains(reached, reader)) continue;
+      reached.push_back(reader);
+      found.push_back(at->second);
+    }
+  }
+  return found;
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,86 @@
+#include "features/sql_metrics/dimension.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/nearest.h"
+#include "base/text.h"
+#include "query/sql/first_day.h"
+#include "query/sql/text/sql_text.h"
+#include "query/warehouse/result_table.h"
+
+namespace assay::monitor {
+
+Dimension Dimension::of(const engine::Column& column) {
+  using enum engine::Shape;
+  const std::string name = "_" + to_lower(column.name);
+  const auto ends_with_any = [&](std::initializer_list<std::string_view> endings) {
+    return std::ranges::any_of(endings,
+                               [&](std::string_view each) { return name.ends_with(each); });
+  };
+  const char* kind = "dimension";
+  if (contains(std::array{kDate, kInstant, kLocalTime}, column.shape)) {
+    kind = "time";
+  } else if (column.shape == kUuid || ends_with_any({"_id", "_key"})) {
+    kind = "key";
+  } else if (contains(std::array{kInteger, kFloat, kDecimal}, column.shape) &&
+             !ends_with_any({"_year", "_quarter", "_month", "_week", "_day", "_hour", "_code"})) {
+    kind = "measure";
+  }
+  return {column.name, column.type, kind};
+}
+
+Grouping::Grouping(std::string_view given, std::span<const Dimension> choices,
+                   const std::string& owner) {
+  std::vector<std::string> names;
+  for (const Dimension& choice : choices) names.push_back(choice.name);
+  given = trim(given);
+  if (const auto found = position_of(names, given)) {
+    name_ = column_ = names[*found];
+    return;
+  }
+  const std::size_t cut = std::min(given.rfind("__"), given.size());
+  const auto time = position_of(names, given.substr(0, cut));
+  grain_ = to_lower(given.substr(std::min(cut + 2, given.size())));
+  if (!time || choices[*time].kind != "time" ||
+      !is_one_of(grain_, {"day", "week", "month", "quarter", "year"})) {
+    throw Error(ErrorCode::kNotFound,
+                fmt::format("{} has no dimension {}.", owner, abbreviate(given)),
+                names.empty() ? "It has none." : nearest_hint(abbreviate(given, 200), names))
+        .about("dimension");
+  }
+  column_ = names[*time];
+  name_ = column_ + "__" + grain_;
+}
+
+std::string Grouping::sql(const engine::Dialect& dialect) const {
+  std::string column = quote_name(column_, dialect);
+  if (grain_.empty()) return column;
+  if (is_postgres(dialect))
+    return fmt::format("CAST(date_trunc('{}', {}) AS date)", grain_, column);
+  return semantic::clickhouse_first_day(column, grain_);
+}
+
+std::string Grouping::selected(const engine::Dialect& dialect) const {
+  return sql(dialect) + (grain_.empty() ? "" : " AS " + quote_name(name_, dialect));
+}
+
+std::vector<Grouping> groupings_of(std::span<const std::string> given,
+                                   std::span<const Dimension> choices, const std::string& owner) {
+  constexpr std::size_t kMost = 8;
+  if (given.size() > kMost)
+    throw Error(ErrorCode::kTooLarge, fmt::format("At most {} dimensions can be combined.", kMost));
+  std::vector<Grouping> groupings;
+  for (const std::string& name : given) {
+    const Grouping grouping(name, choices, owner);
+    if (std::ranges::count(groupings, grouping.name(), &Grouping::name) > 0) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("The dimension {} is given twice.", grouping.name()))
+          .about("axes");
+    }
+    groupings.push_back(grouping);
+  }
+  return groupings;
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+
+#include "query/engine/dialect.h"
+#include "query/engine/rows.h"
+
+namespace assay::monitor {
+
+// A column by which rows may be grouped.
+struct Dimension {
+  static Dimension of(const engine::Column& column);
+
+  // A measure can be grouped by too, but seldom should be.
+  bool is_groupable() const { return kind != "measure"; }
+
+  std::string name;
+  std::string type;
+  std::string kind;  // dimension, time, key or measure.
+};
+
+// A dimension as a caller names it: a column, or a time and a grain, such as ordered_at__month.
+class Grouping {
+ public:
+  // Throws NOT_FOUND with the nearest of `choices`. `owner` is such as "The metric revenue".
+  Grouping(std::string_view given, std::span<const Dimension> choices, const std::string& owner);
+
+  const std::string& name() const { return name_; }
+  const std::string& column() const { return column_; }
+  std::string sql(const engine::Dialect& dialect) const;
+  // That, under its name.
+  std::string selected(const engine::Dialect& dialect) const;
+
+ private:
+  std::string name_;
+  std::string column_;
+  std::string grain_;
+};
+
+// Throws INVALID_ARGUMENT for one that is given twice, and TOO_LARGE beyond 8.
+std::vector<Grouping> groupings_of(std::span<const std::string> given,
+                                   std::span<const Dimension> choices, const std::string& owner);
+
+}  // namespace assay::monitor

@@ -1,0 +1,215 @@
+#include "features/sql_metrics/editing/editor.h"
+
+#include <fmt/core.h>
+#include "features/sql_metrics/dependents.h"
+
+namespace assay::monitor {
+namespace {
+
+constexpr std::size_t kSampleRows = 5;
+constexpr std::size_t kMaxLabelBytes = 200;
+constexpr std::size_t kMaxProseBytes = 8000;
+constexpr std::size_t kMaxDependents = 50;
+
+template <class Value>
+void take(const std::optional<Value>& given, Value& target) {
+  if (given) target = *given;
+}
+
+void check(const Draft& draft) {
+  const Definition& definition = draft.definition;
+  if (trim(definition.sql).empty()) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("There is no {} {} yet, so sql is needed.", name_of(draft.kind), draft.name),
+        "Give its SELECT.");
+  }
+  check_text("description", definition.description, kMaxProseBytes);
+  check_text("grain", definition.grain, kMaxLabelBytes);
+  check_text("params", json::write(definition.params), kMaxProseBytes);
+  check_text("dimensions", join(definition.dimensions, " "), kMaxProseBytes);
+  check_category(draft.category);
+}
+
+Error changed_meanwhile(const Draft& draft) {
+  return {ErrorCode::kInvalidArgument,
+          fmt::format("The {} {} has changed since this draft of it was made.", name_of(draft.kind),
+                      draft.name),
+          "Read it again, and draft the change anew."};
+}
+
+}  // namespace
+
+void check_text(const char* argument, std::string_view text, std::size_t max_bytes) {
+  if (text.size() > max_bytes)
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("{} is longer than {} bytes.", argument, max_bytes), "Shorten it.");
+  if (contains(text, '\0'))
+    throw Error(ErrorCode::kInvalidArgument, fmt::format("{} holds a NUL character.", argument));
+}
+
+void check_category(const Category& category) {
+  check_text("category", category.category, kMaxLabelBytes);
+  check_text("subcategory", category.subcategory, kMaxLabelBytes);
+}
+
+void Patch::apply_to(Definition& definition) const {
+  // One that nobody chose was found from the old SQL.
+  if (sql && !definition.names_value_column) definition.value_column.clear();
+  if (value_column) definition.names_value_column = !value_column->empty();
+  take(sql, definition.sql);
+  take(source, definition.source);
+  take(database, definition.database);
+  take(description, definition.description);
+  take(grain, definition.grain);
+  take(every_minutes, definition.every_minutes);
+  take(params, definition.params);
+  if (check_sql) definition.check_sql = trim(*check_sql);
+  take(value_column, definition.value_column);
+  take(dimensions, definition.dimensions);
+}
+
+void Patch::apply_to(Category& target) const {
+  if (category) target.category = trim(*category);
+  if (subcategory) target.subcategory = trim(*subcategory);
+}
+
+Draft Editor::draft(Kind kind, std::string_view name) const {
+  Draft draft{kind, checked_name(kind, name)};
+  if (const std::optional<Version> latest = definitions_.find(kind, draft.name)) {
+    draft.base_version = latest->number;
+    draft.definition = Definition::read(latest->body);
+    draft.category = latest->category;
+  }
+  return draft;
+}
+
+Editor::Trial Editor::rehearse_metric(Draft& draft, Asker& asker) const {
+  Definition& definition = draft.definition;
+  if (draft.base_version == 0 && metrics_.model_metric(draft.name, asker.control())) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("The metric {} is defined in a model file.", draft.name),
+                "Change it there, or choose another name.");
+  }
+  const auto open = [&] {
+    return metrics_.rehearse(
+        {draft.name, draft.base_version + 1, 0, "", json::Record(definition.write())}, asker);
+  };
+  const std::unique_ptr<SqlEvaluation> evaluation = open();
+  Trial trial{evaluation->total()};
+  const std::string& headline = trial.sample.names()[evaluation->value_position()];
+  // The name that an engine makes up for an expression changes with its parameters.
+  definition.value_column = trial.sample.names().size() == 1 ? "" : headline;
+  trial.warnings = trial.sample.receipt().warnings;
+  if (trial.sample.size() == 0)
+    trial.warnings.emplace_back("It gives no row now, so its value is null.");
+
+  // The check may read the metric's value, whose column is known only now.
+  const std::unique_ptr<SqlEvaluation> checking = open();
+  try {
+    if (!definition.check_sql.empty()) trial.verdict = checking->run_check();
+  } catch (const Error& error) {
+    throw Error(error.code(), std::string("check_sql is broken. ") + error.what(), error.hint());
+  }
+  if (checking->has_shifts())
+    trial.warnings.emplace_back(
+        "This trial read today's snapshots for each shift. In service, a shift is refused until a "
+        "snapshot is that old.");
+  for (const auto& param : definition.params) {
+    if (checking->used_params().contains(param.key())) continue;
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("Neither sql nor check_sql reads the parameter {}.", abbreviate(param.key())),
+        fmt::format("Write {{{}}} outside any quotes, or give params without it.",
+                    abbreviate(param.key())));
+  }
+  if (!definition.dimensions.empty()) {
+    const std::vector<Dimension> found = evaluation->dimensions();
+    for (std::string& name : definition.dimensions)
+      name = Grouping(name, found, "The metric " + draft.name).column();
+  }
+  return trial;
+}
+
+Editor::Trial Editor::rehearse(Draft& draft, Asker& asker) const {
+  check(draft);
+  if (draft.kind == Kind::kMetric) return rehearse_metric(draft, asker);
+  asker.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
+  return {asker.run(cubes_.admit(draft.name, draft.definition, asker.control()), kSampleRows)};
+}
+
+void Editor::warn_of_dependents(const Draft& draft, Asker& asker,
+                                std::vector<std::string>& warnings) const {
+  std::vector<Dependent> dependents =
+      dependents_of(draft.kind, draft.name, definitions_, asker.warehouse());
+  dependents.resize(std::min(dependents.size(), kMaxDependents));
+  for (const auto& [kind, version] : dependents) {
+    try {
+      if (kind == Kind::kMetric) {
+        metrics_.rehearse(version, asker)->dry_run();
+      } else {
+        asker.warehouse().dry_run(
+            cubes_.admit(version.name, Definition::read(version.body), asker.control()));
+      }
+    } catch (const Error& error) {
+      warnings.push_back(
+          fmt::format("The {} {} does not run now. {}", name_of(kind), version.name, error.what()));
+    }
+  }
+}
+
+void Editor::rebase(Draft& draft) const {
+  const Draft live = this->draft(draft.kind, draft.name);
+  if (live.base_version == draft.base_version) return;
+  Definition base;
+  for (const Version& version : definitions_.history(draft.kind, draft.name)) {
+    if (version.number == draft.base_version) base = Definition::read(version.body);
+  }
+  const json::Object before = base.write();
+  const json::Object now = live.definition.write();
+  json::Object merged = draft.definition.write();
+  for (auto& field : merged) {
+    if (field.value() == before.at(field.key())) field.value() = now.at(field.key());
+  }
+  draft.definition = Definition::read(json::Record(std::move(merged)));
+  if (!draft.definition.names_value_column) draft.definition.value_column.clear();
+  draft.base_version = live.base_version;
+}
+
+std::string Editor::source_ids_of(const Draft& draft, const Asker& asker) const {
+  return monitor::source_ids_of(draft.definition, definitions_, asker.warehouse());
+}
+
+Editor::Published Editor::publish(Draft draft, Asker& asker) {
+  check(draft);
+  Published published;
+  if (draft.kind == Kind::kMetric) published.trial = rehearse_metric(draft, asker);
+  const std::optional<Version> latest = definitions_.find(draft.kind, draft.name);
+  const json::Object body = draft.definition.write();
+  published.is_new_version = !latest || Definition::read(latest->body).write() != body;
+  published.version = (latest ? latest->number : 0) + (published.is_new_version ? 1 : 0);
+  if (published.is_new_version && published.version != draft.base_version + 1)
+    throw changed_meanwhile(draft);
+
+  const std::string source_ids = source_ids_of(draft, asker);
+  if (draft.kind == Kind::kCube) {
+    // For the audit line, which names the tables that are copied.
+    asker.admit({draft.definition.sql, draft.definition.source, draft.definition.database});
+    Cubes::Refreshed made = published.is_new_version
+                                ? cubes_.define(draft.name, draft.definition, draft.base_version,
+                                                source_ids, asker.control())
+                                : cubes_.refresh(draft.name, asker.control());
+    published.snapshot = std::move(made.snapshot);
+    published.trial.warnings = std::move(made.warnings);
+  } else if (published.is_new_version &&
+             !definitions_.append(draft.kind, draft.name, draft.base_version, body,
+                                  asker.caller().id, source_ids)) {
+    throw changed_meanwhile(draft);
+  }
+  definitions_.categorise(draft.kind, draft.name, draft.category);
+  if (latest && published.is_new_version)
+    warn_of_dependents(draft, asker, published.trial.warnings);
+  return published;
+}
+
+}  // namespace assay::monitor

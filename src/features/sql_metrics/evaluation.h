@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "features/sql_metrics/dimension.h"
+#include "query/warehouse/query_session.h"
+
+namespace assay::monitor {
+
+// What a KPI check said.
+struct Verdict {
+  std::string status;  // pass, fail, error, or the check's own word.
+  std::optional<bool> ok;
+  json::Value row;
+  std::string error;
+  std::string result_id;
+};
+
+// One metric, at one version and one data time, within one call.
+class Evaluation {
+ public:
+  struct Facts {
+    std::string name;
+    std::optional<std::int64_t> version;  // A model's metric has none.
+    bool is_latest = true;
+    bool was_in_force = false;    // At as_of.
+    json::Object params;          // In force.
+    json::Object params_changed;  // Those that differ from the defaults.
+    std::map<std::string, std::int64_t> references;
+    std::string value_column;
+    // The oldest snapshot that it reads, or 0. Known once total() has run.
+    std::int64_t snapshot_time = 0;
+    std::map<std::string, std::int64_t> cube_versions;
+  };
+
+  virtual ~Evaluation() = default;
+
+  const Facts& facts() const { return facts_; }
+
+  // At most one row. It is computed once.
+  const Rows& total();
+  json::Value value() { return total().cell(0, value_position()); }
+  std::size_t value_position();
+
+  // The dimensions, and then the columns of total(). Each row is computed from the data.
+  virtual Rows slice(std::span<const std::string> by, std::size_t max_rows) = 0;
+  virtual std::vector<Dimension> dimensions() = 0;
+  // Nothing for a metric without a check. One that cannot run has the status error.
+  virtual std::optional<Verdict> check() = 0;
+  // What it reads, without running it.
+  virtual std::vector<std::string> tables() = 0;
+
+ protected:
+  virtual Rows compute() = 0;
+  void note_snapshots(const warehouse::Admitted& query);
+
+  Facts facts_;
+
+ private:
+  std::optional<Rows> total_;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,218 @@
+#include "features/sql_metrics/expansion.h"
+
+#include <fmt/core.h>
+
+#include "base/nearest.h"
+#include "base/time.h"
+
+namespace assay::monitor {
+namespace {
+
+std::int64_t shifted(std::int64_t time, semantic::Interval shift) {
+  return (semantic::Moment{time * 1000} + shift).microseconds / 1000;
+}
+
+}  // namespace
+
+Expander::Expander(const Definitions& definitions, const Resolver& resolver,
+                   const warehouse::Warehouse& warehouse, const Version& root,
+                   const Conditions& conditions, const Control& control)
+    : definitions_(definitions),
+      resolver_(resolver),
+      warehouse_(warehouse),
+      root_(root),
+      definition_(Definition::read(root.body)),
+      source_(warehouse.source(definition_.source)),
+      conditions_(conditions),
+      control_(control) {}
+
+const Version& Expander::version_of(const std::string& name) {
+  if (name == root_.name) return root_;
+  if (!versions_.contains(name)) {
+    try {
+      versions_.emplace(name, definitions_.get(Kind::kMetric, name, conditions_.def_as_of));
+    } catch (const Error& error) {
+      // It is not the metric that was asked for that is missing.
+      throw error.about("");
+    }
+  }
+  return versions_.at(name);
+}
+
+std::string Expander::fill_param(const Blank& blank, const Scope& scope) {
+  const json::Value* fallback = scope.defaults.if_contains(blank.name);
+  if (fallback == nullptr) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("{} in the metric {} has no default.", blank.text, scope.path.back()),
+                fmt::format("Give one in params: {{\"{}\": ...}}.", blank.name));
+  }
+  const json::Value* given = conditions_.params.if_contains(blank.name);
+  const json::Value& value = given == nullptr ? *fallback : *given;
+  used_.insert(blank.name);
+  in_force_.emplace(blank.name, value);
+
+  if (blank.kind == Blank::Kind::kName || blank.type == "Identifier") {
+    if (value != *fallback && control_.caller()->role < Role::kAnalyst) {
+      throw Error(
+          ErrorCode::kNotAllowed,
+          fmt::format("{} names a column or a table, so it needs the analyst role.", blank.name),
+          "Leave it out.");
+    }
+    std::vector<std::string> parts = split(json::text_of(value), '.');
+    if (parts.empty() || !std::ranges::all_of(parts, sql::is_plain_name)) {
+      throw Error(
+          ErrorCode::kInvalidArgument,
+          fmt::format("The parameter {} must be the name of a column or a table.", blank.name),
+          "No other SQL can be passed in.");
+    }
+    for (std::string& part : parts) part = '"' + part + '"';
+    return join(parts, ".");
+  }
+  if (dialect_ == nullptr || (value.is_null() && fallback->is_null() && blank.type.empty()))
+    return " NULL ";
+  // PostgreSQL finds no type for a bound text that is only tested for NULL.
+  if (blank.is_tested_for_null && value.is_string() && blank.type.empty() && is_postgres(*dialect_))
+    return bind(blank.name, {"text", value});
+
+  return bind(blank.name, blank.type.empty() ? bind_like(blank.name, value, *fallback, *dialect_)
+                                             : Binding{blank.type, value});
+}
+
+std::string Expander::bind(const std::string& param, Binding binding) {
+  // Two metrics may each have a default of their own for one name.
+  std::string& placeholder =
+      placeholders_[join(std::array{param, binding.type, json::write(binding.value)}, " ")];
+  if (placeholder.empty()) {
+    std::string name = param;
+    while (bound_.contains(name)) name += '_';
+    bound_[name] = std::move(binding.value);
+    placeholder = fmt::format("{{{}:{}}}", name, binding.type);
+  }
+  return placeholder;
+}
+
+std::string Expander::pin(const std::string& sql, std::int64_t time) const {
+  warehouse::QueryRequest request{sql, definition_.source, definition_.database};
+  request.as_of = format_instant(time);
+  for (const engine::Placeholder& placeholder : dialect_->placeholders(sql)) {
+    if (const json::Value* value = bound_.if_contains(placeholder.name))
+      request.params[placeholder.name] = *value;
+  }
+  return warehouse_.admit(std::move(request), control_).request().sql;
+}
+
+std::string Expander::fill_reference(const Blank& blank, const Scope& scope) {
+  const std::string name = blank.name == "self" ? scope.path.back() : blank.name;
+  Scope inner{scope.path, scope.defaults, scope.data_time};
+  // A check is no part of the value, so it may read that.
+  if (scope.is_check) inner.path.clear();
+  const bool is_circle = contains(inner.path, name);
+  inner.path.push_back(name);
+  if (is_circle) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "Circular reference between metrics: " + join(inner.path, " -> ") + ".",
+                "Only a check may read its own metric.");
+  }
+  if (inner.path.size() > kMaxDepth) {
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("Metrics refer to metrics more than {} deep.", kMaxDepth),
+                "Make a cube of the inner ones.");
+  }
+
+  const Definition other = Definition::read(version_of(name).body);
+  if (&warehouse_.source(other.source) != &source_ || other.database != definition_.database) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("The metrics {} and {} have different sources or databases, so one "
+                            "cannot read the other.",
+                            root_.name, name),
+                "Give both the same source and database.");
+  }
+  inner.defaults.insert(other.params.begin(), other.params.end());
+  has_shifts_ = has_shifts_ || blank.shift;
+  if (blank.shift && !conditions_.is_rehearsal)
+    inner.data_time = shifted(scope.data_time, *blank.shift);
+  std::string sql = expand(other.sql, inner);
+  if (blank.shift && dialect_ != nullptr) sql = pin(sql, inner.data_time);
+  if (blank.is_table) return "(" + sql + ")";
+  const std::string& column = other.value_column;
+  return fmt::format("(SELECT {} FROM ({}) AS referenced)",
+                     column.empty() ? "*" : quote_name(column, source_.engine->dialect()), sql);
+}
+
+std::string Expander::expand(std::string_view sql, const Scope& scope) {
+  // Ten metrics that each read the next twice would double the text ten times.
+  bytes_ += sql.size();
+  if (bytes_ > guard::kMaxSqlBytes) {
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("With all that it refers to, the metric is longer than {}.",
+                            readable_size(guard::kMaxSqlBytes)),
+                "Make a cube of a part.");
+  }
+  const Template parsed = read_template(sql, source_.engine->dialect());
+  Edits edits(parsed.statement);
+  for (const Blank& blank : parsed.blanks) {
+    edits.replace(blank.text, blank.kind == Blank::Kind::kReference ? fill_reference(blank, scope)
+                                                                    : fill_param(blank, scope));
+  }
+  return edits.apply();
+}
+
+warehouse::QueryRequest Expander::request_for(
+    const std::function<std::string(const Scope&)>& write) {
+  const Scope scope{{root_.name}, definition_.params, conditions_.as_of.value_or(conditions_.now)};
+  const auto pass = [&](const engine::Dialect* dialect) {
+    dialect_ = dialect;
+    bound_.clear();
+    placeholders_.clear();
+    bytes_ = 0;
+    return write(scope);
+  };
+  // The types of the values depend on the engine, and that on whether any part reads a cube.
+  const engine::Dialect& dialect =
+      resolver_.dialect_for(source_, pass(nullptr), definition_.database);
+  warehouse::QueryRequest request{pass(&dialect), source_.name, definition_.database};
+  request.params = bound_;
+  request.as_of = conditions_.as_of ? format_instant(*conditions_.as_of) : "";
+  request.cubes_at = conditions_.now;
+  return request;
+}
+
+Expansion Expander::value() {
+  Expansion expansion{
+      request_for([&](const Scope& scope) { return expand(definition_.sql, scope); })};
+  for (const auto& [name, version] : versions_) expansion.references[name] = version.number;
+  expansion.params = definition_.params;
+  expansion.params.insert(in_force_.begin(), in_force_.end());
+  for (const auto& given : conditions_.params) {
+    if (!expansion.params.contains(given.key())) {
+      std::vector<std::string> names;
+      for (const auto& known : expansion.params) names.emplace_back(known.key());
+      throw Error(
+          ErrorCode::kInvalidArgument,
+          fmt::format("The metric {} has no parameter {}.", root_.name, abbreviate(given.key())),
+          names.empty() ? "It takes none." : nearest_hint(given.key(), names));
+    }
+    expansion.params[given.key()] = given.value();
+  }
+  return expansion;
+}
+
+warehouse::QueryRequest Expander::check(std::span<const std::string> columns,
+                                        std::size_t headline) {
+  return request_for([&](const Scope& scope) {
+    std::string value = expand(definition_.sql, scope);
+    if (dialect_ != nullptr && !contains(columns, "value")) {
+      // The name that ClickHouse makes up for an expression changes with its place.
+      const std::string column = is_postgres(*dialect_)
+                                     ? quote_name(columns[headline], *dialect_)
+                                     : fmt::format("tupleElement(tuple(*), {})", headline + 1);
+      value = fmt::format("SELECT *, {} AS value FROM ({}) AS own", column, value);
+    }
+    Scope checking = scope;
+    checking.is_check = true;
+    return fmt::format("WITH metric AS ({}) SELECT * FROM ({}) AS verdict", value,
+                       expand(definition_.check_sql, checking));
+  });
+}
+
+}  // namespace assay::monitor

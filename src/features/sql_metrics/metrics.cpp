@@ -1,0 +1,78 @@
+#include "features/sql_metrics/metrics.h"
+
+#include "base/calendar/instant.h"
+#include "base/time.h"
+#include "features/sql_metrics/model_evaluation.h"
+
+namespace assay::monitor {
+
+std::vector<std::shared_ptr<const catalog::Catalog>> Metrics::model_catalogs(
+    const Control& control) const {
+  std::vector<std::shared_ptr<const catalog::Catalog>> catalogs;
+  for (const auto& loaded : runner_.layer().current(runner_.warehouse().timed(control)).all)
+    catalogs.push_back(loaded->metrics);
+  return catalogs;
+}
+
+std::optional<std::string> Metrics::model_metric(std::string_view name,
+                                                 const Control& control) const {
+  for (const auto& catalog : model_catalogs(control)) {
+    const auto named = catalog->named(trim(name));
+    if (!named.empty()) return named.front()->name;
+  }
+  return std::nullopt;
+}
+
+std::string Metrics::name_of(std::string_view name, const Control& control) const {
+  if (const auto version = definitions_.find(Kind::kMetric, name)) return version->name;
+  if (auto own = model_metric(name, control)) return std::move(*own);
+  std::vector<std::string> names;
+  for (const auto& catalog : model_catalogs(control)) {
+    for (const catalog::Entry& entry : catalog->entries()) names.push_back(entry.name);
+  }
+  throw definitions_.missing(Kind::kMetric, name, std::move(names));
+}
+
+std::unique_ptr<Evaluation> Metrics::open(const Question& question, Asker& asker,
+                                          std::int64_t now) const {
+  Conditions conditions{question.params, read_instant("as_of", question.as_of),
+                        read_instant("def_as_of", question.def_as_of),
+                        now == 0 ? unix_milliseconds() : now};
+  if (!definitions_.find(Kind::kMetric, question.name)) {
+    return evaluate_model_metric(runner_, name_of(question.name, asker.control()),
+                                 std::move(conditions), asker);
+  }
+  Version version = definitions_.get(Kind::kMetric, question.name, conditions.def_as_of);
+  return std::make_unique<SqlEvaluation>(definitions_, resolver_, std::move(version),
+                                         std::move(conditions), asker);
+}
+
+std::unique_ptr<SqlEvaluation> Metrics::rehearse(Version version, Asker& asker) const {
+  return std::make_unique<SqlEvaluation>(
+      definitions_, resolver_, std::move(version),
+      Conditions{.now = unix_milliseconds(), .is_rehearsal = true}, asker);
+}
+
+std::shared_ptr<const catalog::Catalog> Metrics::catalog() {
+  const std::int64_t count = definitions_.count(Kind::kMetric);
+  const std::scoped_lock lock(mutex_);
+  if (count == catalog_count_) return catalog_;
+  std::vector<catalog::Entry> entries;
+  for (const Version& version : definitions_.all(Kind::kMetric)) {
+    const Definition definition = Definition::read(version.body);
+    catalog::Entry& entry =
+        entries.emplace_back(catalog::Entry{.kind = catalog::Entry::Kind::kMetric,
+                                            .id = version.name,
+                                            .name = version.name,
+                                            .source = definition.source,
+                                            .description = definition.description,
+                                            .sql = definition.sql,
+                                            .is_executable = true});
+    for (const std::string& dimension : definition.dimensions) entry.columns.push_back({dimension});
+  }
+  catalog_ = std::make_shared<const catalog::Catalog>(std::move(entries));
+  catalog_count_ = count;
+  return catalog_;
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mutex>
+
+#include "features/catalog/catalog.h"
+#include "features/semantic/layer/runner.h"
+#include "features/sql_metrics/sql_evaluation.h"
+
+namespace assay::monitor {
+
+// As a caller asks for a metric.
+struct Question {
+  std::string name;
+  json::Object params;
+  std::string as_of;
+  std::string def_as_of;
+};
+
+// The metrics that are defined in SQL, and those of the semantic layer, under one set of names.
+// Thread-safe.
+class Metrics {
+ public:
+  Metrics(const Definitions& definitions, const Resolver& resolver, const semantic::Runner& runner)
+      : definitions_(definitions), resolver_(resolver), runner_(runner) {}
+
+  const warehouse::Warehouse& warehouse() const { return runner_.warehouse(); }
+
+  // `asker` must outlive the result. Throws NOT_FOUND.
+  std::unique_ptr<Evaluation> open(const Question& question, Asker& asker,
+                                   std::int64_t now = 0) const;
+  // Of a version that need not be stored.
+  std::unique_ptr<SqlEvaluation> rehearse(Version version, Asker& asker) const;
+
+  // The semantic layer's, which stay valid while the catalogs live.
+  std::vector<std::shared_ptr<const catalog::Catalog>> model_catalogs(const Control& control) const;
+  // Its exact name, if the semantic layer has such a metric.
+  std::optional<std::string> model_metric(std::string_view name, const Control& control) const;
+  // The exact name of either kind. Throws NOT_FOUND.
+  std::string name_of(std::string_view name, const Control& control) const;
+
+  // Those that are defined in SQL, for a search. Null when there are none.
+  std::shared_ptr<const catalog::Catalog> catalog();
+
+ private:
+  const Definitions& definitions_;
+  const Resolver& resolver_;
+  const semantic::Runner& runner_;
+  std::mutex mutex_;
+  std::int64_t catalog_count_ = 0;
+  std::shared_ptr<const catalog::Catalog> catalog_;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,148 @@
+#include "features/sql_metrics/observations.h"
+
+#include <fmt/core.h>
+
+#include "base/calendar/instant.h"
+#include "base/time.h"
+#include "features/snapshots/timeline.h"
+#include "features/sql_metrics/schedule.h"
+
+namespace assay::monitor {
+namespace {
+
+// Data under a definition that was not theirs says nothing of how a KPI stands.
+constexpr std::string_view kOutsideSeries = "-";
+
+}  // namespace
+
+std::string Observations::source_ids_of(const warehouse::Receipt& receipt) const {
+  std::string ids;
+  for (std::string_view table : receipt.tables) {
+    if (consume(table, "cubes."))
+      ids = store::SourceIds::joined(
+          ids, definitions_.find(Kind::kCube, table).value_or(Version()).source_ids);
+  }
+  return ids.empty() ? definitions_.source_ids().id_of(receipt.source) : ids;
+}
+
+Observation Observations::observe(const Question& question, std::string_view trigger,
+                                  Asker& asker) {
+  const std::int64_t now = unix_milliseconds();
+  const std::optional<std::int64_t> as_of = read_instant("as_of", question.as_of);
+  if (is_ahead(as_of.value_or(now), now))
+    throw Error(ErrorCode::kInvalidArgument, "An observation's as_of cannot be in the future.",
+                "Leave it out for now.");
+  const std::unique_ptr<Evaluation> evaluation = metrics_.open(question, asker, now);
+  if (const auto failed = failed_input(evaluation->facts().name, asker.caller().database_role,
+                                       definitions_, cubes_, asker.warehouse());
+      failed && !as_of) {
+    throw Error(ErrorCode::kUnavailable, "The metric was not observed. " + *failed,
+                "describe_cube says why. Refresh the cube, and observe again.");
+  }
+  const json::Value value = evaluation->value();
+  const warehouse::Receipt& receipt = evaluation->total().receipt();
+  const Evaluation::Facts& facts = evaluation->facts();
+  const Verdict verdict = evaluation->check().value_or(Verdict());
+  for (const std::string& id : {receipt.id, verdict.result_id})
+    asker.warehouse().receipts().share(id, asker.caller());
+
+  // Users' stores hold this shape: add to it, and never rename.
+  const json::Object body = {
+      {"version", facts.version ? json::Value(*facts.version) : json::Value()},
+      {"value", value},
+      {"params", facts.params_changed},
+      {"ok", verdict.ok ? json::Value(*verdict.ok) : json::Value()},
+      {"status", json::string_or_null(verdict.status)},
+      {"verdict", verdict.row},
+      {"error", json::string_or_null(verdict.error)},
+      {"trigger", trigger},
+      {"observed_at", now},
+      {"observed_by", asker.caller().id},
+      {"snapshot_time", facts.snapshot_time},
+      {"result_id", receipt.id},
+      {"check_result_id", json::string_or_null(verdict.result_id)},
+      {"source", receipt.source},
+      {"tables", json::strings(receipt.tables)},
+      {"warnings", json::strings(receipt.warnings)}};
+  const std::string variant = !facts.is_latest && !facts.was_in_force ? std::string(kOutsideSeries)
+                              : facts.params_changed.empty()          ? ""
+                                                             : json::write(facts.params_changed);
+  const std::int64_t data_time = std::min(as_of.value_or(now), now);
+  const auto made = store_.run_durably(
+      "INSERT INTO observations (id, metric, database_role, variant, data_time, body, source_ids) "
+      "VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM observations), $1, $2, $3, $4, $5, $6) "
+      "RETURNING "
+      "id",
+      {key_of(facts.name), asker.caller().database_role, variant, data_time, json::write(body),
+       source_ids_of(receipt)});
+  return {made.at(0).integer(0), facts.name, data_time, json::Record(body)};
+}
+
+std::vector<Observation> Observations::visible(std::string_view condition,
+                                               store::Parameters parameters,
+                                               const Control& control) const {
+  std::vector<Observation> found;
+  std::map<std::string, bool> may_read;
+  for (const store::Record& record : store_.run(
+           fmt::format("SELECT id, metric, data_time, body FROM observations WHERE metric = $1 AND "
+                       "database_role = $2 AND {} {}",
+                       definitions_.source_ids().own_rows(), condition),
+           parameters)) {
+    Observation observation{record.integer(0), Definitions::name_in(record.text(1)),
+                            record.integer(2), json::Record::parse(record.text(3))};
+    const json::Record& facts = observation.facts;
+    const auto [known, is_new] =
+        may_read.try_emplace(json::write(json::Array{facts["tables"], facts["version"]}));
+    if (is_new)
+      known->second = cubes_.may_read(facts.text("result_id"), facts.texts("tables"), control);
+    if (known->second) found.push_back(std::move(observation));
+  }
+  return found;
+}
+
+std::vector<Observation> Observations::history(const std::string& metric, std::int64_t limit,
+                                               const Control& control) const {
+  // One from a clock that was ahead goes just before those that were made after it.
+  return visible(
+      "ORDER BY CASE WHEN data_time <= $4 THEN data_time ELSE COALESCE((SELECT MIN(data_time) FROM "
+      "observations AS later WHERE later.metric = $1 AND later.id > observations.id AND "
+      "later.data_time <= $4), data_time) END DESC, id DESC LIMIT $3",
+      {key_of(metric), control.database_role(), limit, unix_milliseconds() + kClockSkew}, control);
+}
+
+std::vector<Observations::Series> Observations::series(const Control& control) const {
+  std::vector<Series> all;
+  for (const store::Record& record : store_.run("SELECT DISTINCT metric, variant FROM observations "
+                                                "WHERE database_role = $1 AND variant <> $2",
+                                                {control.database_role(), kOutsideSeries})) {
+    std::string metric = Definitions::name_in(record.text(0));
+    if (key_of(metric) == record.text(0)) all.push_back({std::move(metric), record.text(1)});
+  }
+  std::ranges::sort(all, {},
+                    [](const Series& each) { return std::tie(each.metric, each.variant); });
+  return all;
+}
+
+std::optional<Observation> Observations::first(std::string_view condition, const Series& series,
+                                               std::int64_t time, const Control& control) const {
+  std::vector<Observation> found =
+      visible(fmt::format("AND variant = $3 AND {} LIMIT 1", condition),
+              {key_of(series.metric), control.database_role(), series.variant, time}, control);
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
+std::optional<Observation> Observations::last(const Series& series, std::int64_t time,
+                                              const Control& control) const {
+  return first("data_time <= $4 ORDER BY data_time DESC, id DESC", series, time, control);
+}
+
+std::optional<Observation> Observations::latest(const Series& series,
+                                                const Control& control) const {
+  const std::int64_t now = unix_milliseconds();
+  std::optional<Observation> past = last(series, now, control);
+  std::optional<Observation> ahead = first("data_time > $4 ORDER BY id DESC", series, now, control);
+  return ahead && (!past || ahead->id > past->id) ? ahead : past;
+}
+
+}  // namespace assay::monitor

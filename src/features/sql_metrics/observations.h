@@ -1,0 +1,61 @@
+#pragma once
+
+#include "features/snapshots/cubes.h"
+#include "features/sql_metrics/metrics.h"
+
+namespace assay::monitor {
+
+// A metric's value and verdict at one time. It never changes.
+struct Observation {
+  std::int64_t id = 0;
+  std::string metric;
+  std::int64_t data_time = 0;  // Its as_of, or when it was made.
+  json::Record facts{nullptr};
+
+  bool is_breaching() const { return facts["ok"] == false; }
+};
+
+// A caller sees the observations of their own database role and of this process's sources, unless
+// what they were computed from may no longer be read. Thread-safe.
+class Observations {
+ public:
+  // One metric's observations under one set of params.
+  struct Series {
+    std::string metric;
+    std::string variant;  // Empty for the defaults.
+  };
+
+  Observations(store::Store& store, const Definitions& definitions, const Metrics& metrics,
+               const Cubes& cubes)
+      : store_(store), definitions_(definitions), metrics_(metrics), cubes_(cubes) {}
+
+  // Computes and records one. Its receipts are kept for ever, for all who see it.
+  Observation observe(const Question& question, std::string_view trigger, Asker& asker);
+
+  // Newest first, by data time.
+  std::vector<Observation> history(const std::string& metric, std::int64_t limit,
+                                   const Control& control) const;
+  std::vector<Series> series(const Control& control) const;
+  std::optional<Observation> last(const Series& series, std::int64_t time,
+                                  const Control& control) const;
+  // The same for now. One from a clock that was ahead counts only until another is made.
+  std::optional<Observation> latest(const Series& series, const Control& control) const;
+
+ private:
+  std::string source_ids_of(const warehouse::Receipt& receipt) const;
+  // `condition` has the metric's key as $1 and the database role as $2.
+  std::vector<Observation> visible(std::string_view condition, store::Parameters parameters,
+                                   const Control& control) const;
+  std::optional<Observation> first(std::string_view condition, const Series& series,
+                                   std::int64_t time, const Control& control) const;
+  std::string key_of(const std::string& metric) const {
+    return definitions_.key_of(Kind::kMetric, metric);
+  }
+
+  store::Store& store_;
+  const Definitions& definitions_;
+  const Metrics& metrics_;
+  const Cubes& cubes_;
+};
+
+}  // namespace assay::monitor

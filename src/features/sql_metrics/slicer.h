@@ -1,0 +1,54 @@
+#pragma once
+
+#include "features/sql_metrics/dimension.h"
+#include "query/sql/text/sql_text.h"
+#include "query/warehouse/query_session.h"
+
+namespace assay::monitor {
+
+// Computes a one-row statement for each value of some dimensions. A plain aggregate gets a GROUP
+// BY. Any other is run on each segment's rows alone, so each FROM in it must have the dimension.
+// Either way, a subquery in a condition still sees every row.
+class Slicer {
+ public:
+  static constexpr std::size_t kMaxSegments = 200;
+
+  // `runner` is the dialect that will run it.
+  Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner, Asker& asker);
+  Slicer(const Slicer&) = delete;
+  Slicer& operator=(const Slicer&) = delete;
+
+  const std::vector<Dimension>& dimensions() const { return dimensions_; }
+  // The same of the cubes among its tables.
+  const std::vector<Dimension>& dimensions_of_cubes() const { return dimensions_of_cubes_; }
+
+  // The dimensions, and then `columns`, which are the statement's own. Sorted by the dimensions.
+  Rows slice(std::span<const Grouping> by, std::span<const std::string> columns,
+             std::size_t max_rows);
+
+ private:
+  bool is_plain_aggregate() const;
+  bool can_be_split() const;
+  bool redefines(const std::string& column) const;
+  void find_dimensions();
+  warehouse::QueryRequest request_for(std::string sql, json::Object params = {}) const;
+  std::string grouped(std::span<const Grouping> by) const;
+  const std::vector<const TableUse*>& owners_of(std::span<const Grouping> by) const;
+  std::string all_rows(std::span<const Grouping> by) const;
+  std::string restricted(std::span<const Grouping> by, const std::string& condition) const;
+  Rows by_segment(std::span<const Grouping> by, std::span<const std::string> columns,
+                  std::size_t max_rows);
+
+  warehouse::QueryRequest whole_;
+  const engine::Dialect& dialect_;
+  Asker& asker_;
+  SqlText text_;
+  std::vector<TableUse> tables_;
+  bool takes_group_by_ = false;
+  std::map<std::string, std::vector<const TableUse*>>
+      owners_;  // Of a dimension: a table of each FROM.
+  std::vector<Dimension> dimensions_;
+  std::vector<Dimension> dimensions_of_cubes_;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "features/sql_metrics/evaluation.h"
+#include "features/sql_metrics/expansion.h"
+#include "features/sql_metrics/slicer.h"
+
+namespace assay::monitor {
+
+// Of a metric that is defined in SQL.
+class SqlEvaluation final : public Evaluation {
+ public:
+  SqlEvaluation(const Definitions& definitions, const Resolver& resolver, Version version,
+                Conditions conditions, Asker& asker);
+  SqlEvaluation(const SqlEvaluation&) = delete;
+  SqlEvaluation& operator=(const SqlEvaluation&) = delete;
+
+  Rows slice(std::span<const std::string> by, std::size_t max_rows) override;
+  std::vector<Dimension> dimensions() override;
+  std::optional<Verdict> check() override;
+  std::vector<std::string> tables() override;
+
+  // The same as check(), but it throws.
+  Verdict run_check();
+  void dry_run();
+  bool has_shifts() const { return expander_.has_shifts(); }
+  const std::set<std::string>& used_params() const { return expander_.used_params(); }
+
+ private:
+  Rows compute() override;
+  Slicer& slicer();
+
+  const Resolver& resolver_;
+  Version version_;
+  Definition definition_;
+  Conditions conditions_;
+  Asker& asker_;
+  Expander expander_;
+  warehouse::QueryRequest request_;
+  std::vector<std::string> latest_dimensions_;
+  std::optional<Slicer> slicer_;
+};
+
+}  // namespace assay::monitor

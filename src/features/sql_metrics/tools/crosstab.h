@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "query/warehouse/result_table.h"
+
+namespace assay::monitor {
+
+// Figures by some row dimensions and some column dimensions. Each total has a query of its own,
+// since averages and distinct counts do not add up.
+class Crosstab {
+ public:
+  // Gives a row for each value of the dimensions, sorted: those, and then the figures.
+  using Query = std::function<Rows(std::span<const std::string> by, std::size_t max_rows)>;
+
+  // Throws TOO_LARGE when the table would have more than `max_cells` figures.
+  Crosstab(const Query& query, std::span<const std::string> rows,
+           std::span<const std::string> columns, std::size_t figures, std::size_t max_cells);
+
+  std::size_t height() const { return by_row_.size(); }
+  // 0 without column dimensions.
+  std::size_t width() const { return column_labels_.size(); }
+
+  // The values of their dimensions, by name.
+  json::Object row_values(std::size_t row) const;
+  json::Object column_values(std::size_t column) const;
+  // A row's one value, or a label of several.
+  json::Value row_label(std::size_t row) const;
+  // No two are the same.
+  const std::string& column_label(std::size_t column) const { return column_labels_[column]; }
+
+  // Null where there are no data.
+  json::Value cell(std::size_t row, std::size_t column, std::size_t figure) const;
+  json::Value row_total(std::size_t row, std::size_t figure) const;
+  json::Value column_total(std::size_t column, std::size_t figure) const;
+  json::Value grand_total(std::size_t figure) const { return whole_.cell(0, figure); }
+
+  // Adds result_id, which is the cells', result_ids and warnings.
+  void add_receipts(json::Object& reply) const;
+
+ private:
+  std::size_t row_dimensions_;
+  std::size_t column_dimensions_;
+  Rows whole_;
+  Rows by_row_;
+  Rows by_column_;
+  Rows cells_;
+  std::vector<std::string> column_labels_;
+  std::map<std::string, std::size_t> positions_;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,101 @@
+#include "base/time.h"
+#include "features/sql_metrics/tools/patch_arguments.h"
+#include "features/sql_metrics/tools/tools.h"
+
+namespace assay::monitor {
+namespace {
+
+struct EditArguments : Patch {
+  std::string name;
+};
+
+json::Object edit(Workbench& bench, Kind kind, const EditArguments& given, Call& call) {
+  Draft draft = bench.editor.draft(kind, given.name);
+  if (draft.base_version == 0 && !given.sql &&
+      (kind == Kind::kCube || !bench.metrics.model_metric(given.name, call.control))) {
+    const Error missing = bench.definitions.missing(kind, given.name);
+    throw Error(missing.code(), missing.what(), "Give sql to define it. " + missing.hint())
+        .about(name_of(kind));
+  }
+  apply(given, draft);
+  Asker asker(bench.warehouse, call.control, call.trail);
+  return describe(draft, bench.editor.publish(draft, asker));
+}
+
+struct CategoryArguments {
+  std::string kind;
+  std::string name;
+  std::string category;
+  std::string subcategory;
+};
+
+json::Object set_category(Workbench& bench, const CategoryArguments& given, Call& call) {
+  const Kind kind = kind_named(given.kind);
+  const std::string name = kind == Kind::kMetric ? bench.metrics.name_of(given.name, call.control)
+                                                 : bench.definitions.get(kind, given.name).name;
+  const Category category{std::string(trim(given.category)), std::string(trim(given.subcategory))};
+  check_category(category);
+  bench.definitions.categorise(kind, name, category);
+  json::Object reply = {{"kind", name_of(kind)}, {"name", name}};
+  add_category(reply, category);
+  return reply;
+}
+
+}  // namespace
+
+void apply(const Patch& patch, Draft& draft) {
+  if (draft.kind == Kind::kCube &&
+      (patch.params || patch.check_sql || patch.value_column || patch.dimensions)) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "A cube has no params, check_sql, value_column or dimensions.",
+                "Those are for a metric.");
+  }
+  patch.apply_to(draft.definition);
+  patch.apply_to(draft.category);
+}
+
+json::Object describe(const Draft& draft, const Editor::Published& published) {
+  json::Object reply = {{name_of(draft.kind), draft.name},
+                        {"version", published.version},
+                        {"is_new_version", published.is_new_version}};
+  if (published.snapshot) {
+    reply.insert({{"table", "cubes." + draft.name},
+                  {"refreshed_at", format_instant(published.snapshot->taken_at)},
+                  {"rows", published.snapshot->row_count}});
+  } else {
+    reply.insert({{"sample", named_rows(published.trial.sample)},
+                  {"result_id", published.trial.sample.receipt().id}});
+    add_verdict(reply, published.trial.verdict);
+  }
+  reply["warnings"] = json::strings(published.trial.warnings);
+  return reply;
+}
+
+void add_editing_tools(mcp::Registry& registry, Workbench& bench) {
+  registry.add(mcp::make_tool<EditArguments>(
+      info("metrics", "edit_metric", "Define or change a metric", Role::kAdmin,
+           Risk::kServerStateWrite,
+           "Put a new version of a SQL metric in service, or its first. What is left out stays. It "
+           "is run first, and refused if it or its check is broken."),
+      with_patch<EditArguments>({name_argument<EditArguments>("The metric.")}, Kind::kMetric),
+      std::bind_front(edit, std::ref(bench), Kind::kMetric)));
+  registry.add(mcp::make_tool<EditArguments>(
+      info(
+          "cubes", "edit_cube", "Define or change a cube", Role::kAdmin, Risk::kServerStateWrite,
+          "Put a new version of a cube in service, or its first, with a new snapshot. What is left "
+          "out stays. If the copy fails, nothing changes."),
+      with_patch<EditArguments>({name_argument<EditArguments>("The cube.")}, Kind::kCube),
+      std::bind_front(edit, std::ref(bench), Kind::kCube)));
+  using A = Argument<CategoryArguments>;
+  registry.add(mcp::make_tool<CategoryArguments>(
+      info("metrics", "set_category", "File a metric or a cube", Role::kAdmin,
+           Risk::kServerStateWrite,
+           "Set the category and subcategory of a metric or a cube. It makes no new version."),
+      {A("kind", &CategoryArguments::kind, "metric or cube.").required(),
+       name_argument<CategoryArguments>("Its name."),
+       A("category", &CategoryArguments::category, "Leave out for none."),
+       A("subcategory", &CategoryArguments::subcategory, "Leave out for none.")},
+      std::bind_front(set_category, std::ref(bench))));
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,206 @@
+#include <fmt/core.h>
+
+#include "base/time.h"
+#include "features/sql_metrics/arithmetic.h"
+#include "features/sql_metrics/schedule.h"
+#include "features/sql_metrics/tools/common.h"
+#include "features/sql_metrics/tools/tools.h"
+
+namespace assay::monitor {
+namespace {
+
+using semantic::Grain;
+using semantic::Interval;
+using semantic::Moment;
+
+json::Object materialize(Workbench& bench, const Question& given, Call& call) {
+  Asker asker(bench.warehouse, call.control, call.trail);
+  const Observation made = bench.observations.observe(
+      given, call.caller.id == kScheduler ? "schedule" : "manual", asker);
+  json::Object reply = observation_entry(made);
+  reply.insert({{"metric", made.metric}, {"warnings", made.facts["warnings"]}});
+  return reply;
+}
+
+struct HistoryArguments {
+  std::string name;
+  std::int64_t limit = 50;
+  std::string page_token;
+};
+
+json::Object history(Workbench& bench, const HistoryArguments& given, Call& call) {
+  const std::string name = bench.metrics.name_of(given.name, call.control);
+  json::Array entries;
+  for (const Observation& observation : bench.observations.history(name, given.limit, call.control))
+    entries.push_back(observation_entry(observation));
+  return with_list({{"metric", name}}, "observations", entries, bench.warehouse, {},
+                   &given.page_token);
+}
+
+json::Object breaching(Workbench& bench, const warehouse::PageArguments& given, Call& call) {
+  json::Array entries;
+  std::vector<std::string> warnings;
+  for (const Observations::Series& series : bench.observations.series(call.control)) {
+    const auto latest = bench.observations.latest(series, call.control);
+    // Nothing may ever observe other params again, so a new version ends their series.
+    if (latest && !series.variant.empty() &&
+        bench.definitions.get(Kind::kMetric, series.metric).number !=
+            latest->facts.integer("version"))
+      continue;
+    if (latest && latest->is_breaching()) entries.push_back(observation_entry(*latest));
+    if (!latest) continue;
+    std::optional<std::string> doubt;
+    if (!latest->facts["error"].is_null()) {
+      doubt = latest->facts.text("error");
+    } else if (latest->facts["ok"] == true) {
+      doubt = failed_input(series.metric, call.caller.database_role, bench.definitions, bench.cubes,
+                           bench.warehouse);
+    }
+    if (doubt)
+      warnings.push_back(fmt::format("{} may be breaching too. {}", series.metric, *doubt));
+  }
+  return with_list({}, "breaching", entries, bench.warehouse, warnings, &given.page_token);
+}
+
+struct ScoreboardArguments {
+  std::string category;
+  std::string grain = "month";
+  std::int64_t periods = 6;
+  std::string as_of;
+};
+
+// The first instant of each, oldest first.
+std::vector<std::int64_t> period_starts(const ScoreboardArguments& given, std::int64_t end) {
+  const std::optional<Grain> grain = semantic::grain_named(trim(given.grain));
+  if (!grain || *grain < Grain::kDay)
+    throw Error(ErrorCode::kInvalidArgument, "grain must be day, week, month, quarter or year.")
+        .about("grain");
+  std::vector<std::int64_t> starts;
+  for (std::int64_t back = given.periods - 1; back >= 0; --back)
+    starts.push_back(
+        (Moment{end * 1000}.start_of(*grain) + Interval::of(*grain, -back)).microseconds / 1000);
+  return starts;
+}
+
+json::Value trend_of(std::span<const json::Value> newest_first) {
+  const auto now = newest_first.size() < 2 ? std::nullopt : number_in(newest_first[0]);
+  const auto before = now ? number_in(newest_first[1]) : std::nullopt;
+  if (!now || !before) return nullptr;
+  const std::strong_ordering order = order_of(*now, *before);
+  return std::is_gt(order) ? "up" : std::is_lt(order) ? "down" : "flat";
+}
+
+// Nothing for a series that has no observation in these periods.
+std::optional<json::Object> score_row(const Workbench& bench, const Observations::Series& series,
+                                      std::span<const std::int64_t> starts, std::int64_t end,
+                                      const Control& control) {
+  json::Array cells(starts.size());
+  json::Array receipts(starts.size());
+  std::vector<json::Value> values;
+  std::set<std::int64_t> versions;
+  json::Object row = {{"name", series.metric}};
+  for (auto last = bench.observations.last(series, end, control);
+       last && last->data_time >= starts.front();) {
+    const std::size_t at = std::ranges::upper_bound(starts, last->data_time) - starts.begin() - 1;
+    const json::Record& facts = last->facts;
+    if (values.empty())
+      row.insert(
+          {{"params", facts["params"]}, {"latest", facts["value"]}, {"status", facts["status"]}});
+    cells[at] = values.emplace_back(facts["value"]);
+    receipts[at] = facts["result_id"];
+    versions.insert(facts.integer("version"));
+    last = bench.observations.last(series, starts[at] - 1, control);
+  }
+  if (values.empty()) return std::nullopt;
+  row.insert({{"cells", std::move(cells)},
+              {"trend", trend_of(values)},
+              {"was_redefined", versions.size() > 1},
+              {"result_ids", std::move(receipts)}});
+  return row;
+}
+
+json::Object scoreboard(Workbench& bench, const ScoreboardArguments& given, Call& call) {
+  const std::int64_t end = read_instant("as_of", given.as_of).value_or(unix_milliseconds());
+  const std::vector<std::int64_t> starts = period_starts(given, end);
+  json::Array periods;
+  for (const std::int64_t start : starts) periods.emplace_back(format_instant(start).substr(0, 10));
+  json::Object reply = {
+      {"grain", to_lower(trim(given.grain))},
+      {"periods", std::move(periods)},
+      {"groups", json::Array()},
+      {"truncated", false},
+      {"warnings", json::Array()},
+      {"render", json::Object{{"as", "kpi_matrix"},
+                              {"note",
+                               "Show a row for each metric and a column for each period. A "
+                               "cell is the period's last observation, not its sum."}}}};
+
+  std::map<std::string, Category> categories = bench.definitions.categories(Kind::kMetric);
+  std::map<std::pair<std::string, std::string>, json::Value> groups;
+  warehouse::Room room(bench.warehouse.limits().reply_bytes * 7 / 8, reply);
+  for (const Observations::Series& series : bench.observations.series(call.control)) {
+    const Category& category = categories[series.metric];
+    auto row = is_in(category, given.category) ? score_row(bench, series, starts, end, call.control)
+                                               : std::nullopt;
+    if (!row) continue;
+    const Definition definition = Definition::read(
+        bench.definitions.find(Kind::kMetric, series.metric).value_or(Version()).body);
+    row->insert({{"description", catalog::brief(definition.description, 160)},
+                 {"metric_grain", json::string_or_null(definition.grain)}});
+    json::Value& rows =
+        groups.try_emplace({category.category, category.subcategory}, json::Array()).first->second;
+    if (room.add(rows, std::move(*row))) continue;
+    reply["truncated"] = true;
+    reply["warnings"] =
+        json::Array(1, "Not every metric fits this reply. Give a category, or fewer periods.");
+    break;
+  }
+  for (auto& [names, rows] : groups) {
+    json::Object group;
+    add_category(group, {names.first, names.second});
+    group["metrics"] = std::move(rows);
+    reply["groups"].as_array().push_back(std::move(group));
+  }
+  if (groups.empty())
+    reply["warnings"] =
+        json::Array(1, "No observation falls in these periods. materialize_metric records one.");
+  return reply;
+}
+
+}  // namespace
+
+void add_history_tools(mcp::Registry& registry, Workbench& bench) {
+  registry.add(mcp::make_tool<Question>(
+      info("metrics", "materialize_metric", "Record a metric's value", Role::kAnalyst,
+           Risk::kServerStateWrite,
+           "Compute a metric and record its value and verdict for good, for metric_history, "
+           "breaching_kpis and scoreboard."),
+      question_arguments<Question>(), std::bind_front(materialize, std::ref(bench))));
+  registry.add(mcp::make_tool<HistoryArguments>(
+      info("metrics", "metric_history", "Read a metric's recorded values", Role::kViewer,
+           Risk::kReadOnly,
+           "Get the recorded values of a metric over time, newest first, each with its version, "
+           "verdict and result_id."),
+      {name_argument<HistoryArguments>("The metric."),
+       Argument<HistoryArguments>("limit", &HistoryArguments::limit, "Most observations.")
+           .between(1, 500),
+       warehouse::page_token_argument<HistoryArguments>()},
+      std::bind_front(history, std::ref(bench))));
+  registry.add(mcp::make_tool<warehouse::PageArguments>(
+      info("metrics", "breaching_kpis", "List failing KPIs", Role::kViewer, Risk::kReadOnly,
+           "List the KPIs whose latest recorded value failed its check."),
+      {warehouse::page_token_argument<warehouse::PageArguments>()},
+      std::bind_front(breaching, std::ref(bench))));
+  using S = Argument<ScoreboardArguments>;
+  registry.add(mcp::make_tool<ScoreboardArguments>(
+      info("metrics", "scoreboard", "Show KPIs by period", Role::kViewer, Risk::kReadOnly,
+           "Get each KPI's last recorded value in each recent period, with its status and trend, "
+           "by category."),
+      {S("category", &ScoreboardArguments::category, "Only this category."),
+       S("grain", &ScoreboardArguments::grain, "day, week, month, quarter or year, in UTC."),
+       S("periods", &ScoreboardArguments::periods, "How many.").between(1, 36),
+       S("as_of", &ScoreboardArguments::as_of, "End at this ISO 8601 instant.")},
+      std::bind_front(scoreboard, std::ref(bench))));
+}
+
+}  // namespace assay::monitor

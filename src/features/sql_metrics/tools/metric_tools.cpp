@@ -1,0 +1,277 @@
+#include <fmt/core.h>
+
+#include "base/time.h"
+#include "features/sql_metrics/dependents.h"
+#include "features/sql_metrics/tools/common.h"
+#include "features/sql_metrics/tools/tools.h"
+
+namespace assay::monitor {
+namespace {
+
+struct ListArguments {
+  std::string category;
+  std::string search;
+  std::string page_token;
+};
+
+json::Object summary_of(const Version& version, std::size_t description_bytes) {
+  const Definition definition = Definition::read(version.body);
+  json::Object entry = {{"name", version.name},
+                        {"kind", "sql"},
+                        {"description", abbreviate(definition.description, description_bytes)},
+                        {"params", definition.params},
+                        {"grain", json::string_or_null(definition.grain)},
+                        {"has_check", !definition.check_sql.empty()},
+                        {"version", version.number}};
+  add_category(entry, version.category);
+  return entry;
+}
+
+Category category_of(const catalog::Entry& entry,
+                     const std::map<std::string, Category>& categories) {
+  const auto found = categories.find(entry.name);
+  return found == categories.end() ? Category{std::string(catalog::module_of(entry))}
+                                   : found->second;
+}
+
+json::Object summary_of(const catalog::Entry& metric, const Category& category,
+                        std::size_t description_bytes) {
+  json::Object entry = {{"name", metric.name},
+                        {"kind", "semantic"},
+                        {"description", abbreviate(metric.description, description_bytes)},
+                        {"params", json::Object()},
+                        {"grain", nullptr},
+                        {"has_check", false},
+                        {"version", nullptr}};
+  add_category(entry, category);
+  return entry;
+}
+
+json::Object list_metrics(Workbench& bench, const catalog::Finder& finder,
+                          const ListArguments& given, Call& call) {
+  constexpr std::size_t kDescriptionBytes = 300;
+  json::Array entries;
+  for (const Version& version : bench.definitions.all(Kind::kMetric)) {
+    if (is_in(version.category, given.category) &&
+        has_words(version.name + " " + version.body.text("description"), given.search))
+      entries.push_back(discreet(summary_of(version, kDescriptionBytes), finder, call));
+  }
+  const auto categories = bench.definitions.categories(Kind::kMetric);
+  for (const auto& catalog : bench.metrics.model_catalogs(call.control)) {
+    for (const catalog::Entry& metric : catalog->entries()) {
+      const Category category = category_of(metric, categories);
+      if (is_in(category, given.category) &&
+          has_words(join(std::array{metric.name, metric.label, metric.description}, " "),
+                    given.search))
+        entries.push_back(summary_of(metric, category, kDescriptionBytes));
+    }
+  }
+  return with_list({}, "metrics", entries, bench.warehouse, {}, &given.page_token);
+}
+
+struct GetArguments {
+  std::string name;
+  std::string def_as_of;
+};
+
+json::Object get_model_metric(Workbench& bench, const std::string& name, Call& call) {
+  json::Object reply;
+  for (const auto& catalog : bench.metrics.model_catalogs(call.control)) {
+    for (const catalog::Entry* metric : catalog->named(name))
+      reply = summary_of(*metric, category_of(*metric, bench.definitions.categories(Kind::kMetric)),
+                         2000);
+  }
+  reply.insert({{"definition_sql", nullptr},
+                {"check_sql", nullptr},
+                {"versions", json::Array()},
+                {"note", "It is defined in a model file. get_metric_details has its definition."}});
+  return reply;
+}
+
+json::Object get_metric(Workbench& bench, const catalog::Finder& finder, const GetArguments& given,
+                        Call& call) {
+  const std::string name = bench.metrics.name_of(given.name, call.control);
+  const auto time = read_instant("def_as_of", given.def_as_of);
+  if (!time && !bench.definitions.find(Kind::kMetric, name))
+    return get_model_metric(bench, name, call);
+  const Version version = bench.definitions.get(Kind::kMetric, name, time);
+  const Definition definition = Definition::read(version.body);
+  const std::size_t room = bench.warehouse.limits().reply_bytes / 4;
+  json::Object reply = summary_of(version, room / 2);
+  reply.insert(
+      {{"definition_sql", abbreviate(definition.sql, room)},
+       {"check_sql", json::string_or_null(abbreviate(definition.check_sql, room / 2))},
+       {"truncated", definition.sql.size() > room || definition.check_sql.size() > room / 2},
+       {"source", json::string_or_null(definition.source)},
+       {"database", json::string_or_null(definition.database)},
+       {"value_column", json::string_or_null(definition.value_column)},
+       {"dimensions", json::strings(definition.dimensions)},
+       {"observe_minutes", definition.every_minutes},
+       {"created_at", format_instant(version.created_at)},
+       {"versions", version_entries(bench.definitions.history(Kind::kMetric, name))}});
+  return discreet(std::move(reply), finder, call);
+}
+
+struct MetricArguments : Question {
+  std::vector<std::string> group_by;
+  std::int64_t limit = 100;
+};
+
+json::Object references_of(const Evaluation::Facts& facts) {
+  json::Object references;
+  for (const auto& [name, version] : facts.references) references[name] = version;
+  return references;
+}
+
+json::Object metric(Workbench& bench, const MetricArguments& given, Call& call) {
+  Asker asker(bench.warehouse, call.control, call.trail);
+  const auto evaluation = bench.metrics.open(given, asker);
+  const json::Value value = evaluation->value();
+  const Rows& total = evaluation->total();
+  const Evaluation::Facts& facts = evaluation->facts();
+  const std::size_t reply_bytes = bench.warehouse.limits().reply_bytes;
+  json::Object reply = {
+      {"name", facts.name},
+      {"value", value},
+      {"version", or_null(facts.version)},
+      {"params", facts.params},
+      {"data_as_of", json::string_or_null(given.as_of)},
+      {"def_as_of", json::string_or_null(given.def_as_of)},
+      {"snapshot_at", instant_or_null(facts.snapshot_time)},
+      {"cube_versions", json::Object(facts.cube_versions.begin(), facts.cube_versions.end())},
+      {"references", references_of(facts)}};
+  const std::optional<Verdict> verdict = evaluation->check();
+  add_verdict(reply, verdict);
+  std::vector<std::string> warnings = total.receipt().warnings;
+  if (verdict && !verdict->error.empty()) warnings.push_back(verdict->error);
+  if (total.size() == 0) warnings.emplace_back("The metric gave no row, so its value is null.");
+
+  if (given.group_by.empty()) {
+    json::Object result = {{"value", value}, {"value_column", facts.value_column}};
+    if (total.names().size() > 1) result["row"] = total.named(0);
+    reply.insert({{"result", std::move(result)},
+                  {"result_id", total.receipt().id},
+                  {"sql", abbreviate(total.receipt().sql, reply_bytes / 8)},
+                  {"truncated", total.receipt().truncated},
+                  {"warnings", json::strings(warnings)}});
+    return reply;
+  }
+  const Rows slices = evaluation->slice(
+      given.group_by, std::min<std::size_t>(given.limit, bench.warehouse.limits().max_rows));
+  for (const std::string& warning : slices.receipt().warnings) {
+    if (!contains(warnings, warning)) warnings.push_back(warning);
+  }
+  reply.insert({{"group_by", json::strings(given.group_by)},
+                {"value_column", facts.value_column},
+                {"result_id", slices.receipt().id},
+                {"total_result_id", total.receipt().id},
+                {"sql", abbreviate(slices.receipt().sql, reply_bytes / 8)}});
+  reply = with_list(std::move(reply), "result", named_rows(slices), bench.warehouse, warnings);
+  if (slices.receipt().truncated) reply["truncated"] = true;
+  return reply;
+}
+
+json::Object metric_dimensions(Workbench& bench, const NameArguments& given, Call& call) {
+  Asker asker(bench.warehouse, call.control, call.trail);
+  const auto evaluation = bench.metrics.open({given.name}, asker);
+  json::Array entries;
+  json::Array groupable;
+  for (const Dimension& dimension : evaluation->dimensions()) {
+    entries.push_back(json::Object{{"column_name", dimension.name},
+                                   {"data_type", json::string_or_null(dimension.type)},
+                                   {"kind", dimension.kind},
+                                   {"groupable", dimension.is_groupable()}});
+    constexpr std::size_t kMostNamed = 200;
+    if (dimension.is_groupable() && groupable.size() < kMostNamed)
+      groupable.emplace_back(dimension.name);
+  }
+  return with_list({{"metric", evaluation->facts().name},
+                    {"groupable", std::move(groupable)},
+                    {"note", "A time takes a grain too: ordered_at__month."}},
+                   "dimensions", entries, bench.warehouse);
+}
+
+// Its own, and those that its cubes were copied from.
+void add_origins(const Workbench& bench, const std::string& table, const Control& control,
+                 std::set<std::string>& tables) {
+  std::string_view cube = table;
+  if (!tables.insert(table).second || !consume(cube, "cubes.")) return;
+  const auto snapshot = bench.cubes.readable(std::string(cube), control);
+  for (const std::string& origin : snapshot.value_or(Snapshot()).source_tables)
+    add_origins(bench, origin, control, tables);
+}
+
+json::Object metric_lineage(Workbench& bench, const NameArguments& given, Call& call) {
+  Asker asker(bench.warehouse, call.control, call.trail);
+  const auto version = bench.definitions.find(Kind::kMetric, given.name);
+  // A shift may reach further back than any snapshot, and reads the same tables.
+  const std::unique_ptr<Evaluation> evaluation =
+      version ? bench.metrics.rehearse(*version, asker) : bench.metrics.open({given.name}, asker);
+  std::set<std::string> direct;
+  std::set<std::string> all;
+  for (const std::string& table : evaluation->tables()) {
+    const auto snapshot = bench.cubes.snapshots().in_table(table.substr(table.find('.') + 1));
+    add_origins(bench, *direct.insert(snapshot ? "cubes." + snapshot->cube : table).first,
+                call.control, all);
+  }
+  std::erase_if(all, [](const std::string& table) { return table.starts_with("cubes."); });
+  const std::string& name = evaluation->facts().name;
+  json::Array used_by;
+  for (const Dependent& each :
+       dependents_of(Kind::kMetric, name, bench.definitions, bench.warehouse))
+    used_by.emplace_back(each.version.name);
+  return {{"metric", name},
+          {"source_tables", json::strings(std::vector(direct.begin(), direct.end()))},
+          {"base_tables", json::strings(std::vector(all.begin(), all.end()))},
+          {"references", references_of(evaluation->facts())},
+          {"used_by", std::move(used_by)}};
+}
+
+mcp::ToolInfo reading(const char* name, const char* title, const char* description) {
+  return info("metrics", name, title, Role::kViewer, Risk::kReadOnly, description);
+}
+
+}  // namespace
+
+void add_metric_tools(mcp::Registry& registry, Workbench& bench, const catalog::Finder& finder) {
+  using L = Argument<ListArguments>;
+  registry.add(mcp::make_tool<ListArguments>(
+      reading("list_metrics", "List governed metrics",
+              "List the governed metrics and KPIs: those defined in SQL, and those of the semantic "
+              "models."),
+      {L("category", &ListArguments::category, "Only those of this category."),
+       L("search", &ListArguments::search, "Only those whose name or description has these words."),
+       warehouse::page_token_argument<ListArguments>()},
+      std::bind_front(list_metrics, std::ref(bench), std::cref(finder))));
+  registry.add(mcp::make_tool<GetArguments>(
+      reading(
+          "get_metric", "Read a metric and its versions",
+          "Get a metric's SQL, parameters and KPI check, and when each of its versions was made."),
+      {name_argument<GetArguments>("The metric."),
+       {"def_as_of", &GetArguments::def_as_of,
+        "Show the version in force at this ISO 8601 instant."}},
+      std::bind_front(get_metric, std::ref(bench), std::cref(finder))));
+  using M = Argument<MetricArguments>;
+  auto arguments = question_arguments<MetricArguments>();
+  arguments.emplace_back("group_by", &MetricArguments::group_by,
+                         "Dimensions to slice it by, as metric_dimensions names them.");
+  arguments.push_back(M("limit", &MetricArguments::limit, "Most slices.").between(1, std::nullopt));
+  registry.add(mcp::make_tool<MetricArguments>(
+      reading("metric", "Compute a metric",
+              "Compute one governed metric, now or as it was defined and as the data stood. Gives "
+              "its value, version, KPI verdict and result_id."),
+      std::move(arguments), std::bind_front(metric, std::ref(bench))));
+  registry.add(mcp::make_tool<NameArguments>(
+      reading("metric_dimensions", "List a metric's dimensions",
+              "List the columns by which metric, pivot and compare can slice a metric."),
+      {name_argument<NameArguments>("The metric.")},
+      std::bind_front(metric_dimensions, std::ref(bench))));
+  registry.add(mcp::make_tool<NameArguments>(
+      reading(
+          "metric_lineage", "Trace a metric's inputs",
+          "Get the tables, cubes and metrics that a metric reads, and the metrics that read it."),
+      {name_argument<NameArguments>("The metric.")},
+      std::bind_front(metric_lineage, std::ref(bench))));
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,265 @@
+#include <fmt/core.h>
+
+#include "base/time.h"
+#include "features/sql_metrics/tools/drafting_context.h"
+#include "features/sql_metrics/tools/patch_arguments.h"
+#include "features/sql_metrics/tools/tools.h"
+
+namespace assay::monitor {
+namespace {
+
+struct DraftArguments : Patch {
+  std::int64_t proposal_id = 0;
+  std::string subject;
+  std::vector<std::string> seeds;
+  std::string schema;
+  std::string name;
+  std::optional<std::string> join_rationale;
+  std::optional<double> confidence;
+};
+
+json::Object summary_of(const Proposal& proposal) {
+  const bool is_accepted = proposal.status == "accepted";
+  return {{"proposal_id", proposal.id},
+          {"kind", name_of(proposal.draft.kind)},
+          {"name", proposal.draft.name},
+          {"subject", abbreviate(proposal.subject, 300)},
+          {"status", proposal.status},
+          {"proposed_by", proposal.proposer},
+          {"created_at", format_instant(proposal.created_at)},
+          {"result_name", json::string_or_null(is_accepted ? proposal.draft.name : "")},
+          {"notes", json::string_or_null(abbreviate(proposal.notes, 1000))}};
+}
+
+json::Object detail_of(const Proposal& proposal, std::size_t sql_bytes) {
+  const Definition& definition = proposal.draft.definition;
+  const bool is_metric = proposal.draft.kind == Kind::kMetric;
+  json::Object entry = summary_of(proposal);
+  entry.insert({{"revision", proposal.revision},
+                {"replaces_version", proposal.draft.base_version},
+                {"sql", abbreviate(definition.sql, sql_bytes)},
+                {"source", json::string_or_null(definition.source)},
+                {"database", json::string_or_null(definition.database)},
+                {"grain", json::string_or_null(definition.grain)},
+                {"description", definition.description},
+                {is_metric ? "observe_minutes" : "refresh_minutes", definition.every_minutes},
+                {"join_rationale", json::string_or_null(proposal.rationale)},
+                {"confidence", or_null(proposal.confidence)},
+                {"decided_by", json::string_or_null(proposal.decided_by)},
+                {"decided_at", instant_or_null(proposal.decided_at)}});
+  if (is_metric) {
+    entry.insert(
+        {{"params", definition.params},
+         {"check_sql", json::string_or_null(abbreviate(definition.check_sql, sql_bytes / 2))},
+         {"value_column", json::string_or_null(definition.value_column)},
+         {"dimensions", json::strings(definition.dimensions)}});
+  }
+  add_category(entry, proposal.draft.category);
+  return entry;
+}
+
+json::Object with_trial(const Workbench& bench, const Proposal& proposal,
+                        const Editor::Trial& trial) {
+  const std::size_t reply_bytes = bench.warehouse.limits().reply_bytes;
+  json::Object reply = detail_of(proposal, reply_bytes / 8);
+  add_verdict(reply, trial.verdict);
+  reply["status"] = proposal.status;
+  reply.insert(
+      {{"validated", true},
+       {"result_id", trial.sample.receipt().id},
+       {"next_step",
+        "A person accepts or rejects it with `assay review`. Until then it is not in service."},
+       {"warnings", json::strings(trial.warnings)},
+       {"sample", json::Array()}});
+  warehouse::Room room(reply_bytes, reply);
+  for (json::Value& row : named_rows(trial.sample)) room.add(reply["sample"], std::move(row));
+  return reply;
+}
+
+void take_draft(const DraftArguments& given, Proposal& proposal) {
+  apply(given, proposal.draft);
+  if (given.confidence && (*given.confidence < 0 || *given.confidence > 1))
+    throw Error(ErrorCode::kInvalidArgument, "confidence must be from 0 to 1.");
+  if (given.confidence) proposal.confidence = given.confidence;
+  proposal.rationale = given.join_rationale.value_or(proposal.rationale);
+}
+
+std::string name_from(std::string_view subject) {
+  constexpr std::size_t kBytes = 40;
+  std::string name;
+  for (const char c : to_lower(trim(subject))) {
+    if (name.size() < kBytes && (is_word_char(c) || !name.ends_with('_')))
+      name += is_word_char(c) ? c : '_';
+  }
+  return name.substr(0, name.find_last_not_of('_') + 1);
+}
+
+json::Object propose(Workbench& bench, catalog::Finder& finder, Kind kind,
+                     const DraftArguments& given, Call& call) {
+  const bool changes_one = !given.name.empty() && bench.definitions.find(kind, given.name);
+  if (!given.sql && !changes_one) {
+    if (trim(given.subject).empty())
+      throw Error(ErrorCode::kInvalidArgument, "Give a subject, or a draft with name and sql.");
+    return material_for(kind, given.subject, given.seeds, given.schema, finder,
+                        bench.warehouse.timed(call.control));
+  }
+  Proposal proposal{
+      .draft = bench.editor.draft(kind, given.name.empty() ? name_from(given.subject) : given.name),
+      .subject = given.subject.empty() ? given.name : given.subject};
+  take_draft(given, proposal);
+  Asker asker(bench.warehouse, call.control, call.trail);
+  const Editor::Trial trial = bench.proposals.add(proposal, asker);
+  return with_trial(bench, proposal, trial);
+}
+
+json::Object refine(Workbench& bench, const DraftArguments& given, Call& call) {
+  Proposal proposal = bench.proposals.get_to_change(given.proposal_id, call.caller);
+  if (Draft& draft = proposal.draft;
+      !given.name.empty() && checked_name(draft.kind, given.name) != draft.name) {
+    draft.name = checked_name(draft.kind, given.name);
+    draft.base_version = 0;
+  }
+  take_draft(given, proposal);
+  Asker asker(bench.warehouse, call.control, call.trail);
+  const Editor::Trial trial = bench.proposals.update(proposal, asker);
+  json::Object reply = with_trial(bench, proposal, trial);
+  reply["status"] = "refined";
+  return reply;
+}
+
+struct ListArguments {
+  std::string status;
+  std::string kind;
+  std::string proposed_by;
+  std::int64_t limit = 20;
+};
+
+json::Object list(Workbench& bench, const ListArguments& given, Call& /*call*/) {
+  const std::string status = to_lower(trim(given.status));
+  if (!is_one_of(status, {"", "pending", "accepted", "rejected", "withdrawn", "superseded"}))
+    throw Error(ErrorCode::kInvalidArgument,
+                "status must be pending, accepted, rejected, withdrawn or superseded.");
+  json::Array entries;
+  for (const Proposal& proposal : bench.proposals.list(
+           {status, given.kind.empty() ? "" : name_of(kind_named(given.kind)), given.proposed_by},
+           given.limit))
+    entries.push_back(summary_of(proposal));
+  return with_list({}, "proposals", entries, bench.warehouse);
+}
+
+struct DecisionArguments {
+  std::int64_t proposal_id = 0;
+  std::string reason;
+  std::optional<std::int64_t> revision;
+};
+
+Proposal to_decide(const Workbench& bench, const DecisionArguments& given, const Call& call) {
+  Proposal proposal = bench.proposals.get_to_change(given.proposal_id, call.caller);
+  proposal.revision = given.revision.value_or(proposal.revision);
+  return proposal;
+}
+
+json::Object close(Workbench& bench, const char* status, const DecisionArguments& given,
+                   Call& call) {
+  Proposal proposal = to_decide(bench, given, call);
+  bench.proposals.close(proposal, status, given.reason, call.caller);
+  return {{"status", proposal.status}, {"proposal_id", proposal.id}};
+}
+
+template <class Arguments>
+Argument<Arguments> id_argument() {
+  return Argument<Arguments>("proposal_id", &Arguments::proposal_id, "From list_proposals.")
+      .required();
+}
+
+std::vector<Argument<DraftArguments>> draft_arguments(std::vector<Argument<DraftArguments>> first,
+                                                      std::optional<Kind> kind) {
+  first.emplace_back("name", &DraftArguments::name,
+                     "Letters, digits and _. That of one in service proposes its next version.");
+  auto all = with_patch(std::move(first), kind);
+  all.emplace_back("join_rationale", &DraftArguments::join_rationale,
+                   "Why these tables and joins, for the reviewer.");
+  all.emplace_back("confidence", &DraftArguments::confidence, "How sure you are, from 0 to 1.");
+  return all;
+}
+
+mcp::ToolInfo for_analysts(const char* name, const char* title, Risk risk,
+                           std::string description) {
+  return info("proposals", name, title, Role::kAnalyst, risk, std::move(description));
+}
+
+}  // namespace
+
+void add_proposal_tools(mcp::Registry& registry, Workbench& bench, catalog::Finder& finder) {
+  for (const Kind kind : {Kind::kMetric, Kind::kCube}) {
+    const bool is_cube = kind == Kind::kCube;
+    registry.add(mcp::make_tool<DraftArguments>(
+        for_analysts(
+            is_cube ? "propose_cube" : "propose_metric",
+            is_cube ? "Propose a cube" : "Propose a metric", Risk::kServerStateWrite,
+            fmt::format(
+                "Dry-run your draft of a new {}, and queue it for a person to review. Given "
+                "only a subject, get the material for a draft.",
+                name_of(kind))),
+        draft_arguments(
+            {{"subject", &DraftArguments::subject, "What it is to be about."},
+             {is_cube ? "seed_tables" : "seed_sources", &DraftArguments::seeds,
+              "Tables that the material must have."},
+             {"schema", &DraftArguments::schema, "Look for material in this database only."}},
+            kind),
+        std::bind_front(propose, std::ref(bench), std::ref(finder), kind)));
+  }
+  using L = Argument<ListArguments>;
+  registry.add(mcp::make_tool<ListArguments>(
+      for_analysts("list_proposals", "List proposals", Risk::kReadOnly,
+                   "List the proposed metrics and cubes, newest first, with what became of each."),
+      {L("status", &ListArguments::status, "pending, accepted, rejected, withdrawn or superseded."),
+       L("kind", &ListArguments::kind, "metric or cube."),
+       L("proposed_by", &ListArguments::proposed_by, "Only this caller's."),
+       L("limit", &ListArguments::limit, "Most proposals.").between(1, 100)},
+      std::bind_front(list, std::ref(bench))));
+  registry.add(mcp::make_tool<DecisionArguments>(
+      for_analysts("get_proposal", "Read a proposal", Risk::kReadOnly,
+                   "Get a proposal's draft, status and review notes."),
+      {id_argument<DecisionArguments>()},
+      [&bench, &finder](const DecisionArguments& given, Call& call) {
+        return discreet(detail_of(bench.proposals.get(given.proposal_id),
+                                  bench.warehouse.limits().reply_bytes / 3),
+                        finder, call);
+      }));
+  registry.add(mcp::make_tool<DraftArguments>(
+      for_analysts(
+          "refine_proposal", "Change a proposal", Risk::kServerStateWrite,
+          "Change your pending proposal. What is left out stays. The draft is run again first."),
+      draft_arguments({id_argument<DraftArguments>()}, std::nullopt),
+      std::bind_front(refine, std::ref(bench))));
+  registry.add(mcp::make_tool<DecisionArguments>(
+      for_analysts("withdraw_proposal", "Withdraw a proposal", Risk::kServerStateWrite,
+                   "Take your pending proposal out of the review queue."),
+      {id_argument<DecisionArguments>(), {"reason", &DecisionArguments::reason, "Why."}},
+      std::bind_front(close, std::ref(bench), "withdrawn")));
+}
+
+void add_review_tools(mcp::Registry& registry, Workbench& bench) {
+  const std::vector<Argument<DecisionArguments>> arguments = {
+      id_argument<DecisionArguments>(),
+      {"reason", &DecisionArguments::reason, "For the proposer."},
+      {"revision", &DecisionArguments::revision, "The one that was read."}};
+  const auto for_reviewers = [](const char* name, const char* title) {
+    return info("review", name, title, Role::kAdmin, Risk::kServerStateWrite, title);
+  };
+  registry.add(mcp::make_tool<DecisionArguments>(
+      for_reviewers("accept_proposal", "Accept a proposal"), arguments,
+      [&bench](const DecisionArguments& given, Call& call) {
+        Proposal proposal = to_decide(bench, given, call);
+        if (!given.revision && proposal.shown_revision >= 0)
+          proposal.revision = proposal.shown_revision;
+        Asker asker(bench.warehouse, call.control, call.trail);
+        return describe(proposal.draft, bench.proposals.accept(proposal, given.reason, asker));
+      }));
+  registry.add(mcp::make_tool<DecisionArguments>(
+      for_reviewers("reject_proposal", "Reject a proposal"), arguments,
+      std::bind_front(close, std::ref(bench), "rejected")));
+}
+
+}  // namespace assay::monitor

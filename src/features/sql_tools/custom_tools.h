@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "features/sql_tools/custom_tool_file.h"
+#include "query/warehouse/warehouse.h"
+#include "server/mcp/registry.h"
+
+namespace assay::warehouse {
+
+// Adds `tools` and list_custom_tools. Call it last: they are listed in `core` while it has room.
+// It connects to nothing, and throws INVALID_ARGUMENT for a tool that could never run.
+void add_custom_tools(mcp::Registry& registry, const Warehouse& warehouse,
+                      std::span<const CustomTool> tools);
+
+}  // namespace assay::warehouse

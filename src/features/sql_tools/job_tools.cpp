@@ -1,0 +1,186 @@
+#include "base/text.h"
+#include "base/time.h"
+#include "features/sql_tools/tools.h"
+#include "query/warehouse/jobs.h"
+#include "query/warehouse/outage.h"
+#include "query/warehouse/page.h"
+#include "toolkit/queries.h"
+
+namespace assay::warehouse {
+namespace {
+
+using mcp::Argument;
+using mcp::Call;
+using mcp::Risk;
+using mcp::Tool;
+
+// Of a reply, for the job's own fields and a second copy of the page's token.
+constexpr std::size_t kJobBytes = 230;
+
+class JobTasks final : public mcp::Tasks {
+ public:
+  explicit JobTasks(Jobs& jobs) : jobs_(jobs) {}
+
+  mcp::Task find(const std::string& id, const Caller& caller, double seconds,
+                 const Control& control) override {
+    return task_of(jobs_.await(id, caller, seconds, control));
+  }
+  std::vector<mcp::Task> recent(const Caller& caller) override {
+    constexpr std::int64_t kListed = 1000;
+    std::vector<mcp::Task> tasks;
+    for (const Job& job : jobs_.recent(caller, kListed)) tasks.push_back(task_of(job));
+    return tasks;
+  }
+  mcp::Task add_failed(const Caller& owner, const Error& error) override {
+    return task_of(jobs_.add_failed(owner, error));
+  }
+  Call::Forward call_for_result(const std::string& id) const override {
+    return {"get_query_results", {{"query_id", id}}};
+  }
+  Call::Forward call_to_cancel(const std::string& id) const override {
+    return {"cancel_query", {{"query_id", id}}};
+  }
+
+ private:
+  mcp::Task task_of(const Job& job) const {
+    return {job.id,         job.has_ended(), job.error,
+            job.created_at, job.updated_at,  jobs_.kept_milliseconds()};
+  }
+
+  Jobs& jobs_;
+};
+
+struct StartArguments {
+  std::string sql;
+  std::string source;
+  std::string database;
+  json::Object params;
+  std::int64_t max_rows = 100;
+  std::string as_of;
+  bool final = true;
+};
+
+Tool start_query(const Warehouse& warehouse, Jobs& jobs) {
+  return mcp::make_tool<StartArguments>(
+      {.name = "start_query",
+       .title = "Start a long query in the background",
+       .toolset = "background",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description =
+           fmt::format("Start a slow read-only query in the background, with a time limit of {} s, "
+                       "and get its query_id at once. "
+                       "Read its rows with get_query_results, or stop it with cancel_query.",
+                       warehouse.limits().background_seconds),
+       .may_be_task = true},
+      statement_arguments<StartArguments>({max_rows_argument<StartArguments>(warehouse)}),
+      [&warehouse, &jobs](const StartArguments& arguments, Call& call) {
+        QueryRequest request = request_of(arguments);
+        request.defers_receipt = true;
+        return start_job(
+            jobs, call,
+            [&warehouse, query = admit(warehouse, std::move(request), call).under({}),
+             max_rows = arguments.max_rows, caller = call.caller](const Control& control) {
+              const Result result =
+                  warehouse.execute(query.under(warehouse.timed_for_background(control)), max_rows,
+                                    caller, kJobBytes);
+              Receipts& receipts = warehouse.receipts();
+              outlast_outage(receipts.store(), control, [&] { receipts.save(result, caller); });
+              return json::Object{{"result_id", result.receipt.id}};
+            });
+      });
+}
+
+struct ResultsArguments {
+  std::string query_id;
+  std::string page_token;
+  std::int64_t wait_seconds = 0;
+};
+
+json::Fields results(const Warehouse& warehouse, Jobs& jobs, const ResultsArguments& arguments,
+                     Call& call) {
+  const Job job = jobs.await(arguments.query_id, call.caller,
+                             static_cast<double>(arguments.wait_seconds), call.control);
+  call.trail["query_id"] = job.id;
+  const std::int64_t milliseconds =
+      (job.has_ended() ? job.updated_at : unix_milliseconds()) - job.created_at;
+  json::Fields reply =
+      json::Object{{"query_id", job.id},
+                   {"status", job.status_name()},
+                   {"elapsed_seconds", static_cast<double>(milliseconds) / 1000},
+                   {"error", json::string_or_null(job.error ? job.error->what() : "")},
+                   {"warnings", json::Array()}};
+  if (job.error)
+    reply.append(
+        json::Object{{"error_code", code_name(job.error->code())}, {"hint", job.error->hint()}});
+  const json::Value* result_id = job.product.if_contains("result_id");
+  if (result_id == nullptr) {
+    const json::Value* made = job.product.if_contains("export");
+    return reply.add("next_page_token", nullptr)
+        .add("result", made == nullptr ? json::Value() : *made);
+  }
+
+  const Result result =
+      warehouse.recall(std::string(json::text_of(*result_id)), call.caller, call.control);
+  note_receipt(result.receipt, call);
+  const json::Fields page =
+      receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes - kJobBytes);
+  const auto token =
+      std::ranges::find(page.fields(), "next_page_token", &json::Fields::Field::name);
+  return reply.add("next_page_token", std::get<json::Value>(token->content))
+      .add_text("result", page.write());
+}
+
+template <class Arguments>
+Argument<Arguments> query_id_argument() {
+  return Argument<Arguments>("query_id", &Arguments::query_id, "From start_query or export_query.")
+      .required();
+}
+
+Tool get_query_results(const Warehouse& warehouse, Jobs& jobs) {
+  return mcp::make_tool<ResultsArguments>(
+      {.name = "get_query_results",
+       .title = "Read a background query",
+       .toolset = "background",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description = "Get a background query's status (pending, running, completed, failed or "
+                      "cancelled) and, once it has completed, its result, page by page."},
+      {query_id_argument<ResultsArguments>(), page_token_argument<ResultsArguments>(),
+       Argument<ResultsArguments>("wait_seconds", &ResultsArguments::wait_seconds,
+                                  "Wait up to this long for its end.")
+           .between(0, 50)},
+      std::bind_front(results, std::cref(warehouse), std::ref(jobs)));
+}
+
+struct CancelArguments {
+  std::string query_id;
+};
+
+Tool cancel_query(Jobs& jobs) {
+  return mcp::make_tool<CancelArguments>(
+      {.name = "cancel_query",
+       .title = "Cancel a background query",
+       .toolset = "background",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Stop a background query, in the database too. One that has ended stays as it is."},
+      {query_id_argument<CancelArguments>()},
+      [&jobs](const CancelArguments& arguments, Call& call) {
+        const Job job = jobs.cancel(arguments.query_id, call.caller);
+        call.trail["query_id"] = job.id;
+        return json::Object{{"query_id", job.id}, {"status", job.status_name()}};
+      });
+}
+
+}  // namespace
+
+void add_job_tools(mcp::Registry& registry, const Warehouse& warehouse, Jobs& jobs) {
+  registry.add(start_query(warehouse, jobs));
+  registry.add(get_query_results(warehouse, jobs));
+  registry.add(cancel_query(jobs));
+  registry.offer_tasks(std::make_unique<JobTasks>(jobs));
+}
+
+}  // namespace assay::warehouse

@@ -1,0 +1,169 @@
+#include "base/text.h"
+#include "base/time.h"
+#include "features/sql_tools/tools.h"
+#include "query/warehouse/page.h"
+#include "query/warehouse/sandbox/sandboxes.h"
+#include "toolkit/queries.h"
+
+namespace assay::warehouse {
+namespace {
+
+using mcp::Argument;
+using mcp::Call;
+using mcp::Risk;
+using mcp::Tool;
+
+template <class Arguments>
+Argument<Arguments> id_argument() {
+  return Argument<Arguments>("sandbox_id", &Arguments::sandbox_id,
+                             "The sandbox's name: letters, digits, _ and -.")
+      .required();
+}
+
+struct CreateArguments {
+  std::string sandbox_id;
+  std::string sql;
+  std::string table_name = "data";
+  std::string source;
+  std::string database;
+  json::Object params;
+};
+
+Tool create_sandbox(const Warehouse& warehouse, Sandboxes& sandboxes) {
+  using A = Argument<CreateArguments>;
+  return mcp::make_tool<CreateArguments>(
+      {.name = "create_simulation_sandbox",
+       .title = "Copy data into a writable sandbox",
+       .toolset = "sandbox",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Copy a query's whole result into a private sandbox, for a what-if "
+                      "simulation. query_sandbox can update the copy; the source never changes."},
+      {id_argument<CreateArguments>(),
+       A("source_query", &CreateArguments::sql, "The read-only query to copy.").required(),
+       A("table_name", &CreateArguments::table_name, "The copy's name in the sandbox."),
+       database_argument<CreateArguments>(), source_argument<CreateArguments>(),
+       A("params", &CreateArguments::params, "Values for {name:Type} placeholders, by name.")},
+      [&warehouse, &sandboxes](const CreateArguments& arguments, Call& call) {
+        const Copied copied =
+            sandboxes.create(arguments.sandbox_id, arguments.table_name,
+                             admit(warehouse, request_of(arguments), call), call.caller,
+                             warehouse.timed_for_background(call.control));
+        return describe_copy(
+            {{"sandbox_id", arguments.sandbox_id}, {"table", arguments.table_name}}, copied,
+            warehouse.limits().reply_bytes);
+      });
+}
+
+struct QueryArguments {
+  std::string sandbox_id;
+  std::string sql;
+  std::int64_t max_rows = 200;
+};
+
+json::Fields query(const Warehouse& warehouse, Sandboxes& sandboxes,
+                   const QueryArguments& arguments, Call& call) {
+  call.trail = {{"sql", arguments.sql},
+                {"source", "sandbox:" + abbreviate(arguments.sandbox_id, 128)}};
+  const auto outcome = sandboxes.run(arguments.sandbox_id, arguments.sql, arguments.max_rows,
+                                     call.caller, call.control);
+  if (const auto* result = std::get_if<Result>(&outcome)) {
+    note_receipt(result->receipt, call);
+    return first_page(*result, warehouse.limits().reply_bytes);
+  }
+  const auto& change = std::get<Change>(outcome);
+  note_tables(call.trail, {}, change.origins);
+  return json::Object{
+      {"columns", json::Array()},
+      {"types", json::Array()},
+      {"rows", json::Array()},
+      {"row_count", 0},
+      {"truncated", false},
+      {"rows_affected", change.rows_affected ? json::Value(*change.rows_affected) : json::Value()},
+      {"warnings", json::strings(change.warnings)}};
+}
+
+Tool query_sandbox(const Warehouse& warehouse, Sandboxes& sandboxes) {
+  return mcp::make_tool<QueryArguments>(
+      {.name = "query_sandbox",
+       .title = "Read or change a sandbox",
+       .toolset = "sandbox",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Run one ClickHouse SQL statement in a sandbox: SELECT, INSERT, UPDATE, "
+                      "DELETE, or CREATE, ALTER or DROP of a table or view. "
+                      "A write happens whole or not at all."},
+      {id_argument<QueryArguments>(),
+       Argument<QueryArguments>("sql", &QueryArguments::sql, "One statement.").required(),
+       max_rows_argument<QueryArguments>(warehouse)},
+      std::bind_front(query, std::cref(warehouse), std::ref(sandboxes)));
+}
+
+json::Object describe(const Sandboxes::Summary& sandbox, std::size_t reply_bytes) {
+  constexpr std::size_t kNamedTables = 20;
+  json::Array tables;
+  std::uint64_t bytes = 0;
+  for (const Snapshot::Table& table : sandbox.snapshot.tables) {
+    bytes += table.bytes;
+    if (tables.size() == kNamedTables) continue;
+    tables.push_back(json::Object{
+        {"name", table.name},
+        {"row_count", table.blob_key.empty() ? json::Value() : json::Value(table.row_count)}});
+  }
+  return {{"sandbox_id", sandbox.id},
+          {"tables", std::move(tables)},
+          {"table_count", sandbox.snapshot.tables.size()},
+          {"bytes", bytes},
+          {"source_query", abbreviate(sandbox.request.sql, reply_bytes / 16)},
+          {"source", sandbox.request.source},
+          {"created_at", format_instant(sandbox.created_at)},
+          {"last_used_at", format_instant(sandbox.used_at)}};
+}
+
+Tool list_sandboxes(const Warehouse& warehouse, Sandboxes& sandboxes) {
+  return mcp::make_tool<PageArguments>(
+      {.name = "list_sandboxes",
+       .title = "List sandboxes",
+       .toolset = "sandbox",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description = "List your sandboxes, with their tables and sizes."},
+      {page_token_argument<PageArguments>()},
+      [&warehouse, &sandboxes](const PageArguments& arguments, Call& call) {
+        const std::size_t reply_bytes = warehouse.limits().reply_bytes;
+        json::Array entries;
+        for (const Sandboxes::Summary& sandbox : sandboxes.list(call.caller))
+          entries.push_back(describe(sandbox, reply_bytes));
+        return page_of("sandboxes", std::move(entries), "sandbox_id", arguments.page_token,
+                       reply_bytes);
+      });
+}
+
+struct DestroyArguments {
+  std::string sandbox_id;
+};
+
+Tool destroy_sandbox(Sandboxes& sandboxes) {
+  return mcp::make_tool<DestroyArguments>(
+      {.name = "destroy_sandbox",
+       .title = "Destroy a sandbox",
+       .toolset = "sandbox",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Remove a sandbox and its data. destroyed is false when there was none."},
+      {id_argument<DestroyArguments>()},
+      [&sandboxes](const DestroyArguments& arguments, Call& call) {
+        return json::Object{{"sandbox_id", abbreviate(arguments.sandbox_id, 128)},
+                            {"destroyed", sandboxes.destroy(arguments.sandbox_id, call.caller)}};
+      });
+}
+
+}  // namespace
+
+void add_sandbox_tools(mcp::Registry& registry, const Warehouse& warehouse, Sandboxes& sandboxes) {
+  for (const auto make : {create_sandbox, query_sandbox, list_sandboxes})
+    registry.add(make(warehouse, sandboxes));
+  registry.add(destroy_sandbox(sandboxes));
+}
+
+}  // namespace assay::warehouse

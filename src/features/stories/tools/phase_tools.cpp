@@ -1,0 +1,241 @@
+#include "base/wording.h"
+#include "features/reports/tools/publishing.h"
+#include "features/stories/parts.h"
+#include "features/stories/tools/tools.h"
+#include "server/mcp/item.h"
+
+namespace assay::story {
+namespace {
+
+using mcp::Call;
+using mcp::field;
+using mcp::ValueType;
+using Layout = report::Draft::Layout;
+
+constexpr std::array kStyles = {"research", "scrollytelling", "dashboard"};
+
+mcp::Parameter needed(const char* name, std::string description,
+                      ValueType type = ValueType::kString) {
+  return {name, type, std::move(description), true};
+}
+
+mcp::Parameter optional(const char* name, std::string description,
+                        ValueType type = ValueType::kString) {
+  return {name, type, std::move(description)};
+}
+
+std::string listed(std::span<const char* const> choices) {
+  return join(std::vector<std::string>(choices.begin(), choices.end()), ", ") + ".";
+}
+
+// `given` with the objects of one of its lists checked.
+json::Record with_items(const json::Record& given, const char* list,
+                        const std::vector<mcp::Parameter>& fields) {
+  json::Object whole = given.value().as_object();
+  for (json::Value& item : whole[list].as_array())
+    item = mcp::read_item(std::string("Each of ") + list, item, fields).value();
+  return json::Record(std::move(whole));
+}
+
+// Its figures may come from any chart that a scene has.
+report::Draft draft_of(const Story& story, const json::Record& text, Layout layout,
+                       report::Studio& studio, const Caller& caller) {
+  report::Draft draft{.layout = layout,
+                      .title = text.text("title"),
+                      .deck = story.part(Phase::kNarrative).text("sentence"),
+                      .markdown = text.text("content_markdown"),
+                      .result_ids = text.texts("result_ids")};
+  for (const auto& [scene, spec] : story.specs()) {
+    const std::string chart(json::text_of(spec.at("chart_id")));
+    if (!chart.empty()) draft.result_ids.push_back(studio.charts.load(chart, caller).result_id);
+  }
+  return draft;
+}
+
+class Desk {
+ public:
+  Desk(Sessions& sessions, report::Studio& studio) : sessions_(sessions), studio_(studio) {}
+
+  // The gate speaks before the part's own rules do.
+  json::Object step(Phase phase, const json::Record& given, const Call& call,
+                    const std::function<void(Story&)>& edit) const {
+    const std::string id = sessions_.required(given.text("analysis_id"), call.caller).id;
+    return status_of(sessions_.change(id, call.caller, [&](Story& story) {
+      story.check_may(phase);
+      edit(story);
+    }));
+  }
+
+  json::Object spec(const json::Record& given, Call& call) const {
+    return step(Phase::kVisualDesign, given, call, [&](Story& story) {
+      json::Object checked = check_spec(given);
+      if (!trim(given.text("chart_id")).empty())
+        checked["chart_id"] =
+            studio_.charts.load(std::string(trim(given.text("chart_id"))), call.caller).id;
+      story.record_spec(std::move(checked));
+    });
+  }
+
+  // It is rendered now, so that a wrong figure shows before anyone approves it.
+  json::Object text(const json::Record& given, Call& call) const {
+    const json::Object part = {
+        {"title", wording::filled("title", given.text("title"))},
+        {"content_markdown",
+         wording::filled("content_markdown", given.text("content_markdown"), SIZE_MAX)},
+        {"result_ids", json::strings(given.texts("result_ids"))}};
+    json::Array unverified;
+    json::Object reply = step(Phase::kWrite, given, call, [&](Story& story) {
+      const report::Draft draft =
+          draft_of(story, json::Record(part), Layout::kResearch, studio_, call.caller);
+      unverified = report::rehearse(studio_, draft, story.analysis_id(), call).unverified;
+      story.record(Phase::kWrite, part);
+    });
+    constexpr std::size_t kShown = 30;
+    reply["unverified_count"] = unverified.size();
+    unverified.resize(std::min(unverified.size(), kShown));
+    reply["unverified"] = std::move(unverified);
+    return reply;
+  }
+
+  json::Object critique(const json::Record& given, Call& call) const {
+    std::vector<std::string> untested(kTests.begin(), kTests.end());
+    json::Object reply = step(Phase::kCritique, given, call, [&](Story& story) {
+      json::Object checked = check_critique(
+          with_items(given, "checks",
+                     {field("test", ValueType::kString, true),
+                      field("passed", ValueType::kBoolean, true), field("finding"), field("fix")}));
+      for (const json::Value& check : checked.at("checks").as_array())
+        std::erase(untested, json::text_of(check.at("test")));
+      story.record_critique(std::move(checked));
+    });
+    reply["untested"] = json::strings(untested);
+    return reply;
+  }
+
+  json::Object report(const json::Record& given, Call& call) const {
+    const std::string style = given.text("style");
+    const Layout layout = std::array{Layout::kResearch, Layout::kStory, Layout::kDashboard}.at(
+        style.empty() ? 0 : wording::choice("style", style, kStyles));
+    const Sessions::Session session = sessions_.required(given.text("analysis_id"), call.caller);
+    const Story& story = session.story;
+    story.check_may(Phase::kHandoff);
+    std::vector<std::string> limitations;
+    for (const auto& [list, label] : {std::pair("assumptions_surfaced", "Assumed: "),
+                                      {"weak_evidence", "Weak evidence: "},
+                                      {"failed_tests", "Failed, and not run again: "},
+                                      {"alternative_interpretations", "Another reading: "}}) {
+      for (const std::string& each : story.part(Phase::kCritique).texts(list))
+        limitations.push_back(label + each);
+    }
+    json::Object reply = report::publish(
+        studio_, draft_of(story, story.part(Phase::kWrite), layout, studio_, call.caller),
+        "storyteller_critic", limitations, story.analysis_id(), call);
+    sessions_.change(session.id, call.caller, [&](Story& stored) {
+      stored.check_may(Phase::kHandoff);
+      stored.end(std::string(json::text_of(reply.at("report_id"))));
+    });
+    return reply;
+  }
+
+ private:
+  Sessions& sessions_;
+  report::Studio& studio_;
+};
+
+}  // namespace
+
+void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio& studio) {
+  const Desk desk(sessions, studio);
+  using Handler = std::function<json::Object(const json::Record&, Call&)>;
+  const auto add = [&](Phase phase, const char* title, const char* description,
+                       std::vector<mcp::Parameter> parameters, Handler handler) {
+    mcp::Tool tool{
+        story_tool(tool_of(phase), title, description), std::move(parameters),
+        [handler = std::move(handler)](const json::Object& checked, Call& call) -> json::Fields {
+          return handler(json::Record(checked), call);
+        }};
+    tool.parameters.push_back(optional("analysis_id", "Keeps parallel chats apart."));
+    if (phase == Phase::kHandoff) tool.info.app_uri = report::kAppUri;
+    registry.add(std::move(tool));
+  };
+  const auto recording = [desk](Phase phase,
+                                json::Object (*check)(const json::Record&)) -> Handler {
+    return [desk, phase, check](const json::Record& given, Call& call) {
+      return desk.step(phase, given, call,
+                       [&](Story& story) { story.record(phase, check(given)); });
+    };
+  };
+
+  add(Phase::kContext, "Record a story's audience",
+      "Record who a story is for and what they should do. Ask the user rather than guess.",
+      {needed("audience", "Who decides. A word such as stakeholders is refused."),
+       needed("required_action", "What they should do."), needed("mechanism", listed(kMechanisms)),
+       optional("tone", listed(kTones)), optional("background", "What they know already."),
+       optional("biases", "What they are inclined to believe."),
+       optional("weakens_case", "Facts that speak against it."),
+       optional("constraints", "Of length, time or form."),
+       optional("success_definition", "What would count as success.")},
+      recording(Phase::kContext, check_brief));
+  add(Phase::kNarrative, "Record a story's big idea",
+      "Record the one sentence that a story argues. It becomes the report's standfirst.",
+      {needed("sentence", "A whole sentence that takes a position."),
+       optional("stakes", "What is won or lost.")},
+      recording(Phase::kNarrative, check_big_idea));
+  add(Phase::kStoryboard, "Record a storyboard",
+      "Record a story's scenes. It needs one of tension and one of resolution.",
+      {needed("scenes", "Each {index, intent, role, notes}, from index 0. Roles: " + listed(kRoles),
+              ValueType::kObjects),
+       needed("narrative_order", listed(kOrders)), optional("rationale", "Why this order.")},
+      recording(Phase::kStoryboard, [](const json::Record& given) {
+        return check_storyboard(with_items(
+            given, "scenes",
+            {field("index", ValueType::kInteger, true), field("intent", ValueType::kString, true),
+             field("role", ValueType::kString, true), field("notes")}));
+      }));
+  add(Phase::kVisualDesign, "Record a scene's visual",
+      "Record how one scene of a story is shown. Each scene needs one.",
+      {needed("scene_index", "The scene.", ValueType::kInteger),
+       needed("relationship", listed(kRelationships)), needed("chart_family", listed(kFamilies)),
+       needed("focal_element", "What the eye should find first."),
+       needed("action_title", "A sentence that says what it shows."),
+       optional("deemphasize", "What stays in the background."),
+       optional("annotations", "Notes on the picture.", ValueType::kStrings),
+       optional("justification", "Why this form."),
+       optional("chart_id", "Its chart, from generate_chart.")},
+      std::bind_front(&Desk::spec, desk));
+  add(Phase::kWrite, "Record a story's text",
+      "Record the finished text of a story. Its figures are checked now: correct any in "
+      "unverified.",
+      {needed("title", "The finding."),
+       needed("content_markdown", "As for generate_report. Place each chart with {{chart:ID}}."),
+       optional("result_ids", "Further results that typed figures come from.",
+                ValueType::kStrings)},
+      std::bind_front(&Desk::text, desk));
+  add(Phase::kCritique, "Record a story's clarity checks",
+      "Record a critic's checks of a story. A failed one sends it back to the phase that its test "
+      "or finding names: context, "
+      "big idea, storyboard, visual or chart, or else the text.",
+      {needed("checks", "Each {test, passed, finding, fix}. Tests: " + listed(kTests),
+              ValueType::kObjects),
+       optional("assumptions_surfaced", "Shown in the report.", ValueType::kStrings),
+       optional("weak_evidence", "Shown in the report.", ValueType::kStrings),
+       optional("alternative_interpretations", "Shown in the report.", ValueType::kStrings)},
+      std::bind_front(&Desk::critique, desk));
+  add(Phase::kAccessibility, "Record a story's accessibility check",
+      "Record whether a story can be read without colour and without jargon. If not, it goes back "
+      "to its text.",
+      {needed("passed", "Whether it can.", ValueType::kBoolean),
+       optional("notes", "What to change.")},
+      [desk](const json::Record& given, Call& call) {
+        return desk.step(Phase::kAccessibility, given, call, [&](Story& story) {
+          story.record_accessibility({{"passed", given.truth("passed")},
+                                      {"notes", wording::prose("notes", given.text("notes"))}});
+        });
+      });
+  add(Phase::kHandoff, "Write a story's report",
+      "Save a story that has passed its checks as a report, and end it.",
+      {optional("style", listed(kStyles) + " By default the first.")},
+      std::bind_front(&Desk::report, desk));
+}
+
+}  // namespace assay::story

@@ -1,0 +1,108 @@
+#include "base/text.h"
+#include "base/time.h"
+#include "features/catalog/tools/replies.h"
+#include "features/personas/tools/tools.h"
+#include "toolkit/queries.h"
+
+namespace assay::guide {
+namespace {
+
+struct Arguments {
+  std::int64_t min_idle_seconds = 0;
+  std::string workflow_id;
+  std::string page_token;
+};
+using A = mcp::Argument<Arguments>;
+
+struct Workflow {
+  std::string id;
+  const char* kind = "";
+  std::string subject;
+  const char* phase = "";
+  std::int64_t updated_at = 0;
+  bool is_finished = false;
+  json::Object next_step;
+
+  json::Object write() const {
+    return {{"workflow_id", id},
+            {"kind", kind},
+            {"subject", catalog::brief(subject, 200)},
+            {"phase", phase},
+            {"finished", is_finished},
+            {"updated_at", format_instant(updated_at)},
+            {"next_step", next_step}};
+  }
+};
+
+// The last changed first.
+std::vector<Workflow> workflows_of(research::Lab& lab, story::Sessions& stories,
+                                   const Caller& caller) {
+  std::vector<Workflow> all;
+  for (const store::Dossiers::Dossier& each : lab.latest(caller)) {
+    const research::Project project(each.body);
+    all.push_back({each.id, "research", project.hypothesis(), name_of(project.current_phase()),
+                   each.updated_at, project.status() == "completed",
+                   next_step_of(each.id, project)});
+  }
+  for (const auto& [id, updated_at, tale] : stories.latest(caller)) {
+    const bool is_finished = !tale.report_id().empty();
+    all.push_back(
+        {id,
+         "storyteller",
+         tale.part(story::Phase::kContext).text("required_action"),
+         name_of(tale.phase()),
+         updated_at,
+         is_finished,
+         {{"tool", json::string_or_null(is_finished ? "" : "storyteller_resume_session")},
+          {"arguments", json::Object{{"session_id", id}}},
+          {"advice", is_finished ? "It is published as " + tale.report_id() + "."
+                                 : std::string("Then call ") + tool_of(tale.phase()) + "."}}});
+  }
+  std::ranges::stable_sort(all, std::greater(), &Workflow::updated_at);
+  return all;
+}
+
+}  // namespace
+
+void add_workflow_tools(mcp::Registry& registry, research::Lab& lab, story::Sessions& stories) {
+  const auto info = [](const char* name, const char* title, const char* description) {
+    return research::research_tool(name, title, mcp::Risk::kReadOnly, description);
+  };
+  registry.add(mcp::make_tool<Arguments>(
+      info("list_resumable_workflows", "List unfinished work",
+           "List your unfinished research projects and stories, each with the call that resumes "
+           "it."),
+      {A("min_idle_seconds", &Arguments::min_idle_seconds, "Only those untouched for so long.")
+           .between(0, INT32_MAX),
+       warehouse::page_token_argument<Arguments>()},
+      [&](const Arguments& given, mcp::Call& call) {
+        std::vector<Workflow> open = workflows_of(lab, stories, call.caller);
+        std::erase_if(open, [&](const Workflow& each) {
+          return each.is_finished ||
+                 (unix_milliseconds() - each.updated_at) / 1000 < given.min_idle_seconds;
+        });
+        return catalog::with_page(
+            {},
+            {"workflows", open.size(), [&](std::size_t at) { return open[at].write(); }, SIZE_MAX,
+             "workflows", given.page_token, "count"},
+            {}, lab.reply_bytes());
+      }));
+  const auto hint = [&](const Arguments& given, mcp::Call& call) {
+    for (const Workflow& each : workflows_of(lab, stories, call.caller)) {
+      if (each.id == given.workflow_id) return each.write();
+    }
+    throw Error(ErrorCode::kNotFound, "There is no workflow " + abbreviate(given.workflow_id) + ".",
+                "See list_resumable_workflows.");
+  };
+  const A id = A("workflow_id", &Arguments::workflow_id, "A project's or a story's id.").required();
+  registry.add(
+      mcp::make_tool<Arguments>(info("get_workflow_resume_hint", "Get the next step",
+                                     "Get the next step of a research project or a story."),
+                                {id}, hint));
+  registry.add(
+      mcp::make_tool<Arguments>(info("recompute_workflow_resume_hint", "Get the next step again",
+                                     "The same as get_workflow_resume_hint, which is never stale."),
+                                {id}, hint));
+}
+
+}  // namespace assay::guide

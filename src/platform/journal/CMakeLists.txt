@@ -1,0 +1,1 @@
+assay_library(platform/journal USES platform/store)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "base/call_context.h"
+#include "platform/store/store.h"
+
+namespace assay::store {
+
+// Lets one thread, of all the processes that share a store, do a named job at a time. A process
+// that dies gives up its turns. Thread-safe; no two of these in one process may use the same name.
+class Turns {
+ public:
+  using Turn = std::shared_ptr<void>;  // It lasts until this goes.
+
+  explicit Turns(Store& store) : store_(store) {}
+
+  // Null while it is another's.
+  Turn try_take(const std::string& name);
+  Turn take(const std::string& name, const Control& control);
+
+ private:
+  void give_back(const std::string& name, bool is_in_store);
+  bool try_in_store(const std::string& name);
+
+  Store& store_;
+  std::mutex mutex_;
+  std::set<std::string> taken_here_;
+};
+
+}  // namespace assay::store

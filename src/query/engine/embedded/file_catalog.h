@@ -1,0 +1,56 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <vector>
+
+#include "base/work_folder.h"
+#include "base/worker_pool.h"
+#include "query/engine/embedded/table_file.h"
+#include "query/files/listing.h"
+
+namespace assay::engine::embedded {
+
+// The user's files as they are now. Thread-safe.
+class FileCatalog {
+ public:
+  FileCatalog(std::vector<fs::path> roots, std::vector<fs::path> hidden, fs::path scratch,
+              std::function<void()> refresh_scratch, WorkFolder& folder)
+      : roots_(std::move(roots)),
+        hidden_(std::move(hidden)),
+        scratch_(std::move(scratch)),
+        refresh_scratch_(std::move(refresh_scratch)),
+        folder_(folder) {}
+  ~FileCatalog() { closing_.request_stop(); }
+
+  // The same object for as long as no file comes or goes.
+  std::shared_ptr<const files::Listing> listing();
+
+  // Reads the file if it is new or has changed. When `control` gives up first, the reading goes
+  // on, so that a file that outlasts one query's time limit is ready for a later one.
+  std::shared_ptr<const TableFile> load(const files::DataFile& source, const Control& control);
+  // What load() would give, if that needs no reading.
+  std::shared_ptr<const TableFile> loaded(const files::DataFile& source);
+
+ private:
+  using Loading = std::shared_future<std::shared_ptr<const TableFile>>;
+
+  Loading start_loading(const files::DataFile& source);
+
+  std::vector<fs::path> roots_;
+  std::vector<fs::path> hidden_;
+  fs::path scratch_;
+  std::function<void()> refresh_scratch_;
+  WorkFolder& folder_;
+
+  std::mutex mutex_;
+  std::shared_ptr<const files::Listing> listing_;
+  std::map<fs::path, Loading> loadings_;
+  std::stop_source closing_;
+  WorkerPool loaders_{8};
+};
+
+}  // namespace assay::engine::embedded

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "query/sql/clickhouse_syntax.h"
+
+namespace assay::engine::exact {
+
+using sql::clickhouse::Syntax;
+
+// The kinds of call for which ClickHouse can give a wrong value. Whether one does depends on types.
+enum class Operation : std::uint8_t {
+  kNone,
+  kAddition,  // +, - and a sign, of numbers or of dates.
+  kProduct,
+  kQuotient,
+  kIntegerDivision,  // intDiv and %.
+  kSum,
+  kArraySum,
+  kOtherSum,  // It adds up inside a value that cannot be checked, such as a state or a map.
+  kRounding,  // To tens, hundreds and so on.
+  kAverage,
+  kSelection,  // An aggregate with no value for no rows, such as min.
+  kNeighbour,  // Such as lag.
+  kConversion,
+  kDateShift,
+  kComparison,  // With a fraction, or a date that is far or not real.
+};
+
+Operation operation_of(const Syntax& node);
+
+// Whether it is a call of arrayJoin().
+bool multiplies_rows(const Syntax& node);
+
+// The digits of 19.99 or '19.99'. Empty for anything else.
+std::string_view fraction_of(const Syntax& node);
+// Of a string that starts as 2024-01-31 does.
+std::optional<int> year_of(const Syntax& node);
+// Such as '2024-02-30'.
+bool is_unreal_date(const Syntax& node);
+
+}  // namespace assay::engine::exact

@@ -1,0 +1,142 @@
+#include "query/engine/postgres/dialect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <map>
+#include "base/error.h"
+#include "base/text.h"
+#include "query/engine/postgres/parameter.h"
+#include "query/sql/postgres/grammar.h"
+#include "query/sql/postgres/quoting.h"
+
+namespace assay::engine::postgres {
+namespace {
+
+using sql::postgres::Token;
+
+// The protocol counts them in 16 bits.
+constexpr std::size_t kMaxParameters = 65'535;
+
+// How many of the tokens before `at` are IN or NOT IN. A placeholder's text takes them in.
+std::size_t words_of_in(const std::vector<Token>& tokens, std::size_t at) {
+  const auto is = [&](std::size_t back, std::string_view word) {
+    return at >= back && equals_ignoring_case(tokens[at - back].text, word);
+  };
+  const bool is_array = to_lower(tokens[at + 3].text) == "array" ||
+                        (at + 4 < tokens.size() && tokens[at + 4].is('['));
+  if (!is_array || !is(1, "in")) return 0;
+  return is(2, "not") ? 2 : 1;
+}
+
+// PostgreSQL has no IN for an array.
+std::string in_context(const Placeholder& placeholder, const std::string& spelling) {
+  if (!is_letter(placeholder.text.front())) return spelling;
+  return fmt::format(" {}({}) ", to_lower(placeholder.text).starts_with("not") ? "<> ALL" : "= ANY",
+                     spelling);
+}
+
+std::vector<Placeholder> find_placeholders(std::string_view sql) {
+  std::vector<Placeholder> found;
+  if (sql.find_first_of("{$") == std::string_view::npos) return found;
+  const std::vector<Token> tokens = sql::postgres::tokenize(sql);
+  std::size_t open = tokens.size();
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    if (token.kind == Token::Kind::kParameter) {
+      found.push_back({std::string(token.text.substr(1)), "String", token.text});
+    } else if (token.is('}') && at > open + 3 && tokens[open + 2].is(':')) {
+      found.push_back({std::string(tokens[open + 1].text),
+                       {tokens[open + 3].text.begin(), tokens[at - 1].text.end()},
+                       {tokens[open - words_of_in(tokens, open)].text.begin(), token.text.end()}});
+    } else {
+      if (token.is('{')) open = at;
+      continue;
+    }
+    open = tokens.size();
+  }
+  return found;
+}
+
+class PostgresDialect final : public Dialect {
+ public:
+  std::string_view name() const override { return "PostgreSQL"; }
+
+  std::vector<Placeholder> placeholders(std::string_view sql) const override {
+    return find_placeholders(sql);
+  }
+
+  BoundSql bind(std::string_view sql, const json::Object& values) const override {
+    const std::vector<Placeholder> found = find_placeholders(sql);
+    match_values(found, values);
+    BoundSql bound;
+    // A repeat keeps its number, or GROUP BY would not know its expression again.
+    std::map<std::pair<std::string, std::string_view>, std::string> spellings;
+    bound.sql = replace_placeholders(sql, found, [&](const Placeholder& placeholder) {
+      std::string& spelling = spellings[{placeholder.name, placeholder.type}];
+      if (spelling.empty())
+        spelling = spell(placeholder, values.at(placeholder.name), bound.parameters);
+      return in_context(placeholder, spelling);
+    });
+    if (bound.parameters.size() > kMaxParameters)
+      throw Error(ErrorCode::kTooLarge, "The SQL has more than 65,535 parameters.",
+                  "Pass them as one Array.");
+    return bound;
+  }
+
+  // Users can make types of any name.
+  bool may_know_type(std::string_view /*type*/) const override { return true; }
+
+  std::string outline(std::string_view sql) const override {
+    return replace_placeholders(sql, find_placeholders(sql), [](const Placeholder& placeholder) {
+      return in_context(placeholder, placeholder.type == "Identifier" ? " name " : " $1 ");
+    });
+  }
+
+  std::string quote_name(std::string_view name) const override {
+    return sql::postgres::quote_name(name);
+  }
+  std::string quote_table(const sql::TableName& table) const override {
+    return sql::postgres::quote_table(table);
+  }
+
+  std::string as_text(std::string_view expression) const override {
+    return fmt::format("CAST({} AS text)", expression);
+  }
+  std::string with_limit(std::string_view statement, std::size_t rows) const override {
+    return fmt::format("{} LIMIT {}", statement, rows);
+  }
+
+  std::string explain(std::string_view statement) const override {
+    return fmt::format("EXPLAIN {}", statement);
+  }
+  std::string dry_run(std::string_view statement) const override { return explain(statement); }
+
+ private:
+  static std::string spell(const Placeholder& placeholder, const json::Value& value,
+                           std::vector<Parameter>& parameters) {
+    try {
+      if (placeholder.type == "Identifier") {
+        if (json::text_of(value).empty()) throw Error(ErrorCode::kInvalidArgument, "a name");
+        return " " + sql::postgres::quote_name(json::text_of(value)) + " ";
+      }
+      TypedValue typed =
+          typed_value(value, placeholder.text.starts_with('$') ? "" : placeholder.type);
+      parameters.push_back({placeholder.name, std::move(typed.text), value.is_null()});
+      return typed.type.empty() ? fmt::format(" ${} ", parameters.size())
+                                : fmt::format(" (${}::{}) ", parameters.size(), typed.type);
+    } catch (const Error& error) {
+      throw bad_value(placeholder, error);
+    }
+  }
+};
+
+}  // namespace
+
+const Dialect& dialect() {
+  static const PostgresDialect instance;
+  return instance;
+}
+
+}  // namespace assay::engine::postgres

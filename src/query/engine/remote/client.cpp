@@ -1,0 +1,168 @@
+#include "query/engine/remote/client.h"
+
+#include <fmt/core.h>
+
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/url.h"
+#include "query/engine/clickhouse/errors.h"
+#include "query/engine/clickhouse/row_binary.h"
+#include "query/engine/remote/response.h"
+
+namespace assay::engine::remote {
+namespace {
+
+using std::chrono::milliseconds;
+
+// A query that is told to stop gets this long, so that the call ends within a second.
+constexpr double kStopSeconds = 0.9;
+// Most that are told to stop are about to end anyway.
+constexpr milliseconds kFirstKillDelay(3);
+constexpr milliseconds kKillInterval(100);
+constexpr milliseconds kMissInterval(15);
+constexpr int kMaxKillFailures = 3;
+// The server's default http_max_field_value_size.
+constexpr std::size_t kMaxParameterBytes = 128 << 10;
+
+constexpr std::string_view kUnstopped =
+    "The query may still be running in ClickHouse: it could not be seen to stop. To kill its own "
+    "queries, the account needs SELECT on system.processes.";
+
+void add_field(std::string& target, std::string_view name, std::string_view value) {
+  target.append("&").append(percent_encode(name)).append("=").append(percent_encode(value));
+}
+
+bool refuses_setting(std::string_view text) {
+  return text.starts_with("Code: 452.") ||
+         (text.starts_with("Code: 164.") && text.find("setting") != std::string_view::npos);
+}
+
+}  // namespace
+
+Error not_answering(const http::Server& server) {
+  return {ErrorCode::kUnavailable,
+          fmt::format("Cannot connect to {} within the time limit: it has not answered.",
+                      server.address()),
+          "An idle ClickHouse Cloud service can take two minutes to wake, so call again. "
+          "Otherwise check the host and port, and that the server is up."};
+}
+
+http::Request Client::compose(const Query& query, const Settings& settings, std::string_view id,
+                              const Control& control) const {
+  http::Request request{.target = fmt::format("{}?query_id={}&default_format={}", endpoint_.path,
+                                              id, clickhouse::kResultFormat),
+                        .body = query.sql,
+                        .is_repeatable = !query.may_write};
+  if (!query.database.empty()) add_field(request.target, "database", query.database);
+  const std::string& role =
+      control.database_role().empty() ? endpoint_.role : control.database_role();
+  if (!role.empty()) add_field(request.target, "role", role);
+  for (const Parameter& setting : settings) add_field(request.target, setting.name, setting.text);
+  for (const Parameter& parameter : query.parameters) {
+    if (parameter.text.size() > kMaxParameterBytes) {
+      throw Error(
+          ErrorCode::kTooLarge,
+          fmt::format("The parameter {} is longer than the 128 KiB that a ClickHouse server takes.",
+                      parameter.name),
+          "Split it over several parameters or queries.");
+    }
+    add_field(request.target, "param_" + parameter.name, parameter.text);
+  }
+  if (endpoint_.signs_in_by_certificate()) {
+    request.headers = {"X-ClickHouse-User: " + endpoint_.user,
+                       "X-ClickHouse-SSL-Certificate-Auth: on"};
+  } else {
+    request.user = endpoint_.user;
+    request.password = endpoint_.password;
+  }
+  if (endpoint_.compresses.value_or(!is_loopback(endpoint_.server.host)))
+    request.headers.emplace_back("Accept-Encoding: zstd");
+  return request;
+}
+
+void Client::read(http::Connection& connection, const Query& query, RowSink& sink,
+                  const Control& control) const {
+  Response response(connection, endpoint_.server, control);
+  try {
+    clickhouse::ByteReader reader([&] { return response.next(); });
+    reader.at_end();
+    const std::string zone = connection.header("X-ClickHouse-Timezone");
+    clickhouse::Decoding decoding{query.max_cell_bytes};
+    if (query.has_client_times) decoding.client_zone = zone;
+    clickhouse::decode_rows(reader, sink, decoding);
+  } catch (const Exception& exception) {
+    if (refuses_setting(exception.text)) {
+      throw SettingRefused(ErrorCode::kNotAllowed,
+                           "The account may not change a setting that the query was sent with.");
+    }
+    clickhouse::throw_failure(exception.text, query.sql);
+  }
+}
+
+void Client::run(const Query& query, const Settings& settings, RowSink& sink,
+                 const Control& control, const fs::path& upload) {
+  const std::string id = random_id("assay-");
+  http::Request request = compose(query, settings, id, control);
+  if (!upload.empty()) {
+    add_field(request.target, "query", query.sql);
+    request.body_file = upload;
+  }
+  auto lease = query.is_urgent ? pool_.acquire_extra() : pool_.acquire(control);
+  if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
+  lease.connection->start(std::move(request));
+  const auto settle = [&] {
+    if (stop(*lease.connection, id)) return true;
+    lease.connection.reset();
+    chaser_.chase(id);
+    log::warn(fmt::format("{} Its id is {}.", kUnstopped, id));
+    return false;
+  };
+  try {
+    read(*lease.connection, query, sink, control);
+  } catch (const Error& error) {
+    if (!lease.connection->has_sent()) {
+      lease.connection.reset();
+      if (error.code() != ErrorCode::kTimeout) throw;
+      throw not_answering(endpoint_.server);
+    }
+    if (dynamic_cast<const http::Failure*>(&error) != nullptr) chaser_.chase(id);
+    const bool is_silent = error.code() == ErrorCode::kTimeout && lease.connection->status() == 0;
+    const bool has_stopped = settle();
+    if (has_stopped && !is_silent) throw;
+    const std::string message =
+        has_stopped ? error.what() : fmt::format("{} {}", error.what(), kUnstopped);
+    if (is_silent) throw Silence(error.code(), message, error.hint());
+    throw Error(error.code(), message, error.hint());
+  }
+  if (!settle()) sink.warn(std::string(kUnstopped));
+}
+
+// The end of its response is the proof that a query has stopped.
+bool Client::stop(http::Connection& connection, const std::string& id) {
+  if (connection.discard(kFirstKillDelay)) return true;
+  const Control patience = Control().with_timeout(kStopSeconds);
+  // Repeated, since a query that is still being read is not yet there to be killed, and a load
+  // balancer may send the KILL to another replica.
+  for (int failures = 0; patience.seconds_left() > 0 && failures < kMaxKillFailures;) {
+    const Kill outcome = kill(id, patience);
+    if (connection.discard(outcome == Kill::kFound ? kKillInterval : kMissInterval)) return true;
+    if (outcome == Kill::kFailed) ++failures;
+  }
+  return false;
+}
+
+// On a new connection, since a load balancer keeps an open one with the same replica.
+Kill Client::kill(const std::string& id, const Control& control) const {
+  const Query statement{.sql = fmt::format("KILL QUERY WHERE query_id = '{}' ASYNC", id)};
+  try {
+    http::Connection connection(endpoint_.server);
+    TextRows killed;
+    connection.start(compose(statement, {}, random_id("assay-"), control));
+    read(connection, statement, killed, control);
+    return killed.rows().empty() ? Kill::kMissed : Kill::kFound;
+  } catch (const Error&) {
+    return Kill::kFailed;
+  }
+}
+
+}  // namespace assay::engine::remote

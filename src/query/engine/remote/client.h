@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/pool.h"
+#include "query/engine/engine.h"
+#include "query/engine/remote/endpoint.h"
+#include "query/engine/remote/query_killer.h"
+
+namespace assay::engine::remote {
+
+using Settings = std::vector<Parameter>;
+
+// The server refused one of the settings that were sent.
+class SettingRefused : public Error {
+ public:
+  using Error::Error;
+};
+
+// The time limit passed while a query was with the server, and nothing came back.
+class Silence : public Error {
+ public:
+  using Error::Error;
+};
+
+// For a server that is slow to take a connection, or to answer a trivial query.
+Error not_answering(const http::Server& server);
+
+// Statements over ClickHouse's HTTP interface, on pooled connections. Thread-safe.
+class Client {
+ public:
+  Client(Endpoint endpoint, std::size_t max_connections)
+      : endpoint_(std::move(endpoint)), pool_(max_connections) {}
+
+  const Endpoint& endpoint() const { return endpoint_; }
+
+  // Each has an id of its own, by which it is killed if it is given up on.
+  // With `upload`, the statement is an INSERT and that file is its data.
+  void run(const Query& query, const Settings& settings, RowSink& sink, const Control& control,
+           const fs::path& upload = {});
+
+ private:
+  http::Request compose(const Query& query, const Settings& settings, std::string_view id,
+                        const Control& control) const;
+  void read(http::Connection& connection, const Query& query, RowSink& sink,
+            const Control& control) const;
+  bool stop(http::Connection& connection, const std::string& id);
+  Kill kill(const std::string& id, const Control& control) const;
+
+  Endpoint endpoint_;
+  Pool<http::Connection> pool_;
+  Chaser chaser_{std::bind_front(&Client::kill, this)};
+};
+
+}  // namespace assay::engine::remote

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <string>
+#include <thread>
+
+#include "base/call_context.h"
+
+namespace assay::engine::remote {
+
+// What came of one KILL.
+enum class Kill : std::uint8_t { kFound, kMissed, kFailed };
+
+// Goes on killing queries after their calls have returned, since a load balancer may send many
+// KILLs to other replicas first. Thread-safe.
+class Chaser {
+ public:
+  using Killer = std::function<Kill(const std::string& id, const Control&)>;
+
+  explicit Chaser(Killer kill) : kill_(std::move(kill)) {}
+
+  // Returns at once.
+  void chase(std::string id);
+
+ private:
+  struct Quarry {
+    std::string id;
+    int attempts = 0;
+    int failures = 0;  // In a row.
+  };
+
+  void work(const std::stop_token& stop);
+
+  Killer kill_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Quarry> quarries_;
+  std::jthread thread_;  // Started at first need.
+};
+
+}  // namespace assay::engine::remote

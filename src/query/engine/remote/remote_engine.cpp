@@ -1,0 +1,268 @@
+#include "query/engine/remote/remote_engine.h"
+
+#include <fmt/core.h>
+
+#include "base/ttl_cache.h"
+#include "query/engine/clickhouse/system_catalog.h"
+#include "query/engine/remote/account.h"
+#include "query/engine/zone_notice.h"
+#include "query/sql/clickhouse_lexer.h"
+#include "query/sql/clickhouse_quoting.h"
+
+namespace assay::engine::remote {
+namespace {
+
+using sql::clickhouse::Cursor;
+using sql::clickhouse::quote_string;
+
+constexpr double kAccountSeconds = 30;
+constexpr double kTableSeconds = 5;
+// A server that is silent for this long over the account's settings is not at work on them.
+constexpr double kSilenceSeconds = 0.25;
+constexpr std::pair kOldestVersion{24, 8};
+
+constexpr std::string_view kSkipsShards = "skip_unavailable_shards";
+constexpr const char* kUnlock =
+    "Change that setting in the account's profile, or give the account readonly=2, with which it "
+    "still cannot write.";
+
+bool is_too_old(std::string_view version) {
+  const int year = parse_number<int>(consume_digits(version)).value_or(0);
+  consume(version, ".");
+  return std::pair(year, parse_number<int>(consume_digits(version)).value_or(0)) < kOldestVersion;
+}
+
+// A line of SHOW GRANTS.
+bool grants_writing(std::string_view grant) {
+  const auto tokens = sql::clickhouse::tokenize(grant);
+  Cursor cursor(tokens);
+  if (!cursor.accept("GRANT")) return false;
+  while (!cursor.at_end() && !cursor.peek().is("ON")) {
+    const auto token = cursor.take();
+    if (token.is_any({"ALL", "INSERT", "ALTER", "DROP", "TRUNCATE", "CREATE"}) &&
+        !cursor.peek().is("TEMPORARY")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+class RemoteEngine final : public clickhouse::SystemCatalog {
+ public:
+  explicit RemoteEngine(Options options)
+      : SystemCatalog(options.scope),
+        options_(std::move(options)),
+        client_(options_.endpoint, options_.max_connections) {}
+
+  std::string_view name() const override { return "ClickHouse"; }
+
+  void run(const Query& query, RowSink& sink, const Control& control) override {
+    try {
+      try {
+        run_once(query, sink, control);
+      } catch (const SettingRefused&) {
+        // The account has changed since it was surveyed. Nothing has run.
+        account_.forget();
+        run_once(query, sink, control);
+      }
+    } catch (const UnknownColumn&) {
+      throw;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kUnavailable) account_.forget();
+      if (error.code() == ErrorCode::kNotFound && !query.may_write) check_names(query, control);
+      throw;
+    }
+  }
+
+  std::string default_database(const Control& control) override {
+    const std::string& given = options_.endpoint.database;
+    return scope().or_first(given.empty() ? account(control)->database() : given);
+  }
+
+  Status status(const Control& control) override {
+    account_.forget();
+    const auto known = account(control);
+    const bool can_write = !known->is_read_only() && has_write_grant(control);
+    Status status{.facts = {{"address", options_.endpoint.describe()},
+                            {"version", known->version()},
+                            {"time_zone", known->time_zone()},
+                            {"account_can_write", can_write}},
+                  .warnings = stale_results(*known)};
+    if (is_too_old(known->version())) {
+      status.problems.push_back(fmt::format(
+          "ClickHouse {} is older than {}.{}, the oldest that assay supports. Upgrade it.",
+          known->version(), kOldestVersion.first, kOldestVersion.second));
+    }
+    for (const std::string& setting : known->cutters()) {
+      (options_.keeps_server_answers || setting == kSkipsShards ? status.warnings : status.problems)
+          .push_back(fmt::format("{} {}", known->hazard(setting, "partial"), kUnlock));
+    }
+    if (can_write && !options_.allows_writes) {
+      status.warnings.emplace_back(
+          "The account can write. assay sends only reads, but the database should refuse writes "
+          "too: use an account with readonly=1 that is granted only SELECT.");
+    }
+    if (!may_kill(control)) {
+      status.warnings.emplace_back(
+          "The account cannot kill its own queries, so one that times out may run on. Run: GRANT "
+          "SELECT(query_id, user, query) ON system.processes TO " +
+          sql::clickhouse::quote_name(options_.endpoint.user));
+    }
+    const http::Server& server = options_.endpoint.server;
+    if (server.is_secure && !server.tls.verifies)
+      status.warnings.emplace_back("The server's TLS certificate is not checked.");
+    return status;
+  }
+
+ private:
+  std::shared_ptr<const Account> account(const Control& control, bool is_urgent = false) {
+    return account_.get(control.database_role(), [&] {
+      TextRows survey;
+      const Query query{.sql = Account::survey_sql(), .is_urgent = is_urgent};
+      const double seconds = control.seconds_left();
+      try {
+        client_.run(query, {}, survey, control);
+      } catch (const Silence&) {
+        if (seconds < kSilenceSeconds) throw;
+        throw not_answering(options_.endpoint.server);
+      } catch (const Error& error) {
+        // An account that caches by default refuses to read its settings that way.
+        if (error.code() != ErrorCode::kQueryFailed) throw;
+        client_.run(query,
+                    {{"enable_writes_to_query_cache", "0"}, {"enable_reads_from_query_cache", "0"}},
+                    survey, control);
+      }
+      return std::make_shared<const Account>(survey.rows());
+    });
+  }
+
+  // Whether `catalog` has a row for one of the query's tables. Its SQL ends with a column's name.
+  bool any_table(const Query& query, std::string_view catalog, const Control& control) {
+    return std::ranges::any_of(query.tables, [&](const sql::TableName& table) {
+      if (sql::is_catalog_database(table.database)) return false;
+      const std::string sql =
+          fmt::format("SELECT 1 FROM {} = {} AND database = {} LIMIT 1", catalog,
+                      quote_string(table.table), quote_string(table.database));
+      return facts_.get(sql + control.database_role(),
+                        [&] { return !fetch({.sql = sql}, control).empty(); });
+    });
+  }
+
+  // A view runs with the settings of the query that reads it, and was written for the server's.
+  bool reads_view(const Query& query, const Control& control) {
+    return any_table(query, "system.tables WHERE engine = 'View' AND name", control);
+  }
+
+  std::vector<std::string> stale_results(const Account& known) const {
+    const std::string setting = "use_query_cache";
+    if (options_.endpoint.may_use_query_cache || known.value_of(setting).empty() ||
+        known.can_have(setting, "0"))
+      return {};
+    return {known.hazard(setting, "out of date")};
+  }
+
+  // Refuses a SELECT that the account's locked settings could cut short.
+  void check_whole_result(const Account& known, const Query& query, RowSink& sink,
+                          const Control& control) {
+    for (const std::string& setting : known.cutters()) {
+      if (options_.keeps_server_answers) {
+        sink.warn(known.hazard(setting, "partial"));
+      } else if (query.is_select &&
+                 (setting != kSkipsShards ||
+                  any_table(query,
+                            "system.tables WHERE engine IN ('Distributed', 'View', 'Merge', "
+                            "'MaterializedView', 'Buffer') AND name",
+                            control))) {
+        throw Error(ErrorCode::kNotAllowed, known.hazard(setting, "partial"), kUnlock);
+      }
+    }
+  }
+
+  // Behind a load balancer, a scratch table may be read on a replica that lacks its last rows.
+  bool wants_latest_rows(const Account& known, const Query& query, const Control& control) {
+    Query scratch;
+    std::ranges::copy_if(query.tables, std::back_inserter(scratch.tables),
+                         [&](const auto& table) { return table.database == scope().scratch; });
+    if (scratch.tables.empty()) return false;
+    const std::string setting(kLatestRows.name);
+    if (query.is_select && !known.can_have(setting, kLatestRows.value) &&
+        any_table(scratch, "system.tables WHERE match(engine, '^(Shared|Replicated)') AND name",
+                  control)) {
+      throw Error(ErrorCode::kNotAllowed,
+                  known.hazard(setting, "without the last rows of a scratch table"), kUnlock);
+    }
+    return true;
+  }
+
+  void run_once(const Query& query, RowSink& sink, const Control& control) {
+    const auto known = account(control, query.is_urgent);
+    const bool is_callers = !query.database.empty();
+    const bool has_choice = is_callers && !options_.keeps_server_answers;
+    const Wishes wishes{
+        .may_write = query.may_write && options_.allows_writes,
+        // Older servers share one cache between a user's roles.
+        .may_use_query_cache = query.is_select && options_.endpoint.may_use_query_cache &&
+                               control.database_role().empty(),
+        .wants_standard_answers =
+            has_choice && known->can_have("join_use_nulls", "1") && !reads_view(query, control),
+        .wants_latest_rows = wants_latest_rows(*known, query, control),
+        .seconds = control.seconds_left(),
+        .memory_bytes = options_.memory_bytes};
+    check_whole_result(*known, query, sink, control);
+    for (std::string& hazard : stale_results(*known)) sink.warn(std::move(hazard));
+    ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
+    client_.run(query, known->settings_for(wishes), noticing, control);
+  }
+
+  bool has_write_grant(const Control& control) {
+    const auto any_grant = [&](const char* statement) {
+      return std::ranges::any_of(fetch({.sql = statement}, control),
+                                 [](const auto& row) { return grants_writing(row.at(0)); });
+    };
+    try {
+      return any_grant("SHOW GRANTS FINAL");
+    } catch (const Error& error) {
+      // Servers before 24.9 cannot add in what the account's roles grant.
+      if (error.code() != ErrorCode::kInvalidSql) throw;
+      return any_grant("SHOW GRANTS");
+    }
+  }
+
+  bool may_kill(const Control& control) {
+    try {
+      fetch({.sql = "SELECT query_id, user, query FROM system.processes LIMIT 0"}, control);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kNotAllowed) throw;
+      return false;
+    }
+  }
+
+  Options options_;
+  Client client_;
+  Recent<std::shared_ptr<const Account>> account_{kAccountSeconds};
+  Recent<bool> facts_{kTableSeconds};
+};
+
+}  // namespace
+
+std::function<void(const Control&)> make_waker(Engine& engine, const Endpoint& endpoint) {
+  constexpr double kWakingSeconds = 150;
+  // A service is idled only after some minutes without a query.
+  constexpr double kAwakeSeconds = 60;
+  const http::Server& server = endpoint.server;
+  const std::string& name = server.tls.server_name.empty() ? server.host : server.tls.server_name;
+  if (!to_lower(name).ends_with(".clickhouse.cloud")) return {};
+  return [&engine, awake = std::make_shared<Recent<bool>>(kAwakeSeconds)](const Control& control) {
+    awake->get({}, [&] {
+      engine.fetch({.sql = "SELECT 1", .is_urgent = true}, control.with_timeout(kWakingSeconds));
+      return true;
+    });
+  };
+}
+
+std::unique_ptr<Engine> make_engine(Options options) {
+  return std::make_unique<RemoteEngine>(std::move(options));
+}
+
+}  // namespace assay::engine::remote

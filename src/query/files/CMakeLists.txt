@@ -1,0 +1,1 @@
+assay_library(query/files USES query/sql)

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "query/files/column_plan.h"
+
+namespace assay::files {
+
+// What a file as a whole says about "1.234" and "1,234", which read two ways.
+struct NumberCustom {
+  std::optional<DecimalMark> of_separator;  // Commas go with a point; semicolons with a comma.
+  std::optional<DecimalMark> of_other_columns;
+};
+
+struct ColumnVerdict {
+  ColumnPlan plan;
+  // These complete "Column x ...".
+  std::string warning;  // Could make a number wrong: shown with every result.
+  std::string note;     // Explains the reading: shown by describe_table.
+};
+
+// Sees every value of a column, then picks the one type that holds them all unchanged.
+class ColumnProfile {
+ public:
+  // `place` is the line or record that a message should name.
+  void observe(std::string_view text, std::uint64_t place);
+
+  bool is_empty() const { return values_ == 0 && markers_.count == 0; }
+  // The mark that the column's numbers prove, if they prove one.
+  std::optional<DecimalMark> proven_mark() const;
+  // Whether `text` is the sum of the numbers seen.
+  bool adds_up_to(std::string_view text) const;
+
+  // `place_word` is "line" or "record".
+  ColumnVerdict decide(const NumberCustom& custom, std::string_view place_word) const;
+
+ private:
+  // Counts values of one sort, and keeps the first.
+  struct Sighting {
+    std::uint64_t count = 0;
+    std::uint64_t place = 0;
+    std::string text;
+
+    void add(std::string_view value, std::uint64_t where);
+    std::string describe(std::string_view place_word) const;
+  };
+
+  struct Numbers {
+    Sighting misses;
+    int integer_digits = 0;
+    int scale = 0;
+    bool all_whole = true;
+    bool all_doubles = true;
+    bool has_infinity = false;
+    bool has_long_amount = false;
+    double sum = 0;
+    double magnitude = 0;
+
+    void add(const SpelledNumber& number);
+    std::optional<ColumnPlan> plan(DecimalMark mark) const;
+  };
+
+  struct Dates {
+    Sighting misses;
+    Sighting out_of_range;
+    Sighting beyond_nanoseconds;
+    Sighting zoned;
+    Sighting unzoned;
+    bool has_time = false;
+    int scale = 0;
+
+    void add(const SpelledDate& date, std::string_view text, std::uint64_t place);
+  };
+
+  bool observe_number(std::string_view text, std::uint64_t place);
+  bool observe_date(std::string_view text, std::uint64_t place);
+  bool is_plain_reading(const NumberCustom& custom, DecimalMark mark, bool is_decimal) const;
+  ColumnVerdict decide_number(const NumberCustom& custom, std::string_view place_word) const;
+  ColumnVerdict decide_date(std::string_view place_word) const;
+  ColumnVerdict decide_text(std::string_view place_word) const;
+
+  std::uint64_t values_ = 0;  // Neither empty nor a marker.
+  std::uint64_t booleans_ = 0;
+  std::uint64_t number_like_ = 0;
+  std::uint64_t date_like_ = 0;
+  Sighting markers_;
+  Sighting codes_;
+  Sighting split_accents_;
+  Sighting two_way_numbers_;
+  Sighting two_way_dates_;
+  std::set<char> order_separators_;  // Of the dates in which the order of day and month matters.
+  std::array<Numbers, 2> numbers_;   // By DecimalMark.
+  std::array<Dates, 2> dates_;       // By DateOrder.
+};
+
+}  // namespace assay::files

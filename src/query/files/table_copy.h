@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/call_context.h"
+#include "query/files/column_profile.h"
+#include "query/files/listing.h"
+#include "query/files/native_writer.h"
+
+namespace assay::files {
+
+// What reading a text file found.
+struct TableCopy {
+  struct Column {
+    std::string name;
+    std::string type;
+  };
+
+  std::vector<Column> columns;
+  std::uint64_t rows = 0;
+  std::vector<std::string> warnings;  // Could make a number wrong.
+  std::vector<std::string> notes;     // Explain the reading.
+  std::size_t warned_columns = 0;
+
+  void report(std::string_view column, const ColumnVerdict& verdict);
+  void finish(NativeWriter& writer);
+};
+
+// Hands out column names: trimmed, never empty, and each only once.
+class ColumnNamer {
+ public:
+  std::string next(std::string_view written);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+// These read `file` twice, first for its types and then to write it to `target` in ClickHouse's
+// Native format, in memory that does not grow with its length. They throw unreadable().
+// With no rows `target` is empty, so the engine must be told its columns.
+TableCopy copy_delimited(const DataFile& file, const fs::path& target, const Control& control);
+TableCopy copy_json(const DataFile& file, const fs::path& target, const Control& control);
+
+}  // namespace assay::files

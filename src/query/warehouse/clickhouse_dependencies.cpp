@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/ttl_cache.h"
+#include "query/sql/clickhouse_quoting.h"
+#include "query/warehouse/clickhouse_definition.h"
+#include "query/warehouse/dependencies.h"
+
+namespace assay::warehouse {
+namespace {
+
+using sql::clickhouse::quote_string;
+
+// To list a database of one of these engines, ClickHouse would ask another server.
+constexpr std::string_view kTables =
+    "system.tables WHERE database IN (SELECT name FROM system.databases WHERE engine NOT IN "
+    "('MySQL', 'PostgreSQL', 'DataLakeCatalog') AND lower(name) NOT IN ('system', "
+    "'information_schema'))";
+
+// A change within the second of the last survey can leave the fingerprint as it was.
+constexpr double kSurveySeconds = 30;
+
+// Reading every definition is slow, so it is done only when a quick fingerprint of them changes.
+class ClickHouseReader final : public DependencyReader {
+ public:
+  explicit ClickHouseReader(engine::Engine& engine) : engine_(engine) {}
+
+  std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> /*tables*/,
+                                           const Control& control) override {
+    // ClickHouse lists only what is granted, and the account may be granted more than a role.
+    std::vector<Control> askers = {control};
+    if (!control.database_role().empty()) askers.push_back(control.on_behalf_of(Control()));
+    std::string fingerprint;
+    for (const Control& asker : askers) {
+      fingerprint +=
+          ask(fmt::format("SELECT groupBitXor(cityHash64(database, name, toString(uuid), "
+                          "metadata_modification_time)) FROM {}",
+                          kTables),
+              asker)
+              .at(0)
+              .at(0) +
+          " ";
+    }
+    return surveys_.get(fingerprint, [&] {
+      auto found = std::make_shared<Dependencies>();
+      std::set<sql::TableName> unseen;
+      for (const Control& asker : askers) survey(*found, unseen, asker);
+      for (const Control& asker : askers) drop_seen(unseen, asker);
+      // A table that cannot be seen may be a view of anything.
+      for (const sql::TableName& table : unseen)
+        found->reads.emplace(table, Dependencies::any_table());
+      return found;
+    });
+  }
+
+ private:
+  std::vector<std::vector<std::string>> ask(std::string sql, const Control& control) {
+    return engine_.fetch(
+        {.sql = std::move(sql), .max_cell_bytes = std::size_t{16} << 20U, .is_urgent = true},
+        control);
+  }
+
+  void survey(Dependencies& found, std::set<sql::TableName>& borrowed, const Control& control) {
+    // A MergeTree table reads another only in an expression, such as a column's ALIAS or DEFAULT.
+    for (const auto& row :
+         ask(fmt::format("SELECT database, name, create_table_query FROM {} AND (engine NOT LIKE "
+                         "'%MergeTree' OR match(create_table_query, '(?i)dict|joinget|in[ (]'))",
+                         kTables),
+             control)) {
+      const sql::TableName table{row.at(0), row.at(1)};
+      References references = references_in(row.at(2), table.database);
+      borrowed.insert(references.borrowed.begin(), references.borrowed.end());
+      if (references.has_computed_names) references.tables.push_back(Dependencies::any_table());
+      for (const References::Pattern& pattern : references.patterns)
+        add_matches(pattern, references.tables, control);
+      if (references.target) {
+        references.tables.push_back(*references.target);
+        found.reads.emplace(*references.target, table);
+      }
+      for (sql::TableName& read : references.tables) found.reads.emplace(table, std::move(read));
+    }
+  }
+
+  void drop_seen(std::set<sql::TableName>& tables, const Control& control) {
+    std::erase_if(tables, sql::is_constant_table);
+    if (tables.empty()) return;
+    for (const auto& row : ask(fmt::format("SELECT database, name FROM {}", kTables), control))
+      tables.erase({row.at(0), row.at(1)});
+  }
+
+  // The server matches them, since only it knows its syntax of regular expressions.
+  void add_matches(const References::Pattern& pattern, std::vector<sql::TableName>& tables,
+                   const Control& control) {
+    try {
+      for (const auto& row :
+           ask(fmt::format("SELECT database, name FROM {} AND {}(database, {}) AND match(name, {})",
+                           kTables, pattern.is_database_exact ? "equals" : "match",
+                           quote_string(pattern.database), quote_string(pattern.table)),
+               control))
+        tables.push_back({row.at(0), row.at(1)});
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kQueryFailed) throw;
+      tables.push_back(Dependencies::any_table());
+    }
+  }
+
+  engine::Engine& engine_;
+  Recent<std::shared_ptr<const Dependencies>> surveys_{kSurveySeconds, /*max_entries=*/16};
+};
+
+}  // namespace
+
+std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine) {
+  return std::make_unique<ClickHouseReader>(engine);
+}
+
+}  // namespace assay::warehouse

@@ -1,0 +1,80 @@
+#include "query/warehouse/copies/file_sink.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace assay::warehouse {
+namespace {
+
+constexpr std::size_t kBufferBytes = std::size_t{256} << 10U;
+
+}  // namespace
+
+FileSink::FileSink(const fs::path& file, std::uint64_t max_bytes)
+    : file_(open_file(file, O_WRONLY | O_CREAT | O_EXCL)), max_bytes_(max_bytes) {}
+
+void FileSink::begin(std::vector<engine::Column> columns) {
+  if (columns.empty())
+    throw Error(ErrorCode::kInvalidArgument, "The result has no columns.", "Select at least one.");
+  const std::vector<std::string> names = engine::distinct_names(columns);
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (names[index] != columns[index].name)
+      warn(fmt::format("A second column named {} is named {} here.",
+                       abbreviate(columns[index].name), abbreviate(names[index])));
+    columns[index].name = names[index];
+  }
+  copied_.columns = std::move(columns);
+}
+
+bool FileSink::row(std::span<engine::Cell> cells) {
+  if (std::ranges::any_of(cells, &engine::Cell::is_cut))
+    throw Error(ErrorCode::kTooLarge, "A single value is larger than 256 MiB.",
+                "Leave that column out, or shorten it.");
+  encode(cells, buffer_);
+  ++copied_.row_count;
+  write({});
+  return true;
+}
+
+void FileSink::warn(std::string warning) {
+  if (!contains(copied_.warnings, warning)) copied_.warnings.push_back(std::move(warning));
+}
+
+void FileSink::write(std::string_view bytes) {
+  buffer_ += bytes;
+  if (buffer_.size() >= kBufferBytes) flush();
+}
+
+void FileSink::note_text(const engine::Column& column, Copied& copied) {
+  copied.caveats.push_back(fmt::format(
+      "Column {} is {} at its source and text in the copy, so it sorts and compares as text.",
+      abbreviate(column.name), abbreviate(column.type)));
+}
+
+bool FileSink::is_plain_text(const engine::Column& column) {
+  return is_one_of(column.type, {"text", "character varying", "character", "name", "uuid"}) ||
+         column.type.find("String") != std::string::npos ||
+         column.type.find("Nothing") != std::string::npos;
+}
+
+void FileSink::flush() {
+  written_ += buffer_.size();
+  if (written_ > max_bytes_) {
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("The result is larger than the limit of {}. Nothing was kept.",
+                            readable_size(max_bytes_)),
+                "Select fewer rows or columns.");
+  }
+  write_all(file_.get(), buffer_, "the copy of the result");
+  buffer_.clear();
+}
+
+Copied FileSink::finish() {
+  flush();
+  file_ = {};
+  return copied_;
+}
+
+}  // namespace assay::warehouse

@@ -1,0 +1,332 @@
+#include "query/warehouse/copies/scratch.h"
+
+#include <fmt/core.h>
+
+#include "base/hash.h"
+#include "base/json_record.h"
+#include "base/nearest.h"
+#include "base/text.h"
+#include "base/time.h"
+#include "query/warehouse/copies/scratch_listing.h"
+#include "query/warehouse/copies/spool.h"
+#include "query/warehouse/names.h"
+
+namespace assay::warehouse {
+namespace {
+
+constexpr std::size_t kRandomDigits = 16;  // At the end of a snapshot's name.
+
+// The caller's role is for reading, and that account does not have it.
+Control as_scratch_account(const Control& control) {
+  return control.on_behalf_of(Control());
+}
+
+// Users' stores hold this shape: add to it, and never rename.
+json::Object history_for(std::span<const Admitted> queries,
+                         const std::vector<std::string>& caveats) {
+  Origins origins;
+  for (const Admitted& query : queries) add_origins(origins, query.origins());
+  return {{"statements", encode_origins(origins)}, {"caveats", json::strings(caveats)}};
+}
+
+// A history of store format 6 has each table's source, database and name, and no statements.
+Origins origins_in(const json::Value& history) {
+  Origins origins = decode_origins(json::member(history, "statements"));
+  const json::Record stored(history);
+  for (const json::Value& table : stored.list("origins")) {
+    const auto part = [&](std::size_t at) { return std::string(json::text_of(table.at(at))); };
+    origins.push_back(of_first_source({.source = part(0), .tables = {{part(1), part(2)}}}));
+  }
+  return origins;
+}
+
+}  // namespace
+
+Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& warehouse,
+                 const std::string& reader, std::uint64_t caller_bytes)
+    : store_(store),
+      shelf_(std::move(shelf)),
+      names_(store, shelf_->place()),
+      warehouse_(warehouse),
+      reader_(warehouse.source(reader)),
+      caller_bytes_(caller_bytes) {
+  hide_other_roles_copies(warehouse.source_to_extend(reader), names_);
+  const auto is_here = [this](const Source& source, const sql::TableName& table) {
+    return &source == &reader_ && table.database == source.scope.scratch;
+  };
+  warehouse.add_review(
+      [this, is_here](const Source& source, guard::Admission& admission, const Control& control) {
+        for (const sql::TableName& table : admission.tables) {
+          if (is_here(source, table)) check_read(table.table, admission, control);
+        }
+      });
+  warehouse.trace_with([this, is_here](const Source& source, const sql::TableName& table) {
+    return is_here(source, table) ? origins_of(table.table) : std::nullopt;
+  });
+}
+
+json::Value Scratch::history_of(const std::string& name) {
+  const auto found = store_.run("SELECT history FROM scratch_tables WHERE place = $1 AND name = $2",
+                                {shelf_->place(), name});
+  return found.empty() ? json::Value() : json::parse(found.front().text(0));
+}
+
+std::optional<Origins> Scratch::origins_of(const std::string& name) {
+  const json::Value history = history_of(name);
+  if (!history.is_null()) return origins_in(history);
+  // Only a server can have tables there that are not assay's.
+  if (!is_snapshot(name)) return reader_.is_server() ? std::nullopt : std::optional(Origins());
+  // A snapshot may have been retired since it was read, so its cube's newest speaks for it.
+  const auto newest = store_.run(
+      "SELECT history FROM scratch_tables WHERE place = $1 AND length(name) = length($2) AND "
+      "substr(name, 1, length($3)) = $3 ORDER BY created_at DESC LIMIT 1",
+      {shelf_->place(), name, std::string_view(name).substr(0, name.size() - kRandomDigits)});
+  return newest.empty() ? Origins() : origins_in(json::parse(newest.front().text(0)));
+}
+
+void Scratch::check_role(const std::string& name, const Control& control) {
+  std::optional<std::string> role = names_.role_of(name);
+  if (!role) {
+    // One that is not there must not be admitted: any role could make it before the query runs.
+    if (!reader_.engine->has_table(name_of(name), control))
+      reader_.engine->describe(name_of(name), control);
+    role = names_.role_of(name);
+  }
+  if (!role || *role == control.database_role()) return;
+  throw copied_by_other_role(name_of(name));
+}
+
+bool Scratch::may_read_origins(const json::Value& history, const Control& control) const {
+  const Origins origins = origins_in(history);
+  for (const Origin& origin : origins) {
+    if (warehouse_.find_source(origin.source) != nullptr) continue;
+    // Of a source that is gone, only the scope of this one can speak.
+    for (const sql::TableName& table : origin.tables) {
+      if (!reader_.may_read(table, control)) return false;
+    }
+  }
+  return warehouse_.may_still_read(origins, control);
+}
+
+bool Scratch::has(const std::string& name) {
+  return !history_of(name).is_null();
+}
+
+bool Scratch::is_readable(const std::string& name, const Control& control) {
+  const json::Value history = history_of(name);
+  return history.is_null() || may_read_origins(history, control);
+}
+
+void Scratch::check_read(const std::string& name, guard::Admission& admission,
+                         const Control& control) {
+  const sql::TableName table = name_of(name);
+  check_role(name, control);
+  const json::Value history = history_of(name);
+  if (history.is_null()) {
+    // Only assay's own tables there are exempt from the scope.
+    if (reader_.engine->has_table(table, control))
+      sql::Scope{reader_.scope.databases}.check(table.database);
+    return;
+  }
+  if (!may_read_origins(history, control)) {
+    warehouse_.check_own(origins_in(history), table.text());
+    throw Error(ErrorCode::kNotAllowed,
+                table.text() + " was copied from a table that may no longer be read.",
+                is_snapshot(name) ? "An admin can change the cube with edit_cube."
+                                  : "Drop it, or make it again.");
+  }
+  if (json::member(history, "grows") == true) {
+    for (const std::string& pitfall : pitfalls_in(admission.sql, reader_.scope.has_schemas))
+      admission.warnings.push_back(table.text() + ": " + pitfall);
+  }
+  for (const json::Value& caveat : history.at("caveats").as_array())
+    admission.warnings.push_back(fmt::format("{}: {}", table.text(), json::text_of(caveat)));
+}
+
+void Scratch::check_own(const std::string& name, const Control& control) {
+  if (!shelf_->has_foreign(name, control)) return;
+  throw Error(ErrorCode::kNotAllowed,
+              fmt::format("{} exists, and assay did not make it.", name_of(name).text()),
+              "Choose another name.");
+}
+
+// Throws for one that is another caller's, or another set-up's.
+bool Scratch::is_made(const std::string& name, const Caller& caller) {
+  const auto found =
+      store_.run("SELECT owner, history FROM scratch_tables WHERE place = $1 AND name = $2",
+                 {shelf_->place(), name});
+  if (found.empty()) return false;
+  warehouse_.check_own(origins_in(json::parse(found.front().text(1))), name_of(name).text());
+  if (found.front().text(0) != caller.id && caller.role < Role::kAdmin) {
+    throw Error(ErrorCode::kNotAllowed,
+                fmt::format("The scratch table {} is another caller's.", name),
+                "Choose another name.");
+  }
+  return true;
+}
+
+Copied Scratch::create(const std::string& name, const Admitted& query, bool overwrites,
+                       const Caller& owner, const Control& control) {
+  check_table_name("name", name);
+  if (is_snapshot(name))
+    throw Error(ErrorCode::kNotAllowed, "Such names are kept for cubes.", "Choose another name.");
+  if (is_growing_kind(name))
+    throw Error(ErrorCode::kNotAllowed, name_of(name).text() + " holds a scan.",
+                "Choose another name.");
+  check_room(name, owner);
+  return put(name, query, overwrites, owner, control);
+}
+
+void Scratch::check_room(const std::string& name, const Caller& owner) {
+  std::uint64_t bytes = 0;
+  for (const store::Record& table : store_.run(
+           "SELECT history FROM scratch_tables WHERE owner = $1 AND name <> $2", {owner.id, name}))
+    bytes += json::Record::parse(table.text(0)).integer("bytes");
+  if (bytes < caller_bytes_) return;
+  throw Error(ErrorCode::kTooLarge,
+              fmt::format("Your scratch tables take {} already, which is over ASSAY_MAX_EXPORT_GB.",
+                          readable_size(bytes)),
+              "list_scratch_tables shows them, and drop_scratch_table makes room.");
+}
+
+bool Scratch::is_growing_kind(const std::string& name) {
+  const json::Value history = history_of(name);
+  return json::member(history, "grows") == true;
+}
+
+void Scratch::check_growing(const std::string& name) {
+  if (!is_growing_kind(name))
+    throw Error(ErrorCode::kNotFound, name_of(name).text() + " has been dropped.",
+                "Start the scan again.");
+}
+
+void Scratch::begin_growing(const GrowingTable& table, std::span<const Admitted> origins,
+                            const std::vector<std::string>& caveats, const Caller& owner,
+                            const Control& control) {
+  const auto turn = names_.take_turn(table.name, control);
+  if (has(table.name) || names_.reserve(table.name, owner.database_role) != owner.database_role)
+    throw Error(ErrorCode::kUnavailable, name_of(table.name).text() + " is taken.", "Try again.");
+  json::Object history = history_for(origins, caveats);
+  history["grows"] = true;
+  shelf_->begin(table, as_scratch_account(control));
+  store_.run_durably(
+      "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
+      "VALUES ($1, $2, $3, $4, 0, $5, $6)",
+      {shelf_->place(), table.name, owner.id, unix_milliseconds(), QueryRequest().encode(),
+       json::write(history)});
+}
+
+void Scratch::grow(const std::string& name, const Part& part, const Control& control) {
+  const auto turn = names_.take_turn(name, control);
+  check_growing(name);
+  shelf_->append(name, part, as_scratch_account(control));
+  store_.run("UPDATE scratch_tables SET row_count = $3 WHERE place = $1 AND name = $2",
+             {shelf_->place(), name, part.end_row});
+}
+
+void Scratch::set_caveats(const std::string& name, const std::vector<std::string>& caveats) {
+  check_growing(name);
+  json::Value history = history_of(name);
+  history.at("caveats") = json::strings(caveats);
+  store_.run_durably("UPDATE scratch_tables SET history = $3 WHERE place = $1 AND name = $2",
+                     {shelf_->place(), name, json::write(history)});
+}
+
+std::string Scratch::snapshot_name(std::string_view cube) {
+  return random_id(fmt::format("{}{}_", kSnapshotPrefix, cube));
+}
+
+bool Scratch::is_snapshot(std::string_view name) {
+  return consume(name, kSnapshotPrefix) && name.size() > kRandomDigits + 1 &&
+         name.find_last_not_of("0123456789abcdef") == name.size() - kRandomDigits - 1;
+}
+
+Copied Scratch::keep_snapshot(const std::string& name, const Admitted& query,
+                              const Control& control) {
+  return put(name, query, /*overwrites=*/false, {.id = "assay"}, control);
+}
+
+void Scratch::drop_snapshot(const std::string& name, const Control& control) {
+  remove(name, control);
+  names_.forget(name);
+}
+
+Copied Scratch::put(const std::string& name, const Admitted& query, bool overwrites,
+                    const Caller& owner, const Control& control) {
+  const sql::TableName table = name_of(name);
+  const Control writing = as_scratch_account(control);
+  check_own(name, writing);
+  if (names_.reserve(name, query.database_role()) != query.database_role()) {
+    throw Error(ErrorCode::kNotAllowed,
+                fmt::format("The name {} belongs to another database role.", name),
+                "Choose another name.");
+  }
+  const auto turn = names_.take_turn(name, control);
+  const bool replaces = is_made(name, owner);
+  if (replaces && !overwrites) {
+    throw Error(ErrorCode::kInvalidArgument, fmt::format("{} exists already.", table.text()),
+                "Choose another name, or pass overwrite=true to replace it.");
+  }
+  const bool is_shared = !shelf_->place().empty();
+  Copied copied = shelf_->put(name, query, replaces, writing);
+  // SQL over a cube has its quotients widened.
+  if (is_snapshot(name))
+    std::erase_if(copied.caveats,
+                  [](const std::string& each) { return each.ends_with(kQuotientCaveat); });
+  json::Object history = history_for({&query, 1}, copied.caveats);
+  history["bytes"] = copied.stored_bytes;
+  store_.run_durably(
+      "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
+      "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (place, name) DO UPDATE "
+      "SET created_at = $4, row_count = $5, request = $6, history = $7",
+      {shelf_->place(), name, owner.id, unix_milliseconds(),
+       static_cast<std::int64_t>(copied.row_count), query.request().encode(),
+       json::write(history)});
+  try {
+    if (is_shared) reader_.engine->describe(table, control);
+  } catch (const Error&) {
+    copied.warnings.push_back(
+        fmt::format("The table was made, but the source {} cannot read it. Its account needs "
+                    "SELECT on the tables in {}.",
+                    reader_.name, table.database));
+  }
+  return copied;
+}
+
+void Scratch::drop(const std::string& name, const Caller& caller, const Control& control) {
+  const auto turn = names_.take_turn(name, control);
+  if (is_snapshot(name) || !is_made(name, caller)) {
+    std::vector<std::string> names;
+    for (Table& table : list(caller)) names.push_back(std::move(table.name));
+    throw Error(ErrorCode::kNotFound,
+                fmt::format("assay has made no scratch table {}.", abbreviate(name)),
+                nearest_hint(name, names));
+  }
+  remove(name, control);
+}
+
+void Scratch::remove(const std::string& name, const Control& control) {
+  check_own(name, as_scratch_account(control));
+  shelf_->drop(name, as_scratch_account(control));
+  store_.run_durably("DELETE FROM scratch_tables WHERE place = $1 AND name = $2",
+                     {shelf_->place(), name});
+}
+
+std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
+  std::vector<Table> tables;
+  for (const store::Record& record : store_.run(
+           "SELECT name, created_at, row_count, request, owner, history FROM scratch_tables JOIN "
+           "scratch_names USING (place, name) WHERE place = $1 AND database_role = $2 ORDER "
+           "BY name",
+           {shelf_->place(), caller.database_role})) {
+    if (is_snapshot(record.text(0)) || !warehouse_.are_own(origins_in(json::parse(record.text(5)))))
+      continue;
+    Table& table = tables.emplace_back(record.text(0), record.integer(1), record.integer(2),
+                                       QueryRequest::decode(record.text(3)));
+    if (record.text(4) != caller.id && caller.role < Role::kAdmin)
+      table.request = {.source = table.request.source};
+  }
+  return tables;
+}
+
+}  // namespace assay::warehouse

@@ -1,0 +1,215 @@
+#include "query/warehouse/copies/spool.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include "base/binary.h"
+#include "base/text.h"
+#include "query/files/column_plan.h"
+#include "query/sql/clickhouse_lexer.h"
+#include "query/sql/clickhouse_quoting.h"
+
+namespace assay::warehouse {
+namespace {
+
+using engine::Shape;
+using sql::clickhouse::quote_string;
+
+constexpr int kMaxDecimalDigits = 76;
+
+std::string field_name(std::size_t index) {
+  return fmt::format("_assay_{}", index);
+}
+
+// `type` with String in place of each part that `target` cannot hold, or that other readers of
+// Parquet would take for raw bytes or a plain number.
+std::string storable_type(std::string_view type, Spool::Target target) {
+  const auto tokens = sql::clickhouse::tokenize(type);
+  std::string storable;
+  for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end();) {
+    const auto token = cursor.take();
+    const bool is_field_name = cursor.peek().is_name();
+    const bool is_mixed = token.is_any({"Variant", "Dynamic"});
+    const bool is_foreign =
+        is_mixed || token.is_any({"Int128", "UInt128", "Int256", "UInt256", "UUID", "IPv4", "IPv6",
+                                  "Enum8", "Enum16", "Time", "Time64", "JSON"});
+    const bool is_replaced =
+        token.is("Nothing") || (is_foreign && target == Spool::Target::kParquet);
+    if (is_field_name || !is_replaced) continue;
+    if (cursor.peek().is("(")) cursor.skip_brackets();
+    storable.append(type.begin(), token.text.begin())
+        .append(is_mixed ? "Nullable(String)" : "String");
+    type = {tokens[cursor.position() - 1].text.end(), type.end()};
+  }
+  return storable.append(type);
+}
+
+std::string storable(const std::string& field, const std::string& type, Spool::Target target) {
+  const std::string wanted = storable_type(type, target);
+  if (wanted != type) return fmt::format("CAST({}, {})", field, quote_string(wanted));
+  const bool is_string = is_one_of(type, {"String", "Nullable(String)", "LowCardinality(String)",
+                                          "LowCardinality(Nullable(String))"});
+  if (!is_string || target != Spool::Target::kParquet) return field;
+  // Parquet's strings must be UTF-8.
+  return fmt::format("if(isValidUTF8({0}), {0}, concat('0x', lower(hex({0}))))", field);
+}
+
+// Parquet has no place for one.
+bool keeps_zone(const engine::Column& column, Spool::Target target) {
+  return target == Spool::Target::kTable && has_named_zone(column);
+}
+
+}  // namespace
+
+std::string zone_caveat_start(const engine::Column& column) {
+  return fmt::format("Column {} is in UTC in the copy", abbreviate(column.name));
+}
+
+bool has_named_zone(const engine::Column& column) {
+  return column.has_clickhouse_type ? !column.zone.empty() : contains(column.zone, '/');
+}
+
+bool is_restorable(const engine::Column& column) {
+  const auto is_untyped = [](const sql::clickhouse::Token& token) {
+    return token.is_any({"Variant", "Dynamic", "JSON", "Nothing"});
+  };
+  return column.has_clickhouse_type &&
+         storable_type(column.type, Spool::Target::kParquet) != column.type &&
+         std::ranges::none_of(sql::clickhouse::tokenize(column.type), is_untyped);
+}
+
+void Spool::Extent::add(Shape shape, const std::string& text) {
+  if (shape == Shape::kInteger) {
+    fits = fits && parse_number<std::int64_t>(text);
+  } else if (shape == Shape::kDecimal) {
+    const std::size_t point = std::min(text.find('.'), text.size());
+    whole_digits =
+        std::max(whole_digits, static_cast<int>(point) - (text.starts_with('-') ? 1 : 0));
+    scale = std::max(scale, static_cast<int>(text.size() - point) - 1);
+    fits = fits && is_digit(text.back()) && whole_digits + scale <= kMaxDecimalDigits;
+  } else if (shape == Shape::kDate || shape == Shape::kInstant || shape == Shape::kLocalTime) {
+    fits = fits && text >= "0001" && is_digit(text.front()) && text[4] == '-';
+    is_far = is_far || text < "1900" || text >= "2300";
+  }
+}
+
+void Spool::begin(std::vector<engine::Column> columns) {
+  if (!columns.empty() && !columns.front().has_clickhouse_type) extents_.resize(columns.size());
+  for (engine::Column& column : columns) {
+    // The embedded engine works in UTC, so only a column's type can name another zone.
+    const std::vector<std::string> parts = split(column.type, '\'');
+    if (column.shape == Shape::kInstant && parts.size() > 1 && parts[1] != "UTC")
+      column.zone = parts[1];
+  }
+  FileSink::begin(std::move(columns));
+}
+
+void Spool::encode(std::span<const engine::Cell> cells, std::string& out) {
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    const engine::Cell& cell = cells[index];
+    out += cell.is_null() ? '\1' : '\0';
+    if (cell.is_null()) continue;
+    const Shape shape = columns()[index].shape;
+    std::string text = shape == Shape::kNested ? cell.json : cell.text();
+    // PostgreSQL compares such text without its padding.
+    if (shape == Shape::kText && columns()[index].type == "character")
+      text.resize(text.find_last_not_of(' ') + 1);
+    extents_.at(index).add(shape, text);
+    if (shape == Shape::kFloat) {
+      append_fixed(out,
+                   parse_number<double>(text).value_or(std::numeric_limits<double>::quiet_NaN()));
+    } else {
+      append_sized(out, text);
+    }
+  }
+}
+
+// The embedded engine's DateTime64 holds any year of four digits, and an older server's does not.
+// Date32 holds them too, but is compared with '9999-12-31' as if that were 2299-12-31.
+bool Spool::fits(std::size_t index, Target target) const {
+  const Extent& extent = extents_[index];
+  return extent.fits &&
+         (!extent.is_far || (target == Target::kParquet && columns()[index].shape != Shape::kDate));
+}
+
+std::string Spool::quoted_structure() const {
+  std::vector<std::string> fields;
+  for (const engine::Column& column : columns()) {
+    const char* kept_as = column.shape == Shape::kFloat ? "Nullable(Float64)" : "Nullable(String)";
+    fields.push_back(field_name(fields.size()) + " " + (extents_.empty() ? column.type : kept_as));
+  }
+  return quote_string(join(fields, ", "));
+}
+
+// Room for what is computed from the values, since ClickHouse cuts that at their scale.
+int Spool::scale_of(std::size_t index) const {
+  constexpr int kUndeclaredScale = 6;
+  const Extent& extent = extents_[index];
+  return std::clamp(columns()[index].scale.value_or(kUndeclaredScale), extent.scale,
+                    kMaxDecimalDigits - extent.whole_digits);
+}
+
+void Spool::add_caveats(Target target, Copied& copied) const {
+  for (std::size_t index = 0; index < columns().size(); ++index) {
+    const engine::Column& column = columns()[index];
+    const bool is_unfit = !extents_.empty() && !fits(index, target);
+    if (is_unfit) {
+      copied.warnings.push_back(
+          fmt::format("Column {} is kept as text: it has values, such as NaN, infinity or dates "
+                      "outside 1900 to 2299, that the engine's type cannot hold.",
+                      abbreviate(column.name)));
+    }
+    if (!extents_.empty() && !extents_[index].fits) copied.columns[index].shape = Shape::kText;
+    const bool is_text =
+        extents_.empty()
+            ? storable_type(column.type, target) != column.type && !is_restorable(column)
+            : is_unfit || column.shape == Shape::kText || column.shape == Shape::kNested;
+    if (is_text && !is_plain_text(column)) {
+      note_text(column, copied);
+    } else if (!column.zone.empty() && !keeps_zone(column, target)) {
+      copied.caveats.push_back(
+          fmt::format("{}, while its source cuts days in {}. Name that zone to get the same days.",
+                      zone_caveat_start(column), column.zone));
+    } else if (!extents_.empty() && column.shape == Shape::kDecimal) {
+      copied.caveats.push_back(fmt::format("Column {} has {} decimal places in the copy, {}",
+                                           abbreviate(column.name), scale_of(index),
+                                           kQuotientCaveat));
+    }
+  }
+}
+
+std::string Spool::typed(std::size_t index, Target target) const {
+  std::string field = field_name(index);
+  const Extent& extent = extents_[index];
+  if (!fits(index, target)) return field;
+  switch (columns()[index].shape) {
+    case Shape::kBool: return fmt::format("CAST({} = 'true', 'Nullable(Bool)')", field);
+    case Shape::kInteger: return fmt::format("toInt64({})", field);
+    case Shape::kDecimal:
+      return fmt::format("toDecimal{}({}, {})",
+                         extent.whole_digits + scale_of(index) <= 38 ? 128 : 256, field,
+                         scale_of(index));
+    case Shape::kDate: return fmt::format("toDate32({})", field);
+    case Shape::kInstant:
+      // The plain form fails on a NULL, and every other value has been seen to fit.
+      return fmt::format("toDateTime64OrNull(replaceOne({}, 'Z', ''), 6, 'UTC')", field);
+    case Shape::kLocalTime:
+      return fmt::format("toDateTime64OrNull({}, 6, {})", field, quote_string(files::kNoTimeZone));
+    default: return field;
+  }
+}
+
+std::string Spool::select_list(Target target) const {
+  std::vector<std::string> items;
+  for (const engine::Column& column : columns()) {
+    const std::size_t index = items.size();
+    std::string value =
+        extents_.empty() ? storable(field_name(index), column.type, target) : typed(index, target);
+    if (keeps_zone(column, target) && (extents_.empty() || fits(index, target)))
+      value = fmt::format("toTimeZone({}, {})", value, quote_string(column.zone));
+    items.push_back(value + " AS " + sql::clickhouse::quote_name(column.name));
+  }
+  return join(items, ", ");
+}
+
+}  // namespace assay::warehouse

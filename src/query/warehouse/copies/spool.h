@@ -1,0 +1,57 @@
+#pragma once
+
+#include "query/warehouse/copies/file_sink.h"
+
+namespace assay::warehouse {
+
+inline constexpr std::string_view kQuotientCaveat =
+    "where ClickHouse cuts a quotient. Use toFloat64() to divide it.";
+
+// How the caveat on a column that has lost its time zone starts.
+std::string zone_caveat_start(const engine::Column& column);
+// Whether it has a zone that ClickHouse knows: PostgreSQL also takes offsets for zones.
+bool has_named_zone(const engine::Column& column);
+// Whether Parquet holds it as text from which a cast to its own type gives the same values.
+bool is_restorable(const engine::Column& column);
+
+// A result as a RowBinary file, with the SQL by which any ClickHouse reads it back exactly.
+// Another engine's values are kept as text, and typed by what was seen of them.
+class Spool final : public FileSink {
+ public:
+  using FileSink::FileSink;
+
+  void begin(std::vector<engine::Column> columns) override;
+  bool prefers_row_binary() const override { return true; }
+  void row_binary(std::string_view bytes) override { write(bytes); }
+
+  // The rest is for after finish().
+
+  // The file's columns, as an SQL string for file() or input().
+  std::string quoted_structure() const;
+
+  enum class Target : std::uint8_t { kTable, kParquet };
+  // Gives the result's own columns from those.
+  std::string select_list(Target target) const;
+  // Also gives the shape of text to a column with values, such as infinity, of no ClickHouse type.
+  void add_caveats(Target target, Copied& copied) const;
+
+ private:
+  // What another engine's values needed.
+  struct Extent {
+    bool fits = true;
+    bool is_far = false;  // It has a year outside 1900 to 2299.
+    int whole_digits = 1;
+    int scale = 0;
+
+    void add(engine::Shape shape, const std::string& text);
+  };
+
+  void encode(std::span<const engine::Cell> cells, std::string& out) override;
+  bool fits(std::size_t index, Target target) const;
+  int scale_of(std::size_t index) const;
+  std::string typed(std::size_t index, Target target) const;
+
+  std::vector<Extent> extents_;  // Empty for ClickHouse's own rows.
+};
+
+}  // namespace assay::warehouse

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "query/engine/engine.h"
+
+namespace assay::warehouse {
+
+// Where a server's views and like tables get their rows.
+struct Dependencies {
+  // What the rows of a table come from. A function is a name without a database.
+  std::multimap<sql::TableName, sql::TableName> reads;
+  // The tables whose rows include a table's own, as a partition's parent does.
+  std::multimap<sql::TableName, sql::TableName> parents;
+
+  // In `reads`, for a definition that does not say which tables it reads.
+  static sql::TableName any_table() { return {"", "*"}; }
+};
+
+// Thrown for a table that may be a view of a private one, when its server has never said.
+struct UnknownDependencies : Error {
+  using Error::Error;
+};
+
+// Reads dependencies from a server's catalog. Thread-safe.
+class DependencyReader {
+ public:
+  virtual ~DependencyReader() = default;
+
+  // As they are now: at least all that `tables` lead to, and without `tables` those of every table.
+  virtual std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> tables,
+                                                   const Control& control) = 0;
+};
+
+// `engine` must see every table.
+std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine);
+std::unique_ptr<DependencyReader> make_postgres_dependency_reader(engine::Engine& engine);
+
+}  // namespace assay::warehouse

@@ -1,0 +1,96 @@
+#include "query/warehouse/origin.h"
+
+#include "base/json_record.h"
+#include "base/text.h"
+#include "platform/store/source_ids.h"
+#include "query/sql/scope.h"
+
+namespace assay::warehouse {
+namespace {
+
+bool is_snapshot(const sql::TableName& table) {
+  return table.table.starts_with(kSnapshotPrefix);
+}
+
+}  // namespace
+
+void add_origins(Origins& origins, std::span<const Origin> more) {
+  for (const Origin& origin : more) {
+    if (!contains(origins, origin)) origins.push_back(origin);
+  }
+}
+
+Origin origin_of_tables(std::string source, std::span<const std::string> tables) {
+  Origin origin{.source = std::move(source)};
+  for (const std::string& name : tables) {
+    const std::size_t dot = name.find('.');
+    origin.tables.push_back({name.substr(0, dot), name.substr(dot + 1)});
+  }
+  // A cube's name is no table. The table of its snapshot is listed too, and speaks for it.
+  if (std::ranges::any_of(origin.tables, is_snapshot)) {
+    std::erase_if(origin.tables, [](const sql::TableName& table) {
+      return table.database == sql::kCubesDatabase;
+    });
+  }
+  return origin;
+}
+
+Origin of_first_source(Origin origin) {
+  // A snapshot's rows are not those of the source that holds it.
+  if (!std::ranges::all_of(origin.tables, is_snapshot))
+    origin.source_id = store::SourceIds::first_id(origin.source);
+  return origin;
+}
+
+// Users' stores hold this shape: add to it, and never rename. The params are kept as text, since
+// they may already nest as deep as JSON is read.
+json::Array encode_origins(std::span<const Origin> origins) {
+  json::Array encoded;
+  for (const Origin& origin : origins) {
+    json::Array tables;
+    for (const auto& [database, table] : origin.tables)
+      tables.push_back(json::strings(std::array{database, table}));
+    encoded.push_back(json::Object{{"source", origin.source},
+                                   {"source_id", origin.source_id},
+                                   {"database_role", origin.database_role},
+                                   {"tables", std::move(tables)},
+                                   {"sql", origin.sql},
+                                   {"database", origin.database},
+                                   {"params", json::write(origin.params)}});
+  }
+  return encoded;
+}
+
+Origins decode_origins(const json::Value& encoded) {
+  Origins origins;
+  if (encoded.is_null()) return origins;
+  for (const json::Value& each : encoded.as_array()) {
+    const json::Record stored(each);
+    Origin& origin =
+        origins.emplace_back(Origin{.source = stored.text("source"),
+                                    .database_role = stored.text("database_role"),
+                                    .sql = stored.text("sql"),
+                                    .database = stored.text("database"),
+                                    .params = json::parse(stored.text("params")).as_object(),
+                                    .source_id = stored.text("source_id")});
+    for (const json::Value& pair : stored.list("tables"))
+      origin.tables.emplace_back(std::string(json::text_of(pair.at(0))),
+                                 std::string(json::text_of(pair.at(1))));
+  }
+  return origins;
+}
+
+void note_tables(json::Object& trail, std::span<const std::string> tables,
+                 std::span<const Origin> origins) {
+  trail["tables"] = json::strings(tables);
+  std::vector<std::string> behind;
+  for (const Origin& origin : origins) {
+    for (const sql::TableName& table : origin.tables) {
+      std::string name = table.text();
+      if (!contains(tables, name) && !contains(behind, name)) behind.push_back(std::move(name));
+    }
+  }
+  if (!behind.empty()) trail["copied_from"] = json::strings(behind);
+}
+
+}  // namespace assay::warehouse

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "query/sql/names.h"
+
+namespace assay::warehouse {
+
+// How the name of the table that holds a cube's snapshot starts.
+inline constexpr std::string_view kSnapshotPrefix = "_cube_";
+
+// A statement that read a source's own tables. Whatever keeps rows also keeps their origins, those
+// of the copies that it read included, and gives the rows only while each origin may be read.
+struct Origin {
+  std::string source;
+  std::string database_role;
+  std::vector<sql::TableName> tables;
+  // These tell which columns were read. Without them, the right to any column is enough.
+  std::string sql;
+  std::string database;
+  json::Object params;
+  std::string source_id;  // As store::SourceIds has it.
+
+  bool operator==(const Origin&) const = default;
+};
+using Origins = std::vector<Origin>;
+
+// Appends those that `origins` does not have yet.
+void add_origins(Origins& origins, std::span<const Origin> more);
+
+// The origin of rows of which only Admitted::tables() was kept.
+Origin origin_of_tables(std::string source, std::span<const std::string> tables);
+
+// Binds an origin of store format 6, which has only its source's name, to the first of that name.
+Origin of_first_source(Origin origin);
+
+// As the store keeps them. Null stands for none.
+json::Array encode_origins(std::span<const Origin> origins);
+Origins decode_origins(const json::Value& encoded);
+
+// Writes `tables` into a call's audit trail, and as `copied_from` the other tables of `origins`.
+void note_tables(json::Object& trail, std::span<const std::string> tables,
+                 std::span<const Origin> origins);
+
+}  // namespace assay::warehouse

@@ -1,0 +1,181 @@
+#include "query/warehouse/privacy.h"
+
+#include "query/engine/forwarding_engine.h"
+#include "query/warehouse/privacy_filter.h"
+
+namespace assay::warehouse {
+namespace {
+
+using sql::TableName;
+
+class PrivateGuard final : public guard::Guard {
+ public:
+  PrivateGuard(std::unique_ptr<Guard> inner, std::shared_ptr<const PrivacyFilter> filter)
+      : inner_(std::move(inner)), filter_(std::move(filter)) {}
+
+  guard::Admission admit(std::string_view sql, const std::string& database,
+                         const Control& control) override {
+    const PrivateTableSet named = filter_->by_name(control);
+    const PrivateTables& listed = named.listed();
+    guard::Admission admission = inner_->admit(sql, database, control);
+    if (admission.reads_catalog && !listed.empty()) throw sql::closed_catalog();
+    if (std::ranges::any_of(admission.types, named)) throw private_table();
+    if (admission.tables.empty()) return admission;
+    const PrivateTableSet hidden = filter_->now(admission.tables, control);
+    for (const TableName& table : admission.tables) {
+      if (listed.is_closed(table)) throw sql::closed_catalog();
+      if (hidden(table)) throw private_table();
+    }
+    if (!listed.is_known) {
+      admission.warnings.emplace_back(
+          "The dbt manifest of another source has never loaded. system_status says why.");
+    }
+    return admission;
+  }
+
+  void check_text(std::string_view sql) const override { inner_->check_text(sql); }
+
+ private:
+  std::unique_ptr<Guard> inner_;
+  std::shared_ptr<const PrivacyFilter> filter_;
+};
+
+// A plan, or a view's definition, names the tables behind a view.
+class ScrubbingSink final : public engine::ForwardingSink {
+ public:
+  ScrubbingSink(RowSink& next, const PrivateTables& tables)
+      : ForwardingSink(next), tables_(tables) {}
+
+  bool prefers_row_binary() const override { return false; }
+  bool row(std::span<engine::Cell> cells) override {
+    for (engine::Cell& cell : cells) {
+      if (!contains(cell.json, '"')) continue;
+      json::Value value = json::parse(cell.json);
+      tables_.scrub_strings(value);
+      cell.json = json::write(value);
+    }
+    return ForwardingSink::row(cells);
+  }
+
+ private:
+  const PrivateTables& tables_;
+};
+
+class PrivateEngine final : public engine::ForwardingEngine {
+ public:
+  PrivateEngine(std::unique_ptr<Engine> engine, std::shared_ptr<const PrivacyFilter> filter)
+      : ForwardingEngine(std::move(engine)), filter_(std::move(filter)) {}
+
+  void run(const engine::Query& query, engine::RowSink& sink, const Control& control) override {
+    without_private_names(query.tables, control, [&] {
+      if (query.is_select || query.tables.empty()) return inner().run(query, sink, control);
+      const auto listed = filter_->listed(control);
+      ScrubbingSink scrubbing(sink, *listed);
+      return inner().run(query, listed->empty() ? sink : scrubbing, control);
+    });
+  }
+
+  std::vector<engine::DatabaseSummary> databases(const Control& control) override {
+    const PrivateTableSet hidden = filter_->now({}, control);
+    std::vector<engine::DatabaseSummary> all = inner().databases(control);
+    if (hidden.listed().empty()) return all;
+    for (engine::DatabaseSummary& database : all)
+      database.table_count = shown(database.name, hidden, control).names.size();
+    return all;
+  }
+
+  engine::TableList tables(const std::string& database, const Control& control) override {
+    return shown(database, filter_->now({}, control), control);
+  }
+
+  engine::TableDescription describe(const TableName& table, const Control& control) override {
+    const PrivateTableSet hidden = filter_->now({&table, 1}, control);
+    if (hidden(table)) throw private_table();
+    engine::TableDescription description;
+    without_private_names({&table, 1}, control,
+                          [&] { description = inner().describe(table, control); });
+    scrub({&description.comment, 1}, hidden.listed());
+    scrub(description.notes, hidden.listed());
+    for (auto& column : description.columns) scrub({&column.comment, 1}, hidden.listed());
+    return description;
+  }
+
+  std::vector<engine::TableOutline> outlines(const Control& control) override {
+    const PrivateTableSet hidden = filter_->now({}, control);
+    std::vector<engine::TableOutline> all = inner().outlines(control);
+    std::erase_if(all, [&](const engine::TableOutline& table) { return hidden(table.name); });
+    for (engine::TableOutline& table : all) {
+      scrub({&table.comment, 1}, hidden.listed());
+      scrub({&table.definition, 1}, hidden.listed());
+      for (auto& column : table.columns) scrub({&column.comment, 1}, hidden.listed());
+    }
+    return all;
+  }
+
+  bool has_table(const TableName& table, const Control& control) override {
+    return inner().has_table(table, control) && !filter_->now({&table, 1}, control)(table);
+  }
+
+  engine::Status status(const Control& control) override {
+    engine::Status status = inner().status(control);
+    scrub(status.problems, *filter_->listed(control));
+    return status;
+  }
+
+ private:
+  static void scrub(std::span<std::string> texts, const PrivateTables& listed) {
+    for (std::string& text : texts) text = listed.scrub(text);
+  }
+
+  engine::TableList shown(const std::string& database, const PrivateTableSet& hidden,
+                          const Control& control) {
+    engine::TableList list = inner().tables(database, control);
+    std::erase_if(list.names, [&](const std::string& name) { return hidden({database, name}); });
+    scrub(list.problems, hidden.listed());
+    return list;
+  }
+
+  // The engine would suggest private tables in place of one that is missing.
+  void check_names(std::span<const TableName> wanted, const Control& control) {
+    for (const TableName& table : wanted) {
+      if (inner().has_table(table, control)) continue;
+      const PrivateTableSet hidden = filter_->now({}, control);
+      std::vector<TableName> known;
+      for (const engine::DatabaseSummary& database : inner().databases(control)) {
+        for (std::string& name : shown(database.name, hidden, control).names)
+          known.push_back({database.name, std::move(name)});
+      }
+      throw engine::missing_table(table, known);
+    }
+  }
+
+  void without_private_names(std::span<const TableName> tables, const Control& control,
+                             const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const engine::UnknownColumn&) {
+      throw;
+    } catch (const Error& error) {
+      const auto hidden = filter_->listed(control);
+      if (hidden->empty()) throw;
+      if (error.code() == ErrorCode::kNotFound) check_names(tables, control);
+      throw Error(error.code(), hidden->scrub(error.what()), hidden->scrub(error.hint()));
+    }
+  }
+
+  std::shared_ptr<const PrivacyFilter> filter_;
+};
+
+}  // namespace
+
+void keep_private(Source& source, const PrivateTablesNow& tables, bool is_dbt_source) {
+  const auto filter = std::make_shared<const PrivacyFilter>(source, tables, is_dbt_source);
+  // The guard and the filter go on asking the engine itself, which sees every table.
+  source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), filter);
+  source.engine = std::make_unique<PrivateEngine>(std::move(source.engine), filter);
+  source.is_private = [filter](const TableName& table, const Control& control) {
+    return filter->cached(control)(table);
+  };
+}
+
+}  // namespace assay::warehouse

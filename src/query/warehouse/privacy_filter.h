@@ -1,0 +1,62 @@
+#pragma once
+
+#include <limits>
+
+#include "base/ttl_cache.h"
+#include "query/warehouse/dependencies.h"
+#include "query/warehouse/source.h"
+
+namespace assay::warehouse {
+
+// The private tables of one source, at one moment.
+class PrivateTableSet {
+ public:
+  // Those that the manifest lists, and those that get rows from one at any depth. A public model is
+  // its author's to judge, so nothing is private for reading one.
+  bool operator()(const sql::TableName& table) const;
+  const PrivateTables& listed() const { return *listed_; }
+
+ private:
+  friend class PrivacyFilter;
+
+  bool is_listed(const sql::TableName& table) const;
+  bool is_part_of_listed(const sql::TableName& table) const;
+
+  std::shared_ptr<const PrivateTables> listed_;
+  std::shared_ptr<const Dependencies> dependencies_;  // Null when they are not needed.
+  const sql::Scope* scope_ = nullptr;
+  bool is_dbt_source_ = false;
+  bool lacks_dependencies_ = false;  // They are needed, and could not be read.
+};
+
+// Tells which tables of a source are private. What it gives must not outlive it. Thread-safe.
+//
+// On dbt's source, all but listed() throw UNAVAILABLE while no manifest has ever loaded.
+class PrivacyFilter {
+ public:
+  // The source's engine must still see every table.
+  PrivacyFilter(const Source& source, PrivateTablesNow tables, bool is_dbt_source);
+
+  std::shared_ptr<const PrivateTables> listed(const Control& control) const;
+  // The tables that the manifest lists, without the views that read them.
+  PrivateTableSet by_name(const Control& control) const;
+  // Follows views through the catalog: from `tables`, or from every table when that is empty.
+  PrivateTableSet now(std::span<const sql::TableName> tables, const Control& control) const;
+  // As now() was a few seconds ago, or when the source was last up. If the source has never been
+  // up, the set throws UnknownDependencies for a table that the manifest does not decide.
+  PrivateTableSet cached(const Control& control) const;
+
+ private:
+  static constexpr double kCacheSeconds = 5;
+
+  PrivateTablesNow tables_;
+  bool is_dbt_source_;
+  sql::Scope scope_;
+  std::unique_ptr<DependencyReader> reader_;  // Null for files.
+  // Both by database role.
+  mutable Recent<std::shared_ptr<const Dependencies>> recent_{kCacheSeconds};
+  mutable Recent<std::shared_ptr<const Dependencies>> last_good_{
+      std::numeric_limits<double>::infinity()};
+};
+
+}  // namespace assay::warehouse

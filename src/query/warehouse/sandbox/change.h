@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "query/engine/embedded/temporary_engine.h"
+#include "query/warehouse/origin.h"
+
+namespace assay::warehouse {
+
+struct Change {
+  std::optional<std::uint64_t> rows_affected;  // Of an INSERT, UPDATE or DELETE.
+  std::vector<std::string> warnings;
+  Origins origins;  // Of the sandbox's rows, for the audit log.
+};
+
+// Runs a write that the guard has admitted, as standard SQL means it, and waits for its end.
+// After a failure, part of it may have happened.
+Change apply_change(engine::embedded::Workshop& workshop, const std::string& sql,
+                    const Control& control);
+
+}  // namespace assay::warehouse

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/engine/clickhouse/type.h"
+#include "query/engine/embedded/temporary_engine.h"
+#include "query/warehouse/sandbox/difference.h"
+
+namespace assay::warehouse {
+
+struct TargetColumn {
+  // Without Nullable.
+  const engine::clickhouse::Type& plain_type() const;
+  // Whether it holds integers or decimals.
+  bool is_exact() const;
+
+  std::string name;
+  std::string type_name;
+  engine::clickhouse::Type type;
+  std::string default_kind;
+  std::string default_value;
+};
+
+// ClickHouse would cut 2.6 to 2, wrap 300 to 44, and turn 30 February into 1 March, without a word.
+// This checks values before they go to a column, and throws for one that the column cannot hold.
+class Fitter {
+ public:
+  Fitter(engine::embedded::Workshop& workshop, const Control& control)
+      : workshop_(workshop), control_(control) {}
+
+  // `subject` is a table, or a SELECT in brackets.
+  std::vector<TargetColumn> columns_of(std::string_view subject);
+
+  // A SELECT with the same columns, whose arithmetic is right or fails.
+  std::string exact_select(std::string_view select);
+  // The same for an expression over `table`, which may be empty.
+  std::string exact_value(std::string_view value, std::string_view table);
+
+  // In these, `value` is an expression over `rows`, which is a statement from its FROM on.
+  void check(const TargetColumn& column, const std::string& value, const std::string& rows,
+             Tolerance tolerance);
+  // What to assign in place of `value`. As in standard SQL, a number is rounded to the digits that
+  // its column has.
+  std::string assign(const TargetColumn& column, const std::string& value, const std::string& rows);
+
+  // The same for what a table's DEFAULT, MATERIALIZED and ALIAS expressions have given.
+  void check_defaults(std::string_view table);
+
+  // They count the values that were rounded.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  TargetColumn describe(const std::string& value, const std::string& rows);
+  std::string count(const TargetColumn& column, const std::string& condition,
+                    const std::string& value, const std::string& rows);
+
+  engine::embedded::Workshop& workshop_;
+  const Control& control_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace assay::warehouse

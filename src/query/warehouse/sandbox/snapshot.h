@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "platform/store/store.h"
+#include "query/engine/embedded/temporary_engine.h"
+
+namespace assay::warehouse {
+
+// A sandbox's tables at one moment, kept as blobs.
+struct Snapshot {
+  struct Table {
+    std::string name;
+    std::string definition;
+    std::string blob_key;  // Empty for a view.
+    std::string contents;  // Differs whenever the rows may; empty when that cannot be told.
+    std::uint64_t row_count = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  std::vector<Table> tables;
+
+  // Shares the blobs of tables that are as they were in `previous`. Throws TOO_LARGE beyond
+  // `max_bytes`.
+  static Snapshot take(engine::embedded::Workshop& workshop, store::Store& store,
+                       const Snapshot& previous, std::uint64_t max_bytes, const Control& control);
+  // Into a workshop that has no tables.
+  void restore(engine::embedded::Workshop& workshop, store::Store& store, const Control& control);
+  // Removes the blobs that `kept` does not share.
+  void discard(store::Store& store, const Snapshot& kept = {}) const;
+
+  std::string encode() const;
+  static Snapshot decode(std::string_view encoded);
+};
+
+}  // namespace assay::warehouse

@@ -1,0 +1,297 @@
+#include "query/warehouse/warehouse.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/nearest.h"
+#include "base/secrets.h"
+#include "base/time.h"
+#include "query/warehouse/collector.h"
+#include "query/warehouse/others_queries.h"
+#include "query/warehouse/result_id.h"
+
+namespace assay::warehouse {
+namespace {
+
+using guard::StatementKind;
+
+constexpr std::size_t kMaxStoredBytes = std::size_t{8} << 20U;
+
+class NoRows final : public engine::RowSink {
+ public:
+  void begin(std::vector<engine::Column> /*columns*/) override {}
+  bool row(std::span<engine::Cell> /*cells*/) override { return false; }
+  void warn(std::string /*warning*/) override {}
+};
+
+class Renaming final : public engine::ForwardingSink {
+ public:
+  Renaming(RowSink& next, std::span<const std::string> names)
+      : ForwardingSink(next), names_(names) {}
+
+  void begin(std::vector<engine::Column> columns) override {
+    for (std::size_t at = 0; at < std::min(columns.size(), names_.size()); ++at)
+      columns[at].name = names_[at];
+    ForwardingSink::begin(std::move(columns));
+  }
+
+ private:
+  std::span<const std::string> names_;
+};
+
+Error with_nearest_columns(const engine::UnknownColumn& error, const Source& source,
+                           std::span<const sql::TableName> tables, const Control& control) {
+  std::vector<std::string> names;
+  for (const sql::TableName& table : tables) {
+    for (auto& column : source.engine->describe(table, control).columns)
+      names.push_back(std::move(column.name));
+  }
+  const std::string& wanted = error.column();
+  return {error.code(), error.what(),
+          names.empty() ? "Define it, or quote text with single quotes."
+                        : nearest_hint(wanted.substr(wanted.rfind('.') + 1), names)};
+}
+
+}  // namespace
+
+// Users' stores hold this shape: add to it, and never rename.
+std::string QueryRequest::encode() const {
+  return json::write(json::Object{
+      {"sql", sql}, {"source", source}, {"database", database}, {"params", json::write(params)}});
+}
+
+QueryRequest QueryRequest::decode(std::string_view encoded) {
+  const json::Value stored = json::parse(encoded);
+  const auto text = [&](std::string_view key) {
+    return std::string(json::text_of(stored.at(key)));
+  };
+  return {text("sql"), text("source"), text("database"), json::parse(text("params")).as_object()};
+}
+
+Admitted Admitted::under(const Control& control, bool is_long) const {
+  Admitted query = *this;
+  query.is_long_ = is_long;
+  query.control_ = control.on_behalf_of(control_);
+  query.stopwatch_ = {};
+  return query;
+}
+
+std::vector<std::string> Admitted::tables() const {
+  std::vector<std::string> names;
+  names.reserve(snapshots_.size() + admission_.tables.size());
+  for (const Detour::Snapshot& snapshot : snapshots_) names.push_back(snapshot.cube.text());
+  for (const sql::TableName& table : admission_.tables) names.push_back(table.text());
+  return names;
+}
+
+const Source& Warehouse::source(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const Source& each : sources_) {
+    if (name.empty() || equals_ignoring_case(name, each.name)) return each;
+    if (each.is_listed) names.push_back(each.name);
+  }
+  throw Error(ErrorCode::kNotFound, fmt::format("There is no source {}.", abbreviate(name)),
+              nearest_hint(name, names));
+}
+
+std::string_view Warehouse::common_dialect() const {
+  const engine::Dialect& first = sources_.front().engine->dialect();
+  const auto differs = [&](const Source& each) {
+    return each.is_listed && &each.engine->dialect() != &first;
+  };
+  return std::ranges::any_of(sources_, differs) ? "" : first.name();
+}
+
+std::optional<Detour> Warehouse::detour_for(const QueryRequest& request,
+                                            const Control& control) const {
+  guard::check_size(request.sql);
+  if (resolver_) return resolver_(source(request.source), request, control);
+  if (request.as_of.empty()) return std::nullopt;
+  throw Error(ErrorCode::kInvalidArgument, "No past state is kept here, so as_of cannot apply.");
+}
+
+Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
+  std::optional<Detour> detour = detour_for(request, control);
+  if (!detour) {
+    const Source& chosen = source(request.source);
+    return admit(chosen, std::move(request), control);
+  }
+  std::string written = std::exchange(request.sql, std::move(detour->sql));
+  request.database = detour->database;
+  Admitted query =
+      admit(*detour->source, std::move(request), std::move(detour->translation), control);
+  detour->review(query.admission_);
+  query.snapshots_ = std::move(detour->snapshots);
+  // The snapshots will be retired, while the cubes' names last.
+  for (Origin& origin : query.origins_) {
+    if (origin.sql == query.request_.sql) origin.sql = written;
+  }
+  // A receipt of the past names its snapshots, so that running it again gives the same rows.
+  if (query.request_.as_of.empty()) query.request_.sql = std::move(written);
+  return query;
+}
+
+void Warehouse::check_outline(const QueryRequest& request, const Control& control) const {
+  const std::optional<Detour> detour = detour_for(request, control);
+  const Source& chosen = detour ? *detour->source : source(request.source);
+  const Control limited = timed(control);
+  const engine::Dialect& dialect = chosen.engine->dialect();
+  const guard::Admission admission = chosen.guard->admit(
+      detour && detour->translation ? detour->translation->sql
+                                    : dialect.outline(detour ? detour->sql : request.sql),
+      chosen.database(detour ? detour->database : request.database, limited), limited);
+  // With a name among the placeholders, the tables are not known yet.
+  if (std::ranges::count(dialect.placeholders(request.sql), "Identifier",
+                         &engine::Placeholder::type) > 0)
+    return;
+  for (const sql::TableName& table : admission.tables) {
+    if (!chosen.engine->has_table(table, limited)) chosen.engine->describe(table, limited);
+  }
+}
+
+Admitted Warehouse::admit(const Source& source, QueryRequest request,
+                          const Control& control) const {
+  return admit(source, std::move(request), std::nullopt, control);
+}
+
+Admitted Warehouse::admit(const Source& source, QueryRequest request,
+                          std::optional<Detour::Translation> translation,
+                          const Control& control) const {
+  guard::check_size(request.sql);
+  if (source.wake) source.wake(control);
+  Admitted query;
+  query.control_ = timed(control);
+  query.source_ = &source;
+  request.source = source.name;
+  request.database = source.database(request.database, query.control_);
+  engine::BoundSql bound = translation ? engine::BoundSql{std::move(translation->sql)}
+                                       : source.engine->dialect().bind(request.sql, request.params);
+  if (translation) query.translated_names_ = std::move(translation->column_names);
+  query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
+  keep_from_others_queries(query.admission_, control);
+  for (const Review& review : reviews_) review(source, query.admission_, query.control_);
+  if (request.compiled)
+    std::ranges::copy(request.compiled->warnings, std::back_inserter(query.admission_.warnings));
+  query.origins_ = trace(source, {source.name, control.database_role(), query.admission_.tables,
+                                  request.sql, request.database, request.params,
+                                  source_ids_ == nullptr ? "" : source_ids_->id_of(source.name)});
+  query.parameters_ = std::move(bound.parameters);
+  query.request_ = std::move(request);
+  return query;
+}
+
+Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Caller& caller,
+                          std::size_t wrapping_bytes) const {
+  const guard::Admission& admission = query.admission_;
+  if (!query.request_.lifts_row_ceiling) max_rows = std::min(max_rows, limits_.max_rows);
+  // One row more shows whether there are more, and the limit spares the engine a whole sort.
+  std::string sql = admission.accepts_limit
+                        ? query.source_->engine->dialect().with_limit(admission.sql, max_rows + 1)
+                        : admission.sql;
+  const QueryRequest& request = query.request_;
+  std::string recorded = request.compiled && request.compiled->records_limit
+                             ? query.source_->engine->dialect().with_limit(request.sql, max_rows)
+                             : request.sql;
+  return collect(query,
+                 {std::move(sql), std::move(recorded), admission.kind == StatementKind::kSelect},
+                 max_rows, caller, wrapping_bytes);
+}
+
+Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
+  const guard::Admission& admission = query.admission_;
+  if (admission.kind == StatementKind::kExplain) return execute(query, limits_.max_rows, caller);
+  if (admission.kind != StatementKind::kSelect) {
+    throw Error(ErrorCode::kInvalidArgument, "Only a SELECT has a plan.",
+                "Run this statement with execute_query.");
+  }
+  const engine::Dialect& dialect = query.source_->engine->dialect();
+  return collect(query, {dialect.explain(admission.sql), dialect.explain(query.request_.sql)},
+                 limits_.max_rows, caller);
+}
+
+void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t max_cell_bytes) {
+  const guard::Admission& admission = query.admission_;
+  for (const std::string& warning : admission.warnings) sink.warn(warning);
+  run(query, admission.sql, admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
+}
+
+void Warehouse::dry_run(const Admitted& query) const {
+  const guard::Admission& admission = query.admission_;
+  NoRows sink;
+  run(query,
+      admission.kind == StatementKind::kSelect
+          ? query.source_->engine->dialect().dry_run(admission.sql)
+          : admission.sql,
+      /*is_select=*/false, limits_.reply_bytes, sink);
+}
+
+Result Warehouse::collect(const Admitted& query, Statement statement, std::size_t max_rows,
+                          const Caller& caller, std::size_t wrapping_bytes) const {
+  if (query.database_role() != caller.database_role)
+    throw Error(ErrorCode::kInternal, "The query was admitted for another database role.");
+  const QueryRequest& request = query.request_;
+  Collector collector({.id = new_result_id(),
+                       .sql = std::move(statement.to_record),
+                       .params = request.params,
+                       .source = request.source,
+                       .database = request.database,
+                       .tables = query.tables(),
+                       .origins = query.origins_},
+                      {.rows = max_rows,
+                       .rows_is_ceiling = max_rows == limits_.max_rows,
+                       .reply_bytes = limits_.reply_bytes - wrapping_bytes,
+                       .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
+  for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
+  try {
+    run(query, std::move(statement.to_run), statement.is_select, limits_.reply_bytes, collector);
+  } catch (const Error&) {
+    watcher_(query, query.stopwatch_.seconds(), std::nullopt);
+    throw;
+  }
+  Result result = std::move(collector).finish();
+  watcher_(query, query.stopwatch_.seconds(), result.receipt.row_count);
+  result.receipt.elapsed_seconds = std::round(query.stopwatch_.seconds() * 1e4) / 1e4;
+  result.receipt.created_at = unix_milliseconds();
+  if (!request.defers_receipt) receipts_.save(result, caller);
+  return result;
+}
+
+void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
+                    std::size_t max_cell_bytes, engine::RowSink& sink) {
+  const engine::Query statement{
+      .sql = std::move(sql),
+      .database = query.request_.database,
+      .parameters = query.parameters_,
+      .tables = query.admission_.tables,
+      .reads_catalog = query.admission_.reads_catalog,
+      .is_select = is_select,
+      .max_cell_bytes = max_cell_bytes,
+      .may_write = query.admission_.kind == StatementKind::kWrite,
+      .has_client_times = query.request_.has_client_times,
+      .has_nullable_joins = query.request_.compiled || query.translated_names_,
+      .is_long = query.is_long_,
+      .skips_final = trim(query.request_.sql).starts_with(kNoFinalMark)};
+  std::span<const std::string> names;
+  if (query.request_.compiled) names = query.request_.compiled->column_names;
+  if (query.translated_names_ && is_select) names = *query.translated_names_;
+  try {
+    std::optional<QueryQueue::Turn> turn;
+    if (query.source_->queue) turn.emplace(*query.source_->queue, query.is_long_, query.control_);
+    Renaming renaming(sink, names);
+    query.source_->engine->run(statement, names.empty() ? sink : renaming, query.control_);
+  } catch (const engine::UnknownColumn& error) {
+    throw with_nearest_columns(error, *query.source_, statement.tables, query.control_);
+  } catch (const Error& error) {
+    // The engine quotes a value that it cannot convert.
+    std::string message = error.what();
+    for (const auto& parameter : query.request_.params) {
+      const std::string_view value = json::text_of(parameter.value());
+      if (is_secret_name(parameter.key()) && !value.empty())
+        message = replace_all(message, value, kRedacted);
+    }
+    throw Error(error.code(), message, error.hint());
+  }
+}
+
+}  // namespace assay::warehouse

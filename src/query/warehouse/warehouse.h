@@ -1,0 +1,227 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "platform/store/source_ids.h"
+#include "query/warehouse/grants.h"
+#include "query/warehouse/receipts.h"
+#include "query/warehouse/source.h"
+
+namespace assay::warehouse {
+
+struct Limits {
+  double timeout_seconds = 0;
+  std::size_t max_rows = 0;
+  std::size_t reply_bytes = 0;
+  double background_seconds = 0;
+};
+
+// What is known of a statement that assay wrote from a model, beyond its text.
+struct Compiled {
+  std::vector<std::string> column_names;  // In place of the statement's, which an engine may cut.
+  std::vector<std::string> warnings;
+  // Whether its receipt ends in a LIMIT of the rows asked for. It is run for one row more.
+  bool records_limit = false;
+};
+
+// Starts a statement that reads the rows that a table has yet to merge away. As part of the SQL, it
+// stays with a receipt or a saved query.
+inline constexpr std::string_view kNoFinalMark = "/* no FINAL */";
+
+// Empty names mean the defaults.
+struct QueryRequest {
+  std::string sql;
+  std::string source;
+  std::string database;
+  json::Object params;
+  bool has_client_times = false;  // As engine::Query has it.
+  std::optional<Compiled> compiled;
+  std::string as_of;  // The instant whose data it must read, as the caller wrote it.
+  // Without that: Unix milliseconds at which its cubes are read, so that several queries agree.
+  std::optional<std::int64_t> cubes_at;
+  // For rows that assay itself works on.
+  bool lifts_row_ceiling = false;
+  bool defers_receipt = false;  // Whoever shows the rows must save it first.
+
+  // As the store keeps it.
+  std::string encode() const;
+  static QueryRequest decode(std::string_view encoded);
+};
+
+// How a request that reads cubes, or the past, is run.
+struct Detour {
+  struct Snapshot {
+    sql::TableName cube;
+    std::int64_t taken_at = 0;
+    std::int64_t version = 0;
+  };
+
+  // What runs in place of `sql`, which is still what a receipt records. It has no placeholders.
+  struct Translation {
+    std::string sql;
+    std::vector<std::string> column_names;
+  };
+
+  const Source* source = nullptr;
+  std::string sql;
+  std::string database;
+  std::vector<Snapshot> snapshots;
+  std::function<void(guard::Admission&)> review;  // May warn or throw.
+  std::optional<Translation> translation;
+};
+
+// A request that the guard has passed. Only a Warehouse can make one, and it runs nothing else.
+class Admitted {
+ public:
+  std::vector<std::string> tables() const;
+  // With its names resolved.
+  const QueryRequest& request() const { return request_; }
+  const guard::Admission& admission() const { return admission_; }
+  const std::vector<Detour::Snapshot>& snapshots() const { return snapshots_; }
+  const Origins& origins() const { return origins_; }
+
+  void warn(std::string warning) { admission_.warnings.push_back(std::move(warning)); }
+
+  const std::string& database_role() const { return control_.database_role(); }
+
+  // The same, for the same caller, to be run from now on under `control` and its time limit alone.
+  // A long query leaves room for short ones.
+  Admitted under(const Control& control, bool is_long = true) const;
+
+ private:
+  friend class Warehouse;
+  Admitted() = default;
+
+  const Source* source_ = nullptr;
+  QueryRequest request_;
+  std::vector<engine::Parameter> parameters_;
+  guard::Admission admission_;
+  std::vector<Detour::Snapshot> snapshots_;
+  Origins origins_;
+  std::optional<std::vector<std::string>> translated_names_;
+  bool is_long_ = false;
+  Control control_;  // The time limit runs from the start of admission.
+  Stopwatch stopwatch_;
+};
+
+// The one road to data: guard, engine, caps, receipt. Thread-safe.
+class Warehouse {
+ public:
+  // The first source is the default.
+  Warehouse(std::vector<Source> sources, Receipts& receipts, Limits limits)
+      : sources_(std::move(sources)),
+        receipts_(receipts),
+        limits_(limits),
+        grants_(receipts.store()) {}
+
+  // Sees what a guard has admitted, and may warn of it or throw. Add them before the first query.
+  using Review = std::function<void(const Source&, guard::Admission&, const Control&)>;
+  void add_review(Review review) { reviews_.push_back(std::move(review)); }
+
+  // Sees each request first, with the source that it names. Set it before the first query.
+  using Resolver =
+      std::function<std::optional<Detour>(const Source&, const QueryRequest&, const Control&)>;
+  void resolve_with(Resolver resolver) { resolver_ = std::move(resolver); }
+
+  // Gives the origins of a table that assay copied, and nothing for any other. Set it before the
+  // first query.
+  using Tracer = std::function<std::optional<Origins>(const Source&, const sql::TableName&)>;
+  void trace_with(Tracer tracer) { tracer_ = std::move(tracer); }
+
+  // From now on, rows are bound to the sources that they came from. Call it before the first query.
+  void identify_with(store::SourceIds& ids) { source_ids_ = &ids; }
+
+  // Hears of each query whose result is stored, or would have been: `rows` is empty for a failure.
+  using Watcher =
+      std::function<void(const Admitted&, double seconds, std::optional<std::size_t> rows)>;
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+
+  Admitted admit(QueryRequest request, const Control& control) const;
+
+  // For a source that is not one of sources(), and that outlives the result.
+  Admitted admit(const Source& source, QueryRequest request, const Control& control) const;
+  // Judges SQL whose placeholders have no values yet.
+  void check_outline(const QueryRequest& request, const Control& control) const;
+
+  // These store the result before they return it. `wrapping_bytes` of a reply are kept free.
+  Result execute(const Admitted& query, std::size_t max_rows, const Caller& caller,
+                 std::size_t wrapping_bytes = 0) const;
+  Result explain(const Admitted& query, const Caller& caller) const;
+  // Every row, uncut and with no receipt, for a copy that keeps its own record.
+  static void stream(const Admitted& query, engine::RowSink& sink,
+                     std::size_t max_cell_bytes = std::size_t{256} << 20U);
+
+  // Whether rows that were read earlier came from this process's sources, and not from those of
+  // another set-up that shares the store.
+  bool are_own(std::span<const Origin> origins) const;
+  // Whether they may be shown: they are own, no table of theirs has become private or left the
+  // scope, and their source still grants them. It is asked as the caller of `control`.
+  bool may_still_read(std::span<const Origin> origins, const Control& control) const;
+  // These throw NOT_ALLOWED unless so. `what` starts a sentence, as "The sandbox s" does.
+  void check_own(std::span<const Origin> origins, std::string_view what) const;
+  void check_still_readable(std::span<const Origin> origins, std::string_view what,
+                            const Control& control) const;
+  // `origins` with each copy among their tables replaced by the origins of that copy.
+  Origins trace(std::span<const Origin> origins) const;
+  // Whether a table that was listed earlier is now private, or a copy that may not be read.
+  bool is_hidden(const std::string& source, const sql::TableName& table,
+                 const Control& control) const;
+  // A stored result that may still be read. Throws as Receipts::load() does, or NOT_ALLOWED.
+  Result recall(const std::string& id, const Caller& caller, const Control& control) const;
+
+  // Throws what running it would, as far as names and types decide that.
+  void dry_run(const Admitted& query) const;
+
+  // The default one for an empty name. Throws NOT_FOUND.
+  const Source& source(const std::string& name) const;
+  // By its exact name, or null.
+  const Source* find_source(const std::string& name) const;
+  // Only before the first call.
+  Source& source_to_extend(const std::string& name) {
+    return sources_.at(static_cast<std::size_t>(&source(name) - sources_.data()));
+  }
+  const std::vector<Source>& sources() const { return sources_; }
+  // Such as "PostgreSQL", or nothing when the listed sources differ.
+  std::string_view common_dialect() const;
+  Receipts& receipts() const { return receipts_; }
+  const Limits& limits() const { return limits_; }
+  // `control`, ending at the time limit for a query.
+  Control timed(const Control& control) const {
+    return control.with_timeout(limits_.timeout_seconds);
+  }
+
+  Control timed_for_background(const Control& control) const {
+    return control.with_timeout(limits_.background_seconds);
+  }
+
+ private:
+  struct Statement {
+    std::string to_run;
+    std::string to_record;
+    bool is_select = false;
+  };
+
+  std::optional<Detour> detour_for(const QueryRequest& request, const Control& control) const;
+  Admitted admit(const Source& source, QueryRequest request,
+                 std::optional<Detour::Translation> translation, const Control& control) const;
+  // `origin` without the copies among its tables, and the origins of those.
+  Origins trace(const Source& source, Origin origin) const;
+  void plan(const Source& source, const Origin& origin, const Control& control) const;
+  Result collect(const Admitted& query, Statement statement, std::size_t max_rows,
+                 const Caller& caller, std::size_t wrapping_bytes = 0) const;
+  static void run(const Admitted& query, std::string sql, bool is_select,
+                  std::size_t max_cell_bytes, engine::RowSink& sink);
+
+  std::vector<Source> sources_;
+  Receipts& receipts_;
+  Limits limits_;
+  std::vector<Review> reviews_;
+  Resolver resolver_;
+  Tracer tracer_;
+  store::SourceIds* source_ids_ = nullptr;
+  mutable Grants grants_;
+  Watcher watcher_ = [](const Admitted&, double, std::optional<std::size_t>) {};
+};
+
+}  // namespace assay::warehouse

@@ -1,0 +1,1 @@
+assay_library(server/audit USES platform/journal query/sql server/mcp)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "server/http/message.h"
+
+namespace assay::http {
+
+struct LoginForm {
+  std::string client_name;  // As the client calls itself.
+  std::string client_host;  // Of its metadata document, which vouches for that name. May be empty.
+  std::string redirect_host;
+  bool redirects_to_own_computer = false;
+  std::string transaction;
+  std::string email;
+  std::string problem;
+};
+
+Reply login_page(int status, const LoginForm& form);
+// For this server's own pages.
+struct SignInForm {
+  bool offers_passwords = false;
+  std::string next;  // The path to go on to.
+  std::string email;
+  std::string problem;
+};
+
+Reply sign_in_page(int status, const SignInForm& form);
+// For a sign-in that cannot go on.
+Reply dead_end_page(std::string_view cause);
+
+}  // namespace assay::http

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "server/auth/authentication/authenticator.h"
+#include "server/http/routes/request_context.h"
+
+// What the routes of the built-in OAuth server share.
+namespace assay::http {
+
+// Throws Refusal unless anyone can sign in with a password.
+void require_passwords(auth::Door& door);
+
+// These throw oauth::Failure.
+Form read_form(const Incoming& request);
+// Of the `resource` parameter (RFC 8707), which may be empty.
+void check_resource(const Visit& visit, std::string_view resource);
+
+}  // namespace assay::http

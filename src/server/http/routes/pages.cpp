@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "base/url.h"
+#include "server/http/routes/login_page.h"
+#include "server/http/routes/routes.h"
+
+namespace assay::http {
+namespace {
+
+Reply redirect(const std::string& location) {
+  return Reply{303}.with("Location", location);
+}
+
+// Counted from 1.
+std::string segment(const Visit& visit, std::size_t at) {
+  return split(visit.request().path, '/').at(at);
+}
+
+// Only a page of this server, since anyone can write the link that leads to the form.
+std::string safe_next(const std::string& next) {
+  const bool is_plain =
+      std::ranges::all_of(next, [](char c) { return c > ' ' && c < 0x7f && c != '\\'; });
+  return is_plain && (next.starts_with("/app/") || next.starts_with("/?")) ? next : "/";
+}
+
+std::string cookie(const Visit& visit, const std::string& secret) {
+  return fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", Reception::kCookie,
+                     secret, secret.empty() ? 0 : auth::Door::kSessionSeconds,
+                     visit.base_url.starts_with("https:") ? "; Secure" : "");
+}
+
+int status_of(const mcp::Outcome& outcome) {
+  if (!outcome.error) return 200;
+  return outcome.error->code() == ErrorCode::kNotAllowed ? 403
+         : outcome.error->code() == ErrorCode::kNotFound ? 404
+                                                         : 400;
+}
+
+class Browsing {
+ public:
+  Browsing(Pages pages, auth::Door& door, Reception& reception)
+      : pages_(std::move(pages)), door_(door), reception_(reception) {}
+
+  Reply show(Visit& visit, const std::string& app) const {
+    const Incoming& request = visit.request();
+    std::optional<std::string> html = pages_.html(app);
+    if (!html) throw Refusal(404, "There is no such app.");
+    if (!reception_.admit_session(visit)) {
+      if (!door_.is_open() && !request.has_header("authorization"))
+        return redirect("/signin?next=" +
+                        percent_encode(request.path + "?" + request.query.encode()));
+      reception_.admit(visit, Reception::Query::kIgnored);
+    }
+    Reply reply{200, "text/html; charset=utf-8", std::move(*html)};
+    // Chromium connects to where a frame wants to go before the content policy refuses that.
+    if (app == "dashboard")
+      reply = std::move(reply).with("Connection-Allowlist", "(response-origin)");
+    return std::move(reply)
+        .with("Content-Security-Policy", "frame-ancestors 'none'")
+        .with("Referrer-Policy", "same-origin")
+        .with("X-Robots-Tag", "noindex");
+  }
+
+  Reply health(Visit& visit) const {
+    if (!pages_.html(segment(visit, 2))) throw Refusal(404, "There is no such app.");
+    return Reply::json(200, json::Object{{"status", "ok"}, {"app_id", segment(visit, 2)}});
+  }
+
+  Reply call(Visit& visit) const {
+    return run(visit, segment(visit, 2), last_segment(visit.request()),
+               [](json::Value body) { return body; });
+  }
+
+  Reply query(Visit& visit) const {
+    Reply reply = run(visit, "dashboard", "dashboard_query", [&](json::Value body) {
+      return json::Object{{"slug", segment(visit, 3)}, {"arguments", std::move(body)}};
+    });
+    // As RVBBIT answers.
+    reply.status = std::min(reply.status, 400);
+    return reply;
+  }
+
+  Reply form(Visit& visit) const {
+    return sign_in_page(200, {door_.offers_passwords(), safe_next(visit.request().query["next"])});
+  }
+
+  Reply sign_in(Visit& visit) const {
+    const Form posted = Form::parse(visit.request().body).value_or(Form());
+    SignInForm again{door_.offers_passwords(), safe_next(posted["next"]), posted["email"],
+                     "That email or password is wrong."};
+    const auto enter = [&](const std::string& secret) {
+      return redirect(again.next).with("Set-Cookie", cookie(visit, secret));
+    };
+    try {
+      if (!posted["token"].empty() || !again.offers_passwords) {
+        const std::string_view token = trim(posted["token"]);
+        reception_.audit(visit, "sign_in", door_.identify_static(token), {{"method", "token"}});
+        return enter(door_.start_session(token));
+      }
+      if (const auto login = reception_.check_password(visit, again.email, posted["password"]))
+        return enter(door_.start_session(*login));
+    } catch (const auth::BadCredential& fault) {
+      again.problem = fault.what();
+      reception_.audit_refusal(visit, "sign_in", {{"method", "token"}}, again.problem);
+    } catch (const auth::Throttled& limit) {
+      again.problem = limit.what();
+      return sign_in_page(429, again).with("Retry-After", std::to_string(limit.seconds()));
+    }
+    return sign_in_page(401, again);
+  }
+
+  Reply sign_out(Visit& visit) const {
+    door_.end_session(session_secret(visit.request()));
+    return redirect("/").with("Set-Cookie", cookie(visit, ""));
+  }
+
+ private:
+  Reply run(Visit& visit, const std::string& app, const std::string& tool,
+            const std::function<json::Value(json::Value)>& arguments_of) const {
+    const std::optional<Caller> person = reception_.admit_session(visit);
+    const Caller caller = person ? *person : reception_.admit(visit, Reception::Query::kIgnored);
+    // No other site's form can send this type.
+    if (visit.request().media_type() != "application/json")
+      throw Refusal(415, "Content-Type must be application/json.");
+    const json::Value arguments = arguments_of(json::parse(visit.request().body));
+    const mcp::Peer peer = reception_.peer_of(visit, caller, "browser");
+    const Control control(visit.exchange()->abandoned());
+    mcp::Outcome outcome =
+        person && pages_.is_for_people(app, tool)
+            ? pages_.dispatcher.call(tool, arguments, peer, control, mcp::kAppGateway)
+            : pages_.dispatcher.call(
+                  mcp::kAppGateway,
+                  json::Object{{"app", app}, {"name", tool}, {"arguments", arguments}}, peer,
+                  control);
+    // A browser logs any other status as a fault of the page.
+    return {visit.request().has_header("x-errors-in-body") ? 200 : status_of(outcome),
+            "application/json", std::move(outcome.json)};
+  }
+
+  Pages pages_;
+  auth::Door& door_;
+  Reception& reception_;
+};
+
+}  // namespace
+
+void add_page_routes(std::vector<Route>& routes, Pages pages, auth::Door& door,
+                     Reception& reception) {
+  const auto browsing = std::make_shared<const Browsing>(std::move(pages), door, reception);
+  const auto add = [&](const char* method, const char* path,
+                       std::function<Reply(const Browsing&, Visit&)> answer) {
+    routes.push_back({method, path, Route::Kind::kOwnPage,
+                      [browsing, answer = std::move(answer)](const auto& visit) {
+                        visit->reply(answer(*browsing, *visit));
+                      }});
+  };
+  add("GET", "/", [](const Browsing& own, Visit& visit) { return own.show(visit, "hub"); });
+  add("GET", "/app/{id}",
+      [](const Browsing& own, Visit& visit) { return own.show(visit, segment(visit, 2)); });
+  add("GET", "/app/{id}/health", &Browsing::health);
+  add("POST", "/app/{id}/api/tool/{tool}", &Browsing::call);
+  add("GET", "/signin", &Browsing::form);
+  add("POST", "/signin", &Browsing::sign_in);
+  add("POST", "/signout", &Browsing::sign_out);
+  for (const char* path : {"/apps", "/gallery"})
+    add("GET", path, [](const Browsing& /*own*/, Visit& /*visit*/) { return redirect("/"); });
+  for (const char* path : {"/d/{slug}", "/apps/{slug}"})
+    add("GET", path, [](const Browsing& /*own*/, Visit& visit) {
+      return redirect("/app/dashboard?slug=" + percent_encode(segment(visit, 2)));
+    });
+  for (const char* path : {"/api/d/{slug}/q", "/api/apps/{slug}/q"})
+    add("POST", path, &Browsing::query);
+}
+
+}  // namespace assay::http

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "base/call_context.h"
+#include "server/http/message.h"
+#include "server/http/network.h"
+#include "server/telemetry/metrics.h"
+
+namespace assay::http {
+
+// One request, from its arrival until it is answered, counted and logged. For one thread at a time.
+class Visit {
+ public:
+  // `route` names it in the metrics and the log.
+  Visit(std::shared_ptr<Exchange> exchange, std::string route, Network address, Headers headers,
+        observe::Metrics& metrics);
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit();
+
+  const Incoming& request() const { return exchange_->request(); }
+  const std::shared_ptr<Exchange>& exchange() const { return exchange_; }
+  const Network& address() const { return address_; }
+  const std::string& request_id() const { return request_id_; }
+  const std::string& trace_id() const { return trace_id_; }
+  // Takes the trace id from a W3C `traceparent`, if that is one.
+  void join_trace(std::string_view parent);
+
+  // For the answer, whichever form it takes.
+  void add_header(std::string name, std::string value) {
+    headers_.emplace_back(std::move(name), std::move(value));
+  }
+  // Once a stream has begun, this can only end it.
+  void reply(Reply reply);
+  // Makes the answer a stream, which finish_stream() ends.
+  void begin_stream();
+  bool is_streaming() const { return is_streaming_; }
+  void finish_stream(std::string_view last_message);
+  // Answers with a stream that outlives this visit.
+  void leave_open(Exchange::Lasting lasting);
+
+  std::string base_url;  // At which the client reached this server.
+  json::Object notes;    // For the log line.
+  // What it counts against the server's limit and its caller's. Let go just before the answer is.
+  std::vector<std::shared_ptr<void>> permits;
+  bool is_logged = true;
+
+ private:
+  void close(int status);
+
+  std::shared_ptr<Exchange> exchange_;
+  std::string method_;
+  std::string route_;
+  Network address_;
+  Headers headers_;
+  observe::Metrics& metrics_;
+  std::string request_id_;
+  std::string trace_id_;
+  Stopwatch stopwatch_;
+  bool is_streaming_ = false;
+  bool is_closed_ = false;
+};
+
+}  // namespace assay::http

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "server/audit/audit_log.h"
+#include "server/auth/authentication/authenticator.h"
+#include "server/auth/limiter.h"
+#include "server/http/routes/request_context.h"
+
+namespace assay::http {
+
+// Says who a request is from, and holds them to their limits. Thread-safe.
+class Reception {
+ public:
+  struct Options {
+    std::int64_t requests_at_once = 0;
+    std::int64_t requests_per_minute = 0;
+    std::int64_t streams = 0;
+    double link_seconds = 0;
+    bool reads_query_token = true;
+  };
+  enum class Query : std::uint8_t { kIgnored, kMayHoldToken };
+  static constexpr std::string_view kCookie = "assay_session";
+
+  Reception(auth::Door& door, const Options& options, observe::Metrics& metrics,
+            audit::AuditLog& audit_log);
+
+  // Gives the visit a permit. Throws Refusal, Throttled, or as Door::identify() does.
+  Caller admit(Visit& visit, Query query);
+  // For a browser: whose session it has. Nothing without one, or from another site's page.
+  std::optional<Caller> admit_session(Visit& visit);
+  // For the further messages of a batch.
+  void charge(const Caller& caller, std::size_t messages) { requests_.charge(caller.id, messages); }
+  // One of the caller's streams, until the last copy goes. Throws Throttled.
+  std::shared_ptr<void> admit_stream(const Caller& caller);
+
+  mcp::Peer peer_of(const Visit& visit, Caller caller, std::string transport);
+
+  struct Reader {
+    Caller caller;
+    std::optional<std::string> link_maker;  // Set when a link admitted them, and no sign-in.
+  };
+  // For a path that a link can lead to. `owner` gives the Caller::id of whose it is.
+  Reader admit_reader(Visit& visit, const std::function<std::string()>& owner);
+
+  // Checks a password from either form, and audits the outcome. As Logins::check().
+  std::optional<auth::oauth::Login> check_password(Visit& visit, const std::string& email,
+                                                   const std::string& password);
+  // Throws when the line cannot be written.
+  void audit(const Visit& visit, std::string_view event, const Caller& caller,
+             const json::Object& facts, const Error* error = nullptr);
+  // Anyone can cause these, so one address gets only so many lines. It never throws.
+  void audit_refusal(const Visit& visit, std::string_view event, const json::Object& facts,
+                     const std::string& cause);
+
+ private:
+  Caller identify(const Visit& visit, Query query);
+  Refusal challenge(const Visit& visit, std::string_view fault);
+
+  auth::Door& door_;
+  Options options_;
+  observe::Metrics& metrics_;
+  audit::AuditLog& audit_log_;
+  auth::Limiter refusals_;
+  auth::Limiter requests_;
+  auth::Limiter streams_;
+};
+
+// Empty without the cookie.
+std::string session_secret(const Incoming& request);
+
+// The URL that names this server's MCP endpoint in OAuth.
+inline std::string resource_of(const Visit& visit) {
+  return visit.base_url + "/mcp";
+}
+
+}  // namespace assay::http

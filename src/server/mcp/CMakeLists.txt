@@ -1,0 +1,1 @@
+assay_library(server/mcp USES platform/search)

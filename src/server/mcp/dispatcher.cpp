@@ -1,0 +1,108 @@
+#include "server/mcp/dispatcher.h"
+
+#include <fmt/core.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "server/mcp/hosts.h"
+
+namespace assay::mcp {
+
+json::Fields failure(const Error& error, std::string_view code) {
+  const char* fallback = error.code() == ErrorCode::kUnavailable
+                             ? "Run `assay doctor` on the server."
+                             : "Correct what the message names, and call again.";
+  return json::Object{
+      {"error", json::Object{{"code", code.empty() ? code_name(error.code()) : code},
+                             {"message", error.what()},
+                             {"hint", error.hint().empty() ? fallback : error.hint()}}}};
+}
+
+json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json::Value& arguments,
+                             Call& call) const {
+  if (tool == nullptr) {
+    throw Error(ErrorCode::kNotFound, fmt::format("There is no tool {}.", abbreviate(name)),
+                registry_.hint_for_unknown(name, call.caller));
+  }
+  if (call.caller.role < tool->info.role) {
+    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
+                "Ask whoever runs this server.");
+  }
+  call.control.check();
+  // Any call may name its analysis, for the trace, though few tools read it.
+  if (json::member(arguments, "analysis_id").is_string() &&
+      std::ranges::find(tool->parameters, "analysis_id", &Parameter::name) ==
+          tool->parameters.end()) {
+    json::Object own = arguments.get_object();
+    own.erase("analysis_id");
+    return tool->handler(check_arguments(name, tool->parameters, own), call);
+  }
+  return tool->handler(check_arguments(name, tool->parameters, arguments), call);
+}
+
+Outcome Dispatcher::call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
+                         const Control& control, std::string_view via) const {
+  const Stopwatch stopwatch;
+  const Tool* tool = registry_.find_tool(tool_name);
+  if (tool != nullptr && tool->info.risk == Risk::kAppOnly &&
+      (tool->info.toolset.empty() ? via != kAppGateway : via == "call_tool"))
+    tool = nullptr;
+  Call call{.caller = peer.caller, .control = control.on_behalf_of(peer.caller), .link = peer.link};
+  const bool hides_hosts = peer.caller.role == Role::kViewer;
+  Outcome outcome;
+  json::Fields result;
+  try {
+    result = run(tool, tool_name, arguments, call);
+    if (hides_hosts) result = without_hosts(result);
+    outcome.json = result.write();
+    // The limit is for a model's sake, and no model reads what only apps may ask for.
+    if (outcome.json.size() > max_result_bytes_ && tool->info.risk != Risk::kAppOnly) {
+      throw Error(ErrorCode::kTooLarge,
+                  fmt::format("The result is {} bytes; the limit is {}.", outcome.json.size(),
+                              max_result_bytes_),
+                  "Ask for less at a time.");
+    }
+  } catch (const std::exception& exception) {
+    outcome.error = as_error(exception);
+    result = failure(*outcome.error);
+  }
+  if (call.forward && !outcome.error) {
+    return this->call(call.forward->tool, std::move(call.forward->arguments), peer, control,
+                      tool_name);
+  }
+  try {
+    const CallRecord record{peer,
+                            tool_name,
+                            tool,
+                            via,
+                            arguments,
+                            call.trail,
+                            result,
+                            outcome.error ? &*outcome.error : nullptr,
+                            stopwatch.seconds()};
+    auditor_.record(record);
+    if (watcher_) watcher_(record);
+  } catch (const std::exception& exception) {
+    outcome.error =
+        Error(ErrorCode::kUnavailable,
+              fmt::format("The call could not be audited, so its result is withheld. {}",
+                          as_error(exception).what()),
+              "Run `assay doctor` on the server.");
+    log::error(outcome.error->what());
+    result = failure(*outcome.error);
+  }
+  if (outcome.error && hides_hosts) {
+    outcome.error = without_hosts(*outcome.error);
+    result = failure(*outcome.error);
+  }
+  outcome.is_plain_failure = outcome.error && namer_;
+  if (outcome.is_plain_failure) result = failure(*outcome.error, namer_(tool_name, *outcome.error));
+  if (outcome.error) outcome.json = result.write();
+  if (outcome.error) return outcome;
+  outcome.task_id = std::move(call.task_id);
+  outcome.changes_listing = call.changes_listing;
+  outcome.png = std::move(call.png);
+  return outcome;
+}
+
+}  // namespace assay::mcp

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "server/mcp/registry.h"
+
+namespace assay::mcp {
+
+// A tool of no toolset is for apps alone, and only a call through this reaches it.
+inline constexpr std::string_view kAppGateway = "call_app_tool";
+
+// One finished call. Its references last only while it is being recorded.
+struct CallRecord {
+  const Peer& peer;
+  std::string_view tool_name;
+  const Tool* tool;      // Null when there is none of that name.
+  std::string_view via;  // What reached the tool, when it was not called directly.
+  const json::Value& arguments;
+  const json::Object& trail;
+  const json::Fields& result;
+  const Error* error;  // Null for a success.
+  double seconds;
+};
+
+class Auditor {
+ public:
+  virtual ~Auditor() = default;
+  // Thread-safe. Throws when the record could not be kept.
+  virtual void record(const CallRecord& record) = 0;
+};
+
+struct Outcome {
+  std::string json;  // One compact object: the result, or {"error": ...}.
+  std::optional<Error> error;
+  std::string task_id;
+  bool changes_listing = false;
+  std::string png;
+  bool is_plain_failure = false;  // Whether its error goes out as a normal result.
+};
+
+// The one way to run a tool: authorise, check the arguments, run, audit. Thread-safe.
+class Dispatcher {
+ public:
+  // Tools page their own lists; a result that is still beyond `max_result_bytes` is refused.
+  Dispatcher(const Registry& registry, Auditor& auditor, std::size_t max_result_bytes)
+      : registry_(registry), auditor_(auditor), max_result_bytes_(max_result_bytes) {}
+
+  const Registry& registry() const { return registry_; }
+
+  // Hears of each call once it is audited. It must not throw. Set it before the first call.
+  using Watcher = std::function<void(const CallRecord&)>;
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+
+  // Makes each failure a normal result with this code, as RVBBIT has them. Set it before the first
+  // call.
+  using CodeNamer = std::function<std::string(std::string_view tool, const Error&)>;
+  void name_codes(CodeNamer namer) { namer_ = std::move(namer); }
+
+  // Every failure is in the outcome. A result that could not be audited is withheld.
+  Outcome call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
+               const Control& control, std::string_view via = {}) const;
+
+ private:
+  json::Fields run(const Tool* tool, std::string_view name, const json::Value& arguments,
+                   Call& call) const;
+
+  const Registry& registry_;
+  Auditor& auditor_;
+  std::size_t max_result_bytes_;
+  Watcher watcher_;
+  CodeNamer namer_;
+};
+
+// {"error": {"code", "message", "hint"}}
+json::Fields failure(const Error& error, std::string_view code = {});
+
+}  // namespace assay::mcp

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/call_context.h"
+#include "base/caller.h"
+#include "base/json_fields.h"
+#include "server/mcp/parameter.h"
+#include "server/mcp/peer.h"
+
+namespace assay::mcp {
+
+// The most that a tool can do. It has no default, so a tool that names none does not compile.
+class Risk {
+ public:
+  enum Class : std::uint8_t {
+    kReadOnly,
+    kServerStateWrite,
+    kAppOnly,
+    kWorkspaceWrite,
+    kExternalWrite,
+    kSubprocess,
+  };
+
+  // NOLINTNEXTLINE(google-explicit-constructor): reads as an enumeration.
+  constexpr Risk(Class value) : value_(value) {}
+
+  std::string_view name() const;
+  bool operator==(const Risk&) const = default;
+
+ private:
+  Class value_;
+};
+
+// When tools/list shows a tool. Listed or not, it can be called by name.
+enum class Listing : std::uint8_t { kWithToolset, kWithCore, kAlways };
+
+struct ToolInfo {
+  std::string name;
+  std::string title;
+  std::string toolset;
+  Listing listing = Listing::kWithToolset;
+  Role role = Role::kAdmin;
+  Risk risk;
+  std::string description;
+  bool may_be_task = false;  // Whether each success sets Call::task_id.
+  // Its result is {"result": text}, and callers see that text, or an error's, in place of JSON.
+  bool answers_in_text = false;
+  std::string app_uri;  // Of the MCP App that shows its result.
+};
+
+// What a handler knows of its call, and what it leaves behind.
+struct Call {
+  struct Forward {
+    std::string tool;
+    json::Object arguments;
+  };
+
+  Caller caller;
+  Control control;
+  Linker link;
+  json::Object trail;              // Further fields for the audit line, kept if the call fails.
+  std::optional<Forward> forward;  // Makes this call stand for another, which is run next.
+  std::string task_id;             // Of work that it started, and that goes on.
+  bool changes_listing = false;    // Whether tools/list now shows the caller more.
+  std::string png;                 // A picture for the model, shown after the result.
+};
+
+struct Tool {
+  ToolInfo info;
+  std::vector<Parameter> parameters;
+  // Takes what check_arguments() gave. Any number of threads may call it. Throws Error.
+  std::function<json::Fields(const json::Object&, Call&)> handler;
+
+  // Its entry in tools/list.
+  json::Object definition() const;
+};
+
+// How each C++ type appears as a parameter, and is read from a checked value.
+Parameter parameter_for(const std::string& fallback);
+Parameter parameter_for(std::int64_t fallback);
+Parameter parameter_for(bool fallback);
+Parameter parameter_for(double fallback);
+Parameter parameter_for(const json::Object& fallback);
+Parameter parameter_for(const json::Array& fallback);
+Parameter parameter_for(const std::vector<std::string>& fallback);
+void read_value(const json::Value& value, std::string& target);
+void read_value(const json::Value& value, std::int64_t& target);
+void read_value(const json::Value& value, bool& target);
+void read_value(const json::Value& value, double& target);
+void read_value(const json::Value& value, json::Object& target);
+void read_value(const json::Value& value, json::Array& target);
+void read_value(const json::Value& value, std::vector<std::string>& target);
+
+// For an argument whose absence means something else than any value.
+template <class Value>
+Parameter parameter_for(const std::optional<Value>& /*fallback*/) {
+  Parameter parameter = parameter_for(Value());
+  parameter.fallback = nullptr;
+  return parameter;
+}
+
+template <class Value>
+void read_value(const json::Value& value, std::optional<Value>& target) {
+  read_value(value, target.emplace());
+}
+
+// Ties a parameter to a member of the struct `Arguments`, which gives its type and its default.
+template <class Arguments>
+struct Argument {
+  template <class Member>
+  Argument(std::string name, Member Arguments::* member, std::string description)
+      : parameter(parameter_for(Arguments().*member)),
+        assign(
+            [member](Arguments& to, const json::Value& value) { read_value(value, to.*member); }) {
+    parameter.name = std::move(name);
+    parameter.description = std::move(description);
+  }
+
+  Argument required() && {
+    parameter.is_required = true;
+    parameter.fallback = nullptr;
+    return std::move(*this);
+  }
+
+  // For a json::Array whose items need not be objects.
+  Argument of_any_values() && {
+    parameter.type = ValueType::kValues;
+    return std::move(*this);
+  }
+  Argument between(std::int64_t least, std::optional<std::int64_t> most) && {
+    parameter.least = least;
+    parameter.most = most;
+    return std::move(*this);
+  }
+
+  Parameter parameter;
+  std::function<void(Arguments&, const json::Value&)> assign;
+};
+
+struct NoArguments {};
+
+// `handler` takes (const Arguments&, Call&).
+template <class Arguments, class Handler>
+Tool make_tool(ToolInfo info, std::vector<Argument<Arguments>> arguments, Handler handler) {
+  Tool tool{.info = std::move(info)};
+  for (const auto& argument : arguments) tool.parameters.push_back(argument.parameter);
+  tool.handler = [arguments = std::move(arguments), handler = std::move(handler)](
+                     const json::Object& checked, Call& call) -> json::Fields {
+    Arguments typed;
+    for (const auto& argument : arguments) {
+      if (const auto* value = checked.if_contains(argument.parameter.name))
+        argument.assign(typed, *value);
+    }
+    return handler(typed, call);
+  };
+  return tool;
+}
+
+}  // namespace assay::mcp

@@ -1,0 +1,1 @@
+assay_library(server/telemetry USES server/audit server/mcp LINKS ${PROMETHEUS_CORE})

@@ -1,0 +1,1 @@
+assay_library(toolkit USES query/warehouse query/warehouse/copies server/mcp)
