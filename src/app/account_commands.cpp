@@ -68,8 +68,8 @@ class AccountCommand {
         order_(order),
         kind_(order.is_user ? Account::Kind::kUser : Account::Kind::kToken),
         store_(open_store(settings)),
-        journal_(audit::open_journal(settings.audit_dir,
-                                     settings.state_url.empty() ? nullptr : store_.get())),
+        journal_(journal::open_journal(settings.audit_dir,
+                                       settings.state_url.empty() ? nullptr : store_.get())),
         accounts_(*store_) {}
 
   void list() { print_accounts(accounts_.list(kind_)); }
@@ -165,7 +165,7 @@ class AccountCommand {
   const AccountOrder& order_;
   Account::Kind kind_;
   std::unique_ptr<store::Store> store_;
-  std::unique_ptr<audit::Journal> journal_;
+  std::unique_ptr<journal::Journal> journal_;
   auth::Accounts accounts_;
 };
 

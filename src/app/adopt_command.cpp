@@ -39,11 +39,11 @@ std::vector<std::string> defined_twice(const Settings& settings, store::Store& s
     if (source.name == moved.name) source.locations = moved.locations;
   }
   SourceIds ids_there(store, std::move(sources));
-  const monitor::Definitions here(store, ids);
-  const monitor::Definitions there(store, ids_there);
+  const snapshots::Definitions here(store, ids);
+  const snapshots::Definitions there(store, ids_there);
   std::vector<std::string> names;
-  for (const monitor::Kind kind : {monitor::Kind::kCube, monitor::Kind::kMetric}) {
-    for (const monitor::Version& own : here.all(kind)) {
+  for (const snapshots::Kind kind : {snapshots::Kind::kCube, snapshots::Kind::kMetric}) {
+    for (const snapshots::Version& own : here.all(kind)) {
       if (there.find(kind, own.name) && there.key_of(kind, own.name) != here.key_of(kind, own.name))
         names.push_back(fmt::format("the {} {}", name_of(kind), own.name));
     }
@@ -55,7 +55,8 @@ std::vector<std::string> defined_twice(const Settings& settings, store::Store& s
 void move_scratch_tables(const Settings& settings, store::Store& store,
                          const SourceIds::Source& moved) {
   if (settings.scratch_url.empty() || moved.name != "default") return;
-  const std::string place = make_shelf(settings, store, {engine_launch(settings), 0})->place();
+  const std::string place =
+      make_scratch_backend(settings, store, {engine_launch(settings), 0})->place();
   // A table from before format 7 names no id, and is the first source's.
   const std::string is_its = fmt::format(
       "place NOT IN ('', $1) AND (history LIKE '%\"' || $2 || '\"%'{})",

@@ -26,6 +26,7 @@
 #include "features/snapshots/listing.h"
 #include "features/sql_tools/custom_tools.h"
 #include "features/sql_tools/tools.h"
+#include "features/workflows/tools.h"
 #include "platform/store/local_store.h"
 #include "platform/store/postgres/shared_store.h"
 #include "server/mcp/stdio.h"
@@ -33,8 +34,6 @@
 
 namespace assay::app {
 namespace {
-
-using guide::content;
 
 constexpr double kMebibyte = 1 << 20;
 
@@ -47,8 +46,8 @@ std::vector<warehouse::Source> sources_for(const Settings& settings, const Assem
   std::vector<warehouse::Source> sources = make_sources(settings, *assembly.store);
   if (is_one_of(settings.profile, {"clickhouse", "praxis"})) return sources;
   return with_cubes(std::move(sources), assembly.definitions, assembly.snapshots,
-                    [&assembly](const monitor::Snapshot& snapshot, const Control& control) {
-                      return assembly.workbench.cubes.is_readable(snapshot, control);
+                    [&assembly](const snapshots::Snapshot& snapshot, const CallContext& context) {
+                      return assembly.metrics.cubes.is_readable(snapshot, context);
                     });
 }
 
@@ -96,109 +95,110 @@ void make_room_in_core(const Settings& settings, Assembly& assembly) {
 
 // Those that have RVBBIT's names and shapes under either profile.
 void offer_governing_tools(const Settings& settings, Assembly& assembly, mcp::Registry& registry) {
-  monitor::Workbench& bench = assembly.workbench;
+  sql_metrics::MetricsContext& metrics = assembly.metrics;
   const auto max_cells = static_cast<std::size_t>(settings.monitor.pivot_cells);
-  add_metric_tools(registry, bench, assembly.finder);
-  add_history_tools(registry, bench);
-  add_shaping_tools(registry, bench, max_cells);
-  add_cube_tools(registry, bench, assembly.finder);
-  add_cube_pivot_tool(registry, bench, max_cells);
-  add_editing_tools(registry, bench);
-  add_proposal_tools(registry, bench, assembly.finder);
-  add_alert_reading_tools(registry, bench, assembly.alerts);
+  add_metric_tools(registry, metrics, assembly.finder);
+  add_history_tools(registry, metrics);
+  add_shaping_tools(registry, metrics, max_cells);
+  add_cube_tools(registry, metrics, assembly.finder);
+  add_cube_pivot_tool(registry, metrics, max_cells);
+  add_editing_tools(registry, metrics);
+  add_proposal_tools(registry, metrics, assembly.finder);
+  add_alert_reading_tools(registry, metrics, assembly.alerts);
   add_alert_running_tools(registry, assembly.alerts, assembly.warehouse);
-  add_reading_tools(registry, assembly.brain);
-  add_relation_tools(registry, assembly.brain);
-  add_keeping_tools(registry, assembly.brain);
-  if (assembly.brain.crawler.is_configured() || settings.profile == "rvbbit")
-    add_crawl_tool(registry, assembly.brain);
+  add_reading_tools(registry, assembly.documents);
+  add_relation_tools(registry, assembly.documents);
+  add_keeping_tools(registry, assembly.documents);
+  if (assembly.documents.crawler.is_configured() || settings.profile == "rvbbit")
+    add_crawl_tool(registry, assembly.documents);
 }
 
 void offer_rvbbit_profile(const Settings& settings, Assembly& assembly) {
   mcp::Registry own;
   assembly.catalog_inputs.offer_tools(own, assembly.finder);
-  add_query_tools(own, assembly.warehouse);
-  add_batch_tool(own, assembly.warehouse);
-  profiles::rvbbit::add_tools(assembly.registry, own);
+  sql_tools::add_query_tools(own, assembly.warehouse);
+  sql_tools::add_batch_tool(own, assembly.warehouse);
+  compat::rvbbit::add_tools(assembly.registry, own);
   offer_governing_tools(settings, assembly, assembly.registry);
   offer_pages(settings, assembly);
   assembly.registry.show_toolsets({"all"});
-  assembly.dispatcher.name_codes(profiles::rvbbit::code_for);
+  assembly.dispatcher.name_codes(compat::rvbbit::code_for);
 }
 
 // Those of `made` that compute a result can keep it as a research project's evidence.
 void offer_with_persistence(const mcp::Registry& made, Assembly& assembly) {
   for (const mcp::Tool* tool : made.tools_for(Caller::local())) {
     const bool computes = is_one_of(tool->info.name, {"execute_query", "query_metrics"});
-    assembly.registry.add(computes ? with_persistence(*tool, assembly.lab) : *tool);
+    assembly.registry.add(computes ? with_persistence(*tool, assembly.projects) : *tool);
   }
 }
 
 void offer_long_work(Assembly& assembly) {
   mcp::Registry& registry = assembly.registry;
-  add_project_tools(registry, assembly.lab);
-  add_evidence_tools(registry, assembly.lab);
-  add_review_tools(registry, assembly.lab);
+  add_project_tools(registry, assembly.projects);
+  add_evidence_tools(registry, assembly.projects);
+  add_review_tools(registry, assembly.projects);
   add_session_tools(registry, assembly.stories, assembly.warehouse.limits().reply_bytes);
-  add_phase_tools(registry, assembly.stories, assembly.studio);
-  using namespace measure;
+  add_phase_tools(registry, assembly.stories, assembly.reports);
+  using namespace marketing;
   for (const auto add :
        {add_fit_tool, add_causal_tool, add_budget_tool, add_attribution_tool, add_reconciling_tool})
-    add(registry, assembly.studies);
-  assembly.studio.reviewers.emplace_back(
-      [&studies = assembly.studies](const report::Submission& report) {
-        return studies.admit_report(report.tables, report.caller);
+    add(registry, assembly.models);
+  assembly.reports.reviewers.emplace_back(
+      [&models = assembly.models](const reports::Submission& report) {
+        return models.admit_report(report.tables, report.caller);
       });
-  guide::add_workflow_tools(registry, assembly.lab, assembly.stories);
-  add_dispatch_tools(registry, assembly.library, *assembly.store, assembly.studies);
+  workflows::add_workflow_tools(registry, assembly.projects, assembly.stories);
+  workflows::add_dispatch_tools(registry, assembly.library, *assembly.store, assembly.models);
 }
 
 void offer_own_tools(const Settings& settings, Assembly& assembly) {
   mcp::Registry& registry = assembly.registry;
   const warehouse::Warehouse& warehouse = assembly.warehouse;
   assembly.catalog_inputs.offer_tools(registry, assembly.finder);
-  add_schema_tools(registry, warehouse);
+  sql_tools::add_schema_tools(registry, warehouse);
   mcp::Registry computing;
-  add_query_tools(computing, warehouse);
+  sql_tools::add_query_tools(computing, warehouse);
   if (assembly.layer.is_configured()) add_query_tools(computing, assembly.runner);
   offer_with_persistence(computing, assembly);
-  add_batch_tool(registry, warehouse);
-  add_job_tools(registry, warehouse, assembly.jobs);
-  add_export_tool(registry, warehouse, assembly.exports, assembly.jobs);
-  add_saved_query_tools(registry, warehouse, assembly.saved_queries);
-  add_scratch_tools(registry, warehouse, assembly.scratch);
-  add_sandbox_tools(registry, warehouse, assembly.sandboxes);
-  add_resources(registry, warehouse);
+  sql_tools::add_batch_tool(registry, warehouse);
+  sql_tools::add_job_tools(registry, warehouse, assembly.jobs);
+  sql_tools::add_export_tool(registry, warehouse, assembly.exports, assembly.jobs);
+  sql_tools::add_saved_query_tools(registry, warehouse, assembly.saved_queries);
+  sql_tools::add_scratch_tools(registry, warehouse, assembly.scratch);
+  sql_tools::add_sandbox_tools(registry, warehouse, assembly.sandboxes);
+  sql_tools::add_resources(registry, warehouse);
   offer_semantic_tools(registry, assembly.runner, assembly.finder);
   offer_governing_tools(settings, assembly, registry);
   registry.add(status_tool(warehouse, *assembly.store, assembly.catalog_inputs, assembly.layer));
-  add_guidance(registry, assembly.library, database_blank(warehouse));
-  offer_report_tools(registry, assembly.studio);
+  add_guidance(registry, assembly.library, sql_tools::database_argument_with_choices(warehouse));
+  offer_report_tools(registry, assembly.reports);
   offer_long_work(assembly);
-  registry.add(
-      activity_tool(*assembly.journal, warehouse.limits().reply_bytes, settings.query_timeout));
+  registry.add(operations::activity_tool(*assembly.journal, warehouse.limits().reply_bytes,
+                                         settings.query_timeout));
   mcp::add_tool_tools(registry);
-  guide::add_loading_tool(registry, settings.transport == "stdio" ? nullptr : assembly.store.get());
+  personas::add_loading_tool(registry,
+                             settings.transport == "stdio" ? nullptr : assembly.store.get());
   make_room_in_core(settings, assembly);
   offer_chain_tools(settings, assembly);
   offer_pages(settings, assembly);
   explain_absent_tools(registry, settings);
   for (const fs::path& file : settings.custom_tools)
-    std::ranges::move(warehouse::read_custom_tools(file),
+    std::ranges::move(sql_tools::read_custom_tools(file),
                       std::back_inserter(assembly.custom_tools));
-  for (const guide::Pack& pack : settings.packs) {
+  for (const personas::Pack& pack : settings.packs) {
     if (const auto text = pack.texts.find("tools.yaml"); text && settings.custom_tools_enabled)
-      std::ranges::move(warehouse::read_pack_tools(pack.texts.origin() + "/tools.yaml", *text),
+      std::ranges::move(sql_tools::read_pack_tools(pack.texts.origin() + "/tools.yaml", *text),
                         std::back_inserter(assembly.custom_tools));
   }
-  add_custom_tools(registry, warehouse, assembly.custom_tools);
-  for (const guide::Pack& pack : settings.packs) {
+  sql_tools::add_custom_tools(registry, warehouse, assembly.custom_tools);
+  for (const personas::Pack& pack : settings.packs) {
     add_lookups(registry, pack, assembly.finder);
     add_pack(registry, assembly.library, pack);
   }
   if (settings.profile == "cerebro")
-    profiles::cerebro::adapt_tools(registry, assembly.studio,
-                                   static_cast<std::size_t>(settings.tool_result_max_rows));
+    compat::cerebro::adapt_tools(registry, assembly.reports,
+                                 static_cast<std::size_t>(settings.tool_result_max_rows));
   try {
     registry.show_toolsets(settings.toolsets);
   } catch (const Error& error) {
@@ -232,33 +232,35 @@ Assembly::Assembly(const Settings& settings)
       saved_queries(*store),
       exports(*store, copier_for(settings, settings.max_export_gb),
               receipts.retention().milliseconds),
-      scratch(*store, make_shelf(settings, *store, copier_for(settings, settings.max_export_gb)),
+      scratch(*store,
+              make_scratch_backend(settings, *store, copier_for(settings, settings.max_export_gb)),
               warehouse, settings.scratch_url.empty() ? "local" : "",
               std::llround(settings.max_export_gb * kGibibyte)),
-      workbench(*store, definitions, snapshots, warehouse, scratch, runner,
-                {std::llround(settings.monitor.cube_days * kSecondsPerDay * 1000),
-                 static_cast<std::size_t>(settings.monitor.cube_snapshots)}),
-      alerts(*store, definitions, workbench.metrics, settings.monitor.alerts,
+      metrics(*store, definitions, snapshots, warehouse, scratch, runner,
+              {std::llround(settings.monitor.cube_days * kSecondsPerDay * 1000),
+               static_cast<std::size_t>(settings.monitor.cube_snapshots)}),
+      alerts(*store, definitions, metrics.metrics, settings.monitor.alerts,
              settings.monitor.webhook_url),
-      finder(warehouse, with_metrics(catalog_inputs.aids(), layer, workbench.metrics)),
-      brain(*store, finder, settings.monitor.document_roots, {settings.home, settings.audit_dir}),
+      finder(warehouse, with_metrics(catalog_inputs.aids(), layer, metrics.metrics)),
+      documents(*store, finder, settings.monitor.document_roots,
+                {settings.home, settings.audit_dir}),
       sandboxes(*store, warehouse, copier_for(settings, settings.max_sandbox_gb)),
       jobs(*store, settings.background_queries, receipts.retention().milliseconds),
-      studio(make_studio(settings.reports, *store, finder, layer.is_configured())),
-      lab(*store, studio),
+      reports(make_studio(settings.reports, *store, finder, layer.is_configured())),
+      projects(*store, reports),
       stories(*store),
-      studies(*store, studio),
+      models(*store, reports),
       library(settings.personas, settings.packs),
-      gallery{warehouse,
-              exports,
-              dashboard::Uploads(*store),
-              dashboard::Dashboards(*store),
-              {settings.pages.chromium, settings.home / "captures"},
-              frame_runtime()},
-      journal(audit::open_journal(settings.audit_dir,
-                                  settings.state_url.empty() ? nullptr : store.get())),
+      dashboards{warehouse,
+                 exports,
+                 dashboards::Uploads(*store),
+                 dashboards::Dashboards(*store),
+                 {settings.pages.chromium, settings.home / "captures"},
+                 frame_runtime()},
+      journal(journal::open_journal(settings.audit_dir,
+                                    settings.state_url.empty() ? nullptr : store.get())),
       audit_log(*journal),
-      recorder(audit_log, studio.trace, catalog_inputs.aids().dbt != nullptr),
+      recorder(audit_log, reports.trace, catalog_inputs.aids().dbt != nullptr),
       // The profiles' tools keep their own text within the limit, and escaping it adds to its
       // size.
       dispatcher(registry,
@@ -270,7 +272,7 @@ Assembly::Assembly(const Settings& settings)
   if (settings.profile == "clickhouse") {
     offer_clickhouse_profile(settings, warehouse, registry);
   } else if (settings.profile == "praxis") {
-    profiles::praxis::add_tools(registry, runner);
+    compat::praxis::add_tools(registry, runner);
   } else if (settings.profile == "rvbbit") {
     offer_rvbbit_profile(settings, *this);
   } else {

@@ -4,6 +4,7 @@
 
 #include "app/catalog_inputs.h"
 #include "app/settings.h"
+#include "features/alerts/tools/tools.h"
 #include "features/dashboards/tools/context.h"
 #include "features/documents/tools/tools.h"
 #include "features/marketing/tools/tools.h"
@@ -24,8 +25,8 @@
 #include "server/audit/audit_log.h"
 #include "server/mcp/server.h"
 
-namespace assay::chain {
-struct Desk;
+namespace assay::evm {
+struct ChainContext;
 }
 
 namespace assay::app {
@@ -43,31 +44,31 @@ struct Assembly {
   store::SourceIds source_ids;
   warehouse::Receipts receipts;
   CatalogInputs catalog_inputs;
-  monitor::Definitions definitions;
-  monitor::Snapshots snapshots;
+  snapshots::Definitions definitions;
+  snapshots::Snapshots snapshots;
   warehouse::Warehouse warehouse;
   semantic::Layer layer;
   semantic::Runner runner;
   warehouse::SavedQueries saved_queries;
   warehouse::Exports exports;
   warehouse::Scratch scratch;
-  monitor::Workbench workbench;
-  monitor::Alerts alerts;
+  sql_metrics::MetricsContext metrics;
+  alerts::Alerts alerts;
   catalog::Finder finder;
-  documents::Brain brain;
+  documents::DocumentsContext documents;
   warehouse::Sandboxes sandboxes;
-  warehouse::Jobs jobs;               // After all that a job uses, so that it ends first.
-  std::shared_ptr<chain::Desk> desk;  // Null without a chain.
-  std::vector<warehouse::CustomTool> custom_tools;
-  report::Studio studio;
-  research::Lab lab;
-  story::Sessions stories;
-  measure::Studies studies;
-  guide::Library library;
-  dashboard::Gallery gallery;
-  std::unique_ptr<audit::Journal> journal;
+  warehouse::Jobs jobs;                       // After all that a job uses, so that it ends first.
+  std::shared_ptr<evm::ChainContext> chains;  // Null without a chain.
+  std::vector<sql_tools::CustomTool> custom_tools;
+  reports::ReportContext reports;
+  research::ResearchProjects projects;
+  stories::Sessions stories;
+  marketing::ModelStore models;
+  personas::Library library;
+  dashboards::DashboardContext dashboards;
+  std::unique_ptr<journal::Journal> journal;
   audit::AuditLog audit_log;
-  report::Recorder recorder;
+  reports::Recorder recorder;
   mcp::Registry registry;
   mcp::Dispatcher dispatcher;
   mcp::Server server;

@@ -17,8 +17,8 @@ std::string place_of(const Settings& settings) {
                                     : engine::postgres::Address(settings.state_url).describe();
 }
 
-std::unique_ptr<backup::Side> store_side(const Settings& settings, audit::Journal& journal,
-                                         Use use) {
+std::unique_ptr<backup::BackupEndpoint> store_side(const Settings& settings,
+                                                   journal::Journal& journal, Use use) {
   return settings.state_url.empty()
              ? backup::open_local(settings.home, journal, use)
              : backup::open_shared(engine::postgres::Address(settings.state_url).text(), use);
@@ -39,7 +39,8 @@ std::string describe(const backup::Damage& damage) {
                      join(lines, "; "));
 }
 
-std::unique_ptr<backup::Side> store_to_back_up(const Settings& settings, audit::Journal& journal) {
+std::unique_ptr<backup::BackupEndpoint> store_to_back_up(const Settings& settings,
+                                                         journal::Journal& journal) {
   if (settings.state_url.empty()) store::refuse_lost_store(settings.home);
   const bool is_absent = settings.state_url.empty() && !store::has_local_store(settings.home);
   auto store = is_absent ? nullptr : store_side(settings, journal, Use::kRead);
@@ -57,7 +58,7 @@ std::unique_ptr<backup::Side> store_to_back_up(const Settings& settings, audit::
 }  // namespace
 
 void check_store_is_whole(const Settings& settings) {
-  const auto journal = audit::make_file_journal(settings.audit_dir);
+  const auto journal = journal::make_file_journal(settings.audit_dir);
   const backup::Damage damage = backup::lasting_damage([&] {
     const auto store = store_to_back_up(settings, *journal);
     for (const backup::Table& table : backup::tables(store->format()))
@@ -77,8 +78,8 @@ int run_backup(const Settings& settings, const fs::path& file, bool allows_damag
   if (file == "-")
     throw Error(ErrorCode::kInvalidArgument, "A backup cannot go to standard output.",
                 "Give the name of a new file.");
-  const auto journal = audit::make_file_journal(settings.audit_dir);
-  std::unique_ptr<backup::Side> archive;
+  const auto journal = journal::make_file_journal(settings.audit_dir);
+  std::unique_ptr<backup::BackupEndpoint> archive;
   backup::Totals totals;
   const backup::Damage damage = backup::lasting_damage([&] {
     const auto store = store_to_back_up(settings, *journal);
@@ -109,7 +110,7 @@ int run_backup(const Settings& settings, const fs::path& file, bool allows_damag
 int run_restore(const Settings& settings, const fs::path& file) {
   const auto archive = backup::open_archive(file, settings.home / "migrating");
   open_store(settings)->version();
-  const auto journal = audit::make_file_journal(settings.audit_dir);
+  const auto journal = journal::make_file_journal(settings.audit_dir);
   const auto store = store_side(settings, *journal, Use::kWrite);
   const backup::Totals totals = copy(*archive, *store);
   store->commit();

@@ -8,9 +8,9 @@
 namespace assay::app {
 namespace {
 
-using artifacts::Location;
-using artifacts::Reading;
 using warehouse::Source;
+using watched_files::LoadPass;
+using watched_files::Location;
 
 const Source& dbt_source(const std::string& name, const std::vector<Source>& sources) {
   std::vector<std::string> names;
@@ -33,22 +33,18 @@ CatalogInputs::CatalogInputs(const CatalogSettings& settings, store::Store& stor
     : settings_(settings), store_(store) {
   const double refresh = settings.refresh_seconds;
   if (!settings.synonyms.empty()) {
-    synonyms_.emplace(
-        [file = Location(settings.synonyms)](Reading& reading) {
-          return catalog::read_synonyms(reading.read({&file, 1}));
-        },
-        refresh);
+    synonyms_.emplace([file = Location(settings.synonyms)](
+                          LoadPass& pass) { return catalog::read_synonyms(pass.read({&file, 1})); },
+                      refresh);
   }
   if (!settings.docs.empty())
     docs_.emplace([place = Location(settings.docs)](
-                      Reading& reading) { return catalog::Docs::read(reading, place); },
+                      LoadPass& pass) { return catalog::Docs::read(pass, place); },
                   refresh);
   if (!settings.lessons.empty()) {
-    lessons_.emplace(
-        [file = Location(settings.lessons)](Reading& reading) {
-          return catalog::Lessons::read(reading.read({&file, 1}));
-        },
-        refresh);
+    lessons_.emplace([file = Location(settings.lessons)](
+                         LoadPass& pass) { return catalog::Lessons::read(pass.read({&file, 1})); },
+                     refresh);
   }
   if (!settings.embeddings_url.empty()) {
     embeddings_.emplace(
@@ -101,20 +97,20 @@ void CatalogInputs::offer_tools(mcp::Registry& registry, catalog::Finder& finder
   }
 }
 
-json::Object CatalogInputs::status(std::vector<std::string>& problems, const Control& control) {
+json::Object CatalogInputs::status(std::vector<std::string>& problems, const CallContext& context) {
   json::Object status = {
       {"dbt", nullptr}, {"docs", nullptr}, {"lessons", nullptr}, {"embeddings", nullptr}};
   if (!rules_problem_.empty()) problems.push_back(rules_problem_);
   try {
-    if (dbt_) status["dbt"] = dbt_->status(problems, control);
-    for (artifacts::Watcher* watcher : std::initializer_list<artifacts::Watcher*>{
+    if (dbt_) status["dbt"] = dbt_->status(problems, context);
+    for (watched_files::Watcher* watcher : std::initializer_list<watched_files::Watcher*>{
              or_null(synonyms_), or_null(docs_), or_null(lessons_)}) {
       if (watcher != nullptr)
-        std::ranges::move(watcher->problems(control), std::back_inserter(problems));
+        std::ranges::move(watcher->problems(context), std::back_inserter(problems));
     }
-    if (const auto docs = docs_ ? docs_->if_loaded(control) : nullptr)
+    if (const auto docs = docs_ ? docs_->if_loaded(context) : nullptr)
       status["docs"] = json::Object{{"sections", docs->sections.size()}};
-    if (const auto all = lessons_ ? lessons_->if_loaded(control) : nullptr)
+    if (const auto all = lessons_ ? lessons_->if_loaded(context) : nullptr)
       status["lessons"] = json::Object{{"lessons", all->lessons.size()}};
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
@@ -122,7 +118,7 @@ json::Object CatalogInputs::status(std::vector<std::string>& problems, const Con
   }
   if (!embeddings_) return status;
   status["embeddings"] = json::Object{{"model", settings_.embeddings_model}};
-  if (auto failure = embeddings_->blend("status", {}, control))
+  if (auto failure = embeddings_->blend("status", {}, context))
     problems.push_back(std::move(*failure));
   return status;
 }

@@ -21,15 +21,15 @@ class CatalogInputs {
   catalog::Finder::Aids aids();
   void offer_tools(mcp::Registry& registry, catalog::Finder& finder);
   // {dbt, docs, lessons, embeddings}, each null when it is not configured.
-  json::Object status(std::vector<std::string>& problems, const Control& control);
+  json::Object status(std::vector<std::string>& problems, const CallContext& context);
 
  private:
   CatalogSettings settings_;
   store::Store& store_;
   std::optional<catalog::dbt::Target> dbt_;
-  std::optional<artifacts::Watched<search::Thesaurus>> synonyms_;
-  std::optional<artifacts::Watched<catalog::Docs>> docs_;
-  std::optional<artifacts::Watched<catalog::Lessons>> lessons_;
+  std::optional<watched_files::Watched<search::Thesaurus>> synonyms_;
+  std::optional<watched_files::Watched<catalog::Docs>> docs_;
+  std::optional<watched_files::Watched<catalog::Lessons>> lessons_;
   std::optional<search::Embeddings> embeddings_;
   std::string rules_problem_;
 };

@@ -10,7 +10,8 @@ config::Type location(std::string& target) {
       .description = "path or URL",
       .assign = [&target](const std::vector<std::string>& items) { target = trim(items.front()); },
       .is_path = true,
-      .show = [](const std::string& given) { return artifacts::Location(trim(given)).describe(); }};
+      .show =
+          [](const std::string& given) { return watched_files::Location(trim(given)).describe(); }};
 }
 
 config::Type http_url(std::string& target) {

@@ -10,19 +10,19 @@ void offer_chain_tools(const Settings& settings, Assembly& assembly) {
       !folder.empty() && !fs::is_directory(folder))
     throw Error(ErrorCode::kInvalidArgument,
                 "ASSAY_ABI_DIR must be a folder that exists, not " + folder.string() + ".");
-  assembly.desk = std::make_shared<chain::Desk>(settings.chains, *assembly.store,
-                                                assembly.warehouse, assembly.scratch);
-  using namespace chain;
+  assembly.chains = std::make_shared<evm::ChainContext>(settings.chains, *assembly.store,
+                                                        assembly.warehouse, assembly.scratch);
+  using namespace evm;
   for (const auto add : {add_contract_tools, add_history_tool, add_decoding_tools})
-    add(assembly.registry, *assembly.desk);
+    add(assembly.registry, *assembly.chains);
   if (!settings.chains.scans.is_enabled) return;
   for (const auto add : {add_log_scan_tool, add_state_scan_tools, add_trace_tools, add_block_tool,
                          add_scan_job_tools})
-    add(assembly.registry, *assembly.desk);
+    add(assembly.registry, *assembly.chains);
 }
 
 void finish_scans(Assembly& assembly) {
-  if (assembly.desk) assembly.desk->scans.finish_all();
+  if (assembly.chains) assembly.chains->scans.finish_all();
 }
 
 }  // namespace assay::app

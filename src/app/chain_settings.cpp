@@ -14,13 +14,13 @@ constexpr const char* kCerebroChain = "gnosis";
 
 config::Type keyed_url(std::string& target) {
   config::Type type = secret_url(target);
-  type.show = [](const std::string& url) { return chain::Service::describe(trim(url)); };
+  type.show = [](const std::string& url) { return evm::Service::describe(trim(url)); };
   return type;
 }
 
 config::Type address(std::string& target) {
   return {.description = "address", .assign = [&target](const std::vector<std::string>& items) {
-            if (chain::abi::unhex(items.front()).value_or("").size() != chain::abi::kAddressBytes)
+            if (evm::abi::unhex(items.front()).value_or("").size() != evm::abi::kAddressBytes)
               throw Error(ErrorCode::kInvalidArgument, "0x and 40 hexadecimal digits");
             target = to_lower(items.front());
           }};
@@ -32,7 +32,7 @@ config::Setting aliased(const std::string& name, config::Type type, const char* 
   return {name, {to_upper(name)}, std::move(type), fallback, help};
 }
 
-std::vector<config::Setting> declare_scan_settings(chain::ScanOptions& scans) {
+std::vector<config::Setting> declare_scan_settings(evm::ScanOptions& scans) {
   const auto count = [](const std::string& name, std::int64_t& target, std::int64_t most,
                         const char* fallback, const char* help) {
     return aliased("rpc_scan_" + name, config::whole_number(target, 1, most), fallback, help);
@@ -87,8 +87,8 @@ std::vector<config::Setting> declare_scan_settings(chain::ScanOptions& scans) {
 
 }  // namespace
 
-std::vector<config::Setting> declare_chain(chain::Options& target, const std::string& key) {
-  chain::ChainOptions& chain = target.chains[key];
+std::vector<config::Setting> declare_chain(evm::Options& target, const std::string& key) {
+  evm::ChainOptions& chain = target.chains[key];
   return {aliased("rpc_url_" + key, keyed_url(chain.url), "",
                   "That EVM chain's node. Any one enables the contract tools."),
           aliased("rpc_url_" + key + "_archive", keyed_url(chain.archive_url), "",
@@ -126,14 +126,14 @@ std::set<std::string> further_chains(std::span<const config::Layer> layers) {
   return keys;
 }
 
-std::vector<config::Setting> declare_chain_settings(chain::Options& target) {
+std::vector<config::Setting> declare_chain_settings(evm::Options& target) {
   std::vector<config::Setting> settings = declare_chain(target, kCerebroChain);
   settings[0].aliases.emplace_back("GNOSIS_RPC_URL");
   settings[1].aliases.emplace_back("GNOSIS_ARCHIVE_RPC_URL");
   settings[3].aliases.emplace_back("BLOCKSCOUT_API_BASE_URL");
   settings[0].help +=
       " For another chain, put its key in place of `GNOSIS` in this and the next three.";
-  chain::HistoryOptions& history = target.history;
+  evm::HistoryOptions& history = target.history;
   settings.insert(
       settings.end(),
       {{"chain",

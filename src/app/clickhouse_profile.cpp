@@ -32,25 +32,25 @@ void offer_clickhouse_profile(const Settings& settings, const warehouse::Warehou
                   "The profile clickhouse needs CLICKHOUSE_HOST, or a ClickHouse ASSAY_URL.",
                   "For chDB alone, set CLICKHOUSE_ENABLED=false and CHDB_ENABLED=true.");
     }
-    profiles::clickhouse::add_server_tools(registry, warehouse,
-                                           settings.clickhouse.allow_write_access);
+    compat::clickhouse::add_server_tools(registry, warehouse,
+                                         settings.clickhouse.allow_write_access);
   }
   if (!settings.chdb_enabled) return;
   const fs::path kept =
       settings.chdb_data_path == ":memory:" ? fs::path() : fs::absolute(settings.chdb_data_path);
   if (!kept.empty()) make_private_folder(kept);
-  profiles::clickhouse::add_chdb_tool(registry, warehouse,
-                                      {.launch = engine_launch(settings),
-                                       .reads = {settings.data,
-                                                 {settings.home, settings.audit_dir},
-                                                 checked_hosts(settings.chdb_hosts)},
-                                       .kept_folder = kept,
-                                       .scope = {warehouse.source("local").scope.databases}});
+  compat::clickhouse::add_chdb_tool(registry, warehouse,
+                                    {.launch = engine_launch(settings),
+                                     .reads = {settings.data,
+                                               {settings.home, settings.audit_dir},
+                                               checked_hosts(settings.chdb_hosts)},
+                                     .kept_folder = kept,
+                                     .scope = {warehouse.source("local").scope.databases}});
   registry.add(
       mcp::Prompt{.name = "chdb_initial_prompt",
                   .title = "Query files in place",
                   .description = "How to answer questions about files with run_chdb_select_query.",
-                  .text = [] { return std::string(guide::content("clickhouse/chdb_prompt.md")); }});
+                  .text = [] { return std::string(content("clickhouse/chdb_prompt.md")); }});
 }
 
 }  // namespace assay::app

@@ -30,7 +30,7 @@ json::Object write_demo_report(
     const std::function<json::Object(std::string_view, json::Object)>& call) {
   for (const char* table : {"flights", "airports"}) call("describe_table", {{"table", table}});
   const std::string totals(call("execute_query", {{"sql", kTotals}}).at("result_id").as_string());
-  std::string markdown = replace_all(guide::content("demo_report.md"), "<totals_result>", totals);
+  std::string markdown = replace_all(content("demo_report.md"), "<totals_result>", totals);
   const json::Value charts = json::parse(kCharts);
   for (const auto& [name, arguments] : charts.as_object()) {
     const json::Object chart = call("generate_chart", arguments.as_object());

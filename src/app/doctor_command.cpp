@@ -120,27 +120,27 @@ void check_sign_in(const Settings& settings, store::Store& store, Findings& find
 }
 
 // Names the first tables, with what a query of each would be warned of.
-void show_tables(engine::Engine& engine, Findings& findings, const Control& control) {
+void show_tables(engine::Engine& engine, Findings& findings, const CallContext& context) {
   std::size_t room = 50;
-  for (const engine::DatabaseSummary& database : engine.databases(control)) {
-    std::vector<std::string> names = engine.tables(database.name, control).names;
+  for (const engine::DatabaseSummary& database : engine.databases(context)) {
+    std::vector<std::string> names = engine.tables(database.name, context).names;
     names.resize(std::min(names.size(), room));
     if (names.empty()) continue;
     room -= names.size();
     const std::size_t more = database.table_count - std::min(database.table_count, names.size());
     Findings::ok(fmt::format("In {}: {}{}.", database.name, join(names, ", "),
                              more == 0 ? "" : fmt::format(" and {} more", more)));
-    for (const engine::TableSummary& table : engine.summarize(database.name, names, control)) {
+    for (const engine::TableSummary& table : engine.summarize(database.name, names, context)) {
       if (!table.rows || !table.problem.empty()) continue;
       const sql::TableName name{database.name, table.name};
-      for (const std::string& warning : engine.describe(name, control).warnings)
+      for (const std::string& warning : engine.describe(name, context).warnings)
         findings.warn(name.text() + ": " + warning);
     }
   }
 }
 
 std::string check_files(engine::Engine& engine, const engine::Status& status, Findings& findings,
-                        const Control& control) {
+                        const CallContext& context) {
   if (const json::Value* confinement = status.facts.if_contains("confinement")) {
     const std::string text = fmt::format("Confinement: {}.", json::text_of(*confinement));
     if (status.facts.at("fully_confined") == true) {
@@ -157,18 +157,18 @@ std::string check_files(engine::Engine& engine, const engine::Status& status, Fi
   if (count("tables_not_yet_read") > 0)
     Findings::note(fmt::format("Large files that are checked only when first queried: {}.",
                                count("tables_not_yet_read")));
-  if (count("tables") > 0) show_tables(engine, findings, control);
+  if (count("tables") > 0) show_tables(engine, findings, context);
   return fmt::format("Tables: {}.", count("tables"));
 }
 
 std::string check_server(const warehouse::Source& source, const engine::Status& status,
-                         Findings& findings, const Control& control) {
+                         Findings& findings, const CallContext& context) {
   Findings::ok(fmt::format("Version {}, time zone {}.", json::text_of(status.facts.at("version")),
                            json::text_of(status.facts.at("time_zone"))));
   if (status.facts.at("account_can_write") == false) Findings::ok("The account cannot write.");
   std::vector<std::string> names;
   std::size_t tables = 0;
-  for (const engine::DatabaseSummary& database : source.engine->databases(control)) {
+  for (const engine::DatabaseSummary& database : source.engine->databases(context)) {
     names.push_back(database.name);
     tables += database.table_count;
   }
@@ -191,12 +191,12 @@ void check_source(const warehouse::Warehouse& warehouse, const warehouse::Source
   });
   if (!source.address.empty() && findings.count() > earlier) return;
   findings.run([&] {
-    const Control control = warehouse.timed({});
-    const engine::Status status = source.engine->status(control);
+    const CallContext context = warehouse.timed({});
+    const engine::Status status = source.engine->status(context);
     for (const std::string& problem : status.problems) findings.fix(problem);
     for (const std::string& warning : status.warnings) findings.warn(warning);
-    return source.address.empty() ? check_files(*source.engine, status, findings, control)
-                                  : check_server(source, status, findings, control);
+    return source.address.empty() ? check_files(*source.engine, status, findings, context)
+                                  : check_server(source, status, findings, context);
   });
 }
 
@@ -233,11 +233,11 @@ void check_models(Assembly& assembly, Findings& findings) {
   constexpr std::size_t kMostShown = 50;
   if (!assembly.layer.is_configured()) return;
   fmt::print("\nSemantic models\n");
-  const Control control = assembly.warehouse.timed_for_background({});
+  const CallContext context = assembly.warehouse.timed_for_background({});
   std::vector<std::string> problems;
-  models_status(assembly.layer, problems, control);
+  models_status(assembly.layer, problems, context);
   for (const std::string& problem : problems) findings.fix(problem);
-  const semantic::Models models = assembly.layer.current(control);
+  const semantic::Models models = assembly.layer.current(context);
   for (const auto& loaded : models.all) {
     for (const std::string& remark : loaded->model.remarks) Findings::note(remark);
     findings.run([&] {
@@ -256,7 +256,7 @@ void check_models(Assembly& assembly, Findings& findings) {
 
 void check_custom_tools(const Assembly& assembly, Findings& findings) {
   if (!assembly.custom_tools.empty()) fmt::print("\nCustom tools\n");
-  for (const warehouse::CustomTool& tool : assembly.custom_tools) {
+  for (const sql_tools::CustomTool& tool : assembly.custom_tools) {
     try {
       assembly.warehouse.check_outline({tool.sql, tool.source, tool.database}, {});
       Findings::ok(tool.name);
@@ -267,38 +267,39 @@ void check_custom_tools(const Assembly& assembly, Findings& findings) {
 }
 
 void check_governed(Assembly& assembly, Findings& findings) {
-  monitor::Workbench& bench = assembly.workbench;
-  const Control control = Control().on_behalf_of(Caller::local());
-  const auto cubes = bench.definitions.all(monitor::Kind::kCube);
-  const auto metrics = bench.definitions.all(monitor::Kind::kMetric);
-  const auto rules = assembly.alerts.rules(control);
+  sql_metrics::MetricsContext& feature = assembly.metrics;
+  const CallContext context = CallContext().on_behalf_of(Caller::local());
+  const auto cubes = feature.definitions.all(snapshots::Kind::kCube);
+  const auto metrics = feature.definitions.all(snapshots::Kind::kMetric);
+  const auto rules = assembly.alerts.rules(context);
   if (cubes.empty() && metrics.empty() && rules->empty()) return;
   fmt::print("\nCubes, metrics and alerts\n");
   const auto check = [&](const std::string& what,
-                         const std::function<void(monitor::Asker&)>& work) {
+                         const std::function<void(warehouse::QuerySession&)>& work) {
     json::Object trail;
-    monitor::Asker asker(assembly.warehouse, control, trail);
+    warehouse::QuerySession session(assembly.warehouse, context, trail);
     try {
-      work(asker);
+      work(session);
       Findings::ok(what);
     } catch (const Error& error) {
       findings.fix(what + ": " + error.with_hint());
     }
   };
-  for (const monitor::Version& cube : cubes) {
-    check("The cube " + cube.name, [&](monitor::Asker& /*asker*/) {
+  for (const snapshots::Version& cube : cubes) {
+    check("The cube " + cube.name, [&](warehouse::QuerySession& /*session*/) {
       assembly.warehouse.dry_run(
-          bench.cubes.admit(cube.name, monitor::Definition::read(cube.body), control));
+          feature.cubes.admit(cube.name, snapshots::Definition::read(cube.body), context));
     });
   }
-  for (const monitor::Version& metric : metrics)
-    check("The metric " + metric.name,
-          [&](monitor::Asker& asker) { bench.metrics.rehearse(metric, asker)->dry_run(); });
-  for (const monitor::Rule& rule : *rules)
-    check("The alert " + rule.name, [&](monitor::Asker& asker) {
-      look(rule.condition, rule.is_aggregate, bench.metrics, asker);
+  for (const snapshots::Version& metric : metrics)
+    check("The metric " + metric.name, [&](warehouse::QuerySession& session) {
+      feature.metrics.rehearse(metric, session)->dry_run();
     });
-  for (const std::string& warning : assembly.alerts.warnings(control)) findings.warn(warning);
+  for (const alerts::Rule& rule : *rules)
+    check("The alert " + rule.name, [&](warehouse::QuerySession& session) {
+      look(rule.condition, rule.is_aggregate, feature.metrics, session);
+    });
+  for (const std::string& warning : assembly.alerts.warnings(context)) findings.warn(warning);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace {
 using http::Reply;
 
 // Another source being down is no reason to take every replica out of service.
-std::string probe(const Settings& settings, const Assembly& assembly, const Control& control) {
+std::string probe(const Settings& settings, const Assembly& assembly, const CallContext& context) {
   const bool has_server = settings.profile != "clickhouse" || settings.clickhouse.enabled;
   if (!has_server && !settings.chdb_enabled) return "backend";
   // First, since the embedded engine needs it too.
@@ -18,7 +18,7 @@ std::string probe(const Settings& settings, const Assembly& assembly, const Cont
     part = has_server ? "database" : "engine";
 
     assembly.warehouse.source(has_server ? "" : "local")
-        .engine->fetch({.sql = "SELECT 1", .is_urgent = true}, control);
+        .engine->fetch({.sql = "SELECT 1", .is_urgent = true}, context);
     return {};
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);
@@ -51,7 +51,7 @@ Reply describe(const std::string& profile, const std::string& down) {
 }  // namespace
 
 http::Health health_of(const Settings& settings, const Assembly& assembly) {
-  return {[&](const Control& control) { return probe(settings, assembly, control); },
+  return {[&](const CallContext& context) { return probe(settings, assembly, context); },
           [&](const std::string& down) {
             Reply reply = describe(settings.profile, down);
             return down.empty() ? reply : std::move(reply).with("Retry-After", "1");

@@ -62,17 +62,18 @@ Error no_export() {
 }
 
 // A link has no caller, so the database role that made the rows is asked whether it still may.
-Control control_for(const Assembly& assembly, const Caller* caller) {
-  return assembly.warehouse.timed(caller == nullptr ? Control() : Control().on_behalf_of(*caller));
+CallContext control_for(const Assembly& assembly, const Caller* caller) {
+  return assembly.warehouse.timed(caller == nullptr ? CallContext()
+                                                    : CallContext().on_behalf_of(*caller));
 }
 
 std::string report_page(Assembly& assembly, const std::string& reference, const Caller* caller) {
-  report::ReportStore& reports = assembly.studio.reports;
-  const std::optional<report::SavedReport> report =
+  reports::ReportStore& reports = assembly.reports.reports;
+  const std::optional<reports::SavedReport> report =
       caller == nullptr ? reports.find(reference) : reports.load(reference, *caller);
   if (!report) throw no_report();
-  check_still_public(assembly.studio, *report, control_for(assembly, caller));
-  return report::page_file(report->data, reports.assets());
+  check_still_public(assembly.reports, *report, control_for(assembly, caller));
+  return reports::page_file(report->data, reports.assets());
 }
 
 http::Downloads downloads_of(Assembly& assembly) {
@@ -98,12 +99,12 @@ http::Downloads downloads_of(Assembly& assembly) {
 http::Pages pages_of(const Assembly& assembly) {
   return {assembly.dispatcher,
           [&assembly](const std::string& id) {
-            const pages::App* app = pages::find_app(assembly.registry, id);
+            const apps::App* app = apps::find_app(assembly.registry, id);
             return app == nullptr ? std::nullopt
                                   : std::optional(shell().html(*app, /*is_hosted=*/false));
           },
           [&assembly](const std::string& id, const std::string& tool) {
-            const pages::App* app = pages::find_app(assembly.registry, id);
+            const apps::App* app = apps::find_app(assembly.registry, id);
             return app != nullptr && contains(app->people_tools, tool);
           }};
 }
@@ -116,7 +117,7 @@ std::vector<std::string> source_names(const warehouse::Warehouse& warehouse) {
   return names;
 }
 
-void watch(Assembly& assembly, observe::Metrics& metrics) {
+void watch(Assembly& assembly, telemetry::Metrics& metrics) {
   assembly.dispatcher.watch(
       [&metrics](const mcp::CallRecord& record) { metrics.note_call(record); });
   assembly.warehouse.watch([&metrics](const warehouse::Admitted& query, double seconds,
@@ -154,15 +155,14 @@ int serve_http(const Settings& settings) {
   const ServingSettings& serving = settings.serving;
   Assembly assembly(settings);
   const SignIn sign_in = plan_sign_in(settings, *assembly.store);
-  observe::Metrics metrics(settings.profile == "cerebro", ASSAY_VERSION,
-                           source_names(assembly.warehouse));
+  telemetry::Metrics metrics(settings.profile == "cerebro", ASSAY_VERSION,
+                             source_names(assembly.warehouse));
   watch(assembly, metrics);
-  auth::Door door(*assembly.store, sign_in.options);
-  http::Reception reception(
-      door,
-      {serving.caller_concurrency, serving.caller_rate, serving.caller_streams,
-       serving.link_hours * 3600, settings.profile != "clickhouse"},
-      metrics, assembly.audit_log);
+  auth::Authenticator authenticator(*assembly.store, sign_in.options);
+  http::RequestGate gate(authenticator,
+                         {serving.caller_concurrency, serving.caller_rate, serving.caller_streams,
+                          serving.link_hours * 3600, settings.profile != "clickhouse"},
+                         metrics, assembly.audit_log);
   http::Responder responder(assembly.server, metrics);
   std::string address = bracketed_host(serving);
   std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
@@ -171,23 +171,23 @@ int serve_http(const Settings& settings) {
                            serving.drain_timeout});
 
   std::vector<http::Route> routes;
-  add_streamable_routes(routes, responder, reception);
-  add_sse_routes(routes, responder, reception);
+  add_streamable_routes(routes, responder, gate);
+  add_sse_routes(routes, responder, gate);
   add_probe_routes(routes, health_of(settings, assembly), metrics);
-  add_download_routes(routes, downloads_of(assembly), reception, metrics);
-  add_oauth_routes(routes, door, reception);
-  add_login_routes(routes, door, reception);
-  if (!pages::offered_apps(assembly.registry).empty())
-    add_page_routes(routes, pages_of(assembly), door, reception);
-  http::Site site(std::move(routes), perimeter_of(settings, listener.port()), serving.max_requests,
-                  metrics);
+  add_download_routes(routes, downloads_of(assembly), gate, metrics);
+  add_oauth_routes(routes, authenticator, gate);
+  add_login_routes(routes, authenticator, gate);
+  if (!apps::offered_apps(assembly.registry).empty())
+    add_page_routes(routes, pages_of(assembly), authenticator, gate);
+  http::Router router(std::move(routes), perimeter_of(settings, listener.port()),
+                      serving.max_requests, metrics);
 
   assembly.catalog_inputs.start();
   assembly.layer.start();
   Scheduler scheduler(settings, assembly);
   announce(settings, sign_in, listener.port());
   warehouse::Jobs& jobs = assembly.jobs;
-  listener.run(site, {[&] { return jobs.is_idle(); }, [&] { jobs.stop_all(); }}, signals);
+  listener.run(router, {[&] { return jobs.is_idle(); }, [&] { jobs.stop_all(); }}, signals);
   log::info("Stopped.");
   return 0;
 }

@@ -42,15 +42,15 @@ int run_import(const Settings& settings, const ImportOrder& order) {
   const Caller owner{.id = auth::Accounts(*assembly.store).id_of(order.caller),
                      .role = Role::kAnalyst,
                      .database_role = order.database_role};
-  using profiles::cerebro::Outcome;
+  using compat::cerebro::Outcome;
   std::map<std::string, std::size_t> counts;
   for (const fs::path& file : files) {
     std::vector<Outcome> outcomes;
     try {
       outcomes = file.filename() == "project.json"
-                     ? std::vector{profiles::cerebro::import_project(file.parent_path(),
-                                                                     assembly.lab, owner)}
-                     : profiles::cerebro::import_saved_queries(file, assembly.saved_queries, owner);
+                     ? std::vector{compat::cerebro::import_project(file.parent_path(),
+                                                                   assembly.projects, owner)}
+                     : compat::cerebro::import_saved_queries(file, assembly.saved_queries, owner);
     } catch (const Error& error) {
       outcomes = {{file.filename().string(), "failed", {error.with_hint()}}};
     }

@@ -31,7 +31,7 @@ void offer_exports(const Settings& settings, Assembly& assembly) {
 
 }  // namespace
 
-pages::Shell shell() {
+apps::Shell shell() {
   return {assay_shell_js, assay_hosted_js, assay_shell_css};
 }
 
@@ -41,20 +41,20 @@ const char* frame_runtime() {
 
 void offer_pages(const Settings& settings, Assembly& assembly) {
   mcp::Registry& registry = assembly.registry;
-  add_template_tools(registry, assembly.gallery, settings.profile == "rvbbit");
-  add_publishing_tools(registry, assembly.gallery);
-  add_reading_tools(registry, assembly.gallery);
-  add_capture_tools(registry, assembly.gallery);
-  pages::add_token_tools(registry, *assembly.store, settings.serving.sign_in.uses_database_roles());
+  add_template_tools(registry, assembly.dashboards, settings.profile == "rvbbit");
+  add_publishing_tools(registry, assembly.dashboards);
+  add_reading_tools(registry, assembly.dashboards);
+  add_capture_tools(registry, assembly.dashboards);
+  apps::add_token_tools(registry, *assembly.store, settings.serving.sign_in.uses_database_roles());
   mcp::Registry reviewing;
-  add_review_tools(reviewing, assembly.workbench);
+  add_review_tools(reviewing, assembly.metrics);
   for (const mcp::Tool* tool : reviewing.tools_for(Caller::local()))
-    registry.add(mcp::Tool{pages::app_tool(tool->info.name.c_str(), Role::kAdmin), tool->parameters,
+    registry.add(mcp::Tool{apps::app_tool(tool->info.name.c_str(), Role::kAdmin), tool->parameters,
                            tool->handler});
   if (settings.has_own_tools()) {
-    pages::add_archive_tools(registry, *assembly.store, assembly.lab);
-    pages::add_facet_tool(registry, assembly.finder);
-    pages::add_exploring_tools(registry, assembly.finder, assembly.studio);
+    apps::add_archive_tools(registry, *assembly.store, assembly.projects);
+    apps::add_facet_tool(registry, assembly.finder);
+    apps::add_exploring_tools(registry, assembly.finder, assembly.reports);
     offer_exports(settings, assembly);
   }
   add_apps(registry, shell());

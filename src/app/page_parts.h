@@ -5,7 +5,7 @@
 
 namespace assay::app {
 
-pages::Shell shell();
+apps::Shell shell();
 const char* frame_runtime();
 // The dashboards' tools, and the apps that the other tools in the registry make possible.
 void offer_pages(const Settings& settings, Assembly& assembly);

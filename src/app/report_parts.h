@@ -7,10 +7,10 @@
 namespace assay::app {
 
 // What it is given must outlive it.
-report::Studio make_studio(const ReportSettings& settings, store::Store& store,
-                           catalog::Finder& finder, bool has_metrics);
+reports::ReportContext make_studio(const ReportSettings& settings, store::Store& store,
+                                   catalog::Finder& finder, bool has_metrics);
 
 // Call it after the metric tools are there.
-void offer_report_tools(mcp::Registry& registry, report::Studio& studio);
+void offer_report_tools(mcp::Registry& registry, reports::ReportContext& reports);
 
 }  // namespace assay::app

@@ -25,7 +25,7 @@ config::Setting rule(const char* name, bool& target, const char* help) {
 }  // namespace
 
 std::vector<config::Setting> declare_report_settings(ReportSettings& target) {
-  report::Rules& rules = target.rules;
+  reports::Rules& rules = target.rules;
   return {
       {.name = "strict_figures",
        .type = config::truth(target.strict_figures),

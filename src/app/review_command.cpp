@@ -12,7 +12,7 @@
 namespace assay::app {
 namespace {
 
-using monitor::Proposal;
+using sql_metrics::Proposal;
 
 constexpr std::int64_t kMostListed = 1000;
 
@@ -41,22 +41,22 @@ class Review {
       : assembly_(settings),
         dispatcher_(tools_, assembly_.audit_log, SIZE_MAX),
         reviewer_(Caller::local(settings.serving.owner)) {
-    add_review_tools(tools_, assembly_.workbench);
+    add_review_tools(tools_, assembly_.metrics);
   }
 
   std::vector<Proposal> pending() const {
     std::vector<Proposal> all =
-        assembly_.workbench.proposals.list({.status = "pending"}, kMostListed);
+        assembly_.metrics.proposals.list({.status = "pending"}, kMostListed);
     std::ranges::reverse(all);
     return all;
   }
 
-  Proposal get(std::int64_t id) const { return assembly_.workbench.proposals.get(id); }
+  Proposal get(std::int64_t id) const { return assembly_.metrics.proposals.get(id); }
 
   // With what it would change, and what it gives now.
   void show(Proposal proposal) {
-    monitor::Draft& draft = proposal.draft;
-    const monitor::Draft live = assembly_.workbench.editor.draft(draft.kind, draft.name);
+    sql_metrics::Draft& draft = proposal.draft;
+    const sql_metrics::Draft live = assembly_.metrics.editor.draft(draft.kind, draft.name);
     fmt::print("\nProposal {}, revision {} ({}): {} {} {}, by {}\n", proposal.id, proposal.revision,
                proposal.status,
                live.base_version == 0
@@ -71,7 +71,7 @@ class Review {
     for (const auto& field : draft.definition.write())
       print_field(field.key(), text_of(field.value()), text_of(before.at(field.key())));
     if (proposal.status != "pending") return;
-    assembly_.workbench.proposals.mark_shown(proposal);
+    assembly_.metrics.proposals.mark_shown(proposal);
     std::vector<std::string> readers;
     for (const auto& each :
          dependents_of(draft.kind, draft.name, assembly_.definitions, assembly_.warehouse))
@@ -79,13 +79,14 @@ class Review {
     if (!readers.empty()) fmt::print("It is read by {}.\n", join(readers, ", "));
     try {
       json::Object trail;
-      monitor::Asker asker(assembly_.warehouse, Control().on_behalf_of(reviewer_), trail);
-      const monitor::Editor::Trial trial = assembly_.workbench.editor.rehearse(draft, asker);
+      warehouse::QuerySession session(assembly_.warehouse, CallContext().on_behalf_of(reviewer_),
+                                      trail);
+      const sql_metrics::Editor::Trial trial = assembly_.metrics.editor.rehearse(draft, session);
       std::vector<std::vector<std::string>> rows = {trial.sample.names()};
       for (std::size_t row = 0; row < trial.sample.size(); ++row) {
         std::vector<std::string>& cells = rows.emplace_back();
         for (const auto& cell : trial.sample.named(row))
-          cells.push_back(monitor::label_of(cell.value()));
+          cells.push_back(warehouse::label_of(cell.value()));
       }
       fmt::print("\nIt gives now:\n{}", format_table(rows));
       if (trial.verdict) fmt::print("Its check says: {}\n", printable(trial.verdict->status));

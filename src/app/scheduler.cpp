@@ -21,28 +21,28 @@ Scheduler::Scheduler(const Settings& settings, Assembly& assembly)
     : settings_(settings),
       assembly_(assembly),
       attempts_(*assembly.store),
-      schedule_(assembly.definitions, assembly.workbench.cubes, attempts_, assembly.warehouse),
+      schedule_(assembly.definitions, assembly.metrics.cubes, attempts_, assembly.warehouse),
       workers_(kJobsAtOnce) {
   if (settings.monitor.schedule_seconds == 0 ||
       assembly.registry.find_tool("refresh_cube") == nullptr)
     return;
   start(std::bind_front(&Scheduler::start_ready_jobs, this));
-  monitor::Alerts& alerts = assembly.alerts;
+  alerts::Alerts& alerts = assembly.alerts;
   if (!alerts.is_configured()) return;
-  for (const monitor::Tier tier : monitor::kTiers) {
-    start([this, &alerts, tier](const Control& control) {
-      alerts.sweep_if_due(tier, control,
-                          [&] { call("run_alert_sweep", {{"tier", name_of(tier)}}, control); });
+  for (const alerts::Tier tier : alerts::kTiers) {
+    start([this, &alerts, tier](const CallContext& context) {
+      alerts.sweep_if_due(tier, context,
+                          [&] { call("run_alert_sweep", {{"tier", name_of(tier)}}, context); });
     });
   }
-  start([this, &alerts](const Control& control) {
+  start([this, &alerts](const CallContext& context) {
     constexpr int kNotices = 500;
-    if (alerts.courier().has_due(*alerts.rules(control)))
-      call("run_alert_worker", {{"max_items", kNotices}}, control);
+    if (alerts.sender().has_due(*alerts.rules(context)))
+      call("run_alert_worker", {{"max_items", kNotices}}, context);
   });
 }
 
-void Scheduler::start(std::function<void(const Control&)> job) {
+void Scheduler::start(std::function<void(const CallContext&)> job) {
   const std::chrono::duration<double> pause(settings_.monitor.schedule_seconds);
   threads_.emplace_back([job = std::move(job), pause](const std::stop_token& ending) {
     block_signals_in_thread();
@@ -52,7 +52,7 @@ void Scheduler::start(std::function<void(const Control&)> job) {
     std::string last_failure;
     while (!never.wait_for(lock, ending, pause, [&] { return ending.stop_requested(); })) {
       try {
-        job(Control(ending));
+        job(CallContext(ending));
         last_failure.clear();
       } catch (const std::exception& exception) {
         const std::string failure = as_error(exception).what();
@@ -64,11 +64,11 @@ void Scheduler::start(std::function<void(const Control&)> job) {
 }
 
 std::optional<Error> Scheduler::call(const char* tool, const json::Object& arguments,
-                                     const Control& control) const {
-  const Caller caller{.id = std::string(monitor::kScheduler), .role = Role::kAdmin};
+                                     const CallContext& context) const {
+  const Caller caller{.id = std::string(sql_metrics::kScheduler), .role = Role::kAdmin};
   const mcp::Outcome outcome =
-      assembly_.dispatcher.call(tool, arguments, {caller, "schedule"}, control);
-  control.check();
+      assembly_.dispatcher.call(tool, arguments, {caller, "schedule"}, context);
+  context.check();
   if (outcome.error)
     log::warn(fmt::format("The scheduled {} {} failed. {}", tool, json::write(arguments),
                           outcome.error->what()));
@@ -80,34 +80,34 @@ bool Scheduler::has_store() const {
   return !settings_.state_url.empty() || store::has_local_store(settings_.home);
 }
 
-void Scheduler::start_ready_jobs(const Control& control) {
+void Scheduler::start_ready_jobs(const CallContext& context) {
   if (!has_store()) return;
-  const std::vector<monitor::Schedule::Job> ready = schedule_.ready();
+  const std::vector<sql_metrics::Schedule::Job> ready = schedule_.ready();
   const std::scoped_lock lock(mutex_);
   std::erase_if(backoffs_, [&](const auto& each) {
-    return std::ranges::count(ready, each.first, &monitor::Schedule::Job::name) == 0;
+    return std::ranges::count(ready, each.first, &sql_metrics::Schedule::Job::name) == 0;
   });
-  for (const monitor::Schedule::Job& job : ready) {
+  for (const sql_metrics::Schedule::Job& job : ready) {
     if (const auto failed = backoffs_.find(job.name);
         failed != backoffs_.end() &&
         failed->second.since_failure.seconds() < failed->second.seconds)
       continue;
     if (started_.insert(job.name).second)
-      workers_.submit([this, job, control] { run(job, control); });
+      workers_.submit([this, job, context] { run(job, context); });
   }
 }
 
-void Scheduler::run(const monitor::Schedule::Job& job, const Control& control) {
+void Scheduler::run(const sql_metrics::Schedule::Job& job, const CallContext& context) {
   std::optional<Error> failure;
   bool has_run = false;
   try {
-    control.check();
+    context.check();
     attempts_.run_if_due(job.name, job.period, job.since, [&] {
       const std::string& name = job.subject.second;
-      failure = job.subject.first == monitor::Kind::kCube
+      failure = job.subject.first == snapshots::Kind::kCube
                     ? call("refresh_cube", {{"name", name}, {"database_role", job.database_role}},
-                           control)
-                    : call("materialize_metric", {{"name", name}}, control);
+                           context)
+                    : call("materialize_metric", {{"name", name}}, context);
       if (failure) throw Error(*failure);
       has_run = true;
     });

@@ -23,18 +23,18 @@ class Scheduler {
     double seconds = 0;
   };
 
-  void start(std::function<void(const Control&)> job);
+  void start(std::function<void(const CallContext&)> job);
   // Logs a failure, and returns it.
   std::optional<Error> call(const char* tool, const json::Object& arguments,
-                            const Control& control) const;
+                            const CallContext& context) const;
   bool has_store() const;
-  void start_ready_jobs(const Control& control);
-  void run(const monitor::Schedule::Job& job, const Control& control);
+  void start_ready_jobs(const CallContext& context);
+  void run(const sql_metrics::Schedule::Job& job, const CallContext& context);
 
   const Settings& settings_;
   Assembly& assembly_;
-  monitor::Attempts attempts_;
-  monitor::Schedule schedule_;
+  snapshots::Attempts attempts_;
+  sql_metrics::Schedule schedule_;
   std::mutex mutex_;
   std::set<std::string> started_;            // The names of the jobs that the workers have.
   std::map<std::string, Backoff> backoffs_;  // By the name of the job.

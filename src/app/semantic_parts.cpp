@@ -21,14 +21,14 @@ semantic::Layer::Options layer_options(const Settings& settings, CatalogInputs& 
 }
 
 catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& layer,
-                                   monitor::Metrics& in_sql) {
-  aids.metrics = [&layer, &in_sql](const Control& control) {
-    const semantic::Models models = layer.current(control);
+                                   sql_metrics::Metrics& in_sql) {
+  aids.metrics = [&layer, &in_sql](const CallContext& context) {
+    const semantic::Models models = layer.current(context);
     catalog::Finder::Metrics metrics{.warnings = models.problems};
     if (auto catalog = in_sql.catalog()) metrics.catalogs.push_back(std::move(catalog));
     for (const auto& loaded : models.all) {
       metrics.catalogs.push_back(loaded->metrics);
-      const std::string reason = layer.stale_reason(loaded->model, control);
+      const std::string reason = layer.stale_reason(loaded->model, context);
       if (reason.empty()) continue;
       metrics.halted.push_back(loaded->metrics.get());
       metrics.warnings.push_back("The semantic registry is stale (" + reason +
@@ -50,14 +50,14 @@ void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runne
 }
 
 json::Array models_status(semantic::Layer& layer, std::vector<std::string>& problems,
-                          const Control& control) {
+                          const CallContext& context) {
   json::Array entries;
   try {
-    semantic::Models models = layer.current(control);
+    semantic::Models models = layer.current(context);
     std::ranges::move(models.problems, std::back_inserter(problems));
     for (const auto& loaded : models.all) {
       const semantic::Model& model = loaded->model;
-      const std::string reason = layer.stale_reason(model, control);
+      const std::string reason = layer.stale_reason(model, context);
       if (!reason.empty())
         problems.push_back(model.origin + " was made from other dbt artifacts than those in use (" +
                            reason + "). Build it again.");

@@ -12,7 +12,7 @@ semantic::Layer::Options layer_options(const Settings& settings, CatalogInputs& 
 
 // `aids` with the layer's metrics, and those that are defined in SQL.
 catalog::Finder::Aids with_metrics(catalog::Finder::Aids aids, semantic::Layer& layer,
-                                   monitor::Metrics& in_sql);
+                                   sql_metrics::Metrics& in_sql);
 
 // All but those that compute metrics.
 void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runner,
@@ -20,6 +20,6 @@ void offer_semantic_tools(mcp::Registry& registry, const semantic::Runner& runne
 
 // Each model's {origin, format, tables, metrics, stale_reason}.
 json::Array models_status(semantic::Layer& layer, std::vector<std::string>& problems,
-                          const Control& control);
+                          const CallContext& context);
 
 }  // namespace assay::app

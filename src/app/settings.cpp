@@ -64,17 +64,17 @@ bool holds(const std::string& condition, const config::Resolution& resolution) {
 }
 
 void add_packs(Configuration& configuration, std::vector<config::Layer>& layers) {
-  std::vector<guide::Pack> packs;
+  std::vector<personas::Pack> packs;
   for (const std::string& name : configuration.settings.pack_names) {
-    if (!equals_ignoring_case(name, "none")) packs.push_back(guide::Pack::open(name));
+    if (!equals_ignoring_case(name, "none")) packs.push_back(personas::Pack::open(name));
   }
   if (packs.empty()) return;
   const auto is_met = [&](const std::string& condition) {
     return holds(condition, configuration.resolution);
   };
-  for (const guide::Pack& pack : packs) {
+  for (const personas::Pack& pack : packs) {
     config::Layer layer{.origin = std::string(kPackOrigin), .keys = config::Layer::Keys::kNames};
-    for (const guide::Pack::Defaults& each : pack.defaults) {
+    for (const personas::Pack::Defaults& each : pack.defaults) {
       if (std::ranges::all_of(each.with, is_met) && std::ranges::none_of(each.without, is_met))
         layer.values.insert(each.values.begin(), each.values.end());
     }

@@ -54,7 +54,7 @@ struct CatalogSettings {
 };
 
 struct ReportSettings {
-  report::Rules rules;
+  reports::Rules rules;
   bool strict_figures = false;
   bool thinking_always_on = true;
   double trace_days = 0;
@@ -130,7 +130,7 @@ struct Settings {
   ReportSettings reports;
   MonitorSettings monitor;
   PageSettings pages;
-  chain::Options chains;
+  evm::Options chains;
   ServingSettings serving;
   std::string state_url;
   std::string url;
@@ -148,7 +148,7 @@ struct Settings {
   std::int64_t tool_result_max_rows = 0;
   std::vector<fs::path> personas;
   std::vector<std::string> pack_names;
-  std::vector<guide::Pack> packs;  // Those, opened.
+  std::vector<personas::Pack> packs;  // Those, opened.
   std::vector<fs::path> models;
   std::string models_source;
   std::string profile;
@@ -195,8 +195,8 @@ std::vector<config::Setting> declare_page_settings(PageSettings& target);
 // The part for HTTP: where to listen, who may sign in, and the limits.
 std::vector<config::Setting> declare_serving_settings(ServingSettings& target);
 // The part for EVM chains and their scans, and that for one further chain.
-std::vector<config::Setting> declare_chain_settings(chain::Options& target);
-std::vector<config::Setting> declare_chain(chain::Options& target, const std::string& key);
+std::vector<config::Setting> declare_chain_settings(evm::Options& target);
+std::vector<config::Setting> declare_chain(evm::Options& target, const std::string& key);
 // The keys of the further chains that some layer has a URL for.
 std::set<std::string> further_chains(std::span<const config::Layer> layers);
 

@@ -161,7 +161,7 @@ bool listens_on_loopback(const ServingSettings& settings) {
 
 SignIn plan_sign_in(const Settings& settings, store::Store& store) {
   SignIn plan = configured(settings.serving);
-  auth::Door::Options& options = plan.options;
+  auth::Authenticator::Options& options = plan.options;
   if (settings.serving.sign_in.is_disabled) {
     if (!plan.ways.empty())
       throw bad_setting(

@@ -6,7 +6,7 @@
 namespace assay::app {
 
 struct SignIn {
-  auth::Door::Options options;
+  auth::Authenticator::Options options;
   bool has_own_token = false;     // Whether nothing was configured, so that assay made the token.
   std::vector<std::string> ways;  // For people.
   std::vector<std::string> warnings;

@@ -186,19 +186,20 @@ std::vector<store::SourceIds::Source> locate_sources(const Settings& settings) {
   return sources;
 }
 
-std::unique_ptr<warehouse::Shelf> make_shelf(const Settings& settings, store::Store& store,
-                                             warehouse::Copier copier) {
+std::unique_ptr<warehouse::ScratchBackend> make_scratch_backend(const Settings& settings,
+                                                                store::Store& store,
+                                                                warehouse::Copier copier) {
   const std::string& url = settings.scratch_url;
-  if (url.empty()) return make_parquet_shelf(store, std::move(copier));
+  if (url.empty()) return make_parquet_backend(store, std::move(copier));
   if (!has_default_server(settings) || Address::is_one(url) != Address::is_one(settings.url)) {
     throw Error(ErrorCode::kInvalidArgument,
                 "ASSAY_SCRATCH_URL must be an account on the server of ASSAY_URL, which reads what "
                 "it writes.");
   }
   if (Address::is_one(url))
-    return make_postgres_shelf(Address(url), settings.scratch_database, std::move(copier));
-  return make_clickhouse_shelf(endpoint_of(url, settings), settings.scratch_database,
-                               std::move(copier));
+    return make_postgres_backend(Address(url), settings.scratch_database, std::move(copier));
+  return make_clickhouse_backend(endpoint_of(url, settings), settings.scratch_database,
+                                 std::move(copier));
 }
 
 }  // namespace assay::app

@@ -20,7 +20,8 @@ std::vector<warehouse::Source> make_sources(const Settings& settings, store::Sto
 // Where each of those is, in the same order.
 std::vector<store::SourceIds::Source> locate_sources(const Settings& settings);
 
-std::unique_ptr<warehouse::Shelf> make_shelf(const Settings& settings, store::Store& store,
-                                             warehouse::Copier copier);
+std::unique_ptr<warehouse::ScratchBackend> make_scratch_backend(const Settings& settings,
+                                                                store::Store& store,
+                                                                warehouse::Copier copier);
 
 }  // namespace assay::app

@@ -1,6 +1,7 @@
 #include "app/status_tool.h"
 
 #include "server/mcp/hosts.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::app {
@@ -10,15 +11,15 @@ namespace {
 constexpr double kPatienceSeconds = 5;
 
 json::Object source_status(const warehouse::Source& source, std::vector<std::string>& problems,
-                           const Control& control) {
-  const bool is_for_viewer = control.caller()->role == Role::kViewer;
+                           const CallContext& context) {
+  const bool is_for_viewer = context.caller()->role == Role::kViewer;
   json::Object entry = {{"name", source.name},
                         {"engine", source.engine->name()},
                         {"default_database", nullptr},
                         {"warnings", json::Array()}};
   try {
-    entry["default_database"] = source.database({}, control);
-    engine::Status status = source.engine->status(control);
+    entry["default_database"] = source.database({}, context);
+    engine::Status status = source.engine->status(context);
     entry.insert(status.facts.begin(), status.facts.end());
     if (is_for_viewer) entry.erase("address");
     entry["warnings"] = json::strings(status.warnings);
@@ -45,18 +46,19 @@ json::Value store_status(const warehouse::Warehouse& warehouse, store::Store& st
 }
 
 json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& store,
-                           CatalogInputs& inputs, semantic::Layer& layer, const Control& control) {
+                           CatalogInputs& inputs, semantic::Layer& layer,
+                           const CallContext& context) {
   std::vector<std::string> problems;
   json::Value stored = store_status(warehouse, store, problems);
   const json::Object known =
-      inputs.status(problems, warehouse.timed(control).with_timeout(2 * kPatienceSeconds));
+      inputs.status(problems, warehouse.timed(context).with_timeout(2 * kPatienceSeconds));
   json::Array models =
-      models_status(layer, problems, warehouse.timed(control).with_timeout(2 * kPatienceSeconds));
+      models_status(layer, problems, warehouse.timed(context).with_timeout(2 * kPatienceSeconds));
   json::Array sources;
   for (const warehouse::Source& source : warehouse.sources()) {
     if (source.is_listed)
       sources.push_back(
-          source_status(source, problems, warehouse.timed(control).with_timeout(kPatienceSeconds)));
+          source_status(source, problems, warehouse.timed(context).with_timeout(kPatienceSeconds)));
   }
   const warehouse::Limits& limits = warehouse.limits();
   json::Object reply = {
@@ -71,7 +73,7 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
                               {"max_response_bytes", limits.reply_bytes}}},
       {"problems", json::Array()}};
   reply.insert(known.begin(), known.end());
-  warehouse::Room(limits.reply_bytes, reply).add_remarks(reply["problems"], problems);
+  toolkit::ReplyBudget(limits.reply_bytes, reply).add_remarks(reply["problems"], problems);
   return reply;
 }
 
@@ -89,7 +91,7 @@ mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store
        .description = "Get the server's health: its sources, its limits, and any problems, such as "
                       "files that cannot be read."},
       {}, [&](const mcp::NoArguments& /*arguments*/, mcp::Call& call) {
-        json::Value status = system_status(warehouse, store, inputs, layer, call.control);
+        json::Value status = system_status(warehouse, store, inputs, layer, call.context);
         if (call.caller.role == Role::kViewer) mcp::hide_hosts(status);
         return std::move(status.as_object());
       });

@@ -25,7 +25,7 @@ std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
   const mcp::Outcome outcome =
       assembly.dispatcher.call("execute_query", arguments, {Caller::local(), "cli"}, {}, "verify");
   if (outcome.error) throw Error(*outcome.error);
-  report::Tables tables(assembly.warehouse, Caller::local(), {});
+  reports::Tables tables(assembly.warehouse, Caller::local(), {});
   const json::Array* before = json::member(then, "rows").if_array();
   try {
     if (before == nullptr) before = &tables.get(id).rows();
@@ -42,8 +42,9 @@ std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
 int run_verify(const Settings& settings, const std::string& reference) {
   Assembly assembly(settings);
   const bool is_file = reference.find_first_of("./") != std::string::npos;
-  const json::Object page = is_file ? report::data_of_file(read_file(reference))
-                                    : assembly.studio.reports.load(reference, Caller::local()).data;
+  const json::Object page = is_file
+                                ? reports::data_of_file(read_file(reference))
+                                : assembly.reports.reports.load(reference, Caller::local()).data;
   const json::Object& results = page.at("results").as_object();
   fmt::print("{}\n\n", printable(json::text_of(page.at("title"))));
   std::map<std::string, std::size_t> counts;

@@ -8,8 +8,8 @@
 
 namespace assay {
 
-Control Control::with_timeout(double seconds) const {
-  Control limited = *this;
+CallContext CallContext::with_timeout(double seconds) const {
+  CallContext limited = *this;
   const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
                                            std::chrono::duration<double>(seconds));
   if (deadline < deadline_) {
@@ -19,29 +19,29 @@ Control Control::with_timeout(double seconds) const {
   return limited;
 }
 
-Control Control::on_behalf_of(const Caller& caller) const {
-  Control theirs = *this;
+CallContext CallContext::on_behalf_of(const Caller& caller) const {
+  CallContext theirs = *this;
   theirs.caller_ = std::make_shared<const Caller>(caller);
   return theirs;
 }
 
-Control Control::on_behalf_of(const Control& other) const {
-  Control theirs = *this;
+CallContext CallContext::on_behalf_of(const CallContext& other) const {
+  CallContext theirs = *this;
   theirs.caller_ = other.caller_;
   return theirs;
 }
 
-const std::string& Control::database_role() const {
+const std::string& CallContext::database_role() const {
   static const std::string none;
   return caller_ ? caller_->database_role : none;
 }
 
-double Control::seconds_left() const {
+double CallContext::seconds_left() const {
   if (deadline_ == Clock::time_point::max()) return std::numeric_limits<double>::infinity();
   return std::max(0.0, std::chrono::duration<double>(deadline_ - Clock::now()).count());
 }
 
-void Control::check() const {
+void CallContext::check() const {
   if (cancellation_.stop_requested()) throw Error(ErrorCode::kCancelled, "The call was cancelled.");
   if (Clock::now() >= deadline_) {
     throw Error(ErrorCode::kTimeout,
@@ -52,9 +52,10 @@ void Control::check() const {
   if (heartbeat_) heartbeat_();
 }
 
-std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control) {
+std::unique_lock<std::timed_mutex> lock_or_give_up(std::timed_mutex& mutex,
+                                                   const CallContext& context) {
   std::unique_lock lock(mutex, std::defer_lock);
-  while (!lock.try_lock_for(Control::kPollInterval)) control.check();
+  while (!lock.try_lock_for(CallContext::kPollInterval)) context.check();
   return lock;
 }
 

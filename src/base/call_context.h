@@ -12,7 +12,7 @@ namespace assay {
 
 // Tells running work whom it is for and when to give up, and tells them that it is still alive.
 // Anything that waits calls check() at least every kPollInterval. Copies share one cancellation.
-class Control {
+class CallContext {
  public:
   using Clock = std::chrono::steady_clock;
   using Heartbeat = std::function<void()>;
@@ -20,24 +20,24 @@ class Control {
   static constexpr std::chrono::milliseconds kPollInterval{20};
 
   // Work that nobody cancels and that has no deadline.
-  Control() = default;
-  explicit Control(std::stop_token cancellation, Heartbeat heartbeat = {})
+  CallContext() = default;
+  explicit CallContext(std::stop_token cancellation, Heartbeat heartbeat = {})
       : cancellation_(std::move(cancellation)), heartbeat_(std::move(heartbeat)) {}
 
   // The same work, ending at the latest `seconds` from now.
-  Control with_timeout(double seconds) const;
+  CallContext with_timeout(double seconds) const;
 
   // The same work, for another thread: a heartbeat belongs to one.
-  Control without_heartbeat() const {
-    Control quiet = *this;
+  CallContext without_heartbeat() const {
+    CallContext quiet = *this;
     quiet.heartbeat_ = nullptr;
     return quiet;
   }
 
   // The same work, done for `caller`.
-  Control on_behalf_of(const Caller& caller) const;
+  CallContext on_behalf_of(const Caller& caller) const;
   // The same work, for whomever `other` is for.
-  Control on_behalf_of(const Control& other) const;
+  CallContext on_behalf_of(const CallContext& other) const;
   // Null for assay's own work.
   const Caller* caller() const { return caller_.get(); }
   // Every statement runs as this, and whatever remembers a database's answer keeps it apart by it.
@@ -57,18 +57,19 @@ class Control {
   double timeout_seconds_ = 0;
 };
 
-// Locks `mutex`, checking `control` while it waits.
-std::unique_lock<std::timed_mutex> lock_patiently(std::timed_mutex& mutex, const Control& control);
+// Locks `mutex`, checking `context` while it waits.
+std::unique_lock<std::timed_mutex> lock_or_give_up(std::timed_mutex& mutex,
+                                                   const CallContext& context);
 
 // Seconds since it was made.
 class Stopwatch {
  public:
   double seconds() const {
-    return std::chrono::duration<double>(Control::Clock::now() - start_).count();
+    return std::chrono::duration<double>(CallContext::Clock::now() - start_).count();
   }
 
  private:
-  Control::Clock::time_point start_ = Control::Clock::now();
+  CallContext::Clock::time_point start_ = CallContext::Clock::now();
 };
 
 }  // namespace assay

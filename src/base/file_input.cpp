@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace assay::files {
+namespace assay {
 namespace {
 
 constexpr unsigned kChunkBytes = 1U << 17U;
@@ -17,14 +17,14 @@ Error unreadable(const std::string& cause) {
   return {ErrorCode::kQueryFailed, cause};
 }
 
-Input::Input(const fs::path& path, Control control)
-    : file_(gzopen(path.c_str(), "rbe"), gzclose), control_(std::move(control)) {
+FileInput::FileInput(const fs::path& path, CallContext context)
+    : file_(gzopen(path.c_str(), "rbe"), gzclose), context_(std::move(context)) {
   if (!file_) throw unreadable(std::generic_category().message(errno));
   buffer_.resize(kChunkBytes);
 }
 
-std::string_view Input::next_chunk() {
-  control_.check();
+std::string_view FileInput::next_chunk() {
+  context_.check();
   const int size = gzread(file_.get(), buffer_.data(), kChunkBytes);
   int status = Z_OK;
   gzerror(file_.get(), &status);
@@ -40,4 +40,4 @@ std::string_view Input::next_chunk() {
   return chunk;
 }
 
-}  // namespace assay::files
+}  // namespace assay

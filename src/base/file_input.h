@@ -10,7 +10,7 @@
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
 
-namespace assay::files {
+namespace assay {
 
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{64} << 20U;
 inline constexpr std::size_t kMaxColumns = 4000;
@@ -19,18 +19,18 @@ inline constexpr std::size_t kMaxColumns = 4000;
 Error unreadable(const std::string& cause);
 
 // A file's bytes in chunks, gunzipped if need be, without a leading byte-order mark.
-class Input {
+class FileInput {
  public:
-  Input(const fs::path& path, Control control);
+  FileInput(const fs::path& path, CallContext context);
 
   // Empty at the end. Valid until the next call.
   std::string_view next_chunk();
 
  private:
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  Control control_;
+  CallContext context_;
   std::string buffer_;
   bool started_ = false;
 };
 
-}  // namespace assay::files
+}  // namespace assay

@@ -41,16 +41,17 @@ class Pool {
 
   explicit Pool(std::size_t limit) : limit_(limit) {}
 
-  Lease acquire(const Control& control) {
+  Lease acquire(const CallContext& context) {
     std::unique_lock lock(mutex_);
-    while (!freed_.wait_for(lock, Control::kPollInterval, [this] { return in_use_ < limit_; })) {
+    while (
+        !freed_.wait_for(lock, CallContext::kPollInterval, [this] { return in_use_ < limit_; })) {
       lock.unlock();
-      if (control.seconds_left() == 0) {
+      if (context.seconds_left() == 0) {
         throw Error(ErrorCode::kTimeout,
                     fmt::format("The time limit passed while {} other queries ran.", limit_),
                     "Try again when they have ended.");
       }
-      control.check();
+      context.check();
       lock.lock();
     }
     return Lease(*this);

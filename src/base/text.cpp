@@ -129,4 +129,18 @@ std::string readable_size(std::uint64_t bytes) {
   return fmt::format("{} {}", std::round(size * 10) / 10, kUnits[unit]);
 }
 
+bool is_among(std::span<const std::string> names, std::string_view wanted) {
+  return std::ranges::any_of(
+      names, [&](const std::string& name) { return equals_ignoring_case(name, wanted); });
+}
+
+std::string brief(std::string_view prose, std::size_t bytes) {
+  std::string line;
+  for (const char c : trim(prose)) {
+    if (line.size() > bytes + 4) break;
+    if (!is_space(c) || !line.ends_with(' ')) line += is_space(c) ? ' ' : c;
+  }
+  return abbreviate(line, bytes);
+}
+
 }  // namespace assay

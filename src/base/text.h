@@ -90,4 +90,9 @@ inline bool is_one_of(std::string_view text, std::initializer_list<std::string_v
   return contains(choices, text);
 }
 
+// Whether `names` has `wanted`, in any letter case.
+bool is_among(std::span<const std::string> names, std::string_view wanted);
+// Prose on one line, cut at `bytes`.
+std::string brief(std::string_view prose, std::size_t bytes);
+
 }  // namespace assay

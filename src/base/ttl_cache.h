@@ -11,9 +11,9 @@ namespace assay {
 
 // Remembers what a catalog said, for a short while. Thread-safe.
 template <class Value>
-class Recent {
+class TtlCache {
  public:
-  explicit Recent(double seconds, std::size_t max_entries = 4096)
+  explicit TtlCache(double seconds, std::size_t max_entries = 4096)
       : seconds_(seconds), max_entries_(max_entries) {}
 
   std::optional<Value> find(const std::string& key) {

@@ -8,8 +8,9 @@
 #include "query/warehouse/jobs.h"
 #include "query/warehouse/warehouse.h"
 #include "server/mcp/tool.h"
+#include "toolkit/paging.h"
 
-namespace assay::warehouse {
+namespace assay::toolkit {
 
 template <class Arguments>
 mcp::Argument<Arguments> source_argument() {
@@ -27,15 +28,6 @@ mcp::Argument<Arguments> table_argument() {
   return mcp::Argument<Arguments>("table", &Arguments::table, "Table name, or database.table.")
       .required();
 }
-
-template <class Arguments>
-mcp::Argument<Arguments> page_token_argument() {
-  return {"page_token", &Arguments::page_token, "next_page_token from the previous reply."};
-}
-
-struct PageArguments {
-  std::string page_token;
-};
 
 template <class Arguments>
 mcp::Argument<Arguments> as_of_argument() {
@@ -60,17 +52,18 @@ std::vector<mcp::Argument<Arguments>> statement_arguments(
 }
 
 template <class Arguments>
-QueryRequest request_of(const Arguments& arguments) {
-  QueryRequest request{arguments.sql, arguments.source, arguments.database, arguments.params};
+warehouse::QueryRequest request_of(const Arguments& arguments) {
+  warehouse::QueryRequest request{arguments.sql, arguments.source, arguments.database,
+                                  arguments.params};
   if constexpr (requires { arguments.as_of; }) request.as_of = arguments.as_of;
   if constexpr (requires { arguments.final; }) {
-    if (!arguments.final) request.sql = fmt::format("{}\n{}", kNoFinalMark, request.sql);
+    if (!arguments.final) request.sql = fmt::format("{}\n{}", warehouse::kNoFinalMark, request.sql);
   }
   return request;
 }
 
 template <class Arguments>
-mcp::Argument<Arguments> max_rows_argument(const Warehouse& warehouse) {
+mcp::Argument<Arguments> max_rows_argument(const warehouse::Warehouse& warehouse) {
   return mcp::Argument<Arguments>(
              "max_rows", &Arguments::max_rows,
              fmt::format("Most rows to return, up to {}.", warehouse.limits().max_rows))
@@ -78,57 +71,21 @@ mcp::Argument<Arguments> max_rows_argument(const Warehouse& warehouse) {
 }
 
 // These leave the SQL, its tables and its result's id in the call's audit line.
-Admitted admit(const Warehouse& warehouse, QueryRequest request, mcp::Call& call);
-json::Fields execute(const Warehouse& warehouse, QueryRequest request, std::size_t max_rows,
-                     mcp::Call& call);
+warehouse::Admitted admit(const warehouse::Warehouse& warehouse, warehouse::QueryRequest request,
+                          mcp::Call& call);
+json::Fields execute(const warehouse::Warehouse& warehouse, warehouse::QueryRequest request,
+                     std::size_t max_rows, mcp::Call& call);
 
-void note_receipt(const Receipt& receipt, mcp::Call& call);
+void note_receipt(const warehouse::Receipt& receipt, mcp::Call& call);
 
 json::Object column_entry(const engine::ColumnDescription& column);
 
 // The reply of a call that goes on in the background.
-json::Object start_job(Jobs& jobs, mcp::Call& call, Jobs::Work work);
+json::Object start_job(warehouse::Jobs& jobs, mcp::Call& call, warehouse::Jobs::Work work);
 
 // The columns, types, row_count and warnings of a copy, as far as they fit, after `reply`'s own
 // fields.
-json::Object describe_copy(json::Object reply, const Copied& copied, std::size_t reply_bytes);
+json::Object describe_copy(json::Object reply, const warehouse::Copied& copied,
+                           std::size_t reply_bytes);
 
-// A page of a list that is sorted by each entry's `key`, as {name: [...], next_page_token}.
-json::Object page_of(std::string_view name, json::Array entries, std::string_view key,
-                     const std::string& page_token, std::size_t reply_bytes);
-
-// The bytes that are left for a reply's lists.
-class Room {
- public:
-  // `frame` is the reply with its lists still empty.
-  Room(std::size_t reply_bytes, const json::Object& frame)
-      : bytes_(reply_bytes - std::min(reply_bytes, json::write(frame).size() + kClosingBytes)) {}
-
-  // Adds `item` to `list` if it fits.
-  bool add(json::Value& list, json::Value item) {
-    const std::size_t size = json::write(item).size() + 1;
-    if (size > bytes_) return false;
-    bytes_ -= size;
-    list.as_array().push_back(std::move(item));
-    return true;
-  }
-
-  // Adds those of `texts` that fit a quarter of the room, and a count of the others.
-  void add_remarks(json::Value& list, std::span<const std::string> texts) {
-    const std::size_t floor = bytes_ - (bytes_ / 4);
-    std::size_t added = 0;
-    while (added < texts.size() && bytes_ > floor + texts[added].size() &&
-           add(list, json::Value(texts[added])))
-      ++added;
-    if (added < texts.size())
-      add(list, json::Value(fmt::format("{} more did not fit this reply.", texts.size() - added)));
-  }
-
- private:
-  // For the warning that a list was cut.
-  static constexpr std::size_t kClosingBytes = 150;
-
-  std::size_t bytes_;
-};
-
-}  // namespace assay::warehouse
+}  // namespace assay::toolkit

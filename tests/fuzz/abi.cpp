@@ -8,7 +8,7 @@
 namespace assay::fuzz {
 namespace {
 
-using namespace chain::abi;
+using namespace evm::abi;
 
 void check_values(const Entry& entry, std::string_view data) {
   const Decoded first = decode(entry.inputs, data, Addresses::kChecksummed);
@@ -25,8 +25,8 @@ void check_log(const Abi& abi, const Entry& event, std::string_view data) {
        data.remove_prefix(kWordBytes))
     topics.emplace_back(data.substr(0, kWordBytes));
   const LogReader reader(abi, Addresses::kLowerCase);
-  const Happening happening = reader.read(topics, data);
-  require(happening.event == nullptr || happening.arguments.size() == event.inputs.items.size(),
+  const DecodedEvent decoded = reader.read(topics, data);
+  require(decoded.event == nullptr || decoded.arguments.size() == event.inputs.items.size(),
           "No argument hides another.");
 }
 
@@ -34,10 +34,10 @@ void check_log(const Abi& abi, const Entry& event, std::string_view data) {
 
 void check(std::string_view input) {
   const std::string whole(input);
-  may_refuse([&] { chain::refusal_in(whole); });
-  may_refuse([&] { chain::visit_logs(whole, [](const chain::Log& /*log*/) {}); });
-  may_refuse([&] { chain::frames_of_list(whole); });
-  may_refuse([&] { chain::frames_of_tree(whole); });
+  may_refuse([&] { evm::refusal_in(whole); });
+  may_refuse([&] { evm::visit_logs(whole, [](const evm::Log& /*log*/) {}); });
+  may_refuse([&] { evm::frames_of_list(whole); });
+  may_refuse([&] { evm::frames_of_tree(whole); });
   const std::string_view declaration = take_line(input);
   may_refuse([&] {
     if (const json::Value items = json::parse(declaration); items.is_array())

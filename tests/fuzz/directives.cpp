@@ -14,10 +14,10 @@ void write_page(std::string_view markdown) {
   static const auto store = store::make_local_store(home.path());
   warehouse::Receipts receipts(*store, {});
   const warehouse::Warehouse warehouse({}, receipts, {});
-  report::Tables tables(warehouse, {}, {});
-  report::ChartStore charts(*store);
-  report::Sheet sheet(tables, charts, {});
-  report::Blocks blocks(sheet);
+  reports::Tables tables(warehouse, {}, {});
+  reports::ChartStore charts(*store);
+  reports::Sheet sheet(tables, charts, {});
+  reports::Blocks blocks(sheet);
   write_markdown(sheet, blocks, markdown, {});
   const std::string html = to_lower(sheet.finish({}).html);
   require(html.find("<script") == std::string::npos &&
@@ -28,11 +28,11 @@ void write_page(std::string_view markdown) {
 }  // namespace
 
 void check(std::string_view input) {
-  may_refuse([&] { report::Directive::parse(input).option("format"); });
+  may_refuse([&] { reports::Directive::parse(input).option("format"); });
   if (!is_utf8(input)) return;
   may_refuse([&] { write_page(input); });
   std::size_t end = 0;
-  for (const report::Typed& figure : report::find_figures(input)) {
+  for (const reports::Typed& figure : reports::find_figures(input)) {
     require(end <= figure.start && figure.start < figure.end && figure.end <= input.size(),
             "Figures are parts of the text, in order.");
     require(is_utf8(input.substr(figure.start, figure.end - figure.start)),

@@ -11,10 +11,10 @@ void check(std::string_view input) {
   if (!number) return;
   require(Decimal::parse(number->text()).value_or(Decimal()).text() == number->text(),
           "A decimal reads back the same.");
-  may_refuse([&] { report::format_number(*number, input); });
+  may_refuse([&] { reports::format_number(*number, input); });
   may_refuse([&] {
     const auto value_of = [&](const std::string& /*name*/) { return *number; };
-    report::format_number(report::compute(formula, value_of, *number, *number).value, input);
+    reports::format_number(reports::compute(formula, value_of, *number, *number).value, input);
   });
 }
 

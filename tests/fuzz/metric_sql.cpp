@@ -5,21 +5,22 @@
 #include "query/engine/clickhouse/dialect.h"
 #include "query/engine/postgres/dialect.h"
 
-namespace assay::fuzz {
+namespace assay::sql_metrics {
 
 void check(std::string_view input) {
   for (const engine::Dialect* dialect :
        {&engine::clickhouse::dialect(), &engine::postgres::dialect()}) {
     may_refuse([&] {
-      const monitor::Template parsed = monitor::read_template(input, *dialect);
-      monitor::Edits edits(parsed.statement);
-      for (const monitor::Blank& blank : parsed.blanks) edits.replace(blank.text, "1");
+      const Template parsed = read_template(input, *dialect);
+      sql::Edits edits(parsed.statement);
+      for (const Placeholder& placeholder : parsed.placeholders)
+        edits.replace(placeholder.text, "1");
       edits.apply();
     });
     may_refuse([&] {
-      const monitor::SqlText text(input, *dialect);
-      monitor::Edits edits(input);
-      for (const monitor::TableUse& use : text.table_uses()) edits.replace(use.text, "t");
+      const sql::SqlText text(input, *dialect);
+      sql::Edits edits(input);
+      for (const sql::TableUse& use : text.table_uses()) edits.replace(use.text, "t");
       stop_clock(text, {}, *dialect, 0, edits);
       keep_postgres_precision(text, edits);
       edits.apply();
@@ -27,4 +28,4 @@ void check(std::string_view input) {
   }
 }
 
-}  // namespace assay::fuzz
+}  // namespace assay::sql_metrics

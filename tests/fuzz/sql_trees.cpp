@@ -19,7 +19,7 @@ void check(std::string_view input) {
     std::vector<std::vector<std::string>> rows;
     while (!input.empty()) rows.push_back({std::string(take_line(input))});
     const clickhouse::Node root = clickhouse::read_tree(rows);
-    clickhouse::Reach reach;
+    clickhouse::ReferencedObjects reach;
     if (statement.kind == guard::StatementKind::kShow) {
       read_show(statement, root, reach);
     } else {

@@ -1,5 +1,5 @@
-#include "base/calendar/dates.h"
 #include "features/semantic/dbt/templates.h"
+#include "base/calendar/dates.h"
 #include "fuzz.h"
 
 namespace assay::fuzz {
@@ -11,7 +11,7 @@ void check(std::string_view input) {
     may_refuse([&] { Fragment::scan(input, braces); });
   may_refuse([&] { semantic::dbt::read_reference(input); });
   may_refuse([&] { semantic::dbt::read_filter(input); });
-  may_refuse([&] { semantic::parse_period(input, semantic::Clock::now_in({})); });
+  may_refuse([&] { parse_period(input, Clock::now_in({})); });
 }
 
 }  // namespace assay::fuzz

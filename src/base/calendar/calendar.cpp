@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::semantic {
+namespace assay {
 namespace {
 
 constexpr std::int64_t kSecond = 1'000'000;
@@ -161,4 +161,4 @@ Moment Zone::to_utc(Moment local) const {
           remainder_of(local.microseconds, kSecond)};
 }
 
-}  // namespace assay::semantic
+}  // namespace assay

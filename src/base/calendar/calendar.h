@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace assay::semantic {
+namespace assay {
 
 enum class Grain : std::uint8_t {
   kNanosecond,
@@ -81,4 +81,4 @@ class Zone {
   std::string name_ = "UTC";
 };
 
-}  // namespace assay::semantic
+}  // namespace assay

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::semantic {
+namespace assay {
 namespace {
 
 using Words = std::span<const std::string>;
@@ -111,4 +111,4 @@ std::optional<Span> parse_period(std::string_view text, const Clock& clock) {
   return Span{first->start, last->end};
 }
 
-}  // namespace assay::semantic
+}  // namespace assay

@@ -3,7 +3,7 @@
 #include "base/calendar/calendar.h"
 
 // Dates as callers write them.
-namespace assay::semantic {
+namespace assay {
 
 // The zone that dates are read in, and the instant that "today" is counted from.
 struct Clock {
@@ -25,4 +25,4 @@ inline constexpr std::string_view kPeriodForms =
     "days "
     "or from 2 weeks ago to now.";
 
-}  // namespace assay::semantic
+}  // namespace assay

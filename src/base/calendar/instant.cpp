@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::monitor {
+namespace assay {
 
 std::optional<std::int64_t> read_instant(const char* argument, std::string_view text) {
   if (trim(text).empty()) return std::nullopt;
-  const auto span = semantic::parse_date(trim(text), {});
+  const auto span = parse_date(trim(text), {});
   if (span && span->start) return span->start->microseconds / 1000;
   throw Error(ErrorCode::kInvalidArgument,
               fmt::format("{} must be an ISO 8601 instant, not {}.", argument, abbreviate(text)),
@@ -24,4 +24,4 @@ json::Value instant_or_null(std::optional<std::int64_t> unix_milliseconds) {
   return json::string_or_null(time == 0 ? "" : format_instant(time));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay

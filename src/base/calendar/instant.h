@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 
-namespace assay::monitor {
+namespace assay {
 
 // Unix milliseconds. A date is its first instant, and a time without an offset is in UTC. Nothing
 // for an empty text. Throws INVALID_ARGUMENT naming `argument`.
@@ -15,4 +15,4 @@ std::optional<std::int64_t> read_instant(const char* argument, std::string_view 
 // Null for nothing, and for 0.
 json::Value instant_or_null(std::optional<std::int64_t> unix_milliseconds);
 
-}  // namespace assay::monitor
+}  // namespace assay

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace assay::semantic {
+namespace assay {
 
 // What both engines' timestamps hold.
 inline constexpr int kFirstYear = 1900;
@@ -10,4 +10,4 @@ inline constexpr int kLastYear = 2298;
 inline constexpr std::string_view kYearsAdvice =
     "The years go from 1900 to 2298: for an open range, give only one end.";
 
-}  // namespace assay::semantic
+}  // namespace assay

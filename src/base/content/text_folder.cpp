@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace assay::guide {
+namespace assay {
 namespace {
 
 struct BuiltInFile {
@@ -29,8 +29,8 @@ std::string_view content(std::string_view path) {
   return trim(found->text);
 }
 
-Texts Texts::built_in(const std::string& folder) {
-  Texts texts;
+TextFolder TextFolder::built_in(const std::string& folder) {
+  TextFolder texts;
   texts.origin_ = folder;
   const std::string prefix = folder + "/";
   for (auto [path, text] : kBuiltIn) {
@@ -39,8 +39,8 @@ Texts Texts::built_in(const std::string& folder) {
   return texts;
 }
 
-Texts Texts::read(const fs::path& folder, const std::string& prefix) {
-  Texts texts;
+TextFolder TextFolder::read(const fs::path& folder, const std::string& prefix) {
+  TextFolder texts;
   texts.origin_ = folder.string();
   if (!fs::is_directory(folder))
     throw Error(ErrorCode::kInvalidArgument, folder.string() + " is no folder.");
@@ -65,12 +65,12 @@ Texts Texts::read(const fs::path& folder, const std::string& prefix) {
   return texts;
 }
 
-std::optional<std::string_view> Texts::find(const std::string& path) const {
+std::optional<std::string_view> TextFolder::find(const std::string& path) const {
   const auto found = files_.find(path);
   return found == files_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::vector<std::string> Texts::names(std::string_view prefix, std::string_view suffix) const {
+std::vector<std::string> TextFolder::names(std::string_view prefix, std::string_view suffix) const {
   std::vector<std::string> found;
   for (const auto& [path, text] : files_) {
     if (std::string_view name = path; consume(name, prefix) && name.ends_with(suffix))
@@ -80,7 +80,7 @@ std::vector<std::string> Texts::names(std::string_view prefix, std::string_view 
 }
 
 std::vector<std::string> built_in_packs() {
-  return Texts::built_in("packs").names("", "/pack.yaml");
+  return TextFolder::built_in("packs").names("", "/pack.yaml");
 }
 
-}  // namespace assay::guide
+}  // namespace assay

@@ -8,21 +8,21 @@
 
 #include "base/file.h"
 
-namespace assay::guide {
+namespace assay {
 
 // The text of a file in content/, which is built into the program.
 std::string_view content(std::string_view path);
 
 // A folder of small text files, built in or read from disk. Copies share them.
-class Texts {
+class TextFolder {
  public:
   static constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
   static constexpr std::size_t kMaxFiles = 1000;
 
   // `folder` is one of the source tree's, such as "content". Empty when there is none.
-  static Texts built_in(const std::string& folder);
+  static TextFolder built_in(const std::string& folder);
   // The Markdown and YAML files of `folder`, each under `prefix`. Throws INVALID_ARGUMENT.
-  static Texts read(const fs::path& folder, const std::string& prefix = {});
+  static TextFolder read(const fs::path& folder, const std::string& prefix = {});
 
   const std::string& origin() const { return origin_; }
   std::optional<std::string_view> find(const std::string& path) const;
@@ -37,4 +37,4 @@ class Texts {
 
 std::vector<std::string> built_in_packs();
 
-}  // namespace assay::guide
+}  // namespace assay

@@ -185,12 +185,12 @@ void Connection::start(Request request) {
   curl_multi_add_handle(state.multi.get(), state.easy.get());
 }
 
-std::string_view Connection::read(const Control& control) {
+std::string_view Connection::read(const CallContext& context) {
   State& state = *state_;
   while (state.arriving.empty() && !state.outcome) {
-    control.check();
+    context.check();
     state.advance();
-    if (state.arriving.empty() && !state.outcome) state.wait(Control::kPollInterval);
+    if (state.arriving.empty() && !state.outcome) state.wait(CallContext::kPollInterval);
   }
   state.given.clear();
   state.given.swap(state.arriving);
@@ -201,11 +201,11 @@ std::string_view Connection::read(const Control& control) {
 
 bool Connection::discard(std::chrono::milliseconds patience) {
   State& state = *state_;
-  const auto deadline = Control::Clock::now() + patience;
+  const auto deadline = CallContext::Clock::now() + patience;
   while (!state.outcome) {
     state.advance();
     state.arriving.clear();
-    if (state.outcome || Control::Clock::now() >= deadline) break;
+    if (state.outcome || CallContext::Clock::now() >= deadline) break;
     state.wait(std::chrono::milliseconds(1));
   }
   return state.outcome.has_value();

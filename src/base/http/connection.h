@@ -58,7 +58,7 @@ class Connection {
   // Drops what is left of the last response.
   void start(Request request);
   // The next bytes of the body as they were sent, valid until the next call. None at its end.
-  std::string_view read(const Control& control);
+  std::string_view read(const CallContext& context);
   // Drops the bytes that arrive within `patience`, and says whether the response has ended.
   bool discard(std::chrono::milliseconds patience);
 

@@ -9,7 +9,7 @@
 #include "base/wording.h"
 #include "query/warehouse/names.h"
 
-namespace assay::profiles::cerebro {
+namespace assay::compat::cerebro {
 namespace {
 
 constexpr std::uintmax_t kMaxFileBytes = std::uintmax_t{256} << 20U;
@@ -73,8 +73,12 @@ json::Array with_exact_integers(json::Array row) {
 
 class Folder {
  public:
-  Folder(fs::path path, research::Lab& lab, const Caller& owner, std::vector<std::string>& notes)
-      : path_(std::move(path)), warehouse_(lab.studio().warehouse), owner_(owner), notes_(notes) {}
+  Folder(fs::path path, research::ResearchProjects& projects, const Caller& owner,
+         std::vector<std::string>& notes)
+      : path_(std::move(path)),
+        warehouse_(projects.reports().warehouse),
+        owner_(owner),
+        notes_(notes) {}
 
   // Everything is read and checked before any result is stored.
   research::Project read(const json::Record& project) {
@@ -214,7 +218,7 @@ class Folder {
       result.receipt.tables =
           warehouse_
               .admit({.sql = result.receipt.sql, .database = result.receipt.database},
-                     Control().on_behalf_of(owner_))
+                     CallContext().on_behalf_of(owner_))
               .tables();
     } catch (const Error& error) {
       notes_.push_back(
@@ -295,14 +299,16 @@ std::vector<Outcome> import_saved_queries(const fs::path& file, warehouse::Saved
   return outcomes;
 }
 
-Outcome import_project(const fs::path& folder, research::Lab& lab, const Caller& owner) {
+Outcome import_project(const fs::path& folder, research::ResearchProjects& projects,
+                       const Caller& owner) {
   return attempt("project " + folder.filename().string(), [&](std::vector<std::string>& notes) {
     const json::Record project = read_json(folder / "project.json");
     const std::string id = project.text("project_id");
     if (!id.starts_with("rp_")) throw malformed(folder / "project.json", "it has no project_id");
     warehouse::check_label("project_id", id);
-    return lab.adopt(id, [&] { return Folder(folder, lab, owner, notes).read(project); }, owner);
+    return projects.adopt(
+        id, [&] { return Folder(folder, projects, owner, notes).read(project); }, owner);
   });
 }
 
-}  // namespace assay::profiles::cerebro
+}  // namespace assay::compat::cerebro

@@ -3,7 +3,7 @@
 #include "features/research/tools/projects.h"
 #include "query/warehouse/saved_queries.h"
 
-namespace assay::profiles::cerebro {
+namespace assay::compat::cerebro {
 
 // Reads what Cerebro kept on disk. The files are left as they are, and so is what assay has
 // already.
@@ -18,6 +18,7 @@ struct Outcome {
 std::vector<Outcome> import_saved_queries(const fs::path& file, warehouse::SavedQueries& saved,
                                           const Caller& owner);
 // `folder` holds a project.json. Its results keep their ids.
-Outcome import_project(const fs::path& folder, research::Lab& lab, const Caller& owner);
+Outcome import_project(const fs::path& folder, research::ResearchProjects& projects,
+                       const Caller& owner);
 
-}  // namespace assay::profiles::cerebro
+}  // namespace assay::compat::cerebro

@@ -5,7 +5,7 @@
 #include "base/json_record.h"
 #include "base/text.h"
 
-namespace assay::profiles::cerebro {
+namespace assay::compat::cerebro {
 namespace {
 
 constexpr std::size_t kMaxBytes = 4000;
@@ -83,4 +83,4 @@ std::string summary_of_claims(const json::Array& claims, const json::Array& resu
   return text;
 }
 
-}  // namespace assay::profiles::cerebro
+}  // namespace assay::compat::cerebro

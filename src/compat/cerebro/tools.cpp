@@ -5,7 +5,7 @@
 #include "base/wording.h"
 #include "compat/cerebro/summary.h"
 
-namespace assay::profiles::cerebro {
+namespace assay::compat::cerebro {
 namespace {
 
 using mcp::Call;
@@ -45,10 +45,10 @@ constexpr auto kReporting = std::to_array<std::string_view>(
 // Adds to the reply of one call.
 class Reshaping {
  public:
-  Reshaping(const mcp::Registry& registry, report::Studio& studio, std::size_t shown_rows,
+  Reshaping(const mcp::Registry& registry, reports::ReportContext& reports, std::size_t shown_rows,
             const json::Object& arguments, Call& call)
       : registry_(registry),
-        studio_(studio),
+        reports_(reports),
         shown_rows_(shown_rows),
         given_(arguments),
         call_(call) {}
@@ -85,11 +85,11 @@ class Reshaping {
 
   void add_query_fields(json::Object& reply) const {
     const warehouse::Receipt receipt =
-        studio_.warehouse.receipts()
+        reports_.warehouse.receipts()
             .load(std::string(json::text_of(reply.at("result_id"))), call_.caller)
             .receipt;
     json::Array codes;
-    if (std::cmp_greater(given_.integer("max_rows"), studio_.warehouse.limits().max_rows))
+    if (std::cmp_greater(given_.integer("max_rows"), reports_.warehouse.limits().max_rows))
       codes.emplace_back("max_rows_capped");
     if (receipt.truncated) codes.insert(codes.end(), {"limit_applied", "more_rows_available"});
     json::Array& rows = reply.at("rows").as_array();
@@ -127,7 +127,7 @@ class Reshaping {
     for (const std::string& table : json::Record(call_.trail).texts("tables")) {
       if (context.size() == kMaxTables) break;
       try {
-        Call own{.caller = call_.caller, .control = call_.control};
+        Call own{.caller = call_.caller, .context = call_.context};
         const auto model = json::Record::parse(registry_.find_tool("get_model_details")
                                                    ->handler({{"model_name", table}}, own)
                                                    .write());
@@ -142,7 +142,7 @@ class Reshaping {
 
   void add_report_fields(json::Object& reply) const {
     const json::Record page(
-        studio_.reports.load(json::text_of(reply.at("report_id")), call_.caller).data);
+        reports_.reports.load(json::text_of(reply.at("report_id")), call_.caller).data);
     json::Object queries;
     for (const auto& [id, chart] : page.object("queries")) {
       const json::Record result(
@@ -151,7 +151,7 @@ class Reshaping {
           {"sql", result["sql"]},
           {"database", result["database"]},
           {"title", chart.at("title")},
-          {"source", studio_.charts.load(id, call_.caller).is_governed ? "semantic" : "raw"},
+          {"source", reports_.charts.load(id, call_.caller).is_governed ? "semantic" : "raw"},
           {"source_model", join(result.texts("tables"), ", ")},
           {"rationale", ""},
           {"result_id", chart.at("result_id")}};
@@ -173,7 +173,7 @@ class Reshaping {
   }
 
   const mcp::Registry& registry_;
-  report::Studio& studio_;
+  reports::ReportContext& reports_;
   std::size_t shown_rows_;
   json::Record given_;
   Call& call_;
@@ -209,7 +209,7 @@ mcp::Tool list_tool(const mcp::Registry& registry) {
 
 }  // namespace
 
-void adapt_tools(mcp::Registry& registry, report::Studio& studio, std::size_t shown_rows) {
+void adapt_tools(mcp::Registry& registry, reports::ReportContext& reports, std::size_t shown_rows) {
   registry.add(list_tool(registry));
   registry.adapt_tools([&](mcp::Tool& tool) {
     const std::string& name = tool.info.name;
@@ -222,19 +222,19 @@ void adapt_tools(mcp::Registry& registry, report::Studio& studio, std::size_t sh
     if (!explains && !contains(kSummarised, name) && !contains(kReporting, name) &&
         name != "verify_numbers")
       return;
-    tool.handler = [&registry, &studio, shown_rows, name, run = std::move(tool.handler)](
+    tool.handler = [&registry, &reports, shown_rows, name, run = std::move(tool.handler)](
                        const json::Object& given, Call& call) -> json::Fields {
       json::Object reply = json::parse(run(given, call).write()).as_object();
-      Reshaping(registry, studio, shown_rows, given, call).apply(name, reply);
+      Reshaping(registry, reports, shown_rows, given, call).apply(name, reply);
       return reply;
     };
   });
   mcp::Resource viewer =
-      *std::ranges::find(registry.resources(), report::kAppUri, &mcp::Resource::uri);
+      *std::ranges::find(registry.resources(), reports::kAppUri, &mcp::Resource::uri);
   for (const char* uri : {"ui://cerebro/report", "ui://cerebro/visualization"}) {
     viewer.uri = uri;
     registry.add(viewer);
   }
 }
 
-}  // namespace assay::profiles::cerebro
+}  // namespace assay::compat::cerebro

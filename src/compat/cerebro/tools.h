@@ -3,10 +3,10 @@
 #include "features/reports/tools/context.h"
 #include "server/mcp/registry.h"
 
-namespace assay::profiles::cerebro {
+namespace assay::compat::cerebro {
 
 // Gives assay's own tools in `registry` the further arguments and fields that Cerebro's have, and
 // makes `core` Cerebro's lean list. A reply shows at most `shown_rows` rows.
-void adapt_tools(mcp::Registry& registry, report::Studio& studio, std::size_t shown_rows);
+void adapt_tools(mcp::Registry& registry, reports::ReportContext& reports, std::size_t shown_rows);
 
-}  // namespace assay::profiles::cerebro
+}  // namespace assay::compat::cerebro

@@ -2,44 +2,44 @@
 
 #include "query/guard/clickhouse/clickhouse_guard.h"
 
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 
-using engine::embedded::Workshop;
+using engine::embedded::TemporaryEngine;
 
 // Landlock's rules are fixed at the start and follow the inode, so a new file needs a new process.
 void ChdbSource::grant(const std::vector<fs::path>& files) {
   const auto is_granted = [this](const fs::path& file) {
-    const auto stamp = files::stamp_of(file);
+    const auto stamp = stamp_of(file);
     return stamp && granted_.contains(stamp->inode);
   };
-  if (workshop_ != nullptr && !workshop_->is_lost() && std::ranges::all_of(files, is_granted))
+  if (temporary_ != nullptr && !temporary_->is_lost() && std::ranges::all_of(files, is_granted))
     return;
 
   readable_.insert(files.begin(), files.end());
   granted_.clear();
   for (const fs::path& file : readable_) {
-    if (const auto stamp = files::stamp_of(file)) granted_.insert(stamp->inode);
+    if (const auto stamp = stamp_of(file)) granted_.insert(stamp->inode);
   }
-  auto made = std::make_unique<Workshop>(
+  auto made = std::make_unique<TemporaryEngine>(
       options_.launch,
-      Workshop::Access{
+      TemporaryEngine::Access{
           {readable_.begin(), readable_.end()}, options_.reads.hosts, options_.kept_folder});
-  workshop_ = made.get();
+  temporary_ = made.get();
   source_ = {.name = "chdb", .scope = options_.scope, .engine = std::move(made)};
   source_.guard = guard::clickhouse::make_guard(
-      *workshop_, source_.scope, {.table_functions = {"file", "url", "s3", "format"}});
+      *temporary_, source_.scope, {.table_functions = {"file", "url", "s3", "format"}});
 }
 
 warehouse::Result ChdbSource::execute(const std::string& sql, const Caller& caller,
-                                      const Control& control) {
+                                      const CallContext& context) {
   guard::check_size(sql);
-  const Control limited = warehouse_.timed(control);
+  const CallContext limited = warehouse_.timed(context);
   const OutsideReads::Checked checked = options_.reads.check(sql);
-  const auto lock = lock_patiently(turn_, limited);
+  const auto lock = lock_or_give_up(turn_, limited);
   grant(checked.files);
   return warehouse_.execute(
       warehouse_.admit(source_, {.sql = checked.sql, .has_client_times = true}, limited),
       warehouse_.limits().max_rows, caller);
 }
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

@@ -8,7 +8,7 @@
 #include "query/engine/embedded/temporary_engine.h"
 #include "query/warehouse/warehouse.h"
 
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 
 // An embedded ClickHouse that reads through file(), url() and s3(). Its process can open only the
 // files that queries have been allowed. Thread-safe, one query at a time.
@@ -24,7 +24,8 @@ class ChdbSource {
   ChdbSource(const warehouse::Warehouse& warehouse, Options options)
       : warehouse_(warehouse), options_(std::move(options)) {}
 
-  warehouse::Result execute(const std::string& sql, const Caller& caller, const Control& control);
+  warehouse::Result execute(const std::string& sql, const Caller& caller,
+                            const CallContext& context);
 
  private:
   void grant(const std::vector<fs::path>& files);
@@ -33,9 +34,9 @@ class ChdbSource {
   Options options_;
   std::timed_mutex turn_;
   warehouse::Source source_;
-  engine::embedded::Workshop* workshop_ = nullptr;
+  engine::embedded::TemporaryEngine* temporary_ = nullptr;
   std::set<fs::path> readable_;
-  std::set<files::Inode> granted_;
+  std::set<Inode> granted_;
 };
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

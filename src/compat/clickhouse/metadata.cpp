@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "query/sql/clickhouse_quoting.h"
 
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 namespace {
 
 using sql::clickhouse::quote_list;
@@ -35,14 +35,14 @@ class Records final : public engine::RowSink {
 };
 
 std::vector<json::Object> records(const warehouse::Source& source, std::string sql,
-                                  const Control& control) {
+                                  const CallContext& context) {
   Records sink;
-  source.engine->run({.sql = std::move(sql), .tables = {{"system", "tables"}}}, sink, control);
+  source.engine->run({.sql = std::move(sql), .tables = {{"system", "tables"}}}, sink, context);
   return std::move(sink.all);
 }
 
 std::vector<json::Object> describe(const warehouse::Source& source, const TableSearch& search,
-                                   std::span<const std::string> names, const Control& control) {
+                                   std::span<const std::string> names, const CallContext& context) {
   const std::string database = quote_string(search.database);
   std::vector<json::Object> tables = records(
       source,
@@ -52,7 +52,7 @@ std::vector<json::Object> describe(const warehouse::Source& source, const TableS
                   "total_marks, comment "
                   "FROM system.tables WHERE database = {} AND name IN {} ORDER BY name",
                   database, quote_list(names)),
-      control);
+      context);
   std::map<std::string, json::Array> columns;
   if (search.include_detailed_columns) {
     for (json::Object& column : records(
@@ -62,7 +62,7 @@ std::vector<json::Object> describe(const warehouse::Source& source, const TableS
                  "default_expression, comment "
                  "FROM system.columns WHERE database = {} AND table IN {} ORDER BY table, position",
                  database, quote_list(names)),
-             control)) {
+             context)) {
       json::Array& own = columns[std::string(json::text_of(column.at("table")))];
       own.push_back(std::move(column));
     }
@@ -74,18 +74,18 @@ std::vector<json::Object> describe(const warehouse::Source& source, const TableS
 
 }  // namespace
 
-json::Array database_names(const warehouse::Source& source, const Control& control) {
+json::Array database_names(const warehouse::Source& source, const CallContext& context) {
   json::Array names;
   for (const auto& row :
-       source.engine->fetch({.sql = "SELECT name FROM system.databases ORDER BY name"}, control)) {
+       source.engine->fetch({.sql = "SELECT name FROM system.databases ORDER BY name"}, context)) {
     if (source.scope.permits(row.at(0))) names.emplace_back(row.at(0));
   }
   return names;
 }
 
 json::Object table_page(const warehouse::Source& source, const TableSearch& search,
-                        std::size_t max_bytes, const Control& control) {
-  source.database(search.database, control);
+                        std::size_t max_bytes, const CallContext& context) {
+  source.database(search.database, context);
   const std::string scope = json::write(
       json::Array{search.database, search.like, search.not_like, search.include_detailed_columns});
   const std::string after = read_page_token(scope, search.page_token);
@@ -94,9 +94,9 @@ json::Object table_page(const warehouse::Source& source, const TableSearch& sear
       "SELECT name FROM system.tables WHERE database = " + quote_string(search.database);
   if (!search.like.empty()) sql += " AND name LIKE " + quote_string(search.like);
   if (!search.not_like.empty()) sql += " AND name NOT LIKE " + quote_string(search.not_like);
-  auto all = source.engine->fetch({.sql = sql + " ORDER BY name"}, control);
+  auto all = source.engine->fetch({.sql = sql + " ORDER BY name"}, context);
   std::erase_if(all, [&](const auto& row) {
-    return !source.may_read({search.database, row.at(0)}, control);
+    return !source.may_read({search.database, row.at(0)}, context);
   });
   std::vector<std::string> names;
   for (const auto& row : all) {
@@ -108,7 +108,7 @@ json::Object table_page(const warehouse::Source& source, const TableSearch& sear
   std::string last = names.empty() ? "" : names.back();
   std::size_t bytes = 0;
   for (json::Object& table :
-       names.empty() ? std::vector<json::Object>() : describe(source, search, names, control)) {
+       names.empty() ? std::vector<json::Object>() : describe(source, search, names, context)) {
     bytes += json::write(table).size();
     if (bytes > max_bytes && !tables.empty()) {
       last = json::text_of(tables.back().at("name"));
@@ -122,4 +122,4 @@ json::Object table_page(const warehouse::Source& source, const TableSearch& sear
           {"total_tables", all.size()}};
 }
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

@@ -5,9 +5,9 @@
 #include "query/warehouse/source.h"
 
 // A server's system tables, as mcp-clickhouse shows them.
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 
-json::Array database_names(const warehouse::Source& source, const Control& control);
+json::Array database_names(const warehouse::Source& source, const CallContext& context);
 
 struct TableSearch {
   std::string database;
@@ -20,6 +20,6 @@ struct TableSearch {
 
 // Throws INVALID_ARGUMENT for a token of another search.
 json::Object table_page(const warehouse::Source& source, const TableSearch& search,
-                        std::size_t max_bytes, const Control& control);
+                        std::size_t max_bytes, const CallContext& context);
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

@@ -11,7 +11,7 @@
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 namespace {
 
 constexpr std::ptrdiff_t kMaxBraces = 4;
@@ -122,4 +122,4 @@ OutsideReads::Checked OutsideReads::check(std::string_view sql) const {
   return checked;
 }
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

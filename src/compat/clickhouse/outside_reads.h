@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 
 // What the table functions file(), url() and s3() may read.
 struct OutsideReads {
@@ -22,4 +22,4 @@ struct OutsideReads {
   Checked check(std::string_view sql) const;
 };
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

@@ -4,7 +4,7 @@
 
 #include "compat/clickhouse/metadata.h"
 
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 namespace {
 
 using mcp::Argument;
@@ -74,7 +74,7 @@ json::Object run_query(const Warehouse& warehouse, const QueryArguments& argumen
     const Result result = warehouse.execute(
         warehouse.admit(
             {.sql = arguments.query, .params = arguments.params, .has_client_times = true},
-            call.control),
+            call.context),
         warehouse.limits().max_rows, call.caller);
     note(result, call);
     return text_result(rows_text(result, warehouse.limits().reply_bytes));
@@ -109,7 +109,7 @@ void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool 
            "List the names of the ClickHouse server's databases."),
       {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& call) {
         return text_result(
-            json::write(database_names(warehouse.source({}), warehouse.timed(call.control))));
+            json::write(database_names(warehouse.source({}), warehouse.timed(call.context))));
       }));
 
   using T = Argument<TableSearch>;
@@ -128,7 +128,7 @@ void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool 
       [&warehouse](const TableSearch& search, Call& call) {
         return text_result(
             json::write(table_page(warehouse.source({}), search, warehouse.limits().reply_bytes,
-                                   warehouse.timed(call.control))));
+                                   warehouse.timed(call.context))));
       }));
 
   using Q = Argument<QueryArguments>;
@@ -155,7 +155,7 @@ void add_chdb_tool(mcp::Registry& registry, const Warehouse& warehouse,
           const QueryArguments& arguments, Call& call) {
         call.trail["sql"] = arguments.query;
         try {
-          const Result result = chdb->execute(arguments.query, call.caller, call.control);
+          const Result result = chdb->execute(arguments.query, call.caller, call.context);
           note(result, call);
           return text_result(objects_text(result, warehouse.limits().reply_bytes));
         } catch (const Error& error) {
@@ -166,4 +166,4 @@ void add_chdb_tool(mcp::Registry& registry, const Warehouse& warehouse,
       }));
 }
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

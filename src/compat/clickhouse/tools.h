@@ -5,7 +5,7 @@
 #include "server/mcp/registry.h"
 
 // The names and shapes of mcp-clickhouse. What these are given must outlive the registry.
-namespace assay::profiles::clickhouse {
+namespace assay::compat::clickhouse {
 
 // run_query, list_databases and list_tables, on the default source.
 void add_server_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
@@ -15,4 +15,4 @@ void add_server_tools(mcp::Registry& registry, const warehouse::Warehouse& wareh
 void add_chdb_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
                    ChdbSource::Options options);
 
-}  // namespace assay::profiles::clickhouse
+}  // namespace assay::compat::clickhouse

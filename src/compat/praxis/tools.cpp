@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "features/catalog/tools/replies.h"
 #include "features/semantic/tools/common.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::profiles::praxis {
+namespace assay::compat::praxis {
 namespace {
 
-using catalog::brief;
 using mcp::Call;
 using semantic::Member;
 using semantic::Runner;
@@ -67,7 +67,7 @@ std::string describe(const semantic::TopicMatch& match, std::size_t bytes) {
 }
 
 json::Object search_model(const Runner& runner, const std::string& question, const Call& call) {
-  const semantic::Models models = runner.layer().required(runner.warehouse().timed(call.control));
+  const semantic::Models models = runner.layer().required(runner.warehouse().timed(call.context));
   std::vector<std::string> parts;
   for (const semantic::TopicMatch& match :
        search_topics(models, question, kShownTopics, /*prefers_views=*/true))
@@ -78,7 +78,7 @@ json::Object search_model(const Runner& runner, const std::string& question, con
 }
 
 json::Object describe_model(const Runner& runner, const Call& call) {
-  semantic::Models models = runner.layer().required(runner.warehouse().timed(call.control));
+  semantic::Models models = runner.layer().required(runner.warehouse().timed(call.context));
   std::vector<std::string> lines;
   std::size_t bytes = 0;
   for (const auto& [model, topic] : list_topics(models)) {
@@ -147,7 +147,7 @@ json::Object rows_text(const Runner& runner, const semantic::Query& query,
                      {"label", column.label},
                      {"kind", column.is_metric ? "measure" : "dimension"}});
   if (answered.total) reply["total"] = json::parse(answered.total->rows).at(0);
-  warehouse::Room room(runner.warehouse().limits().reply_bytes, reply);
+  toolkit::ReplyBudget budget(runner.warehouse().limits().reply_bytes, reply);
   std::string_view lines = answered.result.rows;
   std::size_t shown = 0;
   for (; shown < kShownRows && !lines.empty(); ++shown) {
@@ -155,7 +155,7 @@ json::Object rows_text(const Runner& runner, const semantic::Query& query,
     lines.remove_prefix(lines.find('\n') + 1);
     json::Object row;
     for (std::size_t at = 0; at < columns.size(); ++at) row[columns[at].name] = cells.at(at);
-    if (!room.add(reply["rows"], std::move(row))) break;
+    if (!budget.add(reply["rows"], std::move(row))) break;
   }
   reply["rows_returned"] = shown;
   std::vector<std::string> warnings = receipt.warnings;
@@ -215,4 +215,4 @@ void add_tools(mcp::Registry& registry, const Runner& runner) {
       }));
 }
 
-}  // namespace assay::profiles::praxis
+}  // namespace assay::compat::praxis

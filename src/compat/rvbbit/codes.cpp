@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "compat/rvbbit/tools.h"
 
-namespace assay::profiles::rvbbit {
+namespace assay::compat::rvbbit {
 namespace {
 
 // What goes before _FAILED.
@@ -65,4 +65,4 @@ std::string code_for(std::string_view tool, const Error& error) {
   return code == kInvalidArgument ? "INVALID_ARGUMENT" : "EXCEPTION";
 }
 
-}  // namespace assay::profiles::rvbbit
+}  // namespace assay::compat::rvbbit

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "server/mcp/tool_tools.h"
 
-namespace assay::profiles::rvbbit {
+namespace assay::compat::rvbbit {
 namespace {
 
 using mcp::Call;
@@ -194,4 +194,4 @@ void add_tools(mcp::Registry& registry, const mcp::Registry& own) {
   registry.add(capability_search(*registry.find_tool("search_tools")));
 }
 
-}  // namespace assay::profiles::rvbbit
+}  // namespace assay::compat::rvbbit

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "server/mcp/registry.h"
 
-namespace assay::profiles::rvbbit {
+namespace assay::compat::rvbbit {
 
 // RVBBIT's tools for discovery and SQL, made from those in `own`, which need not outlive this call.
 void add_tools(mcp::Registry& registry, const mcp::Registry& own);
@@ -11,4 +11,4 @@ void add_tools(mcp::Registry& registry, const mcp::Registry& own);
 // RVBBIT's code for a failure of that tool.
 std::string code_for(std::string_view tool, const Error& error);
 
-}  // namespace assay::profiles::rvbbit
+}  // namespace assay::compat::rvbbit

@@ -2,4 +2,6 @@ assay_library(features/alerts
   USES base/http base/yaml features/snapshots features/sql_metrics platform/store
        platform/watched_files query/sql query/warehouse
   LINKS yaml-cpp)
-assay_library(features/alerts/tools USES features/sql_metrics/tools OPTIMISE -Os)
+assay_library(features/alerts/tools
+  USES features/alerts features/sql_metrics/tools toolkit
+  OPTIMISE -Os)

@@ -2,7 +2,7 @@
 
 #include "base/time.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 constexpr std::int64_t kKeptSweeps = 5000;
@@ -34,16 +34,16 @@ bool Switches::is_active(const Rule& rule) const {
   return are_all_enabled() && is_enabled(rule) && muted_until(rule) == 0;
 }
 
-std::string Ledger::key_of(const std::string& rule) const {
-  if (!rule.empty()) return definitions_.key_of(Kind::kAlert, rule);
+std::string AlertStore::key_of(const std::string& rule) const {
+  if (!rule.empty()) return definitions_.key_of(snapshots::Kind::kAlert, rule);
   // The switch for all alerts goes with the default source.
   store::SourceIds& ids = definitions_.source_ids();
   const std::string id = ids.lasting_id({});
   return ids.is_bare() || id == store::SourceIds::first_id(ids.default_name()) ? "" : "@" + id;
 }
 
-Switches Ledger::switches() const {
-  std::map<std::string, std::string> names = definitions_.names_by_key(Kind::kAlert);
+Switches AlertStore::switches() const {
+  std::map<std::string, std::string> names = definitions_.names_by_key(snapshots::Kind::kAlert);
   names[key_of("")] = "";
   Switches all;
   for (const store::Record& record :
@@ -54,22 +54,23 @@ Switches Ledger::switches() const {
   return all;
 }
 
-void Ledger::set(const std::string& rule, const char* name, std::int64_t value) {
+void AlertStore::set(const std::string& rule, const char* name, std::int64_t value) {
   store_.run_durably(
       "INSERT INTO alert_switches (rule, name, value) VALUES ($1, $2, $3) "
       "ON CONFLICT (rule, name) DO UPDATE SET value = $3",
       {key_of(rule), name, value});
 }
 
-Ledger::Stored Ledger::state(const std::string& rule) const {
+AlertStore::Stored AlertStore::state(const std::string& rule) const {
   const auto found =
       store_.run("SELECT revision, state FROM alert_states WHERE rule = $1", {key_of(rule)});
   if (found.empty()) return {};
   return {found.front().integer(0), AlertState::decode(found.front().text(1))};
 }
 
-std::map<std::string, Ledger::Stored> Ledger::states() const {
-  const std::map<std::string, std::string> names = definitions_.names_by_key(Kind::kAlert);
+std::map<std::string, AlertStore::Stored> AlertStore::states() const {
+  const std::map<std::string, std::string> names =
+      definitions_.names_by_key(snapshots::Kind::kAlert);
   std::map<std::string, Stored> all;
   for (const store::Record& record :
        store_.run("SELECT rule, revision, state FROM alert_states", {})) {
@@ -79,18 +80,18 @@ std::map<std::string, Ledger::Stored> Ledger::states() const {
   return all;
 }
 
-std::vector<std::string> Ledger::rules_with_pending() const {
+std::vector<std::string> AlertStore::rules_with_pending() const {
   std::vector<std::string> rules;
   for (const store::Record& record :
        store_.run("SELECT rule FROM alert_states WHERE pending > 0", {})) {
-    std::string rule = Definitions::name_in(record.text(0));
+    std::string rule = snapshots::Definitions::name_in(record.text(0));
     if (key_of(rule) == record.text(0)) rules.push_back(std::move(rule));
   }
   return rules;
 }
 
-bool Ledger::replace(const std::string& rule, std::int64_t revision, const AlertState& state,
-                     bool is_durable) {
+bool AlertStore::replace(const std::string& rule, std::int64_t revision, const AlertState& state,
+                         bool is_durable) {
   constexpr std::string_view kSql =
       "INSERT INTO alert_states (rule, revision, pending, state) VALUES ($1, $2, $3, $4) "
       "ON CONFLICT (rule) DO UPDATE SET revision = $2, pending = $3, state = $4 "
@@ -119,8 +120,8 @@ json::Object event_of(const std::string& rule, const Notice& notice, const char*
           {"ts", format_instant(time)}};
 }
 
-void Ledger::add_event(const std::string& rule, const Notice& notice, const char* status,
-                       const std::string& output) {
+void AlertStore::add_event(const std::string& rule, const Notice& notice, const char* status,
+                           const std::string& output) {
   const std::int64_t now = unix_milliseconds();
   store_.run(
       "INSERT INTO alert_events (id, rule, at, body) VALUES ($1, $2, $3, $4) ON CONFLICT DO "
@@ -128,13 +129,13 @@ void Ledger::add_event(const std::string& rule, const Notice& notice, const char
       {notice.key, key_of(rule), now, json::write(event_of(rule, notice, status, output, now))});
 }
 
-bool Ledger::has_event(const std::string& key) const {
+bool AlertStore::has_event(const std::string& key) const {
   return !store_.run("SELECT at FROM alert_events WHERE id = $1", {key}).empty();
 }
 
-std::vector<json::Object> Ledger::events(const std::string& rule, std::int64_t limit) const {
+std::vector<json::Object> AlertStore::events(const std::string& rule, std::int64_t limit) const {
   std::string keys = " ";
-  for (const auto& [key, name] : definitions_.names_by_key(Kind::kAlert)) {
+  for (const auto& [key, name] : definitions_.names_by_key(snapshots::Kind::kAlert)) {
     if (rule.empty() || rule == name) keys += key + " ";
   }
   std::vector<json::Object> found;
@@ -146,7 +147,7 @@ std::vector<json::Object> Ledger::events(const std::string& rule, std::int64_t l
   return found;
 }
 
-std::int64_t Ledger::add_sweep(const json::Object& sweep, const std::string& source_ids) {
+std::int64_t AlertStore::add_sweep(const json::Object& sweep, const std::string& source_ids) {
   const std::int64_t id = store_
                               .run(
                                   "INSERT INTO alert_sweeps (id, body, source_ids) VALUES ((SELECT "
@@ -164,7 +165,7 @@ std::int64_t Ledger::add_sweep(const json::Object& sweep, const std::string& sou
   return id;
 }
 
-std::vector<json::Object> Ledger::sweeps(std::int64_t limit) const {
+std::vector<json::Object> AlertStore::sweeps(std::int64_t limit) const {
   std::vector<json::Object> found;
   for (const store::Record& record :
        store_.run("SELECT id, body FROM alert_sweeps WHERE " +
@@ -174,4 +175,4 @@ std::vector<json::Object> Ledger::sweeps(std::int64_t limit) const {
   return found;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

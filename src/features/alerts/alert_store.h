@@ -6,7 +6,7 @@
 #include "features/alerts/state.h"
 #include "features/snapshots/definitions.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 // What people have set over the rules' files.
 struct Switches {
@@ -27,14 +27,14 @@ struct Switches {
 
 // The stored side of alerts, which replicas share. It holds only the rules of this process's
 // sources. Thread-safe.
-class Ledger {
+class AlertStore {
  public:
   struct Stored {
     std::int64_t revision = 0;
     AlertState state;
   };
 
-  Ledger(store::Store& store, const Definitions& definitions)
+  AlertStore(store::Store& store, const snapshots::Definitions& definitions)
       : store_(store), definitions_(definitions) {}
 
   Switches switches() const;
@@ -64,11 +64,11 @@ class Ledger {
 
  private:
   store::Store& store_;
-  const Definitions& definitions_;
+  const snapshots::Definitions& definitions_;
 };
 
 // As alert_events shows one.
 json::Object event_of(const std::string& rule, const Notice& notice, const char* status,
                       const std::string& output, std::int64_t time);
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

@@ -16,19 +16,21 @@
 #include "features/snapshots/timeline.h"
 #include "features/sql_metrics/dependents.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 // The last time at which a scheduled cube behind `inputs` got its first snapshot since `swept_at`,
 // or 0. A cube's later snapshots do not count, or a slow tier would keep the pace of its cubes.
-std::int64_t renewed_at(std::set<Name> inputs, std::int64_t swept_at,
-                        const Definitions& definitions, const warehouse::Warehouse& warehouse) {
-  const Snapshots snapshots(warehouse.receipts().store(), definitions);
+std::int64_t renewed_at(std::set<sql_metrics::Name> inputs, std::int64_t swept_at,
+                        const snapshots::Definitions& definitions,
+                        const warehouse::Warehouse& warehouse) {
+  const snapshots::Snapshots snapshots(warehouse.receipts().store(), definitions);
   std::int64_t latest = 0;
-  for (const auto& [kind, name] : with_inputs(std::move(inputs), definitions, warehouse)) {
-    const auto cube = kind == Kind::kCube ? definitions.find(kind, name) : std::nullopt;
+  for (const auto& [kind, name] :
+       sql_metrics::with_inputs(std::move(inputs), definitions, warehouse)) {
+    const auto cube = kind == snapshots::Kind::kCube ? definitions.find(kind, name) : std::nullopt;
     if (!cube || cube->body.integer("every_minutes") == 0) continue;
-    const std::int64_t taken_at = snapshots.at(name, "").value_or(Snapshot()).taken_at;
+    const std::int64_t taken_at = snapshots.at(name, "").value_or(snapshots::Snapshot()).taken_at;
     if (taken_at <= swept_at || taken_at > unix_milliseconds()) continue;
     const auto before = snapshots.at(name, "", taken_at - 1);
     if (before && before->taken_at <= swept_at) latest = std::max(latest, taken_at);
@@ -39,13 +41,13 @@ std::int64_t renewed_at(std::set<Name> inputs, std::int64_t swept_at,
 constexpr std::size_t kAtOnce = 4;
 
 // The rows that a notice tells of are kept for ever, for all who may read the alert.
-void keep_receipt(Looked& looked, Asker& asker) {
-  warehouse::Receipts& receipts = asker.warehouse().receipts();
-  if (!std::exchange(looked.is_stored, true)) {
-    receipts.save(looked.rows.result(), asker.caller());
-    asker.note(looked.rows.receipt());
+void keep_receipt(ConditionResult& evaluated, warehouse::QuerySession& session) {
+  warehouse::Receipts& receipts = session.warehouse().receipts();
+  if (!std::exchange(evaluated.is_stored, true)) {
+    receipts.save(evaluated.rows.result(), session.caller());
+    session.note(evaluated.rows.receipt());
   }
-  receipts.share(looked.rows.receipt().id, asker.caller());
+  receipts.share(evaluated.rows.receipt().id, session.caller());
 }
 
 std::vector<std::string> troubles_of(const Rule& rule, const AlertState& state) {
@@ -63,34 +65,37 @@ std::vector<std::string> troubles_of(const Rule& rule, const AlertState& state) 
 
 }  // namespace
 
-Alerts::Alerts(store::Store& store, Definitions& definitions, const Metrics& metrics,
-               const std::vector<fs::path>& paths, const std::string& default_webhook)
+Alerts::Alerts(store::Store& store, snapshots::Definitions& definitions,
+               const sql_metrics::Metrics& metrics, const std::vector<fs::path>& paths,
+               const std::string& default_webhook)
     : definitions_(definitions),
       metrics_(metrics),
       is_configured_(!paths.empty()),
-      ledger_(store, definitions),
-      courier_(store, ledger_),
+      alert_store_(store, definitions),
+      sender_(store, alert_store_),
       attempts_(store),
       watched_(
-          [paths, default_webhook](artifacts::Reading& reading) {
-            return read_rules(reading, paths, default_webhook);
+          [paths, default_webhook](watched_files::LoadPass& pass) {
+            return read_rules(pass, paths, default_webhook);
           },
           /*refresh_seconds=*/0) {
-  artifacts::Reading reading;
-  read_rules(reading, paths, default_webhook);
+  watched_files::LoadPass pass;
+  read_rules(pass, paths, default_webhook);
 }
 
-Alerts::Rules Alerts::rules(const Control& control) {
-  Rules rules = watched_.current(control);
+Alerts::Rules Alerts::rules(const CallContext& context) {
+  Rules rules = watched_.current(context);
   const std::scoped_lock lock(mutex_);
   if (rules == recorded_) return rules;
   std::set<std::string> ids;
   for (const Rule& rule : *rules) {
-    const Version latest = definitions_.find(Kind::kAlert, rule.name).value_or(Version());
+    const snapshots::Version latest =
+        definitions_.find(snapshots::Kind::kAlert, rule.name).value_or(snapshots::Version());
     const json::Object body = rule.describe();
     const bool is_new = json::write(latest.body.value()) != json::write(body);
     const std::string own = is_new ? source_ids_of(rule) : latest.source_ids;
-    if (is_new) definitions_.append(Kind::kAlert, rule.name, latest.number, body, "file", own);
+    if (is_new)
+      definitions_.append(snapshots::Kind::kAlert, rule.name, latest.number, body, "file", own);
     ids.insert(own);
   }
   recorded_source_ids_ =
@@ -101,11 +106,12 @@ Alerts::Rules Alerts::rules(const Control& control) {
 std::string Alerts::source_ids_of(const Rule& rule) const {
   const Condition& condition = rule.condition;
   // A rule whose source is not there is still listed, with its error.
-  const std::string ids = monitor::source_ids_of(
+  const std::string ids = sql_metrics::source_ids_of(
       {condition.sql, condition.source, condition.database}, definitions_, metrics_.warehouse());
-  return store::SourceIds::joined(
-      ids.empty() ? definitions_.source_ids().id_of({}) : ids,
-      definitions_.find(Kind::kMetric, condition.metric).value_or(Version()).source_ids);
+  return store::SourceIds::joined(ids.empty() ? definitions_.source_ids().id_of({}) : ids,
+                                  definitions_.find(snapshots::Kind::kMetric, condition.metric)
+                                      .value_or(snapshots::Version())
+                                      .source_ids);
 }
 
 std::string Alerts::source_ids() {
@@ -118,9 +124,9 @@ std::string Alerts::job_of(Tier tier) {
   return fmt::format("sweep {} {}", name_of(tier), source_ids());
 }
 
-Rule Alerts::rule(std::string_view name, const Control& control) {
+Rule Alerts::rule(std::string_view name, const CallContext& context) {
   std::vector<std::string> names;
-  const Rules all = rules(control);
+  const Rules all = rules(context);
   for (const Rule& rule : *all) {
     if (equals_ignoring_case(rule.name, trim(name))) return rule;
     names.push_back(rule.name);
@@ -131,19 +137,19 @@ Rule Alerts::rule(std::string_view name, const Control& control) {
       .about("alert");
 }
 
-AlertState Alerts::state_to_show(const Rule& rule, const Control& control) const {
-  AlertState state = ledger_.state(rule.name).state;
-  if (!metrics_.warehouse().may_still_read(warehouse::decode_origins(state.origins), control))
+AlertState Alerts::state_to_show(const Rule& rule, const CallContext& context) const {
+  AlertState state = alert_store_.state(rule.name).state;
+  if (!metrics_.warehouse().may_still_read(warehouse::decode_origins(state.origins), context))
     state.entities.clear();
   return state;
 }
 
-Alerts::Swept Alerts::sweep_rule(const Rule& rule, Ledger::Stored stored, std::int64_t delay,
-                                 Asker& asker) {
+Alerts::Swept Alerts::sweep_rule(const Rule& rule, AlertStore::Stored stored, std::int64_t delay,
+                                 warehouse::QuerySession& session) {
   Swept swept;
-  std::optional<Looked> looked;
+  std::optional<ConditionResult> evaluated;
   try {
-    looked = look(rule.condition, rule.is_aggregate, metrics_, asker);
+    evaluated = look(rule.condition, rule.is_aggregate, metrics_, session);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
     swept.error = abbreviate(error.with_hint(), 1000);
@@ -151,25 +157,25 @@ Alerts::Swept Alerts::sweep_rule(const Rule& rule, Ledger::Stored stored, std::i
 
   // Where another sweep has come between, its reading may be the newer, and stands.
   const std::int64_t changes = stored.state.changes;
-  for (; stored.state.changes == changes; stored = ledger_.state(rule.name)) {
+  for (; stored.state.changes == changes; stored = alert_store_.state(rule.name)) {
     const std::int64_t now = unix_milliseconds();
     AlertState next = stored.state;
     const AlertState::Step step =
-        looked ? next.advance(rule, looked->readings, now) : next.fail(rule, swept.error, now);
-    if (looked) next.origins = encode_origins(looked->rows.receipt().origins);
-    if (looked && step.enqueued > 0) keep_receipt(*looked, asker);
+        evaluated ? next.advance(rule, evaluated->results, now) : next.fail(rule, swept.error, now);
+    if (evaluated) next.origins = encode_origins(evaluated->rows.receipt().origins);
+    if (evaluated && step.enqueued > 0) keep_receipt(*evaluated, session);
     for (Notice& notice : std::span(next.pending).last(step.enqueued)) {
       notice.next_at = now + delay;
-      if (looked) notice.result_id = looked->rows.receipt().id;
+      if (evaluated) notice.result_id = evaluated->rows.receipt().id;
       notice.text = text_of(rule, notice);
     }
     if (next != stored.state) {
       ++next.changes;
-      if (!ledger_.replace(rule.name, stored.revision, next, step.enqueued > 0)) continue;
+      if (!alert_store_.replace(rule.name, stored.revision, next, step.enqueued > 0)) continue;
     }
     if (next.errors == 1) {
       log::warn(fmt::format("The alert {} cannot be checked. {}", rule.name, swept.error));
-      ledger_.add_event(
+      alert_store_.add_event(
           rule.name,
           {.key = random_id("error_"), .transition = "error", .at = now, .detail = swept.error},
           "error", "");
@@ -181,11 +187,11 @@ Alerts::Swept Alerts::sweep_rule(const Rule& rule, Ledger::Stored stored, std::i
 }
 
 json::Object Alerts::sweep(Tier tier, std::int64_t delay, const warehouse::Warehouse& warehouse,
-                           const Control& control, json::Object& trail) {
+                           const CallContext& context, json::Object& trail) {
   const std::int64_t started_at = unix_milliseconds();
-  const Rules all = rules(control);
-  const Switches switches = ledger_.switches();
-  std::map<std::string, Ledger::Stored> states = ledger_.states();
+  const Rules all = rules(context);
+  const Switches switches = alert_store_.switches();
+  std::map<std::string, AlertStore::Stored> states = alert_store_.states();
   std::vector<const Rule*> due;
   for (const Rule& rule : *all) {
     if (switches.is_active(rule) && switches.tier_of(rule) == tier) due.push_back(&rule);
@@ -197,8 +203,8 @@ json::Object Alerts::sweep(Tier tier, std::int64_t delay, const warehouse::Wareh
   for (const Rule* rule : due) {
     auto task = std::make_shared<std::packaged_task<Swept()>>(
         [&, rule, &own = trails[running.size()], &stored = states[rule->name]] {
-          Asker asker(warehouse, control.without_heartbeat(), own);
-          return sweep_rule(*rule, std::move(stored), delay, asker);
+          warehouse::QuerySession session(warehouse, context.without_heartbeat(), own);
+          return sweep_rule(*rule, std::move(stored), delay, session);
         });
     running.push_back(task->get_future());
     workers.submit([task] { (*task)(); });
@@ -208,8 +214,8 @@ json::Object Alerts::sweep(Tier tier, std::int64_t delay, const warehouse::Wareh
   json::Array failures;
   json::Array& statements = trail["statements"].emplace_array();
   for (std::size_t at = 0; at < due.size(); ++at) {
-    while (running[at].wait_for(Control::kPollInterval) != std::future_status::ready)
-      control.check();
+    while (running[at].wait_for(CallContext::kPollInterval) != std::future_status::ready)
+      context.check();
     const Swept swept = running[at].get();
     trails[at]["alert"] = due[at]->name;
     statements.push_back(std::move(trails[at]));
@@ -232,15 +238,16 @@ json::Object Alerts::sweep(Tier tier, std::int64_t delay, const warehouse::Wareh
   constexpr std::size_t kShownFailures = 5;
   failures.resize(std::min(failures.size(), kShownFailures));
   record["first_errors"] = std::move(failures);
-  const std::int64_t id = ledger_.add_sweep(record, source_ids());
+  const std::int64_t id = alert_store_.add_sweep(record, source_ids());
   attempts_.record(job_of(tier));
   record["sweep_id"] = id;
   return record;
 }
 
-void Alerts::sweep_if_due(Tier tier, const Control& control, const std::function<void()>& sweep) {
-  const Rules all = rules(control);
-  const Switches switches = ledger_.switches();
+void Alerts::sweep_if_due(Tier tier, const CallContext& context,
+                          const std::function<void()>& sweep) {
+  const Rules all = rules(context);
+  const Switches switches = alert_store_.switches();
   const auto is_swept = [&](const Rule& rule) {
     return switches.is_active(rule) && switches.tier_of(rule) == tier;
   };
@@ -252,33 +259,36 @@ void Alerts::sweep_if_due(Tier tier, const Control& control, const std::function
     for (const std::string& database : source.scope.databases)
       job += fmt::format(" {}.{}", source.name, database);
   }
-  attempts_.run_if_due("scheduled " + job, minutes_of(tier) * kMinute, unix_milliseconds(), sweep);
+  attempts_.run_if_due("scheduled " + job, minutes_of(tier) * snapshots::kMinute,
+                       unix_milliseconds(), sweep);
 
   // A sweep waits for no refresh, since a slow cube would hold up all the rules. It is repeated.
-  std::set<Name> inputs;
+  std::set<sql_metrics::Name> inputs;
   for (const Rule& rule : *all) {
     if (!is_swept(rule)) continue;
     const Condition& condition = rule.condition;
-    inputs.merge(condition.metric.empty()
-                     ? read_by({condition.sql, condition.source, condition.database}, warehouse)
-                     : std::set<Name>{{Kind::kMetric, condition.metric}});
+    inputs.merge(
+        condition.metric.empty()
+            ? sql_metrics::read_by({condition.sql, condition.source, condition.database}, warehouse)
+            : std::set<sql_metrics::Name>{{snapshots::Kind::kMetric, condition.metric}});
   }
   const std::int64_t renewed =
       renewed_at(std::move(inputs), attempts_.last("scheduled " + job).at, definitions_, warehouse);
   const std::int64_t now = unix_milliseconds();
-  if (renewed > 0 && has_passed(now - renewed, attempts_.last("repeated " + job).at, now))
+  if (renewed > 0 &&
+      snapshots::has_passed(now - renewed, attempts_.last("repeated " + job).at, now))
     attempts_.run_if_due("repeated " + job, now - renewed, /*since=*/1, sweep);
 }
 
-std::vector<std::string> Alerts::warnings(const Control& control, std::string_view only) {
-  std::vector<std::string> found = problems(control);
-  const Rules all = rules(control);
-  const Switches switches = ledger_.switches();
+std::vector<std::string> Alerts::warnings(const CallContext& context, std::string_view only) {
+  std::vector<std::string> found = problems(context);
+  const Rules all = rules(context);
+  const Switches switches = alert_store_.switches();
   if (!switches.are_all_enabled())
     found.emplace_back("All alerts are off. See set_alerts_enabled.");
-  std::map<std::string, Ledger::Stored> states = ledger_.states();
+  std::map<std::string, AlertStore::Stored> states = alert_store_.states();
   std::map<std::string, std::string> stored;
-  for (const Version& version : definitions_.all(Kind::kAlert))
+  for (const snapshots::Version& version : definitions_.all(snapshots::Kind::kAlert))
     stored[version.name] = json::write(version.body.value());
   std::set<Tier> tiers;
   for (const Rule& rule : *all) {
@@ -294,7 +304,8 @@ std::vector<std::string> Alerts::warnings(const Control& control, std::string_vi
   }
   for (const Tier tier : tiers) {
     const std::int64_t last = attempts_.last(job_of(tier)).at;
-    if (has_passed((2 * minutes_of(tier) + 1) * kMinute, last, unix_milliseconds()))
+    if (snapshots::has_passed((2 * minutes_of(tier) + 1) * snapshots::kMinute, last,
+                              unix_milliseconds()))
       found.push_back(fmt::format("The tier {} has not been swept {}.", name_of(tier),
                                   last == 0 ? "yet" : "since " + format_instant(last)));
   }
@@ -306,4 +317,4 @@ std::vector<std::string> Alerts::warnings(const Control& control, std::string_vi
   return found;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

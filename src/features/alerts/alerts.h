@@ -5,7 +5,7 @@
 #include "features/snapshots/attempts.h"
 #include "platform/watched_files/watched.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 // The rules in service, and their sweeps. Making it reads the rules' files, and throws for a fault
 // in one. A fault that comes later leaves the last good rules in service. Thread-safe.
@@ -13,33 +13,36 @@ class Alerts {
  public:
   using Rules = std::shared_ptr<const std::vector<Rule>>;
 
-  Alerts(store::Store& store, Definitions& definitions, const Metrics& metrics,
-         const std::vector<fs::path>& paths, const std::string& default_webhook);
+  Alerts(store::Store& store, snapshots::Definitions& definitions,
+         const sql_metrics::Metrics& metrics, const std::vector<fs::path>& paths,
+         const std::string& default_webhook);
 
   bool is_configured() const { return is_configured_; }
 
   // Each rule that has changed becomes a new version.
-  Rules rules(const Control& control);
-  std::vector<std::string> problems(const Control& control) { return watched_.problems(control); }
+  Rules rules(const CallContext& context);
+  std::vector<std::string> problems(const CallContext& context) {
+    return watched_.problems(context);
+  }
   // Throws NOT_FOUND.
-  Rule rule(std::string_view name, const Control& control);
+  Rule rule(std::string_view name, const CallContext& context);
 
   // Without its entities, if what they were read from may no longer be read.
-  AlertState state_to_show(const Rule& rule, const Control& control) const;
+  AlertState state_to_show(const Rule& rule, const CallContext& context) const;
 
-  Ledger& ledger() { return ledger_; }
-  Courier& courier() { return courier_; }
+  AlertStore& alert_store() { return alert_store_; }
+  NotificationSender& sender() { return sender_; }
 
   // Looks at the active rules of a tier, and queues what is to be told. Returns the sweep's record.
   // Its notices are due after `delay` milliseconds.
   json::Object sweep(Tier tier, std::int64_t delay, const warehouse::Warehouse& warehouse,
-                     const Control& control, json::Object& trail);
+                     const CallContext& context, json::Object& trail);
 
   // Calls `sweep` when the tier has a rule and is due, in one process.
-  void sweep_if_due(Tier tier, const Control& control, const std::function<void()>& sweep);
+  void sweep_if_due(Tier tier, const CallContext& context, const std::function<void()>& sweep);
 
   // Each reason why silence may not mean that all is well: of one rule, or of all.
-  std::vector<std::string> warnings(const Control& control, std::string_view only = {});
+  std::vector<std::string> warnings(const CallContext& context, std::string_view only = {});
 
  private:
   struct Swept {
@@ -51,18 +54,19 @@ class Alerts {
   // Of all the rules.
   std::string source_ids();
   std::string job_of(Tier tier);
-  Swept sweep_rule(const Rule& rule, Ledger::Stored stored, std::int64_t delay, Asker& asker);
+  Swept sweep_rule(const Rule& rule, AlertStore::Stored stored, std::int64_t delay,
+                   warehouse::QuerySession& session);
 
-  Definitions& definitions_;
-  const Metrics& metrics_;
+  snapshots::Definitions& definitions_;
+  const sql_metrics::Metrics& metrics_;
   bool is_configured_;
-  Ledger ledger_;
-  Courier courier_;
-  Attempts attempts_;
-  artifacts::Watched<std::vector<Rule>> watched_;
+  AlertStore alert_store_;
+  NotificationSender sender_;
+  snapshots::Attempts attempts_;
+  watched_files::Watched<std::vector<Rule>> watched_;
   std::mutex mutex_;
   Rules recorded_;
   std::string recorded_source_ids_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

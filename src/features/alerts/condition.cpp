@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include "features/sql_metrics/arithmetic.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 constexpr const char* kFailing = "assay_is_failing";
@@ -16,7 +16,8 @@ Error unreadable(const std::string& cause, std::string hint) {
 std::optional<std::strong_ordering> compare(const json::Value& score, const Decimal& other) {
   if (score == "Infinity") return std::strong_ordering::greater;
   if (score == "-Infinity") return std::strong_ordering::less;
-  if (const std::optional<Decimal> number = number_in(score)) return order_of(*number, other);
+  if (const std::optional<Decimal> number = warehouse::number_in(score))
+    return sql_metrics::order_of(*number, other);
   return std::nullopt;
 }
 
@@ -31,26 +32,27 @@ std::optional<bool> crosses(const Condition& condition, const json::Value& score
 
 std::optional<bool> status_fails(const json::Value& status) {
   if (status.is_null()) return std::nullopt;
-  const std::string word = to_lower(trim(label_of(status)));
+  const std::string word = to_lower(trim(warehouse::label_of(status)));
   if (!is_one_of(word, {"fail", "pass", "ok"}))
     throw unreadable("gives the status " + abbreviate(word), "A status must be pass or fail.");
   return word == "fail";
 }
 
 // An entity fails if any of its rows does. A NULL counts only where there is nothing else.
-void add(Readings& readings, const Condition& condition, const std::string& key, Reading reading) {
-  const auto [known, is_new] = readings.try_emplace(key, reading);
+void add(Readings& results, const Condition& condition, const std::string& key,
+         EntityResult result) {
+  const auto [known, is_new] = results.try_emplace(key, result);
   if (is_new) return;
-  const auto rank = [](const Reading& each) {
+  const auto rank = [](const EntityResult& each) {
     return each.is_failing ? (*each.is_failing ? 2 : 1) : 0;
   };
-  if (rank(reading) > rank(known->second) ||
-      (rank(reading) == rank(known->second) &&
-       is_worse(condition, reading.score, known->second.score)))
-    known->second = std::move(reading);
+  if (rank(result) > rank(known->second) ||
+      (rank(result) == rank(known->second) &&
+       is_worse(condition, result.score, known->second.score)))
+    known->second = std::move(result);
 }
 
-void check_whole(const Rows& rows) {
+void check_whole(const warehouse::ResultTable& rows) {
   if (!rows.receipt().truncated) return;
   throw Error(ErrorCode::kTooLarge,
               fmt::format("The condition gives more than {} rows, or cells too long to keep.",
@@ -58,22 +60,23 @@ void check_whole(const Rows& rows) {
               "Select only the entities that fail: those that are left out count as passing.");
 }
 
-Rows run_sql(const Condition& condition, Asker& asker) {
+warehouse::ResultTable run_sql(const Condition& condition, warehouse::QuerySession& session) {
   warehouse::QueryRequest request{condition.sql, condition.source, condition.database,
                                   condition.params};
   request.lifts_row_ceiling = request.defers_receipt = true;
   if (!condition.expr.empty()) {
-    const engine::Dialect& dialect = asker.warehouse().source(condition.source).engine->dialect();
+    const engine::Dialect& dialect = session.warehouse().source(condition.source).engine->dialect();
     request.sql = fmt::format("SELECT *, ({}) AS {} FROM ({}) AS entities",
-                              SqlText(condition.expr, dialect).statement(), kFailing,
-                              SqlText(condition.sql, dialect).statement());
+                              sql::SqlText(condition.expr, dialect).statement(), kFailing,
+                              sql::SqlText(condition.sql, dialect).statement());
   }
-  return asker.run(std::move(request), kMaxEntities);
+  return session.run(std::move(request), kMaxEntities);
 }
 
-Looked look_at_sql(const Condition& condition, bool is_aggregate, Asker& asker) {
-  Looked looked{.rows = run_sql(condition, asker)};
-  const Rows& rows = looked.rows;
+ConditionResult look_at_sql(const Condition& condition, bool is_aggregate,
+                            warehouse::QuerySession& session) {
+  ConditionResult evaluated{.rows = run_sql(condition, session)};
+  const warehouse::ResultTable& rows = evaluated.rows;
   check_whole(rows);
   const auto key = rows.column("entity_key");
   const auto score = rows.column("score");
@@ -90,61 +93,63 @@ Looked look_at_sql(const Condition& condition, bool is_aggregate, Asker& asker) 
         "gives several rows, and no column entity_key",
         "Name the column that tells them apart entity_key, or set cardinality: aggregate.");
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    Reading reading{.score = score ? rows.cell(row, *score) : json::Value()};
+    EntityResult result{.score = score ? rows.cell(row, *score) : json::Value()};
     if (failing) {
       const json::Value cell = rows.cell(row, *failing);
-      reading.is_failing = truth_in(cell);
-      if (!reading.is_failing && !cell.is_null())
+      result.is_failing = warehouse::truth_in(cell);
+      if (!result.is_failing && !cell.is_null())
         throw unreadable("has an expr that is not true or false", "Write it like score > 100.");
     } else if (has_threshold) {
-      reading.is_failing = crosses(condition, reading.score);
+      result.is_failing = crosses(condition, result.score);
     } else if (status) {
-      reading.is_failing = status_fails(rows.cell(row, *status));
+      result.is_failing = status_fails(rows.cell(row, *status));
     }
-    add(looked.readings, condition, key && !is_aggregate ? label_of(rows.cell(row, *key)) : "",
-        std::move(reading));
+    add(evaluated.results, condition,
+        key && !is_aggregate ? warehouse::label_of(rows.cell(row, *key)) : "", std::move(result));
   }
-  return looked;
+  return evaluated;
 }
 
-Looked look_at_metric(const Condition& condition, bool is_aggregate, const Metrics& metrics,
-                      Asker& asker) {
-  const auto evaluation = metrics.open({condition.metric, condition.params}, asker);
-  Looked looked{.rows = evaluation->total(), .is_stored = true};
+ConditionResult look_at_metric(const Condition& condition, bool is_aggregate,
+                               const sql_metrics::Metrics& metrics,
+                               warehouse::QuerySession& session) {
+  const auto evaluation = metrics.open({condition.metric, condition.params}, session);
+  ConditionResult evaluated{.rows = evaluation->total(), .is_stored = true};
   if (!condition.threshold) {
-    const std::optional<Verdict> verdict = evaluation->check();
+    const std::optional<sql_metrics::Verdict> verdict = evaluation->check();
     if (!verdict)
       throw unreadable("names a metric that has no check",
                        "Give the alert a threshold, or the metric a check_sql.");
     if (!verdict->ok) throw Error(ErrorCode::kQueryFailed, verdict->error);
-    looked.readings[""] = {!*verdict->ok, evaluation->value()};
-    return looked;
+    evaluated.results[""] = {!*verdict->ok, evaluation->value()};
+    return evaluated;
   }
   const std::size_t width = condition.by.size();
-  if (width > 0) looked.rows = evaluation->slice(condition.by, kMaxEntities);
-  check_whole(looked.rows);
-  for (std::size_t row = 0; row < looked.rows.size(); ++row) {
+  if (width > 0) evaluated.rows = evaluation->slice(condition.by, kMaxEntities);
+  check_whole(evaluated.rows);
+  for (std::size_t row = 0; row < evaluated.rows.size(); ++row) {
     std::vector<std::string> labels;
     for (std::size_t column = 0; column < width && !is_aggregate; ++column)
-      labels.push_back(label_of(looked.rows.cell(row, column)));
-    const json::Value score = looked.rows.cell(row, width + evaluation->value_position());
-    add(looked.readings, condition, join(labels, ", "), {crosses(condition, score), score});
+      labels.push_back(warehouse::label_of(evaluated.rows.cell(row, column)));
+    const json::Value score = evaluated.rows.cell(row, width + evaluation->value_position());
+    add(evaluated.results, condition, join(labels, ", "), {crosses(condition, score), score});
   }
-  return looked;
+  return evaluated;
 }
 
 }  // namespace
 
 bool is_worse(const Condition& condition, const json::Value& score, const json::Value& other) {
-  const std::optional<Decimal> known = number_in(other);
+  const std::optional<Decimal> known = warehouse::number_in(other);
   if (!known) return other.is_null();
   const auto order = compare(score, *known);
   return order && (condition.compare.starts_with('g') ? std::is_gt(*order) : std::is_lt(*order));
 }
 
-Looked look(const Condition& condition, bool is_aggregate, const Metrics& metrics, Asker& asker) {
-  return condition.metric.empty() ? look_at_sql(condition, is_aggregate, asker)
-                                  : look_at_metric(condition, is_aggregate, metrics, asker);
+ConditionResult look(const Condition& condition, bool is_aggregate,
+                     const sql_metrics::Metrics& metrics, warehouse::QuerySession& session) {
+  return condition.metric.empty() ? look_at_sql(condition, is_aggregate, session)
+                                  : look_at_metric(condition, is_aggregate, metrics, session);
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

@@ -3,20 +3,21 @@
 #include "features/alerts/state.h"
 #include "features/sql_metrics/metrics.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 inline constexpr std::size_t kMaxEntities = 10'000;
 
-struct Looked {
-  Readings readings;
-  Rows rows;  // That they came from.
+struct ConditionResult {
+  Readings results;
+  warehouse::ResultTable rows;  // That they came from.
   bool is_stored = false;
 };
 
 // Runs a condition. The result of one in SQL is not stored: whoever shows it must do that.
-Looked look(const Condition& condition, bool is_aggregate, const Metrics& metrics, Asker& asker);
+ConditionResult look(const Condition& condition, bool is_aggregate,
+                     const sql_metrics::Metrics& metrics, warehouse::QuerySession& session);
 
 // Whether `score` is further on the failing side than `other`.
 bool is_worse(const Condition& condition, const json::Value& score, const json::Value& other);
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

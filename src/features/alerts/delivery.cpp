@@ -7,7 +7,7 @@
 #include "base/time.h"
 #include "query/warehouse/result_table.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 constexpr double kWebhookSeconds = 10;
@@ -52,7 +52,7 @@ std::string message_of(const Rule& rule, const Notice& notice,
               {{"{rule}", rule.name},
                {"{entity}", abbreviate(notice.entity, 500)},
                {"{transition}", notice.transition},
-               {"{score}", abbreviate(label_of(notice.score), 500)},
+               {"{score}", abbreviate(warehouse::label_of(notice.score), 500)},
                {"{description}", rule.description},
                {"{result_id}", notice.result_id},
                {"{detail}", notice.detail}},
@@ -61,7 +61,7 @@ std::string message_of(const Rule& rule, const Notice& notice,
 
 // The status, and the header Retry-After.
 std::pair<long, std::string> post(const http::Address& address, const Notice& notice,
-                                  const json::Object& payload, const Control& control) {
+                                  const json::Object& payload, const CallContext& context) {
   http::Request request = address.request();
   request.is_get = false;
   request.content_type = "application/json";
@@ -70,7 +70,7 @@ std::pair<long, std::string> post(const http::Address& address, const Notice& no
   http::Connection connection(address.server);
   connection.start(std::move(request));
   try {
-    connection.read(control.with_timeout(kWebhookSeconds));
+    connection.read(context.with_timeout(kWebhookSeconds));
   } catch (const Error& error) {
     // The status is the answer, whether or not a body follows.
     if (error.code() == ErrorCode::kCancelled || connection.status() < 200) throw;
@@ -84,7 +84,7 @@ std::string text_of(const Rule& rule, const Notice& notice) {
   return message_of(rule, notice, rule.webhook ? for_slack : for_log);
 }
 
-Delivery deliver(const Rule& rule, const Notice& notice, const Control& control) {
+Delivery deliver(const Rule& rule, const Notice& notice, const CallContext& context) {
   using enum Delivery::Outcome;
   if (!rule.webhook) {
     log::warn(notice.text);
@@ -100,7 +100,7 @@ Delivery deliver(const Rule& rule, const Notice& notice, const Control& control)
                                 {"idempotency_key", notice.key}};
   const std::string& host = rule.webhook->server.host;
   try {
-    const auto [status, retry_after] = post(*rule.webhook, notice, payload, control);
+    const auto [status, retry_after] = post(*rule.webhook, notice, payload, context);
     const Delivery::Outcome outcome = status / 100 == 2                    ? kDone
                                       : status == 429                      ? kUnreachable
                                       : status / 100 == 5 || status == 408 ? kFailed
@@ -115,4 +115,4 @@ Delivery deliver(const Rule& rule, const Notice& notice, const Control& control)
   }
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

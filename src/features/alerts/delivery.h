@@ -3,7 +3,7 @@
 #include "base/call_context.h"
 #include "features/alerts/state.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 struct Delivery {
   enum class Outcome : std::uint8_t {
@@ -22,6 +22,6 @@ struct Delivery {
 std::string text_of(const Rule& rule, const Notice& notice);
 
 // One attempt. Throws only CANCELLED.
-Delivery deliver(const Rule& rule, const Notice& notice, const Control& control);
+Delivery deliver(const Rule& rule, const Notice& notice, const CallContext& context);
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

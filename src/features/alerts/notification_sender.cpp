@@ -10,7 +10,7 @@
 #include "features/alerts/delivery.h"
 #include "features/snapshots/timeline.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 constexpr std::int64_t kFirstWait = 5000;
@@ -20,7 +20,7 @@ constexpr std::int64_t kPatience = kSecondsPerDay * 1000;
 // A longer wait than any that is set comes from a clock that was ahead.
 bool is_due(const Notice& notice) {
   const std::int64_t now = unix_milliseconds();
-  return notice.next_at <= now || is_ahead(notice.next_at - kLongestWait, now);
+  return notice.next_at <= now || snapshots::is_ahead(notice.next_at - kLongestWait, now);
 }
 
 // An entity's notices go in their order, or a recovery could be the last word on what is failing.
@@ -33,31 +33,32 @@ bool has_one_due(const AlertState& state) {
 
 }  // namespace
 
-std::vector<const Rule*> Courier::with_pending(std::span<const Rule> rules) const {
+std::vector<const Rule*> NotificationSender::with_pending(std::span<const Rule> rules) const {
   std::vector<const Rule*> found;
-  const std::vector<std::string> names = ledger_.rules_with_pending();
+  const std::vector<std::string> names = alert_store_.rules_with_pending();
   if (names.empty()) return found;
-  const Switches switches = ledger_.switches();
+  const Switches switches = alert_store_.switches();
   for (const Rule& rule : rules) {
     if (contains(names, rule.name) && switches.is_active(rule)) found.push_back(&rule);
   }
   return found;
 }
 
-bool Courier::has_due(std::span<const Rule> rules) const {
+bool NotificationSender::has_due(std::span<const Rule> rules) const {
   return std::ranges::any_of(with_pending(rules), [&](const Rule* rule) {
-    return has_one_due(ledger_.state(rule->name).state);
+    return has_one_due(alert_store_.state(rule->name).state);
   });
 }
 
-bool Courier::attempt(const Rule& rule, Notice& notice, Round& round, const Control& control) {
+bool NotificationSender::attempt(const Rule& rule, Notice& notice, Round& round,
+                                 const CallContext& context) {
   using enum Delivery::Outcome;
-  const Delivery delivery = deliver(rule, notice, control);
+  const Delivery delivery = deliver(rule, notice, context);
   if (notice.attempts++ == 0) notice.first_tried_at = unix_milliseconds();
   if (delivery.outcome == kDone) {
     ++round.done;
     notice.last_error.clear();
-    ledger_.add_event(rule.name, notice, "fired", delivery.detail);
+    alert_store_.add_event(rule.name, notice, "fired", delivery.detail);
     return true;
   }
   ++round.failed;
@@ -65,7 +66,7 @@ bool Courier::attempt(const Rule& rule, Notice& notice, Round& round, const Cont
   if (delivery.outcome == kRefused || unix_milliseconds() - notice.first_tried_at >= kPatience) {
     log::error(
         fmt::format("A notice of the alert {} was not delivered. {}", rule.name, delivery.detail));
-    ledger_.add_event(rule.name, notice, "failed", "");
+    alert_store_.add_event(rule.name, notice, "failed", "");
   } else {
     ++round.retrying;
     const std::int64_t wait =
@@ -76,16 +77,17 @@ bool Courier::attempt(const Rule& rule, Notice& notice, Round& round, const Cont
   return delivery.outcome != kUnreachable;
 }
 
-void Courier::settle(const std::string& rule, std::span<const Notice> tried, bool holds_rest) {
+void NotificationSender::settle(const std::string& rule, std::span<const Notice> tried,
+                                bool holds_rest) {
   std::map<std::string, const Notice*> changed;  // Null for one that has ended.
   std::optional<std::string> undelivered;
   for (const Notice& notice : tried) {
-    const bool has_ended = ledger_.has_event(notice.key);
+    const bool has_ended = alert_store_.has_event(notice.key);
     changed[notice.key] = has_ended ? nullptr : &notice;
     if (has_ended) undelivered = notice.last_error;
   }
   while (!tried.empty()) {
-    auto [revision, state] = ledger_.state(rule);
+    auto [revision, state] = alert_store_.state(rule);
     std::vector<Notice> pending;
     for (const Notice& notice : state.pending) {
       const auto found = changed.find(notice.key);
@@ -95,58 +97,60 @@ void Courier::settle(const std::string& rule, std::span<const Notice> tried, boo
     }
     state.pending = std::move(pending);
     state.undelivered = undelivered.value_or(state.undelivered);
-    if (ledger_.replace(rule, revision, state, /*is_durable=*/false)) return;
+    if (alert_store_.replace(rule, revision, state, /*is_durable=*/false)) return;
   }
 }
 
-bool Courier::work_through(const Rule& rule, std::int64_t max_notices, bool waits_for_backoff,
-                           Round& round, std::vector<Notice>& tried, const Control& control) {
+bool NotificationSender::work_through(const Rule& rule, std::int64_t max_notices,
+                                      bool waits_for_backoff, Round& round,
+                                      std::vector<Notice>& tried, const CallContext& context) {
   std::set<std::string> held;
-  for (const Notice& queued : ledger_.state(rule.name).state.pending) {
+  for (const Notice& queued : alert_store_.state(rule.name).state.pending) {
     if (round.done + round.failed == max_notices) break;
     if (held.contains(queued.entity) || (waits_for_backoff && !is_due(queued))) {
       held.insert(queued.entity);
       continue;
     }
-    if (!ledger_.switches().is_active(rule)) break;
+    if (!alert_store_.switches().is_active(rule)) break;
     Notice& notice = tried.emplace_back(queued);
     // A process may have died between delivering it and taking it off the queue.
-    if (ledger_.has_event(notice.key)) continue;
+    if (alert_store_.has_event(notice.key)) continue;
     const std::int64_t retrying = round.retrying;
-    if (!attempt(rule, notice, round, control)) return false;
+    if (!attempt(rule, notice, round, context)) return false;
     if (round.retrying > retrying) held.insert(notice.entity);
   }
   return true;
 }
 
 // For a day, another replica may still have the rule, or it may come back.
-void Courier::give_up_orphans(std::span<const Rule> rules) {
-  for (const std::string& name : ledger_.rules_with_pending()) {
+void NotificationSender::give_up_orphans(std::span<const Rule> rules) {
+  for (const std::string& name : alert_store_.rules_with_pending()) {
     if (std::ranges::count(rules, name, &Rule::name) > 0) continue;
-    std::vector<Notice> old = ledger_.state(name).state.pending;
+    std::vector<Notice> old = alert_store_.state(name).state.pending;
     std::erase_if(old,
                   [](const Notice& notice) { return unix_milliseconds() - notice.at < kPatience; });
     for (Notice& notice : old) {
       notice.last_error = "Its rule was removed or renamed.";
-      ledger_.add_event(name, notice, "failed", "");
+      alert_store_.add_event(name, notice, "failed", "");
     }
     settle(name, old, /*holds_rest=*/false);
   }
 }
 
-Courier::Round Courier::run(std::span<const Rule> rules, std::int64_t max_notices,
-                            bool waits_for_backoff, const Control& control) {
+NotificationSender::Round NotificationSender::run(std::span<const Rule> rules,
+                                                  std::int64_t max_notices, bool waits_for_backoff,
+                                                  const CallContext& context) {
   Round round;
   std::set<std::string> unreachable;
   for (const Rule* rule : with_pending(rules)) {
     const std::string server = rule->webhook ? rule->webhook->server.address() : "";
-    const auto turn = unreachable.contains(server)
-                          ? nullptr
-                          : turns_.try_take("alert " + ledger_.key_of(rule->name));
-    if (!turn) continue;
+    const auto job_lock = unreachable.contains(server)
+                              ? nullptr
+                              : job_locks_.try_take("alert " + alert_store_.key_of(rule->name));
+    if (!job_lock) continue;
     std::vector<Notice> tried;
     try {
-      if (!work_through(*rule, max_notices, waits_for_backoff, round, tried, control))
+      if (!work_through(*rule, max_notices, waits_for_backoff, round, tried, context))
         unreachable.insert(server);
     } catch (const Error&) {
       settle(rule->name, tried, /*holds_rest=*/false);
@@ -158,4 +162,4 @@ Courier::Round Courier::run(std::span<const Rule> rules, std::int64_t max_notice
   return round;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

@@ -3,10 +3,10 @@
 #include "features/alerts/alert_store.h"
 #include "platform/store/job_locks.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 // Delivers queued notices: each at least once, always under the same key. Thread-safe.
-class Courier {
+class NotificationSender {
  public:
   struct Round {
     std::int64_t done = 0;
@@ -14,27 +14,28 @@ class Courier {
     std::int64_t retrying = 0;  // Those of them that stay in the queue.
   };
 
-  Courier(store::Store& store, Ledger& ledger) : ledger_(ledger), turns_(store) {}
+  NotificationSender(store::Store& store, AlertStore& alert_store)
+      : alert_store_(alert_store), job_locks_(store) {}
 
   bool has_due(std::span<const Rule> rules) const;
 
   // With `waits_for_backoff`, only those that are due.
   Round run(std::span<const Rule> rules, std::int64_t max_notices, bool waits_for_backoff,
-            const Control& control);
+            const CallContext& context);
 
  private:
   std::vector<const Rule*> with_pending(std::span<const Rule> rules) const;
   // Returns whether its webhook can be reached.
-  bool attempt(const Rule& rule, Notice& notice, Round& round, const Control& control);
+  bool attempt(const Rule& rule, Notice& notice, Round& round, const CallContext& context);
   // The same for each of a rule's notices. Those that were tried go into `tried`.
   bool work_through(const Rule& rule, std::int64_t max_notices, bool waits_for_backoff,
-                    Round& round, std::vector<Notice>& tried, const Control& control);
+                    Round& round, std::vector<Notice>& tried, const CallContext& context);
   // Takes those that have ended off the queue. With `holds_rest`, the rest wait for the last one.
   void settle(const std::string& rule, std::span<const Notice> tried, bool holds_rest);
   void give_up_orphans(std::span<const Rule> rules);
 
-  Ledger& ledger_;
-  store::Turns turns_;
+  AlertStore& alert_store_;
+  store::JobLocks job_locks_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

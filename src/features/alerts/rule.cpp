@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 const char* name_of(Tier tier) {
   return std::array{"fast", "normal", "slow"}.at(static_cast<std::size_t>(tier));
@@ -60,4 +60,4 @@ json::Object Rule::describe() const {
           {"fan_out_cap", fan_out_cap}};
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

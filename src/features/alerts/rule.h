@@ -8,7 +8,7 @@
 #include "base/http/address.h"
 #include "base/json.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 // How often a rule is looked at.
 enum class Tier : std::uint8_t { kFast, kNormal, kSlow };
@@ -60,4 +60,4 @@ struct Rule {
   bool notifies_errors = false;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

@@ -9,7 +9,7 @@
 #include "base/yaml/reader.h"
 #include "query/sql/names.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 constexpr std::uintmax_t kMaxFileBytes = 16 << 20;
@@ -202,7 +202,7 @@ class RuleReader {
   yaml::Reader::Fields fields_;
 };
 
-std::vector<fs::path> files_in(artifacts::Reading& reading, std::span<const fs::path> paths) {
+std::vector<fs::path> files_in(watched_files::LoadPass& pass, std::span<const fs::path> paths) {
   std::vector<fs::path> files;
   for (const fs::path& path : paths) {
     std::error_code ignored;
@@ -210,7 +210,7 @@ std::vector<fs::path> files_in(artifacts::Reading& reading, std::span<const fs::
       files.push_back(path);
       continue;
     }
-    for (const fs::path& file : reading.list(path)) {
+    for (const fs::path& file : pass.list(path)) {
       if (!file.filename().string().starts_with('.') &&
           is_one_of(to_lower(file.extension().string()), {".yaml", ".yml"}))
         files.push_back(file);
@@ -221,16 +221,16 @@ std::vector<fs::path> files_in(artifacts::Reading& reading, std::span<const fs::
 
 }  // namespace
 
-std::vector<Rule> read_rules(artifacts::Reading& reading, std::span<const fs::path> paths,
+std::vector<Rule> read_rules(watched_files::LoadPass& pass, std::span<const fs::path> paths,
                              const std::string& default_webhook) {
   std::map<std::string, Rule> by_name;
-  for (const fs::path& file : files_in(reading, paths)) {
+  for (const fs::path& file : files_in(pass, paths)) {
     const yaml::Reader reader(file);
     if (std::error_code error; fs::file_size(file, error) > kMaxFileBytes && !error) {
       throw Error(ErrorCode::kInvalidArgument, fmt::format("{} is larger than {}.", file.string(),
                                                            readable_size(kMaxFileBytes)));
     }
-    const std::string text = reading.read(std::array{artifacts::Location(file.string())}).text;
+    const std::string text = pass.read(std::array{watched_files::Location(file.string())}).text;
     for (const YAML::Node& node :
          reader.list(text, "alerts", "alert", kMaxRules - by_name.size())) {
       const Rule rule = RuleReader(reader, node).read(default_webhook);
@@ -244,4 +244,4 @@ std::vector<Rule> read_rules(artifacts::Reading& reading, std::span<const fs::pa
   return rules;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

@@ -4,7 +4,7 @@
 #include "base/json_record.h"
 #include "features/snapshots/timeline.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 Notice notice_of(std::string entity, const char* transition, json::Value score, std::int64_t now) {
@@ -14,7 +14,7 @@ Notice notice_of(std::string entity, const char* transition, json::Value score, 
 
 }  // namespace
 
-AlertState::Step AlertState::advance(const Rule& rule, const Readings& readings, std::int64_t now) {
+AlertState::Step AlertState::advance(const Rule& rule, const Readings& results, std::int64_t now) {
   if (subject != rule.subject()) entities.clear();
   subject = rule.subject();
   error.clear();
@@ -25,21 +25,23 @@ AlertState::Step AlertState::advance(const Rule& rule, const Readings& readings,
     return step.enqueued < rule.fan_out_cap && pending.size() < kMaxPending;
   };
   const auto is_cooling = [&](const Entity& entity) {
-    return entity.fired_at != 0 && !has_passed(rule.cooldown_seconds * 1000, entity.fired_at, now);
+    return entity.fired_at != 0 &&
+           !snapshots::has_passed(rule.cooldown_seconds * 1000, entity.fired_at, now);
   };
-  for (const auto& [key, reading] : readings) {
-    if (reading.is_failing) entities.try_emplace(key, Entity{.changed_at = now});
+  for (const auto& [key, result] : results) {
+    if (result.is_failing) entities.try_emplace(key, Entity{.changed_at = now});
   }
 
   for (auto& [key, entity] : entities) {
-    const auto found = readings.find(key);
-    const Reading reading = found == readings.end() ? Reading{false, nullptr} : found->second;
-    entity.score = reading.score;
-    if (!reading.is_failing) continue;
-    if (*reading.is_failing != entity.is_failing) {
+    const auto found = results.find(key);
+    const EntityResult result =
+        found == results.end() ? EntityResult{false, nullptr} : found->second;
+    entity.score = result.score;
+    if (!result.is_failing) continue;
+    if (*result.is_failing != entity.is_failing) {
       ++step.transitions;
       entity.changed_at = now;
-      entity.is_failing = *reading.is_failing;
+      entity.is_failing = *result.is_failing;
     }
     entity.consecutive = entity.is_failing ? entity.consecutive + 1 : 0;
     if (!entity.is_failing) {
@@ -60,7 +62,7 @@ AlertState::Step AlertState::advance(const Rule& rule, const Readings& readings,
     }
   }
   std::erase_if(entities, [&](const auto& each) {
-    return !readings.contains(each.first) && !is_cooling(each.second);
+    return !results.contains(each.first) && !is_cooling(each.second);
   });
   step.enqueued += recoveries;
   return step;
@@ -138,4 +140,4 @@ AlertState AlertState::decode(std::string_view encoded) {
   return state;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

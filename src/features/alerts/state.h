@@ -5,14 +5,14 @@
 
 #include "features/alerts/rule.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 
 // What a condition said of one entity.
-struct Reading {
+struct EntityResult {
   std::optional<bool> is_failing;  // Nothing for NULL, which neither fails nor recovers.
   json::Value score;
 };
-using Readings = std::map<std::string, Reading>;
+using Readings = std::map<std::string, EntityResult>;
 
 // Something to tell. Its key stays the same however often it is sent.
 struct Notice {
@@ -54,8 +54,8 @@ struct AlertState {
     std::int64_t deferred = 0;  // By a cooldown or a cap. A later sweep queues them.
   };
 
-  // An entity that `readings` lacks has recovered.
-  Step advance(const Rule& rule, const Readings& readings, std::int64_t now);
+  // An entity that `results` lacks has recovered.
+  Step advance(const Rule& rule, const Readings& results, std::int64_t now);
   // The condition could not be read. The entities stay as they were.
   Step fail(const Rule& rule, const std::string& cause, std::int64_t now);
 
@@ -76,4 +76,4 @@ struct AlertState {
   json::Value origins;       // Of the rows that the entities were read from.
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

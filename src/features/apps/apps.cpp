@@ -8,7 +8,7 @@
 #include "features/dashboards/tools/context.h"
 #include "server/mcp/dispatcher.h"
 
-namespace assay::pages {
+namespace assay::apps {
 namespace {
 
 std::span<const App> all_apps() {
@@ -55,7 +55,7 @@ json::Object viewer(const mcp::Registry& registry, const mcp::Call& call) {
           {"role", role_name(call.caller.role)},
           {"is_signed_in", call.caller.authenticated},
           {"apps", std::move(apps)},
-          {"base_url", dashboard::page_url(call, "")}};
+          {"base_url", mcp::page_url(call, "")}};
 }
 
 json::Fields pass_on(const mcp::Registry& registry, const Arguments& given, mcp::Call& call) {
@@ -130,4 +130,4 @@ void add_apps(mcp::Registry& registry, const Shell& shell) {
                                 std::bind_front(pass_on, std::cref(registry))));
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

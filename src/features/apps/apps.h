@@ -2,7 +2,7 @@
 
 #include "server/mcp/registry.h"
 
-namespace assay::pages {
+namespace assay::apps {
 
 // One page of the shell, and all that it may call.
 struct App {
@@ -40,4 +40,4 @@ inline mcp::ToolInfo app_tool(const char* name, Role role = Role::kViewer) {
   return {.name = name, .role = role, .risk = mcp::Risk::kAppOnly};
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

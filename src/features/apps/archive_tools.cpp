@@ -3,7 +3,7 @@
 #include "features/apps/archive.h"
 #include "features/apps/tools.h"
 
-namespace assay::pages {
+namespace assay::apps {
 namespace {
 
 using mcp::Call;
@@ -29,7 +29,7 @@ const char* kind_of(std::string_view mode) {
 json::Value thumbnail_of(const Archive& archive, const std::string& id, const Call& call) {
   constexpr std::size_t kMaxBytes = 60'000;
   try {
-    const report::SavedReport report = archive.open(id, call);
+    const reports::SavedReport report = archive.open(id, call);
     for (const auto& chart : report.data.at("charts").as_object()) {
       if (json::write(chart.value()).size() <= kMaxBytes) return chart.value();
     }
@@ -72,7 +72,7 @@ json::Object list(const Archive& archive, const Arguments& given, Call& call) {
 }
 
 json::Object read(const Archive& archive, const Arguments& given, Call& call) {
-  report::SavedReport report = archive.open(given.report_ref, call);
+  reports::SavedReport report = archive.open(given.report_ref, call);
   json::Object entry;
   for (const Archive::Item& item : archive.list(call.caller)) {
     if (item.report.id == report.id) entry = entry_of(item, call.caller);
@@ -81,8 +81,9 @@ json::Object read(const Archive& archive, const Arguments& given, Call& call) {
   return entry;
 }
 
-void check_no_evidence(const research::Lab& lab, const std::string& id, const Caller& caller) {
-  for (const store::Dossiers::Dossier& each : lab.latest(caller)) {
+void check_no_evidence(const research::ResearchProjects& projects, const std::string& id,
+                       const Caller& caller) {
+  for (const store::VersionedJsonStore::Entry& each : projects.latest(caller)) {
     const research::Project project(each.body);
     if (project.report_id() == id ||
         std::ranges::count(project.evidence(), id, &research::Evidence::ref_id) > 0)
@@ -91,7 +92,8 @@ void check_no_evidence(const research::Lab& lab, const std::string& id, const Ca
   }
 }
 
-mcp::Tool delete_report(const std::shared_ptr<Archive>& archive, research::Lab& lab) {
+mcp::Tool delete_report(const std::shared_ptr<Archive>& archive,
+                        research::ResearchProjects& projects) {
   return mcp::make_tool<Arguments>(
       {.name = "delete_report",
        .title = "Delete a report",
@@ -101,8 +103,8 @@ mcp::Tool delete_report(const std::shared_ptr<Archive>& archive, research::Lab& 
        .description = "Delete one of your reports with its file, which ends its links. An admin "
                       "may delete anyone's, by its whole id."},
       {A("report_id", &Arguments::report_ref, "From generate_report or list_reports.").required()},
-      [archive, &lab](const Arguments& given, Call& call) {
-        report::ReportStore& reports = lab.studio().reports;
+      [archive, &projects](const Arguments& given, Call& call) {
+        reports::ReportStore& reports = projects.reports().reports;
         // An empty one would stand for the newest.
         const std::string reference = wording::filled("report_id", given.report_ref);
         Caller owner = call.caller;
@@ -110,7 +112,7 @@ mcp::Tool delete_report(const std::shared_ptr<Archive>& archive, research::Lab& 
             !other.empty() && call.caller.role == Role::kAdmin)
           owner.id = std::move(other);
         const std::string id = reports.load(reference, owner).id;
-        if (owner.id == call.caller.id) check_no_evidence(lab, id, owner);
+        if (owner.id == call.caller.id) check_no_evidence(projects, id, owner);
         archive->remove(id, owner);
         call.trail["report_id"] = id;
         return json::Object{{"report_id", id}, {"deleted", true}};
@@ -119,9 +121,10 @@ mcp::Tool delete_report(const std::shared_ptr<Archive>& archive, research::Lab& 
 
 }  // namespace
 
-void add_archive_tools(mcp::Registry& registry, store::Store& store, research::Lab& lab) {
-  const auto archive = std::make_shared<Archive>(store, lab.studio());
-  registry.add(delete_report(archive, lab));
+void add_archive_tools(mcp::Registry& registry, store::Store& store,
+                       research::ResearchProjects& projects) {
+  const auto archive = std::make_shared<Archive>(store, projects.reports());
+  registry.add(delete_report(archive, projects));
   const auto add = [&](const char* name, std::vector<A> arguments, auto handler) {
     registry.add(mcp::make_tool<Arguments>(app_tool(name), std::move(arguments),
                                            [archive, handler](const Arguments& given, Call& call) {
@@ -141,10 +144,10 @@ void add_archive_tools(mcp::Registry& registry, store::Store& store, research::L
       list);
   add("get_report_archive_entry", {reference}, read);
   add("get_report_export_info", {reference},
-      [&lab](const Archive& own, const Arguments& given, Call& call) {
-        const report::SavedReport report = own.open(given.report_ref, call);
+      [&projects](const Archive& own, const Arguments& given, Call& call) {
+        const reports::SavedReport report = own.open(given.report_ref, call);
         return json::Object{
-            {"html", report::page_file(report.data, lab.studio().reports.assets())}};
+            {"html", reports::page_file(report.data, projects.reports().reports.assets())}};
       });
   add("rename_report_archive_entry", {reference, A("title", &Arguments::title, "").required()},
       [](Archive& own, const Arguments& given, Call& call) {
@@ -157,12 +160,12 @@ void add_archive_tools(mcp::Registry& registry, store::Store& store, research::L
         return json::Object{{"is_shared", given.shared}};
       });
   add("delete_report_archive_entry", {reference, A("confirm", &Arguments::confirm, "")},
-      [&lab](Archive& own, const Arguments& given, Call& call) {
-        const std::string id = lab.studio().reports.load(given.report_ref, call.caller).id;
-        check_no_evidence(lab, id, call.caller);
+      [&projects](Archive& own, const Arguments& given, Call& call) {
+        const std::string id = projects.reports().reports.load(given.report_ref, call.caller).id;
+        check_no_evidence(projects, id, call.caller);
         if (given.confirm) own.remove(id, call.caller);
         return json::Object{{"deleted", given.confirm}};
       });
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

@@ -5,7 +5,7 @@
 #include "features/reports/tools/publishing.h"
 #include "toolkit/queries.h"
 
-namespace assay::pages {
+namespace assay::apps {
 namespace {
 
 using mcp::Call;
@@ -33,10 +33,10 @@ struct Arguments {
 };
 using A = mcp::Argument<Arguments>;
 
-class Lab {
+class Explorer {
  public:
-  Lab(const mcp::Registry& registry, catalog::Finder& finder, report::Studio& studio)
-      : registry_(registry), finder_(finder), studio_(studio) {}
+  Explorer(const mcp::Registry& registry, catalog::Finder& finder, reports::ReportContext& reports)
+      : registry_(registry), finder_(finder), reports_(reports) {}
 
   json::Object fields(const Arguments& given, Call& call) const {
     json::Array found;
@@ -66,8 +66,8 @@ class Lab {
   }
 
   json::Object explore(const Arguments& given, Call& call) const {
-    report::Tables tables(studio_.warehouse, call.caller, call.control);
-    const report::Table& table =
+    reports::Tables tables(reports_.warehouse, call.caller, call.context);
+    const reports::Table& table =
         tables.get(given.metrics.empty() ? run_sql(given, call) : run_metrics(given, call));
     const warehouse::Receipt& receipt = table.receipt();
     json::Object reply = {
@@ -81,8 +81,8 @@ class Lab {
         {"warnings", json::strings(receipt.warnings)}};
     if (given.chart_type.empty()) return reply;
     try {
-      const report::Chart chart = chart_for(given, table);
-      const report::Drawing drawing = draw(chart, table);
+      const reports::Chart chart = chart_for(given, table);
+      const reports::Drawing drawing = draw(chart, table);
       reply["chart"] = json::Object{{"chart_type", chart.type},
                                     {"x_field", chart.x_field},
                                     {"y_field", chart.y_field},
@@ -96,16 +96,16 @@ class Lab {
   }
 
   json::Object save(const Arguments& given, Call& call) const {
-    report::Tables tables(studio_.warehouse, call.caller, call.control);
-    report::Chart chart{.created_at = unix_milliseconds(),
-                        .result_id = given.result_id,
-                        .type = report::chart_type_named(given.chart_type),
-                        .x_field = given.x_field,
-                        .y_field = given.y_field,
-                        .series_field = given.series_field,
-                        .title = wording::filled("title", given.title, 300)};
+    reports::Tables tables(reports_.warehouse, call.caller, call.context);
+    reports::Chart chart{.created_at = unix_milliseconds(),
+                         .result_id = given.result_id,
+                         .type = reports::chart_type_named(given.chart_type),
+                         .x_field = given.x_field,
+                         .y_field = given.y_field,
+                         .series_field = given.series_field,
+                         .title = wording::filled("title", given.title, 300)};
     const std::string title = chart.title;
-    const report::Table& table = tables.get(chart.result_id);
+    const reports::Table& table = tables.get(chart.result_id);
     const bool is_cards = chart.type == "numberDisplay";
     std::string markdown;
     for (std::size_t at = 0; at < (is_cards ? table.width() : 1); ++at) {
@@ -114,11 +114,11 @@ class Lab {
         chart.title = replace_all(chart.y_field, "_", " ");
       }
       draw(chart, table);
-      studio_.charts.save(chart, call.caller);
+      reports_.charts.save(chart, call.caller);
       markdown += "{{chart:" + chart.id + "}}\n\n";
     }
-    return report::publish(
-        studio_, {.title = title, .markdown = markdown + wording::prose("notes", given.notes)}, {},
+    return reports::publish(
+        reports_, {.title = title, .markdown = markdown + wording::prose("notes", given.notes)}, {},
         {}, "metric_lab", call);
   }
 
@@ -141,10 +141,10 @@ class Lab {
   }
 
   Described table_of(const Arguments& given, const Call& call) const {
-    const Control control = studio_.warehouse.timed(call.control);
-    const warehouse::Source& source = studio_.warehouse.source(given.source);
-    const sql::TableName name = finder_.table_for(source, given.database, given.table, control);
-    return {source, name, source.engine->describe(name, control).columns};
+    const CallContext context = reports_.warehouse.timed(call.context);
+    const warehouse::Source& source = reports_.warehouse.source(given.source);
+    const sql::TableName name = finder_.table_for(source, given.database, given.table, context);
+    return {source, name, source.engine->describe(name, context).columns};
   }
 
   // These two give the id of the result.
@@ -181,13 +181,13 @@ class Lab {
           TableQuestion{given.measures, given.dimensions, given.filters, given.limit + 1}.sql(
               table.name, table.columns, table.source.engine->dialect());
     }
-    return studio_.warehouse
-        .execute(admit(studio_.warehouse, request, call), given.limit, call.caller)
+    return reports_.warehouse
+        .execute(toolkit::admit(reports_.warehouse, request, call), given.limit, call.caller)
         .receipt.id;
   }
 
-  static std::vector<std::string> notices_for(const report::Chart& chart,
-                                              const report::Table& table,
+  static std::vector<std::string> notices_for(const reports::Chart& chart,
+                                              const reports::Table& table,
                                               std::vector<std::string> notices) {
     const std::vector<std::string> drawn =
         split(chart.x_field + "," + chart.y_field + "," + chart.series_field, ',');
@@ -203,12 +203,12 @@ class Lab {
   }
 
   // Any columns before the numbers are what they are grouped by.
-  static report::Chart chart_for(const Arguments& given, const report::Table& table) {
+  static reports::Chart chart_for(const Arguments& given, const reports::Table& table) {
     std::size_t groups = given.dimensions.size();
     const bool is_one_row_of_numbers =
-        table.size() == 1 && table.kind(0) == report::Table::Kind::kNumber;
+        table.size() == 1 && table.kind(0) == reports::Table::Kind::kNumber;
     while (!given.sql.empty() && !is_one_row_of_numbers && groups + 1 < table.width() &&
-           (groups == 0 || table.kind(groups) != report::Table::Kind::kNumber))
+           (groups == 0 || table.kind(groups) != reports::Table::Kind::kNumber))
       ++groups;
     if (groups > 2 || groups >= table.width())
       throw Error(ErrorCode::kInvalidArgument,
@@ -216,12 +216,13 @@ class Lab {
     if (groups == 0) return {.type = "numberDisplay", .y_field = table.name(0)};
     std::vector<std::string> measures;
     for (std::size_t at = groups; at < table.width(); ++at) {
-      if (table.kind(at) == report::Table::Kind::kNumber) measures.push_back(table.name(at));
+      if (table.kind(at) == reports::Table::Kind::kNumber) measures.push_back(table.name(at));
     }
-    const bool is_timed = table.kind(0) == report::Table::Kind::kTime;
-    const std::string type = given.chart_type != "auto" ? report::chart_type_named(given.chart_type)
-                             : is_timed                 ? "line"
-                                                        : "bar";
+    const bool is_timed = table.kind(0) == reports::Table::Kind::kTime;
+    const std::string type = given.chart_type != "auto"
+                                 ? reports::chart_type_named(given.chart_type)
+                             : is_timed ? "line"
+                                        : "bar";
     if (type == "heatmap" && groups == 2)
       return {.type = type,
               .x_field = table.name(0),
@@ -237,35 +238,36 @@ class Lab {
 
   const mcp::Registry& registry_;
   catalog::Finder& finder_;
-  report::Studio& studio_;
+  reports::ReportContext& reports_;
 };
 
 }  // namespace
 
-void add_exploring_tools(mcp::Registry& registry, catalog::Finder& finder, report::Studio& studio) {
+void add_exploring_tools(mcp::Registry& registry, catalog::Finder& finder,
+                         reports::ReportContext& reports) {
   const auto add = [&](const char* name, std::vector<A> arguments, auto handler) {
     registry.add(
         mcp::make_tool<Arguments>(app_tool(name), std::move(arguments),
-                                  std::bind_front(handler, Lab(registry, finder, studio))));
+                                  std::bind_front(handler, Explorer(registry, finder, reports))));
   };
   const A metrics("metrics", &Arguments::metrics, "");
   const A table("table", &Arguments::table, "");
   const A source("source", &Arguments::source, "");
   const A type("chart_type", &Arguments::chart_type, "");
-  add("get_explorable_fields", {metrics, table, source}, &Lab::fields);
+  add("get_explorable_fields", {metrics, table, source}, &Explorer::fields);
   add("explore",
       {metrics, table, source, type, A("sql", &Arguments::sql, ""),
        A("database", &Arguments::database, ""), A("measures", &Arguments::measures, ""),
        A("dimensions", &Arguments::dimensions, ""), A("filters", &Arguments::filters, ""),
        A("order_by", &Arguments::order_by, ""),
        A("limit", &Arguments::limit, "").between(1, 10'000)},
-      &Lab::explore);
+      &Explorer::explore);
   add("save_exploration",
       {A("result_id", &Arguments::result_id, "").required(), type,
        A("x_field", &Arguments::x_field, ""), A("y_field", &Arguments::y_field, ""),
        A("series_field", &Arguments::series_field, ""),
        A("title", &Arguments::title, "").required(), A("notes", &Arguments::notes, "")},
-      &Lab::save);
+      &Explorer::save);
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

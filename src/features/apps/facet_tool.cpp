@@ -1,9 +1,10 @@
 #include "base/text.h"
 #include "features/apps/tools.h"
 #include "features/catalog/tools/replies.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::pages {
+namespace assay::apps {
 namespace {
 
 using catalog::Entry;
@@ -30,7 +31,7 @@ struct Facet {
   bool admits(const Entry& entry) const {
     if (chosen.empty()) return true;
     const auto has = [values = values_of(entry)](const std::string& wanted) {
-      return catalog::is_among(values, wanted);
+      return is_among(values, wanted);
     };
     return needs_all ? std::ranges::all_of(chosen, has) : std::ranges::any_of(chosen, has);
   }
@@ -39,7 +40,7 @@ struct Facet {
     constexpr std::size_t kShown = 30;
     std::vector<std::pair<std::string, std::size_t>> sorted(counts.begin(), counts.end());
     std::ranges::stable_sort(sorted, std::greater(), [&](const auto& each) {
-      return std::pair(catalog::is_among(chosen, each.first), each.second);
+      return std::pair(is_among(chosen, each.first), each.second);
     });
     json::Array values;
     for (const auto& [value, count] : std::span(sorted).first(std::min(kShown, sorted.size())))
@@ -66,7 +67,7 @@ json::Object search(catalog::Finder& finder, const Arguments& given, mcp::Call& 
       {.text = given.query,
        .includes_sources = true,
        .accepts = [](const Entry& entry) { return entry.kind != Entry::Kind::kExposure; }},
-      finder.warehouse().timed(call.control));
+      finder.warehouse().timed(call.context));
   std::vector<const Entry*> hits;
   for (const catalog::Hit& hit : ranking.hits) {
     const auto misses = std::ranges::count_if(
@@ -83,7 +84,7 @@ json::Object search(catalog::Finder& finder, const Arguments& given, mcp::Call& 
   for (const Facet& facet : facets) counted[facet.name] = facet.write();
   const auto item = [&](std::size_t at) {
     json::Object hit = catalog::identify(*hits[at]);
-    hit.insert({{"description", catalog::brief(hits[at]->description, 200)},
+    hit.insert({{"description", brief(hits[at]->description, 200)},
                 {"module", catalog::module_of(*hits[at])},
                 {"tier", hits[at]->tier},
                 {"owner", hits[at]->owner},
@@ -95,7 +96,7 @@ json::Object search(catalog::Finder& finder, const Arguments& given, mcp::Call& 
       "?" + join(std::array{given.query, given.module, given.tier, given.owner,
                             join(given.tags, ","), join(given.entity_types, ",")},
                  "\n");
-  return catalog::with_page(
+  return toolkit::with_page(
       {{"facets", std::move(counted)}},
       {"hits", hits.size(), item, static_cast<std::size_t>(given.limit), scope, given.page_token},
       ranking.warnings, finder.warehouse().limits().reply_bytes);
@@ -116,8 +117,8 @@ void add_facet_tool(mcp::Registry& registry, catalog::Finder& finder) {
        A("tags", &Arguments::tags, "Only those with all of these."),
        A("owner", &Arguments::owner, "Only this one's."),
        A("limit", &Arguments::limit, "Most hits a page.").between(1, 200),
-       warehouse::page_token_argument<Arguments>()},
+       toolkit::page_token_argument<Arguments>()},
       std::bind_front(search, std::ref(finder))));
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

@@ -3,7 +3,7 @@
 #include "features/apps/apps.h"
 #include "features/dashboards/tools/context.h"
 
-namespace assay::pages {
+namespace assay::apps {
 namespace {
 
 using mcp::Parameter;
@@ -142,7 +142,7 @@ json::Object open(const mcp::Registry& registry, const Opener& opener, const jso
   }
   reply.insert(
       {{"view_state", std::move(state)},
-       {"url", dashboard::page_url(call, std::string("/app/") + opener.app, join(pairs, "&"))},
+       {"url", mcp::page_url(call, std::string("/app/") + opener.app, join(pairs, "&"))},
        {"note",
         call.link
             ? "A host that shows MCP Apps has it in the chat. Otherwise give the user the url."
@@ -172,4 +172,4 @@ void add_openers(mcp::Registry& registry) {
   }
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

@@ -7,7 +7,7 @@
 #include "base/wording.h"
 #include "features/semantic/tree/select.h"
 
-namespace assay::pages {
+namespace assay::apps {
 namespace {
 
 using semantic::Expr;
@@ -30,13 +30,12 @@ Expr value_of(const engine::ColumnDescription& column, const engine::Dialect& di
 semantic::Output dimension_of(const std::string& name, Columns columns,
                               const engine::Dialect& dialect) {
   const std::size_t cut = name.rfind("__");
-  const auto grain =
-      cut == std::string::npos ? std::nullopt : semantic::grain_named(name.substr(cut + 2));
+  const auto grain = cut == std::string::npos ? std::nullopt : grain_named(name.substr(cut + 2));
   if (!grain || std::ranges::count(columns, name, &engine::ColumnDescription::name) > 0)
     return {name, value_of(column_named(columns, name), dialect)};
   Expr period = truncated(value_of(column_named(columns, name.substr(0, cut)), dialect), *grain);
-  return {name, *grain < semantic::Grain::kDay ? std::move(period)
-                                               : wrap(Expr::Kind::kAsDate, std::move(period))};
+  return {name,
+          *grain < Grain::kDay ? std::move(period) : wrap(Expr::Kind::kAsDate, std::move(period))};
 }
 
 semantic::Output measure_of(const std::string& measure, Columns columns,
@@ -67,7 +66,7 @@ Expr condition_of(const json::Value& filter, Columns columns, const engine::Dial
   if (!is_one_of(sign, {"=", "!=", "<", "<=", ">", ">="}))
     throw Error(ErrorCode::kInvalidArgument, "There is no operator " + abbreviate(sign) + ".");
   const Use use = use_of(column.type);
-  if (use == Use::kTime && !semantic::parse_date(trim(text), {}))
+  if (use == Use::kTime && !parse_date(trim(text), {}))
     throw Error(ErrorCode::kInvalidArgument,
                 column.name + " holds times, and " + abbreviate(text) + " is none.");
   const auto compared = [&](const Expr& right) {
@@ -77,7 +76,7 @@ Expr condition_of(const json::Value& filter, Columns columns, const engine::Dial
   };
   // A date stands for its whole day.
   if (use == Use::kTime && trim(text).size() == std::string_view("2024-01-31").size())
-    left = wrap(Expr::Kind::kAsDate, truncated(left, semantic::Grain::kDay));
+    left = wrap(Expr::Kind::kAsDate, truncated(left, Grain::kDay));
   if (use != Use::kNumber) return compared(semantic::text_value(text));
   const auto number = Decimal::parse(trim(text));
   if (!number)
@@ -127,4 +126,4 @@ std::string TableQuestion::sql(const sql::TableName& table, Columns columns,
                                                : semantic::Dialect::kClickHouse);
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

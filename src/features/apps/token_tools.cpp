@@ -4,7 +4,7 @@
 #include "features/apps/tools.h"
 #include "server/auth/accounts.h"
 
-namespace assay::pages {
+namespace assay::apps {
 namespace {
 
 using auth::Account;
@@ -82,4 +82,4 @@ void add_token_tools(mcp::Registry& registry, store::Store& store,
   add("revoke_token", {name}, revoke);
 }
 
-}  // namespace assay::pages
+}  // namespace assay::apps

@@ -258,12 +258,12 @@ std::vector<std::string> cycle_warnings(const Catalog& catalog, const Entry& ent
 }
 
 ColumnLineage trace_column(const Catalog& catalog, const Entry& entry, const std::string& column,
-                           Direction direction, std::size_t depth, const Control& control) {
+                           Direction direction, std::size_t depth, const CallContext& context) {
   ColumnTracer tracer(catalog, direction);
   std::vector<ColumnTracer::Step> front = {{&entry, tracer.checked_name(entry, column)}};
   for (; depth > 0; --depth) {
     for (const ColumnTracer::Step& step : std::exchange(front, {})) {
-      control.check();
+      context.check();
       std::ranges::move(tracer.follow(step), std::back_inserter(front));
     }
   }

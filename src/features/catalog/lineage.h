@@ -45,6 +45,6 @@ struct ColumnLineage {
 // The columns that values come from or go to, by the models' compiled SQL. Those that only filter,
 // join or group do not count. Throws NOT_FOUND for a column that `entry` is known to lack.
 ColumnLineage trace_column(const Catalog& catalog, const Entry& entry, const std::string& column,
-                           Direction direction, std::size_t depth, const Control& control);
+                           Direction direction, std::size_t depth, const CallContext& context);
 
 }  // namespace assay::catalog

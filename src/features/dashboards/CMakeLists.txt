@@ -1,6 +1,6 @@
 assay_library(features/dashboards USES platform/store)
 assay_library(features/dashboards/capture USES server/mcp LINKS ${SECCOMP})
 assay_library(features/dashboards/tools
-  USES base/content features/catalog/tools features/dashboards features/dashboards/capture
-       query/warehouse query/warehouse/copies server/mcp toolkit
+  USES base/content features/dashboards features/dashboards/capture query/warehouse
+       query/warehouse/copies server/mcp toolkit
   OPTIMISE -Os)

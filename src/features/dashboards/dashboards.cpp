@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 Dashboard read(const store::Record& record) {
@@ -204,4 +204,4 @@ std::vector<json::Record> Dashboards::events(const std::string& slug, std::int64
   return found;
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

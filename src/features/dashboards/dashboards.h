@@ -4,7 +4,7 @@
 #include "base/json_record.h"
 #include "platform/store/store.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 // One version of a published page.
 struct Dashboard {
@@ -71,4 +71,4 @@ class Dashboards {
   store::Store& store_;
 };
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 std::string frame_document(const Dashboard& dashboard, std::string_view runtime) {
   const json::Object page = {{"slug", dashboard.slug},
@@ -19,4 +19,4 @@ std::string frame_document(const Dashboard& dashboard, std::string_view runtime)
       kFramePolicy, replace_all(json::write(page), "<", "\\u003c"), runtime);
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

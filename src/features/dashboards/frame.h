@@ -2,7 +2,7 @@
 
 #include "features/dashboards/dashboards.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 inline constexpr std::string_view kFramePolicy =
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
@@ -13,4 +13,4 @@ inline constexpr std::string_view kFramePolicy =
 // The document in which a published page runs. `runtime` is web/src/frame, which starts first.
 std::string frame_document(const Dashboard& dashboard, std::string_view runtime);
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

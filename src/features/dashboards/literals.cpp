@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 constexpr std::string_view kQuotes = "\"'`";
@@ -95,4 +95,4 @@ void Literals::scan(std::string_view source) {
   }
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

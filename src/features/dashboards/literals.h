@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 // What a page's source shows of its data, without running it.
 struct Literals {
@@ -21,4 +21,4 @@ struct Literals {
   std::vector<std::string> metrics;
 };
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

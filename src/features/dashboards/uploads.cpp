@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 void check_page_text(std::string_view text) {
   if (text.size() > kMaxPageBytes)
@@ -70,4 +70,4 @@ std::string Uploads::read(const std::string& id, const Caller& caller) const {
   return found.front().text(0);
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -3,7 +3,7 @@
 #include "base/caller.h"
 #include "platform/store/store.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 inline constexpr std::size_t kMaxPageBytes = std::size_t{8} << 20U;
 
@@ -35,4 +35,4 @@ class Uploads {
   store::Store& store_;
 };
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

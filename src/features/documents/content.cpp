@@ -64,11 +64,11 @@ std::string type_of(std::string_view name) {
   return extension == ".pdf" ? "pdf" : "";
 }
 
-Content read_content(const std::string& type, std::string_view bytes, const Control& control) {
+Content read_content(const std::string& type, std::string_view bytes, const CallContext& context) {
   Content content{type};
   if (type == "pdf") {
     content.body = run_helper(std::array{"pdftotext", "-enc", "UTF-8", "-", "-"}, bytes,
-                              kMaxBodyBytes, control);
+                              kMaxBodyBytes, context);
     std::erase(content.body, '\0');
     if (trim(content.body).empty())
       throw Error(ErrorCode::kInvalidArgument, "It holds no text.", "A scan needs OCR first.");
@@ -82,7 +82,7 @@ Content read_content(const std::string& type, std::string_view bytes, const Cont
   consume(bytes, "\xEF\xBB\xBF");
   if (type == "html") {
     const auto page = json::Record::parse(run_helper(std::array{ASSAY_CHILD_PROGRAM, kHtmlArgument},
-                                                     bytes, 2 * kMaxBodyBytes, control));
+                                                     bytes, 2 * kMaxBodyBytes, context));
     content = {type, page.text("title"), page.text("text"), page.texts("links")};
     std::erase_if(content.links,
                   [](const std::string& link) { return link.size() > kMaxLinkBytes; });

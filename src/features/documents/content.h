@@ -23,6 +23,6 @@ struct Content {
 std::string type_of(std::string_view name);
 
 // Throws INVALID_ARGUMENT or TOO_LARGE, with the cause alone.
-Content read_content(const std::string& type, std::string_view bytes, const Control& control);
+Content read_content(const std::string& type, std::string_view bytes, const CallContext& context);
 
 }  // namespace assay::documents

@@ -54,7 +54,7 @@ fs::path Crawler::resolve(const std::string& path) const {
 
 // Sorted. No link is followed: it could lead to what is not meant for this folder's readers.
 std::vector<fs::path> Crawler::list(const Crawl& order, Crawled& crawled,
-                                    const Control& control) const {
+                                    const CallContext& context) const {
   std::vector<fs::path> files;
   for (std::vector<fs::path> open = {crawled.folder}; !open.empty();) {
     const fs::path folder = std::move(open.back());
@@ -62,7 +62,7 @@ std::vector<fs::path> Crawler::list(const Crawl& order, Crawled& crawled,
     std::error_code error;
     for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
          at.increment(error)) {
-      control.check();
+      context.check();
       const std::string name = at->path().filename();
       std::error_code ignored;
       if (name.starts_with('.') || name == "node_modules") continue;
@@ -96,9 +96,9 @@ std::string Crawler::read(const fs::path& file) const {
 }
 
 void Crawler::ingest(const fs::path& file, const Crawl& order, const Moves& moves, Crawled& crawled,
-                     const Control& control) {
+                     const CallContext& context) {
   if (!is_utf8(file.string())) throw Error(ErrorCode::kInvalidArgument, "Its name is not UTF-8.");
-  Content content = read_content(type_of(file.filename().string()), read(file), control);
+  Content content = read_content(type_of(file.filename().string()), read(file), context);
   const std::string base = order.base_folder.empty() ? crawled.source : order.base_folder;
   const fs::path place =
       normal_folder(base + "/" + file.lexically_relative(crawled.folder).string());
@@ -113,7 +113,7 @@ void Crawler::ingest(const fs::path& file, const Crawl& order, const Moves& move
       .type = content.type,
       .occurred_at = std::chrono::duration_cast<std::chrono::milliseconds>(modified).count(),
       .links = std::move(content.links),
-      .added_by = control.caller()->id,
+      .added_by = context.caller()->id,
       .file = file};
   // A file is one document under any source, so that no older copy keeps a wider audience.
   bool keeps_roles = false;
@@ -165,17 +165,17 @@ void Crawler::remove_missing(Crawled& crawled, bool has_files) {
   }
 }
 
-Crawled Crawler::crawl(const Crawl& order, const Control& control) {
+Crawled Crawler::crawl(const Crawl& order, const CallContext& context) {
   Crawled crawled{.folder = resolve(order.path)};
   crawled.source = order.source.empty() ? crawled.folder.filename().string() : order.source;
-  std::vector<fs::path> files = list(order, crawled, control);
+  std::vector<fs::path> files = list(order, crawled, context);
   crawled.has_more = files.size() > order.max_files;
   files.resize(std::min(files.size(), order.max_files));
   const Moves moves(library_, crawled.folder, order.replaces_roles);
   for (const fs::path& file : files) {
-    control.check();
+    context.check();
     try {
-      ingest(file, order, moves, crawled, control);
+      ingest(file, order, moves, crawled, context);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kTimeout) throw;
       crawled.errors.emplace_back(file.lexically_relative(crawled.folder), error.with_hint());

@@ -47,15 +47,16 @@ class Crawler {
   bool is_configured() const { return !roots_.empty(); }
 
   // Throws NOT_ALLOWED outside the roots, whether or not the path is there.
-  Crawled crawl(const Crawl& order, const Control& control);
+  Crawled crawl(const Crawl& order, const CallContext& context);
 
  private:
   bool permits(const fs::path& canonical) const;
   fs::path resolve(const std::string& path) const;
-  std::vector<fs::path> list(const Crawl& order, Crawled& crawled, const Control& control) const;
+  std::vector<fs::path> list(const Crawl& order, Crawled& crawled,
+                             const CallContext& context) const;
   std::string read(const fs::path& file) const;
   void ingest(const fs::path& file, const Crawl& order, const Moves& moves, Crawled& crawled,
-              const Control& control);
+              const CallContext& context);
 
   void remove_missing(Crawled& crawled, bool has_files);
 

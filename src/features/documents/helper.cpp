@@ -30,7 +30,7 @@ void limit(pid_t process) {
 }  // namespace
 
 std::string run_helper(std::span<const char* const> command, std::string_view input,
-                       std::size_t max_output, const Control& control) {
+                       std::size_t max_output, const CallContext& context) {
   const Descriptor file(memfd_create("document", MFD_CLOEXEC));
   std::array<int, 2> ends{};
   if (!file || pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("read the document");
@@ -46,11 +46,11 @@ std::string run_helper(std::span<const char* const> command, std::string_view in
   std::string output;
   std::array<char, 1 << 16> buffer{};
   for (pollfd waiting{ours.get(), POLLIN, 0}; output.size() <= max_output;) {
-    control.check();
+    context.check();
     if (stopwatch.seconds() > kSeconds)
       throw Error(ErrorCode::kInvalidArgument,
                   fmt::format("Reading it took more than {} s.", kSeconds));
-    if (poll(&waiting, 1, Control::kPollInterval.count()) <= 0) continue;
+    if (poll(&waiting, 1, CallContext::kPollInterval.count()) <= 0) continue;
     const ssize_t count = read(ours.get(), buffer.data(), buffer.size());
     if (count > 0) {
       output.append(buffer.data(), count);

@@ -77,7 +77,7 @@ std::vector<const Shard::Entry*> View::with_words(std::string_view phrase) const
   return found;
 }
 
-void Shelves::catch_up() {
+void ShardCache::catch_up() {
   for (const Library::Placing& change : library_.changes_after(revision_)) {
     revision_ = change.revision;
     const auto outdate = [&](Slot& slot) {
@@ -95,14 +95,14 @@ void Shelves::catch_up() {
   }
 }
 
-Shard Shelves::build(const Part& part, const Control& control) const {
+Shard ShardCache::build(const Part& part, const CallContext& context) const {
   enum Field : std::uint8_t { kTitle, kHeading, kText };
   // With fixed usual lengths, the scores of all shards compare.
   search::IndexBuilder builder({{1.5F, 0.4F, 5}, {1.5F, 0.4F, 4}, {1, 0.6F, 100}});
   Shard shard;
   std::size_t count = 0;
   const auto add = [&](Document document) {
-    control.check();
+    context.check();
     const std::vector<Passage> passages = split_passages(document.body);
     for (const Passage& passage : passages) {
       builder.add(kTitle, document.facts.title);
@@ -127,9 +127,9 @@ Shard Shelves::build(const Part& part, const Control& control) const {
   return shard;
 }
 
-std::vector<std::shared_ptr<Shelves::Part>> Shelves::parts_for(const Reader& reader,
-                                                               const Control& control) {
-  const auto lock = lock_patiently(mutex_, control);
+std::vector<std::shared_ptr<ShardCache::Part>> ShardCache::parts_for(const Reader& reader,
+                                                                     const CallContext& context) {
+  const auto lock = lock_or_give_up(mutex_, context);
   catch_up();
   std::vector<std::shared_ptr<Part>> parts;
   for (auto& [name, slot] : slots_) {
@@ -147,11 +147,11 @@ std::vector<std::shared_ptr<Shelves::Part>> Shelves::parts_for(const Reader& rea
   return parts;
 }
 
-View Shelves::view_for(const Reader& reader, const Control& control) {
+View ShardCache::view_for(const Reader& reader, const CallContext& context) {
   std::vector<std::shared_ptr<const Shard>> shards;
-  for (const std::shared_ptr<Part>& part : parts_for(reader, control)) {
-    const auto lock = lock_patiently(part->mutex, control);
-    if (!part->shard) part->shard = std::make_shared<const Shard>(build(*part, control));
+  for (const std::shared_ptr<Part>& part : parts_for(reader, context)) {
+    const auto lock = lock_or_give_up(part->mutex, context);
+    if (!part->shard) part->shard = std::make_shared<const Shard>(build(*part, context));
     shards.push_back(part->shard);
   }
   return View(std::move(shards));

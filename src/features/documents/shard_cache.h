@@ -72,11 +72,11 @@ class View {
 bool comes_before(const Shard::Entry* a, const Shard::Entry* b);
 
 // Keeps the index up with the library. A shard is built when a reader first needs it. Thread-safe.
-class Shelves {
+class ShardCache {
  public:
-  explicit Shelves(const Library& library) : library_(library) {}
+  explicit ShardCache(const Library& library) : library_(library) {}
 
-  View view_for(const Reader& reader, const Control& control);
+  View view_for(const Reader& reader, const CallContext& context);
 
  private:
   // Only those who need a shard wait while it is built.
@@ -98,8 +98,8 @@ class Shelves {
   };
 
   void catch_up();
-  std::vector<std::shared_ptr<Part>> parts_for(const Reader& reader, const Control& control);
-  Shard build(const Part& part, const Control& control) const;
+  std::vector<std::shared_ptr<Part>> parts_for(const Reader& reader, const CallContext& context);
+  Shard build(const Part& part, const CallContext& context) const;
 
   const Library& library_;
   std::timed_mutex mutex_;

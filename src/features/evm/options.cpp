@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace assay::chain {
+namespace assay::evm {
 
 std::span<const Network> known_networks() {
   static constexpr auto kNetworks = std::to_array<Network>({
@@ -28,4 +28,4 @@ bool Options::is_configured() const {
                              [](const auto& chain) { return chain.second.is_configured(); });
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -6,7 +6,7 @@
 #include <string>
 #include "base/file.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // A chain that is known by its key. Any other key works too.
 struct Network {
@@ -75,4 +75,4 @@ struct Options {
   ScanOptions scans;
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

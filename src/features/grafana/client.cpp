@@ -7,11 +7,11 @@
 
 namespace assay::grafana {
 
-Client::Client(const std::string& url, std::string token, Control control)
+Client::Client(const std::string& url, std::string token, CallContext context)
     : address_(http::Address::parse(url)),
       connection_(address_.server),
       token_(std::move(token)),
-      control_(std::move(control)) {}
+      context_(std::move(context)) {}
 
 std::pair<long, json::Record> Client::exchange(const std::string& path, const json::Value& body,
                                                std::initializer_list<long> expected) {
@@ -25,8 +25,8 @@ std::pair<long, json::Record> Client::exchange(const std::string& path, const js
   if (!token_.empty()) request.headers.push_back("Authorization: Bearer " + token_);
   connection_.start(std::move(request));
   std::string text;
-  for (std::string_view part = connection_.read(control_); !part.empty();
-       part = connection_.read(control_)) {
+  for (std::string_view part = connection_.read(context_); !part.empty();
+       part = connection_.read(context_)) {
     if (text.append(part).size() > kMaxBytes)
       throw Error(ErrorCode::kTooLarge,
                   "Grafana's answer is larger than " + readable_size(kMaxBytes) + ".",

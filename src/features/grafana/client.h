@@ -14,7 +14,7 @@ class Client {
     std::vector<std::string> columns;
   };
 
-  Client(const std::string& url, std::string token, Control control);
+  Client(const std::string& url, std::string token, CallContext context);
 
   // {dashboard, meta}, or null.
   json::Record find(const std::string& uid);
@@ -33,7 +33,7 @@ class Client {
   http::Address address_;
   http::Connection connection_;
   std::string token_;
-  Control control_;
+  CallContext context_;
 };
 
 }  // namespace assay::grafana

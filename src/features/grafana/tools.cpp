@@ -179,7 +179,7 @@ class Publisher {
       throw Error(
           ErrorCode::kNotAllowed,
           "Grafana reads with its own account, so a caller with a database role may not use it.");
-    return {options_.url, options_.token, call.control.with_timeout(options_.timeout_seconds)};
+    return {options_.url, options_.token, call.context.with_timeout(options_.timeout_seconds)};
   }
 
   // Nothing reaches Grafana that the guard has not passed. Returns its status and message. `panel`
@@ -198,7 +198,7 @@ class Publisher {
       for (const std::string& each : fillings)
         trail["tables"] = json::strings(
             warehouse_
-                .admit({without_macros(each, source.is_postgres), intent.source}, call.control)
+                .admit({without_macros(each, source.is_postgres), intent.source}, call.context)
                 .tables());
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled) throw;
@@ -247,7 +247,7 @@ class Publisher {
   Options options_;
   std::vector<std::string> tags_;
   const warehouse::Warehouse& warehouse_;
-  store::Dossiers published_;
+  store::VersionedJsonStore published_;
   Caller everyone_{.id = "grafana"};
 };
 

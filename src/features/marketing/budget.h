@@ -4,10 +4,10 @@
 
 #include "features/marketing/curve.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 // One place where money can go.
-struct Outlet {
+struct Channel {
   double least = 0;
   double most = 0;
   std::function<double(double spend)> response;
@@ -16,6 +16,6 @@ struct Outlet {
 // The spends within their bounds that add up to `total` and give the most. A response may be
 // S-shaped, where climbing from today's split would stop at a lesser peak. `total` must be between
 // the sums of the bounds.
-Series allocate(std::span<const Outlet> outlets, double total);
+Series allocate(std::span<const Channel> channels, double total);
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

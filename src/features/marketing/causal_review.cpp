@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 Dag::Nodes regressors_of(const CausalClaim& claim) {
@@ -129,4 +129,4 @@ std::vector<Check> review(const CausalClaim& claim) {
           check_paths(claim)};
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

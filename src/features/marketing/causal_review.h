@@ -5,7 +5,7 @@
 #include "features/marketing/check.h"
 #include "features/marketing/dag.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 // A regression, and what its author believes to cause what.
 struct CausalClaim {
@@ -21,4 +21,4 @@ struct CausalClaim {
 // acyclic, time_order, nested_regressors, back_doors, non_media_control and media_reach_outcome.
 std::vector<Check> review(const CausalClaim& claim);
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

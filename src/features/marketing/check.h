@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace assay::measure {
+namespace assay::marketing {
 
 // One test of a review. The review passes when all do.
 struct Check {
@@ -12,4 +12,4 @@ struct Check {
   std::string fix;  // Only heeded for a failure.
 };
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-namespace assay::measure {
+namespace assay::marketing {
 
 double Transitions::chance_without(std::size_t channel) const {
   const auto size = static_cast<Eigen::Index>(channels_ + 1);
@@ -61,4 +61,4 @@ Series shapley_credit(const std::map<std::uint32_t, Outcomes>& by_set, std::size
   return credit;
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

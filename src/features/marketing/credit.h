@@ -5,7 +5,7 @@
 
 #include "features/marketing/curve.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 // How often journeys step from one state to the next. The states are the start, the channels from 1
 // on, and then the two ends.
@@ -47,4 +47,4 @@ struct Outcomes {
 Series shapley_credit(const std::map<std::uint32_t, Outcomes>& by_set, std::size_t channels,
                       double Outcomes::* outcome);
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

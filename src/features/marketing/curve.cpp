@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace assay::measure {
+namespace assay::marketing {
 
 double Curve::response(double adstock) const {
   if (adstock <= 0) return 0;
@@ -31,4 +31,4 @@ double mean_of(std::span<const double> values) {
              : std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace assay::measure {
+namespace assay::marketing {
 
 using Series = std::vector<double>;
 
@@ -29,4 +29,4 @@ Series adstock_of(std::span<const double> spend, double decay);
 
 double mean_of(std::span<const double> values);
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 std::optional<std::size_t> Dag::find(std::string_view name) const {
   for (std::size_t at = 0; at < size(); ++at) {
@@ -98,4 +98,4 @@ std::optional<Dag::Nodes> Dag::closing_set(std::size_t cause, std::size_t effect
   return added;
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

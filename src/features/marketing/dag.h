@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace assay::measure {
+namespace assay::marketing {
 
 // A directed graph of causes. Its nodes are numbered in the order of their first mention.
 class Dag {
@@ -42,4 +42,4 @@ class Dag {
   std::vector<Nodes> parents_;
 };
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

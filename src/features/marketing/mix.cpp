@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "features/marketing/solver.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 using Eigen::Index;
@@ -153,7 +153,7 @@ class Candidate {
 // draws the prior's centre and chooses its family anew, so that doubt about either is in the
 // interval.
 void add_intervals(const MixData& data, const std::array<Candidate, 2>& candidates,
-                   const MixOptions& options, MixFit& fit, const Control& control) {
+                   const MixOptions& options, MixFit& fit, const CallContext& context) {
   const Candidate& chosen = candidates.at(static_cast<std::size_t>(fit.family));
   const std::size_t count = data.observed.size();
   const VectorXd residuals = (vector_of(data.kpi) - chosen.solution().fitted) *
@@ -163,7 +163,7 @@ void add_intervals(const MixData& data, const std::array<Candidate, 2>& candidat
   std::normal_distribution<double> normal;
   std::vector<Series> totals(data.media.size());
   for (int resample = 0; resample < options.resamples; ++resample) {
-    control.check();
+    context.check();
     VectorXd kpi = chosen.solution().fitted;
     for (std::size_t at = 0, from = 0; at < count; ++at, ++from) {
       if (at % block == 0) from = random() % count;
@@ -197,7 +197,7 @@ void add_intervals(const MixData& data, const std::array<Candidate, 2>& candidat
 
 }  // namespace
 
-MixFit fit_mix(const MixData& data, const MixOptions& options, const Control& control) {
+MixFit fit_mix(const MixData& data, const MixOptions& options, const CallContext& context) {
   const std::size_t weeks = data.observed.size();
   MixFit fit{.harmonics = options.harmonics.value_or(std::min(static_cast<int>(weeks / 52), 2)),
              .holdout_weeks = weeks / 5};
@@ -227,8 +227,8 @@ MixFit fit_mix(const MixData& data, const MixOptions& options, const Control& co
     const double total = data.observed_total(contribution);
     fit.media.push_back({solution.curves[medium], std::move(contribution), total});
   }
-  add_intervals(data, candidates, options, fit, control);
+  add_intervals(data, candidates, options, fit, context);
   return fit;
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

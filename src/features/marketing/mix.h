@@ -7,7 +7,7 @@
 #include "base/call_context.h"
 #include "features/marketing/curve.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 struct Variable {
   std::string name;
@@ -62,6 +62,6 @@ struct MixFit {
 
 // Fits all media and controls jointly. The same input and seed give the same fit. Throws
 // INVALID_ARGUMENT for data that cannot tell them apart.
-MixFit fit_mix(const MixData& data, const MixOptions& options, const Control& control);
+MixFit fit_mix(const MixData& data, const MixOptions& options, const CallContext& context);
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

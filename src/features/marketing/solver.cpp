@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 using Eigen::Index;
@@ -177,4 +177,4 @@ Solver::Solution Solver::finish(const VectorXd& kpi, const Trial& trial) const {
   return solution;
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -4,7 +4,7 @@
 
 #include "features/marketing/mix.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 // Penalised least squares for one family of curves, over some of the weeks.
 //
@@ -57,4 +57,4 @@ class Solver {
   Eigen::MatrixXd inverse_;  // From values in the weeks to the baseline's coefficients.
 };
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -8,7 +8,7 @@
 #include "base/time.h"
 #include "platform/journal/lines.h"
 
-namespace assay::audit {
+namespace assay::operations {
 namespace {
 
 constexpr std::int64_t kDay = kSecondsPerDay * 1000;
@@ -34,7 +34,7 @@ std::optional<std::int64_t> read_age(std::string_view text) {
 
 std::int64_t read_bound(std::string_view name, std::string_view text, std::int64_t now) {
   if (const auto age = read_age(trim(text))) return std::max<std::int64_t>(0, now - *age);
-  if (const auto instant = read_instant(trim(text), name == "until")) return *instant;
+  if (const auto instant = journal::read_instant(trim(text), name == "until")) return *instant;
   throw Error(
       ErrorCode::kInvalidArgument, fmt::format("{} is no time: {}.", name, abbreviate(text)),
       "Give one like 2026-03-01, 2026-03-01T14:30:00Z, or 30m, 12h or 7d for that long ago.");
@@ -99,8 +99,8 @@ struct Position {
   std::int64_t skipped = 0;
 };
 
-json::Object search(Journal& journal, const Arguments& given, std::size_t reply_bytes,
-                    const Control& control) {
+json::Object search(journal::Journal& journal, const Arguments& given, std::size_t reply_bytes,
+                    const CallContext& context) {
   if (!is_one_of(to_lower(given.status), {"", "ok", "error"}))
     throw Error(ErrorCode::kInvalidArgument, "status must be ok or error.", "Or leave it out.");
   const std::string scope = json::write(json::Array{
@@ -124,9 +124,9 @@ json::Object search(Journal& journal, const Arguments& given, std::size_t reply_
   bool is_cut = false;
   json::Array calls;
   journal.read(since, until, [&](std::string_view line) {
-    control.check();
-    json::Value entry = entry_of(line);
-    const auto at = time_of(entry);
+    context.check();
+    json::Value entry = journal::entry_of(line);
+    const auto at = journal::time_of(entry);
     if (!at || *at < since || *at > until || !matches(entry, given) || ++seen <= position.skipped)
       return true;
     const bool cuts = fit(entry.as_object(), reply_bytes / 4);
@@ -150,7 +150,8 @@ json::Object search(Journal& journal, const Arguments& given, std::size_t reply_
 
 }  // namespace
 
-mcp::Tool activity_tool(Journal& journal, std::size_t reply_bytes, double timeout_seconds) {
+mcp::Tool activity_tool(journal::Journal& journal, std::size_t reply_bytes,
+                        double timeout_seconds) {
   using A = mcp::Argument<Arguments>;
   return mcp::make_tool<Arguments>(
       {.name = "search_activity",
@@ -172,7 +173,7 @@ mcp::Tool activity_tool(Journal& journal, std::size_t reply_bytes, double timeou
        A("page_token", &Arguments::page_token, "The next_page_token of the previous page.")},
       [&journal, reply_bytes, timeout_seconds](const Arguments& given, mcp::Call& call) {
         try {
-          return search(journal, given, reply_bytes, call.control.with_timeout(timeout_seconds));
+          return search(journal, given, reply_bytes, call.context.with_timeout(timeout_seconds));
         } catch (const Error& error) {
           if (error.code() != ErrorCode::kTimeout) throw;
           throw Error(error.code(), "The search was stopped at its time limit.",
@@ -181,4 +182,4 @@ mcp::Tool activity_tool(Journal& journal, std::size_t reply_bytes, double timeou
       });
 }
 
-}  // namespace assay::audit
+}  // namespace assay::operations

@@ -6,21 +6,22 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
-namespace assay::guide {
+namespace assay::personas {
 namespace {
 
 constexpr std::string_view kInclude = "{{include:";
 
-std::optional<std::string_view> find_in(std::span<const Texts> shelves, const std::string& path) {
-  for (const Texts& shelf : shelves) {
+std::optional<std::string_view> find_in(std::span<const TextFolder> shard_cache,
+                                        const std::string& path) {
+  for (const TextFolder& shelf : shard_cache) {
     if (const auto text = shelf.find(path + ".md")) return trim(*text);
   }
   return std::nullopt;
 }
 
 // What is included is not read for further includes, so none can be circular.
-std::string expand(std::span<const Texts> shelves, const std::string& path) {
-  std::string_view rest = find_in(shelves, path).value_or("");
+std::string expand(std::span<const TextFolder> shard_cache, const std::string& path) {
+  std::string_view rest = find_in(shard_cache, path).value_or("");
   std::string text;
   for (std::size_t at = rest.find(kInclude); at != std::string_view::npos;
        at = rest.find(kInclude)) {
@@ -28,8 +29,8 @@ std::string expand(std::span<const Texts> shelves, const std::string& path) {
     rest.remove_prefix(at + kInclude.size());
     const std::size_t end = rest.find("}}");
     const std::string wanted = to_lower(trim(rest.substr(0, end)));
-    const auto part = find_in(shelves, wanted);
-    if (!part || end == std::string_view::npos || text.size() > Texts::kMaxFileBytes)
+    const auto part = find_in(shard_cache, wanted);
+    if (!part || end == std::string_view::npos || text.size() > TextFolder::kMaxFileBytes)
       throw Error(ErrorCode::kInvalidArgument,
                   path + ".md cannot include " + abbreviate(wanted) + ".",
                   "Write such as {{include:rules/quality}}.");
@@ -40,9 +41,9 @@ std::string expand(std::span<const Texts> shelves, const std::string& path) {
 }
 
 // Its heading is its title, and its first other line its summary.
-Library::Persona read_persona(std::span<const Texts> shelves, const std::string& role) {
+Library::Persona read_persona(std::span<const TextFolder> shard_cache, const std::string& role) {
   Library::Persona persona{
-      .role = role, .title = role, .markdown = expand(shelves, "personas/" + role)};
+      .role = role, .title = role, .markdown = expand(shard_cache, "personas/" + role)};
   for (const std::string& line : split(persona.markdown, '\n')) {
     std::string_view text = trim(line);
     if (consume(text, "# "))
@@ -59,10 +60,10 @@ Library::Persona read_persona(std::span<const Texts> shelves, const std::string&
 
 Library::Library(const std::vector<fs::path>& persona_folders, const std::vector<Pack>& packs) {
   for (const fs::path& folder : persona_folders)
-    shelves_.push_back(Texts::read(folder, "personas/"));
-  for (const Pack& pack : packs) shelves_.push_back(pack.texts);
-  shelves_.push_back(Texts::built_in("content"));
-  for (const Texts& shelf : std::span(shelves_).first(shelves_.size() - 1)) {
+    shard_cache_.push_back(TextFolder::read(folder, "personas/"));
+  for (const Pack& pack : packs) shard_cache_.push_back(pack.texts);
+  shard_cache_.push_back(TextFolder::built_in("content"));
+  for (const TextFolder& shelf : std::span(shard_cache_).first(shard_cache_.size() - 1)) {
     for (const std::string& name : shelf.names("", ".md")) {
       if (text(name).empty())
         throw Error(ErrorCode::kInvalidArgument, name + ".md in " + shelf.origin() + " is empty.");
@@ -72,7 +73,7 @@ Library::Library(const std::vector<fs::path>& persona_folders, const std::vector
 
 std::vector<std::string> Library::roles() const {
   std::set<std::string> roles;
-  for (const Texts& shelf : shelves_)
+  for (const TextFolder& shelf : shard_cache_)
     std::ranges::move(shelf.names("personas/", ".md"), std::inserter(roles, roles.end()));
   std::erase_if(roles,
                 [](const std::string& role) { return role == "readme" || contains(role, '/'); });
@@ -83,12 +84,13 @@ Library::Persona Library::persona(std::string_view role) const {
   const std::string wanted = to_lower(trim(role));
   const std::vector<std::string> known = roles();
   for (const std::string& each : {wanted, replace_all(replace_all(wanted, " ", "_"), "-", "_")}) {
-    if (contains(known, each)) return read_persona(shelves_, each);
+    if (contains(known, each)) return read_persona(shard_cache_, each);
   }
   for (const std::string& pack : built_in_packs()) {
-    const std::vector<Texts> shelves = {Texts::built_in("packs/" + pack), shelves_.back()};
-    if (!find_in(shelves, "personas/" + wanted)) continue;
-    Persona persona = read_persona(shelves, wanted);
+    const std::vector<TextFolder> shard_cache = {TextFolder::built_in("packs/" + pack),
+                                                 shard_cache_.back()};
+    if (!find_in(shard_cache, "personas/" + wanted)) continue;
+    Persona persona = read_persona(shard_cache, wanted);
     persona.missing_pack = pack;
     return persona;
   }
@@ -97,7 +99,7 @@ Library::Persona Library::persona(std::string_view role) const {
 }
 
 std::string Library::text(const std::string& path) const {
-  return expand(shelves_, path);
+  return expand(shard_cache_, path);
 }
 
-}  // namespace assay::guide
+}  // namespace assay::personas

@@ -2,7 +2,7 @@
 
 #include "features/personas/pack.h"
 
-namespace assay::guide {
+namespace assay::personas {
 
 // The personas and other texts in force: an operator's own, then the packs', then assay's.
 class Library {
@@ -25,7 +25,7 @@ class Library {
   std::string text(const std::string& path) const;
 
  private:
-  std::vector<Texts> shelves_;
+  std::vector<TextFolder> shard_cache_;
 };
 
-}  // namespace assay::guide
+}  // namespace assay::personas

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace assay::guide {
+namespace assay::personas {
 
 bool is_reviewer(std::string_view role) {
   return role.ends_with("_reviewer") || role == "reality_checker" || role == kStoryCritic;
@@ -37,4 +37,4 @@ json::Object Manifest::required_reviews() const {
   return reviews;
 }
 
-}  // namespace assay::guide
+}  // namespace assay::personas

@@ -4,7 +4,7 @@
 
 #include "base/json_record.h"
 
-namespace assay::guide {
+namespace assay::personas {
 
 inline constexpr std::array kIntents = {"single_address_current_state",
                                         "quick_answer",
@@ -39,4 +39,4 @@ struct Manifest {
 
 bool is_reviewer(std::string_view role);
 
-}  // namespace assay::guide
+}  // namespace assay::personas

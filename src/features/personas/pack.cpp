@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/yaml/reader.h"
 
-namespace assay::guide {
+namespace assay::personas {
 namespace {
 
 std::vector<std::string> cells_of(std::string_view line) {
@@ -50,7 +50,7 @@ json::Array table_in(std::string_view markdown, std::string_view heading) {
 // Reads pack.yaml.
 class Description {
  public:
-  explicit Description(const Texts& texts)
+  explicit Description(const TextFolder& texts)
       : texts_(texts), reader_(texts.origin() + "/pack.yaml") {}
 
   void read_into(Pack& pack) const {
@@ -168,7 +168,7 @@ class Description {
     return made;
   }
 
-  const Texts& texts_;
+  const TextFolder& texts_;
   yaml::Reader reader_;
 };
 
@@ -180,9 +180,9 @@ Pack Pack::open(const std::string& name) {
   if (!is_bundled && !fs::is_regular_file(fs::path(name) / "pack.yaml"))
     throw Error(ErrorCode::kInvalidArgument, "ASSAY_PACKS: there is no pack " + name + ".",
                 "Give a folder that holds a pack.yaml, or " + join(bundled, ", ") + ", or none.");
-  Pack pack{is_bundled ? Texts::built_in("packs/" + to_lower(name)) : Texts::read(name)};
+  Pack pack{is_bundled ? TextFolder::built_in("packs/" + to_lower(name)) : TextFolder::read(name)};
   Description(pack.texts).read_into(pack);
   return pack;
 }
 
-}  // namespace assay::guide
+}  // namespace assay::personas

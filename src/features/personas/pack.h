@@ -3,7 +3,7 @@
 #include "base/content/text_folder.h"
 #include "base/json.h"
 
-namespace assay::guide {
+namespace assay::personas {
 
 // One domain's personas, prompts, resources, tools and defaults.
 struct Pack {
@@ -51,11 +51,11 @@ struct Pack {
   // By a built-in one's name, or by its folder. Throws INVALID_ARGUMENT, naming the line.
   static Pack open(const std::string& name);
 
-  Texts texts;
+  TextFolder texts;
   std::vector<Prompt> prompts;
   std::vector<Resource> resources;
   std::vector<Lookup> lookups;
   std::vector<Defaults> defaults;
 };
 
-}  // namespace assay::guide
+}  // namespace assay::personas

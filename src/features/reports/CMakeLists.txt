@@ -6,6 +6,6 @@ assay_library(features/reports/page
   USES features/reports/charts features/reports/figures
   LINKS ${CMARK_GFM_EXTENSIONS} ${CMARK_GFM})
 assay_library(features/reports/tools
-  USES features/catalog/tools features/reports features/reports/charts features/reports/figures
-       features/reports/gates features/reports/page server/mcp toolkit
+  USES features/reports features/reports/charts features/reports/figures features/reports/gates
+       features/reports/page server/mcp toolkit
   OPTIMISE -Os)

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 // Up to a space, or with `stops_at_sign` an "=".
@@ -44,4 +44,4 @@ std::string Directive::option(std::string_view key) const {
   return found == options.end() ? "" : found->second;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

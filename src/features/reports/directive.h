@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace assay::report {
+namespace assay::reports {
 
 // What stands in double braces, such as: value:r_1 "net sales" region=EU format=compact
 struct Directive {
@@ -19,4 +19,4 @@ struct Directive {
   std::vector<std::pair<std::string, std::string>> options;  // In order.
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
@@ -73,7 +73,7 @@ std::string text_of_cell(const json::Value& cell) {
 const Table& Tables::get(const std::string& result_id) {
   if (const auto known = tables_.find(result_id); known != tables_.end()) return known->second;
   try {
-    warehouse::Result result = warehouse_.recall(result_id, caller_, control_);
+    warehouse::Result result = warehouse_.recall(result_id, caller_, context_);
     bytes_ += result.rows.size();
     if (bytes_ > kMaxBytes)
       throw Error(ErrorCode::kTooLarge,
@@ -94,4 +94,4 @@ void Tables::cite() const {
   for (const auto& [id, table] : tables_) warehouse_.receipts().cite(id, caller_);
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -6,7 +6,7 @@
 #include "base/decimal.h"
 #include "query/warehouse/warehouse.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // A stored result with its cells at hand.
 class Table {
@@ -42,8 +42,8 @@ std::string text_of_cell(const json::Value& cell);
 // The results that one call uses, each loaded once.
 class Tables {
  public:
-  Tables(const warehouse::Warehouse& warehouse, Caller caller, Control control)
-      : warehouse_(warehouse), caller_(std::move(caller)), control_(std::move(control)) {}
+  Tables(const warehouse::Warehouse& warehouse, Caller caller, CallContext context)
+      : warehouse_(warehouse), caller_(std::move(caller)), context_(std::move(context)) {}
 
   // It stays valid. Throws NOT_FOUND with the caller's latest ids, NOT_ALLOWED or TOO_LARGE.
   const Table& get(const std::string& result_id);
@@ -54,9 +54,9 @@ class Tables {
  private:
   const warehouse::Warehouse& warehouse_;
   Caller caller_;
-  Control control_;
+  CallContext context_;
   std::map<std::string, Table> tables_;
   std::size_t bytes_ = 0;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::int64_t kSecond = 1'000'000;
@@ -89,4 +89,4 @@ std::vector<Step> Trace::recent(const Caller& caller) {
   return all;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "platform/store/store.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // One call, or one note of an assistant's.
 struct Step {
@@ -45,4 +45,4 @@ class Trace {
   std::atomic<std::int64_t> last_expiry_ = 0;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -1,5 +1,5 @@
 assay_library(features/research)
 assay_library(features/research/tools
-  USES features/catalog/tools features/reports/gates features/reports/tools features/research
-       platform/store server/mcp toolkit
+  USES features/reports/gates features/reports/tools features/research platform/store server/mcp
+       toolkit
   OPTIMISE -Os)

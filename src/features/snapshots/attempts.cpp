@@ -3,7 +3,7 @@
 #include "base/time.h"
 #include "features/snapshots/timeline.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 Attempts::Attempt Attempts::last(const std::string& job) const {
   const auto found = store_.run("SELECT at, error FROM attempts WHERE job = $1", {job});
@@ -26,11 +26,11 @@ void Attempts::run_if_due(const std::string& job, std::int64_t period, std::int6
     const Attempt attempt = last(job);
     return !attempt.error.empty() || has_passed(period, attempt.at, unix_milliseconds());
   };
-  const auto turn = is_due() ? turns_.try_take("job " + job) : nullptr;
-  if (!turn || !is_due()) return;
+  const auto job_lock = is_due() ? job_locks_.try_take("job " + job) : nullptr;
+  if (!job_lock || !is_due()) return;
   const std::int64_t start = unix_milliseconds();
   work();
   store_.run("UPDATE attempts SET at = $2 WHERE job = $1", {job, start});
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

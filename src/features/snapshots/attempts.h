@@ -6,7 +6,7 @@
 #include "platform/store/job_locks.h"
 #include "platform/store/store.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 // When each recurring job last ran, on any replica, and how that went. Thread-safe.
 class Attempts {
@@ -16,7 +16,7 @@ class Attempts {
     std::string error;
   };
 
-  explicit Attempts(store::Store& store) : store_(store), turns_(store) {}
+  explicit Attempts(store::Store& store) : store_(store), job_locks_(store) {}
 
   Attempt last(const std::string& job) const;
   void record(const std::string& job, const std::string& error = {});
@@ -29,7 +29,7 @@ class Attempts {
 
  private:
   store::Store& store_;
-  store::Turns turns_;
+  store::JobLocks job_locks_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

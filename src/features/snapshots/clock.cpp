@@ -6,16 +6,16 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 enum class Reading : std::uint8_t { kNone, kInstant, kLocalTime, kToday, kYesterday, kOther };
 
-Reading reading_of(const SqlText& text, std::size_t position, bool is_for_postgres) {
-  const Token& token = text.at(position);
+Reading reading_of(const sql::SqlText& text, std::size_t position, bool is_for_postgres) {
+  const sql::Token& token = text.at(position);
   const bool is_call = text.at(position + 1).is("(");
   if (!token.is_name() || text.at(position - 1).is("as") ||
-      (!is_call && token.kind != Token::Kind::kWord))
+      (!is_call && token.kind != sql::Token::Kind::kWord))
     return Reading::kNone;
   const std::string name = to_lower(token.name);
   if (name == "current_timestamp") return Reading::kInstant;
@@ -52,7 +52,7 @@ Error still_reads_clock(std::string_view what) {
 }
 
 // Its age() with one argument counts from today.
-bool reads_clock_unseen(const SqlText& text, std::size_t position) {
+bool reads_clock_unseen(const sql::SqlText& text, std::size_t position) {
   if (!text.at(position).is_name()) return names_present(text.at(position).text);
   if (!text.at(position).is("age") || !text.at(position + 1).is("(")) return false;
   const int depth = text.at(position).depth + 1;
@@ -63,7 +63,7 @@ bool reads_clock_unseen(const SqlText& text, std::size_t position) {
 }
 
 std::string spell(Reading reading, const engine::Dialect& dialect, std::int64_t time) {
-  if (is_postgres(dialect)) {
+  if (sql::is_postgres(dialect)) {
     const std::string instant = fmt::format("CAST('{}' AS timestamptz)", format_instant(time));
     return reading == Reading::kInstant
                ? instant
@@ -77,9 +77,9 @@ std::string spell(Reading reading, const engine::Dialect& dialect, std::int64_t 
 
 }  // namespace
 
-void stop_clock(const SqlText& text, const json::Object& params, const engine::Dialect& dialect,
-                std::int64_t time, Edits& edits) {
-  const bool is_for_postgres = is_postgres(dialect);
+void stop_clock(const sql::SqlText& text, const json::Object& params,
+                const engine::Dialect& dialect, std::int64_t time, sql::Edits& edits) {
+  const bool is_for_postgres = sql::is_postgres(dialect);
   for (const auto& param : params) {
     if (is_for_postgres && names_present(json::text_of(param.value())))
       throw still_reads_clock("the parameter " + std::string(param.key()));
@@ -99,4 +99,4 @@ void stop_clock(const SqlText& text, const json::Object& params, const engine::D
   }
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

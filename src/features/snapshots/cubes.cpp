@@ -10,7 +10,7 @@
 #include "features/snapshots/thinning.h"
 #include "query/warehouse/private_tables.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 Cubes::Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots,
              warehouse::Warehouse& warehouse, warehouse::Scratch& scratch, Retention retention)
@@ -21,7 +21,7 @@ Cubes::Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots
       retention_(retention),
       resolver_(definitions, snapshots, scratch),
       attempts_(store),
-      turns_(store) {
+      job_locks_(store) {
   warehouse.resolve_with(std::bind_front(&Resolver::resolve, &resolver_));
 }
 
@@ -29,9 +29,9 @@ std::string Cubes::job_of(const std::string& name, const std::string& database_r
   return fmt::format("refresh {} {}", definitions_.key_of(Kind::kCube, name), database_role);
 }
 
-store::Turns::Turn Cubes::take_turn(const std::string& name, const Control& control) {
-  return turns_.take("cube " + definitions_.key_of(Kind::kCube, name),
-                     warehouse_.timed_for_background(control));
+store::JobLocks::Lock Cubes::take_lock(const std::string& name, const CallContext& context) {
+  return job_locks_.take("cube " + definitions_.key_of(Kind::kCube, name),
+                         warehouse_.timed_for_background(context));
 }
 
 void Cubes::check_no_circle(const std::string& name, const warehouse::Admitted& query) const {
@@ -55,18 +55,18 @@ void Cubes::check_no_circle(const std::string& name, const warehouse::Admitted& 
 }
 
 warehouse::Admitted Cubes::admit(const std::string& name, const Definition& definition,
-                                 const Control& control) const {
+                                 const CallContext& context) const {
   const warehouse::Source& front = warehouse_.source({});
   const sql::TableName table{std::string(sql::kCubesDatabase), name};
   if (!definitions_.find(Kind::kCube, name) && front.scope.permits(table.database) &&
-      front.engine->has_table(table, warehouse_.timed(control))) {
+      front.engine->has_table(table, warehouse_.timed(context))) {
     throw Error(
         ErrorCode::kInvalidArgument,
         fmt::format("The warehouse has a table {}, which this cube would hide.", table.text()),
         "Choose another name.");
   }
   warehouse::Admitted query =
-      warehouse_.admit({definition.sql, definition.source, definition.database}, control);
+      warehouse_.admit({definition.sql, definition.source, definition.database}, context);
   if (query.admission().kind != guard::StatementKind::kSelect)
     throw Error(ErrorCode::kInvalidArgument, "A cube must be a SELECT.");
   check_no_circle(name, query);
@@ -74,7 +74,7 @@ warehouse::Admitted Cubes::admit(const std::string& name, const Definition& defi
 }
 
 Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted& query,
-                             const Control& control) {
+                             const CallContext& context) {
   Snapshot snapshot{.table = warehouse::Scratch::snapshot_name(name),
                     .cube = name,
                     .database_role = query.database_role(),
@@ -83,8 +83,9 @@ Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted&
     if (!warehouse::Scratch::is_snapshot(table.substr(table.find('.') + 1)))
       snapshot.source_tables.push_back(table);
   }
-  snapshot.is_from_postgres = is_postgres(warehouse_.source(snapshot.source).engine->dialect());
-  for (const warehouse::Detour::Snapshot& read : query.snapshots()) {
+  snapshot.is_from_postgres =
+      sql::is_postgres(warehouse_.source(snapshot.source).engine->dialect());
+  for (const warehouse::RewrittenQuery::Snapshot& read : query.snapshots()) {
     if (snapshots_.at(read.cube.table, snapshot.database_role)
             .value_or(Snapshot())
             .is_from_postgres)
@@ -92,15 +93,15 @@ Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted&
   }
   snapshots_.announce(snapshot);
   warehouse::Copied copied =
-      scratch_.keep_snapshot(snapshot.table, query, warehouse_.timed_for_background(control));
+      scratch_.keep_snapshot(snapshot.table, query, warehouse_.timed_for_background(context));
   snapshot.origin = resolver_.origin_of(warehouse_.source(snapshot.source), query, copied.columns,
-                                        warehouse_.timed(control));
+                                        warehouse_.timed(context));
   snapshot.row_count = static_cast<std::int64_t>(copied.row_count);
   // One that cannot be read must not replace one that can.
   try {
     snapshot.columns =
         scratch_.reader()
-            .engine->describe(scratch_.name_of(snapshot.table), warehouse_.timed(control))
+            .engine->describe(scratch_.name_of(snapshot.table), warehouse_.timed(context))
             .columns;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotAllowed && error.code() != ErrorCode::kNotFound) throw;
@@ -114,15 +115,15 @@ Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted&
 
 void Cubes::drop_retired(const std::string& name) {
   for (const std::string& table : snapshots_.out_of_service(name)) {
-    scratch_.drop_snapshot(table, warehouse_.timed(Control()));
+    scratch_.drop_snapshot(table, warehouse_.timed(CallContext()));
     snapshots_.forget(table);
   }
 }
 
 // Never throws: what it leaves is dropped after the next refresh.
-void Cubes::tidy(const std::string& name, const Control& control) {
+void Cubes::tidy(const std::string& name, const CallContext& context) {
   try {
-    std::vector<Snapshot> kept = snapshots_.of(name, control.database_role());
+    std::vector<Snapshot> kept = snapshots_.of(name, context.database_role());
     const std::int64_t now = time_for_ages(kept, unix_milliseconds());
     // The one before the newest stays too: a query may be about to read it.
     while (kept.size() > 2 && (retention_.snapshots == 2 ||
@@ -143,36 +144,36 @@ void Cubes::tidy(const std::string& name, const Control& control) {
 
 Cubes::Refreshed Cubes::define(const std::string& name, const Definition& definition,
                                std::int64_t previous, const std::string& source_ids,
-                               const Control& control) {
-  const auto turn = take_turn(name, control);
-  const Finally tidying([&] { tidy(name, control); });
-  Refreshed made = copy(name, admit(name, definition, control), control);
-  if (!definitions_.append(Kind::kCube, name, previous, definition.write(), control.caller()->id,
+                               const CallContext& context) {
+  const auto job_lock = take_lock(name, context);
+  const Finally tidying([&] { tidy(name, context); });
+  Refreshed made = copy(name, admit(name, definition, context), context);
+  if (!definitions_.append(Kind::kCube, name, previous, definition.write(), context.caller()->id,
                            source_ids)) {
     throw Error(ErrorCode::kUnavailable, "Someone else changed the cube meanwhile.",
                 "Read it with describe_cube, and edit it again.");
   }
   made.snapshot.version = previous + 1;
   snapshots_.put_in_service(made.snapshot);
-  attempts_.record(job_of(name, control.database_role()));
+  attempts_.record(job_of(name, context.database_role()));
   return made;
 }
 
-Cubes::Refreshed Cubes::refresh(std::string_view name, const Control& control) {
+Cubes::Refreshed Cubes::refresh(std::string_view name, const CallContext& context) {
   const std::string cube = definitions_.get(Kind::kCube, name).name;
-  const auto turn = take_turn(cube, control);
-  const Finally tidying([&] { tidy(cube, control); });
-  const std::string job = job_of(cube, control.database_role());
+  const auto job_lock = take_lock(cube, context);
+  const Finally tidying([&] { tidy(cube, context); });
+  const std::string job = job_of(cube, context.database_role());
   try {
     const Version version = definitions_.get(Kind::kCube, cube);
-    Refreshed made = copy(cube, admit(cube, Definition::read(version.body), control), control);
+    Refreshed made = copy(cube, admit(cube, Definition::read(version.body), context), context);
     made.snapshot.version = version.number;
     snapshots_.put_in_service(made.snapshot);
     attempts_.record(job);
     return made;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kCancelled) attempts_.record(job, error.what());
-    const auto last = snapshots_.at(cube, control.database_role());
+    const auto last = snapshots_.at(cube, context.database_role());
     throw Error(error.code(), fmt::format("The cube {} was not refreshed. {}", cube, error.what()),
                 error.hint() + (last ? fmt::format(" The snapshot of {} stays in service.",
                                                    format_instant(last->taken_at))
@@ -187,8 +188,8 @@ Attempts::Attempt Cubes::last_refresh(const std::string& name,
 
 std::size_t Cubes::drop_snapshots(const std::string& name, std::optional<std::int64_t> time,
                                   const std::optional<std::string>& database_role,
-                                  const Control& control) {
-  const auto turn = take_turn(name, control);
+                                  const CallContext& context) {
+  const auto job_lock = take_lock(name, context);
   std::size_t count = 0;
   for (const std::string& role : snapshots_.roles_of(name)) {
     if (database_role.value_or(role) != role) continue;
@@ -202,27 +203,27 @@ std::size_t Cubes::drop_snapshots(const std::string& name, std::optional<std::in
   return count;
 }
 
-bool Cubes::is_readable(const Snapshot& snapshot, const Control& control) const {
-  return scratch_.is_readable(snapshot.table, warehouse_.timed(control));
+bool Cubes::is_readable(const Snapshot& snapshot, const CallContext& context) const {
+  return scratch_.is_readable(snapshot.table, warehouse_.timed(context));
 }
 
 bool Cubes::may_read(const std::string& result_id, std::span<const std::string> tables,
-                     const Control& control) const {
+                     const CallContext& context) const {
   // A result of format 6 has no origins once its snapshot is gone, so the cube's newest speaks too.
   const auto may_read_newest = [&](std::string_view table) {
     const auto newest = consume(table, "cubes.")
-                            ? snapshots_.at(std::string(table), control.database_role())
+                            ? snapshots_.at(std::string(table), context.database_role())
                             : std::nullopt;
-    return !newest || is_readable(*newest, control);
+    return !newest || is_readable(*newest, context);
   };
-  return warehouse_.may_still_read(warehouse_.receipts().origins(result_id), control) &&
+  return warehouse_.may_still_read(warehouse_.receipts().origins(result_id), context) &&
          std::ranges::all_of(tables, may_read_newest);
 }
 
-std::optional<Snapshot> Cubes::readable(const std::string& name, const Control& control) const {
-  std::optional<Snapshot> snapshot = snapshots_.at(name, control.database_role());
-  if (snapshot && !is_readable(*snapshot, control)) throw warehouse::private_table();
+std::optional<Snapshot> Cubes::readable(const std::string& name, const CallContext& context) const {
+  std::optional<Snapshot> snapshot = snapshots_.at(name, context.database_role());
+  if (snapshot && !is_readable(*snapshot, context)) throw warehouse::private_table();
   return snapshot;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

@@ -4,7 +4,7 @@
 #include "features/snapshots/resolver.h"
 #include "platform/store/job_locks.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 // Makes and retires the snapshots of cubes. Thread-safe.
 class Cubes {
@@ -30,14 +30,14 @@ class Cubes {
 
   // Throws for a definition that could not become a cube of that name.
   warehouse::Admitted admit(const std::string& name, const Definition& definition,
-                            const Control& control) const;
+                            const CallContext& context) const;
 
   // Makes `definition` the version after `previous`, with its first snapshot, or does neither.
   Refreshed define(const std::string& name, const Definition& definition, std::int64_t previous,
-                   const std::string& source_ids, const Control& control);
+                   const std::string& source_ids, const CallContext& context);
 
-  // For the database role of `control`. A failure leaves the last snapshot in service.
-  Refreshed refresh(std::string_view name, const Control& control);
+  // For the database role of `context`. A failure leaves the last snapshot in service.
+  Refreshed refresh(std::string_view name, const CallContext& context);
   Attempts::Attempt last_refresh(const std::string& name, const std::string& database_role) const;
 
   // The name of that job among the attempts.
@@ -46,22 +46,23 @@ class Cubes {
   // Drops the snapshots that were replaced by `time`, or without one all. Returns how many.
   std::size_t drop_snapshots(const std::string& name, std::optional<std::int64_t> time,
                              const std::optional<std::string>& database_role,
-                             const Control& control);
+                             const CallContext& context);
 
   // False once a table that it was copied from may no longer be read.
-  bool is_readable(const Snapshot& snapshot, const Control& control) const;
+  bool is_readable(const Snapshot& snapshot, const CallContext& context) const;
   // The same of a stored result that read `tables`.
   bool may_read(const std::string& result_id, std::span<const std::string> tables,
-                const Control& control) const;
+                const CallContext& context) const;
   // The cube's snapshot in service. Throws NOT_ALLOWED for one that is not readable.
-  std::optional<Snapshot> readable(const std::string& name, const Control& control) const;
+  std::optional<Snapshot> readable(const std::string& name, const CallContext& context) const;
 
  private:
-  Refreshed copy(const std::string& name, const warehouse::Admitted& query, const Control& control);
+  Refreshed copy(const std::string& name, const warehouse::Admitted& query,
+                 const CallContext& context);
   void check_no_circle(const std::string& name, const warehouse::Admitted& query) const;
-  store::Turns::Turn take_turn(const std::string& name, const Control& control);
+  store::JobLocks::Lock take_lock(const std::string& name, const CallContext& context);
   void drop_retired(const std::string& name);
-  void tidy(const std::string& name, const Control& control);
+  void tidy(const std::string& name, const CallContext& context);
 
   Definitions& definitions_;
   Snapshots& snapshots_;
@@ -70,7 +71,7 @@ class Cubes {
   Retention retention_;
   Resolver resolver_;
   Attempts attempts_;
-  store::Turns turns_;
+  store::JobLocks job_locks_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

@@ -8,7 +8,7 @@
 #include "features/snapshots/timeline.h"
 #include "query/sql/names.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 using store::SourceIds;
@@ -245,4 +245,4 @@ void Definitions::categorise(Kind kind, const std::string& name, const Category&
       {name_of(kind), key_of(kind, name), category.category, category.subcategory});
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

@@ -10,7 +10,7 @@
 #include "base/json_record.h"
 #include "platform/store/source_ids.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 enum class Kind : std::uint8_t { kMetric, kCube, kAlert };
 
@@ -114,4 +114,4 @@ class Definitions {
   store::SourceIds& source_ids_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

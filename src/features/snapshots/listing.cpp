@@ -4,7 +4,7 @@
 #include "query/engine/forwarding_engine.h"
 #include "query/warehouse/copies/scratch.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 using engine::TableOutline;
@@ -24,12 +24,12 @@ class ListingEngine final : public engine::ForwardingEngine {
         snapshots_(snapshots),
         is_readable_(std::move(is_readable)) {}
 
-  std::vector<engine::DatabaseSummary> databases(const Control& control) override {
-    std::vector<engine::DatabaseSummary> all = inner().databases(control);
-    const std::size_t count = cubes(control).size();
+  std::vector<engine::DatabaseSummary> databases(const CallContext& context) override {
+    std::vector<engine::DatabaseSummary> all = inner().databases(context);
+    const std::size_t count = cubes(context).size();
     for (engine::DatabaseSummary& database : all) {
       if (is_scratch(database.name) || database.name == kCubesDatabase)
-        database.table_count = tables(database.name, control).names.size();
+        database.table_count = tables(database.name, context).names.size();
     }
     if (count > 0 && std::ranges::count(all, kCubesDatabase, &engine::DatabaseSummary::name) == 0) {
       all.push_back({std::string(kCubesDatabase), count});
@@ -38,13 +38,13 @@ class ListingEngine final : public engine::ForwardingEngine {
     return all;
   }
 
-  engine::TableList tables(const std::string& database, const Control& control) override {
-    const auto own = database == kCubesDatabase ? cubes(control) : std::vector<Snapshot>();
+  engine::TableList tables(const std::string& database, const CallContext& context) override {
+    const auto own = database == kCubesDatabase ? cubes(context) : std::vector<Snapshot>();
     engine::TableList list;
-    if (own.empty() || std::ranges::count(inner().databases(control), database,
+    if (own.empty() || std::ranges::count(inner().databases(context), database,
                                           &engine::DatabaseSummary::name) > 0) {
       scope_.check(database);
-      list = inner().tables(database, control);
+      list = inner().tables(database, context);
     }
     if (is_scratch(database)) std::erase_if(list.names, warehouse::Scratch::is_snapshot);
     for (const Snapshot& snapshot : own) list.names.push_back(snapshot.cube);
@@ -54,19 +54,19 @@ class ListingEngine final : public engine::ForwardingEngine {
 
   std::vector<engine::TableSummary> summarize(const std::string& database,
                                               std::span<const std::string> tables,
-                                              const Control& control) override {
-    if (database != kCubesDatabase) return inner().summarize(database, tables, control);
+                                              const CallContext& context) override {
+    if (database != kCubesDatabase) return inner().summarize(database, tables, context);
     std::vector<engine::TableSummary> summaries;
     for (const std::string& table : tables) {
-      const std::optional<Snapshot> snapshot = cube({database, table}, control);
+      const std::optional<Snapshot> snapshot = cube({database, table}, context);
       summaries.push_back(snapshot ? engine::TableSummary{table, kEngine, snapshot->row_count}
-                                   : inner().summarize(database, {&table, 1}, control).at(0));
+                                   : inner().summarize(database, {&table, 1}, context).at(0));
     }
     return summaries;
   }
 
-  engine::TableDescription describe(const TableName& table, const Control& control) override {
-    if (const std::optional<Snapshot> snapshot = cube(table, control)) {
+  engine::TableDescription describe(const TableName& table, const CallContext& context) override {
+    if (const std::optional<Snapshot> snapshot = cube(table, context)) {
       return {kEngine,
               definitions_.get(Kind::kCube, table.table).body.text("description"),
               snapshot->columns,
@@ -74,15 +74,15 @@ class ListingEngine final : public engine::ForwardingEngine {
                ". describe_cube has its SQL and its snapshots."}};
     }
     if (table.database == kCubesDatabase) scope_.check(table.database);
-    return inner().describe(table, control);
+    return inner().describe(table, context);
   }
 
-  std::vector<TableOutline> outlines(const Control& control) override {
-    std::vector<TableOutline> all = inner().outlines(control);
+  std::vector<TableOutline> outlines(const CallContext& context) override {
+    std::vector<TableOutline> all = inner().outlines(context);
     std::erase_if(all, [&](const TableOutline& table) {
       return is_scratch(table.name.database) && warehouse::Scratch::is_snapshot(table.name.table);
     });
-    const std::vector<Snapshot> own = cubes(control);
+    const std::vector<Snapshot> own = cubes(context);
     for (const Snapshot& snapshot : own) {
       const Definition definition =
           Definition::read(definitions_.get(Kind::kCube, snapshot.cube).body);
@@ -96,8 +96,8 @@ class ListingEngine final : public engine::ForwardingEngine {
     return all;
   }
 
-  bool has_table(const TableName& table, const Control& control) override {
-    return cube(table, control) || inner().has_table(table, control);
+  bool has_table(const TableName& table, const CallContext& context) override {
+    return cube(table, context) || inner().has_table(table, context);
   }
 
  private:
@@ -105,18 +105,18 @@ class ListingEngine final : public engine::ForwardingEngine {
     return !database.empty() && database == scope_.scratch;
   }
 
-  std::vector<Snapshot> cubes(const Control& control) const {
+  std::vector<Snapshot> cubes(const CallContext& context) const {
     if (!shows_cubes_) return {};
-    std::vector<Snapshot> all = snapshots_.current(control.database_role());
-    std::erase_if(all, [&](const Snapshot& each) { return !is_readable_(each, control); });
+    std::vector<Snapshot> all = snapshots_.current(context.database_role());
+    std::erase_if(all, [&](const Snapshot& each) { return !is_readable_(each, context); });
     return all;
   }
 
-  std::optional<Snapshot> cube(const TableName& table, const Control& control) const {
+  std::optional<Snapshot> cube(const TableName& table, const CallContext& context) const {
     if (!shows_cubes_ || table.database != kCubesDatabase || !sql::is_plain_name(table.table))
       return std::nullopt;
-    std::optional<Snapshot> snapshot = snapshots_.at(table.table, control.database_role());
-    return snapshot && is_readable_(*snapshot, control) ? snapshot : std::nullopt;
+    std::optional<Snapshot> snapshot = snapshots_.at(table.table, context.database_role());
+    return snapshot && is_readable_(*snapshot, context) ? snapshot : std::nullopt;
   }
 
   sql::Scope scope_;
@@ -140,4 +140,4 @@ std::vector<warehouse::Source> with_cubes(std::vector<warehouse::Source> sources
   return sources;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

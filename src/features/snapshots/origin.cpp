@@ -6,7 +6,7 @@
 #include "query/engine/clickhouse/type.h"
 
 // Users' stores hold an origin's shape: add to it, and never rename.
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 using sql::translation::Kind;
@@ -44,7 +44,7 @@ std::string language_in(std::string_view name) {
 
 // A column may have a collation of its own. The outer join gives one row, and reads none.
 void add_collations(const warehouse::Source& source, const warehouse::Admitted& query,
-                    json::Array& columns, const Control& control) {
+                    json::Array& columns, const CallContext& context) {
   std::vector<std::string> names;
   std::vector<std::string> tests;
   std::vector<json::Object*> texts;
@@ -64,7 +64,7 @@ void add_collations(const warehouse::Source& source, const warehouse::Admitted& 
       "ON true",
       join(tests, ", "), query.admission().sql, join(names, ", "));
   const auto rows =
-      source.engine->fetch({.sql = sql, .database = query.request().database}, control);
+      source.engine->fetch({.sql = sql, .database = query.request().database}, context);
   for (std::size_t at = 0; at < texts.size(); ++at) {
     const json::Value facts = json::parse(rows.at(0).at(at));
     const std::string_view name = json::text_of(facts.at(0));
@@ -116,10 +116,10 @@ Type type_of(const std::string& stored_type, const json::Record& facts) {
 }  // namespace
 
 json::Value ask_origin(const warehouse::Source& source, const warehouse::Admitted& query,
-                       std::span<const engine::Column> columns, const Control& control) {
+                       std::span<const engine::Column> columns, const CallContext& context) {
   const std::vector<std::string> facts =
       source.engine
-          ->fetch({.sql = std::string(kLocaleSql), .database = query.request().database}, control)
+          ->fetch({.sql = std::string(kLocaleSql), .database = query.request().database}, context)
           .at(0);
   const json::Value enums = json::parse(facts.at(5));
   json::Array described;
@@ -129,7 +129,7 @@ json::Value ask_origin(const warehouse::Source& source, const warehouse::Admitte
                                      {"has_plain_dates", column.shape == engine::Shape::kDate},
                                      {"labels", json::member(enums, column.type)}});
   }
-  add_collations(source, query, described, control);
+  add_collations(source, query, described, context);
   return json::Object{{"zone", facts.at(0)},
                       {"collation", facts.at(1) == "true" ? language_in(facts.at(2)) : ""},
                       {"changes_accents", facts.at(3) == "true"},
@@ -176,4 +176,4 @@ std::vector<sql::translation::Column> columns_of(const Snapshot& snapshot) {
   return columns;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

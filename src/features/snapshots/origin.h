@@ -5,11 +5,11 @@
 #include "query/warehouse/warehouse.h"
 
 // A snapshot's origin: what PostgreSQL's answers depend on, and a copy in ClickHouse does not keep.
-namespace assay::monitor {
+namespace assay::snapshots {
 
 // Asks `source`, a PostgreSQL server, about the result of `query`.
 json::Value ask_origin(const warehouse::Source& source, const warehouse::Admitted& query,
-                       std::span<const engine::Column> columns, const Control& control);
+                       std::span<const engine::Column> columns, const CallContext& context);
 // For the copy of a translation's result. `read` is a snapshot that it read.
 json::Value inherit_origin(const Snapshot& read, std::span<const sql::translation::Column> columns);
 
@@ -17,4 +17,4 @@ json::Value inherit_origin(const Snapshot& read, std::span<const sql::translatio
 sql::translation::Locale locale_of(const Snapshot& snapshot);
 std::vector<sql::translation::Column> columns_of(const Snapshot& snapshot);
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

@@ -11,7 +11,7 @@
 #include "features/snapshots/translation.h"
 #include "query/engine/postgres/dialect.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 using sql::kCubesDatabase;
@@ -25,19 +25,19 @@ bool may_read_cubes(std::string_view sql, const std::string& database) {
 }
 
 // A receipt names the source that ran it, which may not have the dialect of its SQL.
-SqlText read_text(std::string_view sql, const engine::Dialect& dialect) {
-  return {sql, !is_postgres(dialect) && sql.find_first_of("\\$~#") != std::string_view::npos &&
+sql::SqlText read_text(std::string_view sql, const engine::Dialect& dialect) {
+  return {sql, !sql::is_postgres(dialect) && sql.find_first_of("\\$~#") != std::string_view::npos &&
                        may_be_postgres(sql)
                    ? engine::postgres::dialect()
                    : dialect};
 }
 
-// Gives `detour` its SQL and its translation, unless the statement is only ClickHouse's.
+// Gives `rewritten` its SQL and its translation, unless the statement is only ClickHouse's.
 // Returns the end of the sentence that tells the caller how it ran.
-std::string try_translation(const warehouse::QueryRequest& request, const SqlText& text,
-                            Edits edits, std::optional<std::int64_t> past,
+std::string try_translation(const warehouse::QueryRequest& request, const sql::SqlText& text,
+                            sql::Edits edits, std::optional<std::int64_t> past,
                             std::span<const Snapshot> snapshots, const std::string& database,
-                            warehouse::Detour& detour) {
+                            warehouse::RewrittenQuery& rewritten) {
   // A model's SQL is written in the dialect of the source that runs it.
   if (request.compiled) return {};
   std::string rejection;
@@ -46,12 +46,12 @@ std::string try_translation(const warehouse::QueryRequest& request, const SqlTex
   };
   if (!may_be_postgres(request.sql, rejection)) return untranslated();
   if (past) stop_clock(text, request.params, engine::postgres::dialect(), *past, edits);
-  detour.sql = edits.apply();
-  auto translation = translate(detour.sql, request.params, snapshots, database, rejection);
+  rewritten.sql = edits.apply();
+  auto translation = translate(rewritten.sql, request.params, snapshots, database, rejection);
   if (!translation) return untranslated();
-  detour.translation = {std::move(translation->sql)};
+  rewritten.translation = {std::move(translation->sql)};
   for (auto& column : translation->columns)
-    detour.translation->column_names.push_back(std::move(column.name));
+    rewritten.translation->column_names.push_back(std::move(column.name));
   return fmt::format(
       ", with PostgreSQL's meaning{}",
       translation->keeps_fraction
@@ -60,7 +60,7 @@ std::string try_translation(const warehouse::QueryRequest& request, const SqlTex
 }
 
 // Makes cubes.orders.amount, and orders.amount, find the table under its new name.
-bool qualify_by_alias(const SqlText& text, const std::string& cube, Edits& edits) {
+bool qualify_by_alias(const sql::SqlText& text, const std::string& cube, sql::Edits& edits) {
   bool is_used = false;
   for (std::size_t position = 0; position < text.tokens().size(); ++position) {
     if (!equals_ignoring_case(text.at(position).name, cube) || !text.at(position + 1).is("."))
@@ -88,10 +88,11 @@ void tell_of_stand_ins(std::span<const Snapshot> snapshots, std::int64_t instant
 
 }  // namespace
 
-std::vector<TableUse> Resolver::cube_uses(const SqlText& text, const std::string& database) const {
-  std::vector<TableUse> uses = text.table_uses();
+std::vector<sql::TableUse> Resolver::cube_uses(const sql::SqlText& text,
+                                               const std::string& database) const {
+  std::vector<sql::TableUse> uses = text.table_uses();
   std::map<std::string, bool> is_cube;
-  std::erase_if(uses, [&](TableUse& use) {
+  std::erase_if(uses, [&](sql::TableUse& use) {
     const bool is_bare = use.name.database.empty();
     if (!equals_ignoring_case(is_bare ? database : use.name.database, kCubesDatabase) ||
         (is_bare && text.defines(use.name.table)))
@@ -105,7 +106,7 @@ std::vector<TableUse> Resolver::cube_uses(const SqlText& text, const std::string
 }
 
 bool Resolver::may_translate(std::span<const Snapshot> snapshots) const {
-  return !is_postgres(reader().engine->dialect()) &&
+  return !sql::is_postgres(reader().engine->dialect()) &&
          std::ranges::any_of(snapshots, &Snapshot::is_from_postgres);
 }
 
@@ -113,11 +114,11 @@ const engine::Dialect& Resolver::dialect_for(const Source& asked, std::string_vi
                                              const std::string& database) const {
   const engine::Dialect& own = asked.engine->dialect();
   if (!may_read_cubes(sql, database)) return own;
-  const SqlText text = read_text(sql, own);
-  const std::vector<TableUse> uses = cube_uses(text, database);
+  const sql::SqlText text = read_text(sql, own);
+  const std::vector<sql::TableUse> uses = cube_uses(text, database);
   std::vector<Snapshot> snapshots = snapshots_named(text);
   if (uses.empty() && snapshots.empty()) return own;
-  Edits edits(sql);
+  sql::Edits edits(sql);
   // Every role's snapshots have the same columns, but for an edit that they have yet to follow.
   const auto newest = [&](const std::string& cube) {
     const std::vector<std::string> roles = snapshots_.roles_of(cube);
@@ -132,9 +133,10 @@ const engine::Dialect& Resolver::dialect_for(const Source& asked, std::string_vi
 
 json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted& query,
                                 std::span<const engine::Column> columns,
-                                const Control& control) const {
-  if (is_postgres(reader().engine->dialect())) return nullptr;
-  if (is_postgres(source.engine->dialect())) return ask_origin(source, query, columns, control);
+                                const CallContext& context) const {
+  if (sql::is_postgres(reader().engine->dialect())) return nullptr;
+  if (sql::is_postgres(source.engine->dialect()))
+    return ask_origin(source, query, columns, context);
   std::vector<Snapshot> snapshots;
   for (const sql::TableName& table : query.admission().tables) {
     if (auto snapshot =
@@ -143,8 +145,8 @@ json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted&
   }
   if (!may_translate(snapshots)) return nullptr;
   const warehouse::QueryRequest& request = query.request();
-  const SqlText text = read_text(request.sql, source.engine->dialect());
-  Edits edits(request.sql);
+  const sql::SqlText text = read_text(request.sql, source.engine->dialect());
+  sql::Edits edits(request.sql);
   const auto read = [&](const std::string& cube) {
     const auto found = std::ranges::find(snapshots, cube, &Snapshot::cube);
     return found == snapshots.end() ? Snapshot{cube, cube} : *found;
@@ -157,9 +159,9 @@ json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted&
                         translation.value_or(sql::translation::Translation()).columns);
 }
 
-std::vector<Snapshot> Resolver::snapshots_named(const SqlText& text) const {
+std::vector<Snapshot> Resolver::snapshots_named(const sql::SqlText& text) const {
   std::vector<Snapshot> named;
-  for (const TableUse& use : text.table_uses()) {
+  for (const sql::TableUse& use : text.table_uses()) {
     if (!is_snapshot(reader(), use.name) ||
         std::ranges::count(named, use.name.table, &Snapshot::table) > 0)
       continue;
@@ -175,20 +177,21 @@ std::vector<Snapshot> Resolver::snapshots_named(const SqlText& text) const {
 }
 
 // A warehouse may have a schema of that name too.
-void Resolver::check_unknown_cubes(const Source& asked, const SqlText& text,
-                                   const Control& control) const {
-  for (const TableUse& use : text.table_uses()) {
+void Resolver::check_unknown_cubes(const Source& asked, const sql::SqlText& text,
+                                   const CallContext& context) const {
+  for (const sql::TableUse& use : text.table_uses()) {
     if (use.name.database != kCubesDatabase || definitions_.find(Kind::kCube, use.name.table))
       continue;
-    if (!asked.scope.permits(kCubesDatabase) || !asked.engine->has_table(use.name, control)) {
+    if (!asked.scope.permits(kCubesDatabase) || !asked.engine->has_table(use.name, context)) {
       if (definitions_.count(Kind::kCube) > 0)
         throw definitions_.missing(Kind::kCube, use.name.table);
     }
   }
 }
 
-Snapshot Resolver::snapshot_at(const std::string& cube, When when, const Control& control) const {
-  const std::string& role = control.database_role();
+Snapshot Resolver::snapshot_at(const std::string& cube, When when,
+                               const CallContext& context) const {
+  const std::string& role = context.database_role();
   if (auto snapshot = when.as_of ? snapshots_.as_of(cube, role, *when.as_of)
                                  : snapshots_.at(cube, role, when.call_began)) {
     if (scratch_.has(snapshot->table)) return std::move(*snapshot);
@@ -249,12 +252,13 @@ void Resolver::check_cubes_alone(const guard::Admission& admission) const {
   }
 }
 
-std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<const TableUse> uses,
-                                              const Choice& choose, Edits& edits) const {
+std::vector<Snapshot> Resolver::replace_cubes(const sql::SqlText& text,
+                                              std::span<const sql::TableUse> uses,
+                                              const Choice& choose, sql::Edits& edits) const {
   const engine::Dialect& dialect = reader().engine->dialect();
   std::vector<Snapshot> snapshots;
   std::set<std::string> qualifying;
-  for (const TableUse& use : uses) {
+  for (const sql::TableUse& use : uses) {
     const std::string& cube = use.name.table;
     auto snapshot = std::ranges::find(snapshots, cube, &Snapshot::cube);
     if (snapshot == snapshots.end()) {
@@ -262,9 +266,10 @@ std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<con
       if (qualify_by_alias(text, cube, edits)) qualifying.insert(cube);
     }
     const bool needs_alias = use.lacks_alias && qualifying.contains(cube);
-    edits.replace(use.text, fmt::format("{}.{}{}", quote_name(reader().scope.scratch, dialect),
-                                        snapshot->table,
-                                        needs_alias ? " AS " + quote_name(cube, dialect) : ""));
+    edits.replace(
+        use.text,
+        fmt::format("{}.{}{}", sql::quote_name(reader().scope.scratch, dialect), snapshot->table,
+                    needs_alias ? " AS " + sql::quote_name(cube, dialect) : ""));
   }
   return snapshots;
 }
@@ -273,10 +278,10 @@ std::vector<Snapshot> Resolver::replace_cubes(const SqlText& text, std::span<con
 // the snapshot's origin has seen to them all.
 void Resolver::reword_caveats(std::span<const Snapshot> snapshots, bool is_translated,
                               guard::Admission& admission) const {
-  const SqlText text(admission.sql, reader().engine->dialect());
+  const sql::SqlText text(admission.sql, reader().engine->dialect());
   const auto reads = [&](std::string_view caveat) {
     for (std::size_t position = 0; position < text.tokens().size(); ++position) {
-      const Token& token = text.at(position);
+      const sql::Token& token = text.at(position);
       if (token.is_name()
               ? caveat.starts_with(abbreviate(token.name) + " ")
               : token.is("*") && text.at(position - 1).is_any({"select", "distinct", ",", "."}))
@@ -295,22 +300,22 @@ void Resolver::reword_caveats(std::span<const Snapshot> snapshots, bool is_trans
   }
 }
 
-std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
-                                                   const warehouse::QueryRequest& request,
-                                                   const Control& control) const {
+std::optional<warehouse::RewrittenQuery> Resolver::resolve(const Source& asked,
+                                                           const warehouse::QueryRequest& request,
+                                                           const CallContext& context) const {
   if (request.as_of.empty() && !may_read_cubes(request.sql, request.database)) return std::nullopt;
   const std::optional<std::int64_t> past = read_instant("as_of", request.as_of);
-  const SqlText text = read_text(request.sql, asked.engine->dialect());
-  check_unknown_cubes(asked, text, control);
-  Edits edits(request.sql);
-  warehouse::Detour detour;
+  const sql::SqlText text = read_text(request.sql, asked.engine->dialect());
+  check_unknown_cubes(asked, text, context);
+  sql::Edits edits(request.sql);
+  warehouse::RewrittenQuery rewritten;
   const auto in_service = [&](const std::string& cube) {
-    return snapshot_at(cube, {past, request.cubes_at}, control);
+    return snapshot_at(cube, {past, request.cubes_at}, context);
   };
   std::vector<Snapshot> snapshots =
       replace_cubes(text, cube_uses(text, request.database), in_service, edits);
   for (const Snapshot& each : snapshots)
-    detour.snapshots.push_back(
+    rewritten.snapshots.push_back(
         {{std::string(kCubesDatabase), each.cube}, each.taken_at, each.version});
   std::ranges::move(snapshots_named(text), std::back_inserter(snapshots));
   if (snapshots.empty() && !past) return std::nullopt;
@@ -321,13 +326,13 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
   std::vector<std::string> warnings;
   const std::string meaning =
       may_translate(snapshots)
-          ? try_translation(request, text, edits, past, snapshots, source.scope.scratch, detour)
+          ? try_translation(request, text, edits, past, snapshots, source.scope.scratch, rewritten)
           : "";
-  const bool is_translated = detour.translation.has_value();
+  const bool is_translated = rewritten.translation.has_value();
   if (!is_translated) {
     if (may_translate(snapshots)) warnings = keep_postgres_precision(text, edits);
     if (past) stop_clock(text, request.params, dialect, *past, edits);
-    detour.sql = edits.apply();
+    rewritten.sql = edits.apply();
   }
   if (&dialect != &asked.engine->dialect()) {
     if (request.compiled) {
@@ -342,16 +347,16 @@ std::optional<warehouse::Detour> Resolver::resolve(const Source& asked,
   }
   if (past) tell_of_stand_ins(snapshots, *past, warnings);
 
-  detour.source = &source;
-  detour.database = is_moved || request.database == kCubesDatabase ? "" : request.database;
-  detour.review = [this, &source, past, is_moved, is_translated, snapshots,
-                   warnings](guard::Admission& admission) {
+  rewritten.source = &source;
+  rewritten.database = is_moved || request.database == kCubesDatabase ? "" : request.database;
+  rewritten.review = [this, &source, past, is_moved, is_translated, snapshots,
+                      warnings](guard::Admission& admission) {
     if (past) check_past(source, admission, *past);
     if (is_moved) check_cubes_alone(admission);
     if (!snapshots.empty()) reword_caveats(snapshots, is_translated, admission);
     admission.warnings.insert(admission.warnings.begin(), warnings.begin(), warnings.end());
   };
-  return detour;
+  return rewritten;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

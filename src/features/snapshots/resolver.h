@@ -5,7 +5,7 @@
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/copies/scratch.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 // Turns `cubes.<name>` into the table of one snapshot, and sends the statement to the source that
 // can read that. Thread-safe.
@@ -20,9 +20,9 @@ class Resolver {
       : definitions_(definitions), snapshots_(snapshots), scratch_(scratch) {}
 
   // As Warehouse::Resolver.
-  std::optional<warehouse::Detour> resolve(const warehouse::Source& asked,
-                                           const warehouse::QueryRequest& request,
-                                           const Control& control) const;
+  std::optional<warehouse::RewrittenQuery> resolve(const warehouse::Source& asked,
+                                                   const warehouse::QueryRequest& request,
+                                                   const CallContext& context) const;
 
   // That in which `sql` would be read: PostgreSQL's if it is translated, and otherwise that of the
   // source where it would run.
@@ -31,26 +31,26 @@ class Resolver {
   const warehouse::Source& reader() const { return scratch_.reader(); }
 
   // Throws NOT_FOUND, saying how far back the cube's snapshots go.
-  Snapshot snapshot_at(const std::string& cube, When when, const Control& control) const;
+  Snapshot snapshot_at(const std::string& cube, When when, const CallContext& context) const;
 
   // For the snapshot that copies the `columns` of `query`, which ran in `source`.
   json::Value origin_of(const warehouse::Source& source, const warehouse::Admitted& query,
-                        std::span<const engine::Column> columns, const Control& control) const;
+                        std::span<const engine::Column> columns, const CallContext& context) const;
 
  private:
   using Choice = std::function<Snapshot(const std::string& cube)>;
 
   // Whether ClickHouse would read rows of PostgreSQL.
   bool may_translate(std::span<const Snapshot> snapshots) const;
-  std::vector<TableUse> cube_uses(const SqlText& text, const std::string& database) const;
+  std::vector<sql::TableUse> cube_uses(const sql::SqlText& text, const std::string& database) const;
   // As a receipt of the past does.
-  std::vector<Snapshot> snapshots_named(const SqlText& text) const;
-  std::vector<Snapshot> replace_cubes(const SqlText& text, std::span<const TableUse> uses,
-                                      const Choice& choose, Edits& edits) const;
+  std::vector<Snapshot> snapshots_named(const sql::SqlText& text) const;
+  std::vector<Snapshot> replace_cubes(const sql::SqlText& text, std::span<const sql::TableUse> uses,
+                                      const Choice& choose, sql::Edits& edits) const;
   void reword_caveats(std::span<const Snapshot> snapshots, bool is_translated,
                       guard::Admission& admission) const;
-  void check_unknown_cubes(const warehouse::Source& asked, const SqlText& text,
-                           const Control& control) const;
+  void check_unknown_cubes(const warehouse::Source& asked, const sql::SqlText& text,
+                           const CallContext& context) const;
   bool is_snapshot(const warehouse::Source& source, const sql::TableName& table) const;
   void check_past(const warehouse::Source& source, const guard::Admission& admission,
                   std::int64_t time) const;
@@ -61,4 +61,4 @@ class Resolver {
   warehouse::Scratch& scratch_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

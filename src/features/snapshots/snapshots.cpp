@@ -4,7 +4,7 @@
 #include "base/time.h"
 #include "features/snapshots/timeline.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 std::optional<Snapshot> first_of(std::vector<Snapshot> found) {
@@ -144,4 +144,4 @@ void Snapshots::forget(const std::string& table) {
   store_.run("DELETE FROM snapshots WHERE scratch_table = $1", {table});
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

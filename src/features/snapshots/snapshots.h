@@ -7,7 +7,7 @@
 #include "features/snapshots/definitions.h"
 #include "query/engine/engine.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 // A cube's rows at one moment, as one database role saw them. Its table never changes.
 struct Snapshot {
@@ -68,4 +68,4 @@ class Snapshots {
   const Definitions& definitions_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

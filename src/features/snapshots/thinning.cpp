@@ -5,7 +5,7 @@
 
 #include "base/time.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 constexpr std::int64_t kDay = kSecondsPerDay * 1000;
@@ -37,4 +37,4 @@ std::size_t least_missed(std::span<const Snapshot> kept, std::int64_t now) {
   return std::ranges::min(std::views::iota(std::size_t{2}, kept.size() - 1), {}, loss);
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

@@ -4,7 +4,7 @@
 
 #include "features/snapshots/snapshots.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 
 // The position of the snapshot that history can best spare, of at least four, newest first. It is
 // never the oldest, which covers the start of the period, nor one of the newest two.
@@ -15,4 +15,4 @@ std::size_t least_missed(std::span<const Snapshot> kept, std::int64_t now);
 // ages are those from before the pause.
 std::int64_t time_for_ages(std::span<const Snapshot> kept, std::int64_t now);
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

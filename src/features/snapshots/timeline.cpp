@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/time.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
 constexpr std::size_t kNone = SIZE_MAX;
@@ -56,4 +56,4 @@ std::optional<std::size_t> newest_at(std::span<const std::int64_t> times, std::i
   return next == 0 ? std::nullopt : std::optional(next - 1);
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

@@ -7,7 +7,7 @@
 
 // Stored times, read so that a clock that was wrong for a while does no lasting harm. All are Unix
 // milliseconds.
-namespace assay::monitor {
+namespace assay::snapshots {
 
 inline constexpr std::int64_t kMinute = 60'000;
 // Replicas' clocks may differ by this much.
@@ -32,4 +32,4 @@ std::int64_t time_after(std::int64_t previous);
 std::optional<std::size_t> newest_at(std::span<const std::int64_t> times, std::int64_t instant,
                                      std::int64_t now, std::string_view what);
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

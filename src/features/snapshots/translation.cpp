@@ -4,10 +4,10 @@
 #include "features/snapshots/origin.h"
 #include "query/engine/postgres/dialect.h"
 
-namespace assay::monitor {
+namespace assay::snapshots {
 namespace {
 
-bool is_type_of_cast(const SqlText& text, std::size_t position) {
+bool is_type_of_cast(const sql::SqlText& text, std::size_t position) {
   if (text.at(position - 1).is("::")) return true;
   if (!text.at(position - 1).is("as") || !text.at(position + 1).is_any({")", "("})) return false;
   const int depth = text.at(position).depth;
@@ -74,14 +74,14 @@ bool is_postgres_query(std::string_view sql, std::span<const Snapshot> snapshots
   }
 }
 
-std::vector<std::string> keep_postgres_precision(const SqlText& text, Edits& edits) {
+std::vector<std::string> keep_postgres_precision(const sql::SqlText& text, sql::Edits& edits) {
   bool truncates = false;
   for (std::size_t position = 1; position < text.tokens().size(); ++position) {
-    const Token& token = text.at(position);
+    const sql::Token& token = text.at(position);
     // A decimal's quotient would keep its scale, so 3.00 / 1000 would be 0.
     if (token.is("/") && !(text.at(position - 1).is("1.0") && text.at(position - 2).is("*")))
       edits.replace(token.text, "* 1.0 /");
-    if (token.kind != Token::Kind::kWord || !is_type_of_cast(text, position)) continue;
+    if (token.kind != sql::Token::Kind::kWord || !is_type_of_cast(text, position)) continue;
     const bool is_decimal = token.is_any({"numeric", "decimal"});
     if (is_decimal && !text.at(position + 1).is("(")) {
       edits.replace(token.text, "Nullable(Decimal(76, 20))");
@@ -100,4 +100,4 @@ std::vector<std::string> keep_postgres_precision(const SqlText& text, Edits& edi
       "round() first."};
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

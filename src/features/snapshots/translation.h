@@ -5,7 +5,7 @@
 #include "query/sql/translation/translation.h"
 
 // SQL that ClickHouse runs over copies of PostgreSQL's rows.
-namespace assay::monitor {
+namespace assay::snapshots {
 
 // Whether the text alone leaves open that it is a PostgreSQL query. It may have placeholders.
 // If not, `rejection` says why, in a clause that follows "since".
@@ -27,6 +27,6 @@ bool is_postgres_query(std::string_view sql, std::span<const Snapshot> snapshots
 
 // For a statement that is only ClickHouse's: mends the forms that it would answer with less
 // precision than PostgreSQL. Returns warnings of those that cannot be mended.
-std::vector<std::string> keep_postgres_precision(const SqlText& text, Edits& edits);
+std::vector<std::string> keep_postgres_precision(const sql::SqlText& text, sql::Edits& edits);
 
-}  // namespace assay::monitor
+}  // namespace assay::snapshots

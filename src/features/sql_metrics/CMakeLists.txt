@@ -3,7 +3,6 @@ assay_library(features/sql_metrics
        query/guard query/sql query/sql/text query/warehouse query/warehouse/copies)
 assay_library(features/sql_metrics/editing USES features/snapshots features/sql_metrics)
 assay_library(features/sql_metrics/tools
-  USES base/calendar features/alerts features/catalog/finder features/catalog/tools
-       features/snapshots features/sql_metrics features/sql_metrics/editing query/warehouse
-       server/mcp toolkit
+  USES base/calendar features/catalog/finder features/catalog/tools features/snapshots
+       features/sql_metrics features/sql_metrics/editing query/warehouse server/mcp toolkit
   OPTIMISE -Os)

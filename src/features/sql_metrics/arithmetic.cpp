@@ -6,7 +6,7 @@
 
 #include "query/warehouse/result_table.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 using boost::multiprecision::cpp_int;
@@ -37,8 +37,8 @@ std::strong_ordering order_of(const Decimal& a, const Decimal& b) {
 }
 
 Change::Change(const json::Value& from, const json::Value& to) {
-  const std::optional<Decimal> a = number_in(from);
-  const std::optional<Decimal> b = number_in(to);
+  const std::optional<Decimal> a = warehouse::number_in(from);
+  const std::optional<Decimal> b = warehouse::number_in(to);
   // A text may only look like a number, and of any size.
   if (!a || !b || !a->to_double() || !b->to_double()) return;
   size = difference(*b, *a);
@@ -55,4 +55,4 @@ Change::Change(const json::Value& from, const json::Value& to) {
   size.negative = false;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -5,7 +5,7 @@
 #include "base/decimal.h"
 #include "base/json.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 std::strong_ordering order_of(const Decimal& a, const Decimal& b);
 
@@ -18,4 +18,4 @@ struct Change {
   Decimal size;         // Of the delta.
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -7,7 +7,7 @@
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/result_table.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 Error must_be(const std::string& name, const char* expectation) {
@@ -18,7 +18,7 @@ Error must_be(const std::string& name, const char* expectation) {
 
 Binding bind_number(const std::string& name, const json::Value& value, bool has_fraction,
                     bool is_for_postgres) {
-  const std::optional<Decimal> number = number_in(value);
+  const std::optional<Decimal> number = warehouse::number_in(value);
   constexpr int kMostDigits = 76;
   if (!number || number->integer_digits() + number->scale() > kMostDigits)
     throw must_be(name, "a number");
@@ -53,17 +53,17 @@ Binding bind_like(const std::string& name, const json::Value& value, const json:
                   const engine::Dialect& dialect) {
   if (value.is_null()) throw must_be(name, "a value, and not null");
   const json::Value& example = fallback.is_null() ? value : fallback;
-  const bool is_for_postgres = is_postgres(dialect);
+  const bool is_for_postgres = sql::is_postgres(dialect);
   if (example.is_array()) return bind_list(name, value, fallback, dialect);
   if (value.is_structured()) throw must_be(name, "a single value");
 
   if (example.is_number()) return bind_number(name, value, example.is_double(), is_for_postgres);
   if (example.is_bool()) {
-    const std::string text = to_lower(label_of(value));
+    const std::string text = to_lower(warehouse::label_of(value));
     if (!is_one_of(text, {"true", "false"})) throw must_be(name, "true or false");
     return {"Bool", text == "true"};
   }
-  return {"String", json::Value(label_of(value))};
+  return {"String", json::Value(warehouse::label_of(value))};
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

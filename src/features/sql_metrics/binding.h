@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "query/engine/dialect.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 struct Binding {
   std::string type;
@@ -17,4 +17,4 @@ struct Binding {
 Binding bind_like(const std::string& name, const json::Value& value, const json::Value& fallback,
                   const engine::Dialect& dialect);
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

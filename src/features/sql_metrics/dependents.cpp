@@ -2,21 +2,23 @@
 
 #include "features/sql_metrics/placeholders.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
-std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse& warehouse) {
+std::set<Name> read_by(const snapshots::Definition& definition,
+                       const warehouse::Warehouse& warehouse) {
   std::set<Name> names;
   for (const std::string& sql : {definition.sql, definition.check_sql}) {
     try {
       const Template parsed =
           read_template(sql, warehouse.source(definition.source).engine->dialect());
-      for (const Blank& blank : parsed.blanks) {
-        if (blank.kind == Blank::Kind::kReference) names.emplace(Kind::kMetric, blank.name);
+      for (const Placeholder& placeholder : parsed.placeholders) {
+        if (placeholder.kind == Placeholder::Kind::kReference)
+          names.emplace(snapshots::Kind::kMetric, placeholder.name);
       }
       for (const sql::TableName& table : parsed.tables) {
         if (equals_ignoring_case(table.database.empty() ? definition.database : table.database,
                                  sql::kCubesDatabase))
-          names.emplace(Kind::kCube, to_lower(table.table));
+          names.emplace(snapshots::Kind::kCube, to_lower(table.table));
       }
     } catch (const Error&) {
       // It has no check, or its source is gone.
@@ -26,35 +28,36 @@ std::set<Name> read_by(const Definition& definition, const warehouse::Warehouse&
   return names;
 }
 
-std::set<Name> with_inputs(std::set<Name> names, const Definitions& definitions,
+std::set<Name> with_inputs(std::set<Name> names, const snapshots::Definitions& definitions,
                            const warehouse::Warehouse& warehouse) {
   for (std::vector<Name> open(names.begin(), names.end()); !open.empty();) {
     const auto version = definitions.find(open.back().first, open.back().second);
     open.pop_back();
     if (!version) continue;
-    for (const Name& read : read_by(Definition::read(version->body), warehouse)) {
+    for (const Name& read : read_by(snapshots::Definition::read(version->body), warehouse)) {
       if (names.insert(read).second) open.push_back(read);
     }
   }
   return names;
 }
 
-std::string source_ids_of(const Definition& definition, const Definitions& definitions,
+std::string source_ids_of(const snapshots::Definition& definition,
+                          const snapshots::Definitions& definitions,
                           const warehouse::Warehouse& warehouse) {
   std::string ids = definitions.source_ids().id_of(definition.source);
   for (const auto& [kind, name] : read_by(definition, warehouse))
-    ids =
-        store::SourceIds::joined(ids, definitions.find(kind, name).value_or(Version()).source_ids);
+    ids = store::SourceIds::joined(
+        ids, definitions.find(kind, name).value_or(snapshots::Version()).source_ids);
   return ids;
 }
 
-std::vector<Dependent> dependents_of(Kind kind, const std::string& name,
-                                     const Definitions& definitions,
+std::vector<Dependent> dependents_of(snapshots::Kind kind, const std::string& name,
+                                     const snapshots::Definitions& definitions,
                                      const warehouse::Warehouse& warehouse) {
   std::multimap<Name, Dependent> readers;
-  for (const Kind each : {Kind::kCube, Kind::kMetric}) {
-    for (const Version& version : definitions.all(each)) {
-      for (const Name& read : read_by(Definition::read(version.body), warehouse))
+  for (const snapshots::Kind each : {snapshots::Kind::kCube, snapshots::Kind::kMetric}) {
+    for (const snapshots::Version& version : definitions.all(each)) {
+      for (const Name& read : read_by(snapshots::Definition::read(version.body), warehouse))
         readers.emplace(read, Dependent{each, version});
     }
   }
@@ -71,4 +74,4 @@ std::vector<Dependent> dependents_of(Kind kind, const std::string& name,
   return found;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -9,7 +9,7 @@
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/result_table.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 Dimension Dimension::of(const engine::Column& column) {
   using enum engine::Shape;
@@ -35,12 +35,12 @@ Grouping::Grouping(std::string_view given, std::span<const Dimension> choices,
   std::vector<std::string> names;
   for (const Dimension& choice : choices) names.push_back(choice.name);
   given = trim(given);
-  if (const auto found = position_of(names, given)) {
+  if (const auto found = warehouse::position_of(names, given)) {
     name_ = column_ = names[*found];
     return;
   }
   const std::size_t cut = std::min(given.rfind("__"), given.size());
-  const auto time = position_of(names, given.substr(0, cut));
+  const auto time = warehouse::position_of(names, given.substr(0, cut));
   grain_ = to_lower(given.substr(std::min(cut + 2, given.size())));
   if (!time || choices[*time].kind != "time" ||
       !is_one_of(grain_, {"day", "week", "month", "quarter", "year"})) {
@@ -54,15 +54,15 @@ Grouping::Grouping(std::string_view given, std::span<const Dimension> choices,
 }
 
 std::string Grouping::sql(const engine::Dialect& dialect) const {
-  std::string column = quote_name(column_, dialect);
+  std::string column = sql::quote_name(column_, dialect);
   if (grain_.empty()) return column;
-  if (is_postgres(dialect))
+  if (sql::is_postgres(dialect))
     return fmt::format("CAST(date_trunc('{}', {}) AS date)", grain_, column);
-  return semantic::clickhouse_first_day(column, grain_);
+  return sql::clickhouse_first_day(column, grain_);
 }
 
 std::string Grouping::selected(const engine::Dialect& dialect) const {
-  return sql(dialect) + (grain_.empty() ? "" : " AS " + quote_name(name_, dialect));
+  return sql(dialect) + (grain_.empty() ? "" : " AS " + sql::quote_name(name_, dialect));
 }
 
 std::vector<Grouping> groupings_of(std::span<const std::string> given,
@@ -83,4 +83,4 @@ std::vector<Grouping> groupings_of(std::span<const std::string> given,
   return groupings;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

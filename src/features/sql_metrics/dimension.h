@@ -5,7 +5,7 @@
 #include "query/engine/dialect.h"
 #include "query/engine/rows.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // A column by which rows may be grouped.
 struct Dimension {
@@ -41,4 +41,4 @@ class Grouping {
 std::vector<Grouping> groupings_of(std::span<const std::string> given,
                                    std::span<const Dimension> choices, const std::string& owner);
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

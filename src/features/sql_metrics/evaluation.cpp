@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
-const Rows& Evaluation::total() {
+const warehouse::ResultTable& Evaluation::total() {
   if (total_) return *total_;
-  Rows rows = compute();
+  warehouse::ResultTable rows = compute();
   if (rows.size() > 1) {
     throw Error(
         ErrorCode::kQueryFailed,
@@ -17,7 +17,7 @@ const Rows& Evaluation::total() {
 }
 
 std::size_t Evaluation::value_position() {
-  const Rows& rows = total();
+  const warehouse::ResultTable& rows = total();
   const std::string& given = facts_.value_column;
   auto position = rows.column(given.empty() ? "value" : given);
   if (!position && given.empty() && rows.names().size() == 1) position = 0;
@@ -36,11 +36,11 @@ std::size_t Evaluation::value_position() {
 }
 
 void Evaluation::note_snapshots(const warehouse::Admitted& query) {
-  for (const warehouse::Detour::Snapshot& snapshot : query.snapshots()) {
+  for (const warehouse::RewrittenQuery::Snapshot& snapshot : query.snapshots()) {
     facts_.cube_versions[snapshot.cube.table] = snapshot.version;
     if (facts_.snapshot_time == 0 || snapshot.taken_at < facts_.snapshot_time)
       facts_.snapshot_time = snapshot.taken_at;
   }
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

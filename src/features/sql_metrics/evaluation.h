@@ -6,7 +6,7 @@
 #include "features/sql_metrics/dimension.h"
 #include "query/warehouse/query_session.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // What a KPI check said.
 struct Verdict {
@@ -39,12 +39,12 @@ class Evaluation {
   const Facts& facts() const { return facts_; }
 
   // At most one row. It is computed once.
-  const Rows& total();
+  const warehouse::ResultTable& total();
   json::Value value() { return total().cell(0, value_position()); }
   std::size_t value_position();
 
   // The dimensions, and then the columns of total(). Each row is computed from the data.
-  virtual Rows slice(std::span<const std::string> by, std::size_t max_rows) = 0;
+  virtual warehouse::ResultTable slice(std::span<const std::string> by, std::size_t max_rows) = 0;
   virtual std::vector<Dimension> dimensions() = 0;
   // Nothing for a metric without a check. One that cannot run has the status error.
   virtual std::optional<Verdict> check() = 0;
@@ -52,13 +52,13 @@ class Evaluation {
   virtual std::vector<std::string> tables() = 0;
 
  protected:
-  virtual Rows compute() = 0;
+  virtual warehouse::ResultTable compute() = 0;
   void note_snapshots(const warehouse::Admitted& query);
 
   Facts facts_;
 
  private:
-  std::optional<Rows> total_;
+  std::optional<warehouse::ResultTable> total_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -5,32 +5,33 @@
 #include "base/nearest.h"
 #include "base/time.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
-std::int64_t shifted(std::int64_t time, semantic::Interval shift) {
-  return (semantic::Moment{time * 1000} + shift).microseconds / 1000;
+std::int64_t shifted(std::int64_t time, Interval shift) {
+  return (Moment{time * 1000} + shift).microseconds / 1000;
 }
 
 }  // namespace
 
-Expander::Expander(const Definitions& definitions, const Resolver& resolver,
-                   const warehouse::Warehouse& warehouse, const Version& root,
-                   const Conditions& conditions, const Control& control)
+Expander::Expander(const snapshots::Definitions& definitions, const snapshots::Resolver& resolver,
+                   const warehouse::Warehouse& warehouse, const snapshots::Version& root,
+                   const Conditions& conditions, const CallContext& context)
     : definitions_(definitions),
       resolver_(resolver),
       warehouse_(warehouse),
       root_(root),
-      definition_(Definition::read(root.body)),
+      definition_(snapshots::Definition::read(root.body)),
       source_(warehouse.source(definition_.source)),
       conditions_(conditions),
-      control_(control) {}
+      context_(context) {}
 
-const Version& Expander::version_of(const std::string& name) {
+const snapshots::Version& Expander::version_of(const std::string& name) {
   if (name == root_.name) return root_;
   if (!versions_.contains(name)) {
     try {
-      versions_.emplace(name, definitions_.get(Kind::kMetric, name, conditions_.def_as_of));
+      versions_.emplace(name,
+                        definitions_.get(snapshots::Kind::kMetric, name, conditions_.def_as_of));
     } catch (const Error& error) {
       // It is not the metric that was asked for that is missing.
       throw error.about("");
@@ -39,43 +40,46 @@ const Version& Expander::version_of(const std::string& name) {
   return versions_.at(name);
 }
 
-std::string Expander::fill_param(const Blank& blank, const Scope& scope) {
-  const json::Value* fallback = scope.defaults.if_contains(blank.name);
+std::string Expander::fill_param(const Placeholder& placeholder, const Scope& scope) {
+  const json::Value* fallback = scope.defaults.if_contains(placeholder.name);
   if (fallback == nullptr) {
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("{} in the metric {} has no default.", blank.text, scope.path.back()),
-                fmt::format("Give one in params: {{\"{}\": ...}}.", blank.name));
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("{} in the metric {} has no default.", placeholder.text, scope.path.back()),
+        fmt::format("Give one in params: {{\"{}\": ...}}.", placeholder.name));
   }
-  const json::Value* given = conditions_.params.if_contains(blank.name);
+  const json::Value* given = conditions_.params.if_contains(placeholder.name);
   const json::Value& value = given == nullptr ? *fallback : *given;
-  used_.insert(blank.name);
-  in_force_.emplace(blank.name, value);
+  used_.insert(placeholder.name);
+  in_force_.emplace(placeholder.name, value);
 
-  if (blank.kind == Blank::Kind::kName || blank.type == "Identifier") {
-    if (value != *fallback && control_.caller()->role < Role::kAnalyst) {
-      throw Error(
-          ErrorCode::kNotAllowed,
-          fmt::format("{} names a column or a table, so it needs the analyst role.", blank.name),
-          "Leave it out.");
+  if (placeholder.kind == Placeholder::Kind::kName || placeholder.type == "Identifier") {
+    if (value != *fallback && context_.caller()->role < Role::kAnalyst) {
+      throw Error(ErrorCode::kNotAllowed,
+                  fmt::format("{} names a column or a table, so it needs the analyst role.",
+                              placeholder.name),
+                  "Leave it out.");
     }
     std::vector<std::string> parts = split(json::text_of(value), '.');
     if (parts.empty() || !std::ranges::all_of(parts, sql::is_plain_name)) {
-      throw Error(
-          ErrorCode::kInvalidArgument,
-          fmt::format("The parameter {} must be the name of a column or a table.", blank.name),
-          "No other SQL can be passed in.");
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("The parameter {} must be the name of a column or a table.",
+                              placeholder.name),
+                  "No other SQL can be passed in.");
     }
     for (std::string& part : parts) part = '"' + part + '"';
     return join(parts, ".");
   }
-  if (dialect_ == nullptr || (value.is_null() && fallback->is_null() && blank.type.empty()))
+  if (dialect_ == nullptr || (value.is_null() && fallback->is_null() && placeholder.type.empty()))
     return " NULL ";
   // PostgreSQL finds no type for a bound text that is only tested for NULL.
-  if (blank.is_tested_for_null && value.is_string() && blank.type.empty() && is_postgres(*dialect_))
-    return bind(blank.name, {"text", value});
+  if (placeholder.is_tested_for_null && value.is_string() && placeholder.type.empty() &&
+      sql::is_postgres(*dialect_))
+    return bind(placeholder.name, {"text", value});
 
-  return bind(blank.name, blank.type.empty() ? bind_like(blank.name, value, *fallback, *dialect_)
-                                             : Binding{blank.type, value});
+  return bind(placeholder.name, placeholder.type.empty()
+                                    ? bind_like(placeholder.name, value, *fallback, *dialect_)
+                                    : Binding{placeholder.type, value});
 }
 
 std::string Expander::bind(const std::string& param, Binding binding) {
@@ -98,11 +102,11 @@ std::string Expander::pin(const std::string& sql, std::int64_t time) const {
     if (const json::Value* value = bound_.if_contains(placeholder.name))
       request.params[placeholder.name] = *value;
   }
-  return warehouse_.admit(std::move(request), control_).request().sql;
+  return warehouse_.admit(std::move(request), context_).request().sql;
 }
 
-std::string Expander::fill_reference(const Blank& blank, const Scope& scope) {
-  const std::string name = blank.name == "self" ? scope.path.back() : blank.name;
+std::string Expander::fill_reference(const Placeholder& placeholder, const Scope& scope) {
+  const std::string name = placeholder.name == "self" ? scope.path.back() : placeholder.name;
   Scope inner{scope.path, scope.defaults, scope.data_time};
   // A check is no part of the value, so it may read that.
   if (scope.is_check) inner.path.clear();
@@ -119,7 +123,7 @@ std::string Expander::fill_reference(const Blank& blank, const Scope& scope) {
                 "Make a cube of the inner ones.");
   }
 
-  const Definition other = Definition::read(version_of(name).body);
+  const snapshots::Definition other = snapshots::Definition::read(version_of(name).body);
   if (&warehouse_.source(other.source) != &source_ || other.database != definition_.database) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("The metrics {} and {} have different sources or databases, so one "
@@ -128,15 +132,16 @@ std::string Expander::fill_reference(const Blank& blank, const Scope& scope) {
                 "Give both the same source and database.");
   }
   inner.defaults.insert(other.params.begin(), other.params.end());
-  has_shifts_ = has_shifts_ || blank.shift;
-  if (blank.shift && !conditions_.is_rehearsal)
-    inner.data_time = shifted(scope.data_time, *blank.shift);
+  has_shifts_ = has_shifts_ || placeholder.shift;
+  if (placeholder.shift && !conditions_.is_rehearsal)
+    inner.data_time = shifted(scope.data_time, *placeholder.shift);
   std::string sql = expand(other.sql, inner);
-  if (blank.shift && dialect_ != nullptr) sql = pin(sql, inner.data_time);
-  if (blank.is_table) return "(" + sql + ")";
+  if (placeholder.shift && dialect_ != nullptr) sql = pin(sql, inner.data_time);
+  if (placeholder.is_table) return "(" + sql + ")";
   const std::string& column = other.value_column;
   return fmt::format("(SELECT {} FROM ({}) AS referenced)",
-                     column.empty() ? "*" : quote_name(column, source_.engine->dialect()), sql);
+                     column.empty() ? "*" : sql::quote_name(column, source_.engine->dialect()),
+                     sql);
 }
 
 std::string Expander::expand(std::string_view sql, const Scope& scope) {
@@ -149,10 +154,11 @@ std::string Expander::expand(std::string_view sql, const Scope& scope) {
                 "Make a cube of a part.");
   }
   const Template parsed = read_template(sql, source_.engine->dialect());
-  Edits edits(parsed.statement);
-  for (const Blank& blank : parsed.blanks) {
-    edits.replace(blank.text, blank.kind == Blank::Kind::kReference ? fill_reference(blank, scope)
-                                                                    : fill_param(blank, scope));
+  sql::Edits edits(parsed.statement);
+  for (const Placeholder& placeholder : parsed.placeholders) {
+    edits.replace(placeholder.text, placeholder.kind == Placeholder::Kind::kReference
+                                        ? fill_reference(placeholder, scope)
+                                        : fill_param(placeholder, scope));
   }
   return edits.apply();
 }
@@ -203,8 +209,8 @@ warehouse::QueryRequest Expander::check(std::span<const std::string> columns,
     std::string value = expand(definition_.sql, scope);
     if (dialect_ != nullptr && !contains(columns, "value")) {
       // The name that ClickHouse makes up for an expression changes with its place.
-      const std::string column = is_postgres(*dialect_)
-                                     ? quote_name(columns[headline], *dialect_)
+      const std::string column = sql::is_postgres(*dialect_)
+                                     ? sql::quote_name(columns[headline], *dialect_)
                                      : fmt::format("tupleElement(tuple(*), {})", headline + 1);
       value = fmt::format("SELECT *, {} AS value FROM ({}) AS own", column, value);
     }
@@ -215,4 +221,4 @@ warehouse::QueryRequest Expander::check(std::span<const std::string> columns,
   });
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -8,7 +8,7 @@
 #include "features/sql_metrics/binding.h"
 #include "features/sql_metrics/placeholders.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // How a metric is asked for.
 struct Conditions {
@@ -33,9 +33,9 @@ class Expander {
   static constexpr std::size_t kMaxDepth = 16;
 
   // `root` stands for its name in every reference, so it may be a draft.
-  Expander(const Definitions& definitions, const Resolver& resolver,
-           const warehouse::Warehouse& warehouse, const Version& root, const Conditions& conditions,
-           const Control& control);
+  Expander(const snapshots::Definitions& definitions, const snapshots::Resolver& resolver,
+           const warehouse::Warehouse& warehouse, const snapshots::Version& root,
+           const Conditions& conditions, const CallContext& context);
 
   Expansion value();
   // A statement that gives the verdict. Unless one of the metric's `columns` is named value, the
@@ -57,21 +57,21 @@ class Expander {
 
   warehouse::QueryRequest request_for(const std::function<std::string(const Scope&)>& write);
   std::string expand(std::string_view sql, const Scope& scope);
-  std::string fill_param(const Blank& blank, const Scope& scope);
+  std::string fill_param(const Placeholder& placeholder, const Scope& scope);
   std::string bind(const std::string& param, Binding binding);
-  std::string fill_reference(const Blank& blank, const Scope& scope);
+  std::string fill_reference(const Placeholder& placeholder, const Scope& scope);
   std::string pin(const std::string& sql, std::int64_t time) const;
-  const Version& version_of(const std::string& name);
+  const snapshots::Version& version_of(const std::string& name);
 
-  const Definitions& definitions_;
-  const Resolver& resolver_;
+  const snapshots::Definitions& definitions_;
+  const snapshots::Resolver& resolver_;
   const warehouse::Warehouse& warehouse_;
-  const Version& root_;
-  const Definition definition_;
+  const snapshots::Version& root_;
+  const snapshots::Definition definition_;
   const warehouse::Source& source_;
   const Conditions& conditions_;
-  const Control& control_;
-  std::map<std::string, Version> versions_;
+  const CallContext& context_;
+  std::map<std::string, snapshots::Version> versions_;
   std::set<std::string> used_;
   json::Object in_force_;
   bool has_shifts_ = false;
@@ -83,4 +83,4 @@ class Expander {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

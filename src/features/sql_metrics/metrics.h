@@ -6,7 +6,7 @@
 #include "features/semantic/layer/runner.h"
 #include "features/sql_metrics/sql_evaluation.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // As a caller asks for a metric.
 struct Question {
@@ -20,34 +20,37 @@ struct Question {
 // Thread-safe.
 class Metrics {
  public:
-  Metrics(const Definitions& definitions, const Resolver& resolver, const semantic::Runner& runner)
+  Metrics(const snapshots::Definitions& definitions, const snapshots::Resolver& resolver,
+          const semantic::Runner& runner)
       : definitions_(definitions), resolver_(resolver), runner_(runner) {}
 
   const warehouse::Warehouse& warehouse() const { return runner_.warehouse(); }
 
-  // `asker` must outlive the result. Throws NOT_FOUND.
-  std::unique_ptr<Evaluation> open(const Question& question, Asker& asker,
+  // `session` must outlive the result. Throws NOT_FOUND.
+  std::unique_ptr<Evaluation> open(const Question& question, warehouse::QuerySession& session,
                                    std::int64_t now = 0) const;
   // Of a version that need not be stored.
-  std::unique_ptr<SqlEvaluation> rehearse(Version version, Asker& asker) const;
+  std::unique_ptr<SqlEvaluation> rehearse(snapshots::Version version,
+                                          warehouse::QuerySession& session) const;
 
   // The semantic layer's, which stay valid while the catalogs live.
-  std::vector<std::shared_ptr<const catalog::Catalog>> model_catalogs(const Control& control) const;
+  std::vector<std::shared_ptr<const catalog::Catalog>> model_catalogs(
+      const CallContext& context) const;
   // Its exact name, if the semantic layer has such a metric.
-  std::optional<std::string> model_metric(std::string_view name, const Control& control) const;
+  std::optional<std::string> model_metric(std::string_view name, const CallContext& context) const;
   // The exact name of either kind. Throws NOT_FOUND.
-  std::string name_of(std::string_view name, const Control& control) const;
+  std::string name_of(std::string_view name, const CallContext& context) const;
 
   // Those that are defined in SQL, for a search. Null when there are none.
   std::shared_ptr<const catalog::Catalog> catalog();
 
  private:
-  const Definitions& definitions_;
-  const Resolver& resolver_;
+  const snapshots::Definitions& definitions_;
+  const snapshots::Resolver& resolver_;
   const semantic::Runner& runner_;
   std::mutex mutex_;
   std::int64_t catalog_count_ = 0;
   std::shared_ptr<const catalog::Catalog> catalog_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

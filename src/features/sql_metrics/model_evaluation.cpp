@@ -5,23 +5,23 @@
 #include "base/time.h"
 #include "features/semantic/layer/facts.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 class ModelEvaluation final : public Evaluation {
  public:
   ModelEvaluation(const semantic::Runner& runner, const std::string& name, Conditions conditions,
-                  Asker& asker)
-      : runner_(runner), conditions_(std::move(conditions)), asker_(asker) {
+                  warehouse::QuerySession& session)
+      : runner_(runner), conditions_(std::move(conditions)), session_(session) {
     facts_.name = name;
   }
 
-  Rows slice(std::span<const std::string> by, std::size_t max_rows) override {
-    return asker_.run(admit(by), max_rows);
+  warehouse::ResultTable slice(std::span<const std::string> by, std::size_t max_rows) override {
+    return session_.run(admit(by), max_rows);
   }
 
   std::vector<Dimension> dimensions() override {
-    const semantic::Models models = runner_.layer().required(asker_.control());
+    const semantic::Models models = runner_.layer().required(session_.context());
     const auto [loaded, member] = models.find(facts_.name);
     std::vector<Dimension> dimensions;
     if (member == nullptr) return dimensions;
@@ -35,7 +35,7 @@ class ModelEvaluation final : public Evaluation {
   std::vector<std::string> tables() override { return admit({}).tables(); }
 
  private:
-  Rows compute() override { return asker_.run(admit({}), 2); }
+  warehouse::ResultTable compute() override { return session_.run(admit({}), 2); }
 
   warehouse::Admitted admit(std::span<const std::string> by) {
     const std::vector<std::string> names(by.begin(), by.end());
@@ -43,25 +43,25 @@ class ModelEvaluation final : public Evaluation {
     const semantic::Query query = read_metric_query(
         {.metrics = {facts_.name}, .dimensions = names, .order_by = names}, faults);
     warehouse::QueryRequest request =
-        runner_.compile(query, std::move(faults), asker_.control()).request();
+        runner_.compile(query, std::move(faults), session_.context()).request();
     request.as_of = conditions_.as_of ? format_instant(*conditions_.as_of) : "";
     request.cubes_at = conditions_.now;
     request.lifts_row_ceiling = true;
-    warehouse::Admitted admitted = asker_.admit(std::move(request));
+    warehouse::Admitted admitted = session_.admit(std::move(request));
     note_snapshots(admitted);
     return admitted;
   }
 
   const semantic::Runner& runner_;
   Conditions conditions_;
-  Asker& asker_;
+  warehouse::QuerySession& session_;
 };
 
 }  // namespace
 
 std::unique_ptr<Evaluation> evaluate_model_metric(const semantic::Runner& runner,
                                                   const std::string& name, Conditions conditions,
-                                                  Asker& asker) {
+                                                  warehouse::QuerySession& session) {
   if (conditions.def_as_of) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("{} is defined in a model file, whose past versions assay does not "
@@ -73,7 +73,7 @@ std::unique_ptr<Evaluation> evaluate_model_metric(const semantic::Runner& runner
     throw Error(ErrorCode::kInvalidArgument, fmt::format("The metric {} takes no params.", name),
                 "query_metrics can filter it.");
   }
-  return std::make_unique<ModelEvaluation>(runner, name, std::move(conditions), asker);
+  return std::make_unique<ModelEvaluation>(runner, name, std::move(conditions), session);
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -4,11 +4,11 @@
 #include "features/sql_metrics/evaluation.h"
 #include "features/sql_metrics/expansion.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // Of a metric of the semantic layer. Throws INVALID_ARGUMENT for params or def_as_of.
 std::unique_ptr<Evaluation> evaluate_model_metric(const semantic::Runner& runner,
                                                   const std::string& name, Conditions conditions,
-                                                  Asker& asker);
+                                                  warehouse::QuerySession& session);
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -7,7 +7,7 @@
 #include "features/snapshots/timeline.h"
 #include "features/sql_metrics/schedule.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 // Data under a definition that was not theirs says nothing of how a KPI stands.
@@ -19,22 +19,23 @@ std::string Observations::source_ids_of(const warehouse::Receipt& receipt) const
   std::string ids;
   for (std::string_view table : receipt.tables) {
     if (consume(table, "cubes."))
-      ids = store::SourceIds::joined(
-          ids, definitions_.find(Kind::kCube, table).value_or(Version()).source_ids);
+      ids = store::SourceIds::joined(ids, definitions_.find(snapshots::Kind::kCube, table)
+                                              .value_or(snapshots::Version())
+                                              .source_ids);
   }
   return ids.empty() ? definitions_.source_ids().id_of(receipt.source) : ids;
 }
 
 Observation Observations::observe(const Question& question, std::string_view trigger,
-                                  Asker& asker) {
+                                  warehouse::QuerySession& session) {
   const std::int64_t now = unix_milliseconds();
   const std::optional<std::int64_t> as_of = read_instant("as_of", question.as_of);
-  if (is_ahead(as_of.value_or(now), now))
+  if (snapshots::is_ahead(as_of.value_or(now), now))
     throw Error(ErrorCode::kInvalidArgument, "An observation's as_of cannot be in the future.",
                 "Leave it out for now.");
-  const std::unique_ptr<Evaluation> evaluation = metrics_.open(question, asker, now);
-  if (const auto failed = failed_input(evaluation->facts().name, asker.caller().database_role,
-                                       definitions_, cubes_, asker.warehouse());
+  const std::unique_ptr<Evaluation> evaluation = metrics_.open(question, session, now);
+  if (const auto failed = failed_input(evaluation->facts().name, session.caller().database_role,
+                                       definitions_, cubes_, session.warehouse());
       failed && !as_of) {
     throw Error(ErrorCode::kUnavailable, "The metric was not observed. " + *failed,
                 "describe_cube says why. Refresh the cube, and observe again.");
@@ -44,7 +45,7 @@ Observation Observations::observe(const Question& question, std::string_view tri
   const Evaluation::Facts& facts = evaluation->facts();
   const Verdict verdict = evaluation->check().value_or(Verdict());
   for (const std::string& id : {receipt.id, verdict.result_id})
-    asker.warehouse().receipts().share(id, asker.caller());
+    session.warehouse().receipts().share(id, session.caller());
 
   // Users' stores hold this shape: add to it, and never rename.
   const json::Object body = {
@@ -57,7 +58,7 @@ Observation Observations::observe(const Question& question, std::string_view tri
       {"error", json::string_or_null(verdict.error)},
       {"trigger", trigger},
       {"observed_at", now},
-      {"observed_by", asker.caller().id},
+      {"observed_by", session.caller().id},
       {"snapshot_time", facts.snapshot_time},
       {"result_id", receipt.id},
       {"check_result_id", json::string_or_null(verdict.result_id)},
@@ -73,14 +74,14 @@ Observation Observations::observe(const Question& question, std::string_view tri
       "VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM observations), $1, $2, $3, $4, $5, $6) "
       "RETURNING "
       "id",
-      {key_of(facts.name), asker.caller().database_role, variant, data_time, json::write(body),
+      {key_of(facts.name), session.caller().database_role, variant, data_time, json::write(body),
        source_ids_of(receipt)});
   return {made.at(0).integer(0), facts.name, data_time, json::Record(body)};
 }
 
 std::vector<Observation> Observations::visible(std::string_view condition,
                                                store::Parameters parameters,
-                                               const Control& control) const {
+                                               const CallContext& context) const {
   std::vector<Observation> found;
   std::map<std::string, bool> may_read;
   for (const store::Record& record : store_.run(
@@ -88,34 +89,35 @@ std::vector<Observation> Observations::visible(std::string_view condition,
                        "database_role = $2 AND {} {}",
                        definitions_.source_ids().own_rows(), condition),
            parameters)) {
-    Observation observation{record.integer(0), Definitions::name_in(record.text(1)),
+    Observation observation{record.integer(0), snapshots::Definitions::name_in(record.text(1)),
                             record.integer(2), json::Record::parse(record.text(3))};
     const json::Record& facts = observation.facts;
     const auto [known, is_new] =
         may_read.try_emplace(json::write(json::Array{facts["tables"], facts["version"]}));
     if (is_new)
-      known->second = cubes_.may_read(facts.text("result_id"), facts.texts("tables"), control);
+      known->second = cubes_.may_read(facts.text("result_id"), facts.texts("tables"), context);
     if (known->second) found.push_back(std::move(observation));
   }
   return found;
 }
 
 std::vector<Observation> Observations::history(const std::string& metric, std::int64_t limit,
-                                               const Control& control) const {
+                                               const CallContext& context) const {
   // One from a clock that was ahead goes just before those that were made after it.
   return visible(
       "ORDER BY CASE WHEN data_time <= $4 THEN data_time ELSE COALESCE((SELECT MIN(data_time) FROM "
       "observations AS later WHERE later.metric = $1 AND later.id > observations.id AND "
       "later.data_time <= $4), data_time) END DESC, id DESC LIMIT $3",
-      {key_of(metric), control.database_role(), limit, unix_milliseconds() + kClockSkew}, control);
+      {key_of(metric), context.database_role(), limit, unix_milliseconds() + snapshots::kClockSkew},
+      context);
 }
 
-std::vector<Observations::Series> Observations::series(const Control& control) const {
+std::vector<Observations::Series> Observations::series(const CallContext& context) const {
   std::vector<Series> all;
   for (const store::Record& record : store_.run("SELECT DISTINCT metric, variant FROM observations "
                                                 "WHERE database_role = $1 AND variant <> $2",
-                                                {control.database_role(), kOutsideSeries})) {
-    std::string metric = Definitions::name_in(record.text(0));
+                                                {context.database_role(), kOutsideSeries})) {
+    std::string metric = snapshots::Definitions::name_in(record.text(0));
     if (key_of(metric) == record.text(0)) all.push_back({std::move(metric), record.text(1)});
   }
   std::ranges::sort(all, {},
@@ -124,25 +126,26 @@ std::vector<Observations::Series> Observations::series(const Control& control) c
 }
 
 std::optional<Observation> Observations::first(std::string_view condition, const Series& series,
-                                               std::int64_t time, const Control& control) const {
+                                               std::int64_t time,
+                                               const CallContext& context) const {
   std::vector<Observation> found =
       visible(fmt::format("AND variant = $3 AND {} LIMIT 1", condition),
-              {key_of(series.metric), control.database_role(), series.variant, time}, control);
+              {key_of(series.metric), context.database_role(), series.variant, time}, context);
   if (found.empty()) return std::nullopt;
   return std::move(found.front());
 }
 
 std::optional<Observation> Observations::last(const Series& series, std::int64_t time,
-                                              const Control& control) const {
-  return first("data_time <= $4 ORDER BY data_time DESC, id DESC", series, time, control);
+                                              const CallContext& context) const {
+  return first("data_time <= $4 ORDER BY data_time DESC, id DESC", series, time, context);
 }
 
 std::optional<Observation> Observations::latest(const Series& series,
-                                                const Control& control) const {
+                                                const CallContext& context) const {
   const std::int64_t now = unix_milliseconds();
-  std::optional<Observation> past = last(series, now, control);
-  std::optional<Observation> ahead = first("data_time > $4 ORDER BY id DESC", series, now, control);
+  std::optional<Observation> past = last(series, now, context);
+  std::optional<Observation> ahead = first("data_time > $4 ORDER BY id DESC", series, now, context);
   return ahead && (!past || ahead->id > past->id) ? ahead : past;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -3,7 +3,7 @@
 #include "features/snapshots/cubes.h"
 #include "features/sql_metrics/metrics.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // A metric's value and verdict at one time. It never changes.
 struct Observation {
@@ -25,37 +25,38 @@ class Observations {
     std::string variant;  // Empty for the defaults.
   };
 
-  Observations(store::Store& store, const Definitions& definitions, const Metrics& metrics,
-               const Cubes& cubes)
+  Observations(store::Store& store, const snapshots::Definitions& definitions,
+               const Metrics& metrics, const snapshots::Cubes& cubes)
       : store_(store), definitions_(definitions), metrics_(metrics), cubes_(cubes) {}
 
   // Computes and records one. Its receipts are kept for ever, for all who see it.
-  Observation observe(const Question& question, std::string_view trigger, Asker& asker);
+  Observation observe(const Question& question, std::string_view trigger,
+                      warehouse::QuerySession& session);
 
   // Newest first, by data time.
   std::vector<Observation> history(const std::string& metric, std::int64_t limit,
-                                   const Control& control) const;
-  std::vector<Series> series(const Control& control) const;
+                                   const CallContext& context) const;
+  std::vector<Series> series(const CallContext& context) const;
   std::optional<Observation> last(const Series& series, std::int64_t time,
-                                  const Control& control) const;
+                                  const CallContext& context) const;
   // The same for now. One from a clock that was ahead counts only until another is made.
-  std::optional<Observation> latest(const Series& series, const Control& control) const;
+  std::optional<Observation> latest(const Series& series, const CallContext& context) const;
 
  private:
   std::string source_ids_of(const warehouse::Receipt& receipt) const;
   // `condition` has the metric's key as $1 and the database role as $2.
   std::vector<Observation> visible(std::string_view condition, store::Parameters parameters,
-                                   const Control& control) const;
+                                   const CallContext& context) const;
   std::optional<Observation> first(std::string_view condition, const Series& series,
-                                   std::int64_t time, const Control& control) const;
+                                   std::int64_t time, const CallContext& context) const;
   std::string key_of(const std::string& metric) const {
-    return definitions_.key_of(Kind::kMetric, metric);
+    return definitions_.key_of(snapshots::Kind::kMetric, metric);
   }
 
   store::Store& store_;
-  const Definitions& definitions_;
+  const snapshots::Definitions& definitions_;
   const Metrics& metrics_;
-  const Cubes& cubes_;
+  const snapshots::Cubes& cubes_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

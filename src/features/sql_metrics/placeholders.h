@@ -8,10 +8,10 @@
 #include "query/engine/dialect.h"
 #include "query/sql/names.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // What a metric's SQL leaves to be filled in.
-struct Blank {
+struct Placeholder {
   enum class Kind : std::uint8_t {
     kValue,      // {p} or {p:Type}
     kName,       // {p!}
@@ -22,18 +22,18 @@ struct Blank {
   std::string_view text;  // Points into the SQL.
   std::string name;
   std::string type;
-  std::optional<semantic::Interval> shift;
+  std::optional<Interval> shift;
   bool is_tested_for_null = false;
   bool is_table = false;  // Whether it stands where a table does.
 };
 
 struct Template {
-  std::string_view statement;  // Without the comments and semicolons at its end.
-  std::vector<Blank> blanks;   // Those outside quotes and comments, in order.
+  std::string_view statement;             // Without the comments and semicolons at its end.
+  std::vector<Placeholder> placeholders;  // Those outside quotes and comments, in order.
   std::vector<sql::TableName> tables;
 };
 
 // Throws INVALID_SQL or INVALID_ARGUMENT.
 Template read_template(std::string_view sql, const engine::Dialect& dialect);
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -5,13 +5,16 @@
 #include "base/time.h"
 #include "features/snapshots/timeline.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 std::optional<std::string> failed_input(const std::string& metric, const std::string& database_role,
-                                        const Definitions& definitions, const Cubes& cubes,
+                                        const snapshots::Definitions& definitions,
+                                        const snapshots::Cubes& cubes,
                                         const warehouse::Warehouse& warehouse) {
-  for (const auto& [kind, name] : with_inputs({{Kind::kMetric, metric}}, definitions, warehouse)) {
-    if (kind != Kind::kCube || cubes.last_refresh(name, database_role).error.empty()) continue;
+  for (const auto& [kind, name] :
+       with_inputs({{snapshots::Kind::kMetric, metric}}, definitions, warehouse)) {
+    if (kind != snapshots::Kind::kCube || cubes.last_refresh(name, database_role).error.empty())
+      continue;
     if (const auto cube = definitions.find(kind, name);
         cube && cube->body.integer("every_minutes") > 0)
       return fmt::format("It reads the cube {}, whose last refresh failed.", name);
@@ -22,30 +25,31 @@ std::optional<std::string> failed_input(const std::string& metric, const std::st
 std::vector<Schedule::Job> Schedule::jobs() const {
   std::vector<Job> all;
   // A process with no source can read stored work, but would take the job only to fail it.
-  const auto can_run = [&, &ids = definitions_.source_ids()](const Version& version) {
+  const auto can_run = [&, &ids = definitions_.source_ids()](const snapshots::Version& version) {
     return !ids.is_bare() || version.source_ids == ids.id_of({});
   };
-  for (const Version& cube : definitions_.all(Kind::kCube)) {
+  for (const snapshots::Version& cube : definitions_.all(snapshots::Kind::kCube)) {
     for (const std::string& role : cubes_.snapshots().roles_of(cube.name)) {
       // An edit makes a snapshot for its author's role alone.
       const bool is_behind =
-          cubes_.snapshots().at(cube.name, role).value_or(Snapshot()).version < cube.number;
+          cubes_.snapshots().at(cube.name, role).value_or(snapshots::Snapshot()).version <
+          cube.number;
       const std::int64_t minutes = is_behind ? 1 : cube.body.integer("every_minutes");
       if (minutes > 0 && can_run(cube))
-        all.push_back({{Kind::kCube, cube.name},
+        all.push_back({{snapshots::Kind::kCube, cube.name},
                        role,
                        cubes_.job_of(cube.name, role),
-                       minutes * kMinute,
+                       minutes * snapshots::kMinute,
                        cube.created_at});
     }
   }
-  for (const Version& metric : definitions_.all(Kind::kMetric)) {
+  for (const snapshots::Version& metric : definitions_.all(snapshots::Kind::kMetric)) {
     if (const std::int64_t minutes = metric.body.integer("every_minutes");
         minutes > 0 && can_run(metric))
-      all.push_back({{Kind::kMetric, metric.name},
+      all.push_back({{snapshots::Kind::kMetric, metric.name},
                      "",
-                     "observe " + definitions_.key_of(Kind::kMetric, metric.name),
-                     minutes * kMinute,
+                     "observe " + definitions_.key_of(snapshots::Kind::kMetric, metric.name),
+                     minutes * snapshots::kMinute,
                      /*since=*/1});
   }
   return all;
@@ -56,11 +60,12 @@ std::set<Name> Schedule::inputs_of(const Name& subject) const {
 }
 
 bool Schedule::is_in_scope(const Name& name, const std::string& database_role) const {
-  if (name.first != Kind::kCube) return true;
+  if (name.first != snapshots::Kind::kCube) return true;
   const auto snapshot = cubes_.snapshots().at(name.second, database_role);
   // A snapshot of an earlier version does not tell what the cube now reads.
-  if (!snapshot ||
-      snapshot->version < definitions_.find(Kind::kCube, name.second).value_or(Version()).number)
+  if (!snapshot || snapshot->version < definitions_.find(snapshots::Kind::kCube, name.second)
+                                           .value_or(snapshots::Version())
+                                           .number)
     return true;
   const warehouse::Source* source = warehouse_.find_source(snapshot->source);
   return source == nullptr ||
@@ -74,13 +79,13 @@ bool Schedule::is_in_scope(const Name& name, const std::string& database_role) c
 
 std::vector<Schedule::Job> Schedule::ready() {
   const std::vector<Job> all = jobs();
-  std::map<std::string, Attempts::Attempt> last_runs;
+  std::map<std::string, snapshots::Attempts::Attempt> last_runs;
   for (const Job& job : all) last_runs[job.name] = attempts_.last(job.name);
   const std::int64_t now = unix_milliseconds();
   const auto due_at = [&](const Job& job) {
-    const Attempts::Attempt& attempt = last_runs[job.name];
+    const snapshots::Attempts::Attempt& attempt = last_runs[job.name];
     const std::int64_t last = attempt.at == 0 ? job.since : attempt.at;
-    return !attempt.error.empty() || is_ahead(last, now) ? 0 : last + job.period;
+    return !attempt.error.empty() || snapshots::is_ahead(last, now) ? 0 : last + job.period;
   };
 
   std::vector<Job> found;
@@ -96,9 +101,9 @@ std::vector<Schedule::Job> Schedule::ready() {
     const auto comes_first = [&](const Job& other) {
       const std::int64_t soon =
           last_runs[job.name].at <= 1 ? 0 : std::min(job.period, other.period) / 2;
-      return other.subject.first == Kind::kCube && other.database_role == job.database_role &&
-             inputs.contains(other.subject) && due_at(other) <= found_due + soon &&
-             !inputs_of(other.subject).contains(job.subject);
+      return other.subject.first == snapshots::Kind::kCube &&
+             other.database_role == job.database_role && inputs.contains(other.subject) &&
+             due_at(other) <= found_due + soon && !inputs_of(other.subject).contains(job.subject);
     };
     if (std::ranges::any_of(all, comes_first)) {
       waiting[job.name] = found_due;
@@ -110,4 +115,4 @@ std::vector<Schedule::Job> Schedule::ready() {
   return found;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -3,11 +3,12 @@
 #include "features/snapshots/cubes.h"
 #include "features/sql_metrics/dependents.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // Says which cube behind the metric is out of date because its scheduled refresh failed, if any.
 std::optional<std::string> failed_input(const std::string& metric, const std::string& database_role,
-                                        const Definitions& definitions, const Cubes& cubes,
+                                        const snapshots::Definitions& definitions,
+                                        const snapshots::Cubes& cubes,
                                         const warehouse::Warehouse& warehouse);
 
 // Says which refreshes and observations may start. For one thread.
@@ -25,8 +26,8 @@ class Schedule {
     std::int64_t since = 0;
   };
 
-  Schedule(const Definitions& definitions, const Cubes& cubes, const Attempts& attempts,
-           const warehouse::Warehouse& warehouse)
+  Schedule(const snapshots::Definitions& definitions, const snapshots::Cubes& cubes,
+           const snapshots::Attempts& attempts, const warehouse::Warehouse& warehouse)
       : definitions_(definitions), cubes_(cubes), attempts_(attempts), warehouse_(warehouse) {}
 
   // A job stays among them until its attempt has ended.
@@ -39,11 +40,11 @@ class Schedule {
   // False for a cube of tables that this process may not read.
   bool is_in_scope(const Name& name, const std::string& database_role) const;
 
-  const Definitions& definitions_;
-  const Cubes& cubes_;
-  const Attempts& attempts_;
+  const snapshots::Definitions& definitions_;
+  const snapshots::Cubes& cubes_;
+  const snapshots::Attempts& attempts_;
   const warehouse::Warehouse& warehouse_;
   std::map<std::string, std::int64_t> found_due_;  // When each waiting job first was, by its name.
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

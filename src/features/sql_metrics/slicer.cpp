@@ -6,7 +6,7 @@
 
 #include "query/warehouse/copies/scratch.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 constexpr const char* kSegment = "assay_segment";
@@ -20,37 +20,40 @@ std::string list_of(std::span<const Grouping> by,
 
 }  // namespace
 
-Slicer::Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner, Asker& asker)
+Slicer::Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner,
+               warehouse::QuerySession& session)
     : whole_(std::move(whole)),
       dialect_(runner),
-      asker_(asker),
-      text_(whole_.sql, asker.warehouse().source(whole_.source).engine->dialect()),
+      session_(session),
+      text_(whole_.sql, session.warehouse().source(whole_.source).engine->dialect()),
       tables_(text_.table_uses()) {
-  const std::vector<std::string> read = asker_.warehouse().admit(whole_, asker_.control()).tables();
-  const auto names = [](const TableUse& use, const std::string& table) {
+  const std::vector<std::string> read =
+      session_.warehouse().admit(whole_, session_.context()).tables();
+  const auto names = [](const sql::TableUse& use, const std::string& table) {
     return to_lower("." + table).ends_with(to_lower("." + use.name.text()));
   };
   // What is left is no WITH query, and no column after IN.
   std::set<std::string> qualified;
-  for (const TableUse& use : tables_) {
+  for (const sql::TableUse& use : tables_) {
     if (!use.name.database.empty()) qualified.insert(use.name.table);
   }
   std::set<std::size_t> with_queries;
-  std::erase_if(tables_, [&](const TableUse& use) {
+  std::erase_if(tables_, [&](const sql::TableUse& use) {
     const bool is_own = use.name.database.empty() && qualified.contains(use.name.table) &&
                         text_.defines(use.name.table);
     const bool goes = is_own || std::ranges::none_of(read, std::bind_front(names, use));
     if (goes && !use.is_in_condition) with_queries.insert(use.clause);
     return goes;
   });
-  for (TableUse& use : tables_)
+  for (sql::TableUse& use : tables_)
     use.is_beside_query = use.is_beside_query || with_queries.contains(use.clause);
   // A table that went unfiltered would give every segment the whole.
   const bool are_all_found = std::ranges::all_of(read, [&](const std::string& table) {
     return warehouse::Scratch::is_snapshot(table.substr(table.find('.') + 1)) ||
-           std::ranges::any_of(tables_, [&](const TableUse& use) { return names(use, table); });
+           std::ranges::any_of(tables_,
+                               [&](const sql::TableUse& use) { return names(use, table); });
   });
-  std::erase_if(tables_, [](const TableUse& use) { return use.is_in_condition; });
+  std::erase_if(tables_, [](const sql::TableUse& use) { return use.is_in_condition; });
   takes_group_by_ = is_plain_aggregate();
   if (takes_group_by_ || (are_all_found && can_be_split())) find_dimensions();
 }
@@ -62,13 +65,13 @@ bool Slicer::can_be_split() const {
     if (text_.at(position).is_any({"right", "full"}) && !text_.at(position + 1).is("("))
       return false;
   }
-  return std::ranges::none_of(tables_, &TableUse::is_beside_query);
+  return std::ranges::none_of(tables_, &sql::TableUse::is_beside_query);
 }
 
 bool Slicer::redefines(const std::string& column) const {
   for (std::size_t position = 1; position < text_.tokens().size(); ++position) {
     if (!equals_ignoring_case(text_.at(position).name, column)) continue;
-    const Token& before = text_.at(position - 1);
+    const sql::Token& before = text_.at(position - 1);
     if (before.is("as") ? !equals_ignoring_case(text_.at(position - 2).name, column)
                         : before.is_any({"end", ")"}))
       return true;
@@ -79,7 +82,7 @@ bool Slicer::redefines(const std::string& column) const {
 bool Slicer::is_plain_aggregate() const {
   if (!text_.at(0).is("select") || text_.at(1).is_any({"distinct", "all", "top"})) return false;
   bool is_in_where = false;
-  for (const Token& token : text_.tokens().subspan(1)) {
+  for (const sql::Token& token : text_.tokens().subspan(1)) {
     if (token.is("over") || (token.is("select") && !is_in_where)) return false;
 
     if (token.depth > 0) continue;
@@ -104,20 +107,20 @@ warehouse::QueryRequest Slicer::request_for(std::string sql, json::Object params
 void Slicer::find_dimensions() {
   struct Seen {
     engine::Column column;
-    std::vector<const TableUse*> owners;
+    std::vector<const sql::TableUse*> owners;
     bool is_fit = true;
     bool is_of_cubes = true;
   };
   std::vector<Seen> all;
   std::set<std::size_t> clauses;
   std::map<std::string_view, std::vector<engine::Column>> columns_of;
-  for (const TableUse& use : tables_) {
+  for (const sql::TableUse& use : tables_) {
     std::vector<engine::Column>& columns = columns_of[use.text];
     if (columns.empty()) {
       warehouse::QueryRequest empty =
           request_for(fmt::format("SELECT * FROM {} LIMIT 0", use.text));
       empty.defers_receipt = true;
-      columns = asker_.run(std::move(empty), 1).receipt().columns;
+      columns = session_.run(std::move(empty), 1).receipt().columns;
     }
     clauses.insert(use.clause);
     const bool is_cube = equals_ignoring_case(use.name.database, sql::kCubesDatabase) ||
@@ -129,7 +132,7 @@ void Slicer::find_dimensions() {
       // In a join, a name that two tables have could mean either.
       seen->is_fit = seen->is_fit && seen->column.shape == column.shape &&
                      (takes_group_by_ || !use.is_optional) &&
-                     std::ranges::count(seen->owners, use.clause, &TableUse::clause) == 0;
+                     std::ranges::count(seen->owners, use.clause, &sql::TableUse::clause) == 0;
       seen->owners.push_back(&use);
       seen->is_of_cubes = seen->is_of_cubes && is_cube;
     }
@@ -152,8 +155,8 @@ std::string Slicer::grouped(std::span<const Grouping> by) const {
                      text_.between(1, text_.tokens().size() - 1), keys);
 }
 
-const std::vector<const TableUse*>& Slicer::owners_of(std::span<const Grouping> by) const {
-  const std::vector<const TableUse*>& owners = owners_.at(by.front().column());
+const std::vector<const sql::TableUse*>& Slicer::owners_of(std::span<const Grouping> by) const {
+  const std::vector<const sql::TableUse*>& owners = owners_.at(by.front().column());
   for (const Grouping& other : by) {
     if (owners_.at(other.column()) == owners) continue;
     throw Error(
@@ -169,32 +172,33 @@ const std::vector<const TableUse*>& Slicer::owners_of(std::span<const Grouping> 
 // The dimensions' columns, from every table that has them.
 std::string Slicer::all_rows(std::span<const Grouping> by) const {
   std::set<std::string> columns;
-  for (const Grouping& grouping : by) columns.insert(quote_name(grouping.column(), dialect_));
+  for (const Grouping& grouping : by) columns.insert(sql::quote_name(grouping.column(), dialect_));
   const std::string list = join(std::vector(columns.begin(), columns.end()), ", ");
   std::set<std::string> selects;
-  for (const TableUse* use : owners_of(by))
+  for (const sql::TableUse* use : owners_of(by))
     selects.insert(fmt::format("SELECT {} FROM {}", list, use->text));
   return "(" + join(std::vector(selects.begin(), selects.end()), " UNION ALL ") + ") AS all_rows";
 }
 
 std::string Slicer::restricted(std::span<const Grouping> by, const std::string& condition) const {
-  Edits edits(whole_.sql);
-  for (const TableUse* use : owners_of(by)) {
+  sql::Edits edits(whole_.sql);
+  for (const sql::TableUse* use : owners_of(by)) {
     edits.replace(
         use->text,
         fmt::format("(SELECT * FROM {} WHERE {}){}", use->text, condition,
-                    use->lacks_alias ? " AS " + quote_name(use->name.table, dialect_) : ""));
+                    use->lacks_alias ? " AS " + sql::quote_name(use->name.table, dialect_) : ""));
   }
   return edits.apply();
 }
 
-Rows Slicer::by_segment(std::span<const Grouping> by, std::span<const std::string> columns,
-                        std::size_t max_rows) {
+warehouse::ResultTable Slicer::by_segment(std::span<const Grouping> by,
+                                          std::span<const std::string> columns,
+                                          std::size_t max_rows) {
   const auto as_text = [&](const Grouping& each) { return dialect_.as_text(each.sql(dialect_)); };
   warehouse::QueryRequest listing =
       request_for(fmt::format("SELECT DISTINCT {} FROM {}", list_of(by, as_text), all_rows(by)));
   listing.defers_receipt = true;
-  const Rows segments = asker_.run(std::move(listing), kMaxSegments);
+  const warehouse::ResultTable segments = session_.run(std::move(listing), kMaxSegments);
   if (segments.receipt().truncated) {
     throw Error(ErrorCode::kTooLarge,
                 fmt::format("This metric is computed once for each segment, and there are more "
@@ -222,13 +226,13 @@ Rows Slicer::by_segment(std::span<const Grouping> by, std::span<const std::strin
                                 restricted(by, condition)));
   }
 
-  const auto name_of = [&](const Grouping& each) { return quote_name(each.name(), dialect_); };
+  const auto name_of = [&](const Grouping& each) { return sql::quote_name(each.name(), dialect_); };
   const auto selected = [&](const Grouping& each) { return each.selected(dialect_); };
   std::string figures;
-  for (const std::string& column : columns) figures += ", " + quote_name(column, dialect_);
+  for (const std::string& column : columns) figures += ", " + sql::quote_name(column, dialect_);
   // The name that ClickHouse makes up for an expression changes with its place.
-  if (!is_postgres(dialect_)) figures = fmt::format(", figures.* EXCEPT ({})", kSegment);
-  warehouse::Admitted query = asker_.admit(request_for(
+  if (!sql::is_postgres(dialect_)) figures = fmt::format(", figures.* EXCEPT ({})", kSegment);
+  warehouse::Admitted query = session_.admit(request_for(
       fmt::format(
           "SELECT {0}{1} FROM (SELECT DISTINCT {2}, CASE{3} ELSE -1 END AS {4}_of FROM {5}) "
           "AS segments JOIN ({6}) AS figures ON {4}_of = {4} ORDER BY {0}",
@@ -239,21 +243,23 @@ Rows Slicer::by_segment(std::span<const Grouping> by, std::span<const std::strin
       "Each slice is the metric's SQL run on that segment's rows alone, in its subqueries and WITH "
       "queries too, "
       "but for those inside a condition.");
-  return asker_.run(query, max_rows);
+  return session_.run(query, max_rows);
 }
 
-Rows Slicer::slice(std::span<const Grouping> by, std::span<const std::string> columns,
-                   std::size_t max_rows) {
+warehouse::ResultTable Slicer::slice(std::span<const Grouping> by,
+                                     std::span<const std::string> columns, std::size_t max_rows) {
   for (const Grouping& grouping : by) {
-    if (!position_of(columns, grouping.name()) && !position_of(columns, grouping.column()))
+    if (!warehouse::position_of(columns, grouping.name()) &&
+        !warehouse::position_of(columns, grouping.column()))
       continue;
     throw Error(
         ErrorCode::kInvalidArgument,
         fmt::format("{} is a column of the metric's own result, so it cannot be a dimension.",
                     grouping.column()));
   }
-  Rows rows = takes_group_by_ ? asker_.run(request_for(grouped(by), whole_.params), max_rows)
-                              : by_segment(by, columns, max_rows);
+  warehouse::ResultTable rows =
+      takes_group_by_ ? session_.run(request_for(grouped(by), whole_.params), max_rows)
+                      : by_segment(by, columns, max_rows);
   std::set<std::string> keys;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (keys.insert(rows.key(row, 0, by.size())).second) continue;
@@ -263,4 +269,4 @@ Rows Slicer::slice(std::span<const Grouping> by, std::span<const std::string> co
   return rows;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

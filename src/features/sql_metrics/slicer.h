@@ -4,7 +4,7 @@
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/query_session.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // Computes a one-row statement for each value of some dimensions. A plain aggregate gets a GROUP
 // BY. Any other is run on each segment's rows alone, so each FROM in it must have the dimension.
@@ -14,7 +14,8 @@ class Slicer {
   static constexpr std::size_t kMaxSegments = 200;
 
   // `runner` is the dialect that will run it.
-  Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner, Asker& asker);
+  Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner,
+         warehouse::QuerySession& session);
   Slicer(const Slicer&) = delete;
   Slicer& operator=(const Slicer&) = delete;
 
@@ -23,8 +24,8 @@ class Slicer {
   const std::vector<Dimension>& dimensions_of_cubes() const { return dimensions_of_cubes_; }
 
   // The dimensions, and then `columns`, which are the statement's own. Sorted by the dimensions.
-  Rows slice(std::span<const Grouping> by, std::span<const std::string> columns,
-             std::size_t max_rows);
+  warehouse::ResultTable slice(std::span<const Grouping> by, std::span<const std::string> columns,
+                               std::size_t max_rows);
 
  private:
   bool is_plain_aggregate() const;
@@ -33,22 +34,22 @@ class Slicer {
   void find_dimensions();
   warehouse::QueryRequest request_for(std::string sql, json::Object params = {}) const;
   std::string grouped(std::span<const Grouping> by) const;
-  const std::vector<const TableUse*>& owners_of(std::span<const Grouping> by) const;
+  const std::vector<const sql::TableUse*>& owners_of(std::span<const Grouping> by) const;
   std::string all_rows(std::span<const Grouping> by) const;
   std::string restricted(std::span<const Grouping> by, const std::string& condition) const;
-  Rows by_segment(std::span<const Grouping> by, std::span<const std::string> columns,
-                  std::size_t max_rows);
+  warehouse::ResultTable by_segment(std::span<const Grouping> by,
+                                    std::span<const std::string> columns, std::size_t max_rows);
 
   warehouse::QueryRequest whole_;
   const engine::Dialect& dialect_;
-  Asker& asker_;
-  SqlText text_;
-  std::vector<TableUse> tables_;
+  warehouse::QuerySession& session_;
+  sql::SqlText text_;
+  std::vector<sql::TableUse> tables_;
   bool takes_group_by_ = false;
-  std::map<std::string, std::vector<const TableUse*>>
+  std::map<std::string, std::vector<const sql::TableUse*>>
       owners_;  // Of a dimension: a table of each FROM.
   std::vector<Dimension> dimensions_;
   std::vector<Dimension> dimensions_of_cubes_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -2,20 +2,22 @@
 
 #include <fmt/core.h>
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
-SqlEvaluation::SqlEvaluation(const Definitions& definitions, const Resolver& resolver,
-                             Version version, Conditions conditions, Asker& asker)
+SqlEvaluation::SqlEvaluation(const snapshots::Definitions& definitions,
+                             const snapshots::Resolver& resolver, snapshots::Version version,
+                             Conditions conditions, warehouse::QuerySession& session)
     : resolver_(resolver),
       version_(std::move(version)),
-      definition_(Definition::read(version_.body)),
+      definition_(snapshots::Definition::read(version_.body)),
       conditions_(std::move(conditions)),
-      asker_(asker),
-      expander_(definitions, resolver, asker.warehouse(), version_, conditions_, asker.control()) {
+      session_(session),
+      expander_(definitions, resolver, session.warehouse(), version_, conditions_,
+                session.context()) {
   Expansion expansion = expander_.value();
   request_ = std::move(expansion.value);
-  const Version latest =
-      conditions_.def_as_of ? definitions.get(Kind::kMetric, version_.name) : version_;
+  const snapshots::Version latest =
+      conditions_.def_as_of ? definitions.get(snapshots::Kind::kMetric, version_.name) : version_;
   latest_dimensions_ = latest.body.texts("dimensions");
   facts_ = {.name = version_.name,
             .version = version_.number,
@@ -24,74 +26,77 @@ SqlEvaluation::SqlEvaluation(const Definitions& definitions, const Resolver& res
             .references = std::move(expansion.references),
             .value_column = definition_.value_column};
   if (conditions_.as_of) {
-    const std::optional<Version> then =
-        definitions.find(Kind::kMetric, version_.name, conditions_.as_of);
+    const std::optional<snapshots::Version> then =
+        definitions.find(snapshots::Kind::kMetric, version_.name, conditions_.as_of);
     facts_.was_in_force = then && then->number == version_.number;
   }
   std::map<std::string, json::Value> changed;
   for (const auto& given : conditions_.params) {
     const json::Value* fallback = definition_.params.if_contains(given.key());
-    if (fallback == nullptr || label_of(*fallback) != label_of(given.value()))
+    if (fallback == nullptr || warehouse::label_of(*fallback) != warehouse::label_of(given.value()))
       changed.emplace(given.key(), given.value());
   }
   for (auto& [name, value] : changed) facts_.params_changed[name] = std::move(value);
 }
 
-Rows SqlEvaluation::compute() {
-  const warehouse::Admitted query = asker_.admit(request_);
+warehouse::ResultTable SqlEvaluation::compute() {
+  const warehouse::Admitted query = session_.admit(request_);
   note_snapshots(query);
-  return asker_.run(query, 2);
+  return session_.run(query, 2);
 }
 
 void SqlEvaluation::dry_run() {
-  asker_.warehouse().dry_run(asker_.warehouse().admit(request_, asker_.control()));
+  session_.warehouse().dry_run(session_.warehouse().admit(request_, session_.context()));
 }
 
 std::vector<std::string> SqlEvaluation::tables() {
-  return asker_.admit(request_).tables();
+  return session_.admit(request_).tables();
 }
 
 Slicer& SqlEvaluation::slicer() {
   if (slicer_) return *slicer_;
-  const warehouse::Source& source = asker_.warehouse().source(request_.source);
+  const warehouse::Source& source = session_.warehouse().source(request_.source);
   return slicer_.emplace(request_, resolver_.dialect_for(source, request_.sql, request_.database),
-                         asker_);
+                         session_);
 }
 
 std::vector<Dimension> SqlEvaluation::dimensions() {
   // Grouping by a column shows its values. A viewer reads no raw tables, and an earlier version
   // gives them no column that has since been taken away.
-  const bool is_viewer = asker_.caller().role < Role::kAnalyst;
+  const bool is_viewer = session_.caller().role < Role::kAnalyst;
   const std::vector<std::string>& named = is_viewer ? latest_dimensions_ : definition_.dimensions;
   if (named.empty()) return is_viewer ? slicer().dimensions_of_cubes() : slicer().dimensions();
   std::vector<Dimension> chosen = slicer().dimensions();
-  std::erase_if(chosen, [&](const Dimension& each) { return !position_of(named, each.name); });
+  std::erase_if(chosen,
+                [&](const Dimension& each) { return !warehouse::position_of(named, each.name); });
   for (Dimension& dimension : chosen) {
     if (!dimension.is_groupable()) dimension.kind = "dimension";
   }
   return chosen;
 }
 
-Rows SqlEvaluation::slice(std::span<const std::string> by, std::size_t max_rows) {
+warehouse::ResultTable SqlEvaluation::slice(std::span<const std::string> by, std::size_t max_rows) {
   const std::vector<std::string> columns = total().names();
   return slicer().slice(groupings_of(by, dimensions(), "The metric " + facts_.name), columns,
                         max_rows);
 }
 
 Verdict SqlEvaluation::run_check() {
-  const Rows rows = asker_.run(expander_.check(total().names(), value_position()), 2);
+  const warehouse::ResultTable rows =
+      session_.run(expander_.check(total().names(), value_position()), 2);
   const auto column = rows.column("ok");
   const json::Value ok = column ? rows.cell(0, *column) : json::Value();
-  const char* fault = !column                          ? "has no column ok"
-                      : rows.size() > 1                ? "gives more than one row"
-                      : !ok.is_null() && !truth_in(ok) ? "gives an ok that is not true or false"
-                                                       : nullptr;
+  const char* fault = !column           ? "has no column ok"
+                      : rows.size() > 1 ? "gives more than one row"
+                      : !ok.is_null() && !warehouse::truth_in(ok)
+                          ? "gives an ok that is not true or false"
+                          : nullptr;
   if (fault != nullptr) {
     throw Error(ErrorCode::kInvalidArgument, fmt::format("It {}.", fault),
                 "Write it like SELECT value >= 100 AS ok FROM metric.");
   }
   // No row, or NULL, is not a pass.
-  Verdict verdict{.ok = truth_in(ok).value_or(false), .result_id = rows.receipt().id};
+  Verdict verdict{.ok = warehouse::truth_in(ok).value_or(false), .result_id = rows.receipt().id};
   json::Object row = rows.named(0);
   row[rows.names()[*column]] = *verdict.ok;
   verdict.status = json::text_of(json::member(row, "status"));
@@ -111,4 +116,4 @@ std::optional<Verdict> SqlEvaluation::check() {
   }
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

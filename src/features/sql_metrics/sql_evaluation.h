@@ -4,17 +4,18 @@
 #include "features/sql_metrics/expansion.h"
 #include "features/sql_metrics/slicer.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // Of a metric that is defined in SQL.
 class SqlEvaluation final : public Evaluation {
  public:
-  SqlEvaluation(const Definitions& definitions, const Resolver& resolver, Version version,
-                Conditions conditions, Asker& asker);
+  SqlEvaluation(const snapshots::Definitions& definitions, const snapshots::Resolver& resolver,
+                snapshots::Version version, Conditions conditions,
+                warehouse::QuerySession& session);
   SqlEvaluation(const SqlEvaluation&) = delete;
   SqlEvaluation& operator=(const SqlEvaluation&) = delete;
 
-  Rows slice(std::span<const std::string> by, std::size_t max_rows) override;
+  warehouse::ResultTable slice(std::span<const std::string> by, std::size_t max_rows) override;
   std::vector<Dimension> dimensions() override;
   std::optional<Verdict> check() override;
   std::vector<std::string> tables() override;
@@ -26,18 +27,18 @@ class SqlEvaluation final : public Evaluation {
   const std::set<std::string>& used_params() const { return expander_.used_params(); }
 
  private:
-  Rows compute() override;
+  warehouse::ResultTable compute() override;
   Slicer& slicer();
 
-  const Resolver& resolver_;
-  Version version_;
-  Definition definition_;
+  const snapshots::Resolver& resolver_;
+  snapshots::Version version_;
+  snapshots::Definition definition_;
   Conditions conditions_;
-  Asker& asker_;
+  warehouse::QuerySession& session_;
   Expander expander_;
   warehouse::QueryRequest request_;
   std::vector<std::string> latest_dimensions_;
   std::optional<Slicer> slicer_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

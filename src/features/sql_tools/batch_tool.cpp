@@ -7,9 +7,10 @@
 #include "base/worker_pool.h"
 #include "features/sql_tools/tools.h"
 #include "server/mcp/dispatcher.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -44,10 +45,10 @@ class Part {
   // Why as_of could not be answered, if that is its error.
   const std::optional<Error>& refusal() const { return refusal_; }
 
-  Part(const Result& result, std::string_view engine, std::string_view as_of,
+  Part(const warehouse::Result& result, std::string_view engine, std::string_view as_of,
        std::optional<std::size_t> preview_rows)
       : rows_key_(preview_rows ? "preview" : "rows") {
-    const Receipt& receipt = result.receipt;
+    const warehouse::Receipt& receipt = result.receipt;
     const std::vector<std::string> names = engine::distinct_names(receipt.columns);
     json::Array columns;
     for (const std::string& name : names) {
@@ -65,7 +66,7 @@ class Part {
               {"as_of_applied", json::string_or_null(as_of)},
               {"result_id", receipt.id},
               {"warnings", json::strings(receipt.warnings)}};
-    json::Value rows = json::parse(rows_as_array(result.rows));
+    json::Value rows = json::parse(warehouse::rows_as_array(result.rows));
     for (json::Value& row : rows.as_array()) {
       if (rows_.size() == preview_rows) break;
       json::Object named;
@@ -87,9 +88,9 @@ class Part {
       frame_["warnings"] =
           json::Array(1, "Its columns and any warnings did not fit this reply either.");
     }
-    Room room(bytes, frame_);
+    toolkit::ReplyBudget budget(bytes, frame_);
     std::size_t shown = 0;
-    while (shown < rows_.size() && room.add(frame_[rows_key_], std::move(rows_[shown]))) ++shown;
+    while (shown < rows_.size() && budget.add(frame_[rows_key_], std::move(rows_[shown]))) ++shown;
     if (shown == rows_.size()) return std::move(frame_);
     frame_["warnings"].as_array().emplace_back(fmt::format(
         "Only {} of {} rows fit this reply. get_result has them all.", shown, rows_.size()));
@@ -124,7 +125,8 @@ void check(const BatchArguments& arguments) {
     refuse("result_mode must be full or summary.", "Leave it out for full.", "result_mode");
 }
 
-std::vector<Part> run_all(const Warehouse& warehouse, const BatchArguments& arguments, Call& call) {
+std::vector<Part> run_all(const warehouse::Warehouse& warehouse, const BatchArguments& arguments,
+                          Call& call) {
   const std::string source = warehouse.source(arguments.source).name;
   // A refresh in between must not set the queries at odds.
   const std::int64_t now = unix_milliseconds();
@@ -132,18 +134,18 @@ std::vector<Part> run_all(const Warehouse& warehouse, const BatchArguments& argu
                                 ? std::optional<std::size_t>(arguments.preview_rows)
                                 : std::nullopt;
   std::vector<Call> calls(arguments.queries.size(),
-                          Call{.caller = call.caller, .control = call.control.without_heartbeat()});
+                          Call{.caller = call.caller, .context = call.context.without_heartbeat()});
   const auto run_one = [&](const json::Value& sql, Call& own) {
     try {
       if (!sql.is_string())
         throw Error(ErrorCode::kInvalidArgument, "This query is not a string.", "Give its SQL.");
-      const QueryRequest request{.sql = std::string(json::text_of(sql)),
-                                 .source = source,
-                                 .database = arguments.database,
-                                 .as_of = arguments.as_of,
-                                 .cubes_at = now};
-      const Result result =
-          warehouse.execute(admit(warehouse, request, own), arguments.limit, own.caller);
+      const warehouse::QueryRequest request{.sql = std::string(json::text_of(sql)),
+                                            .source = source,
+                                            .database = arguments.database,
+                                            .as_of = arguments.as_of,
+                                            .cubes_at = now};
+      const warehouse::Result result =
+          warehouse.execute(toolkit::admit(warehouse, request, own), arguments.limit, own.caller);
       own.trail["result_id"] = result.receipt.id;
       return Part(result, warehouse.source(result.receipt.source).engine->name(), arguments.as_of,
                   preview_rows);
@@ -165,15 +167,16 @@ std::vector<Part> run_all(const Warehouse& warehouse, const BatchArguments& argu
   json::Array& statements = call.trail["statements"].emplace_array();
   std::vector<Part> parts;
   for (std::future<Part>& future : running) {
-    while (future.wait_for(Control::kPollInterval) != std::future_status::ready)
-      call.control.check();
+    while (future.wait_for(CallContext::kPollInterval) != std::future_status::ready)
+      call.context.check();
     statements.push_back(calls[parts.size()].trail);
     parts.push_back(future.get());
   }
   return parts;
 }
 
-json::Object run_batch(const Warehouse& warehouse, const BatchArguments& arguments, Call& call) {
+json::Object run_batch(const warehouse::Warehouse& warehouse, const BatchArguments& arguments,
+                       Call& call) {
   check(arguments);
   const Stopwatch stopwatch;
   std::vector<Part> parts = run_all(warehouse, arguments, call);
@@ -188,20 +191,20 @@ json::Object run_batch(const Warehouse& warehouse, const BatchArguments& argumen
   // The smaller parts go in whole, and the larger ones share what is left.
   std::multimap<std::size_t, std::size_t> by_size;
   for (const Part& part : parts) by_size.emplace(part.whole_bytes(), by_size.size());
-  std::size_t room = warehouse.limits().reply_bytes -
-                     std::min(warehouse.limits().reply_bytes, json::write(reply).size());
+  std::size_t budget = warehouse.limits().reply_bytes -
+                       std::min(warehouse.limits().reply_bytes, json::write(reply).size());
   std::size_t left = parts.size();
   for (const auto& [size, index] : by_size) {
     json::Value& slot = (reply["results"].as_object().begin() + index)->value();
-    slot = std::move(parts[index]).within(room / left--);
-    room -= std::min(room, json::write(slot).size());
+    slot = std::move(parts[index]).within(budget / left--);
+    budget -= std::min(budget, json::write(slot).size());
   }
   return reply;
 }
 
 }  // namespace
 
-void add_batch_tool(mcp::Registry& registry, const Warehouse& warehouse) {
+void add_batch_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse) {
   using A = Argument<BatchArguments>;
   registry.add(mcp::make_tool<BatchArguments>(
       {.name = "run_sql_multi",
@@ -214,14 +217,14 @@ void add_batch_tool(mcp::Registry& registry, const Warehouse& warehouse) {
                                   kMaxQueries)},
       {A("queries", &BatchArguments::queries, "Each query's SQL, by a name of your choice.")
            .required(),
-       source_argument<BatchArguments>(), database_argument<BatchArguments>(),
+       toolkit::source_argument<BatchArguments>(), toolkit::database_argument<BatchArguments>(),
        A("limit", &BatchArguments::limit, "Most rows for each.").between(1, std::nullopt),
        A("result_mode", &BatchArguments::result_mode,
          "full, or summary for counts and a preview in place of the rows."),
        A("preview_rows", &BatchArguments::preview_rows, "Rows in a summary's preview.")
            .between(0, 25),
-       as_of_argument<BatchArguments>()},
+       toolkit::as_of_argument<BatchArguments>()},
       std::bind_front(run_batch, std::cref(warehouse))));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -9,7 +9,7 @@
 #include "base/yaml/reader.h"
 #include "query/sql/names.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 constexpr std::uintmax_t kMaxFileBytes = 16 << 20;
@@ -106,4 +106,4 @@ std::vector<CustomTool> read_custom_tools(const fs::path& file) {
   return tools;
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

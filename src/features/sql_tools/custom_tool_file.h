@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/json.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 
 // An operator's query, as a YAML file declares it.
 struct CustomTool {
@@ -34,4 +34,4 @@ struct CustomTool {
 std::vector<CustomTool> read_custom_tools(const fs::path& file);
 std::vector<CustomTool> read_pack_tools(const std::string& origin, std::string_view text);
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -5,9 +5,10 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "query/engine/clickhouse/type.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Call;
@@ -85,8 +86,8 @@ void check_placeholders(const CustomTool& tool, const engine::Dialect& dialect) 
 }
 
 void check(const CustomTool& tool, std::span<const mcp::Parameter> parameters,
-           const Warehouse& warehouse) {
-  const Source& source = warehouse.source(tool.source);
+           const warehouse::Warehouse& warehouse) {
+  const warehouse::Source& source = warehouse.source(tool.source);
   if (!tool.database.empty()) source.scope.check(tool.database);
   guard::check_size(tool.sql);
   const engine::Dialect& dialect = source.engine->dialect();
@@ -106,28 +107,28 @@ void check(const CustomTool& tool, std::span<const mcp::Parameter> parameters,
   source.guard->check_text(dialect.outline(tool.sql));
 }
 
-mcp::Tool tool_of(const CustomTool& custom, const Warehouse& warehouse) {
+mcp::Tool tool_of(const CustomTool& custom, const warehouse::Warehouse& warehouse) {
   mcp::Tool tool{.info = {.name = custom.name,
                           .title = replace_all(custom.name, "_", " "),
                           .toolset = "custom",
                           .role = Role::kAnalyst,
                           .risk = mcp::Risk::kReadOnly,
                           .description = custom.description}};
-  QueryRequest request{custom.sql, custom.source, custom.database};
+  warehouse::QueryRequest request{custom.sql, custom.source, custom.database};
   for (const CustomTool::Parameter& declared : custom.parameters) {
     const mcp::Parameter& parameter = tool.parameters.emplace_back(parameter_of(declared));
     if (declared.fallback) request.params[parameter.name] = parameter.fallback;
   }
   check(custom, tool.parameters, warehouse);
   tool.handler = [&warehouse, request](const json::Object& given, Call& call) {
-    QueryRequest filled = request;
+    warehouse::QueryRequest filled = request;
     for (const auto& entry : given) filled.params[entry.key()] = entry.value();
-    return execute(warehouse, std::move(filled), kRows, call);
+    return toolkit::execute(warehouse, std::move(filled), kRows, call);
   };
   return tool;
 }
 
-json::Object describe(const CustomTool& tool, const Warehouse& warehouse) {
+json::Object describe(const CustomTool& tool, const warehouse::Warehouse& warehouse) {
   json::Array parameters;
   for (const CustomTool::Parameter& declared : tool.parameters) {
     parameters.push_back(json::Object{{"name", declared.name},
@@ -145,10 +146,10 @@ json::Object describe(const CustomTool& tool, const Warehouse& warehouse) {
 
 }  // namespace
 
-void add_custom_tools(mcp::Registry& registry, const Warehouse& warehouse,
+void add_custom_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
                       std::span<const CustomTool> tools) {
   const auto entries = std::make_shared<json::Array>();
-  registry.add(mcp::make_tool<PageArguments>(
+  registry.add(mcp::make_tool<toolkit::PageArguments>(
       {.name = "list_custom_tools",
        .title = "List the team's own tools",
        .toolset = "custom",
@@ -158,10 +159,10 @@ void add_custom_tools(mcp::Registry& registry, const Warehouse& warehouse,
        .risk = mcp::Risk::kReadOnly,
        .description = "List the ready-made queries that this server's operator offers as tools, "
                       "with their parameters. Prefer one to writing SQL."},
-      {page_token_argument<PageArguments>()},
-      [&warehouse, entries](const PageArguments& arguments, Call& /*call*/) {
-        return page_of("tools", *entries, "name", arguments.page_token,
-                       warehouse.limits().reply_bytes);
+      {toolkit::page_token_argument<toolkit::PageArguments>()},
+      [&warehouse, entries](const toolkit::PageArguments& arguments, Call& /*call*/) {
+        return toolkit::page_of("tools", *entries, "name", arguments.page_token,
+                                warehouse.limits().reply_bytes);
       }));
 
   bool has_room = true;
@@ -191,4 +192,4 @@ void add_custom_tools(mcp::Registry& registry, const Warehouse& warehouse,
                     [](const json::Value& entry) { return json::text_of(entry.at("name")); });
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -6,11 +6,11 @@
 #include "query/warehouse/warehouse.h"
 #include "server/mcp/registry.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 
 // Adds `tools` and list_custom_tools. Call it last: they are listed in `core` while it has room.
 // It connects to nothing, and throws INVALID_ARGUMENT for a tool that could never run.
-void add_custom_tools(mcp::Registry& registry, const Warehouse& warehouse,
+void add_custom_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
                       std::span<const CustomTool> tools);
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -4,9 +4,10 @@
 #include "features/sql_tools/tools.h"
 #include "query/warehouse/copies/exports.h"
 #include "query/warehouse/names.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -25,25 +26,27 @@ struct ExportArguments {
   bool final = true;
 };
 
-json::Object export_query(const Warehouse& warehouse, Exports& exports, Jobs& jobs,
-                          const ExportArguments& arguments, Call& call) {
+json::Object export_query(const warehouse::Warehouse& warehouse, warehouse::Exports& exports,
+                          warehouse::Jobs& jobs, const ExportArguments& arguments, Call& call) {
   const std::string format = to_lower(arguments.format);
   if (!is_one_of(format, {"csv", "parquet"}))
     throw Error(ErrorCode::kInvalidArgument, "format must be csv or parquet.",
                 "Parquet keeps types; CSV opens in a spreadsheet.");
-  check_label("name", arguments.name);
+  warehouse::check_label("name", arguments.name);
 
-  Jobs::Work work =
+  warehouse::Jobs::Work work =
       [&warehouse, &exports, format, name = arguments.name, caller = call.caller, link = call.link,
-       query = admit(warehouse, request_of(arguments), call).under({})](const Control& control) {
+       query = toolkit::admit(warehouse, toolkit::request_of(arguments), call).under({})](
+          const CallContext& context) {
         const Stopwatch stopwatch;
-        const Export made =
-            exports.make(query, format == "csv" ? Export::Format::kCsv : Export::Format::kParquet,
-                         name, caller, warehouse.timed_for_background(control));
+        const warehouse::Export made = exports.make(
+            query,
+            format == "csv" ? warehouse::Export::Format::kCsv : warehouse::Export::Format::kParquet,
+            name, caller, warehouse.timed_for_background(context));
         constexpr std::size_t kJobBytes = 200;
         return json::Object{
-            {"export",
-             describe_copy({{"path", made.path.string()},
+            {"export", toolkit::describe_copy(
+                           {{"path", made.path.string()},
                             {"url", mcp::url_of(link, "/exports/" + made.path.filename().string())},
                             {"format", format},
                             {"bytes", made.bytes},
@@ -52,8 +55,8 @@ json::Object export_query(const Warehouse& warehouse, Exports& exports, Jobs& jo
                             {"elapsed_seconds", std::round(stopwatch.seconds() * 1e3) / 1e3}},
                            made.content, warehouse.limits().reply_bytes - kJobBytes)}};
       };
-  if (arguments.background) return start_job(jobs, call, std::move(work));
-  json::Object reply = work(call.control).at("export").as_object();
+  if (arguments.background) return toolkit::start_job(jobs, call, std::move(work));
+  json::Object reply = work(call.context).at("export").as_object();
   call.trail["path"] = reply.at("path");
   return reply;
 }
@@ -63,7 +66,7 @@ struct FileArguments {
   std::string page_token;
 };
 
-mcp::Tool list_exports(const Warehouse& warehouse, Exports& exports) {
+mcp::Tool list_exports(const warehouse::Warehouse& warehouse, warehouse::Exports& exports) {
   return mcp::make_tool<FileArguments>(
       {.name = "list_exports",
        .title = "List exported files",
@@ -71,21 +74,21 @@ mcp::Tool list_exports(const Warehouse& warehouse, Exports& exports) {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "List your exported files with their sizes. An admin gets everyone's."},
-      {page_token_argument<FileArguments>()},
+      {toolkit::page_token_argument<FileArguments>()},
       [&warehouse, &exports](const FileArguments& arguments, Call& call) {
         json::Array entries;
-        for (const Exports::Summary& each : exports.list(call.caller)) {
+        for (const warehouse::Exports::Summary& each : exports.list(call.caller)) {
           entries.push_back(json::Object{{"name", each.name},
                                          {"owner", each.owner},
                                          {"bytes", each.bytes},
                                          {"created_at", format_instant(each.created_at)}});
         }
-        return page_of("exports", std::move(entries), "name", arguments.page_token,
-                       warehouse.limits().reply_bytes);
+        return toolkit::page_of("exports", std::move(entries), "name", arguments.page_token,
+                                warehouse.limits().reply_bytes);
       });
 }
 
-mcp::Tool delete_export(Exports& exports) {
+mcp::Tool delete_export(warehouse::Exports& exports) {
   return mcp::make_tool<FileArguments>(
       {.name = "delete_export",
        .title = "Delete an exported file",
@@ -106,8 +109,8 @@ mcp::Tool delete_export(Exports& exports) {
 
 }  // namespace
 
-void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Exports& exports,
-                     Jobs& jobs) {
+void add_export_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                     warehouse::Exports& exports, warehouse::Jobs& jobs) {
   using A = Argument<ExportArguments>;
   registry.add(mcp::make_tool<ExportArguments>(
       {.name = "export_query",
@@ -117,7 +120,7 @@ void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Export
        .risk = Risk::kServerStateWrite,
        .description = "Write every row of a read-only query to a CSV or Parquet file on the "
                       "server, and get its path and, over HTTP, a link. No row limit applies."},
-      statement_arguments<ExportArguments>(
+      toolkit::statement_arguments<ExportArguments>(
           {A("format", &ExportArguments::format, "csv or parquet."),
            A("name", &ExportArguments::name,
              "The start of the file's name: letters, digits and _."),
@@ -128,4 +131,4 @@ void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Export
   registry.add(delete_export(exports));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -4,9 +4,10 @@
 #include "query/warehouse/jobs.h"
 #include "query/warehouse/outage.h"
 #include "query/warehouse/page.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -19,16 +20,16 @@ constexpr std::size_t kJobBytes = 230;
 
 class JobTasks final : public mcp::Tasks {
  public:
-  explicit JobTasks(Jobs& jobs) : jobs_(jobs) {}
+  explicit JobTasks(warehouse::Jobs& jobs) : jobs_(jobs) {}
 
   mcp::Task find(const std::string& id, const Caller& caller, double seconds,
-                 const Control& control) override {
-    return task_of(jobs_.await(id, caller, seconds, control));
+                 const CallContext& context) override {
+    return task_of(jobs_.await(id, caller, seconds, context));
   }
   std::vector<mcp::Task> recent(const Caller& caller) override {
     constexpr std::int64_t kListed = 1000;
     std::vector<mcp::Task> tasks;
-    for (const Job& job : jobs_.recent(caller, kListed)) tasks.push_back(task_of(job));
+    for (const warehouse::Job& job : jobs_.recent(caller, kListed)) tasks.push_back(task_of(job));
     return tasks;
   }
   mcp::Task add_failed(const Caller& owner, const Error& error) override {
@@ -42,12 +43,12 @@ class JobTasks final : public mcp::Tasks {
   }
 
  private:
-  mcp::Task task_of(const Job& job) const {
+  mcp::Task task_of(const warehouse::Job& job) const {
     return {job.id,         job.has_ended(), job.error,
             job.created_at, job.updated_at,  jobs_.kept_milliseconds()};
   }
 
-  Jobs& jobs_;
+  warehouse::Jobs& jobs_;
 };
 
 struct StartArguments {
@@ -60,7 +61,7 @@ struct StartArguments {
   bool final = true;
 };
 
-Tool start_query(const Warehouse& warehouse, Jobs& jobs) {
+Tool start_query(const warehouse::Warehouse& warehouse, warehouse::Jobs& jobs) {
   return mcp::make_tool<StartArguments>(
       {.name = "start_query",
        .title = "Start a long query in the background",
@@ -73,19 +74,21 @@ Tool start_query(const Warehouse& warehouse, Jobs& jobs) {
                        "Read its rows with get_query_results, or stop it with cancel_query.",
                        warehouse.limits().background_seconds),
        .may_be_task = true},
-      statement_arguments<StartArguments>({max_rows_argument<StartArguments>(warehouse)}),
+      toolkit::statement_arguments<StartArguments>(
+          {toolkit::max_rows_argument<StartArguments>(warehouse)}),
       [&warehouse, &jobs](const StartArguments& arguments, Call& call) {
-        QueryRequest request = request_of(arguments);
+        warehouse::QueryRequest request = toolkit::request_of(arguments);
         request.defers_receipt = true;
-        return start_job(
+        return toolkit::start_job(
             jobs, call,
-            [&warehouse, query = admit(warehouse, std::move(request), call).under({}),
-             max_rows = arguments.max_rows, caller = call.caller](const Control& control) {
-              const Result result =
-                  warehouse.execute(query.under(warehouse.timed_for_background(control)), max_rows,
+            [&warehouse, query = toolkit::admit(warehouse, std::move(request), call).under({}),
+             max_rows = arguments.max_rows, caller = call.caller](const CallContext& context) {
+              const warehouse::Result result =
+                  warehouse.execute(query.under(warehouse.timed_for_background(context)), max_rows,
                                     caller, kJobBytes);
-              Receipts& receipts = warehouse.receipts();
-              outlast_outage(receipts.store(), control, [&] { receipts.save(result, caller); });
+              warehouse::Receipts& receipts = warehouse.receipts();
+              warehouse::outlast_outage(receipts.store(), context,
+                                        [&] { receipts.save(result, caller); });
               return json::Object{{"result_id", result.receipt.id}};
             });
       });
@@ -97,10 +100,10 @@ struct ResultsArguments {
   std::int64_t wait_seconds = 0;
 };
 
-json::Fields results(const Warehouse& warehouse, Jobs& jobs, const ResultsArguments& arguments,
-                     Call& call) {
-  const Job job = jobs.await(arguments.query_id, call.caller,
-                             static_cast<double>(arguments.wait_seconds), call.control);
+json::Fields results(const warehouse::Warehouse& warehouse, warehouse::Jobs& jobs,
+                     const ResultsArguments& arguments, Call& call) {
+  const warehouse::Job job = jobs.await(arguments.query_id, call.caller,
+                                        static_cast<double>(arguments.wait_seconds), call.context);
   call.trail["query_id"] = job.id;
   const std::int64_t milliseconds =
       (job.has_ended() ? job.updated_at : unix_milliseconds()) - job.created_at;
@@ -120,11 +123,11 @@ json::Fields results(const Warehouse& warehouse, Jobs& jobs, const ResultsArgume
         .add("result", made == nullptr ? json::Value() : *made);
   }
 
-  const Result result =
-      warehouse.recall(std::string(json::text_of(*result_id)), call.caller, call.control);
-  note_receipt(result.receipt, call);
-  const json::Fields page =
-      receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes - kJobBytes);
+  const warehouse::Result result =
+      warehouse.recall(std::string(json::text_of(*result_id)), call.caller, call.context);
+  toolkit::note_receipt(result.receipt, call);
+  const json::Fields page = warehouse::receipt_page(result, arguments.page_token,
+                                                    warehouse.limits().reply_bytes - kJobBytes);
   const auto token =
       std::ranges::find(page.fields(), "next_page_token", &json::Fields::Field::name);
   return reply.add("next_page_token", std::get<json::Value>(token->content))
@@ -137,7 +140,7 @@ Argument<Arguments> query_id_argument() {
       .required();
 }
 
-Tool get_query_results(const Warehouse& warehouse, Jobs& jobs) {
+Tool get_query_results(const warehouse::Warehouse& warehouse, warehouse::Jobs& jobs) {
   return mcp::make_tool<ResultsArguments>(
       {.name = "get_query_results",
        .title = "Read a background query",
@@ -146,7 +149,7 @@ Tool get_query_results(const Warehouse& warehouse, Jobs& jobs) {
        .risk = Risk::kReadOnly,
        .description = "Get a background query's status (pending, running, completed, failed or "
                       "cancelled) and, once it has completed, its result, page by page."},
-      {query_id_argument<ResultsArguments>(), page_token_argument<ResultsArguments>(),
+      {query_id_argument<ResultsArguments>(), toolkit::page_token_argument<ResultsArguments>(),
        Argument<ResultsArguments>("wait_seconds", &ResultsArguments::wait_seconds,
                                   "Wait up to this long for its end.")
            .between(0, 50)},
@@ -157,7 +160,7 @@ struct CancelArguments {
   std::string query_id;
 };
 
-Tool cancel_query(Jobs& jobs) {
+Tool cancel_query(warehouse::Jobs& jobs) {
   return mcp::make_tool<CancelArguments>(
       {.name = "cancel_query",
        .title = "Cancel a background query",
@@ -168,7 +171,7 @@ Tool cancel_query(Jobs& jobs) {
            "Stop a background query, in the database too. One that has ended stays as it is."},
       {query_id_argument<CancelArguments>()},
       [&jobs](const CancelArguments& arguments, Call& call) {
-        const Job job = jobs.cancel(arguments.query_id, call.caller);
+        const warehouse::Job job = jobs.cancel(arguments.query_id, call.caller);
         call.trail["query_id"] = job.id;
         return json::Object{{"query_id", job.id}, {"status", job.status_name()}};
       });
@@ -176,11 +179,12 @@ Tool cancel_query(Jobs& jobs) {
 
 }  // namespace
 
-void add_job_tools(mcp::Registry& registry, const Warehouse& warehouse, Jobs& jobs) {
+void add_job_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                   warehouse::Jobs& jobs) {
   registry.add(start_query(warehouse, jobs));
   registry.add(get_query_results(warehouse, jobs));
   registry.add(cancel_query(jobs));
   registry.offer_tasks(std::make_unique<JobTasks>(jobs));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -1,9 +1,10 @@
 #include "base/text.h"
 #include "features/sql_tools/tools.h"
 #include "query/warehouse/page.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -22,7 +23,7 @@ struct QueryArguments {
   bool final = true;
 };
 
-Tool execute_query(const Warehouse& warehouse) {
+Tool execute_query(const warehouse::Warehouse& warehouse) {
   const std::string_view dialect = warehouse.common_dialect();
   return mcp::make_tool<QueryArguments>(
       {.name = "execute_query",
@@ -37,9 +38,11 @@ Tool execute_query(const Warehouse& warehouse) {
                        "the whole answer. Decimals and very large integers come as exact strings.",
                        dialect.empty() ? "SQL statement, in its source's dialect,"
                                        : std::string(dialect) + " SQL statement")},
-      statement_arguments<QueryArguments>({max_rows_argument<QueryArguments>(warehouse)}),
+      toolkit::statement_arguments<QueryArguments>(
+          {toolkit::max_rows_argument<QueryArguments>(warehouse)}),
       [&warehouse](const QueryArguments& arguments, Call& call) {
-        return execute(warehouse, request_of(arguments), arguments.max_rows, call);
+        return toolkit::execute(warehouse, toolkit::request_of(arguments), arguments.max_rows,
+                                call);
       });
 }
 
@@ -50,7 +53,7 @@ struct SampleArguments {
   std::int64_t limit = 5;
 };
 
-Tool get_sample_data(const Warehouse& warehouse) {
+Tool get_sample_data(const warehouse::Warehouse& warehouse) {
   return mcp::make_tool<SampleArguments>(
       {.name = "get_sample_data",
        .title = "Preview a table",
@@ -60,20 +63,21 @@ Tool get_sample_data(const Warehouse& warehouse) {
        .risk = Risk::kReadOnly,
        .description = "Get a few example rows of a table, to see how its values are written. They "
                       "are not a random sample."},
-      {table_argument<SampleArguments>(), database_argument<SampleArguments>(),
-       source_argument<SampleArguments>(),
+      {toolkit::table_argument<SampleArguments>(), toolkit::database_argument<SampleArguments>(),
+       toolkit::source_argument<SampleArguments>(),
        Argument<SampleArguments>("limit", &SampleArguments::limit, "Rows to return.")
            .between(1, 20)},
       [&warehouse](const SampleArguments& arguments, Call& call) {
-        const Source& source = warehouse.source(arguments.source);
+        const warehouse::Source& source = warehouse.source(arguments.source);
         const sql::TableName table =
-            source.table(arguments.database, arguments.table, warehouse.timed(call.control));
+            source.table(arguments.database, arguments.table, warehouse.timed(call.context));
         const engine::Dialect& dialect = source.engine->dialect();
-        return execute(warehouse,
-                       {.sql = dialect.with_limit("SELECT * FROM " + dialect.quote_table(table),
-                                                  arguments.limit),
-                        .source = source.name},
-                       arguments.limit, call);
+        return toolkit::execute(
+            warehouse,
+            {.sql =
+                 dialect.with_limit("SELECT * FROM " + dialect.quote_table(table), arguments.limit),
+             .source = source.name},
+            arguments.limit, call);
       });
 }
 
@@ -82,7 +86,7 @@ struct ResultArguments {
   std::string page_token;
 };
 
-Tool get_result(const Warehouse& warehouse) {
+Tool get_result(const warehouse::Warehouse& warehouse) {
   return mcp::make_tool<ResultArguments>(
       {.name = "get_result",
        .title = "Read a stored result",
@@ -95,15 +99,17 @@ Tool get_result(const Warehouse& warehouse) {
            "tables and time that made them. Runs no query."},
       {Argument<ResultArguments>("result_id", &ResultArguments::result_id, "From an earlier reply.")
            .required(),
-       page_token_argument<ResultArguments>()},
+       toolkit::page_token_argument<ResultArguments>()},
       [&warehouse](const ResultArguments& arguments, Call& call) {
-        const Result result = warehouse.recall(arguments.result_id, call.caller, call.control);
-        note_receipt(result.receipt, call);
-        return receipt_page(result, arguments.page_token, warehouse.limits().reply_bytes);
+        const warehouse::Result result =
+            warehouse.recall(arguments.result_id, call.caller, call.context);
+        toolkit::note_receipt(result.receipt, call);
+        return warehouse::receipt_page(result, arguments.page_token,
+                                       warehouse.limits().reply_bytes);
       });
 }
 
-Tool delete_result(const Warehouse& warehouse) {
+Tool delete_result(const warehouse::Warehouse& warehouse) {
   return mcp::make_tool<ResultArguments>(
       {.name = "delete_result",
        .title = "Delete a stored result",
@@ -121,10 +127,11 @@ Tool delete_result(const Warehouse& warehouse) {
       });
 }
 
-json::Object explain(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
-  const Result result =
-      warehouse.explain(admit(warehouse, request_of(arguments), call), call.caller);
-  const Receipt& receipt = result.receipt;
+json::Object explain(const warehouse::Warehouse& warehouse, const QueryArguments& arguments,
+                     Call& call) {
+  const warehouse::Result result = warehouse.explain(
+      toolkit::admit(warehouse, toolkit::request_of(arguments), call), call.caller);
+  const warehouse::Receipt& receipt = result.receipt;
   call.trail["result_id"] = receipt.id;
   const std::size_t reply_bytes = warehouse.limits().reply_bytes;
   json::Object reply = {{"sql", abbreviate(arguments.sql, reply_bytes / 8)},
@@ -133,11 +140,11 @@ json::Object explain(const Warehouse& warehouse, const QueryArguments& arguments
                         {"truncated", receipt.truncated},
                         {"result_id", receipt.id},
                         {"warnings", json::strings(receipt.warnings)}};
-  Room room(reply_bytes, reply);
-  const json::Value rows = json::parse(rows_as_array(result.rows));
+  toolkit::ReplyBudget budget(reply_bytes, reply);
+  const json::Value rows = json::parse(warehouse::rows_as_array(result.rows));
   for (const json::Value& row : rows.as_array()) {
-    if (room.add(reply["lines"],
-                 row.as_array().size() == 1 ? row.at(0) : json::Value(json::write(row))))
+    if (budget.add(reply["lines"],
+                   row.as_array().size() == 1 ? row.at(0) : json::Value(json::write(row))))
       continue;
     reply["truncated"] = true;
     reply["warnings"].as_array().emplace_back(
@@ -147,7 +154,7 @@ json::Object explain(const Warehouse& warehouse, const QueryArguments& arguments
   return reply;
 }
 
-Tool explain_query(const Warehouse& warehouse) {
+Tool explain_query(const warehouse::Warehouse& warehouse) {
   return mcp::make_tool<QueryArguments>(
       {.name = "explain_query",
        .title = "Show a query's plan",
@@ -157,10 +164,12 @@ Tool explain_query(const Warehouse& warehouse) {
        .risk = Risk::kReadOnly,
        .description = "Show the engine's execution plan for a SELECT, to see why it is slow or "
                       "what it would read."},
-      statement_arguments<QueryArguments>(), std::bind_front(explain, std::cref(warehouse)));
+      toolkit::statement_arguments<QueryArguments>(),
+      std::bind_front(explain, std::cref(warehouse)));
 }
 
-json::Object validate(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {
+json::Object validate(const warehouse::Warehouse& warehouse, const QueryArguments& arguments,
+                      Call& call) {
   guard::check_size(arguments.sql);
   json::Object verdict = {{"valid", false},
                           {"safe_select", false},
@@ -168,7 +177,8 @@ json::Object validate(const Warehouse& warehouse, const QueryArguments& argument
                           {"tables", json::Array()},
                           {"reason", nullptr}};
   try {
-    const Admitted query = admit(warehouse, request_of(arguments), call);
+    const warehouse::Admitted query =
+        toolkit::admit(warehouse, toolkit::request_of(arguments), call);
     verdict["safe_select"] = true;
     verdict["tables"] = json::strings(query.tables());
     warehouse.dry_run(query);
@@ -185,7 +195,7 @@ json::Object validate(const Warehouse& warehouse, const QueryArguments& argument
   return verdict;
 }
 
-Tool validate_sql(const Warehouse& warehouse) {
+Tool validate_sql(const warehouse::Warehouse& warehouse) {
   return mcp::make_tool<QueryArguments>(
       {.name = "validate_sql",
        .title = "Check SQL without running it",
@@ -196,15 +206,16 @@ Tool validate_sql(const Warehouse& warehouse) {
        .description = "Check a statement's syntax, safety, names and types without running it. "
                       "safe_select says "
                       "that the guard admits it, valid that it also resolves, and reason why not."},
-      statement_arguments<QueryArguments>(), std::bind_front(validate, std::cref(warehouse)));
+      toolkit::statement_arguments<QueryArguments>(),
+      std::bind_front(validate, std::cref(warehouse)));
 }
 
 }  // namespace
 
-void add_query_tools(mcp::Registry& registry, const Warehouse& warehouse) {
+void add_query_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse) {
   for (const auto make :
        {get_sample_data, execute_query, get_result, delete_result, validate_sql, explain_query})
     registry.add(make(warehouse));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

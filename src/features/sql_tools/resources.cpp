@@ -1,23 +1,23 @@
 #include "features/sql_tools/tools.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 constexpr std::int64_t kOfferedResults = 1000;
 
-mcp::Blank table_blank(const Warehouse& warehouse) {
+mcp::PromptArgument table_variable(const warehouse::Warehouse& warehouse) {
   return {.name = "table",
           .choices = [&warehouse](const mcp::Texts& filled, const mcp::Call& call) {
-            const Source& source = warehouse.source({});
+            const warehouse::Source& source = warehouse.source({});
             const auto given = filled.find("database");
-            const Control control = warehouse.timed(call.control);
+            const CallContext context = warehouse.timed(call.context);
             const std::string database =
-                source.database(given == filled.end() ? "" : given->second, control);
-            return source.engine->tables(database, control).names;
+                source.database(given == filled.end() ? "" : given->second, context);
+            return source.engine->tables(database, context).names;
           }};
 }
 
-mcp::Blank result_blank(const Warehouse& warehouse) {
+mcp::PromptArgument result_variable(const warehouse::Warehouse& warehouse) {
   return {.name = "result_id",
           .choices = [&warehouse](const mcp::Texts& /*filled*/, const mcp::Call& call) {
             return warehouse.receipts().recent_ids(call.caller, kOfferedResults);
@@ -26,32 +26,32 @@ mcp::Blank result_blank(const Warehouse& warehouse) {
 
 }  // namespace
 
-mcp::Blank database_blank(const Warehouse& warehouse) {
+mcp::PromptArgument database_argument_with_choices(const warehouse::Warehouse& warehouse) {
   return {.name = "database",
           .description = "The database to look in.",
           .choices = [&warehouse](const mcp::Texts& /*filled*/, const mcp::Call& call) {
             std::vector<std::string> names;
             for (auto& database :
-                 warehouse.source({}).engine->databases(warehouse.timed(call.control))) {
+                 warehouse.source({}).engine->databases(warehouse.timed(call.context))) {
               names.push_back(std::move(database.name));
             }
             return names;
           }};
 }
 
-void add_resources(mcp::Registry& registry, const Warehouse& warehouse) {
-  registry.add(
-      mcp::ResourceTemplate{.prefix = "assay://tables/",
-                            .variables = {database_blank(warehouse), table_blank(warehouse)},
-                            .name = "table",
-                            .description = "A table's columns, as describe_table gives them.",
-                            .tool = "describe_table"});
+void add_resources(mcp::Registry& registry, const warehouse::Warehouse& warehouse) {
+  registry.add(mcp::ResourceTemplate{
+      .prefix = "assay://tables/",
+      .variables = {database_argument_with_choices(warehouse), table_variable(warehouse)},
+      .name = "table",
+      .description = "A table's columns, as describe_table gives them.",
+      .tool = "describe_table"});
   registry.add(mcp::ResourceTemplate{
       .prefix = "assay://results/",
-      .variables = {result_blank(warehouse)},
+      .variables = {result_variable(warehouse)},
       .name = "result",
       .description = "A stored result and its receipt, as get_result gives them.",
       .tool = "get_result"});
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -3,9 +3,10 @@
 #include "features/sql_tools/tools.h"
 #include "query/warehouse/page.h"
 #include "query/warehouse/sandbox/sandboxes.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -29,7 +30,7 @@ struct CreateArguments {
   json::Object params;
 };
 
-Tool create_sandbox(const Warehouse& warehouse, Sandboxes& sandboxes) {
+Tool create_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes) {
   using A = Argument<CreateArguments>;
   return mcp::make_tool<CreateArguments>(
       {.name = "create_simulation_sandbox",
@@ -42,14 +43,14 @@ Tool create_sandbox(const Warehouse& warehouse, Sandboxes& sandboxes) {
       {id_argument<CreateArguments>(),
        A("source_query", &CreateArguments::sql, "The read-only query to copy.").required(),
        A("table_name", &CreateArguments::table_name, "The copy's name in the sandbox."),
-       database_argument<CreateArguments>(), source_argument<CreateArguments>(),
+       toolkit::database_argument<CreateArguments>(), toolkit::source_argument<CreateArguments>(),
        A("params", &CreateArguments::params, "Values for {name:Type} placeholders, by name.")},
       [&warehouse, &sandboxes](const CreateArguments& arguments, Call& call) {
-        const Copied copied =
+        const warehouse::Copied copied =
             sandboxes.create(arguments.sandbox_id, arguments.table_name,
-                             admit(warehouse, request_of(arguments), call), call.caller,
-                             warehouse.timed_for_background(call.control));
-        return describe_copy(
+                             toolkit::admit(warehouse, toolkit::request_of(arguments), call),
+                             call.caller, warehouse.timed_for_background(call.context));
+        return toolkit::describe_copy(
             {{"sandbox_id", arguments.sandbox_id}, {"table", arguments.table_name}}, copied,
             warehouse.limits().reply_bytes);
       });
@@ -61,18 +62,18 @@ struct QueryArguments {
   std::int64_t max_rows = 200;
 };
 
-json::Fields query(const Warehouse& warehouse, Sandboxes& sandboxes,
+json::Fields query(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes,
                    const QueryArguments& arguments, Call& call) {
   call.trail = {{"sql", arguments.sql},
                 {"source", "sandbox:" + abbreviate(arguments.sandbox_id, 128)}};
   const auto outcome = sandboxes.run(arguments.sandbox_id, arguments.sql, arguments.max_rows,
-                                     call.caller, call.control);
-  if (const auto* result = std::get_if<Result>(&outcome)) {
-    note_receipt(result->receipt, call);
-    return first_page(*result, warehouse.limits().reply_bytes);
+                                     call.caller, call.context);
+  if (const auto* result = std::get_if<warehouse::Result>(&outcome)) {
+    toolkit::note_receipt(result->receipt, call);
+    return warehouse::first_page(*result, warehouse.limits().reply_bytes);
   }
-  const auto& change = std::get<Change>(outcome);
-  note_tables(call.trail, {}, change.origins);
+  const auto& change = std::get<warehouse::Change>(outcome);
+  warehouse::note_tables(call.trail, {}, change.origins);
   return json::Object{
       {"columns", json::Array()},
       {"types", json::Array()},
@@ -83,7 +84,7 @@ json::Fields query(const Warehouse& warehouse, Sandboxes& sandboxes,
       {"warnings", json::strings(change.warnings)}};
 }
 
-Tool query_sandbox(const Warehouse& warehouse, Sandboxes& sandboxes) {
+Tool query_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes) {
   return mcp::make_tool<QueryArguments>(
       {.name = "query_sandbox",
        .title = "Read or change a sandbox",
@@ -95,15 +96,15 @@ Tool query_sandbox(const Warehouse& warehouse, Sandboxes& sandboxes) {
                       "A write happens whole or not at all."},
       {id_argument<QueryArguments>(),
        Argument<QueryArguments>("sql", &QueryArguments::sql, "One statement.").required(),
-       max_rows_argument<QueryArguments>(warehouse)},
+       toolkit::max_rows_argument<QueryArguments>(warehouse)},
       std::bind_front(query, std::cref(warehouse), std::ref(sandboxes)));
 }
 
-json::Object describe(const Sandboxes::Summary& sandbox, std::size_t reply_bytes) {
+json::Object describe(const warehouse::Sandboxes::Summary& sandbox, std::size_t reply_bytes) {
   constexpr std::size_t kNamedTables = 20;
   json::Array tables;
   std::uint64_t bytes = 0;
-  for (const Snapshot::Table& table : sandbox.snapshot.tables) {
+  for (const warehouse::Snapshot::Table& table : sandbox.snapshot.tables) {
     bytes += table.bytes;
     if (tables.size() == kNamedTables) continue;
     tables.push_back(json::Object{
@@ -120,22 +121,22 @@ json::Object describe(const Sandboxes::Summary& sandbox, std::size_t reply_bytes
           {"last_used_at", format_instant(sandbox.used_at)}};
 }
 
-Tool list_sandboxes(const Warehouse& warehouse, Sandboxes& sandboxes) {
-  return mcp::make_tool<PageArguments>(
+Tool list_sandboxes(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes) {
+  return mcp::make_tool<toolkit::PageArguments>(
       {.name = "list_sandboxes",
        .title = "List sandboxes",
        .toolset = "sandbox",
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description = "List your sandboxes, with their tables and sizes."},
-      {page_token_argument<PageArguments>()},
-      [&warehouse, &sandboxes](const PageArguments& arguments, Call& call) {
+      {toolkit::page_token_argument<toolkit::PageArguments>()},
+      [&warehouse, &sandboxes](const toolkit::PageArguments& arguments, Call& call) {
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
-        for (const Sandboxes::Summary& sandbox : sandboxes.list(call.caller))
+        for (const warehouse::Sandboxes::Summary& sandbox : sandboxes.list(call.caller))
           entries.push_back(describe(sandbox, reply_bytes));
-        return page_of("sandboxes", std::move(entries), "sandbox_id", arguments.page_token,
-                       reply_bytes);
+        return toolkit::page_of("sandboxes", std::move(entries), "sandbox_id", arguments.page_token,
+                                reply_bytes);
       });
 }
 
@@ -143,7 +144,7 @@ struct DestroyArguments {
   std::string sandbox_id;
 };
 
-Tool destroy_sandbox(Sandboxes& sandboxes) {
+Tool destroy_sandbox(warehouse::Sandboxes& sandboxes) {
   return mcp::make_tool<DestroyArguments>(
       {.name = "destroy_sandbox",
        .title = "Destroy a sandbox",
@@ -160,10 +161,11 @@ Tool destroy_sandbox(Sandboxes& sandboxes) {
 
 }  // namespace
 
-void add_sandbox_tools(mcp::Registry& registry, const Warehouse& warehouse, Sandboxes& sandboxes) {
+void add_sandbox_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                       warehouse::Sandboxes& sandboxes) {
   for (const auto make : {create_sandbox, query_sandbox, list_sandboxes})
     registry.add(make(warehouse, sandboxes));
   registry.add(destroy_sandbox(sandboxes));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -4,9 +4,10 @@
 #include "features/sql_tools/tools.h"
 #include "query/warehouse/names.h"
 #include "query/warehouse/saved_queries.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -16,7 +17,7 @@ using mcp::Tool;
 
 constexpr std::size_t kMaxDescriptionBytes = 4000;
 
-json::Object describe(const Warehouse& warehouse, const SavedQuery& query) {
+json::Object describe(const warehouse::Warehouse& warehouse, const warehouse::SavedQuery& query) {
   const std::size_t share = warehouse.limits().reply_bytes / 16;
   json::Array defaults;
   for (const auto& entry : query.request.params) defaults.emplace_back(entry.key());
@@ -47,14 +48,15 @@ struct SaveArguments {
   bool overwrite = false;
 };
 
-void check(const Warehouse& warehouse, const QueryRequest& request, Call& call) {
+void check(const warehouse::Warehouse& warehouse, const warehouse::QueryRequest& request,
+           Call& call) {
   guard::check_size(request.sql);
   const engine::Dialect& dialect = warehouse.source(request.source).engine->dialect();
   std::vector<engine::Placeholder> placeholders = dialect.placeholders(request.sql);
   const std::size_t open = std::erase_if(
       placeholders, [&](const auto& each) { return !request.params.contains(each.name); });
   if (open == 0) {
-    warehouse.dry_run(admit(warehouse, request, call));
+    warehouse.dry_run(toolkit::admit(warehouse, request, call));
     return;
   }
   call.trail["sql"] = request.sql;
@@ -62,12 +64,12 @@ void check(const Warehouse& warehouse, const QueryRequest& request, Call& call) 
   for (const engine::Placeholder& placeholder : placeholders)
     given.append(" ").append(placeholder.text);
   dialect.bind(given, request.params);
-  warehouse.check_outline(request, call.control);
+  warehouse.check_outline(request, call.context);
 }
 
-Tool save_query(const Warehouse& warehouse, SavedQueries& saved) {
+Tool save_query(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& saved) {
   using A = Argument<SaveArguments>;
-  auto arguments = statement_arguments<SaveArguments>(
+  auto arguments = toolkit::statement_arguments<SaveArguments>(
       {A("description", &SaveArguments::description, "What it answers."),
        A("overwrite", &SaveArguments::overwrite, "Replace one of the same name.")});
   arguments.insert(arguments.begin(), name_argument<SaveArguments>());
@@ -80,16 +82,16 @@ Tool save_query(const Warehouse& warehouse, SavedQueries& saved) {
        .description = "Check a read-only query and keep it under a name, to run again later. Any "
                       "params become its defaults."},
       std::move(arguments), [&warehouse, &saved](const SaveArguments& given, Call& call) {
-        check_label("name", given.name);
+        warehouse::check_label("name", given.name);
         if (given.description.size() > kMaxDescriptionBytes)
           throw Error(ErrorCode::kTooLarge,
                       fmt::format("description is longer than {} bytes.", kMaxDescriptionBytes),
                       "Shorten it.");
         // Pinned, so that a later change of the defaults cannot point it at other data.
-        const Source& source = warehouse.source(given.source);
-        const QueryRequest request{given.sql, source.name,
-                                   source.database(given.database, warehouse.timed(call.control)),
-                                   given.params};
+        const warehouse::Source& source = warehouse.source(given.source);
+        const warehouse::QueryRequest request{
+            given.sql, source.name, source.database(given.database, warehouse.timed(call.context)),
+            given.params};
         check(warehouse, request, call);
         return describe(warehouse, saved.save({given.name, given.description, request},
                                               given.overwrite, call.caller));
@@ -102,7 +104,7 @@ struct RunArguments {
   std::int64_t max_rows = 100;
 };
 
-Tool run_saved_query(const Warehouse& warehouse, SavedQueries& saved) {
+Tool run_saved_query(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& saved) {
   return mcp::make_tool<RunArguments>(
       {.name = "run_saved_query",
        .title = "Run a saved query",
@@ -112,33 +114,34 @@ Tool run_saved_query(const Warehouse& warehouse, SavedQueries& saved) {
        .description =
            "Run a saved query on the data as it is now, and get its rows and their result_id."},
       {name_argument<RunArguments>(),
-       max_rows_argument<RunArguments>(warehouse),
+       toolkit::max_rows_argument<RunArguments>(warehouse),
        {"params", &RunArguments::params, "Values for its placeholders, over the saved ones."}},
       [&warehouse, &saved](const RunArguments& arguments, Call& call) {
-        QueryRequest request = saved.find(arguments.name, call.caller).request;
+        warehouse::QueryRequest request = saved.find(arguments.name, call.caller).request;
         for (const auto& entry : arguments.params) request.params[entry.key()] = entry.value();
-        return execute(warehouse, std::move(request), arguments.max_rows, call);
+        return toolkit::execute(warehouse, std::move(request), arguments.max_rows, call);
       });
 }
 
-Tool list_saved_queries(const Warehouse& warehouse, SavedQueries& saved) {
-  return mcp::make_tool<PageArguments>(
+Tool list_saved_queries(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& saved) {
+  return mcp::make_tool<toolkit::PageArguments>(
       {.name = "list_saved_queries",
        .title = "List saved queries",
        .toolset = "saved",
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description = "List the queries that you have saved, with their SQL."},
-      {page_token_argument<PageArguments>()},
-      [&warehouse, &saved](const PageArguments& arguments, Call& call) {
+      {toolkit::page_token_argument<toolkit::PageArguments>()},
+      [&warehouse, &saved](const toolkit::PageArguments& arguments, Call& call) {
         // More than can fit, so that the page knows whether there is a next.
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
-        for (const SavedQuery& query :
+        for (const warehouse::SavedQuery& query :
              saved.list(read_page_token("queries", arguments.page_token),
                         static_cast<std::int64_t>(reply_bytes / 100), call.caller))
           entries.push_back(describe(warehouse, query));
-        return page_of("queries", std::move(entries), "name", arguments.page_token, reply_bytes);
+        return toolkit::page_of("queries", std::move(entries), "name", arguments.page_token,
+                                reply_bytes);
       });
 }
 
@@ -146,7 +149,7 @@ struct DeleteArguments {
   std::string name;
 };
 
-Tool delete_saved_query(SavedQueries& saved) {
+Tool delete_saved_query(warehouse::SavedQueries& saved) {
   return mcp::make_tool<DeleteArguments>(
       {.name = "delete_saved_query",
        .title = "Delete a saved query",
@@ -162,11 +165,11 @@ Tool delete_saved_query(SavedQueries& saved) {
 
 }  // namespace
 
-void add_saved_query_tools(mcp::Registry& registry, const Warehouse& warehouse,
-                           SavedQueries& saved) {
+void add_saved_query_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                           warehouse::SavedQueries& saved) {
   for (const auto make : {save_query, run_saved_query, list_saved_queries})
     registry.add(make(warehouse, saved));
   registry.add(delete_saved_query(saved));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

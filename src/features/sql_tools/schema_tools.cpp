@@ -1,9 +1,10 @@
 #include "base/page_token.h"
 #include "base/text.h"
 #include "features/sql_tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -14,12 +15,12 @@ using mcp::Tool;
 
 constexpr std::size_t kMaxPatternBytes = 256;
 
-Tool list_sources(const Warehouse& warehouse) {
+Tool list_sources(const warehouse::Warehouse& warehouse) {
   return mcp::make_tool<mcp::NoArguments>(
       {.name = "list_sources",
        .title = "List data sources",
        .toolset = "schema",
-       .listing = std::ranges::count(warehouse.sources(), true, &Source::is_listed) > 1
+       .listing = std::ranges::count(warehouse.sources(), true, &warehouse::Source::is_listed) > 1
                       ? Listing::kWithCore
                       : Listing::kWithToolset,
        .role = Role::kViewer,
@@ -29,7 +30,7 @@ Tool list_sources(const Warehouse& warehouse) {
       {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& call) {
         const bool names_hosts = call.caller.role > Role::kViewer;
         json::Array sources;
-        for (const Source& source : warehouse.sources()) {
+        for (const warehouse::Source& source : warehouse.sources()) {
           if (!source.is_listed) continue;
           sources.push_back(
               json::Object{{"name", source.name},
@@ -59,22 +60,23 @@ Error nothing_fits(std::size_t reply_bytes) {
           "Raise ASSAY_MAX_RESPONSE_BYTES."};
 }
 
-json::Object databases(const Warehouse& warehouse, const DatabaseArguments& arguments, Call& call) {
-  const Source& source = warehouse.source(arguments.source);
+json::Object databases(const warehouse::Warehouse& warehouse, const DatabaseArguments& arguments,
+                       Call& call) {
+  const warehouse::Source& source = warehouse.source(arguments.source);
   const std::size_t reply_bytes = warehouse.limits().reply_bytes;
-  const Control control = warehouse.timed(call.control);
+  const CallContext context = warehouse.timed(call.context);
   const std::string after = read_page_token(source.name, arguments.page_token);
   json::Object reply = {{"source", source.name},
-                        {"default_database", source.database({}, control)},
+                        {"default_database", source.database({}, context)},
                         {"databases", json::Array()},
                         {"next_page_token", token_room(reply_bytes)}};
-  Room room(reply_bytes, reply);
+  toolkit::ReplyBudget budget(reply_bytes, reply);
   reply["next_page_token"] = nullptr;
   std::string last;
-  for (const engine::DatabaseSummary& database : source.engine->databases(control)) {
+  for (const engine::DatabaseSummary& database : source.engine->databases(context)) {
     if (database.name <= after) continue;
-    if (!room.add(reply["databases"],
-                  json::Object{{"name", database.name}, {"table_count", database.table_count}})) {
+    if (!budget.add(reply["databases"],
+                    json::Object{{"name", database.name}, {"table_count", database.table_count}})) {
       if (last.empty()) throw nothing_fits(reply_bytes);
       reply["next_page_token"] = make_page_token(source.name, last);
       break;
@@ -84,7 +86,7 @@ json::Object databases(const Warehouse& warehouse, const DatabaseArguments& argu
   return reply;
 }
 
-Tool list_databases(const Warehouse& warehouse) {
+Tool list_databases(const warehouse::Warehouse& warehouse) {
   return mcp::make_tool<DatabaseArguments>(
       {.name = "list_databases",
        .title = "List databases",
@@ -94,7 +96,8 @@ Tool list_databases(const Warehouse& warehouse) {
        .risk = Risk::kReadOnly,
        .description = "List the databases (PostgreSQL: schemas) that can be read, with how many "
                       "tables each has."},
-      {source_argument<DatabaseArguments>(), page_token_argument<DatabaseArguments>()},
+      {toolkit::source_argument<DatabaseArguments>(),
+       toolkit::page_token_argument<DatabaseArguments>()},
       std::bind_front(databases, std::cref(warehouse)));
 }
 
@@ -124,11 +127,11 @@ std::string pattern_of(const TablesArguments& arguments) {
 }
 
 // An empty list should not pass for "there is no data".
-std::string explain_empty(const Source& source, const std::string& pattern, bool has_tables,
-                          const Control& control) {
+std::string explain_empty(const warehouse::Source& source, const std::string& pattern,
+                          bool has_tables, const CallContext& context) {
   if (has_tables)
     return fmt::format("No table here matches {}. In a pattern, % stands for any text.", pattern);
-  for (const engine::DatabaseSummary& database : source.engine->databases(control)) {
+  for (const engine::DatabaseSummary& database : source.engine->databases(context)) {
     if (database.table_count > 0)
       return fmt::format(
           "This database has no tables, but others do, such as {}. See list_databases.",
@@ -150,32 +153,33 @@ json::Object table_entry(const std::string& database, const engine::TableSummary
   return entry;
 }
 
-json::Array column_entries(const Source& source, const sql::TableName& table,
-                           const Control& control) {
+json::Array column_entries(const warehouse::Source& source, const sql::TableName& table,
+                           const CallContext& context) {
   json::Array columns;
-  for (const auto& column : source.engine->describe(table, control).columns)
-    columns.push_back(column_entry(column));
+  for (const auto& column : source.engine->describe(table, context).columns)
+    columns.push_back(toolkit::column_entry(column));
   return columns;
 }
 
-json::Object tables(const Warehouse& warehouse, const TablesArguments& arguments, Call& call) {
-  const Source& source = warehouse.source(arguments.source);
-  const Control control = warehouse.timed(call.control);
-  const std::string database = source.database(arguments.database, control);
+json::Object tables(const warehouse::Warehouse& warehouse, const TablesArguments& arguments,
+                    Call& call) {
+  const warehouse::Source& source = warehouse.source(arguments.source);
+  const CallContext context = warehouse.timed(call.context);
+  const std::string database = source.database(arguments.database, context);
   const std::string pattern = pattern_of(arguments);
   const std::string scope = join(std::array{source.name, database, pattern}, "\n");
   const std::string after = read_page_token(scope, arguments.page_token);
 
-  auto [names, warnings] = source.engine->tables(database, control);
+  auto [names, warnings] = source.engine->tables(database, context);
   const bool has_tables = !names.empty();
   std::erase_if(names, [&](const std::string& name) {
     return name <= after || (!pattern.empty() && !sql::matches_like(name, pattern));
   });
   if (names.empty() && after.empty())
-    warnings.push_back(explain_empty(source, pattern, has_tables, control));
+    warnings.push_back(explain_empty(source, pattern, has_tables, context));
   const auto page = source.engine->summarize(
       database, std::span(names).first(std::min<std::size_t>(names.size(), arguments.page_size)),
-      control);
+      context);
   for (const engine::TableSummary& table : page) {
     if (!table.problem.empty()) warnings.push_back(table.problem);
   }
@@ -188,18 +192,18 @@ json::Object tables(const Warehouse& warehouse, const TablesArguments& arguments
                         {"tables", json::Array()},
                         {"next_page_token", token_room(reply_bytes)},
                         {"warnings", json::Array()}};
-  Room room(reply_bytes, reply);
-  room.add_remarks(reply["warnings"], warnings);
+  toolkit::ReplyBudget budget(reply_bytes, reply);
+  budget.add_remarks(reply["warnings"], warnings);
   std::size_t shown = 0;
   for (; shown < page.size(); ++shown) {
     json::Object entry = table_entry(database, page[shown]);
     if (arguments.include_detailed_columns && page[shown].problem.empty()) {
-      entry["columns"] = column_entries(source, {database, page[shown].name}, control);
+      entry["columns"] = column_entries(source, {database, page[shown].name}, context);
     }
-    if (room.add(reply["tables"], entry)) continue;
+    if (budget.add(reply["tables"], entry)) continue;
     if (shown > 0) break;
     entry.erase("columns");
-    if (!room.add(reply["tables"], entry)) throw nothing_fits(reply_bytes);
+    if (!budget.add(reply["tables"], entry)) throw nothing_fits(reply_bytes);
     reply["warnings"].as_array().emplace_back(
         "The first table's columns did not fit this reply. describe_table has them.");
   }
@@ -208,7 +212,7 @@ json::Object tables(const Warehouse& warehouse, const TablesArguments& arguments
   return reply;
 }
 
-Tool list_tables(const Warehouse& warehouse) {
+Tool list_tables(const warehouse::Warehouse& warehouse) {
   using A = Argument<TablesArguments>;
   return mcp::make_tool<TablesArguments>(
       {.name = "list_tables",
@@ -220,12 +224,12 @@ Tool list_tables(const Warehouse& warehouse) {
        .description = "List a database's tables, page by page, with their row counts and sizes "
                       "where those are known."},
       {A("database", &TablesArguments::database, "Leave out for the default one."),
-       source_argument<TablesArguments>(),
+       toolkit::source_argument<TablesArguments>(),
        A("name_pattern", &TablesArguments::name_pattern,
          "A LIKE pattern such as %order%, in any letter case."),
        A("like", &TablesArguments::like, "Another name for name_pattern."),
        A("page_size", &TablesArguments::page_size, "Most tables a page.").between(1, 200),
-       page_token_argument<TablesArguments>(),
+       toolkit::page_token_argument<TablesArguments>(),
        A("include_detailed_columns", &TablesArguments::include_detailed_columns,
          "Add each table's columns.")},
       std::bind_front(tables, std::cref(warehouse)));
@@ -233,8 +237,8 @@ Tool list_tables(const Warehouse& warehouse) {
 
 }  // namespace
 
-void add_schema_tools(mcp::Registry& registry, const Warehouse& warehouse) {
+void add_schema_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse) {
   for (const auto make : {list_sources, list_databases, list_tables}) registry.add(make(warehouse));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

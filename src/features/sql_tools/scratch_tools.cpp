@@ -2,9 +2,10 @@
 #include "base/time.h"
 #include "features/sql_tools/tools.h"
 #include "query/warehouse/copies/scratch.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::warehouse {
+namespace assay::sql_tools {
 namespace {
 
 using mcp::Argument;
@@ -12,7 +13,7 @@ using mcp::Call;
 using mcp::Risk;
 using mcp::Tool;
 
-json::Object whereabouts(const Scratch& scratch, const std::string& name) {
+json::Object whereabouts(const warehouse::Scratch& scratch, const std::string& name) {
   return {
       {"name", name}, {"table", scratch.name_of(name).text()}, {"source", scratch.reader().name}};
 }
@@ -34,8 +35,8 @@ struct CreateArguments {
   std::string as_of;
 };
 
-Tool create_scratch_table(const Warehouse& warehouse, Scratch& scratch) {
-  auto arguments = statement_arguments<CreateArguments>(
+Tool create_scratch_table(const warehouse::Warehouse& warehouse, warehouse::Scratch& scratch) {
+  auto arguments = toolkit::statement_arguments<CreateArguments>(
       {{"overwrite", &CreateArguments::overwrite, "Replace one of the same name."}});
   arguments.insert(arguments.begin(), name_argument<CreateArguments>());
   return mcp::make_tool<CreateArguments>(
@@ -50,16 +51,16 @@ Tool create_scratch_table(const Warehouse& warehouse, Scratch& scratch) {
                        "Use it to reuse a costly result, or to join data from two sources.",
                        scratch.name_of("<name>").text(), scratch.reader().name)},
       std::move(arguments), [&warehouse, &scratch](const CreateArguments& given, Call& call) {
-        const Copied copied =
-            scratch.create(given.name, admit(warehouse, request_of(given), call), given.overwrite,
-                           call.caller, warehouse.timed_for_background(call.control));
-        return describe_copy(whereabouts(scratch, given.name), copied,
-                             warehouse.limits().reply_bytes);
+        const warehouse::Copied copied = scratch.create(
+            given.name, toolkit::admit(warehouse, toolkit::request_of(given), call),
+            given.overwrite, call.caller, warehouse.timed_for_background(call.context));
+        return toolkit::describe_copy(whereabouts(scratch, given.name), copied,
+                                      warehouse.limits().reply_bytes);
       });
 }
 
-Tool list_scratch_tables(const Warehouse& warehouse, Scratch& scratch) {
-  return mcp::make_tool<PageArguments>(
+Tool list_scratch_tables(const warehouse::Warehouse& warehouse, warehouse::Scratch& scratch) {
+  return mcp::make_tool<toolkit::PageArguments>(
       {.name = "list_scratch_tables",
        .title = "List scratch tables",
        .toolset = "scratch",
@@ -67,11 +68,11 @@ Tool list_scratch_tables(const Warehouse& warehouse, Scratch& scratch) {
        .risk = Risk::kReadOnly,
        .description =
            "List the scratch tables, with when each was copied and the SQL that made it."},
-      {page_token_argument<PageArguments>()},
-      [&warehouse, &scratch](const PageArguments& arguments, Call& call) {
+      {toolkit::page_token_argument<toolkit::PageArguments>()},
+      [&warehouse, &scratch](const toolkit::PageArguments& arguments, Call& call) {
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
-        for (const Scratch::Table& table : scratch.list(call.caller)) {
+        for (const warehouse::Scratch::Table& table : scratch.list(call.caller)) {
           json::Object entry = whereabouts(scratch, table.name);
           entry.insert({{"row_count", table.row_count},
                         {"created_at", format_instant(table.created_at)},
@@ -79,7 +80,8 @@ Tool list_scratch_tables(const Warehouse& warehouse, Scratch& scratch) {
                         {"copied_from", table.request.source}});
           entries.push_back(std::move(entry));
         }
-        return page_of("tables", std::move(entries), "name", arguments.page_token, reply_bytes);
+        return toolkit::page_of("tables", std::move(entries), "name", arguments.page_token,
+                                reply_bytes);
       });
 }
 
@@ -87,7 +89,7 @@ struct DropArguments {
   std::string name;
 };
 
-Tool drop_scratch_table(const Warehouse& warehouse, Scratch& scratch) {
+Tool drop_scratch_table(const warehouse::Warehouse& warehouse, warehouse::Scratch& scratch) {
   return mcp::make_tool<DropArguments>(
       {.name = "drop_scratch_table",
        .title = "Drop a scratch table",
@@ -97,16 +99,17 @@ Tool drop_scratch_table(const Warehouse& warehouse, Scratch& scratch) {
        .description = "Remove a table that create_scratch_table made."},
       {name_argument<DropArguments>()},
       [&warehouse, &scratch](const DropArguments& arguments, Call& call) {
-        scratch.drop(arguments.name, call.caller, warehouse.timed(call.control));
+        scratch.drop(arguments.name, call.caller, warehouse.timed(call.context));
         return json::Object{{"name", arguments.name}, {"dropped", true}};
       });
 }
 
 }  // namespace
 
-void add_scratch_tools(mcp::Registry& registry, const Warehouse& warehouse, Scratch& scratch) {
+void add_scratch_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                       warehouse::Scratch& scratch) {
   for (const auto make : {create_scratch_table, list_scratch_tables, drop_scratch_table})
     registry.add(make(warehouse, scratch));
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

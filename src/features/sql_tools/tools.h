@@ -3,43 +3,48 @@
 #include "query/warehouse/warehouse.h"
 #include "server/mcp/registry.h"
 
-// What these are given must outlive the registry.
 namespace assay::warehouse {
-
 class Exports;
 class Jobs;
 class Sandboxes;
 class SavedQueries;
 class Scratch;
+}  // namespace assay::warehouse
+
+// What these are given must outlive the registry.
+namespace assay::sql_tools {
 
 // execute_query, get_sample_data, get_result, delete_result, explain_query and validate_sql.
-void add_query_tools(mcp::Registry& registry, const Warehouse& warehouse);
+void add_query_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
 // run_sql_multi.
-void add_batch_tool(mcp::Registry& registry, const Warehouse& warehouse);
+void add_batch_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
 
 // start_query, get_query_results and cancel_query, and the same as MCP tasks.
-void add_job_tools(mcp::Registry& registry, const Warehouse& warehouse, Jobs& jobs);
+void add_job_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                   warehouse::Jobs& jobs);
 
 // save_query, run_saved_query, list_saved_queries and delete_saved_query.
-void add_saved_query_tools(mcp::Registry& registry, const Warehouse& warehouse,
-                           SavedQueries& saved);
+void add_saved_query_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                           warehouse::SavedQueries& saved);
 
 // export_query, list_exports and delete_export.
-void add_export_tool(mcp::Registry& registry, const Warehouse& warehouse, Exports& exports,
-                     Jobs& jobs);
+void add_export_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                     warehouse::Exports& exports, warehouse::Jobs& jobs);
 
 // create_scratch_table, list_scratch_tables and drop_scratch_table.
-void add_scratch_tools(mcp::Registry& registry, const Warehouse& warehouse, Scratch& scratch);
+void add_scratch_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                       warehouse::Scratch& scratch);
 
 // create_simulation_sandbox, query_sandbox, list_sandboxes and destroy_sandbox.
-void add_sandbox_tools(mcp::Registry& registry, const Warehouse& warehouse, Sandboxes& sandboxes);
+void add_sandbox_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
+                       warehouse::Sandboxes& sandboxes);
 
 // list_sources, list_databases and list_tables.
-void add_schema_tools(mcp::Registry& registry, const Warehouse& warehouse);
+void add_schema_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
 // assay://results/... and assay://tables/...
-void add_resources(mcp::Registry& registry, const Warehouse& warehouse);
+void add_resources(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
 
 // A database of the default source, with completion.
-mcp::Blank database_blank(const Warehouse& warehouse);
+mcp::PromptArgument database_argument_with_choices(const warehouse::Warehouse& warehouse);
 
-}  // namespace assay::warehouse
+}  // namespace assay::sql_tools

@@ -1,5 +1,4 @@
 assay_library(features/stories)
 assay_library(features/stories/tools
-  USES features/catalog/tools features/reports/tools features/stories platform/store server/mcp
-       toolkit
+  USES features/reports/tools features/stories platform/store server/mcp toolkit
   OPTIMISE -Os)

@@ -5,7 +5,7 @@
 
 #include "base/wording.h"
 
-namespace assay::story {
+namespace assay::stories {
 namespace {
 
 constexpr std::size_t kMaxScenes = 50;
@@ -131,4 +131,4 @@ json::Object check_critique(const json::Record& given) {
   return within_limit(std::move(critique));
 }
 
-}  // namespace assay::story
+}  // namespace assay::stories

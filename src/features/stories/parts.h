@@ -2,7 +2,7 @@
 
 #include "base/json_record.h"
 
-namespace assay::story {
+namespace assay::stories {
 
 // The rules that each part of a story must meet by itself. Each is given a tool's checked
 // arguments, returns the part as it is stored, and throws INVALID_ARGUMENT or TOO_LARGE.
@@ -46,4 +46,4 @@ inline constexpr std::array kTests = {"title_only_readthrough", "per_scene_reinf
                                       "emphasis_alignment",     "chart_type_audit",
                                       "action_title_audit",     "assumption_surfacing"};
 
-}  // namespace assay::story
+}  // namespace assay::stories

@@ -2,7 +2,7 @@
 
 #include "base/wording.h"
 
-namespace assay::story {
+namespace assay::stories {
 namespace {
 
 constexpr std::array kNames = {"context", "narrative", "storyboard",    "visual_design",
@@ -190,4 +190,4 @@ void Story::end(std::string report_id) {
   report_id_ = std::move(report_id);
 }
 
-}  // namespace assay::story
+}  // namespace assay::stories

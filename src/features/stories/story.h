@@ -6,7 +6,7 @@
 
 #include "base/json_record.h"
 
-namespace assay::story {
+namespace assay::stories {
 
 enum class Phase : std::uint8_t {
   kContext,
@@ -70,4 +70,4 @@ class Story {
   std::string report_id_;
 };
 
-}  // namespace assay::story
+}  // namespace assay::stories

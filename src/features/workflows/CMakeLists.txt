@@ -1,3 +1,4 @@
 assay_library(features/workflows
-  USES features/catalog/tools features/personas features/personas/tools toolkit
+  USES features/marketing/tools features/personas features/personas/tools features/research/tools
+       features/stories/tools server/mcp toolkit
   OPTIMISE -Os)

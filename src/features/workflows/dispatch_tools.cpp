@@ -5,8 +5,9 @@
 #include "base/wording.h"
 #include "features/personas/manifest.h"
 #include "features/personas/tools/tools.h"
+#include "features/workflows/tools.h"
 
-namespace assay::guide {
+namespace assay::workflows {
 namespace {
 
 using mcp::Call;
@@ -32,27 +33,29 @@ struct Arguments {
 using A = mcp::Argument<Arguments>;
 
 bool has_own_tool(std::string_view role) {
-  return is_one_of(role, {kCausalReviewer, kUnifiedReviewer, kPeerReviewer, kStoryCritic});
+  return is_one_of(role, {personas::kCausalReviewer, personas::kUnifiedReviewer,
+                          personas::kPeerReviewer, personas::kStoryCritic});
 }
 
 const char* tool_for(std::string_view role) {
-  return role == kCausalReviewer    ? "review_causal_dag"
-         : role == kUnifiedReviewer ? "reconcile_measurement"
-         : role == kPeerReviewer    ? "publish_research_report"
-         : role == kStoryCritic     ? "storyteller_generate_story_report"
-                                    : "record_review";
+  return role == personas::kCausalReviewer    ? "review_causal_dag"
+         : role == personas::kUnifiedReviewer ? "reconcile_measurement"
+         : role == personas::kPeerReviewer    ? "publish_research_report"
+         : role == personas::kStoryCritic     ? "storyteller_generate_story_report"
+                                              : "record_review";
 }
 
 // Each analysis's manifest, with its reviews. Users' stores hold its shape: add to it, and never
 // rename.
-class Desk {
+class ManifestReviews {
  public:
-  Desk(const Library& library, store::Store& store, measure::Studies& studies)
-      : library_(library), manifests_(store, "manifest"), studies_(studies) {}
+  ManifestReviews(const personas::Library& library, store::Store& store,
+                  marketing::ModelStore& models)
+      : library_(library), manifests_(store, "manifest"), models_(models) {}
 
   json::Object record(const Arguments& given, Call& call) {
-    Manifest plan{
-        wording::one_of("intent", given.intent, kIntents),
+    personas::Manifest plan{
+        wording::one_of("intent", given.intent, personas::kIntents),
         wording::one_of("parallelism", given.parallelism.empty() ? "single" : given.parallelism,
                         std::array{"single", "parallel", "sequential"}),
         {},
@@ -116,7 +119,7 @@ class Desk {
       throw Error(ErrorCode::kInvalidArgument,
                   fmt::format("The verdict of {} cannot be typed in.", role),
                   fmt::format("It comes from {}.", tool_for(role)));
-    if (!is_reviewer(role))
+    if (!personas::is_reviewer(role))
       throw Error(ErrorCode::kInvalidArgument, role + " is no reviewer.",
                   "get_dispatch_manifest lists the reviews that are required.");
     required(given, call.caller);
@@ -127,7 +130,7 @@ class Desk {
     return show(given, call);
   }
 
-  void admit(const report::Submission& report) {
+  void admit(const reports::Submission& report) {
     // Most callers have none, and finding the latest analysis costs more.
     if (manifests_.latest(report.caller, 1).empty()) return;
     const std::string id = id_for(report.analysis_id, report.caller);
@@ -151,7 +154,7 @@ class Desk {
  private:
   std::string id_for(const std::string& analysis_id, const Caller& caller) const {
     return "plan_" +
-           sha256(caller.id + "\n" + studies_.studio().trace.analysis(caller, analysis_id));
+           sha256(caller.id + "\n" + models_.reports().trace.analysis(caller, analysis_id));
   }
 
   json::Record required(const Arguments& given, const Caller& caller) const {
@@ -176,10 +179,11 @@ class Desk {
 
   std::string status_of(const json::Record& manifest, std::string_view role,
                         const Caller& caller) const {
-    if (is_one_of(role, {kCausalReviewer, kUnifiedReviewer}))
-      return studies_.has_newest_passed(
-                 role == kCausalReviewer ? measure::kModelPrefix : measure::kAttributionPrefix,
-                 manifest.integer("recorded_at"), caller)
+    if (is_one_of(role, {personas::kCausalReviewer, personas::kUnifiedReviewer}))
+      return models_.has_newest_passed(role == personas::kCausalReviewer
+                                           ? marketing::kModelPrefix
+                                           : marketing::kAttributionPrefix,
+                                       manifest.integer("recorded_at"), caller)
                  ? "pass"
                  : "pending";
     const json::Value& passes = json::member(json::member(manifest["reviews"], role), "passes");
@@ -187,7 +191,7 @@ class Desk {
   }
 
   std::string fault_of(const json::Record& manifest, std::string_view role,
-                       const report::Submission& report) const {
+                       const reports::Submission& report) const {
     const std::string status = status_of(manifest, role, report.caller);
     if (status != "pass") return status == "fail" ? "has blocked it" : "has not passed it yet";
     if (has_own_tool(role)) return {};
@@ -210,27 +214,31 @@ class Desk {
     }
   }
 
-  const Library& library_;
-  store::Dossiers manifests_;
-  measure::Studies& studies_;
+  const personas::Library& library_;
+  store::VersionedJsonStore manifests_;
+  marketing::ModelStore& models_;
 };
 
 }  // namespace
 
-void add_dispatch_tools(mcp::Registry& registry, const Library& library, store::Store& store,
-                        measure::Studies& studies) {
-  const auto desk = std::make_shared<Desk>(library, store, studies);
+void add_dispatch_tools(mcp::Registry& registry, const personas::Library& library,
+                        store::Store& store, marketing::ModelStore& models) {
+  const auto handlers = std::make_shared<ManifestReviews>(library, store, models);
   const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
-    arguments.push_back(report::analysis_argument<Arguments>());
+    arguments.push_back(reports::analysis_argument<Arguments>());
     registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, desk)));
+                                           std::bind_front(handler, handlers)));
   };
-  add(guide_tool("record_dispatch_manifest", "Record the dispatcher's plan",
-                 "Record how a request will be handled. The reviews that this requires must then "
-                 "pass before any report is written.",
-                 Risk::kServerStateWrite),
+  add(personas::guide_tool(
+          "record_dispatch_manifest", "Record the dispatcher's plan",
+          "Record how a request will be handled. The reviews that this requires must then "
+          "pass before any report is written.",
+          Risk::kServerStateWrite),
       {A("intent", &Arguments::intent,
-         "One of " + join(std::vector<std::string>(kIntents.begin(), kIntents.end()), ", ") + ".")
+         "One of " +
+             join(std::vector<std::string>(personas::kIntents.begin(), personas::kIntents.end()),
+                  ", ") +
+             ".")
            .required(),
        A("specialists", &Arguments::specialists, "The personas' roles, in order."),
        A("route", &Arguments::route, "What the preflight said, or raw_only."),
@@ -241,22 +249,24 @@ void add_dispatch_tools(mcp::Registry& registry, const Library& library, store::
        A("next_action", &Arguments::next_action, "What comes first."),
        A("abandon_reason", &Arguments::abandon_reason,
          "Why an earlier manifest's open reviews are dropped.")},
-      &Desk::record);
-  add(guide_tool("get_dispatch_manifest", "Read the dispatcher's plan",
-                 "Get the manifest in force, and which of its reviews are still to pass."),
-      {}, &Desk::show);
-  add(guide_tool("record_review", "Give a reviewer's verdict",
-                 "Record a verdict that the dispatch manifest requires. It covers the results and "
-                 "charts made so far.",
-                 Risk::kServerStateWrite),
+      &ManifestReviews::record);
+  add(personas::guide_tool(
+          "get_dispatch_manifest", "Read the dispatcher's plan",
+          "Get the manifest in force, and which of its reviews are still to pass."),
+      {}, &ManifestReviews::show);
+  add(personas::guide_tool(
+          "record_review", "Give a reviewer's verdict",
+          "Record a verdict that the dispatch manifest requires. It covers the results and "
+          "charts made so far.",
+          Risk::kServerStateWrite),
       {A("role", &Arguments::role, "Such as reality_checker.").required(),
        A("verdict", &Arguments::verdict, "PASS or BLOCK.").required(),
        A("notes", &Arguments::notes, "What was checked, and what to mend.").required()},
-      &Desk::review);
-  studies.studio().reviewers.emplace_back([desk](const report::Submission& report) {
-    desk->admit(report);
+      &ManifestReviews::review);
+  models.reports().reviewers.emplace_back([handlers](const reports::Submission& report) {
+    handlers->admit(report);
     return std::vector<std::string>();
   });
 }
 
-}  // namespace assay::guide
+}  // namespace assay::workflows

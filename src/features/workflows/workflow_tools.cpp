@@ -1,10 +1,11 @@
 #include "base/text.h"
 #include "base/time.h"
-#include "features/catalog/tools/replies.h"
 #include "features/personas/tools/tools.h"
+#include "features/workflows/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::guide {
+namespace assay::workflows {
 namespace {
 
 struct Arguments {
@@ -26,7 +27,7 @@ struct Workflow {
   json::Object write() const {
     return {{"workflow_id", id},
             {"kind", kind},
-            {"subject", catalog::brief(subject, 200)},
+            {"subject", brief(subject, 200)},
             {"phase", phase},
             {"finished", is_finished},
             {"updated_at", format_instant(updated_at)},
@@ -35,10 +36,10 @@ struct Workflow {
 };
 
 // The last changed first.
-std::vector<Workflow> workflows_of(research::Lab& lab, story::Sessions& stories,
+std::vector<Workflow> workflows_of(research::ResearchProjects& projects, stories::Sessions& stories,
                                    const Caller& caller) {
   std::vector<Workflow> all;
-  for (const store::Dossiers::Dossier& each : lab.latest(caller)) {
+  for (const store::VersionedJsonStore::Entry& each : projects.latest(caller)) {
     const research::Project project(each.body);
     all.push_back({each.id, "research", project.hypothesis(), name_of(project.current_phase()),
                    each.updated_at, project.status() == "completed",
@@ -49,7 +50,7 @@ std::vector<Workflow> workflows_of(research::Lab& lab, story::Sessions& stories,
     all.push_back(
         {id,
          "storyteller",
-         tale.part(story::Phase::kContext).text("required_action"),
+         tale.part(stories::Phase::kContext).text("required_action"),
          name_of(tale.phase()),
          updated_at,
          is_finished,
@@ -64,7 +65,8 @@ std::vector<Workflow> workflows_of(research::Lab& lab, story::Sessions& stories,
 
 }  // namespace
 
-void add_workflow_tools(mcp::Registry& registry, research::Lab& lab, story::Sessions& stories) {
+void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& projects,
+                        stories::Sessions& stories) {
   const auto info = [](const char* name, const char* title, const char* description) {
     return research::research_tool(name, title, mcp::Risk::kReadOnly, description);
   };
@@ -74,21 +76,21 @@ void add_workflow_tools(mcp::Registry& registry, research::Lab& lab, story::Sess
            "it."),
       {A("min_idle_seconds", &Arguments::min_idle_seconds, "Only those untouched for so long.")
            .between(0, INT32_MAX),
-       warehouse::page_token_argument<Arguments>()},
+       toolkit::page_token_argument<Arguments>()},
       [&](const Arguments& given, mcp::Call& call) {
-        std::vector<Workflow> open = workflows_of(lab, stories, call.caller);
+        std::vector<Workflow> open = workflows_of(projects, stories, call.caller);
         std::erase_if(open, [&](const Workflow& each) {
           return each.is_finished ||
                  (unix_milliseconds() - each.updated_at) / 1000 < given.min_idle_seconds;
         });
-        return catalog::with_page(
+        return toolkit::with_page(
             {},
             {"workflows", open.size(), [&](std::size_t at) { return open[at].write(); }, SIZE_MAX,
              "workflows", given.page_token, "count"},
-            {}, lab.reply_bytes());
+            {}, projects.reply_bytes());
       }));
   const auto hint = [&](const Arguments& given, mcp::Call& call) {
-    for (const Workflow& each : workflows_of(lab, stories, call.caller)) {
+    for (const Workflow& each : workflows_of(projects, stories, call.caller)) {
       if (each.id == given.workflow_id) return each.write();
     }
     throw Error(ErrorCode::kNotFound, "There is no workflow " + abbreviate(given.workflow_id) + ".",
@@ -105,4 +107,4 @@ void add_workflow_tools(mcp::Registry& registry, research::Lab& lab, story::Sess
                                 {id}, hint));
 }
 
-}  // namespace assay::guide
+}  // namespace assay::workflows

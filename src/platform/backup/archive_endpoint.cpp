@@ -46,7 +46,7 @@ std::string digest_of(store::Sqlite& database, int format) {
   return std::move(hash).finish();
 }
 
-class ArchiveSide final : public Side {
+class ArchiveSide final : public BackupEndpoint {
  public:
   ArchiveSide(const fs::path& file, fs::path work)
       : file_(fs::absolute(file)), work_root_(std::move(work)), work_(std::in_place, work_root_) {}
@@ -145,7 +145,7 @@ class ArchiveSide final : public Side {
 
 }  // namespace
 
-std::unique_ptr<Side> create_archive(const fs::path& file, int format) {
+std::unique_ptr<BackupEndpoint> create_archive(const fs::path& file, int format) {
   // The next backup to that folder clears away the draft of one that was interrupted.
   auto archive =
       std::make_unique<ArchiveSide>(file, fs::absolute(file).parent_path() / ".assay-drafts");
@@ -153,7 +153,7 @@ std::unique_ptr<Side> create_archive(const fs::path& file, int format) {
   return archive;
 }
 
-std::unique_ptr<Side> open_archive(const fs::path& file, const fs::path& work) {
+std::unique_ptr<BackupEndpoint> open_archive(const fs::path& file, const fs::path& work) {
   auto archive = std::make_unique<ArchiveSide>(file, work);
   archive->begin_reading();
   return archive;

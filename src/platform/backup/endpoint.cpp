@@ -47,7 +47,7 @@ std::vector<store::Parameter> parameters_of(const store::Record& row) {
   return parameters;
 }
 
-Totals copy(Side& from, Side& to, Inspection* inspection) {
+Totals copy(BackupEndpoint& from, BackupEndpoint& to, Inspection* inspection) {
   const std::vector<Table> all = tables(from.format());
   for (const Table& table : all) {
     to.read_rows(table, [](const store::Record& /*row*/) {

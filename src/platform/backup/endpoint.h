@@ -38,14 +38,14 @@ using Register = std::map<std::string, Registered>;  // By key.
 
 // One end of a copy: a store or a backup file, as of one moment. What is added to it counts only
 // after commit(). Throws UNAVAILABLE.
-class Side {
+class BackupEndpoint {
  public:
   using RowReader = std::function<void(const store::Record&)>;
   // A blob's parts come in order, from 0, and it has at least one.
   using PartReader =
       std::function<void(const std::string& key, std::int64_t part, std::string_view)>;
 
-  virtual ~Side() = default;
+  virtual ~BackupEndpoint() = default;
 
   virtual int format() = 0;
   virtual void read_rows(const Table& table, const RowReader& reader) = 0;
@@ -63,12 +63,12 @@ enum class Use : std::uint8_t { kRead, kWrite };
 
 // A store is read in the format that it has, so that a backup leaves the way back to an earlier
 // version open. One to be written must have been opened, and so be in today's.
-std::unique_ptr<Side> open_local(const fs::path& home, audit::Journal& files, Use use);
-std::unique_ptr<Side> open_shared(const std::string& address, Use use);
+std::unique_ptr<BackupEndpoint> open_local(const fs::path& home, journal::Journal& files, Use use);
+std::unique_ptr<BackupEndpoint> open_shared(const std::string& address, Use use);
 
-std::unique_ptr<Side> create_archive(const fs::path& file, int format);
+std::unique_ptr<BackupEndpoint> create_archive(const fs::path& file, int format);
 // It never changes the file. One of an earlier format is migrated in a copy, below `work`.
-std::unique_ptr<Side> open_archive(const fs::path& file, const fs::path& work);
+std::unique_ptr<BackupEndpoint> open_archive(const fs::path& file, const fs::path& work);
 
 struct Totals {
   std::uint64_t rows = 0;
@@ -80,6 +80,6 @@ class Inspection;
 
 // Adds all of `from`, which `inspection` sees too, and leaves the commit to the caller. Throws
 // INVALID_ARGUMENT when `to` is not empty.
-Totals copy(Side& from, Side& to, Inspection* inspection = nullptr);
+Totals copy(BackupEndpoint& from, BackupEndpoint& to, Inspection* inspection = nullptr);
 
 }  // namespace assay::backup

@@ -13,7 +13,7 @@ constexpr std::string_view kParquetEnd = "PAR1";
 
 }  // namespace
 
-Inspection::Inspection(Side& store) {
+Inspection::Inspection(BackupEndpoint& store) {
   const std::optional<Register> written = store.blob_register();
   expect_those_of_records(store, written.has_value());
   for (const auto& [key, entry] : written.value_or(Register())) {
@@ -28,7 +28,7 @@ Inspection::Inspection(Side& store) {
 
 // The record of a result or an export comes before its blob, and a crash between the two is no
 // damage. Only a register, or a citation, shows that the blob was written.
-void Inspection::expect_those_of_records(Side& store, bool has_register) {
+void Inspection::expect_those_of_records(BackupEndpoint& store, bool has_register) {
   using store::Record;
   // A result with no owner has been deleted, and keeps only its receipt.
   store.read_rows(

@@ -11,7 +11,7 @@ using Damage = std::map<std::string, std::string>;
 // Compares a store's blobs with what its records say of them.
 class Inspection {
  public:
-  explicit Inspection(Side& store);
+  explicit Inspection(BackupEndpoint& store);
 
   // Each blob's parts, in order.
   void see(const std::string& key, std::string_view bytes);
@@ -25,7 +25,7 @@ class Inspection {
     std::int64_t bytes = 0;  // 0 when that is not known.
   };
 
-  void expect_those_of_records(Side& store, bool has_register);
+  void expect_those_of_records(BackupEndpoint& store, bool has_register);
   void end_blob();
 
   std::map<std::string, Expected> expected_;

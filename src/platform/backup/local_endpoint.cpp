@@ -15,9 +15,9 @@
 namespace assay::backup {
 namespace {
 
-class LocalSide final : public Side {
+class LocalSide final : public BackupEndpoint {
  public:
-  LocalSide(const fs::path& home, audit::Journal& journal, Use use)
+  LocalSide(const fs::path& home, journal::Journal& journal, Use use)
       : blobs_(home / "blobs"),
         journal_(journal),
         work_(home / "backup"),
@@ -55,7 +55,8 @@ class LocalSide final : public Side {
     database_.stream(table.selection(), {}, reader);
     if (table.name != kAuditTable || !has_audit_log_ || !table.clause.empty()) return;
     journal_.read(0, unix_milliseconds(), [&](std::string_view line) {
-      if (const auto at = audit::time_of(audit::entry_of(line))) reader({{*at, std::string(line)}});
+      if (const auto at = journal::time_of(journal::entry_of(line)))
+        reader({{*at, std::string(line)}});
       return true;
     });
   }
@@ -103,7 +104,7 @@ class LocalSide final : public Side {
     }
     // The audit log may have outlived the store.
     journal_.read(0, unix_milliseconds(), [&](std::string_view line) {
-      if (const auto at = audit::time_of(audit::entry_of(line)))
+      if (const auto at = journal::time_of(journal::entry_of(line)))
         database_.run(
             "DELETE FROM lines WHERE rowid = (SELECT rowid FROM lines WHERE at = $1 AND line = $2)",
             {*at, line});
@@ -118,7 +119,7 @@ class LocalSide final : public Side {
 
  private:
   fs::path blobs_;
-  audit::Journal& journal_;
+  journal::Journal& journal_;
   WorkFolder work_;
   fs::path staged_;
   HeldFiles held_;
@@ -128,7 +129,7 @@ class LocalSide final : public Side {
 
 }  // namespace
 
-std::unique_ptr<Side> open_local(const fs::path& home, audit::Journal& files, Use use) {
+std::unique_ptr<BackupEndpoint> open_local(const fs::path& home, journal::Journal& files, Use use) {
   store::refuse_lost_store(home);
   return std::make_unique<LocalSide>(home, files, use);
 }

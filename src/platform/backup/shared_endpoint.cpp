@@ -8,7 +8,7 @@
 namespace assay::backup {
 namespace {
 
-class SharedSide final : public Side {
+class SharedSide final : public BackupEndpoint {
  public:
   SharedSide(const std::string& address, Use use) : connection_(address, /*checks_pooler=*/true) {
     connection_.run_script(use == Use::kRead ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
@@ -62,7 +62,7 @@ class SharedSide final : public Side {
 
 }  // namespace
 
-std::unique_ptr<Side> open_shared(const std::string& address, Use use) {
+std::unique_ptr<BackupEndpoint> open_shared(const std::string& address, Use use) {
   return std::make_unique<SharedSide>(address, use);
 }
 

@@ -12,7 +12,7 @@
 #include "base/time.h"
 #include "platform/journal/journal.h"
 
-namespace assay::audit {
+namespace assay::journal {
 namespace {
 
 std::string name_of(std::int64_t at) {
@@ -107,4 +107,4 @@ std::unique_ptr<Journal> make_file_journal(fs::path folder) {
   return std::make_unique<FileJournal>(std::move(folder));
 }
 
-}  // namespace assay::audit
+}  // namespace assay::journal

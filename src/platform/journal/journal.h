@@ -5,7 +5,7 @@
 
 #include "platform/store/store.h"
 
-namespace assay::audit {
+namespace assay::journal {
 
 // Where audit lines are kept. Thread-safe.
 class Journal {
@@ -31,4 +31,4 @@ std::unique_ptr<Journal> make_shared_journal(store::Store& store, std::unique_pt
 // The first, or with a `shared` store the second.
 std::unique_ptr<Journal> open_journal(fs::path folder, store::Store* shared);
 
-}  // namespace assay::audit
+}  // namespace assay::journal

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::audit {
+namespace assay::journal {
 
 json::Value entry_of(std::string_view line) {
   try {
@@ -33,4 +33,4 @@ std::optional<std::int64_t> read_instant(std::string_view text, bool is_end) {
   return (*day * kDay) + time->since_midnight.ticks(3) - (time->utc_offset.value_or(0) * 1000LL);
 }
 
-}  // namespace assay::audit
+}  // namespace assay::journal

@@ -5,7 +5,7 @@
 #include "base/json.h"
 
 // Reading the audit log. Times are Unix milliseconds.
-namespace assay::audit {
+namespace assay::journal {
 
 // Null for the half of one that a crash can leave.
 json::Value entry_of(std::string_view line);
@@ -14,4 +14,4 @@ std::optional<std::int64_t> time_of(const json::Value& entry);
 // In UTC unless it names a zone. A date alone stands for its first moment, or its last.
 std::optional<std::int64_t> read_instant(std::string_view text, bool is_end);
 
-}  // namespace assay::audit
+}  // namespace assay::journal

@@ -1,6 +1,6 @@
 #include "platform/journal/journal.h"
 
-namespace assay::audit {
+namespace assay::journal {
 namespace {
 
 class SharedJournal final : public Journal {
@@ -47,4 +47,4 @@ std::unique_ptr<Journal> open_journal(fs::path folder, store::Store* shared) {
   return shared == nullptr ? std::move(files) : make_shared_journal(*shared, std::move(files));
 }
 
-}  // namespace assay::audit
+}  // namespace assay::journal

@@ -6,17 +6,17 @@
 
 namespace assay::store {
 
-struct Combiner::Statement {
+struct GroupCommit::Statement {
   std::string_view sql;
   Parameters parameters;
   std::vector<Record> records;
   std::exception_ptr failure;
-  std::condition_variable turn;
+  std::condition_variable job_lock;
   bool is_done = false;
 };
 
 // Returns false, having changed nothing, when any of them fails.
-bool Combiner::run_together(const std::vector<Statement*>& statements) const {
+bool GroupCommit::run_together(const std::vector<Statement*>& statements) const {
   try {
     access_([&](Sqlite& database) {
       database.transact([&] {
@@ -30,7 +30,7 @@ bool Combiner::run_together(const std::vector<Statement*>& statements) const {
   }
 }
 
-void Combiner::lead(std::unique_lock<std::mutex>& lock) {
+void GroupCommit::lead(std::unique_lock<std::mutex>& lock) {
   constexpr int kRemembered = 16;
   has_leader_ = true;
   if (crowded_rounds_ > 0) {
@@ -56,16 +56,16 @@ void Combiner::lead(std::unique_lock<std::mutex>& lock) {
   crowded_rounds_ = is_crowded ? kRemembered : std::max(0, crowded_rounds_ - 1);
   for (Statement* each : statements) {
     each->is_done = true;
-    each->turn.notify_one();
+    each->job_lock.notify_one();
   }
-  if (!waiting_.empty()) waiting_.front()->turn.notify_one();
+  if (!waiting_.empty()) waiting_.front()->job_lock.notify_one();
 }
 
-std::vector<Record> Combiner::run(std::string_view sql, Parameters parameters) {
+std::vector<Record> GroupCommit::run(std::string_view sql, Parameters parameters) {
   Statement own{sql, parameters};
   std::unique_lock lock(mutex_);
   waiting_.push_back(&own);
-  own.turn.wait(lock, [&] { return own.is_done || !has_leader_; });
+  own.job_lock.wait(lock, [&] { return own.is_done || !has_leader_; });
   if (!own.is_done) lead(lock);
   if (own.failure) std::rethrow_exception(own.failure);
   return std::move(own.records);

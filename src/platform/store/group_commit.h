@@ -11,12 +11,12 @@ namespace assay::store {
 
 // Runs the statements of threads that come at once in one transaction, since a commit costs more
 // than a write. Each still returns only once it is committed, and fails alone. Thread-safe.
-class Combiner {
+class GroupCommit {
  public:
   // Calls its argument with the database, which nothing else uses meanwhile.
   using Access = std::function<void(const std::function<void(Sqlite&)>&)>;
 
-  explicit Combiner(Access access) : access_(std::move(access)) {}
+  explicit GroupCommit(Access access) : access_(std::move(access)) {}
 
   std::vector<Record> run(std::string_view sql, Parameters parameters);
 

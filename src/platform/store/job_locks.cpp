@@ -7,7 +7,7 @@
 
 namespace assay::store {
 
-bool Turns::try_in_store(const std::string& name) {
+bool JobLocks::try_in_store(const std::string& name) {
   const std::string own = store_.presence();
   const std::string holder = store_
                                  .run(
@@ -24,7 +24,7 @@ bool Turns::try_in_store(const std::string& name) {
               .empty();
 }
 
-void Turns::give_back(const std::string& name, bool is_in_store) {
+void JobLocks::give_back(const std::string& name, bool is_in_store) {
   try {
     if (is_in_store)
       store_.run("DELETE FROM turns WHERE name = $1 AND process = $2", {name, store_.presence()});
@@ -35,19 +35,19 @@ void Turns::give_back(const std::string& name, bool is_in_store) {
   taken_here_.erase(name);
 }
 
-Turns::Turn Turns::try_take(const std::string& name) {
+JobLocks::Lock JobLocks::try_take(const std::string& name) {
   if (const std::scoped_lock lock(mutex_); !taken_here_.insert(name).second) return nullptr;
   const auto is_in_store = std::make_shared<bool>(false);
-  Turn turn(this, [name, is_in_store](Turns* turns) { turns->give_back(name, *is_in_store); });
+  Lock lock(this, [name, is_in_store](JobLocks* locks) { locks->give_back(name, *is_in_store); });
   *is_in_store = try_in_store(name);
-  return *is_in_store ? turn : nullptr;
+  return *is_in_store ? lock : nullptr;
 }
 
-Turns::Turn Turns::take(const std::string& name, const Control& control) {
+JobLocks::Lock JobLocks::take(const std::string& name, const CallContext& context) {
   while (true) {
-    if (Turn turn = try_take(name)) return turn;
-    control.check();
-    std::this_thread::sleep_for(Control::kPollInterval);
+    if (Lock lock = try_take(name)) return lock;
+    context.check();
+    std::this_thread::sleep_for(CallContext::kPollInterval);
   }
 }
 

@@ -12,15 +12,15 @@ namespace assay::store {
 
 // Lets one thread, of all the processes that share a store, do a named job at a time. A process
 // that dies gives up its turns. Thread-safe; no two of these in one process may use the same name.
-class Turns {
+class JobLocks {
  public:
-  using Turn = std::shared_ptr<void>;  // It lasts until this goes.
+  using Lock = std::shared_ptr<void>;  // It lasts until this goes.
 
-  explicit Turns(Store& store) : store_(store) {}
+  explicit JobLocks(Store& store) : store_(store) {}
 
   // Null while it is another's.
-  Turn try_take(const std::string& name);
-  Turn take(const std::string& name, const Control& control);
+  Lock try_take(const std::string& name);
+  Lock take(const std::string& name, const CallContext& context);
 
  private:
   void give_back(const std::string& name, bool is_in_store);

@@ -174,7 +174,7 @@ class LocalStore final : public Store {
   WorkFolder presence_;
   std::mutex mutex_;
   std::unique_ptr<Sqlite> database_;
-  Combiner writes_{[this](const auto& work) {
+  GroupCommit writes_{[this](const auto& work) {
     const std::scoped_lock lock(mutex_);
     work(database());
   }};

@@ -9,39 +9,43 @@ namespace {
 
 std::string encode(const json::Object& body) {
   std::string text = json::write(body);
-  if (text.size() <= Dossiers::kMaxBytes) return text;
+  if (text.size() <= VersionedJsonStore::kMaxBytes) return text;
   throw Error(ErrorCode::kTooLarge,
-              "This piece of work would hold more than " + readable_size(Dossiers::kMaxBytes) + ".",
+              "This piece of work would hold more than " +
+                  readable_size(VersionedJsonStore::kMaxBytes) + ".",
               "Finish it, and start another.");
 }
 
 }  // namespace
 
 // The time also says which is the caller's latest, so no two share it.
-std::int64_t Dossiers::next_time(const Caller& owner) const {
+std::int64_t VersionedJsonStore::next_time(const Caller& owner) const {
   const auto last =
       store_.run("SELECT COALESCE(MAX(updated_at), 0) FROM dossiers WHERE kind = $1 AND owner = $2",
                  {kind_, owner.id});
   return std::max(unix_milliseconds(), last.at(0).integer(0) + 1);
 }
 
-void Dossiers::create(const std::string& id, const json::Object& body, const Caller& owner) {
+void VersionedJsonStore::create(const std::string& id, const json::Object& body,
+                                const Caller& owner) {
   store_.run_durably(
       "INSERT INTO dossiers (id, kind, owner, revision, updated_at, body) VALUES ($1, $2, $3, 0, "
       "$4, $5)",
       {id, kind_, owner.id, next_time(owner), encode(body)});
 }
 
-std::optional<Dossiers::Dossier> Dossiers::find(const std::string& id, const Caller& caller) const {
+std::optional<VersionedJsonStore::Entry> VersionedJsonStore::find(const std::string& id,
+                                                                  const Caller& caller) const {
   const auto found =
       store_.run("SELECT updated_at, body FROM dossiers WHERE id = $1 AND kind = $2 AND owner = $3",
                  {id, kind_, caller.id});
   if (found.empty()) return std::nullopt;
-  return Dossier{id, found.front().integer(0), json::Record::parse(found.front().text(1))};
+  return Entry{id, found.front().integer(0), json::Record::parse(found.front().text(1))};
 }
 
-std::vector<Dossiers::Dossier> Dossiers::latest(const Caller& caller, std::int64_t limit) const {
-  std::vector<Dossier> found;
+std::vector<VersionedJsonStore::Entry> VersionedJsonStore::latest(const Caller& caller,
+                                                                  std::int64_t limit) const {
+  std::vector<Entry> found;
   for (const Record& record : store_.run("SELECT id, updated_at, body FROM dossiers WHERE kind = "
                                          "$1 AND owner = $2 ORDER BY updated_at DESC LIMIT $3",
                                          {kind_, caller.id, limit}))
@@ -49,8 +53,8 @@ std::vector<Dossiers::Dossier> Dossiers::latest(const Caller& caller, std::int64
   return found;
 }
 
-bool Dossiers::change(const std::string& id, const Caller& caller,
-                      const std::function<json::Object(const json::Record&)>& edit) {
+bool VersionedJsonStore::change(const std::string& id, const Caller& caller,
+                                const std::function<json::Object(const json::Record&)>& edit) {
   while (true) {
     const auto found =
         store_.run("SELECT revision, body FROM dossiers WHERE id = $1 AND kind = $2 AND owner = $3",
@@ -66,7 +70,7 @@ bool Dossiers::change(const std::string& id, const Caller& caller,
   }
 }
 
-bool Dossiers::is_taken(const std::string& id) const {
+bool VersionedJsonStore::is_taken(const std::string& id) const {
   return !store_.run("SELECT kind FROM dossiers WHERE id = $1", {id}).empty();
 }
 

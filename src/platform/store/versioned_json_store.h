@@ -11,25 +11,25 @@ namespace assay::store {
 
 // Long pieces of work of one kind. Each is one JSON value, which belongs to its caller and is
 // replaced whole, so no step is ever half stored. Thread-safe.
-class Dossiers {
+class VersionedJsonStore {
  public:
   static constexpr std::size_t kMaxBytes = std::size_t{16} << 20U;
 
-  struct Dossier {
+  struct Entry {
     std::string id;
     std::int64_t updated_at = 0;
     json::Record body{nullptr};
   };
 
-  Dossiers(Store& store, const char* kind) : store_(store), kind_(kind) {}
+  VersionedJsonStore(Store& store, const char* kind) : store_(store), kind_(kind) {}
 
   void create(const std::string& id, const json::Object& body, const Caller& owner);
   // Nothing alike for one that is another caller's.
-  std::optional<Dossier> find(const std::string& id, const Caller& caller) const;
+  std::optional<Entry> find(const std::string& id, const Caller& caller) const;
   // By any caller.
   bool is_taken(const std::string& id) const;
   // The last changed first.
-  std::vector<Dossier> latest(const Caller& caller, std::int64_t limit) const;
+  std::vector<Entry> latest(const Caller& caller, std::int64_t limit) const;
 
   // Stores what `edit` makes of it, and calls that again if another change came between. False when
   // there is none. Throws TOO_LARGE.

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace assay::artifacts {
+namespace assay::watched_files {
 
 using simdjson::ondemand::json_type;
 
@@ -128,4 +128,4 @@ json::Value JsonCursor::tree(std::size_t depth) const {
   }
 }
 
-}  // namespace assay::artifacts
+}  // namespace assay::watched_files

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "platform/watched_files/load_pass.h"
 
-namespace assay::artifacts {
+namespace assay::watched_files {
 
 // A value in a large JSON document, which is read once, forwards. What is not asked for is skipped
 // unparsed, so it may be Python's NaN or a number of any size. A value of another type reads as
@@ -41,4 +41,4 @@ class JsonCursor {
   Value* value_;
 };
 
-}  // namespace assay::artifacts
+}  // namespace assay::watched_files

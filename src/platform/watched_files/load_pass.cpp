@@ -6,14 +6,14 @@
 #include "base/file_input.h"
 #include "base/text.h"
 
-namespace assay::artifacts {
+namespace assay::watched_files {
 namespace {
 
 // Room for the padding that simdjson wants, so that it need not copy the text.
 constexpr std::size_t kSpareBytes = 128;
 
 Error too_large() {
-  return {ErrorCode::kUnavailable, "it is larger than " + readable_size(Reading::kMaxBytes)};
+  return {ErrorCode::kUnavailable, "it is larger than " + readable_size(LoadPass::kMaxBytes)};
 }
 
 // Faulting a large text in a page at a time takes longer than reading it.
@@ -45,20 +45,20 @@ Error Artifact::fault(std::string_view cause, std::string hint) const {
           std::move(hint)};
 }
 
-bool Reading::note(const fs::path& path) {
-  const auto stamp = files_.emplace_back(path, files::stamp_of(path)).second;
-  if (stamp) files::wait_until_settled(*stamp);
+bool LoadPass::note(const fs::path& path) {
+  const auto stamp = files_.emplace_back(path, stamp_of(path)).second;
+  if (stamp) wait_until_settled(*stamp);
   return stamp.has_value();
 }
 
 // Into a file in memory, so that one reader unpacks files and downloads alike.
-Descriptor Reading::download(const http::Address& address) {
+Descriptor LoadPass::download(const http::Address& address) {
   SeenUrl& seen = urls_.emplace_back(address);
   Descriptor file(memfd_create("artifact", MFD_CLOEXEC));
   http::Connection connection(address.server);
   connection.start(get(address));
   std::size_t size = 0;
-  for (auto bytes = connection.read(control_); !bytes.empty(); bytes = connection.read(control_)) {
+  for (auto bytes = connection.read(context_); !bytes.empty(); bytes = connection.read(context_)) {
     size += bytes.size();
     if (size > kMaxBytes) throw too_large();
     write_all(file.get(), bytes, "a download");
@@ -78,21 +78,21 @@ Descriptor Reading::download(const http::Address& address) {
   return file;
 }
 
-void Reading::unpack(const fs::path& path, Artifact& artifact) const {
+void LoadPass::unpack(const fs::path& path, Artifact& artifact) const {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
   if (error) throw Error(ErrorCode::kUnavailable, "it is not a regular file");
   if (size > kMaxBytes) throw too_large();
   artifact.text.reserve(size + kSpareBytes);
   prefer_huge_pages(artifact.text);
-  files::Input input(path, control_);
+  FileInput input(path, context_);
   for (auto chunk = input.next_chunk(); !chunk.empty(); chunk = input.next_chunk()) {
     if (artifact.text.size() + chunk.size() > kMaxBytes) throw too_large();
     artifact.text += chunk;
   }
 }
 
-std::optional<Artifact> Reading::find(std::span<const Location> choices) {
+std::optional<Artifact> LoadPass::find(std::span<const Location> choices) {
   for (const Location& location : choices) {
     Artifact artifact{location.describe()};
     try {
@@ -112,7 +112,7 @@ std::optional<Artifact> Reading::find(std::span<const Location> choices) {
   return std::nullopt;
 }
 
-Artifact Reading::read(std::span<const Location> choices) {
+Artifact LoadPass::read(std::span<const Location> choices) {
   if (auto artifact = find(choices)) return std::move(*artifact);
   throw Artifact{choices.front().describe()}.fault(
       choices.front().url()
@@ -120,7 +120,7 @@ Artifact Reading::read(std::span<const Location> choices) {
           : "there is no such file");
 }
 
-std::vector<fs::path> Reading::list(const fs::path& folder) {
+std::vector<fs::path> LoadPass::list(const fs::path& folder) {
   note(folder);
   std::error_code error;
   std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
@@ -129,12 +129,12 @@ std::vector<fs::path> Reading::list(const fs::path& folder) {
   return entries;
 }
 
-bool Reading::have_files_changed() const {
-  return std::ranges::any_of(
-      files_, [](const auto& seen) { return files::stamp_of(seen.first) != seen.second; });
+bool LoadPass::have_files_changed() const {
+  return std::ranges::any_of(files_,
+                             [](const auto& seen) { return stamp_of(seen.first) != seen.second; });
 }
 
-bool Reading::have_urls_changed(const Control& control) const {
+bool LoadPass::have_urls_changed(const CallContext& context) const {
   return std::ranges::any_of(urls_, [&](const SeenUrl& seen) {
     if (seen.condition.empty() && !is_absent(seen.status)) return true;
     http::Request request = get(seen.address);
@@ -142,7 +142,7 @@ bool Reading::have_urls_changed(const Control& control) const {
     http::Connection connection(seen.address.server);
     connection.start(std::move(request));
     try {
-      connection.read(control);
+      connection.read(context);
     } catch (const Error&) {
       return true;
     }
@@ -150,4 +150,4 @@ bool Reading::have_urls_changed(const Control& control) const {
   });
 }
 
-}  // namespace assay::artifacts
+}  // namespace assay::watched_files

@@ -8,7 +8,7 @@
 #include "base/file_stamp.h"
 #include "platform/watched_files/location.h"
 
-namespace assay::artifacts {
+namespace assay::watched_files {
 
 struct Artifact {
   std::string origin;  // For messages.
@@ -19,11 +19,11 @@ struct Artifact {
 };
 
 // One pass over some artifacts. It remembers what it looked at, and so can tell when that changes.
-class Reading {
+class LoadPass {
  public:
   static constexpr std::size_t kMaxBytes = std::size_t{2} << 30U;
 
-  explicit Reading(Control control = {}) : control_(std::move(control)) {}
+  explicit LoadPass(CallContext context = {}) : context_(std::move(context)) {}
 
   // The first of `choices` that is there, plain or gzipped. Throws UNAVAILABLE.
   std::optional<Artifact> find(std::span<const Location> choices);
@@ -39,7 +39,7 @@ class Reading {
   bool have_files_changed() const;
   bool has_urls() const { return !urls_.empty(); }
   // It asks their servers, and says yes when they cannot tell.
-  bool have_urls_changed(const Control& control) const;
+  bool have_urls_changed(const CallContext& context) const;
 
  private:
   struct SeenUrl {
@@ -52,10 +52,10 @@ class Reading {
   Descriptor download(const http::Address& address);
   void unpack(const fs::path& path, Artifact& artifact) const;
 
-  Control control_;
-  std::vector<std::pair<fs::path, std::optional<files::Stamp>>> files_;
+  CallContext context_;
+  std::vector<std::pair<fs::path, std::optional<FileStamp>>> files_;
   std::vector<SeenUrl> urls_;
   std::vector<std::string> problems_;
 };
 
-}  // namespace assay::artifacts
+}  // namespace assay::watched_files

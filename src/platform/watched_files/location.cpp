@@ -1,6 +1,6 @@
 #include "platform/watched_files/location.h"
 
-namespace assay::artifacts {
+namespace assay::watched_files {
 
 Location::Location(std::string_view text) {
   if (http::Address::is_one(text)) {
@@ -36,4 +36,4 @@ Location Location::sibling(std::string_view name) const {
   return folder.child(name);
 }
 
-}  // namespace assay::artifacts
+}  // namespace assay::watched_files

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/http/address.h"
 
-namespace assay::artifacts {
+namespace assay::watched_files {
 
 // Where a file that another program makes can be had: a path or a URL.
 class Location {
@@ -29,4 +29,4 @@ class Location {
   fs::path path_;
 };
 
-}  // namespace assay::artifacts
+}  // namespace assay::watched_files

@@ -8,7 +8,7 @@
 
 #include "platform/watched_files/load_pass.h"
 
-namespace assay::artifacts {
+namespace assay::watched_files {
 
 // Watched<Value> without its type.
 class Watcher {
@@ -19,17 +19,17 @@ class Watcher {
   void expire();
 
   // Those of the latest attempt, which it waits for as current() does.
-  std::vector<std::string> problems(const Control& control);
+  std::vector<std::string> problems(const CallContext& context);
 
  protected:
-  using Load = std::function<std::shared_ptr<const void>(Reading&)>;
+  using Load = std::function<std::shared_ptr<const void>(LoadPass&)>;
 
   Watcher(Load load, double refresh_seconds)
       : load_(std::move(load)), refresh_seconds_(refresh_seconds) {}
-  std::shared_ptr<const void> value(bool is_required, const Control& control);
+  std::shared_ptr<const void> value(bool is_required, const CallContext& context);
 
  private:
-  std::unique_lock<std::mutex> settled(const Control& control);
+  std::unique_lock<std::mutex> settled(const CallContext& context);
   bool start_if_due();
   void reload(bool asks_first, const std::stop_token& ending);
 
@@ -38,7 +38,7 @@ class Watcher {
   std::mutex mutex_;
   std::condition_variable loaded_;
   std::shared_ptr<const void> value_;
-  std::optional<Reading> reading_;
+  std::optional<LoadPass> pass_;
   std::optional<Error> failure_;
   Stopwatch age_;
   bool is_loading_ = false;
@@ -54,19 +54,19 @@ class Watcher {
 template <class Value>
 class Watched : public Watcher {
  public:
-  Watched(std::function<Value(Reading&)> load, double refresh_seconds)
+  Watched(std::function<Value(LoadPass&)> load, double refresh_seconds)
       : Watcher([load = std::move(load)](
-                    Reading& reading) { return std::make_shared<const Value>(load(reading)); },
+                    LoadPass& pass) { return std::make_shared<const Value>(load(pass)); },
                 refresh_seconds) {}
 
   // Throws the load's error while there has been no good one.
-  std::shared_ptr<const Value> current(const Control& control) {
-    return std::static_pointer_cast<const Value>(value(/*is_required=*/true, control));
+  std::shared_ptr<const Value> current(const CallContext& context) {
+    return std::static_pointer_cast<const Value>(value(/*is_required=*/true, context));
   }
   // Null in that case.
-  std::shared_ptr<const Value> if_loaded(const Control& control) {
-    return std::static_pointer_cast<const Value>(value(/*is_required=*/false, control));
+  std::shared_ptr<const Value> if_loaded(const CallContext& context) {
+    return std::static_pointer_cast<const Value>(value(/*is_required=*/false, context));
   }
 };
 
-}  // namespace assay::artifacts
+}  // namespace assay::watched_files

@@ -87,8 +87,9 @@ struct Status {
 
 // A database that assay reads. Only the warehouse and the guard may hold one.
 //
-// Thread-safe. It connects on first need. Every call honours its Control, database role included,
-// and throws Error; what a call started in the database has stopped by the time it returns.
+// Thread-safe. It connects on first need. Every call honours its CallContext, database role
+// included, and throws Error; what a call started in the database has stopped by the time it
+// returns.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -97,28 +98,28 @@ class Engine {
   virtual const Dialect& dialect() const = 0;
 
   // Sends rows to `sink` until they end or it declines more. A failure after some rows throws.
-  virtual void run(const Query& query, RowSink& sink, const Control& control) = 0;
+  virtual void run(const Query& query, RowSink& sink, const CallContext& context) = 0;
 
   // Where unqualified names are, when a call does not say.
-  virtual std::string default_database(const Control& control) = 0;
+  virtual std::string default_database(const CallContext& context) = 0;
 
   // Discovery leaves out system databases and those out of scope; has_table() does not.
-  virtual std::vector<DatabaseSummary> databases(const Control& control) = 0;
-  virtual TableList tables(const std::string& database, const Control& control) = 0;
+  virtual std::vector<DatabaseSummary> databases(const CallContext& context) = 0;
+  virtual TableList tables(const std::string& database, const CallContext& context) = 0;
   virtual std::vector<TableSummary> summarize(const std::string& database,
                                               std::span<const std::string> tables,
-                                              const Control& control) = 0;
-  virtual TableDescription describe(const sql::TableName& table, const Control& control) = 0;
+                                              const CallContext& context) = 0;
+  virtual TableDescription describe(const sql::TableName& table, const CallContext& context) = 0;
   // Of every table that discovery shows, sorted.
-  virtual std::vector<TableOutline> outlines(const Control& control) = 0;
-  virtual bool has_table(const sql::TableName& table, const Control& control) = 0;
+  virtual std::vector<TableOutline> outlines(const CallContext& context) = 0;
+  virtual bool has_table(const sql::TableName& table, const CallContext& context) = 0;
 
-  virtual Status status(const Control& control) = 0;
+  virtual Status status(const CallContext& context) = 0;
 
   // The whole result of one of assay's own statements.
-  std::vector<std::vector<std::string>> fetch(const Query& query, const Control& control) {
+  std::vector<std::vector<std::string>> fetch(const Query& query, const CallContext& context) {
     TextRows rows;
-    run(query, rows, control);
+    run(query, rows, context);
     return rows.rows();
   }
 };

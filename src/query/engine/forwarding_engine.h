@@ -13,33 +13,33 @@ class ForwardingEngine : public Engine {
 
   std::string_view name() const override { return inner_->name(); }
   const Dialect& dialect() const override { return inner_->dialect(); }
-  void run(const Query& query, RowSink& sink, const Control& control) override {
-    inner_->run(query, sink, control);
+  void run(const Query& query, RowSink& sink, const CallContext& context) override {
+    inner_->run(query, sink, context);
   }
-  std::string default_database(const Control& control) override {
-    return inner_->default_database(control);
+  std::string default_database(const CallContext& context) override {
+    return inner_->default_database(context);
   }
-  std::vector<DatabaseSummary> databases(const Control& control) override {
-    return inner_->databases(control);
+  std::vector<DatabaseSummary> databases(const CallContext& context) override {
+    return inner_->databases(context);
   }
-  TableList tables(const std::string& database, const Control& control) override {
-    return inner_->tables(database, control);
+  TableList tables(const std::string& database, const CallContext& context) override {
+    return inner_->tables(database, context);
   }
   std::vector<TableSummary> summarize(const std::string& database,
                                       std::span<const std::string> tables,
-                                      const Control& control) override {
-    return inner_->summarize(database, tables, control);
+                                      const CallContext& context) override {
+    return inner_->summarize(database, tables, context);
   }
-  TableDescription describe(const sql::TableName& table, const Control& control) override {
-    return inner_->describe(table, control);
+  TableDescription describe(const sql::TableName& table, const CallContext& context) override {
+    return inner_->describe(table, context);
   }
-  std::vector<TableOutline> outlines(const Control& control) override {
-    return inner_->outlines(control);
+  std::vector<TableOutline> outlines(const CallContext& context) override {
+    return inner_->outlines(context);
   }
-  bool has_table(const sql::TableName& table, const Control& control) override {
-    return inner_->has_table(table, control);
+  bool has_table(const sql::TableName& table, const CallContext& context) override {
+    return inner_->has_table(table, context);
   }
-  Status status(const Control& control) override { return inner_->status(control); }
+  Status status(const CallContext& context) override { return inner_->status(context); }
 
  protected:
   Engine& inner() const { return *inner_; }

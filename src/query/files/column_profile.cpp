@@ -159,13 +159,13 @@ bool ColumnProfile::adds_up_to(std::string_view text) const {
   });
 }
 
-ColumnVerdict ColumnProfile::decide(const NumberCustom& custom, std::string_view place_word) const {
+ColumnVerdict ColumnProfile::decide(const NumberLocale& locale, std::string_view place_word) const {
   if (values_ == 0) return {};
   ColumnVerdict verdict;
   if (booleans_ == values_) {
     verdict.plan = {.kind = Kind::kBool, .width = 1};
   } else if (numbers_[better_of(numbers_)].misses.count == 0) {
-    verdict = decide_number(custom, place_word);
+    verdict = decide_number(locale, place_word);
   } else if (dates_[better_of(dates_)].misses.count == 0) {
     verdict = decide_date(place_word);
   } else {
@@ -180,26 +180,26 @@ ColumnVerdict ColumnProfile::decide(const NumberCustom& custom, std::string_view
 }
 
 // Whether the file leaves no fair doubt about numbers that read two ways.
-bool ColumnProfile::is_plain_reading(const NumberCustom& custom, DecimalMark mark,
+bool ColumnProfile::is_plain_reading(const NumberLocale& locale, DecimalMark mark,
                                      bool is_decimal) const {
-  if (custom.of_separator.value_or(mark) != mark) return false;
+  if (locale.of_separator.value_or(mark) != mark) return false;
   // Three digits after a mark in every value are as likely to be fixed decimals, and in only some
   // values as likely to be thousands.
   const bool always_marked = two_way_numbers_.count == values_;
-  if (custom.of_other_columns) return is_decimal || !always_marked;
-  return is_decimal && mark == DecimalMark::kPoint && (custom.of_separator || always_marked);
+  if (locale.of_other_columns) return is_decimal || !always_marked;
+  return is_decimal && mark == DecimalMark::kPoint && (locale.of_separator || always_marked);
 }
 
-ColumnVerdict ColumnProfile::decide_number(const NumberCustom& custom,
+ColumnVerdict ColumnProfile::decide_number(const NumberLocale& locale,
                                            std::string_view place_word) const {
   ColumnVerdict verdict;
   DecimalMark mark = proven_mark().value_or(DecimalMark::kPoint);
   if (!proven_mark() && two_way_numbers_.count > 0) {
     const bool shows_point = two_way_numbers_.text.find('.') != std::string::npos;
     const std::string example = two_way_numbers_.describe(place_word);
-    std::optional<DecimalMark> likely = custom.of_other_columns;
-    if (!likely && !(shows_point && custom.of_separator == DecimalMark::kComma)) {
-      likely = shows_point ? DecimalMark::kPoint : custom.of_separator;
+    std::optional<DecimalMark> likely = locale.of_other_columns;
+    if (!likely && !(shows_point && locale.of_separator == DecimalMark::kComma)) {
+      likely = shows_point ? DecimalMark::kPoint : locale.of_separator;
     }
     if (!likely) {
       return stays_text(
@@ -207,11 +207,11 @@ ColumnVerdict ColumnProfile::decide_number(const NumberCustom& custom,
     }
     mark = *likely;
     const bool is_decimal = shows_point == (mark == DecimalMark::kPoint);
-    if (!is_plain_reading(custom, mark, is_decimal)) {
+    if (!is_plain_reading(locale, mark, is_decimal)) {
       verdict.warning = fmt::format("reads two ways: in {} the mark was taken {}.", example,
                                     is_decimal ? "as a decimal mark" : "to group thousands");
     }
-  } else if (mark == DecimalMark::kComma && custom.of_separator == DecimalMark::kPoint) {
+  } else if (mark == DecimalMark::kComma && locale.of_separator == DecimalMark::kPoint) {
     // Here "1,2" may be a list, and 192.168.100.200 an address.
     verdict.warning = fmt::format(
         "is read with a decimal comma and points between thousands, as {} suggests. That is "

@@ -11,7 +11,7 @@
 namespace assay::files {
 
 // What a file as a whole says about "1.234" and "1,234", which read two ways.
-struct NumberCustom {
+struct NumberLocale {
   std::optional<DecimalMark> of_separator;  // Commas go with a point; semicolons with a comma.
   std::optional<DecimalMark> of_other_columns;
 };
@@ -36,7 +36,7 @@ class ColumnProfile {
   bool adds_up_to(std::string_view text) const;
 
   // `place_word` is "line" or "record".
-  ColumnVerdict decide(const NumberCustom& custom, std::string_view place_word) const;
+  ColumnVerdict decide(const NumberLocale& locale, std::string_view place_word) const;
 
  private:
   // Counts values of one sort, and keeps the first.
@@ -78,8 +78,8 @@ class ColumnProfile {
 
   bool observe_number(std::string_view text, std::uint64_t place);
   bool observe_date(std::string_view text, std::uint64_t place);
-  bool is_plain_reading(const NumberCustom& custom, DecimalMark mark, bool is_decimal) const;
-  ColumnVerdict decide_number(const NumberCustom& custom, std::string_view place_word) const;
+  bool is_plain_reading(const NumberLocale& locale, DecimalMark mark, bool is_decimal) const;
+  ColumnVerdict decide_number(const NumberLocale& locale, std::string_view place_word) const;
   ColumnVerdict decide_date(std::string_view place_word) const;
   ColumnVerdict decide_text(std::string_view place_word) const;
 

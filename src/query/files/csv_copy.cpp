@@ -30,31 +30,31 @@ bool has_total_label(const CsvRecord& record) {
   return std::ranges::any_of(record.fields, is_total_label);
 }
 
-NumberCustom custom_of(char separator, const std::vector<ColumnProfile>& profiles) {
-  NumberCustom custom;
-  if (separator == ',') custom.of_separator = DecimalMark::kPoint;
-  if (separator == ';') custom.of_separator = DecimalMark::kComma;
+NumberLocale custom_of(char separator, const std::vector<ColumnProfile>& profiles) {
+  NumberLocale locale;
+  if (separator == ',') locale.of_separator = DecimalMark::kPoint;
+  if (separator == ';') locale.of_separator = DecimalMark::kComma;
   std::set<DecimalMark> proven;
   for (const ColumnProfile& profile : profiles) {
     if (const auto mark = profile.proven_mark()) proven.insert(*mark);
   }
-  if (proven.size() == 1) custom.of_other_columns = *proven.begin();
-  return custom;
+  if (proven.size() == 1) locale.of_other_columns = *proven.begin();
+  return locale;
 }
 
 class CsvCopier {
  public:
-  CsvCopier(const DataFile& file, const Control& control)
+  CsvCopier(const DataFile& file, const CallContext& context)
       : file_(file),
-        control_(control),
-        layout_(detect_layout(file, control)),
+        context_(context),
+        layout_(detect_layout(file, context)),
         profiles_(layout_.header.size()) {}
 
   TableCopy copy_to(const fs::path& target) {
     report_layout();
     profile();
     NativeWriter writer(target, plan_columns());
-    CsvReader reader(file_.path, layout_.separator, control_);
+    CsvReader reader(file_.path, layout_.separator, context_);
     for (CsvRecord record; reader.next(record) && record.line <= last_data_line_;) {
       if (record.line < layout_.first_data_line) continue;
       record.fields.resize(profiles_.size());
@@ -86,7 +86,7 @@ class CsvCopier {
   }
 
   void profile() {
-    CsvReader reader(file_.path, layout_.separator, control_);
+    CsvReader reader(file_.path, layout_.separator, context_);
     std::deque<CsvRecord> tail;
     for (CsvRecord record; reader.next(record);) {
       if (record.line < layout_.first_data_line) continue;
@@ -180,7 +180,7 @@ class CsvCopier {
   }
 
   std::vector<ColumnBuffer> plan_columns() {
-    const NumberCustom custom = custom_of(layout_.separator, profiles_);
+    const NumberLocale locale = custom_of(layout_.separator, profiles_);
     ColumnNamer namer;
     std::vector<ColumnBuffer> columns;
     for (std::size_t i = 0; i < profiles_.size(); ++i) {
@@ -189,7 +189,7 @@ class CsvCopier {
       if (written.empty() && profiles_[i].is_empty()) continue;
       if (!written.empty() && name != written)
         copy_.report(name, {.note = "was renamed: its name stands twice."});
-      const ColumnVerdict verdict = profiles_[i].decide(custom, "line");
+      const ColumnVerdict verdict = profiles_[i].decide(locale, "line");
       copy_.report(name, verdict);
       columns.push_back(ColumnBuffer::scalar(name, verdict.plan));
       kept_.push_back(i);
@@ -199,7 +199,7 @@ class CsvCopier {
   }
 
   const DataFile& file_;
-  const Control& control_;
+  const CallContext& context_;
   CsvLayout layout_;
   std::vector<ColumnProfile> profiles_;
   std::size_t named_width_ =
@@ -217,8 +217,8 @@ class CsvCopier {
 
 }  // namespace
 
-TableCopy copy_delimited(const DataFile& file, const fs::path& target, const Control& control) {
-  return CsvCopier(file, control).copy_to(target);
+TableCopy copy_delimited(const DataFile& file, const fs::path& target, const CallContext& context) {
+  return CsvCopier(file, context).copy_to(target);
 }
 
 }  // namespace assay::files

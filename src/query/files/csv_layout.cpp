@@ -31,8 +31,8 @@ Look look_of(std::string_view text) {
 // The file's first records, as one separator splits them.
 class Sample {
  public:
-  Sample(const DataFile& file, char separator, const Control& control) : separator_(separator) {
-    CsvReader reader(file.path, separator, control);
+  Sample(const DataFile& file, char separator, const CallContext& context) : separator_(separator) {
+    CsvReader reader(file.path, separator, context);
     std::size_t bytes = 0;
     try {
       for (CsvRecord record;
@@ -201,13 +201,13 @@ class Sample {
 
 }  // namespace
 
-CsvLayout detect_layout(const DataFile& file, const Control& control) {
-  Sample best(file, kNoSeparator, control);
+CsvLayout detect_layout(const DataFile& file, const CallContext& context) {
+  Sample best(file, kNoSeparator, context);
   if (const auto declared = best.declared_separator())
-    return Sample(file, *declared, control).layout();
+    return Sample(file, *declared, context).layout();
   // On a tie the earlier wins, since commas turn up inside values more often than the others.
   for (const char separator : {'\t', ';', '|', ','}) {
-    Sample sample(file, separator, control);
+    Sample sample(file, separator, context);
     if (sample.fit() > best.fit()) best = std::move(sample);
   }
   return best.layout();

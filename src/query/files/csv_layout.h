@@ -20,6 +20,6 @@ struct CsvLayout {
 };
 
 // Decides from the file's first records. Throws unreadable().
-CsvLayout detect_layout(const DataFile& file, const Control& control);
+CsvLayout detect_layout(const DataFile& file, const CallContext& context);
 
 }  // namespace assay::files

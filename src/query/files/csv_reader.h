@@ -26,8 +26,8 @@ struct CsvRecord {
 // dropped, and so are records with no value. Throws unreadable(), naming the line.
 class CsvReader {
  public:
-  CsvReader(const fs::path& path, char separator, const Control& control)
-      : input_(path, control), separator_(separator) {}
+  CsvReader(const fs::path& path, char separator, const CallContext& context)
+      : input_(path, context), separator_(separator) {}
 
   // Reuses the record's memory. Returns false at the end.
   bool next(CsvRecord& record);
@@ -42,7 +42,7 @@ class CsvReader {
   void read_field(std::string& field);
   void read_record(CsvRecord& record);
 
-  Input input_;
+  FileInput input_;
   char separator_;
   std::string_view rest_;
   std::uint64_t line_ = 1;

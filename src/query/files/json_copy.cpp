@@ -174,9 +174,9 @@ class Shape {
 };
 
 // A record that is no object is a row with the one column `value`.
-void for_each_row(const DataFile& file, const Control& control,
+void for_each_row(const DataFile& file, const CallContext& context,
                   const std::function<void(const JsonNode&, std::size_t)>& visit) {
-  read_json_records(file, control, [&](const JsonNode& record, std::size_t bytes) {
+  read_json_records(file, context, [&](const JsonNode& record, std::size_t bytes) {
     if (record.kind == Kind::kObject) {
       visit(record, bytes);
       return;
@@ -189,10 +189,10 @@ void for_each_row(const DataFile& file, const Control& control,
 
 }  // namespace
 
-TableCopy copy_json(const DataFile& file, const fs::path& target, const Control& control) {
+TableCopy copy_json(const DataFile& file, const fs::path& target, const CallContext& context) {
   Shape shape;
   std::uint64_t records = 0;
-  for_each_row(file, control,
+  for_each_row(file, context,
                [&](const JsonNode& row, std::size_t) { shape.observe(row, ++records); });
 
   TableCopy copy;
@@ -209,7 +209,7 @@ TableCopy copy_json(const DataFile& file, const fs::path& target, const Control&
                     abbreviate(list->name())));
   }
   NativeWriter writer(target, std::move(columns));
-  for_each_row(file, control, [&](const JsonNode& row, std::size_t bytes) {
+  for_each_row(file, context, [&](const JsonNode& row, std::size_t bytes) {
     shape.write_fields(row, [&](std::size_t i) -> ColumnBuffer& { return writer.columns()[i]; });
     writer.end_row(bytes);
   });

@@ -98,10 +98,10 @@ void JsonNode::write(std::string& out) const {
   }
 }
 
-void read_json_records(const DataFile& file, const Control& control, const Visitor& visit) {
+void read_json_records(const DataFile& file, const CallContext& context, const Visitor& visit) {
   RecordBuilder builder(file.format == Format::kJson, visit);
   json::EventParser parser(builder, json::EventParser::Syntax::kCommentsAndTrailingCommas);
-  Input input(file.path, control);
+  FileInput input(file.path, context);
   std::ptrdiff_t line = 1;
   bool in_document = false;
   for (bool at_end = false; !at_end;) {

@@ -24,7 +24,7 @@ struct JsonNode {
 
 // Calls `visit` with each record and about how many bytes it holds. The records are the file's
 // documents or, in a .json file, the items of a top-level array. Throws unreadable().
-void read_json_records(const DataFile& file, const Control& control,
+void read_json_records(const DataFile& file, const CallContext& context,
                        const std::function<void(const JsonNode&, std::size_t bytes)>& visit);
 
 }  // namespace assay::files

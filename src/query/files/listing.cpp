@@ -141,7 +141,7 @@ class Scanner {
   }
 
   void scan_folder(const fs::path& folder, Place place) {
-    const std::optional<Stamp> stamp = stamp_of(folder);
+    const std::optional<FileStamp> stamp = stamp_of(folder);
     if (entries_ > kMaxEntries || (stamp && contains(place.ancestors, stamp->inode))) return;
     listing_.folders.emplace_back(folder, stamp);
     if (stamp) {

@@ -46,7 +46,7 @@ struct Listing {
   std::map<sql::TableName, DataFile> tables;
   std::set<std::string> databases;
   std::vector<Problem> problems;
-  std::vector<std::pair<fs::path, std::optional<Stamp>>> folders;
+  std::vector<std::pair<fs::path, std::optional<FileStamp>>> folders;
 
   // Whether no file has been added, removed or renamed since.
   bool is_current() const;

@@ -64,7 +64,7 @@ std::map<std::string, DataFile> tables_in_parts(const fs::path& folder) {
   return tables;
 }
 
-TableCopy copy_parts(const DataFile& file, const fs::path& target, const Control& control) {
+TableCopy copy_parts(const DataFile& file, const fs::path& target, const CallContext& context) {
   TableCopy copy{.rows = static_cast<std::uint64_t>(file.part_rows)};
   for (const std::string& line : split(trim(read_file(file.parts.front())), '\n')) {
     const std::size_t tab = line.find('\t');
@@ -72,7 +72,7 @@ TableCopy copy_parts(const DataFile& file, const fs::path& target, const Control
   }
   const Descriptor output = open_file(target, O_WRONLY | O_CREAT | O_EXCL);
   for (std::size_t part = 1; part < file.parts.size(); ++part) {
-    control.check();
+    context.check();
     write_all(output.get(), read_file(file.parts[part]), target.string());
   }
   return copy;

@@ -17,6 +17,6 @@ std::vector<std::string> part_files(const fs::path& folder, std::string_view tab
 std::map<std::string, DataFile> tables_in_parts(const fs::path& folder);
 
 // Joins the parts into one file of zstd frames.
-TableCopy copy_parts(const DataFile& file, const fs::path& target, const Control& control);
+TableCopy copy_parts(const DataFile& file, const fs::path& target, const CallContext& context);
 
 }  // namespace assay::files

@@ -36,7 +36,7 @@ class Guard {
   // are in `database`. Otherwise throws INVALID_SQL, NOT_READ_ONLY, NOT_ALLOWED or TOO_LARGE, with
   // a hint that says what to change. It never runs the statement.
   virtual Admission admit(std::string_view sql, const std::string& database,
-                          const Control& control) = 0;
+                          const CallContext& context) = 0;
 
   // Throws as admit() does, for what shows without asking the engine.
   virtual void check_text(std::string_view sql) const = 0;

@@ -242,8 +242,8 @@ std::size_t decode_escape(std::string& out, std::string_view rest) {
     out += byte_from(rest.substr(1, 2), 16);
     return 3;
   }
-  if (const std::size_t control = kLetters.find(c); control != kNone) {
-    out += kControls[control];
+  if (const std::size_t context = kLetters.find(c); context != kNone) {
+    out += kControls[context];
   } else if (c != 'N') {
     // An unknown escape keeps its backslash, for LIKE and regular expressions.
     if (std::string_view("\\'\"`/=").find(c) == kNone && static_cast<unsigned char>(c) >= ' ')

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace assay::semantic {
+namespace assay::sql {
 
 std::string clickhouse_first_day(std::string_view time, std::string_view grain) {
   std::string day = fmt::format("toDate32({})", time);
@@ -14,4 +14,4 @@ std::string clickhouse_first_day(std::string_view time, std::string_view grain) 
   return fmt::format("makeDate32(toYear({}), {}, 1)", day, month);
 }
 
-}  // namespace assay::semantic
+}  // namespace assay::sql

@@ -27,17 +27,17 @@ class ClickHouseReader final : public DependencyReader {
   explicit ClickHouseReader(engine::Engine& engine) : engine_(engine) {}
 
   std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> /*tables*/,
-                                           const Control& control) override {
+                                           const CallContext& context) override {
     // ClickHouse lists only what is granted, and the account may be granted more than a role.
-    std::vector<Control> askers = {control};
-    if (!control.database_role().empty()) askers.push_back(control.on_behalf_of(Control()));
+    std::vector<CallContext> askers = {context};
+    if (!context.database_role().empty()) askers.push_back(context.on_behalf_of(CallContext()));
     std::string fingerprint;
-    for (const Control& asker : askers) {
+    for (const CallContext& session : askers) {
       fingerprint +=
           ask(fmt::format("SELECT groupBitXor(cityHash64(database, name, toString(uuid), "
                           "metadata_modification_time)) FROM {}",
                           kTables),
-              asker)
+              session)
               .at(0)
               .at(0) +
           " ";
@@ -45,8 +45,8 @@ class ClickHouseReader final : public DependencyReader {
     return surveys_.get(fingerprint, [&] {
       auto found = std::make_shared<Dependencies>();
       std::set<sql::TableName> unseen;
-      for (const Control& asker : askers) survey(*found, unseen, asker);
-      for (const Control& asker : askers) drop_seen(unseen, asker);
+      for (const CallContext& session : askers) survey(*found, unseen, session);
+      for (const CallContext& session : askers) drop_seen(unseen, session);
       // A table that cannot be seen may be a view of anything.
       for (const sql::TableName& table : unseen)
         found->reads.emplace(table, Dependencies::any_table());
@@ -55,25 +55,25 @@ class ClickHouseReader final : public DependencyReader {
   }
 
  private:
-  std::vector<std::vector<std::string>> ask(std::string sql, const Control& control) {
+  std::vector<std::vector<std::string>> ask(std::string sql, const CallContext& context) {
     return engine_.fetch(
         {.sql = std::move(sql), .max_cell_bytes = std::size_t{16} << 20U, .is_urgent = true},
-        control);
+        context);
   }
 
-  void survey(Dependencies& found, std::set<sql::TableName>& borrowed, const Control& control) {
+  void survey(Dependencies& found, std::set<sql::TableName>& borrowed, const CallContext& context) {
     // A MergeTree table reads another only in an expression, such as a column's ALIAS or DEFAULT.
     for (const auto& row :
          ask(fmt::format("SELECT database, name, create_table_query FROM {} AND (engine NOT LIKE "
                          "'%MergeTree' OR match(create_table_query, '(?i)dict|joinget|in[ (]'))",
                          kTables),
-             control)) {
+             context)) {
       const sql::TableName table{row.at(0), row.at(1)};
       References references = references_in(row.at(2), table.database);
       borrowed.insert(references.borrowed.begin(), references.borrowed.end());
       if (references.has_computed_names) references.tables.push_back(Dependencies::any_table());
       for (const References::Pattern& pattern : references.patterns)
-        add_matches(pattern, references.tables, control);
+        add_matches(pattern, references.tables, context);
       if (references.target) {
         references.tables.push_back(*references.target);
         found.reads.emplace(*references.target, table);
@@ -82,22 +82,22 @@ class ClickHouseReader final : public DependencyReader {
     }
   }
 
-  void drop_seen(std::set<sql::TableName>& tables, const Control& control) {
+  void drop_seen(std::set<sql::TableName>& tables, const CallContext& context) {
     std::erase_if(tables, sql::is_constant_table);
     if (tables.empty()) return;
-    for (const auto& row : ask(fmt::format("SELECT database, name FROM {}", kTables), control))
+    for (const auto& row : ask(fmt::format("SELECT database, name FROM {}", kTables), context))
       tables.erase({row.at(0), row.at(1)});
   }
 
   // The server matches them, since only it knows its syntax of regular expressions.
   void add_matches(const References::Pattern& pattern, std::vector<sql::TableName>& tables,
-                   const Control& control) {
+                   const CallContext& context) {
     try {
       for (const auto& row :
            ask(fmt::format("SELECT database, name FROM {} AND {}(database, {}) AND match(name, {})",
                            kTables, pattern.is_database_exact ? "equals" : "match",
                            quote_string(pattern.database), quote_string(pattern.table)),
-               control))
+               context))
         tables.push_back({row.at(0), row.at(1)});
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kQueryFailed) throw;
@@ -106,7 +106,7 @@ class ClickHouseReader final : public DependencyReader {
   }
 
   engine::Engine& engine_;
-  Recent<std::shared_ptr<const Dependencies>> surveys_{kSurveySeconds, /*max_entries=*/16};
+  TtlCache<std::shared_ptr<const Dependencies>> surveys_{kSurveySeconds, /*max_entries=*/16};
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ class DependencyReader {
 
   // As they are now: at least all that `tables` lead to, and without `tables` those of every table.
   virtual std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> tables,
-                                                   const Control& control) = 0;
+                                                   const CallContext& context) = 0;
 };
 
 // `engine` must see every table.

@@ -13,22 +13,22 @@ constexpr double kHurriedProbeSeconds = 0.5;
 
 // The error that `sql` gives, if any. A probe is urgent, so it does not queue behind queries.
 std::optional<Error> failure_of(const Source& source, const std::string& sql,
-                                const Control& control, double seconds = kProbeSeconds) {
+                                const CallContext& context, double seconds = kProbeSeconds) {
   try {
-    source.engine->fetch({.sql = sql, .is_urgent = true}, control.with_timeout(seconds));
+    source.engine->fetch({.sql = sql, .is_urgent = true}, context.with_timeout(seconds));
     return std::nullopt;
   } catch (const Error& error) {
-    control.check();
+    context.check();
     return error;
   }
 }
 
 // The account answers, but not as the caller's role.
-bool has_lost_role(const Source& source, const Control& control) {
-  if (control.database_role().empty() ||
-      failure_of(source, "SELECT 1", control.on_behalf_of(Control())))
+bool has_lost_role(const Source& source, const CallContext& context) {
+  if (context.database_role().empty() ||
+      failure_of(source, "SELECT 1", context.on_behalf_of(CallContext())))
     return false;
-  const std::optional<Error> failure = failure_of(source, "SELECT 1", control);
+  const std::optional<Error> failure = failure_of(source, "SELECT 1", context);
   return failure && failure->code() != ErrorCode::kTimeout;
 }
 
@@ -54,20 +54,21 @@ std::string select_nothing(const Source& source, std::string_view columns,
 
 }  // namespace
 
-Grants::Answer Grants::probe_session(const Source& source, const Control& control) {
-  const std::optional<Error> failure = failure_of(source, "SELECT 1", control);
+Grants::Answer Grants::probe_session(const Source& source, const CallContext& context) {
+  const std::optional<Error> failure = failure_of(source, "SELECT 1", context);
   if (!failure) return false;
   if (failure->code() != ErrorCode::kTimeout &&
-      (refuses_sign_in(*failure) || has_lost_role(source, control)))
+      (refuses_sign_in(*failure) || has_lost_role(source, context)))
     return true;
   if (is_silence(*failure)) outages_.keep(source.name, true);
   return std::nullopt;
 }
 
-Grants::Answer Grants::probe(const Source& source, const std::string& sql, const Control& control) {
+Grants::Answer Grants::probe(const Source& source, const std::string& sql,
+                             const CallContext& context) {
   const bool hurries = delays_.find(source.name).has_value();
   const std::optional<Error> failure =
-      failure_of(source, sql, control, hurries ? kHurriedProbeSeconds : kProbeSeconds);
+      failure_of(source, sql, context, hurries ? kHurriedProbeSeconds : kProbeSeconds);
   if (!failure) return false;
   if (failure->code() == ErrorCode::kNotAllowed) return true;
   if (!hurries && is_silence(*failure)) delays_.keep(source.name, true);
@@ -85,9 +86,9 @@ void Grants::record(const std::string& id, bool is_refusal) {
 }
 
 bool Grants::is_refused(const Source& source, std::string_view question,
-                        const std::function<Answer()>& ask, const Control& control) {
+                        const std::function<Answer()>& ask, const CallContext& context) {
   const std::string id =
-      sha256(fmt::format("{}\n{}\n{}", source.address, control.database_role(), question));
+      sha256(fmt::format("{}\n{}\n{}", source.address, context.database_role(), question));
   return refusals_.get(id, [&] {
     const Answer answer = outages_.find(source.name) ? Answer() : ask();
     const bool was_refused = is_recorded(id);
@@ -98,16 +99,16 @@ bool Grants::is_refused(const Source& source, std::string_view question,
 }
 
 bool Grants::is_or_was_private(const Source& source, const sql::TableName& table,
-                               const Control& control) {
+                               const CallContext& context) {
   if (!source.is_private) return false;
-  const bool is_private = source.is_private(table, control);
+  const bool is_private = source.is_private(table, context);
   if (!source.is_server()) return is_private;
   const std::string sql = select_nothing(source, "1", table);
   const std::string id = sha256(fmt::format("private\n{}\n{}", source.address, sql));
   if (refusals_.find(id) == is_private) return is_private;
   if (is_private != is_recorded(id)) {
     // Only a table that is still there can show that it is no longer private.
-    if (!is_private && (outages_.find(source.name) || probe(source, sql, control).value_or(true)))
+    if (!is_private && (outages_.find(source.name) || probe(source, sql, context).value_or(true)))
       return true;
     record(id, is_private);
   }
@@ -116,12 +117,12 @@ bool Grants::is_or_was_private(const Source& source, const sql::TableName& table
 }
 
 bool Grants::are_revoked(const Source& source, const Origin& origin,
-                         const std::function<void()>& plan, const Control& control) {
+                         const std::function<void()>& plan, const CallContext& context) {
   if (!source.is_server() || std::ranges::all_of(origin.tables, sql::is_constant_table))
     return false;
   // A refused session is recorded apart from the tables, so that a corrected password also brings
   // back the rows of a table that was dropped.
-  if (is_refused(source, "session", [&] { return probe_session(source, control); }, control))
+  if (is_refused(source, "session", [&] { return probe_session(source, context); }, context))
     return true;
   // ClickHouse's * leaves out MATERIALIZED and ALIAS columns.
   const char* all_columns = source.scope.has_schemas ? "*" : "COLUMNS('.*')";
@@ -129,7 +130,7 @@ bool Grants::are_revoked(const Source& source, const Origin& origin,
   for (const sql::TableName& table : origin.tables) {
     const auto refuses = [&](std::string_view columns) {
       const std::string sql = select_nothing(source, columns, table);
-      return is_refused(source, sql, [&] { return probe(source, sql, control); }, control);
+      return is_refused(source, sql, [&] { return probe(source, sql, context); }, context);
     };
     if (sql::is_constant_table(table) || !refuses(all_columns)) continue;
     if (refuses("1")) return true;
@@ -141,12 +142,12 @@ bool Grants::are_revoked(const Source& source, const Origin& origin,
       plan();
       return false;
     } catch (const Error& error) {
-      control.check();
+      context.check();
       // A statement that fails for another reason has not shown that its columns are granted.
       return error.code() == ErrorCode::kUnavailable ? Answer() : Answer(true);
     }
   };
-  return is_refused(source, origin.database + "\n" + origin.sql, ask, control);
+  return is_refused(source, origin.database + "\n" + origin.sql, ask, context);
 }
 
 }  // namespace assay::warehouse

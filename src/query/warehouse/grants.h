@@ -17,32 +17,33 @@ class Grants {
  public:
   explicit Grants(store::Store& store) : store_(store) {}
 
-  // For the database role of `control`. `plan` has the source plan the origin's statement, which is
+  // For the database role of `context`. `plan` has the source plan the origin's statement, which is
   // needed only where some columns are granted and others not.
   bool are_revoked(const Source& source, const Origin& origin, const std::function<void()>& plan,
-                   const Control& control);
+                   const CallContext& context);
   // Whether `table` is private, or was when the source last had it: the catalog no longer says what
   // a dropped or renamed view read.
-  bool is_or_was_private(const Source& source, const sql::TableName& table, const Control& control);
+  bool is_or_was_private(const Source& source, const sql::TableName& table,
+                         const CallContext& context);
 
  private:
   // Whether the source refuses, or nothing when it cannot say.
   using Answer = std::optional<bool>;
 
   bool is_refused(const Source& source, std::string_view question,
-                  const std::function<Answer()>& ask, const Control& control);
+                  const std::function<Answer()>& ask, const CallContext& context);
   bool is_recorded(const std::string& id);
   void record(const std::string& id, bool is_refusal);
-  Answer probe_session(const Source& source, const Control& control);
-  Answer probe(const Source& source, const std::string& sql, const Control& control);
+  Answer probe_session(const Source& source, const CallContext& context);
+  Answer probe(const Source& source, const std::string& sql, const CallContext& context);
 
   static constexpr double kAnswerSeconds = 5;
   static constexpr double kOutageSeconds = 15;
 
   store::Store& store_;
-  Recent<bool> refusals_{kAnswerSeconds};
-  Recent<bool> outages_{kOutageSeconds};  // By source, so that each table need not wait for it.
-  Recent<bool> delays_{kOutageSeconds};   // The sources where a table's probe has just timed out.
+  TtlCache<bool> refusals_{kAnswerSeconds};
+  TtlCache<bool> outages_{kOutageSeconds};  // By source, so that each table need not wait for it.
+  TtlCache<bool> delays_{kOutageSeconds};   // The sources where a table's probe has just timed out.
 };
 
 }  // namespace assay::warehouse

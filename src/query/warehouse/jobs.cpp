@@ -123,7 +123,7 @@ void Jobs::run_waiting() {
     try {
       run(
           job->id,
-          [&](const Control& control) { return job->work(control.on_behalf_of(job->owner)); },
+          [&](const CallContext& context) { return job->work(context.on_behalf_of(job->owner)); },
           stop);
     } catch (const std::exception& failure) {
       log::error(fmt::format("The end of background query {} could not be stored. {}", job->id,
@@ -153,8 +153,8 @@ bool Jobs::advance(const std::string& id, Status status, const json::Object& out
 
 // During an outage, another process may have taken this one for dead. Only a cancellation is final.
 void Jobs::finish(const std::string& id, Status status, const json::Object& outcome,
-                  const Control& control) {
-  outlast_outage(store_, control, [&] {
+                  const CallContext& context) {
+  outlast_outage(store_, context, [&] {
     store_.run(
         "UPDATE jobs SET status = $2, outcome = $3, updated_at = $4 WHERE id = $1 AND status <> "
         "'cancelled'",
@@ -164,7 +164,7 @@ void Jobs::finish(const std::string& id, Status status, const json::Object& outc
 
 void Jobs::run(const std::string& id, const Work& work, const std::stop_source& stop) {
   Stopwatch since_look;
-  const Control control(stop.get_token(), [&] {
+  const CallContext context(stop.get_token(), [&] {
     if (since_look.seconds() < kLookSeconds) return;
     try {
       // A shared store forgets this process when it loses its connection.
@@ -179,15 +179,15 @@ void Jobs::run(const std::string& id, const Work& work, const std::stop_source& 
   });
   try {
     bool is_wanted = false;
-    outlast_outage(store_, control, [&] { is_wanted = advance(id, Status::kRunning, {}); });
+    outlast_outage(store_, context, [&] { is_wanted = advance(id, Status::kRunning, {}); });
     if (!is_wanted) return;
-    control.check();
-    finish(id, Status::kCompleted, work(control), control);
+    context.check();
+    finish(id, Status::kCompleted, work(context), context);
   } catch (const std::exception& exception) {
     // One that a caller cancelled has ended already, so this is the process that is ending.
     const Error error = as_error(exception);
     finish(id, Status::kFailed,
-           encode(error.code() == ErrorCode::kCancelled ? interruption() : error), control);
+           encode(error.code() == ErrorCode::kCancelled ? interruption() : error), context);
   }
 }
 
@@ -229,11 +229,11 @@ Job Jobs::find(const std::string& id, const Caller& caller) {
 }
 
 Job Jobs::await(const std::string& id, const Caller& caller, double seconds,
-                const Control& control) {
-  for (const Stopwatch waited;; std::this_thread::sleep_for(Control::kPollInterval)) {
+                const CallContext& context) {
+  for (const Stopwatch waited;; std::this_thread::sleep_for(CallContext::kPollInterval)) {
     Job job = find(id, caller);
     if (job.has_ended() || waited.seconds() >= seconds) return job;
-    control.check();
+    context.check();
   }
 }
 
@@ -261,7 +261,7 @@ std::vector<Job> Jobs::recent(const Caller& caller, std::int64_t limit) {
 }
 
 void Jobs::finish_all() {
-  while (!is_idle()) std::this_thread::sleep_for(Control::kPollInterval);
+  while (!is_idle()) std::this_thread::sleep_for(CallContext::kPollInterval);
 }
 
 }  // namespace assay::warehouse

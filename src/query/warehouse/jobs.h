@@ -35,7 +35,7 @@ struct Job {
 // any process that shares the store can read or cancel it. Thread-safe.
 class Jobs {
  public:
-  using Work = std::function<json::Object(const Control&)>;
+  using Work = std::function<json::Object(const CallContext&)>;
 
   Jobs(store::Store& store, std::size_t workers, std::int64_t kept_milliseconds)
       : store_(store),
@@ -52,7 +52,8 @@ class Jobs {
   // These throw NOT_FOUND alike for an id that is unknown, expired or another caller's.
   Job find(const std::string& id, const Caller& caller);
   // As find(), once it has ended or `seconds` have passed.
-  Job await(const std::string& id, const Caller& caller, double seconds, const Control& control);
+  Job await(const std::string& id, const Caller& caller, double seconds,
+            const CallContext& context);
   // One that has ended stays as it is.
   Job cancel(const std::string& id, const Caller& caller);
 
@@ -81,7 +82,7 @@ class Jobs {
   void run(const std::string& id, const Work& work, const std::stop_source& stop);
   bool advance(const std::string& id, Job::Status status, const json::Object& outcome);
   void finish(const std::string& id, Job::Status status, const json::Object& outcome,
-              const Control& control);
+              const CallContext& context);
   bool is_here(const std::string& id);
 
   store::Store& store_;

@@ -30,8 +30,8 @@ Error refusal(const std::string& name) {
 
 }  // namespace
 
-void keep_from_others_queries(const guard::Admission& admission, const Control& control) {
-  if (control.caller() == nullptr || control.caller()->role == Role::kAdmin) return;
+void keep_from_others_queries(const guard::Admission& admission, const CallContext& context) {
+  if (context.caller() == nullptr || context.caller()->role == Role::kAdmin) return;
   for (const sql::TableName& table : admission.tables) {
     if (is_postgres_activity(table.table) || is_clickhouse_activity(table))
       throw refusal(table.text());

@@ -23,13 +23,13 @@ bool succeeds(const std::function<void()>& write) {
 
 }  // namespace
 
-void outlast_outage(store::Store& store, const Control& control,
+void outlast_outage(store::Store& store, const CallContext& context,
                     const std::function<void()>& write) {
   for (int tries = 1; tries < kTries; ++tries) {
     if (succeeds(write)) return;
     while (!succeeds([&] { store.run("DELETE FROM jobs WHERE id = ''", {}); })) {
       tries = 0;
-      control.check();
+      context.check();
       std::this_thread::sleep_for(kPause);
     }
   }

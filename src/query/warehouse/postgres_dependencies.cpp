@@ -100,12 +100,12 @@ class PostgresReader final : public DependencyReader {
   explicit PostgresReader(engine::Engine& engine) : engine_(engine) {}
 
   std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> tables,
-                                           const Control& control) override {
+                                           const CallContext& context) override {
     auto found = std::make_shared<Dependencies>();
     std::set<sql::TableName> seen(tables.begin(), tables.end());
     std::vector<sql::TableName> open(tables.begin(), tables.end());
     do {
-      const auto edges = edges_from(std::exchange(open, {}), control);
+      const auto edges = edges_from(std::exchange(open, {}), context);
       for (const auto& edge : edges) seen.insert({edge.at(0), edge.at(1)});
       for (const auto& edge : edges) {
         const std::string& kind = edge.at(4);
@@ -123,16 +123,16 @@ class PostgresReader final : public DependencyReader {
 
  private:
   std::vector<std::vector<std::string>> edges_from(const std::vector<sql::TableName>& tables,
-                                                   const Control& control) {
+                                                   const CallContext& context) {
     // A copy's reader must not wait behind the source's queries.
     if (tables.empty())
-      return engine_.fetch({.sql = fmt::format(kEdges, kAll), .is_urgent = true}, control);
+      return engine_.fetch({.sql = fmt::format(kEdges, kAll), .is_urgent = true}, context);
     json::Array names;
     for (const auto& [schema, name] : tables)
       names.push_back(json::strings(std::array{schema, name}));
     return engine_.fetch(
         {.sql = fmt::format(kEdges, kNamed), .parameters = {{.text = json::write(names)}}},
-        control);
+        context);
   }
 
   engine::Engine& engine_;

@@ -14,14 +14,14 @@ class PrivateGuard final : public guard::Guard {
       : inner_(std::move(inner)), filter_(std::move(filter)) {}
 
   guard::Admission admit(std::string_view sql, const std::string& database,
-                         const Control& control) override {
-    const PrivateTableSet named = filter_->by_name(control);
+                         const CallContext& context) override {
+    const PrivateTableSet named = filter_->by_name(context);
     const PrivateTables& listed = named.listed();
-    guard::Admission admission = inner_->admit(sql, database, control);
+    guard::Admission admission = inner_->admit(sql, database, context);
     if (admission.reads_catalog && !listed.empty()) throw sql::closed_catalog();
     if (std::ranges::any_of(admission.types, named)) throw private_table();
     if (admission.tables.empty()) return admission;
-    const PrivateTableSet hidden = filter_->now(admission.tables, control);
+    const PrivateTableSet hidden = filter_->now(admission.tables, context);
     for (const TableName& table : admission.tables) {
       if (listed.is_closed(table)) throw sql::closed_catalog();
       if (hidden(table)) throw private_table();
@@ -66,43 +66,43 @@ class PrivateEngine final : public engine::ForwardingEngine {
   PrivateEngine(std::unique_ptr<Engine> engine, std::shared_ptr<const PrivacyFilter> filter)
       : ForwardingEngine(std::move(engine)), filter_(std::move(filter)) {}
 
-  void run(const engine::Query& query, engine::RowSink& sink, const Control& control) override {
-    without_private_names(query.tables, control, [&] {
-      if (query.is_select || query.tables.empty()) return inner().run(query, sink, control);
-      const auto listed = filter_->listed(control);
+  void run(const engine::Query& query, engine::RowSink& sink, const CallContext& context) override {
+    without_private_names(query.tables, context, [&] {
+      if (query.is_select || query.tables.empty()) return inner().run(query, sink, context);
+      const auto listed = filter_->listed(context);
       ScrubbingSink scrubbing(sink, *listed);
-      return inner().run(query, listed->empty() ? sink : scrubbing, control);
+      return inner().run(query, listed->empty() ? sink : scrubbing, context);
     });
   }
 
-  std::vector<engine::DatabaseSummary> databases(const Control& control) override {
-    const PrivateTableSet hidden = filter_->now({}, control);
-    std::vector<engine::DatabaseSummary> all = inner().databases(control);
+  std::vector<engine::DatabaseSummary> databases(const CallContext& context) override {
+    const PrivateTableSet hidden = filter_->now({}, context);
+    std::vector<engine::DatabaseSummary> all = inner().databases(context);
     if (hidden.listed().empty()) return all;
     for (engine::DatabaseSummary& database : all)
-      database.table_count = shown(database.name, hidden, control).names.size();
+      database.table_count = shown(database.name, hidden, context).names.size();
     return all;
   }
 
-  engine::TableList tables(const std::string& database, const Control& control) override {
-    return shown(database, filter_->now({}, control), control);
+  engine::TableList tables(const std::string& database, const CallContext& context) override {
+    return shown(database, filter_->now({}, context), context);
   }
 
-  engine::TableDescription describe(const TableName& table, const Control& control) override {
-    const PrivateTableSet hidden = filter_->now({&table, 1}, control);
+  engine::TableDescription describe(const TableName& table, const CallContext& context) override {
+    const PrivateTableSet hidden = filter_->now({&table, 1}, context);
     if (hidden(table)) throw private_table();
     engine::TableDescription description;
-    without_private_names({&table, 1}, control,
-                          [&] { description = inner().describe(table, control); });
+    without_private_names({&table, 1}, context,
+                          [&] { description = inner().describe(table, context); });
     scrub({&description.comment, 1}, hidden.listed());
     scrub(description.notes, hidden.listed());
     for (auto& column : description.columns) scrub({&column.comment, 1}, hidden.listed());
     return description;
   }
 
-  std::vector<engine::TableOutline> outlines(const Control& control) override {
-    const PrivateTableSet hidden = filter_->now({}, control);
-    std::vector<engine::TableOutline> all = inner().outlines(control);
+  std::vector<engine::TableOutline> outlines(const CallContext& context) override {
+    const PrivateTableSet hidden = filter_->now({}, context);
+    std::vector<engine::TableOutline> all = inner().outlines(context);
     std::erase_if(all, [&](const engine::TableOutline& table) { return hidden(table.name); });
     for (engine::TableOutline& table : all) {
       scrub({&table.comment, 1}, hidden.listed());
@@ -112,13 +112,13 @@ class PrivateEngine final : public engine::ForwardingEngine {
     return all;
   }
 
-  bool has_table(const TableName& table, const Control& control) override {
-    return inner().has_table(table, control) && !filter_->now({&table, 1}, control)(table);
+  bool has_table(const TableName& table, const CallContext& context) override {
+    return inner().has_table(table, context) && !filter_->now({&table, 1}, context)(table);
   }
 
-  engine::Status status(const Control& control) override {
-    engine::Status status = inner().status(control);
-    scrub(status.problems, *filter_->listed(control));
+  engine::Status status(const CallContext& context) override {
+    engine::Status status = inner().status(context);
+    scrub(status.problems, *filter_->listed(context));
     return status;
   }
 
@@ -128,37 +128,37 @@ class PrivateEngine final : public engine::ForwardingEngine {
   }
 
   engine::TableList shown(const std::string& database, const PrivateTableSet& hidden,
-                          const Control& control) {
-    engine::TableList list = inner().tables(database, control);
+                          const CallContext& context) {
+    engine::TableList list = inner().tables(database, context);
     std::erase_if(list.names, [&](const std::string& name) { return hidden({database, name}); });
     scrub(list.problems, hidden.listed());
     return list;
   }
 
   // The engine would suggest private tables in place of one that is missing.
-  void check_names(std::span<const TableName> wanted, const Control& control) {
+  void check_names(std::span<const TableName> wanted, const CallContext& context) {
     for (const TableName& table : wanted) {
-      if (inner().has_table(table, control)) continue;
-      const PrivateTableSet hidden = filter_->now({}, control);
+      if (inner().has_table(table, context)) continue;
+      const PrivateTableSet hidden = filter_->now({}, context);
       std::vector<TableName> known;
-      for (const engine::DatabaseSummary& database : inner().databases(control)) {
-        for (std::string& name : shown(database.name, hidden, control).names)
+      for (const engine::DatabaseSummary& database : inner().databases(context)) {
+        for (std::string& name : shown(database.name, hidden, context).names)
           known.push_back({database.name, std::move(name)});
       }
       throw engine::missing_table(table, known);
     }
   }
 
-  void without_private_names(std::span<const TableName> tables, const Control& control,
+  void without_private_names(std::span<const TableName> tables, const CallContext& context,
                              const std::function<void()>& work) {
     try {
       work();
     } catch (const engine::UnknownColumn&) {
       throw;
     } catch (const Error& error) {
-      const auto hidden = filter_->listed(control);
+      const auto hidden = filter_->listed(context);
       if (hidden->empty()) throw;
-      if (error.code() == ErrorCode::kNotFound) check_names(tables, control);
+      if (error.code() == ErrorCode::kNotFound) check_names(tables, context);
       throw Error(error.code(), hidden->scrub(error.what()), hidden->scrub(error.hint()));
     }
   }
@@ -173,8 +173,8 @@ void keep_private(Source& source, const PrivateTablesNow& tables, bool is_dbt_so
   // The guard and the filter go on asking the engine itself, which sees every table.
   source.guard = std::make_unique<PrivateGuard>(std::move(source.guard), filter);
   source.engine = std::make_unique<PrivateEngine>(std::move(source.engine), filter);
-  source.is_private = [filter](const TableName& table, const Control& control) {
-    return filter->cached(control)(table);
+  source.is_private = [filter](const TableName& table, const CallContext& context) {
+    return filter->cached(context)(table);
   };
 }
 

@@ -68,15 +68,15 @@ PrivacyFilter::PrivacyFilter(const Source& source, PrivateTablesNow tables, bool
                                : make_clickhouse_dependency_reader(*source.engine);
 }
 
-std::shared_ptr<const PrivateTables> PrivacyFilter::listed(const Control& control) const {
-  auto tables = tables_(control);
+std::shared_ptr<const PrivateTables> PrivacyFilter::listed(const CallContext& context) const {
+  auto tables = tables_(context);
   *scope_.closes_catalogs = !tables->empty();
   return tables;
 }
 
-PrivateTableSet PrivacyFilter::by_name(const Control& control) const {
+PrivateTableSet PrivacyFilter::by_name(const CallContext& context) const {
   PrivateTableSet hidden;
-  hidden.listed_ = listed(control);
+  hidden.listed_ = listed(context);
   hidden.scope_ = &scope_;
   hidden.is_dbt_source_ = is_dbt_source_;
   if (!is_dbt_source_ || hidden.listed_->is_known) return hidden;
@@ -87,22 +87,22 @@ PrivateTableSet PrivacyFilter::by_name(const Control& control) const {
 }
 
 PrivateTableSet PrivacyFilter::now(std::span<const TableName> tables,
-                                   const Control& control) const {
-  PrivateTableSet hidden = by_name(control);
-  if (reader_ && !hidden.listed_->empty()) hidden.dependencies_ = reader_->read(tables, control);
+                                   const CallContext& context) const {
+  PrivateTableSet hidden = by_name(context);
+  if (reader_ && !hidden.listed_->empty()) hidden.dependencies_ = reader_->read(tables, context);
   return hidden;
 }
 
-PrivateTableSet PrivacyFilter::cached(const Control& control) const {
-  PrivateTableSet hidden = by_name(control);
+PrivateTableSet PrivacyFilter::cached(const CallContext& context) const {
+  PrivateTableSet hidden = by_name(context);
   if (!reader_ || hidden.listed_->empty()) return hidden;
-  const std::string& role = control.database_role();
+  const std::string& role = context.database_role();
   hidden.dependencies_ = recent_.get(role, [&] {
     try {
-      last_good_.keep(role, reader_->read({}, control.with_timeout(kCacheSeconds)));
+      last_good_.keep(role, reader_->read({}, context.with_timeout(kCacheSeconds)));
     } catch (const Error&) {
       // Copies still answer while their source is down.
-      control.check();
+      context.check();
     }
     return last_good_.find(role).value_or(nullptr);
   });

@@ -37,14 +37,14 @@ class PrivacyFilter {
   // The source's engine must still see every table.
   PrivacyFilter(const Source& source, PrivateTablesNow tables, bool is_dbt_source);
 
-  std::shared_ptr<const PrivateTables> listed(const Control& control) const;
+  std::shared_ptr<const PrivateTables> listed(const CallContext& context) const;
   // The tables that the manifest lists, without the views that read them.
-  PrivateTableSet by_name(const Control& control) const;
+  PrivateTableSet by_name(const CallContext& context) const;
   // Follows views through the catalog: from `tables`, or from every table when that is empty.
-  PrivateTableSet now(std::span<const sql::TableName> tables, const Control& control) const;
+  PrivateTableSet now(std::span<const sql::TableName> tables, const CallContext& context) const;
   // As now() was a few seconds ago, or when the source was last up. If the source has never been
   // up, the set throws UnknownDependencies for a table that the manifest does not decide.
-  PrivateTableSet cached(const Control& control) const;
+  PrivateTableSet cached(const CallContext& context) const;
 
  private:
   static constexpr double kCacheSeconds = 5;
@@ -54,8 +54,8 @@ class PrivacyFilter {
   sql::Scope scope_;
   std::unique_ptr<DependencyReader> reader_;  // Null for files.
   // Both by database role.
-  mutable Recent<std::shared_ptr<const Dependencies>> recent_{kCacheSeconds};
-  mutable Recent<std::shared_ptr<const Dependencies>> last_good_{
+  mutable TtlCache<std::shared_ptr<const Dependencies>> recent_{kCacheSeconds};
+  mutable TtlCache<std::shared_ptr<const Dependencies>> last_good_{
       std::numeric_limits<double>::infinity()};
 };
 

@@ -68,6 +68,6 @@ inline Error private_table() {
 }
 
 // The list in force. It may wait for one to load.
-using PrivateTablesNow = std::function<std::shared_ptr<const PrivateTables>(const Control&)>;
+using PrivateTablesNow = std::function<std::shared_ptr<const PrivateTables>(const CallContext&)>;
 
 }  // namespace assay::warehouse

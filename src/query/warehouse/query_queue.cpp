@@ -34,8 +34,8 @@ const QueryQueue::Lane* QueryQueue::next() const {
   return best;
 }
 
-QueryQueue::Turn::Turn(QueryQueue& queue, bool is_long, const Control& control)
-    : queue_(queue), lane_{control.caller() == nullptr ? "" : control.caller()->id, is_long} {
+QueryQueue::Turn::Turn(QueryQueue& queue, bool is_long, const CallContext& context)
+    : queue_(queue), lane_{context.caller() == nullptr ? "" : context.caller()->id, is_long} {
   std::unique_lock lock(queue_.mutex_);
   const auto place = queue_.waiting_.insert(queue_.waiting_.end(), &lane_);
   const Finally leave([&] {
@@ -43,16 +43,16 @@ QueryQueue::Turn::Turn(QueryQueue& queue, bool is_long, const Control& control)
     queue_.waiting_.erase(place);
     if (queue_.next() != nullptr) queue_.changed_.notify_all();
   });
-  while (!queue_.changed_.wait_for(lock, Control::kPollInterval,
+  while (!queue_.changed_.wait_for(lock, CallContext::kPollInterval,
                                    [this] { return queue_.next() == &lane_; })) {
-    if (control.seconds_left() == 0) {
+    if (context.seconds_left() == 0) {
       throw Error(
           ErrorCode::kTimeout,
           fmt::format("The time limit passed while {} other queries ran.", queue_.all_running_),
           "Try again when they have ended.");
     }
     lock.unlock();
-    control.check();
+    context.check();
     lock.lock();
   }
   ++queue_.running_[lane_];

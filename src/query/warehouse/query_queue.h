@@ -27,8 +27,8 @@ class QueryQueue {
   // The right to run one query.
   class Turn {
    public:
-    // Waits for it. Throws as `control` does.
-    Turn(QueryQueue& queue, bool is_long, const Control& control);
+    // Waits for it. Throws as `context` does.
+    Turn(QueryQueue& queue, bool is_long, const CallContext& context);
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn();

@@ -2,14 +2,14 @@
 
 #include "base/error.h"
 
-namespace assay::monitor {
+namespace assay::warehouse {
 
-json::Object& Asker::latest() {
+json::Object& QuerySession::latest() {
   json::Value* others = trail_.if_contains("statements");
   return others == nullptr ? trail_ : others->as_array().back().as_object();
 }
 
-void Asker::note(const warehouse::QueryRequest& request) {
+void QuerySession::note(const warehouse::QueryRequest& request) {
   if (trail_.contains("sql")) {
     json::Value& others = trail_["statements"];
     (others.is_null() ? others.emplace_array() : others.as_array()).emplace_back(json::Object());
@@ -18,14 +18,14 @@ void Asker::note(const warehouse::QueryRequest& request) {
   latest()["source"] = request.source;
 }
 
-void Asker::note(const warehouse::Receipt& receipt) {
+void QuerySession::note(const warehouse::Receipt& receipt) {
   note_tables(latest(), receipt.tables, receipt.origins);
   latest()["result_id"] = receipt.id;
 }
 
-warehouse::Admitted Asker::admit(warehouse::QueryRequest request) {
+warehouse::Admitted QuerySession::admit(warehouse::QueryRequest request) {
   note(request);
-  warehouse::Admitted query = warehouse_.admit(std::move(request), control_);
+  warehouse::Admitted query = warehouse_.admit(std::move(request), context_);
   latest()["source"] = query.request().source;
   note_tables(latest(), query.tables(), query.origins());
   if (query.admission().kind != guard::StatementKind::kSelect)
@@ -33,14 +33,14 @@ warehouse::Admitted Asker::admit(warehouse::QueryRequest request) {
   return query;
 }
 
-Rows Asker::run(const warehouse::Admitted& query, std::size_t max_rows) {
-  Rows rows(warehouse_.execute(query, max_rows, caller()));
+ResultTable QuerySession::run(const warehouse::Admitted& query, std::size_t max_rows) {
+  ResultTable rows(warehouse_.execute(query, max_rows, caller()));
   if (!query.request().defers_receipt) note(rows.receipt());
   return rows;
 }
 
-Rows Asker::run(warehouse::QueryRequest request, std::size_t max_rows) {
+ResultTable QuerySession::run(warehouse::QueryRequest request, std::size_t max_rows) {
   return run(admit(std::move(request)), max_rows);
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::warehouse

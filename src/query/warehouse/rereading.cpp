@@ -43,32 +43,32 @@ void Warehouse::check_own(std::span<const Origin> origins, std::string_view what
 }
 
 // Without the reviews, since they would judge the origins of the copies that it reads once more.
-void Warehouse::plan(const Source& source, const Origin& origin, const Control& control) const {
+void Warehouse::plan(const Source& source, const Origin& origin, const CallContext& context) const {
   QueryRequest request{origin.sql, origin.source, origin.database, origin.params};
-  if (std::optional<Detour> detour = detour_for(request, control)) {
-    request.sql = std::move(detour->sql);
-    request.database = std::move(detour->database);
+  if (std::optional<RewrittenQuery> rewritten = rewrite_for(request, context)) {
+    request.sql = std::move(rewritten->sql);
+    request.database = std::move(rewritten->database);
   }
   const engine::Dialect& dialect = source.engine->dialect();
   const engine::BoundSql bound = dialect.bind(request.sql, request.params);
-  const std::string database = source.database(request.database, control);
-  const guard::Admission admission = source.guard->admit(bound.sql, database, control);
+  const std::string database = source.database(request.database, context);
+  const guard::Admission admission = source.guard->admit(bound.sql, database, context);
   const bool is_select = admission.kind == guard::StatementKind::kSelect;
   if (admission.kind == guard::StatementKind::kWrite) return;
   source.engine->fetch({.sql = is_select ? dialect.explain(admission.sql) : admission.sql,
                         .database = database,
                         .parameters = bound.parameters,
                         .tables = admission.tables},
-                       control);
+                       context);
 }
 
-bool Warehouse::may_still_read(std::span<const Origin> origins, const Control& control) const {
+bool Warehouse::may_still_read(std::span<const Origin> origins, const CallContext& context) const {
   const auto is_barred = [&](const Source& source, const Origin& origin) {
     // Whoever opens a link has no role of their own.
-    const Control reader =
-        control.caller() != nullptr
-            ? control
-            : control.on_behalf_of(Caller{.database_role = origin.database_role});
+    const CallContext reader =
+        context.caller() != nullptr
+            ? context
+            : context.on_behalf_of(Caller{.database_role = origin.database_role});
     const auto may_read = [&](const sql::TableName& table) {
       return !grants_.is_or_was_private(source, table, timed(reader)) &&
              source.may_read(table, timed(reader));
@@ -84,8 +84,8 @@ bool Warehouse::may_still_read(std::span<const Origin> origins, const Control& c
 }
 
 void Warehouse::check_still_readable(std::span<const Origin> origins, std::string_view what,
-                                     const Control& control) const {
-  if (may_still_read(origins, control)) return;
+                                     const CallContext& context) const {
+  if (may_still_read(origins, context)) return;
   check_own(origins, what);
   throw Error(
       ErrorCode::kNotAllowed,
@@ -94,23 +94,23 @@ void Warehouse::check_still_readable(std::span<const Origin> origins, std::strin
 }
 
 bool Warehouse::is_hidden(const std::string& source, const sql::TableName& table,
-                          const Control& control) const {
+                          const CallContext& context) const {
   const Source* holder = find_source(source);
   if (holder == nullptr) return false;
   try {
-    if (holder->is_private && holder->is_private(table, control)) return true;
+    if (holder->is_private && holder->is_private(table, context)) return true;
     const std::optional<Origins> origins = tracer_ ? tracer_(*holder, table) : std::nullopt;
-    return origins && !may_still_read(*origins, control);
+    return origins && !may_still_read(*origins, context);
   } catch (const UnknownDependencies&) {
     return true;
   }
 }
 
 Result Warehouse::recall(const std::string& id, const Caller& caller,
-                         const Control& control) const {
+                         const CallContext& context) const {
   Result result = receipts_.load(id, caller);
   check_still_readable(origins_of(result.receipt), "The result " + id,
-                       control.on_behalf_of(caller));
+                       context.on_behalf_of(caller));
   return result;
 }
 

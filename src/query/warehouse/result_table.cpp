@@ -2,25 +2,25 @@
 
 #include "base/text.h"
 
-namespace assay::monitor {
+namespace assay::warehouse {
 
-Rows::Rows(warehouse::Result result)
+ResultTable::ResultTable(warehouse::Result result)
     : result_(std::move(result)),
       names_(engine::distinct_names(result_.receipt.columns)),
       rows_(json::parse(warehouse::rows_as_array(result_.rows)).as_array()) {}
 
-json::Value Rows::cell(std::size_t row, std::size_t column) const {
+json::Value ResultTable::cell(std::size_t row, std::size_t column) const {
   return row < rows_.size() ? rows_[row].at(column) : json::Value();
 }
 
-json::Object Rows::named(std::size_t row) const {
+json::Object ResultTable::named(std::size_t row) const {
   json::Object cells;
   for (std::size_t column = 0; column < names_.size(); ++column)
     cells[names_[column]] = cell(row, column);
   return cells;
 }
 
-std::string Rows::key(std::size_t row, std::size_t first, std::size_t count) const {
+std::string ResultTable::key(std::size_t row, std::size_t first, std::size_t count) const {
   std::string key;
   for (std::size_t column = first; column < first + count; ++column) {
     json::write(key, cell(row, column));
@@ -29,7 +29,7 @@ std::string Rows::key(std::size_t row, std::size_t first, std::size_t count) con
   return key;
 }
 
-std::optional<std::size_t> Rows::column(std::string_view name) const {
+std::optional<std::size_t> ResultTable::column(std::string_view name) const {
   return position_of(names_, name);
 }
 
@@ -60,4 +60,4 @@ std::optional<std::size_t> position_of(std::span<const std::string> names,
   return found - names.begin();
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::warehouse

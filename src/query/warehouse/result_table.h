@@ -7,13 +7,13 @@
 #include "base/json.h"
 #include "query/warehouse/result.h"
 
-namespace assay::monitor {
+namespace assay::warehouse {
 
 // A whole result with its cells at hand.
-class Rows {
+class ResultTable {
  public:
-  Rows() = default;
-  explicit Rows(warehouse::Result result);
+  ResultTable() = default;
+  explicit ResultTable(warehouse::Result result);
 
   const warehouse::Result& result() const { return result_; }
   const warehouse::Receipt& receipt() const { return result_.receipt; }
@@ -43,4 +43,4 @@ std::string label_of(const json::Value& cell);
 // The position of `wanted`, by its exact name, else in any letter case.
 std::optional<std::size_t> position_of(std::span<const std::string> names, std::string_view wanted);
 
-}  // namespace assay::monitor
+}  // namespace assay::warehouse

@@ -22,22 +22,22 @@ struct Source {
   std::unique_ptr<engine::Engine> engine;
   std::unique_ptr<guard::Guard> guard;
   // Empty when none can be. See keep_private().
-  std::function<bool(const sql::TableName&, const Control&)> is_private;
+  std::function<bool(const sql::TableName&, const CallContext&)> is_private;
 
   bool shows_cubes = false;            // Whether its engine lists them, whatever the scope.
   std::unique_ptr<QueryQueue> queue;   // Null when only one caller can reach it.
   std::optional<Origins> copied_from;  // Of a source that is itself a copy, as a sandbox is.
   // Waits for a server that idles to wake. Empty for one that does not.
-  std::function<void(const Control&)> wake;
+  std::function<void(const CallContext&)> wake;
 
   // Only a server has grants and views of its own.
   bool is_server() const { return !address.empty(); }
-  bool may_read(const sql::TableName& table, const Control& control) const;
+  bool may_read(const sql::TableName& table, const CallContext& context) const;
   // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.
-  std::string database(const std::string& given, const Control& control) const;
+  std::string database(const std::string& given, const CallContext& context) const;
   // The same for a table, which may also be given as "database.table".
   sql::TableName table(const std::string& given_database, const std::string& given_table,
-                       const Control& control) const;
+                       const CallContext& context) const;
 };
 
 }  // namespace assay::warehouse

@@ -41,10 +41,10 @@ class Renaming final : public engine::ForwardingSink {
 };
 
 Error with_nearest_columns(const engine::UnknownColumn& error, const Source& source,
-                           std::span<const sql::TableName> tables, const Control& control) {
+                           std::span<const sql::TableName> tables, const CallContext& context) {
   std::vector<std::string> names;
   for (const sql::TableName& table : tables) {
-    for (auto& column : source.engine->describe(table, control).columns)
+    for (auto& column : source.engine->describe(table, context).columns)
       names.push_back(std::move(column.name));
   }
   const std::string& wanted = error.column();
@@ -69,10 +69,10 @@ QueryRequest QueryRequest::decode(std::string_view encoded) {
   return {text("sql"), text("source"), text("database"), json::parse(text("params")).as_object()};
 }
 
-Admitted Admitted::under(const Control& control, bool is_long) const {
+Admitted Admitted::under(const CallContext& context, bool is_long) const {
   Admitted query = *this;
   query.is_long_ = is_long;
-  query.control_ = control.on_behalf_of(control_);
+  query.context_ = context.on_behalf_of(context_);
   query.stopwatch_ = {};
   return query;
 }
@@ -80,7 +80,7 @@ Admitted Admitted::under(const Control& control, bool is_long) const {
 std::vector<std::string> Admitted::tables() const {
   std::vector<std::string> names;
   names.reserve(snapshots_.size() + admission_.tables.size());
-  for (const Detour::Snapshot& snapshot : snapshots_) names.push_back(snapshot.cube.text());
+  for (const RewrittenQuery::Snapshot& snapshot : snapshots_) names.push_back(snapshot.cube.text());
   for (const sql::TableName& table : admission_.tables) names.push_back(table.text());
   return names;
 }
@@ -103,26 +103,26 @@ std::string_view Warehouse::common_dialect() const {
   return std::ranges::any_of(sources_, differs) ? "" : first.name();
 }
 
-std::optional<Detour> Warehouse::detour_for(const QueryRequest& request,
-                                            const Control& control) const {
+std::optional<RewrittenQuery> Warehouse::rewrite_for(const QueryRequest& request,
+                                                     const CallContext& context) const {
   guard::check_size(request.sql);
-  if (resolver_) return resolver_(source(request.source), request, control);
+  if (resolver_) return resolver_(source(request.source), request, context);
   if (request.as_of.empty()) return std::nullopt;
   throw Error(ErrorCode::kInvalidArgument, "No past state is kept here, so as_of cannot apply.");
 }
 
-Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
-  std::optional<Detour> detour = detour_for(request, control);
-  if (!detour) {
+Admitted Warehouse::admit(QueryRequest request, const CallContext& context) const {
+  std::optional<RewrittenQuery> rewritten = rewrite_for(request, context);
+  if (!rewritten) {
     const Source& chosen = source(request.source);
-    return admit(chosen, std::move(request), control);
+    return admit(chosen, std::move(request), context);
   }
-  std::string written = std::exchange(request.sql, std::move(detour->sql));
-  request.database = detour->database;
+  std::string written = std::exchange(request.sql, std::move(rewritten->sql));
+  request.database = rewritten->database;
   Admitted query =
-      admit(*detour->source, std::move(request), std::move(detour->translation), control);
-  detour->review(query.admission_);
-  query.snapshots_ = std::move(detour->snapshots);
+      admit(*rewritten->source, std::move(request), std::move(rewritten->translation), context);
+  rewritten->review(query.admission_);
+  query.snapshots_ = std::move(rewritten->snapshots);
   // The snapshots will be retired, while the cubes' names last.
   for (Origin& origin : query.origins_) {
     if (origin.sql == query.request_.sql) origin.sql = written;
@@ -132,15 +132,16 @@ Admitted Warehouse::admit(QueryRequest request, const Control& control) const {
   return query;
 }
 
-void Warehouse::check_outline(const QueryRequest& request, const Control& control) const {
-  const std::optional<Detour> detour = detour_for(request, control);
-  const Source& chosen = detour ? *detour->source : source(request.source);
-  const Control limited = timed(control);
+void Warehouse::check_outline(const QueryRequest& request, const CallContext& context) const {
+  const std::optional<RewrittenQuery> rewritten = rewrite_for(request, context);
+  const Source& chosen = rewritten ? *rewritten->source : source(request.source);
+  const CallContext limited = timed(context);
   const engine::Dialect& dialect = chosen.engine->dialect();
   const guard::Admission admission = chosen.guard->admit(
-      detour && detour->translation ? detour->translation->sql
-                                    : dialect.outline(detour ? detour->sql : request.sql),
-      chosen.database(detour ? detour->database : request.database, limited), limited);
+      rewritten && rewritten->translation
+          ? rewritten->translation->sql
+          : dialect.outline(rewritten ? rewritten->sql : request.sql),
+      chosen.database(rewritten ? rewritten->database : request.database, limited), limited);
   // With a name among the placeholders, the tables are not known yet.
   if (std::ranges::count(dialect.placeholders(request.sql), "Identifier",
                          &engine::Placeholder::type) > 0)
@@ -151,29 +152,29 @@ void Warehouse::check_outline(const QueryRequest& request, const Control& contro
 }
 
 Admitted Warehouse::admit(const Source& source, QueryRequest request,
-                          const Control& control) const {
-  return admit(source, std::move(request), std::nullopt, control);
+                          const CallContext& context) const {
+  return admit(source, std::move(request), std::nullopt, context);
 }
 
 Admitted Warehouse::admit(const Source& source, QueryRequest request,
-                          std::optional<Detour::Translation> translation,
-                          const Control& control) const {
+                          std::optional<RewrittenQuery::Translation> translation,
+                          const CallContext& context) const {
   guard::check_size(request.sql);
-  if (source.wake) source.wake(control);
+  if (source.wake) source.wake(context);
   Admitted query;
-  query.control_ = timed(control);
+  query.context_ = timed(context);
   query.source_ = &source;
   request.source = source.name;
-  request.database = source.database(request.database, query.control_);
+  request.database = source.database(request.database, query.context_);
   engine::BoundSql bound = translation ? engine::BoundSql{std::move(translation->sql)}
                                        : source.engine->dialect().bind(request.sql, request.params);
   if (translation) query.translated_names_ = std::move(translation->column_names);
-  query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.control_);
-  keep_from_others_queries(query.admission_, control);
-  for (const Review& review : reviews_) review(source, query.admission_, query.control_);
+  query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.context_);
+  keep_from_others_queries(query.admission_, context);
+  for (const Review& review : reviews_) review(source, query.admission_, query.context_);
   if (request.compiled)
     std::ranges::copy(request.compiled->warnings, std::back_inserter(query.admission_.warnings));
-  query.origins_ = trace(source, {source.name, control.database_role(), query.admission_.tables,
+  query.origins_ = trace(source, {source.name, context.database_role(), query.admission_.tables,
                                   request.sql, request.database, request.params,
                                   source_ids_ == nullptr ? "" : source_ids_->id_of(source.name)});
   query.parameters_ = std::move(bound.parameters);
@@ -277,11 +278,11 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
   if (query.translated_names_ && is_select) names = *query.translated_names_;
   try {
     std::optional<QueryQueue::Turn> turn;
-    if (query.source_->queue) turn.emplace(*query.source_->queue, query.is_long_, query.control_);
+    if (query.source_->queue) turn.emplace(*query.source_->queue, query.is_long_, query.context_);
     Renaming renaming(sink, names);
-    query.source_->engine->run(statement, names.empty() ? sink : renaming, query.control_);
+    query.source_->engine->run(statement, names.empty() ? sink : renaming, query.context_);
   } catch (const engine::UnknownColumn& error) {
-    throw with_nearest_columns(error, *query.source_, statement.tables, query.control_);
+    throw with_nearest_columns(error, *query.source_, statement.tables, query.context_);
   } catch (const Error& error) {
     // The engine quotes a value that it cannot convert.
     std::string message = error.what();

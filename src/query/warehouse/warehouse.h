@@ -50,7 +50,7 @@ struct QueryRequest {
 };
 
 // How a request that reads cubes, or the past, is run.
-struct Detour {
+struct RewrittenQuery {
   struct Snapshot {
     sql::TableName cube;
     std::int64_t taken_at = 0;
@@ -78,16 +78,16 @@ class Admitted {
   // With its names resolved.
   const QueryRequest& request() const { return request_; }
   const guard::Admission& admission() const { return admission_; }
-  const std::vector<Detour::Snapshot>& snapshots() const { return snapshots_; }
+  const std::vector<RewrittenQuery::Snapshot>& snapshots() const { return snapshots_; }
   const Origins& origins() const { return origins_; }
 
   void warn(std::string warning) { admission_.warnings.push_back(std::move(warning)); }
 
-  const std::string& database_role() const { return control_.database_role(); }
+  const std::string& database_role() const { return context_.database_role(); }
 
-  // The same, for the same caller, to be run from now on under `control` and its time limit alone.
+  // The same, for the same caller, to be run from now on under `context` and its time limit alone.
   // A long query leaves room for short ones.
-  Admitted under(const Control& control, bool is_long = true) const;
+  Admitted under(const CallContext& context, bool is_long = true) const;
 
  private:
   friend class Warehouse;
@@ -97,11 +97,11 @@ class Admitted {
   QueryRequest request_;
   std::vector<engine::Parameter> parameters_;
   guard::Admission admission_;
-  std::vector<Detour::Snapshot> snapshots_;
+  std::vector<RewrittenQuery::Snapshot> snapshots_;
   Origins origins_;
   std::optional<std::vector<std::string>> translated_names_;
   bool is_long_ = false;
-  Control control_;  // The time limit runs from the start of admission.
+  CallContext context_;  // The time limit runs from the start of admission.
   Stopwatch stopwatch_;
 };
 
@@ -116,12 +116,12 @@ class Warehouse {
         grants_(receipts.store()) {}
 
   // Sees what a guard has admitted, and may warn of it or throw. Add them before the first query.
-  using Review = std::function<void(const Source&, guard::Admission&, const Control&)>;
+  using Review = std::function<void(const Source&, guard::Admission&, const CallContext&)>;
   void add_review(Review review) { reviews_.push_back(std::move(review)); }
 
   // Sees each request first, with the source that it names. Set it before the first query.
-  using Resolver =
-      std::function<std::optional<Detour>(const Source&, const QueryRequest&, const Control&)>;
+  using Resolver = std::function<std::optional<RewrittenQuery>(const Source&, const QueryRequest&,
+                                                               const CallContext&)>;
   void resolve_with(Resolver resolver) { resolver_ = std::move(resolver); }
 
   // Gives the origins of a table that assay copied, and nothing for any other. Set it before the
@@ -137,12 +137,12 @@ class Warehouse {
       std::function<void(const Admitted&, double seconds, std::optional<std::size_t> rows)>;
   void watch(Watcher watcher) { watcher_ = std::move(watcher); }
 
-  Admitted admit(QueryRequest request, const Control& control) const;
+  Admitted admit(QueryRequest request, const CallContext& context) const;
 
   // For a source that is not one of sources(), and that outlives the result.
-  Admitted admit(const Source& source, QueryRequest request, const Control& control) const;
+  Admitted admit(const Source& source, QueryRequest request, const CallContext& context) const;
   // Judges SQL whose placeholders have no values yet.
-  void check_outline(const QueryRequest& request, const Control& control) const;
+  void check_outline(const QueryRequest& request, const CallContext& context) const;
 
   // These store the result before they return it. `wrapping_bytes` of a reply are kept free.
   Result execute(const Admitted& query, std::size_t max_rows, const Caller& caller,
@@ -156,19 +156,19 @@ class Warehouse {
   // another set-up that shares the store.
   bool are_own(std::span<const Origin> origins) const;
   // Whether they may be shown: they are own, no table of theirs has become private or left the
-  // scope, and their source still grants them. It is asked as the caller of `control`.
-  bool may_still_read(std::span<const Origin> origins, const Control& control) const;
+  // scope, and their source still grants them. It is asked as the caller of `context`.
+  bool may_still_read(std::span<const Origin> origins, const CallContext& context) const;
   // These throw NOT_ALLOWED unless so. `what` starts a sentence, as "The sandbox s" does.
   void check_own(std::span<const Origin> origins, std::string_view what) const;
   void check_still_readable(std::span<const Origin> origins, std::string_view what,
-                            const Control& control) const;
+                            const CallContext& context) const;
   // `origins` with each copy among their tables replaced by the origins of that copy.
   Origins trace(std::span<const Origin> origins) const;
   // Whether a table that was listed earlier is now private, or a copy that may not be read.
   bool is_hidden(const std::string& source, const sql::TableName& table,
-                 const Control& control) const;
+                 const CallContext& context) const;
   // A stored result that may still be read. Throws as Receipts::load() does, or NOT_ALLOWED.
-  Result recall(const std::string& id, const Caller& caller, const Control& control) const;
+  Result recall(const std::string& id, const Caller& caller, const CallContext& context) const;
 
   // Throws what running it would, as far as names and types decide that.
   void dry_run(const Admitted& query) const;
@@ -186,13 +186,13 @@ class Warehouse {
   std::string_view common_dialect() const;
   Receipts& receipts() const { return receipts_; }
   const Limits& limits() const { return limits_; }
-  // `control`, ending at the time limit for a query.
-  Control timed(const Control& control) const {
-    return control.with_timeout(limits_.timeout_seconds);
+  // `context`, ending at the time limit for a query.
+  CallContext timed(const CallContext& context) const {
+    return context.with_timeout(limits_.timeout_seconds);
   }
 
-  Control timed_for_background(const Control& control) const {
-    return control.with_timeout(limits_.background_seconds);
+  CallContext timed_for_background(const CallContext& context) const {
+    return context.with_timeout(limits_.background_seconds);
   }
 
  private:
@@ -202,12 +202,14 @@ class Warehouse {
     bool is_select = false;
   };
 
-  std::optional<Detour> detour_for(const QueryRequest& request, const Control& control) const;
+  std::optional<RewrittenQuery> rewrite_for(const QueryRequest& request,
+                                            const CallContext& context) const;
   Admitted admit(const Source& source, QueryRequest request,
-                 std::optional<Detour::Translation> translation, const Control& control) const;
+                 std::optional<RewrittenQuery::Translation> translation,
+                 const CallContext& context) const;
   // `origin` without the copies among its tables, and the origins of those.
   Origins trace(const Source& source, Origin origin) const;
-  void plan(const Source& source, const Origin& origin, const Control& control) const;
+  void plan(const Source& source, const Origin& origin, const CallContext& context) const;
   Result collect(const Admitted& query, Statement statement, std::size_t max_rows,
                  const Caller& caller, std::size_t wrapping_bytes = 0) const;
   static void run(const Admitted& query, std::string sql, bool is_select,

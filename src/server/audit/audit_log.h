@@ -8,7 +8,7 @@ namespace assay::audit {
 // Writes a line of JSON for each call, and for each event.
 class AuditLog final : public mcp::Auditor {
  public:
-  explicit AuditLog(Journal& journal) : journal_(journal) {}
+  explicit AuditLog(journal::Journal& journal) : journal_(journal) {}
 
   void record(const mcp::CallRecord& record) override;
   // For what is no tool call, such as a download or a sign-in. The line has a call's fields, and
@@ -17,7 +17,7 @@ class AuditLog final : public mcp::Auditor {
                     const Error* error = nullptr);
 
  private:
-  Journal& journal_;
+  journal::Journal& journal_;
 };
 
 // What about a call deserves a second look.

@@ -22,9 +22,9 @@ Document fetch_document(const std::string& url, const fs::path& authority) {
     request.is_get = true;
     request.headers.emplace_back("Accept: application/json");
     connection.start(std::move(request));
-    const Control control = Control().with_timeout(kSeconds);
+    const CallContext context = CallContext().with_timeout(kSeconds);
     std::string body;
-    for (auto part = connection.read(control); !part.empty(); part = connection.read(control)) {
+    for (auto part = connection.read(context); !part.empty(); part = connection.read(context)) {
       body += part;
       if (body.size() > kMaxBytes) throw Error(ErrorCode::kTooLarge, "It is larger than 256 KiB.");
     }

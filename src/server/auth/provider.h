@@ -61,7 +61,7 @@ class Provider {
 
   Options options_;
   // Checking a signature costs more than a quick query does.
-  Recent<std::shared_ptr<const json::Value>> verified_{30};
+  TtlCache<std::shared_ptr<const json::Value>> verified_{30};
   std::mutex loading_;
   std::mutex mutex_;
   std::shared_ptr<const Keys> keys_;

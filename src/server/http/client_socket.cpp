@@ -79,8 +79,8 @@ class ClientSocket::Turn final : public Exchange {
   std::stop_token abandoned_;
 };
 
-ClientSocket::ClientSocket(Socket socket, Crowd& crowd)
-    : socket_(std::move(socket)), crowd_(crowd) {
+ClientSocket::ClientSocket(Socket socket, ListenerState& listener_state)
+    : socket_(std::move(socket)), listener_state_(listener_state) {
   error_code gone;
   gone = socket_.set_option(boost::asio::ip::tcp::no_delay(true), gone);
   address_ = socket_.remote_endpoint(gone).address().to_string();
@@ -116,7 +116,7 @@ void ClientSocket::take(std::size_t size) {
 
 void ClientSocket::parse() {
   if (state_ == State::kWaiting && !unread_.empty()) {
-    reader_ = std::make_unique<RequestReader>(*crowd_.handler);
+    reader_ = std::make_unique<RequestReader>(*listener_state_.handler);
     enter(State::kReading);
   }
   try {
@@ -138,14 +138,14 @@ void ClientSocket::parse() {
 
 void ClientSocket::hold(std::size_t bytes) {
   if (bytes <= kPiece) bytes = 0;
-  crowd_.held_bytes += bytes - std::exchange(held_bytes_, bytes);
+  listener_state_.held_bytes += bytes - std::exchange(held_bytes_, bytes);
 }
 
 // The body that has been coming the longest gives way, so those who stall cannot keep others out.
 void ClientSocket::make_room() {
-  while (held_bytes_ > 0 && crowd_.held_bytes > kMaxHeldBytes) {
+  while (held_bytes_ > 0 && listener_state_.held_bytes > kMaxHeldBytes) {
     ClientSocket* slowest = this;
-    for (const auto& other : crowd_.sockets) {
+    for (const auto& other : listener_state_.sockets) {
       if (other->state_ == State::kReading && other->held_bytes_ > 0 &&
           other->in_state_.seconds() > slowest->in_state_.seconds())
         slowest = other.get();
@@ -169,11 +169,11 @@ void ClientSocket::dispatch() {
   ++turn_;
   abandonment_ = {};
   enter(State::kWorking);
-  crowd_.handler->accept(std::make_shared<Turn>(*this, std::move(request)));
+  listener_state_.handler->accept(std::make_shared<Turn>(*this, std::move(request)));
 }
 
 void ClientSocket::refuse(Reply reply) {
-  crowd_.handler->note_refusal(reply.status, address_);
+  listener_state_.handler->note_refusal(reply.status, address_);
   reader_.reset();
   hold(0);
   keeps_alive_ = is_head_ = false;
@@ -181,7 +181,7 @@ void ClientSocket::refuse(Reply reply) {
 }
 
 void ClientSocket::reply(Reply reply) {
-  keeps_alive_ = keeps_alive_ && !crowd_.is_draining;
+  keeps_alive_ = keeps_alive_ && !listener_state_.is_draining;
   const auto size = reply.file ? static_cast<std::size_t>(lseek(reply.file->get(), 0, SEEK_END))
                                : reply.body.size();
   if (!reply.content_type.empty()) reply.headers.emplace_back("Content-Type", reply.content_type);
@@ -265,7 +265,7 @@ void ClientSocket::finish_turn() {
   hold(0);
   // Work that goes on after its reply is no longer this connection's to abandon.
   abandonment_ = std::stop_source(std::nostopstate);
-  if (keeps_alive_ && !crowd_.is_draining) {
+  if (keeps_alive_ && !listener_state_.is_draining) {
     enter(State::kWaiting);
   } else {
     enter(State::kClosing);
@@ -278,14 +278,14 @@ void ClientSocket::finish_turn() {
 
 void ClientSocket::tick() {
   const double seconds = in_state_.seconds();
-  const bool is_unused =
-      state_ == State::kWaiting && seconds > (is_new_ ? crowd_.read_seconds : kIdleSeconds);
+  const bool is_unused = state_ == State::kWaiting &&
+                         seconds > (is_new_ ? listener_state_.read_seconds : kIdleSeconds);
   if (is_unused || (state_ == State::kClosing && seconds > kLingerSeconds) ||
       (is_writing_ && since_write_.seconds() > kStalledSeconds)) {
     close();
   } else if (state_ == State::kReading &&
-             seconds >
-                 crowd_.read_seconds + (static_cast<double>(reader_->body_bytes()) / kPiece)) {
+             seconds > listener_state_.read_seconds +
+                           (static_cast<double>(reader_->body_bytes()) / kPiece)) {
     refuse(Reply::text(408, "The request came too slowly."));
   } else if (state_ == State::kStreaming && !is_writing_ &&
              since_write_.seconds() > kKeepAliveSeconds) {
@@ -296,7 +296,7 @@ void ClientSocket::tick() {
 void ClientSocket::wind_down() {
   if (state_ == State::kWaiting) {
     close();
-  } else if (state_ == State::kStreaming && lasting_ && crowd_.handler->is_idle()) {
+  } else if (state_ == State::kStreaming && lasting_ && listener_state_.handler->is_idle()) {
     // Posted, so that it comes after the messages that the handler's last work has sent.
     Turn turn(*this, {});
     if (!lasting_->last_message.empty())
@@ -317,7 +317,7 @@ void ClientSocket::close() {
   hold(0);
   error_code ignored;
   ignored = socket_.close(ignored);
-  crowd_.sockets.erase(self);
+  listener_state_.sockets.erase(self);
 }
 
 }  // namespace assay::http

@@ -14,7 +14,7 @@ using Socket =
     boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
 
 // What the sockets of one listener share.
-struct Crowd {
+struct ListenerState {
   Handler* handler = nullptr;
   double read_seconds = 0;
   std::set<std::shared_ptr<ClientSocket>> sockets;
@@ -26,7 +26,7 @@ struct Crowd {
 // that a client that leaves is noticed. For the listener's thread only.
 class ClientSocket : public std::enable_shared_from_this<ClientSocket> {
  public:
-  ClientSocket(Socket socket, Crowd& crowd);
+  ClientSocket(Socket socket, ListenerState& listener_state);
 
   void start() { read(); }
   void refuse(Reply reply);
@@ -59,7 +59,7 @@ class ClientSocket : public std::enable_shared_from_this<ClientSocket> {
   void enter(State state);
 
   Socket socket_;
-  Crowd& crowd_;
+  ListenerState& listener_state_;
   std::string address_;
   State state_ = State::kWaiting;
   Stopwatch in_state_;

@@ -44,7 +44,7 @@ class Listener::Loop {
  public:
   explicit Loop(Options options) : options_(std::move(options)) {
     options_.max_connections = make_room_for(options_.max_connections);
-    crowd_.read_seconds = options_.read_seconds;
+    listener_state_.read_seconds = options_.read_seconds;
     try {
       const auto found =
           tcp::resolver(context_).resolve(options_.host, std::to_string(options_.port));
@@ -65,7 +65,7 @@ class Listener::Loop {
 
   void run(Handler& handler, Background background, const Descriptor& signals) {
     background_ = std::move(background);
-    crowd_.handler = &handler;
+    listener_state_.handler = &handler;
     signals_.assign(fcntl(signals.get(), F_DUPFD_CLOEXEC, 0));
     await_signal();
     tick();
@@ -79,16 +79,16 @@ class Listener::Loop {
 
   // After a failure, the next tick tries again.
   void accept() {
-    if (is_accepting_ || crowd_.is_draining ||
-        crowd_.sockets.size() >= options_.max_connections + kTurnedAway)
+    if (is_accepting_ || listener_state_.is_draining ||
+        listener_state_.sockets.size() >= options_.max_connections + kTurnedAway)
       return;
     is_accepting_ = true;
     acceptor_.async_accept([this](error_code error, Socket socket) {
       is_accepting_ = false;
       if (error) return;
-      const auto client = std::make_shared<ClientSocket>(std::move(socket), crowd_);
-      crowd_.sockets.insert(client);
-      if (crowd_.sockets.size() > options_.max_connections)
+      const auto client = std::make_shared<ClientSocket>(std::move(socket), listener_state_);
+      listener_state_.sockets.insert(client);
+      if (listener_state_.sockets.size() > options_.max_connections)
         client->refuse(
             Reply::text(503, "The server has too many connections.").with("Retry-After", "1"));
       client->start();
@@ -100,11 +100,11 @@ class Listener::Loop {
     signals_.async_read_some(
         asio::buffer(&signal_, sizeof signal_), [this](error_code error, std::size_t) {
           if (error) return;
-          if (crowd_.is_draining) {
+          if (listener_state_.is_draining) {
             options_.drain_seconds = std::min(options_.drain_seconds, draining_.seconds());
           } else {
             log::info("Draining: no more requests are taken.");
-            crowd_.is_draining = true;
+            listener_state_.is_draining = true;
             draining_ = {};
             acceptor_.close();
             timer_.cancel();
@@ -122,7 +122,9 @@ class Listener::Loop {
       if (overdue > kLastWordSeconds) client->close();
     }
     if (overdue > 0) background_.abandon();
-    if (crowd_.sockets.empty() && crowd_.handler->is_idle() && background_.is_idle()) return true;
+    if (listener_state_.sockets.empty() && listener_state_.handler->is_idle() &&
+        background_.is_idle())
+      return true;
     if (overdue < 2 * kLastWordSeconds) return false;
     // What was acknowledged is stored, so this loses no more than waiting would.
     log::error("Some work would not stop, most likely because the store does not answer.");
@@ -130,14 +132,14 @@ class Listener::Loop {
   }
 
   void tick() {
-    const Sockets sockets(crowd_.sockets.begin(), crowd_.sockets.end());
+    const Sockets sockets(listener_state_.sockets.begin(), listener_state_.sockets.end());
     for (const auto& client : sockets) client->tick();
-    if (crowd_.is_draining && drain(sockets)) {
+    if (listener_state_.is_draining && drain(sockets)) {
       signals_.close();
       return;
     }
     accept();
-    timer_.expires_after(crowd_.is_draining ? kDrainingTick : kTick);
+    timer_.expires_after(listener_state_.is_draining ? kDrainingTick : kTick);
     timer_.async_wait([this](error_code /*cancelled*/) { tick(); });
   }
 
@@ -147,7 +149,7 @@ class Listener::Loop {
   asio::steady_timer timer_{context_};
   asio::posix::stream_descriptor signals_{context_};
   signalfd_siginfo signal_{};
-  Crowd crowd_;
+  ListenerState listener_state_;
   Background background_;
   Stopwatch draining_;
   bool is_accepting_ = false;

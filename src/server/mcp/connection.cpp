@@ -126,7 +126,7 @@ Connection::Work Connection::enlist(Message message, std::string_view revision, 
   return [this, revision, key = std::move(key), message = std::move(message),
           reply = std::move(reply), cancellation = std::move(cancellation)] {
     std::string response =
-        respond(message, revision, Control(cancellation, progress_for(message, send_)));
+        respond(message, revision, CallContext(cancellation, progress_for(message, send_)));
     // Freed first: the client may use the id again as soon as it has the response.
     std::unique_lock relock(mutex_);
     in_flight_.erase(key);
@@ -136,10 +136,10 @@ Connection::Work Connection::enlist(Message message, std::string_view revision, 
 }
 
 std::string Connection::respond(const Message& message, std::string_view revision,
-                                Control control) const {
+                                CallContext context) const {
   try {
     return write_result(message.id, server_.answer(message.method, {message.params, revision, peer_,
-                                                                    std::move(control), send_}));
+                                                                    std::move(context), send_}));
   } catch (const RpcError& error) {
     return write_error(message.id, error, revision);
   }

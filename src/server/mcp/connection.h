@@ -44,7 +44,7 @@ class Connection {
   Work handle(json::Value value, const Reply& reply);
   Work start(Message message, const Reply& reply);
   Work enlist(Message message, std::string_view revision, Reply reply);
-  std::string respond(const Message& message, std::string_view revision, Control control) const;
+  std::string respond(const Message& message, std::string_view revision, CallContext context) const;
   void listen(const Message& message);
   void cancel(const json::Value& id);
   void refuse(const json::Value& id, const RpcError& error, const Reply& reply) const;

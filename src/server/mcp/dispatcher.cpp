@@ -28,7 +28,7 @@ json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json
     throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
                 "Ask whoever runs this server.");
   }
-  call.control.check();
+  call.context.check();
   // Any call may name its analysis, for the trace, though few tools read it.
   if (json::member(arguments, "analysis_id").is_string() &&
       std::ranges::find(tool->parameters, "analysis_id", &Parameter::name) ==
@@ -41,13 +41,13 @@ json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json
 }
 
 Outcome Dispatcher::call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
-                         const Control& control, std::string_view via) const {
+                         const CallContext& context, std::string_view via) const {
   const Stopwatch stopwatch;
   const Tool* tool = registry_.find_tool(tool_name);
   if (tool != nullptr && tool->info.risk == Risk::kAppOnly &&
       (tool->info.toolset.empty() ? via != kAppGateway : via == "call_tool"))
     tool = nullptr;
-  Call call{.caller = peer.caller, .control = control.on_behalf_of(peer.caller), .link = peer.link};
+  Call call{.caller = peer.caller, .context = context.on_behalf_of(peer.caller), .link = peer.link};
   const bool hides_hosts = peer.caller.role == Role::kViewer;
   Outcome outcome;
   json::Fields result;
@@ -67,7 +67,7 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
     result = failure(*outcome.error);
   }
   if (call.forward && !outcome.error) {
-    return this->call(call.forward->tool, std::move(call.forward->arguments), peer, control,
+    return this->call(call.forward->tool, std::move(call.forward->arguments), peer, context,
                       tool_name);
   }
   try {

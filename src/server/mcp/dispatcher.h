@@ -59,7 +59,7 @@ class Dispatcher {
 
   // Every failure is in the outcome. A result that could not be audited is withheld.
   Outcome call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
-               const Control& control, std::string_view via = {}) const;
+               const CallContext& context, std::string_view via = {}) const;
 
  private:
   json::Fields run(const Tool* tool, std::string_view name, const json::Value& arguments,

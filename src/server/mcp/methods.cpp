@@ -1,5 +1,5 @@
-#include "server/mcp/hosts.h"
 #include "server/mcp/methods.h"
+#include "server/mcp/hosts.h"
 
 #include <fmt/core.h>
 
@@ -76,7 +76,8 @@ RpcError missing_resource(const Request& request, std::string_view uri,
       {{"uri", abbreviate(uri, 2000)}}};
 }
 
-const std::vector<Blank>& blanks_of(const Registry& registry, const json::Value& reference) {
+const std::vector<PromptArgument>& arguments_of(const Registry& registry,
+                                                const json::Value& reference) {
   const std::string_view type = required_text(reference, "type");
   if (type == "ref/prompt")
     return find_named(registry.prompts(), required_text(reference, "name"), "prompt").arguments;
@@ -150,7 +151,7 @@ json::Fields call_tool(const Dispatcher& dispatcher, const Request& request) {
       dispatcher.registry().tasks() != nullptr)
     throw RpcError(RpcCode::kMethodNotFound, fmt::format("{} cannot run as a task.", name));
   Outcome outcome = dispatcher.call(name, json::member(request.params, "arguments"), request.peer,
-                                    request.control);
+                                    request.context);
   if (tool == nullptr && outcome.error) throw invalid_params(outcome.error->with_hint());
   if (outcome.changes_listing) announce_listing(request, outcome);
   if (auto task = as_task(dispatcher, request, outcome)) return std::move(*task);
@@ -161,10 +162,10 @@ json::Fields list_prompts(const Dispatcher& dispatcher, const Request& request) 
   json::Array prompts;
   for (const Prompt& prompt : dispatcher.registry().prompts()) {
     json::Array arguments;
-    for (const Blank& blank : prompt.arguments) {
-      arguments.push_back(json::Object{{"name", blank.name},
-                                       {"description", blank.description},
-                                       {"required", blank.is_required}});
+    for (const PromptArgument& argument : prompt.arguments) {
+      arguments.push_back(json::Object{{"name", argument.name},
+                                       {"description", argument.description},
+                                       {"required", argument.is_required}});
     }
     prompts.push_back(json::Object{{"name", prompt.name},
                                    {"title", prompt.title},
@@ -179,9 +180,9 @@ json::Fields get_prompt(const Dispatcher& dispatcher, const Request& request) {
       find_named(dispatcher.registry().prompts(), required_text(request.params, "name"), "prompt");
   Texts values = texts_of(json::member(request.params, "arguments"));
   for (const auto& [name, value] : values) find_named(prompt.arguments, name, "argument");
-  for (const Blank& blank : prompt.arguments) {
-    if (!values.try_emplace(blank.name).second || !blank.is_required) continue;
-    throw invalid_params(fmt::format("{} needs the argument {}.", prompt.name, blank.name));
+  for (const PromptArgument& argument : prompt.arguments) {
+    if (!values.try_emplace(argument.name).second || !argument.is_required) continue;
+    throw invalid_params(fmt::format("{} needs the argument {}.", prompt.name, argument.name));
   }
   const json::Object message = {
       {"role", "user"},
@@ -234,7 +235,7 @@ json::Fields read_resource(const Dispatcher& dispatcher, const Request& request)
     const auto arguments = family.match(uri);
     if (!arguments) continue;
     const Outcome outcome =
-        dispatcher.call(family.tool, *arguments, request.peer, request.control, "resources/read");
+        dispatcher.call(family.tool, *arguments, request.peer, request.context, "resources/read");
     if (!outcome.error) return contents(uri, "application/json", outcome.json);
     const std::string message = outcome.error->with_hint();
     const ErrorCode code = outcome.error->code();
@@ -247,17 +248,17 @@ json::Fields read_resource(const Dispatcher& dispatcher, const Request& request)
 
 json::Fields complete(const Dispatcher& dispatcher, const Request& request) {
   const json::Value& argument = json::member(request.params, "argument");
-  const Blank& blank =
-      find_named(blanks_of(dispatcher.registry(), json::member(request.params, "ref")),
+  const PromptArgument& declared =
+      find_named(arguments_of(dispatcher.registry(), json::member(request.params, "ref")),
                  required_text(argument, "name"), "argument");
   const std::string typed = to_lower(required_text(argument, "value"));
   const Texts filled = texts_of(json::member(json::member(request.params, "context"), "arguments"));
   std::vector<std::string> values;
   try {
-    if (blank.choices)
+    if (declared.choices)
       values =
-          blank.choices(filled, {.caller = request.peer.caller,
-                                 .control = request.control.on_behalf_of(request.peer.caller)});
+          declared.choices(filled, {.caller = request.peer.caller,
+                                    .context = request.context.on_behalf_of(request.peer.caller)});
   } catch (const Error& error) {
     // Half-typed context names nothing yet.
     if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed)

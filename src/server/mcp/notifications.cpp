@@ -9,7 +9,7 @@
 namespace assay::mcp {
 
 // A query's total work is unknown, so its progress is the seconds that it has run.
-Control::Heartbeat progress_for(const Message& message, std::function<void(std::string)> send) {
+CallContext::Heartbeat progress_for(const Message& message, std::function<void(std::string)> send) {
   constexpr double kProgressSeconds = 0.5;
   const json::Value& token = json::member(json::member(message.params, "_meta"), "progressToken");
   if (!token.is_string() && !token.is_int64()) return {};

@@ -10,7 +10,7 @@ namespace assay::mcp {
 
 // Sends progress for as long as `message` is worked on. Empty when it asked for none. `message`
 // must outlive it.
-Control::Heartbeat progress_for(const Message& message, std::function<void(std::string)> send);
+CallContext::Heartbeat progress_for(const Message& message, std::function<void(std::string)> send);
 
 bool is_subscription(const Message& message, std::string_view revision);
 // Throws RpcError.

@@ -12,7 +12,7 @@ namespace assay::mcp {
 std::string ResourceTemplate::uri_template() const {
   std::vector<std::string> parts;
   parts.reserve(variables.size());
-  for (const Blank& variable : variables) parts.push_back("{" + variable.name + "}");
+  for (const PromptArgument& variable : variables) parts.push_back("{" + variable.name + "}");
   return prefix + join(parts, "/");
 }
 

@@ -15,7 +15,7 @@ namespace assay::mcp {
 using Texts = std::map<std::string, std::string, std::less<>>;
 
 // An argument of a prompt, or a variable of a URI template.
-struct Blank {
+struct PromptArgument {
   std::string name;
   std::string description;
   bool is_required = false;
@@ -27,7 +27,7 @@ struct Prompt {
   std::string name;
   std::string title;
   std::string description;
-  std::vector<Blank> arguments;
+  std::vector<PromptArgument> arguments;
   std::function<std::string()> text;  // Markdown, with {{name}} for each argument.
 };
 
@@ -43,7 +43,7 @@ struct Resource {
 // one.
 struct ResourceTemplate {
   std::string prefix;
-  std::vector<Blank> variables;
+  std::vector<PromptArgument> variables;
   std::string name;
   std::string description;
   std::string tool;

@@ -17,7 +17,7 @@ struct Request {
   const json::Value& params;
   std::string_view revision;
   const Peer& peer;
-  Control control;
+  CallContext context;
   // Sends a message ahead of the response. Empty where none can be sent.
   std::function<void(std::string)> notify;
 };

@@ -26,7 +26,7 @@ class Tasks {
 
   // Waits up to `seconds` for its end. Throws NOT_FOUND.
   virtual Task find(const std::string& id, const Caller& caller, double seconds,
-                    const Control& control) = 0;
+                    const CallContext& context) = 0;
   virtual std::vector<Task> recent(const Caller& caller) = 0;
   virtual Task add_failed(const Caller& owner, const Error& error) = 0;
 

@@ -35,7 +35,7 @@ Tasks& tasks_for(const Dispatcher& dispatcher, const Request& request,
 Task find(Tasks& tasks, const Request& request, double seconds = 0) {
   try {
     return tasks.find(std::string(json::text_of(json::member(request.params, "taskId"))),
-                      request.peer.caller, seconds, request.control);
+                      request.peer.caller, seconds, request.context);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound) throw;
     throw RpcError(RpcCode::kInvalidParams, "There is no task with this taskId.");
@@ -66,7 +66,7 @@ json::Object describe(const Task& task, std::string_view revision) {
 
 Outcome call(const Dispatcher& dispatcher, const Request& request, const Call::Forward& tool,
              std::string_view via) {
-  return dispatcher.call(tool.tool, tool.arguments, request.peer, request.control, via);
+  return dispatcher.call(tool.tool, tool.arguments, request.peer, request.context, via);
 }
 
 json::Fields result_of(const Dispatcher& dispatcher, const Request& request, const Tasks& tasks,

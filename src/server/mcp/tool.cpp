@@ -94,4 +94,9 @@ void read_value(const json::Value& value, std::vector<std::string>& target) {
   for (const json::Value& item : value.as_array()) target.emplace_back(json::text_of(item));
 }
 
+json::Value page_url(const Call& call, const std::string& path, const std::string& query) {
+  if (!call.link) return nullptr;
+  return json::Value(call.link(path) + (query.empty() ? "" : "?" + query));
+}
+
 }  // namespace assay::mcp

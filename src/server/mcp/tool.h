@@ -46,6 +46,8 @@ struct ToolInfo {
   Role role = Role::kAdmin;
   Risk risk;
   std::string description;
+  // The arguments of a typical call, as a JSON object. The reference shows it, and a test runs it.
+  std::string_view example;
   bool may_be_task = false;  // Whether each success sets Call::task_id.
   // Its result is {"result": text}, and callers see that text, or an error's, in place of JSON.
   bool answers_in_text = false;
@@ -60,7 +62,7 @@ struct Call {
   };
 
   Caller caller;
-  Control control;
+  CallContext context;
   Linker link;
   json::Object trail;              // Further fields for the audit line, kept if the call fails.
   std::optional<Forward> forward;  // Makes this call stand for another, which is run next.
@@ -68,6 +70,9 @@ struct Call {
   bool changes_listing = false;    // Whether tools/list now shows the caller more.
   std::string png;                 // A picture for the model, shown after the result.
 };
+
+// The address of a page behind the sign-in, or null where nothing is served over HTTP.
+json::Value page_url(const Call& call, const std::string& path, const std::string& query = {});
 
 struct Tool {
   ToolInfo info;

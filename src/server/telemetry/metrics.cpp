@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "server/audit/audit_log.h"
 
-namespace assay::observe {
+namespace assay::telemetry {
 namespace {
 
 using prometheus::Labels;
@@ -206,4 +206,4 @@ std::string Metrics::scrape() {
   return prometheus::TextSerializer().Serialize(families_->registry.Collect());
 }
 
-}  // namespace assay::observe
+}  // namespace assay::telemetry

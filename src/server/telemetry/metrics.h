@@ -6,7 +6,7 @@
 
 #include "server/mcp/dispatcher.h"
 
-namespace assay::observe {
+namespace assay::telemetry {
 
 // One query whose result was to be stored.
 struct QueryRecord {
@@ -42,4 +42,4 @@ class Metrics {
   std::unique_ptr<Families> families_;
 };
 
-}  // namespace assay::observe
+}  // namespace assay::telemetry

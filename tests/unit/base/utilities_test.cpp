@@ -90,15 +90,15 @@ TEST(Hash, MatchesTheStandard) {
   EXPECT_NE(random_id("r_"), random_id("r_"));
 }
 
-TEST(Control, StopsAtCancellationOrTheEarliestDeadline) {
+TEST(CallContext, StopsAtCancellationOrTheEarliestDeadline) {
   const std::stop_source source;
   int beats = 0;
-  const Control control = Control(source.get_token(), [&] { ++beats; }).with_timeout(3600);
-  control.check();
+  const CallContext context = CallContext(source.get_token(), [&] { ++beats; }).with_timeout(3600);
+  context.check();
   EXPECT_EQ(beats, 1);
-  EXPECT_ERROR(kTimeout, "0 s", control.with_timeout(0).with_timeout(60).check());
+  EXPECT_ERROR(kTimeout, "0 s", context.with_timeout(0).with_timeout(60).check());
   source.request_stop();
-  EXPECT_ERROR(kCancelled, "", control.check());
+  EXPECT_ERROR(kCancelled, "", context.check());
 }
 
 TEST(WorkerPool, RunsTasksAtOnceAndFinishesThemAll) {
@@ -117,7 +117,7 @@ TEST(Pool, ReusesConnectionsAndMakesOthersWait) {
   {
     auto lease = pool.acquire({});
     lease.connection = std::make_unique<int>(7);
-    EXPECT_ERROR(kTimeout, "", pool.acquire(Control().with_timeout(0.01)));
+    EXPECT_ERROR(kTimeout, "", pool.acquire(CallContext().with_timeout(0.01)));
     EXPECT_EQ(pool.acquire_extra().connection, nullptr);
   }
   EXPECT_EQ(*pool.acquire({}).connection, 7);

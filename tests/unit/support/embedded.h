@@ -25,7 +25,7 @@ inline std::unique_ptr<engine::Engine> make_engine(const TemporaryFolder& folder
 inline std::vector<std::vector<std::string>> fetch(engine::Engine& engine,
                                                    const engine::Query& query) {
   engine::TextRows rows;
-  engine.run(query, rows, Control().with_timeout(60));
+  engine.run(query, rows, CallContext().with_timeout(60));
   return rows.rows();
 }
 

@@ -14,6 +14,7 @@
 #include "compat/cerebro/scaffold/blueprint.h"
 #include "compat/cerebro/scaffold/tab_file.h"
 #include "features/catalog/tools/replies.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::scaffold {
@@ -51,10 +52,10 @@ json::Object discover(catalog::Finder& finder, const Arguments& given, Call& cal
            (given.module.empty() ||
             equals_ignoring_case(catalog::module_of(entry), given.module)) &&
            (given.quality_tier.empty() || equals_ignoring_case(entry.tier, given.quality_tier) ||
-            catalog::is_among(entry.tags, given.quality_tier));
+            is_among(entry.tags, given.quality_tier));
   };
   const catalog::Ranking ranking = finder.search({.text = given.query, .accepts = accepts},
-                                                 finder.warehouse().timed(call.control));
+                                                 finder.warehouse().timed(call.context));
   const auto item = [&](std::size_t at) {
     constexpr std::size_t kColumns = 30;
     const Entry& entry = *ranking.hits[at].entry;
@@ -66,10 +67,10 @@ json::Object discover(catalog::Finder& finder, const Arguments& given, Call& cal
     model.insert({{"module", catalog::module_of(entry)},
                   {"suggested_chart", chart_for(entry)},
                   {"columns", std::move(columns)},
-                  {"description", catalog::brief(entry.description, 200)}});
+                  {"description", brief(entry.description, 200)}});
     return model;
   };
-  return catalog::with_page(
+  return toolkit::with_page(
       {}, {"models", ranking.hits.size(), item, static_cast<std::size_t>(given.limit)},
       ranking.warnings, finder.warehouse().limits().reply_bytes);
 }
@@ -143,7 +144,7 @@ class Changes {
   Descriptor lock_;
 };
 
-json::Object check_build(const fs::path& folder, const Control& control) {
+json::Object check_build(const fs::path& folder, const CallContext& context) {
   constexpr std::size_t kShownBytes = 1500;
   const Descriptor output(memfd_create("build", MFD_CLOEXEC));
   const char* home = secure_getenv("HOME");
@@ -152,8 +153,8 @@ json::Object check_build(const fs::path& folder, const Control& control) {
                          {inherited_path(), std::string("HOME=") + (home == nullptr ? "/" : home)},
                          {-1, output.get(), output.get()},
                          folder});
-    for (const Control timed = control.with_timeout(120); !build.exit_status();
-         std::this_thread::sleep_for(Control::kPollInterval))
+    for (const CallContext timed = context.with_timeout(120); !build.exit_status();
+         std::this_thread::sleep_for(CallContext::kPollInterval))
       timed.check();
     lseek(output.get(), std::max<off_t>(lseek(output.get(), 0, SEEK_END) - off_t{kShownBytes}, 0),
           SEEK_SET);
@@ -180,9 +181,9 @@ void try_sql(const warehouse::Warehouse& warehouse, const warehouse::Admitted& q
 
 void check_sql(const warehouse::Warehouse& warehouse, const Blueprint::Query& query,
                json::Array& warnings, Call& call) {
-  Call own{.caller = call.caller, .control = call.control};
+  Call own{.caller = call.caller, .context = call.context};
   try {
-    try_sql(warehouse, admit(warehouse, {query.sql}, own), query.id, warnings);
+    try_sql(warehouse, toolkit::admit(warehouse, {query.sql}, own), query.id, warnings);
     call.trail["statements"].as_array().push_back(own.trail);
   } catch (const Error& error) {
     call.trail["sql"] = query.sql;
@@ -228,7 +229,7 @@ json::Object scaffold(const fs::path& folder, const warehouse::Warehouse& wareho
           {"changed", !changes.files.empty()},
           {"actions", changes.actions},
           {"build_check", blueprint.checks_build && !blueprint.is_dry_run
-                              ? json::Value(check_build(changes.root(), call.control))
+                              ? json::Value(check_build(changes.root(), call.context))
                               : json::Value()},
           {"warnings", std::move(warnings)}};
 }

@@ -1,9 +1,14 @@
 #include "base/time.h"
+#include "features/alerts/tools/tools.h"
 #include "features/sql_metrics/tools/common.h"
-#include "features/sql_metrics/tools/tools.h"
+#include "toolkit/paging.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
+
+using mcp::Argument;
+using mcp::Call;
+using mcp::Risk;
 
 json::Object rule_entry(const Rule& rule, const Switches& switches, const AlertState& state) {
   const std::int64_t muted_until = switches.muted_until(rule);
@@ -43,69 +48,72 @@ struct ListArguments {
   std::string page_token;
 };
 
-json::Object list_alerts(Workbench& bench, Alerts& alerts, const ListArguments& given, Call& call) {
+json::Object list_alerts(sql_metrics::MetricsContext& metrics, Alerts& alerts,
+                         const ListArguments& given, Call& call) {
   const auto tier = given.tier.empty() ? std::nullopt : std::optional(tier_named(given.tier));
-  const Switches switches = alerts.ledger().switches();
-  const Alerts::Rules rules = alerts.rules(call.control);
+  const Switches switches = alerts.alert_store().switches();
+  const Alerts::Rules rules = alerts.rules(call.context);
   std::vector<const Rule*> chosen;
   for (const Rule& rule : *rules) {
     const bool is_muted = switches.muted_until(rule) != 0;
-    if (is_in({rule.category}, given.category) &&
-        has_words(rule.name + " " + rule.description, given.search) &&
+    if (sql_metrics::is_in({rule.category}, given.category) &&
+        sql_metrics::has_words(rule.name + " " + rule.description, given.search) &&
         given.enabled != !switches.is_enabled(rule) && given.muted != !is_muted &&
         tier.value_or(switches.tier_of(rule)) == switches.tier_of(rule))
       chosen.push_back(&rule);
   }
   const auto item = [&](std::size_t at) {
-    return rule_entry(*chosen[at], switches, alerts.state_to_show(*chosen[at], call.control));
+    return rule_entry(*chosen[at], switches, alerts.state_to_show(*chosen[at], call.context));
   };
-  return catalog::with_page({{"alerts_enabled", switches.are_all_enabled()}},
+  return toolkit::with_page({{"alerts_enabled", switches.are_all_enabled()}},
                             {"alerts", chosen.size(), item, static_cast<std::size_t>(given.limit),
                              "alerts", given.page_token, "count"},
-                            alerts.warnings(call.control), bench.warehouse.limits().reply_bytes);
+                            alerts.warnings(call.context), metrics.warehouse.limits().reply_bytes);
 }
 
 // Those that wait come first.
 json::Array events_of(const warehouse::Warehouse& warehouse, Alerts& alerts,
-                      const std::string& rule, std::int64_t limit, const Control& control) {
-  Ledger& ledger = alerts.ledger();
+                      const std::string& rule, std::int64_t limit, const CallContext& context) {
+  AlertStore& alert_store = alerts.alert_store();
   json::Array events;
-  for (const std::string& name : ledger.rules_with_pending()) {
+  for (const std::string& name : alert_store.rules_with_pending()) {
     if (!rule.empty() && name != rule) continue;
-    std::vector<Notice> pending = ledger.state(name).state.pending;
+    std::vector<Notice> pending = alert_store.state(name).state.pending;
     std::ranges::reverse(pending);
     for (const Notice& notice : pending) {
-      if (std::ssize(events) < limit && !ledger.has_event(notice.key))
+      if (std::ssize(events) < limit && !alert_store.has_event(notice.key))
         events.push_back(
             event_of(name, notice, notice.attempts == 0 ? "queued" : "retrying", "", notice.at));
     }
   }
-  for (json::Object& event : ledger.events(rule, limit - std::ssize(events)))
+  for (json::Object& event : alert_store.events(rule, limit - std::ssize(events)))
     events.push_back(std::move(event));
   const auto is_barred = [&](const json::Value& event) {
     const std::string id(json::text_of(event.at("result_id")));
-    return !id.empty() && !warehouse.may_still_read(warehouse.receipts().origins(id), control);
+    return !id.empty() && !warehouse.may_still_read(warehouse.receipts().origins(id), context);
   };
   events.erase(std::ranges::remove_if(events, is_barred).begin(), events.end());
   return events;
 }
 
-json::Object get_alert(Workbench& bench, Alerts& alerts, const NameArguments& given, Call& call) {
+json::Object get_alert(sql_metrics::MetricsContext& metrics, Alerts& alerts,
+                       const sql_metrics::NameArguments& given, Call& call) {
   constexpr std::int64_t kRecentEvents = 10;
-  const Rule rule = alerts.rule(given.name, call.control);
+  const Rule rule = alerts.rule(given.name, call.context);
   json::Object reply =
-      rule_entry(rule, alerts.ledger().switches(), alerts.state_to_show(rule, call.control));
-  const std::vector<Version> history = bench.definitions.history(Kind::kAlert, rule.name);
+      rule_entry(rule, alerts.alert_store().switches(), alerts.state_to_show(rule, call.context));
+  const std::vector<snapshots::Version> history =
+      metrics.definitions.history(snapshots::Kind::kAlert, rule.name);
   const json::Object state = {{"breaching", reply["breaching"]},
                               {"entities", reply["entities"]},
                               {"last_fired", reply["last_fired"]}};
   reply.insert({{"rule", rule.describe()},
-                {"warnings", json::strings(alerts.warnings(call.control, rule.name))},
+                {"warnings", json::strings(alerts.warnings(call.context, rule.name))},
                 {"state", state},
                 {"version", history.empty() ? 0 : history.front().number},
-                {"versions", version_entries(history)},
+                {"versions", sql_metrics::version_entries(history)},
                 {"recent_events",
-                 events_of(bench.warehouse, alerts, rule.name, kRecentEvents, call.control)}});
+                 events_of(metrics.warehouse, alerts, rule.name, kRecentEvents, call.context)}});
   return reply;
 }
 
@@ -115,10 +123,10 @@ struct StateArguments {
   std::string page_token;
 };
 
-json::Object alert_state(Workbench& bench, Alerts& alerts, const StateArguments& given,
-                         Call& call) {
-  const Rule rule = alerts.rule(given.name, call.control);
-  const AlertState state = alerts.state_to_show(rule, call.control);
+json::Object alert_state(sql_metrics::MetricsContext& metrics, Alerts& alerts,
+                         const StateArguments& given, Call& call) {
+  const Rule rule = alerts.rule(given.name, call.context);
+  const AlertState state = alerts.state_to_show(rule, call.context);
   std::vector<std::pair<std::string, AlertState::Entity>> entities(state.entities.begin(),
                                                                    state.entities.end());
   std::ranges::stable_partition(entities, [](const auto& each) { return each.second.is_failing; });
@@ -131,12 +139,12 @@ json::Object alert_state(Workbench& bench, Alerts& alerts, const StateArguments&
                         {"last_changed_at", instant_or_null(entity.changed_at)},
                         {"last_fired_at", instant_or_null(entity.fired_at)}};
   };
-  const std::vector<std::string> warnings = alerts.warnings(call.control, rule.name);
-  return catalog::with_page(
+  const std::vector<std::string> warnings = alerts.warnings(call.context, rule.name);
+  return toolkit::with_page(
       {{"alert", rule.name}},
       {"entities", entities.size(), item, static_cast<std::size_t>(given.limit), rule.name,
        given.page_token, "count"},
-      warnings, bench.warehouse.limits().reply_bytes);
+      warnings, metrics.warehouse.limits().reply_bytes);
 }
 
 struct EventArguments {
@@ -144,45 +152,47 @@ struct EventArguments {
   std::int64_t limit = 50;
 };
 
-json::Object alert_events(Workbench& bench, Alerts& alerts, const EventArguments& given,
-                          Call& call) {
-  const std::string rule = given.name.empty() ? "" : alerts.rule(given.name, call.control).name;
-  return with_list({}, "events",
-                   events_of(bench.warehouse, alerts, rule, given.limit, call.control),
-                   bench.warehouse);
+json::Object alert_events(sql_metrics::MetricsContext& metrics, Alerts& alerts,
+                          const EventArguments& given, Call& call) {
+  const std::string rule = given.name.empty() ? "" : alerts.rule(given.name, call.context).name;
+  return sql_metrics::with_list(
+      {}, "events", events_of(metrics.warehouse, alerts, rule, given.limit, call.context),
+      metrics.warehouse);
 }
 
 struct SweepArguments {
   std::int64_t limit = 40;
 };
 
-json::Object sweep_runs(Workbench& bench, Alerts& alerts, const SweepArguments& given,
-                        Call& /*call*/) {
-  const std::vector<json::Object> sweeps = alerts.ledger().sweeps(given.limit);
-  return with_list({}, "sweeps", json::Array(sweeps.begin(), sweeps.end()), bench.warehouse);
+json::Object sweep_runs(sql_metrics::MetricsContext& metrics, Alerts& alerts,
+                        const SweepArguments& given, Call& /*call*/) {
+  const std::vector<json::Object> sweeps = alerts.alert_store().sweeps(given.limit);
+  return sql_metrics::with_list({}, "sweeps", json::Array(sweeps.begin(), sweeps.end()),
+                                metrics.warehouse);
 }
 
-json::Object breaching_alerts(Workbench& bench, Alerts& alerts,
-                              const warehouse::PageArguments& given, Call& call) {
-  const Switches switches = alerts.ledger().switches();
-  const Alerts::Rules rules = alerts.rules(call.control);
-  const std::vector<std::string> warnings = alerts.warnings(call.control);
+json::Object breaching_alerts(sql_metrics::MetricsContext& metrics, Alerts& alerts,
+                              const toolkit::PageArguments& given, Call& call) {
+  const Switches switches = alerts.alert_store().switches();
+  const Alerts::Rules rules = alerts.rules(call.context);
+  const std::vector<std::string> warnings = alerts.warnings(call.context);
   json::Array entries;
   for (const Rule& rule : *rules) {
-    const AlertState state = alerts.state_to_show(rule, call.control);
+    const AlertState state = alerts.state_to_show(rule, call.context);
     if (!switches.is_enabled(rule) || state.breaching() == 0) continue;
     json::Value worst;
     for (const auto& [key, entity] : state.entities) {
       if (entity.is_failing && is_worse(rule.condition, entity.score, worst)) worst = entity.score;
     }
     entries.push_back(json::Object{{"name", rule.name},
-                                   {"description", catalog::brief(rule.description, 160)},
+                                   {"description", brief(rule.description, 160)},
                                    {"breaching_entities", state.breaching()},
                                    {"worst_score", worst},
                                    {"muted", switches.muted_until(rule) != 0},
                                    {"last_fired", instant_or_null(state.fired_at)}});
   }
-  return with_list({}, "breaching", entries, bench.warehouse, warnings, &given.page_token);
+  return sql_metrics::with_list({}, "breaching", entries, metrics.warehouse, warnings,
+                                &given.page_token);
 }
 
 struct ConditionArguments {
@@ -194,7 +204,8 @@ struct ConditionArguments {
   std::string database;
 };
 
-json::Object preview_condition(Workbench& bench, const ConditionArguments& given, Call& call) {
+json::Object preview_condition(sql_metrics::MetricsContext& metrics,
+                               const ConditionArguments& given, Call& call) {
   Condition condition{.sql = given.query,
                       .source = given.source,
                       .database = given.database,
@@ -202,12 +213,12 @@ json::Object preview_condition(Workbench& bench, const ConditionArguments& given
                       .compare = to_lower(trim(given.compare))};
   if (!contains(kComparisons, condition.compare))
     throw Error(ErrorCode::kInvalidArgument, "compare must be gte, gt, lte or lt.");
-  if (given.threshold) condition.threshold = number_in(*given.threshold);
+  if (given.threshold) condition.threshold = warehouse::number_in(*given.threshold);
   condition.may_lack_test = true;
-  Asker asker(bench.warehouse, call.control, call.trail);
-  Looked looked;
+  warehouse::QuerySession session(metrics.warehouse, call.context, call.trail);
+  ConditionResult evaluated;
   try {
-    looked = look(condition, /*is_aggregate=*/false, bench.metrics, asker);
+    evaluated = look(condition, /*is_aggregate=*/false, metrics.metrics, session);
   } catch (const Error& error) {
     using enum ErrorCode;
     if (contains(
@@ -217,59 +228,62 @@ json::Object preview_condition(Workbench& bench, const ConditionArguments& given
     return {
         {"valid", false}, {"error", error.with_hint()}, {"rows", json::Array()}, {"breaching", 0}};
   }
-  bench.warehouse.receipts().save(looked.rows.result(), call.caller);
-  asker.note(looked.rows.receipt());
+  metrics.warehouse.receipts().save(evaluated.rows.result(), call.caller);
+  session.note(evaluated.rows.receipt());
   json::Array failing;
   json::Array others;
-  for (const auto& [key, reading] : looked.readings) {
-    const char* status = !reading.is_failing ? "" : *reading.is_failing ? "fail" : "pass";
-    (reading.is_failing == true ? failing : others)
+  for (const auto& [key, result] : evaluated.results) {
+    const char* status = !result.is_failing ? "" : *result.is_failing ? "fail" : "pass";
+    (result.is_failing == true ? failing : others)
         .push_back(json::Object{{"entity_key", key},
-                                {"score", reading.score},
+                                {"score", result.score},
                                 {"status", json::string_or_null(status)}});
   }
   json::Object reply = {{"valid", true},
                         {"breaching", failing.size()},
-                        {"columns", json::strings(looked.rows.names())},
-                        {"result_id", looked.rows.receipt().id}};
+                        {"columns", json::strings(evaluated.rows.names())},
+                        {"result_id", evaluated.rows.receipt().id}};
   failing.insert(failing.end(), others.begin(), others.end());
-  return with_list(std::move(reply), "rows", failing, bench.warehouse,
-                   looked.rows.receipt().warnings);
+  return sql_metrics::with_list(std::move(reply), "rows", failing, metrics.warehouse,
+                                evaluated.rows.receipt().warnings);
 }
 
 struct PreviewArguments {
   std::string metric;
 };
 
-json::Object preview_metric(Workbench& bench, const PreviewArguments& given, Call& call) {
-  Asker asker(bench.warehouse, call.control, call.trail);
+json::Object preview_metric(sql_metrics::MetricsContext& metrics, const PreviewArguments& given,
+                            Call& call) {
+  warehouse::QuerySession session(metrics.warehouse, call.context, call.trail);
   const std::int64_t now = unix_milliseconds();
-  const auto evaluation = bench.metrics.open({given.metric}, asker, now);
+  const auto evaluation = metrics.metrics.open({given.metric}, session, now);
   json::Object observation = {{"value", evaluation->value()},
-                              {"metric_version", or_null(evaluation->facts().version)},
+                              {"metric_version", sql_metrics::or_null(evaluation->facts().version)},
                               {"data_as_of", format_instant(now)},
                               {"snapshot_at", instant_or_null(evaluation->facts().snapshot_time)},
                               {"result_id", evaluation->total().receipt().id}};
-  add_verdict(observation, evaluation->check());
+  sql_metrics::add_verdict(observation, evaluation->check());
   return {{"metric", evaluation->facts().name}, {"observation", std::move(observation)}};
 }
 
 }  // namespace
 
-void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& alerts) {
-  const auto add = [&]<class Arguments>(
-                       const char* name, const char* title, const char* description,
-                       json::Object (*handler)(Workbench&, Alerts&, const Arguments&, Call&),
-                       std::type_identity_t<std::vector<Argument<Arguments>>> arguments) {
-    registry.add(mcp::make_tool<Arguments>(
-        info("alerts", name, title, Role::kViewer, Risk::kReadOnly, description),
-        std::move(arguments), [&bench, &alerts, handler](const Arguments& given, Call& call) {
-          check_may_see_alerts(call);
-          json::Object reply = handler(bench, alerts, given, call);
-          if (call.caller.role < Role::kAnalyst) hide_hosts(reply);
-          return reply;
-        }));
-  };
+void add_alert_reading_tools(mcp::Registry& registry, sql_metrics::MetricsContext& metrics,
+                             Alerts& alerts) {
+  const auto add =
+      [&]<class Arguments>(
+          const char* name, const char* title, const char* description,
+          json::Object (*handler)(sql_metrics::MetricsContext&, Alerts&, const Arguments&, Call&),
+          std::type_identity_t<std::vector<Argument<Arguments>>> arguments) {
+        registry.add(mcp::make_tool<Arguments>(
+            sql_metrics::info("alerts", name, title, Role::kViewer, Risk::kReadOnly, description),
+            std::move(arguments), [&metrics, &alerts, handler](const Arguments& given, Call& call) {
+              sql_metrics::check_may_see_alerts(call);
+              json::Object reply = handler(metrics, alerts, given, call);
+              if (call.caller.role < Role::kAnalyst) hide_hosts(reply);
+              return reply;
+            }));
+      };
   using L = Argument<ListArguments>;
   add("list_alerts", "List alert rules",
       "List the alert rules, with how many entities of each are failing.", list_alerts,
@@ -279,16 +293,16 @@ void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& 
        L("tier", &ListArguments::tier, "fast, normal or slow."),
        L("search", &ListArguments::search, "Only those whose name or description has these words."),
        L("limit", &ListArguments::limit, "Most rules a page.").between(1, 500),
-       warehouse::page_token_argument<ListArguments>()});
+       toolkit::page_token_argument<ListArguments>()});
   add("get_alert", "Read an alert rule",
       "Get an alert's rule, its state, its recent events and its versions.", get_alert,
-      {name_argument<NameArguments>("The alert.")});
+      {sql_metrics::name_argument<sql_metrics::NameArguments>("The alert.")});
   add("alert_state", "Read an alert's entities",
       "Get each entity of an alert with its status and score, the failing ones first.", alert_state,
-      {name_argument<StateArguments>("The alert."),
+      {sql_metrics::name_argument<StateArguments>("The alert."),
        Argument<StateArguments>("limit", &StateArguments::limit, "Most entities a page.")
            .between(1, 1000),
-       warehouse::page_token_argument<StateArguments>()});
+       toolkit::page_token_argument<StateArguments>()});
   add("alert_events", "List alert notifications",
       "List the notices of alerts: those that are queued, then those sent or given up, newest "
       "first.",
@@ -300,28 +314,30 @@ void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& 
       {Argument<SweepArguments>("limit", &SweepArguments::limit, "Most sweeps.").between(1, 200)});
   add("breaching_alerts", "List failing alerts",
       "List the alerts that were failing at their last sweep.", breaching_alerts,
-      {warehouse::page_token_argument<warehouse::PageArguments>()});
+      {toolkit::page_token_argument<toolkit::PageArguments>()});
 
   using C = Argument<ConditionArguments>;
   registry.add(mcp::make_tool<ConditionArguments>(
-      info("alerts", "preview_alert_condition", "Try an alert condition", Role::kAnalyst,
-           Risk::kReadOnly,
-           "Run the SQL of an alert rule, and see which entities would fail. Nothing is queued."),
+      sql_metrics::info(
+          "alerts", "preview_alert_condition", "Try an alert condition", Role::kAnalyst,
+          Risk::kReadOnly,
+          "Run the SQL of an alert rule, and see which entities would fail. Nothing is queued."),
       {C("query", &ConditionArguments::query, "A SELECT with entity_key, and score or status.")
            .required(),
        C("expr", &ConditionArguments::expr, "SQL over its columns that is true for a failure."),
        C("threshold", &ConditionArguments::threshold, "In place of expr: the score that fails."),
        C("compare", &ConditionArguments::compare, "gte, gt, lte or lt."),
-       warehouse::source_argument<ConditionArguments>(),
-       warehouse::database_argument<ConditionArguments>()},
-      std::bind_front(preview_condition, std::ref(bench))));
+       toolkit::source_argument<ConditionArguments>(),
+       toolkit::database_argument<ConditionArguments>()},
+      std::bind_front(preview_condition, std::ref(metrics))));
   registry.add(mcp::make_tool<PreviewArguments>(
-      info("alerts", "preview_metric_observation", "Try an alert on a metric", Role::kViewer,
-           Risk::kReadOnly,
-           "Get the value and verdict that an alert on a metric would see now. Nothing is "
-           "recorded."),
+      sql_metrics::info(
+          "alerts", "preview_metric_observation", "Try an alert on a metric", Role::kViewer,
+          Risk::kReadOnly,
+          "Get the value and verdict that an alert on a metric would see now. Nothing is "
+          "recorded."),
       {Argument<PreviewArguments>("metric", &PreviewArguments::metric, "The metric.").required()},
-      std::bind_front(preview_metric, std::ref(bench))));
+      std::bind_front(preview_metric, std::ref(metrics))));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

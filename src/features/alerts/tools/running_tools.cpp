@@ -1,9 +1,13 @@
 #include "base/time.h"
+#include "features/alerts/tools/tools.h"
 #include "features/sql_metrics/tools/common.h"
-#include "features/sql_metrics/tools/tools.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
+
+using mcp::Argument;
+using mcp::Call;
+using mcp::Risk;
 
 // Whoever sweeps by hand has this long to look at the queue, or to mute, before it is sent.
 constexpr std::int64_t kManualDelay = 15'000;
@@ -18,45 +22,46 @@ struct SwitchArguments {
 using A = Argument<SwitchArguments>;
 
 json::Object set_enabled(Alerts& alerts, const SwitchArguments& given, Call& call) {
-  const std::string rule = alerts.rule(given.name, call.control).name;
-  alerts.ledger().set(rule, "enabled", given.enabled ? 1 : 0);
+  const std::string rule = alerts.rule(given.name, call.context).name;
+  alerts.alert_store().set(rule, "enabled", given.enabled ? 1 : 0);
   return {{"alert", rule}, {"enabled", given.enabled}};
 }
 
 json::Object set_cadence(Alerts& alerts, const SwitchArguments& given, Call& call) {
   const Tier tier = tier_named(given.tier);
-  const std::string rule = alerts.rule(given.name, call.control).name;
-  alerts.ledger().set(rule, "tier", static_cast<std::int64_t>(tier));
+  const std::string rule = alerts.rule(given.name, call.context).name;
+  alerts.alert_store().set(rule, "tier", static_cast<std::int64_t>(tier));
   return {{"alert", rule}, {"cadence_tier", name_of(tier)}};
 }
 
 json::Object mute(Alerts& alerts, const SwitchArguments& given, Call& call) {
-  const std::string rule = alerts.rule(given.name, call.control).name;
+  const std::string rule = alerts.rule(given.name, call.context).name;
   const std::int64_t until =
       given.minutes ? unix_milliseconds() + (*given.minutes * 60'000) : Switches::kForEver;
-  alerts.ledger().set(rule, "muted_until", until);
+  alerts.alert_store().set(rule, "muted_until", until);
   return {{"alert", rule},
           {"muted", true},
           {"muted_until", given.minutes ? format_instant(until) : "infinity"}};
 }
 
 json::Object unmute(Alerts& alerts, const SwitchArguments& given, Call& call) {
-  const std::string rule = alerts.rule(given.name, call.control).name;
-  alerts.ledger().set(rule, "muted_until", 0);
+  const std::string rule = alerts.rule(given.name, call.context).name;
+  alerts.alert_store().set(rule, "muted_until", 0);
   return {{"alert", rule}, {"muted", false}};
 }
 
 json::Object set_all_enabled(Alerts& alerts, const SwitchArguments& given, Call& /*call*/) {
-  alerts.ledger().set("", "enabled", given.enabled ? 1 : 0);
+  alerts.alert_store().set("", "enabled", given.enabled ? 1 : 0);
   return {{"alerts_enabled", given.enabled}};
 }
 
 json::Object sweep(const warehouse::Warehouse& warehouse, Alerts& alerts,
                    const SwitchArguments& given, Call& call) {
   const Tier tier = tier_named(given.tier);
-  const json::Object summary = alerts.sweep(tier, call.caller.id == kScheduler ? 0 : kManualDelay,
-                                            warehouse, call.control, call.trail);
-  std::vector<std::string> warnings = alerts.problems(call.control);
+  const json::Object summary =
+      alerts.sweep(tier, call.caller.id == sql_metrics::kScheduler ? 0 : kManualDelay, warehouse,
+                   call.context, call.trail);
+  std::vector<std::string> warnings = alerts.problems(call.context);
   if (summary.at("rules_evaluated") == 0U)
     warnings.push_back(std::string("No rule of the tier ") + name_of(tier) +
                        " is on and unmuted. list_alerts shows each rule's tier.");
@@ -64,8 +69,9 @@ json::Object sweep(const warehouse::Warehouse& warehouse, Alerts& alerts,
 }
 
 json::Object work(Alerts& alerts, const SwitchArguments& given, Call& call) {
-  const Courier::Round round = alerts.courier().run(*alerts.rules(call.control), given.max_items,
-                                                    call.caller.id == kScheduler, call.control);
+  const NotificationSender::Round round =
+      alerts.sender().run(*alerts.rules(call.context), given.max_items,
+                          call.caller.id == sql_metrics::kScheduler, call.context);
   return {
       {"max", given.max_items},
       {"summary",
@@ -81,13 +87,14 @@ void add_alert_running_tools(mcp::Registry& registry, Alerts& alerts,
                        std::vector<A> arguments, Handler handler,
                        Risk risk = Risk::kServerStateWrite) {
     registry.add(mcp::make_tool<SwitchArguments>(
-        info("alerts", name, title, Role::kAdmin, risk, description), std::move(arguments),
+        sql_metrics::info("alerts", name, title, Role::kAdmin, risk, description),
+        std::move(arguments),
         [&alerts, handler = std::move(handler)](const SwitchArguments& given, Call& call) {
-          check_may_see_alerts(call);
+          sql_metrics::check_may_see_alerts(call);
           return handler(alerts, given, call);
         }));
   };
-  const A name = name_argument<SwitchArguments>("The alert.");
+  const A name = sql_metrics::name_argument<SwitchArguments>("The alert.");
   const A tier("tier", &SwitchArguments::tier, "fast, normal or slow: every 1, 15 or 60 minutes.");
   constexpr std::int64_t kTenYearsOfMinutes = 5'256'000;
   add("set_alert_enabled", "Turn an alert on or off",
@@ -114,4 +121,4 @@ void add_alert_running_tools(mcp::Registry& registry, Alerts& alerts,
       work, Risk::kExternalWrite);
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::alerts

@@ -8,7 +8,7 @@
 namespace assay::catalog::dbt {
 namespace {
 
-using artifacts::JsonCursor;
+using watched_files::JsonCursor;
 using Kind = Entry::Kind;
 
 constexpr int kOldestVersion = 7;
@@ -237,7 +237,7 @@ bool Node::has_entry() const {
   return kind_of(type).has_value();
 }
 
-Manifest read_manifest(artifacts::Artifact artifact) {
+Manifest read_manifest(watched_files::Artifact artifact) {
   Manifest manifest;
   // Pages that no node takes are never touched.
   constexpr std::size_t kLeastNodeBytes = 2000;
@@ -282,7 +282,7 @@ Manifest read_manifest(artifacts::Artifact artifact) {
   return manifest;
 }
 
-BuiltTables read_built_tables(artifacts::Artifact artifact) {
+BuiltTables read_built_tables(watched_files::Artifact artifact) {
   BuiltTables tables;
   bool is_catalog = false;
   JsonCursor::read(artifact, [&](JsonCursor root) {

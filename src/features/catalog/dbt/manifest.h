@@ -39,7 +39,7 @@ struct Manifest {
 };
 
 // Schema versions 7 to 12, and 20. Throws UNAVAILABLE, naming the cause.
-Manifest read_manifest(artifacts::Artifact artifact);
+Manifest read_manifest(watched_files::Artifact artifact);
 
 // From a catalog.json: what the warehouse had for each id. Throws likewise.
 struct Built {
@@ -47,6 +47,6 @@ struct Built {
   std::vector<Column> columns;
 };
 using BuiltTables = std::map<std::string, Built, std::less<>>;
-BuiltTables read_built_tables(artifacts::Artifact artifact);
+BuiltTables read_built_tables(watched_files::Artifact artifact);
 
 }  // namespace assay::catalog::dbt

@@ -6,7 +6,7 @@
 namespace assay::catalog::dbt {
 namespace {
 
-using artifacts::JsonCursor;
+using watched_files::JsonCursor;
 
 std::pair<std::string, Outcome> read_result(JsonCursor fields) {
   std::string id;
@@ -27,7 +27,7 @@ std::pair<std::string, Outcome> read_result(JsonCursor fields) {
 
 }  // namespace
 
-Outcomes read_outcomes(artifacts::Artifact artifact) {
+Outcomes read_outcomes(watched_files::Artifact artifact) {
   Outcomes outcomes;
   std::string generated_at;
   std::string command;

@@ -4,9 +4,9 @@
 
 namespace assay::catalog::dbt {
 
-using artifacts::Location;
-using artifacts::Reading;
 using warehouse::PrivateTables;
+using watched_files::LoadPass;
+using watched_files::Location;
 
 Target::Target(Options options, store::Store& store)
     : options_(std::move(options)),
@@ -14,8 +14,8 @@ Target::Target(Options options, store::Store& store)
       project_(std::bind_front(&Target::load, this), options_.refresh_seconds) {
   for (const char* name : {"run_results.json", "sources.json", "freshness.json"}) {
     outcomes_.emplace_back(
-        [this, name](Reading& reading) {
-          auto artifact = reading.find(choices(name));
+        [this, name](LoadPass& pass) {
+          auto artifact = pass.find(choices(name));
           return artifact ? read_outcomes(std::move(*artifact)) : Outcomes();
         },
         options_.refresh_seconds);
@@ -36,14 +36,14 @@ std::vector<Location> Target::choices(std::string_view name) const {
   return all;
 }
 
-Project Target::load(Reading& reading) {
-  Manifest manifest = read_manifest(reading.read(choices("manifest.json")));
+Project Target::load(LoadPass& pass) {
+  Manifest manifest = read_manifest(pass.read(choices("manifest.json")));
   try {
-    auto artifact = options_.catalog ? reading.read({&*options_.catalog, 1})
-                                     : reading.find(choices("catalog.json"));
+    auto artifact =
+        options_.catalog ? pass.read({&*options_.catalog, 1}) : pass.find(choices("catalog.json"));
     built_ = artifact ? read_built_tables(std::move(*artifact)) : BuiltTables();
   } catch (const Error& error) {
-    reading.report(error);
+    pass.report(error);
   }
   Project project = make_project(std::move(manifest), built_, options_.setting);
   try {
@@ -57,8 +57,8 @@ Project Target::load(Reading& reading) {
   return project;
 }
 
-std::shared_ptr<const PrivateTables> Target::private_tables(const Control& control) {
-  if (const auto project = project_.if_loaded(control)) return project->private_tables;
+std::shared_ptr<const PrivateTables> Target::private_tables(const CallContext& context) {
+  if (const auto project = project_.if_loaded(context)) return project->private_tables;
   const auto stored = store_.run("SELECT names FROM private_tables WHERE manifest = $1",
                                  {options_.manifest.describe()});
   if (!stored.empty())
@@ -68,32 +68,32 @@ std::shared_ptr<const PrivateTables> Target::private_tables(const Control& contr
   return none;
 }
 
-std::vector<std::shared_ptr<const Outcomes>> Target::outcomes(const Control& control) {
+std::vector<std::shared_ptr<const Outcomes>> Target::outcomes(const CallContext& context) {
   std::vector<std::shared_ptr<const Outcomes>> all;
   for (auto& file : outcomes_) file.start();
   for (auto& file : outcomes_) {
-    if (auto loaded = file.if_loaded(control)) all.push_back(std::move(loaded));
+    if (auto loaded = file.if_loaded(context)) all.push_back(std::move(loaded));
   }
   return all;
 }
 
-json::Object Target::status(std::vector<std::string>& problems, const Control& control) {
+json::Object Target::status(std::vector<std::string>& problems, const CallContext& context) {
   for (auto& file : outcomes_) file.start();
   json::Object status = {
       {"manifest", options_.manifest.describe()}, {"source", source()}, {"loaded", false}};
   std::shared_ptr<const Project> project;
   try {
-    project = project_.if_loaded(control);
+    project = project_.if_loaded(context);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kTimeout) throw;
     problems.push_back(options_.manifest.describe() + " is still loading, and SQL waits for it.");
     return status;
   }
   status["loaded"] = project != nullptr;
-  std::ranges::move(project_.problems(control), std::back_inserter(problems));
+  std::ranges::move(project_.problems(context), std::back_inserter(problems));
   if (!project) return status;
   for (auto& file : outcomes_)
-    std::ranges::move(file.problems(control), std::back_inserter(problems));
+    std::ranges::move(file.problems(context), std::back_inserter(problems));
   status.insert(project->facts.begin(), project->facts.end());
   for (const auto& cycle : project->catalog->cycles())
     problems.push_back(project->catalog->describe_cycle(cycle));

@@ -14,8 +14,8 @@ namespace assay::catalog::dbt {
 class Target {
  public:
   struct Options {
-    artifacts::Location manifest;  // Or its folder, or the project's.
-    std::optional<artifacts::Location> catalog;
+    watched_files::Location manifest;  // Or its folder, or the project's.
+    std::optional<watched_files::Location> catalog;
     Setting setting;
     double refresh_seconds = 0;
   };
@@ -26,32 +26,32 @@ class Target {
   const std::string& source() const { return options_.setting.source; }
 
   // Throws UNAVAILABLE while no manifest has loaded.
-  std::shared_ptr<const Project> project(const Control& control) {
-    return project_.current(control);
+  std::shared_ptr<const Project> project(const CallContext& context) {
+    return project_.current(context);
   }
-  std::shared_ptr<const Project> project_if_loaded(const Control& control) {
-    return project_.if_loaded(control);
+  std::shared_ptr<const Project> project_if_loaded(const CallContext& context) {
+    return project_.if_loaded(context);
   }
   // In that case these are the ones of the last manifest that did, in any process.
-  std::shared_ptr<const warehouse::PrivateTables> private_tables(const Control& control);
+  std::shared_ptr<const warehouse::PrivateTables> private_tables(const CallContext& context);
   // Of each file of results that is there.
-  std::vector<std::shared_ptr<const Outcomes>> outcomes(const Control& control);
+  std::vector<std::shared_ptr<const Outcomes>> outcomes(const CallContext& context);
 
   // Why the manifest in use may be out of date.
-  std::vector<std::string> doubts(const Control& control) { return project_.problems(control); }
-  json::Object status(std::vector<std::string>& problems, const Control& control);
+  std::vector<std::string> doubts(const CallContext& context) { return project_.problems(context); }
+  json::Object status(std::vector<std::string>& problems, const CallContext& context);
 
   // Where the file of this name may be.
-  std::vector<artifacts::Location> choices(std::string_view name) const;
+  std::vector<watched_files::Location> choices(std::string_view name) const;
 
  private:
-  Project load(artifacts::Reading& reading);
+  Project load(watched_files::LoadPass& pass);
 
   Options options_;
   store::Store& store_;
   BuiltTables built_;  // The last good one. Only load() uses it.
-  std::list<artifacts::Watched<Outcomes>> outcomes_;
-  artifacts::Watched<Project> project_;
+  std::list<watched_files::Watched<Outcomes>> outcomes_;
+  watched_files::Watched<Project> project_;
 };
 
 }  // namespace assay::catalog::dbt

@@ -64,19 +64,19 @@ Finder::Finder(const warehouse::Warehouse& warehouse, Aids aids)
 }
 
 std::shared_ptr<const Catalog> Finder::tables_of(const warehouse::Source& source,
-                                                 const Control& control) {
+                                                 const CallContext& context) {
   return std::ranges::find(live_, &source, [](const LiveCatalog& live) { return &live.source(); })
-      ->current(control);
+      ->current(context);
 }
 
 std::shared_ptr<const warehouse::PrivateTables> Finder::private_tables(
-    const Control& control) const {
+    const CallContext& context) const {
   return aids_.dbt == nullptr ? std::make_shared<const warehouse::PrivateTables>()
-                              : aids_.dbt->private_tables(control);
+                              : aids_.dbt->private_tables(context);
 }
 
 // What cannot be had is a warning, unless nothing can.
-void Finder::gather(bool includes_sources, Ranking& ranking, const Control& control) {
+void Finder::gather(bool includes_sources, Ranking& ranking, const CallContext& context) {
   std::optional<Error> failure;
   const auto attempt = [&](std::string_view what,
                            const std::function<std::shared_ptr<const Catalog>()>& get) {
@@ -89,17 +89,17 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const Control& cont
     }
   };
   if (aids_.dbt != nullptr)
-    attempt("The dbt project", [&] { return aids_.dbt->project(control)->catalog; });
-  if (!ranking.catalogs.empty()) ranking.warnings = aids_.dbt->doubts(control);
+    attempt("The dbt project", [&] { return aids_.dbt->project(context)->catalog; });
+  if (!ranking.catalogs.empty()) ranking.warnings = aids_.dbt->doubts(context);
   if (aids_.synonyms != nullptr)
-    std::ranges::move(aids_.synonyms->problems(control), std::back_inserter(ranking.warnings));
+    std::ranges::move(aids_.synonyms->problems(context), std::back_inserter(ranking.warnings));
   const bool has_others =
       aids_.dbt != nullptr ||
       std::ranges::count(warehouse_.sources(), true, &warehouse::Source::is_listed) > 1;
   for (LiveCatalog& live : live_) {
     if (!live.source().is_listed || (aids_.dbt != nullptr && !includes_sources)) continue;
     attempt("The source " + live.source().name, [&] {
-      auto tables = live.current(has_others ? control.with_timeout(kPatienceSeconds) : control);
+      auto tables = live.current(has_others ? context.with_timeout(kPatienceSeconds) : context);
       if (const auto unread =
               std::ranges::count(tables->entries(), false, &Entry::has_all_columns)) {
         ranking.warnings.push_back(fmt::format(
@@ -115,14 +115,14 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const Control& cont
 
 search::Query Finder::read(std::string_view text, std::span<const search::Index* const> indexes,
                            std::vector<const search::Thesaurus*> thesauri,
-                           const Control& control) const {
-  const auto own = aids_.synonyms == nullptr ? nullptr : aids_.synonyms->if_loaded(control);
+                           const CallContext& context) const {
+  const auto own = aids_.synonyms == nullptr ? nullptr : aids_.synonyms->if_loaded(context);
   if (own) thesauri.push_back(own.get());
   return {text, indexes, thesauri};
 }
 
 std::vector<search::Scores> Finder::score(const std::string& text, Ranking& ranking,
-                                          const Control& control) const {
+                                          const CallContext& context) const {
   std::vector<search::Scores> scores;
   std::vector<const search::Index*> indexes;
   std::vector<const search::Thesaurus*> thesauri;
@@ -132,7 +132,7 @@ std::vector<search::Scores> Finder::score(const std::string& text, Ranking& rank
     if (trim(text).empty()) scores.emplace_back(catalog->entries().size(), 1);
   }
   if (!scores.empty()) return scores;
-  const search::Query query = read(text, indexes, thesauri, control);
+  const search::Query query = read(text, indexes, thesauri, context);
   if (query.unknown_words() > 0)
     ranking.warnings.push_back(fmt::format(
         "No name or description has {} of the question's words, so check that a result fits.",
@@ -152,19 +152,20 @@ std::vector<search::Scores> Finder::score(const std::string& text, Ranking& rank
                       [&catalog](std::size_t at) { return text_to_embed(catalog->at(at)); }, own});
   }
   if (aids_.embeddings == nullptr) return scores;
-  if (auto warning = aids_.embeddings->blend(text, groups, control))
+  if (auto warning = aids_.embeddings->blend(text, groups, context))
     ranking.warnings.push_back(std::move(*warning));
   return scores;
 }
 
 // A source's table may have become private since it was listed, or be a copy of one that has.
-bool Finder::is_public(const Entry& entry, const Control& control) const {
+bool Finder::is_public(const Entry& entry, const CallContext& context) const {
   return entry.kind != Entry::Kind::kTable ||
-         !warehouse_.is_hidden(entry.source, entry.table, control);
+         !warehouse_.is_hidden(entry.source, entry.table, context);
 }
 
 // A source's table gives way to its model, and a manifest's metric to the one that can be computed.
-bool Finder::is_shown(const Entry& entry, const Ranking& ranking, const Control& control) const {
+bool Finder::is_shown(const Entry& entry, const Ranking& ranking,
+                      const CallContext& context) const {
   if (entry.kind == Entry::Kind::kMetric) {
     const auto has_it = [&](const auto& own) { return !own->named(entry.name).empty(); };
     // Only the semantic layer's go by their names alone.
@@ -175,43 +176,43 @@ bool Finder::is_shown(const Entry& entry, const Ranking& ranking, const Control&
   const Entry* model = ranking.catalogs.front()->built_as(entry.table);
   const bool has_model =
       model != nullptr && model->kind != Entry::Kind::kTable && model->source == entry.source;
-  return !has_model && is_public(entry, control);
+  return !has_model && is_public(entry, context);
 }
 
-Ranking Finder::search(const Question& question, const Control& control) {
+Ranking Finder::search(const Question& question, const CallContext& context) {
   Ranking ranking;
-  gather(question.includes_sources, ranking, control);
-  if (question.includes_sources) add_metrics(ranking, control);
-  rank(question, ranking, control);
+  gather(question.includes_sources, ranking, context);
+  if (question.includes_sources) add_metrics(ranking, context);
+  rank(question, ranking, context);
   return ranking;
 }
 
-Ranking Finder::search_metrics(const std::string& text, const Control& control) {
+Ranking Finder::search_metrics(const std::string& text, const CallContext& context) {
   Ranking ranking;
-  add_metrics(ranking, control);
+  add_metrics(ranking, context);
   if (!ranking.catalogs.empty())
-    rank({.text = text, .accepts = [](const Entry& /*entry*/) { return true; }}, ranking, control);
+    rank({.text = text, .accepts = [](const Entry& /*entry*/) { return true; }}, ranking, context);
   return ranking;
 }
 
-void Finder::add_metrics(Ranking& ranking, const Control& control) const {
+void Finder::add_metrics(Ranking& ranking, const CallContext& context) const {
   if (!aids_.metrics) return;
-  Metrics metrics = aids_.metrics(control);
+  Metrics metrics = aids_.metrics(context);
   ranking.metric_catalogs = metrics.catalogs.size();
   ranking.halted = std::move(metrics.halted);
   std::ranges::move(metrics.catalogs, std::back_inserter(ranking.catalogs));
   std::ranges::move(metrics.warnings, std::back_inserter(ranking.warnings));
 }
 
-void Finder::rank(const Question& question, Ranking& ranking, const Control& control) {
-  const std::vector<search::Scores> scores = score(question.text, ranking, control);
+void Finder::rank(const Question& question, Ranking& ranking, const CallContext& context) {
+  const std::vector<search::Scores> scores = score(question.text, ranking, context);
   const auto usage = usage_.counts();
   for (std::size_t group = 0; group < scores.size(); ++group) {
     const Catalog& catalog = *ranking.catalogs[group];
     ranking.hits.reserve(ranking.hits.size() + scores[group].size());
     for (const Entry& entry : catalog.entries()) {
       const float score = scores[group][catalog.position_of(entry)];
-      if (score == 0 || !question.accepts(entry) || !is_shown(entry, ranking, control)) continue;
+      if (score == 0 || !question.accepts(entry) || !is_shown(entry, ranking, context)) continue;
       const auto used =
           usage->empty() ? usage->end() : usage->find({entry.source, entry.table.text()});
       const std::size_t touches = used == usage->end() ? 0 : used->second;
@@ -228,18 +229,18 @@ void Finder::rank(const Question& question, Ranking& ranking, const Control& con
   }
 }
 
-Found Finder::find(std::string_view name, const Control& control) {
+Found Finder::find(std::string_view name, const CallContext& context) {
   name = trim(name);
   Ranking all;
   // The project alone; then the sources too; then those afresh, since the table may be new.
   for (int round = aids_.dbt == nullptr ? 1 : 0; round < 3; ++round) {
     if (round == 2) std::ranges::for_each(live_, &LiveCatalog::forget);
     all = {};
-    gather(/*includes_sources=*/round > 0, all, control);
+    gather(/*includes_sources=*/round > 0, all, context);
     for (const auto& catalog : all.catalogs) {
       std::vector<Found> candidates;
       for (const Entry* entry : catalog->named(name)) {
-        if (is_public(*entry, control)) candidates.push_back({catalog, entry, all.warnings});
+        if (is_public(*entry, context)) candidates.push_back({catalog, entry, all.warnings});
       }
       if (candidates.size() > 1) throw ambiguous(candidates);
       if (!candidates.empty()) return candidates.front();
@@ -248,7 +249,7 @@ Found Finder::find(std::string_view name, const Control& control) {
   std::vector<std::string> names;
   for (const auto& catalog : all.catalogs) {
     for (const Entry& entry : catalog->entries()) {
-      if (entry.has_rows() && is_public(entry, control)) names.push_back(entry.name);
+      if (entry.has_rows() && is_public(entry, context)) names.push_back(entry.name);
     }
   }
   all.warnings.insert(all.warnings.begin(), names.empty() ? "system_status says what is served."
@@ -258,31 +259,31 @@ Found Finder::find(std::string_view name, const Control& control) {
 }
 
 sql::TableName Finder::table_for(const warehouse::Source& source, const std::string& database,
-                                 const std::string& name, const Control& control) const {
+                                 const std::string& name, const CallContext& context) const {
   if (aids_.dbt != nullptr && aids_.dbt->source() == source.name && database.empty()) {
-    const auto project = aids_.dbt->project_if_loaded(control);
+    const auto project = aids_.dbt->project_if_loaded(context);
     const std::vector<const Entry*> models =
         project ? project->catalog->named(name) : std::vector<const Entry*>();
     if (models.size() == 1 && !models.front()->table.table.empty() &&
-        !source.engine->has_table({source.database({}, control), name}, control) &&
-        source.engine->has_table(models.front()->table, control))
+        !source.engine->has_table({source.database({}, context), name}, context) &&
+        source.engine->has_table(models.front()->table, context))
       return models.front()->table;
   }
-  return source.table(database, name, control);
+  return source.table(database, name, context);
 }
 
 std::optional<Found> Finder::documentation_of(const warehouse::Source& source,
                                               const sql::TableName& table,
-                                              const Control& control) const {
+                                              const CallContext& context) const {
   if (aids_.dbt == nullptr || aids_.dbt->source() != source.name) return std::nullopt;
-  const auto project = aids_.dbt->project_if_loaded(control);
+  const auto project = aids_.dbt->project_if_loaded(context);
   if (!project) return std::nullopt;
   const auto& catalog = project->catalog;
   if (const Entry* entry = catalog->built_as(table)) return Found{catalog, entry};
   // The manifest may be of another target, whose schema is not here.
   const std::vector<const Entry*> namesakes = catalog->named(table.table);
   if (namesakes.size() != 1 || !equals_ignoring_case(namesakes.front()->table.table, table.table) ||
-      source.engine->has_table(namesakes.front()->table, control))
+      source.engine->has_table(namesakes.front()->table, context))
     return std::nullopt;
   return Found{catalog, namesakes.front()};
 }

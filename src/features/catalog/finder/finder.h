@@ -46,9 +46,9 @@ class Finder {
   // Each may be null. They must outlive this.
   struct Aids {
     dbt::Target* dbt = nullptr;
-    artifacts::Watched<search::Thesaurus>* synonyms = nullptr;
+    watched_files::Watched<search::Thesaurus>* synonyms = nullptr;
     search::Embeddings* embeddings = nullptr;
-    std::function<Metrics(const Control&)> metrics;
+    std::function<Metrics(const CallContext&)> metrics;
   };
 
   struct Question {
@@ -63,34 +63,37 @@ class Finder {
   const warehouse::Warehouse& warehouse() const { return warehouse_; }
   const Aids& aids() const { return aids_; }
 
-  Ranking search(const Question& question, const Control& control);
+  Ranking search(const Question& question, const CallContext& context);
   // The semantic layer's alone. They are also among what a search that includes the sources finds.
-  Ranking search_metrics(const std::string& text, const Control& control);
+  Ranking search_metrics(const std::string& text, const CallContext& context);
   // Throws NOT_FOUND with the nearest names, alike for one that is private or out of scope.
-  Found find(std::string_view name, const Control& control);
+  Found find(std::string_view name, const CallContext& context);
   // As Source::table(), but a model's name also stands for its table.
   sql::TableName table_for(const warehouse::Source& source, const std::string& database,
-                           const std::string& name, const Control& control) const;
+                           const std::string& name, const CallContext& context) const;
   // The dbt entry that documents a table, if any does.
   std::optional<Found> documentation_of(const warehouse::Source& source,
-                                        const sql::TableName& table, const Control& control) const;
-  std::shared_ptr<const Catalog> tables_of(const warehouse::Source& source, const Control& control);
+                                        const sql::TableName& table,
+                                        const CallContext& context) const;
+  std::shared_ptr<const Catalog> tables_of(const warehouse::Source& source,
+                                           const CallContext& context);
 
   // Never null.
-  std::shared_ptr<const warehouse::PrivateTables> private_tables(const Control& control) const;
+  std::shared_ptr<const warehouse::PrivateTables> private_tables(const CallContext& context) const;
 
   // Of `indexes` and their thesauri, with the operator's synonyms.
   search::Query read(std::string_view text, std::span<const search::Index* const> indexes,
-                     std::vector<const search::Thesaurus*> thesauri, const Control& control) const;
+                     std::vector<const search::Thesaurus*> thesauri,
+                     const CallContext& context) const;
 
  private:
-  void gather(bool includes_sources, Ranking& ranking, const Control& control);
+  void gather(bool includes_sources, Ranking& ranking, const CallContext& context);
   std::vector<search::Scores> score(const std::string& text, Ranking& ranking,
-                                    const Control& control) const;
-  void add_metrics(Ranking& ranking, const Control& control) const;
-  void rank(const Question& question, Ranking& ranking, const Control& control);
-  bool is_public(const Entry& entry, const Control& control) const;
-  bool is_shown(const Entry& entry, const Ranking& ranking, const Control& control) const;
+                                    const CallContext& context) const;
+  void add_metrics(Ranking& ranking, const CallContext& context) const;
+  void rank(const Question& question, Ranking& ranking, const CallContext& context);
+  bool is_public(const Entry& entry, const CallContext& context) const;
+  bool is_shown(const Entry& entry, const Ranking& ranking, const CallContext& context) const;
 
   const warehouse::Warehouse& warehouse_;
   Aids aids_;

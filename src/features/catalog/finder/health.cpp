@@ -25,18 +25,18 @@ std::string second_of(const Outcome& outcome) {
 
 class Elementary {
  public:
-  Elementary(const warehouse::Source& source, std::string database, Control control)
-      : source_(source), database_(std::move(database)), control_(std::move(control)) {}
+  Elementary(const warehouse::Source& source, std::string database, CallContext context)
+      : source_(source), database_(std::move(database)), context_(std::move(context)) {}
 
   // The latest for each id, among the rows whose `key` is one of `wanted`. Its versions differ in
   // their columns, so all but the key, the status and the time may be missing.
   Outcomes latest(const char* name, const char* key, std::span<const std::string> wanted,
                   const char* id, const char* time) const {
     const sql::TableName table{database_, name};
-    if (wanted.empty() || !source_.may_read(table, control_) ||
-        !source_.engine->has_table(table, control_))
+    if (wanted.empty() || !source_.may_read(table, context_) ||
+        !source_.engine->has_table(table, context_))
       return {};
-    const auto columns = source_.engine->describe(table, control_).columns;
+    const auto columns = source_.engine->describe(table, context_).columns;
     const auto if_there = [&](const char* column, const char* otherwise) {
       return std::ranges::count(columns, column, &engine::ColumnDescription::name) > 0 ? column
                                                                                        : otherwise;
@@ -53,7 +53,7 @@ class Elementary {
                                              .parameters = std::move(bound.parameters),
                                              .tables = {table},
                                              .is_select = true},
-                                            control_);
+                                            context_);
     Outcomes outcomes;
     for (const auto& row : rows) {
       const Outcome outcome{to_lower(row.at(1)), row.at(2), row.at(3) == "null" ? "" : row.at(3),
@@ -68,7 +68,7 @@ class Elementary {
  private:
   const warehouse::Source& source_;
   std::string database_;
-  Control control_;
+  CallContext context_;
 };
 
 struct Evidence {
@@ -79,9 +79,9 @@ struct Evidence {
 };
 
 Evidence from_files(const Entry& entry, std::span<const std::string> checked, dbt::Target& target,
-                    const Control& control) {
+                    const CallContext& context) {
   Evidence evidence;
-  for (const auto& file : target.outcomes(control)) {
+  for (const auto& file : target.outcomes(context)) {
     const auto take = [&](const std::string& id, Outcomes& into) {
       if (const auto found = file->find(id); found != file->end()) into.insert(*found);
     };
@@ -170,7 +170,7 @@ const char* verdict_on(const Evidence& evidence, const Entry& entry) {
 }  // namespace
 
 json::Object health_of(const Found& found, Finder& finder, std::vector<std::string>& warnings,
-                       const Control& control) {
+                       const CallContext& context) {
   const Entry& entry = *found.entry;
   dbt::Target& target = *finder.aids().dbt;
   std::vector<const Entry*> sources;
@@ -181,14 +181,14 @@ json::Object health_of(const Found& found, Finder& finder, std::vector<std::stri
       checked.push_back(sources.emplace_back(relative.entry)->id);
   }
 
-  Evidence evidence = from_files(entry, checked, target, control);
-  const auto project = target.project(control);
+  Evidence evidence = from_files(entry, checked, target, context);
+  const auto project = target.project(context);
   const std::string& database = project->elementary_database;
   try {
     if (!database.empty()) {
       fill_in(evidence, entry, checked,
               {finder.warehouse().source(entry.source), database,
-               control.with_timeout(kElementarySeconds)});
+               context.with_timeout(kElementarySeconds)});
     }
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;

@@ -77,19 +77,19 @@ std::shared_ptr<LiveCatalog::View> LiveCatalog::view_of(const std::string& role)
   return view;
 }
 
-std::shared_ptr<const Catalog> LiveCatalog::current(const Control& control) {
-  const std::shared_ptr<View> view = view_of(control.database_role());
-  const auto lock = lock_patiently(view->mutex, control);
+std::shared_ptr<const Catalog> LiveCatalog::current(const CallContext& context) {
+  const std::shared_ptr<View> view = view_of(context.database_role());
+  const auto lock = lock_or_give_up(view->mutex, context);
   if (view->catalog && view->age.seconds() < view->kept_seconds) return view->catalog;
   const Stopwatch stopwatch;
-  std::vector<engine::TableOutline> outlines = source_.engine->outlines(control);
+  std::vector<engine::TableOutline> outlines = source_.engine->outlines(context);
   // The first reading also connects, which says nothing of the next.
   view->kept_seconds =
       std::min(stopwatch.seconds() / (view->catalog ? kDuty : 1), kLongestKeptSeconds);
   view->age = {};
   if (!view->catalog || outlines != view->outlines) {
     view->catalog = std::make_shared<const Catalog>(
-        entries_of(outlines, source_, source_.engine->default_database(control)));
+        entries_of(outlines, source_, source_.engine->default_database(context)));
     view->outlines = std::move(outlines);
   }
   return view->catalog;

@@ -16,7 +16,7 @@ class LiveCatalog {
 
   const warehouse::Source& source() const { return source_; }
   // As of a moment ago: the slower the source's catalog, the longer, up to a minute.
-  std::shared_ptr<const Catalog> current(const Control& control);
+  std::shared_ptr<const Catalog> current(const CallContext& context);
   void forget();
 
  private:

@@ -26,7 +26,7 @@ std::vector<std::string> group_of(const YAML::Node& word, const YAML::Node& othe
 
 }  // namespace
 
-search::Thesaurus read_synonyms(const artifacts::Artifact& artifact) {
+search::Thesaurus read_synonyms(const watched_files::Artifact& artifact) {
   const char* example = "Write a line like: churn: [attrition, lost customers]";
   search::Thesaurus thesaurus;
   try {

@@ -10,7 +10,7 @@
 namespace assay::catalog {
 namespace {
 
-using artifacts::JsonCursor;
+using watched_files::JsonCursor;
 
 constexpr std::size_t kMaxFiles = 20'000;
 constexpr std::size_t kMaxFolderDepth = 32;
@@ -50,7 +50,7 @@ std::string without_markup(std::string_view html) {
   return std::string(trim(text));
 }
 
-void read_index(artifacts::Artifact artifact, std::vector<Section>& sections) {
+void read_index(watched_files::Artifact artifact, std::vector<Section>& sections) {
   const auto read_entry = [&](JsonCursor fields) {
     Section section;
     fields.members([&](std::string_view key, JsonCursor value) {
@@ -74,19 +74,19 @@ void read_index(artifacts::Artifact artifact, std::vector<Section>& sections) {
                          "Give a MkDocs search_index.json, or a folder of Markdown.");
 }
 
-void add_page(const std::string& page, const artifacts::Artifact& artifact,
+void add_page(const std::string& page, const watched_files::Artifact& artifact,
               std::vector<Section>& sections) {
   if (!is_utf8(artifact.text)) throw artifact.fault("it is not UTF-8");
   std::ranges::move(split_markdown(page, artifact.text), std::back_inserter(sections));
 }
 
 // A link could lead to any file on the machine, so none is followed out of the folder.
-void read_folder(artifacts::Reading& reading, const fs::path& root,
+void read_folder(watched_files::LoadPass& pass, const fs::path& root,
                  std::vector<Section>& sections) {
   std::size_t files = 0;
   const std::function<void(const fs::path&, std::size_t)> visit = [&](const fs::path& folder,
                                                                       std::size_t depth) {
-    for (const fs::path& path : reading.list(folder)) {
+    for (const fs::path& path : pass.list(folder)) {
       std::error_code ignored;
       const std::string name = path.filename();
       if (name.starts_with('.') || name == "node_modules" ||
@@ -98,15 +98,16 @@ void read_folder(artifacts::Reading& reading, const fs::path& root,
           !is_one_of(to_lower(path.extension().string()), {".md", ".mdx", ".markdown", ".txt"}))
         continue;
       if (++files > kMaxFiles)
-        throw artifacts::Artifact{root}.fault(fmt::format("it has more than {} pages", kMaxFiles));
+        throw watched_files::Artifact{root}.fault(
+            fmt::format("it has more than {} pages", kMaxFiles));
       try {
         if (fs::file_size(path, ignored) > kMaxPageBytes)
-          throw artifacts::Artifact{path}.fault("it is larger than " +
-                                                readable_size(kMaxPageBytes));
+          throw watched_files::Artifact{path}.fault("it is larger than " +
+                                                    readable_size(kMaxPageBytes));
         add_page(path.lexically_relative(root),
-                 reading.read(std::array{artifacts::Location(path.string())}), sections);
+                 pass.read(std::array{watched_files::Location(path.string())}), sections);
       } catch (const Error& error) {
-        reading.report(error);
+        pass.report(error);
       }
     }
   };
@@ -151,14 +152,14 @@ std::vector<Section> split_markdown(const std::string& page, std::string_view te
   return sections;
 }
 
-Docs Docs::read(artifacts::Reading& reading, const artifacts::Location& location) {
+Docs Docs::read(watched_files::LoadPass& pass, const watched_files::Location& location) {
   Docs docs;
   if (!location.url() && location.is_folder()) {
-    read_folder(reading, location.path(), docs.sections);
+    read_folder(pass, location.path(), docs.sections);
   } else {
-    const artifacts::Location file =
+    const watched_files::Location file =
         location.is_folder() ? location.child("search/search_index.json") : location;
-    artifacts::Artifact artifact = reading.read({&file, 1});
+    watched_files::Artifact artifact = pass.read({&file, 1});
     const std::string name = fs::path(artifact.origin).filename();
     if (to_lower(name).find(".json") == std::string::npos) {
       add_page(name, artifact, docs.sections);

@@ -24,7 +24,7 @@ std::vector<Section> split_markdown(const std::string& page, std::string_view te
 struct Docs {
   // From a folder of Markdown and text files, one such file, a MkDocs search_index.json or a
   // semantic_docs_index.json.
-  static Docs read(artifacts::Reading& reading, const artifacts::Location& location);
+  static Docs read(watched_files::LoadPass& pass, const watched_files::Location& location);
 
   std::vector<Section> sections;
   search::Index index;

@@ -8,7 +8,7 @@
 namespace assay::catalog {
 namespace {
 
-using artifacts::JsonCursor;
+using watched_files::JsonCursor;
 
 Lesson read_lesson(std::string_view id, JsonCursor fields) {
   Lesson lesson{std::string(id)};
@@ -46,7 +46,7 @@ bool has_word(std::string_view text, std::string_view word) {
 
 }  // namespace
 
-Lessons Lessons::read(artifacts::Artifact artifact) {
+Lessons Lessons::read(watched_files::Artifact artifact) {
   Lessons made;
   std::string version = "1";
   bool has_lessons = false;

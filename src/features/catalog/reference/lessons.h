@@ -24,7 +24,7 @@ struct Lesson {
 // or 2.
 struct Lessons {
   // Throws UNAVAILABLE.
-  static Lessons read(artifacts::Artifact artifact);
+  static Lessons read(watched_files::Artifact artifact);
 
   // Whether the model's contract names the lesson, or the lesson's text the model.
   bool concerns(const Lesson& lesson, const std::string& model) const;

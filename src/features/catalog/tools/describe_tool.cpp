@@ -3,6 +3,7 @@
 #include "features/catalog/finder/statistics.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
@@ -63,7 +64,7 @@ bool is_computed_when_read(const std::string& engine) {
 
 // For the columns that `reply` has, in the room that is left.
 void add_statistics(json::Object& reply, const Finder& finder, const Source& source,
-                    const sql::TableName& table, warehouse::Room& room, Call& call) {
+                    const sql::TableName& table, toolkit::ReplyBudget& budget, Call& call) {
   std::vector<std::string> names;
   for (const json::Value& column : reply["columns"].as_array()) {
     const bool is_state = json::text_of(column.at("type")).starts_with("AggregateFunction");
@@ -71,14 +72,14 @@ void add_statistics(json::Object& reply, const Finder& finder, const Source& sou
       names.emplace_back(json::text_of(column.at("name")));
   }
   if (names.empty()) return;
-  const auto note = [&](const std::string& text) { room.add(reply["notes"], json::Value(text)); };
+  const auto note = [&](const std::string& text) { budget.add(reply["notes"], json::Value(text)); };
   Statistics statistics;
   try {
-    const warehouse::Admitted sample = warehouse::admit(
+    const warehouse::Admitted sample = toolkit::admit(
         finder.warehouse(),
         {.sql = sample_sql(source.engine->dialect(), table, names), .source = source.name}, call);
     statistics = sample_statistics(
-        sample.under(finder.warehouse().timed(call.control).with_timeout(Statistics::kSeconds),
+        sample.under(finder.warehouse().timed(call.context).with_timeout(Statistics::kSeconds),
                      /*is_long=*/false));
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
@@ -92,7 +93,7 @@ void add_statistics(json::Object& reply, const Finder& finder, const Source& sou
                      statistics.rows));
   json::Value spent = json::Array();
   for (std::size_t at = 0; at < statistics.columns.size() &&
-                           room.add(spent, json::Object{{names[at], statistics.columns[at]}});
+                           budget.add(spent, json::Object{{names[at], statistics.columns[at]}});
        ++at)
     reply["column_stats"].as_object()[names[at]] = std::move(statistics.columns[at]);
   if (reply["column_stats"].as_object().size() < reply["columns"].as_array().size())
@@ -101,21 +102,21 @@ void add_statistics(json::Object& reply, const Finder& finder, const Source& sou
 
 json::Object describe_table(Finder& finder, const DescribeArguments& arguments, Call& call) {
   const Source& source = finder.warehouse().source(arguments.source);
-  const Control control = finder.warehouse().timed(call.control);
+  const CallContext context = finder.warehouse().timed(call.context);
   const sql::TableName table =
-      finder.table_for(source, arguments.database, arguments.table, control);
+      finder.table_for(source, arguments.database, arguments.table, context);
   const warehouse::Origin origin{.source = source.name, .tables = {table}};
   warehouse::note_tables(call.trail, std::array{table.text()},
                          finder.warehouse().trace({&origin, 1}));
   const std::string scope = source.name + '\n' + table.text();
   const std::size_t first =
       parse_number<std::size_t>(read_page_token(scope, arguments.page_token)).value_or(0);
-  engine::TableDescription description = source.engine->describe(table, control);
+  engine::TableDescription description = source.engine->describe(table, context);
 
-  const std::optional<Found> model = finder.documentation_of(source, table, control);
+  const std::optional<Found> model = finder.documentation_of(source, table, context);
   if (model) add_docs(description, *model->entry, table);
   const json::Value health =
-      model ? json::Value(health_of(*model, finder, description.warnings, control)) : json::Value();
+      model ? json::Value(health_of(*model, finder, description.warnings, context)) : json::Value();
   if (is_one_of(json::text_of(json::member(health, "status")), {"failing", "warning"}))
     description.warnings.emplace_back(
         "dbt last saw a failed run or test, or stale data, for this table. See health.");
@@ -140,19 +141,19 @@ json::Object describe_table(Finder& finder, const DescribeArguments& arguments, 
       {"stats_rows", nullptr},
       {"stats_are_partial", nullptr},
       {"freshness",
-       freshness_of(source.engine->summarize(table.database, {&table.table, 1}, control).at(0),
+       freshness_of(source.engine->summarize(table.database, {&table.table, 1}, context).at(0),
                     health)},
       {"health", health},
       {"next_page_token", nullptr},
       {"notes", json::Array()},
       {"warnings", json::Array()}};
-  warehouse::Room room(reply_bytes, reply);
-  room.add_remarks(reply["warnings"], description.warnings);
-  room.add_remarks(reply["notes"], description.notes);
+  toolkit::ReplyBudget budget(reply_bytes, reply);
+  budget.add_remarks(reply["warnings"], description.warnings);
+  budget.add_remarks(reply["notes"], description.notes);
   for (std::size_t index = first; index < description.columns.size(); ++index) {
     engine::ColumnDescription& column = description.columns[index];
     column.comment = abbreviate(column.comment, reply_bytes / 8);
-    if (room.add(reply["columns"], warehouse::column_entry(column))) continue;
+    if (budget.add(reply["columns"], toolkit::column_entry(column))) continue;
     if (index == first)
       throw Error(ErrorCode::kTooLarge, "Not one column fits a reply.",
                   "Raise ASSAY_MAX_RESPONSE_BYTES.");
@@ -162,7 +163,7 @@ json::Object describe_table(Finder& finder, const DescribeArguments& arguments, 
                     description.columns.size() - index));
     return reply;
   }
-  if (samples) add_statistics(reply, finder, source, table, room, call);
+  if (samples) add_statistics(reply, finder, source, table, budget, call);
   return reply;
 }
 
@@ -176,10 +177,10 @@ void add_describe_tool(mcp::Registry& registry, Finder& finder) {
                      "freshness, and any warnings about its data. "
                      "Do this before writing SQL for it.",
                      mcp::Listing::kWithCore),
-      {warehouse::table_argument<DescribeArguments>(),
-       warehouse::database_argument<DescribeArguments>(),
-       warehouse::source_argument<DescribeArguments>(),
-       warehouse::page_token_argument<DescribeArguments>(),
+      {toolkit::table_argument<DescribeArguments>(),
+       toolkit::database_argument<DescribeArguments>(),
+       toolkit::source_argument<DescribeArguments>(),
+       toolkit::page_token_argument<DescribeArguments>(),
        A("lean", &DescribeArguments::lean, "Read no rows, and give no column_stats."),
        A("sample_views", &DescribeArguments::sample_views, "Give column_stats for a view too.")},
       std::bind_front(describe_table, std::ref(finder))));

@@ -28,11 +28,11 @@ std::string_view best_passage(std::string_view text, const std::string& query) {
 
 }  // namespace
 
-ShownDocs::ShownDocs(Finder& finder, artifacts::Watched<Docs>& docs, const Control& control)
+ShownDocs::ShownDocs(Finder& finder, watched_files::Watched<Docs>& docs, const CallContext& context)
     : finder_(finder),
-      control_(control),
-      docs_(docs.current(control)),
-      hidden_(finder.private_tables(control)) {}
+      context_(context),
+      docs_(docs.current(context)),
+      hidden_(finder.private_tables(context)) {}
 
 bool ShownDocs::is_shown(const Section& section) const {
   return hidden_->empty() ||
@@ -50,7 +50,7 @@ std::vector<const Section*> ShownDocs::sections() const {
 std::vector<search::Match> ShownDocs::search(const std::string& query,
                                              std::vector<std::string>& warnings) const {
   search::Scores scores =
-      finder_.read(query, std::array{&docs_->index}, {}, control_).score(docs_->index);
+      finder_.read(query, std::array{&docs_->index}, {}, context_).score(docs_->index);
   if (search::Embeddings* embeddings = finder_.aids().embeddings;
       embeddings != nullptr && !trim(query).empty()) {
     const auto text_of = [this](std::size_t at) {
@@ -59,7 +59,7 @@ std::vector<search::Match> ShownDocs::search(const std::string& query,
     };
     auto warning = embeddings->blend(
         query, std::array{search::Embeddings::Documents{*docs_->vectors, text_of, scores}},
-        control_);
+        context_);
     if (warning && !contains(warnings, *warning)) warnings.push_back(std::move(*warning));
   }
   std::vector<search::Match> matches = search::ranked(scores);
@@ -77,12 +77,12 @@ json::Object ShownDocs::describe(const search::Match& match, const std::string& 
           {"score", rounded(match.score)}};
 }
 
-json::Array top_docs(Finder& finder, artifacts::Watched<Docs>* docs, const std::string& query,
-                     std::vector<std::string>& warnings, const Control& control) {
+json::Array top_docs(Finder& finder, watched_files::Watched<Docs>* docs, const std::string& query,
+                     std::vector<std::string>& warnings, const CallContext& context) {
   json::Array top;
   if (docs == nullptr) return top;
   try {
-    const ShownDocs shown(finder, *docs, control);
+    const ShownDocs shown(finder, *docs, context);
     for (const search::Match& match : shown.search(query, warnings)) {
       if (top.size() == 3) break;
       top.push_back(shown.describe(match, query));

@@ -8,7 +8,7 @@ namespace assay::catalog {
 // Docs as callers may know them: without the pages of private models, or their names.
 class ShownDocs {
  public:
-  ShownDocs(Finder& finder, artifacts::Watched<Docs>& docs, const Control& control);
+  ShownDocs(Finder& finder, watched_files::Watched<Docs>& docs, const CallContext& context);
 
   std::vector<const Section*> sections() const;
   // Every match, best first.
@@ -22,13 +22,13 @@ class ShownDocs {
   bool is_shown(const Section& section) const;
 
   Finder& finder_;
-  Control control_;
+  CallContext context_;
   std::shared_ptr<const Docs> docs_;
   std::shared_ptr<const warehouse::PrivateTables> hidden_;
 };
 
 // The three best sections, if there are docs. A failure is a warning.
-json::Array top_docs(Finder& finder, artifacts::Watched<Docs>* docs, const std::string& query,
-                     std::vector<std::string>& warnings, const Control& control);
+json::Array top_docs(Finder& finder, watched_files::Watched<Docs>* docs, const std::string& query,
+                     std::vector<std::string>& warnings, const CallContext& context);
 
 }  // namespace assay::catalog

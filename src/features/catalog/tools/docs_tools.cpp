@@ -2,6 +2,7 @@
 #include "features/catalog/tools/docs_search.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
@@ -24,7 +25,7 @@ template <class Arguments>
 std::vector<Argument<Arguments>> text_arguments(std::vector<Argument<Arguments>> first = {}) {
   first.push_back(Argument<Arguments>("max_chars", &Arguments::max_chars, "Most characters a page.")
                       .between(1, std::nullopt));
-  first.push_back(warehouse::page_token_argument<Arguments>());
+  first.push_back(toolkit::page_token_argument<Arguments>());
   return first;
 }
 
@@ -79,9 +80,9 @@ std::string whole_text(const ShownDocs& docs) {
 
 }  // namespace
 
-void add_docs_tools(mcp::Registry& registry, Finder& finder, artifacts::Watched<Docs>& docs) {
+void add_docs_tools(mcp::Registry& registry, Finder& finder, watched_files::Watched<Docs>& docs) {
   const auto shown = [&finder, &docs](const Call& call) {
-    return ShownDocs(finder, docs, finder.warehouse().timed(call.control));
+    return ShownDocs(finder, docs, finder.warehouse().timed(call.context));
   };
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
   using S = Argument<SearchArguments>;
@@ -90,12 +91,12 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, artifacts::Watched<
                      "Search the team's documentation. Read a result with get_doc_chunk."),
       {S("topic", &SearchArguments::topic, "A question, or a few words.").required(),
        S("limit", &SearchArguments::limit, "Most results a page.").between(1, 50),
-       warehouse::page_token_argument<SearchArguments>()},
+       toolkit::page_token_argument<SearchArguments>()},
       [shown, reply_bytes](const SearchArguments& arguments, Call& call) {
         const ShownDocs all = shown(call);
         std::vector<std::string> warnings;
         const std::vector<search::Match> matches = all.search(arguments.topic, warnings);
-        return with_page(
+        return toolkit::with_page(
             {},
             {"results", matches.size(),
              [&](std::size_t at) { return all.describe(matches[at], arguments.topic); },
@@ -111,25 +112,25 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, artifacts::Watched<
                .required()}),
       [shown, reply_bytes](const ChunkArguments& arguments, Call& call) {
         const auto [title, text] = title_and_text(shown(call), arguments.location);
-        return with_text({{"location", arguments.location}, {"title", brief(title, 200)}}, text,
-                         arguments.max_chars, arguments.page_token, reply_bytes);
+        return toolkit::with_text({{"location", arguments.location}, {"title", brief(title, 200)}},
+                                  text, arguments.max_chars, arguments.page_token, reply_bytes);
       }));
   registry.add(mcp::make_tool<ChunkArguments>(
       discovery_tool("docs", "get_docs_overview", "List the docs' pages",
                      "List the pages of the team's documentation, with their locations."),
       text_arguments<ChunkArguments>(),
       [shown, reply_bytes](const ChunkArguments& arguments, Call& call) {
-        return with_text({}, contents_of(shown(call), 0), arguments.max_chars, arguments.page_token,
-                         reply_bytes);
+        return toolkit::with_text({}, contents_of(shown(call), 0), arguments.max_chars,
+                                  arguments.page_token, reply_bytes);
       }));
   registry.add(mcp::make_tool<BulkArguments>(
       discovery_tool("docs", "get_docs_context", "Read the docs in bulk",
                      "Read the opening of each page of the team's documentation, or all of it."),
       text_arguments<BulkArguments>({{"full", &BulkArguments::full, "Give every page whole."}}),
       [shown, reply_bytes](const BulkArguments& arguments, Call& call) {
-        return with_text({},
-                         arguments.full ? whole_text(shown(call)) : contents_of(shown(call), 400),
-                         arguments.max_chars, arguments.page_token, reply_bytes);
+        return toolkit::with_text(
+            {}, arguments.full ? whole_text(shown(call)) : contents_of(shown(call), 400),
+            arguments.max_chars, arguments.page_token, reply_bytes);
       }));
 }
 
@@ -140,9 +141,9 @@ void add_rules_tool(mcp::Registry& registry, const Finder& finder, QueryRules ru
                      "Read ClickHouse's own best practices for writing fast SQL."),
       text_arguments<RulesArguments>(),
       [&finder, rules = std::move(rules)](const RulesArguments& arguments, Call& /*call*/) {
-        return with_text({{"source_ref", json::string_or_null(rules.revision)}}, rules.text,
-                         arguments.max_chars, arguments.page_token,
-                         finder.warehouse().limits().reply_bytes);
+        return toolkit::with_text({{"source_ref", json::string_or_null(rules.revision)}},
+                                  rules.text, arguments.max_chars, arguments.page_token,
+                                  finder.warehouse().limits().reply_bytes);
       }));
 }
 

@@ -3,6 +3,7 @@
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
 #include "server/mcp/tool_search.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
@@ -98,17 +99,17 @@ std::pair<const char*, json::Object> advise(const Coverage& coverage, const Rank
           "No table matches, and no metric that can run. Try other words, or list what there is.")};
 }
 
-json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearch& tool_search,
+json::Object find(Finder& finder, watched_files::Watched<Docs>* docs, mcp::ToolSearch& tool_search,
                   const FindArguments& arguments, Call& call) {
   const std::string mode = to_lower(arguments.mode);
   if (!is_one_of(mode, {"auto", "answer", "chart", "report"}))
     throw Error(ErrorCode::kInvalidArgument, "mode must be auto, answer, chart or report.",
                 "Leave it out for auto.");
-  const Control control = finder.warehouse().timed(call.control);
+  const CallContext context = finder.warehouse().timed(call.context);
   Ranking ranking =
       finder.search({arguments.query, /*includes_sources=*/true,
                      [](const Entry& entry) { return entry.kind != Entry::Kind::kExposure; }},
-                    control);
+                    context);
   std::vector<Hit> models;
   json::Array metrics;
   for (const Hit& hit : ranking.hits) {
@@ -129,28 +130,28 @@ json::Object find(Finder& finder, artifacts::Watched<Docs>* docs, mcp::ToolSearc
   for (const auto& match : std::span(tools).first(
            std::min<std::size_t>({tools.size(), 3, static_cast<std::size_t>(arguments.limit)})))
     top_tools.push_back(describe_tool(*match.tool));
-  const json::Array pages = top_docs(finder, docs, arguments.query, ranking.warnings, control);
-  Ranking governed = finder.search_metrics(without_time_phrases(arguments.query), control);
+  const json::Array pages = top_docs(finder, docs, arguments.query, ranking.warnings, context);
+  Ranking governed = finder.search_metrics(without_time_phrases(arguments.query), context);
   std::erase_if(governed.hits, [&](const Hit& hit) { return !governed.can_run(hit); });
   const auto [route, next] =
       advise(cover(arguments.query, governed.hits), governed, models, tools, pages);
-  return with_page({{"query", abbreviate(arguments.query, 300)},
-                    {"mode", mode},
-                    {"route", route},
-                    {"recommended_action", next},
-                    {"top_tools", std::move(top_tools)},
-                    {"top_docs", pages},
-                    {"top_metrics", std::move(metrics)},
-                    {"total_metrics", ranking.hits.size() - models.size()}},
-                   {"top_models", models.size(),
-                    [&](std::size_t at) { return describe_model(ranking, models[at]); },
-                    static_cast<std::size_t>(arguments.limit)},
-                   ranking.warnings, finder.warehouse().limits().reply_bytes);
+  return toolkit::with_page({{"query", abbreviate(arguments.query, 300)},
+                             {"mode", mode},
+                             {"route", route},
+                             {"recommended_action", next},
+                             {"top_tools", std::move(top_tools)},
+                             {"top_docs", pages},
+                             {"top_metrics", std::move(metrics)},
+                             {"total_metrics", ranking.hits.size() - models.size()}},
+                            {"top_models", models.size(),
+                             [&](std::size_t at) { return describe_model(ranking, models[at]); },
+                             static_cast<std::size_t>(arguments.limit)},
+                            ranking.warnings, finder.warehouse().limits().reply_bytes);
 }
 
 }  // namespace
 
-void add_find_tool(mcp::Registry& registry, Finder& finder, artifacts::Watched<Docs>* docs) {
+void add_find_tool(mcp::Registry& registry, Finder& finder, watched_files::Watched<Docs>* docs) {
   using A = Argument<FindArguments>;
   registry.add(mcp::make_tool<FindArguments>(
       discovery_tool("catalog", "find", "Find the data for a question",

@@ -2,13 +2,14 @@
 #include "features/catalog/lineage.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
 
-using artifacts::Watched;
 using mcp::Argument;
 using mcp::Call;
+using watched_files::Watched;
 
 constexpr std::size_t kMaxModels = 50;
 constexpr std::size_t kNamed = 20;
@@ -17,15 +18,15 @@ constexpr std::size_t kNamed = 20;
 class Knowledge {
  public:
   Knowledge(Finder& finder, Watched<Lessons>& lessons, const Call& call)
-      : control(finder.warehouse().timed(call.control)),
-        all(lessons.current(control)),
-        hidden(finder.private_tables(control)),
+      : context(finder.warehouse().timed(call.context)),
+        all(lessons.current(context)),
+        hidden(finder.private_tables(context)),
         finder_(finder) {}
 
   // With no entry when only the lessons know the model.
   std::pair<std::string, Found> model(const std::string& name) const {
     try {
-      Found found = finder_.find(name, control);
+      Found found = finder_.find(name, context);
       return {found.entry->name, std::move(found)};
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled || finder_.aids().dbt != nullptr) throw;
@@ -41,7 +42,7 @@ class Knowledge {
     return value;
   }
 
-  const Control control;
+  const CallContext context;
   const std::shared_ptr<const Lessons> all;
   const std::shared_ptr<const warehouse::PrivateTables> hidden;
 
@@ -69,7 +70,7 @@ json::Object search_knowledge(Finder& finder, Watched<Lessons>& lessons,
   std::vector<search::Match> matches = search::ranked(
       trim(arguments.query).empty()
           ? search::Scores(all.lessons.size(), 1)
-          : finder.read(arguments.query, std::array{&all.index}, {}, knowledge.control)
+          : finder.read(arguments.query, std::array{&all.index}, {}, knowledge.context)
                 .score(all.index));
   std::ranges::stable_partition(matches, applies);
   const auto item = [&](std::size_t at) {
@@ -85,10 +86,11 @@ json::Object search_knowledge(Finder& finder, Watched<Lessons>& lessons,
                      {"concerns_model", applies(matches[at])},
                      {"score", rounded(matches[at].score)}});
   };
-  return with_page({},
-                   {"results", matches.size(), item, static_cast<std::size_t>(arguments.limit),
-                    arguments.query + '\n' + model, arguments.page_token},
-                   {}, reply_bytes);
+  return toolkit::with_page(
+      {},
+      {"results", matches.size(), item, static_cast<std::size_t>(arguments.limit),
+       arguments.query + '\n' + model, arguments.page_token},
+      {}, reply_bytes);
 }
 
 struct ChangeArguments {
@@ -138,17 +140,17 @@ json::Object change_context(Finder& finder, Watched<Lessons>& lessons,
   for (const std::string& name : names) {
     if (!trim(name).empty()) models.push_back(knowledge.model(std::string(trim(name))));
   }
-  return with_page({{"task", abbreviate(arguments.task)}},
-                   {.list = "models",
-                    .total = models.size(),
-                    .item =
-                        [&](std::size_t at) {
-                          return context_of(knowledge, models[at].first, models[at].second,
-                                            arguments.lineage_depth);
-                        },
-                    .scope = "change\n" + arguments.models,
-                    .token = arguments.page_token},
-                   {}, finder.warehouse().limits().reply_bytes);
+  return toolkit::with_page({{"task", abbreviate(arguments.task)}},
+                            {.list = "models",
+                             .total = models.size(),
+                             .item =
+                                 [&](std::size_t at) {
+                                   return context_of(knowledge, models[at].first, models[at].second,
+                                                     arguments.lineage_depth);
+                                 },
+                             .scope = "change\n" + arguments.models,
+                             .token = arguments.page_token},
+                            {}, finder.warehouse().limits().reply_bytes);
 }
 
 }  // namespace
@@ -162,7 +164,7 @@ void add_knowledge_tools(mcp::Registry& registry, Finder& finder, Watched<Lesson
       {query_argument<SearchArguments>().required(),
        S("model_name", &SearchArguments::model_name, "Put this model's lessons first."),
        S("limit", &SearchArguments::limit, "Most results a page.").between(1, 25),
-       warehouse::page_token_argument<SearchArguments>()},
+       toolkit::page_token_argument<SearchArguments>()},
       std::bind_front(search_knowledge, std::ref(finder), std::ref(lessons))));
   using C = Argument<ChangeArguments>;
   registry.add(mcp::make_tool<ChangeArguments>(
@@ -172,7 +174,7 @@ void add_knowledge_tools(mcp::Registry& registry, Finder& finder, Watched<Lesson
       {C("models", &ChangeArguments::models, "Their names, with commas between.").required(),
        C("task", &ChangeArguments::task, "What you mean to do. It is only repeated in the reply."),
        C("lineage_depth", &ChangeArguments::lineage_depth, "Steps of lineage.").between(0, 5),
-       warehouse::page_token_argument<ChangeArguments>()},
+       toolkit::page_token_argument<ChangeArguments>()},
       std::bind_front(change_context, std::ref(finder), std::ref(lessons))));
 }
 

@@ -1,6 +1,7 @@
 #include "features/catalog/lineage.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
@@ -28,15 +29,15 @@ struct ClosureArguments {
 
 json::Object closure(Finder& finder, Direction direction, const ClosureArguments& arguments,
                      Call& call) {
-  const Control control = finder.warehouse().timed(call.control);
-  const Found found = finder.find(arguments.model_name, control);
+  const CallContext context = finder.warehouse().timed(call.context);
+  const Found found = finder.find(arguments.model_name, context);
   std::vector<Relative> relatives = relatives_of(*found.catalog, *found.entry, direction);
   std::vector<std::string> warnings = warnings_of(found, relatives);
   std::shared_ptr<const Catalog> live;
   try {
     if (direction == Direction::kDownstream && found.entry->kind != Entry::Kind::kTable) {
       live = finder.tables_of(finder.warehouse().source(found.entry->source),
-                              control.with_timeout(kPatienceSeconds));
+                              context.with_timeout(kPatienceSeconds));
       add_unmanaged_views(*found.catalog, *found.entry, *live, relatives);
     }
   } catch (const Error& error) {
@@ -49,7 +50,7 @@ json::Object closure(Finder& finder, Direction direction, const ClosureArguments
     const auto& [entry, depth] = relatives[at];
     return json::Object{{"name", entry->name}, {"kind", entry->kind_name()}, {"depth", depth}};
   };
-  return with_page(
+  return toolkit::with_page(
       {{"model", found.entry->name}, {"direction", name}},
       {"results", relatives.size(), item, static_cast<std::size_t>(arguments.max_results),
        found.entry->id + name, arguments.page_token},
@@ -120,7 +121,7 @@ json::Array edges_to(const Catalog& catalog, const Entry& entry,
 }
 
 json::Object subgraph(Finder& finder, const SubgraphArguments& arguments, Call& call) {
-  const Found found = finder.find(arguments.model_name, finder.warehouse().timed(call.control));
+  const Found found = finder.find(arguments.model_name, finder.warehouse().timed(call.context));
   const std::vector<Relative> members = members_of(found, arguments);
   json::Object reply = {{"seed", found.entry->name},
                         {"seed_id", found.entry->id},
@@ -131,15 +132,15 @@ json::Object subgraph(Finder& finder, const SubgraphArguments& arguments, Call& 
                         {"total", members.size()},
                         {"truncated", false},
                         {"warnings", json::Array()}};
-  warehouse::Room room(finder.warehouse().limits().reply_bytes, reply);
-  room.add_remarks(reply["warnings"], warnings_of(found, members));
+  toolkit::ReplyBudget budget(finder.warehouse().limits().reply_bytes, reply);
+  budget.add_remarks(reply["warnings"], warnings_of(found, members));
   // A node goes in with all its edges to those before it, or not at all.
   std::set<const Entry*> shown;
   for (const Relative& member : members) {
     json::Array edges = edges_to(*found.catalog, *member.entry, shown);
     json::Value spent = json::Array();
-    if (shown.size() == kMaxNodes || !room.add(spent, edges) ||
-        !room.add(reply["nodes"], node_of(*member.entry))) {
+    if (shown.size() == kMaxNodes || !budget.add(spent, edges) ||
+        !budget.add(reply["nodes"], node_of(*member.entry))) {
       reply["truncated"] = true;
       reply["warnings"].as_array().emplace_back(
           fmt::format("Only the nearest {} nodes fit. Lower the depth, or filter.", shown.size()));
@@ -176,34 +177,35 @@ json::Object column_lineage(Finder& finder, const ColumnArguments& arguments, Ca
   if (trim(arguments.column).empty())
     throw Error(ErrorCode::kInvalidArgument, "column is empty.",
                 "get_model_details shows the columns.");
-  const Control control = finder.warehouse().timed(call.control);
-  const Found found = finder.find(arguments.model_name, control);
+  const CallContext context = finder.warehouse().timed(call.context);
+  const Found found = finder.find(arguments.model_name, context);
   ColumnLineage all{.warnings = found.warnings};
   for (const Direction direction : directions_of(arguments.direction)) {
     ColumnLineage part = trace_column(*found.catalog, *found.entry, arguments.column, direction,
-                                      arguments.depth, control);
+                                      arguments.depth, context);
     all.has_fallen_back = all.has_fallen_back || part.has_fallen_back;
     std::ranges::move(part.edges, std::back_inserter(all.edges));
     std::ranges::copy_if(part.warnings, std::back_inserter(all.warnings),
                          [&](const std::string& each) { return !contains(all.warnings, each); });
   }
   // What the tracer could not follow may be a private table's name.
-  const auto hidden = finder.private_tables(control);
+  const auto hidden = finder.private_tables(context);
   for (std::string& warning : all.warnings) warning = hidden->scrub(warning);
   const auto exact = std::ranges::count_if(all.edges, &ColumnEdge::is_exact);
-  return with_page({{"model", found.entry->name},
-                    {"column", abbreviate(arguments.column, 200)},
-                    {"direction", to_lower(arguments.direction)},
-                    {"level", exact == std::ssize(all.edges) && !all.has_fallen_back ? "column"
-                              : exact == 0                                           ? "model"
-                                                                                     : "mixed"}},
-                   {.list = "edges",
-                    .total = all.edges.size(),
-                    .item = [&](std::size_t at) { return describe_edge(all.edges[at]); },
-                    .scope = json::write(json::Array{found.entry->id, arguments.column,
-                                                     arguments.direction, arguments.depth}),
-                    .token = arguments.page_token},
-                   all.warnings, finder.warehouse().limits().reply_bytes);
+  return toolkit::with_page(
+      {{"model", found.entry->name},
+       {"column", abbreviate(arguments.column, 200)},
+       {"direction", to_lower(arguments.direction)},
+       {"level", exact == std::ssize(all.edges) && !all.has_fallen_back ? "column"
+                 : exact == 0                                           ? "model"
+                                                                        : "mixed"}},
+      {.list = "edges",
+       .total = all.edges.size(),
+       .item = [&](std::size_t at) { return describe_edge(all.edges[at]); },
+       .scope = json::write(
+           json::Array{found.entry->id, arguments.column, arguments.direction, arguments.depth}),
+       .token = arguments.page_token},
+      all.warnings, finder.warehouse().limits().reply_bytes);
 }
 
 mcp::Tool closure_tool(Finder& finder, Direction direction, mcp::ToolInfo info) {
@@ -213,7 +215,7 @@ mcp::Tool closure_tool(Finder& finder, Direction direction, mcp::ToolInfo info) 
        Argument<ClosureArguments>("max_results", &ClosureArguments::max_results,
                                   "Most results a page.")
            .between(1, 1000),
-       warehouse::page_token_argument<ClosureArguments>()},
+       toolkit::page_token_argument<ClosureArguments>()},
       std::bind_front(closure, std::ref(finder), direction));
 }
 
@@ -252,7 +254,7 @@ void add_lineage_tools(mcp::Registry& registry, Finder& finder) {
        C("column", &ColumnArguments::column, "One of its columns.").required(),
        C("direction", &ColumnArguments::direction, "upstream, downstream or both."),
        C("depth", &ColumnArguments::depth, "Steps from the model.").between(1, 5),
-       warehouse::page_token_argument<ColumnArguments>()},
+       toolkit::page_token_argument<ColumnArguments>()},
       std::bind_front(column_lineage, std::ref(finder))));
 }
 

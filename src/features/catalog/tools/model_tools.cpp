@@ -2,6 +2,7 @@
 #include "features/catalog/lineage.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
@@ -44,35 +45,35 @@ void add_facts(json::Object& reply, const Found& found, std::vector<std::string>
                 {"child_count", entry.children.size()},
                 {"tests", json::Array()},
                 {"test_count", entry.tests.size()}});
-  warehouse::Room room(reply_bytes * 2 / 3, reply);
+  toolkit::ReplyBudget budget(reply_bytes * 2 / 3, reply);
   for (const auto& [list, direction] :
        {std::pair("parents", Direction::kUpstream), {"children", Direction::kDownstream}}) {
     for (const Relative& relative : relatives_of(*found.catalog, entry, direction, 1)) {
       if (reply[list].as_array().size() < kNeighbours)
-        room.add(reply[list], json::Value(relative.entry->name));
+        budget.add(reply[list], json::Value(relative.entry->name));
     }
   }
   for (const Test& test : std::span(entry.tests).first(std::min(kTests, entry.tests.size())))
-    room.add(reply["tests"],
-             json::Object{{"name", test.name}, {"column", json::string_or_null(test.column)}});
+    budget.add(reply["tests"],
+               json::Object{{"name", test.name}, {"column", json::string_or_null(test.column)}});
 }
 
 json::Object details(Finder& finder, const DetailsArguments& arguments, Call& call) {
-  const Control control = finder.warehouse().timed(call.control);
+  const CallContext context = finder.warehouse().timed(call.context);
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
-  const Found found = finder.find(arguments.model_name, control);
+  const Found found = finder.find(arguments.model_name, context);
   const Entry& entry = *found.entry;
   json::Object reply = identify(entry);
   std::vector<std::string> warnings = warnings_of(found, {});
   if (arguments.page_token.empty()) {
     const bool is_dbts = entry.kind != Entry::Kind::kTable && entry.has_rows();
     reply["health"] =
-        is_dbts ? json::Value(health_of(found, finder, warnings, control)) : json::Value();
+        is_dbts ? json::Value(health_of(found, finder, warnings, context)) : json::Value();
     add_facts(reply, found, warnings, reply_bytes);
     if (is_dbts && !entry.has_all_columns)
       warnings.emplace_back("These are the documented columns. describe_table has the real ones.");
   }
-  return with_page(
+  return toolkit::with_page(
       std::move(reply),
       {.list = "columns",
        .total = entry.columns.size(),
@@ -90,15 +91,15 @@ struct ColumnsArguments {
 };
 
 json::Object columns(Finder& finder, const ColumnsArguments& arguments, Call& call) {
-  const Control control = finder.warehouse().timed(call.control);
+  const CallContext context = finder.warehouse().timed(call.context);
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
-  const Found found = finder.find(arguments.model_name, control);
+  const Found found = finder.find(arguments.model_name, context);
   const Catalog& catalog = *found.catalog;
   const search::Index& index = catalog.column_index();
   const Ranking ranking{
       .catalogs = {found.catalog},
       .column_scores = {
-          finder.read(arguments.query, std::array{&index}, {&catalog.thesaurus()}, control)
+          finder.read(arguments.query, std::array{&index}, {&catalog.thesaurus()}, context)
               .score(index)}};
   const auto matched = ranking.columns_of({&catalog, found.entry});
   const auto chosen = relevant_columns(*found.entry, matched, arguments.top_k,
@@ -114,7 +115,8 @@ json::Object columns(Finder& finder, const ColumnsArguments& arguments, Call& ca
   std::vector<std::string> warnings;
   if (matched.empty() && !trim(arguments.query).empty())
     warnings.emplace_back("No column matches. These are its keys and dates.");
-  return with_page(std::move(reply), {"columns", chosen.size(), item}, warnings, reply_bytes);
+  return toolkit::with_page(std::move(reply), {"columns", chosen.size(), item}, warnings,
+                            reply_bytes);
 }
 
 }  // namespace
@@ -125,7 +127,7 @@ void add_model_tools(mcp::Registry& registry, Finder& finder) {
           "catalog", "get_model_details", "Read a model",
           "Get a model's table, description, columns, SQL, tests, health, parents and children.",
           finder.aids().dbt == nullptr ? mcp::Listing::kWithToolset : mcp::Listing::kWithCore),
-      {model_argument<DetailsArguments>(), warehouse::page_token_argument<DetailsArguments>()},
+      {model_argument<DetailsArguments>(), toolkit::page_token_argument<DetailsArguments>()},
       std::bind_front(details, std::ref(finder))));
   registry.add(mcp::make_tool<ColumnsArguments>(
       discovery_tool("catalog", "get_relevant_columns", "Pick a wide table's columns",

@@ -1,6 +1,7 @@
 #include "base/nearest.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
@@ -18,15 +19,15 @@ struct ProfileArguments {
 json::Object profile_schema(Finder& finder, const ProfileArguments& arguments, Call& call) {
   constexpr std::size_t kPageTables = 100;
   const Source& source = finder.warehouse().source(arguments.source);
-  const Control control = finder.warehouse().timed(call.control);
+  const CallContext context = finder.warehouse().timed(call.context);
   // This throws for one that is not there, or not permitted.
   if (!arguments.schema.empty())
-    source.engine->tables(source.database(arguments.schema, control), control);
-  const auto catalog = finder.tables_of(source, control);
+    source.engine->tables(source.database(arguments.schema, context), context);
+  const auto catalog = finder.tables_of(source, context);
   std::vector<const Entry*> tables;
   for (const Entry& entry : catalog->entries()) {
     if ((arguments.schema.empty() || entry.table.database == arguments.schema) &&
-        source.may_read(entry.table, control))
+        source.may_read(entry.table, context))
       tables.push_back(&entry);
   }
   // A run of one database's tables is asked about at once.
@@ -40,7 +41,7 @@ json::Object profile_schema(Finder& finder, const ProfileArguments& arguments, C
            ++next)
         names.push_back(tables[next]->table.table);
       std::size_t next = at;
-      for (auto& summary : source.engine->summarize(table.database, names, control))
+      for (auto& summary : source.engine->summarize(table.database, names, context))
         summaries[next++] = std::move(summary);
     }
     const engine::TableSummary& summary = summaries.at(at);
@@ -53,10 +54,10 @@ json::Object profile_schema(Finder& finder, const ProfileArguments& arguments, C
         {"columns",
          tables[at]->has_all_columns ? json::Value(tables[at]->columns.size()) : json::Value()}};
   };
-  return with_page({{"source", source.name}},
-                   {"tables", tables.size(), item, kPageTables,
-                    source.name + '\n' + arguments.schema, arguments.page_token},
-                   {}, finder.warehouse().limits().reply_bytes);
+  return toolkit::with_page({{"source", source.name}},
+                            {"tables", tables.size(), item, kPageTables,
+                             source.name + '\n' + arguments.schema, arguments.page_token},
+                            {}, finder.warehouse().limits().reply_bytes);
 }
 
 struct ValuesArguments {
@@ -94,10 +95,10 @@ std::string pattern_for(const std::string& search) {
 json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, Call& call) {
   const warehouse::Warehouse& warehouse = finder.warehouse();
   const Source& source = warehouse.source(arguments.source);
-  const Control control = warehouse.timed(call.control);
+  const CallContext context = warehouse.timed(call.context);
   const sql::TableName table =
-      finder.table_for(source, arguments.database, arguments.table, control);
-  const engine::TableDescription description = source.engine->describe(table, control);
+      finder.table_for(source, arguments.database, arguments.table, context);
+  const engine::TableDescription description = source.engine->describe(table, context);
   const std::string column = real_name(arguments.column, description);
   const engine::Dialect& dialect = source.engine->dialect();
 
@@ -118,7 +119,7 @@ json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, 
                                : " WHERE " + dialect.as_text("value") + " ILIKE {pattern:String}",
       arguments.limit);
   const warehouse::Result result = warehouse.execute(
-      warehouse::admit(warehouse, std::move(request), call), arguments.limit, call.caller);
+      toolkit::admit(warehouse, std::move(request), call), arguments.limit, call.caller);
   call.trail["result_id"] = result.receipt.id;
 
   const json::Value parsed = json::parse(warehouse::rows_as_array(result.rows));
@@ -127,13 +128,14 @@ json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, 
   // A file's own are among the result's.
   if (!source.address.empty())
     warnings.insert(warnings.end(), description.warnings.begin(), description.warnings.end());
-  return with_page({{"table", table.text()}, {"column", column}, {"result_id", result.receipt.id}},
-                   {"values", rows.empty() ? 0 : rows.front().at(2).to_number<std::size_t>(),
-                    [&](std::size_t at) {
-                      return json::Object{{"value", rows[at].at(0)}, {"count", rows[at].at(1)}};
-                    },
-                    rows.size()},
-                   warnings, warehouse.limits().reply_bytes);
+  return toolkit::with_page(
+      {{"table", table.text()}, {"column", column}, {"result_id", result.receipt.id}},
+      {"values", rows.empty() ? 0 : rows.front().at(2).to_number<std::size_t>(),
+       [&](std::size_t at) {
+         return json::Object{{"value", rows[at].at(0)}, {"count", rows[at].at(1)}};
+       },
+       rows.size()},
+      warnings, warehouse.limits().reply_bytes);
 }
 
 }  // namespace
@@ -144,8 +146,8 @@ void add_profile_tools(mcp::Registry& registry, Finder& finder) {
                      "List the tables of one database or of all, with their numbers of rows and "
                      "columns as the catalog estimates them."),
       {{"schema", &ProfileArguments::schema, "Leave out for every database."},
-       warehouse::source_argument<ProfileArguments>(),
-       warehouse::page_token_argument<ProfileArguments>()},
+       toolkit::source_argument<ProfileArguments>(),
+       toolkit::page_token_argument<ProfileArguments>()},
       std::bind_front(profile_schema, std::ref(finder))));
 
   using A = Argument<ValuesArguments>;
@@ -156,12 +158,11 @@ void add_profile_tools(mcp::Registry& registry, Finder& finder) {
   info.role = Role::kAnalyst;
   registry.add(mcp::make_tool<ValuesArguments>(
       std::move(info),
-      {warehouse::table_argument<ValuesArguments>(),
+      {toolkit::table_argument<ValuesArguments>(),
        A("column", &ValuesArguments::column, "One of its columns.").required(),
        A("search", &ValuesArguments::search, "Only values that contain this, in any letter case."),
        A("limit", &ValuesArguments::limit, "Most values.").between(1, 1000),
-       warehouse::database_argument<ValuesArguments>(),
-       warehouse::source_argument<ValuesArguments>()},
+       toolkit::database_argument<ValuesArguments>(), toolkit::source_argument<ValuesArguments>()},
       std::bind_front(dimension_values, std::ref(finder))));
 }
 

@@ -2,20 +2,10 @@
 
 #include <cmath>
 
-#include "base/hash.h"
-#include "base/page_token.h"
 #include "base/text.h"
 
 namespace assay::catalog {
 namespace {
-
-std::size_t start_of(const std::string& scope, const std::string& token, std::size_t total) {
-  return std::min(total, parse_number<std::size_t>(read_page_token(scope, token)).value_or(0));
-}
-
-bool starts_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
-}
 
 bool is_date(const Column& column) {
   const std::string type = to_lower(column.type);
@@ -44,20 +34,6 @@ mcp::ToolInfo discovery_tool(std::string toolset, std::string name, std::string 
           .role = Role::kViewer,
           .risk = mcp::Risk::kReadOnly,
           .description = std::move(description)};
-}
-
-bool is_among(std::span<const std::string> names, std::string_view wanted) {
-  return std::ranges::any_of(
-      names, [&](const std::string& name) { return equals_ignoring_case(name, wanted); });
-}
-
-std::string brief(std::string_view prose, std::size_t bytes) {
-  std::string line;
-  for (const char c : trim(prose)) {
-    if (line.size() > bytes + 4) break;
-    if (!is_space(c) || !line.ends_with(' ')) line += is_space(c) ? ' ' : c;
-  }
-  return abbreviate(line, bytes);
 }
 
 double rounded(float score) {
@@ -114,61 +90,6 @@ std::vector<std::string> warnings_of(const Found& found, std::span<const Relativ
   std::vector<std::string> warnings = cycle_warnings(*found.catalog, *found.entry, relatives);
   warnings.insert(warnings.end(), found.warnings.begin(), found.warnings.end());
   return warnings;
-}
-
-json::Object with_page(json::Object reply, const Page& page, std::span<const std::string> warnings,
-                       std::size_t reply_bytes) {
-  // A list that has changed would repeat some entries and skip others.
-  const std::string scope = page.scope + std::to_string(page.total);
-  const std::size_t first = start_of(scope, page.token, page.total);
-  reply[page.list] = json::Array();
-  reply[page.total_name] = page.total;
-  reply["truncated"] = false;
-  if (!page.scope.empty()) reply["next_page_token"] = nullptr;
-  reply["warnings"] = json::Array();
-  warehouse::Room room(reply_bytes, reply);
-  room.add_remarks(reply["warnings"], warnings);
-  std::size_t next = first;
-  while (next < page.total && next - first < page.limit &&
-         room.add(reply[page.list], page.item(next)))
-    ++next;
-  if (next == page.total) return reply;
-  if (next == first && page.limit > 0)
-    throw Error(ErrorCode::kTooLarge, "Not one entry fits a reply.",
-                "Raise ASSAY_MAX_RESPONSE_BYTES.");
-  reply["truncated"] = true;
-  if (!page.scope.empty()) reply["next_page_token"] = make_page_token(scope, std::to_string(next));
-  if (next - first < page.limit)
-    reply["warnings"].as_array().emplace_back(
-        fmt::format("{} more did not fit this reply.", page.total - next));
-  return reply;
-}
-
-json::Object with_text(json::Object reply, std::string_view text, std::size_t max_characters,
-                       const std::string& token, std::size_t reply_bytes) {
-  // A token is for one text, and not for what it has since become.
-  const std::string scope = sha256(text);
-  const std::size_t first = start_of(scope, token, text.size());
-  reply.insert({{"text", ""},
-                {"total_chars", std::ranges::count_if(text, starts_character)},
-                {"truncated", false},
-                {"next_page_token", make_page_token(scope, std::to_string(text.size()))}});
-  std::size_t room = reply_bytes - std::min(reply_bytes, json::write(reply).size() + 4);
-  std::size_t end = first;
-  for (std::size_t characters = 0; end < text.size(); ++end) {
-    const auto byte = static_cast<unsigned char>(text[end]);
-    constexpr std::size_t kLongestEscape = 6;
-    if (starts_character(text[end]) && (characters++ == max_characters || room < kLongestEscape))
-      break;
-    room -= std::min<std::size_t>(room, contains(std::string_view("\"\\\n\t"), text[end]) ? 2
-                                        : byte < ' ' ? kLongestEscape
-                                                     : 1);
-  }
-  reply["text"] = text.substr(first, end - first);
-  reply["truncated"] = end < text.size();
-  reply["next_page_token"] =
-      json::string_or_null(end < text.size() ? make_page_token(scope, std::to_string(end)) : "");
-  return reply;
 }
 
 }  // namespace assay::catalog

@@ -23,10 +23,6 @@ mcp::Argument<Arguments> query_argument() {
   return {"query", &Arguments::query, "A question, or a few words."};
 }
 
-// In any letter case.
-bool is_among(std::span<const std::string> names, std::string_view wanted);
-// Prose on one line, cut at `bytes`.
-std::string brief(std::string_view prose, std::size_t bytes);
 double rounded(float score);
 std::string_view module_of(const Entry& entry);
 // {name, kind, table, source}
@@ -42,24 +38,5 @@ std::vector<const Column*> relevant_columns(
 
 // Those of `found`, and of any cycle that it or its relatives are in.
 std::vector<std::string> warnings_of(const Found& found, std::span<const Relative> relatives);
-
-// One page of a list.
-struct Page {
-  std::string_view list;  // Its name in the reply.
-  std::size_t total = 0;
-  std::function<json::Value(std::size_t)> item;
-  std::size_t limit = SIZE_MAX;
-  std::string scope;  // Whatever selects the list. Without one, no token is given.
-  std::string token;
-  std::string_view total_name = "total";
-};
-
-// `reply` with as much of the page as fits, its total, truncated, next_page_token and warnings.
-json::Object with_page(json::Object reply, const Page& page, std::span<const std::string> warnings,
-                       std::size_t reply_bytes);
-
-// The same for a long text, in pieces of `max_characters`: text, total_chars and the rest.
-json::Object with_text(json::Object reply, std::string_view text, std::size_t max_characters,
-                       const std::string& token, std::size_t reply_bytes);
 
 }  // namespace assay::catalog

@@ -2,6 +2,7 @@
 #include "features/catalog/tools/docs_search.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::catalog {
 namespace {
@@ -40,7 +41,7 @@ Ranking rank_models(Finder& finder, const ModelSearch& search, Call& call) {
                                [&](const std::string& tag) { return is_among(entry.tags, tag); });
   };
   Ranking ranking = finder.search({.text = search.query, .accepts = accepts},
-                                  finder.warehouse().timed(call.control));
+                                  finder.warehouse().timed(call.context));
   if (!ranking.hits.empty()) return ranking;
   try {
     if (!search.module.empty()) check_filter(ranking, "module", search.module, &Entry::folders);
@@ -60,8 +61,8 @@ json::Object describe_hit(const Ranking& ranking, const Hit& hit, std::size_t de
   return result;
 }
 
-Page page_of_hits(const ModelSearch& search, const Ranking& ranking, std::size_t limit,
-                  std::size_t description_bytes) {
+toolkit::Page page_of_hits(const ModelSearch& search, const Ranking& ranking, std::size_t limit,
+                           std::size_t description_bytes) {
   return {"results",
           ranking.hits.size(),
           [&ranking, description_bytes](std::size_t at) {
@@ -74,8 +75,8 @@ Page page_of_hits(const ModelSearch& search, const Ranking& ranking, std::size_t
 
 json::Object search_models(Finder& finder, const ModelSearch& search, Call& call) {
   const Ranking ranking = rank_models(finder, search, call);
-  return with_page({}, page_of_hits(search, ranking, search.limit, 200), ranking.warnings,
-                   finder.warehouse().limits().reply_bytes);
+  return toolkit::with_page({}, page_of_hits(search, ranking, search.limit, 200), ranking.warnings,
+                            finder.warehouse().limits().reply_bytes);
 }
 
 json::Object discover_models(Finder& finder, const ModelSearch& search, Call& call) {
@@ -84,7 +85,7 @@ json::Object discover_models(Finder& finder, const ModelSearch& search, Call& ca
   const Ranking ranking = rank_models(finder, search, call);
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
   json::Object reply = {{"details", json::Array()}};
-  warehouse::Room room(reply_bytes * 2 / 3, reply);
+  toolkit::ReplyBudget budget(reply_bytes * 2 / 3, reply);
   std::vector<std::string> warnings = ranking.warnings;
   const std::size_t wanted = search.page_token.empty()
                                  ? std::min<std::size_t>(search.detail_top_n, ranking.hits.size())
@@ -103,12 +104,12 @@ json::Object discover_models(Finder& finder, const ModelSearch& search, Call& ca
           json::Object{{"name", column->name},
                        {"type", column->type},
                        {"description", brief(column->description, 100)}});
-    if (room.add(reply["details"], std::move(detail))) continue;
+    if (budget.add(reply["details"], std::move(detail))) continue;
     warnings.emplace_back("Not all the details fit this reply. get_model_details has them.");
     break;
   }
-  return with_page(std::move(reply), page_of_hits(search, ranking, kHits, 60), warnings,
-                   reply_bytes);
+  return toolkit::with_page(std::move(reply), page_of_hits(search, ranking, kHits, 60), warnings,
+                            reply_bytes);
 }
 
 struct DataSearch {
@@ -117,14 +118,14 @@ struct DataSearch {
   std::string schema;
 };
 
-json::Object search_data(Finder& finder, artifacts::Watched<Docs>* docs, const DataSearch& search,
-                         Call& call) {
-  const Control control = finder.warehouse().timed(call.control);
+json::Object search_data(Finder& finder, watched_files::Watched<Docs>* docs,
+                         const DataSearch& search, Call& call) {
+  const CallContext context = finder.warehouse().timed(call.context);
   const auto accepts = [&](const Entry& entry) {
     return entry.kind != Entry::Kind::kExposure &&
            (search.schema.empty() || equals_ignoring_case(entry.table.database, search.schema));
   };
-  Ranking ranking = finder.search({search.query, /*includes_sources=*/true, accepts}, control);
+  Ranking ranking = finder.search({search.query, /*includes_sources=*/true, accepts}, context);
   // A governed figure comes before the tables, unless it is a far worse match.
   const float bar = ranking.hits.empty() ? 0 : ranking.hits.front().score * 0.7F;
   const auto others = std::ranges::stable_partition(ranking.hits, [bar](const Hit& hit) {
@@ -148,10 +149,11 @@ json::Object search_data(Finder& finder, artifacts::Watched<Docs>* docs, const D
   json::Object reply = {
       {"note", "describe_table gives a table's columns, statistics and freshness."},
       {"docs", top_docs(finder, search.schema.empty() ? docs : nullptr, search.query,
-                        ranking.warnings, control)}};
-  return with_page(std::move(reply),
-                   {"matches", ranking.hits.size(), item, static_cast<std::size_t>(search.limit)},
-                   ranking.warnings, finder.warehouse().limits().reply_bytes);
+                        ranking.warnings, context)}};
+  return toolkit::with_page(
+      std::move(reply),
+      {"matches", ranking.hits.size(), item, static_cast<std::size_t>(search.limit)},
+      ranking.warnings, finder.warehouse().limits().reply_bytes);
 }
 
 std::vector<Argument<ModelSearch>> model_search_arguments(Argument<ModelSearch> size) {
@@ -159,12 +161,12 @@ std::vector<Argument<ModelSearch>> model_search_arguments(Argument<ModelSearch> 
   return {query_argument<ModelSearch>(),
           A("tags", &ModelSearch::tags, "Only models with all of these."),
           A("module", &ModelSearch::module, "Only models in this folder or database."),
-          std::move(size), warehouse::page_token_argument<ModelSearch>()};
+          std::move(size), toolkit::page_token_argument<ModelSearch>()};
 }
 
 }  // namespace
 
-void add_search_tools(mcp::Registry& registry, Finder& finder, artifacts::Watched<Docs>* docs) {
+void add_search_tools(mcp::Registry& registry, Finder& finder, watched_files::Watched<Docs>* docs) {
   using A = Argument<ModelSearch>;
   registry.add(mcp::make_tool<ModelSearch>(
       discovery_tool("catalog", "search_models", "Search models and tables",

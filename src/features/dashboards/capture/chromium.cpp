@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 constexpr std::size_t kMaxMessageBytes = std::size_t{128} << 20U;
@@ -48,8 +48,8 @@ fs::path Chromium::find(const fs::path& program) {
               "Install it (apt install chromium), or set ASSAY_CHROMIUM to its program.");
 }
 
-Chromium::Chromium(const fs::path& program, fs::path folder, Control control)
-    : folder_(std::move(folder)), control_(std::move(control)) {
+Chromium::Chromium(const fs::path& program, fs::path folder, CallContext context)
+    : folder_(std::move(folder)), context_(std::move(context)) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw system_failure("start Chromium");
@@ -116,10 +116,10 @@ void Chromium::take(std::string_view text) {
 }
 
 void Chromium::pump() {
-  control_.check();
+  context_.check();
   pollfd waiting{socket_.get(),
                  static_cast<std::int16_t>(POLLIN | (outgoing_.empty() ? 0 : POLLOUT)), 0};
-  poll(&waiting, 1, Control::kPollInterval.count());
+  poll(&waiting, 1, CallContext::kPollInterval.count());
   if (const ssize_t sent =
           send(socket_.get(), outgoing_.data(), outgoing_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
       sent > 0)
@@ -143,4 +143,4 @@ void Chromium::pump() {
   }
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

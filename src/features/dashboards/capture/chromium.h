@@ -4,7 +4,7 @@
 #include "base/json_record.h"
 #include "base/process.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 // A headless Chromium that can open no network socket, with one tab, driven through the DevTools
 // protocol on a pipe. One thread at a time.
@@ -16,7 +16,7 @@ class Chromium {
   static fs::path find(const fs::path& program);
 
   // `folder` is made for its profile, and removed at the end.
-  Chromium(const fs::path& program, fs::path folder, Control control);
+  Chromium(const fs::path& program, fs::path folder, CallContext context);
   Chromium(const Chromium&) = delete;
   Chromium& operator=(const Chromium&) = delete;
   ~Chromium();
@@ -32,7 +32,7 @@ class Chromium {
   void take(std::string_view text);
 
   fs::path folder_;
-  Control control_;
+  CallContext context_;
   Descriptor socket_;
   std::unique_ptr<Process> process_;
   Listener listener_;
@@ -44,4 +44,4 @@ class Chromium {
   json::Value answer_;
 };
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -8,7 +8,7 @@
 #include "features/dashboards/capture/chromium.h"
 #include "server/mcp/dispatcher.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 constexpr double kPixelsAnInch = 96;
@@ -23,7 +23,7 @@ void note(std::vector<std::string>& list, std::string_view text) {
 // One page, from its loading to its picture.
 class Sitting {
  public:
-  Sitting(Chromium& browser, const Camera::Order& order) : browser_(browser), order_(order) {
+  Sitting(Chromium& browser, const Screenshotter::Order& order) : browser_(browser), order_(order) {
     browser.listen(std::bind_front(&Sitting::hear, this));
     for (const char* method :
          {"Runtime.enable", "Log.enable", "Page.enable", "Fetch.enable", "Inspector.enable"})
@@ -38,7 +38,7 @@ class Sitting {
                                                            {"value", "reduce"}})}});
   }
 
-  Camera::Shot run() {
+  Screenshotter::Shot run() {
     constexpr double kRestlessSeconds = 30;
     browser_.call("Page.navigate", {{"url", "https://dashboard.invalid/"}});
     const Stopwatch whole;
@@ -68,10 +68,12 @@ class Sitting {
     };
     const auto whole = static_cast<std::int64_t>(
         browser_.call("Page.getLayoutMetrics")["cssContentSize"].at("height").to_number<double>());
-    if (order_.is_full_page && whole > Camera::kMaxPixels)
-      shot_.warnings.push_back(fmt::format("The picture ends at {} pixels.", Camera::kMaxPixels));
-    const std::int64_t height =
-        order_.is_full_page ? std::clamp(whole, order_.height, Camera::kMaxPixels) : order_.height;
+    if (order_.is_full_page && whole > Screenshotter::kMaxPixels)
+      shot_.warnings.push_back(
+          fmt::format("The picture ends at {} pixels.", Screenshotter::kMaxPixels));
+    const std::int64_t height = order_.is_full_page
+                                    ? std::clamp(whole, order_.height, Screenshotter::kMaxPixels)
+                                    : order_.height;
     json::Record picture = browser_.call(
         "Page.captureScreenshot",
         {{"clip", clip(height, 1)}, {"captureBeyondViewport", height > order_.height}});
@@ -137,9 +139,9 @@ class Sitting {
     try {
       const auto asked = json::Record::parse(params.text("payload"));
       reply["id"] = asked["id"];
-      if (++queries_ > Camera::kMaxQueries)
+      if (++queries_ > Screenshotter::kMaxQueries)
         throw Error(ErrorCode::kTooLarge,
-                    fmt::format("A capture runs at most {} queries.", Camera::kMaxQueries));
+                    fmt::format("A capture runs at most {} queries.", Screenshotter::kMaxQueries));
       reply["result"] = order_.bridge(asked.text("tool"), asked.object("arguments"));
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled) throw;
@@ -148,12 +150,12 @@ class Sitting {
     browser_.post("Runtime.evaluate",
                   {{"expression", "postMessage(JSON.parse(" +
                                       json::write(json::Value(json::write(reply))) + "), '*')"}});
-    if (queries_ <= Camera::kMaxQueries) quiet_ = {};
+    if (queries_ <= Screenshotter::kMaxQueries) quiet_ = {};
   }
 
   Chromium& browser_;
-  const Camera::Order& order_;
-  Camera::Shot shot_;
+  const Screenshotter::Order& order_;
+  Screenshotter::Shot shot_;
   Stopwatch quiet_;
   std::size_t queries_ = 0;
   bool is_served_ = false;
@@ -162,11 +164,11 @@ class Sitting {
 
 }  // namespace
 
-Camera::Shot Camera::take(const Order& order, const Control& control) {
+Screenshotter::Shot Screenshotter::take(const Order& order, const CallContext& context) {
   const fs::path program = Chromium::find(program_);
-  const auto turn = lock_patiently(turn_, control);
+  const auto turn = lock_or_give_up(turn_, context);
   try {
-    Chromium browser(program, folder_.path() / "profile", control.with_timeout(kSeconds));
+    Chromium browser(program, folder_.path() / "profile", context.with_timeout(kSeconds));
     return Sitting(browser, order).run();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kTimeout) throw;
@@ -175,4 +177,4 @@ Camera::Shot Camera::take(const Order& order, const Control& control) {
   }
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -6,10 +6,10 @@
 #include "base/json.h"
 #include "base/work_folder.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 // Shows a page in Chromium, and gives its picture. Captures take turns. Thread-safe.
-class Camera {
+class Screenshotter {
  public:
   static constexpr double kSeconds = 90;
   static constexpr std::int64_t kMaxPixels = 8000;  // In either direction.
@@ -35,11 +35,11 @@ class Camera {
     std::vector<std::string> warnings;
   };
 
-  Camera(fs::path program, fs::path folder)
+  Screenshotter(fs::path program, fs::path folder)
       : program_(std::move(program)), folder_(std::move(folder)) {}
 
   // Throws UNAVAILABLE without Chromium, or TIMEOUT.
-  Shot take(const Order& order, const Control& control);
+  Shot take(const Order& order, const CallContext& context);
 
  private:
   fs::path program_;
@@ -47,4 +47,4 @@ class Camera {
   std::timed_mutex turn_;
 };
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -8,7 +8,7 @@
 #include "server/mcp/item.h"
 #include "toolkit/queries.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 using mcp::Call;
@@ -48,13 +48,13 @@ json::Object run_sql(const warehouse::Warehouse& warehouse, const json::Object& 
                      {field("sql", mcp::ValueType::kString, true), field("as_of"), field("source"),
                       field("database"), field("params", mcp::ValueType::kObject),
                       field("limit", mcp::ValueType::kInteger)});
-  const warehouse::Admitted query = admit(warehouse,
-                                          {.sql = given.text("sql"),
-                                           .source = given.text("source"),
-                                           .database = given.text("database"),
-                                           .params = given.object("params"),
-                                           .as_of = given.text("as_of")},
-                                          call);
+  const warehouse::Admitted query = toolkit::admit(warehouse,
+                                                   {.sql = given.text("sql"),
+                                                    .source = given.text("source"),
+                                                    .database = given.text("database"),
+                                                    .params = given.object("params"),
+                                                    .as_of = given.text("as_of")},
+                                                   call);
   const warehouse::Result result = warehouse.execute(
       query, given.integer("limit") > 0 ? given.integer("limit") : warehouse.limits().max_rows,
       call.caller);
@@ -79,7 +79,7 @@ json::Object run_metric(const warehouse::Warehouse& warehouse, const mcp::Tool& 
           .as_object();
   if (tool.info.name == "metric") return reply;
   return named_rows(warehouse.recall(std::string(json::text_of(reply.at("result_id"))), call.caller,
-                                     call.control),
+                                     call.context),
                     nullptr);
 }
 
@@ -98,20 +98,20 @@ json::Object run(const warehouse::Warehouse& warehouse, const mcp::Registry& reg
 
 }  // namespace
 
-json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry,
+json::Object ask_for_page(DashboardContext& feature, const mcp::Registry& registry,
                           const Dashboard& dashboard, std::string_view tool,
                           const json::Object& arguments, Call& call) {
   const Stopwatch stopwatch;
   const std::string own_role = call.caller.database_role;
   call.caller = dashboard.runs_as(call.caller);
-  call.control = call.control.on_behalf_of(call.caller);
+  call.context = call.context.on_behalf_of(call.caller);
   const bool has_owners_role = call.caller.database_role != own_role;
   if (has_owners_role) call.trail["as_database_role"] = call.caller.database_role;
   const auto log = [&](const json::Value& rows, const Error* error) {
     if (dashboard.slug.empty()) return;
     const json::Record trail(call.trail);
     const json::Record given(arguments);
-    gallery.dashboards.log(
+    feature.dashboards.log(
         dashboard.slug,
         {{"ts", format_instant(unix_milliseconds())},
          {"version", dashboard.version},
@@ -127,7 +127,7 @@ json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry,
         call.caller);
   };
   try {
-    json::Object reply = run(gallery.warehouse, registry, tool, arguments, call);
+    json::Object reply = run(feature.warehouse, registry, tool, arguments, call);
     const std::vector<std::string> tables = as_named(json::Record(call.trail).texts("tables"));
     reply["tables"] = json::strings(tables);
     if (has_owners_role) reply["as_database_role"] = call.caller.database_role;
@@ -139,4 +139,4 @@ json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry,
   }
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -7,7 +7,7 @@
 #include "features/dashboards/frame.h"
 #include "features/dashboards/tools/context.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 using mcp::Call;
@@ -45,15 +45,15 @@ std::vector<mcp::Argument<Arguments>> with_size(std::vector<mcp::Argument<Argume
 // One capture, with the queries that its page sent.
 class Capture {
  public:
-  Capture(Gallery& gallery, const mcp::Registry& registry, const Dashboard& dashboard,
-          Camera::Order order, Call& call)
-      : gallery_(gallery), call_(call) {
+  Capture(DashboardContext& feature, const mcp::Registry& registry, const Dashboard& dashboard,
+          Screenshotter::Order order, Call& call)
+      : feature_(feature), call_(call) {
     call.trail["statements"] = json::Array();
-    order.document = frame_document(dashboard, gallery.runtime);
+    order.document = frame_document(dashboard, feature.runtime);
     order.bridge = std::bind_front(&Capture::ask, this, std::cref(registry), std::cref(dashboard));
-    shot_ = gallery.camera.take(order, call.control);
+    shot_ = feature.screenshotter.take(order, call.context);
     if (!dashboard.slug.empty() && !shot_.thumbnail.empty() && failed_ == 0)
-      gallery.dashboards.keep_note(
+      feature.dashboards.keep_note(
           dashboard, note_for(dashboard.runs_as(call.caller)),
           json::write(json::Object{{"jpeg", shot_.thumbnail},
                                    {"origins", warehouse::encode_origins(origins_)}}));
@@ -64,11 +64,11 @@ class Capture {
     return fmt::format("thumbnail for {} {}", role_name(caller.role), caller.database_role);
   }
 
-  const Camera::Shot& shot() const { return shot_; }
+  const Screenshotter::Shot& shot() const { return shot_; }
 
   json::Object reply(const std::string& name, std::string_view extension) const {
     const fs::path path =
-        gallery_.exports.keep(shot_.bytes, name, extension, call_.caller, origins_);
+        feature_.exports.keep(shot_.bytes, name, extension, call_.caller, origins_);
     return {{"path", path.string()},
             {"url", mcp::url_of(call_.link, "/exports/" + path.filename().string())},
             {"bytes", shot_.bytes.size()},
@@ -86,7 +86,7 @@ class Capture {
   json::Object ask(const mcp::Registry& registry, const Dashboard& dashboard,
                    const std::string& tool, const json::Object& arguments) {
     constexpr std::size_t kShown = 15;  // Of those that ran, and as many that failed.
-    Call own{.caller = call_.caller, .control = call_.control};
+    Call own{.caller = call_.caller, .context = call_.context};
     const Stopwatch stopwatch;
     const auto note = [&](bool is_shown, json::Object entry) {
       call_.trail["statements"].as_array().push_back(own.trail);
@@ -98,12 +98,12 @@ class Capture {
     };
     ++ran_;
     try {
-      json::Object result = ask_for_page(gallery_, registry, dashboard, tool, arguments, own);
+      json::Object result = ask_for_page(feature_, registry, dashboard, tool, arguments, own);
       note(ran_ - failed_ <= kShown, {{"ok", true},
                                       {"rows", result["row_count"]},
                                       {"truncated", result["truncated"] == true},
                                       {"result_id", result["result_id"]}});
-      warehouse::add_origins(origins_, gallery_.warehouse.receipts().origins(
+      warehouse::add_origins(origins_, feature_.warehouse.receipts().origins(
                                            std::string(json::text_of(result["result_id"]))));
       return result;
     } catch (const Error& error) {
@@ -113,20 +113,20 @@ class Capture {
     }
   }
 
-  Gallery& gallery_;
+  DashboardContext& feature_;
   Call& call_;
-  Camera::Shot shot_;
+  Screenshotter::Shot shot_;
   json::Array queries_;
   warehouse::Origins origins_;
   std::size_t ran_ = 0;
   std::size_t failed_ = 0;
 };
 
-json::Object capture(Gallery& gallery, const mcp::Registry& registry, const Picture& given,
+json::Object capture(DashboardContext& feature, const mcp::Registry& registry, const Picture& given,
                      Call& call) {
   constexpr std::size_t kMaxImageBytes = 3'500'000;  // Hosts take 5 MB in base 64.
-  const Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
-  const Capture made(gallery, registry, dashboard,
+  const Dashboard dashboard = feature.dashboards.get(given.slug, 0, call.caller);
+  const Capture made(feature, registry, dashboard,
                      {.width = given.width,
                       .height = given.height,
                       .wait_ms = given.wait_ms,
@@ -143,14 +143,14 @@ json::Object capture(Gallery& gallery, const mcp::Registry& registry, const Pict
   return reply;
 }
 
-json::Object render(Gallery& gallery, const mcp::Registry& registry, const Paper& given,
+json::Object render(DashboardContext& feature, const mcp::Registry& registry, const Paper& given,
                     Call& call) {
-  Dashboard dashboard{.html = page_text(gallery, given.html, given.artifact_id, {}, call.caller)};
+  Dashboard dashboard{.html = page_text(feature, given.html, given.artifact_id, {}, call.caller)};
   if (dashboard.html.empty() && given.slug.empty())
     throw Error(ErrorCode::kInvalidArgument, "There is nothing to print.",
                 "Give html, source_artifact_id or slug.");
-  if (dashboard.html.empty()) dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
-  return Capture(gallery, registry, dashboard,
+  if (dashboard.html.empty()) dashboard = feature.dashboards.get(given.slug, 0, call.caller);
+  return Capture(feature, registry, dashboard,
                  {.width = given.width,
                   .height = given.height,
                   .wait_ms = given.wait_ms,
@@ -161,23 +161,23 @@ json::Object render(Gallery& gallery, const mcp::Registry& registry, const Paper
 }
 
 // Null when it cannot be drawn.
-json::Value thumbnail(Gallery& gallery, const mcp::Registry& registry, const Picture& given,
-                      Call& call) {
-  const Dashboard head = gallery.dashboards.head(given.slug, 0, call.caller);
+json::Value thumbnail(DashboardContext& feature, const mcp::Registry& registry,
+                      const Picture& given, Call& call) {
+  const Dashboard head = feature.dashboards.head(given.slug, 0, call.caller);
   // Empty once what it shows may no longer be read.
   const auto kept = [&]() -> std::string {
     const std::string text =
-        gallery.dashboards.note(head, Capture::note_for(head.runs_as(call.caller)));
+        feature.dashboards.note(head, Capture::note_for(head.runs_as(call.caller)));
     const auto note = json::Record::parse(text.empty() ? "{}" : text);
     return note["origins"].is_array() &&
-                   gallery.warehouse.may_still_read(warehouse::decode_origins(note["origins"]),
-                                                    call.control)
+                   feature.warehouse.may_still_read(warehouse::decode_origins(note["origins"]),
+                                                    call.context)
                ? note.text("jpeg")
                : "";
   };
   try {
     if (kept().empty() && given.start)
-      Capture(gallery, registry, gallery.dashboards.get(head.slug, head.version, call.caller),
+      Capture(feature, registry, feature.dashboards.get(head.slug, head.version, call.caller),
               {.width = 1200, .height = 750, .wait_ms = given.wait_ms}, call)
           .shot();
   } catch (const Error& error) {
@@ -189,7 +189,7 @@ json::Value thumbnail(Gallery& gallery, const mcp::Registry& registry, const Pic
 
 }  // namespace
 
-void add_capture_tools(mcp::Registry& registry, Gallery& gallery) {
+void add_capture_tools(mcp::Registry& registry, DashboardContext& feature) {
   using A = mcp::Argument<Picture>;
   using B = mcp::Argument<Paper>;
   const A slug = A("slug", &Picture::slug, "As it was published.").required();
@@ -203,7 +203,7 @@ void add_capture_tools(mcp::Registry& registry, Gallery& gallery) {
            A("full_page", &Picture::full_page, "Also what is below the first screen."),
            A("start", &Picture::start, "Ignored: a page needs no process."),
            A("return_image", &Picture::return_image, "Show the picture in the reply.")}),
-      std::bind_front(capture, std::ref(gallery), std::cref(registry))));
+      std::bind_front(capture, std::ref(feature), std::cref(registry))));
   registry.add(mcp::make_tool<Paper>(
       dashboard_tool(
           "render_pdf", "Print a page as a PDF", Role::kAnalyst, Risk::kSubprocess,
@@ -214,12 +214,12 @@ void add_capture_tools(mcp::Registry& registry, Gallery& gallery) {
            B("source_artifact_id", &Paper::artifact_id, "From upload_artifact, in place of html."),
            B("slug", &Paper::slug, "A dashboard, in place of either."),
            B("landscape", &Paper::landscape, "Turn the paper.")}),
-      std::bind_front(render, std::ref(gallery), std::cref(registry))));
+      std::bind_front(render, std::ref(feature), std::cref(registry))));
   registry.add(mcp::make_tool<Picture>(
       dashboard_tool("get_dashboard_thumbnail", "", Role::kViewer, Risk::kAppOnly, ""),
       {slug, A("may_capture", &Picture::start, "")}, [&](const Picture& given, Call& call) {
-        return json::Object{{"image", thumbnail(gallery, registry, given, call)}};
+        return json::Object{{"image", thumbnail(feature, registry, given, call)}};
       }));
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -4,18 +4,13 @@
 #include "base/url.h"
 #include "query/warehouse/copies/scratch.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 std::vector<std::string> as_named(std::vector<std::string> tables) {
   std::erase_if(tables, [](std::string_view table) {
     return warehouse::Scratch::is_snapshot(table.substr(table.find('.') + 1));
   });
   return tables;
-}
-
-json::Value page_url(const mcp::Call& call, const std::string& path, const std::string& query) {
-  if (!call.link) return nullptr;
-  return json::Value(call.link(path) + (query.empty() ? "" : "?" + query));
 }
 
 json::Object describe(const Dashboard& dashboard, const mcp::Call& call) {
@@ -34,13 +29,13 @@ json::Object describe(const Dashboard& dashboard, const mcp::Call& call) {
           {"url", page_url(call, "/app/dashboard", "slug=" + percent_encode(dashboard.slug))}};
 }
 
-std::string page_text(const Gallery& gallery, const std::string& html,
+std::string page_text(const DashboardContext& feature, const std::string& html,
                       const std::string& artifact_id, const std::string& checksum,
                       const Caller& caller) {
-  std::string text = artifact_id.empty() ? html : gallery.uploads.read(artifact_id, caller);
+  std::string text = artifact_id.empty() ? html : feature.uploads.read(artifact_id, caller);
   check_page_text(text);
   check_checksum(text, checksum);
   return text;
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -8,29 +8,30 @@
 #include "query/warehouse/warehouse.h"
 #include "server/mcp/registry.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 
 // What the dashboard tools share. Making it touches nothing.
-struct Gallery {
+struct DashboardContext {
   const warehouse::Warehouse& warehouse;
   warehouse::Exports& exports;
   Uploads uploads;
   Dashboards dashboards;
-  Camera camera;
+  Screenshotter screenshotter;
   const char* runtime = "";  // The script of a page's frame.
 };
 
 // The one way from a page to data. It narrows `call`'s caller by Dashboard::runs_as(), and is
 // logged if the page is published. `registry` has the metric tools.
-json::Object ask_for_page(Gallery& gallery, const mcp::Registry& registry,
+json::Object ask_for_page(DashboardContext& feature, const mcp::Registry& registry,
                           const Dashboard& dashboard, std::string_view tool,
                           const json::Object& arguments, mcp::Call& call);
 
 // What a version reads: by its source, and by what it has asked for.
 struct Sources {
-  static Sources crawl(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call);
+  static Sources crawl(DashboardContext& feature, const Dashboard& dashboard,
+                       const mcp::Call& call);
   // As the last crawl left them.
-  static Sources kept(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call);
+  static Sources kept(DashboardContext& feature, const Dashboard& dashboard, const mcp::Call& call);
 
   // {status, queries, tables, metrics, supports_as_of}
   json::Object summary() const;
@@ -46,12 +47,10 @@ struct Sources {
 
 // Without the tables that hold cubes' snapshots, for which the cubes' own names stand.
 std::vector<std::string> as_named(std::vector<std::string> tables);
-// The address of a page behind the sign-in, or null where nothing is served over HTTP.
-json::Value page_url(const mcp::Call& call, const std::string& path, const std::string& query = {});
 // {slug, name, team, description, kind, owner_email, latest_version, url, ...}
 json::Object describe(const Dashboard& dashboard, const mcp::Call& call);
 // `html`, or the upload, which comes first. Empty when neither is given.
-std::string page_text(const Gallery& gallery, const std::string& html,
+std::string page_text(const DashboardContext& feature, const std::string& html,
                       const std::string& artifact_id, const std::string& checksum,
                       const Caller& caller);
 
@@ -65,12 +64,12 @@ inline mcp::ToolInfo dashboard_tool(const char* name, const char* title, Role ro
           .description = description};
 }
 
-// `gallery` must outlive the registry.
-void add_publishing_tools(mcp::Registry& registry, Gallery& gallery);
-void add_reading_tools(mcp::Registry& registry, Gallery& gallery);
-void add_capture_tools(mcp::Registry& registry, Gallery& gallery);
+// `feature` must outlive the registry.
+void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature);
+void add_reading_tools(mcp::Registry& registry, DashboardContext& feature);
+void add_capture_tools(mcp::Registry& registry, DashboardContext& feature);
 // The templates. With `for_rvbbit`, also its tools for an app's process, which a page does not
 // need.
-void add_template_tools(mcp::Registry& registry, Gallery& gallery, bool for_rvbbit);
+void add_template_tools(mcp::Registry& registry, DashboardContext& feature, bool for_rvbbit);
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

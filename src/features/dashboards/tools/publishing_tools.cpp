@@ -2,7 +2,7 @@
 #include "base/wording.h"
 #include "features/dashboards/tools/context.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 using mcp::Call;
@@ -30,11 +30,11 @@ struct Arguments {
 };
 using A = mcp::Argument<Arguments>;
 
-json::Object upload(Gallery& gallery, const Arguments& given, Call& call) {
+json::Object upload(DashboardContext& feature, const Arguments& given, Call& call) {
   if (given.append && given.artifact_id.empty())
     throw Error(ErrorCode::kInvalidArgument, "append needs the artifact_id of the first chunk.");
   const Uploads::Upload kept =
-      gallery.uploads.put(given.artifact_id, given.html, given.append, given.sha256, call.caller);
+      feature.uploads.put(given.artifact_id, given.html, given.append, given.sha256, call.caller);
   return {{"artifact_id", kept.id},
           {"bytes", kept.content.size()},
           {"sha256", sha256(kept.content)},
@@ -54,13 +54,13 @@ void take_files(const json::Object& files, Dashboard& dashboard) {
 }
 
 // What is not given stays as it was.
-void take(const Gallery& gallery, const Arguments& given, Dashboard& dashboard,
+void take(const DashboardContext& feature, const Arguments& given, Dashboard& dashboard,
           const Caller& caller) {
   if (!given.runtime_kind.empty() && !equals_ignoring_case(given.runtime_kind, "html"))
     throw Error(ErrorCode::kInvalidArgument, "The only runtime is html: assay runs no Python.",
                 "Query through rvbbitQuery in the page. See live_app_template.");
   if (given.source_files) take_files(*given.source_files, dashboard);
-  if (std::string html = page_text(gallery, given.html, given.artifact_id, given.sha256, caller);
+  if (std::string html = page_text(feature, given.html, given.artifact_id, given.sha256, caller);
       !html.empty() || !given.artifact_id.empty())
     dashboard.html = std::move(html);
   if (trim(dashboard.html).empty())
@@ -78,9 +78,9 @@ void take(const Gallery& gallery, const Arguments& given, Dashboard& dashboard,
   dashboard.notes = wording::prose("notes", given.notes, kMaxNoteBytes);
 }
 
-json::Object published(Gallery& gallery, const Dashboard& dashboard, Call& call) {
+json::Object published(DashboardContext& feature, const Dashboard& dashboard, Call& call) {
   call.trail["slug"] = dashboard.slug;
-  const Sources sources = Sources::crawl(gallery, dashboard, call);
+  const Sources sources = Sources::crawl(feature, dashboard, call);
   json::Object reply = describe(dashboard, call);
   json::Array warnings;
   if (dashboard.kind == "live" && sources.queries.empty() && sources.metrics.empty())
@@ -97,35 +97,35 @@ json::Object published(Gallery& gallery, const Dashboard& dashboard, Call& call)
   return reply;
 }
 
-json::Object create(Gallery& gallery, const Arguments& given, Call& call) {
+json::Object create(DashboardContext& feature, const Arguments& given, Call& call) {
   Dashboard dashboard{
       .name = wording::filled("name", given.name, kMaxNameBytes),
       .team = wording::prose("team", given.team, kMaxNameBytes),
       .description = wording::prose("description", given.description, kMaxNoteBytes)};
-  take(gallery, given, dashboard, call.caller);
-  gallery.dashboards.create(dashboard, call.caller);
-  return published(gallery, dashboard, call);
+  take(feature, given, dashboard, call.caller);
+  feature.dashboards.create(dashboard, call.caller);
+  return published(feature, dashboard, call);
 }
 
-json::Object update(Gallery& gallery, const Arguments& given, Call& call) {
+json::Object update(DashboardContext& feature, const Arguments& given, Call& call) {
   if (given.html.empty() && given.artifact_id.empty() && !given.manifest && !given.source_files &&
       given.app_kind.empty() && given.runtime_kind.empty() && given.notes.empty() && !given.shared)
     throw Error(ErrorCode::kInvalidArgument, "There is nothing to change.",
                 "Give html, or source_artifact_id.");
-  Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
-  take(gallery, given, dashboard, call.caller);
-  gallery.dashboards.update(dashboard, call.caller);
-  return published(gallery, dashboard, call);
+  Dashboard dashboard = feature.dashboards.get(given.slug, 0, call.caller);
+  take(feature, given, dashboard, call.caller);
+  feature.dashboards.update(dashboard, call.caller);
+  return published(feature, dashboard, call);
 }
 
-json::Object remove(Gallery& gallery, const Arguments& given, Call& call) {
-  gallery.dashboards.remove(given.slug, call.caller);
+json::Object remove(DashboardContext& feature, const Arguments& given, Call& call) {
+  feature.dashboards.remove(given.slug, call.caller);
   return {{"slug", given.slug}, {"deleted", true}};
 }
 
 }  // namespace
 
-void add_publishing_tools(mcp::Registry& registry, Gallery& gallery) {
+void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
   using List = std::vector<A>;
   const auto add = [&](const char* name, const char* title, const char* description,
                        std::initializer_list<List> lists, auto handler) {
@@ -133,7 +133,7 @@ void add_publishing_tools(mcp::Registry& registry, Gallery& gallery) {
     for (const List& list : lists) arguments.insert(arguments.end(), list.begin(), list.end());
     registry.add(mcp::make_tool<Arguments>(
         dashboard_tool(name, title, Role::kAnalyst, Risk::kServerStateWrite, description),
-        std::move(arguments), std::bind_front(handler, std::ref(gallery))));
+        std::move(arguments), std::bind_front(handler, std::ref(feature))));
   };
   const A checksum("sha256", &Arguments::sha256,
                    "Of the whole page. If it differs, nothing is changed.");
@@ -183,4 +183,4 @@ void add_publishing_tools(mcp::Registry& registry, Gallery& gallery) {
       "Delete a dashboard or a live app of yours, with all its versions.", {slug}, remove);
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

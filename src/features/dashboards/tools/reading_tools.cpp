@@ -1,11 +1,11 @@
 #include "base/text.h"
 #include "base/time.h"
-#include "features/catalog/tools/replies.h"
 #include "features/dashboards/frame.h"
 #include "features/dashboards/tools/context.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 using mcp::Call;
@@ -30,21 +30,21 @@ struct Arguments {
 };
 using A = mcp::Argument<Arguments>;
 
-json::Object page_of(const Gallery& gallery, std::string_view list, const json::Array& items,
-                     const Arguments& given) {
-  return catalog::with_page(
+json::Object page_of(const DashboardContext& feature, std::string_view list,
+                     const json::Array& items, const Arguments& given) {
+  return toolkit::with_page(
       {},
       {list, items.size(), [&](std::size_t at) { return items[at]; }, SIZE_MAX,
        given.slug + given.team + given.search + given.object + "/", given.page_token, "count"},
-      {}, gallery.warehouse.limits().reply_bytes);
+      {}, feature.warehouse.limits().reply_bytes);
 }
 
-json::Object list(const char* name, Gallery& gallery, const Arguments& given, Call& call) {
+json::Object list(const char* name, DashboardContext& feature, const Arguments& given, Call& call) {
   const auto fits = [](const std::string& wanted, std::string_view value) {
     return wanted.empty() || equals_ignoring_case(wanted, value);
   };
   json::Array found;
-  for (const Dashboard& each : gallery.dashboards.list(call.caller)) {
+  for (const Dashboard& each : feature.dashboards.list(call.caller)) {
     const std::string text =
         to_lower(each.slug + " " + each.name + " " + each.team + " " + each.description);
     if (fits(given.team, each.team) && fits(given.app_kind, each.app_kind) &&
@@ -54,24 +54,24 @@ json::Object list(const char* name, Gallery& gallery, const Arguments& given, Ca
         }))
       found.push_back(describe(each, call));
   }
-  return page_of(gallery, name, found, given);
+  return page_of(feature, name, found, given);
 }
 
 // They are for whoever could have sent that SQL.
-json::Array events_of(const Gallery& gallery, const std::string& slug, std::int64_t limit,
+json::Array events_of(const DashboardContext& feature, const std::string& slug, std::int64_t limit,
                       std::size_t sql_bytes, const Caller& caller) {
   json::Array events;
   for (const json::Record& event :
-       gallery.dashboards.events(slug, caller.role < Role::kAnalyst ? 0 : limit, caller))
+       feature.dashboards.events(slug, caller.role < Role::kAnalyst ? 0 : limit, caller))
     events.emplace_back(event.value()).as_object()["sql"] =
         abbreviate(event.text("sql"), sql_bytes);
   return events;
 }
 
-json::Object get(Gallery& gallery, const Arguments& given, Call& call) {
+json::Object get(DashboardContext& feature, const Arguments& given, Call& call) {
   const Dashboard shown =
-      gallery.dashboards.get(given.slug, given.version.value_or(0), call.caller);
-  json::Object reply = describe(gallery.dashboards.head(given.slug, 0, call.caller), call);
+      feature.dashboards.get(given.slug, given.version.value_or(0), call.caller);
+  json::Object reply = describe(feature.dashboards.head(given.slug, 0, call.caller), call);
   json::Array files;
   for (const auto& file : shown.files) files.emplace_back(file.key());
   if (!given.file.empty() && !shown.files.contains(given.file))
@@ -79,15 +79,15 @@ json::Object get(Gallery& gallery, const Arguments& given, Call& call) {
                 "It has " + abbreviate(json::write(files), 500) + ".");
   reply.insert({{"manifest", shown.manifest},
                 {"source_files", std::move(files)},
-                {"sources", Sources::kept(gallery, shown, call).edges()},
-                {"recent_queries", events_of(gallery, shown.slug, 5, 200, call.caller)},
+                {"sources", Sources::kept(feature, shown, call).edges()},
+                {"recent_queries", events_of(feature, shown.slug, 5, 200, call.caller)},
                 {"version", json::Object{{"version", shown.version},
                                          {"notes", shown.notes},
                                          {"created_by", shown.author},
                                          {"created_at", format_instant(shown.created_at)}}}});
   if (!given.include_source) return reply;
-  const std::size_t bytes = gallery.warehouse.limits().reply_bytes;
-  reply = catalog::with_text(
+  const std::size_t bytes = feature.warehouse.limits().reply_bytes;
+  reply = toolkit::with_text(
       std::move(reply), given.file.empty() ? shown.html : json::text_of(shown.files.at(given.file)),
       bytes, given.page_token, bytes);
   reply["version"].as_object()["html"] = std::move(reply.at("text"));
@@ -95,42 +95,42 @@ json::Object get(Gallery& gallery, const Arguments& given, Call& call) {
   return reply;
 }
 
-json::Object crawl(Gallery& gallery, const Arguments& given, Call& call) {
-  const Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
-  const Sources sources = Sources::crawl(gallery, dashboard, call);
+json::Object crawl(DashboardContext& feature, const Arguments& given, Call& call) {
+  const Dashboard dashboard = feature.dashboards.get(given.slug, 0, call.caller);
+  const Sources sources = Sources::crawl(feature, dashboard, call);
   json::Object reply = sources.summary();
   reply.insert({{"slug", dashboard.slug}, {"health", sources.health()}});
   return reply;
 }
 
-json::Object dependents(Gallery& gallery, const Arguments& given, Call& call) {
+json::Object dependents(DashboardContext& feature, const Arguments& given, Call& call) {
   const std::string wanted = to_lower(trim(given.object));
   json::Array found;
-  for (const Dashboard& each : gallery.dashboards.list(call.caller)) {
+  for (const Dashboard& each : feature.dashboards.list(call.caller)) {
     const auto is_wanted = [&](const json::Value& edge) {
       const std::string name = to_lower(json::text_of(edge.at("object_ref")));
       return name == wanted || name.ends_with("." + wanted);
     };
-    if (std::ranges::any_of(Sources::kept(gallery, each, call).edges(), is_wanted))
+    if (std::ranges::any_of(Sources::kept(feature, each, call).edges(), is_wanted))
       found.push_back(describe(each, call));
   }
-  json::Object reply = page_of(gallery, "dashboards", found, given);
+  json::Object reply = page_of(feature, "dashboards", found, given);
   reply["object"] = abbreviate(given.object, 100);
   return reply;
 }
 
-json::Object logs(Gallery& gallery, const Arguments& given, Call& call) {
-  return page_of(gallery, "events",
-                 events_of(gallery, gallery.dashboards.head(given.slug, 0, call.caller).slug,
+json::Object logs(DashboardContext& feature, const Arguments& given, Call& call) {
+  return page_of(feature, "events",
+                 events_of(feature, feature.dashboards.head(given.slug, 0, call.caller).slug,
                            given.limit, 1000, call.caller),
                  given);
 }
 
-json::Object debug(Gallery& gallery, const Arguments& given, Call& call) {
+json::Object debug(DashboardContext& feature, const Arguments& given, Call& call) {
   constexpr std::int64_t kRecent = 20;
-  const Dashboard dashboard = gallery.dashboards.get(given.slug, 0, call.caller);
-  Sources sources = (given.run_crawl ? Sources::crawl : Sources::kept)(gallery, dashboard, call);
-  json::Array events = events_of(gallery, dashboard.slug, kRecent, 300, call.caller);
+  const Dashboard dashboard = feature.dashboards.get(given.slug, 0, call.caller);
+  Sources sources = (given.run_crawl ? Sources::crawl : Sources::kept)(feature, dashboard, call);
+  json::Array events = events_of(feature, dashboard.slug, kRecent, 300, call.caller);
   std::set<std::string_view> seen;
   for (const json::Value& event : events) {
     if (seen.insert(json::text_of(event.at("sql"))).second && event.at("ok") == false &&
@@ -146,20 +146,20 @@ json::Object debug(Gallery& gallery, const Arguments& given, Call& call) {
           {"recent_activity", given.include_activity ? std::move(events) : json::Array()}};
 }
 
-json::Object frame(Gallery& gallery, const Arguments& given, Call& call) {
+json::Object frame(DashboardContext& feature, const Arguments& given, Call& call) {
   const Dashboard shown =
-      gallery.dashboards.get(given.slug, given.version.value_or(0), call.caller);
-  json::Object reply = describe(gallery.dashboards.head(given.slug, 0, call.caller), call);
-  reply.insert({{"version", shown.version}, {"document", frame_document(shown, gallery.runtime)}});
+      feature.dashboards.get(given.slug, given.version.value_or(0), call.caller);
+  json::Object reply = describe(feature.dashboards.head(given.slug, 0, call.caller), call);
+  reply.insert({{"version", shown.version}, {"document", frame_document(shown, feature.runtime)}});
   return reply;
 }
 
 }  // namespace
 
-void add_reading_tools(mcp::Registry& registry, Gallery& gallery) {
+void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
   const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
     registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(gallery))));
+                                           std::bind_front(handler, std::ref(feature))));
   };
   const auto reader = [](const char* name, const char* title, const char* description,
                          Role role = Role::kViewer) {
@@ -170,7 +170,7 @@ void add_reading_tools(mcp::Registry& registry, Gallery& gallery) {
       A("version", &Arguments::version, "By default the latest.").between(1, std::nullopt);
   const A team("team", &Arguments::team, "Only this team's.");
   const A search("search", &Arguments::search, "Words of its name or description.");
-  const A token = warehouse::page_token_argument<Arguments>();
+  const A token = toolkit::page_token_argument<Arguments>();
   add(reader("list_dashboards", "List dashboards",
              "List the published dashboards, the last changed first."),
       {team, search, token}, std::bind_front(list, "dashboards"));
@@ -209,7 +209,7 @@ void add_reading_tools(mcp::Registry& registry, Gallery& gallery) {
       frame);
   add(dashboard_tool("dashboard_query", "", Role::kViewer, Risk::kAppOnly, ""),
       {slug, version, A("tool", &Arguments::tool, ""), A("arguments", &Arguments::arguments, "")},
-      [&registry](Gallery& own, const Arguments& given, Call& call) {
+      [&registry](DashboardContext& own, const Arguments& given, Call& call) {
         const Dashboard dashboard =
             own.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;
@@ -217,4 +217,4 @@ void add_reading_tools(mcp::Registry& registry, Gallery& gallery) {
       });
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -4,7 +4,7 @@
 #include "features/dashboards/literals.h"
 #include "features/dashboards/tools/context.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 // Another role's crawl would tell which tables that role can see.
@@ -19,7 +19,7 @@ std::set<std::string> tables_of(const Sources& sources) {
 }
 
 void add_written(const warehouse::Warehouse& warehouse, const Dashboard& dashboard,
-                 const Control& control, Sources& sources) {
+                 const CallContext& context, Sources& sources) {
   Literals literals;
   literals.scan(dashboard.html);
   literals.scan(json::write(dashboard.manifest));
@@ -28,7 +28,7 @@ void add_written(const warehouse::Warehouse& warehouse, const Dashboard& dashboa
   for (const auto& [sql, is_whole] : literals.queries) {
     std::vector<std::string>& tables = sources.queries[abbreviate(sql, 4000)];
     try {
-      const warehouse::Admitted query = warehouse.admit({.sql = sql}, control);
+      const warehouse::Admitted query = warehouse.admit({.sql = sql}, context);
       tables = as_named(query.tables());
       if (is_whole) warehouse.dry_run(query);
     } catch (const Error& error) {
@@ -59,28 +59,30 @@ void add_asked(const Dashboards& dashboards, const Dashboard& dashboard, const C
 
 }  // namespace
 
-Sources Sources::crawl(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call) {
+Sources Sources::crawl(DashboardContext& feature, const Dashboard& dashboard,
+                       const mcp::Call& call) {
   const Caller reader = dashboard.runs_as(call.caller);
   Sources sources;
-  add_written(gallery.warehouse, dashboard,
-              gallery.warehouse.timed(call.control.on_behalf_of(reader)), sources);
+  add_written(feature.warehouse, dashboard,
+              feature.warehouse.timed(call.context.on_behalf_of(reader)), sources);
   json::Object queries;
   for (const auto& [sql, tables] : sources.queries) queries[sql] = json::strings(tables);
-  gallery.dashboards.keep_note(
+  feature.dashboards.keep_note(
       dashboard, note_for(reader),
       json::write(
           json::Object{{"queries", std::move(queries)},
                        {"metrics", json::Array(sources.metrics.begin(), sources.metrics.end())},
                        {"issues", json::strings(sources.issues)}}));
-  add_asked(gallery.dashboards, dashboard, reader, sources);
+  add_asked(feature.dashboards, dashboard, reader, sources);
   return sources;
 }
 
-Sources Sources::kept(Gallery& gallery, const Dashboard& dashboard, const mcp::Call& call) {
+Sources Sources::kept(DashboardContext& feature, const Dashboard& dashboard,
+                      const mcp::Call& call) {
   const Caller reader = dashboard.runs_as(call.caller);
-  const std::string note = gallery.dashboards.note(dashboard, note_for(reader));
+  const std::string note = feature.dashboards.note(dashboard, note_for(reader));
   if (note.empty())
-    return crawl(gallery, gallery.dashboards.get(dashboard.slug, dashboard.version, call.caller),
+    return crawl(feature, feature.dashboards.get(dashboard.slug, dashboard.version, call.caller),
                  call);
   const auto stored = json::Record::parse(note);
   const json::Record queries(stored["queries"]);
@@ -88,7 +90,7 @@ Sources Sources::kept(Gallery& gallery, const Dashboard& dashboard, const mcp::C
   for (const auto& query : queries.value().as_object())
     sources.queries[query.key()] = queries.texts(query.key());
   std::ranges::move(stored.texts("metrics"), std::inserter(sources.metrics, sources.metrics.end()));
-  add_asked(gallery.dashboards, dashboard, reader, sources);
+  add_asked(feature.dashboards, dashboard, reader, sources);
   return sources;
 }
 
@@ -132,4 +134,4 @@ json::Object Sources::health() const {
           {"issues", json::strings(std::span(issues).first(std::min(kShown, issues.size())))}};
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

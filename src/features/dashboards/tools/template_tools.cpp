@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "features/dashboards/tools/context.h"
 
-namespace assay::dashboard {
+namespace assay::dashboards {
 namespace {
 
 using mcp::Call;
@@ -19,12 +19,12 @@ using A = mcp::Argument<Arguments>;
 json::Object page_template(const Arguments& given, Call& /*call*/) {
   if (!equals_ignoring_case(given.runtime_kind, "html"))
     throw Error(ErrorCode::kInvalidArgument, "The only runtime is html: assay runs no Python.");
-  return {{"template_html", guide::content("dashboard/template.html")},
-          {"how_to_use", guide::content("dashboard/how_to_use.md")},
+  return {{"template_html", content("dashboard/template.html")},
+          {"how_to_use", content("dashboard/how_to_use.md")},
           {"manifest", json::Object{{"runtime_kind", "html"}, {"app_kind", given.app_kind}}}};
 }
 
-json::Object status(const Gallery& gallery, const Arguments& given, Call& call) {
+json::Object status(const DashboardContext& feature, const Arguments& given, Call& call) {
   json::Object reply = {
       {"state", "hosted"},
       {"running", true},
@@ -32,13 +32,13 @@ json::Object status(const Gallery& gallery, const Arguments& given, Call& call) 
       {"log_tail", ""},
       {"note", "An HTML app is always served, so there is nothing to start or stop."}};
   if (!given.slug.empty())
-    reply["url"] = describe(gallery.dashboards.head(given.slug, 0, call.caller), call)["url"];
+    reply["url"] = describe(feature.dashboards.head(given.slug, 0, call.caller), call)["url"];
   return reply;
 }
 
 }  // namespace
 
-void add_template_tools(mcp::Registry& registry, Gallery& gallery, bool for_rvbbit) {
+void add_template_tools(mcp::Registry& registry, DashboardContext& feature, bool for_rvbbit) {
   const auto add = [&](const char* name, const char* title, const char* description,
                        std::vector<A> arguments, auto handler) {
     registry.add(mcp::make_tool<Arguments>(
@@ -58,7 +58,7 @@ void add_template_tools(mcp::Registry& registry, Gallery& gallery, bool for_rvbb
       "The same as dashboard_template. Pages here have Chart.js, and not TanStack Charts.", {},
       page_template);
   const A slug("slug", &Arguments::slug, "As it was published.");
-  const auto hosted = std::bind_front(status, std::cref(gallery));
+  const auto hosted = std::bind_front(status, std::cref(feature));
   add("start_live_app", "Start a live app's process",
       "Confirm that an HTML app is served. It needs no process.",
       {A(slug).required(), A("version", &Arguments::unused, "Ignored."),
@@ -70,4 +70,4 @@ void add_template_tools(mcp::Registry& registry, Gallery& gallery, bool for_rvbb
   add("live_app_status", "Get a live app's state", "Say whether an app is served.", {slug}, hosted);
 }
 
-}  // namespace assay::dashboard
+}  // namespace assay::dashboards

@@ -19,13 +19,13 @@ Entity entity_of(const catalog::Hit& hit) {
 
 }  // namespace
 
-std::shared_ptr<const Glossary> Brain::glossary(std::vector<std::string>& warnings,
-                                                const Control& control) {
+std::shared_ptr<const Glossary> DocumentsContext::glossary(std::vector<std::string>& warnings,
+                                                           const CallContext& context) {
   std::vector<Entity> entities;
   try {
     catalog::Ranking all =
         finder_.search({"", /*includes_sources=*/true, [](const catalog::Entry&) { return true; }},
-                       warehouse().timed(control));
+                       warehouse().timed(context));
     // A metric keeps its name where a table has the same. Use must not change the order.
     std::ranges::sort(all.hits, {}, [](const catalog::Hit& hit) {
       return std::pair(hit.entry->has_rows(), std::string_view(hit.entry->id));
@@ -37,15 +37,15 @@ std::shared_ptr<const Glossary> Brain::glossary(std::vector<std::string>& warnin
                        error.what());
   }
   auto made = std::make_shared<const Glossary>(std::move(entities));
-  glossaries_.keep(control.database_role(), made);
+  glossaries_.keep(context.database_role(), made);
   return made;
 }
 
-std::shared_ptr<const Glossary> Brain::recent_glossary(const Control& control) {
+std::shared_ptr<const Glossary> DocumentsContext::recent_glossary(const CallContext& context) {
   constexpr double kPatienceSeconds = 3;
-  if (auto known = glossaries_.find(control.database_role())) return *known;
+  if (auto known = glossaries_.find(context.database_role())) return *known;
   std::vector<std::string> ignored;
-  return glossary(ignored, control.with_timeout(kPatienceSeconds));
+  return glossary(ignored, context.with_timeout(kPatienceSeconds));
 }
 
 }  // namespace assay::documents

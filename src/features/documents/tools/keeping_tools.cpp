@@ -5,6 +5,7 @@
 #include "features/documents/content.h"
 #include "features/documents/tools/common.h"
 #include "features/documents/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::documents {
 namespace {
@@ -48,13 +49,13 @@ struct IngestArguments {
 
 std::int64_t time_of(const std::string& text) {
   if (trim(text).empty()) return 0;
-  const auto span = semantic::parse_date(text, {});
+  const auto span = parse_date(text, {});
   if (span && span->start) return span->start->microseconds / 1000;
   throw Error(ErrorCode::kInvalidArgument, "occurred_at must be an ISO 8601 date or instant.",
               "Write it like 2025-06-10.");
 }
 
-Content content_of(const IngestArguments& given, const Control& control) {
+Content content_of(const IngestArguments& given, const CallContext& context) {
   const std::string start = to_lower(trim(given.body).substr(0, 20));
   const bool is_page = start.starts_with("<!doctype html") || start.starts_with("<html") ||
                        (start.starts_with('<') && type_of(given.uri) == "html");
@@ -62,13 +63,13 @@ Content content_of(const IngestArguments& given, const Control& control) {
     return read_content(is_page                        ? "html"
                         : type_of(given.uri) == "text" ? "text"
                                                        : "markdown",
-                        given.body, control);
+                        given.body, context);
   } catch (const Error& error) {
     throw Error(error.code(), std::string("body was not taken. ") + error.what(), error.hint());
   }
 }
 
-json::Object ingest(Brain& brain, const IngestArguments& given, Call& call) {
+json::Object ingest(DocumentsContext& feature, const IngestArguments& given, Call& call) {
   Facts facts{.source = label("source", given.source),
               .title = label("title", given.title),
               .uri = label("uri", given.uri, 1000),
@@ -81,8 +82,8 @@ json::Object ingest(Brain& brain, const IngestArguments& given, Call& call) {
     throw Error(ErrorCode::kInvalidArgument, "source and title must not be empty.");
   const auto roles = roles_of(given.roles);
   const bool is_admin = call.caller.role == Role::kAdmin;
-  const Reader reader = brain.library.reader(call.caller);
-  Content content = content_of(given, call.control);
+  const Reader reader = feature.library.reader(call.caller);
+  Content content = content_of(given, call.context);
   facts.type = content.type;
   facts.links = std::move(content.links);
   // Only admins share their documents' addresses, so no one else can replace, or learn of,
@@ -97,7 +98,7 @@ json::Object ingest(Brain& brain, const IngestArguments& given, Call& call) {
     return old.facts.roles_from != kByAdmin && !old.facts.is_withdrawn &&
            std::ranges::all_of(next.audience.roles, std::bind_front(&Reader::holds, &reader));
   };
-  const auto stored = brain.library.put(origin, facts, content.body, decide);
+  const auto stored = feature.library.put(origin, facts, content.body, decide);
   if (!stored) {
     throw Error(
         ErrorCode::kNotAllowed,
@@ -125,12 +126,12 @@ struct AccessArguments {
   std::string page_token;
 };
 
-json::Object grant(Brain& brain, const AccessArguments& given, Call& /*call*/) {
+json::Object grant(DocumentsContext& feature, const AccessArguments& given, Call& /*call*/) {
   const std::string role = checked_role(given.role);
   const std::string principal = checked_principal(given.principal);
-  const bool is_changed = brain.library.grants().set(role, principal, given.on);
+  const bool is_changed = feature.library.grants().set(role, principal, given.on);
   json::Array warnings;
-  auto holders = brain.library.grants().all();
+  auto holders = feature.library.grants().all();
   for (const std::string& other : holders[role]) {
     if (!given.on && may_be_same(other, principal))
       warnings.emplace_back("It is still granted to " + other + ". Take that away too.");
@@ -142,37 +143,37 @@ json::Object grant(Brain& brain, const AccessArguments& given, Call& /*call*/) {
           {"warnings", std::move(warnings)}};
 }
 
-json::Object exclude(Brain& brain, const AccessArguments& given, Call& /*call*/) {
+json::Object exclude(DocumentsContext& feature, const AccessArguments& given, Call& /*call*/) {
   const std::string principal = checked_principal(given.principal);
   const std::string reason = label("reason", given.reason, 1000);
-  brain.library.change(given.doc_id, [&](Document& document) {
+  feature.library.change(given.doc_id, [&](Document& document) {
     document.audience.exclusions.erase(principal);
     if (given.on) document.audience.exclusions.emplace(principal, reason);
   });
   return {{"doc_id", given.doc_id}, {"principal", principal}, {"excluded", given.on}};
 }
 
-json::Object set_roles(Brain& brain, const AccessArguments& given, Call& /*call*/) {
+json::Object set_roles(DocumentsContext& feature, const AccessArguments& given, Call& /*call*/) {
   const std::set<std::string> roles = checked_roles(given.roles);
-  brain.library.change(given.doc_id, [&](Document& document) {
+  feature.library.change(given.doc_id, [&](Document& document) {
     document.audience.roles = roles;
     document.facts.roles_from = kByAdmin;
   });
   return {{"doc_id", given.doc_id}, {"roles", role_entries(roles)}};
 }
 
-json::Object remove(Brain& brain, const AccessArguments& given, Call& /*call*/) {
-  brain.library.change(given.doc_id, [](Document& document) {
+json::Object remove(DocumentsContext& feature, const AccessArguments& given, Call& /*call*/) {
+  feature.library.change(given.doc_id, [](Document& document) {
     document.is_removed = document.facts.is_withdrawn = true;
   });
   return {{"doc_id", given.doc_id}, {"removed", true}};
 }
 
-json::Object list_access(Brain& brain, const AccessArguments& given, Call& /*call*/) {
+json::Object list_access(DocumentsContext& feature, const AccessArguments& given, Call& /*call*/) {
   json::Object grants;
-  for (const auto& [role, principals] : brain.library.grants().all())
+  for (const auto& [role, principals] : feature.library.grants().all())
     grants[role] = role_entries(principals);
-  const std::vector<Document> documents = brain.library.all();
+  const std::vector<Document> documents = feature.library.all();
   const auto item = [&](std::size_t at) {
     const Document& document = documents[at];
     json::Object exclusions;
@@ -184,10 +185,10 @@ json::Object list_access(Brain& brain, const AccessArguments& given, Call& /*cal
                         {"roles", role_entries(document.audience.roles)},
                         {"exclusions", std::move(exclusions)}};
   };
-  return catalog::with_page(
+  return toolkit::with_page(
       {{"grants", std::move(grants)}},
       {"documents", documents.size(), item, SIZE_MAX, "access", given.page_token, "count"}, {},
-      brain.warehouse().limits().reply_bytes);
+      feature.warehouse().limits().reply_bytes);
 }
 
 struct CrawlArguments {
@@ -200,12 +201,12 @@ struct CrawlArguments {
   bool replace_roles = false;
 };
 
-json::Object crawl(Brain& brain, const CrawlArguments& given, Call& call) {
-  const Crawled crawled = brain.crawler.crawl(
+json::Object crawl(DocumentsContext& feature, const CrawlArguments& given, Call& call) {
+  const Crawled crawled = feature.crawler.crawl(
       {label("path", given.path, 4096), label("source", given.source), roles_of(given.roles),
        label("base_folder", given.base_folder, 500), given.recursive,
        static_cast<std::size_t>(given.max_files), given.replace_roles},
-      brain.warehouse().timed_for_background(call.control));
+      feature.warehouse().timed_for_background(call.context));
   std::vector<std::string> warnings = crawled.warnings;
   if (crawled.kept_roles > 0)
     warnings.push_back(
@@ -219,19 +220,19 @@ json::Object crawl(Brain& brain, const CrawlArguments& given, Call& call) {
     warnings.push_back(
         fmt::format("No one can see {} of them, since they have no roles. Crawl again with roles.",
                     crawled.without_roles));
-  const std::size_t reply_bytes = brain.warehouse().limits().reply_bytes;
+  const std::size_t reply_bytes = feature.warehouse().limits().reply_bytes;
   json::Object reply = {{"source", crawled.source},       {"root", crawled.folder.string()},
                         {"unchanged", crawled.unchanged}, {"skipped", crawled.skipped},
                         {"removed", crawled.removed},     {"error_count", crawled.errors.size()},
                         {"errors", json::Array()}};
-  warehouse::Room room(reply_bytes / 2, reply);
+  toolkit::ReplyBudget budget(reply_bytes / 2, reply);
   for (const auto& [file, cause] : crawled.errors)
-    room.add(reply["errors"], json::Object{{"file", file}, {"error", cause}});
+    budget.add(reply["errors"], json::Object{{"file", file}, {"error", cause}});
   const auto item = [&](std::size_t at) {
     const Crawled::Read& read = crawled.documents[at];
     return json::Object{{"doc_id", read.id}, {"title", read.title}, {"folder", read.folder}};
   };
-  reply = catalog::with_page(
+  reply = toolkit::with_page(
       std::move(reply),
       {.list = "docs", .total = crawled.documents.size(), .item = item, .total_name = "ingested"},
       warnings, reply_bytes);
@@ -241,7 +242,7 @@ json::Object crawl(Brain& brain, const CrawlArguments& given, Call& call) {
 
 }  // namespace
 
-void add_keeping_tools(mcp::Registry& registry, Brain& brain) {
+void add_keeping_tools(mcp::Registry& registry, DocumentsContext& feature) {
   using I = Argument<IngestArguments>;
   registry.add(mcp::make_tool<IngestArguments>(
       keeping_tool("brain_ingest", "Add a document", Role::kAnalyst,
@@ -255,7 +256,7 @@ void add_keeping_tools(mcp::Registry& registry, Brain& brain) {
        I("uri", &IngestArguments::uri, "Its address, by which others link to it."),
        I("author", &IngestArguments::author, "Who wrote it."),
        I("occurred_at", &IngestArguments::occurred_at, "Its date, in ISO 8601.")},
-      std::bind_front(ingest, std::ref(brain))));
+      std::bind_front(ingest, std::ref(feature))));
   using A = Argument<AccessArguments>;
   const A id = id_argument<AccessArguments>();
   const A principal =
@@ -265,7 +266,7 @@ void add_keeping_tools(mcp::Registry& registry, Brain& brain) {
                        std::vector<A> arguments, auto handler) {
     registry.add(mcp::make_tool<AccessArguments>(
         keeping_tool(name, title, Role::kAdmin, description), std::move(arguments),
-        std::bind_front(handler, std::ref(brain))));
+        std::bind_front(handler, std::ref(feature))));
   };
   add("brain_grant", "Grant a document role",
       "Give someone a role that documents are shared with, or take it away.",
@@ -286,11 +287,11 @@ void add_keeping_tools(mcp::Registry& registry, Brain& brain) {
                    "List the grants, and each document's roles and exclusions. It shows no text.");
   listing.risk = mcp::Risk::kReadOnly;
   registry.add(mcp::make_tool<AccessArguments>(std::move(listing),
-                                               {warehouse::page_token_argument<AccessArguments>()},
-                                               std::bind_front(list_access, std::ref(brain))));
+                                               {toolkit::page_token_argument<AccessArguments>()},
+                                               std::bind_front(list_access, std::ref(feature))));
 }
 
-void add_crawl_tool(mcp::Registry& registry, Brain& brain) {
+void add_crawl_tool(mcp::Registry& registry, DocumentsContext& feature) {
   using A = Argument<CrawlArguments>;
   registry.add(mcp::make_tool<CrawlArguments>(
       keeping_tool("brain_crawl_folder", "Read a folder of documents", Role::kAdmin,
@@ -306,7 +307,7 @@ void add_crawl_tool(mcp::Registry& registry, Brain& brain) {
        A("max_files", &CrawlArguments::max_files, "Most files to read.").between(1, 100'000),
        A("replace_roles", &CrawlArguments::replace_roles,
          "Also undo the roles and removals that were decided for single documents or subfolders.")},
-      std::bind_front(crawl, std::ref(brain))));
+      std::bind_front(crawl, std::ref(feature))));
 }
 
 }  // namespace assay::documents

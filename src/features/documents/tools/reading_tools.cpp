@@ -8,6 +8,7 @@
 #include "features/documents/passages.h"
 #include "features/documents/tools/common.h"
 #include "features/documents/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::documents {
 namespace {
@@ -52,10 +53,9 @@ class Filters {
   }
 
   bool operator()(const Facts& facts) const {
-    const semantic::Moment time{(facts.occurred_at == 0 ? facts.ingested_at : facts.occurred_at) *
-                                1000};
-    return (types_.empty() || catalog::is_among(types_, facts.type)) &&
-           (sources_.empty() || catalog::is_among(sources_, facts.source)) &&
+    const Moment time{(facts.occurred_at == 0 ? facts.ingested_at : facts.occurred_at) * 1000};
+    return (types_.empty() || is_among(types_, facts.type)) &&
+           (sources_.empty() || is_among(sources_, facts.source)) &&
            (folders_.empty() ||
             std::ranges::any_of(folders_, std::bind_front(is_under, std::cref(facts.folder)))) &&
            since_ <= time && time < until_;
@@ -76,8 +76,8 @@ class Filters {
     return items;
   }
 
-  static semantic::Span span_of(const std::string& text) {
-    if (const auto span = semantic::parse_date(text, {})) return *span;
+  static Span span_of(const std::string& text) {
+    if (const auto span = parse_date(text, {})) return *span;
     throw Error(ErrorCode::kInvalidArgument,
                 "The filters since and until must be ISO 8601 dates or instants.",
                 "Write them like 2025-06-10.");
@@ -86,8 +86,8 @@ class Filters {
   std::vector<std::string> types_;
   std::vector<std::string> sources_;
   std::vector<std::string> folders_;
-  semantic::Moment since_{INT64_MIN};
-  semantic::Moment until_{INT64_MAX};
+  Moment since_{INT64_MIN};
+  Moment until_{INT64_MAX};
 };
 
 struct AskArguments {
@@ -114,25 +114,25 @@ void add_documents(json::Object& reply) {
   reply["types"] = std::move(types);
 }
 
-json::Object ask(Brain& brain, const AskArguments& given, Call& call) {
+json::Object ask(DocumentsContext& feature, const AskArguments& given, Call& call) {
   constexpr std::size_t kEntitiesShown = 8;
   if (trim(given.query).empty())
     throw Error(ErrorCode::kInvalidArgument, "query is empty.",
                 "brain_browse lists the documents.");
   const Filters filters(given.filters);
-  const Reader reader = brain.library.reader(call.caller);
-  const View view = brain.view_for(reader, call.control);
+  const Reader reader = feature.library.reader(call.caller);
+  const View view = feature.view_for(reader, call.context);
   std::map<std::int64_t, std::optional<Document>> opened;
   json::Array hits;
   std::shared_ptr<const Glossary> glossary;
   for (const View::Hit& hit : view.search(given.query, given.k, std::cref(filters))) {
     const auto [at, is_new] = opened.try_emplace(hit.entry->id);
     std::optional<Document>& document = at->second;
-    if (is_new) document = brain.library.read(hit.entry->id, reader);
+    if (is_new) document = feature.library.read(hit.entry->id, reader);
     // It may have changed since the search.
     if (!document || document->revision != hit.entry->revision) continue;
 
-    if (!glossary) glossary = brain.recent_glossary(call.control);
+    if (!glossary) glossary = feature.recent_glossary(call.context);
     const Passage passage = hit.place.in(document->body);
     json::Object entry = identify(document->id, document->facts);
     entry.insert(
@@ -145,7 +145,7 @@ json::Object ask(Brain& brain, const AskArguments& given, Call& call) {
     hits.push_back(std::move(entry));
   }
   // A fifth of the reply is left for the list of their documents.
-  json::Object reply = catalog::with_page(
+  json::Object reply = toolkit::with_page(
       {{"query", abbreviate(given.query, 300)},
        {"as", call.caller.id},
        {"filters", given.filters},
@@ -154,13 +154,13 @@ json::Object ask(Brain& brain, const AskArguments& given, Call& call) {
        .total = hits.size(),
        .item = [&](std::size_t at) { return hits[at]; },
        .total_name = "count"},
-      {}, brain.warehouse().limits().reply_bytes * 4 / 5);
+      {}, feature.warehouse().limits().reply_bytes * 4 / 5);
   add_documents(reply);
   return reply;
 }
 
-json::Object facets(Brain& brain, const mcp::NoArguments& /*given*/, Call& call) {
-  const View view = brain.view_for(brain.library.reader(call.caller), call.control);
+json::Object facets(DocumentsContext& feature, const mcp::NoArguments& /*given*/, Call& call) {
+  const View view = feature.view_for(feature.library.reader(call.caller), call.context);
   std::map<std::string, std::int64_t> types;
   std::map<std::string, std::int64_t> sources;
   const std::vector<const Shard::Entry*> entries = view.entries();
@@ -179,20 +179,20 @@ struct BrowseArguments {
   std::string page_token;
 };
 
-json::Object browse(Brain& brain, const BrowseArguments& given, Call& call) {
-  const View view = brain.view_for(brain.library.reader(call.caller), call.control);
+json::Object browse(DocumentsContext& feature, const BrowseArguments& given, Call& call) {
+  const View view = feature.view_for(feature.library.reader(call.caller), call.context);
   const std::string top = normal_folder(given.folder);
   std::vector<const Shard::Entry*> entries = view.entries();
   std::erase_if(entries,
                 [&](const Shard::Entry* entry) { return !is_under(entry->facts.folder, top); });
-  const std::size_t reply_bytes = brain.warehouse().limits().reply_bytes;
+  const std::size_t reply_bytes = feature.warehouse().limits().reply_bytes;
   json::Object reply = {{"as", call.caller.id}, {"folders", json::Array()}};
-  warehouse::Room room(reply_bytes / 4, reply);
+  toolkit::ReplyBudget budget(reply_bytes / 4, reply);
   std::vector<std::string> warnings;
   for (std::size_t at = 0; at < entries.size() && warnings.empty(); ++at) {
     const std::string& folder = entries[at]->facts.folder;
     if ((at == 0 || folder != entries[at - 1]->facts.folder) &&
-        !room.add(reply["folders"], json::Value(folder)))
+        !budget.add(reply["folders"], json::Value(folder)))
       warnings.emplace_back("Not every folder fits this reply. Give one to look inside it.");
   }
   const auto item = [&](std::size_t at) {
@@ -200,7 +200,7 @@ json::Object browse(Brain& brain, const BrowseArguments& given, Call& call) {
     entry.insert({{"folder_path", entries[at]->facts.folder}, {"chunks", entries[at]->passages}});
     return entry;
   };
-  return catalog::with_page(
+  return toolkit::with_page(
       std::move(reply),
       {"documents", entries.size(), item, SIZE_MAX, top, given.page_token, "count"}, warnings,
       reply_bytes);
@@ -213,29 +213,29 @@ struct DocumentArguments {
   std::int64_t window = 2;
 };
 
-Document open(Brain& brain, std::int64_t id, const Call& call) {
-  std::optional<Document> document = brain.library.read(id, brain.library.reader(call.caller));
+Document open(DocumentsContext& feature, std::int64_t id, const Call& call) {
+  std::optional<Document> document = feature.library.read(id, feature.library.reader(call.caller));
   if (!document) throw not_visible();
   return std::move(*document);
 }
 
-json::Object get_document(Brain& brain, const DocumentArguments& given, Call& call) {
-  const Document document = open(brain, given.doc_id, call);
+json::Object get_document(DocumentsContext& feature, const DocumentArguments& given, Call& call) {
+  const Document document = open(feature, given.doc_id, call);
   json::Object reply = identify(document.id, document.facts);
   reply.insert({{"folder_path", document.facts.folder},
                 {"author", json::string_or_null(document.facts.author)},
                 {"ingested_at", format_instant(document.facts.ingested_at)},
                 {"roles", role_entries(document.audience.roles)}});
-  reply = catalog::with_text(std::move(reply), document.body, SIZE_MAX, given.page_token,
-                             brain.warehouse().limits().reply_bytes);
+  reply = toolkit::with_text(std::move(reply), document.body, SIZE_MAX, given.page_token,
+                             feature.warehouse().limits().reply_bytes);
   json::Value body = std::move(reply["text"]);
   reply.erase("text");
   reply["body"] = std::move(body);
   return reply;
 }
 
-json::Object context(Brain& brain, const DocumentArguments& given, Call& call) {
-  const Document document = open(brain, given.doc_id, call);
+json::Object context(DocumentsContext& feature, const DocumentArguments& given, Call& call) {
+  const Document document = open(feature, given.doc_id, call);
   const std::vector<Passage> passages = split_passages(document.body);
   if (given.chunk_idx >= std::ssize(passages))
     throw Error(ErrorCode::kInvalidArgument,
@@ -245,18 +245,18 @@ json::Object context(Brain& brain, const DocumentArguments& given, Call& call) {
   const auto item = [&](std::size_t at) {
     return json::Object{{"idx", first + at}, {"chunk", passages[first + at].text}};
   };
-  return catalog::with_page(
+  return toolkit::with_page(
       {{"doc_id", document.id},
        {"title", document.facts.title},
        {"chunk_idx", given.chunk_idx},
        {"window", given.window}},
       {.list = "chunks", .total = end - first, .item = item, .total_name = "count"}, {},
-      brain.warehouse().limits().reply_bytes);
+      feature.warehouse().limits().reply_bytes);
 }
 
 }  // namespace
 
-void add_reading_tools(mcp::Registry& registry, Brain& brain) {
+void add_reading_tools(mcp::Registry& registry, DocumentsContext& feature) {
   using A = Argument<AskArguments>;
   registry.add(mcp::make_tool<AskArguments>(
       reading_tool("ask_brain", "Search the team's documents",
@@ -267,23 +267,23 @@ void add_reading_tools(mcp::Registry& registry, Brain& brain) {
        A("k", &AskArguments::k, "Most passages.").between(1, 50),
        A("filters", &AskArguments::filters,
          "Any of type, source, folder, since and until. brain_facets shows the values.")},
-      std::bind_front(ask, std::ref(brain))));
+      std::bind_front(ask, std::ref(feature))));
   registry.add(mcp::make_tool<mcp::NoArguments>(
       reading_tool("brain_facets", "Count documents",
                    "Count the documents that you may see, by type and by source."),
-      {}, std::bind_front(facets, std::ref(brain))));
+      {}, std::bind_front(facets, std::ref(feature))));
   registry.add(mcp::make_tool<BrowseArguments>(
       reading_tool("brain_browse", "List documents",
                    "List the folders and the documents that you may see."),
       {{"folder", &BrowseArguments::folder, "Only this folder and those below it."},
-       warehouse::page_token_argument<BrowseArguments>()},
-      std::bind_front(browse, std::ref(brain))));
+       toolkit::page_token_argument<BrowseArguments>()},
+      std::bind_front(browse, std::ref(feature))));
   using D = Argument<DocumentArguments>;
   registry.add(mcp::make_tool<DocumentArguments>(
       reading_tool("brain_get_doc", "Read a document",
                    "Get the whole text of a document, page by page."),
-      {id_argument<DocumentArguments>(), warehouse::page_token_argument<DocumentArguments>()},
-      std::bind_front(get_document, std::ref(brain))));
+      {id_argument<DocumentArguments>(), toolkit::page_token_argument<DocumentArguments>()},
+      std::bind_front(get_document, std::ref(feature))));
   registry.add(mcp::make_tool<DocumentArguments>(
       reading_tool("brain_context", "Read around a passage",
                    "Get the passages of a document before and after one that ask_brain gave."),
@@ -292,7 +292,7 @@ void add_reading_tools(mcp::Registry& registry, Brain& brain) {
            .between(0, std::nullopt)
            .required(),
        D("window", &DocumentArguments::window, "Passages on each side.").between(0, 10)},
-      std::bind_front(context, std::ref(brain))));
+      std::bind_front(context, std::ref(feature))));
 }
 
 }  // namespace assay::documents

@@ -15,12 +15,12 @@ constexpr std::size_t kMaxCandidates = 300;
 // What one reader can learn of how their documents relate.
 class Graph {
  public:
-  Graph(Brain& brain, const Call& call)
-      : library_(brain.library),
-        reader_(brain.library.reader(call.caller)),
-        view_(brain.view_for(reader_, call.control)),
+  Graph(DocumentsContext& feature, const Call& call)
+      : library_(feature.library),
+        reader_(feature.library.reader(call.caller)),
+        view_(feature.view_for(reader_, call.context)),
         links_(view_),
-        glossary_(brain.glossary(warnings_, call.control)) {}
+        glossary_(feature.glossary(warnings_, call.context)) {}
 
   const Links& links() const { return links_; }
   const Glossary& glossary() const { return *glossary_; }
@@ -96,8 +96,8 @@ struct RelatedArguments {
   std::int64_t doc_id = 0;
 };
 
-json::Object related(Brain& brain, const RelatedArguments& given, Call& call) {
-  Graph graph(brain, call);
+json::Object related(DocumentsContext& feature, const RelatedArguments& given, Call& call) {
+  Graph graph(feature, call);
   const Entry* entry = graph.links().with_id(given.doc_id);
   json::Object reply = {
       {"doc_id", given.doc_id}, {"visible", entry != nullptr}, {"entities", json::Array()}};
@@ -130,8 +130,8 @@ struct EntityArguments {
   std::string name;
 };
 
-json::Object entity(Brain& brain, const EntityArguments& given, Call& call) {
-  Graph graph(brain, call);
+json::Object entity(DocumentsContext& feature, const EntityArguments& given, Call& call) {
+  Graph graph(feature, call);
   const Entity* object = graph.glossary().named(given.name);
   const Entry* document = graph.links().titled(given.name);
   std::vector<const Entry*> found;
@@ -158,20 +158,20 @@ json::Object entity(Brain& brain, const EntityArguments& given, Call& call) {
 
 }  // namespace
 
-void add_relation_tools(mcp::Registry& registry, Brain& brain) {
+void add_relation_tools(mcp::Registry& registry, DocumentsContext& feature) {
   registry.add(mcp::make_tool<RelatedArguments>(
       reading_tool("brain_related", "Find related documents",
                    "Get the tables, cubes and metrics that a document mentions, and the documents "
                    "that it is linked "
                    "with or shares them with."),
-      {id_argument<RelatedArguments>()}, std::bind_front(related, std::ref(brain))));
+      {id_argument<RelatedArguments>()}, std::bind_front(related, std::ref(feature))));
   registry.add(mcp::make_tool<EntityArguments>(
       reading_tool(
           "brain_entity", "Find the documents on a table or metric",
           "Get the documents that mention a table, cube or metric, or that link to a document."),
       {Argument<EntityArguments>("name", &EntityArguments::name, "Its name, or a document's title.")
            .required()},
-      std::bind_front(entity, std::ref(brain))));
+      std::bind_front(entity, std::ref(feature))));
 }
 
 }  // namespace assay::documents

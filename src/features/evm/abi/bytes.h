@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 // Data is raw bytes. An address is text: "0x" and 40 digits in lower case.
 
@@ -36,4 +36,4 @@ std::string address_in(std::string_view word);
 std::string digits_of(std::string_view bytes);
 bool is_zero(std::string_view bytes);
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "features/evm/abi/type.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 // `value` as the only content of some data. A list of parameters takes an array, or an object by
 // their names. Throws INVALID_ARGUMENT, naming the part of `what` that does not fit.
@@ -27,4 +27,4 @@ json::Object by_name(const Type& parameters, json::Array values);
 // A JSON number while that is exact, and otherwise the digits.
 json::Value exact_integer(const std::string& digits);
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

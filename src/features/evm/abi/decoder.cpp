@@ -6,7 +6,7 @@
 #include "features/evm/abi/bytes.h"
 #include "features/evm/abi/codec.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 namespace {
 
@@ -143,4 +143,4 @@ json::Value exact_integer(const std::string& digits) {
   return small && *small < kLimit && *small > -kLimit ? json::Value(*small) : json::Value(digits);
 }
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

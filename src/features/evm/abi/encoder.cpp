@@ -7,7 +7,7 @@
 #include "features/evm/abi/bytes.h"
 #include "features/evm/abi/codec.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 namespace {
 
@@ -121,4 +121,4 @@ std::string encode(const Type& type, const json::Value& value, const std::string
   return padded(bytes);
 }
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 namespace {
 
@@ -246,4 +246,4 @@ bool Abi::has(Kind kind) const {
   return std::ranges::count(entries_, kind, &Entry::kind) > 0;
 }
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

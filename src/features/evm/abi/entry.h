@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "features/evm/abi/type.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 // A function, an event or an error.
 struct Entry {
@@ -56,4 +56,4 @@ class Abi {
   json::Array items_;
 };
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 namespace {
 
@@ -178,9 +178,9 @@ json::Object LogReader::arguments(const Entry& event, std::span<const std::strin
   return named;
 }
 
-Happening LogReader::read_anonymous(std::span<const std::string> topics,
-                                    std::string_view data) const {
-  Happening found;
+DecodedEvent LogReader::read_anonymous(std::span<const std::string> topics,
+                                       std::string_view data) const {
+  DecodedEvent found;
   for (const auto& [event, layout] : layouts_) {
     if (!event->is_anonymous || event->topic_count() != topics.size()) continue;
     try {
@@ -194,7 +194,7 @@ Happening LogReader::read_anonymous(std::span<const std::string> topics,
   return found;
 }
 
-Happening LogReader::read(std::span<const std::string> topics, std::string_view data) const {
+DecodedEvent LogReader::read(std::span<const std::string> topics, std::string_view data) const {
   std::string problem;
   for (const Entry* event :
        abi_.find(Kind::kEvent, topics.empty() ? std::string_view() : topics.front())) {
@@ -212,7 +212,7 @@ Happening LogReader::read(std::span<const std::string> topics, std::string_view 
       problem = error.what();
     }
   }
-  return problem.empty() ? read_anonymous(topics, data) : Happening{.problem = problem};
+  return problem.empty() ? read_anonymous(topics, data) : DecodedEvent{.problem = problem};
 }
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

@@ -4,7 +4,7 @@
 #include "features/evm/abi/codec.h"
 #include "features/evm/abi/entry.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 // Calls, logs and reverts: the data that a selector or a topic names.
 
@@ -18,7 +18,7 @@ std::string encode_call(const Entry& function, const json::Array& arguments);
 // What a revert's data says, as a phrase.
 std::string explain_revert(const Abi& abi, std::string_view data);
 
-struct Happening {
+struct DecodedEvent {
   const Entry* event = nullptr;  // Null when no event fits.
   json::Object arguments;        // An indexed one that is only a hash is "<name>_hash".
   std::string problem;           // Why an event of that topic did not fit.
@@ -32,7 +32,7 @@ class LogReader {
   LogReader& operator=(const LogReader&) = delete;
 
   // An anonymous event is chosen only when it alone fits, exactly.
-  Happening read(std::span<const std::string> topics, std::string_view data) const;
+  DecodedEvent read(std::span<const std::string> topics, std::string_view data) const;
 
   static std::string key_of(const Entry& event, std::size_t input);
 
@@ -44,11 +44,11 @@ class LogReader {
 
   json::Object arguments(const Entry& event, std::span<const std::string> topics,
                          std::string_view data) const;
-  Happening read_anonymous(std::span<const std::string> topics, std::string_view data) const;
+  DecodedEvent read_anonymous(std::span<const std::string> topics, std::string_view data) const;
 
   Abi abi_;
   Addresses addresses_;
   std::map<const Entry*, Layout> layouts_;
 };
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 namespace {
 
@@ -130,4 +130,4 @@ std::string Type::declaration() const {
   return text + (is_indexed ? " indexed" : "") + (name.empty() ? "" : " " + name);
 }
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace assay::chain::abi {
+namespace assay::evm::abi {
 
 // A Solidity type, or a parameter of that type. A list of parameters is a tuple.
 struct Type {
@@ -52,4 +52,4 @@ struct Type {
   bool is_indexed = false;
 };
 
-}  // namespace assay::chain::abi
+}  // namespace assay::evm::abi

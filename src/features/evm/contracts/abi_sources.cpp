@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -69,9 +69,9 @@ std::optional<fs::path> file_for(const fs::path& folder, const std::string& addr
 
 // Null for a contract that it does not know.
 json::Value fetch(Service& service, const std::string& path, std::string_view query,
-                  const Control& control) {
+                  const CallContext& context) {
   const Service::Answer answer =
-      service.get(path, query, kMaxBytes, control.with_timeout(kServiceSeconds));
+      service.get(path, query, kMaxBytes, context.with_timeout(kServiceSeconds));
   if (answer.status == 404) return nullptr;
   if (answer.status != 200)
     throw Error(ErrorCode::kUnavailable,
@@ -84,15 +84,15 @@ std::string address_or_nothing(std::string_view text) {
   return bytes.size() == abi::kAddressBytes && !abi::is_zero(bytes) ? abi::hex(bytes) : "";
 }
 
-Filing filing_of(const json::Value& abi, const json::Value& name,
-                 const json::Value& implementations, const char* source) {
-  Filing filing;
-  if (!abi.is_null()) filing.own = interface_of(abi, json::text_of(name), source);
-  if (!implementations.is_array() || implementations.get_array().empty()) return filing;
+AbiRecord abi_record_of(const json::Value& abi, const json::Value& name,
+                        const json::Value& implementations, const char* source) {
+  AbiRecord abi_record;
+  if (!abi.is_null()) abi_record.own = interface_of(abi, json::text_of(name), source);
+  if (!implementations.is_array() || implementations.get_array().empty()) return abi_record;
   const json::Record first(implementations.at(0));
-  filing.implementation =
+  abi_record.implementation =
       address_or_nothing(first.text(first["address_hash"].is_null() ? "address" : "address_hash"));
-  return filing;
+  return abi_record;
 }
 
 }  // namespace
@@ -114,82 +114,82 @@ std::string AbiSources::advice(const std::string& address) {
       address);
 }
 
-Filing AbiSources::from_table(const Chain& chain, const std::string& address,
-                              const Control& control) const {
-  Filing filing;
-  if (chain.options().abi_table.empty()) return filing;
+AbiRecord AbiSources::from_table(const Chain& chain, const std::string& address,
+                                 const CallContext& context) const {
+  AbiRecord abi_record;
+  if (chain.options().abi_table.empty()) return abi_record;
   const warehouse::Source& source = warehouse_.source("");
   const std::string table =
-      source.engine->dialect().quote_table(source.table("", chain.options().abi_table, control));
+      source.engine->dialect().quote_table(source.table("", chain.options().abi_table, context));
   engine::TextRows found;
   warehouse::Warehouse::stream(
       warehouse_.admit(
           {.sql = "SELECT implementation_address, abi_json, contract_name FROM " + table +
                   " WHERE lower(contract_address) = {address:String} ORDER BY 1, 2 LIMIT 100",
            .params = {{"address", address}}},
-          control),
+          context),
       found);
   for (const std::vector<std::string>& row : found.rows()) {
     const std::string implementation = address_or_nothing(row.at(0));
-    (implementation.empty() ? filing.own : filing.implementations[implementation]) =
+    (implementation.empty() ? abi_record.own : abi_record.implementations[implementation]) =
         interface_of(json::Value(row.at(1)), row.at(2) == "null" ? "" : row.at(2), "table");
   }
-  if (filing.implementations.size() == 1)
-    filing.implementation = filing.implementations.begin()->first;
-  return filing;
+  if (abi_record.implementations.size() == 1)
+    abi_record.implementation = abi_record.implementations.begin()->first;
+  return abi_record;
 }
 
-Filing AbiSources::from_blockscout(const Chain& chain, const std::string& address,
-                                   const Control& control) {
+AbiRecord AbiSources::from_blockscout(const Chain& chain, const std::string& address,
+                                      const CallContext& context) {
   const auto service = blockscouts_.find(chain.key());
   if (service == blockscouts_.end()) return {};
-  const json::Record found(fetch(service->second, "/smart-contracts/" + address, "", control));
-  return filing_of(found["abi"], found["name"], found["implementations"], "blockscout");
+  const json::Record found(fetch(service->second, "/smart-contracts/" + address, "", context));
+  return abi_record_of(found["abi"], found["name"], found["implementations"], "blockscout");
 }
 
-Filing AbiSources::from_sourcify(const Chain& chain, const std::string& address,
-                                 const Control& control) {
+AbiRecord AbiSources::from_sourcify(const Chain& chain, const std::string& address,
+                                    const CallContext& context) {
   if (!sourcify_) return {};
   const json::Record found(fetch(
-      *sourcify_, fmt::format("/v2/contract/{}/{}", chain.id(control), abi::checksummed(address)),
-      "fields=abi,compilation,proxyResolution", control));
-  return filing_of(found["abi"], json::member(found["compilation"], "name"),
-                   json::member(found["proxyResolution"], "implementations"), "sourcify");
+      *sourcify_, fmt::format("/v2/contract/{}/{}", chain.id(context), abi::checksummed(address)),
+      "fields=abi,compilation,proxyResolution", context));
+  return abi_record_of(found["abi"], json::member(found["compilation"], "name"),
+                       json::member(found["proxyResolution"], "implementations"), "sourcify");
 }
 
-std::shared_ptr<const Filing> AbiSources::find(const Chain& chain, const std::string& address,
-                                               std::vector<std::string>& warnings,
-                                               const Control& control) {
-  const auto filing = std::make_shared<Filing>();
+std::shared_ptr<const AbiRecord> AbiSources::find(const Chain& chain, const std::string& address,
+                                                  std::vector<std::string>& warnings,
+                                                  const CallContext& context) {
+  const auto abi_record = std::make_shared<AbiRecord>();
   for (const fs::path& folder :
-       {folder_ / chain.key(), folder_ / std::to_string(chain.id(control)), folder_}) {
+       {folder_ / chain.key(), folder_ / std::to_string(chain.id(context)), folder_}) {
     if (const auto file = folder_.empty() ? std::nullopt : file_for(folder, address)) {
-      filing->own = read_interface(*file, address);
-      return filing;
+      abi_record->own = read_interface(*file, address);
+      return abi_record;
     }
   }
-  const std::string key = fmt::format("{} {} {}", chain.key(), address, control.database_role());
+  const std::string key = fmt::format("{} {} {}", chain.key(), address, context.database_role());
   if (auto known = found_.find(key)) return std::move(*known);
-  if (missed_.find(key)) return filing;
+  if (missed_.find(key)) return abi_record;
   bool has_asked_all = true;
   const auto has_found = [&](const char* source, auto ask) {
     try {
-      *filing = (this->*ask)(chain, address, control);
+      *abi_record = (this->*ask)(chain, address, context);
     } catch (const Error& error) {
-      control.check();
+      context.check();
       has_asked_all = false;
       warnings.push_back(fmt::format("{} could not be asked for an ABI. {}", source, error.what()));
     }
-    return !filing->own.source.empty() || !filing->implementations.empty();
+    return !abi_record->own.source.empty() || !abi_record->implementations.empty();
   };
   if (has_found("The ABI table", &AbiSources::from_table) ||
       has_found("Blockscout", &AbiSources::from_blockscout) ||
       has_found("Sourcify", &AbiSources::from_sourcify)) {
-    found_.keep(key, filing);
+    found_.keep(key, abi_record);
   } else if (has_asked_all) {
     missed_.keep(key, true);
   }
-  return filing;
+  return abi_record;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

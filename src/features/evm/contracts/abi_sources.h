@@ -5,7 +5,7 @@
 #include "features/evm/rpc/chains.h"
 #include "query/warehouse/warehouse.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 struct Interface {
   abi::Abi abi;
@@ -14,7 +14,7 @@ struct Interface {
 };
 
 // What a source has filed under one address.
-struct Filing {
+struct AbiRecord {
   Interface own;
   std::string implementation;                        // The one that it says is in use.
   std::map<std::string, Interface> implementations;  // By address.
@@ -27,23 +27,27 @@ class AbiSources {
 
   // Never null. A source that cannot be asked adds a warning, and a faulty file of the operator's
   // throws.
-  std::shared_ptr<const Filing> find(const Chain& chain, const std::string& address,
-                                     std::vector<std::string>& warnings, const Control& control);
+  std::shared_ptr<const AbiRecord> find(const Chain& chain, const std::string& address,
+                                        std::vector<std::string>& warnings,
+                                        const CallContext& context);
 
   // How to supply an ABI that is missing.
   static std::string advice(const std::string& address);
 
  private:
-  Filing from_table(const Chain& chain, const std::string& address, const Control& control) const;
-  Filing from_blockscout(const Chain& chain, const std::string& address, const Control& control);
-  Filing from_sourcify(const Chain& chain, const std::string& address, const Control& control);
+  AbiRecord from_table(const Chain& chain, const std::string& address,
+                       const CallContext& context) const;
+  AbiRecord from_blockscout(const Chain& chain, const std::string& address,
+                            const CallContext& context);
+  AbiRecord from_sourcify(const Chain& chain, const std::string& address,
+                          const CallContext& context);
 
   fs::path folder_;
   const warehouse::Warehouse& warehouse_;
   std::map<std::string, Service> blockscouts_;
   std::optional<Service> sourcify_;
-  Recent<std::shared_ptr<const Filing>> found_;
-  Recent<bool> missed_;
+  TtlCache<std::shared_ptr<const AbiRecord>> found_;
+  TtlCache<bool> missed_;
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -22,21 +22,21 @@ Contract resolve_contract(AbiSources& sources, const Chain& chain, const Rpc& rp
   Contract contract{.address = address};
   std::string code = rpc.code(address, block);
   contract.code_bytes = code.size();
-  const auto filing = sources.find(chain, address, contract.warnings, rpc.control());
-  std::vector<Interface> layers = {filing->own};
+  const auto abi_record = sources.find(chain, address, contract.warnings, rpc.context());
+  std::vector<Interface> layers = {abi_record->own};
   while (!code.empty() && contract.delegations.size() < kMaxDelegations) {
     const bool is_first = contract.delegations.empty();
     // The chain is believed before a source, whose word may be older than an upgrade.
-    const bool is_claimed = is_first && !filing->implementation.empty();
+    const bool is_claimed = is_first && !abi_record->implementation.empty();
     std::optional<Delegation> next = find_delegation(
         rpc, address, code, block,
-        is_first && !is_claimed && !filing->own.abi.has(abi::Entry::Kind::kFunction));
-    if (!next && is_claimed) next = Delegation{"declared", filing->implementation};
+        is_first && !is_claimed && !abi_record->own.abi.has(abi::Entry::Kind::kFunction));
+    if (!next && is_claimed) next = Delegation{"declared", abi_record->implementation};
     if (!next || has_passed(contract, next->implementation)) break;
     const std::string& other = contract.delegations.emplace_back(std::move(*next)).implementation;
-    const auto filed = filing->implementations.find(other);
-    layers.push_back(filed == filing->implementations.end()
-                         ? sources.find(chain, other, contract.warnings, rpc.control())->own
+    const auto filed = abi_record->implementations.find(other);
+    layers.push_back(filed == abi_record->implementations.end()
+                         ? sources.find(chain, other, contract.warnings, rpc.context())->own
                          : filed->second);
     code = rpc.code(other, block);
   }
@@ -103,4 +103,4 @@ Contract resolve_past_contract(AbiSources& sources, const Chain& chain, const Rp
   return contract;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

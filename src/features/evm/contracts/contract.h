@@ -3,7 +3,7 @@
 #include "features/evm/contracts/abi_sources.h"
 #include "features/evm/contracts/proxies.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // Whose ABI to use for a proxy. Calls go to the proxy all the same.
 enum class Target : std::uint8_t { kAuto, kImplementation, kProxy };
@@ -31,4 +31,4 @@ std::vector<std::int64_t> upgrades_of(const Contract& proxy, const Rpc& rpc, std
 Contract resolve_past_contract(AbiSources& sources, const Chain& chain, const Rpc& rpc,
                                const std::string& address, std::int64_t block, Target target);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -121,4 +121,4 @@ std::optional<Delegation> find_delegation(const Rpc& rpc, const std::string& add
   return std::nullopt;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

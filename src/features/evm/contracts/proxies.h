@@ -2,7 +2,7 @@
 
 #include "features/evm/rpc/rpc.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // EIP-1967's slots.
 std::string implementation_slot();
@@ -27,4 +27,4 @@ std::optional<Delegation> find_delegation(const Rpc& rpc, const std::string& add
                                           std::string_view code, std::int64_t block,
                                           bool may_guess);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "base/text.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -18,8 +18,8 @@ const Network* network_named(std::string_view wanted) {
 
 }  // namespace
 
-Chain::Chain(std::string key, const ChainOptions& options, Patience patience)
-    : key_(std::move(key)), network_(network_named(key_)), options_(options), patience_(patience) {
+Chain::Chain(std::string key, const ChainOptions& options, RetryPolicy retries)
+    : key_(std::move(key)), network_(network_named(key_)), options_(options), retries_(retries) {
   const std::string setting = "RPC_URL_" + to_upper(key_);
   const std::string archive_setting = setting + "_ARCHIVE";
   if (!options.archive_url.empty())
@@ -28,11 +28,11 @@ Chain::Chain(std::string key, const ChainOptions& options, Patience patience)
                               : std::make_unique<Node>(options.url, setting, archive_setting);
 }
 
-std::int64_t Chain::id(const Control& control) const {
+std::int64_t Chain::id(const CallContext& context) const {
   if (id_ != 0) return id_;
-  const std::int64_t own = rpc(/*for_past=*/false, control).chain_id();
+  const std::int64_t own = rpc(/*for_past=*/false, context).chain_id();
   // Blocks are numbered by one and read from the other.
-  if (archive_ && rpc(/*for_past=*/true, control).chain_id() != own)
+  if (archive_ && rpc(/*for_past=*/true, context).chain_id() != own)
     throw Error(ErrorCode::kUnavailable,
                 fmt::format("RPC_URL_{0} and RPC_URL_{0}_ARCHIVE are nodes of different chains.",
                             to_upper(key_)),
@@ -40,8 +40,8 @@ std::int64_t Chain::id(const Control& control) const {
   return id_ = own;
 }
 
-std::vector<std::string> Chain::warnings(const Control& control) const {
-  const std::int64_t own = id(control);
+std::vector<std::string> Chain::warnings(const CallContext& context) const {
+  const std::int64_t own = id(context);
   if (network_ == nullptr || network_->id == own) return {};
   return {fmt::format(
       "The node of {} has the chain id {}, while {}'s is {}. These values may be another chain's.",
@@ -49,9 +49,9 @@ std::vector<std::string> Chain::warnings(const Control& control) const {
 }
 
 Chains::Chains(const Options& options) {
-  const Patience patience{options.timeout_seconds, options.retries, options.retries};
+  const RetryPolicy retries{options.timeout_seconds, options.retries, options.retries};
   for (const auto& [key, chain] : options.chains) {
-    if (chain.is_configured()) chains_.emplace_back(key, chain, patience);
+    if (chain.is_configured()) chains_.emplace_back(key, chain, retries);
   }
   // Cerebro's callers leave the chain out when they mean Gnosis.
   const std::string wanted =
@@ -64,7 +64,7 @@ Chains::Chains(const Options& options) {
     preferred_ = found == chains_.end() ? &chains_.front() : &*found;
 }
 
-const Chain& Chains::find(std::string_view wanted, const Control& control) const {
+const Chain& Chains::find(std::string_view wanted, const CallContext& context) const {
   wanted = trim(wanted);
   if (wanted.empty() && preferred_ != nullptr) return *preferred_;
   const Network* network = network_named(wanted);
@@ -77,7 +77,7 @@ const Chain& Chains::find(std::string_view wanted, const Control& control) const
   }
   const auto id = network == nullptr ? parse_number<std::int64_t>(wanted) : network->id;
   for (const Chain& chain : chains_) {
-    if (id && chain.network() == nullptr && chain.id(control) == id) return chain;
+    if (id && chain.network() == nullptr && chain.id(context) == id) return chain;
   }
   const std::string choices = "Choose from " + join(keys, ", ") + ".";
   if (wanted.empty())
@@ -88,4 +88,4 @@ const Chain& Chains::find(std::string_view wanted, const Control& control) const
       choices + (network == nullptr ? "" : " Or set RPC_URL_" + to_upper(network->key) + "."));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,12 +4,12 @@
 #include "features/evm/options.h"
 #include "features/evm/rpc/rpc.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // A chain that has a node. Thread-safe.
 class Chain {
  public:
-  Chain(std::string key, const ChainOptions& options, Patience patience);
+  Chain(std::string key, const ChainOptions& options, RetryPolicy retries);
 
   const std::string& key() const { return key_; }
   // Null for a key of the operator's own.
@@ -18,20 +18,20 @@ class Chain {
 
   // The archive node answers for the past, where there is one.
   Node& node(bool for_past) const { return for_past && archive_ ? *archive_ : *node_; }
-  Rpc rpc(bool for_past, const Control& control) const {
-    return {node(for_past), patience_, control};
+  Rpc rpc(bool for_past, const CallContext& context) const {
+    return {node(for_past), retries_, context};
   }
 
   // As its node says.
-  std::int64_t id(const Control& control) const;
+  std::int64_t id(const CallContext& context) const;
   // That its node is another chain's, if it is.
-  std::vector<std::string> warnings(const Control& control) const;
+  std::vector<std::string> warnings(const CallContext& context) const;
 
  private:
   std::string key_;
   const Network* network_ = nullptr;
   ChainOptions options_;
-  Patience patience_;
+  RetryPolicy retries_;
   std::unique_ptr<Node> node_;
   std::unique_ptr<Node> archive_;
   mutable std::atomic<std::int64_t> id_ = 0;
@@ -43,7 +43,7 @@ class Chains {
   explicit Chains(const Options& options);
 
   // By key, name or id, or the default for none. Throws NOT_FOUND, or INVALID_ARGUMENT.
-  const Chain& find(std::string_view wanted, const Control& control) const;
+  const Chain& find(std::string_view wanted, const CallContext& context) const;
 
   const std::list<Chain>& all() const { return chains_; }
   // Null when there are several, and none is preferred.
@@ -54,4 +54,4 @@ class Chains {
   const Chain* preferred_ = nullptr;
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // A request to a node that did not give its answer.
 class Fault : public Error {
@@ -35,4 +35,4 @@ inline Fault garbled(std::string_view what) {
           "Check that the URL is an EVM node's."};
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

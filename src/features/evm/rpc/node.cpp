@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -35,15 +35,15 @@ bool tells_of_size(const std::string& lower) {
          !mentions(lower, {"pruned", "per second"});
 }
 
-Control::Clock::time_point after(double seconds) {
-  return Control::Clock::now() + std::chrono::duration_cast<Control::Clock::duration>(
-                                     std::chrono::duration<double>(seconds));
+CallContext::Clock::time_point after(double seconds) {
+  return CallContext::Clock::now() + std::chrono::duration_cast<CallContext::Clock::duration>(
+                                         std::chrono::duration<double>(seconds));
 }
 
-void wait_until(Control::Clock::time_point time, const Control& control) {
-  while (Control::Clock::now() < time) {
-    control.check();
-    std::this_thread::sleep_for(Control::kPollInterval);
+void wait_until(CallContext::Clock::time_point time, const CallContext& context) {
+  while (CallContext::Clock::now() < time) {
+    context.check();
+    std::this_thread::sleep_for(CallContext::kPollInterval);
   }
 }
 
@@ -126,12 +126,12 @@ Node::Attempt Node::judge(Service::Answer answer) const {
             message, "Check the URL and its key. Redirects are not followed.")};
 }
 
-Node::Attempt Node::attempt(Method method, const std::string& request, const Patience& patience,
-                            const Control& control) {
+Node::Attempt Node::attempt(Method method, const std::string& request, const RetryPolicy& retries,
+                            const CallContext& context) {
   try {
     Service::Answer answer =
-        service_.post(request, patience.can_halve ? kMaxHalvableBytes : kMaxBytes,
-                      control.with_timeout(patience.seconds));
+        service_.post(request, retries.can_halve ? kMaxHalvableBytes : kMaxBytes,
+                      context.with_timeout(retries.seconds));
     const std::optional<Refusal> refusal =
         answer.status == 429 || answer.status == 401 ? std::nullopt : refusal_in(answer.body);
     return refusal ? judge(method, *refusal) : judge(std::move(answer));
@@ -142,27 +142,27 @@ Node::Attempt Node::attempt(Method method, const std::string& request, const Pat
               fmt::format("{}: {}", setting_, service_.scrubbed(failure.what())), failure.hint()),
         Attempt::Retry::kSoon};
   } catch (const Error& error) {
-    control.check();
+    context.check();
     if (error.code() != ErrorCode::kTimeout)
       return {
           Fault(Kind::kRefused, fmt::format("{}: {}", setting_, error.what()), "Ask for less.")};
     return {Fault(Kind::kRefused,
                   fmt::format("The node at {} did not answer {} within {} seconds.", setting_,
-                              name_of(method), patience.seconds),
+                              name_of(method), retries.seconds),
                   "Try again."),
-            patience.can_halve ? Attempt::Retry::kNever : Attempt::Retry::kSoon};
+            retries.can_halve ? Attempt::Retry::kNever : Attempt::Retry::kSoon};
   }
 }
 
-std::string Node::ask(Method method, const json::Array& params, const Patience& patience,
-                      const Control& control) {
+std::string Node::ask(Method method, const json::Array& params, const RetryPolicy& retries,
+                      const CallContext& context) {
   const std::string request = json::write(
       json::Object{{"jsonrpc", "2.0"}, {"id", 1}, {"method", name_of(method)}, {"params", params}});
   std::int64_t failures = 0;
   std::int64_t pauses = 0;
   while (true) {
-    wait_until(quiet_until_, control);
-    Attempt outcome = attempt(method, request, patience, control);
+    wait_until(quiet_until_, context);
+    Attempt outcome = attempt(method, request, retries, context);
     if (!outcome.fault) return std::move(outcome.reply);
     const bool is_limited = outcome.retry == Attempt::Retry::kAfterPause;
     const std::int64_t earlier = is_limited ? pauses++ : failures++;
@@ -170,12 +170,12 @@ std::string Node::ask(Method method, const json::Array& params, const Patience& 
         std::min(kMaxPauseSeconds,
                  std::max((is_limited ? 0.2 : 0.05) * std::exp2(static_cast<double>(earlier)),
                           outcome.pause));
-    if (outcome.retry == Attempt::Retry::kNever || pause >= control.seconds_left() ||
-        earlier >= (is_limited ? patience.rate_limit_retries : patience.retries))
+    if (outcome.retry == Attempt::Retry::kNever || pause >= context.seconds_left() ||
+        earlier >= (is_limited ? retries.rate_limit_retries : retries.retries))
       throw Fault(*outcome.fault);
     if (is_limited) quiet_until_ = std::max(quiet_until_.load(), after(pause));
-    wait_until(after(pause), control);
+    wait_until(after(pause), context);
   }
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

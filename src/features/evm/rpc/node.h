@@ -5,7 +5,7 @@
 #include "features/evm/rpc/replies.h"
 #include "features/evm/rpc/service.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // All that is ever sent to a node. None of them changes it.
 enum class Method : std::uint8_t {
@@ -22,7 +22,7 @@ enum class Method : std::uint8_t {
   kDebugTrace,
 };
 
-struct Patience {
+struct RetryPolicy {
   double seconds = 0;  // For one request.
   std::int64_t retries = 0;
   std::int64_t rate_limit_retries = 0;
@@ -38,22 +38,23 @@ class Node {
   Node(const std::string& url, std::string setting, std::string archive_setting)
       : service_(url), setting_(std::move(setting)), archive_setting_(std::move(archive_setting)) {}
 
-  // The whole reply, which is no error. Throws Fault, or what `control` does.
-  std::string ask(Method method, const json::Array& params, const Patience& patience,
-                  const Control& control);
+  // The whole reply, which is no error. Throws Fault, or what `context` does.
+  std::string ask(Method method, const json::Array& params, const RetryPolicy& retries,
+                  const CallContext& context);
 
  private:
   struct Attempt;
 
-  Attempt attempt(Method method, const std::string& request, const Patience& patience,
-                  const Control& control);
+  Attempt attempt(Method method, const std::string& request, const RetryPolicy& retries,
+                  const CallContext& context);
   Attempt judge(Method method, const Refusal& refusal) const;
   Attempt judge(Service::Answer answer) const;
 
   Service service_;
   std::string setting_;
   std::string archive_setting_;
-  std::atomic<Control::Clock::time_point> quiet_until_;  // A rate limit holds every thread back.
+  std::atomic<CallContext::Clock::time_point>
+      quiet_until_;  // A rate limit holds every thread back.
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -220,4 +220,4 @@ std::string read_wide_quantity(std::string_view text) {
   return abi::digits_of(*bytes);
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -8,7 +8,7 @@
 #include <vector>
 #include "features/evm/rpc/fault.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // These read a node's whole reply, which may be large or deep, and throw Fault for a malformed one.
 
@@ -71,4 +71,4 @@ std::int64_t read_quantity(std::string_view text);
 // In decimal.
 std::string read_wide_quantity(std::string_view text);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

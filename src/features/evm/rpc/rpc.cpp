@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -46,7 +46,7 @@ std::string quantity(std::int64_t number) {
 
 Rpc Rpc::over(std::int64_t count) const {
   Rpc rpc = *this;
-  rpc.patience_.can_halve = count > 1;
+  rpc.retries_.can_halve = count > 1;
   return rpc;
 }
 
@@ -156,9 +156,9 @@ void share_out(const Rpc& rpc, std::size_t count, std::int64_t workers,
   std::vector<std::future<void>> others;
   while (others.size() + 1 < std::min(count, static_cast<std::size_t>(workers)))
     others.push_back(
-        std::async(std::launch::async, take_turns, rpc.under(rpc.control().without_heartbeat())));
+        std::async(std::launch::async, take_turns, rpc.under(rpc.context().without_heartbeat())));
   take_turns(rpc);
   for (std::future<void>& other : others) other.get();
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,7 +4,7 @@
 #include "base/json_record.h"
 #include "features/evm/rpc/node.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 struct Block {
   std::int64_t number = 0;
@@ -15,19 +15,19 @@ struct Block {
 // A number as JSON-RPC writes it.
 std::string quantity(std::int64_t number);
 
-// The requests of one piece of work to one node. Each throws Fault, or what its Control does.
+// The requests of one piece of work to one node. Each throws Fault, or what its CallContext does.
 class Rpc {
  public:
-  Rpc(Node& node, Patience patience, Control control)
-      : node_(&node), patience_(patience), control_(std::move(control)) {}
+  Rpc(Node& node, RetryPolicy retries, CallContext context)
+      : node_(&node), retries_(retries), context_(std::move(context)) {}
 
-  const Control& control() const { return control_; }
-  Rpc under(Control control) const { return {*node_, patience_, std::move(control)}; }
+  const CallContext& context() const { return context_; }
+  Rpc under(CallContext context) const { return {*node_, retries_, std::move(context)}; }
   // For a request over `count` blocks or addresses.
   Rpc over(std::int64_t count) const;
 
   std::string ask_raw(Method method, const json::Array& params) const {
-    return node_->ask(method, params, patience_, control_);
+    return node_->ask(method, params, retries_, context_);
   }
 
   std::int64_t chain_id() const;
@@ -52,8 +52,8 @@ class Rpc {
   json::Value ask(Method method, const json::Array& params) const;
 
   Node* node_;
-  Patience patience_;
-  Control control_;
+  RetryPolicy retries_;
+  CallContext context_;
 };
 
 // The first of `first` to `last` that `holds`, or last + 1. Once it holds it must go on holding.
@@ -64,4 +64,4 @@ std::int64_t bisect(std::int64_t first, std::int64_t last,
 void share_out(const Rpc& rpc, std::size_t count, std::int64_t workers,
                const std::function<void(std::size_t, const Rpc&)>& work);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

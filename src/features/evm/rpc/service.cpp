@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/url.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 Service::Service(const std::string& url) : address_(http::Address::parse(url)) {
   // Shorter parts, such as v2 or rpc, are ordinary words.
@@ -40,34 +40,34 @@ std::string Service::scrubbed(std::string text) const {
   return abbreviate(trim(text), kMaxBytes);
 }
 
-Service::Answer Service::post(std::string json, std::size_t max_bytes, const Control& control) {
+Service::Answer Service::post(std::string json, std::size_t max_bytes, const CallContext& context) {
   http::Request request = address_.request();
   request.body = std::move(json);
   request.content_type = "application/json";
-  return exchange(std::move(request), max_bytes, control);
+  return exchange(std::move(request), max_bytes, context);
 }
 
 Service::Answer Service::get(std::string_view path, std::string_view query, std::size_t max_bytes,
-                             const Control& control) {
+                             const CallContext& context) {
   http::Request request = address_.request();
   request.is_get = true;
   request.target =
       fmt::format("{}{}{}", address_.path.substr(0, address_.path.find_last_not_of('/') + 1), path,
                   address_.query);
   if (!query.empty()) request.target.append(address_.query.empty() ? "?" : "&").append(query);
-  return exchange(std::move(request), max_bytes, control);
+  return exchange(std::move(request), max_bytes, context);
 }
 
 Service::Answer Service::exchange(http::Request request, std::size_t max_bytes,
-                                  const Control& control) {
-  auto lease = pool_.acquire(control);
+                                  const CallContext& context) {
+  auto lease = pool_.acquire(context);
   // It goes back only after a whole answer.
   std::unique_ptr<http::Connection> connection = std::move(lease.connection);
   if (!connection) connection = std::make_unique<http::Connection>(address_.server);
   connection->start(std::move(request));
   Answer answer;
-  for (std::string_view piece = connection->read(control); !piece.empty();
-       piece = connection->read(control)) {
+  for (std::string_view piece = connection->read(context); !piece.empty();
+       piece = connection->read(context)) {
     if (answer.body.size() + piece.size() > max_bytes)
       throw Error(ErrorCode::kTooLarge,
                   "The answer is larger than " + readable_size(max_bytes) + ".");
@@ -87,4 +87,4 @@ Service::Answer Service::exchange(http::Request request, std::size_t max_bytes,
   return answer;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

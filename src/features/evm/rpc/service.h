@@ -3,7 +3,7 @@
 #include "base/http/address.h"
 #include "base/pool.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // An HTTP service whose URL may hold a key anywhere after its host. Thread-safe.
 class Service {
@@ -20,20 +20,20 @@ class Service {
   static std::string describe(std::string_view url);
 
   // These throw http::Failure, and TOO_LARGE beyond `max_bytes`.
-  Answer post(std::string json, std::size_t max_bytes, const Control& control);
+  Answer post(std::string json, std::size_t max_bytes, const CallContext& context);
   // `path` and `query` are added to the URL's own.
   Answer get(std::string_view path, std::string_view query, std::size_t max_bytes,
-             const Control& control);
+             const CallContext& context);
 
   // The service's own words, shortened, and without any part of the URL that it echoed.
   std::string scrubbed(std::string text) const;
 
  private:
-  Answer exchange(http::Request request, std::size_t max_bytes, const Control& control);
+  Answer exchange(http::Request request, std::size_t max_bytes, const CallContext& context);
 
   http::Address address_;
   std::vector<std::string> secrets_;  // The longest first.
   Pool<http::Connection> pool_{64};
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

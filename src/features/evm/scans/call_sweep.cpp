@@ -3,7 +3,7 @@
 #include "features/evm/abi/messages.h"
 #include "features/evm/scans/sweep.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -180,4 +180,4 @@ Sweep sweep_calls(const json::Record& spec, const std::shared_ptr<const Lists>& 
   return sweep;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,7 +4,7 @@
 #include "features/evm/abi/messages.h"
 #include "features/evm/scans/sweep.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -89,7 +89,7 @@ class LogSweep {
                          [](const Log& /*log*/) {});
     } catch (const Error&) {
       // Not every provider takes a hash.
-      rpc.control().check();
+      rpc.context().check();
     }
     if (count > 0) throw garbled("it lacks the newest blocks' logs");
   }
@@ -102,7 +102,7 @@ class LogSweep {
     return words;
   }
 
-  abi::Happening decode(const Log& log) const {
+  abi::DecodedEvent decode(const Log& log) const {
     const auto bytes_of = [](std::string_view text) {
       std::optional<std::string> bytes = abi::unhex(text);
       if (!bytes) throw garbled("a log is not hexadecimal");
@@ -111,17 +111,17 @@ class LogSweep {
     std::vector<std::string> topics;
     topics.reserve(log.topic_count);
     for (const std::string_view topic : log.topics()) topics.push_back(bytes_of(topic));
-    abi::Happening happening = reader_.read(topics, bytes_of(log.data));
-    if (happening.event == nullptr && happening.problem.empty())
-      happening.problem = "The ABI has no such event.";
-    return happening;
+    abi::DecodedEvent decoded = reader_.read(topics, bytes_of(log.data));
+    if (decoded.event == nullptr && decoded.problem.empty())
+      decoded.problem = "The ABI has no such event.";
+    return decoded;
   }
 
   void write(const Log& log, decltype(&RowWriter::text) put, RowWriter& rows) const {
-    abi::Happening happening = decodes_ ? decode(log) : abi::Happening();
-    const json::Value arguments = std::move(happening.arguments);
+    abi::DecodedEvent decoded = decodes_ ? decode(log) : abi::DecodedEvent();
+    const json::Value arguments = std::move(decoded.arguments);
     const bool filters_here = !filter_arg_.empty() && filter_topic_ == 0;
-    if (filters_here && happening.event == nullptr)
+    if (filters_here && decoded.event == nullptr)
       rows.remark(
           "Some logs do not fit the event, so they could not be filtered, and are left out. Check "
           "its indexed words.");
@@ -133,10 +133,10 @@ class LogSweep {
     (rows.integer(log.transaction_index).*put)(to_lower(log.address));
     for (const std::string_view topic : log.topic_places) (rows.*put)(topic);
     (rows.*put)(log.data);
-    if (happening.event == nullptr) {
-      rows.plain("").plain("").text(happening.problem);
+    if (decoded.event == nullptr) {
+      rows.plain("").plain("").text(decoded.problem);
     } else {
-      rows.plain(happening.event->name).text(json::write(arguments)).plain("");
+      rows.plain(decoded.event->name).text(json::write(arguments)).plain("");
     }
     for (const Column& column : arguments_) {
       std::string_view name = column.name;
@@ -188,4 +188,4 @@ Sweep sweep_logs(const json::Record& spec, const std::shared_ptr<const Lists>& l
   return sweep;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace assay::chain {
+namespace assay::evm {
 
 Progress Progress::decode(std::string_view text) {
   const auto stored = json::Record::parse(text);
@@ -72,4 +72,4 @@ void Window::failed(std::int64_t size) {
   has_failed_ = true;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -5,7 +5,7 @@
 #include <vector>
 #include "base/json_record.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // Positions in a scan, each of which is one block or one address. `end` is not among them.
 struct Range {
@@ -56,4 +56,4 @@ class Window {
   bool has_failed_ = false;
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

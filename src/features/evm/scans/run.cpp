@@ -4,7 +4,7 @@
 #include <cmath>
 #include <thread>
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -47,7 +47,7 @@ std::optional<Range> Run::take() {
                                            ((front.first / sweep_.lap) + 1) * sweep_.lap})};
   front.first = range.end;
   if (front.size() == 0) queue_.pop_front();
-  ++reading_;
+  ++reader_;
   return range;
 }
 
@@ -102,7 +102,7 @@ void Run::work(const Rpc& rpc) {
     } else if (failure) {
       stop(*failure);
     }
-    --reading_;
+    --reader_;
     changed_.notify_all();
   }
 }
@@ -153,7 +153,7 @@ void Run::commit_until_over() {
 }
 
 void Run::finish(const Rpc& rpc) {
-  const Rpc own = rpc.under(Control(stopping_.get_token()));
+  const Rpc own = rpc.under(CallContext(stopping_.get_token()));
   std::vector<std::jthread> workers;
   std::optional<Error> broken;
   try {
@@ -173,4 +173,4 @@ void Run::finish(const Rpc& rpc) {
   if (failure_) throw Error(*failure_);
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,7 +4,7 @@
 #include <deque>
 #include "features/evm/scans/sweep.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // One pass over what is left of a scan. Workers read ranges in any order, and the calling thread
 // commits their rows together with the ranges that those came from.
@@ -38,7 +38,7 @@ class Run {
   void give_back(Range range, const Error& error);
   void stop(const Error& error);
   bool is_full(std::int64_t times) const;
-  bool is_over() const { return failure_ || (queue_.empty() && reading_ == 0); }
+  bool is_over() const { return failure_ || (queue_.empty() && reader_ == 0); }
   void commit_until_over();
   void commit();
 
@@ -54,7 +54,7 @@ class Run {
   std::condition_variable changed_;
   std::deque<Range> queue_;
   Window window_;
-  int reading_ = 0;
+  int reader_ = 0;
   std::size_t skips_ = 0;
   int skips_in_a_row_ = 0;
   std::int64_t rows_ = 0;
@@ -62,4 +62,4 @@ class Run {
   std::optional<Error> failure_;
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -10,7 +10,7 @@
 #include "base/time.h"
 #include "features/evm/scans/run.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -70,10 +70,10 @@ Scans::Scans(store::Store& store, warehouse::Scratch& scratch, const Chains& cha
       options_(options),
       workers_(options.scans.concurrent_jobs) {}
 
-Rpc Scans::rpc_for(const Chain& chain, std::string_view kind, const Control& control) const {
+Rpc Scans::rpc_for(const Chain& chain, std::string_view kind, const CallContext& context) const {
   return {chain.node(kind != "logs" || options_.scans.prefers_archive_for_logs),
           {options_.scans.timeout_seconds, options_.retries, options_.retries + kRateLimitRetries},
-          control};
+          context};
 }
 
 std::int64_t Scans::kept_milliseconds() const {
@@ -99,12 +99,12 @@ bool Scans::is_here(const std::string& id) {
 }
 
 void Scans::finish_all() {
-  while (is_here({})) std::this_thread::sleep_for(Control::kPollInterval);
+  while (is_here({})) std::this_thread::sleep_for(CallContext::kPollInterval);
 }
 
 std::string Scans::start(json::Object spec, Lists lists,
                          std::span<const warehouse::Admitted> origins, const Caller& caller,
-                         const Control& control) {
+                         const CallContext& context) {
   constexpr std::size_t kIdDigits = 8;
   std::string id = random_id("").substr(0, kIdDigits);
   Hold held = hold(id, caller);
@@ -118,8 +118,8 @@ std::string Scans::start(json::Object spec, Lists lists,
                {"flaw", sweep.flaw}});
   const std::vector<std::string> caveats =
       while_unfinished(json::Record(spec).texts("warnings"), id);
-  expire(control);
-  scratch_.begin_growing({table, sweep.columns, sweep.key}, origins, caveats, caller, control);
+  expire(context);
+  scratch_.begin_growing({table, sweep.columns, sweep.key}, origins, caveats, caller, context);
   Progress progress{.size = sweep.size};
   progress.left[0] = sweep.size;
   store_.run_durably(
@@ -153,7 +153,7 @@ void Scans::submit(const std::string& id, std::int64_t run, const Caller& owner,
 }
 
 void Scans::commit(const Scan& scan, const Progress& progress, const warehouse::Part& part,
-                   const Control& control) {
+                   const CallContext& context) {
   const json::Object stored = {
       {"first_row", part.first_row}, {"end_row", part.end_row}, {"packed", to_base64(part.packed)}};
   if (store_
@@ -166,12 +166,12 @@ void Scans::commit(const Scan& scan, const Progress& progress, const warehouse::
   if (!progress.remarks.empty())
     scratch_.set_caveats(scan.spec.text("table"),
                          while_unfinished(scan.warnings(progress), scan.id));
-  if (part.end_row > part.first_row) scratch_.grow(scan.spec.text("table"), part, control);
+  if (part.end_row > part.first_row) scratch_.grow(scan.spec.text("table"), part, context);
 }
 
 void Scans::sweep(const Scan& scan, Progress& progress, const Rpc& rpc) {
   // A write is not given up on when the process is closing.
-  const auto writing = [] { return Control().with_timeout(kWriteSeconds); };
+  const auto writing = [] { return CallContext().with_timeout(kWriteSeconds); };
   const store::Record stored =
       store_.run("SELECT addresses, last_part FROM scans WHERE id = $1", {scan.id}).at(0);
   if (const auto last = json::Record::parse(stored.text(1));
@@ -187,7 +187,7 @@ void Scans::sweep(const Scan& scan, Progress& progress, const Rpc& rpc) {
     commit(scan, now, part, writing());
   };
   hooks.check = [&] {
-    rpc.control().check();
+    rpc.context().check();
     if (store_.run("SELECT is_cancelling FROM scans WHERE id = $1", {scan.id}).at(0).integer(0) !=
         0)
       throw Error(ErrorCode::kCancelled, "It was cancelled.");
@@ -202,9 +202,9 @@ void Scans::sweep(const Scan& scan, Progress& progress, const Rpc& rpc) {
 void Scans::work(const Scan& scan) {
   Progress progress = scan.progress;
   try {
-    const Control control(closing_.get_token());
+    const CallContext context(closing_.get_token());
     sweep(scan, progress,
-          rpc_for(chains_.find(scan.spec.text("chain"), control), scan.spec.text("kind"), control));
+          rpc_for(chains_.find(scan.spec.text("chain"), context), scan.spec.text("kind"), context));
     if (!progress.skipped.empty())
       return end(scan, "partial",
                  fmt::format("{} could not be read, in two passes.", progress.skipped.size()));
@@ -260,11 +260,11 @@ Scan Scans::find(const std::string& id, const Caller& caller) {
 }
 
 Scan Scans::await(const std::string& id, const Caller& caller, double seconds,
-                  const Control& control) {
-  for (const Stopwatch waited;; std::this_thread::sleep_for(Control::kPollInterval)) {
+                  const CallContext& context) {
+  for (const Stopwatch waited;; std::this_thread::sleep_for(CallContext::kPollInterval)) {
     Scan scan = find(id, caller);
     if (scan.has_ended() || waited.seconds() >= seconds) return scan;
-    control.check();
+    context.check();
   }
 }
 
@@ -303,7 +303,7 @@ std::vector<Scan> Scans::recent(const Caller& caller, std::int64_t limit) {
   return scans;
 }
 
-void Scans::expire(const Control& control) {
+void Scans::expire(const CallContext& context) {
   const std::int64_t oldest = unix_milliseconds() - kept_milliseconds();
   for (const store::Record& row : store_.run(
            "SELECT id, owner FROM scans WHERE updated_at < $1 AND status <> 'expired'", {oldest})) {
@@ -311,7 +311,7 @@ void Scans::expire(const Control& control) {
     const Scan scan = find(row.text(0), owner);
     if (!scan.has_ended()) continue;
     try {
-      if (scan.status != "expired") scratch_.drop(scan.spec.text("table"), owner, control);
+      if (scan.status != "expired") scratch_.drop(scan.spec.text("table"), owner, context);
       store_.run(
           "UPDATE scans SET status = 'expired', addresses = '{}', last_part = '{}' WHERE id = $1",
           {scan.id});
@@ -322,4 +322,4 @@ void Scans::expire(const Control& control) {
   }
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

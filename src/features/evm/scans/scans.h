@@ -6,7 +6,7 @@
 #include "features/evm/scans/sweep.h"
 #include "query/warehouse/copies/scratch.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 struct Scan {
   bool has_ended() const { return status != "pending" && status != "running"; }
@@ -39,24 +39,25 @@ class Scans {
   // `spec` has kind, chain, the last block's number as `pinned` and its `pinned_hash`. `origins`
   // are the queries that gave its addresses.
   std::string start(json::Object spec, Lists lists, std::span<const warehouse::Admitted> origins,
-                    const Caller& caller, const Control& control);
+                    const Caller& caller, const CallContext& context);
 
   // These throw NOT_FOUND alike for an id that is unknown or another caller's.
   Scan find(const std::string& id, const Caller& caller);
   // As find(), once it has ended or `seconds` have passed.
-  Scan await(const std::string& id, const Caller& caller, double seconds, const Control& control);
+  Scan await(const std::string& id, const Caller& caller, double seconds,
+             const CallContext& context);
   void cancel(const std::string& id, const Caller& caller);
   void resume(const std::string& id, const Caller& caller);
   // Newest first.
   std::vector<Scan> recent(const Caller& caller, std::int64_t limit);
 
   // Drops the tables that have had their time.
-  void expire(const Control& control);
+  void expire(const CallContext& context);
   std::int64_t kept_milliseconds() const;
   // Waits for this process's own.
   void finish_all();
 
-  Rpc rpc_for(const Chain& chain, std::string_view kind, const Control& control) const;
+  Rpc rpc_for(const Chain& chain, std::string_view kind, const CallContext& context) const;
 
  private:
   using Hold = std::shared_ptr<void>;
@@ -67,7 +68,7 @@ class Scans {
   void work(const Scan& scan);
   void sweep(const Scan& scan, Progress& progress, const Rpc& rpc);
   void commit(const Scan& scan, const Progress& progress, const warehouse::Part& part,
-              const Control& control);
+              const CallContext& context);
   void end(const Scan& scan, std::string_view status, const std::string& note);
 
   store::Store& store_;
@@ -80,4 +81,4 @@ class Scans {
   WorkerPool workers_;
 };
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -3,7 +3,7 @@
 #include "features/evm/contracts/proxies.h"
 #include "features/evm/scans/sweep.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -135,4 +135,4 @@ Sweep sweep_blocks(const json::Record& spec, const std::shared_ptr<const Lists>&
                           });
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,7 +4,7 @@
 #include <set>
 #include "base/text.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 void Sweep::over_blocks(std::int64_t first, std::int64_t last, std::int64_t laps) {
   lap = last - first + 1;
@@ -53,4 +53,4 @@ Sweep make_sweep(const json::Record& spec, const std::shared_ptr<const Lists>& l
   return sweep;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

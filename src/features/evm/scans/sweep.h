@@ -6,7 +6,7 @@
 #include "features/evm/scans/progress.h"
 #include "query/warehouse/copies/growing.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 using Column = warehouse::GrowingTable::Column;
 using Cell = warehouse::GrowingTable::Type;
@@ -61,4 +61,4 @@ Column column_for(std::string name, const abi::Type& type);
 // One address's row of a scan of kind `blocks`: found_block, value_before, value_after and error.
 json::Object find_change(const json::Record& spec, const std::string& address, const Rpc& rpc);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

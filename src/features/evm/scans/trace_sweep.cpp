@@ -2,7 +2,7 @@
 #include <set>
 #include "features/evm/scans/sweep.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -124,4 +124,4 @@ Sweep sweep_traces(const json::Record& spec, const std::shared_ptr<const Lists>&
   return sweep;
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

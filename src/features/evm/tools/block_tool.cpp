@@ -3,7 +3,7 @@
 #include "base/wording.h"
 #include "features/evm/tools/scanning.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -35,25 +35,25 @@ json::Object find_by_time(Draft& draft, const Arguments& given) {
   const Block found = draft.rpc.block(bisect(
       first, last.number, [&](std::int64_t block) { return draft.rpc.block(block).time >= time; }));
   if (found.number == first && first > 0 && draft.rpc.block(first - 1).time >= time)
-    draft.reading.warn("Blocks before from_block are as late too.");
+    draft.reader.warn("Blocks before from_block are as late too.");
   const std::string instant = format_instant(found.time * 1000);
-  const std::string result_id = draft.reading.keep(
+  const std::string result_id = draft.reader.keep(
       "rpc_find_block",
       fmt::format("The first block from {} at or after {}", first, format_instant(time * 1000)),
       {{"found_block", "UInt64"}, {"timestamp", "DateTime('UTC')"}},
       json::Array(1, json::Array{found.number, instant}));
-  return draft.reading.reply({{"kind", "timestamp"},
-                              {"found_block", found.number},
-                              {"timestamp", instant},
-                              {"block_hash", found.hash},
-                              {"result_id", result_id}});
+  return draft.reader.reply({{"kind", "timestamp"},
+                             {"found_block", found.number},
+                             {"timestamp", instant},
+                             {"block_hash", found.hash},
+                             {"result_id", result_id}});
 }
 
-json::Object find_at_once(Draft& draft, const Desk& desk) {
+json::Object find_at_once(Draft& draft, const ChainContext& feature) {
   const json::Record spec(draft.spec);
   const std::vector<std::string>& addresses = draft.lists.at("set");
   json::Array results(addresses.size());
-  share_out(draft.rpc, addresses.size(), desk.options.scans.code_workers,
+  share_out(draft.rpc, addresses.size(), feature.options.scans.code_workers,
             [&](std::size_t index, const Rpc& rpc) {
               results[index] = find_change(spec, addresses[index], rpc);
             });
@@ -61,7 +61,7 @@ json::Object find_at_once(Draft& draft, const Desk& desk) {
   for (const json::Value& result : results)
     rows.push_back(json::Array{result.at("address"), result.at("found_block"),
                                result.at("value_before"), result.at("value_after")});
-  const std::string result_id = draft.reading.keep(
+  const std::string result_id = draft.reader.keep(
       "rpc_find_block",
       fmt::format("The {} of each address, from block {} to {}, in slot {}", spec.text("search"),
                   spec.integer("from_block"), spec.integer("to_block"), spec.text("slot")),
@@ -70,34 +70,34 @@ json::Object find_at_once(Draft& draft, const Desk& desk) {
        {"value_before", "String"},
        {"value_after", "String"}},
       rows);
-  return draft.reading.reply({{"kind", spec["search"]},
-                              {"from_block", spec["from_block"]},
-                              {"to_block", spec["to_block"]},
-                              {"results", std::move(results)},
-                              {"result_id", result_id}});
+  return draft.reader.reply({{"kind", spec["search"]},
+                             {"from_block", spec["from_block"]},
+                             {"to_block", spec["to_block"]},
+                             {"results", std::move(results)},
+                             {"result_id", result_id}});
 }
 
-json::Object find_block(Desk& desk, const Arguments& given, mcp::Call& call) {
+json::Object find_block(ChainContext& feature, const Arguments& given, mcp::Call& call) {
   const std::string kind =
       wording::one_of("kind", given.kind, std::array{"timestamp", "deployment", "storage_change"});
-  Draft draft(desk, "blocks", given.chain, call);
+  Draft draft(feature, "blocks", given.chain, call);
   draft.pin_range(given.from_block, given.to_block);
   if (kind == "timestamp") return find_by_time(draft, given);
   draft.spec["slot"] = read_slot("slot", json::Value(given.slot));
   draft.spec["search"] = kind;
   draft.choose_set(given);
   if (kind == "storage_change")
-    draft.reading.warn(
+    draft.reader.warn(
         "It is found by halving, so if the slot has also gone back to its first value, an earlier "
         "change can be missed.");
-  if (draft.lists.at("set").size() <= kMaxAnsweredAtOnce) return find_at_once(draft, desk);
+  if (draft.lists.at("set").size() <= kMaxAnsweredAtOnce) return find_at_once(draft, feature);
   draft.rpc.code(draft.lists.at("set").front(), draft.spec.at("from_block").as_int64());
   return draft.start(given.label, given.sync_wait_seconds);
 }
 
 }  // namespace
 
-void add_block_tool(mcp::Registry& registry, Desk& desk) {
+void add_block_tool(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       scan_tool("rpc_find_block", "Find a block",
@@ -110,7 +110,7 @@ void add_block_tool(mcp::Registry& registry, Desk& desk) {
            A("slot", &Arguments::slot, "For storage_change."),
            A("from_block", &Arguments::from_block, "The first block to search."),
            A("to_block", &Arguments::to_block, "The last.")}),
-      std::bind_front(find_block, std::ref(desk))));
+      std::bind_front(find_block, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -10,7 +10,7 @@
 #include "query/warehouse/computed.h"
 #include "query/warehouse/result_id.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -21,37 +21,39 @@ Target target_named(std::string_view text) {
 
 }  // namespace
 
-Reading::Reading(Desk& desk, std::string_view chain, mcp::Call& call)
-    : desk_(desk),
+ChainReader::ChainReader(ChainContext& feature, std::string_view chain, mcp::Call& call)
+    : feature_(feature),
       call_(call),
-      control_(desk.warehouse.timed(call.control)),
-      chain_(desk.chains.find(chain, control_)),
-      warnings_(chain_.warnings(control_)) {
+      context_(feature.warehouse.timed(call.context)),
+      chain_(feature.chains.find(chain, context_)),
+      warnings_(chain_.warnings(context_)) {
   call.trail["source"] = "chain:" + chain_.key();
 }
 
-Rpc Reading::at(std::string_view block) const {
-  return chain_.rpc(!is_one_of(to_lower(trim(block)), {"", "latest"}), control_);
+Rpc ChainReader::at(std::string_view block) const {
+  return chain_.rpc(!is_one_of(to_lower(trim(block)), {"", "latest"}), context_);
 }
 
-Contract Reading::contract(const Rpc& rpc, const std::string& address, std::int64_t block,
-                           std::string_view target) {
-  Contract found = resolve_contract(desk_.abis, chain_, rpc, address, block, target_named(target));
-  for (const std::string& warning : found.warnings) warn(warning);
-  return found;
-}
-
-Contract Reading::past_contract(const std::string& address, std::int64_t block,
-                                std::string_view target) {
+Contract ChainReader::contract(const Rpc& rpc, const std::string& address, std::int64_t block,
+                               std::string_view target) {
   Contract found =
-      resolve_past_contract(desk_.abis, chain_, past(), address, block, target_named(target));
+      resolve_contract(feature_.abis, chain_, rpc, address, block, target_named(target));
   for (const std::string& warning : found.warnings) warn(warning);
   return found;
 }
 
-std::map<std::int64_t, Contract> Reading::earlier_contracts(const Contract& now, std::int64_t first,
-                                                            std::int64_t last,
-                                                            std::string_view target) {
+Contract ChainReader::past_contract(const std::string& address, std::int64_t block,
+                                    std::string_view target) {
+  Contract found =
+      resolve_past_contract(feature_.abis, chain_, past(), address, block, target_named(target));
+  for (const std::string& warning : found.warnings) warn(warning);
+  return found;
+}
+
+std::map<std::int64_t, Contract> ChainReader::earlier_contracts(const Contract& now,
+                                                                std::int64_t first,
+                                                                std::int64_t last,
+                                                                std::string_view target) {
   std::map<std::int64_t, Contract> earlier;
   try {
     for (const std::int64_t block : upgrades_of(now, past(), first, last)) {
@@ -69,32 +71,32 @@ std::map<std::int64_t, Contract> Reading::earlier_contracts(const Contract& now,
   return earlier;
 }
 
-void Reading::warn(std::string warning) {
+void ChainReader::warn(std::string warning) {
   constexpr std::size_t kMaxWarnings = 20;
   if (warnings_.size() < kMaxWarnings && !contains(warnings_, warning))
     warnings_.push_back(std::move(warning));
 }
 
-std::string Reading::keep(std::string_view tool, std::string_view request,
-                          std::vector<engine::Column> columns, const json::Array& rows) const {
+std::string ChainReader::keep(std::string_view tool, std::string_view request,
+                              std::vector<engine::Column> columns, const json::Array& rows) const {
   warehouse::Result result;
   warehouse::Receipt& receipt = result.receipt;
   receipt.id = warehouse::new_result_id();
   receipt.created_at = unix_milliseconds();
   receipt.sql = fmt::format("{}{}, on the chain with id {}: */\n{}", warehouse::kChainMark, tool,
-                            chain_.id(control_), request);
+                            chain_.id(context_), request);
   receipt.source = "chain:" + chain_.key();
   receipt.columns = std::move(columns);
   receipt.row_count = rows.size();
   receipt.warnings = warnings_;
   for (const json::Value& row : rows) result.rows += json::write(row) + '\n';
   receipt.sha256 = sha256(warehouse::rows_as_array(result.rows));
-  desk_.warehouse.receipts().save(result, call_.caller);
+  feature_.warehouse.receipts().save(result, call_.caller);
   call_.trail["result_id"] = receipt.id;
   return receipt.id;
 }
 
-json::Object Reading::reply(json::Object fields) const {
+json::Object ChainReader::reply(json::Object fields) const {
   fields["chain"] = chain_.key();
   fields["warnings"] = json::strings(warnings_);
   return fields;
@@ -189,11 +191,11 @@ std::int64_t read_time(std::string_view argument, std::string_view text, std::in
     if (!digits.empty() && digits.size() < kMostDigits && equals_ignoring_case(trim(rest), unit))
       return now - (number * seconds);
   }
-  if (const auto span = semantic::parse_date(trim(text), {}); span && span->start)
+  if (const auto span = parse_date(trim(text), {}); span && span->start)
     return span->start->microseconds / 1'000'000;
   throw Error(ErrorCode::kInvalidArgument,
               fmt::format("{} is no time: '{}'.", argument, abbreviate(text)),
               "Write 30d (or s, min, h, w, y), 2025-06-10, 2025-06-10T03:15:00Z, or Unix seconds.");
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

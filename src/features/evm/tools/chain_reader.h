@@ -3,17 +3,17 @@
 #include "features/evm/abi/messages.h"
 #include "features/evm/tools/context.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // One call's reading of one chain, within the time limit of a query.
-class Reading {
+class ChainReader {
  public:
-  Reading(Desk& desk, std::string_view chain, mcp::Call& call);
+  ChainReader(ChainContext& feature, std::string_view chain, mcp::Call& call);
 
   const Chain& chain() const { return chain_; }
-  const Control& control() const { return control_; }
+  const CallContext& context() const { return context_; }
   // On the archive node, where there is one.
-  Rpc past() const { return chain_.rpc(/*for_past=*/true, control_); }
+  Rpc past() const { return chain_.rpc(/*for_past=*/true, context_); }
   Rpc at(std::string_view block) const;
   // What `ask` gives of a transaction. An archive node may lag, and another may have dropped it.
   template <class Ask>
@@ -43,9 +43,9 @@ class Reading {
   json::Object reply(json::Object fields) const;
 
  private:
-  Desk& desk_;
+  ChainContext& feature_;
   mcp::Call& call_;
-  Control control_;
+  CallContext context_;
   const Chain& chain_;
   std::vector<std::string> warnings_;
 };
@@ -94,4 +94,4 @@ std::string column_type(const abi::Type& type);
 // from.
 std::int64_t read_time(std::string_view argument, std::string_view text, std::int64_t now);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,12 +4,12 @@
 #include "features/evm/scans/scans.h"
 #include "server/mcp/registry.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // What the chain tools share. Making one connects to nothing. Thread-safe.
-struct Desk {
-  Desk(Options given, store::Store& store, const warehouse::Warehouse& road,
-       warehouse::Scratch& tables)
+struct ChainContext {
+  ChainContext(Options given, store::Store& store, const warehouse::Warehouse& road,
+               warehouse::Scratch& tables)
       : options(std::move(given)),
         warehouse(road),
         scratch(tables),
@@ -25,15 +25,15 @@ struct Desk {
   Scans scans;
 };
 
-// `desk` must outlive the registry.
-void add_contract_tools(mcp::Registry& registry, Desk& desk);
-void add_history_tool(mcp::Registry& registry, Desk& desk);
-void add_decoding_tools(mcp::Registry& registry, Desk& desk);
+// `feature` must outlive the registry.
+void add_contract_tools(mcp::Registry& registry, ChainContext& feature);
+void add_history_tool(mcp::Registry& registry, ChainContext& feature);
+void add_decoding_tools(mcp::Registry& registry, ChainContext& feature);
 
-void add_log_scan_tool(mcp::Registry& registry, Desk& desk);
-void add_state_scan_tools(mcp::Registry& registry, Desk& desk);
-void add_trace_tools(mcp::Registry& registry, Desk& desk);
-void add_block_tool(mcp::Registry& registry, Desk& desk);
-void add_scan_job_tools(mcp::Registry& registry, Desk& desk);
+void add_log_scan_tool(mcp::Registry& registry, ChainContext& feature);
+void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature);
+void add_trace_tools(mcp::Registry& registry, ChainContext& feature);
+void add_block_tool(mcp::Registry& registry, ChainContext& feature);
+void add_scan_job_tools(mcp::Registry& registry, ChainContext& feature);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

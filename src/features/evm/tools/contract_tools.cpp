@@ -3,33 +3,35 @@
 #include "base/time.h"
 #include "features/evm/abi/bytes.h"
 #include "features/evm/tools/chain_reader.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
 using abi::Entry;
 using mcp::Call;
 
-json::Object describe_chain(const Desk& desk, std::string_view key, const Network* network,
-                            const Chain* chain) {
+json::Object describe_chain(const ChainContext& feature, std::string_view key,
+                            const Network* network, const Chain* chain) {
   return {{"key", key},
           {"name", network == nullptr ? key : network->name},
           {"chain_id", network == nullptr ? json::Value() : json::Value(network->id)},
           {"rpc_configured", chain != nullptr},
           {"archive_configured", chain != nullptr && !chain->options().archive_url.empty()},
-          {"is_default", chain != nullptr && chain == desk.chains.preferred()},
+          {"is_default", chain != nullptr && chain == feature.chains.preferred()},
           {"explorer", json::string_or_null(network == nullptr ? "" : network->explorer)}};
 }
 
-json::Object list_chains(const Desk& desk, const mcp::NoArguments& /*none*/, Call& /*call*/) {
+json::Object list_chains(const ChainContext& feature, const mcp::NoArguments& /*none*/,
+                         Call& /*call*/) {
   json::Array chains;
-  for (const Chain& chain : desk.chains.all())
-    chains.push_back(describe_chain(desk, chain.key(), chain.network(), &chain));
+  for (const Chain& chain : feature.chains.all())
+    chains.push_back(describe_chain(feature, chain.key(), chain.network(), &chain));
   for (const Network& network : known_networks()) {
-    if (std::ranges::count(desk.chains.all(), &network, &Chain::network) == 0)
-      chains.push_back(describe_chain(desk, network.key, &network, nullptr));
+    if (std::ranges::count(feature.chains.all(), &network, &Chain::network) == 0)
+      chains.push_back(describe_chain(feature, network.key, &network, nullptr));
   }
   return {{"chains", std::move(chains)}};
 }
@@ -93,9 +95,10 @@ void add_entries(const abi::Abi& abi, const ExploreArguments& given, json::Objec
       reply["warnings"].as_array().emplace_back(
           "The ABI is too large for a reply. Raise ASSAY_MAX_RESPONSE_BYTES, or use the lists.");
   }
-  warehouse::Room room(reply_bytes, reply);
+  toolkit::ReplyBudget reply_budget(reply_bytes, reply);
   for (const Entry* entry : entries) {
-    if (room.add(reply[kLists.at(static_cast<std::size_t>(entry->kind))], describe_entry(*entry)))
+    if (reply_budget.add(reply[kLists.at(static_cast<std::size_t>(entry->kind))],
+                         describe_entry(*entry)))
       continue;
     reply["truncated"] = true;
     reply["warnings"].as_array().emplace_back(
@@ -104,18 +107,18 @@ void add_entries(const abi::Abi& abi, const ExploreArguments& given, json::Objec
   }
 }
 
-json::Object explore(Desk& desk, const ExploreArguments& given, Call& call) {
+json::Object explore(ChainContext& feature, const ExploreArguments& given, Call& call) {
   const std::string address = abi::read_address("address", given.address);
-  Reading reading(desk, given.chain, call);
-  const Rpc rpc = reading.at("latest");
+  ChainReader reader(feature, given.chain, call);
+  const Rpc rpc = reader.at("latest");
   const Block block = rpc.block("block", "latest");
-  const Contract contract = reading.contract(rpc, address, block.number, given.target);
+  const Contract contract = reader.contract(rpc, address, block.number, given.target);
   if (contract.code_bytes == 0) {
-    reading.warn(
+    reader.warn(
         "There is no code at this address: it is a plain account, or its contract is on another "
         "chain.");
   } else if (contract.interface.source.empty() && contract.delegations.empty()) {
-    reading.warn("No ABI is known. " + AbiSources::advice(address));
+    reader.warn("No ABI is known. " + AbiSources::advice(address));
   }
   json::Array path;
   for (const Delegation& step : contract.delegations)
@@ -123,7 +126,7 @@ json::Object explore(Desk& desk, const ExploreArguments& given, Call& call) {
                                 {"implementation", abi::checksummed(step.implementation)}});
   const json::Value first = path.empty() ? json::Value() : path.front();
   const json::Value last = path.empty() ? json::Value() : path.back();
-  json::Object reply = reading.reply(
+  json::Object reply = reader.reply(
       {{"address", abi::checksummed(address)},
        {"block", block.number},
        {"has_code", contract.code_bytes > 0},
@@ -133,7 +136,7 @@ json::Object explore(Desk& desk, const ExploreArguments& given, Call& call) {
        {"proxy_kind", json::member(first, "kind")},
        {"implementation_address", json::member(last, "implementation")},
        {"proxy_path", std::move(path)}});
-  add_entries(contract.interface.abi, given, reply, desk.warehouse.limits().reply_bytes);
+  add_entries(contract.interface.abi, given, reply, feature.warehouse.limits().reply_bytes);
   return reply;
 }
 
@@ -148,15 +151,15 @@ struct CallArguments {
   std::string chain;
 };
 
-json::Object call_function(Desk& desk, const CallArguments& given, Call& call) {
+json::Object call_function(ChainContext& feature, const CallArguments& given, Call& call) {
   const Stopwatch elapsed;
   const std::string address = abi::read_address("address", given.address);
   const std::string from =
       given.from_address.empty() ? "" : abi::read_address("from_address", given.from_address);
-  Reading reading(desk, given.chain, call);
-  const Rpc rpc = reading.at(given.block_identifier);
+  ChainReader reader(feature, given.chain, call);
+  const Rpc rpc = reader.at(given.block_identifier);
   const Block block = rpc.block("block_identifier", given.block_identifier);
-  const Contract contract = reading.contract(rpc, address, block.number, given.target);
+  const Contract contract = reader.contract(rpc, address, block.number, given.target);
   const Entry function =
       choose_getter(contract, given.function_name, given.function_signature, given.args);
   const json::Array values = call_getter(
@@ -172,20 +175,20 @@ json::Object call_function(Desk& desk, const CallArguments& given, Call& call) {
       fmt::format("{}.{} with {} at block {}{}", abi::checksummed(address), function.signature(),
                   json::write(given.args), block.number, from.empty() ? "" : " from " + from);
   const std::string result_id =
-      reading.keep("contract_call_function", request, std::move(columns), json::Array(1, values));
+      reader.keep("contract_call_function", request, std::move(columns), json::Array(1, values));
   json::Value value = values;
   if (values.size() == 1) value = values.front();
   if (values.size() > 1 && function.outputs.has_names())
     value = abi::by_name(function.outputs, values);
-  return reading.reply({{"address", abi::checksummed(address)},
-                        {"signature", function.signature()},
-                        {"mutability", json::string_or_null(function.mutability)},
-                        {"block", block.number},
-                        {"timestamp", format_instant(block.time * 1000)},
-                        {"value", std::move(value)},
-                        {"outputs", describe_parameters(function.outputs)},
-                        {"elapsed_seconds", std::round(elapsed.seconds() * 1000) / 1000},
-                        {"result_id", result_id}});
+  return reader.reply({{"address", abi::checksummed(address)},
+                       {"signature", function.signature()},
+                       {"mutability", json::string_or_null(function.mutability)},
+                       {"block", block.number},
+                       {"timestamp", format_instant(block.time * 1000)},
+                       {"value", std::move(value)},
+                       {"outputs", describe_parameters(function.outputs)},
+                       {"elapsed_seconds", std::round(elapsed.seconds() * 1000) / 1000},
+                       {"result_id", result_id}});
 }
 
 void add_to_core_if_room(mcp::Registry& registry, mcp::Tool tool) {
@@ -195,11 +198,11 @@ void add_to_core_if_room(mcp::Registry& registry, mcp::Tool tool) {
 
 }  // namespace
 
-void add_contract_tools(mcp::Registry& registry, Desk& desk) {
+void add_contract_tools(mcp::Registry& registry, ChainContext& feature) {
   registry.add(mcp::make_tool<mcp::NoArguments>(
       chain_tool("list_chains", "List the chains",
                  "List the EVM chains, and which have a node here."),
-      {}, std::bind_front(list_chains, std::cref(desk))));
+      {}, std::bind_front(list_chains, std::cref(feature))));
   using E = mcp::Argument<ExploreArguments>;
   add_to_core_if_room(registry,
                       mcp::make_tool<ExploreArguments>(
@@ -210,7 +213,7 @@ void add_contract_tools(mcp::Registry& registry, Desk& desk) {
                            E("include_abi", &ExploreArguments::include_abi, "Add the JSON ABI."),
                            E("search", &ExploreArguments::search, "Only names that hold this."),
                            target_argument<ExploreArguments>(), chain_argument<ExploreArguments>()},
-                          std::bind_front(explore, std::ref(desk))));
+                          std::bind_front(explore, std::ref(feature))));
   add_to_core_if_room(
       registry,
       mcp::make_tool<CallArguments>(
@@ -219,7 +222,7 @@ void add_contract_tools(mcp::Registry& registry, Desk& desk) {
           function_arguments<CallArguments>(
               {{"block_identifier", &CallArguments::block_identifier, "A number or a tag."},
                {"from_address", &CallArguments::from_address, "Who calls."}}),
-          std::bind_front(call_function, std::ref(desk))));
+          std::bind_front(call_function, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

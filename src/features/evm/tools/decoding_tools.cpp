@@ -1,9 +1,10 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 #include "features/evm/tools/chain_reader.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -18,7 +19,7 @@ struct InputArguments {
   std::string chain;
 };
 
-json::Object decode_call(Reading& reading, const Contract& contract, std::string_view data) {
+json::Object decode_call(ChainReader& reader, const Contract& contract, std::string_view data) {
   if (data.size() < abi::kSelectorBytes)
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("The input has {} bytes, too few for a selector.", data.size()),
@@ -36,9 +37,9 @@ json::Object decode_call(Reading& reading, const Contract& contract, std::string
   data.remove_prefix(abi::kSelectorBytes);
   abi::Decoded decoded = abi::decode(function.inputs, data, abi::Addresses::kChecksummed);
   if (decoded.bytes < data.size())
-    reading.warn(fmt::format("{} further bytes follow the arguments: {}",
-                             data.size() - decoded.bytes,
-                             abbreviate(abi::hex(data.substr(decoded.bytes)), 200)));
+    reader.warn(fmt::format("{} further bytes follow the arguments: {}",
+                            data.size() - decoded.bytes,
+                            abbreviate(abi::hex(data.substr(decoded.bytes)), 200)));
   return {{"address", abi::checksummed(contract.address)},
           {"contract_name", json::string_or_null(contract.interface.name)},
           {"function", function.name},
@@ -47,7 +48,7 @@ json::Object decode_call(Reading& reading, const Contract& contract, std::string
           {"arguments", abi::by_name(function.inputs, std::move(decoded.values))}};
 }
 
-json::Object decode_input(Desk& desk, const InputArguments& given, Call& call) {
+json::Object decode_input(ChainContext& feature, const InputArguments& given, Call& call) {
   if (given.tx_hash.empty() == given.input_data.empty() ||
       (given.tx_hash.empty() && given.address.empty()))
     throw Error(ErrorCode::kInvalidArgument, "Either tx_hash is needed, or address and input_data.",
@@ -56,15 +57,15 @@ json::Object decode_input(Desk& desk, const InputArguments& given, Call& call) {
       given.address.empty() ? "" : abi::read_address("address", given.address);
   const std::string hash = given.tx_hash.empty() ? "" : abi::read_hash("tx_hash", given.tx_hash);
   const std::string data = abi::read_bytes("input_data", given.input_data);
-  Reading reading(desk, given.chain, call);
-  const Rpc now = reading.at("latest");
+  ChainReader reader(feature, given.chain, call);
+  const Rpc now = reader.at("latest");
   if (hash.empty())
-    return reading.reply(decode_call(
-        reading, reading.contract(now, address, now.block("block", "latest").number, given.target),
+    return reader.reply(decode_call(
+        reader, reader.contract(now, address, now.block("block", "latest").number, given.target),
         data));
 
   const json::Record sent =
-      reading.of_transaction([&](const Rpc& rpc) { return rpc.transaction(hash); });
+      reader.of_transaction([&](const Rpc& rpc) { return rpc.transaction(hash); });
   if (sent.text("to").empty())
     throw Error(ErrorCode::kInvalidArgument,
                 "That transaction creates a contract, so its input is code.",
@@ -74,17 +75,17 @@ json::Object decode_input(Desk& desk, const InputArguments& given, Call& call) {
       is_mined ? read_quantity(sent.text("blockNumber")) : now.block("block", "latest").number;
   const std::string to = abi::read_address("The transaction's target", to_lower(sent.text("to")));
   if (!address.empty() && address != to)
-    reading.warn(
+    reader.warn(
         fmt::format("It was sent to {}, and is read by the ABI of address.", abi::checksummed(to)));
-  json::Object reply = decode_call(
-      reading, reading.past_contract(address.empty() ? to : address, block, given.target),
-      abi::read_bytes("The transaction's input", sent.text("input")));
+  json::Object reply =
+      decode_call(reader, reader.past_contract(address.empty() ? to : address, block, given.target),
+                  abi::read_bytes("The transaction's input", sent.text("input")));
   reply.insert({{"tx_hash", hash},
                 {"block", is_mined ? json::Value(block) : json::Value()},
                 {"from", abi::checksummed(abi::read_address("The transaction's sender",
                                                             to_lower(sent.text("from"))))},
                 {"value_wei", abi::exact_integer(read_wide_quantity(sent.text("value")))}});
-  return reading.reply(std::move(reply));
+  return reader.reply(std::move(reply));
 }
 
 struct LogArguments {
@@ -99,7 +100,7 @@ struct LogArguments {
 // Resolves each emitter once.
 class Emitters {
  public:
-  Emitters(Reading& reading, std::int64_t most) : reading_(reading), most_(most) {}
+  Emitters(ChainReader& reader, std::int64_t most) : reader_(reader), most_(most) {}
 
   json::Object describe(const Log& log) {
     const std::string address = abi::read_address("A log's address", to_lower(log.address));
@@ -109,52 +110,52 @@ class Emitters {
       raw_topics.emplace_back(
           abi::hex(topics.emplace_back(abi::read_bytes("A log's topic", topic))));
     const std::string data = abi::read_bytes("A log's data", log.data);
-    abi::Happening happening = read(address, log.block, topics, data);
+    abi::DecodedEvent decoded = read(address, log.block, topics, data);
     json::Object entry = {{"log_index", log.index}, {"address", abi::checksummed(address)}};
-    if (happening.event == nullptr) {
+    if (decoded.event == nullptr) {
       entry.insert({{"event", nullptr},
                     {"args", nullptr},
                     {"topics", std::move(raw_topics)},
                     {"data", abi::hex(data)},
-                    {"decode_error", happening.problem.empty() ? "No known ABI has this event."
-                                                               : happening.problem}});
+                    {"decode_error",
+                     decoded.problem.empty() ? "No known ABI has this event." : decoded.problem}});
       return entry;
     }
-    entry.insert({{"event", happening.event->name},
-                  {"signature", happening.event->signature()},
-                  {"args", std::move(happening.arguments)}});
+    entry.insert({{"event", decoded.event->name},
+                  {"signature", decoded.event->signature()},
+                  {"args", std::move(decoded.arguments)}});
     // It is matched only by its shape, so the raw log goes with it.
-    if (happening.event->is_anonymous)
+    if (decoded.event->is_anonymous)
       entry.insert(
           {{"anonymous", true}, {"topics", std::move(raw_topics)}, {"data", abi::hex(data)}});
     return entry;
   }
 
  private:
-  abi::Happening read(const std::string& address, std::int64_t block,
-                      const std::vector<std::string>& topics, const std::string& data) {
+  abi::DecodedEvent read(const std::string& address, std::int64_t block,
+                         const std::vector<std::string>& topics, const std::string& data) {
     if (!readers_.contains(address)) {
       if (std::ssize(readers_) >= most_)
         return {.problem = "Its contract is beyond max_contracts."};
-      readers_.try_emplace(address, reading_.past_contract(address, block, "auto").interface.abi,
+      readers_.try_emplace(address, reader_.past_contract(address, block, "auto").interface.abi,
                            abi::Addresses::kChecksummed);
     }
     return readers_.at(address).read(topics, data);
   }
 
-  Reading& reading_;
+  ChainReader& reader_;
   std::int64_t most_;
   std::map<std::string, abi::LogReader> readers_;
 };
 
-json::Object decode_logs(Desk& desk, const LogArguments& given, Call& call) {
+json::Object decode_logs(ChainContext& feature, const LogArguments& given, Call& call) {
   const std::string hash = abi::read_hash("tx_hash", given.tx_hash);
   const std::string address =
       given.address.empty() ? "" : abi::read_address("address", given.address);
-  Reading reading(desk, given.chain, call);
+  ChainReader reader(feature, given.chain, call);
   const std::string receipt =
-      reading.of_transaction([&](const Rpc& rpc) { return rpc.receipt(hash); });
-  Emitters emitters(reading, given.max_contracts);
+      reader.of_transaction([&](const Rpc& rpc) { return rpc.receipt(hash); });
+  Emitters emitters(reader, given.max_contracts);
   json::Array entries;
   std::int64_t matching = 0;
   const std::size_t total = visit_logs(receipt, [&](const Log& log) {
@@ -164,19 +165,19 @@ json::Object decode_logs(Desk& desk, const LogArguments& given, Call& call) {
   });
   const json::Record facts(json::parse(receipt).at("result"));
   json::Object reply =
-      reading.reply({{"tx_hash", hash},
-                     {"block", read_quantity(facts.text("blockNumber"))},
-                     {"success", facts["status"].is_string()
-                                     ? json::Value(read_quantity(facts.text("status")) == 1)
-                                     : json::Value()},
-                     {"total_logs", total},
-                     {"matching_logs", matching},
-                     {"truncated", false},
-                     {"logs", json::Array()}});
-  warehouse::Room room(desk.warehouse.limits().reply_bytes, reply);
+      reader.reply({{"tx_hash", hash},
+                    {"block", read_quantity(facts.text("blockNumber"))},
+                    {"success", facts["status"].is_string()
+                                    ? json::Value(read_quantity(facts.text("status")) == 1)
+                                    : json::Value()},
+                    {"total_logs", total},
+                    {"matching_logs", matching},
+                    {"truncated", false},
+                    {"logs", json::Array()}});
+  toolkit::ReplyBudget reply_budget(feature.warehouse.limits().reply_bytes, reply);
   std::int64_t next = given.offset;
   for (json::Value& entry : entries) {
-    if (!room.add(reply["logs"], std::move(entry))) break;
+    if (!reply_budget.add(reply["logs"], std::move(entry))) break;
     ++next;
   }
   if (next == given.offset && !entries.empty())
@@ -193,7 +194,7 @@ json::Object decode_logs(Desk& desk, const LogArguments& given, Call& call) {
 
 }  // namespace
 
-void add_decoding_tools(mcp::Registry& registry, Desk& desk) {
+void add_decoding_tools(mcp::Registry& registry, ChainContext& feature) {
   registry.add(mcp::make_tool<InputArguments>(
       chain_tool("contract_decode_transaction_input", "Decode a transaction's input",
                  "Decode the function and arguments of an EVM transaction, or of calldata for a "
@@ -203,7 +204,7 @@ void add_decoding_tools(mcp::Registry& registry, Desk& desk) {
        {"input_data", &InputArguments::input_data, "Calldata, in hexadecimal."},
        target_argument<InputArguments>(),
        chain_argument<InputArguments>()},
-      std::bind_front(decode_input, std::ref(desk))));
+      std::bind_front(decode_input, std::ref(feature))));
   using A = mcp::Argument<LogArguments>;
   registry.add(mcp::make_tool<LogArguments>(
       chain_tool("contract_decode_receipt_logs", "Decode a transaction's events",
@@ -215,7 +216,7 @@ void add_decoding_tools(mcp::Registry& registry, Desk& desk) {
            .between(0, 100),
        A("offset", &LogArguments::offset, "Logs to pass over.").between(0, std::nullopt),
        chain_argument<LogArguments>()},
-      std::bind_front(decode_logs, std::ref(desk))));
+      std::bind_front(decode_logs, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

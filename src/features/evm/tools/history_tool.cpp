@@ -4,9 +4,10 @@
 #include "base/time.h"
 #include "features/evm/abi/bytes.h"
 #include "features/evm/tools/chain_reader.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -118,13 +119,13 @@ void sample(Point& point, const Rpc& rpc, const std::function<json::Value()>& va
   }
 }
 
-json::Object read_history(Desk& desk, const Arguments& given, mcp::Call& call) {
-  const HistoryOptions& options = desk.options.history;
+json::Object read_history(ChainContext& feature, const Arguments& given, mcp::Call& call) {
+  const HistoryOptions& options = feature.options.history;
   const std::string address = abi::read_address("address", given.address);
-  Reading reading(desk, given.chain, call);
-  const Rpc rpc = reading.past().under(reading.control().with_timeout(options.deadline_seconds));
+  ChainReader reader(feature, given.chain, call);
+  const Rpc rpc = reader.past().under(reader.context().with_timeout(options.deadline_seconds));
   const auto [asked_first, last] = blocks_of(given, rpc, options.days);
-  const Contract contract = reading.contract(rpc, address, last, given.target);
+  const Contract contract = reader.contract(rpc, address, last, given.target);
   const abi::Entry function =
       choose_getter(contract, given.function_name, given.function_signature, given.args);
   const std::string data = abi::encode_call(function, given.args);
@@ -133,16 +134,16 @@ json::Object read_history(Desk& desk, const Arguments& given, mcp::Call& call) {
   const std::int64_t first =
       is_deployed(asked_first) ? asked_first : bisect(asked_first + 1, last, is_deployed);
   if (first > asked_first)
-    reading.warn(fmt::format("It starts at block {}, where the contract was deployed.", first));
+    reader.warn(fmt::format("It starts at block {}, where the contract was deployed.", first));
   if (given.points > options.max_points)
-    reading.warn(fmt::format("points is held to {}.", options.max_points));
+    reader.warn(fmt::format("points is held to {}.", options.max_points));
 
   const std::int64_t count = std::min(
       {given.points == 0 ? options.points : given.points, options.max_points, last - first + 1});
   std::vector<Point> points(count);
   for (std::int64_t index = 0; index < count; ++index)
     points[index].block = count == 1 ? last : first + ((last - first) * index / (count - 1));
-  const auto earlier = reading.earlier_contracts(contract, first, last, given.target);
+  const auto earlier = reader.earlier_contracts(contract, first, last, given.target);
   share_out(rpc, points.size(), options.workers,
             [&, &wanted = given](std::size_t index, const Rpc& own) {
               sample(points[index], own, [&] {
@@ -160,34 +161,34 @@ json::Object read_history(Desk& desk, const Arguments& given, mcp::Call& call) {
   const auto failed =
       std::ranges::find_if(points, [](const Point& point) { return point.status != "ok"; });
   if (failed != points.end())
-    reading.warn(fmt::format("{} of the {} points have no value. At block {}: {}",
-                             count - std::ranges::count(points, "ok", &Point::status), count,
-                             failed->block, failed->error));
+    reader.warn(fmt::format("{} of the {} points have no value. At block {}: {}",
+                            count - std::ranges::count(points, "ok", &Point::status), count,
+                            failed->block, failed->error));
   const std::string request =
       fmt::format("Output {} of {}.{} with {}, over 10^{}, at {} blocks from {} to {}",
                   given.output_index, abi::checksummed(address), function.signature(),
                   json::write(given.args), given.decimals, count, first, last);
-  const std::string result_id = reading.keep("contract_read_history", request,
-                                             {{"block", "UInt64"},
-                                              {"timestamp", "Nullable(DateTime('UTC'))"},
-                                              {"value", "Nullable(" + column_type(output) + ")"},
-                                              {"status", "String"}},
-                                             rows);
-  json::Object reply = reading.reply({{"address", abi::checksummed(address)},
-                                      {"signature", function.signature()},
-                                      {"type", output.canonical},
-                                      {"decimals", given.decimals},
-                                      {"from_block", first},
-                                      {"to_block", last},
-                                      {"result_id", result_id},
-                                      {"truncated", false},
-                                      {"points", json::Array()}});
-  warehouse::Room room(desk.warehouse.limits().reply_bytes, reply);
+  const std::string result_id = reader.keep("contract_read_history", request,
+                                            {{"block", "UInt64"},
+                                             {"timestamp", "Nullable(DateTime('UTC'))"},
+                                             {"value", "Nullable(" + column_type(output) + ")"},
+                                             {"status", "String"}},
+                                            rows);
+  json::Object reply = reader.reply({{"address", abi::checksummed(address)},
+                                     {"signature", function.signature()},
+                                     {"type", output.canonical},
+                                     {"decimals", given.decimals},
+                                     {"from_block", first},
+                                     {"to_block", last},
+                                     {"result_id", result_id},
+                                     {"truncated", false},
+                                     {"points", json::Array()}});
+  toolkit::ReplyBudget reply_budget(feature.warehouse.limits().reply_bytes, reply);
   for (const Point& point : points) {
-    if (room.add(reply["points"], json::Object{{"block", point.block},
-                                               {"timestamp", point.timestamp},
-                                               {"value", point.value},
-                                               {"status", point.status}}))
+    if (reply_budget.add(reply["points"], json::Object{{"block", point.block},
+                                                       {"timestamp", point.timestamp},
+                                                       {"value", point.value},
+                                                       {"status", point.status}}))
       continue;
     reply["truncated"] = true;
     reply["warnings"].as_array().emplace_back(
@@ -199,7 +200,7 @@ json::Object read_history(Desk& desk, const Arguments& given, mcp::Call& call) {
 
 }  // namespace
 
-void add_history_tool(mcp::Registry& registry, Desk& desk) {
+void add_history_tool(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       chain_tool("contract_read_history", "Read a contract over time",
@@ -216,7 +217,7 @@ void add_history_tool(mcp::Registry& registry, Desk& desk) {
                .between(0, std::nullopt),
            A("decimals", &Arguments::decimals, "Divide by 10 to this power, exactly.")
                .between(0, 255)}),
-      std::bind_front(read_history, std::ref(desk))));
+      std::bind_front(read_history, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -3,9 +3,10 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "features/evm/tools/scanning.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -16,12 +17,12 @@ constexpr std::size_t kShownSkips = 20;
 // Asks about a scan's table, on the same road as any query.
 class Summary {
  public:
-  Summary(const Desk& desk, const Scan& scan, Call& call)
-      : desk_(desk),
+  Summary(const ChainContext& feature, const Scan& scan, Call& call)
+      : feature_(feature),
         scan_(scan),
         call_(call),
-        dialect_(desk.scratch.reader().engine->dialect()),
-        table_(desk.scratch.name_of(scan.spec.text("table")).text()),
+        dialect_(feature.scratch.reader().engine->dialect()),
+        table_(feature.scratch.name_of(scan.spec.text("table")).text()),
         key_(join(scan.spec.texts("key"), ", ")) {}
 
   void add_to(json::Object& reply) {
@@ -77,8 +78,8 @@ class Summary {
   json::Array rows(const std::string& sql, std::size_t most) {
     constexpr std::size_t kCellBytes = 200;
     const warehouse::Admitted query =
-        desk_.warehouse.admit({sql, desk_.scratch.reader().name}, call_.control);
-    const warehouse::Result result = desk_.warehouse.execute(query, most, call_.caller);
+        feature_.warehouse.admit({sql, feature_.scratch.reader().name}, call_.context);
+    const warehouse::Result result = feature_.warehouse.execute(query, most, call_.caller);
     result_id_ = result.receipt.id;
     const json::Value all = json::parse(warehouse::rows_as_array(result.rows));
     json::Array shown;
@@ -91,7 +92,7 @@ class Summary {
         named[name] = text.size() > kCellBytes ? json::Value(abbreviate(text, kCellBytes)) : cell;
       }
       if (json::write(shown).size() + json::write(named).size() >
-              desk_.warehouse.limits().reply_bytes / 4 &&
+              feature_.warehouse.limits().reply_bytes / 4 &&
           !shown.empty())
         break;
       shown.push_back(std::move(named));
@@ -99,7 +100,7 @@ class Summary {
     return shown;
   }
 
-  const Desk& desk_;
+  const ChainContext& feature_;
   const Scan& scan_;
   Call& call_;
   const engine::Dialect& dialect_;
@@ -108,7 +109,7 @@ class Summary {
   std::string result_id_;
 };
 
-void add_details(Desk& desk, const Scan& scan, Call& call, json::Object& reply) {
+void add_details(ChainContext& feature, const Scan& scan, Call& call, json::Object& reply) {
   json::Array skipped;
   for (const Progress::Skip& skip :
        std::span(scan.progress.skipped).first(std::min(kShownSkips, scan.progress.skipped.size())))
@@ -119,7 +120,7 @@ void add_details(Desk& desk, const Scan& scan, Call& call, json::Object& reply) 
                 {"warnings", json::strings(scan.warnings(scan.progress))}});
   if (scan.spec.truth("has_columns")) reply["events"] = scan.spec["events"];
   if (scan.status == "expired") return;
-  Summary summary(desk, scan, call);
+  Summary summary(feature, scan, call);
   reply["follow_up_sql"] = summary.top_sql();
   if (!scan.has_ended()) {
     reply["warnings"].as_array().emplace_back(
@@ -132,7 +133,7 @@ void add_details(Desk& desk, const Scan& scan, Call& call, json::Object& reply) 
   try {
     summary.add_to(reply);
   } catch (const Error& error) {
-    call.control.check();
+    call.context.check();
     reply["warnings"].as_array().emplace_back("Its table could not be summarised. " +
                                               error.with_hint());
   }
@@ -146,7 +147,7 @@ struct JobArguments {
 
 // `act` takes the scan's id and its caller.
 template <int Seconds>
-mcp::Tool job_tool(Desk& desk, mcp::ToolInfo info,
+mcp::Tool job_tool(ChainContext& feature, mcp::ToolInfo info,
                    std::function<void(const std::string&, const Caller&)> act) {
   using Arguments = JobArguments<Seconds>;
   using A = mcp::Argument<Arguments>;
@@ -154,16 +155,16 @@ mcp::Tool job_tool(Desk& desk, mcp::ToolInfo info,
       std::move(info),
       {A("job_id", &Arguments::job_id, "From the scan's reply.").required(),
        A("sync_wait_seconds", &Arguments::sync_wait_seconds, "How long to wait for its end.")},
-      [&desk, act = std::move(act)](const Arguments& given, Call& call) {
+      [&feature, act = std::move(act)](const Arguments& given, Call& call) {
         const std::string id = to_lower(trim(given.job_id));
-        desk.scans.expire(desk.warehouse.timed(call.control));
+        feature.scans.expire(feature.warehouse.timed(call.context));
         act(id, call.caller);
-        return describe_scan(
-            desk,
-            desk.scans.await(id, call.caller,
-                             std::min(given.sync_wait_seconds, desk.options.scans.max_wait_seconds),
-                             call.control),
-            &call);
+        return describe_scan(feature,
+                             feature.scans.await(id, call.caller,
+                                                 std::min(given.sync_wait_seconds,
+                                                          feature.options.scans.max_wait_seconds),
+                                                 call.context),
+                             &call);
       });
 }
 
@@ -171,12 +172,12 @@ struct ListArguments {
   std::int64_t limit = 20;
 };
 
-json::Object list_scans(Desk& desk, const ListArguments& given, Call& call) {
-  desk.scans.expire(desk.warehouse.timed(call.control));
+json::Object list_scans(ChainContext& feature, const ListArguments& given, Call& call) {
+  feature.scans.expire(feature.warehouse.timed(call.context));
   json::Object reply = {{"scans", json::Array()}, {"truncated", false}};
-  warehouse::Room room(desk.warehouse.limits().reply_bytes, reply);
-  for (const Scan& scan : desk.scans.recent(call.caller, given.limit)) {
-    if (room.add(reply["scans"], describe_scan(desk, scan, nullptr))) continue;
+  toolkit::ReplyBudget reply_budget(feature.warehouse.limits().reply_bytes, reply);
+  for (const Scan& scan : feature.scans.recent(call.caller, given.limit)) {
+    if (reply_budget.add(reply["scans"], describe_scan(feature, scan, nullptr))) continue;
     reply["truncated"] = true;
     break;
   }
@@ -185,7 +186,7 @@ json::Object list_scans(Desk& desk, const ListArguments& given, Call& call) {
 
 }  // namespace
 
-json::Object describe_scan(Desk& desk, const Scan& scan, Call* call) {
+json::Object describe_scan(ChainContext& feature, const Scan& scan, Call* call) {
   const Progress& progress = scan.progress;
   const double percent = std::floor(1000.0 * static_cast<double>(progress.read()) /
                                     static_cast<double>(progress.size)) /
@@ -196,8 +197,8 @@ json::Object describe_scan(Desk& desk, const Scan& scan, Call* call) {
                         {"status", scan.status},
                         {"note", scan.note},
                         {"chain", scan.spec["chain"]},
-                        {"table", desk.scratch.name_of(scan.spec.text("table")).text()},
-                        {"source", desk.scratch.reader().name}};
+                        {"table", feature.scratch.name_of(scan.spec.text("table")).text()},
+                        {"source", feature.scratch.reader().name}};
   for (const char* key : {"block", "from_block", "to_block"}) {
     if (!scan.spec[key].is_null()) reply[key] = scan.spec[key];
   }
@@ -211,33 +212,33 @@ json::Object describe_scan(Desk& desk, const Scan& scan, Call* call) {
                            : json::Value(progress.seconds_left)},
        {"created_at", format_instant(scan.created_at)},
        {"updated_at", format_instant(scan.updated_at)},
-       {"expires_at", format_instant(scan.updated_at + desk.scans.kept_milliseconds())}});
-  if (call != nullptr) add_details(desk, scan, *call, reply);
+       {"expires_at", format_instant(scan.updated_at + feature.scans.kept_milliseconds())}});
+  if (call != nullptr) add_details(feature, scan, *call, reply);
   return reply;
 }
 
-void add_scan_job_tools(mcp::Registry& registry, Desk& desk) {
+void add_scan_job_tools(mcp::Registry& registry, ChainContext& feature) {
   registry.add(job_tool<0>(
-      desk,
+      feature,
       scan_tool("rpc_scan_status", "Follow a scan",
                 "Give a chain scan's progress, and a summary of its table once it has ended.",
                 mcp::Risk::kReadOnly),
       [](const std::string& /*id*/, const Caller& /*caller*/) {}));
-  registry.add(job_tool<10>(desk,
+  registry.add(job_tool<10>(feature,
                             scan_tool("rpc_scan_cancel", "Cancel a scan",
                                       "Stop a chain scan. Its rows stay, and it can be resumed."),
-                            std::bind_front(&Scans::cancel, &desk.scans)));
-  registry.add(job_tool<10>(desk,
+                            std::bind_front(&Scans::cancel, &feature.scans)));
+  registry.add(job_tool<10>(feature,
                             scan_tool("rpc_scan_resume", "Resume a scan",
                                       "Go on with a partial or cancelled chain scan, into the same "
                                       "table. What was skipped is tried again."),
-                            std::bind_front(&Scans::resume, &desk.scans)));
+                            std::bind_front(&Scans::resume, &feature.scans)));
   registry.add(mcp::make_tool<ListArguments>(
       scan_tool("rpc_list_scans", "List scans", "List your chain scans, newest first.",
                 mcp::Risk::kReadOnly),
       {mcp::Argument<ListArguments>("limit", &ListArguments::limit, "Most scans.")
            .between(1, 1000)},
-      std::bind_front(list_scans, std::ref(desk))));
+      std::bind_front(list_scans, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

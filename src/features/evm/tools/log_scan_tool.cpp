@@ -3,7 +3,7 @@
 #include "features/evm/abi/bytes.h"
 #include "features/evm/tools/scanning.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -93,7 +93,7 @@ abi::Abi known_abi(Draft& draft, const Arguments& given) {
        std::span(given.contracts).first(std::min(kLookedUp, given.contracts.size()))) {
     const std::string address = abi::read_address("Each of contracts", text);
     if (draft.rpc.code(address, head).empty()) {
-      draft.reading.warn(address + " has no code now.");
+      draft.reader.warn(address + " has no code now.");
     } else if (!given.event.empty() && given.event.find("indexed") == std::string::npos) {
       known.add_all(draft.contract(address, head).interface.abi);
     }
@@ -116,9 +116,9 @@ void add_earlier_events(abi::Abi& events, const abi::Abi& earlier, std::int64_t 
 
 std::vector<Entry> events_of(Draft& draft, const std::string& address) {
   const std::int64_t last = draft.spec.at("to_block").as_int64();
-  const Contract contract = draft.reading.past_contract(address, last, "auto");
+  const Contract contract = draft.reader.past_contract(address, last, "auto");
   abi::Abi all = contract.interface.abi;
-  for (const auto& [block, earlier] : draft.reading.earlier_contracts(
+  for (const auto& [block, earlier] : draft.reader.earlier_contracts(
            contract, draft.spec.at("from_block").as_int64(), last, "auto"))
     add_earlier_events(all, earlier.interface.abi, block);
   std::vector<Entry> events;
@@ -220,20 +220,20 @@ void add_address_filter(Draft& draft, const Arguments& given, const std::vector<
                      {"batch", options.address_batch}});
 }
 
-json::Object scan_logs(Desk& desk, const Arguments& given, mcp::Call& call) {
+json::Object scan_logs(ChainContext& feature, const Arguments& given, mcp::Call& call) {
   if (std::ranges::count(
           std::array{given.event.empty(), given.decode_abi_address.empty(), given.topics.empty()},
           false) > 1)
     throw Error(ErrorCode::kInvalidArgument,
                 "Only one of event, decode_abi_address and topics can be given.",
                 "Leave the others out.");
-  Draft draft(desk, "logs", given.chain, call);
+  Draft draft(feature, "logs", given.chain, call);
   const std::int64_t blocks = draft.pin_range(given.from_block, given.to_block);
   const abi::Abi known = known_abi(draft, given);
   std::vector<Entry> events;
   if (!given.event.empty()) events = events_named(trim(given.event), known);
   if (!given.decode_abi_address.empty() && given.contracts.empty())
-    draft.reading.warn("Without contracts, these are every emitter's logs of that ABI's events.");
+    draft.reader.warn("Without contracts, these are every emitter's logs of that ABI's events.");
   if (!given.decode_abi_address.empty())
     events = events_of(draft, abi::read_address("decode_abi_address", given.decode_abi_address));
   json::Array declarations;
@@ -242,13 +242,13 @@ json::Object scan_logs(Desk& desk, const Arguments& given, mcp::Call& call) {
                               (event.is_anonymous ? " anonymous" : ""));
   draft.spec["filter"] = filter_of(given, events);
   draft.spec.insert({{"events", std::move(declarations)}, {"has_columns", !given.event.empty()}});
-  add_address_filter(draft, given, events, blocks, desk.options.scans);
+  add_address_filter(draft, given, events, blocks, feature.options.scans);
   return draft.start(given.label, given.sync_wait_seconds);
 }
 
 }  // namespace
 
-void add_log_scan_tool(mcp::Registry& registry, Desk& desk) {
+void add_log_scan_tool(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       scan_tool("rpc_scan_logs", "Scan event logs",
@@ -271,7 +271,7 @@ void add_log_scan_tool(mcp::Registry& registry, Desk& desk) {
            A("filter_address_sql", &Arguments::filter_address_sql,
              "Or a read-only query that gives those, in one column."),
            A("source", &Arguments::source, "That query's source.")}),
-      std::bind_front(scan_logs, std::ref(desk))));
+      std::bind_front(scan_logs, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

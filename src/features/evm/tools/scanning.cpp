@@ -6,7 +6,7 @@
 #include "features/evm/abi/bytes.h"
 #include "toolkit/queries.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -60,11 +60,11 @@ mcp::ToolInfo scan_tool(const char* name, const char* title, const char* descrip
           .description = description};
 }
 
-Draft::Draft(Desk& desk, std::string_view kind, std::string_view chain, mcp::Call& call)
-    : reading(desk, chain, call),
-      rpc(desk.scans.rpc_for(reading.chain(), kind, reading.control())),
-      spec{{"kind", kind}, {"chain", reading.chain().key()}},
-      desk_(desk),
+Draft::Draft(ChainContext& feature, std::string_view kind, std::string_view chain, mcp::Call& call)
+    : reader(feature, chain, call),
+      rpc(feature.scans.rpc_for(reader.chain(), kind, reader.context())),
+      spec{{"kind", kind}, {"chain", reader.chain().key()}},
+      feature_(feature),
       call_(call) {}
 
 void Draft::pin(const Block& block) {
@@ -95,20 +95,20 @@ std::int64_t Draft::pin_range(std::string_view from_block, std::string_view to_b
 }
 
 Contract Draft::contract(const std::string& address, std::int64_t block) {
-  return resolve_contract(desk_.abis, reading.chain(), rpc, address, block, Target::kAuto);
+  return resolve_contract(feature_.abis, reader.chain(), rpc, address, block, Target::kAuto);
 }
 
 std::vector<std::string> Draft::query_addresses(const Choice& choice) {
   const bool reads_scan =
-      choice.sql.find(desk_.scratch.name_of("rpc_").text()) != std::string::npos;
+      choice.sql.find(feature_.scratch.name_of("rpc_").text()) != std::string::npos;
   const std::string source =
-      choice.source.empty() && reads_scan ? desk_.scratch.reader().name : choice.source;
+      choice.source.empty() && reads_scan ? feature_.scratch.reader().name : choice.source;
   const warehouse::Admitted& query =
-      origins_.emplace_back(admit(desk_.warehouse, {choice.sql, source}, call_));
-  AddressSink sink(choice.sql_argument, desk_.options.scans.max_addresses);
+      origins_.emplace_back(toolkit::admit(feature_.warehouse, {choice.sql, source}, call_));
+  AddressSink sink(choice.sql_argument, feature_.options.scans.max_addresses);
   for (const std::string& warning : query.admission().warnings) sink.warn(warning);
   warehouse::Warehouse::stream(query, sink);
-  for (std::string& warning : sink.warnings) reading.warn(std::move(warning));
+  for (std::string& warning : sink.warnings) reader.warn(std::move(warning));
   if (sink.addresses.empty())
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("{} gives no address.", choice.sql_argument),
@@ -124,10 +124,10 @@ bool Draft::choose(const std::string& list, const Choice& choice) {
                 fmt::format("Only one of {} and {} can be given.", choice.list_argument,
                             choice.sql_argument),
                 "Leave one out.");
-  if (std::ssize(choice.addresses) > desk_.options.scans.max_inline_addresses)
+  if (std::ssize(choice.addresses) > feature_.options.scans.max_inline_addresses)
     throw Error(ErrorCode::kTooLarge,
                 fmt::format("{} has more than {} addresses.", choice.list_argument,
-                            desk_.options.scans.max_inline_addresses),
+                            feature_.options.scans.max_inline_addresses),
                 fmt::format("Use {}.", choice.sql_argument));
   std::vector<std::string>& all = lists[list];
   if (has_sql) all = query_addresses(choice);
@@ -142,15 +142,16 @@ bool Draft::choose(const std::string& list, const Choice& choice) {
 json::Object Draft::start(std::string_view label, double wait_seconds) {
   constexpr std::size_t kMaxLabelBytes = 200;
   spec["label"] = wording::prose("label", label, kMaxLabelBytes);
-  spec["warnings"] = json::strings(reading.warnings());
-  const std::string id = desk_.scans.start(std::move(spec), std::move(lists), origins_,
-                                           call_.caller, desk_.warehouse.timed(call_.control));
+  spec["warnings"] = json::strings(reader.warnings());
+  const std::string id =
+      feature_.scans.start(std::move(spec), std::move(lists), origins_, call_.caller,
+                           feature_.warehouse.timed(call_.context));
   call_.trail["job_id"] = id;
   return describe_scan(
-      desk_,
-      desk_.scans.await(id, call_.caller,
-                        std::min(wait_seconds, desk_.options.scans.max_wait_seconds),
-                        call_.control),
+      feature_,
+      feature_.scans.await(id, call_.caller,
+                           std::min(wait_seconds, feature_.options.scans.max_wait_seconds),
+                           call_.context),
       &call_);
 }
 
@@ -158,4 +159,4 @@ std::string read_slot(const std::string& argument, const json::Value& value) {
   return abi::hex(abi::encode(abi::Type::elementary("uint256"), value, argument));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

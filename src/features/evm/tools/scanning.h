@@ -2,7 +2,7 @@
 
 #include "features/evm/tools/chain_reader.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 // For a struct with the members label, sync_wait_seconds and chain.
 template <class Arguments>
@@ -30,7 +30,7 @@ mcp::ToolInfo scan_tool(const char* name, const char* title, const char* descrip
 // A scan that a tool is putting together.
 class Draft {
  public:
-  Draft(Desk& desk, std::string_view kind, std::string_view chain, mcp::Call& call);
+  Draft(ChainContext& feature, std::string_view kind, std::string_view chain, mcp::Call& call);
 
   // It sets `block`, and throws if the node lacks that state.
   std::int64_t pin_state(std::string_view block);
@@ -59,7 +59,7 @@ class Draft {
 
   json::Object start(std::string_view label, double wait_seconds);
 
-  Reading reading;
+  ChainReader reader;
   Rpc rpc;
   json::Object spec;
   Lists lists;
@@ -68,15 +68,15 @@ class Draft {
   std::vector<std::string> query_addresses(const Choice& choice);
   void pin(const Block& block);
 
-  Desk& desk_;
+  ChainContext& feature_;
   mcp::Call& call_;
   std::vector<warehouse::Admitted> origins_;
 };
 
 // As the job tools show it. With `call`, one that has ended also has a summary of its table.
-json::Object describe_scan(Desk& desk, const Scan& scan, mcp::Call* call);
+json::Object describe_scan(ChainContext& feature, const Scan& scan, mcp::Call* call);
 
 // A slot's number, as 32 bytes in hexadecimal.
 std::string read_slot(const std::string& argument, const json::Value& value);
 
-}  // namespace assay::chain
+}  // namespace assay::evm

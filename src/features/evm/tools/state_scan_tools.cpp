@@ -4,7 +4,7 @@
 #include "features/evm/tools/scanning.h"
 #include "query/sql/names.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -61,14 +61,14 @@ json::Object read_call(const json::Value& item) {
       {"alias", alias}};
 }
 
-json::Object batch_call(Desk& desk, const Arguments& given, Call& call) {
+json::Object batch_call(ChainContext& feature, const Arguments& given, Call& call) {
   check_count("calls", given.calls.size(), kMaxCalls);
   json::Array calls;
   for (const json::Value& item : given.calls) calls.push_back(read_call(item));
-  Draft draft(desk, "calls", given.chain, call);
+  Draft draft(feature, "calls", given.chain, call);
   const std::int64_t block = draft.pin_state(given.block);
   const std::string multicall =
-      abi::read_address("RPC_SCAN_MULTICALL_ADDRESS", desk.options.scans.multicall_address);
+      abi::read_address("RPC_SCAN_MULTICALL_ADDRESS", feature.options.scans.multicall_address);
   draft.spec["multicall"] = draft.rpc.code(multicall, block).empty() ? "" : multicall;
   draft.choose_set(given);
   // In a batch, a call that writes would change what the next one reads.
@@ -87,19 +87,19 @@ json::Object batch_call(Desk& desk, const Arguments& given, Call& call) {
   return draft.start(given.label, given.sync_wait_seconds);
 }
 
-json::Object read_storage(Desk& desk, const Arguments& given, Call& call) {
+json::Object read_storage(ChainContext& feature, const Arguments& given, Call& call) {
   check_count("slots", given.slots.size(), kMaxSlots);
   std::set<std::string> slots;
   for (const json::Value& slot : given.slots) slots.insert(read_slot("A slot", slot));
-  Draft draft(desk, "storage", given.chain, call);
+  Draft draft(feature, "storage", given.chain, call);
   draft.pin_state(given.block);
   draft.spec["slots"] = json::strings(std::vector(slots.begin(), slots.end()));
   draft.choose_set(given);
   return draft.start(given.label, given.sync_wait_seconds);
 }
 
-json::Object get_code(Desk& desk, const Arguments& given, Call& call) {
-  Draft draft(desk, "code", given.chain, call);
+json::Object get_code(ChainContext& feature, const Arguments& given, Call& call) {
+  Draft draft(feature, "code", given.chain, call);
   draft.pin_state(given.block);
   draft.spec.insert(
       {{"detect_proxies", given.detect_proxies}, {"store_bytecode", given.store_bytecode}});
@@ -109,7 +109,7 @@ json::Object get_code(Desk& desk, const Arguments& given, Call& call) {
 
 }  // namespace
 
-void add_state_scan_tools(mcp::Registry& registry, Desk& desk) {
+void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   const A block("block", &Arguments::block, "A number, or a tag, which is pinned to its number.");
   registry.add(mcp::make_tool<Arguments>(
@@ -121,7 +121,7 @@ void add_state_scan_tools(mcp::Registry& registry, Desk& desk) {
              R"x(Each {function: "balanceOf(address)(uint256)", args: ["{address}"], to, alias}. {address} is the address being read, which is also called if there is no `to`.)x")
                .required(),
            block}),
-      std::bind_front(batch_call, std::ref(desk))));
+      std::bind_front(batch_call, std::ref(feature))));
   registry.add(mcp::make_tool<Arguments>(
       scan_tool("rpc_read_storage", "Read storage slots",
                 "Read up to eight storage slots of each of many contracts at one block, into a "
@@ -131,7 +131,7 @@ void add_state_scan_tools(mcp::Registry& registry, Desk& desk) {
                .of_any_values()
                .required(),
            block}),
-      std::bind_front(read_storage, std::ref(desk))));
+      std::bind_front(read_storage, std::ref(feature))));
   registry.add(mcp::make_tool<Arguments>(
       scan_tool("rpc_get_code", "Classify addresses by their code",
                 "Tell which of many addresses are contracts, clones or proxies at one block, into "
@@ -139,7 +139,7 @@ void add_state_scan_tools(mcp::Registry& registry, Desk& desk) {
       set_arguments<Arguments>(
           {block, A("detect_proxies", &Arguments::detect_proxies, "Read the EIP-1967 slots too."),
            A("store_bytecode", &Arguments::store_bytecode, "Keep the whole code.")}),
-      std::bind_front(get_code, std::ref(desk))));
+      std::bind_front(get_code, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

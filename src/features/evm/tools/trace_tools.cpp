@@ -2,9 +2,10 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 #include "features/evm/tools/scanning.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::chain {
+namespace assay::evm {
 
 namespace {
 
@@ -26,11 +27,11 @@ struct ScanArguments {
   std::string chain;
 };
 
-json::Object scan_traces(Desk& desk, const ScanArguments& given, Call& call) {
+json::Object scan_traces(ChainContext& feature, const ScanArguments& given, Call& call) {
   const std::string least = abi::digits_of(abi::encode(
       abi::Type::elementary("uint256"), json::Value(given.min_value_wei), "min_value_wei"));
-  Draft draft(desk, "traces", given.chain, call);
-  if (const std::int64_t most = desk.options.scans.max_trace_blocks;
+  Draft draft(feature, "traces", given.chain, call);
+  if (const std::int64_t most = feature.options.scans.max_trace_blocks;
       draft.pin_range(given.from_block, given.to_block) > most)
     throw Error(ErrorCode::kTooLarge, fmt::format("A scan of traces is held to {} blocks.", most),
                 "Scan fewer at a time.");
@@ -49,7 +50,7 @@ json::Object scan_traces(Desk& desk, const ScanArguments& given, Call& call) {
     if (!draft.choose(side, {side + "_addresses", addresses.value_or(std::vector<std::string>()),
                              side + "_address_sql", sql, given.source}) &&
         addresses)
-      draft.reading.warn(side + "_addresses is empty, so it leaves nothing out.");
+      draft.reader.warn(side + "_addresses is empty, so it leaves nothing out.");
   };
   choose("from", given.from_addresses, given.from_address_sql);
   choose("to", given.to_addresses, given.to_address_sql);
@@ -104,42 +105,42 @@ json::Value fee_of(const json::Record& receipt) {
   return abi::exact_integer(fee.str());
 }
 
-json::Object trace_transaction(Desk& desk, const TraceArguments& given, Call& call) {
+json::Object trace_transaction(ChainContext& feature, const TraceArguments& given, Call& call) {
   const std::string hash = abi::read_hash("tx_hash", given.tx_hash);
-  Draft draft(desk, "traces", given.chain, call);
+  Draft draft(feature, "traces", given.chain, call);
   const json::Record receipt(json::parse(draft.rpc.receipt(hash)).at("result"));
   const std::int64_t block = read_quantity(receipt.text("blockNumber"));
   const std::vector<Frame> frames = draft.rpc.frames(hash, block);
   const json::Array flows = net_flows(frames);
-  const std::string result_id = draft.reading.keep(
-      "rpc_trace_transaction",
-      fmt::format("Each address's net wei in the calls of {}, without gas", hash),
-      {{"address", "String"}, {"net_wei", "Int256"}}, flows);
-  json::Object reply = draft.reading.reply({{"tx_hash", hash},
-                                            {"block", block},
-                                            {"success", frames.front().took_effect},
-                                            {"gas_fee_wei", fee_of(receipt)},
-                                            {"call_count", frames.size()},
-                                            {"result_id", result_id},
-                                            {"truncated", false},
-                                            {"scan", nullptr},
-                                            {"net_flows", json::Array()},
-                                            {"calls", json::Array()}});
+  const std::string result_id =
+      draft.reader.keep("rpc_trace_transaction",
+                        fmt::format("Each address's net wei in the calls of {}, without gas", hash),
+                        {{"address", "String"}, {"net_wei", "Int256"}}, flows);
+  json::Object reply = draft.reader.reply({{"tx_hash", hash},
+                                           {"block", block},
+                                           {"success", frames.front().took_effect},
+                                           {"gas_fee_wei", fee_of(receipt)},
+                                           {"call_count", frames.size()},
+                                           {"result_id", result_id},
+                                           {"truncated", false},
+                                           {"scan", nullptr},
+                                           {"net_flows", json::Array()},
+                                           {"calls", json::Array()}});
   if (given.store) {
     draft.pin_range(std::to_string(block), std::to_string(block));
     draft.spec["tx_hash"] = hash;
-    json::Object scan = draft.start(hash, desk.options.scans.max_wait_seconds);
+    json::Object scan = draft.start(hash, feature.options.scans.max_wait_seconds);
     scan.erase("summary");
     reply["scan"] = std::move(scan);
   }
-  warehouse::Room room(desk.warehouse.limits().reply_bytes, reply);
+  toolkit::ReplyBudget reply_budget(feature.warehouse.limits().reply_bytes, reply);
   bool fits = true;
   for (const json::Value& flow : flows)
-    fits = fits && room.add(reply["net_flows"],
-                            json::Object{{"address", flow.at(0)}, {"net_wei", flow.at(1)}});
+    fits = fits && reply_budget.add(reply["net_flows"],
+                                    json::Object{{"address", flow.at(0)}, {"net_wei", flow.at(1)}});
   for (const Frame& frame : frames) {
     if (std::ssize(frame.path) <= given.max_depth)
-      fits = fits && room.add(reply["calls"], describe_frame(frame));
+      fits = fits && reply_budget.add(reply["calls"], describe_frame(frame));
   }
   if (reply["calls"].as_array().size() < frames.size()) {
     reply["truncated"] = true;
@@ -152,7 +153,7 @@ json::Object trace_transaction(Desk& desk, const TraceArguments& given, Call& ca
 
 }  // namespace
 
-void add_trace_tools(mcp::Registry& registry, Desk& desk) {
+void add_trace_tools(mcp::Registry& registry, ChainContext& feature) {
   using S = mcp::Argument<ScanArguments>;
   registry.add(mcp::make_tool<ScanArguments>(
       scan_tool("rpc_scan_traces", "Scan native transfers",
@@ -171,7 +172,7 @@ void add_trace_tools(mcp::Registry& registry, Desk& desk) {
            S("min_value_wei", &ScanArguments::min_value_wei, "The least amount."),
            S("include_failed", &ScanArguments::include_failed,
              "Also those that were undone, with success = 0.")}),
-      std::bind_front(scan_traces, std::ref(desk))));
+      std::bind_front(scan_traces, std::ref(feature))));
   using T = mcp::Argument<TraceArguments>;
   registry.add(mcp::make_tool<TraceArguments>(
       scan_tool("rpc_trace_transaction", "Trace a transaction",
@@ -181,7 +182,7 @@ void add_trace_tools(mcp::Registry& registry, Desk& desk) {
        T("max_depth", &TraceArguments::max_depth, "The deepest calls to show.").between(0, 1024),
        T("store", &TraceArguments::store, "Also keep every call in a scratch table."),
        chain_argument<TraceArguments>()},
-      std::bind_front(trace_transaction, std::ref(desk))));
+      std::bind_front(trace_transaction, std::ref(feature))));
 }
 
-}  // namespace assay::chain
+}  // namespace assay::evm

@@ -4,15 +4,15 @@
 
 #include "query/sql/text/sql_text.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 double number_of(const json::Value& cell) {
-  return monitor::number_in(cell).value_or(Decimal()).to_double().value_or(0);
+  return warehouse::number_in(cell).value_or(Decimal()).to_double().value_or(0);
 }
 
 // Whether it has no time of day. A number or a text would be read as some other time.
-bool is_plain_date(const monitor::Rows& rows, const char* column) {
+bool is_plain_date(const warehouse::ResultTable& rows, const char* column) {
   const std::string type =
       to_lower(rows.receipt().columns.at(rows.column(column).value_or(0)).type);
   const auto has = [&](const char* word) { return type.find(word) != std::string::npos; };
@@ -98,7 +98,7 @@ warehouse::QueryRequest Journeys::request_for(std::string sql) const {
 }
 
 std::string Journeys::seconds_of(const char* column) const {
-  if (monitor::is_postgres(*dialect_))
+  if (sql::is_postgres(*dialect_))
     return fmt::format("CAST(EXTRACT(EPOCH FROM CAST({} AS timestamptz)) AS double precision)",
                        column);
   return fmt::format("toUnixTimestamp64Micro(toDateTime64({}, 6)) / 1e6", column);
@@ -109,22 +109,22 @@ std::string Journeys::converted_at() const {
 }
 
 Journeys::Journeys(const warehouse::QueryRequest& touches,
-                   const warehouse::QueryRequest& conversions, monitor::Asker& asker)
-    : asker_(asker) {
+                   const warehouse::QueryRequest& conversions, warehouse::QuerySession& session)
+    : session_(session) {
   std::vector<bool> are_dates;
   const auto prepare = [&](const char* argument, const warehouse::QueryRequest& given,
                            std::initializer_list<const char*> needed) {
-    const warehouse::QueryRequest admitted = asker.admit(given).request();
+    const warehouse::QueryRequest admitted = session.admit(given).request();
     if (!source_.empty() && source_ != admitted.source)
       throw Error(ErrorCode::kInvalidArgument,
                   "The touches and the conversions are in different sources.",
                   "Copy one with create_scratch_table.");
     source_ = admitted.source;
     database_ = admitted.database;
-    dialect_ = &asker.warehouse().source(source_).engine->dialect();
-    std::string sql(monitor::SqlText(given.sql, *dialect_).statement());
-    const monitor::Rows head =
-        asker.run(request_for(fmt::format("SELECT * FROM ({}) AS given LIMIT 0", sql)), 1);
+    dialect_ = &session.warehouse().source(source_).engine->dialect();
+    std::string sql(sql::SqlText(given.sql, *dialect_).statement());
+    const warehouse::ResultTable head =
+        session.run(request_for(fmt::format("SELECT * FROM ({}) AS given LIMIT 0", sql)), 1);
     const std::vector<std::string>& names = head.names();
     for (const char* column : needed) {
       if (!contains(names, column))
@@ -144,11 +144,11 @@ Journeys::Journeys(const warehouse::QueryRequest& touches,
     warnings_.emplace_back(
         "converted_at has no time of day, so all of that day's touches count as before it.");
   const auto run_long = [&](std::string sql, std::size_t rows) {
-    return asker.run(asker.admit(request_for(std::move(sql)))
-                         .under(asker.warehouse().timed_for_background(asker.control())),
-                     rows);
+    return session.run(session.admit(request_for(std::move(sql)))
+                           .under(session.warehouse().timed_for_background(session.context())),
+                       rows);
   };
-  const monitor::Rows named =
+  const warehouse::ResultTable named =
       run_long(fmt::format("SELECT name, count(*) AS n FROM (SELECT CASE WHEN user_id IS NOT NULL "
                            "AND touched_at IS NOT NULL AND channel IS NOT NULL THEN {} END AS name "
                            "FROM ({}) AS given) AS named GROUP BY name",
@@ -160,7 +160,7 @@ Journeys::Journeys(const warehouse::QueryRequest& touches,
           fmt::format("{:.0f} touches lack a user, a time or a channel, and are left out.",
                       number_of(named.cell(row, 1))));
     else
-      channels_.push_back(monitor::label_of(named.cell(row, 0)));
+      channels_.push_back(warehouse::label_of(named.cell(row, 0)));
   }
   if (channels_.size() > kMaxChannels)
     throw Error(ErrorCode::kTooLarge, fmt::format("There are more than {} channels.", kMaxChannels),
@@ -170,7 +170,7 @@ Journeys::Journeys(const warehouse::QueryRequest& touches,
                 "Check its filters.");
   std::ranges::sort(channels_);
 
-  const monitor::Rows totals =
+  const warehouse::ResultTable totals =
       run_long(fmt::format("SELECT count(*) AS n, sum({0}) AS worth, min({1}) AS first, max({1}) "
                            "AS last FROM ({2}) AS given",
                            conversions_.has_value ? "value" : "0", seconds_of("converted_at"),
@@ -182,7 +182,7 @@ Journeys::Journeys(const warehouse::QueryRequest& touches,
 }
 
 std::string Journeys::statement(std::int64_t lookback_days, double half_life_days) const {
-  const bool is_for_postgres = monitor::is_postgres(*dialect_);
+  const bool is_for_postgres = sql::is_postgres(*dialect_);
   std::string codes;
   std::string bits;
   for (std::size_t at = 1; at <= channels_.size(); ++at) {
@@ -249,7 +249,7 @@ Tally Journeys::tally(std::int64_t lookback_days, double half_life_days,
   for (std::size_t at = 0; at < channels_.size(); ++at)
     request.params[fmt::format("channel_{}", at + 1)] = channels_[at];
   const warehouse::Admitted query =
-      asker_.admit(request).under(asker_.warehouse().timed_for_background(asker_.control()));
+      session_.admit(request).under(session_.warehouse().timed_for_background(session_.context()));
   Tally tally(channels_.size());
   Tallying sink(tally);
   warehouse::Warehouse::stream(query, sink);
@@ -263,4 +263,4 @@ Tally Journeys::tally(std::int64_t lookback_days, double half_life_days,
   return tally;
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

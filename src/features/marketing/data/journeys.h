@@ -5,7 +5,7 @@
 #include "features/marketing/credit.h"
 #include "query/warehouse/query_session.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 inline constexpr std::array kRules = {"first_touch", "last_touch", "linear", "time_decay"};
 
@@ -44,7 +44,7 @@ class Journeys {
 
   // Both requests must be for one source. Throws INVALID_ARGUMENT for a column that is missing.
   Journeys(const warehouse::QueryRequest& touches, const warehouse::QueryRequest& conversions,
-           monitor::Asker& asker);
+           warehouse::QuerySession& session);
 
   const std::vector<std::string>& channels() const { return channels_; }
   const Conversions& conversions() const { return conversions_; }
@@ -59,7 +59,7 @@ class Journeys {
   std::string converted_at() const;
   std::string statement(std::int64_t lookback_days, double half_life_days) const;
 
-  monitor::Asker& asker_;
+  warehouse::QuerySession& session_;
   std::string source_;
   std::string database_;
   const engine::Dialect* dialect_ = nullptr;
@@ -71,4 +71,4 @@ class Journeys {
   std::vector<std::string> warnings_;
 };
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 constexpr std::size_t kMaxMedia = 20;
@@ -22,13 +22,14 @@ Error unfit(const std::string& cause, std::string next) {
 }
 
 // The row of each day.
-std::map<std::int64_t, std::size_t> rows_by_day(const monitor::Rows& rows, std::size_t column) {
+std::map<std::int64_t, std::size_t> rows_by_day(const warehouse::ResultTable& rows,
+                                                std::size_t column) {
   const char* regroup = "Give one row a week: group by the week's first day in the SQL.";
   std::map<std::int64_t, std::size_t> by_day;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     // The day as it is written, in whatever zone that is.
-    const std::string text = monitor::label_of(rows.cell(row, column));
-    const auto span = semantic::parse_date(text.substr(0, 10), {});
+    const std::string text = warehouse::label_of(rows.cell(row, column));
+    const auto span = parse_date(text.substr(0, 10), {});
     if (!span || !span->start)
       throw unfit(
           fmt::format("{} holds {}, which is no date.", rows.names()[column], abbreviate(text)),
@@ -49,7 +50,7 @@ std::map<std::int64_t, std::size_t> rows_by_day(const monitor::Rows& rows, std::
 
 class Reader {
  public:
-  Reader(const monitor::Rows& rows, const std::string& week)
+  Reader(const warehouse::ResultTable& rows, const std::string& week)
       : rows_(rows), by_day_(rows_by_day(rows, position_of(week))) {
     weeks_ = static_cast<std::size_t>((by_day_.rbegin()->first - first_day()) / 7) + 1;
     if (weeks_ > Spine::kMaxWeeks)
@@ -70,13 +71,13 @@ class Reader {
       const json::Value cell =
           row == by_day_.end() ? json::Value() : rows_.cell(row->second, column);
       const auto decimal =
-          monitor::number_in(cell.is_bool() ? json::Value(cell.get_bool() ? 1 : 0) : cell);
+          warehouse::number_in(cell.is_bool() ? json::Value(cell.get_bool() ? 1 : 0) : cell);
       const auto number = decimal ? decimal->to_double() : std::nullopt;
       if (cell.is_null()) {
         gaps.insert(week);
       } else if (!number) {
         throw unfit(fmt::format("{} holds {} for {}, which is no number.", variable.name,
-                                abbreviate(monitor::label_of(cell)), date_text(row->first)),
+                                abbreviate(warehouse::label_of(cell)), date_text(row->first)),
                     "Cast it in the SQL.");
       }
       variable.values[week] = number.value_or(0);
@@ -95,7 +96,7 @@ class Reader {
     return *position;
   }
 
-  const monitor::Rows& rows_;
+  const warehouse::ResultTable& rows_;
   std::set<std::size_t> taken_;
   std::map<std::int64_t, std::size_t> by_day_;
   std::size_t weeks_ = 0;
@@ -109,7 +110,7 @@ std::string date_text(std::int64_t day) {
   return text;
 }
 
-Spine make_spine(const monitor::Rows& rows, const MixColumns& columns) {
+Spine make_spine(const warehouse::ResultTable& rows, const MixColumns& columns) {
   if (columns.media.empty() || columns.media.size() > kMaxMedia ||
       columns.controls.size() > kMaxControls)
     throw unfit(
@@ -148,4 +149,4 @@ Spine make_spine(const monitor::Rows& rows, const MixColumns& columns) {
   return spine;
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -3,7 +3,7 @@
 #include "features/marketing/mix.h"
 #include "query/warehouse/result_table.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 struct MixColumns {
   std::string week;
@@ -24,8 +24,8 @@ struct Spine {
 };
 
 // The rows may be in any order. Throws INVALID_ARGUMENT, naming the column and the week.
-Spine make_spine(const monitor::Rows& rows, const MixColumns& columns);
+Spine make_spine(const warehouse::ResultTable& rows, const MixColumns& columns);
 
 std::string date_text(std::int64_t day);
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -8,7 +8,7 @@
 #include "features/marketing/tools/tools.h"
 #include "toolkit/queries.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 constexpr std::array kGrains = {"wallet", "app_user", "safe",   "owner", "session",
@@ -84,7 +84,7 @@ json::Array channel_rows(const Journeys& journeys, const Tally& tally, const Cre
 
 // Returns each lookback's coverage.
 json::Array sweep(const Journeys& journeys, const Tally& own, const Arguments& given,
-                  Exhibits& exhibits) {
+                  CallOutputs& outputs) {
   json::Array shares;
   json::Array coverage;
   for (const std::int64_t days : kSweptDays) {
@@ -105,15 +105,15 @@ json::Array sweep(const Journeys& journeys, const Tally& own, const Arguments& g
       shares.push_back(std::move(row));
     }
   }
-  const std::string table = exhibits.table("lookback_sweep", shares);
+  const std::string table = outputs.table("lookback_sweep", shares);
   constexpr std::size_t kMostSeries = 50;
   if (own.channels.size() <= kMostSeries)
-    exhibits.chart("lookback_sweep", {.result_id = table,
-                                      .type = "line",
-                                      .x_field = "lookback_days",
-                                      .y_field = "linear_share",
-                                      .series_field = "channel",
-                                      .title = "Linear share by lookback"});
+    outputs.chart("lookback_sweep", {.result_id = table,
+                                     .type = "line",
+                                     .x_field = "lookback_days",
+                                     .y_field = "linear_share",
+                                     .series_field = "channel",
+                                     .title = "Linear share by lookback"});
   return coverage;
 }
 
@@ -143,13 +143,13 @@ std::vector<std::string> warnings_of(const Tally& tally) {
   return found;
 }
 
-json::Object attribute(Studies& studies, const Arguments& given, mcp::Call& call) {
+json::Object attribute(ModelStore& models, const Arguments& given, mcp::Call& call) {
   const std::string grain = wording::one_of("identity_grain", given.identity_grain, kGrains);
   if (given.half_life_days < 0.01 || given.half_life_days > 3650)
     throw Error(ErrorCode::kInvalidArgument, "half_life_days must be from 0.01 to 3650.");
-  monitor::Asker asker(studies.studio().warehouse, call.control, call.trail);
+  warehouse::QuerySession session(models.reports().warehouse, call.context, call.trail);
   const Journeys journeys({given.touches_sql, given.source, given.database},
-                          {given.conversions_sql, given.source, given.database}, asker);
+                          {given.conversions_sql, given.source, given.database}, session);
   const Journeys::Conversions& all = journeys.conversions();
   if (all.count == 0)
     throw Error(ErrorCode::kInvalidArgument, "conversions_sql gives no rows.",
@@ -176,29 +176,29 @@ json::Object attribute(Studies& studies, const Arguments& given, mcp::Call& call
       "{:.0f} conversions.",
       grain, tally.all.conversions, all.count);
   // Users' stores hold this shape: add to it, and never rename.
-  studies.keep(id,
-               {{"origin", write_origin(origin)},
-                {"totals", totals},
-                {"created_at", unix_milliseconds()},
-                {"channels", channels},
-                {"values", values},
-                {"methods", json::strings(methods)},
-                {"grain", grain},
-                {"first", all.first},
-                {"last", all.last},
-                {"simultaneous", tally.simultaneous},
-                {"limitations", json::strings({&limitation, 1})}},
-               call.caller);
+  models.keep(id,
+              {{"origin", write_origin(origin)},
+               {"totals", totals},
+               {"created_at", unix_milliseconds()},
+               {"channels", channels},
+               {"values", values},
+               {"methods", json::strings(methods)},
+               {"grain", grain},
+               {"first", all.first},
+               {"last", all.last},
+               {"simultaneous", tally.simultaneous},
+               {"limitations", json::strings({&limitation, 1})}},
+              call.caller);
 
-  Exhibits exhibits(studies.studio(), id, "attribute_conversions", origin, call);
-  exhibits.chart("credit", {.result_id = exhibits.table("channels", channels),
-                            .type = "bar",
-                            .x_field = "channel",
-                            .y_field = methods.empty() ? "touches" : join(methods, ","),
-                            .title = methods.empty() ? "Touches by channel"
-                                                     : "Conversions credited, by method"});
-  if (all.has_value && !methods.empty()) exhibits.table("values", values);
-  exhibits.table("totals", json::Array(1, totals));
+  CallOutputs outputs(models.reports(), id, "attribute_conversions", origin, call);
+  outputs.chart("credit", {.result_id = outputs.table("channels", channels),
+                           .type = "bar",
+                           .x_field = "channel",
+                           .y_field = methods.empty() ? "touches" : join(methods, ","),
+                           .title = methods.empty() ? "Touches by channel"
+                                                    : "Conversions credited, by method"});
+  if (all.has_value && !methods.empty()) outputs.table("values", values);
+  outputs.table("totals", json::Array(1, totals));
   std::vector<std::string> warnings = warnings_of(tally);
   warnings.insert(warnings.end(), journeys.warnings().begin(), journeys.warnings().end());
   warnings.insert(warnings.end(), origin.warnings.begin(), origin.warnings.end());
@@ -208,17 +208,17 @@ json::Object attribute(Studies& studies, const Arguments& given, mcp::Call& call
       {"methods", json::strings(methods)},
       {"channels", channels},
       {"sweep",
-       given.sweep && !methods.empty() ? sweep(journeys, tally, given, exhibits) : json::Array()},
+       given.sweep && !methods.empty() ? sweep(journeys, tally, given, outputs) : json::Array()},
       {"note", limitation},
       {"warnings", json::strings(warnings)}};
   reply.insert(totals.begin(), totals.end());
-  exhibits.add_to(reply);
+  outputs.add_to(reply);
   return reply;
 }
 
 }  // namespace
 
-void add_attribution_tool(mcp::Registry& registry, Studies& studies) {
+void add_attribution_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       measure_tool("attribute_conversions", "Credit conversions to touchpoints",
@@ -241,8 +241,8 @@ void add_attribution_tool(mcp::Registry& registry, Studies& studies) {
          "After which a touch has half its weight, in time_decay."),
        A("sweep", &Arguments::sweep,
          "Also try 7, 14, 30 and 60 days. Each reads all the touches again."),
-       warehouse::source_argument<Arguments>(), warehouse::database_argument<Arguments>()},
-      std::bind_front(attribute, std::ref(studies))));
+       toolkit::source_argument<Arguments>(), toolkit::database_argument<Arguments>()},
+      std::bind_front(attribute, std::ref(models))));
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -4,7 +4,7 @@
 #include "features/marketing/budget.h"
 #include "features/marketing/tools/tools.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 struct Arguments {
@@ -50,21 +50,21 @@ struct Plan {
   Series adstock;
 };
 
-json::Object simulate(Studies& studies, const Arguments& given, mcp::Call& call) {
+json::Object simulate(ModelStore& models, const Arguments& given, mcp::Call& call) {
   if (given.max_shift <= 0 || given.max_shift > kMaxShift)
     throw Error(ErrorCode::kInvalidArgument, "max_shift must be above 0, and at most 0.3.",
                 "The curves say little far from what was spent.");
-  const json::Record model = studies.open(given.model_id, kModelPrefix, call);
+  const json::Record model = models.open(given.model_id, kModelPrefix, call);
   const auto observed = model.list("observed");
   std::vector<Plan> plans;
   for (const json::Value& medium : model.list("media"))
     plans.emplace_back(medium, model.truth("is_hill"),
                        observed.last(std::min<std::size_t>(given.weeks, observed.size())));
-  std::vector<Outlet> outlets;
+  std::vector<Channel> channels;
   double current = 0;
   for (const Plan& plan : plans) {
-    outlets.push_back({plan.current * (1 - given.max_shift), plan.current * (1 + given.max_shift),
-                       std::bind_front(&Plan::response, &plan)});
+    channels.push_back({plan.current * (1 - given.max_shift), plan.current * (1 + given.max_shift),
+                        std::bind_front(&Plan::response, &plan)});
     current += plan.current;
   }
   const double total = given.weekly_budget.value_or(current);
@@ -74,7 +74,7 @@ json::Object simulate(Studies& studies, const Arguments& given, mcp::Call& call)
                             current * (1 - given.max_shift), current * (1 + given.max_shift)),
                 "Make a larger change in steps, and fit again after each.");
   }
-  const Series spends = allocate(outlets, total);
+  const Series spends = allocate(channels, total);
   json::Array rows;
   double before = 0;
   double after = 0;
@@ -91,37 +91,38 @@ json::Object simulate(Studies& studies, const Arguments& given, mcp::Call& call)
                                 {"current_marginal_roi", figure(plan.marginal_roi(plan.current))},
                                 {"proposed_marginal_roi", figure(plan.marginal_roi(spends[at]))}});
   }
-  Exhibits exhibits(studies.studio(), given.model_id, "simulate_budget", read_origin(model), call);
-  const std::string table = exhibits.table("allocation", rows);
-  exhibits.chart("reallocation", {.result_id = table,
-                                  .type = "bar",
-                                  .x_field = "medium",
-                                  .y_field = "current_spend,proposed_spend",
-                                  .title = "Weekly spend, now and proposed"});
-  exhibits.chart("marginal_roi", {.result_id = table,
-                                  .type = "bar",
-                                  .x_field = "medium",
-                                  .y_field = "current_marginal_roi,proposed_marginal_roi",
-                                  .title = "What one more unit of spend brings"});
+  CallOutputs outputs(models.reports(), given.model_id, "simulate_budget", read_origin(model),
+                      call);
+  const std::string table = outputs.table("allocation", rows);
+  outputs.chart("reallocation", {.result_id = table,
+                                 .type = "bar",
+                                 .x_field = "medium",
+                                 .y_field = "current_spend,proposed_spend",
+                                 .title = "Weekly spend, now and proposed"});
+  outputs.chart("marginal_roi", {.result_id = table,
+                                 .type = "bar",
+                                 .x_field = "medium",
+                                 .y_field = "current_marginal_roi,proposed_marginal_roi",
+                                 .title = "What one more unit of spend brings"});
   json::Object reply = {{"weekly_budget", figure(total)},
                         {"current_response", figure(before)},
                         {"proposed_response", figure(after)},
                         {"gain", figure(after - before)}};
-  exhibits.table("totals", json::Array(1, reply));
+  outputs.table("totals", json::Array(1, reply));
   std::vector<std::string> warnings = model.texts("limitations");
-  if (!Studies::has_passed(model))
+  if (!ModelStore::has_passed(model))
     warnings.emplace_back(
         "The model has not passed review_causal_dag, so no one should act on this yet.");
   reply.insert({{"model_id", given.model_id},
                 {"media", std::move(rows)},
                 {"warnings", json::strings(warnings)}});
-  exhibits.add_to(reply);
+  outputs.add_to(reply);
   return reply;
 }
 
 }  // namespace
 
-void add_budget_tool(mcp::Registry& registry, Studies& studies) {
+void add_budget_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       measure_tool("simulate_budget", "Find the best split of a budget",
@@ -133,7 +134,7 @@ void add_budget_tool(mcp::Registry& registry, Studies& studies) {
        A("max_shift", &Arguments::max_shift, "The most that any spend may change, as a fraction."),
        A("weeks", &Arguments::weeks, "How many of the latest weeks stand for now.")
            .between(1, 1600)},
-      std::bind_front(simulate, std::ref(studies))));
+      std::bind_front(simulate, std::ref(models))));
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

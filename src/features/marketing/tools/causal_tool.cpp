@@ -3,7 +3,7 @@
 #include "features/marketing/causal_review.h"
 #include "features/marketing/tools/tools.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 using mcp::field;
@@ -78,12 +78,12 @@ Arguments as_fitted(Arguments given, const json::Record& model, const Dag& dag) 
   return given;
 }
 
-json::Object review_dag(Studies& studies, Arguments given, mcp::Call& call) {
+json::Object review_dag(ModelStore& models, Arguments given, mcp::Call& call) {
   CausalClaim claim;
   read_graph(given, claim);
   const std::string model_id = given.model_id;
   if (!model_id.empty())
-    given = as_fitted(std::move(given), studies.open(model_id, kModelPrefix, call), claim.dag);
+    given = as_fitted(std::move(given), models.open(model_id, kModelPrefix, call), claim.dag);
   if (given.outcome.empty() || given.media.empty())
     throw Error(ErrorCode::kInvalidArgument, "Give model_id, or else outcome and media.");
   claim.outcome = required_node(claim.dag, given.outcome);
@@ -100,7 +100,7 @@ json::Object review_dag(Studies& studies, Arguments given, mcp::Call& call) {
   }
   json::Object reply = verdict_of(review(claim));
   if (!model_id.empty())
-    studies.record_review(model_id, "", reply["verdict"] == "PASS", call.caller);
+    models.record_review(model_id, "", reply["verdict"] == "PASS", call.caller);
   reply["model_id"] = json::string_or_null(model_id);
   reply["note"] =
       "This judges the graph as it was drawn. A cause that is left out of it cannot be found.";
@@ -109,7 +109,7 @@ json::Object review_dag(Studies& studies, Arguments given, mcp::Call& call) {
 
 }  // namespace
 
-void add_causal_tool(mcp::Registry& registry, Studies& studies) {
+void add_causal_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       measure_tool("review_causal_dag", "Review a causal graph",
@@ -128,7 +128,7 @@ void add_causal_tool(mcp::Registry& registry, Studies& studies) {
        A("outcome", &Arguments::outcome, "Without a model: the KPI."),
        A("media", &Arguments::media, "Without a model: the causes in question."),
        A("controls", &Arguments::controls, "Without a model: what is adjusted for.")},
-      std::bind_front(review_dag, std::ref(studies))));
+      std::bind_front(review_dag, std::ref(models))));
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -9,7 +9,7 @@
 #include "query/warehouse/computed.h"
 #include "toolkit/queries.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 using mcp::Call;
@@ -38,17 +38,18 @@ std::string date_of(const Spine& spine, std::size_t week) {
   return date_text(spine.first_day + (7 * static_cast<std::int64_t>(week)));
 }
 
-monitor::Rows rows_of(const warehouse::Warehouse& warehouse, const Arguments& given, Call& call) {
+warehouse::ResultTable rows_of(const warehouse::Warehouse& warehouse, const Arguments& given,
+                               Call& call) {
   if (given.sql.empty() == given.result_id.empty())
     throw Error(ErrorCode::kInvalidArgument, "A model needs either sql or result_id.",
                 "Give one of them.");
-  warehouse::QueryRequest request = warehouse::request_of(given);
+  warehouse::QueryRequest request = toolkit::request_of(given);
   request.lifts_row_ceiling = true;
-  monitor::Rows rows(
-      given.sql.empty()
-          ? warehouse.recall(given.result_id, call.caller, call.control)
-          : warehouse.execute(admit(warehouse, request, call), 2 * Spine::kMaxWeeks, call.caller));
-  note_receipt(rows.receipt(), call);
+  warehouse::ResultTable rows(given.sql.empty()
+                                  ? warehouse.recall(given.result_id, call.caller, call.context)
+                                  : warehouse.execute(toolkit::admit(warehouse, request, call),
+                                                      2 * Spine::kMaxWeeks, call.caller));
+  toolkit::note_receipt(rows.receipt(), call);
   return rows;
 }
 
@@ -81,10 +82,10 @@ json::Array media_rows(const Spine& spine, const MixFit& fit) {
   return rows;
 }
 
-void add_exhibits(const Spine& spine, const MixFit& fit, Exhibits& exhibits) {
+void add_outputs(const Spine& spine, const MixFit& fit, CallOutputs& outputs) {
   constexpr int kCurvePoints = 24;
   constexpr int kLags = 9;
-  const std::string summary = exhibits.table("media", media_rows(spine, fit));
+  const std::string summary = outputs.table("media", media_rows(spine, fit));
   json::Array weekly;
   json::Array responses;
   json::Array decays;
@@ -111,29 +112,29 @@ void add_exhibits(const Spine& spine, const MixFit& fit, Exhibits& exhibits) {
                                     {"weeks_later", lag},
                                     {"remaining", figure(std::pow(curve.decay, lag))}});
   }
-  exhibits.chart("contributions", {.result_id = exhibits.table("contributions", weekly),
-                                   .type = "area",
-                                   .x_field = "week",
-                                   .y_field = "contribution",
-                                   .series_field = "medium",
-                                   .title = "Modelled " + abbreviate(spine.kpi) + " by week"});
-  exhibits.chart("shares", {.result_id = summary,
-                            .type = "bar",
-                            .x_field = "medium",
-                            .y_field = "spend_share,effect_share",
-                            .title = "Share of spend and of effect"});
-  exhibits.chart("response_curves", {.result_id = exhibits.table("response_curves", responses),
-                                     .type = "scatter",
-                                     .x_field = "weekly_spend",
-                                     .y_field = "response",
-                                     .series_field = "medium",
-                                     .title = "Response to a steady weekly spend"});
-  exhibits.chart("adstock", {.result_id = exhibits.table("adstock", decays),
-                             .type = "line",
-                             .x_field = "weeks_later",
-                             .y_field = "remaining",
-                             .series_field = "medium",
-                             .title = "What remains of a week's spend"});
+  outputs.chart("contributions", {.result_id = outputs.table("contributions", weekly),
+                                  .type = "area",
+                                  .x_field = "week",
+                                  .y_field = "contribution",
+                                  .series_field = "medium",
+                                  .title = "Modelled " + abbreviate(spine.kpi) + " by week"});
+  outputs.chart("shares", {.result_id = summary,
+                           .type = "bar",
+                           .x_field = "medium",
+                           .y_field = "spend_share,effect_share",
+                           .title = "Share of spend and of effect"});
+  outputs.chart("response_curves", {.result_id = outputs.table("response_curves", responses),
+                                    .type = "scatter",
+                                    .x_field = "weekly_spend",
+                                    .y_field = "response",
+                                    .series_field = "medium",
+                                    .title = "Response to a steady weekly spend"});
+  outputs.chart("adstock", {.result_id = outputs.table("adstock", decays),
+                            .type = "line",
+                            .x_field = "weeks_later",
+                            .y_field = "remaining",
+                            .series_field = "medium",
+                            .title = "What remains of a week's spend"});
 }
 
 // Those that the model misses by far more than it does the others.
@@ -208,7 +209,7 @@ json::Object study_of(const Spine& spine, const MixFit& fit) {
                                  {"amplitude", curve.amplitude}});
   }
   json::Array controls;
-  for (const Variable& control : spine.data.controls) controls.emplace_back(control.name);
+  for (const Variable& context : spine.data.controls) controls.emplace_back(context.name);
   Series lift(spine.data.kpi.size());
   for (const MixFit::Medium& medium : fit.media)
     std::ranges::transform(lift, medium.contribution, lift.begin(), std::plus());
@@ -225,8 +226,8 @@ json::Object study_of(const Spine& spine, const MixFit& fit) {
           {"limitations", json::strings(limitations_of(spine, fit))}};
 }
 
-json::Object fit_mmm(Studies& studies, const Arguments& given, Call& call) {
-  const warehouse::Warehouse& warehouse = studies.studio().warehouse;
+json::Object fit_mmm(ModelStore& models, const Arguments& given, Call& call) {
+  const warehouse::Warehouse& warehouse = models.reports().warehouse;
   MixOptions options{.harmonics = given.harmonics,
                      .resamples = static_cast<int>(given.resamples),
                      .seed = static_cast<std::uint64_t>(given.seed)};
@@ -234,18 +235,18 @@ json::Object fit_mmm(Studies& studies, const Arguments& given, Call& call) {
           wording::choice("curve", given.curve, std::array{"concave", "hill", "auto"});
       curve < kFamilies.size())
     options.family = static_cast<Family>(curve);
-  const monitor::Rows rows = rows_of(warehouse, given, call);
+  const warehouse::ResultTable rows = rows_of(warehouse, given, call);
   const Spine spine = make_spine(
       rows, {given.week_column, given.kpi, given.media, given.controls, given.missing_kpi_is_zero});
-  const MixFit fit = fit_mix(spine.data, options, warehouse.timed_for_background(call.control));
+  const MixFit fit = fit_mix(spine.data, options, warehouse.timed_for_background(call.context));
 
   const std::string id = random_id(kModelPrefix);
   warehouse.receipts().cite(rows.receipt().id, call.caller);
   json::Object study = study_of(spine, fit);
   study["origin"] = write_origin(rows.receipt());
-  studies.keep(id, study, call.caller);
-  Exhibits exhibits(studies.studio(), id, "fit_mmm", rows.receipt(), call);
-  add_exhibits(spine, fit, exhibits);
+  models.keep(id, study, call.caller);
+  CallOutputs outputs(models.reports(), id, "fit_mmm", rows.receipt(), call);
+  add_outputs(spine, fit, outputs);
 
   json::Array collinear;
   for (const MixFit::Pair& pair : fit.collinear)
@@ -258,7 +259,7 @@ json::Object fit_mmm(Studies& studies, const Arguments& given, Call& call) {
                                {"baseline", figure(spine.data.observed_total(fit.baseline))},
                                {"lift", figure(lift)},
                                {"r_squared", figure(fit.r_squared)}};
-  exhibits.table("totals", json::Array(1, totals));
+  outputs.table("totals", json::Array(1, totals));
   std::vector<std::string> warnings = limitations_of(spine, fit);
 
   warnings.insert(warnings.end(), rows.receipt().warnings.begin(), rows.receipt().warnings.end());
@@ -275,13 +276,13 @@ json::Object fit_mmm(Studies& studies, const Arguments& given, Call& call) {
       {"next_step", "No report can cite this until review_causal_dag has passed its model_id."},
       {"warnings", json::strings(warnings)}};
   reply.insert(totals.begin(), totals.end());
-  exhibits.add_to(reply);
+  outputs.add_to(reply);
   return reply;
 }
 
 }  // namespace
 
-void add_fit_tool(mcp::Registry& registry, Studies& studies) {
+void add_fit_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       measure_tool("fit_mmm", "Fit a marketing-mix model",
@@ -304,9 +305,9 @@ void add_fit_tool(mcp::Registry& registry, Studies& studies) {
          "Otherwise a week without a KPI is not fitted."),
        A("resamples", &Arguments::resamples, "For the intervals.").between(20, 2000),
        A("seed", &Arguments::seed, "The same seed gives the same intervals."),
-       warehouse::source_argument<Arguments>(), warehouse::database_argument<Arguments>(),
+       toolkit::source_argument<Arguments>(), toolkit::database_argument<Arguments>(),
        A("params", &Arguments::params, "Values for {name:Type} placeholders.")},
-      std::bind_front(fit_mmm, std::ref(studies))));
+      std::bind_front(fit_mmm, std::ref(models))));
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

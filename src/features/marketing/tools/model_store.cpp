@@ -9,7 +9,7 @@
 #include "query/warehouse/private_tables.h"
 #include "query/warehouse/result_id.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 const char* type_of(const json::Array& rows, std::string_view key) {
@@ -30,12 +30,12 @@ std::string as_cell(std::string_view text) {
 
 }  // namespace
 
-json::Record Studies::open(const std::string& id, std::string_view prefix,
-                           const mcp::Call& call) const {
-  const auto found = id.starts_with(prefix) ? studies_.find(id, call.caller) : std::nullopt;
+json::Record ModelStore::open(const std::string& id, std::string_view prefix,
+                              const mcp::Call& call) const {
+  const auto found = id.starts_with(prefix) ? models_.find(id, call.caller) : std::nullopt;
   if (!found) {
     std::vector<std::string> ids;
-    for (const store::Dossiers::Dossier& each : studies_.latest(call.caller, 10)) {
+    for (const store::VersionedJsonStore::Entry& each : models_.latest(call.caller, 10)) {
       if (each.id.starts_with(prefix)) ids.push_back(each.id);
     }
     const bool is_model = prefix == kModelPrefix;
@@ -46,13 +46,13 @@ json::Record Studies::open(const std::string& id, std::string_view prefix,
                     : "Your latest: " + join(ids, ", ") + ".");
   }
   const warehouse::Receipt origin = read_origin(found->body);
-  studio_.warehouse.check_still_readable(origins_of(origin), id, call.control);
+  reports_.warehouse.check_still_readable(origins_of(origin), id, call.context);
   return found->body;
 }
 
-void Studies::record_review(const std::string& id, const std::string& against, bool has_passed,
-                            const Caller& caller) {
-  studies_.change(id, caller, [&](const json::Record& stored) {
+void ModelStore::record_review(const std::string& id, const std::string& against, bool has_passed,
+                               const Caller& caller) {
+  models_.change(id, caller, [&](const json::Record& stored) {
     json::Object study = stored.value().as_object();
     json::Object reviews = stored.object("reviews");
     reviews[against] = has_passed;
@@ -61,14 +61,14 @@ void Studies::record_review(const std::string& id, const std::string& against, b
   });
 }
 
-bool Studies::has_passed(const json::Record& study, const std::string& against) {
+bool ModelStore::has_passed(const json::Record& study, const std::string& against) {
   return json::member(study["reviews"], against) == true;
 }
 
-bool Studies::has_newest_passed(std::string_view prefix, std::int64_t time,
-                                const Caller& caller) const {
+bool ModelStore::has_newest_passed(std::string_view prefix, std::int64_t time,
+                                   const Caller& caller) const {
   constexpr std::int64_t kLookedAt = 50;
-  std::vector<store::Dossiers::Dossier> own = studies_.latest(caller, kLookedAt);
+  std::vector<store::VersionedJsonStore::Entry> own = models_.latest(caller, kLookedAt);
   std::erase_if(own, [&](const auto& each) { return !each.id.starts_with(prefix); });
   const auto newest = std::ranges::max_element(
       own, {}, [](const auto& each) { return each.body.integer("created_at"); });
@@ -78,13 +78,13 @@ bool Studies::has_newest_passed(std::string_view prefix, std::int64_t time,
          });
 }
 
-std::vector<std::string> Studies::admit_report(const report::Tables& tables,
-                                               const Caller& caller) const {
+std::vector<std::string> ModelStore::admit_report(const reports::Tables& tables,
+                                                  const Caller& caller) const {
   std::map<std::string, json::Record> models;
   std::map<std::string, json::Record> attributions;
   for (const auto& [result_id, table] : tables.all()) {
     for (const std::string& id : split(warehouse::computation_of(table.receipt().sql), '+')) {
-      if (const auto found = id.empty() ? std::nullopt : studies_.find(id, caller))
+      if (const auto found = id.empty() ? std::nullopt : models_.find(id, caller))
         (id.starts_with(kModelPrefix) ? models : attributions).emplace(id, found->body);
     }
   }
@@ -110,7 +110,7 @@ std::vector<std::string> Studies::admit_report(const report::Tables& tables,
   return {limitations.begin(), limitations.end()};
 }
 
-std::string Exhibits::table(const char* name, const json::Array& rows) {
+std::string CallOutputs::table(const char* name, const json::Array& rows) {
   warehouse::Result result{{.id = warehouse::new_result_id(),
                             .created_at = unix_milliseconds(),
                             .sql = warehouse::computed_sql(study_, tool_, origin_.sql),
@@ -128,21 +128,21 @@ std::string Exhibits::table(const char* name, const json::Array& rows) {
     result.rows += json::write(cells) + '\n';
   }
   result.receipt.sha256 = sha256(warehouse::rows_as_array(result.rows));
-  studio_.warehouse.receipts().save(result, call_.caller);
-  studio_.warehouse.receipts().cite(result.receipt.id, call_.caller);
+  reports_.warehouse.receipts().save(result, call_.caller);
+  reports_.warehouse.receipts().cite(result.receipt.id, call_.caller);
   results_[name] = result.receipt.id;
   return result.receipt.id;
 }
 
-void Exhibits::chart(const char* name, report::Chart chart) {
-  report::Tables tables(studio_.warehouse, call_.caller, call_.control);
+void CallOutputs::chart(const char* name, reports::Chart chart) {
+  reports::Tables tables(reports_.warehouse, call_.caller, call_.context);
   draw(chart, tables.get(chart.result_id));
   chart.created_at = unix_milliseconds();
-  studio_.charts.save(chart, call_.caller);
+  reports_.charts.save(chart, call_.caller);
   charts_[name] = chart.id;
 }
 
-void Exhibits::add_to(json::Object& reply) const {
+void CallOutputs::add_to(json::Object& reply) const {
   reply["result_id"] = results_.begin()->value();
   reply["result_ids"] = results_;
   reply["chart_ids"] = charts_;
@@ -198,4 +198,4 @@ json::Object verdict_of(std::span<const Check> checks) {
           {"review_markdown", table}};
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -6,18 +6,18 @@
 #include "platform/store/versioned_json_store.h"
 #include "server/mcp/item.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 
 // Each caller's fitted models and attributions, and what their reviews said. Thread-safe.
-class Studies {
+class ModelStore {
  public:
-  Studies(store::Store& store, report::Studio& studio)
-      : studies_(store, "measure"), studio_(studio) {}
+  ModelStore(store::Store& store, reports::ReportContext& reports)
+      : models_(store, "measure"), reports_(reports) {}
 
-  report::Studio& studio() const { return studio_; }
+  reports::ReportContext& reports() const { return reports_; }
 
   void keep(const std::string& id, const json::Object& study, const Caller& owner) {
-    studies_.create(id, study, owner);
+    models_.create(id, study, owner);
   }
   // Throws NOT_FOUND, or NOT_ALLOWED once its tables have become private. `prefix` is that of its
   // kind's ids.
@@ -30,23 +30,23 @@ class Studies {
   bool has_newest_passed(std::string_view prefix, std::int64_t time, const Caller& caller) const;
 
   // Throws GATE_UNMET for a report that cites what no review has passed. Returns its limitations.
-  std::vector<std::string> admit_report(const report::Tables& tables, const Caller& caller) const;
+  std::vector<std::string> admit_report(const reports::Tables& tables, const Caller& caller) const;
 
  private:
-  store::Dossiers studies_;
-  report::Studio& studio_;
+  store::VersionedJsonStore models_;
+  reports::ReportContext& reports_;
 };
 
 inline constexpr std::string_view kModelPrefix = "mmm_";
 inline constexpr std::string_view kAttributionPrefix = "mta_";
 
 // The tables and charts that one call makes. Each has a receipt that never expires.
-class Exhibits {
+class CallOutputs {
  public:
   // `origin` is the receipt of the rows that they were computed from.
-  Exhibits(report::Studio& studio, std::string study, const char* tool, warehouse::Receipt origin,
-           mcp::Call& call)
-      : studio_(studio),
+  CallOutputs(reports::ReportContext& reports, std::string study, const char* tool,
+              warehouse::Receipt origin, mcp::Call& call)
+      : reports_(reports),
         study_(std::move(study)),
         tool_(tool),
         origin_(std::move(origin)),
@@ -54,12 +54,12 @@ class Exhibits {
 
   // Each row is an object with the same keys. Returns the result's id.
   std::string table(const char* name, const json::Array& rows);
-  void chart(const char* name, report::Chart chart);
+  void chart(const char* name, reports::Chart chart);
   // Adds result_ids, and chart_ids.
   void add_to(json::Object& reply) const;
 
  private:
-  report::Studio& studio_;
+  reports::ReportContext& reports_;
   std::string study_;
   const char* tool_;
   warehouse::Receipt origin_;
@@ -88,4 +88,4 @@ inline mcp::ToolInfo measure_tool(const char* name, const char* title, const cha
           .description = description};
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -7,7 +7,7 @@
 #include "features/marketing/budget.h"
 #include "features/marketing/tools/tools.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 constexpr std::size_t kLeastReasonBytes = 20;
@@ -99,9 +99,9 @@ std::vector<Check> checks_of(const Arguments& given, const json::Record& model,
   const double tracked = number_at(attribution["totals"], "tracked_conversions");
   const double simultaneous = number_at(attribution.value(), "simultaneous");
   return {
-      {"mmm_review", Studies::has_passed(model),
-       Studies::has_passed(model) ? "The model passed its causal review."
-                                  : "The model has not passed its causal review.",
+      {"mmm_review", ModelStore::has_passed(model),
+       ModelStore::has_passed(model) ? "The model passed its causal review."
+                                     : "The model has not passed its causal review.",
        "Call review_causal_dag with the model_id."},
       {"conversion_consistency",
        std::abs(overlap.converted - overlap.kpi) <= 0.1 * std::abs(overlap.kpi),
@@ -134,7 +134,7 @@ void add_reallocation(const json::Object& costs, json::Array& rows) {
   std::vector<std::string> names;
   for (const json::Value& row : rows) names.emplace_back(json::text_of(row.at("channel")));
   std::vector<json::Object*> priced;
-  std::vector<Outlet> outlets;
+  std::vector<Channel> channels;
   double total = 0;
   for (json::Value& row : rows)
     row.as_object().insert({{"cost", nullptr}, {"roi_proxy", nullptr}, {"proposed_cost", nullptr}});
@@ -152,16 +152,16 @@ void add_reallocation(const json::Object& costs, json::Array& rows) {
     const double roi = number_at(row, "calibrated_credit") / cost;
     row["cost"] = figure(cost);
     row["roi_proxy"] = figure(roi);
-    outlets.push_back({cost * (1 - kMaxShift), cost * (1 + kMaxShift),
-                       [roi](double spend) { return roi * spend; }});
+    channels.push_back({cost * (1 - kMaxShift), cost * (1 + kMaxShift),
+                        [roi](double spend) { return roi * spend; }});
     total += cost;
   }
-  const Series spends = allocate(outlets, total);
+  const Series spends = allocate(channels, total);
   for (std::size_t at = 0; at < priced.size(); ++at)
     (*priced[at])["proposed_cost"] = figure(spends[at]);
 }
 
-json::Object calibrate(Studies& studies, const Arguments& given, const json::Record& attribution,
+json::Object calibrate(ModelStore& models, const Arguments& given, const json::Record& attribution,
                        const Overlap& overlap, const std::string& method, mcp::Call& call) {
   const auto channels = attribution.list(overlap.is_of_value ? "values" : "channels");
   Series raw = column_of(channels, method);
@@ -181,39 +181,39 @@ json::Object calibrate(Studies& studies, const Arguments& given, const json::Rec
                                 {"lift", figure(overlap.lift - explained)}});
   if (!given.costs.empty()) add_reallocation(given.costs, rows);
 
-  Exhibits exhibits(studies.studio(), given.model_id + "+" + given.attribution_id,
-                    "reconcile_measurement", read_origin(attribution), call);
-  const std::string table = exhibits.table("channels", rows);
-  exhibits.chart("allocation", {.result_id = exhibits.table("allocation", slices),
+  CallOutputs outputs(models.reports(), given.model_id + "+" + given.attribution_id,
+                      "reconcile_measurement", read_origin(attribution), call);
+  const std::string table = outputs.table("channels", rows);
+  outputs.chart("allocation", {.result_id = outputs.table("allocation", slices),
+                               .type = "bar",
+                               .x_field = "channel",
+                               .y_field = "lift",
+                               .title = "The media's lift, by touchpoint"});
+  if (!given.costs.empty()) {
+    outputs.chart("roi_proxy", {.result_id = table,
                                 .type = "bar",
                                 .x_field = "channel",
-                                .y_field = "lift",
-                                .title = "The media's lift, by touchpoint"});
-  if (!given.costs.empty()) {
-    exhibits.chart("roi_proxy", {.result_id = table,
-                                 .type = "bar",
-                                 .x_field = "channel",
-                                 .y_field = "roi_proxy",
-                                 .title = "Calibrated credit for each unit of cost"});
-    exhibits.chart("reallocation",
-                   {.result_id = table,
-                    .type = "bar",
-                    .x_field = "channel",
-                    .y_field = "cost,proposed_cost",
-                    .title = "Cost now and proposed, within the bound on any shift"});
+                                .y_field = "roi_proxy",
+                                .title = "Calibrated credit for each unit of cost"});
+    outputs.chart("reallocation",
+                  {.result_id = table,
+                   .type = "bar",
+                   .x_field = "channel",
+                   .y_field = "cost,proposed_cost",
+                   .title = "Cost now and proposed, within the bound on any shift"});
   }
   json::Object reply = {{"lift", figure(overlap.lift)},
                         {"coverage", figure(overlap.coverage)},
                         {"unexplained_or_untracked", figure(overlap.lift - explained)}};
-  exhibits.table("totals", json::Array(1, reply));
+  outputs.table("totals", json::Array(1, reply));
   reply["channels"] = std::move(rows);
-  exhibits.add_to(reply);
+  outputs.add_to(reply);
   return reply;
 }
 
-json::Object reconcile(Studies& studies, const Arguments& given, mcp::Call& call) {
-  const json::Record model = studies.open(given.model_id, kModelPrefix, call);
-  const json::Record attribution = studies.open(given.attribution_id, kAttributionPrefix, call);
+json::Object reconcile(ModelStore& models, const Arguments& given, mcp::Call& call) {
+  const json::Record model = models.open(given.model_id, kModelPrefix, call);
+  const json::Record attribution = models.open(given.attribution_id, kAttributionPrefix, call);
   const std::vector<std::string> methods = attribution.texts("methods");
   if (methods.empty())
     throw Error(ErrorCode::kGateUnmet,
@@ -233,18 +233,18 @@ json::Object reconcile(Studies& studies, const Arguments& given, mcp::Call& call
 
   json::Object reply = verdict_of(checks);
   const bool has_passed = reply["verdict"] == "PASS";
-  const json::Object calibrated =
-      has_passed ? calibrate(studies, given, attribution, overlap, method, call)
-                 : json::Object{{"channels", json::Array()}};
+  const json::Object calibrated = has_passed
+                                      ? calibrate(models, given, attribution, overlap, method, call)
+                                      : json::Object{{"channels", json::Array()}};
   reply.insert({{"method", method}, {"unit", overlap.is_of_value ? "value" : "conversions"}});
   reply.insert(calibrated.begin(), calibrated.end());
-  studies.record_review(given.attribution_id, given.model_id, has_passed, call.caller);
+  models.record_review(given.attribution_id, given.model_id, has_passed, call.caller);
   return reply;
 }
 
 }  // namespace
 
-void add_reconciling_tool(mcp::Registry& registry, Studies& studies) {
+void add_reconciling_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
       measure_tool("reconcile_measurement", "Reconcile a mix model with attribution",
@@ -264,7 +264,7 @@ void add_reconciling_tool(mcp::Registry& registry, Studies& studies) {
          "Each paid channel's cost on those days, by name, for ROI and a reallocation within 30%."),
        A("claimed_credit", &Arguments::claimed_credit,
          "A total that someone claims for the touchpoints, to hold against the lift.")},
-      std::bind_front(reconcile, std::ref(studies))));
+      std::bind_front(reconcile, std::ref(models))));
 }
 
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "features/personas/tools/tools.h"
 
-namespace assay::guide {
+namespace assay::personas {
 namespace {
 
 struct Guide {
@@ -89,16 +89,17 @@ json::Object get_persona(const Library& library, const PersonaArguments& given,
           {"warnings", std::move(warnings)}};
 }
 
-void add_prompts(mcp::Registry& registry, const Library& library, const mcp::Blank& database) {
+void add_prompts(mcp::Registry& registry, const Library& library,
+                 const mcp::PromptArgument& database) {
   const auto add = [&](const std::string& name, const char* title, const char* description,
-                       std::vector<mcp::Blank> arguments) {
+                       std::vector<mcp::PromptArgument> arguments) {
     std::string_view role = name;
     std::string path =
         consume(role, "adopt_persona_") ? "personas/" + std::string(role) : "prompts/" + name;
     registry.add(mcp::Prompt{name, title, description, std::move(arguments),
                              [&library, path = std::move(path)] { return library.text(path); }});
   };
-  const mcp::Blank task = {"task", "What is to be done.", true};
+  const mcp::PromptArgument task = {"task", "What is to be done.", true};
   add("getting_started", "Show me the data",
       "Survey what is served, and suggest questions that it can answer.", {});
   add("analyze_data", "Analyse a topic", "Investigate a topic, with a receipt for every figure.",
@@ -130,7 +131,8 @@ void add_prompts(mcp::Registry& registry, const Library& library, const mcp::Bla
 
 }  // namespace
 
-void add_guidance(mcp::Registry& registry, const Library& library, const mcp::Blank& database) {
+void add_guidance(mcp::Registry& registry, const Library& library,
+                  const mcp::PromptArgument& database) {
   registry.add(help_tool(registry));
   registry.add(mcp::make_tool<PersonaArguments>(
       guide_tool("get_agent_persona", "Take a specialist's role",
@@ -174,4 +176,4 @@ void add_pack(mcp::Registry& registry, const Library& library, const Pack& pack)
   }
 }
 
-}  // namespace assay::guide
+}  // namespace assay::personas

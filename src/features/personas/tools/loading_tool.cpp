@@ -1,12 +1,14 @@
 #include <mutex>
 
 #include "base/hash.h"
+#include "base/json_record.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "features/personas/tools/tools.h"
+#include "platform/store/versioned_json_store.h"
 
-namespace assay::guide {
+namespace assay::personas {
 namespace {
 
 // The tools that each caller has had listed. Over HTTP there is no session to end that, so it
@@ -64,7 +66,7 @@ class Loaded {
                : std::vector<std::string>();
   }
 
-  std::optional<store::Dossiers> kept_;
+  std::optional<store::VersionedJsonStore> kept_;
   std::mutex mutex_;
   std::vector<std::string> here_;
 };
@@ -129,4 +131,4 @@ void add_loading_tool(mcp::Registry& registry, store::Store* shared) {
       }));
 }
 
-}  // namespace assay::guide
+}  // namespace assay::personas

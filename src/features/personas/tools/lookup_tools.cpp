@@ -4,7 +4,7 @@
 #include "features/personas/tools/tools.h"
 #include "toolkit/queries.h"
 
-namespace assay::guide {
+namespace assay::personas {
 
 namespace {
 
@@ -34,7 +34,7 @@ class Inquiry {
                            : list.sql.empty() ? models(list)
                                               : queried(list);
       } catch (const Error& error) {
-        call_.control.check();
+        call_.context.check();
         // A table that this set-up lacks or closes has nothing for the caller.
         if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed)
           failure = error;
@@ -87,7 +87,7 @@ class Inquiry {
       return to_lower(entry.sql + entry.description).find(wanted) != std::string::npos;
     };
     const catalog::Ranking ranking =
-        finder_.search({.accepts = mentions}, finder_.warehouse().timed(call_.control));
+        finder_.search({.accepts = mentions}, finder_.warehouse().timed(call_.context));
     for (const std::string& warning : ranking.warnings) warnings_.emplace_back(warning);
     if (ranking.hits.size() > kMaxFound) note_cut(list);
     json::Array rows;
@@ -104,8 +104,8 @@ class Inquiry {
     warehouse::QueryRequest request{list.sql};
     if (!warehouse.source("").engine->dialect().placeholders(list.sql).empty())
       request.params[lookup_.argument] = word_;
-    const warehouse::Result result =
-        warehouse.execute(admit(warehouse, std::move(request), call_), kMaxFound, call_.caller);
+    const warehouse::Result result = warehouse.execute(
+        toolkit::admit(warehouse, std::move(request), call_), kMaxFound, call_.caller);
     result_ids_[list.name] = result.receipt.id;
     if (result.receipt.truncated) note_cut(list);
     const json::Value all = json::parse(warehouse::rows_as_array(result.rows));
@@ -150,4 +150,4 @@ void add_lookups(mcp::Registry& registry, const Pack& pack, catalog::Finder& fin
   }
 }
 
-}  // namespace assay::guide
+}  // namespace assay::personas

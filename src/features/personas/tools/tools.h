@@ -1,28 +1,22 @@
 #pragma once
 
 #include "features/catalog/finder/finder.h"
-#include "features/marketing/tools/model_store.h"
 #include "features/personas/library.h"
-#include "features/research/tools/projects.h"
-#include "features/stories/tools/tools.h"
+#include "platform/store/store.h"
 #include "server/mcp/registry.h"
 
-namespace assay::guide {
+namespace assay::personas {
 
 // What these are given must outlive the registry.
 
 // get_help, get_agent_persona, the prompts and the guides. `database` completes a prompt's.
-void add_guidance(mcp::Registry& registry, const Library& library, const mcp::Blank& database);
+void add_guidance(mcp::Registry& registry, const Library& library,
+                  const mcp::PromptArgument& database);
 // A pack's prompts and resources. Those whose tool is not offered are left out.
 void add_pack(mcp::Registry& registry, const Library& library, const Pack& pack);
 // A pack's lookups. One whose name is taken is left out.
 void add_lookups(mcp::Registry& registry, const Pack& pack, catalog::Finder& finder);
 
-// Those that record a dispatcher's manifest and its reviews, which the studio then enforces.
-void add_dispatch_tools(mcp::Registry& registry, const Library& library, store::Store& store,
-                        measure::Studies& studies);
-// Those that list unfinished projects and stories together.
-void add_workflow_tools(mcp::Registry& registry, research::Lab& lab, story::Sessions& stories);
 // load_tools. What was loaded is kept in `shared` if there is one, and else in this process.
 void add_loading_tool(mcp::Registry& registry, store::Store* shared);
 
@@ -36,4 +30,4 @@ inline mcp::ToolInfo guide_tool(const char* name, const char* title, const char*
           .description = description};
 }
 
-}  // namespace assay::guide
+}  // namespace assay::personas

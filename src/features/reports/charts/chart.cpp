@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "features/reports/charts/fields.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 Drawing one_series(json::Object series, json::Object more = {}) {
@@ -332,4 +332,4 @@ Drawing draw(const Chart& chart, const Table& table) {
   return drawing;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -2,7 +2,7 @@
 
 #include "features/reports/table.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // How a stored result is drawn.
 struct Chart {
@@ -35,4 +35,4 @@ std::string chart_type_named(std::string_view name);
 // Never adds up or drops a value in silence. Throws INVALID_ARGUMENT or NOT_FOUND.
 Drawing draw(const Chart& chart, const Table& table);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::string_view kPrefix = "chart_";
@@ -52,4 +52,4 @@ std::vector<Chart> ChartStore::latest(const Caller& caller, std::int64_t limit) 
   return charts;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -2,7 +2,7 @@
 
 #include "features/reports/charts/chart.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // Each caller's charts, numbered from chart_1. They do not expire. Thread-safe.
 class ChartStore {
@@ -20,4 +20,4 @@ class ChartStore {
   store::Store& store_;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

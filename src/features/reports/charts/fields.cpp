@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 Error unfit(const Chart& chart, const std::string& need, std::string hint) {
   return {ErrorCode::kInvalidArgument, fmt::format("A {} chart {}.", chart.type, need),
@@ -133,4 +133,4 @@ void refuse_repeat(const Chart& chart, const std::string& place) {
                   : "Aggregate them in the query.");
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -3,7 +3,7 @@
 #include "features/reports/charts/chart.h"
 
 // What the kinds of chart share.
-namespace assay::report {
+namespace assay::reports {
 
 Error unfit(const Chart& chart, const std::string& need, std::string hint);
 
@@ -42,4 +42,4 @@ struct Categories {
 
 Drawing draw_series(const Chart& chart, const Table& table);
 
-}  // namespace assay::report
+}  // namespace assay::reports

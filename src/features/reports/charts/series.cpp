@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "features/reports/charts/fields.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::size_t kMaxSeries = 50;
@@ -200,4 +200,4 @@ Drawing draw_series(const Chart& chart, const Table& table) {
   return drawing;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

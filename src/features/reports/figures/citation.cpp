@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "features/reports/figures/format.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 bool has_value(const Table& table, std::size_t row, std::size_t column, const std::string& wanted) {
@@ -91,4 +91,4 @@ std::string show_cell(const CellPlace& place, std::string_view format) {
   return cell.is_null() ? "no value" : abbreviate(text_of_cell(cell), 500);
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

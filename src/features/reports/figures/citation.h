@@ -3,7 +3,7 @@
 #include "features/reports/directive.h"
 #include "features/reports/table.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 struct CellPlace {
   const Table* table = nullptr;
@@ -19,4 +19,4 @@ CellPlace find_cell(const Directive& value, Tables& tables);
 // As a page shows it, in `format` if it is a number.
 std::string show_cell(const CellPlace& place, std::string_view format = {});
 
-}  // namespace assay::report
+}  // namespace assay::reports

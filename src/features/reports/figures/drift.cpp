@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "features/reports/figures/citation.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::size_t kMaxRowsTold = 10;
@@ -147,4 +147,4 @@ std::vector<std::string> what_moved(const json::Object& page, const std::string&
   return moved;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

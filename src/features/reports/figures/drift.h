@@ -2,7 +2,7 @@
 
 #include "features/reports/table.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // How one of a page's results differs from `now`, in sentences. None when it does not: the order of
 // rows and the last digits of a float, which an engine is free to change, do not count.
@@ -10,4 +10,4 @@ namespace assay::report {
 std::vector<std::string> what_moved(const json::Object& page, const std::string& result_id,
                                     const json::Array* before, const Table& now);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 // A reader can see the whole of a result this short, so any of its cells may be meant.
@@ -175,4 +175,4 @@ Evidence::Support Evidence::support(const Typed& typed, std::string_view passage
   return support;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

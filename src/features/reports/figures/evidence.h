@@ -6,7 +6,7 @@
 #include "features/reports/figures/mentions.h"
 #include "features/reports/figures/typed.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // A claim that verify_numbers passed.
 struct PassedClaim {
@@ -58,4 +58,4 @@ class Evidence {
   std::set<double> thresholds_;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 struct Style {
@@ -95,4 +95,4 @@ std::string format_number(const Decimal& number, std::string_view format) {
   return sign + style.prefix + text + style.suffix + (style.is_percent ? "%" : "");
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

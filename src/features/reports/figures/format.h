@@ -2,7 +2,7 @@
 
 #include "base/decimal.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // Half away from zero. `places` may be negative.
 Decimal rounded(Decimal number, int places);
@@ -11,4 +11,4 @@ Decimal rounded(Decimal number, int places);
 // Throws INVALID_ARGUMENT for a format that docs/how-to/reports.md does not list.
 std::string format_number(const Decimal& number, std::string_view format = {});
 
-}  // namespace assay::report
+}  // namespace assay::reports

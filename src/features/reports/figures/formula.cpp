@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 namespace multiprecision = boost::multiprecision;
@@ -143,4 +143,4 @@ Computed compute(std::string_view formula,
               multiprecision::abs(allowed.above) * miss.below};
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -4,7 +4,7 @@
 
 #include "base/decimal.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 inline constexpr std::size_t kMaxFormulaBytes = 2000;
 
@@ -20,4 +20,4 @@ Computed compute(std::string_view formula,
                  const std::function<Decimal(const std::string&)>& value_of, const Decimal& claimed,
                  const Decimal& tolerance);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -5,7 +5,7 @@
 #include "base/months.h"
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::size_t kLongestLabel = 80;
@@ -134,4 +134,4 @@ bool Mentions::names_column(const Table& table, std::size_t column) const {
   });
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -2,7 +2,7 @@
 
 #include "features/reports/table.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // Which rows and columns a passage speaks of.
 class Mentions {
@@ -31,4 +31,4 @@ class Mentions {
   mutable std::map<std::pair<const Table*, std::size_t>, bool> names_in_column_;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -8,7 +8,7 @@
 #include "base/months.h"
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr auto kSpaces = std::to_array<std::string_view>({" ", "\u00a0", "\u202f", "\u2009"});
@@ -385,4 +385,4 @@ std::vector<Typed> find_figures(std::string_view text) {
   return found;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

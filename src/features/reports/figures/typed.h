@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace assay::report {
+namespace assay::reports {
 
 // A figure as someone typed it.
 struct Typed {
@@ -32,4 +32,4 @@ struct Typed {
 // out.
 std::vector<Typed> find_figures(std::string_view text);
 
-}  // namespace assay::report
+}  // namespace assay::reports

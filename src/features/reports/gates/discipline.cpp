@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "query/sql/clickhouse_lexer.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using sql::clickhouse::Token;
@@ -149,4 +149,4 @@ std::vector<Gap> check_discipline(const Rules& rules, const std::string& chart_i
   return gaps;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -5,7 +5,7 @@
 
 #include "features/reports/gates/rules.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // These read the words of a statement and not its tables, so they can be wrong either way.
 
@@ -19,4 +19,4 @@ QueryTraits traits_of(std::string_view sql);
 std::vector<Gap> check_discipline(const Rules& rules, const std::string& chart_id,
                                   const std::string& title, std::string_view sql);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "features/reports/gates/discipline.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 bool has_type(const Contents& contents, std::initializer_list<std::string_view> types) {
@@ -63,27 +63,28 @@ void advise(const Rules& rules, const Progress& progress, std::vector<Gap>& gaps
 
 }  // namespace
 
-std::vector<Gap> check_chart(const Rules& rules, const Progress& progress, const Holdings& holdings,
-                             bool is_governed) {
+std::vector<Gap> check_chart(const Rules& rules, const Progress& progress,
+                             const CatalogCounts& catalog_counts, bool is_governed) {
   std::vector<Gap> gaps;
   if (!rules.are_on()) return gaps;
-  if (holdings.has_metrics && progress.route.empty())
+  if (catalog_counts.has_metrics && progress.route.empty())
     gaps.push_back({"routing", "Call find or preflight_analytics_request with the question."});
   if (is_governed) return gaps;
   if (progress.route == "semantic_ready" && progress.metric_attempts == 0)
     gaps.push_back(untried_metrics());
   const char* unchecked = "The tables were not all looked into before they were used.";
-  if (progress.discoveries == 0 && holdings.models > 0)
+  if (progress.discoveries == 0 && catalog_counts.models > 0)
     gaps.push_back({"discovery", "Search with search_models or discover_models.", unchecked});
-  const std::int64_t details = std::min(
-      holdings.models, is_one_of(progress.mode, {"answer", "chart"}) ? rules.models_detailed_lite
-                                                                     : rules.models_detailed);
+  const std::int64_t details =
+      std::min(catalog_counts.models, is_one_of(progress.mode, {"answer", "chart"})
+                                          ? rules.models_detailed_lite
+                                          : rules.models_detailed);
   if (std::ssize(progress.detailed) < details)
     gaps.push_back({"models_detailed",
                     fmt::format("Read {} models with get_model_details; so far {}.", details,
                                 progress.detailed.size()),
                     unchecked});
-  const std::int64_t tables = std::min(holdings.models, rules.tables_verified);
+  const std::int64_t tables = std::min(catalog_counts.models, rules.tables_verified);
   if (std::ssize(progress.verified) < tables)
     gaps.push_back({"tables_verified",
                     fmt::format("Check {} table(s) with describe_table; so far {}.", tables,
@@ -93,15 +94,15 @@ std::vector<Gap> check_chart(const Rules& rules, const Progress& progress, const
 }
 
 std::vector<Gap> check_report(const Rules& rules, const Progress& progress,
-                              const Holdings& holdings, const Contents& contents) {
+                              const CatalogCounts& catalog_counts, const Contents& contents) {
   std::vector<Gap> gaps;
   if (!rules.are_on()) return gaps;
   if (!rules.block()) {
     // No chart was held up for these, so the reader is told.
-    gaps = check_chart(rules, progress, holdings,
+    gaps = check_chart(rules, progress, catalog_counts,
                        std::ranges::all_of(contents.charts, &Chart::is_governed));
     std::erase_if(gaps, [](const Gap& gap) { return gap.limitation.empty(); });
-  } else if (holdings.has_metrics) {
+  } else if (catalog_counts.has_metrics) {
     if (rules.needs_report_mode && !progress.has_report_preflight)
       gaps.push_back({"report_mode", "Call preflight_analytics_request with mode \"report\"."});
     if (progress.route == "semantic_ready" && progress.metric_attempts == 0)
@@ -133,4 +134,4 @@ void enforce(const Rules& rules, std::span<const Gap> gaps, json::Object& trail)
                 "Meet them all, then call again.");
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -4,16 +4,16 @@
 #include "features/reports/gates/progress.h"
 #include "features/reports/gates/rules.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // What there is to work with. No threshold exceeds it.
-struct Holdings {
+struct CatalogCounts {
   std::int64_t models = 0;  // Tables and dbt models.
   bool has_metrics = false;
 };
 
-std::vector<Gap> check_chart(const Rules& rules, const Progress& progress, const Holdings& holdings,
-                             bool is_governed);
+std::vector<Gap> check_chart(const Rules& rules, const Progress& progress,
+                             const CatalogCounts& catalog_counts, bool is_governed);
 
 struct Contents {
   const std::vector<Chart>& charts;
@@ -21,9 +21,9 @@ struct Contents {
   bool has_grid = false;
 };
 std::vector<Gap> check_report(const Rules& rules, const Progress& progress,
-                              const Holdings& holdings, const Contents& contents);
+                              const CatalogCounts& catalog_counts, const Contents& contents);
 
 // Where gates block, throws one GATE_UNMET for all the hard ones. Its trail names them.
 void enforce(const Rules& rules, std::span<const Gap> gaps, json::Object& trail);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 void add_names(const json::Object& facts, std::string_view key, std::set<std::string>& names) {
@@ -63,4 +63,4 @@ std::vector<std::string> Progress::uncovered() const {
   return names;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

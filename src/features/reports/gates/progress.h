@@ -6,7 +6,7 @@
 
 #include "features/reports/trace.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // How far one analysis has come. Names are in lower case, and have no database before them.
 struct Progress {
@@ -36,4 +36,4 @@ struct Progress {
 // As Progress keeps it.
 std::string plain_name(std::string_view model);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace assay::report {
+namespace assay::reports {
 
 // The operator's settings for the gates. A threshold of 0 is always met.
 struct Rules {
@@ -38,4 +38,4 @@ struct Gap {
   bool is_hard = true;     // Whether it refuses, where gates block.
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "features/reports/page/html.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::size_t kMaxDepth = 8;
@@ -139,4 +139,4 @@ void write_action(Sheet& sheet, std::string_view label, std::string_view address
   sheet.markup("</p>");
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

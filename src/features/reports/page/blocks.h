@@ -2,7 +2,7 @@
 
 #include "features/reports/page/sheet.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // Writes the directives that stand between paragraphs, such as {{chart:ID}} and {{grid:2}}.
 class Blocks {
@@ -34,4 +34,4 @@ void write_image(Sheet& sheet, std::string_view address, std::string_view captio
                  bool is_full_bleed);
 void write_action(Sheet& sheet, std::string_view label, std::string_view address);
 
-}  // namespace assay::report
+}  // namespace assay::reports

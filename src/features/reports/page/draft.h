@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace assay::report {
+namespace assay::reports {
 
 // A report as its author gives it.
 struct Draft {
@@ -32,4 +32,4 @@ struct Draft {
   std::vector<std::string> result_ids;  // Cited for the whole report.
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

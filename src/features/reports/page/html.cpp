@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 bool is_safe_link(std::string_view address) {
   const std::string start = to_lower(address.substr(0, 8));
@@ -17,4 +17,4 @@ bool is_inline_image(std::string_view address) {
   });
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

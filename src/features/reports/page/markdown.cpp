@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "features/reports/page/html.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using Document = std::unique_ptr<cmark_node, decltype(&cmark_node_free)>;
@@ -335,4 +335,4 @@ void write_markdown(Sheet& sheet, Blocks& blocks, std::string_view markdown,
   sheet.markup("</ol></section>");
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -2,10 +2,10 @@
 
 #include "features/reports/page/blocks.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // GitHub's Markdown with directives. HTML in it stays text. `notes` are further footnotes, by id.
 void write_markdown(Sheet& sheet, Blocks& blocks, std::string_view markdown,
                     std::span<const std::pair<std::string, std::string>> notes);
 
-}  // namespace assay::report
+}  // namespace assay::reports

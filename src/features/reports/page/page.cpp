@@ -9,7 +9,7 @@
 #include "features/reports/page/html.h"
 #include "features/reports/page/markdown.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 // As a Content-Security-Policy names a script.
@@ -219,4 +219,4 @@ json::Object data_of_file(std::string_view html) {
   return page;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -5,7 +5,7 @@
 #include "features/reports/page/draft.h"
 #include "features/reports/page/sheet.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // The built browser code.
 struct Assets {
@@ -38,4 +38,4 @@ std::string app_file(const Assets& assets);
 // The data of such a file. Throws INVALID_ARGUMENT.
 json::Object data_of_file(std::string_view html);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/time.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::string_view kPrefix = "rep_";
@@ -94,4 +94,4 @@ fs::path ReportStore::file(const SavedReport& report) {
   return path;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

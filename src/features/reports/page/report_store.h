@@ -2,7 +2,7 @@
 
 #include "features/reports/page/page.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 struct SavedReport {
   std::string id;
@@ -42,4 +42,4 @@ class ReportStore {
   Assets assets_;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

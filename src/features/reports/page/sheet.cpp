@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "features/reports/page/html.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 constexpr std::size_t kMaxCharts = 100;
@@ -223,4 +223,4 @@ Sheet::Finished Sheet::finish(std::vector<PassedClaim> claims) {
   return page;
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -3,7 +3,7 @@
 #include "features/reports/charts/chart_store.h"
 #include "features/reports/figures/evidence.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // A page's body in the making. Text is kept apart from markup until finish(), since a figure can be
 // checked only when all that the page cites is known.
@@ -64,4 +64,4 @@ class Sheet {
   std::vector<std::string> warnings_;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -7,7 +7,7 @@
 #include "server/mcp/dispatcher.h"
 #include "toolkit/queries.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using mcp::Call;
@@ -61,20 +61,21 @@ std::vector<A> sql_chart_arguments(const warehouse::Warehouse& warehouse) {
   using C = ChartArguments;
   std::vector<A> all = {A("sql", &C::sql, "One read-only statement."),
                         A("result_id", &C::result_id, "A stored result, in place of sql."),
-                        warehouse::source_argument<C>(),
-                        warehouse::database_argument<C>(),
+                        toolkit::source_argument<C>(),
+                        toolkit::database_argument<C>(),
                         A("params", &C::params, "Values for {name:Type} placeholders, by name."),
-                        warehouse::max_rows_argument<C>(warehouse),
+                        toolkit::max_rows_argument<C>(warehouse),
                         A("explain_context", &C::explain_context, "Add the SQL and its tables.")};
   std::ranges::move(looks_arguments(), std::back_inserter(all));
   return all;
 }
 
-void pass_gate(Studio& studio, const std::string& analysis_id, bool is_governed, Call& call) {
-  if (!studio.rules.block()) return;
-  enforce(studio.rules,
-          check_chart(studio.rules, studio.progress(call.caller, analysis_id),
-                      studio.holdings(call.control), is_governed),
+void pass_gate(ReportContext& feature, const std::string& analysis_id, bool is_governed,
+               Call& call) {
+  if (!feature.rules.block()) return;
+  enforce(feature.rules,
+          check_chart(feature.rules, feature.progress(call.caller, analysis_id),
+                      feature.catalog_counts(call.context), is_governed),
           call.trail);
 }
 
@@ -92,12 +93,12 @@ Chart chart_of(const ChartArguments& given) {
           .title = given.title};
 }
 
-json::Object keep(Studio& studio, Chart chart, bool explains, const Call& call) {
-  Tables tables(studio.warehouse, call.caller, call.control);
+json::Object keep(ReportContext& feature, Chart chart, bool explains, const Call& call) {
+  Tables tables(feature.warehouse, call.caller, call.context);
   const Table& table = tables.get(chart.result_id);
   Drawing drawing = draw(chart, table);
   tables.cite();
-  studio.charts.save(chart, call.caller);
+  feature.charts.save(chart, call.caller);
   const warehouse::Receipt& receipt = table.receipt();
   std::ranges::copy(receipt.warnings, std::back_inserter(drawing.notices));
   json::Object reply = {{"chart_id", chart.id},
@@ -107,7 +108,7 @@ json::Object keep(Studio& studio, Chart chart, bool explains, const Call& call) 
                         {"row_count", table.size()},
                         {"truncated", receipt.truncated},
                         {"warnings", json::strings(drawing.notices)}};
-  const std::size_t room = std::min(kInlineBytes, studio.warehouse.limits().reply_bytes / 3);
+  const std::size_t room = std::min(kInlineBytes, feature.warehouse.limits().reply_bytes / 3);
   if (explains) {
     reply["sql"] = abbreviate(receipt.sql, room);
     reply["tables"] = json::strings(receipt.tables);
@@ -118,7 +119,7 @@ json::Object keep(Studio& studio, Chart chart, bool explains, const Call& call) 
   return reply;
 }
 
-json::Object chart_from_sql(Studio& studio, const ChartArguments& given, Call& call) {
+json::Object chart_from_sql(ReportContext& feature, const ChartArguments& given, Call& call) {
   Chart chart = chart_of(given);
   if (given.sql.empty() == given.result_id.empty())
     throw Error(ErrorCode::kInvalidArgument, "A chart needs either sql or result_id.",
@@ -128,13 +129,14 @@ json::Object chart_from_sql(Studio& studio, const ChartArguments& given, Call& c
     if (call.caller.role < Role::kAnalyst)
       throw Error(ErrorCode::kNotAllowed, "Your role may not send SQL.",
                   "Chart a metric, or a result_id.");
-    chart.result_id = studio.warehouse
-                          .execute(admit(studio.warehouse, warehouse::request_of(given), call),
-                                   given.max_rows, call.caller)
-                          .receipt.id;
+    chart.result_id =
+        feature.warehouse
+            .execute(toolkit::admit(feature.warehouse, toolkit::request_of(given), call),
+                     given.max_rows, call.caller)
+            .receipt.id;
   }
   call.trail["result_id"] = chart.result_id;
-  return keep(studio, std::move(chart), given.explain_context, call);
+  return keep(feature, std::move(chart), given.explain_context, call);
 }
 
 mcp::ToolInfo chart_tool(std::string name, std::string title, std::string description,
@@ -150,7 +152,7 @@ mcp::ToolInfo chart_tool(std::string name, std::string title, std::string descri
 }
 
 // It takes query_metrics' arguments beside its own, and hands them on.
-Tool metric_chart(Studio& studio, const Tool& query_metrics) {
+Tool metric_chart(ReportContext& feature, const Tool& query_metrics) {
   Tool tool{.info = chart_tool(
                 "quick_metric_chart", "Chart a governed metric",
                 "Compute metrics as query_metrics does, and chart them. Gives a chart_id."),
@@ -159,8 +161,8 @@ Tool metric_chart(Studio& studio, const Tool& query_metrics) {
       ChartArguments().max_rows;
   const std::vector<A> looks = looks_arguments();
   for (const A& argument : looks) tool.parameters.push_back(argument.parameter);
-  tool.handler = [&studio, looks, compute = query_metrics.handler](json::Object checked,
-                                                                   Call& call) {
+  tool.handler = [&feature, looks, compute = query_metrics.handler](json::Object checked,
+                                                                    Call& call) {
     ChartArguments given;
     for (const A& argument : looks) {
       if (const json::Value* value = checked.if_contains(argument.parameter.name))
@@ -171,7 +173,7 @@ Tool metric_chart(Studio& studio, const Tool& query_metrics) {
     compute(checked, call);
     chart.result_id = json::text_of(call.trail.at("result_id"));
     chart.is_governed = true;
-    return keep(studio, std::move(chart), checked["explain_context"] == true, call);
+    return keep(feature, std::move(chart), checked["explain_context"] == true, call);
   };
   return tool;
 }
@@ -185,8 +187,8 @@ json::Object draw_all(const Tool& single, const BatchArguments& given, std::size
   json::Array failures;
   json::Array& trails = call.trail["statements"].emplace_array();
   for (std::size_t index = 0; index < given.charts.size(); ++index) {
-    call.control.check();
-    Call own{.caller = call.caller, .control = call.control};
+    call.context.check();
+    Call own{.caller = call.caller, .context = call.context};
     try {
       json::Object checked = check_arguments("a chart", single.parameters, given.charts[index]);
       if (given.explain_context) checked["explain_context"] = true;
@@ -216,7 +218,8 @@ json::Object draw_all(const Tool& single, const BatchArguments& given, std::size
   return {{"charts", std::move(charts)}, {"failures", std::move(failures)}};
 }
 
-Tool batch_of(Studio& studio, mcp::ToolInfo info, Tool single, std::string help, bool is_governed) {
+Tool batch_of(ReportContext& feature, mcp::ToolInfo info, Tool single, std::string help,
+              bool is_governed) {
   using B = mcp::Argument<BatchArguments>;
   std::vector<B> arguments = {
       B("charts", &BatchArguments::charts, std::move(help)).required(),
@@ -226,9 +229,9 @@ Tool batch_of(Studio& studio, mcp::ToolInfo info, Tool single, std::string help,
     arguments.emplace_back("agent_role", &BatchArguments::agent_role, "A label for the audit log.");
   return mcp::make_tool<BatchArguments>(
       std::move(info), std::move(arguments),
-      [&studio, single = std::move(single), is_governed](const BatchArguments& given, Call& call) {
-        pass_gate(studio, given.analysis_id, is_governed, call);
-        return draw_all(single, given, studio.warehouse.limits().reply_bytes, call);
+      [&feature, single = std::move(single), is_governed](const BatchArguments& given, Call& call) {
+        pass_gate(feature, given.analysis_id, is_governed, call);
+        return draw_all(single, given, feature.warehouse.limits().reply_bytes, call);
       });
 }
 
@@ -236,9 +239,9 @@ struct ListArguments {
   std::int64_t limit = 50;
 };
 
-json::Object list_charts(Studio& studio, const ListArguments& given, const Call& call) {
-  return listing("charts", studio.charts.latest(call.caller, given.limit + 1), given.limit,
-                 studio.warehouse.limits().reply_bytes, [](const Chart& chart) {
+json::Object list_charts(ReportContext& feature, const ListArguments& given, const Call& call) {
+  return listing("charts", feature.charts.latest(call.caller, given.limit + 1), given.limit,
+                 feature.warehouse.limits().reply_bytes, [](const Chart& chart) {
                    return json::Object{{"chart_id", chart.id},
                                        {"chart_type", chart.type},
                                        {"title", chart.title},
@@ -249,14 +252,14 @@ json::Object list_charts(Studio& studio, const ListArguments& given, const Call&
 
 }  // namespace
 
-void add_chart_tools(mcp::Registry& registry, Studio& studio) {
+void add_chart_tools(mcp::Registry& registry, ReportContext& feature) {
   const Tool quick = mcp::make_tool<ChartArguments>(
       chart_tool("quick_chart", "Draw a one-off chart", "As generate_chart, with no gates."),
-      sql_chart_arguments(studio.warehouse), [&studio](const ChartArguments& given, Call& call) {
-        return chart_from_sql(studio, given, call);
+      sql_chart_arguments(feature.warehouse), [&feature](const ChartArguments& given, Call& call) {
+        return chart_from_sql(feature, given, call);
       });
   registry.add(
-      batch_of(studio,
+      batch_of(feature,
                chart_tool("generate_charts", "Draw charts",
                           "Chart queries or stored results. Gives each a chart_id for a report.",
                           mcp::Listing::kWithCore),
@@ -269,16 +272,16 @@ void add_chart_tools(mcp::Registry& registry, Studio& studio) {
       chart_tool(
           "generate_chart", "Draw a chart",
           "Chart a query or a stored result. Gives a chart_id for a report, and the chart's data."),
-      sql_chart_arguments(studio.warehouse), [&studio](const ChartArguments& given, Call& call) {
-        pass_gate(studio, given.analysis_id, /*is_governed=*/false, call);
-        return chart_from_sql(studio, given, call);
+      sql_chart_arguments(feature.warehouse), [&feature](const ChartArguments& given, Call& call) {
+        pass_gate(feature, given.analysis_id, /*is_governed=*/false, call);
+        return chart_from_sql(feature, given, call);
       }));
   registry.add(quick);
   if (const Tool* query_metrics = registry.find_tool("query_metrics")) {
-    const Tool single = metric_chart(studio, *query_metrics);
+    const Tool single = metric_chart(feature, *query_metrics);
     registry.add(single);
     registry.add(
-        batch_of(studio,
+        batch_of(feature,
                  chart_tool("generate_metric_charts", "Chart governed metrics",
                             "Draw several charts of metrics. Gives each a chart_id for a report."),
                  single, "Each has the arguments of quick_metric_chart.", /*is_governed=*/true));
@@ -292,9 +295,9 @@ void add_chart_tools(mcp::Registry& registry, Studio& studio) {
        .description = "List your stored charts, newest first."},
       {mcp::Argument<ListArguments>("limit", &ListArguments::limit, "Most charts.")
            .between(1, 1000)},
-      [&studio](const ListArguments& given, Call& call) {
-        return list_charts(studio, given, call);
+      [&feature](const ListArguments& given, Call& call) {
+        return list_charts(feature, given, call);
       }));
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

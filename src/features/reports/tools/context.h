@@ -6,7 +6,7 @@
 #include "features/reports/table.h"
 #include "server/mcp/registry.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 inline constexpr const char* kAppUri = "ui://assay/report";
 
@@ -19,7 +19,7 @@ struct Submission {
 };
 
 // What the chart, report and trace tools share.
-struct Studio {
+struct ReportContext {
   Progress progress(const Caller& caller, const std::string& analysis_id) {
     return Progress(trace.steps(caller, analysis_id));
   }
@@ -31,7 +31,7 @@ struct Studio {
   Rules rules;
   bool refuses_unverified = false;
   bool always_keeps_notes = true;
-  std::function<Holdings(const Control&)> holdings;
+  std::function<CatalogCounts(const CallContext&)> catalog_counts;
   // Reviews that no setting turns off. Each may throw GATE_UNMET, and returns limitations to show.
   using Reviewer = std::function<std::vector<std::string>(const Submission&)>;
   std::vector<Reviewer> reviewers;
@@ -45,18 +45,19 @@ mcp::Argument<Arguments> analysis_argument() {
 // What these are given must outlive the registry.
 
 // The five that draw, and list_charts. Those for metrics need query_metrics to be there already.
-void add_chart_tools(mcp::Registry& registry, Studio& studio);
+void add_chart_tools(mcp::Registry& registry, ReportContext& feature);
 // The three that write a report.
-void add_writing_tools(mcp::Registry& registry, Studio& studio);
+void add_writing_tools(mcp::Registry& registry, ReportContext& feature);
 // open_report, list_reports, export_report, and the MCP App with its read_page.
-void add_reading_tools(mcp::Registry& registry, Studio& studio);
+void add_reading_tools(mcp::Registry& registry, ReportContext& feature);
 void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
-void add_exclusion_tools(mcp::Registry& registry, Studio& studio);
-void add_trace_tools(mcp::Registry& registry, Studio& studio);
+void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature);
+void add_trace_tools(mcp::Registry& registry, ReportContext& feature);
 
 // What each tool that makes or opens a report answers. Its file is there when this returns.
-json::Object report_reply(Studio& studio, const SavedReport& report, const mcp::Call& call);
+json::Object report_reply(ReportContext& feature, const SavedReport& report, const mcp::Call& call);
 // Throws NOT_ALLOWED when the report read a table that is now private, or may no longer be read.
-void check_still_public(const Studio& studio, const SavedReport& report, const Control& control);
+void check_still_public(const ReportContext& feature, const SavedReport& report,
+                        const CallContext& context);
 
-}  // namespace assay::report
+}  // namespace assay::reports

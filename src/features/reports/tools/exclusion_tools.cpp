@@ -1,9 +1,10 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "features/reports/tools/context.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 struct Arguments {
@@ -16,8 +17,9 @@ using A = mcp::Argument<Arguments>;
 // Whether a discovered model, with its module, is one to exclude.
 using Choice = std::function<bool(const Arguments&, const std::string&, const std::string&)>;
 
-json::Object exclude(Studio& studio, Arguments given, const Choice& chooses, mcp::Call& call) {
-  Progress progress = studio.progress(call.caller, given.analysis_id);
+json::Object exclude(ReportContext& feature, Arguments given, const Choice& chooses,
+                     mcp::Call& call) {
+  Progress progress = feature.progress(call.caller, given.analysis_id);
   std::vector<std::string> discovered;
   discovered.reserve(progress.discovered.size());
   for (const auto& [name, module] : progress.discovered) discovered.push_back(name);
@@ -40,16 +42,16 @@ json::Object exclude(Studio& studio, Arguments given, const Choice& chooses, mcp
                         {"excluded", json::Array()},
                         {"uncovered", json::Array()},
                         {"warnings", json::Array()}};
-  warehouse::Room room(studio.warehouse.limits().reply_bytes, reply);
-  room.add_remarks(reply["warnings"], warnings);
-  room.add_remarks(reply["excluded"], chosen);
-  room.add_remarks(reply["uncovered"], progress.uncovered());
+  toolkit::ReplyBudget budget(feature.warehouse.limits().reply_bytes, reply);
+  budget.add_remarks(reply["warnings"], warnings);
+  budget.add_remarks(reply["excluded"], chosen);
+  budget.add_remarks(reply["uncovered"], progress.uncovered());
   return reply;
 }
 
 }  // namespace
 
-void add_exclusion_tools(mcp::Registry& registry, Studio& studio) {
+void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
   const auto add = [&](const char* name, const std::string& what, A argument, Choice chooses) {
     registry.add(mcp::make_tool<Arguments>(
         {.name = name,
@@ -61,8 +63,8 @@ void add_exclusion_tools(mcp::Registry& registry, Studio& studio) {
                         " from the rule that a report examines all that its searches found."},
         {std::move(argument).required(), A("reason", &Arguments::reason, "Why, for the audit log."),
          analysis_argument<Arguments>()},
-        [&studio, chooses = std::move(chooses)](const Arguments& given, mcp::Call& call) {
-          return exclude(studio, given, chooses, call);
+        [&feature, chooses = std::move(chooses)](const Arguments& given, mcp::Call& call) {
+          return exclude(feature, given, chooses, call);
         }));
   };
   using Text = const std::string&;
@@ -86,4 +88,4 @@ void add_exclusion_tools(mcp::Registry& registry, Studio& studio) {
       [](const Arguments& given, Text name, Text) { return !contains(given.names, name); });
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

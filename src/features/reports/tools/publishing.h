@@ -4,17 +4,17 @@
 #include "features/reports/page/page.h"
 #include "features/reports/tools/context.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // For work that has gates of its own. Its figures are checked as any report's are.
 
 // Throws for a draft that could not be published.
-Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id,
+Page rehearse(ReportContext& feature, const Draft& draft, const std::string& analysis_id,
               const mcp::Call& call);
 
 // Gives what report_reply() does.
-json::Object publish(Studio& studio, const Draft& draft, std::string_view reviewer,
+json::Object publish(ReportContext& feature, const Draft& draft, std::string_view reviewer,
                      const std::vector<std::string>& limitations, const std::string& analysis_id,
                      mcp::Call& call);
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "features/reports/gates/discipline.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using mcp::CallRecord;
@@ -125,4 +125,4 @@ void Recorder::record(const CallRecord& record) {
   }
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

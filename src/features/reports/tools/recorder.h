@@ -3,7 +3,7 @@
 #include "features/reports/trace.h"
 #include "server/mcp/dispatcher.h"
 
-namespace assay::report {
+namespace assay::reports {
 
 // Audits each call, then adds to its caller's trace what the gates need to know of it.
 class Recorder : public mcp::Auditor {
@@ -20,4 +20,4 @@ class Recorder : public mcp::Auditor {
   bool has_dbt_;
 };
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "features/catalog/tools/replies.h"
 #include "features/reports/tools/context.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using mcp::Call;
@@ -37,7 +37,7 @@ double milliseconds(std::int64_t microseconds) {
 }
 
 // The Recorder keeps the note, with the call that brought it.
-json::Object log_reasoning(Studio& studio, const Arguments& given, const Call& call) {
+json::Object log_reasoning(ReportContext& feature, const Arguments& given, const Call& call) {
   std::size_t bytes = 0;
   for (const std::string* text : {&given.step, &given.content, &given.agent, &given.action,
                                   &given.input_summary, &given.output_summary, &given.error})
@@ -45,20 +45,20 @@ json::Object log_reasoning(Studio& studio, const Arguments& given, const Call& c
   if (bytes > kMaxNoteBytes)
     throw Error(ErrorCode::kTooLarge, fmt::format("A note has at most {} bytes.", kMaxNoteBytes),
                 "Split it.");
-  return {{"logged", studio.always_keeps_notes || studio.trace.keeps_notes(call.caller)},
-          {"analysis_id", studio.trace.analysis(call.caller, given.analysis_id)}};
+  return {{"logged", feature.always_keeps_notes || feature.trace.keeps_notes(call.caller)},
+          {"analysis_id", feature.trace.analysis(call.caller, given.analysis_id)}};
 }
 
-json::Object set_thinking_mode(Studio& studio, const Arguments& given, const Call& call) {
-  const bool is_enabled = given.enabled || studio.always_keeps_notes;
-  studio.trace.keep_notes(call.caller, is_enabled);
-  return {{"enabled", is_enabled}, {"always_on", studio.always_keeps_notes}};
+json::Object set_thinking_mode(ReportContext& feature, const Arguments& given, const Call& call) {
+  const bool is_enabled = given.enabled || feature.always_keeps_notes;
+  feature.trace.keep_notes(call.caller, is_enabled);
+  return {{"enabled", is_enabled}, {"always_on", feature.always_keeps_notes}};
 }
 
-json::Object reasoning_log(Studio& studio, const Arguments& given, const Call& call) {
-  const std::string name = studio.trace.analysis(
+json::Object reasoning_log(ReportContext& feature, const Arguments& given, const Call& call) {
+  const std::string name = feature.trace.analysis(
       call.caller, given.session_id.empty() ? given.analysis_id : given.session_id);
-  std::vector<Step> steps = studio.trace.steps(call.caller, name);
+  std::vector<Step> steps = feature.trace.steps(call.caller, name);
   // Or each page that is read would lengthen the log.
   std::erase_if(steps, [](const Step& step) { return step.tool == "get_reasoning_log"; });
   const auto item = [&](std::size_t at) {
@@ -73,18 +73,18 @@ json::Object reasoning_log(Studio& studio, const Arguments& given, const Call& c
       entry[key] = value;
     return entry;
   };
-  return catalog::with_page(
+  return toolkit::with_page(
       {{"session_id", name}, {"analysis_id", name}},
       {"steps", steps.size(), item, SIZE_MAX, "log " + name, given.page_token}, {},
-      studio.warehouse.limits().reply_bytes);
+      feature.warehouse.limits().reply_bytes);
 }
 
-json::Object performance_stats(Studio& studio, const Arguments& given, const Call& call) {
+json::Object performance_stats(ReportContext& feature, const Arguments& given, const Call& call) {
   std::vector<std::string> analyses;
   std::map<std::string, std::vector<std::int64_t>> times;
   std::map<std::string, std::size_t> failures;
   std::size_t calls = 0;
-  for (const Step& step : studio.trace.recent(call.caller)) {
+  for (const Step& step : feature.trace.recent(call.caller)) {
     if (!contains(analyses, step.analysis)) {
       if (std::ssize(analyses) == given.last_n) continue;
       analyses.push_back(step.analysis);
@@ -103,14 +103,14 @@ json::Object performance_stats(Studio& studio, const Arguments& given, const Cal
         {"median_ms", milliseconds((all[(all.size() - 1) / 2] + all[all.size() / 2]) / 2)},
         {"max_ms", milliseconds(all.back())}});
   }
-  return catalog::with_page({{"analyses", json::strings(analyses)}, {"calls", calls}},
+  return toolkit::with_page({{"analyses", json::strings(analyses)}, {"calls", calls}},
                             {"tools", tools.size(), [&](std::size_t at) { return tools[at]; }}, {},
-                            studio.warehouse.limits().reply_bytes);
+                            feature.warehouse.limits().reply_bytes);
 }
 
-json::Object quality_metrics(Studio& studio, const Arguments& given, const Call& call) {
-  const std::string name = studio.trace.analysis(call.caller, given.analysis_id);
-  const std::vector<Step> steps = studio.trace.steps(call.caller, name);
+json::Object quality_metrics(ReportContext& feature, const Arguments& given, const Call& call) {
+  const std::string name = feature.trace.analysis(call.caller, given.analysis_id);
+  const std::vector<Step> steps = feature.trace.steps(call.caller, name);
   std::map<std::string, std::int64_t> gates;
   std::map<std::string, std::int64_t> figures;
   std::size_t reports = 0;
@@ -128,7 +128,7 @@ json::Object quality_metrics(Studio& studio, const Arguments& given, const Call&
   }
   const Progress progress(steps);
   return {{"analysis_id", name},
-          {"gates", studio.rules.are_on() ? studio.rules.gates : "off"},
+          {"gates", feature.rules.are_on() ? feature.rules.gates : "off"},
           {"discovery_calls", progress.discoveries},
           {"models_detailed", progress.detailed.size()},
           {"tables_verified", progress.verified.size()},
@@ -145,10 +145,10 @@ json::Object quality_metrics(Studio& studio, const Arguments& given, const Call&
 
 }  // namespace
 
-void add_trace_tools(mcp::Registry& registry, Studio& studio) {
+void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
   const auto add = [&](const char* name, const char* title, Risk risk, const char* description,
                        std::vector<A> arguments,
-                       json::Object (*handler)(Studio&, const Arguments&, const Call&)) {
+                       json::Object (*handler)(ReportContext&, const Arguments&, const Call&)) {
     registry.add(mcp::make_tool<Arguments>({.name = name,
                                             .title = title,
                                             .toolset = "reasoning",
@@ -156,8 +156,8 @@ void add_trace_tools(mcp::Registry& registry, Studio& studio) {
                                             .risk = risk,
                                             .description = description},
                                            std::move(arguments),
-                                           [&studio, handler](const Arguments& given, Call& call) {
-                                             return handler(studio, given, call);
+                                           [&feature, handler](const Arguments& given, Call& call) {
+                                             return handler(feature, given, call);
                                            }));
   };
   add("log_reasoning", "Note a decision", Risk::kServerStateWrite,
@@ -179,7 +179,7 @@ void add_trace_tools(mcp::Registry& registry, Studio& studio) {
       "Get the calls and notes of one of your analyses, oldest first.",
       {analysis_argument<Arguments>(),
        A("session_id", &Arguments::session_id, "The same, by another name."),
-       warehouse::page_token_argument<Arguments>()},
+       toolkit::page_token_argument<Arguments>()},
       reasoning_log);
   add("get_performance_stats", "See how long calls took", Risk::kReadOnly,
       "Get each tool's calls, failures and times over your latest analyses.",
@@ -190,4 +190,4 @@ void add_trace_tools(mcp::Registry& registry, Studio& studio) {
       {analysis_argument<Arguments>()}, quality_metrics);
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

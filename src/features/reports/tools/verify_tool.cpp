@@ -7,7 +7,7 @@
 #include "features/reports/tools/context.h"
 #include "toolkit/queries.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using mcp::Call;
@@ -36,7 +36,7 @@ class Check {
       : claim_(claim),
         warehouse_(warehouse),
         call_(call),
-        tables_(warehouse, call.caller, call.control) {}
+        tables_(warehouse, call.caller, call.context) {}
 
   json::Object run() {
     reply_ = {{"label", abbreviate(text("label"), 200)},
@@ -144,14 +144,15 @@ class Check {
   void check_query() {
     if (call_.caller.role < Role::kAnalyst)
       throw Error(ErrorCode::kNotAllowed, "Your role may not send a check_query.");
-    Call own{.caller = call_.caller, .control = call_.control};
+    Call own{.caller = call_.caller, .context = call_.context};
     const auto keep_trail = [&] { call_.trail["statements"].as_array().push_back(own.trail); };
     std::string id;
     try {
       id = warehouse_
                .execute(
-                   admit(warehouse_,
-                         {text("check_query"), text("check_source"), text("check_database")}, own),
+                   toolkit::admit(
+                       warehouse_,
+                       {text("check_query"), text("check_source"), text("check_database")}, own),
                    2, call_.caller)
                .receipt.id;
     } catch (const Error&) {
@@ -228,4 +229,4 @@ void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& wareho
       }));
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

@@ -5,7 +5,7 @@
 #include "features/reports/tools/context.h"
 #include "features/reports/tools/publishing.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using mcp::Call;
@@ -135,62 +135,63 @@ void refuse_unverified(const json::Array& unverified) {
       "them through verify_numbers.");
 }
 
-void add_reviews(const Studio& studio, const Submission& report,
+void add_reviews(const ReportContext& feature, const Submission& report,
                  std::vector<std::string>& limitations) {
-  for (const Studio::Reviewer& review : studio.reviewers)
+  for (const ReportContext::Reviewer& review : feature.reviewers)
     std::ranges::move(review(report), std::back_inserter(limitations));
 }
 
-json::Object keep(Studio& studio, Page page, const Tables& tables,
+json::Object keep(ReportContext& feature, Page page, const Tables& tables,
                   const std::vector<std::string>& limitations, std::span<const Gap> gaps,
                   Call& call) {
-  if (studio.refuses_unverified) refuse_unverified(page.unverified);
+  if (feature.refuses_unverified) refuse_unverified(page.unverified);
   json::Array unmet;
   for (const Gap& gap : gaps)
     unmet.push_back(json::Object{{"gate", gap.gate}, {"remedy", gap.remedy}});
   tables.cite();
-  const SavedReport report = studio.reports.save(std::move(page.data),
-                                                 {{"figures", page.figure_counts},
-                                                  {"unverified", page.unverified},
-                                                  {"warnings", json::strings(page.warnings)},
-                                                  {"limitations", json::strings(limitations)},
-                                                  {"unmet_gates", unmet}},
-                                                 call.caller);
+  const SavedReport report = feature.reports.save(std::move(page.data),
+                                                  {{"figures", page.figure_counts},
+                                                   {"unverified", page.unverified},
+                                                   {"warnings", json::strings(page.warnings)},
+                                                   {"limitations", json::strings(limitations)},
+                                                   {"unmet_gates", unmet}},
+                                                  call.caller);
   call.trail["report_id"] = report.id;
   call.trail["figures"] = page.figure_counts;
-  return report_reply(studio, report, call);
+  return report_reply(feature, report, call);
 }
 
-Page ungated_page(Studio& studio, const Draft& draft, Tables& tables,
+Page ungated_page(ReportContext& feature, const Draft& draft, Tables& tables,
                   const std::string& analysis_id, const Caller& caller, const Review& review) {
   check_size(draft.title, draft.markdown.size());
-  return make_page(draft, Sheet(tables, studio.charts, caller), tables,
-                   claims_of(studio.progress(caller, analysis_id)), review);
+  return make_page(draft, Sheet(tables, feature.charts, caller), tables,
+                   claims_of(feature.progress(caller, analysis_id)), review);
 }
 
-json::Object write_report(Studio& studio, const Arguments& given, Layout layout, Call& call) {
+json::Object write_report(ReportContext& feature, const Arguments& given, Layout layout,
+                          Call& call) {
   const Draft draft = draft_of(given, layout);
-  const Progress progress = studio.progress(call.caller, given.analysis_id);
-  Tables tables(studio.warehouse, call.caller, call.control);
+  const Progress progress = feature.progress(call.caller, given.analysis_id);
+  Tables tables(feature.warehouse, call.caller, call.context);
   std::vector<Gap> gaps;
   std::vector<std::string> limitations;
-  Page page =
-      make_page(draft, Sheet(tables, studio.charts, call.caller), tables, claims_of(progress),
-                [&](const std::vector<Chart>& charts, bool has_grid) {
-                  add_reviews(studio, {tables, given.analysis_id, call.caller}, limitations);
-                  if (studio.rules.are_on())
-                    gaps = check_report(studio.rules, progress, studio.holdings(call.control),
-                                        {charts, tables, has_grid});
-                  for (const Gap& gap : gaps) {
-                    if (!gap.limitation.empty() && !contains(limitations, gap.limitation))
-                      limitations.push_back(gap.limitation);
-                  }
-                  return limitations;
-                });
-  enforce(studio.rules, gaps, call.trail);
+  Page page = make_page(
+      draft, Sheet(tables, feature.charts, call.caller), tables, claims_of(progress),
+      [&](const std::vector<Chart>& charts, bool has_grid) {
+        add_reviews(feature, {tables, given.analysis_id, call.caller}, limitations);
+        if (feature.rules.are_on())
+          gaps = check_report(feature.rules, progress, feature.catalog_counts(call.context),
+                              {charts, tables, has_grid});
+        for (const Gap& gap : gaps) {
+          if (!gap.limitation.empty() && !contains(limitations, gap.limitation))
+            limitations.push_back(gap.limitation);
+        }
+        return limitations;
+      });
+  enforce(feature.rules, gaps, call.trail);
   if (given.summary_numbers.size() > kMaxCards)
     page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
-  return keep(studio, std::move(page), tables, limitations, gaps, call);
+  return keep(feature, std::move(page), tables, limitations, gaps, call);
 }
 
 std::vector<A> essay_arguments(std::vector<A> own) {
@@ -204,10 +205,10 @@ std::vector<A> essay_arguments(std::vector<A> own) {
 
 }  // namespace
 
-Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id,
+Page rehearse(ReportContext& feature, const Draft& draft, const std::string& analysis_id,
               const Call& call) {
-  Tables tables(studio.warehouse, call.caller, call.control);
-  Page page = ungated_page(studio, draft, tables, analysis_id, call.caller,
+  Tables tables(feature.warehouse, call.caller, call.context);
+  Page page = ungated_page(feature, draft, tables, analysis_id, call.caller,
                            [](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
                              return std::vector<std::string>();
                            });
@@ -216,20 +217,21 @@ Page rehearse(Studio& studio, const Draft& draft, const std::string& analysis_id
   return page;
 }
 
-json::Object publish(Studio& studio, const Draft& draft, std::string_view reviewer,
+json::Object publish(ReportContext& feature, const Draft& draft, std::string_view reviewer,
                      const std::vector<std::string>& limitations, const std::string& analysis_id,
                      Call& call) {
-  Tables tables(studio.warehouse, call.caller, call.control);
+  Tables tables(feature.warehouse, call.caller, call.context);
   std::vector<std::string> all = limitations;
-  Page page = ungated_page(studio, draft, tables, analysis_id, call.caller,
-                           [&](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
-                             add_reviews(studio, {tables, analysis_id, call.caller, reviewer}, all);
-                             return all;
-                           });
-  return keep(studio, std::move(page), tables, all, {}, call);
+  Page page =
+      ungated_page(feature, draft, tables, analysis_id, call.caller,
+                   [&](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
+                     add_reviews(feature, {tables, analysis_id, call.caller, reviewer}, all);
+                     return all;
+                   });
+  return keep(feature, std::move(page), tables, all, {}, call);
 }
 
-void add_writing_tools(mcp::Registry& registry, Studio& studio) {
+void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
   const auto add = [&](Layout layout, const char* name, const char* title, const char* description,
                        const char* directives, std::vector<A> arguments) {
     arguments.insert(arguments.begin(),
@@ -248,8 +250,8 @@ void add_writing_tools(mcp::Registry& registry, Studio& studio) {
          .risk = mcp::Risk::kServerStateWrite,
          .description = description,
          .app_uri = kAppUri},
-        std::move(arguments), [&studio, layout](const Arguments& given, Call& call) {
-          return write_report(studio, given, layout, call);
+        std::move(arguments), [&feature, layout](const Arguments& given, Call& call) {
+          return write_report(feature, given, layout, call);
         }));
   };
   add(Layout::kDashboard, "generate_report", "Write a report",
@@ -282,4 +284,4 @@ void add_writing_tools(mcp::Registry& registry, Studio& studio) {
                        A("cta", &Arguments::cta, "A closing link: {label, href}.")}));
 }
 
-}  // namespace assay::report
+}  // namespace assay::reports

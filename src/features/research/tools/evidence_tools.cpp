@@ -1,7 +1,8 @@
+#include "base/text.h"
 #include "base/time.h"
 #include "base/wording.h"
-#include "features/catalog/tools/replies.h"
 #include "features/research/tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::research {
@@ -46,25 +47,25 @@ json::Object with_state(json::Object reply, const std::string& id, const Project
   return reply;
 }
 
-json::Object attach(Lab& lab, const Arguments& given, Call& call) {
+json::Object attach(ResearchProjects& projects, const Arguments& given, Call& call) {
   Evidence evidence =
       evidence_of(given.kind, given.ref_id, phase_named(given.phase), given.title, given.summary);
-  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
-    lab.resolve(evidence, each, call);
+  const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
+    projects.resolve(evidence, each, call);
     evidence = each.attach(evidence);
   });
   return with_state(evidence.write(), given.project_id, project);
 }
 
-json::Object capture(Lab& lab, const Arguments& given, Call& call) {
-  lab.open(given.project_id, call.caller).check_open();
-  const warehouse::Source& source = lab.studio().warehouse.source(given.source);
-  const Control control = lab.studio().warehouse.timed(call.control);
-  const sql::TableName table = source.table(given.database, given.table, control);
+json::Object capture(ResearchProjects& projects, const Arguments& given, Call& call) {
+  projects.open(given.project_id, call.caller).check_open();
+  const warehouse::Source& source = projects.reports().warehouse.source(given.source);
+  const CallContext context = projects.reports().warehouse.timed(call.context);
+  const sql::TableName table = source.table(given.database, given.table, context);
   call.trail["tables"] = json::Array(1, json::Value(table.text()));
   json::Array columns;
-  for (const engine::ColumnDescription& column : source.engine->describe(table, control).columns)
-    columns.push_back(warehouse::column_entry(column));
+  for (const engine::ColumnDescription& column : source.engine->describe(table, context).columns)
+    columns.push_back(toolkit::column_entry(column));
   const Evidence evidence =
       evidence_of("schema_snapshot", short_id("schema_"),
                   phase_named(given.phase.empty() ? "mapping" : given.phase),
@@ -75,32 +76,32 @@ json::Object capture(Lab& lab, const Arguments& given, Call& call) {
                                  {"table", table.text()},
                                  {"captured_at", format_instant(unix_milliseconds())},
                                  {"columns", std::move(columns)}};
-  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
+  const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
     each.attach(evidence);
     each.keep_snapshot(evidence.ref_id, snapshot);
   });
   return with_state(evidence.write(), given.project_id, project);
 }
 
-json::Object read_snapshot(Lab& lab, const Arguments& given, Call& call) {
-  const Project project = lab.open(given.project_id, call.caller);
+json::Object read_snapshot(ResearchProjects& projects, const Arguments& given, Call& call) {
+  const Project project = projects.open(given.project_id, call.caller);
   Evidence evidence{"schema_snapshot", given.ref_id};
-  lab.resolve(evidence, project, call);
+  projects.resolve(evidence, project, call);
   const json::Record snapshot(project.snapshots().at(given.ref_id));
   const warehouse::Origin origin =
       warehouse::origin_of_tables(snapshot.text("source"), std::array{snapshot.text("table")});
-  lab.studio().warehouse.check_still_readable({&origin, 1}, "That snapshot", call.control);
+  projects.reports().warehouse.check_still_readable({&origin, 1}, "That snapshot", call.context);
   const auto columns = snapshot.list("columns");
-  return catalog::with_page({{"ref_id", given.ref_id},
+  return toolkit::with_page({{"ref_id", given.ref_id},
                              {"table", snapshot["table"]},
                              {"captured_at", snapshot["captured_at"]}},
                             {"columns", columns.size(), [&](std::size_t at) { return columns[at]; },
                              SIZE_MAX, given.ref_id, given.page_token},
-                            {}, lab.reply_bytes());
+                            {}, projects.reply_bytes());
 }
 
 // What a note or a finding cites becomes the project's evidence, so that verification sees it.
-json::Array cite(const Lab& lab, const json::Array& references, Project& project,
+json::Array cite(const ResearchProjects& projects, const json::Array& references, Project& project,
                  const Call& call) {
   if (references.size() > kMaxReferences)
     throw Error(ErrorCode::kTooLarge,
@@ -116,7 +117,7 @@ json::Array cite(const Lab& lab, const json::Array& references, Project& project
     Evidence evidence =
         evidence_of(given.text("kind"), given.text("ref_id"), phase_in_hand(project),
                     given.text("title"), given.text("summary"));
-    lab.resolve(evidence, project, call);
+    projects.resolve(evidence, project, call);
     const auto known = std::ranges::find(project.evidence(), evidence.ref_id, &Evidence::ref_id);
     if (!given.text("phase").empty()) evidence.phase = phase_named(given.text("phase"));
     const Evidence& kept =
@@ -130,22 +131,22 @@ json::Array cite(const Lab& lab, const json::Array& references, Project& project
   return cited;
 }
 
-json::Object record(Lab& lab, json::Object item, void (Project::*keep)(json::Object),
-                    const Arguments& given, Call& call) {
+json::Object record(ResearchProjects& projects, json::Object item,
+                    void (Project::*keep)(json::Object), const Arguments& given, Call& call) {
   if (given.confidence < 0 || given.confidence > 1)
     throw Error(ErrorCode::kInvalidArgument, "confidence must be from 0 to 1.");
   item["confidence"] = given.confidence;
-  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
+  const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
     each.check_open();
-    item["evidence_refs"] = cite(lab, given.evidence_refs, each, call);
+    item["evidence_refs"] = cite(projects, given.evidence_refs, each, call);
     (each.*keep)(item);
   });
   return with_state(std::move(item), given.project_id, project);
 }
 
-json::Object remember(Lab& lab, const Arguments& given, Call& call) {
+json::Object remember(ResearchProjects& projects, const Arguments& given, Call& call) {
   wording::prose("applies_to", join(given.applies_to, " "), kMaxSummaryBytes);
-  return record(lab,
+  return record(projects,
                 {{"id", short_id("mem_")},
                  {"kind", wording::filled("kind", given.kind, kMaxTitleBytes)},
                  {"statement", wording::filled("statement", given.statement)},
@@ -153,19 +154,20 @@ json::Object remember(Lab& lab, const Arguments& given, Call& call) {
                 &Project::remember, given, call);
 }
 
-json::Object conclude(Lab& lab, const Arguments& given, Call& call) {
+json::Object conclude(ResearchProjects& projects, const Arguments& given, Call& call) {
   if (given.evidence_refs.empty())
     throw Error(ErrorCode::kInvalidArgument, "A finding needs evidence.",
                 R"(Give evidence_refs such as [{"kind": "query_result", "ref_id": "r_..."}].)");
-  return record(lab,
+  return record(projects,
                 {{"id", short_id("find_")},
                  {"title", wording::filled("title", given.title, kMaxTitleBytes)},
                  {"conclusion", wording::filled("conclusion", given.statement)}},
                 &Project::conclude, given, call);
 }
 
-json::Object page(Lab& lab, std::string_view list, const Arguments& given, Call& call) {
-  const Project project = lab.open(given.project_id, call.caller);
+json::Object page(ResearchProjects& projects, std::string_view list, const Arguments& given,
+                  Call& call) {
+  const Project project = projects.open(given.project_id, call.caller);
   json::Object reply = {{"project_id", given.project_id}, {"page_size", given.page_size}};
   json::Array items = list == "memory"     ? project.memory()
                       : list == "findings" ? project.findings()
@@ -177,26 +179,26 @@ json::Object page(Lab& lab, std::string_view list, const Arguments& given, Call&
       if (phase.value_or(each.phase) == each.phase) items.push_back(each.write());
     }
   }
-  return catalog::with_page(std::move(reply),
+  return toolkit::with_page(std::move(reply),
                             {list, items.size(), [&](std::size_t at) { return items[at]; },
                              static_cast<std::size_t>(given.page_size),
                              given.project_id + std::string(list) + given.phase, given.page_token},
-                            {}, lab.reply_bytes());
+                            {}, projects.reply_bytes());
 }
 
 }  // namespace
 
-void add_evidence_tools(mcp::Registry& registry, Lab& lab) {
+void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
   const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
     arguments.insert(arguments.begin(), project_argument<Arguments>());
     registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(lab))));
+                                           std::bind_front(handler, std::ref(projects))));
   };
   const A title("title", &Arguments::title, "A few words on what it shows.");
   const A references("evidence_refs", &Arguments::evidence_refs,
                      "Each {kind, ref_id}, as for attach_research_evidence.");
   const A confidence("confidence", &Arguments::confidence, "From 0 to 1.");
-  const A token = warehouse::page_token_argument<Arguments>();
+  const A token = toolkit::page_token_argument<Arguments>();
   add(research_tool("attach_research_evidence", "Attach evidence", Risk::kServerStateWrite,
                     "Make a result, a chart or a report evidence of a research project. It then "
                     "never expires."),
@@ -209,9 +211,9 @@ void add_evidence_tools(mcp::Registry& registry, Lab& lab) {
       attach);
   add(research_tool("capture_schema_snapshot", "Keep a table's schema", Risk::kServerStateWrite,
                     "Keep a table's columns, as they are now, as evidence of a research project."),
-      {warehouse::table_argument<Arguments>(), warehouse::database_argument<Arguments>(),
-       warehouse::source_argument<Arguments>(),
-       A("phase", &Arguments::phase, "By default mapping."), title},
+      {toolkit::table_argument<Arguments>(), toolkit::database_argument<Arguments>(),
+       toolkit::source_argument<Arguments>(), A("phase", &Arguments::phase, "By default mapping."),
+       title},
       capture);
   add(research_tool("get_schema_snapshot", "Read a kept schema", Risk::kReadOnly,
                     "Get the columns that capture_schema_snapshot kept."),
@@ -235,7 +237,7 @@ void add_evidence_tools(mcp::Registry& registry, Lab& lab) {
         arguments.end(),
         {token, A("page_size", &Arguments::page_size, "Most entries a page.").between(1, 200)});
     add(research_tool(name, heading, Risk::kReadOnly, description), std::move(arguments),
-        [list](Lab& own, const Arguments& given, Call& call) {
+        [list](ResearchProjects& own, const Arguments& given, Call& call) {
           return page(own, list, given, call);
         });
   };

@@ -24,7 +24,7 @@ void show_first(json::Object& reply, std::size_t rows, std::size_t reply_bytes) 
 
 }  // namespace
 
-mcp::Tool with_persistence(mcp::Tool tool, Lab& lab) {
+mcp::Tool with_persistence(mcp::Tool tool, ResearchProjects& projects) {
   const bool is_sql = tool.info.name == "execute_query";
   const char* limit = is_sql ? "max_rows" : "limit";
   const std::int64_t usual_rows =
@@ -37,7 +37,7 @@ mcp::Tool with_persistence(mcp::Tool tool, Lab& lab) {
     tool.parameters.push_back(
         {"persist_max_rows", mcp::ValueType::kInteger, "Most rows to keep.", false, nullptr, 1});
 
-  tool.handler = [&lab, run = std::move(tool.handler), is_sql, limit, usual_rows](
+  tool.handler = [&projects, run = std::move(tool.handler), is_sql, limit, usual_rows](
                      const json::Object& checked, mcp::Call& call) -> json::Fields {
     const json::Value* persists = checked.if_contains("persist_result");
     if (persists == nullptr ? !checked.contains("research_project_id") : *persists == false)
@@ -48,7 +48,7 @@ mcp::Tool with_persistence(mcp::Tool tool, Lab& lab) {
     if (id.empty())
       throw Error(ErrorCode::kInvalidArgument, "persist_result needs research_project_id.",
                   "start_research_project makes one.");
-    lab.open(id, call.caller).check_open();
+    projects.open(id, call.caller).check_open();
     Evidence evidence{.kind = is_sql ? "query_result" : "semantic_query_result",
                       .title = wording::prose("evidence_title", given.text("evidence_title"), 300)};
 
@@ -60,13 +60,13 @@ mcp::Tool with_persistence(mcp::Tool tool, Lab& lab) {
                                                               : given.integer("persist_max_rows"));
     json::Object reply = json::parse(run(arguments, call).write()).as_object();
     evidence.ref_id = json::text_of(reply.at("result_id"));
-    lab.change(id, call.caller, [&](Project& project) {
+    projects.change(id, call.caller, [&](Project& project) {
       evidence.phase = phase_in_hand(project);
-      lab.resolve(evidence, project, call);
+      projects.resolve(evidence, project, call);
       project.attach(evidence);
     });
     reply["result_ref_id"] = evidence.ref_id;
-    show_first(reply, shown, lab.reply_bytes());
+    show_first(reply, shown, projects.reply_bytes());
     return reply;
   };
   return tool;

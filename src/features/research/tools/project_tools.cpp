@@ -1,7 +1,8 @@
+#include "base/text.h"
 #include "base/time.h"
 #include "base/wording.h"
-#include "features/catalog/tools/replies.h"
 #include "features/research/tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::research {
@@ -49,48 +50,48 @@ json::Object summary_of(const std::string& id, const Project& project) {
           {"next_step", next_step_of(id, project)}};
 }
 
-json::Object start(Lab& lab, const Arguments& given, Call& call) {
+json::Object start(ResearchProjects& projects, const Arguments& given, Call& call) {
   wording::prose("target_models", join(given.target_models, " "), kMaxQuestionBytes);
   const Project project(wording::filled("hypothesis", given.hypothesis, kMaxQuestionBytes),
                         wording::filled("scope", given.scope, kMaxQuestionBytes),
                         given.target_models);
-  return summary_of(lab.start(project, call.caller), project);
+  return summary_of(projects.start(project, call.caller), project);
 }
 
 // With what whoever takes it up again needs.
-json::Object read(Lab& lab, const Arguments& given, Call& call) {
-  const Project project = lab.open(given.project_id, call.caller);
+json::Object read(ResearchProjects& projects, const Arguments& given, Call& call) {
+  const Project project = projects.open(given.project_id, call.caller);
   json::Object reply = summary_of(given.project_id, project);
   const Phase shown = given.phase.empty() ? project.current_phase() : phase_named(given.phase);
-  reply["plan_markdown"] = abbreviate(project.stage(shown).plan, lab.reply_bytes() / 2);
+  reply["plan_markdown"] = abbreviate(project.stage(shown).plan, projects.reply_bytes() / 2);
   reply["peer_review"] = project.review().value();
   return reply;
 }
 
-json::Object list(Lab& lab, const Arguments& given, Call& call) {
+json::Object list(ResearchProjects& projects, const Arguments& given, Call& call) {
   const std::string wanted =
       wording::one_of("status", given.status.empty() ? "unfinished" : given.status,
                       std::array{"unfinished", "completed", "all"});
   json::Array entries;
-  for (const store::Dossiers::Dossier& each : lab.latest(call.caller)) {
+  for (const store::VersionedJsonStore::Entry& each : projects.latest(call.caller)) {
     const Project project(each.body);
     if (wanted != "all" && (project.status() == "completed") != (wanted == "completed")) continue;
     entries.push_back(json::Object{{"project_id", each.id},
-                                   {"hypothesis", catalog::brief(project.hypothesis(), 200)},
+                                   {"hypothesis", brief(project.hypothesis(), 200)},
                                    {"status", project.status()},
                                    {"current_phase", name_of(project.current_phase())},
                                    {"updated_at", format_instant(each.updated_at)},
                                    {"next_step", next_step_of(each.id, project)}});
   }
-  return catalog::with_page(
+  return toolkit::with_page(
       {},
       {"projects", entries.size(), [&](std::size_t at) { return entries[at]; }, SIZE_MAX, wanted,
        given.page_token, "count"},
-      {}, lab.reply_bytes());
+      {}, projects.reply_bytes());
 }
 
-json::Object phase_reply(const Lab& lab, const std::string& id, const Project& project,
-                         Phase phase) {
+json::Object phase_reply(const ResearchProjects& projects, const std::string& id,
+                         const Project& project, Phase phase) {
   const bool is_last = phase == Phase::kPublication;
   const auto pieces = std::ranges::count(project.evidence(), phase, &Evidence::phase);
   const Project::Stage& stage = project.stage(phase);
@@ -101,7 +102,7 @@ json::Object phase_reply(const Lab& lab, const std::string& id, const Project& p
       {"current_phase", name_of(project.current_phase())},
       {"next_phase",
        json::string_or_null(is_last ? "" : kPhases.at(static_cast<std::size_t>(phase) + 1))},
-      {"plan_markdown", abbreviate(stage.plan, lab.reply_bytes() / 2)},
+      {"plan_markdown", abbreviate(stage.plan, projects.reply_bytes() / 2)},
       {"execution_summary", stage.status == "completed"
                                 ? fmt::format("Completed. Pieces of evidence so far: {}.", pieces)
                                 : ""},
@@ -109,27 +110,27 @@ json::Object phase_reply(const Lab& lab, const std::string& id, const Project& p
       {"next_step", next_step_of(id, project)}};
 }
 
-json::Object plan(Lab& lab, const Arguments& given, Call& call) {
+json::Object plan(ResearchProjects& projects, const Arguments& given, Call& call) {
   const Phase phase = phase_named(given.phase);
   const std::string markdown = wording::filled("plan_markdown", given.plan_markdown, kMaxPlanBytes);
-  const Project project =
-      lab.change(given.project_id, call.caller, [&](Project& each) { each.plan(phase, markdown); });
-  return phase_reply(lab, given.project_id, project, phase);
+  const Project project = projects.change(given.project_id, call.caller,
+                                          [&](Project& each) { each.plan(phase, markdown); });
+  return phase_reply(projects, given.project_id, project, phase);
 }
 
-json::Object execute(Lab& lab, const Arguments& given, Call& call) {
+json::Object execute(ResearchProjects& projects, const Arguments& given, Call& call) {
   const Phase phase = phase_named(given.phase);
   const Project project =
-      lab.change(given.project_id, call.caller, [&](Project& each) { each.execute(phase); });
-  return phase_reply(lab, given.project_id, project, phase);
+      projects.change(given.project_id, call.caller, [&](Project& each) { each.execute(phase); });
+  return phase_reply(projects, given.project_id, project, phase);
 }
 
 }  // namespace
 
-void add_project_tools(mcp::Registry& registry, Lab& lab) {
+void add_project_tools(mcp::Registry& registry, ResearchProjects& projects) {
   const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
     registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(lab))));
+                                           std::bind_front(handler, std::ref(projects))));
   };
   const A project = project_argument<Arguments>();
   const A phase = A("phase", &Arguments::phase,
@@ -152,7 +153,7 @@ void add_project_tools(mcp::Registry& registry, Lab& lab) {
                     "List your unfinished research projects, the last changed first, each with its "
                     "next step."),
       {A("status", &Arguments::status, "unfinished, completed or all."),
-       warehouse::page_token_argument<Arguments>()},
+       toolkit::page_token_argument<Arguments>()},
       list);
   add(research_tool("plan_research_phase", "Plan a research phase", Risk::kServerStateWrite,
                     "Record the plan of a research project's current phase."),

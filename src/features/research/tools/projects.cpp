@@ -24,13 +24,14 @@ json::Object next_step_of(const std::string& id, const Project& project) {
           {"advice", next.advice}};
 }
 
-std::string Lab::start(const Project& project, const Caller& owner) {
+std::string ResearchProjects::start(const Project& project, const Caller& owner) {
   std::string id = short_id("rp_");
   projects_.create(id, project.write(), owner);
   return id;
 }
 
-bool Lab::adopt(const std::string& id, const std::function<Project()>& make, const Caller& owner) {
+bool ResearchProjects::adopt(const std::string& id, const std::function<Project()>& make,
+                             const Caller& owner) {
   if (projects_.find(id, owner)) return false;
   if (projects_.is_taken(id))
     throw Error(ErrorCode::kNotAllowed, "Another caller has a project of that id.",
@@ -39,27 +40,28 @@ bool Lab::adopt(const std::string& id, const std::function<Project()>& make, con
   return true;
 }
 
-std::vector<store::Dossiers::Dossier> Lab::latest(const Caller& caller) const {
+std::vector<store::VersionedJsonStore::Entry> ResearchProjects::latest(const Caller& caller) const {
   constexpr std::int64_t kListed = 500;
   return projects_.latest(caller, kListed);
 }
 
-Error Lab::missing(const std::string& id, const Caller& caller) const {
+Error ResearchProjects::missing(const std::string& id, const Caller& caller) const {
   std::vector<std::string> ids;
-  for (const store::Dossiers::Dossier& each : projects_.latest(caller, 3)) ids.push_back(each.id);
+  for (const store::VersionedJsonStore::Entry& each : projects_.latest(caller, 3))
+    ids.push_back(each.id);
   return {ErrorCode::kNotFound, fmt::format("There is no research project {}.", abbreviate(id)),
           ids.empty() ? "start_research_project makes one."
                       : "Your latest: " + join(ids, ", ") + ". See list_research_projects."};
 }
 
-Project Lab::open(const std::string& id, const Caller& caller) const {
+Project ResearchProjects::open(const std::string& id, const Caller& caller) const {
   const auto found = projects_.find(id, caller);
   if (!found) throw missing(id, caller);
   return Project(found->body);
 }
 
-Project Lab::change(const std::string& id, const Caller& caller,
-                    const std::function<void(Project&)>& edit) {
+Project ResearchProjects::change(const std::string& id, const Caller& caller,
+                                 const std::function<void(Project&)>& edit) {
   std::optional<Project> changed;
   projects_.change(id, caller, [&](const json::Record& stored) {
     edit(changed.emplace(stored));
@@ -69,8 +71,9 @@ Project Lab::change(const std::string& id, const Caller& caller,
   return std::move(*changed);
 }
 
-std::optional<warehouse::Receipt> Lab::resolve(Evidence& evidence, const Project& project,
-                                               const mcp::Call& call) const {
+std::optional<warehouse::Receipt> ResearchProjects::resolve(Evidence& evidence,
+                                                            const Project& project,
+                                                            const mcp::Call& call) const {
   if (evidence.kind == "schema_snapshot") {
     if (project.snapshots().contains(evidence.ref_id)) return std::nullopt;
     throw Error(ErrorCode::kNotFound,
@@ -78,20 +81,20 @@ std::optional<warehouse::Receipt> Lab::resolve(Evidence& evidence, const Project
                 "capture_schema_snapshot makes one.");
   }
   if (evidence.kind == "report") {
-    const report::SavedReport saved = studio_.reports.load(evidence.ref_id, call.caller);
-    check_still_public(studio_, saved, call.control);
+    const reports::SavedReport saved = reports_.reports.load(evidence.ref_id, call.caller);
+    check_still_public(reports_, saved, call.context);
     evidence.ref_id = saved.id;
     return std::nullopt;
   }
   std::string result_id = evidence.ref_id;
   if (evidence.kind == "chart") {
-    const report::Chart chart = studio_.charts.load(evidence.ref_id, call.caller);
+    const reports::Chart chart = reports_.charts.load(evidence.ref_id, call.caller);
     evidence.ref_id = chart.id;
     result_id = chart.result_id;
   }
   warehouse::Receipt receipt =
-      studio_.warehouse.recall(result_id, call.caller, call.control).receipt;
-  studio_.warehouse.receipts().cite(result_id, call.caller);
+      reports_.warehouse.recall(result_id, call.caller, call.context).receipt;
+  reports_.warehouse.receipts().cite(result_id, call.caller);
   return receipt;
 }
 

@@ -8,19 +8,19 @@
 namespace assay::research {
 
 // Each caller's research projects, and what their evidence refers to. Thread-safe.
-class Lab {
+class ResearchProjects {
  public:
-  Lab(store::Store& store, report::Studio& studio)
-      : projects_(store, "research"), studio_(studio) {}
+  ResearchProjects(store::Store& store, reports::ReportContext& reports)
+      : projects_(store, "research"), reports_(reports) {}
 
-  report::Studio& studio() const { return studio_; }
-  std::size_t reply_bytes() const { return studio_.warehouse.limits().reply_bytes; }
+  reports::ReportContext& reports() const { return reports_; }
+  std::size_t reply_bytes() const { return reports_.warehouse.limits().reply_bytes; }
 
   // Returns its id.
   std::string start(const Project& project, const Caller& owner);
   // Keeps one that was made elsewhere under its own id. False if the caller has it already.
   bool adopt(const std::string& id, const std::function<Project()>& make, const Caller& owner);
-  std::vector<store::Dossiers::Dossier> latest(const Caller& caller) const;
+  std::vector<store::VersionedJsonStore::Entry> latest(const Caller& caller) const;
   // These throw NOT_FOUND, alike for another caller's. `edit` may be called again.
   Project open(const std::string& id, const Caller& caller) const;
   Project change(const std::string& id, const Caller& caller,
@@ -34,8 +34,8 @@ class Lab {
  private:
   Error missing(const std::string& id, const Caller& caller) const;
 
-  store::Dossiers projects_;
-  report::Studio& studio_;
+  store::VersionedJsonStore projects_;
+  reports::ReportContext& reports_;
 };
 
 // A prefix and 12 hexadecimal digits.

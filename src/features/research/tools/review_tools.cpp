@@ -1,8 +1,9 @@
+#include "base/text.h"
 #include "base/wording.h"
-#include "features/catalog/tools/replies.h"
 #include "features/reports/gates/discipline.h"
 #include "features/reports/tools/publishing.h"
 #include "features/research/tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::research {
@@ -38,19 +39,19 @@ struct Verification {
 };
 
 // It reads every piece of evidence again.
-Verification verify(const Lab& lab, const Project& project, const Call& call) {
+Verification verify(const ResearchProjects& projects, const Project& project, const Call& call) {
   Verification found;
   std::size_t executed = 0;
   std::size_t statistical = 0;
   std::vector<std::string> dangling;
   std::vector<std::string> cut;
   for (Evidence evidence : project.evidence()) {
-    call.control.check();
+    call.context.check();
     try {
-      const std::optional<warehouse::Receipt> receipt = lab.resolve(evidence, project, call);
+      const std::optional<warehouse::Receipt> receipt = projects.resolve(evidence, project, call);
       if (!receipt) continue;
       found.result_ids.push_back(receipt->id);
-      const report::QueryTraits traits = report::traits_of(receipt->sql);
+      const reports::QueryTraits traits = reports::traits_of(receipt->sql);
       executed += evidence.is_result() && evidence.phase == Phase::kExecution ? 1 : 0;
       statistical += traits.is_statistical || traits.is_correlation ? 1 : 0;
       if (receipt->truncated) cut.push_back(evidence.ref_id);
@@ -78,11 +79,11 @@ Verification verify(const Lab& lab, const Project& project, const Call& call) {
   return found;
 }
 
-json::Object verify_phase(Lab& lab, const Arguments& given, Call& call) {
+json::Object verify_phase(ResearchProjects& projects, const Arguments& given, Call& call) {
   Verification found;
-  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
+  const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
     each.check_verifiable();
-    found = verify(lab, each, call);
+    found = verify(projects, each, call);
     each.record_verification(found.overall != "failed", found.summary);
   });
   return {{"project_id", given.project_id},
@@ -92,17 +93,18 @@ json::Object verify_phase(Lab& lab, const Arguments& given, Call& call) {
 }
 
 // What was added since its verification is checked too.
-Verification verify_again(const Lab& lab, const Project& project, const Call& call) {
-  Verification found = verify(lab, project, call);
+Verification verify_again(const ResearchProjects& projects, const Project& project,
+                          const Call& call) {
+  Verification found = verify(projects, project, call);
   if (found.overall != "failed") return found;
   throw Error(ErrorCode::kGateUnmet, "The evidence no longer passes verification. " + found.summary,
               "See verify_research_phase.");
 }
 
-json::Object prepare(Lab& lab, const Arguments& given, Call& call) {
-  const Project project = lab.change(given.project_id, call.caller, [&](Project& each) {
+json::Object prepare(ResearchProjects& projects, const Arguments& given, Call& call) {
+  const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
     each.hand_to_reviewer();
-    each.record_verification(/*has_passed=*/true, verify_again(lab, each, call).summary);
+    each.record_verification(/*has_passed=*/true, verify_again(projects, each, call).summary);
   });
   json::Object packet = {{"project_id", given.project_id},
                          {"hypothesis", project.hypothesis()},
@@ -114,9 +116,9 @@ json::Object prepare(Lab& lab, const Arguments& given, Call& call) {
                          {"evidence_count", project.evidence().size()},
                          {"truncated", false},
                          {"next_step", next_step_of(given.project_id, project)}};
-  warehouse::Room room(lab.reply_bytes(), packet);
+  toolkit::ReplyBudget budget(projects.reply_bytes(), packet);
   const auto add = [&](const char* list, json::Value item) {
-    if (!room.add(packet[list], std::move(item))) packet["truncated"] = true;
+    if (!budget.add(packet[list], std::move(item))) packet["truncated"] = true;
   };
   for (const json::Value& finding : project.findings()) add("findings", finding);
   for (const auto& [items, key] :
@@ -133,7 +135,7 @@ json::Object prepare(Lab& lab, const Arguments& given, Call& call) {
   return packet;
 }
 
-json::Object record_review(Lab& lab, const Arguments& given, Call& call) {
+json::Object record_review(ResearchProjects& projects, const Arguments& given, Call& call) {
   using mcp::field;
   constexpr mcp::ValueType kList = mcp::ValueType::kStrings;
   const json::Record result =
@@ -154,16 +156,16 @@ json::Object record_review(Lab& lab, const Arguments& given, Call& call) {
   for (const char* list :
        {"accepted_claims", "challenged_claims", "missing_evidence", "follow_up_actions"})
     review[list] = json::strings(result.texts(list));
-  const Project project =
-      lab.change(given.project_id, call.caller, [&](Project& each) { each.record_review(review); });
+  const Project project = projects.change(given.project_id, call.caller,
+                                          [&](Project& each) { each.record_review(review); });
   review["next_step"] = next_step_of(given.project_id, project);
   return review;
 }
 
-json::Object publish(Lab& lab, const Arguments& given, Call& call) {
-  const Project project = lab.open(given.project_id, call.caller);
+json::Object publish(ResearchProjects& projects, const Arguments& given, Call& call) {
+  const Project project = projects.open(given.project_id, call.caller);
   project.check_publishable();
-  const Verification found = verify_again(lab, project, call);
+  const Verification found = verify_again(projects, project, call);
   // A reader should know what the checks and the reviewer had against it.
   std::vector<std::string> limitations;
   if (found.overall != "passed") limitations.push_back(found.summary);
@@ -171,14 +173,14 @@ json::Object publish(Lab& lab, const Arguments& given, Call& call) {
     limitations.push_back("Challenged in review: " + claim);
   for (const std::string& gap : project.review().texts("missing_evidence"))
     limitations.push_back("Evidence that the review missed: " + gap);
-  const report::Draft draft{
-      .layout = report::Draft::Layout::kResearch,
+  const reports::Draft draft{
+      .layout = reports::Draft::Layout::kResearch,
       .title = given.title,
       .markdown = wording::filled("content_markdown", given.content_markdown, SIZE_MAX),
       .result_ids = found.result_ids};
   if (project.review().truth("overrules_rejection"))
     limitations.emplace_back("An earlier review rejected this same work.");
-  const report::Page page = rehearse(lab.studio(), draft, given.analysis_id, call);
+  const reports::Page page = rehearse(projects.reports(), draft, given.analysis_id, call);
   std::vector<std::string> unseen;
   for (const auto& result : page.data.at("results").as_object()) {
     if (!contains(found.result_ids, std::string_view(result.key())))
@@ -187,9 +189,9 @@ json::Object publish(Lab& lab, const Arguments& given, Call& call) {
   if (!unseen.empty())
     limitations.push_back(
         "These results were not among the reviewed evidence: " + join(unseen, ", ") + ".");
-  json::Object reply =
-      report::publish(lab.studio(), draft, "peer_reviewer", limitations, given.analysis_id, call);
-  lab.change(given.project_id, call.caller, [&](Project& each) {
+  json::Object reply = reports::publish(projects.reports(), draft, "peer_reviewer", limitations,
+                                        given.analysis_id, call);
+  projects.change(given.project_id, call.caller, [&](Project& each) {
     each.record_publication(std::string(json::text_of(reply.at("report_id"))));
   });
   reply["project_id"] = given.project_id;
@@ -198,11 +200,11 @@ json::Object publish(Lab& lab, const Arguments& given, Call& call) {
 
 }  // namespace
 
-void add_review_tools(mcp::Registry& registry, Lab& lab) {
+void add_review_tools(mcp::Registry& registry, ResearchProjects& projects) {
   const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
     arguments.insert(arguments.begin(), project_argument<Arguments>());
     registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(lab))));
+                                           std::bind_front(handler, std::ref(projects))));
   };
   add(research_tool("verify_research_phase", "Verify a research project", Risk::kServerStateWrite,
                     "Check that a research project has executed queries, statistical depth, and "
@@ -225,12 +227,12 @@ void add_review_tools(mcp::Registry& registry, Lab& lab) {
       "publish_research_report", "Publish a research project", Risk::kServerStateWrite,
       "Write the report of a verified and reviewed research project, and complete it. Its "
       "figures are checked against the project's evidence.");
-  publishing.app_uri = report::kAppUri;
+  publishing.app_uri = reports::kAppUri;
   add(std::move(publishing),
       {A("title", &Arguments::title, "The finding.").required(),
        A("content_markdown", &Arguments::content_markdown, "As for generate_research_report.")
            .required(),
-       report::analysis_argument<Arguments>()},
+       reports::analysis_argument<Arguments>()},
       publish);
 }
 

@@ -5,16 +5,16 @@
 
 namespace assay::research {
 
-// `lab` must outlive the registry.
+// `projects` must outlive the registry.
 
 // Those that start, list and read projects, and plan and complete their phases.
-void add_project_tools(mcp::Registry& registry, Lab& lab);
+void add_project_tools(mcp::Registry& registry, ResearchProjects& projects);
 // Those that record and list evidence, memory and findings.
-void add_evidence_tools(mcp::Registry& registry, Lab& lab);
+void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects);
 // Verification, peer review and publication.
-void add_review_tools(mcp::Registry& registry, Lab& lab);
+void add_review_tools(mcp::Registry& registry, ResearchProjects& projects);
 
 // execute_query or query_metrics, with the arguments that keep its result as a project's evidence.
-mcp::Tool with_persistence(mcp::Tool tool, Lab& lab);
+mcp::Tool with_persistence(mcp::Tool tool, ResearchProjects& projects);
 
 }  // namespace assay::research

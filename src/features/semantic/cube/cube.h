@@ -9,7 +9,7 @@ namespace assay::semantic::cube {
 
 // Of YAML files, and folders with such files at any depth. Throws UNAVAILABLE, naming file and
 // line.
-Model load(artifacts::Reading& reading, std::span<const fs::path> paths);
+Model load(watched_files::LoadPass& pass, std::span<const fs::path> paths);
 
 // Throws a Rejection, which also holds the `faults` found so far.
 Plan plan(const Model& model, const Query& query, Faults& faults);

@@ -66,21 +66,21 @@ class Declarations {
 
 class Loader {
  public:
-  explicit Loader(artifacts::Reading& reading) : reading_(reading) {}
+  explicit Loader(watched_files::LoadPass& pass) : pass_(pass) {}
 
   void read(const fs::path& path, std::size_t depth) {
     const std::string extension = to_lower(path.extension().string());
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) {
       if (depth > kMaxFolderDepth)
-        throw artifacts::Artifact{path}.fault("its folders are nested too deeply");
-      for (const fs::path& entry : reading_.list(path)) {
+        throw watched_files::Artifact{path}.fault("its folders are nested too deeply");
+      for (const fs::path& entry : pass_.list(path)) {
         const std::string name = entry.filename();
         if (!name.starts_with('.') && name != "node_modules") read(entry, depth + 1);
       }
     } else if (is_one_of(extension, {".yml", ".yaml", ".jinja"}) || depth == 0) {
-      const artifacts::Location file(path.string());
-      const artifacts::Artifact artifact = reading_.read({&file, 1});
+      const watched_files::Location file(path.string());
+      const watched_files::Artifact artifact = pass_.read({&file, 1});
       hash_.add(artifact.text);
       const Node documents = Node::parse(artifact);
       for (const Node& document : documents.items()) read(document);
@@ -93,7 +93,7 @@ class Loader {
 
   Model finish(std::string origin) && {
     if (cubes_.nodes().empty())
-      throw artifacts::Artifact{origin}.fault("no YAML file in it defines a cube");
+      throw watched_files::Artifact{origin}.fault("no YAML file in it defines a cube");
     model_.origin = std::move(origin);
     model_.hash = std::move(hash_).finish();
     for (const Node& cube : cubes_.nodes()) add_cube(model_, cubes_.complete(cube));
@@ -117,7 +117,7 @@ class Loader {
       model_.remarks.push_back(document.place.file + " has neither cubes nor views.");
   }
 
-  artifacts::Reading& reading_;
+  watched_files::LoadPass& pass_;
   Declarations cubes_;
   Declarations views_;
   Sha256 hash_;
@@ -126,8 +126,8 @@ class Loader {
 
 }  // namespace
 
-Model load(artifacts::Reading& reading, std::span<const fs::path> paths) {
-  Loader loader(reading);
+Model load(watched_files::LoadPass& pass, std::span<const fs::path> paths) {
+  Loader loader(pass);
   std::vector<std::string> origins;
   for (const fs::path& path : paths) {
     loader.read(path, 0);

@@ -13,7 +13,7 @@ constexpr std::size_t kMaxNodesPerByte = 20;
 
 class Converter {
  public:
-  explicit Converter(const artifacts::Artifact& file)
+  explicit Converter(const watched_files::Artifact& file)
       : file_(file.origin), room_((file.text.size() + 100) * kMaxNodesPerByte) {}
 
   Node convert(const YAML::Node& given, std::size_t depth) {
@@ -64,7 +64,7 @@ class Converter {
 };
 
 // Cube renders a file as a template first, which could change anything in it.
-void refuse_jinja(const artifacts::Artifact& file) {
+void refuse_jinja(const watched_files::Artifact& file) {
   std::size_t number = 0;
   for (const std::string& line : split(file.text, '\n')) {
     ++number;
@@ -78,7 +78,7 @@ void refuse_jinja(const artifacts::Artifact& file) {
 
 }  // namespace
 
-Node Node::parse(const artifacts::Artifact& file) {
+Node Node::parse(const watched_files::Artifact& file) {
   refuse_jinja(file);
   try {
     Converter converter(file);

@@ -10,7 +10,7 @@ struct Node {
   enum class Kind : std::uint8_t { kMissing, kText, kList, kMap };
 
   // Throws UNAVAILABLE, as all that follows does for a node of another kind than it needs.
-  static Node parse(const artifacts::Artifact& file);
+  static Node parse(const watched_files::Artifact& file);
 
   explicit operator bool() const { return kind != Kind::kMissing; }
   // A missing one when there is none.

@@ -8,7 +8,7 @@
 namespace assay::semantic::dbt {
 
 // Throws UNAVAILABLE, naming file and line.
-Model load(artifacts::Artifact file);
+Model load(watched_files::Artifact file);
 
 // Throws a Rejection, which also holds the `faults` found so far.
 Plan plan(const Model& model, const Query& query, Faults& faults);

@@ -342,15 +342,15 @@ class Loader {
 
 }  // namespace
 
-Model load(artifacts::Artifact file) {
+Model load(watched_files::Artifact file) {
   std::map<std::string, std::vector<Part>, std::less<>> parts;
   manifest::PartReader reader(file);
-  artifacts::JsonCursor::read(file, [&](artifacts::JsonCursor root) {
-    root.members([&](std::string_view key, artifacts::JsonCursor value) {
+  watched_files::JsonCursor::read(file, [&](watched_files::JsonCursor root) {
+    root.members([&](std::string_view key, watched_files::JsonCursor value) {
       std::vector<Part>& own = parts[std::string(key)];
       if (key == "project_configuration") own.push_back(reader.read(value));
       if (is_one_of(key, {"semantic_models", "metrics", "saved_queries"}))
-        value.items([&](artifacts::JsonCursor item) { own.push_back(reader.read(item)); });
+        value.items([&](watched_files::JsonCursor item) { own.push_back(reader.read(item)); });
     });
   });
   if (parts["semantic_models"].empty() && !parts["metrics"].empty())

@@ -6,7 +6,7 @@
 namespace assay::semantic {
 namespace {
 
-using artifacts::JsonCursor;
+using watched_files::JsonCursor;
 
 std::string key_of(std::string_view type, std::string_view name) {
   return std::string(type) + "/" + std::string(type == "overview" ? "" : name);
@@ -21,8 +21,9 @@ bool is_page_below(const std::string& path) {
 
 }  // namespace
 
-DocsIndex::DocsIndex(artifacts::Reading& reading, const std::vector<artifacts::Location>& choices) {
-  std::optional<artifacts::Artifact> index = reading.find(choices);
+DocsIndex::DocsIndex(watched_files::LoadPass& pass,
+                     const std::vector<watched_files::Location>& choices) {
+  std::optional<watched_files::Artifact> index = pass.find(choices);
   if (!index) return;
   place_ = choices.front();
   const auto add = [&](JsonCursor item) {
@@ -40,7 +41,7 @@ DocsIndex::DocsIndex(artifacts::Reading& reading, const std::vector<artifacts::L
 }
 
 json::Value DocsIndex::page(std::string_view type, std::string_view name,
-                            const Control& control) const {
+                            const CallContext& context) const {
   const auto found = pages_.find(key_of(type, name));
   if (found == pages_.end()) return nullptr;
   const Page& page = found->second;
@@ -49,8 +50,9 @@ json::Value DocsIndex::page(std::string_view type, std::string_view name,
                         {"path", page.path},
                         {"html", nullptr}};
   if (!is_page_below(page.path)) return entry;
-  const artifacts::Location file = place_->sibling(page.path);
-  if (const auto html = artifacts::Reading(control).find({&file, 1})) entry["html"] = html->text;
+  const watched_files::Location file = place_->sibling(page.path);
+  if (const auto html = watched_files::LoadPass(context).find({&file, 1}))
+    entry["html"] = html->text;
   return entry;
 }
 

@@ -11,10 +11,10 @@ namespace assay::semantic {
 class DocsIndex {
  public:
   // The first of `choices` that is there. It is empty when none is.
-  DocsIndex(artifacts::Reading& reading, const std::vector<artifacts::Location>& choices);
+  DocsIndex(watched_files::LoadPass& pass, const std::vector<watched_files::Location>& choices);
 
   // {title, keywords, path, html} for such as ("metric", "revenue"). Null when there is none.
-  json::Value page(std::string_view type, std::string_view name, const Control& control) const;
+  json::Value page(std::string_view type, std::string_view name, const CallContext& context) const;
 
  private:
   struct Page {
@@ -23,7 +23,7 @@ class DocsIndex {
     std::vector<std::string> keywords;
   };
 
-  std::optional<artifacts::Location> place_;
+  std::optional<watched_files::Location> place_;
   std::map<std::string, Page> pages_;
 };
 

@@ -11,9 +11,9 @@
 namespace assay::semantic {
 namespace {
 
-using artifacts::JsonCursor;
-using artifacts::Location;
-using artifacts::Reading;
+using watched_files::JsonCursor;
+using watched_files::LoadPass;
+using watched_files::Location;
 
 // The JSON file that `path` is, or that a folder such as dbt's target holds.
 std::optional<fs::path> json_file_at(const fs::path& path) {
@@ -29,7 +29,7 @@ std::optional<fs::path> json_file_at(const fs::path& path) {
   return std::nullopt;
 }
 
-Model load_json(artifacts::Artifact file) {
+Model load_json(watched_files::Artifact file) {
   bool is_manifest = false;
   bool is_registry = false;
   JsonCursor::read(file, [&](JsonCursor root) {
@@ -81,9 +81,7 @@ Layer::Layer(Options options) : options_(std::move(options)) {
   has_cubes_ = !cubes.empty();
   if (has_cubes_) {
     slots_.emplace_front(
-        [this, cubes](Reading& reading) {
-          return Loaded(cube::load(reading, cubes), options_.source);
-        },
+        [this, cubes](LoadPass& pass) { return Loaded(cube::load(pass, cubes), options_.source); },
         options_.refresh_seconds);
   }
 }
@@ -91,16 +89,16 @@ Layer::Layer(Options options) : options_(std::move(options)) {
 void Layer::add_file(const Location& file) {
   const double refresh = options_.refresh_seconds;
   Slot& slot = slots_.emplace_back(
-      [this, file](Reading& reading) {
-        return Loaded(load_json(reading.read({&file, 1})), options_.source);
+      [this, file](LoadPass& pass) {
+        return Loaded(load_json(pass.read({&file, 1})), options_.source);
       },
       refresh);
   slot.file = file;
   slot.digests.emplace(
-      [this, file](Reading& reading) {
+      [this, file](LoadPass& pass) {
         const auto digest = [&](const std::string& name) {
-          const auto found = reading.find(options_.dbt_artifact ? options_.dbt_artifact(name)
-                                                                : beside(file, name));
+          const auto found =
+              pass.find(options_.dbt_artifact ? options_.dbt_artifact(name) : beside(file, name));
           return found ? sha256(found->text) : "";
         };
         Digests both;
@@ -110,10 +108,10 @@ void Layer::add_file(const Location& file) {
       },
       refresh);
   slot.pages.emplace(
-      [this, file](Reading& reading) {
-        return DocsIndex(reading, options_.docs_index.empty()
-                                      ? beside(file, "semantic_docs_index.json")
-                                      : std::vector{Location(options_.docs_index)});
+      [this, file](LoadPass& pass) {
+        return DocsIndex(pass, options_.docs_index.empty()
+                                   ? beside(file, "semantic_docs_index.json")
+                                   : std::vector{Location(options_.docs_index)});
       },
       refresh);
 }
@@ -131,23 +129,24 @@ void Layer::expire() {
 }
 
 std::shared_ptr<const Loaded> Layer::shown(Slot& slot, std::shared_ptr<const Loaded> whole,
-                                           const Control& control) {
-  auto veil = options_.private_tables ? options_.private_tables(control) : nullptr;
-  if (!veil || veil->empty()) return whole;
-  const std::scoped_lock lock(veil_mutex_);
-  if (slot.whole != whole || (slot.veil != veil && slot.veil->encode() != veil->encode()))
-    slot.shown = std::make_shared<const Loaded>(veiled(whole->model, *veil), options_.source);
+                                           const CallContext& context) {
+  auto hidden = options_.private_tables ? options_.private_tables(context) : nullptr;
+  if (!hidden || hidden->empty()) return whole;
+  const std::scoped_lock lock(privacy_mutex_);
+  if (slot.whole != whole || (slot.hidden != hidden && slot.hidden->encode() != hidden->encode()))
+    slot.shown = std::make_shared<const Loaded>(without_private_tables(whole->model, *hidden),
+                                                options_.source);
   slot.whole = std::move(whole);
-  slot.veil = std::move(veil);
+  slot.hidden = std::move(hidden);
   return slot.shown;
 }
 
-Models Layer::current(const Control& control) {
+Models Layer::current(const CallContext& context) {
   Models models;
   for (Slot& slot : slots_) {
-    if (auto loaded = slot.loaded.if_loaded(control))
-      models.all.push_back(shown(slot, std::move(loaded), control));
-    std::ranges::move(slot.loaded.problems(control), std::back_inserter(models.problems));
+    if (auto loaded = slot.loaded.if_loaded(context))
+      models.all.push_back(shown(slot, std::move(loaded), context));
+    std::ranges::move(slot.loaded.problems(context), std::back_inserter(models.problems));
   }
   const std::scoped_lock lock(served_mutex_);
   served_.hash.clear();
@@ -161,8 +160,8 @@ Layer::Version Layer::last_served() {
   return served_;
 }
 
-Models Layer::required(const Control& control) {
-  Models models = current(control);
+Models Layer::required(const CallContext& context) {
+  Models models = current(context);
   if (!models.all.empty()) return models;
   throw Error(ErrorCode::kUnavailable, "semantic_unavailable: " + join(models.problems, " "),
               "It is read again when it changes.");
@@ -174,16 +173,16 @@ Layer::Slot* Layer::slot_of(const Model& model) {
   return found == slots_.end() || model.format != Model::Format::kRegistry ? nullptr : &*found;
 }
 
-Digests Layer::digests(const Model& model, const Control& control) {
+Digests Layer::digests(const Model& model, const CallContext& context) {
   Slot* slot = slot_of(model);
-  const auto found = slot == nullptr ? nullptr : slot->digests->if_loaded(control);
+  const auto found = slot == nullptr ? nullptr : slot->digests->if_loaded(context);
   if (!found) return {};
   const std::scoped_lock lock(served_mutex_);
   return served_.digests = *found;
 }
 
-std::string Layer::stale_reason(const Model& model, const Control& control) {
-  const Digests actual = digests(model, control);
+std::string Layer::stale_reason(const Model& model, const CallContext& context) {
+  const Digests actual = digests(model, context);
   const auto differ = [](const std::string& a, const std::string& b) {
     return !a.empty() && !b.empty() && !equals_ignoring_case(a, b);
   };
@@ -192,10 +191,10 @@ std::string Layer::stale_reason(const Model& model, const Control& control) {
 }
 
 json::Value Layer::docs_page(const Model& model, std::string_view type, std::string_view name,
-                             const Control& control) {
+                             const CallContext& context) {
   Slot* slot = slot_of(model);
-  const auto pages = slot == nullptr ? nullptr : slot->pages->if_loaded(control);
-  return pages ? pages->page(type, name, control) : nullptr;
+  const auto pages = slot == nullptr ? nullptr : slot->pages->if_loaded(context);
+  return pages ? pages->page(type, name, context) : nullptr;
 }
 
 }  // namespace assay::semantic

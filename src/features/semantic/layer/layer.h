@@ -35,7 +35,7 @@ class Layer {
     std::string source;      // Empty for the default one.
     double refresh_seconds = 0;
     // Where the dbt artifact of this name may be. Without it, beside a registry.
-    std::function<std::vector<artifacts::Location>(std::string_view)> dbt_artifact;
+    std::function<std::vector<watched_files::Location>(std::string_view)> dbt_artifact;
     warehouse::PrivateTablesNow private_tables;
   };
 
@@ -59,43 +59,43 @@ class Layer {
   Version last_served();
 
   // A file that has stopped loading keeps its last good model.
-  Models current(const Control& control);
+  Models current(const CallContext& context);
   // The same, but it throws UNAVAILABLE when there is none.
-  Models required(const Control& control);
+  Models required(const CallContext& context);
 
   // Of the artifacts that `model`, a registry, must have been made from.
-  Digests digests(const Model& model, const Control& control);
+  Digests digests(const Model& model, const CallContext& context);
   // "manifest_hash_mismatch" or "catalog_hash_mismatch" when it was not. Otherwise empty.
-  std::string stale_reason(const Model& model, const Control& control);
+  std::string stale_reason(const Model& model, const CallContext& context);
 
   // A registry's docs index has a page for such as ("metric", "revenue"). Null when it has none.
   json::Value docs_page(const Model& model, std::string_view type, std::string_view name,
-                        const Control& control);
+                        const CallContext& context);
 
  private:
   struct Slot {
-    Slot(std::function<Loaded(artifacts::Reading&)> load, double refresh_seconds)
+    Slot(std::function<Loaded(watched_files::LoadPass&)> load, double refresh_seconds)
         : loaded(std::move(load), refresh_seconds) {}
 
-    artifacts::Watched<Loaded> loaded;
-    std::optional<artifacts::Location> file;  // Unless it is of Cube's.
-    std::optional<artifacts::Watched<Digests>> digests;
-    std::optional<artifacts::Watched<DocsIndex>> pages;
+    watched_files::Watched<Loaded> loaded;
+    std::optional<watched_files::Location> file;  // Unless it is of Cube's.
+    std::optional<watched_files::Watched<Digests>> digests;
+    std::optional<watched_files::Watched<DocsIndex>> pages;
 
     // What the private tables leave of `whole`.
     std::shared_ptr<const Loaded> whole;
-    std::shared_ptr<const warehouse::PrivateTables> veil;
+    std::shared_ptr<const warehouse::PrivateTables> hidden;
     std::shared_ptr<const Loaded> shown;
   };
 
-  void add_file(const artifacts::Location& file);
+  void add_file(const watched_files::Location& file);
   Slot* slot_of(const Model& model);
   std::shared_ptr<const Loaded> shown(Slot& slot, std::shared_ptr<const Loaded> whole,
-                                      const Control& control);
+                                      const CallContext& context);
 
   Options options_;
   bool has_cubes_ = false;
-  std::mutex veil_mutex_;
+  std::mutex privacy_mutex_;
   std::mutex served_mutex_;
   Version served_;
   std::list<Slot> slots_;

@@ -91,21 +91,21 @@ class Privacy {
 
 }  // namespace
 
-Model veiled(Model model, const warehouse::PrivateTables& tables) {
+Model without_private_tables(Model model, const warehouse::PrivateTables& tables) {
   Privacy privacy(model, tables);
-  const auto veil = [&](Definition& definition, bool is_hidden) {
+  const auto hide = [&](Definition& definition, bool is_hidden) {
     definition.description = tables.scrub(definition.description);
     definition.note = tables.scrub(definition.note);
     if (is_hidden) definition.is_public = definition.is_hidden_as_key = false;
   };
-  for (Metric& metric : model.metrics) veil(metric, privacy.hides(metric));
-  for (Table& table : model.tables) veil(table, privacy.hides(table));
+  for (Metric& metric : model.metrics) hide(metric, privacy.hides(metric));
+  for (Table& table : model.tables) hide(table, privacy.hides(table));
   for (std::size_t at = 0; at < model.topics.size(); ++at) {
     Topic& topic = model.topics[at];
-    veil(topic, !topic.is_view && privacy.hides(model.tables[at]));
+    hide(topic, !topic.is_view && privacy.hides(model.tables[at]));
     for (Member& member : topic.members) {
       const Table& table = model.tables[member.table];
-      veil(member, privacy.hides(table) || (member.kind == Member::Kind::kMetric
+      hide(member, privacy.hides(table) || (member.kind == Member::Kind::kMetric
                                                 ? privacy.hides(model.metrics[member.index])
                                                 : privacy.hides(table.dimensions[member.index])));
     }

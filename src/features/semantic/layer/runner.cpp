@@ -42,10 +42,10 @@ warehouse::QueryRequest Compilation::request() const {
   return {.sql = sql, .source = source, .compiled = std::move(compiled)};
 }
 
-Compilation Runner::compile(const Query& query, Faults faults, const Control& control) const {
-  Models models = layer_.required(control);
+Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {
+  Models models = layer_.required(context);
   const Model& model = choose_model(models, query, faults).model;
-  if (const std::string reason = layer_.stale_reason(model, control); !reason.empty()) {
+  if (const std::string reason = layer_.stale_reason(model, context); !reason.empty()) {
     throw Error(ErrorCode::kUnavailable,
                 fmt::format("{}: The semantic registry was made from another dbt {} than the one "
                             "in use, so none of its metrics runs.",
@@ -81,14 +81,14 @@ Compilation Runner::compile(Models models, const Model& model, const Query& quer
 }
 
 Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller& caller,
-                     const Control& control,
+                     const CallContext& context,
                      const std::function<void(const warehouse::QueryRequest&)>& on_admit) const {
   if (query.is_ungrouped && caller.role < Role::kAnalyst) {
     throw Error(ErrorCode::kNotAllowed,
                 "An ungrouped query gives raw rows, so it needs the analyst role.",
                 "Leave ungrouped out.");
   }
-  const Control limited = warehouse_.timed(control);
+  const CallContext limited = warehouse_.timed(context);
   // A reply also holds the SQL, up to this much of it.
   const std::size_t beside_rows = warehouse_.limits().reply_bytes / 2;
   const auto execute = [&](const Compilation& compilation) {

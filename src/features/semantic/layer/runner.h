@@ -42,7 +42,7 @@ class Runner {
   const warehouse::Warehouse& warehouse() const { return warehouse_; }
 
   // These throw a Rejection, which also holds the `faults` found so far. They ask no database.
-  Compilation compile(const Query& query, Faults faults, const Control& control) const;
+  Compilation compile(const Query& query, Faults faults, const CallContext& context) const;
   Compilation compile(Models models, const Model& model, const Query& query, Faults faults,
                       bool quotes_names = false) const;
 
@@ -52,7 +52,7 @@ class Runner {
   };
   // `on_admit` sees each statement before the guard does.
   Answered run(const Query& query, Faults faults, Caps caps, const Caller& caller,
-               const Control& control,
+               const CallContext& context,
                const std::function<void(const warehouse::QueryRequest&)>& on_admit) const;
 
  private:

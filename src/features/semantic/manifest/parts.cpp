@@ -47,14 +47,14 @@ std::string Part::required(std::string_view key) const {
   return found;
 }
 
-Part PartReader::read(artifacts::JsonCursor cursor,
+Part PartReader::read(watched_files::JsonCursor cursor,
                       std::initializer_list<std::string_view> skipped) {
   const std::string_view text = file_.text;
   const auto offset = static_cast<std::size_t>(cursor.position() - text.data());
   line_ += std::ranges::count(text.substr(offset_, offset - offset_), '\n');
   offset_ = offset;
   json::Object object;
-  cursor.members([&](std::string_view key, artifacts::JsonCursor member) {
+  cursor.members([&](std::string_view key, watched_files::JsonCursor member) {
     if (!is_one_of(key, skipped)) object[key] = member.tree();
   });
   // Enough for any one part, and it bounds the search for a name that is escaped otherwise.

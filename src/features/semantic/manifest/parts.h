@@ -40,13 +40,13 @@ class Part {
 // Makes parts of a file's values, which must be given in their order in it.
 class PartReader {
  public:
-  explicit PartReader(const artifacts::Artifact& file) : file_(file) {}
+  explicit PartReader(const watched_files::Artifact& file) : file_(file) {}
 
   // Without the members named in `skipped`.
-  Part read(artifacts::JsonCursor cursor, std::initializer_list<std::string_view> skipped = {});
+  Part read(watched_files::JsonCursor cursor, std::initializer_list<std::string_view> skipped = {});
 
  private:
-  const artifacts::Artifact& file_;
+  const watched_files::Artifact& file_;
   std::size_t offset_ = 0;
   std::size_t line_ = 1;
 };

@@ -98,7 +98,7 @@ class Loader {
     if (described != nullptr && part["summary"]) described->note = part["summary"].text();
   }
 
-  Model finish(const artifacts::Artifact& file, const std::vector<Part>& metadata) && {
+  Model finish(const watched_files::Artifact& file, const std::vector<Part>& metadata) && {
     if (model_.tables.empty()) throw file.fault("it has no models");
     model_.format = Model::Format::kRegistry;
     model_.origin = file.origin;
@@ -164,8 +164,8 @@ class Loader {
 
 }  // namespace
 
-Model load(artifacts::Artifact registry) {
-  using artifacts::JsonCursor;
+Model load(watched_files::Artifact registry) {
+  using watched_files::JsonCursor;
   Loader loader;
   manifest::PartReader reader(registry);
   std::vector<std::pair<std::string, Part>> metrics;

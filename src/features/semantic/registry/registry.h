@@ -10,7 +10,7 @@ namespace assay::semantic::registry {
 inline constexpr std::string_view kCoverageGap = "semantic_coverage_gap";
 
 // Throws UNAVAILABLE, naming file and line.
-Model load(artifacts::Artifact registry);
+Model load(watched_files::Artifact registry);
 
 // Throws a Rejection, which also holds the `faults` found so far. With `quotes_names`, a column's
 // bare name is quoted and qualified, in case it is a keyword or has capitals.

@@ -3,6 +3,7 @@
 #include "features/catalog/tools/replies.h"
 #include "features/semantic/tools/common.h"
 #include "features/semantic/tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::semantic {
@@ -23,8 +24,8 @@ json::Object with_list(json::Object reply, const char* key, const std::vector<js
                        std::size_t bytes) {
   reply[key] = json::Array();
   reply[std::string("total_") + key] = items.size();
-  warehouse::Room room(bytes, reply);
-  for (const json::Value& item : items) room.add(reply[key], item);
+  toolkit::ReplyBudget budget(bytes, reply);
+  for (const json::Value& item : items) budget.add(reply[key], item);
   return reply;
 }
 
@@ -128,8 +129,8 @@ json::Object definition(const Runner& runner, const Arguments& given, Call& call
   if (!is_one_of(kind, {"model", "metric", "relationship", "module", "overview"}))
     throw Error(ErrorCode::kInvalidArgument, "There is no such kind.",
                 "Choose from model, metric, relationship, module and overview.");
-  const Control control = runner.warehouse().timed(call.control);
-  const Models models = runner.layer().required(control);
+  const CallContext context = runner.warehouse().timed(call.context);
+  const Models models = runner.layer().required(context);
   const std::size_t half = runner.warehouse().limits().reply_bytes / 2;
   std::optional<json::Object> reply;
   if (kind == "overview") reply = overview(models, half);
@@ -139,7 +140,7 @@ json::Object definition(const Runner& runner, const Arguments& given, Call& call
     });
     if (!reply) continue;
     json::Value& page = (*reply)["docs"] =
-        runner.layer().docs_page(loaded->model, kind, given.name, control);
+        runner.layer().docs_page(loaded->model, kind, given.name, context);
     // Escaping can double it.
     if (json::member(page, "html").is_string())
       page.at("html") = abbreviate(json::text_of(page.at("html")), half / 3);
@@ -164,7 +165,7 @@ void add_definition_tool(mcp::Registry& registry, const Runner& runner) {
       [&runner](const Arguments& given, Call& call) { return definition(runner, given, call); }));
   for (const std::string kind : {"model", "metric", "relationship", "module"}) {
     const auto choices = [&runner, kind](const mcp::Texts& /*filled*/, const Call& call) {
-      return names_of(runner.layer().current(runner.warehouse().timed(call.control)), kind);
+      return names_of(runner.layer().current(runner.warehouse().timed(call.context)), kind);
     };
     registry.add(mcp::ResourceTemplate{.prefix = "assay://semantic-" + kind + "/",
                                        .variables = {{.name = "name", .choices = choices}},

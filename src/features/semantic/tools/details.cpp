@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "features/semantic/dbt/dbt.h"
 #include "features/semantic/tools/common.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::semantic {
@@ -117,9 +118,9 @@ json::Object metric_details(const Model& model, const Member& member, std::size_
                           {"question_synonyms", json::strings(metric.synonyms)},
                           {"allowed_dimensions", json::Array()},
                           {"total_dimensions", facts.dimensions.size()}};
-  warehouse::Room room(reply_bytes, details);
+  toolkit::ReplyBudget budget(reply_bytes, details);
   for (const std::string& name : facts.dimensions)
-    room.add(details["allowed_dimensions"], json::Value(name));
+    budget.add(details["allowed_dimensions"], json::Value(name));
   return details;
 }
 

@@ -7,6 +7,7 @@
 #include "features/semantic/registry/registry.h"
 #include "features/semantic/tools/common.h"
 #include "features/semantic/tools/tools.h"
+#include "toolkit/paging.h"
 
 namespace assay::semantic {
 namespace {
@@ -36,10 +37,10 @@ struct PreflightArguments {
 
 json::Object discover(Layer& layer, catalog::Finder& finder, const DiscoverArguments& given,
                       Call& call) {
-  const Control control = finder.warehouse().timed(call.control);
-  const Models models = layer.is_configured() ? layer.required(control) : Models();
+  const CallContext context = finder.warehouse().timed(call.context);
+  const Models models = layer.is_configured() ? layer.required(context) : Models();
   catalog::Ranking ranking =
-      finder.search_metrics(catalog::without_time_phrases(given.query), control);
+      finder.search_metrics(catalog::without_time_phrases(given.query), context);
   std::erase_if(ranking.hits, [&](const Hit& hit) {
     return hit.entry->sql.empty() && models.find(hit.entry->name).first == nullptr;
   });
@@ -50,7 +51,7 @@ json::Object discover(Layer& layer, catalog::Finder& finder, const DiscoverArgum
     const catalog::Entry& entry = *ranking.hits[at].entry;
     json::Object result = {{"name", entry.name},
                            {"label", entry.label.empty() ? entry.name : entry.label},
-                           {"description", catalog::brief(entry.description, 160)},
+                           {"description", brief(entry.description, 160)},
                            {"module", nullptr},
                            {"root_model", nullptr},
                            {"score", catalog::rounded(ranking.hits[at].score)},
@@ -61,20 +62,20 @@ json::Object discover(Layer& layer, catalog::Finder& finder, const DiscoverArgum
     if (!entry.sql.empty()) return result;
     const auto [loaded, member] = models.find(entry.name);
     const Table& table = loaded->model.tables[member->table];
-    result["description"] = catalog::brief(member->description, 160);
+    result["description"] = brief(member->description, 160);
     result["module"] = json::string_or_null(table.module);
     result["root_model"] = table.name;
     result["provisional"] = !loaded->model.metrics[member->index].is_approved || !table.is_approved;
     return result;
   };
-  return catalog::with_page({{"query", abbreviate(given.query, 300)}},
+  return toolkit::with_page({{"query", abbreviate(given.query, 300)}},
                             {"results", ranking.hits.size(), item, limit}, ranking.warnings,
                             finder.warehouse().limits().reply_bytes);
 }
 
 json::Object details(Layer& layer, const warehouse::Warehouse& warehouse, const std::string& name,
                      Call& call) {
-  const Models models = layer.required(warehouse.timed(call.control));
+  const Models models = layer.required(warehouse.timed(call.context));
   std::vector<std::string> called = {std::string(trim(name))};
   std::vector<std::string> all;
   for (const auto& loaded : models.all) {
@@ -99,7 +100,7 @@ json::Object details(Layer& layer, const warehouse::Warehouse& warehouse, const 
   const auto [loaded, member] = models.find(called.front());
   json::Object reply =
       metric_details(loaded->model, *member, warehouse.limits().reply_bytes - 1000);
-  if (const std::string reason = layer.stale_reason(loaded->model, warehouse.timed(call.control));
+  if (const std::string reason = layer.stale_reason(loaded->model, warehouse.timed(call.context));
       !reason.empty()) {
     reply["executable"] = false;
     reply["refusal"] = reason;
@@ -112,13 +113,13 @@ json::Object details(Layer& layer, const warehouse::Warehouse& warehouse, const 
 
 // Why no metric can run, if none can.
 std::string outage(Layer& layer, const Models& models, const catalog::Coverage& coverage,
-                   const Control& control) {
+                   const CallContext& context) {
   if (models.all.empty())
     return layer.is_configured() ? "semantic_unavailable" : "semantic_disabled";
   const Loaded* loaded =
       coverage.metrics.empty() ? nullptr : models.find(coverage.metrics.front()).first;
   if (loaded == nullptr && models.all.size() == 1) loaded = models.all.front().get();
-  return loaded == nullptr ? "" : layer.stale_reason(loaded->model, control);
+  return loaded == nullptr ? "" : layer.stale_reason(loaded->model, context);
 }
 
 json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArguments& given,
@@ -130,14 +131,14 @@ json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArg
                 "mode must be answer, chart or report, and detail full or slim.",
                 "Leave them out for the defaults.");
   }
-  const Control control = finder.warehouse().timed(call.control);
-  const Models models = layer.current(control);
+  const CallContext context = finder.warehouse().timed(call.context);
+  const Models models = layer.current(context);
   const catalog::Ranking ranking =
-      finder.search_metrics(catalog::without_time_phrases(given.query), control);
+      finder.search_metrics(catalog::without_time_phrases(given.query), context);
   catalog::Coverage coverage = catalog::cover(given.query, ranking.hits);
   const bool is_in_sql =
       !coverage.metrics.empty() && ranking.is_defined_in_sql(coverage.metrics.front());
-  std::string reason = is_in_sql ? "" : outage(layer, models, coverage, control);
+  std::string reason = is_in_sql ? "" : outage(layer, models, coverage, context);
   std::string route(coverage.route());
   if (!reason.empty()) {
     route = reason == "semantic_disabled" ? reason : "semantic_unavailable";
@@ -197,7 +198,7 @@ void add_metric_tools(mcp::Registry& registry, Layer& layer, catalog::Finder& fi
            .required(),
        agent_role_argument<DetailsArguments>()},
       [&](const DetailsArguments& given, Call& call) {
-        if (finder.search_metrics("", call.control).is_defined_in_sql(trim(given.metric_name))) {
+        if (finder.search_metrics("", call.context).is_defined_in_sql(trim(given.metric_name))) {
           call.forward = {"get_metric", {{"name", given.metric_name}}};
           return json::Object();
         }

@@ -4,12 +4,12 @@
 #include "features/catalog/tools/replies.h"
 #include "features/semantic/tools/common.h"
 #include "features/semantic/tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::semantic {
 namespace {
 
-using catalog::brief;
 using catalog::discovery_tool;
 using mcp::Call;
 
@@ -34,7 +34,7 @@ json::Object topic_entry(const Model& model, const Topic& topic, std::size_t mem
 
 json::Object search_model(const Runner& runner, const SearchArguments& given, Call& call) {
   const std::size_t bytes = runner.warehouse().limits().reply_bytes;
-  const Models models = runner.layer().required(runner.warehouse().timed(call.control));
+  const Models models = runner.layer().required(runner.warehouse().timed(call.context));
   const std::vector<TopicMatch> matches =
       search_topics(models, given.question, given.limit, /*prefers_views=*/false);
   json::Object operators;
@@ -44,7 +44,7 @@ json::Object search_model(const Runner& runner, const SearchArguments& given, Ca
     json::Object& entry =
         entries.emplace_back(topic_entry(*match.model, *match.topic, match.members.size()));
     entry["members"] = json::Array();
-    warehouse::Room room(bytes * 3 / 4 / matches.size(), entry);
+    toolkit::ReplyBudget budget(bytes * 3 / 4 / matches.size(), entry);
     for (const Member* member : match.members) {
       json::Object item = {{"name", member->name},
                            {"kind", kind_of(*match.model, *member)},
@@ -52,7 +52,7 @@ json::Object search_model(const Runner& runner, const SearchArguments& given, Ca
       if (!member->description.empty()) item["description"] = brief(member->description, 200);
       if (!member->note.empty()) item["note"] = brief(member->note, 400);
       if (!member->unsupported.empty()) item["unsupported"] = member->unsupported;
-      if (!room.add(entry["members"], std::move(item))) {
+      if (!budget.add(entry["members"], std::move(item))) {
         warnings.push_back(fmt::format("Not all members of {} fit this reply.", match.topic->name));
         break;
       }
@@ -64,48 +64,49 @@ json::Object search_model(const Runner& runner, const SearchArguments& given, Ca
     }
   }
   if (matches.empty()) warnings.emplace_back("Nothing matches. describe_model lists all there is.");
-  return catalog::with_page(
+  return toolkit::with_page(
       {{"operators", std::move(operators)}},
       {"results", entries.size(), [&](std::size_t at) { return entries[at]; }}, warnings, bytes);
 }
 
 json::Object describe_model(const Runner& runner, const std::string& token, Call& call) {
   const std::size_t bytes = runner.warehouse().limits().reply_bytes;
-  const Models models = runner.layer().required(runner.warehouse().timed(call.control));
+  const Models models = runner.layer().required(runner.warehouse().timed(call.context));
   const auto topics = list_topics(models);
   json::Object reply = {{"saved_queries", json::Array()}};
-  warehouse::Room room(bytes / 4, reply);
+  toolkit::ReplyBudget budget(bytes / 4, reply);
   for (const auto& loaded : models.all) {
     for (const SavedQuery& saved : loaded->model.saved_queries) {
-      room.add(reply["saved_queries"], json::Object{{"name", saved.name},
-                                                    {"description", brief(saved.description, 160)},
-                                                    {"metrics", json::strings(saved.metrics)}});
+      budget.add(reply["saved_queries"],
+                 json::Object{{"name", saved.name},
+                              {"description", brief(saved.description, 160)},
+                              {"metrics", json::strings(saved.metrics)}});
     }
   }
   const auto item = [&](std::size_t at) {
     return topic_entry(*topics[at].first, *topics[at].second,
                        public_members(*topics[at].second).size());
   };
-  return catalog::with_page(std::move(reply),
+  return toolkit::with_page(std::move(reply),
                             {"models", topics.size(), item, SIZE_MAX, "describe_model", token},
                             models.problems, bytes);
 }
 
 json::Object reload(const Runner& runner, Call& call) {
-  const Control control = runner.warehouse().timed(call.control);
+  const CallContext context = runner.warehouse().timed(call.context);
   Layer& layer = runner.layer();
-  if (layer.last_served().hash.empty()) layer.current(control);
+  if (layer.last_served().hash.empty()) layer.current(context);
   const Layer::Version before = layer.last_served();
   layer.expire();
   const Stopwatch stopwatch;
-  const Models models = layer.current(control);
+  const Models models = layer.current(context);
   std::string stale_reason;
   std::size_t metrics = 0;
   std::size_t approved = 0;
   std::size_t executable = 0;
   std::size_t tables = 0;
   for (const auto& loaded : models.all) {
-    if (stale_reason.empty()) stale_reason = layer.stale_reason(loaded->model, control);
+    if (stale_reason.empty()) stale_reason = layer.stale_reason(loaded->model, context);
     tables += std::ranges::count(loaded->model.tables, true, &Table::is_public);
     for (const catalog::Entry& entry : loaded->metrics->entries()) {
       ++metrics;
@@ -148,11 +149,11 @@ void add_model_tools(mcp::Registry& registry, const Runner& runner) {
       [&runner](const SearchArguments& given, Call& call) {
         return search_model(runner, given, call);
       }));
-  registry.add(mcp::make_tool<warehouse::PageArguments>(
+  registry.add(mcp::make_tool<toolkit::PageArguments>(
       discovery_tool("semantic", "describe_model", "List the semantic model",
                      "List every cube, view and semantic model, and dbt's saved queries."),
-      {warehouse::page_token_argument<warehouse::PageArguments>()},
-      [&runner](const warehouse::PageArguments& given, Call& call) {
+      {toolkit::page_token_argument<toolkit::PageArguments>()},
+      [&runner](const toolkit::PageArguments& given, Call& call) {
         return describe_model(runner, given.page_token, call);
       }));
 }

@@ -6,6 +6,7 @@
 #include "features/semantic/tools/common.h"
 #include "features/semantic/tools/tools.h"
 #include "query/warehouse/page.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
 namespace assay::semantic {
@@ -79,7 +80,7 @@ Query read_query(const Runner& runner, const MetricArguments& given, Faults& fau
   if (!given.saved_query.empty()) {
     if (!given.metrics.empty() || !given.dimensions.empty())
       faults.add("saved_query stands in place of metrics and dimensions.");
-    const Models models = runner.layer().required(runner.warehouse().timed(call.control));
+    const Models models = runner.layer().required(runner.warehouse().timed(call.context));
     const SavedQuery& saved = saved_query(models, given.saved_query);
     request.metrics = saved.metrics;
     request.dimensions = saved.dimensions;
@@ -129,14 +130,14 @@ json::Object plan_fields(const Compilation& compilation, const Query& query,
 
 void add_context(json::Object& reply, const Compilation& compilation, std::size_t bytes) {
   json::Value context = json::Array();
-  warehouse::Room room(bytes, {});
+  toolkit::ReplyBudget budget(bytes, {});
   for (const Plan::Column& column : compilation.plan.columns) {
     if (!column.is_metric) continue;
     json::Object details =
         metric_details(*compilation.model, *compilation.model->member(column.name), bytes);
-    room.add(context, json::Object{{"name", column.name},
-                                   {"description", details["description"]},
-                                   {"definition", details["definition"]}});
+    budget.add(context, json::Object{{"name", column.name},
+                                     {"description", details["description"]},
+                                     {"definition", details["definition"]}});
   }
   reply["context"] = std::move(context);
 }
@@ -176,7 +177,7 @@ json::Fields run_query(const Runner& runner, const CubeArguments& given, Call& c
 // Any other failure is for running it to report: a plan needs no database.
 void check_privacy(const Runner& runner, const Compilation& compilation, const Call& call) {
   try {
-    runner.warehouse().admit(compilation.request(), call.control);
+    runner.warehouse().admit(compilation.request(), call.context);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kNotAllowed || error.code() == ErrorCode::kCancelled) throw;
   }
@@ -192,7 +193,7 @@ json::Object explain(const Runner& runner, const MetricArguments& given, Call& c
   const Query query =
       is_cube ? read_cube_query(given.query, faults) : read_query(runner, given, faults, call);
   const Compilation compilation =
-      runner.compile(query, std::move(faults), runner.warehouse().timed(call.control));
+      runner.compile(query, std::move(faults), runner.warehouse().timed(call.context));
   // Its SQL would tell of a private table's columns.
   if (runner.warehouse().source(compilation.source).is_private)
     check_privacy(runner, compilation, call);
@@ -213,22 +214,22 @@ json::Object explain(const Runner& runner, const MetricArguments& given, Call& c
                 {"selected_paths", json::Array()},
                 {"rejected_paths", json::Array()},
                 {"plan", json::Array()}});
-  warehouse::Room room(limits.reply_bytes, reply);
-  room.add_remarks(reply["warnings"], warnings);
+  toolkit::ReplyBudget budget(limits.reply_bytes, reply);
+  budget.add_remarks(reply["warnings"], warnings);
   for (const Plan::Path& path : plan.paths) {
-    room.add(reply["selected_paths"], json::Object{{"dimension", path.dimension},
-                                                   {"root_model", path.tables.front()},
-                                                   {"provider_model", path.tables.back()},
-                                                   {"path", json::strings(path.tables)}});
+    budget.add(reply["selected_paths"], json::Object{{"dimension", path.dimension},
+                                                     {"root_model", path.tables.front()},
+                                                     {"provider_model", path.tables.back()},
+                                                     {"path", json::strings(path.tables)}});
   }
   for (const Plan::RejectedPath& path : plan.rejected_paths) {
-    room.add(reply["rejected_paths"],
-             json::Object{{"dimension", json::string_or_null(path.dimension)},
-                          {"provider_model", path.provider},
-                          {"reason", path.reason}});
+    budget.add(reply["rejected_paths"],
+               json::Object{{"dimension", json::string_or_null(path.dimension)},
+                            {"provider_model", path.provider},
+                            {"reason", path.reason}});
   }
   for (const Step& step : plan.steps)
-    room.add(reply["plan"], json::Object{{"step", step.name}, {"does", step.purpose}});
+    budget.add(reply["plan"], json::Object{{"step", step.name}, {"does", step.purpose}});
   return reply;
 }
 
@@ -236,12 +237,12 @@ json::Object explain(const Runner& runner, const MetricArguments& given, Call& c
 
 Answered answer(const Runner& runner, const Query& query, Faults faults, Runner::Caps caps,
                 mcp::Call& call) {
-  Answered answered = runner.run(query, std::move(faults), caps, call.caller, call.control,
+  Answered answered = runner.run(query, std::move(faults), caps, call.caller, call.context,
                                  [&](const warehouse::QueryRequest& request) {
                                    call.trail["sql"] = request.sql;
                                    call.trail["source"] = request.source;
                                  });
-  warehouse::note_receipt(answered.result.receipt, call);
+  toolkit::note_receipt(answered.result.receipt, call);
   return answered;
 }
 
@@ -280,7 +281,7 @@ void add_query_tools(mcp::Registry& registry, const Runner& runner) {
                                "timeDimensions [{dimension, granularity, dateRange}], order, "
                                "limit, offset, timezone, total, ungrouped.")
            .required(),
-       warehouse::max_rows_argument<CubeArguments>(runner.warehouse())},
+       toolkit::max_rows_argument<CubeArguments>(runner.warehouse())},
       [&runner](const CubeArguments& given, Call& call) {
         return run_query(runner, given, call);
       }));

@@ -86,7 +86,7 @@ class ClickHouseRenderer final : public Renderer {
   }
 
   std::string first_day(const Expr& cut) const {
-    return clickhouse_first_day(write(cut.parts[0]), name_of(cut.grain));
+    return sql::clickhouse_first_day(write(cut.parts[0]), name_of(cut.grain));
   }
 
   std::string apply(std::string_view function, const Expr& expr) const {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include "features/sql_metrics/dependents.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 constexpr std::size_t kSampleRows = 5;
@@ -17,12 +17,12 @@ void take(const std::optional<Value>& given, Value& target) {
 }
 
 void check(const Draft& draft) {
-  const Definition& definition = draft.definition;
+  const snapshots::Definition& definition = draft.definition;
   if (trim(definition.sql).empty()) {
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        fmt::format("There is no {} {} yet, so sql is needed.", name_of(draft.kind), draft.name),
-        "Give its SELECT.");
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("There is no {} {} yet, so sql is needed.",
+                            snapshots::name_of(draft.kind), draft.name),
+                "Give its SELECT.");
   }
   check_text("description", definition.description, kMaxProseBytes);
   check_text("grain", definition.grain, kMaxLabelBytes);
@@ -33,8 +33,8 @@ void check(const Draft& draft) {
 
 Error changed_meanwhile(const Draft& draft) {
   return {ErrorCode::kInvalidArgument,
-          fmt::format("The {} {} has changed since this draft of it was made.", name_of(draft.kind),
-                      draft.name),
+          fmt::format("The {} {} has changed since this draft of it was made.",
+                      snapshots::name_of(draft.kind), draft.name),
           "Read it again, and draft the change anew."};
 }
 
@@ -48,12 +48,12 @@ void check_text(const char* argument, std::string_view text, std::size_t max_byt
     throw Error(ErrorCode::kInvalidArgument, fmt::format("{} holds a NUL character.", argument));
 }
 
-void check_category(const Category& category) {
+void check_category(const snapshots::Category& category) {
   check_text("category", category.category, kMaxLabelBytes);
   check_text("subcategory", category.subcategory, kMaxLabelBytes);
 }
 
-void Patch::apply_to(Definition& definition) const {
+void Patch::apply_to(snapshots::Definition& definition) const {
   // One that nobody chose was found from the old SQL.
   if (sql && !definition.names_value_column) definition.value_column.clear();
   if (value_column) definition.names_value_column = !value_column->empty();
@@ -69,31 +69,31 @@ void Patch::apply_to(Definition& definition) const {
   take(dimensions, definition.dimensions);
 }
 
-void Patch::apply_to(Category& target) const {
+void Patch::apply_to(snapshots::Category& target) const {
   if (category) target.category = trim(*category);
   if (subcategory) target.subcategory = trim(*subcategory);
 }
 
-Draft Editor::draft(Kind kind, std::string_view name) const {
-  Draft draft{kind, checked_name(kind, name)};
-  if (const std::optional<Version> latest = definitions_.find(kind, draft.name)) {
+Draft Editor::draft(snapshots::Kind kind, std::string_view name) const {
+  Draft draft{kind, snapshots::checked_name(kind, name)};
+  if (const std::optional<snapshots::Version> latest = definitions_.find(kind, draft.name)) {
     draft.base_version = latest->number;
-    draft.definition = Definition::read(latest->body);
+    draft.definition = snapshots::Definition::read(latest->body);
     draft.category = latest->category;
   }
   return draft;
 }
 
-Editor::Trial Editor::rehearse_metric(Draft& draft, Asker& asker) const {
-  Definition& definition = draft.definition;
-  if (draft.base_version == 0 && metrics_.model_metric(draft.name, asker.control())) {
+Editor::Trial Editor::rehearse_metric(Draft& draft, warehouse::QuerySession& session) const {
+  snapshots::Definition& definition = draft.definition;
+  if (draft.base_version == 0 && metrics_.model_metric(draft.name, session.context())) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("The metric {} is defined in a model file.", draft.name),
                 "Change it there, or choose another name.");
   }
   const auto open = [&] {
     return metrics_.rehearse(
-        {draft.name, draft.base_version + 1, 0, "", json::Record(definition.write())}, asker);
+        {draft.name, draft.base_version + 1, 0, "", json::Record(definition.write())}, session);
   };
   const std::unique_ptr<SqlEvaluation> evaluation = open();
   Trial trial{evaluation->total()};
@@ -131,29 +131,29 @@ Editor::Trial Editor::rehearse_metric(Draft& draft, Asker& asker) const {
   return trial;
 }
 
-Editor::Trial Editor::rehearse(Draft& draft, Asker& asker) const {
+Editor::Trial Editor::rehearse(Draft& draft, warehouse::QuerySession& session) const {
   check(draft);
-  if (draft.kind == Kind::kMetric) return rehearse_metric(draft, asker);
-  asker.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
-  return {asker.run(cubes_.admit(draft.name, draft.definition, asker.control()), kSampleRows)};
+  if (draft.kind == snapshots::Kind::kMetric) return rehearse_metric(draft, session);
+  session.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
+  return {session.run(cubes_.admit(draft.name, draft.definition, session.context()), kSampleRows)};
 }
 
-void Editor::warn_of_dependents(const Draft& draft, Asker& asker,
+void Editor::warn_of_dependents(const Draft& draft, warehouse::QuerySession& session,
                                 std::vector<std::string>& warnings) const {
   std::vector<Dependent> dependents =
-      dependents_of(draft.kind, draft.name, definitions_, asker.warehouse());
+      dependents_of(draft.kind, draft.name, definitions_, session.warehouse());
   dependents.resize(std::min(dependents.size(), kMaxDependents));
   for (const auto& [kind, version] : dependents) {
     try {
-      if (kind == Kind::kMetric) {
-        metrics_.rehearse(version, asker)->dry_run();
+      if (kind == snapshots::Kind::kMetric) {
+        metrics_.rehearse(version, session)->dry_run();
       } else {
-        asker.warehouse().dry_run(
-            cubes_.admit(version.name, Definition::read(version.body), asker.control()));
+        session.warehouse().dry_run(cubes_.admit(
+            version.name, snapshots::Definition::read(version.body), session.context()));
       }
     } catch (const Error& error) {
-      warnings.push_back(
-          fmt::format("The {} {} does not run now. {}", name_of(kind), version.name, error.what()));
+      warnings.push_back(fmt::format("The {} {} does not run now. {}", snapshots::name_of(kind),
+                                     version.name, error.what()));
     }
   }
 }
@@ -161,9 +161,9 @@ void Editor::warn_of_dependents(const Draft& draft, Asker& asker,
 void Editor::rebase(Draft& draft) const {
   const Draft live = this->draft(draft.kind, draft.name);
   if (live.base_version == draft.base_version) return;
-  Definition base;
-  for (const Version& version : definitions_.history(draft.kind, draft.name)) {
-    if (version.number == draft.base_version) base = Definition::read(version.body);
+  snapshots::Definition base;
+  for (const snapshots::Version& version : definitions_.history(draft.kind, draft.name)) {
+    if (version.number == draft.base_version) base = snapshots::Definition::read(version.body);
   }
   const json::Object before = base.write();
   const json::Object now = live.definition.write();
@@ -171,45 +171,46 @@ void Editor::rebase(Draft& draft) const {
   for (auto& field : merged) {
     if (field.value() == before.at(field.key())) field.value() = now.at(field.key());
   }
-  draft.definition = Definition::read(json::Record(std::move(merged)));
+  draft.definition = snapshots::Definition::read(json::Record(std::move(merged)));
   if (!draft.definition.names_value_column) draft.definition.value_column.clear();
   draft.base_version = live.base_version;
 }
 
-std::string Editor::source_ids_of(const Draft& draft, const Asker& asker) const {
-  return monitor::source_ids_of(draft.definition, definitions_, asker.warehouse());
+std::string Editor::source_ids_of(const Draft& draft,
+                                  const warehouse::QuerySession& session) const {
+  return sql_metrics::source_ids_of(draft.definition, definitions_, session.warehouse());
 }
 
-Editor::Published Editor::publish(Draft draft, Asker& asker) {
+Editor::Published Editor::publish(Draft draft, warehouse::QuerySession& session) {
   check(draft);
   Published published;
-  if (draft.kind == Kind::kMetric) published.trial = rehearse_metric(draft, asker);
-  const std::optional<Version> latest = definitions_.find(draft.kind, draft.name);
+  if (draft.kind == snapshots::Kind::kMetric) published.trial = rehearse_metric(draft, session);
+  const std::optional<snapshots::Version> latest = definitions_.find(draft.kind, draft.name);
   const json::Object body = draft.definition.write();
-  published.is_new_version = !latest || Definition::read(latest->body).write() != body;
+  published.is_new_version = !latest || snapshots::Definition::read(latest->body).write() != body;
   published.version = (latest ? latest->number : 0) + (published.is_new_version ? 1 : 0);
   if (published.is_new_version && published.version != draft.base_version + 1)
     throw changed_meanwhile(draft);
 
-  const std::string source_ids = source_ids_of(draft, asker);
-  if (draft.kind == Kind::kCube) {
+  const std::string source_ids = source_ids_of(draft, session);
+  if (draft.kind == snapshots::Kind::kCube) {
     // For the audit line, which names the tables that are copied.
-    asker.admit({draft.definition.sql, draft.definition.source, draft.definition.database});
-    Cubes::Refreshed made = published.is_new_version
-                                ? cubes_.define(draft.name, draft.definition, draft.base_version,
-                                                source_ids, asker.control())
-                                : cubes_.refresh(draft.name, asker.control());
+    session.admit({draft.definition.sql, draft.definition.source, draft.definition.database});
+    snapshots::Cubes::Refreshed made =
+        published.is_new_version ? cubes_.define(draft.name, draft.definition, draft.base_version,
+                                                 source_ids, session.context())
+                                 : cubes_.refresh(draft.name, session.context());
     published.snapshot = std::move(made.snapshot);
     published.trial.warnings = std::move(made.warnings);
   } else if (published.is_new_version &&
              !definitions_.append(draft.kind, draft.name, draft.base_version, body,
-                                  asker.caller().id, source_ids)) {
+                                  session.caller().id, source_ids)) {
     throw changed_meanwhile(draft);
   }
   definitions_.categorise(draft.kind, draft.name, draft.category);
   if (latest && published.is_new_version)
-    warn_of_dependents(draft, asker, published.trial.warnings);
+    warn_of_dependents(draft, session, published.trial.warnings);
   return published;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -3,12 +3,12 @@
 #include "features/snapshots/cubes.h"
 #include "features/sql_metrics/metrics.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // What a call wants changed. The rest stays as it is.
 struct Patch {
-  void apply_to(Definition& definition) const;
-  void apply_to(Category& target) const;
+  void apply_to(snapshots::Definition& definition) const;
+  void apply_to(snapshots::Category& target) const;
 
   std::optional<std::string> sql;
   std::optional<std::string> source;
@@ -26,18 +26,18 @@ struct Patch {
 
 // A definition that is not yet in service.
 struct Draft {
-  Kind kind = Kind::kMetric;
+  snapshots::Kind kind = snapshots::Kind::kMetric;
   std::string name;
   std::int64_t base_version = 0;  // The one that it would follow.
-  Definition definition;
-  Category category;
+  snapshots::Definition definition;
+  snapshots::Category category;
 };
 
 // The only way by which a metric or a cube changes. Thread-safe.
 class Editor {
  public:
   struct Trial {
-    Rows sample;
+    warehouse::ResultTable sample;
     std::optional<Verdict> verdict;
     std::vector<std::string> warnings;
   };
@@ -45,39 +45,39 @@ class Editor {
   struct Published {
     std::int64_t version = 0;
     bool is_new_version = false;
-    Trial trial;                       // Of a metric.
-    std::optional<Snapshot> snapshot;  // Of a cube.
+    Trial trial;                                  // Of a metric.
+    std::optional<snapshots::Snapshot> snapshot;  // Of a cube.
   };
 
-  Editor(Definitions& definitions, Cubes& cubes, const Metrics& metrics)
+  Editor(snapshots::Definitions& definitions, snapshots::Cubes& cubes, const Metrics& metrics)
       : definitions_(definitions), cubes_(cubes), metrics_(metrics) {}
 
   // The newest version, if there is one, as a draft of the next.
-  Draft draft(Kind kind, std::string_view name) const;
+  Draft draft(snapshots::Kind kind, std::string_view name) const;
 
   // Makes it follow the newest version, whose fields it takes where it has not changed them itself.
   void rebase(Draft& draft) const;
 
   // Runs it, and completes its definition. Throws for one that could not be published.
-  Trial rehearse(Draft& draft, Asker& asker) const;
+  Trial rehearse(Draft& draft, warehouse::QuerySession& session) const;
 
-  std::string source_ids_of(const Draft& draft, const Asker& asker) const;
+  std::string source_ids_of(const Draft& draft, const warehouse::QuerySession& session) const;
 
   // A failure leaves all as it was.
-  Published publish(Draft draft, Asker& asker);
+  Published publish(Draft draft, warehouse::QuerySession& session);
 
  private:
-  Trial rehearse_metric(Draft& draft, Asker& asker) const;
-  void warn_of_dependents(const Draft& draft, Asker& asker,
+  Trial rehearse_metric(Draft& draft, warehouse::QuerySession& session) const;
+  void warn_of_dependents(const Draft& draft, warehouse::QuerySession& session,
                           std::vector<std::string>& warnings) const;
 
-  Definitions& definitions_;
-  Cubes& cubes_;
+  snapshots::Definitions& definitions_;
+  snapshots::Cubes& cubes_;
   const Metrics& metrics_;
 };
 
 // Throws TOO_LARGE, or INVALID_ARGUMENT for a NUL.
 void check_text(const char* argument, std::string_view text, std::size_t max_bytes);
-void check_category(const Category& category);
+void check_category(const snapshots::Category& category);
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

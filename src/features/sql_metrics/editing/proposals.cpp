@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 constexpr std::size_t kMaxProseBytes = 8000;
@@ -42,10 +42,10 @@ Proposal decode(const store::Record& record) {
           .revision = record.integer(1),
           .status = record.text(2),
           .proposer = record.text(3),
-          .draft = {kind_named(record.text(4)),
+          .draft = {snapshots::kind_named(record.text(4)),
                     record.text(5),
                     body.integer("base_version"),
-                    Definition::read(json::Record(body["definition"])),
+                    snapshots::Definition::read(json::Record(body["definition"])),
                     {body.text("category"), body.text("subcategory")}},
           .subject = body.text("subject"),
           .rationale = body.text("rationale"),
@@ -71,8 +71,8 @@ void Proposals::mark_shown(const Proposal& proposal) {
   store_.run("UPDATE proposals SET shown = $2 WHERE id = $1", {proposal.id, proposal.revision});
 }
 
-Editor::Trial Proposals::add(Proposal& proposal, Asker& asker) {
-  proposal.proposer = asker.caller().id;
+Editor::Trial Proposals::add(Proposal& proposal, warehouse::QuerySession& session) {
+  proposal.proposer = session.caller().id;
   proposal.created_at = unix_milliseconds();
   std::vector<Proposal> earlier = list({"pending", "", proposal.proposer}, kMaxPending);
   if (std::ssize(earlier) == kMaxPending) {
@@ -80,21 +80,21 @@ Editor::Trial Proposals::add(Proposal& proposal, Asker& asker) {
                 "Withdraw some, or ask for a review.");
   }
   Draft& draft = proposal.draft;
-  Editor::Trial trial = editor_.rehearse(draft, asker);
+  Editor::Trial trial = editor_.rehearse(draft, session);
   proposal.id = store_
                     .run_durably(
                         "INSERT INTO proposals (id, kind, name, status, proposer, revision, shown, "
                         "body, source_ids) VALUES "
                         "((SELECT COALESCE(MAX(id), 0) + 1 FROM proposals), $1, $2, 'pending', $3, "
                         "0, -1, $4, $5) RETURNING id",
-                        {name_of(draft.kind), draft.name, proposal.proposer, encode(proposal),
-                         editor_.source_ids_of(draft, asker)})
+                        {snapshots::name_of(draft.kind), draft.name, proposal.proposer,
+                         encode(proposal), editor_.source_ids_of(draft, session)})
                     .at(0)
                     .integer(0);
   for (Proposal& other : earlier) {
     if (other.draft.kind != draft.kind || other.draft.name != draft.name) continue;
     try {
-      close(other, "superseded", fmt::format("By proposal {}.", proposal.id), asker.caller());
+      close(other, "superseded", fmt::format("By proposal {}.", proposal.id), session.caller());
     } catch (const Error& error) {
       trial.warnings.emplace_back(error.what());
     }
@@ -102,9 +102,9 @@ Editor::Trial Proposals::add(Proposal& proposal, Asker& asker) {
   return trial;
 }
 
-Editor::Trial Proposals::update(Proposal& proposal, Asker& asker) {
+Editor::Trial Proposals::update(Proposal& proposal, warehouse::QuerySession& session) {
   editor_.rebase(proposal.draft);
-  Editor::Trial trial = editor_.rehearse(proposal.draft, asker);
+  Editor::Trial trial = editor_.rehearse(proposal.draft, session);
   save(proposal);
   return trial;
 }
@@ -163,15 +163,16 @@ void Proposals::close(Proposal& proposal, const char* status, const std::string&
   save(proposal);
 }
 
-Editor::Published Proposals::accept(Proposal& proposal, const std::string& notes, Asker& asker) {
+Editor::Published Proposals::accept(Proposal& proposal, const std::string& notes,
+                                    warehouse::QuerySession& session) {
   if (get(proposal.id).revision != proposal.revision) throw changed(proposal);
   check_text("The note", notes, kMaxProseBytes);
-  Editor::Published published = editor_.publish(proposal.draft, asker);
+  Editor::Published published = editor_.publish(proposal.draft, session);
   proposal.result_version = published.version;
   // What went live is the record, whatever was changed while it ran.
   proposal.revision = get(proposal.id).revision;
-  close(proposal, "accepted", notes, asker.caller());
+  close(proposal, "accepted", notes, session.caller());
   return published;
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

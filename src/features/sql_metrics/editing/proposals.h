@@ -2,7 +2,7 @@
 
 #include "features/sql_metrics/editing/editor.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // A draft that waits for a person.
 struct Proposal {
@@ -39,8 +39,8 @@ class Proposals {
 
   // These two run the draft first, and keep it only if it runs. A new proposal supersedes its
   // proposer's pending one of the same name.
-  Editor::Trial add(Proposal& proposal, Asker& asker);
-  Editor::Trial update(Proposal& proposal, Asker& asker);
+  Editor::Trial add(Proposal& proposal, warehouse::QuerySession& session);
+  Editor::Trial update(Proposal& proposal, warehouse::QuerySession& session);
 
   // Throws NOT_FOUND.
   Proposal get(std::int64_t id) const;
@@ -54,7 +54,8 @@ class Proposals {
   // These throw when the proposal has changed since it was read.
   void close(Proposal& proposal, const char* status, const std::string& notes,
              const Caller& caller);
-  Editor::Published accept(Proposal& proposal, const std::string& notes, Asker& asker);
+  Editor::Published accept(Proposal& proposal, const std::string& notes,
+                           warehouse::QuerySession& session);
 
  private:
   void save(Proposal& proposal);
@@ -64,4 +65,4 @@ class Proposals {
   Editor& editor_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

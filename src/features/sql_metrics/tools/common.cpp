@@ -1,13 +1,14 @@
 #include "features/sql_metrics/tools/common.h"
 
 #include "base/time.h"
+#include "toolkit/paging.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 json::Object with_list(json::Object reply, std::string_view name, const json::Array& items,
                        const warehouse::Warehouse& warehouse, std::span<const std::string> warnings,
                        const std::string* page_token) {
-  return catalog::with_page(std::move(reply),
+  return toolkit::with_page(std::move(reply),
                             {.list = name,
                              .total = items.size(),
                              .item = [&](std::size_t at) { return items[at]; },
@@ -17,12 +18,12 @@ json::Object with_list(json::Object reply, std::string_view name, const json::Ar
                             warnings, warehouse.limits().reply_bytes);
 }
 
-void add_category(json::Object& entry, const Category& category) {
+void add_category(json::Object& entry, const snapshots::Category& category) {
   entry["category"] = json::string_or_null(category.category);
   entry["subcategory"] = json::string_or_null(category.subcategory);
 }
 
-bool is_in(const Category& category, std::string_view wanted) {
+bool is_in(const snapshots::Category& category, std::string_view wanted) {
   return trim(wanted).empty() || equals_ignoring_case(category.category, trim(wanted));
 }
 
@@ -62,10 +63,10 @@ json::Object observation_entry(const Observation& observation) {
           {"result_id", facts["result_id"]}};
 }
 
-json::Array version_entries(std::span<const Version> history) {
+json::Array version_entries(std::span<const snapshots::Version> history) {
   constexpr std::size_t kShown = 50;
   json::Array entries;
-  for (const Version& version : history.first(std::min(history.size(), kShown))) {
+  for (const snapshots::Version& version : history.first(std::min(history.size(), kShown))) {
     entries.push_back(json::Object{{"version", version.number},
                                    {"created_at", format_instant(version.created_at)},
                                    {"author", version.author}});
@@ -73,7 +74,7 @@ json::Array version_entries(std::span<const Version> history) {
   return entries;
 }
 
-json::Array named_rows(const Rows& rows) {
+json::Array named_rows(const warehouse::ResultTable& rows) {
   json::Array named;
   for (std::size_t row = 0; row < rows.size(); ++row) named.push_back(rows.named(row));
   return named;
@@ -88,9 +89,10 @@ json::Array logical_tables(std::span<const std::string> tables) {
   return names;
 }
 
-json::Object discreet(json::Object reply, const catalog::Finder& finder, const Call& call) {
+json::Object redact_private_names(json::Object reply, const catalog::Finder& finder,
+                                  const Call& call) {
   json::Value whole = std::move(reply);
-  finder.private_tables(finder.warehouse().timed(call.control))->scrub_strings(whole);
+  finder.private_tables(finder.warehouse().timed(call.context))->scrub_strings(whole);
   return std::move(whole.as_object());
 }
 
@@ -101,4 +103,4 @@ void check_may_see_alerts(const Call& call) {
               "Ask someone who signs in without one.");
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -3,9 +3,10 @@
 #include "base/calendar/instant.h"
 #include "features/catalog/tools/replies.h"
 #include "features/sql_metrics/tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 using mcp::Argument;
 using mcp::Call;
@@ -49,7 +50,7 @@ std::vector<Argument<Arguments>> question_arguments() {
         "Use the definition in force at this ISO 8601 instant.")};
 }
 
-// `reply` with as many of `items` as fit, as catalog::with_page() gives them.
+// `reply` with as many of `items` as fit, as toolkit::with_page() gives them.
 json::Object with_list(json::Object reply, std::string_view name, const json::Array& items,
                        const warehouse::Warehouse& warehouse,
                        std::span<const std::string> warnings = {},
@@ -61,8 +62,8 @@ json::Value or_null(const std::optional<Number>& number) {
 }
 
 // Adds category and subcategory.
-void add_category(json::Object& entry, const Category& category);
-bool is_in(const Category& category, std::string_view wanted);
+void add_category(json::Object& entry, const snapshots::Category& category);
+bool is_in(const snapshots::Category& category, std::string_view wanted);
 // Whether each word of `search` is in `text`, in any letter case.
 bool has_words(std::string_view text, std::string_view search);
 
@@ -70,14 +71,15 @@ bool has_words(std::string_view text, std::string_view search);
 void add_verdict(json::Object& reply, const std::optional<Verdict>& verdict);
 json::Object observation_entry(const Observation& observation);
 // The newest few.
-json::Array version_entries(std::span<const Version> history);
-json::Array named_rows(const Rows& rows);
+json::Array version_entries(std::span<const snapshots::Version> history);
+json::Array named_rows(const warehouse::ResultTable& rows);
 // Without the tables of snapshots, which their cubes stand for.
 json::Array logical_tables(std::span<const std::string> tables);
 // `reply` without the names of private tables.
-json::Object discreet(json::Object reply, const catalog::Finder& finder, const Call& call);
+json::Object redact_private_names(json::Object reply, const catalog::Finder& finder,
+                                  const Call& call);
 
 // Alerts read with the server's own account, so they are closed to a caller who has a narrower one.
 void check_may_see_alerts(const Call& call);
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
-json::Object values_of(const Rows& rows, std::size_t row, std::size_t count) {
+json::Object values_of(const warehouse::ResultTable& rows, std::size_t row, std::size_t count) {
   json::Object values;
   for (std::size_t column = 0; column < count; ++column)
     values[rows.names()[column]] = rows.cell(row, column);
@@ -20,7 +20,7 @@ json::Object values_of(const Rows& rows, std::size_t row, std::size_t count) {
 std::string label_for(const json::Object& values) {
   std::vector<std::string> labels;
   for (const auto& each : values)
-    labels.push_back(each.value().is_null() ? "(null)" : label_of(each.value()));
+    labels.push_back(each.value().is_null() ? "(null)" : warehouse::label_of(each.value()));
   return labels.empty() ? "Total" : join(labels, " / ");
 }
 
@@ -37,7 +37,7 @@ Crosstab::Crosstab(const Query& query, std::span<const std::string> rows,
         .about("pivot");
   };
   const auto whole_of = [&](std::span<const std::string> by) {
-    Rows found = by.empty() ? whole_ : query(by, max_cells);
+    warehouse::ResultTable found = by.empty() ? whole_ : query(by, max_cells);
     refuse_if(found.receipt().truncated);
     return found;
   };
@@ -94,4 +94,4 @@ void Crosstab::add_receipts(json::Object& reply) const {
   reply["warnings"] = json::strings(cells_.receipt().warnings);
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

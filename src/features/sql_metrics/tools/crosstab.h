@@ -5,14 +5,15 @@
 
 #include "query/warehouse/result_table.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // Figures by some row dimensions and some column dimensions. Each total has a query of its own,
 // since averages and distinct counts do not add up.
 class Crosstab {
  public:
   // Gives a row for each value of the dimensions, sorted: those, and then the figures.
-  using Query = std::function<Rows(std::span<const std::string> by, std::size_t max_rows)>;
+  using Query =
+      std::function<warehouse::ResultTable(std::span<const std::string> by, std::size_t max_rows)>;
 
   // Throws TOO_LARGE when the table would have more than `max_cells` figures.
   Crosstab(const Query& query, std::span<const std::string> rows,
@@ -42,12 +43,12 @@ class Crosstab {
  private:
   std::size_t row_dimensions_;
   std::size_t column_dimensions_;
-  Rows whole_;
-  Rows by_row_;
-  Rows by_column_;
-  Rows cells_;
+  warehouse::ResultTable whole_;
+  warehouse::ResultTable by_row_;
+  warehouse::ResultTable by_column_;
+  warehouse::ResultTable cells_;
   std::vector<std::string> column_labels_;
   std::map<std::string, std::size_t> positions_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

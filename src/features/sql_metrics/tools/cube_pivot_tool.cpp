@@ -6,7 +6,7 @@
 #include "features/sql_metrics/tools/crosstab.h"
 #include "features/sql_metrics/tools/tools.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 constexpr std::size_t kMaxMeasures = 12;
@@ -28,10 +28,10 @@ struct Measure {
   }
 
   std::string sql(const engine::Dialect& dialect) const {
-    const std::string column = field.empty() ? "*" : quote_name(field, dialect);
+    const std::string column = field.empty() ? "*" : sql::quote_name(field, dialect);
     if (aggregate == "count_distinct") return fmt::format("count(DISTINCT {})", column);
     // ClickHouse gives 0 for no rows.
-    const bool needs_null = !is_postgres(dialect) && aggregate != "count";
+    const bool needs_null = !sql::is_postgres(dialect) && aggregate != "count";
     return fmt::format("{}{}({})", aggregate, needs_null ? "OrNull" : "", column);
   }
 
@@ -52,7 +52,7 @@ Measure measure_of(std::string_view field, std::string_view aggregate,
   if (is_one_of(trim(field), {"", "*"}) && measure.aggregate == "count") return measure;
   std::vector<std::string> names;
   for (const engine::Column& column : columns) names.push_back(column.name);
-  const auto position = position_of(names, trim(field));
+  const auto position = warehouse::position_of(names, trim(field));
   if (!position)
     throw bad_measure(field.empty() ? "That aggregate needs a measure."
                                     : "The cube has no column " + abbreviate(field) + ".",
@@ -159,23 +159,25 @@ void add_crosstab(json::Object& reply, const Crosstab& table, std::span<const Me
                 {"col_totals", std::move(totals)}});
 }
 
-json::Object cube_pivot(Workbench& bench, std::size_t max_cells, const PivotArguments& given,
+json::Object cube_pivot(MetricsContext& feature, std::size_t max_cells, const PivotArguments& given,
                         Call& call) {
   const std::string cube =
-      bench.definitions.get(Kind::kCube, checked_name(Kind::kCube, given.cube)).name;
-  const warehouse::Source& reader = bench.cubes.resolver().reader();
-  const std::string from = "FROM cubes." + quote_name(cube, reader.engine->dialect());
+      feature.definitions
+          .get(snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.cube))
+          .name;
+  const warehouse::Source& reader = feature.cubes.resolver().reader();
+  const std::string from = "FROM cubes." + sql::quote_name(cube, reader.engine->dialect());
   const engine::Dialect& dialect =
-      bench.cubes.resolver().dialect_for(reader, "SELECT * " + from, {});
-  Asker asker(bench.warehouse, call.control, call.trail);
+      feature.cubes.resolver().dialect_for(reader, "SELECT * " + from, {});
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   warehouse::QueryRequest request{.sql = "SELECT * " + from + " LIMIT 0",
                                   .source = reader.name,
                                   .as_of = given.as_of,
                                   .cubes_at = unix_milliseconds(),
                                   .lifts_row_ceiling = true,
                                   .defers_receipt = true};
-  const warehouse::Admitted empty = asker.admit(request);
-  const std::vector<engine::Column> columns = asker.run(empty, 1).receipt().columns;
+  const warehouse::Admitted empty = session.admit(request);
+  const std::vector<engine::Column> columns = session.run(empty, 1).receipt().columns;
   request.defers_receipt = false;
 
   std::vector<Dimension> dimensions;
@@ -199,10 +201,10 @@ json::Object cube_pivot(Workbench& bench, std::size_t max_cells, const PivotArgu
       items.push_back(grouping.selected(dialect));
     }
     for (const Measure& measure : measures)
-      items.push_back(measure.sql(dialect) + " AS " + quote_name(measure.key(), dialect));
+      items.push_back(measure.sql(dialect) + " AS " + sql::quote_name(measure.key(), dialect));
     request.sql = fmt::format("SELECT {} {}", join(items, ", "), from);
     if (!by.empty()) request.sql += fmt::format(" GROUP BY {0} ORDER BY {0}", join(keys, ", "));
-    return asker.run(request, max_rows);
+    return session.run(request, max_rows);
   };
   const auto rows = std::span(axes).first(given.rows.size());
   const auto cols = std::span(axes).subspan(given.rows.size());
@@ -233,7 +235,7 @@ json::Object cube_pivot(Workbench& bench, std::size_t max_cells, const PivotArgu
 
 }  // namespace
 
-void add_cube_pivot_tool(mcp::Registry& registry, Workbench& bench, std::size_t max_cells) {
+void add_cube_pivot_tool(mcp::Registry& registry, MetricsContext& feature, std::size_t max_cells) {
   using A = Argument<PivotArguments>;
   registry.add(mcp::make_tool<PivotArguments>(
       info("cubes", "cube_pivot", "Pivot a cube", Role::kViewer, Risk::kReadOnly,
@@ -247,8 +249,8 @@ void add_cube_pivot_tool(mcp::Registry& registry, Workbench& bench, std::size_t 
          "The column to aggregate. Without one, rows are counted."),
        A("aggregate", &PivotArguments::aggregate, "sum, avg, min, max, count or count_distinct."),
        A("measures", &PivotArguments::measures, "Several at once, each {field, aggregate}."),
-       warehouse::as_of_argument<PivotArguments>()},
-      std::bind_front(cube_pivot, std::ref(bench), max_cells)));
+       toolkit::as_of_argument<PivotArguments>()},
+      std::bind_front(cube_pivot, std::ref(feature), max_cells)));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

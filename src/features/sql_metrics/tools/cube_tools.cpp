@@ -4,13 +4,15 @@
 #include "features/snapshots/timeline.h"
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
+#include "toolkit/paging.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
-json::Object summary_of(const Version& version, const std::optional<Snapshot>& snapshot,
+json::Object summary_of(const snapshots::Version& version,
+                        const std::optional<snapshots::Snapshot>& snapshot,
                         std::size_t description_bytes) {
-  const Definition definition = Definition::read(version.body);
+  const snapshots::Definition definition = snapshots::Definition::read(version.body);
   json::Object entry = {{"name", version.name},
                         {"table", "cubes." + version.name},
                         {"grain", json::string_or_null(definition.grain)},
@@ -28,30 +30,31 @@ struct ListArguments {
   std::string page_token;
 };
 
-json::Object list_cubes(Workbench& bench, const catalog::Finder& finder, const ListArguments& given,
-                        Call& call) {
+json::Object list_cubes(MetricsContext& feature, const catalog::Finder& finder,
+                        const ListArguments& given, Call& call) {
   json::Array entries;
-  for (const Version& version : bench.definitions.all(Kind::kCube)) {
+  for (const snapshots::Version& version : feature.definitions.all(snapshots::Kind::kCube)) {
     if (!is_in(version.category, given.category)) continue;
     try {
-      entries.push_back(
-          discreet(summary_of(version, bench.cubes.readable(version.name, call.control), 300),
-                   finder, call));
+      entries.push_back(redact_private_names(
+          summary_of(version, feature.cubes.readable(version.name, call.context), 300), finder,
+          call));
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kNotAllowed) throw;
     }
   }
-  return with_list({}, "cubes", entries, bench.warehouse, {}, &given.page_token);
+  return with_list({}, "cubes", entries, feature.warehouse, {}, &given.page_token);
 }
 
-json::Object health_of(Workbench& bench, const Version& version, std::span<const Snapshot> kept,
-                       const Call& call) {
-  const Attempts::Attempt last = bench.cubes.last_refresh(version.name, call.caller.database_role);
-  const std::int64_t period = version.body.integer("every_minutes") * kMinute;
+json::Object health_of(MetricsContext& feature, const snapshots::Version& version,
+                       std::span<const snapshots::Snapshot> kept, const Call& call) {
+  const snapshots::Attempts::Attempt last =
+      feature.cubes.last_refresh(version.name, call.caller.database_role);
+  const std::int64_t period = version.body.integer("every_minutes") * snapshots::kMinute;
   const bool is_stale =
-      !kept.empty() &&
-      (kept.front().version < version.number ||
-       (period > 0 && has_passed(2 * period, kept.front().taken_at, unix_milliseconds())));
+      !kept.empty() && (kept.front().version < version.number ||
+                        (period > 0 && snapshots::has_passed(2 * period, kept.front().taken_at,
+                                                             unix_milliseconds())));
   return {{"status", !last.error.empty() ? "failing"
                      : kept.empty()      ? "missing"
                      : is_stale          ? "stale"
@@ -64,17 +67,18 @@ json::Object health_of(Workbench& bench, const Version& version, std::span<const
 
 // What the tables that it was copied from say of a column of the same name.
 std::map<std::string, std::string> column_docs(const catalog::Finder& finder,
-                                               const Snapshot& snapshot, const Control& control) {
+                                               const snapshots::Snapshot& snapshot,
+                                               const CallContext& context) {
   std::map<std::string, std::string> docs;
   try {
     const warehouse::Source& source = finder.warehouse().source(snapshot.source);
     for (const std::string& name : snapshot.source_tables) {
       const sql::TableName table{name.substr(0, name.find('.')), name.substr(name.find('.') + 1)};
-      if (const auto model = finder.documentation_of(source, table, control)) {
+      if (const auto model = finder.documentation_of(source, table, context)) {
         for (const catalog::Column& column : model->entry->columns)
           docs.emplace(column.name, column.description);
       }
-      for (const auto& column : source.engine->describe(table, control).columns) {
+      for (const auto& column : source.engine->describe(table, context).columns) {
         if (docs[column.name].empty()) docs[column.name] = column.comment;
       }
     }
@@ -85,59 +89,63 @@ std::map<std::string, std::string> column_docs(const catalog::Finder& finder,
   return docs;
 }
 
-json::Object describe_cube(Workbench& bench, const catalog::Finder& finder,
+json::Object describe_cube(MetricsContext& feature, const catalog::Finder& finder,
                            const NameArguments& given, Call& call) {
   constexpr std::size_t kSampleRows = 5;
   constexpr std::size_t kShownSnapshots = 20;
-  const Version version = bench.definitions.get(Kind::kCube, checked_name(Kind::kCube, given.name));
-  const std::optional<Snapshot> current = bench.cubes.readable(version.name, call.control);
-  const std::vector<Snapshot> kept =
-      bench.cubes.snapshots().of(version.name, call.caller.database_role);
-  const warehouse::Source& reader = bench.cubes.resolver().reader();
+  const snapshots::Version version = feature.definitions.get(
+      snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.name));
+  const std::optional<snapshots::Snapshot> current =
+      feature.cubes.readable(version.name, call.context);
+  const std::vector<snapshots::Snapshot> kept =
+      feature.cubes.snapshots().of(version.name, call.caller.database_role);
+  const warehouse::Source& reader = feature.cubes.resolver().reader();
   const std::string all_rows =
-      "SELECT * FROM cubes." + quote_name(version.name, reader.engine->dialect());
-  const std::size_t reply_bytes = bench.warehouse.limits().reply_bytes;
+      "SELECT * FROM cubes." + sql::quote_name(version.name, reader.engine->dialect());
+  const std::size_t reply_bytes = feature.warehouse.limits().reply_bytes;
   json::Array snapshots;
-  for (const Snapshot& snapshot : std::span(kept).first(std::min(kept.size(), kShownSnapshots)))
+  for (const snapshots::Snapshot& snapshot :
+       std::span(kept).first(std::min(kept.size(), kShownSnapshots)))
     snapshots.push_back(json::Object{{"taken_at", format_instant(snapshot.taken_at)},
                                      {"version", snapshot.version},
                                      {"rows", snapshot.row_count}});
   json::Object reply = summary_of(version, current, reply_bytes / 8);
-  reply.insert({{"sql", abbreviate(version.body.text("sql"), reply_bytes / 4)},
-                {"source", json::string_or_null(version.body.text("source"))},
-                {"source_tables", json::strings(current.value_or(Snapshot()).source_tables)},
-                {"dialect", bench.cubes.resolver().dialect_for(reader, all_rows, {}).name()},
-                {"health", health_of(bench, version, kept, call)},
-                {"snapshots", std::move(snapshots)},
-                {"versions", version_entries(bench.definitions.history(Kind::kCube, version.name))},
-                {"columns", json::Array()},
-                {"sample", json::Array()},
-                {"truncated", false}});
-  reply = discreet(std::move(reply), finder, call);
+  reply.insert(
+      {{"sql", abbreviate(version.body.text("sql"), reply_bytes / 4)},
+       {"source", json::string_or_null(version.body.text("source"))},
+       {"source_tables", json::strings(current.value_or(snapshots::Snapshot()).source_tables)},
+       {"dialect", feature.cubes.resolver().dialect_for(reader, all_rows, {}).name()},
+       {"health", health_of(feature, version, kept, call)},
+       {"snapshots", std::move(snapshots)},
+       {"versions",
+        version_entries(feature.definitions.history(snapshots::Kind::kCube, version.name))},
+       {"columns", json::Array()},
+       {"sample", json::Array()},
+       {"truncated", false}});
+  reply = redact_private_names(std::move(reply), finder, call);
   if (!current) return reply;
 
   // A viewer reads no raw rows.
   const bool samples = call.caller.role >= Role::kAnalyst;
-  Asker asker(bench.warehouse, call.control, call.trail);
-  const Rows sample =
-      asker.run({.sql = fmt::format("{} LIMIT {}", all_rows, samples ? kSampleRows : 0),
-                 .source = reader.name,
-                 .defers_receipt = !samples},
-                kSampleRows);
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  const warehouse::ResultTable sample =
+      session.run({.sql = fmt::format("{} LIMIT {}", all_rows, samples ? kSampleRows : 0),
+                   .source = reader.name,
+                   .defers_receipt = !samples},
+                  kSampleRows);
   reply["result_id"] = json::string_or_null(samples ? sample.receipt().id : "");
   std::map<std::string, std::string> docs =
-      column_docs(finder, *current, bench.warehouse.timed(call.control));
-  warehouse::Room room(reply_bytes, reply);
+      column_docs(finder, *current, feature.warehouse.timed(call.context));
+  toolkit::ReplyBudget budget(reply_bytes, reply);
   for (const engine::Column& column : sample.receipt().columns) {
-    if (!room.add(
-            reply["columns"],
-            json::Object{{"name", column.name},
-                         {"type", column.type},
-                         {"doc", json::string_or_null(catalog::brief(docs[column.name], 300))},
-                         {"semantics", Dimension::of(column).kind}}))
+    if (!budget.add(reply["columns"],
+                    json::Object{{"name", column.name},
+                                 {"type", column.type},
+                                 {"doc", json::string_or_null(brief(docs[column.name], 300))},
+                                 {"semantics", Dimension::of(column).kind}}))
       reply["truncated"] = true;
   }
-  for (json::Value& row : named_rows(sample)) room.add(reply["sample"], std::move(row));
+  for (json::Value& row : named_rows(sample)) budget.add(reply["sample"], std::move(row));
   return reply;
 }
 
@@ -146,7 +154,7 @@ struct RefreshArguments {
   std::string database_role;
 };
 
-json::Object refresh_cube(Workbench& bench, const RefreshArguments& given, Call& call) {
+json::Object refresh_cube(MetricsContext& feature, const RefreshArguments& given, Call& call) {
   Caller reader = call.caller;
   if (!given.database_role.empty() && given.database_role != reader.database_role) {
     if (!reader.database_role.empty())
@@ -155,10 +163,11 @@ json::Object refresh_cube(Workbench& bench, const RefreshArguments& given, Call&
     check_text("database_role", given.database_role, 200);
     reader.database_role = given.database_role;
   }
-  const Version version = bench.definitions.get(Kind::kCube, checked_name(Kind::kCube, given.name));
+  const snapshots::Version version = feature.definitions.get(
+      snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.name));
   call.trail["sql"] = version.body["sql"];
-  const Cubes::Refreshed made =
-      bench.cubes.refresh(version.name, call.control.on_behalf_of(reader));
+  const snapshots::Cubes::Refreshed made =
+      feature.cubes.refresh(version.name, call.context.on_behalf_of(reader));
   call.trail["source"] = made.snapshot.source;
   call.trail["tables"] = json::strings(made.snapshot.source_tables);
   return {{"cube", version.name},
@@ -174,42 +183,45 @@ struct DropArguments {
   std::optional<std::string> database_role;
 };
 
-json::Object drop_snapshots(Workbench& bench, const DropArguments& given, Call& call) {
+json::Object drop_snapshots(MetricsContext& feature, const DropArguments& given, Call& call) {
   const std::string& own = call.caller.database_role;
   if (!own.empty() && given.database_role.value_or(own) != own)
     throw Error(ErrorCode::kNotAllowed,
                 "You may drop only the snapshots of your own database role.",
                 "Leave database_role out.");
   const std::string cube =
-      bench.definitions.get(Kind::kCube, checked_name(Kind::kCube, given.name)).name;
+      feature.definitions
+          .get(snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.name))
+          .name;
   return {{"cube", cube},
           {"dropped",
-           bench.cubes.drop_snapshots(cube, read_instant("before", given.before),
-                                      own.empty() ? given.database_role : own, call.control)}};
+           feature.cubes.drop_snapshots(cube, read_instant("before", given.before),
+                                        own.empty() ? given.database_role : own, call.context)}};
 }
 
 }  // namespace
 
-void add_cube_tools(mcp::Registry& registry, Workbench& bench, const catalog::Finder& finder) {
+void add_cube_tools(mcp::Registry& registry, MetricsContext& feature,
+                    const catalog::Finder& finder) {
   registry.add(mcp::make_tool<ListArguments>(
       info("cubes", "list_cubes", "List cubes", Role::kViewer, Risk::kReadOnly,
            "List the cubes: curated tables, read as cubes.<name>, whose snapshots answer as_of."),
       {{"category", &ListArguments::category, "Only those of this category."},
-       warehouse::page_token_argument<ListArguments>()},
-      std::bind_front(list_cubes, std::ref(bench), std::cref(finder))));
+       toolkit::page_token_argument<ListArguments>()},
+      std::bind_front(list_cubes, std::ref(feature), std::cref(finder))));
   registry.add(mcp::make_tool<NameArguments>(
       info("cubes", "describe_cube", "Describe a cube", Role::kViewer, Risk::kReadOnly,
            "Get a cube's SQL, columns, sample rows, health and snapshots, and the SQL dialect that "
            "reads it."),
       {name_argument<NameArguments>("The cube.")},
-      std::bind_front(describe_cube, std::ref(bench), std::cref(finder))));
+      std::bind_front(describe_cube, std::ref(feature), std::cref(finder))));
   registry.add(mcp::make_tool<RefreshArguments>(
       info("cubes", "refresh_cube", "Refresh a cube", Role::kAdmin, Risk::kServerStateWrite,
            "Take a new snapshot of a cube now. If that fails, the last one stays in service."),
       {name_argument<RefreshArguments>("The cube."),
        {"database_role", &RefreshArguments::database_role,
         "Take it as this database role, for the callers who have it."}},
-      std::bind_front(refresh_cube, std::ref(bench))));
+      std::bind_front(refresh_cube, std::ref(feature))));
   registry.add(mcp::make_tool<DropArguments>(
       info("cubes", "drop_cube_snapshots", "Drop a cube's snapshots", Role::kAdmin,
            Risk::kServerStateWrite,
@@ -219,7 +231,7 @@ void add_cube_tools(mcp::Registry& registry, Workbench& bench, const catalog::Fi
        {"before", &DropArguments::before,
         "Keep those that as_of needs from this ISO 8601 instant on. Leave out to drop all."},
        {"database_role", &DropArguments::database_role, "Only this role's."}},
-      std::bind_front(drop_snapshots, std::ref(bench))));
+      std::bind_front(drop_snapshots, std::ref(feature))));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -2,24 +2,25 @@
 #include "features/sql_metrics/tools/patch_arguments.h"
 #include "features/sql_metrics/tools/tools.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 struct EditArguments : Patch {
   std::string name;
 };
 
-json::Object edit(Workbench& bench, Kind kind, const EditArguments& given, Call& call) {
-  Draft draft = bench.editor.draft(kind, given.name);
+json::Object edit(MetricsContext& feature, snapshots::Kind kind, const EditArguments& given,
+                  Call& call) {
+  Draft draft = feature.editor.draft(kind, given.name);
   if (draft.base_version == 0 && !given.sql &&
-      (kind == Kind::kCube || !bench.metrics.model_metric(given.name, call.control))) {
-    const Error missing = bench.definitions.missing(kind, given.name);
+      (kind == snapshots::Kind::kCube || !feature.metrics.model_metric(given.name, call.context))) {
+    const Error missing = feature.definitions.missing(kind, given.name);
     throw Error(missing.code(), missing.what(), "Give sql to define it. " + missing.hint())
         .about(name_of(kind));
   }
   apply(given, draft);
-  Asker asker(bench.warehouse, call.control, call.trail);
-  return describe(draft, bench.editor.publish(draft, asker));
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  return describe(draft, feature.editor.publish(draft, session));
 }
 
 struct CategoryArguments {
@@ -29,13 +30,15 @@ struct CategoryArguments {
   std::string subcategory;
 };
 
-json::Object set_category(Workbench& bench, const CategoryArguments& given, Call& call) {
-  const Kind kind = kind_named(given.kind);
-  const std::string name = kind == Kind::kMetric ? bench.metrics.name_of(given.name, call.control)
-                                                 : bench.definitions.get(kind, given.name).name;
-  const Category category{std::string(trim(given.category)), std::string(trim(given.subcategory))};
+json::Object set_category(MetricsContext& feature, const CategoryArguments& given, Call& call) {
+  const snapshots::Kind kind = snapshots::kind_named(given.kind);
+  const std::string name = kind == snapshots::Kind::kMetric
+                               ? feature.metrics.name_of(given.name, call.context)
+                               : feature.definitions.get(kind, given.name).name;
+  const snapshots::Category category{std::string(trim(given.category)),
+                                     std::string(trim(given.subcategory))};
   check_category(category);
-  bench.definitions.categorise(kind, name, category);
+  feature.definitions.categorise(kind, name, category);
   json::Object reply = {{"kind", name_of(kind)}, {"name", name}};
   add_category(reply, category);
   return reply;
@@ -44,7 +47,7 @@ json::Object set_category(Workbench& bench, const CategoryArguments& given, Call
 }  // namespace
 
 void apply(const Patch& patch, Draft& draft) {
-  if (draft.kind == Kind::kCube &&
+  if (draft.kind == snapshots::Kind::kCube &&
       (patch.params || patch.check_sql || patch.value_column || patch.dimensions)) {
     throw Error(ErrorCode::kInvalidArgument,
                 "A cube has no params, check_sql, value_column or dimensions.",
@@ -71,21 +74,23 @@ json::Object describe(const Draft& draft, const Editor::Published& published) {
   return reply;
 }
 
-void add_editing_tools(mcp::Registry& registry, Workbench& bench) {
+void add_editing_tools(mcp::Registry& registry, MetricsContext& feature) {
   registry.add(mcp::make_tool<EditArguments>(
       info("metrics", "edit_metric", "Define or change a metric", Role::kAdmin,
            Risk::kServerStateWrite,
            "Put a new version of a SQL metric in service, or its first. What is left out stays. It "
            "is run first, and refused if it or its check is broken."),
-      with_patch<EditArguments>({name_argument<EditArguments>("The metric.")}, Kind::kMetric),
-      std::bind_front(edit, std::ref(bench), Kind::kMetric)));
+      with_patch<EditArguments>({name_argument<EditArguments>("The metric.")},
+                                snapshots::Kind::kMetric),
+      std::bind_front(edit, std::ref(feature), snapshots::Kind::kMetric)));
   registry.add(mcp::make_tool<EditArguments>(
       info(
           "cubes", "edit_cube", "Define or change a cube", Role::kAdmin, Risk::kServerStateWrite,
           "Put a new version of a cube in service, or its first, with a new snapshot. What is left "
           "out stays. If the copy fails, nothing changes."),
-      with_patch<EditArguments>({name_argument<EditArguments>("The cube.")}, Kind::kCube),
-      std::bind_front(edit, std::ref(bench), Kind::kCube)));
+      with_patch<EditArguments>({name_argument<EditArguments>("The cube.")},
+                                snapshots::Kind::kCube),
+      std::bind_front(edit, std::ref(feature), snapshots::Kind::kCube)));
   using A = Argument<CategoryArguments>;
   registry.add(mcp::make_tool<CategoryArguments>(
       info("metrics", "set_category", "File a metric or a cube", Role::kAdmin,
@@ -95,7 +100,7 @@ void add_editing_tools(mcp::Registry& registry, Workbench& bench) {
        name_argument<CategoryArguments>("Its name."),
        A("category", &CategoryArguments::category, "Leave out for none."),
        A("subcategory", &CategoryArguments::subcategory, "Leave out for none.")},
-      std::bind_front(set_category, std::ref(bench))));
+      std::bind_front(set_category, std::ref(feature))));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -5,18 +5,15 @@
 #include "features/sql_metrics/schedule.h"
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
+#include "toolkit/paging.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
-using semantic::Grain;
-using semantic::Interval;
-using semantic::Moment;
-
-json::Object materialize(Workbench& bench, const Question& given, Call& call) {
-  Asker asker(bench.warehouse, call.control, call.trail);
-  const Observation made = bench.observations.observe(
-      given, call.caller.id == kScheduler ? "schedule" : "manual", asker);
+json::Object materialize(MetricsContext& feature, const Question& given, Call& call) {
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  const Observation made = feature.observations.observe(
+      given, call.caller.id == kScheduler ? "schedule" : "manual", session);
   json::Object reply = observation_entry(made);
   reply.insert({{"metric", made.metric}, {"warnings", made.facts["warnings"]}});
   return reply;
@@ -28,23 +25,24 @@ struct HistoryArguments {
   std::string page_token;
 };
 
-json::Object history(Workbench& bench, const HistoryArguments& given, Call& call) {
-  const std::string name = bench.metrics.name_of(given.name, call.control);
+json::Object history(MetricsContext& feature, const HistoryArguments& given, Call& call) {
+  const std::string name = feature.metrics.name_of(given.name, call.context);
   json::Array entries;
-  for (const Observation& observation : bench.observations.history(name, given.limit, call.control))
+  for (const Observation& observation :
+       feature.observations.history(name, given.limit, call.context))
     entries.push_back(observation_entry(observation));
-  return with_list({{"metric", name}}, "observations", entries, bench.warehouse, {},
+  return with_list({{"metric", name}}, "observations", entries, feature.warehouse, {},
                    &given.page_token);
 }
 
-json::Object breaching(Workbench& bench, const warehouse::PageArguments& given, Call& call) {
+json::Object breaching(MetricsContext& feature, const toolkit::PageArguments& given, Call& call) {
   json::Array entries;
   std::vector<std::string> warnings;
-  for (const Observations::Series& series : bench.observations.series(call.control)) {
-    const auto latest = bench.observations.latest(series, call.control);
+  for (const Observations::Series& series : feature.observations.series(call.context)) {
+    const auto latest = feature.observations.latest(series, call.context);
     // Nothing may ever observe other params again, so a new version ends their series.
     if (latest && !series.variant.empty() &&
-        bench.definitions.get(Kind::kMetric, series.metric).number !=
+        feature.definitions.get(snapshots::Kind::kMetric, series.metric).number !=
             latest->facts.integer("version"))
       continue;
     if (latest && latest->is_breaching()) entries.push_back(observation_entry(*latest));
@@ -53,13 +51,13 @@ json::Object breaching(Workbench& bench, const warehouse::PageArguments& given, 
     if (!latest->facts["error"].is_null()) {
       doubt = latest->facts.text("error");
     } else if (latest->facts["ok"] == true) {
-      doubt = failed_input(series.metric, call.caller.database_role, bench.definitions, bench.cubes,
-                           bench.warehouse);
+      doubt = failed_input(series.metric, call.caller.database_role, feature.definitions,
+                           feature.cubes, feature.warehouse);
     }
     if (doubt)
       warnings.push_back(fmt::format("{} may be breaching too. {}", series.metric, *doubt));
   }
-  return with_list({}, "breaching", entries, bench.warehouse, warnings, &given.page_token);
+  return with_list({}, "breaching", entries, feature.warehouse, warnings, &given.page_token);
 }
 
 struct ScoreboardArguments {
@@ -71,7 +69,7 @@ struct ScoreboardArguments {
 
 // The first instant of each, oldest first.
 std::vector<std::int64_t> period_starts(const ScoreboardArguments& given, std::int64_t end) {
-  const std::optional<Grain> grain = semantic::grain_named(trim(given.grain));
+  const std::optional<Grain> grain = grain_named(trim(given.grain));
   if (!grain || *grain < Grain::kDay)
     throw Error(ErrorCode::kInvalidArgument, "grain must be day, week, month, quarter or year.")
         .about("grain");
@@ -83,23 +81,24 @@ std::vector<std::int64_t> period_starts(const ScoreboardArguments& given, std::i
 }
 
 json::Value trend_of(std::span<const json::Value> newest_first) {
-  const auto now = newest_first.size() < 2 ? std::nullopt : number_in(newest_first[0]);
-  const auto before = now ? number_in(newest_first[1]) : std::nullopt;
+  const auto now = newest_first.size() < 2 ? std::nullopt : warehouse::number_in(newest_first[0]);
+  const auto before = now ? warehouse::number_in(newest_first[1]) : std::nullopt;
   if (!now || !before) return nullptr;
   const std::strong_ordering order = order_of(*now, *before);
   return std::is_gt(order) ? "up" : std::is_lt(order) ? "down" : "flat";
 }
 
 // Nothing for a series that has no observation in these periods.
-std::optional<json::Object> score_row(const Workbench& bench, const Observations::Series& series,
+std::optional<json::Object> score_row(const MetricsContext& feature,
+                                      const Observations::Series& series,
                                       std::span<const std::int64_t> starts, std::int64_t end,
-                                      const Control& control) {
+                                      const CallContext& context) {
   json::Array cells(starts.size());
   json::Array receipts(starts.size());
   std::vector<json::Value> values;
   std::set<std::int64_t> versions;
   json::Object row = {{"name", series.metric}};
-  for (auto last = bench.observations.last(series, end, control);
+  for (auto last = feature.observations.last(series, end, context);
        last && last->data_time >= starts.front();) {
     const std::size_t at = std::ranges::upper_bound(starts, last->data_time) - starts.begin() - 1;
     const json::Record& facts = last->facts;
@@ -109,7 +108,7 @@ std::optional<json::Object> score_row(const Workbench& bench, const Observations
     cells[at] = values.emplace_back(facts["value"]);
     receipts[at] = facts["result_id"];
     versions.insert(facts.integer("version"));
-    last = bench.observations.last(series, starts[at] - 1, control);
+    last = feature.observations.last(series, starts[at] - 1, context);
   }
   if (values.empty()) return std::nullopt;
   row.insert({{"cells", std::move(cells)},
@@ -119,7 +118,7 @@ std::optional<json::Object> score_row(const Workbench& bench, const Observations
   return row;
 }
 
-json::Object scoreboard(Workbench& bench, const ScoreboardArguments& given, Call& call) {
+json::Object scoreboard(MetricsContext& feature, const ScoreboardArguments& given, Call& call) {
   const std::int64_t end = read_instant("as_of", given.as_of).value_or(unix_milliseconds());
   const std::vector<std::int64_t> starts = period_starts(given, end);
   json::Array periods;
@@ -135,21 +134,25 @@ json::Object scoreboard(Workbench& bench, const ScoreboardArguments& given, Call
                                "Show a row for each metric and a column for each period. A "
                                "cell is the period's last observation, not its sum."}}}};
 
-  std::map<std::string, Category> categories = bench.definitions.categories(Kind::kMetric);
+  std::map<std::string, snapshots::Category> categories =
+      feature.definitions.categories(snapshots::Kind::kMetric);
   std::map<std::pair<std::string, std::string>, json::Value> groups;
-  warehouse::Room room(bench.warehouse.limits().reply_bytes * 7 / 8, reply);
-  for (const Observations::Series& series : bench.observations.series(call.control)) {
-    const Category& category = categories[series.metric];
-    auto row = is_in(category, given.category) ? score_row(bench, series, starts, end, call.control)
-                                               : std::nullopt;
+  toolkit::ReplyBudget budget(feature.warehouse.limits().reply_bytes * 7 / 8, reply);
+  for (const Observations::Series& series : feature.observations.series(call.context)) {
+    const snapshots::Category& category = categories[series.metric];
+    auto row = is_in(category, given.category)
+                   ? score_row(feature, series, starts, end, call.context)
+                   : std::nullopt;
     if (!row) continue;
-    const Definition definition = Definition::read(
-        bench.definitions.find(Kind::kMetric, series.metric).value_or(Version()).body);
-    row->insert({{"description", catalog::brief(definition.description, 160)},
+    const snapshots::Definition definition = snapshots::Definition::read(
+        feature.definitions.find(snapshots::Kind::kMetric, series.metric)
+            .value_or(snapshots::Version())
+            .body);
+    row->insert({{"description", brief(definition.description, 160)},
                  {"metric_grain", json::string_or_null(definition.grain)}});
     json::Value& rows =
         groups.try_emplace({category.category, category.subcategory}, json::Array()).first->second;
-    if (room.add(rows, std::move(*row))) continue;
+    if (budget.add(rows, std::move(*row))) continue;
     reply["truncated"] = true;
     reply["warnings"] =
         json::Array(1, "Not every metric fits this reply. Give a category, or fewer periods.");
@@ -169,13 +172,13 @@ json::Object scoreboard(Workbench& bench, const ScoreboardArguments& given, Call
 
 }  // namespace
 
-void add_history_tools(mcp::Registry& registry, Workbench& bench) {
+void add_history_tools(mcp::Registry& registry, MetricsContext& feature) {
   registry.add(mcp::make_tool<Question>(
       info("metrics", "materialize_metric", "Record a metric's value", Role::kAnalyst,
            Risk::kServerStateWrite,
            "Compute a metric and record its value and verdict for good, for metric_history, "
            "breaching_kpis and scoreboard."),
-      question_arguments<Question>(), std::bind_front(materialize, std::ref(bench))));
+      question_arguments<Question>(), std::bind_front(materialize, std::ref(feature))));
   registry.add(mcp::make_tool<HistoryArguments>(
       info("metrics", "metric_history", "Read a metric's recorded values", Role::kViewer,
            Risk::kReadOnly,
@@ -184,13 +187,13 @@ void add_history_tools(mcp::Registry& registry, Workbench& bench) {
       {name_argument<HistoryArguments>("The metric."),
        Argument<HistoryArguments>("limit", &HistoryArguments::limit, "Most observations.")
            .between(1, 500),
-       warehouse::page_token_argument<HistoryArguments>()},
-      std::bind_front(history, std::ref(bench))));
-  registry.add(mcp::make_tool<warehouse::PageArguments>(
+       toolkit::page_token_argument<HistoryArguments>()},
+      std::bind_front(history, std::ref(feature))));
+  registry.add(mcp::make_tool<toolkit::PageArguments>(
       info("metrics", "breaching_kpis", "List failing KPIs", Role::kViewer, Risk::kReadOnly,
            "List the KPIs whose latest recorded value failed its check."),
-      {warehouse::page_token_argument<warehouse::PageArguments>()},
-      std::bind_front(breaching, std::ref(bench))));
+      {toolkit::page_token_argument<toolkit::PageArguments>()},
+      std::bind_front(breaching, std::ref(feature))));
   using S = Argument<ScoreboardArguments>;
   registry.add(mcp::make_tool<ScoreboardArguments>(
       info("metrics", "scoreboard", "Show KPIs by period", Role::kViewer, Risk::kReadOnly,
@@ -200,7 +203,7 @@ void add_history_tools(mcp::Registry& registry, Workbench& bench) {
        S("grain", &ScoreboardArguments::grain, "day, week, month, quarter or year, in UTC."),
        S("periods", &ScoreboardArguments::periods, "How many.").between(1, 36),
        S("as_of", &ScoreboardArguments::as_of, "End at this ISO 8601 instant.")},
-      std::bind_front(scoreboard, std::ref(bench))));
+      std::bind_front(scoreboard, std::ref(feature))));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -4,8 +4,9 @@
 #include "features/sql_metrics/dependents.h"
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
+#include "toolkit/paging.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 struct ListArguments {
@@ -14,8 +15,8 @@ struct ListArguments {
   std::string page_token;
 };
 
-json::Object summary_of(const Version& version, std::size_t description_bytes) {
-  const Definition definition = Definition::read(version.body);
+json::Object summary_of(const snapshots::Version& version, std::size_t description_bytes) {
+  const snapshots::Definition definition = snapshots::Definition::read(version.body);
   json::Object entry = {{"name", version.name},
                         {"kind", "sql"},
                         {"description", abbreviate(definition.description, description_bytes)},
@@ -27,14 +28,14 @@ json::Object summary_of(const Version& version, std::size_t description_bytes) {
   return entry;
 }
 
-Category category_of(const catalog::Entry& entry,
-                     const std::map<std::string, Category>& categories) {
+snapshots::Category category_of(const catalog::Entry& entry,
+                                const std::map<std::string, snapshots::Category>& categories) {
   const auto found = categories.find(entry.name);
-  return found == categories.end() ? Category{std::string(catalog::module_of(entry))}
+  return found == categories.end() ? snapshots::Category{std::string(catalog::module_of(entry))}
                                    : found->second;
 }
 
-json::Object summary_of(const catalog::Entry& metric, const Category& category,
+json::Object summary_of(const catalog::Entry& metric, const snapshots::Category& category,
                         std::size_t description_bytes) {
   json::Object entry = {{"name", metric.name},
                         {"kind", "semantic"},
@@ -47,26 +48,26 @@ json::Object summary_of(const catalog::Entry& metric, const Category& category,
   return entry;
 }
 
-json::Object list_metrics(Workbench& bench, const catalog::Finder& finder,
+json::Object list_metrics(MetricsContext& feature, const catalog::Finder& finder,
                           const ListArguments& given, Call& call) {
   constexpr std::size_t kDescriptionBytes = 300;
   json::Array entries;
-  for (const Version& version : bench.definitions.all(Kind::kMetric)) {
+  for (const snapshots::Version& version : feature.definitions.all(snapshots::Kind::kMetric)) {
     if (is_in(version.category, given.category) &&
         has_words(version.name + " " + version.body.text("description"), given.search))
-      entries.push_back(discreet(summary_of(version, kDescriptionBytes), finder, call));
+      entries.push_back(redact_private_names(summary_of(version, kDescriptionBytes), finder, call));
   }
-  const auto categories = bench.definitions.categories(Kind::kMetric);
-  for (const auto& catalog : bench.metrics.model_catalogs(call.control)) {
+  const auto categories = feature.definitions.categories(snapshots::Kind::kMetric);
+  for (const auto& catalog : feature.metrics.model_catalogs(call.context)) {
     for (const catalog::Entry& metric : catalog->entries()) {
-      const Category category = category_of(metric, categories);
+      const snapshots::Category category = category_of(metric, categories);
       if (is_in(category, given.category) &&
           has_words(join(std::array{metric.name, metric.label, metric.description}, " "),
                     given.search))
         entries.push_back(summary_of(metric, category, kDescriptionBytes));
     }
   }
-  return with_list({}, "metrics", entries, bench.warehouse, {}, &given.page_token);
+  return with_list({}, "metrics", entries, feature.warehouse, {}, &given.page_token);
 }
 
 struct GetArguments {
@@ -74,12 +75,13 @@ struct GetArguments {
   std::string def_as_of;
 };
 
-json::Object get_model_metric(Workbench& bench, const std::string& name, Call& call) {
+json::Object get_model_metric(MetricsContext& feature, const std::string& name, Call& call) {
   json::Object reply;
-  for (const auto& catalog : bench.metrics.model_catalogs(call.control)) {
+  for (const auto& catalog : feature.metrics.model_catalogs(call.context)) {
     for (const catalog::Entry* metric : catalog->named(name))
-      reply = summary_of(*metric, category_of(*metric, bench.definitions.categories(Kind::kMetric)),
-                         2000);
+      reply = summary_of(
+          *metric, category_of(*metric, feature.definitions.categories(snapshots::Kind::kMetric)),
+          2000);
   }
   reply.insert({{"definition_sql", nullptr},
                 {"check_sql", nullptr},
@@ -88,15 +90,15 @@ json::Object get_model_metric(Workbench& bench, const std::string& name, Call& c
   return reply;
 }
 
-json::Object get_metric(Workbench& bench, const catalog::Finder& finder, const GetArguments& given,
-                        Call& call) {
-  const std::string name = bench.metrics.name_of(given.name, call.control);
+json::Object get_metric(MetricsContext& feature, const catalog::Finder& finder,
+                        const GetArguments& given, Call& call) {
+  const std::string name = feature.metrics.name_of(given.name, call.context);
   const auto time = read_instant("def_as_of", given.def_as_of);
-  if (!time && !bench.definitions.find(Kind::kMetric, name))
-    return get_model_metric(bench, name, call);
-  const Version version = bench.definitions.get(Kind::kMetric, name, time);
-  const Definition definition = Definition::read(version.body);
-  const std::size_t room = bench.warehouse.limits().reply_bytes / 4;
+  if (!time && !feature.definitions.find(snapshots::Kind::kMetric, name))
+    return get_model_metric(feature, name, call);
+  const snapshots::Version version = feature.definitions.get(snapshots::Kind::kMetric, name, time);
+  const snapshots::Definition definition = snapshots::Definition::read(version.body);
+  const std::size_t room = feature.warehouse.limits().reply_bytes / 4;
   json::Object reply = summary_of(version, room / 2);
   reply.insert(
       {{"definition_sql", abbreviate(definition.sql, room)},
@@ -108,8 +110,8 @@ json::Object get_metric(Workbench& bench, const catalog::Finder& finder, const G
        {"dimensions", json::strings(definition.dimensions)},
        {"observe_minutes", definition.every_minutes},
        {"created_at", format_instant(version.created_at)},
-       {"versions", version_entries(bench.definitions.history(Kind::kMetric, name))}});
-  return discreet(std::move(reply), finder, call);
+       {"versions", version_entries(feature.definitions.history(snapshots::Kind::kMetric, name))}});
+  return redact_private_names(std::move(reply), finder, call);
 }
 
 struct MetricArguments : Question {
@@ -123,13 +125,13 @@ json::Object references_of(const Evaluation::Facts& facts) {
   return references;
 }
 
-json::Object metric(Workbench& bench, const MetricArguments& given, Call& call) {
-  Asker asker(bench.warehouse, call.control, call.trail);
-  const auto evaluation = bench.metrics.open(given, asker);
+json::Object metric(MetricsContext& feature, const MetricArguments& given, Call& call) {
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  const auto evaluation = feature.metrics.open(given, session);
   const json::Value value = evaluation->value();
-  const Rows& total = evaluation->total();
+  const warehouse::ResultTable& total = evaluation->total();
   const Evaluation::Facts& facts = evaluation->facts();
-  const std::size_t reply_bytes = bench.warehouse.limits().reply_bytes;
+  const std::size_t reply_bytes = feature.warehouse.limits().reply_bytes;
   json::Object reply = {
       {"name", facts.name},
       {"value", value},
@@ -156,8 +158,8 @@ json::Object metric(Workbench& bench, const MetricArguments& given, Call& call) 
                   {"warnings", json::strings(warnings)}});
     return reply;
   }
-  const Rows slices = evaluation->slice(
-      given.group_by, std::min<std::size_t>(given.limit, bench.warehouse.limits().max_rows));
+  const warehouse::ResultTable slices = evaluation->slice(
+      given.group_by, std::min<std::size_t>(given.limit, feature.warehouse.limits().max_rows));
   for (const std::string& warning : slices.receipt().warnings) {
     if (!contains(warnings, warning)) warnings.push_back(warning);
   }
@@ -166,14 +168,14 @@ json::Object metric(Workbench& bench, const MetricArguments& given, Call& call) 
                 {"result_id", slices.receipt().id},
                 {"total_result_id", total.receipt().id},
                 {"sql", abbreviate(slices.receipt().sql, reply_bytes / 8)}});
-  reply = with_list(std::move(reply), "result", named_rows(slices), bench.warehouse, warnings);
+  reply = with_list(std::move(reply), "result", named_rows(slices), feature.warehouse, warnings);
   if (slices.receipt().truncated) reply["truncated"] = true;
   return reply;
 }
 
-json::Object metric_dimensions(Workbench& bench, const NameArguments& given, Call& call) {
-  Asker asker(bench.warehouse, call.control, call.trail);
-  const auto evaluation = bench.metrics.open({given.name}, asker);
+json::Object metric_dimensions(MetricsContext& feature, const NameArguments& given, Call& call) {
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  const auto evaluation = feature.metrics.open({given.name}, session);
   json::Array entries;
   json::Array groupable;
   for (const Dimension& dimension : evaluation->dimensions()) {
@@ -188,37 +190,38 @@ json::Object metric_dimensions(Workbench& bench, const NameArguments& given, Cal
   return with_list({{"metric", evaluation->facts().name},
                     {"groupable", std::move(groupable)},
                     {"note", "A time takes a grain too: ordered_at__month."}},
-                   "dimensions", entries, bench.warehouse);
+                   "dimensions", entries, feature.warehouse);
 }
 
 // Its own, and those that its cubes were copied from.
-void add_origins(const Workbench& bench, const std::string& table, const Control& control,
-                 std::set<std::string>& tables) {
+void add_origins(const MetricsContext& feature, const std::string& table,
+                 const CallContext& context, std::set<std::string>& tables) {
   std::string_view cube = table;
   if (!tables.insert(table).second || !consume(cube, "cubes.")) return;
-  const auto snapshot = bench.cubes.readable(std::string(cube), control);
-  for (const std::string& origin : snapshot.value_or(Snapshot()).source_tables)
-    add_origins(bench, origin, control, tables);
+  const auto snapshot = feature.cubes.readable(std::string(cube), context);
+  for (const std::string& origin : snapshot.value_or(snapshots::Snapshot()).source_tables)
+    add_origins(feature, origin, context, tables);
 }
 
-json::Object metric_lineage(Workbench& bench, const NameArguments& given, Call& call) {
-  Asker asker(bench.warehouse, call.control, call.trail);
-  const auto version = bench.definitions.find(Kind::kMetric, given.name);
+json::Object metric_lineage(MetricsContext& feature, const NameArguments& given, Call& call) {
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  const auto version = feature.definitions.find(snapshots::Kind::kMetric, given.name);
   // A shift may reach further back than any snapshot, and reads the same tables.
-  const std::unique_ptr<Evaluation> evaluation =
-      version ? bench.metrics.rehearse(*version, asker) : bench.metrics.open({given.name}, asker);
+  const std::unique_ptr<Evaluation> evaluation = version
+                                                     ? feature.metrics.rehearse(*version, session)
+                                                     : feature.metrics.open({given.name}, session);
   std::set<std::string> direct;
   std::set<std::string> all;
   for (const std::string& table : evaluation->tables()) {
-    const auto snapshot = bench.cubes.snapshots().in_table(table.substr(table.find('.') + 1));
-    add_origins(bench, *direct.insert(snapshot ? "cubes." + snapshot->cube : table).first,
-                call.control, all);
+    const auto snapshot = feature.cubes.snapshots().in_table(table.substr(table.find('.') + 1));
+    add_origins(feature, *direct.insert(snapshot ? "cubes." + snapshot->cube : table).first,
+                call.context, all);
   }
   std::erase_if(all, [](const std::string& table) { return table.starts_with("cubes."); });
   const std::string& name = evaluation->facts().name;
   json::Array used_by;
   for (const Dependent& each :
-       dependents_of(Kind::kMetric, name, bench.definitions, bench.warehouse))
+       dependents_of(snapshots::Kind::kMetric, name, feature.definitions, feature.warehouse))
     used_by.emplace_back(each.version.name);
   return {{"metric", name},
           {"source_tables", json::strings(std::vector(direct.begin(), direct.end()))},
@@ -233,7 +236,8 @@ mcp::ToolInfo reading(const char* name, const char* title, const char* descripti
 
 }  // namespace
 
-void add_metric_tools(mcp::Registry& registry, Workbench& bench, const catalog::Finder& finder) {
+void add_metric_tools(mcp::Registry& registry, MetricsContext& feature,
+                      const catalog::Finder& finder) {
   using L = Argument<ListArguments>;
   registry.add(mcp::make_tool<ListArguments>(
       reading("list_metrics", "List governed metrics",
@@ -241,8 +245,8 @@ void add_metric_tools(mcp::Registry& registry, Workbench& bench, const catalog::
               "models."),
       {L("category", &ListArguments::category, "Only those of this category."),
        L("search", &ListArguments::search, "Only those whose name or description has these words."),
-       warehouse::page_token_argument<ListArguments>()},
-      std::bind_front(list_metrics, std::ref(bench), std::cref(finder))));
+       toolkit::page_token_argument<ListArguments>()},
+      std::bind_front(list_metrics, std::ref(feature), std::cref(finder))));
   registry.add(mcp::make_tool<GetArguments>(
       reading(
           "get_metric", "Read a metric and its versions",
@@ -250,7 +254,7 @@ void add_metric_tools(mcp::Registry& registry, Workbench& bench, const catalog::
       {name_argument<GetArguments>("The metric."),
        {"def_as_of", &GetArguments::def_as_of,
         "Show the version in force at this ISO 8601 instant."}},
-      std::bind_front(get_metric, std::ref(bench), std::cref(finder))));
+      std::bind_front(get_metric, std::ref(feature), std::cref(finder))));
   using M = Argument<MetricArguments>;
   auto arguments = question_arguments<MetricArguments>();
   arguments.emplace_back("group_by", &MetricArguments::group_by,
@@ -260,18 +264,18 @@ void add_metric_tools(mcp::Registry& registry, Workbench& bench, const catalog::
       reading("metric", "Compute a metric",
               "Compute one governed metric, now or as it was defined and as the data stood. Gives "
               "its value, version, KPI verdict and result_id."),
-      std::move(arguments), std::bind_front(metric, std::ref(bench))));
+      std::move(arguments), std::bind_front(metric, std::ref(feature))));
   registry.add(mcp::make_tool<NameArguments>(
       reading("metric_dimensions", "List a metric's dimensions",
               "List the columns by which metric, pivot and compare can slice a metric."),
       {name_argument<NameArguments>("The metric.")},
-      std::bind_front(metric_dimensions, std::ref(bench))));
+      std::bind_front(metric_dimensions, std::ref(feature))));
   registry.add(mcp::make_tool<NameArguments>(
       reading(
           "metric_lineage", "Trace a metric's inputs",
           "Get the tables, cubes and metrics that a metric reads, and the metrics that read it."),
       {name_argument<NameArguments>("The metric.")},
-      std::bind_front(metric_lineage, std::ref(bench))));
+      std::bind_front(metric_lineage, std::ref(feature))));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -2,13 +2,13 @@
 
 #include "features/sql_metrics/tools/common.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // The arguments that change a definition, for a struct that derives from Patch. With no kind, those
 // of both.
 template <class Arguments>
 std::vector<Argument<Arguments>> with_patch(std::vector<Argument<Arguments>> arguments,
-                                            std::optional<Kind> kind) {
+                                            std::optional<snapshots::Kind> kind) {
   const auto add = [&]<class Member>(const char* name, Member Patch::* member, const char* help) {
     arguments.emplace_back(name, static_cast<Member Arguments::*>(member), help);
   };
@@ -18,7 +18,7 @@ std::vector<Argument<Arguments>> with_patch(std::vector<Argument<Arguments>> arg
     arguments.back() = std::move(arguments.back()).between(0, kYearOfMinutes);
   };
   add("sql", &Patch::sql,
-      kind == Kind::kCube
+      kind == snapshots::Kind::kCube
           ? "The SELECT whose rows it holds."
           : "A SELECT. A metric's gives one row, and may hold {param} and {metric:other}.");
   add("grain", &Patch::grain, "What one row stands for.");
@@ -27,9 +27,9 @@ std::vector<Argument<Arguments>> with_patch(std::vector<Argument<Arguments>> arg
   add("subcategory", &Patch::subcategory, "Its subcategory.");
   add("source", &Patch::source, "Data source. Leave out for the default one.");
   add("database", &Patch::database, "Database of unqualified table names.");
-  if (kind != Kind::kMetric)
+  if (kind != snapshots::Kind::kMetric)
     add_minutes("refresh_minutes", "Minutes between refreshes. 0 is on demand only.");
-  if (kind == Kind::kCube) return arguments;
+  if (kind == snapshots::Kind::kCube) return arguments;
   add("params", &Patch::params, "A default for each {param}, by name.");
   add("check_sql", &Patch::check_sql,
       "Its KPI check, such as SELECT value >= 100 AS ok FROM metric. Empty removes it.");
@@ -45,4 +45,4 @@ void apply(const Patch& patch, Draft& draft);
 
 json::Object describe(const Draft& draft, const Editor::Published& published);
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -4,8 +4,9 @@
 #include "features/sql_metrics/tools/drafting_context.h"
 #include "features/sql_metrics/tools/patch_arguments.h"
 #include "features/sql_metrics/tools/tools.h"
+#include "toolkit/paging.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 struct DraftArguments : Patch {
@@ -32,8 +33,8 @@ json::Object summary_of(const Proposal& proposal) {
 }
 
 json::Object detail_of(const Proposal& proposal, std::size_t sql_bytes) {
-  const Definition& definition = proposal.draft.definition;
-  const bool is_metric = proposal.draft.kind == Kind::kMetric;
+  const snapshots::Definition& definition = proposal.draft.definition;
+  const bool is_metric = proposal.draft.kind == snapshots::Kind::kMetric;
   json::Object entry = summary_of(proposal);
   entry.insert({{"revision", proposal.revision},
                 {"replaces_version", proposal.draft.base_version},
@@ -58,9 +59,9 @@ json::Object detail_of(const Proposal& proposal, std::size_t sql_bytes) {
   return entry;
 }
 
-json::Object with_trial(const Workbench& bench, const Proposal& proposal,
+json::Object with_trial(const MetricsContext& feature, const Proposal& proposal,
                         const Editor::Trial& trial) {
-  const std::size_t reply_bytes = bench.warehouse.limits().reply_bytes;
+  const std::size_t reply_bytes = feature.warehouse.limits().reply_bytes;
   json::Object reply = detail_of(proposal, reply_bytes / 8);
   add_verdict(reply, trial.verdict);
   reply["status"] = proposal.status;
@@ -71,8 +72,8 @@ json::Object with_trial(const Workbench& bench, const Proposal& proposal,
         "A person accepts or rejects it with `assay review`. Until then it is not in service."},
        {"warnings", json::strings(trial.warnings)},
        {"sample", json::Array()}});
-  warehouse::Room room(reply_bytes, reply);
-  for (json::Value& row : named_rows(trial.sample)) room.add(reply["sample"], std::move(row));
+  toolkit::ReplyBudget budget(reply_bytes, reply);
+  for (json::Value& row : named_rows(trial.sample)) budget.add(reply["sample"], std::move(row));
   return reply;
 }
 
@@ -94,35 +95,35 @@ std::string name_from(std::string_view subject) {
   return name.substr(0, name.find_last_not_of('_') + 1);
 }
 
-json::Object propose(Workbench& bench, catalog::Finder& finder, Kind kind,
+json::Object propose(MetricsContext& feature, catalog::Finder& finder, snapshots::Kind kind,
                      const DraftArguments& given, Call& call) {
-  const bool changes_one = !given.name.empty() && bench.definitions.find(kind, given.name);
+  const bool changes_one = !given.name.empty() && feature.definitions.find(kind, given.name);
   if (!given.sql && !changes_one) {
     if (trim(given.subject).empty())
       throw Error(ErrorCode::kInvalidArgument, "Give a subject, or a draft with name and sql.");
-    return material_for(kind, given.subject, given.seeds, given.schema, finder,
-                        bench.warehouse.timed(call.control));
+    return drafting_context(kind, given.subject, given.seeds, given.schema, finder,
+                            feature.warehouse.timed(call.context));
   }
-  Proposal proposal{
-      .draft = bench.editor.draft(kind, given.name.empty() ? name_from(given.subject) : given.name),
-      .subject = given.subject.empty() ? given.name : given.subject};
+  Proposal proposal{.draft = feature.editor.draft(
+                        kind, given.name.empty() ? name_from(given.subject) : given.name),
+                    .subject = given.subject.empty() ? given.name : given.subject};
   take_draft(given, proposal);
-  Asker asker(bench.warehouse, call.control, call.trail);
-  const Editor::Trial trial = bench.proposals.add(proposal, asker);
-  return with_trial(bench, proposal, trial);
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  const Editor::Trial trial = feature.proposals.add(proposal, session);
+  return with_trial(feature, proposal, trial);
 }
 
-json::Object refine(Workbench& bench, const DraftArguments& given, Call& call) {
-  Proposal proposal = bench.proposals.get_to_change(given.proposal_id, call.caller);
+json::Object refine(MetricsContext& feature, const DraftArguments& given, Call& call) {
+  Proposal proposal = feature.proposals.get_to_change(given.proposal_id, call.caller);
   if (Draft& draft = proposal.draft;
       !given.name.empty() && checked_name(draft.kind, given.name) != draft.name) {
     draft.name = checked_name(draft.kind, given.name);
     draft.base_version = 0;
   }
   take_draft(given, proposal);
-  Asker asker(bench.warehouse, call.control, call.trail);
-  const Editor::Trial trial = bench.proposals.update(proposal, asker);
-  json::Object reply = with_trial(bench, proposal, trial);
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+  const Editor::Trial trial = feature.proposals.update(proposal, session);
+  json::Object reply = with_trial(feature, proposal, trial);
   reply["status"] = "refined";
   return reply;
 }
@@ -134,17 +135,18 @@ struct ListArguments {
   std::int64_t limit = 20;
 };
 
-json::Object list(Workbench& bench, const ListArguments& given, Call& /*call*/) {
+json::Object list(MetricsContext& feature, const ListArguments& given, Call& /*call*/) {
   const std::string status = to_lower(trim(given.status));
   if (!is_one_of(status, {"", "pending", "accepted", "rejected", "withdrawn", "superseded"}))
     throw Error(ErrorCode::kInvalidArgument,
                 "status must be pending, accepted, rejected, withdrawn or superseded.");
   json::Array entries;
-  for (const Proposal& proposal : bench.proposals.list(
-           {status, given.kind.empty() ? "" : name_of(kind_named(given.kind)), given.proposed_by},
+  for (const Proposal& proposal : feature.proposals.list(
+           {status, given.kind.empty() ? "" : name_of(snapshots::kind_named(given.kind)),
+            given.proposed_by},
            given.limit))
     entries.push_back(summary_of(proposal));
-  return with_list({}, "proposals", entries, bench.warehouse);
+  return with_list({}, "proposals", entries, feature.warehouse);
 }
 
 struct DecisionArguments {
@@ -153,16 +155,17 @@ struct DecisionArguments {
   std::optional<std::int64_t> revision;
 };
 
-Proposal to_decide(const Workbench& bench, const DecisionArguments& given, const Call& call) {
-  Proposal proposal = bench.proposals.get_to_change(given.proposal_id, call.caller);
+Proposal to_decide(const MetricsContext& feature, const DecisionArguments& given,
+                   const Call& call) {
+  Proposal proposal = feature.proposals.get_to_change(given.proposal_id, call.caller);
   proposal.revision = given.revision.value_or(proposal.revision);
   return proposal;
 }
 
-json::Object close(Workbench& bench, const char* status, const DecisionArguments& given,
+json::Object close(MetricsContext& feature, const char* status, const DecisionArguments& given,
                    Call& call) {
-  Proposal proposal = to_decide(bench, given, call);
-  bench.proposals.close(proposal, status, given.reason, call.caller);
+  Proposal proposal = to_decide(feature, given, call);
+  feature.proposals.close(proposal, status, given.reason, call.caller);
   return {{"status", proposal.status}, {"proposal_id", proposal.id}};
 }
 
@@ -173,7 +176,7 @@ Argument<Arguments> id_argument() {
 }
 
 std::vector<Argument<DraftArguments>> draft_arguments(std::vector<Argument<DraftArguments>> first,
-                                                      std::optional<Kind> kind) {
+                                                      std::optional<snapshots::Kind> kind) {
   first.emplace_back("name", &DraftArguments::name,
                      "Letters, digits and _. That of one in service proposes its next version.");
   auto all = with_patch(std::move(first), kind);
@@ -190,9 +193,9 @@ mcp::ToolInfo for_analysts(const char* name, const char* title, Risk risk,
 
 }  // namespace
 
-void add_proposal_tools(mcp::Registry& registry, Workbench& bench, catalog::Finder& finder) {
-  for (const Kind kind : {Kind::kMetric, Kind::kCube}) {
-    const bool is_cube = kind == Kind::kCube;
+void add_proposal_tools(mcp::Registry& registry, MetricsContext& feature, catalog::Finder& finder) {
+  for (const snapshots::Kind kind : {snapshots::Kind::kMetric, snapshots::Kind::kCube}) {
+    const bool is_cube = kind == snapshots::Kind::kCube;
     registry.add(mcp::make_tool<DraftArguments>(
         for_analysts(
             is_cube ? "propose_cube" : "propose_metric",
@@ -207,7 +210,7 @@ void add_proposal_tools(mcp::Registry& registry, Workbench& bench, catalog::Find
               "Tables that the material must have."},
              {"schema", &DraftArguments::schema, "Look for material in this database only."}},
             kind),
-        std::bind_front(propose, std::ref(bench), std::ref(finder), kind)));
+        std::bind_front(propose, std::ref(feature), std::ref(finder), kind)));
   }
   using L = Argument<ListArguments>;
   registry.add(mcp::make_tool<ListArguments>(
@@ -217,30 +220,30 @@ void add_proposal_tools(mcp::Registry& registry, Workbench& bench, catalog::Find
        L("kind", &ListArguments::kind, "metric or cube."),
        L("proposed_by", &ListArguments::proposed_by, "Only this caller's."),
        L("limit", &ListArguments::limit, "Most proposals.").between(1, 100)},
-      std::bind_front(list, std::ref(bench))));
+      std::bind_front(list, std::ref(feature))));
   registry.add(mcp::make_tool<DecisionArguments>(
       for_analysts("get_proposal", "Read a proposal", Risk::kReadOnly,
                    "Get a proposal's draft, status and review notes."),
       {id_argument<DecisionArguments>()},
-      [&bench, &finder](const DecisionArguments& given, Call& call) {
-        return discreet(detail_of(bench.proposals.get(given.proposal_id),
-                                  bench.warehouse.limits().reply_bytes / 3),
-                        finder, call);
+      [&feature, &finder](const DecisionArguments& given, Call& call) {
+        return redact_private_names(detail_of(feature.proposals.get(given.proposal_id),
+                                              feature.warehouse.limits().reply_bytes / 3),
+                                    finder, call);
       }));
   registry.add(mcp::make_tool<DraftArguments>(
       for_analysts(
           "refine_proposal", "Change a proposal", Risk::kServerStateWrite,
           "Change your pending proposal. What is left out stays. The draft is run again first."),
       draft_arguments({id_argument<DraftArguments>()}, std::nullopt),
-      std::bind_front(refine, std::ref(bench))));
+      std::bind_front(refine, std::ref(feature))));
   registry.add(mcp::make_tool<DecisionArguments>(
       for_analysts("withdraw_proposal", "Withdraw a proposal", Risk::kServerStateWrite,
                    "Take your pending proposal out of the review queue."),
       {id_argument<DecisionArguments>(), {"reason", &DecisionArguments::reason, "Why."}},
-      std::bind_front(close, std::ref(bench), "withdrawn")));
+      std::bind_front(close, std::ref(feature), "withdrawn")));
 }
 
-void add_review_tools(mcp::Registry& registry, Workbench& bench) {
+void add_review_tools(mcp::Registry& registry, MetricsContext& feature) {
   const std::vector<Argument<DecisionArguments>> arguments = {
       id_argument<DecisionArguments>(),
       {"reason", &DecisionArguments::reason, "For the proposer."},
@@ -250,16 +253,16 @@ void add_review_tools(mcp::Registry& registry, Workbench& bench) {
   };
   registry.add(mcp::make_tool<DecisionArguments>(
       for_reviewers("accept_proposal", "Accept a proposal"), arguments,
-      [&bench](const DecisionArguments& given, Call& call) {
-        Proposal proposal = to_decide(bench, given, call);
+      [&feature](const DecisionArguments& given, Call& call) {
+        Proposal proposal = to_decide(feature, given, call);
         if (!given.revision && proposal.shown_revision >= 0)
           proposal.revision = proposal.shown_revision;
-        Asker asker(bench.warehouse, call.control, call.trail);
-        return describe(proposal.draft, bench.proposals.accept(proposal, given.reason, asker));
+        warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
+        return describe(proposal.draft, feature.proposals.accept(proposal, given.reason, session));
       }));
   registry.add(mcp::make_tool<DecisionArguments>(
       for_reviewers("reject_proposal", "Reject a proposal"), arguments,
-      std::bind_front(close, std::ref(bench), "rejected")));
+      std::bind_front(close, std::ref(feature), "rejected")));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

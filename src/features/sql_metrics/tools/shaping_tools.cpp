@@ -7,7 +7,7 @@
 #include "features/sql_metrics/tools/crosstab.h"
 #include "features/sql_metrics/tools/tools.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 struct PivotArguments {
@@ -31,7 +31,8 @@ std::size_t measure_of(Evaluation& evaluation, const std::string& given) {
 }
 
 // In a pivot, a dimension that is not there is a fault of the axes.
-Rows slice_for_axes(Evaluation& evaluation, std::span<const std::string> by, std::size_t max_rows) {
+warehouse::ResultTable slice_for_axes(Evaluation& evaluation, std::span<const std::string> by,
+                                      std::size_t max_rows) {
   try {
     return by.empty() ? evaluation.total() : evaluation.slice(by, max_rows);
   } catch (const Error& error) {
@@ -40,11 +41,11 @@ Rows slice_for_axes(Evaluation& evaluation, std::span<const std::string> by, std
   }
 }
 
-json::Object pivot(Workbench& bench, std::size_t max_cells, const PivotArguments& given,
+json::Object pivot(MetricsContext& feature, std::size_t max_cells, const PivotArguments& given,
                    Call& call) {
-  Asker asker(bench.warehouse, call.control, call.trail);
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const auto evaluation =
-      bench.metrics.open({given.metric, given.params, given.as_of, given.def_as_of}, asker);
+      feature.metrics.open({given.metric, given.params, given.as_of, given.def_as_of}, session);
   const std::size_t measure = measure_of(*evaluation, given.measure);
   const Crosstab table(std::bind_front(slice_for_axes, std::ref(*evaluation)), {&given.rows, 1},
                        {&given.cols, 1}, 1, max_cells);
@@ -99,7 +100,7 @@ json::Object difference(const json::Value& a, const json::Value& b) {
 }
 
 // The largest move first. A segment that one side lacks has moved by all that the other has.
-json::Array segment_moves(const std::array<Rows, 2>& sides, std::size_t column) {
+json::Array segment_moves(const std::array<warehouse::ResultTable, 2>& sides, std::size_t column) {
   struct Move {
     json::Value segment;
     std::array<json::Value, 2> values;
@@ -131,19 +132,22 @@ json::Array segment_moves(const std::array<Rows, 2>& sides, std::size_t column) 
   return entries;
 }
 
-json::Object compare(Workbench& bench, const CompareArguments& given, Call& call) {
+json::Object compare(MetricsContext& feature, const CompareArguments& given, Call& call) {
   constexpr std::size_t kMaxSegments = 10'000;
   if (!read_instant("period_a", given.period_a) || !read_instant("period_b", given.period_b))
     throw Error(ErrorCode::kInvalidArgument,
                 "period_a and period_b must each be an ISO 8601 instant.");
-  Asker asker(bench.warehouse, call.control, call.trail);
+  warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   // One definition for both, even if it is edited in between.
-  const bool is_versioned = bench.definitions.find(Kind::kMetric, given.metric).has_value();
+  const bool is_versioned =
+      feature.definitions.find(snapshots::Kind::kMetric, given.metric).has_value();
   const std::string defined = given.def_as_of.empty() && is_versioned
                                   ? format_instant(unix_milliseconds())
                                   : given.def_as_of;
-  const auto a = bench.metrics.open({given.metric, given.params, given.period_a, defined}, asker);
-  const auto b = bench.metrics.open({given.metric, given.params, given.period_b, defined}, asker);
+  const auto a =
+      feature.metrics.open({given.metric, given.params, given.period_a, defined}, session);
+  const auto b =
+      feature.metrics.open({given.metric, given.params, given.period_b, defined}, session);
   const json::Object total = difference(a->value(), b->value());
   json::Object reply = {{"metric", a->facts().name},
                         {"version", or_null(a->facts().version)},
@@ -179,12 +183,12 @@ json::Object compare(Workbench& bench, const CompareArguments& given, Call& call
                 {"total", total},
                 {"result_ids", std::move(receipts)}});
   return with_list(std::move(reply), "rows", segment_moves(sides, 1 + a->value_position()),
-                   bench.warehouse, warnings);
+                   feature.warehouse, warnings);
 }
 
 }  // namespace
 
-void add_shaping_tools(mcp::Registry& registry, Workbench& bench, std::size_t max_cells) {
+void add_shaping_tools(mcp::Registry& registry, MetricsContext& feature, std::size_t max_cells) {
   const char* def_as_of_help = "Use the definition in force at this ISO 8601 instant.";
   using P = Argument<PivotArguments>;
   registry.add(mcp::make_tool<PivotArguments>(
@@ -195,9 +199,9 @@ void add_shaping_tools(mcp::Registry& registry, Workbench& bench, std::size_t ma
        P("rows", &PivotArguments::rows, "The dimension down the side.").required(),
        P("cols", &PivotArguments::cols, "The dimension across the top.").required(),
        P("measure", &PivotArguments::measure, "Another of the metric's columns than its value."),
-       params_argument<PivotArguments>(), warehouse::as_of_argument<PivotArguments>(),
+       params_argument<PivotArguments>(), toolkit::as_of_argument<PivotArguments>(),
        P("def_as_of", &PivotArguments::def_as_of, def_as_of_help)},
-      std::bind_front(pivot, std::ref(bench), max_cells)));
+      std::bind_front(pivot, std::ref(feature), max_cells)));
   using C = Argument<CompareArguments>;
   registry.add(mcp::make_tool<CompareArguments>(
       info("metrics", "compare", "Compare a metric at two instants", Role::kViewer, Risk::kReadOnly,
@@ -209,7 +213,7 @@ void add_shaping_tools(mcp::Registry& registry, Workbench& bench, std::size_t ma
        C("by", &CompareArguments::by, "A dimension whose segments to compare."),
        params_argument<CompareArguments>(),
        C("def_as_of", &CompareArguments::def_as_of, def_as_of_help)},
-      std::bind_front(compare, std::ref(bench))));
+      std::bind_front(compare, std::ref(feature))));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "features/alerts/alerts.h"
 #include "features/catalog/finder/finder.h"
 #include "features/sql_metrics/editing/proposals.h"
 #include "features/sql_metrics/observations.h"
 #include "server/mcp/registry.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 
 // The caller of all that runs on a schedule. No one can sign in as it.
 inline constexpr std::string_view kScheduler = "scheduler";
 
 // Metrics, cubes and proposals, wired together. Making it touches nothing.
-struct Workbench {
-  Workbench(store::Store& store, Definitions& given, Snapshots& snapshots,
-            warehouse::Warehouse& road, warehouse::Scratch& scratch, const semantic::Runner& runner,
-            Cubes::Retention retention)
+struct MetricsContext {
+  MetricsContext(store::Store& store, snapshots::Definitions& given,
+                 snapshots::Snapshots& snapshots, warehouse::Warehouse& road,
+                 warehouse::Scratch& scratch, const semantic::Runner& runner,
+                 snapshots::Cubes::Retention retention)
       : warehouse(road),
         definitions(given),
         cubes(store, given, snapshots, road, scratch, retention),
@@ -25,8 +25,8 @@ struct Workbench {
         proposals(store, given.source_ids(), editor) {}
 
   const warehouse::Warehouse& warehouse;
-  Definitions& definitions;
-  Cubes cubes;
+  snapshots::Definitions& definitions;
+  snapshots::Cubes cubes;
   Metrics metrics;
   Observations observations;
   Editor editor;
@@ -36,22 +36,19 @@ struct Workbench {
 // What these are given must outlive the registry.
 
 // list_metrics, get_metric, metric, metric_dimensions and metric_lineage.
-void add_metric_tools(mcp::Registry& registry, Workbench& bench, const catalog::Finder& finder);
+void add_metric_tools(mcp::Registry& registry, MetricsContext& feature,
+                      const catalog::Finder& finder);
 // materialize_metric, metric_history, breaching_kpis and scoreboard.
-void add_history_tools(mcp::Registry& registry, Workbench& bench);
+void add_history_tools(mcp::Registry& registry, MetricsContext& feature);
 // pivot and compare.
-void add_shaping_tools(mcp::Registry& registry, Workbench& bench, std::size_t max_cells);
+void add_shaping_tools(mcp::Registry& registry, MetricsContext& feature, std::size_t max_cells);
 // list_cubes, describe_cube, refresh_cube and drop_cube_snapshots.
-void add_cube_tools(mcp::Registry& registry, Workbench& bench, const catalog::Finder& finder);
-void add_cube_pivot_tool(mcp::Registry& registry, Workbench& bench, std::size_t max_cells);
+void add_cube_tools(mcp::Registry& registry, MetricsContext& feature,
+                    const catalog::Finder& finder);
+void add_cube_pivot_tool(mcp::Registry& registry, MetricsContext& feature, std::size_t max_cells);
 // edit_metric, edit_cube and set_category.
-void add_editing_tools(mcp::Registry& registry, Workbench& bench);
-void add_proposal_tools(mcp::Registry& registry, Workbench& bench, catalog::Finder& finder);
+void add_editing_tools(mcp::Registry& registry, MetricsContext& feature);
+void add_proposal_tools(mcp::Registry& registry, MetricsContext& feature, catalog::Finder& finder);
 // accept_proposal and reject_proposal. They are for people, and no model may be offered them.
-void add_review_tools(mcp::Registry& registry, Workbench& bench);
-// Those that read alerts or preview a condition, and those that change or run them.
-void add_alert_reading_tools(mcp::Registry& registry, Workbench& bench, Alerts& alerts);
-void add_alert_running_tools(mcp::Registry& registry, Alerts& alerts,
-                             const warehouse::Warehouse& warehouse);
-
-}  // namespace assay::monitor
+void add_review_tools(mcp::Registry& registry, MetricsContext& feature);
+}  // namespace assay::sql_metrics

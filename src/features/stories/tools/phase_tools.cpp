@@ -4,13 +4,13 @@
 #include "features/stories/tools/tools.h"
 #include "server/mcp/item.h"
 
-namespace assay::story {
+namespace assay::stories {
 namespace {
 
 using mcp::Call;
 using mcp::field;
 using mcp::ValueType;
-using Layout = report::Draft::Layout;
+using Layout = reports::Draft::Layout;
 
 constexpr std::array kStyles = {"research", "scrollytelling", "dashboard"};
 
@@ -38,23 +38,24 @@ json::Record with_items(const json::Record& given, const char* list,
 }
 
 // Its figures may come from any chart that a scene has.
-report::Draft draft_of(const Story& story, const json::Record& text, Layout layout,
-                       report::Studio& studio, const Caller& caller) {
-  report::Draft draft{.layout = layout,
-                      .title = text.text("title"),
-                      .deck = story.part(Phase::kNarrative).text("sentence"),
-                      .markdown = text.text("content_markdown"),
-                      .result_ids = text.texts("result_ids")};
+reports::Draft draft_of(const Story& story, const json::Record& text, Layout layout,
+                        reports::ReportContext& reports, const Caller& caller) {
+  reports::Draft draft{.layout = layout,
+                       .title = text.text("title"),
+                       .deck = story.part(Phase::kNarrative).text("sentence"),
+                       .markdown = text.text("content_markdown"),
+                       .result_ids = text.texts("result_ids")};
   for (const auto& [scene, spec] : story.specs()) {
     const std::string chart(json::text_of(spec.at("chart_id")));
-    if (!chart.empty()) draft.result_ids.push_back(studio.charts.load(chart, caller).result_id);
+    if (!chart.empty()) draft.result_ids.push_back(reports.charts.load(chart, caller).result_id);
   }
   return draft;
 }
 
-class Desk {
+class StoryHandlers {
  public:
-  Desk(Sessions& sessions, report::Studio& studio) : sessions_(sessions), studio_(studio) {}
+  StoryHandlers(Sessions& sessions, reports::ReportContext& reports)
+      : sessions_(sessions), reports_(reports) {}
 
   // The gate speaks before the part's own rules do.
   json::Object step(Phase phase, const json::Record& given, const Call& call,
@@ -71,7 +72,7 @@ class Desk {
       json::Object checked = check_spec(given);
       if (!trim(given.text("chart_id")).empty())
         checked["chart_id"] =
-            studio_.charts.load(std::string(trim(given.text("chart_id"))), call.caller).id;
+            reports_.charts.load(std::string(trim(given.text("chart_id"))), call.caller).id;
       story.record_spec(std::move(checked));
     });
   }
@@ -85,9 +86,9 @@ class Desk {
         {"result_ids", json::strings(given.texts("result_ids"))}};
     json::Array unverified;
     json::Object reply = step(Phase::kWrite, given, call, [&](Story& story) {
-      const report::Draft draft =
-          draft_of(story, json::Record(part), Layout::kResearch, studio_, call.caller);
-      unverified = report::rehearse(studio_, draft, story.analysis_id(), call).unverified;
+      const reports::Draft draft =
+          draft_of(story, json::Record(part), Layout::kResearch, reports_, call.caller);
+      unverified = reports::rehearse(reports_, draft, story.analysis_id(), call).unverified;
       story.record(Phase::kWrite, part);
     });
     constexpr std::size_t kShown = 30;
@@ -127,8 +128,8 @@ class Desk {
       for (const std::string& each : story.part(Phase::kCritique).texts(list))
         limitations.push_back(label + each);
     }
-    json::Object reply = report::publish(
-        studio_, draft_of(story, story.part(Phase::kWrite), layout, studio_, call.caller),
+    json::Object reply = reports::publish(
+        reports_, draft_of(story, story.part(Phase::kWrite), layout, reports_, call.caller),
         "storyteller_critic", limitations, story.analysis_id(), call);
     sessions_.change(session.id, call.caller, [&](Story& stored) {
       stored.check_may(Phase::kHandoff);
@@ -139,13 +140,13 @@ class Desk {
 
  private:
   Sessions& sessions_;
-  report::Studio& studio_;
+  reports::ReportContext& reports_;
 };
 
 }  // namespace
 
-void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio& studio) {
-  const Desk desk(sessions, studio);
+void add_phase_tools(mcp::Registry& registry, Sessions& sessions, reports::ReportContext& reports) {
+  const StoryHandlers handlers(sessions, reports);
   using Handler = std::function<json::Object(const json::Record&, Call&)>;
   const auto add = [&](Phase phase, const char* title, const char* description,
                        std::vector<mcp::Parameter> parameters, Handler handler) {
@@ -155,14 +156,14 @@ void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio
           return handler(json::Record(checked), call);
         }};
     tool.parameters.push_back(optional("analysis_id", "Keeps parallel chats apart."));
-    if (phase == Phase::kHandoff) tool.info.app_uri = report::kAppUri;
+    if (phase == Phase::kHandoff) tool.info.app_uri = reports::kAppUri;
     registry.add(std::move(tool));
   };
-  const auto recording = [desk](Phase phase,
-                                json::Object (*check)(const json::Record&)) -> Handler {
-    return [desk, phase, check](const json::Record& given, Call& call) {
-      return desk.step(phase, given, call,
-                       [&](Story& story) { story.record(phase, check(given)); });
+  const auto recording = [handlers](Phase phase,
+                                    json::Object (*check)(const json::Record&)) -> Handler {
+    return [handlers, phase, check](const json::Record& given, Call& call) {
+      return handlers.step(phase, given, call,
+                           [&](Story& story) { story.record(phase, check(given)); });
     };
   };
 
@@ -202,7 +203,7 @@ void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio
        optional("annotations", "Notes on the picture.", ValueType::kStrings),
        optional("justification", "Why this form."),
        optional("chart_id", "Its chart, from generate_chart.")},
-      std::bind_front(&Desk::spec, desk));
+      std::bind_front(&StoryHandlers::spec, handlers));
   add(Phase::kWrite, "Record a story's text",
       "Record the finished text of a story. Its figures are checked now: correct any in "
       "unverified.",
@@ -210,7 +211,7 @@ void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio
        needed("content_markdown", "As for generate_report. Place each chart with {{chart:ID}}."),
        optional("result_ids", "Further results that typed figures come from.",
                 ValueType::kStrings)},
-      std::bind_front(&Desk::text, desk));
+      std::bind_front(&StoryHandlers::text, handlers));
   add(Phase::kCritique, "Record a story's clarity checks",
       "Record a critic's checks of a story. A failed one sends it back to the phase that its test "
       "or finding names: context, "
@@ -220,14 +221,14 @@ void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio
        optional("assumptions_surfaced", "Shown in the report.", ValueType::kStrings),
        optional("weak_evidence", "Shown in the report.", ValueType::kStrings),
        optional("alternative_interpretations", "Shown in the report.", ValueType::kStrings)},
-      std::bind_front(&Desk::critique, desk));
+      std::bind_front(&StoryHandlers::critique, handlers));
   add(Phase::kAccessibility, "Record a story's accessibility check",
       "Record whether a story can be read without colour and without jargon. If not, it goes back "
       "to its text.",
       {needed("passed", "Whether it can.", ValueType::kBoolean),
        optional("notes", "What to change.")},
-      [desk](const json::Record& given, Call& call) {
-        return desk.step(Phase::kAccessibility, given, call, [&](Story& story) {
+      [handlers](const json::Record& given, Call& call) {
+        return handlers.step(Phase::kAccessibility, given, call, [&](Story& story) {
           story.record_accessibility({{"passed", given.truth("passed")},
                                       {"notes", wording::prose("notes", given.text("notes"))}});
         });
@@ -235,7 +236,7 @@ void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio
   add(Phase::kHandoff, "Write a story's report",
       "Save a story that has passed its checks as a report, and end it.",
       {optional("style", listed(kStyles) + " By default the first.")},
-      std::bind_front(&Desk::report, desk));
+      std::bind_front(&StoryHandlers::report, handlers));
 }
 
-}  // namespace assay::story
+}  // namespace assay::stories

@@ -1,11 +1,12 @@
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/time.h"
 #include "base/wording.h"
-#include "features/catalog/tools/replies.h"
 #include "features/stories/tools/tools.h"
+#include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::story {
+namespace assay::stories {
 namespace {
 
 using mcp::Call;
@@ -23,15 +24,14 @@ json::Object list(const Sessions& sessions, std::size_t reply_bytes, const Argum
                 [](const Sessions::Session& each) { return !each.story.report_id().empty(); });
   const auto item = [&](std::size_t at) {
     const Story& story = open[at].story;
-    return json::Object{
-        {"session_id", open[at].id},
-        {"phase", name_of(story.phase())},
-        {"next_step", tool_of(story.phase())},
-        {"audience", catalog::brief(story.part(Phase::kContext).text("audience"), 100)},
-        {"big_idea", catalog::brief(story.part(Phase::kNarrative).text("sentence"), 200)},
-        {"updated_at", format_instant(open[at].updated_at)}};
+    return json::Object{{"session_id", open[at].id},
+                        {"phase", name_of(story.phase())},
+                        {"next_step", tool_of(story.phase())},
+                        {"audience", brief(story.part(Phase::kContext).text("audience"), 100)},
+                        {"big_idea", brief(story.part(Phase::kNarrative).text("sentence"), 200)},
+                        {"updated_at", format_instant(open[at].updated_at)}};
   };
-  return catalog::with_page(
+  return toolkit::with_page(
       {}, {"sessions", open.size(), item, SIZE_MAX, "stories", given.page_token, "count"}, {},
       reply_bytes);
 }
@@ -44,10 +44,10 @@ json::Object resume(Sessions& sessions, std::size_t reply_bytes, const Arguments
                                        [&](Story& story) { story.resume(given.analysis_id); });
   json::Object reply = status_of(session);
   reply.insert({{"recorded", json::Array()}, {"truncated", false}});
-  warehouse::Room room(reply_bytes, reply);
+  toolkit::ReplyBudget budget(reply_bytes, reply);
   const auto add = [&](Phase phase, const json::Value& part) {
     if (!part.is_null() &&
-        !room.add(reply["recorded"], json::Object{{"phase", name_of(phase)}, {"content", part}}))
+        !budget.add(reply["recorded"], json::Object{{"phase", name_of(phase)}, {"content", part}}))
       reply["truncated"] = true;
   };
   for (const Phase phase : {Phase::kContext, Phase::kNarrative, Phase::kStoryboard,
@@ -70,7 +70,7 @@ Sessions::Session Sessions::start(const std::string& analysis_id, const Caller& 
 std::vector<Sessions::Session> Sessions::latest(const Caller& caller) const {
   constexpr std::int64_t kListed = 200;
   std::vector<Session> found;
-  for (const store::Dossiers::Dossier& each : stories_.latest(caller, kListed))
+  for (const store::VersionedJsonStore::Entry& each : stories_.latest(caller, kListed))
     found.push_back({each.id, each.updated_at, Story(each.body)});
   return found;
 }
@@ -120,7 +120,7 @@ json::Object status_of(const std::optional<Sessions::Session>& session) {
 }
 
 void add_session_tools(mcp::Registry& registry, Sessions& sessions, std::size_t reply_bytes) {
-  const auto analysis = report::analysis_argument<Arguments>();
+  const auto analysis = reports::analysis_argument<Arguments>();
   registry.add(
       mcp::make_tool<Arguments>(story_tool("storyteller_start_session", "Start a data story",
                                            "Start a story, memo or pitch that is to move a named "
@@ -148,8 +148,8 @@ void add_session_tools(mcp::Registry& registry, Sessions& sessions, std::size_t 
                                            "With no id, list your unfinished ones."),
                                 {{"session_id", &Arguments::session_id, "From that list."},
                                  analysis,
-                                 warehouse::page_token_argument<Arguments>()},
+                                 toolkit::page_token_argument<Arguments>()},
                                 std::bind_front(resume, std::ref(sessions), reply_bytes)));
 }
 
-}  // namespace assay::story
+}  // namespace assay::stories

@@ -5,7 +5,7 @@
 #include "platform/store/versioned_json_store.h"
 #include "server/mcp/registry.h"
 
-namespace assay::story {
+namespace assay::stories {
 
 // Each caller's stories. A call works on the one that they last touched, in its analysis if it
 // names one. Thread-safe.
@@ -31,7 +31,7 @@ class Sessions {
                  const std::function<void(Story&)>& edit);
 
  private:
-  store::Dossiers stories_;
+  store::VersionedJsonStore stories_;
 };
 
 // What every storyteller tool answers.
@@ -52,6 +52,6 @@ inline mcp::ToolInfo story_tool(const char* name, const char* title, const char*
 // Those that start, show, end and resume a story.
 void add_session_tools(mcp::Registry& registry, Sessions& sessions, std::size_t reply_bytes);
 // One for each phase.
-void add_phase_tools(mcp::Registry& registry, Sessions& sessions, report::Studio& studio);
+void add_phase_tools(mcp::Registry& registry, Sessions& sessions, reports::ReportContext& reports);
 
-}  // namespace assay::story
+}  // namespace assay::stories

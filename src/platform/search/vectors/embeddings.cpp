@@ -90,7 +90,7 @@ Embeddings::Embeddings(Options options, store::Store& store)
 }
 
 std::vector<Vector> Embeddings::request(std::span<const std::string> texts,
-                                        const Control& control) const {
+                                        const CallContext& context) const {
   http::Request request = options_.endpoint.request();
   request.content_type = "application/json";
   request.body =
@@ -99,7 +99,7 @@ std::vector<Vector> Embeddings::request(std::span<const std::string> texts,
   http::Connection connection(options_.endpoint.server);
   connection.start(std::move(request));
   std::string body;
-  for (auto bytes = connection.read(control); !bytes.empty(); bytes = connection.read(control)) {
+  for (auto bytes = connection.read(context); !bytes.empty(); bytes = connection.read(context)) {
     body += bytes;
     if (body.size() > kMaxReplyBytes) throw bad_reply();
   }
@@ -117,7 +117,7 @@ std::string Embeddings::key_of(const std::string& text) const {
 // Each batch is stored as it comes, so the next call goes on from where time ran out. Batches start
 // with one text, and grow while the endpoint is quick.
 void Embeddings::complete(const Documents& documents, std::size_t dimensions,
-                          const Control& control) {
+                          const CallContext& context) {
   std::vector<Vector>& vectors = documents.vectors.vectors;
   vectors.resize(documents.scores.size());
   std::vector<std::size_t> missing;
@@ -126,7 +126,7 @@ void Embeddings::complete(const Documents& documents, std::size_t dimensions,
   const auto flush = [&] {
     const std::int64_t now = unix_milliseconds();
     const Stopwatch stopwatch;
-    std::vector<Vector> made = request(texts, control);
+    std::vector<Vector> made = request(texts, context);
     const double pace = static_cast<double>(texts.size()) / stopwatch.seconds();
     batch = static_cast<std::size_t>(std::clamp(
         pace * kBatchSeconds, 1.0, static_cast<double>(std::min(batch * 4, kMaxBatchTexts))));
@@ -159,9 +159,9 @@ void Embeddings::complete(const Documents& documents, std::size_t dimensions,
 
 // Beyond the least that counts.
 Scores Embeddings::similarities(const Vector& wanted, const Documents& documents,
-                                const Control& control) {
-  const auto lock = lock_patiently(documents.vectors.mutex, control);
-  complete(documents, wanted.size(), control);
+                                const CallContext& context) {
+  const auto lock = lock_or_give_up(documents.vectors.mutex, context);
+  complete(documents, wanted.size(), context);
   Scores near;
   for (const Vector& vector : documents.vectors.vectors)
     near.push_back(vector.size() == wanted.size()
@@ -172,11 +172,11 @@ Scores Embeddings::similarities(const Vector& wanted, const Documents& documents
 
 std::optional<std::string> Embeddings::blend(const std::string& query,
                                              std::span<const Documents> groups,
-                                             const Control& control) {
+                                             const CallContext& context) {
   if (auto failure = failure_.find({})) return failure;
   std::vector<Scores> near;
   try {
-    const Control patient = control.with_timeout(kPatienceSeconds);
+    const CallContext patient = context.with_timeout(kPatienceSeconds);
     const Vector wanted = queries_.get(query, [&] {
       return request(std::array{std::string(utf8_prefix(query, kMaxTextBytes))}, patient).front();
     });

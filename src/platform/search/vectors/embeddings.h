@@ -43,18 +43,18 @@ class Embeddings {
   // Adds nearness to the scores. If the endpoint fails or is slow, they stay as they are, and this
   // returns a warning.
   std::optional<std::string> blend(const std::string& query, std::span<const Documents> groups,
-                                   const Control& control);
+                                   const CallContext& context);
 
  private:
-  std::vector<Vector> request(std::span<const std::string> texts, const Control& control) const;
+  std::vector<Vector> request(std::span<const std::string> texts, const CallContext& context) const;
   std::string key_of(const std::string& text) const;
-  void complete(const Documents& documents, std::size_t dimensions, const Control& control);
-  Scores similarities(const Vector& wanted, const Documents& documents, const Control& control);
+  void complete(const Documents& documents, std::size_t dimensions, const CallContext& context);
+  Scores similarities(const Vector& wanted, const Documents& documents, const CallContext& context);
 
   Options options_;
   store::Store& store_;
-  Recent<Vector> queries_{60};
-  Recent<std::string> failure_{5};
+  TtlCache<Vector> queries_{60};
+  TtlCache<std::string> failure_{5};
 };
 
 }  // namespace assay::search

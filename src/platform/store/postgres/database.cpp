@@ -48,8 +48,7 @@ int Database::version(Connection& connection) const {
 void Database::migrate(Connection& connection) const {
   connection.run_script("BEGIN; SELECT pg_advisory_xact_lock(hashtext('assay migration'), 0)");
   // IF NOT EXISTS would need the right to make schemas even when it is there.
-  if (connection
-          .run("SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1", {kStateSchema})
+  if (connection.run("SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1", {kStateSchema})
           .empty())
     connection.run_script(fmt::format("CREATE SCHEMA {}", kStateSchema));
   if (!has_format(connection)) connection.run_script(kFoundation);
@@ -61,7 +60,7 @@ void Database::migrate(Connection& connection) const {
 }
 
 void Database::use(const std::function<void(Connection&)>& work) {
-  auto lease = pool_.acquire(Control().with_timeout(kPatienceSeconds));
+  auto lease = pool_.acquire(CallContext().with_timeout(kPatienceSeconds));
   for (int round = 1;; ++round) {
     try {
       if (!lease.connection || !lease.connection->is_ready()) {

@@ -42,14 +42,14 @@ std::string SystemCatalog::is_discoverable(std::string_view column) const {
   return fmt::format("{} IN {}", column, quote_list(names));
 }
 
-std::vector<DatabaseSummary> SystemCatalog::databases(const Control& control) {
+std::vector<DatabaseSummary> SystemCatalog::databases(const CallContext& context) {
   std::map<std::string, std::size_t> counts;
   for (const auto& row :
        fetch({.sql = fmt::format(
                   "SELECT name, toUInt64(0) FROM system.databases WHERE {} UNION ALL "
                   "SELECT database, count() FROM system.tables WHERE {} AND {} GROUP BY database",
                   is_discoverable("name"), is_discoverable("database"), kIsOwnTable)},
-             control)) {
+             context)) {
     counts[row.at(0)] += parse_number<std::size_t>(row.at(1)).value_or(0);
   }
   std::vector<DatabaseSummary> summaries;
@@ -58,44 +58,44 @@ std::vector<DatabaseSummary> SystemCatalog::databases(const Control& control) {
   return summaries;
 }
 
-void SystemCatalog::check_database(const std::string& database, const Control& control) {
+void SystemCatalog::check_database(const std::string& database, const CallContext& context) {
   if (sql::is_catalog_database(database)) return;
   std::vector<std::string> names;
-  for (DatabaseSummary& each : databases(control)) names.push_back(std::move(each.name));
+  for (DatabaseSummary& each : databases(context)) names.push_back(std::move(each.name));
   if (!contains(names, database)) throw missing_database(database, names);
 }
 
-void SystemCatalog::check_names(const Query& query, const Control& control) {
+void SystemCatalog::check_names(const Query& query, const CallContext& context) {
   for (const sql::TableName& table : query.tables) {
-    if (has_table(table, control)) continue;
+    if (has_table(table, context)) continue;
     std::vector<sql::TableName> known;
     for (auto& row :
          fetch({.sql = fmt::format("SELECT database, name FROM system.tables WHERE {} AND {}",
                                    is_discoverable("database"), kIsOwnTable)},
-               control)) {
+               context)) {
       known.push_back({std::move(row.at(0)), std::move(row.at(1))});
     }
     throw missing_table(table, known);
   }
-  if (!query.database.empty()) check_database(query.database, control);
+  if (!query.database.empty()) check_database(query.database, context);
 }
 
-TableList SystemCatalog::tables(const std::string& database, const Control& control) {
+TableList SystemCatalog::tables(const std::string& database, const CallContext& context) {
   TableList list;
   for (auto& row :
        fetch({.sql = fmt::format("SELECT name FROM system.tables WHERE database = {} AND {}",
                                  quote_string(database), kIsOwnTable)},
-             control)) {
+             context)) {
     list.names.push_back(std::move(row.at(0)));
   }
-  if (list.names.empty()) check_database(database, control);
+  if (list.names.empty()) check_database(database, context);
   std::ranges::sort(list.names);
   return list;
 }
 
 std::vector<TableSummary> SystemCatalog::summarize(const std::string& database,
                                                    std::span<const std::string> tables,
-                                                   const Control& control) {
+                                                   const CallContext& context) {
   std::vector<TableSummary> summaries;
   for (const std::string& name : tables) summaries.push_back({.name = name});
   if (tables.empty()) return summaries;
@@ -103,7 +103,7 @@ std::vector<TableSummary> SystemCatalog::summarize(const std::string& database,
        fetch({.sql = fmt::format("SELECT name, engine, total_rows, total_bytes FROM system.tables "
                                  "WHERE database = {} AND name IN {}",
                                  quote_string(database), quote_list(tables))},
-             control)) {
+             context)) {
     const auto summary = std::ranges::find(summaries, row.at(0), &TableSummary::name);
     if (summary == summaries.end()) continue;
     summary->engine = row.at(1);
@@ -115,12 +115,12 @@ std::vector<TableSummary> SystemCatalog::summarize(const std::string& database,
   return summaries;
 }
 
-TableDescription SystemCatalog::describe(const sql::TableName& table, const Control& control) {
+TableDescription SystemCatalog::describe(const sql::TableName& table, const CallContext& context) {
   const auto found =
       fetch({.sql = "SELECT engine, comment, sorting_key, partition_key FROM system.tables WHERE " +
                     is_table(table, "name")},
-            control);
-  if (found.empty()) check_names({.tables = {table}}, control);
+            context);
+  if (found.empty()) check_names({.tables = {table}}, context);
   if (found.empty()) throw missing_table(table, {});
   const auto& facts = found.front();
   TableDescription description{.engine = facts.at(0), .comment = facts.at(1)};
@@ -135,30 +135,30 @@ TableDescription SystemCatalog::describe(const sql::TableName& table, const Cont
   for (const auto& row :
        fetch({.sql = "SELECT name, type, default_kind, comment FROM system.columns WHERE " +
                      is_table(table, "table") + " ORDER BY position"},
-             control)) {
+             context)) {
     description.columns.push_back({row.at(0), row.at(1), row.at(2), row.at(3)});
   }
   return description;
 }
 
-std::vector<TableOutline> SystemCatalog::outlines(const Control& control) {
+std::vector<TableOutline> SystemCatalog::outlines(const CallContext& context) {
   const std::string is_shown = is_discoverable("database");
   return outlines_from(
       fetch({.sql = fmt::format("SELECT database, name, engine, comment, "
                                 "extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]*? TO "
                                 "([^ ]+)'), as_select FROM system.tables WHERE {} AND {}",
                                 is_shown, kIsOwnTable)},
-            control),
+            context),
       fetch({.sql = fmt::format("SELECT database, table, name, type, comment FROM system.columns "
                                 "WHERE {} ORDER BY position",
                                 is_shown)},
-            control));
+            context));
 }
 
-bool SystemCatalog::has_table(const sql::TableName& table, const Control& control) {
+bool SystemCatalog::has_table(const sql::TableName& table, const CallContext& context) {
   // The system database lists only what is granted, yet some of it can be read without a grant.
   return sql::is_catalog_database(table.database) ||
-         !fetch({.sql = "SELECT 1 FROM system.tables WHERE " + is_table(table, "name")}, control)
+         !fetch({.sql = "SELECT 1 FROM system.tables WHERE " + is_table(table, "name")}, context)
               .empty();
 }
 

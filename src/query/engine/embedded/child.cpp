@@ -17,7 +17,7 @@
 namespace assay::engine::embedded {
 namespace {
 
-using Clock = Control::Clock;
+using Clock = CallContext::Clock;
 using std::chrono::milliseconds;
 
 // A query that is told to stop gets this long, so that it is gone within a second.
@@ -77,8 +77,8 @@ bool is_last(const std::optional<Frame>& frame) {
   return !frame || frame->kind != FrameKind::kData;
 }
 
-std::string caller_of(const Control& control) {
-  return control.caller() == nullptr ? "" : control.caller()->id;
+std::string caller_of(const CallContext& context) {
+  return context.caller() == nullptr ? "" : context.caller()->id;
 }
 
 }  // namespace
@@ -124,10 +124,10 @@ bool Child::is_alive() {
          ended.si_pid == 0;
 }
 
-Confinement Child::confinement(const Control& control) {
-  const auto lock = lock_patiently(starting_, control);
+Confinement Child::confinement(const CallContext& context) {
+  const auto lock = lock_or_give_up(starting_, context);
   if (confinement_) return *confinement_;
-  while (!channels_[kLifeline].wait(Control::kPollInterval)) control.check();
+  while (!channels_[kLifeline].wait(CallContext::kPollInterval)) context.check();
   const auto frame = channels_[kLifeline].receive();
   if (!frame || frame->kind != FrameKind::kEnd) {
     is_lost_ = true;
@@ -144,13 +144,13 @@ Confinement Child::confinement(const Control& control) {
 }
 
 void Child::read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
-                 const Control& control, bool is_long) {
+                 const CallContext& context, bool is_long) {
   std::unique_lock lock(readers_mutex_);
   while (free_readers_.empty()) {
-    reader_freed_.wait_for(lock, Control::kPollInterval);
+    reader_freed_.wait_for(lock, CallContext::kPollInterval);
     lock.unlock();
     try {
-      control.check();
+      context.check();
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kTimeout) throw;
       throw Error(error.code(),
@@ -161,7 +161,7 @@ void Child::read(const Request& request, RowSink& sink, const clickhouse::Decodi
   }
   const std::size_t index = free_readers_.back();
   free_readers_.pop_back();
-  const auto reading = readings_.insert(readings_.end(), {index, caller_of(control), is_long});
+  const auto reading = readings_.insert(readings_.end(), {index, caller_of(context), is_long});
   lock.unlock();
   const Finally release([&] {
     const std::scoped_lock relock(readers_mutex_);
@@ -170,23 +170,23 @@ void Child::read(const Request& request, RowSink& sink, const clickhouse::Decodi
     kill_if_doomed();
     reader_freed_.notify_one();
   });
-  exchange(index, request, sink, decoding, control);
+  exchange(index, request, sink, decoding, context);
 }
 
-TextRows Child::administer(const std::string& sql, const Control& control) {
+TextRows Child::administer(const std::string& sql, const CallContext& context) {
   TextRows rows;
-  administer({.sql = sql}, rows, control);
+  administer({.sql = sql}, rows, context);
   return rows;
 }
 
-void Child::administer(const Request& request, RowSink& sink, const Control& control) {
-  exchange(kAdmin, request, sink, {kMaxDataBytes}, control);
+void Child::administer(const Request& request, RowSink& sink, const CallContext& context) {
+  exchange(kAdmin, request, sink, {kMaxDataBytes}, context);
 }
 
 void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
-                     const clickhouse::Decoding& decoding, const Control& control) {
-  confinement(control);
-  control.check();
+                     const clickhouse::Decoding& decoding, const CallContext& context) {
+  confinement(context);
+  context.check();
   if (is_stuck_.at(index)) throw ChildLost(/*is_innocent=*/true, /*was_killed=*/true);
   Channel& channel = channels_.at(index);
   const Stopwatch stopwatch;
@@ -195,12 +195,12 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
   bool has_ended = false;
   std::optional<Frame> frame;
   const Finally stop([&] {
-    if (!has_ended) abandon(index, control);
+    if (!has_ended) abandon(index, context);
   });
   clickhouse::ByteReader reader([&]() -> std::string_view {
     if (has_ended) return {};
-    control.check();
-    while (!channel.wait(Control::kPollInterval)) control.check();
+    context.check();
+    while (!channel.wait(CallContext::kPollInterval)) context.check();
     const bool has_delivered = frame.has_value();
     frame = channel.receive();
     has_ended = is_last(frame);
@@ -221,7 +221,7 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
   clickhouse::decode_rows(reader, sink, decoding);
 }
 
-void Child::abandon(std::size_t index, const Control& control) {
+void Child::abandon(std::size_t index, const CallContext& context) {
   Channel& channel = channels_.at(index);
   channel.send(FrameKind::kStop);
   const auto deadline = Clock::now() + kStopPatience;
@@ -236,7 +236,7 @@ void Child::abandon(std::size_t index, const Control& control) {
   is_lost_ = true;
   is_stuck_.at(index) = true;
   const std::scoped_lock lock(readers_mutex_);
-  if (!culprit_) culprit_ = caller_of(control);
+  if (!culprit_) culprit_ = caller_of(context);
   kill_if_doomed();
 }
 

@@ -40,7 +40,7 @@ class Child {
   ~Child();
 
   // Waits until it has started.
-  Confinement confinement(const Control& control);
+  Confinement confinement(const CallContext& context);
   bool is_alive();
   pid_t process_id() const { return process_; }
 
@@ -48,11 +48,11 @@ class Child {
   // process its life: it takes no more queries, and ends once it runs no long one and none of
   // another caller's.
   void read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
-            const Control& control, bool is_long = false);
+            const CallContext& context, bool is_long = false);
 
   // Runs assay's own SQL with every right. One thread at a time.
-  TextRows administer(const std::string& sql, const Control& control);
-  void administer(const Request& request, RowSink& sink, const Control& control);
+  TextRows administer(const std::string& sql, const CallContext& context);
+  void administer(const Request& request, RowSink& sink, const CallContext& context);
 
  private:
   struct Reading {
@@ -62,9 +62,9 @@ class Child {
   };
 
   void exchange(std::size_t index, const Request& request, RowSink& sink,
-                const clickhouse::Decoding& decoding, const Control& control);
-  void abandon(std::size_t index, const Control& control);
-  bool kill_query(std::size_t index, Control::Clock::time_point deadline);
+                const clickhouse::Decoding& decoding, const CallContext& context);
+  void abandon(std::size_t index, const CallContext& context);
+  bool kill_query(std::size_t index, CallContext::Clock::time_point deadline);
   void kill_if_doomed();
   void kill();
 

@@ -39,10 +39,10 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   std::string_view name() const override { return "embedded ClickHouse"; }
   const Dialect& dialect() const override { return clickhouse::dialect(); }
 
-  void run(const Query& query, RowSink& sink, const Control& control) override {
+  void run(const Query& query, RowSink& sink, const CallContext& context) override {
     for (int tries = 1;; ++tries) {
       try {
-        run_once(query, sink, control);
+        run_once(query, sink, context);
         return;
       } catch (const ChildLost& lost) {
         if (!lost.is_innocent() || tries == kTries) throw;
@@ -50,7 +50,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     }
   }
 
-  std::string default_database(const Control& /*control*/) override {
+  std::string default_database(const CallContext& /*context*/) override {
     std::string chosen = options_.scope.or_first(std::string(files::kTopDatabase));
     if (chosen == files::kTopDatabase) return chosen;
     // The scope may be meant for another source, while this one has only scratch tables.
@@ -58,7 +58,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return present.empty() || contains(present, chosen) ? chosen : present.front();
   }
 
-  std::vector<DatabaseSummary> databases(const Control& /*control*/) override {
+  std::vector<DatabaseSummary> databases(const CallContext& /*context*/) override {
     const auto listing = catalog_.listing();
     std::map<std::string, std::size_t> counts;
     for (const auto& [name, source] : listing->tables) ++counts[name.database];
@@ -70,10 +70,10 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return summaries;
   }
 
-  TableList tables(const std::string& database, const Control& control) override {
+  TableList tables(const std::string& database, const CallContext& context) override {
     TableList list;
     if (sql::is_catalog_database(database)) {
-      for (const auto& row : fetch({.sql = "SHOW TABLES", .database = database}, control)) {
+      for (const auto& row : fetch({.sql = "SHOW TABLES", .database = database}, context)) {
         list.names.push_back(row.at(0));
       }
       return list;
@@ -94,34 +94,34 @@ class EmbeddedEngine final : public Engine, public TableVersions {
 
   std::vector<TableSummary> summarize(const std::string& database,
                                       std::span<const std::string> tables,
-                                      const Control& control) override {
+                                      const CallContext& context) override {
     const auto listing = catalog_.listing();
-    const Control budget = control.with_timeout(kSurveySeconds);
+    const CallContext budget = context.with_timeout(kSurveySeconds);
     std::vector<TableSummary> summaries;
     for (const std::string& table : tables) {
       TableSummary& summary = summaries.emplace_back(TableSummary{.name = table});
       const auto found = listing->tables.find({database, table});
       if (found == listing->tables.end()) continue;
       summary.engine = format_name(found->second.format);
-      if (const auto stamp = files::stamp_of(found->second.path)) summary.bytes = stamp->size;
+      if (const auto stamp = stamp_of(found->second.path)) summary.bytes = stamp->size;
       const auto file = survey(found->second, budget);
       if (file) summary.problem = file->problem;
       if (file && file->problem.empty()) count_rows(found->first, *file, summary, budget);
     }
-    control.check();
+    context.check();
     return summaries;
   }
 
-  TableDescription describe(const TableName& table, const Control& control) override {
+  TableDescription describe(const TableName& table, const CallContext& context) override {
     TableDescription description;
     const Query query{.sql = "DESCRIBE TABLE " + dialect().quote_table(table), .tables = {table}};
-    for (const auto& row : fetch(query, control)) {
+    for (const auto& row : fetch(query, context)) {
       description.columns.push_back({row.at(0), row.at(1), row.at(2), row.at(4)});
     }
-    for (const auto& [name, file] : load_tables(*catalog_.listing(), query, control)) {
+    for (const auto& [name, file] : load_tables(*catalog_.listing(), query, context)) {
       description.engine = format_name(file->source.format);
       const auto plan =
-          instances_.lease({{name, file}}, /*is_long=*/false, control)->attach(name, file, control);
+          instances_.lease({{name, file}}, /*is_long=*/false, context)->attach(name, file, context);
       description.notes = plan->notes;
       description.notes.insert(description.notes.begin(), "Read from " + file->source.label + ".");
       description.warnings = plan->warnings;
@@ -129,10 +129,10 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return description;
   }
 
-  std::vector<TableOutline> outlines(const Control& control) override {
+  std::vector<TableOutline> outlines(const CallContext& context) override {
     const auto listing = catalog_.listing();
     // A thousand small files take up to a second.
-    const Control budget = control.with_timeout(std::clamp(
+    const CallContext budget = context.with_timeout(std::clamp(
         static_cast<double>(listing->tables.size()) / 1000, kSurveySeconds, 4 * kSurveySeconds));
     std::vector<TableOutline> outlines;
     for (const auto& [name, source] : listing->tables) {
@@ -145,7 +145,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
         outline.columns.push_back({column.name, column.type});
       if (!file->is_parquet()) continue;
       try {
-        outline.columns = describe(name, control).columns;
+        outline.columns = describe(name, context).columns;
       } catch (const Error& error) {
         if (error.code() != ErrorCode::kQueryFailed) throw;
       }
@@ -153,7 +153,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return outlines;
   }
 
-  bool has_table(const TableName& table, const Control& /*control*/) override {
+  bool has_table(const TableName& table, const CallContext& /*context*/) override {
     return sql::is_catalog_database(table.database) || catalog_.listing()->tables.contains(table);
   }
 
@@ -171,7 +171,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return version;
   }
 
-  Status status(const Control& control) override {
+  Status status(const CallContext& context) override {
     const auto listing = catalog_.listing();
     Status status;
     for (const files::Problem& problem : listing->problems) {
@@ -179,7 +179,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     }
     const std::shared_ptr<Instance> instance = instances_.common();
     const bool is_running = instance && instance->child().is_alive();
-    const Control budget = control.with_timeout(kSurveySeconds);
+    const CallContext budget = context.with_timeout(kSurveySeconds);
     std::size_t tables = 0;
     std::size_t unread = 0;
     for (const auto& [name, source] : listing->tables) {
@@ -198,7 +198,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
                     {"tables_not_yet_read", unread},
                     {"state", is_running ? "running" : "starts on first need"}};
     if (is_running) {
-      const Confinement confinement = instance->child().confinement(control);
+      const Confinement confinement = instance->child().confinement(context);
       status.facts["process_id"] = instance->child().process_id();
       status.facts["confinement"] = confinement.describe();
       status.facts["fully_confined"] = confinement.is_complete();
@@ -230,7 +230,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
                           : missing.hint()};
   }
 
-  TableFiles load_tables(const Listing& listing, const Query& query, const Control& control) {
+  TableFiles load_tables(const Listing& listing, const Query& query, const CallContext& context) {
     TableFiles loaded;
     for (const TableName& name : query.tables) {
       if (sql::is_catalog_database(name.database)) continue;
@@ -238,16 +238,17 @@ class EmbeddedEngine final : public Engine, public TableVersions {
       if (found == listing.tables.end() || !options_.scope.permits(name.database)) {
         throw missing_from(listing, name);
       }
-      const auto file = loaded[name] = catalog_.load(found->second, control);
+      const auto file = loaded[name] = catalog_.load(found->second, context);
       if (!file->problem.empty()) throw unreadable(*file);
     }
     return loaded;
   }
 
   // Nothing when reading it would take a while.
-  std::shared_ptr<const TableFile> survey(const files::DataFile& source, const Control& budget) {
+  std::shared_ptr<const TableFile> survey(const files::DataFile& source,
+                                          const CallContext& budget) {
     if (auto file = catalog_.loaded(source)) return file;
-    const auto stamp = files::stamp_of(source.path);
+    const auto stamp = stamp_of(source.path);
     const bool is_link = source.format == files::Format::kParquet && !source.gzipped;
     if (!is_link && stamp && stamp->size > kMaxSurveyedBytes) return nullptr;
     try {
@@ -260,7 +261,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   }
 
   void count_rows(const TableName& name, const TableFile& file, TableSummary& summary,
-                  const Control& budget) {
+                  const CallContext& budget) {
     if (!file.is_parquet()) {
       summary.rows = file.copy.rows;
       return;
@@ -286,11 +287,11 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   }
 
   // ClickHouse's catalog knows only attached tables, so a question about it needs them all.
-  TableFiles load_everything(const Listing& listing, RowSink& sink, const Control& control) {
+  TableFiles load_everything(const Listing& listing, RowSink& sink, const CallContext& context) {
     TableFiles loaded;
     for (const auto& [name, source] : listing.tables) {
       if (!options_.scope.permits(name.database)) continue;
-      const auto file = catalog_.load(source, control);
+      const auto file = catalog_.load(source, context);
       if (file->problem.empty()) {
         loaded[name] = file;
       } else {
@@ -300,26 +301,26 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return loaded;
   }
 
-  void run_once(const Query& query, RowSink& sink, const Control& control) {
+  void run_once(const Query& query, RowSink& sink, const CallContext& context) {
     const auto listing = catalog_.listing();
-    const TableFiles named = load_tables(*listing, query, control);
-    TableFiles all = query.reads_catalog ? load_everything(*listing, sink, control) : TableFiles();
+    const TableFiles named = load_tables(*listing, query, context);
+    TableFiles all = query.reads_catalog ? load_everything(*listing, sink, context) : TableFiles();
     all.insert(named.begin(), named.end());
 
-    const std::shared_ptr<Instance> instance = instances_.lease(all, query.is_long, control);
-    instance->forget_removed(listing, control);
+    const std::shared_ptr<Instance> instance = instances_.lease(all, query.is_long, context);
+    instance->forget_removed(listing, context);
     // A connection keeps its database, so every request names one.
     Request request{query.sql, std::string(files::kTopDatabase), query.is_select, query.parameters};
     if (!query.database.empty() && query.database != request.database) {
       request.database = query.database;
       if (!sql::is_catalog_database(query.database)) {
         check_database(*listing, query.database);
-        instance->add_database(query.database, control);
+        instance->add_database(query.database, context);
       }
     }
     for (const auto& [name, file] : all) {
       try {
-        const auto plan = instance->attach(name, file, control);
+        const auto plan = instance->attach(name, file, context);
         if (!named.contains(name)) continue;
         for (const std::string& warning : plan->warnings) {
           sink.warn(file->source.label + ": " + warning);
@@ -329,11 +330,11 @@ class EmbeddedEngine final : public Engine, public TableVersions {
         sink.warn(error.what());
       }
     }
-    read(instance->child(), request, named, sink, query, control);
+    read(instance->child(), request, named, sink, query, context);
   }
 
   static void read(Child& child, const Request& request, const TableFiles& tables, RowSink& sink,
-                   const Query& query, const Control& control) {
+                   const Query& query, const CallContext& context) {
     const auto check_unchanged = [&tables] {
       for (const auto& [name, file] : tables) {
         if (!file->is_link() || file->is_current()) continue;
@@ -343,7 +344,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
       }
     };
     try {
-      child.read(request, sink, {query.max_cell_bytes}, control, query.is_long);
+      child.read(request, sink, {query.max_cell_bytes}, context, query.is_long);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kQueryFailed) throw;
       check_unchanged();

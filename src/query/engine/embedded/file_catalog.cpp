@@ -46,8 +46,8 @@ Loading FileCatalog::start_loading(const files::DataFile& source) {
   Loading& loading = loadings_[source.path];
   if (loading.valid() && (!is_done(loading) || current_result(loading))) return loading;
   const auto task = std::make_shared<std::packaged_task<std::shared_ptr<const TableFile>()>>(
-      [source, folder, control = Control(closing_.get_token())] {
-        return prepare_table_file(source, folder, control);
+      [source, folder, context = CallContext(closing_.get_token())] {
+        return prepare_table_file(source, folder, context);
       });
   loading = task->get_future();
   loaders_.submit([task] { (*task)(); });
@@ -55,11 +55,11 @@ Loading FileCatalog::start_loading(const files::DataFile& source) {
 }
 
 std::shared_ptr<const TableFile> FileCatalog::load(const files::DataFile& source,
-                                                   const Control& control) {
+                                                   const CallContext& context) {
   // A loading that has not ended yet checks the file's stamp when it does, which is after now.
   const Loading loading = start_loading(source);
   try {
-    while (!is_done(loading, Control::kPollInterval)) control.check();
+    while (!is_done(loading, CallContext::kPollInterval)) context.check();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kTimeout) throw;
     throw Error(ErrorCode::kTimeout, source.label + " is still being read.",

@@ -29,9 +29,9 @@ class FileCatalog {
   // The same object for as long as no file comes or goes.
   std::shared_ptr<const files::Listing> listing();
 
-  // Reads the file if it is new or has changed. When `control` gives up first, the reading goes
+  // Reads the file if it is new or has changed. When `context` gives up first, the reading goes
   // on, so that a file that outlasts one query's time limit is ready for a later one.
-  std::shared_ptr<const TableFile> load(const files::DataFile& source, const Control& control);
+  std::shared_ptr<const TableFile> load(const files::DataFile& source, const CallContext& context);
   // What load() would give, if that needs no reading.
   std::shared_ptr<const TableFile> loaded(const files::DataFile& source);
 

@@ -25,9 +25,9 @@ std::string engine_arguments(const TableFile& file) {
 }
 
 // A statement that was given up on may or may not have taken effect, so these are not given up on.
-Control unhurried() {
+CallContext unhurried() {
   constexpr double kSeconds = 60;
-  return Control().with_timeout(kSeconds);
+  return CallContext().with_timeout(kSeconds);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ Instance::Instance(const fs::path& program, Setup setup, const files::Listing& l
     : databases_{std::string(files::kTopDatabase)} {
   for (const auto& [name, source] : listing.tables) {
     if (source.format != files::Format::kParquet || !scope.permits(name.database)) continue;
-    if (const auto stamp = files::stamp_of(source.path)) {
+    if (const auto stamp = stamp_of(source.path)) {
       granted_.insert(stamp->inode);
       setup.readable.push_back(fs::absolute(source.path));
     }
@@ -46,9 +46,9 @@ Instance::Instance(const fs::path& program, Setup setup, const files::Listing& l
 }
 
 void Instance::forget_removed(const std::shared_ptr<const files::Listing>& listing,
-                              const Control& control) {
-  child_->confinement(control);
-  const auto lock = lock_patiently(administering_, control);
+                              const CallContext& context) {
+  child_->confinement(context);
+  const auto lock = lock_or_give_up(administering_, context);
   if (listing == listing_) return;
   for (auto table = attached_.begin(); table != attached_.end();) {
     if (listing->tables.contains(table->first)) {
@@ -62,22 +62,22 @@ void Instance::forget_removed(const std::shared_ptr<const files::Listing>& listi
   listing_ = listing;
 }
 
-void Instance::add_database(const std::string& name, const Control& control) {
-  const auto lock = lock_patiently(administering_, control);
+void Instance::add_database(const std::string& name, const CallContext& context) {
+  const auto lock = lock_or_give_up(administering_, context);
   create_database(name, unhurried());
 }
 
-void Instance::create_database(const std::string& name, const Control& control) {
+void Instance::create_database(const std::string& name, const CallContext& context) {
   if (databases_.contains(name)) return;
   child_->administer("CREATE DATABASE IF NOT EXISTS " + quote_name(name) + " ENGINE = Atomic",
-                     control);
+                     context);
   databases_.insert(name);
 }
 
 std::shared_ptr<const TablePlan> Instance::attach(const sql::TableName& name,
                                                   const std::shared_ptr<const TableFile>& file,
-                                                  const Control& control) {
-  const auto lock = lock_patiently(administering_, control);
+                                                  const CallContext& context) {
+  const auto lock = lock_or_give_up(administering_, context);
   const auto known = attached_.find(name);
   if (known != attached_.end()) {
     // A query that began before the file changed must not put its old state back for the others.
@@ -90,7 +90,7 @@ std::shared_ptr<const TablePlan> Instance::attach(const sql::TableName& name,
   }
   try {
     const auto plan = std::make_shared<const TablePlan>(plan_table(
-        *file, [&](const std::string& sql) { return child_->administer(sql, control); }));
+        *file, [&](const std::string& sql) { return child_->administer(sql, context); }));
     create_table(name, *file, *plan);
     if (known != attached_.end()) drop_raw_table(known->second);
     attached_[name] = {file, plan};

@@ -26,12 +26,13 @@ class Instance {
   }
 
   // Drops the tables whose files are gone.
-  void forget_removed(const std::shared_ptr<const files::Listing>& listing, const Control& control);
-  void add_database(const std::string& name, const Control& control);
+  void forget_removed(const std::shared_ptr<const files::Listing>& listing,
+                      const CallContext& context);
+  void add_database(const std::string& name, const CallContext& context);
   // Makes `name` read `file`. Throws QUERY_FAILED, naming the file, when the engine cannot.
   std::shared_ptr<const TablePlan> attach(const sql::TableName& name,
                                           const std::shared_ptr<const TableFile>& file,
-                                          const Control& control);
+                                          const CallContext& context);
 
  private:
   struct Attached {
@@ -39,11 +40,11 @@ class Instance {
     std::shared_ptr<const TablePlan> plan;
   };
 
-  void create_database(const std::string& name, const Control& control);
+  void create_database(const std::string& name, const CallContext& context);
   void create_table(const sql::TableName& name, const TableFile& file, const TablePlan& plan);
   void drop_raw_table(const Attached& table);
 
-  std::set<files::Inode> granted_;
+  std::set<Inode> granted_;
   std::unique_ptr<Child> child_;
 
   std::timed_mutex administering_;

@@ -9,8 +9,8 @@ void Instances::renew(std::shared_ptr<Instance>& instance, const TableFiles& tab
 }
 
 std::shared_ptr<Instance> Instances::lease(const TableFiles& tables, bool is_long,
-                                           const Control& control) {
-  const std::string caller = control.caller() == nullptr ? "" : control.caller()->id;
+                                           const CallContext& context) {
+  const std::string caller = context.caller() == nullptr ? "" : context.caller()->id;
   const std::scoped_lock lock(mutex_);
   auto own = std::ranges::find_if(
       reserved_, [&](const Reserved& each) { return each.leases > 0 && each.caller == caller; });

@@ -17,7 +17,8 @@ class Instances {
 
   // One that may read `tables`. A process that is replaced lives on until its last lease ends,
   // which must be before this does.
-  std::shared_ptr<Instance> lease(const TableFiles& tables, bool is_long, const Control& control);
+  std::shared_ptr<Instance> lease(const TableFiles& tables, bool is_long,
+                                  const CallContext& context);
   // Null before its first use.
   std::shared_ptr<Instance> common();
 

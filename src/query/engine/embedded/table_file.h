@@ -15,7 +15,7 @@ namespace assay::engine::embedded {
 // link to a Parquet file. Each has a new name, so none of ClickHouse's caches can be stale.
 struct TableFile {
   files::DataFile source;
-  files::Stamp stamp;
+  FileStamp stamp;
   fs::path path;          // Removed with this object.
   files::TableCopy copy;  // Empty for Parquet.
   std::string problem;    // A sentence on why it cannot be read, or empty.
@@ -28,12 +28,13 @@ struct TableFile {
 
   bool is_parquet() const { return source.format == files::Format::kParquet; }
   bool is_link() const { return is_parquet() && !source.gzipped; }
-  bool is_current() const { return files::stamp_of(source.path) == stamp; }
+  bool is_current() const { return stamp_of(source.path) == stamp; }
 };
 
 // Reads `source` into `folder`. A fault of the file itself becomes the result's `problem`.
 std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& source,
-                                                    const fs::path& folder, const Control& control);
+                                                    const fs::path& folder,
+                                                    const CallContext& context);
 
 // "<file> cannot be read: <cause>."
 std::string unreadable_sentence(const files::DataFile& source, std::string_view cause);

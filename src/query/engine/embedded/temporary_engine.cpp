@@ -5,20 +5,20 @@
 
 namespace assay::engine::embedded {
 
-Workshop::Workshop(Launch launch, std::optional<Access> access)
+TemporaryEngine::TemporaryEngine(Launch launch, std::optional<Access> access)
     : SystemCatalog({}),
       launch_(std::move(launch)),
       access_(std::move(access)),
       folder_(launch_.work_root) {}
 
-Workshop::~Workshop() = default;
+TemporaryEngine::~TemporaryEngine() = default;
 
 // ClickHouse would take a * or { in the state folder's name for a pattern.
-std::string Workshop::quoted_file(std::string_view name) {
+std::string TemporaryEngine::quoted_file(std::string_view name) {
   return sql::clickhouse::quote_string("/proc/self/cwd/" + std::string(name));
 }
 
-Child& Workshop::child() {
+Child& TemporaryEngine::child() {
   const std::scoped_lock lock(starting_);
   if (!child_) {
     const Access access = access_.value_or(Access());
@@ -35,26 +35,26 @@ Child& Workshop::child() {
   return *child_;
 }
 
-bool Workshop::is_lost() {
+bool TemporaryEngine::is_lost() {
   const std::scoped_lock lock(starting_);
   return child_ && !child_->is_alive();
 }
 
-void Workshop::run(const Query& query, RowSink& sink, const Control& control) {
+void TemporaryEngine::run(const Query& query, RowSink& sink, const CallContext& context) {
   const Request request{query.sql, query.database, query.is_select, query.parameters};
   if (query.may_write) {
-    const auto lock = lock_patiently(administering_, control);
-    child().administer(request, sink, control);
+    const auto lock = lock_or_give_up(administering_, context);
+    child().administer(request, sink, context);
     return;
   }
   clickhouse::Decoding decoding{query.max_cell_bytes};
   if (query.has_client_times) decoding.client_zone = "UTC";
   try {
-    child().read(request, sink, decoding, control);
+    child().read(request, sink, decoding, context);
   } catch (const UnknownColumn&) {
     throw;
   } catch (const Error& error) {
-    if (error.code() == ErrorCode::kNotFound) check_names(query, control);
+    if (error.code() == ErrorCode::kNotFound) check_names(query, context);
     throw;
   }
 }

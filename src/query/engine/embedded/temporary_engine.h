@@ -13,7 +13,7 @@ class Child;
 
 // A confined ClickHouse of one job's own, which sees none of the served files and may write its own
 // tables. It starts on first need, and its tables and files end with it. Thread-safe.
-class Workshop final : public clickhouse::SystemCatalog {
+class TemporaryEngine final : public clickhouse::SystemCatalog {
  public:
   // For the table functions file(), url() and s3(), as Setup has them.
   struct Access {
@@ -22,25 +22,25 @@ class Workshop final : public clickhouse::SystemCatalog {
     fs::path kept_folder;
   };
 
-  explicit Workshop(Launch launch, std::optional<Access> access = {});
-  ~Workshop() override;
+  explicit TemporaryEngine(Launch launch, std::optional<Access> access = {});
+  ~TemporaryEngine() override;
 
   // A file that both sides can write: its path here, and as an SQL string there.
   fs::path file(std::string_view name) { return files() / name; }
   static std::string quoted_file(std::string_view name);
 
   // assay's own SQL, with every right.
-  std::vector<std::vector<std::string>> administer(std::string sql, const Control& control) {
-    return fetch({.sql = std::move(sql), .may_write = true}, control);
+  std::vector<std::vector<std::string>> administer(std::string sql, const CallContext& context) {
+    return fetch({.sql = std::move(sql), .may_write = true}, context);
   }
 
   // Whether its process has ended, and its tables with it.
   bool is_lost();
 
   std::string_view name() const override { return "embedded ClickHouse"; }
-  void run(const Query& query, RowSink& sink, const Control& control) override;
-  std::string default_database(const Control& /*control*/) override { return "default"; }
-  Status status(const Control& /*control*/) override { return {}; }
+  void run(const Query& query, RowSink& sink, const CallContext& context) override;
+  std::string default_database(const CallContext& /*context*/) override { return "default"; }
+  Status status(const CallContext& /*context*/) override { return {}; }
 
  private:
   fs::path files() { return folder_.subfolder("process/files"); }

@@ -56,8 +56,8 @@ bool names_its_columns(const Syntax& node) {
 // One query on its way through the rules.
 class Rewriting {
  public:
-  Rewriting(Engine& engine, const Query& query, bool is_server, const Control& control)
-      : engine_(engine), query_(query), is_server_(is_server), control_(control) {}
+  Rewriting(Engine& engine, const Query& query, bool is_server, const CallContext& context)
+      : engine_(engine), query_(query), is_server_(is_server), context_(context) {}
 
   // Analyses `sql`, and again after each rule that changes types.
   void analyse(const std::string& sql, bool has_outer_join) {
@@ -121,7 +121,7 @@ class Rewriting {
     own.sql = std::move(sql);
     own.is_select = false;
     own.max_cell_bytes = std::size_t{16} << 20U;
-    return engine_.fetch(own, control_);
+    return engine_.fetch(own, context_);
   }
 
   bool has_setting(const std::string& name, std::initializer_list<std::string_view> values) {
@@ -145,7 +145,7 @@ class Rewriting {
   Engine& engine_;
   const Query& query_;
   bool is_server_;
-  const Control& control_;
+  const CallContext& context_;
   std::optional<TypedStatement> statement_;
   std::map<std::string, std::string> settings_;
 };
@@ -155,16 +155,16 @@ class ExactEngine final : public ForwardingEngine {
   ExactEngine(std::unique_ptr<Engine> engine, Options options)
       : ForwardingEngine(std::move(engine)), options_(options), final_reads_(inner()) {}
 
-  void run(const Query& query, RowSink& sink, const Control& control) override {
+  void run(const Query& query, RowSink& sink, const CallContext& context) override {
     if (!query.is_select) {
-      inner().run(query, sink, control);
+      inner().run(query, sink, context);
       return;
     }
     const std::optional<std::string> key = key_of(query);
-    if (key && run_as_before(*key, query, sink, control)) return;
+    if (key && run_as_before(*key, query, sink, context)) return;
 
-    const Syntax written = parse(query, control);
-    Rewriting rewriting(inner(), query, options_.is_server, control);
+    const Syntax written = parse(query, context);
+    Rewriting rewriting(inner(), query, options_.is_server, context);
     rewriting.analyse(standardize(written), has_outer_join(written));
     Query exact = query;
     exact.sql = rewriting.checked(false);
@@ -174,7 +174,7 @@ class ExactEngine final : public ForwardingEngine {
     HeldSink held(sink, plan.names);
     if (key && plan.sql.size() <= kMaxPlanBytes && key == key_of(query))
       plans_.keep(*key, std::move(plan));
-    run_until_it_fits(rewriting, exact, held, control);
+    run_until_it_fits(rewriting, exact, held, context);
     held.release();
   }
 
@@ -199,13 +199,14 @@ class ExactEngine final : public ForwardingEngine {
   }
 
   // Returns false when there is no such plan, or when it fails in a way that others may not.
-  bool run_as_before(const std::string& key, Query query, RowSink& sink, const Control& control) {
+  bool run_as_before(const std::string& key, Query query, RowSink& sink,
+                     const CallContext& context) {
     std::optional<Plan> plan = plans_.find(key);
     if (!plan) return false;
     query.sql = std::move(plan->sql);
     HeldSink held(sink, std::move(plan->names));
     try {
-      run_with_final(std::move(query), held, control);
+      run_with_final(std::move(query), held, context);
     } catch (const Error& error) {
       if (!held.forget() || (!is_overflow(error) && !mentions(error, "Nullable")))
         throw_explained(error);
@@ -215,20 +216,20 @@ class ExactEngine final : public ForwardingEngine {
     return true;
   }
 
-  Syntax parse(const Query& query, const Control& control) {
+  Syntax parse(const Query& query, const CallContext& context) {
     try {
       return parse_select(query.sql);
     } catch (const Error&) {
       // If the engine cannot read it either, its own error says more.
-      Rewriting(inner(), query, options_.is_server, control).column_names(query.sql);
+      Rewriting(inner(), query, options_.is_server, context).column_names(query.sql);
       throw;
     }
   }
 
   // FINAL comes last, so that a view which it writes out keeps its author's meaning.
-  void run_with_final(Query query, RowSink& sink, const Control& control) {
+  void run_with_final(Query query, RowSink& sink, const CallContext& context) {
     if (options_.reads_final && !query.skips_final) {
-      FinalReads::Rewrite rewrite = final_reads_.add_final(std::move(query.sql), query, control);
+      FinalReads::Rewrite rewrite = final_reads_.add_final(std::move(query.sql), query, context);
       query.sql = std::move(rewrite.sql);
       for (const sql::TableName& table : rewrite.tables) {
         // The caller may have no right to hear of a table behind a view.
@@ -238,7 +239,7 @@ class ExactEngine final : public ForwardingEngine {
             contains(query.tables, table) ? table.text() : "A table behind a view"));
       }
     }
-    inner().run(query, sink, control);
+    inner().run(query, sink, context);
   }
 
   // What has been done so far about a statement's failures.
@@ -250,10 +251,10 @@ class ExactEngine final : public ForwardingEngine {
   };
 
   void run_until_it_fits(Rewriting& rewriting, Query& query, HeldSink& sink,
-                         const Control& control) {
+                         const CallContext& context) {
     for (Remedies remedies;;) {
       try {
-        run_with_final(query, sink, control);
+        run_with_final(query, sink, context);
         return;
       } catch (const Error& error) {
         if (!sink.forget() || !find_remedy(error, rewriting, remedies)) throw_explained(error);
@@ -290,7 +291,7 @@ class ExactEngine final : public ForwardingEngine {
   Options options_;
   FinalReads final_reads_;
   TableVersions* versions_ = dynamic_cast<TableVersions*>(&inner());
-  Recent<Plan> plans_{kPlanSeconds, kMaxPlans};
+  TtlCache<Plan> plans_{kPlanSeconds, kMaxPlans};
 };
 
 }  // namespace
@@ -299,8 +300,8 @@ std::unique_ptr<Engine> make_engine(std::unique_ptr<Engine> inner, Options optio
   return std::make_unique<ExactEngine>(std::move(inner), options);
 }
 
-std::string rewrite(Engine& engine, const Query& query, const Control& control) {
-  Rewriting rewriting(engine, query, false, control);
+std::string rewrite(Engine& engine, const Query& query, const CallContext& context) {
+  Rewriting rewriting(engine, query, false, context);
   rewriting.analyse(standardize(parse_select(query.sql)), false);
   return rewriting.checked(false);
 }

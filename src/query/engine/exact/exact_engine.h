@@ -22,7 +22,7 @@ std::unique_ptr<Engine> make_engine(std::unique_ptr<Engine> inner, Options optio
 
 // The rewritten SELECT of `query`, for use inside a write. The names of columns that have no alias
 // may differ. `engine` must have the standard settings.
-std::string rewrite(Engine& engine, const Query& query, const Control& control);
+std::string rewrite(Engine& engine, const Query& query, const CallContext& context);
 
 // For the error of such a write: one that names the cause if a value did not fit, or else `error`.
 Error explain_overflow(const Error& error);

@@ -112,10 +112,10 @@ class FinalWriter {
 }  // namespace
 
 FinalReads::Rewrite FinalReads::add_final(std::string sql, const Query& query,
-                                          const Control& control) {
+                                          const CallContext& context) {
   std::map<TableName, Rewrite> forms;
   for (const TableName& table : query.tables) {
-    if (Rewrite form = final_form(table, 0, control); !form.tables.empty())
+    if (Rewrite form = final_form(table, 0, context); !form.tables.empty())
       forms[table] = std::move(form);
   }
   if (forms.empty()) return {std::move(sql)};
@@ -124,26 +124,26 @@ FinalReads::Rewrite FinalReads::add_final(std::string sql, const Query& query,
 }
 
 FinalReads::Rewrite FinalReads::final_form(const TableName& table, int depth,
-                                           const Control& control) {
+                                           const CallContext& context) {
   if (sql::is_catalog_database(table.database) || depth > kMostViews) return {};
   return known_.get(
-      sql::clickhouse::quote_table(table) + control.database_role(), [&]() -> Rewrite {
+      sql::clickhouse::quote_table(table) + context.database_role(), [&]() -> Rewrite {
         const auto rows =
             engine_.fetch({.sql = fmt::format("SELECT {}, engine, engine_full, as_select FROM "
                                               "system.tables WHERE database = {} AND name = {}",
                                               kMergesRows, quote_string(table.database),
                                               quote_string(table.table))},
-                          control);
+                          context);
         if (rows.empty()) return {};
         if (rows[0].at(1) == "View")
-          return view_with_final(rows[0].at(3), table.database, depth, control);
-        return keeps_old_rows(table, rows[0], control) ? Rewrite{.tables = {table}} : Rewrite();
+          return view_with_final(rows[0].at(3), table.database, depth, context);
+        return keeps_old_rows(table, rows[0], context) ? Rewrite{.tables = {table}} : Rewrite();
       });
 }
 
 FinalReads::Rewrite FinalReads::view_with_final(const std::string& select,
                                                 const std::string& database, int depth,
-                                                const Control& control) {
+                                                const CallContext& context) {
   Syntax statement;
   try {
     statement = sql::clickhouse::parse_select(select);
@@ -152,29 +152,29 @@ FinalReads::Rewrite FinalReads::view_with_final(const std::string& select,
     return {};
   }
   return FinalWriter(database,
-                     [&](const TableName& table) { return final_form(table, depth + 1, control); })
+                     [&](const TableName& table) { return final_form(table, depth + 1, context); })
       .rewrite(statement);
 }
 
 // `facts` is its row of system.tables.
 bool FinalReads::keeps_old_rows(const TableName& table, std::span<const std::string> facts,
-                                const Control& control) {
+                                const CallContext& context) {
   const std::string& engine = facts[1];
   if (is_one_of(engine, {"Distributed", "MaterializedView", "Buffer", "Alias"}))
-    return takes_final(table, control);
+    return takes_final(table, context);
   if (engine != "Merge") return facts[0] == "1";
   const std::string sql = fmt::format("SELECT 1 FROM system.tables WHERE {} AND {} LIMIT 1",
                                       kMergesRows, merged_tables(facts[2]));
-  return !engine_.fetch({.sql = sql}, control).empty();
+  return !engine_.fetch({.sql = sql}, context).empty();
 }
 
 // The table behind it may be on other servers, or hidden from the account. Only one that merges its
 // rows takes FINAL.
-bool FinalReads::takes_final(const TableName& table, const Control& control) {
+bool FinalReads::takes_final(const TableName& table, const CallContext& context) {
   try {
     engine_.fetch({.sql = fmt::format("SELECT 1 FROM {} FINAL WHERE NOT materialize(1) AND 0",
                                       sql::clickhouse::quote_table(table))},
-                  control);
+                  context);
     return true;
   } catch (const Error& error) {
     if (std::string_view(error.what()).find("support FINAL") == std::string_view::npos) throw;

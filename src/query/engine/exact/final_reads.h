@@ -21,21 +21,21 @@ class FinalReads {
   explicit FinalReads(Engine& engine) : engine_(engine) {}
 
   // A view that reads such a table is replaced by its own SELECT, to which FINAL is added.
-  Rewrite add_final(std::string sql, const Query& query, const Control& control);
+  Rewrite add_final(std::string sql, const Query& query, const CallContext& context);
 
  private:
   static constexpr double kSeconds = 1;
 
   // Has no tables when `table` needs no FINAL. Its SQL is empty, except for a view.
-  Rewrite final_form(const sql::TableName& table, int depth, const Control& control);
+  Rewrite final_form(const sql::TableName& table, int depth, const CallContext& context);
   Rewrite view_with_final(const std::string& select, const std::string& database, int depth,
-                          const Control& control);
+                          const CallContext& context);
   bool keeps_old_rows(const sql::TableName& table, std::span<const std::string> facts,
-                      const Control& control);
-  bool takes_final(const sql::TableName& table, const Control& control);
+                      const CallContext& context);
+  bool takes_final(const sql::TableName& table, const CallContext& context);
 
   Engine& engine_;
-  Recent<Rewrite> known_{kSeconds};
+  TtlCache<Rewrite> known_{kSeconds};
 };
 
 }  // namespace assay::engine::exact

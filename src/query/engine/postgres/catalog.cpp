@@ -28,24 +28,24 @@ constexpr std::string_view kIsNamed =
 
 std::vector<std::vector<std::string>> Catalog::ask(std::string sql,
                                                    std::initializer_list<std::string> values,
-                                                   const Control& control) {
+                                                   const CallContext& context) {
   Query query{.sql = std::move(sql)};
   for (const std::string& value : values) query.parameters.push_back({.text = value});
-  return fetch(query, control);
+  return fetch(query, context);
 }
 
 bool Catalog::is_discoverable(const std::string& schema) const {
   return scope_.permits(schema) && (scope_.is_restricted() || !sql::is_catalog_schema(schema));
 }
 
-std::vector<DatabaseSummary> Catalog::databases(const Control& control) {
+std::vector<DatabaseSummary> Catalog::databases(const CallContext& context) {
   std::vector<DatabaseSummary> summaries;
   for (const auto& row :
        ask(fmt::format("SELECT n.nspname, pg_catalog.count(c.oid) FROM pg_catalog.pg_namespace n "
                        "LEFT JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND {} "
                        "WHERE pg_catalog.has_schema_privilege(n.oid, 'USAGE') GROUP BY 1",
                        kIsListed),
-           {}, control)) {
+           {}, context)) {
     if (is_discoverable(row.at(0)))
       summaries.push_back({row.at(0), parse_number<std::size_t>(row.at(1)).value_or(0)});
   }
@@ -53,16 +53,16 @@ std::vector<DatabaseSummary> Catalog::databases(const Control& control) {
   return summaries;
 }
 
-TableList Catalog::tables(const std::string& database, const Control& control) {
+TableList Catalog::tables(const std::string& database, const CallContext& context) {
   TableList list;
   for (auto& row : ask(fmt::format("SELECT c.relname FROM {} WHERE n.nspname = $1 AND {}",
                                    kRelations, kIsListed),
-                       {database}, control))
+                       {database}, context))
     list.names.push_back(std::move(row.at(0)));
   std::ranges::sort(list.names);
   if (!list.names.empty()) return list;
   std::vector<std::string> schemas;
-  for (DatabaseSummary& each : databases(control)) schemas.push_back(std::move(each.name));
+  for (DatabaseSummary& each : databases(context)) schemas.push_back(std::move(each.name));
   if (!contains(schemas, database)) throw missing_database(database, schemas);
   return list;
 }
@@ -71,7 +71,7 @@ TableList Catalog::tables(const std::string& database, const Control& control) {
 // was never analysed has -1 rows, or before version 14 no pages.
 std::vector<TableSummary> Catalog::summarize(const std::string& database,
                                              std::span<const std::string> tables,
-                                             const Control& control) {
+                                             const CallContext& context) {
   std::vector<TableSummary> summaries;
   for (const std::string& name : tables) summaries.push_back({.name = name});
   if (tables.empty()) return summaries;
@@ -90,7 +90,7 @@ std::vector<TableSummary> Catalog::summarize(const std::string& database,
       LEFT JOIN pg_catalog.pg_class toast ON toast.oid = p.reltoastrelid
       GROUP BY name, kind)sql",
                                       kKind, kRelations);
-  for (const auto& row : ask(sql, {database, sql::postgres::array_text(tables)}, control)) {
+  for (const auto& row : ask(sql, {database, sql::postgres::array_text(tables)}, context)) {
     const auto summary = std::ranges::find(summaries, row.at(0), &TableSummary::name);
     if (summary == summaries.end()) continue;
     summary->engine = row.at(1);
@@ -101,14 +101,14 @@ std::vector<TableSummary> Catalog::summarize(const std::string& database,
   return summaries;
 }
 
-TableDescription Catalog::describe(const sql::TableName& table, const Control& control) {
+TableDescription Catalog::describe(const sql::TableName& table, const CallContext& context) {
   const auto found = ask(
       fmt::format("SELECT c.oid, {}, COALESCE(pg_catalog.obj_description(c.oid, 'pg_class'), ''), "
                   "pg_catalog.row_security_active(c.oid), "
                   "pg_catalog.has_any_column_privilege(c.oid, 'SELECT') FROM {} WHERE {}",
                   kKind, kRelations, kIsNamed),
-      {table.database, table.table}, control);
-  if (found.empty()) check_tables({&table, 1}, control);
+      {table.database, table.table}, context);
+  if (found.empty()) check_tables({&table, 1}, context);
   if (found.empty()) throw missing_table(table, {});
   const std::vector<std::string>& facts = found.front();
   if (facts.at(4) != "true") {
@@ -127,7 +127,7 @@ TableDescription Catalog::describe(const sql::TableName& table, const Control& c
       FROM pg_catalog.pg_attribute a
       WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped AND pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT')
       ORDER BY attnum)sql",
-                             {facts.at(0)}, control)) {
+                             {facts.at(0)}, context)) {
     description.columns.push_back({row.at(0), row.at(1), row.at(2), row.at(3)});
   }
   for (const auto& row :
@@ -136,23 +136,23 @@ TableDescription Catalog::describe(const sql::TableName& table, const Control& c
                        "WHERE k.conrelid = $1 AND k.contype IN ('p', 'u', 'f') ORDER BY k.contype "
                        "<> 'p', k.conname",
                        kRelations),
-           {facts.at(0)}, control)) {
+           {facts.at(0)}, context)) {
     if (row.at(1).empty() || scope_.permits(row.at(1)))
       description.notes.push_back(row.at(0) + ".");
   }
   return description;
 }
 
-std::vector<TableOutline> Catalog::outlines(const Control& control) {
+std::vector<TableOutline> Catalog::outlines(const CallContext& context) {
   std::vector<std::string> schemas;
-  for (DatabaseSummary& each : databases(control)) schemas.push_back(std::move(each.name));
+  for (DatabaseSummary& each : databases(context)) schemas.push_back(std::move(each.name));
   const std::string shown = sql::postgres::array_text(schemas);
   return outlines_from(ask(fmt::format(R"sql(
           SELECT n.nspname, c.relname, {}, COALESCE(pg_catalog.obj_description(c.oid, 'pg_class'), ''), '',
             CASE WHEN c.relkind IN ('v', 'm') THEN pg_catalog.left(pg_catalog.pg_get_viewdef(c.oid), 200000) ELSE '' END
           FROM {} WHERE n.nspname = ANY($1) AND {})sql",
                                        kKind, kRelations, kIsListed),
-                           {shown}, control),
+                           {shown}, context),
                        ask(fmt::format(R"sql(
           SELECT n.nspname, c.relname, attname, pg_catalog.format_type(atttypid, atttypmod), COALESCE(description, '')
           FROM {} JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
@@ -160,22 +160,22 @@ std::vector<TableOutline> Catalog::outlines(const Control& control) {
           WHERE n.nspname = ANY($1) AND {} AND pg_catalog.has_column_privilege(c.oid, attnum, 'SELECT')
           ORDER BY attnum)sql",
                                        kRelations, kIsListed),
-                           {shown}, control));
+                           {shown}, context));
 }
 
-bool Catalog::has_table(const sql::TableName& table, const Control& control) {
+bool Catalog::has_table(const sql::TableName& table, const CallContext& context) {
   return !ask(fmt::format("SELECT 1 FROM {} WHERE {}", kRelations, kIsNamed),
-              {table.database, table.table}, control)
+              {table.database, table.table}, context)
               .empty();
 }
 
-void Catalog::check_tables(std::span<const sql::TableName> wanted, const Control& control) {
+void Catalog::check_tables(std::span<const sql::TableName> wanted, const CallContext& context) {
   for (const sql::TableName& table : wanted) {
-    if (has_table(table, control)) continue;
+    if (has_table(table, context)) continue;
     std::vector<sql::TableName> known;
     for (auto& row :
          ask(fmt::format("SELECT n.nspname, c.relname FROM {} WHERE {}", kRelations, kIsListed), {},
-             control)) {
+             context)) {
       if (is_discoverable(row.at(0))) known.push_back({std::move(row.at(0)), std::move(row.at(1))});
     }
     throw missing_table(table, known);

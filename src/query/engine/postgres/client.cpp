@@ -43,9 +43,9 @@ Column column_of(const PGresult* row, int index, const Type& type, bool wants_ow
 
 }  // namespace
 
-void Client::fill(Lease& lease, const Control& control) const {
+void Client::fill(Lease& lease, const CallContext& context) const {
   if (lease.connection && lease.connection->connection().is_stale()) lease.connection.reset();
-  if (!lease.connection) lease.connection = std::make_unique<Session>(address_, control);
+  if (!lease.connection) lease.connection = std::make_unique<Session>(address_, context);
 }
 
 // Returns whether nothing runs any more.
@@ -58,14 +58,14 @@ bool Client::settle(Lease& lease) {
   return aftermath != Connection::Aftermath::kStillRunning;
 }
 
-void Client::run(const Query& query, RowSink& sink, const Control& control) {
-  Lease lease = query.is_urgent ? pool_.acquire_extra() : pool_.acquire(control);
+void Client::run(const Query& query, RowSink& sink, const CallContext& context) {
+  Lease lease = query.is_urgent ? pool_.acquire_extra() : pool_.acquire(context);
   auto typing = Connection::Typing::kInferred;
   bool has_begun = false;
   for (bool may_be_dead = lease.connection != nullptr;; may_be_dead = false) {
     const Stopwatch stopwatch;
     try {
-      attempt(lease, query, typing, sink, has_begun, control);
+      attempt(lease, query, typing, sink, has_begun, context);
       if (!settle(lease)) sink.warn(std::string(kUnstopped));
       return;
     } catch (const ConnectionLost&) {
@@ -87,7 +87,7 @@ void Client::run(const Query& query, RowSink& sink, const Control& control) {
 }
 
 void Client::attempt(Lease& lease, const Query& query, Connection::Typing typing, RowSink& sink,
-                     bool& has_begun, const Control& control) {
+                     bool& has_begun, const CallContext& context) {
   std::vector<const char*> values;
   for (const Parameter& parameter : query.parameters) {
     sql::postgres::refuse_nul(parameter.text);
@@ -95,37 +95,37 @@ void Client::attempt(Lease& lease, const Query& query, Connection::Typing typing
   }
   sql::postgres::refuse_nul(query.database);
 
-  fill(lease, control);
+  fill(lease, context);
   Session& session = *lease.connection;
   Connection& connection = session.connection();
   types_.learn_built_ins(
-      [&](const std::string& sql, Values given) { return connection.ask(sql, given, control); });
+      [&](const std::string& sql, Values given) { return connection.ask(sql, given, context); });
 
-  const int opening = session.queue_start(query, control);
+  const int opening = session.queue_start(query, context);
   connection.queue(query.sql, values, typing);
   connection.queue("ROLLBACK");
   connection.send();
 
-  for (int done = 0; done < opening; ++done) connection.finish_statement(control);
+  for (int done = 0; done < opening; ++done) connection.finish_statement(context);
   connection.stream_rows();
   ZoneNotice noticing(sink, connection.reported("TimeZone"));
-  if (!read_rows(session, query, noticing, has_begun, control)) return;
-  connection.finish_statement(control);
-  connection.finish_batch(control);
+  if (!read_rows(session, query, noticing, has_begun, context)) return;
+  connection.finish_statement(context);
+  connection.finish_batch(context);
 }
 
 // Returns whether it read them all.
 bool Client::read_rows(Session& session, const Query& query, RowSink& sink, bool& has_begun,
-                       const Control& control) {
+                       const CallContext& context) {
   const ValueDecoder decoder(query.max_cell_bytes, session.money_scale());
   std::vector<std::shared_ptr<const Type>> types;
   std::vector<Cell> cells;
-  while (const Result result = session.connection().next(control, query.sql)) {
+  while (const Result result = session.connection().next(context, query.sql)) {
     const PGresult* row = result.get();
     if (!std::exchange(has_begun, true)) {
       std::vector<Column> columns;
       for (int index = 0; index < PQnfields(row); ++index) {
-        const auto type = type_of(PQftype(row, index), control);
+        const auto type = type_of(PQftype(row, index), context);
         const Column& column =
             columns.emplace_back(column_of(row, index, *type, sink.prefers_postgres_text()));
         types.push_back(column.postgres_type.empty() ? type : std::make_shared<const Type>());
@@ -153,12 +153,12 @@ bool Client::read_rows(Session& session, const Query& query, RowSink& sink, bool
 }
 
 // The query's own connection is busy with its rows.
-std::shared_ptr<const Type> Client::type_of(std::uint32_t id, const Control& control) {
+std::shared_ptr<const Type> Client::type_of(std::uint32_t id, const CallContext& context) {
   return types_.find(id, [&](const std::string& sql, Values values) {
     Lease extra = pool_.acquire_extra();
     const Finally tidy([&] { settle(extra); });
-    fill(extra, control);
-    return extra.connection->connection().ask(sql, values, control);
+    fill(extra, context);
+    return extra.connection->connection().ask(sql, values, context);
   });
 }
 

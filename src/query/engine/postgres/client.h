@@ -15,18 +15,18 @@ class Client {
 
   const Address& address() const { return address_; }
 
-  void run(const Query& query, RowSink& sink, const Control& control);
+  void run(const Query& query, RowSink& sink, const CallContext& context);
 
  private:
   using Lease = Pool<Session>::Lease;
 
-  void fill(Lease& lease, const Control& control) const;
+  void fill(Lease& lease, const CallContext& context) const;
   static bool settle(Lease& lease);
   void attempt(Lease& lease, const Query& query, Connection::Typing typing, RowSink& sink,
-               bool& has_begun, const Control& control);
+               bool& has_begun, const CallContext& context);
   bool read_rows(Session& session, const Query& query, RowSink& sink, bool& has_begun,
-                 const Control& control);
-  std::shared_ptr<const Type> type_of(std::uint32_t id, const Control& control);
+                 const CallContext& context);
+  std::shared_ptr<const Type> type_of(std::uint32_t id, const CallContext& context);
 
   Address address_;
   Pool<Session> pool_;

@@ -38,17 +38,17 @@ Handle connect_blocking(const std::string& address) {
 
 // On a thread of its own: libpq's polling form still blocks on the name look-up, and never times
 // out one host to try the next.
-Handle connect(const Address& address, const Control& control) {
+Handle connect(const Address& address, const CallContext& context) {
   std::packaged_task<Handle()> task([text = address.text()] { return connect_blocking(text); });
   std::future<Handle> connecting = task.get_future();
   std::thread(std::move(task)).detach();
-  while (connecting.wait_for(Control::kPollInterval) != std::future_status::ready) {
-    if (control.seconds_left() == 0) {
+  while (connecting.wait_for(CallContext::kPollInterval) != std::future_status::ready) {
+    if (context.seconds_left() == 0) {
       throw Error(ErrorCode::kUnavailable,
                   "Cannot connect to " + address.describe() + " within the time limit.",
                   "Check the host and port, and that the server is up. The next call tries again.");
     }
-    control.check();
+    context.check();
   }
   Handle handle = connecting.get();
   if (PQstatus(handle.get()) != CONNECTION_OK) throw connect_failure(handle.get());
@@ -57,8 +57,8 @@ Handle connect(const Address& address, const Control& control) {
 
 }  // namespace
 
-Connection::Connection(const Address& address, const Control& control)
-    : handle_(connect(address, control)) {
+Connection::Connection(const Address& address, const CallContext& context)
+    : handle_(connect(address, context)) {
   // A notice can quote data, and would go to standard error.
   PQsetNoticeProcessor(handle_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
   PQsetnonblocking(handle_.get(), 1);
@@ -92,19 +92,19 @@ bool Connection::await(milliseconds patience) {
          PQconsumeInput(handle_.get()) != 0;
 }
 
-Result Connection::next(const Control& control, std::string_view sql) {
+Result Connection::next(const CallContext& context, std::string_view sql) {
   while (PQisBusy(handle_.get()) != 0) {
-    control.check();
-    if (!await(Control::kPollInterval)) throw connection_lost();
+    context.check();
+    if (!await(CallContext::kPollInterval)) throw connection_lost();
   }
   Result result(PQgetResult(handle_.get()), PQclear);
   if (result && PQresultStatus(result.get()) == PGRES_FATAL_ERROR) throw_failure(result.get(), sql);
   return result;
 }
 
-Texts Connection::finish_statement(const Control& control) {
+Texts Connection::finish_statement(const CallContext& context) {
   Texts rows;
-  while (const Result result = next(control)) {
+  while (const Result result = next(context)) {
     for (int row = 0; row < PQntuples(result.get()); ++row) {
       std::vector<std::string>& cells = rows.emplace_back();
       for (int column = 0; column < PQnfields(result.get()); ++column)
@@ -114,45 +114,46 @@ Texts Connection::finish_statement(const Control& control) {
   return rows;
 }
 
-void Connection::finish_batch(const Control& control) {
-  if (PQresultStatus(next(control).get()) != PGRES_PIPELINE_SYNC) throw connection_lost();
+void Connection::finish_batch(const CallContext& context) {
+  if (PQresultStatus(next(context).get()) != PGRES_PIPELINE_SYNC) throw connection_lost();
   is_awaited_ = false;
 }
 
-Texts Connection::ask(const std::string& sql, Values values, const Control& control) {
+Texts Connection::ask(const std::string& sql, Values values, const CallContext& context) {
   queue(sql, values);
   send();
-  Texts rows = finish_statement(control);
-  finish_batch(control);
+  Texts rows = finish_statement(context);
+  finish_batch(context);
   return rows;
 }
 
-void Connection::copy_in(const std::string& sql, const Producer& produce, const Control& control) {
+void Connection::copy_in(const std::string& sql, const Producer& produce,
+                         const CallContext& context) {
   PGconn* connection = handle_.get();
   const auto insist = [&](const std::function<int()>& attempt) {
     int outcome = attempt();
     for (; outcome == 0 || PQflush(connection) > 0; outcome = outcome == 0 ? attempt() : outcome) {
-      control.check();
-      if (!await(Control::kPollInterval)) throw connection_lost();
+      context.check();
+      if (!await(CallContext::kPollInterval)) throw connection_lost();
     }
     if (outcome < 0) throw connection_lost();
   };
   // A pipeline cannot carry COPY.
   if (PQexitPipelineMode(connection) == 0 || PQsendQuery(connection, sql.c_str()) == 0)
     throw connection_lost();
-  next(control);
+  next(context);
   produce([&](std::string_view bytes) {
-    control.check();
+    context.check();
     insist([&] { return PQputCopyData(connection, bytes.data(), static_cast<int>(bytes.size())); });
   });
   insist([&] { return PQputCopyEnd(connection, nullptr); });
-  finish_statement(control);
+  finish_statement(context);
   PQenterPipelineMode(connection);
 }
 
 // Drops results, and says whether the last has come or none can.
 bool Connection::drain(milliseconds patience) {
-  const auto deadline = Control::Clock::now() + patience;
+  const auto deadline = CallContext::Clock::now() + patience;
   while (is_awaited_ && PQstatus(handle_.get()) == CONNECTION_OK) {
     if (PQisBusy(handle_.get()) == 0) {
       const Result result(PQgetResult(handle_.get()), PQclear);
@@ -160,7 +161,7 @@ bool Connection::drain(milliseconds patience) {
     } else if (!await(milliseconds(1))) {
       break;
     }
-    if (Control::Clock::now() >= deadline) return !is_awaited_;
+    if (CallContext::Clock::now() >= deadline) return !is_awaited_;
   }
   return true;
 }
@@ -175,7 +176,7 @@ void Connection::cancel() const {
 
 Connection::Aftermath Connection::settle() {
   if (PQpipelineStatus(handle_.get()) == PQ_PIPELINE_OFF) return Aftermath::kSpoilt;
-  const Control patience = Control().with_timeout(kStopSeconds);
+  const CallContext patience = CallContext().with_timeout(kStopSeconds);
   if (!drain(kFirstCancelDelay)) {
     // Repeated, since one that comes between two statements does nothing. One that comes late
     // could stop the connection's next query, so there is none.

@@ -38,26 +38,26 @@ class PostgresEngine final : public Catalog {
   std::string_view name() const override { return "PostgreSQL"; }
   const Dialect& dialect() const override { return postgres::dialect(); }
 
-  void run(const Query& query, RowSink& sink, const Control& control) override {
+  void run(const Query& query, RowSink& sink, const CallContext& context) override {
     try {
-      client_.run(query, sink, control);
+      client_.run(query, sink, context);
     } catch (const UnknownColumn&) {
       throw;
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::kNotFound) check_tables(query.tables, control);
+      if (error.code() == ErrorCode::kNotFound) check_tables(query.tables, context);
       throw;
     }
   }
 
-  std::string default_database(const Control& control) override {
-    return schema_.get(control.database_role(), [&] {
+  std::string default_database(const CallContext& context) override {
+    return schema_.get(context.database_role(), [&] {
       return scope().or_first(
-          ask("SELECT COALESCE(pg_catalog.current_schema(), 'public')", {}, control).at(0).at(0));
+          ask("SELECT COALESCE(pg_catalog.current_schema(), 'public')", {}, context).at(0).at(0));
     });
   }
 
-  Status status(const Control& control) override {
-    const std::vector<std::string> facts = ask(std::string(kStatusSql), {}, control).at(0);
+  Status status(const CallContext& context) override {
+    const std::vector<std::string> facts = ask(std::string(kStatusSql), {}, context).at(0);
     const bool can_write = facts.at(2) == "true";
     Status status{.facts = {{"address", client_.address().describe()},
                             {"version", facts.at(0)},
@@ -80,7 +80,7 @@ class PostgresEngine final : public Catalog {
 
  private:
   Client client_;
-  Recent<std::string> schema_{kAccountSeconds};
+  TtlCache<std::string> schema_{kAccountSeconds};
 };
 
 }  // namespace

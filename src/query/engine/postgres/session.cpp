@@ -9,7 +9,8 @@
 
 namespace assay::engine::postgres {
 
-Session::Session(const Address& address, const Control& control) : connection_(address, control) {
+Session::Session(const Address& address, const CallContext& context)
+    : connection_(address, context) {
   const std::vector<std::string> facts = connection_
                                              .ask(R"sql(
       SELECT pg_catalog.current_setting('search_path'), pg_catalog.current_schema(),
@@ -17,7 +18,7 @@ Session::Session(const Address& address, const Control& control) : connection_(a
         pg_catalog.scale(0::money::numeric),
         pg_catalog.current_setting('server_version_num')::int >= 140000 AND pg_catalog.version() LIKE '%linux%',
         pg_catalog.pg_backend_pid())sql",
-                                                  {}, control)
+                                                  {}, context)
                                              .at(0);
   search_path_ = facts.at(0);
   schema_ = facts.at(1);
@@ -27,18 +28,18 @@ Session::Session(const Address& address, const Control& control) : connection_(a
 
   // A pooler answers for many servers' processes, so it gives its clients an id of its own.
   if (parse_number<int>(facts.at(5)) != connection_.process_id()) return;
-  lasting_time_limit_ = time_limit(control);
+  lasting_time_limit_ = time_limit(context);
   connection_.ask(settings_sql(/*is_local=*/false),
-                  std::array{search_path_.c_str(), lasting_time_limit_.c_str()}, control);
+                  std::array{search_path_.c_str(), lasting_time_limit_.c_str()}, context);
 }
 
 // It ends the query if assay dies first. The account's own limit is never raised.
-std::string Session::time_limit(const Control& control) const {
+std::string Session::time_limit(const CallContext& context) const {
   constexpr double kLongest = 2e9;
   const double own =
       statement_milliseconds_ > 0 ? static_cast<double>(statement_milliseconds_) : kLongest;
   return std::to_string(
-      std::llround(std::min((std::ceil(control.seconds_left()) + 2) * 1000, own)));
+      std::llround(std::min((std::ceil(context.seconds_left()) + 2) * 1000, own)));
 }
 
 std::string Session::settings_sql(bool is_local) const {
@@ -58,8 +59,8 @@ std::string Session::settings_sql(bool is_local) const {
   return sql;
 }
 
-int Session::queue_start(const Query& query, const Control& control) {
-  const std::string& role = control.database_role();
+int Session::queue_start(const Query& query, const CallContext& context) {
+  const std::string& role = context.database_role();
   // To PostgreSQL this name, even in quotes, means the account itself.
   if (role == "none") throw Error(ErrorCode::kNotAllowed, "No database role can be named none.");
   connection_.queue("BEGIN READ ONLY");
@@ -69,7 +70,7 @@ int Session::queue_start(const Query& query, const Control& control) {
     connection_.queue("SET LOCAL ROLE " + sql::postgres::quote_name(role));
     ++queued;
   }
-  const std::string limit = time_limit(control);
+  const std::string limit = time_limit(context);
   // Another role may have another first schema.
   const bool keeps_path = query.database.empty() || (role.empty() && query.database == schema_);
   if (keeps_path && limit == lasting_time_limit_) return queued;

@@ -11,10 +11,10 @@ namespace assay::engine::postgres {
 // transaction. On a connection of its own they are set once.
 class Session {
  public:
-  Session(const Address& address, const Control& control);
+  Session(const Address& address, const CallContext& context);
 
   // Queues what opens a read-only transaction for `query`, and returns how many statements that is.
-  int queue_start(const Query& query, const Control& control);
+  int queue_start(const Query& query, const CallContext& context);
 
   Connection& connection() { return connection_; }
   // The fractional digits that the server's locale gives money.
@@ -24,7 +24,7 @@ class Session {
   bool has_swollen = false;
 
  private:
-  std::string time_limit(const Control& control) const;
+  std::string time_limit(const CallContext& context) const;
   std::string settings_sql(bool is_local) const;
 
   Connection connection_;

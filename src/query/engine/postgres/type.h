@@ -59,7 +59,7 @@ class TypeCatalog {
  private:
   std::mutex mutex_;
   std::map<std::uint32_t, std::shared_ptr<const Type>> built_in_;
-  Recent<std::shared_ptr<const Type>> others_{5};
+  TtlCache<std::shared_ptr<const Type>> others_{5};
 };
 
 }  // namespace assay::engine::postgres

@@ -122,7 +122,7 @@ void Account::wish_all(std::span<const clickhouse::Setting> group, Settings& cho
   for (const auto& setting : group) wish(setting, chosen);
 }
 
-Settings Account::settings_for(const Wishes& wishes) const {
+Settings Account::settings_for(const RequestedSettings& requested) const {
   Settings chosen = usual_;
   // A limit is only ever lowered. 0 means none.
   const auto limit = [&](const std::string& name, double most) {
@@ -130,15 +130,16 @@ Settings Account::settings_for(const Wishes& wishes) const {
     if (std::isfinite(most) && most > 0 && (own == 0 || most < own))
       wish({name, std::to_string(std::llround(most))}, chosen);
   };
-  if (wishes.wants_standard_answers) wish_all(clickhouse::kStandardAnswers, chosen);
-  if (wishes.wants_latest_rows) wish(kLatestRows, chosen);
-  wish({"use_query_cache", wishes.may_use_query_cache ? "1" : "0"}, chosen);
-  if (wishes.may_use_query_cache || !can_have("use_query_cache", "0"))
+  if (requested.wants_standard_answers) wish_all(clickhouse::kStandardAnswers, chosen);
+  if (requested.wants_latest_rows) wish(kLatestRows, chosen);
+  wish({"use_query_cache", requested.may_use_query_cache ? "1" : "0"}, chosen);
+  if (requested.may_use_query_cache || !can_have("use_query_cache", "0"))
     wish_all(kLenientCache, chosen);
-  limit("max_memory_usage", static_cast<double>(wishes.memory_bytes));
+  limit("max_memory_usage", static_cast<double>(requested.memory_bytes));
   // In case assay dies before it can kill the query. At this limit the server must fail it.
-  if (can_have("timeout_overflow_mode", "throw")) limit("max_execution_time", wishes.seconds + 2);
-  if (!wishes.may_write && !is_read_only()) wish({"readonly", "1"}, chosen);
+  if (can_have("timeout_overflow_mode", "throw"))
+    limit("max_execution_time", requested.seconds + 2);
+  if (!requested.may_write && !is_read_only()) wish({"readonly", "1"}, chosen);
   return chosen;
 }
 

@@ -14,7 +14,7 @@ namespace assay::engine::remote {
 inline constexpr clickhouse::Setting kLatestRows{"select_sequential_consistency", "1"};
 
 // What assay would like of one query.
-struct Wishes {
+struct RequestedSettings {
   bool may_write = false;
   bool may_use_query_cache = false;
   bool wants_standard_answers = false;
@@ -32,7 +32,7 @@ class Account {
   explicit Account(const std::vector<std::vector<std::string>>& survey);
 
   // Those of the wishes that it may have.
-  Settings settings_for(const Wishes& wishes) const;
+  Settings settings_for(const RequestedSettings& requested) const;
   // The locked settings that can leave rows out of a result.
   const std::vector<std::string>& cutters() const { return cutters_; }
   // Says what a locked setting can make a result, such as "partial".

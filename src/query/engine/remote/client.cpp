@@ -48,14 +48,14 @@ Error not_answering(const http::Server& server) {
 }
 
 http::Request Client::compose(const Query& query, const Settings& settings, std::string_view id,
-                              const Control& control) const {
+                              const CallContext& context) const {
   http::Request request{.target = fmt::format("{}?query_id={}&default_format={}", endpoint_.path,
                                               id, clickhouse::kResultFormat),
                         .body = query.sql,
                         .is_repeatable = !query.may_write};
   if (!query.database.empty()) add_field(request.target, "database", query.database);
   const std::string& role =
-      control.database_role().empty() ? endpoint_.role : control.database_role();
+      context.database_role().empty() ? endpoint_.role : context.database_role();
   if (!role.empty()) add_field(request.target, "role", role);
   for (const Parameter& setting : settings) add_field(request.target, setting.name, setting.text);
   for (const Parameter& parameter : query.parameters) {
@@ -81,8 +81,8 @@ http::Request Client::compose(const Query& query, const Settings& settings, std:
 }
 
 void Client::read(http::Connection& connection, const Query& query, RowSink& sink,
-                  const Control& control) const {
-  Response response(connection, endpoint_.server, control);
+                  const CallContext& context) const {
+  Response response(connection, endpoint_.server, context);
   try {
     clickhouse::ByteReader reader([&] { return response.next(); });
     reader.at_end();
@@ -100,32 +100,32 @@ void Client::read(http::Connection& connection, const Query& query, RowSink& sin
 }
 
 void Client::run(const Query& query, const Settings& settings, RowSink& sink,
-                 const Control& control, const fs::path& upload) {
+                 const CallContext& context, const fs::path& upload) {
   const std::string id = random_id("assay-");
-  http::Request request = compose(query, settings, id, control);
+  http::Request request = compose(query, settings, id, context);
   if (!upload.empty()) {
     add_field(request.target, "query", query.sql);
     request.body_file = upload;
   }
-  auto lease = query.is_urgent ? pool_.acquire_extra() : pool_.acquire(control);
+  auto lease = query.is_urgent ? pool_.acquire_extra() : pool_.acquire(context);
   if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
   lease.connection->start(std::move(request));
   const auto settle = [&] {
     if (stop(*lease.connection, id)) return true;
     lease.connection.reset();
-    chaser_.chase(id);
+    killer_.chase(id);
     log::warn(fmt::format("{} Its id is {}.", kUnstopped, id));
     return false;
   };
   try {
-    read(*lease.connection, query, sink, control);
+    read(*lease.connection, query, sink, context);
   } catch (const Error& error) {
     if (!lease.connection->has_sent()) {
       lease.connection.reset();
       if (error.code() != ErrorCode::kTimeout) throw;
       throw not_answering(endpoint_.server);
     }
-    if (dynamic_cast<const http::Failure*>(&error) != nullptr) chaser_.chase(id);
+    if (dynamic_cast<const http::Failure*>(&error) != nullptr) killer_.chase(id);
     const bool is_silent = error.code() == ErrorCode::kTimeout && lease.connection->status() == 0;
     const bool has_stopped = settle();
     if (has_stopped && !is_silent) throw;
@@ -140,7 +140,7 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
 // The end of its response is the proof that a query has stopped.
 bool Client::stop(http::Connection& connection, const std::string& id) {
   if (connection.discard(kFirstKillDelay)) return true;
-  const Control patience = Control().with_timeout(kStopSeconds);
+  const CallContext patience = CallContext().with_timeout(kStopSeconds);
   // Repeated, since a query that is still being read is not yet there to be killed, and a load
   // balancer may send the KILL to another replica.
   for (int failures = 0; patience.seconds_left() > 0 && failures < kMaxKillFailures;) {
@@ -152,13 +152,13 @@ bool Client::stop(http::Connection& connection, const std::string& id) {
 }
 
 // On a new connection, since a load balancer keeps an open one with the same replica.
-Kill Client::kill(const std::string& id, const Control& control) const {
+Kill Client::kill(const std::string& id, const CallContext& context) const {
   const Query statement{.sql = fmt::format("KILL QUERY WHERE query_id = '{}' ASYNC", id)};
   try {
     http::Connection connection(endpoint_.server);
     TextRows killed;
-    connection.start(compose(statement, {}, random_id("assay-"), control));
-    read(connection, statement, killed, control);
+    connection.start(compose(statement, {}, random_id("assay-"), context));
+    read(connection, statement, killed, context);
     return killed.rows().empty() ? Kill::kMissed : Kill::kFound;
   } catch (const Error&) {
     return Kill::kFailed;

@@ -37,20 +37,20 @@ class Client {
 
   // Each has an id of its own, by which it is killed if it is given up on.
   // With `upload`, the statement is an INSERT and that file is its data.
-  void run(const Query& query, const Settings& settings, RowSink& sink, const Control& control,
+  void run(const Query& query, const Settings& settings, RowSink& sink, const CallContext& context,
            const fs::path& upload = {});
 
  private:
   http::Request compose(const Query& query, const Settings& settings, std::string_view id,
-                        const Control& control) const;
+                        const CallContext& context) const;
   void read(http::Connection& connection, const Query& query, RowSink& sink,
-            const Control& control) const;
+            const CallContext& context) const;
   bool stop(http::Connection& connection, const std::string& id);
-  Kill kill(const std::string& id, const Control& control) const;
+  Kill kill(const std::string& id, const CallContext& context) const;
 
   Endpoint endpoint_;
   Pool<http::Connection> pool_;
-  Chaser chaser_{std::bind_front(&Client::kill, this)};
+  QueryKiller killer_{std::bind_front(&Client::kill, this)};
 };
 
 }  // namespace assay::engine::remote

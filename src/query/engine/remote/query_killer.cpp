@@ -12,22 +12,22 @@ constexpr std::chrono::milliseconds kPause(100);
 
 }  // namespace
 
-void Chaser::chase(std::string id) {
+void QueryKiller::chase(std::string id) {
   const std::scoped_lock lock(mutex_);
   if (quarries_.size() >= kMaxQuarries) quarries_.pop_front();
   quarries_.push_back({std::move(id)});
-  if (!thread_.joinable()) thread_ = std::jthread(std::bind_front(&Chaser::work, this));
+  if (!thread_.joinable()) thread_ = std::jthread(std::bind_front(&QueryKiller::work, this));
   changed_.notify_one();
 }
 
-void Chaser::work(const std::stop_token& stop) {
+void QueryKiller::work(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [this] { return !quarries_.empty(); }) &&
          !stop.stop_requested()) {
     Quarry quarry = std::move(quarries_.front());
     quarries_.pop_front();
     lock.unlock();
-    const Kill outcome = kill_(quarry.id, Control(stop).with_timeout(kAttemptSeconds));
+    const Kill outcome = kill_(quarry.id, CallContext(stop).with_timeout(kAttemptSeconds));
     quarry.failures = outcome == Kill::kFailed ? quarry.failures + 1 : 0;
     lock.lock();
     if (outcome == Kill::kFound || ++quarry.attempts == kMaxAttempts ||

@@ -15,11 +15,11 @@ enum class Kill : std::uint8_t { kFound, kMissed, kFailed };
 
 // Goes on killing queries after their calls have returned, since a load balancer may send many
 // KILLs to other replicas first. Thread-safe.
-class Chaser {
+class QueryKiller {
  public:
-  using Killer = std::function<Kill(const std::string& id, const Control&)>;
+  using Killer = std::function<Kill(const std::string& id, const CallContext&)>;
 
-  explicit Chaser(Killer kill) : kill_(std::move(kill)) {}
+  explicit QueryKiller(Killer kill) : kill_(std::move(kill)) {}
 
   // Returns at once.
   void chase(std::string id);

@@ -56,33 +56,33 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
 
   std::string_view name() const override { return "ClickHouse"; }
 
-  void run(const Query& query, RowSink& sink, const Control& control) override {
+  void run(const Query& query, RowSink& sink, const CallContext& context) override {
     try {
       try {
-        run_once(query, sink, control);
+        run_once(query, sink, context);
       } catch (const SettingRefused&) {
         // The account has changed since it was surveyed. Nothing has run.
         account_.forget();
-        run_once(query, sink, control);
+        run_once(query, sink, context);
       }
     } catch (const UnknownColumn&) {
       throw;
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kUnavailable) account_.forget();
-      if (error.code() == ErrorCode::kNotFound && !query.may_write) check_names(query, control);
+      if (error.code() == ErrorCode::kNotFound && !query.may_write) check_names(query, context);
       throw;
     }
   }
 
-  std::string default_database(const Control& control) override {
+  std::string default_database(const CallContext& context) override {
     const std::string& given = options_.endpoint.database;
-    return scope().or_first(given.empty() ? account(control)->database() : given);
+    return scope().or_first(given.empty() ? account(context)->database() : given);
   }
 
-  Status status(const Control& control) override {
+  Status status(const CallContext& context) override {
     account_.forget();
-    const auto known = account(control);
-    const bool can_write = !known->is_read_only() && has_write_grant(control);
+    const auto known = account(context);
+    const bool can_write = !known->is_read_only() && has_write_grant(context);
     Status status{.facts = {{"address", options_.endpoint.describe()},
                             {"version", known->version()},
                             {"time_zone", known->time_zone()},
@@ -102,7 +102,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
           "The account can write. assay sends only reads, but the database should refuse writes "
           "too: use an account with readonly=1 that is granted only SELECT.");
     }
-    if (!may_kill(control)) {
+    if (!may_kill(context)) {
       status.warnings.emplace_back(
           "The account cannot kill its own queries, so one that times out may run on. Run: GRANT "
           "SELECT(query_id, user, query) ON system.processes TO " +
@@ -115,13 +115,13 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
   }
 
  private:
-  std::shared_ptr<const Account> account(const Control& control, bool is_urgent = false) {
-    return account_.get(control.database_role(), [&] {
+  std::shared_ptr<const Account> account(const CallContext& context, bool is_urgent = false) {
+    return account_.get(context.database_role(), [&] {
       TextRows survey;
       const Query query{.sql = Account::survey_sql(), .is_urgent = is_urgent};
-      const double seconds = control.seconds_left();
+      const double seconds = context.seconds_left();
       try {
-        client_.run(query, {}, survey, control);
+        client_.run(query, {}, survey, context);
       } catch (const Silence&) {
         if (seconds < kSilenceSeconds) throw;
         throw not_answering(options_.endpoint.server);
@@ -130,27 +130,27 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
         if (error.code() != ErrorCode::kQueryFailed) throw;
         client_.run(query,
                     {{"enable_writes_to_query_cache", "0"}, {"enable_reads_from_query_cache", "0"}},
-                    survey, control);
+                    survey, context);
       }
       return std::make_shared<const Account>(survey.rows());
     });
   }
 
   // Whether `catalog` has a row for one of the query's tables. Its SQL ends with a column's name.
-  bool any_table(const Query& query, std::string_view catalog, const Control& control) {
+  bool any_table(const Query& query, std::string_view catalog, const CallContext& context) {
     return std::ranges::any_of(query.tables, [&](const sql::TableName& table) {
       if (sql::is_catalog_database(table.database)) return false;
       const std::string sql =
           fmt::format("SELECT 1 FROM {} = {} AND database = {} LIMIT 1", catalog,
                       quote_string(table.table), quote_string(table.database));
-      return facts_.get(sql + control.database_role(),
-                        [&] { return !fetch({.sql = sql}, control).empty(); });
+      return facts_.get(sql + context.database_role(),
+                        [&] { return !fetch({.sql = sql}, context).empty(); });
     });
   }
 
   // A view runs with the settings of the query that reads it, and was written for the server's.
-  bool reads_view(const Query& query, const Control& control) {
-    return any_table(query, "system.tables WHERE engine = 'View' AND name", control);
+  bool reads_view(const Query& query, const CallContext& context) {
+    return any_table(query, "system.tables WHERE engine = 'View' AND name", context);
   }
 
   std::vector<std::string> stale_results(const Account& known) const {
@@ -163,7 +163,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
 
   // Refuses a SELECT that the account's locked settings could cut short.
   void check_whole_result(const Account& known, const Query& query, RowSink& sink,
-                          const Control& control) {
+                          const CallContext& context) {
     for (const std::string& setting : known.cutters()) {
       if (options_.keeps_server_answers) {
         sink.warn(known.hazard(setting, "partial"));
@@ -172,14 +172,14 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
                   any_table(query,
                             "system.tables WHERE engine IN ('Distributed', 'View', 'Merge', "
                             "'MaterializedView', 'Buffer') AND name",
-                            control))) {
+                            context))) {
         throw Error(ErrorCode::kNotAllowed, known.hazard(setting, "partial"), kUnlock);
       }
     }
   }
 
   // Behind a load balancer, a scratch table may be read on a replica that lacks its last rows.
-  bool wants_latest_rows(const Account& known, const Query& query, const Control& control) {
+  bool wants_latest_rows(const Account& known, const Query& query, const CallContext& context) {
     Query scratch;
     std::ranges::copy_if(query.tables, std::back_inserter(scratch.tables),
                          [&](const auto& table) { return table.database == scope().scratch; });
@@ -187,36 +187,36 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     const std::string setting(kLatestRows.name);
     if (query.is_select && !known.can_have(setting, kLatestRows.value) &&
         any_table(scratch, "system.tables WHERE match(engine, '^(Shared|Replicated)') AND name",
-                  control)) {
+                  context)) {
       throw Error(ErrorCode::kNotAllowed,
                   known.hazard(setting, "without the last rows of a scratch table"), kUnlock);
     }
     return true;
   }
 
-  void run_once(const Query& query, RowSink& sink, const Control& control) {
-    const auto known = account(control, query.is_urgent);
+  void run_once(const Query& query, RowSink& sink, const CallContext& context) {
+    const auto known = account(context, query.is_urgent);
     const bool is_callers = !query.database.empty();
     const bool has_choice = is_callers && !options_.keeps_server_answers;
-    const Wishes wishes{
+    const RequestedSettings requested{
         .may_write = query.may_write && options_.allows_writes,
         // Older servers share one cache between a user's roles.
         .may_use_query_cache = query.is_select && options_.endpoint.may_use_query_cache &&
-                               control.database_role().empty(),
+                               context.database_role().empty(),
         .wants_standard_answers =
-            has_choice && known->can_have("join_use_nulls", "1") && !reads_view(query, control),
-        .wants_latest_rows = wants_latest_rows(*known, query, control),
-        .seconds = control.seconds_left(),
+            has_choice && known->can_have("join_use_nulls", "1") && !reads_view(query, context),
+        .wants_latest_rows = wants_latest_rows(*known, query, context),
+        .seconds = context.seconds_left(),
         .memory_bytes = options_.memory_bytes};
-    check_whole_result(*known, query, sink, control);
+    check_whole_result(*known, query, sink, context);
     for (std::string& hazard : stale_results(*known)) sink.warn(std::move(hazard));
     ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
-    client_.run(query, known->settings_for(wishes), noticing, control);
+    client_.run(query, known->settings_for(requested), noticing, context);
   }
 
-  bool has_write_grant(const Control& control) {
+  bool has_write_grant(const CallContext& context) {
     const auto any_grant = [&](const char* statement) {
-      return std::ranges::any_of(fetch({.sql = statement}, control),
+      return std::ranges::any_of(fetch({.sql = statement}, context),
                                  [](const auto& row) { return grants_writing(row.at(0)); });
     };
     try {
@@ -228,9 +228,9 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     }
   }
 
-  bool may_kill(const Control& control) {
+  bool may_kill(const CallContext& context) {
     try {
-      fetch({.sql = "SELECT query_id, user, query FROM system.processes LIMIT 0"}, control);
+      fetch({.sql = "SELECT query_id, user, query FROM system.processes LIMIT 0"}, context);
       return true;
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kNotAllowed) throw;
@@ -240,22 +240,23 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
 
   Options options_;
   Client client_;
-  Recent<std::shared_ptr<const Account>> account_{kAccountSeconds};
-  Recent<bool> facts_{kTableSeconds};
+  TtlCache<std::shared_ptr<const Account>> account_{kAccountSeconds};
+  TtlCache<bool> facts_{kTableSeconds};
 };
 
 }  // namespace
 
-std::function<void(const Control&)> make_waker(Engine& engine, const Endpoint& endpoint) {
+std::function<void(const CallContext&)> make_waker(Engine& engine, const Endpoint& endpoint) {
   constexpr double kWakingSeconds = 150;
   // A service is idled only after some minutes without a query.
   constexpr double kAwakeSeconds = 60;
   const http::Server& server = endpoint.server;
   const std::string& name = server.tls.server_name.empty() ? server.host : server.tls.server_name;
   if (!to_lower(name).ends_with(".clickhouse.cloud")) return {};
-  return [&engine, awake = std::make_shared<Recent<bool>>(kAwakeSeconds)](const Control& control) {
+  return [&engine,
+          awake = std::make_shared<TtlCache<bool>>(kAwakeSeconds)](const CallContext& context) {
     awake->get({}, [&] {
-      engine.fetch({.sql = "SELECT 1", .is_urgent = true}, control.with_timeout(kWakingSeconds));
+      engine.fetch({.sql = "SELECT 1", .is_urgent = true}, context.with_timeout(kWakingSeconds));
       return true;
     });
   };

@@ -21,7 +21,7 @@ struct Options {
 // An idle ClickHouse Cloud service holds its first request until it is awake, which can take longer
 // than a query may. The result waits for that, and is empty for any other server. `engine` must
 // outlive it.
-std::function<void(const Control&)> make_waker(Engine& engine, const Endpoint& endpoint);
+std::function<void(const CallContext&)> make_waker(Engine& engine, const Endpoint& endpoint);
 
 // A ClickHouse server or cluster, over HTTP(S). Nothing connects until it is needed.
 std::unique_ptr<Engine> make_engine(Options options);

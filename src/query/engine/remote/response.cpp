@@ -68,10 +68,10 @@ std::optional<std::string_view> find_exception(std::string_view tail, std::strin
 
 // Adds to buffer_, and says whether more may come.
 bool Response::receive() {
-  control_.check();
+  context_.check();
   if (packed_.empty() && !filled_output_) {
     try {
-      packed_ = connection_.read(control_);
+      packed_ = connection_.read(context_);
     } catch (const http::Failure& failure) {
       break_ = failure;
     }

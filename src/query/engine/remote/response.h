@@ -25,8 +25,8 @@ struct Exception {
 // held back until the end is seen, and none of that text can pass for rows.
 class Response {
  public:
-  Response(http::Connection& connection, const http::Server& server, const Control& control)
-      : connection_(connection), server_(server), control_(control) {}
+  Response(http::Connection& connection, const http::Server& server, const CallContext& context)
+      : connection_(connection), server_(server), context_(context) {}
 
   // The next bytes, valid until the next call; none at the end. Throws Exception, or UNAVAILABLE:
   // as an http::Failure when the query may still be running.
@@ -39,7 +39,7 @@ class Response {
 
   http::Connection& connection_;
   const http::Server& server_;
-  const Control& control_;
+  const CallContext& context_;
   std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> zstd_{nullptr, nullptr};
   std::string_view packed_;  // Received, and not yet decompressed.
   bool is_in_frame_ = false;

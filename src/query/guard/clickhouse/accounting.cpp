@@ -114,7 +114,7 @@ bool may_apply_function(const Statement& statement) {
 }
 
 void account_for_tokens(const Statement& statement, const Probe& probe, const Node& root,
-                        Reach& reach) {
+                        ReferencedObjects& referenced) {
   std::set<std::string> printed;
   add_printed(root, probe, printed);
   for (const std::string& witness : probe.witnesses()) {
@@ -134,9 +134,9 @@ void account_for_tokens(const Statement& statement, const Probe& probe, const No
     const std::string name = cursor.peek(is_qualified ? 2 : 0).value();
     if (printed.contains(name) && (!is_qualified || printed.contains(tokens[at].value()))) continue;
     if (cursor.peek(1).is("(")) {
-      reach.possible_functions.insert(name);
+      referenced.possible_functions.insert(name);
     } else if (tables.contains(at)) {
-      reach.possible_tables.insert({is_qualified ? tokens[at].value() : "", name});
+      referenced.possible_tables.insert({is_qualified ? tokens[at].value() : "", name});
     }
   }
 }

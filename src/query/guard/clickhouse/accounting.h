@@ -23,9 +23,9 @@ Witnessed find_witnessed(const Statement& statement);
 // Whether APPLY may follow a star, whatever the tree shows.
 bool may_apply_function(const Statement& statement);
 
-// Throws NOT_ALLOWED unless `root` shows each witness of `probe`. Adds to `reach` the other
+// Throws NOT_ALLOWED unless `root` shows each witness of `probe`. Adds to `referenced` the other
 // functions and tables that only the tokens show.
 void account_for_tokens(const Statement& statement, const Probe& probe, const Node& root,
-                        Reach& reach);
+                        ReferencedObjects& referenced);
 
 }  // namespace assay::guard::clickhouse

@@ -24,7 +24,7 @@ constexpr std::size_t kMaxCachedBytes = std::size_t{64} << 10U;
 // What the text alone decides.
 struct Parse {
   Admission admission;
-  Reach reach;
+  ReferencedObjects referenced;
 };
 
 // ClickHouse can take such a name for a file or an address.
@@ -41,38 +41,38 @@ class ClickHouseGuard final : public Guard {
         user_functions_(engine) {}
 
   Admission admit(std::string_view sql, const std::string& database,
-                  const Control& control) override {
+                  const CallContext& context) override {
     const Statement written = read_statement(sql);
     // Repaired first, so that the verdict is on the very text that runs.
     const std::optional<std::string> repaired = repair(written, !options_.keeps_server_answers);
-    auto [admission, reach] =
-        parse_statement(repaired ? read_statement(*repaired) : written, control);
-    if (options_.has_user_functions) follow_user_functions(reach, control);
+    auto [admission, referenced] =
+        parse_statement(repaired ? read_statement(*repaired) : written, context);
+    if (options_.has_user_functions) follow_user_functions(referenced, context);
 
     const auto qualified = [&](const TableName& name) {
       return TableName{name.database.empty() ? database : name.database, name.table};
     };
 
     std::set<TableName> tables;
-    for (const TableName& name : reach.tables) {
-      if (looks_like_path(name) && !engine_.has_table(qualified(name), control)) {
+    for (const TableName& name : referenced.tables) {
+      if (looks_like_path(name) && !engine_.has_table(qualified(name), context)) {
         throw Error(
             ErrorCode::kNotAllowed, "A path or file name cannot stand for a table.",
             "A served file is a table named without its extension; list_tables shows them.");
       }
       tables.insert(qualified(name));
     }
-    for (const TableName& name : reach.possible_tables) {
-      if (engine_.has_table(qualified(name), control)) tables.insert(qualified(name));
+    for (const TableName& name : referenced.possible_tables) {
+      if (engine_.has_table(qualified(name), context)) tables.insert(qualified(name));
     }
     for (const TableName& name : tables) {
       if (sql::is_constant_table(name)) continue;
       scope_.check(name.database);
       admission.reads_catalog = admission.reads_catalog || describes_tables(name);
     }
-    for (const std::string& listed : reach.listed_databases)
+    for (const std::string& listed : referenced.listed_databases)
       scope_.check(listed.empty() ? database : listed);
-    if (reach.lists_all_databases && scope_.is_restricted()) {
+    if (referenced.lists_all_databases && scope_.is_restricted()) {
       throw Error(ErrorCode::kNotAllowed,
                   "SHOW DATABASES would name databases that are not permitted.",
                   "Call list_databases.");
@@ -91,26 +91,27 @@ class ClickHouseGuard final : public Guard {
 
   // The server puts a function's body in place of its call, so the statement reaches what that
   // does.
-  void follow_user_functions(Reach& reach, const Control& control) {
+  void follow_user_functions(ReferencedObjects& referenced, const CallContext& context) {
     std::set<std::string> followed(options_.allowed_functions.begin(),
                                    options_.allowed_functions.end());
     for (std::size_t known = 0; known != followed.size() + 1;) {
       known = followed.size() + 1;
-      for (const auto& [name, lambda] : user_functions_.find(reach, control)) {
-        if (followed.insert(name).second) follow(name, lambda, reach, control);
+      for (const auto& [name, lambda] : user_functions_.find(referenced, context)) {
+        if (followed.insert(name).second) follow(name, lambda, referenced, context);
       }
     }
   }
 
-  void follow(const std::string& name, const std::string& lambda, Reach& reach,
-              const Control& control) {
+  void follow(const std::string& name, const std::string& lambda, ReferencedObjects& referenced,
+              const CallContext& context) {
     try {
       if (lambda.empty()) throw unreadable();
-      Reach inner = parse_statement(read_statement("SELECT " + lambda), control).reach;
-      reach.tables.merge(inner.tables);
-      reach.possible_tables.merge(inner.possible_tables);
-      reach.functions.merge(inner.functions);
-      reach.possible_functions.merge(inner.possible_functions);
+      ReferencedObjects inner =
+          parse_statement(read_statement("SELECT " + lambda), context).referenced;
+      referenced.tables.merge(inner.tables);
+      referenced.possible_tables.merge(inner.possible_tables);
+      referenced.functions.merge(inner.functions);
+      referenced.possible_functions.merge(inner.possible_functions);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kNotAllowed) throw;
       throw Error(
@@ -120,34 +121,35 @@ class ClickHouseGuard final : public Guard {
     }
   }
 
-  Parse parse_statement(const Statement& statement, const Control& control) {
+  Parse parse_statement(const Statement& statement, const CallContext& context) {
     // Our tokens say that any semicolon is in a string or comment. The engine must agree.
-    if (contains(statement.text(), ';')) check_syntax(statement, control);
+    if (contains(statement.text(), ';')) check_syntax(statement, context);
     Parse parse;
     const Probe probe(statement, Probe::Apply::kKeep);
-    const auto tree = tree_of(probe, statement, control);
+    const auto tree = tree_of(probe, statement, context);
     const Node& root = *tree;
     if (statement.kind == StatementKind::kShow) {
-      read_show(statement, root, parse.reach);
+      read_show(statement, root, parse.referenced);
     } else {
-      walk_query(root, probe, options_.table_functions, parse.reach);
+      walk_query(root, probe, options_.table_functions, parse.referenced);
     }
     if (root.contains_type("ColumnsApplyTransformer") || may_apply_function(statement)) {
       const Probe revealing(statement, Probe::Apply::kReveal);
-      const auto revealed = tree_of(revealing, statement, control);
+      const auto revealed = tree_of(revealing, statement, context);
       if (revealed->contains_type("ColumnsApplyTransformer")) throw unreadable();
-      walk_query(*revealed, revealing, options_.table_functions, parse.reach);
-      account_for_tokens(statement, revealing, *revealed, parse.reach);
+      walk_query(*revealed, revealing, options_.table_functions, parse.referenced);
+      account_for_tokens(statement, revealing, *revealed, parse.referenced);
     } else {
-      account_for_tokens(statement, probe, root, parse.reach);
+      account_for_tokens(statement, probe, root, parse.referenced);
     }
 
     Admission& admission = parse.admission;
     admission.sql = statement.text();
     admission.kind = statement.kind;
-    admission.functions.assign(parse.reach.functions.begin(), parse.reach.functions.end());
+    admission.functions.assign(parse.referenced.functions.begin(),
+                               parse.referenced.functions.end());
     admission.reads_catalog =
-        parse.reach.lists_all_databases || !parse.reach.listed_databases.empty();
+        parse.referenced.lists_all_databases || !parse.referenced.listed_databases.empty();
     admission.accepts_limit = statement.accepts_limit();
     return parse;
   }
@@ -158,12 +160,12 @@ class ClickHouseGuard final : public Guard {
   }
 
   std::shared_ptr<const Node> tree_of(const Probe& probe, const Statement& statement,
-                                      const Control& control) {
+                                      const CallContext& context) {
     std::string shape = probe.shape();
     std::unique_lock lock(mutex_);
     if (const auto found = trees_.find(shape); found != trees_.end()) return found->second;
     lock.unlock();
-    auto tree = std::make_shared<const Node>(ask_for_tree(probe, statement, control));
+    auto tree = std::make_shared<const Node>(ask_for_tree(probe, statement, context));
     lock.lock();
     if (cached_bytes_ > kMaxCachedBytes) {
       trees_.clear();
@@ -174,30 +176,30 @@ class ClickHouseGuard final : public Guard {
     return tree;
   }
 
-  Node ask_for_tree(const Probe& probe, const Statement& statement, const Control& control) {
+  Node ask_for_tree(const Probe& probe, const Statement& statement, const CallContext& context) {
     engine::TextRows lines;
     try {
       engine_.run({.sql = "EXPLAIN AST " + probe.sql(), .max_cell_bytes = 4 * kMaxSqlBytes}, lines,
-                  control);
+                  context);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidSql && error.code() != ErrorCode::kQueryFailed) throw;
       if (std::string_view(error.what()).find("ALL or DISTINCT") != std::string_view::npos)
         throw Error(ErrorCode::kInvalidSql, "Expected ALL or DISTINCT after UNION.",
                     "Write UNION ALL or UNION DISTINCT.");
       // The caller should hear of their own text, not of the probe.
-      check_syntax(statement, control);
+      check_syntax(statement, context);
       throw unreadable();
     }
     return read_tree(lines.rows());
   }
 
   // Takes the SQL as a value, so nothing in it can run. It fails for several statements too.
-  void check_syntax(const Statement& statement, const Control& control) {
+  void check_syntax(const Statement& statement, const CallContext& context) {
     engine::TextRows ignored;
     try {
       engine_.run({.sql = fmt::format("SELECT ignore(formatQuery({}))",
                                       sql::clickhouse::quote_string(statement.text()))},
-                  ignored, control);
+                  ignored, context);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidSql && error.code() != ErrorCode::kQueryFailed) throw;
       throw Error(ErrorCode::kInvalidSql,

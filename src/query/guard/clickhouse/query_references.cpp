@@ -31,8 +31,9 @@ bool declares_expression(std::string_view structure) {
 
 class Walker {
  public:
-  Walker(const Probe& probe, std::span<const std::string> further_table_functions, Reach& reach)
-      : probe_(probe), further_table_functions_(further_table_functions), reach_(reach) {}
+  Walker(const Probe& probe, std::span<const std::string> further_table_functions,
+         ReferencedObjects& referenced)
+      : probe_(probe), further_table_functions_(further_table_functions), referenced_(referenced) {}
 
   void statement(const Node& node) {
     const bool is_explain = node.type == "Explain";
@@ -120,9 +121,9 @@ class Walker {
     if (parts.size() > 2) throw Error(ErrorCode::kInvalidSql, "A table is named database.table.");
     const auto common = parts.size() == 1 ? common_tables_.find(parts[0]) : common_tables_.end();
     if (common == common_tables_.end()) {
-      reach_.tables.insert(table_of(parts));
+      referenced_.tables.insert(table_of(parts));
     } else if (!common->second) {
-      reach_.possible_tables.insert(table_of(parts));
+      referenced_.possible_tables.insert(table_of(parts));
     }
   }
 
@@ -133,7 +134,7 @@ class Walker {
           fmt::format("The function {} reaches outside the served tables.", abbreviate(name)),
           "Remove it. If a column has this name, write it as table.column.");
     }
-    reach_.functions.insert(name);
+    referenced_.functions.insert(name);
   }
 
   // A function passed by name gets arguments that the guard cannot see.
@@ -141,7 +142,7 @@ class Walker {
     if (node.type != "Identifier") return;
     const std::string name = probe_.original(node.detail);
     if (reaches_outside(name)) use_function(name);
-    reach_.possible_functions.insert(name);
+    referenced_.possible_functions.insert(name);
     if (names_table_first(name)) throw unnamed_table(name);
   }
 
@@ -165,7 +166,7 @@ class Walker {
       const auto source = arguments.empty() ? std::nullopt : string_of(arguments[0]);
       if (!source || source->empty() || source->find_first_of("`\"") != std::string::npos)
         throw unnamed_table(name);
-      reach_.tables.insert(table_of(split(*source, '.')));
+      referenced_.tables.insert(table_of(split(*source, '.')));
     }
     if (arguments.size() > 1 && is_membership_test(name)) member_of(arguments[1]);
   }
@@ -179,7 +180,7 @@ class Walker {
     const std::vector<std::string> parts = parts_of(set);
     const auto common = parts.size() == 1 ? common_tables_.find(parts[0]) : common_tables_.end();
     if (common == common_tables_.end() || !common->second)
-      reach_.possible_tables.insert(table_of(parts));
+      referenced_.possible_tables.insert(table_of(parts));
   }
 
   void table_function(const Node& node) {
@@ -189,7 +190,7 @@ class Walker {
                   fmt::format("The table function {} is not allowed.", abbreviate(name)),
                   std::string(kTableFunctionHint));
     }
-    reach_.functions.insert(name);
+    referenced_.functions.insert(name);
     check_structure(to_lower(name), node.arguments());
     // A view's query may be resolved apart from the query around it.
     const CommonTables outer = common_tables_;
@@ -214,15 +215,16 @@ class Walker {
 
   const Probe& probe_;
   std::span<const std::string> further_table_functions_;
-  Reach& reach_;
+  ReferencedObjects& referenced_;
   CommonTables common_tables_;
 };
 
 }  // namespace
 
 void walk_query(const Node& root, const Probe& probe,
-                std::span<const std::string> further_table_functions, Reach& reach) {
-  Walker(probe, further_table_functions, reach).statement(root);
+                std::span<const std::string> further_table_functions,
+                ReferencedObjects& referenced) {
+  Walker(probe, further_table_functions, referenced).statement(root);
 }
 
 }  // namespace assay::guard::clickhouse

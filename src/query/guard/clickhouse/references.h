@@ -10,7 +10,7 @@
 namespace assay::guard::clickhouse {
 
 // All that a statement names. It depends on the text alone; an empty database is the current one.
-struct Reach {
+struct ReferencedObjects {
   std::set<sql::TableName> tables;
   // Each is a table if one of that name exists, and else a column or a common table expression.
   std::set<sql::TableName> possible_tables;
@@ -21,10 +21,11 @@ struct Reach {
   std::set<std::string> possible_functions;
 };
 
-// These add to `reach`, and throw for whatever no scope would permit.
+// These add to `referenced`, and throw for whatever no scope would permit.
 void walk_query(const Node& root, const Probe& probe,
-                std::span<const std::string> further_table_functions, Reach& reach);
+                std::span<const std::string> further_table_functions,
+                ReferencedObjects& referenced);
 // The tree of SHOW and EXISTS leaves out their names, so those come from the tokens.
-void read_show(const Statement& statement, const Node& root, Reach& reach);
+void read_show(const Statement& statement, const Node& root, ReferencedObjects& referenced);
 
 }  // namespace assay::guard::clickhouse

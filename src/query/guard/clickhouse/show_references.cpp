@@ -28,27 +28,27 @@ bool accept_kind(Cursor& cursor, std::initializer_list<std::string_view> kinds) 
   return cursor.peek(1).is_name() && cursor.accept_any(kinds);
 }
 
-void read_object(Cursor& cursor, Reach& reach, std::set<sql::TableName>& tables) {
+void read_object(Cursor& cursor, ReferencedObjects& referenced, std::set<sql::TableName>& tables) {
   if (accept_kind(cursor, {"DATABASE"})) {
-    reach.listed_databases.insert(take_name(cursor));
+    referenced.listed_databases.insert(take_name(cursor));
     return;
   }
   accept_kind(cursor, {"TABLE", "VIEW"});
   tables.insert(take_table(cursor));
 }
 
-void read_listing(Cursor& cursor, Reach& reach) {
+void read_listing(Cursor& cursor, ReferencedObjects& referenced) {
   cursor.accept("EXTENDED");
   cursor.accept("FULL");
   if (cursor.accept("TABLES")) {
-    reach.listed_databases.insert(cursor.accept_any({"FROM", "IN"}) ? take_name(cursor) : "");
+    referenced.listed_databases.insert(cursor.accept_any({"FROM", "IN"}) ? take_name(cursor) : "");
   } else if (cursor.accept("DATABASES")) {
-    reach.lists_all_databases = true;
+    referenced.lists_all_databases = true;
   } else if (cursor.accept_any({"COLUMNS", "FIELDS"}) && cursor.accept_any({"FROM", "IN"})) {
     sql::TableName table = take_table(cursor);
     if (table.database.empty() && cursor.accept_any({"FROM", "IN"}))
       table.database = take_name(cursor);
-    reach.tables.insert(std::move(table));
+    referenced.tables.insert(std::move(table));
   } else if (!cursor.accept("FUNCTIONS")) {
     throw unsupported();
   }
@@ -60,7 +60,7 @@ void read_listing(Cursor& cursor, Reach& reach) {
 
 }  // namespace
 
-void read_show(const Statement& statement, const Node& root, Reach& reach) {
+void read_show(const Statement& statement, const Node& root, ReferencedObjects& referenced) {
   if (!is_one_of(root.type, {"ShowTables", "ShowColumns", "ShowFunctions", "ShowCreateTableQuery",
                              "ShowCreateViewQuery", "ShowCreateDatabaseQuery", "ExistsTableQuery",
                              "ExistsViewQuery", "ExistsDatabaseQuery"})) {
@@ -69,13 +69,13 @@ void read_show(const Statement& statement, const Node& root, Reach& reach) {
   Cursor cursor(statement.tokens);
   if (cursor.take().is("EXISTS")) {
     std::set<sql::TableName> asked;
-    read_object(cursor, reach, asked);
-    for (const sql::TableName& table : asked) reach.listed_databases.insert(table.database);
+    read_object(cursor, referenced, asked);
+    for (const sql::TableName& table : asked) referenced.listed_databases.insert(table.database);
   } else if (root.type.starts_with("ShowCreate")) {
     cursor.accept("CREATE");
-    read_object(cursor, reach, reach.tables);
+    read_object(cursor, referenced, referenced.tables);
   } else {
-    read_listing(cursor, reach);
+    read_listing(cursor, referenced);
   }
   if (cursor.peek().is("FORMAT")) throw format_refusal();
   if (!cursor.at_end()) throw unsupported();

@@ -23,9 +23,10 @@ bool UserFunctions::is_settled(const std::string& name) {
   return built_in_.contains(name) || absent_.find(name);
 }
 
-std::map<std::string, std::string> UserFunctions::find(const Reach& reach, const Control& control) {
-  std::set<std::string> open = reach.functions;
-  open.insert(reach.possible_functions.begin(), reach.possible_functions.end());
+std::map<std::string, std::string> UserFunctions::find(const ReferencedObjects& referenced,
+                                                       const CallContext& context) {
+  std::set<std::string> open = referenced.functions;
+  open.insert(referenced.possible_functions.begin(), referenced.possible_functions.end());
   std::erase_if(open, [this](const std::string& name) { return is_settled(name); });
   std::map<std::string, std::string> found;
   if (open.empty()) return found;
@@ -34,7 +35,7 @@ std::map<std::string, std::string> UserFunctions::find(const Reach& reach, const
   const auto rows = engine_.fetch({.sql = "SELECT groupArray((name, origin = 'System', "
                                           "case_insensitive, create_query)) FROM system.functions",
                                    .max_cell_bytes = std::size_t{64} << 20U},
-                                  control);
+                                  context);
   const json::Value functions = json::parse(rows.at(0).at(0));
   const std::scoped_lock lock(mutex_);
   for (const json::Value& function : functions.as_array()) {

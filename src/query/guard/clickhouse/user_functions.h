@@ -16,8 +16,9 @@ class UserFunctions {
  public:
   explicit UserFunctions(engine::Engine& engine) : engine_(engine) {}
 
-  // Those that `reach` names, each with its lambda, or with no text when it is a program.
-  std::map<std::string, std::string> find(const Reach& reach, const Control& control);
+  // Those that `referenced` names, each with its lambda, or with no text when it is a program.
+  std::map<std::string, std::string> find(const ReferencedObjects& referenced,
+                                          const CallContext& context);
 
  private:
   bool is_settled(const std::string& name);
@@ -26,7 +27,7 @@ class UserFunctions {
   std::mutex mutex_;
   std::set<std::string> built_in_;  // No user's function can take one of these names.
   // Listing the functions takes a server longer than most queries.
-  Recent<bool> absent_{5};
+  TtlCache<bool> absent_{5};
 };
 
 }  // namespace assay::guard::clickhouse

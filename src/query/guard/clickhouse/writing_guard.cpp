@@ -60,16 +60,16 @@ class WritingGuard final : public Guard {
       : reads_(std::move(reads)), engine_(engine), scope_(std::move(scope)), writes_(writes) {}
 
   Admission admit(std::string_view sql, const std::string& database,
-                  const Control& control) override {
+                  const CallContext& context) override {
     // A server takes all the rest for data, where the embedded engine would look for more
     // statements.
     const std::string_view head =
         writes_ == Writes::kSandbox ? sql : sql::clickhouse::without_inline_data(sql);
     const std::optional<Statement> write = read_write(head);
-    if (!write) return reads_->admit(sql, database, control);
+    if (!write) return reads_->admit(sql, database, context);
     check_kind(write->tokens);
     check_calls(write->tokens);
-    const std::set<TableName> tables = tables_of(write->tokens, database, control);
+    const std::set<TableName> tables = tables_of(write->tokens, database, context);
     for (const TableName& table : tables) scope_.check(table.database);
     const std::optional<std::string> repaired =
         writes_ == Writes::kSandbox ? repair(*write, true) : std::nullopt;
@@ -144,7 +144,7 @@ class WritingGuard final : public Guard {
   }
 
   std::set<TableName> tables_of(const std::vector<Token>& tokens, const std::string& database,
-                                const Control& control) const {
+                                const CallContext& context) const {
     const auto starts = table_starts(tokens);
     std::set<TableName> tables;
     std::set<TableName> dotted;
@@ -167,7 +167,7 @@ class WritingGuard final : public Guard {
     }
     // Elsewhere, a.b is more often a column.
     for (const TableName& name : dotted) {
-      if (!scope_.permits(name.database) && engine_.has_table(name, control)) tables.insert(name);
+      if (!scope_.permits(name.database) && engine_.has_table(name, context)) tables.insert(name);
     }
     return tables;
   }

@@ -22,37 +22,38 @@ class PostgresGuard final : public Guard {
       : engine_(engine), scope_(std::move(scope)), routines_(engine, scope_, std::move(allowed)) {}
 
   Admission admit(std::string_view sql, const std::string& database,
-                  const Control& control) override {
+                  const CallContext& context) override {
     check_size(sql);
-    const std::shared_ptr<const Reach> parsed = reach_of(sql);
-    const Reach& reach = *parsed;
-    check_types(reach);
+    const std::shared_ptr<const ReferencedObjects> parsed = reach_of(sql);
+    const ReferencedObjects& referenced = *parsed;
+    check_types(referenced);
 
     // Each table is given its schema, so that the search path cannot lead to another.
     std::map<std::size_t, std::string> schemas;
     std::set<TableName> tables;
-    for (auto [name, offset] : reach.tables) {
+    for (auto [name, offset] : referenced.tables) {
       if (name.database.empty()) {
         const bool is_catalog =
-            name.table.starts_with("pg_") && engine_.has_table({"pg_catalog", name.table}, control);
+            name.table.starts_with("pg_") && engine_.has_table({"pg_catalog", name.table}, context);
         schemas[offset] = name.database =
-            is_catalog ? "pg_catalog" : schema_of(name.table, database, control);
+            is_catalog ? "pg_catalog" : schema_of(name.table, database, context);
       }
       check_table(name);
       tables.insert(std::move(name));
     }
     std::set<std::string> judged;
-    check_routines(reach, database, tables, judged, control);
-    keep_from_state(tables, control);
+    check_routines(referenced, database, tables, judged, context);
+    keep_from_state(tables, context);
 
-    Admission admission{.sql = qualified(sql::postgres::without_ending(sql), schemas),
-                        .kind = reach.kind,
-                        .tables = {tables.begin(), tables.end()},
-                        .accepts_limit = reach.kind == StatementKind::kSelect && !reach.has_limit};
-    for (const Routine& routine : reach.routines) {
+    Admission admission{
+        .sql = qualified(sql::postgres::without_ending(sql), schemas),
+        .kind = referenced.kind,
+        .tables = {tables.begin(), tables.end()},
+        .accepts_limit = referenced.kind == StatementKind::kSelect && !referenced.has_limit};
+    for (const Routine& routine : referenced.routines) {
       if (routine.use == Routine::Use::kCall) admission.functions.push_back(routine.name);
     }
-    for (const auto& [schema, type] : reach.types) {
+    for (const auto& [schema, type] : referenced.types) {
       if (schema != "pg_catalog")
         admission.types.push_back(
             {schema.empty() ? database : schema, type.substr(type.starts_with('_') ? 1 : 0)});
@@ -62,18 +63,20 @@ class PostgresGuard final : public Guard {
 
   void check_text(std::string_view sql) const override {
     check_size(sql);
-    const Reach reach = read_statement(sql);
-    check_types(reach);
-    for (const Reach::Table& table : reach.tables) {
+    const ReferencedObjects referenced = read_statement(sql);
+    check_types(referenced);
+    for (const ReferencedObjects::Table& table : referenced.tables) {
       if (!table.name.database.empty()) check_table(table.name);
     }
   }
 
  private:
   // Only the parse is remembered: what its names mean is judged each time.
-  std::shared_ptr<const Reach> reach_of(std::string_view sql) {
+  std::shared_ptr<const ReferencedObjects> reach_of(std::string_view sql) {
     constexpr std::size_t kMaxRememberedBytes = 1024;
-    const auto parse = [&] { return std::make_shared<const Reach>(read_statement(sql)); };
+    const auto parse = [&] {
+      return std::make_shared<const ReferencedObjects>(read_statement(sql));
+    };
     return sql.size() > kMaxRememberedBytes ? parse() : parses_.get(std::string(sql), parse);
   }
 
@@ -101,12 +104,12 @@ class PostgresGuard final : public Guard {
   }
 
   // The database may hold the state of another assay than this one.
-  void keep_from_state(const std::set<TableName>& tables, const Control& control) {
+  void keep_from_state(const std::set<TableName>& tables, const CallContext& context) {
     for (const TableName& name : tables) {
       if (!sql::is_catalog_schema(name.database) || !holds_others_values(name.table)) continue;
       const engine::Query state{.sql = "SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1",
                                 .parameters = {{.text = std::string(kStateSchema)}}};
-      if (engine_.fetch(state, control).empty()) return;
+      if (engine_.fetch(state, context).empty()) return;
       throw Error(ErrorCode::kNotAllowed,
                   name.text() + " may not be read: it can hold values from assay's own state.",
                   "list_tables and describe_table tell of the data.");
@@ -114,29 +117,30 @@ class PostgresGuard final : public Guard {
   }
 
   // A table's name is also a type, which tells its columns.
-  void check_types(const Reach& reach) const {
-    for (const TableName& type : reach.types) {
+  void check_types(const ReferencedObjects& referenced) const {
+    for (const TableName& type : referenced.types) {
       if (names_objects(type.table)) scope_.check("pg_catalog");
       if (!is_one_of(type.database, {"", "pg_catalog"})) scope_.check(type.database);
     }
   }
 
   // Adds the tables that the functions read.
-  void check_routines(const Reach& reach, const std::string& database, std::set<TableName>& tables,
-                      std::set<std::string>& judged, const Control& control) {
-    for (const Routines::Body& body : routines_.check(reach.routines, database, control)) {
+  void check_routines(const ReferencedObjects& referenced, const std::string& database,
+                      std::set<TableName>& tables, std::set<std::string>& judged,
+                      const CallContext& context) {
+    for (const Routines::Body& body : routines_.check(referenced.routines, database, context)) {
       if (!judged.insert(body.sql).second) continue;
       try {
-        const Reach inner = read_statement(body.sql);
+        const ReferencedObjects inner = read_statement(body.sql);
         check_types(inner);
-        for (const Reach::Table& table : inner.tables) {
+        for (const ReferencedObjects::Table& table : inner.tables) {
           const TableName name = table.name.database.empty()
-                                     ? on_path(table.name.table, database, control)
+                                     ? on_path(table.name.table, database, context)
                                      : table.name;
           check_table(name);
           tables.insert(name);
         }
-        check_routines(inner, database, tables, judged, control);
+        check_routines(inner, database, tables, judged, context);
       } catch (const Error& error) {
         using enum ErrorCode;
         if (!contains(std::array{kInvalidSql, kNotReadOnly, kNotAllowed}, error.code())) throw;
@@ -147,33 +151,34 @@ class PostgresGuard final : public Guard {
 
   // The account's search path holds, unless the call names another schema.
   std::string schema_of(const std::string& table, const std::string& database,
-                        const Control& control) {
-    if (database != engine_.default_database(control)) return database;
-    const std::string key = control.database_role() + '\0' + table;
+                        const CallContext& context) {
+    if (database != engine_.default_database(context)) return database;
+    const std::string key = context.database_role() + '\0' + table;
     if (auto known = schemas_.find(key)) return *known;
-    const std::string found = on_path(table, database, control).database;
+    const std::string found = on_path(table, database, context).database;
     const std::string& schema =
         scope_.permits(found) && !sql::is_catalog_schema(found) ? found : database;
     schemas_.keep(key, schema);
     return schema;
   }
 
-  TableName on_path(const std::string& table, const std::string& database, const Control& control) {
+  TableName on_path(const std::string& table, const std::string& database,
+                    const CallContext& context) {
     const auto rows = engine_.fetch(
         {.sql = "SELECT n.nspname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n "
                 "ON n.oid = c.relnamespace WHERE c.relname = $1 AND "
                 "pg_catalog.pg_table_is_visible(c.oid)",
          .database = database,
          .parameters = {{.text = table}}},
-        control);
+        context);
     return {rows.empty() ? database : rows.front().at(0), table};
   }
 
   engine::Engine& engine_;
   sql::Scope scope_;
   Routines routines_;
-  Recent<std::string> schemas_{5};
-  Recent<std::shared_ptr<const Reach>> parses_{3600, 256};
+  TtlCache<std::string> schemas_{5};
+  TtlCache<std::shared_ptr<const ReferencedObjects>> parses_{3600, 256};
 };
 
 }  // namespace

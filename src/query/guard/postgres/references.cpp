@@ -70,19 +70,19 @@ void check_setting(const std::string& name) {
 // Looks at every node, so that a construct it does not know by name cannot hide anything.
 class Walker {
  public:
-  explicit Walker(Reach& reach) : reach_(reach) {}
+  explicit Walker(ReferencedObjects& referenced) : referenced_(referenced) {}
 
   void statement(Node wrapper) {
     const auto [type, node] = *members_of(wrapper).begin();
     if (type == "SelectStmt") {
-      reach_.has_limit = has(node["limitCount"]);
+      referenced_.has_limit = has(node["limitCount"]);
       select(node);
     } else if (type == "ExplainStmt") {
       statement(node["query"].value());
-      reach_.kind = StatementKind::kExplain;
+      referenced_.kind = StatementKind::kExplain;
     } else if (type == "VariableShowStmt") {
       check_setting(text_of(node["name"]));
-      reach_.kind = StatementKind::kShow;
+      referenced_.kind = StatementKind::kShow;
     } else {
       throw write_refusal(type);
     }
@@ -91,7 +91,7 @@ class Walker {
   // In FROM, a function's result can be any value, where a table's is a row.
   void finish() {
     for (const std::string& name : fields_)
-      reach_.routines.insert(
+      referenced_.routines.insert(
           {has_function_table_ ? Use::kFieldOfAnything : Use::kFieldOfRow, {}, name});
   }
 
@@ -126,17 +126,17 @@ class Walker {
                                                                   : "useOp"]);
       const bool is_common = name.database.empty() && is_built_in_operator(name.table);
       if (!name.table.empty() && !is_common)
-        reach_.routines.insert({Use::kOperator, name.database, name.table});
+        referenced_.routines.insert({Use::kOperator, name.database, name.table});
     } else if (key == "ColumnRef") {
       const sql::TableName name = name_of(node["fields"]);
       if (!name.database.empty() && !name.table.empty()) fields_.insert(name.table);
     } else if (key == "A_Indirection") {
       for (const Node step : items_of(node["indirection"])) {
         if (has(step["String"]))
-          reach_.routines.insert({Use::kFieldOfAnything, {}, text_of(step["String"]["sval"])});
+          referenced_.routines.insert({Use::kFieldOfAnything, {}, text_of(step["String"]["sval"])});
       }
     } else if (key == "typeName" || key == "TypeName") {
-      reach_.types.insert(name_of(node["names"]));
+      referenced_.types.insert(name_of(node["names"]));
     } else if (key == "RangeFunction") {
       has_function_table_ = true;
     }
@@ -184,7 +184,7 @@ class Walker {
   void table(Node node) {
     sql::TableName name{text_of(node["schemaname"]), text_of(node["relname"])};
     if (name.database.empty() && contains(common_tables_, name.table)) return;
-    reach_.tables.push_back({std::move(name), node["location"].get_uint64().value()});
+    referenced_.tables.push_back({std::move(name), node["location"].get_uint64().value()});
   }
 
   void call(Node node) {
@@ -195,13 +195,13 @@ class Walker {
       check_setting(text_of(arguments.front()["A_Const"]["sval"]["sval"]));
     } else if (name == sql::TableName{"pg_catalog", "extract"}) {
       // This grammar makes that call of EXTRACT, where PostgreSQL 13 calls date_part.
-      reach_.routines.insert({Use::kCall, name.database, "date_part"});
+      referenced_.routines.insert({Use::kCall, name.database, "date_part"});
     } else {
-      reach_.routines.insert({Use::kCall, name.database, name.table});
+      referenced_.routines.insert({Use::kCall, name.database, name.table});
     }
   }
 
-  Reach& reach_;
+  ReferencedObjects& referenced_;
   std::vector<std::string> common_tables_;
   std::set<std::string> fields_;
   bool has_function_table_ = false;
@@ -209,7 +209,7 @@ class Walker {
 
 }  // namespace
 
-Reach read_statement(std::string_view sql) {
+ReferencedObjects read_statement(std::string_view sql) {
   const std::string tree = sql::postgres::parse(sql);
   simdjson::dom::parser parser;
   Node root;
@@ -230,11 +230,11 @@ Reach read_statement(std::string_view sql) {
     throw Error(ErrorCode::kNotReadOnly, "The SQL holds more than one statement.",
                 "Send one statement a call.");
   }
-  Reach reach;
-  Walker walker(reach);
+  ReferencedObjects referenced;
+  Walker walker(referenced);
   walker.statement(statements.front()["stmt"].value());
   walker.finish();
-  return reach;
+  return referenced;
 }
 
 }  // namespace assay::guard::postgres

@@ -27,7 +27,7 @@ struct Routine {
 };
 
 // All that a statement names. It depends on the text alone.
-struct Reach {
+struct ReferencedObjects {
   struct Table {
     sql::TableName name;
     std::size_t offset = 0;  // Where the text names it.
@@ -41,6 +41,6 @@ struct Reach {
 };
 
 // Throws for anything but one statement that only reads.
-Reach read_statement(std::string_view sql);
+ReferencedObjects read_statement(std::string_view sql);
 
 }  // namespace assay::guard::postgres

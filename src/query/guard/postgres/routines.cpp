@@ -79,7 +79,7 @@ Error Routines::refusal(const std::string& function, std::string_view cause) {
 
 std::vector<Routines::Function> Routines::look_up(const std::vector<Routine>& routines,
                                                   const std::string& schema,
-                                                  const Control& control) {
+                                                  const CallContext& context) {
   std::array<std::vector<std::string>, 3> columns;
   for (const Routine& routine : routines) {
     columns[0].push_back(routine.schema);
@@ -90,7 +90,7 @@ std::vector<Routines::Function> Routines::look_up(const std::vector<Routine>& ro
   for (const auto& column : columns)
     query.parameters.push_back({.text = sql::postgres::array_text(column)});
   std::vector<Function> functions;
-  for (const auto& row : engine_.fetch(query, control)) {
+  for (const auto& row : engine_.fetch(query, context)) {
     functions.push_back({parse_number<std::size_t>(row.at(0)).value_or(0) - 1,
                          {row.at(1), row.at(2)},
                          row.at(3),
@@ -102,9 +102,9 @@ std::vector<Routines::Function> Routines::look_up(const std::vector<Routine>& ro
 }
 
 std::vector<Routines::Body> Routines::check(const std::set<Routine>& routines,
-                                            const std::string& schema, const Control& control) {
+                                            const std::string& schema, const CallContext& context) {
   // Each role sees the functions of other schemas.
-  const std::string place = control.database_role() + '\0' + schema;
+  const std::string place = context.database_role() + '\0' + schema;
   std::vector<Routine> open;
   std::ranges::copy_if(routines, std::back_inserter(open), [&](const Routine& routine) {
     return !cleared_.find(key_of(routine, place));
@@ -114,7 +114,7 @@ std::vector<Routines::Body> Routines::check(const std::set<Routine>& routines,
 
   std::vector<bool> is_found(open.size());
   std::vector<bool> is_users(open.size());
-  for (const Function& function : look_up(open, schema, control)) {
+  for (const Function& function : look_up(open, schema, context)) {
     judge(open.at(function.routine), function, bodies);
     is_found[function.routine] = true;
     if (!is_one_of(function.origin, {"built in", "extension"})) is_users[function.routine] = true;

@@ -27,7 +27,7 @@ class Routines {
 
   // Throws NOT_ALLOWED, or gives what is left to judge.
   std::vector<Body> check(const std::set<Routine>& routines, const std::string& schema,
-                          const Control& control);
+                          const CallContext& context);
 
   static Error refusal(const std::string& function, std::string_view cause);
 
@@ -35,7 +35,7 @@ class Routines {
   struct Function;
 
   std::vector<Function> look_up(const std::vector<Routine>& routines, const std::string& schema,
-                                const Control& control);
+                                const CallContext& context);
   void judge(const Routine& routine, const Function& function, std::vector<Body>& bodies) const;
   void judge_built_in(const Function& function) const;
   Error unknown(const Routine& routine) const;
@@ -44,7 +44,7 @@ class Routines {
   sql::Scope scope_;
   std::vector<std::string> allowed_;
   // Names that meant nothing that a user can redefine.
-  Recent<bool> cleared_{5};
+  TtlCache<bool> cleared_{5};
 };
 
 }  // namespace assay::guard::postgres

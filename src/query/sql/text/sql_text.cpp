@@ -6,7 +6,7 @@
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/postgres/grammar.h"
 
-namespace assay::monitor {
+namespace assay::sql {
 namespace {
 
 using Kind = Token::Kind;
@@ -227,4 +227,4 @@ std::string Edits::apply() const {
   return changed.append(text_.substr(done));
 }
 
-}  // namespace assay::monitor
+}  // namespace assay::sql

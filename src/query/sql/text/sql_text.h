@@ -8,7 +8,7 @@
 #include "query/engine/dialect.h"
 #include "query/sql/names.h"
 
-namespace assay::monitor {
+namespace assay::sql {
 
 // SQL of either dialect as tokens, for changing its text. What comes of that still meets the guard.
 
@@ -78,4 +78,4 @@ class Edits {
   std::map<std::size_t, std::pair<std::size_t, std::string>> changes_;
 };
 
-}  // namespace assay::monitor
+}  // namespace assay::sql

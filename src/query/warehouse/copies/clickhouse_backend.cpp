@@ -15,9 +15,9 @@ namespace {
 
 constexpr std::size_t kConnections = 4;
 
-class ClickHouseShelf final : public Shelf {
+class ClickHouseBackend final : public ScratchBackend {
  public:
-  ClickHouseShelf(engine::remote::Endpoint endpoint, std::string database, Copier copier)
+  ClickHouseBackend(engine::remote::Endpoint endpoint, std::string database, Copier copier)
       : client_(std::move(endpoint), kConnections),
         database_(std::move(database)),
         copier_(std::move(copier)) {}
@@ -26,25 +26,25 @@ class ClickHouseShelf final : public Shelf {
     return fmt::format("clickhouse://{}/{}", client_.endpoint().server.address(), database_);
   }
 
-  bool has_foreign(const std::string& name, const Control& control) override {
+  bool has_foreign(const std::string& name, const CallContext& context) override {
     using sql::clickhouse::quote_string;
     return !run(fmt::format("SELECT 1 FROM system.tables WHERE database = {} AND name = {} AND "
                             "comment != {}",
                             quote_string(database_), quote_string(name),
                             quote_string(kScratchMark)),
-                control)
+                context)
                 .empty();
   }
 
   Copied put(const std::string& name, const Admitted& query, bool replaces,
-             const Control& control) override {
+             const CallContext& context) override {
     WorkFolder folder(copier_.launch().work_root);
     const fs::path file = folder.path() / "spool";
     Spool spool(file, copier_.max_bytes());
-    Copied copied = Copier::fill(spool, query, control);
+    Copied copied = Copier::fill(spool, query, context);
     spool.add_caveats(Spool::Target::kTable, copied);
 
-    make_database(control);
+    make_database(context);
     const std::string draft_name = random_id("_assay_draft_");
     const std::string draft = quoted(draft_name);
     const std::string select = spool.select_list(Spool::Target::kTable);
@@ -52,38 +52,38 @@ class ClickHouseShelf final : public Shelf {
     run(fmt::format("CREATE TABLE {} ENGINE = MergeTree ORDER BY tuple() AS (SELECT {} FROM "
                     "null({})) COMMENT '{}'",
                     draft, select, spool.quoted_structure(), kScratchMark),
-        control);
+        context);
     if (fs::file_size(file) > 0) {
       run(fmt::format("INSERT INTO {} SELECT {} FROM input({}) FORMAT RowBinary", draft, select,
                       spool.quoted_structure()),
-          control, file);
+          context, file);
     }
-    copied.row_count = count_of(run("SELECT count() FROM " + draft, control));
-    const bool exchanges = replaces && count_of(run("EXISTS TABLE " + quoted(name), control)) == 1;
+    copied.row_count = count_of(run("SELECT count() FROM " + draft, context));
+    const bool exchanges = replaces && count_of(run("EXISTS TABLE " + quoted(name), context)) == 1;
     run(exchanges ? fmt::format("EXCHANGE TABLES {} AND {}", draft, quoted(name))
                   : fmt::format("RENAME TABLE {} TO {}", draft, quoted(name)),
-        control);
+        context);
     return copied;
   }
 
-  void begin(const GrowingTable& table, const Control& control) override {
+  void begin(const GrowingTable& table, const CallContext& context) override {
     using sql::clickhouse::quote_name;
     std::vector<std::string> columns;
     columns.reserve(table.columns.size());
     for (const GrowingTable::Column& column : table.columns)
       columns.push_back(quote_name(column.name) + " " + column.clickhouse_type());
-    make_database(control);
+    make_database(context);
     // Nothing is ever replaced, but Cerebro's callers read such tables with FINAL.
     run(fmt::format("CREATE TABLE {} ({}) ENGINE = ReplacingMergeTree({}) ORDER BY ({}) SETTINGS "
                     "non_replicated_deduplication_window = 100 COMMENT '{}'",
                     quoted(table.name), join(columns, ", "), quote_name(table.columns.back().name),
                     join(table.key, ", "), kScratchMark),
-        control);
+        context);
   }
 
-  void append(const std::string& name, const Part& part, const Control& control) override {
+  void append(const std::string& name, const Part& part, const CallContext& context) override {
     if (part.may_be_there &&
-        std::cmp_greater_equal(count_of(run("SELECT count() FROM " + quoted(name), control)),
+        std::cmp_greater_equal(count_of(run("SELECT count() FROM " + quoted(name), context)),
                                part.end_row))
       return;
     WorkFolder folder(copier_.launch().work_root);
@@ -93,36 +93,36 @@ class ClickHouseShelf final : public Shelf {
     run(fmt::format("INSERT INTO {} SETTINGS async_insert = 0, insert_deduplication_token = '{}' "
                     "FORMAT TabSeparated",
                     quoted(name), part.first_row),
-        control, file);
+        context, file);
   }
 
-  void drop(const std::string& name, const Control& control) override {
-    run("DROP TABLE IF EXISTS " + quoted(name), control);
+  void drop(const std::string& name, const CallContext& context) override {
+    run("DROP TABLE IF EXISTS " + quoted(name), context);
   }
 
  private:
-  void make_database(const Control& control) {
-    if (count_of(run("EXISTS DATABASE " + sql::clickhouse::quote_name(database_), control)) == 0)
-      run("CREATE DATABASE IF NOT EXISTS " + sql::clickhouse::quote_name(database_), control);
+  void make_database(const CallContext& context) {
+    if (count_of(run("EXISTS DATABASE " + sql::clickhouse::quote_name(database_), context)) == 0)
+      run("CREATE DATABASE IF NOT EXISTS " + sql::clickhouse::quote_name(database_), context);
   }
 
   std::string quoted(const std::string& name) const {
     return sql::clickhouse::quote_table({database_, name});
   }
 
-  std::vector<std::vector<std::string>> run(std::string sql, const Control& control,
+  std::vector<std::vector<std::string>> run(std::string sql, const CallContext& context,
                                             const fs::path& upload = {}) {
     engine::TextRows rows;
     // Behind a load balancer, a count may be asked of a replica that lacks the last insert.
     client_.run({.sql = std::move(sql), .may_write = true},
-                {{"select_sequential_consistency", "1"}}, rows, control, upload);
+                {{"select_sequential_consistency", "1"}}, rows, context, upload);
     return rows.rows();
   }
 
   void drop_quietly(const std::string& name) {
     constexpr double kSeconds = 5;
     try {
-      drop(name, Control().with_timeout(kSeconds));
+      drop(name, CallContext().with_timeout(kSeconds));
     } catch (const std::exception& error) {
       log::warn(fmt::format("The draft table {} may be left over. {}", quoted(name), error.what()));
     }
@@ -135,10 +135,10 @@ class ClickHouseShelf final : public Shelf {
 
 }  // namespace
 
-std::unique_ptr<Shelf> make_clickhouse_shelf(engine::remote::Endpoint endpoint,
-                                             std::string database, Copier copier) {
-  return std::make_unique<ClickHouseShelf>(std::move(endpoint), std::move(database),
-                                           std::move(copier));
+std::unique_ptr<ScratchBackend> make_clickhouse_backend(engine::remote::Endpoint endpoint,
+                                                        std::string database, Copier copier) {
+  return std::make_unique<ClickHouseBackend>(std::move(endpoint), std::move(database),
+                                             std::move(copier));
 }
 
 }  // namespace assay::warehouse

@@ -6,10 +6,10 @@
 
 namespace assay::warehouse {
 
-// Copies the whole result of a query. `control` gives the time limit, in place of the query's own.
+// Copies the whole result of a query. `context` gives the time limit, in place of the query's own.
 class Copier {
  public:
-  using Workshop = engine::embedded::Workshop;
+  using TemporaryEngine = engine::embedded::TemporaryEngine;
 
   Copier(engine::embedded::Launch launch, std::uint64_t max_bytes)
       : launch_(std::move(launch)), max_bytes_(max_bytes) {}
@@ -18,15 +18,15 @@ class Copier {
   std::uint64_t max_bytes() const { return max_bytes_; }
 
   // These write workshop.file(name).
-  Copied to_csv(const Admitted& query, Workshop& workshop, std::string_view name,
-                const Control& control) const;
-  Copied to_parquet(const Admitted& query, Workshop& workshop, std::string_view name,
-                    const Control& control) const;
+  Copied to_csv(const Admitted& query, TemporaryEngine& temporary, std::string_view name,
+                const CallContext& context) const;
+  Copied to_parquet(const Admitted& query, TemporaryEngine& temporary, std::string_view name,
+                    const CallContext& context) const;
 
-  Copied to_table(const Admitted& query, Workshop& workshop, const std::string& table,
-                  const Control& control) const;
+  Copied to_table(const Admitted& query, TemporaryEngine& temporary, const std::string& table,
+                  const CallContext& context) const;
 
-  static Copied fill(FileSink& sink, const Admitted& query, const Control& control);
+  static Copied fill(FileSink& sink, const Admitted& query, const CallContext& context);
 
  private:
   engine::embedded::Launch launch_;

@@ -63,17 +63,17 @@ fs::path Exports::keep(std::string_view bytes, std::string_view label, std::stri
 }
 
 Export Exports::make(const Admitted& query, Export::Format format, const std::string& label,
-                     const Caller& owner, const Control& control) {
+                     const Caller& owner, const CallContext& context) {
   expire();
   constexpr std::string_view kDraft = "export";
   const bool is_csv = format == Export::Format::kCsv;
-  Copier::Workshop workshop(copier_.launch());
-  Export made{is_csv ? copier_.to_csv(query, workshop, kDraft, control)
-                     : copier_.to_parquet(query, workshop, kDraft, control)};
+  Copier::TemporaryEngine temporary(copier_.launch());
+  Export made{is_csv ? copier_.to_csv(query, temporary, kDraft, context)
+                     : copier_.to_parquet(query, temporary, kDraft, context)};
   made.content.caveats.clear();  // They are for queries here.
   Sha256 hash;
-  read_in_chunks(workshop.file(kDraft), [&](std::string_view chunk) {
-    control.check();
+  read_in_chunks(temporary.file(kDraft), [&](std::string_view chunk) {
+    context.check();
     hash.add(chunk);
     made.bytes += chunk.size();
   });
@@ -82,9 +82,9 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
   const std::string key = key_of(fmt::format("{}{}.{}", replace_all(label, "-", "_"),
                                              random_id("_"), is_csv ? "csv" : "parquet"));
   const std::int64_t now = unix_milliseconds();
-  outlast_outage(store_, control, [&] {
+  outlast_outage(store_, context, [&] {
     record(key, made.bytes, query.request().encode(), query.origins(), owner);
-    store_.adopt_blob(key, workshop.file(kDraft));
+    store_.adopt_blob(key, temporary.file(kDraft));
   });
   made.path = store_.blob_file(key);
   made.expires_at = now + kept_milliseconds_;
@@ -103,7 +103,7 @@ std::optional<fs::path> Exports::find(const std::string& name, const Caller* own
 }
 
 void Exports::check_still_readable(const std::string& name, const Warehouse& warehouse,
-                                   const Control& control) {
+                                   const CallContext& context) {
   for (const store::Record& record :
        store_.run("SELECT origins, request, size_bytes FROM exports WHERE blob_key = $1",
                   {key_of(name)})) {
@@ -111,7 +111,7 @@ void Exports::check_still_readable(const std::string& name, const Warehouse& war
     // An export of store format 6 has its request alone.
     if (record.integer(2) == 0 && record.text(1) != kNoRequest) {
       try {
-        origins = warehouse.admit(QueryRequest::decode(record.text(1)), control).origins();
+        origins = warehouse.admit(QueryRequest::decode(record.text(1)), context).origins();
       } catch (const Error& error) {
         // Its tables are now unknown, which is safe only where no table can be revoked or private.
         const bool has_rights = std::ranges::any_of(warehouse.sources(), [](const Source& source) {
@@ -120,7 +120,7 @@ void Exports::check_still_readable(const std::string& name, const Warehouse& war
         if (has_rights || error.code() != ErrorCode::kNotFound) throw;
       }
     }
-    warehouse.check_still_readable(origins, "That export", control);
+    warehouse.check_still_readable(origins, "That export", context);
   }
 }
 

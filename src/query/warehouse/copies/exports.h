@@ -31,7 +31,7 @@ class Exports {
 
   // `label` starts the file's name.
   Export make(const Admitted& query, Export::Format format, const std::string& label,
-              const Caller& owner, const Control& control);
+              const Caller& owner, const CallContext& context);
 
   // Keeps another kind of file in the same way.
   fs::path keep(std::string_view bytes, std::string_view label, std::string_view extension,
@@ -41,7 +41,7 @@ class Exports {
   std::optional<fs::path> find(const std::string& name, const Caller* owner);
   // Throws NOT_ALLOWED once its rows may no longer be read.
   void check_still_readable(const std::string& name, const Warehouse& warehouse,
-                            const Control& control);
+                            const CallContext& context);
 
   // These are for a caller's own, and for an admin anyone's. By name.
   std::vector<Summary> list(const Caller& caller);

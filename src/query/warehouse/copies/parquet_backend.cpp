@@ -30,28 +30,28 @@ void keep_types(const std::string& name, const fs::path& file, Copied& copied) {
   files::annotate(file, annotations);
 }
 
-class ParquetShelf final : public Shelf {
+class ParquetBackend final : public ScratchBackend {
  public:
-  ParquetShelf(store::Store& store, Copier copier) : store_(store), copier_(std::move(copier)) {}
+  ParquetBackend(store::Store& store, Copier copier) : store_(store), copier_(std::move(copier)) {}
 
   std::string place() const override { return {}; }
 
-  bool has_foreign(const std::string& /*name*/, const Control& /*control*/) override {
+  bool has_foreign(const std::string& /*name*/, const CallContext& /*context*/) override {
     return false;
   }
 
   // Nothing but assay writes here, so its records have already settled `replaces`.
   Copied put(const std::string& name, const Admitted& query, bool /*replaces*/,
-             const Control& control) override {
-    Copier::Workshop workshop(copier_.launch());
-    Copied copied = copier_.to_parquet(query, workshop, "table", control);
-    keep_types(name, workshop.file("table"), copied);
-    copied.stored_bytes = fs::file_size(workshop.file("table"));
-    store_.adopt_blob(key_of(name), workshop.file("table"));
+             const CallContext& context) override {
+    Copier::TemporaryEngine temporary(copier_.launch());
+    Copied copied = copier_.to_parquet(query, temporary, "table", context);
+    keep_types(name, temporary.file("table"), copied);
+    copied.stored_bytes = fs::file_size(temporary.file("table"));
+    store_.adopt_blob(key_of(name), temporary.file("table"));
     return copied;
   }
 
-  void drop(const std::string& name, const Control& /*control*/) override {
+  void drop(const std::string& name, const CallContext& /*context*/) override {
     store_.remove_blob(key_of(name));
     store_.fetch_blobs(kScratchBlobs);
     // The layout comes first, so no reader sees the table shrink.
@@ -59,14 +59,14 @@ class ParquetShelf final : public Shelf {
       store_.remove_blob(fmt::format("{}/{}", kScratchBlobs, file));
   }
 
-  void begin(const GrowingTable& table, const Control& /*control*/) override {
+  void begin(const GrowingTable& table, const CallContext& /*context*/) override {
     std::string layout;
     for (const GrowingTable::Column& column : table.columns)
       layout += fmt::format("{}\t{}\n", column.name, column.clickhouse_type());
     keep(files::layout_file(table.name), layout);
   }
 
-  void append(const std::string& name, const Part& part, const Control& /*control*/) override {
+  void append(const std::string& name, const Part& part, const CallContext& /*context*/) override {
     keep(files::part_file(name, part.first_row, part.end_row), part.packed);
   }
 
@@ -84,8 +84,8 @@ class ParquetShelf final : public Shelf {
 
 }  // namespace
 
-std::unique_ptr<Shelf> make_parquet_shelf(store::Store& store, Copier copier) {
-  return std::make_unique<ParquetShelf>(store, std::move(copier));
+std::unique_ptr<ScratchBackend> make_parquet_backend(store::Store& store, Copier copier) {
+  return std::make_unique<ParquetBackend>(store, std::move(copier));
 }
 
 }  // namespace assay::warehouse

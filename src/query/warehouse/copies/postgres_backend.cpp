@@ -70,9 +70,9 @@ class CopySink final : public FileSink {
   std::set<std::size_t> wide_;
 };
 
-class PostgresShelf final : public Shelf {
+class PostgresBackend final : public ScratchBackend {
  public:
-  PostgresShelf(engine::postgres::Address address, std::string schema, Copier copier)
+  PostgresBackend(engine::postgres::Address address, std::string schema, Copier copier)
       : address_(std::move(address)), schema_(std::move(schema)), copier_(std::move(copier)) {}
 
   std::string place() const override {
@@ -83,43 +83,43 @@ class PostgresShelf final : public Shelf {
            "/" + schema_;
   }
 
-  bool has_foreign(const std::string& name, const Control& control) override {
-    Connection connection(address_, control);
+  bool has_foreign(const std::string& name, const CallContext& context) override {
+    Connection connection(address_, context);
     const Finally stop([&] { connection.settle(); });
     const auto comments = connection.ask(
         "SELECT COALESCE(pg_catalog.obj_description(c.oid, 'pg_class'), '') FROM "
         "pg_catalog.pg_class c "
         "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND "
         "c.relname = $2",
-        std::array{schema_.c_str(), name.c_str()}, control);
+        std::array{schema_.c_str(), name.c_str()}, context);
     return !comments.empty() && comments.front().at(0) != kScratchMark;
   }
 
   Copied put(const std::string& name, const Admitted& query, bool replaces,
-             const Control& control) override {
+             const CallContext& context) override {
     WorkFolder folder(copier_.launch().work_root);
     const fs::path file = folder.path() / "spool";
     CopySink sink(file, copier_.max_bytes());
-    Copied copied = Copier::fill(sink, query, control);
+    Copied copied = Copier::fill(sink, query, context);
 
-    Connection connection(address_, control);
+    Connection connection(address_, context);
     const Finally stop([&] { connection.settle(); });
-    const auto run = [&](const std::string& sql) { return connection.ask(sql, {}, control); };
+    const auto run = [&](const std::string& sql) { return connection.ask(sql, {}, context); };
     const std::string table = sql::postgres::quote_table({schema_, name});
     run("BEGIN");
-    make_schema(connection, control);
+    make_schema(connection, context);
     if (replaces) run("DROP TABLE IF EXISTS " + table);
     run(fmt::format("CREATE TABLE {} ({})", table, sink.definitions()));
     connection.copy_in(
         fmt::format("COPY {} FROM STDIN", table),
-        [&](const auto& send) { read_in_chunks(file, send); }, control);
+        [&](const auto& send) { read_in_chunks(file, send); }, context);
     run(fmt::format("COMMENT ON TABLE {} IS '{}'", table, kScratchMark));
     run("ANALYZE " + table);
     run("COMMIT");
     return copied;
   }
 
-  void begin(const GrowingTable& table, const Control& control) override {
+  void begin(const GrowingTable& table, const CallContext& context) override {
     std::vector<std::string> columns;
     columns.reserve(table.columns.size());
     for (const GrowingTable::Column& column : table.columns) {
@@ -130,20 +130,20 @@ class PostgresShelf final : public Shelf {
                     "Use a shorter one.");
       columns.push_back(fmt::format("{} {}", quote_name(column.name), column.postgres_type()));
     }
-    Connection connection(address_, control);
+    Connection connection(address_, context);
     const Finally stop([&] { connection.settle(); });
     const std::string name = sql::postgres::quote_table({schema_, table.name});
-    connection.ask("BEGIN", {}, control);
-    make_schema(connection, control);
-    connection.ask(fmt::format("CREATE TABLE {} ({})", name, join(columns, ", ")), {}, control);
-    connection.ask(fmt::format("COMMENT ON TABLE {} IS '{}'", name, kScratchMark), {}, control);
-    connection.ask("COMMIT", {}, control);
+    connection.ask("BEGIN", {}, context);
+    make_schema(connection, context);
+    connection.ask(fmt::format("CREATE TABLE {} ({})", name, join(columns, ", ")), {}, context);
+    connection.ask(fmt::format("COMMENT ON TABLE {} IS '{}'", name, kScratchMark), {}, context);
+    connection.ask("COMMIT", {}, context);
   }
 
-  void append(const std::string& name, const Part& part, const Control& control) override {
-    Connection connection(address_, control);
+  void append(const std::string& name, const Part& part, const CallContext& context) override {
+    Connection connection(address_, context);
     const Finally stop([&] { connection.settle(); });
-    const auto run = [&](const std::string& sql) { return connection.ask(sql, {}, control); };
+    const auto run = [&](const std::string& sql) { return connection.ask(sql, {}, context); };
     const std::string table = sql::postgres::quote_table({schema_, name});
     run("BEGIN ISOLATION LEVEL READ COMMITTED");
     // It waits for the commit of a process that has died, and lets readers by.
@@ -152,24 +152,24 @@ class PostgresShelf final : public Shelf {
         std::cmp_less(count_of(run("SELECT count(*) FROM " + table)), part.end_row))
       connection.copy_in(
           fmt::format("COPY {} FROM STDIN", table), [&](const auto& send) { send(part.lines()); },
-          control);
+          context);
     run("COMMIT");
   }
 
-  void drop(const std::string& name, const Control& control) override {
-    Connection connection(address_, control);
+  void drop(const std::string& name, const CallContext& context) override {
+    Connection connection(address_, context);
     const Finally stop([&] { connection.settle(); });
     connection.ask("DROP TABLE IF EXISTS " + sql::postgres::quote_table({schema_, name}), {},
-                   control);
+                   context);
   }
 
  private:
-  void make_schema(Connection& connection, const Control& control) const {
+  void make_schema(Connection& connection, const CallContext& context) const {
     if (connection
             .ask("SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = $1",
-                 std::array{schema_.c_str()}, control)
+                 std::array{schema_.c_str()}, context)
             .empty())
-      connection.ask("CREATE SCHEMA " + quote_name(schema_), {}, control);
+      connection.ask("CREATE SCHEMA " + quote_name(schema_), {}, context);
   }
 
   engine::postgres::Address address_;
@@ -179,10 +179,10 @@ class PostgresShelf final : public Shelf {
 
 }  // namespace
 
-std::unique_ptr<Shelf> make_postgres_shelf(engine::postgres::Address address, std::string database,
-                                           Copier copier) {
-  return std::make_unique<PostgresShelf>(std::move(address), std::move(database),
-                                         std::move(copier));
+std::unique_ptr<ScratchBackend> make_postgres_backend(engine::postgres::Address address,
+                                                      std::string database, Copier copier) {
+  return std::make_unique<PostgresBackend>(std::move(address), std::move(database),
+                                           std::move(copier));
 }
 
 }  // namespace assay::warehouse

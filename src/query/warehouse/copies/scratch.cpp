@@ -17,8 +17,8 @@ namespace {
 constexpr std::size_t kRandomDigits = 16;  // At the end of a snapshot's name.
 
 // The caller's role is for reading, and that account does not have it.
-Control as_scratch_account(const Control& control) {
-  return control.on_behalf_of(Control());
+CallContext as_scratch_account(const CallContext& context) {
+  return context.on_behalf_of(CallContext());
 }
 
 // Users' stores hold this shape: add to it, and never rename.
@@ -42,11 +42,11 @@ Origins origins_in(const json::Value& history) {
 
 }  // namespace
 
-Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& warehouse,
+Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, Warehouse& warehouse,
                  const std::string& reader, std::uint64_t caller_bytes)
     : store_(store),
-      shelf_(std::move(shelf)),
-      names_(store, shelf_->place()),
+      backend_(std::move(backend)),
+      names_(store, backend_->place()),
       warehouse_(warehouse),
       reader_(warehouse.source(reader)),
       caller_bytes_(caller_bytes) {
@@ -54,12 +54,12 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& w
   const auto is_here = [this](const Source& source, const sql::TableName& table) {
     return &source == &reader_ && table.database == source.scope.scratch;
   };
-  warehouse.add_review(
-      [this, is_here](const Source& source, guard::Admission& admission, const Control& control) {
-        for (const sql::TableName& table : admission.tables) {
-          if (is_here(source, table)) check_read(table.table, admission, control);
-        }
-      });
+  warehouse.add_review([this, is_here](const Source& source, guard::Admission& admission,
+                                       const CallContext& context) {
+    for (const sql::TableName& table : admission.tables) {
+      if (is_here(source, table)) check_read(table.table, admission, context);
+    }
+  });
   warehouse.trace_with([this, is_here](const Source& source, const sql::TableName& table) {
     return is_here(source, table) ? origins_of(table.table) : std::nullopt;
   });
@@ -67,7 +67,7 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<Shelf> shelf, Warehouse& w
 
 json::Value Scratch::history_of(const std::string& name) {
   const auto found = store_.run("SELECT history FROM scratch_tables WHERE place = $1 AND name = $2",
-                                {shelf_->place(), name});
+                                {backend_->place(), name});
   return found.empty() ? json::Value() : json::parse(found.front().text(0));
 }
 
@@ -80,55 +80,55 @@ std::optional<Origins> Scratch::origins_of(const std::string& name) {
   const auto newest = store_.run(
       "SELECT history FROM scratch_tables WHERE place = $1 AND length(name) = length($2) AND "
       "substr(name, 1, length($3)) = $3 ORDER BY created_at DESC LIMIT 1",
-      {shelf_->place(), name, std::string_view(name).substr(0, name.size() - kRandomDigits)});
+      {backend_->place(), name, std::string_view(name).substr(0, name.size() - kRandomDigits)});
   return newest.empty() ? Origins() : origins_in(json::parse(newest.front().text(0)));
 }
 
-void Scratch::check_role(const std::string& name, const Control& control) {
+void Scratch::check_role(const std::string& name, const CallContext& context) {
   std::optional<std::string> role = names_.role_of(name);
   if (!role) {
     // One that is not there must not be admitted: any role could make it before the query runs.
-    if (!reader_.engine->has_table(name_of(name), control))
-      reader_.engine->describe(name_of(name), control);
+    if (!reader_.engine->has_table(name_of(name), context))
+      reader_.engine->describe(name_of(name), context);
     role = names_.role_of(name);
   }
-  if (!role || *role == control.database_role()) return;
+  if (!role || *role == context.database_role()) return;
   throw copied_by_other_role(name_of(name));
 }
 
-bool Scratch::may_read_origins(const json::Value& history, const Control& control) const {
+bool Scratch::may_read_origins(const json::Value& history, const CallContext& context) const {
   const Origins origins = origins_in(history);
   for (const Origin& origin : origins) {
     if (warehouse_.find_source(origin.source) != nullptr) continue;
     // Of a source that is gone, only the scope of this one can speak.
     for (const sql::TableName& table : origin.tables) {
-      if (!reader_.may_read(table, control)) return false;
+      if (!reader_.may_read(table, context)) return false;
     }
   }
-  return warehouse_.may_still_read(origins, control);
+  return warehouse_.may_still_read(origins, context);
 }
 
 bool Scratch::has(const std::string& name) {
   return !history_of(name).is_null();
 }
 
-bool Scratch::is_readable(const std::string& name, const Control& control) {
+bool Scratch::is_readable(const std::string& name, const CallContext& context) {
   const json::Value history = history_of(name);
-  return history.is_null() || may_read_origins(history, control);
+  return history.is_null() || may_read_origins(history, context);
 }
 
 void Scratch::check_read(const std::string& name, guard::Admission& admission,
-                         const Control& control) {
+                         const CallContext& context) {
   const sql::TableName table = name_of(name);
-  check_role(name, control);
+  check_role(name, context);
   const json::Value history = history_of(name);
   if (history.is_null()) {
     // Only assay's own tables there are exempt from the scope.
-    if (reader_.engine->has_table(table, control))
+    if (reader_.engine->has_table(table, context))
       sql::Scope{reader_.scope.databases}.check(table.database);
     return;
   }
-  if (!may_read_origins(history, control)) {
+  if (!may_read_origins(history, context)) {
     warehouse_.check_own(origins_in(history), table.text());
     throw Error(ErrorCode::kNotAllowed,
                 table.text() + " was copied from a table that may no longer be read.",
@@ -143,8 +143,8 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
     admission.warnings.push_back(fmt::format("{}: {}", table.text(), json::text_of(caveat)));
 }
 
-void Scratch::check_own(const std::string& name, const Control& control) {
-  if (!shelf_->has_foreign(name, control)) return;
+void Scratch::check_own(const std::string& name, const CallContext& context) {
+  if (!backend_->has_foreign(name, context)) return;
   throw Error(ErrorCode::kNotAllowed,
               fmt::format("{} exists, and assay did not make it.", name_of(name).text()),
               "Choose another name.");
@@ -154,7 +154,7 @@ void Scratch::check_own(const std::string& name, const Control& control) {
 bool Scratch::is_made(const std::string& name, const Caller& caller) {
   const auto found =
       store_.run("SELECT owner, history FROM scratch_tables WHERE place = $1 AND name = $2",
-                 {shelf_->place(), name});
+                 {backend_->place(), name});
   if (found.empty()) return false;
   warehouse_.check_own(origins_in(json::parse(found.front().text(1))), name_of(name).text());
   if (found.front().text(0) != caller.id && caller.role < Role::kAdmin) {
@@ -166,7 +166,7 @@ bool Scratch::is_made(const std::string& name, const Caller& caller) {
 }
 
 Copied Scratch::create(const std::string& name, const Admitted& query, bool overwrites,
-                       const Caller& owner, const Control& control) {
+                       const Caller& owner, const CallContext& context) {
   check_table_name("name", name);
   if (is_snapshot(name))
     throw Error(ErrorCode::kNotAllowed, "Such names are kept for cubes.", "Choose another name.");
@@ -174,7 +174,7 @@ Copied Scratch::create(const std::string& name, const Admitted& query, bool over
     throw Error(ErrorCode::kNotAllowed, name_of(name).text() + " holds a scan.",
                 "Choose another name.");
   check_room(name, owner);
-  return put(name, query, overwrites, owner, control);
+  return put(name, query, overwrites, owner, context);
 }
 
 void Scratch::check_room(const std::string& name, const Caller& owner) {
@@ -202,26 +202,26 @@ void Scratch::check_growing(const std::string& name) {
 
 void Scratch::begin_growing(const GrowingTable& table, std::span<const Admitted> origins,
                             const std::vector<std::string>& caveats, const Caller& owner,
-                            const Control& control) {
-  const auto turn = names_.take_turn(table.name, control);
+                            const CallContext& context) {
+  const auto job_lock = names_.take_lock(table.name, context);
   if (has(table.name) || names_.reserve(table.name, owner.database_role) != owner.database_role)
     throw Error(ErrorCode::kUnavailable, name_of(table.name).text() + " is taken.", "Try again.");
   json::Object history = history_for(origins, caveats);
   history["grows"] = true;
-  shelf_->begin(table, as_scratch_account(control));
+  backend_->begin(table, as_scratch_account(context));
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
       "VALUES ($1, $2, $3, $4, 0, $5, $6)",
-      {shelf_->place(), table.name, owner.id, unix_milliseconds(), QueryRequest().encode(),
+      {backend_->place(), table.name, owner.id, unix_milliseconds(), QueryRequest().encode(),
        json::write(history)});
 }
 
-void Scratch::grow(const std::string& name, const Part& part, const Control& control) {
-  const auto turn = names_.take_turn(name, control);
+void Scratch::grow(const std::string& name, const Part& part, const CallContext& context) {
+  const auto job_lock = names_.take_lock(name, context);
   check_growing(name);
-  shelf_->append(name, part, as_scratch_account(control));
+  backend_->append(name, part, as_scratch_account(context));
   store_.run("UPDATE scratch_tables SET row_count = $3 WHERE place = $1 AND name = $2",
-             {shelf_->place(), name, part.end_row});
+             {backend_->place(), name, part.end_row});
 }
 
 void Scratch::set_caveats(const std::string& name, const std::vector<std::string>& caveats) {
@@ -229,7 +229,7 @@ void Scratch::set_caveats(const std::string& name, const std::vector<std::string
   json::Value history = history_of(name);
   history.at("caveats") = json::strings(caveats);
   store_.run_durably("UPDATE scratch_tables SET history = $3 WHERE place = $1 AND name = $2",
-                     {shelf_->place(), name, json::write(history)});
+                     {backend_->place(), name, json::write(history)});
 }
 
 std::string Scratch::snapshot_name(std::string_view cube) {
@@ -242,33 +242,33 @@ bool Scratch::is_snapshot(std::string_view name) {
 }
 
 Copied Scratch::keep_snapshot(const std::string& name, const Admitted& query,
-                              const Control& control) {
-  return put(name, query, /*overwrites=*/false, {.id = "assay"}, control);
+                              const CallContext& context) {
+  return put(name, query, /*overwrites=*/false, {.id = "assay"}, context);
 }
 
-void Scratch::drop_snapshot(const std::string& name, const Control& control) {
-  remove(name, control);
+void Scratch::drop_snapshot(const std::string& name, const CallContext& context) {
+  remove(name, context);
   names_.forget(name);
 }
 
 Copied Scratch::put(const std::string& name, const Admitted& query, bool overwrites,
-                    const Caller& owner, const Control& control) {
+                    const Caller& owner, const CallContext& context) {
   const sql::TableName table = name_of(name);
-  const Control writing = as_scratch_account(control);
+  const CallContext writing = as_scratch_account(context);
   check_own(name, writing);
   if (names_.reserve(name, query.database_role()) != query.database_role()) {
     throw Error(ErrorCode::kNotAllowed,
                 fmt::format("The name {} belongs to another database role.", name),
                 "Choose another name.");
   }
-  const auto turn = names_.take_turn(name, control);
+  const auto job_lock = names_.take_lock(name, context);
   const bool replaces = is_made(name, owner);
   if (replaces && !overwrites) {
     throw Error(ErrorCode::kInvalidArgument, fmt::format("{} exists already.", table.text()),
                 "Choose another name, or pass overwrite=true to replace it.");
   }
-  const bool is_shared = !shelf_->place().empty();
-  Copied copied = shelf_->put(name, query, replaces, writing);
+  const bool is_shared = !backend_->place().empty();
+  Copied copied = backend_->put(name, query, replaces, writing);
   // SQL over a cube has its quotients widened.
   if (is_snapshot(name))
     std::erase_if(copied.caveats,
@@ -279,11 +279,11 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
       "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (place, name) DO UPDATE "
       "SET created_at = $4, row_count = $5, request = $6, history = $7",
-      {shelf_->place(), name, owner.id, unix_milliseconds(),
+      {backend_->place(), name, owner.id, unix_milliseconds(),
        static_cast<std::int64_t>(copied.row_count), query.request().encode(),
        json::write(history)});
   try {
-    if (is_shared) reader_.engine->describe(table, control);
+    if (is_shared) reader_.engine->describe(table, context);
   } catch (const Error&) {
     copied.warnings.push_back(
         fmt::format("The table was made, but the source {} cannot read it. Its account needs "
@@ -293,8 +293,8 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
   return copied;
 }
 
-void Scratch::drop(const std::string& name, const Caller& caller, const Control& control) {
-  const auto turn = names_.take_turn(name, control);
+void Scratch::drop(const std::string& name, const Caller& caller, const CallContext& context) {
+  const auto job_lock = names_.take_lock(name, context);
   if (is_snapshot(name) || !is_made(name, caller)) {
     std::vector<std::string> names;
     for (Table& table : list(caller)) names.push_back(std::move(table.name));
@@ -302,14 +302,14 @@ void Scratch::drop(const std::string& name, const Caller& caller, const Control&
                 fmt::format("assay has made no scratch table {}.", abbreviate(name)),
                 nearest_hint(name, names));
   }
-  remove(name, control);
+  remove(name, context);
 }
 
-void Scratch::remove(const std::string& name, const Control& control) {
-  check_own(name, as_scratch_account(control));
-  shelf_->drop(name, as_scratch_account(control));
+void Scratch::remove(const std::string& name, const CallContext& context) {
+  check_own(name, as_scratch_account(context));
+  backend_->drop(name, as_scratch_account(context));
   store_.run_durably("DELETE FROM scratch_tables WHERE place = $1 AND name = $2",
-                     {shelf_->place(), name});
+                     {backend_->place(), name});
 }
 
 std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
@@ -318,7 +318,7 @@ std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
            "SELECT name, created_at, row_count, request, owner, history FROM scratch_tables JOIN "
            "scratch_names USING (place, name) WHERE place = $1 AND database_role = $2 ORDER "
            "BY name",
-           {shelf_->place(), caller.database_role})) {
+           {backend_->place(), caller.database_role})) {
     if (is_snapshot(record.text(0)) || !warehouse_.are_own(origins_in(json::parse(record.text(5)))))
       continue;
     Table& table = tables.emplace_back(record.text(0), record.integer(1), record.integer(2),

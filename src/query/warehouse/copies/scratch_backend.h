@@ -11,40 +11,40 @@
 namespace assay::warehouse {
 
 // Where scratch tables are kept. Thread-safe.
-class Shelf {
+class ScratchBackend {
  public:
-  virtual ~Shelf() = default;
+  virtual ~ScratchBackend() = default;
 
   // Tells one shelf from another, across restarts. It holds no secret.
   virtual std::string place() const = 0;
 
   // Whether a table of that name is there that no shelf put there.
-  virtual bool has_foreign(const std::string& name, const Control& control) = 0;
+  virtual bool has_foreign(const std::string& name, const CallContext& context) = 0;
 
   // Readers see the old table or the whole new one. Unless it `replaces`, a table that is there is
   // left alone, and this fails.
   virtual Copied put(const std::string& name, const Admitted& query, bool replaces,
-                     const Control& control) = 0;
+                     const CallContext& context) = 0;
   // Makes an empty table, under a name that is free.
-  virtual void begin(const GrowingTable& table, const Control& control) = 0;
+  virtual void begin(const GrowingTable& table, const CallContext& context) = 0;
   // Readers see all of it or none. One that is there already is not added again.
-  virtual void append(const std::string& name, const Part& part, const Control& control) = 0;
+  virtual void append(const std::string& name, const Part& part, const CallContext& context) = 0;
 
   // One that is not there is no error.
-  virtual void drop(const std::string& name, const Control& control) = 0;
+  virtual void drop(const std::string& name, const CallContext& context) = 0;
 };
 
 // The comment by which a shelf knows its own tables in a database.
 inline constexpr std::string_view kScratchMark = "A scratch table, made by assay.";
 
-// The kind of the blobs that make_parquet_shelf() writes.
+// The kind of the blobs that make_parquet_backend() writes.
 inline constexpr std::string_view kScratchBlobs = "scratch";
 
-std::unique_ptr<Shelf> make_parquet_shelf(store::Store& store, Copier copier);
+std::unique_ptr<ScratchBackend> make_parquet_backend(store::Store& store, Copier copier);
 // These write as an account of their own, and only in `database`.
-std::unique_ptr<Shelf> make_clickhouse_shelf(engine::remote::Endpoint endpoint,
-                                             std::string database, Copier copier);
-std::unique_ptr<Shelf> make_postgres_shelf(engine::postgres::Address address, std::string database,
-                                           Copier copier);
+std::unique_ptr<ScratchBackend> make_clickhouse_backend(engine::remote::Endpoint endpoint,
+                                                        std::string database, Copier copier);
+std::unique_ptr<ScratchBackend> make_postgres_backend(engine::postgres::Address address,
+                                                      std::string database, Copier copier);
 
 }  // namespace assay::warehouse

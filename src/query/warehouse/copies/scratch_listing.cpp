@@ -13,33 +13,34 @@ class ScratchListing final : public engine::ForwardingEngine {
         database_(source.scope.scratch),
         names_(names) {}
 
-  engine::TableList tables(const std::string& database, const Control& control) override {
-    engine::TableList list = inner().tables(database, control);
+  engine::TableList tables(const std::string& database, const CallContext& context) override {
+    engine::TableList list = inner().tables(database, context);
     std::erase_if(list.names,
-                  [&](const std::string& name) { return is_hidden({database, name}, control); });
+                  [&](const std::string& name) { return is_hidden({database, name}, context); });
     return list;
   }
 
-  engine::TableDescription describe(const sql::TableName& table, const Control& control) override {
-    if (is_hidden(table, control)) throw copied_by_other_role(table);
-    return inner().describe(table, control);
+  engine::TableDescription describe(const sql::TableName& table,
+                                    const CallContext& context) override {
+    if (is_hidden(table, context)) throw copied_by_other_role(table);
+    return inner().describe(table, context);
   }
 
-  std::vector<engine::TableOutline> outlines(const Control& control) override {
-    std::vector<engine::TableOutline> all = inner().outlines(control);
+  std::vector<engine::TableOutline> outlines(const CallContext& context) override {
+    std::vector<engine::TableOutline> all = inner().outlines(context);
     std::erase_if(
-        all, [&](const engine::TableOutline& table) { return is_hidden(table.name, control); });
+        all, [&](const engine::TableOutline& table) { return is_hidden(table.name, context); });
     return all;
   }
 
  private:
   // Cubes have a listing of their own, which reads their snapshots.
-  bool is_hidden(const sql::TableName& table, const Control& control) const {
-    if (table.database != database_ || control.caller() == nullptr ||
+  bool is_hidden(const sql::TableName& table, const CallContext& context) const {
+    if (table.database != database_ || context.caller() == nullptr ||
         Scratch::is_snapshot(table.table))
       return false;
     const std::optional<std::string> role = names_.role_of(table.table);
-    return role && *role != control.database_role();
+    return role && *role != context.database_role();
   }
 
   std::string database_;

@@ -18,8 +18,8 @@ std::string ScratchNames::reserve(const std::string& name, const std::string& da
       .text(0);
 }
 
-store::Turns::Turn ScratchNames::take_turn(const std::string& name, const Control& control) {
-  return turns_.take("scratch " + place_ + " " + name, control);
+store::JobLocks::Lock ScratchNames::take_lock(const std::string& name, const CallContext& context) {
+  return job_locks_.take("scratch " + place_ + " " + name, context);
 }
 
 void ScratchNames::forget(const std::string& name) {

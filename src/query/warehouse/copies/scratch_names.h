@@ -14,7 +14,7 @@ namespace assay::warehouse {
 class ScratchNames {
  public:
   ScratchNames(store::Store& store, std::string place)
-      : store_(store), place_(std::move(place)), turns_(store) {}
+      : store_(store), place_(std::move(place)), job_locks_(store) {}
 
   std::optional<std::string> role_of(const std::string& name);
   // Returns whose it is now.
@@ -22,7 +22,7 @@ class ScratchNames {
 
   // Waits until no other thread or process is changing that table, and keeps it so until the result
   // goes.
-  store::Turns::Turn take_turn(const std::string& name, const Control& control);
+  store::JobLocks::Lock take_lock(const std::string& name, const CallContext& context);
 
   // Only for a name that nothing can take again.
   void forget(const std::string& name);
@@ -30,7 +30,7 @@ class ScratchNames {
  private:
   store::Store& store_;
   std::string place_;
-  store::Turns turns_;
+  store::JobLocks job_locks_;
 };
 
 }  // namespace assay::warehouse

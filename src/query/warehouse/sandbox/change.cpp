@@ -12,7 +12,7 @@
 namespace assay::warehouse {
 namespace {
 
-using engine::embedded::Workshop;
+using engine::embedded::TemporaryEngine;
 using sql::clickhouse::Cursor;
 using sql::clickhouse::quote_name;
 using sql::clickhouse::Token;
@@ -85,12 +85,12 @@ std::optional<Mutation> read_mutation(const std::vector<Token>& tokens) {
 // One write to a sandbox.
 class Write {
  public:
-  Write(Workshop& workshop, const std::string& sql, const Control& control)
-      : workshop_(workshop),
+  Write(TemporaryEngine& temporary, const std::string& sql, const CallContext& context)
+      : temporary_(temporary),
         sql_(sql),
         tokens_(sql::clickhouse::tokenize(sql)),
-        control_(control),
-        fitter_(workshop, control) {}
+        context_(context),
+        fitter_(temporary, context) {}
 
   Change apply() {
     // By default, ClickHouse would turn a NULL into 0 or ''.
@@ -116,7 +116,7 @@ class Write {
 
  private:
   std::vector<std::vector<std::string>> run(std::string sql) {
-    return workshop_.administer(std::move(sql), control_);
+    return temporary_.administer(std::move(sql), context_);
   }
 
   std::string_view rest(const Cursor& cursor) const {
@@ -164,7 +164,7 @@ class Write {
       throw Error(ErrorCode::kInvalidSql, "The INSERT has no rows.", "Add VALUES or a SELECT.");
     const std::string count = fmt::format("SELECT count() FROM {}", table);
     const std::uint64_t before = count_of(run(count));
-    insert_rows(workshop_, fitter_, table, columns, rest(cursor), control_);
+    insert_rows(temporary_, fitter_, table, columns, rest(cursor), context_);
     return std::max(before, count_of(run(count))) - before;
   }
 
@@ -221,7 +221,7 @@ class Write {
       return;
     }
     run(fmt::format("CREATE TABLE {} {}", kTrial, definition));
-    insert_rows(workshop_, fitter_, kTrial, {}, rest(cursor), control_);
+    insert_rows(temporary_, fitter_, kTrial, {}, rest(cursor), context_);
     // Without an engine, ClickHouse would take SELECT for the name of a table.
     run(fmt::format("{} {} AS SELECT * FROM {}", head,
                     after_list.peek().is("AS") ? "ENGINE = MergeTree" : "", kTrial));
@@ -259,18 +259,19 @@ class Write {
                     sql::clickhouse::quote_string(std::string(kWritten) + select)));
   }
 
-  Workshop& workshop_;
+  TemporaryEngine& temporary_;
   const std::string& sql_;
   const std::vector<Token> tokens_;
-  const Control& control_;
+  const CallContext& context_;
   Fitter fitter_;
 };
 
 }  // namespace
 
-Change apply_change(Workshop& workshop, const std::string& sql, const Control& control) {
+Change apply_change(TemporaryEngine& temporary, const std::string& sql,
+                    const CallContext& context) {
   try {
-    return Write(workshop, sql, control).apply();
+    return Write(temporary, sql, context).apply();
   } catch (const Error& error) {
     throw engine::exact::explain_overflow(error);
   }

@@ -17,7 +17,7 @@ struct Change {
 
 // Runs a write that the guard has admitted, as standard SQL means it, and waits for its end.
 // After a failure, part of it may have happened.
-Change apply_change(engine::embedded::Workshop& workshop, const std::string& sql,
-                    const Control& control);
+Change apply_change(engine::embedded::TemporaryEngine& temporary, const std::string& sql,
+                    const CallContext& context);
 
 }  // namespace assay::warehouse

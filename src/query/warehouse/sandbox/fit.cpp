@@ -46,9 +46,9 @@ bool TargetColumn::is_exact() const {
 
 std::vector<TargetColumn> Fitter::columns_of(std::string_view subject) {
   std::vector<TargetColumn> columns;
-  for (const auto& row : workshop_.administer(
+  for (const auto& row : temporary_.administer(
            fmt::format("DESCRIBE TABLE {} SETTINGS print_pretty_type_names = 0", subject),
-           control_))
+           context_))
     columns.push_back({row.at(0), row.at(1), parse_type(row.at(1)), row.at(2), row.at(3)});
   return columns;
 }
@@ -61,17 +61,17 @@ std::string Fitter::exact_select(std::string_view select) {
     return join(names, ", ");
   };
   const std::string names = names_in(select);
-  std::string exact = engine::exact::rewrite(workshop_, {.sql = std::string(select)}, control_);
+  std::string exact = engine::exact::rewrite(temporary_, {.sql = std::string(select)}, context_);
   if (names_in(exact) == names) return exact;
   return fmt::format("SELECT * FROM ({}) AS _assay_rows ({})", exact, names);
 }
 
 std::string Fitter::exact_value(std::string_view value, std::string_view table) {
   const std::string select =
-      engine::exact::rewrite(workshop_,
+      engine::exact::rewrite(temporary_,
                              {.sql = fmt::format("SELECT ({}) AS {} {}{}", value, kValue,
                                                  table.empty() ? "" : "FROM ", table)},
-                             control_);
+                             context_);
   const sql::clickhouse::Syntax query = sql::clickhouse::parse_select(select);
   const sql::clickhouse::Syntax& item = query.children.at(0).clause("select")->children.at(0);
   return std::string(item.children.at(0).text);
@@ -88,7 +88,7 @@ std::string Fitter::count(const TargetColumn& column, const std::string& conditi
     const std::string sql =
         fmt::format("SELECT countIf({0}), max(byteSize({2})) FROM (SELECT {1} AS {2} {3})",
                     condition, value, kValue, rows);
-    return workshop_.administer(sql, control_).at(0).at(0);
+    return temporary_.administer(sql, context_).at(0).at(0);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kQueryFailed) throw;
     throw Error(

@@ -27,8 +27,8 @@ struct TargetColumn {
 // This checks values before they go to a column, and throws for one that the column cannot hold.
 class Fitter {
  public:
-  Fitter(engine::embedded::Workshop& workshop, const Control& control)
-      : workshop_(workshop), control_(control) {}
+  Fitter(engine::embedded::TemporaryEngine& temporary, const CallContext& context)
+      : temporary_(temporary), context_(context) {}
 
   // `subject` is a table, or a SELECT in brackets.
   std::vector<TargetColumn> columns_of(std::string_view subject);
@@ -56,8 +56,8 @@ class Fitter {
   std::string count(const TargetColumn& column, const std::string& condition,
                     const std::string& value, const std::string& rows);
 
-  engine::embedded::Workshop& workshop_;
-  const Control& control_;
+  engine::embedded::TemporaryEngine& temporary_;
+  const CallContext& context_;
   std::vector<std::string> warnings_;
 };
 

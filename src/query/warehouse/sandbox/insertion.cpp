@@ -129,9 +129,9 @@ std::string with_all_digits(std::string_view value) {
 
 // The rows first go to a table that keeps some values as text. Integers and decimals are then
 // converted from that. The others are only checked that way, since a time's text has no zone.
-void insert_rows(engine::embedded::Workshop& workshop, Fitter& fitter, std::string_view table,
-                 std::span<const std::string> columns, std::string_view rows,
-                 const Control& control) {
+void insert_rows(engine::embedded::TemporaryEngine& temporary, Fitter& fitter,
+                 std::string_view table, std::span<const std::string> columns,
+                 std::string_view rows, const CallContext& context) {
   const std::vector<TargetColumn> targets = chosen(fitter.columns_of(table), columns);
   const std::string given = stageable(rows, targets, fitter);
   const std::string staged = fmt::format("FROM {}", kStage);
@@ -141,11 +141,11 @@ void insert_rows(engine::embedded::Workshop& workshop, Fitter& fitter, std::stri
     for (const TargetColumn& target : targets)
       definitions.push_back(quote_name(target.name) + " " +
                             (keeps_text(target) ? as_written(target.type) : target.type_name));
-    workshop.administer(fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = MergeTree ORDER BY "
-                                    "tuple() SETTINGS data_type_default_nullable = 0",
-                                    kStage, join(definitions, ", ")),
-                        control);
-    workshop.administer(fmt::format("INSERT INTO {} {}", kStage, given), control);
+    temporary.administer(fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = MergeTree ORDER BY "
+                                     "tuple() SETTINGS data_type_default_nullable = 0",
+                                     kStage, join(definitions, ", ")),
+                         context);
+    temporary.administer(fmt::format("INSERT INTO {} {}", kStage, given), context);
   };
   const auto is_only_checked = [](const TargetColumn& target) {
     return may_change(target.type) && !target.is_exact();
@@ -164,10 +164,10 @@ void insert_rows(engine::embedded::Workshop& workshop, Fitter& fitter, std::stri
     const std::string& name = names.emplace_back(quote_name(target.name));
     values.push_back(target.is_exact() ? fitter.assign(target, name, staged) : name);
   }
-  workshop.administer(fmt::format("INSERT INTO {} ({}) SELECT {} {} SETTINGS max_threads = 1",
-                                  table, join(names, ", "), join(values, ", "), staged),
-                      control);
-  workshop.administer(fmt::format("DROP TABLE {} SYNC", kStage), control);
+  temporary.administer(fmt::format("INSERT INTO {} ({}) SELECT {} {} SETTINGS max_threads = 1",
+                                   table, join(names, ", "), join(values, ", "), staged),
+                       context);
+  temporary.administer(fmt::format("DROP TABLE {} SYNC", kStage), context);
   fitter.check_defaults(table);
 }
 

@@ -13,7 +13,7 @@
 namespace assay::warehouse {
 namespace {
 
-using engine::embedded::Workshop;
+using engine::embedded::TemporaryEngine;
 
 constexpr std::size_t kMaxSandboxes = 100;
 // Beyond these, a sandbox's process ends, and its next call starts another.
@@ -47,14 +47,14 @@ struct Sandboxes::Live {
 
   // With no tables.
   void start(const engine::embedded::Launch& launch) {
-    auto made = std::make_unique<Workshop>(launch);
+    auto made = std::make_unique<TemporaryEngine>(launch);
     stored.clear();
-    workshop = made.get();
+    temporary = made.get();
     source = {.name = "sandbox:" + id,
               .scope = {{"default"}},
               .engine = engine::exact::make_engine(std::move(made))};
     source.guard = guard::clickhouse::make_writing_guard(
-        guard::clickhouse::make_guard(*workshop, source.scope), *workshop, source.scope,
+        guard::clickhouse::make_guard(*temporary, source.scope), *temporary, source.scope,
         guard::clickhouse::Writes::kSandbox);
   }
 
@@ -64,7 +64,7 @@ struct Sandboxes::Live {
 
   std::timed_mutex turn;  // For all that follows.
   Source source;
-  Workshop* workshop = nullptr;
+  TemporaryEngine* temporary = nullptr;
   Snapshot snapshot;
   std::string stored;  // The encoded snapshot that the workshop is known to hold, or empty.
 };
@@ -98,7 +98,7 @@ void Sandboxes::stop_idle(const std::stop_token& ending) {
 }
 
 Copied Sandboxes::create(const std::string& id, const std::string& table, const Admitted& query,
-                         const Caller& owner, const Control& control) {
+                         const Caller& owner, const CallContext& context) {
   check_label("sandbox_id", id);
   check_label("table_name", table);
   const std::vector<Summary> others = list(owner);
@@ -108,10 +108,10 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
                 "Call destroy_sandbox for some.");
   }
   const auto sandbox = live(id, owner);
-  const auto lock = lock_patiently(sandbox->turn, control);
+  const auto lock = lock_or_give_up(sandbox->turn, context);
   sandbox->start(copier_.launch());
-  Copied copied = copier_.to_table(query, *sandbox->workshop, table, control);
-  sandbox->snapshot = Snapshot::take(*sandbox->workshop, store_, {}, copier_.max_bytes(), control);
+  Copied copied = copier_.to_table(query, *sandbox->temporary, table, context);
+  sandbox->snapshot = Snapshot::take(*sandbox->temporary, store_, {}, copier_.max_bytes(), context);
   const std::string encoded = sandbox->snapshot.encode();
   if (store_
           .run_durably(
@@ -129,7 +129,7 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
 }
 
 // Another process may have changed it, or a failed write may have left it half changed.
-void Sandboxes::load(Live& sandbox, const Control& control) {
+void Sandboxes::load(Live& sandbox, const CallContext& context) {
   const auto found = store_.run(
       "UPDATE sandboxes SET used_at = $3 WHERE owner = $1 AND id = $2 RETURNING snapshot, request, "
       "origins",
@@ -143,12 +143,12 @@ void Sandboxes::load(Live& sandbox, const Control& control) {
         ids.empty() ? "create_simulation_sandbox makes one." : nearest_hint(sandbox.id, ids));
   }
   Origins origins = origins_in(found.front().text(2), found.front().text(1));
-  warehouse_.check_still_readable(origins, "The sandbox " + sandbox.id, control);
+  warehouse_.check_still_readable(origins, "The sandbox " + sandbox.id, context);
   const std::string& stored = found.front().text(0);
-  if (stored != sandbox.stored || sandbox.workshop->is_lost()) {
+  if (stored != sandbox.stored || sandbox.temporary->is_lost()) {
     sandbox.start(copier_.launch());
     sandbox.snapshot = Snapshot::decode(stored);
-    sandbox.snapshot.restore(*sandbox.workshop, store_, control);
+    sandbox.snapshot.restore(*sandbox.temporary, store_, context);
     sandbox.stored = stored;
   }
   sandbox.source.copied_from = std::move(origins);
@@ -156,16 +156,16 @@ void Sandboxes::load(Live& sandbox, const Control& control) {
 
 std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::string& sql,
                                             std::size_t max_rows, const Caller& caller,
-                                            const Control& control) {
+                                            const CallContext& context) {
   const auto sandbox = live(id, caller);
-  const Control patient = warehouse_.timed_for_background(control);
-  const auto lock = lock_patiently(sandbox->turn, patient);
+  const CallContext patient = warehouse_.timed_for_background(context);
+  const auto lock = lock_or_give_up(sandbox->turn, patient);
   load(*sandbox, patient);
-  const Admitted query = warehouse_.admit(sandbox->source, {.sql = sql}, control);
+  const Admitted query = warehouse_.admit(sandbox->source, {.sql = sql}, context);
   if (query.admission().kind != guard::StatementKind::kWrite)
     return warehouse_.execute(query, max_rows, caller);
   try {
-    Change change = write(*sandbox, query.admission().sql, control);
+    Change change = write(*sandbox, query.admission().sql, context);
     change.origins = query.origins();
     return change;
   } catch (const std::exception&) {
@@ -175,10 +175,10 @@ std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::st
   }
 }
 
-Change Sandboxes::write(Live& sandbox, const std::string& sql, const Control& control) {
-  Change change = apply_change(*sandbox.workshop, sql, warehouse_.timed(control));
-  Snapshot taken = Snapshot::take(*sandbox.workshop, store_, sandbox.snapshot, copier_.max_bytes(),
-                                  warehouse_.timed_for_background(control));
+Change Sandboxes::write(Live& sandbox, const std::string& sql, const CallContext& context) {
+  Change change = apply_change(*sandbox.temporary, sql, warehouse_.timed(context));
+  Snapshot taken = Snapshot::take(*sandbox.temporary, store_, sandbox.snapshot, copier_.max_bytes(),
+                                  warehouse_.timed_for_background(context));
   const std::string encoded = taken.encode();
   if (store_
           .run_durably("UPDATE sandboxes SET snapshot = $4 WHERE owner = $1 AND id = $2 AND "

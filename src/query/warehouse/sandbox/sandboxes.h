@@ -29,11 +29,11 @@ class Sandboxes {
   ~Sandboxes();
 
   Copied create(const std::string& id, const std::string& table, const Admitted& query,
-                const Caller& owner, const Control& control);
+                const Caller& owner, const CallContext& context);
   // Throws NOT_FOUND alike for an id that is unknown or another caller's.
   std::variant<Result, Change> run(const std::string& id, const std::string& sql,
                                    std::size_t max_rows, const Caller& caller,
-                                   const Control& control);
+                                   const CallContext& context);
   // Returns whether there was one.
   bool destroy(const std::string& id, const Caller& caller);
   // By id.
@@ -44,8 +44,8 @@ class Sandboxes {
 
   std::shared_ptr<Live> live(const std::string& id, const Caller& caller);
   void forget(const std::string& id, const Caller& caller);
-  void load(Live& sandbox, const Control& control);
-  Change write(Live& sandbox, const std::string& sql, const Control& control);
+  void load(Live& sandbox, const CallContext& context);
+  Change write(Live& sandbox, const std::string& sql, const CallContext& context);
   void stop_idle(const std::stop_token& ending);
 
   store::Store& store_;

@@ -10,7 +10,7 @@
 namespace assay::warehouse {
 namespace {
 
-using engine::embedded::Workshop;
+using engine::embedded::TemporaryEngine;
 using sql::clickhouse::quote_name;
 
 constexpr std::string_view kFile = "table.native.lz4";
@@ -23,9 +23,9 @@ constexpr const char* kTablesSql = R"sql(
     FROM system.parts WHERE database = 'default' AND active GROUP BY table) AS own ON own.table = name
   WHERE database = 'default' ORDER BY engine = 'View', metadata_modification_time, name)sql";
 
-std::vector<Snapshot::Table> survey(Workshop& workshop, const Control& control) {
+std::vector<Snapshot::Table> survey(TemporaryEngine& temporary, const CallContext& context) {
   std::vector<Snapshot::Table> tables;
-  for (const auto& row : workshop.administer(kTablesSql, control)) {
+  for (const auto& row : temporary.administer(kTablesSql, context)) {
     tables.push_back({.name = row.at(0),
                       .definition = row.at(1),
                       .blob_key = row.at(2) == "1" ? "" : random_id("sandboxes/"),
@@ -36,9 +36,10 @@ std::vector<Snapshot::Table> survey(Workshop& workshop, const Control& control) 
 }
 
 // With the MATERIALIZED ones, which * leaves out and which might be computed otherwise next time.
-std::string stored_columns(Workshop& workshop, const std::string& table, const Control& control) {
+std::string stored_columns(TemporaryEngine& temporary, const std::string& table,
+                           const CallContext& context) {
   std::vector<std::string> names;
-  for (const auto& row : workshop.administer("DESCRIBE TABLE " + quote_name(table), control)) {
+  for (const auto& row : temporary.administer("DESCRIBE TABLE " + quote_name(table), context)) {
     if (!is_one_of(row.at(2), {"ALIAS", "EPHEMERAL"})) names.push_back(quote_name(row.at(0)));
   }
   return join(names, ", ");
@@ -46,9 +47,9 @@ std::string stored_columns(Workshop& workshop, const std::string& table, const C
 
 }  // namespace
 
-Snapshot Snapshot::take(Workshop& workshop, store::Store& store, const Snapshot& previous,
-                        std::uint64_t max_bytes, const Control& control) {
-  Snapshot snapshot{survey(workshop, control)};
+Snapshot Snapshot::take(TemporaryEngine& temporary, store::Store& store, const Snapshot& previous,
+                        std::uint64_t max_bytes, const CallContext& context) {
+  Snapshot snapshot{survey(temporary, context)};
   std::uint64_t total = 0;
   for (const Table& table : snapshot.tables) total += table.bytes;
   if (total > max_bytes) {
@@ -65,15 +66,15 @@ Snapshot Snapshot::take(Workshop& workshop, store::Store& store, const Snapshot&
         table = *same;
         continue;
       }
-      workshop.administer(
+      temporary.administer(
           fmt::format(
               "INSERT INTO FUNCTION file({}, Native) SELECT {} FROM {} SETTINGS max_threads = 1",
-              Workshop::quoted_file(kFile), stored_columns(workshop, table.name, control),
+              TemporaryEngine::quoted_file(kFile), stored_columns(temporary, table.name, context),
               quote_name(table.name)),
-          control);
+          context);
       table.row_count =
-          count_of(workshop.administer("SELECT count() FROM " + quote_name(table.name), control));
-      store.adopt_blob(table.blob_key, workshop.file(kFile));
+          count_of(temporary.administer("SELECT count() FROM " + quote_name(table.name), context));
+      store.adopt_blob(table.blob_key, temporary.file(kFile));
     }
   } catch (const std::exception&) {
     snapshot.discard(store, previous);
@@ -82,9 +83,10 @@ Snapshot Snapshot::take(Workshop& workshop, store::Store& store, const Snapshot&
   return snapshot;
 }
 
-void Snapshot::restore(Workshop& workshop, store::Store& store, const Control& control) {
+void Snapshot::restore(TemporaryEngine& temporary, store::Store& store,
+                       const CallContext& context) {
   for (const Table& table : tables) {
-    workshop.administer(table.definition, control);
+    temporary.administer(table.definition, context);
     if (table.row_count == 0) continue;
     if (!store.fetch_blob(table.blob_key)) {
       throw Error(ErrorCode::kUnavailable,
@@ -96,23 +98,23 @@ void Snapshot::restore(Workshop& workshop, store::Store& store, const Control& c
 
     // A copy, since the engine process could write through a link.
     if (std::error_code error;
-        !fs::copy_file(store.blob_file(table.blob_key), workshop.file(kFile), error)) {
+        !fs::copy_file(store.blob_file(table.blob_key), temporary.file(kFile), error)) {
       throw Error(
           ErrorCode::kUnavailable,
           fmt::format("The sandbox's table {} cannot be read: {}.", table.name, error.message()),
           "Call again.");
     }
-    workshop.administer(
+    temporary.administer(
         fmt::format(
             "INSERT INTO {} ({}) SELECT * FROM file({}, Native) SETTINGS "
             "max_threads = 1, optimize_on_insert = 0, insert_allow_materialized_columns = 1",
-            quote_name(table.name), stored_columns(workshop, table.name, control),
-            Workshop::quoted_file(kFile)),
-        control);
-    fs::remove(workshop.file(kFile));
+            quote_name(table.name), stored_columns(temporary, table.name, context),
+            TemporaryEngine::quoted_file(kFile)),
+        context);
+    fs::remove(temporary.file(kFile));
   }
   // The parts have new names here.
-  for (const Table& loaded : survey(workshop, control))
+  for (const Table& loaded : survey(temporary, context))
     std::ranges::find(tables, loaded.name, &Table::name)->contents = loaded.contents;
 }
 

@@ -23,10 +23,12 @@ struct Snapshot {
 
   // Shares the blobs of tables that are as they were in `previous`. Throws TOO_LARGE beyond
   // `max_bytes`.
-  static Snapshot take(engine::embedded::Workshop& workshop, store::Store& store,
-                       const Snapshot& previous, std::uint64_t max_bytes, const Control& control);
+  static Snapshot take(engine::embedded::TemporaryEngine& temporary, store::Store& store,
+                       const Snapshot& previous, std::uint64_t max_bytes,
+                       const CallContext& context);
   // Into a workshop that has no tables.
-  void restore(engine::embedded::Workshop& workshop, store::Store& store, const Control& control);
+  void restore(engine::embedded::TemporaryEngine& temporary, store::Store& store,
+               const CallContext& context);
   // Removes the blobs that `kept` does not share.
   void discard(store::Store& store, const Snapshot& kept = {}) const;
 

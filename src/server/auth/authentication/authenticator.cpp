@@ -12,7 +12,7 @@ BadCredential unknown() {
 
 }  // namespace
 
-Door::Door(store::Store& store, Options options)
+Authenticator::Authenticator(store::Store& store, Options options)
     : store_(store),
       options_(std::move(options)),
       accounts_(store),
@@ -26,7 +26,7 @@ Door::Door(store::Store& store, Options options)
 }
 
 // By its hash, so that the time does not tell its length.
-const Door::ConfiguredToken* Door::find_configured(std::string_view token) const {
+const Authenticator::ConfiguredToken* Authenticator::find_configured(std::string_view token) const {
   const std::string hash = sha256(token);
   for (std::size_t at = 0; at < token_hashes_.size(); ++at) {
     if (is_same_secret(hash, token_hashes_[at])) return &options_.tokens[at];
@@ -35,12 +35,12 @@ const Door::ConfiguredToken* Door::find_configured(std::string_view token) const
 }
 
 // A configured token may be short, so the store must not hold a plain hash of it.
-std::string Door::stamp_of(const ConfiguredToken& token) {
+std::string Authenticator::stamp_of(const ConfiguredToken& token) {
   return to_base64url(signer_.digest(sha256(token.secret)));
 }
 
 // Start-up checks this too, but an account can be added while the server runs.
-Caller Door::checked(Caller caller) {
+Caller Authenticator::checked(Caller caller) {
   const bool is_unchosen =
       std::ranges::any_of(options_.without_chosen_role,
                           [&](const std::string& start) { return caller.id.starts_with(start); });
@@ -50,7 +50,7 @@ Caller Door::checked(Caller caller) {
               "in. An admin must set ASSAY_DEFAULT_DATABASE_ROLE, to a role or to none.");
 }
 
-Caller Door::identify_static(std::string_view token) {
+Caller Authenticator::identify_static(std::string_view token) {
   if (options_.everyone) return *options_.everyone;
   if (const ConfiguredToken* configured = find_configured(token))
     return checked(configured->holder);
@@ -59,7 +59,7 @@ Caller Door::identify_static(std::string_view token) {
   throw unknown();
 }
 
-Caller Door::identify(std::string_view bearer, std::string_view resource) {
+Caller Authenticator::identify(std::string_view bearer, std::string_view resource) {
   if (options_.everyone) return *options_.everyone;
   if (const ConfiguredToken* configured = find_configured(bearer))
     return checked(configured->holder);

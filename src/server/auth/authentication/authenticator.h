@@ -7,7 +7,7 @@
 namespace assay::auth {
 
 // Every way of signing in, and the choice between them. Thread-safe.
-class Door {
+class Authenticator {
  public:
   // A token that comes from the settings or a file, and not from the store.
   struct ConfiguredToken {
@@ -29,7 +29,7 @@ class Door {
     std::vector<std::string> without_chosen_role;
   };
 
-  Door(store::Store& store, Options options);
+  Authenticator(store::Store& store, Options options);
 
   // These throw as Provider::identify() does. `resource` is this server's MCP endpoint.
   Caller identify(std::string_view bearer, std::string_view resource);

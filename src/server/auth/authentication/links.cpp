@@ -19,7 +19,7 @@ std::string subject_of(std::string_view path) {
 
 // What that caller signs in with, where a change of it would leave no trace in the store. Nothing
 // once they cannot sign in.
-std::optional<std::string> Door::credential_of(const std::string& id) {
+std::optional<std::string> Authenticator::credential_of(const std::string& id) {
   for (const ConfiguredToken& token : options_.tokens) {
     if (token.holder.id == id) return stamp_of(token);
   }
@@ -31,8 +31,9 @@ std::optional<std::string> Door::credential_of(const std::string& id) {
 }
 
 // Empty while nothing has been ended, which keeps the link short.
-std::optional<std::string> Door::seal_link(std::string_view path, std::string_view signature,
-                                           const std::string& maker) {
+std::optional<std::string> Authenticator::seal_link(std::string_view path,
+                                                    std::string_view signature,
+                                                    const std::string& maker) {
   const std::optional<std::string> credential = credential_of(maker);
   if (!credential) return std::nullopt;
   const std::int64_t epoch = link_epoch(store_, maker) + link_epoch(store_, path);
@@ -40,13 +41,14 @@ std::optional<std::string> Door::seal_link(std::string_view path, std::string_vi
   return kSealMark + signer_.digest(fmt::format("seal {} {} {}", signature, epoch, *credential));
 }
 
-std::string Door::sign_link(std::string_view path, const std::string& maker, double seconds) {
+std::string Authenticator::sign_link(std::string_view path, const std::string& maker,
+                                     double seconds) {
   const std::string signature = signer_.sign(subject_of(path), seconds);
   return signature + seal_link(path, signature, maker).value_or("");
 }
 
-Door::Link Door::check_link(std::string_view path, std::string_view token,
-                            const std::function<std::string()>& maker) {
+Authenticator::Link Authenticator::check_link(std::string_view path, std::string_view token,
+                                              const std::function<std::string()>& maker) {
   const std::string_view signature = token.substr(0, token.find(kSealMark));
   const Signer::Verdict verdict = signer_.check(subject_of(path), signature);
   if (verdict == Signer::Verdict::kForged) return Link::kForged;

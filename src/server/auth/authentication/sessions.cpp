@@ -7,7 +7,7 @@
 
 namespace assay::auth {
 
-std::string Door::keep_session(const json::Object& proof) {
+std::string Authenticator::keep_session(const json::Object& proof) {
   std::string secret = new_secret("");
   store_.run("DELETE FROM browser_sessions WHERE expires_at < $1", {unix_milliseconds()});
   store_.run("INSERT INTO browser_sessions (hash, expires_at, proof) VALUES ($1, $2, $3)",
@@ -15,26 +15,26 @@ std::string Door::keep_session(const json::Object& proof) {
   return secret;
 }
 
-std::string Door::start_session(std::string_view token) {
+std::string Authenticator::start_session(std::string_view token) {
   identify_static(token);
   const ConfiguredToken* configured = find_configured(token);
   return keep_session(configured != nullptr ? json::Object{{"configured", stamp_of(*configured)}}
                                             : json::Object{{"token", sha256(token)}});
 }
 
-std::string Door::start_session(const oauth::Login& login) {
+std::string Authenticator::start_session(const oauth::Login& login) {
   return keep_session({{"name", login.name},
                        {"is_proven", login.is_proven},
                        {"stamp", login.password_stamp},
                        {"occasion", random_id("")}});
 }
 
-std::optional<Caller> Door::identify_session(std::string_view secret) {
+std::optional<Caller> Authenticator::identify_session(std::string_view secret) {
   std::optional<Caller> caller = find_session(secret);
   return caller ? std::optional(checked(std::move(*caller))) : std::nullopt;
 }
 
-std::optional<Caller> Door::find_session(std::string_view secret) {
+std::optional<Caller> Authenticator::find_session(std::string_view secret) {
   const auto found =
       store_.run("SELECT proof FROM browser_sessions WHERE hash = $1 AND expires_at > $2",
                  {sha256(secret), unix_milliseconds()});
@@ -55,7 +55,7 @@ std::optional<Caller> Door::find_session(std::string_view secret) {
                            proof.text("occasion"));
 }
 
-void Door::end_session(std::string_view secret) {
+void Authenticator::end_session(std::string_view secret) {
   store_.run_durably("DELETE FROM browser_sessions WHERE hash = $1", {sha256(secret)});
 }
 

@@ -50,7 +50,7 @@ class Clients {
   store::Store& store_;
   std::vector<std::string> hosts_;
   fs::path authority_;
-  Recent<Fetched> fetched_{3600};
+  TtlCache<Fetched> fetched_{3600};
 };
 
 }  // namespace assay::auth::oauth

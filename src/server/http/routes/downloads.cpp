@@ -7,23 +7,24 @@ namespace assay::http {
 namespace {
 
 // Null for a link, which opens what it was signed for.
-const Caller* signed_in(const Reception::Reader& reader) {
+const Caller* signed_in(const RequestGate::Reader& reader) {
   return reader.link_maker ? nullptr : &reader.caller;
 }
 
 // Nothing is sent unless this has been written.
-void audit_download(const Visit& visit, Reception& reception, const Reception::Reader& reader) {
-  json::Object facts = {{"path", visit.request().path}};
+void audit_download(const RequestContext& call, RequestGate& gate,
+                    const RequestGate::Reader& reader) {
+  json::Object facts = {{"path", call.request().path}};
   if (reader.link_maker) facts["account"] = caller_name(*reader.link_maker);
-  reception.audit(visit, "download", reader.caller, facts);
+  gate.audit(call, "download", reader.caller, facts);
 }
 
-void send_report(Visit& visit, const Downloads& downloads, Reception& reception,
-                 observe::Metrics& metrics) {
-  const std::string reference = last_segment(visit.request());
-  Reception::Reader reader;
+void send_report(RequestContext& call, const Downloads& downloads, RequestGate& gate,
+                 telemetry::Metrics& metrics) {
+  const std::string reference = last_segment(call.request());
+  RequestGate::Reader reader;
   try {
-    reader = reception.admit_reader(visit, [&] { return downloads.report_owner(reference); });
+    reader = gate.admit_reader(call, [&] { return downloads.report_owner(reference); });
   } catch (const Refusal&) {
     metrics.note_report_access("denied");
     throw;
@@ -31,45 +32,44 @@ void send_report(Visit& visit, const Downloads& downloads, Reception& reception,
   metrics.note_report_access("success");
   try {
     Reply reply{200, "text/html; charset=utf-8", downloads.report(reference, signed_in(reader))};
-    audit_download(visit, reception, reader);
-    visit.notes["report_id"] = reference;
+    audit_download(call, gate, reader);
+    call.notes["report_id"] = reference;
     // The page's own policy allows no request. Its address holds a token, which links must not pass
     // on.
-    visit.reply(std::move(reply)
-                    .with("Content-Security-Policy", "frame-ancestors 'none'")
-                    .with("Referrer-Policy", "no-referrer")
-                    .with("X-Robots-Tag", "noindex"));
+    call.reply(std::move(reply)
+                   .with("Content-Security-Policy", "frame-ancestors 'none'")
+                   .with("Referrer-Policy", "no-referrer")
+                   .with("X-Robots-Tag", "noindex"));
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kInvalidArgument) throw;
     throw Refusal(409, error.what());
   }
 }
 
-void send_export(Visit& visit, const Downloads& downloads, Reception& reception) {
-  const std::string name = last_segment(visit.request());
-  const Reception::Reader reader =
-      reception.admit_reader(visit, [&] { return downloads.export_owner(name); });
+void send_export(RequestContext& call, const Downloads& downloads, RequestGate& gate) {
+  const std::string name = last_segment(call.request());
+  const RequestGate::Reader reader =
+      gate.admit_reader(call, [&] { return downloads.export_owner(name); });
   const fs::path file = downloads.export_file(name, signed_in(reader));
-  audit_download(visit, reception, reader);
-  visit.notes["export"] = name;
-  visit.reply({.content_type = name.ends_with(".csv")   ? "text/csv; charset=utf-8"
-                               : name.ends_with(".png") ? "image/png"
-                               : name.ends_with(".pdf") ? "application/pdf"
-                                                        : "application/vnd.apache.parquet",
-               .headers = {{"Content-Disposition", "attachment; filename=\"" + name + "\""}},
-               .file = std::make_shared<const Descriptor>(open_file(file, O_RDONLY))});
+  audit_download(call, gate, reader);
+  call.notes["export"] = name;
+  call.reply({.content_type = name.ends_with(".csv")   ? "text/csv; charset=utf-8"
+                              : name.ends_with(".png") ? "image/png"
+                              : name.ends_with(".pdf") ? "application/pdf"
+                                                       : "application/vnd.apache.parquet",
+              .headers = {{"Content-Disposition", "attachment; filename=\"" + name + "\""}},
+              .file = std::make_shared<const Descriptor>(open_file(file, O_RDONLY))});
 }
 
 }  // namespace
 
-void add_download_routes(std::vector<Route>& routes, Downloads downloads, Reception& reception,
-                         observe::Metrics& metrics) {
+void add_download_routes(std::vector<Route>& routes, Downloads downloads, RequestGate& gate,
+                         telemetry::Metrics& metrics) {
   const auto shared = std::make_shared<const Downloads>(std::move(downloads));
-  routes.push_back({"GET", "/reports/{id}", Route::Kind::kPlain, [&, shared](const auto& visit) {
-                      send_report(*visit, *shared, reception, metrics);
-                    }});
+  routes.push_back({"GET", "/reports/{id}", Route::Kind::kPlain,
+                    [&, shared](const auto& call) { send_report(*call, *shared, gate, metrics); }});
   routes.push_back({"GET", "/exports/{name}", Route::Kind::kPlain,
-                    [&, shared](const auto& visit) { send_export(*visit, *shared, reception); }});
+                    [&, shared](const auto& call) { send_export(*call, *shared, gate); }});
 }
 
 }  // namespace assay::http

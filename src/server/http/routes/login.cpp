@@ -10,7 +10,7 @@
 namespace assay::http {
 namespace {
 
-using auth::Door;
+using auth::Authenticator;
 using auth::oauth::Failure;
 
 constexpr double kTransactionSeconds = 900;
@@ -46,9 +46,9 @@ Reply redirect(const std::string& location) {
 }
 
 // `iss` lets a client that uses several servers tell whose answer this is (RFC 9207).
-Reply back_to_client(const Visit& visit, const Transaction& transaction, Headers fields) {
+Reply back_to_client(const RequestContext& call, const Transaction& transaction, Headers fields) {
   if (!transaction.state.empty()) fields.emplace_back("state", transaction.state);
-  fields.emplace_back("iss", visit.base_url);
+  fields.emplace_back("iss", call.base_url);
   std::string location = transaction.asked.redirect_uri;
   for (const auto& [name, value] : fields)
     location +=
@@ -56,9 +56,10 @@ Reply back_to_client(const Visit& visit, const Transaction& transaction, Headers
   return redirect(location);
 }
 
-Reply report_to_client(const Visit& visit, const Transaction& transaction, const Failure& failure) {
+Reply report_to_client(const RequestContext& call, const Transaction& transaction,
+                       const Failure& failure) {
   return back_to_client(
-      visit, transaction,
+      call, transaction,
       {{"error", std::string(failure.name())}, {"error_description", failure.what()}});
 }
 
@@ -66,23 +67,23 @@ std::string host_of(const std::string& url) {
   return Url::parse(url).value_or(Url()).host;
 }
 
-void check_request(const Visit& visit, const Form& query) {
+void check_request(const RequestContext& call, const Form& query) {
   if (query["response_type"] != "code")
     throw Failure("unsupported_response_type", "response_type must be code.");
   if (query["code_challenge_method"] != "S256" ||
       from_base64url(query["code_challenge"]).value_or("").size() != kDigestBytes)
     throw Failure("invalid_request",
                   "This needs a code_challenge, with code_challenge_method S256.");
-  check_resource(visit, query["resource"]);
+  check_resource(call, query["resource"]);
 }
 
-Reply authorize(Visit& visit, Door& door) {
-  const Form& query = visit.request().query;
-  const auth::oauth::Client client = door.clients().find(query["client_id"]);
+Reply authorize(RequestContext& call, Authenticator& authenticator) {
+  const Form& query = call.request().query;
+  const auth::oauth::Client client = authenticator.clients().find(query["client_id"]);
   const bool is_implied = query["redirect_uri"].empty() && client.redirect_uris.size() == 1;
   const Transaction transaction{
       {client.id, is_implied ? client.redirect_uris.front() : query["redirect_uri"],
-       query["code_challenge"], resource_of(visit)},
+       query["code_challenge"], resource_of(call)},
       client.name,
       query["state"]};
   if (!client.may_redirect_to(transaction.asked.redirect_uri))
@@ -90,13 +91,13 @@ Reply authorize(Visit& visit, Door& door) {
   if (transaction.state.size() > kMaxStateBytes)
     throw Failure("invalid_request", "state is longer than 4 KiB.");
   try {
-    check_request(visit, query);
+    check_request(call, query);
   } catch (const Failure& failure) {
     // Anyone can register an address, so a bad request must not send people there unasked.
     if (!is_loopback(host_of(transaction.asked.redirect_uri))) throw;
-    return report_to_client(visit, transaction, failure);
+    return report_to_client(call, transaction, failure);
   }
-  return redirect(visit.base_url + "/login?txn=" + transaction.seal(door.signer()));
+  return redirect(call.base_url + "/login?txn=" + transaction.seal(authenticator.signer()));
 }
 
 LoginForm form_for(const Transaction& transaction, const std::string& sealed) {
@@ -105,24 +106,24 @@ LoginForm form_for(const Transaction& transaction, const std::string& sealed) {
           is_loopback(host_of(uri)) || auth::oauth::is_app_redirect(uri), sealed};
 }
 
-Reply show_form(Visit& visit, Door& door) {
-  const std::string& sealed = visit.request().query["txn"];
-  return login_page(200, form_for(Transaction::open(sealed, door.signer()), sealed));
+Reply show_form(RequestContext& call, Authenticator& authenticator) {
+  const std::string& sealed = call.request().query["txn"];
+  return login_page(200, form_for(Transaction::open(sealed, authenticator.signer()), sealed));
 }
 
-Reply sign_in(Reception& reception, Visit& visit, Door& door) {
-  const Form posted = read_form(visit.request());
-  const Transaction transaction = Transaction::open(posted["txn"], door.signer());
+Reply sign_in(RequestGate& gate, RequestContext& call, Authenticator& authenticator) {
+  const Form posted = read_form(call.request());
+  const Transaction transaction = Transaction::open(posted["txn"], authenticator.signer());
   if (!posted["deny"].empty())
-    return report_to_client(visit, transaction, {"access_denied", "The sign-in was cancelled."});
+    return report_to_client(call, transaction, {"access_denied", "The sign-in was cancelled."});
   LoginForm form = form_for(transaction, posted["txn"]);
   form.email = posted["email"];
   try {
-    if (const auto login = reception.check_password(visit, form.email, posted["password"])) {
-      visit.notes[login->is_proven ? "user" : "label"] = login->name;
-      door.clients().keep(transaction.asked.client);
-      return back_to_client(visit, transaction,
-                            {{"code", door.grants().start(transaction.asked, *login)}});
+    if (const auto login = gate.check_password(call, form.email, posted["password"])) {
+      call.notes[login->is_proven ? "user" : "label"] = login->name;
+      authenticator.clients().keep(transaction.asked.client);
+      return back_to_client(call, transaction,
+                            {{"code", authenticator.grants().start(transaction.asked, *login)}});
     }
   } catch (const auth::Throttled& limit) {
     form.problem =
@@ -135,22 +136,23 @@ Reply sign_in(Reception& reception, Visit& visit, Door& door) {
 
 }  // namespace
 
-void add_login_routes(std::vector<Route>& routes, Door& door, Reception& reception) {
+void add_login_routes(std::vector<Route>& routes, Authenticator& authenticator, RequestGate& gate) {
   const auto add = [&](const char* method, const char* path,
-                       const std::function<Reply(Visit&, Door&)>& answer) {
-    routes.push_back({method, path, Route::Kind::kOwnPage, [&door, answer](const auto& visit) {
-                        require_passwords(door);
-                        try {
-                          visit->reply(answer(*visit, door));
-                        } catch (const Failure& failure) {
-                          visit->notes["oauth_error"] = failure.name();
-                          visit->reply(dead_end_page(failure.what()));
-                        }
-                      }});
+                       const std::function<Reply(RequestContext&, Authenticator&)>& answer) {
+    routes.push_back(
+        {method, path, Route::Kind::kOwnPage, [&authenticator, answer](const auto& call) {
+           require_passwords(authenticator);
+           try {
+             call->reply(answer(*call, authenticator));
+           } catch (const Failure& failure) {
+             call->notes["oauth_error"] = failure.name();
+             call->reply(dead_end_page(failure.what()));
+           }
+         }});
   };
   add("GET", "/authorize", authorize);
   add("GET", "/login", show_form);
-  add("POST", "/login", std::bind_front(sign_in, std::ref(reception)));
+  add("POST", "/login", std::bind_front(sign_in, std::ref(gate)));
 }
 
 }  // namespace assay::http

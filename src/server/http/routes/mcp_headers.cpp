@@ -85,11 +85,11 @@ int status_of(std::optional<RpcCode> error, std::string_view revision) {
   return error == RpcCode::kMissingCapability ? 400 : 200;
 }
 
-void note_message(Visit& visit, const mcp::Message& message) {
-  visit.notes["mcp_method"] = abbreviate(message.method);
+void note_message(RequestContext& call, const mcp::Message& message) {
+  call.notes["mcp_method"] = abbreviate(message.method);
   if (message.method == "tools/call")
-    visit.notes["tool"] = abbreviate(json::text_of(json::member(message.params, "name")));
-  visit.join_trace(
+    call.notes["tool"] = abbreviate(json::text_of(json::member(message.params, "name")));
+  call.join_trace(
       json::text_of(json::member(json::member(message.params, "_meta"), "traceparent")));
 }
 

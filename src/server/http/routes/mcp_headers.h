@@ -18,6 +18,6 @@ Refusal refusal_of(const json::Value& id, const mcp::RpcError& error, std::strin
 int status_of(std::optional<mcp::RpcCode> error, std::string_view revision);
 
 // Tells the log which method and tool it is, and of any trace that it belongs to.
-void note_message(Visit& visit, const mcp::Message& message);
+void note_message(RequestContext& call, const mcp::Message& message);
 
 }  // namespace assay::http

@@ -8,34 +8,35 @@
 namespace assay::http {
 namespace {
 
-using auth::Door;
+using auth::Authenticator;
 using auth::oauth::Failure;
 
 constexpr std::int64_t kRegistrationsPerMinute = 120;
 
 // RFC 9728. `path` is that of the endpoint that it describes.
-json::Object describe_resource(const Visit& visit, Door& door, const std::string& path) {
+json::Object describe_resource(const RequestContext& call, Authenticator& authenticator,
+                               const std::string& path) {
   json::Array servers;
-  const bool is_built_in = door.offers_passwords();
-  if (is_built_in) servers.emplace_back(visit.base_url);
-  if (door.provider() != nullptr) servers.emplace_back(door.provider()->issuer());
+  const bool is_built_in = authenticator.offers_passwords();
+  if (is_built_in) servers.emplace_back(call.base_url);
+  if (authenticator.provider() != nullptr) servers.emplace_back(authenticator.provider()->issuer());
   if (servers.empty())
     throw Refusal(404, "This server takes only tokens that its operator gives out.");
-  json::Object metadata = {{"resource", visit.base_url + path},
+  json::Object metadata = {{"resource", call.base_url + path},
                            {"resource_name", "assay"},
                            {"authorization_servers", std::move(servers)},
                            {"bearer_methods_supported", json::Array(1, "header")}};
   if (is_built_in) {
     metadata["scopes_supported"] = json::Array(1, "warehouse");
-  } else if (!door.provider()->scopes().empty()) {
-    metadata["scopes_supported"] = json::strings(door.provider()->scopes());
+  } else if (!authenticator.provider()->scopes().empty()) {
+    metadata["scopes_supported"] = json::strings(authenticator.provider()->scopes());
   }
   return metadata;
 }
 
 // RFC 8414.
-json::Object describe_server(const Visit& visit, Door& door) {
-  const std::string& base = visit.base_url;
+json::Object describe_server(const RequestContext& call, Authenticator& authenticator) {
+  const std::string& base = call.base_url;
   const json::Array methods = {"none", "client_secret_basic", "client_secret_post"};
   return {{"issuer", base},
           {"authorization_endpoint", base + "/authorize"},
@@ -50,26 +51,28 @@ json::Object describe_server(const Visit& visit, Door& door) {
           {"token_endpoint_auth_methods_supported", methods},
           {"revocation_endpoint_auth_methods_supported", methods},
           {"authorization_response_iss_parameter_supported", true},
-          {"client_id_metadata_document_supported", door.clients().reads_documents()}};
+          {"client_id_metadata_document_supported", authenticator.clients().reads_documents()}};
 }
 
-json::Object register_client(const Visit& visit, Door& door, auth::Limiter& limiter) {
-  limiter.admit(visit.address().subscriber());
+json::Object register_client(const RequestContext& call, Authenticator& authenticator,
+                             auth::Limiter& limiter) {
+  limiter.admit(call.address().subscriber());
   json::Value metadata;
   try {
-    metadata = json::parse(visit.request().body);
+    metadata = json::parse(call.request().body);
   } catch (const Error&) {
     throw Failure("invalid_client_metadata", "The body must be a JSON object.");
   }
-  return door.clients().add(metadata);
+  return authenticator.clients().add(metadata);
 }
 
 // Returns its id.
-std::string authenticate_client(const Visit& visit, const Form& form, Door& door) {
+std::string authenticate_client(const RequestContext& call, const Form& form,
+                                Authenticator& authenticator) {
   constexpr std::string_view kScheme = "basic ";
   std::string id = form["client_id"];
   std::string secret = form["client_secret"];
-  const std::string header = visit.request().header("authorization");
+  const std::string header = call.request().header("authorization");
   if (equals_ignoring_case(header.substr(0, kScheme.size()), kScheme)) {
     const std::string pair = from_base64(trim(header.substr(kScheme.size()))).value_or("");
     const std::size_t colon = pair.find(':');
@@ -77,7 +80,7 @@ std::string authenticate_client(const Visit& visit, const Form& form, Door& door
     secret = percent_decode(pair.substr(colon + 1)).value_or("");
   }
   if (!is_utf8(id)) throw Failure("invalid_client", "That client is not registered.");
-  door.clients().authenticate(id, secret);
+  authenticator.clients().authenticate(id, secret);
   return id;
 }
 
@@ -86,23 +89,24 @@ const std::string& required(const Form& form, const std::string& name) {
   return form[name];
 }
 
-json::Object issue_tokens(const Visit& visit, Door& door) {
-  const Form form = read_form(visit.request());
+json::Object issue_tokens(const RequestContext& call, Authenticator& authenticator) {
+  const Form form = read_form(call.request());
   const std::string type = required(form, "grant_type");
   if (!is_one_of(type, {"authorization_code", "refresh_token"}))
     throw Failure("unsupported_grant_type",
                   "grant_type must be authorization_code or refresh_token.");
-  const std::string client = authenticate_client(visit, form, door);
-  check_resource(visit, form["resource"]);
+  const std::string client = authenticate_client(call, form, authenticator);
+  check_resource(call, form["resource"]);
   if (type == "refresh_token")
-    return door.grants().refresh(client, required(form, "refresh_token"));
-  return door.grants().redeem(client, required(form, "code"), required(form, "code_verifier"),
-                              form["redirect_uri"]);
+    return authenticator.grants().refresh(client, required(form, "refresh_token"));
+  return authenticator.grants().redeem(client, required(form, "code"),
+                                       required(form, "code_verifier"), form["redirect_uri"]);
 }
 
-json::Object revoke(const Visit& visit, Door& door) {
-  const Form form = read_form(visit.request());
-  door.grants().revoke(authenticate_client(visit, form, door), required(form, "token"));
+json::Object revoke(const RequestContext& call, Authenticator& authenticator) {
+  const Form form = read_form(call.request());
+  authenticator.grants().revoke(authenticate_client(call, form, authenticator),
+                                required(form, "token"));
   return {};
 }
 
@@ -114,20 +118,21 @@ Reply reply_to(const Failure& failure) {
 
 }  // namespace
 
-void add_oauth_routes(std::vector<Route>& routes, Door& door, Reception& reception) {
+void add_oauth_routes(std::vector<Route>& routes, Authenticator& authenticator, RequestGate& gate) {
   const auto add = [&](const char* method, const char* path, int status, const auto& answer) {
-    routes.push_back(
-        {method, path, Route::Kind::kPlain, [&door, &reception, status, answer](const auto& visit) {
-           require_passwords(door);
-           try {
-             visit->reply(Reply::json(status, answer(*visit, door)));
-           } catch (const Failure& failure) {
-             visit->notes["oauth_error"] = failure.name();
-             if (is_one_of(failure.name(), {"invalid_grant", "invalid_client"}))
-               reception.audit_refusal(*visit, "sign_in", {{"method", "oauth"}}, failure.what());
-             visit->reply(reply_to(failure));
-           }
-         }});
+    routes.push_back({method, path, Route::Kind::kPlain,
+                      [&authenticator, &gate, status, answer](const auto& call) {
+                        require_passwords(authenticator);
+                        try {
+                          call->reply(Reply::json(status, answer(*call, authenticator)));
+                        } catch (const Failure& failure) {
+                          call->notes["oauth_error"] = failure.name();
+                          if (is_one_of(failure.name(), {"invalid_grant", "invalid_client"}))
+                            gate.audit_refusal(*call, "sign_in", {{"method", "oauth"}},
+                                               failure.what());
+                          call->reply(reply_to(failure));
+                        }
+                      }});
   };
   add("GET", "/.well-known/oauth-authorization-server", 200, describe_server);
   add("POST", "/token", 200, issue_tokens);
@@ -135,20 +140,22 @@ void add_oauth_routes(std::vector<Route>& routes, Door& door, Reception& recepti
   add("POST", "/register", 201,
       [limiter = std::make_shared<auth::Limiter>(
            auth::Limiter::Limits{"registrations", 0, kRegistrationsPerMinute})](
-          const Visit& visit, Door& same) { return register_client(visit, same, *limiter); });
+          const RequestContext& call, Authenticator& same) {
+        return register_client(call, same, *limiter);
+      });
 
   for (const auto& [suffix, path] :
        {std::pair("", "/mcp"), std::pair("/mcp", "/mcp"), std::pair("/sse", "/sse")}) {
-    routes.push_back({"GET", std::string("/.well-known/oauth-protected-resource") + suffix,
-                      Route::Kind::kPlain,
-                      [&door, described = std::string(path)](const auto& visit) {
-                        visit->reply(Reply::json(200, describe_resource(*visit, door, described)));
-                      }});
+    routes.push_back(
+        {"GET", std::string("/.well-known/oauth-protected-resource") + suffix, Route::Kind::kPlain,
+         [&authenticator, described = std::string(path)](const auto& call) {
+           call->reply(Reply::json(200, describe_resource(*call, authenticator, described)));
+         }});
   }
   routes.push_back(
-      {"GET", "/auth/whoami", Route::Kind::kPlain, [&reception](const auto& visit) {
-         const Caller caller = reception.admit(*visit, Reception::Query::kIgnored);
-         visit->reply(Reply::json(
+      {"GET", "/auth/whoami", Route::Kind::kPlain, [&gate](const auto& call) {
+         const Caller caller = gate.admit(*call, RequestGate::Query::kIgnored);
+         call->reply(Reply::json(
              200, json::Object{{"caller", caller_name(caller.id)},
                                {"role", role_name(caller.role)},
                                {"database_role", json::string_or_null(caller.database_role)},

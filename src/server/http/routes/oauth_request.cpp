@@ -7,8 +7,8 @@ namespace assay::http {
 
 using auth::oauth::Failure;
 
-void require_passwords(auth::Door& door) {
-  if (!door.offers_passwords())
+void require_passwords(auth::Authenticator& authenticator) {
+  if (!authenticator.offers_passwords())
     throw Refusal(404, "Nobody signs in with a password here. Use a token.");
 }
 
@@ -19,11 +19,11 @@ Form read_form(const Incoming& request) {
   return std::move(*form);
 }
 
-void check_resource(const Visit& visit, std::string_view resource) {
+void check_resource(const RequestContext& call, std::string_view resource) {
   if (resource.ends_with('/')) resource.remove_suffix(1);
   if (!is_one_of(to_lower(resource),
-                 {"", visit.base_url, resource_of(visit), visit.base_url + "/sse"}))
-    throw Failure("invalid_target", "resource must be " + resource_of(visit) + ".");
+                 {"", call.base_url, resource_of(call), call.base_url + "/sse"}))
+    throw Failure("invalid_target", "resource must be " + resource_of(call) + ".");
 }
 
 }  // namespace assay::http

@@ -7,11 +7,11 @@
 namespace assay::http {
 
 // Throws Refusal unless anyone can sign in with a password.
-void require_passwords(auth::Door& door);
+void require_passwords(auth::Authenticator& authenticator);
 
 // These throw oauth::Failure.
 Form read_form(const Incoming& request);
 // Of the `resource` parameter (RFC 8707), which may be empty.
-void check_resource(const Visit& visit, std::string_view resource);
+void check_resource(const RequestContext& call, std::string_view resource);
 
 }  // namespace assay::http

@@ -13,8 +13,8 @@ Reply redirect(const std::string& location) {
 }
 
 // Counted from 1.
-std::string segment(const Visit& visit, std::size_t at) {
-  return split(visit.request().path, '/').at(at);
+std::string segment(const RequestContext& call, std::size_t at) {
+  return split(call.request().path, '/').at(at);
 }
 
 // Only a page of this server, since anyone can write the link that leads to the form.
@@ -24,10 +24,10 @@ std::string safe_next(const std::string& next) {
   return is_plain && (next.starts_with("/app/") || next.starts_with("/?")) ? next : "/";
 }
 
-std::string cookie(const Visit& visit, const std::string& secret) {
-  return fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", Reception::kCookie,
-                     secret, secret.empty() ? 0 : auth::Door::kSessionSeconds,
-                     visit.base_url.starts_with("https:") ? "; Secure" : "");
+std::string cookie(const RequestContext& call, const std::string& secret) {
+  return fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", RequestGate::kCookie,
+                     secret, secret.empty() ? 0 : auth::Authenticator::kSessionSeconds,
+                     call.base_url.starts_with("https:") ? "; Secure" : "");
 }
 
 int status_of(const mcp::Outcome& outcome) {
@@ -39,18 +39,18 @@ int status_of(const mcp::Outcome& outcome) {
 
 class Browsing {
  public:
-  Browsing(Pages pages, auth::Door& door, Reception& reception)
-      : pages_(std::move(pages)), door_(door), reception_(reception) {}
+  Browsing(Pages pages, auth::Authenticator& authenticator, RequestGate& gate)
+      : pages_(std::move(pages)), authenticator_(authenticator), gate_(gate) {}
 
-  Reply show(Visit& visit, const std::string& app) const {
-    const Incoming& request = visit.request();
+  Reply show(RequestContext& call, const std::string& app) const {
+    const Incoming& request = call.request();
     std::optional<std::string> html = pages_.html(app);
     if (!html) throw Refusal(404, "There is no such app.");
-    if (!reception_.admit_session(visit)) {
-      if (!door_.is_open() && !request.has_header("authorization"))
+    if (!gate_.admit_session(call)) {
+      if (!authenticator_.is_open() && !request.has_header("authorization"))
         return redirect("/signin?next=" +
                         percent_encode(request.path + "?" + request.query.encode()));
-      reception_.admit(visit, Reception::Query::kIgnored);
+      gate_.admit(call, RequestGate::Query::kIgnored);
     }
     Reply reply{200, "text/html; charset=utf-8", std::move(*html)};
     // Chromium connects to where a frame wants to go before the content policy refuses that.
@@ -62,47 +62,48 @@ class Browsing {
         .with("X-Robots-Tag", "noindex");
   }
 
-  Reply health(Visit& visit) const {
-    if (!pages_.html(segment(visit, 2))) throw Refusal(404, "There is no such app.");
-    return Reply::json(200, json::Object{{"status", "ok"}, {"app_id", segment(visit, 2)}});
+  Reply health(RequestContext& call) const {
+    if (!pages_.html(segment(call, 2))) throw Refusal(404, "There is no such app.");
+    return Reply::json(200, json::Object{{"status", "ok"}, {"app_id", segment(call, 2)}});
   }
 
-  Reply call(Visit& visit) const {
-    return run(visit, segment(visit, 2), last_segment(visit.request()),
+  Reply call(RequestContext& call) const {
+    return run(call, segment(call, 2), last_segment(call.request()),
                [](json::Value body) { return body; });
   }
 
-  Reply query(Visit& visit) const {
-    Reply reply = run(visit, "dashboard", "dashboard_query", [&](json::Value body) {
-      return json::Object{{"slug", segment(visit, 3)}, {"arguments", std::move(body)}};
+  Reply query(RequestContext& call) const {
+    Reply reply = run(call, "dashboard", "dashboard_query", [&](json::Value body) {
+      return json::Object{{"slug", segment(call, 3)}, {"arguments", std::move(body)}};
     });
     // As RVBBIT answers.
     reply.status = std::min(reply.status, 400);
     return reply;
   }
 
-  Reply form(Visit& visit) const {
-    return sign_in_page(200, {door_.offers_passwords(), safe_next(visit.request().query["next"])});
+  Reply form(RequestContext& call) const {
+    return sign_in_page(
+        200, {authenticator_.offers_passwords(), safe_next(call.request().query["next"])});
   }
 
-  Reply sign_in(Visit& visit) const {
-    const Form posted = Form::parse(visit.request().body).value_or(Form());
-    SignInForm again{door_.offers_passwords(), safe_next(posted["next"]), posted["email"],
+  Reply sign_in(RequestContext& call) const {
+    const Form posted = Form::parse(call.request().body).value_or(Form());
+    SignInForm again{authenticator_.offers_passwords(), safe_next(posted["next"]), posted["email"],
                      "That email or password is wrong."};
     const auto enter = [&](const std::string& secret) {
-      return redirect(again.next).with("Set-Cookie", cookie(visit, secret));
+      return redirect(again.next).with("Set-Cookie", cookie(call, secret));
     };
     try {
       if (!posted["token"].empty() || !again.offers_passwords) {
         const std::string_view token = trim(posted["token"]);
-        reception_.audit(visit, "sign_in", door_.identify_static(token), {{"method", "token"}});
-        return enter(door_.start_session(token));
+        gate_.audit(call, "sign_in", authenticator_.identify_static(token), {{"method", "token"}});
+        return enter(authenticator_.start_session(token));
       }
-      if (const auto login = reception_.check_password(visit, again.email, posted["password"]))
-        return enter(door_.start_session(*login));
+      if (const auto login = gate_.check_password(call, again.email, posted["password"]))
+        return enter(authenticator_.start_session(*login));
     } catch (const auth::BadCredential& fault) {
       again.problem = fault.what();
-      reception_.audit_refusal(visit, "sign_in", {{"method", "token"}}, again.problem);
+      gate_.audit_refusal(call, "sign_in", {{"method", "token"}}, again.problem);
     } catch (const auth::Throttled& limit) {
       again.problem = limit.what();
       return sign_in_page(429, again).with("Retry-After", std::to_string(limit.seconds()));
@@ -110,64 +111,65 @@ class Browsing {
     return sign_in_page(401, again);
   }
 
-  Reply sign_out(Visit& visit) const {
-    door_.end_session(session_secret(visit.request()));
-    return redirect("/").with("Set-Cookie", cookie(visit, ""));
+  Reply sign_out(RequestContext& call) const {
+    authenticator_.end_session(session_secret(call.request()));
+    return redirect("/").with("Set-Cookie", cookie(call, ""));
   }
 
  private:
-  Reply run(Visit& visit, const std::string& app, const std::string& tool,
+  Reply run(RequestContext& call, const std::string& app, const std::string& tool,
             const std::function<json::Value(json::Value)>& arguments_of) const {
-    const std::optional<Caller> person = reception_.admit_session(visit);
-    const Caller caller = person ? *person : reception_.admit(visit, Reception::Query::kIgnored);
+    const std::optional<Caller> person = gate_.admit_session(call);
+    const Caller caller = person ? *person : gate_.admit(call, RequestGate::Query::kIgnored);
     // No other site's form can send this type.
-    if (visit.request().media_type() != "application/json")
+    if (call.request().media_type() != "application/json")
       throw Refusal(415, "Content-Type must be application/json.");
-    const json::Value arguments = arguments_of(json::parse(visit.request().body));
-    const mcp::Peer peer = reception_.peer_of(visit, caller, "browser");
-    const Control control(visit.exchange()->abandoned());
+    const json::Value arguments = arguments_of(json::parse(call.request().body));
+    const mcp::Peer peer = gate_.peer_of(call, caller, "browser");
+    const CallContext context(call.exchange()->abandoned());
     mcp::Outcome outcome =
         person && pages_.is_for_people(app, tool)
-            ? pages_.dispatcher.call(tool, arguments, peer, control, mcp::kAppGateway)
+            ? pages_.dispatcher.call(tool, arguments, peer, context, mcp::kAppGateway)
             : pages_.dispatcher.call(
                   mcp::kAppGateway,
                   json::Object{{"app", app}, {"name", tool}, {"arguments", arguments}}, peer,
-                  control);
+                  context);
     // A browser logs any other status as a fault of the page.
-    return {visit.request().has_header("x-errors-in-body") ? 200 : status_of(outcome),
+    return {call.request().has_header("x-errors-in-body") ? 200 : status_of(outcome),
             "application/json", std::move(outcome.json)};
   }
 
   Pages pages_;
-  auth::Door& door_;
-  Reception& reception_;
+  auth::Authenticator& authenticator_;
+  RequestGate& gate_;
 };
 
 }  // namespace
 
-void add_page_routes(std::vector<Route>& routes, Pages pages, auth::Door& door,
-                     Reception& reception) {
-  const auto browsing = std::make_shared<const Browsing>(std::move(pages), door, reception);
+void add_page_routes(std::vector<Route>& routes, Pages pages, auth::Authenticator& authenticator,
+                     RequestGate& gate) {
+  const auto browsing = std::make_shared<const Browsing>(std::move(pages), authenticator, gate);
   const auto add = [&](const char* method, const char* path,
-                       std::function<Reply(const Browsing&, Visit&)> answer) {
+                       std::function<Reply(const Browsing&, RequestContext&)> answer) {
     routes.push_back({method, path, Route::Kind::kOwnPage,
-                      [browsing, answer = std::move(answer)](const auto& visit) {
-                        visit->reply(answer(*browsing, *visit));
+                      [browsing, answer = std::move(answer)](const auto& call) {
+                        call->reply(answer(*browsing, *call));
                       }});
   };
-  add("GET", "/", [](const Browsing& own, Visit& visit) { return own.show(visit, "hub"); });
+  add("GET", "/", [](const Browsing& own, RequestContext& call) { return own.show(call, "hub"); });
   add("GET", "/app/{id}",
-      [](const Browsing& own, Visit& visit) { return own.show(visit, segment(visit, 2)); });
+      [](const Browsing& own, RequestContext& call) { return own.show(call, segment(call, 2)); });
   add("GET", "/app/{id}/health", &Browsing::health);
   add("POST", "/app/{id}/api/tool/{tool}", &Browsing::call);
   add("GET", "/signin", &Browsing::form);
   add("POST", "/signin", &Browsing::sign_in);
   add("POST", "/signout", &Browsing::sign_out);
   for (const char* path : {"/apps", "/gallery"})
-    add("GET", path, [](const Browsing& /*own*/, Visit& /*visit*/) { return redirect("/"); });
+    add("GET", path,
+        [](const Browsing& /*own*/, RequestContext& /*call*/) { return redirect("/"); });
   for (const char* path : {"/d/{slug}", "/apps/{slug}"})
-    add("GET", path, [](const Browsing& /*own*/, Visit& visit) {
-      return redirect("/app/dashboard?slug=" + percent_encode(segment(visit, 2)));
+    add("GET", path, [](const Browsing& /*own*/, RequestContext& call) {
+      return redirect("/app/dashboard?slug=" + percent_encode(segment(call, 2)));
     });
   for (const char* path : {"/api/d/{slug}/q", "/api/apps/{slug}/q"})
     add("POST", path, &Browsing::query);

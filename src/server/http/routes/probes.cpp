@@ -15,13 +15,13 @@ class HealthCheck {
  public:
   explicit HealthCheck(Health health) : health_(std::move(health)) {}
 
-  void ask(const std::shared_ptr<Visit>& visit) {
+  void ask(const std::shared_ptr<RequestContext>& call) {
     const std::scoped_lock lock(mutex_);
     if (age_ && age_->seconds() < kKeptSeconds) {
-      visit->reply(health_.describe(down_));
+      call->reply(health_.describe(down_));
       return;
     }
-    waiting_.push_back(visit);
+    waiting_.push_back(call);
     if (waiting_.size() == 1) waiter_.submit([this] { answer_all(); });
   }
 
@@ -29,7 +29,7 @@ class HealthCheck {
   void answer_all() {
     if (!probing_.valid()) {
       auto task = std::make_shared<std::packaged_task<std::string()>>(
-          [this] { return health_.probe(Control().with_timeout(kProbeSeconds)); });
+          [this] { return health_.probe(CallContext().with_timeout(kProbeSeconds)); });
       probing_ = task->get_future();
       prober_.submit([task] { (*task)(); });
     }
@@ -37,14 +37,14 @@ class HealthCheck {
     const std::scoped_lock lock(mutex_);
     down_ = has_ended ? probing_.get() : "store";
     age_.emplace();
-    for (const auto& visit : std::exchange(waiting_, {})) visit->reply(health_.describe(down_));
+    for (const auto& call : std::exchange(waiting_, {})) call->reply(health_.describe(down_));
   }
 
   Health health_;
   std::mutex mutex_;
   std::string down_;
   std::optional<Stopwatch> age_;
-  std::vector<std::shared_ptr<Visit>> waiting_;
+  std::vector<std::shared_ptr<RequestContext>> waiting_;
   std::future<std::string> probing_;  // For the waiter's thread.
 
   WorkerPool prober_{1};
@@ -53,17 +53,17 @@ class HealthCheck {
 
 }  // namespace
 
-void add_probe_routes(std::vector<Route>& routes, Health health, observe::Metrics& metrics) {
+void add_probe_routes(std::vector<Route>& routes, Health health, telemetry::Metrics& metrics) {
   constexpr Route::Kind kProbe = Route::Kind::kProbe;
   routes.push_back({"GET", "/health", kProbe,
-                    [check = std::make_shared<HealthCheck>(std::move(health))](const auto& visit) {
-                      check->ask(visit);
+                    [check = std::make_shared<HealthCheck>(std::move(health))](const auto& call) {
+                      check->ask(call);
                     }});
-  routes.push_back({"GET", "/livez", kProbe, [](const auto& visit) {
-                      visit->reply(Reply::json(200, json::Object{{"status", "ok"}}));
+  routes.push_back({"GET", "/livez", kProbe, [](const auto& call) {
+                      call->reply(Reply::json(200, json::Object{{"status", "ok"}}));
                     }});
-  routes.push_back({"GET", "/metrics", kProbe, [&metrics](const auto& visit) {
-                      visit->reply(
+  routes.push_back({"GET", "/metrics", kProbe, [&metrics](const auto& call) {
+                      call->reply(
                           {200, "text/plain; version=0.0.4; charset=utf-8", metrics.scrape()});
                     }});
 }

@@ -21,8 +21,8 @@ bool is_plain_id(std::string_view id) {
 
 }  // namespace
 
-Visit::Visit(std::shared_ptr<Exchange> exchange, std::string route, Network address,
-             Headers headers, observe::Metrics& metrics)
+RequestContext::RequestContext(std::shared_ptr<Exchange> exchange, std::string route,
+                               Network address, Headers headers, telemetry::Metrics& metrics)
     : exchange_(std::move(exchange)),
       method_(is_one_of(request().method, {"GET", "HEAD", "POST", "DELETE", "OPTIONS"})
                   ? request().method
@@ -42,12 +42,12 @@ Visit::Visit(std::shared_ptr<Exchange> exchange, std::string route, Network addr
   metrics_.begin_request(method_, route_);
 }
 
-Visit::~Visit() {
+RequestContext::~RequestContext() {
   if (!is_closed_) reply(Reply::text(500, "The request was not answered."));
 }
 
 // In place, since a log scope may be looking at it.
-void Visit::join_trace(std::string_view parent) {
+void RequestContext::join_trace(std::string_view parent) {
   const std::vector<std::string> parts = split(parent, '-');
   if (parts.size() >= 4 && parts[1].size() == kTraceDigits &&
       parts[1].find_first_not_of("0123456789abcdef") == std::string::npos &&
@@ -57,7 +57,7 @@ void Visit::join_trace(std::string_view parent) {
 
 // Before the answer goes, so that a client that has it finds its permits free and its request
 // counted.
-void Visit::close(int status) {
+void RequestContext::close(int status) {
   is_closed_ = true;
   permits.clear();
   if (exchange_->abandoned().stop_requested()) status = kClientLeft;
@@ -74,7 +74,7 @@ void Visit::close(int status) {
   log::event("request", notes);
 }
 
-void Visit::reply(Reply reply) {
+void RequestContext::reply(Reply reply) {
   if (is_closed_) return;
   close(reply.status);
   if (is_streaming_) {
@@ -85,19 +85,19 @@ void Visit::reply(Reply reply) {
   exchange_->reply(std::move(reply));
 }
 
-void Visit::begin_stream() {
+void RequestContext::begin_stream() {
   if (!std::exchange(is_streaming_, true))
     exchange_->open_stream(std::move(headers_), std::nullopt);
 }
 
-void Visit::finish_stream(std::string_view last_message) {
+void RequestContext::finish_stream(std::string_view last_message) {
   begin_stream();
   close(200);
   exchange_->send("message", last_message);
   exchange_->end_stream();
 }
 
-void Visit::leave_open(Exchange::Lasting lasting) {
+void RequestContext::leave_open(Exchange::Lasting lasting) {
   close(200);
   exchange_->open_stream(std::move(headers_), std::move(lasting));
 }

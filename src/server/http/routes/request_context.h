@@ -8,14 +8,14 @@
 namespace assay::http {
 
 // One request, from its arrival until it is answered, counted and logged. For one thread at a time.
-class Visit {
+class RequestContext {
  public:
   // `route` names it in the metrics and the log.
-  Visit(std::shared_ptr<Exchange> exchange, std::string route, Network address, Headers headers,
-        observe::Metrics& metrics);
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit();
+  RequestContext(std::shared_ptr<Exchange> exchange, std::string route, Network address,
+                 Headers headers, telemetry::Metrics& metrics);
+  RequestContext(const RequestContext&) = delete;
+  RequestContext& operator=(const RequestContext&) = delete;
+  ~RequestContext();
 
   const Incoming& request() const { return exchange_->request(); }
   const std::shared_ptr<Exchange>& exchange() const { return exchange_; }
@@ -52,7 +52,7 @@ class Visit {
   std::string route_;
   Network address_;
   Headers headers_;
-  observe::Metrics& metrics_;
+  telemetry::Metrics& metrics_;
   std::string request_id_;
   std::string trace_id_;
   Stopwatch stopwatch_;

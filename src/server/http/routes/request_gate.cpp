@@ -41,9 +41,9 @@ bool is_cancellation(std::string_view body) {
 
 }  // namespace
 
-Reception::Reception(auth::Door& door, const Options& options, observe::Metrics& metrics,
-                     audit::AuditLog& audit_log)
-    : door_(door),
+RequestGate::RequestGate(auth::Authenticator& authenticator, const Options& options,
+                         telemetry::Metrics& metrics, audit::AuditLog& audit_log)
+    : authenticator_(authenticator),
       options_(options),
       metrics_(metrics),
       audit_log_(audit_log),
@@ -52,87 +52,88 @@ Reception::Reception(auth::Door& door, const Options& options, observe::Metrics&
       streams_({"streams", options.streams}) {}
 
 // RFC 6750 names no error when no credential was given.
-Refusal Reception::challenge(const Visit& visit, std::string_view fault) {
+Refusal RequestGate::challenge(const RequestContext& call, std::string_view fault) {
   std::string header = R"(Bearer realm="assay")";
   if (!fault.empty())
     header += fmt::format(R"(, error="invalid_token", error_description="{}")", fault);
-  if (door_.provider() != nullptr || door_.offers_passwords())
+  if (authenticator_.provider() != nullptr || authenticator_.offers_passwords())
     header += fmt::format(R"(, resource_metadata="{}/.well-known/oauth-protected-resource/mcp")",
-                          visit.base_url);
-  if (door_.provider() != nullptr && !door_.provider()->scopes().empty() &&
-      !door_.offers_passwords())
-    header += fmt::format(R"(, scope="{}")", join(door_.provider()->scopes(), " "));
+                          call.base_url);
+  if (authenticator_.provider() != nullptr && !authenticator_.provider()->scopes().empty() &&
+      !authenticator_.offers_passwords())
+    header += fmt::format(R"(, scope="{}")", join(authenticator_.provider()->scopes(), " "));
   return Refusal(Reply::text(401, fault.empty()
                                       ? "This needs the header Authorization: Bearer <token>."
                                       : fault)
                      .with("WWW-Authenticate", header));
 }
 
-Caller Reception::identify(const Visit& visit, Query query) {
-  const std::string bearer = bearer_of(visit.request());
-  const std::string& in_url = visit.request().query["token"];
+Caller RequestGate::identify(const RequestContext& call, Query query) {
+  const std::string bearer = bearer_of(call.request());
+  const std::string& in_url = call.request().query["token"];
   try {
-    if (!bearer.empty() || door_.is_open()) return door_.identify(bearer, resource_of(visit));
+    if (!bearer.empty() || authenticator_.is_open())
+      return authenticator_.identify(bearer, resource_of(call));
     if (query == Query::kMayHoldToken && options_.reads_query_token && !in_url.empty())
-      return door_.identify_static(in_url);
+      return authenticator_.identify_static(in_url);
   } catch (const auth::BadCredential& fault) {
-    audit_refusal(visit, "sign_in", {{"method", "token"}}, fault.what());
-    throw challenge(visit, fault.what());
+    audit_refusal(call, "sign_in", {{"method", "token"}}, fault.what());
+    throw challenge(call, fault.what());
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kNotAllowed)
-      audit_refusal(visit, "sign_in", {{"method", "token"}}, error.what());
+      audit_refusal(call, "sign_in", {{"method", "token"}}, error.what());
     throw;
   }
-  throw challenge(visit, {});
+  throw challenge(call, {});
 }
 
-Caller Reception::admit(Visit& visit, Query query) {
-  Caller caller = identify(visit, query);
-  visit.notes["caller"] = caller_name(caller.id);
+Caller RequestGate::admit(RequestContext& call, Query query) {
+  Caller caller = identify(call, query);
+  call.notes["caller"] = caller_name(caller.id);
   // A guest keeps the label that they signed in with.
-  if (std::string label = visit.request().header("x-cerebro-owner");
+  if (std::string label = call.request().header("x-cerebro-owner");
       !label.empty() && caller.label.empty()) {
     if (!auth::is_fit_name(label))
       throw Refusal(400, "X-Cerebro-Owner must be UTF-8 of at most 255 bytes.");
     caller.label = std::move(label);
   }
-  if (!caller.label.empty()) visit.notes["label"] = caller.label;
-  if (visit.request().method != "POST" || !is_cancellation(visit.request().body))
-    visit.permits.push_back(requests_.admit(caller.id));
+  if (!caller.label.empty()) call.notes["label"] = caller.label;
+  if (call.request().method != "POST" || !is_cancellation(call.request().body))
+    call.permits.push_back(requests_.admit(caller.id));
   return caller;
 }
 
 std::string session_secret(const Incoming& request) {
   for (const std::string& cookie : split(request.header("cookie"), ';')) {
     if (std::string_view value = trim(cookie);
-        consume(value, Reception::kCookie) && consume(value, "="))
+        consume(value, RequestGate::kCookie) && consume(value, "="))
       return std::string(value);
   }
   return {};
 }
 
-std::optional<Caller> Reception::admit_session(Visit& visit) {
-  const Incoming& request = visit.request();
+std::optional<Caller> RequestGate::admit_session(RequestContext& call) {
+  const Incoming& request = call.request();
   const std::string secret = session_secret(request);
-  if (secret.empty() || door_.is_open() || !bearer_of(request).empty() ||
-      !is_one_of(to_lower(request.header("origin")), {"", visit.base_url}))
+  if (secret.empty() || authenticator_.is_open() || !bearer_of(request).empty() ||
+      !is_one_of(to_lower(request.header("origin")), {"", call.base_url}))
     return std::nullopt;
-  std::optional<Caller> caller = door_.identify_session(secret);
+  std::optional<Caller> caller = authenticator_.identify_session(secret);
   if (!caller) return std::nullopt;
-  visit.notes["caller"] = caller_name(caller->id);
-  visit.permits.push_back(requests_.admit(caller->id));
+  call.notes["caller"] = caller_name(caller->id);
+  call.permits.push_back(requests_.admit(caller->id));
   return caller;
 }
 
-std::shared_ptr<void> Reception::admit_stream(const Caller& caller) {
+std::shared_ptr<void> RequestGate::admit_stream(const Caller& caller) {
   auto permit = streams_.admit(caller.id);
   return std::make_shared<std::pair<auth::Limiter::Permit, std::shared_ptr<void>>>(
       std::move(permit), metrics_.open_stream());
 }
 
-mcp::Peer Reception::peer_of(const Visit& visit, Caller caller, std::string transport) {
-  std::string jwt = caller.id.starts_with(auth::kProviderPrefix) ? bearer_of(visit.request()) : "";
-  mcp::Linker link = [this, base = visit.base_url, maker = caller.id,
+mcp::Peer RequestGate::peer_of(const RequestContext& call, Caller caller, std::string transport) {
+  std::string jwt = caller.id.starts_with(auth::kProviderPrefix) ? bearer_of(call.request()) : "";
+  mcp::Linker link = [this, base = call.base_url, maker = caller.id,
                       jwt = std::move(jwt)](std::string_view path) {
     std::string url = base + std::string(path);
     if (!is_download(path)) return url;
@@ -140,71 +141,73 @@ mcp::Peer Reception::peer_of(const Visit& visit, Caller caller, std::string tran
     const double seconds = jwt.empty() ? options_.link_seconds
                                        : std::min(options_.link_seconds,
                                                   std::floor(auth::Provider::seconds_left(jwt)));
-    return url + "?token=" + door_.sign_link(path, maker, seconds);
+    return url + "?token=" + authenticator_.sign_link(path, maker, seconds);
   };
   return {.caller = std::move(caller),
           .transport = std::move(transport),
-          .address = visit.address().text(),
-          .request_id = visit.request_id(),
-          .trace_id = visit.trace_id(),
+          .address = call.address().text(),
+          .request_id = call.request_id(),
+          .trace_id = call.trace_id(),
           .link = std::move(link)};
 }
 
-Reception::Reader Reception::admit_reader(Visit& visit, const std::function<std::string()>& owner) {
-  using enum auth::Door::Link;
-  const Incoming& request = visit.request();
+RequestGate::Reader RequestGate::admit_reader(RequestContext& call,
+                                              const std::function<std::string()>& owner) {
+  using enum auth::Authenticator::Link;
+  const Incoming& request = call.request();
   std::string maker;
-  const auto link =
-      door_.check_link(request.path, request.query["token"], [&] { return maker = owner(); });
+  const auto link = authenticator_.check_link(request.path, request.query["token"],
+                                              [&] { return maker = owner(); });
   if (link == kValid) {
-    visit.notes["caller"] = "link";
-    visit.permits.push_back(requests_.admit("link " + request.path));
+    call.notes["caller"] = "link";
+    call.permits.push_back(requests_.admit("link " + request.path));
     return {{.id = "link"}, maker};
   }
-  if (auto caller = admit_session(visit)) return {std::move(*caller)};
-  if (link != kForged && bearer_of(request).empty() && !door_.is_open()) {
+  if (auto caller = admit_session(call)) return {std::move(*caller)};
+  if (link != kForged && bearer_of(request).empty() && !authenticator_.is_open()) {
     const std::string cause =
         link == kExpired ? "This link has expired." : "This link has been revoked.";
-    audit_refusal(visit, "download", {{"path", request.path}}, cause);
-    throw challenge(visit, cause + " Ask whoever sent it for a new one.");
+    audit_refusal(call, "download", {{"path", request.path}}, cause);
+    throw challenge(call, cause + " Ask whoever sent it for a new one.");
   }
-  return {admit(visit, Query::kMayHoldToken)};
+  return {admit(call, Query::kMayHoldToken)};
 }
 
-std::optional<auth::oauth::Login> Reception::check_password(Visit& visit, const std::string& email,
-                                                            const std::string& password) {
+std::optional<auth::oauth::Login> RequestGate::check_password(RequestContext& call,
+                                                              const std::string& email,
+                                                              const std::string& password) {
   json::Object facts = {{"method", "password"}};
   // People type their password where the name belongs, so only a user's name is logged.
-  const auto user = door_.accounts().find(auth::Account::Kind::kUser, email);
+  const auto user = authenticator_.accounts().find(auth::Account::Kind::kUser, email);
   if (user) facts["account"] = caller_name(user->caller().id);
   try {
-    auto login = door_.logins().check(email, password, visit.address().subscriber());
+    auto login = authenticator_.logins().check(email, password, call.address().subscriber());
     if (!login) {
-      audit_refusal(visit, "sign_in", facts, "The email or the password is wrong.");
+      audit_refusal(call, "sign_in", facts, "The email or the password is wrong.");
     } else {
-      audit(visit, "sign_in",
+      audit(call, "sign_in",
             user ? user->caller()
                  : Caller{.id = "guest", .authenticated = true, .label = login->name},
             facts);
     }
     return login;
   } catch (const auth::Throttled& limit) {
-    audit_refusal(visit, "sign_in", facts, limit.what());
+    audit_refusal(call, "sign_in", facts, limit.what());
     throw;
   }
 }
 
-void Reception::audit(const Visit& visit, std::string_view event, const Caller& caller,
-                      const json::Object& facts, const Error* error) {
-  audit_log_.record_event(event, peer_of(visit, caller, "http"), facts, error);
+void RequestGate::audit(const RequestContext& call, std::string_view event, const Caller& caller,
+                        const json::Object& facts, const Error* error) {
+  audit_log_.record_event(event, peer_of(call, caller, "http"), facts, error);
 }
 
-void Reception::audit_refusal(const Visit& visit, std::string_view event, const json::Object& facts,
-                              const std::string& cause) {
+void RequestGate::audit_refusal(const RequestContext& call, std::string_view event,
+                                const json::Object& facts, const std::string& cause) {
   try {
-    refusals_.admit(visit.address().subscriber());
+    refusals_.admit(call.address().subscriber());
     const Error refusal(ErrorCode::kNotAllowed, cause);
-    audit(visit, event, {.id = "unknown"}, facts, &refusal);
+    audit(call, event, {.id = "unknown"}, facts, &refusal);
   } catch (const auth::Throttled&) {
     log::debug("A refusal was left out of the audit log: its address has had too many.");
   } catch (const Error& error) {

@@ -8,7 +8,7 @@
 namespace assay::http {
 
 // Says who a request is from, and holds them to their limits. Thread-safe.
-class Reception {
+class RequestGate {
  public:
   struct Options {
     std::int64_t requests_at_once = 0;
@@ -20,44 +20,44 @@ class Reception {
   enum class Query : std::uint8_t { kIgnored, kMayHoldToken };
   static constexpr std::string_view kCookie = "assay_session";
 
-  Reception(auth::Door& door, const Options& options, observe::Metrics& metrics,
-            audit::AuditLog& audit_log);
+  RequestGate(auth::Authenticator& authenticator, const Options& options,
+              telemetry::Metrics& metrics, audit::AuditLog& audit_log);
 
-  // Gives the visit a permit. Throws Refusal, Throttled, or as Door::identify() does.
-  Caller admit(Visit& visit, Query query);
+  // Gives the visit a permit. Throws Refusal, Throttled, or as Authenticator::identify() does.
+  Caller admit(RequestContext& call, Query query);
   // For a browser: whose session it has. Nothing without one, or from another site's page.
-  std::optional<Caller> admit_session(Visit& visit);
+  std::optional<Caller> admit_session(RequestContext& call);
   // For the further messages of a batch.
   void charge(const Caller& caller, std::size_t messages) { requests_.charge(caller.id, messages); }
   // One of the caller's streams, until the last copy goes. Throws Throttled.
   std::shared_ptr<void> admit_stream(const Caller& caller);
 
-  mcp::Peer peer_of(const Visit& visit, Caller caller, std::string transport);
+  mcp::Peer peer_of(const RequestContext& call, Caller caller, std::string transport);
 
   struct Reader {
     Caller caller;
     std::optional<std::string> link_maker;  // Set when a link admitted them, and no sign-in.
   };
   // For a path that a link can lead to. `owner` gives the Caller::id of whose it is.
-  Reader admit_reader(Visit& visit, const std::function<std::string()>& owner);
+  Reader admit_reader(RequestContext& call, const std::function<std::string()>& owner);
 
   // Checks a password from either form, and audits the outcome. As Logins::check().
-  std::optional<auth::oauth::Login> check_password(Visit& visit, const std::string& email,
+  std::optional<auth::oauth::Login> check_password(RequestContext& call, const std::string& email,
                                                    const std::string& password);
   // Throws when the line cannot be written.
-  void audit(const Visit& visit, std::string_view event, const Caller& caller,
+  void audit(const RequestContext& call, std::string_view event, const Caller& caller,
              const json::Object& facts, const Error* error = nullptr);
   // Anyone can cause these, so one address gets only so many lines. It never throws.
-  void audit_refusal(const Visit& visit, std::string_view event, const json::Object& facts,
+  void audit_refusal(const RequestContext& call, std::string_view event, const json::Object& facts,
                      const std::string& cause);
 
  private:
-  Caller identify(const Visit& visit, Query query);
-  Refusal challenge(const Visit& visit, std::string_view fault);
+  Caller identify(const RequestContext& call, Query query);
+  Refusal challenge(const RequestContext& call, std::string_view fault);
 
-  auth::Door& door_;
+  auth::Authenticator& authenticator_;
   Options options_;
-  observe::Metrics& metrics_;
+  telemetry::Metrics& metrics_;
   audit::AuditLog& audit_log_;
   auth::Limiter refusals_;
   auth::Limiter requests_;
@@ -68,8 +68,8 @@ class Reception {
 std::string session_secret(const Incoming& request);
 
 // The URL that names this server's MCP endpoint in OAuth.
-inline std::string resource_of(const Visit& visit) {
-  return visit.base_url + "/mcp";
+inline std::string resource_of(const RequestContext& call) {
+  return call.base_url + "/mcp";
 }
 
 }  // namespace assay::http

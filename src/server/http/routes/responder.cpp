@@ -12,7 +12,7 @@ std::string key_of(const Responder::Conversation& conversation, const json::Valu
 }  // namespace
 
 Responder::Response Responder::answer(const Conversation& conversation, const mcp::Message& request,
-                                      std::string_view revision, Control::Heartbeat heartbeat) {
+                                      std::string_view revision, CallContext::Heartbeat heartbeat) {
   const Stopwatch stopwatch;
   std::stop_source stop;
   const std::stop_callback relay(conversation.abandoned, [&] { stop.request_stop(); });
@@ -27,9 +27,10 @@ Responder::Response Responder::answer(const Conversation& conversation, const mc
   Response response;
   try {
     response.text = mcp::write_result(
-        request.id, server_.answer(request.method, {request.params, revision, conversation.peer,
-                                                    Control(stop.get_token(), std::move(heartbeat)),
-                                                    conversation.notify}));
+        request.id,
+        server_.answer(request.method,
+                       {request.params, revision, conversation.peer,
+                        CallContext(stop.get_token(), std::move(heartbeat)), conversation.notify}));
   } catch (const mcp::RpcError& error) {
     response = {mcp::write_error(request.id, error, revision), error.code()};
   }

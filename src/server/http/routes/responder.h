@@ -25,19 +25,19 @@ class Responder {
     bool was_cancelled = false;  // By the client.
   };
 
-  Responder(const mcp::Server& server, observe::Metrics& metrics)
+  Responder(const mcp::Server& server, telemetry::Metrics& metrics)
       : server_(server), metrics_(metrics) {}
 
   const mcp::Server& server() const { return server_; }
 
   Response answer(const Conversation& conversation, const mcp::Message& request,
-                  std::string_view revision, Control::Heartbeat heartbeat);
+                  std::string_view revision, CallContext::Heartbeat heartbeat);
   // When two requests of the conversation have that id, it stops neither.
   void notice(const Conversation& conversation, const mcp::Message& notification);
 
  private:
   const mcp::Server& server_;
-  observe::Metrics& metrics_;
+  telemetry::Metrics& metrics_;
   std::mutex mutex_;
   std::multimap<std::string, std::stop_source> running_;
 };

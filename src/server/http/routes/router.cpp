@@ -59,17 +59,16 @@ void take_turns_politely() {
   if (!std::exchange(is_set, true)) sched_setscheduler(0, SCHED_BATCH, &priority);
 }
 
-void attempt(Visit& visit, const std::function<void()>& work) {
-  const log::RequestScope scope(visit.request_id(), visit.trace_id());
+void attempt(RequestContext& call, const std::function<void()>& work) {
+  const log::RequestScope scope(call.request_id(), call.trace_id());
   try {
     work();
   } catch (const Refusal& refusal) {
-    visit.reply(refusal.reply());
+    call.reply(refusal.reply());
   } catch (const auth::Throttled& limit) {
-    visit.reply(
-        Reply::text(429, limit.what()).with("Retry-After", std::to_string(limit.seconds())));
+    call.reply(Reply::text(429, limit.what()).with("Retry-After", std::to_string(limit.seconds())));
   } catch (const std::exception& exception) {
-    visit.reply(reply_to(as_error(exception)));
+    call.reply(reply_to(as_error(exception)));
   }
 }
 
@@ -79,7 +78,7 @@ std::string last_segment(const Incoming& request) {
   return request.path.substr(request.path.rfind('/') + 1);
 }
 
-const Route* Site::find(const Incoming& request) const {
+const Route* Router::find(const Incoming& request) const {
   const Route* found = nullptr;
   for (const Route& route : routes_) {
     if (!has_path(route, request.path)) continue;
@@ -89,17 +88,17 @@ const Route* Site::find(const Incoming& request) const {
   return found;
 }
 
-std::size_t Site::max_body_bytes(const Incoming& head) const {
+std::size_t Router::max_body_bytes(const Incoming& head) const {
   const Route* route = find(head);
   return route != nullptr && route->kind == Kind::kMcp ? mcp::kMaxMessageBytes : kMaxFormBytes;
 }
 
-void Site::serve(const Route* route, const std::shared_ptr<Visit>& visit) const {
-  const Incoming& request = visit->request();
-  visit->base_url = perimeter_.admit(request, route != nullptr && route->kind == Kind::kOwnPage);
+void Router::serve(const Route* route, const std::shared_ptr<RequestContext>& call) const {
+  const Incoming& request = call->request();
+  call->base_url = perimeter_.admit(request, route != nullptr && route->kind == Kind::kOwnPage);
   if (route == nullptr) throw Refusal(404, "There is nothing here. MCP is served at /mcp.");
   if (has_method(*route, request.method)) {
-    route->handle(visit);
+    route->handle(call);
     return;
   }
   std::vector<std::string> methods;
@@ -107,38 +106,38 @@ void Site::serve(const Route* route, const std::shared_ptr<Visit>& visit) const 
     if (other.path == route->path) methods.push_back(other.method);
   }
   const std::string allowed = join(methods, ", ");
-  visit->reply((request.method == "OPTIONS" ? Reply{204} : Reply::text(405, "Use " + allowed + "."))
-                   .with("Allow", allowed));
+  call->reply((request.method == "OPTIONS" ? Reply{204} : Reply::text(405, "Use " + allowed + "."))
+                  .with("Allow", allowed));
 }
 
-void Site::accept(std::shared_ptr<Exchange> exchange) {
+void Router::accept(std::shared_ptr<Exchange> exchange) {
   const Incoming& request = exchange->request();
   const Route* route = find(request);
-  auto visit = std::make_shared<Visit>(
+  auto call = std::make_shared<RequestContext>(
       std::move(exchange), route == nullptr ? kNoRoute : route->path,
       perimeter_.address_of(request), perimeter_.sharing_for(request), metrics_);
   if (route != nullptr && route->kind == Kind::kProbe && has_method(*route, request.method)) {
-    visit->is_logged = false;
-    attempt(*visit, [&] { route->handle(visit); });
+    call->is_logged = false;
+    attempt(*call, [&] { route->handle(call); });
     return;
   }
   if (places_taken_ >= max_requests_) {
-    visit->reply(
+    call->reply(
         Reply::text(503, "The server is at its limit of requests.").with("Retry-After", "1"));
     return;
   }
   ++working_;
   ++places_taken_;
-  visit->permits.emplace_back(&places_taken_, [](std::atomic<std::size_t>* taken) { --*taken; });
-  workers_.submit([this, route, visit = std::move(visit)]() mutable {
+  call->permits.emplace_back(&places_taken_, [](std::atomic<std::size_t>* taken) { --*taken; });
+  workers_.submit([this, route, call = std::move(call)]() mutable {
     take_turns_politely();
-    attempt(*visit, [&] { serve(route, visit); });
-    visit.reset();
+    attempt(*call, [&] { serve(route, call); });
+    call.reset();
     --working_;
   });
 }
 
-void Site::note_refusal(int status, const std::string& socket_address) {
+void Router::note_refusal(int status, const std::string& socket_address) {
   metrics_.begin_request("OTHER", kNoRoute);
   metrics_.end_request("OTHER", kNoRoute, status, 0);
   log::event("refused unread", {{"status", status}, {"address", socket_address}});

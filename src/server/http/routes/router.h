@@ -24,15 +24,15 @@ struct Route {
   std::string path;    // Each "{name}" in it stands for one segment.
   Kind kind = Kind::kPlain;
   // It may throw Refusal or Error. Only a probe may keep the visit.
-  std::function<void(const std::shared_ptr<Visit>&)> handle;
+  std::function<void(const std::shared_ptr<RequestContext>&)> handle;
 };
 
 // Takes each request through the perimeter to its route, on a thread of its own. It queues nothing:
 // beyond its limit, a request is refused.
-class Site final : public Handler {
+class Router final : public Handler {
  public:
-  Site(std::vector<Route> routes, Perimeter perimeter, std::size_t max_requests,
-       observe::Metrics& metrics)
+  Router(std::vector<Route> routes, Perimeter perimeter, std::size_t max_requests,
+         telemetry::Metrics& metrics)
       : routes_(std::move(routes)),
         perimeter_(std::move(perimeter)),
         max_requests_(max_requests),
@@ -47,12 +47,12 @@ class Site final : public Handler {
  private:
   // That for its method, or else any for its path, or null.
   const Route* find(const Incoming& request) const;
-  void serve(const Route* route, const std::shared_ptr<Visit>& visit) const;
+  void serve(const Route* route, const std::shared_ptr<RequestContext>& call) const;
 
   std::vector<Route> routes_;
   Perimeter perimeter_;
   std::size_t max_requests_;
-  observe::Metrics& metrics_;
+  telemetry::Metrics& metrics_;
   std::atomic<std::size_t> places_taken_ = 0;
   std::atomic<std::size_t> working_ = 0;  // Also counts those that have just answered.
   WorkerPool workers_;

@@ -9,28 +9,27 @@ namespace {
 // The transport of 2024-11-05: responses come on one stream, and requests by POST.
 class Sessions {
  public:
-  Sessions(Responder& responder, Reception& reception)
-      : responder_(responder), reception_(reception) {}
+  Sessions(Responder& responder, RequestGate& gate) : responder_(responder), gate_(gate) {}
 
-  void open(Visit& visit) {
-    const Caller caller = reception_.admit(visit, Reception::Query::kIgnored);
-    const auto permit = reception_.admit_stream(caller);
+  void open(RequestContext& call) {
+    const Caller caller = gate_.admit(call, RequestGate::Query::kIgnored);
+    const auto permit = gate_.admit_stream(caller);
     const std::string id = auth::new_secret("").substr(0, kIdDigits);
     std::unique_lock lock(mutex_);
-    Session& session = sessions_[id] = {caller.id, visit.exchange()};
+    Session& session = sessions_[id] = {caller.id, call.exchange()};
     lock.unlock();
-    visit.leave_open({.keepsake = std::shared_ptr<void>(&session, [this, id, permit](Session*) {
-                        const std::scoped_lock relock(mutex_);
-                        sessions_.erase(id);
-                      })});
-    visit.exchange()->send("endpoint", "/messages/?session_id=" + id);
+    call.leave_open({.keepsake = std::shared_ptr<void>(&session, [this, id, permit](Session*) {
+                       const std::scoped_lock relock(mutex_);
+                       sessions_.erase(id);
+                     })});
+    call.exchange()->send("endpoint", "/messages/?session_id=" + id);
   }
 
-  void post(Visit& visit) {
-    const Caller caller = reception_.admit(visit, Reception::Query::kIgnored);
-    const std::string& id = visit.request().query["session_id"];
+  void post(RequestContext& call) {
+    const Caller caller = gate_.admit(call, RequestGate::Query::kIgnored);
+    const std::string& id = call.request().query["session_id"];
     const Session session = find(id, caller);
-    json::Value body = read_body(visit.request());
+    json::Value body = read_body(call.request());
     const json::Value request_id = mcp::id_of(body);
     std::optional<mcp::Message> message;
     try {
@@ -38,16 +37,16 @@ class Sessions {
     } catch (const mcp::RpcError& error) {
       throw refusal_of(request_id, error, session.revision);
     }
-    if (message) note_message(visit, *message);
+    if (message) note_message(call, *message);
     const Responder::Conversation conversation{
-        id, reception_.peer_of(visit, caller, "sse"), session.stream->abandoned(),
+        id, gate_.peer_of(call, caller, "sse"), session.stream->abandoned(),
         [&session](const std::string& text) { session.stream->send("message", text); }};
     const bool is_request = message && !message->id.is_null();
     if (message && !is_request) responder_.notice(conversation, *message);
     // The work goes on after the POST is answered, and counts against the limits until it ends.
-    decltype(visit.permits) permits;
-    if (is_request) permits.swap(visit.permits);
-    visit.reply(Reply::text(202, "Accepted"));
+    decltype(call.permits) permits;
+    if (is_request) permits.swap(call.permits);
+    call.reply(Reply::text(202, "Accepted"));
     if (!is_request) return;
     const std::string response = answer(session, conversation, *message);
     permits.clear();
@@ -94,19 +93,19 @@ class Sessions {
   }
 
   Responder& responder_;
-  Reception& reception_;
+  RequestGate& gate_;
   std::mutex mutex_;
   std::map<std::string, Session> sessions_;
 };
 
 }  // namespace
 
-void add_sse_routes(std::vector<Route>& routes, Responder& responder, Reception& reception) {
-  const auto sessions = std::make_shared<Sessions>(responder, reception);
-  routes.push_back({"GET", "/sse", Route::Kind::kMcp,
-                    [sessions](const auto& visit) { sessions->open(*visit); }});
+void add_sse_routes(std::vector<Route>& routes, Responder& responder, RequestGate& gate) {
+  const auto sessions = std::make_shared<Sessions>(responder, gate);
+  routes.push_back(
+      {"GET", "/sse", Route::Kind::kMcp, [sessions](const auto& call) { sessions->open(*call); }});
   routes.push_back({"POST", "/messages/", Route::Kind::kMcp,
-                    [sessions](const auto& visit) { sessions->post(*visit); }});
+                    [sessions](const auto& call) { sessions->post(*call); }});
 }
 
 }  // namespace assay::http

@@ -26,19 +26,19 @@ bool accepts(const Incoming& request, std::string_view type) {
 // One POST to /mcp.
 class Post {
  public:
-  Post(Visit& visit, Responder& responder, Reception& reception)
-      : visit_(visit),
+  Post(RequestContext& call, Responder& responder, RequestGate& gate)
+      : call_(call),
         responder_(responder),
-        reception_(reception),
-        caller_(reception.admit(visit, Reception::Query::kMayHoldToken)),
-        header_revision_(visit.request().header("mcp-protocol-version")),
-        takes_json_(accepts(visit.request(), "application/json")),
-        takes_stream_(accepts(visit.request(), "text/event-stream")) {}
+        gate_(gate),
+        caller_(gate.admit(call, RequestGate::Query::kMayHoldToken)),
+        header_revision_(call.request().header("mcp-protocol-version")),
+        takes_json_(accepts(call.request(), "application/json")),
+        takes_stream_(accepts(call.request(), "text/event-stream")) {}
 
   void run() {
     if (!takes_json_ && !takes_stream_)
       throw Refusal(406, "Accept must list application/json and text/event-stream.");
-    json::Value body = read_body(visit_.request());
+    json::Value body = read_body(call_.request());
     const json::Value id = mcp::id_of(body);
     try {
       if (body.is_array()) {
@@ -55,15 +55,15 @@ class Post {
   // Clients may share a token and an address, so only a session id tells them apart. It is stored
   // nowhere, and any replica takes any.
   Responder::Conversation conversation() {
-    const std::string session = visit_.request().header("mcp-session-id");
+    const std::string session = call_.request().header("mcp-session-id");
     return {session.empty() ? "" : fmt::format("\n{}\n{}", caller_.id, session),
-            reception_.peer_of(visit_, caller_, "http"), visit_.exchange()->abandoned()};
+            gate_.peer_of(call_, caller_, "http"), call_.exchange()->abandoned()};
   }
 
   // Nothing for a message that has no response.
   std::optional<mcp::Message> take_request(json::Value value) {
     std::optional<mcp::Message> message = mcp::read_message(std::move(value));
-    if (message) note_message(visit_, *message);
+    if (message) note_message(call_, *message);
     if (!message || !message->id.is_null()) return message;
     responder_.notice(conversation(), *message);
     return std::nullopt;
@@ -73,37 +73,37 @@ class Post {
     if (!takes_stream_) return responder_.answer(conversation(), request, revision, {});
     Responder::Conversation streaming = conversation();
     streaming.notify = [this](const std::string& text) {
-      visit_.begin_stream();
-      visit_.exchange()->send("message", text);
+      call_.begin_stream();
+      call_.exchange()->send("message", text);
     };
-    const Control::Heartbeat progress = mcp::progress_for(request, streaming.notify);
+    const CallContext::Heartbeat progress = mcp::progress_for(request, streaming.notify);
     return responder_.answer(streaming, request, revision, [&, waited = Stopwatch()] {
       if (progress) progress();
-      if (waited.seconds() > kQuietSeconds) visit_.begin_stream();
+      if (waited.seconds() > kQuietSeconds) call_.begin_stream();
     });
   }
 
   void finish(int status, std::string text) {
-    if (visit_.is_streaming() || (!takes_json_ && status == 200)) {
-      visit_.finish_stream(text);
+    if (call_.is_streaming() || (!takes_json_ && status == 200)) {
+      call_.finish_stream(text);
     } else {
-      visit_.reply({status, "application/json", std::move(text)});
+      call_.reply({status, "application/json", std::move(text)});
     }
   }
 
   void run_one(json::Value value) {
     const std::optional<mcp::Message> request = take_request(std::move(value));
     if (!request) {
-      visit_.reply({202});
+      call_.reply({202});
       return;
     }
-    const std::string_view revision = revision_of(visit_.request(), *request);
+    const std::string_view revision = revision_of(call_.request(), *request);
     if (mcp::is_subscription(*request, revision)) {
       listen(*request);
       return;
     }
     if (request->method == "initialize" && revision != mcp::kStatelessRevision)
-      visit_.add_header("Mcp-Session-Id", random_id(""));
+      call_.add_header("Mcp-Session-Id", random_id(""));
     Responder::Response response = answer(*request, revision);
     finish(status_of(response.error, revision), std::move(response.text));
   }
@@ -111,10 +111,10 @@ class Post {
   void listen(const mcp::Message& request) {
     if (!takes_stream_) throw Refusal(406, "Accept must list text/event-stream.");
     const std::string acknowledgement = mcp::acknowledge_subscription(request);
-    visit_.leave_open(
+    call_.leave_open(
         {mcp::write_result(request.id, responder_.server().close_subscription(request.id)),
-         reception_.admit_stream(caller_)});
-    visit_.exchange()->send("message", acknowledgement);
+         gate_.admit_stream(caller_)});
+    call_.exchange()->send("message", acknowledgement);
   }
 
   // In turn, since the batch holds one permit.
@@ -125,27 +125,27 @@ class Post {
                      fmt::format("A batch needs protocol version {}, and from 1 to {} messages.",
                                  mcp::kBatchingRevision, kMaxBatch));
     }
-    reception_.charge(caller_, batch.size() - 1);
+    gate_.charge(caller_, batch.size() - 1);
     std::vector<std::string> responses;
     for (json::Value& value : batch) {
       const json::Value id = mcp::id_of(value);
       try {
         if (const auto request = take_request(std::move(value)))
-          responses.push_back(answer(*request, revision_of(visit_.request(), *request)).text);
+          responses.push_back(answer(*request, revision_of(call_.request(), *request)).text);
       } catch (const RpcError& error) {
         responses.push_back(mcp::write_error(id, error, mcp::kBatchingRevision));
       }
     }
     if (responses.empty()) {
-      visit_.reply({202});
+      call_.reply({202});
     } else {
       finish(200, "[" + join(responses, ",") + "]");
     }
   }
 
-  Visit& visit_;
+  RequestContext& call_;
   Responder& responder_;
-  Reception& reception_;
+  RequestGate& gate_;
   Caller caller_;
   std::string header_revision_;
   bool takes_json_;
@@ -154,15 +154,15 @@ class Post {
 
 }  // namespace
 
-void add_streamable_routes(std::vector<Route>& routes, Responder& responder, Reception& reception) {
+void add_streamable_routes(std::vector<Route>& routes, Responder& responder, RequestGate& gate) {
   routes.push_back({"POST", "/mcp", Route::Kind::kMcp,
-                    [&](const auto& visit) { Post(*visit, responder, reception).run(); }});
+                    [&](const auto& call) { Post(*call, responder, gate).run(); }});
   // A client that starts with one of these must still learn how to sign in.
   for (const char* method : {"GET", "DELETE"}) {
     routes.push_back(
-        {method, "/mcp", Route::Kind::kMcp, [&](const auto& visit) {
-           reception.admit(*visit, Reception::Query::kMayHoldToken);
-           visit->reply(
+        {method, "/mcp", Route::Kind::kMcp, [&](const auto& call) {
+           gate.admit(*call, RequestGate::Query::kMayHoldToken);
+           call->reply(
                Reply::text(405, "This server keeps no sessions. Use POST.").with("Allow", "POST"));
          }});
   }

@@ -2,7 +2,7 @@
 
 #include "support/property.h"
 
-namespace assay::semantic {
+namespace assay {
 namespace {
 
 Moment at(std::string_view text) {
@@ -64,4 +64,4 @@ TEST(Dates, PeriodsFollowOneAnotherWithoutGaps) {
 }
 
 }  // namespace
-}  // namespace assay::semantic
+}  // namespace assay

@@ -4,7 +4,7 @@
 
 #include "support/property.h"
 
-namespace assay::monitor {
+namespace assay::alerts {
 namespace {
 
 using test::any_between;
@@ -37,17 +37,17 @@ TEST(AlertState, TellsEachEpisodeOnceAndOnlyWhenItIsDue) {
     AlertState state;
     std::set<std::string> keys;
     for (std::int64_t now = 1000; now < 40'000; now += 1000) {
-      Readings readings;
+      Readings results;
       std::vector<std::string> due;
       for (auto& [name, model] : models) {
         const int choice = any_between(0, 5);
         const std::optional<bool> fails = choice == 0 ? std::nullopt : std::optional(choice >= 3);
         // One that is left out passes.
-        if (choice != 2) readings[name] = {fails};
+        if (choice != 2) results[name] = {fails};
         if (model.is_told_now(rule, fails, std::ssize(due) < rule.fan_out_cap, now))
           due.push_back(name);
       }
-      RC_ASSERT(state.advance(rule, readings, now).enqueued == std::ssize(due));
+      RC_ASSERT(state.advance(rule, results, now).enqueued == std::ssize(due));
       state = AlertState::decode(state.encode());
       std::vector<std::string> told;
       for (const Notice& notice : std::exchange(state.pending, {})) {
@@ -68,4 +68,4 @@ TEST(AlertState, AFullQueueDelaysANoticeAndLosesNone) {
 }
 
 }  // namespace
-}  // namespace assay::monitor
+}  // namespace assay::alerts

@@ -5,7 +5,7 @@
 #include "features/marketing/budget.h"
 #include "support/property.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 TEST(Markov, EqualsTheClosedFormOfAChainWithALoop) {
@@ -56,30 +56,30 @@ TEST(Shapley, SharesOutEveryConversionAndOnlyAmongTheChannelsThatItTouched) {
 TEST(Budget, KeepsItsTotalAndBoundsAndBeatsEverySplitOnAGrid) {
   test::check_property(
       [] {
-        std::vector<Outlet> outlets;
+        std::vector<Channel> channels;
         double total = 0;
         for (int at = 0; at < 3; ++at) {
           const double spend = test::any_between(10, 100);
           const Curve curve{Family::kHill, 0, test::any_between(5, 80) / 10.0,
                             1.0 * test::any_between(10, 150), 1.0 * test::any_between(0, 100)};
-          outlets.push_back({0.7 * spend, 1.3 * spend, std::bind_front(&Curve::response, curve)});
+          channels.push_back({0.7 * spend, 1.3 * spend, std::bind_front(&Curve::response, curve)});
           total += spend;
         }
         const auto gain = [&](const Series& spends) {
           double sum = 0;
           for (std::size_t at = 0; at < 3; ++at) {
             const bool is_within =
-                spends[at] > outlets[at].least - 1e-9 && spends[at] < outlets[at].most + 1e-9;
-            sum += is_within ? outlets[at].response(spends[at]) : -HUGE_VAL;
+                spends[at] > channels[at].least - 1e-9 && spends[at] < channels[at].most + 1e-9;
+            sum += is_within ? channels[at].response(spends[at]) : -HUGE_VAL;
           }
           return sum;
         };
-        const Series best = allocate(outlets, total);
+        const Series best = allocate(channels, total);
         RC_ASSERT(std::abs(best[0] + best[1] + best[2] - total) < 1e-6);
         for (int cell = 0; cell < 31 * 31; ++cell) {
           const auto [row, column] = std::div(cell, 31);
-          const double first = std::lerp(outlets[0].least, outlets[0].most, row / 30.0);
-          const double second = std::lerp(outlets[1].least, outlets[1].most, column / 30.0);
+          const double first = std::lerp(channels[0].least, channels[0].most, row / 30.0);
+          const double second = std::lerp(channels[1].least, channels[1].most, column / 30.0);
           RC_ASSERT(gain({first, second, total - first - second}) <= (gain(best) * 1.0005) + 1e-9);
         }
       },
@@ -87,4 +87,4 @@ TEST(Budget, KeepsItsTotalAndBoundsAndBeatsEverySplitOnAGrid) {
 }
 
 }  // namespace
-}  // namespace assay::measure
+}  // namespace assay::marketing

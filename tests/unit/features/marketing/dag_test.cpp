@@ -4,7 +4,7 @@
 
 #include "support/property.h"
 
-namespace assay::measure {
+namespace assay::marketing {
 namespace {
 
 using test::any_between;
@@ -88,4 +88,4 @@ TEST(Dag, FindsABackDoorExactlyWhenBruteForceDoes) {
 }
 
 }  // namespace
-}  // namespace assay::measure
+}  // namespace assay::marketing

@@ -2,7 +2,7 @@
 
 #include "support/property.h"
 
-namespace assay::monitor {
+namespace assay::sql_metrics {
 namespace {
 
 Decimal thousandths(int count) {
@@ -29,4 +29,4 @@ TEST(Arithmetic, KeepsWideNumbersExactAndARisePositive) {
 }
 
 }  // namespace
-}  // namespace assay::monitor
+}  // namespace assay::sql_metrics

@@ -107,7 +107,7 @@ struct Converted {
     const DataFile file{folder.write(name, content), name, format_of(name).value()};
     const bool is_json = file.format == Format::kJson || file.format == Format::kJsonLines;
     const fs::path target = folder.path() / "copy";
-    const TableCopy copy = (is_json ? copy_json : copy_delimited)(file, target, Control());
+    const TableCopy copy = (is_json ? copy_json : copy_delimited)(file, target, CallContext());
     columns = NativeReader(read_file(target)).columns(copy.columns.size());
     EXPECT_EQ(columns.front().size(), copy.rows);
     for (const TableCopy::Column& column : copy.columns) {

@@ -216,7 +216,7 @@ TEST(UnreadableFile, GivesItsCause) {
   cancelled.request_stop();
   EXPECT_ERROR(
       kCancelled, "",
-      copy_delimited({folder.write("x", "a\n1\n")}, target, Control(cancelled.get_token())));
+      copy_delimited({folder.write("x", "a\n1\n")}, target, CallContext(cancelled.get_token())));
 }
 
 TEST(Property, ANumberReadsBackAsWritten) {

@@ -76,7 +76,7 @@ TEST(Listing, SeesAChangeMadeRightAfterIt) {
   root.write("sub/b.csv", "");
   EXPECT_FALSE(listing.is_current());
 
-  const Stamp before = stamp_of(root.write("sub/a.csv", "2")).value();
+  const FileStamp before = stamp_of(root.write("sub/a.csv", "2")).value();
   wait_until_settled(before);
   root.write("sub/a.csv", "3");
   EXPECT_FALSE(stamp_of(file) == before);

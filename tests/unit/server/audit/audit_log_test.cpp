@@ -15,7 +15,7 @@ class Audit : public testing::Test {
   // Returns the last line of the log.
   json::Value record(Risk risk, const std::string& transport) {
     const mcp::Tool tool{.info = {.name = "tool", .risk = risk}};
-    AuditLog(*make_file_journal(folder.path()))
+    AuditLog(*journal::make_file_journal(folder.path()))
         .record({{Caller::local(), transport}, "tool", &tool, "", nullptr, {}, {}, nullptr, 0});
     return json::parse(split(trim(read_file(file())), '\n').back());
   }

@@ -39,7 +39,7 @@ class EchoServer : public testing::Test {
          A("loud", &EchoArguments::loud, ""), A("extra", &EchoArguments::extra, ""),
          A("tags", &EchoArguments::tags, "")},
         [](const EchoArguments& given, Call& call) {
-          while (given.text == "wait") call.control.check();
+          while (given.text == "wait") call.context.check();
           if (given.text == "break") throw std::logic_error("inner detail");
           return json::Object{{"got", json::Array{given.text, given.count, given.loud, given.extra,
                                                   json::strings(given.tags)}}};

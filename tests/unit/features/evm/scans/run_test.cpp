@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace assay::chain {
+namespace assay::evm {
 namespace {
 
 // A scan whose row for each position is that position, from a source that fails at random.
@@ -57,7 +57,7 @@ class Trial {
     Progress progress = Progress::decode(stored_);
     progress.retry_skipped();
     try {
-      chain::Run(sweep_, progress, options_, hooks_).finish({unused_, {}, {}});
+      evm::Run(sweep_, progress, options_, hooks_).finish({unused_, {}, {}});
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), ErrorCode::kUnavailable);
     }
@@ -68,7 +68,7 @@ class Trial {
   Node unused_{"http://127.0.0.1", "", ""};
   ScanOptions options_{.batch_rows = 10, .flush_seconds = 1, .max_rows = 1'000'000};
   Sweep sweep_;
-  chain::Run::Hooks hooks_;
+  evm::Run::Hooks hooks_;
   std::string stored_;
   std::vector<std::int64_t> table_;
 };
@@ -105,4 +105,4 @@ TEST(ScanWindow, ShrinksWhereAnswersAreLarge) {
 }
 
 }  // namespace
-}  // namespace assay::chain
+}  // namespace assay::evm

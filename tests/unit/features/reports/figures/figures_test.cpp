@@ -10,7 +10,7 @@
 #include "features/reports/figures/typed.h"
 #include "support/property.h"
 
-namespace assay::report {
+namespace assay::reports {
 namespace {
 
 using test::any_between;
@@ -91,4 +91,4 @@ TEST(Formula, RefusesWhatIsNoArithmetic) {
 }
 
 }  // namespace
-}  // namespace assay::report
+}  // namespace assay::reports

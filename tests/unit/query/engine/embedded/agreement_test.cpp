@@ -132,7 +132,7 @@ TEST_F(Agreement, NothingOfAnUnfinishedQueryReachesTheNext) {
   TextRows rows;
   EXPECT_ERROR(kTimeout, "time limit",
                engine->run({.sql = "SELECT sum(number) FROM system.numbers", .is_select = true},
-                           rows, Control().with_timeout(0.1)));
+                           rows, CallContext().with_timeout(0.1)));
   EXPECT_EQ(row("SELECT count() FROM system.processes"), std::vector<std::string>{"1"});
 }
 

@@ -30,19 +30,19 @@ class ConfinedEngine : public testing::Test {
                                                     .work_folder = folder.path() / "work",
                                                     .tables_folder = folder.path() / "tables",
                                                     .memory_bytes = 1 << 30});
-    if (!child->confinement(control).is_complete())
+    if (!child->confinement(context).is_complete())
       GTEST_SKIP() << "This kernel lacks Landlock or seccomp.";
   }
 
   // `sql` names the test's folder as {0}.
   std::string run(std::string_view sql) {
     const TextRows rows =
-        child->administer(fmt::format(fmt::runtime(sql), folder.path().string()), control);
+        child->administer(fmt::format(fmt::runtime(sql), folder.path().string()), context);
     return rows.rows().empty() ? "" : rows.rows().at(0).at(0);
   }
 
   test::TemporaryFolder folder;
-  Control control = Control().with_timeout(60);
+  CallContext context = CallContext().with_timeout(60);
   std::unique_ptr<Child> child;
 };
 

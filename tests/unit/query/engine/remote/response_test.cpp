@@ -27,9 +27,9 @@ Account account_with(const std::string& settings) {
 }
 
 std::string sent_by(const Account& account,
-                    const Wishes& wishes = {.seconds = 10, .memory_bytes = 500}) {
+                    const RequestedSettings& requested = {.seconds = 10, .memory_bytes = 500}) {
   std::string text;
-  for (const auto& setting : account.settings_for(wishes))
+  for (const auto& setting : account.settings_for(requested))
     text += setting.name + "=" + setting.text + " ";
   return text;
 }

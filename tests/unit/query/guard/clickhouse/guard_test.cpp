@@ -15,7 +15,7 @@ class ShopGuard : public testing::Test {
   }
 
   Admission admit(const std::string& sql) {
-    return guard->admit(sql, "shop", Control().with_timeout(60));
+    return guard->admit(sql, "shop", CallContext().with_timeout(60));
   }
 
   std::string tables(const std::string& sql) {

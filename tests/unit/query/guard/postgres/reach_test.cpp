@@ -9,7 +9,8 @@ namespace {
 
 std::string tables_of(std::string_view sql) {
   std::set<std::string> names;
-  for (const Reach::Table& table : read_statement(sql).tables) names.insert(table.name.text());
+  for (const ReferencedObjects::Table& table : read_statement(sql).tables)
+    names.insert(table.name.text());
   return join(std::vector(names.begin(), names.end()), " ");
 }
 
