@@ -8,18 +8,27 @@ set_property(GLOBAL PROPERTY GLOBAL_DEPENDS_NO_CYCLES ON)
 # they include, apart from base, which all may use. The build fails on any other include.
 # LINKS names third-party libraries.
 # OPTIMISE replaces -O2: -Os suits code that only declares tools and builds replies.
+#
+# A feature's module.h and module*.cpp are a library of their own, <feature>/module, which can so
+# use the feature's other folders. The program includes and links each such library.
 function(assay_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "OPTIMISE" "USES;LINKS")
   assay_check_layers(${folder} ${arg_USES})
   string(REPLACE "/" "_" target "assay/${folder}")
   set(root ${PROJECT_SOURCE_DIR}/src)
-  file(GLOB files CONFIGURE_DEPENDS ${root}/${folder}/*.cpp ${root}/${folder}/*.h)
+  if(folder MATCHES "/module$")
+    file(GLOB files CONFIGURE_DEPENDS ${root}/${folder}*.cpp ${root}/${folder}.h)
+    set_property(GLOBAL APPEND PROPERTY ASSAY_MODULES ${folder})
+  else()
+    file(GLOB files CONFIGURE_DEPENDS ${root}/${folder}/*.cpp ${root}/${folder}/*.h)
+    list(FILTER files EXCLUDE REGEX "/src/(features|compat)/.*/module[^/]*$")
+  endif()
 
   set(checked ${PROJECT_BINARY_DIR}/generated/${target}.checked)
   set(check ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
   add_custom_command(OUTPUT ${checked}
                      COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DFOLDER=${folder} "-DUSES=${arg_USES}"
-                             -DCHECKED=${checked} -P ${check}
+                             "-DFILES=${files}" -DCHECKED=${checked} -P ${check}
                      DEPENDS ${files} ${check}
                      COMMENT "Checking the includes of src/${folder}"
                      VERBATIM)
@@ -52,6 +61,19 @@ function(assay_check_layers folder)
       message(FATAL_ERROR "src/${folder} may not use ${used}: ${used_layer} is a higher layer than ${layer}.")
     endif()
   endforeach()
+endfunction()
+
+# Gives `target` every module, and "modules.inc", which includes their headers.
+function(assay_link_modules target)
+  get_property(modules GLOBAL PROPERTY ASSAY_MODULES)
+  set(includes "")
+  foreach(module IN LISTS modules)
+    string(APPEND includes "#include \"${module}.h\"\n")
+    string(REPLACE "/" "_" library "assay/${module}")
+    target_link_libraries(${target} PRIVATE ${library})
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/modules.inc CONTENT "@includes@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
 # Adds each folder here that has a CMakeLists.txt.

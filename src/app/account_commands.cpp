@@ -5,13 +5,13 @@
 #include <cmath>
 #include <iostream>
 
-#include "app/assembly.h"
 #include "app/commands.h"
-#include "app/sign_in.h"
-#include "app/terminal.h"
+#include "app/runtime.h"
 #include "base/caller_id.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "server/serving/sign_in.h"
 
 namespace assay::app {
 namespace {
@@ -54,7 +54,7 @@ void print_accounts(const std::vector<Account>& accounts) {
   fmt::print("{}", accounts.empty() ? "None has been added.\n" : format_table(rows));
 }
 
-std::string url_of(const ServingSettings& serving) {
+std::string url_of(const serving::Settings& serving) {
   return (serving.public_url.empty() ? fmt::format("http://127.0.0.1:{}", serving.port)
                                      : serving.public_url) +
          "/mcp";
@@ -63,13 +63,12 @@ std::string url_of(const ServingSettings& serving) {
 // One order, with its line in the audit log.
 class AccountCommand {
  public:
-  AccountCommand(const Settings& settings, const AccountOrder& order)
+  AccountCommand(const toolkit::Settings& settings, const AccountOrder& order)
       : serving_(settings.serving),
         order_(order),
         kind_(order.is_user ? Account::Kind::kUser : Account::Kind::kToken),
         store_(open_store(settings)),
-        journal_(journal::open_journal(settings.audit_dir,
-                                       settings.state_url.empty() ? nullptr : store_.get())),
+        journal_(open_journal(settings, *store_)),
         accounts_(*store_) {}
 
   void list() { print_accounts(accounts_.list(kind_)); }
@@ -161,7 +160,7 @@ class AccountCommand {
                claude_code_line(url_of(serving_), "TOKEN"));
   }
 
-  const ServingSettings& serving_;
+  const serving::Settings& serving_;
   const AccountOrder& order_;
   Account::Kind kind_;
   std::unique_ptr<store::Store> store_;
@@ -171,7 +170,7 @@ class AccountCommand {
 
 }  // namespace
 
-int run_account(const Settings& settings, const AccountOrder& order) {
+int run_account(const toolkit::Settings& settings, const AccountOrder& order) {
   AccountCommand command(settings, order);
   if (order.action == "list") {
     command.list();

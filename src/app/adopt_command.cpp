@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "app/assembly.h"
 #include "app/commands.h"
-#include "app/sources.h"
-#include "app/terminal.h"
+#include "app/runtime.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "features/snapshots/definitions.h"
+#include "query/sources/sources.h"
 
 namespace assay::app {
 namespace {
@@ -32,9 +32,9 @@ SourceIds::Source choose(SourceIds& ids, const std::string& id) {
 }
 
 // The cubes and metrics that both locations have defined. Only one of each pair can be in service.
-std::vector<std::string> defined_twice(const Settings& settings, store::Store& store,
+std::vector<std::string> defined_twice(const toolkit::Settings& settings, store::Store& store,
                                        SourceIds& ids, const SourceIds::Source& moved) {
-  std::vector<SourceIds::Source> sources = locate_sources(settings);
+  std::vector<SourceIds::Source> sources = locate_sources(settings.sources);
   for (SourceIds::Source& source : sources) {
     if (source.name == moved.name) source.locations = moved.locations;
   }
@@ -52,11 +52,11 @@ std::vector<std::string> defined_twice(const Settings& settings, store::Store& s
 }
 
 // Scratch tables on the default source's server have moved with it.
-void move_scratch_tables(const Settings& settings, store::Store& store,
+void move_scratch_tables(const toolkit::Settings& settings, store::Store& store,
                          const SourceIds::Source& moved) {
-  if (settings.scratch_url.empty() || moved.name != "default") return;
+  if (settings.sources.scratch_url.empty() || moved.name != "default") return;
   const std::string place =
-      make_scratch_backend(settings, store, {engine_launch(settings), 0})->place();
+      make_scratch_backend(settings.sources, store, copier_for(settings, 0))->place();
   // A table from before format 7 names no id, and is the first source's.
   const std::string is_its = fmt::format(
       "place NOT IN ('', $1) AND (history LIKE '%\"' || $2 || '\"%'{})",
@@ -74,9 +74,9 @@ void move_scratch_tables(const Settings& settings, store::Store& store,
 
 }  // namespace
 
-int run_adopt(const Settings& settings, const std::string& id) {
+int run_adopt(const toolkit::Settings& settings, const std::string& id) {
   const auto store = open_store(settings);
-  SourceIds ids(*store, locate_sources(settings));
+  SourceIds ids(*store, locate_sources(settings.sources));
   const SourceIds::Source moved = choose(ids, id);
   const std::string twice = join(defined_twice(settings, *store, ids, moved), ", ");
   if (id.empty() && !twice.empty()) {

@@ -1,24 +1,25 @@
 #include <fmt/core.h>
 
-#include "app/assembly.h"
 #include "app/commands.h"
+#include "app/runtime.h"
 #include "base/text.h"
 #include "platform/backup/inspection.h"
 #include "platform/store/local_store.h"
 #include "platform/store/migrations.h"
+#include "query/engine/postgres/address.h"
 
 namespace assay::app {
 namespace {
 
 using backup::Use;
 
-std::string place_of(const Settings& settings) {
+std::string place_of(const toolkit::Settings& settings) {
   return settings.state_url.empty() ? settings.home.string()
                                     : engine::postgres::Address(settings.state_url).describe();
 }
 
-std::unique_ptr<backup::BackupEndpoint> store_side(const Settings& settings,
-                                                   journal::Journal& journal, Use use) {
+std::unique_ptr<backup::BackupEndpoint> store_endpoint(const toolkit::Settings& settings,
+                                                       journal::Journal& journal, Use use) {
   return settings.state_url.empty()
              ? backup::open_local(settings.home, journal, use)
              : backup::open_shared(engine::postgres::Address(settings.state_url).text(), use);
@@ -39,11 +40,11 @@ std::string describe(const backup::Damage& damage) {
                      join(lines, "; "));
 }
 
-std::unique_ptr<backup::BackupEndpoint> store_to_back_up(const Settings& settings,
+std::unique_ptr<backup::BackupEndpoint> store_to_back_up(const toolkit::Settings& settings,
                                                          journal::Journal& journal) {
   if (settings.state_url.empty()) store::refuse_lost_store(settings.home);
   const bool is_absent = settings.state_url.empty() && !store::has_local_store(settings.home);
-  auto store = is_absent ? nullptr : store_side(settings, journal, Use::kRead);
+  auto store = is_absent ? nullptr : store_endpoint(settings, journal, Use::kRead);
   const int format = is_absent ? 0 : store->format();
   // A mistyped place would otherwise give a backup of nothing.
   if (format <= 0)
@@ -57,7 +58,7 @@ std::unique_ptr<backup::BackupEndpoint> store_to_back_up(const Settings& setting
 
 }  // namespace
 
-void check_store_is_whole(const Settings& settings) {
+void check_store_is_whole(const toolkit::Settings& settings) {
   const auto journal = journal::make_file_journal(settings.audit_dir);
   const backup::Damage damage = backup::lasting_damage([&] {
     const auto store = store_to_back_up(settings, *journal);
@@ -74,7 +75,7 @@ void check_store_is_whole(const Settings& settings) {
                 "Restore a backup, or delete what they belong to.");
 }
 
-int run_backup(const Settings& settings, const fs::path& file, bool allows_damage) {
+int run_backup(const toolkit::Settings& settings, const fs::path& file, bool allows_damage) {
   if (file == "-")
     throw Error(ErrorCode::kInvalidArgument, "A backup cannot go to standard output.",
                 "Give the name of a new file.");
@@ -107,11 +108,11 @@ int run_backup(const Settings& settings, const fs::path& file, bool allows_damag
   return 0;
 }
 
-int run_restore(const Settings& settings, const fs::path& file) {
+int run_restore(const toolkit::Settings& settings, const fs::path& file) {
   const auto archive = backup::open_archive(file, settings.home / "migrating");
   open_store(settings)->version();
   const auto journal = journal::make_file_journal(settings.audit_dir);
-  const auto store = store_side(settings, *journal, Use::kWrite);
+  const auto store = store_endpoint(settings, *journal, Use::kWrite);
   const backup::Totals totals = copy(*archive, *store);
   store->commit();
   fmt::print("Restored the store in {}. {}\n", place_of(settings), counts_of(totals));

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "app/assembly.h"
-#include "app/chain_parts.h"
 #include "app/commands.h"
-#include "app/terminal.h"
+#include "app/runtime.h"
+#include "base/terminal.h"
 #include "base/text.h"
+#include "server/mcp/rpc.h"
 
 namespace assay::app {
 namespace {
@@ -34,13 +34,14 @@ json::Value parse_arguments(const std::string& text) {
 
 }  // namespace
 
-int run_call(const Settings& settings, const std::string& tool, std::string arguments) {
-  Assembly assembly(settings);
+int run_call(const Configuration& configuration, const std::string& tool, std::string arguments) {
+  Runtime runtime(configuration);
+  const toolkit::Services& services = runtime.services();
   if (arguments == "-") arguments = read_input();
   mcp::Outcome outcome;
   try {
-    outcome = assembly.dispatcher.call(tool, parse_arguments(arguments),
-                                       {Caller::local(settings.serving.owner), "cli"}, {});
+    outcome = services.dispatcher.call(tool, parse_arguments(arguments),
+                                       {Caller::local(services.settings.serving.owner), "cli"}, {});
   } catch (const Error& error) {
     outcome = {mcp::failure(error).write(), error};
   }
@@ -54,8 +55,7 @@ int run_call(const Settings& settings, const std::string& tool, std::string argu
   }
   // A background query would end with this process.
   std::fflush(stdout);
-  assembly.jobs.finish_all();
-  finish_scans(assembly);
+  runtime.finish();
   return outcome.error ? 1 : 0;
 }
 

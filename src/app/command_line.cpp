@@ -8,6 +8,7 @@
 #include "app/commands.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/program.h"
 #include "features/documents/html_text.h"
 #include "query/engine/embedded/child_main.h"
 
@@ -48,7 +49,8 @@ void declare_shortcuts(CLI::App& app, CommandLine& line) {
     app.add_flag_callback(names, [&line, flag, value] { line.flags.values[flag] = value; }, help);
   };
   add("--http,--streamable-http", "--transport", "http", "Serve over HTTP, at /mcp.");
-  add("--sse", "--transport", "sse", "The same, for clients of the older transport, at /sse.");
+  add("--sse", "--transport", "sse",
+      "Serve over HTTP for clients of the older transport, at /sse.");
   add("--no-auth", "--auth-disabled", "true", "For development: let anyone in over HTTP.");
 }
 
@@ -121,16 +123,15 @@ bool is_wanted(const config::Setting& setting, std::span<char*> words) {
   });
 }
 
-void declare(CLI::App& app, CommandLine& line, std::span<char*> words) {
+void declare(CLI::App& app, CommandLine& line, const config::Settings& settings,
+             std::span<char*> words) {
   const char* paths_help = "Data files or folders. A file is a table; a subfolder is a database.";
-  app.set_version_flag("--version", "assay " ASSAY_VERSION);
+  app.set_version_flag("--version", fmt::format("assay {}", program_version()));
   app.add_option("PATH", line.paths, paths_help);
   app.formatter(std::make_shared<CommandsFirst>());
   app.fallthrough()->require_subcommand(0, 1);
   declare_shortcuts(app, line);
-  Settings unused;
-
-  for (const config::Setting& setting : declare_settings(unused)) {
+  for (const config::Setting& setting : settings) {
     if (!is_wanted(setting, words)) continue;
     const auto keep = [&line, flag = setting.flag(),
                        separator = setting.type.separator](const std::string& value) {
@@ -215,39 +216,34 @@ void choose_data(CommandLine& line) {
   }
 }
 
-void keep_only_files(Settings& settings) {
-  settings.url = settings.state_url = settings.scratch_url = settings.clickhouse.host = "";
-  settings.named_urls.clear();
-  settings.named_databases.clear();
-  settings.custom_tools.clear();
-  settings.monitor.alerts.clear();
-  settings.models_source = settings.catalog.semantic_registry = "";
+bool is_kept_from_demo(std::string_view setting) {
+  return setting.starts_with("url_") || setting.starts_with("databases_") ||
+         is_one_of(setting, {"url", "state_url", "scratch_url", "clickhouse_host", "custom_tools",
+                             "alerts", "models_source", "semantic_registry"});
 }
 
-int execute(CommandLine& line) {
+int execute(CommandLine& line, Configuration& configuration) {
   choose_data(line);
-  if (line.command == "reference") return print_reference(line.subject);
-  Configuration configuration = load_configuration(line.flags);
-  if (line.command == "demo") keep_only_files(configuration.settings);
-  log::set_level(configuration.settings.log_level);
+  if (line.command == "reference") return print_reference(configuration, line.subject);
+  configuration.load(line.flags, line.command == "demo" ? is_kept_from_demo : nullptr);
+  const toolkit::Settings& settings = configuration.settings();
+  log::set_level(settings.log_level);
   const bool is_serving = line.command.empty() || line.serves;
-  const std::string& format = configuration.settings.log_format;
-  if (format.empty() ? is_serving && configuration.settings.transport != "stdio" : format == "json")
-    log::use_json();
+  const std::string& format = settings.log_format;
+  if (format.empty() ? is_serving && settings.serves_http() : format == "json") log::use_json();
   if (line.command == "doctor") return run_doctor(configuration);
-  for (const std::string& warning : configuration.resolution.warnings) log::warn(warning);
-  if (line.command == "call") return run_call(configuration.settings, line.subject, line.arguments);
-  if (!line.account.action.empty()) return run_account(configuration.settings, line.account);
-  if (line.command == "backup")
-    return run_backup(configuration.settings, line.subject, line.allows_damage);
-  if (line.command == "adopt") return run_adopt(configuration.settings, line.subject);
-  if (line.command == "restore") return run_restore(configuration.settings, line.subject);
-  if (line.command == "import") return run_import(configuration.settings, line.import);
-  if (line.command == "review") return run_review(configuration.settings, line.review);
-  if (line.command == "verify") return run_verify(configuration.settings, line.subject);
+  for (const std::string& warning : configuration.resolution().warnings) log::warn(warning);
+  if (line.command == "call") return run_call(configuration, line.subject, line.arguments);
+  if (!line.account.action.empty()) return run_account(settings, line.account);
+  if (line.command == "backup") return run_backup(settings, line.subject, line.allows_damage);
+  if (line.command == "adopt") return run_adopt(settings, line.subject);
+  if (line.command == "restore") return run_restore(settings, line.subject);
+  if (line.command == "import") return run_import(configuration, line.import);
+  if (line.command == "review") return run_review(configuration, line.review);
+  if (line.command == "verify") return run_verify(configuration, line.subject);
   if (line.command == "connect") return print_connection(configuration, line.subject);
   if (line.command == "demo" && !line.serves) return run_demo(configuration);
-  return serve(configuration.settings);
+  return serve(configuration);
 }
 
 }  // namespace
@@ -265,13 +261,14 @@ int run(int argc, char** argv) {
       "With no command, it serves on standard input and output.",
       "assay");
   try {
-    declare(app, line, std::span(argv, argc));
+    Configuration configuration;
+    declare(app, line, configuration.declared(), std::span(argv, argc));
     app.parse(argc, argv);
     // Under the replaced server's own name, a host's configuration needs nothing but the new path.
     if (fs::path(argv[0]).filename() == "mcp-clickhouse")
       line.flags.values.try_emplace("--profile", "clickhouse");
     for (const CLI::App* chosen : app.get_subcommands()) line.command = chosen->get_name();
-    return execute(line);
+    return execute(line, configuration);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUse;
   } catch (const Error& error) {

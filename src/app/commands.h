@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "app/settings.h"
+#include "app/configuration.h"
 
 // Each returns the program's exit status, or throws Error.
 namespace assay::app {
@@ -34,24 +34,24 @@ struct ImportOrder {
   std::string database_role;
 };
 
-int serve(const Settings& settings);
-int serve_http(const Settings& settings);
-int run_account(const Settings& settings, const AccountOrder& order);
+int serve(const Configuration& configuration);
+int serve_http(const Configuration& configuration);
+int run_account(const toolkit::Settings& settings, const AccountOrder& order);
 // `id` is as doctor shows it, or empty when only one source can have moved.
-int run_adopt(const Settings& settings, const std::string& id);
-int run_backup(const Settings& settings, const fs::path& file, bool allows_damage);
-int run_restore(const Settings& settings, const fs::path& file);
-int run_call(const Settings& settings, const std::string& tool, std::string arguments);
+int run_adopt(const toolkit::Settings& settings, const std::string& id);
+int run_backup(const toolkit::Settings& settings, const fs::path& file, bool allows_damage);
+int run_restore(const toolkit::Settings& settings, const fs::path& file);
+int run_call(const Configuration& configuration, const std::string& tool, std::string arguments);
 int run_demo(const Configuration& configuration);
 int run_doctor(const Configuration& configuration);
-int run_import(const Settings& settings, const ImportOrder& order);
-int run_review(const Settings& settings, const ReviewOrder& order);
-int run_verify(const Settings& settings, const std::string& reference);
+int run_import(const Configuration& configuration, const ImportOrder& order);
+int run_review(const Configuration& configuration, const ReviewOrder& order);
+int run_verify(const Configuration& configuration, const std::string& reference);
 int print_connection(const Configuration& configuration, const std::string& host);
-int print_reference(const std::string& page);
+int print_reference(Configuration& configuration, const std::string& page);
 
 // Reads all of the store, and throws UNAVAILABLE for a record or a blob that is damaged.
-void check_store_is_whole(const Settings& settings);
+void check_store_is_whole(const toolkit::Settings& settings);
 
 // The shell line that makes Claude Code start `command`.
 std::string claude_code_line(const std::vector<std::string>& command,

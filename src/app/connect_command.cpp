@@ -3,8 +3,9 @@
 #include <array>
 
 #include "app/commands.h"
-#include "app/terminal.h"
 #include "base/error.h"
+#include "base/program.h"
+#include "base/terminal.h"
 #include "base/text.h"
 
 namespace assay::app {
@@ -36,13 +37,13 @@ int print_connection(const Configuration& configuration, const std::string& host
     throw Error(ErrorCode::kInvalidArgument, fmt::format("There is no host {}.", abbreviate(host)),
                 "Choose claude-code, claude-desktop, vscode or cursor.");
   }
-  const Settings& settings = configuration.settings;
-  if (settings.data.empty() && settings.url.empty() && settings.named_urls.empty() &&
-      settings.clickhouse.host.empty())
+  const toolkit::Settings& settings = configuration.settings();
+  if (settings.sources.data.empty() && !settings.sources.has_default_server() &&
+      settings.sources.named_urls.empty())
     fmt::print(stderr,
                "This set-up serves no files. To serve some, name them after the host, or set "
                "ASSAY_URL.\n");
-  auto [words, variables, lacks_secrets] = invocation_for(configuration);
+  auto [words, variables, lacks_secrets] = configuration.invocation();
   if (lacks_secrets)
     fmt::print(stderr, "Passwords and URL options are left out below: put them back in.\n");
   if (known == kHosts.end()) {

@@ -5,8 +5,9 @@
 #include "app/commands.h"
 #include "app/demo_report.h"
 #include "app/server_process.h"
-#include "app/terminal.h"
 #include "base/error.h"
+#include "base/program.h"
+#include "base/terminal.h"
 #include "base/text.h"
 
 namespace assay::app {
@@ -105,7 +106,7 @@ int run_demo(const Configuration& configuration) {
       "(airports), as packaged by vega-datasets.\n\n");
   std::vector<std::string> command = {program_path(), "demo", "--serve"};
   const std::string connect_line = claude_code_line(command);
-  command.push_back("--home=" + configuration.settings.home.string());
+  command.push_back("--home=" + configuration.settings().home.string());
   ServerProcess server(command);
   tour(server);
   fmt::print(

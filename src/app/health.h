@@ -1,12 +1,10 @@
 #pragma once
 
-#include "app/assembly.h"
-#include "server/http/routes/routes.h"
+#include "toolkit/profile.h"
 
 namespace assay::app {
 
-// Probes the default source and the store, and answers in the profile's shape. Both arguments must
-// outlive it.
-http::Health health_of(const Settings& settings, const Assembly& assembly);
+// What /health checks, and how it answers. What it is given must outlive the result.
+http::Health health_of(const toolkit::Profile& profile, const toolkit::Services& services);
 
 }  // namespace assay::app

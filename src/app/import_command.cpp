@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
-#include "app/assembly.h"
 #include "app/commands.h"
-#include "app/terminal.h"
+#include "app/runtime.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "compat/cerebro/stored_work.h"
+#include "features/research/module.h"
+#include "features/sql_tools/module.h"
 #include "server/auth/accounts.h"
 
 namespace assay::app {
@@ -23,7 +25,7 @@ void find_files(const fs::path& path, int levels, std::vector<fs::path>& files) 
 
 }  // namespace
 
-int run_import(const Settings& settings, const ImportOrder& order) {
+int run_import(const Configuration& configuration, const ImportOrder& order) {
   constexpr int kLevels = 4;
   std::vector<fs::path> files;
   for (const std::string& path : order.paths) {
@@ -38,8 +40,9 @@ int run_import(const Settings& settings, const ImportOrder& order) {
                   "Cerebro keeps them in ~/.cerebro-mcp and .cerebro/research_projects.");
   }
   std::ranges::sort(files);
-  Assembly assembly(settings);
-  const Caller owner{.id = auth::Accounts(*assembly.store).id_of(order.caller),
+  Runtime runtime(configuration);
+  const toolkit::Services& services = runtime.services();
+  const Caller owner{.id = auth::Accounts(services.store).id_of(order.caller),
                      .role = Role::kAnalyst,
                      .database_role = order.database_role};
   using compat::cerebro::Outcome;
@@ -47,10 +50,13 @@ int run_import(const Settings& settings, const ImportOrder& order) {
   for (const fs::path& file : files) {
     std::vector<Outcome> outcomes;
     try {
-      outcomes = file.filename() == "project.json"
-                     ? std::vector{compat::cerebro::import_project(file.parent_path(),
-                                                                   assembly.projects, owner)}
-                     : compat::cerebro::import_saved_queries(file, assembly.saved_queries, owner);
+      outcomes =
+          file.filename() == "project.json"
+              ? std::vector{compat::cerebro::import_project(
+                    file.parent_path(), configuration.modules().get<research::Module>().projects(),
+                    owner)}
+              : compat::cerebro::import_saved_queries(
+                    file, configuration.modules().get<sql_tools::Module>().saved_queries(), owner);
     } catch (const Error& error) {
       outcomes = {{file.filename().string(), "failed", {error.with_hint()}}};
     }

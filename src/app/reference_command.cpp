@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "app/assembly.h"
 #include "app/commands.h"
+#include "app/runtime.h"
 #include "base/text.h"
 
 namespace assay::app {
@@ -35,7 +35,11 @@ void print_settings(const std::vector<config::Setting>& settings) {
   }
 }
 
-void print_tool(const mcp::Tool& tool) {
+json::Value example_of(const mcp::Tool& tool) {
+  return tool.info.example.empty() ? json::Value() : json::parse(tool.info.example);
+}
+
+void print_tool(const mcp::Tool& tool, const std::string& off_reason) {
   const mcp::ToolInfo& info = tool.info;
   fmt::print("\n## {}\n\n{}\n\nToolset `{}`{}; role {}; risk `{}`.\n", info.name, info.description,
              info.toolset,
@@ -43,6 +47,8 @@ void print_tool(const mcp::Tool& tool) {
              : info.listing == mcp::Listing::kWithCore ? " and `core`"
                                                        : "",
              role_name(info.role), info.risk.name());
+  if (!off_reason.empty()) fmt::print("\n{}\n", replace_all(off_reason, "<", "&lt;"));
+  fmt::print("\n```json\n{}\n```\n", json::write(example_of(tool)));
   if (tool.parameters.empty()) return;
   fmt::print("\n| Argument | Type | Default | Meaning |\n|---|---|---|---|\n");
   const json::Object schema = mcp::input_schema(tool.parameters);
@@ -60,62 +66,49 @@ void print_tool(const mcp::Tool& tool) {
 void print_tools(const mcp::Registry& registry) {
   fmt::print(
       "{}\n# Tools\n\n"
-      "`ASSAY_TOOLSETS` chooses what `tools/list` shows; every tool can be called by name. The "
-      "toolset `docs` needs its\n"
-      "[files](how-to/catalog.md#reference-text), most of `semantic` its "
-      "[models](how-to/metrics.md), and "
-      "`brain_crawl_folder` its [roots](how-to/documents.md#adding-them). `grafana` and `scaffold` "
-      "are "
-      "[opt-in](how-to/grafana.md), and `chain` and `scans` need a [node](how-to/chain.md). Null "
-      "stands for an\n"
-      "absent argument, `\"10\"` for 10, and a JSON string for an object. A number above its range "
-      "counts as\n"
-      "the top of it. [Results](results.md) describes the replies and the errors.\n",
+      "Each tool has an example, which you can run as `assay call TOOL 'ARGUMENTS'`. Most examples "
+      "are about the demo's data, and an id in one stands for an id that an earlier call "
+      "returned.\n\n"
+      "`ASSAY_TOOLSETS` chooses what `tools/list` shows, but every tool that is on can be called "
+      "by name. A tool that is off by default says below what turns it on.\n\n"
+      "Arguments are forgiving. Null stands for an absent argument, `\"10\"` for 10, and a JSON "
+      "string for an object. A number above its range counts as the top of that range. "
+      "[Results](results.md) describes the replies and the errors.\n",
       kGenerated);
-  for (const mcp::Tool* tool : registry.tools_for(Caller::local())) print_tool(*tool);
+  for (const mcp::Tool& tool : registry.declared_tools()) {
+    if (!tool.info.toolset.empty()) print_tool(tool, registry.off_reason(tool.info.name));
+  }
 }
 
-// Every tool that the settings enable. Those that only pages may call have no toolset.
-void print_schemas() {
-  const Configuration configuration = load_configuration({});
-  Assembly assembly(configuration.settings);
+// Every tool that the settings turn on. Those that only pages may call have no toolset.
+void print_schemas(const mcp::Registry& registry) {
   json::Array tools;
-  assembly.registry.adapt_tools([&tools](const mcp::Tool& tool) {
+  for (const mcp::Tool& tool : registry.declared_tools()) {
+    if (!registry.off_reason(tool.info.name).empty()) continue;
     tools.emplace_back(json::Object{{"name", tool.info.name},
                                     {"toolset", tool.info.toolset},
-                                    {"inputSchema", mcp::input_schema(tool.parameters)}});
-  });
+                                    {"inputSchema", mcp::input_schema(tool.parameters)},
+                                    {"example", example_of(tool)}});
+  }
   fmt::print("{}\n", json::write_indented(tools));
 }
 
 }  // namespace
 
-int print_reference(const std::string& page) {
-  if (page == "schemas") {
-    print_schemas();
-    return 0;
-  }
-  // From the defaults alone, so that the page is the same on every machine.
-  Settings settings;
-  std::vector<config::Setting> declared = declare_settings(settings);
-  config::resolve(declared, {});
+int print_reference(Configuration& configuration, const std::string& page) {
   if (page == "settings") {
-    declared.insert(
-        std::ranges::find(declared, "url", &config::Setting::name) + 1,
-        {declare_named_url(settings, "<name>"), declare_named_databases(settings, "<name>")});
-    print_settings(declared);
+    sources::Settings unused;
+    const config::Settings named = declare_named_source(unused, "<name>");
+    config::Settings all = configuration.declared();
+    all.insert(std::ranges::find(all, "url", &config::Setting::name) + 1, named.begin(),
+               named.end());
+    print_settings(all);
+  } else if (page == "schemas") {
+    configuration.load({});
+    print_schemas(Runtime(configuration).services().dispatcher.registry());
   } else {
-    // These are not read before their tools are called.
-    settings.catalog.docs = settings.catalog.lessons = "unread";
-    settings.models = {"unread.yml"};
-    settings.monitor.document_roots = {"unread"};
-    settings.pages.grafana.is_enabled = settings.pages.scaffolds = true;
-    settings.pages.metrics_dashboard = "/";
-    settings.chains.chains["unread"].url = "http://unread";
-    settings.chains.scans.is_enabled = true;
-    Assembly assembly(settings);
-    add_rules_tool(assembly.registry, assembly.finder, {});
-    print_tools(assembly.registry);
+    configuration.load_defaults();
+    print_tools(Runtime(configuration).services().dispatcher.registry());
   }
   return 0;
 }

@@ -3,11 +3,12 @@
 
 #include <iostream>
 
-#include "app/assembly.h"
 #include "app/commands.h"
-#include "app/terminal.h"
+#include "app/runtime.h"
+#include "base/terminal.h"
 #include "base/time.h"
 #include "features/sql_metrics/dependents.h"
+#include "features/sql_metrics/module.h"
 
 namespace assay::app {
 namespace {
@@ -37,26 +38,26 @@ std::string text_of(const json::Value& value) {
 
 class Review {
  public:
-  explicit Review(const Settings& settings)
-      : assembly_(settings),
-        dispatcher_(tools_, assembly_.audit_log, SIZE_MAX),
-        reviewer_(Caller::local(settings.serving.owner)) {
-    add_review_tools(tools_, assembly_.metrics);
+  explicit Review(const Configuration& configuration)
+      : runtime_(configuration),
+        metrics_(configuration.modules().get<sql_metrics::Module>().context()),
+        dispatcher_(tools_, runtime_.audit_log(), SIZE_MAX),
+        reviewer_(Caller::local(configuration.settings().serving.owner)) {
+    add_review_tools(tools_, metrics_);
   }
 
   std::vector<Proposal> pending() const {
-    std::vector<Proposal> all =
-        assembly_.metrics.proposals.list({.status = "pending"}, kMostListed);
+    std::vector<Proposal> all = metrics_.proposals.list({.status = "pending"}, kMostListed);
     std::ranges::reverse(all);
     return all;
   }
 
-  Proposal get(std::int64_t id) const { return assembly_.metrics.proposals.get(id); }
+  Proposal get(std::int64_t id) const { return metrics_.proposals.get(id); }
 
   // With what it would change, and what it gives now.
   void show(Proposal proposal) {
     sql_metrics::Draft& draft = proposal.draft;
-    const sql_metrics::Draft live = assembly_.metrics.editor.draft(draft.kind, draft.name);
+    const sql_metrics::Draft live = metrics_.editor.draft(draft.kind, draft.name);
     fmt::print("\nProposal {}, revision {} ({}): {} {} {}, by {}\n", proposal.id, proposal.revision,
                proposal.status,
                live.base_version == 0
@@ -71,17 +72,17 @@ class Review {
     for (const auto& field : draft.definition.write())
       print_field(field.key(), text_of(field.value()), text_of(before.at(field.key())));
     if (proposal.status != "pending") return;
-    assembly_.metrics.proposals.mark_shown(proposal);
+    metrics_.proposals.mark_shown(proposal);
     std::vector<std::string> readers;
     for (const auto& each :
-         dependents_of(draft.kind, draft.name, assembly_.definitions, assembly_.warehouse))
+         dependents_of(draft.kind, draft.name, metrics_.definitions, metrics_.warehouse))
       readers.push_back(fmt::format("the {} {}", name_of(each.kind), each.version.name));
     if (!readers.empty()) fmt::print("It is read by {}.\n", join(readers, ", "));
     try {
       json::Object trail;
-      warehouse::QuerySession session(assembly_.warehouse, CallContext().on_behalf_of(reviewer_),
+      warehouse::QuerySession session(metrics_.warehouse, CallContext().on_behalf_of(reviewer_),
                                       trail);
-      const sql_metrics::Editor::Trial trial = assembly_.metrics.editor.rehearse(draft, session);
+      const sql_metrics::Editor::Trial trial = metrics_.editor.rehearse(draft, session);
       std::vector<std::vector<std::string>> rows = {trial.sample.names()};
       for (std::size_t row = 0; row < trial.sample.size(); ++row) {
         std::vector<std::string>& cells = rows.emplace_back();
@@ -122,7 +123,8 @@ class Review {
   }
 
  private:
-  Assembly assembly_;
+  Runtime runtime_;
+  sql_metrics::MetricsContext& metrics_;
   mcp::Registry tools_;
   mcp::Dispatcher dispatcher_;
   Caller reviewer_;
@@ -165,8 +167,8 @@ void print_list(std::span<const Proposal> pending) {
 
 }  // namespace
 
-int run_review(const Settings& settings, const ReviewOrder& order) {
-  Review review(settings);
+int run_review(const Configuration& configuration, const ReviewOrder& order) {
+  Review review(configuration);
   if (order.action == "show") {
     review.show(review.get(order.id));
     return 0;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/program.h"
 #include "server/mcp/rpc.h"
 
 namespace assay::app {
@@ -34,7 +35,7 @@ ServerProcess::ServerProcess(std::vector<std::string> command) {
   request("initialize",
           {{"protocolVersion", mcp::kNewestHandshakeRevision},
            {"capabilities", json::Object()},
-           {"clientInfo", json::Object{{"name", "assay demo"}, {"version", ASSAY_VERSION}}}});
+           {"clientInfo", json::Object{{"name", "assay demo"}, {"version", program_version()}}}});
   write_all(socket_.get(), mcp::write_notification("notifications/initialized", {}) + '\n',
             "to the server");
 }

@@ -1,20 +1,21 @@
 #include <fmt/core.h>
 
-#include "app/assembly.h"
 #include "app/commands.h"
-#include "app/terminal.h"
+#include "app/runtime.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "features/reports/figures/drift.h"
+#include "features/reports/module.h"
 #include "query/warehouse/computed.h"
 
 namespace assay::app {
 namespace {
 
 // A file may come from anyone, so its SQL takes the same guarded, audited road as any other.
-std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
+std::vector<std::string> run_again(const toolkit::Services& services, const json::Object& page,
                                    const std::string& id, std::int64_t max_rows) {
   // On another source, every figure would seem to have moved.
-  assembly.warehouse.check_own(assembly.receipts.origins(id), "The result " + id);
+  services.warehouse.check_own(services.warehouse.receipts().origins(id), "The result " + id);
   const json::Value& then = page.at("results").at(id);
   const json::Object arguments = {
       {"sql", then.at("sql")},
@@ -23,9 +24,9 @@ std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
       {"database", then.at("database")},
       {"max_rows", then.at("truncated") == true ? then.at("row_count") : json::Value(max_rows)}};
   const mcp::Outcome outcome =
-      assembly.dispatcher.call("execute_query", arguments, {Caller::local(), "cli"}, {}, "verify");
+      services.dispatcher.call("execute_query", arguments, {Caller::local(), "cli"}, {}, "verify");
   if (outcome.error) throw Error(*outcome.error);
-  reports::Tables tables(assembly.warehouse, Caller::local(), {});
+  reports::Tables tables(services.warehouse, Caller::local(), {});
   const json::Array* before = json::member(then, "rows").if_array();
   try {
     if (before == nullptr) before = &tables.get(id).rows();
@@ -39,12 +40,16 @@ std::vector<std::string> run_again(Assembly& assembly, const json::Object& page,
 
 }  // namespace
 
-int run_verify(const Settings& settings, const std::string& reference) {
-  Assembly assembly(settings);
+int run_verify(const Configuration& configuration, const std::string& reference) {
+  Runtime runtime(configuration);
+  const toolkit::Services& services = runtime.services();
   const bool is_file = reference.find_first_of("./") != std::string::npos;
-  const json::Object page = is_file
-                                ? reports::data_of_file(read_file(reference))
-                                : assembly.reports.reports.load(reference, Caller::local()).data;
+  const json::Object page = is_file ? reports::data_of_file(read_file(reference))
+                                    : configuration.modules()
+                                          .get<reports::Module>()
+                                          .context()
+                                          .reports.load(reference, Caller::local())
+                                          .data;
   const json::Object& results = page.at("results").as_object();
   fmt::print("{}\n\n", printable(json::text_of(page.at("title"))));
   std::map<std::string, std::size_t> counts;
@@ -56,7 +61,7 @@ int run_verify(const Settings& settings, const std::string& reference) {
         verdict = "left";
         lines = {"It was read from a chain. To check it, call the tool that it names again."};
       } else if (warehouse::computation_of(json::text_of(result.at("sql"))).empty()) {
-        lines = run_again(assembly, page, id, settings.max_rows);
+        lines = run_again(services, page, id, services.settings.max_rows);
         verdict = lines.empty() ? "same" : "moved";
       } else {
         verdict = "left";

@@ -128,6 +128,22 @@ void report_unknown_keys(std::span<const Setting> settings, const Layer& layer, 
 
 }  // namespace
 
+std::string Resolution::value_of(const std::string& name) const {
+  const auto found =
+      std::ranges::find(settings, Setting{.name = name}.variable(), &ResolvedSetting::variable);
+  return found == settings.end() ? "" : found->value;
+}
+
+std::string variable_in(std::span<const Layer> layers, const std::string& variable) {
+  for (const Layer& layer : layers) {
+    const auto found = layer.values.find(variable);
+    const auto* text =
+        found == layer.values.end() ? nullptr : std::get_if<std::string>(&found->second);
+    if (text != nullptr && !text->empty()) return to_lower(trim(*text));
+  }
+  return {};
+}
+
 std::set<std::string> suffixes_of(const std::string& name, std::span<const Layer> layers) {
   std::set<std::string> suffixes;
   for (const Layer& layer : layers) {

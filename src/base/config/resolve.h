@@ -1,10 +1,10 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "base/config/layer.h"
 #include "base/config/setting.h"
 
@@ -17,9 +17,15 @@ struct ResolvedSetting {
 };
 
 struct Resolution {
+  // The value of the setting of that name, as it may be shown. Empty when it has none.
+  std::string value_of(const std::string& name) const;
+
   std::vector<ResolvedSetting> settings;
   std::vector<std::string> warnings;
 };
+
+// The first value that a layer gives a variable which is no setting, trimmed and in lower case.
+std::string variable_in(std::span<const Layer> layers, const std::string& variable);
 
 // For a family of settings, such as ASSAY_URL_<NAME>: each <NAME> that a layer has, as it is
 // written.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/http/address.h"
 #include "base/secrets.h"
 #include "base/text.h"
 
@@ -61,6 +62,17 @@ Type secret(std::string& target) {
   return type;
 }
 
+Type secret_url(std::string& target) {
+  return {
+      .description = "URL",
+      .assign =
+          [&target](const std::vector<std::string>& items) {
+            target = trim(items.front());
+            http::Address::parse(target);
+          },
+      .show = [](const std::string& url) { return http::Address::parse(trim(url)).describe(); }};
+}
+
 Type truth(bool& target) {
   return {"true or false", [&target](const Items& items) {
             const std::string word = to_lower(items.front());
@@ -103,6 +115,15 @@ std::string Setting::variable() const {
 
 std::string Setting::flag() const {
   return "--" + replace_all(name, "_", "-");
+}
+
+void append(Settings& settings, Settings more) {
+  std::ranges::move(more, std::back_inserter(settings));
+}
+
+Settings as_advanced(Settings settings) {
+  for (Setting& setting : settings) setting.is_advanced = true;
+  return settings;
 }
 
 }  // namespace assay::config

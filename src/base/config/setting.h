@@ -26,6 +26,8 @@ Type choice(std::string& target, std::vector<std::string> choices);
 Type names(std::vector<std::string>& target);
 Type text(std::string& target);
 Type secret(std::string& target);
+// An http or https URL, of which only the host and the path are ever shown.
+Type secret_url(std::string& target);
 Type truth(bool& target);
 // True only for "true": anything else leaves a protection on.
 Type opt_in(bool& target);
@@ -39,9 +41,15 @@ struct Setting {
   Type type;
   std::string fallback;  // The default, as a user would write it. Empty leaves the target alone.
   std::string help;
+  bool is_advanced = false;  // `assay doctor` shows an advanced setting only when it is set.
 
   std::string variable() const;  // ASSAY_MAX_ROWS
   std::string flag() const;      // --max-rows
 };
+
+using Settings = std::vector<Setting>;
+
+void append(Settings& settings, Settings more);
+Settings as_advanced(Settings settings);
 
 }  // namespace assay::config

@@ -5,3 +5,6 @@ assay_library(features/alerts
 assay_library(features/alerts/tools
   USES features/alerts features/sql_metrics/tools toolkit
   OPTIMISE -Os)
+assay_library(features/alerts/module
+  USES features/alerts features/alerts/tools features/sql_metrics/module toolkit
+  OPTIMISE -Os)

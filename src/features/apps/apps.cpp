@@ -5,7 +5,6 @@
 #include "base/caller_id.h"
 #include "base/crypto.h"
 #include "base/text.h"
-#include "features/dashboards/tools/context.h"
 #include "server/mcp/dispatcher.h"
 
 namespace assay::apps {
@@ -81,6 +80,10 @@ std::vector<const App*> offered_apps(const mcp::Registry& registry) {
     if (registry.find_tool(app.tools.front()) != nullptr) offered.push_back(&app);
   }
   return offered;
+}
+
+const App* declared_app(std::string_view id) {
+  return &*std::ranges::find(all_apps(), id, &App::id);
 }
 
 const App* find_app(const mcp::Registry& registry, std::string_view id) {

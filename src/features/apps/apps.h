@@ -13,6 +13,7 @@ struct App {
 };
 
 std::vector<const App*> offered_apps(const mcp::Registry& registry);
+const App* declared_app(std::string_view id);
 // Null when it is not offered.
 const App* find_app(const mcp::Registry& registry, std::string_view id);
 

@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "features/apps/apps.h"
-#include "features/dashboards/tools/context.h"
 
 namespace assay::apps {
 namespace {
@@ -155,20 +154,23 @@ json::Object open(const mcp::Registry& registry, const Opener& opener, const jso
 
 void add_openers(mcp::Registry& registry) {
   for (const Opener& opener : openers()) {
-    const App* app = find_app(registry, opener.app);
-    if (app == nullptr) continue;
-    registry.add(
-        mcp::Tool{{.name = opener.name,
-                   .title = "Open " + std::string(app->title),
-                   .toolset = "apps",
-                   .role = app->id == "contract_explorer" ? Role::kAnalyst : Role::kViewer,
-                   .risk = mcp::Risk::kReadOnly,
-                   .description = opener.description,
-                   .app_uri = uri_of(opener.app)},
-                  opener.parameters,
-                  [&registry, opener](const json::Object& given, mcp::Call& call) -> json::Fields {
-                    return open(registry, opener, given, call);
-                  }});
+    const App* app = declared_app(opener.app);
+    const std::string off_reason = registry.off_reason(app->tools.front());
+    if (off_reason.empty() && find_app(registry, opener.app) == nullptr) continue;
+    registry.add_unless(off_reason, [&] {
+      registry.add(mcp::Tool{
+          {.name = opener.name,
+           .title = "Open " + std::string(app->title),
+           .toolset = "apps",
+           .role = app->id == "contract_explorer" ? Role::kAnalyst : Role::kViewer,
+           .risk = mcp::Risk::kReadOnly,
+           .description = opener.description,
+           .app_uri = uri_of(opener.app)},
+          opener.parameters,
+          [&registry, opener](const json::Object& given, mcp::Call& call) -> json::Fields {
+            return open(registry, opener, given, call);
+          }});
+    });
   }
 }
 

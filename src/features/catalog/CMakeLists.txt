@@ -13,3 +13,7 @@ assay_library(features/catalog/tools
   USES features/catalog features/catalog/finder features/catalog/reference platform/search
        server/mcp toolkit
   OPTIMISE -Os)
+assay_library(features/catalog/module
+  USES features/catalog/finder features/catalog/reference features/catalog/tools
+       platform/watched_files query/warehouse toolkit
+  OPTIMISE -Os)

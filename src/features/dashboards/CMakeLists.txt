@@ -4,3 +4,6 @@ assay_library(features/dashboards/tools
   USES base/content features/dashboards features/dashboards/capture query/warehouse
        query/warehouse/copies server/mcp toolkit
   OPTIMISE -Os)
+assay_library(features/dashboards/module
+  USES base/web features/dashboards/tools toolkit
+  OPTIMISE -Os)

@@ -5,3 +5,6 @@ assay_library(features/documents/tools
   USES base/calendar features/catalog/finder features/catalog/tools features/documents server/mcp
        toolkit
   OPTIMISE -Os)
+assay_library(features/documents/module
+  USES features/catalog/module features/documents/tools toolkit
+  OPTIMISE -Os)

@@ -65,6 +65,7 @@ struct Options {
 
   std::map<std::string, ChainOptions> chains;  // By key, in lower case.
   std::string default_chain;
+  std::string preferred_chain;  // The default when `default_chain` is empty, if it has a node.
   fs::path abi_folder;
   std::string sourcify_url;
   double timeout_seconds = 0;

@@ -7,3 +7,6 @@ assay_library(features/marketing/tools
   USES features/marketing features/marketing/data features/reports features/reports/tools
        platform/store query/warehouse server/mcp toolkit
   OPTIMISE -Os)
+assay_library(features/marketing/module
+  USES features/marketing/tools features/reports/module toolkit
+  OPTIMISE -Os)

@@ -1,4 +1,5 @@
-assay_library(features/personas USES base/content base/yaml LINKS yaml-cpp OPTIMISE -Os)
-assay_library(features/personas/tools
-  USES features/catalog/finder features/personas platform/store server/mcp toolkit
+assay_library(features/personas USES features/packs LINKS yaml-cpp OPTIMISE -Os)
+assay_library(features/personas/tools USES features/personas platform/store server/mcp OPTIMISE -Os)
+assay_library(features/personas/module
+  USES features/packs/module features/personas features/personas/tools features/sql_tools toolkit
   OPTIMISE -Os)

@@ -58,10 +58,11 @@ Library::Persona read_persona(std::span<const TextFolder> shard_cache, const std
 
 }  // namespace
 
-Library::Library(const std::vector<fs::path>& persona_folders, const std::vector<Pack>& packs) {
+Library::Library(const std::vector<fs::path>& persona_folders,
+                 const std::vector<packs::Pack>& packs) {
   for (const fs::path& folder : persona_folders)
     shard_cache_.push_back(TextFolder::read(folder, "personas/"));
-  for (const Pack& pack : packs) shard_cache_.push_back(pack.texts);
+  for (const packs::Pack& pack : packs) shard_cache_.push_back(pack.texts);
   shard_cache_.push_back(TextFolder::built_in("content"));
   for (const TextFolder& shelf : std::span(shard_cache_).first(shard_cache_.size() - 1)) {
     for (const std::string& name : shelf.names("", ".md")) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/personas/pack.h"
+#include "features/packs/pack.h"
 
 namespace assay::personas {
 
@@ -16,7 +16,7 @@ class Library {
   };
 
   // Throws INVALID_ARGUMENT for an operator's text that is faulty.
-  Library(const std::vector<fs::path>& persona_folders, const std::vector<Pack>& packs);
+  Library(const std::vector<fs::path>& persona_folders, const std::vector<packs::Pack>& packs);
 
   std::vector<std::string> roles() const;
   // In any letter case. Throws NOT_FOUND with the nearest.

@@ -9,3 +9,6 @@ assay_library(features/reports/tools
   USES features/reports features/reports/charts features/reports/figures features/reports/gates
        features/reports/page server/mcp toolkit
   OPTIMISE -Os)
+assay_library(features/reports/module
+  USES base/web features/catalog/module features/reports/tools features/semantic/module toolkit
+  OPTIMISE -Os)

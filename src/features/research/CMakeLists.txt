@@ -3,3 +3,6 @@ assay_library(features/research/tools
   USES features/reports/gates features/reports/tools features/research platform/store server/mcp
        toolkit
   OPTIMISE -Os)
+assay_library(features/research/module
+  USES features/reports/module features/research/tools toolkit
+  OPTIMISE -Os)

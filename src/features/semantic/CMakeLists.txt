@@ -18,3 +18,7 @@ assay_library(features/semantic/tools
        toolkit
   OPTIMISE -Os)
 assay_library(features/semantic/tree USES features/semantic query/sql query/sql/postgres)
+assay_library(features/semantic/module
+  USES base/content features/catalog/module features/semantic/layer features/semantic/tools
+       platform/watched_files toolkit
+  OPTIMISE -Os)

@@ -4,5 +4,10 @@ assay_library(features/sql_metrics
 assay_library(features/sql_metrics/editing USES features/snapshots features/sql_metrics)
 assay_library(features/sql_metrics/tools
   USES base/calendar features/catalog/finder features/catalog/tools features/snapshots
-       features/sql_metrics features/sql_metrics/editing query/warehouse server/mcp toolkit
+       features/sql_metrics features/sql_metrics/editing platform/store query/warehouse server/mcp
+       toolkit
+  OPTIMISE -Os)
+assay_library(features/sql_metrics/module
+  USES features/catalog/module features/semantic/module features/snapshots/module
+       features/sql_metrics/tools toolkit
   OPTIMISE -Os)

@@ -1,4 +1,5 @@
 assay_library(features/sql_tools
-  USES base/yaml query/engine/clickhouse query/sql query/warehouse query/warehouse/copies
-       query/warehouse/sandbox server/mcp toolkit
-  LINKS yaml-cpp)
+  USES query/warehouse query/warehouse/copies query/warehouse/sandbox server/mcp toolkit)
+assay_library(features/sql_tools/module
+  USES features/sql_tools query/warehouse query/warehouse/sandbox toolkit
+  OPTIMISE -Os)

@@ -59,6 +59,7 @@ Tool get_sample_data(const warehouse::Warehouse& warehouse) {
        .title = "Preview a table",
        .toolset = "schema",
        .listing = Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kBrowsing,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description = "Get a few example rows of a table, to see how its values are written. They "
@@ -160,6 +161,7 @@ Tool explain_query(const warehouse::Warehouse& warehouse) {
        .title = "Show a query's plan",
        .toolset = "query",
        .listing = Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kDiagnostic,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description = "Show the engine's execution plan for a SELECT, to see why it is slow or "
@@ -201,6 +203,7 @@ Tool validate_sql(const warehouse::Warehouse& warehouse) {
        .title = "Check SQL without running it",
        .toolset = "query",
        .listing = Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kDiagnostic,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description = "Check a statement's syntax, safety, names and types without running it. "

@@ -92,6 +92,7 @@ Tool list_databases(const warehouse::Warehouse& warehouse) {
        .title = "List databases",
        .toolset = "schema",
        .listing = Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kBrowsing,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "List the databases (PostgreSQL: schemas) that can be read, with how many "

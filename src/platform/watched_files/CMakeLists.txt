@@ -1,1 +1,1 @@
-assay_library(platform/watched_files USES base/http LINKS simdjson::simdjson)
+assay_library(platform/watched_files USES base/config base/http LINKS simdjson::simdjson)

@@ -18,28 +18,6 @@ json::Fields failure(const Error& error, std::string_view code) {
                              {"hint", error.hint().empty() ? fallback : error.hint()}}}};
 }
 
-json::Fields Dispatcher::run(const Tool* tool, std::string_view name, const json::Value& arguments,
-                             Call& call) const {
-  if (tool == nullptr) {
-    throw Error(ErrorCode::kNotFound, fmt::format("There is no tool {}.", abbreviate(name)),
-                registry_.hint_for_unknown(name, call.caller));
-  }
-  if (call.caller.role < tool->info.role) {
-    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
-                "Ask whoever runs this server.");
-  }
-  call.context.check();
-  // Any call may name its analysis, for the trace, though few tools read it.
-  if (json::member(arguments, "analysis_id").is_string() &&
-      std::ranges::find(tool->parameters, "analysis_id", &Parameter::name) ==
-          tool->parameters.end()) {
-    json::Object own = arguments.get_object();
-    own.erase("analysis_id");
-    return tool->handler(check_arguments(name, tool->parameters, own), call);
-  }
-  return tool->handler(check_arguments(name, tool->parameters, arguments), call);
-}
-
 Outcome Dispatcher::call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
                          const CallContext& context, std::string_view via) const {
   const Stopwatch stopwatch;
@@ -52,7 +30,8 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
   Outcome outcome;
   json::Fields result;
   try {
-    result = run(tool, tool_name, arguments, call);
+    if (tool == nullptr) throw registry_.unknown_tool(tool_name, call.caller);
+    result = registry_.run(tool_name, arguments, call);
     if (hides_hosts) result = without_hosts(result);
     outcome.json = result.write();
     // The limit is for a model's sake, and no model reads what only apps may ask for.
@@ -81,7 +60,7 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
                             outcome.error ? &*outcome.error : nullptr,
                             stopwatch.seconds()};
     auditor_.record(record);
-    if (watcher_) watcher_(record);
+    for (const Watcher& watcher : watchers_) watcher(record);
   } catch (const std::exception& exception) {
     outcome.error =
         Error(ErrorCode::kUnavailable,

@@ -39,7 +39,7 @@ struct Outcome {
   bool is_plain_failure = false;  // Whether its error goes out as a normal result.
 };
 
-// The one way to run a tool: authorise, check the arguments, run, audit. Thread-safe.
+// The one way for a client to run a tool: authorise, check the arguments, run, audit. Thread-safe.
 class Dispatcher {
  public:
   // Tools page their own lists; a result that is still beyond `max_result_bytes` is refused.
@@ -48,11 +48,12 @@ class Dispatcher {
 
   const Registry& registry() const { return registry_; }
 
-  // Hears of each call once it is audited. It must not throw. Set it before the first call.
+  // Hears of each call once it is audited. If it throws, the result is withheld. Add it before the
+  // first call.
   using Watcher = std::function<void(const CallRecord&)>;
-  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+  void watch(Watcher watcher) { watchers_.push_back(std::move(watcher)); }
 
-  // Makes each failure a normal result with this code, as RVBBIT has them. Set it before the first
+  // Makes each failure a normal result with the code that `namer` gives. Set it before the first
   // call.
   using CodeNamer = std::function<std::string(std::string_view tool, const Error&)>;
   void name_codes(CodeNamer namer) { namer_ = std::move(namer); }
@@ -62,13 +63,10 @@ class Dispatcher {
                const CallContext& context, std::string_view via = {}) const;
 
  private:
-  json::Fields run(const Tool* tool, std::string_view name, const json::Value& arguments,
-                   Call& call) const;
-
   const Registry& registry_;
   Auditor& auditor_;
   std::size_t max_result_bytes_;
-  Watcher watcher_;
+  std::vector<Watcher> watchers_;
   CodeNamer namer_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/finally.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -31,33 +32,69 @@ std::optional<json::Object> ResourceTemplate::match(std::string_view uri) const 
 }
 
 void Registry::add(Tool tool) {
-  if (find_tool(tool.info.name) != nullptr) {
-    throw Error(ErrorCode::kInternal, "Two tools are named " + tool.info.name + ".");
+  const std::string& name = tool.info.name;
+  if (find_tool(name) != nullptr) {
+    if (!adding_off_.empty()) return;
+    throw Error(ErrorCode::kInternal, "Two tools are named " + name + ".");
   }
+  // The name of a tool that is off is free, as for an operator's own tool.
+  if (off_reasons_.erase(name) > 0)
+    std::erase_if(tools_, [&](const Tool& other) { return other.info.name == name; });
+  if (!adding_off_.empty()) off_reasons_[name] = adding_off_;
   tools_.push_back(std::move(tool));
 }
 
-bool Registry::has_room_in_core(const Tool& tool) const {
+void Registry::replace(Tool tool) {
+  const auto place = static_cast<std::size_t>(&declaration_of(tool.info.name) - tools_.data());
+  tools_[place] = std::move(tool);
+}
+
+void Registry::add_unless(const std::string& off_reason, const std::function<void()>& add) {
+  const std::string outer = adding_off_;
+  const Finally restore([&] { adding_off_ = outer; });
+  if (!off_reason.empty()) adding_off_ = off_reason;
+  add();
+}
+
+std::string Registry::off_reason(std::string_view tool) const {
+  const auto found = off_reasons_.find(tool);
+  return found == off_reasons_.end() ? "" : found->second;
+}
+
+void Registry::adapt_tools(const std::function<void(Tool&)>& adapt) {
+  for (Tool& tool : tools_) {
+    if (is_on(tool)) adapt(tool);
+  }
+}
+
+void Registry::fit_core() {
   constexpr std::size_t kMaxTools = 20;
   // 14,000, less the envelope.
   constexpr std::size_t kMaxBytes = 13'700;
-  json::Array core(1, tool.definition());
-  for (const Tool& other : tools_) {
-    if (other.info.listing != Listing::kWithToolset) core.push_back(other.definition());
+  std::vector<std::pair<ToolInfo*, std::size_t>> core;
+  std::size_t bytes = 1;
+  for (Tool& tool : tools_) {
+    if (tool.info.listing == Listing::kWithToolset || !is_on(tool)) continue;
+    bytes += core.emplace_back(&tool.info, json::write(tool.definition()).size() + 1).second;
   }
-  return core.size() <= kMaxTools && json::write(core).size() <= kMaxBytes;
-}
-
-void Registry::leave_out_of_core(std::string_view tool) {
-  for (Tool& each : tools_) {
-    if (each.info.name == tool) each.info.listing = Listing::kWithToolset;
+  std::ranges::stable_sort(core, std::greater(),
+                           [](const auto& each) { return each.first->core_priority; });
+  std::optional<CorePriority> leaving;
+  for (; !core.empty(); core.pop_back()) {
+    const auto [info, size] = core.back();
+    const bool fits = core.size() <= kMaxTools && bytes <= kMaxBytes;
+    if (info->core_priority == CorePriority::kEssential || (fits && leaving != info->core_priority))
+      return;
+    if (info->core_priority != CorePriority::kCustom) leaving = info->core_priority;
+    info->listing = Listing::kWithToolset;
+    bytes -= size;
   }
 }
 
 void Registry::show_toolsets(std::vector<std::string> names) {
   std::vector<std::string> known = {"core", "all"};
   for (const Tool& tool : tools_) {
-    if (!tool.info.toolset.empty() && !contains(known, tool.info.toolset))
+    if (is_on(tool) && !tool.info.toolset.empty() && !contains(known, tool.info.toolset))
       known.push_back(tool.info.toolset);
   }
   for (std::string& name : names) {
@@ -88,13 +125,53 @@ std::vector<const Tool*> Registry::listed_for(const Caller& caller) const {
 const Tool* Registry::find_tool(std::string_view name) const {
   const auto found =
       std::ranges::find_if(tools_, [&](const Tool& tool) { return tool.info.name == name; });
-  return found == tools_.end() ? nullptr : &*found;
+  return found == tools_.end() || !is_on(*found) ? nullptr : &*found;
+}
+
+const Tool& Registry::declaration_of(std::string_view name) const {
+  for (const Tool& tool : tools_) {
+    if (tool.info.name == name) return tool;
+  }
+  throw Error(ErrorCode::kInternal, fmt::format("The tool {} is not declared yet.", name));
+}
+
+json::Fields Registry::run(std::string_view name, const json::Value& arguments, Call& call) const {
+  const Tool* tool = find_tool(name);
+  if (tool == nullptr) throw unknown_tool(name, call.caller);
+  if (call.caller.role < tool->info.role) {
+    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
+                "Ask whoever runs this server.");
+  }
+  call.context.check();
+  // Any call may name its analysis, for the trace, though few tools read it.
+  if (json::member(arguments, "analysis_id").is_string() &&
+      std::ranges::find(tool->parameters, "analysis_id", &Parameter::name) ==
+          tool->parameters.end()) {
+    json::Object own = arguments.get_object();
+    own.erase("analysis_id");
+    return tool->handler(check_arguments(name, tool->parameters, own), call);
+  }
+  return tool->handler(check_arguments(name, tool->parameters, arguments), call);
+}
+
+json::Object Registry::invoke(std::string_view tool, const json::Value& arguments,
+                              Call& call) const {
+  const json::Fields result = run(tool, arguments, call);
+  if (const auto next = std::exchange(call.forward, std::nullopt))
+    return invoke(next->tool, next->arguments, call);
+  return std::move(json::parse(result.write()).as_object());
+}
+
+Error Registry::unknown_tool(std::string_view name, const Caller& caller) const {
+  return {ErrorCode::kNotFound, fmt::format("There is no tool {}.", abbreviate(name)),
+          hint_for_unknown(name, caller)};
 }
 
 std::vector<const Tool*> Registry::tools_for(const Caller& caller) const {
   std::vector<const Tool*> allowed;
   for (const Tool& tool : tools_) {
-    if (caller.role >= tool.info.role && !tool.info.toolset.empty()) allowed.push_back(&tool);
+    if (caller.role >= tool.info.role && !tool.info.toolset.empty() && is_on(tool))
+      allowed.push_back(&tool);
   }
   return allowed;
 }
@@ -108,8 +185,8 @@ std::vector<std::string> Registry::tool_names_for(const Caller& caller) const {
 }
 
 std::string Registry::hint_for_unknown(std::string_view name, const Caller& caller) const {
-  const auto absence = absences_.find(name);
-  return absence == absences_.end() ? nearest_hint(name, tool_names_for(caller)) : absence->second;
+  const std::string reason = off_reason(name);
+  return reason.empty() ? nearest_hint(name, tool_names_for(caller)) : reason;
 }
 
 }  // namespace assay::mcp

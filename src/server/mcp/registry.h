@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "server/mcp/task.h"
 #include "server/mcp/tool.h"
 
@@ -19,7 +20,7 @@ struct PromptArgument {
   std::string name;
   std::string description;
   bool is_required = false;
-  // Every value that it may take, given the other blanks filled so far. May be empty.
+  // Every value that it may take, given the other arguments filled so far. May be empty.
   std::function<std::vector<std::string>(const Texts& filled, const Call&)> choices;
 };
 
@@ -58,21 +59,24 @@ struct ResourceTemplate {
 class Registry {
  public:
   void add(Tool tool);
-  void add(Prompt prompt) { prompts_.push_back(std::move(prompt)); }
-  void add(Resource resource) { resources_.push_back(std::move(resource)); }
-  void add(ResourceTemplate family) { templates_.push_back(std::move(family)); }
+  // Puts `tool` in the place of the one of its name.
+  void replace(Tool tool);
+  void add(Prompt prompt) { add_to(prompts_, std::move(prompt)); }
+  void add(Resource resource) { add_to(resources_, std::move(resource)); }
+  void add(ResourceTemplate family) { add_to(templates_, std::move(family)); }
 
-  // Remembers why a tool is not here, for whoever asks for it.
-  void note_absence(const std::string& tool, const std::string& hint) { absences_[tool] = hint; }
+  // Runs `add`. Unless `off_reason` is empty, what that adds is off: nobody can list or call it,
+  // and whoever asks for one of its tools is told the reason.
+  void add_unless(const std::string& off_reason, const std::function<void()>& add);
+  // Why that tool is off. Empty for one that is on, or unknown.
+  std::string off_reason(std::string_view tool) const;
 
   void offer_tasks(std::unique_ptr<Tasks> tasks) { tasks_ = std::move(tasks); }
   // Null when there are none.
   Tasks* tasks() const { return tasks_.get(); }
 
-  // Whether `core` would stay within its limits, with `tool` listed in it.
-  bool has_room_in_core(const Tool& tool) const;
-
-  void leave_out_of_core(std::string_view tool);
+  // Takes tools out of `core`, by their priority, until it is within its limits. Call it last.
+  void fit_core();
 
   // Chooses what tools/list shows: "core", "all" or the tools' own toolsets.
   // Throws INVALID_ARGUMENT for any other name.
@@ -83,26 +87,44 @@ class Registry {
   void list_also(Loaded loaded) { loaded_ = std::move(loaded); }
   bool can_list_more() const { return loaded_ != nullptr; }
   std::vector<const Tool*> listed_for(const Caller& caller) const;
-  // For a profile that reshapes the tools.
-  void adapt_tools(const std::function<void(Tool&)>& adapt) {
-    std::ranges::for_each(tools_, adapt);
-  }
+  // Lets a module reshape the tools that are on.
+  void adapt_tools(const std::function<void(Tool&)>& adapt);
 
+  // Null for a tool that is off, or unknown.
   const Tool* find_tool(std::string_view name) const;
-  // Those that `caller` may call, in the order of adding.
+  // A tool that was added earlier, on or off, for another to build on.
+  const Tool& declaration_of(std::string_view name) const;
+  // Every tool, on or off, in the order of adding.
+  const std::vector<Tool>& declared_tools() const { return tools_; }
+
+  // The one way for a tool to call another: as the caller of `call`, whose role must allow it, and
+  // with the arguments checked. It is audited as part of `call`. Throws what that tool throws.
+  json::Object invoke(std::string_view tool, const json::Value& arguments, Call& call) const;
+  // As invoke(), but it leaves the result unparsed, and leaves Call::forward to its own caller.
+  json::Fields run(std::string_view tool, const json::Value& arguments, Call& call) const;
+
+  // The tools that `caller` may call, in the order of adding.
   std::vector<const Tool*> tools_for(const Caller& caller) const;
   std::vector<std::string> tool_names_for(const Caller& caller) const;
 
-  // For a name that `caller` has no tool of: why it is absent, or else the nearest names.
+  // For a name that `caller` has no tool of: why it is off, or else the nearest names.
   std::string hint_for_unknown(std::string_view name, const Caller& caller) const;
+  Error unknown_tool(std::string_view name, const Caller& caller) const;
 
   const std::vector<Prompt>& prompts() const { return prompts_; }
   const std::vector<Resource>& resources() const { return resources_; }
   const std::vector<ResourceTemplate>& templates() const { return templates_; }
 
  private:
+  template <class Item>
+  void add_to(std::vector<Item>& items, Item item) {
+    if (adding_off_.empty()) items.push_back(std::move(item));
+  }
+  bool is_on(const Tool& tool) const { return !off_reasons_.contains(tool.info.name); }
+
   std::vector<Tool> tools_;
-  Texts absences_;
+  Texts off_reasons_;       // By tool.
+  std::string adding_off_;  // The reason of the add_unless() that is running.
   std::unique_ptr<Tasks> tasks_;
   Loaded loaded_;
   std::vector<Prompt> prompts_;

@@ -38,11 +38,22 @@ class Risk {
 // When tools/list shows a tool. Listed or not, it can be called by name.
 enum class Listing : std::uint8_t { kWithToolset, kWithCore, kAlways };
 
+// Which tools give up their places when `core` is over its limits: the lowest priority first.
+enum class CorePriority : std::uint8_t {
+  kDiagnostic,  // Tools that only help to mend a query.
+  kSpecialist,  // Tools of one field.
+  kBrowsing,    // Tools whose job `find` and describe_table also do.
+  kAdvice,
+  kCustom,  // An operator's own. These leave one by one, the last first.
+  kEssential,
+};
+
 struct ToolInfo {
   std::string name;
   std::string title;
   std::string toolset;
   Listing listing = Listing::kWithToolset;
+  CorePriority core_priority = CorePriority::kEssential;
   Role role = Role::kAdmin;
   Risk risk;
   std::string description;

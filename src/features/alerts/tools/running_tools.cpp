@@ -1,6 +1,7 @@
 #include "base/time.h"
 #include "features/alerts/tools/tools.h"
 #include "features/sql_metrics/tools/common.h"
+#include "toolkit/scheduler.h"
 
 namespace assay::alerts {
 namespace {
@@ -59,7 +60,7 @@ json::Object sweep(const warehouse::Warehouse& warehouse, Alerts& alerts,
                    const SwitchArguments& given, Call& call) {
   const Tier tier = tier_named(given.tier);
   const json::Object summary =
-      alerts.sweep(tier, call.caller.id == sql_metrics::kScheduler ? 0 : kManualDelay, warehouse,
+      alerts.sweep(tier, call.caller.id == toolkit::kScheduler ? 0 : kManualDelay, warehouse,
                    call.context, call.trail);
   std::vector<std::string> warnings = alerts.problems(call.context);
   if (summary.at("rules_evaluated") == 0U)
@@ -71,7 +72,7 @@ json::Object sweep(const warehouse::Warehouse& warehouse, Alerts& alerts,
 json::Object work(Alerts& alerts, const SwitchArguments& given, Call& call) {
   const NotificationSender::Round round =
       alerts.sender().run(*alerts.rules(call.context), given.max_items,
-                          call.caller.id == sql_metrics::kScheduler, call.context);
+                          call.caller.id == toolkit::kScheduler, call.context);
   return {
       {"max", given.max_items},
       {"summary",

@@ -169,10 +169,15 @@ std::vector<Argument<ModelSearch>> model_search_arguments(Argument<ModelSearch> 
 void add_search_tools(mcp::Registry& registry, Finder& finder, watched_files::Watched<Docs>* docs) {
   using A = Argument<ModelSearch>;
   registry.add(mcp::make_tool<ModelSearch>(
-      discovery_tool("catalog", "search_models", "Search models and tables",
-                     "Search the models and tables by what they hold, in your own words. Best "
-                     "first. Without a query, list them.",
-                     mcp::Listing::kWithCore),
+      {.name = "search_models",
+       .title = "Search models and tables",
+       .toolset = "catalog",
+       .listing = mcp::Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kBrowsing,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Search the models and tables by what they hold, in your own words. Best "
+                      "first. Without a query, list them."},
       model_search_arguments(
           A("limit", &ModelSearch::limit, "Most results a page.").between(1, 200)),
       std::bind_front(search_models, std::ref(finder))));

@@ -68,8 +68,8 @@ inline mcp::ToolInfo dashboard_tool(const char* name, const char* title, Role ro
 void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature);
 void add_reading_tools(mcp::Registry& registry, DashboardContext& feature);
 void add_capture_tools(mcp::Registry& registry, DashboardContext& feature);
-// The templates. With `for_rvbbit`, also its tools for an app's process, which a page does not
-// need.
-void add_template_tools(mcp::Registry& registry, DashboardContext& feature, bool for_rvbbit);
+void add_template_tools(mcp::Registry& registry);
+// RVBBIT's tools for an app's process, which a page does not need.
+void add_process_tools(mcp::Registry& registry, DashboardContext& feature);
 
 }  // namespace assay::dashboards

@@ -38,7 +38,7 @@ json::Object status(const DashboardContext& feature, const Arguments& given, Cal
 
 }  // namespace
 
-void add_template_tools(mcp::Registry& registry, DashboardContext& feature, bool for_rvbbit) {
+void add_template_tools(mcp::Registry& registry) {
   const auto add = [&](const char* name, const char* title, const char* description,
                        std::vector<A> arguments, auto handler) {
     registry.add(mcp::make_tool<Arguments>(
@@ -53,7 +53,15 @@ void add_template_tools(mcp::Registry& registry, DashboardContext& feature, bool
       {A("runtime_kind", &Arguments::runtime_kind, "Only html."),
        A("app_kind", &Arguments::app_kind, "A label.")},
       page_template);
-  if (!for_rvbbit) return;
+}
+
+void add_process_tools(mcp::Registry& registry, DashboardContext& feature) {
+  const auto add = [&](const char* name, const char* title, const char* description,
+                       std::vector<A> arguments, auto handler) {
+    registry.add(mcp::make_tool<Arguments>(
+        dashboard_tool(name, title, Role::kViewer, mcp::Risk::kReadOnly, description),
+        std::move(arguments), handler));
+  };
   add("tanstack_chart_template", "Start a chart page",
       "The same as dashboard_template. Pages here have Chart.js, and not TanStack Charts.", {},
       page_template);

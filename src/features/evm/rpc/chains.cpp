@@ -53,9 +53,8 @@ Chains::Chains(const Options& options) {
   for (const auto& [key, chain] : options.chains) {
     if (chain.is_configured()) chains_.emplace_back(key, chain, retries);
   }
-  // Cerebro's callers leave the chain out when they mean Gnosis.
   const std::string wanted =
-      options.default_chain.empty() ? "gnosis" : to_lower(options.default_chain);
+      options.default_chain.empty() ? options.preferred_chain : to_lower(options.default_chain);
   const auto found = std::ranges::find(chains_, wanted, &Chain::key);
   if (found == chains_.end() && !options.default_chain.empty())
     throw Error(ErrorCode::kInvalidArgument, "ASSAY_CHAIN names no chain that has a node.",

@@ -192,7 +192,8 @@ json::Object call_function(ChainContext& feature, const CallArguments& given, Ca
 }
 
 void add_to_core_if_room(mcp::Registry& registry, mcp::Tool tool) {
-  if (registry.has_room_in_core(tool)) tool.info.listing = mcp::Listing::kWithCore;
+  tool.info.listing = mcp::Listing::kWithCore;
+  tool.info.core_priority = mcp::CorePriority::kSpecialist;
   registry.add(std::move(tool));
 }
 

@@ -55,6 +55,7 @@ mcp::Tool help_tool(const mcp::Registry& registry) {
        .title = "Read the guide",
        .toolset = "server",
        .listing = mcp::Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kAdvice,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description = "Read a short guide to this server and its tools, or to the SQL dialect and "
@@ -147,8 +148,8 @@ void add_guidance(mcp::Registry& registry, const Library& library,
   add_prompts(registry, library, database);
 }
 
-void add_pack(mcp::Registry& registry, const Library& library, const Pack& pack) {
-  for (const Pack::Prompt& each : pack.prompts) {
+void add_pack(mcp::Registry& registry, const Library& library, const packs::Pack& pack) {
+  for (const packs::Pack::Prompt& each : pack.prompts) {
     if (std::ranges::count(registry.prompts(), each.name, &mcp::Prompt::name) > 0)
       throw Error(ErrorCode::kInvalidArgument,
                   fmt::format("{}: there is a prompt {} already.", pack.texts.origin(), each.name));
@@ -161,7 +162,7 @@ void add_pack(mcp::Registry& registry, const Library& library, const Pack& pack)
       prompt.arguments.push_back({name, description, true});
     registry.add(std::move(prompt));
   }
-  for (const Pack::Resource& each : pack.resources) {
+  for (const packs::Pack::Resource& each : pack.resources) {
     std::string name = each.uri.substr(each.uri.find("://") + 3);
     if (name.ends_with('/')) name.pop_back();
     if (each.tool.empty()) {

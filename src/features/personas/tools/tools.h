@@ -1,6 +1,5 @@
 #pragma once
 
-#include "features/catalog/finder/finder.h"
 #include "features/personas/library.h"
 #include "platform/store/store.h"
 #include "server/mcp/registry.h"
@@ -13,9 +12,7 @@ namespace assay::personas {
 void add_guidance(mcp::Registry& registry, const Library& library,
                   const mcp::PromptArgument& database);
 // A pack's prompts and resources. Those whose tool is not offered are left out.
-void add_pack(mcp::Registry& registry, const Library& library, const Pack& pack);
-// A pack's lookups. One whose name is taken is left out.
-void add_lookups(mcp::Registry& registry, const Pack& pack, catalog::Finder& finder);
+void add_pack(mcp::Registry& registry, const Library& library, const packs::Pack& pack);
 
 // load_tools. What was loaded is kept in `shared` if there is one, and else in this process.
 void add_loading_tool(mcp::Registry& registry, store::Store* shared);

@@ -277,15 +277,15 @@ void add_chart_tools(mcp::Registry& registry, ReportContext& feature) {
         return chart_from_sql(feature, given, call);
       }));
   registry.add(quick);
-  if (const Tool* query_metrics = registry.find_tool("query_metrics")) {
-    const Tool single = metric_chart(feature, *query_metrics);
+  registry.add_unless(registry.off_reason("query_metrics"), [&] {
+    const Tool single = metric_chart(feature, registry.declaration_of("query_metrics"));
     registry.add(single);
     registry.add(
         batch_of(feature,
                  chart_tool("generate_metric_charts", "Chart governed metrics",
                             "Draw several charts of metrics. Gives each a chart_id for a report."),
                  single, "Each has the arguments of quick_metric_chart.", /*is_governed=*/true));
-  }
+  });
   registry.add(mcp::make_tool<ListArguments>(
       {.name = "list_charts",
        .title = "List your charts",

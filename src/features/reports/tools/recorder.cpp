@@ -108,7 +108,6 @@ json::Object facts_of(const CallRecord& record, bool has_dbt) {
 }  // namespace
 
 void Recorder::record(const CallRecord& record) {
-  audit_.record(record);
   if (record.tool == nullptr || record.tool->info.risk == mcp::Risk::kAppOnly) return;
   try {
     trace_.add(

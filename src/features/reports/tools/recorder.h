@@ -5,17 +5,15 @@
 
 namespace assay::reports {
 
-// Audits each call, then adds to its caller's trace what the gates need to know of it.
-class Recorder : public mcp::Auditor {
+// Adds to a caller's trace what the gates need to know of each call.
+class Recorder {
  public:
   // With no dbt project, a table's description is all the detail that there is.
-  Recorder(mcp::Auditor& audit, Trace& trace, bool has_dbt)
-      : audit_(audit), trace_(trace), has_dbt_(has_dbt) {}
+  Recorder(Trace& trace, bool has_dbt) : trace_(trace), has_dbt_(has_dbt) {}
 
-  void record(const mcp::CallRecord& record) override;
+  void record(const mcp::CallRecord& record);
 
  private:
-  mcp::Auditor& audit_;
   Trace& trace_;
   bool has_dbt_;
 };

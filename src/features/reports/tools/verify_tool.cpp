@@ -216,6 +216,7 @@ void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& wareho
        .title = "Check your arithmetic",
        .toolset = "reports",
        .listing = mcp::Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kAdvice,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description = "Check a number that you worked out, before you state it. A report accepts "

@@ -175,7 +175,7 @@ json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArg
 
 }  // namespace
 
-void add_metric_tools(mcp::Registry& registry, Layer& layer, catalog::Finder& finder) {
+void add_discovery_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& finder) {
   registry.add(mcp::make_tool<DiscoverArguments>(
       discovery_tool(
           "semantic", "discover_metrics", "Search the metrics",
@@ -187,7 +187,9 @@ void add_metric_tools(mcp::Registry& registry, Layer& layer, catalog::Finder& fi
       [&](const DiscoverArguments& given, Call& call) {
         return discover(layer, finder, given, call);
       }));
-  if (!layer.is_configured()) return;
+}
+
+void add_details_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& finder) {
   registry.add(mcp::make_tool<DetailsArguments>(
       discovery_tool("semantic", "get_metric_details", "Read a metric's definition",
                      "Get a metric's definition, and the dimensions and time grains that it can be "

@@ -10,8 +10,10 @@ namespace assay::semantic {
 // query_metrics, explain_metric_query and run_query.
 void add_query_tools(mcp::Registry& registry, const Runner& runner);
 
-// discover_metrics and, where there are models, get_metric_details.
-void add_metric_tools(mcp::Registry& registry, Layer& layer, catalog::Finder& finder);
+// discover_metrics, which also answers when no model is configured.
+void add_discovery_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& finder);
+// get_metric_details.
+void add_details_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& finder);
 
 // search_model and describe_model.
 void add_model_tools(mcp::Registry& registry, const Runner& runner);

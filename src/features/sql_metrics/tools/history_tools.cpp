@@ -6,6 +6,7 @@
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
 #include "toolkit/paging.h"
+#include "toolkit/scheduler.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 json::Object materialize(MetricsContext& feature, const Question& given, Call& call) {
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const Observation made = feature.observations.observe(
-      given, call.caller.id == kScheduler ? "schedule" : "manual", session);
+      given, call.caller.id == toolkit::kScheduler ? "schedule" : "manual", session);
   json::Object reply = observation_entry(made);
   reply.insert({{"metric", made.metric}, {"warnings", made.facts["warnings"]}});
   return reply;

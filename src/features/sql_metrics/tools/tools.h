@@ -7,26 +7,22 @@
 
 namespace assay::sql_metrics {
 
-// The caller of all that runs on a schedule. No one can sign in as it.
-inline constexpr std::string_view kScheduler = "scheduler";
-
 // Metrics, cubes and proposals, wired together. Making it touches nothing.
 struct MetricsContext {
-  MetricsContext(store::Store& store, snapshots::Definitions& given,
-                 snapshots::Snapshots& snapshots, warehouse::Warehouse& road,
-                 warehouse::Scratch& scratch, const semantic::Runner& runner,
-                 snapshots::Cubes::Retention retention)
-      : warehouse(road),
-        definitions(given),
-        cubes(store, given, snapshots, road, scratch, retention),
-        metrics(given, cubes.resolver(), runner),
-        observations(store, given, metrics, cubes),
-        editor(given, cubes, metrics),
-        proposals(store, given.source_ids(), editor) {}
+  MetricsContext(store::Store& store, const warehouse::Warehouse& used_warehouse,
+                 snapshots::Definitions& used_definitions, snapshots::Cubes& used_cubes,
+                 const semantic::Runner& runner)
+      : warehouse(used_warehouse),
+        definitions(used_definitions),
+        cubes(used_cubes),
+        metrics(definitions, cubes.resolver(), runner),
+        observations(store, definitions, metrics, cubes),
+        editor(definitions, cubes, metrics),
+        proposals(store, definitions.source_ids(), editor) {}
 
   const warehouse::Warehouse& warehouse;
   snapshots::Definitions& definitions;
-  snapshots::Cubes cubes;
+  snapshots::Cubes& cubes;
   Metrics metrics;
   Observations observations;
   Editor editor;

@@ -19,19 +19,19 @@ void audit_download(const RequestContext& call, RequestGate& gate,
   gate.audit(call, "download", reader.caller, facts);
 }
 
-void send_report(RequestContext& call, const Downloads& downloads, RequestGate& gate,
+void send_report(RequestContext& call, const Download<std::string>& reports, RequestGate& gate,
                  telemetry::Metrics& metrics) {
   const std::string reference = last_segment(call.request());
   RequestGate::Reader reader;
   try {
-    reader = gate.admit_reader(call, [&] { return downloads.report_owner(reference); });
+    reader = gate.admit_reader(call, [&] { return reports.owner(reference); });
   } catch (const Refusal&) {
     metrics.note_report_access("denied");
     throw;
   }
   metrics.note_report_access("success");
   try {
-    Reply reply{200, "text/html; charset=utf-8", downloads.report(reference, signed_in(reader))};
+    Reply reply{200, "text/html; charset=utf-8", reports.find(reference, signed_in(reader))};
     audit_download(call, gate, reader);
     call.notes["report_id"] = reference;
     // The page's own policy allows no request. Its address holds a token, which links must not pass
@@ -46,11 +46,10 @@ void send_report(RequestContext& call, const Downloads& downloads, RequestGate& 
   }
 }
 
-void send_export(RequestContext& call, const Downloads& downloads, RequestGate& gate) {
+void send_export(RequestContext& call, const Download<fs::path>& exports, RequestGate& gate) {
   const std::string name = last_segment(call.request());
-  const RequestGate::Reader reader =
-      gate.admit_reader(call, [&] { return downloads.export_owner(name); });
-  const fs::path file = downloads.export_file(name, signed_in(reader));
+  const RequestGate::Reader reader = gate.admit_reader(call, [&] { return exports.owner(name); });
+  const fs::path file = exports.find(name, signed_in(reader));
   audit_download(call, gate, reader);
   call.notes["export"] = name;
   call.reply({.content_type = name.ends_with(".csv")   ? "text/csv; charset=utf-8"
@@ -63,13 +62,18 @@ void send_export(RequestContext& call, const Downloads& downloads, RequestGate& 
 
 }  // namespace
 
-void add_download_routes(std::vector<Route>& routes, Downloads downloads, RequestGate& gate,
-                         telemetry::Metrics& metrics) {
-  const auto shared = std::make_shared<const Downloads>(std::move(downloads));
+void add_report_route(std::vector<Route>& routes, Download<std::string> reports, RequestGate& gate,
+                      telemetry::Metrics& metrics) {
   routes.push_back({"GET", "/reports/{id}", Route::Kind::kPlain,
-                    [&, shared](const auto& call) { send_report(*call, *shared, gate, metrics); }});
-  routes.push_back({"GET", "/exports/{name}", Route::Kind::kPlain,
-                    [&, shared](const auto& call) { send_export(*call, *shared, gate); }});
+                    [&, reports = std::move(reports)](const auto& call) {
+                      send_report(*call, reports, gate, metrics);
+                    }});
+}
+
+void add_export_route(std::vector<Route>& routes, Download<fs::path> exports, RequestGate& gate) {
+  routes.push_back(
+      {"GET", "/exports/{name}", Route::Kind::kPlain,
+       [&, exports = std::move(exports)](const auto& call) { send_export(*call, exports, gate); }});
 }
 
 }  // namespace assay::http

@@ -39,17 +39,17 @@ struct Health {
 // /health, /livez and /metrics
 void add_probe_routes(std::vector<Route>& routes, Health health, telemetry::Metrics& metrics);
 
-// Each takes the last segment of the path, and the caller whose it must be: null for a link. It
-// throws NOT_FOUND alike for what is missing and what is another's.
-struct Downloads {
-  std::function<std::string(const std::string& reference, const Caller*)> report;  // Its HTML.
-  std::function<fs::path(const std::string& name, const Caller*)> export_file;
-  // The Caller::id of whose each is.
-  std::function<std::string(const std::string& id)> report_owner;
-  std::function<std::string(const std::string& name)> export_owner;
+// Something of one caller's that they, or a signed link, may download. Each function takes the last
+// segment of the path, and throws NOT_FOUND alike for what is missing and what is another's.
+template <class Content>
+struct Download {
+  std::function<Content(const std::string&, const Caller*)> find;  // The caller is null for a link.
+  std::function<std::string(const std::string&)> owner;            // Gives a Caller::id.
 };
-// /reports/{id} and /exports/{name}
-void add_download_routes(std::vector<Route>& routes, Downloads downloads, RequestGate& gate,
-                         telemetry::Metrics& metrics);
+// /reports/{id}, whose content is HTML.
+void add_report_route(std::vector<Route>& routes, Download<std::string> reports, RequestGate& gate,
+                      telemetry::Metrics& metrics);
+// /exports/{name}
+void add_export_route(std::vector<Route>& routes, Download<fs::path> exports, RequestGate& gate);
 
 }  // namespace assay::http

@@ -1,0 +1,43 @@
+#include "app/modules.h"
+
+// The build writes this. It includes each module.h of features/ and compat/.
+#include "modules.inc"
+
+namespace assay::app {
+
+// A module stands after those that it uses. tools/list shows the tools in this order.
+void add_modules(toolkit::Modules& modules) {
+  auto& catalog = modules.add<catalog::Module>();
+  modules.add<sql_tools::Module>();
+  auto& semantic = modules.add<semantic::Module>(catalog);
+  auto& snapshots = modules.add<snapshots::Module>();
+  auto& sql_metrics = modules.add<sql_metrics::Module>(catalog, semantic, snapshots);
+  modules.add<alerts::Module>(sql_metrics);
+  modules.add<documents::Module>(catalog);
+  auto& packs = modules.add<packs::Module>();
+  auto& personas = modules.add<personas::Module>(packs);
+  auto& reports = modules.add<reports::Module>(catalog, semantic);
+  auto& research = modules.add<research::Module>(reports);
+  auto& stories = modules.add<stories::Module>(reports);
+  auto& marketing = modules.add<marketing::Module>(reports);
+  modules.add<workflows::Module>(personas, research, stories, marketing);
+  modules.add<operations::Module>(modules);
+  auto& evm = modules.add<evm::Module>();
+  modules.add<dashboards::Module>();
+  modules.add<apps::ExplorerModule>(catalog, reports, research);
+  auto& grafana = modules.add<grafana::Module>();
+  modules.add<scaffold::Module>(catalog);
+
+  // These two follow every other feature: pages call its tools, and custom tools give way to them.
+  modules.add<apps::Module>(sql_metrics);
+  modules.add<custom_tools::Module>(catalog, packs, personas);
+
+  // The first profile is the default.
+  modules.add<toolkit::Profile>();
+  modules.add<compat::clickhouse::Profile>();
+  modules.add<compat::praxis::Profile>(semantic);
+  modules.add<compat::cerebro::Profile>(reports, evm, grafana);
+  modules.add<compat::rvbbit::Profile>(modules);
+}
+
+}  // namespace assay::app

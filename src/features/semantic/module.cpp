@@ -1,0 +1,151 @@
+#include "features/semantic/module.h"
+
+#include <fmt/core.h>
+
+#include "base/content/text_folder.h"
+#include "features/semantic/layer/checks.h"
+#include "features/semantic/tools/tools.h"
+#include "platform/watched_files/location_setting.h"
+
+namespace assay::semantic {
+
+config::Settings Module::settings() {
+  return {
+      {.name = "models",
+       .type = config::existing_paths(paths_),
+       .help = "Folders of Cube YAML, and `semantic_manifest.json` or `semantic_registry.json` "
+               "files. They enable the metric tools."},
+      {.name = "models_source",
+       .type = config::text(source_),
+       .help =
+           "The source that those models' tables are in. Unset, dbt's, or else the default one."},
+
+      {.name = "semantic_registry",
+       .aliases = {"SEMANTIC_REGISTRY_PATH", "SEMANTIC_REGISTRY_URL"},
+       .type = watched_files::location_setting(registry_),
+       .help = "A `semantic_registry.json`, as in `ASSAY_MODELS`, but it may be a URL."},
+      {.name = "semantic_enabled",
+       .aliases = {"SEMANTIC_ENABLED"},
+       .type = config::truth(is_enabled_),
+       .fallback = "true",
+       .help = "False leaves out the models and the registry. Under the profile `cerebro` that is "
+               "the default, unless you name some."},
+  };
+}
+
+Layer::Options Module::layer_options() const {
+  const catalog::Options& catalog = catalog_.options();
+  Layer::Options options{.source = source_.empty() ? catalog.dbt_source : source_,
+                         .refresh_seconds = catalog.refresh_seconds};
+  if (is_enabled_) {
+    options.paths = paths_;
+    options.registry = registry_;
+  }
+  if (catalog.docs.find("semantic_docs_index") != std::string::npos)
+    options.docs_index = catalog.docs;
+  if (catalog::dbt::Target* dbt = catalog_.dbt()) {
+    options.dbt_artifact = std::bind_front(&catalog::dbt::Target::choices, dbt);
+    options.private_tables = std::bind_front(&catalog::dbt::Target::private_tables, dbt);
+  }
+  return options;
+}
+
+void Module::open() {
+  try {
+    services().warehouse.source(source_);
+  } catch (const Error& error) {
+    throw Error(ErrorCode::kInvalidArgument, "ASSAY_MODELS_SOURCE names no source.", error.hint());
+  }
+  layer_ = &services().owner.make<Layer>(layer_options());
+  runner_ = &services().owner.make<Runner>(*layer_, services().warehouse);
+  catalog_.add_metric_source(std::bind_front(&Module::add_metrics, this));
+}
+
+void Module::add_metrics(catalog::Finder::Metrics& metrics, const CallContext& context) const {
+  const Models models = layer_->current(context);
+  std::ranges::copy(models.problems, std::back_inserter(metrics.warnings));
+  for (const auto& loaded : models.all) {
+    metrics.catalogs.push_back(loaded->metrics);
+    const std::string reason = layer_->stale_reason(loaded->model, context);
+    if (reason.empty()) continue;
+    metrics.halted.push_back(loaded->metrics.get());
+    metrics.warnings.push_back("The semantic registry is stale (" + reason +
+                               "), so none of its metrics runs.");
+  }
+}
+
+std::string Module::missing_models() const {
+  if (has_models()) return {};
+  return is_enabled_ ? "It needs a semantic model, which the operator names in ASSAY_MODELS."
+                     : "It needs a semantic model. The operator names one in ASSAY_MODELS, and "
+                       "sets ASSAY_SEMANTIC_ENABLED to true.";
+}
+
+void Module::add_tools(mcp::Registry& registry) {
+  catalog::Finder& finder = catalog_.finder();
+  add_preflight_tool(registry, *layer_, finder);
+  add_discovery_tool(registry, *layer_, finder);
+  registry.add_unless(missing_models(), [&] {
+    add_query_tools(registry, *runner_);
+    add_details_tool(registry, *layer_, finder);
+    add_model_tools(registry, *runner_);
+    add_definition_tool(registry, *runner_);
+    add_reload_tool(registry, *runner_);
+  });
+}
+
+std::string_view Module::instructions() const {
+  return has_models() ? content("metrics_instructions.md") : "";
+}
+
+void Module::add_status(toolkit::Status& status, const CallContext& context) {
+  std::vector<std::string>& problems = status.problems;
+  json::Array entries;
+  try {
+    Models models = layer_->current(context);
+    std::ranges::move(models.problems, std::back_inserter(problems));
+    for (const auto& loaded : models.all) {
+      const Model& model = loaded->model;
+      const std::string reason = layer_->stale_reason(model, context);
+      if (!reason.empty())
+        problems.push_back(model.origin + " was made from other dbt artifacts than those in use (" +
+                           reason + "). Build it again.");
+      entries.push_back(json::Object{{"origin", model.origin},
+                                     {"format", name_of(model.format)},
+                                     {"tables", model.tables.size()},
+                                     {"metrics", loaded->metrics->entries().size()},
+                                     {"stale_reason", json::string_or_null(reason)}});
+    }
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCancelled) throw;
+    problems.emplace_back(error.what());
+  }
+  status.fields["models"] = std::move(entries);
+}
+
+void Module::diagnose(toolkit::Findings& findings) {
+  constexpr std::size_t kMostShown = 50;
+  if (!has_models()) return;
+  findings.section("Semantic models");
+  const CallContext context = services().warehouse.timed_for_background({});
+  toolkit::Status status;
+  add_status(status, context);
+  for (const std::string& problem : status.problems) findings.fix(problem);
+  const Models models = layer_->current(context);
+  for (const auto& loaded : models.all) {
+    for (const std::string& remark : loaded->model.remarks) findings.note(remark);
+    findings.run([&] {
+      const std::vector<std::string> faults =
+          check_against_warehouse(*runner_, models, loaded->model);
+      for (const std::string& fault : std::span(faults).first(std::min(faults.size(), kMostShown)))
+        findings.fix(fault);
+      if (faults.size() > kMostShown)
+        findings.fix(fmt::format("{} more are not shown.", faults.size() - kMostShown));
+      return fmt::format("{} is loaded. Metrics: {}.{}", loaded->model.origin,
+                         loaded->metrics->entries().size(),
+                         faults.empty() ? " Its SQL fits the warehouse." : "");
+    });
+  }
+}
+
+}  // namespace assay::semantic

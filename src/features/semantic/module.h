@@ -1,0 +1,40 @@
+#pragma once
+
+#include "features/catalog/module.h"
+#include "features/semantic/layer/runner.h"
+#include "toolkit/module.h"
+
+namespace assay::semantic {
+
+// Governed metrics, from Cube models, dbt's semantic manifest or a semantic registry.
+class Module final : public toolkit::Module {
+ public:
+  explicit Module(catalog::Module& catalog) : catalog_(catalog) {}
+
+  config::Settings settings() override;
+  void open() override;
+  void add_tools(mcp::Registry& registry) override;
+  std::string_view instructions() const override;
+  void start() override { layer_->start(); }
+  void add_status(toolkit::Status& status, const CallContext& context) override;
+  void diagnose(toolkit::Findings& findings) override;
+
+  // Whether the settings name a model, and leave it enabled.
+  bool has_models() const { return is_enabled_ && (!paths_.empty() || !registry_.empty()); }
+  const Runner& runner() const { return *runner_; }
+
+ private:
+  std::string missing_models() const;
+  Layer::Options layer_options() const;
+  void add_metrics(catalog::Finder::Metrics& metrics, const CallContext& context) const;
+
+  catalog::Module& catalog_;
+  std::vector<fs::path> paths_;
+  std::string registry_;
+  std::string source_;
+  bool is_enabled_ = true;
+  Layer* layer_ = nullptr;
+  Runner* runner_ = nullptr;
+};
+
+}  // namespace assay::semantic

@@ -1,0 +1,55 @@
+#include "features/sql_metrics/module.h"
+
+#include "features/sql_metrics/tools/schedule_runner.h"
+
+namespace assay::sql_metrics {
+
+config::Settings Module::settings() {
+  return {
+      {.name = "pivot_cells",
+       .aliases = {"WAREHOUSE_CUBE_PIVOT_CELL_CAP"},
+       .type = config::whole_number(pivot_cells_, 1, 1'000'000),
+       .fallback = "2500",
+       .help = "Most cells in a pivot."},
+  };
+}
+
+void Module::open() {
+  context_ = &services().owner.make<MetricsContext>(services().store, services().warehouse,
+                                                    snapshots_.definitions(), snapshots_.cubes(),
+                                                    semantic_.runner());
+  catalog_.add_metric_source([this](catalog::Finder::Metrics& all, const CallContext& /*context*/) {
+    if (auto own = context_->metrics.catalog())
+      all.catalogs.insert(all.catalogs.begin(), std::move(own));
+  });
+}
+
+void Module::add_tools(mcp::Registry& registry) {
+  catalog::Finder& finder = catalog_.finder();
+  const auto max_cells = static_cast<std::size_t>(pivot_cells_);
+  add_metric_tools(registry, *context_, finder);
+  add_history_tools(registry, *context_);
+  add_shaping_tools(registry, *context_, max_cells);
+  add_cube_tools(registry, *context_, finder);
+  add_cube_pivot_tool(registry, *context_, max_cells);
+  add_editing_tools(registry, *context_);
+  add_proposal_tools(registry, *context_, finder);
+}
+
+std::vector<toolkit::ScheduledJob> Module::scheduled_jobs() {
+  return {std::bind_front(&ScheduleRunner::start_ready_jobs,
+                          std::make_shared<ScheduleRunner>(services(), *context_))};
+}
+
+void Module::diagnose(toolkit::Findings& findings) {
+  for (const snapshots::Version& metric : context_->definitions.all(snapshots::Kind::kMetric)) {
+    findings.section("Metrics in SQL");
+    json::Object trail;
+    warehouse::QuerySession session(services().warehouse,
+                                    CallContext().on_behalf_of(Caller::local()), trail);
+    findings.check("The metric " + metric.name,
+                   [&] { context_->metrics.rehearse(metric, session)->dry_run(); });
+  }
+}
+
+}  // namespace assay::sql_metrics

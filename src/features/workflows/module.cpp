@@ -1,0 +1,12 @@
+#include "features/workflows/module.h"
+
+#include "features/workflows/tools.h"
+
+namespace assay::workflows {
+
+void Module::add_tools(mcp::Registry& registry) {
+  add_workflow_tools(registry, research_.projects(), stories_.sessions());
+  add_dispatch_tools(registry, personas_.library(), services().store, marketing_.models());
+}
+
+}  // namespace assay::workflows

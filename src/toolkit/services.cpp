@@ -1,0 +1,17 @@
+#include "toolkit/services.h"
+
+#include "query/sources/sources.h"
+
+namespace assay::toolkit {
+
+CallContext download_context(const Services& services, const Caller* caller) {
+  return services.warehouse.timed(caller == nullptr ? CallContext()
+                                                    : CallContext().on_behalf_of(*caller));
+}
+
+warehouse::Copier copier_for(const Settings& settings, double gibibytes) {
+  return {sources::engine_launch(settings.sources),
+          static_cast<std::uint64_t>(gibibytes * sources::kGibibyte)};
+}
+
+}  // namespace assay::toolkit
