@@ -185,12 +185,10 @@ for (const where of ["browser", "host"]) {
     await app.locator(".plot svg").waitFor();
     await click(app, "tab", "Table");
     await see(app.locator("thead") as any, /year/);
-    const { rows } = await server
-      .as()
-      .call("query_metrics", {
-        metrics: ["customers.count"],
-        dimensions: ["customers.signed_up_at__year"],
-      });
+    const { rows } = await server.as().call("query_metrics", {
+      metrics: ["customers.count"],
+      dimensions: ["customers.signed_up_at__year"],
+    });
     assert.deepEqual(
       await rowsOf(app),
       rows.map((row) => `${row[0]} ${row[1]}`),

@@ -88,14 +88,12 @@ for (const place of ["ASSAY_HOME", "a shared store"]) {
     await first.call("publish_dashboard", { name: "Mine", html: "<p>Mine" });
     for (const principal of ["desk", "token:desk"])
       await server.as().call("brain_grant", { role: principal, principal });
-    await server
-      .as()
-      .call("brain_ingest", {
-        source: "notes",
-        title: "Pay",
-        body: "A closed passage.",
-        roles: ["desk", "token:desk"],
-      });
+    await server.as().call("brain_ingest", {
+      source: "notes",
+      title: "Pay",
+      body: "A closed passage.",
+      roles: ["desk", "token:desk"],
+    });
     const hits = async (caller: Conversation) =>
       (await caller.call("ask_brain", { query: "passage" })).hits.length;
     assert.deepEqual(

@@ -136,13 +136,11 @@ test("the bridge runs as the viewer, through the guard and into the logs", async
   assert.deepEqual(await ask(viewer, "SELECT 1"), [400, "NOT_ALLOWED"]);
   assert.deepEqual(await ask("none", "SELECT 1"), [401, ""]);
   const bridge = (tool: string, args: object) =>
-    server
-      .as(viewer)
-      .attempt("call_app_tool", {
-        app: "dashboard",
-        name: "dashboard_query",
-        arguments: { slug, tool, arguments: args },
-      });
+    server.as(viewer).attempt("call_app_tool", {
+      app: "dashboard",
+      name: "dashboard_query",
+      arguments: { slug, tool, arguments: args },
+    });
   assert.equal((await bridge("metric", { name: "takings" })).value, 9);
   assert.equal((await bridge("list_reports", {})).error.code, "NOT_ALLOWED");
   const { events } = await server.as().call("live_app_logs", { slug });
@@ -316,19 +314,15 @@ test("an admin's update leaves a page with its first database role, and a viewer
     "NOT_FOUND",
   );
 
-  await server
-    .as(ann)
-    .call("publish_dashboard", {
-      name: "Open",
-      html: '<input placeholder="Select an item from the list">',
-    });
-  await server
-    .as(ann)
-    .call("call_app_tool", {
-      app: "dashboard",
-      name: "dashboard_query",
-      arguments: { slug: "open", arguments: { sql: "SELECT 1 FROM orders WHERE item = 'typed'" } },
-    });
+  await server.as(ann).call("publish_dashboard", {
+    name: "Open",
+    html: '<input placeholder="Select an item from the list">',
+  });
+  await server.as(ann).call("call_app_tool", {
+    app: "dashboard",
+    name: "dashboard_query",
+    arguments: { slug: "open", arguments: { sql: "SELECT 1 FROM orders WHERE item = 'typed'" } },
+  });
   const seen = JSON.stringify(await server.as(guest).call("get_live_app", { slug: "open" }));
   assert.deepEqual([/orders/.test(seen), /typed/.test(seen)], [true, false]);
   assert.doesNotMatch(
