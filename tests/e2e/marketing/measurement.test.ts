@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test, type TestContext } from "node:test";
 import { range } from "../support/data.ts";
 import { Sandbox, serve } from "../support/sandbox.ts";
-import { draws, FIRST_WEEK, simulateMix } from "../support/simulated_mix.ts";
+import { FIRST_WEEK, simulateJourneys, simulateMix } from "../support/simulated_mix.ts";
 import { bothShops } from "../support/warehouses.ts";
 
 const shops = await bothShops();
@@ -275,25 +275,7 @@ for (const shop of [undefined, ...shops]) {
 }
 
 async function measured(t: TestContext) {
-  const { uniform } = draws(5);
-  const [touches, conversions] = [["user_id,touched_at,channel"], ["user_id,converted_at"]];
-  const instant = (day: number) => new Date(FIRST_WEEK + day * 86400000).toISOString();
-  for (const week of [100, 101]) {
-    for (const n of range(Number(MIX.lines[week].split(",")[1]))) {
-      const [user, day] = [week * 10000 + n, week * 7 + uniform(0, 7)];
-      conversions.push(`${user},${instant(day)}`);
-      if (n % 4 > 0)
-        for (const who of [user, -user])
-          touches.push(
-            `${who},${instant(day - 1)},${["mail", "search", "search", "video"][Math.floor(uniform(0, 4))]}`,
-          );
-    }
-  }
-  const server = await serve(t, {
-    "mix.csv": MIX.csv,
-    "touches.csv": touches.join("\n"),
-    "conversions.csv": conversions.join("\n"),
-  });
+  const server = await serve(t, { "mix.csv": MIX.csv, ...simulateJourneys(MIX) });
   const attribute = (where = "") =>
     server.call("attribute_conversions", {
       touches_sql: "SELECT * FROM touches",

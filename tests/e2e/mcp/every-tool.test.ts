@@ -1,11 +1,18 @@
 // Calls every tool that the registry holds, in every profile, with real things, long strings and
 // missing things. `make sanitize` runs it on the program under ASan and UBSan.
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import path from "node:path";
 import { test, type TestContext } from "node:test";
 import { startAnvil } from "../../servers/anvil.ts";
-import { REFERENCE_FILES, SHOP } from "../support/data.ts";
+import { SHOP } from "../support/data.ts";
+import {
+  type DeclaredTool,
+  declaredTools,
+  everyFeature,
+  outcomeOf,
+  pageCaller,
+  PROFILES,
+} from "../support/every_tool.ts";
 import { addToken, HttpServer } from "../support/http.ts";
 import { fillState } from "../support/kept_state.ts";
 import { type Environment, Sandbox } from "../support/sandbox.ts";
@@ -139,41 +146,16 @@ function badArguments({ properties }: any, good: object) {
 
 /** Calls a tool as an assistant does, or, if only pages have it, as a signed-in browser does. */
 async function callerFor(server: HttpServer, token: string) {
-  const form = { "content-type": "application/x-www-form-urlencoded" };
-  const entered = await server.fetch("/signin", {
-    headers: form,
-    body: new URLSearchParams({ token }).toString(),
-  });
-  const headers = {
-    "content-type": "application/json",
-    cookie: entered.headers["set-cookie"]?.[0].split(";")[0] ?? "",
-  };
-  const page = (app: string, name: string, args: object) =>
-    server.fetch(`/app/${app}/api/tool/${name}`, { headers, body: JSON.stringify(args) });
-  const viewer = await page("hub", "get_viewer", {});
-  const apps: string[] = viewer.status === 200 ? viewer.json().apps : [];
-  const assistant = server.as(token);
-  return async (tool: any, args: object) => {
-    if (tool.toolset) {
-      const result = await assistant.result("tools/call", { name: tool.name, arguments: args });
-      return { failed: Boolean(result.isError), text: result.content[0]?.text ?? "" };
-    }
-    for (const app of tool.app ? [tool.app] : apps) {
-      const reply = await page(app, tool.name, args);
-      if (/The app \w+ may not call/.test(reply.body)) continue;
-      tool.app = app;
-      return { failed: reply.status !== 200, text: reply.body };
-    }
-    assert.fail(`No page may call ${tool.name}.`);
-  };
+  const [assistant, page] = [server.as(token), await pageCaller(server, token)];
+  return async (tool: DeclaredTool, args: object) =>
+    tool.toolset
+      ? outcomeOf(await assistant.result("tools/call", { name: tool.name, arguments: args }))
+      : page(tool.name, args);
 }
 
 async function prepare(t: TestContext, profile: string) {
   const box = new Sandbox(t, SHOP);
-  box.write(
-    { ...REFERENCE_FILES, "model/sales.yml": MODEL, "tools.yaml": TOOLS, "dashboard/.keep": "" },
-    box.work,
-  );
+  box.write({ "model/sales.yml": MODEL, "tools.yaml": TOOLS }, box.work);
   const { kept, server: filler } = await fillState(box);
   filler.process.kill("SIGTERM");
   await filler.ended;
@@ -181,43 +163,18 @@ async function prepare(t: TestContext, profile: string) {
   box.onClose(() => node.close());
   const { transactionHash } = await node.send({ to: node.sender, value: "0x1" });
   const env: Environment = {
-    ASSAY_PROFILE: profile,
-    ASSAY_PACKS: "none",
+    ...everyFeature(box, profile, node.url, clickHouse.url()),
     ASSAY_MODELS: "model",
     ASSAY_CUSTOM_TOOLS: "tools.yaml",
-    ASSAY_DOCS: "docs",
-    ASSAY_LESSONS: "lessons.json",
-    ASSAY_QUERY_RULES: "rules",
-    ASSAY_DOCUMENT_ROOTS: box.work,
     ASSAY_ALERTS: path.join(box.root, "alerts.yaml"),
-    ASSAY_SCHEDULE_SECONDS: "0",
-    GRAFANA_TOOLS_ENABLED: "true",
-    DASHBOARD_BUILDER_ENABLED: "true",
-    METRICS_DASHBOARD_PATH: "dashboard",
-    RPC_SCAN_ENABLED: "true",
-    RPC_URL_LOCAL: node.url,
-    ...(profile === "clickhouse" && { ASSAY_URL: clickHouse.url(), CHDB_ENABLED: "true" }),
   };
   return { box, env, token: kept.token, real: realValues(kept, node.sender, transactionHash, box) };
 }
 
-const snapshots = fs.readdirSync(new URL("../snapshots", import.meta.url));
-for (const profile of snapshots.map((file) => path.basename(file, ".json"))) {
+for (const profile of PROFILES) {
   test(`${profile}: no call of any tool crashes the server or fails inside it`, async (t) => {
     const { box, env, token, real } = await prepare(t, profile);
-    const listed = box.run(["reference", "schemas"], { env });
-    assert.equal(listed.status, 0, listed.stderr);
-    const tools: any[] = JSON.parse(listed.stdout);
-    if (profile === "assay") {
-      const documented = [...box.run(["reference", "tools"]).stdout.matchAll(/^## (\w+)$/gm)].map(
-        (found) => found[1],
-      );
-      assert.deepEqual(
-        documented.filter((name) => !tools.some((tool) => tool.name === name)),
-        [],
-        "These need a setting here.",
-      );
-    }
+    const tools = declaredTools(box, env);
     const viewerToken = addToken(box, "eyes", ["--role=viewer"]);
     const server = await HttpServer.start(box, env);
     const [admin, viewer] = [await callerFor(server, token), await callerFor(server, viewerToken)];

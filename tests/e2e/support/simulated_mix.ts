@@ -1,3 +1,5 @@
+import { range } from "./data.ts";
+
 /** Uniform and normal draws from a seed. */
 export function draws(seed: number) {
   let state = ((seed * 2654435761) % 2147483646) + 1;
@@ -68,4 +70,23 @@ export function simulateMix(seed: number, mediaCount = 3, weeks = 156) {
       "\n",
     ),
   };
+}
+
+/** The files of touches and conversions behind the sales of two weeks of a mix. */
+export function simulateJourneys(mix: ReturnType<typeof simulateMix>) {
+  const { uniform } = draws(5);
+  const [touches, conversions] = [["user_id,touched_at,channel"], ["user_id,converted_at"]];
+  const instant = (day: number) => new Date(FIRST_WEEK + day * 86400000).toISOString();
+  for (const week of [100, 101]) {
+    for (const n of range(Number(mix.lines[week].split(",")[1]))) {
+      const [user, day] = [week * 10000 + n, week * 7 + uniform(0, 7)];
+      conversions.push(`${user},${instant(day)}`);
+      if (n % 4 > 0)
+        for (const who of [user, -user])
+          touches.push(
+            `${who},${instant(day - 1)},${["mail", "search", "search", "video"][Math.floor(uniform(0, 4))]}`,
+          );
+    }
+  }
+  return { "touches.csv": touches.join("\n"), "conversions.csv": conversions.join("\n") };
 }
