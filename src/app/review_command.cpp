@@ -74,8 +74,8 @@ class Review {
     if (proposal.status != "pending") return;
     metrics_.proposals.mark_shown(proposal);
     std::vector<std::string> readers;
-    for (const auto& each :
-         dependents_of(draft.kind, draft.name, metrics_.definitions, metrics_.warehouse))
+    for (const auto& each : sql_metrics::dependents_of(draft.kind, draft.name, metrics_.definitions,
+                                                       metrics_.warehouse))
       readers.push_back(fmt::format("the {} {}", name_of(each.kind), each.version.name));
     if (!readers.empty()) fmt::print("It is read by {}.\n", join(readers, ", "));
     try {

@@ -1,3 +1,4 @@
+#include "base/json_record.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "features/apps/apps.h"

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/content/text_folder.h"
-#include "features/semantic/layer/checks.h"
 #include "features/semantic/tools/tools.h"
 #include "platform/watched_files/location_setting.h"
 
