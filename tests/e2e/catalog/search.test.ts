@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { jsonBytes, namesOf, range, SHOP } from "../support/data.ts";
 import { model, NODES, ORDERS, Project } from "../support/dbt.ts";
 import { until } from "../support/engine.ts";
+import { SCALED_TIMEOUT } from "../support/program.ts";
 import { serve } from "../support/sandbox.ts";
 import type { Server } from "../support/server.ts";
 import { serveHttp } from "../support/web.ts";
@@ -123,10 +124,14 @@ test("without dbt, the tools work from the tables", async (t) => {
 });
 
 test("a search knows a file's columns as a query does, and says when it does not yet", async (t) => {
-  const server = await serve(t, {
-    "small.csv": "Day;Net price;Code\n31.01.2024;1,5;007\n",
-    "large.csv": `quantity\n${"1234567\n".repeat(2_200_000)}`,
-  });
+  const server = await serve(
+    t,
+    {
+      "small.csv": "Day;Net price;Code\n31.01.2024;1,5;007\n",
+      "large.csv": `quantity\n${"1234567\n".repeat(2_200_000)}`,
+    },
+    SCALED_TIMEOUT,
+  );
   const typed = ({ columns }: any) =>
     columns.map((column: any) => [column.name, column.type ?? column.data_type]);
   const known = typed(await server.call("get_model_details", { model_name: "small" }));
