@@ -22,6 +22,9 @@ const PROFILES = {
   clickhouse: { ASSAY_PROFILE: "clickhouse", CLICKHOUSE_HOST: "127.0.0.1", CHDB_ENABLED: "true" },
 };
 
+// MCP gives the order of tools no meaning.
+const byName = (tools) => Object.fromEntries(tools.map((tool) => [tool.name, tool]));
+
 for (const [profile, env] of Object.entries(PROFILES)) {
   const file = path.join(REPOSITORY, `tests/e2e/snapshots/${profile}.json`);
   const readSnapshot = () => JSON.parse(fs.readFileSync(file, "utf8"));
@@ -31,7 +34,7 @@ for (const [profile, env] of Object.entries(PROFILES)) {
     assert.deepEqual(breakingChanges(readSnapshot(), tools), []);
     if (process.env.ASSAY_UPDATE_SNAPSHOTS === "1")
       fs.writeFileSync(file, JSON.stringify(tools, null, 2) + "\n");
-    assert.deepEqual(tools, readSnapshot());
+    assert.deepEqual(byName(tools), byName(readSnapshot()));
   });
 }
 

@@ -10,7 +10,6 @@ import type { Server } from "../support/server.ts";
 const SCHEMA = ["list_databases", "list_tables", "get_sample_data"];
 const QUERY = ["execute_query", "get_result", "validate_sql", "explain_query"];
 const REPORTS = ["generate_charts", "generate_report", "read_page", "verify_numbers"];
-const SERVER = ["system_status", "get_help"];
 const ALWAYS = ["search_tools", "get_tool_help", "call_tool"];
 
 async function listed(server: Server) {
@@ -25,8 +24,9 @@ test("core is the default, and stays within 20 tools and 14,000 bytes", async (t
     "describe_table",
     ...SCHEMA,
     ...QUERY,
-    ...SERVER,
+    "get_help",
     ...REPORTS,
+    "system_status",
     ...ALWAYS,
   ]);
   assert.ok(result.tools.length <= 20);
@@ -80,9 +80,10 @@ test("ASSAY_TOOLSETS chooses what is listed", async (t) => {
     "delete_result",
     ...QUERY.slice(2),
     "run_sql_multi",
-    ...SERVER,
-    ...ALWAYS,
+    "get_help",
     "load_tools",
+    "system_status",
+    ...ALWAYS,
   ]);
   assert.deepEqual(await names("tools"), ALWAYS);
 });
