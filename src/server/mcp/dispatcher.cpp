@@ -56,6 +56,7 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
                             via,
                             arguments,
                             call.trail,
+                            call.facts,
                             result,
                             outcome.error ? &*outcome.error : nullptr,
                             stopwatch.seconds()};

@@ -7,17 +7,18 @@
 
 namespace assay::mcp {
 
-// A tool of no toolset is for apps alone, and only a call through this reaches it.
+// The tool through which apps call others. Nothing else reaches a tool that has no toolset.
 inline constexpr std::string_view kAppGateway = "call_app_tool";
 
-// One finished call. Its references last only while it is being recorded.
+// One finished call. The references last only while the call is being recorded.
 struct CallRecord {
   const Peer& peer;
   std::string_view tool_name;
-  const Tool* tool;      // Null when there is none of that name.
-  std::string_view via;  // What reached the tool, when it was not called directly.
+  const Tool* tool;      // Null when there is no tool of that name.
+  std::string_view via;  // The tool or resource that forwarded the call, if any.
   const json::Value& arguments;
   const json::Object& trail;
+  const Facts& facts;
   const json::Fields& result;
   const Error* error;  // Null for a success.
   double seconds;
@@ -30,13 +31,14 @@ class Auditor {
   virtual void record(const CallRecord& record) = 0;
 };
 
+// What a client is told of one call.
 struct Outcome {
   std::string json;  // One compact object: the result, or {"error": ...}.
   std::optional<Error> error;
   std::string task_id;
   bool changes_listing = false;
   std::string png;
-  bool is_plain_failure = false;  // Whether its error goes out as a normal result.
+  bool is_plain_failure = false;  // Whether the error goes out as a normal result.
 };
 
 // The one way for a client to run a tool: authorise, check the arguments, run, audit. Thread-safe.
@@ -48,8 +50,8 @@ class Dispatcher {
 
   const Registry& registry() const { return registry_; }
 
-  // Hears of each call once it is audited. If it throws, the result is withheld. Add it before the
-  // first call.
+  // A watcher hears of each call once it is audited. If it throws, the result is withheld. Add
+  // watchers before the first call.
   using Watcher = std::function<void(const CallRecord&)>;
   void watch(Watcher watcher) { watchers_.push_back(std::move(watcher)); }
 
@@ -70,7 +72,7 @@ class Dispatcher {
   CodeNamer namer_;
 };
 
-// {"error": {"code", "message", "hint"}}
+// The result of a failed call: {"error": {"code", "message", "hint"}}.
 json::Fields failure(const Error& error, std::string_view code = {});
 
 }  // namespace assay::mcp

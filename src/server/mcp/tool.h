@@ -8,12 +8,13 @@
 #include "base/call_context.h"
 #include "base/caller.h"
 #include "base/json_fields.h"
+#include "server/mcp/facts.h"
 #include "server/mcp/parameter.h"
 #include "server/mcp/peer.h"
 
 namespace assay::mcp {
 
-// The most that a tool can do. It has no default, so a tool that names none does not compile.
+// The most that a tool can change. Risk has no default, so a tool without one does not compile.
 class Risk {
  public:
   enum Class : std::uint8_t {
@@ -44,28 +45,30 @@ enum class CorePriority : std::uint8_t {
   kSpecialist,  // Tools of one field.
   kBrowsing,    // Tools whose job `find` and describe_table also do.
   kAdvice,
-  kCustom,  // An operator's own. These leave one by one, the last first.
+  kCustom,  // An operator's own tools, which leave one by one, the last first.
   kEssential,
 };
 
+// The declaration of a tool, apart from its arguments and its handler.
 struct ToolInfo {
   std::string name;
   std::string title;
   std::string toolset;
   Listing listing = Listing::kWithToolset;
   CorePriority core_priority = CorePriority::kEssential;
-  Role role = Role::kAdmin;
+  Role role = Role::kAdmin;  // The lowest role that may call the tool.
   Risk risk;
+  Activity activity = Activity::kOther;
   std::string description;
   // The arguments of a typical call, as a JSON object. The reference shows it, and a test runs it.
   std::string_view example;
   bool may_be_task = false;  // Whether each success sets Call::task_id.
-  // Its result is {"result": text}, and callers see that text, or an error's, in place of JSON.
+  // Whether the result is {"result": text}. Callers then see that text, or an error's, not JSON.
   bool answers_in_text = false;
-  std::string app_uri;  // Of the MCP App that shows its result.
+  std::string app_uri;  // The MCP App that shows the tool's result, if any.
 };
 
-// What a handler knows of its call, and what it leaves behind.
+// One call of a tool: who makes it, and what its handler leaves behind besides the result.
 struct Call {
   struct Forward {
     std::string tool;
@@ -74,28 +77,30 @@ struct Call {
 
   Caller caller;
   CallContext context;
-  Linker link;
+  Linker link;                     // Empty where nothing is served over HTTP.
   json::Object trail;              // Further fields for the audit line, kept if the call fails.
-  std::optional<Forward> forward;  // Makes this call stand for another, which is run next.
-  std::string task_id;             // Of work that it started, and that goes on.
+  Facts facts;                     // What the call found out, for the trace.
+  std::optional<Forward> forward;  // Another call to run next, whose result replaces this one's.
+  std::string task_id;             // The background work that the call started, if any.
   bool changes_listing = false;    // Whether tools/list now shows the caller more.
   std::string png;                 // A picture for the model, shown after the result.
 };
 
-// The address of a page behind the sign-in, or null where nothing is served over HTTP.
+// The URL of a page behind the sign-in, or null where nothing is served over HTTP.
 json::Value page_url(const Call& call, const std::string& path, const std::string& query = {});
 
 struct Tool {
   ToolInfo info;
   std::vector<Parameter> parameters;
-  // Takes what check_arguments() gave. Any number of threads may call it. Throws Error.
+  // Takes the arguments that check_arguments() returned. Thread-safe. Throws Error.
+  // To call another tool, use Registry::invoke(), which checks the role and the arguments.
   std::function<json::Fields(const json::Object&, Call&)> handler;
 
-  // Its entry in tools/list.
+  // The tool's entry in tools/list.
   json::Object definition() const;
 };
 
-// How each C++ type appears as a parameter, and is read from a checked value.
+// The parameter for a C++ type, with `fallback` as its default.
 Parameter parameter_for(const std::string& fallback);
 Parameter parameter_for(std::int64_t fallback);
 Parameter parameter_for(bool fallback);
@@ -103,6 +108,8 @@ Parameter parameter_for(double fallback);
 Parameter parameter_for(const json::Object& fallback);
 Parameter parameter_for(const json::Array& fallback);
 Parameter parameter_for(const std::vector<std::string>& fallback);
+
+// Reads a checked argument into a C++ value.
 void read_value(const json::Value& value, std::string& target);
 void read_value(const json::Value& value, std::int64_t& target);
 void read_value(const json::Value& value, bool& target);
@@ -111,7 +118,7 @@ void read_value(const json::Value& value, json::Object& target);
 void read_value(const json::Value& value, json::Array& target);
 void read_value(const json::Value& value, std::vector<std::string>& target);
 
-// For an argument whose absence means something else than any value.
+// The parameter for an argument that has no default, since its absence has a meaning of its own.
 template <class Value>
 Parameter parameter_for(const std::optional<Value>& /*fallback*/) {
   Parameter parameter = parameter_for(Value());
@@ -142,11 +149,13 @@ struct Argument {
     return std::move(*this);
   }
 
-  // For a json::Array whose items need not be objects.
+  // Lets the items of a json::Array be of any type, and not only objects.
   Argument of_any_values() && {
     parameter.type = ValueType::kValues;
     return std::move(*this);
   }
+
+  // Bounds a whole number. Both ends are allowed.
   Argument between(std::int64_t least, std::optional<std::int64_t> most) && {
     parameter.least = least;
     parameter.most = most;
@@ -159,7 +168,8 @@ struct Argument {
 
 struct NoArguments {};
 
-// `handler` takes (const Arguments&, Call&).
+// Declares a tool. `handler` takes (const Arguments&, Call&) and returns the result, as a
+// json::Object or json::Fields.
 template <class Arguments, class Handler>
 Tool make_tool(ToolInfo info, std::vector<Argument<Arguments>> arguments, Handler handler) {
   Tool tool{.info = std::move(info)};
