@@ -1,5 +1,7 @@
 #include "toolkit/paging.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/page_token.h"
@@ -12,24 +14,46 @@ std::size_t start_of(const std::string& scope, const std::string& token, std::si
   return std::min(total, parse_number<std::size_t>(read_page_token(scope, token)).value_or(0));
 }
 
+// The bytes kept back for a token that holds a key: enough for any name that is likely.
+std::size_t key_token_bytes(std::size_t reply_bytes) {
+  return std::clamp<std::size_t>(reply_bytes / 10, 150, 520);
+}
+
 bool starts_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
 }
 
 }  // namespace
 
+Page sorted_page(std::string_view list, json::Array entries, std::string_view key,
+                 const std::string& token, std::string_view scope) {
+  Page page{.list = list, .scope = std::string(scope.empty() ? list : scope), .sort_key = key};
+  const std::string after = read_page_token(page.scope, token);
+  json::Array rest;
+  for (json::Value& entry : entries) {
+    if (json::text_of(entry.at(key)) > after) rest.push_back(std::move(entry));
+  }
+  page.total = rest.size();
+  page.item = [rest = std::move(rest)](std::size_t at) { return rest[at]; };
+  return page;
+}
+
 json::Object with_page(json::Object reply, const Page& page, std::span<const std::string> warnings,
                        std::size_t reply_bytes) {
-  // A list that has changed would repeat some entries and skip others.
-  const std::string scope = page.scope + std::to_string(page.total);
+  const bool is_by_position = page.sort_key.empty();
+  // By position, a list that has changed would repeat some entries and skip others.
+  const std::string scope = is_by_position ? page.scope + std::to_string(page.total) : page.scope;
   const std::size_t first = start_of(scope, page.token, page.total);
   reply[page.list] = json::Array();
-  reply[page.total_name] = page.total;
-  reply["truncated"] = false;
+  if (is_by_position) {
+    reply[page.total_name] = page.total;
+    reply["truncated"] = false;
+  }
   if (!page.scope.empty()) reply["next_page_token"] = nullptr;
-  reply["warnings"] = json::Array();
-  ReplyBudget budget(reply_bytes, reply);
-  budget.add_remarks(reply["warnings"], warnings);
+  if (is_by_position) reply["warnings"] = json::Array();
+  ReplyBudget budget(is_by_position ? reply_bytes : reply_bytes - key_token_bytes(reply_bytes),
+                     reply);
+  if (is_by_position) budget.add_remarks(reply["warnings"], warnings);
   std::size_t next = first;
   while (next < page.total && next - first < page.limit &&
          budget.add(reply[page.list], page.item(next)))
@@ -38,6 +62,11 @@ json::Object with_page(json::Object reply, const Page& page, std::span<const std
   if (next == first && page.limit > 0)
     throw Error(ErrorCode::kTooLarge, "Not one entry fits a reply.",
                 "Raise ASSAY_MAX_RESPONSE_BYTES.");
+  if (!is_by_position) {
+    const json::Value last = page.item(next - 1);
+    reply["next_page_token"] = make_page_token(scope, json::text_of(last.at(page.sort_key)));
+    return reply;
+  }
   reply["truncated"] = true;
   if (!page.scope.empty()) reply["next_page_token"] = make_page_token(scope, std::to_string(next));
   if (next - first < page.limit)
@@ -70,28 +99,6 @@ json::Object with_text(json::Object reply, std::string_view text, std::size_t ma
   reply["truncated"] = end < text.size();
   reply["next_page_token"] =
       json::string_or_null(end < text.size() ? make_page_token(scope, std::to_string(end)) : "");
-  return reply;
-}
-
-json::Object page_of(std::string_view name, json::Array entries, std::string_view key,
-                     const std::string& page_token, std::size_t reply_bytes) {
-  const std::string after = read_page_token(name, page_token);
-  constexpr std::size_t kTokenBytes = 150;
-  json::Object reply = {{name, json::Array()}, {"next_page_token", nullptr}};
-  ReplyBudget budget(reply_bytes - kTokenBytes, reply);
-  std::string last;
-  for (json::Value& entry : entries) {
-    std::string own(json::text_of(entry.at(key)));
-    if (own <= after) continue;
-    if (!budget.add(reply[name], std::move(entry))) {
-      if (last.empty())
-        throw Error(ErrorCode::kTooLarge, "Not one entry fits a reply.",
-                    "Raise ASSAY_MAX_RESPONSE_BYTES.");
-      reply["next_page_token"] = make_page_token(name, last);
-      break;
-    }
-    last = std::move(own);
-  }
   return reply;
 }
 

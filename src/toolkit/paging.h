@@ -34,7 +34,7 @@ class ReplyBudget {
     return true;
   }
 
-  // Adds those of `texts` that fit a quarter of the room, and a count of the others.
+  // Adds as many of `texts` as fit a quarter of the bytes left, and a count of the others.
   void add_remarks(json::Value& list, std::span<const std::string> texts) {
     const std::size_t floor = bytes_ - (bytes_ / 4);
     std::size_t added = 0;
@@ -46,33 +46,42 @@ class ReplyBudget {
   }
 
  private:
-  // For the warning that a list was cut.
+  // Bytes kept back for the warning that a list was cut.
   static constexpr std::size_t kClosingBytes = 150;
 
   std::size_t bytes_;
 };
 
-// One page of a list.
+// A list, and which page of it the caller asks for.
 struct Page {
-  std::string_view list;  // Its name in the reply.
+  std::string_view list;  // The list's name in the reply.
   std::size_t total = 0;
   std::function<json::Value(std::size_t)> item;
   std::size_t limit = SIZE_MAX;
-  std::string scope;  // Whatever selects the list. Without one, no token is given.
+  std::string scope;  // Whatever selects the list. Without a scope, no token is given.
   std::string token;
   std::string_view total_name = "total";
+  std::string_view sort_key;  // Set by sorted_page().
 };
 
-// `reply` with as much of the page as fits, its total, truncated, next_page_token and warnings.
+// The page of `entries`, which are sorted by their field `key`. Its token holds the last key shown,
+// so entries may come and go between pages. `scope` is the list's name unless given.
+Page sorted_page(std::string_view list, json::Array entries, std::string_view key,
+                 const std::string& token, std::string_view scope = {});
+
+// Adds to `reply` as much of the page as fits, and next_page_token. Unless the page is a
+// sorted_page(), it also adds the total, truncated and warnings.
 json::Object with_page(json::Object reply, const Page& page, std::span<const std::string> warnings,
                        std::size_t reply_bytes);
 
-// The same for a long text, in pieces of `max_characters`: text, total_chars and the rest.
+// Adds to `reply` a piece of a long text, of at most `max_characters`, as the fields text,
+// total_chars, truncated and next_page_token.
 json::Object with_text(json::Object reply, std::string_view text, std::size_t max_characters,
                        const std::string& token, std::size_t reply_bytes);
 
-// A page of a list that is sorted by each entry's `key`, as {name: [...], next_page_token}.
-json::Object page_of(std::string_view name, json::Array entries, std::string_view key,
-                     const std::string& page_token, std::size_t reply_bytes);
+inline json::Object page_of(std::string_view name, json::Array entries, std::string_view key,
+                            const std::string& token, std::size_t reply_bytes) {
+  return with_page({}, sorted_page(name, std::move(entries), key, token), {}, reply_bytes);
+}
 
 }  // namespace assay::toolkit

@@ -10,6 +10,7 @@
 #include "server/mcp/tool.h"
 #include "toolkit/paging.h"
 
+// The arguments and steps that tools which run SQL share.
 namespace assay::toolkit {
 
 template <class Arguments>
@@ -34,7 +35,8 @@ mcp::Argument<Arguments> as_of_argument() {
   return {"as_of", &Arguments::as_of, "Read cubes as they stood at this ISO 8601 instant."};
 }
 
-// For a struct with the members sql, source, database and params, and perhaps as_of and final.
+// The arguments sql, source, database and params, then `further`, and then as_of and final if
+// `Arguments` has such members.
 template <class Arguments>
 std::vector<mcp::Argument<Arguments>> statement_arguments(
     std::vector<mcp::Argument<Arguments>> further = {}) {
@@ -51,6 +53,7 @@ std::vector<mcp::Argument<Arguments>> statement_arguments(
   return further;
 }
 
+// The request that the statement_arguments() of a call describe.
 template <class Arguments>
 warehouse::QueryRequest request_of(const Arguments& arguments) {
   warehouse::QueryRequest request{arguments.sql, arguments.source, arguments.database,
@@ -70,21 +73,24 @@ mcp::Argument<Arguments> max_rows_argument(const warehouse::Warehouse& warehouse
       .between(1, std::nullopt);
 }
 
-// These leave the SQL, its tables and its result's id in the call's audit line.
+// Passes `request` through the guard, and leaves its SQL and tables in the call's audit line.
 warehouse::Admitted admit(const warehouse::Warehouse& warehouse, warehouse::QueryRequest request,
                           mcp::Call& call);
+// Admits and runs `request`, and returns the first page of its rows. The audit line gets the
+// result's id too.
 json::Fields execute(const warehouse::Warehouse& warehouse, warehouse::QueryRequest request,
                      std::size_t max_rows, mcp::Call& call);
 
+// Leaves the SQL, tables and id of a stored result in the call's audit line.
 void note_receipt(const warehouse::Receipt& receipt, mcp::Call& call);
 
+// A column as replies show it: {name, type, default_kind, description}.
 json::Object column_entry(const engine::ColumnDescription& column);
 
-// The reply of a call that goes on in the background.
+// Starts `work` in the background, and returns the reply {query_id, status}.
 json::Object start_job(warehouse::Jobs& jobs, mcp::Call& call, warehouse::Jobs::Work work);
 
-// The columns, types, row_count and warnings of a copy, as far as they fit, after `reply`'s own
-// fields.
+// Adds to `reply` the row_count, columns, types and warnings of a copy, as far as they fit.
 json::Object describe_copy(json::Object reply, const warehouse::Copied& copied,
                            std::size_t reply_bytes);
 
