@@ -7,7 +7,7 @@
 #include "query/warehouse/copies/file_sink.h"
 #include "query/warehouse/jobs.h"
 #include "query/warehouse/warehouse.h"
-#include "server/mcp/tool.h"
+#include "server/mcp/registry.h"
 #include "toolkit/paging.h"
 
 // The arguments and steps that tools which run SQL share.
@@ -72,6 +72,9 @@ mcp::Argument<Arguments> max_rows_argument(const warehouse::Warehouse& warehouse
              fmt::format("Most rows to return, up to {}.", warehouse.limits().max_rows))
       .between(1, std::nullopt);
 }
+
+// The argument `database` of a prompt or a resource, completed from the default source.
+mcp::PromptArgument database_argument_with_choices(const warehouse::Warehouse& warehouse);
 
 // Passes `request` through the guard, and leaves its SQL and tables in the call's audit line.
 warehouse::Admitted admit(const warehouse::Warehouse& warehouse, warehouse::QueryRequest request,

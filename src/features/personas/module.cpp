@@ -1,7 +1,7 @@
 #include "features/personas/module.h"
 
 #include "features/personas/tools/tools.h"
-#include "features/sql_tools/tools.h"
+#include "toolkit/queries.h"
 
 namespace assay::personas {
 
@@ -18,8 +18,7 @@ void Module::open() {
 }
 
 void Module::add_tools(mcp::Registry& registry) {
-  add_guidance(registry, *library_,
-               sql_tools::database_argument_with_choices(services().warehouse));
+  add_guidance(registry, *library_, toolkit::database_argument_with_choices(services().warehouse));
   add_loading_tool(registry, services().settings.serves_http() ? &services().store : nullptr);
 }
 

@@ -1,4 +1,5 @@
 #include "features/sql_tools/tools.h"
+#include "toolkit/queries.h"
 
 namespace assay::sql_tools {
 namespace {
@@ -26,23 +27,10 @@ mcp::PromptArgument result_variable(const warehouse::Warehouse& warehouse) {
 
 }  // namespace
 
-mcp::PromptArgument database_argument_with_choices(const warehouse::Warehouse& warehouse) {
-  return {.name = "database",
-          .description = "The database to look in.",
-          .choices = [&warehouse](const mcp::Texts& /*filled*/, const mcp::Call& call) {
-            std::vector<std::string> names;
-            for (auto& database :
-                 warehouse.source({}).engine->databases(warehouse.timed(call.context))) {
-              names.push_back(std::move(database.name));
-            }
-            return names;
-          }};
-}
-
 void add_resources(mcp::Registry& registry, const warehouse::Warehouse& warehouse) {
   registry.add(mcp::ResourceTemplate{
       .prefix = "assay://tables/",
-      .variables = {database_argument_with_choices(warehouse), table_variable(warehouse)},
+      .variables = {toolkit::database_argument_with_choices(warehouse), table_variable(warehouse)},
       .name = "table",
       .description = "A table's columns, as describe_table gives them.",
       .tool = "describe_table"});

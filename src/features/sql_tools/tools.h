@@ -44,7 +44,4 @@ void add_schema_tools(mcp::Registry& registry, const warehouse::Warehouse& wareh
 // assay://results/... and assay://tables/...
 void add_resources(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
 
-// A database of the default source, with completion.
-mcp::PromptArgument database_argument_with_choices(const warehouse::Warehouse& warehouse);
-
 }  // namespace assay::sql_tools
