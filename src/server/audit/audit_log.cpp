@@ -102,8 +102,8 @@ void AuditLog::record(const mcp::CallRecord& record) {
 void AuditLog::record_event(std::string_view name, const mcp::Peer& peer, const json::Object& facts,
                             const Error* error) {
   const std::int64_t now = unix_milliseconds();
-  json::Object entry = entry_for({peer, name, nullptr, {}, json::Value(facts), facts, {}, error, 0},
-                                 format_instant(now));
+  json::Object entry = entry_for(
+      {peer, name, nullptr, {}, json::Value(facts), facts, {}, {}, error, 0}, format_instant(now));
   entry["event"] = name;
   entry["suspicious_flags"] = json::Array();
   journal_.append(now, json::write(entry));
