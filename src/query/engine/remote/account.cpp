@@ -11,12 +11,12 @@ namespace assay::engine::remote {
 namespace {
 
 // With any other value, a result can lack rows and still be a success.
-struct Cutter {
+struct TruncatingSetting {
   clickhouse::Setting harmless;
   std::array<std::string_view, 2> limits;  // If it has any, it does nothing until one is set.
 };
 
-constexpr auto kCutters = std::to_array<Cutter>({
+constexpr auto kTruncatingSettings = std::to_array<TruncatingSetting>({
     {{"skip_unavailable_shards", "0"}},
     {{"limit", "0"}},
     {{"offset", "0"}},
@@ -42,6 +42,8 @@ constexpr auto kPreferences = std::to_array<clickhouse::Setting>({
     {"output_format_binary_write_json_as_string", "0"},
 });
 
+constexpr clickhouse::Setting kNoCacheReads{"enable_reads_from_query_cache", "0"};
+
 // Without these, the query cache fails a query that it cannot keep.
 constexpr auto kLenientCache = std::to_array<clickhouse::Setting>({
     {"query_cache_nondeterministic_function_handling", "ignore"},
@@ -51,9 +53,14 @@ constexpr auto kLenientCache = std::to_array<clickhouse::Setting>({
 }  // namespace
 
 std::string Account::survey_sql() {
-  std::vector<std::string> names = {"readonly", "use_query_cache", "max_execution_time",
-                                    "max_memory_usage", std::string(kLatestRows.name)};
-  for (const auto& [setting, limits] : kCutters) {
+  std::vector<std::string> names = {"readonly",
+                                    "use_query_cache",
+                                    "max_execution_time",
+                                    "max_memory_usage",
+                                    std::string(kLatestRows.name),
+                                    std::string(kNoCacheReads.name),
+                                    std::string(kFinal.name)};
+  for (const auto& [setting, limits] : kTruncatingSettings) {
     names.emplace_back(setting.name);
     names.insert(names.end(), limits.begin(), limits.end());
   }
@@ -83,13 +90,13 @@ Account::Account(const std::vector<std::vector<std::string>>& survey) {
     settings_[text(0)] = {text(1), text(2) != "0", parse_number<double>(text(3)),
                           parse_number<double>(text(4))};
   }
-  wish_all(kPreferences, usual_);
-  wish_all(clickhouse::kTuning, usual_);
+  request_all(kPreferences, usual_);
+  request_all(clickhouse::kTuning, usual_);
   const auto is_set = [&](std::string_view limit) {
     return parse_number<double>(value_of(std::string(limit))) > 0;
   };
-  for (const auto& [setting, limits] : kCutters) {
-    wish(setting, usual_);
+  for (const auto& [setting, limits] : kTruncatingSettings) {
+    request(setting, usual_);
     const std::string name(setting.name);
     if (settings_.contains(name) && !can_have(name, setting.value) &&
         (limits.front().empty() || std::ranges::any_of(limits, is_set)))
@@ -112,35 +119,43 @@ bool Account::can_have(const std::string& name, std::string_view value) const {
   return current == value || (!is_locked && is_in_range);
 }
 
-void Account::wish(const clickhouse::Setting& wanted, Settings& chosen) const {
+void Account::request(const clickhouse::Setting& wanted, Settings& chosen) const {
   const std::string name(wanted.name);
   if (value_of(name) != wanted.value && can_have(name, wanted.value))
     chosen.push_back({name, std::string(wanted.value)});
 }
 
-void Account::wish_all(std::span<const clickhouse::Setting> group, Settings& chosen) const {
-  for (const auto& setting : group) wish(setting, chosen);
+void Account::request_all(std::span<const clickhouse::Setting> group, Settings& chosen) const {
+  for (const auto& setting : group) request(setting, chosen);
 }
 
 Settings Account::settings_for(const RequestedSettings& requested) const {
   Settings chosen = usual_;
   // A limit is only ever lowered. 0 means none.
   const auto limit = [&](const std::string& name, double most) {
+    if (requested.wants_final) request(kFinal, chosen);
     const double own = parse_number<double>(value_of(name)).value_or(0);
     if (std::isfinite(most) && most > 0 && (own == 0 || most < own))
-      wish({name, std::to_string(std::llround(most))}, chosen);
+      request({name, std::to_string(std::llround(most))}, chosen);
   };
-  if (requested.wants_standard_answers) wish_all(clickhouse::kStandardAnswers, chosen);
-  if (requested.wants_latest_rows) wish(kLatestRows, chosen);
-  wish({"use_query_cache", requested.may_use_query_cache ? "1" : "0"}, chosen);
+  if (requested.wants_standard_answers) request_all(clickhouse::kStandardAnswers, chosen);
+  if (requested.wants_latest_rows) request(kLatestRows, chosen);
+  request({"use_query_cache", requested.may_use_query_cache ? "1" : "0"}, chosen);
   if (requested.may_use_query_cache || !can_have("use_query_cache", "0"))
-    wish_all(kLenientCache, chosen);
+    request_all(kLenientCache, chosen);
+  if (!requested.may_use_query_cache && !can_have("use_query_cache", "0"))
+    request(kNoCacheReads, chosen);
   limit("max_memory_usage", static_cast<double>(requested.memory_bytes));
   // In case assay dies before it can kill the query. At this limit the server must fail it.
   if (can_have("timeout_overflow_mode", "throw"))
     limit("max_execution_time", requested.seconds + 2);
-  if (!requested.may_write && !is_read_only()) wish({"readonly", "1"}, chosen);
+  if (!requested.may_write && !is_read_only()) request({"readonly", "1"}, chosen);
   return chosen;
+}
+
+bool Account::is_locked_to_cache() const {
+  return value_of("use_query_cache") == "1" && !can_have("use_query_cache", "0") &&
+         !can_have(std::string(kNoCacheReads.name), kNoCacheReads.value);
 }
 
 std::string Account::hazard(const std::string& setting, std::string_view effect) const {

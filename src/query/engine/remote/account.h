@@ -13,17 +13,21 @@ namespace assay::engine::remote {
 // A replica then first catches up with what was written through another.
 inline constexpr clickhouse::Setting kLatestRows{"select_sequential_consistency", "1"};
 
+// Reads every table that merges its rows as FINAL, even behind a view.
+inline constexpr clickhouse::Setting kFinal{"final", "1"};
+
 // What assay would like of one query.
 struct RequestedSettings {
   bool may_write = false;
   bool may_use_query_cache = false;
   bool wants_standard_answers = false;
   bool wants_latest_rows = false;
+  bool wants_final = false;
   double seconds = 0;  // Infinite for no limit.
   std::int64_t memory_bytes = 0;
 };
 
-// The settings that an account runs with, and which of them it may change. One that is locked to
+// The settings that an account runs with, and which of them it may change. An account with
 // readonly=1 may change none, so nothing here may be needed for a query to work.
 class Account {
  public:
@@ -31,10 +35,12 @@ class Account {
   static std::string survey_sql();
   explicit Account(const std::vector<std::vector<std::string>>& survey);
 
-  // Those of the wishes that it may have.
+  // Those of the requested settings that the account may change.
   Settings settings_for(const RequestedSettings& requested) const;
   // The locked settings that can leave rows out of a result.
   const std::vector<std::string>& cutters() const { return cutters_; }
+  // Whether the server may answer from its query cache, whatever settings a query is sent with.
+  bool is_locked_to_cache() const;
   // Says what a locked setting can make a result, such as "partial".
   std::string hazard(const std::string& setting, std::string_view effect) const;
 
@@ -55,8 +61,8 @@ class Account {
     std::optional<double> most;
   };
 
-  void wish(const clickhouse::Setting& wanted, Settings& chosen) const;
-  void wish_all(std::span<const clickhouse::Setting> group, Settings& chosen) const;
+  void request(const clickhouse::Setting& wanted, Settings& chosen) const;
+  void request_all(std::span<const clickhouse::Setting> group, Settings& chosen) const;
 
   std::map<std::string, Setting> settings_;
   Settings usual_;  // What every query is sent with.

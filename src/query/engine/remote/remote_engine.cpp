@@ -2,17 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "base/log.h"
 #include "base/ttl_cache.h"
 #include "query/engine/clickhouse/system_catalog.h"
+#include "query/engine/final_setting.h"
 #include "query/engine/remote/account.h"
+#include "query/engine/remote/account_grants.h"
 #include "query/engine/zone_notice.h"
-#include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 
 namespace assay::engine::remote {
 namespace {
 
-using sql::clickhouse::Cursor;
 using sql::clickhouse::quote_string;
 
 constexpr double kAccountSeconds = 30;
@@ -32,22 +33,14 @@ bool is_too_old(std::string_view version) {
   return std::pair(year, parse_number<int>(consume_digits(version)).value_or(0)) < kOldestVersion;
 }
 
-// A line of SHOW GRANTS.
-bool grants_writing(std::string_view grant) {
-  const auto tokens = sql::clickhouse::tokenize(grant);
-  Cursor cursor(tokens);
-  if (!cursor.accept("GRANT")) return false;
-  while (!cursor.at_end() && !cursor.peek().is("ON")) {
-    const auto token = cursor.take();
-    if (token.is_any({"ALL", "INSERT", "ALTER", "DROP", "TRUNCATE", "CREATE"}) &&
-        !cursor.peek().is("TEMPORARY")) {
-      return true;
-    }
-  }
-  return false;
+Error locked_to_cache() {
+  return {ErrorCode::kNotAllowed,
+          "The account is locked to use_query_cache=1, so a result can be out of date, or another "
+          "role's, without any error.",
+          kUnlock};
 }
 
-class RemoteEngine final : public clickhouse::SystemCatalog {
+class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting {
  public:
   explicit RemoteEngine(Options options)
       : SystemCatalog(options.scope),
@@ -57,21 +50,15 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
   std::string_view name() const override { return "ClickHouse"; }
 
   void run(const Query& query, RowSink& sink, const CallContext& context) override {
-    try {
-      try {
-        run_once(query, sink, context);
-      } catch (const SettingRefused&) {
-        // The account has changed since it was surveyed. Nothing has run.
-        account_.forget();
-        run_once(query, sink, context);
-      }
-    } catch (const UnknownColumn&) {
-      throw;
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kUnavailable) account_.forget();
-      if (error.code() == ErrorCode::kNotFound && !query.may_write) check_names(query, context);
-      throw;
-    }
+    run_with(query, /*is_final=*/false, sink, context);
+  }
+
+  bool can_set_final(const CallContext& context) override {
+    return account(context)->can_have(std::string(kFinal.name), kFinal.value);
+  }
+
+  void run_as_final(const Query& query, RowSink& sink, const CallContext& context) override {
+    run_with(query, /*is_final=*/true, sink, context);
   }
 
   std::string default_database(const CallContext& context) override {
@@ -86,8 +73,11 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     Status status{.facts = {{"address", options_.endpoint.describe()},
                             {"version", known->version()},
                             {"time_zone", known->time_zone()},
-                            {"account_can_write", can_write}},
-                  .warnings = stale_results(*known)};
+                            {"account_can_write", can_write}}};
+    if (known->is_locked_to_cache() && !options_.endpoint.may_use_query_cache) {
+      (options_.keeps_server_answers ? status.warnings : status.problems)
+          .push_back(locked_to_cache().with_hint());
+    }
     if (is_too_old(known->version())) {
       status.problems.push_back(fmt::format(
           "ClickHouse {} is older than {}.{}, the oldest that assay supports. Upgrade it.",
@@ -128,12 +118,51 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
       } catch (const Error& error) {
         // An account that caches by default refuses to read its settings that way.
         if (error.code() != ErrorCode::kQueryFailed) throw;
-        client_.run(query,
-                    {{"enable_writes_to_query_cache", "0"}, {"enable_reads_from_query_cache", "0"}},
-                    survey, context);
+        try {
+          client_.run(
+              query,
+              {{"enable_writes_to_query_cache", "0"}, {"enable_reads_from_query_cache", "0"}},
+              survey, context);
+        } catch (const SettingRefused&) {
+          if (std::string_view(error.what()).find("query_cache") != std::string_view::npos)
+            throw locked_to_cache();
+          throw Error(error);
+        }
       }
-      return std::make_shared<const Account>(survey.rows());
+      auto known = std::make_shared<const Account>(survey.rows());
+      if (!context.database_role().empty()) check_role_confines(*known, is_urgent, context);
+      return known;
     });
+  }
+
+  // Refuses a caller who would get more than their database role allows.
+  void check_role_confines(const Account& known, bool is_urgent, const CallContext& context) {
+    // Older servers share one query cache between an account's roles.
+    if (known.is_locked_to_cache()) throw locked_to_cache();
+    const auto lines = [&](std::string sql) {
+      TextRows answer;
+      client_.run({.sql = std::move(sql), .is_urgent = is_urgent}, known.settings_for({}), answer,
+                  context);
+      std::vector<std::string> column;
+      for (const auto& row : answer.rows()) column.push_back(row.at(0));
+      return column;
+    };
+    const std::vector<std::string> own = lines("SHOW GRANTS");
+    if (!readable_beyond_role(own, {}, scope().scratch)) return;
+    std::vector<std::string> roles = lines("SELECT arrayJoin(enabledRoles())");
+    for (std::string& role : roles) role = sql::clickhouse::quote_name(role);
+    const auto excess =
+        readable_beyond_role(own, lines("SHOW GRANTS FOR " + join(roles, ", ")), scope().scratch);
+    if (!excess) return;
+    // The caller may not know of that database, so only the log names it.
+    log::warn(
+        fmt::format("The ClickHouse account {} is granted {} directly, and the role {} is not.",
+                    options_.endpoint.user, *excess, context.database_role()));
+    throw Error(ErrorCode::kNotAllowed,
+                "The source's account has grants of its own beyond those of your database role, "
+                "and ClickHouse would let you use them.",
+                "An admin must move them to a role: grant them to a new role, grant that role to "
+                "the account, and REVOKE them from the account. assay's log names one.");
   }
 
   // Whether `catalog` has a row for one of the query's tables. Its SQL ends with a column's name.
@@ -153,12 +182,13 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     return any_table(query, "system.tables WHERE engine = 'View' AND name", context);
   }
 
-  std::vector<std::string> stale_results(const Account& known) const {
-    const std::string setting = "use_query_cache";
-    if (options_.endpoint.may_use_query_cache || known.value_of(setting).empty() ||
-        known.can_have(setting, "0"))
-      return {};
-    return {known.hazard(setting, "out of date")};
+  void check_fresh_result(const Account& known, const Query& query, RowSink& sink) const {
+    if (!known.is_locked_to_cache() || options_.endpoint.may_use_query_cache) return;
+    if (options_.keeps_server_answers) {
+      sink.warn(locked_to_cache().what());
+    } else if (query.is_select) {
+      throw locked_to_cache();
+    }
   }
 
   // Refuses a SELECT that the account's locked settings could cut short.
@@ -194,8 +224,28 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
     return true;
   }
 
-  void run_once(const Query& query, RowSink& sink, const CallContext& context) {
+  void run_with(const Query& query, bool is_final, RowSink& sink, const CallContext& context) {
+    try {
+      try {
+        run_once(query, is_final, sink, context);
+      } catch (const SettingRefused&) {
+        // The account has changed since it was surveyed. Nothing has run.
+        account_.forget();
+        run_once(query, is_final, sink, context);
+      }
+    } catch (const UnknownColumn&) {
+      throw;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kUnavailable) account_.forget();
+      if (error.code() == ErrorCode::kNotFound && !query.may_write) check_names(query, context);
+      throw;
+    }
+  }
+
+  void run_once(const Query& query, bool is_final, RowSink& sink, const CallContext& context) {
     const auto known = account(context, query.is_urgent);
+    if (const std::string setting(kFinal.name); is_final && !known->can_have(setting, kFinal.value))
+      throw Error(ErrorCode::kNotAllowed, known->hazard(setting, "wrong"), kUnlock);
     const bool is_callers = !query.database.empty();
     const bool has_choice = is_callers && !options_.keeps_server_answers;
     const RequestedSettings requested{
@@ -206,10 +256,11 @@ class RemoteEngine final : public clickhouse::SystemCatalog {
         .wants_standard_answers =
             has_choice && known->can_have("join_use_nulls", "1") && !reads_view(query, context),
         .wants_latest_rows = wants_latest_rows(*known, query, context),
+        .wants_final = is_final,
         .seconds = context.seconds_left(),
         .memory_bytes = options_.memory_bytes};
     check_whole_result(*known, query, sink, context);
-    for (std::string& hazard : stale_results(*known)) sink.warn(std::move(hazard));
+    check_fresh_result(*known, query, sink);
     ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
     client_.run(query, known->settings_for(requested), noticing, context);
   }
