@@ -82,6 +82,8 @@ lookups:
 
 # The first that applies gives a setting its default.
 defaults:
+  - set:
+      routed_volume_tables: fct_execution_pools_daily,fct_execution_trades_by_protocol_daily,fct_execution_trades_by_token_daily
   - with: [clickhouse_host]
     without: [url, databases]
     set:

@@ -42,11 +42,11 @@ constexpr auto kReporting = std::to_array<std::string_view>(
     {"generate_report", "generate_research_report", "generate_case_study_report", "open_report",
      "storyteller_generate_story_report"});
 
-// Adds to the reply of one call.
-class Reshaping {
+// Adds Cerebro's fields to the reply of one call.
+class ReplyAdapter {
  public:
-  Reshaping(const mcp::Registry& registry, reports::ReportContext& reports, std::size_t shown_rows,
-            const json::Object& arguments, Call& call)
+  ReplyAdapter(const mcp::Registry& registry, reports::ReportContext& reports,
+               std::size_t shown_rows, const json::Object& arguments, Call& call)
       : registry_(registry),
         reports_(reports),
         shown_rows_(shown_rows),
@@ -128,9 +128,8 @@ class Reshaping {
       if (context.size() == kMaxTables) break;
       try {
         Call own{.caller = call_.caller, .context = call_.context};
-        const auto model = json::Record::parse(registry_.find_tool("get_model_details")
-                                                   ->handler({{"model_name", table}}, own)
-                                                   .write());
+        const auto model = json::Record(
+            registry_.invoke("get_model_details", json::Object{{"model_name", table}}, own));
         context.push_back(json::Object{
             {"name", table}, {"description", abbreviate(model.text("description"), 1000)}});
       } catch (const Error& error) {
@@ -187,7 +186,8 @@ mcp::Tool list_tool(const mcp::Registry& registry) {
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description =
-           "List tables, databases, charts, reports or saved_queries, as the tool for each does."},
+           "List tables, databases, charts, reports or saved_queries, as the tool for each does.",
+       .example = R"({"kind": "tables", "name_pattern": "%flight%"})"},
       registry.find_tool("list_tables")->parameters};
   tool.parameters.insert(tool.parameters.begin(),
                          {"kind", ValueType::kString, "Which of those.", true});
@@ -225,7 +225,7 @@ void adapt_tools(mcp::Registry& registry, reports::ReportContext& reports, std::
     tool.handler = [&registry, &reports, shown_rows, name, run = std::move(tool.handler)](
                        const json::Object& given, Call& call) -> json::Fields {
       json::Object reply = json::parse(run(given, call).write()).as_object();
-      Reshaping(registry, reports, shown_rows, given, call).apply(name, reply);
+      ReplyAdapter(registry, reports, shown_rows, given, call).apply(name, reply);
       return reply;
     };
   });

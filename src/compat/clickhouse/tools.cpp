@@ -12,18 +12,6 @@ using mcp::Call;
 using warehouse::Result;
 using warehouse::Warehouse;
 
-mcp::ToolInfo info(std::string name, std::string title, std::string description,
-                   mcp::Risk risk = mcp::Risk::kReadOnly) {
-  return {.name = std::move(name),
-          .title = std::move(title),
-          .toolset = "clickhouse",
-          .listing = mcp::Listing::kAlways,
-          .role = Role::kAnalyst,
-          .risk = risk,
-          .description = std::move(description),
-          .answers_in_text = true};
-}
-
 json::Object text_result(const std::string& text) {
   return {{"result", text}};
 }
@@ -105,8 +93,15 @@ std::string objects_text(const Result& result, std::size_t max_bytes) {
 
 void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool may_write) {
   registry.add(mcp::make_tool<mcp::NoArguments>(
-      info("list_databases", "List databases",
-           "List the names of the ClickHouse server's databases."),
+      {.name = "list_databases",
+       .title = "List databases",
+       .toolset = "clickhouse",
+       .listing = mcp::Listing::kAlways,
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List the names of the ClickHouse server's databases.",
+       .example = R"({})",
+       .answers_in_text = true},
       {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& call) {
         return text_result(
             json::write(database_names(warehouse.source({}), warehouse.timed(call.context))));
@@ -114,9 +109,17 @@ void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool 
 
   using T = Argument<TableSearch>;
   registry.add(mcp::make_tool<TableSearch>(
-      info("list_tables", "List tables",
+      {.name = "list_tables",
+       .title = "List tables",
+       .toolset = "clickhouse",
+       .listing = mcp::Listing::kAlways,
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
            "List a database's tables, page by page, with each one's engine, keys, size, definition "
-           "and columns."),
+           "and columns.",
+       .example = R"({"database": "default", "like": "%flight%"})",
+       .answers_in_text = true},
       {T("database", &TableSearch::database, "The database to look in.").required(),
        T("like", &TableSearch::like, "Only names that match this LIKE pattern."),
        T("not_like", &TableSearch::not_like, "No names that match this LIKE pattern."),
@@ -133,11 +136,19 @@ void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool 
 
   using Q = Argument<QueryArguments>;
   registry.add(mcp::make_tool<QueryArguments>(
-      info("run_query", "Run a SQL query",
+      {.name = "run_query",
+       .title = "Run a SQL query",
+       .toolset = "clickhouse",
+       .listing = mcp::Listing::kAlways,
+       .role = Role::kAnalyst,
+       .risk = may_write ? mcp::Risk::kExternalWrite : mcp::Risk::kReadOnly,
+       .description =
            fmt::format("Run one {}ClickHouse SQL statement, and get its columns and rows. If "
                        "truncated is true, they are not the whole answer.",
                        may_write ? "" : "read-only "),
-           may_write ? mcp::Risk::kExternalWrite : mcp::Risk::kReadOnly),
+       .example = R"({"query": "SELECT origin, count() AS flights FROM flights GROUP BY )"
+                  R"(origin ORDER BY flights DESC LIMIT 5"})",
+       .answers_in_text = true},
       {Q("query", &QueryArguments::query, "The SQL.").required(),
        Q("params", &QueryArguments::params, "Values for {name:Type} placeholders, by name.")},
       std::bind_front(run_query, std::cref(warehouse))));
@@ -146,10 +157,18 @@ void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool 
 void add_chdb_tool(mcp::Registry& registry, const Warehouse& warehouse,
                    ChdbSource::Options options) {
   registry.add(mcp::make_tool<QueryArguments>(
-      info("run_chdb_select_query", "Query files with embedded ClickHouse",
+      {.name = "run_chdb_select_query",
+       .title = "Query files with embedded ClickHouse",
+       .toolset = "clickhouse",
+       .listing = mcp::Listing::kAlways,
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
            "Run one read-only SQL statement on embedded ClickHouse, and get its rows as objects. "
            "file() reads the served data folders; "
-           "url() and s3() read the hosts that the operator has listed."),
+           "url() and s3() read the hosts that the operator has listed.",
+       .example = R"x({"query": "SELECT count() AS airports FROM file('airports.csv')"})x",
+       .answers_in_text = true},
       {Argument<QueryArguments>("query", &QueryArguments::query, "The SQL.").required()},
       [&warehouse, chdb = std::make_shared<ChdbSource>(warehouse, std::move(options))](
           const QueryArguments& arguments, Call& call) {

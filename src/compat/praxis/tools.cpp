@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "features/catalog/tools/replies.h"
 #include "features/semantic/tools/common.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::compat::praxis {
 namespace {
@@ -26,13 +24,6 @@ struct SearchArguments {
 struct QueryArguments {
   json::Object query;
 };
-
-mcp::ToolInfo info(std::string name, std::string title, std::string description) {
-  mcp::ToolInfo declared = catalog::discovery_tool("praxis", std::move(name), std::move(title),
-                                                   std::move(description), mcp::Listing::kAlways);
-  declared.answers_in_text = true;
-  return declared;
-}
 
 std::string bullets(std::string_view heading, const std::vector<std::string>& items) {
   return items.empty() ? "" : fmt::format("{}\n- {}", heading, join(items, "\n- "));
@@ -188,9 +179,17 @@ json::Object run_query(const Runner& runner, const json::Object& given, Call& ca
 
 void add_tools(mcp::Registry& registry, const Runner& runner) {
   registry.add(mcp::make_tool<SearchArguments>(
-      info("search_model", "Search the semantic model",
+      {.name = "search_model",
+       .title = "Search the semantic model",
+       .toolset = "praxis",
+       .listing = mcp::Listing::kAlways,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
            "Call this first. Get the members that a question can use, with their ids, types, notes "
-           "and filter operators."),
+           "and filter operators.",
+       .example = R"({"question": "mean delay by state"})",
+       .answers_in_text = true},
       {mcp::Argument<SearchArguments>("question", &SearchArguments::question,
                                       "A question, or a few words.")
            .required()},
@@ -198,14 +197,31 @@ void add_tools(mcp::Registry& registry, const Runner& runner) {
         return search_model(runner, given.question, call);
       }));
   registry.add(mcp::make_tool<mcp::NoArguments>(
-      info("describe_model", "List the semantic model", "List every cube and view, one to a line."),
+      {.name = "describe_model",
+       .title = "List the semantic model",
+       .toolset = "praxis",
+       .listing = mcp::Listing::kAlways,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List every cube and view, one to a line.",
+       .example = R"({})",
+       .answers_in_text = true},
       {}, [&runner](const mcp::NoArguments& /*given*/, Call& call) {
         return describe_model(runner, call);
       }));
   registry.add(mcp::make_tool<QueryArguments>(
-      info("run_query", "Run a Cube query",
+      {.name = "run_query",
+       .title = "Run a Cube query",
+       .toolset = "praxis",
+       .listing = mcp::Listing::kAlways,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
            "Check and run a Cube JSON query. Gives its first 30 rows, how many there are, and "
-           "their SQL; or what to fix."),
+           "their SQL; or what to fix.",
+       .example = R"({"query": {"measures": ["flights.departures"], "dimensions": )"
+                  R"(["flights.haul"]}})",
+       .answers_in_text = true},
       {mcp::Argument<QueryArguments>(
            "query", &QueryArguments::query,
            "Keys: measures, dimensions, timeDimensions, filters, segments, order, limit, offset.")

@@ -5,7 +5,7 @@
 
 namespace assay::compat::rvbbit {
 
-// RVBBIT's tools for discovery and SQL, made from those in `own`, which need not outlive this call.
+// Adds RVBBIT's tools for discovery and SQL. They call assay's in `own`, which must outlive them.
 void add_tools(mcp::Registry& registry, const mcp::Registry& own);
 
 // RVBBIT's code for a failure of that tool.

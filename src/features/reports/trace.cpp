@@ -64,8 +64,11 @@ std::vector<Step> Trace::steps(const Caller& caller, const std::string& analysis
       "ORDER BY at DESC LIMIT $3) AS latest WHERE analysis = $2 ORDER BY at DESC LIMIT $4",
       {owner_of(caller), this->analysis(caller, analysis), kMaxScanned, kMaxSteps});
   std::vector<Step> all;
-  for (const store::Record& record : std::views::reverse(records))
-    all.emplace_back(step_of(record)).facts = json::parse(record.text(5)).as_object();
+  for (const store::Record& record : std::views::reverse(records)) {
+    Step& step = all.emplace_back(step_of(record));
+    step.facts = json::parse(record.text(5)).as_object();
+    if (activity_of_) step.activity = activity_of_(step.tool);
+  }
   return all;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "base/caller.h"
 #include "base/json.h"
 #include "platform/store/store.h"
+#include "server/mcp/facts.h"
 
 namespace assay::reports {
 
@@ -16,9 +18,10 @@ struct Step {
   std::int64_t microseconds = 0;
   bool succeeded = true;
   json::Object facts;
+  mcp::Activity activity = mcp::Activity::kOther;  // Not stored: the tool declares it.
 };
 
-// What each caller has done, by analysis. No call's cost grows with its length. Thread-safe.
+// What each caller has done, by analysis. A longer trace makes no call slower. Thread-safe.
 class Trace {
  public:
   // An analysis is read from its latest steps.
@@ -27,12 +30,16 @@ class Trace {
 
   Trace(store::Store& store, double kept_days) : store_(store), kept_days_(kept_days) {}
 
+  // Tells steps() what each tool declares. Call it before serving.
+  using ActivityOf = std::function<mcp::Activity(std::string_view tool)>;
+  void use_activities(ActivityOf activity_of) { activity_of_ = std::move(activity_of); }
+
   void add(const Caller& caller, const Step& step);
-  // `given`, else the caller's latest.
+  // The name of the analysis: `given`, or else the caller's latest.
   std::string analysis(const Caller& caller, const std::string& given);
-  // Oldest first. With an empty name, the latest analysis.
+  // The steps of an analysis, oldest first. An empty name means the latest analysis.
   std::vector<Step> steps(const Caller& caller, const std::string& analysis);
-  // Of any analysis, newest first, without their facts.
+  // The caller's steps in any analysis, newest first, without their facts and activity.
   std::vector<Step> recent(const Caller& caller);
 
   void keep_notes(const Caller& caller, bool keeps);
@@ -41,6 +48,7 @@ class Trace {
  private:
   store::Store& store_;
   double kept_days_;
+  ActivityOf activity_of_;
   std::atomic<std::int64_t> last_time_ = 0;
   std::atomic<std::int64_t> last_expiry_ = 0;
 };

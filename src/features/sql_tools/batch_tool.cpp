@@ -214,7 +214,9 @@ void add_batch_tool(mcp::Registry& registry, const warehouse::Warehouse& warehou
        .risk = Risk::kReadOnly,
        .description = fmt::format("Run up to {} named read-only queries in one call. Each has its "
                                   "own result_id, or its own error, which leaves the others alone.",
-                                  kMaxQueries)},
+                                  kMaxQueries),
+       .example = R"({"queries": {"flights": "SELECT count() FROM flights", "airports": )"
+                  R"("SELECT count() FROM airports"}})"},
       {A("queries", &BatchArguments::queries, "Each query's SQL, by a name of your choice.")
            .required(),
        toolkit::source_argument<BatchArguments>(), toolkit::database_argument<BatchArguments>(),

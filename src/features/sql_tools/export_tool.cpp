@@ -73,7 +73,8 @@ mcp::Tool list_exports(const warehouse::Warehouse& warehouse, warehouse::Exports
        .toolset = "export",
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description = "List your exported files with their sizes. An admin gets everyone's."},
+       .description = "List your exported files with their sizes. An admin gets everyone's.",
+       .example = R"({})"},
       {toolkit::page_token_argument<FileArguments>()},
       [&warehouse, &exports](const FileArguments& arguments, Call& call) {
         json::Array entries;
@@ -83,8 +84,9 @@ mcp::Tool list_exports(const warehouse::Warehouse& warehouse, warehouse::Exports
                                          {"bytes", each.bytes},
                                          {"created_at", format_instant(each.created_at)}});
         }
-        return toolkit::page_of("exports", std::move(entries), "name", arguments.page_token,
-                                warehouse.limits().reply_bytes);
+        return toolkit::with_page(
+            {}, toolkit::sorted_page("exports", std::move(entries), "name", arguments.page_token),
+            {}, warehouse.limits().reply_bytes);
       });
 }
 
@@ -96,7 +98,8 @@ mcp::Tool delete_export(warehouse::Exports& exports) {
        .role = Role::kViewer,
        .risk = Risk::kServerStateWrite,
        .description = "Delete one of your exported files, which ends its links. An admin may "
-                      "delete anyone's."},
+                      "delete anyone's.",
+       .example = R"({"name": "texas_4e7a90c2d15b83f6.csv"})"},
       {Argument<FileArguments>("name", &FileArguments::name, "The file's name, path or link.")
            .required()},
       [&exports](const FileArguments& arguments, Call& call) {
@@ -119,7 +122,9 @@ void add_export_tool(mcp::Registry& registry, const warehouse::Warehouse& wareho
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
        .description = "Write every row of a read-only query to a CSV or Parquet file on the "
-                      "server, and get its path and, over HTTP, a link. No row limit applies."},
+                      "server, and get its path and, over HTTP, a link. No row limit applies.",
+       .example = R"({"sql": "SELECT iata, city FROM airports WHERE state = 'TX'", "name": )"
+                  R"("texas"})"},
       toolkit::statement_arguments<ExportArguments>(
           {A("format", &ExportArguments::format, "csv or parquet."),
            A("name", &ExportArguments::name,

@@ -73,6 +73,7 @@ Tool start_query(const warehouse::Warehouse& warehouse, warehouse::Jobs& jobs) {
                        "and get its query_id at once. "
                        "Read its rows with get_query_results, or stop it with cancel_query.",
                        warehouse.limits().background_seconds),
+       .example = R"({"sql": "SELECT origin, avg(delay) FROM flights GROUP BY origin"})",
        .may_be_task = true},
       toolkit::statement_arguments<StartArguments>(
           {toolkit::max_rows_argument<StartArguments>(warehouse)}),
@@ -148,7 +149,8 @@ Tool get_query_results(const warehouse::Warehouse& warehouse, warehouse::Jobs& j
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description = "Get a background query's status (pending, running, completed, failed or "
-                      "cancelled) and, once it has completed, its result, page by page."},
+                      "cancelled) and, once it has completed, its result, page by page.",
+       .example = R"({"query_id": "q_71c4e0a95d2b8f36", "wait_seconds": 30})"},
       {query_id_argument<ResultsArguments>(), toolkit::page_token_argument<ResultsArguments>(),
        Argument<ResultsArguments>("wait_seconds", &ResultsArguments::wait_seconds,
                                   "Wait up to this long for its end.")
@@ -168,7 +170,8 @@ Tool cancel_query(warehouse::Jobs& jobs) {
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
        .description =
-           "Stop a background query, in the database too. One that has ended stays as it is."},
+           "Stop a background query, in the database too. One that has ended stays as it is.",
+       .example = R"({"query_id": "q_71c4e0a95d2b8f36"})"},
       {query_id_argument<CancelArguments>()},
       [&jobs](const CancelArguments& arguments, Call& call) {
         const warehouse::Job job = jobs.cancel(arguments.query_id, call.caller);

@@ -37,7 +37,9 @@ Tool execute_query(const warehouse::Warehouse& warehouse) {
                        "receipt. Compute totals in SQL: when truncated is true, the rows are not "
                        "the whole answer. Decimals and very large integers come as exact strings.",
                        dialect.empty() ? "SQL statement, in its source's dialect,"
-                                       : std::string(dialect) + " SQL statement")},
+                                       : std::string(dialect) + " SQL statement"),
+       .example = R"({"sql": "SELECT origin, count() AS flights FROM flights GROUP BY origin )"
+                  R"(ORDER BY flights DESC LIMIT 5"})"},
       toolkit::statement_arguments<QueryArguments>(
           {toolkit::max_rows_argument<QueryArguments>(warehouse)}),
       [&warehouse](const QueryArguments& arguments, Call& call) {
@@ -63,7 +65,8 @@ Tool get_sample_data(const warehouse::Warehouse& warehouse) {
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description = "Get a few example rows of a table, to see how its values are written. They "
-                      "are not a random sample."},
+                      "are not a random sample.",
+       .example = R"({"table": "flights", "limit": 3})"},
       {toolkit::table_argument<SampleArguments>(), toolkit::database_argument<SampleArguments>(),
        toolkit::source_argument<SampleArguments>(),
        Argument<SampleArguments>("limit", &SampleArguments::limit, "Rows to return.")
@@ -95,9 +98,11 @@ Tool get_result(const warehouse::Warehouse& warehouse) {
        .listing = Listing::kWithCore,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
+       .activity = mcp::Activity::kInspection,
        .description =
            "Read the receipt of an earlier result: its rows as stored, page by page, with the SQL, "
-           "tables and time that made them. Runs no query."},
+           "tables and time that made them. Runs no query.",
+       .example = R"({"result_id": "r_8d0bf08efadb608b"})"},
       {Argument<ResultArguments>("result_id", &ResultArguments::result_id, "From an earlier reply.")
            .required(),
        toolkit::page_token_argument<ResultArguments>()},
@@ -118,7 +123,8 @@ Tool delete_result(const warehouse::Warehouse& warehouse) {
        .role = Role::kViewer,
        .risk = Risk::kServerStateWrite,
        .description = "Delete one of your stored results. An admin may delete anyone's. A report "
-                      "that cites it keeps its own copy of the rows, which delete_report removes."},
+                      "that cites it keeps its own copy of the rows, which delete_report removes.",
+       .example = R"({"result_id": "r_8d0bf08efadb608b"})"},
       {Argument<ResultArguments>("result_id", &ResultArguments::result_id, "From an earlier reply.")
            .required()},
       [&warehouse](const ResultArguments& arguments, Call& call) {
@@ -164,8 +170,10 @@ Tool explain_query(const warehouse::Warehouse& warehouse) {
        .core_priority = mcp::CorePriority::kDiagnostic,
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
+       .activity = mcp::Activity::kInspection,
        .description = "Show the engine's execution plan for a SELECT, to see why it is slow or "
-                      "what it would read."},
+                      "what it would read.",
+       .example = R"({"sql": "SELECT avg(delay) FROM flights WHERE origin = 'SFO'"})"},
       toolkit::statement_arguments<QueryArguments>(),
       std::bind_front(explain, std::cref(warehouse)));
 }
@@ -208,7 +216,8 @@ Tool validate_sql(const warehouse::Warehouse& warehouse) {
        .risk = Risk::kReadOnly,
        .description = "Check a statement's syntax, safety, names and types without running it. "
                       "safe_select says "
-                      "that the guard admits it, valid that it also resolves, and reason why not."},
+                      "that the guard admits it, valid that it also resolves, and reason why not.",
+       .example = R"({"sql": "SELECT avg(delay) FROM flights"})"},
       toolkit::statement_arguments<QueryArguments>(),
       std::bind_front(validate, std::cref(warehouse)));
 }

@@ -39,7 +39,9 @@ Tool create_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes&
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
        .description = "Copy a query's whole result into a private sandbox, for a what-if "
-                      "simulation. query_sandbox can update the copy; the source never changes."},
+                      "simulation. query_sandbox can update the copy; the source never changes.",
+       .example = R"({"sandbox_id": "closures", "source_query": "SELECT iata, city FROM )"
+                  R"(airports WHERE state = 'TX'"})"},
       {id_argument<CreateArguments>(),
        A("source_query", &CreateArguments::sql, "The read-only query to copy.").required(),
        A("table_name", &CreateArguments::table_name, "The copy's name in the sandbox."),
@@ -93,7 +95,9 @@ Tool query_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& 
        .risk = Risk::kServerStateWrite,
        .description = "Run one ClickHouse SQL statement in a sandbox: SELECT, INSERT, UPDATE, "
                       "DELETE, or CREATE, ALTER or DROP of a table or view. "
-                      "A write happens whole or not at all."},
+                      "A write happens whole or not at all.",
+       .example = R"({"sandbox_id": "closures", "sql": "DELETE FROM data WHERE city = )"
+                  R"('Houston'"})"},
       {id_argument<QueryArguments>(),
        Argument<QueryArguments>("sql", &QueryArguments::sql, "One statement.").required(),
        toolkit::max_rows_argument<QueryArguments>(warehouse)},
@@ -128,15 +132,18 @@ Tool list_sandboxes(const warehouse::Warehouse& warehouse, warehouse::Sandboxes&
        .toolset = "sandbox",
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
-       .description = "List your sandboxes, with their tables and sizes."},
+       .description = "List your sandboxes, with their tables and sizes.",
+       .example = R"({})"},
       {toolkit::page_token_argument<toolkit::PageArguments>()},
       [&warehouse, &sandboxes](const toolkit::PageArguments& arguments, Call& call) {
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
         for (const warehouse::Sandboxes::Summary& sandbox : sandboxes.list(call.caller))
           entries.push_back(describe(sandbox, reply_bytes));
-        return toolkit::page_of("sandboxes", std::move(entries), "sandbox_id", arguments.page_token,
-                                reply_bytes);
+        return toolkit::with_page({},
+                                  toolkit::sorted_page("sandboxes", std::move(entries),
+                                                       "sandbox_id", arguments.page_token),
+                                  {}, reply_bytes);
       });
 }
 
@@ -151,7 +158,8 @@ Tool destroy_sandbox(warehouse::Sandboxes& sandboxes) {
        .toolset = "sandbox",
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
-       .description = "Remove a sandbox and its data. destroyed is false when there was none."},
+       .description = "Remove a sandbox and its data. destroyed is false when there was none.",
+       .example = R"({"sandbox_id": "closures"})"},
       {id_argument<DestroyArguments>()},
       [&sandboxes](const DestroyArguments& arguments, Call& call) {
         return json::Object{{"sandbox_id", abbreviate(arguments.sandbox_id, 128)},

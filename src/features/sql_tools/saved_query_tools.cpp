@@ -80,7 +80,9 @@ Tool save_query(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& 
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
        .description = "Check a read-only query and keep it under a name, to run again later. Any "
-                      "params become its defaults."},
+                      "params become its defaults.",
+       .example = R"({"name": "airports_in", "sql": "SELECT iata, city FROM airports WHERE )"
+                  R"(state = {state:String}", "params": {"state": "TX"}})"},
       std::move(arguments), [&warehouse, &saved](const SaveArguments& given, Call& call) {
         warehouse::check_label("name", given.name);
         if (given.description.size() > kMaxDescriptionBytes)
@@ -112,7 +114,8 @@ Tool run_saved_query(const warehouse::Warehouse& warehouse, warehouse::SavedQuer
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description =
-           "Run a saved query on the data as it is now, and get its rows and their result_id."},
+           "Run a saved query on the data as it is now, and get its rows and their result_id.",
+       .example = R"({"name": "airports_in", "params": {"state": "VT"}})"},
       {name_argument<RunArguments>(),
        toolkit::max_rows_argument<RunArguments>(warehouse),
        {"params", &RunArguments::params, "Values for its placeholders, over the saved ones."}},
@@ -130,7 +133,8 @@ Tool list_saved_queries(const warehouse::Warehouse& warehouse, warehouse::SavedQ
        .toolset = "saved",
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
-       .description = "List the queries that you have saved, with their SQL."},
+       .description = "List the queries that you have saved, with their SQL.",
+       .example = R"({})"},
       {toolkit::page_token_argument<toolkit::PageArguments>()},
       [&warehouse, &saved](const toolkit::PageArguments& arguments, Call& call) {
         // More than can fit, so that the page knows whether there is a next.
@@ -140,8 +144,9 @@ Tool list_saved_queries(const warehouse::Warehouse& warehouse, warehouse::SavedQ
              saved.list(read_page_token("queries", arguments.page_token),
                         static_cast<std::int64_t>(reply_bytes / 100), call.caller))
           entries.push_back(describe(warehouse, query));
-        return toolkit::page_of("queries", std::move(entries), "name", arguments.page_token,
-                                reply_bytes);
+        return toolkit::with_page(
+            {}, toolkit::sorted_page("queries", std::move(entries), "name", arguments.page_token),
+            {}, reply_bytes);
       });
 }
 
@@ -156,7 +161,8 @@ Tool delete_saved_query(warehouse::SavedQueries& saved) {
        .toolset = "saved",
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
-       .description = "Delete a saved query. Its earlier results stay."},
+       .description = "Delete a saved query. Its earlier results stay.",
+       .example = R"({"name": "airports_in"})"},
       {name_argument<DeleteArguments>()}, [&saved](const DeleteArguments& arguments, Call& call) {
         saved.remove(arguments.name, call.caller);
         return json::Object{{"name", arguments.name}, {"deleted", true}};

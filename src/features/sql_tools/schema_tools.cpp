@@ -26,7 +26,8 @@ Tool list_sources(const warehouse::Warehouse& warehouse) {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "List the database servers that the source argument can name, with each "
-                      "one's SQL dialect. One query reads one source."},
+                      "one's SQL dialect. One query reads one source.",
+       .example = R"({})"},
       {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& call) {
         const bool names_hosts = call.caller.role > Role::kViewer;
         json::Array sources;
@@ -63,27 +64,15 @@ Error nothing_fits(std::size_t reply_bytes) {
 json::Object databases(const warehouse::Warehouse& warehouse, const DatabaseArguments& arguments,
                        Call& call) {
   const warehouse::Source& source = warehouse.source(arguments.source);
-  const std::size_t reply_bytes = warehouse.limits().reply_bytes;
   const CallContext context = warehouse.timed(call.context);
-  const std::string after = read_page_token(source.name, arguments.page_token);
-  json::Object reply = {{"source", source.name},
-                        {"default_database", source.database({}, context)},
-                        {"databases", json::Array()},
-                        {"next_page_token", token_room(reply_bytes)}};
-  toolkit::ReplyBudget budget(reply_bytes, reply);
-  reply["next_page_token"] = nullptr;
-  std::string last;
-  for (const engine::DatabaseSummary& database : source.engine->databases(context)) {
-    if (database.name <= after) continue;
-    if (!budget.add(reply["databases"],
-                    json::Object{{"name", database.name}, {"table_count", database.table_count}})) {
-      if (last.empty()) throw nothing_fits(reply_bytes);
-      reply["next_page_token"] = make_page_token(source.name, last);
-      break;
-    }
-    last = database.name;
-  }
-  return reply;
+  json::Array entries;
+  for (const engine::DatabaseSummary& database : source.engine->databases(context))
+    entries.push_back(json::Object{{"name", database.name}, {"table_count", database.table_count}});
+  return toolkit::with_page(
+      {{"source", source.name}, {"default_database", source.database({}, context)}},
+      toolkit::sorted_page("databases", std::move(entries), "name", arguments.page_token,
+                           source.name),
+      {}, warehouse.limits().reply_bytes);
 }
 
 Tool list_databases(const warehouse::Warehouse& warehouse) {
@@ -96,7 +85,8 @@ Tool list_databases(const warehouse::Warehouse& warehouse) {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "List the databases (PostgreSQL: schemas) that can be read, with how many "
-                      "tables each has."},
+                      "tables each has.",
+       .example = R"({})"},
       {toolkit::source_argument<DatabaseArguments>(),
        toolkit::page_token_argument<DatabaseArguments>()},
       std::bind_front(databases, std::cref(warehouse)));
@@ -171,6 +161,7 @@ json::Object tables(const warehouse::Warehouse& warehouse, const TablesArguments
   const std::string scope = join(std::array{source.name, database, pattern}, "\n");
   const std::string after = read_page_token(scope, arguments.page_token);
 
+  call.facts.lists_tables = true;
   auto [names, warnings] = source.engine->tables(database, context);
   const bool has_tables = !names.empty();
   std::erase_if(names, [&](const std::string& name) {
@@ -223,7 +214,8 @@ Tool list_tables(const warehouse::Warehouse& warehouse) {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "List a database's tables, page by page, with their row counts and sizes "
-                      "where those are known."},
+                      "where those are known.",
+       .example = R"({"name_pattern": "%flight%"})"},
       {A("database", &TablesArguments::database, "Leave out for the default one."),
        toolkit::source_argument<TablesArguments>(),
        A("name_pattern", &TablesArguments::name_pattern,

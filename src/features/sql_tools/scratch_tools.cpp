@@ -49,7 +49,9 @@ Tool create_scratch_table(const warehouse::Warehouse& warehouse, warehouse::Scra
            fmt::format("Copy every row of a read-only query into the table {}, which execute_query "
                        "reads with source {}. "
                        "Use it to reuse a costly result, or to join data from two sources.",
-                       scratch.name_of("<name>").text(), scratch.reader().name)},
+                       scratch.name_of("<name>").text(), scratch.reader().name),
+       .example = R"({"name": "texas", "sql": "SELECT iata, city FROM airports WHERE state = )"
+                  R"('TX'"})"},
       std::move(arguments), [&warehouse, &scratch](const CreateArguments& given, Call& call) {
         const warehouse::Copied copied = scratch.create(
             given.name, toolkit::admit(warehouse, toolkit::request_of(given), call),
@@ -67,7 +69,8 @@ Tool list_scratch_tables(const warehouse::Warehouse& warehouse, warehouse::Scrat
        .role = Role::kAnalyst,
        .risk = Risk::kReadOnly,
        .description =
-           "List the scratch tables, with when each was copied and the SQL that made it."},
+           "List the scratch tables, with when each was copied and the SQL that made it.",
+       .example = R"({})"},
       {toolkit::page_token_argument<toolkit::PageArguments>()},
       [&warehouse, &scratch](const toolkit::PageArguments& arguments, Call& call) {
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
@@ -80,8 +83,9 @@ Tool list_scratch_tables(const warehouse::Warehouse& warehouse, warehouse::Scrat
                         {"copied_from", table.request.source}});
           entries.push_back(std::move(entry));
         }
-        return toolkit::page_of("tables", std::move(entries), "name", arguments.page_token,
-                                reply_bytes);
+        return toolkit::with_page(
+            {}, toolkit::sorted_page("tables", std::move(entries), "name", arguments.page_token),
+            {}, reply_bytes);
       });
 }
 
@@ -96,7 +100,8 @@ Tool drop_scratch_table(const warehouse::Warehouse& warehouse, warehouse::Scratc
        .toolset = "scratch",
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
-       .description = "Remove a table that create_scratch_table made."},
+       .description = "Remove a table that create_scratch_table made.",
+       .example = R"({"name": "texas"})"},
       {name_argument<DropArguments>()},
       [&warehouse, &scratch](const DropArguments& arguments, Call& call) {
         scratch.drop(arguments.name, call.caller, warehouse.timed(call.context));

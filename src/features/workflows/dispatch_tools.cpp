@@ -4,7 +4,6 @@
 #include "base/time.h"
 #include "base/wording.h"
 #include "features/personas/manifest.h"
-#include "features/personas/tools/tools.h"
 #include "features/workflows/tools.h"
 
 namespace assay::workflows {
@@ -224,16 +223,17 @@ class ManifestReviews {
 void add_dispatch_tools(mcp::Registry& registry, const personas::Library& library,
                         store::Store& store, marketing::ModelStore& models) {
   const auto handlers = std::make_shared<ManifestReviews>(library, store, models);
-  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
-    arguments.push_back(reports::analysis_argument<Arguments>());
-    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, handlers)));
-  };
-  add(personas::guide_tool(
-          "record_dispatch_manifest", "Record the dispatcher's plan",
-          "Record how a request will be handled. The reviews that this requires must then "
-          "pass before any report is written.",
-          Risk::kServerStateWrite),
+  const A analysis = reports::analysis_argument<Arguments>();
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "record_dispatch_manifest",
+       .title = "Record the dispatcher's plan",
+       .toolset = "personas",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Record how a request will be handled. The reviews that this requires must then "
+           "pass before any report is written.",
+       .example = R"({"intent": "full_report", "is_external": true})"},
       {A("intent", &Arguments::intent,
          "One of " +
              join(std::vector<std::string>(personas::kIntents.begin(), personas::kIntents.end()),
@@ -248,21 +248,33 @@ void add_dispatch_tools(mcp::Registry& registry, const personas::Library& librar
        A("clarification", &Arguments::clarification, "The one question that was asked, if any."),
        A("next_action", &Arguments::next_action, "What comes first."),
        A("abandon_reason", &Arguments::abandon_reason,
-         "Why an earlier manifest's open reviews are dropped.")},
-      &ManifestReviews::record);
-  add(personas::guide_tool(
-          "get_dispatch_manifest", "Read the dispatcher's plan",
-          "Get the manifest in force, and which of its reviews are still to pass."),
-      {}, &ManifestReviews::show);
-  add(personas::guide_tool(
-          "record_review", "Give a reviewer's verdict",
-          "Record a verdict that the dispatch manifest requires. It covers the results and "
-          "charts made so far.",
-          Risk::kServerStateWrite),
+         "Why an earlier manifest's open reviews are dropped."),
+       analysis},
+      std::bind_front(&ManifestReviews::record, handlers)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_dispatch_manifest",
+       .title = "Read the dispatcher's plan",
+       .toolset = "personas",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get the manifest in force, and which of its reviews are still to pass.",
+       .example = R"({})"},
+      {analysis}, std::bind_front(&ManifestReviews::show, handlers)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "record_review",
+       .title = "Give a reviewer's verdict",
+       .toolset = "personas",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Record a verdict that the dispatch manifest requires. It covers the results and "
+           "charts made so far.",
+       .example = R"({"role": "reality_checker", "verdict": "PASS", "notes": "Ran each query )"
+                  R"(again, and the figures match."})"},
       {A("role", &Arguments::role, "Such as reality_checker.").required(),
        A("verdict", &Arguments::verdict, "PASS or BLOCK.").required(),
-       A("notes", &Arguments::notes, "What was checked, and what to mend.").required()},
-      &ManifestReviews::review);
+       A("notes", &Arguments::notes, "What was checked, and what to mend.").required(), analysis},
+      std::bind_front(&ManifestReviews::review, handlers)));
   models.reports().reviewers.emplace_back([handlers](const reports::Submission& report) {
     handlers->admit(report);
     return std::vector<std::string>();

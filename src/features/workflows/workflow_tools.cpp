@@ -1,9 +1,7 @@
 #include "base/text.h"
 #include "base/time.h"
-#include "features/personas/tools/tools.h"
 #include "features/workflows/tools.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::workflows {
 namespace {
@@ -35,7 +33,7 @@ struct Workflow {
   }
 };
 
-// The last changed first.
+// The caller's projects and stories, the last changed first.
 std::vector<Workflow> workflows_of(research::ResearchProjects& projects, stories::Sessions& stories,
                                    const Caller& caller) {
   std::vector<Workflow> all;
@@ -45,19 +43,19 @@ std::vector<Workflow> workflows_of(research::ResearchProjects& projects, stories
                    each.updated_at, project.status() == "completed",
                    next_step_of(each.id, project)});
   }
-  for (const auto& [id, updated_at, tale] : stories.latest(caller)) {
-    const bool is_finished = !tale.report_id().empty();
+  for (const auto& [id, updated_at, story] : stories.latest(caller)) {
+    const bool is_finished = !story.report_id().empty();
     all.push_back(
         {id,
          "storyteller",
-         tale.part(stories::Phase::kContext).text("required_action"),
-         name_of(tale.phase()),
+         story.part(stories::Phase::kContext).text("required_action"),
+         name_of(story.phase()),
          updated_at,
          is_finished,
          {{"tool", json::string_or_null(is_finished ? "" : "storyteller_resume_session")},
           {"arguments", json::Object{{"session_id", id}}},
-          {"advice", is_finished ? "It is published as " + tale.report_id() + "."
-                                 : std::string("Then call ") + tool_of(tale.phase()) + "."}}});
+          {"advice", is_finished ? "It is published as " + story.report_id() + "."
+                                 : std::string("Then call ") + tool_of(story.phase()) + "."}}});
   }
   std::ranges::stable_sort(all, std::greater(), &Workflow::updated_at);
   return all;
@@ -67,13 +65,16 @@ std::vector<Workflow> workflows_of(research::ResearchProjects& projects, stories
 
 void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& projects,
                         stories::Sessions& stories) {
-  const auto info = [](const char* name, const char* title, const char* description) {
-    return research::research_tool(name, title, mcp::Risk::kReadOnly, description);
-  };
   registry.add(mcp::make_tool<Arguments>(
-      info("list_resumable_workflows", "List unfinished work",
+      {.name = "list_resumable_workflows",
+       .title = "List unfinished work",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
            "List your unfinished research projects and stories, each with the call that resumes "
-           "it."),
+           "it.",
+       .example = R"({})"},
       {A("min_idle_seconds", &Arguments::min_idle_seconds, "Only those untouched for so long.")
            .between(0, INT32_MAX),
        toolkit::page_token_argument<Arguments>()},
@@ -97,14 +98,24 @@ void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& pro
                 "See list_resumable_workflows.");
   };
   const A id = A("workflow_id", &Arguments::workflow_id, "A project's or a story's id.").required();
-  registry.add(
-      mcp::make_tool<Arguments>(info("get_workflow_resume_hint", "Get the next step",
-                                     "Get the next step of a research project or a story."),
-                                {id}, hint));
-  registry.add(
-      mcp::make_tool<Arguments>(info("recompute_workflow_resume_hint", "Get the next step again",
-                                     "The same as get_workflow_resume_hint, which is never stale."),
-                                {id}, hint));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_workflow_resume_hint",
+       .title = "Get the next step",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the next step of a research project or a story.",
+       .example = R"({"workflow_id": "rp_746fe457c85d"})"},
+      {id}, hint));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "recompute_workflow_resume_hint",
+       .title = "Get the next step again",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "The same as get_workflow_resume_hint, which is never sstory.",
+       .example = R"({"workflow_id": "rp_746fe457c85d"})"},
+      {id}, hint));
 }
 
 }  // namespace assay::workflows

@@ -238,10 +238,14 @@ json::Object scaffold(const fs::path& folder, const warehouse::Warehouse& wareho
 
 void add_tools(mcp::Registry& registry, const fs::path& folder, catalog::Finder& finder) {
   registry.add(mcp::make_tool<Arguments>(
-      catalog::discovery_tool("scaffold", "discover_dashboard_metrics",
-                              "Find models for a dashboard tab",
-                              "List the api_ models that a tab of the metrics dashboard could "
-                              "show, each with a chart type that suits it."),
+      {.name = "discover_dashboard_metrics",
+       .title = "Find models for a dashboard tab",
+       .toolset = "scaffold",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List the api_ models that a tab of the metrics dashboard could "
+                      "show, each with a chart type that suits it.",
+       .example = R"({"query": "flights"})"},
       {catalog::query_argument<Arguments>(), A("module", &Arguments::module, "Only this one's."),
        A("quality_tier", &Arguments::quality_tier, "Only this one's."),
        A("limit", &Arguments::limit, "Most models.").between(1, 200)},
@@ -253,7 +257,13 @@ void add_tools(mcp::Registry& registry, const fs::path& folder, catalog::Finder&
        .role = Role::kAdmin,
        .risk = mcp::Risk::kWorkspaceWrite,
        .description = "Write a tab and its queries into the metrics dashboard's project. Try it "
-                      "with dry_run first."},
+                      "with dry_run first.",
+       .example = R"({"blueprint_json": "{\"dashboard_id\": \"flights\", \"tab\": {\"name\": )"
+                  R"(\"Delays\", \"order\": 2, \"metrics\": [{\"id\": \"delays\", )"
+                  R"(\"grid_row\": \"1\", \"grid_column\": \"1 / span 12\"}]}, \"queries\": )"
+                  R"([{\"id\": \"delays\", \"name\": \"Mean delay\", \"query\": \"SELECT )"
+                  R"(origin, avg(delay) FROM flights GROUP BY origin\", \"chart_type\": )"
+                  R"(\"bar\"}], \"dry_run\": true}"})"},
       {A("blueprint_json", &Arguments::blueprint,
          "JSON: {dashboard_id, tab: {name, order, metrics: [{id, grid_row, grid_column}]}, "
          "queries: [{id, name, query, chart_type}], dry_run, run_build_check, overwrite}.")

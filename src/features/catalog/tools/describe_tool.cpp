@@ -56,13 +56,14 @@ json::Object freshness_of(const engine::TableSummary& summary, const json::Value
           {"stale", std::move(stale)}};
 }
 
-// Reading a few rows of these can cost as much as reading them all, or take them off a queue.
+// Reading a few rows of such a table can cost as much as reading them all, or take them off a
+// queue.
 bool is_computed_when_read(const std::string& engine) {
   return is_one_of(engine, {"View", "view", "foreign table", "Kafka", "RabbitMQ", "NATS", "S3Queue",
                             "AzureQueue", "FileLog"});
 }
 
-// For the columns that `reply` has, in the room that is left.
+// Adds statistics for the columns that `reply` has, as far as `budget` allows.
 void add_statistics(json::Object& reply, const Finder& finder, const Source& source,
                     const sql::TableName& table, toolkit::ReplyBudget& budget, Call& call) {
   std::vector<std::string> names;
@@ -108,6 +109,7 @@ json::Object describe_table(Finder& finder, const DescribeArguments& arguments, 
   const warehouse::Origin origin{.source = source.name, .tables = {table}};
   warehouse::note_tables(call.trail, std::array{table.text()},
                          finder.warehouse().trace({&origin, 1}));
+  call.facts.described_table = arguments.table;
   const std::string scope = source.name + '\n' + table.text();
   const std::size_t first =
       parse_number<std::size_t>(read_page_token(scope, arguments.page_token)).value_or(0);
@@ -172,11 +174,16 @@ json::Object describe_table(Finder& finder, const DescribeArguments& arguments, 
 void add_describe_tool(mcp::Registry& registry, Finder& finder) {
   using A = Argument<DescribeArguments>;
   registry.add(mcp::make_tool<DescribeArguments>(
-      discovery_tool("schema", "describe_table", "Describe a table",
-                     "Get a table's columns, with their types, docs and common values, its "
-                     "freshness, and any warnings about its data. "
-                     "Do this before writing SQL for it.",
-                     mcp::Listing::kWithCore),
+      {.name = "describe_table",
+       .title = "Describe a table",
+       .toolset = "schema",
+       .listing = mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get a table's columns, with their types, docs and common values, its "
+                      "freshness, and any warnings about its data. "
+                      "Do this before writing SQL for it.",
+       .example = R"({"table": "airports"})"},
       {toolkit::table_argument<DescribeArguments>(),
        toolkit::database_argument<DescribeArguments>(),
        toolkit::source_argument<DescribeArguments>(),

@@ -87,8 +87,13 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, watched_files::Watc
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
   using S = Argument<SearchArguments>;
   registry.add(mcp::make_tool<SearchArguments>(
-      discovery_tool("docs", "search_docs", "Search the team's docs",
-                     "Search the team's documentation. Read a result with get_doc_chunk."),
+      {.name = "search_docs",
+       .title = "Search the team's docs",
+       .toolset = "docs",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Search the team's documentation. Read a result with get_doc_chunk.",
+       .example = R"({"topic": "how delays are measured"})"},
       {S("topic", &SearchArguments::topic, "A question, or a few words.").required(),
        S("limit", &SearchArguments::limit, "Most results a page.").between(1, 50),
        toolkit::page_token_argument<SearchArguments>()},
@@ -105,8 +110,13 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, watched_files::Watc
             warnings, reply_bytes);
       }));
   registry.add(mcp::make_tool<ChunkArguments>(
-      discovery_tool("docs", "get_doc_chunk", "Read a page of the docs",
-                     "Read a page or a section of the team's documentation."),
+      {.name = "get_doc_chunk",
+       .title = "Read a page of the docs",
+       .toolset = "docs",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Read a page or a section of the team's documentation.",
+       .example = R"({"location": "delays.md"})"},
       text_arguments<ChunkArguments>(
           {Argument<ChunkArguments>("location", &ChunkArguments::location, "From search_docs.")
                .required()}),
@@ -116,16 +126,26 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, watched_files::Watc
                                   text, arguments.max_chars, arguments.page_token, reply_bytes);
       }));
   registry.add(mcp::make_tool<ChunkArguments>(
-      discovery_tool("docs", "get_docs_overview", "List the docs' pages",
-                     "List the pages of the team's documentation, with their locations."),
+      {.name = "get_docs_overview",
+       .title = "List the docs' pages",
+       .toolset = "docs",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List the pages of the team's documentation, with their locations.",
+       .example = R"({})"},
       text_arguments<ChunkArguments>(),
       [shown, reply_bytes](const ChunkArguments& arguments, Call& call) {
         return toolkit::with_text({}, contents_of(shown(call), 0), arguments.max_chars,
                                   arguments.page_token, reply_bytes);
       }));
   registry.add(mcp::make_tool<BulkArguments>(
-      discovery_tool("docs", "get_docs_context", "Read the docs in bulk",
-                     "Read the opening of each page of the team's documentation, or all of it."),
+      {.name = "get_docs_context",
+       .title = "Read the docs in bulk",
+       .toolset = "docs",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Read the opening of each page of the team's documentation, or all of it.",
+       .example = R"({})"},
       text_arguments<BulkArguments>({{"full", &BulkArguments::full, "Give every page whole."}}),
       [shown, reply_bytes](const BulkArguments& arguments, Call& call) {
         return toolkit::with_text(
@@ -137,8 +157,13 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, watched_files::Watc
 void add_rules_tool(mcp::Registry& registry, const Finder& finder, QueryRules rules) {
   using RulesArguments = TextArguments<30'000>;
   registry.add(mcp::make_tool<RulesArguments>(
-      discovery_tool("docs", "get_clickhouse_query_rules", "Read ClickHouse's query rules",
-                     "Read ClickHouse's own best practices for writing fast SQL."),
+      {.name = "get_clickhouse_query_rules",
+       .title = "Read ClickHouse's query rules",
+       .toolset = "docs",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Read ClickHouse's own best practices for writing fast SQL.",
+       .example = R"({})"},
       text_arguments<RulesArguments>(),
       [&finder, rules = std::move(rules)](const RulesArguments& arguments, Call& /*call*/) {
         return toolkit::with_text({{"source_ref", json::string_or_null(rules.revision)}},

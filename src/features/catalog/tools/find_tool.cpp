@@ -11,7 +11,7 @@ namespace {
 using mcp::Argument;
 using mcp::Call;
 
-// Below this, a tool has no more than a word in common with a question about data.
+// Below this score, a tool has no more than a word in common with a question about data.
 constexpr double kLeastToolScore = 2;
 
 struct FindArguments {
@@ -135,6 +135,8 @@ json::Object find(Finder& finder, watched_files::Watched<Docs>* docs, mcp::ToolS
   std::erase_if(governed.hits, [&](const Hit& hit) { return !governed.can_run(hit); });
   const auto [route, next] =
       advise(cover(arguments.query, governed.hits), governed, models, tools, pages);
+  call.facts.routing = mcp::Facts::Routing{route, mode};
+  call.facts.discovered.emplace();
   return toolkit::with_page({{"query", abbreviate(arguments.query, 300)},
                              {"mode", mode},
                              {"route", route},
@@ -154,10 +156,15 @@ json::Object find(Finder& finder, watched_files::Watched<Docs>* docs, mcp::ToolS
 void add_find_tool(mcp::Registry& registry, Finder& finder, watched_files::Watched<Docs>* docs) {
   using A = Argument<FindArguments>;
   registry.add(mcp::make_tool<FindArguments>(
-      discovery_tool("catalog", "find", "Find the data for a question",
-                     "Start here. Give the user's question, and get the tables, metrics, docs and "
-                     "tools that fit it, and the call to make next.",
-                     mcp::Listing::kWithCore),
+      {.name = "find",
+       .title = "Find the data for a question",
+       .toolset = "catalog",
+       .listing = mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Start here. Give the user's question, and get the tables, metrics, docs and "
+                      "tools that fit it, and the call to make next.",
+       .example = R"({"query": "Which airports have the worst delays?"})"},
       {query_argument<FindArguments>().required(),
        A("mode", &FindArguments::mode, "auto, answer, chart or report."),
        A("limit", &FindArguments::limit, "Most of each kind.").between(1, 25)},

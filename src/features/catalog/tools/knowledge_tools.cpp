@@ -158,9 +158,14 @@ json::Object change_context(Finder& finder, Watched<Lessons>& lessons,
 void add_knowledge_tools(mcp::Registry& registry, Finder& finder, Watched<Lessons>& lessons) {
   using S = Argument<SearchArguments>;
   registry.add(mcp::make_tool<SearchArguments>(
-      discovery_tool("docs", "search_dbt_knowledge", "Search the team's lessons",
-                     "Search the lessons that the team has recorded: symptoms of bad data, their "
-                     "causes and their remedies."),
+      {.name = "search_dbt_knowledge",
+       .title = "Search the team's lessons",
+       .toolset = "docs",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Search the lessons that the team has recorded: symptoms of bad data, their "
+                      "causes and their remedies.",
+       .example = R"({"query": "duplicate rows"})"},
       {query_argument<SearchArguments>().required(),
        S("model_name", &SearchArguments::model_name, "Put this model's lessons first."),
        S("limit", &SearchArguments::limit, "Most results a page.").between(1, 25),
@@ -168,9 +173,15 @@ void add_knowledge_tools(mcp::Registry& registry, Finder& finder, Watched<Lesson
       std::bind_front(search_knowledge, std::ref(finder), std::ref(lessons))));
   using C = Argument<ChangeArguments>;
   registry.add(mcp::make_tool<ChangeArguments>(
-      discovery_tool("docs", "get_dbt_change_context", "Prepare to change models",
-                     "Before changing or rebuilding models, get each one's contract, known hazards "
-                     "and neighbours."),
+      {.name = "get_dbt_change_context",
+       .title = "Prepare to change models",
+       .toolset = "docs",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Before changing or rebuilding models, get each one's contract, known hazards "
+           "and neighbours.",
+       .example = R"({"models": "flights"})"},
       {C("models", &ChangeArguments::models, "Their names, with commas between.").required(),
        C("task", &ChangeArguments::task, "What you mean to do. It is only repeated in the reply."),
        C("lineage_depth", &ChangeArguments::lineage_depth, "Steps of lineage.").between(0, 5),

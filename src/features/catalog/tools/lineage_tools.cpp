@@ -224,19 +224,34 @@ mcp::Tool closure_tool(Finder& finder, Direction direction, mcp::ToolInfo info) 
 void add_lineage_tools(mcp::Registry& registry, Finder& finder) {
   registry.add(closure_tool(
       finder, Direction::kUpstream,
-      discovery_tool("lineage", "get_upstream_lineage", "Trace a model's inputs",
-                     "List everything that a model or view is built from, the nearest first.")));
-  registry.add(
-      closure_tool(finder, Direction::kDownstream,
-                   discovery_tool("lineage", "get_downstream_impact", "See what depends on a model",
-                                  "List the models, metrics and exposures that a change to a model "
-                                  "or table would reach, the nearest first.")));
+      {.name = "get_upstream_lineage",
+       .title = "Trace a model's inputs",
+       .toolset = "lineage",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List everything that a model or view is built from, the nearest first.",
+       .example = R"({"model_name": "flights"})"}));
+  registry.add(closure_tool(
+      finder, Direction::kDownstream,
+      {.name = "get_downstream_impact",
+       .title = "See what depends on a model",
+       .toolset = "lineage",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List the models, metrics and exposures that a change to a model "
+                      "or table would reach, the nearest first.",
+       .example = R"({"model_name": "flights"})"}));
   using S = Argument<SubgraphArguments>;
   registry.add(mcp::make_tool<SubgraphArguments>(
-      discovery_tool("lineage", "get_model_subgraph", "Get the graph around a model",
-                     fmt::format("Get the lineage around a model as nodes and edges, the nearest "
-                                 "that fit a reply, up to {}.",
-                                 kMaxNodes)),
+      {.name = "get_model_subgraph",
+       .title = "Get the graph around a model",
+       .toolset = "lineage",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = fmt::format("Get the lineage around a model as nodes and edges, the nearest "
+                                  "that fit a reply, up to {}.",
+                                  kMaxNodes),
+       .example = R"({"model_name": "flights", "depth": 2})"},
       {model_argument<SubgraphArguments>(),
        S("direction", &SubgraphArguments::direction, "upstream, downstream or both."),
        S("depth", &SubgraphArguments::depth, "Steps from the model.").between(0, 5),
@@ -246,10 +261,15 @@ void add_lineage_tools(mcp::Registry& registry, Finder& finder) {
       std::bind_front(subgraph, std::ref(finder))));
   using C = Argument<ColumnArguments>;
   registry.add(mcp::make_tool<ColumnArguments>(
-      discovery_tool("lineage", "get_column_lineage", "Trace a column",
-                     "Trace where a column's values come from or go to, through the compiled SQL. "
-                     "Where that cannot be followed, "
-                     "an edge's level is model and a warning says why."),
+      {.name = "get_column_lineage",
+       .title = "Trace a column",
+       .toolset = "lineage",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Trace where a column's values come from or go to, through the compiled SQL. "
+                      "Where that cannot be followed, "
+                      "an edge's level is model and a warning says why.",
+       .example = R"({"model_name": "flights", "column": "delay", "direction": "downstream"})"},
       {model_argument<ColumnArguments>(),
        C("column", &ColumnArguments::column, "One of its columns.").required(),
        C("direction", &ColumnArguments::direction, "upstream, downstream or both."),

@@ -18,9 +18,9 @@ struct DetailsArguments {
   std::string page_token;
 };
 
-// All but the columns, in two thirds of a reply.
-void add_facts(json::Object& reply, const Found& found, std::vector<std::string>& warnings,
-               std::size_t reply_bytes) {
+// Adds all that is known of a model but its columns, in at most two thirds of a reply.
+void add_overview(json::Object& reply, const Found& found, std::vector<std::string>& warnings,
+                  std::size_t reply_bytes) {
   const Entry& entry = *found.entry;
   const auto cut = [&](const char* field, const std::string& text, std::size_t bytes) {
     if (text.size() > bytes)
@@ -62,6 +62,7 @@ json::Object details(Finder& finder, const DetailsArguments& arguments, Call& ca
   const CallContext context = finder.warehouse().timed(call.context);
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
   const Found found = finder.find(arguments.model_name, context);
+  call.facts.detailed.emplace(1, arguments.model_name);
   const Entry& entry = *found.entry;
   json::Object reply = identify(entry);
   std::vector<std::string> warnings = warnings_of(found, {});
@@ -69,7 +70,7 @@ json::Object details(Finder& finder, const DetailsArguments& arguments, Call& ca
     const bool is_dbts = entry.kind != Entry::Kind::kTable && entry.has_rows();
     reply["health"] =
         is_dbts ? json::Value(health_of(found, finder, warnings, context)) : json::Value();
-    add_facts(reply, found, warnings, reply_bytes);
+    add_overview(reply, found, warnings, reply_bytes);
     if (is_dbts && !entry.has_all_columns)
       warnings.emplace_back("These are the documented columns. describe_table has the real ones.");
   }
@@ -94,6 +95,7 @@ json::Object columns(Finder& finder, const ColumnsArguments& arguments, Call& ca
   const CallContext context = finder.warehouse().timed(call.context);
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
   const Found found = finder.find(arguments.model_name, context);
+  call.facts.detailed.emplace(1, arguments.model_name);
   const Catalog& catalog = *found.catalog;
   const search::Index& index = catalog.column_index();
   const Ranking ranking{
@@ -123,16 +125,27 @@ json::Object columns(Finder& finder, const ColumnsArguments& arguments, Call& ca
 
 void add_model_tools(mcp::Registry& registry, Finder& finder) {
   registry.add(mcp::make_tool<DetailsArguments>(
-      discovery_tool(
-          "catalog", "get_model_details", "Read a model",
-          "Get a model's table, description, columns, SQL, tests, health, parents and children.",
-          finder.aids().dbt == nullptr ? mcp::Listing::kWithToolset : mcp::Listing::kWithCore),
+      {.name = "get_model_details",
+       .title = "Read a model",
+       .toolset = "catalog",
+       .listing =
+           finder.aids().dbt == nullptr ? mcp::Listing::kWithToolset : mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Get a model's table, description, columns, SQL, tests, health, parents and children.",
+       .example = R"({"model_name": "flights"})"},
       {model_argument<DetailsArguments>(), toolkit::page_token_argument<DetailsArguments>()},
       std::bind_front(details, std::ref(finder))));
   registry.add(mcp::make_tool<ColumnsArguments>(
-      discovery_tool("catalog", "get_relevant_columns", "Pick a wide table's columns",
-                     "Get the columns of a model that fit a question, best first, and then its "
-                     "keys and dates."),
+      {.name = "get_relevant_columns",
+       .title = "Pick a wide table's columns",
+       .toolset = "catalog",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the columns of a model that fit a question, best first, and then its "
+                      "keys and dates.",
+       .example = R"({"model_name": "flights", "query": "delay by origin"})"},
       {model_argument<ColumnsArguments>(), query_argument<ColumnsArguments>().required(),
        Argument<ColumnsArguments>("top_k", &ColumnsArguments::top_k, "Most matches.")
            .between(1, 200)},

@@ -142,22 +142,30 @@ json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, 
 
 void add_profile_tools(mcp::Registry& registry, Finder& finder) {
   registry.add(mcp::make_tool<ProfileArguments>(
-      discovery_tool("schema", "profile_schema", "Size up a schema",
-                     "List the tables of one database or of all, with their numbers of rows and "
-                     "columns as the catalog estimates them."),
+      {.name = "profile_schema",
+       .title = "Size up a schema",
+       .toolset = "schema",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List the tables of one database or of all, with their numbers of rows and "
+                      "columns as the catalog estimates them.",
+       .example = R"({})"},
       {{"schema", &ProfileArguments::schema, "Leave out for every database."},
        toolkit::source_argument<ProfileArguments>(),
        toolkit::page_token_argument<ProfileArguments>()},
       std::bind_front(profile_schema, std::ref(finder))));
 
   using A = Argument<ValuesArguments>;
-  mcp::ToolInfo info =
-      discovery_tool("schema", "get_dimension_values", "List a column's values",
-                     "Get a column's distinct values with their exact counts, the commonest first, "
-                     "to see how to filter on it. It reads the whole column.");
-  info.role = Role::kAnalyst;
   registry.add(mcp::make_tool<ValuesArguments>(
-      std::move(info),
+      {.name = "get_dimension_values",
+       .title = "List a column's values",
+       .toolset = "schema",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Get a column's distinct values with their exact counts, the commonest first, "
+           "to see how to filter on it. It reads the whole column.",
+       .example = R"({"table": "airports", "column": "city", "search": "spring"})"},
       {toolkit::table_argument<ValuesArguments>(),
        A("column", &ValuesArguments::column, "One of its columns.").required(),
        A("search", &ValuesArguments::search, "Only values that contain this, in any letter case."),

@@ -61,32 +61,50 @@ json::Object describe_hit(const Ranking& ranking, const Hit& hit, std::size_t de
   return result;
 }
 
-toolkit::Page page_of_hits(const ModelSearch& search, const Ranking& ranking, std::size_t limit,
-                           std::size_t description_bytes) {
-  return {"results",
-          ranking.hits.size(),
-          [&ranking, description_bytes](std::size_t at) {
-            return describe_hit(ranking, ranking.hits[at], description_bytes);
-          },
-          limit,
-          json::write(json::Array{search.query, search.module, json::strings(search.tags)}),
-          search.page_token};
+struct HitLimits {
+  std::size_t hits;
+  std::size_t description_bytes;
+};
+
+// Adds a page of the hits to `reply`. The trace learns of the models that fit it.
+json::Object with_hits(json::Object reply, const Finder& finder, const ModelSearch& search,
+                       const Ranking& ranking, HitLimits limits, Call& call) {
+  std::vector<mcp::Facts::Model>& shown = call.facts.discovered.emplace();
+  const auto item = [&](std::size_t at) {
+    const Hit& hit = ranking.hits[at];
+    shown.push_back({hit.entry->name, std::string(module_of(*hit.entry))});
+    return describe_hit(ranking, hit, limits.description_bytes);
+  };
+  reply = toolkit::with_page(
+      std::move(reply),
+      {.list = "results",
+       .total = ranking.hits.size(),
+       .item = item,
+       .limit = limits.hits,
+       .scope = json::write(json::Array{search.query, search.module, json::strings(search.tags)}),
+       .token = search.page_token},
+      ranking.warnings, finder.warehouse().limits().reply_bytes);
+  // The pager may have asked for one more item than fits.
+  shown.resize(reply.at("results").as_array().size());
+  return reply;
 }
 
 json::Object search_models(Finder& finder, const ModelSearch& search, Call& call) {
   const Ranking ranking = rank_models(finder, search, call);
-  return toolkit::with_page({}, page_of_hits(search, ranking, search.limit, 200), ranking.warnings,
-                            finder.warehouse().limits().reply_bytes);
+  call.facts.detailed.emplace();
+  return with_hits({}, finder, search, ranking,
+                   {.hits = static_cast<std::size_t>(search.limit), .description_bytes = 200},
+                   call);
 }
 
 json::Object discover_models(Finder& finder, const ModelSearch& search, Call& call) {
   constexpr std::size_t kHits = 50;
   constexpr std::size_t kColumns = 20;
-  const Ranking ranking = rank_models(finder, search, call);
+  Ranking ranking = rank_models(finder, search, call);
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
   json::Object reply = {{"details", json::Array()}};
   toolkit::ReplyBudget budget(reply_bytes * 2 / 3, reply);
-  std::vector<std::string> warnings = ranking.warnings;
+  std::vector<std::string>& detailed = call.facts.detailed.emplace();
   const std::size_t wanted = search.page_token.empty()
                                  ? std::min<std::size_t>(search.detail_top_n, ranking.hits.size())
                                  : 0;
@@ -104,12 +122,15 @@ json::Object discover_models(Finder& finder, const ModelSearch& search, Call& ca
           json::Object{{"name", column->name},
                        {"type", column->type},
                        {"description", brief(column->description, 100)}});
-    if (budget.add(reply["details"], std::move(detail))) continue;
-    warnings.emplace_back("Not all the details fit this reply. get_model_details has them.");
-    break;
+    if (!budget.add(reply["details"], std::move(detail))) {
+      ranking.warnings.emplace_back(
+          "Not all the details fit this reply. get_model_details has them.");
+      break;
+    }
+    detailed.push_back(entry.name);
   }
-  return toolkit::with_page(std::move(reply), page_of_hits(search, ranking, kHits, 60), warnings,
-                            reply_bytes);
+  return with_hits(std::move(reply), finder, search, ranking,
+                   {.hits = kHits, .description_bytes = 60}, call);
 }
 
 struct DataSearch {
@@ -126,6 +147,7 @@ json::Object search_data(Finder& finder, watched_files::Watched<Docs>* docs,
            (search.schema.empty() || equals_ignoring_case(entry.table.database, search.schema));
   };
   Ranking ranking = finder.search({search.query, /*includes_sources=*/true, accepts}, context);
+  call.facts.discovered.emplace();
   // A governed figure comes before the tables, unless it is a far worse match.
   const float bar = ranking.hits.empty() ? 0 : ranking.hits.front().score * 0.7F;
   const auto others = std::ranges::stable_partition(ranking.hits, [bar](const Hit& hit) {
@@ -177,22 +199,34 @@ void add_search_tools(mcp::Registry& registry, Finder& finder, watched_files::Wa
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description = "Search the models and tables by what they hold, in your own words. Best "
-                      "first. Without a query, list them."},
+                      "first. Without a query, list them.",
+       .example = R"({"query": "flight delays"})"},
       model_search_arguments(
           A("limit", &ModelSearch::limit, "Most results a page.").between(1, 200)),
       std::bind_front(search_models, std::ref(finder))));
   registry.add(mcp::make_tool<ModelSearch>(
-      discovery_tool("catalog", "discover_models", "Search models, with their columns",
-                     "Search as search_models does, for 50 results, and get the columns of the "
-                     "best few in the same call."),
+      {.name = "discover_models",
+       .title = "Search models, with their columns",
+       .toolset = "catalog",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Search as search_models does, for 50 results, and get the columns of the "
+                      "best few in the same call.",
+       .example = R"({"query": "flight delays", "detail_top_n": 1})"},
       model_search_arguments(
           A("detail_top_n", &ModelSearch::detail_top_n, "How many to expand.").between(0, 20)),
       std::bind_front(discover_models, std::ref(finder))));
   using D = Argument<DataSearch>;
   registry.add(mcp::make_tool<DataSearch>(
-      discovery_tool("catalog", "search_data", "Search all data",
-                     "Search the metrics, models, columns and docs, and every source's own tables, "
-                     "in one ranking."),
+      {.name = "search_data",
+       .title = "Search all data",
+       .toolset = "catalog",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Search the metrics, models, columns and docs, and every source's own tables, "
+           "in one ranking.",
+       .example = R"({"query": "flight delays"})"},
       {query_argument<DataSearch>().required(),
        D("limit", &DataSearch::limit, "Most matches.").between(1, 25),
        D("schema", &DataSearch::schema, "Only tables in this database.")},

@@ -56,7 +56,7 @@ bool sums(Tokens tokens, Words words) {
   return false;
 }
 
-// Grouped by the date as it stands, or filtered to one.
+// Whether the statement groups by the date as it stands, or filters to one date.
 bool keeps_dates_apart(Tokens tokens) {
   const bool has_buckets =
       calls(tokens, {"tostartof", "tomonday", "date_trunc", "toyyyymm", "toyear", "tomonth"});
@@ -100,12 +100,9 @@ bool correlates_levels(Tokens tokens) {
          !names_any(tokens, {"diff", "delta", "change", "return", "returns", "growth"});
 }
 
-bool sums_routed_volume(Tokens tokens) {
-  return sums(tokens, {"volume"}) && std::ranges::any_of(tokens, [](const Token& token) {
-           return token.is_name() &&
-                  is_one_of(token.value(),
-                            {"fct_execution_pools_daily", "fct_execution_trades_by_protocol_daily",
-                             "fct_execution_trades_by_token_daily"});
+bool sums_routed_volume(Tokens tokens, const std::vector<std::string>& tables) {
+  return sums(tokens, {"volume"}) && std::ranges::any_of(tokens, [&](const Token& token) {
+           return token.is_name() && contains(tables, token.value());
          });
 }
 
@@ -143,7 +140,7 @@ std::vector<Gap> check_discipline(const Rules& rules, const std::string& chart_i
     add("stationarity_on_correlations", "correlates series that may only share a trend",
         "correlate their changes, or say \"levels\" in the title");
   if (rules.checks_aggregator_volume && !has_any(said, {"gross", "dedup", "double", "hop"}) &&
-      sums_routed_volume(tokens))
+      sums_routed_volume(tokens, rules.routed_volume_tables))
     add("aggregator_volume_dedup", "counts a routed trade once for each pool",
         "count each trade once, or say \"gross\" in the title");
   return gaps;

@@ -24,11 +24,9 @@ Progress::Progress(std::span<const Step> steps) {
 void Progress::take(const Step& step) {
   const json::Object& facts = step.facts;
   // Even a failed attempt shows that the metrics were tried first.
-  if (is_one_of(step.tool,
-                {"query_metrics", "run_query", "quick_metric_chart", "generate_metric_charts"}))
-    ++metric_attempts;
+  if (step.activity == mcp::Activity::kMetricQuery) ++metric_attempts;
   if (facts.contains("route")) {
-    const bool is_preflight = step.tool == "preflight_analytics_request";
+    const bool is_preflight = step.activity == mcp::Activity::kPreflight;
     route = json::text_of(facts.at("route"));
     if (is_preflight || !has_report_preflight) mode = json::text_of(facts.at("mode"));
     // A preflight starts a new question.

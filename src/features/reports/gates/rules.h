@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace assay::reports {
 
@@ -25,6 +26,8 @@ struct Rules {
   bool checks_stationarity = true;
   bool checks_aggregator_volume = true;
   bool checks_coverage = true;
+  // Tables that hold a routed trade once for each pool that it passed through.
+  std::vector<std::string> routed_volume_tables;
 
   bool are_on() const { return enforces_preconditions && gates != "off"; }
   bool block() const { return are_on() && gates == "block"; }
@@ -33,9 +36,9 @@ struct Rules {
 // A gate that is not met.
 struct Gap {
   std::string gate;
-  std::string remedy;      // For the assistant.
-  std::string limitation;  // For the reader. Empty when it is no concern of theirs.
-  bool is_hard = true;     // Whether it refuses, where gates block.
+  std::string remedy;      // What the assistant should do.
+  std::string limitation;  // What the report's reader is told, if anything.
+  bool is_hard = true;     // Whether the call is refused, where gates block.
 };
 
 }  // namespace assay::reports

@@ -4,7 +4,6 @@
 #include "base/time.h"
 #include "features/reports/tools/context.h"
 #include "features/reports/tools/listing.h"
-#include "server/mcp/dispatcher.h"
 #include "toolkit/queries.h"
 
 namespace assay::reports {
@@ -13,6 +12,7 @@ namespace {
 using mcp::Call;
 using mcp::Tool;
 
+constexpr std::string_view kMetricTool = "query_metrics";
 constexpr std::size_t kMaxBatch = 30;
 constexpr std::size_t kMaxTitleBytes = 300;
 constexpr std::size_t kInlineBytes = 6000;
@@ -42,7 +42,7 @@ struct BatchArguments {
   std::string analysis_id;
 };
 
-std::vector<A> looks_arguments() {
+std::vector<A> appearance_arguments() {
   using C = ChartArguments;
   return {A("chart_type", &C::chart_type,
             "line, area, bar, pie, scatter, heatmap, calendar, gauge, treemap, sankey, graph, "
@@ -66,7 +66,7 @@ std::vector<A> sql_chart_arguments(const warehouse::Warehouse& warehouse) {
                         A("params", &C::params, "Values for {name:Type} placeholders, by name."),
                         toolkit::max_rows_argument<C>(warehouse),
                         A("explain_context", &C::explain_context, "Add the SQL and its tables.")};
-  std::ranges::move(looks_arguments(), std::back_inserter(all));
+  std::ranges::move(appearance_arguments(), std::back_inserter(all));
   return all;
 }
 
@@ -108,14 +108,16 @@ json::Object keep(ReportContext& feature, Chart chart, bool explains, const Call
                         {"row_count", table.size()},
                         {"truncated", receipt.truncated},
                         {"warnings", json::strings(drawing.notices)}};
-  const std::size_t room = std::min(kInlineBytes, feature.warehouse.limits().reply_bytes / 3);
+  const std::size_t inline_bytes =
+      std::min(kInlineBytes, feature.warehouse.limits().reply_bytes / 3);
   if (explains) {
-    reply["sql"] = abbreviate(receipt.sql, room);
+    reply["sql"] = abbreviate(receipt.sql, inline_bytes);
     reply["tables"] = json::strings(receipt.tables);
   }
-  // A host without apps can draw from this. get_result has the rows of a larger one.
-  reply["option"] =
-      json::write(drawing.option).size() <= room ? json::Value(std::move(drawing.option)) : nullptr;
+  // A host without apps can draw from the option. get_result has the rows of a larger chart.
+  reply["option"] = json::write(drawing.option).size() <= inline_bytes
+                        ? json::Value(std::move(drawing.option))
+                        : nullptr;
   return reply;
 }
 
@@ -139,38 +141,23 @@ json::Object chart_from_sql(ReportContext& feature, const ChartArguments& given,
   return keep(feature, std::move(chart), given.explain_context, call);
 }
 
-mcp::ToolInfo chart_tool(std::string name, std::string title, std::string description,
-                         mcp::Listing listing = mcp::Listing::kWithToolset) {
-  return {.name = std::move(name),
-          .title = std::move(title),
-          .toolset = "reports",
-          .listing = listing,
-          .role = Role::kViewer,
-          .risk = mcp::Risk::kServerStateWrite,
-          .description = std::move(description),
-          .app_uri = kAppUri};
-}
-
-// It takes query_metrics' arguments beside its own, and hands them on.
-Tool metric_chart(ReportContext& feature, const Tool& query_metrics) {
-  Tool tool{.info = chart_tool(
-                "quick_metric_chart", "Chart a governed metric",
-                "Compute metrics as query_metrics does, and chart them. Gives a chart_id."),
-            .parameters = query_metrics.parameters};
+// A tool that takes the arguments of query_metrics beside a chart's, and hands them on to it.
+Tool metric_chart(mcp::ToolInfo info, const mcp::Registry& registry, ReportContext& feature) {
+  Tool tool{.info = std::move(info), .parameters = registry.declaration_of(kMetricTool).parameters};
   std::ranges::find(tool.parameters, "limit", &mcp::Parameter::name)->fallback =
       ChartArguments().max_rows;
-  const std::vector<A> looks = looks_arguments();
-  for (const A& argument : looks) tool.parameters.push_back(argument.parameter);
-  tool.handler = [&feature, looks, compute = query_metrics.handler](json::Object checked,
-                                                                    Call& call) {
+  const std::vector<A> appearance = appearance_arguments();
+  for (const A& argument : appearance) tool.parameters.push_back(argument.parameter);
+  tool.handler = [&registry, &feature, appearance](json::Object checked, Call& call) {
     ChartArguments given;
-    for (const A& argument : looks) {
+    for (const A& argument : appearance) {
       if (const json::Value* value = checked.if_contains(argument.parameter.name))
         argument.assign(given, *value);
+      checked.erase(argument.parameter.name);
     }
     Chart chart = chart_of(given);
     checked.emplace("limit", given.max_rows);
-    compute(checked, call);
+    registry.run(kMetricTool, checked, call);
     chart.result_id = json::text_of(call.trail.at("result_id"));
     chart.is_governed = true;
     return keep(feature, std::move(chart), checked["explain_context"] == true, call);
@@ -178,8 +165,9 @@ Tool metric_chart(ReportContext& feature, const Tool& query_metrics) {
   return tool;
 }
 
-json::Object draw_all(const Tool& single, const BatchArguments& given, std::size_t reply_bytes,
-                      Call& call) {
+// Calls the tool `single` for each chart. One that fails leaves the others alone.
+json::Object draw_all(const mcp::Registry& registry, std::string_view single,
+                      const BatchArguments& given, std::size_t reply_bytes, Call& call) {
   if (given.charts.empty() || given.charts.size() > kMaxBatch)
     throw Error(given.charts.empty() ? ErrorCode::kInvalidArgument : ErrorCode::kTooLarge,
                 fmt::format("charts must hold 1 to {} charts.", kMaxBatch));
@@ -190,9 +178,10 @@ json::Object draw_all(const Tool& single, const BatchArguments& given, std::size
     call.context.check();
     Call own{.caller = call.caller, .context = call.context};
     try {
-      json::Object checked = check_arguments("a chart", single.parameters, given.charts[index]);
+      json::Object checked = check_arguments("a chart", registry.declaration_of(single).parameters,
+                                             given.charts[index]);
       if (given.explain_context) checked["explain_context"] = true;
-      json::Object chart = json::parse(single.handler(checked, own).write()).as_object();
+      json::Object chart = registry.invoke(single, checked, own);
       chart["index"] = index;
       if (json::write(chart).size() > reply_bytes / (given.charts.size() + 1)) {
         chart["option"] = nullptr;
@@ -218,8 +207,8 @@ json::Object draw_all(const Tool& single, const BatchArguments& given, std::size
   return {{"charts", std::move(charts)}, {"failures", std::move(failures)}};
 }
 
-Tool batch_of(ReportContext& feature, mcp::ToolInfo info, Tool single, std::string help,
-              bool is_governed) {
+Tool batch_of(const mcp::Registry& registry, ReportContext& feature, mcp::ToolInfo info,
+              std::string_view single, std::string help, bool is_governed) {
   using B = mcp::Argument<BatchArguments>;
   std::vector<B> arguments = {
       B("charts", &BatchArguments::charts, std::move(help)).required(),
@@ -229,9 +218,9 @@ Tool batch_of(ReportContext& feature, mcp::ToolInfo info, Tool single, std::stri
     arguments.emplace_back("agent_role", &BatchArguments::agent_role, "A label for the audit log.");
   return mcp::make_tool<BatchArguments>(
       std::move(info), std::move(arguments),
-      [&feature, single = std::move(single), is_governed](const BatchArguments& given, Call& call) {
+      [&registry, &feature, single, is_governed](const BatchArguments& given, Call& call) {
         pass_gate(feature, given.analysis_id, is_governed, call);
-        return draw_all(single, given, feature.warehouse.limits().reply_bytes, call);
+        return draw_all(registry, single, given, feature.warehouse.limits().reply_bytes, call);
       });
 }
 
@@ -253,38 +242,78 @@ json::Object list_charts(ReportContext& feature, const ListArguments& given, con
 }  // namespace
 
 void add_chart_tools(mcp::Registry& registry, ReportContext& feature) {
-  const Tool quick = mcp::make_tool<ChartArguments>(
-      chart_tool("quick_chart", "Draw a one-off chart", "As generate_chart, with no gates."),
-      sql_chart_arguments(feature.warehouse), [&feature](const ChartArguments& given, Call& call) {
-        return chart_from_sql(feature, given, call);
-      });
-  registry.add(
-      batch_of(feature,
-               chart_tool("generate_charts", "Draw charts",
-                          "Chart queries or stored results. Gives each a chart_id for a report.",
-                          mcp::Listing::kWithCore),
-               quick,
-               "Each {sql or result_id, chart_type, x_field, y_field, series_field, title}. Types: "
-               "line, area, bar, pie, scatter, heatmap, "
-               "calendar, gauge, treemap, sankey, graph, funnel, numberDisplay.",
-               /*is_governed=*/false));
+  registry.add(batch_of(
+      registry, feature,
+      {.name = "generate_charts",
+       .title = "Draw charts",
+       .toolset = "reports",
+       .listing = mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Chart queries or stored results. Gives each a chart_id for a report.",
+       .example = R"({"charts": [{"sql": "SELECT toStartOfMonth(date) AS month, avg(delay) )"
+                  R"(AS mean_delay FROM flights GROUP BY month ORDER BY month", )"
+                  R"("chart_type": "line"}, {"result_id": "r_8d0bf08efadb608b", )"
+                  R"("chart_type": "bar"}]})",
+       .app_uri = kAppUri},
+      "quick_chart",
+      "Each {sql or result_id, chart_type, x_field, y_field, series_field, title}. Types: "
+      "line, area, bar, pie, scatter, heatmap, "
+      "calendar, gauge, treemap, sankey, graph, funnel, numberDisplay.",
+      /*is_governed=*/false));
   registry.add(mcp::make_tool<ChartArguments>(
-      chart_tool(
-          "generate_chart", "Draw a chart",
-          "Chart a query or a stored result. Gives a chart_id for a report, and the chart's data."),
+      {.name = "generate_chart",
+       .title = "Draw a chart",
+       .toolset = "reports",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description =
+           "Chart a query or a stored result. Gives a chart_id for a report, and the chart's data.",
+       .example = R"({"result_id": "r_8d0bf08efadb608b", "chart_type": "bar", "x_field": )"
+                  R"("origin", "y_field": "flights"})",
+       .app_uri = kAppUri},
       sql_chart_arguments(feature.warehouse), [&feature](const ChartArguments& given, Call& call) {
         pass_gate(feature, given.analysis_id, /*is_governed=*/false, call);
         return chart_from_sql(feature, given, call);
       }));
-  registry.add(quick);
-  registry.add_unless(registry.off_reason("query_metrics"), [&] {
-    const Tool single = metric_chart(feature, registry.declaration_of("query_metrics"));
-    registry.add(single);
-    registry.add(
-        batch_of(feature,
-                 chart_tool("generate_metric_charts", "Chart governed metrics",
-                            "Draw several charts of metrics. Gives each a chart_id for a report."),
-                 single, "Each has the arguments of quick_metric_chart.", /*is_governed=*/true));
+  registry.add(mcp::make_tool<ChartArguments>(
+      {.name = "quick_chart",
+       .title = "Draw a one-off chart",
+       .toolset = "reports",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "As generate_chart, with no gates.",
+       .example = R"({"sql": "SELECT toStartOfMonth(date) AS month, avg(delay) AS mean_delay )"
+                  R"(FROM flights GROUP BY month ORDER BY month", "chart_type": "line"})",
+       .app_uri = kAppUri},
+      sql_chart_arguments(feature.warehouse), std::bind_front(chart_from_sql, std::ref(feature))));
+  registry.add_unless(registry.off_reason(kMetricTool), [&] {
+    registry.add(metric_chart(
+        {.name = "quick_metric_chart",
+         .title = "Chart a governed metric",
+         .toolset = "reports",
+         .role = Role::kViewer,
+         .risk = mcp::Risk::kServerStateWrite,
+         .activity = mcp::Activity::kMetricQuery,
+         .description = "Compute metrics as query_metrics does, and chart them. Gives a chart_id.",
+         .example = R"({"metrics": ["flights.mean_delay"], "dimensions": ["flights.haul"], )"
+                    R"("chart_type": "bar"})",
+         .app_uri = kAppUri},
+        registry, feature));
+    registry.add(batch_of(
+        registry, feature,
+        {.name = "generate_metric_charts",
+         .title = "Chart governed metrics",
+         .toolset = "reports",
+         .role = Role::kViewer,
+         .risk = mcp::Risk::kServerStateWrite,
+         .activity = mcp::Activity::kMetricQuery,
+         .description = "Draw several charts of metrics. Gives each a chart_id for a report.",
+         .example = R"({"charts": [{"metrics": ["flights.mean_delay"], "dimensions": )"
+                    R"(["flights.haul"], "chart_type": "bar"}]})",
+         .app_uri = kAppUri},
+        "quick_metric_chart", "Each has the arguments of quick_metric_chart.",
+        /*is_governed=*/true));
   });
   registry.add(mcp::make_tool<ListArguments>(
       {.name = "list_charts",
@@ -292,7 +321,8 @@ void add_chart_tools(mcp::Registry& registry, ReportContext& feature) {
        .toolset = "reports",
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
-       .description = "List your stored charts, newest first."},
+       .description = "List your stored charts, newest first.",
+       .example = R"({})"},
       {mcp::Argument<ListArguments>("limit", &ListArguments::limit, "Most charts.")
            .between(1, 1000)},
       [&feature](const ListArguments& given, Call& call) {

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "features/reports/tools/context.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::reports {
 namespace {
@@ -17,7 +16,7 @@ using A = mcp::Argument<Arguments>;
 // Whether a discovered model, with its module, is one to exclude.
 using Choice = std::function<bool(const Arguments&, const std::string&, const std::string&)>;
 
-json::Object exclude(ReportContext& feature, Arguments given, const Choice& chooses,
+json::Object exclude(ReportContext& feature, const Choice& chooses, Arguments given,
                      mcp::Call& call) {
   Progress progress = feature.progress(call.caller, given.analysis_id);
   std::vector<std::string> discovered;
@@ -49,43 +48,80 @@ json::Object exclude(ReportContext& feature, Arguments given, const Choice& choo
   return reply;
 }
 
+// The required argument that chooses the models, and the arguments that every exclusion takes.
+std::vector<A> exclusion_arguments(A choice) {
+  return {std::move(choice).required(), A("reason", &Arguments::reason, "Why, for the audit log."),
+          analysis_argument<Arguments>()};
+}
+
+std::string exclusion_description(const std::string& models) {
+  return "Exempt " + models + " from the rule that a report examines all that its searches found.";
+}
+
 }  // namespace
 
 void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
-  const auto add = [&](const char* name, const std::string& what, A argument, Choice chooses) {
-    registry.add(mcp::make_tool<Arguments>(
-        {.name = name,
-         .title = "Set aside " + what,
-         .toolset = "reasoning",
-         .role = Role::kViewer,
-         .risk = mcp::Risk::kServerStateWrite,
-         .description = "Exempt " + what +
-                        " from the rule that a report examines all that its searches found."},
-        {std::move(argument).required(), A("reason", &Arguments::reason, "Why, for the audit log."),
-         analysis_argument<Arguments>()},
-        [&feature, chooses = std::move(chooses)](const Arguments& given, mcp::Call& call) {
-          return exclude(feature, given, chooses, call);
-        }));
-  };
   using Text = const std::string&;
-  add("record_model_exclusion", "one model",
-      A("model_name", &Arguments::text, "As the search named it."),
-      [](const Arguments& given, Text name, Text) { return plain_name(given.text) == name; });
-  add("record_model_exclusion_batch", "several models",
-      A("model_names", &Arguments::names, "As the search named them."),
-      [](const Arguments& given, Text name, Text) { return contains(given.names, name); });
-  add("exclude_models_by_prefix", "the models with a prefix",
-      A("prefix", &Arguments::text, "Such as stg_."), [](const Arguments& given, Text name, Text) {
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "record_model_exclusion",
+       .title = "Set aside one model",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = exclusion_description("one model"),
+       .example = R"({"model_name": "airports", "reason": "Only a lookup table."})"},
+      exclusion_arguments(A("model_name", &Arguments::text, "As the search named it.")),
+      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
+        return plain_name(given.text) == name;
+      })));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "record_model_exclusion_batch",
+       .title = "Set aside several models",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = exclusion_description("several models"),
+       .example = R"({"model_names": ["airports"], "reason": "Only a lookup table."})"},
+      exclusion_arguments(A("model_names", &Arguments::names, "As the search named them.")),
+      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
+        return contains(given.names, name);
+      })));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "exclude_models_by_prefix",
+       .title = "Set aside the models with a prefix",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = exclusion_description("the models with a prefix"),
+       .example = R"({"prefix": "stg_", "reason": "Staging copies."})"},
+      exclusion_arguments(A("prefix", &Arguments::text, "Such as stg_.")),
+      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
         return !given.text.empty() && name.starts_with(given.text);
-      });
-  add("exclude_module", "a module's models",
-      A("module", &Arguments::text, "As the search named it."),
-      [](const Arguments& given, Text, Text module) {
+      })));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "exclude_module",
+       .title = "Set aside a module's models",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = exclusion_description("a module's models"),
+       .example = R"({"module": "staging", "reason": "Staging copies."})"},
+      exclusion_arguments(A("module", &Arguments::text, "As the search named it.")),
+      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text, Text module) {
         return !module.empty() && given.text == module;
-      });
-  add("exclude_all_discovered_except", "all models but some",
-      A("keep", &Arguments::names, "Those that matter."),
-      [](const Arguments& given, Text name, Text) { return !contains(given.names, name); });
+      })));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "exclude_all_discovered_except",
+       .title = "Set aside all models but some",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = exclusion_description("all models but some"),
+       .example = R"({"keep": ["flights"], "reason": "Only flights has delays."})"},
+      exclusion_arguments(A("keep", &Arguments::names, "Those that matter.")),
+      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
+        return !contains(given.names, name);
+      })));
 }
 
 }  // namespace assay::reports

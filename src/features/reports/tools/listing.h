@@ -1,7 +1,6 @@
 #pragma once
 
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::reports {
 

@@ -5,7 +5,6 @@
 #include "features/reports/tools/context.h"
 #include "features/reports/tools/listing.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::reports {
 namespace {
@@ -70,17 +69,6 @@ json::Object read_page(ReportContext& feature, const Arguments& given, const Cal
   return toolkit::with_text({}, json::write(data), bytes, given.page_token, bytes);
 }
 
-mcp::ToolInfo info(const char* name, const char* title, Risk risk, const char* description,
-                   const char* app_uri = "") {
-  return {.name = name,
-          .title = title,
-          .toolset = "reports",
-          .role = Role::kViewer,
-          .risk = risk,
-          .description = description,
-          .app_uri = app_uri};
-}
-
 }  // namespace
 
 void check_still_public(const ReportContext& feature, const SavedReport& report,
@@ -134,26 +122,47 @@ void add_reading_tools(mcp::Registry& registry, ReportContext& feature) {
         feature, load(feature, given.report_ref.empty() ? given.report_id : given.report_ref, call),
         call);
   };
-  registry.add(
-      mcp::make_tool<Arguments>(info("open_report", "Open a report", Risk::kServerStateWrite,
-                                     "Show a saved report again.", kAppUri),
-                                reference, open));
+  registry.add(mcp::make_tool<Arguments>({.name = "open_report",
+                                          .title = "Open a report",
+                                          .toolset = "reports",
+                                          .role = Role::kViewer,
+                                          .risk = Risk::kServerStateWrite,
+                                          .description = "Show a saved report again.",
+                                          .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})",
+                                          .app_uri = kAppUri},
+                                         reference, open));
   registry.add(mcp::make_tool<Arguments>(
-      info("export_report", "Export a report", Risk::kServerStateWrite,
-           "Get the path of a report's HTML file, which works offline and can be shared."),
+      {.name = "export_report",
+       .title = "Export a report",
+       .toolset = "reports",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Get the path of a report's HTML file, which works offline and can be shared.",
+       .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})"},
       reference, open));
   registry.add(
-      mcp::make_tool<Arguments>(info("list_reports", "List your reports", Risk::kReadOnly,
-                                     "List your saved reports, newest first."),
+      mcp::make_tool<Arguments>({.name = "list_reports",
+                                 .title = "List your reports",
+                                 .toolset = "reports",
+                                 .role = Role::kViewer,
+                                 .risk = Risk::kReadOnly,
+                                 .description = "List your saved reports, newest first.",
+                                 .example = R"({})"},
                                 {A("limit", &Arguments::limit, "Most reports.").between(1, 1000)},
                                 [&feature](const Arguments& given, Call& call) {
                                   return list_reports(feature, given, call);
                                 }));
   // A host lets an app call only the tools that are listed.
-  mcp::ToolInfo reader = info("read_page", "Read a page", Risk::kAppOnly, "For the report viewer.");
-  reader.listing = mcp::Listing::kWithCore;
   registry.add(mcp::make_tool<Arguments>(
-      std::move(reader),
+      {.name = "read_page",
+       .title = "Read a page",
+       .toolset = "reports",
+       .listing = mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = Risk::kAppOnly,
+       .description = "For the report viewer.",
+       .example = R"({"ids": ["rep_3f6a1c9e0b7d4825"]})"},
       {A("ids", &Arguments::ids, "A report, or charts.").required(),
        toolkit::page_token_argument<Arguments>()},
       [&feature](const Arguments& given, Call& call) { return read_page(feature, given, call); }));

@@ -9,20 +9,6 @@ namespace {
 
 using mcp::CallRecord;
 
-json::Value field(const CallRecord& record, std::string_view name) {
-  for (const json::Fields::Field& each : record.result.fields()) {
-    if (each.name != name) continue;
-    const auto* tree = std::get_if<json::Value>(&each.content);
-    return tree != nullptr ? *tree : json::parse(std::get<std::string>(each.content));
-  }
-  return nullptr;
-}
-
-json::Array list(const CallRecord& record, std::string_view name) {
-  json::Value value = field(record, name);
-  return value.is_array() ? std::move(value.get_array()) : json::Array();
-}
-
 void note_query(const json::Object& trail, json::Object& facts) {
   if (const json::Value* tables = trail.if_contains("tables")) {
     json::Array& all =
@@ -37,7 +23,8 @@ void note_query(const json::Object& trail, json::Object& facts) {
 
 void note_queries(const CallRecord& record, json::Object& facts) {
   const json::Object& trail = record.trail;
-  if (is_one_of(record.tool_name, {"get_result", "explain_query"})) return;
+  if (record.tool->info.activity == mcp::Activity::kInspection) return;
+  // The queries of a chart or a check are part of the report, and not of exploring the data.
   const bool explores = record.tool->info.toolset != "reports";
   if (const json::Value* batch = trail.if_contains("statements");
       batch != nullptr && batch->is_array()) {
@@ -55,33 +42,25 @@ void note_queries(const CallRecord& record, json::Object& facts) {
   }
 }
 
-void note_discovery(const CallRecord& record, bool has_dbt, json::Object& facts) {
-  const std::string_view tool = record.tool_name;
-  if (is_one_of(tool, {"find", "preflight_analytics_request"})) {
-    facts["route"] = field(record, "route");
-    facts["mode"] = field(record, "mode");
+void note_discovery(const mcp::Facts& told, bool has_dbt, json::Object& facts) {
+  if (told.routing) {
+    facts["route"] = told.routing->route;
+    facts["mode"] = told.routing->mode;
   }
-  if (is_one_of(tool, {"find", "search_data"}) ||
-      (!has_dbt && is_one_of(tool, {"list_tables", "describe_table"})))
+  if (told.discovered) {
+    json::Object& found = facts["discovered"].emplace_object();
+    for (const auto& [name, module] : *told.discovered) found[name] = json::string_or_null(module);
+  } else if (!has_dbt && (told.lists_tables || !told.described_table.empty())) {
     facts["discovered"] = json::Object();
-  if (is_one_of(tool, {"search_models", "discover_models"})) {
-    json::Object found;
-    json::Array detailed;
-    for (const json::Value& hit : list(record, "results"))
-      found[json::text_of(json::member(hit, "name"))] = json::member(hit, "module");
-    for (const json::Value& hit : list(record, "details"))
-      detailed.push_back(json::member(hit, "name"));
-    facts["discovered"] = std::move(found);
-    facts["detailed"] = std::move(detailed);
   }
-  if (is_one_of(tool, {"get_model_details", "get_relevant_columns"}))
-    facts["detailed"] = json::Array(1, json::member(record.arguments, "model_name"));
-  if (tool != "describe_table") return;
-  const json::Array table(1, json::member(record.arguments, "table"));
+  if (told.detailed) facts["detailed"] = json::strings(*told.detailed);
+  if (told.described_table.empty()) return;
+  const json::Array table = json::strings({&told.described_table, 1});
   facts["tables"] = table;
   if (!has_dbt) facts["detailed"] = table;
 }
 
+// Users' stores hold these keys: add to them, and never rename.
 json::Object facts_of(const CallRecord& record, bool has_dbt) {
   json::Object facts;
   for (const char* key : {"unmet_gates", "figures", "report_id"}) {
@@ -92,16 +71,10 @@ json::Object facts_of(const CallRecord& record, bool has_dbt) {
     return facts;
   }
   note_queries(record, facts);
-  note_discovery(record, has_dbt, facts);
+  note_discovery(record.facts, has_dbt, facts);
   if (record.trail.contains("excluded")) facts["excluded"] = record.trail.at("excluded");
-  if (record.tool_name == "log_reasoning" && field(record, "logged") == true)
-    facts["note"] = record.arguments;
-  if (record.tool_name == "verify_numbers") {
-    json::Array& passed = facts["claims"].emplace_array();
-    for (json::Value& claim : list(record, "results")) {
-      if (claim.at("status") == "pass") passed.push_back(std::move(claim));
-    }
-  }
+  if (record.facts.is_note) facts["note"] = record.arguments;
+  if (record.facts.passed_claims) facts["claims"] = *record.facts.passed_claims;
   return facts;
 }
 

@@ -5,7 +5,8 @@
 
 namespace assay::reports {
 
-// Adds to a caller's trace what the gates need to know of each call.
+// Adds to a caller's trace what the gates need to know of each call. That comes from the call's
+// mcp::Facts and its audit fields, never from the tool's name or its reply.
 class Recorder {
  public:
   // With no dbt project, a table's description is all the detail that there is.

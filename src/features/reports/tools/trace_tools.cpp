@@ -4,7 +4,6 @@
 #include "base/time.h"
 #include "features/reports/tools/context.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::reports {
 namespace {
@@ -12,6 +11,7 @@ namespace {
 using mcp::Call;
 using mcp::Risk;
 
+constexpr const char* kLogTool = "get_reasoning_log";
 constexpr std::size_t kMaxNoteBytes = 16'000;
 
 struct Arguments {
@@ -37,7 +37,7 @@ double milliseconds(std::int64_t microseconds) {
 }
 
 // The Recorder keeps the note, with the call that brought it.
-json::Object log_reasoning(ReportContext& feature, const Arguments& given, const Call& call) {
+json::Object log_reasoning(ReportContext& feature, const Arguments& given, Call& call) {
   std::size_t bytes = 0;
   for (const std::string* text : {&given.step, &given.content, &given.agent, &given.action,
                                   &given.input_summary, &given.output_summary, &given.error})
@@ -45,7 +45,8 @@ json::Object log_reasoning(ReportContext& feature, const Arguments& given, const
   if (bytes > kMaxNoteBytes)
     throw Error(ErrorCode::kTooLarge, fmt::format("A note has at most {} bytes.", kMaxNoteBytes),
                 "Split it.");
-  return {{"logged", feature.always_keeps_notes || feature.trace.keeps_notes(call.caller)},
+  call.facts.is_note = feature.always_keeps_notes || feature.trace.keeps_notes(call.caller);
+  return {{"logged", call.facts.is_note},
           {"analysis_id", feature.trace.analysis(call.caller, given.analysis_id)}};
 }
 
@@ -59,8 +60,8 @@ json::Object reasoning_log(ReportContext& feature, const Arguments& given, const
   const std::string name = feature.trace.analysis(
       call.caller, given.session_id.empty() ? given.analysis_id : given.session_id);
   std::vector<Step> steps = feature.trace.steps(call.caller, name);
-  // Or each page that is read would lengthen the log.
-  std::erase_if(steps, [](const Step& step) { return step.tool == "get_reasoning_log"; });
+  // Without this, reading one page of the log would lengthen the log.
+  std::erase_if(steps, [](const Step& step) { return step.tool == kLogTool; });
   const auto item = [&](std::size_t at) {
     const Step& step = steps[at];
     json::Object entry = {
@@ -143,25 +144,27 @@ json::Object quality_metrics(ReportContext& feature, const Arguments& given, con
           {"figures", json::Object(figures.begin(), figures.end())}};
 }
 
+// A tool that is off now may have been on when a step was stored.
+mcp::Activity activity_of(const mcp::Registry& registry, std::string_view name) {
+  for (const mcp::Tool& tool : registry.declared_tools()) {
+    if (tool.info.name == name) return tool.info.activity;
+  }
+  return mcp::Activity::kOther;
+}
+
 }  // namespace
 
 void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
-  const auto add = [&](const char* name, const char* title, Risk risk, const char* description,
-                       std::vector<A> arguments,
-                       json::Object (*handler)(ReportContext&, const Arguments&, const Call&)) {
-    registry.add(mcp::make_tool<Arguments>({.name = name,
-                                            .title = title,
-                                            .toolset = "reasoning",
-                                            .role = Role::kViewer,
-                                            .risk = risk,
-                                            .description = description},
-                                           std::move(arguments),
-                                           [&feature, handler](const Arguments& given, Call& call) {
-                                             return handler(feature, given, call);
-                                           }));
-  };
-  add("log_reasoning", "Note a decision", Risk::kServerStateWrite,
-      "Add a note to the trace of this analysis. Calls are traced without it.",
+  feature.trace.use_activities(std::bind_front(activity_of, std::cref(registry)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "log_reasoning",
+       .title = "Note a decision",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Add a note to the trace of this analysis. Calls are traced without it.",
+       .example = R"({"step": "choose_table", "content": "Use flights: it has a delay for )"
+                  R"(each flight."})"},
       {A("step", &Arguments::step, "A short name.").required(),
        A("content", &Arguments::content, "What you decided, and why.").required(),
        A("agent", &Arguments::agent, "Whose decision."),
@@ -171,23 +174,51 @@ void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
        A("input_summary", &Arguments::input_summary, "What went in."),
        A("output_summary", &Arguments::output_summary, "What came out."),
        A("error", &Arguments::error, "What went wrong."), analysis_argument<Arguments>()},
-      log_reasoning);
-  add("set_thinking_mode", "Turn notes on or off", Risk::kServerStateWrite,
-      "Choose whether your log_reasoning notes are kept. Off is ignored while always_on is true.",
-      {A("enabled", &Arguments::enabled, "Whether to keep them.").required()}, set_thinking_mode);
-  add("get_reasoning_log", "Read the trace", Risk::kReadOnly,
-      "Get the calls and notes of one of your analyses, oldest first.",
+      std::bind_front(log_reasoning, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "set_thinking_mode",
+       .title = "Turn notes on or off",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Choose whether your log_reasoning notes are kept. Off is ignored while "
+                      "always_on is true.",
+       .example = R"({"enabled": true})"},
+      {A("enabled", &Arguments::enabled, "Whether to keep them.").required()},
+      std::bind_front(set_thinking_mode, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = kLogTool,
+       .title = "Read the trace",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get the calls and notes of one of your analyses, oldest first.",
+       .example = R"({})"},
       {analysis_argument<Arguments>(),
        A("session_id", &Arguments::session_id, "The same, by another name."),
        toolkit::page_token_argument<Arguments>()},
-      reasoning_log);
-  add("get_performance_stats", "See how long calls took", Risk::kReadOnly,
-      "Get each tool's calls, failures and times over your latest analyses.",
-      {A("last_n", &Arguments::last_n, "How many analyses.").between(1, 100)}, performance_stats);
-  add("quality_metrics", "See progress towards the gates", Risk::kReadOnly,
-      "Get what an analysis has done so far, the gates that it missed, and how its reports' "
-      "figures were backed.",
-      {analysis_argument<Arguments>()}, quality_metrics);
+      std::bind_front(reasoning_log, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_performance_stats",
+       .title = "See how long calls took",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get each tool's calls, failures and times over your latest analyses.",
+       .example = R"({"last_n": 5})"},
+      {A("last_n", &Arguments::last_n, "How many analyses.").between(1, 100)},
+      std::bind_front(performance_stats, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "quality_metrics",
+       .title = "See progress towards the gates",
+       .toolset = "reasoning",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "Get what an analysis has done so far, the gates that it missed, and how its reports' "
+           "figures were backed.",
+       .example = R"({})"},
+      {analysis_argument<Arguments>()}, std::bind_front(quality_metrics, std::ref(feature))));
 }
 
 }  // namespace assay::reports

@@ -202,8 +202,11 @@ json::Object verify_numbers(const warehouse::Warehouse& warehouse, const Argumen
   call.trail["statements"] = json::Array();
   json::Array results;
   for (const json::Value& claim : claims) results.push_back(Check(claim, warehouse, call).run());
-  const bool all_pass = std::ranges::all_of(
-      results, [](const json::Value& result) { return result.at("status") == "pass"; });
+  json::Array& passed = call.facts.passed_claims.emplace();
+  for (const json::Value& result : results) {
+    if (result.at("status") == "pass") passed.push_back(result);
+  }
+  const bool all_pass = passed.size() == results.size();
   return {{"all_pass", all_pass}, {"results", std::move(results)}};
 }
 
@@ -220,7 +223,10 @@ void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& wareho
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description = "Check a number that you worked out, before you state it. A report accepts "
-                      "one that passes."},
+                      "one that passes.",
+       .example = R"({"claims": [{"label": "O'Hare's departures a day", "value": 919, )"
+                  R"("formula": "flights / days", "components": {"flights": )"
+                  R"("{{value:r_8d0bf08efadb608b flights origin=ORD}}", "days": 181}}]})"},
       {A("claims", &Arguments::claims,
          R"(Each {label, value, formula: "a - b", components: {a: 5, b: "{{value:RESULT_ID column}}"}}, optionally check_query.)"),
        A("claims_json", &Arguments::claims_json, "The same as JSON text."),

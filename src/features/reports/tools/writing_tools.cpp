@@ -168,7 +168,7 @@ Page ungated_page(ReportContext& feature, const Draft& draft, Tables& tables,
                    claims_of(feature.progress(caller, analysis_id)), review);
 }
 
-json::Object write_report(ReportContext& feature, const Arguments& given, Layout layout,
+json::Object write_report(ReportContext& feature, Layout layout, const Arguments& given,
                           Call& call) {
   const Draft draft = draft_of(given, layout);
   const Progress progress = feature.progress(call.caller, given.analysis_id);
@@ -192,6 +192,17 @@ json::Object write_report(ReportContext& feature, const Arguments& given, Layout
   if (given.summary_numbers.size() > kMaxCards)
     page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
   return keep(feature, std::move(page), tables, limitations, gaps, call);
+}
+
+// The arguments that every layout takes, around its `own`. `directives` describes the Markdown.
+std::vector<A> report_arguments(const char* directives, std::vector<A> own) {
+  own.insert(own.begin(),
+             {A("title", &Arguments::title, "The finding.").required(),
+              A("content_markdown", &Arguments::content_markdown, directives).required()});
+  own.emplace_back("result_ids", &Arguments::result_ids,
+                   "Further results that typed figures come from.");
+  own.push_back(analysis_argument<Arguments>());
+  return own;
 }
 
 std::vector<A> essay_arguments(std::vector<A> own) {
@@ -232,56 +243,78 @@ json::Object publish(ReportContext& feature, const Draft& draft, std::string_vie
 }
 
 void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
-  const auto add = [&](Layout layout, const char* name, const char* title, const char* description,
-                       const char* directives, std::vector<A> arguments) {
-    arguments.insert(arguments.begin(),
-                     {A("title", &Arguments::title, "The finding.").required(),
-                      A("content_markdown", &Arguments::content_markdown, directives).required()});
-    arguments.emplace_back("result_ids", &Arguments::result_ids,
-                           "Further results that typed figures come from.");
-    arguments.push_back(analysis_argument<Arguments>());
-    registry.add(mcp::make_tool<Arguments>(
-        {.name = name,
-         .title = title,
-         .toolset = "reports",
-         .listing =
-             layout == Layout::kDashboard ? mcp::Listing::kWithCore : mcp::Listing::kWithToolset,
-         .role = Role::kViewer,
-         .risk = mcp::Risk::kServerStateWrite,
-         .description = description,
-         .app_uri = kAppUri},
-        std::move(arguments), [&feature, layout](const Arguments& given, Call& call) {
-          return write_report(feature, given, layout, call);
-        }));
-  };
-  add(Layout::kDashboard, "generate_report", "Write a report",
-      "Save a report as one HTML file. Typed figures are checked against the results that it "
-      "cites: correct any that come back in unverified.",
-      "Markdown with {{chart:ID}}, {{grid:2}}...{{/grid}}, and for each figure {{value:RESULT_ID "
-      "column}}, optionally with row=2 or "
-      "region=EU, and format=compact or percent.",
-      {A("subtitle", &Arguments::deck, "One line."),
-       A("summary_numbers", &Arguments::summary_numbers, "Up to six {label, value, hint}."),
-       A("explain_context", &Arguments::explain_context, "No effect.")});
-  add(Layout::kResearch, "generate_research_report", "Write a research essay",
-      "Save a long-form essay, with figures and footnotes. Its numbers are checked as in "
-      "generate_report.",
-      "As in generate_report, and {{figure:ID caption=\"\" source=\"\"}}, [^id], and the blocks "
-      "{{pullquote}}, {{callout kind=note}} and "
-      "{{sidebar title=\"\"}}, each closed by {{/name}}.",
-      essay_arguments({A("key_takeaways", &Arguments::points, "Three to six."),
-                       A("footnotes", &Arguments::footnotes, "Each {id, text}.")}));
-  add(Layout::kStory, "generate_case_study_report", "Write a scrolling story",
-      "Save a case study whose charts change as the reader scrolls. Its numbers are checked as in "
-      "generate_report.",
-      "As in generate_report, and the blocks {{scene chart=ID side=left}}, {{step chart=ID}} and "
-      "{{reveal}}, each closed by {{/name}}, "
-      "{{image src=\"\" caption=\"\"}} and {{cta label=\"\" href=\"\"}}.",
-      essay_arguments({A("key_points", &Arguments::points, "Three to six.").required(),
-                       A("hero_image", &Arguments::hero_image,
-                         "A data: URL of a picture. Any other becomes a link."),
-                       A("hero_chart_id", &Arguments::hero_chart_id, "A chart under the title."),
-                       A("cta", &Arguments::cta, "A closing link: {label, href}.")}));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "generate_report",
+       .title = "Write a report",
+       .toolset = "reports",
+       .listing = mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description =
+           "Save a report as one HTML file. Typed figures are checked against the results that it "
+           "cites: correct any that come back in unverified.",
+       .example = R"({"title": "Chicago O'Hare has the most departures", "content_markdown": )"
+                  R"("O'Hare had {{value:r_8d0bf08efadb608b flights origin=ORD}} )"
+                  R"(departures.\n\n{{chart:chart_1}}"})",
+       .app_uri = kAppUri},
+      report_arguments(
+          "Markdown with {{chart:ID}}, {{grid:2}}...{{/grid}}, and for each figure "
+          "{{value:RESULT_ID "
+          "column}}, optionally with row=2 or "
+          "region=EU, and format=compact or percent.",
+          {A("subtitle", &Arguments::deck, "One line."),
+           A("summary_numbers", &Arguments::summary_numbers, "Up to six {label, value, hint}."),
+           A("explain_context", &Arguments::explain_context, "No effect.")}),
+      std::bind_front(write_report, std::ref(feature), Layout::kDashboard)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "generate_research_report",
+       .title = "Write a research essay",
+       .toolset = "reports",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description =
+           "Save a long-form essay, with figures and footnotes. Its numbers are checked as in "
+           "generate_report.",
+       .example = R"({"title": "Chicago O'Hare has the most departures", "deck": "Where US )"
+                  R"(flights left from.", "content_markdown": "O'Hare had )"
+                  R"({{value:r_8d0bf08efadb608b flights origin=ORD}} )"
+                  R"(departures.\n\n{{figure:chart_1 caption=\"The busiest airports\"}}"})",
+       .app_uri = kAppUri},
+      report_arguments(
+          "As in generate_report, and {{figure:ID caption=\"\" source=\"\"}}, [^id], and the "
+          "blocks "
+          "{{pullquote}}, {{callout kind=note}} and "
+          "{{sidebar title=\"\"}}, each closed by {{/name}}.",
+          essay_arguments({A("key_takeaways", &Arguments::points, "Three to six."),
+                           A("footnotes", &Arguments::footnotes, "Each {id, text}.")})),
+      std::bind_front(write_report, std::ref(feature), Layout::kResearch)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "generate_case_study_report",
+       .title = "Write a scrolling story",
+       .toolset = "reports",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Save a case study whose charts change as the reader scrolls. Its numbers "
+                      "are checked as in "
+                      "generate_report.",
+       .example = R"({"title": "Chicago O'Hare has the most departures", "deck": "Where US )"
+                  R"(flights left from.", "key_points": ["O'Hare leads.", "Dallas follows.", )"
+                  R"("Atlanta is next."], "content_markdown": "{{scene )"
+                  R"(chart=chart_1}}\nO'Hare had {{value:r_8d0bf08efadb608b flights )"
+                  R"(origin=ORD}} departures.\n{{/scene}}"})",
+       .app_uri = kAppUri},
+      report_arguments(
+          "As in generate_report, and the blocks {{scene chart=ID side=left}}, {{step chart=ID}} "
+          "and "
+          "{{reveal}}, each closed by {{/name}}, "
+          "{{image src=\"\" caption=\"\"}} and {{cta label=\"\" href=\"\"}}.",
+          essay_arguments(
+              {A("key_points", &Arguments::points, "Three to six.").required(),
+               A("hero_image", &Arguments::hero_image,
+                 "A data: URL of a picture. Any other becomes a link."),
+               A("hero_chart_id", &Arguments::hero_chart_id, "A chart under the title."),
+               A("cta", &Arguments::cta, "A closing link: {label, href}.")})),
+      std::bind_front(write_report, std::ref(feature), Layout::kStory)));
 }
 
 }  // namespace assay::reports

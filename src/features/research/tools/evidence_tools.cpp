@@ -189,65 +189,110 @@ json::Object page(ResearchProjects& projects, std::string_view list, const Argum
 }  // namespace
 
 void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
-  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
-    arguments.insert(arguments.begin(), project_argument<Arguments>());
-    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(projects))));
-  };
+  const A project = project_argument<Arguments>();
   const A title("title", &Arguments::title, "A few words on what it shows.");
   const A references("evidence_refs", &Arguments::evidence_refs,
                      "Each {kind, ref_id}, as for attach_research_evidence.");
   const A confidence("confidence", &Arguments::confidence, "From 0 to 1.");
   const A token = toolkit::page_token_argument<Arguments>();
-  add(research_tool("attach_research_evidence", "Attach evidence", Risk::kServerStateWrite,
-                    "Make a result, a chart or a report evidence of a research project. It then "
-                    "never expires."),
-      {A("kind", &Arguments::kind,
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "attach_research_evidence",
+       .title = "Attach evidence",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Make a result, a chart or a report evidence of a research project. It then "
+                      "never expires.",
+       .example = R"({"project_id": "rp_746fe457c85d", "kind": "query_result", "ref_id": )"
+                  R"("r_8d0bf08efadb608b", "phase": "execution"})"},
+      {project,
+       A("kind", &Arguments::kind,
          "query_result, semantic_query_result, schema_snapshot, chart or report.")
            .required(),
        A("ref_id", &Arguments::ref_id, "Its result_id, chart_id or report_id.").required(),
        A("phase", &Arguments::phase, "The current phase, or an earlier one.").required(), title,
        A("summary", &Arguments::summary, "What it means for the hypothesis.")},
-      attach);
-  add(research_tool("capture_schema_snapshot", "Keep a table's schema", Risk::kServerStateWrite,
-                    "Keep a table's columns, as they are now, as evidence of a research project."),
-      {toolkit::table_argument<Arguments>(), toolkit::database_argument<Arguments>(),
+      std::bind_front(attach, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "capture_schema_snapshot",
+       .title = "Keep a table's schema",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Keep a table's columns, as they are now, as evidence of a research project.",
+       .example = R"({"project_id": "rp_746fe457c85d", "table": "flights"})"},
+      {project, toolkit::table_argument<Arguments>(), toolkit::database_argument<Arguments>(),
        toolkit::source_argument<Arguments>(), A("phase", &Arguments::phase, "By default mapping."),
        title},
-      capture);
-  add(research_tool("get_schema_snapshot", "Read a kept schema", Risk::kReadOnly,
-                    "Get the columns that capture_schema_snapshot kept."),
-      {A("ref_id", &Arguments::ref_id, "The snapshot.").required(), token}, read_snapshot);
-  add(research_tool("record_research_memory", "Note a fact about the data", Risk::kServerStateWrite,
-                    "Keep a fact that later steps of a research project need, such as a unit, a "
-                    "caveat or a join rule."),
-      {A("kind", &Arguments::kind, "Such as caveat, unit or assumption.").required(),
+      std::bind_front(capture, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_schema_snapshot",
+       .title = "Read a kept schema",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get the columns that capture_schema_snapshot kept.",
+       .example = R"({"project_id": "rp_746fe457c85d", "ref_id": "schema_0d5c8e27b1a4"})"},
+      {project, A("ref_id", &Arguments::ref_id, "The snapshot.").required(), token},
+      std::bind_front(read_snapshot, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "record_research_memory",
+       .title = "Note a fact about the data",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Keep a fact that later steps of a research project need, such as a unit, a "
+                      "caveat or a join rule.",
+       .example = R"({"project_id": "rp_746fe457c85d", "kind": "unit", "statement": "delay )"
+                  R"(is in minutes."})"},
+      {project, A("kind", &Arguments::kind, "Such as caveat, unit or assumption.").required(),
        A("statement", &Arguments::statement, "The fact.").required(),
        A("applies_to", &Arguments::applies_to, "Tables or columns."), references, confidence},
-      remember);
-  add(research_tool("record_research_finding", "Record a finding", Risk::kServerStateWrite,
-                    "Record a conclusion of a research project, with the evidence for it."),
-      {A(title).required(), A("conclusion", &Arguments::statement, "The claim.").required(),
-       A(references).required(), confidence},
-      conclude);
+      std::bind_front(remember, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "record_research_finding",
+       .title = "Record a finding",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Record a conclusion of a research project, with the evidence for it.",
+       .example = R"({"project_id": "rp_746fe457c85d", "title": "O'Hare leads", )"
+                  R"("conclusion": "No airport has more departures.", "evidence_refs": )"
+                  R"([{"kind": "query_result", "ref_id": "r_8d0bf08efadb608b"}]})"},
+      {project, A(title).required(),
+       A("conclusion", &Arguments::statement, "The claim.").required(), A(references).required(),
+       confidence},
+      std::bind_front(conclude, std::ref(projects))));
 
-  const auto add_list = [&](const char* name, const char* heading, const char* list,
-                            const char* description, std::vector<A> arguments) {
-    arguments.insert(
-        arguments.end(),
-        {token, A("page_size", &Arguments::page_size, "Most entries a page.").between(1, 200)});
-    add(research_tool(name, heading, Risk::kReadOnly, description), std::move(arguments),
-        [list](ResearchProjects& own, const Arguments& given, Call& call) {
-          return page(own, list, given, call);
-        });
-  };
-  add_list("get_research_memory", "List a project's notes", "memory",
-           "List the facts that a research project has noted.", {});
-  add_list("get_research_findings", "List a project's findings", "findings",
-           "List a research project's findings, with their evidence.", {});
-  add_list("get_research_evidence", "List a project's evidence", "evidence",
-           "List the evidence of a research project.",
-           {A("phase", &Arguments::phase, "Only this phase's.")});
+  const A page_size = A("page_size", &Arguments::page_size, "Most entries a page.").between(1, 200);
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_research_memory",
+       .title = "List a project's notes",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the facts that a research project has noted.",
+       .example = R"({"project_id": "rp_746fe457c85d"})"},
+      {project, token, page_size}, std::bind_front(page, std::ref(projects), "memory")));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_research_findings",
+       .title = "List a project's findings",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List a research project's findings, with their evidence.",
+       .example = R"({"project_id": "rp_746fe457c85d"})"},
+      {project, token, page_size}, std::bind_front(page, std::ref(projects), "findings")));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_research_evidence",
+       .title = "List a project's evidence",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the evidence of a research project.",
+       .example = R"({"project_id": "rp_746fe457c85d"})"},
+      {project, A("phase", &Arguments::phase, "Only this phase's."), token, page_size},
+      std::bind_front(page, std::ref(projects), "evidence")));
 }
 
 }  // namespace assay::research

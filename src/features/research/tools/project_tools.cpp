@@ -3,7 +3,6 @@
 #include "base/wording.h"
 #include "features/research/tools/tools.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::research {
 namespace {
@@ -128,42 +127,72 @@ json::Object execute(ResearchProjects& projects, const Arguments& given, Call& c
 }  // namespace
 
 void add_project_tools(mcp::Registry& registry, ResearchProjects& projects) {
-  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
-    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(projects))));
-  };
   const A project = project_argument<Arguments>();
   const A phase = A("phase", &Arguments::phase,
                     "The current one: mapping, hypothesis or execution, in that order.")
                       .required();
-  add(research_tool("start_research_project", "Start a research project", Risk::kServerStateWrite,
-                    "Start a deep investigation that lasts over days: phases, evidence, findings, "
-                    "verification and peer "
-                    "review. Each reply names the next step."),
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "start_research_project",
+       .title = "Start a research project",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Start a deep investigation that lasts over days: phases, evidence, findings, "
+           "verification and peer "
+           "review. Each reply names the next step.",
+       .example = R"({"hypothesis": "O'Hare has the most departures.", "scope": "US flights, )"
+                  R"(January to June 2001."})"},
       {A("hypothesis", &Arguments::hypothesis, "The claim to test.").required(),
        A("scope", &Arguments::scope, "The data, the period and what is left out.").required(),
        A("target_models", &Arguments::target_models, "Models or tables that it is about.")},
-      start);
-  add(research_tool("get_research_project", "Read a research project", Risk::kReadOnly,
-                    "Get a research project's state, its plan and its next step, to resume it."),
+      std::bind_front(start, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_research_project",
+       .title = "Read a research project",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get a research project's state, its plan and its next step, to resume it.",
+       .example = R"({"project_id": "rp_746fe457c85d"})"},
       {project,
        A("phase", &Arguments::phase, "Show this phase's plan, and not the current one's.")},
-      read);
-  add(research_tool("list_research_projects", "List research projects", Risk::kReadOnly,
-                    "List your unfinished research projects, the last changed first, each with its "
-                    "next step."),
+      std::bind_front(read, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "list_research_projects",
+       .title = "List research projects",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "List your unfinished research projects, the last changed first, each with its "
+           "next step.",
+       .example = R"({})"},
       {A("status", &Arguments::status, "unfinished, completed or all."),
        toolkit::page_token_argument<Arguments>()},
-      list);
-  add(research_tool("plan_research_phase", "Plan a research phase", Risk::kServerStateWrite,
-                    "Record the plan of a research project's current phase."),
+      std::bind_front(list, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "plan_research_phase",
+       .title = "Plan a research phase",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Record the plan of a research project's current phase.",
+       .example = R"({"project_id": "rp_746fe457c85d", "phase": "mapping", "plan_markdown": )"
+                  R"("Find the tables that hold departures."})"},
       {project, phase,
        A("plan_markdown", &Arguments::plan_markdown, "What will be done, and why.").required()},
-      plan);
-  add(research_tool(
-          "execute_research_phase", "Complete a research phase", Risk::kServerStateWrite,
-          "Mark a planned phase as done, and go on to the next. It runs no query itself."),
-      {project, phase}, execute);
+      std::bind_front(plan, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "execute_research_phase",
+       .title = "Complete a research phase",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Mark a planned phase as done, and go on to the next. It runs no query itself.",
+       .example = R"({"project_id": "rp_746fe457c85d", "phase": "mapping"})"},
+      {project, phase}, std::bind_front(execute, std::ref(projects))));
 }
 
 }  // namespace assay::research

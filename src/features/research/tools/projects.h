@@ -54,14 +54,4 @@ mcp::Argument<Arguments> project_argument() {
       .required();
 }
 
-inline mcp::ToolInfo research_tool(const char* name, const char* title, mcp::Risk risk,
-                                   const char* description) {
-  return {.name = name,
-          .title = title,
-          .toolset = "research",
-          .role = Role::kViewer,
-          .risk = risk,
-          .description = description};
-}
-
 }  // namespace assay::research

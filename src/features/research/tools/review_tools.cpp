@@ -4,7 +4,6 @@
 #include "features/reports/tools/publishing.h"
 #include "features/research/tools/tools.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::research {
 namespace {
@@ -201,39 +200,61 @@ json::Object publish(ResearchProjects& projects, const Arguments& given, Call& c
 }  // namespace
 
 void add_review_tools(mcp::Registry& registry, ResearchProjects& projects) {
-  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
-    arguments.insert(arguments.begin(), project_argument<Arguments>());
-    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(projects))));
-  };
-  add(research_tool("verify_research_phase", "Verify a research project", Risk::kServerStateWrite,
-                    "Check that a research project has executed queries, statistical depth, and "
-                    "evidence that is all there."),
-      {}, verify_phase);
-  add(research_tool("prepare_peer_review", "Prepare a peer review", Risk::kServerStateWrite,
-                    "Get the packet that a reviewer of a verified research project needs: its "
-                    "findings, evidence and weak points."),
-      {}, prepare);
-  add(research_tool("record_peer_review", "Record a peer review", Risk::kServerStateWrite,
-                    "Record a reviewer's decision on a research project. Any later change of the "
-                    "project voids it."),
-      {A("result", &Arguments::result,
-         "overall_decision (accepted, accepted_with_warnings or rejected), and optionally "
-         "summary_markdown and the lists "
-         "accepted_claims, challenged_claims, missing_evidence and follow_up_actions.")
-           .required()},
-      record_review);
-  mcp::ToolInfo publishing = research_tool(
-      "publish_research_report", "Publish a research project", Risk::kServerStateWrite,
-      "Write the report of a verified and reviewed research project, and complete it. Its "
-      "figures are checked against the project's evidence.");
-  publishing.app_uri = reports::kAppUri;
-  add(std::move(publishing),
-      {A("title", &Arguments::title, "The finding.").required(),
+  const A project = project_argument<Arguments>();
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "verify_research_phase",
+       .title = "Verify a research project",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Check that a research project has executed queries, statistical depth, and "
+                      "evidence that is all there.",
+       .example = R"({"project_id": "rp_746fe457c85d"})"},
+      {project}, std::bind_front(verify_phase, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "prepare_peer_review",
+       .title = "Prepare a peer review",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Get the packet that a reviewer of a verified research project needs: its "
+                      "findings, evidence and weak points.",
+       .example = R"({"project_id": "rp_746fe457c85d"})"},
+      {project}, std::bind_front(prepare, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "record_peer_review",
+       .title = "Record a peer review",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description = "Record a reviewer's decision on a research project. Any later change of the "
+                      "project voids it.",
+       .example = R"({"project_id": "rp_746fe457c85d", "result": {"overall_decision": )"
+                  R"("accepted"}})"},
+      {project, A("result", &Arguments::result,
+                  "overall_decision (accepted, accepted_with_warnings or rejected), and optionally "
+                  "summary_markdown and the lists "
+                  "accepted_claims, challenged_claims, missing_evidence and follow_up_actions.")
+                    .required()},
+      std::bind_front(record_review, std::ref(projects))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "publish_research_report",
+       .title = "Publish a research project",
+       .toolset = "research",
+       .role = Role::kViewer,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Write the report of a verified and reviewed research project, and complete it. Its "
+           "figures are checked against the project's evidence.",
+       .example = R"({"project_id": "rp_746fe457c85d", "title": "Chicago O'Hare has the most )"
+                  R"(departures", "content_markdown": "O'Hare had {{value:r_8d0bf08efadb608b )"
+                  R"(flights origin=ORD}} departures."})",
+       .app_uri = reports::kAppUri},
+      {project, A("title", &Arguments::title, "The finding.").required(),
        A("content_markdown", &Arguments::content_markdown, "As for generate_research_report.")
            .required(),
        reports::analysis_argument<Arguments>()},
-      publish);
+      std::bind_front(publish, std::ref(projects))));
 }
 
 }  // namespace assay::research

@@ -1,10 +1,8 @@
 #include "base/nearest.h"
 #include "base/text.h"
-#include "features/catalog/tools/replies.h"
 #include "features/semantic/tools/common.h"
 #include "features/semantic/tools/tools.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::semantic {
 namespace {
@@ -156,10 +154,15 @@ void add_definition_tool(mcp::Registry& registry, const Runner& runner) {
   using A = mcp::Argument<Arguments>;
   constexpr const char* kTool = "get_semantic_definition";
   registry.add(mcp::make_tool<Arguments>(
-      catalog::discovery_tool(
-          "semantic", kTool, "Read a part of the semantic model",
-          "Get the definition of a semantic model, metric, relationship or module, with its page "
-          "from a registry's docs, or an overview of the join graph."),
+      {.name = kTool,
+       .title = "Read a part of the semantic model",
+       .toolset = "semantic",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Get the definition of a semantic model, metric, relationship or module, with its page "
+           "from a registry's docs, or an overview of the join graph.",
+       .example = R"({"kind": "model", "name": "flights"})"},
       {A("kind", &Arguments::kind, "model, metric, relationship, module or overview.").required(),
        A("name", &Arguments::name, "Its name. The overview has none.")},
       [&runner](const Arguments& given, Call& call) { return definition(runner, given, call); }));

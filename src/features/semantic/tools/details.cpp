@@ -2,7 +2,6 @@
 #include "features/semantic/dbt/dbt.h"
 #include "features/semantic/tools/common.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::semantic {
 namespace {

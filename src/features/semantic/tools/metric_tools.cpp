@@ -12,7 +12,6 @@
 namespace assay::semantic {
 namespace {
 
-using catalog::discovery_tool;
 using catalog::Hit;
 using mcp::Argument;
 using mcp::Call;
@@ -146,6 +145,7 @@ json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArg
   } else if (coverage.metrics.empty()) {
     reason = registry::kCoverageGap;
   }
+  call.facts.routing = mcp::Facts::Routing{route, mode};
   json::Object reply = {{"query", abbreviate(given.query, 300)},
                         {"mode", mode},
                         {"route", route},
@@ -177,9 +177,14 @@ json::Object preflight(Layer& layer, catalog::Finder& finder, const PreflightArg
 
 void add_discovery_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& finder) {
   registry.add(mcp::make_tool<DiscoverArguments>(
-      discovery_tool(
-          "semantic", "discover_metrics", "Search the metrics",
-          "Find the governed metrics that fit a question. Those that can run come first."),
+      {.name = "discover_metrics",
+       .title = "Search the metrics",
+       .toolset = "semantic",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Find the governed metrics that fit a question. Those that can run come first.",
+       .example = R"({"query": "flights on time"})"},
       {catalog::query_argument<DiscoverArguments>().required(),
        Argument<DiscoverArguments>("limit", &DiscoverArguments::limit, "Most results.")
            .between(1, 20),
@@ -191,10 +196,16 @@ void add_discovery_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& 
 
 void add_details_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& finder) {
   registry.add(mcp::make_tool<DetailsArguments>(
-      discovery_tool("semantic", "get_metric_details", "Read a metric's definition",
-                     "Get a metric's definition, and the dimensions and time grains that it can be "
-                     "grouped by.",
-                     mcp::Listing::kWithCore),
+      {.name = "get_metric_details",
+       .title = "Read a metric's definition",
+       .toolset = "semantic",
+       .listing = mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Get a metric's definition, and the dimensions and time grains that it can be "
+           "grouped by.",
+       .example = R"({"metric_name": "flights.on_time_percent"})"},
       {Argument<DetailsArguments>("metric_name", &DetailsArguments::metric_name,
                                   "Its name, or a synonym.")
            .required(),
@@ -211,10 +222,16 @@ void add_details_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& fi
 void add_preflight_tool(mcp::Registry& registry, Layer& layer, catalog::Finder& finder) {
   using A = Argument<PreflightArguments>;
   registry.add(mcp::make_tool<PreflightArguments>(
-      discovery_tool("semantic", "preflight_analytics_request",
-                     "Check whether metrics cover a question",
-                     "Learn whether governed metrics can answer a question, with which dimensions, "
-                     "and if not, why."),
+      {.name = "preflight_analytics_request",
+       .title = "Check whether metrics cover a question",
+       .toolset = "semantic",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .activity = mcp::Activity::kPreflight,
+       .description =
+           "Learn whether governed metrics can answer a question, with which dimensions, "
+           "and if not, why.",
+       .example = R"({"query": "mean delay by origin"})"},
       {catalog::query_argument<PreflightArguments>().required(),
        A("mode", &PreflightArguments::mode, "answer, chart or report."),
        A("detail", &PreflightArguments::detail, "full, or slim for no advice."),

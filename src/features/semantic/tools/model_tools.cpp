@@ -1,16 +1,15 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/text.h"
-#include "features/catalog/tools/replies.h"
 #include "features/semantic/tools/common.h"
 #include "features/semantic/tools/tools.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::semantic {
 namespace {
 
-using catalog::discovery_tool;
 using mcp::Call;
 
 struct SearchArguments {
@@ -116,22 +115,22 @@ json::Object reload(const Runner& runner, Call& call) {
     }
   }
   const Layer::Version after = layer.last_served();
-  return {{"changed", before.hash != after.hash},
-          {"before_hash", before.hash},
-          {"after_hash", after.hash},
-          {"manifest_hash_before", before.digests.manifest},
-          {"manifest_hash_after", after.digests.manifest},
-          {"catalog_hash_before", before.digests.catalog},
-          {"catalog_hash_after", after.digests.catalog},
-          {"execution_available", !models.all.empty() && stale_reason.empty()},
-          {"stale_reason", json::string_or_null(stale_reason)},
-          {"metric_count", metrics},
-          {"model_count", tables},
-          {"approved_metric_count", approved},
-          {"error", json::string_or_null(abbreviate(join(models.problems, " "), 2000))},
-          {"runtime_stats",
-           json::Object{{"load_seconds", catalog::rounded(static_cast<float>(stopwatch.seconds()))},
-                        {"executable_metric_count", executable}}}};
+  return {
+      {"changed", before.hash != after.hash},
+      {"before_hash", before.hash},
+      {"after_hash", after.hash},
+      {"manifest_hash_before", before.digests.manifest},
+      {"manifest_hash_after", after.digests.manifest},
+      {"catalog_hash_before", before.digests.catalog},
+      {"catalog_hash_after", after.digests.catalog},
+      {"execution_available", !models.all.empty() && stale_reason.empty()},
+      {"stale_reason", json::string_or_null(stale_reason)},
+      {"metric_count", metrics},
+      {"model_count", tables},
+      {"approved_metric_count", approved},
+      {"error", json::string_or_null(abbreviate(join(models.problems, " "), 2000))},
+      {"runtime_stats", json::Object{{"load_seconds", std::round(stopwatch.seconds() * 1e3) / 1e3},
+                                     {"executable_metric_count", executable}}}};
 }
 
 }  // namespace
@@ -139,19 +138,29 @@ json::Object reload(const Runner& runner, Call& call) {
 void add_model_tools(mcp::Registry& registry, const Runner& runner) {
   using A = mcp::Argument<SearchArguments>;
   registry.add(mcp::make_tool<SearchArguments>(
-      discovery_tool(
-          "semantic", "search_model", "Search the semantic model",
-          "Get the cubes, views or semantic models that fit a question, with their members' ids, "
-          "types and filter operators.",
-          runner.layer().has_cubes() ? mcp::Listing::kWithCore : mcp::Listing::kWithToolset),
+      {.name = "search_model",
+       .title = "Search the semantic model",
+       .toolset = "semantic",
+       .listing = runner.layer().has_cubes() ? mcp::Listing::kWithCore : mcp::Listing::kWithToolset,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Get the cubes, views or semantic models that fit a question, with their members' ids, "
+           "types and filter operators.",
+       .example = R"({"question": "mean delay by state"})"},
       {A("question", &SearchArguments::question, "A question, or a few words.").required(),
        A("limit", &SearchArguments::limit, "Most results.").between(1, 10)},
       [&runner](const SearchArguments& given, Call& call) {
         return search_model(runner, given, call);
       }));
   registry.add(mcp::make_tool<toolkit::PageArguments>(
-      discovery_tool("semantic", "describe_model", "List the semantic model",
-                     "List every cube, view and semantic model, and dbt's saved queries."),
+      {.name = "describe_model",
+       .title = "List the semantic model",
+       .toolset = "semantic",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List every cube, view and semantic model, and dbt's saved queries.",
+       .example = R"({})"},
       {toolkit::page_token_argument<toolkit::PageArguments>()},
       [&runner](const toolkit::PageArguments& given, Call& call) {
         return describe_model(runner, given.page_token, call);
@@ -167,7 +176,8 @@ void add_reload_tool(mcp::Registry& registry, const Runner& runner) {
        .risk = mcp::Risk::kServerStateWrite,
        .description = "Read every model file again, and learn what changed and whether metrics can "
                       "run. A file that "
-                      "does not load leaves its last good model in service."},
+                      "does not load leaves its last good model in service.",
+       .example = R"({})"},
       {agent_role_argument<ReloadArguments>()},
       [&runner](const ReloadArguments& /*given*/, Call& call) { return reload(runner, call); }));
 }

@@ -2,7 +2,6 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "features/catalog/tools/replies.h"
 #include "features/semantic/tools/common.h"
 #include "features/semantic/tools/tools.h"
 #include "query/warehouse/page.h"
@@ -247,13 +246,18 @@ Answered answer(const Runner& runner, const Query& query, Faults faults, Runner:
 }
 
 void add_query_tools(mcp::Registry& registry, const Runner& runner) {
-  using catalog::discovery_tool;
   registry.add(mcp::make_tool<MetricArguments>(
-      discovery_tool("semantic", "query_metrics", "Compute governed metrics",
-                     "Compute metrics as the team has defined them. Prefer this to SQL whenever a "
-                     "metric fits. "
-                     "Gives rows, their SQL and a result_id. When truncated is true, raise limit.",
-                     mcp::Listing::kWithCore),
+      {.name = "query_metrics",
+       .title = "Compute governed metrics",
+       .toolset = "semantic",
+       .listing = mcp::Listing::kWithCore,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .activity = mcp::Activity::kMetricQuery,
+       .description = "Compute metrics as the team has defined them. Prefer this to SQL whenever a "
+                      "metric fits. "
+                      "Gives rows, their SQL and a result_id. When truncated is true, raise limit.",
+       .example = R"({"metrics": ["flights.mean_delay"], "dimensions": ["flights.haul"]})"},
       metric_arguments(), [&runner](const MetricArguments& given, Call& call) {
         return query_metrics(runner, given, call);
       }));
@@ -262,19 +266,31 @@ void add_query_tools(mcp::Registry& registry, const Runner& runner) {
   explained.emplace_back("query", &MetricArguments::query,
                          "A query as run_query takes it, in place of the rest.");
   registry.add(mcp::make_tool<MetricArguments>(
-      discovery_tool("semantic", "explain_metric_query", "Show how metrics would be computed",
-                     "Get the plan of a metric query, the join paths that were chosen and "
-                     "rejected, and its SQL. Nothing is run."),
+      {.name = "explain_metric_query",
+       .title = "Show how metrics would be computed",
+       .toolset = "semantic",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the plan of a metric query, the join paths that were chosen and "
+                      "rejected, and its SQL. Nothing is run.",
+       .example = R"({"metrics": ["flights.departures"], "dimensions": ["airports.state"]})"},
       std::move(explained), [&runner](const MetricArguments& given, Call& call) {
         return explain(runner, given, call);
       }));
 
   registry.add(mcp::make_tool<CubeArguments>(
-      discovery_tool(
-          "semantic", "run_query", "Run a Cube query",
-          "Compute governed measures from a Cube JSON query, with member ids from search_model. "
-          "Gives rows, their SQL and a result_id.",
-          runner.layer().has_cubes() ? mcp::Listing::kWithCore : mcp::Listing::kWithToolset),
+      {.name = "run_query",
+       .title = "Run a Cube query",
+       .toolset = "semantic",
+       .listing = runner.layer().has_cubes() ? mcp::Listing::kWithCore : mcp::Listing::kWithToolset,
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .activity = mcp::Activity::kMetricQuery,
+       .description =
+           "Compute governed measures from a Cube JSON query, with member ids from search_model. "
+           "Gives rows, their SQL and a result_id.",
+       .example = R"({"query": {"measures": ["flights.departures"], "dimensions": )"
+                  R"(["flights.haul"]}})"},
       {Argument<CubeArguments>("query", &CubeArguments::query,
                                "Keys: measures, dimensions, segments, filters [{member, operator, "
                                "values}, or {and|or: [...]}], "

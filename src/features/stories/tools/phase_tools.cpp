@@ -143,22 +143,21 @@ class StoryHandlers {
   reports::ReportContext& reports_;
 };
 
+using Handler = std::function<json::Object(const json::Record&, Call&)>;
+
+// A story stores each part as the JSON that was given, so these tools have no typed arguments.
+mcp::Tool phase_tool(mcp::ToolInfo info, std::vector<mcp::Parameter> parameters, Handler handler) {
+  return {std::move(info), std::move(parameters),
+          [handler = std::move(handler)](const json::Object& checked, Call& call) -> json::Fields {
+            return handler(json::Record(checked), call);
+          }};
+}
+
 }  // namespace
 
 void add_phase_tools(mcp::Registry& registry, Sessions& sessions, reports::ReportContext& reports) {
   const StoryHandlers handlers(sessions, reports);
-  using Handler = std::function<json::Object(const json::Record&, Call&)>;
-  const auto add = [&](Phase phase, const char* title, const char* description,
-                       std::vector<mcp::Parameter> parameters, Handler handler) {
-    mcp::Tool tool{
-        story_tool(tool_of(phase), title, description), std::move(parameters),
-        [handler = std::move(handler)](const json::Object& checked, Call& call) -> json::Fields {
-          return handler(json::Record(checked), call);
-        }};
-    tool.parameters.push_back(optional("analysis_id", "Keeps parallel chats apart."));
-    if (phase == Phase::kHandoff) tool.info.app_uri = reports::kAppUri;
-    registry.add(std::move(tool));
-  };
+  const mcp::Parameter analysis = optional("analysis_id", "Keeps parallel chats apart.");
   const auto recording = [handlers](Phase phase,
                                     json::Object (*check)(const json::Record&)) -> Handler {
     return [handlers, phase, check](const json::Record& given, Call& call) {
@@ -167,34 +166,67 @@ void add_phase_tools(mcp::Registry& registry, Sessions& sessions, reports::Repor
     };
   };
 
-  add(Phase::kContext, "Record a story's audience",
-      "Record who a story is for and what they should do. Ask the user rather than guess.",
+  registry.add(phase_tool(
+      {.name = tool_of(Phase::kContext),
+       .title = "Record a story's audience",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description =
+           "Record who a story is for and what they should do. Ask the user rather than guess.",
+       .example = R"({"audience": "The head of flight scheduling", "required_action": "Add )"
+                  R"(ground crew at O'Hare.", "mechanism": "memo"})"},
       {needed("audience", "Who decides. A word such as stakeholders is refused."),
        needed("required_action", "What they should do."), needed("mechanism", listed(kMechanisms)),
        optional("tone", listed(kTones)), optional("background", "What they know already."),
        optional("biases", "What they are inclined to believe."),
        optional("weakens_case", "Facts that speak against it."),
        optional("constraints", "Of length, time or form."),
-       optional("success_definition", "What would count as success.")},
-      recording(Phase::kContext, check_brief));
-  add(Phase::kNarrative, "Record a story's big idea",
-      "Record the one sentence that a story argues. It becomes the report's standfirst.",
+       optional("success_definition", "What would count as success."), analysis},
+      recording(Phase::kContext, check_brief)));
+  registry.add(phase_tool(
+      {.name = tool_of(Phase::kNarrative),
+       .title = "Record a story's big idea",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description =
+           "Record the one sentence that a story argues. It becomes the report's standfirst.",
+       .example = R"({"sentence": "O'Hare is our busiest airport, so it needs more crew."})"},
       {needed("sentence", "A whole sentence that takes a position."),
-       optional("stakes", "What is won or lost.")},
-      recording(Phase::kNarrative, check_big_idea));
-  add(Phase::kStoryboard, "Record a storyboard",
-      "Record a story's scenes. It needs one of tension and one of resolution.",
+       optional("stakes", "What is won or lost."), analysis},
+      recording(Phase::kNarrative, check_big_idea)));
+  registry.add(phase_tool(
+      {.name = tool_of(Phase::kStoryboard),
+       .title = "Record a storyboard",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Record a story's scenes. It needs one of tension and one of resolution.",
+       .example = R"({"narrative_order": "chronological", "scenes": [{"index": 0, "role": )"
+                  R"("tension", "intent": "Show the load on O'Hare."}, {"index": 1, "role": )"
+                  R"("resolution", "intent": "Ask for more crew."}]})"},
       {needed("scenes", "Each {index, intent, role, notes}, from index 0. Roles: " + listed(kRoles),
               ValueType::kObjects),
-       needed("narrative_order", listed(kOrders)), optional("rationale", "Why this order.")},
+       needed("narrative_order", listed(kOrders)), optional("rationale", "Why this order."),
+       analysis},
       recording(Phase::kStoryboard, [](const json::Record& given) {
         return check_storyboard(with_items(
             given, "scenes",
             {field("index", ValueType::kInteger, true), field("intent", ValueType::kString, true),
              field("role", ValueType::kString, true), field("notes")}));
-      }));
-  add(Phase::kVisualDesign, "Record a scene's visual",
-      "Record how one scene of a story is shown. Each scene needs one.",
+      })));
+  registry.add(phase_tool(
+      {.name = tool_of(Phase::kVisualDesign),
+       .title = "Record a scene's visual",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Record how one scene of a story is shown. Each scene needs one.",
+       .example = R"({"scene_index": 0, "relationship": "category_comparison", )"
+                  R"("chart_family": "bar_vertical", "focal_element": "The bar for ORD", )"
+                  R"("action_title": "O'Hare has the most departures.", "chart_id": )"
+                  R"("chart_1"})"},
       {needed("scene_index", "The scene.", ValueType::kInteger),
        needed("relationship", listed(kRelationships)), needed("chart_family", listed(kFamilies)),
        needed("focal_element", "What the eye should find first."),
@@ -202,41 +234,72 @@ void add_phase_tools(mcp::Registry& registry, Sessions& sessions, reports::Repor
        optional("deemphasize", "What stays in the background."),
        optional("annotations", "Notes on the picture.", ValueType::kStrings),
        optional("justification", "Why this form."),
-       optional("chart_id", "Its chart, from generate_chart.")},
-      std::bind_front(&StoryHandlers::spec, handlers));
-  add(Phase::kWrite, "Record a story's text",
-      "Record the finished text of a story. Its figures are checked now: correct any in "
-      "unverified.",
+       optional("chart_id", "Its chart, from generate_chart."), analysis},
+      std::bind_front(&StoryHandlers::spec, handlers)));
+  registry.add(phase_tool(
+      {.name = tool_of(Phase::kWrite),
+       .title = "Record a story's text",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description =
+           "Record the finished text of a story. Its figures are checked now: correct any in "
+           "unverified.",
+       .example = R"({"title": "Add ground crew at O'Hare", "content_markdown": "O'Hare had )"
+                  R"({{value:r_8d0bf08efadb608b flights origin=ORD}} )"
+                  R"(departures.\n\n{{chart:chart_1}}"})"},
       {needed("title", "The finding."),
        needed("content_markdown", "As for generate_report. Place each chart with {{chart:ID}}."),
-       optional("result_ids", "Further results that typed figures come from.",
-                ValueType::kStrings)},
-      std::bind_front(&StoryHandlers::text, handlers));
-  add(Phase::kCritique, "Record a story's clarity checks",
-      "Record a critic's checks of a story. A failed one sends it back to the phase that its test "
-      "or finding names: context, "
-      "big idea, storyboard, visual or chart, or else the text.",
+       optional("result_ids", "Further results that typed figures come from.", ValueType::kStrings),
+       analysis},
+      std::bind_front(&StoryHandlers::text, handlers)));
+  registry.add(phase_tool(
+      {.name = tool_of(Phase::kCritique),
+       .title = "Record a story's clarity checks",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Record a critic's checks of a story. A failed one sends it back to the "
+                      "phase that its test "
+                      "or finding names: context, "
+                      "big idea, storyboard, visual or chart, or else the text.",
+       .example = R"({"checks": [{"test": "title_only_readthrough", "passed": true}]})"},
       {needed("checks", "Each {test, passed, finding, fix}. Tests: " + listed(kTests),
               ValueType::kObjects),
        optional("assumptions_surfaced", "Shown in the report.", ValueType::kStrings),
        optional("weak_evidence", "Shown in the report.", ValueType::kStrings),
-       optional("alternative_interpretations", "Shown in the report.", ValueType::kStrings)},
-      std::bind_front(&StoryHandlers::critique, handlers));
-  add(Phase::kAccessibility, "Record a story's accessibility check",
-      "Record whether a story can be read without colour and without jargon. If not, it goes back "
-      "to its text.",
+       optional("alternative_interpretations", "Shown in the report.", ValueType::kStrings),
+       analysis},
+      std::bind_front(&StoryHandlers::critique, handlers)));
+  registry.add(phase_tool(
+      {.name = tool_of(Phase::kAccessibility),
+       .title = "Record a story's accessibility check",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Record whether a story can be read without colour and without jargon. If "
+                      "not, it goes back "
+                      "to its text.",
+       .example = R"({"passed": true})"},
       {needed("passed", "Whether it can.", ValueType::kBoolean),
-       optional("notes", "What to change.")},
+       optional("notes", "What to change."), analysis},
       [handlers](const json::Record& given, Call& call) {
         return handlers.step(Phase::kAccessibility, given, call, [&](Story& story) {
           story.record_accessibility({{"passed", given.truth("passed")},
                                       {"notes", wording::prose("notes", given.text("notes"))}});
         });
-      });
-  add(Phase::kHandoff, "Write a story's report",
-      "Save a story that has passed its checks as a report, and end it.",
-      {optional("style", listed(kStyles) + " By default the first.")},
-      std::bind_front(&StoryHandlers::report, handlers));
+      }));
+  registry.add(
+      phase_tool({.name = tool_of(Phase::kHandoff),
+                  .title = "Write a story's report",
+                  .toolset = "story",
+                  .role = Role::kViewer,
+                  .risk = mcp::Risk::kServerStateWrite,
+                  .description = "Save a story that has passed its checks as a report, and end it.",
+                  .example = R"({"style": "scrollytelling"})",
+                  .app_uri = reports::kAppUri},
+                 {optional("style", listed(kStyles) + " By default the first."), analysis},
+                 std::bind_front(&StoryHandlers::report, handlers)));
 }
 
 }  // namespace assay::stories

@@ -4,7 +4,6 @@
 #include "base/wording.h"
 #include "features/stories/tools/tools.h"
 #include "toolkit/paging.h"
-#include "toolkit/queries.h"
 
 namespace assay::stories {
 namespace {
@@ -121,35 +120,55 @@ json::Object status_of(const std::optional<Sessions::Session>& session) {
 
 void add_session_tools(mcp::Registry& registry, Sessions& sessions, std::size_t reply_bytes) {
   const auto analysis = reports::analysis_argument<Arguments>();
-  registry.add(
-      mcp::make_tool<Arguments>(story_tool("storyteller_start_session", "Start a data story",
-                                           "Start a story, memo or pitch that is to move a named "
-                                           "audience to act. Each reply names the next step."),
-                                {analysis}, [&sessions](const Arguments& given, Call& call) {
-                                  return status_of(sessions.start(given.analysis_id, call.caller));
-                                }));
   registry.add(mcp::make_tool<Arguments>(
-      story_tool("storyteller_status", "Read a story's state",
-                 "Get the phase and the next step of the story under way.", mcp::Risk::kReadOnly),
+      {.name = "storyteller_start_session",
+       .title = "Start a data story",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Start a story, memo or pitch that is to move a named "
+                      "audience to act. Each reply names the next step.",
+       .example = R"({})"},
+      {analysis}, [&sessions](const Arguments& given, Call& call) {
+        return status_of(sessions.start(given.analysis_id, call.caller));
+      }));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "storyteller_status",
+       .title = "Read a story's state",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the phase and the next step of the story under way.",
+       .example = R"({})"},
       {analysis}, [&sessions](const Arguments& given, Call& call) {
         return status_of(sessions.current(given.analysis_id, call.caller));
       }));
   registry.add(mcp::make_tool<Arguments>(
-      story_tool("storyteller_end_session", "Put a story aside",
-                 "End the story under way without a report. It can be resumed."),
+      {.name = "storyteller_end_session",
+       .title = "Put a story aside",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "End the story under way without a report. It can be resumed.",
+       .example = R"({})"},
       {analysis}, [&sessions](const Arguments& given, Call& call) {
         if (const auto session = sessions.current(given.analysis_id, call.caller))
           sessions.change(session->id, call.caller, [](Story& story) { story.end(); });
         return status_of(std::nullopt);
       }));
-  registry.add(
-      mcp::make_tool<Arguments>(story_tool("storyteller_resume_session", "Resume a story",
-                                           "Take up a story again, with all that it has recorded. "
-                                           "With no id, list your unfinished ones."),
-                                {{"session_id", &Arguments::session_id, "From that list."},
-                                 analysis,
-                                 toolkit::page_token_argument<Arguments>()},
-                                std::bind_front(resume, std::ref(sessions), reply_bytes)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "storyteller_resume_session",
+       .title = "Resume a story",
+       .toolset = "story",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Take up a story again, with all that it has recorded. "
+                      "With no id, list your unfinished ones.",
+       .example = R"({"session_id": "story_b04847207f18e062"})"},
+      {{"session_id", &Arguments::session_id, "From that list."},
+       analysis,
+       toolkit::page_token_argument<Arguments>()},
+      std::bind_front(resume, std::ref(sessions), reply_bytes)));
 }
 
 }  // namespace assay::stories

@@ -37,16 +37,6 @@ class Sessions {
 // What every storyteller tool answers.
 json::Object status_of(const std::optional<Sessions::Session>& session);
 
-inline mcp::ToolInfo story_tool(const char* name, const char* title, const char* description,
-                                mcp::Risk risk = mcp::Risk::kServerStateWrite) {
-  return {.name = name,
-          .title = title,
-          .toolset = "story",
-          .role = Role::kViewer,
-          .risk = risk,
-          .description = description};
-}
-
 // What these are given must outlive the registry.
 
 // Those that start, show, end and resume a story.
