@@ -214,7 +214,7 @@ class Folder {
       result.receipt.columns.push_back({columns[at], type_of(rows, at)});
     result.receipt.sha256 = sha256(warehouse::rows_as_array(result.rows));
     try {
-      // With its tables known, it is kept back should one become private.
+      // With its tables known, the result is withheld should one become private.
       result.receipt.tables =
           warehouse_
               .admit({.sql = result.receipt.sql, .database = result.receipt.database},
@@ -234,7 +234,7 @@ class Folder {
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kNotFound) throw;
       warehouse::Result fresh = result;
-      // Its own date could have it expire before it is cited.
+      // With its original date, the result could expire before it is cited.
       fresh.receipt.warnings.push_back(
           "Cerebro wrote them at " +
           format_instant(std::exchange(fresh.receipt.created_at, unix_milliseconds())) + ".");

@@ -14,10 +14,10 @@ struct Outcome {
   std::vector<std::string> notes;
 };
 
-// `file` is a saved_queries.json. Throws INVALID_ARGUMENT when it is none.
+// `file` is a saved_queries.json. Throws INVALID_ARGUMENT for any other file.
 std::vector<Outcome> import_saved_queries(const fs::path& file, warehouse::SavedQueries& saved,
                                           const Caller& owner);
-// `folder` holds a project.json. Its results keep their ids.
+// `folder` holds a project.json. The project's results keep their ids.
 Outcome import_project(const fs::path& folder, research::ResearchProjects& projects,
                        const Caller& owner);
 

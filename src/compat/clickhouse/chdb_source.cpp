@@ -35,7 +35,7 @@ warehouse::Result ChdbSource::execute(const std::string& sql, const Caller& call
   guard::check_size(sql);
   const CallContext limited = warehouse_.timed(context);
   const OutsideReads::Checked checked = options_.reads.check(sql);
-  const auto lock = lock_or_give_up(turn_, limited);
+  const auto lock = lock_or_give_up(mutex_, limited);
   grant(checked.files);
   return warehouse_.execute(
       warehouse_.admit(source_, {.sql = checked.sql, .has_client_times = true}, limited),

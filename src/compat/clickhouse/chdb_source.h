@@ -32,7 +32,7 @@ class ChdbSource {
 
   const warehouse::Warehouse& warehouse_;
   Options options_;
-  std::timed_mutex turn_;
+  std::timed_mutex mutex_;
   warehouse::Source source_;
   engine::embedded::TemporaryEngine* temporary_ = nullptr;
   std::set<fs::path> readable_;

@@ -14,7 +14,7 @@ namespace {
 using sql::clickhouse::quote_list;
 using sql::clickhouse::quote_string;
 
-// So that their names fit the server's default max_query_size.
+// The most tables a page, so that their names fit the server's default max_query_size.
 constexpr std::size_t kMaxPageTables = 1000;
 
 class Records final : public engine::RowSink {

@@ -38,7 +38,7 @@ struct QueryArguments {
   json::Object params;
 };
 
-// Whole rows, within the byte budget.
+// The reply's text, with as many whole rows as fit `max_bytes`.
 std::string rows_text(const Result& result, std::size_t max_bytes) {
   const warehouse::Receipt& receipt = result.receipt;
   const auto write = [&](std::string_view lines, bool is_cut) {
@@ -52,8 +52,8 @@ std::string rows_text(const Result& result, std::size_t max_bytes) {
   const std::string_view lines = result.rows;
   if (write({}, receipt.truncated).size() + lines.size() <= max_bytes)
     return write(lines, receipt.truncated);
-  const std::size_t room = max_bytes - std::min(max_bytes - 1, write({}, true).size());
-  return write(lines.substr(0, lines.rfind('\n', room - 1) + 1), true);
+  const std::size_t row_bytes = max_bytes - std::min(max_bytes - 1, write({}, true).size());
+  return write(lines.substr(0, lines.rfind('\n', row_bytes - 1) + 1), true);
 }
 
 json::Object run_query(const Warehouse& warehouse, const QueryArguments& arguments, Call& call) {

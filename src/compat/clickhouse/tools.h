@@ -4,7 +4,7 @@
 #include "query/warehouse/warehouse.h"
 #include "server/mcp/registry.h"
 
-// The names and shapes of mcp-clickhouse. What these are given must outlive the registry.
+// The names and shapes of mcp-clickhouse. These functions' arguments must outlive the registry.
 namespace assay::compat::clickhouse {
 
 // run_query, list_databases and list_tables, on the default source.

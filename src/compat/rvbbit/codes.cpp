@@ -4,7 +4,7 @@
 namespace assay::compat::rvbbit {
 namespace {
 
-// What goes before _FAILED.
+// For each tool, what goes before _FAILED in its error code.
 constexpr auto kActions = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"metric", "METRIC"},
     {"edit_metric", "EDIT"},

@@ -54,16 +54,16 @@ void Catalog::relate_entries() {
     entry.parents.erase(std::ranges::unique(entry.parents).begin(), entry.parents.end());
     for (const std::uint32_t parent : entry.parents) {
       entries_.at(parent).children.push_back(position_of(entry));
-      kinship_.edges.emplace_back(parent, position_of(entry));
+      relations_.edges.emplace_back(parent, position_of(entry));
     }
     std::vector<std::string> subject = entry.folders;
     std::erase_if(subject,
                   [](const std::string& folder) { return !layer_named(folder).name.empty(); });
     const std::uint32_t folder =
         folders.try_emplace(join(subject, "/"), folders.size()).first->second;
-    kinship_.folders.push_back(folder);
-    kinship_.folder_sizes.resize(folders.size());
-    ++kinship_.folder_sizes[folder];
+    relations_.folders.push_back(folder);
+    relations_.folder_sizes.resize(folders.size());
+    ++relations_.folder_sizes[folder];
   }
 }
 

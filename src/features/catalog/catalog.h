@@ -9,11 +9,10 @@
 
 namespace assay::catalog {
 
-// Entries with their lineage and their index. It never changes, so any number of threads may read
-// it.
+// Entries with their lineage and their index. A Catalog never changes, so it is thread-safe.
 class Catalog {
  public:
-  // It fills in their children, and tells apart those of one name.
+  // Fills in the entries' children, and tells apart entries that share a name.
   explicit Catalog(std::vector<Entry> entries);
 
   std::span<const Entry> entries() const { return entries_; }
@@ -22,26 +21,26 @@ class Catalog {
     return static_cast<std::uint32_t>(&entry - entries_.data());
   }
 
-  // Those that go by `name`, in any letter case: one, unless it is ambiguous.
+  // The entries that go by `name`, in any letter case. Several mean that the name is ambiguous.
   std::vector<const Entry*> named(std::string_view name) const;
-  // The one that is built as `table`, or null.
+  // The entry that is built as `table`, or null.
   const Entry* built_as(const sql::TableName& table) const;
 
   // How the entries are related, packed for a pass over them all.
-  struct Kinship {
+  struct Relations {
     std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;  // From a parent to its child.
-    std::vector<std::uint32_t> folders;  // Of each entry. One subject's layers count as one.
+    std::vector<std::uint32_t> folders;  // Each entry's folder. A subject's layers count as one.
     std::vector<float> folder_sizes;
   };
-  const Kinship& kinship() const { return kinship_; }
+  const Relations& relations() const { return relations_; }
 
-  // Each is a path whose last entry reads its first.
+  // The cycles of the lineage. Each is a path whose last entry reads its first.
   const std::vector<std::vector<std::uint32_t>>& cycles() const { return cycles_; }
   std::string describe_cycle(std::span<const std::uint32_t> cycle) const;
 
-  // Its documents are the entries.
+  // The search index whose documents are the entries.
   const search::Index& index() const { return index_; }
-  // Its documents are the entries' columns, one entry's after another's.
+  // The search index whose documents are the entries' columns, one entry's after another's.
   const search::Index& column_index() const { return column_index_; }
   std::size_t first_column(std::size_t position) const { return first_columns_.at(position); }
   const search::Thesaurus& thesaurus() const { return thesaurus_; }
@@ -58,7 +57,7 @@ class Catalog {
   search::TextMap<std::vector<std::uint32_t>> by_name_;
   search::TextMap<std::uint32_t> by_table_;
   std::vector<std::vector<std::uint32_t>> cycles_;
-  Kinship kinship_;
+  Relations relations_;
   search::Index index_;
   search::Index column_index_;
   std::vector<std::size_t> first_columns_;

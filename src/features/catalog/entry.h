@@ -28,34 +28,35 @@ struct Entry {
 
   std::string_view kind_name() const;
   bool has_rows() const { return kind < Kind::kMetric; }
-  // By its exact name, else in any letter case. Null when there is none.
+  // The column of that exact name, else in any letter case. Null when there is none.
   const Column* column(std::string_view wanted) const;
 
   Kind kind = Kind::kModel;
   std::string id;
-  std::string name;                      // No other of its catalog has it.
-  std::vector<std::string> other_names;  // These may be shared.
+  std::string name;                      // Unique in its catalog.
+  std::vector<std::string> other_names;  // Other entries may have these names too.
   std::string label;
   std::string source;
   sql::TableName table;  // Empty when nothing is built, as for an ephemeral model.
   std::string description;
   std::string synonyms;
   std::string materialized;
-  std::vector<std::string> folders;  // The first is its module.
+  std::vector<std::string> folders;  // The first is the entry's module.
   std::string path;
   std::string owner;
   std::string tier;
   std::vector<std::string> tags;
   std::string meta;  // JSON text, or empty.
-  std::string sql;   // As its author wrote it.
+  std::string sql;   // The SQL as its author wrote it.
   std::string compiled_sql;
   flow::Dialect dialect = flow::Dialect::kStandard;
   std::vector<Column> columns;
-  bool has_all_columns = false;  // And in their order.
+  bool has_all_columns = false;  // Whether `columns` is complete, and in order.
   std::vector<Test> tests;
-  std::vector<std::string> grains;  // For a metric: those of its column of type "time".
+  std::vector<std::string> grains;  // For a metric: the grains of its column of type "time".
   bool is_executable = false;       // For a metric: whether the semantic layer computes it.
-  float standing = 1;  // Above 1 when it is curated, and below when it is raw or on its way out.
+  // A factor for its rank: above 1 for a curated entry, and below 1 for a raw or deprecated one.
+  float standing = 1;
 
   // Positions in its catalog.
   std::vector<std::uint32_t> parents;

@@ -88,7 +88,7 @@ class ColumnTracer {
   }
 
   const Entry* entry_for(const sql::TableName& table, const Entry& reader) const {
-    // Its parents first: two of dbt's databases may have the same schema and table.
+    // The reader's parents come first: two of dbt's databases may have the same schema and table.
     for (const std::uint32_t position : reader.parents) {
       const Entry& parent = catalog_.at(position);
       const bool is_meant = table.database.empty()

@@ -14,7 +14,8 @@ struct Relative {
   std::size_t depth;
 };
 
-// Each once, at its least depth: the nearest first, then by name.
+// The ancestors or descendants of `entry`, each once and at its least depth: the nearest first,
+// then by name.
 std::vector<Relative> relatives_of(const Catalog& catalog, const Entry& entry, Direction direction,
                                    std::size_t max_depth = SIZE_MAX);
 
@@ -22,7 +23,7 @@ std::vector<Relative> relatives_of(const Catalog& catalog, const Entry& entry, D
 void add_unmanaged_views(const Catalog& project, const Entry& entry, const Catalog& live,
                          std::vector<Relative>& descendants);
 
-// Of the cycles that `entry` or its relatives are in.
+// Warnings about the cycles that `entry` or its relatives are in.
 std::vector<std::string> cycle_warnings(const Catalog& catalog, const Entry& entry,
                                         std::span<const Relative> relatives);
 
@@ -42,8 +43,8 @@ struct ColumnLineage {
   bool has_fallen_back = false;
 };
 
-// The columns that values come from or go to, by the models' compiled SQL. Those that only filter,
-// join or group do not count. Throws NOT_FOUND for a column that `entry` is known to lack.
+// The columns that values come from or go to, by the models' compiled SQL. Columns that only
+// filter, join or group do not count. Throws NOT_FOUND for a column that `entry` is known to lack.
 ColumnLineage trace_column(const Catalog& catalog, const Entry& entry, const std::string& column,
                            Direction direction, std::size_t depth, const CallContext& context);
 

@@ -20,17 +20,18 @@ constexpr float kFolderShare = 0.6F;
 constexpr float kSamenessCost = 0.3F;
 constexpr std::size_t kVariedHits = 30;
 
-void lend(const Catalog::Kinship& kinship, const search::Scores& own, search::Scores& borrowed) {
+void lend(const Catalog::Relations& relations, const search::Scores& own,
+          search::Scores& borrowed) {
   std::ranges::fill(borrowed, 0);
-  for (const auto& [parent, child] : kinship.edges) {
+  for (const auto& [parent, child] : relations.edges) {
     borrowed[child] = std::max(borrowed[child], kParentShare * own[parent]);
     borrowed[parent] = std::max(borrowed[parent], kChildShare * own[child]);
   }
-  search::Scores shares(kinship.folder_sizes.size());
-  for (std::size_t at = 0; at < own.size(); ++at) shares[kinship.folders[at]] += own[at];
+  search::Scores shares(relations.folder_sizes.size());
+  for (std::size_t at = 0; at < own.size(); ++at) shares[relations.folders[at]] += own[at];
   for (std::size_t folder = 0; folder < shares.size(); ++folder)
-    shares[folder] *= kFolderShare / (kinship.folder_sizes[folder] + 1);
-  for (std::size_t at = 0; at < own.size(); ++at) borrowed[at] += shares[kinship.folders[at]];
+    shares[folder] *= kFolderShare / (relations.folder_sizes[folder] + 1);
+  for (std::size_t at = 0; at < own.size(); ++at) borrowed[at] += shares[relations.folders[at]];
 }
 
 // The hashes of the words of its name, apart from those of its layer and grain.
@@ -46,7 +47,7 @@ std::vector<std::size_t> subject_of(const Entry& entry) {
   return words;
 }
 
-// As a stable sort would, in half its time. A positive float's bits are in its order.
+// Sorts as a stable sort would, in half the time. A positive float's bits are in its order.
 void sort_by_score(std::vector<Hit>& hits) {
   std::vector<std::uint64_t> keys;
   keys.reserve(hits.size());
@@ -70,7 +71,7 @@ float likeness(std::span<const std::size_t> a, std::span<const std::size_t> b) {
 search::Scores score_entries(const Catalog& catalog, const search::Query& query,
                              const search::Scores& columns) {
   search::Scores scores =
-      query.score(catalog.index(), std::bind_front(lend, std::cref(catalog.kinship())));
+      query.score(catalog.index(), std::bind_front(lend, std::cref(catalog.relations())));
   for (std::size_t at = 0; at < scores.size(); ++at) {
     const std::span own(columns.data() + catalog.first_column(at),
                         columns.data() + catalog.first_column(at + 1));
@@ -90,7 +91,7 @@ void rank_with_variety(std::vector<Hit>& hits) {
   for (Hit& hit : std::span(hits).first(std::min(hits.size(), kVariedHits)))
     open.push_back({&hit, subject_of(*hit.entry), hit.score});
   if (open.empty()) return;
-  // They stay ahead of those that were not looked at.
+  // The hits that lose score stay ahead of the hits that were not compared.
   const float floor = hits.size() > kVariedHits ? hits[kVariedHits].score : 0;
   while (!open.empty()) {
     const auto next =

@@ -7,7 +7,7 @@
 
 namespace assay::catalog {
 
-// Of the entries. `columns` are the query's scores in the catalog's column index.
+// The entries' scores for `query`. `columns` are the query's scores in the catalog's column index.
 search::Scores score_entries(const Catalog& catalog, const search::Query& query,
                              const search::Scores& columns);
 
@@ -18,8 +18,8 @@ struct Hit {
   std::size_t touches = 0;
 };
 
-// Sorts them best first. Near the top, one that is much like a better one loses some of its score,
-// so that a model's copies at each grain and layer do not crowd out other answers.
+// Sorts `hits` best first. Near the top, a hit that is much like a better one loses some of its
+// score, so that a model's copies at each grain and layer do not crowd out other answers.
 void rank_with_variety(std::vector<Hit>& hits);
 
 }  // namespace assay::catalog

@@ -32,7 +32,7 @@ struct Evidence {
 };
 
 struct NextStep {
-  std::string tool;  // Empty once it is published.
+  std::string tool;  // Empty once the project is published.
   std::optional<Phase> phase;
   std::string advice;
 };
@@ -40,7 +40,7 @@ struct NextStep {
 // One research project and its gates. A step out of turn throws GATE_UNMET, naming the next one.
 class Project {
  public:
-  static constexpr std::size_t kMaxItems = 1000;  // Of evidence, memory and findings, each.
+  static constexpr std::size_t kMaxItems = 1000;  // The most evidence, notes and findings, each.
 
   struct Stage {
     std::string status = "pending";  // Then planned, and completed or failed.
@@ -64,7 +64,7 @@ class Project {
   const json::Object& snapshots() const { return snapshots_; }
   const std::string& verification_summary() const { return verification_summary_; }
   const std::string& report_id() const { return report_id_; }
-  // It rises with each change of evidence, memory or findings.
+  // A number that rises with each change of evidence, memory or findings.
   std::int64_t edition() const { return edition_; }
 
   Phase current_phase() const;
@@ -78,7 +78,8 @@ class Project {
   void plan(Phase phase, const std::string& markdown);
   void execute(Phase phase);
 
-  // It replaces one of the same id. Without a title or a summary, it keeps that one's.
+  // Adds evidence, in place of any with the same id. An empty title or summary keeps the earlier
+  // one.
   const Evidence& attach(Evidence evidence);
   void keep_snapshot(const std::string& id, json::Object snapshot);
   void remember(json::Object note);
@@ -110,7 +111,7 @@ class Project {
   std::string verification_summary_;
   json::Object review_;
   std::int64_t edition_ = 1;
-  std::int64_t handed_edition_ = 0;  // Of the last packet for a reviewer.
+  std::int64_t handed_edition_ = 0;  // The edition that a reviewer was last given.
   std::int64_t reviewed_edition_ = 0;
   std::string report_id_;
 };

@@ -42,7 +42,7 @@ class Part {
     if (error.topic() == "as_of") refusal_ = error;
   }
 
-  // Why as_of could not be answered, if that is its error.
+  // Why as_of could not be answered, if that is why the query failed.
   const std::optional<Error>& refusal() const { return refusal_; }
 
   Part(const warehouse::Result& result, std::string_view engine, std::string_view as_of,
@@ -80,7 +80,7 @@ class Part {
     return json::write(frame_).size() + json::write(rows_).size() + kNoteBytes;
   }
 
-  // With as many rows as fit `bytes`.
+  // The part, with as many rows as fit `bytes`.
   json::Object within(std::size_t bytes) && {
     if (rows_key_.empty()) return std::move(frame_);
     if (json::write(frame_).size() + kNoteBytes > bytes) {

@@ -15,7 +15,7 @@ using mcp::Call;
 using mcp::Risk;
 using mcp::Tool;
 
-// Of a reply, for the job's own fields and a second copy of the page's token.
+// The bytes of a reply kept for the job's own fields and a second copy of the page's token.
 constexpr std::size_t kJobBytes = 230;
 
 class JobTasks final : public mcp::Tasks {

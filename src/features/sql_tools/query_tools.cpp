@@ -194,7 +194,7 @@ json::Object validate(const warehouse::Warehouse& warehouse, const QueryArgument
     warehouse.dry_run(query);
     verdict["valid"] = true;
   } catch (const Error& error) {
-    // These say nothing about the SQL.
+    // These errors say nothing about the SQL.
     using enum ErrorCode;
     if (contains(std::array{kTimeout, kCancelled, kUnavailable, kInternal}, error.code())) throw;
     verdict["reason"] = error.what();

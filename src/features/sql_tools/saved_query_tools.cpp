@@ -137,7 +137,7 @@ Tool list_saved_queries(const warehouse::Warehouse& warehouse, warehouse::SavedQ
        .example = R"({})"},
       {toolkit::page_token_argument<toolkit::PageArguments>()},
       [&warehouse, &saved](const toolkit::PageArguments& arguments, Call& call) {
-        // More than can fit, so that the page knows whether there is a next.
+        // Reads more queries than can fit, so that the page knows whether there is a next.
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
         for (const warehouse::SavedQuery& query :

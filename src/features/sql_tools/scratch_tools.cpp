@@ -13,7 +13,7 @@ using mcp::Call;
 using mcp::Risk;
 using mcp::Tool;
 
-json::Object whereabouts(const warehouse::Scratch& scratch, const std::string& name) {
+json::Object table_fields(const warehouse::Scratch& scratch, const std::string& name) {
   return {
       {"name", name}, {"table", scratch.name_of(name).text()}, {"source", scratch.reader().name}};
 }
@@ -56,7 +56,7 @@ Tool create_scratch_table(const warehouse::Warehouse& warehouse, warehouse::Scra
         const warehouse::Copied copied = scratch.create(
             given.name, toolkit::admit(warehouse, toolkit::request_of(given), call),
             given.overwrite, call.caller, warehouse.timed_for_background(call.context));
-        return toolkit::describe_copy(whereabouts(scratch, given.name), copied,
+        return toolkit::describe_copy(table_fields(scratch, given.name), copied,
                                       warehouse.limits().reply_bytes);
       });
 }
@@ -76,7 +76,7 @@ Tool list_scratch_tables(const warehouse::Warehouse& warehouse, warehouse::Scrat
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
         for (const warehouse::Scratch::Table& table : scratch.list(call.caller)) {
-          json::Object entry = whereabouts(scratch, table.name);
+          json::Object entry = table_fields(scratch, table.name);
           entry.insert({{"row_count", table.row_count},
                         {"created_at", format_instant(table.created_at)},
                         {"sql", abbreviate(table.request.sql, reply_bytes / 16)},

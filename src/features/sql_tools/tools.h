@@ -11,7 +11,7 @@ class SavedQueries;
 class Scratch;
 }  // namespace assay::warehouse
 
-// What these are given must outlive the registry.
+// The arguments of each add_ function must outlive the registry.
 namespace assay::sql_tools {
 
 // execute_query, get_sample_data, get_result, delete_result, explain_query and validate_sql.
@@ -19,7 +19,7 @@ void add_query_tools(mcp::Registry& registry, const warehouse::Warehouse& wareho
 // run_sql_multi.
 void add_batch_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
 
-// start_query, get_query_results and cancel_query, and the same as MCP tasks.
+// start_query, get_query_results and cancel_query, and background queries as MCP tasks.
 void add_job_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
                    warehouse::Jobs& jobs);
 

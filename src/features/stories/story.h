@@ -20,7 +20,7 @@ enum class Phase : std::uint8_t {
 };
 
 const char* name_of(Phase phase);
-// The tool that does its work.
+// The name of the tool that records a phase.
 const char* tool_of(Phase phase);
 
 // One story and its gates. Each part has been checked by itself, in parts.h. A step out of turn
@@ -38,14 +38,15 @@ class Story {
   const std::string& report_id() const { return report_id_; }
   // The part that a phase has recorded. Null when it has none.
   json::Record part(Phase phase) const;
-  // By the scene's index.
+  // The visual specs, by the index of their scenes.
   const std::map<std::int64_t, json::Value>& specs() const { return specs_; }
   std::vector<std::int64_t> scenes_without_spec() const;
 
   void check_may(Phase phase) const;
 
-  // Of a phase up to kWrite, but for kVisualDesign. These two void the approvals.
+  // Records the part of a phase up to kWrite, other than kVisualDesign. Voids the approvals.
   void record(Phase phase, json::Object part);
+  // Records one scene's visual. Voids the approvals.
   void record_spec(json::Object spec);
 
   void record_critique(json::Object critique);

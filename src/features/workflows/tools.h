@@ -6,7 +6,7 @@
 #include "features/stories/tools/tools.h"
 #include "server/mcp/registry.h"
 
-// What these functions are given must outlive the registry.
+// The arguments of each add_ function must outlive the registry.
 namespace assay::workflows {
 
 // The tools that record a dispatcher's manifest and its reviews, which a report must then pass.

@@ -20,7 +20,7 @@ void require(bool holds, const std::string& fault) {
   if (!holds) throw Error(ErrorCode::kInvalidArgument, fault);
 }
 
-// With its keys in camel case, and without what is empty or false.
+// `given` with its keys in camel case, and without what is empty or false.
 json::Object written(const json::Record& given) {
   json::Object object;
   for (const auto& [key, value] : given.value().as_object()) {
@@ -39,7 +39,7 @@ std::vector<mcp::Parameter> with(std::vector<mcp::Parameter> fields, mcp::ValueT
   return fields;
 }
 
-// It becomes a file's name.
+// An id becomes a file's name.
 void check_id(const std::string& id) {
   require(!id.empty() && id.size() <= 200 && is_letter(id.front()) && id == to_lower(id) &&
               std::ranges::all_of(id, is_word_char),

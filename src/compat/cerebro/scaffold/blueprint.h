@@ -15,7 +15,7 @@ struct Blueprint {
     std::string sql;  // Empty for a text.
     json::Object properties;
 
-    // A JavaScript module that exports it.
+    // A JavaScript module that exports the query.
     std::string module() const;
   };
 

@@ -86,7 +86,7 @@ class Changes {
 
   const fs::path& root() const { return root_; }
 
-  // With its links followed.
+  // The path with its links followed. Throws NOT_ALLOWED if it leads out of the folder.
   fs::path inside(const fs::path& relative) const {
     fs::path path = fs::weakly_canonical(root_ / relative);
     if (!is_within(path, root_))

@@ -145,7 +145,7 @@ class NodeReader {
     read_setting(key, value);
   }
 
-  // These stand in the node, in its config, or in both.
+  // Reads a setting that may stand in the node, in its config, or in both.
   void read_setting(std::string_view key, JsonCursor value) {
     if (key == "materialized") node_.entry.materialized = value.text();
     if (key == "access" && value.text() == "public") node_.is_curated = true;
@@ -202,7 +202,8 @@ class NodeReader {
   json::Value meta_ = json::Object();
 };
 
-// Of a URL such as https://schemas.getdbt.com/dbt/manifest/v12.json; 0 for another artifact's.
+// The schema version in a URL such as https://schemas.getdbt.com/dbt/manifest/v12.json; 0 for
+// another artifact's.
 int version_of(std::string_view schema, std::string_view artifact) {
   const std::string mark = fmt::format("/{}/v", artifact);
   if (schema.find(mark) == std::string_view::npos) return 0;

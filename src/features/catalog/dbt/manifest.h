@@ -38,15 +38,16 @@ struct Manifest {
   std::vector<Node> nodes;
 };
 
-// Schema versions 7 to 12, and 20. Throws UNAVAILABLE, naming the cause.
+// Reads a manifest of schema version 7 to 12, or 20. Throws UNAVAILABLE, naming the cause.
 Manifest read_manifest(watched_files::Artifact artifact);
 
-// From a catalog.json: what the warehouse had for each id. Throws likewise.
+// What the warehouse had for one node, according to a catalog.json.
 struct Built {
   std::string comment;
   std::vector<Column> columns;
 };
 using BuiltTables = std::map<std::string, Built, std::less<>>;
+// Reads a catalog.json, by the nodes' ids. Throws UNAVAILABLE, naming the cause.
 BuiltTables read_built_tables(watched_files::Artifact artifact);
 
 }  // namespace assay::catalog::dbt

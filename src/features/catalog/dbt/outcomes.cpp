@@ -42,7 +42,7 @@ Outcomes read_outcomes(watched_files::Artifact artifact) {
     });
   });
   if (!has_results) throw artifact.fault("it has no list of results");
-  // These report a success for each node, and run none.
+  // These dbt commands report a success for each node, and run none.
   if (is_one_of(command, {"compile", "generate", "show"})) return {};
   for (auto& [id, outcome] : outcomes) {
     if (outcome.at.empty()) outcome.at = generated_at;

@@ -18,7 +18,7 @@ struct Outcome {
 
 using Outcomes = std::map<std::string, Outcome, std::less<>>;
 
-// From run_results.json, sources.json or freshness.json, by the nodes' ids. Throws UNAVAILABLE.
+// Reads run_results.json, sources.json or freshness.json, by the nodes' ids. Throws UNAVAILABLE.
 Outcomes read_outcomes(watched_files::Artifact artifact);
 
 }  // namespace assay::catalog::dbt

@@ -11,7 +11,7 @@
 namespace assay::catalog::dbt {
 
 // A manifest as callers may know it: without what is private or out of scope. Lineage passes over
-// those, so that what a change would reach is still whole.
+// the hidden nodes, so that what a change would reach is still whole.
 struct Project {
   std::shared_ptr<const Catalog> catalog;
   std::shared_ptr<const warehouse::PrivateTables> private_tables;

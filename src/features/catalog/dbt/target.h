@@ -14,7 +14,7 @@ namespace assay::catalog::dbt {
 class Target {
  public:
   struct Options {
-    watched_files::Location manifest;  // Or its folder, or the project's.
+    watched_files::Location manifest;  // The file, its folder, or the project's folder.
     std::optional<watched_files::Location> catalog;
     Setting setting;
     double refresh_seconds = 0;
@@ -32,9 +32,10 @@ class Target {
   std::shared_ptr<const Project> project_if_loaded(const CallContext& context) {
     return project_.if_loaded(context);
   }
-  // In that case these are the ones of the last manifest that did, in any process.
+  // The private tables. While no manifest has loaded, they are those of the last manifest that any
+  // process loaded.
   std::shared_ptr<const warehouse::PrivateTables> private_tables(const CallContext& context);
-  // Of each file of results that is there.
+  // The outcomes in each of dbt's result files that exists.
   std::vector<std::shared_ptr<const Outcomes>> outcomes(const CallContext& context);
 
   // Why the manifest in use may be out of date.
@@ -49,7 +50,7 @@ class Target {
 
   Options options_;
   store::Store& store_;
-  BuiltTables built_;  // The last good one. Only load() uses it.
+  BuiltTables built_;  // From the last catalog.json that loaded. Only load() uses it.
   std::list<watched_files::Watched<Outcomes>> outcomes_;
   watched_files::Watched<Project> project_;
 };

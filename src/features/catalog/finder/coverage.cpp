@@ -94,8 +94,8 @@ struct Question {
 
   Words asked;
   Words topics;
-  Words breakdowns;                          // Those after "by".
-  std::map<std::string, std::string> words;  // Of each topic.
+  Words breakdowns;                          // The words after "by".
+  std::map<std::string, std::string> words;  // The word of each topic.
   std::string grain;
   bool is_timed = false;
   std::vector<Words> clauses = {{}};

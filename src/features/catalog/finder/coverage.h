@@ -4,8 +4,8 @@
 
 namespace assay::catalog {
 
-// How far governed metrics answer a question. Its topics are its words, but for those that any
-// question may have.
+// How far governed metrics answer a question. A question's topics are its words, except those that
+// any question may have.
 struct Coverage {
   // "semantic_ready", "hybrid_ready" or "semantic_coverage_gap".
   std::string_view route() const;
@@ -14,14 +14,15 @@ struct Coverage {
   std::vector<std::string> dimensions;
   std::vector<std::string> covered;
   std::vector<std::string> uncovered;
-  std::vector<std::string>
-      provisional;  // Those of the uncovered that a metric which cannot run has.
+  // The uncovered topics that a metric would cover, if it could run.
+  std::vector<std::string> provisional;
 };
 
-// `question` without such as "last 3 months", which would match each metric that has those words.
+// `question` without phrases such as "last 3 months", which would match each metric that has those
+// words.
 std::string without_time_phrases(std::string_view question);
 
-// `hits` are best first. Those that are no metrics are passed over.
+// How far `hits`, which are best first, cover the question. Hits that are not metrics are ignored.
 Coverage cover(std::string_view question, std::span<const Hit> hits);
 
 }  // namespace assay::catalog

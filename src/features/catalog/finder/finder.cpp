@@ -75,7 +75,7 @@ std::shared_ptr<const warehouse::PrivateTables> Finder::private_tables(
                               : aids_.dbt->private_tables(context);
 }
 
-// What cannot be had is a warning, unless nothing can.
+// A catalog that cannot be read becomes a warning, unless none can be read.
 void Finder::gather(bool includes_sources, Ranking& ranking, const CallContext& context) {
   std::optional<Error> failure;
   const auto attempt = [&](std::string_view what,

@@ -14,22 +14,22 @@ namespace assay::catalog {
 struct Found {
   std::shared_ptr<const Catalog> catalog;
   const Entry* entry = nullptr;
-  std::vector<std::string> warnings;  // Why it may be out of date.
+  std::vector<std::string> warnings;  // Why the entry may be out of date.
 };
 
 struct Ranking {
-  // Of `hit`, those that the question is about, best first.
+  // The columns of `hit` that the question is about, best first.
   std::vector<std::pair<const Column*, float>> columns_of(const Hit& hit) const;
 
   bool can_run(const Hit& hit) const;
-  // Such a metric is computed by the tool `metric`, and not by query_metrics.
+  // Whether the metric is defined in SQL, so that the tool `metric` computes it, not query_metrics.
   bool is_defined_in_sql(std::string_view metric) const;
 
   std::vector<Hit> hits;  // Every match, best first.
   std::vector<std::string> warnings;
   std::vector<std::shared_ptr<const Catalog>> catalogs;
-  std::vector<search::Scores> column_scores;  // For each of those.
-  std::size_t metric_catalogs = 0;  // How many of them, at the end, are the semantic layer's.
+  std::vector<search::Scores> column_scores;  // One for each of `catalogs`.
+  std::size_t metric_catalogs = 0;  // How many of the last `catalogs` are the semantic layer's.
   std::vector<const Catalog*> halted;
 };
 
@@ -39,11 +39,11 @@ class Finder {
   // The metrics of the semantic layer.
   struct Metrics {
     std::vector<std::shared_ptr<const Catalog>> catalogs;
-    std::vector<const Catalog*> halted;  // Those of which none can run now.
+    std::vector<const Catalog*> halted;  // The catalogs of which no metric can run now.
     std::vector<std::string> warnings;
   };
 
-  // Each may be null. They must outlive this.
+  // What a Finder uses besides the warehouse. Each may be null, and must outlive the Finder.
   struct Aids {
     dbt::Target* dbt = nullptr;
     watched_files::Watched<search::Thesaurus>* synonyms = nullptr;
@@ -52,8 +52,8 @@ class Finder {
   };
 
   struct Question {
-    std::string text;  // A blank one matches everything.
-    // Otherwise a dbt project, where there is one, is all that is searched.
+    std::string text;  // Blank text matches everything.
+    // Whether to search the sources' own tables even where there is a dbt project.
     bool includes_sources = false;
     std::function<bool(const Entry&)> accepts;
   };
@@ -64,9 +64,10 @@ class Finder {
   const Aids& aids() const { return aids_; }
 
   Ranking search(const Question& question, const CallContext& context);
-  // The semantic layer's alone. They are also among what a search that includes the sources finds.
+  // Searches only the semantic layer's metrics. A search that includes the sources finds them too.
   Ranking search_metrics(const std::string& text, const CallContext& context);
-  // Throws NOT_FOUND with the nearest names, alike for one that is private or out of scope.
+  // The entry of that name. Throws NOT_FOUND with the nearest names if the entry is missing,
+  // private or out of scope.
   Found find(std::string_view name, const CallContext& context);
   // As Source::table(), but a model's name also stands for its table.
   sql::TableName table_for(const warehouse::Source& source, const std::string& database,
@@ -78,10 +79,10 @@ class Finder {
   std::shared_ptr<const Catalog> tables_of(const warehouse::Source& source,
                                            const CallContext& context);
 
-  // Never null.
+  // The tables that dbt marks as private. Never null.
   std::shared_ptr<const warehouse::PrivateTables> private_tables(const CallContext& context) const;
 
-  // Of `indexes` and their thesauri, with the operator's synonyms.
+  // Parses `text` into a query of `indexes`, using their thesauri and the operator's synonyms.
   search::Query read(std::string_view text, std::span<const search::Index* const> indexes,
                      std::vector<const search::Thesaurus*> thesauri,
                      const CallContext& context) const;

@@ -115,7 +115,7 @@ void fill_in(Evidence& evidence, const Entry& entry, std::span<const std::string
        "detected_at");
   fill(evidence.freshness, "dbt_source_freshness_results", "unique_id", checked, "unique_id",
        "snapshotted_at");
-  // Its history also has tests that were since removed, or that are private.
+  // Elementary's history also has tests that were since removed, or that are private.
   const auto is_gone = [&](const auto& result) {
     return result.first != entry.id &&
            std::ranges::count(entry.tests, result.first, &Test::id) == 0;

@@ -15,7 +15,8 @@ class LiveCatalog {
   explicit LiveCatalog(const warehouse::Source& source) : source_(source) {}
 
   const warehouse::Source& source() const { return source_; }
-  // As of a moment ago: the slower the source's catalog, the longer, up to a minute.
+  // The source's tables, from a cache. The slower they are to list, the longer they are cached, up
+  // to a minute.
   std::shared_ptr<const Catalog> current(const CallContext& context);
   void forget();
 

@@ -6,7 +6,7 @@
 
 namespace assay::catalog {
 
-// Of a table's first rows, which are no random sample.
+// Column statistics of a table's first rows, which are no random sample.
 struct Statistics {
   static constexpr std::size_t kMaxRows = 10'000;
   static constexpr double kSeconds = 2;
@@ -19,7 +19,7 @@ struct Statistics {
 // The SQL for sample_statistics().
 std::string sample_sql(const engine::Dialect& dialect, const sql::TableName& table,
                        std::span<const std::string> columns);
-// It stops after kMaxRows or 8 MiB.
+// Runs `sample`, and stops reading after kMaxRows rows or 8 MiB.
 Statistics sample_statistics(const warehouse::Admitted& sample);
 
 }  // namespace assay::catalog

@@ -5,7 +5,7 @@
 
 namespace assay::catalog {
 
-// From YAML in which each key has the phrases that mean the same. Throws UNAVAILABLE.
+// Reads YAML in which each key has the phrases that mean the same. Throws UNAVAILABLE.
 search::Thesaurus read_synonyms(const watched_files::Artifact& artifact);
 
 }  // namespace assay::catalog

@@ -16,7 +16,7 @@ constexpr std::size_t kMaxFiles = 20'000;
 constexpr std::size_t kMaxFolderDepth = 32;
 constexpr std::uintmax_t kMaxPageBytes = 16 << 20;
 
-// As GitHub makes an anchor.
+// A heading's anchor, as GitHub makes it.
 std::string slug_of(std::string_view heading) {
   std::string slug;
   for (const char c : to_lower(heading)) {

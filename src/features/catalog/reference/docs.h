@@ -22,7 +22,7 @@ std::vector<Section> split_markdown(const std::string& page, std::string_view te
 
 // Reference text, in its reading order.
 struct Docs {
-  // From a folder of Markdown and text files, one such file, a MkDocs search_index.json or a
+  // Reads a folder of Markdown and text files, one such file, a MkDocs search_index.json or a
   // semantic_docs_index.json.
   static Docs read(watched_files::LoadPass& pass, const watched_files::Location& location);
 

@@ -8,7 +8,8 @@ namespace assay::catalog {
 
 // ClickHouse's best practices for agents, from a copy of its agent-skills that the operator has.
 struct QueryRules {
-  // The folder has a bundle_manifest.json, or is a checkout. Throws when a file of it is missing.
+  // Reads a folder that has a bundle_manifest.json, or is a checkout. Throws when a file is
+  // missing.
   static QueryRules read(const fs::path& folder);
 
   std::string text;

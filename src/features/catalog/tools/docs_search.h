@@ -27,7 +27,7 @@ class ShownDocs {
   std::shared_ptr<const warehouse::PrivateTables> hidden_;
 };
 
-// The three best sections, if there are docs. A failure is a warning.
+// The three sections that best fit `query`, if there are docs. A failure becomes a warning.
 json::Array top_docs(Finder& finder, watched_files::Watched<Docs>* docs, const std::string& query,
                      std::vector<std::string>& warnings, const CallContext& context);
 

@@ -23,7 +23,7 @@ class Knowledge {
         hidden(finder.private_tables(context)),
         finder_(finder) {}
 
-  // With no entry when only the lessons know the model.
+  // A model's name and entry. The entry is null when only the lessons know the model.
   std::pair<std::string, Found> model(const std::string& name) const {
     try {
       Found found = finder_.find(name, context);

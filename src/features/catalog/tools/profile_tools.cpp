@@ -20,7 +20,7 @@ json::Object profile_schema(Finder& finder, const ProfileArguments& arguments, C
   constexpr std::size_t kPageTables = 100;
   const Source& source = finder.warehouse().source(arguments.source);
   const CallContext context = finder.warehouse().timed(call.context);
-  // This throws for one that is not there, or not permitted.
+  // This throws for a schema that is not there, or not permitted.
   if (!arguments.schema.empty())
     source.engine->tables(source.database(arguments.schema, context), context);
   const auto catalog = finder.tables_of(source, context);

@@ -6,12 +6,12 @@
 #include "features/catalog/reference/query_rules.h"
 #include "server/mcp/registry.h"
 
-// What these are given must outlive the registry.
+// The arguments of each add_ function must outlive the registry.
 namespace assay::catalog {
 
-// For these two, `docs` may be null.
+// find. `docs` may be null.
 void add_find_tool(mcp::Registry& registry, Finder& finder, watched_files::Watched<Docs>* docs);
-// search_models, discover_models and search_data.
+// search_models, discover_models and search_data. `docs` may be null.
 void add_search_tools(mcp::Registry& registry, Finder& finder, watched_files::Watched<Docs>* docs);
 // get_model_details and get_relevant_columns.
 void add_model_tools(mcp::Registry& registry, Finder& finder);

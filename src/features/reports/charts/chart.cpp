@@ -16,7 +16,7 @@ Drawing one_series(json::Object series, json::Object more = {}) {
   return {std::move(more)};
 }
 
-// Of the values that it has seen.
+// The least and the greatest of the values seen.
 struct Range {
   void add(const json::Value& value) {
     if (!value.is_number()) return;

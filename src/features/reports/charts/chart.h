@@ -6,7 +6,7 @@ namespace assay::reports {
 
 // How a stored result is drawn.
 struct Chart {
-  // As the store keeps it.
+  // The chart as the store keeps it.
   std::string encode() const;
   static Chart decode(std::string_view encoded);
 
@@ -19,20 +19,21 @@ struct Chart {
   std::string series_field;
   std::string change_field;
   std::string title;
-  bool is_governed = false;  // Whether its result is of metrics.
+  bool is_governed = false;  // Whether the result comes from governed metrics.
 };
 
 struct Drawing {
-  json::Object option;               // For ECharts: the data, and nothing of its looks.
+  json::Object option;               // For ECharts: the data, and no styling.
   std::vector<std::string> notices;  // What the picture leaves out.
-  std::size_t value_column = 0;      // Of a numberDisplay.
+  std::size_t value_column = 0;      // The column that a numberDisplay shows.
   std::optional<std::size_t> change_column;
 };
 
-// The type's own spelling. Throws INVALID_ARGUMENT with the choices.
+// The standard spelling of a chart type. Throws INVALID_ARGUMENT with the choices.
 std::string chart_type_named(std::string_view name);
 
-// Never adds up or drops a value in silence. Throws INVALID_ARGUMENT or NOT_FOUND.
+// Draws a chart, and never adds up or drops a value in silence. Throws INVALID_ARGUMENT or
+// NOT_FOUND.
 Drawing draw(const Chart& chart, const Table& table);
 
 }  // namespace assay::reports

@@ -9,11 +9,12 @@ class ChartStore {
  public:
   explicit ChartStore(store::Store& store) : store_(store) {}
 
-  // Gives it its id.
+  // Stores the chart, and sets its id.
   void save(Chart& chart, const Caller& owner);
-  // Throws NOT_FOUND with the caller's latest, alike for another caller's.
+  // Throws NOT_FOUND, naming the caller's latest charts, if the chart is missing or another
+  // caller's.
   Chart load(const std::string& id, const Caller& caller);
-  // Newest first.
+  // The caller's charts, newest first.
   std::vector<Chart> latest(const Caller& caller, std::int64_t limit);
 
  private:

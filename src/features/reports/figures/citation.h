@@ -11,12 +11,12 @@ struct CellPlace {
   std::size_t column = 0;
 };
 
-// The one row that its options choose. Throws when there is none, or more than one.
+// The one row that a value directive's options choose. Throws when there is none, or more than one.
 std::size_t choose_row(const Directive& value, const Table& table);
 // The one cell that a value directive names. Throws when there is none, or more than one.
 CellPlace find_cell(const Directive& value, Tables& tables);
 
-// As a page shows it, in `format` if it is a number.
+// The cell's text on a page. A number is written in `format`.
 std::string show_cell(const CellPlace& place, std::string_view format = {});
 
 }  // namespace assay::reports

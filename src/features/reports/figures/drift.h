@@ -6,7 +6,8 @@ namespace assay::reports {
 
 // How one of a page's results differs from `now`, in sentences. None when it does not: the order of
 // rows and the last digits of a float, which an engine is free to change, do not count.
-// `before` is its rows, or null where only their hash and the cited ones are known.
+// `before` is the result's earlier rows, or null where only their hash and the cited ones are
+// known.
 std::vector<std::string> what_moved(const json::Object& page, const std::string& result_id,
                                     const json::Array* before, const Table& now);
 

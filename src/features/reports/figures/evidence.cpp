@@ -13,7 +13,7 @@ constexpr std::size_t kShortResult = 24;
 constexpr double kMostChance = 0.05;
 constexpr std::size_t kMaxAgreeing = 500;
 
-// For a figure that lies just on the edge of what rounds to it.
+// The slack, widened for a value that lies just on the edge of what rounds to the figure.
 double widened(const Typed::Reading& reading) {
   return reading.slack + (reading.value * 1e-13);
 }

@@ -19,18 +19,17 @@ class Evidence {
  public:
   struct Support {
     std::optional<CellPlace> cell;
-    const Table* counted = nullptr;  // The figure is its number of rows.
+    const Table* counted = nullptr;  // The figure is this table's number of rows.
     const PassedClaim* claim = nullptr;
-    bool is_no_claim =
-        false;  // It is a bound, as in "delay > 15", or part of a name. So it is no claim.
+    bool is_no_claim = false;   // The figure is a bound, as in "delay > 15", or part of a name.
     bool is_elsewhere = false;  // A cell agrees, in another row than the passage names.
     bool is_chance = false;     // Some cell agrees, but one of so many would.
   };
 
-  // The tables must outlive this.
+  // `tables` must outlive the Evidence.
   Evidence(const Tables& tables, std::vector<PassedClaim> claims);
 
-  // `passage` is the sentence or table row that it stands in.
+  // What bears out a typed figure. `passage` is the sentence or table row that it stands in.
   Support support(const Typed& typed, std::string_view passage) const;
 
  private:

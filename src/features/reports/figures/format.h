@@ -4,7 +4,7 @@
 
 namespace assay::reports {
 
-// Half away from zero. `places` may be negative.
+// Rounds half away from zero. `places` may be negative.
 Decimal rounded(Decimal number, int places);
 
 // An empty format gives separators and at most two decimals, or three significant digits below 1.

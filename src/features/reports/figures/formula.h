@@ -14,8 +14,8 @@ struct Computed {
   bool is_within_tolerance = false;
 };
 
-// Names, numbers, + - * / and brackets, in exact arithmetic. The tolerance is a percentage of the
-// result, around which `claimed` is tested. Throws INVALID_ARGUMENT.
+// Computes a formula of names, numbers, + - * / and brackets, in exact arithmetic. The tolerance is
+// a percentage of the result, around which `claimed` is tested. Throws INVALID_ARGUMENT.
 Computed compute(std::string_view formula,
                  const std::function<Decimal(const std::string&)>& value_of, const Decimal& claimed,
                  const Decimal& tolerance);

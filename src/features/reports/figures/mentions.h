@@ -9,15 +9,17 @@ class Mentions {
  public:
   explicit Mentions(std::string_view passage);
 
-  // By a label, a date or an id in another column than `except`.
+  // Whether the passage names the row by a label, a date or an id outside the column `except`.
   bool names_row(const Table& table, std::size_t row, std::size_t except) const;
-  // By a label or date that is that row's alone. So a figure in the passage is not another row's.
+  // Whether the passage names some row by a label or date that only this row has. A figure in the
+  // passage is then not another row's.
   bool names_any_row(const Table& table) const;
-  // Whether, in some column of labels or dates, it names another row's value and not this one's.
+  // Whether, in some column of labels or dates, the passage names another row's value and not that
+  // of `row`.
   bool names_rival(const Table& table, std::size_t row) const;
-  // Whether it sets one figure against another, whose row it then need not name.
+  // Whether the passage sets one figure against another, whose row it then need not name.
   bool compares() const;
-  // Whether it speaks of what the rows are: regions, days, or just rows.
+  // Whether the passage speaks of what the rows are: regions, days, or just rows.
   bool names_kind_of_row(const Table& table) const;
   bool names_column(const Table& table, std::size_t column) const;
 

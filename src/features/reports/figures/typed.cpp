@@ -228,7 +228,8 @@ class Candidate {
     return year >= 1900 && parse_number<int>(digits_) == (year + 1) % 100;
   }
 
-  // Of a number that could be a year: "took 1999 orders", or alone in a card or a later cell.
+  // Whether a number that could be a year is a count: "took 1999 orders", or alone in a card or a
+  // later cell.
   bool is_a_count(int value) const {
     std::string_view head = before_;
     const bool is_alone =

@@ -7,7 +7,8 @@
 
 namespace assay::reports {
 
-// These read the words of a statement and not its tables, so they can be wrong either way.
+// The functions here read the words of a statement and not its tables, so they can be wrong either
+// way.
 
 struct QueryTraits {
   bool is_statistical = false;
@@ -15,7 +16,7 @@ struct QueryTraits {
 };
 QueryTraits traits_of(std::string_view sql);
 
-// The ways in which a chart's SQL may mislead, but for those that its title owns up to.
+// The ways in which a chart's SQL may mislead, except for those that the chart's title admits.
 std::vector<Gap> check_discipline(const Rules& rules, const std::string& chart_id,
                                   const std::string& title, std::string_view sql);
 

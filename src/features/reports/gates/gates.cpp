@@ -98,7 +98,7 @@ std::vector<Gap> check_report(const Rules& rules, const Progress& progress,
   std::vector<Gap> gaps;
   if (!rules.are_on()) return gaps;
   if (!rules.block()) {
-    // No chart was held up for these, so the reader is told.
+    // No chart was refused for these gaps, so the reader is told.
     gaps = check_chart(rules, progress, catalog_counts,
                        std::ranges::all_of(contents.charts, &Chart::is_governed));
     std::erase_if(gaps, [](const Gap& gap) { return gap.limitation.empty(); });

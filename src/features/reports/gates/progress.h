@@ -12,7 +12,7 @@ namespace assay::reports {
 struct Progress {
   explicit Progress(std::span<const Step> steps);
 
-  // Those that were found, and neither looked at, queried nor excluded.
+  // The models that a search found, and that were neither read, queried nor excluded.
   std::vector<std::string> uncovered() const;
 
   std::int64_t discoveries = 0;
@@ -22,18 +22,18 @@ struct Progress {
   std::int64_t metric_attempts = 0;
   std::map<std::string, std::string> discovered;  // Each model's module.
   std::set<std::string> detailed;
-  std::set<std::string> verified;  // Described or queried.
+  std::set<std::string> verified;  // The tables that were described or queried.
   std::set<std::string> excluded;
   std::string mode;
   std::string route;
   bool has_report_preflight = false;
-  json::Array claims;  // Those that verify_numbers passed.
+  json::Array claims;  // The claims that verify_numbers passed.
 
  private:
   void take(const Step& step);
 };
 
-// As Progress keeps it.
+// A model's name as Progress keeps it: in lower case, and without its database.
 std::string plain_name(std::string_view model);
 
 }  // namespace assay::reports

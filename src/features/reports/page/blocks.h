@@ -14,8 +14,9 @@ class Blocks {
   // Gives each scene, as its words, the charts that it and its steps show.
   static void set_stages(std::vector<Directive>& directives);
 
-  // These throw INVALID_ARGUMENT for one that is out of place.
+  // Throws INVALID_ARGUMENT for a directive that is out of place.
   void write(const Directive& directive);
+  // Throws INVALID_ARGUMENT for a block that is still open.
   void finish() const;
 
   bool has_grid() const { return has_grid_; }
@@ -29,7 +30,7 @@ class Blocks {
   bool has_grid_ = false;
 };
 
-// <figure>, or only the words for a picture that would need the network.
+// Writes a <figure>, or only the words for a picture that would need the network.
 void write_image(Sheet& sheet, std::string_view address, std::string_view caption,
                  bool is_full_bleed);
 void write_action(Sheet& sheet, std::string_view label, std::string_view address);

@@ -48,7 +48,7 @@ class Lifted {
     return at ? &blocks.at(*at) : nullptr;
   }
 
-  // With each value as it was written.
+  // `literal` with each value directive as it was written.
   std::string restore(std::string_view literal) const {
     std::string whole;
     for (std::size_t at = literal.find(mark_); at != std::string_view::npos;

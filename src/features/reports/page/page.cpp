@@ -12,7 +12,7 @@
 namespace assay::reports {
 namespace {
 
-// As a Content-Security-Policy names a script.
+// The hash by which a Content-Security-Policy names a script.
 using Layout = Draft::Layout;
 
 // Escaped text has no "<", so no author can write this.
@@ -89,7 +89,7 @@ json::Object result_entry(const Table& table, bool with_rows) {
   return entry;
 }
 
-// As a title bar shows it, with its values filled in.
+// The title as a title bar shows it, with its values filled in.
 std::string plain_title(std::string_view html) {
   const std::size_t start = html.find("<h1>");
   std::string title;

@@ -24,18 +24,17 @@ struct Page {
   std::vector<std::string> warnings;
 };
 
-// Given the charts that a page shows and whether it has a grid: its known limitations. It may
-// throw.
+// Returns a page's known limitations, given its charts and whether it has a grid. It may throw.
 using Review = std::function<std::vector<std::string>(const std::vector<Chart>&, bool has_grid)>;
 
 Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
                std::vector<PassedClaim> claims, const Review& review);
 
-// One file that works offline.
+// A report as one HTML file that works offline.
 std::string page_file(json::Object data, const Assets& assets);
-// The MCP App, which asks for its data.
+// The HTML of the MCP App, which asks the server for a report's data.
 std::string app_file(const Assets& assets);
-// The data of such a file. Throws INVALID_ARGUMENT.
+// Reads the data back from a page_file(). Throws INVALID_ARGUMENT.
 json::Object data_of_file(std::string_view html);
 
 }  // namespace assay::reports

@@ -9,8 +9,8 @@ struct SavedReport {
   std::string title;
   std::string mode;
   std::int64_t created_at = 0;
-  json::Object outcome;  // What its author was told: unverified, figures and the like.
-  json::Object data;     // Empty in a list.
+  json::Object outcome;  // What the author was told: unverified, figures and the like.
+  json::Object data;     // The page's data. Empty in a list of reports.
 };
 
 // Each caller's reports. They do not expire, and a file that is gone is written again. Thread-safe.
@@ -21,18 +21,19 @@ class ReportStore {
   const Assets& assets() const { return assets_; }
 
   SavedReport save(json::Object data, json::Object outcome, const Caller& owner);
-  // By its id or the start of that, or the newest. Throws NOT_FOUND with the choices.
+  // The report whose id starts with `reference`, or the newest if `reference` is empty. Throws
+  // NOT_FOUND with the choices.
   SavedReport load(std::string_view reference, const Caller& caller);
-  // Whoever owns it.
+  // The report of that id, whoever owns it.
   std::optional<SavedReport> find(const std::string& id);
-  // Empty when there is no such report.
+  // The id of the report's owner. Empty when there is no such report.
   std::string owner_of(const std::string& id);
-  // Newest first.
+  // The caller's reports, newest first.
   std::vector<SavedReport> latest(const Caller& caller, std::int64_t limit);
 
-  // Its HTML file, which is there when this returns.
+  // The report's HTML file, which is written if it is missing.
   fs::path file(const SavedReport& report);
-  // Where that is, or would be.
+  // Where the report's HTML file is, or would be.
   fs::path path_of(const std::string& id) const {
     return store_.blob_file("reports/" + id + ".html");
   }

@@ -20,22 +20,22 @@ class Sheet {
       : tables_(tables), chart_store_(chart_store), caller_(std::move(caller)) {}
 
   void markup(std::string_view html);
-  // Its figures are checked, and each {{value:...}} is filled in.
+  // Adds text whose figures are checked, and in which each {{value:...}} is filled in.
   void prose(std::string_view text);
-  // Neither is done.
+  // Adds text as it is: no figure is checked, and nothing is filled in.
   void verbatim(std::string_view text);
-  // Ends a paragraph, a card or a table's row. What is in one tells which row its figures are of.
+  // Ends a paragraph, a card or a table's row. A passage's words tell which row its figures are of.
   void end_passage();
-  // Parts two texts of one passage.
+  // Separates two texts of one passage.
   void gap();
-  // <`tag`>prose</tag> as a passage, unless the text is empty. `tag` may have attributes.
+  // Adds <`tag`>prose</tag> as a passage, unless the text is empty. `tag` may have attributes.
   void element(std::string_view tag, std::string_view text);
 
   void chart(const std::string& id, std::string_view caption = {}, std::string_view source = {});
   void cite(const std::string& result_id) { tables_.get(result_id); }
   void warn(std::string warning);
 
-  // Each once, in their order, with their ECharts options.
+  // The charts that the page places, each once and in order, with their ECharts options.
   const std::vector<std::pair<Chart, json::Object>>& charts() const { return charts_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 

@@ -12,10 +12,10 @@ inline constexpr const char* kAppUri = "ui://assay/report";
 
 // A report that is about to be kept.
 struct Submission {
-  const Tables& tables;  // What it cites.
+  const Tables& tables;  // The results that the report cites.
   const std::string& analysis_id;
   const Caller& caller;
-  std::string_view passed_review;  // The reviewer whom its own workflow has satisfied, if any.
+  std::string_view passed_review;  // A reviewer whom the report's workflow has satisfied.
 };
 
 // What the chart, report and trace tools share.
@@ -42,19 +42,19 @@ mcp::Argument<Arguments> analysis_argument() {
   return {"analysis_id", &Arguments::analysis_id, "Keeps parallel chats apart."};
 }
 
-// What these are given must outlive the registry.
+// The arguments of each add_ function must outlive the registry.
 
-// The five that draw, and list_charts. Those for metrics need query_metrics to be there already.
+// Adds the tools that draw charts, and list_charts. query_metrics must be declared already.
 void add_chart_tools(mcp::Registry& registry, ReportContext& feature);
-// The three that write a report.
+// Adds generate_report, generate_research_report and generate_case_study_report.
 void add_writing_tools(mcp::Registry& registry, ReportContext& feature);
-// open_report, list_reports, export_report, and the MCP App with its read_page.
+// Adds open_report, list_reports, export_report, and the MCP App with its read_page.
 void add_reading_tools(mcp::Registry& registry, ReportContext& feature);
 void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
 void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature);
 void add_trace_tools(mcp::Registry& registry, ReportContext& feature);
 
-// What each tool that makes or opens a report answers. Its file is there when this returns.
+// The reply of each tool that makes or opens a report. Writes the report's file if it is missing.
 json::Object report_reply(ReportContext& feature, const SavedReport& report, const mcp::Call& call);
 // Throws NOT_ALLOWED when the report read a table that is now private, or may no longer be read.
 void check_still_public(const ReportContext& feature, const SavedReport& report,

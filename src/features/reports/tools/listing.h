@@ -4,7 +4,7 @@
 
 namespace assay::reports {
 
-// {name: [...], truncated}. Give it one item beyond `limit`, so that it can tell a cut list.
+// The reply {name: [...], truncated}. Pass one item beyond `limit`, so that a cut list shows.
 template <class Item, class Describe>
 json::Object listing(std::string_view name, const std::vector<Item>& items, std::int64_t limit,
                      std::size_t reply_bytes, Describe describe) {

@@ -6,13 +6,13 @@
 
 namespace assay::reports {
 
-// For work that has gates of its own. Its figures are checked as any report's are.
+// Reports for workflows that have gates of their own. Figures are checked as in any report.
 
-// Throws for a draft that could not be published.
-Page rehearse(ReportContext& feature, const Draft& draft, const std::string& analysis_id,
-              const mcp::Call& call);
+// Makes a draft's page without saving it. Throws for a draft that could not be published.
+Page preview(ReportContext& feature, const Draft& draft, const std::string& analysis_id,
+             const mcp::Call& call);
 
-// Gives what report_reply() does.
+// Saves a draft as a report, and returns its report_reply(). `reviewer` has passed the draft.
 json::Object publish(ReportContext& feature, const Draft& draft, std::string_view reviewer,
                      const std::vector<std::string>& limitations, const std::string& analysis_id,
                      mcp::Call& call);

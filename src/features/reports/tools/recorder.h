@@ -9,7 +9,7 @@ namespace assay::reports {
 // mcp::Facts and its audit fields, never from the tool's name or its reply.
 class Recorder {
  public:
-  // With no dbt project, a table's description is all the detail that there is.
+  // Without a dbt project, a table's description is all the detail that there is.
   Recorder(Trace& trace, bool has_dbt) : trace_(trace), has_dbt_(has_dbt) {}
 
   void record(const mcp::CallRecord& record);

@@ -216,14 +216,14 @@ std::vector<A> essay_arguments(std::vector<A> own) {
 
 }  // namespace
 
-Page rehearse(ReportContext& feature, const Draft& draft, const std::string& analysis_id,
-              const Call& call) {
+Page preview(ReportContext& feature, const Draft& draft, const std::string& analysis_id,
+             const Call& call) {
   Tables tables(feature.warehouse, call.caller, call.context);
   Page page = ungated_page(feature, draft, tables, analysis_id, call.caller,
                            [](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) {
                              return std::vector<std::string>();
                            });
-  // It may be published long after they would have expired.
+  // The draft may be published long after its results would have expired.
   tables.cite();
   return page;
 }

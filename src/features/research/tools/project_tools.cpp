@@ -57,7 +57,7 @@ json::Object start(ResearchProjects& projects, const Arguments& given, Call& cal
   return summary_of(projects.start(project, call.caller), project);
 }
 
-// With what whoever takes it up again needs.
+// A project's summary, with the plan and the review that are needed to resume it.
 json::Object read(ResearchProjects& projects, const Arguments& given, Call& call) {
   const Project project = projects.open(given.project_id, call.caller);
   json::Object reply = summary_of(given.project_id, project);

@@ -16,13 +16,15 @@ class ResearchProjects {
   reports::ReportContext& reports() const { return reports_; }
   std::size_t reply_bytes() const { return reports_.warehouse.limits().reply_bytes; }
 
-  // Returns its id.
+  // Stores a new project, and returns its id.
   std::string start(const Project& project, const Caller& owner);
-  // Keeps one that was made elsewhere under its own id. False if the caller has it already.
+  // Stores an imported project under its own id. Returns false if the caller has it already.
   bool adopt(const std::string& id, const std::function<Project()>& make, const Caller& owner);
   std::vector<store::VersionedJsonStore::Entry> latest(const Caller& caller) const;
-  // These throw NOT_FOUND, alike for another caller's. `edit` may be called again.
+  // Throws NOT_FOUND if the project is missing or another caller's.
   Project open(const std::string& id, const Caller& caller) const;
+  // Applies `edit` and stores the project. `edit` runs again after a concurrent change. Throws as
+  // open() does.
   Project change(const std::string& id, const Caller& caller,
                  const std::function<void(Project&)>& edit);
 
@@ -44,7 +46,7 @@ std::string short_id(std::string_view prefix);
 // The phase that evidence belongs to when none is named.
 Phase phase_in_hand(const Project& project);
 
-// {tool, arguments, advice}
+// The project's next step, as {tool, arguments, advice}.
 json::Object next_step_of(const std::string& id, const Project& project);
 
 template <class Arguments>

@@ -37,7 +37,7 @@ struct Verification {
   std::vector<std::string> result_ids;
 };
 
-// It reads every piece of evidence again.
+// Checks a project, reading every piece of its evidence again.
 Verification verify(const ResearchProjects& projects, const Project& project, const Call& call) {
   Verification found;
   std::size_t executed = 0;
@@ -91,7 +91,7 @@ json::Object verify_phase(ResearchProjects& projects, const Arguments& given, Ca
           {"next_step", next_step_of(given.project_id, project)}};
 }
 
-// What was added since its verification is checked too.
+// Throws unless the project still passes, with the evidence added since its verification.
 Verification verify_again(const ResearchProjects& projects, const Project& project,
                           const Call& call) {
   Verification found = verify(projects, project, call);
@@ -179,7 +179,7 @@ json::Object publish(ResearchProjects& projects, const Arguments& given, Call& c
       .result_ids = found.result_ids};
   if (project.review().truth("overrules_rejection"))
     limitations.emplace_back("An earlier review rejected this same work.");
-  const reports::Page page = rehearse(projects.reports(), draft, given.analysis_id, call);
+  const reports::Page page = preview(projects.reports(), draft, given.analysis_id, call);
   std::vector<std::string> unseen;
   for (const auto& result : page.data.at("results").as_object()) {
     if (!contains(found.result_ids, std::string_view(result.key())))

@@ -7,11 +7,11 @@ namespace assay::research {
 
 // `projects` must outlive the registry.
 
-// Those that start, list and read projects, and plan and complete their phases.
+// Adds the tools that start, list and read projects, and plan and complete their phases.
 void add_project_tools(mcp::Registry& registry, ResearchProjects& projects);
-// Those that record and list evidence, memory and findings.
+// Adds the tools that record and list evidence, memory and findings.
 void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects);
-// Verification, peer review and publication.
+// Adds the tools for verification, peer review and publication.
 void add_review_tools(mcp::Registry& registry, ResearchProjects& projects);
 
 // execute_query or query_metrics, with the arguments that keep its result as a project's evidence.

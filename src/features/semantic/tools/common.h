@@ -32,7 +32,8 @@ struct TopicMatch {
   const Topic* topic = nullptr;
   std::vector<const Member*> members;
 };
-// Best first. With `prefers_views`, a cube is given only when no view fits.
+// The topics that fit a question, best first. With `prefers_views`, a cube is given only when no
+// view fits.
 std::vector<TopicMatch> search_topics(const Models& models, const std::string& question,
                                       std::size_t limit, bool prefers_views);
 

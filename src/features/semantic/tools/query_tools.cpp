@@ -173,7 +173,7 @@ json::Fields run_query(const Runner& runner, const CubeArguments& given, Call& c
   return rows_reply(answered, std::move(extras), runner.warehouse().limits().reply_bytes);
 }
 
-// Any other failure is for running it to report: a plan needs no database.
+// Throws if the query reads a private table. Other failures are ignored: a plan needs no database.
 void check_privacy(const Runner& runner, const Compilation& compilation, const Call& call) {
   try {
     runner.warehouse().admit(compilation.request(), call.context);
@@ -193,7 +193,7 @@ json::Object explain(const Runner& runner, const MetricArguments& given, Call& c
       is_cube ? read_cube_query(given.query, faults) : read_query(runner, given, faults, call);
   const Compilation compilation =
       runner.compile(query, std::move(faults), runner.warehouse().timed(call.context));
-  // Its SQL would tell of a private table's columns.
+  // The compiled SQL would tell of a private table's columns.
   if (runner.warehouse().source(compilation.source).is_private)
     check_privacy(runner, compilation, call);
   const Plan& plan = compilation.plan;

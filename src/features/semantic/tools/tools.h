@@ -4,7 +4,7 @@
 #include "features/semantic/layer/runner.h"
 #include "server/mcp/registry.h"
 
-// What these are given must outlive the registry.
+// The arguments of each add_ function must outlive the registry.
 namespace assay::semantic {
 
 // query_metrics, explain_metric_query and run_query.

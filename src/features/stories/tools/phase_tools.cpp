@@ -37,7 +37,7 @@ json::Record with_items(const json::Record& given, const char* list,
   return json::Record(std::move(whole));
 }
 
-// Its figures may come from any chart that a scene has.
+// A story's text as a draft, whose figures may come from any chart that a scene has.
 reports::Draft draft_of(const Story& story, const json::Record& text, Layout layout,
                         reports::ReportContext& reports, const Caller& caller) {
   reports::Draft draft{.layout = layout,
@@ -57,7 +57,7 @@ class StoryHandlers {
   StoryHandlers(Sessions& sessions, reports::ReportContext& reports)
       : sessions_(sessions), reports_(reports) {}
 
-  // The gate speaks before the part's own rules do.
+  // Applies `edit` to the story under way. The phase's gate is checked before the part's own rules.
   json::Object step(Phase phase, const json::Record& given, const Call& call,
                     const std::function<void(Story&)>& edit) const {
     const std::string id = sessions_.required(given.text("analysis_id"), call.caller).id;
@@ -77,7 +77,7 @@ class StoryHandlers {
     });
   }
 
-  // It is rendered now, so that a wrong figure shows before anyone approves it.
+  // The text is rendered now, so that a wrong figure shows before anyone approves it.
   json::Object text(const json::Record& given, Call& call) const {
     const json::Object part = {
         {"title", wording::filled("title", given.text("title"))},
@@ -88,7 +88,7 @@ class StoryHandlers {
     json::Object reply = step(Phase::kWrite, given, call, [&](Story& story) {
       const reports::Draft draft =
           draft_of(story, json::Record(part), Layout::kResearch, reports_, call.caller);
-      unverified = reports::rehearse(reports_, draft, story.analysis_id(), call).unverified;
+      unverified = reports::preview(reports_, draft, story.analysis_id(), call).unverified;
       story.record(Phase::kWrite, part);
     });
     constexpr std::size_t kShown = 30;

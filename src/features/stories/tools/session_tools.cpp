@@ -35,7 +35,8 @@ json::Object list(const Sessions& sessions, std::size_t reply_bytes, const Argum
       reply_bytes);
 }
 
-// With what it has recorded, as far as that fits, for a chat that has seen none of it.
+// The reply has as much of what the story has recorded as fits, for a chat that has seen none of
+// it.
 json::Object resume(Sessions& sessions, std::size_t reply_bytes, const Arguments& given,
                     Call& call) {
   if (trim(given.session_id).empty()) return list(sessions, reply_bytes, given, call);

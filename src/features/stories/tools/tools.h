@@ -20,13 +20,14 @@ class Sessions {
   explicit Sessions(store::Store& store) : stories_(store, "story") {}
 
   Session start(const std::string& analysis_id, const Caller& owner);
-  // The last touched first.
+  // The caller's stories, the last touched first.
   std::vector<Session> latest(const Caller& caller) const;
-  // Nothing when there is none, or it has ended.
+  // The story under way. Nothing when there is none, or it has ended.
   std::optional<Session> current(const std::string& analysis_id, const Caller& caller) const;
-  // The same, but it throws GATE_UNMET.
+  // The story under way. Throws GATE_UNMET when there is none.
   Session required(const std::string& analysis_id, const Caller& caller) const;
-  // `edit` may be called again. Throws NOT_FOUND.
+  // Applies `edit` and stores the story. `edit` runs again after a concurrent change. Throws
+  // NOT_FOUND.
   Session change(const std::string& id, const Caller& caller,
                  const std::function<void(Story&)>& edit);
 
@@ -37,11 +38,11 @@ class Sessions {
 // What every storyteller tool answers.
 json::Object status_of(const std::optional<Sessions::Session>& session);
 
-// What these are given must outlive the registry.
+// The arguments of each add_ function must outlive the registry.
 
-// Those that start, show, end and resume a story.
+// Adds the tools that start, show, end and resume a story.
 void add_session_tools(mcp::Registry& registry, Sessions& sessions, std::size_t reply_bytes);
-// One for each phase.
+// Adds one tool for each phase of a story.
 void add_phase_tools(mcp::Registry& registry, Sessions& sessions, reports::ReportContext& reports);
 
 }  // namespace assay::stories
