@@ -1,5 +1,5 @@
 assay_library(compat/praxis
-  USES features/catalog/tools features/semantic/layer features/semantic/tools server/mcp toolkit
+  USES features/semantic/layer features/semantic/tools server/mcp toolkit
   OPTIMISE -Os)
 assay_library(compat/praxis/module
   USES base/content compat/praxis features/semantic/module toolkit

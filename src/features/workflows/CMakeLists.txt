@@ -1,5 +1,5 @@
 assay_library(features/workflows
-  USES features/marketing/tools features/personas features/personas/tools features/research/tools
+  USES features/marketing/tools features/personas features/reports/tools features/research/tools
        features/stories/tools server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/workflows/module

@@ -49,8 +49,8 @@ const char* tool_for(std::string_view role) {
 class ManifestReviews {
  public:
   ManifestReviews(const personas::Library& library, store::Store& store,
-                  marketing::ModelStore& models)
-      : library_(library), manifests_(store, "manifest"), models_(models) {}
+                  reports::ReportContext& reports, marketing::ModelStore& models)
+      : library_(library), manifests_(store, "manifest"), trace_(reports.trace), models_(models) {}
 
   json::Object record(const Arguments& given, Call& call) {
     personas::Manifest plan{
@@ -152,8 +152,7 @@ class ManifestReviews {
 
  private:
   std::string id_for(const std::string& analysis_id, const Caller& caller) const {
-    return "plan_" +
-           sha256(caller.id + "\n" + models_.reports().trace.analysis(caller, analysis_id));
+    return "plan_" + sha256(caller.id + "\n" + trace_.analysis(caller, analysis_id));
   }
 
   json::Record required(const Arguments& given, const Caller& caller) const {
@@ -215,14 +214,16 @@ class ManifestReviews {
 
   const personas::Library& library_;
   store::VersionedJsonStore manifests_;
+  reports::Trace& trace_;
   marketing::ModelStore& models_;
 };
 
 }  // namespace
 
 void add_dispatch_tools(mcp::Registry& registry, const personas::Library& library,
-                        store::Store& store, marketing::ModelStore& models) {
-  const auto handlers = std::make_shared<ManifestReviews>(library, store, models);
+                        store::Store& store, reports::ReportContext& reports,
+                        marketing::ModelStore& models) {
+  const auto handlers = std::make_shared<ManifestReviews>(library, store, reports, models);
   const A analysis = reports::analysis_argument<Arguments>();
   registry.add(mcp::make_tool<Arguments>(
       {.name = "record_dispatch_manifest",
@@ -275,7 +276,7 @@ void add_dispatch_tools(mcp::Registry& registry, const personas::Library& librar
        A("verdict", &Arguments::verdict, "PASS or BLOCK.").required(),
        A("notes", &Arguments::notes, "What was checked, and what to mend.").required(), analysis},
       std::bind_front(&ManifestReviews::review, handlers)));
-  models.reports().reviewers.emplace_back([handlers](const reports::Submission& report) {
+  reports.reviewers.emplace_back([handlers](const reports::Submission& report) {
     handlers->admit(report);
     return std::vector<std::string>();
   });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { Sandbox, serve } from "../support/sandbox.ts";
+import { type Environment, Sandbox, serve } from "../support/sandbox.ts";
 import { inSqlite } from "../support/sqlite.ts";
 
 const FILES = {
@@ -69,6 +69,63 @@ test("by default, gates become known limitations", async (t) => {
   ];
   for (const [gate, sql, isUnmet, title] of cases)
     assert.equal((await review(sql, title)).includes(gate), isUnmet, sql);
+});
+
+test("the volume gate watches the tables that a pack or a setting names", async (t) => {
+  const rows = "pool,volume\na,1\nb,2\n";
+  const files = { "fct_execution_pools_daily.csv": rows, "swaps.csv": rows };
+  const cases: [Environment, string[]][] = [
+    [{}, []],
+    [{ ASSAY_PACKS: "gnosis" }, ["fct_execution_pools_daily"]],
+    [{ ASSAY_ROUTED_VOLUME_TABLES: "swaps" }, ["swaps"]],
+  ];
+  for (const [env, expected] of cases) {
+    const server = await serve(t, files, env);
+    const watched = [];
+    for (const table of ["fct_execution_pools_daily", "swaps"]) {
+      const sql = `SELECT pool, sum(volume) FROM ${table} GROUP BY pool`;
+      const { chart_id } = await server.call("generate_chart", { sql, chart_type: "bar" });
+      const content_markdown = `{{chart:${chart_id}}}`;
+      const report = await server.call("generate_report", { title: "T", content_markdown });
+      if (report.unmet_gates.some((gap: any) => gap.gate === "aggregator_volume_dedup"))
+        watched.push(table);
+    }
+    assert.deepEqual(watched, expected);
+  }
+});
+
+test("a metric that fits must be tried for each new question", async (t) => {
+  const box = new Sandbox(t, FILES);
+  const cube =
+    "cubes: [{name: stock, sql_table: stock, measures: [{name: sold, type: sum, sql: sold}]}]";
+  box.write({ "stock.yml": cube }, box.work);
+  const server = await box.serve({ ASSAY_GATES: "block", ASSAY_MODELS: box.work });
+  const unmet = async () => gatesOf(await server.failure("generate_chart", { sql: SOLD }));
+  const preflight = () => server.call("preflight_analytics_request", { query: "sold" });
+  assert.ok((await unmet()).includes("routing"));
+
+  assert.equal((await preflight()).route, "semantic_ready");
+  assert.equal((await unmet())[0], "semantic_attempt");
+  await server.failure("query_metrics", { no_such_argument: 1 });
+  assert.equal((await unmet())[0], "discovery", "Even a refused attempt counts.");
+  await server.call("find", { query: "sold" });
+  assert.equal((await unmet())[0], "models_detailed", "A search starts no new question.");
+  await preflight();
+  assert.equal((await unmet())[0], "semantic_attempt");
+});
+
+test("only what a reply shows counts for the gates", async (t) => {
+  const server = await serve(t, FILES);
+  await server.call("search_models", { query: "shop", limit: 1 });
+  await server.call("open_model_lineage", { seed_model: "stock" });
+  await server.call("explain_query", { sql: SOLD });
+  const before = await server.call("quality_metrics");
+  assert.deepEqual(
+    [before.models_uncovered, before.models_detailed, before.exploratory_queries],
+    [1, 0, 0],
+  );
+  await server.call("get_result", { result_id: (await server.query(SOLD)).result_id });
+  assert.equal((await server.call("quality_metrics")).exploratory_queries, 1);
 });
 
 test("a model that a search found is examined or set aside", async (t) => {

@@ -104,12 +104,15 @@ json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, 
 
   warehouse::QueryRequest request{.source = source.name};
   if (!arguments.search.empty()) request.params["pattern"] = pattern_for(arguments.search);
-  // PostgreSQL cannot group by these.
+  // PostgreSQL cannot group by json, xml or shapes. A scratch table's String column may have lost
+  // its original type, and can then be sorted only as text.
   const std::string& type =
       std::ranges::find(description.columns, column, &engine::ColumnDescription::name)->type;
   const std::string name = dialect.quote_name(column);
   const std::string value =
-      is_one_of(type, {"json", "xml", "point", "polygon"}) ? dialect.as_text(name) : name;
+      is_one_of(type, {"json", "xml", "point", "polygon", "String", "Nullable(String)"})
+          ? dialect.as_text(name)
+          : name;
   request.sql = fmt::format(
       "SELECT value, n, count(*) OVER () AS total FROM (SELECT value, count(*) AS n FROM (SELECT "
       "{} AS value FROM {}) AS every_row{} "
@@ -125,7 +128,7 @@ json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, 
   const json::Value parsed = json::parse(warehouse::rows_as_array(result.rows));
   const json::Array& rows = parsed.as_array();
   std::vector<std::string> warnings = result.receipt.warnings;
-  // A file's own are among the result's.
+  // A file's own warnings are already among the result's.
   if (!source.address.empty())
     warnings.insert(warnings.end(), description.warnings.begin(), description.warnings.end());
   return toolkit::with_page(
