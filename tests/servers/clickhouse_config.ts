@@ -6,6 +6,8 @@ export interface User {
   settings?: Record<string, string | number>;
   /** Statements such as `GRANT SELECT ON shop.*`. Without them the user has all rights. */
   grants?: string[];
+  /** Row policies: a condition for each `database.table`. */
+  filters?: Record<string, string>;
 }
 
 const USERS: Record<string, User> = {
@@ -46,7 +48,15 @@ function grantsElement(grants: string[]): string {
   return element("grants", ...grants.map((grant) => leaf("query", grant)));
 }
 
-function userElement([name, { grants }]: [string, User]): string {
+function filtersElement(filters: Record<string, string>): string {
+  const each = Object.entries(filters).map(([name, condition]) => {
+    const [database, table] = name.split(".");
+    return element(database, element(table, leaf("filter", condition)));
+  });
+  return element("databases", ...each);
+}
+
+function userElement([name, { grants, filters }]: [string, User]): string {
   const password = passwordOf(name);
   return element(
     name,
@@ -55,6 +65,7 @@ function userElement([name, { grants }]: [string, User]): string {
       : leaf("password", ""),
     leaf("profile", name),
     grants ? grantsElement(grants) : leaf("access_management", 1),
+    filters ? filtersElement(filters) : "",
   );
 }
 

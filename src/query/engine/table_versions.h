@@ -1,20 +1,28 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <span>
 #include <string>
 
-#include "query/sql/names.h"
+#include "query/engine/engine.h"
 
 namespace assay::engine {
 
 // For an engine that can tell, without a query, whether its tables have changed. Thread-safe.
 class TableVersions {
  public:
+  // A query's tables as they were at one time.
+  struct Pinned {
+    // Text that differs whenever the tables' columns may. Nothing when the engine cannot tell.
+    std::optional<std::string> version;
+    // As Engine::run(), but a file that has grown since is not read again.
+    std::function<void(const Query&, RowSink&, const CallContext&)> run;
+  };
+
   virtual ~TableVersions() = default;
 
-  // Text that differs whenever the columns of one of `tables` may. Nothing when it cannot tell.
-  virtual std::optional<std::string> version_of(std::span<const sql::TableName> tables) = 0;
+  // Reads those files of `query` that are new or have changed.
+  virtual Pinned pin_tables(const Query& query, const CallContext& context) = 0;
 };
 
 }  // namespace assay::engine

@@ -34,13 +34,13 @@ std::size_t better_of(const std::array<Tally, 2>& readings) {
 
 }  // namespace
 
-void ColumnProfile::Sighting::add(std::string_view value, std::uint64_t where) {
+void ColumnProfile::Tally::add(std::string_view value, std::uint64_t where) {
   if (count++ > 0) return;
   text = abbreviate(value, 40);
   place = where;
 }
 
-std::string ColumnProfile::Sighting::describe(std::string_view place_word) const {
+std::string ColumnProfile::Tally::describe(std::string_view place_word) const {
   return fmt::format("'{}' ({} {})", text, place_word, place);
 }
 
@@ -242,7 +242,7 @@ ColumnVerdict ColumnProfile::decide_date(std::string_view place_word) const {
   const std::size_t order = better_of(dates_);
   const Dates& dates = dates_.at(order);
   const int scale = (dates.scale + 2) / 3 * 3;
-  const Sighting& outlier =
+  const Tally& outlier =
       scale == 9 && dates.out_of_range.count == 0 ? dates.beyond_nanoseconds : dates.out_of_range;
   if (outlier.count > 0) {
     return stays_text(
@@ -258,7 +258,7 @@ ColumnVerdict ColumnProfile::decide_date(std::string_view place_word) const {
                                  .scale = scale,
                                  .order = static_cast<DateOrder>(order),
                                  .is_zoned = dates.zoned.count > 0}};
-  if (const Sighting& proof = dates_.at(1 - order).misses; proof.count > 0) {
+  if (const Tally& proof = dates_.at(1 - order).misses; proof.count > 0) {
     verdict.note = fmt::format("is read {}-first, as {} shows.", order == 0 ? "day" : "month",
                                proof.describe(place_word));
   }

@@ -18,7 +18,7 @@ struct NumberLocale {
 
 struct ColumnVerdict {
   ColumnPlan plan;
-  // These complete "Column x ...".
+  // The warning and the note complete "Column x ...".
   std::string warning;  // Could make a number wrong: shown with every result.
   std::string note;     // Explains the reading: shown by describe_table.
 };
@@ -40,7 +40,7 @@ class ColumnProfile {
 
  private:
   // Counts values of one sort, and keeps the first.
-  struct Sighting {
+  struct Tally {
     std::uint64_t count = 0;
     std::uint64_t place = 0;
     std::string text;
@@ -50,7 +50,7 @@ class ColumnProfile {
   };
 
   struct Numbers {
-    Sighting misses;
+    Tally misses;
     int integer_digits = 0;
     int scale = 0;
     bool all_whole = true;
@@ -65,11 +65,11 @@ class ColumnProfile {
   };
 
   struct Dates {
-    Sighting misses;
-    Sighting out_of_range;
-    Sighting beyond_nanoseconds;
-    Sighting zoned;
-    Sighting unzoned;
+    Tally misses;
+    Tally out_of_range;
+    Tally beyond_nanoseconds;
+    Tally zoned;
+    Tally unzoned;
     bool has_time = false;
     int scale = 0;
 
@@ -87,11 +87,11 @@ class ColumnProfile {
   std::uint64_t booleans_ = 0;
   std::uint64_t number_like_ = 0;
   std::uint64_t date_like_ = 0;
-  Sighting markers_;
-  Sighting codes_;
-  Sighting split_accents_;
-  Sighting two_way_numbers_;
-  Sighting two_way_dates_;
+  Tally markers_;
+  Tally codes_;
+  Tally split_accents_;
+  Tally two_way_numbers_;
+  Tally two_way_dates_;
   std::set<char> order_separators_;  // Of the dates in which the order of day and month matters.
   std::array<Numbers, 2> numbers_;   // By DecimalMark.
   std::array<Dates, 2> dates_;       // By DateOrder.

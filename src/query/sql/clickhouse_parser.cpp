@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "query/sql/clickhouse_select_list.h"
 
 namespace assay::sql::clickhouse {
 namespace {
@@ -84,6 +85,10 @@ std::optional<Syntax> Parser::clause() {
   if (accept("WINDOW")) return named("window", windows());
   if (accept("ORDER", "BY")) return named("order", ordering());
   if (peek().is_any({"LIMIT", "OFFSET", "FETCH"})) return named("limit", limits());
+  if (accept("SETTINGS")) {
+    list();
+    return named("settings", {});
+  }
   for (const char* name : {"prewhere", "where", "having", "qualify"}) {
     if (accept(name)) return named(name, only(aliased()));
   }
@@ -111,18 +116,14 @@ Parser::Nodes Parser::common_tables() {
 }
 
 Parser::Nodes Parser::select_list() {
+  const Cursor first_item = first_select_item(cursor_);
   Nodes items;
   if (accept("DISTINCT", "ON")) {
     const std::size_t start = cursor_.position();
     Nodes keys = only(brackets());
     items.push_back(node(Kind::kClause, start, "distinct", std::move(keys)));
-  } else if (starts_operand(1)) {
-    cursor_.accept_any({"DISTINCT", "ALL"});
   }
-  if (peek().is("TOP") && (peek(1).kind == TokenKind::kNumber || peek(1).is("("))) {
-    skip(peek(1).is("(") ? 4 : 2);
-    accept("WITH", "TIES");
-  }
+  cursor_ = first_item;
   append(items, list());
   return items;
 }

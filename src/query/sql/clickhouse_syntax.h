@@ -17,8 +17,10 @@ struct Syntax {
     kQuery,
     // Its children are its clauses.
     kSelect,
-    // Named with, select, from, prewhere, where, group, totals, having, window, qualify, order or
-    // limit. A GROUP BY with ROLLUP, CUBE or GROUPING SETS is named subtotals, and lists each key.
+    // Named with, select, from, prewhere, where, group, totals, having, window, qualify, order,
+    // limit
+    // or settings. A GROUP BY with ROLLUP, CUBE or GROUPING SETS is named subtotals, and lists each
+    // key.
     // A call's clauses are filter, and over or frame. A table's are final and sample.
     kClause,
     // A kName, kCall or kBrackets, then any kAlias and clauses. Named left, right or full when an
@@ -59,7 +61,7 @@ struct Syntax {
 
   // Its text, with each child replaced by what `write` gives for it.
   std::string spliced(const std::function<std::string(const Syntax&)>& write) const;
-  // The same for two spellings of one expression. Without `has_qualifiers`, t.x is spelled as x.
+  // Text that is equal for two spellings of one expression. Without `has_qualifiers`, t.x is x.
   std::string canonical(bool has_qualifiers) const;
 };
 

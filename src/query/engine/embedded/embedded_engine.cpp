@@ -40,14 +40,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   const Dialect& dialect() const override { return clickhouse::dialect(); }
 
   void run(const Query& query, RowSink& sink, const CallContext& context) override {
-    for (int tries = 1;; ++tries) {
-      try {
-        run_once(query, sink, context);
-        return;
-      } catch (const ChildLost& lost) {
-        if (!lost.is_innocent() || tries == kTries) throw;
-      }
-    }
+    run_on({}, query, sink, context);
   }
 
   std::string default_database(const CallContext& /*context*/) override {
@@ -157,18 +150,17 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return sql::is_catalog_database(table.database) || catalog_.listing()->tables.contains(table);
   }
 
-  std::optional<std::string> version_of(std::span<const TableName> tables) override {
-    std::string version;
-    if (tables.empty()) return version;
-    const auto listing = catalog_.listing();
-    for (const TableName& name : tables) {
-      const auto found = listing->tables.find(name);
-      const auto file = found == listing->tables.end() ? nullptr : catalog_.loaded(found->second);
-      if (!file) return std::nullopt;
-      // Each reading of a file has a path of its own.
-      version += file->path.string() + '\n';
-    }
-    return version;
+  Pinned pin_tables(const Query& query, const CallContext& context) override {
+    TableFiles files = load_tables(*catalog_.listing(), query, context);
+    std::optional<std::string> version = "";
+    // Each reading of a file has a path of its own.
+    for (const auto& [name, file] : files) *version += file->path.string() + '\n';
+    if (std::ranges::any_of(query.tables, [&](const auto& name) { return !files.contains(name); }))
+      version.reset();
+    return {std::move(version), [this, files = std::move(files)](const Query& each, RowSink& sink,
+                                                                 const CallContext& call) {
+              run_on(files, each, sink, call);
+            }};
   }
 
   Status status(const CallContext& context) override {
@@ -230,7 +222,9 @@ class EmbeddedEngine final : public Engine, public TableVersions {
                           : missing.hint()};
   }
 
-  TableFiles load_tables(const Listing& listing, const Query& query, const CallContext& context) {
+  // A copy among `pinned` is used as it is. A link shows its file's changes, so it is never pinned.
+  TableFiles load_tables(const Listing& listing, const Query& query, const CallContext& context,
+                         const TableFiles& pinned = {}) {
     TableFiles loaded;
     for (const TableName& name : query.tables) {
       if (sql::is_catalog_database(name.database)) continue;
@@ -238,7 +232,10 @@ class EmbeddedEngine final : public Engine, public TableVersions {
       if (found == listing.tables.end() || !options_.scope.permits(name.database)) {
         throw missing_from(listing, name);
       }
-      const auto file = loaded[name] = catalog_.load(found->second, context);
+      const auto known = pinned.find(name);
+      const bool is_pinned = known != pinned.end() && !known->second->is_link();
+      const auto file = loaded[name] =
+          is_pinned ? known->second : catalog_.load(found->second, context);
       if (!file->problem.empty()) throw unreadable(*file);
     }
     return loaded;
@@ -301,9 +298,22 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     return loaded;
   }
 
-  void run_once(const Query& query, RowSink& sink, const CallContext& context) {
+  void run_on(const TableFiles& pinned, const Query& query, RowSink& sink,
+              const CallContext& context) {
+    for (int tries = 1;; ++tries) {
+      try {
+        run_once(pinned, query, sink, context);
+        return;
+      } catch (const ChildLost& lost) {
+        if (!lost.is_innocent() || tries == kTries) throw;
+      }
+    }
+  }
+
+  void run_once(const TableFiles& pinned, const Query& query, RowSink& sink,
+                const CallContext& context) {
     const auto listing = catalog_.listing();
-    const TableFiles named = load_tables(*listing, query, context);
+    const TableFiles named = load_tables(*listing, query, context, pinned);
     TableFiles all = query.reads_catalog ? load_everything(*listing, sink, context) : TableFiles();
     all.insert(named.begin(), named.end());
 

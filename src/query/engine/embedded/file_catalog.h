@@ -26,7 +26,7 @@ class FileCatalog {
         folder_(folder) {}
   ~FileCatalog() { closing_.request_stop(); }
 
-  // The same object for as long as no file comes or goes.
+  // Returns one and the same listing for as long as no file comes or goes.
   std::shared_ptr<const files::Listing> listing();
 
   // Reads the file if it is new or has changed. When `context` gives up first, the reading goes

@@ -15,8 +15,8 @@ class Instances {
  public:
   explicit Instances(std::function<std::shared_ptr<Instance>()> start) : start_(std::move(start)) {}
 
-  // One that may read `tables`. A process that is replaced lives on until its last lease ends,
-  // which must be before this does.
+  // A process that may read `tables`. A process that is replaced lives on until its last lease
+  // ends, which must be before this object does.
   std::shared_ptr<Instance> lease(const TableFiles& tables, bool is_long,
                                   const CallContext& context);
   // Null before its first use.

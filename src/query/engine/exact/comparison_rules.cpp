@@ -39,7 +39,7 @@ std::string compare_decimal(const Site& site) {
   if (site.node.name == "in" && site.node.children[1].is(Syntax::Kind::kOther, "parameter"))
     return site.with({{0, "toFloat64" + site.operand(0)}});
   return with_literals(site, [](const Syntax& node) -> Rewritten {
-    if (fraction_of(node).empty()) return std::nullopt;
+    if (fraction_of(node).empty()) return long_integer(node);
     return decimal_literal(fraction_of(node), 128);
   });
 }
@@ -82,6 +82,8 @@ Rewritten compare_exactly(const Site& site) {
     if (each.is(Kind::kDecimal)) return compare_decimal(site);
     if (each.is_temporal()) return compare_date(site, each);
   }
+  if (std::ranges::any_of(site.signature.arguments, &Value::is_exact_number))
+    return with_literals(site, long_integer);
   return std::nullopt;
 }
 

@@ -117,6 +117,39 @@ Rewritten check_conversion(const Site& site, const std::function<bool()>& is_nar
                       kDateAlarm);
 }
 
+// Where a shift ends outside its type. Adding an unsigned number can only pass the type's last
+// value.
+std::string shift_overflows(const Site& site, const Shift& shift) {
+  const Site plain = site.plain();
+  const std::string date = plain.operand(shift.date);
+  const std::string amount = plain.operand(shift.amount);
+  if (site.node.name == "plus" && shift.date_type.is_narrow_temporal() &&
+      !site.argument(shift.amount).is_interval() && !site.argument(shift.amount).type.is_signed) {
+    return fmt::format("{} > {} - toUInt32{}", amount,
+                       shift.date_type.is(Kind::kDate) ? UINT16_MAX : UINT32_MAX, date);
+  }
+  const std::string zone = site.signature.arguments.size() > 2 ? ", " + site.operand(2) : "";
+  return fmt::format("dateDiff('{}', {}, {}{}) != toInt64{}{}", shift.unit, date, plain.whole(),
+                     zone, amount, shift.factor == 1 ? "" : fmt::format(" * {}", shift.factor));
+}
+
+// Each item of an array of text is read as one text is.
+Rewritten check_array_of_dates(const Site& site) {
+  const auto item_of = [](const Value& array) {
+    const clickhouse::Type& item = array.type.items.at(0);
+    return item.kind == Kind::kNullable ? item.items.at(0).kind : item.kind;
+  };
+  if (!site.argument(0).is(Kind::kArray) || item_of(site.argument(0)) != Kind::kString ||
+      !contains(std::array{Kind::kDate, Kind::kDateTime}, item_of(site.result())))
+    return std::nullopt;
+  const Site plain = site.plain();
+  return site.checked(
+      site.whole(),
+      fmt::format("arrayExists((assay__text, assay__date) -> ifNull({}, 0), {}, {})",
+                  misreads("(assay__text)", "(assay__date)"), plain.operand(0), plain.whole()),
+      kDateAlarm);
+}
+
 // toUnixTimestamp() and toRelativeDayNum() count from 1970, without a sign.
 Rewritten check_count_since_1970(const Site& site) {
   const Value& source = site.argument(0);
@@ -136,18 +169,13 @@ Rewritten check_count_since_1970(const Site& site) {
 
 Rewritten check_date(const Site& site, const std::function<bool()>& is_narrowing_checked) {
   if (site.operation == Operation::kConversion) {
+    if (site.result().is(Kind::kArray)) return check_array_of_dates(site);
     return site.result().is_temporal() ? check_conversion(site, is_narrowing_checked)
                                        : check_count_since_1970(site);
   }
   const std::optional<Shift> shift = shift_of(site);
   if (!shift) return std::nullopt;
-  const Site plain = site.plain();
-  const std::string zone = site.signature.arguments.size() > 2 ? ", " + site.operand(2) : "";
-  return site.checked(site.whole(),
-                      fmt::format("dateDiff('{}', {}, {}{}) != toInt64{} * {}", shift->unit,
-                                  plain.operand(shift->date), plain.whole(), zone,
-                                  plain.operand(shift->amount), shift->factor),
-                      kDateAlarm);
+  return site.checked(site.whole(), shift_overflows(site, *shift), kDateAlarm);
 }
 
 Rewritten widen_date(const Site& site) {

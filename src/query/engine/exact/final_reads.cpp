@@ -2,7 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/text.h"
+#include "query/engine/exact/table_writer.h"
 #include "query/engine/exact/typed_statement.h"
+#include "query/engine/final_setting.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/sql/scope.h"
@@ -11,175 +16,246 @@ namespace assay::engine::exact {
 namespace {
 
 using sql::TableName;
+using sql::clickhouse::parse_select;
 using sql::clickhouse::quote_string;
-using sql::clickhouse::Syntax;
+using sql::clickhouse::quote_table;
+using sql::clickhouse::tokenize;
 using Kind = Syntax::Kind;
 
-// One inside another.
-constexpr int kMostViews = 32;
-// With any prefix, such as Replicated, Shared or Versioned.
-constexpr std::string_view kMergesRows =
-    "match(engine, '(Replacing|Collapsing|Coalescing|Summing|Aggregating)MergeTree$')";
+constexpr std::string_view kOptOut = "To read every stored row, call with final: false.";
 
-// From Merge('database', 'pattern'), whose database may be REGEXP('pattern') too.
+// With any prefix, such as Replicated, Shared or Versioned.
+bool merges_rows(std::string_view engine) {
+  return std::ranges::any_of(
+      std::array{"Replacing", "Collapsing", "Coalescing", "Summing", "Aggregating"},
+      [&](const char* kind) { return engine.ends_with(std::string(kind) + "MergeTree"); });
+}
+
+// Whether a table of this engine hands FINAL on to one other table.
+bool stands_for_table(std::string_view engine) {
+  return is_one_of(engine, {"Distributed", "MaterializedView", "Buffer", "Alias"});
+}
+
+// A condition on system.tables, from Merge('database', 'pattern'). The database may be
+// REGEXP('pattern') too, or be left out.
 std::string merged_tables(const std::string& definition) {
   std::vector<std::string> strings;
-  for (const auto& token : sql::clickhouse::tokenize(definition)) {
+  bool has_database_pattern = false;
+  for (const auto& token : tokenize(definition)) {
+    has_database_pattern = has_database_pattern || token.is("REGEXP");
     if (token.kind == sql::clickhouse::TokenKind::kString)
       strings.push_back(quote_string(token.value()));
   }
-  if (strings.size() < 2) return "1";
-  return fmt::format("(database = {0} OR {2} AND match(database, {0})) AND match(name, {1})",
-                     strings[0], strings[1], definition.starts_with("Merge(REGEXP"));
+  if (strings.empty()) return "1";
+  std::string condition = fmt::format("match(name, {})", strings.back());
+  if (strings.size() == 1) return condition;
+  return condition + (has_database_pattern ? " AND match(database, " : " AND equals(database, ") +
+         strings[0] + ")";
 }
 
-class FinalWriter {
+// Whether the SELECT's author has said how it is to be read.
+bool sets_final(const Syntax& select) {
+  const Syntax* settings = select.clause("settings");
+  return settings != nullptr &&
+         std::ranges::any_of(tokenize(settings->text), [](const auto& token) {
+           return token.is_name() && token.value() == "final";
+         });
+}
+
+}  // namespace
+
+// Adds FINAL to the tables of one statement.
+class FinalReads::Writer final : public TableWriter {
  public:
-  using Lookup = std::function<FinalReads::Rewrite(const TableName&)>;
+  Writer(FinalReads& reads, std::string database, int depth, const CallContext& context)
+      : TableWriter(std::move(database)), reads_(reads), depth_(depth), context_(context) {}
 
-  FinalWriter(const std::string& database, Lookup final_form)
-      : database_(database), final_form_(std::move(final_form)) {}
-
-  FinalReads::Rewrite rewrite(const Syntax& statement) {
-    std::string sql = write(statement);
-    return {std::move(sql), std::move(changed_)};
-  }
-
- private:
-  // Nothing for a table that needs no FINAL, and empty for one that takes the word itself.
-  std::optional<std::string> replacement_for(const Syntax& name) {
-    if (name.kind != Kind::kName || (name.children.empty() && contains(common_tables_, name.name)))
-      return std::nullopt;
-    FinalReads::Rewrite form =
-        final_form_({name.children.empty() ? database_ : name.children[0].name, name.name});
-    if (form.tables.empty()) return std::nullopt;
-    changed_.merge(form.tables);
-    return std::move(form.sql);
-  }
-
-  std::string inside(const Syntax& node) {
-    return node.spliced([this](const Syntax& child) { return write(child); });
-  }
-
-  std::string write(const Syntax& node) {
-    if (node.kind == Kind::kTable) return table(node);
-    if (node.kind == Kind::kSelect) return select(node);
-    if (node.is(Kind::kCall, "in") && node.children.size() == 2) return membership(node);
-    const std::size_t outer = common_tables_.size();
-    std::string text = inside(node);
-    if (node.kind == Kind::kQuery) common_tables_.resize(outer);
-    if (node.kind == Kind::kCommonTable) common_tables_.push_back(node.name);
-    return text;
-  }
-
-  std::string table(const Syntax& node) {
-    const auto view =
-        node.clause("final") == nullptr ? replacement_for(node.children[0]) : std::nullopt;
-    if (!view) return inside(node);
-    if (!view->empty()) return fmt::format(" ({}){}", *view, alias_of(node));
-    return node.spliced([&](const Syntax& part) {
-      return std::string(part.text) + (&part == &node.operands().back() ? " FINAL " : "");
-    });
-  }
-
-  std::string membership(const Syntax& node) {
-    return node.spliced([&](const Syntax& operand) {
-      const auto view =
-          &operand == &node.children.back() ? replacement_for(operand.unbracketed()) : std::nullopt;
-      if (!view) return write(operand);
-      if (!view->empty()) return fmt::format(" ({}) ", *view);
-      return fmt::format(" (SELECT * FROM {} FINAL) ", operand.unbracketed().text);
-    });
+  Form form_of(const Syntax& statement) {
+    whole_.sql = write(statement);
+    return std::move(whole_);
   }
 
   // PREWHERE is applied before FINAL, so it could drop a row and bring back the one it replaced.
-  std::string select(const Syntax& node) {
-    const Syntax* early = node.clause("prewhere");
+  std::string write(const Syntax& node) override {
+    if (node.kind == Kind::kSelect && sets_final(node)) return std::string(node.text);
+    const Syntax* early = node.kind == Kind::kSelect ? node.clause("prewhere") : nullptr;
+    if (early == nullptr) return TableWriter::write(node);
     const Syntax* late = node.clause("where");
     return node.spliced([&](const Syntax& clause) {
-      if (early == nullptr || (&clause != early && &clause != late)) return write(clause);
+      if (&clause != early && &clause != late) return write(clause);
       return fmt::format(" {} ({}) ", &clause == early ? "WHERE" : "AND",
                          write(clause.children[0]));
     });
   }
 
-  const std::string& database_;
-  Lookup final_form_;
-  std::vector<std::string> common_tables_;
-  std::set<TableName> changed_;
+ private:
+  std::optional<std::string> replace(const Read& read) override {
+    const auto has = [&](const char* clause) {
+      return read.table != nullptr && read.table->clause(clause) != nullptr;
+    };
+    // A view's author knows whether a table that is hidden from the account takes FINAL.
+    if (has("final") && reads_.definitions_.table(read.name, context_)->engine.empty())
+      return std::nullopt;
+    Form form = read.is_call() ? reads_.form_of_call(read.name, std::string(read.source.text),
+                                                     depth_, context_)
+                               : reads_.form_of_table(read.name, depth_, context_);
+    // ClickHouse accepts FINAL after a view, and ignores it.
+    const bool is_view = !form.sql.empty();
+    if (form.needs_setting || (is_view && has("sample"))) {
+      whole_.needs_setting = true;
+      return std::nullopt;
+    }
+    if (form.tables.empty() || (has("final") && !is_view)) return std::nullopt;
+    whole_.tables.merge(form.tables);
+    if (is_view) return read.replaced_by(form.sql);
+    if (read.table == nullptr)
+      return read.replaced_by(fmt::format("SELECT * FROM {} FINAL", read.source.text));
+    return read.table->spliced([&](const Syntax& part) {
+      return std::string(part.text) + (&part == &read.table->operands().back() ? " FINAL " : "");
+    });
+  }
+
+  FinalReads& reads_;
+  int depth_;
+  const CallContext& context_;
+  Form whole_;
 };
 
-}  // namespace
-
-FinalReads::Rewrite FinalReads::add_final(std::string sql, const Query& query,
-                                          const CallContext& context) {
-  std::map<TableName, Rewrite> forms;
-  for (const TableName& table : query.tables) {
-    if (Rewrite form = final_form(table, 0, context); !form.tables.empty())
-      forms[table] = std::move(form);
+void FinalReads::run(Query query, RowSink& sink, const CallContext& context) {
+  if (std::ranges::none_of(query.tables, [&](const TableName& table) {
+        return form_of_table(table, 0, context).is_needed();
+      })) {
+    engine_.run(query, sink, context);
+    return;
   }
-  if (forms.empty()) return {std::move(sql)};
-  return FinalWriter(query.database, [&](const TableName& table) { return forms[table]; })
-      .rewrite(sql::clickhouse::parse_select(sql));
+  Form form = Writer(*this, query.database, 0, context).form_of(parse_select(query.sql));
+  query.sql = std::move(form.sql);
+  std::set<std::string> subjects;
+  // The caller may have no right to hear of a table behind a view.
+  for (const TableName& table : form.tables)
+    subjects.insert(contains(query.tables, table) ? table.text() : "A table behind a view");
+  if (form.needs_setting) subjects.insert("Any table behind a view that merges its rows");
+  for (const std::string& subject : subjects) {
+    sink.warn(
+        fmt::format("{} was read as FINAL, so rows that it has yet to replace or merge are "
+                    "not counted twice. {}",
+                    subject, kOptOut));
+  }
+  if (form.needs_setting) {
+    run_with_setting(query, sink, context);
+  } else {
+    engine_.run(query, sink, context);
+  }
 }
 
-FinalReads::Rewrite FinalReads::final_form(const TableName& table, int depth,
+void FinalReads::run_with_setting(const Query& query, RowSink& sink, const CallContext& context) {
+  auto* setting = dynamic_cast<FinalSetting*>(&engine_);
+  if (setting != nullptr && setting->can_set_final(context)) {
+    setting->run_as_final(query, sink, context);
+    return;
+  }
+  // If the account cannot run the statement at all, the server's own error says more.
+  Query plan = query;
+  plan.sql = "EXPLAIN optimize = 0 " + query.sql;
+  plan.is_select = false;
+  engine_.fetch(plan, context);
+  const auto view = std::ranges::find_if(query.tables, [&](const TableName& table) {
+    return form_of_table(table, 0, context).needs_setting;
+  });
+  throw Error(ErrorCode::kQueryFailed,
+              fmt::format("{} may count rows that have been replaced, and this account cannot read "
+                          "the tables behind it as FINAL.",
+                          view == query.tables.end() ? "A view" : view->text()),
+              fmt::format("{} Or have the operator put FINAL in the view, or final=1 in the "
+                          "account's profile.",
+                          kOptOut));
+}
+
+FinalReads::Form FinalReads::form_of_table(const TableName& name, int depth,
                                            const CallContext& context) {
-  if (sql::is_catalog_database(table.database) || depth > kMostViews) return {};
-  return known_.get(
-      sql::clickhouse::quote_table(table) + context.database_role(), [&]() -> Rewrite {
-        const auto rows =
-            engine_.fetch({.sql = fmt::format("SELECT {}, engine, engine_full, as_select FROM "
-                                              "system.tables WHERE database = {} AND name = {}",
-                                              kMergesRows, quote_string(table.database),
-                                              quote_string(table.table))},
-                          context);
-        if (rows.empty()) return {};
-        if (rows[0].at(1) == "View")
-          return view_with_final(rows[0].at(3), table.database, depth, context);
-        return keeps_old_rows(table, rows[0], context) ? Rewrite{.tables = {table}} : Rewrite();
-      });
+  if (sql::is_catalog_database(name.database)) return {};
+  if (depth > kMostNestedViews) return {.needs_setting = true};
+  const auto table = definitions_.table(name, context);
+  if (merges_rows(table->engine)) return {.tables = {name}};
+  // Only a view can read a table that is hidden from the account.
+  const bool is_hidden = table->engine.empty() && depth > 0;
+  if (is_hidden || stands_for_table(table->engine))
+    return form_by_trial(name, quote_table(name), context);
+  if (table->engine == "Merge")
+    return form_of_merge(name, table->engine_with_arguments, depth, context);
+  if (!table->is_view()) return {};
+  return forms_.get("view " + quote_table(name) + context.database_role(),
+                    [&] { return form_of_view(name, table->select, depth, context); });
 }
 
-FinalReads::Rewrite FinalReads::view_with_final(const std::string& select,
-                                                const std::string& database, int depth,
-                                                const CallContext& context) {
-  Syntax statement;
-  try {
-    statement = sql::clickhouse::parse_select(select);
-  } catch (const Error&) {
-    // One with SETTINGS of its own has said how it is to be read.
-    return {};
-  }
-  return FinalWriter(database,
-                     [&](const TableName& table) { return final_form(table, depth + 1, context); })
-      .rewrite(statement);
+// A table function, or a view with parameters.
+FinalReads::Form FinalReads::form_of_call(const TableName& name, const std::string& call, int depth,
+                                          const CallContext& context) {
+  const std::string function = to_lower(name.table);
+  if (function == "merge") return form_of_merge(name, call, depth, context);
+  if (is_one_of(function, {"remote", "remotesecure", "cluster", "clusterallreplicas"}))
+    return hides_secret(call) ? Form{.needs_setting = true} : form_by_trial(name, call, context);
+  if (definitions_.table(name, context)->is_view())
+    return {.needs_setting = form_of_table(name, depth, context).is_needed()};
+  // No table function has a qualified name, so that is a view which the account cannot see.
+  return {.needs_setting = contains(call.substr(0, call.find('(')), '.')};
 }
 
-// `facts` is its row of system.tables.
-bool FinalReads::keeps_old_rows(const TableName& table, std::span<const std::string> facts,
-                                const CallContext& context) {
-  const std::string& engine = facts[1];
-  if (is_one_of(engine, {"Distributed", "MaterializedView", "Buffer", "Alias"}))
-    return takes_final(table, context);
-  if (engine != "Merge") return facts[0] == "1";
-  const std::string sql = fmt::format("SELECT 1 FROM system.tables WHERE {} AND {} LIMIT 1",
-                                      kMergesRows, merged_tables(facts[2]));
-  return !engine_.fetch({.sql = sql}, context).empty();
+FinalReads::Form FinalReads::form_of_view(const TableName& name, const std::string& select,
+                                          int depth, const CallContext& context) {
+  const auto rewrite = [&](const std::string& sql) -> Form {
+    Syntax statement;
+    try {
+      statement = parse_select(sql);
+    } catch (const Error&) {
+      return {.needs_setting = true};
+    }
+    return Writer(*this, name.database, depth + 1, context).form_of(statement);
+  };
+  const Form found = rewrite(select);
+  if (!found.is_needed()) return {};
+  const auto same = found.needs_setting ? std::nullopt : definitions_.select_for(name, context);
+  return same ? rewrite(*same) : Form{.needs_setting = true};
 }
 
-// The table behind it may be on other servers, or hidden from the account. Only one that merges its
-// rows takes FINAL.
-bool FinalReads::takes_final(const TableName& table, const CallContext& context) {
-  try {
-    engine_.fetch({.sql = fmt::format("SELECT 1 FROM {} FINAL WHERE NOT materialize(1) AND 0",
-                                      sql::clickhouse::quote_table(table))},
-                  context);
-    return true;
-  } catch (const Error& error) {
-    if (std::string_view(error.what()).find("support FINAL") == std::string_view::npos) throw;
-    return false;
-  }
+FinalReads::Form FinalReads::form_of_merge(const TableName& name, const std::string& definition,
+                                           int depth, const CallContext& context) {
+  const std::string sql =
+      "SELECT database, name, engine FROM system.tables WHERE " + merged_tables(definition);
+  return forms_.get(quote_table(name) + quote_string(sql) + context.database_role(), [&] {
+    Form whole;
+    for (const auto& row : engine_.fetch({.sql = sql}, context)) {
+      const TableName part{row.at(0), row.at(1)};
+      const std::string& engine = row.at(2);
+      if (merges_rows(engine)) whole.tables = {name};
+      if (part == name || (!stands_for_table(engine) && !is_one_of(engine, {"View", "Merge"})))
+        continue;
+      const Form form = form_of_table(part, depth + 1, context);
+      if (form.is_needed()) whole.tables = {name};
+      whole.needs_setting = whole.needs_setting || form.needs_setting || !form.sql.empty();
+    }
+    return whole;
+  });
+}
+
+// For a table that is on other servers, or hidden from the account. ClickHouse refuses FINAL for
+// one that does not merge its rows.
+FinalReads::Form FinalReads::form_by_trial(const TableName& name, const std::string& source,
+                                           const CallContext& context) {
+  const std::string sql =
+      fmt::format("SELECT 1 FROM {} FINAL WHERE NOT materialize(1) AND 0", source);
+  return forms_.get(sql + context.database_role(), [&]() -> Form {
+    try {
+      engine_.fetch({.sql = sql}, context);
+      return {.tables = {name}};
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kNotFound ||
+          std::string_view(error.what()).find("support FINAL") != std::string_view::npos)
+        return {};
+      if (!is_about_rights(error)) throw;
+      return {.needs_setting = true};
+    }
+  });
 }
 
 }  // namespace assay::engine::exact

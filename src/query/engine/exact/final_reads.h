@@ -1,10 +1,11 @@
 #pragma once
 
 #include <set>
+#include <string>
 
 #include "base/ttl_cache.h"
 #include "query/engine/engine.h"
-#include "query/sql/clickhouse_syntax.h"
+#include "query/engine/exact/definitions.h"
 
 namespace assay::engine::exact {
 
@@ -12,30 +13,43 @@ namespace assay::engine::exact {
 // a query counts them, unless it reads the table as FINAL. Thread-safe.
 class FinalReads {
  public:
-  struct Rewrite {
-    std::string sql;
-    std::set<sql::TableName> tables;  // Those to which FINAL was added.
-  };
+  // Both must outlive it.
+  FinalReads(Engine& engine, Definitions& definitions)
+      : engine_(engine), definitions_(definitions) {}
 
-  // `engine` must outlive it.
-  explicit FinalReads(Engine& engine) : engine_(engine) {}
-
-  // A view that reads such a table is replaced by its own SELECT, to which FINAL is added.
-  Rewrite add_final(std::string sql, const Query& query, const CallContext& context);
+  // Runs `query` with each such table read as FINAL, and warns of that. A view is replaced by its
+  // own SELECT, to which FINAL is added. Where a view cannot be replaced, the query needs the
+  // setting final=1, and is refused if the account may not have that.
+  void run(Query query, RowSink& sink, const CallContext& context);
 
  private:
+  // How to read a table, a view or a statement as FINAL.
+  struct Form {
+    std::string sql;                  // Empty for a table that takes the word FINAL itself.
+    std::set<sql::TableName> tables;  // The tables that get the word.
+    bool needs_setting = false;       // Some table that may need FINAL cannot be given the word.
+
+    bool is_needed() const { return !tables.empty() || needs_setting; }
+  };
+  class Writer;
+
   static constexpr double kSeconds = 1;
 
-  // Has no tables when `table` needs no FINAL. Its SQL is empty, except for a view.
-  Rewrite final_form(const sql::TableName& table, int depth, const CallContext& context);
-  Rewrite view_with_final(const std::string& select, const std::string& database, int depth,
-                          const CallContext& context);
-  bool keeps_old_rows(const sql::TableName& table, std::span<const std::string> facts,
-                      const CallContext& context);
-  bool takes_final(const sql::TableName& table, const CallContext& context);
+  // `depth` counts the views around the table.
+  Form form_of_table(const sql::TableName& name, int depth, const CallContext& context);
+  Form form_of_call(const sql::TableName& name, const std::string& call, int depth,
+                    const CallContext& context);
+  Form form_of_view(const sql::TableName& name, const std::string& select, int depth,
+                    const CallContext& context);
+  Form form_of_merge(const sql::TableName& name, const std::string& definition, int depth,
+                     const CallContext& context);
+  Form form_by_trial(const sql::TableName& name, const std::string& source,
+                     const CallContext& context);
+  void run_with_setting(const Query& query, RowSink& sink, const CallContext& context);
 
   Engine& engine_;
-  TtlCache<Rewrite> known_{kSeconds};
+  Definitions& definitions_;
+  TtlCache<Form> forms_{kSeconds};
 };
 
 }  // namespace assay::engine::exact

@@ -35,13 +35,12 @@ std::map<std::size_t, std::string> averaged_operands(const Site& site) {
 }  // namespace
 
 Rewritten mend_aggregate(const Site& site, bool keeps_type) {
-  if (!contains(std::array{Operation::kAverage, Operation::kSelection, Operation::kNeighbour},
-                site.operation))
-    return std::nullopt;
+  if (!is_missing_without_rows(site.operation)) return std::nullopt;
   std::map<std::size_t, std::string> operands = averaged_operands(site);
   const bool may_be_missing =
       site.operation == Operation::kNeighbour || may_have_no_rows(site.node, site.facts.has_groups);
-  if (!may_be_missing || !lacks_null(site.result()) || !site.argument(0).can_be_nullable())
+  if (site.facts.is_in_definition || !may_be_missing || !lacks_null(site.result()) ||
+      !site.argument(0).can_be_nullable())
     return operands.empty() ? std::nullopt : Rewritten(site.with(operands));
 
   std::string nullable;

@@ -49,8 +49,10 @@ std::string widened(const std::string& value, const clickhouse::Type& type) {
 }
 
 // A sum of many floats is off by far less than this margin.
-std::string is_beyond(std::string_view estimate, double limit, std::size_t width) {
-  return fmt::format("abs({}) >= {:.17e}", estimate, width >= 8 ? limit * (1 - 1e-5) : limit);
+std::string is_beyond(const std::string& estimate, double limit, std::size_t width,
+                      bool is_signed = true) {
+  return fmt::format("{} >= {:.17e}", (is_signed ? "abs(" : "(") + estimate + ")",
+                     width >= 8 ? limit * (1 - 1e-5) : limit);
 }
 
 // A value as ClickHouse computes it, and the same in Float64, which cannot wrap.
@@ -82,7 +84,8 @@ ValueAndEstimate with_estimate(const Site& site) {
       ValueAndEstimate link = with_estimate(*inner);
       exact[at] = std::move(link.exact);
       estimates[at] = std::move(link.estimate);
-    } else {
+    } else if (at == 0 || site.node.children[at].unbracketed().kind != Syntax::Kind::kNumber) {
+      // A literal needs no conversion, since the first operand is a float.
       estimates[at] = "toFloat64" + site.operand(at);
     }
   }
@@ -226,7 +229,8 @@ Rewritten check_number(const Site& site) {
   }
   const clickhouse::Type& type = site.result().type;
   return site.checked("(" + with_estimate(site).exact + ")",
-                      is_beyond(with_estimate(site.plain()).estimate, limit_of(type), type.width),
+                      is_beyond(with_estimate(site.plain()).estimate, limit_of(type), type.width,
+                                type.is_signed || type.kind == Kind::kDecimal),
                       kNumberAlarm);
 }
 

@@ -1,32 +1,25 @@
 #include "query/engine/exact/operations.h"
 
 #include <cctz/civil_time.h>
+#include <fmt/core.h>
 
 #include "base/text.h"
+#include "query/sql/clickhouse_function_names.h"
 
 namespace assay::engine::exact {
 namespace {
 
+using sql::clickhouse::starts_with_any;
 using Kind = Syntax::Kind;
-
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
 
 std::string_view without_suffix(std::string_view name, std::string_view suffix) {
   return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
 }
 
-// Every type of date holds it.
-bool is_ordinary_date(const Syntax& node) {
-  const std::optional<int> year = year_of(node);
-  return year >= 1970 && year <= 2105 && !is_unreal_date(node);
-}
-
 bool has_doubtful_literal(const Syntax& node) {
   const auto is_doubtful = [](const Syntax& value) {
-    return !fraction_of(value).empty() || (year_of(value) && !is_ordinary_date(value)) ||
+    return !fraction_of(value).empty() || long_integer(value) ||
+           (year_of(value) && !is_ordinary_date(value)) ||
            (value.is(Kind::kOther, "parameter") && value.text.find("Float") != value.text.npos);
   };
   return std::ranges::any_of(node.children, [&](const Syntax& operand) {
@@ -82,6 +75,16 @@ bool shifts_date(std::string_view name) {
 
 }  // namespace
 
+bool computes_value(Operation operation) {
+  return operation != Operation::kNone && operation != Operation::kSelection &&
+         operation != Operation::kNeighbour;
+}
+
+bool is_missing_without_rows(Operation operation) {
+  return operation == Operation::kAverage || operation == Operation::kSelection ||
+         operation == Operation::kNeighbour;
+}
+
 bool multiplies_rows(const Syntax& node) {
   return node.kind == Kind::kCall && is_one_of(node.name, {"arrayjoin", "unnest"});
 }
@@ -94,6 +97,22 @@ std::string_view fraction_of(const Syntax& node) {
   consume(rest, "-");
   consume_digits(rest);
   return consume(rest, ".") && !consume_digits(rest).empty() && rest.empty() ? text : "";
+}
+
+std::optional<std::string> long_integer(const Syntax& node) {
+  constexpr std::string_view kMostUnsigned =
+      "115792089237316195423570985008687907853269984665640564039457584007913129639935";
+  constexpr std::size_t kSignedDigits = 76;
+  std::string_view digits = node.text;
+  const bool is_negative = consume(digits, "-");
+  if (node.kind != Kind::kNumber || !std::ranges::all_of(digits, is_digit) ||
+      parse_number<std::int64_t>(node.text) || parse_number<std::uint64_t>(node.text))
+    return std::nullopt;
+  if (digits.size() <= kSignedDigits) return fmt::format("toInt256('{}')", node.text);
+  const bool fits =
+      std::pair(digits.size(), digits) <= std::pair(kMostUnsigned.size(), kMostUnsigned);
+  return fits && !is_negative ? std::optional(fmt::format("toUInt256('{}')", digits))
+                              : std::nullopt;
 }
 
 std::optional<int> year_of(const Syntax& node) {
@@ -111,6 +130,11 @@ bool is_unreal_date(const Syntax& node) {
   const int day = parse_number<int>(node.name.substr(8, 2)).value_or(1);
   const cctz::civil_day real(*year, month, day);
   return real.month() != month || real.day() != day;
+}
+
+bool is_ordinary_date(const Syntax& node) {
+  const std::optional<int> year = year_of(node);
+  return year >= 1970 && year <= 2105 && !is_unreal_date(node);
 }
 
 Operation operation_of(const Syntax& node) {

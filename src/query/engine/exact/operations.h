@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "query/sql/clickhouse_syntax.h"
 
@@ -25,19 +26,29 @@ enum class Operation : std::uint8_t {
   kNeighbour,  // Such as lag.
   kConversion,
   kDateShift,
-  kComparison,  // With a fraction, or a date that is far or not real.
+  kComparison,  // With a fraction, a number beyond 64 bits, or a date that is far or not real.
 };
 
 Operation operation_of(const Syntax& node);
 
-// Whether it is a call of arrayJoin().
+// False for an operation whose only fault is to give 0 where there is no value.
+bool computes_value(Operation operation);
+
+// Whether standard SQL gives NULL for the operation when it has no rows.
+bool is_missing_without_rows(Operation operation);
+
+// Whether `node` is a call of arrayJoin().
 bool multiplies_rows(const Syntax& node);
 
 // The digits of 19.99 or '19.99'. Empty for anything else.
 std::string_view fraction_of(const Syntax& node);
-// Of a string that starts as 2024-01-31 does.
+// For a whole number beyond 64 bits, which ClickHouse reads as a float: SQL for its exact value.
+std::optional<std::string> long_integer(const Syntax& node);
+// The year of a string that starts as 2024-01-31 does.
 std::optional<int> year_of(const Syntax& node);
-// Such as '2024-02-30'.
+// Whether `node` is a string such as '2024-02-30'.
 bool is_unreal_date(const Syntax& node);
+// Whether `node` is a string with a real date that every type of date holds.
+bool is_ordinary_date(const Syntax& node);
 
 }  // namespace assay::engine::exact

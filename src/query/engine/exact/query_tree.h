@@ -7,16 +7,17 @@
 
 namespace assay::engine::exact {
 
-// ClickHouse's analysed tree has types and no positions. These put a number on an expression or a
-// table, in a form that the analysis keeps and that changes no type.
-// Further numbers are for the expression's first argument, that one's first argument, and so on.
+// ClickHouse's analysed tree has types and no positions. The next two functions put a number on an
+// expression or a table, in a form that the analysis keeps and that changes no type. Further
+// numbers are for the expression's first argument, that one's first argument, and so on.
 std::string mark_expression(std::span<const std::size_t> numbers, std::string_view expression);
 std::string mark_table(std::size_t number, std::string_view table);
 
 struct MarkedTree {
   // A mark has several when it stands in a lambda or an alias that is used with several types.
   std::map<std::size_t, std::vector<Signature>> signatures;
-  bool hides_subqueries = false;  // It shows nothing of one that gives an array or a tuple.
+  bool hides_subqueries =
+      false;  // The tree shows nothing of a subquery that gives an array or a tuple.
 };
 
 // Reads the lines of EXPLAIN QUERY TREE.

@@ -48,10 +48,17 @@ std::string Site::bare_with(const std::map<std::size_t, std::string>& replacemen
 std::string Site::checked(std::string_view value, std::string_view condition,
                           std::string_view alarm) const {
   if (rewriter.checking_ != nullptr) return std::string(value);
+  // Each function in a check adds to the time that ClickHouse takes to plan the query.
+  const bool is_never_null = operation != Operation::kConversion &&
+                             operation != Operation::kArraySum &&
+                             !rewriter.statement_.may_gain_nulls() && !result().is_nullable &&
+                             std::ranges::none_of(signature.arguments, &Value::is_nullable);
+  const std::string fails =
+      is_never_null ? std::string(condition) : fmt::format("ifNull({}, 0)", condition);
   // throwIf() is never folded, and a constant must stay one for an index or a LIMIT to take it.
-  const std::string zero =
-      signature.is_constant ? fmt::format("toUInt8(if(ifNull({}, 0), '{}', '0'))", condition, alarm)
-                            : fmt::format("throwIf(ifNull({}, 0), '{}')", condition, alarm);
+  const std::string zero = signature.is_constant
+                               ? fmt::format("toUInt8(if({}, '{}', '0'))", fails, alarm)
+                               : fmt::format("throwIf({}, '{}')", fails, alarm);
   const clickhouse::Type& type = result().type;
   if (!result().is_exact_number() && !result().is_temporal())
     return fmt::format("if({0}, {1}, {1})", zero, value);

@@ -25,7 +25,7 @@ struct Site {
   const Value& result() const { return signature.result; }
   const Value& argument(std::size_t index) const { return signature.arguments.at(index); }
 
-  // The same operation without the checks inside it, for a condition. They need to stand only once,
+  // This operation without the checks inside it, for a condition. Checks need to stand only once,
   // in the value, and repeating them would multiply the text at each level.
   Site plain() const;
 
@@ -33,7 +33,7 @@ struct Site {
   std::string operand(std::size_t index) const;
   // The whole, with the operands that `replacements` has, by their index, replaced.
   std::string with(std::map<std::size_t, std::string> replacements) const;
-  // The same without brackets around it, or around a replacement whose operand had none.
+  // As with(), without brackets around the whole, or around a replacement whose operand had none.
   std::string bare_with(const std::map<std::size_t, std::string>& replacements) const;
   // `value`, which has the result's type, or else the error `alarm` where `condition` holds.
   std::string checked(std::string_view value, std::string_view condition,
@@ -62,8 +62,8 @@ class Rewriter {
 
   const TypedStatement& statement_;
   Rule rule_;
-  std::unique_ptr<Rewriter> plain_;  // Writes the same without checks.
-  Rewriter* checking_ = nullptr;     // In that one, its owner.
+  std::unique_ptr<Rewriter> plain_;  // Writes the statement without checks.
+  Rewriter* checking_ = nullptr;     // In such a plain rewriter, its owner.
   std::map<const Syntax*, std::string> written_;
 };
 
@@ -74,7 +74,7 @@ std::string kept_whole(std::string_view argument);
 // Whether an aggregate or window function can be given no rows.
 bool may_have_no_rows(const Syntax& call, bool has_groups);
 
-// A check repeats its operands. Throws TOO_LARGE beyond 4 MB.
+// Returns `sql`, or throws TOO_LARGE beyond 4 MB. SQL grows because a check repeats its operands.
 std::string within_size(std::string sql);
 
 }  // namespace assay::engine::exact

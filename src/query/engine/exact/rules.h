@@ -5,7 +5,7 @@
 // Each rule takes any site, and leaves those that it has nothing to do with.
 namespace assay::engine::exact {
 
-// These change types, so the statement must be analysed again after them.
+// The next rules change types, so the statement must be analysed again after them.
 
 // Gives a decimal quotient 18 places, and a product of long decimals the room that it needs.
 // With `is_wide`, each quotient has 256 bits, which a product of several needs.
@@ -22,16 +22,17 @@ Rewritten make_columns_nullable(const Site& site);
 Rewritten widen_number(const Site& site);
 Rewritten widen_date(const Site& site);
 
-// These keep each type, or at most make it Nullable.
+// The next rules keep each type, or at most make it Nullable.
 
 // Fails the query rather than let a sum, difference, product or quotient wrap.
 Rewritten check_number(const Site& site);
-// Fails it rather than let a conversion to an integer wrap, and rounds one to a decimal.
+// Fails the query rather than let a conversion to an integer wrap, and rounds one to a decimal.
 Rewritten check_cast(const Site& site);
-// Fails it rather than let a date wrap or stop at the end of its type. `is_narrowing_checked` tells
-// whether the engine does that itself for toDate() and toDateTime() of times.
+// Fails the query rather than let a date wrap or stop at the end of its type.
+// `is_narrowing_checked` tells whether the engine does that itself for toDate() and toDateTime() of
+// times.
 Rewritten check_date(const Site& site, const std::function<bool()>& is_narrowing_checked);
-// Compares a decimal with a fraction, and a date with a far one, as they are written.
+// Compares with a fraction, a number beyond 64 bits or a far date as it is written.
 Rewritten compare_exactly(const Site& site);
 // Gives NULL for min() of no rows and for lag() past the edge, and keeps avg() from wrapping.
 // With `keeps_type`, for a use that cannot take Nullable, the query fails where NULL is the answer.

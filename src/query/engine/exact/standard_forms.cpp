@@ -33,6 +33,37 @@ bool ends_whole_set(const Syntax& query) {
          std::ranges::count(query.children, nullptr, ending_of) + 1 == std::ssize(query.children);
 }
 
+// The types in a structure such as 'day Date, price Decimal(9, 2)'.
+std::vector<std::string_view> column_types(std::string_view structure) {
+  const auto tokens = sql::clickhouse::tokenize(structure);
+  std::vector<std::string_view> types;
+  for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end(); cursor.take()) {
+    cursor.take();
+    const std::size_t start = cursor.position();
+    while (!cursor.at_end() && !cursor.peek().is(",")) cursor.skip_brackets();
+    const std::size_t end = std::min(cursor.position(), tokens.size());
+    if (end <= start) return {};
+    types.push_back(text_between(tokens[start], tokens[end - 1]));
+  }
+  return types;
+}
+
+// The function that converts a cell of values() with a check, or nothing if the cell needs none.
+// values() itself moves a far date to the end of its type, and cuts 0.29 to the decimal 0.28.
+std::string_view conversion_for(const Syntax& cell, std::string_view type) {
+  const std::string lower = to_lower(type);
+  const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
+  if (has("enum")) return {};
+  if (cell.kind == Kind::kNumber)
+    return (has("decimal") || has("numeric")) && !fraction_of(cell).empty() ? "CAST" : "";
+  const bool is_null = cell.kind == Kind::kName && equals_ignoring_case(cell.text, "NULL");
+  // Unlike CAST, accurateCast is never widened, which the column's type would undo.
+  return (has("date") || has("timestamp")) && !has("tuple") && !has("map") && !is_null &&
+                 !is_ordinary_date(cell)
+             ? "accurateCast"
+             : "";
+}
+
 class Standardizer {
  public:
   explicit Standardizer(const Syntax& statement) {
@@ -52,6 +83,9 @@ class Standardizer {
     }
     if (node.kind == Kind::kSelect) prepare(node);
     if (node.is(Kind::kClause, "apply")) prepare_apply(node.children.front());
+    if (node.kind == Kind::kTable && node.children[0].is(Kind::kCall, "values"))
+      prepare_values(node.children[0].children);
+    if (operation_of(node) == Operation::kConversion) prepare_conversion(node.children[0]);
     const bool wraps = node.kind == Kind::kQuery && ends_whole_set(node);
     if (wraps) prepare_set_ending(node.children.back());
     const std::string text = inside(node);
@@ -90,6 +124,28 @@ class Standardizer {
       if (item != nullptr)
         replacements_[&key] = fmt::format(" {} ", item - list.children.data() + 1);
     }
+  }
+
+  void prepare_values(std::span<const Syntax> arguments) {
+    if (arguments.empty() || arguments[0].kind != Kind::kString) return;
+    const std::vector<std::string_view> types = column_types(arguments[0].name);
+    for (const Syntax& row : arguments.subspan(1)) {
+      const bool is_tuple = row.kind == Kind::kBrackets || row.is(Kind::kCall, "tuple");
+      const std::span<const Syntax> cells =
+          is_tuple && !row.is_subquery() ? row.operands() : std::span(&row, 1);
+      if (cells.size() != types.size()) continue;
+      for (std::size_t at = 0; at < cells.size(); ++at) {
+        const std::string_view function = conversion_for(cells[at], types[at]);
+        if (function.empty()) continue;
+        std::string converted = fmt::format(" {}({}, {}) ", function, write(cells[at]),
+                                            sql::clickhouse::quote_string(types[at]));
+        replacements_[&cells[at]] = std::move(converted);
+      }
+    }
+  }
+
+  void prepare_conversion(const Syntax& source) {
+    if (const auto exact = long_integer(source)) replacements_[&source] = " " + *exact;
   }
 
   void prepare_apply(const Syntax& function) {

@@ -47,13 +47,21 @@ std::vector<const Syntax*> long_chain(const Syntax& node) {
   return links;
 }
 
+}  // namespace
+
+bool is_definition(const Syntax& node) {
+  return node.kind == Kind::kBrackets && node.text.substr(1).starts_with(kDefinitionMark);
+}
+
+bool is_about_rights(const Error& error) {
+  return error.code() == ErrorCode::kNotAllowed || error.code() == ErrorCode::kNotReadOnly;
+}
+
 bool is_about_statement(const Error& error) {
   return contains(std::array{ErrorCode::kQueryFailed, ErrorCode::kInvalidSql, ErrorCode::kNotFound,
                              ErrorCode::kTooLarge},
                   error.code());
 }
-
-}  // namespace
 
 // Writes the statement with a mark on each operation, and notes them in the statement.
 //
@@ -74,15 +82,18 @@ class TypedStatement::Probe {
   struct Place {
     const Syntax* select = nullptr;
     bool is_filter = false;
+    bool is_in_definition = false;
   };
 
   std::string write(const Syntax& node, Place place, bool is_rows) {
-    if (node.kind == Kind::kSelect) place = {&node};
+    if (node.kind == Kind::kSelect) place = {&node, false, place.is_in_definition};
+    if (is_definition(node)) place.is_in_definition = true;
     if (node.kind == Kind::kClause && is_one_of(node.name, {"where", "prewhere"}))
       place.is_filter = true;
     // Its argument must be rewritten alike wherever it stands.
     if (multiplies_rows(node)) place.is_filter = false;
-    if (types_outer_joins_ && node.is(Kind::kClause, "from")) tables_.merge(unmatched_tables(node));
+    if (types_outer_joins_ && !place.is_in_definition && node.is(Kind::kClause, "from"))
+      tables_.merge(unmatched_tables(node));
     const auto write_child = [&](const Syntax& child) {
       const bool only_brackets = node.kind == Kind::kBrackets && node.children.size() == 1;
       return write(child, place, only_brackets ? is_rows : gives_rows_to(node, child));
@@ -118,6 +129,7 @@ class TypedStatement::Probe {
 
   static bool can_go_wrong(const Syntax& node, const Place& place) {
     const Operation operation = operation_of(node);
+    if (place.is_in_definition) return computes_value(operation);
     return operation == Operation::kSelection ? may_have_no_rows(node, has_groups(place))
                                               : operation != Operation::kNone;
   }
@@ -136,7 +148,9 @@ class TypedStatement::Probe {
     const bool groups = has_groups(place) ||
                         (place.select != nullptr && place.select->clause("subtotals") != nullptr);
     if (groups && !place.is_filter) ++statement_.uses_[entry->second];
-    statement_.facts_[&node] = {entry->second, has_groups(place), place.is_filter};
+    statement_.facts_[&node] = {entry->second, has_groups(place), place.is_filter,
+                                place.is_in_definition};
+    if (is_missing_without_rows(operation_of(node))) statement_.may_gain_nulls_ = true;
     return entry->second;
   }
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "query/guard/clickhouse/functions.h"
 #include "query/guard/clickhouse/repairs.h"
+#include "query/sql/clickhouse_select_list.h"
 
 namespace assay::guard::clickhouse {
 namespace {
@@ -14,30 +15,6 @@ bool is_keyword(const Token& token) {
                        "NOT",    "IN",     "CASE",     "WHEN",    "THEN",     "ELSE",
                        "OVER",   "FILTER", "DISTINCT", "ALL",     "UNION",    "NULL",
                        "TRUE",   "FALSE",  "VALUES",   "EXPLAIN", "INTERVAL", "BETWEEN"});
-}
-
-// A keyword that is followed by no operand is a column's name.
-bool starts_operand(const Token& token) {
-  return token.kind == TokenKind::kSymbol
-             ? token.is_any({"(", "[", "{", "-", "+", "*", "@@", "\u2212"})
-             : token.kind != TokenKind::kInvalid;
-}
-
-std::size_t first_item(Cursor cursor) {
-  if (cursor.peek().is("DISTINCT") && cursor.peek(1).is("ON")) {
-    cursor.take();
-    cursor.take();
-    cursor.skip_brackets();
-  } else if (starts_operand(cursor.peek(1)) && !cursor.peek(1).is_any({"FROM", "AS"})) {
-    cursor.accept_any({"DISTINCT", "ALL"});
-  }
-  if (cursor.peek().is("TOP") &&
-      (cursor.peek(1).kind == TokenKind::kNumber || cursor.peek(1).is("("))) {
-    cursor.take();
-    cursor.skip_brackets();
-    if (cursor.accept("WITH")) cursor.take();
-  }
-  return cursor.position();
 }
 
 // The set of IN is a table when it is one name, in any brackets.
@@ -80,8 +57,8 @@ void add_printed(const Node& node, const Probe& probe, std::set<std::string>& pr
 
 }  // namespace
 
-Witnessed find_witnessed(const Statement& statement) {
-  Witnessed witnessed;
+RequiredTokens find_required_tokens(const Statement& statement) {
+  RequiredTokens required;
   const std::vector<Token>& tokens = statement.tokens;
   int depth = 0;
   for (std::size_t at = 1; at < tokens.size(); ++at) {
@@ -89,15 +66,15 @@ Witnessed find_witnessed(const Statement& statement) {
     if (!tokens[at].is_name()) continue;
     const Cursor after(tokens, at + 1);
     if (tokens[at].is("SELECT") && depth > 0 && !tokens[at - 1].is(".") &&
-        starts_operand(after.peek()))
-      witnessed.subqueries.insert(first_item(after));
+        sql::clickhouse::may_start_expression(after.peek()))
+      required.subqueries.insert(sql::clickhouse::first_select_item(after).position());
     // The name in SHOW TABLES IN is read from the tokens.
     if (is_membership_test(tokens[at].value()) &&
         (statement.kind != StatementKind::kShow || depth > 0))
-      add_sets(after, witnessed.names);
-    if (is_judged_call(Cursor(tokens, at))) witnessed.names.insert(at);
+      add_sets(after, required.names);
+    if (is_judged_call(Cursor(tokens, at))) required.names.insert(at);
   }
-  return witnessed;
+  return required;
 }
 
 bool may_apply_function(const Statement& statement) {

@@ -11,14 +11,14 @@
 namespace assay::guard::clickhouse {
 
 // The places of the tokens that the tree must be seen to show. Probe gives each a witness.
-struct Witnessed {
+struct RequiredTokens {
   // The first item of each SELECT in brackets.
   std::set<std::size_t> subqueries;
   // Functions that are judged by their arguments, and names that IN may take for a table.
   std::set<std::size_t> names;
 };
 
-Witnessed find_witnessed(const Statement& statement);
+RequiredTokens find_required_tokens(const Statement& statement);
 
 // Whether APPLY may follow a star, whatever the tree shows.
 bool may_apply_function(const Statement& statement);

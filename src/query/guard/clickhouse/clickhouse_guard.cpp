@@ -6,10 +6,11 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "query/engine/clickhouse/user_functions.h"
 #include "query/guard/clickhouse/accounting.h"
+#include "query/guard/clickhouse/functions.h"
 #include "query/guard/clickhouse/references.h"
 #include "query/guard/clickhouse/repairs.h"
-#include "query/guard/clickhouse/user_functions.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/sql/clickhouse_redaction.h"
 
@@ -96,7 +97,10 @@ class ClickHouseGuard final : public Guard {
                                    options_.allowed_functions.end());
     for (std::size_t known = 0; known != followed.size() + 1;) {
       known = followed.size() + 1;
-      for (const auto& [name, lambda] : user_functions_.find(referenced, context)) {
+      std::set<std::string> called = referenced.functions;
+      called.insert(referenced.possible_functions.begin(), referenced.possible_functions.end());
+      std::erase_if(called, is_self_contained_table_function);
+      for (const auto& [name, lambda] : user_functions_.find(std::move(called), context)) {
         if (followed.insert(name).second) follow(name, lambda, referenced, context);
       }
     }
@@ -211,7 +215,7 @@ class ClickHouseGuard final : public Guard {
   engine::Engine& engine_;
   sql::Scope scope_;
   Options options_;
-  UserFunctions user_functions_;
+  engine::clickhouse::UserFunctions user_functions_;
   std::mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<const Node>> trees_;
   std::size_t cached_bytes_ = 0;

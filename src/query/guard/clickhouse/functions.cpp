@@ -1,16 +1,11 @@
 #include "query/guard/clickhouse/functions.h"
 
 #include "base/text.h"
+#include "query/sql/clickhouse_function_names.h"
 
 namespace assay::guard::clickhouse {
-namespace {
 
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
-}  // namespace
+using sql::clickhouse::starts_with_any;
 
 bool is_self_contained_table_function(std::string_view name) {
   return is_one_of(to_lower(name), {"numbers", "numbers_mt", "zeros", "zeros_mt", "primes",

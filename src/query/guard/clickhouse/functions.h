@@ -15,11 +15,11 @@ inline constexpr std::string_view kTableFunctionHint =
 // Whether a scalar function reads files, hosts, the server's configuration or unnamed tables.
 bool reaches_outside(std::string_view name);
 
-// Whether its first argument names a table or dictionary, as dictGet's does.
+// Whether a function's first argument names a table or dictionary, as dictGet's does.
 bool names_table_first(std::string_view name);
-// Whether its second argument may name a table, as in "x IN db.t".
+// Whether a function's second argument may name a table, as in "x IN db.t".
 bool is_membership_test(std::string_view name);
-// Whether its first argument may be a function's bare name, as in arrayMap(abs, xs).
+// Whether a function's first argument may be a function's bare name, as in arrayMap(abs, xs).
 bool may_take_function(std::string_view name);
 
 }  // namespace assay::guard::clickhouse

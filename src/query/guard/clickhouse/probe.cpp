@@ -35,12 +35,12 @@ bool starts_common_table(Cursor cursor) {
 
 Probe::Probe(const Statement& statement, Apply apply) {
   std::vector<bool> in_with_list(kMaxNesting + 2);
-  const Witnessed witnessed = find_witnessed(statement);
+  const RequiredTokens required = find_required_tokens(statement);
   Token previous;
   for (Cursor cursor(statement.tokens); !cursor.at_end();) {
     const Token token = cursor.peek();
     if (previous.text.end() != token.text.begin()) sql_ += ' ';
-    if (witnessed.subqueries.contains(cursor.position()))
+    if (required.subqueries.contains(cursor.position()))
       sql_ += fmt::format(" 0 AS {}, ", witness(""));
     if (in_with_list.at(depth_) && previous.is_any({"WITH", "RECURSIVE", ","}) &&
         starts_common_table(cursor)) {
@@ -55,7 +55,7 @@ Probe::Probe(const Statement& statement, Apply apply) {
     } else if (apply == Apply::kReveal && token.is("APPLY") &&
                !previous.is_any({".", ",", "AS", "SELECT"})) {
       reveal_apply(cursor);
-    } else if (witnessed.names.contains(cursor.position())) {
+    } else if (required.names.contains(cursor.position())) {
       sql_ += " " + witness(cursor.take().value());
     } else {
       write(cursor.take());

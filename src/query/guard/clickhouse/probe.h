@@ -12,7 +12,7 @@ namespace assay::guard::clickhouse {
 
 // A statement rewritten so that its EXPLAIN AST can be read without doubt.
 //
-// That output quotes no name and leaves some out. So each name or string that could be misread
+// EXPLAIN AST quotes no name and leaves some out. So each name or string that could be misread
 // becomes a numbered stand-in, and each common table expression follows a marker that names it.
 // A witness is a stand-in that the tree must show, or the guard has not seen that part.
 class Probe {
@@ -25,7 +25,7 @@ class Probe {
 
   const std::string& sql() const { return sql_; }
   const std::vector<std::string>& witnesses() const { return witnesses_; }
-  // The same for two probes whose trees differ only in the values of whole numbers.
+  // Text that is equal for two probes whose trees differ only in the values of whole numbers.
   std::string shape() const;
 
   // What a name or string in the tree stands for.

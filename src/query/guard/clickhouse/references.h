@@ -21,7 +21,7 @@ struct ReferencedObjects {
   std::set<std::string> possible_functions;
 };
 
-// These add to `referenced`, and throw for whatever no scope would permit.
+// Adds what a query names to `referenced`, and throws for whatever no scope would permit.
 void walk_query(const Node& root, const Probe& probe,
                 std::span<const std::string> further_table_functions,
                 ReferencedObjects& referenced);

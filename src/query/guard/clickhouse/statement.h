@@ -28,8 +28,8 @@ struct Statement {
 // second statement, an OUTFILE or a SETTINGS clause would take effect.
 Statement read_statement(std::string_view sql);
 
-// The same for one that starts as a write does, whose SETTINGS may be a table's. Nothing for
-// others.
+// As read_statement(), for a statement that starts as a write does, whose SETTINGS may be a
+// table's. Nothing for any other statement.
 std::optional<Statement> read_write(std::string_view sql);
 
 }  // namespace assay::guard::clickhouse

@@ -15,17 +15,17 @@ enum class Standing : std::uint8_t {
 
 Standing standing_of(std::string_view function);
 
-// Of the well-known extensions' functions that are not immutable.
+// Whether a function of a well-known extension is harmless, though it is not immutable.
 bool is_harmless_extension_function(std::string_view function);
 
 bool is_built_in_operator(std::string_view spelling);
 
-// Such as regclass, whose values are the names of any schema's objects.
+// Whether the type is one such as regclass, whose values are the names of any schema's objects.
 bool names_objects(std::string_view type);
 
 bool is_public_setting(std::string_view name);
 
-// Of the catalogs' tables and views.
+// Whether a table or view of the catalogs can show a password or a key.
 bool holds_credentials(std::string_view relation);
 bool holds_others_values(std::string_view relation);
 

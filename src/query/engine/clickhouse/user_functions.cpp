@@ -1,9 +1,9 @@
-#include "query/guard/clickhouse/user_functions.h"
+#include "query/engine/clickhouse/user_functions.h"
 
 #include "base/text.h"
-#include "query/guard/clickhouse/functions.h"
+#include "query/sql/clickhouse_lexer.h"
 
-namespace assay::guard::clickhouse {
+namespace assay::engine::clickhouse {
 namespace {
 
 // From "CREATE FUNCTION name AS lambda".
@@ -16,20 +16,16 @@ std::string lambda_of(std::string_view definition) {
 }  // namespace
 
 bool UserFunctions::is_settled(const std::string& name) {
-  if (is_one_of(name, {"lambda", "exists", "grouping", "untuple"}) ||
-      is_self_contained_table_function(name))
-    return true;
+  if (is_one_of(name, {"lambda", "exists", "grouping", "untuple"})) return true;
   const std::scoped_lock lock(mutex_);
   return built_in_.contains(name) || absent_.find(name);
 }
 
-std::map<std::string, std::string> UserFunctions::find(const ReferencedObjects& referenced,
+std::map<std::string, std::string> UserFunctions::find(std::set<std::string> names,
                                                        const CallContext& context) {
-  std::set<std::string> open = referenced.functions;
-  open.insert(referenced.possible_functions.begin(), referenced.possible_functions.end());
-  std::erase_if(open, [this](const std::string& name) { return is_settled(name); });
+  std::erase_if(names, [this](const std::string& name) { return is_settled(name); });
   std::map<std::string, std::string> found;
-  if (open.empty()) return found;
+  if (names.empty()) return found;
 
   // One row, so that an account's own limit on rows cannot hide a function.
   const auto rows = engine_.fetch({.sql = "SELECT groupArray((name, origin = 'System', "
@@ -43,14 +39,14 @@ std::map<std::string, std::string> UserFunctions::find(const ReferencedObjects& 
     if (function.at(1) == 1) {
       built_in_.insert(name);
       if (function.at(2) == 1) built_in_.insert({to_lower(name), to_upper(name)});
-    } else if (open.contains(name)) {
+    } else if (names.contains(name)) {
       found[name] = lambda_of(json::text_of(function.at(3)));
     }
   }
-  for (const std::string& name : open) {
+  for (const std::string& name : names) {
     if (!found.contains(name)) absent_.keep(name, true);
   }
   return found;
 }
 
-}  // namespace assay::guard::clickhouse
+}  // namespace assay::engine::clickhouse

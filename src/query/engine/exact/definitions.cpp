@@ -1,0 +1,151 @@
+#include "query/engine/exact/definitions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "query/engine/exact/typed_statement.h"
+#include "query/sql/clickhouse_quoting.h"
+#include "query/sql/scope.h"
+
+namespace assay::engine::exact {
+namespace {
+
+using sql::TableName;
+using sql::clickhouse::quote_name;
+using sql::clickhouse::quote_string;
+using sql::clickhouse::quote_table;
+using Kind = Syntax::Kind;
+using Rows = std::vector<std::vector<std::string>>;
+
+constexpr std::size_t kMaxDefinitionBytes = std::size_t{16} << 20U;
+
+// One row, so that an account's own limit on rows cannot hide a column.
+std::string definition_sql(const TableName& name) {
+  return fmt::format(
+      "SELECT engine, engine_full, as_select, "
+      "match(create_table_query, 'SQL SECURITY (DEFINER|NONE)'), "
+      "(SELECT toJSONString(groupArray([name, type, default_kind, default_expression])) "
+      "FROM system.columns WHERE database = {0} AND table = {1}) "
+      "FROM system.tables WHERE database = {0} AND name = {1}",
+      quote_string(name.database), quote_string(name.table));
+}
+
+Definitions::Table table_from(const std::vector<std::string>& row) {
+  Definitions::Table table{row.at(0), row.at(1), row.at(2), row.at(3) == "1"};
+  const json::Value columns = json::parse(row.at(4));
+  for (const json::Value& column : columns.as_array()) {
+    const auto text = [&](std::size_t at) { return std::string(json::text_of(column.at(at))); };
+    if (table.is_view() || is_one_of(text(2), {"ALIAS", "MATERIALIZED"}))
+      table.columns.push_back({text(0), text(1), text(2), text(3)});
+  }
+  return table;
+}
+
+// The steps of a query plan that apply a row policy or the setting additional_table_filters.
+std::ptrdiff_t count_filters(const Rows& plan) {
+  return std::ranges::count_if(plan, [](const auto& row) {
+    const std::string step = to_lower(row.at(0));
+    return step.find("row-level security") != std::string::npos ||
+           step.find("additional filter") != std::string::npos;
+  });
+}
+
+const Syntax& first_select(const Syntax& node) {
+  return node.kind == Kind::kSelect ? node : first_select(node.children.at(0));
+}
+
+// Gives each computed column its name as an alias, since its expression may be rewritten.
+std::string with_aliases(const std::string& select, const Rows& described) {
+  const Syntax statement = sql::clickhouse::parse_select(select);
+  const Syntax& list = *first_select(statement).clause("select");
+  const auto hides_places = [](const Syntax& item) {
+    return item.is(Kind::kOther, "star") || item.kind == Kind::kClause;
+  };
+  if (list.children.size() != described.size() || std::ranges::any_of(list.children, hides_places))
+    return select;
+  const std::string named = list.spliced([&](const Syntax& item) {
+    if (item.kind == Kind::kAlias || item.kind == Kind::kName) return std::string(item.text);
+    const std::string& name = described.at(&item - list.children.data()).at(0);
+    return fmt::format("{} AS {}", item.text, quote_name(name));
+  });
+  return std::string(select).replace(list.text.data() - select.data(), list.text.size(), named);
+}
+
+// A view keeps the columns and types that it was made with, though its tables may change.
+std::optional<std::string> with_columns(const std::string& select, const Rows& described,
+                                        const std::vector<Definitions::Column>& declared) {
+  const auto is_same = [](const auto& row, const Definitions::Column& column) {
+    return row.at(0) == column.name && row.at(1) == column.type;
+  };
+  if (std::ranges::equal(described, declared, is_same)) return select;
+  std::vector<std::string> items;
+  for (const Definitions::Column& column : declared) {
+    const auto found =
+        std::ranges::find(described, column.name, [](const auto& row) { return row.at(0); });
+    if (found == described.end()) return std::nullopt;
+    const std::string name = quote_name(column.name);
+    items.push_back(is_same(*found, column)
+                        ? name
+                        : fmt::format("CAST({0}, {1}) AS {0}", name, quote_string(column.type)));
+  }
+  return fmt::format("SELECT {} FROM ({})", join(items, ", "), select);
+}
+
+}  // namespace
+
+std::shared_ptr<const Definitions::Table> Definitions::table(const TableName& name,
+                                                             const CallContext& context) {
+  if (sql::is_catalog_database(name.database)) return std::make_shared<const Table>();
+  return tables_.get(quote_table(name) + context.database_role(), [&] {
+    const Rows rows = engine_.fetch(
+        {.sql = definition_sql(name), .max_cell_bytes = kMaxDefinitionBytes}, context);
+    return std::make_shared<const Table>(rows.empty() ? Table() : table_from(rows[0]));
+  });
+}
+
+std::optional<std::string> Definitions::select_for(const TableName& view,
+                                                   const CallContext& context) {
+  const auto defined = table(view, context);
+  // A view with parameters has no columns until it is called.
+  if (!defined->is_view() || defined->has_own_rights || defined->columns.empty() ||
+      hides_secret(defined->select))
+    return std::nullopt;
+  std::string key = quote_table(view) + quote_string(context.database_role()) + defined->select;
+  for (const Column& column : defined->columns) key += quote_name(column.name) + column.type;
+  return selects_.get(key, [&]() -> std::optional<std::string> {
+    try {
+      return find_select(view, *defined, context);
+    } catch (const Error& error) {
+      if (!is_about_statement(error) && !is_about_rights(error)) throw;
+      return std::nullopt;
+    }
+  });
+}
+
+std::optional<std::string> Definitions::find_select(const TableName& name, const Table& view,
+                                                    const CallContext& context) {
+  const auto fetch = [&](std::string sql) {
+    return engine_.fetch({.sql = std::move(sql),
+                          .database = name.database,
+                          .tables = {name},
+                          .max_cell_bytes = kMaxDefinitionBytes},
+                         context);
+  };
+  // To make a plan, the server checks the account's rights to the view and to its tables.
+  const auto filters_on = [&](const std::string& source) {
+    return count_filters(fetch("EXPLAIN optimize = 0 SELECT * FROM " + source));
+  };
+  const std::ptrdiff_t filters = filters_on(quote_table(name));
+  if (filters > 0 && filters != filters_on("(" + view.select + ")")) return std::nullopt;
+  const Rows described = fetch(engine_.dialect().dry_run(view.select));
+  return with_columns(with_aliases(view.select, described), described, view.columns);
+}
+
+bool hides_secret(std::string_view definition) {
+  return definition.find("[HIDDEN]") != std::string_view::npos;
+}
+
+}  // namespace assay::engine::exact

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "query/engine/engine.h"
+#include "query/engine/exact/rewriter.h"
+
+namespace assay::engine::exact {
+
+// Runs a statement for the call in hand, as it is written.
+using Run = std::function<void(const Query&, RowSink&)>;
+
+// Whether the query failed with `text` among the first `within` characters of its error.
+bool mentions(const Error& error, std::string_view text, std::size_t within = SIZE_MAX);
+
+// One statement on its way through the rules. It is analysed on first need.
+class Rewriting {
+ public:
+  // `sql` is a standardized form of `query`. `run` and `query` must outlive the rewriting.
+  Rewriting(const Run& run, const Query& query, std::string sql, bool is_server)
+      : run_(run), query_(query), sql_(std::move(sql)), is_server_(is_server) {}
+
+  const TypedStatement& statement();
+
+  // The statement with its checks. For `keeps_types`, see mend_aggregate().
+  std::string checked(bool keeps_types);
+
+  // Applies a rule that changes types. Returns false if it changes nothing, or if some function
+  // does not take the new types.
+  bool retype(const Rule& rule);
+
+  // The names of the query's columns, as the caller wrote it.
+  std::vector<std::string> column_names();
+
+ private:
+  void analyse(const std::string& sql, bool mends_joins);
+  void settle_types(std::string sql, bool mends_joins, bool has_wide_quotients);
+  std::vector<std::vector<std::string>> fetch(std::string sql);
+  bool has_setting(const std::string& name, std::initializer_list<std::string_view> values);
+  std::string apply(std::initializer_list<Rule> rules);
+
+  const Run& run_;
+  const Query& query_;
+  std::string sql_;
+  bool is_server_;
+  std::optional<TypedStatement> statement_;
+  std::map<std::string, std::string> settings_;
+};
+
+}  // namespace assay::engine::exact
