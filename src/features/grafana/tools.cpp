@@ -251,43 +251,72 @@ class Publisher {
   Caller everyone_{.id = "grafana"};
 };
 
+constexpr std::string_view kExampleDashboard =
+    R"({"dashboard": {"uid": "flights", "title": "Flights", "panels": [{"title": )"
+    R"("Departures", "role": "kpi", "data_shape": "single_value", "sql_query": )"
+    R"("SELECT count() AS value FROM flights"}]}})";
+
 }  // namespace
 
 void add_tools(mcp::Registry& registry, const Options& options, std::vector<std::string> tags,
                const warehouse::Warehouse& warehouse, store::Store& store) {
   const auto publisher = std::make_shared<Publisher>(options, std::move(tags), warehouse, store);
-  const auto add = [&](const char* name, const char* title, Risk risk, const char* description,
-                       const A& argument, auto handler) {
-    registry.add(mcp::make_tool<Arguments>({.name = name,
-                                            .title = title,
-                                            .toolset = "grafana",
-                                            .role = Role::kAnalyst,
-                                            .risk = risk,
-                                            .description = description},
-                                           {argument}, std::bind_front(handler, publisher)));
-  };
   const A dashboard = A("dashboard", &Arguments::dashboard,
                         "{uid, title, panels: [{title, role (kpi, trend, breakdown or detail), "
                         "data_shape, sql_query, viz?, unit?, thresholds?}], variables?, tags?, "
                         "refresh?, time_from?, force_overwrite?, allow_empty?}. "
                         "The persona grafana_architect has the shapes.")
                           .required();
-  add("preview_grafana_dashboard", "Sketch a Grafana dashboard", Risk::kReadOnly,
-      "Check a Grafana dashboard's design, and get its layout as text for the user to approve.",
-      dashboard, &Publisher::preview);
-  add("validate_grafana_dashboard", "Check a Grafana dashboard's SQL", Risk::kReadOnly,
-      "Pass each panel's SQL through the guard, and through Grafana if that is configured.",
-      dashboard, &Publisher::validate);
-  add("verify_grafana_dashboard", "Run a Grafana dashboard's queries", Risk::kReadOnly,
-      "Run each panel in Grafana over the last year: OK, WARN, EMPTY or FAIL.", dashboard,
-      &Publisher::verify);
-  add("publish_grafana_dashboard", "Publish to Grafana", Risk::kExternalWrite,
-      "Check a dashboard and save it in Grafana under its uid. One that a person has edited is "
-      "left alone unless forced.",
-      dashboard, &Publisher::publish);
-  add("get_grafana_dashboard", "Look up a Grafana dashboard", Risk::kReadOnly,
-      "Get a Grafana dashboard's title, version and address, and whether it was edited by hand.",
-      A("uid", &Arguments::uid, "Its uid.").required(), &Publisher::get);
+  registry.add(
+      mcp::make_tool<Arguments>({.name = "preview_grafana_dashboard",
+                                 .title = "Sketch a Grafana dashboard",
+                                 .toolset = "grafana",
+                                 .role = Role::kAnalyst,
+                                 .risk = Risk::kReadOnly,
+                                 .description = "Check a Grafana dashboard's design, and get its "
+                                                "layout as text for the user to approve.",
+                                 .example = kExampleDashboard},
+                                {dashboard}, std::bind_front(&Publisher::preview, publisher)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "validate_grafana_dashboard",
+       .title = "Check a Grafana dashboard's SQL",
+       .toolset = "grafana",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description =
+           "Pass each panel's SQL through the guard, and through Grafana if that is configured.",
+       .example = kExampleDashboard},
+      {dashboard}, std::bind_front(&Publisher::validate, publisher)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "verify_grafana_dashboard",
+       .title = "Run a Grafana dashboard's queries",
+       .toolset = "grafana",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description = "Run each panel in Grafana over the last year: OK, WARN, EMPTY or FAIL.",
+       .example = kExampleDashboard},
+      {dashboard}, std::bind_front(&Publisher::verify, publisher)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "publish_grafana_dashboard",
+       .title = "Publish to Grafana",
+       .toolset = "grafana",
+       .role = Role::kAnalyst,
+       .risk = Risk::kExternalWrite,
+       .description = "Check a dashboard and save it in Grafana under its uid. One that a person "
+                      "has edited is left alone unless forced.",
+       .example = kExampleDashboard},
+      {dashboard}, std::bind_front(&Publisher::publish, publisher)));
+  registry.add(
+      mcp::make_tool<Arguments>({.name = "get_grafana_dashboard",
+                                 .title = "Look up a Grafana dashboard",
+                                 .toolset = "grafana",
+                                 .role = Role::kAnalyst,
+                                 .risk = Risk::kReadOnly,
+                                 .description = "Get a Grafana dashboard's title, version and "
+                                                "address, and whether it was edited by hand.",
+                                 .example = R"({"uid": "flights"})"},
+                                {A("uid", &Arguments::uid, "Its uid.").required()},
+                                std::bind_front(&Publisher::get, publisher)));
 }
 
 }  // namespace assay::grafana

@@ -86,7 +86,8 @@ mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description = "Get the server's health: its sources, its limits, and any problems, such as "
-                      "files that cannot be read."},
+                      "files that cannot be read.",
+       .example = R"({})"},
       {}, [&](const mcp::NoArguments& /*arguments*/, mcp::Call& call) {
         json::Value status = system_status(warehouse, store, modules, call.context);
         if (call.caller.role == Role::kViewer) mcp::hide_hosts(status);

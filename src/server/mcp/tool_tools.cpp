@@ -44,7 +44,8 @@ Tool search_tools_tool(const Registry& registry) {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "Find tools by what they do, including those that are not listed. Read one "
-                      "with get_tool_help and run it with call_tool."},
+                      "with get_tool_help and run it with call_tool.",
+       .example = R"({"query": "export rows to a file"})"},
       {A("query", &SearchArguments::query, "What you want to do, in a few words.").required(),
        A("limit", &SearchArguments::limit, "Most matches to return.").between(1, 25)},
       [search = std::make_shared<ToolSearch>(registry)](const SearchArguments& arguments,
@@ -96,7 +97,8 @@ Tool get_tool_help_tool(const Registry& registry) {
        .listing = Listing::kAlways,
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
-       .description = "Get the description and the input schema of tools, by name."},
+       .description = "Get the description and the input schema of tools, by name.",
+       .example = R"({"names": ["export_query"]})"},
       {A("names", &HelpArguments::names, fmt::format("Up to {} tool names.", kMaxHelpNames))
            .required()},
       [&registry](const HelpArguments& arguments, Call& call) {
@@ -119,7 +121,8 @@ Tool call_tool_tool() {
        .role = Role::kViewer,
        .risk = Risk::kReadOnly,
        .description = "Run any tool by name, listed or not, with the same checks. Returns that "
-                      "tool's result."},
+                      "tool's result.",
+       .example = R"({"name": "describe_table", "arguments": {"table": "airports"}})"},
       {A("name", &CallArguments::name, "The tool, as search_tools names it.").required(),
        A("arguments", &CallArguments::arguments, "Its arguments.")},
       [](const CallArguments& arguments, Call& call) {

@@ -194,10 +194,14 @@ void add_capture_tools(mcp::Registry& registry, DashboardContext& feature) {
   using B = mcp::Argument<Paper>;
   const A slug = A("slug", &Picture::slug, "As it was published.").required();
   registry.add(mcp::make_tool<Picture>(
-      dashboard_tool("capture_live_app", "Take a dashboard's picture", Role::kAnalyst,
-                     Risk::kSubprocess,
-                     "Run a published dashboard in Chromium, and get a screenshot with its failed "
-                     "queries and console errors."),
+      {.name = "capture_live_app",
+       .title = "Take a dashboard's picture",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kSubprocess,
+       .description = "Run a published dashboard in Chromium, and get a screenshot with its failed "
+                      "queries and console errors.",
+       .example = R"({"slug": "flight-count"})"},
       with_size<Picture>(
           {slug, A("path", &Picture::name, "A name for the file, which is kept with the exports."),
            A("full_page", &Picture::full_page, "Also what is below the first screen."),
@@ -205,9 +209,14 @@ void add_capture_tools(mcp::Registry& registry, DashboardContext& feature) {
            A("return_image", &Picture::return_image, "Show the picture in the reply.")}),
       std::bind_front(capture, std::ref(feature), std::cref(registry))));
   registry.add(mcp::make_tool<Paper>(
-      dashboard_tool(
-          "render_pdf", "Print a page as a PDF", Role::kAnalyst, Risk::kSubprocess,
-          "Print HTML, or a published dashboard, to a PDF file in Chromium. Its queries run live."),
+      {.name = "render_pdf",
+       .title = "Print a page as a PDF",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kSubprocess,
+       .description =
+           "Print HTML, or a published dashboard, to a PDF file in Chromium. Its queries run live.",
+       .example = R"({"name": "flight_count", "slug": "flight-count"})"},
       with_size<Paper>(
           {B("name", &Paper::name, "For the file.").required(),
            B("html", &Paper::html, "The whole page."),
@@ -216,7 +225,10 @@ void add_capture_tools(mcp::Registry& registry, DashboardContext& feature) {
            B("landscape", &Paper::landscape, "Turn the paper.")}),
       std::bind_front(render, std::ref(feature), std::cref(registry))));
   registry.add(mcp::make_tool<Picture>(
-      dashboard_tool("get_dashboard_thumbnail", "", Role::kViewer, Risk::kAppOnly, ""),
+      {.name = "get_dashboard_thumbnail",
+       .role = Role::kViewer,
+       .risk = Risk::kAppOnly,
+       .example = R"({"slug": "flight-count"})"},
       {slug, A("may_capture", &Picture::start, "")}, [&](const Picture& given, Call& call) {
         return json::Object{{"image", thumbnail(feature, registry, given, call)}};
       }));

@@ -54,22 +54,10 @@ std::string page_text(const DashboardContext& feature, const std::string& html,
                       const std::string& artifact_id, const std::string& checksum,
                       const Caller& caller);
 
-inline mcp::ToolInfo dashboard_tool(const char* name, const char* title, Role role, mcp::Risk risk,
-                                    const char* description) {
-  return {.name = name,
-          .title = title,
-          .toolset = risk == mcp::Risk::kAppOnly ? "" : "dashboards",
-          .role = role,
-          .risk = risk,
-          .description = description};
-}
-
 // `feature` must outlive the registry.
 void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature);
 void add_reading_tools(mcp::Registry& registry, DashboardContext& feature);
 void add_capture_tools(mcp::Registry& registry, DashboardContext& feature);
 void add_template_tools(mcp::Registry& registry);
-// RVBBIT's tools for an app's process, which a page does not need.
-void add_process_tools(mcp::Registry& registry, DashboardContext& feature);
 
 }  // namespace assay::dashboards

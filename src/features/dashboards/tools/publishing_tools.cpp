@@ -123,18 +123,17 @@ json::Object remove(DashboardContext& feature, const Arguments& given, Call& cal
   return {{"slug", given.slug}, {"deleted", true}};
 }
 
+using List = std::vector<A>;
+
+List joined(std::initializer_list<List> lists) {
+  List arguments;
+  for (const List& list : lists) arguments.insert(arguments.end(), list.begin(), list.end());
+  return arguments;
+}
+
 }  // namespace
 
 void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
-  using List = std::vector<A>;
-  const auto add = [&](const char* name, const char* title, const char* description,
-                       std::initializer_list<List> lists, auto handler) {
-    List arguments;
-    for (const List& list : lists) arguments.insert(arguments.end(), list.begin(), list.end());
-    registry.add(mcp::make_tool<Arguments>(
-        dashboard_tool(name, title, Role::kAnalyst, Risk::kServerStateWrite, description),
-        std::move(arguments), std::bind_front(handler, std::ref(feature))));
-  };
   const A checksum("sha256", &Arguments::sha256,
                    "Of the whole page. If it differs, nothing is changed.");
   const List slug = {A("slug", &Arguments::slug, "As it was published.").required()};
@@ -155,32 +154,77 @@ void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
                     A("runtime_kind", &Arguments::runtime_kind, "Only html."),
                     A("app_kind", &Arguments::app_kind, "A label, by default dashboard.")};
   const List notes = {A("notes", &Arguments::notes, "What changed.")};
-  add("upload_artifact", "Upload a large page",
-      "Stage a page's HTML of up to 8 MB, whole or in chunks, for 48 hours. Publish it by its "
-      "artifact_id.",
-      {{A("content", &Arguments::html, "The text, or its next chunk.").required(),
-        A("name", &Arguments::name, "For the audit log."),
-        A("artifact_id", &Arguments::artifact_id, "One to replace or add to."),
-        A("append", &Arguments::append, "Add to its end."), checksum}},
-      upload);
-  add("publish_dashboard", "Publish a dashboard",
-      "Publish an HTML page that queries live data, for those with your database role. Start from "
-      "dashboard_template.",
-      {naming,
-       page,
-       {A("kind", &Arguments::kind, "live, or materialized for a page that holds data.")}},
-      create);
-  add("update_dashboard", "Publish a dashboard's next version",
-      "Publish a new version of a dashboard. The earlier ones stay as they are.",
-      {slug, page, notes}, update);
-  add("create_live_app", "Publish a live app",
-      "Publish an HTML app, which is a dashboard with a manifest and further files.",
-      {naming, page, app}, create);
-  add("update_live_app", "Publish a live app's next version",
-      "Publish a new version of a live app. What you leave out is kept.", {slug, page, app, notes},
-      update);
-  add("delete_dashboard", "Delete a dashboard",
-      "Delete a dashboard or a live app of yours, with all its versions.", {slug}, remove);
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "upload_artifact",
+       .title = "Upload a large page",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Stage a page's HTML of up to 8 MB, whole or in chunks, for 48 hours. "
+                      "Publish it by its artifact_id.",
+       .example = R"({"content": "<p id=n></p><script>rvbbitQuery('SELECT count() AS n FROM )"
+                  R"(flights').then(r => n.textContent = r.rows[0].n + ' flights')</script>"})"},
+      {A("content", &Arguments::html, "The text, or its next chunk.").required(),
+       A("name", &Arguments::name, "For the audit log."),
+       A("artifact_id", &Arguments::artifact_id, "One to replace or add to."),
+       A("append", &Arguments::append, "Add to its end."), checksum},
+      std::bind_front(upload, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "publish_dashboard",
+       .title = "Publish a dashboard",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Publish an HTML page that queries live data, for those with your database "
+                      "role. Start from dashboard_template.",
+       .example = R"({"name": "Flight count", "html": "<p id=n></p><script>rvbbitQuery('SELECT )"
+                  R"(count() AS n FROM flights').then(r => n.textContent = )"
+                  R"(r.rows[0].n)</script>"})"},
+      joined({naming,
+              page,
+              {A("kind", &Arguments::kind, "live, or materialized for a page that holds data.")}}),
+      std::bind_front(create, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "update_dashboard",
+       .title = "Publish a dashboard's next version",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Publish a new version of a dashboard. The earlier ones stay as they are.",
+       .example = R"({"slug": "flight-count", "source_artifact_id": "art_6b0f3d81c9e2a754", )"
+                  R"("notes": "Name the unit."})"},
+      joined({slug, page, notes}), std::bind_front(update, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "create_live_app",
+       .title = "Publish a live app",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Publish an HTML app, which is a dashboard with a manifest and further files.",
+       .example = R"({"name": "Airport count", "html": "<p id=n></p><script )"
+                  R"(src=app.js></script>", "source_files": {"app.js": "rvbbitQuery('SELECT )"
+                  R"x(count() AS n FROM airports').then(r => n.textContent = r.rows[0].n)"}})x"},
+      joined({naming, page, app}), std::bind_front(create, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "update_live_app",
+       .title = "Publish a live app's next version",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Publish a new version of a live app. What you leave out is kept.",
+       .example = R"({"slug": "airport-count", "html": "<h1>Airports</h1><p id=n></p><script )"
+                  R"(src=app.js></script>"})"},
+      joined({slug, page, app, notes}), std::bind_front(update, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "delete_dashboard",
+       .title = "Delete a dashboard",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Delete a dashboard or a live app of yours, with all its versions.",
+       .example = R"({"slug": "flight-count"})"},
+      slug, std::bind_front(remove, std::ref(feature))));
 }
 
 }  // namespace assay::dashboards

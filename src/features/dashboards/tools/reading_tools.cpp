@@ -157,64 +157,113 @@ json::Object frame(DashboardContext& feature, const Arguments& given, Call& call
 }  // namespace
 
 void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
-  const auto add = [&](mcp::ToolInfo info, std::vector<A> arguments, auto handler) {
-    registry.add(mcp::make_tool<Arguments>(std::move(info), std::move(arguments),
-                                           std::bind_front(handler, std::ref(feature))));
-  };
-  const auto reader = [](const char* name, const char* title, const char* description,
-                         Role role = Role::kViewer) {
-    return dashboard_tool(name, title, role, Risk::kReadOnly, description);
-  };
   const A slug = A("slug", &Arguments::slug, "As it was published.").required();
   const A version =
       A("version", &Arguments::version, "By default the latest.").between(1, std::nullopt);
   const A team("team", &Arguments::team, "Only this team's.");
   const A search("search", &Arguments::search, "Words of its name or description.");
   const A token = toolkit::page_token_argument<Arguments>();
-  add(reader("list_dashboards", "List dashboards",
-             "List the published dashboards, the last changed first."),
-      {team, search, token}, std::bind_front(list, "dashboards"));
-  add(reader("list_live_apps", "List live apps",
-             "List the published live apps, which include the dashboards."),
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "list_dashboards",
+       .title = "List dashboards",
+       .toolset = "dashboards",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the published dashboards, the last changed first.",
+       .example = R"({"search": "flight"})"},
+      {team, search, token}, std::bind_front(list, "dashboards", std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "list_live_apps",
+       .title = "List live apps",
+       .toolset = "dashboards",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the published live apps, which include the dashboards.",
+       .example = R"({"search": "airport"})"},
       {team, search, A("runtime_kind", &Arguments::runtime_kind, "All are html."),
        A("app_kind", &Arguments::app_kind, "Only those with this label."), token},
-      std::bind_front(list, "live_apps"));
-  add(reader("get_dashboard", "Read a dashboard's source",
-             "Get one version of a dashboard: its HTML, in pieces, and what it reads."),
-      {slug, version, token}, get);
-  add(reader("get_live_app", "Read a live app's source",
-             "Get one version of a live app, with its manifest and its latest queries."),
+      std::bind_front(list, "live_apps", std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_dashboard",
+       .title = "Read a dashboard's source",
+       .toolset = "dashboards",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get one version of a dashboard: its HTML, in pieces, and what it reads.",
+       .example = R"({"slug": "flight-count"})"},
+      {slug, version, token}, std::bind_front(get, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_live_app",
+       .title = "Read a live app's source",
+       .toolset = "dashboards",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get one version of a live app, with its manifest and its latest queries.",
+       .example = R"({"slug": "airport-count", "file": "app.js"})"},
       {slug, version, A("include_source", &Arguments::include_source, "Whether to give its text."),
        A("file", &Arguments::file, "One of its source_files, in place of the page."), token},
-      get);
-  add(reader("dashboard_crawl", "Find what a dashboard reads",
-             "Work out again which queries, tables and metrics a dashboard uses.", Role::kAnalyst),
-      {slug}, crawl);
-  add(reader("dashboard_dependents", "Find the dashboards on a table",
-             "List the dashboards that a change of a table, a cube or a metric would touch."),
-      {A("object", &Arguments::object, "Its name.").required(), token}, dependents);
-  add(reader("live_app_logs", "Read a dashboard's queries",
-             "List the queries that a dashboard or a live app has sent, newest first.",
-             Role::kAnalyst),
+      std::bind_front(get, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "dashboard_crawl",
+       .title = "Find what a dashboard reads",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description = "Work out again which queries, tables and metrics a dashboard uses.",
+       .example = R"({"slug": "flight-count"})"},
+      {slug}, std::bind_front(crawl, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "dashboard_dependents",
+       .title = "Find the dashboards on a table",
+       .toolset = "dashboards",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "List the dashboards that a change of a table, a cube or a metric would touch.",
+       .example = R"({"object": "flights"})"},
+      {A("object", &Arguments::object, "Its name.").required(), token},
+      std::bind_front(dependents, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "live_app_logs",
+       .title = "Read a dashboard's queries",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description = "List the queries that a dashboard or a live app has sent, newest first.",
+       .example = R"({"slug": "flight-count"})"},
       {slug, A("limit", &Arguments::limit, "Most events.").between(1, Dashboards::kKeptEvents),
        token},
-      logs);
-  add(reader("debug_live_app", "Check a dashboard",
-             "Check that a dashboard's queries still resolve, and show those that failed.",
-             Role::kAnalyst),
+      std::bind_front(logs, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "debug_live_app",
+       .title = "Check a dashboard",
+       .toolset = "dashboards",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description = "Check that a dashboard's queries still resolve, and show those that failed.",
+       .example = R"({"slug": "flight-count"})"},
       {slug, A("run_crawl", &Arguments::run_crawl, "Check its queries again."),
        A("include_activity", &Arguments::include_activity, "Add its latest queries.")},
-      debug);
-  add(dashboard_tool("get_dashboard_frame", "", Role::kViewer, Risk::kAppOnly, ""), {slug, version},
-      frame);
-  add(dashboard_tool("dashboard_query", "", Role::kViewer, Risk::kAppOnly, ""),
+      std::bind_front(debug, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>({.name = "get_dashboard_frame",
+                                          .role = Role::kViewer,
+                                          .risk = Risk::kAppOnly,
+                                          .example = R"({"slug": "flight-count"})"},
+                                         {slug, version},
+                                         std::bind_front(frame, std::ref(feature))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "dashboard_query",
+       .role = Role::kViewer,
+       .risk = Risk::kAppOnly,
+       .example = R"({"slug": "flight-count", "tool": "run_sql", "arguments": {"sql": "SELECT )"
+                  R"(count() AS n FROM flights"}})"},
       {slug, version, A("tool", &Arguments::tool, ""), A("arguments", &Arguments::arguments, "")},
-      [&registry](DashboardContext& own, const Arguments& given, Call& call) {
+      [&registry, &feature](const Arguments& given, Call& call) {
         const Dashboard dashboard =
-            own.dashboards.head(given.slug, given.version.value_or(0), call.caller);
+            feature.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;
-        return ask_for_page(own, registry, dashboard, given.tool, given.arguments, call);
-      });
+        return ask_for_page(feature, registry, dashboard, given.tool, given.arguments, call);
+      }));
 }
 
 }  // namespace assay::dashboards

@@ -9,10 +9,6 @@ namespace assay::documents {
 using mcp::Argument;
 using mcp::Call;
 
-inline mcp::ToolInfo reading_tool(const char* name, const char* title, const char* description) {
-  return catalog::discovery_tool("documents", name, title, description);
-}
-
 template <class Arguments>
 Argument<Arguments> id_argument() {
   return Argument<Arguments>("doc_id", &Arguments::doc_id, "From ask_brain or brain_browse.")

@@ -14,16 +14,6 @@ constexpr const char* kRolesHelp =
     "Who may see it: roles from brain_grant, or public. With none, no one may.";
 using Roles = std::optional<std::vector<std::string>>;
 
-mcp::ToolInfo keeping_tool(const char* name, const char* title, Role role,
-                           const char* description) {
-  return {.name = name,
-          .title = title,
-          .toolset = "documents",
-          .role = role,
-          .risk = mcp::Risk::kServerStateWrite,
-          .description = description};
-}
-
 std::string label(const char* argument, std::string_view text,
                   std::size_t max_bytes = kMaxTitleBytes) {
   if (text.size() > max_bytes)
@@ -245,9 +235,15 @@ json::Object crawl(DocumentsContext& feature, const CrawlArguments& given, Call&
 void add_keeping_tools(mcp::Registry& registry, DocumentsContext& feature) {
   using I = Argument<IngestArguments>;
   registry.add(mcp::make_tool<IngestArguments>(
-      keeping_tool("brain_ingest", "Add a document", Role::kAnalyst,
-                   "Add a document for ask_brain to search. One with the same source and uri is "
-                   "replaced; without a uri, each text is a new document."),
+      {.name = "brain_ingest",
+       .title = "Add a document",
+       .toolset = "documents",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Add a document for ask_brain to search. One with the same source and uri is "
+                      "replaced; without a uri, each text is a new document.",
+       .example = R"({"source": "wiki", "title": "Late flights", "body": "A flight is late )"
+                  R"(when its delay is over 15 minutes.", "roles": ["public"]})"},
       {I("source", &IngestArguments::source, "Where it is from, such as wiki.").required(),
        I("title", &IngestArguments::title, "Its title.").required(),
        I("body", &IngestArguments::body, "Markdown, plain text or an HTML page.").required(),
@@ -262,42 +258,71 @@ void add_keeping_tools(mcp::Registry& registry, DocumentsContext& feature) {
   const A principal =
       A("principal", &AccessArguments::principal, "A user's email, a token's name, or local.")
           .required();
-  const auto add = [&](const char* name, const char* title, const char* description,
-                       std::vector<A> arguments, auto handler) {
-    registry.add(mcp::make_tool<AccessArguments>(
-        keeping_tool(name, title, Role::kAdmin, description), std::move(arguments),
-        std::bind_front(handler, std::ref(feature))));
-  };
-  add("brain_grant", "Grant a document role",
-      "Give someone a role that documents are shared with, or take it away.",
+  registry.add(mcp::make_tool<AccessArguments>(
+      {.name = "brain_grant",
+       .title = "Grant a document role",
+       .toolset = "documents",
+       .role = Role::kAdmin,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Give someone a role that documents are shared with, or take it away.",
+       .example = R"({"role": "operations", "principal": "ops@example.com"})"},
       {A("role", &AccessArguments::role, "Such as finance.").required(), principal,
        A("on", &AccessArguments::on, "False takes it away.")},
-      grant);
-  add("brain_exclude", "Hide a document from someone",
-      "Keep one person from one document, whatever roles they hold.",
+      std::bind_front(grant, std::ref(feature))));
+  registry.add(mcp::make_tool<AccessArguments>(
+      {.name = "brain_exclude",
+       .title = "Hide a document from someone",
+       .toolset = "documents",
+       .role = Role::kAdmin,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Keep one person from one document, whatever roles they hold.",
+       .example = R"({"doc_id": 146150739444354, "principal": "contractor@example.com"})"},
       {id, principal, A("reason", &AccessArguments::reason, "For the record."),
        A("on", &AccessArguments::on, "False lifts the exclusion.")},
-      exclude);
-  add("brain_set_doc_roles", "Set who may see a document", "Replace the roles of a document.",
-      {id, A("roles", &AccessArguments::roles, kRolesHelp)}, set_roles);
-  add("brain_remove", "Remove a document", "Remove a document and its text for good.", {id},
-      remove);
-  mcp::ToolInfo listing =
-      keeping_tool("brain_access", "List who may see what", Role::kAdmin,
-                   "List the grants, and each document's roles and exclusions. It shows no text.");
-  listing.risk = mcp::Risk::kReadOnly;
-  registry.add(mcp::make_tool<AccessArguments>(std::move(listing),
-                                               {toolkit::page_token_argument<AccessArguments>()},
-                                               std::bind_front(list_access, std::ref(feature))));
+      std::bind_front(exclude, std::ref(feature))));
+  registry.add(mcp::make_tool<AccessArguments>(
+      {.name = "brain_set_doc_roles",
+       .title = "Set who may see a document",
+       .toolset = "documents",
+       .role = Role::kAdmin,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Replace the roles of a document.",
+       .example = R"({"doc_id": 146150739444354, "roles": ["operations"]})"},
+      {id, A("roles", &AccessArguments::roles, kRolesHelp)},
+      std::bind_front(set_roles, std::ref(feature))));
+  registry.add(
+      mcp::make_tool<AccessArguments>({.name = "brain_remove",
+                                       .title = "Remove a document",
+                                       .toolset = "documents",
+                                       .role = Role::kAdmin,
+                                       .risk = mcp::Risk::kServerStateWrite,
+                                       .description = "Remove a document and its text for good.",
+                                       .example = R"({"doc_id": 146150739444354})"},
+                                      {id}, std::bind_front(remove, std::ref(feature))));
+  registry.add(mcp::make_tool<AccessArguments>(
+      {.name = "brain_access",
+       .title = "List who may see what",
+       .toolset = "documents",
+       .role = Role::kAdmin,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "List the grants, and each document's roles and exclusions. It shows no text.",
+       .example = R"({})"},
+      {toolkit::page_token_argument<AccessArguments>()},
+      std::bind_front(list_access, std::ref(feature))));
 }
 
 void add_crawl_tool(mcp::Registry& registry, DocumentsContext& feature) {
   using A = Argument<CrawlArguments>;
   registry.add(mcp::make_tool<CrawlArguments>(
-      keeping_tool("brain_crawl_folder", "Read a folder of documents", Role::kAdmin,
-                   "Read the Markdown, text, HTML and PDF files of a folder on the server, for "
-                   "ask_brain. Doing it "
-                   "again takes in changes and deletions."),
+      {.name = "brain_crawl_folder",
+       .title = "Read a folder of documents",
+       .toolset = "documents",
+       .role = Role::kAdmin,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Read the Markdown, text, HTML and PDF files of a folder on the server, for "
+                      "ask_brain. Doing it again takes in changes and deletions.",
+       .example = R"({"path": "docs", "roles": ["public"]})"},
       {A("path", &CrawlArguments::path, "A folder inside the configured roots.").required(),
        A("source", &CrawlArguments::source, "Their source. By default the folder's name."),
        A("roles", &CrawlArguments::roles, kRolesHelp),

@@ -259,34 +259,58 @@ json::Object context(DocumentsContext& feature, const DocumentArguments& given, 
 void add_reading_tools(mcp::Registry& registry, DocumentsContext& feature) {
   using A = Argument<AskArguments>;
   registry.add(mcp::make_tool<AskArguments>(
-      reading_tool("ask_brain", "Search the team's documents",
-                   "Search the company documents, policies and notes that you may see. Gives the "
-                   "best passages "
-                   "with their sources, and no answer of its own."),
+      {.name = "ask_brain",
+       .title = "Search the team's documents",
+       .toolset = "documents",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Search the company documents, policies and notes that you may see. Gives "
+                      "the best passages with their sources, and no answer of its own.",
+       .example = R"({"query": "When is a flight late?"})"},
       {catalog::query_argument<AskArguments>().required(),
        A("k", &AskArguments::k, "Most passages.").between(1, 50),
        A("filters", &AskArguments::filters,
          "Any of type, source, folder, since and until. brain_facets shows the values.")},
       std::bind_front(ask, std::ref(feature))));
   registry.add(mcp::make_tool<mcp::NoArguments>(
-      reading_tool("brain_facets", "Count documents",
-                   "Count the documents that you may see, by type and by source."),
+      {.name = "brain_facets",
+       .title = "Count documents",
+       .toolset = "documents",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Count the documents that you may see, by type and by source.",
+       .example = R"({})"},
       {}, std::bind_front(facets, std::ref(feature))));
   registry.add(mcp::make_tool<BrowseArguments>(
-      reading_tool("brain_browse", "List documents",
-                   "List the folders and the documents that you may see."),
+      {.name = "brain_browse",
+       .title = "List documents",
+       .toolset = "documents",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List the folders and the documents that you may see.",
+       .example = R"({"folder": "/wiki"})"},
       {{"folder", &BrowseArguments::folder, "Only this folder and those below it."},
        toolkit::page_token_argument<BrowseArguments>()},
       std::bind_front(browse, std::ref(feature))));
   using D = Argument<DocumentArguments>;
   registry.add(mcp::make_tool<DocumentArguments>(
-      reading_tool("brain_get_doc", "Read a document",
-                   "Get the whole text of a document, page by page."),
+      {.name = "brain_get_doc",
+       .title = "Read a document",
+       .toolset = "documents",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the whole text of a document, page by page.",
+       .example = R"({"doc_id": 146150739444354})"},
       {id_argument<DocumentArguments>(), toolkit::page_token_argument<DocumentArguments>()},
       std::bind_front(get_document, std::ref(feature))));
   registry.add(mcp::make_tool<DocumentArguments>(
-      reading_tool("brain_context", "Read around a passage",
-                   "Get the passages of a document before and after one that ask_brain gave."),
+      {.name = "brain_context",
+       .title = "Read around a passage",
+       .toolset = "documents",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the passages of a document before and after one that ask_brain gave.",
+       .example = R"({"doc_id": 146150739444354, "chunk_idx": 0})"},
       {id_argument<DocumentArguments>(),
        D("chunk_idx", &DocumentArguments::chunk_idx, "The passage.")
            .between(0, std::nullopt)

@@ -160,15 +160,24 @@ json::Object entity(DocumentsContext& feature, const EntityArguments& given, Cal
 
 void add_relation_tools(mcp::Registry& registry, DocumentsContext& feature) {
   registry.add(mcp::make_tool<RelatedArguments>(
-      reading_tool("brain_related", "Find related documents",
-                   "Get the tables, cubes and metrics that a document mentions, and the documents "
-                   "that it is linked "
-                   "with or shares them with."),
+      {.name = "brain_related",
+       .title = "Find related documents",
+       .toolset = "documents",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the tables, cubes and metrics that a document mentions, and the "
+                      "documents that it is linked with or shares them with.",
+       .example = R"({"doc_id": 146150739444354})"},
       {id_argument<RelatedArguments>()}, std::bind_front(related, std::ref(feature))));
   registry.add(mcp::make_tool<EntityArguments>(
-      reading_tool(
-          "brain_entity", "Find the documents on a table or metric",
-          "Get the documents that mention a table, cube or metric, or that link to a document."),
+      {.name = "brain_entity",
+       .title = "Find the documents on a table or metric",
+       .toolset = "documents",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Get the documents that mention a table, cube or metric, or that link to a document.",
+       .example = R"({"name": "flights"})"},
       {Argument<EntityArguments>("name", &EntityArguments::name, "Its name, or a document's title.")
            .required()},
       std::bind_front(entity, std::ref(feature))));

@@ -100,9 +100,14 @@ json::Object find_block(ChainContext& feature, const Arguments& given, mcp::Call
 void add_block_tool(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      scan_tool("rpc_find_block", "Find a block",
-                "Find the first block at or after a time, or where each address was deployed or a "
-                "slot of it changed. Over 20 addresses go to a scratch table."),
+      {.name = "rpc_find_block",
+       .title = "Find a block",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Find the first block at or after a time, or where each address was deployed "
+                      "or a slot of it changed. Over 20 addresses go to a scratch table.",
+       .example = R"({"kind": "timestamp", "timestamp": "7d"})"},
       set_arguments<Arguments>(
           {A("kind", &Arguments::kind, "timestamp, deployment or storage_change.").required(),
            A("timestamp", &Arguments::timestamp,

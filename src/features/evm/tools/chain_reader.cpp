@@ -102,15 +102,6 @@ json::Object ChainReader::reply(json::Object fields) const {
   return fields;
 }
 
-mcp::ToolInfo chain_tool(const char* name, const char* title, const char* description) {
-  return {.name = name,
-          .title = title,
-          .toolset = "chain",
-          .role = Role::kAnalyst,
-          .risk = mcp::Risk::kReadOnly,
-          .description = description};
-}
-
 abi::Entry choose_getter(const Contract& contract, const std::string& name,
                          const std::string& signature, const json::Array& arguments) {
   if (trim(name).empty() && trim(signature).empty())

@@ -50,8 +50,6 @@ class ChainReader {
   std::vector<std::string> warnings_;
 };
 
-mcp::ToolInfo chain_tool(const char* name, const char* title, const char* description);
-
 template <class Arguments>
 mcp::Argument<Arguments> chain_argument() {
   return {"chain", &Arguments::chain, "Its key, name or id. Leave out for the default one."};

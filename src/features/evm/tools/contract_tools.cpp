@@ -191,39 +191,51 @@ json::Object call_function(ChainContext& feature, const CallArguments& given, Ca
                        {"result_id", result_id}});
 }
 
-void add_to_core_if_room(mcp::Registry& registry, mcp::Tool tool) {
-  tool.info.listing = mcp::Listing::kWithCore;
-  tool.info.core_priority = mcp::CorePriority::kSpecialist;
-  registry.add(std::move(tool));
-}
-
 }  // namespace
 
 void add_contract_tools(mcp::Registry& registry, ChainContext& feature) {
   registry.add(mcp::make_tool<mcp::NoArguments>(
-      chain_tool("list_chains", "List the chains",
-                 "List the EVM chains, and which have a node here."),
+      {.name = "list_chains",
+       .title = "List the chains",
+       .toolset = "chain",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List the EVM chains, and which have a node here.",
+       .example = R"({})"},
       {}, std::bind_front(list_chains, std::cref(feature))));
   using E = mcp::Argument<ExploreArguments>;
-  add_to_core_if_room(registry,
-                      mcp::make_tool<ExploreArguments>(
-                          chain_tool("contract_explore", "Explore a contract",
-                                     "List an EVM contract's functions, events and errors, through "
-                                     "any proxy. search_tools finds the other chain tools."),
-                          {E("address", &ExploreArguments::address, "The contract.").required(),
-                           E("include_abi", &ExploreArguments::include_abi, "Add the JSON ABI."),
-                           E("search", &ExploreArguments::search, "Only names that hold this."),
-                           target_argument<ExploreArguments>(), chain_argument<ExploreArguments>()},
-                          std::bind_front(explore, std::ref(feature))));
-  add_to_core_if_room(
-      registry,
-      mcp::make_tool<CallArguments>(
-          chain_tool("contract_call_function", "Read a contract",
-                     "Call one getter of an EVM contract. Amounts are in its smallest unit."),
-          function_arguments<CallArguments>(
-              {{"block_identifier", &CallArguments::block_identifier, "A number or a tag."},
-               {"from_address", &CallArguments::from_address, "Who calls."}}),
-          std::bind_front(call_function, std::ref(feature))));
+  registry.add(mcp::make_tool<ExploreArguments>(
+      {.name = "contract_explore",
+       .title = "Explore a contract",
+       .toolset = "chain",
+       .listing = mcp::Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kSpecialist,
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List an EVM contract's functions, events and errors, through any proxy. "
+                      "search_tools finds the other chain tools.",
+       .example = R"({"address": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"})"},
+      {E("address", &ExploreArguments::address, "The contract.").required(),
+       E("include_abi", &ExploreArguments::include_abi, "Add the JSON ABI."),
+       E("search", &ExploreArguments::search, "Only names that hold this."),
+       target_argument<ExploreArguments>(), chain_argument<ExploreArguments>()},
+      std::bind_front(explore, std::ref(feature))));
+  registry.add(mcp::make_tool<CallArguments>(
+      {.name = "contract_call_function",
+       .title = "Read a contract",
+       .toolset = "chain",
+       .listing = mcp::Listing::kWithCore,
+       .core_priority = mcp::CorePriority::kSpecialist,
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Call one getter of an EVM contract. Amounts are in its smallest unit.",
+       .example = R"({"address": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2", )"
+                  R"("function_name": "balanceOf", "args": )"
+                  R"(["0x000000000000000000000000000000000000dEaD"]})"},
+      function_arguments<CallArguments>(
+          {{"block_identifier", &CallArguments::block_identifier, "A number or a tag."},
+           {"from_address", &CallArguments::from_address, "Who calls."}}),
+      std::bind_front(call_function, std::ref(feature))));
 }
 
 }  // namespace assay::evm

@@ -196,9 +196,15 @@ json::Object decode_logs(ChainContext& feature, const LogArguments& given, Call&
 
 void add_decoding_tools(mcp::Registry& registry, ChainContext& feature) {
   registry.add(mcp::make_tool<InputArguments>(
-      chain_tool("contract_decode_transaction_input", "Decode a transaction's input",
-                 "Decode the function and arguments of an EVM transaction, or of calldata for a "
-                 "contract."),
+      {.name = "contract_decode_transaction_input",
+       .title = "Decode a transaction's input",
+       .toolset = "chain",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Decode the function and arguments of an EVM transaction, or of calldata for "
+                      "a contract.",
+       .example = R"({"tx_hash": )"
+                  R"("0x7d3b1f5a9c2e48d6b0a4f7c1e9358b2d6a0c4e8f1b5d9372c6e0a48f2b7d1c95"})"},
       {{"address", &InputArguments::address, "The contract, with input_data."},
        {"tx_hash", &InputArguments::tx_hash, "The transaction."},
        {"input_data", &InputArguments::input_data, "Calldata, in hexadecimal."},
@@ -207,8 +213,15 @@ void add_decoding_tools(mcp::Registry& registry, ChainContext& feature) {
       std::bind_front(decode_input, std::ref(feature))));
   using A = mcp::Argument<LogArguments>;
   registry.add(mcp::make_tool<LogArguments>(
-      chain_tool("contract_decode_receipt_logs", "Decode a transaction's events",
-                 "Decode the events of an EVM transaction. A log that no ABI explains comes raw."),
+      {.name = "contract_decode_receipt_logs",
+       .title = "Decode a transaction's events",
+       .toolset = "chain",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description =
+           "Decode the events of an EVM transaction. A log that no ABI explains comes raw.",
+       .example = R"({"tx_hash": )"
+                  R"("0x7d3b1f5a9c2e48d6b0a4f7c1e9358b2d6a0c4e8f1b5d9372c6e0a48f2b7d1c95"})"},
       {A("tx_hash", &LogArguments::tx_hash, "The transaction.").required(),
        A("address", &LogArguments::address, "Only this emitter's."),
        A("max_logs", &LogArguments::max_logs, "Most logs.").between(1, 10'000),

@@ -203,9 +203,16 @@ json::Object read_history(ChainContext& feature, const Arguments& given, mcp::Ca
 void add_history_tool(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      chain_tool("contract_read_history", "Read a contract over time",
-                 "Sample one getter of an EVM contract at evenly spaced past blocks. It needs an "
-                 "archive node. Its result can be charted."),
+      {.name = "contract_read_history",
+       .title = "Read a contract over time",
+       .toolset = "chain",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Sample one getter of an EVM contract at evenly spaced past blocks. It needs "
+                      "an archive node. Its result can be charted.",
+       .example = R"({"address": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2", )"
+                  R"("function_name": "totalSupply", "since": "7d", "points": 7, "decimals": )"
+                  R"(18})"},
       function_arguments<Arguments>(
           {A("since", &Arguments::since, "Such as 30d, an ISO 8601 instant or Unix seconds."),
            A("until", &Arguments::until, "The same. By default now."),

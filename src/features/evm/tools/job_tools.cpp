@@ -220,22 +220,42 @@ json::Object describe_scan(ChainContext& feature, const Scan& scan, Call* call) 
 void add_scan_job_tools(mcp::Registry& registry, ChainContext& feature) {
   registry.add(job_tool<0>(
       feature,
-      scan_tool("rpc_scan_status", "Follow a scan",
-                "Give a chain scan's progress, and a summary of its table once it has ended.",
-                mcp::Risk::kReadOnly),
+      {.name = "rpc_scan_status",
+       .title = "Follow a scan",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Give a chain scan's progress, and a summary of its table once it has ended.",
+       .example = R"({"job_id": "9b2e41d7"})"},
       [](const std::string& /*id*/, const Caller& /*caller*/) {}));
+  registry.add(
+      job_tool<10>(feature,
+                   {.name = "rpc_scan_cancel",
+                    .title = "Cancel a scan",
+                    .toolset = "scans",
+                    .role = Role::kAnalyst,
+                    .risk = mcp::Risk::kServerStateWrite,
+                    .description = "Stop a chain scan. Its rows stay, and it can be resumed.",
+                    .example = R"({"job_id": "9b2e41d7"})"},
+                   std::bind_front(&Scans::cancel, &feature.scans)));
   registry.add(job_tool<10>(feature,
-                            scan_tool("rpc_scan_cancel", "Cancel a scan",
-                                      "Stop a chain scan. Its rows stay, and it can be resumed."),
-                            std::bind_front(&Scans::cancel, &feature.scans)));
-  registry.add(job_tool<10>(feature,
-                            scan_tool("rpc_scan_resume", "Resume a scan",
-                                      "Go on with a partial or cancelled chain scan, into the same "
-                                      "table. What was skipped is tried again."),
+                            {.name = "rpc_scan_resume",
+                             .title = "Resume a scan",
+                             .toolset = "scans",
+                             .role = Role::kAnalyst,
+                             .risk = mcp::Risk::kServerStateWrite,
+                             .description = "Go on with a partial or cancelled chain scan, into "
+                                            "the same table. What was skipped is tried again.",
+                             .example = R"({"job_id": "9b2e41d7"})"},
                             std::bind_front(&Scans::resume, &feature.scans)));
   registry.add(mcp::make_tool<ListArguments>(
-      scan_tool("rpc_list_scans", "List scans", "List your chain scans, newest first.",
-                mcp::Risk::kReadOnly),
+      {.name = "rpc_list_scans",
+       .title = "List scans",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "List your chain scans, newest first.",
+       .example = R"({})"},
       {mcp::Argument<ListArguments>("limit", &ListArguments::limit, "Most scans.")
            .between(1, 1000)},
       std::bind_front(list_scans, std::ref(feature))));

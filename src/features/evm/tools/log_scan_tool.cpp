@@ -251,9 +251,16 @@ json::Object scan_logs(ChainContext& feature, const Arguments& given, mcp::Call&
 void add_log_scan_tool(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      scan_tool("rpc_scan_logs", "Scan event logs",
-                "Read an EVM chain's event logs over a range of blocks into a scratch table, which "
-                "execute_query can read while it fills."),
+      {.name = "rpc_scan_logs",
+       .title = "Scan event logs",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Read an EVM chain's event logs over a range of blocks into a scratch table, "
+                      "which execute_query can read while it fills.",
+       .example = R"({"from_block": "1", "to_block": "20", "contracts": )"
+                  R"(["0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"], "event": )"
+                  R"x("Transfer(address indexed from, address indexed to, uint256 value)"})x"},
       job_arguments<Arguments>(
           {A("from_block", &Arguments::from_block, "The first block.").required(),
            A("to_block", &Arguments::to_block, "The last. A tag is pinned to its number."),

@@ -50,16 +50,6 @@ class AddressSink final : public engine::RowSink {
 
 }  // namespace
 
-mcp::ToolInfo scan_tool(const char* name, const char* title, const char* description,
-                        mcp::Risk risk) {
-  return {.name = name,
-          .title = title,
-          .toolset = "scans",
-          .role = Role::kAnalyst,
-          .risk = risk,
-          .description = description};
-}
-
 Draft::Draft(ChainContext& feature, std::string_view kind, std::string_view chain, mcp::Call& call)
     : reader(feature, chain, call),
       rpc(feature.scans.rpc_for(reader.chain(), kind, reader.context())),

@@ -24,9 +24,6 @@ std::vector<mcp::Argument<Arguments>> set_arguments(std::vector<mcp::Argument<Ar
   return job_arguments(std::move(first));
 }
 
-mcp::ToolInfo scan_tool(const char* name, const char* title, const char* description,
-                        mcp::Risk risk = mcp::Risk::kServerStateWrite);
-
 // A scan that a tool is putting together.
 class Draft {
  public:

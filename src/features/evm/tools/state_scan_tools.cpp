@@ -113,9 +113,16 @@ void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
   using A = mcp::Argument<Arguments>;
   const A block("block", &Arguments::block, "A number, or a tag, which is pinned to its number.");
   registry.add(mcp::make_tool<Arguments>(
-      scan_tool("rpc_batch_call", "Call getters for many addresses",
-                "Call up to five getters for each of many addresses at one block, by Multicall3, "
-                "into a scratch table. A call that fails has null outputs."),
+      {.name = "rpc_batch_call",
+       .title = "Call getters for many addresses",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Call up to five getters for each of many addresses at one block, by "
+                      "Multicall3, into a scratch table. A call that fails has null outputs.",
+       .example = R"({"addresses": ["0x000000000000000000000000000000000000dEaD"], "calls": )"
+                  R"([{"to": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2", "function": )"
+                  R"x("balanceOf(address)(uint256)", "args": ["{address}"]}]})x"},
       set_arguments<Arguments>(
           {A("calls", &Arguments::calls,
              R"x(Each {function: "balanceOf(address)(uint256)", args: ["{address}"], to, alias}. {address} is the address being read, which is also called if there is no `to`.)x")
@@ -123,9 +130,15 @@ void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
            block}),
       std::bind_front(batch_call, std::ref(feature))));
   registry.add(mcp::make_tool<Arguments>(
-      scan_tool("rpc_read_storage", "Read storage slots",
-                "Read up to eight storage slots of each of many contracts at one block, into a "
-                "scratch table."),
+      {.name = "rpc_read_storage",
+       .title = "Read storage slots",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Read up to eight storage slots of each of many contracts at one block, into "
+                      "a scratch table.",
+       .example = R"({"addresses": ["0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"], "slots": )"
+                  R"(["0"]})"},
       set_arguments<Arguments>(
           {A("slots", &Arguments::slots, "Their numbers, in decimal or with 0x.")
                .of_any_values()
@@ -133,9 +146,15 @@ void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
            block}),
       std::bind_front(read_storage, std::ref(feature))));
   registry.add(mcp::make_tool<Arguments>(
-      scan_tool("rpc_get_code", "Classify addresses by their code",
-                "Tell which of many addresses are contracts, clones or proxies at one block, into "
-                "a scratch table."),
+      {.name = "rpc_get_code",
+       .title = "Classify addresses by their code",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Tell which of many addresses are contracts, clones or proxies at one block, "
+                      "into a scratch table.",
+       .example = R"({"addresses": ["0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2", )"
+                  R"("0x000000000000000000000000000000000000dEaD"]})"},
       set_arguments<Arguments>(
           {block, A("detect_proxies", &Arguments::detect_proxies, "Read the EIP-1967 slots too."),
            A("store_bytecode", &Arguments::store_bytecode, "Keep the whole code.")}),

@@ -156,9 +156,15 @@ json::Object trace_transaction(ChainContext& feature, const TraceArguments& give
 void add_trace_tools(mcp::Registry& registry, ChainContext& feature) {
   using S = mcp::Argument<ScanArguments>;
   registry.add(mcp::make_tool<ScanArguments>(
-      scan_tool("rpc_scan_traces", "Scan native transfers",
-                "Read transfers of an EVM chain's native coin, inner ones too, into a scratch "
-                "table. They leave no logs. It needs a node with trace_filter."),
+      {.name = "rpc_scan_traces",
+       .title = "Scan native transfers",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Read transfers of an EVM chain's native coin, inner ones too, into a "
+                      "scratch table. They leave no logs. It needs a node with trace_filter.",
+       .example = R"({"from_block": "1", "to_block": "20", "to_addresses": )"
+                  R"(["0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"]})"},
       job_arguments<ScanArguments>(
           {S("from_block", &ScanArguments::from_block, "The first block.").required(),
            S("to_block", &ScanArguments::to_block, "The last.").required(),
@@ -175,9 +181,15 @@ void add_trace_tools(mcp::Registry& registry, ChainContext& feature) {
       std::bind_front(scan_traces, std::ref(feature))));
   using T = mcp::Argument<TraceArguments>;
   registry.add(mcp::make_tool<TraceArguments>(
-      scan_tool("rpc_trace_transaction", "Trace a transaction",
-                "Give an EVM transaction's call tree, and each address's net flow of the native "
-                "coin over the whole tree, without gas."),
+      {.name = "rpc_trace_transaction",
+       .title = "Trace a transaction",
+       .toolset = "scans",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Give an EVM transaction's call tree, and each address's net flow of the "
+                      "native coin over the whole tree, without gas.",
+       .example = R"({"tx_hash": )"
+                  R"("0x7d3b1f5a9c2e48d6b0a4f7c1e9358b2d6a0c4e8f1b5d9372c6e0a48f2b7d1c95"})"},
       {T("tx_hash", &TraceArguments::tx_hash, "The transaction.").required(),
        T("max_depth", &TraceArguments::max_depth, "The deepest calls to show.").between(0, 1024),
        T("store", &TraceArguments::store, "Also keep every call in a scratch table."),

@@ -59,7 +59,8 @@ mcp::Tool help_tool(const mcp::Registry& registry) {
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description = "Read a short guide to this server and its tools, or to the SQL dialect and "
-                      "its pitfalls."},
+                      "its pitfalls.",
+       .example = R"({"topic": "sql"})"},
       {{"topic", &HelpArguments::topic,
         "overview, sql (ClickHouse), postgres, analysis or research."}},
       std::bind_front(help, std::cref(registry)));
@@ -136,9 +137,14 @@ void add_guidance(mcp::Registry& registry, const Library& library,
                   const mcp::PromptArgument& database) {
   registry.add(help_tool(registry));
   registry.add(mcp::make_tool<PersonaArguments>(
-      guide_tool("get_agent_persona", "Take a specialist's role",
-                 "Get the brief of a specialist persona, such as the dispatcher, an analyst or a "
-                 "reviewer. Without a role, list them."),
+      {.name = "get_agent_persona",
+       .title = "Take a specialist's role",
+       .toolset = "personas",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get the brief of a specialist persona, such as the dispatcher, an analyst "
+                      "or a reviewer. Without a role, list them.",
+       .example = R"({"role": "growth_analyst"})"},
       {{"role", &PersonaArguments::role, "Such as cerebro_dispatcher or growth_analyst."}},
       std::bind_front(get_persona, std::cref(library))));
   for (const Guide& guide : kGuides)

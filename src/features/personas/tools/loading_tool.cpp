@@ -119,11 +119,14 @@ json::Object load(const mcp::Registry& registry, Loaded& loaded, const Arguments
 void add_loading_tool(mcp::Registry& registry, store::Store* shared) {
   const auto loaded = std::make_shared<Loaded>(shared);
   registry.list_also([loaded](const Caller& caller) { return loaded->of(caller); });
-  mcp::ToolInfo info = guide_tool("load_tools", "List more tools",
-                                  "Add tools that are not listed to your host's list of tools.");
-  info.toolset = "server";
   registry.add(mcp::make_tool<Arguments>(
-      std::move(info),
+      {.name = "load_tools",
+       .title = "List more tools",
+       .toolset = "server",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Add tools that are not listed to your host's list of tools.",
+       .example = R"({"names": ["export_query"]})"},
       {mcp::Argument<Arguments>("names", &Arguments::names, "Tools, or whole toolsets.")
            .required()},
       [&registry, loaded](const Arguments& given, mcp::Call& call) {
