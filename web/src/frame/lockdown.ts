@@ -2,7 +2,10 @@
 // a connection ahead of need; and a further frame would have both again. So those are taken away.
 
 interface TrustedTypes {
-  createPolicy(name: string, rules: Record<string, (text: string) => string>): unknown;
+  createPolicy(
+    name: string,
+    rules: Record<string, (text: string, type: string, sink: string) => string | null>,
+  ): unknown;
 }
 
 const ELEMENTS = "link|i?frame|object|embed|fencedframe|portal";
@@ -12,8 +15,15 @@ function remove(owner: object, ...names: string[]) {
   for (const name of names) Reflect.deleteProperty(owner, name);
 }
 
-/** Returns the one way to write the page. */
-export function lockDown() {
+const UNSUPPORTED =
+  "<p>This browser has no Trusted Types, so assay could not keep this page from sending data " +
+  "elsewhere. The page was not run. Open it in a newer browser.</p>";
+
+/** Confines this window, and returns the only function that can still write a page into it. */
+export function lockDown(): (html: string) => void {
+  const { trustedTypes } = window as { trustedTypes?: TrustedTypes };
+  if (!trustedTypes) return () => document.write(UNSUPPORTED);
+
   // The page can replace any built-in function, so the checks hold on to today's.
   const { apply } = Reflect;
   const { exec } = RegExp.prototype;
@@ -59,10 +69,11 @@ export function lockDown() {
       ),
     );
 
-  const { trustedTypes } = window as { trustedTypes?: TrustedTypes };
-  trustedTypes?.createPolicy("default", {
+  trustedTypes.createPolicy("default", {
     createHTML: checkMarkup,
-    createScript: (text) => text,
+    // A javascript: address whose value is a string loads that string in a new window, which has
+    // WebRTC and <link> again. Chromium refuses one in a sandboxed frame, but HTML allows it.
+    createScript: (text, _type, sink) => (sink === "Location href" ? null : text),
     createScriptURL: (text) => text,
   });
   // In a script's string this still reads as "<".
