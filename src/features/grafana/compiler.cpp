@@ -135,9 +135,9 @@ json::Array transformations_of(const Panel& panel) {
 // Fills the grid, row by row.
 class Grid {
  public:
-  explicit Grid(const DataSource& source) : source_(source) {}
+  explicit Grid(const Plugin& plugin) : plugin_(plugin) {}
 
-  // Those of one role. Panels without a width share what their row has left.
+  // Lays out the panels of one role. Panels without a width share what their row has left.
   void add(std::span<const Panel> rest) {
     const std::string& role = rest.front().role;
     const std::int64_t usual = role == "kpi"         ? 6
@@ -175,7 +175,7 @@ class Grid {
     constexpr std::int64_t kSparkHeight = 3;
     const auto put = [&](const std::string& title, const std::string& sql, json::Object options,
                          std::int64_t y, std::int64_t height) {
-      const json::Object target = source_.target(sql);
+      const json::Object target = plugin_.target(sql);
       panels.push_back(
           json::Object{{"id", panels.size() + 1},
                        {"type", type_of(panel)},
@@ -199,7 +199,7 @@ class Grid {
                      kSparkHeight);
   }
 
-  const DataSource& source_;
+  const Plugin& plugin_;
   std::int64_t top_ = 0;
 };
 
@@ -219,18 +219,8 @@ json::Object variable_of(const Variable& variable) {
 
 }  // namespace
 
-json::Object DataSource::target(const std::string& sql) const {
-  json::Object query = {
-      {"refId", "A"}, {"datasource", json::Object{{"type", type}, {"uid", uid}}}, {"rawSql", sql}};
-  if (is_postgres)
-    query.insert({{"format", "table"}, {"rawQuery", true}, {"editorMode", "code"}});
-  else
-    query.insert({{"format", 1}, {"queryType", "table"}, {"editorType", "sql"}});
-  return query;
-}
-
-json::Object compile(const Intent& intent, const DataSource& source, std::int64_t schema_version) {
-  Grid grid(source);
+json::Object compile(const Intent& intent, const Plugin& plugin, std::int64_t schema_version) {
+  Grid grid(plugin);
   for (std::span<const Panel> rest = intent.panels; !rest.empty();) {
     const auto count =
         static_cast<std::size_t>(std::ranges::count(rest, rest.front().role, &Panel::role));

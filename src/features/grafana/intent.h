@@ -15,9 +15,9 @@ struct Panel {
   std::string sql;
   std::string sparkline_sql;
   std::string unit;
-  json::Record given{nullptr};  // For the rest.
+  json::Record given{nullptr};  // The panel as it was declared.
 
-  // Those that its query must give, for the pivot that is added for it.
+  // The columns that the panel's query must give, for the pivot that is added to it.
   std::vector<std::string> needed_columns() const;
 };
 
@@ -29,7 +29,7 @@ struct Variable {
 };
 
 struct Intent {
-  // Throws INVALID_ARGUMENT, with every fault.
+  // Throws INVALID_ARGUMENT, and names every fault.
   static Intent read(const json::Object& dashboard, const Limits& limits);
 
   std::string uid;
@@ -45,7 +45,7 @@ struct Intent {
   bool allow_empty = false;
 };
 
-// Throws INVALID_ARGUMENT.
+// Returns `uid`. Throws INVALID_ARGUMENT if Grafana would not take it.
 std::string checked_uid(const std::string& uid);
 
 }  // namespace assay::grafana

@@ -8,28 +8,6 @@
 namespace assay::grafana {
 namespace {
 
-struct Macro {
-  std::string_view name;
-  std::string_view
-      clickhouse;  // "%" stands for its first argument. Empty where there is none such.
-  std::string_view postgres;
-};
-
-constexpr auto kMacros = std::to_array<Macro>(
-    {{"timeFilter", "% >= toDateTime(0) AND % <= toDateTime(1)",
-      "% BETWEEN '2000-01-01T00:00:00Z' AND '2000-01-02T00:00:00Z'"},
-     {"dateFilter", "% >= toDate('2000-01-01') AND % <= toDate('2000-01-02')", ""},
-     {"timeInterval", "toStartOfInterval(toDateTime(%), INTERVAL 60 second)", ""},
-     {"fromTime", "toDateTime(0)", ""},
-     {"toTime", "toDateTime(1)", ""},
-     {"timeFrom", "", "'2000-01-01T00:00:00Z'"},
-     {"timeTo", "", "'2000-01-02T00:00:00Z'"},
-     {"timeGroup", "", "floor(extract(epoch from %)/60)*60"},
-     {"timeGroupAlias", "", "floor(extract(epoch from %)/60)*60 AS \"time\""},
-     {"interval", "1m", "1m"},
-     {"interval_ms", "60000", "60000"},
-     {"interval_s", "60", ""}});
-
 std::string_view take_word(std::string_view& rest) {
   const std::string_view word =
       rest.substr(0, std::ranges::find_if_not(rest, is_word_char) - rest.begin());
@@ -93,7 +71,7 @@ std::vector<std::string> fillings_of(const std::string& sql, std::span<const Var
   return all;
 }
 
-std::string without_macros(std::string_view sql, bool is_postgres) {
+std::string without_macros(std::string_view sql, const Plugin& plugin) {
   std::string text;
   for (std::size_t at = sql.find('$'); at != std::string_view::npos; at = sql.find('$')) {
     text += sql.substr(0, at);
@@ -109,18 +87,12 @@ std::string without_macros(std::string_view sql, bool is_postgres) {
       continue;
     }
     const std::string_view name = take_word(sql);
-    const auto* macro = std::ranges::find(kMacros, name, &Macro::name);
-    const std::string_view form = macro == kMacros.end() ? ""
-                                  : is_postgres          ? macro->postgres
-                                                         : macro->clickhouse;
-    if (form.empty())
+    const auto macro = plugin.macros.find(name);
+    if (macro == plugin.macros.end())
       throw Error(ErrorCode::kInvalidArgument,
                   fmt::format("The macro $__{} is not allowed here.", abbreviate(name)),
-                  is_postgres
-                      ? "Use $__timeFilter, $__timeFrom, $__timeTo, $__timeGroup or $__interval."
-                      : "Use $__timeFilter, $__dateFilter, $__timeInterval, $__fromTime, $__toTime "
-                        "or $__interval_s.");
-    text += replace_all(form, "%", take_first_argument(sql, name));
+                  std::string(plugin.macro_hint));
+    text += replace_all(macro->second, "%", take_first_argument(sql, name));
   }
   return text.append(sql);
 }

@@ -55,7 +55,7 @@ class Publisher {
     return {{"uid", intent.uid},
             {"title", intent.title},
             {"panel_count", intent.panels.size()},
-            {"sketch", sketch(compile(intent, source_of(intent), options_.schema_version))}};
+            {"sketch", sketch(compile(intent, plugin_for(intent), options_.schema_version))}};
   }
 
   json::Object validate(const Arguments& given, Call& call) const {
@@ -78,7 +78,7 @@ class Publisher {
     if (!faults.empty())
       throw Error(ErrorCode::kGateUnmet, "Nothing was published. " + join(faults, " "),
                   "Mend those panels. allow_empty admits one without rows.");
-    json::Object model = compile(intent, source_of(intent), options_.schema_version);
+    json::Object model = compile(intent, plugin_for(intent), options_.schema_version);
     const std::string wanted = fingerprint(model);
     Client grafana = client(call);
     json::Record live = grafana.find(intent.uid);
@@ -164,11 +164,8 @@ class Publisher {
     return intent;
   }
 
-  DataSource source_of(const Intent& intent) const {
-    const bool is_postgres =
-        warehouse_.source(intent.source).engine->dialect().name() == "PostgreSQL";
-    return {is_postgres ? "grafana-postgresql-datasource" : options_.clickhouse_type,
-            is_postgres ? options_.postgres_uid : options_.clickhouse_uid, is_postgres};
+  Plugin plugin_for(const Intent& intent) const {
+    return Plugin::for_dialect(warehouse_.source(intent.source).engine->dialect().name(), options_);
   }
 
   Client client(const Call& call) const {
@@ -186,7 +183,7 @@ class Publisher {
   // is null for a sparkline.
   json::Object try_query(const Intent& intent, const std::string& sql, const Panel* panel,
                          bool is_live, Call& call) const {
-    const DataSource source = source_of(intent);
+    const Plugin plugin = plugin_for(intent);
     const auto outcome = [](const char* status, const std::string& message) {
       return json::Object{{"status", status}, {"message", abbreviate(message, 500)}};
     };
@@ -197,15 +194,13 @@ class Publisher {
       fillings = fillings_of(sql, intent.variables);
       for (const std::string& each : fillings)
         trail["tables"] = json::strings(
-            warehouse_
-                .admit({without_macros(each, source.is_postgres), intent.source}, call.context)
-                .tables());
+            warehouse_.admit({without_macros(each, plugin), intent.source}, call.context).tables());
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled) throw;
       return outcome("FAIL", fmt::format("{}: {}", code_name(error.code()), error.with_hint()));
     }
     if (!is_live) return outcome("OK", "The guard admits it.");
-    const Client::Answer answer = client(call).query(source.target(fillings.front()));
+    const Client::Answer answer = client(call).query(plugin.target(fillings.front()));
     if (!answer.error.empty()) return outcome("FAIL", answer.error);
     if (answer.rows == 0) return outcome("EMPTY", "It gives no rows for the last 365 days.");
     if (panel == nullptr) return outcome("OK", fmt::format("Rows: {}.", answer.rows));
@@ -221,10 +216,9 @@ class Publisher {
   }
 
   json::Object check(const Intent& intent, bool is_live, Call& call) const {
-    if (const DataSource source = source_of(intent); is_live && source.uid.empty())
+    if (const Plugin plugin = plugin_for(intent); is_live && plugin.uid.empty())
       throw Error(ErrorCode::kUnavailable, "No Grafana data source is configured for that source.",
-                  fmt::format("Set GRAFANA_{}_DATASOURCE_UID.",
-                              source.is_postgres ? "POSTGRES" : "CLICKHOUSE"));
+                  fmt::format("Set {}.", plugin.uid_setting));
     call.trail["statements"] = json::Array();
     json::Array panels;
     for (const Panel& panel : intent.panels) {
