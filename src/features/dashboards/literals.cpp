@@ -30,7 +30,7 @@ void read_string(std::string_view& rest, Literals::Query& query) {
   consume(rest, {&quote, 1});
 }
 
-// With the strings that + joins to it.
+// Reads a string literal, with the strings that + joins to it.
 Literals::Query read_query(std::string_view& rest) {
   Literals::Query query;
   while (true) {
@@ -59,7 +59,7 @@ bool reads_as_sql(const std::string& text) {
          (lower.find(" from ") != std::string::npos || trim(text).starts_with("SELECT"));
 }
 
-// Of a call such as callMcpTool("metric", {name: "revenue"}).
+// The metric named in a call such as callMcpTool("metric", {name: "revenue"}).
 std::string metric_after(std::string_view rest) {
   rest = rest.substr(0, 200);
   const std::size_t key = rest.find("name");

@@ -5,13 +5,13 @@
 
 namespace assay::dashboards {
 
-// What a page's source shows of its data, without running it.
+// The queries and metrics that can be seen in a page's source, without running the page.
 struct Literals {
   static constexpr std::size_t kMaxQueries = 200;
 
   struct Query {
     std::string sql;
-    bool is_whole = true;  // Otherwise NULL stands for each part that the page computes.
+    bool is_whole = true;  // False when NULL stands for each part that the page computes.
   };
 
   // Adds the JavaScript strings in `source` that begin a SELECT, and the metrics that it names.

@@ -16,7 +16,7 @@ inline constexpr const char* kPublic = "public";
 
 // Who may see a document: a holder of one of its roles who is not excluded.
 struct Audience {
-  // Equal for two that admit the same callers.
+  // A text that is equal for two audiences that admit the same callers.
   std::string key() const;
 
   std::set<std::string> roles;
@@ -26,7 +26,7 @@ struct Audience {
 // A caller, as documents see them.
 class Reader {
  public:
-  // With the roles that they hold now.
+  // Reads the document roles that `caller` holds now.
   Reader(store::Store& store, const Caller& caller);
 
   bool holds(const std::string& role) const { return roles_.contains(role); }
@@ -34,11 +34,12 @@ class Reader {
 
  private:
   std::string id_;
-  std::string name_;  // Without the kind of their sign-in.
+  std::string name_;  // The caller's name, without "token:" or the like.
   std::set<std::string> roles_;
 };
 
-// These give a name in lower case, and throw INVALID_ARGUMENT for one that is empty or too long.
+// The checked_ functions return a name in lower case, and throw INVALID_ARGUMENT for one that is
+// empty or too long.
 std::string checked_principal(std::string_view principal);
 std::string checked_role(std::string_view role);
 std::set<std::string> checked_roles(std::span<const std::string> roles);
@@ -48,7 +49,7 @@ class Grants {
  public:
   explicit Grants(store::Store& store) : store_(store) {}
 
-  // Returns whether that changed anything.
+  // Grants or revokes a role. Returns whether that changed anything.
   bool set(const std::string& role, const std::string& principal, bool is_on);
   // The principals, by role.
   std::map<std::string, std::set<std::string>> all() const;
@@ -57,7 +58,7 @@ class Grants {
   store::Store& store_;
 };
 
-// Whether both may stand for one caller, as bob and token:bob do.
+// Whether two principals may stand for one caller, as bob and token:bob do.
 bool may_be_same(std::string_view a, std::string_view b);
 
 }  // namespace assay::documents

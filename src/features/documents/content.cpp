@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kMaxLinks = 500;
 constexpr std::size_t kMaxLinkBytes = 500;
 
-// Those of [text](target), [[target]], [label]: target and [text](<target>).
+// The targets of [text](target), [[target]], [label]: target and [text](<target>).
 std::vector<std::string> links_in(std::string_view markdown) {
   std::vector<std::string> links;
   for (const auto& [open, ends] :
@@ -33,7 +33,7 @@ std::vector<std::string> links_in(std::string_view markdown) {
   return links;
 }
 
-// Its first heading, or the title in its front matter.
+// A document's first heading, or the title in its front matter.
 std::string title_in(std::string_view markdown) {
   constexpr std::size_t kTopBytes = 2000;
   const std::vector<std::string> lines = split(utf8_prefix(trim(markdown), kTopBytes), '\n');

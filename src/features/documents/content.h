@@ -19,7 +19,7 @@ struct Content {
   std::vector<std::string> links;  // As they are written.
 };
 
-// By a file's extension. Empty for one that is of no such type.
+// A file's Content::type, by its extension. Empty for a file of any other type.
 std::string type_of(std::string_view name);
 
 // Throws INVALID_ARGUMENT or TOO_LARGE, with the cause alone.

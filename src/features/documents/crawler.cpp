@@ -53,7 +53,7 @@ fs::path Crawler::resolve(const std::string& path) const {
 }
 
 // Sorted. No link is followed: it could lead to what is not meant for this folder's readers.
-std::vector<fs::path> Crawler::list(const Crawl& order, Crawled& crawled,
+std::vector<fs::path> Crawler::list(const Crawl& request, Crawled& crawled,
                                     const CallContext& context) const {
   std::vector<fs::path> files;
   for (std::vector<fs::path> open = {crawled.folder}; !open.empty();) {
@@ -67,7 +67,7 @@ std::vector<fs::path> Crawler::list(const Crawl& order, Crawled& crawled,
       std::error_code ignored;
       if (name.starts_with('.') || name == "node_modules") continue;
       if (fs::is_directory(at->symlink_status(ignored))) {
-        if (order.is_recursive && permits(at->path())) open.push_back(at->path());
+        if (request.is_recursive && permits(at->path())) open.push_back(at->path());
       } else if (type_of(name).empty() || !fs::is_regular_file(at->symlink_status(ignored))) {
         ++crawled.skipped;
       } else {
@@ -95,11 +95,11 @@ std::string Crawler::read(const fs::path& file) const {
   return read_all(opened.get(), file.filename().string());
 }
 
-void Crawler::ingest(const fs::path& file, const Crawl& order, const Moves& moves, Crawled& crawled,
-                     const CallContext& context) {
+void Crawler::ingest(const fs::path& file, const Crawl& request, const Moves& moves,
+                     Crawled& crawled, const CallContext& context) {
   if (!is_utf8(file.string())) throw Error(ErrorCode::kInvalidArgument, "Its name is not UTF-8.");
   Content content = read_content(type_of(file.filename().string()), read(file), context);
-  const std::string base = order.base_folder.empty() ? crawled.source : order.base_folder;
+  const std::string base = request.base_folder.empty() ? crawled.source : request.base_folder;
   const fs::path place =
       normal_folder(base + "/" + file.lexically_relative(crawled.folder).string());
   const auto modified =
@@ -121,15 +121,15 @@ void Crawler::ingest(const fs::path& file, const Crawl& order, const Moves& move
       "file\n" + file.string(), facts, content.body, [&](const Document& old, Document& next) {
         // What an admin decided for it, or a crawl of a folder nearer to it, stands.
         const std::string& from = old.facts.roles_from;
-        const bool may_replace = order.replaces_roles || from.empty() ||
+        const bool may_replace = request.replaces_roles || from.empty() ||
                                  (from != kByAdmin && is_within(crawled.folder, from));
-        if (order.roles && may_replace) {
-          next.audience.roles = *order.roles;
+        if (request.roles && may_replace) {
+          next.audience.roles = *request.roles;
           next.facts.roles_from = crawled.folder;
         }
         if (!moves.carry_over(old, next)) return false;
-        keeps_roles = order.roles && *order.roles != next.audience.roles;
-        return order.replaces_roles || !old.facts.is_withdrawn;
+        keeps_roles = request.roles && *request.roles != next.audience.roles;
+        return request.replaces_roles || !old.facts.is_withdrawn;
       });
   if (!put) {
     ++crawled.skipped;
@@ -165,17 +165,17 @@ void Crawler::remove_missing(Crawled& crawled, bool has_files) {
   }
 }
 
-Crawled Crawler::crawl(const Crawl& order, const CallContext& context) {
-  Crawled crawled{.folder = resolve(order.path)};
-  crawled.source = order.source.empty() ? crawled.folder.filename().string() : order.source;
-  std::vector<fs::path> files = list(order, crawled, context);
-  crawled.has_more = files.size() > order.max_files;
-  files.resize(std::min(files.size(), order.max_files));
-  const Moves moves(library_, crawled.folder, order.replaces_roles);
+Crawled Crawler::crawl(const Crawl& request, const CallContext& context) {
+  Crawled crawled{.folder = resolve(request.path)};
+  crawled.source = request.source.empty() ? crawled.folder.filename().string() : request.source;
+  std::vector<fs::path> files = list(request, crawled, context);
+  crawled.has_more = files.size() > request.max_files;
+  files.resize(std::min(files.size(), request.max_files));
+  const Moves moves(library_, crawled.folder, request.replaces_roles);
   for (const fs::path& file : files) {
     context.check();
     try {
-      ingest(file, order, moves, crawled, context);
+      ingest(file, request, moves, crawled, context);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kTimeout) throw;
       crawled.errors.emplace_back(file.lexically_relative(crawled.folder), error.with_hint());

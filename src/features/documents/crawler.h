@@ -29,9 +29,9 @@ struct Crawled {
   std::vector<Read> documents;
   std::size_t unchanged = 0;
   std::size_t without_roles = 0;
-  std::size_t kept_roles = 0;  // Other ones than were given.
+  std::size_t kept_roles = 0;  // Documents that kept other roles than were given.
   std::size_t skipped = 0;
-  std::size_t removed = 0;                                  // Whose files are gone.
+  std::size_t removed = 0;                                  // Documents whose files are gone.
   std::vector<std::pair<std::string, std::string>> errors;  // A file, and the cause.
   bool has_more = false;
   std::vector<std::string> warnings;
@@ -47,15 +47,15 @@ class Crawler {
   bool is_configured() const { return !roots_.empty(); }
 
   // Throws NOT_ALLOWED outside the roots, whether or not the path is there.
-  Crawled crawl(const Crawl& order, const CallContext& context);
+  Crawled crawl(const Crawl& request, const CallContext& context);
 
  private:
   bool permits(const fs::path& canonical) const;
   fs::path resolve(const std::string& path) const;
-  std::vector<fs::path> list(const Crawl& order, Crawled& crawled,
+  std::vector<fs::path> list(const Crawl& request, Crawled& crawled,
                              const CallContext& context) const;
   std::string read(const fs::path& file) const;
-  void ingest(const fs::path& file, const Crawl& order, const Moves& moves, Crawled& crawled,
+  void ingest(const fs::path& file, const Crawl& request, const Moves& moves, Crawled& crawled,
               const CallContext& context);
 
   void remove_missing(Crawled& crawled, bool has_files);
@@ -65,7 +65,7 @@ class Crawler {
   std::vector<fs::path> closed_;
 };
 
-// Such as "/a/b", however it was written.
+// A folder in the form "/a/b", however it was written.
 std::string normal_folder(std::string_view folder);
 
 }  // namespace assay::documents

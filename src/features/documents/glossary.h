@@ -12,21 +12,21 @@ namespace assay::documents {
 struct Entity {
   std::string kind;
   std::string label;
-  std::vector<std::string> names;  // That it goes by.
-  std::vector<std::string> reads;  // The labels of those that it is made from.
+  std::vector<std::string> names;  // The names that it goes by.
+  std::vector<std::string> reads;  // The labels of the entities that it is made from.
 };
 
 // Finds entities in text. A name matches in any letter case, and with spaces for its _ and its
 // dots.
 class Glossary {
  public:
-  // Of two with one name, the first has it.
+  // When two entities share a name, the first one has it.
   explicit Glossary(std::vector<Entity> entities);
 
   const std::vector<Entity>& entities() const { return entities_; }
-  // Null when there is none.
+  // The entity with that name, or null.
   const Entity* named(std::string_view name) const;
-  // Each once, in the order of their first mentions. The longest name wins.
+  // The entities in `text`, each once, in the order of their first mentions. The longest name wins.
   std::vector<const Entity*> mentioned_in(std::string_view text) const;
 
  private:

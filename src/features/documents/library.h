@@ -9,7 +9,7 @@
 namespace assay::documents {
 
 inline constexpr std::size_t kMaxTitleBytes = 300;
-// An admin has set this one's roles.
+// The value of Facts::roles_from when an admin has set the document's roles.
 inline constexpr const char* kByAdmin = "admin";
 
 // What is known of a document, beside its text.
@@ -24,11 +24,12 @@ struct Facts {
   std::int64_t ingested_at = 0;
   std::vector<std::string> links;
   std::string added_by;
-  // No reader is shown these.
-  std::string file;           // That it was crawled from.
+  // No reader is shown the members from here on.
+  std::string file;           // The file that it was crawled from.
   std::string roles_from;     // The folder whose crawl gave it its roles, or kByAdmin.
-  bool is_withdrawn = false;  // By an admin, so that no crawl brings it back.
-  std::string digest;  // Of a removed one's text, by which a crawl knows it in another place.
+  bool is_withdrawn = false;  // Removed by an admin, so no crawl brings it back.
+  // The hash of a removed document's text, by which a crawl knows it in another place.
+  std::string digest;
 };
 
 struct Document {
@@ -40,7 +41,7 @@ struct Document {
   bool is_removed = false;
 };
 
-// The same for a document that is hidden and one that is not there.
+// The error for a hidden document, which is also the error for a missing one.
 Error not_visible();
 
 // The stored documents. Only read() heeds who is asking. Thread-safe.
@@ -68,28 +69,30 @@ class Library {
   Reader reader(const Caller& caller) const { return {store_, caller}; }
   Grants grants() const { return Grants(store_); }
 
-  // Adds one, or replaces the one of the same `origin`, which keeps its id and its exclusions.
-  // `decide` is given the old one, which for a first is a removed one, and the new one with the old
-  // roles. It may change those, and returns whether to go on.
+  // put() adds a document, or replaces the one of the same `origin`, which keeps its id and its
+  // exclusions. `decide` gets the old document (a removed one, the first time) and the new one with
+  // the old roles. It may change those roles, and returns whether to go on.
   using Decide = std::function<bool(const Document& old, Document& next)>;
   std::optional<Put> put(const std::string& origin, const Facts& facts, const std::string& body,
                          const Decide& decide);
-  // Throws not_visible() for one that is not there.
+  // Edits a stored document. Throws not_visible() for one that is missing.
   void change(std::int64_t id, const std::function<void(Document&)>& edit);
 
   std::optional<Document> read(std::int64_t id, const Reader& reader) const;
 
-  // In the order of their changes.
+  // Where each document that changed after `revision` now is, in the order of the changes.
   std::vector<Placing> changes_after(std::int64_t revision) const;
   void visit_bucket(const Audience& audience, std::size_t bucket,
                     const std::function<void(Document)>& visit) const;
   // Every document, whoever may see it, without its body.
   std::vector<Document> all() const;
-  // The crawled ones that `is_wanted` picks, removed ones too, each with its digest and no body.
+  // The crawled documents that `is_wanted` picks, removed ones too, each with its digest and no
+  // body.
   std::vector<Document> crawled(const std::function<bool(const Document&)>& is_wanted) const;
 
  private:
-  // False when it is no longer at its revision, which is 0 for a new one.
+  // Returns false when the stored document is no longer at `document`'s revision, which is 0 for a
+  // new one.
   bool save(const std::string& origin, const Document& document);
 
   store::Store& store_;

@@ -4,14 +4,14 @@
 
 namespace assay::documents {
 
-// The links between the documents of one view. A link to any other is as one to nothing.
+// The links between the documents of one view. A link to a document outside the view leads nowhere.
 class Links {
  public:
   using Entry = Shard::Entry;
 
   explicit Links(const View& view);
 
-  // Null when none has that id, or that title in any letter case.
+  // A lookup returns null when no document has that id, or that title in any letter case.
   const Entry* with_id(std::int64_t id) const;
   const Entry* titled(std::string_view title) const;
 

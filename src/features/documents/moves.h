@@ -11,8 +11,8 @@ class Moves {
   // Notes the documents whose files are gone, and that a crawl of `folder` would have left alone.
   Moves(const Library& library, const fs::path& folder, bool replaces_roles);
 
-  // Narrows the audience of `next`, which replaces `old`, by each document that it may have been.
-  // Returns false when it is one that an admin removed.
+  // Narrows the audience of `next`, which replaces `old`, by each missing document that it may have
+  // been. Returns false when an admin had removed that document.
   bool carry_over(const Document& old, Document& next) const;
 
  private:

@@ -8,15 +8,15 @@ namespace assay::documents {
 
 inline constexpr std::size_t kMaxPassageBytes = 1200;
 
-// Its views point into the document.
+// One passage of a document. Its string views point into the document.
 struct Passage {
   std::string_view text;
-  std::string_view heading;  // The last one at or before its start.
+  std::string_view heading;  // The last heading at or before its start.
   std::size_t page = 1;      // Form feeds part the pages.
 };
 
-// Whole paragraphs where they fit, and never across a heading or a page. Only white space is left
-// out between them. It takes linear time.
+// Splits a document into whole paragraphs where they fit, and never across a heading or a page.
+// Only white space is left out between passages. It takes linear time.
 std::vector<Passage> split_passages(std::string_view body);
 
 // The text of a line such as "## Refunds", or nothing.

@@ -54,7 +54,7 @@ class View {
 
   explicit View(std::vector<std::shared_ptr<const Shard>> shards) : shards_(std::move(shards)) {}
 
-  // By folder and title.
+  // Every document in the view, sorted by folder and title.
   std::vector<const Shard::Entry*> entries() const;
 
   // The best passages, best first.
@@ -68,7 +68,7 @@ class View {
   std::vector<std::shared_ptr<const Shard>> shards_;
 };
 
-// An order that depends on no id, unless nothing else differs.
+// Orders documents without their ids, unless nothing else differs.
 bool comes_before(const Shard::Entry* a, const Shard::Entry* b);
 
 // Keeps the index up with the library. A shard is built when a reader first needs it. Thread-safe.
@@ -79,7 +79,7 @@ class ShardCache {
   View view_for(const Reader& reader, const CallContext& context);
 
  private:
-  // Only those who need a shard wait while it is built.
+  // A shard under its own lock, so that only those who need it wait while it is built.
   struct Part {
     Part(Audience of, std::size_t first, std::size_t every)
         : audience(std::move(of)), first_bucket(first), step(every) {}

@@ -4,7 +4,7 @@
 
 namespace assay::operations {
 
-// system_status. What it is given must outlive it.
+// system_status. The arguments must outlive the tool.
 mcp::Tool status_tool(const warehouse::Warehouse& warehouse, store::Store& store,
                       const toolkit::Modules& modules);
 

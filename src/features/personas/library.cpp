@@ -11,17 +11,17 @@ namespace {
 
 constexpr std::string_view kInclude = "{{include:";
 
-std::optional<std::string_view> find_in(std::span<const TextFolder> shard_cache,
+std::optional<std::string_view> find_in(std::span<const TextFolder> folders,
                                         const std::string& path) {
-  for (const TextFolder& shelf : shard_cache) {
-    if (const auto text = shelf.find(path + ".md")) return trim(*text);
+  for (const TextFolder& folder : folders) {
+    if (const auto text = folder.find(path + ".md")) return trim(*text);
   }
   return std::nullopt;
 }
 
 // What is included is not read for further includes, so none can be circular.
-std::string expand(std::span<const TextFolder> shard_cache, const std::string& path) {
-  std::string_view rest = find_in(shard_cache, path).value_or("");
+std::string expand(std::span<const TextFolder> folders, const std::string& path) {
+  std::string_view rest = find_in(folders, path).value_or("");
   std::string text;
   for (std::size_t at = rest.find(kInclude); at != std::string_view::npos;
        at = rest.find(kInclude)) {
@@ -29,7 +29,7 @@ std::string expand(std::span<const TextFolder> shard_cache, const std::string& p
     rest.remove_prefix(at + kInclude.size());
     const std::size_t end = rest.find("}}");
     const std::string wanted = to_lower(trim(rest.substr(0, end)));
-    const auto part = find_in(shard_cache, wanted);
+    const auto part = find_in(folders, wanted);
     if (!part || end == std::string_view::npos || text.size() > TextFolder::kMaxFileBytes)
       throw Error(ErrorCode::kInvalidArgument,
                   path + ".md cannot include " + abbreviate(wanted) + ".",
@@ -41,9 +41,9 @@ std::string expand(std::span<const TextFolder> shard_cache, const std::string& p
 }
 
 // Its heading is its title, and its first other line its summary.
-Library::Persona read_persona(std::span<const TextFolder> shard_cache, const std::string& role) {
+Library::Persona read_persona(std::span<const TextFolder> folders, const std::string& role) {
   Library::Persona persona{
-      .role = role, .title = role, .markdown = expand(shard_cache, "personas/" + role)};
+      .role = role, .title = role, .markdown = expand(folders, "personas/" + role)};
   for (const std::string& line : split(persona.markdown, '\n')) {
     std::string_view text = trim(line);
     if (consume(text, "# "))
@@ -61,21 +61,21 @@ Library::Persona read_persona(std::span<const TextFolder> shard_cache, const std
 Library::Library(const std::vector<fs::path>& persona_folders,
                  const std::vector<packs::Pack>& packs) {
   for (const fs::path& folder : persona_folders)
-    shard_cache_.push_back(TextFolder::read(folder, "personas/"));
-  for (const packs::Pack& pack : packs) shard_cache_.push_back(pack.texts);
-  shard_cache_.push_back(TextFolder::built_in("content"));
-  for (const TextFolder& shelf : std::span(shard_cache_).first(shard_cache_.size() - 1)) {
-    for (const std::string& name : shelf.names("", ".md")) {
+    folders_.push_back(TextFolder::read(folder, "personas/"));
+  for (const packs::Pack& pack : packs) folders_.push_back(pack.texts);
+  folders_.push_back(TextFolder::built_in("content"));
+  for (const TextFolder& folder : std::span(folders_).first(folders_.size() - 1)) {
+    for (const std::string& name : folder.names("", ".md")) {
       if (text(name).empty())
-        throw Error(ErrorCode::kInvalidArgument, name + ".md in " + shelf.origin() + " is empty.");
+        throw Error(ErrorCode::kInvalidArgument, name + ".md in " + folder.origin() + " is empty.");
     }
   }
 }
 
 std::vector<std::string> Library::roles() const {
   std::set<std::string> roles;
-  for (const TextFolder& shelf : shard_cache_)
-    std::ranges::move(shelf.names("personas/", ".md"), std::inserter(roles, roles.end()));
+  for (const TextFolder& folder : folders_)
+    std::ranges::move(folder.names("personas/", ".md"), std::inserter(roles, roles.end()));
   std::erase_if(roles,
                 [](const std::string& role) { return role == "readme" || contains(role, '/'); });
   return {roles.begin(), roles.end()};
@@ -85,13 +85,13 @@ Library::Persona Library::persona(std::string_view role) const {
   const std::string wanted = to_lower(trim(role));
   const std::vector<std::string> known = roles();
   for (const std::string& each : {wanted, replace_all(replace_all(wanted, " ", "_"), "-", "_")}) {
-    if (contains(known, each)) return read_persona(shard_cache_, each);
+    if (contains(known, each)) return read_persona(folders_, each);
   }
   for (const std::string& pack : built_in_packs()) {
-    const std::vector<TextFolder> shard_cache = {TextFolder::built_in("packs/" + pack),
-                                                 shard_cache_.back()};
-    if (!find_in(shard_cache, "personas/" + wanted)) continue;
-    Persona persona = read_persona(shard_cache, wanted);
+    const std::vector<TextFolder> folders = {TextFolder::built_in("packs/" + pack),
+                                             folders_.back()};
+    if (!find_in(folders, "personas/" + wanted)) continue;
+    Persona persona = read_persona(folders, wanted);
     persona.missing_pack = pack;
     return persona;
   }
@@ -100,7 +100,7 @@ Library::Persona Library::persona(std::string_view role) const {
 }
 
 std::string Library::text(const std::string& path) const {
-  return expand(shard_cache_, path);
+  return expand(folders_, path);
 }
 
 }  // namespace assay::personas

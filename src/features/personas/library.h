@@ -19,13 +19,13 @@ class Library {
   Library(const std::vector<fs::path>& persona_folders, const std::vector<packs::Pack>& packs);
 
   std::vector<std::string> roles() const;
-  // In any letter case. Throws NOT_FOUND with the nearest.
+  // Finds a persona by its role, in any letter case. Throws NOT_FOUND with the nearest roles.
   Persona persona(std::string_view role) const;
   // The Markdown at `path`, with each {{include:path}} filled in.
   std::string text(const std::string& path) const;
 
  private:
-  std::vector<TextFolder> shard_cache_;
+  std::vector<TextFolder> folders_;
 };
 
 }  // namespace assay::personas

@@ -18,10 +18,10 @@ inline constexpr std::array kIntents = {"single_address_current_state",
                                         "research",
                                         "specialist_topic",
                                         "meta"};
-// These two reviews are computed, so no caller can record them.
+// The next two reviewers' verdicts are computed, so no caller can record them.
 inline constexpr std::string_view kCausalReviewer = "mmm_causal_reviewer";
 inline constexpr std::string_view kUnifiedReviewer = "unified_causal_reviewer";
-// These two are phases of a research project and of a story.
+// The next two reviewers are phases of a research project and of a story.
 inline constexpr std::string_view kPeerReviewer = "peer_reviewer";
 inline constexpr std::string_view kStoryCritic = "storyteller_critic";
 

@@ -15,17 +15,17 @@ class Chromium {
   // `program` may be empty, to look on PATH. Throws UNAVAILABLE, saying what to install.
   static fs::path find(const fs::path& program);
 
-  // `folder` is made for its profile, and removed at the end.
+  // Makes `folder` for the browser's profile, and removes it at the end.
   Chromium(const fs::path& program, fs::path folder, CallContext context);
   Chromium(const Chromium&) = delete;
   Chromium& operator=(const Chromium&) = delete;
   ~Chromium();
 
   void listen(Listener listener) { listener_ = std::move(listener); }
-  // Waits for the result. A listener may only post().
+  // Sends a DevTools command, and waits for its result. An event listener may only post().
   json::Record call(const char* method, json::Object params = {});
   std::int64_t post(const char* method, json::Object params = {});
-  // Passes on the events of a short while.
+  // Waits a short while, and passes the events that arrive to the listener.
   void pump();
 
  private:

@@ -21,16 +21,17 @@ void note(std::vector<std::string>& list, std::string_view text) {
 }
 
 // One page, from its loading to its picture.
-class Sitting {
+class PageSession {
  public:
-  Sitting(Chromium& browser, const Screenshotter::Order& order) : browser_(browser), order_(order) {
-    browser.listen(std::bind_front(&Sitting::hear, this));
+  PageSession(Chromium& browser, const Screenshotter::Request& request)
+      : browser_(browser), request_(request) {
+    browser.listen(std::bind_front(&PageSession::hear, this));
     for (const char* method :
          {"Runtime.enable", "Log.enable", "Page.enable", "Fetch.enable", "Inspector.enable"})
       browser.call(method);
     browser.call("Runtime.addBinding", {{"name", "assayCapture"}});
-    browser.call("Emulation.setDeviceMetricsOverride", {{"width", order.width},
-                                                        {"height", order.height},
+    browser.call("Emulation.setDeviceMetricsOverride", {{"width", request.width},
+                                                        {"height", request.height},
                                                         {"deviceScaleFactor", 1},
                                                         {"mobile", false}});
     browser.call("Emulation.setEmulatedMedia",
@@ -42,47 +43,47 @@ class Sitting {
     constexpr double kRestlessSeconds = 30;
     browser_.call("Page.navigate", {{"url", "https://dashboard.invalid/"}});
     const Stopwatch whole;
-    while (!is_loaded_ || quiet_.seconds() * 1000 < static_cast<double>(order_.wait_ms)) {
+    while (!is_loaded_ || quiet_.seconds() * 1000 < static_cast<double>(request_.wait_ms)) {
       browser_.pump();
       if (whole.seconds() < kRestlessSeconds) continue;
       shot_.warnings.emplace_back("The page was still busy, so it may be incomplete.");
       break;
     }
-    shot_.bytes = from_base64((order_.is_pdf ? print() : photograph()).text("data")).value_or("");
+    shot_.bytes = from_base64((request_.is_pdf ? print() : photograph()).text("data")).value_or("");
     return std::move(shot_);
   }
 
  private:
   json::Record print() {
     return browser_.call("Page.printToPDF",
-                         {{"paperWidth", static_cast<double>(order_.width) / kPixelsAnInch},
-                          {"paperHeight", static_cast<double>(order_.height) / kPixelsAnInch},
-                          {"landscape", order_.is_landscape},
+                         {{"paperWidth", static_cast<double>(request_.width) / kPixelsAnInch},
+                          {"paperHeight", static_cast<double>(request_.height) / kPixelsAnInch},
+                          {"landscape", request_.is_landscape},
                           {"printBackground", true}});
   }
 
   json::Record photograph() {
     const auto clip = [&](std::int64_t height, double scale) {
       return json::Object{
-          {"x", 0}, {"y", 0}, {"width", order_.width}, {"height", height}, {"scale", scale}};
+          {"x", 0}, {"y", 0}, {"width", request_.width}, {"height", height}, {"scale", scale}};
     };
     const auto whole = static_cast<std::int64_t>(
         browser_.call("Page.getLayoutMetrics")["cssContentSize"].at("height").to_number<double>());
-    if (order_.is_full_page && whole > Screenshotter::kMaxPixels)
+    if (request_.is_full_page && whole > Screenshotter::kMaxPixels)
       shot_.warnings.push_back(
           fmt::format("The picture ends at {} pixels.", Screenshotter::kMaxPixels));
-    const std::int64_t height = order_.is_full_page
-                                    ? std::clamp(whole, order_.height, Screenshotter::kMaxPixels)
-                                    : order_.height;
+    const std::int64_t height = request_.is_full_page
+                                    ? std::clamp(whole, request_.height, Screenshotter::kMaxPixels)
+                                    : request_.height;
     json::Record picture = browser_.call(
         "Page.captureScreenshot",
-        {{"clip", clip(height, 1)}, {"captureBeyondViewport", height > order_.height}});
+        {{"clip", clip(height, 1)}, {"captureBeyondViewport", height > request_.height}});
     shot_.thumbnail = browser_
                           .call("Page.captureScreenshot",
                                 {{"format", "jpeg"},
                                  {"quality", 80},
-                                 {"clip", clip(std::min(order_.height, order_.width),
-                                               560 / static_cast<double>(order_.width))}})
+                                 {"clip", clip(std::min(request_.height, request_.width),
+                                               560 / static_cast<double>(request_.width))}})
                           .text("data");
     return picture;
   }
@@ -127,7 +128,7 @@ class Sitting {
         "Fetch.fulfillRequest",
         {{"requestId", params["requestId"]},
          {"responseCode", 200},
-         {"body", to_base64(order_.document)},
+         {"body", to_base64(request_.document)},
          {"responseHeaders",
           json::Array{json::Object{{"name", "Content-Type"}, {"value", "text/html; charset=utf-8"}},
                       json::Object{{"name", "Content-Security-Policy"},
@@ -142,7 +143,7 @@ class Sitting {
       if (++queries_ > Screenshotter::kMaxQueries)
         throw Error(ErrorCode::kTooLarge,
                     fmt::format("A capture runs at most {} queries.", Screenshotter::kMaxQueries));
-      reply["result"] = order_.bridge(asked.text("tool"), asked.object("arguments"));
+      reply["result"] = request_.bridge(asked.text("tool"), asked.object("arguments"));
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled) throw;
       reply["error"] = json::parse(mcp::failure(error).write()).at("error");
@@ -154,7 +155,7 @@ class Sitting {
   }
 
   Chromium& browser_;
-  const Screenshotter::Order& order_;
+  const Screenshotter::Request& request_;
   Screenshotter::Shot shot_;
   Stopwatch quiet_;
   std::size_t queries_ = 0;
@@ -164,12 +165,12 @@ class Sitting {
 
 }  // namespace
 
-Screenshotter::Shot Screenshotter::take(const Order& order, const CallContext& context) {
+Screenshotter::Shot Screenshotter::take(const Request& request, const CallContext& context) {
   const fs::path program = Chromium::find(program_);
-  const auto turn = lock_or_give_up(turn_, context);
+  const auto lock = lock_or_give_up(mutex_, context);
   try {
     Chromium browser(program, folder_.path() / "profile", context.with_timeout(kSeconds));
-    return Sitting(browser, order).run();
+    return PageSession(browser, request).run();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kTimeout) throw;
     throw Error(ErrorCode::kTimeout, fmt::format("The page was not drawn within {} s.", kSeconds),

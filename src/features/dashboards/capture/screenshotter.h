@@ -8,18 +8,18 @@
 
 namespace assay::dashboards {
 
-// Shows a page in Chromium, and gives its picture. Captures take turns. Thread-safe.
+// Shows a page in Chromium, and returns its picture. One capture runs at a time. Thread-safe.
 class Screenshotter {
  public:
   static constexpr double kSeconds = 90;
-  static constexpr std::int64_t kMaxPixels = 8000;  // In either direction.
+  static constexpr std::int64_t kMaxPixels = 8000;  // For the width and the height.
   static constexpr std::size_t kMaxQueries = 200;
 
-  struct Order {
+  struct Request {
     std::string document;
     std::int64_t width = 0;
     std::int64_t height = 0;
-    std::int64_t wait_ms = 0;  // For which it must have asked for nothing.
+    std::int64_t wait_ms = 0;  // How long the page must have sent no query.
     bool is_full_page = false;
     bool is_pdf = false;
     bool is_landscape = false;
@@ -39,12 +39,12 @@ class Screenshotter {
       : program_(std::move(program)), folder_(std::move(folder)) {}
 
   // Throws UNAVAILABLE without Chromium, or TIMEOUT.
-  Shot take(const Order& order, const CallContext& context);
+  Shot take(const Request& request, const CallContext& context);
 
  private:
   fs::path program_;
   WorkFolder folder_;
-  std::timed_mutex turn_;
+  std::timed_mutex mutex_;
 };
 
 }  // namespace assay::dashboards

@@ -46,12 +46,13 @@ std::vector<mcp::Argument<Arguments>> with_size(std::vector<mcp::Argument<Argume
 class Capture {
  public:
   Capture(DashboardContext& feature, const mcp::Registry& registry, const Dashboard& dashboard,
-          Screenshotter::Order order, Call& call)
+          Screenshotter::Request request, Call& call)
       : feature_(feature), call_(call) {
     call.trail["statements"] = json::Array();
-    order.document = frame_document(dashboard, feature.runtime);
-    order.bridge = std::bind_front(&Capture::ask, this, std::cref(registry), std::cref(dashboard));
-    shot_ = feature.screenshotter.take(order, call.context);
+    request.document = frame_document(dashboard, feature.runtime);
+    request.bridge =
+        std::bind_front(&Capture::ask, this, std::cref(registry), std::cref(dashboard));
+    shot_ = feature.screenshotter.take(request, call.context);
     if (!dashboard.slug.empty() && !shot_.thumbnail.empty() && failed_ == 0)
       feature.dashboards.keep_note(
           dashboard, note_for(dashboard.runs_as(call.caller)),

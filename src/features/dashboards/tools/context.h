@@ -20,17 +20,18 @@ struct DashboardContext {
   const char* runtime = "";  // The script of a page's frame.
 };
 
-// The one way from a page to data. It narrows `call`'s caller by Dashboard::runs_as(), and is
-// logged if the page is published. `registry` has the metric tools.
+// The one way from a page to data. It narrows the caller by Dashboard::runs_as(), and logs the
+// query if the page is published. `registry` has the metric tools.
 json::Object ask_for_page(DashboardContext& feature, const mcp::Registry& registry,
                           const Dashboard& dashboard, std::string_view tool,
                           const json::Object& arguments, mcp::Call& call);
 
-// What a version reads: by its source, and by what it has asked for.
+// What a version of a dashboard reads, going by its source text and by the queries that it has
+// sent.
 struct Sources {
   static Sources crawl(DashboardContext& feature, const Dashboard& dashboard,
                        const mcp::Call& call);
-  // As the last crawl left them.
+  // The sources as the last crawl stored them.
   static Sources kept(DashboardContext& feature, const Dashboard& dashboard, const mcp::Call& call);
 
   // {status, queries, tables, metrics, supports_as_of}
@@ -40,16 +41,16 @@ struct Sources {
   // {ok, state, issues}
   json::Object health() const;
 
-  std::map<std::string, std::vector<std::string>> queries;  // With the tables of each.
+  std::map<std::string, std::vector<std::string>> queries;  // The tables, by query.
   std::set<std::string> metrics;
   std::vector<std::string> issues;
 };
 
-// Without the tables that hold cubes' snapshots, for which the cubes' own names stand.
+// `tables` without those that hold cubes' snapshots, for which the cubes' own names stand.
 std::vector<std::string> as_named(std::vector<std::string> tables);
 // {slug, name, team, description, kind, owner_email, latest_version, url, ...}
 json::Object describe(const Dashboard& dashboard, const mcp::Call& call);
-// `html`, or the upload, which comes first. Empty when neither is given.
+// The text of the upload `artifact_id`, or else `html`. Empty when neither is given.
 std::string page_text(const DashboardContext& feature, const std::string& html,
                       const std::string& artifact_id, const std::string& checksum,
                       const Caller& caller);

@@ -57,7 +57,7 @@ json::Object list(const char* name, DashboardContext& feature, const Arguments& 
   return page_of(feature, name, found, given);
 }
 
-// They are for whoever could have sent that SQL.
+// Logged queries are shown only to a caller who could have sent that SQL.
 json::Array events_of(const DashboardContext& feature, const std::string& slug, std::int64_t limit,
                       std::size_t sql_bytes, const Caller& caller) {
   json::Array events;

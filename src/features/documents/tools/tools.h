@@ -28,7 +28,7 @@ class DocumentsContext {
   // warning.
   std::shared_ptr<const Glossary> glossary(std::vector<std::string>& warnings,
                                            const CallContext& context);
-  // The same, up to half a minute old, so that a search does not wait for the warehouse.
+  // As glossary(), but up to half a minute old, so that a search does not wait for the warehouse.
   std::shared_ptr<const Glossary> recent_glossary(const CallContext& context);
 
   Library library;

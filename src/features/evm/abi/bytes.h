@@ -15,22 +15,22 @@ inline constexpr std::size_t kSelectorBytes = 4;
 
 std::string keccak(std::string_view bytes);
 
-// With "0x".
+// `bytes` in hexadecimal, after "0x".
 std::string hex(std::string_view bytes);
-// With or without "0x". Nothing for anything but pairs of digits.
+// The bytes of hexadecimal text, with or without "0x". Nullopt for anything but pairs of digits.
 std::optional<std::string> unhex(std::string_view text);
 
-// These read what a caller wrote, and throw INVALID_ARGUMENT naming `what`.
+// The read_ functions take what a caller wrote, and throw INVALID_ARGUMENT naming `what`.
 std::string read_bytes(std::string_view what, std::string_view text);
 std::string read_hash(std::string_view what, std::string_view text);
-// Mixed case must be a right EIP-55 checksum.
+// An address in mixed case must have a right EIP-55 checksum.
 std::string read_address(std::string_view what, std::string_view text);
 
 std::string checksummed(std::string_view address);
 
 std::string word_of(std::uint64_t number);
 std::string word_of_address(std::string_view address);
-// Empty unless the first twelve bytes are zero.
+// The address in a 32-byte word. Empty unless its first twelve bytes are zero.
 std::string address_in(std::string_view word);
 // The decimal digits of a big-endian number of up to a word.
 std::string digits_of(std::string_view bytes);

@@ -20,7 +20,7 @@ std::string explain_revert(const Abi& abi, std::string_view data);
 
 struct DecodedEvent {
   const Entry* event = nullptr;  // Null when no event fits.
-  json::Object arguments;        // An indexed one that is only a hash is "<name>_hash".
+  json::Object arguments;        // An indexed argument that is only a hash is "<name>_hash".
   std::string problem;           // Why an event of that topic did not fit.
 };
 

@@ -23,27 +23,27 @@ struct Type {
   };
   static constexpr std::size_t kMaxDepth = 32;
 
-  // These throw INVALID_ARGUMENT.
+  // The functions that make a Type throw INVALID_ARGUMENT.
   static Type elementary(std::string_view word);
   static Type array_of(Type item, std::optional<std::size_t> length);
   static Type tuple_of(std::vector<Type> members);
 
   bool is_number() const { return kind == Kind::kUnsigned || kind == Kind::kSigned; }
-  // Whether a topic holds only its hash.
+  // Whether a log's topic holds only the hash of this parameter.
   bool is_hashed() const { return is_indexed && kind >= Kind::kBytes; }
-  // Of a tuple: whether each member has a name of its own.
+  // Whether each member of this tuple has a name of its own.
   bool has_names() const;
-  // Of a tuple's member: its name, or else its position.
+  // The name of a member of this tuple, or else its position.
   std::string key_of(std::size_t member) const;
-  // With names, as a person would declare it.
+  // The type with its members' names, as a person would declare it.
   std::string declaration() const;
 
   Kind kind = Kind::kTuple;
   std::string canonical = "()";
-  std::size_t bytes = 0;              // Of a number or of fixed bytes.
-  int scale = 0;                      // Of a fixed-point number.
-  std::optional<std::size_t> length;  // Of a fixed array.
-  std::vector<Type> items;            // An array's one, or a tuple's members.
+  std::size_t bytes = 0;              // The size of a number, or of fixed bytes.
+  int scale = 0;                      // The decimals of a fixed-point number.
+  std::optional<std::size_t> length;  // Set for an array of fixed length.
+  std::vector<Type> items;            // An array's item type, or a tuple's members.
   bool is_dynamic = false;
   std::size_t head_bytes = 0;  // What it takes in place, in the tuple or array that holds it.
   std::size_t depth = 0;

@@ -13,20 +13,22 @@ struct Interface {
   std::string source;  // folder, table, blockscout or sourcify. Empty when none has it.
 };
 
-// What a source has filed under one address.
+// What one source of ABIs has for one address.
 struct AbiRecord {
   Interface own;
-  std::string implementation;                        // The one that it says is in use.
+  // The implementation that the source says is in use.
+  std::string implementation;
   std::map<std::string, Interface> implementations;  // By address.
 };
 
-// The operator's folder, then a warehouse table, then Blockscout and Sourcify. Thread-safe.
+// Looks for ABIs in the operator's folder, then a warehouse table, then Blockscout and Sourcify.
+// Thread-safe.
 class AbiSources {
  public:
   AbiSources(const Options& options, const warehouse::Warehouse& warehouse);
 
-  // Never null. A source that cannot be asked adds a warning, and a faulty file of the operator's
-  // throws.
+  // Never returns null. A source that cannot be asked adds a warning, and a faulty file of the
+  // operator's throws.
   std::shared_ptr<const AbiRecord> find(const Chain& chain, const std::string& address,
                                         std::vector<std::string>& warnings,
                                         const CallContext& context);

@@ -17,7 +17,8 @@ struct Contract {
   std::vector<std::string> warnings;
 };
 
-// With kAuto the ABI is the implementation's, and then the proxy's own.
+// Reads the contract at an address. With kAuto its ABI is the implementation's, and then the
+// proxy's own.
 Contract resolve_contract(AbiSources& sources, const Chain& chain, const Rpc& rpc,
                           const std::string& address, std::int64_t block, Target target);
 

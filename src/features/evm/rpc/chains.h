@@ -12,7 +12,7 @@ class Chain {
   Chain(std::string key, const ChainOptions& options, RetryPolicy retries);
 
   const std::string& key() const { return key_; }
-  // Null for a key of the operator's own.
+  // The known network with this key. Null for a key of the operator's own.
   const Network* network() const { return network_; }
   const ChainOptions& options() const { return options_; }
 
@@ -22,9 +22,9 @@ class Chain {
     return {node(for_past), retries_, context};
   }
 
-  // As its node says.
+  // The chain id that the node reports.
   std::int64_t id(const CallContext& context) const;
-  // That its node is another chain's, if it is.
+  // Warns if the node turns out to be another chain's.
   std::vector<std::string> warnings(const CallContext& context) const;
 
  private:
@@ -39,14 +39,15 @@ class Chain {
 
 class Chains {
  public:
-  // It connects to nothing. Throws INVALID_ARGUMENT for a default that is no chain.
+  // Connects to nothing. Throws INVALID_ARGUMENT when the default chain is not configured.
   explicit Chains(const Options& options);
 
-  // By key, name or id, or the default for none. Throws NOT_FOUND, or INVALID_ARGUMENT.
+  // Finds a chain by key, name or id. An empty `wanted` gives the default chain. Throws NOT_FOUND
+  // or INVALID_ARGUMENT.
   const Chain& find(std::string_view wanted, const CallContext& context) const;
 
   const std::list<Chain>& all() const { return chains_; }
-  // Null when there are several, and none is preferred.
+  // The default chain. Null when there are several, and none is preferred.
   const Chain* preferred() const { return preferred_; }
 
  private:

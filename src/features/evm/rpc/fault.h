@@ -8,11 +8,11 @@ namespace assay::evm {
 class Fault : public Error {
  public:
   enum class Kind : std::uint8_t {
-    kReverted,  // The EVM ran it, and it failed.
+    kReverted,  // The EVM ran the call, and it failed.
     kNoState,   // The node no longer has that block's state.
     kNoMethod,
     kRefused,  // A smaller request, or a later one, may work.
-    kDown,     // No request will, for now.
+    kDown,     // No request will work for now.
   };
 
   Fault(Kind kind, const std::string& message, std::string hint = {}, std::string data = {})

@@ -7,7 +7,7 @@
 
 namespace assay::evm {
 
-// All that is ever sent to a node. None of them changes it.
+// Every JSON-RPC method that assay sends to a node. None of them changes the node.
 enum class Method : std::uint8_t {
   kChainId,
   kGetBlock,
@@ -23,7 +23,7 @@ enum class Method : std::uint8_t {
 };
 
 struct RetryPolicy {
-  double seconds = 0;  // For one request.
+  double seconds = 0;  // The time limit of one request.
   std::int64_t retries = 0;
   std::int64_t rate_limit_retries = 0;
   // A request that can be halved is not sent again when it is too slow or too large.
@@ -38,7 +38,8 @@ class Node {
   Node(const std::string& url, std::string setting, std::string archive_setting)
       : service_(url), setting_(std::move(setting)), archive_setting_(std::move(archive_setting)) {}
 
-  // The whole reply, which is no error. Throws Fault, or what `context` does.
+  // Returns the node's whole reply, which is never a JSON-RPC error. Throws Fault, or what
+  // `context` throws.
   std::string ask(Method method, const json::Array& params, const RetryPolicy& retries,
                   const CallContext& context);
 

@@ -10,7 +10,8 @@
 
 namespace assay::evm {
 
-// These read a node's whole reply, which may be large or deep, and throw Fault for a malformed one.
+// Each function here reads a node's whole reply, which may be large or deep, and throws Fault for a
+// malformed one.
 
 struct Refusal {
   std::int64_t code = 0;
@@ -18,10 +19,11 @@ struct Refusal {
   std::string data;  // As text.
 };
 
-// Of a JSON-RPC error, or of a result that the node cut short. Nothing for any other reply.
+// The JSON-RPC error in `reply`, or a refusal for a result that the node cut short. Otherwise
+// nullopt.
 std::optional<Refusal> refusal_in(const std::string& reply);
 
-// Its texts are as the node wrote them, and last for one visit.
+// An event log. Its texts are as the node wrote them, and are valid only while `visit` runs.
 struct Log {
   std::span<const std::string_view> topics() const { return {topic_places.data(), topic_count}; }
 
@@ -35,14 +37,15 @@ struct Log {
   std::size_t topic_count = 0;
 };
 
-// Of eth_getLogs, or of a receipt. Returns how many there were. `visit` must not call this.
+// Calls `visit` for each log in a reply to eth_getLogs, or in a receipt, and returns their number.
+// `visit` must not call visit_logs().
 std::size_t visit_logs(const std::string& reply, const std::function<void(const Log&)>& visit);
 
 // One call, creation or self-destruction within a transaction.
 struct Frame {
-  // Whether its value changes hands, if it succeeds.
+  // Whether the frame's value changes hands, if the frame succeeds.
   bool moves_value() const;
-  // Such as "0.2", and empty for the transaction itself.
+  // The frame's path in the call tree, such as "0.2". Empty for the transaction itself.
   std::string place() const;
 
   std::int64_t block = 0;
@@ -54,21 +57,21 @@ struct Frame {
   std::string value = "0";  // Wei, in decimal.
   std::int64_t gas_used = 0;
   std::string selector;
-  std::string error;        // Its own.
-  std::string output;       // Raw bytes, kept only of one that failed.
+  std::string error;        // The frame's own error, not a parent's.
+  std::string output;       // Raw bytes, kept only for a failed frame.
   bool took_effect = true;  // See mark_undone().
 };
 
-// Of trace_filter or trace_transaction. Block rewards are left out.
+// The frames in a reply to trace_filter or trace_transaction, without block rewards.
 std::vector<Frame> frames_of_list(const std::string& reply);
-// Of debug_traceTransaction with callTracer, parents first.
+// The frames in a reply to debug_traceTransaction with callTracer, parents first.
 std::vector<Frame> frames_of_tree(const std::string& reply);
 
-// A frame is undone when it failed, or any of those above it did.
+// Clears took_effect for each frame that failed, or that is below one that failed.
 void mark_undone(std::vector<Frame>& frames);
 
 std::int64_t read_quantity(std::string_view text);
-// In decimal.
+// The decimal digits of a JSON-RPC quantity that may exceed 64 bits.
 std::string read_wide_quantity(std::string_view text);
 
 }  // namespace assay::evm

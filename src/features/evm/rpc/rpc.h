@@ -15,7 +15,8 @@ struct Block {
 // A number as JSON-RPC writes it.
 std::string quantity(std::int64_t number);
 
-// The requests of one piece of work to one node. Each throws Fault, or what its CallContext does.
+// Sends the requests of one piece of work to one node. Each request throws Fault, or what its
+// CallContext throws.
 class Rpc {
  public:
   Rpc(Node& node, RetryPolicy retries, CallContext context)
@@ -23,7 +24,7 @@ class Rpc {
 
   const CallContext& context() const { return context_; }
   Rpc under(CallContext context) const { return {*node_, retries_, std::move(context)}; }
-  // For a request over `count` blocks or addresses.
+  // A copy for a request that covers `count` blocks or addresses.
   Rpc over(std::int64_t count) const;
 
   std::string ask_raw(Method method, const json::Array& params) const {
@@ -31,18 +32,19 @@ class Rpc {
   }
 
   std::int64_t chain_id() const;
-  // By a number or a tag, as a caller wrote it. Throws INVALID_ARGUMENT or NOT_FOUND naming
-  // `argument`.
+  // Finds a block by its number or tag, as a caller wrote it. Throws INVALID_ARGUMENT or NOT_FOUND,
+  // naming `argument`.
   Block block(std::string_view argument, std::string_view written) const;
   Block block(std::int64_t number) const { return block("block", std::to_string(number)); }
   // Throws NOT_FOUND.
   json::Record transaction(const std::string& hash) const;
-  // The whole reply. Throws NOT_FOUND, also for one that is not in a block yet.
+  // The node's whole reply with a receipt. Throws NOT_FOUND, also for a transaction that is not in
+  // a block yet.
   std::string receipt(const std::string& hash) const;
   // Every frame of a transaction, parents first, by whichever API the node has.
   std::vector<Frame> frames(const std::string& hash, std::int64_t block) const;
 
-  // These give raw bytes.
+  // Code, storage and the output of a call are returned as raw bytes.
   std::string code(const std::string& address, std::int64_t block) const;
   std::string storage(const std::string& address, std::string_view slot, std::int64_t block) const;
   std::string call(const std::string& to, std::string_view data, std::int64_t block,
@@ -56,7 +58,8 @@ class Rpc {
   CallContext context_;
 };
 
-// The first of `first` to `last` that `holds`, or last + 1. Once it holds it must go on holding.
+// The first number from `first` to `last` for which `holds` is true, or last + 1. Once true,
+// `holds` must stay true.
 std::int64_t bisect(std::int64_t first, std::int64_t last,
                     const std::function<bool(std::int64_t)>& holds);
 

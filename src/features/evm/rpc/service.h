@@ -16,16 +16,16 @@ class Service {
 
   explicit Service(const std::string& url);
 
-  // What may be shown of such a URL.
+  // The part of a service's URL that may be shown.
   static std::string describe(std::string_view url);
 
-  // These throw http::Failure, and TOO_LARGE beyond `max_bytes`.
+  // post() and get() throw http::Failure, and TOO_LARGE for an answer beyond `max_bytes`.
   Answer post(std::string json, std::size_t max_bytes, const CallContext& context);
   // `path` and `query` are added to the URL's own.
   Answer get(std::string_view path, std::string_view query, std::size_t max_bytes,
              const CallContext& context);
 
-  // The service's own words, shortened, and without any part of the URL that it echoed.
+  // A message from the service, shortened, and without any part of the URL that it echoed.
   std::string scrubbed(std::string text) const;
 
  private:

@@ -15,7 +15,7 @@ struct Range {
   std::int64_t end = 0;
 };
 
-// Every position is read, or left, or skipped.
+// How far a scan has come. Every position is read, left or skipped.
 struct Progress {
   struct Skip {
     Range range;
@@ -25,16 +25,16 @@ struct Progress {
   static Progress decode(std::string_view text);
   std::string encode() const;
 
-  // It must lie within one of `left`.
+  // Removes `range` from `left`. It must lie within one range there.
   void take_off(Range range);
   void retry_skipped();
   std::int64_t read() const;
 
   std::int64_t size = 0;
-  std::map<std::int64_t, std::int64_t> left;  // From each first to its end.
+  std::map<std::int64_t, std::int64_t> left;  // Each unread range's end, by its first position.
   std::vector<Skip> skipped;
   std::int64_t rows = 0;
-  std::set<std::string> remarks;   // On the rows so far.
+  std::set<std::string> remarks;   // Remarks on the rows so far.
   std::int64_t seconds_left = -1;  // Negative when it is not known.
 };
 

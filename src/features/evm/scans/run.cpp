@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{8} << 20U;
 constexpr std::size_t kMaxSkips = 1000;
-// So many say more of the node than of the blocks.
+// So many skips in a row point to a fault of the node, not of the blocks.
 constexpr int kMaxSkipsInARow = 50;
 constexpr std::chrono::milliseconds kCheckInterval(100);
 

@@ -19,7 +19,8 @@ class Run {
 
   Run(const Sweep& sweep, Progress& progress, const ScanOptions& options, const Hooks& hooks);
 
-  // Throws when it stops early. All that was read until then has been committed, if it could be.
+  // Reads all that is left. Throws when it stops early, after committing what it could of what was
+  // read.
   void finish(const Rpc& rpc);
 
  private:

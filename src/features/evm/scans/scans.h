@@ -10,7 +10,7 @@ namespace assay::evm {
 
 struct Scan {
   bool has_ended() const { return status != "pending" && status != "running"; }
-  // All that a reader of its rows must know, but for whether it has completed.
+  // What a reader of the scan's rows must know, apart from whether the scan has completed.
   std::vector<std::string> warnings(const Progress& now) const;
 
   std::string id;
@@ -33,7 +33,7 @@ class Scans {
  public:
   Scans(store::Store& store, warehouse::Scratch& scratch, const Chains& chains,
         const Options& options);
-  // Those that are running stop as partial.
+  // Running scans stop, with the status partial.
   ~Scans() { closing_.request_stop(); }
 
   // `spec` has kind, chain, the last block's number as `pinned` and its `pinned_hash`. `origins`
@@ -41,20 +41,21 @@ class Scans {
   std::string start(json::Object spec, Lists lists, std::span<const warehouse::Admitted> origins,
                     const Caller& caller, const CallContext& context);
 
-  // These throw NOT_FOUND alike for an id that is unknown or another caller's.
+  // Each function that takes an id throws the same NOT_FOUND for an unknown scan and for another
+  // caller's.
   Scan find(const std::string& id, const Caller& caller);
-  // As find(), once it has ended or `seconds` have passed.
+  // As find(), but first waits until the scan has ended or `seconds` have passed.
   Scan await(const std::string& id, const Caller& caller, double seconds,
              const CallContext& context);
   void cancel(const std::string& id, const Caller& caller);
   void resume(const std::string& id, const Caller& caller);
-  // Newest first.
+  // The caller's scans, the newest first.
   std::vector<Scan> recent(const Caller& caller, std::int64_t limit);
 
-  // Drops the tables that have had their time.
+  // Drops the tables of scans that have expired.
   void expire(const CallContext& context);
   std::int64_t kept_milliseconds() const;
-  // Waits for this process's own.
+  // Waits for the scans that run in this process.
   void finish_all();
 
   Rpc rpc_for(const Chain& chain, std::string_view kind, const CallContext& context) const;
@@ -77,7 +78,7 @@ class Scans {
   const Options& options_;
   std::stop_source closing_;
   std::mutex mutex_;
-  std::multimap<std::string, std::string> here_;  // From each id to its owner.
+  std::multimap<std::string, std::string> here_;  // The owners of this process's scans, by id.
   WorkerPool workers_;
 };
 

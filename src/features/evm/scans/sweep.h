@@ -32,13 +32,13 @@ struct Sweep {
   std::int64_t max_window = 1;
   std::int64_t workers = 1;
 
-  // Any number of threads may call it. Returns how many items the node sent.
+  // Reads one range, and returns how many items the node sent. Any number of threads may call it.
   std::function<std::size_t(Range, const Rpc&, RowWriter&)> read;
   std::function<json::Object(Range)> describe;
 };
 
-// A spec is what a scan's tool settled, and users' stores hold it. Each of these gives the same
-// positions and columns for it under any options, and throws INVALID_ARGUMENT for a faulty one.
+// A spec is what a scan's tool settled, and users' stores hold it. Each function below gives a spec
+// the same positions and columns under any options, and throws INVALID_ARGUMENT for a faulty spec.
 Sweep make_sweep(const json::Record& spec, const std::shared_ptr<const Lists>& lists,
                  const ScanOptions& options);
 

@@ -12,10 +12,11 @@ class ChainReader {
 
   const Chain& chain() const { return chain_; }
   const CallContext& context() const { return context_; }
-  // On the archive node, where there is one.
+  // An Rpc on the archive node, where there is one.
   Rpc past() const { return chain_.rpc(/*for_past=*/true, context_); }
   Rpc at(std::string_view block) const;
-  // What `ask` gives of a transaction. An archive node may lag, and another may have dropped it.
+  // Calls `ask` for a transaction on either node: an archive node may lag, and the other may have
+  // dropped the transaction.
   template <class Ask>
   auto of_transaction(Ask ask) const {
     try {
@@ -29,8 +30,8 @@ class ChainReader {
   Contract contract(const Rpc& rpc, const std::string& address, std::int64_t block,
                     std::string_view target);
   Contract past_contract(const std::string& address, std::int64_t block, std::string_view target);
-  // What `now`, at `last`, was before each upgrade since `first`: by the first block that it no
-  // longer was.
+  // What the contract `now`, read at `last`, was before each upgrade since `first`. The key is the
+  // block of the upgrade.
   std::map<std::int64_t, Contract> earlier_contracts(const Contract& now, std::int64_t first,
                                                      std::int64_t last, std::string_view target);
 
@@ -39,7 +40,7 @@ class ChainReader {
   // Stores rows as a result that charts and reports can cite, and gives its id.
   std::string keep(std::string_view tool, std::string_view request,
                    std::vector<engine::Column> columns, const json::Array& rows) const;
-  // With `chain` and `warnings`.
+  // `fields`, with `chain` and `warnings` added.
   json::Object reply(json::Object fields) const;
 
  private:
@@ -60,7 +61,8 @@ mcp::Argument<Arguments> target_argument() {
   return {"target", &Arguments::target, "Whose ABI, for a proxy: auto, implementation or proxy."};
 }
 
-// For a struct with the members address, function_name, args and function_signature.
+// The arguments that choose a function, for a struct with the members address, function_name, args
+// and function_signature.
 template <class Arguments>
 std::vector<mcp::Argument<Arguments>> function_arguments(
     std::vector<mcp::Argument<Arguments>> further) {
@@ -77,15 +79,16 @@ std::vector<mcp::Argument<Arguments>> function_arguments(
   return further;
 }
 
-// Throws NOT_READ_ONLY for one that is declared to write.
+// The function that the caller means. Throws NOT_READ_ONLY for a function that is declared to
+// write.
 abi::Entry choose_getter(const Contract& contract, const std::string& name,
                          const std::string& signature, const json::Array& arguments);
 
-// Its outputs. A revert is thrown as a Fault that gives the reason.
+// Calls `function`, and returns its outputs. A revert is thrown as a Fault that gives the reason.
 json::Array call_getter(const Rpc& rpc, const Contract& contract, const abi::Entry& function,
                         std::string_view data, std::int64_t block, const std::string& from = {});
 
-// The type of a result's column that holds such values.
+// The type of a result's column that holds values of an ABI type.
 std::string column_type(const abi::Type& type);
 
 // Unix seconds, from such as 30d, an ISO 8601 instant or that number. `now` is what 30d goes back

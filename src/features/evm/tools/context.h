@@ -8,13 +8,13 @@ namespace assay::evm {
 
 // What the chain tools share. Making one connects to nothing. Thread-safe.
 struct ChainContext {
-  ChainContext(Options given, store::Store& store, const warehouse::Warehouse& road,
+  ChainContext(Options given, store::Store& store, const warehouse::Warehouse& queries,
                warehouse::Scratch& tables)
       : options(std::move(given)),
-        warehouse(road),
+        warehouse(queries),
         scratch(tables),
         chains(options),
-        abis(options, road),
+        abis(options, queries),
         scans(store, tables, chains, options) {}
 
   Options options;

@@ -14,7 +14,7 @@ using mcp::Call;
 
 constexpr std::size_t kShownSkips = 20;
 
-// Asks about a scan's table, on the same road as any query.
+// Summarises a scan's table, through the warehouse like any other query.
 class Summary {
  public:
   Summary(const ChainContext& feature, const Scan& scan, Call& call)

@@ -4,7 +4,8 @@
 
 namespace assay::evm {
 
-// For a struct with the members label, sync_wait_seconds and chain.
+// `first`, then the arguments of every scan, for a struct with the members label, sync_wait_seconds
+// and chain.
 template <class Arguments>
 std::vector<mcp::Argument<Arguments>> job_arguments(std::vector<mcp::Argument<Arguments>> first) {
   first.insert(first.end(), {{"label", &Arguments::label, "A note, to find it again."},
@@ -14,7 +15,7 @@ std::vector<mcp::Argument<Arguments>> job_arguments(std::vector<mcp::Argument<Ar
   return first;
 }
 
-// For one that also has addresses, address_sql and source.
+// As job_arguments(), for a struct that also has addresses, address_sql and source.
 template <class Arguments>
 std::vector<mcp::Argument<Arguments>> set_arguments(std::vector<mcp::Argument<Arguments>> first) {
   first.insert(first.end(), {{"addresses", &Arguments::addresses, "The addresses to read."},
@@ -29,12 +30,13 @@ class Draft {
  public:
   Draft(ChainContext& feature, std::string_view kind, std::string_view chain, mcp::Call& call);
 
-  // It sets `block`, and throws if the node lacks that state.
+  // Sets the spec's `block`, and returns it. Throws if the node lacks that block's state.
   std::int64_t pin_state(std::string_view block);
-  // It sets from_block and to_block, and returns how many blocks that is.
+  // Sets the spec's from_block and to_block, and returns the number of blocks.
   std::int64_t pin_range(std::string_view from_block, std::string_view to_block);
 
-  // For a check that works without an ABI too, so a missing one gives no warning.
+  // Resolves a contract for a check that also works without an ABI, so a missing ABI gives no
+  // warning.
   Contract contract(const std::string& address, std::int64_t block);
 
   struct Choice {
@@ -44,7 +46,7 @@ class Draft {
     const std::string& sql;
     const std::string& source;
   };
-  // Fills a list from whichever of the two was given, and says whether one was.
+  // Fills the named list from the choice's addresses or its SQL. Returns whether either was given.
   bool choose(const std::string& list, const Choice& choice);
   template <class Arguments>
   void choose_set(const Arguments& given) {
@@ -70,7 +72,8 @@ class Draft {
   std::vector<warehouse::Admitted> origins_;
 };
 
-// As the job tools show it. With `call`, one that has ended also has a summary of its table.
+// A scan as the job tools show it. With `call`, a scan that has ended also has a summary of its
+// table.
 json::Object describe_scan(ChainContext& feature, const Scan& scan, mcp::Call* call);
 
 // A slot's number, as 32 bytes in hexadecimal.

@@ -6,9 +6,10 @@
 
 namespace assay::personas {
 
-// What these are given must outlive the registry.
+// The arguments of these functions must outlive the registry.
 
-// get_help, get_agent_persona, the prompts and the guides. `database` completes a prompt's.
+// get_help, get_agent_persona, the prompts and the guides. `database` is the prompts' argument of
+// that name.
 void add_guidance(mcp::Registry& registry, const Library& library,
                   const mcp::PromptArgument& database);
 // A pack's prompts and resources. Those whose tool is not offered are left out.
