@@ -24,11 +24,12 @@ void add_modules(toolkit::Modules& modules) {
   modules.add<operations::Module>(modules);
   auto& evm = modules.add<evm::Module>();
   modules.add<dashboards::Module>();
-  modules.add<apps::ExplorerModule>(catalog, reports, research);
+  modules.add<metric_lab::Module>(catalog, reports);
   auto& grafana = modules.add<grafana::Module>();
   modules.add<scaffold::Module>(catalog);
 
-  // These two follow every other feature: pages call its tools, and custom tools give way to them.
+  // These two follow every other feature: apps serves the pages that they declare, and custom tools
+  // give way to them.
   modules.add<apps::Module>(sql_metrics);
   modules.add<custom_tools::Module>(catalog, packs, personas);
 

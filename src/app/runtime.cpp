@@ -82,6 +82,8 @@ std::vector<Module*> Runtime::offered_modules() const {
 
 void Runtime::add_tools() {
   for (Module* module : offered_modules())
+    registry_.extend_tools(std::bind_front(&Module::extend_tool, module));
+  for (Module* module : offered_modules())
     registry_.add_unless(module->off_reason(), [&] { module->add_tools(registry_); });
   registry_.fit_core();
   try {

@@ -63,6 +63,8 @@ class Module {
   // Makes its objects. Start-up waits for this, so it connects to nothing and loads nothing large.
   virtual void open() {}
 
+  // Adds to another feature's tool, such as an argument. It sees each tool as that is added.
+  virtual void extend_tool(mcp::Tool& /*tool*/) {}
   // Why its tools are off, as a hint to whoever calls one. Empty when they are on.
   virtual std::string off_reason() const { return {}; }
   // Adds its tools, prompts, resources and pages. It is called when they are off too, so that the

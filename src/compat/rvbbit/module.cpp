@@ -4,12 +4,14 @@
 
 #include "base/content/text_folder.h"
 #include "base/text.h"
+#include "compat/rvbbit/process_tools.h"
 #include "compat/rvbbit/tools.h"
 #include "features/alerts/module.h"
 #include "features/apps/module.h"
 #include "features/catalog/module.h"
 #include "features/dashboards/module.h"
 #include "features/documents/module.h"
+#include "features/snapshots/module.h"
 #include "features/sql_metrics/module.h"
 #include "features/sql_tools/tools.h"
 
@@ -61,12 +63,12 @@ void Profile::adjust(const toolkit::Resolved& resolved) {
 }
 
 bool Profile::offers(const Module& module) const {
-  return contains(std::array<const Module*, 5>{&modules_.get<sql_metrics::Module>(),
-                                               &modules_.get<alerts::Module>(),
-                                               &modules_.get<documents::Module>(),
-                                               &modules_.get<dashboards::Module>(),
-                                               &modules_.get<apps::Module>()},
-                  &module);
+  return contains(
+      std::array<const Module*, 6>{
+          &modules_.get<snapshots::Module>(), &modules_.get<sql_metrics::Module>(),
+          &modules_.get<alerts::Module>(), &modules_.get<documents::Module>(),
+          &modules_.get<dashboards::Module>(), &modules_.get<apps::Module>()},
+      &module);
 }
 
 void Profile::add_tools(mcp::Registry& registry) {

@@ -1,9 +1,6 @@
 assay_library(features/apps
-  USES base/calendar features/catalog/finder features/catalog/tools features/reports/figures
-       features/reports/tools features/research/tools features/semantic/tree query/engine
-       server/auth server/mcp toolkit
+  USES base/calendar features/semantic/tree platform/store query/engine server/auth server/mcp
   OPTIMISE -Os)
 assay_library(features/apps/module
-  USES base/web features/apps features/catalog/module features/reports/module
-       features/research/module features/sql_metrics/module toolkit
+  USES base/web features/apps features/sql_metrics/module toolkit
   OPTIMISE -Os)

@@ -10,36 +10,7 @@
 namespace assay::apps {
 namespace {
 
-std::span<const App> all_apps() {
-  static const std::vector<App> apps = {
-      {"hub",
-       "Hub",
-       {"list_dashboards", "get_dashboard_thumbnail", "list_report_archive", "list_proposals",
-        "get_proposal", "get_metric", "describe_cube", "search_activity"},
-       {"accept_proposal", "reject_proposal", "list_tokens", "create_token", "revoke_token"}},
-      {"report_studio",
-       "Report Studio",
-       {"list_report_archive", "get_report_archive_entry", "get_report_export_info",
-        "rename_report_archive_entry", "share_report_archive_entry",
-        "delete_report_archive_entry"}},
-      {"data_catalog",
-       "Data Catalog",
-       {"catalog_search_tool", "get_model_details", "describe_table", "get_sample_data",
-        "get_metric_details", "get_metric", "dashboard_dependents"}},
-      {"model_lineage",
-       "Model Lineage",
-       {"get_model_subgraph", "catalog_search_tool", "get_model_details", "get_column_lineage"}},
-      {"metric_lab",
-       "Metric Lab",
-       {"explore", "catalog_search_tool", "list_metrics", "get_explorable_fields",
-        "save_exploration"}},
-      {"contract_explorer",
-       "Contract Explorer",
-       {"contract_explore", "list_chains", "contract_call_function", "contract_read_history",
-        "contract_decode_transaction_input", "contract_decode_receipt_logs"}},
-      {"dashboard", "Dashboard", {"get_dashboard_frame", "dashboard_query"}}};
-  return apps;
-}
+using mcp::App;
 
 struct Arguments {
   std::string app;
@@ -49,7 +20,9 @@ struct Arguments {
 
 json::Object viewer(const mcp::Registry& registry, const mcp::Call& call) {
   json::Array apps;
-  for (const App* app : offered_apps(registry)) apps.emplace_back(app->id);
+  for (const App& app : registry.declared_apps()) {
+    if (registry.find_app(app.id) != nullptr) apps.emplace_back(app.id);
+  }
   return {{"caller", call.caller.label.empty() ? caller_name(call.caller.id) : call.caller.label},
           {"role", role_name(call.caller.role)},
           {"is_signed_in", call.caller.authenticated},
@@ -57,8 +30,8 @@ json::Object viewer(const mcp::Registry& registry, const mcp::Call& call) {
           {"base_url", mcp::page_url(call, "")}};
 }
 
-json::Fields pass_on(const mcp::Registry& registry, const Arguments& given, mcp::Call& call) {
-  const App* app = find_app(registry, given.app);
+json::Fields forward_call(const mcp::Registry& registry, const Arguments& given, mcp::Call& call) {
+  const App* app = registry.find_app(given.app);
   if (app == nullptr)
     throw Error(ErrorCode::kNotFound, "There is no app " + abbreviate(given.app) + ".");
   if (contains(app->people_tools, given.name))
@@ -74,29 +47,11 @@ json::Fields pass_on(const mcp::Registry& registry, const Arguments& given, mcp:
 
 }  // namespace
 
-std::vector<const App*> offered_apps(const mcp::Registry& registry) {
-  std::vector<const App*> offered;
-  for (const App& app : all_apps()) {
-    if (registry.find_tool(app.tools.front()) != nullptr) offered.push_back(&app);
-  }
-  return offered;
-}
-
-const App* declared_app(std::string_view id) {
-  return &*std::ranges::find(all_apps(), id, &App::id);
-}
-
-const App* find_app(const mcp::Registry& registry, std::string_view id) {
-  for (const App* app : offered_apps(registry)) {
-    if (app->id == id) return app;
-  }
-  return nullptr;
-}
-
 std::string Shell::html(const App& app, bool is_hosted) const {
   const std::string_view script = is_hosted ? hosted_script : page_script;
-  // A dashboard's frame inherits this policy, and then narrows it. frame-src keeps it from leaving.
-  const std::string scripts = is_hosted || app.id == "dashboard"
+  // A published page's frame inherits this policy, and then narrows it. frame-src keeps it from
+  // leaving.
+  const std::string scripts = is_hosted || app.runs_published_code
                                   ? "'unsafe-inline' 'unsafe-eval'"
                                   : "'sha256-" + to_base64(sha256_digest(script)) + "'";
   return fmt::format(
@@ -107,30 +62,39 @@ std::string Shell::html(const App& app, bool is_hosted) const {
       scripts, is_hosted ? "'none'" : "'self'", app.title, style, app.id, script);
 }
 
-void add_apps(mcp::Registry& registry, const Shell& shell) {
+void serve_apps(mcp::Registry& registry, const Shell& shell) {
   using A = mcp::Argument<Arguments>;
-  for (const App* app : offered_apps(registry))
-    registry.add(
-        mcp::Resource{.uri = uri_of(app->id),
-                      .name = std::string(app->title),
-                      .description = fmt::format("The page {}, inside a host.", app->title),
-                      .app_html = [shell, app] { return shell.html(*app, /*is_hosted=*/true); }});
+  for (const App& app : registry.declared_apps()) {
+    if (registry.find_app(app.id) == nullptr) continue;
+    registry.add(mcp::Resource{.uri = uri_of(app),
+                               .name = app.title,
+                               .description = fmt::format("The page {}, inside a host.", app.title),
+                               .app_html = [shell, &registry, id = app.id] {
+                                 return shell.html(*registry.find_app(id), /*is_hosted=*/true);
+                               }});
+  }
   add_openers(registry);
   registry.add(mcp::make_tool<mcp::NoArguments>(
-      app_tool("get_viewer"), {}, [&registry](const mcp::NoArguments& /*none*/, mcp::Call& call) {
+      {.name = "get_viewer",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({})"},
+      {}, [&registry](const mcp::NoArguments& /*none*/, mcp::Call& call) {
         return viewer(registry, call);
       }));
-  registry.add(
-      mcp::make_tool<Arguments>({.name = std::string(mcp::kAppGateway),
-                                 .title = "Call a tool for an app",
-                                 .toolset = "apps",
-                                 .role = Role::kViewer,
-                                 .risk = mcp::Risk::kAppOnly,
-                                 .description = "For the apps. Each may call only its own tools."},
-                                {A("app", &Arguments::app, "Its id.").required(),
-                                 A("name", &Arguments::name, "The tool.").required(),
-                                 A("arguments", &Arguments::arguments, "Its arguments.")},
-                                std::bind_front(pass_on, std::cref(registry))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = std::string(mcp::kAppGateway),
+       .title = "Call a tool for an app",
+       .toolset = "apps",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .description = "For the apps. Each may call only its own tools.",
+       .example = R"({"app": "hub", "name": "list_dashboards", "arguments": {"search": )"
+                  R"("flight"}})"},
+      {A("app", &Arguments::app, "Its id.").required(),
+       A("name", &Arguments::name, "The tool.").required(),
+       A("arguments", &Arguments::arguments, "Its arguments.")},
+      std::bind_front(forward_call, std::cref(registry))));
 }
 
 }  // namespace assay::apps

@@ -1,46 +1,56 @@
 #include "features/apps/module.h"
 
-#include "base/text.h"
 #include "base/web/assets.h"
-#include "features/apps/tools.h"
+#include "features/apps/apps.h"
+#include "features/apps/token_tools.h"
 
 namespace assay::apps {
 namespace {
 
 constexpr Shell kShell{assay_shell_js, assay_hosted_js, assay_shell_css};
 
-}  // namespace
-
-void ExplorerModule::add_tools(mcp::Registry& registry) {
-  add_archive_tools(registry, services().store, research_.projects());
-  add_facet_tool(registry, catalog_.finder());
-  add_exploring_tools(registry, catalog_.finder(), reports_.context());
+mcp::App hub() {
+  return {
+      .id = "hub",
+      .title = "Hub",
+      .position = 0,
+      .tools = {"list_dashboards", "get_dashboard_thumbnail", "list_report_archive",
+                "list_proposals", "get_proposal", "get_metric", "describe_cube", "search_activity"},
+      .people_tools = {"accept_proposal", "reject_proposal", "list_tokens", "create_token",
+                       "revoke_token"},
+      .openers = {{.name = "open_hub",
+                   .description = "Show the user the hub: their reports and the team's dashboards.",
+                   .example = R"({"query": "flight"})",
+                   .parameters = {mcp::text_parameter("query", "Words to search for.")}}}};
 }
+
+// The command line has these tools too. Here they lose their toolset, so only a page reaches them.
+void add_proposal_decisions(mcp::Registry& registry, sql_metrics::MetricsContext& metrics) {
+  mcp::Registry decisions;
+  add_review_tools(decisions, metrics);
+  for (mcp::Tool tool : decisions.declared_tools()) {
+    tool.info.toolset.clear();
+    tool.info.risk = mcp::Risk::kAppOnly;
+    registry.add(std::move(tool));
+  }
+}
+
+}  // namespace
 
 void Module::add_tools(mcp::Registry& registry) {
   add_token_tools(registry, services().store,
                   services().settings.serving.sign_in.uses_database_roles());
-  mcp::Registry reviewing;
-  add_review_tools(reviewing, metrics_.context());
-  for (const mcp::Tool& tool : reviewing.declared_tools())
-    registry.add(
-        mcp::Tool{app_tool(tool.info.name.c_str(), Role::kAdmin), tool.parameters, tool.handler});
-  add_apps(registry, kShell);
+  add_proposal_decisions(registry, metrics_.context());
+  registry.add(hub());
+  serve_apps(registry, kShell);
 }
 
 void Module::add_routes(const toolkit::Routes& routes) {
   const mcp::Registry& registry = services().dispatcher.registry();
-  if (offered_apps(registry).empty()) return;
-  const auto html = [&registry](const std::string& id) {
-    const App* app = find_app(registry, id);
-    return app == nullptr ? std::nullopt : std::optional(kShell.html(*app, /*is_hosted=*/false));
-  };
-  const auto is_for_people = [&registry](const std::string& id, const std::string& tool) {
-    const App* app = find_app(registry, id);
-    return app != nullptr && contains(app->people_tools, tool);
-  };
-  add_page_routes(routes.list, {services().dispatcher, html, is_for_people}, routes.authenticator,
-                  routes.gate);
+  const auto is_on = [&](const mcp::App& app) { return registry.find_app(app.id) != nullptr; };
+  if (std::ranges::none_of(registry.declared_apps(), is_on)) return;
+  const auto html = [](const mcp::App& app) { return kShell.html(app, /*is_hosted=*/false); };
+  add_page_routes(routes.list, {services().dispatcher, html}, routes.authenticator, routes.gate);
 }
 
 }  // namespace assay::apps

@@ -1,4 +1,3 @@
-#include "base/json_record.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "features/apps/apps.h"
@@ -6,131 +5,14 @@
 namespace assay::apps {
 namespace {
 
-using mcp::Parameter;
-using mcp::ValueType;
-
-struct Opener {
-  const char* name = "";
-  const char* app = "";
-  const char* description = "";
-  std::vector<Parameter> parameters;  // They are the view's state, and its address's query.
-  // A tool that is called first, so that a view that would fail is an error here. It is left out
-  // unless `subject` is given, which is passed to it as `as`.
-  const char* check = "";
-  const char* subject = "";
-  const char* as = "";
-};
-
-std::vector<Opener> openers() {
-  const auto text = [](const char* name, const char* description, bool is_required = false) {
-    return Parameter{name, ValueType::kString, description, is_required};
-  };
-  const Parameter query = text("query", "Words to search for.");
-  const Parameter title = text("title", "A heading for the view.");
-  return {{"open_hub",
-           "hub",
-           "Show the user the hub: their reports and the team's dashboards.",
-           {query}},
-          {"open_report_studio",
-           "report_studio",
-           "Show the user their reports, to preview, rename, share, export or delete.",
-           {query, text("kind", "report, research or case_study."),
-            text("report", "The id of one to preview.")},
-           "get_report_archive_entry",
-           "report",
-           "report_ref"},
-          {"open_data_catalog",
-           "data_catalog",
-           "Show the user the data catalog: search, profiles, samples, freshness and test results.",
-           {query, text("entity", "A model, table or metric to open."),
-            text("entity_type", "model or metric."), text("etype", "The same.")}},
-          {"open_model_lineage",
-           "model_lineage",
-           "Show the user a graph of what a model is made from and feeds, down to its columns.",
-           {text("seed_model", "The model to start at."),
-            text("direction", "upstream, downstream or both."),
-            {"depth", ValueType::kInteger, "Steps from it.", false, 1, 0, 5},
-            text("layer", "model, or semantic to show metrics too."),
-            title},
-           "get_model_details",
-           "seed_model",
-           "model_name"},
-          {"open_metric_lab",
-           "metric_lab",
-           "Show the user a workbench to slice a metric or a table, as a chart, table or pivot.",
-           {query, text("table", "A table to start with."), title}},
-          {"open_metric_lab_from_sql",
-           "metric_lab",
-           "Show the user a query's rows in the Metric Lab.",
-           {text("sql", "One read-only statement.", true),
-            text("database", "Of unqualified table names."),
-            text("source", "By default the default one."), title}},
-          {"open_metric_lab_from_metrics",
-           "metric_lab",
-           "Show the user governed metrics in the Metric Lab.",
-           {{"metrics", ValueType::kStrings, "Their names.", true},
-            {"dimensions", ValueType::kStrings, "To group by."},
-            {"filters", ValueType::kObjects, "Each {field, op, value}."},
-            {"order_by", ValueType::kStrings, "Column names. -name descends."},
-            {"limit", ValueType::kInteger, "Most rows.", false, 2000, 1},
-            title}},
-          {"open_contract_explorer",
-           "contract_explorer",
-           "Show the user an EVM contract: a form for each getter, its history, and its "
-           "transactions decoded.",
-           {text("address", "The contract."),
-            text("target", "Whose ABI, for a proxy: auto, implementation or proxy."), title,
-            text("chain", "Its key, name or id.")}},
-          {"open_dashboard",
-           "dashboard",
-           "Show the user a published dashboard, with live data.",
-           {text("slug", "As it was published.", true),
-            {"version", ValueType::kInteger, "By default the latest.", false, nullptr, 1},
-            text("as_of", "Read its cubes as they stood at this instant.")},
-           "get_dashboard_frame",
-           "slug",
-           "slug"}};
-}
-
-// The rows that the Metric Lab will show, as far as a model needs to know of them.
-void try_exploration(const mcp::Registry& registry, json::Object arguments, json::Object& reply,
-                     mcp::Call& call) {
-  arguments.erase("title");
-  arguments.erase("query");
-  const json::Record given(arguments);
-  for (const json::Value& filter : given.list("filters")) {
-    if (!json::member(filter, "field").is_string() || !json::member(filter, "op").is_string())
-      throw Error(ErrorCode::kInvalidArgument, "Each of filters needs field and op.",
-                  R"(Write it as {"field": "region", "op": "=", "value": "north"}.)");
+json::Object open(const mcp::Registry& registry, const mcp::App& app, const mcp::Preview& preview,
+                  const json::Object& given, mcp::Call& call) {
+  json::Object reply = {
+      {"type", "INITIAL_LOAD"}, {"app_id", app.id}, {"title", app.title}, {"status", "ready"}};
+  if (const auto arguments = preview.tool.empty() ? std::nullopt : preview.arguments(given)) {
+    json::Object result = registry.invoke(preview.tool, *arguments, call);
+    for (const std::string& field : preview.fields) reply[field] = std::move(result[field]);
   }
-  if (!arguments.contains("sql") && !arguments.contains("metrics") && !arguments.contains("table"))
-    return;
-  const auto rows =
-      json::Record::parse(registry.find_tool("explore")->handler(arguments, call).write());
-  for (const char* key : {"result_id", "columns", "row_count", "truncated"}) reply[key] = rows[key];
-}
-
-void try_contract(const mcp::Registry& registry, json::Object arguments, json::Object& reply,
-                  mcp::Call& call) {
-  if (json::text_of(arguments["address"]).empty()) return;
-  const auto contract =
-      json::Record::parse(registry.find_tool("contract_explore")->handler(arguments, call).write());
-  for (const char* key :
-       {"address", "contract_name", "implementation_address", "function_count", "warnings"})
-    reply[key] = contract[key];
-}
-
-json::Object open(const mcp::Registry& registry, const Opener& opener, const json::Object& given,
-                  mcp::Call& call) {
-  json::Object reply = {{"type", "INITIAL_LOAD"},
-                        {"app_id", opener.app},
-                        {"title", find_app(registry, opener.app)->title},
-                        {"status", "ready"}};
-  if (const json::Value& subject = json::member(given, opener.subject);
-      !json::text_of(subject).empty())
-    registry.find_tool(opener.check)->handler({{opener.as, subject}}, call);
-  if (reply["app_id"] == "metric_lab") try_exploration(registry, given, reply, call);
-  if (reply["app_id"] == "contract_explorer") try_contract(registry, given, reply, call);
   json::Object state;
   std::vector<std::string> pairs;
   for (const auto& [key, value] : given) {
@@ -142,7 +24,7 @@ json::Object open(const mcp::Registry& registry, const Opener& opener, const jso
   }
   reply.insert(
       {{"view_state", std::move(state)},
-       {"url", mcp::page_url(call, std::string("/app/") + opener.app, join(pairs, "&"))},
+       {"url", mcp::page_url(call, "/app/" + app.id, join(pairs, "&"))},
        {"note",
         call.link
             ? "A host that shows MCP Apps has it in the chat. Otherwise give the user the url."
@@ -151,26 +33,34 @@ json::Object open(const mcp::Registry& registry, const Opener& opener, const jso
   return reply;
 }
 
+mcp::Tool opening_tool(const mcp::Registry& registry, const mcp::App& app,
+                       const mcp::Opener& opener) {
+  const std::string& previewed = opener.preview.tool;
+  return {{.name = opener.name,
+           .title = "Open " + app.title,
+           .toolset = "apps",
+           .role = previewed.empty() ? Role::kViewer : registry.declaration_of(previewed).info.role,
+           .risk = mcp::Risk::kReadOnly,
+           .description = opener.description,
+           .example = opener.example,
+           .app_uri = uri_of(app)},
+          opener.parameters,
+          [&registry, id = app.id, preview = opener.preview](const json::Object& given,
+                                                             mcp::Call& call) -> json::Fields {
+            return open(registry, *registry.find_app(id), preview, given, call);
+          }};
+}
+
 }  // namespace
 
 void add_openers(mcp::Registry& registry) {
-  for (const Opener& opener : openers()) {
-    const App* app = declared_app(opener.app);
-    const std::string off_reason = registry.off_reason(app->tools.front());
-    if (off_reason.empty() && find_app(registry, opener.app) == nullptr) continue;
+  for (const mcp::App& app : registry.declared_apps()) {
+    const std::string off_reason = registry.off_reason(app.tools.front());
+    // A profile may leave an app's tools out, which gives no reason.
+    if (off_reason.empty() && registry.find_app(app.id) == nullptr) continue;
     registry.add_unless(off_reason, [&] {
-      registry.add(mcp::Tool{
-          {.name = opener.name,
-           .title = "Open " + std::string(app->title),
-           .toolset = "apps",
-           .role = app->id == "contract_explorer" ? Role::kAnalyst : Role::kViewer,
-           .risk = mcp::Risk::kReadOnly,
-           .description = opener.description,
-           .app_uri = uri_of(opener.app)},
-          opener.parameters,
-          [&registry, opener](const json::Object& given, mcp::Call& call) -> json::Fields {
-            return open(registry, opener, given, call);
-          }});
+      for (const mcp::Opener& opener : app.openers)
+        registry.add(opening_tool(registry, app, opener));
     });
   }
 }

@@ -1,7 +1,8 @@
+#include "features/apps/token_tools.h"
+
 #include "base/caller_id.h"
 #include "base/time.h"
 #include "base/wording.h"
-#include "features/apps/tools.h"
 #include "server/auth/accounts.h"
 
 namespace assay::apps {
@@ -68,18 +69,26 @@ json::Object revoke(store::Store& store, const Arguments& given, mcp::Call& call
 
 void add_token_tools(mcp::Registry& registry, store::Store& store,
                      bool settings_give_database_roles) {
-  const auto add = [&](const char* name, std::vector<A> arguments, auto handler) {
-    registry.add(mcp::make_tool<Arguments>(app_tool(name, Role::kAdmin), std::move(arguments),
-                                           std::bind_front(handler, std::ref(store))));
-  };
   const A name = A("name", &Arguments::name, "").required();
-  add("list_tokens", {}, list);
-  add("create_token",
+  registry.add(mcp::make_tool<Arguments>({.name = "list_tokens",
+                                          .role = Role::kAdmin,
+                                          .risk = mcp::Risk::kAppOnly,
+                                          .example = R"({})"},
+                                         {}, std::bind_front(list, std::ref(store))));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "create_token",
+       .role = Role::kAdmin,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({"name": "wallboard", "role": "viewer", "days": 90})"},
       {name, A("role", &Arguments::role, ""), A("database_role", &Arguments::database_role, ""),
        A("no_database_role", &Arguments::needs_no_database_role, ""),
        A("days", &Arguments::days, "").between(0, 36'500)},
-      std::bind_front(create, settings_give_database_roles));
-  add("revoke_token", {name}, revoke);
+      std::bind_front(create, settings_give_database_roles, std::ref(store))));
+  registry.add(mcp::make_tool<Arguments>({.name = "revoke_token",
+                                          .role = Role::kAdmin,
+                                          .risk = mcp::Risk::kAppOnly,
+                                          .example = R"({"name": "wallboard"})"},
+                                         {name}, std::bind_front(revoke, std::ref(store))));
 }
 
 }  // namespace assay::apps

@@ -93,6 +93,7 @@ void Module::add_tools(mcp::Registry& registry) {
                           : "",
                       [&] { add_knowledge_tools(registry, finder, *lessons_); });
   add_query_rules(registry);
+  add_apps(registry);
 }
 
 void Module::add_query_rules(mcp::Registry& registry) {

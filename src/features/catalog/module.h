@@ -48,6 +48,7 @@ class Module final : public toolkit::Module {
 
  private:
   void add_query_rules(mcp::Registry& registry);
+  void add_apps(mcp::Registry& registry) const;
   // Null when `location` is not configured.
   template <class Value>
   static Value* if_set(const std::string& location, Value* value) {

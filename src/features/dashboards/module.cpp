@@ -3,6 +3,27 @@
 #include "base/web/assets.h"
 
 namespace assay::dashboards {
+namespace {
+
+mcp::App dashboard_app() {
+  return {
+      .id = "dashboard",
+      .title = "Dashboard",
+      .position = 60,
+      .tools = {"get_dashboard_frame", "dashboard_query"},
+      .openers = {{.name = "open_dashboard",
+                   .description = "Show the user a published dashboard, with live data.",
+                   .example = R"({"slug": "flight-count"})",
+                   .parameters = {{"slug", mcp::ValueType::kString, "As it was published.", true},
+                                  {"version", mcp::ValueType::kInteger, "By default the latest.",
+                                   false, nullptr, 1},
+                                  mcp::text_parameter(
+                                      "as_of", "Read its cubes as they stood at this instant.")},
+                   .preview = mcp::preview_with("get_dashboard_frame", "slug", "slug")}},
+      .runs_published_code = true};
+}
+
+}  // namespace
 
 config::Settings Module::settings() {
   return {
@@ -29,6 +50,7 @@ void Module::add_tools(mcp::Registry& registry) {
   add_publishing_tools(registry, *context_);
   add_reading_tools(registry, *context_);
   add_capture_tools(registry, *context_);
+  registry.add(dashboard_app());
 }
 
 }  // namespace assay::dashboards

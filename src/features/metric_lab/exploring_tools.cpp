@@ -1,13 +1,17 @@
+#include "features/metric_lab/exploring_tools.h"
+
+#include "base/json_record.h"
 #include "base/time.h"
 #include "base/wording.h"
 #include "features/apps/table_question.h"
-#include "features/apps/tools.h"
 #include "features/reports/tools/publishing.h"
 #include "toolkit/queries.h"
 
-namespace assay::apps {
+namespace assay::metric_lab {
 namespace {
 
+using apps::TableQuestion;
+using apps::use_of;
 using mcp::Call;
 
 constexpr std::int64_t kUsualRows = 2000;
@@ -130,10 +134,10 @@ class Explorer {
   };
 
   json::Record run(const char* name, const json::Object& arguments, Call& call) const {
-    const mcp::Tool* tool = registry_.find_tool(name);
-    if (tool == nullptr) throw Error(ErrorCode::kNotFound, "There is no such metric.");
-    return json::Record::parse(
-        tool->handler(mcp::check_arguments(name, tool->parameters, arguments), call).write());
+    // Without semantic models, their tools are off.
+    if (registry_.find_tool(name) == nullptr)
+      throw Error(ErrorCode::kNotFound, "There is no such metric.");
+    return json::Record(registry_.invoke(name, arguments, call));
   }
 
   bool is_defined_in_sql(const std::string& name, Call& call) const {
@@ -147,7 +151,7 @@ class Explorer {
     return {source, name, source.engine->describe(name, context).columns};
   }
 
-  // These two give the id of the result.
+  // run_metrics() and run_sql() return the id of the result.
   std::string run_metrics(const Arguments& given, Call& call) const {
     if (!is_defined_in_sql(given.metrics.front(), call))
       return run("query_metrics",
@@ -202,7 +206,7 @@ class Explorer {
     return notices;
   }
 
-  // Any columns before the numbers are what they are grouped by.
+  // The columns before the first number are the groups.
   static reports::Chart chart_for(const Arguments& given, const reports::Table& table) {
     std::size_t groups = given.dimensions.size();
     const bool is_one_row_of_numbers =
@@ -245,29 +249,39 @@ class Explorer {
 
 void add_exploring_tools(mcp::Registry& registry, catalog::Finder& finder,
                          reports::ReportContext& reports) {
-  const auto add = [&](const char* name, std::vector<A> arguments, auto handler) {
-    registry.add(
-        mcp::make_tool<Arguments>(app_tool(name), std::move(arguments),
-                                  std::bind_front(handler, Explorer(registry, finder, reports))));
-  };
+  const Explorer explorer(registry, finder, reports);
   const A metrics("metrics", &Arguments::metrics, "");
   const A table("table", &Arguments::table, "");
   const A source("source", &Arguments::source, "");
   const A type("chart_type", &Arguments::chart_type, "");
-  add("get_explorable_fields", {metrics, table, source}, &Explorer::fields);
-  add("explore",
+  registry.add(mcp::make_tool<Arguments>({.name = "get_explorable_fields",
+                                          .role = Role::kViewer,
+                                          .risk = mcp::Risk::kAppOnly,
+                                          .example = R"({"table": "flights"})"},
+                                         {metrics, table, source},
+                                         std::bind_front(&Explorer::fields, explorer)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "explore",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({"table": "flights", "measures": ["avg:delay"], "dimensions": ["origin"]})"},
       {metrics, table, source, type, A("sql", &Arguments::sql, ""),
        A("database", &Arguments::database, ""), A("measures", &Arguments::measures, ""),
        A("dimensions", &Arguments::dimensions, ""), A("filters", &Arguments::filters, ""),
        A("order_by", &Arguments::order_by, ""),
        A("limit", &Arguments::limit, "").between(1, 10'000)},
-      &Explorer::explore);
-  add("save_exploration",
+      std::bind_front(&Explorer::explore, explorer)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "save_exploration",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({"result_id": "r_8d0bf08efadb608b", "title": "Delay by origin", )"
+                  R"("chart_type": "bar"})"},
       {A("result_id", &Arguments::result_id, "").required(), type,
        A("x_field", &Arguments::x_field, ""), A("y_field", &Arguments::y_field, ""),
        A("series_field", &Arguments::series_field, ""),
        A("title", &Arguments::title, "").required(), A("notes", &Arguments::notes, "")},
-      &Explorer::save);
+      std::bind_front(&Explorer::save, explorer)));
 }
 
-}  // namespace assay::apps
+}  // namespace assay::metric_lab

@@ -10,5 +10,8 @@ assay_library(features/reports/tools
        features/reports/page server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/reports/module
-  USES base/web features/catalog/module features/reports/tools features/semantic/module toolkit
+  USES base/web features/catalog/module features/reports/studio features/reports/tools
+       features/semantic/module toolkit
   OPTIMISE -Os)
+assay_library(features/reports/studio
+  USES features/reports/figures features/reports/tools server/auth)

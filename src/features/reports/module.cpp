@@ -44,6 +44,7 @@ void Module::add_tools(mcp::Registry& registry) {
   add_chart_tools(registry, *context_);
   add_writing_tools(registry, *context_);
   add_reading_tools(registry, *context_);
+  add_archive_tools(registry, services().store, *context_, deletion_checks_);
   add_verify_tool(registry, services().warehouse);
   add_exclusion_tools(registry, *context_);
   add_trace_tools(registry, *context_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/catalog/module.h"
+#include "features/reports/studio/archive_tools.h"
 #include "features/reports/tools/context.h"
 #include "features/semantic/module.h"
 #include "toolkit/module.h"
@@ -19,6 +20,8 @@ class Module final : public toolkit::Module {
   void add_routes(const toolkit::Routes& routes) override;
 
   ReportContext& context() const { return *context_; }
+  // Lets another feature refuse the deletion of a report. Call it from open().
+  void add_deletion_check(DeletionCheck check) { deletion_checks_.push_back(std::move(check)); }
 
  private:
   catalog::Module& catalog_;
@@ -28,6 +31,7 @@ class Module final : public toolkit::Module {
   bool thinking_always_on_ = true;
   double trace_days_ = 0;
   ReportContext* context_ = nullptr;
+  std::vector<DeletionCheck> deletion_checks_;
 };
 
 }  // namespace assay::reports

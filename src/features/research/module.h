@@ -12,6 +12,7 @@ class Module final : public toolkit::Module {
   explicit Module(reports::Module& reports) : reports_(reports) {}
 
   void open() override;
+  void extend_tool(mcp::Tool& tool) override;
   void add_tools(mcp::Registry& registry) override;
 
   ResearchProjects& projects() const { return *projects_; }

@@ -41,12 +41,20 @@ void Registry::add(Tool tool) {
   if (off_reasons_.erase(name) > 0)
     std::erase_if(tools_, [&](const Tool& other) { return other.info.name == name; });
   if (!adding_off_.empty()) off_reasons_[name] = adding_off_;
+  for (const auto& extend : extenders_) extend(tool);
   tools_.push_back(std::move(tool));
 }
 
-void Registry::replace(Tool tool) {
-  const auto place = static_cast<std::size_t>(&declaration_of(tool.info.name) - tools_.data());
-  tools_[place] = std::move(tool);
+void Registry::add(App app) {
+  if (app.tools.empty() || std::ranges::count(apps_, app.id, &App::id) > 0)
+    throw Error(ErrorCode::kInternal, "The app " + app.id + " needs a tool and an id of its own.");
+  const auto place = std::ranges::upper_bound(apps_, app.position, {}, &App::position);
+  apps_.insert(place, std::move(app));
+}
+
+const App* Registry::find_app(std::string_view id) const {
+  const auto found = std::ranges::find(apps_, id, &App::id);
+  return found == apps_.end() || find_tool(found->tools.front()) == nullptr ? nullptr : &*found;
 }
 
 void Registry::add_unless(const std::string& off_reason, const std::function<void()>& add) {
@@ -156,6 +164,8 @@ json::Fields Registry::run(std::string_view name, const json::Value& arguments, 
 
 json::Object Registry::invoke(std::string_view tool, const json::Value& arguments,
                               Call& call) const {
+  // What the inner tool finds is not shown to the model, so it must not count for the gates.
+  const Finally restore([&call, facts = call.facts] { call.facts = facts; });
   const json::Fields result = run(tool, arguments, call);
   if (const auto next = std::exchange(call.forward, std::nullopt))
     return invoke(next->tool, next->arguments, call);

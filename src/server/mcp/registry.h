@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "server/mcp/app.h"
 #include "server/mcp/task.h"
 #include "server/mcp/tool.h"
 
@@ -20,7 +21,7 @@ struct PromptArgument {
   std::string name;
   std::string description;
   bool is_required = false;
-  // Every value that it may take, given the other arguments filled so far. May be empty.
+  // Lists the values that the argument may take, given those filled so far. May be null.
   std::function<std::vector<std::string>(const Texts& filled, const Call&)> choices;
 };
 
@@ -37,11 +38,11 @@ struct Resource {
   std::string name;
   std::string description;
   std::string_view markdown;
-  std::function<std::string()> app_html;  // An MCP App has this instead.
+  std::function<std::string()> app_html;  // An MCP App has this in place of `markdown`.
 };
 
-// Reading <prefix><a>/<b> calls a tool with those arguments, so it is authorised and audited as
-// one.
+// Reading <prefix><a>/<b> calls a tool with the arguments a and b, so the read is authorised and
+// audited as a tool call.
 struct ResourceTemplate {
   std::string prefix;
   std::vector<PromptArgument> variables;
@@ -51,7 +52,7 @@ struct ResourceTemplate {
   json::Object fixed_arguments;
 
   std::string uri_template() const;
-  // The tool's arguments, when `uri` fits.
+  // The tool's arguments, or nullopt when `uri` does not fit the template.
   std::optional<json::Object> match(std::string_view uri) const;
 };
 
@@ -59,20 +60,22 @@ struct ResourceTemplate {
 class Registry {
  public:
   void add(Tool tool);
-  // Puts `tool` in the place of the one of its name.
-  void replace(Tool tool);
+  // `extend` sees each tool, on or off, that is added from now on, and may add to it.
+  void extend_tools(std::function<void(Tool&)> extend) { extenders_.push_back(std::move(extend)); }
   void add(Prompt prompt) { add_to(prompts_, std::move(prompt)); }
   void add(Resource resource) { add_to(resources_, std::move(resource)); }
   void add(ResourceTemplate family) { add_to(templates_, std::move(family)); }
+  // Add an app after its own tools, and before features/apps makes the openers.
+  void add(App app);
 
   // Runs `add`. Unless `off_reason` is empty, what that adds is off: nobody can list or call it,
   // and whoever asks for one of its tools is told the reason.
   void add_unless(const std::string& off_reason, const std::function<void()>& add);
-  // Why that tool is off. Empty for one that is on, or unknown.
+  // Why `tool` is off. Empty for a tool that is on, or unknown.
   std::string off_reason(std::string_view tool) const;
 
   void offer_tasks(std::unique_ptr<Tasks> tasks) { tasks_ = std::move(tasks); }
-  // Null when there are none.
+  // Null when the server offers no tasks.
   Tasks* tasks() const { return tasks_.get(); }
 
   // Takes tools out of `core`, by their priority, until it is within its limits. Call it last.
@@ -98,18 +101,25 @@ class Registry {
   const std::vector<Tool>& declared_tools() const { return tools_; }
 
   // The one way for a tool to call another: as the caller of `call`, whose role must allow it, and
-  // with the arguments checked. It is audited as part of `call`. Throws what that tool throws.
+  // with the arguments checked. It is audited as part of `call`, and leaves Call::facts as they
+  // were. Throws what that tool throws.
   json::Object invoke(std::string_view tool, const json::Value& arguments, Call& call) const;
-  // As invoke(), but it leaves the result unparsed, and leaves Call::forward to its own caller.
+  // As invoke(), but it leaves the result unparsed, keeps the tool's facts, and leaves
+  // Call::forward to its own caller.
   json::Fields run(std::string_view tool, const json::Value& arguments, Call& call) const;
 
   // The tools that `caller` may call, in the order of adding.
   std::vector<const Tool*> tools_for(const Caller& caller) const;
   std::vector<std::string> tool_names_for(const Caller& caller) const;
 
-  // For a name that `caller` has no tool of: why it is off, or else the nearest names.
+  // The hint for a tool that `caller` cannot find: why it is off, or else the nearest names.
   std::string hint_for_unknown(std::string_view name, const Caller& caller) const;
   Error unknown_tool(std::string_view name, const Caller& caller) const;
+
+  // Every app, on or off, in the order of the navigation.
+  const std::vector<App>& declared_apps() const { return apps_; }
+  // Null for an app that is off, or unknown.
+  const App* find_app(std::string_view id) const;
 
   const std::vector<Prompt>& prompts() const { return prompts_; }
   const std::vector<Resource>& resources() const { return resources_; }
@@ -123,10 +133,12 @@ class Registry {
   bool is_on(const Tool& tool) const { return !off_reasons_.contains(tool.info.name); }
 
   std::vector<Tool> tools_;
+  std::vector<std::function<void(Tool&)>> extenders_;
   Texts off_reasons_;       // By tool.
   std::string adding_off_;  // The reason of the add_unless() that is running.
   std::unique_ptr<Tasks> tasks_;
   Loaded loaded_;
+  std::vector<App> apps_;
   std::vector<Prompt> prompts_;
   std::vector<Resource> resources_;
   std::vector<ResourceTemplate> templates_;

@@ -1,13 +1,12 @@
+#include "features/catalog/tools/facet_tool.h"
+
 #include "base/text.h"
-#include "features/apps/tools.h"
 #include "features/catalog/tools/replies.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
-namespace assay::apps {
+namespace assay::catalog {
 namespace {
-
-using catalog::Entry;
 
 struct Arguments {
   std::string query;
@@ -53,23 +52,22 @@ std::vector<std::string> one(std::string_view value) {
   return value.empty() ? std::vector<std::string>() : std::vector{std::string(value)};
 }
 
-json::Object search(catalog::Finder& finder, const Arguments& given, mcp::Call& call) {
+json::Object search(Finder& finder, const Arguments& given, mcp::Call& call) {
   std::array<Facet, 5> facets = {
       {{"entity_types", given.entity_types,
         [](const Entry& entry) { return one(entry.kind_name()); }},
-       {"module", one(given.module),
-        [](const Entry& entry) { return one(catalog::module_of(entry)); }},
+       {"module", one(given.module), [](const Entry& entry) { return one(module_of(entry)); }},
        {"tier", one(given.tier == "all" ? "" : given.tier),
         [](const Entry& entry) { return one(entry.tier); }},
        {"owner", one(given.owner), [](const Entry& entry) { return one(entry.owner); }},
        {"tags", given.tags, [](const Entry& entry) { return entry.tags; }, true}}};
-  const catalog::Ranking ranking = finder.search(
+  const Ranking ranking = finder.search(
       {.text = given.query,
        .includes_sources = true,
        .accepts = [](const Entry& entry) { return entry.kind != Entry::Kind::kExposure; }},
       finder.warehouse().timed(call.context));
   std::vector<const Entry*> hits;
-  for (const catalog::Hit& hit : ranking.hits) {
+  for (const Hit& hit : ranking.hits) {
     const auto misses = std::ranges::count_if(
         facets, [&](const Facet& facet) { return !facet.admits(*hit.entry); });
     if (misses == 0) hits.push_back(hit.entry);
@@ -83,9 +81,9 @@ json::Object search(catalog::Finder& finder, const Arguments& given, mcp::Call& 
   json::Object counted;
   for (const Facet& facet : facets) counted[facet.name] = facet.write();
   const auto item = [&](std::size_t at) {
-    json::Object hit = catalog::identify(*hits[at]);
+    json::Object hit = identify(*hits[at]);
     hit.insert({{"description", brief(hits[at]->description, 200)},
-                {"module", catalog::module_of(*hits[at])},
+                {"module", module_of(*hits[at])},
                 {"tier", hits[at]->tier},
                 {"owner", hits[at]->owner},
                 {"column_count", hits[at]->columns.size()},
@@ -104,21 +102,26 @@ json::Object search(catalog::Finder& finder, const Arguments& given, mcp::Call& 
 
 }  // namespace
 
-void add_facet_tool(mcp::Registry& registry, catalog::Finder& finder) {
-  registry.add(mcp::make_tool<Arguments>(
-      catalog::discovery_tool("apps", "catalog_search_tool", "Browse the catalog by facets",
-                              "Narrow the catalog by kind, module, tier, owner and tags, with a "
-                              "count for each of their values."),
-      {catalog::query_argument<Arguments>(),
-       A("entity_types", &Arguments::entity_types,
-         "Any of model, seed, snapshot, source, table and metric."),
-       A("module", &Arguments::module, "Only this one's."),
-       A("tier", &Arguments::tier, "Only this one's."),
-       A("tags", &Arguments::tags, "Only those with all of these."),
-       A("owner", &Arguments::owner, "Only this one's."),
-       A("limit", &Arguments::limit, "Most hits a page.").between(1, 200),
-       toolkit::page_token_argument<Arguments>()},
-      std::bind_front(search, std::ref(finder))));
+void add_facet_tool(mcp::Registry& registry, Finder& finder) {
+  registry.add(
+      mcp::make_tool<Arguments>({.name = "catalog_search_tool",
+                                 .title = "Browse the catalog by facets",
+                                 .toolset = "apps",
+                                 .role = Role::kViewer,
+                                 .risk = mcp::Risk::kReadOnly,
+                                 .description = "Narrow the catalog by kind, module, tier, owner "
+                                                "and tags, with a count for each of their values.",
+                                 .example = R"({"query": "delay", "entity_types": ["metric"]})"},
+                                {query_argument<Arguments>(),
+                                 A("entity_types", &Arguments::entity_types,
+                                   "Any of model, seed, snapshot, source, table and metric."),
+                                 A("module", &Arguments::module, "Only this one's."),
+                                 A("tier", &Arguments::tier, "Only this one's."),
+                                 A("tags", &Arguments::tags, "Only those with all of these."),
+                                 A("owner", &Arguments::owner, "Only this one's."),
+                                 A("limit", &Arguments::limit, "Most hits a page.").between(1, 200),
+                                 toolkit::page_token_argument<Arguments>()},
+                                std::bind_front(search, std::ref(finder))));
 }
 
-}  // namespace assay::apps
+}  // namespace assay::catalog

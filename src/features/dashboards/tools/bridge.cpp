@@ -13,7 +13,7 @@ namespace {
 
 using mcp::Call;
 
-// As RVBBIT's run_sql has them.
+// A result with each row as an object, which is how pages written for RVBBIT read it.
 json::Object named_rows(const warehouse::Result& result, const json::Value& as_of) {
   const warehouse::Receipt& receipt = result.receipt;
   const std::vector<std::string> names = engine::distinct_names(receipt.columns);
@@ -64,20 +64,16 @@ json::Object run_sql(const warehouse::Warehouse& warehouse, const json::Object& 
   return reply;
 }
 
-json::Object run_metric(const warehouse::Warehouse& warehouse, const mcp::Tool& tool,
-                        const json::Object& arguments, Call& call) {
-  if (arguments.contains("as_of") && tool.info.name != "metric")
-    throw Error(ErrorCode::kInvalidArgument, tool.info.name + " cannot read the past.",
+json::Object run_metric(const warehouse::Warehouse& warehouse, const mcp::Registry& registry,
+                        std::string_view tool, const json::Object& arguments, Call& call) {
+  if (arguments.contains("as_of") && tool != "metric")
+    throw Error(ErrorCode::kInvalidArgument, fmt::format("{} cannot read the past.", tool),
                 "Clear the date.")
         .about("as_of");
   if (arguments.contains("research_project_id"))
     throw Error(ErrorCode::kNotAllowed, "A page cannot add to a research project.");
-  json::Object reply =
-      json::parse(
-          tool.handler(mcp::check_arguments(tool.info.name, tool.parameters, arguments), call)
-              .write())
-          .as_object();
-  if (tool.info.name == "metric") return reply;
+  json::Object reply = registry.invoke(tool, arguments, call);
+  if (tool == "metric") return reply;
   return named_rows(warehouse.recall(std::string(json::text_of(reply.at("result_id"))), call.caller,
                                      call.context),
                     nullptr);
@@ -86,14 +82,12 @@ json::Object run_metric(const warehouse::Warehouse& warehouse, const mcp::Tool& 
 json::Object run(const warehouse::Warehouse& warehouse, const mcp::Registry& registry,
                  std::string_view name, const json::Object& arguments, Call& call) {
   if (name == "run_sql") return run_sql(warehouse, arguments, call);
-  const mcp::Tool* tool = is_one_of(name, {"metric", "query_metrics", "run_query"})
-                              ? registry.find_tool(name)
-                              : nullptr;
-  if (tool == nullptr || call.caller.role < tool->info.role)
+  if (!is_one_of(name, {"metric", "query_metrics", "run_query"}) ||
+      registry.find_tool(name) == nullptr)
     throw Error(
         ErrorCode::kNotAllowed, fmt::format("A page cannot call {}.", abbreviate(name)),
         "It has run_sql, run_sql_multi, metric, and with models query_metrics and run_query.");
-  return run_metric(warehouse, *tool, arguments, call);
+  return run_metric(warehouse, registry, name, arguments, call);
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
-#include "features/apps/archive.h"
+#include "features/reports/studio/archive.h"
 
 #include "base/html.h"
 #include "base/wording.h"
 #include "features/reports/figures/typed.h"
 #include "server/auth/link_epochs.h"
 
-namespace assay::apps {
+namespace assay::reports {
 
 std::vector<Archive::Item> Archive::list(const Caller& caller) const {
   std::vector<Item> items;
@@ -20,23 +20,22 @@ std::vector<Archive::Item> Archive::list(const Caller& caller) const {
   return items;
 }
 
-reports::SavedReport Archive::open(const std::string& reference, const mcp::Call& call) const {
+SavedReport Archive::open(const std::string& reference, const mcp::Call& call) const {
   const bool is_shared =
       !store_
            .run("SELECT id FROM shared_reports WHERE id = $1 AND database_role = $2",
                 {reference, call.caller.database_role})
            .empty();
-  std::optional<reports::SavedReport> report =
-      is_shared ? reports_.reports.find(reference) : std::nullopt;
-  if (!report) report = reports_.reports.load(reference, call.caller);
-  check_still_public(reports_, *report, call.context);
+  std::optional<SavedReport> report = is_shared ? context_.reports.find(reference) : std::nullopt;
+  if (!report) report = context_.reports.load(reference, call.caller);
+  check_still_public(context_, *report, call.context);
   return std::move(*report);
 }
 
 void Archive::rename(const std::string& reference, const std::string& title, const Caller& owner) {
-  reports::SavedReport report = reports_.reports.load(reference, owner);
+  SavedReport report = context_.reports.load(reference, owner);
   const std::string plain = wording::filled("title", title, 300);
-  if (!reports::find_figures(plain).empty())
+  if (!find_figures(plain).empty())
     throw Error(ErrorCode::kInvalidArgument,
                 "A new title cannot hold a figure, since nothing would check it.",
                 "Dates and years are fine.");
@@ -51,7 +50,7 @@ void Archive::rename(const std::string& reference, const std::string& title, con
 }
 
 void Archive::share(const std::string& reference, bool shares, const Caller& owner) {
-  const std::string id = reports_.reports.load(reference, owner).id;
+  const std::string id = context_.reports.load(reference, owner).id;
   if (shares) {
     store_.run_durably(
         "INSERT INTO shared_reports (id, database_role) VALUES ($1, $2) ON CONFLICT DO NOTHING",
@@ -68,4 +67,4 @@ void Archive::remove(const std::string& id, const Caller& owner) {
   store_.remove_blob("reports/" + id + ".html");
 }
 
-}  // namespace assay::apps
+}  // namespace assay::reports

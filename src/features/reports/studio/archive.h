@@ -2,33 +2,32 @@
 
 #include "features/reports/tools/context.h"
 
-namespace assay::apps {
+namespace assay::reports {
 
 // The reports that a caller can browse: their own, and those shared with their database role.
 class Archive {
  public:
   struct Item {
-    reports::SavedReport report;  // Without its data.
+    SavedReport report;  // Its `data` is left empty.
     std::string owner;
     bool is_shared = false;
   };
 
-  Archive(store::Store& store, reports::ReportContext& reports)
-      : store_(store), reports_(reports) {}
+  Archive(store::Store& store, ReportContext& context) : store_(store), context_(context) {}
 
-  // Newest first.
+  // Lists the reports, the newest first.
   std::vector<Item> list(const Caller& caller) const;
-  // Throws NOT_FOUND, or NOT_ALLOWED once its tables have become private.
-  reports::SavedReport open(const std::string& reference, const mcp::Call& call) const;
+  // Throws NOT_FOUND, or NOT_ALLOWED once the report's tables have become private.
+  SavedReport open(const std::string& reference, const mcp::Call& call) const;
 
-  // These are for its owner.
+  // Each of rename(), share() and remove() throws NOT_FOUND unless the report is `owner`'s.
   void rename(const std::string& reference, const std::string& title, const Caller& owner);
   void share(const std::string& reference, bool shares, const Caller& owner);
   void remove(const std::string& id, const Caller& owner);
 
  private:
   store::Store& store_;
-  reports::ReportContext& reports_;
+  ReportContext& context_;
 };
 
-}  // namespace assay::apps
+}  // namespace assay::reports

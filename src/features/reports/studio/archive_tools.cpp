@@ -1,9 +1,10 @@
+#include "features/reports/studio/archive_tools.h"
+
 #include "base/time.h"
 #include "base/wording.h"
-#include "features/apps/archive.h"
-#include "features/apps/tools.h"
+#include "features/reports/studio/archive.h"
 
-namespace assay::apps {
+namespace assay::reports {
 namespace {
 
 using mcp::Call;
@@ -25,11 +26,11 @@ const char* kind_of(std::string_view mode) {
   return mode == "research" ? "research" : mode == "scrollytelling" ? "case_study" : "report";
 }
 
-// Its first chart that is small enough to draw on a card.
+// A report's first chart that is small enough to draw on a card.
 json::Value thumbnail_of(const Archive& archive, const std::string& id, const Call& call) {
   constexpr std::size_t kMaxBytes = 60'000;
   try {
-    const reports::SavedReport report = archive.open(id, call);
+    const SavedReport report = archive.open(id, call);
     for (const auto& chart : report.data.at("charts").as_object()) {
       if (json::write(chart.value()).size() <= kMaxBytes) return chart.value();
     }
@@ -71,8 +72,15 @@ json::Object list(const Archive& archive, const Arguments& given, Call& call) {
   return {{"reports", std::move(reports)}, {"total", items.size()}};
 }
 
+// Names the report in the audit line, and refuses a blank reference.
+void note_report(const Arguments& given, Call& call) {
+  if (!given.report_ref.empty() || given.confirm)
+    call.trail["report_id"] = wording::filled("report_ref", given.report_ref);
+}
+
 json::Object read(const Archive& archive, const Arguments& given, Call& call) {
-  reports::SavedReport report = archive.open(given.report_ref, call);
+  note_report(given, call);
+  SavedReport report = archive.open(given.report_ref, call);
   json::Object entry;
   for (const Archive::Item& item : archive.list(call.caller)) {
     if (item.report.id == report.id) entry = entry_of(item, call.caller);
@@ -81,91 +89,137 @@ json::Object read(const Archive& archive, const Arguments& given, Call& call) {
   return entry;
 }
 
-void check_no_evidence(const research::ResearchProjects& projects, const std::string& id,
-                       const Caller& caller) {
-  for (const store::VersionedJsonStore::Entry& each : projects.latest(caller)) {
-    const research::Project project(each.body);
-    if (project.report_id() == id ||
-        std::ranges::count(project.evidence(), id, &research::Evidence::ref_id) > 0)
-      throw Error(ErrorCode::kNotAllowed,
-                  "The research project " + each.id + " rests on this report, so it is kept.");
+// The handlers of the tools that export, change or delete a report.
+struct Editor {
+  json::Object export_page(const Arguments& given, Call& call) const {
+    note_report(given, call);
+    return {
+        {"html", page_file(archive->open(given.report_ref, call).data, context.reports.assets())}};
   }
+
+  json::Object rename(const Arguments& given, Call& call) const {
+    note_report(given, call);
+    archive->rename(given.report_ref, given.title, call.caller);
+    return {{"renamed", true}};
+  }
+
+  json::Object share(const Arguments& given, Call& call) const {
+    note_report(given, call);
+    archive->share(given.report_ref, given.shared, call.caller);
+    return {{"is_shared", given.shared}};
+  }
+
+  // Without `confirm`, this only checks that the report could be deleted.
+  json::Object delete_entry(const Arguments& given, Call& call) const {
+    note_report(given, call);
+    const std::string id = context.reports.load(given.report_ref, call.caller).id;
+    for (const DeletionCheck& check : checks) check(id, call.caller);
+    if (given.confirm) archive->remove(id, call.caller);
+    return {{"deleted", given.confirm}};
+  }
+
+  json::Object delete_report(const Arguments& given, Call& call) const {
+    // An empty reference would stand for the newest report.
+    const std::string reference = wording::filled("report_id", given.report_ref);
+    Caller owner = call.caller;
+    if (std::string other = context.reports.owner_of(reference);
+        !other.empty() && call.caller.role == Role::kAdmin)
+      owner.id = std::move(other);
+    const std::string id = context.reports.load(reference, owner).id;
+    if (owner.id == call.caller.id) {
+      for (const DeletionCheck& check : checks) check(id, owner);
+    }
+    archive->remove(id, owner);
+    call.trail["report_id"] = id;
+    return {{"report_id", id}, {"deleted", true}};
+  }
+
+  std::shared_ptr<Archive> archive;
+  ReportContext& context;
+  const std::vector<DeletionCheck>& checks;
+};
+
+mcp::App report_studio() {
+  using mcp::text_parameter;
+  return {.id = "report_studio",
+          .title = "Report Studio",
+          .position = 10,
+          .tools = {"list_report_archive", "get_report_archive_entry", "get_report_export_info",
+                    "rename_report_archive_entry", "share_report_archive_entry",
+                    "delete_report_archive_entry"},
+          .openers = {
+              {.name = "open_report_studio",
+               .description =
+                   "Show the user their reports, to preview, rename, share, export or delete.",
+               .example = R"({"report": "rep_3f6a1c9e0b7d4825"})",
+               .parameters = {text_parameter("query", "Words to search for."),
+                              text_parameter("kind", "report, research or case_study."),
+                              text_parameter("report", "The id of one to preview.")},
+               .preview = mcp::preview_with("get_report_archive_entry", "report", "report_ref")}}};
 }
 
-mcp::Tool delete_report(const std::shared_ptr<Archive>& archive,
-                        research::ResearchProjects& projects) {
-  return mcp::make_tool<Arguments>(
+}  // namespace
+
+void add_archive_tools(mcp::Registry& registry, store::Store& store, ReportContext& context,
+                       const std::vector<DeletionCheck>& checks) {
+  const auto archive = std::make_shared<Archive>(store, context);
+  const Editor editor{archive, context, checks};
+  registry.add(mcp::make_tool<Arguments>(
       {.name = "delete_report",
        .title = "Delete a report",
        .toolset = "reports",
        .role = Role::kViewer,
        .risk = mcp::Risk::kServerStateWrite,
        .description = "Delete one of your reports with its file, which ends its links. An admin "
-                      "may delete anyone's, by its whole id."},
+                      "may delete anyone's, by its whole id.",
+       .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})"},
       {A("report_id", &Arguments::report_ref, "From generate_report or list_reports.").required()},
-      [archive, &projects](const Arguments& given, Call& call) {
-        reports::ReportStore& reports = projects.reports().reports;
-        // An empty one would stand for the newest.
-        const std::string reference = wording::filled("report_id", given.report_ref);
-        Caller owner = call.caller;
-        if (std::string other = reports.owner_of(reference);
-            !other.empty() && call.caller.role == Role::kAdmin)
-          owner.id = std::move(other);
-        const std::string id = reports.load(reference, owner).id;
-        if (owner.id == call.caller.id) check_no_evidence(projects, id, owner);
-        archive->remove(id, owner);
-        call.trail["report_id"] = id;
-        return json::Object{{"report_id", id}, {"deleted", true}};
-      });
-}
-
-}  // namespace
-
-void add_archive_tools(mcp::Registry& registry, store::Store& store,
-                       research::ResearchProjects& projects) {
-  const auto archive = std::make_shared<Archive>(store, projects.reports());
-  registry.add(delete_report(archive, projects));
-  const auto add = [&](const char* name, std::vector<A> arguments, auto handler) {
-    registry.add(mcp::make_tool<Arguments>(app_tool(name), std::move(arguments),
-                                           [archive, handler](const Arguments& given, Call& call) {
-                                             // An empty one would stand for the newest.
-                                             if (!given.report_ref.empty() || given.confirm)
-                                               call.trail["report_id"] =
-                                                   wording::filled("report_ref", given.report_ref);
-                                             return handler(*archive, given, call);
-                                           }));
-  };
+      std::bind_front(&Editor::delete_report, editor)));
   const A reference = A("report_ref", &Arguments::report_ref, "").required();
-  add("list_report_archive",
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "list_report_archive",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({"query": "departures"})"},
       {A("query", &Arguments::query, ""), A("kind", &Arguments::kind, ""),
        A("sort", &Arguments::sort, ""),
        A("offset", &Arguments::offset, "").between(0, std::nullopt),
        A("limit", &Arguments::limit, "").between(1, 100)},
-      list);
-  add("get_report_archive_entry", {reference}, read);
-  add("get_report_export_info", {reference},
-      [&projects](const Archive& own, const Arguments& given, Call& call) {
-        const reports::SavedReport report = own.open(given.report_ref, call);
-        return json::Object{
-            {"html", reports::page_file(report.data, projects.reports().reports.assets())}};
-      });
-  add("rename_report_archive_entry", {reference, A("title", &Arguments::title, "").required()},
-      [](Archive& own, const Arguments& given, Call& call) {
-        own.rename(given.report_ref, given.title, call.caller);
-        return json::Object{{"renamed", true}};
-      });
-  add("share_report_archive_entry", {reference, A("shared", &Arguments::shared, "")},
-      [](Archive& own, const Arguments& given, Call& call) {
-        own.share(given.report_ref, given.shared, call.caller);
-        return json::Object{{"is_shared", given.shared}};
-      });
-  add("delete_report_archive_entry", {reference, A("confirm", &Arguments::confirm, "")},
-      [&projects](Archive& own, const Arguments& given, Call& call) {
-        const std::string id = projects.reports().reports.load(given.report_ref, call.caller).id;
-        check_no_evidence(projects, id, call.caller);
-        if (given.confirm) own.remove(id, call.caller);
-        return json::Object{{"deleted", given.confirm}};
-      });
+      [archive](const Arguments& given, Call& call) { return list(*archive, given, call); }));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "get_report_archive_entry",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({"report_ref": "rep_3f6a1c9e0b7d4825"})"},
+      {reference},
+      [archive](const Arguments& given, Call& call) { return read(*archive, given, call); }));
+  registry.add(mcp::make_tool<Arguments>({.name = "get_report_export_info",
+                                          .role = Role::kViewer,
+                                          .risk = mcp::Risk::kAppOnly,
+                                          .example = R"({"report_ref": "rep_3f6a1c9e0b7d4825"})"},
+                                         {reference},
+                                         std::bind_front(&Editor::export_page, editor)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "rename_report_archive_entry",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({"report_ref": "rep_3f6a1c9e0b7d4825", "title": "The busiest airports"})"},
+      {reference, A("title", &Arguments::title, "").required()},
+      std::bind_front(&Editor::rename, editor)));
+  registry.add(mcp::make_tool<Arguments>({.name = "share_report_archive_entry",
+                                          .role = Role::kViewer,
+                                          .risk = mcp::Risk::kAppOnly,
+                                          .example = R"({"report_ref": "rep_3f6a1c9e0b7d4825"})"},
+                                         {reference, A("shared", &Arguments::shared, "")},
+                                         std::bind_front(&Editor::share, editor)));
+  registry.add(mcp::make_tool<Arguments>(
+      {.name = "delete_report_archive_entry",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kAppOnly,
+       .example = R"({"report_ref": "rep_3f6a1c9e0b7d4825", "confirm": true})"},
+      {reference, A("confirm", &Arguments::confirm, "")},
+      std::bind_front(&Editor::delete_entry, editor)));
+  registry.add(report_studio());
 }
 
-}  // namespace assay::apps
+}  // namespace assay::reports

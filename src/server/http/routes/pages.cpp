@@ -12,7 +12,7 @@ Reply redirect(const std::string& location) {
   return Reply{303}.with("Location", location);
 }
 
-// Counted from 1.
+// One segment of the path, counted from 1.
 std::string segment(const RequestContext& call, std::size_t at) {
   return split(call.request().path, '/').at(at);
 }
@@ -37,24 +37,23 @@ int status_of(const mcp::Outcome& outcome) {
                                                          : 400;
 }
 
-class Browsing {
+class PageRoutes {
  public:
-  Browsing(Pages pages, auth::Authenticator& authenticator, RequestGate& gate)
+  PageRoutes(Pages pages, auth::Authenticator& authenticator, RequestGate& gate)
       : pages_(std::move(pages)), authenticator_(authenticator), gate_(gate) {}
 
-  Reply show(RequestContext& call, const std::string& app) const {
+  Reply show(RequestContext& call, const std::string& id) const {
     const Incoming& request = call.request();
-    std::optional<std::string> html = pages_.html(app);
-    if (!html) throw Refusal(404, "There is no such app.");
+    const mcp::App& app = app_named(id);
     if (!gate_.admit_session(call)) {
       if (!authenticator_.is_open() && !request.has_header("authorization"))
         return redirect("/signin?next=" +
                         percent_encode(request.path + "?" + request.query.encode()));
       gate_.admit(call, RequestGate::Query::kIgnored);
     }
-    Reply reply{200, "text/html; charset=utf-8", std::move(*html)};
+    Reply reply{200, "text/html; charset=utf-8", pages_.html(app)};
     // Chromium connects to where a frame wants to go before the content policy refuses that.
-    if (app == "dashboard")
+    if (app.runs_published_code)
       reply = std::move(reply).with("Connection-Allowlist", "(response-origin)");
     return std::move(reply)
         .with("Content-Security-Policy", "frame-ancestors 'none'")
@@ -63,8 +62,8 @@ class Browsing {
   }
 
   Reply health(RequestContext& call) const {
-    if (!pages_.html(segment(call, 2))) throw Refusal(404, "There is no such app.");
-    return Reply::json(200, json::Object{{"status", "ok"}, {"app_id", segment(call, 2)}});
+    return Reply::json(200,
+                       json::Object{{"status", "ok"}, {"app_id", app_named(segment(call, 2)).id}});
   }
 
   Reply call(RequestContext& call) const {
@@ -117,6 +116,17 @@ class Browsing {
   }
 
  private:
+  const mcp::App& app_named(const std::string& id) const {
+    const mcp::App* app = pages_.dispatcher.registry().find_app(id);
+    if (app == nullptr) throw Refusal(404, "There is no such app.");
+    return *app;
+  }
+
+  bool is_for_people(const std::string& id, const std::string& tool) const {
+    const mcp::App* app = pages_.dispatcher.registry().find_app(id);
+    return app != nullptr && contains(app->people_tools, tool);
+  }
+
   Reply run(RequestContext& call, const std::string& app, const std::string& tool,
             const std::function<json::Value(json::Value)>& arguments_of) const {
     const std::optional<Caller> person = gate_.admit_session(call);
@@ -128,7 +138,7 @@ class Browsing {
     const mcp::Peer peer = gate_.peer_of(call, caller, "browser");
     const CallContext context(call.exchange()->abandoned());
     mcp::Outcome outcome =
-        person && pages_.is_for_people(app, tool)
+        person && is_for_people(app, tool)
             ? pages_.dispatcher.call(tool, arguments, peer, context, mcp::kAppGateway)
             : pages_.dispatcher.call(
                   mcp::kAppGateway,
@@ -148,31 +158,32 @@ class Browsing {
 
 void add_page_routes(std::vector<Route>& routes, Pages pages, auth::Authenticator& authenticator,
                      RequestGate& gate) {
-  const auto browsing = std::make_shared<const Browsing>(std::move(pages), authenticator, gate);
+  const auto handlers = std::make_shared<const PageRoutes>(std::move(pages), authenticator, gate);
   const auto add = [&](const char* method, const char* path,
-                       std::function<Reply(const Browsing&, RequestContext&)> answer) {
+                       std::function<Reply(const PageRoutes&, RequestContext&)> answer) {
     routes.push_back({method, path, Route::Kind::kOwnPage,
-                      [browsing, answer = std::move(answer)](const auto& call) {
-                        call->reply(answer(*browsing, *call));
+                      [handlers, answer = std::move(answer)](const auto& call) {
+                        call->reply(answer(*handlers, *call));
                       }});
   };
-  add("GET", "/", [](const Browsing& own, RequestContext& call) { return own.show(call, "hub"); });
+  add("GET", "/",
+      [](const PageRoutes& own, RequestContext& call) { return own.show(call, "hub"); });
   add("GET", "/app/{id}",
-      [](const Browsing& own, RequestContext& call) { return own.show(call, segment(call, 2)); });
-  add("GET", "/app/{id}/health", &Browsing::health);
-  add("POST", "/app/{id}/api/tool/{tool}", &Browsing::call);
-  add("GET", "/signin", &Browsing::form);
-  add("POST", "/signin", &Browsing::sign_in);
-  add("POST", "/signout", &Browsing::sign_out);
+      [](const PageRoutes& own, RequestContext& call) { return own.show(call, segment(call, 2)); });
+  add("GET", "/app/{id}/health", &PageRoutes::health);
+  add("POST", "/app/{id}/api/tool/{tool}", &PageRoutes::call);
+  add("GET", "/signin", &PageRoutes::form);
+  add("POST", "/signin", &PageRoutes::sign_in);
+  add("POST", "/signout", &PageRoutes::sign_out);
   for (const char* path : {"/apps", "/gallery"})
     add("GET", path,
-        [](const Browsing& /*own*/, RequestContext& /*call*/) { return redirect("/"); });
+        [](const PageRoutes& /*own*/, RequestContext& /*call*/) { return redirect("/"); });
   for (const char* path : {"/d/{slug}", "/apps/{slug}"})
-    add("GET", path, [](const Browsing& /*own*/, RequestContext& call) {
+    add("GET", path, [](const PageRoutes& /*own*/, RequestContext& call) {
       return redirect("/app/dashboard?slug=" + percent_encode(segment(call, 2)));
     });
   for (const char* path : {"/api/d/{slug}/q", "/api/apps/{slug}/q"})
-    add("POST", path, &Browsing::query);
+    add("POST", path, &PageRoutes::query);
 }
 
 }  // namespace assay::http

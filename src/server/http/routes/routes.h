@@ -4,7 +4,7 @@
 #include "server/http/routes/responder.h"
 #include "server/http/routes/router.h"
 
-// Each adds its routes. What it is given must outlive them.
+// Each function here adds a group of routes. Its arguments must outlive those routes.
 namespace assay::http {
 
 // /mcp
@@ -20,20 +20,17 @@ void add_login_routes(std::vector<Route>& routes, auth::Authenticator& authentic
                       RequestGate& gate);
 
 struct Pages {
-  const mcp::Dispatcher& dispatcher;
-  // An app's HTML. Nothing when there is no such app.
-  std::function<std::optional<std::string>(const std::string& app)> html;
-  // Whether that tool is one that only a person in a browser may call.
-  std::function<bool(const std::string& app, const std::string& tool)> is_for_people;
+  const mcp::Dispatcher& dispatcher;  // Its registry has the apps.
+  std::function<std::string(const mcp::App&)> html;
 };
 // /, /app/*, /signin, /signout, and RVBBIT's addresses of dashboards
 void add_page_routes(std::vector<Route>& routes, Pages pages, auth::Authenticator& authenticator,
                      RequestGate& gate);
 
 struct Health {
-  // Gives the name of a part that is down, or nothing. It must not throw.
+  // Returns the name of a part that is down, or an empty string. It must not throw.
   std::function<std::string(const CallContext&)> probe;
-  // The response for that.
+  // Makes the response of /health from what `probe` returned.
   std::function<Reply(const std::string& down)> describe;
 };
 // /health, /livez and /metrics

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "features/catalog/module.h"
+#include "features/reports/module.h"
+#include "toolkit/module.h"
+
+namespace assay::metric_lab {
+
+// The Metric Lab: an app in which people slice a metric or a table, and save the view as a report.
+class Module final : public toolkit::Module {
+ public:
+  Module(catalog::Module& catalog, reports::Module& reports)
+      : catalog_(catalog), reports_(reports) {}
+
+  void add_tools(mcp::Registry& registry) override;
+
+ private:
+  catalog::Module& catalog_;
+  reports::Module& reports_;
+};
+
+}  // namespace assay::metric_lab
