@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import net from "node:net";
 import { after, test, type TestContext } from "node:test";
-import { launch, openApp, signIn } from "../support/browser.ts";
-import { serveShop, TOKEN } from "../support/http.ts";
+import { launch, openApp } from "../support/browser.ts";
+import { serveShop } from "../support/http.ts";
 
 const browser = await launch();
 after(() => browser.close());
@@ -45,6 +45,22 @@ async function publish(t: TestContext, html: string) {
   return { caller, slug, url };
 }
 
+/** Shows the document of a page's frame in a tab of its own, after running `prelude` there. */
+async function showInTab(t: TestContext, html: string, prelude = "") {
+  const { caller, slug, url } = await publish(t, html);
+  const { document } = await caller.call("call_app_tool", {
+    app: "dashboard",
+    name: "get_dashboard_frame",
+    arguments: { slug },
+  });
+  const tab = await browser.newPage();
+  t.after(() => tab.close());
+  const body = document.replace("<script", `<script>${prelude}</script>$&`);
+  await tab.route(url, (route) => route.fulfill({ contentType: "text/html", body }));
+  await tab.goto(url);
+  return tab;
+}
+
 test("inside an MCP host, a page has neither WebRTC, nor <link>, nor a further frame", async (t) => {
   const listener = await listen(t);
   const html = `<link rel=preconnect href="http://${listener.address}"><p></p>
@@ -62,31 +78,16 @@ test("a javascript: address gives a page no new window", async (t) => {
     const replacement = "<p></p><script>(" + reach + ")()</" + "script>";
     addEventListener("securitypolicyviolation", reach);
     onload = () => (location.href = "javascript:replacement");</script>`;
-  const { caller, slug, url } = await publish(t, html);
-  const { document } = await caller.call("call_app_tool", {
-    app: "dashboard",
-    name: "get_dashboard_frame",
-    arguments: { slug },
-  });
   // Chromium runs no such address in a sandboxed frame. A tab stands in for a browser that does.
-  const tab = await browser.newPage();
-  t.after(() => tab.close());
-  await tab.route(url, (route) => route.fulfill({ contentType: "text/html", body: document }));
-  await tab.goto(url);
+  const tab = await showInTab(t, html);
   const shown = await tab.getByText("Allowed:").textContent();
   assert.deepEqual([shown, listener.connections], ["Allowed: nothing", 0]);
 });
 
 test("a browser without Trusted Types is told so, and does not run the page", async (t) => {
-  const { url } = await publish(t, "<p>It ran");
-  const page = await signIn(t, browser, new URL(url).origin, TOKEN);
   // A stand-in for such a browser, which also ignores the policy that requires Trusted Types.
-  await page.addInitScript(`
-    if (window !== top) {
-      trustedTypes.createPolicy("default", { createHTML: (text) => text });
-      delete window.trustedTypes;
-    }`);
-  await page.goto(url);
-  const shown = await page.frameLocator("iframe").locator("p").textContent();
-  assert.match(shown ?? "", /no Trusted Types.*was not run/);
+  const withoutThem = `trustedTypes.createPolicy("default", { createHTML: (text) => text });
+    delete window.trustedTypes;`;
+  const tab = await showInTab(t, "<p>It ran", withoutThem);
+  assert.match((await tab.locator("p").textContent()) ?? "", /no Trusted Types.*was not run/);
 });

@@ -18,14 +18,4 @@ void add_pack(mcp::Registry& registry, const Library& library, const packs::Pack
 // load_tools. What was loaded is kept in `shared` if there is one, and else in this process.
 void add_loading_tool(mcp::Registry& registry, store::Store* shared);
 
-inline mcp::ToolInfo guide_tool(const char* name, const char* title, const char* description,
-                                mcp::Risk risk = mcp::Risk::kReadOnly) {
-  return {.name = name,
-          .title = title,
-          .toolset = "personas",
-          .role = Role::kViewer,
-          .risk = risk,
-          .description = description};
-}
-
 }  // namespace assay::personas
