@@ -73,7 +73,7 @@ void Module::open() {
   };
   finder_ = &owner.make<Finder>(
       services().warehouse,
-      Finder::Aids{dbt_, if_set(options_.synonyms, synonyms_), embeddings_, metrics});
+      Finder::Inputs{dbt_, if_set(options_.synonyms, synonyms_), embeddings_, metrics});
 }
 
 void Module::add_tools(mcp::Registry& registry) {

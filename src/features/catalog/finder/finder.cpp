@@ -58,8 +58,8 @@ bool Ranking::is_defined_in_sql(std::string_view metric) const {
   return false;
 }
 
-Finder::Finder(const warehouse::Warehouse& warehouse, Aids aids)
-    : warehouse_(warehouse), aids_(std::move(aids)), usage_(warehouse.receipts()) {
+Finder::Finder(const warehouse::Warehouse& warehouse, Inputs inputs)
+    : warehouse_(warehouse), inputs_(std::move(inputs)), usage_(warehouse.receipts()) {
   for (const warehouse::Source& source : warehouse.sources()) live_.emplace_back(source);
 }
 
@@ -71,8 +71,8 @@ std::shared_ptr<const Catalog> Finder::tables_of(const warehouse::Source& source
 
 std::shared_ptr<const warehouse::PrivateTables> Finder::private_tables(
     const CallContext& context) const {
-  return aids_.dbt == nullptr ? std::make_shared<const warehouse::PrivateTables>()
-                              : aids_.dbt->private_tables(context);
+  return inputs_.dbt == nullptr ? std::make_shared<const warehouse::PrivateTables>()
+                                : inputs_.dbt->private_tables(context);
 }
 
 // A catalog that cannot be read becomes a warning, unless none can be read.
@@ -88,16 +88,16 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const CallContext& 
       if (!failure) failure = error;
     }
   };
-  if (aids_.dbt != nullptr)
-    attempt("The dbt project", [&] { return aids_.dbt->project(context)->catalog; });
-  if (!ranking.catalogs.empty()) ranking.warnings = aids_.dbt->doubts(context);
-  if (aids_.synonyms != nullptr)
-    std::ranges::move(aids_.synonyms->problems(context), std::back_inserter(ranking.warnings));
+  if (inputs_.dbt != nullptr)
+    attempt("The dbt project", [&] { return inputs_.dbt->project(context)->catalog; });
+  if (!ranking.catalogs.empty()) ranking.warnings = inputs_.dbt->doubts(context);
+  if (inputs_.synonyms != nullptr)
+    std::ranges::move(inputs_.synonyms->problems(context), std::back_inserter(ranking.warnings));
   const bool has_others =
-      aids_.dbt != nullptr ||
+      inputs_.dbt != nullptr ||
       std::ranges::count(warehouse_.sources(), true, &warehouse::Source::is_listed) > 1;
   for (LiveCatalog& live : live_) {
-    if (!live.source().is_listed || (aids_.dbt != nullptr && !includes_sources)) continue;
+    if (!live.source().is_listed || (inputs_.dbt != nullptr && !includes_sources)) continue;
     attempt("The source " + live.source().name, [&] {
       auto tables = live.current(has_others ? context.with_timeout(kPatienceSeconds) : context);
       if (const auto unread =
@@ -116,7 +116,7 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const CallContext& 
 search::Query Finder::read(std::string_view text, std::span<const search::Index* const> indexes,
                            std::vector<const search::Thesaurus*> thesauri,
                            const CallContext& context) const {
-  const auto own = aids_.synonyms == nullptr ? nullptr : aids_.synonyms->if_loaded(context);
+  const auto own = inputs_.synonyms == nullptr ? nullptr : inputs_.synonyms->if_loaded(context);
   if (own) thesauri.push_back(own.get());
   return {text, indexes, thesauri};
 }
@@ -151,8 +151,8 @@ std::vector<search::Scores> Finder::score(const std::string& text, Ranking& rank
     groups.push_back({catalog->vectors(),
                       [&catalog](std::size_t at) { return text_to_embed(catalog->at(at)); }, own});
   }
-  if (aids_.embeddings == nullptr) return scores;
-  if (auto warning = aids_.embeddings->blend(text, groups, context))
+  if (inputs_.embeddings == nullptr) return scores;
+  if (auto warning = inputs_.embeddings->blend(text, groups, context))
     ranking.warnings.push_back(std::move(*warning));
   return scores;
 }
@@ -172,7 +172,7 @@ bool Finder::is_shown(const Entry& entry, const Ranking& ranking,
     return entry.id == entry.name ||
            std::ranges::none_of(std::span(ranking.catalogs).last(ranking.metric_catalogs), has_it);
   }
-  if (entry.kind != Entry::Kind::kTable || aids_.dbt == nullptr) return true;
+  if (entry.kind != Entry::Kind::kTable || inputs_.dbt == nullptr) return true;
   const Entry* model = ranking.catalogs.front()->built_as(entry.table);
   const bool has_model =
       model != nullptr && model->kind != Entry::Kind::kTable && model->source == entry.source;
@@ -196,8 +196,8 @@ Ranking Finder::search_metrics(const std::string& text, const CallContext& conte
 }
 
 void Finder::add_metrics(Ranking& ranking, const CallContext& context) const {
-  if (!aids_.metrics) return;
-  Metrics metrics = aids_.metrics(context);
+  if (!inputs_.metrics) return;
+  Metrics metrics = inputs_.metrics(context);
   ranking.metric_catalogs = metrics.catalogs.size();
   ranking.halted = std::move(metrics.halted);
   std::ranges::move(metrics.catalogs, std::back_inserter(ranking.catalogs));
@@ -233,7 +233,7 @@ Found Finder::find(std::string_view name, const CallContext& context) {
   name = trim(name);
   Ranking all;
   // The project alone; then the sources too; then those afresh, since the table may be new.
-  for (int round = aids_.dbt == nullptr ? 1 : 0; round < 3; ++round) {
+  for (int round = inputs_.dbt == nullptr ? 1 : 0; round < 3; ++round) {
     if (round == 2) std::ranges::for_each(live_, &LiveCatalog::forget);
     all = {};
     gather(/*includes_sources=*/round > 0, all, context);
@@ -260,8 +260,8 @@ Found Finder::find(std::string_view name, const CallContext& context) {
 
 sql::TableName Finder::table_for(const warehouse::Source& source, const std::string& database,
                                  const std::string& name, const CallContext& context) const {
-  if (aids_.dbt != nullptr && aids_.dbt->source() == source.name && database.empty()) {
-    const auto project = aids_.dbt->project_if_loaded(context);
+  if (inputs_.dbt != nullptr && inputs_.dbt->source() == source.name && database.empty()) {
+    const auto project = inputs_.dbt->project_if_loaded(context);
     const std::vector<const Entry*> models =
         project ? project->catalog->named(name) : std::vector<const Entry*>();
     if (models.size() == 1 && !models.front()->table.table.empty() &&
@@ -275,8 +275,8 @@ sql::TableName Finder::table_for(const warehouse::Source& source, const std::str
 std::optional<Found> Finder::documentation_of(const warehouse::Source& source,
                                               const sql::TableName& table,
                                               const CallContext& context) const {
-  if (aids_.dbt == nullptr || aids_.dbt->source() != source.name) return std::nullopt;
-  const auto project = aids_.dbt->project_if_loaded(context);
+  if (inputs_.dbt == nullptr || inputs_.dbt->source() != source.name) return std::nullopt;
+  const auto project = inputs_.dbt->project_if_loaded(context);
   if (!project) return std::nullopt;
   const auto& catalog = project->catalog;
   if (const Entry* entry = catalog->built_as(table)) return Found{catalog, entry};

@@ -44,7 +44,7 @@ class Finder {
   };
 
   // What a Finder uses besides the warehouse. Each may be null, and must outlive the Finder.
-  struct Aids {
+  struct Inputs {
     dbt::Target* dbt = nullptr;
     watched_files::Watched<search::Thesaurus>* synonyms = nullptr;
     search::Embeddings* embeddings = nullptr;
@@ -58,10 +58,10 @@ class Finder {
     std::function<bool(const Entry&)> accepts;
   };
 
-  Finder(const warehouse::Warehouse& warehouse, Aids aids);
+  Finder(const warehouse::Warehouse& warehouse, Inputs inputs);
 
   const warehouse::Warehouse& warehouse() const { return warehouse_; }
-  const Aids& aids() const { return aids_; }
+  const Inputs& inputs() const { return inputs_; }
 
   Ranking search(const Question& question, const CallContext& context);
   // Searches only the semantic layer's metrics. A search that includes the sources finds them too.
@@ -97,7 +97,7 @@ class Finder {
   bool is_shown(const Entry& entry, const Ranking& ranking, const CallContext& context) const;
 
   const warehouse::Warehouse& warehouse_;
-  Aids aids_;
+  Inputs inputs_;
   std::list<LiveCatalog> live_;
   Usage usage_;
 };

@@ -172,7 +172,7 @@ const char* verdict_on(const Evidence& evidence, const Entry& entry) {
 json::Object health_of(const Found& found, Finder& finder, std::vector<std::string>& warnings,
                        const CallContext& context) {
   const Entry& entry = *found.entry;
-  dbt::Target& target = *finder.aids().dbt;
+  dbt::Target& target = *finder.inputs().dbt;
   std::vector<const Entry*> sources;
   std::vector<std::string> checked;
   if (entry.kind == Entry::Kind::kSource) checked.push_back(entry.id);

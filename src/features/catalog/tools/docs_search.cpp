@@ -51,7 +51,7 @@ std::vector<search::Match> ShownDocs::search(const std::string& query,
                                              std::vector<std::string>& warnings) const {
   search::Scores scores =
       finder_.read(query, std::array{&docs_->index}, {}, context_).score(docs_->index);
-  if (search::Embeddings* embeddings = finder_.aids().embeddings;
+  if (search::Embeddings* embeddings = finder_.inputs().embeddings;
       embeddings != nullptr && !trim(query).empty()) {
     const auto text_of = [this](std::size_t at) {
       const Section& section = docs_->sections[at];

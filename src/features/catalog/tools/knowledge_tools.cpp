@@ -29,7 +29,7 @@ class Knowledge {
       Found found = finder_.find(name, context);
       return {found.entry->name, std::move(found)};
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::kCancelled || finder_.aids().dbt != nullptr) throw;
+      if (error.code() == ErrorCode::kCancelled || finder_.inputs().dbt != nullptr) throw;
     }
     if (all->models.contains(name)) return {name, {}};
     std::vector<std::string> names;

@@ -129,7 +129,7 @@ void add_model_tools(mcp::Registry& registry, Finder& finder) {
        .title = "Read a model",
        .toolset = "catalog",
        .listing =
-           finder.aids().dbt == nullptr ? mcp::Listing::kWithToolset : mcp::Listing::kWithCore,
+           finder.inputs().dbt == nullptr ? mcp::Listing::kWithToolset : mcp::Listing::kWithCore,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
        .description =

@@ -25,17 +25,6 @@ bool is_key(const Entry& entry, const Column& column) {
 
 }  // namespace
 
-mcp::ToolInfo discovery_tool(std::string toolset, std::string name, std::string title,
-                             std::string description, mcp::Listing listing) {
-  return {.name = std::move(name),
-          .title = std::move(title),
-          .toolset = std::move(toolset),
-          .listing = listing,
-          .role = Role::kViewer,
-          .risk = mcp::Risk::kReadOnly,
-          .description = std::move(description)};
-}
-
 double rounded(float score) {
   return std::round(double{score} * 1000) / 1000;
 }

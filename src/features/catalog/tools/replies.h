@@ -6,11 +6,6 @@
 
 namespace assay::catalog {
 
-// The declaration of a tool that any caller may use, since it tells only of definitions.
-mcp::ToolInfo discovery_tool(std::string toolset, std::string name, std::string title,
-                             std::string description,
-                             mcp::Listing listing = mcp::Listing::kWithToolset);
-
 template <class Arguments>
 mcp::Argument<Arguments> model_argument() {
   return mcp::Argument<Arguments>("model_name", &Arguments::model_name,
