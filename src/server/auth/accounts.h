@@ -18,23 +18,25 @@ struct Account {
   std::string name;
   Role role = Role::kViewer;
   std::string database_role;
-  std::int64_t created_at = 0;  // These two are Unix milliseconds.
-  std::int64_t expires_at = 0;  // 0 for never.
+  std::int64_t created_at = 0;  // Unix milliseconds.
+  std::int64_t expires_at = 0;  // Unix milliseconds, or 0 for never.
   std::string secret_hash;
   std::int64_t generation = 1;  // How many accounts have had this name.
 };
 
-// Names match in any letter case. Only hashes of secrets are kept, and nothing is cached, so a
-// change holds at once on every replica. Thread-safe.
+// The stored tokens and users. Names match in any letter case. Only hashes of secrets are kept, and
+// nothing is cached, so a change holds at once on every replica. Thread-safe.
 class Accounts {
  public:
   explicit Accounts(store::Store& store) : store_(store) {}
 
-  // These throw INVALID_ARGUMENT for a name that is taken or unfit. The first returns the token.
+  // Adding an account throws INVALID_ARGUMENT for a name that is taken or unfit. add_token()
+  // returns the token.
   std::string add_token(Account account);
   void add_user(Account account, std::string_view password);
-  // These throw NOT_FOUND with the nearest names. Each ends the account's sign-ins and links.
-  // rotate_token() returns the new token, and keeps the expiry when `expires_at` is 0.
+  // Changing or removing an account ends its sign-ins and links, and throws NOT_FOUND with the
+  // nearest names. rotate_token() returns the new token, and keeps the expiry when `expires_at` is
+  // 0.
   std::string rotate_token(const std::string& name, std::int64_t expires_at);
   void set_password(const std::string& name, std::string_view password);
   void set_role(const std::string& user, Role role);
@@ -48,7 +50,7 @@ class Accounts {
   // For a name such as "token:ci": the id of that account, or of the next to be added under the
   // name. Any other caller's name is its id.
   std::string id_of(std::string_view caller);
-  // Nothing once it has expired.
+  // The account that has `token`. Nullopt when there is none, or it has expired.
   std::optional<Account> find_token(std::string_view token);
   std::optional<Account> find_token_by_hash(const std::string& hash);
   std::optional<Account> find(Account::Kind kind, std::string_view name);
@@ -62,12 +64,12 @@ class Accounts {
   store::Store& store_;
 };
 
-// For an account that is added without a database role, beside callers who have one.
+// The error for an account that is added without a database role, beside callers who have one.
 Error unchosen_database_role(std::string hint);
 
-// As an account's name is kept.
+// A typed name in the form in which an account's name is kept.
 std::string plain_name(std::string_view typed);
-// Whether it is short, valid UTF-8, and free of control characters.
+// Whether `name` is short, valid UTF-8, and free of control characters.
 bool is_fit_name(std::string_view name);
 
 }  // namespace assay::auth

@@ -16,7 +16,7 @@ class Throttled : public Error {
   Throttled(const std::string& message, std::int64_t seconds)
       : Error(ErrorCode::kTooLarge, message), seconds_(seconds) {}
 
-  // Until it is worth trying again.
+  // How long to wait before trying again.
   std::int64_t seconds() const { return seconds_; }
 
  private:
@@ -28,15 +28,15 @@ class Limiter {
  public:
   struct Limits {
     std::string things;           // For messages, such as "requests".
-    std::int64_t at_once = 0;     // For both, 0 is no limit.
+    std::int64_t at_once = 0;     // In this limit and the next, 0 is no limit.
     std::int64_t per_minute = 0;  // They may come in one burst.
   };
-  // One of the things at once, until the last copy goes. The limiter must outlive it.
+  // Holds one place of `at_once` until its last copy goes. The limiter must outlive it.
   using Permit = std::shared_ptr<void>;
 
   explicit Limiter(Limits limits) : limits_(std::move(limits)) {}
 
-  // Throws Throttled. It never waits.
+  // Takes a permit for `key`, and never waits. Throws Throttled.
   Permit admit(const std::string& key);
   // Counts things that were done under one permit.
   void charge(const std::string& key, std::size_t count);

@@ -9,9 +9,9 @@ namespace assay::auth {
 
 std::string derive_key(std::string_view password, std::string_view salt);
 
-// With its method and a new salt.
+// A hash that also holds its method and a new salt.
 std::string hash_password(std::string_view password);
-// It takes as long for an empty `hash`, which nothing matches.
+// Whether `password` has that hash. It takes as long for an empty `hash`, which nothing matches.
 bool is_password(std::string_view password, std::string_view hash);
 
 // `prefix` and 256 random bits.

@@ -30,7 +30,7 @@ class Provider {
     std::string name_claim;
     std::string role_claim;
     std::string database_role_claim;    // Where set, a token without it is refused.
-    std::string default_database_role;  // For when that is not set.
+    std::string default_database_role;  // Used when there is no such claim to read.
     // By a value of the role claim. When it is empty, the roles' own names count.
     std::map<std::string, Role, std::less<>> roles;
     std::optional<Role> default_role;
@@ -44,9 +44,9 @@ class Provider {
 
   // Throws BadCredential; NOT_ALLOWED for a good token that gives no access; or UNAVAILABLE.
   Caller identify(std::string_view token);
-  // Until a token that identify() has accepted expires. Negative once it has.
+  // The time until a token that identify() has accepted expires. Negative once it has.
   static double seconds_left(std::string_view token);
-  // Throws UNAVAILABLE.
+  // How many keys the provider publishes. Throws UNAVAILABLE.
   std::size_t count_keys() { return keys(Wish::kAny)->size(); }
 
  private:

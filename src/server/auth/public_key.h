@@ -8,7 +8,7 @@ namespace assay::auth {
 
 // One key of a JSON Web Key Set (RFC 7517).
 struct PublicKey {
-  // Nothing for one that is not for signatures, is too weak, or is of a kind that is not known.
+  // Returns nullopt for a key that is not for signatures, is too weak, or is of an unknown kind.
   static std::optional<PublicKey> read(const json::Value& key);
   // RS256, RS384, RS512, ES256, ES384 and ES512: never `none`, nor one with a shared secret.
   static bool knows(std::string_view algorithm);

@@ -18,7 +18,7 @@ class Signer {
   enum class Verdict : std::uint8_t { kValid, kExpired, kForged };
   Verdict check(std::string_view subject, std::string_view token);
 
-  // The same for the same subject, and unguessable.
+  // An unguessable text that is always equal for one subject.
   std::string digest(std::string_view subject);
 
  private:

@@ -28,12 +28,12 @@ std::string event_of(std::string_view name, std::string_view data) {
 
 }  // namespace
 
-class ClientSocket::Turn final : public Exchange {
+class ClientSocket::SocketExchange final : public Exchange {
  public:
-  Turn(ClientSocket& socket, Incoming request)
+  SocketExchange(ClientSocket& socket, Incoming request)
       : socket_(socket.weak_from_this()),
         executor_(socket.socket_.get_executor()),
-        number_(socket.turn_),
+        number_(socket.request_number_),
         request_(std::move(request)),
         abandoned_(socket.abandonment_.get_token()) {}
 
@@ -68,7 +68,8 @@ class ClientSocket::Turn final : public Exchange {
     boost::asio::post(
         executor_, [weak = socket_, number = number_, expected, step = std::move(step)]() mutable {
           const auto socket = weak.lock();
-          if (socket && socket->turn_ == number && socket->state_ == expected) step(*socket);
+          if (socket && socket->request_number_ == number && socket->state_ == expected)
+            step(*socket);
         });
   }
 
@@ -166,10 +167,10 @@ void ClientSocket::dispatch() {
   request.socket_address = address_;
   is_head_ = request.method == "HEAD";
   is_new_ = false;
-  ++turn_;
+  ++request_number_;
   abandonment_ = {};
   enter(State::kWorking);
-  listener_state_.handler->accept(std::make_shared<Turn>(*this, std::move(request)));
+  listener_state_.handler->accept(std::make_shared<SocketExchange>(*this, std::move(request)));
 }
 
 void ClientSocket::refuse(Reply reply) {
@@ -298,10 +299,10 @@ void ClientSocket::wind_down() {
     close();
   } else if (state_ == State::kStreaming && lasting_ && listener_state_.handler->is_idle()) {
     // Posted, so that it comes after the messages that the handler's last work has sent.
-    Turn turn(*this, {});
+    SocketExchange exchange(*this, {});
     if (!lasting_->last_message.empty())
-      turn.send("message", std::exchange(lasting_->last_message, {}));
-    turn.end_stream();
+      exchange.send("message", std::exchange(lasting_->last_message, {}));
+    exchange.end_stream();
   }
 }
 

@@ -18,7 +18,7 @@ struct ListenerState {
   Handler* handler = nullptr;
   double read_seconds = 0;
   std::set<std::shared_ptr<ClientSocket>> sockets;
-  std::size_t held_bytes = 0;  // Of the large bodies that are being read or worked on.
+  std::size_t held_bytes = 0;  // The size of the large bodies that are being read or worked on.
   bool is_draining = false;
 };
 
@@ -32,13 +32,13 @@ class ClientSocket : public std::enable_shared_from_this<ClientSocket> {
   void refuse(Reply reply);
   // Applies the time limits.
   void tick();
-  // While the server drains: it closes if nothing is under way.
+  // Called while the server drains. Closes the socket if no request is under way.
   void wind_down();
   void abandon();
   void close();
 
  private:
-  class Turn;
+  class SocketExchange;
   enum class State : std::uint8_t { kWaiting, kReading, kWorking, kStreaming, kAnswered, kClosing };
 
   void read();
@@ -71,7 +71,8 @@ class ClientSocket : public std::enable_shared_from_this<ClientSocket> {
   std::unique_ptr<RequestReader> reader_;
   std::size_t held_bytes_ = 0;
 
-  std::uint64_t turn_ = 0;  // Counts the requests, so that a late answer cannot reach a later one.
+  // Counts the requests, so that a late answer cannot reach a later one.
+  std::uint64_t request_number_ = 0;
   std::stop_source abandonment_{std::nostopstate};
   bool keeps_alive_ = false;
   bool knows_chunks_ = false;

@@ -21,11 +21,11 @@ using boost::system::error_code;
 
 constexpr std::chrono::milliseconds kTick(200);
 constexpr std::chrono::milliseconds kDrainingTick(10);
-// For work that was abandoned to say so.
+// The time that abandoned work gets to report its end.
 constexpr double kLastWordSeconds = 2;
 // Beyond the limit, this many at a time are told so. Others wait to be accepted.
 constexpr std::size_t kTurnedAway = 100;
-// For the store, the sources and files.
+// File descriptors that are kept back for the store, the sources and files.
 constexpr std::size_t kSpareDescriptors = 400;
 
 // The usual soft limit is 1,024.

@@ -4,16 +4,18 @@
 
 namespace assay::http {
 
-// All of these are called on the listener's one thread, and must neither wait nor throw.
+// Takes the listener's requests. Each function runs on the listener's one thread, and must neither
+// wait nor throw.
 class Handler {
  public:
   virtual ~Handler() = default;
 
   virtual std::size_t max_body_bytes(const Incoming& head) const = 0;
   virtual void accept(std::shared_ptr<Exchange> exchange) = 0;
-  // Of a request that the listener answered itself, since it was malformed, too large or too slow.
+  // Reports a request that the listener answered itself, since it was malformed, too large or too
+  // slow.
   virtual void note_refusal(int status, const std::string& socket_address) = 0;
-  // Whether it has done all that it will with the exchanges that it was given.
+  // Whether the handler has finished with every exchange that it was given.
   virtual bool is_idle() const = 0;
 };
 
@@ -28,7 +30,7 @@ class Listener {
     double drain_seconds = 0;
   };
 
-  // Throws UNAVAILABLE when it cannot listen there.
+  // Throws UNAVAILABLE when it cannot listen on that host and port.
   explicit Listener(Options options);
   ~Listener();
 

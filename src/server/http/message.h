@@ -17,12 +17,12 @@ using Headers = std::vector<std::pair<std::string, std::string>>;
 // The fields of a query string, or of a posted form.
 class Form {
  public:
-  // Nothing when a field is malformed, is not UTF-8, or comes twice.
+  // Returns nullopt when a field is malformed, is not UTF-8, or comes twice.
   static std::optional<Form> parse(std::string_view text);
 
-  // Empty for one that is not there.
+  // A field's value, or an empty string when it is missing.
   const std::string& operator[](std::string_view name) const;
-  // Without any token, since it is for a page.
+  // The fields as a query string. Any token is left out, since the text goes into a page.
   std::string encode() const;
 
  private:
@@ -31,7 +31,8 @@ class Form {
 
 // A request to this server.
 struct Incoming {
-  // `name` is in lower case. Several of one name are joined with commas; none gives nothing.
+  // A header's value, or an empty string. `name` is in lower case. Several headers of one name are
+  // joined with commas.
   std::string header(std::string_view name) const;
   bool has_header(std::string_view name) const;
   // Content-Type, in lower case and without its parameters.
@@ -77,19 +78,19 @@ class Exchange {
  public:
   // For a stream that lasts until its client leaves or the server drains.
   struct Lasting {
-    std::string last_message;        // Sent if it is the server that ends it. May be empty.
-    std::shared_ptr<void> keepsake;  // Let go when it ends.
+    std::string last_message;    // Sent if it is the server that ends it. May be empty.
+    std::shared_ptr<void> held;  // Released when the stream ends.
   };
 
   virtual ~Exchange() = default;
 
   virtual const Incoming& request() const = 0;
-  // Requested when the client has gone, or the server can wait no longer.
+  // A stop is requested when the client has gone, or the server can wait no longer.
   virtual std::stop_token abandoned() const = 0;
 
   virtual void reply(Reply reply) = 0;
   virtual void open_stream(Headers headers, std::optional<Lasting> lasting) = 0;
-  // `data` holds no line end.
+  // Sends one server-sent event. `data` holds no line end.
   virtual void send(std::string_view event, std::string_view data) = 0;
   virtual void end_stream() = 0;
 };

@@ -10,11 +10,11 @@ namespace assay::http {
 // An IP address, or a range of them. IPv4 is kept in its IPv6 form, so both spellings are equal.
 class Network {
  public:
-  // Such as "10.0.0.1", "10.0.0.0/8" or "fd00::/8".
+  // Parses text such as "10.0.0.1", "10.0.0.0/8" or "fd00::/8".
   static std::optional<Network> parse(std::string_view text);
 
   bool holds(const Network& other) const;
-  // Of an address.
+  // The usual spelling of a single address.
   std::string text() const;
   // What one subscriber is given: an IPv4 address, or the /64 of an IPv6 one.
   std::string subscriber() const;

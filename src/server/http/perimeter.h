@@ -20,13 +20,13 @@ class Perimeter {
 
   explicit Perimeter(Options options) : options_(std::move(options)) {}
 
-  // The client's, behind any trusted proxies.
+  // The client's address, behind any trusted proxies.
   Network address_of(const Incoming& request) const;
 
   // Returns the URL at which the client reached this server. Throws Refusal.
   std::string admit(const Incoming& request, bool is_own_page) const;
 
-  // The CORS headers for its response: none unless its origin is listed.
+  // The CORS headers for the response to `request`: none unless its origin is listed.
   Headers sharing_for(const Incoming& request) const;
 
  private:
@@ -35,7 +35,7 @@ class Perimeter {
   Options options_;
 };
 
-// Such as "example.com:8000": safe to put in a URL.
+// Whether `host` is safe to put in a URL, as "example.com:8000" is.
 bool is_plain_host(std::string_view host);
 
 }  // namespace assay::http

@@ -13,12 +13,12 @@ class RequestReader {
   // Returns how many of `bytes` it has used; the others must be given again. Throws Refusal.
   std::size_t read(std::string_view bytes);
 
-  // True once, when the client is waiting for leave to send its body.
+  // True once, when the client waits for "100 Continue" before it sends its body.
   bool awaits_continue();
   std::size_t body_bytes() const;
 
   bool is_done() const;
-  // These three are for when it is done.
+  // The next three functions may be called once the whole request has been read.
   bool keeps_alive() const;
   bool knows_chunks() const;
   Incoming take();

@@ -23,15 +23,16 @@ class Connection {
   using Work = std::function<void()>;
 
   Connection(const Server& server, Peer peer, Send send);
-  // Answers all that is pending first.
+  // Waits until every pending request is answered.
   ~Connection();
 
-  // Returns the work that is left, if any.
+  // Takes one message, and returns the work that is left to answer it, if any.
   [[nodiscard]] Work receive(std::string_view text);
-  // For a message beyond kMaxMessageBytes, of which only the two ends were kept.
+  // Refuses a message beyond kMaxMessageBytes, of which only the two ends were kept.
   void refuse_oversize(std::string_view start, std::string_view end);
 
-  // These three are thread-safe. The first gives any work to a thread of the connection's own.
+  // The next three functions are thread-safe. delegate() runs `work` on one of the connection's own
+  // threads.
   void delegate(Work work);
   bool is_idle();
   void cancel_all();

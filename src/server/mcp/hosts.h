@@ -8,11 +8,12 @@ namespace assay::mcp {
 
 // `text` with each URL, IP address and host in it hidden.
 std::string without_hosts(std::string_view text);
-// The same in every string of `value`. It is not for data.
+// Hides the hosts in every string of `value`. Do not use it on data.
 void hide_hosts(json::Value& value);
-// The same in a result's warnings, problems and errors, and never in its data.
+// Hides the hosts in a result's warnings, problems and errors, and never in its data.
 json::Fields without_hosts(const json::Fields& result);
-// The causes of UNAVAILABLE come from many libraries, so that error keeps none of its words.
+// Hides the hosts in an error. UNAVAILABLE keeps none of its words, since they come from many
+// libraries.
 Error without_hosts(const Error& error);
 
 }  // namespace assay::mcp

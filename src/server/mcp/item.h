@@ -15,7 +15,8 @@ inline Parameter field(const char* name, ValueType type = ValueType::kString,
   return {.name = name, .type = type, .is_required = is_required};
 }
 
-// `what` names it in an error, as "Each of scenes". Throws INVALID_ARGUMENT.
+// Checks one object against its fields. `what` names it in an error, such as "Each of scenes".
+// Throws INVALID_ARGUMENT.
 inline json::Record read_item(std::string_view what, const json::Value& item,
                               const std::vector<Parameter>& fields) {
   return json::Record(check_arguments(what, fields, item));

@@ -6,7 +6,7 @@
 namespace assay::mcp {
 
 json::Fields one_page(const Request& request, std::string_view key, json::Array items);
-// `is_text` as ToolInfo::answers_in_text.
+// The result of a tools/call. `is_text` is the tool's ToolInfo::answers_in_text.
 json::Fields tool_result(Outcome outcome, bool is_text = false);
 
 json::Fields list_tools(const Dispatcher& dispatcher, const Request& request);

@@ -8,12 +8,12 @@
 // What a server says before, or in place of, a response.
 namespace assay::mcp {
 
-// Sends progress for as long as `message` is worked on. Empty when it asked for none. `message`
-// must outlive it.
+// A heartbeat that sends progress while `message` is worked on. Empty when the message asked for no
+// progress. `message` must outlive the heartbeat.
 CallContext::Heartbeat progress_for(const Message& message, std::function<void(std::string)> send);
 
 bool is_subscription(const Message& message, std::string_view revision);
-// Throws RpcError.
+// The notification that acknowledges a subscriptions/listen request. Throws RpcError.
 std::string acknowledge_subscription(const Message& message);
 
 }  // namespace assay::mcp

@@ -17,7 +17,7 @@ enum class ValueType : std::uint8_t {
   kObject,
   kStrings,
   kObjects,
-  // These are checked as their exact digits, in a string.
+  // The exact types are checked as their digits, in a string.
   kExactInteger,
   kExactNumber,
   kValues  // Declared as strings, since a schema must name one type.
@@ -29,7 +29,7 @@ struct Parameter {
   ValueType type = ValueType::kString;
   std::string description;
   bool is_required = false;
-  json::Value fallback;  // Null when there is none to tell of.
+  json::Value fallback;  // The default that the schema shows, or null.
   std::optional<std::int64_t> least;
   std::optional<std::int64_t> most;  // A larger number counts as this one.
 };

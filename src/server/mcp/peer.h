@@ -11,7 +11,7 @@ namespace assay::mcp {
 // A URL at which anyone who has it may, for a time, fetch `path`, such as "/reports/rep_1".
 using Linker = std::function<std::string(std::string_view path)>;
 
-// Null where nothing is served over HTTP.
+// The signed URL of `path`, or null where nothing is served over HTTP.
 inline json::Value url_of(const Linker& link, std::string_view path) {
   return link ? json::Value(link(path)) : json::Value();
 }
@@ -20,7 +20,7 @@ inline json::Value url_of(const Linker& link, std::string_view path) {
 struct Peer {
   Caller caller;
   std::string transport;  // Such as "stdio".
-  // Only HTTP has these.
+  // Only an HTTP peer has the members from here on.
   std::string address;
   std::string request_id;
   std::string trace_id;

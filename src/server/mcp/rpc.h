@@ -58,12 +58,13 @@ struct Message {
 
 // Throws RpcError for what is not JSON.
 json::Value parse_message(std::string_view text);
-// Nothing for a response, since assay sends no request. Throws RpcError.
+// Returns nullopt for a response, since assay sends no request. Throws RpcError.
 std::optional<Message> read_message(json::Value value);
 
 // The id of a message, or null when it has none that could be answered.
 json::Value id_of(const json::Value& message);
-// The same for a message that is not JSON, from its first and last bytes.
+// Finds the id of a message that is not valid JSON, from its first and last bytes. Null when it
+// cannot.
 json::Value salvage_id(std::string_view start, std::string_view end);
 
 std::string write_result(const json::Value& id, const json::Fields& result);

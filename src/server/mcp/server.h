@@ -35,7 +35,7 @@ class Server {
   // Whether answering may wait for data, and so belongs on a worker.
   static bool may_wait(std::string_view method);
 
-  // Throws RpcError.
+  // Returns the result of one method. Throws RpcError.
   json::Fields answer(std::string_view method, const Request& request) const;
   // The result that ends a subscriptions/listen request.
   json::Fields close_subscription(const json::Value& id) const;

@@ -24,13 +24,14 @@ class Tasks {
  public:
   virtual ~Tasks() = default;
 
-  // Waits up to `seconds` for its end. Throws NOT_FOUND.
+  // Returns the task, after waiting up to `seconds` for its end. Throws NOT_FOUND.
   virtual Task find(const std::string& id, const Caller& caller, double seconds,
                     const CallContext& context) = 0;
   virtual std::vector<Task> recent(const Caller& caller) = 0;
   virtual Task add_failed(const Caller& owner, const Error& error) = 0;
 
-  // Tools do these, so they are authorised and audited as any call is.
+  // Reading and cancelling a task are tool calls, so they are authorised and audited like any
+  // other.
   virtual Call::Forward call_for_result(const std::string& id) const = 0;
   virtual Call::Forward call_to_cancel(const std::string& id) const = 0;
 };

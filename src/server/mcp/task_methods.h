@@ -12,7 +12,7 @@ bool asks_for_task(const Request& request);
 // Throws RpcError unless the request declares the extension.
 void require_task_extension(const json::Value& params);
 
-// The task that stands for a tools/call, if one should.
+// The task that answers a tools/call, or nullopt when the call should get its ordinary result.
 std::optional<json::Fields> as_task(const Dispatcher& dispatcher, const Request& request,
                                     const Outcome& outcome);
 

@@ -17,7 +17,7 @@ class ToolSearch {
 
   explicit ToolSearch(const Registry& registry) : registry_(registry) {}
 
-  // Those that `caller` may call, best first.
+  // The matching tools that `caller` may call, best first.
   std::vector<Match> find(std::string_view query, const Caller& caller);
 
  private:

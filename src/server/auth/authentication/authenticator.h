@@ -19,7 +19,7 @@ class Authenticator {
     std::optional<Caller> everyone;  // With this, no credential is looked at.
     std::vector<ConfiguredToken> tokens;
     std::optional<Provider::Options> provider;
-    bool may_use_passwords = false;  // They need a known address that is safe to send them to.
+    bool may_use_passwords = false;  // Passwords need a known address that is safe to send them to.
     oauth::Logins::Shared shared;
     oauth::Grants::Lifetimes lifetimes;
     std::vector<std::string> client_hosts;
@@ -31,13 +31,14 @@ class Authenticator {
 
   Authenticator(store::Store& store, Options options);
 
-  // These throw as Provider::identify() does. `resource` is this server's MCP endpoint.
+  // The caller with that bearer token. Throws as Provider::identify() does. `resource` is this
+  // server's MCP endpoint.
   Caller identify(std::string_view bearer, std::string_view resource);
-  // For a token in a URL, where OAuth forbids its own.
+  // As identify(), for a token in a URL, where OAuth forbids its own tokens.
   Caller identify_static(std::string_view token);
 
   // A browser's session is a secret for its cookie. It lasts only while what opened it would still
-  // sign in. The first throws as identify_static() does.
+  // sign in. Starting one with a token throws as identify_static() does.
   static constexpr std::int64_t kSessionSeconds = std::int64_t{12} * 3600;
   std::string start_session(std::string_view token);
   std::string start_session(const oauth::Login& login);
@@ -55,7 +56,7 @@ class Authenticator {
   bool is_open() const { return options_.everyone.has_value(); }
   // Whether the built-in OAuth server is in use.
   bool offers_passwords() { return options_.may_use_passwords && logins_.are_possible(); }
-  // Null when there is none.
+  // Null when no identity provider is configured.
   Provider* provider() { return provider_ ? &*provider_ : nullptr; }
 
   Accounts& accounts() { return accounts_; }
@@ -65,12 +66,12 @@ class Authenticator {
   oauth::Grants& grants() { return grants_; }
 
  private:
-  // Throws NOT_ALLOWED for one of Options::without_chosen_role.
+  // Returns `caller`. Throws NOT_ALLOWED for a caller of Options::without_chosen_role.
   Caller checked(Caller caller);
   std::optional<Caller> find_session(std::string_view secret);
-  // Null when there is none.
+  // Null when `token` is not a configured one.
   const ConfiguredToken* find_configured(std::string_view token) const;
-  // It changes with the secret, and does not reveal it.
+  // A stamp that changes with the token's secret, and does not reveal it.
   std::string stamp_of(const ConfiguredToken& token);
   std::optional<std::string> credential_of(const std::string& id);
   std::optional<std::string> seal_link(std::string_view path, std::string_view signature,
@@ -79,7 +80,7 @@ class Authenticator {
 
   store::Store& store_;
   Options options_;
-  std::vector<std::string> token_hashes_;  // Of options_.tokens.
+  std::vector<std::string> token_hashes_;  // The hashes of options_.tokens.
   Accounts accounts_;
   Signer signer_;
   oauth::Clients clients_;

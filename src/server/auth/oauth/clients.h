@@ -9,7 +9,7 @@ namespace assay::auth::oauth {
 
 // A program that asks people to sign in.
 struct Client {
-  // Exactly as registered, but for the port of a loopback address (RFC 8252).
+  // Whether `uri` is exactly as registered, but for the port of a loopback address (RFC 8252).
   bool may_redirect_to(std::string_view uri) const;
 
   std::string id;
@@ -30,12 +30,13 @@ class Clients {
 
   bool reads_documents() const { return !hosts_.empty(); }
 
-  // The registration's response. All three throw Failure.
+  // Registers a client, and returns the registration's response. This and the next two functions
+  // throw Failure.
   json::Object add(const json::Value& metadata);
   Client find(const std::string& id);
   void authenticate(const std::string& id, std::string_view secret);
 
-  // One that nobody signs in with is forgotten.
+  // Keeps a client for good. A client that nobody signs in with is forgotten.
   void keep(const std::string& id);
 
  private:

@@ -84,7 +84,7 @@ Grants::Grant Grants::spend(std::string_view kind, const std::string& client,
       store_.run("UPDATE oauth_tokens SET used = $2 WHERE hash = $1 AND used = 0 RETURNING used",
                  {hash, unix_milliseconds()});
   if (!spent.empty() || is_in_grace(hash)) return std::move(*grant);
-  // One of its two users has stolen it, and there is no telling which.
+  // The code or token was used twice, so one user has stolen it, and there is no telling which.
   revoke(client, token);
   throw Failure("invalid_grant", "It was used before, so its sign-in has been ended.");
 }

@@ -30,10 +30,11 @@ class Grants {
   Grants(store::Store& store, Logins& logins, Lifetimes lifetimes)
       : store_(store), logins_(logins), lifetimes_(lifetimes) {}
 
-  // Returns the code.
+  // Starts a grant, and returns its authorization code.
   std::string start(const Authorization& asked, const Login& login);
 
-  // These give the token response, or throw Failure. An empty `redirect_uri` is not compared.
+  // Redeeming a code and refreshing both return the token response, or throw Failure. An empty
+  // `redirect_uri` is not compared.
   json::Object redeem(const std::string& client, std::string_view code, std::string_view verifier,
                       std::string_view redirect_uri);
   json::Object refresh(const std::string& client, std::string_view token);
@@ -57,7 +58,8 @@ class Grants {
   std::string issue(std::string_view kind, const std::string& grant, std::int64_t seconds,
                     std::string_view binding = {});
   bool is_in_grace(const std::string& hash);
-  // `parent` is the hash of the refresh token that they replace, if any.
+  // Makes an access token and a refresh token. `parent` is the hash of the refresh token that they
+  // replace, if any.
   json::Object issue_pair(const Grant& grant, std::string_view parent = {});
 
   store::Store& store_;

@@ -54,8 +54,9 @@ std::optional<Login> Logins::verify(const std::string& name, std::string_view pa
 
 std::optional<Login> Logins::check(std::string_view typed_name, std::string_view password,
                                    const std::string& address) {
-  // In turn, or right passwords that come at once would count against each other.
-  const std::scoped_lock turn(turns_.at(std::hash<std::string>()(address) % turns_.size()));
+  // One check an address at a time, or right passwords that come at once would count against each
+  // other.
+  const std::scoped_lock lock(locks_.at(std::hash<std::string>()(address) % locks_.size()));
   const std::string name = plain_name(typed_name);
 
   // People type their password where the name belongs.

@@ -13,7 +13,7 @@ inline constexpr std::string_view kGuestPrefix = "guest:";
 struct Login {
   std::string name;
   bool is_proven = false;      // Whether the password was their own, and not the shared one.
-  std::string password_stamp;  // It changes with that password.
+  std::string password_stamp;  // Changes when that password does.
 };
 
 // Checks passwords, and counts failures across replicas. Thread-safe.
@@ -32,15 +32,15 @@ class Logins {
   // Whether anyone has a password.
   bool are_possible();
 
-  // Nothing for a wrong name or password, alike. Throws Throttled.
+  // Returns nullopt alike for a wrong name and a wrong password. Throws Throttled.
   std::optional<Login> check(std::string_view typed_name, std::string_view password,
                              const std::string& address);
 
-  // Who that is now, or nothing once their password has changed. With the shared one, each
+  // Who `login` is now, or nullopt once their password has changed. With the shared password, each
   // `occasion` is a caller of its own: a typed name must not open anyone's work.
   std::optional<Caller> caller_of(const Login& login, const std::string& occasion);
 
-  // It changes with the shared password. Nothing when there is none.
+  // A stamp that changes with the shared password. Nullopt when there is no shared password.
   std::optional<std::string> guests_stamp();
 
  private:
@@ -52,7 +52,7 @@ class Logins {
   Accounts& accounts_;
   Signer& signer_;
   Shared shared_;
-  std::array<std::mutex, 64> turns_;  // By address.
+  std::array<std::mutex, 64> locks_;  // By address.
   std::mutex mutex_;
   std::string shared_stamp_;
 };

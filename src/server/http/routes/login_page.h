@@ -6,7 +6,8 @@ namespace assay::http {
 
 struct LoginForm {
   std::string client_name;  // As the client calls itself.
-  std::string client_host;  // Of its metadata document, which vouches for that name. May be empty.
+  // The host of its metadata document, which vouches for that name. May be empty.
+  std::string client_host;
   std::string redirect_host;
   bool redirects_to_own_computer = false;
   std::string transaction;
@@ -15,7 +16,7 @@ struct LoginForm {
 };
 
 Reply login_page(int status, const LoginForm& form);
-// For this server's own pages.
+// The state of the sign-in form for this server's own pages.
 struct SignInForm {
   bool offers_passwords = false;
   std::string next;  // The path to go on to.
@@ -24,7 +25,7 @@ struct SignInForm {
 };
 
 Reply sign_in_page(int status, const SignInForm& form);
-// For a sign-in that cannot go on.
+// The page for a sign-in that cannot go on.
 Reply dead_end_page(std::string_view cause);
 
 }  // namespace assay::http

@@ -12,12 +12,12 @@ json::Value read_body(const Incoming& request);
 // The revision to answer in, once the headers are seen to agree with the body. Throws RpcError.
 std::string_view revision_of(const Incoming& request, const mcp::Message& message);
 
-// A message that cannot be run, with the status that its revision asks for.
+// The answer to a message that cannot be run, with the status that its revision asks for.
 Refusal refusal_of(const json::Value& id, const mcp::RpcError& error, std::string_view revision);
-// For the response to a request that was run.
+// The HTTP status for the response to a request that was run.
 int status_of(std::optional<mcp::RpcCode> error, std::string_view revision);
 
-// Tells the log which method and tool it is, and of any trace that it belongs to.
+// Adds the message's method, tool and trace to the request's log line.
 void note_message(RequestContext& call, const mcp::Message& message);
 
 }  // namespace assay::http

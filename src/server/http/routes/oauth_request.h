@@ -9,9 +9,9 @@ namespace assay::http {
 // Throws Refusal unless anyone can sign in with a password.
 void require_passwords(auth::Authenticator& authenticator);
 
-// These throw oauth::Failure.
+// The posted form. Throws oauth::Failure.
 Form read_form(const Incoming& request);
-// Of the `resource` parameter (RFC 8707), which may be empty.
+// Checks the `resource` parameter (RFC 8707), which may be empty. Throws oauth::Failure.
 void check_resource(const RequestContext& call, std::string_view resource);
 
 }  // namespace assay::http

@@ -25,22 +25,23 @@ class RequestContext {
   // Takes the trace id from a W3C `traceparent`, if that is one.
   void join_trace(std::string_view parent);
 
-  // For the answer, whichever form it takes.
+  // Adds a header to the answer, whether that is a reply or a stream.
   void add_header(std::string name, std::string value) {
     headers_.emplace_back(std::move(name), std::move(value));
   }
-  // Once a stream has begun, this can only end it.
+  // Answers the request. Once a stream has begun, this can only end the stream.
   void reply(Reply reply);
   // Makes the answer a stream, which finish_stream() ends.
   void begin_stream();
   bool is_streaming() const { return is_streaming_; }
   void finish_stream(std::string_view last_message);
-  // Answers with a stream that outlives this visit.
+  // Answers with a stream that outlives this RequestContext.
   void leave_open(Exchange::Lasting lasting);
 
-  std::string base_url;  // At which the client reached this server.
+  std::string base_url;  // The URL at which the client reached this server.
   json::Object notes;    // For the log line.
-  // What it counts against the server's limit and its caller's. Let go just before the answer is.
+  // What the request counts against the server's limit and its caller's. Released just before the
+  // answer is sent.
   std::vector<std::shared_ptr<void>> permits;
   bool is_logged = true;
 

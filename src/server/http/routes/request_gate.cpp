@@ -26,7 +26,7 @@ std::string bearer_of(const Incoming& request) {
   return std::string(trim(header.substr(kScheme.size())));
 }
 
-// It is how a caller at its limit gets below it.
+// A cancellation is how a caller at its limit gets below it.
 bool is_cancellation(std::string_view body) {
   constexpr std::size_t kMaxBytes = 4096;
   constexpr std::string_view kMethod = "notifications/cancelled";

@@ -23,13 +23,15 @@ class RequestGate {
   RequestGate(auth::Authenticator& authenticator, const Options& options,
               telemetry::Metrics& metrics, audit::AuditLog& audit_log);
 
-  // Gives the visit a permit. Throws Refusal, Throttled, or as Authenticator::identify() does.
+  // Identifies the caller, and gives the request a permit. Throws Refusal, Throttled, or as
+  // Authenticator::identify() does.
   Caller admit(RequestContext& call, Query query);
-  // For a browser: whose session it has. Nothing without one, or from another site's page.
+  // The caller whose browser session the request has. Nullopt without a session, or from another
+  // site's page.
   std::optional<Caller> admit_session(RequestContext& call);
-  // For the further messages of a batch.
+  // Counts the further messages of a batch against the caller's limit.
   void charge(const Caller& caller, std::size_t messages) { requests_.charge(caller.id, messages); }
-  // One of the caller's streams, until the last copy goes. Throws Throttled.
+  // A permit for one of the caller's streams, held until its last copy goes. Throws Throttled.
   std::shared_ptr<void> admit_stream(const Caller& caller);
 
   mcp::Peer peer_of(const RequestContext& call, Caller caller, std::string transport);
@@ -38,16 +40,18 @@ class RequestGate {
     Caller caller;
     std::optional<std::string> link_maker;  // Set when a link admitted them, and no sign-in.
   };
-  // For a path that a link can lead to. `owner` gives the Caller::id of whose it is.
+  // Admits a download, by a sign-in or a signed link. `owner` returns the Caller::id of the
+  // download's owner.
   Reader admit_reader(RequestContext& call, const std::function<std::string()>& owner);
 
   // Checks a password from either form, and audits the outcome. As Logins::check().
   std::optional<auth::oauth::Login> check_password(RequestContext& call, const std::string& email,
                                                    const std::string& password);
-  // Throws when the line cannot be written.
+  // Writes an audit line. Throws when the line cannot be written.
   void audit(const RequestContext& call, std::string_view event, const Caller& caller,
              const json::Object& facts, const Error* error = nullptr);
-  // Anyone can cause these, so one address gets only so many lines. It never throws.
+  // Audits a refusal, and never throws. Anyone can cause refusals, so one address gets only so many
+  // lines.
   void audit_refusal(const RequestContext& call, std::string_view event, const json::Object& facts,
                      const std::string& cause);
 
@@ -64,7 +68,7 @@ class RequestGate {
   auth::Limiter streams_;
 };
 
-// Empty without the cookie.
+// The session's secret from the request's cookie, or an empty string.
 std::string session_secret(const Incoming& request);
 
 // The URL that names this server's MCP endpoint in OAuth.

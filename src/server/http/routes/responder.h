@@ -11,7 +11,7 @@ namespace assay::http {
 // Answers MCP requests for both HTTP transports, and lets a later message cancel one. Thread-safe.
 class Responder {
  public:
-  // Whose requests these are. An id means something only within one.
+  // One client's requests. A request's id means something only within its conversation.
   struct Conversation {
     std::string key;  // Empty when the client is unknown: no message can then cancel a request.
     mcp::Peer peer;
@@ -32,7 +32,8 @@ class Responder {
 
   Response answer(const Conversation& conversation, const mcp::Message& request,
                   std::string_view revision, CallContext::Heartbeat heartbeat);
-  // When two requests of the conversation have that id, it stops neither.
+  // Takes a notification, which may cancel a request. When two requests of the conversation have
+  // that id, it stops neither.
   void notice(const Conversation& conversation, const mcp::Message& notification);
 
  private:

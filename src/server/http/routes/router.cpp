@@ -53,7 +53,7 @@ Reply reply_to(const Error& error) {
 
 // A worker that wakes then waits for the running one to pause, instead of displacing it. Under load
 // that saves a quarter of the switches between threads.
-void take_turns_politely() {
+void use_batch_scheduling() {
   thread_local bool is_set = false;
   const sched_param priority{};
   if (!std::exchange(is_set, true)) sched_setscheduler(0, SCHED_BATCH, &priority);
@@ -130,7 +130,7 @@ void Router::accept(std::shared_ptr<Exchange> exchange) {
   ++places_taken_;
   call->permits.emplace_back(&places_taken_, [](std::atomic<std::size_t>* taken) { --*taken; });
   workers_.submit([this, route, call = std::move(call)]() mutable {
-    take_turns_politely();
+    use_batch_scheduling();
     attempt(*call, [&] { serve(route, call); });
     call.reset();
     --working_;

@@ -23,7 +23,7 @@ struct Route {
   std::string method;  // GET also takes HEAD, but for the routes of MCP.
   std::string path;    // Each "{name}" in it stands for one segment.
   Kind kind = Kind::kPlain;
-  // It may throw Refusal or Error. Only a probe may keep the visit.
+  // Answers a request. It may throw Refusal or Error. Only a probe may keep the RequestContext.
   std::function<void(const std::shared_ptr<RequestContext>&)> handle;
 };
 
@@ -45,7 +45,7 @@ class Router final : public Handler {
   bool is_idle() const override { return working_ == 0; }
 
  private:
-  // That for its method, or else any for its path, or null.
+  // The route for the request's method and path, or else any route for its path, or null.
   const Route* find(const Incoming& request) const;
   void serve(const Route* route, const std::shared_ptr<RequestContext>& call) const;
 
@@ -54,7 +54,7 @@ class Router final : public Handler {
   std::size_t max_requests_;
   telemetry::Metrics& metrics_;
   std::atomic<std::size_t> places_taken_ = 0;
-  std::atomic<std::size_t> working_ = 0;  // Also counts those that have just answered.
+  std::atomic<std::size_t> working_ = 0;  // Also counts requests that have just been answered.
   WorkerPool workers_;
 };
 

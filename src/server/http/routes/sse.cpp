@@ -18,7 +18,7 @@ class Sessions {
     std::unique_lock lock(mutex_);
     Session& session = sessions_[id] = {caller.id, call.exchange()};
     lock.unlock();
-    call.leave_open({.keepsake = std::shared_ptr<void>(&session, [this, id, permit](Session*) {
+    call.leave_open({.held = std::shared_ptr<void>(&session, [this, id, permit](Session*) {
                        const std::scoped_lock relock(mutex_);
                        sessions_.erase(id);
                      })});
