@@ -101,8 +101,16 @@ test("arithmetic in a view, an ALIAS column or a SQL function does not wrap", as
   assert.deepEqual(await server.rows("SELECT max(b.half) FROM big AS b"), [
     ["2500000000000000000"],
   ]);
+  assert.deepEqual(await server.rows("SELECT shop.totals.next FROM shop.totals"), [
+    ["10000000000000000001"],
+  ]);
+  assert.deepEqual((await server.query("SELECT *, half FROM big")).columns, ["x", "half"]);
   // These columns have a declared type, which the right value does not fit.
-  for (const sql of ["SELECT twice FROM big", "SELECT id FROM narrowed"])
+  for (const sql of [
+    "SELECT twice FROM big",
+    "SELECT *, twice FROM big",
+    "SELECT id FROM narrowed",
+  ])
     assert.match((await server.failure("execute_query", { sql })).message, /overflow/, sql);
 });
 

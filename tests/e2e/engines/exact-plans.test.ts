@@ -62,6 +62,7 @@ test("a known plan that overflows is not run a second time before it is widened"
   const server = await serve(t, { "t.csv": "x\n5000000000000000000\n5000000000000000000\n" });
   const sql = "SELECT sum(toInt64(x)) AS total FROM t";
   await server.rows(sql);
+  await server.rows(sql);
   assert.deepEqual(await counted(server, sql, "FailedQuery"), {
     rows: [["10000000000000000000"]],
     statements: 1,

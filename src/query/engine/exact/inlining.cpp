@@ -88,15 +88,34 @@ std::string substituted(const Syntax& node, const std::map<std::string, std::str
   return node.spliced([&](const Syntax& child) { return substituted(child, arguments); });
 }
 
-// Whether a table's ALIAS columns would join those of a *, or its subquery could not be read.
-bool needs_real_table(const Syntax& select) {
-  const std::function<bool(const Syntax&)> has_star = [&](const Syntax& node) {
-    if (node.is(Kind::kCall, "count") || node.kind == Kind::kQuery) return false;
-    return node.is(Kind::kOther, "star") || std::ranges::any_of(node.children, has_star);
+void add_stars(const Syntax& node, std::vector<const Syntax*>& stars) {
+  if (node.is(Kind::kCall, "count") || node.kind == Kind::kQuery) return;
+  if (node.is(Kind::kOther, "star")) stars.push_back(&node);
+  for (const Syntax& child : node.children) add_stars(child, stars);
+}
+
+// Whether a subquery cannot stand for a table of `select`. A subquery's ALIAS columns would join
+// those of a star, and only a plain * over one table can be told to leave them out.
+bool needs_real_table(const Syntax& select, std::span<const Syntax* const> stars) {
+  const Syntax& from = *select.clause("from");
+  const auto is_plain = [&](const Syntax* star) {
+    return star->text == "*" && from.children.size() == 1;
   };
-  const auto from = sql::clickhouse::tokenize(select.clause("from")->text);
-  return select.clause("prewhere") != nullptr || std::ranges::any_of(select.children, has_star) ||
-         std::ranges::any_of(from, [](const auto& token) { return token.is("NATURAL"); });
+  return select.clause("prewhere") != nullptr || !std::ranges::all_of(stars, is_plain) ||
+         std::ranges::any_of(sql::clickhouse::tokenize(from.text),
+                             [](const auto& token) { return token.is("NATURAL"); });
+}
+
+// Whether `name` is database.table, and the statement has no other table of that last name.
+bool is_only_table_so_named(const Syntax& name, const Syntax& statement) {
+  return !has_node(statement, [&](const Syntax& node) {
+    if (node.kind != Kind::kTable) return false;
+    const Syntax& source = node.children[0];
+    const bool is_same =
+        source.kind == Kind::kName && source.name == name.name &&
+        (source.children.empty() || source.children[0].name == name.children[0].name);
+    return node.operands().back().name == name.name && !(is_same && node.operands().size() == 1);
+  });
 }
 
 // What the writers of one statement and of its views share.
@@ -112,7 +131,16 @@ class Inliner final : public TableWriter {
   Inliner(const Syntax& statement, std::string database, Sources& sources, int depth)
       : TableWriter(std::move(database)), statement_(statement), sources_(sources), depth_(depth) {}
 
+  // A SELECT's list comes before the tables that decide how it is written, hence a second pass.
+  std::string sql() {
+    std::string written = write(statement_);
+    return replaced_.empty() ? written : write(statement_);
+  }
+
   std::string write(const Syntax& node) override {
+    if (const auto star = stars_.find(&node); star != stars_.end()) return star->second;
+    if (is_column_of_replaced(node))
+      return quote_name(node.children[0].name) + "." + quote_name(node.name);
     const auto found = sources_.lambdas.find(function_name(node));
     std::optional<std::string> body =
         found == sources_.lambdas.end() ? std::nullopt : function_body(node, found->second);
@@ -120,6 +148,14 @@ class Inliner final : public TableWriter {
   }
 
  private:
+  // Such as database.view.column. The subquery that replaces the view is in no database.
+  bool is_column_of_replaced(const Syntax& node) const {
+    if (node.kind != Kind::kName || node.children.empty()) return false;
+    const Syntax& table = node.children[0];
+    return !table.children.empty() && replaced_.contains({table.children[0].name, table.name}) &&
+           is_only_table_so_named(table, statement_);
+  }
+
   std::optional<std::string> replace(const Read& read) override {
     if (read.is_call()) return std::nullopt;
     const auto table = sources_.definitions.table(read.name, sources_.context);
@@ -131,6 +167,7 @@ class Inliner final : public TableWriter {
       select = sources_.views[read.name];
     }
     if (!select) return std::nullopt;
+    replaced_.insert(read.name);
     return within_size(read.replaced_by(std::string(kDefinitionMark) + *select));
   }
 
@@ -139,22 +176,25 @@ class Inliner final : public TableWriter {
     const auto select = sources_.definitions.select_for(view, sources_.context);
     const std::optional<Syntax> parsed = select ? try_parse(*select) : std::nullopt;
     if (!parsed) return std::nullopt;
-    std::string written = Inliner(*parsed, view.database, sources_, depth_ + 1).write(*parsed);
+    std::string written = Inliner(*parsed, view.database, sources_, depth_ + 1).sql();
     if (written == parsed->text && !has_arithmetic(*parsed)) return std::nullopt;
     return written;
   }
 
   // A subquery around a Distributed table would bring all its rows to one server.
-  std::optional<std::string> with_alias_columns(const Read& read,
-                                                const Definitions::Table& table) const {
+  std::optional<std::string> with_alias_columns(const Read& read, const Definitions::Table& table) {
     const auto is_named = [this](const Definitions::Column& column) {
       return column.kind == "ALIAS" && has_node(statement_, [&](const Syntax& node) {
                return node.is(Kind::kName, column.name);
              });
     };
     if (read.table == nullptr || table.engine == "Distributed" ||
-        std::ranges::none_of(table.columns, is_named) || needs_real_table(*read.select))
+        std::ranges::none_of(table.columns, is_named))
       return std::nullopt;
+    std::vector<const Syntax*> stars;
+    add_stars(*read.select, stars);
+    if (needs_real_table(*read.select, stars)) return std::nullopt;
+    std::vector<std::string> added;
     std::string select = "SELECT *";
     bool computes = false;
     for (const auto& [name, type, kind, expression] : table.columns) {
@@ -164,9 +204,10 @@ class Inliner final : public TableWriter {
         computes = computes || has_arithmetic(*parsed);
         select += fmt::format("CAST({}, {}) AS ", expression, sql::clickhouse::quote_string(type));
       }
-      select += quote_name(name);
+      select += added.emplace_back(quote_name(name));
     }
     if (!computes) return std::nullopt;
+    for (const Syntax* star : stars) stars_[star] = "* EXCEPT (" + join(added, ", ") + ")";
     return select + " FROM " + table_without_alias(*read.table, std::string(read.source.text));
   }
 
@@ -197,6 +238,8 @@ class Inliner final : public TableWriter {
   Sources& sources_;
   int depth_;
   std::set<std::string> open_functions_;
+  std::set<sql::TableName> replaced_;
+  std::map<const Syntax*, std::string> stars_;  // Each * over a replaced table, as it is written.
 };
 
 }  // namespace
@@ -207,7 +250,7 @@ std::optional<std::string> inline_definitions(const std::string& sql, const std:
                                               const CallContext& context) {
   const Syntax statement = parse_select(sql);
   Sources sources{definitions, context, find_lambdas(statement, functions, context)};
-  std::string written = Inliner(statement, database, sources, 0).write(statement);
+  std::string written = Inliner(statement, database, sources, 0).sql();
   if (written == statement.text) return std::nullopt;
   return written;
 }
