@@ -110,7 +110,7 @@ class Engine {
                                               std::span<const std::string> tables,
                                               const CallContext& context) = 0;
   virtual TableDescription describe(const sql::TableName& table, const CallContext& context) = 0;
-  // Of every table that discovery shows, sorted.
+  // The outline of every table that discovery shows, sorted.
   virtual std::vector<TableOutline> outlines(const CallContext& context) = 0;
   virtual bool has_table(const sql::TableName& table, const CallContext& context) = 0;
 

@@ -29,7 +29,7 @@ enum class Shape : std::uint8_t {
 struct Column {
   std::string name;
   std::string type;
-  // These are not kept in a receipt.
+  // The fields below are not kept in a receipt.
   Shape shape = Shape::kText;
   bool has_clickhouse_type = false;
   std::optional<int> scale;   // Of a decimal whose type's name does not tell it.
@@ -63,7 +63,7 @@ class RowSink {
   // calls row_binary() with pieces of any size, in place of row().
   virtual bool prefers_row_binary() const { return false; }
   virtual void row_binary(std::string_view /*bytes*/) {}
-  // The same for PostgreSQL's own text, of its built-in types.
+  // Whether the cells should hold PostgreSQL's own text, for its built-in types.
   virtual bool prefers_postgres_text() const { return false; }
 };
 

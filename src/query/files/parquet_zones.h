@@ -10,7 +10,7 @@
 // readers skip.
 namespace assay::files {
 
-// Both are by column.
+// The time zones and the types that Parquet cannot hold, by column.
 struct Annotations {
   std::map<std::string, std::string> zones;
   std::map<std::string, std::string> types;  // ClickHouse's, of values that are written as text.

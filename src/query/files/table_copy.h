@@ -38,9 +38,9 @@ class ColumnNamer {
   std::set<std::string> taken_;
 };
 
-// These read `file` twice, first for its types and then to write it to `target` in ClickHouse's
-// Native format, in memory that does not grow with its length. They throw unreadable().
-// With no rows `target` is empty, so the engine must be told its columns.
+// The copiers read `file` twice, first for its types and then to write it to `target` in
+// ClickHouse's Native format, in memory that does not grow with its length. They throw
+// unreadable(). With no rows `target` is empty, so the engine must be told its columns.
 TableCopy copy_delimited(const DataFile& file, const fs::path& target, const CallContext& context);
 TableCopy copy_json(const DataFile& file, const fs::path& target, const CallContext& context);
 

@@ -18,7 +18,7 @@ inline constexpr auto kStandardAnswers = std::to_array<Setting>({
     {"date_time_overflow_behavior", "throw"},
 });
 
-// These change the meaning of no query.
+// Settings that change the meaning of no query.
 inline constexpr auto kTuning = std::to_array<Setting>({
     // With it, a window function over a limited GROUP BY sees only some of the groups.
     {"optimize_trivial_group_by_limit_query", "0"},
