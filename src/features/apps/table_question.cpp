@@ -5,7 +5,7 @@
 #include "base/json_record.h"
 #include "base/nearest.h"
 #include "base/wording.h"
-#include "features/semantic/tree/select.h"
+#include "query/sql/builder/select.h"
 
 namespace assay::apps {
 namespace {

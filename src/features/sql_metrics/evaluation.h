@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "features/sql_metrics/dimension.h"
+#include "features/snapshots/pivot/dimension.h"
 #include "query/warehouse/query_session.h"
 
 namespace assay::sql_metrics {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/sql_metrics/dimension.h"
+#include "features/snapshots/pivot/dimension.h"
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/query_session.h"
 

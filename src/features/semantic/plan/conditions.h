@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "base/calendar/dates.h"
-#include "features/semantic/tree/expr.h"
+#include "query/sql/builder/expr.h"
 
 namespace assay::semantic {
 

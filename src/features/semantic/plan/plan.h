@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/semantic/tree/select.h"
+#include "query/sql/builder/select.h"
 
 namespace assay::semantic {
 

@@ -4,7 +4,7 @@
 #include "base/time.h"
 #include "features/sql_metrics/arithmetic.h"
 #include "features/sql_metrics/tools/common.h"
-#include "features/sql_metrics/tools/crosstab.h"
+#include "features/snapshots/pivot/crosstab.h"
 #include "features/sql_metrics/tools/tools.h"
 
 namespace assay::sql_metrics {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/semantic/tree/expr.h"
+#include "query/sql/builder/expr.h"
 
 namespace assay::semantic {
 

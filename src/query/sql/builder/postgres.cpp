@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "features/semantic/tree/renderer.h"
+#include "query/sql/builder/renderer.h"
 #include "query/sql/postgres/quoting.h"
 
 namespace assay::semantic {

@@ -1,4 +1,4 @@
-#include "features/semantic/tree/renderer.h"
+#include "query/sql/builder/renderer.h"
 
 #include <fmt/core.h>
 

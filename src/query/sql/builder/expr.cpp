@@ -1,4 +1,4 @@
-#include "features/semantic/tree/expr.h"
+#include "query/sql/builder/expr.h"
 
 #include "base/text.h"
 #include "query/sql/names.h"

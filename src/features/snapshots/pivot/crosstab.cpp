@@ -1,4 +1,4 @@
-#include "features/sql_metrics/tools/crosstab.h"
+#include "features/snapshots/pivot/crosstab.h"
 
 #include <fmt/core.h>
 

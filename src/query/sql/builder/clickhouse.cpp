@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "features/semantic/tree/renderer.h"
+#include "query/sql/builder/renderer.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/sql/first_day.h"
 

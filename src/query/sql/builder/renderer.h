@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "features/semantic/tree/select.h"
+#include "query/sql/builder/select.h"
 
 namespace assay::semantic {
 

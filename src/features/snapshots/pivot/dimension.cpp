@@ -1,4 +1,4 @@
-#include "features/sql_metrics/dimension.h"
+#include "features/snapshots/pivot/dimension.h"
 
 #include <fmt/core.h>
 
