@@ -10,7 +10,7 @@ void add_modules(toolkit::Modules& modules) {
   auto& catalog = modules.add<catalog::Module>();
   modules.add<sql_tools::Module>();
   auto& semantic = modules.add<semantic::Module>(catalog);
-  auto& snapshots = modules.add<snapshots::Module>();
+  auto& snapshots = modules.add<snapshots::Module>(catalog);
   auto& sql_metrics = modules.add<sql_metrics::Module>(catalog, semantic, snapshots);
   modules.add<alerts::Module>(sql_metrics);
   modules.add<documents::Module>(catalog);

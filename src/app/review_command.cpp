@@ -82,7 +82,7 @@ class Review {
       json::Object trail;
       warehouse::QuerySession session(metrics_.warehouse, CallContext().on_behalf_of(reviewer_),
                                       trail);
-      const sql_metrics::Editor::Trial trial = metrics_.editor.rehearse(draft, session);
+      const sql_metrics::Editor::Trial trial = metrics_.editor.try_out(draft, session);
       std::vector<std::vector<std::string>> rows = {trial.sample.names()};
       for (std::size_t row = 0; row < trial.sample.size(); ++row) {
         std::vector<std::string>& cells = rows.emplace_back();

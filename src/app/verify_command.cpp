@@ -34,8 +34,9 @@ std::vector<std::string> run_again(const toolkit::Services& services, const json
     // Another machine's report.
     if (error.code() != ErrorCode::kNotFound) throw;
   }
-  return what_moved(page, id, before,
-                    tables.get(std::string(json::parse(outcome.json).at("result_id").as_string())));
+  return reports::what_moved(
+      page, id, before,
+      tables.get(std::string(json::parse(outcome.json).at("result_id").as_string())));
 }
 
 }  // namespace

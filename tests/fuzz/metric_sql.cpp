@@ -4,6 +4,7 @@
 #include "fuzz.h"
 #include "query/engine/clickhouse/dialect.h"
 #include "query/engine/postgres/dialect.h"
+#include "query/sql/text/edits.h"
 
 namespace assay::sql_metrics {
 

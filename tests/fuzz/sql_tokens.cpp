@@ -40,11 +40,11 @@ void check(std::string_view input) {
         [](const std::string& /*probe*/) { return std::vector<std::vector<std::string>>(); });
   });
 
-  using catalog::flow::Dialect;
-  for (const Dialect dialect : {Dialect::kStandard, Dialect::kClickHouse, Dialect::kBigQuery}) {
-    catalog::flow::tables_in(input, dialect);
+  using catalog::flow::Syntax;
+  for (const Syntax syntax : {Syntax::kStandard, Syntax::kClickHouse, Syntax::kBigQuery}) {
+    catalog::flow::tables_in(input, syntax);
     may_refuse([&] {
-      catalog::flow::trace(input, dialect, [](const sql::TableName& table) {
+      catalog::flow::trace(input, syntax, [](const sql::TableName& table) {
         return catalog::flow::KnownColumns{{"a", "b"}, table.table == "t"};
       });
     });

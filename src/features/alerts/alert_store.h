@@ -15,9 +15,9 @@ struct Switches {
   bool are_all_enabled() const { return value("", "enabled").value_or(1) != 0; }
   bool is_enabled(const Rule& rule) const;
   Tier tier_of(const Rule& rule) const;
-  // 0 when it is not muted.
+  // 0 when the rule is not muted.
   std::int64_t muted_until(const Rule& rule) const;
-  // Whether it is swept, and its notices are sent.
+  // Whether the rule is swept, and its notices are sent.
   bool is_active(const Rule& rule) const;
 
   std::optional<std::int64_t> value(const std::string& rule, const std::string& name) const;
@@ -44,18 +44,18 @@ class AlertStore {
   Stored state(const std::string& rule) const;
   std::map<std::string, Stored> states() const;
   std::vector<std::string> rules_with_pending() const;
-  // False when it is no longer at `revision`.
+  // False when the stored state is no longer at `revision`.
   bool replace(const std::string& rule, std::int64_t revision, const AlertState& state,
                bool is_durable);
 
-  // The end of a notice, or a condition's failure. A key that is there already is left alone.
+  // Records the end of a notice, or a condition's failure, unless its key is there already.
   void add_event(const std::string& rule, const Notice& notice, const char* status,
                  const std::string& output);
   bool has_event(const std::string& key) const;
-  // Newest first. An empty rule stands for all.
+  // A rule's events, newest first. An empty rule stands for all.
   std::vector<json::Object> events(const std::string& rule, std::int64_t limit) const;
 
-  // Returns its id.
+  // Returns the sweep's id.
   std::int64_t add_sweep(const json::Object& sweep, const std::string& source_ids);
   std::vector<json::Object> sweeps(std::int64_t limit) const;
 
@@ -67,7 +67,7 @@ class AlertStore {
   const snapshots::Definitions& definitions_;
 };
 
-// As alert_events shows one.
+// An event as alert_events shows it.
 json::Object event_of(const std::string& rule, const Notice& notice, const char* status,
                       const std::string& output, std::int64_t time);
 

@@ -149,7 +149,7 @@ Alerts::Swept Alerts::sweep_rule(const Rule& rule, AlertStore::Stored stored, st
   Swept swept;
   std::optional<ConditionResult> evaluated;
   try {
-    evaluated = look(rule.condition, rule.is_aggregate, metrics_, session);
+    evaluated = evaluate(rule.condition, rule.is_aggregate, metrics_, session);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
     swept.error = abbreviate(error.with_hint(), 1000);

@@ -19,7 +19,7 @@ class Alerts {
 
   bool is_configured() const { return is_configured_; }
 
-  // Each rule that has changed becomes a new version.
+  // The rules in service. Each rule that has changed becomes a new version.
   Rules rules(const CallContext& context);
   std::vector<std::string> problems(const CallContext& context) {
     return watched_.problems(context);
@@ -27,13 +27,13 @@ class Alerts {
   // Throws NOT_FOUND.
   Rule rule(std::string_view name, const CallContext& context);
 
-  // Without its entities, if what they were read from may no longer be read.
+  // A rule's state, without its entities if what they were read from may no longer be read.
   AlertState state_to_show(const Rule& rule, const CallContext& context) const;
 
   AlertStore& alert_store() { return alert_store_; }
   NotificationSender& sender() { return sender_; }
 
-  // Looks at the active rules of a tier, and queues what is to be told. Returns the sweep's record.
+  // Checks the active rules of a tier, and queues their notices. Returns the sweep's record.
   // Its notices are due after `delay` milliseconds.
   json::Object sweep(Tier tier, std::int64_t delay, const warehouse::Warehouse& warehouse,
                      const CallContext& context, json::Object& trail);
@@ -51,7 +51,7 @@ class Alerts {
   };
 
   std::string source_ids_of(const Rule& rule) const;
-  // Of all the rules.
+  // The ids of the sources of all the rules.
   std::string source_ids();
   std::string job_of(Tier tier);
   Swept sweep_rule(const Rule& rule, AlertStore::Stored stored, std::int64_t delay,

@@ -39,7 +39,7 @@ std::optional<bool> status_fails(const json::Value& status) {
 }
 
 // An entity fails if any of its rows does. A NULL counts only where there is nothing else.
-void add(Readings& results, const Condition& condition, const std::string& key,
+void add(EntityResults& results, const Condition& condition, const std::string& key,
          EntityResult result) {
   const auto [known, is_new] = results.try_emplace(key, result);
   if (is_new) return;
@@ -78,10 +78,10 @@ ConditionResult look_at_sql(const Condition& condition, bool is_aggregate,
   ConditionResult evaluated{.rows = run_sql(condition, session)};
   const warehouse::ResultTable& rows = evaluated.rows;
   check_whole(rows);
-  const auto key = rows.column("entity_key");
-  const auto score = rows.column("score");
-  const auto status = rows.column("status");
-  const auto failing = condition.expr.empty() ? std::nullopt : rows.column(kFailing);
+  const auto key = rows.find_column("entity_key");
+  const auto score = rows.find_column("score");
+  const auto status = rows.find_column("status");
+  const auto failing = condition.expr.empty() ? std::nullopt : rows.find_column(kFailing);
   const bool has_threshold = condition.threshold.has_value();
   if (has_threshold && !score)
     throw unreadable("has a threshold, and no column score", "Name the column to compare score.");
@@ -146,8 +146,8 @@ bool is_worse(const Condition& condition, const json::Value& score, const json::
   return order && (condition.compare.starts_with('g') ? std::is_gt(*order) : std::is_lt(*order));
 }
 
-ConditionResult look(const Condition& condition, bool is_aggregate,
-                     const sql_metrics::Metrics& metrics, warehouse::QuerySession& session) {
+ConditionResult evaluate(const Condition& condition, bool is_aggregate,
+                         const sql_metrics::Metrics& metrics, warehouse::QuerySession& session) {
   return condition.metric.empty() ? look_at_sql(condition, is_aggregate, session)
                                   : look_at_metric(condition, is_aggregate, metrics, session);
 }

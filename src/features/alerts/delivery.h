@@ -9,8 +9,8 @@ struct Delivery {
   enum class Outcome : std::uint8_t {
     kDone,
     kRefused,      // Sending it again would not help.
-    kFailed,       // It may.
-    kUnreachable,  // The same, and the next notice would fare no better now.
+    kFailed,       // Sending it again may help.
+    kUnreachable,  // As kFailed, and the next notice would fare no better now.
   };
 
   Outcome outcome = Outcome::kDone;
@@ -21,7 +21,7 @@ struct Delivery {
 // The rule's own message, or a plain one, fit for where it goes.
 std::string text_of(const Rule& rule, const Notice& notice);
 
-// One attempt. Throws only CANCELLED.
+// Makes one attempt to send a notice. Throws only CANCELLED.
 Delivery deliver(const Rule& rule, const Notice& notice, const CallContext& context);
 
 }  // namespace assay::alerts

@@ -53,7 +53,7 @@ void Module::diagnose(toolkit::Findings& findings) {
     json::Object trail;
     warehouse::QuerySession session(services().warehouse, context, trail);
     findings.check("The alert " + rule.name, [&] {
-      look(rule.condition, rule.is_aggregate, metrics_.context().metrics, session);
+      evaluate(rule.condition, rule.is_aggregate, metrics_.context().metrics, session);
     });
   }
   for (const std::string& warning : alerts_->warnings(context)) findings.warn(warning);

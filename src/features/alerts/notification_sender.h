@@ -11,7 +11,7 @@ class NotificationSender {
   struct Round {
     std::int64_t done = 0;
     std::int64_t failed = 0;    // Attempts, in this round.
-    std::int64_t retrying = 0;  // Those of them that stay in the queue.
+    std::int64_t retrying = 0;  // The failed ones that stay in the queue.
   };
 
   NotificationSender(store::Store& store, AlertStore& alert_store)
@@ -19,18 +19,18 @@ class NotificationSender {
 
   bool has_due(std::span<const Rule> rules) const;
 
-  // With `waits_for_backoff`, only those that are due.
+  // Sends the rules' queued notices. With `waits_for_backoff`, only the notices that are due.
   Round run(std::span<const Rule> rules, std::int64_t max_notices, bool waits_for_backoff,
             const CallContext& context);
 
  private:
   std::vector<const Rule*> with_pending(std::span<const Rule> rules) const;
-  // Returns whether its webhook can be reached.
+  // Sends one notice. Returns whether its webhook can be reached.
   bool attempt(const Rule& rule, Notice& notice, Round& round, const CallContext& context);
-  // The same for each of a rule's notices. Those that were tried go into `tried`.
+  // attempt() for each of a rule's notices. The notices that were tried go into `tried`.
   bool work_through(const Rule& rule, std::int64_t max_notices, bool waits_for_backoff,
                     Round& round, std::vector<Notice>& tried, const CallContext& context);
-  // Takes those that have ended off the queue. With `holds_rest`, the rest wait for the last one.
+  // Takes the notices that have ended off the queue. With `holds_rest`, the rest wait for the last.
   void settle(const std::string& rule, std::span<const Notice> tried, bool holds_rest);
   void give_up_orphans(std::span<const Rule> rules);
 

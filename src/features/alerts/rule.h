@@ -10,19 +10,19 @@
 
 namespace assay::alerts {
 
-// How often a rule is looked at.
+// How often a rule is checked.
 enum class Tier : std::uint8_t { kFast, kNormal, kSlow };
 inline constexpr std::array kTiers = {Tier::kFast, Tier::kNormal, Tier::kSlow};
 
 const char* name_of(Tier tier);
 std::int64_t minutes_of(Tier tier);
-// In any letter case. Throws INVALID_ARGUMENT.
+// Reads fast, normal or slow, in any letter case. Throws INVALID_ARGUMENT.
 Tier tier_named(std::string_view name);
 
-// The first is the default.
+// The first comparison is the default.
 inline constexpr std::array kComparisons = {"gte", "gt", "lte", "lt"};
-inline constexpr std::array kMessageBlanks = {"rule",  "entity",      "transition",
-                                              "score", "description", "result_id"};
+inline constexpr std::array kMessagePlaceholders = {"rule",  "entity",      "transition",
+                                                    "score", "description", "result_id"};
 
 // What fails: the rows of `sql`, or a metric.
 struct Condition {
@@ -39,9 +39,9 @@ struct Condition {
 };
 
 struct Rule {
-  // In RVBBIT's shape. It holds no secret.
+  // The rule in RVBBIT's shape. It holds no secret.
   json::Object describe() const;
-  // It differs when the entities may have another meaning. A new threshold leaves it.
+  // A text that changes when the entities may have another meaning, but not with the threshold.
   std::string subject() const;
 
   std::string name;  // In lower case.

@@ -79,7 +79,7 @@ class RuleReader {
     if (has("message") && fields_.at("message").IsMap())
       throw fault("message", "message must be text", "Put it in quotes.");
     std::string pattern = prose("message");
-    const std::vector<std::string> known(kMessageBlanks.begin(), kMessageBlanks.end());
+    const std::vector<std::string> known(kMessagePlaceholders.begin(), kMessagePlaceholders.end());
     for (std::size_t open = pattern.find('{'); open != std::string::npos;
          open = pattern.find('{', open + 1)) {
       const std::string name = pattern.substr(open + 1, pattern.find('}', open) - open - 1);

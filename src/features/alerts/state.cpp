@@ -14,7 +14,8 @@ Notice notice_of(std::string entity, const char* transition, json::Value score, 
 
 }  // namespace
 
-AlertState::Step AlertState::advance(const Rule& rule, const Readings& results, std::int64_t now) {
+AlertState::Step AlertState::advance(const Rule& rule, const EntityResults& results,
+                                     std::int64_t now) {
   if (subject != rule.subject()) entities.clear();
   subject = rule.subject();
   error.clear();

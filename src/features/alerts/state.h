@@ -12,9 +12,9 @@ struct EntityResult {
   std::optional<bool> is_failing;  // Nothing for NULL, which neither fails nor recovers.
   json::Value score;
 };
-using Readings = std::map<std::string, EntityResult>;
+using EntityResults = std::map<std::string, EntityResult>;
 
-// Something to tell. Its key stays the same however often it is sent.
+// A notification of an alert. Its key stays the same however often it is sent.
 struct Notice {
   std::string key;
   std::string entity;
@@ -43,20 +43,20 @@ struct AlertState {
     std::int64_t consecutive = 0;
     std::int64_t changed_at = 0;
     std::int64_t fired_at = 0;
-    bool is_told = false;  // Of the episode that it is in.
+    bool is_told = false;  // Whether a notice was queued for its current episode.
 
     bool operator==(const Entity&) const = default;
   };
 
   struct Step {
     std::int64_t transitions = 0;
-    std::int64_t enqueued = 0;  // They are the last of `pending`.
-    std::int64_t deferred = 0;  // By a cooldown or a cap. A later sweep queues them.
+    std::int64_t enqueued = 0;  // New notices, which are the last of `pending`.
+    std::int64_t deferred = 0;  // Held back by a cooldown or a cap, for a later sweep.
   };
 
   // An entity that `results` lacks has recovered.
-  Step advance(const Rule& rule, const Readings& results, std::int64_t now);
-  // The condition could not be read. The entities stay as they were.
+  Step advance(const Rule& rule, const EntityResults& results, std::int64_t now);
+  // Notes that the condition could not be read. The entities stay as they were.
   Step fail(const Rule& rule, const std::string& cause, std::int64_t now);
 
   std::int64_t breaching() const;
@@ -69,9 +69,9 @@ struct AlertState {
   std::vector<Notice> pending;
   std::int64_t fired_at = 0;
   std::string error;
-  std::int64_t errors = 0;   // In a row.
+  std::int64_t errors = 0;   // Failures of the condition in a row.
   std::int64_t changes = 0;  // How many sweeps have changed it.
-  std::string subject;       // Of the rule that the entities are of.
+  std::string subject;       // Rule::subject() when the entities were read.
   std::string undelivered;   // Why a notice was given up, until another gets through.
   json::Value origins;       // Of the rows that the entities were read from.
 };

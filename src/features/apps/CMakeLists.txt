@@ -1,5 +1,5 @@
 assay_library(features/apps
-  USES base/calendar features/semantic/tree platform/store query/engine server/auth server/mcp
+  USES base/calendar platform/store query/engine query/sql/builder server/auth server/mcp
   OPTIMISE -Os)
 assay_library(features/apps/module
   USES base/web features/apps features/sql_metrics/module toolkit

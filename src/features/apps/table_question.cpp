@@ -5,12 +5,15 @@
 #include "base/json_record.h"
 #include "base/nearest.h"
 #include "base/wording.h"
+#include "query/sql/builder/grain_suffix.h"
 #include "query/sql/builder/select.h"
 
 namespace assay::apps {
 namespace {
 
-using semantic::Expr;
+namespace builder = sql::builder;
+
+using builder::Expr;
 using Columns = std::span<const engine::ColumnDescription>;
 
 const engine::ColumnDescription& column_named(Columns columns, std::string_view name) {
@@ -22,34 +25,34 @@ const engine::ColumnDescription& column_named(Columns columns, std::string_view 
               nearest_hint(name, names));
 }
 
-// Qualified, so that no alias can stand in for it.
+// The column is qualified, so that no alias can stand in for it.
 Expr value_of(const engine::ColumnDescription& column, const engine::Dialect& dialect) {
-  return semantic::verbatim("t." + dialect.quote_name(column.name));
+  return builder::verbatim("t." + dialect.quote_name(column.name));
 }
 
-semantic::Output dimension_of(const std::string& name, Columns columns,
-                              const engine::Dialect& dialect) {
-  const std::size_t cut = name.rfind("__");
-  const auto grain = cut == std::string::npos ? std::nullopt : grain_named(name.substr(cut + 2));
-  if (!grain || std::ranges::count(columns, name, &engine::ColumnDescription::name) > 0)
+builder::Output dimension_of(const std::string& name, Columns columns,
+                             const engine::Dialect& dialect) {
+  const auto parts = builder::split_grain_suffix(name);
+  if (!parts || !parts->grain ||
+      std::ranges::count(columns, name, &engine::ColumnDescription::name) > 0)
     return {name, value_of(column_named(columns, name), dialect)};
-  Expr period = truncated(value_of(column_named(columns, name.substr(0, cut)), dialect), *grain);
-  return {name,
-          *grain < Grain::kDay ? std::move(period) : wrap(Expr::Kind::kAsDate, std::move(period))};
+  const Expr time = value_of(column_named(columns, parts->column), dialect);
+  const Grain grain = *parts->grain;
+  return {name, grain < Grain::kDay ? truncated(time, grain) : first_day(time, grain)};
 }
 
-semantic::Output measure_of(const std::string& measure, Columns columns,
-                            const engine::Dialect& dialect) {
-  if (measure == "count") return {"row_count", semantic::verbatim("count(*)")};
+builder::Output measure_of(const std::string& measure, Columns columns,
+                           const engine::Dialect& dialect) {
+  if (measure == "count") return {"row_count", builder::verbatim("count(*)")};
   constexpr std::array kNames = {"sum",   "min",      "max",   "avg",
                                  "count", "distinct", "median"};  // In Aggregation's order.
   const std::size_t colon = measure.find(':');
   const std::size_t kind = wording::choice("A measure", measure.substr(0, colon), kNames);
   const engine::ColumnDescription& column = column_named(columns, measure.substr(colon + 1));
-  const auto aggregation = static_cast<semantic::Aggregation>(kind);
+  const auto aggregation = static_cast<builder::Aggregation>(kind);
   return {std::string(kNames.at(kind)) + "_" + column.name,
           aggregate(aggregation, value_of(column, dialect),
-                    aggregation == semantic::Aggregation::kPercentile ? "0.5" : "")};
+                    aggregation == builder::Aggregation::kPercentile ? "0.5" : "")};
 }
 
 Expr condition_of(const json::Value& filter, Columns columns, const engine::Dialect& dialect) {
@@ -62,7 +65,7 @@ Expr condition_of(const json::Value& filter, Columns columns, const engine::Dial
   if (sign == "is null") return is_null(left);
   if (sign == "is not null") return is_not_null(left);
   if (sign == "ilike")
-    return infix(wrap(Expr::Kind::kAsText, left), "ILIKE", semantic::text_value(text));
+    return infix(wrap(Expr::Kind::kAsText, left), "ILIKE", builder::text_value(text));
   if (!is_one_of(sign, {"=", "!=", "<", "<=", ">", ">="}))
     throw Error(ErrorCode::kInvalidArgument, "There is no operator " + abbreviate(sign) + ".");
   const Use use = use_of(column.type);
@@ -76,8 +79,8 @@ Expr condition_of(const json::Value& filter, Columns columns, const engine::Dial
   };
   // A date stands for its whole day.
   if (use == Use::kTime && trim(text).size() == std::string_view("2024-01-31").size())
-    left = wrap(Expr::Kind::kAsDate, truncated(left, Grain::kDay));
-  if (use != Use::kNumber) return compared(semantic::text_value(text));
+    left = first_day(left, Grain::kDay);
+  if (use != Use::kNumber) return compared(builder::text_value(text));
   const auto number = Decimal::parse(trim(text));
   if (!number)
     throw Error(ErrorCode::kInvalidArgument,
@@ -107,8 +110,8 @@ Use use_of(std::string_view type) {
 
 std::string TableQuestion::sql(const sql::TableName& table, Columns columns,
                                const engine::Dialect& dialect) const {
-  semantic::Select select{
-      .from = {semantic::From::Kind::kTable, "t", semantic::verbatim(dialect.quote_table(table))},
+  builder::Select select{
+      .from = {builder::From::Kind::kTable, "t", builder::verbatim(dialect.quote_table(table))},
       .grouped_outputs = dimensions.size(),
       .limit = limit};
   for (const std::string& name : dimensions)
@@ -118,12 +121,10 @@ std::string TableQuestion::sql(const sql::TableName& table, Columns columns,
   for (const json::Value& filter : filters)
     select.conditions.push_back(condition_of(filter, columns, dialect));
   // A time in its order, and otherwise the largest first.
-  if (!dimensions.empty() && dimensions.front().find("__") == std::string::npos)
+  if (!dimensions.empty() && !builder::split_grain_suffix(dimensions.front()))
     select.order.push_back({select.outputs[dimensions.size()].name, true});
   for (const std::string& name : dimensions) select.order.push_back({name});
-  return render({}, select,
-                dialect.name() == "PostgreSQL" ? semantic::Dialect::kPostgres
-                                               : semantic::Dialect::kClickHouse);
+  return render({}, select, dialect);
 }
 
 }  // namespace assay::apps

@@ -16,7 +16,7 @@ struct TableQuestion {
   json::Array filters;                  // Each {field, op, value}.
   std::int64_t limit = 0;
 
-  // The dimensions come first. Throws INVALID_ARGUMENT or NOT_FOUND.
+  // A SELECT of the dimensions, and then the measures. Throws INVALID_ARGUMENT or NOT_FOUND.
   std::string sql(const sql::TableName& table, std::span<const engine::ColumnDescription> columns,
                   const engine::Dialect& dialect) const;
 };

@@ -18,7 +18,8 @@ struct CausalClaim {
   std::map<std::size_t, Dag::Nodes> contains;  // The parts that a variable is the sum of.
 };
 
-// acyclic, time_order, nested_regressors, back_doors, non_media_control and media_reach_outcome.
+// Runs the checks acyclic, time_order, nested_regressors, back_doors, non_media_control and
+// media_reach_outcome.
 std::vector<Check> review(const CausalClaim& claim);
 
 }  // namespace assay::marketing

@@ -12,7 +12,7 @@ class Dag {
  public:
   using Nodes = std::set<std::size_t>;
 
-  // It is added if it is new. Letter case does not matter.
+  // The node of that name, which is added if it is new. Letter case does not matter.
   std::size_t node(std::string_view name);
   std::optional<std::size_t> find(std::string_view name) const;
   void add_edge(std::size_t from, std::size_t to);
@@ -21,7 +21,7 @@ class Dag {
   const std::string& name(std::size_t node) const { return names_[node]; }
   const Nodes& children(std::size_t node) const { return children_[node]; }
 
-  // By one edge or more, so a node on a cycle is among its own.
+  // The nodes that one edge or more lead to, so a node on a cycle is among its own.
   Nodes descendants(std::size_t node) const;
   // A shortest directed path, as "a -> b -> c". Empty when there is none.
   std::string path(std::size_t from, std::size_t to) const;

@@ -14,7 +14,7 @@ struct Variable {
   Series values;  // One for each week.
 };
 
-// Consecutive weeks. Those that are not `observed` still carry their spend forward.
+// Consecutive weeks. Weeks that are not `observed` still carry their spend forward.
 struct MixData {
   Series kpi;
   std::vector<std::size_t> observed;  // Ascending.
@@ -40,7 +40,7 @@ struct MixFit {
     Curve curve;
     Series contribution;  // For each week, against having spent nothing.
     double total = 0;
-    double low = 0;  // The 5th and 95th percentiles of that.
+    double low = 0;  // The 5th and 95th percentiles of `total`.
     double high = 0;
   };
 
@@ -56,8 +56,8 @@ struct MixFit {
   int harmonics = 0;
   double r_squared = 0;
   std::size_t holdout_weeks = 0;
-  std::array<double, 2> holdout_errors{};  // The mean absolute one of each family.
-  std::vector<Pair> collinear;             // Those above 0.9.
+  std::array<double, 2> holdout_errors{};  // The mean absolute error of each family.
+  std::vector<Pair> collinear;             // The pairs with a correlation above 0.9.
 };
 
 // Fits all media and controls jointly. The same input and seed give the same fit. Throws

@@ -16,7 +16,7 @@ class Solver {
   struct Solution {
     Eigen::VectorXd shapes;
     std::vector<Curve> curves;
-    Eigen::VectorXd baseline;  // These two are for every week.
+    Eigen::VectorXd baseline;  // `baseline` and `fitted` have a value for every week.
     Eigen::VectorXd fitted;
     double squares = 0;  // Of the residuals.
     double cost = 0;
@@ -28,7 +28,7 @@ class Solver {
 
   Eigen::VectorXd prior_centre() const;
   Eigen::VectorXd prior_spread() const;
-  // That centre, with each decay moved by `shift` on its scale.
+  // prior_centre(), with each decay moved by `shift` on its scale.
   Eigen::VectorXd start(double shift) const;
 
   // `noise` is the residuals' standard deviation, which weighs the data against the prior.
@@ -40,7 +40,7 @@ class Solver {
 
   Eigen::Index width() const { return family_ == Family::kHill ? 3 : 2; }
   Curve curve_of(const Eigen::VectorXd& shapes, Eigen::Index medium) const;
-  // Its response in the weeks, less what the baseline could explain.
+  // A medium's response in the weeks, less what the baseline could explain.
   Eigen::VectorXd column_of(const Eigen::VectorXd& shapes, Eigen::Index medium) const;
   Trial attempt(const Eigen::VectorXd& target, Eigen::VectorXd shapes,
                 const Eigen::VectorXd& centre, double noise) const;

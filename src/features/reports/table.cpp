@@ -1,7 +1,5 @@
 #include "features/reports/table.h"
 
-#include <fmt/core.h>
-
 #include "base/text.h"
 
 namespace assay::reports {
@@ -9,57 +7,7 @@ namespace {
 
 constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
 
-// From either engine's name for a type.
-Table::Kind kind_of(const std::string& type) {
-  const std::string lower = to_lower(type);
-  std::string_view rest = lower;
-  consume(rest, "lowcardinality(");
-  consume(rest, "nullable(");
-  if (rest.starts_with("simpleaggregatefunction(")) rest = trim(rest.substr(rest.find(',') + 1));
-  consume(rest, "nullable(");
-  if (rest.ends_with("[]") || rest.find("range") != std::string_view::npos ||
-      rest.starts_with("interval"))
-    return Table::Kind::kLabel;
-  if (rest.starts_with("date") || rest.starts_with("timestamp")) return Table::Kind::kTime;
-  for (const char* start : {"int", "uint", "float", "bfloat", "decimal", "numeric", "double",
-                            "real", "bigint", "smallint", "money"}) {
-    if (rest.starts_with(start)) return Table::Kind::kNumber;
-  }
-  return Table::Kind::kLabel;
-}
-
 }  // namespace
-
-Table::Table(warehouse::Result result) : receipt_(std::move(result.receipt)) {
-  for (const engine::Column& column : receipt_.columns) kinds_.push_back(kind_of(column.type));
-  rows_ = json::parse(warehouse::rows_as_array(result.rows)).as_array();
-}
-
-std::optional<Decimal> Table::number(std::size_t row, std::size_t column) const {
-  const json::Value& value = cell(row, column);
-  if (kinds_[column] != Kind::kNumber || value.is_null()) return std::nullopt;
-  return Decimal::parse(value.is_string() ? std::string(json::text_of(value)) : json::write(value));
-}
-
-std::size_t Table::column(std::string_view wanted) const {
-  std::vector<std::string> names;
-  for (const bool is_exact : {true, false}) {
-    std::vector<std::size_t> found;
-    for (std::size_t at = 0; at < width(); ++at) {
-      if (is_exact) names.push_back(name(at));
-      if (is_exact ? name(at) == wanted : equals_ignoring_case(name(at), wanted))
-        found.push_back(at);
-    }
-    if (found.size() == 1) return found.front();
-    if (found.size() > 1)
-      throw Error(ErrorCode::kInvalidArgument,
-                  fmt::format("Several columns are named {}.", abbreviate(wanted)),
-                  "Give each its own alias.");
-  }
-  throw Error(ErrorCode::kNotFound,
-              fmt::format("The result {} has no column {}.", receipt_.id, abbreviate(wanted)),
-              "Its columns are " + abbreviate(join(names, ", "), 1500) + ".");
-}
 
 std::string text_of_cell(const json::Value& cell) {
   if (!cell.is_string()) return json::write(cell);

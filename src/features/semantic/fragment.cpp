@@ -246,8 +246,4 @@ Fragment Fragment::scan(std::string_view sql, Braces braces) {
   return fragment;
 }
 
-std::string_view unquoted(std::string_view word) {
-  return word.starts_with('"') || word.starts_with('`') ? word.substr(1, word.size() - 2) : word;
-}
-
 }  // namespace assay::semantic

@@ -51,7 +51,4 @@ struct Fragment {
   bool has_aggregate = false;
 };
 
-// A name without its quotes.
-std::string_view unquoted(std::string_view word);
-
 }  // namespace assay::semantic

@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "query/sql/names.h"
 
 namespace assay::semantic {
 namespace {
@@ -97,7 +98,7 @@ sql::TableName relation_named(std::string_view sql) {
   std::vector<std::string> parts = split(trim(sql), '.');
   parts.insert(parts.begin(), "");
   const auto plain = [](std::string_view part) {
-    return std::string(part.size() < 2 ? part : unquoted(part));
+    return std::string(part.size() < 2 ? part : sql::unquoted(part));
   };
   return {plain(parts[parts.size() - 2]), plain(parts.back())};
 }
@@ -105,12 +106,6 @@ sql::TableName relation_named(std::string_view sql) {
 std::string_view name_of(ValueType type) {
   return std::array{"categorical", "string", "number", "boolean", "time"}.at(
       static_cast<std::size_t>(type));
-}
-
-std::string_view name_of(Aggregation aggregation) {
-  return std::array{"sum",        "min",       "max", "average", "count", "count_distinct",
-                    "percentile", "percentile"}
-      .at(static_cast<std::size_t>(aggregation));
 }
 
 std::string_view name_of(Metric::Kind kind) {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "features/semantic/filter.h"
 #include "features/semantic/fragment.h"
+#include "query/sql/builder/expr.h"
 #include "query/sql/names.h"
 
 // What the three kinds of model file are loaded into. Parts refer to each other by position.
@@ -108,17 +109,7 @@ struct Table : Definition {
   std::vector<Join> joins;
 };
 
-enum class Aggregation : std::uint8_t {
-  kSum,
-  kMin,
-  kMax,
-  kAverage,
-  kCount,
-  kCountDistinct,
-  kPercentile,
-  kDiscretePercentile,
-};
-std::string_view name_of(Aggregation aggregation);
+using sql::builder::Aggregation;
 
 // Which other time a period takes its value from.
 struct Shift {

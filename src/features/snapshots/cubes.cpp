@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/time.h"
 #include "features/snapshots/thinning.h"
+#include "features/snapshots/translation.h"
 #include "query/warehouse/private_tables.h"
 
 namespace assay::snapshots {
@@ -84,7 +85,7 @@ Cubes::Refreshed Cubes::copy(const std::string& name, const warehouse::Admitted&
       snapshot.source_tables.push_back(table);
   }
   snapshot.is_from_postgres =
-      sql::is_postgres(warehouse_.source(snapshot.source).engine->dialect());
+      is_translation_source(warehouse_.source(snapshot.source).engine->dialect());
   for (const warehouse::RewrittenQuery::Snapshot& read : query.snapshots()) {
     if (snapshots_.at(read.cube.table, snapshot.database_role)
             .value_or(Snapshot())

@@ -36,11 +36,11 @@ class Cubes {
   Refreshed define(const std::string& name, const Definition& definition, std::int64_t previous,
                    const std::string& source_ids, const CallContext& context);
 
-  // For the database role of `context`. A failure leaves the last snapshot in service.
+  // Takes a snapshot for the database role of `context`. A failure leaves the last in service.
   Refreshed refresh(std::string_view name, const CallContext& context);
   Attempts::Attempt last_refresh(const std::string& name, const std::string& database_role) const;
 
-  // The name of that job among the attempts.
+  // The name that Attempts knows a cube's refresh by.
   std::string job_of(const std::string& name, const std::string& database_role) const;
 
   // Drops the snapshots that were replaced by `time`, or without one all. Returns how many.
@@ -48,9 +48,9 @@ class Cubes {
                              const std::optional<std::string>& database_role,
                              const CallContext& context);
 
-  // False once a table that it was copied from may no longer be read.
+  // False once a table that the snapshot was copied from may no longer be read.
   bool is_readable(const Snapshot& snapshot, const CallContext& context) const;
-  // The same of a stored result that read `tables`.
+  // As is_readable(), for a stored result that read `tables`.
   bool may_read(const std::string& result_id, std::span<const std::string> tables,
                 const CallContext& context) const;
   // The cube's snapshot in service. Throws NOT_ALLOWED for one that is not readable.

@@ -33,6 +33,14 @@ Kind kind_named(std::string_view name) {
   throw Error(ErrorCode::kInvalidArgument, "kind must be metric or cube.").about("kind");
 }
 
+void check_text(const char* argument, std::string_view text, std::size_t max_bytes) {
+  if (text.size() > max_bytes)
+    throw Error(ErrorCode::kTooLarge,
+                fmt::format("{} is longer than {} bytes.", argument, max_bytes), "Shorten it.");
+  if (contains(text, '\0'))
+    throw Error(ErrorCode::kInvalidArgument, fmt::format("{} holds a NUL character.", argument));
+}
+
 std::string checked_name(Kind kind, std::string_view name) {
   // A cube's name is part of its snapshots', of which PostgreSQL keeps 63 bytes.
   const std::size_t most = kind == Kind::kCube ? 40 : 128;

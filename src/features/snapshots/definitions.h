@@ -15,11 +15,14 @@ namespace assay::snapshots {
 enum class Kind : std::uint8_t { kMetric, kCube, kAlert };
 
 const char* name_of(Kind kind);
-// "metric" or "cube", in any letter case. Throws INVALID_ARGUMENT.
+// Reads "metric" or "cube", in any letter case. Throws INVALID_ARGUMENT.
 Kind kind_named(std::string_view name);
 
-// In lower case. Throws INVALID_ARGUMENT for one that a metric or cube cannot have.
+// `name` in lower case. Throws INVALID_ARGUMENT for a name that a metric or cube cannot have.
 std::string checked_name(Kind kind, std::string_view name);
+
+// Throws TOO_LARGE for a longer text, and INVALID_ARGUMENT for one that holds a NUL.
+void check_text(const char* argument, std::string_view text, std::size_t max_bytes);
 
 struct Category {
   std::string category;
@@ -33,9 +36,8 @@ struct Version {
   std::int64_t created_at = 0;
   std::string author;
   json::Record body{nullptr};
-  Category category;  // As it is now: it has no versions.
-  std::string
-      source_ids;  // Of the source that it names, and then of all that it reads through others.
+  Category category;       // The current one: a category has no versions.
+  std::string source_ids;  // Its own source's id, then those of all that it reads through others.
 };
 
 // What the body of a metric or a cube says.
@@ -49,12 +51,12 @@ struct Definition {
   std::string description;
   std::string grain;
   std::int64_t every_minutes = 0;  // Between a cube's refreshes, or a metric's observations.
-  // Only a metric has these.
+  // Only a metric has the fields below.
   json::Object params;  // The defaults.
   std::string check_sql;
-  std::string value_column;             // Empty when there is only one.
+  std::string value_column;             // Empty when the SQL gives only one column.
   bool names_value_column = false;      // Otherwise it was found by running the SQL.
-  std::vector<std::string> dimensions;  // When it has some, it is sliced by no others.
+  std::vector<std::string> dimensions;  // If any, the metric is sliced by no others.
 };
 
 // Every version of every definition that was made for this process's sources. None is ever changed
@@ -76,19 +78,19 @@ class Definitions {
   // The name of each of this process's keys.
   std::map<std::string, std::string> names_by_key(Kind kind) const;
 
-  // The newest one, or the newest made by `time`. A name may be in any letter case.
+  // The newest version, or the newest made by `time`. A name may be in any letter case.
   std::optional<Version> find(Kind kind, std::string_view name,
                               std::optional<std::int64_t> time = {}) const;
-  // The same, but it throws NOT_FOUND.
+  // As find(), but it throws NOT_FOUND.
   Version get(Kind kind, std::string_view name, std::optional<std::int64_t> time = {}) const;
-  // `others` are further names that could have been meant.
+  // The NOT_FOUND for `name`. `others` are further names that could have been meant.
   Error missing(Kind kind, std::string_view name, std::vector<std::string> others = {}) const;
 
-  // The newest of each, by name.
+  // The newest version of each definition, sorted by name.
   std::vector<Version> all(Kind kind) const;
-  // Newest first.
+  // A definition's versions, newest first.
   std::vector<Version> history(Kind kind, const std::string& name) const;
-  // It differs after any change.
+  // A count that differs after any change to a definition of that kind.
   std::int64_t count(Kind kind) const;
 
   // Adds the version after `previous`, which is 0 for a first. False when another came between.
@@ -107,7 +109,7 @@ class Definitions {
   std::vector<Entry> select(Kind kind, std::string_view condition, const std::string& key) const;
   // The newest version under each key, of one name or of all.
   std::vector<Entry> newest(Kind kind, const std::string& name = {}) const;
-  // Those that are this process's, by name.
+  // The entries that are this process's, by name.
   std::map<std::string, Entry> own_of(Kind kind, std::vector<Entry> entries) const;
 
   store::Store& store_;

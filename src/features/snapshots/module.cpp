@@ -4,6 +4,7 @@
 
 #include "base/time.h"
 #include "features/snapshots/listing.h"
+#include "features/snapshots/tools/tools.h"
 
 namespace assay::snapshots {
 
@@ -17,6 +18,11 @@ config::Settings Module::settings() {
        .type = config::whole_number(max_snapshots_, 2, 100'000),
        .fallback = "200",
        .help = "Most snapshots kept of one cube. Beyond that, its history is thinned out."},
+      {.name = "pivot_cells",
+       .aliases = {"WAREHOUSE_CUBE_PIVOT_CELL_CAP"},
+       .type = config::whole_number(pivot_cells_, 1, 1'000'000),
+       .fallback = "2500",
+       .help = "Most cells in a pivot."},
   };
 }
 
@@ -36,6 +42,13 @@ void Module::open() {
                                    static_cast<std::size_t>(max_snapshots_)};
   cubes_ = &services().owner.make<Cubes>(services().store, *definitions_, *snapshots_,
                                          services().warehouse, services().scratch, retention);
+}
+
+void Module::add_tools(mcp::Registry& registry) {
+  const auto& context =
+      services().owner.make<CubesContext>(services().warehouse, *definitions_, *cubes_);
+  add_cube_tools(registry, context, catalog_.finder());
+  add_cube_pivot_tool(registry, context, max_pivot_cells());
 }
 
 void Module::diagnose(toolkit::Findings& findings) {

@@ -32,12 +32,13 @@ bool is_plain_text(std::string_view type) {
   return is_one_of(type, {"text", "character varying", "character"});
 }
 
-// Of a collation such as en_US.utf8 or "sv-x-icu". "?" when its name does not tell its order.
+// The language of a collation such as en_US.utf8 or "sv-x-icu". "?" when its name does not tell its
+// order.
 std::string language_in(std::string_view name) {
   consume(name, "\"");
   const std::string language(name.substr(0, name.find_first_of("_-.\"")));
   if (name.find("-u-") != std::string_view::npos || contains(name, '@')) return "?";
-  // These do not change Unicode's default order.
+  // These languages do not change Unicode's default order.
   if (is_one_of(language, {"English", "und", "unicode", "de", "fr", "it", "nl", "pt"})) return "en";
   return language.size() == 2 ? language : "?";
 }

@@ -26,8 +26,8 @@ bool may_read_cubes(std::string_view sql, const std::string& database) {
 
 // A receipt names the source that ran it, which may not have the dialect of its SQL.
 sql::SqlText read_text(std::string_view sql, const engine::Dialect& dialect) {
-  return {sql, !sql::is_postgres(dialect) && sql.find_first_of("\\$~#") != std::string_view::npos &&
-                       may_be_postgres(sql)
+  return {sql, is_translation_target(dialect) &&
+                       sql.find_first_of("\\$~#") != std::string_view::npos && may_be_postgres(sql)
                    ? engine::postgres::dialect()
                    : dialect};
 }
@@ -106,7 +106,7 @@ std::vector<sql::TableUse> Resolver::cube_uses(const sql::SqlText& text,
 }
 
 bool Resolver::may_translate(std::span<const Snapshot> snapshots) const {
-  return !sql::is_postgres(reader().engine->dialect()) &&
+  return is_translation_target(reader().engine->dialect()) &&
          std::ranges::any_of(snapshots, &Snapshot::is_from_postgres);
 }
 
@@ -126,7 +126,7 @@ const engine::Dialect& Resolver::dialect_for(const Source& asked, std::string_vi
   };
   std::ranges::move(replace_cubes(text, uses, newest, edits), std::back_inserter(snapshots));
   return may_translate(snapshots) &&
-                 is_postgres_query(edits.apply(), snapshots, reader().scope.scratch)
+                 takes_translation(edits.apply(), snapshots, reader().scope.scratch)
              ? engine::postgres::dialect()
              : reader().engine->dialect();
 }
@@ -134,8 +134,8 @@ const engine::Dialect& Resolver::dialect_for(const Source& asked, std::string_vi
 json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted& query,
                                 std::span<const engine::Column> columns,
                                 const CallContext& context) const {
-  if (sql::is_postgres(reader().engine->dialect())) return nullptr;
-  if (sql::is_postgres(source.engine->dialect()))
+  if (!is_translation_target(reader().engine->dialect())) return nullptr;
+  if (is_translation_source(source.engine->dialect()))
     return ask_origin(source, query, columns, context);
   std::vector<Snapshot> snapshots;
   for (const sql::TableName& table : query.admission().tables) {
@@ -176,7 +176,7 @@ std::vector<Snapshot> Resolver::snapshots_named(const sql::SqlText& text) const 
   return named;
 }
 
-// A warehouse may have a schema of that name too.
+// A warehouse may have its own schema named cubes, whose tables are no mistake.
 void Resolver::check_unknown_cubes(const Source& asked, const sql::SqlText& text,
                                    const CallContext& context) const {
   for (const sql::TableUse& use : text.table_uses()) {
@@ -266,16 +266,15 @@ std::vector<Snapshot> Resolver::replace_cubes(const sql::SqlText& text,
       if (qualify_by_alias(text, cube, edits)) qualifying.insert(cube);
     }
     const bool needs_alias = use.lacks_alias && qualifying.contains(cube);
-    edits.replace(
-        use.text,
-        fmt::format("{}.{}{}", sql::quote_name(reader().scope.scratch, dialect), snapshot->table,
-                    needs_alias ? " AS " + sql::quote_name(cube, dialect) : ""));
+    edits.replace(use.text, fmt::format("{}.{}{}", dialect.double_quote(reader().scope.scratch),
+                                        snapshot->table,
+                                        needs_alias ? " AS " + dialect.double_quote(cube) : ""));
   }
   return snapshots;
 }
 
-// They name the cube, and go unless the statement may read their column. A translation that knows
-// the snapshot's origin has seen to them all.
+// Makes the caveats of a snapshot's columns name its cube, and drops those of columns that the
+// statement cannot read. A translation that knows the snapshot's origin has seen to them all.
 void Resolver::reword_caveats(std::span<const Snapshot> snapshots, bool is_translated,
                               guard::Admission& admission) const {
   const sql::SqlText text(admission.sql, reader().engine->dialect());

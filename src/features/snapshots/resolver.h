@@ -2,6 +2,7 @@
 
 #include "features/snapshots/definitions.h"
 #include "features/snapshots/snapshots.h"
+#include "query/sql/text/edits.h"
 #include "query/sql/text/sql_text.h"
 #include "query/warehouse/copies/scratch.h"
 
@@ -19,13 +20,13 @@ class Resolver {
   Resolver(const Definitions& definitions, const Snapshots& snapshots, warehouse::Scratch& scratch)
       : definitions_(definitions), snapshots_(snapshots), scratch_(scratch) {}
 
-  // As Warehouse::Resolver.
+  // Serves as the Warehouse::Resolver.
   std::optional<warehouse::RewrittenQuery> resolve(const warehouse::Source& asked,
                                                    const warehouse::QueryRequest& request,
                                                    const CallContext& context) const;
 
-  // That in which `sql` would be read: PostgreSQL's if it is translated, and otherwise that of the
-  // source where it would run.
+  // The dialect in which `sql` would be read: PostgreSQL's if it is translated, and otherwise that
+  // of the source where it would run.
   const engine::Dialect& dialect_for(const warehouse::Source& asked, std::string_view sql,
                                      const std::string& database) const;
   const warehouse::Source& reader() const { return scratch_.reader(); }
@@ -33,7 +34,7 @@ class Resolver {
   // Throws NOT_FOUND, saying how far back the cube's snapshots go.
   Snapshot snapshot_at(const std::string& cube, When when, const CallContext& context) const;
 
-  // For the snapshot that copies the `columns` of `query`, which ran in `source`.
+  // The origin of a snapshot that copies the `columns` of `query`, which ran in `source`.
   json::Value origin_of(const warehouse::Source& source, const warehouse::Admitted& query,
                         std::span<const engine::Column> columns, const CallContext& context) const;
 
@@ -43,7 +44,7 @@ class Resolver {
   // Whether ClickHouse would read rows of PostgreSQL.
   bool may_translate(std::span<const Snapshot> snapshots) const;
   std::vector<sql::TableUse> cube_uses(const sql::SqlText& text, const std::string& database) const;
-  // As a receipt of the past does.
+  // The snapshots that `text` names by their own tables, as the SQL of a past receipt does.
   std::vector<Snapshot> snapshots_named(const sql::SqlText& text) const;
   std::vector<Snapshot> replace_cubes(const sql::SqlText& text, std::span<const sql::TableUse> uses,
                                       const Choice& choose, sql::Edits& edits) const;

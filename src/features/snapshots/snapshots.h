@@ -23,7 +23,7 @@ struct Snapshot {
   bool is_from_postgres = false;
   // What SQL over a cube of PostgreSQL must know of its source. Null before format 7.
   json::Value origin;
-  // From then on it stands in for snapshots that were thinned out. 0 when none was.
+  // The time from which it stands in for snapshots that were thinned out. 0 when none was.
   std::int64_t thinned_from = 0;
 };
 
@@ -34,26 +34,26 @@ class Snapshots {
   Snapshots(store::Store& store, const Definitions& definitions)
       : store_(store), definitions_(definitions) {}
 
-  // The one in service. With `call_began`, not one that has come since, so that a call's queries
-  // agree.
+  // The snapshot in service. With `call_began`, not one that has come since, so that a call's
+  // queries agree.
   std::optional<Snapshot> at(const std::string& cube, const std::string& database_role,
                              std::optional<std::int64_t> call_began = {}) const;
-  // The one that was in service at `instant`. Throws as newest_at() does.
+  // The snapshot that was in service at `instant`. Throws as newest_at() does.
   std::optional<Snapshot> as_of(const std::string& cube, const std::string& database_role,
                                 std::int64_t instant) const;
   std::optional<Snapshot> in_table(const std::string& table) const;
-  // Newest first.
+  // A cube's snapshots, newest first.
   std::vector<Snapshot> of(const std::string& cube, const std::string& database_role) const;
-  // The newest of each cube, by its name.
+  // The newest snapshot of each cube, by the cube's name.
   std::vector<Snapshot> current(const std::string& database_role) const;
   std::vector<std::string> roles_of(const std::string& cube) const;
 
   // A table is on record from before it is made until after it is dropped, so none is ever lost.
   void announce(const Snapshot& snapshot);
-  // Sets its time.
+  // Also sets the snapshot's taken_at.
   void put_in_service(Snapshot& snapshot);
   void take_out_of_service(const std::string& table);
-  // The same for one that `older` then stands in for.
+  // Takes `snapshot` out of service, and lets `older` stand in for it.
   void thin_out(const Snapshot& snapshot, const Snapshot& older);
   std::vector<std::string> out_of_service(const std::string& cube) const;
   void forget(const std::string& table);

@@ -2,6 +2,7 @@
 
 #include "base/time.h"
 #include "features/snapshots/origin.h"
+#include "query/engine/clickhouse/dialect.h"
 #include "query/engine/postgres/dialect.h"
 
 namespace assay::snapshots {
@@ -34,6 +35,14 @@ std::optional<sql::translation::Translation> translate_bound(const engine::Bound
 
 }  // namespace
 
+bool is_translation_source(const sql::Dialect& dialect) {
+  return &dialect == &engine::postgres::dialect();
+}
+
+bool is_translation_target(const sql::Dialect& dialect) {
+  return &dialect == &engine::clickhouse::dialect();
+}
+
 bool may_be_postgres(std::string_view sql, std::string& rejection) {
   std::string outline;
   try {
@@ -55,14 +64,14 @@ std::optional<sql::translation::Translation> translate(std::string_view sql,
                                                        std::span<const Snapshot> snapshots,
                                                        const std::string& database,
                                                        std::string& rejection) {
-  const engine::Dialect& postgres = engine::postgres::dialect();
+  const sql::Dialect& postgres = engine::postgres::dialect();
   // A statement is also judged before it has values. It cannot run without them.
   if (!may_be_postgres(sql, rejection) || (params.empty() && !postgres.placeholders(sql).empty()))
     return std::nullopt;
   return translate_bound(postgres.bind(sql, params), snapshots, database, rejection);
 }
 
-bool is_postgres_query(std::string_view sql, std::span<const Snapshot> snapshots,
+bool takes_translation(std::string_view sql, std::span<const Snapshot> snapshots,
                        const std::string& database) {
   std::string rejection;
   try {

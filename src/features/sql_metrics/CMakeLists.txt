@@ -1,11 +1,12 @@
 assay_library(features/sql_metrics
-  USES base/calendar features/catalog features/semantic/layer features/snapshots query/engine
-       query/guard query/sql query/sql/text query/warehouse query/warehouse/copies)
+  USES base/calendar features/catalog features/semantic/layer features/snapshots
+       features/snapshots/pivot query/engine query/guard query/sql query/sql/text query/warehouse
+       query/warehouse/copies)
 assay_library(features/sql_metrics/editing USES features/snapshots features/sql_metrics)
 assay_library(features/sql_metrics/tools
-  USES base/calendar features/catalog/finder features/catalog/tools features/snapshots
-       features/sql_metrics features/sql_metrics/editing platform/store query/warehouse server/mcp
-       toolkit
+  USES base/calendar features/catalog/finder features/catalog/tools features/snapshots/pivot
+       features/snapshots/tools features/sql_metrics features/sql_metrics/editing platform/store
+       server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/sql_metrics/module
   USES features/catalog/module features/semantic/module features/snapshots/module

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "query/sql/text/sql_text.h"
 #include "query/warehouse/result_table.h"
 
 namespace assay::sql_metrics {
@@ -17,15 +16,15 @@ Error must_be(const std::string& name, const char* expectation) {
 }
 
 Binding bind_number(const std::string& name, const json::Value& value, bool has_fraction,
-                    bool is_for_postgres) {
+                    const engine::Dialect::Traits& traits) {
   const std::optional<Decimal> number = warehouse::number_in(value);
   constexpr int kMostDigits = 76;
   if (!number || number->integer_digits() + number->scale() > kMostDigits)
     throw must_be(name, "a number");
   // A rate of 1.0 must not turn PostgreSQL's division into that of integers.
-  if (has_fraction || number->scale() > 0) return {is_for_postgres ? "numeric" : "Float64", value};
+  if (has_fraction || number->scale() > 0) return {std::string(traits.fraction_type), value};
   if (const auto whole = parse_number<std::int64_t>(number->text())) return {"Int64", *whole};
-  return {is_for_postgres ? "numeric" : "Int256", value};
+  return {std::string(traits.wide_integer_type), value};
 }
 
 Binding bind_list(const std::string& name, const json::Value& value, const json::Value& fallback,
@@ -53,11 +52,11 @@ Binding bind_like(const std::string& name, const json::Value& value, const json:
                   const engine::Dialect& dialect) {
   if (value.is_null()) throw must_be(name, "a value, and not null");
   const json::Value& example = fallback.is_null() ? value : fallback;
-  const bool is_for_postgres = sql::is_postgres(dialect);
+
   if (example.is_array()) return bind_list(name, value, fallback, dialect);
   if (value.is_structured()) throw must_be(name, "a single value");
 
-  if (example.is_number()) return bind_number(name, value, example.is_double(), is_for_postgres);
+  if (example.is_number()) return bind_number(name, value, example.is_double(), dialect.traits());
   if (example.is_bool()) {
     const std::string text = to_lower(warehouse::label_of(value));
     if (!is_one_of(text, {"true", "false"})) throw must_be(name, "true or false");

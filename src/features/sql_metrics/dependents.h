@@ -9,7 +9,7 @@ namespace assay::sql_metrics {
 
 using Name = std::pair<snapshots::Kind, std::string>;
 
-// The metrics and cubes that its SQL and its check name. They need not exist.
+// The metrics and cubes that a definition's SQL and check name. They need not exist.
 std::set<Name> read_by(const snapshots::Definition& definition,
                        const warehouse::Warehouse& warehouse);
 
@@ -17,7 +17,7 @@ std::set<Name> read_by(const snapshots::Definition& definition,
 std::set<Name> with_inputs(std::set<Name> names, const snapshots::Definitions& definitions,
                            const warehouse::Warehouse& warehouse);
 
-// As Version has them.
+// The ids of the sources that a definition reads, as Version::source_ids has them.
 std::string source_ids_of(const snapshots::Definition& definition,
                           const snapshots::Definitions& definitions,
                           const warehouse::Warehouse& warehouse);

@@ -19,7 +19,7 @@ const warehouse::ResultTable& Evaluation::total() {
 std::size_t Evaluation::value_position() {
   const warehouse::ResultTable& rows = total();
   const std::string& given = facts_.value_column;
-  auto position = rows.column(given.empty() ? "value" : given);
+  auto position = rows.find_column(given.empty() ? "value" : given);
   if (!position && given.empty() && rows.names().size() == 1) position = 0;
   if (!position) {
     throw Error(

@@ -24,9 +24,9 @@ class Evaluation {
     std::string name;
     std::optional<std::int64_t> version;  // A model's metric has none.
     bool is_latest = true;
-    bool was_in_force = false;    // At as_of.
-    json::Object params;          // In force.
-    json::Object params_changed;  // Those that differ from the defaults.
+    bool was_in_force = false;    // Whether the version was in force at as_of.
+    json::Object params;          // The values in force.
+    json::Object params_changed;  // The values that differ from the defaults.
     std::map<std::string, std::int64_t> references;
     std::string value_column;
     // The oldest snapshot that it reads, or 0. Known once total() has run.
@@ -38,17 +38,17 @@ class Evaluation {
 
   const Facts& facts() const { return facts_; }
 
-  // At most one row. It is computed once.
+  // The metric over all its rows: at most one row. It is computed once.
   const warehouse::ResultTable& total();
   json::Value value() { return total().cell(0, value_position()); }
   std::size_t value_position();
 
   // The dimensions, and then the columns of total(). Each row is computed from the data.
   virtual warehouse::ResultTable slice(std::span<const std::string> by, std::size_t max_rows) = 0;
-  virtual std::vector<Dimension> dimensions() = 0;
-  // Nothing for a metric without a check. One that cannot run has the status error.
+  virtual std::vector<snapshots::Dimension> dimensions() = 0;
+  // Nothing for a metric without a check. A check that cannot run has the status error.
   virtual std::optional<Verdict> check() = 0;
-  // What it reads, without running it.
+  // The tables that the metric reads, found without running it.
   virtual std::vector<std::string> tables() = 0;
 
  protected:

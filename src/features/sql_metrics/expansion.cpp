@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/time.h"
+#include "query/sql/text/edits.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -72,10 +73,10 @@ std::string Expander::fill_param(const Placeholder& placeholder, const Scope& sc
   }
   if (dialect_ == nullptr || (value.is_null() && fallback->is_null() && placeholder.type.empty()))
     return " NULL ";
-  // PostgreSQL finds no type for a bound text that is only tested for NULL.
+  const std::string_view tested_type = dialect_->traits().null_tested_text_type;
   if (placeholder.is_tested_for_null && value.is_string() && placeholder.type.empty() &&
-      sql::is_postgres(*dialect_))
-    return bind(placeholder.name, {"text", value});
+      !tested_type.empty())
+    return bind(placeholder.name, {std::string(tested_type), value});
 
   return bind(placeholder.name, placeholder.type.empty()
                                     ? bind_like(placeholder.name, value, *fallback, *dialect_)
@@ -133,15 +134,14 @@ std::string Expander::fill_reference(const Placeholder& placeholder, const Scope
   }
   inner.defaults.insert(other.params.begin(), other.params.end());
   has_shifts_ = has_shifts_ || placeholder.shift;
-  if (placeholder.shift && !conditions_.is_rehearsal)
+  if (placeholder.shift && !conditions_.is_trial)
     inner.data_time = shifted(scope.data_time, *placeholder.shift);
   std::string sql = expand(other.sql, inner);
   if (placeholder.shift && dialect_ != nullptr) sql = pin(sql, inner.data_time);
   if (placeholder.is_table) return "(" + sql + ")";
   const std::string& column = other.value_column;
   return fmt::format("(SELECT {} FROM ({}) AS referenced)",
-                     column.empty() ? "*" : sql::quote_name(column, source_.engine->dialect()),
-                     sql);
+                     column.empty() ? "*" : source_.engine->dialect().double_quote(column), sql);
 }
 
 std::string Expander::expand(std::string_view sql, const Scope& scope) {
@@ -208,11 +208,8 @@ warehouse::QueryRequest Expander::check(std::span<const std::string> columns,
   return request_for([&](const Scope& scope) {
     std::string value = expand(definition_.sql, scope);
     if (dialect_ != nullptr && !contains(columns, "value")) {
-      // The name that ClickHouse makes up for an expression changes with its place.
-      const std::string column = sql::is_postgres(*dialect_)
-                                     ? sql::quote_name(columns[headline], *dialect_)
-                                     : fmt::format("tupleElement(tuple(*), {})", headline + 1);
-      value = fmt::format("SELECT *, {} AS value FROM ({}) AS own", column, value);
+      value = fmt::format("SELECT *, {} AS value FROM ({}) AS own",
+                          dialect_->column_at(columns, headline), value);
     }
     Scope checking = scope;
     checking.is_check = true;

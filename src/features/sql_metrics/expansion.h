@@ -15,16 +15,16 @@ struct Conditions {
   json::Object params;
   std::optional<std::int64_t> as_of;
   std::optional<std::int64_t> def_as_of;
-  std::int64_t now = 0;       // One instant for all the statements of an answer.
-  bool is_rehearsal = false;  // A shift then reads the present: the past may not be there yet.
+  std::int64_t now = 0;   // One instant for all the statements of an answer.
+  bool is_trial = false;  // A shift then reads the present: the past may not be there yet.
 };
 
-// A metric with every blank filled in.
+// A metric with every placeholder filled in.
 struct Expansion {
   warehouse::QueryRequest value;
   std::map<std::string, std::int64_t>
       references;       // The metrics that it reads, with their versions.
-  json::Object params;  // In force, by the names that a caller gives.
+  json::Object params;  // The values in force, by the names that a caller gives.
 };
 
 // Expands one metric under one set of conditions. What it is given must outlive it.
@@ -76,8 +76,8 @@ class Expander {
   json::Object in_force_;
   bool has_shifts_ = false;
 
-  // Of the statement in hand.
-  const engine::Dialect* dialect_ = nullptr;  // Null while that is being found out.
+  // The members below are of the statement that is being written.
+  const engine::Dialect* dialect_ = nullptr;  // Null in the pass that finds the dialect.
   json::Object bound_;
   std::map<std::string, std::string> placeholders_;
   std::size_t bytes_ = 0;

@@ -49,11 +49,11 @@ std::unique_ptr<Evaluation> Metrics::open(const Question& question,
                                          std::move(conditions), session);
 }
 
-std::unique_ptr<SqlEvaluation> Metrics::rehearse(snapshots::Version version,
-                                                 warehouse::QuerySession& session) const {
-  return std::make_unique<SqlEvaluation>(
-      definitions_, resolver_, std::move(version),
-      Conditions{.now = unix_milliseconds(), .is_rehearsal = true}, session);
+std::unique_ptr<SqlEvaluation> Metrics::open_draft(snapshots::Version version,
+                                                   warehouse::QuerySession& session) const {
+  return std::make_unique<SqlEvaluation>(definitions_, resolver_, std::move(version),
+                                         Conditions{.now = unix_milliseconds(), .is_trial = true},
+                                         session);
 }
 
 std::shared_ptr<const catalog::Catalog> Metrics::catalog() {

@@ -29,19 +29,19 @@ class Metrics {
   // `session` must outlive the result. Throws NOT_FOUND.
   std::unique_ptr<Evaluation> open(const Question& question, warehouse::QuerySession& session,
                                    std::int64_t now = 0) const;
-  // Of a version that need not be stored.
-  std::unique_ptr<SqlEvaluation> rehearse(snapshots::Version version,
-                                          warehouse::QuerySession& session) const;
+  // As open(), for a version that need not be stored. Its shifts read the present.
+  std::unique_ptr<SqlEvaluation> open_draft(snapshots::Version version,
+                                            warehouse::QuerySession& session) const;
 
-  // The semantic layer's, which stay valid while the catalogs live.
+  // The semantic layer's metrics, which stay valid while the catalogs live.
   std::vector<std::shared_ptr<const catalog::Catalog>> model_catalogs(
       const CallContext& context) const;
-  // Its exact name, if the semantic layer has such a metric.
+  // The metric's exact name, if the semantic layer has such a metric.
   std::optional<std::string> model_metric(std::string_view name, const CallContext& context) const;
-  // The exact name of either kind. Throws NOT_FOUND.
+  // The exact name of a metric of either kind. Throws NOT_FOUND.
   std::string name_of(std::string_view name, const CallContext& context) const;
 
-  // Those that are defined in SQL, for a search. Null when there are none.
+  // The metrics that are defined in SQL, for a search. Null when there are none.
   std::shared_ptr<const catalog::Catalog> catalog();
 
  private:

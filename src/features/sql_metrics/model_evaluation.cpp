@@ -20,10 +20,10 @@ class ModelEvaluation final : public Evaluation {
     return session_.run(admit(by), max_rows);
   }
 
-  std::vector<Dimension> dimensions() override {
+  std::vector<snapshots::Dimension> dimensions() override {
     const semantic::Models models = runner_.layer().required(session_.context());
     const auto [loaded, member] = models.find(facts_.name);
-    std::vector<Dimension> dimensions;
+    std::vector<snapshots::Dimension> dimensions;
     if (member == nullptr) return dimensions;
     const semantic::MetricFacts facts(loaded->model, *member);
     for (const std::string& name : facts.dimensions)

@@ -6,7 +6,7 @@
 
 namespace assay::sql_metrics {
 
-// Of a metric of the semantic layer. Throws INVALID_ARGUMENT for params or def_as_of.
+// Evaluates a metric of the semantic layer. Throws INVALID_ARGUMENT for params or def_as_of.
 std::unique_ptr<Evaluation> evaluate_model_metric(const semantic::Runner& runner,
                                                   const std::string& name, Conditions conditions,
                                                   warehouse::QuerySession& session);

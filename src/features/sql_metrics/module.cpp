@@ -4,16 +4,6 @@
 
 namespace assay::sql_metrics {
 
-config::Settings Module::settings() {
-  return {
-      {.name = "pivot_cells",
-       .aliases = {"WAREHOUSE_CUBE_PIVOT_CELL_CAP"},
-       .type = config::whole_number(pivot_cells_, 1, 1'000'000),
-       .fallback = "2500",
-       .help = "Most cells in a pivot."},
-  };
-}
-
 void Module::open() {
   context_ = &services().owner.make<MetricsContext>(services().store, services().warehouse,
                                                     snapshots_.definitions(), snapshots_.cubes(),
@@ -26,12 +16,9 @@ void Module::open() {
 
 void Module::add_tools(mcp::Registry& registry) {
   catalog::Finder& finder = catalog_.finder();
-  const auto max_cells = static_cast<std::size_t>(pivot_cells_);
   add_metric_tools(registry, *context_, finder);
   add_history_tools(registry, *context_);
-  add_shaping_tools(registry, *context_, max_cells);
-  add_cube_tools(registry, *context_, finder);
-  add_cube_pivot_tool(registry, *context_, max_cells);
+  add_shaping_tools(registry, *context_, snapshots_.max_pivot_cells());
   add_editing_tools(registry, *context_);
   add_proposal_tools(registry, *context_, finder);
 }
@@ -48,7 +35,7 @@ void Module::diagnose(toolkit::Findings& findings) {
     warehouse::QuerySession session(services().warehouse,
                                     CallContext().on_behalf_of(Caller::local()), trail);
     findings.check("The metric " + metric.name,
-                   [&] { context_->metrics.rehearse(metric, session)->dry_run(); });
+                   [&] { context_->metrics.open_draft(metric, session)->dry_run(); });
   }
 }
 

@@ -14,7 +14,6 @@ class Module final : public toolkit::Module {
   Module(catalog::Module& catalog, semantic::Module& semantic, snapshots::Module& snapshots)
       : catalog_(catalog), semantic_(semantic), snapshots_(snapshots) {}
 
-  config::Settings settings() override;
   void open() override;
   void add_tools(mcp::Registry& registry) override;
   std::vector<toolkit::ScheduledJob> scheduled_jobs() override;
@@ -26,7 +25,6 @@ class Module final : public toolkit::Module {
   catalog::Module& catalog_;
   semantic::Module& semantic_;
   snapshots::Module& snapshots_;
-  std::int64_t pivot_cells_ = 0;
   MetricsContext* context_ = nullptr;
 };
 

@@ -29,17 +29,17 @@ class Observations {
                const Metrics& metrics, const snapshots::Cubes& cubes)
       : store_(store), definitions_(definitions), metrics_(metrics), cubes_(cubes) {}
 
-  // Computes and records one. Its receipts are kept for ever, for all who see it.
+  // Computes and records an observation. Its receipts are kept for ever, for all who see it.
   Observation observe(const Question& question, std::string_view trigger,
                       warehouse::QuerySession& session);
 
-  // Newest first, by data time.
+  // A metric's observations, newest first by data time.
   std::vector<Observation> history(const std::string& metric, std::int64_t limit,
                                    const CallContext& context) const;
   std::vector<Series> series(const CallContext& context) const;
   std::optional<Observation> last(const Series& series, std::int64_t time,
                                   const CallContext& context) const;
-  // The same for now. One from a clock that was ahead counts only until another is made.
+  // As last(), for now. An observation from a clock that was ahead counts only until the next.
   std::optional<Observation> latest(const Series& series, const CallContext& context) const;
 
  private:

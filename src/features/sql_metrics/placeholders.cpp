@@ -50,7 +50,8 @@ void read_reference(Placeholder& placeholder) {
 
 Template read_template(std::string_view sql, const engine::Dialect& dialect) {
   guard::check_size(sql);
-  // No lexer takes every blank, so each becomes a word. One that stays a word is in no quotes.
+  // No lexer takes every placeholder, so each becomes a word. One that stays a word is in no
+  // quotes.
   std::string masked(sql);
   std::map<std::size_t, Placeholder> candidates;
   for (std::size_t open = sql.find('{'); open != std::string_view::npos;

@@ -29,7 +29,7 @@ struct Placeholder {
 
 struct Template {
   std::string_view statement;             // Without the comments and semicolons at its end.
-  std::vector<Placeholder> placeholders;  // Those outside quotes and comments, in order.
+  std::vector<Placeholder> placeholders;  // In order; none in quotes or comments.
   std::vector<sql::TableName> tables;
 };
 

@@ -20,7 +20,7 @@ class Schedule {
   struct Job {
     Name subject;  // A cube to refresh, or a metric to observe.
     std::string database_role;
-    // As Attempts::run_if_due() takes them.
+    // The arguments of Attempts::run_if_due().
     std::string name;
     std::int64_t period = 0;
     std::int64_t since = 0;
@@ -30,7 +30,7 @@ class Schedule {
            const snapshots::Attempts& attempts, const warehouse::Warehouse& warehouse)
       : definitions_(definitions), cubes_(cubes), attempts_(attempts), warehouse_(warehouse) {}
 
-  // A job stays among them until its attempt has ended.
+  // The jobs that may start. A job stays among them until its attempt has ended.
   std::vector<Job> ready();
 
  private:

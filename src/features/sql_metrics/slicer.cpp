@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "query/sql/text/edits.h"
 #include "query/warehouse/copies/scratch.h"
 
 namespace assay::sql_metrics {
@@ -11,10 +12,10 @@ namespace {
 
 constexpr const char* kSegment = "assay_segment";
 
-std::string list_of(std::span<const Grouping> by,
-                    const std::function<std::string(const Grouping&)>& spell) {
+std::string list_of(std::span<const snapshots::Grouping> by,
+                    const std::function<std::string(const snapshots::Grouping&)>& spell) {
   std::vector<std::string> items;
-  for (const Grouping& grouping : by) items.push_back(spell(grouping));
+  for (const snapshots::Grouping& grouping : by) items.push_back(spell(grouping));
   return join(items, ", ");
 }
 
@@ -142,22 +143,24 @@ void Slicer::find_dimensions() {
         (!takes_group_by_ && redefines(seen.column.name)))
       continue;
     owners_[seen.column.name] = seen.owners;
-    dimensions_.push_back(Dimension::of(seen.column));
+    dimensions_.push_back(snapshots::Dimension::of(seen.column));
     if (seen.is_of_cubes) dimensions_of_cubes_.push_back(dimensions_.back());
   }
 }
 
-std::string Slicer::grouped(std::span<const Grouping> by) const {
+std::string Slicer::grouped(std::span<const snapshots::Grouping> by) const {
   const std::string selected =
-      list_of(by, [&](const Grouping& each) { return each.selected(dialect_); });
-  const std::string keys = list_of(by, [&](const Grouping& each) { return each.sql(dialect_); });
+      list_of(by, [&](const snapshots::Grouping& each) { return each.selected(dialect_); });
+  const std::string keys =
+      list_of(by, [&](const snapshots::Grouping& each) { return each.sql(dialect_); });
   return fmt::format("SELECT {0}, {1} GROUP BY {2} ORDER BY {2}", selected,
                      text_.between(1, text_.tokens().size() - 1), keys);
 }
 
-const std::vector<const sql::TableUse*>& Slicer::owners_of(std::span<const Grouping> by) const {
+const std::vector<const sql::TableUse*>& Slicer::owners_of(
+    std::span<const snapshots::Grouping> by) const {
   const std::vector<const sql::TableUse*>& owners = owners_.at(by.front().column());
-  for (const Grouping& other : by) {
+  for (const snapshots::Grouping& other : by) {
     if (owners_.at(other.column()) == owners) continue;
     throw Error(
         ErrorCode::kInvalidArgument,
@@ -170,9 +173,10 @@ const std::vector<const sql::TableUse*>& Slicer::owners_of(std::span<const Group
 }
 
 // The dimensions' columns, from every table that has them.
-std::string Slicer::all_rows(std::span<const Grouping> by) const {
+std::string Slicer::all_rows(std::span<const snapshots::Grouping> by) const {
   std::set<std::string> columns;
-  for (const Grouping& grouping : by) columns.insert(sql::quote_name(grouping.column(), dialect_));
+  for (const snapshots::Grouping& grouping : by)
+    columns.insert(dialect_.double_quote(grouping.column()));
   const std::string list = join(std::vector(columns.begin(), columns.end()), ", ");
   std::set<std::string> selects;
   for (const sql::TableUse* use : owners_of(by))
@@ -180,21 +184,24 @@ std::string Slicer::all_rows(std::span<const Grouping> by) const {
   return "(" + join(std::vector(selects.begin(), selects.end()), " UNION ALL ") + ") AS all_rows";
 }
 
-std::string Slicer::restricted(std::span<const Grouping> by, const std::string& condition) const {
+std::string Slicer::restricted(std::span<const snapshots::Grouping> by,
+                               const std::string& condition) const {
   sql::Edits edits(whole_.sql);
   for (const sql::TableUse* use : owners_of(by)) {
     edits.replace(
         use->text,
         fmt::format("(SELECT * FROM {} WHERE {}){}", use->text, condition,
-                    use->lacks_alias ? " AS " + sql::quote_name(use->name.table, dialect_) : ""));
+                    use->lacks_alias ? " AS " + dialect_.double_quote(use->name.table) : ""));
   }
   return edits.apply();
 }
 
-warehouse::ResultTable Slicer::by_segment(std::span<const Grouping> by,
+warehouse::ResultTable Slicer::by_segment(std::span<const snapshots::Grouping> by,
                                           std::span<const std::string> columns,
                                           std::size_t max_rows) {
-  const auto as_text = [&](const Grouping& each) { return dialect_.as_text(each.sql(dialect_)); };
+  const auto as_text = [&](const snapshots::Grouping& each) {
+    return dialect_.as_text(each.sql(dialect_));
+  };
   warehouse::QueryRequest listing =
       request_for(fmt::format("SELECT DISTINCT {} FROM {}", list_of(by, as_text), all_rows(by)));
   listing.defers_receipt = true;
@@ -226,18 +233,16 @@ warehouse::ResultTable Slicer::by_segment(std::span<const Grouping> by,
                                 restricted(by, condition)));
   }
 
-  const auto name_of = [&](const Grouping& each) { return sql::quote_name(each.name(), dialect_); };
-  const auto selected = [&](const Grouping& each) { return each.selected(dialect_); };
-  std::string figures;
-  for (const std::string& column : columns) figures += ", " + sql::quote_name(column, dialect_);
-  // The name that ClickHouse makes up for an expression changes with its place.
-  if (!sql::is_postgres(dialect_)) figures = fmt::format(", figures.* EXCEPT ({})", kSegment);
+  const auto name_of = [&](const snapshots::Grouping& each) {
+    return dialect_.double_quote(each.name());
+  };
+  const auto selected = [&](const snapshots::Grouping& each) { return each.selected(dialect_); };
   warehouse::Admitted query = session_.admit(request_for(
       fmt::format(
-          "SELECT {0}{1} FROM (SELECT DISTINCT {2}, CASE{3} ELSE -1 END AS {4}_of FROM {5}) "
+          "SELECT {0}, {1} FROM (SELECT DISTINCT {2}, CASE{3} ELSE -1 END AS {4}_of FROM {5}) "
           "AS segments JOIN ({6}) AS figures ON {4}_of = {4} ORDER BY {0}",
-          list_of(by, name_of), figures, list_of(by, selected), numbering, kSegment, all_rows(by),
-          join(parts, " UNION ALL ")),
+          list_of(by, name_of), dialect_.columns_except("figures", columns, kSegment),
+          list_of(by, selected), numbering, kSegment, all_rows(by), join(parts, " UNION ALL ")),
       std::move(params)));
   query.warn(
       "Each slice is the metric's SQL run on that segment's rows alone, in its subqueries and WITH "
@@ -246,9 +251,9 @@ warehouse::ResultTable Slicer::by_segment(std::span<const Grouping> by,
   return session_.run(query, max_rows);
 }
 
-warehouse::ResultTable Slicer::slice(std::span<const Grouping> by,
+warehouse::ResultTable Slicer::slice(std::span<const snapshots::Grouping> by,
                                      std::span<const std::string> columns, std::size_t max_rows) {
-  for (const Grouping& grouping : by) {
+  for (const snapshots::Grouping& grouping : by) {
     if (!warehouse::position_of(columns, grouping.name()) &&
         !warehouse::position_of(columns, grouping.column()))
       continue;

@@ -19,13 +19,15 @@ class Slicer {
   Slicer(const Slicer&) = delete;
   Slicer& operator=(const Slicer&) = delete;
 
-  const std::vector<Dimension>& dimensions() const { return dimensions_; }
-  // The same of the cubes among its tables.
-  const std::vector<Dimension>& dimensions_of_cubes() const { return dimensions_of_cubes_; }
+  const std::vector<snapshots::Dimension>& dimensions() const { return dimensions_; }
+  // The dimensions that come from the cubes among the statement's tables.
+  const std::vector<snapshots::Dimension>& dimensions_of_cubes() const {
+    return dimensions_of_cubes_;
+  }
 
   // The dimensions, and then `columns`, which are the statement's own. Sorted by the dimensions.
-  warehouse::ResultTable slice(std::span<const Grouping> by, std::span<const std::string> columns,
-                               std::size_t max_rows);
+  warehouse::ResultTable slice(std::span<const snapshots::Grouping> by,
+                               std::span<const std::string> columns, std::size_t max_rows);
 
  private:
   bool is_plain_aggregate() const;
@@ -33,11 +35,12 @@ class Slicer {
   bool redefines(const std::string& column) const;
   void find_dimensions();
   warehouse::QueryRequest request_for(std::string sql, json::Object params = {}) const;
-  std::string grouped(std::span<const Grouping> by) const;
-  const std::vector<const sql::TableUse*>& owners_of(std::span<const Grouping> by) const;
-  std::string all_rows(std::span<const Grouping> by) const;
-  std::string restricted(std::span<const Grouping> by, const std::string& condition) const;
-  warehouse::ResultTable by_segment(std::span<const Grouping> by,
+  std::string grouped(std::span<const snapshots::Grouping> by) const;
+  const std::vector<const sql::TableUse*>& owners_of(std::span<const snapshots::Grouping> by) const;
+  std::string all_rows(std::span<const snapshots::Grouping> by) const;
+  std::string restricted(std::span<const snapshots::Grouping> by,
+                         const std::string& condition) const;
+  warehouse::ResultTable by_segment(std::span<const snapshots::Grouping> by,
                                     std::span<const std::string> columns, std::size_t max_rows);
 
   warehouse::QueryRequest whole_;
@@ -47,9 +50,9 @@ class Slicer {
   std::vector<sql::TableUse> tables_;
   bool takes_group_by_ = false;
   std::map<std::string, std::vector<const sql::TableUse*>>
-      owners_;  // Of a dimension: a table of each FROM.
-  std::vector<Dimension> dimensions_;
-  std::vector<Dimension> dimensions_of_cubes_;
+      owners_;  // By dimension: a table of each FROM.
+  std::vector<snapshots::Dimension> dimensions_;
+  std::vector<snapshots::Dimension> dimensions_of_cubes_;
 };
 
 }  // namespace assay::sql_metrics

@@ -60,16 +60,17 @@ Slicer& SqlEvaluation::slicer() {
                          session_);
 }
 
-std::vector<Dimension> SqlEvaluation::dimensions() {
-  // Grouping by a column shows its values. A viewer reads no raw tables, and an earlier version
-  // gives them no column that has since been taken away.
+std::vector<snapshots::Dimension> SqlEvaluation::dimensions() {
+  // snapshots::Grouping by a column shows its values. A viewer reads no raw tables, and an earlier
+  // version gives them no column that has since been taken away.
   const bool is_viewer = session_.caller().role < Role::kAnalyst;
   const std::vector<std::string>& named = is_viewer ? latest_dimensions_ : definition_.dimensions;
   if (named.empty()) return is_viewer ? slicer().dimensions_of_cubes() : slicer().dimensions();
-  std::vector<Dimension> chosen = slicer().dimensions();
-  std::erase_if(chosen,
-                [&](const Dimension& each) { return !warehouse::position_of(named, each.name); });
-  for (Dimension& dimension : chosen) {
+  std::vector<snapshots::Dimension> chosen = slicer().dimensions();
+  std::erase_if(chosen, [&](const snapshots::Dimension& each) {
+    return !warehouse::position_of(named, each.name);
+  });
+  for (snapshots::Dimension& dimension : chosen) {
     if (!dimension.is_groupable()) dimension.kind = "dimension";
   }
   return chosen;
@@ -77,14 +78,14 @@ std::vector<Dimension> SqlEvaluation::dimensions() {
 
 warehouse::ResultTable SqlEvaluation::slice(std::span<const std::string> by, std::size_t max_rows) {
   const std::vector<std::string> columns = total().names();
-  return slicer().slice(groupings_of(by, dimensions(), "The metric " + facts_.name), columns,
-                        max_rows);
+  return slicer().slice(snapshots::groupings_of(by, dimensions(), "The metric " + facts_.name),
+                        columns, max_rows);
 }
 
 Verdict SqlEvaluation::run_check() {
   const warehouse::ResultTable rows =
       session_.run(expander_.check(total().names(), value_position()), 2);
-  const auto column = rows.column("ok");
+  const auto column = rows.find_column("ok");
   const json::Value ok = column ? rows.cell(0, *column) : json::Value();
   const char* fault = !column           ? "has no column ok"
                       : rows.size() > 1 ? "gives more than one row"

@@ -6,7 +6,7 @@
 
 namespace assay::sql_metrics {
 
-// Of a metric that is defined in SQL.
+// The evaluation of a metric that is defined in SQL.
 class SqlEvaluation final : public Evaluation {
  public:
   SqlEvaluation(const snapshots::Definitions& definitions, const snapshots::Resolver& resolver,
@@ -16,11 +16,11 @@ class SqlEvaluation final : public Evaluation {
   SqlEvaluation& operator=(const SqlEvaluation&) = delete;
 
   warehouse::ResultTable slice(std::span<const std::string> by, std::size_t max_rows) override;
-  std::vector<Dimension> dimensions() override;
+  std::vector<snapshots::Dimension> dimensions() override;
   std::optional<Verdict> check() override;
   std::vector<std::string> tables() override;
 
-  // The same as check(), but it throws.
+  // As check(), but it throws for a check that cannot run.
   Verdict run_check();
   void dry_run();
   bool has_shifts() const { return expander_.has_shifts(); }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,11 +47,12 @@ std::vector<Token> tokenize(std::string_view sql);
 // Steps through tokens. Past the end it sees an empty, invalid one.
 class Cursor {
  public:
-  explicit Cursor(const std::vector<Token>& tokens, std::size_t position = 0)
-      : tokens_(&tokens), position_(position) {}
+  Cursor() = default;
+  explicit Cursor(std::span<const Token> tokens, std::size_t position = 0)
+      : tokens_(tokens), position_(position) {}
 
   Token peek(std::size_t ahead = 0) const {
-    return position_ + ahead < tokens_->size() ? (*tokens_)[position_ + ahead] : Token();
+    return position_ + ahead < tokens_.size() ? tokens_[position_ + ahead] : Token();
   }
   Token take();
   // Takes the next token if it is one of these.
@@ -58,12 +61,16 @@ class Cursor {
   // At an opening bracket of any kind, moves past its partner.
   void skip_brackets();
 
-  bool at_end() const { return position_ >= tokens_->size(); }
+  bool at_end() const { return position_ >= tokens_.size(); }
   std::size_t position() const { return position_; }
+  // The tokens that have not been taken.
+  std::span<const Token> rest() const {
+    return tokens_.subspan(std::min(position_, tokens_.size()));
+  }
 
  private:
-  const std::vector<Token>* tokens_;
-  std::size_t position_;
+  std::span<const Token> tokens_;
+  std::size_t position_ = 0;
 };
 
 // Of "INSERT INTO t FORMAT CSV <data>", the part before the data, which is no SQL. Else all of it.

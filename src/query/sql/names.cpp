@@ -17,6 +17,10 @@ bool is_plain_name(std::string_view name) {
   return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, is_word_char);
 }
 
+std::string_view unquoted(std::string_view word) {
+  return word.starts_with('"') || word.starts_with('`') ? word.substr(1, word.size() - 2) : word;
+}
+
 bool is_constant_table(const TableName& name) {
   return name.database == "system" &&
          is_one_of(name.table, {"one", "numbers", "numbers_mt", "zeros", "zeros_mt"});

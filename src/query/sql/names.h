@@ -16,10 +16,13 @@ struct TableName {
   auto operator<=>(const TableName&) const = default;
 };
 
-// A name of letters, digits and '_' that does not start with a digit.
+// Whether `name` is of letters, digits and '_', and does not start with a digit.
 bool is_plain_name(std::string_view name);
 
-// Such as ClickHouse's system.numbers, which tells of nothing.
+// A name without the double quotes or backticks around it. Escapes inside it stay.
+std::string_view unquoted(std::string_view word);
+
+// Whether a table tells of nothing, such as ClickHouse's system.numbers.
 bool is_constant_table(const TableName& name);
 
 // SQL's LIKE, whatever the letter case: '%' is any text, '_' any character, '\' escapes.

@@ -9,7 +9,7 @@ json::Object& QuerySession::latest() {
   return others == nullptr ? trail_ : others->as_array().back().as_object();
 }
 
-void QuerySession::note(const warehouse::QueryRequest& request) {
+void QuerySession::note(const QueryRequest& request) {
   if (trail_.contains("sql")) {
     json::Value& others = trail_["statements"];
     (others.is_null() ? others.emplace_array() : others.as_array()).emplace_back(json::Object());
@@ -18,14 +18,14 @@ void QuerySession::note(const warehouse::QueryRequest& request) {
   latest()["source"] = request.source;
 }
 
-void QuerySession::note(const warehouse::Receipt& receipt) {
+void QuerySession::note(const Receipt& receipt) {
   note_tables(latest(), receipt.tables, receipt.origins);
   latest()["result_id"] = receipt.id;
 }
 
-warehouse::Admitted QuerySession::admit(warehouse::QueryRequest request) {
+Admitted QuerySession::admit(QueryRequest request) {
   note(request);
-  warehouse::Admitted query = warehouse_.admit(std::move(request), context_);
+  Admitted query = warehouse_.admit(std::move(request), context_);
   latest()["source"] = query.request().source;
   note_tables(latest(), query.tables(), query.origins());
   if (query.admission().kind != guard::StatementKind::kSelect)
@@ -33,13 +33,13 @@ warehouse::Admitted QuerySession::admit(warehouse::QueryRequest request) {
   return query;
 }
 
-ResultTable QuerySession::run(const warehouse::Admitted& query, std::size_t max_rows) {
+ResultTable QuerySession::run(const Admitted& query, std::size_t max_rows) {
   ResultTable rows(warehouse_.execute(query, max_rows, caller()));
   if (!query.request().defers_receipt) note(rows.receipt());
   return rows;
 }
 
-ResultTable QuerySession::run(warehouse::QueryRequest request, std::size_t max_rows) {
+ResultTable QuerySession::run(QueryRequest request, std::size_t max_rows) {
   return run(admit(std::move(request)), max_rows);
 }
 

@@ -11,26 +11,26 @@ namespace assay::warehouse {
 class QuerySession {
  public:
   // `context` must be on behalf of a caller.
-  QuerySession(const warehouse::Warehouse& warehouse, CallContext context, json::Object& trail)
+  QuerySession(const Warehouse& warehouse, CallContext context, json::Object& trail)
       : warehouse_(warehouse), context_(std::move(context)), trail_(trail) {}
 
-  const warehouse::Warehouse& warehouse() const { return warehouse_; }
+  const Warehouse& warehouse() const { return warehouse_; }
   const CallContext& context() const { return context_; }
   const Caller& caller() const { return *context_.caller(); }
 
   // Throws INVALID_ARGUMENT for any other statement than a SELECT.
-  warehouse::Admitted admit(warehouse::QueryRequest request);
-  ResultTable run(const warehouse::Admitted& query, std::size_t max_rows);
-  ResultTable run(warehouse::QueryRequest request, std::size_t max_rows);
+  Admitted admit(QueryRequest request);
+  ResultTable run(const Admitted& query, std::size_t max_rows);
+  ResultTable run(QueryRequest request, std::size_t max_rows);
 
-  // For a statement that another part is about to run, and for its result.
-  void note(const warehouse::QueryRequest& request);
-  void note(const warehouse::Receipt& receipt);
+  // Adds to the audit line a statement that is run elsewhere, or its result.
+  void note(const QueryRequest& request);
+  void note(const Receipt& receipt);
 
  private:
   json::Object& latest();
 
-  const warehouse::Warehouse& warehouse_;
+  const Warehouse& warehouse_;
   CallContext context_;
   json::Object& trail_;
 };

@@ -1,7 +1,12 @@
+#include "base/calendar/instant.h"
 #include "base/time.h"
+#include "features/alerts/tools/access.h"
 #include "features/alerts/tools/tools.h"
+#include "features/snapshots/tools/replies.h"
 #include "features/sql_metrics/tools/common.h"
+#include "toolkit/listing.h"
 #include "toolkit/paging.h"
+#include "toolkit/queries.h"
 
 namespace assay::alerts {
 namespace {
@@ -56,8 +61,8 @@ json::Object list_alerts(sql_metrics::MetricsContext& metrics, Alerts& alerts,
   std::vector<const Rule*> chosen;
   for (const Rule& rule : *rules) {
     const bool is_muted = switches.muted_until(rule) != 0;
-    if (sql_metrics::is_in({rule.category}, given.category) &&
-        sql_metrics::has_words(rule.name + " " + rule.description, given.search) &&
+    if (snapshots::is_in({rule.category}, given.category) &&
+        toolkit::has_words(rule.name + " " + rule.description, given.search) &&
         given.enabled != !switches.is_enabled(rule) && given.muted != !is_muted &&
         tier.value_or(switches.tier_of(rule)) == switches.tier_of(rule))
       chosen.push_back(&rule);
@@ -71,7 +76,7 @@ json::Object list_alerts(sql_metrics::MetricsContext& metrics, Alerts& alerts,
                             alerts.warnings(call.context), metrics.warehouse.limits().reply_bytes);
 }
 
-// Those that wait come first.
+// The notices that wait come first, and then the events.
 json::Array events_of(const warehouse::Warehouse& warehouse, Alerts& alerts,
                       const std::string& rule, std::int64_t limit, const CallContext& context) {
   AlertStore& alert_store = alerts.alert_store();
@@ -97,7 +102,7 @@ json::Array events_of(const warehouse::Warehouse& warehouse, Alerts& alerts,
 }
 
 json::Object get_alert(sql_metrics::MetricsContext& metrics, Alerts& alerts,
-                       const sql_metrics::NameArguments& given, Call& call) {
+                       const toolkit::NameArguments& given, Call& call) {
   constexpr std::int64_t kRecentEvents = 10;
   const Rule rule = alerts.rule(given.name, call.context);
   json::Object reply =
@@ -111,7 +116,7 @@ json::Object get_alert(sql_metrics::MetricsContext& metrics, Alerts& alerts,
                 {"warnings", json::strings(alerts.warnings(call.context, rule.name))},
                 {"state", state},
                 {"version", history.empty() ? 0 : history.front().number},
-                {"versions", sql_metrics::version_entries(history)},
+                {"versions", snapshots::version_entries(history)},
                 {"recent_events",
                  events_of(metrics.warehouse, alerts, rule.name, kRecentEvents, call.context)}});
   return reply;
@@ -155,9 +160,9 @@ struct EventArguments {
 json::Object alert_events(sql_metrics::MetricsContext& metrics, Alerts& alerts,
                           const EventArguments& given, Call& call) {
   const std::string rule = given.name.empty() ? "" : alerts.rule(given.name, call.context).name;
-  return sql_metrics::with_list(
-      {}, "events", events_of(metrics.warehouse, alerts, rule, given.limit, call.context),
-      metrics.warehouse);
+  return toolkit::with_list({}, "events",
+                            events_of(metrics.warehouse, alerts, rule, given.limit, call.context),
+                            metrics.warehouse);
 }
 
 struct SweepArguments {
@@ -167,8 +172,8 @@ struct SweepArguments {
 json::Object sweep_runs(sql_metrics::MetricsContext& metrics, Alerts& alerts,
                         const SweepArguments& given, Call& /*call*/) {
   const std::vector<json::Object> sweeps = alerts.alert_store().sweeps(given.limit);
-  return sql_metrics::with_list({}, "sweeps", json::Array(sweeps.begin(), sweeps.end()),
-                                metrics.warehouse);
+  return toolkit::with_list({}, "sweeps", json::Array(sweeps.begin(), sweeps.end()),
+                            metrics.warehouse);
 }
 
 json::Object breaching_alerts(sql_metrics::MetricsContext& metrics, Alerts& alerts,
@@ -191,8 +196,8 @@ json::Object breaching_alerts(sql_metrics::MetricsContext& metrics, Alerts& aler
                                    {"muted", switches.muted_until(rule) != 0},
                                    {"last_fired", instant_or_null(state.fired_at)}});
   }
-  return sql_metrics::with_list({}, "breaching", entries, metrics.warehouse, warnings,
-                                &given.page_token);
+  return toolkit::with_list({}, "breaching", entries, metrics.warehouse, warnings,
+                            &given.page_token);
 }
 
 struct ConditionArguments {
@@ -218,7 +223,7 @@ json::Object preview_condition(sql_metrics::MetricsContext& metrics,
   warehouse::QuerySession session(metrics.warehouse, call.context, call.trail);
   ConditionResult evaluated;
   try {
-    evaluated = look(condition, /*is_aggregate=*/false, metrics.metrics, session);
+    evaluated = evaluate(condition, /*is_aggregate=*/false, metrics.metrics, session);
   } catch (const Error& error) {
     using enum ErrorCode;
     if (contains(
@@ -244,8 +249,8 @@ json::Object preview_condition(sql_metrics::MetricsContext& metrics,
                         {"columns", json::strings(evaluated.rows.names())},
                         {"result_id", evaluated.rows.receipt().id}};
   failing.insert(failing.end(), others.begin(), others.end());
-  return sql_metrics::with_list(std::move(reply), "rows", failing, metrics.warehouse,
-                                evaluated.rows.receipt().warnings);
+  return toolkit::with_list(std::move(reply), "rows", failing, metrics.warehouse,
+                            evaluated.rows.receipt().warnings);
 }
 
 struct PreviewArguments {
@@ -270,58 +275,98 @@ json::Object preview_metric(sql_metrics::MetricsContext& metrics, const PreviewA
 
 void add_alert_reading_tools(mcp::Registry& registry, sql_metrics::MetricsContext& metrics,
                              Alerts& alerts) {
-  const auto add =
-      [&]<class Arguments>(
-          const char* name, const char* title, const char* description,
-          json::Object (*handler)(sql_metrics::MetricsContext&, Alerts&, const Arguments&, Call&),
-          std::type_identity_t<std::vector<Argument<Arguments>>> arguments) {
-        registry.add(mcp::make_tool<Arguments>(
-            sql_metrics::info("alerts", name, title, Role::kViewer, Risk::kReadOnly, description),
-            std::move(arguments), [&metrics, &alerts, handler](const Arguments& given, Call& call) {
-              sql_metrics::check_may_see_alerts(call);
-              json::Object reply = handler(metrics, alerts, given, call);
-              if (call.caller.role < Role::kAnalyst) hide_hosts(reply);
-              return reply;
-            }));
-      };
+  const auto viewing = [&](auto handler) {
+    return [&metrics, &alerts, handler](const auto& given, Call& call) {
+      check_may_see_alerts(call);
+      json::Object reply = handler(metrics, alerts, given, call);
+      if (call.caller.role < Role::kAnalyst) hide_hosts(reply);
+      return reply;
+    };
+  };
   using L = Argument<ListArguments>;
-  add("list_alerts", "List alert rules",
-      "List the alert rules, with how many entities of each are failing.", list_alerts,
+  registry.add(mcp::make_tool<ListArguments>(
+      {.name = "list_alerts",
+       .title = "List alert rules",
+       .toolset = "alerts",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the alert rules, with how many entities of each are failing.",
+       .example = R"({})"},
       {L("category", &ListArguments::category, "Only this category."),
        L("enabled", &ListArguments::enabled, "Only those that are, or are not."),
        L("muted", &ListArguments::muted, "Only those that are, or are not."),
        L("tier", &ListArguments::tier, "fast, normal or slow."),
        L("search", &ListArguments::search, "Only those whose name or description has these words."),
        L("limit", &ListArguments::limit, "Most rules a page.").between(1, 500),
-       toolkit::page_token_argument<ListArguments>()});
-  add("get_alert", "Read an alert rule",
-      "Get an alert's rule, its state, its recent events and its versions.", get_alert,
-      {sql_metrics::name_argument<sql_metrics::NameArguments>("The alert.")});
-  add("alert_state", "Read an alert's entities",
-      "Get each entity of an alert with its status and score, the failing ones first.", alert_state,
-      {sql_metrics::name_argument<StateArguments>("The alert."),
+       toolkit::page_token_argument<ListArguments>()},
+      viewing(list_alerts)));
+  registry.add(mcp::make_tool<toolkit::NameArguments>(
+      {.name = "get_alert",
+       .title = "Read an alert rule",
+       .toolset = "alerts",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get an alert's rule, its state, its recent events and its versions.",
+       .example = R"({"name": "late_departures"})"},
+      {toolkit::name_argument<toolkit::NameArguments>("The alert.")}, viewing(get_alert)));
+  registry.add(mcp::make_tool<StateArguments>(
+      {.name = "alert_state",
+       .title = "Read an alert's entities",
+       .toolset = "alerts",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "Get each entity of an alert with its status and score, the failing ones first.",
+       .example = R"({"name": "late_departures"})"},
+      {toolkit::name_argument<StateArguments>("The alert."),
        Argument<StateArguments>("limit", &StateArguments::limit, "Most entities a page.")
            .between(1, 1000),
-       toolkit::page_token_argument<StateArguments>()});
-  add("alert_events", "List alert notifications",
-      "List the notices of alerts: those that are queued, then those sent or given up, newest "
-      "first.",
-      alert_events,
+       toolkit::page_token_argument<StateArguments>()},
+      viewing(alert_state)));
+  registry.add(mcp::make_tool<EventArguments>(
+      {.name = "alert_events",
+       .title = "List alert notifications",
+       .toolset = "alerts",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the notices of alerts: those that are queued, then those sent or given "
+                      "up, newest first.",
+       .example = R"({"name": "late_departures"})"},
       {{"name", &EventArguments::name, "Only this alert's."},
-       Argument<EventArguments>("limit", &EventArguments::limit, "Most events.").between(1, 500)});
-  add("alert_sweep_runs", "List alert sweeps",
-      "List the latest sweeps of the alert rules, to see that they are being checked.", sweep_runs,
-      {Argument<SweepArguments>("limit", &SweepArguments::limit, "Most sweeps.").between(1, 200)});
-  add("breaching_alerts", "List failing alerts",
-      "List the alerts that were failing at their last sweep.", breaching_alerts,
-      {toolkit::page_token_argument<toolkit::PageArguments>()});
+       Argument<EventArguments>("limit", &EventArguments::limit, "Most events.").between(1, 500)},
+      viewing(alert_events)));
+  registry.add(mcp::make_tool<SweepArguments>(
+      {.name = "alert_sweep_runs",
+       .title = "List alert sweeps",
+       .toolset = "alerts",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "List the latest sweeps of the alert rules, to see that they are being checked.",
+       .example = R"({})"},
+      {Argument<SweepArguments>("limit", &SweepArguments::limit, "Most sweeps.").between(1, 200)},
+      viewing(sweep_runs)));
+  registry.add(mcp::make_tool<toolkit::PageArguments>(
+      {.name = "breaching_alerts",
+       .title = "List failing alerts",
+       .toolset = "alerts",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the alerts that were failing at their last sweep.",
+       .example = R"({})"},
+      {toolkit::page_token_argument<toolkit::PageArguments>()}, viewing(breaching_alerts)));
 
   using C = Argument<ConditionArguments>;
   registry.add(mcp::make_tool<ConditionArguments>(
-      sql_metrics::info(
-          "alerts", "preview_alert_condition", "Try an alert condition", Role::kAnalyst,
-          Risk::kReadOnly,
-          "Run the SQL of an alert rule, and see which entities would fail. Nothing is queued."),
+      {.name = "preview_alert_condition",
+       .title = "Try an alert condition",
+       .toolset = "alerts",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description =
+           "Run the SQL of an alert rule, and see which entities would fail. Nothing is queued.",
+       .example = R"({"query": "SELECT origin AS entity_key, avg(delay) AS score FROM )"
+                  R"(flights GROUP BY origin", "threshold": 15})"},
       {C("query", &ConditionArguments::query, "A SELECT with entity_key, and score or status.")
            .required(),
        C("expr", &ConditionArguments::expr, "SQL over its columns that is true for a failure."),
@@ -331,11 +376,14 @@ void add_alert_reading_tools(mcp::Registry& registry, sql_metrics::MetricsContex
        toolkit::database_argument<ConditionArguments>()},
       std::bind_front(preview_condition, std::ref(metrics))));
   registry.add(mcp::make_tool<PreviewArguments>(
-      sql_metrics::info(
-          "alerts", "preview_metric_observation", "Try an alert on a metric", Role::kViewer,
-          Risk::kReadOnly,
-          "Get the value and verdict that an alert on a metric would see now. Nothing is "
-          "recorded."),
+      {.name = "preview_metric_observation",
+       .title = "Try an alert on a metric",
+       .toolset = "alerts",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get the value and verdict that an alert on a metric would see now. Nothing "
+                      "is recorded.",
+       .example = R"({"metric": "late_long_flights"})"},
       {Argument<PreviewArguments>("metric", &PreviewArguments::metric, "The metric.").required()},
       std::bind_front(preview_metric, std::ref(metrics))));
 }

@@ -1,6 +1,7 @@
 #include "base/time.h"
+#include "features/alerts/tools/access.h"
 #include "features/alerts/tools/tools.h"
-#include "features/sql_metrics/tools/common.h"
+#include "toolkit/listing.h"
 #include "toolkit/scheduler.h"
 
 namespace assay::alerts {
@@ -83,43 +84,83 @@ json::Object work(Alerts& alerts, const SwitchArguments& given, Call& call) {
 
 void add_alert_running_tools(mcp::Registry& registry, Alerts& alerts,
                              const warehouse::Warehouse& warehouse) {
-  using Handler = std::function<json::Object(Alerts&, const SwitchArguments&, Call&)>;
-  const auto add = [&](const char* name, const char* title, const char* description,
-                       std::vector<A> arguments, Handler handler,
-                       Risk risk = Risk::kServerStateWrite) {
-    registry.add(mcp::make_tool<SwitchArguments>(
-        sql_metrics::info("alerts", name, title, Role::kAdmin, risk, description),
-        std::move(arguments),
-        [&alerts, handler = std::move(handler)](const SwitchArguments& given, Call& call) {
-          sql_metrics::check_may_see_alerts(call);
-          return handler(alerts, given, call);
-        }));
+  const auto guarded = [&alerts](auto handler) {
+    return [&alerts, handler](const SwitchArguments& given, Call& call) {
+      check_may_see_alerts(call);
+      return handler(alerts, given, call);
+    };
   };
-  const A name = sql_metrics::name_argument<SwitchArguments>("The alert.");
+  const A name = toolkit::name_argument<SwitchArguments>("The alert.");
   const A tier("tier", &SwitchArguments::tier, "fast, normal or slow: every 1, 15 or 60 minutes.");
   constexpr std::int64_t kTenYearsOfMinutes = 5'256'000;
-  add("set_alert_enabled", "Turn an alert on or off",
-      "Turn one alert on or off, whatever its file says.",
+  registry.add(mcp::make_tool<SwitchArguments>(
+      {.name = "set_alert_enabled",
+       .title = "Turn an alert on or off",
+       .toolset = "alerts",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Turn one alert on or off, whatever its file says.",
+       .example = R"({"name": "late_departures", "enabled": true})"},
       {name, A("enabled", &SwitchArguments::enabled, "Whether it is swept.").required()},
-      set_enabled);
-  add("set_alert_cadence", "Set how often an alert is checked",
-      "Move an alert to another cadence tier.", {name, A(tier).required()}, set_cadence);
-  add("mute_alert", "Mute an alert",
-      "Silence an alert for a time: it is not swept, and its queued notices wait.",
+      guarded(set_enabled)));
+  registry.add(
+      mcp::make_tool<SwitchArguments>({.name = "set_alert_cadence",
+                                       .title = "Set how often an alert is checked",
+                                       .toolset = "alerts",
+                                       .role = Role::kAdmin,
+                                       .risk = Risk::kServerStateWrite,
+                                       .description = "Move an alert to another cadence tier.",
+                                       .example = R"({"name": "late_departures", "tier": "slow"})"},
+                                      {name, A(tier).required()}, guarded(set_cadence)));
+  registry.add(mcp::make_tool<SwitchArguments>(
+      {.name = "mute_alert",
+       .title = "Mute an alert",
+       .toolset = "alerts",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Silence an alert for a time: it is not swept, and its queued notices wait.",
+       .example = R"({"name": "late_departures", "minutes": 60})"},
       {name, A("minutes", &SwitchArguments::minutes, "Leave out to mute it until unmute_alert.")
                  .between(1, kTenYearsOfMinutes)},
-      mute);
-  add("unmute_alert", "Unmute an alert", "End an alert's silence.", {name}, unmute);
-  add("set_alerts_enabled", "Turn all alerts on or off",
-      "Stop or resume every sweep and every delivery, on all replicas.",
-      {A("on", &SwitchArguments::enabled, "Whether alerts run.").required()}, set_all_enabled);
-  add("run_alert_sweep", "Check alerts now",
-      "Evaluate the alert rules of a tier now, and queue a notice for each new episode.", {tier},
-      std::bind_front(sweep, std::cref(warehouse)));
-  add("run_alert_worker", "Send queued alerts now",
-      "Deliver the queued notices of alerts now, to their webhooks or the log.",
+      guarded(mute)));
+  registry.add(mcp::make_tool<SwitchArguments>({.name = "unmute_alert",
+                                                .title = "Unmute an alert",
+                                                .toolset = "alerts",
+                                                .role = Role::kAdmin,
+                                                .risk = Risk::kServerStateWrite,
+                                                .description = "End an alert's silence.",
+                                                .example = R"({"name": "late_departures"})"},
+                                               {name}, guarded(unmute)));
+  registry.add(mcp::make_tool<SwitchArguments>(
+      {.name = "set_alerts_enabled",
+       .title = "Turn all alerts on or off",
+       .toolset = "alerts",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Stop or resume every sweep and every delivery, on all replicas.",
+       .example = R"({"on": true})"},
+      {A("on", &SwitchArguments::enabled, "Whether alerts run.").required()},
+      guarded(set_all_enabled)));
+  registry.add(mcp::make_tool<SwitchArguments>(
+      {.name = "run_alert_sweep",
+       .title = "Check alerts now",
+       .toolset = "alerts",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Evaluate the alert rules of a tier now, and queue a notice for each new episode.",
+       .example = R"({"tier": "slow"})"},
+      {tier}, guarded(std::bind_front(sweep, std::cref(warehouse)))));
+  registry.add(mcp::make_tool<SwitchArguments>(
+      {.name = "run_alert_worker",
+       .title = "Send queued alerts now",
+       .toolset = "alerts",
+       .role = Role::kAdmin,
+       .risk = Risk::kExternalWrite,
+       .description = "Deliver the queued notices of alerts now, to their webhooks or the log.",
+       .example = R"({})"},
       {A("max_items", &SwitchArguments::max_items, "Most notices to try.").between(1, 10'000)},
-      work, Risk::kExternalWrite);
+      guarded(work)));
 }
 
 }  // namespace assay::alerts

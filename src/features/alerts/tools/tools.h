@@ -6,10 +6,10 @@
 // What these functions are given must outlive the registry.
 namespace assay::alerts {
 
-// The tools that read alerts, or preview a condition.
+// Adds the tools that read alerts, or preview a condition.
 void add_alert_reading_tools(mcp::Registry& registry, sql_metrics::MetricsContext& metrics,
                              Alerts& alerts);
-// The tools that change alerts, or run them.
+// Adds the tools that change alerts, or run them.
 void add_alert_running_tools(mcp::Registry& registry, Alerts& alerts,
                              const warehouse::Warehouse& warehouse);
 

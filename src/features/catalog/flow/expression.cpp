@@ -49,7 +49,7 @@ bool may_follow_operand(const Token& token) {
 // A word that follows an operand is a keyword or a type, and any other is a name.
 class Walker {
  public:
-  explicit Walker(Dialect dialect) : dialect_(dialect) {}
+  explicit Walker(Syntax syntax) : syntax_(syntax) {}
 
   void walk(Tokens rest, const std::string& function = {}) {
     if (rest.is_query()) {
@@ -78,18 +78,18 @@ class Walker {
     const bool is_of_dates = function.starts_with("date") || function.starts_with("time");
     const bool cuts = function.ends_with("trunc") || function.ends_with("part");
     if (!is_of_dates || arguments.size() != (cuts ? 2 : 3)) return nullptr;
-    const Tokens& unit = dialect_ == Dialect::kBigQuery ? arguments.back() : arguments.front();
+    const Tokens& unit = syntax_ == Syntax::kBigQuery ? arguments.back() : arguments.front();
     return unit.size() == 1 && is_date_part(unit.peek()) ? &unit : nullptr;
   }
 
-  // Of a lambda.
+  // Takes a lambda's parameters and its arrow, if `argument` is a lambda.
   void take_parameters(Tokens& argument) {
     Tokens rest = argument;
     const Tokens names =
         rest.peek().is("(") ? rest.take_brackets() : argument.first(rest.take().is_name() ? 1 : 0);
     if (!rest.accept("->")) return;
     // Elsewhere, x -> 'key' reads a column.
-    bool is_lambda = dialect_ == Dialect::kClickHouse;
+    bool is_lambda = syntax_ == Syntax::kClickHouse;
     const bool has_key = rest.peek().kind == TokenKind::kString || rest.peek().is(">");
     for (std::size_t at = 0; !has_key && at < rest.size(); ++at)
       is_lambda = is_lambda || rest.peek(at).text == names.peek().text;
@@ -127,7 +127,7 @@ class Walker {
       rest.take_brackets();
     } else if (!rest.peek(1).is("*") &&
                (rest.accept_any({"::", "AS", ".", "COLLATE"}) ||
-                (dialect_ == Dialect::kSnowflake && !is_due && rest.accept(":")))) {
+                (syntax_ == Syntax::kSnowflake && !is_due && rest.accept(":")))) {
       // A type, or a field.
       const bool is_typed = rest.take().is_name() && rest.peek().is("(");
       if (is_typed) rest.take_brackets();
@@ -147,14 +147,14 @@ class Walker {
     return false;
   }
 
-  Dialect dialect_;
+  Syntax syntax_;
   std::vector<std::string> parameters_;
 };
 
 }  // namespace
 
-Reads reads_of(Tokens expression, Dialect dialect) {
-  Walker walker(dialect);
+Reads reads_of(Tokens expression, Syntax syntax) {
+  Walker walker(syntax);
   walker.walk(expression);
   return std::move(walker.reads);
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "features/catalog/flow/dialect.h"
+#include "features/catalog/flow/syntax.h"
 #include "features/catalog/flow/tokens.h"
 
 namespace assay::catalog::flow {
@@ -16,7 +16,7 @@ struct Reads {
 };
 
 // Throws untraceable() for a word that it does not know the part of.
-Reads reads_of(Tokens expression, Dialect dialect);
+Reads reads_of(Tokens expression, Syntax syntax);
 
 struct Aliased {
   Tokens expression;

@@ -33,12 +33,12 @@ struct Relation {
   };
 
   const Output* output(std::string_view name) const;
-  // Nothing when it has no such column.
+  // A column's origins. Nothing when the relation has no such column.
   std::optional<Origins> origins_of(std::string_view name) const;
   void remove(const std::string& name);
 
   std::vector<Output> outputs;
-  // Those whose columns are not all known, and pass through a *.
+  // The tables whose columns are not all known, and pass through a *.
   std::vector<OpenTable> open_tables;
 };
 

@@ -18,9 +18,9 @@ struct Scope {
 
   const Relation* common_table(const std::string& name) const;
   const Input* input(std::string_view alias) const;
-  // Those of a column that some input is known to have.
+  // The origins of a column that some input is known to have.
   std::optional<Origins> known_column(const std::string& name) const;
-  // Those that it would have in the inputs whose columns are not all known.
+  // The origins that a column would have in the inputs whose columns are not all known.
   std::optional<Origins> possible_column(const std::string& name) const;
   // All the inputs' columns, as * gives them.
   Relation star() const;

@@ -6,30 +6,14 @@ Error untraceable(std::string_view cause) {
   return {ErrorCode::kInvalidSql, "its SQL " + std::string(cause) + "."};
 }
 
-Token Tokens::take() {
-  const Token token = peek();
-  if (!empty()) tokens_ = tokens_.subspan(1);
-  return token;
-}
-
-bool Tokens::accept(std::string_view spelling) {
-  return accept_any({spelling});
-}
-
-bool Tokens::accept_any(std::initializer_list<std::string_view> spellings) {
-  if (!peek().is_any(spellings)) return false;
-  take();
-  return true;
-}
-
 Tokens Tokens::take_brackets() {
   int depth = 0;
   for (std::size_t at = 0; at < size(); ++at) {
-    depth += nesting_change(tokens_[at]);
+    depth += nesting_change(peek(at));
     if (depth > 0) continue;
     if (at == 0) break;
-    const Tokens inside(tokens_.subspan(1, at - 1));
-    tokens_ = tokens_.subspan(at + 1);
+    const Tokens inside(rest().subspan(1, at - 1));
+    *this = Tokens(rest().subspan(at + 1));
     return inside;
   }
   throw untraceable("has brackets that do not match");
@@ -56,8 +40,8 @@ std::vector<std::string> Tokens::take_dotted_name() {
 
 std::vector<Tokens> Tokens::split_at_commas() const {
   std::vector<Tokens> parts;
-  for (Tokens rest = *this; !rest.empty(); rest.take()) {
-    const Tokens part = rest.take_until(
+  for (Tokens remaining = *this; !remaining.empty(); remaining.take()) {
+    const Tokens part = remaining.take_until(
         [](const Token& /*before*/, const Tokens& next) { return next.peek().is(","); });
     if (!part.empty()) parts.push_back(part);
   }
@@ -65,14 +49,15 @@ std::vector<Tokens> Tokens::split_at_commas() const {
 }
 
 bool Tokens::is_query() const {
-  Tokens rest = *this;
+  Tokens remaining = *this;
   if (!peek().is("(")) return peek().is_any({"SELECT", "WITH"});
-  while (rest.accept("(")) continue;
-  if (!rest.peek().is_any({"SELECT", "WITH"})) return false;
+  while (remaining.accept("(")) continue;
+  if (!remaining.peek().is_any({"SELECT", "WITH"})) return false;
   // Else it is an expression that starts with a subquery.
-  rest = *this;
-  rest.take_brackets();
-  return rest.empty() || rest.peek().is_any({"UNION", "EXCEPT", "INTERSECT", "ORDER", "LIMIT"});
+  remaining = *this;
+  remaining.take_brackets();
+  return remaining.empty() ||
+         remaining.peek().is_any({"UNION", "EXCEPT", "INTERSECT", "ORDER", "LIMIT"});
 }
 
 }  // namespace assay::catalog::flow

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -13,36 +12,29 @@ namespace assay::catalog::flow {
 using sql::clickhouse::Token;
 using sql::clickhouse::TokenKind;
 
-// Its message completes "... is traced at model level only: ".
+// An error whose message completes "... is traced at model level only: ".
 Error untraceable(std::string_view cause);
 
-// A run of tokens, taken from the front. Past its end it sees an empty, invalid token.
-class Tokens {
+// A cursor that also cuts its tokens into the parts of a SELECT, each a cursor of its own.
+class Tokens : public sql::clickhouse::Cursor {
  public:
-  Tokens() = default;
-  explicit Tokens(std::span<const Token> tokens) : tokens_(tokens) {}
+  using Cursor::Cursor;
 
-  bool empty() const { return tokens_.empty(); }
-  std::size_t size() const { return tokens_.size(); }
-  Token peek(std::size_t ahead = 0) const { return ahead < size() ? tokens_[ahead] : Token(); }
-  Tokens first(std::size_t count) const { return Tokens(tokens_.first(count)); }
+  bool empty() const { return at_end(); }
+  // How many tokens are left.
+  std::size_t size() const { return rest().size(); }
+  Tokens first(std::size_t count) const { return Tokens(rest().first(count)); }
 
-  Token take();
-  bool accept(std::string_view spelling);
-  bool accept_any(std::initializer_list<std::string_view> spellings);
-  // At an opening bracket: what is between it and its partner.
+  // Takes an opening bracket and all up to its partner. Returns the tokens between the two.
   Tokens take_brackets();
-  // Up to where `is_end` holds, outside brackets. It is given the token before, and the rest.
+  // Takes tokens until `is_end` holds outside brackets, given the token before and the rest.
   Tokens take_until(const std::function<bool(const Token&, const Tokens&)>& is_end);
-  // The parts of a.b.c.
+  // Takes a name such as a.b.c, and returns its parts.
   std::vector<std::string> take_dotted_name();
 
   std::vector<Tokens> split_at_commas() const;
-  // Whether they are a SELECT, in any number of brackets.
+  // Whether the tokens are a SELECT, in any number of brackets.
   bool is_query() const;
-
- private:
-  std::span<const Token> tokens_;
 };
 
 }  // namespace assay::catalog::flow

@@ -84,8 +84,8 @@ void unite(Relation& left, const Relation& right, bool is_by_name) {
 
 class Tracer {
  public:
-  Tracer(Dialect dialect, const std::function<KnownColumns(const sql::TableName&)>& columns_of)
-      : dialect_(dialect), columns_of_(columns_of) {}
+  Tracer(Syntax syntax, const std::function<KnownColumns(const sql::TableName&)>& columns_of)
+      : syntax_(syntax), columns_of_(columns_of) {}
 
   Relation query(Tokens rest, Scope* outer) {
     Scope scope{outer};
@@ -299,7 +299,7 @@ class Tracer {
   Origins origins(Tokens expression, Scope& scope) {
     if (++depth_ > kMaxNesting) throw untraceable("is nested too deeply");
     const Finally leave([this] { --depth_; });
-    const Reads reads = reads_of(expression, dialect_);
+    const Reads reads = reads_of(expression, syntax_);
     Origins all;
     for (const auto& parts : reads.names) all.merge(column(parts, scope));
     for (const std::string& window : reads.windows)
@@ -332,7 +332,7 @@ class Tracer {
     }
     const std::string& name = parts.front();
     auto known = scope.known_column(name);
-    if (!known || dialect_ == Dialect::kClickHouse) {
+    if (!known || syntax_ == Syntax::kClickHouse) {
       if (auto own = definition(to_lower(name), scope)) return std::move(*own);
     }
     if (known) return std::move(*known);
@@ -348,17 +348,17 @@ class Tracer {
                       ", which none of its tables is known to have");
   }
 
-  Dialect dialect_;
+  Syntax syntax_;
   const std::function<KnownColumns(const sql::TableName&)>& columns_of_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Relation trace(std::string_view sql, Dialect dialect,
+Relation trace(std::string_view sql, Syntax syntax,
                const std::function<KnownColumns(const sql::TableName&)>& columns_of) {
   if (sql.size() > kMaxSqlBytes) throw untraceable("is longer than " + readable_size(kMaxSqlBytes));
-  const std::string text = for_lexer(sql, dialect);
+  const std::string text = for_lexer(sql, syntax);
   std::vector<Token> tokens = sql::clickhouse::tokenize(text);
   while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
   int depth = 0;
@@ -372,11 +372,11 @@ Relation trace(std::string_view sql, Dialect dialect,
     if (token.kind == TokenKind::kInvalid && token.text.size() > 4)
       throw untraceable("has a quote or comment that does not end");
   }
-  return Tracer(dialect, columns_of).query(Tokens(tokens), nullptr);
+  return Tracer(syntax, columns_of).query(Tokens(tokens), nullptr);
 }
 
-std::set<sql::TableName> tables_in(std::string_view sql, Dialect dialect) {
-  const std::string text = for_lexer(sql, dialect);
+std::set<sql::TableName> tables_in(std::string_view sql, Syntax syntax) {
+  const std::string text = for_lexer(sql, syntax);
   const std::vector<Token> tokens = sql::clickhouse::tokenize(text);
   std::set<sql::TableName> tables;
   std::vector<bool> is_in_from = {false};  // For each open bracket.

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "features/catalog/flow/dialect.h"
 #include "features/catalog/flow/relation.h"
+#include "features/catalog/flow/syntax.h"
 
 // Where a SELECT's columns come from. It reads the shape that SQL dialects share, and no engine's
 // grammar, since a manifest may be in any of them. Nothing that guards a query may rest on it.
@@ -16,10 +16,11 @@ struct KnownColumns {
 
 // A table is named by the last two parts of its name, and an ephemeral model by its name alone.
 // Throws untraceable() rather than guess.
-Relation trace(std::string_view sql, Dialect dialect,
+Relation trace(std::string_view sql, Syntax syntax,
                const std::function<KnownColumns(const sql::TableName&)>& columns_of);
 
-// Those that it reads in any clause, and perhaps some names that are no tables. It never fails.
-std::set<sql::TableName> tables_in(std::string_view sql, Dialect dialect);
+// The tables that `sql` reads in any clause, and perhaps some names that are no tables. It never
+// fails.
+std::set<sql::TableName> tables_in(std::string_view sql, Syntax syntax);
 
 }  // namespace assay::catalog::flow

@@ -11,10 +11,10 @@ double number_of(const json::Value& cell) {
   return warehouse::number_in(cell).value_or(Decimal()).to_double().value_or(0);
 }
 
-// Whether it has no time of day. A number or a text would be read as some other time.
+// Whether the column has no time of day. A number or a text would be read as some other time.
 bool is_plain_date(const warehouse::ResultTable& rows, const char* column) {
   const std::string type =
-      to_lower(rows.receipt().columns.at(rows.column(column).value_or(0)).type);
+      to_lower(rows.receipt().columns.at(rows.find_column(column).value_or(0)).type);
   const auto has = [&](const char* word) { return type.find(word) != std::string::npos; };
   if (!has("date") && !has("timestamp"))
     throw Error(ErrorCode::kInvalidArgument,
@@ -97,15 +97,8 @@ warehouse::QueryRequest Journeys::request_for(std::string sql) const {
           .defers_receipt = true};
 }
 
-std::string Journeys::seconds_of(const char* column) const {
-  if (sql::is_postgres(*dialect_))
-    return fmt::format("CAST(EXTRACT(EPOCH FROM CAST({} AS timestamptz)) AS double precision)",
-                       column);
-  return fmt::format("toUnixTimestamp64Micro(toDateTime64({}, 6)) / 1e6", column);
-}
-
 std::string Journeys::converted_at() const {
-  return seconds_of("converted_at") + (converts_at_day_end_ ? " + 86399.999" : "");
+  return dialect_->as_unix_seconds("converted_at") + (converts_at_day_end_ ? " + 86399.999" : "");
 }
 
 Journeys::Journeys(const warehouse::QueryRequest& touches,
@@ -173,8 +166,8 @@ Journeys::Journeys(const warehouse::QueryRequest& touches,
   const warehouse::ResultTable totals =
       run_long(fmt::format("SELECT count(*) AS n, sum({0}) AS worth, min({1}) AS first, max({1}) "
                            "AS last FROM ({2}) AS given",
-                           conversions_.has_value ? "value" : "0", seconds_of("converted_at"),
-                           conversions_sql_),
+                           conversions_.has_value ? "value" : "0",
+                           dialect_->as_unix_seconds("converted_at"), conversions_sql_),
                1);
   conversions_ = {number_of(totals.cell(0, 0)), number_of(totals.cell(0, 1)),
                   conversions_.has_value, number_of(totals.cell(0, 2)),
@@ -182,7 +175,6 @@ Journeys::Journeys(const warehouse::QueryRequest& touches,
 }
 
 std::string Journeys::statement(std::int64_t lookback_days, double half_life_days) const {
-  const bool is_for_postgres = sql::is_postgres(*dialect_);
   std::string codes;
   std::string bits;
   for (std::size_t at = 1; at <= channels_.size(); ++at) {
@@ -197,9 +189,9 @@ std::string Journeys::statement(std::int64_t lookback_days, double half_life_day
       "NOT NULL UNION ALL "
       "SELECT {0}, {5}, 1, 0, CAST({6} AS double precision) FROM ({7}) AS conversions WHERE "
       "user_id IS NOT NULL AND converted_at IS NOT NULL",
-      dialect_->as_text("user_id"), seconds_of("touched_at"), dialect_->as_text("channel"), codes,
-      touches_sql_, converted_at(), conversions_.has_value ? "COALESCE(value, 0)" : "0",
-      conversions_sql_);
+      dialect_->as_text("user_id"), dialect_->as_unix_seconds("touched_at"),
+      dialect_->as_text("channel"), codes, touches_sql_, converted_at(),
+      conversions_.has_value ? "COALESCE(value, 0)" : "0", conversions_sql_);
   const std::string numbered = fmt::format(
       "SELECT who, moment, kind, code, worth, sum(kind) OVER (PARTITION BY who ORDER BY moment, "
       "kind, worth "
@@ -224,10 +216,8 @@ std::string Journeys::statement(std::int64_t lookback_days, double half_life_day
       "AND UNBOUNDED FOLLOWING)",
       weight,
       bits.empty() ? "0"
-                   : fmt::format("{}(CASE code{} ELSE 0 END) OVER whole",
-                                 is_for_postgres ? "bit_or" : "groupBitOr", bits),
-      ended, lookback_days * 86400,
-      is_for_postgres ? "md5(who || CAST(code AS text))" : "sipHash64(who, code)");
+                   : dialect_->bit_or(fmt::format("CASE code{} ELSE 0 END", bits)) + " OVER whole",
+      ended, lookback_days * 86400, dialect_->hash("who", "code"));
   return fmt::format(
       "SELECT prior, code, is_last, converts, own_set, count(*) AS touches, sum(prize) AS prizes, "
       "sum(even) AS linear, "

@@ -50,12 +50,12 @@ class Journeys {
   const Conversions& conversions() const { return conversions_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  // Its memory does not grow with the touches. `origin` becomes the query that was run.
+  // Adds up the journeys, in memory that does not grow with the touches. `origin` becomes the query
+  // that was run.
   Tally tally(std::int64_t lookback_days, double half_life_days, warehouse::Receipt& origin) const;
 
  private:
   warehouse::QueryRequest request_for(std::string sql) const;
-  std::string seconds_of(const char* column) const;
   std::string converted_at() const;
   std::string statement(std::int64_t lookback_days, double half_life_days) const;
 

@@ -87,7 +87,7 @@ class Reader {
 
  private:
   std::size_t position_of(const std::string& name) {
-    const auto position = rows_.column(trim(name));
+    const auto position = rows_.find_column(trim(name));
     if (!position)
       throw Error(ErrorCode::kNotFound, "The query gives no column " + abbreviate(name) + ".",
                   nearest_hint(abbreviate(name), rows_.names()));

@@ -221,10 +221,17 @@ json::Object attribute(ModelStore& models, const Arguments& given, mcp::Call& ca
 void add_attribution_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      measure_tool("attribute_conversions", "Credit conversions to touchpoints",
-                   "Multi-touch attribution (MTA): split conversions among the channels that came "
-                   "before them, by first, last, "
-                   "linear, time decay, Markov and Shapley, with coverage, receipts and charts."),
+      {.name = "attribute_conversions",
+       .title = "Credit conversions to touchpoints",
+       .toolset = "measure",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Multi-touch attribution (MTA): split conversions among the channels that "
+                      "came before them, by first, last, linear, time decay, Markov and Shapley, "
+                      "with coverage, receipts and charts.",
+       .example = R"({"touches_sql": "SELECT user_id, touched_at, channel FROM touches", )"
+                  R"("conversions_sql": "SELECT user_id, converted_at FROM conversions", )"
+                  R"("identity_grain": "user"})"},
       {A("touches_sql", &Arguments::touches_sql,
          "A SELECT of user_id, touched_at and channel, also of those who never converted.")
            .required(),

@@ -125,10 +125,14 @@ json::Object simulate(ModelStore& models, const Arguments& given, mcp::Call& cal
 void add_budget_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      measure_tool("simulate_budget", "Find the best split of a budget",
-                   "Get the split of a fixed weekly budget that a marketing-mix model expects most "
-                   "from, moving no medium by more "
-                   "than 30%, with each one's marginal ROI."),
+      {.name = "simulate_budget",
+       .title = "Find the best split of a budget",
+       .toolset = "measure",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Get the split of a fixed weekly budget that a marketing-mix model expects "
+                      "most from, moving no medium by more than 30%, with each one's marginal ROI.",
+       .example = R"({"model_id": "mmm_82c2a2a96e0eef80", "max_shift": 0.2})"},
       {A("model_id", &Arguments::model_id, "From fit_mmm.").required(),
        A("weekly_budget", &Arguments::weekly_budget, "By default what is spent now."),
        A("max_shift", &Arguments::max_shift, "The most that any spend may change, as a fraction."),

@@ -112,11 +112,17 @@ json::Object review_dag(ModelStore& models, Arguments given, mcp::Call& call) {
 void add_causal_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      measure_tool("review_causal_dag", "Review a causal graph",
-                   "Check a graph of causes for cycles, time order, nested regressors and "
-                   "confounding by open back doors. Gives "
-                   "PASS, or BLOCK with the fix. A marketing-mix model needs a PASS before a "
-                   "report may cite it."),
+      {.name = "review_causal_dag",
+       .title = "Review a causal graph",
+       .toolset = "measure",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Check a graph of causes for cycles, time order, nested regressors and "
+                      "confounding by open back doors. Gives PASS, or BLOCK with the fix. A "
+                      "marketing-mix model needs a PASS before a report may cite it.",
+       .example = R"({"model_id": "mmm_82c2a2a96e0eef80", "edges": [{"from": "tv", "to": )"
+                  R"("sales"}, {"from": "search", "to": "sales"}, {"from": "price", "to": )"
+                  R"("sales"}]})"},
       {A("edges", &Arguments::edges,
          "Each {from, to}: a cause and its effect. Include causes that were not measured.")
            .required(),

@@ -137,7 +137,7 @@ void add_outputs(const Spine& spine, const MixFit& fit, CallOutputs& outputs) {
                             .title = "What remains of a week's spend"});
 }
 
-// Those that the model misses by far more than it does the others.
+// The weeks that the model misses by far more than it does the others.
 std::vector<std::string> odd_weeks(const Spine& spine, const MixFit& fit) {
   constexpr double kTimesTheMedian = 7.5;  // Five standard deviations.
   Series misses;
@@ -194,7 +194,7 @@ std::vector<std::string> limitations_of(const Spine& spine, const MixFit& fit) {
 }
 
 // Users' stores hold this shape: add to it, and never rename.
-json::Object study_of(const Spine& spine, const MixFit& fit) {
+json::Object analysis_of(const Spine& spine, const MixFit& fit) {
   const auto numbers = [](const Series& values) {
     return json::Array(values.begin(), values.end());
   };
@@ -242,9 +242,9 @@ json::Object fit_mmm(ModelStore& models, const Arguments& given, Call& call) {
 
   const std::string id = random_id(kModelPrefix);
   warehouse.receipts().cite(rows.receipt().id, call.caller);
-  json::Object study = study_of(spine, fit);
-  study["origin"] = write_origin(rows.receipt());
-  models.keep(id, study, call.caller);
+  json::Object analysis = analysis_of(spine, fit);
+  analysis["origin"] = write_origin(rows.receipt());
+  models.keep(id, analysis, call.caller);
   CallOutputs outputs(models.reports(), id, "fit_mmm", rows.receipt(), call);
   add_outputs(spine, fit, outputs);
 
@@ -285,11 +285,16 @@ json::Object fit_mmm(ModelStore& models, const Arguments& given, Call& call) {
 void add_fit_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      measure_tool("fit_mmm", "Fit a marketing-mix model",
-                   "Estimate what each medium's spend added to a weekly KPI (MMM), with adstock, "
-                   "saturation, trend, season and "
-                   "controls fitted jointly. Gives contributions with 90% intervals, ROI, receipts "
-                   "and charts."),
+      {.name = "fit_mmm",
+       .title = "Fit a marketing-mix model",
+       .toolset = "measure",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Estimate what each medium's spend added to a weekly KPI (MMM), with "
+                      "adstock, saturation, trend, season and controls fitted jointly. Gives "
+                      "contributions with 90% intervals, ROI, receipts and charts.",
+       .example = R"({"sql": "SELECT * FROM weekly_sales", "kpi": "sales", "media": ["tv", )"
+                  R"("search"], "controls": ["price"]})"},
       {A("sql", &Arguments::sql, "A SELECT with a row for each week."),
        A("result_id", &Arguments::result_id, "In place of sql."),
        A("kpi", &Arguments::kpi, "The outcome's column.").required(),

@@ -53,16 +53,16 @@ json::Record ModelStore::open(const std::string& id, std::string_view prefix,
 void ModelStore::record_review(const std::string& id, const std::string& against, bool has_passed,
                                const Caller& caller) {
   models_.change(id, caller, [&](const json::Record& stored) {
-    json::Object study = stored.value().as_object();
+    json::Object analysis = stored.value().as_object();
     json::Object reviews = stored.object("reviews");
     reviews[against] = has_passed;
-    study["reviews"] = std::move(reviews);
-    return study;
+    analysis["reviews"] = std::move(reviews);
+    return analysis;
   });
 }
 
-bool ModelStore::has_passed(const json::Record& study, const std::string& against) {
-  return json::member(study["reviews"], against) == true;
+bool ModelStore::has_passed(const json::Record& analysis, const std::string& against) {
+  return json::member(analysis["reviews"], against) == true;
 }
 
 bool ModelStore::has_newest_passed(std::string_view prefix, std::int64_t time,
@@ -104,8 +104,9 @@ std::vector<std::string> ModelStore::admit_report(const reports::Tables& tables,
     }
   }
   for (const auto* cited : {&models, &attributions}) {
-    for (const auto& [id, study] : *cited)
-      std::ranges::move(study.texts("limitations"), std::inserter(limitations, limitations.end()));
+    for (const auto& [id, analysis] : *cited)
+      std::ranges::move(analysis.texts("limitations"),
+                        std::inserter(limitations, limitations.end()));
   }
   return {limitations.begin(), limitations.end()};
 }
@@ -113,7 +114,7 @@ std::vector<std::string> ModelStore::admit_report(const reports::Tables& tables,
 std::string CallOutputs::table(const char* name, const json::Array& rows) {
   warehouse::Result result{{.id = warehouse::new_result_id(),
                             .created_at = unix_milliseconds(),
-                            .sql = warehouse::computed_sql(study_, tool_, origin_.sql),
+                            .sql = warehouse::computed_sql(analysis_, tool_, origin_.sql),
                             .params = origin_.params,
                             .source = origin_.source,
                             .database = origin_.database,
@@ -158,8 +159,8 @@ json::Object write_origin(const warehouse::Receipt& origin) {
           {"origins", warehouse::encode_origins(origin.origins)}};
 }
 
-warehouse::Receipt read_origin(const json::Record& study) {
-  const json::Record origin(study["origin"]);
+warehouse::Receipt read_origin(const json::Record& analysis) {
+  const json::Record origin(analysis["origin"]);
   return {.sql = origin.text("sql"),
           .params = origin.object("params"),
           .source = origin.text("source"),

@@ -16,17 +16,17 @@ class ModelStore {
 
   reports::ReportContext& reports() const { return reports_; }
 
-  void keep(const std::string& id, const json::Object& study, const Caller& owner) {
-    models_.create(id, study, owner);
+  void keep(const std::string& id, const json::Object& analysis, const Caller& owner) {
+    models_.create(id, analysis, owner);
   }
   // Throws NOT_FOUND, or NOT_ALLOWED once its tables have become private. `prefix` is that of its
   // kind's ids.
   json::Record open(const std::string& id, std::string_view prefix, const mcp::Call& call) const;
-  // The latest review stands. That of an attribution is `against` one model.
+  // The latest review stands. An attribution is reviewed `against` one model.
   void record_review(const std::string& id, const std::string& against, bool has_passed,
                      const Caller& caller);
-  static bool has_passed(const json::Record& study, const std::string& against = {});
-  // Whether the newest study of that kind has passed a review since `time`.
+  static bool has_passed(const json::Record& analysis, const std::string& against = {});
+  // Whether the newest analysis of that kind has passed a review since `time`.
   bool has_newest_passed(std::string_view prefix, std::int64_t time, const Caller& caller) const;
 
   // Throws GATE_UNMET for a report that cites what no review has passed. Returns its limitations.
@@ -44,10 +44,10 @@ inline constexpr std::string_view kAttributionPrefix = "mta_";
 class CallOutputs {
  public:
   // `origin` is the receipt of the rows that they were computed from.
-  CallOutputs(reports::ReportContext& reports, std::string study, const char* tool,
+  CallOutputs(reports::ReportContext& reports, std::string analysis, const char* tool,
               warehouse::Receipt origin, mcp::Call& call)
       : reports_(reports),
-        study_(std::move(study)),
+        analysis_(std::move(analysis)),
         tool_(tool),
         origin_(std::move(origin)),
         call_(call) {}
@@ -60,7 +60,7 @@ class CallOutputs {
 
  private:
   reports::ReportContext& reports_;
-  std::string study_;
+  std::string analysis_;
   const char* tool_;
   warehouse::Receipt origin_;
   mcp::Call& call_;
@@ -68,24 +68,15 @@ class CallOutputs {
   json::Object charts_;
 };
 
-// What a study keeps of its origin, for the exhibits of later calls.
+// What an analysis keeps of its origin, for the tables and charts of later calls.
 json::Object write_origin(const warehouse::Receipt& origin);
-warehouse::Receipt read_origin(const json::Record& study);
+warehouse::Receipt read_origin(const json::Record& analysis);
 
-// To twelve digits, which hides the noise of sums. Null for what is not finite.
+// `number` to twelve digits, which hides the noise of sums. Null for what is not finite.
 json::Value figure(double number);
 double number_at(const json::Value& object, std::string_view key);
 
-// {verdict, checks, fixes, review_markdown}
+// A review's reply: {verdict, checks, fixes, review_markdown}
 json::Object verdict_of(std::span<const Check> checks);
-
-inline mcp::ToolInfo measure_tool(const char* name, const char* title, const char* description) {
-  return {.name = name,
-          .title = title,
-          .toolset = "measure",
-          .role = Role::kAnalyst,
-          .risk = mcp::Risk::kServerStateWrite,
-          .description = description};
-}
 
 }  // namespace assay::marketing

@@ -22,7 +22,7 @@ struct Arguments {
   std::optional<double> claimed_credit;
 };
 
-// The two studies, over the days on which there were conversions.
+// The two analyses, over the days on which there were conversions.
 struct Overlap {
   Overlap(const json::Record& model, const json::Record& attribution) {
     const double start = std::floor(number_at(attribution.value(), "first") / kSecondsPerDay) -
@@ -247,11 +247,18 @@ json::Object reconcile(ModelStore& models, const Arguments& given, mcp::Call& ca
 void add_reconciling_tool(mcp::Registry& registry, ModelStore& models) {
   using A = mcp::Argument<Arguments>;
   registry.add(mcp::make_tool<Arguments>(
-      measure_tool("reconcile_measurement", "Reconcile a mix model with attribution",
-                   "Run eight checks on a marketing-mix model and an attribution together. On "
-                   "PASS, split the model's lift among "
-                   "the touchpoints, with what stays unexplained. A report that cites both needs "
-                   "that PASS."),
+      {.name = "reconcile_measurement",
+       .title = "Reconcile a mix model with attribution",
+       .toolset = "measure",
+       .role = Role::kAnalyst,
+       .risk = mcp::Risk::kServerStateWrite,
+       .description = "Run eight checks on a marketing-mix model and an attribution together. On "
+                      "PASS, split the model's lift among the touchpoints, with what stays "
+                      "unexplained. A report that cites both needs that PASS.",
+       .example = R"({"model_id": "mmm_82c2a2a96e0eef80", "attribution_id": )"
+                  R"("mta_c423e765fcccbbac", "grain_justification": "Each buyer has one )"
+                  R"(account.", "selection_bias": "Searchers were keen already, so this is )"
+                  R"(an upper bound."})"},
       {A("model_id", &Arguments::model_id, "From fit_mmm.").required(),
        A("attribution_id", &Arguments::attribution_id, "From attribute_conversions.").required(),
        A("grain_justification", &Arguments::grain_justification,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "features/semantic/cube/expansion.h"
+#include "query/sql/builder/grain_suffix.h"
 
 namespace assay::semantic::cube {
 namespace {
@@ -17,11 +18,12 @@ std::string_view word_for(Kind kind) {
 // "cube.member.month" or "cube.member__month" as member and grain.
 Query::Group split_grain(const Model& model, Query::Group group) {
   if (!group.grain.empty() || model.member(group.member) != nullptr) return group;
-  for (const std::string_view separator : {".", "__"}) {
-    const std::size_t at = group.member.rfind(separator);
-    if (at != std::string::npos && model.member(group.member.substr(0, at)) != nullptr)
-      return {group.member.substr(0, at), group.member.substr(at + separator.size())};
-  }
+  const std::size_t dot = group.member.rfind('.');
+  if (dot != std::string::npos && model.member(group.member.substr(0, dot)) != nullptr)
+    return {group.member.substr(0, dot), group.member.substr(dot + 1)};
+  const auto parts = sql::builder::split_grain_suffix(group.member);
+  if (parts && model.member(parts->column) != nullptr)
+    return {std::string(parts->column), std::string(parts->suffix)};
   return group;
 }
 

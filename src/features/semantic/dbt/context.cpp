@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "query/sql/names.h"
 
 namespace assay::semantic::dbt {
 namespace {
@@ -34,7 +35,8 @@ const Condition* Context::bind(const Fragment& filter, std::span<const Metric* c
   std::vector<std::optional<Item>> named;
   for (const Piece& piece : filter.pieces) {
     std::optional<Item>& item = named.emplace_back();
-    const std::string word = piece.kind == Piece::Kind::kWord ? to_lower(unquoted(piece.text)) : "";
+    const std::string word =
+        piece.kind == Piece::Kind::kWord ? to_lower(sql::unquoted(piece.text)) : "";
     const auto group = std::ranges::find(groups, word, &Item::name);
     if (piece.is_column && group != groups.end()) {
       item = *group;

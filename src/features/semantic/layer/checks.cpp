@@ -68,7 +68,7 @@ class Checker {
                                       const Select& select) const {
     const warehouse::Source& source =
         runner_.warehouse().source(table.source.empty() ? runner_.layer().source() : table.source);
-    return {render(steps, select, dialect_of(source)), source.name};
+    return {render(steps, select, source.engine->dialect()), source.name};
   }
 
   // Where a join repeats a cube's rows, a key that is NULL or shared changes its totals.

@@ -81,11 +81,11 @@ Plan plan(const Model& model, const Query& query, Faults& faults, bool quotes_na
   return made;
 }
 
-std::string sql_of(const Plan& plan, Dialect dialect) {
+std::string sql_of(const Plan& plan, const sql::Dialect& dialect) {
   return render(plan.steps, plan.result, dialect);
 }
 
-std::string count_sql_of(Plan plan, Dialect dialect) {
+std::string count_sql_of(Plan plan, const sql::Dialect& dialect) {
   plan.steps.push_back({"_answer", "", std::move(plan.result)});
   for (Step& step : plan.steps) {
     step.select.order.clear();

@@ -12,9 +12,9 @@ const Loaded& choose_model(const Models& models, const Query& query, Faults& fau
 // Throws a Rejection, which also holds the `faults` found so far. `quotes_names` is for a registry.
 Plan plan(const Model& model, const Query& query, Faults& faults, bool quotes_names = false);
 
-std::string sql_of(const Plan& plan, Dialect dialect);
+std::string sql_of(const Plan& plan, const sql::Dialect& dialect);
 // Counts its rows, whatever its limit and offset.
-std::string count_sql_of(Plan plan, Dialect dialect);
+std::string count_sql_of(Plan plan, const sql::Dialect& dialect);
 
 // Cerebro's word for the shape of a plan.
 std::string_view mode_of(const Plan& plan);

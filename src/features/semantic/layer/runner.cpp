@@ -31,11 +31,6 @@ Error of_the_model(const Error& error) {
 
 }  // namespace
 
-Dialect dialect_of(const warehouse::Source& source) {
-  return source.engine->dialect().name() == "PostgreSQL" ? Dialect::kPostgres
-                                                         : Dialect::kClickHouse;
-}
-
 warehouse::QueryRequest Compilation::request() const {
   warehouse::Compiled compiled{.warnings = plan.warnings};
   for (const Plan::Column& column : plan.columns) compiled.column_names.push_back(column.name);
@@ -75,8 +70,8 @@ Compilation Runner::compile(Models models, const Model& model, const Query& quer
   const warehouse::Source& source = warehouse_.source(
       compilation.plan.source.empty() ? layer_.source() : compilation.plan.source);
   compilation.source = source.name;
-  compilation.dialect = dialect_of(source);
-  compilation.sql = sql_of(compilation.plan, compilation.dialect);
+  compilation.dialect = &source.engine->dialect();
+  compilation.sql = sql_of(compilation.plan, *compilation.dialect);
   return compilation;
 }
 
@@ -116,7 +111,7 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
   }
   if (query.wants_total) {
     const warehouse::QueryRequest counting{
-        .sql = count_sql_of(compilation.plan, compilation.dialect),
+        .sql = count_sql_of(compilation.plan, *compilation.dialect),
         .source = compilation.source,
         .compiled = warehouse::Compiled()};
     answered.total = warehouse_.execute(warehouse_.admit(counting, limited), 1, caller);

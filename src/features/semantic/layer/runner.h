@@ -14,7 +14,7 @@ struct Compilation {
   const Model* model = nullptr;
   Plan plan;
   std::string source;
-  Dialect dialect = Dialect::kClickHouse;
+  const sql::Dialect* dialect = nullptr;
   std::string sql;
 };
 
@@ -29,8 +29,6 @@ struct Answered {
   std::optional<warehouse::Result> total;  // One row with one count.
   std::optional<Repair> repair;
 };
-
-Dialect dialect_of(const warehouse::Source& source);
 
 // Compiles queries and sends them down the warehouse's road. Thread-safe.
 class Runner {

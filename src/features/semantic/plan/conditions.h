@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "base/calendar/dates.h"
-#include "query/sql/builder/expr.h"
+#include "features/semantic/plan/sql.h"
 
 namespace assay::semantic {
 

@@ -1,6 +1,7 @@
 #include "features/semantic/plan/formula.h"
 
 #include "base/text.h"
+#include "query/sql/names.h"
 
 namespace assay::semantic {
 
@@ -14,7 +15,7 @@ Expr combine_inputs(const Metric& metric, std::vector<Expr> inputs) {
   for (const Piece& piece : metric.sql.pieces) {
     const auto named = std::ranges::find_if(metric.inputs, [&](const Input& input) {
       return piece.kind == Piece::Kind::kWord &&
-             equals_ignoring_case(unquoted(piece.text), name_in_formula(input));
+             equals_ignoring_case(sql::unquoted(piece.text), name_in_formula(input));
     });
     if (named != metric.inputs.end()) {
       parts.push_back(enclosed(inputs[named - metric.inputs.begin()]));

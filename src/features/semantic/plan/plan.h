@@ -1,6 +1,6 @@
 #pragma once
 
-#include "query/sql/builder/select.h"
+#include "features/semantic/plan/sql.h"
 
 namespace assay::semantic {
 

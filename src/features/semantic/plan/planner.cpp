@@ -101,7 +101,7 @@ Totals Planner::merge(std::vector<Totals> parts, const Names& keys, Keep keep) {
       select.outputs.push_back(
           {value.name, value.value.kind == Expr::Kind::kAsBoolean
                            ? wrap(Expr::Kind::kAnyTrue, all[value.name])
-                           : semantic::aggregate(Aggregation::kMax, all[value.name])});
+                           : sql::builder::aggregate(Aggregation::kMax, all[value.name])});
     }
   }
   if (keep == Keep::kShared && !keys.empty())

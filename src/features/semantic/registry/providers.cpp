@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "query/sql/builder/grain_suffix.h"
 
 namespace assay::semantic::registry {
 namespace {
@@ -72,9 +73,12 @@ class Search {
     if (own != nullptr) return allowed({{}, own});
 
     // "week", "metric_time", "metric_time__week" or "signed_up__week".
-    const std::size_t cut = name_.rfind("__");
-    const std::string head = cut == std::string::npos ? "" : name_.substr(0, cut);
-    const std::string tail = name_ == "date" ? "day" : name_.substr(head.empty() ? 0 : cut + 2);
+    const auto parts =
+        sql::builder::split_grain_suffix(name_).value_or(sql::builder::GrainSuffix());
+    const std::string head(parts.column);
+    const std::string tail = name_ == "date" ? "day"
+                             : head.empty()  ? name_
+                                             : std::string(parts.suffix);
     const bool is_grain = contains(grain_names(Grain::kHour), tail);
     const Dimension* time =
         head.empty() || head == "metric_time" ? own_time() : root_.dimension(head);

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace assay::sql_metrics {
+namespace assay::snapshots {
 namespace {
 
 json::Object values_of(const warehouse::ResultTable& rows, std::size_t row, std::size_t count) {
@@ -94,4 +94,4 @@ void Crosstab::add_receipts(json::Object& reply) const {
   reply["warnings"] = json::strings(cells_.receipt().warnings);
 }
 
-}  // namespace assay::sql_metrics
+}  // namespace assay::snapshots

@@ -5,13 +5,13 @@
 
 #include "query/warehouse/result_table.h"
 
-namespace assay::sql_metrics {
+namespace assay::snapshots {
 
 // Figures by some row dimensions and some column dimensions. Each total has a query of its own,
 // since averages and distinct counts do not add up.
 class Crosstab {
  public:
-  // Gives a row for each value of the dimensions, sorted: those, and then the figures.
+  // Gives a sorted row for each value of the dimensions: the dimensions, and then the figures.
   using Query =
       std::function<warehouse::ResultTable(std::span<const std::string> by, std::size_t max_rows)>;
 
@@ -20,18 +20,18 @@ class Crosstab {
            std::span<const std::string> columns, std::size_t figures, std::size_t max_cells);
 
   std::size_t height() const { return by_row_.size(); }
-  // 0 without column dimensions.
+  // The number of columns, which is 0 without column dimensions.
   std::size_t width() const { return column_labels_.size(); }
 
-  // The values of their dimensions, by name.
+  // The values of a row's or a column's dimensions, by name.
   json::Object row_values(std::size_t row) const;
   json::Object column_values(std::size_t column) const;
   // A row's one value, or a label of several.
   json::Value row_label(std::size_t row) const;
-  // No two are the same.
+  // No two columns have the same label.
   const std::string& column_label(std::size_t column) const { return column_labels_[column]; }
 
-  // Null where there are no data.
+  // A figure is null where there are no data.
   json::Value cell(std::size_t row, std::size_t column, std::size_t figure) const;
   json::Value row_total(std::size_t row, std::size_t figure) const;
   json::Value column_total(std::size_t column, std::size_t figure) const;
@@ -51,4 +51,4 @@ class Crosstab {
   std::map<std::string, std::size_t> positions_;
 };
 
-}  // namespace assay::sql_metrics
+}  // namespace assay::snapshots

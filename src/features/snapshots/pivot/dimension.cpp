@@ -5,11 +5,11 @@
 #include "base/error.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "query/sql/first_day.h"
-#include "query/sql/text/sql_text.h"
+#include "query/sql/builder/grain_suffix.h"
+#include "query/sql/builder/select.h"
 #include "query/warehouse/result_table.h"
 
-namespace assay::sql_metrics {
+namespace assay::snapshots {
 
 Dimension Dimension::of(const engine::Column& column) {
   using enum engine::Shape;
@@ -39,30 +39,28 @@ Grouping::Grouping(std::string_view given, std::span<const Dimension> choices,
     name_ = column_ = names[*found];
     return;
   }
-  const std::size_t cut = std::min(given.rfind("__"), given.size());
-  const auto time = warehouse::position_of(names, given.substr(0, cut));
-  grain_ = to_lower(given.substr(std::min(cut + 2, given.size())));
-  if (!time || choices[*time].kind != "time" ||
-      !is_one_of(grain_, {"day", "week", "month", "quarter", "year"})) {
+  const auto parts = sql::builder::split_grain_suffix(given).value_or(sql::builder::GrainSuffix());
+  const auto time = warehouse::position_of(names, parts.column);
+  const std::string suffix = to_lower(parts.suffix);
+  if (!time || choices[*time].kind != "time" || !contains(grain_names(Grain::kDay), suffix)) {
     throw Error(ErrorCode::kNotFound,
                 fmt::format("{} has no dimension {}.", owner, abbreviate(given)),
                 names.empty() ? "It has none." : nearest_hint(abbreviate(given, 200), names))
         .about("dimension");
   }
   column_ = names[*time];
-  name_ = column_ + "__" + grain_;
+  name_ = column_ + "__" + suffix;
+  grain_ = parts.grain;
 }
 
 std::string Grouping::sql(const engine::Dialect& dialect) const {
-  std::string column = sql::quote_name(column_, dialect);
-  if (grain_.empty()) return column;
-  if (sql::is_postgres(dialect))
-    return fmt::format("CAST(date_trunc('{}', {}) AS date)", grain_, column);
-  return sql::clickhouse_first_day(column, grain_);
+  std::string column = dialect.double_quote(column_);
+  if (!grain_) return column;
+  return render(first_day(sql::builder::verbatim(std::move(column)), *grain_), dialect);
 }
 
 std::string Grouping::selected(const engine::Dialect& dialect) const {
-  return sql(dialect) + (grain_.empty() ? "" : " AS " + sql::quote_name(name_, dialect));
+  return sql(dialect) + (grain_ ? " AS " + dialect.double_quote(name_) : "");
 }
 
 std::vector<Grouping> groupings_of(std::span<const std::string> given,
@@ -83,4 +81,4 @@ std::vector<Grouping> groupings_of(std::span<const std::string> given,
   return groupings;
 }
 
-}  // namespace assay::sql_metrics
+}  // namespace assay::snapshots

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "base/calendar/calendar.h"
 #include "query/engine/dialect.h"
 #include "query/engine/rows.h"
 
-namespace assay::sql_metrics {
+namespace assay::snapshots {
 
 // A column by which rows may be grouped.
 struct Dimension {
@@ -28,17 +30,17 @@ class Grouping {
   const std::string& name() const { return name_; }
   const std::string& column() const { return column_; }
   std::string sql(const engine::Dialect& dialect) const;
-  // That, under its name.
+  // sql() as an item of a select list, named name().
   std::string selected(const engine::Dialect& dialect) const;
 
  private:
   std::string name_;
   std::string column_;
-  std::string grain_;
+  std::optional<Grain> grain_;
 };
 
-// Throws INVALID_ARGUMENT for one that is given twice, and TOO_LARGE beyond 8.
+// Throws INVALID_ARGUMENT for a dimension that is given twice, and TOO_LARGE beyond 8.
 std::vector<Grouping> groupings_of(std::span<const std::string> given,
                                    std::span<const Dimension> choices, const std::string& owner);
 
-}  // namespace assay::sql_metrics
+}  // namespace assay::snapshots

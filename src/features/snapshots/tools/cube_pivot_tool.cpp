@@ -1,15 +1,25 @@
 #include <fmt/core.h>
 
 #include "base/nearest.h"
+#include "base/text.h"
 #include "base/time.h"
-#include "features/sql_metrics/tools/common.h"
 #include "features/snapshots/pivot/crosstab.h"
-#include "features/sql_metrics/tools/tools.h"
+#include "features/snapshots/pivot/dimension.h"
+#include "features/snapshots/tools/tools.h"
+#include "query/sql/builder/select.h"
+#include "query/warehouse/query_session.h"
+#include "toolkit/queries.h"
 
-namespace assay::sql_metrics {
+namespace assay::snapshots {
 namespace {
 
+using mcp::Argument;
+using mcp::Call;
+using mcp::Risk;
+
 constexpr std::size_t kMaxMeasures = 12;
+// In the order of sql::builder::Aggregation.
+constexpr std::array kAggregates = {"sum", "min", "max", "avg", "count", "count_distinct"};
 
 struct PivotArguments {
   std::string cube;
@@ -28,11 +38,10 @@ struct Measure {
   }
 
   std::string sql(const engine::Dialect& dialect) const {
-    const std::string column = field.empty() ? "*" : sql::quote_name(field, dialect);
-    if (aggregate == "count_distinct") return fmt::format("count(DISTINCT {})", column);
-    // ClickHouse gives 0 for no rows.
-    const bool needs_null = !sql::is_postgres(dialect) && aggregate != "count";
-    return fmt::format("{}{}({})", aggregate, needs_null ? "OrNull" : "", column);
+    const std::string column = field.empty() ? "*" : dialect.double_quote(field);
+    const auto aggregation = static_cast<sql::builder::Aggregation>(
+        std::ranges::find(kAggregates, aggregate) - kAggregates.begin());
+    return render(sql::builder::aggregate(aggregation, sql::builder::verbatim(column)), dialect);
   }
 
   std::string field;  // Empty to count rows.
@@ -46,7 +55,7 @@ Error bad_measure(const std::string& message, std::string hint = {}) {
 Measure measure_of(std::string_view field, std::string_view aggregate,
                    std::span<const engine::Column> columns) {
   Measure measure{.aggregate = to_lower(trim(aggregate))};
-  if (!is_one_of(measure.aggregate, {"sum", "avg", "min", "max", "count", "count_distinct"}))
+  if (!contains(kAggregates, measure.aggregate))
     throw bad_measure("aggregate must be sum, avg, min, max, count or count_distinct.")
         .about("aggregate");
   if (is_one_of(trim(field), {"", "*"}) && measure.aggregate == "count") return measure;
@@ -159,14 +168,11 @@ void add_crosstab(json::Object& reply, const Crosstab& table, std::span<const Me
                 {"col_totals", std::move(totals)}});
 }
 
-json::Object cube_pivot(MetricsContext& feature, std::size_t max_cells, const PivotArguments& given,
-                        Call& call) {
-  const std::string cube =
-      feature.definitions
-          .get(snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.cube))
-          .name;
+json::Object cube_pivot(const CubesContext& feature, std::size_t max_cells,
+                        const PivotArguments& given, Call& call) {
+  const std::string cube = feature.cube_named(given.cube).name;
   const warehouse::Source& reader = feature.cubes.resolver().reader();
-  const std::string from = "FROM cubes." + sql::quote_name(cube, reader.engine->dialect());
+  const std::string from = "FROM cubes." + reader.engine->dialect().double_quote(cube);
   const engine::Dialect& dialect =
       feature.cubes.resolver().dialect_for(reader, "SELECT * " + from, {});
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
@@ -201,7 +207,7 @@ json::Object cube_pivot(MetricsContext& feature, std::size_t max_cells, const Pi
       items.push_back(grouping.selected(dialect));
     }
     for (const Measure& measure : measures)
-      items.push_back(measure.sql(dialect) + " AS " + sql::quote_name(measure.key(), dialect));
+      items.push_back(measure.sql(dialect) + " AS " + dialect.double_quote(measure.key()));
     request.sql = fmt::format("SELECT {} {}", join(items, ", "), from);
     if (!by.empty()) request.sql += fmt::format(" GROUP BY {0} ORDER BY {0}", join(keys, ", "));
     return session.run(request, max_rows);
@@ -235,12 +241,19 @@ json::Object cube_pivot(MetricsContext& feature, std::size_t max_cells, const Pi
 
 }  // namespace
 
-void add_cube_pivot_tool(mcp::Registry& registry, MetricsContext& feature, std::size_t max_cells) {
+void add_cube_pivot_tool(mcp::Registry& registry, const CubesContext& feature,
+                         std::size_t max_cells) {
   using A = Argument<PivotArguments>;
   registry.add(mcp::make_tool<PivotArguments>(
-      info("cubes", "cube_pivot", "Pivot a cube", Role::kViewer, Risk::kReadOnly,
-           "Aggregate a cube by some of its columns, as a table or a crosstab, with no SQL. Totals "
-           "are computed again."),
+      {.name = "cube_pivot",
+       .title = "Pivot a cube",
+       .toolset = "cubes",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Aggregate a cube by some of its columns, as a table or a crosstab, with no "
+                      "SQL. Totals are computed again.",
+       .example = R"({"cube": "long_flights", "rows": ["origin"], "measure": "delay", )"
+                  R"("aggregate": "avg"})"},
       {A("cube", &PivotArguments::cube, "The cube.").required(),
        A("rows", &PivotArguments::rows,
          "Columns to group by, down the side. A time takes a grain: day__month."),
@@ -250,7 +263,7 @@ void add_cube_pivot_tool(mcp::Registry& registry, MetricsContext& feature, std::
        A("aggregate", &PivotArguments::aggregate, "sum, avg, min, max, count or count_distinct."),
        A("measures", &PivotArguments::measures, "Several at once, each {field, aggregate}."),
        toolkit::as_of_argument<PivotArguments>()},
-      std::bind_front(cube_pivot, std::ref(feature), max_cells)));
+      std::bind_front(cube_pivot, std::cref(feature), max_cells)));
 }
 
-}  // namespace assay::sql_metrics
+}  // namespace assay::snapshots

@@ -1,18 +1,25 @@
 #include <fmt/core.h>
 
+#include "base/calendar/instant.h"
+#include "base/text.h"
 #include "base/time.h"
+#include "features/snapshots/pivot/dimension.h"
 #include "features/snapshots/timeline.h"
-#include "features/sql_metrics/tools/common.h"
-#include "features/sql_metrics/tools/tools.h"
+#include "features/snapshots/tools/replies.h"
+#include "features/snapshots/tools/tools.h"
+#include "query/warehouse/query_session.h"
+#include "toolkit/listing.h"
 #include "toolkit/paging.h"
 
-namespace assay::sql_metrics {
+namespace assay::snapshots {
 namespace {
 
-json::Object summary_of(const snapshots::Version& version,
-                        const std::optional<snapshots::Snapshot>& snapshot,
+using mcp::Call;
+using mcp::Risk;
+
+json::Object summary_of(const Version& version, const std::optional<Snapshot>& snapshot,
                         std::size_t description_bytes) {
-  const snapshots::Definition definition = snapshots::Definition::read(version.body);
+  const Definition definition = Definition::read(version.body);
   json::Object entry = {{"name", version.name},
                         {"table", "cubes." + version.name},
                         {"grain", json::string_or_null(definition.grain)},
@@ -30,10 +37,10 @@ struct ListArguments {
   std::string page_token;
 };
 
-json::Object list_cubes(MetricsContext& feature, const catalog::Finder& finder,
+json::Object list_cubes(const CubesContext& feature, const catalog::Finder& finder,
                         const ListArguments& given, Call& call) {
   json::Array entries;
-  for (const snapshots::Version& version : feature.definitions.all(snapshots::Kind::kCube)) {
+  for (const Version& version : feature.definitions.all(Kind::kCube)) {
     if (!is_in(version.category, given.category)) continue;
     try {
       entries.push_back(redact_private_names(
@@ -43,18 +50,18 @@ json::Object list_cubes(MetricsContext& feature, const catalog::Finder& finder,
       if (error.code() != ErrorCode::kNotAllowed) throw;
     }
   }
-  return with_list({}, "cubes", entries, feature.warehouse, {}, &given.page_token);
+  return toolkit::with_list({}, "cubes", entries, feature.warehouse, {}, &given.page_token);
 }
 
-json::Object health_of(MetricsContext& feature, const snapshots::Version& version,
-                       std::span<const snapshots::Snapshot> kept, const Call& call) {
-  const snapshots::Attempts::Attempt last =
+json::Object health_of(const CubesContext& feature, const Version& version,
+                       std::span<const Snapshot> kept, const Call& call) {
+  const Attempts::Attempt last =
       feature.cubes.last_refresh(version.name, call.caller.database_role);
-  const std::int64_t period = version.body.integer("every_minutes") * snapshots::kMinute;
+  const std::int64_t period = version.body.integer("every_minutes") * kMinute;
   const bool is_stale =
-      !kept.empty() && (kept.front().version < version.number ||
-                        (period > 0 && snapshots::has_passed(2 * period, kept.front().taken_at,
-                                                             unix_milliseconds())));
+      !kept.empty() &&
+      (kept.front().version < version.number ||
+       (period > 0 && has_passed(2 * period, kept.front().taken_at, unix_milliseconds())));
   return {{"status", !last.error.empty() ? "failing"
                      : kept.empty()      ? "missing"
                      : is_stale          ? "stale"
@@ -65,9 +72,9 @@ json::Object health_of(MetricsContext& feature, const snapshots::Version& versio
           {"oldest_snapshot_at", instant_or_null(kept.empty() ? 0 : kept.back().taken_at)}};
 }
 
-// What the tables that it was copied from say of a column of the same name.
+// What the tables that a snapshot was copied from say of their columns, by name.
 std::map<std::string, std::string> column_docs(const catalog::Finder& finder,
-                                               const snapshots::Snapshot& snapshot,
+                                               const Snapshot& snapshot,
                                                const CallContext& context) {
   std::map<std::string, std::string> docs;
   try {
@@ -89,23 +96,20 @@ std::map<std::string, std::string> column_docs(const catalog::Finder& finder,
   return docs;
 }
 
-json::Object describe_cube(MetricsContext& feature, const catalog::Finder& finder,
-                           const NameArguments& given, Call& call) {
+json::Object describe_cube(const CubesContext& feature, const catalog::Finder& finder,
+                           const toolkit::NameArguments& given, Call& call) {
   constexpr std::size_t kSampleRows = 5;
   constexpr std::size_t kShownSnapshots = 20;
-  const snapshots::Version version = feature.definitions.get(
-      snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.name));
-  const std::optional<snapshots::Snapshot> current =
-      feature.cubes.readable(version.name, call.context);
-  const std::vector<snapshots::Snapshot> kept =
+  const Version version = feature.cube_named(given.name);
+  const std::optional<Snapshot> current = feature.cubes.readable(version.name, call.context);
+  const std::vector<Snapshot> kept =
       feature.cubes.snapshots().of(version.name, call.caller.database_role);
   const warehouse::Source& reader = feature.cubes.resolver().reader();
   const std::string all_rows =
-      "SELECT * FROM cubes." + sql::quote_name(version.name, reader.engine->dialect());
+      "SELECT * FROM cubes." + reader.engine->dialect().double_quote(version.name);
   const std::size_t reply_bytes = feature.warehouse.limits().reply_bytes;
   json::Array snapshots;
-  for (const snapshots::Snapshot& snapshot :
-       std::span(kept).first(std::min(kept.size(), kShownSnapshots)))
+  for (const Snapshot& snapshot : std::span(kept).first(std::min(kept.size(), kShownSnapshots)))
     snapshots.push_back(json::Object{{"taken_at", format_instant(snapshot.taken_at)},
                                      {"version", snapshot.version},
                                      {"rows", snapshot.row_count}});
@@ -113,12 +117,11 @@ json::Object describe_cube(MetricsContext& feature, const catalog::Finder& finde
   reply.insert(
       {{"sql", abbreviate(version.body.text("sql"), reply_bytes / 4)},
        {"source", json::string_or_null(version.body.text("source"))},
-       {"source_tables", json::strings(current.value_or(snapshots::Snapshot()).source_tables)},
+       {"source_tables", json::strings(current.value_or(Snapshot()).source_tables)},
        {"dialect", feature.cubes.resolver().dialect_for(reader, all_rows, {}).name()},
        {"health", health_of(feature, version, kept, call)},
        {"snapshots", std::move(snapshots)},
-       {"versions",
-        version_entries(feature.definitions.history(snapshots::Kind::kCube, version.name))},
+       {"versions", version_entries(feature.definitions.history(Kind::kCube, version.name))},
        {"columns", json::Array()},
        {"sample", json::Array()},
        {"truncated", false}});
@@ -145,7 +148,7 @@ json::Object describe_cube(MetricsContext& feature, const catalog::Finder& finde
                                  {"semantics", Dimension::of(column).kind}}))
       reply["truncated"] = true;
   }
-  for (json::Value& row : named_rows(sample)) budget.add(reply["sample"], std::move(row));
+  for (json::Value& row : sample.named_rows()) budget.add(reply["sample"], std::move(row));
   return reply;
 }
 
@@ -154,7 +157,7 @@ struct RefreshArguments {
   std::string database_role;
 };
 
-json::Object refresh_cube(MetricsContext& feature, const RefreshArguments& given, Call& call) {
+json::Object refresh_cube(const CubesContext& feature, const RefreshArguments& given, Call& call) {
   Caller reader = call.caller;
   if (!given.database_role.empty() && given.database_role != reader.database_role) {
     if (!reader.database_role.empty())
@@ -163,10 +166,9 @@ json::Object refresh_cube(MetricsContext& feature, const RefreshArguments& given
     check_text("database_role", given.database_role, 200);
     reader.database_role = given.database_role;
   }
-  const snapshots::Version version = feature.definitions.get(
-      snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.name));
+  const Version version = feature.cube_named(given.name);
   call.trail["sql"] = version.body["sql"];
-  const snapshots::Cubes::Refreshed made =
+  const Cubes::Refreshed made =
       feature.cubes.refresh(version.name, call.context.on_behalf_of(reader));
   call.trail["source"] = made.snapshot.source;
   call.trail["tables"] = json::strings(made.snapshot.source_tables);
@@ -183,16 +185,13 @@ struct DropArguments {
   std::optional<std::string> database_role;
 };
 
-json::Object drop_snapshots(MetricsContext& feature, const DropArguments& given, Call& call) {
+json::Object drop_snapshots(const CubesContext& feature, const DropArguments& given, Call& call) {
   const std::string& own = call.caller.database_role;
   if (!own.empty() && given.database_role.value_or(own) != own)
     throw Error(ErrorCode::kNotAllowed,
                 "You may drop only the snapshots of your own database role.",
                 "Leave database_role out.");
-  const std::string cube =
-      feature.definitions
-          .get(snapshots::Kind::kCube, snapshots::checked_name(snapshots::Kind::kCube, given.name))
-          .name;
+  const std::string cube = feature.cube_named(given.name).name;
   return {{"cube", cube},
           {"dropped",
            feature.cubes.drop_snapshots(cube, read_instant("before", given.before),
@@ -201,37 +200,58 @@ json::Object drop_snapshots(MetricsContext& feature, const DropArguments& given,
 
 }  // namespace
 
-void add_cube_tools(mcp::Registry& registry, MetricsContext& feature,
+void add_cube_tools(mcp::Registry& registry, const CubesContext& feature,
                     const catalog::Finder& finder) {
   registry.add(mcp::make_tool<ListArguments>(
-      info("cubes", "list_cubes", "List cubes", Role::kViewer, Risk::kReadOnly,
-           "List the cubes: curated tables, read as cubes.<name>, whose snapshots answer as_of."),
+      {.name = "list_cubes",
+       .title = "List cubes",
+       .toolset = "cubes",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "List the cubes: curated tables, read as cubes.<name>, whose snapshots answer as_of.",
+       .example = R"({})"},
       {{"category", &ListArguments::category, "Only those of this category."},
        toolkit::page_token_argument<ListArguments>()},
-      std::bind_front(list_cubes, std::ref(feature), std::cref(finder))));
-  registry.add(mcp::make_tool<NameArguments>(
-      info("cubes", "describe_cube", "Describe a cube", Role::kViewer, Risk::kReadOnly,
-           "Get a cube's SQL, columns, sample rows, health and snapshots, and the SQL dialect that "
-           "reads it."),
-      {name_argument<NameArguments>("The cube.")},
-      std::bind_front(describe_cube, std::ref(feature), std::cref(finder))));
+      std::bind_front(list_cubes, std::cref(feature), std::cref(finder))));
+  registry.add(mcp::make_tool<toolkit::NameArguments>(
+      {.name = "describe_cube",
+       .title = "Describe a cube",
+       .toolset = "cubes",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get a cube's SQL, columns, sample rows, health and snapshots, and the SQL "
+                      "dialect that reads it.",
+       .example = R"({"name": "long_flights"})"},
+      {toolkit::name_argument<toolkit::NameArguments>("The cube.")},
+      std::bind_front(describe_cube, std::cref(feature), std::cref(finder))));
   registry.add(mcp::make_tool<RefreshArguments>(
-      info("cubes", "refresh_cube", "Refresh a cube", Role::kAdmin, Risk::kServerStateWrite,
-           "Take a new snapshot of a cube now. If that fails, the last one stays in service."),
-      {name_argument<RefreshArguments>("The cube."),
+      {.name = "refresh_cube",
+       .title = "Refresh a cube",
+       .toolset = "cubes",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Take a new snapshot of a cube now. If that fails, the last one stays in service.",
+       .example = R"({"name": "long_flights"})"},
+      {toolkit::name_argument<RefreshArguments>("The cube."),
        {"database_role", &RefreshArguments::database_role,
         "Take it as this database role, for the callers who have it."}},
-      std::bind_front(refresh_cube, std::ref(feature))));
+      std::bind_front(refresh_cube, std::cref(feature))));
   registry.add(mcp::make_tool<DropArguments>(
-      info("cubes", "drop_cube_snapshots", "Drop a cube's snapshots", Role::kAdmin,
-           Risk::kServerStateWrite,
-           "Delete a cube's copied rows for good. With none left, it cannot be read and is not "
-           "refreshed until refresh_cube."),
-      {name_argument<DropArguments>("The cube."),
+      {.name = "drop_cube_snapshots",
+       .title = "Drop a cube's snapshots",
+       .toolset = "cubes",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Delete a cube's copied rows for good. With none left, it cannot be read and "
+                      "is not refreshed until refresh_cube.",
+       .example = R"({"name": "long_flights", "before": "2026-03-01T00:00:00Z"})"},
+      {toolkit::name_argument<DropArguments>("The cube."),
        {"before", &DropArguments::before,
         "Keep those that as_of needs from this ISO 8601 instant on. Leave out to drop all."},
        {"database_role", &DropArguments::database_role, "Only this role's."}},
-      std::bind_front(drop_snapshots, std::ref(feature))));
+      std::bind_front(drop_snapshots, std::cref(feature))));
 }
 
-}  // namespace assay::sql_metrics
+}  // namespace assay::snapshots

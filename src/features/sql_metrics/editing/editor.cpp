@@ -24,10 +24,10 @@ void check(const Draft& draft) {
                             snapshots::name_of(draft.kind), draft.name),
                 "Give its SELECT.");
   }
-  check_text("description", definition.description, kMaxProseBytes);
-  check_text("grain", definition.grain, kMaxLabelBytes);
-  check_text("params", json::write(definition.params), kMaxProseBytes);
-  check_text("dimensions", join(definition.dimensions, " "), kMaxProseBytes);
+  snapshots::check_text("description", definition.description, kMaxProseBytes);
+  snapshots::check_text("grain", definition.grain, kMaxLabelBytes);
+  snapshots::check_text("params", json::write(definition.params), kMaxProseBytes);
+  snapshots::check_text("dimensions", join(definition.dimensions, " "), kMaxProseBytes);
   check_category(draft.category);
 }
 
@@ -40,17 +40,9 @@ Error changed_meanwhile(const Draft& draft) {
 
 }  // namespace
 
-void check_text(const char* argument, std::string_view text, std::size_t max_bytes) {
-  if (text.size() > max_bytes)
-    throw Error(ErrorCode::kTooLarge,
-                fmt::format("{} is longer than {} bytes.", argument, max_bytes), "Shorten it.");
-  if (contains(text, '\0'))
-    throw Error(ErrorCode::kInvalidArgument, fmt::format("{} holds a NUL character.", argument));
-}
-
 void check_category(const snapshots::Category& category) {
-  check_text("category", category.category, kMaxLabelBytes);
-  check_text("subcategory", category.subcategory, kMaxLabelBytes);
+  snapshots::check_text("category", category.category, kMaxLabelBytes);
+  snapshots::check_text("subcategory", category.subcategory, kMaxLabelBytes);
 }
 
 void Patch::apply_to(snapshots::Definition& definition) const {
@@ -84,7 +76,7 @@ Draft Editor::draft(snapshots::Kind kind, std::string_view name) const {
   return draft;
 }
 
-Editor::Trial Editor::rehearse_metric(Draft& draft, warehouse::QuerySession& session) const {
+Editor::Trial Editor::try_out_metric(Draft& draft, warehouse::QuerySession& session) const {
   snapshots::Definition& definition = draft.definition;
   if (draft.base_version == 0 && metrics_.model_metric(draft.name, session.context())) {
     throw Error(ErrorCode::kInvalidArgument,
@@ -92,7 +84,7 @@ Editor::Trial Editor::rehearse_metric(Draft& draft, warehouse::QuerySession& ses
                 "Change it there, or choose another name.");
   }
   const auto open = [&] {
-    return metrics_.rehearse(
+    return metrics_.open_draft(
         {draft.name, draft.base_version + 1, 0, "", json::Record(definition.write())}, session);
   };
   const std::unique_ptr<SqlEvaluation> evaluation = open();
@@ -124,16 +116,16 @@ Editor::Trial Editor::rehearse_metric(Draft& draft, warehouse::QuerySession& ses
                     abbreviate(param.key())));
   }
   if (!definition.dimensions.empty()) {
-    const std::vector<Dimension> found = evaluation->dimensions();
+    const std::vector<snapshots::Dimension> found = evaluation->dimensions();
     for (std::string& name : definition.dimensions)
-      name = Grouping(name, found, "The metric " + draft.name).column();
+      name = snapshots::Grouping(name, found, "The metric " + draft.name).column();
   }
   return trial;
 }
 
-Editor::Trial Editor::rehearse(Draft& draft, warehouse::QuerySession& session) const {
+Editor::Trial Editor::try_out(Draft& draft, warehouse::QuerySession& session) const {
   check(draft);
-  if (draft.kind == snapshots::Kind::kMetric) return rehearse_metric(draft, session);
+  if (draft.kind == snapshots::Kind::kMetric) return try_out_metric(draft, session);
   session.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
   return {session.run(cubes_.admit(draft.name, draft.definition, session.context()), kSampleRows)};
 }
@@ -146,7 +138,7 @@ void Editor::warn_of_dependents(const Draft& draft, warehouse::QuerySession& ses
   for (const auto& [kind, version] : dependents) {
     try {
       if (kind == snapshots::Kind::kMetric) {
-        metrics_.rehearse(version, session)->dry_run();
+        metrics_.open_draft(version, session)->dry_run();
       } else {
         session.warehouse().dry_run(cubes_.admit(
             version.name, snapshots::Definition::read(version.body), session.context()));
@@ -184,7 +176,7 @@ std::string Editor::source_ids_of(const Draft& draft,
 Editor::Published Editor::publish(Draft draft, warehouse::QuerySession& session) {
   check(draft);
   Published published;
-  if (draft.kind == snapshots::Kind::kMetric) published.trial = rehearse_metric(draft, session);
+  if (draft.kind == snapshots::Kind::kMetric) published.trial = try_out_metric(draft, session);
   const std::optional<snapshots::Version> latest = definitions_.find(draft.kind, draft.name);
   const json::Object body = draft.definition.write();
   published.is_new_version = !latest || snapshots::Definition::read(latest->body).write() != body;

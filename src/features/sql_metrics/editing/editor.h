@@ -28,7 +28,7 @@ struct Patch {
 struct Draft {
   snapshots::Kind kind = snapshots::Kind::kMetric;
   std::string name;
-  std::int64_t base_version = 0;  // The one that it would follow.
+  std::int64_t base_version = 0;  // The version that the draft would follow.
   snapshots::Definition definition;
   snapshots::Category category;
 };
@@ -45,8 +45,8 @@ class Editor {
   struct Published {
     std::int64_t version = 0;
     bool is_new_version = false;
-    Trial trial;                                  // Of a metric.
-    std::optional<snapshots::Snapshot> snapshot;  // Of a cube.
+    Trial trial;                                  // Only for a metric.
+    std::optional<snapshots::Snapshot> snapshot;  // Only for a cube.
   };
 
   Editor(snapshots::Definitions& definitions, snapshots::Cubes& cubes, const Metrics& metrics)
@@ -55,19 +55,19 @@ class Editor {
   // The newest version, if there is one, as a draft of the next.
   Draft draft(snapshots::Kind kind, std::string_view name) const;
 
-  // Makes it follow the newest version, whose fields it takes where it has not changed them itself.
+  // Makes `draft` follow the newest version, and take from it the fields that it has not changed.
   void rebase(Draft& draft) const;
 
-  // Runs it, and completes its definition. Throws for one that could not be published.
-  Trial rehearse(Draft& draft, warehouse::QuerySession& session) const;
+  // Runs `draft`, and completes its definition. Throws for a draft that could not be published.
+  Trial try_out(Draft& draft, warehouse::QuerySession& session) const;
 
   std::string source_ids_of(const Draft& draft, const warehouse::QuerySession& session) const;
 
-  // A failure leaves all as it was.
+  // Puts `draft` in service. A failure leaves all as it was.
   Published publish(Draft draft, warehouse::QuerySession& session);
 
  private:
-  Trial rehearse_metric(Draft& draft, warehouse::QuerySession& session) const;
+  Trial try_out_metric(Draft& draft, warehouse::QuerySession& session) const;
   void warn_of_dependents(const Draft& draft, warehouse::QuerySession& session,
                           std::vector<std::string>& warnings) const;
 
@@ -76,8 +76,7 @@ class Editor {
   const Metrics& metrics_;
 };
 
-// Throws TOO_LARGE, or INVALID_ARGUMENT for a NUL.
-void check_text(const char* argument, std::string_view text, std::size_t max_bytes);
+// Checks both labels as check_text() does.
 void check_category(const snapshots::Category& category);
 
 }  // namespace assay::sql_metrics

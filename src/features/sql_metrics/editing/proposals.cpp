@@ -17,9 +17,9 @@ std::string selection(store::SourceIds& source_ids) {
 
 // Users' stores hold this shape: add to it, and never rename.
 std::string encode(const Proposal& proposal) {
-  check_text("subject", proposal.subject, kMaxProseBytes);
-  check_text("join_rationale", proposal.rationale, kMaxProseBytes);
-  check_text("The reason", proposal.notes, kMaxProseBytes);
+  snapshots::check_text("subject", proposal.subject, kMaxProseBytes);
+  snapshots::check_text("join_rationale", proposal.rationale, kMaxProseBytes);
+  snapshots::check_text("The reason", proposal.notes, kMaxProseBytes);
   const Draft& draft = proposal.draft;
   return json::write(json::Object{
       {"definition", draft.definition.write()},
@@ -80,7 +80,7 @@ Editor::Trial Proposals::add(Proposal& proposal, warehouse::QuerySession& sessio
                 "Withdraw some, or ask for a review.");
   }
   Draft& draft = proposal.draft;
-  Editor::Trial trial = editor_.rehearse(draft, session);
+  Editor::Trial trial = editor_.try_out(draft, session);
   proposal.id = store_
                     .run_durably(
                         "INSERT INTO proposals (id, kind, name, status, proposer, revision, shown, "
@@ -104,7 +104,7 @@ Editor::Trial Proposals::add(Proposal& proposal, warehouse::QuerySession& sessio
 
 Editor::Trial Proposals::update(Proposal& proposal, warehouse::QuerySession& session) {
   editor_.rebase(proposal.draft);
-  Editor::Trial trial = editor_.rehearse(proposal.draft, session);
+  Editor::Trial trial = editor_.try_out(proposal.draft, session);
   save(proposal);
   return trial;
 }
@@ -141,7 +141,7 @@ Proposal Proposals::get_to_change(std::int64_t id, const Caller& caller) const {
 }
 
 std::vector<Proposal> Proposals::list(const Filter& filter, std::int64_t limit) const {
-  check_text("proposed_by", filter.proposer, kMaxProseBytes);
+  snapshots::check_text("proposed_by", filter.proposer, kMaxProseBytes);
   std::vector<Proposal> proposals;
   // A proposer may be named without the kind of their sign-in.
   for (const store::Record& record : store_.run(
@@ -166,7 +166,7 @@ void Proposals::close(Proposal& proposal, const char* status, const std::string&
 Editor::Published Proposals::accept(Proposal& proposal, const std::string& notes,
                                     warehouse::QuerySession& session) {
   if (get(proposal.id).revision != proposal.revision) throw changed(proposal);
-  check_text("The note", notes, kMaxProseBytes);
+  snapshots::check_text("The note", notes, kMaxProseBytes);
   Editor::Published published = editor_.publish(proposal.draft, session);
   proposal.result_version = published.version;
   // What went live is the record, whatever was changed while it ran.

@@ -19,7 +19,7 @@ struct Proposal {
   std::string decided_by;
   std::string notes;
   std::int64_t result_version = 0;
-  std::int64_t shown_revision = -1;  // The one that a reviewer last read.
+  std::int64_t shown_revision = -1;  // The revision that a reviewer last read.
 };
 
 // The proposals that were made for this process's sources. Thread-safe.
@@ -27,7 +27,7 @@ class Proposals {
  public:
   static constexpr std::int64_t kMaxPending = 200;  // For each proposer.
 
-  // Each is empty for any.
+  // An empty field matches every proposal.
   struct Filter {
     std::string status;
     std::string kind;
@@ -37,21 +37,21 @@ class Proposals {
   Proposals(store::Store& store, store::SourceIds& source_ids, Editor& editor)
       : store_(store), source_ids_(source_ids), editor_(editor) {}
 
-  // These two run the draft first, and keep it only if it runs. A new proposal supersedes its
-  // proposer's pending one of the same name.
+  // add() and update() run the draft first, and keep it only if it runs. A new proposal supersedes
+  // its proposer's pending one of the same name.
   Editor::Trial add(Proposal& proposal, warehouse::QuerySession& session);
   Editor::Trial update(Proposal& proposal, warehouse::QuerySession& session);
 
   // Throws NOT_FOUND.
   Proposal get(std::int64_t id) const;
-  // The same, but it must be pending, and the caller's own unless they are an admin.
+  // As get(), but the proposal must be pending, and the caller's own unless they are an admin.
   Proposal get_to_change(std::int64_t id, const Caller& caller) const;
-  // Newest first.
+  // The proposals that match, newest first.
   std::vector<Proposal> list(const Filter& filter, std::int64_t limit) const;
 
   void mark_shown(const Proposal& proposal);
 
-  // These throw when the proposal has changed since it was read.
+  // close() and accept() throw when the proposal has changed since it was read.
   void close(Proposal& proposal, const char* status, const std::string& notes,
              const Caller& caller);
   Editor::Published accept(Proposal& proposal, const std::string& notes,

@@ -63,7 +63,7 @@ json::Object drafting_context(snapshots::Kind kind, const std::string& subject,
           : "Its SELECT gives one row for each unit of its grain, with plain column names. Check "
             "that "
             "no join repeats rows.";
-  return with_list(
+  return toolkit::with_list(
       {{"status", "needs_draft"},
        {"kind", name_of(kind)},
        {"subject", abbreviate(subject, 300)},

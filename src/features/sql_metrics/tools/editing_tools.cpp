@@ -40,7 +40,7 @@ json::Object set_category(MetricsContext& feature, const CategoryArguments& give
   check_category(category);
   feature.definitions.categorise(kind, name, category);
   json::Object reply = {{"kind", name_of(kind)}, {"name", name}};
-  add_category(reply, category);
+  snapshots::add_category(reply, category);
   return reply;
 }
 
@@ -66,7 +66,7 @@ json::Object describe(const Draft& draft, const Editor::Published& published) {
                   {"refreshed_at", format_instant(published.snapshot->taken_at)},
                   {"rows", published.snapshot->row_count}});
   } else {
-    reply.insert({{"sample", named_rows(published.trial.sample)},
+    reply.insert({{"sample", published.trial.sample.named_rows()},
                   {"result_id", published.trial.sample.receipt().id}});
     add_verdict(reply, published.trial.verdict);
   }
@@ -76,28 +76,45 @@ json::Object describe(const Draft& draft, const Editor::Published& published) {
 
 void add_editing_tools(mcp::Registry& registry, MetricsContext& feature) {
   registry.add(mcp::make_tool<EditArguments>(
-      info("metrics", "edit_metric", "Define or change a metric", Role::kAdmin,
-           Risk::kServerStateWrite,
-           "Put a new version of a SQL metric in service, or its first. What is left out stays. It "
-           "is run first, and refused if it or its check is broken."),
-      with_patch<EditArguments>({name_argument<EditArguments>("The metric.")},
+      {.name = "edit_metric",
+       .title = "Define or change a metric",
+       .toolset = "metrics",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Put a new version of a SQL metric in service, or its first. What is left "
+                      "out stays. It is run first, and refused if it or its check is broken.",
+       .example = R"({"name": "late_long_flights", "sql": "SELECT count() AS value FROM )"
+                  R"(cubes.long_flights WHERE delay > {minutes}", "params": {"minutes": 15}, )"
+                  R"("check_sql": "SELECT value < 5000 AS ok FROM metric"})"},
+      with_patch<EditArguments>({toolkit::name_argument<EditArguments>("The metric.")},
                                 snapshots::Kind::kMetric),
       std::bind_front(edit, std::ref(feature), snapshots::Kind::kMetric)));
   registry.add(mcp::make_tool<EditArguments>(
-      info(
-          "cubes", "edit_cube", "Define or change a cube", Role::kAdmin, Risk::kServerStateWrite,
-          "Put a new version of a cube in service, or its first, with a new snapshot. What is left "
-          "out stays. If the copy fails, nothing changes."),
-      with_patch<EditArguments>({name_argument<EditArguments>("The cube.")},
+      {.name = "edit_cube",
+       .title = "Define or change a cube",
+       .toolset = "cubes",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Put a new version of a cube in service, or its first, with a new snapshot. "
+                      "What is left out stays. If the copy fails, nothing changes.",
+       .example = R"({"name": "long_flights", "sql": "SELECT * FROM flights WHERE distance > )"
+                  R"(3000"})"},
+      with_patch<EditArguments>({toolkit::name_argument<EditArguments>("The cube.")},
                                 snapshots::Kind::kCube),
       std::bind_front(edit, std::ref(feature), snapshots::Kind::kCube)));
   using A = Argument<CategoryArguments>;
   registry.add(mcp::make_tool<CategoryArguments>(
-      info("metrics", "set_category", "File a metric or a cube", Role::kAdmin,
-           Risk::kServerStateWrite,
-           "Set the category and subcategory of a metric or a cube. It makes no new version."),
+      {.name = "set_category",
+       .title = "File a metric or a cube",
+       .toolset = "metrics",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Set the category and subcategory of a metric or a cube. It makes no new version.",
+       .example = R"({"kind": "metric", "name": "late_long_flights", "category": )"
+                  R"("Punctuality"})"},
       {A("kind", &CategoryArguments::kind, "metric or cube.").required(),
-       name_argument<CategoryArguments>("Its name."),
+       toolkit::name_argument<CategoryArguments>("Its name."),
        A("category", &CategoryArguments::category, "Leave out for none."),
        A("subcategory", &CategoryArguments::subcategory, "Leave out for none.")},
       std::bind_front(set_category, std::ref(feature))));

@@ -32,8 +32,8 @@ json::Object history(MetricsContext& feature, const HistoryArguments& given, Cal
   for (const Observation& observation :
        feature.observations.history(name, given.limit, call.context))
     entries.push_back(observation_entry(observation));
-  return with_list({{"metric", name}}, "observations", entries, feature.warehouse, {},
-                   &given.page_token);
+  return toolkit::with_list({{"metric", name}}, "observations", entries, feature.warehouse, {},
+                            &given.page_token);
 }
 
 json::Object breaching(MetricsContext& feature, const toolkit::PageArguments& given, Call& call) {
@@ -58,7 +58,8 @@ json::Object breaching(MetricsContext& feature, const toolkit::PageArguments& gi
     if (doubt)
       warnings.push_back(fmt::format("{} may be breaching too. {}", series.metric, *doubt));
   }
-  return with_list({}, "breaching", entries, feature.warehouse, warnings, &given.page_token);
+  return toolkit::with_list({}, "breaching", entries, feature.warehouse, warnings,
+                            &given.page_token);
 }
 
 struct ScoreboardArguments {
@@ -141,7 +142,7 @@ json::Object scoreboard(MetricsContext& feature, const ScoreboardArguments& give
   toolkit::ReplyBudget budget(feature.warehouse.limits().reply_bytes * 7 / 8, reply);
   for (const Observations::Series& series : feature.observations.series(call.context)) {
     const snapshots::Category& category = categories[series.metric];
-    auto row = is_in(category, given.category)
+    auto row = snapshots::is_in(category, given.category)
                    ? score_row(feature, series, starts, end, call.context)
                    : std::nullopt;
     if (!row) continue;
@@ -161,7 +162,7 @@ json::Object scoreboard(MetricsContext& feature, const ScoreboardArguments& give
   }
   for (auto& [names, rows] : groups) {
     json::Object group;
-    add_category(group, {names.first, names.second});
+    snapshots::add_category(group, {names.first, names.second});
     group["metrics"] = std::move(rows);
     reply["groups"].as_array().push_back(std::move(group));
   }
@@ -175,31 +176,49 @@ json::Object scoreboard(MetricsContext& feature, const ScoreboardArguments& give
 
 void add_history_tools(mcp::Registry& registry, MetricsContext& feature) {
   registry.add(mcp::make_tool<Question>(
-      info("metrics", "materialize_metric", "Record a metric's value", Role::kAnalyst,
-           Risk::kServerStateWrite,
-           "Compute a metric and record its value and verdict for good, for metric_history, "
-           "breaching_kpis and scoreboard."),
+      {.name = "materialize_metric",
+       .title = "Record a metric's value",
+       .toolset = "metrics",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Compute a metric and record its value and verdict for good, for "
+                      "metric_history, breaching_kpis and scoreboard.",
+       .example = R"({"name": "late_long_flights"})"},
       question_arguments<Question>(), std::bind_front(materialize, std::ref(feature))));
   registry.add(mcp::make_tool<HistoryArguments>(
-      info("metrics", "metric_history", "Read a metric's recorded values", Role::kViewer,
-           Risk::kReadOnly,
-           "Get the recorded values of a metric over time, newest first, each with its version, "
-           "verdict and result_id."),
-      {name_argument<HistoryArguments>("The metric."),
+      {.name = "metric_history",
+       .title = "Read a metric's recorded values",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get the recorded values of a metric over time, newest first, each with its "
+                      "version, verdict and result_id.",
+       .example = R"({"name": "late_long_flights"})"},
+      {toolkit::name_argument<HistoryArguments>("The metric."),
        Argument<HistoryArguments>("limit", &HistoryArguments::limit, "Most observations.")
            .between(1, 500),
        toolkit::page_token_argument<HistoryArguments>()},
       std::bind_front(history, std::ref(feature))));
   registry.add(mcp::make_tool<toolkit::PageArguments>(
-      info("metrics", "breaching_kpis", "List failing KPIs", Role::kViewer, Risk::kReadOnly,
-           "List the KPIs whose latest recorded value failed its check."),
+      {.name = "breaching_kpis",
+       .title = "List failing KPIs",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the KPIs whose latest recorded value failed its check.",
+       .example = R"({})"},
       {toolkit::page_token_argument<toolkit::PageArguments>()},
       std::bind_front(breaching, std::ref(feature))));
   using S = Argument<ScoreboardArguments>;
   registry.add(mcp::make_tool<ScoreboardArguments>(
-      info("metrics", "scoreboard", "Show KPIs by period", Role::kViewer, Risk::kReadOnly,
-           "Get each KPI's last recorded value in each recent period, with its status and trend, "
-           "by category."),
+      {.name = "scoreboard",
+       .title = "Show KPIs by period",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get each KPI's last recorded value in each recent period, with its status "
+                      "and trend, by category.",
+       .example = R"({"grain": "week", "periods": 4})"},
       {S("category", &ScoreboardArguments::category, "Only this category."),
        S("grain", &ScoreboardArguments::grain, "day, week, month, quarter or year, in UTC."),
        S("periods", &ScoreboardArguments::periods, "How many.").between(1, 36),

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/time.h"
+#include "features/catalog/tools/replies.h"
 #include "features/sql_metrics/dependents.h"
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
@@ -24,7 +25,7 @@ json::Object summary_of(const snapshots::Version& version, std::size_t descripti
                         {"grain", json::string_or_null(definition.grain)},
                         {"has_check", !definition.check_sql.empty()},
                         {"version", version.number}};
-  add_category(entry, version.category);
+  snapshots::add_category(entry, version.category);
   return entry;
 }
 
@@ -44,7 +45,7 @@ json::Object summary_of(const catalog::Entry& metric, const snapshots::Category&
                         {"grain", nullptr},
                         {"has_check", false},
                         {"version", nullptr}};
-  add_category(entry, category);
+  snapshots::add_category(entry, category);
   return entry;
 }
 
@@ -53,21 +54,22 @@ json::Object list_metrics(MetricsContext& feature, const catalog::Finder& finder
   constexpr std::size_t kDescriptionBytes = 300;
   json::Array entries;
   for (const snapshots::Version& version : feature.definitions.all(snapshots::Kind::kMetric)) {
-    if (is_in(version.category, given.category) &&
-        has_words(version.name + " " + version.body.text("description"), given.search))
-      entries.push_back(redact_private_names(summary_of(version, kDescriptionBytes), finder, call));
+    if (snapshots::is_in(version.category, given.category) &&
+        toolkit::has_words(version.name + " " + version.body.text("description"), given.search))
+      entries.push_back(
+          snapshots::redact_private_names(summary_of(version, kDescriptionBytes), finder, call));
   }
   const auto categories = feature.definitions.categories(snapshots::Kind::kMetric);
   for (const auto& catalog : feature.metrics.model_catalogs(call.context)) {
     for (const catalog::Entry& metric : catalog->entries()) {
       const snapshots::Category category = category_of(metric, categories);
-      if (is_in(category, given.category) &&
-          has_words(join(std::array{metric.name, metric.label, metric.description}, " "),
-                    given.search))
+      if (snapshots::is_in(category, given.category) &&
+          toolkit::has_words(join(std::array{metric.name, metric.label, metric.description}, " "),
+                             given.search))
         entries.push_back(summary_of(metric, category, kDescriptionBytes));
     }
   }
-  return with_list({}, "metrics", entries, feature.warehouse, {}, &given.page_token);
+  return toolkit::with_list({}, "metrics", entries, feature.warehouse, {}, &given.page_token);
 }
 
 struct GetArguments {
@@ -98,20 +100,22 @@ json::Object get_metric(MetricsContext& feature, const catalog::Finder& finder,
     return get_model_metric(feature, name, call);
   const snapshots::Version version = feature.definitions.get(snapshots::Kind::kMetric, name, time);
   const snapshots::Definition definition = snapshots::Definition::read(version.body);
-  const std::size_t room = feature.warehouse.limits().reply_bytes / 4;
-  json::Object reply = summary_of(version, room / 2);
+  const std::size_t sql_bytes = feature.warehouse.limits().reply_bytes / 4;
+  json::Object reply = summary_of(version, sql_bytes / 2);
   reply.insert(
-      {{"definition_sql", abbreviate(definition.sql, room)},
-       {"check_sql", json::string_or_null(abbreviate(definition.check_sql, room / 2))},
-       {"truncated", definition.sql.size() > room || definition.check_sql.size() > room / 2},
+      {{"definition_sql", abbreviate(definition.sql, sql_bytes)},
+       {"check_sql", json::string_or_null(abbreviate(definition.check_sql, sql_bytes / 2))},
+       {"truncated",
+        definition.sql.size() > sql_bytes || definition.check_sql.size() > sql_bytes / 2},
        {"source", json::string_or_null(definition.source)},
        {"database", json::string_or_null(definition.database)},
        {"value_column", json::string_or_null(definition.value_column)},
        {"dimensions", json::strings(definition.dimensions)},
        {"observe_minutes", definition.every_minutes},
        {"created_at", format_instant(version.created_at)},
-       {"versions", version_entries(feature.definitions.history(snapshots::Kind::kMetric, name))}});
-  return redact_private_names(std::move(reply), finder, call);
+       {"versions",
+        snapshots::version_entries(feature.definitions.history(snapshots::Kind::kMetric, name))}});
+  return snapshots::redact_private_names(std::move(reply), finder, call);
 }
 
 struct MetricArguments : Question {
@@ -168,17 +172,19 @@ json::Object metric(MetricsContext& feature, const MetricArguments& given, Call&
                 {"result_id", slices.receipt().id},
                 {"total_result_id", total.receipt().id},
                 {"sql", abbreviate(slices.receipt().sql, reply_bytes / 8)}});
-  reply = with_list(std::move(reply), "result", named_rows(slices), feature.warehouse, warnings);
+  reply = toolkit::with_list(std::move(reply), "result", slices.named_rows(), feature.warehouse,
+                             warnings);
   if (slices.receipt().truncated) reply["truncated"] = true;
   return reply;
 }
 
-json::Object metric_dimensions(MetricsContext& feature, const NameArguments& given, Call& call) {
+json::Object metric_dimensions(MetricsContext& feature, const toolkit::NameArguments& given,
+                               Call& call) {
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const auto evaluation = feature.metrics.open({given.name}, session);
   json::Array entries;
   json::Array groupable;
-  for (const Dimension& dimension : evaluation->dimensions()) {
+  for (const snapshots::Dimension& dimension : evaluation->dimensions()) {
     entries.push_back(json::Object{{"column_name", dimension.name},
                                    {"data_type", json::string_or_null(dimension.type)},
                                    {"kind", dimension.kind},
@@ -187,10 +193,10 @@ json::Object metric_dimensions(MetricsContext& feature, const NameArguments& giv
     if (dimension.is_groupable() && groupable.size() < kMostNamed)
       groupable.emplace_back(dimension.name);
   }
-  return with_list({{"metric", evaluation->facts().name},
-                    {"groupable", std::move(groupable)},
-                    {"note", "A time takes a grain too: ordered_at__month."}},
-                   "dimensions", entries, feature.warehouse);
+  return toolkit::with_list({{"metric", evaluation->facts().name},
+                             {"groupable", std::move(groupable)},
+                             {"note", "A time takes a grain too: ordered_at__month."}},
+                            "dimensions", entries, feature.warehouse);
 }
 
 // Its own, and those that its cubes were copied from.
@@ -203,12 +209,13 @@ void add_origins(const MetricsContext& feature, const std::string& table,
     add_origins(feature, origin, context, tables);
 }
 
-json::Object metric_lineage(MetricsContext& feature, const NameArguments& given, Call& call) {
+json::Object metric_lineage(MetricsContext& feature, const toolkit::NameArguments& given,
+                            Call& call) {
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const auto version = feature.definitions.find(snapshots::Kind::kMetric, given.name);
   // A shift may reach further back than any snapshot, and reads the same tables.
   const std::unique_ptr<Evaluation> evaluation = version
-                                                     ? feature.metrics.rehearse(*version, session)
+                                                     ? feature.metrics.open_draft(*version, session)
                                                      : feature.metrics.open({given.name}, session);
   std::set<std::string> direct;
   std::set<std::string> all;
@@ -230,28 +237,34 @@ json::Object metric_lineage(MetricsContext& feature, const NameArguments& given,
           {"used_by", std::move(used_by)}};
 }
 
-mcp::ToolInfo reading(const char* name, const char* title, const char* description) {
-  return info("metrics", name, title, Role::kViewer, Risk::kReadOnly, description);
-}
-
 }  // namespace
 
 void add_metric_tools(mcp::Registry& registry, MetricsContext& feature,
                       const catalog::Finder& finder) {
   using L = Argument<ListArguments>;
   registry.add(mcp::make_tool<ListArguments>(
-      reading("list_metrics", "List governed metrics",
-              "List the governed metrics and KPIs: those defined in SQL, and those of the semantic "
-              "models."),
+      {.name = "list_metrics",
+       .title = "List governed metrics",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the governed metrics and KPIs: those defined in SQL, and those of the "
+                      "semantic models.",
+       .example = R"({"search": "delay"})"},
       {L("category", &ListArguments::category, "Only those of this category."),
        L("search", &ListArguments::search, "Only those whose name or description has these words."),
        toolkit::page_token_argument<ListArguments>()},
       std::bind_front(list_metrics, std::ref(feature), std::cref(finder))));
   registry.add(mcp::make_tool<GetArguments>(
-      reading(
-          "get_metric", "Read a metric and its versions",
-          "Get a metric's SQL, parameters and KPI check, and when each of its versions was made."),
-      {name_argument<GetArguments>("The metric."),
+      {.name = "get_metric",
+       .title = "Read a metric and its versions",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "Get a metric's SQL, parameters and KPI check, and when each of its versions was made.",
+       .example = R"({"name": "late_long_flights"})"},
+      {toolkit::name_argument<GetArguments>("The metric."),
        {"def_as_of", &GetArguments::def_as_of,
         "Show the version in force at this ISO 8601 instant."}},
       std::bind_front(get_metric, std::ref(feature), std::cref(finder))));
@@ -261,20 +274,35 @@ void add_metric_tools(mcp::Registry& registry, MetricsContext& feature,
                          "Dimensions to slice it by, as metric_dimensions names them.");
   arguments.push_back(M("limit", &MetricArguments::limit, "Most slices.").between(1, std::nullopt));
   registry.add(mcp::make_tool<MetricArguments>(
-      reading("metric", "Compute a metric",
-              "Compute one governed metric, now or as it was defined and as the data stood. Gives "
-              "its value, version, KPI verdict and result_id."),
+      {.name = "metric",
+       .title = "Compute a metric",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Compute one governed metric, now or as it was defined and as the data "
+                      "stood. Gives its value, version, KPI verdict and result_id.",
+       .example = R"({"name": "late_long_flights", "params": {"minutes": 60}})"},
       std::move(arguments), std::bind_front(metric, std::ref(feature))));
-  registry.add(mcp::make_tool<NameArguments>(
-      reading("metric_dimensions", "List a metric's dimensions",
-              "List the columns by which metric, pivot and compare can slice a metric."),
-      {name_argument<NameArguments>("The metric.")},
+  registry.add(mcp::make_tool<toolkit::NameArguments>(
+      {.name = "metric_dimensions",
+       .title = "List a metric's dimensions",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List the columns by which metric, pivot and compare can slice a metric.",
+       .example = R"({"name": "late_long_flights"})"},
+      {toolkit::name_argument<toolkit::NameArguments>("The metric.")},
       std::bind_front(metric_dimensions, std::ref(feature))));
-  registry.add(mcp::make_tool<NameArguments>(
-      reading(
-          "metric_lineage", "Trace a metric's inputs",
-          "Get the tables, cubes and metrics that a metric reads, and the metrics that read it."),
-      {name_argument<NameArguments>("The metric.")},
+  registry.add(mcp::make_tool<toolkit::NameArguments>(
+      {.name = "metric_lineage",
+       .title = "Trace a metric's inputs",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description =
+           "Get the tables, cubes and metrics that a metric reads, and the metrics that read it.",
+       .example = R"({"name": "late_long_flights"})"},
+      {toolkit::name_argument<toolkit::NameArguments>("The metric.")},
       std::bind_front(metric_lineage, std::ref(feature))));
 }
 

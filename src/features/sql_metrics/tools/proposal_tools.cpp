@@ -55,7 +55,7 @@ json::Object detail_of(const Proposal& proposal, std::size_t sql_bytes) {
          {"value_column", json::string_or_null(definition.value_column)},
          {"dimensions", json::strings(definition.dimensions)}});
   }
-  add_category(entry, proposal.draft.category);
+  snapshots::add_category(entry, proposal.draft.category);
   return entry;
 }
 
@@ -73,7 +73,7 @@ json::Object with_trial(const MetricsContext& feature, const Proposal& proposal,
        {"warnings", json::strings(trial.warnings)},
        {"sample", json::Array()}});
   toolkit::ReplyBudget budget(reply_bytes, reply);
-  for (json::Value& row : named_rows(trial.sample)) budget.add(reply["sample"], std::move(row));
+  for (json::Value& row : trial.sample.named_rows()) budget.add(reply["sample"], std::move(row));
   return reply;
 }
 
@@ -146,7 +146,7 @@ json::Object list(MetricsContext& feature, const ListArguments& given, Call& /*c
             given.proposed_by},
            given.limit))
     entries.push_back(summary_of(proposal));
-  return with_list({}, "proposals", entries, feature.warehouse);
+  return toolkit::with_list({}, "proposals", entries, feature.warehouse);
 }
 
 struct DecisionArguments {
@@ -186,59 +186,90 @@ std::vector<Argument<DraftArguments>> draft_arguments(std::vector<Argument<Draft
   return all;
 }
 
-mcp::ToolInfo for_analysts(const char* name, const char* title, Risk risk,
-                           std::string description) {
-  return info("proposals", name, title, Role::kAnalyst, risk, std::move(description));
+std::vector<Argument<DraftArguments>> proposing_arguments(const char* seeds, snapshots::Kind kind) {
+  return draft_arguments(
+      {{"subject", &DraftArguments::subject, "What it is to be about."},
+       {seeds, &DraftArguments::seeds, "Tables that the material must have."},
+       {"schema", &DraftArguments::schema, "Look for material in this database only."}},
+      kind);
 }
 
 }  // namespace
 
 void add_proposal_tools(mcp::Registry& registry, MetricsContext& feature, catalog::Finder& finder) {
-  for (const snapshots::Kind kind : {snapshots::Kind::kMetric, snapshots::Kind::kCube}) {
-    const bool is_cube = kind == snapshots::Kind::kCube;
-    registry.add(mcp::make_tool<DraftArguments>(
-        for_analysts(
-            is_cube ? "propose_cube" : "propose_metric",
-            is_cube ? "Propose a cube" : "Propose a metric", Risk::kServerStateWrite,
-            fmt::format(
-                "Dry-run your draft of a new {}, and queue it for a person to review. Given "
-                "only a subject, get the material for a draft.",
-                name_of(kind))),
-        draft_arguments(
-            {{"subject", &DraftArguments::subject, "What it is to be about."},
-             {is_cube ? "seed_tables" : "seed_sources", &DraftArguments::seeds,
-              "Tables that the material must have."},
-             {"schema", &DraftArguments::schema, "Look for material in this database only."}},
-            kind),
-        std::bind_front(propose, std::ref(feature), std::ref(finder), kind)));
-  }
+  registry.add(mcp::make_tool<DraftArguments>(
+      {.name = "propose_metric",
+       .title = "Propose a metric",
+       .toolset = "proposals",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Dry-run your draft of a new metric, and queue it for a person to review. "
+                      "Given only a subject, get the material for a draft.",
+       .example = R"({"name": "worst_delay", "sql": "SELECT max(delay) AS value FROM )"
+                  R"(flights"})"},
+      proposing_arguments("seed_sources", snapshots::Kind::kMetric),
+      std::bind_front(propose, std::ref(feature), std::ref(finder), snapshots::Kind::kMetric)));
+  registry.add(mcp::make_tool<DraftArguments>(
+      {.name = "propose_cube",
+       .title = "Propose a cube",
+       .toolset = "proposals",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Dry-run your draft of a new cube, and queue it for a person to review. "
+                      "Given only a subject, get the material for a draft.",
+       .example = R"({"name": "texas_airports", "sql": "SELECT iata, city FROM airports )"
+                  R"(WHERE state = 'TX'"})"},
+      proposing_arguments("seed_tables", snapshots::Kind::kCube),
+      std::bind_front(propose, std::ref(feature), std::ref(finder), snapshots::Kind::kCube)));
   using L = Argument<ListArguments>;
   registry.add(mcp::make_tool<ListArguments>(
-      for_analysts("list_proposals", "List proposals", Risk::kReadOnly,
-                   "List the proposed metrics and cubes, newest first, with what became of each."),
+      {.name = "list_proposals",
+       .title = "List proposals",
+       .toolset = "proposals",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description =
+           "List the proposed metrics and cubes, newest first, with what became of each.",
+       .example = R"({"status": "pending"})"},
       {L("status", &ListArguments::status, "pending, accepted, rejected, withdrawn or superseded."),
        L("kind", &ListArguments::kind, "metric or cube."),
        L("proposed_by", &ListArguments::proposed_by, "Only this caller's."),
        L("limit", &ListArguments::limit, "Most proposals.").between(1, 100)},
       std::bind_front(list, std::ref(feature))));
   registry.add(mcp::make_tool<DecisionArguments>(
-      for_analysts("get_proposal", "Read a proposal", Risk::kReadOnly,
-                   "Get a proposal's draft, status and review notes."),
+      {.name = "get_proposal",
+       .title = "Read a proposal",
+       .toolset = "proposals",
+       .role = Role::kAnalyst,
+       .risk = Risk::kReadOnly,
+       .description = "Get a proposal's draft, status and review notes.",
+       .example = R"({"proposal_id": 1})"},
       {id_argument<DecisionArguments>()},
       [&feature, &finder](const DecisionArguments& given, Call& call) {
-        return redact_private_names(detail_of(feature.proposals.get(given.proposal_id),
-                                              feature.warehouse.limits().reply_bytes / 3),
-                                    finder, call);
+        return snapshots::redact_private_names(
+            detail_of(feature.proposals.get(given.proposal_id),
+                      feature.warehouse.limits().reply_bytes / 3),
+            finder, call);
       }));
   registry.add(mcp::make_tool<DraftArguments>(
-      for_analysts(
-          "refine_proposal", "Change a proposal", Risk::kServerStateWrite,
-          "Change your pending proposal. What is left out stays. The draft is run again first."),
+      {.name = "refine_proposal",
+       .title = "Change a proposal",
+       .toolset = "proposals",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description =
+           "Change your pending proposal. What is left out stays. The draft is run again first.",
+       .example = R"({"proposal_id": 1, "description": "The longest delay, in minutes."})"},
       draft_arguments({id_argument<DraftArguments>()}, std::nullopt),
       std::bind_front(refine, std::ref(feature))));
   registry.add(mcp::make_tool<DecisionArguments>(
-      for_analysts("withdraw_proposal", "Withdraw a proposal", Risk::kServerStateWrite,
-                   "Take your pending proposal out of the review queue."),
+      {.name = "withdraw_proposal",
+       .title = "Withdraw a proposal",
+       .toolset = "proposals",
+       .role = Role::kAnalyst,
+       .risk = Risk::kServerStateWrite,
+       .description = "Take your pending proposal out of the review queue.",
+       .example = R"({"proposal_id": 1, "reason": "No longer needed."})"},
       {id_argument<DecisionArguments>(), {"reason", &DecisionArguments::reason, "Why."}},
       std::bind_front(close, std::ref(feature), "withdrawn")));
 }
@@ -248,12 +279,15 @@ void add_review_tools(mcp::Registry& registry, MetricsContext& feature) {
       id_argument<DecisionArguments>(),
       {"reason", &DecisionArguments::reason, "For the proposer."},
       {"revision", &DecisionArguments::revision, "The one that was read."}};
-  const auto for_reviewers = [](const char* name, const char* title) {
-    return info("review", name, title, Role::kAdmin, Risk::kServerStateWrite, title);
-  };
   registry.add(mcp::make_tool<DecisionArguments>(
-      for_reviewers("accept_proposal", "Accept a proposal"), arguments,
-      [&feature](const DecisionArguments& given, Call& call) {
+      {.name = "accept_proposal",
+       .title = "Accept a proposal",
+       .toolset = "review",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Accept a proposal",
+       .example = R"({"proposal_id": 1})"},
+      arguments, [&feature](const DecisionArguments& given, Call& call) {
         Proposal proposal = to_decide(feature, given, call);
         if (!given.revision && proposal.shown_revision >= 0)
           proposal.revision = proposal.shown_revision;
@@ -261,8 +295,14 @@ void add_review_tools(mcp::Registry& registry, MetricsContext& feature) {
         return describe(proposal.draft, feature.proposals.accept(proposal, given.reason, session));
       }));
   registry.add(mcp::make_tool<DecisionArguments>(
-      for_reviewers("reject_proposal", "Reject a proposal"), arguments,
-      std::bind_front(close, std::ref(feature), "rejected")));
+      {.name = "reject_proposal",
+       .title = "Reject a proposal",
+       .toolset = "review",
+       .role = Role::kAdmin,
+       .risk = Risk::kServerStateWrite,
+       .description = "Reject a proposal",
+       .example = R"({"proposal_id": 1, "reason": "One outlier decides it."})"},
+      arguments, std::bind_front(close, std::ref(feature), "rejected")));
 }
 
 }  // namespace assay::sql_metrics

@@ -2,9 +2,9 @@
 
 #include "base/nearest.h"
 #include "base/time.h"
+#include "features/snapshots/pivot/crosstab.h"
 #include "features/sql_metrics/arithmetic.h"
 #include "features/sql_metrics/tools/common.h"
-#include "features/snapshots/pivot/crosstab.h"
 #include "features/sql_metrics/tools/tools.h"
 
 namespace assay::sql_metrics {
@@ -22,7 +22,7 @@ struct PivotArguments {
 
 std::size_t measure_of(Evaluation& evaluation, const std::string& given) {
   if (given.empty()) return evaluation.value_position();
-  if (const auto position = evaluation.total().column(trim(given))) return *position;
+  if (const auto position = evaluation.total().find_column(trim(given))) return *position;
   throw Error(
       ErrorCode::kInvalidArgument,
       fmt::format("The metric {} has no column {}.", evaluation.facts().name, abbreviate(given)),
@@ -47,8 +47,8 @@ json::Object pivot(MetricsContext& feature, std::size_t max_cells, const PivotAr
   const auto evaluation =
       feature.metrics.open({given.metric, given.params, given.as_of, given.def_as_of}, session);
   const std::size_t measure = measure_of(*evaluation, given.measure);
-  const Crosstab table(std::bind_front(slice_for_axes, std::ref(*evaluation)), {&given.rows, 1},
-                       {&given.cols, 1}, 1, max_cells);
+  const snapshots::Crosstab table(std::bind_front(slice_for_axes, std::ref(*evaluation)),
+                                  {&given.rows, 1}, {&given.cols, 1}, 1, max_cells);
   json::Array columns;
   json::Object column_totals;
   for (std::size_t column = 0; column < table.width(); ++column) {
@@ -182,8 +182,8 @@ json::Object compare(MetricsContext& feature, const CompareArguments& given, Cal
                 {"measure", a->facts().value_column},
                 {"total", total},
                 {"result_ids", std::move(receipts)}});
-  return with_list(std::move(reply), "rows", segment_moves(sides, 1 + a->value_position()),
-                   feature.warehouse, warnings);
+  return toolkit::with_list(std::move(reply), "rows", segment_moves(sides, 1 + a->value_position()),
+                            feature.warehouse, warnings);
 }
 
 }  // namespace
@@ -192,9 +192,14 @@ void add_shaping_tools(mcp::Registry& registry, MetricsContext& feature, std::si
   const char* def_as_of_help = "Use the definition in force at this ISO 8601 instant.";
   using P = Argument<PivotArguments>;
   registry.add(mcp::make_tool<PivotArguments>(
-      info("metrics", "pivot", "Cross-tabulate a metric", Role::kViewer, Risk::kReadOnly,
-           "Get a metric by two dimensions, as a crosstab. Totals are computed again, so those of "
-           "averages and distinct counts are right."),
+      {.name = "pivot",
+       .title = "Cross-tabulate a metric",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Get a metric by two dimensions, as a crosstab. Totals are computed again, "
+                      "so those of averages and distinct counts are right.",
+       .example = R"({"metric": "late_long_flights", "rows": "origin", "cols": "destination"})"},
       {P("metric", &PivotArguments::metric, "The metric.").required(),
        P("rows", &PivotArguments::rows, "The dimension down the side.").required(),
        P("cols", &PivotArguments::cols, "The dimension across the top.").required(),
@@ -204,9 +209,15 @@ void add_shaping_tools(mcp::Registry& registry, MetricsContext& feature, std::si
       std::bind_front(pivot, std::ref(feature), max_cells)));
   using C = Argument<CompareArguments>;
   registry.add(mcp::make_tool<CompareArguments>(
-      info("metrics", "compare", "Compare a metric at two instants", Role::kViewer, Risk::kReadOnly,
-           "Compute a metric on the data as it stood at two instants, and get the change, in total "
-           "and by segment. The metric must read cubes."),
+      {.name = "compare",
+       .title = "Compare a metric at two instants",
+       .toolset = "metrics",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "Compute a metric on the data as it stood at two instants, and get the "
+                      "change, in total and by segment. The metric must read cubes.",
+       .example = R"({"metric": "late_long_flights", "period_a": "2026-03-01T00:00:00Z", )"
+                  R"("period_b": "2026-04-01T00:00:00Z", "by": "origin"})"},
       {C("metric", &CompareArguments::metric, "The metric.").required(),
        C("period_a", &CompareArguments::period_a, "The earlier as_of, in ISO 8601.").required(),
        C("period_b", &CompareArguments::period_b, "The later one.").required(),

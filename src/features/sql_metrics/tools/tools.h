@@ -29,22 +29,19 @@ struct MetricsContext {
   Proposals proposals;
 };
 
-// What these are given must outlive the registry.
+// What the functions below are given must outlive the registry.
 
-// list_metrics, get_metric, metric, metric_dimensions and metric_lineage.
+// Adds list_metrics, get_metric, metric, metric_dimensions and metric_lineage.
 void add_metric_tools(mcp::Registry& registry, MetricsContext& feature,
                       const catalog::Finder& finder);
-// materialize_metric, metric_history, breaching_kpis and scoreboard.
+// Adds materialize_metric, metric_history, breaching_kpis and scoreboard.
 void add_history_tools(mcp::Registry& registry, MetricsContext& feature);
-// pivot and compare.
+// Adds pivot and compare.
 void add_shaping_tools(mcp::Registry& registry, MetricsContext& feature, std::size_t max_cells);
-// list_cubes, describe_cube, refresh_cube and drop_cube_snapshots.
-void add_cube_tools(mcp::Registry& registry, MetricsContext& feature,
-                    const catalog::Finder& finder);
-void add_cube_pivot_tool(mcp::Registry& registry, MetricsContext& feature, std::size_t max_cells);
-// edit_metric, edit_cube and set_category.
+// Adds edit_metric, edit_cube and set_category.
 void add_editing_tools(mcp::Registry& registry, MetricsContext& feature);
 void add_proposal_tools(mcp::Registry& registry, MetricsContext& feature, catalog::Finder& finder);
-// accept_proposal and reject_proposal. They are for people, and no model may be offered them.
+// Adds accept_proposal and reject_proposal. They are for people: no model may be offered them.
 void add_review_tools(mcp::Registry& registry, MetricsContext& feature);
+
 }  // namespace assay::sql_metrics

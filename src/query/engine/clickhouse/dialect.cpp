@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "query/engine/clickhouse/parameter.h"
+#include "query/sql/builder/renderer.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 
@@ -51,6 +52,23 @@ class ClickHouseDialect final : public Dialect {
  public:
   std::string_view name() const override { return "ClickHouse"; }
 
+  Traits traits() const override {
+    return {
+        .fraction_type = "Float64", .wide_integer_type = "Int256", .calls_without_brackets = true};
+  }
+
+  std::vector<sql::Token> tokenize(std::string_view sql) const override {
+    using enum sql::Token::Kind;
+    std::vector<sql::Token> tokens;
+    for (const Token& token : sql::clickhouse::tokenize(sql)) {
+      const bool is_word = token.kind == sql::clickhouse::TokenKind::kWord;
+      tokens.push_back(token.is_name()
+                           ? sql::Token{is_word ? kWord : kQuotedName, token.text, token.value()}
+                           : sql::Token{kOther, token.text});
+    }
+    return tokens;
+  }
+
   std::vector<Placeholder> placeholders(std::string_view sql) const override {
     return find_placeholders(sql);
   }
@@ -88,13 +106,43 @@ class ClickHouseDialect final : public Dialect {
   std::string quote_name(std::string_view name) const override {
     return sql::clickhouse::quote_name(name);
   }
+  std::string double_quote(std::string_view name) const override {
+    return '"' + replace_all(replace_all(name, "\\", "\\\\"), "\"", "\"\"") + '"';
+  }
   std::string quote_table(const sql::TableName& table) const override {
     return sql::clickhouse::quote_table(table);
   }
 
+  // The name that ClickHouse makes up for an expression changes with its place.
+  std::string column_at(std::span<const std::string> /*columns*/,
+                        std::size_t position) const override {
+    return fmt::format("tupleElement(tuple(*), {})", position + 1);
+  }
+  std::string columns_except(std::string_view alias, std::span<const std::string> /*columns*/,
+                             std::string_view other) const override {
+    return fmt::format("{}.* EXCEPT ({})", alias, other);
+  }
+
+  const sql::builder::Renderer& renderer() const override {
+    return sql::builder::clickhouse_renderer();
+  }
   std::string as_text(std::string_view expression) const override {
     return fmt::format("toString({})", expression);
   }
+  std::string as_unix_seconds(std::string_view time) const override {
+    return fmt::format("toUnixTimestamp64Micro(toDateTime64({}, 6)) / 1e6", time);
+  }
+  std::string time_constant(std::int64_t unix_milliseconds, TimeType type) const override {
+    const std::string instant = fmt::format("toDateTime({})", unix_milliseconds / 1000);
+    return type == TimeType::kDate ? fmt::format("toDate({})", instant) : instant;
+  }
+  std::string bit_or(std::string_view integer) const override {
+    return fmt::format("groupBitOr({})", integer);
+  }
+  std::string hash(std::string_view text, std::string_view integer) const override {
+    return fmt::format("sipHash64({}, {})", text, integer);
+  }
+
   std::string with_limit(std::string_view statement, std::size_t rows) const override {
     return fmt::format("{} LIMIT {}", statement, rows);
   }

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <map>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "query/engine/postgres/parameter.h"
+#include "query/sql/builder/renderer.h"
 #include "query/sql/postgres/grammar.h"
 #include "query/sql/postgres/quoting.h"
 
@@ -16,7 +18,7 @@ namespace {
 
 using sql::postgres::Token;
 
-// The protocol counts them in 16 bits.
+// The protocol counts parameters in 16 bits.
 constexpr std::size_t kMaxParameters = 65'535;
 
 // How many of the tokens before `at` are IN or NOT IN. A placeholder's text takes them in.
@@ -59,9 +61,34 @@ std::vector<Placeholder> find_placeholders(std::string_view sql) {
   return found;
 }
 
+sql::Token classify(std::string_view text) {
+  using enum sql::Token::Kind;
+  if (text.starts_with('"'))
+    return {kQuotedName, text, replace_all(text.substr(1, text.size() - 2), "\"\"", "\"")};
+  const auto is_of_word = [](char c) { return is_word_char(c) || c == '$' || !is_ascii(c); };
+  if (!is_digit(text[0]) && text[0] != '$' && std::ranges::all_of(text, is_of_word))
+    return {kWord, text, to_lower(text)};
+  return {kOther, text};
+}
+
 class PostgresDialect final : public Dialect {
  public:
   std::string_view name() const override { return "PostgreSQL"; }
+
+  Traits traits() const override {
+    return {.fraction_type = "numeric",
+            .wide_integer_type = "numeric",
+            .null_tested_text_type = "text",
+            .has_implicit_clock = true};
+  }
+
+  std::vector<sql::Token> tokenize(std::string_view sql) const override {
+    std::vector<sql::Token> tokens;
+    for (const Token& token : sql::postgres::tokenize(sql)) {
+      if (token.kind != Token::Kind::kComment) tokens.push_back(classify(token.text));
+    }
+    return tokens;
+  }
 
   std::vector<Placeholder> placeholders(std::string_view sql) const override {
     return find_placeholders(sql);
@@ -97,13 +124,44 @@ class PostgresDialect final : public Dialect {
   std::string quote_name(std::string_view name) const override {
     return sql::postgres::quote_name(name);
   }
+  std::string double_quote(std::string_view name) const override { return quote_name(name); }
   std::string quote_table(const sql::TableName& table) const override {
     return sql::postgres::quote_table(table);
   }
 
+  std::string column_at(std::span<const std::string> columns, std::size_t position) const override {
+    return quote_name(columns[position]);
+  }
+  std::string columns_except(std::string_view /*alias*/, std::span<const std::string> columns,
+                             std::string_view /*other*/) const override {
+    std::vector<std::string> names;
+    for (const std::string& column : columns) names.push_back(quote_name(column));
+    return join(names, ", ");
+  }
+
+  const sql::builder::Renderer& renderer() const override {
+    return sql::builder::postgres_renderer();
+  }
   std::string as_text(std::string_view expression) const override {
     return fmt::format("CAST({} AS text)", expression);
   }
+  std::string as_unix_seconds(std::string_view time) const override {
+    return fmt::format("CAST(EXTRACT(EPOCH FROM CAST({} AS timestamptz)) AS double precision)",
+                       time);
+  }
+  std::string time_constant(std::int64_t unix_milliseconds, TimeType type) const override {
+    std::string instant =
+        fmt::format("CAST('{}' AS timestamptz)", format_instant(unix_milliseconds));
+    if (type == TimeType::kInstant) return instant;
+    return fmt::format("CAST({} AS {})", instant, type == TimeType::kDate ? "date" : "timestamp");
+  }
+  std::string bit_or(std::string_view integer) const override {
+    return fmt::format("bit_or({})", integer);
+  }
+  std::string hash(std::string_view text, std::string_view integer) const override {
+    return fmt::format("md5({} || {})", text, as_text(integer));
+  }
+
   std::string with_limit(std::string_view statement, std::size_t rows) const override {
     return fmt::format("{} LIMIT {}", statement, rows);
   }

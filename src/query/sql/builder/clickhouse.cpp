@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "query/sql/builder/renderer.h"
 #include "query/sql/clickhouse_quoting.h"
-#include "query/sql/first_day.h"
+#include "query/sql/names.h"
 
-namespace assay::semantic {
+namespace assay::sql::builder {
 namespace {
 
 using Kind = Expr::Kind;
-using sql::clickhouse::quote_string;
+using clickhouse::quote_string;
 
 // ClickHouse has no time without a zone. This one is always at UTC, and assay shows it as none.
 constexpr std::string_view kWallClock = "'Factory'";
@@ -32,7 +32,7 @@ void find_uses(const Expr& expr, const std::string& table, bool may_be_array, Us
 
 class ClickHouseRenderer final : public Renderer {
   std::string quote_name(const std::string& name) const override {
-    return sql::clickhouse::quote_name(name);
+    return clickhouse::quote_name(name);
   }
 
   // Over no rows, the plain forms give 0 or NaN.
@@ -82,11 +82,21 @@ class ClickHouseRenderer final : public Renderer {
       return fmt::format("toDateTime64(date_trunc('{}', {}), 6, {})", name_of(expr.grain), wall,
                          kWallClock);
     }
-    return fmt::format("toDateTime64({}, 6, {})", first_day(expr), kWallClock);
+    return fmt::format("toDateTime64({}, 6, {})", period_start(expr), kWallClock);
   }
 
-  std::string first_day(const Expr& cut) const {
-    return sql::clickhouse_first_day(write(cut.parts[0]), name_of(cut.grain));
+  // The Date32 on which a day or a longer period starts. ClickHouse's own truncations clamp a date
+  // before 1970, and date_trunc takes no Date32 in version 24.8.
+  std::string period_start(const Expr& cut) const {
+    std::string day = apply("toDate32", cut);
+    if (cut.grain == Grain::kDay) return day;
+    if (cut.grain == Grain::kWeek)
+      return fmt::format("subtractDays({0}, toDayOfWeek({0}) - 1)", day);
+    const std::string month = cut.grain == Grain::kYear ? "1"
+                              : cut.grain == Grain::kQuarter
+                                  ? fmt::format("toQuarter({}) * 3 - 2", day)
+                                  : fmt::format("toMonth({})", day);
+    return fmt::format("makeDate32(toYear({}), {}, 1)", day, month);
   }
 
   std::string apply(std::string_view function, const Expr& expr) const {
@@ -125,7 +135,7 @@ class ClickHouseRenderer final : public Renderer {
       case Kind::kAsText: return apply("toString", expr);
       case Kind::kAsDate:
         return expr.parts[0].kind == Kind::kTruncate && expr.parts[0].grain >= Grain::kDay
-                   ? "toDate32(" + first_day(expr.parts[0]) + ")"
+                   ? "toDate32(" + period_start(expr.parts[0]) + ")"
                    : apply("toDate32", expr);
       case Kind::kMoment:
         return fmt::format("toDateTime64('{}', 6, {})", expr.moment.text(), kWallClock);
@@ -186,8 +196,9 @@ class ClickHouseRenderer final : public Renderer {
 
 }  // namespace
 
-std::unique_ptr<Renderer> clickhouse_renderer() {
-  return std::make_unique<ClickHouseRenderer>();
+const Renderer& clickhouse_renderer() {
+  static const ClickHouseRenderer instance;
+  return instance;
 }
 
-}  // namespace assay::semantic
+}  // namespace assay::sql::builder

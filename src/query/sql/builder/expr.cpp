@@ -1,9 +1,10 @@
 #include "query/sql/builder/expr.h"
 
-#include "base/text.h"
+#include <array>
+
 #include "query/sql/names.h"
 
-namespace assay::semantic {
+namespace assay::sql::builder {
 namespace {
 
 using Kind = Expr::Kind;
@@ -16,6 +17,12 @@ Expr joined(std::vector<Expr> conditions, const char* word) {
 }
 
 }  // namespace
+
+std::string_view name_of(Aggregation aggregation) {
+  return std::array{"sum",        "min",       "max", "average", "count", "count_distinct",
+                    "percentile", "percentile"}
+      .at(static_cast<std::size_t>(aggregation));
+}
 
 Expr verbatim(std::string text) {
   return {Kind::kVerbatim, std::move(text)};
@@ -51,7 +58,7 @@ Expr wrap(Kind kind, Expr part, std::string text) {
 Expr enclosed(Expr part) {
   switch (part.kind) {
     case Kind::kVerbatim:
-      if (sql::is_plain_name(part.text)) return part;
+      if (is_plain_name(part.text)) return part;
       break;
     case Kind::kSequence:
     case Kind::kInfix:
@@ -135,6 +142,10 @@ Expr truncated(Expr time, Grain grain) {
   return cut;
 }
 
+Expr first_day(Expr time, Grain grain) {
+  return wrap(Kind::kAsDate, truncated(std::move(time), grain));
+}
+
 Expr moved(Expr time, Expr count, Grain grain) {
   Expr sum = wrap(Kind::kAdd, std::move(time));
   sum.parts.push_back(std::move(count));
@@ -161,28 +172,4 @@ Expr within(const Expr& time, const Span& span, Kind kind) {
   return all_of(std::move(bounds));
 }
 
-Expr written(const Fragment& fragment, const std::string& table, bool quotes_name) {
-  const std::string word = to_lower(fragment.text);
-  const bool is_constant =
-      is_one_of(word, {"true", "false", "null", "current_date", "current_timestamp"});
-  if (fragment.is_name() && !is_constant) {
-    const std::string& name = fragment.pieces[0].text;
-    const bool is_quoted = quotes_name || unquoted(name) != name;
-    return {is_quoted ? Kind::kColumn : Kind::kOwnColumn, std::string(unquoted(name)), {}, table};
-  }
-  std::vector<Expr> parts;
-  parts.reserve(fragment.pieces.size());
-  for (const Piece& piece : fragment.pieces) parts.push_back(as_written(piece));
-  return sequence(std::move(parts));
-}
-
-Expr as_written(const Piece& piece) {
-  switch (piece.kind) {
-    case Piece::Kind::kDivide: return verbatim("/");
-    case Piece::Kind::kLiteral: return text_value(piece.text);
-    case Piece::Kind::kType: return {Kind::kType, piece.text};
-    default: return verbatim(piece.text);
-  }
-}
-
-}  // namespace assay::semantic
+}  // namespace assay::sql::builder

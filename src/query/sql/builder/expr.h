@@ -1,11 +1,26 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "features/semantic/model.h"
+#include "base/calendar/calendar.h"
 
-namespace assay::semantic {
+// SQL as a tree, which select.h writes in any dialect.
+namespace assay::sql::builder {
+
+enum class Aggregation : std::uint8_t {
+  kSum,
+  kMin,
+  kMax,
+  kAverage,
+  kCount,
+  kCountDistinct,
+  kPercentile,
+  kDiscretePercentile,
+};
+std::string_view name_of(Aggregation aggregation);
 
 // A SQL expression in no dialect. Unless said otherwise, a time in it is a wall-clock time.
 struct Expr {
@@ -23,8 +38,8 @@ struct Expr {
     kAggregate,   // `aggregation` of `parts[0]`. `text` is a percentile's fraction.
     kAnyTrue,     // The greatest of some booleans.
     kLike,        // `text` is the operator.
-    kDivide,      // The sign, between metrics in an author's formula.
-    kTrueDivide,  // The same, where it is never to drop a remainder.
+    kDivide,      // The division sign between totals in an author's formula.
+    kTrueDivide,  // A division sign that never drops a remainder.
     kType,        // `text`, as the target of an author's cast, which must let NULL through.
     kAsFloat,
     kAsInteger,
@@ -33,14 +48,14 @@ struct Expr {
     kAsDate,
     kMoment,      // `moment`.
     kInZone,      // An instant on the clocks of the zone `text`. A value without a zone is in UTC.
-    kFromZone,    // The instant at which those clocks show a time.
+    kFromZone,    // The instant at which the clocks of the zone `text` show a time.
     kTruncate,    // Any date or time, cut to `grain` on its own clock.
     kAsSession,   // A time at `grain`, made comparable with the times that a caller writes.
     kAdd,         // `parts[1]` times `grain`, added to `parts[0]`.
     kExtract,     // The part `text`: year, quarter, month, day, dow (Monday is 1) or doy.
     kEpoch,       // Whole seconds since 1970.
     kClockBound,  // Any date or time, on its own clock, `text` (">=" or "<") `moment`.
-    kInstantBound,  // The same, where `moment` is in UTC.
+    kInstantBound,  // As kClockBound, with `moment` in UTC.
   };
 
   bool empty() const { return kind == Kind::kVerbatim && text.empty(); }
@@ -61,19 +76,19 @@ Expr text_value(std::string text);
 Expr moment_value(Moment moment);
 Expr column(std::string table, std::string name);
 Expr sequence(std::vector<Expr> parts);
-// Of a kind that takes one part.
+// An expression of a kind that takes one part.
 Expr wrap(Expr::Kind kind, Expr part, std::string text = {});
-// In brackets, unless it binds tighter than any operator.
+// `part` in brackets, unless it binds tighter than any operator.
 Expr enclosed(Expr part);
 Expr call(std::string function, std::vector<Expr> arguments);
 Expr infix(Expr left, std::string sign, Expr right);
-// Those that are empty are left out, and none give an empty one.
+// AND and OR. Empty conditions are left out. With none left, the result is empty too.
 Expr all_of(std::vector<Expr> conditions);
 Expr any_of(std::vector<Expr> conditions);
 Expr negation(Expr condition);
 Expr is_null(Expr value);
 Expr is_not_null(Expr value);
-// NULL unless `condition` holds. An empty one always does.
+// `value` where `condition` holds, and otherwise NULL. An empty condition always holds.
 Expr only_if(Expr condition, Expr value);
 Expr aggregate(Aggregation aggregation, Expr value, std::string fraction = {});
 // NULL where the denominator is 0.
@@ -86,16 +101,13 @@ struct SortKey {
 Expr over(Expr function, std::vector<Expr> partition, const std::vector<SortKey>& order,
           const std::string& frame = {});
 
+// The time at which the period of `time` starts, also before 1970. Weeks start on Monday.
 Expr truncated(Expr time, Grain grain);
+// The date on which the period of `time` starts. `grain` is a day or longer.
+Expr first_day(Expr time, Grain grain);
 Expr moved(Expr time, Interval interval);
 Expr moved(Expr time, Expr count, Grain grain);
-// `kind` is one of the two bounds. Empty for an open span.
+// Tests that `time` is in `span`. `kind` is kClockBound or kInstantBound. Empty for an open span.
 Expr within(const Expr& time, const Span& span, Expr::Kind kind = Expr::Kind::kClockBound);
 
-// A piece that refers to nothing.
-Expr as_written(const Piece& piece);
-// An author's SQL that refers to nothing. A lone name is a column of `table`, even a keyword such
-// as "user".
-Expr written(const Fragment& fragment, const std::string& table, bool quotes_name);
-
-}  // namespace assay::semantic
+}  // namespace assay::sql::builder

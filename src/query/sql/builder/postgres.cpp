@@ -5,14 +5,14 @@
 #include "query/sql/builder/renderer.h"
 #include "query/sql/postgres/quoting.h"
 
-namespace assay::semantic {
+namespace assay::sql::builder {
 namespace {
 
 using Kind = Expr::Kind;
 
 // Read alike whatever standard_conforming_strings is.
 std::string quote_text(std::string_view text) {
-  sql::postgres::refuse_nul(text);
+  postgres::refuse_nul(text);
   return (contains(text, '\\') ? "E'" : "'") +
          replace_all(replace_all(text, "\\", "\\\\"), "'", "''") + "'";
 }
@@ -21,8 +21,8 @@ class PostgresRenderer final : public Renderer {
   // The server would cut a longer name, and two could become one.
   std::string quote_name(const std::string& name) const override {
     constexpr std::size_t kLongest = 63;
-    if (name.size() <= kLongest) return sql::postgres::quote_name(name);
-    return sql::postgres::quote_name(
+    if (name.size() <= kLongest) return postgres::quote_name(name);
+    return postgres::quote_name(
         fmt::format("{}_{}", utf8_prefix(name, kLongest - 9), sha256(name).substr(0, 8)));
   }
 
@@ -129,8 +129,9 @@ class PostgresRenderer final : public Renderer {
 
 }  // namespace
 
-std::unique_ptr<Renderer> postgres_renderer() {
-  return std::make_unique<PostgresRenderer>();
+const Renderer& postgres_renderer() {
+  static const PostgresRenderer instance;
+  return instance;
 }
 
-}  // namespace assay::semantic
+}  // namespace assay::sql::builder

@@ -6,13 +6,16 @@
 
 #include "base/text.h"
 
-namespace assay::semantic {
+namespace assay::sql::builder {
 
 using Kind = Expr::Kind;
 
-std::string render(std::span<const Step> steps, const Select& result, Dialect dialect) {
-  return (dialect == Dialect::kPostgres ? postgres_renderer() : clickhouse_renderer())
-      ->statement(steps, result);
+std::string render(std::span<const Step> steps, const Select& result, const Dialect& dialect) {
+  return dialect.renderer().statement(steps, result);
+}
+
+std::string render(const Expr& expr, const Dialect& dialect) {
+  return dialect.renderer().write(expr);
 }
 
 std::string Renderer::statement(std::span<const Step> steps, const Select& result) const {
@@ -27,7 +30,7 @@ std::string Renderer::statement(std::span<const Step> steps, const Select& resul
 std::string Renderer::name(const std::string& name) const {
   constexpr std::size_t kLongestEverywhere = 63;
   // No keyword starts with "_" or has two in a row.
-  const bool is_safe = sql::is_plain_name(name) && name.size() <= kLongestEverywhere &&
+  const bool is_safe = is_plain_name(name) && name.size() <= kLongestEverywhere &&
                        std::ranges::none_of(name, is_upper) &&
                        (name.starts_with('_') || name.find("__") != std::string::npos);
   return is_safe ? name : quote_name(name);
@@ -52,7 +55,7 @@ std::string Renderer::write(const Expr& expr) const {
     case Kind::kName: return name(expr.text);
     case Kind::kInfix: return list(expr.parts, " " + expr.text + " ");
     case Kind::kCall: return expr.text + "(" + list(expr.parts, ", ") + ")";
-    // Of the same precedence as "/", so all that stands before it is converted.
+    // "*" has the same precedence as "/", so all that stands before it is converted.
     case Kind::kTrueDivide: return " * 1.0 /";
     default: return spell(expr);
   }
@@ -114,4 +117,4 @@ std::string Renderer::write(const Select& select, const std::string& line) const
   return sql;
 }
 
-}  // namespace assay::semantic
+}  // namespace assay::sql::builder

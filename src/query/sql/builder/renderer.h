@@ -1,32 +1,34 @@
 #pragma once
 
-#include <memory>
+#include <span>
+#include <string>
 
 #include "query/sql/builder/select.h"
 
-namespace assay::semantic {
+namespace assay::sql::builder {
 
-// Writes what the dialects share, and asks its subclass for the rest.
+// Writes a tree as SQL. It writes what all dialects share, and asks its subclass for the rest.
 class Renderer {
  public:
   virtual ~Renderer() = default;
 
   std::string statement(std::span<const Step> steps, const Select& result) const;
 
- protected:
   std::string write(const Expr& expr) const;
-  // As the operand of an operator.
+
+ protected:
+  // `expr` as the operand of an operator.
   std::string operand(const Expr& expr) const;
   std::string name(const std::string& name) const;
-  // Without its alias.
+  // `from` without its alias.
   std::string source(const From& from) const;
 
   virtual std::string quote_name(const std::string& name) const = 0;
-  // For the kinds that write() does not know.
+  // Writes the kinds of expression that differ between dialects.
   virtual std::string spell(const Expr& expr) const = 0;
   virtual std::string count_up_to(const std::string& count) const = 0;
   virtual std::string group_key(const Select& select, std::size_t position) const = 0;
-  // For a side of a join that may have no match.
+  // As source(), for a side of a join that may have no match.
   virtual std::string optional_source(const From& from, const Select& select) const = 0;
   virtual std::string join_prefix(const Select& select) const = 0;
 
@@ -36,7 +38,7 @@ class Renderer {
   std::string write(const Select& select, const std::string& line) const;
 };
 
-std::unique_ptr<Renderer> clickhouse_renderer();
-std::unique_ptr<Renderer> postgres_renderer();
+const Renderer& clickhouse_renderer();
+const Renderer& postgres_renderer();
 
-}  // namespace assay::semantic
+}  // namespace assay::sql::builder

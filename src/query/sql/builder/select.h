@@ -1,8 +1,12 @@
 #pragma once
 
-#include "query/sql/builder/expr.h"
+#include <optional>
+#include <span>
 
-namespace assay::semantic {
+#include "query/sql/builder/expr.h"
+#include "query/sql/dialect.h"
+
+namespace assay::sql::builder {
 
 struct Output {
   std::string name;
@@ -44,7 +48,7 @@ struct Select {
   From from;
   std::vector<JoinClause> joins;
   std::vector<Expr> conditions;
-  std::size_t grouped_outputs = 0;  // It groups by this many, from the first on.
+  std::size_t grouped_outputs = 0;  // How many outputs, from the first on, it groups by.
   Expr group_condition;
   bool is_distinct = false;
   std::vector<Order> order;
@@ -60,10 +64,9 @@ struct Step {
   Select select;
 };
 
-enum class Dialect : std::uint8_t { kClickHouse, kPostgres };
-
 // One statement, of `result` and the steps that it reads. Its columns' names may be shortened.
 // On ClickHouse an outer join in it gives NULL whatever join_use_nulls is.
-std::string render(std::span<const Step> steps, const Select& result, Dialect dialect);
+std::string render(std::span<const Step> steps, const Select& result, const Dialect& dialect);
+std::string render(const Expr& expr, const Dialect& dialect);
 
-}  // namespace assay::semantic
+}  // namespace assay::sql::builder

@@ -1,43 +1,12 @@
 #include "query/sql/text/sql_text.h"
 
 #include <set>
+#include <utility>
 
 #include "base/text.h"
-#include "query/sql/clickhouse_lexer.h"
-#include "query/sql/postgres/grammar.h"
 
 namespace assay::sql {
 namespace {
-
-using Kind = Token::Kind;
-
-std::vector<Token> postgres_tokens(std::string_view sql) {
-  std::vector<Token> tokens;
-  for (const auto& [kind, text] : sql::postgres::tokenize(sql)) {
-    if (kind == sql::postgres::Token::Kind::kComment) continue;
-    const auto is_of_word = [](char c) { return is_word_char(c) || c == '$' || !is_ascii(c); };
-    if (text.starts_with('"')) {
-      tokens.push_back(
-          {Kind::kQuotedName, text, replace_all(text.substr(1, text.size() - 2), "\"\"", "\"")});
-    } else if (!is_digit(text[0]) && text[0] != '$' && std::ranges::all_of(text, is_of_word)) {
-      tokens.push_back({Kind::kWord, text, to_lower(text)});
-    } else {
-      tokens.push_back({Kind::kOther, text});
-    }
-  }
-  return tokens;
-}
-
-std::vector<Token> clickhouse_tokens(std::string_view sql) {
-  std::vector<Token> tokens;
-  for (const sql::clickhouse::Token& token : sql::clickhouse::tokenize(sql)) {
-    const bool is_word = token.kind == sql::clickhouse::TokenKind::kWord;
-    tokens.push_back(token.is_name() ? Token{is_word ? Kind::kWord : Kind::kQuotedName, token.text,
-                                             token.value()}
-                                     : Token{Kind::kOther, token.text});
-  }
-  return tokens;
-}
 
 bool opens(const Token& token) {
   return token.is_any({"(", "[", "{"});
@@ -75,7 +44,7 @@ class TableFinder {
   // One level of brackets.
   struct Level {
     bool is_query = false;   // FROM is also a word of EXTRACT and SUBSTRING.
-    std::size_t clause = 0;  // Of the FROM that it is in, if it is in one.
+    std::size_t clause = 0;  // The number of the FROM that the level is in, or 0.
     bool is_optional = false;
     bool is_testing = false;
     bool is_in_condition = false;
@@ -101,7 +70,7 @@ class TableFinder {
     }
   }
 
-  // Returns whether it is one.
+  // Returns whether `token` is a keyword that bears on where tables stand.
   bool follow_keyword(const Token& token, const Token& before, bool is_expected) {
     Level& level = levels_.back();
     if (token.is_any({"select", "with", "values"})) {
@@ -155,25 +124,7 @@ class TableFinder {
 
 }  // namespace
 
-bool is_postgres(const engine::Dialect& dialect) {
-  return dialect.name() == "PostgreSQL";
-}
-
-std::string quote_name(std::string_view name, const engine::Dialect& dialect) {
-  if (is_postgres(dialect)) return dialect.quote_name(name);
-  return '"' + replace_all(replace_all(name, "\\", "\\\\"), "\"", "\"\"") + '"';
-}
-
-bool Token::is(std::string_view spelling) const {
-  return equals_ignoring_case(text, spelling);
-}
-
-bool Token::is_any(std::initializer_list<std::string_view> spellings) const {
-  return std::ranges::any_of(spellings, [this](std::string_view each) { return is(each); });
-}
-
-SqlText::SqlText(std::string_view sql, const engine::Dialect& dialect)
-    : tokens_(is_postgres(dialect) ? postgres_tokens(sql) : clickhouse_tokens(sql)) {
+SqlText::SqlText(std::string_view sql, const Dialect& dialect) : tokens_(dialect.tokenize(sql)) {
   int depth = 0;
   for (Token& token : tokens_) {
     if (closes(token) && depth > 0) --depth;
@@ -210,21 +161,6 @@ std::string_view SqlText::statement() const {
   std::size_t count = tokens_.size();
   while (count > 0 && tokens_[count - 1].is(";")) --count;
   return count == 0 ? std::string_view() : between(0, count - 1);
-}
-
-void Edits::replace(std::string_view part, std::string replacement) {
-  changes_[part.data() - text_.data()] = {part.size(), std::move(replacement)};
-}
-
-std::string Edits::apply() const {
-  std::string changed;
-  std::size_t done = 0;
-  for (const auto& [start, change] : changes_) {
-    if (start < done) continue;
-    changed.append(text_.substr(done, start - done)).append(change.second);
-    done = start + change.first;
-  }
-  return changed.append(text_.substr(done));
 }
 
 }  // namespace assay::sql

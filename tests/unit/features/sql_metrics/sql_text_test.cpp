@@ -13,7 +13,7 @@ std::array<const engine::Dialect*, 2> dialects() {
   return {&engine::clickhouse::dialect(), &engine::postgres::dialect()};
 }
 
-TEST(sql::SqlText, FindsTablesOnlyWhereTablesStand) {
+TEST(SqlText, FindsTablesOnlyWhereTablesStand) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"SELECT a.b, c FROM x.y, z AS w WHERE d = 1 ORDER BY e, f", "x.y? z"},
       {"SELECT 1 FROM (a JOIN b k ON f(i, j) = 1), c LEFT JOIN d USING (e, f)", "a? b c? d?"},
@@ -32,11 +32,11 @@ TEST(sql::SqlText, FindsTablesOnlyWhereTablesStand) {
   }
 }
 
-TEST(sql::SqlText, ReadsBackAnyNameThatItQuotes) {
+TEST(SqlText, ReadsBackAnyNameThatItQuotes) {
   test::check_property([] {
     const std::string name = test::any_text({"a", "B", "\"", "\\", "`", "'", " ", "--", "é"}, 1, 8);
     for (const engine::Dialect* dialect : dialects()) {
-      const std::string sql = sql::quote_name(name, *dialect);
+      const std::string sql = dialect->double_quote(name);
       const sql::SqlText text(sql, *dialect);
       RC_ASSERT(text.tokens().size() == 1U);
       RC_ASSERT(text.at(0).name == name);
@@ -44,7 +44,7 @@ TEST(sql::SqlText, ReadsBackAnyNameThatItQuotes) {
   });
 }
 
-TEST(Blanks, AreFoundOutsideQuotesAndCommentsAlone) {
+TEST(Placeholders, AreFoundOutsideQuotesAndCommentsAlone) {
   const std::vector<std::string> placeholders = {"{p}", "{q!}", "{r:Date}", "{metric:m}",
                                                  "{metric:self.-7days}"};
   test::check_property([&] {

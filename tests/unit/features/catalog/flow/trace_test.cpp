@@ -8,16 +8,16 @@ namespace assay::catalog::flow {
 namespace {
 
 // s.a(id, x) and s.b(id, y) are known; the columns of any other table are not.
-Relation traced(std::string_view sql, Dialect dialect = Dialect::kStandard) {
-  return trace(sql, dialect, [](const sql::TableName& table) {
+Relation traced(std::string_view sql, Syntax syntax = Syntax::kStandard) {
+  return trace(sql, syntax, [](const sql::TableName& table) {
     if (table.table == "a") return KnownColumns{{"id", "x"}, true};
     return table.table == "b" ? KnownColumns{{"id", "y"}, true} : KnownColumns();
   });
 }
 
-std::string origins(std::string_view sql, Dialect dialect = Dialect::kStandard) {
+std::string origins(std::string_view sql, Syntax syntax = Syntax::kStandard) {
   std::vector<std::string> names;
-  const Origins found = traced(sql, dialect).origins_of("v").value();
+  const Origins found = traced(sql, syntax).origins_of("v").value();
   for (const Origin& origin : found)
     names.push_back(origin.table.table + "." + origin.column + (origin.is_certain ? "" : "?"));
   return join(names, " ");
@@ -62,9 +62,9 @@ TEST(Flow, FollowsTheColumnV) {
 }
 
 TEST(Flow, LosesNoOperand) {
-  using enum Dialect;
-  for (const auto& [dialect, expression, expected] :
-       std::to_array<std::tuple<Dialect, const char*, const char*>>({
+  using enum Syntax;
+  for (const auto& [syntax, expression, expected] :
+       std::to_array<std::tuple<Syntax, const char*, const char*>>({
            {kClickHouse, "addDays(day, 7)", "c.day"},
            {kBigQuery, "date_trunc(day, month)", "c.day"},
            {kBigQuery, "date_add(day, INTERVAL 1 day)", "c.day"},
@@ -79,7 +79,7 @@ TEST(Flow, LosesNoOperand) {
            {kStandard, R"(replace(p, '\', E'\'') || q)", "c.p c.q"},
            {kStandard, "EXISTS (SELECT * FROM s.a)", ""},
        })) {
-    EXPECT_EQ(origins(std::string("SELECT ") + expression + " AS v FROM c", dialect), expected)
+    EXPECT_EQ(origins(std::string("SELECT ") + expression + " AS v FROM c", syntax), expected)
         << expression;
   }
   EXPECT_EQ(origins("SELECT id * 2 AS x, x + 1 AS v FROM s.a", kClickHouse), "a.id");
@@ -108,7 +108,7 @@ TEST(Flow, WrappingAQueryKeepsItsOrigins) {
           "@", sql);
     }
     RC_ASSERT(origins(sql) == "a.x");
-    RC_ASSERT(tables_in(sql, Dialect::kStandard).contains({"s", "a"}));
+    RC_ASSERT(tables_in(sql, Syntax::kStandard).contains({"s", "a"}));
   });
 }
 
@@ -120,7 +120,7 @@ TEST(Flow, AnyTokensAreTracedOrRefused) {
                                         "USING ", "OVER ", "REPLACE ", "ARRAY ", "(", ")", ",", ".",
                                         "*", "->", "a ", "v ", "`` "},
                                        0, 14);
-        tables_in(sql, Dialect::kStandard);
+        tables_in(sql, Syntax::kStandard);
         try {
           traced(sql);
         } catch (const Error& error) {

@@ -1,4 +1,4 @@
-#include "features/catalog/flow/dialect.h"
+#include "features/catalog/flow/syntax.h"
 
 #include <utility>
 #include "base/text.h"
@@ -15,17 +15,17 @@ std::string_view end_of(std::string_view sql) {
 
 }  // namespace
 
-Dialect dialect_named(std::string_view name) {
+Syntax syntax_named(std::string_view name) {
   const std::string lower = to_lower(name);
-  if (lower == "clickhouse") return Dialect::kClickHouse;
-  if (lower == "bigquery") return Dialect::kBigQuery;
-  return is_one_of(lower, {"snowflake", "databricks", "spark"}) ? Dialect::kSnowflake
-                                                                : Dialect::kStandard;
+  if (lower == "clickhouse") return Syntax::kClickHouse;
+  if (lower == "bigquery") return Syntax::kBigQuery;
+  return is_one_of(lower, {"snowflake", "databricks", "spark"}) ? Syntax::kSnowflake
+                                                                : Syntax::kStandard;
 }
 
 // In standard SQL a backslash is a plain character, and // and # are operators, not comments.
-std::string for_lexer(std::string_view sql, Dialect dialect) {
-  if (dialect != Dialect::kStandard) return std::string(sql);
+std::string for_lexer(std::string_view sql, Syntax syntax) {
+  if (syntax != Syntax::kStandard) return std::string(sql);
   std::string text;
   std::string_view end;  // Of the quote or comment in hand.
   bool has_escapes = false;
