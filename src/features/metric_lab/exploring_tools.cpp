@@ -3,15 +3,13 @@
 #include "base/json_record.h"
 #include "base/time.h"
 #include "base/wording.h"
-#include "features/apps/table_question.h"
+#include "features/metric_lab/table_question.h"
 #include "features/reports/tools/publishing.h"
 #include "toolkit/queries.h"
 
 namespace assay::metric_lab {
 namespace {
 
-using apps::TableQuestion;
-using apps::use_of;
 using mcp::Call;
 
 constexpr std::int64_t kUsualRows = 2000;

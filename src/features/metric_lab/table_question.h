@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "query/engine/engine.h"
 
-namespace assay::apps {
+namespace assay::metric_lab {
 
 // What a column is good for.
 enum class Use : std::uint8_t { kCategory, kNumber, kTime };
@@ -21,4 +21,4 @@ struct TableQuestion {
                   const engine::Dialect& dialect) const;
 };
 
-}  // namespace assay::apps
+}  // namespace assay::metric_lab

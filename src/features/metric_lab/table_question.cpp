@@ -1,4 +1,4 @@
-#include "features/apps/table_question.h"
+#include "features/metric_lab/table_question.h"
 
 #include "base/calendar/dates.h"
 #include "base/decimal.h"
@@ -8,7 +8,7 @@
 #include "query/sql/builder/grain_suffix.h"
 #include "query/sql/builder/select.h"
 
-namespace assay::apps {
+namespace assay::metric_lab {
 namespace {
 
 namespace builder = sql::builder;
@@ -127,4 +127,4 @@ std::string TableQuestion::sql(const sql::TableName& table, Columns columns,
   return render({}, select, dialect);
 }
 
-}  // namespace assay::apps
+}  // namespace assay::metric_lab
