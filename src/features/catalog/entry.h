@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "features/catalog/flow/dialect.h"
+#include "features/catalog/flow/syntax.h"
 #include "query/sql/names.h"
 
 namespace assay::catalog {
@@ -49,7 +49,7 @@ struct Entry {
   std::string meta;  // JSON text, or empty.
   std::string sql;   // The SQL as its author wrote it.
   std::string compiled_sql;
-  flow::Dialect dialect = flow::Dialect::kStandard;
+  flow::Syntax dialect = flow::Syntax::kStandard;
   std::vector<Column> columns;
   bool has_all_columns = false;  // Whether `columns` is complete, and in order.
   std::vector<Test> tests;

@@ -215,7 +215,7 @@ Project make_project(Manifest manifest, const BuiltTables& built, const Setting&
     places[at] = entries.size();
     Entry& entry = entries.emplace_back(entry_of(graph.nodes[at], manifest.project));
     entry.source = setting.source;
-    entry.dialect = flow::dialect_named(manifest.adapter);
+    entry.dialect = flow::syntax_named(manifest.adapter);
     if (const auto found = built.find(entry.id); found != built.end())
       merge_columns(entry, found->second);
     scrub(entry, hidden);

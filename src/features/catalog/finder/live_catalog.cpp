@@ -35,10 +35,10 @@ Entry entry_of(const engine::TableOutline& table, const std::string& source,
 std::vector<Entry> entries_of(std::span<const engine::TableOutline> tables,
                               const warehouse::Source& source,
                               const std::string& default_database) {
-  const flow::Dialect dialect = flow::dialect_named(source.engine->dialect().name());
+  const flow::Syntax syntax = flow::syntax_named(source.engine->dialect().name());
   const auto positions_in = [&](const std::string& sql) {
     std::vector<std::uint32_t> positions;
-    for (const sql::TableName& read : flow::tables_in(sql, dialect)) {
+    for (const sql::TableName& read : flow::tables_in(sql, syntax)) {
       // PostgreSQL leaves out the schema of a table on the search path.
       for (const std::string& database : read.database.empty()
                                              ? std::vector<std::string>{default_database, "public"}
@@ -56,7 +56,7 @@ std::vector<Entry> entries_of(std::span<const engine::TableOutline> tables,
   for (const engine::TableOutline& table : tables) {
     Entry& entry =
         entries.emplace_back(entry_of(table, source.name, table.name.database == default_database));
-    entry.dialect = dialect;
+    entry.dialect = syntax;
     entry.parents = positions_in(table.definition);
     std::erase(entry.parents, entries.size() - 1);
   }
