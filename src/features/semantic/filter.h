@@ -56,7 +56,7 @@ struct Filter {
   static std::vector<Filter> read(const json::Value& list, Faults& faults);
 
   bool is_group() const { return op == Operator::kAnd || op == Operator::kOr; }
-  // Those that are no groups, in order.
+  // The filters within this one that are no groups, in order.
   std::vector<const Filter*> tests() const;
 
   Operator op = Operator::kAnd;
@@ -67,7 +67,7 @@ struct Filter {
   std::vector<Filter> parts;
 };
 
-// Cube's name for it.
+// Cube's name for an operator.
 std::string_view name_of(Filter::Operator op);
 
 }  // namespace assay::semantic

@@ -40,7 +40,7 @@ struct Definition {
   std::string unsupported;        // A feature of it that assay lacks. No query may use it.
 };
 
-// Says which feature that is, and where.
+// Says which unsupported feature a definition has, and where.
 std::string refusal_of(const Definition& definition);
 
 // The table that a name such as `shop`.`orders` stands for.
@@ -162,7 +162,7 @@ struct Metric : Definition {
   enum class Kind : std::uint8_t {
     kAggregate,   // `aggregation` of `sql`.
     kFormula,     // `sql` over other metrics, or with aggregates of its own.
-    kRatio,       // Of two inputs.
+    kRatio,       // The first input divided by the second.
     kCumulative,  // One input over `window`.
     kConversion,  // From the first input's events to the second's.
   };
@@ -177,7 +177,7 @@ struct Metric : Definition {
   std::vector<Fragment> filters;
   std::vector<Filter> default_filters;
   std::vector<Input> inputs;
-  std::vector<Shift> shifts;  // Of all that its formula refers to.
+  std::vector<Shift> shifts;  // They move all that its formula refers to.
 
   std::string time;  // The dimension that dates its rows.
   std::optional<Grain> default_grain;
@@ -230,8 +230,8 @@ struct SavedQuery : Definition {
 struct Model {
   enum class Format : std::uint8_t { kCube, kDbt, kRegistry };
 
-  // Call these in this order, once all else is set. They throw UNAVAILABLE, naming file and line.
-  // Ties each input to its metric.
+  // Call the next functions in this order, once all else is set. They throw UNAVAILABLE, naming
+  // file and line. Ties each input to its metric.
   void link_inputs();
   // Refuses a cycle of references, and a definition that is too deep or too large written out.
   void check_references() const;
@@ -239,7 +239,7 @@ struct Model {
   void list_tables();
   void index_members();
 
-  // By its exact name. Null when there is none.
+  // The member with that exact name. Null when there is none.
   const Member* member(std::string_view name) const;
   const Topic& topic_of(const Member& member) const;
   const Metric* metric(std::string_view name) const;
@@ -250,7 +250,7 @@ struct Model {
 
   Format format = Format::kCube;
   std::string origin;
-  std::string hash;  // Of its files.
+  std::string hash;  // The hash of the model's files.
   std::vector<Table> tables;
   std::vector<Metric> metrics;
   std::vector<Topic> topics;
@@ -258,7 +258,7 @@ struct Model {
   std::vector<SavedQuery> saved_queries;
   std::vector<std::string> remarks;  // On what was left out.
 
-  // Of the dbt artifacts that a registry was made from.
+  // The hashes of the dbt artifacts that a registry was made from.
   std::string manifest_hash;
   std::string catalog_hash;
 

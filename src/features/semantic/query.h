@@ -5,7 +5,7 @@
 
 namespace assay::semantic {
 
-// Of metrics, dimensions, segments and sort keys, each.
+// The most metrics that a query may have, and likewise dimensions, segments and sort keys.
 inline constexpr std::size_t kMaxQueryMembers = 500;
 
 // What both query formats are read into. Its names are still as the caller wrote them.

@@ -17,7 +17,7 @@ inline bool is_catalog_database(std::string_view database) {
   return is_one_of(database, {"system", "information_schema", "INFORMATION_SCHEMA"});
 }
 
-// The same of PostgreSQL's schemas. No other may start with pg_.
+// PostgreSQL's own schemas, which describe the others. No other may start with pg_.
 inline bool is_catalog_schema(std::string_view schema) {
   return schema.starts_with("pg_") || schema == "information_schema";
 }

@@ -36,7 +36,7 @@ struct Binding {
 };
 
 const Dimension& dimension_of(const Model& model, const Member& member);
-// What filters take it for.
+// A member as filters test it.
 Operand operand_of(const Model& model, const Member& member, Expr value);
 
 }  // namespace assay::semantic::cube

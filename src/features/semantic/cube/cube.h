@@ -7,7 +7,7 @@
 // Cube's YAML models, and Cube's rules for joining them.
 namespace assay::semantic::cube {
 
-// Of YAML files, and folders with such files at any depth. Throws UNAVAILABLE, naming file and
+// Loads YAML files, and folders with such files at any depth. Throws UNAVAILABLE, naming file and
 // line.
 Model load(watched_files::LoadPass& pass, std::span<const fs::path> paths);
 

@@ -17,7 +17,8 @@ Metric read_measure(const Node& node);
 void link_sql(Model& model, Fragment& sql, std::size_t table, Definition& owner,
               bool takes_metrics);
 
-// Its name, words and visibility. A key beyond the common ones and `keys` makes it unsupported.
+// A node's name, words and visibility. A key beyond the common ones and `keys` makes it
+// unsupported.
 Definition read_definition(const Node& node, std::initializer_list<std::string_view> keys);
 // "line_items" as "Line Items".
 std::string title_of(std::string_view name);

@@ -17,13 +17,13 @@ class Expansion {
   From source(std::size_t table) const;
   Expr condition(const Join& join) const;
   Expr dimension(std::size_t table, const Dimension& dimension) const;
-  // On the query's clock, and at the start of its period if `grain` names one.
+  // A time dimension on the query's clock, at the start of its period if `grain` names one.
   Expr local_time(std::size_t table, const Dimension& dimension, const std::string& grain) const;
 
   Expr filters_of(const Metric& metric) const;
   // What an aggregate takes from each row. NULL where its filters fail.
   Expr row_value(const Metric& metric) const;
-  // As an aggregate over the joined rows.
+  // A metric as an aggregate over the joined rows.
   Expr total(const Metric& metric) const;
   // A formula, given the value of each metric that it refers to.
   Expr formula(const Fragment& sql, std::size_t table,
@@ -44,11 +44,11 @@ class Expansion {
   std::vector<Shift> shifts_;
 };
 
-// Whether it only combines other metrics, and so is computed after them.
+// Whether a metric only combines other metrics, and so is computed after them.
 bool is_composite(const Metric& metric);
 
 const Granularity* custom_grain(const Dimension& dimension, std::string_view name);
-// Nothing for a name that is neither standard nor one of its own.
+// The length of a grain. Nothing for one that is neither standard nor the dimension's own.
 std::optional<Interval> grain_length(const Dimension& dimension, const std::string& grain);
 
 }  // namespace assay::semantic::cube

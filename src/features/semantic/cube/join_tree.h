@@ -12,7 +12,7 @@ class Hints {
   explicit Hints(const Model& model) : model_(model) {}
 
   void add(Hint hint);
-  // These add the tables that its SQL refers to, at any depth.
+  // Each add() adds the tables that its argument's SQL refers to, at any depth.
   void add(const Fragment& sql);
   void add(const Metric& metric);
   void add(const Member& member);
@@ -46,14 +46,14 @@ struct JoinTree {
     const Join* join = nullptr;
   };
 
-  // The one with the fewest joins that starts at a hinted table, as Cube chooses it. Throws a
+  // The tree with the fewest joins that starts at a hinted table, as Cube chooses it. Throws a
   // Rejection when there is none.
   static JoinTree choose(const Model& model, Hints& hints, Planner& planner, Faults& faults);
 
   // Whether a row of `table` can come up more than once.
   bool repeats(std::size_t table) const;
   std::vector<std::size_t> tables() const;
-  // From the root.
+  // The tables from the root to `table`.
   std::vector<std::size_t> path_to(std::size_t table) const;
 
   std::size_t root = 0;

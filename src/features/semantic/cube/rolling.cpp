@@ -24,7 +24,7 @@ Span reach_of(const Window& window, Moment start, Moment end) {
   return span;
 }
 
-// The same in SQL.
+// The SQL test that `time` is in the window of the period that begins at `start`.
 Expr is_in_reach(const Window& window, const Expr& time, const Expr& start, Grain grain) {
   const Expr end = moved(start, Interval::of(grain));
   if (window.to_date)

@@ -12,7 +12,7 @@ struct Context {
   const Clock& clock;
   Planner& planner;
   Faults& faults;
-  std::size_t depth = 0;  // Of sub-queries.
+  std::size_t depth = 0;  // How many sub-queries deep the planner is.
 };
 
 // The joined and filtered rows that a query's metrics are computed from.

@@ -13,11 +13,11 @@ struct Node {
   static Node parse(const watched_files::Artifact& file);
 
   explicit operator bool() const { return kind != Kind::kMissing; }
-  // A missing one when there is none.
+  // The member `wanted`, or a missing node when there is none.
   const Node& operator[](std::string_view wanted) const;
-  // Empty for a missing one.
+  // Empty for a missing node.
   const std::string& text() const;
-  // Of `wanted`, which must be there.
+  // The text of the member `wanted`, which must be there.
   const std::string& required(std::string_view wanted) const;
   bool truth(bool fallback = false) const;
   const std::vector<Node>& items() const;

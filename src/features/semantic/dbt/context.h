@@ -11,8 +11,8 @@ namespace assay::semantic::dbt {
 // A filter with its names looked up.
 struct Condition {
   Items items;
-  std::string signature;  // Two that have the same are the same.
-  // Over rows that have a column for each of the items.
+  std::string signature;  // Conditions with the same signature are equal.
+  // Writes the condition over rows that have a column for each of the items.
   std::function<Expr(const Relation&)> sql;
 };
 using Conditions = std::vector<const Condition*>;
@@ -43,7 +43,7 @@ struct Frame {
 struct Ask {
   const Metric* metric = nullptr;
   std::string column;
-  Conditions filters;  // Besides its own.
+  Conditions filters;  // Filters besides the metric's own.
   Shift shift;
 };
 

@@ -15,9 +15,9 @@ Plan plan(const Model& model, const Query& query, Faults& faults);
 
 // What `metric` can be grouped by, without grains.
 std::vector<std::string> dimensions_for(const Model& model, const Metric& metric);
-// The grains of its metric_time.
+// The grains of a metric's metric_time.
 std::vector<std::string> grains_for(const Model& model, const Metric& metric);
-// Whether it has no value without a grouping by its time.
+// Whether a metric has no value without a grouping by its time.
 bool needs_time(const Model& model, const Metric& metric);
 
 }  // namespace assay::semantic::dbt

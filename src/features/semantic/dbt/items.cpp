@@ -70,18 +70,18 @@ struct Match {
 // MetricFlow lets the first links be left out, when only one way fits.
 std::vector<Match> matches(const Model& model, const Table& root, const Item& wanted) {
   std::vector<Match> found;
-  const auto look = [&](const Names& links) {
+  const auto try_links = [&](const Names& links) {
     for (Route& route : routes(model, root, links, wanted.element))
       found.push_back({links, std::move(route)});
   };
-  look(wanted.links);
+  try_links(wanted.links);
   if (!found.empty() || wanted.links.size() >= kImpliedHops ||
       (wanted.links.empty() && wanted.kind != Item::Kind::kMetric))
     return found;
   for (const Entity& first : root.entities) {
     Names links = wanted.links;
     links.insert(links.begin(), first.name);
-    look(links);
+    try_links(links);
   }
   return found;
 }

@@ -17,7 +17,7 @@ struct Item {
   std::string column() const { return column_name(name()); }
   bool is_metric_time() const { return kind == Kind::kTime && element == kMetricTime; }
   bool has_standard_grain() const { return custom_grain.empty() && part.empty(); }
-  // At the standard grain that its custom one is made of.
+  // The item at the standard grain that its custom grain is made of.
   Item base() const;
   bool operator==(const Item&) const = default;
 
@@ -46,7 +46,7 @@ struct Route {
   const Entity* entity = nullptr;
 };
 
-// More than one is an ambiguity.
+// The routes from `root` through `links`. More than one is an ambiguity.
 std::vector<Route> routes(const Model& model, const Table& root, const Names& links,
                           const std::string& element);
 
@@ -61,14 +61,14 @@ std::optional<Item> resolve_entity(const Model& model, const std::string& entity
 // Each name, without grains, that can be reached from `root` in at most two joins.
 Names reachable(const Model& model, const Table& root);
 
-// The finest grain that all of its parts have.
+// The finest grain that all of a metric's parts have.
 Grain finest_grain(const Model& model, const Metric& metric);
-// Of a bare metric_time.
+// The grain of a bare metric_time.
 Grain default_grain(const Model& model, std::span<const Metric* const> metrics);
-// Whether it is the time that dates the rows of `metric`, by either name.
+// Whether `item` is the time that dates the rows of `metric`, by either name.
 bool is_own_time(const Model& model, const Item& item, const Metric& metric);
 
-// Null when there is none.
+// The spine that has that custom grain. Null when there is none.
 const Spine* spine_with(const Model& model, std::string_view custom_grain);
 
 }  // namespace assay::semantic::dbt

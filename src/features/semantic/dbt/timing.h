@@ -17,7 +17,7 @@ struct Timing {
   Relation align(Context& context, const Relation& totals, const Shift& shift, bool keeps_all,
                  const Span& span) const;
 
-  Items groups;  // Those of its own time, the finest standard one first.
+  Items groups;  // The groups of the metric's own time, the finest standard grain first.
   Conditions on_time_alone;
   Conditions on_time_and_more;
   Conditions on_others;
@@ -26,7 +26,7 @@ struct Timing {
 // The time that `shift` leads back to.
 Expr shifted_back(Expr time, const Shift& shift);
 
-// Those of `filters` that can be tested on totals, since they test nothing but groups.
+// The `filters` that can be tested on totals, since they test nothing but groups.
 Conditions on_groups(const Conditions& filters, const Frame& frame);
 
 }  // namespace assay::semantic::dbt

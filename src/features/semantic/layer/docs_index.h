@@ -10,7 +10,7 @@ namespace assay::semantic {
 // A registry's semantic_docs_index.json.
 class DocsIndex {
  public:
-  // The first of `choices` that is there. It is empty when none is.
+  // Reads the first of `choices` that is there. The index is empty when none is.
   DocsIndex(watched_files::LoadPass& pass, const std::vector<watched_files::Location>& choices);
 
   // {title, keywords, path, html} for such as ("metric", "revenue"). Null when there is none.

@@ -11,7 +11,7 @@ struct MetricFacts {
   const Metric& metric;
   std::string objection;  // Why it does not run. Empty when it does.
   std::vector<std::string> dimensions;
-  std::string time;  // The one of those that is its time, if any is.
+  std::string time;  // The dimension that is the metric's time, if any is.
   std::vector<std::string> grains;
 };
 

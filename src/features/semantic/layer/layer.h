@@ -22,7 +22,7 @@ struct Models {
   std::pair<const Loaded*, const Member*> find(std::string_view name) const;
 
   std::vector<std::shared_ptr<const Loaded>> all;
-  std::vector<std::string> problems;  // Of the files that did not load as they are now.
+  std::vector<std::string> problems;  // Why some files did not load as they are now.
 };
 
 // The configured model files, kept up to date. Making it reads none of them. Thread-safe.
@@ -60,12 +60,13 @@ class Layer {
 
   // A file that has stopped loading keeps its last good model.
   Models current(const CallContext& context);
-  // The same, but it throws UNAVAILABLE when there is none.
+  // As current(), but it throws UNAVAILABLE when there is no model.
   Models required(const CallContext& context);
 
-  // Of the artifacts that `model`, a registry, must have been made from.
+  // The digests of the artifacts that `model`, a registry, must have been made from.
   Digests digests(const Model& model, const CallContext& context);
-  // "manifest_hash_mismatch" or "catalog_hash_mismatch" when it was not. Otherwise empty.
+  // "manifest_hash_mismatch" or "catalog_hash_mismatch" for a registry that was made from other
+  // artifacts. Otherwise empty.
   std::string stale_reason(const Model& model, const CallContext& context);
 
   // A registry's docs index has a page for such as ("metric", "revenue"). Null when it has none.

@@ -6,14 +6,14 @@
 
 namespace assay::semantic {
 
-// The one that has the query's members. Members of several go to `faults`.
+// The model that has the query's members. A mix of several models' goes to `faults`.
 const Loaded& choose_model(const Models& models, const Query& query, Faults& faults);
 
 // Throws a Rejection, which also holds the `faults` found so far. `quotes_names` is for a registry.
 Plan plan(const Model& model, const Query& query, Faults& faults, bool quotes_names = false);
 
 std::string sql_of(const Plan& plan, const sql::Dialect& dialect);
-// Counts its rows, whatever its limit and offset.
+// SQL that counts a plan's rows, whatever its limit and offset.
 std::string count_sql_of(Plan plan, const sql::Dialect& dialect);
 
 // Cerebro's word for the shape of a plan.

@@ -39,7 +39,7 @@ class Runner {
   Layer& layer() const { return layer_; }
   const warehouse::Warehouse& warehouse() const { return warehouse_; }
 
-  // These throw a Rejection, which also holds the `faults` found so far. They ask no database.
+  // Both throw a Rejection, which also holds the `faults` found so far. They ask no database.
   Compilation compile(const Query& query, Faults faults, const CallContext& context) const;
   Compilation compile(Models models, const Model& model, const Query& query, Faults faults,
                       bool quotes_names = false) const;

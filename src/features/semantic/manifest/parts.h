@@ -20,11 +20,11 @@ class Part {
   const json::Value& value() const { return *value_; }
   const Place& place() const { return place_; }
 
-  // A null one when there is none.
+  // The member `key`, or a null part when there is none.
   Part operator[](std::string_view key) const;
-  // Of a list. Each is placed at the line that has its name.
+  // The items of a list. Each is placed at the line that has its name.
   std::vector<Part> items() const;
-  // Of a string, a number or a boolean.
+  // The text of a string, a number or a boolean.
   std::string text() const;
   std::vector<std::string> texts() const;
   std::string required(std::string_view key) const;
@@ -34,7 +34,7 @@ class Part {
   std::shared_ptr<const json::Value> owned_;
   const json::Value* value_;
   Place place_;
-  std::string_view text_;  // Of the file, from about here on.
+  std::string_view text_;  // The file's text, from about this part on.
 };
 
 // Makes parts of a file's values, which must be given in their order in it.
@@ -42,7 +42,7 @@ class PartReader {
  public:
   explicit PartReader(const watched_files::Artifact& file) : file_(file) {}
 
-  // Without the members named in `skipped`.
+  // Reads the next value, without the members named in `skipped`.
   Part read(watched_files::JsonCursor cursor, std::initializer_list<std::string_view> skipped = {});
 
  private:
@@ -52,7 +52,7 @@ class PartReader {
 };
 
 Definition read_definition(const Part& part);
-// Its `expr`, or else its name.
+// A part's `expr`, or else its name.
 Fragment read_expression(const Part& part, std::string_view name);
 Fragment read_sql(std::string_view sql, const Place& place);
 Dimension read_dimension(const Part& part);

@@ -15,7 +15,7 @@ struct Operand {
   bool is_instant = false;  // A time that the query's zone applies to, as in Cube.
 };
 
-// Cube's names for those that suit a member.
+// Cube's names for the operators that suit a member.
 std::vector<std::string> operators_for(ValueType type, bool is_metric);
 
 // One test as SQL. An operator or a value that does not suit the operand goes to `faults`.
@@ -24,7 +24,7 @@ Expr test_condition(const Filter& test, const Operand& operand, const Clock& clo
 // A whole filter, given the SQL for each of its tests.
 Expr filter_condition(const Filter& filter, const std::function<Expr(const Filter&)>& test);
 
-// For a span on the clocks of `zone`.
+// Tests that `operand` is in a span on the clocks of `zone`.
 Expr within(const Operand& operand, Span span, const Zone& zone);
 
 // Sorts `filters` into those that test rows and those that test metrics. A group that tests

@@ -16,7 +16,7 @@ class JoinedTables {
   // The table that `route` leads to, and whether it is new and still needs its condition.
   std::pair<std::size_t, bool> attach(const std::string& route, const Table& table,
                                       JoinClause::Kind kind);
-  // A step that has been made already, likewise.
+  // Attaches a step that has been made already. It still needs its condition.
   std::size_t attach(const Relation& step, JoinClause::Kind kind);
   void require(std::size_t node, Expr condition);
 

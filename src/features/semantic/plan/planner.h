@@ -13,7 +13,7 @@ struct Relation {
   Expr operator[](const std::string& name) const { return column(step, name); }
   bool has(const std::string& name) const;
   From from() const { return {.alias = step}; }
-  // These pass columns on unchanged.
+  // Outputs that pass the named columns on unchanged.
   std::vector<Output> outputs(const Names& names) const;
   std::vector<Output> outputs_except(const Names& names) const;
 
@@ -54,7 +54,7 @@ class Planner {
   Totals merge(std::vector<Totals> parts, const Names& keys, Keep keep = Keep::kAll);
 
   enum class Ties : std::uint8_t { kKeep, kBreak };
-  // Of the rows that pass `conditions`, those that sort first in their partition.
+  // The rows that sort first in their partition, among the rows that pass `conditions`.
   Relation first_of_each(std::string purpose, const Relation& rows, const Names& partition,
                          const std::vector<SortKey>& order, Ties ties,
                          std::vector<Expr> conditions = {});

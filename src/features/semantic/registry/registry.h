@@ -16,10 +16,10 @@ Model load(watched_files::Artifact registry);
 // bare name is quoted and qualified, in case it is a keyword or has capitals.
 Plan plan(const Model& model, const Query& query, Faults& faults, bool quotes_names = false);
 
-// By its name, else by an alias or a synonym. More than one is an ambiguity.
+// The metrics with that name, else with it as an alias or a synonym. More than one is an ambiguity.
 std::vector<const Metric*> metrics_called(const Model& model, std::string_view name);
 
-// Why it may not run, or nothing.
+// Why the metric may not run, or nothing.
 std::string objection_to(const Model& model, const Metric& metric, bool allows_candidates);
 
 }  // namespace assay::semantic::registry

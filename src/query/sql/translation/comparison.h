@@ -5,7 +5,7 @@
 namespace assay::sql::translation {
 
 bool is_comparison(std::string_view sign);
-// Converts both to the type in which PostgreSQL compares them.
+// Converts both sides to the type in which PostgreSQL compares them.
 void unify_operands(std::array<Value, 2>& sides, std::string_view construct, const Locale& locale);
 Value compare(const Value& left, std::string_view sign, const Value& right, const Locale& locale);
 // IS NOT DISTINCT FROM.
@@ -14,7 +14,8 @@ Value null_if(const Value& left, const Value& right, const Locale& locale);
 // Whether `value` equals one of `items`: NULL when it does not and one is NULL.
 Value is_among(const Value& value, std::span<const Value> items, const Locale& locale);
 
-// For GROUP BY, DISTINCT and their like. Refuses `construct` where equal values may differ here.
+// A value's key for GROUP BY, DISTINCT and their like. Refuses `construct` where equal values may
+// differ here.
 std::string equality_key(const Value& value, std::string_view construct);
 // An expression whose plain order is the value's, but for a float's NaN.
 std::string ordering_key(const Value& value, std::string_view construct, const Locale& locale);

@@ -19,7 +19,7 @@ Value resolved(const Value& value);
 
 // `type` is a TypeName's body.
 Value cast(const Value& value, Node type, const Locale& locale);
-// The same for an item of an array that is cast.
+// As cast(), for an item of an array that is cast.
 Value cast_item(const Value& value, Node type, const Locale& locale);
 // Halves go away from zero. `function` is round or trunc.
 Value rounded(const Value& numeric, std::int64_t places, std::string_view function = "round");

@@ -15,13 +15,13 @@ class Expressions {
       : context_(context), locale_(context.locale), scope_(scope), over_(over) {}
 
   Value value(Node node) const;
-  // The same for a whole column of the result, where a constant too can be a key of the groups.
+  // Translates a whole column of the result, where a constant too can be a key of the groups.
   Value target(Node node) const;
   // A column of the FROM clause.
   Value value(const Field& field) const;
   // For WHERE, ON and their like, where NULL counts as false.
   std::string filter(Node node) const;
-  // The same for a WHERE, whose comparisons may name a column of the query around it.
+  // As filter(), for a WHERE, whose comparisons may name a column of the query around it.
   std::string where(Node node) const;
   // `value` is that of the SortBy's expression.
   static Ordering ordering(Node sort_by, const Value& value);
@@ -33,7 +33,7 @@ class Expressions {
  private:
   const Scope::Key* key_of(Node node) const;
   Value compute(Node node) const;
-  // The same expressions, but inside one that may make a value of NULL.
+  // A translator for the inside of an expression that may make a value of NULL.
   Expressions inner() const { return {context_, scope_, over_}; }
   std::vector<Value> values(Node list) const;
   std::string truth(Node node) const;

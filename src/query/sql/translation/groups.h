@@ -26,7 +26,7 @@ class Groups {
   Groups(const Groups&) = delete;
   Groups& operator=(const Groups&) = delete;
 
-  // With its alias, once every aggregate is known. `rows` is the FROM and WHERE.
+  // The subquery with its alias, once every aggregate is known. `rows` is the FROM and WHERE.
   std::string sql(std::string_view rows) const;
 
  private:

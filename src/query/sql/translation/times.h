@@ -11,7 +11,7 @@ inline constexpr std::string_view kNoZone = "Factory";
 // Reads ISO 8601.
 Value time_constant(std::string_view text, Kind kind, const Locale& locale);
 Value now(const Locale& locale);
-// From another time, or from text.
+// Converts another time, or a text, to a time of that kind.
 Value to_time(const Value& value, Kind kind, const Locale& locale);
 std::string time_text(const Value& time, const Locale& locale);
 

@@ -50,9 +50,9 @@ bool is_whole(Kind kind);
 bool is_number(Kind kind);
 bool is_time(Kind kind);
 bool is_text(Kind kind);
-// For a message.
+// A type's name, for a message.
 std::string name_of(const Type& type);
-// Such as "(text, integer)".
+// The values' types for a message, such as "(text, integer)".
 std::string types_of(std::span<const Value> values);
 
 // `pattern` with $1, $2 and so on replaced outside its strings. A long argument is written only
