@@ -288,9 +288,10 @@ test("a Distributed table is read as FINAL when the tables behind it replace the
   for (const [key, shard] of cluster.shards.entries()) {
     await replacingTable(shard.sql, "replacing", key);
     await shard.sql("CREATE TABLE plain ENGINE = MergeTree ORDER BY id AS SELECT * FROM replacing");
+    await shard.sql("CREATE VIEW viewed AS SELECT * FROM replacing");
   }
   const [first] = cluster.shards;
-  for (const name of ["replacing", "plain"])
+  for (const name of ["replacing", "plain", "viewed"])
     await first.sql(
       `CREATE TABLE all_${name} AS ${name} ENGINE = Distributed(pair, default, ${name})`,
     );
@@ -300,6 +301,12 @@ test("a Distributed table is read as FINAL when the tables behind it replace the
     "SELECT sum(amount), min(amount * 2) FROM all_plain WHERE id < 2 + 3",
   );
   assert.deepEqual([plain.rows, plain.warnings], [[[260, 60]], []]);
+
+  const sql = "SELECT sum(amount) FROM all_viewed";
+  const refusal = await server.failure("execute_query", { sql });
+  assert.match(refusal.message, /all_viewed may count rows that have been replaced/);
+  const unlocked = await serve(t, {}, { ASSAY_URL: first.url("admin") });
+  assert.deepEqual(await unlocked.rows(sql), [[60]]);
 });
 
 test("a statement that is run again is checked for the types that its file has now", async (t) => {

@@ -36,21 +36,26 @@ bool stands_for_table(std::string_view engine) {
   return is_one_of(engine, {"Distributed", "MaterializedView", "Buffer", "Alias"});
 }
 
+// The strings among an engine's arguments, as system.tables writes them.
+std::vector<std::string> strings_in(const std::string& definition) {
+  std::vector<std::string> strings;
+  for (const auto& token : tokenize(definition)) {
+    if (token.kind == sql::clickhouse::TokenKind::kString) strings.push_back(token.value());
+  }
+  return strings;
+}
+
 // A condition on system.tables, from Merge('database', 'pattern'). The database may be
 // REGEXP('pattern') too, or be left out.
 std::string merged_tables(const std::string& definition) {
-  std::vector<std::string> strings;
-  bool has_database_pattern = false;
-  for (const auto& token : tokenize(definition)) {
-    has_database_pattern = has_database_pattern || token.is("REGEXP");
-    if (token.kind == sql::clickhouse::TokenKind::kString)
-      strings.push_back(quote_string(token.value()));
-  }
+  const std::vector<std::string> strings = strings_in(definition);
   if (strings.empty()) return "1";
-  std::string condition = fmt::format("match(name, {})", strings.back());
+  std::string condition = fmt::format("match(name, {})", quote_string(strings.back()));
   if (strings.size() == 1) return condition;
+  const bool has_database_pattern = std::ranges::any_of(
+      tokenize(definition), [](const auto& token) { return token.is("REGEXP"); });
   return condition + (has_database_pattern ? " AND match(database, " : " AND equals(database, ") +
-         strings[0] + ")";
+         quote_string(strings[0]) + ")";
 }
 
 // Whether the SELECT's author has said how it is to be read.
@@ -177,6 +182,14 @@ FinalReads::Form FinalReads::form_of_table(const TableName& name, int depth,
   if (depth > kMostNestedViews) return {.needs_setting = true};
   const auto table = definitions_.table(name, context);
   if (merges_rows(table->engine)) return {.tables = {name}};
+  // A view ignores the FINAL that Distributed('cluster', 'database', 'view') hands on to it.
+  if (const auto given = table->engine == "Distributed" ? strings_in(table->engine_with_arguments)
+                                                        : std::vector<std::string>();
+      given.size() >= 3) {
+    const TableName part{given[1].empty() ? name.database : given[1], given[2]};
+    if (definitions_.table(part, context)->is_view())
+      return {.needs_setting = form_of_table(part, depth + 1, context).is_needed()};
+  }
   // Only a view can read a table that is hidden from the account.
   const bool is_hidden = table->engine.empty() && depth > 0;
   if (is_hidden || stands_for_table(table->engine))
