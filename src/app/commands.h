@@ -5,7 +5,7 @@
 
 #include "app/configuration.h"
 
-// Each returns the program's exit status, or throws Error.
+// Each command returns the program's exit status, or throws Error.
 namespace assay::app {
 
 // What `assay token` or `assay user` was asked to do.
@@ -56,7 +56,7 @@ void check_store_is_whole(const toolkit::Settings& settings);
 // The shell line that makes Claude Code start `command`.
 std::string claude_code_line(const std::vector<std::string>& command,
                              const std::map<std::string, std::string>& variables = {});
-// The one that makes it call `url`.
+// The shell line that makes Claude Code call `url`.
 std::string claude_code_line(const std::string& url, const std::string& token);
 
 }  // namespace assay::app

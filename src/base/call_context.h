@@ -24,23 +24,23 @@ class CallContext {
   explicit CallContext(std::stop_token cancellation, Heartbeat heartbeat = {})
       : cancellation_(std::move(cancellation)), heartbeat_(std::move(heartbeat)) {}
 
-  // The same work, ending at the latest `seconds` from now.
+  // A copy whose deadline is at most `seconds` from now.
   CallContext with_timeout(double seconds) const;
 
-  // The same work, for another thread: a heartbeat belongs to one.
+  // A copy for another thread, since a heartbeat belongs to one thread.
   CallContext without_heartbeat() const {
     CallContext quiet = *this;
     quiet.heartbeat_ = nullptr;
     return quiet;
   }
 
-  // The same work, done for `caller`.
+  // A copy whose work is done for `caller`.
   CallContext on_behalf_of(const Caller& caller) const;
-  // The same work, for whomever `other` is for.
+  // A copy whose work is done for the caller of `other`.
   CallContext on_behalf_of(const CallContext& other) const;
   // Null for assay's own work.
   const Caller* caller() const { return caller_.get(); }
-  // Every statement runs as this, and whatever remembers a database's answer keeps it apart by it.
+  // The role that every statement runs as. A cache of a database's answers must be keyed by it.
   const std::string& database_role() const;
 
   // Infinite without a deadline.
@@ -61,7 +61,7 @@ class CallContext {
 std::unique_lock<std::timed_mutex> lock_or_give_up(std::timed_mutex& mutex,
                                                    const CallContext& context);
 
-// Seconds since it was made.
+// Counts the seconds since it was made.
 class Stopwatch {
  public:
   double seconds() const {

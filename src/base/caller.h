@@ -11,7 +11,7 @@ namespace assay {
 enum class Role : std::uint8_t { kViewer, kAnalyst, kAdmin };
 
 std::string_view role_name(Role role);
-// In any letter case.
+// The role of that name, in any letter case.
 std::optional<Role> role_named(std::string_view name);
 
 // Who is asking. Stored state belongs to an id.
@@ -20,7 +20,7 @@ struct Caller {
   Role role = Role::kViewer;
   bool authenticated = false;  // Whether a credential was presented.
   std::string database_role;   // Empty for the sources' own accounts.
-  std::string label;           // Whose work it says that this is. Unproven, so it grants nothing.
+  std::string label;  // The person whom the client names. It is unproven, so it grants nothing.
 
   // The one lasting identity behind stdio and the command line.
   static Caller local(std::string label = {}) {

@@ -19,7 +19,7 @@ struct Decimal {
   int integer_digits() const;
   int scale() const;  // Digits after the point.
 
-  // No exponent and no trailing fractional zeros.
+  // The number with no exponent and no trailing fractional zeros.
   std::string text() const;
 
   // The nearest double, or nothing when it is out of range.

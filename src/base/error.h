@@ -25,7 +25,7 @@ enum class ErrorCode : std::uint8_t {
 
 // The spelling that callers see, such as "INVALID_SQL".
 std::string_view code_name(ErrorCode code);
-// INTERNAL for a spelling that is no code.
+// The code of that spelling, or INTERNAL for one that is no code.
 ErrorCode code_named(std::string_view name);
 
 // A failure that a caller can read. The message says what happened; the hint, what to change.

@@ -35,7 +35,7 @@ Descriptor open_file(const fs::path& path, int flags);
 
 // `what` names the file in an error.
 void write_all(int descriptor, std::string_view bytes, std::string_view what);
-// The same, but it returns false when the reader has left (errno is then EPIPE), or when the
+// As write_all(), but it returns false when the reader has left (errno is then EPIPE), or when the
 // descriptor `stop` is readable while there is no room. -1 is never readable.
 bool write_while_wanted(int descriptor, std::string_view bytes, std::string_view what, int stop);
 std::string read_all(int descriptor, std::string_view what);

@@ -23,7 +23,7 @@ class FileInput {
  public:
   FileInput(const fs::path& path, CallContext context);
 
-  // Empty at the end. Valid until the next call.
+  // The next bytes, valid until the next call. Empty at the file's end.
   std::string_view next_chunk();
 
  private:

@@ -8,10 +8,10 @@ struct evp_md_ctx_st;
 
 namespace assay {
 
-// In lower-case hexadecimal.
+// The digest, in lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
 
-// The same for bytes that come in parts.
+// Computes sha256() of bytes that come in parts.
 class Sha256 {
  public:
   Sha256();

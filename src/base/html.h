@@ -5,7 +5,7 @@
 
 namespace assay {
 
-// For the text of a page, and for an attribute in double quotes.
+// Escapes `text` for the text of a page, and for an attribute in double quotes.
 std::string escaped(std::string_view text);
 
 }  // namespace assay

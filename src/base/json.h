@@ -31,7 +31,7 @@ bool write_plain_string(std::string& out, std::string_view text);
 void write_float(std::string& out, double number);
 void write_float(std::string& out, float number);
 
-// For people: two spaces a level.
+// JSON for people, indented by two spaces a level.
 std::string write_indented(const Value& value);
 
 // The member `key` of an object, or null when there is no such object or member.
@@ -39,7 +39,8 @@ const Value& member(const Value& object, std::string_view key);
 const Value& member(const Object& object, std::string_view key);
 // The text of a string, or nothing for any other value.
 std::string_view text_of(const Value& value);
-// These results would point into a temporary, such as the Value that another type is converted to.
+// Deleted, since the result would point into a temporary, such as the Value that another type is
+// converted to.
 void member(const Value&& object, std::string_view key) = delete;
 void member(const Object&& object, std::string_view key) = delete;
 void text_of(const Value&& value) = delete;

@@ -16,7 +16,7 @@ void debug(std::string_view message);
 void info(std::string_view message);
 void warn(std::string_view message);
 void error(std::string_view message);
-// At the level info.
+// Logs a message with fields, at the level info.
 void event(std::string_view message, const json::Object& fields);
 
 // While one lives, its thread's lines name that request. The ids must outlive it.

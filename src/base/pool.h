@@ -16,8 +16,8 @@ namespace assay {
 template <class Connection>
 class Pool {
  public:
-  // A turn to use one. Its holder fills `connection` when that is empty, and empties it when it is
-  // no longer fit for use.
+  // The right to use one connection. Its holder fills `connection` when that is empty, and empties
+  // it when it is no longer fit for use.
   class Lease {
    public:
     Lease(const Lease&) = delete;
@@ -57,7 +57,7 @@ class Pool {
     return Lease(*this);
   }
 
-  // Beyond the limit, for work that must not wait for the holder of a lease.
+  // A lease beyond the limit, for work that must not wait for the holder of a lease.
   Lease acquire_extra() {
     const std::scoped_lock lock(mutex_);
     return Lease(*this);

@@ -8,7 +8,7 @@ namespace assay {
 // thread and those that it starts.
 Descriptor catch_ending_signals();
 
-// For a thread that can start before the server has taken over those signals.
+// For a thread that can start before the server has taken over the ending signals.
 void block_signals_in_thread();
 
 }  // namespace assay

@@ -25,14 +25,14 @@ struct Seconds {
   int scale() const;
 };
 
-// ISO 8601, appended to `out`. A fraction loses its trailing zeros.
+// Each write_ function appends ISO 8601 to `out`. A fraction loses its trailing zeros.
 void write_date(std::string& out, std::int64_t days);
 void write_clock(std::string& out, Seconds since_midnight);
 void write_date_time(std::string& out, Seconds since_epoch);
 // "Z", or such as "+09:00". `seconds` must be whole minutes.
 void write_utc_offset(std::string& out, int seconds);
 
-// Such as "2025-06-10T03:15:00.25Z".
+// An instant in UTC, such as "2025-06-10T03:15:00.25Z".
 std::string format_instant(std::int64_t unix_milliseconds);
 
 struct TimeOfDay {

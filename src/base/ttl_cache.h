@@ -9,7 +9,7 @@
 
 namespace assay {
 
-// Remembers what a catalog said, for a short while. Thread-safe.
+// A cache whose entries expire after a fixed time. Thread-safe.
 template <class Value>
 class TtlCache {
  public:

@@ -8,12 +8,12 @@
 
 namespace assay {
 
-// Nothing when an escape is malformed.
+// The decoded text, or nothing when an escape is malformed.
 std::optional<std::string> percent_decode(std::string_view text);
 // Leaves only letters, digits and "-._~" as they are.
 std::string percent_encode(std::string_view text);
 
-// With every part decoded.
+// A URL with every part decoded.
 struct Url {
   std::string scheme;  // In lower case, as is the host.
   std::string user;

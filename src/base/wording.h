@@ -14,7 +14,7 @@ namespace assay::wording {
 
 inline constexpr std::size_t kMaxProseBytes = 8000;
 
-// Without the spaces at its ends.
+// Checks the length of `text`, and returns it without the spaces at its ends.
 inline std::string prose(std::string_view argument, std::string_view text,
                          std::size_t max_bytes = kMaxProseBytes) {
   if (text.size() > max_bytes)
@@ -31,7 +31,7 @@ inline std::string filled(std::string_view argument, std::string_view text,
   return prose(argument, text, max_bytes);
 }
 
-// Its position among `choices`, in any letter case, and with spaces or - for _.
+// The position of `text` among `choices`, in any letter case, and with spaces or - for _.
 inline std::size_t choice(std::string_view argument, std::string_view text,
                           std::span<const char* const> choices) {
   const std::string wanted = replace_all(replace_all(to_lower(trim(text)), " ", "_"), "-", "_");
@@ -42,7 +42,7 @@ inline std::size_t choice(std::string_view argument, std::string_view text,
       "Choose from " + join(std::vector<std::string>(choices.begin(), choices.end()), ", ") + ".");
 }
 
-// The same, as the choice itself.
+// As choice(), but it returns the choice itself.
 inline std::string one_of(std::string_view argument, std::string_view text,
                           std::span<const char* const> choices) {
   return choices[choice(argument, text, choices)];

@@ -23,21 +23,22 @@ enum class Grain : std::uint8_t {
 };
 
 std::string_view name_of(Grain grain);
-// In any letter case, singular or plural.
+// The grain of that name, in any letter case, singular or plural.
 std::optional<Grain> grain_named(std::string_view name);
 std::vector<std::string> grain_names(Grain finest);
 
-// Months and the rest, since a month has no fixed length. Nothing is finer than a microsecond.
+// A length of time: months, and the rest, since a month has no fixed length. Nothing is finer than
+// a microsecond.
 struct Interval {
   std::int64_t months = 0;
   std::int64_t microseconds = 0;
 
   static Interval of(Grain grain, std::int64_t count = 1);
-  // Such as "7 days" or "1 month -2 hours".
+  // Reads an interval such as "7 days" or "1 month -2 hours".
   static std::optional<Interval> parse(std::string_view text);
 
   bool is_zero() const { return months == 0 && microseconds == 0; }
-  // Whether it leads from the start of one such period to the start of another.
+  // Whether the interval leads from the start of one period of `grain` to the start of another.
   bool is_whole(Grain grain) const;
   Interval operator-() const { return {-months, -microseconds}; }
   bool operator==(const Interval&) const = default;
@@ -51,7 +52,7 @@ struct Moment {
   // A day that the month lacks becomes its last, as in SQL.
   Moment operator+(Interval interval) const;
   Moment start_of_next(Grain grain) const { return start_of(grain) + Interval::of(grain); }
-  // Since the start of year 0.
+  // Months since the start of year 0.
   std::int64_t months() const;
   // "2024-01-31 09:30:00", with a fraction if it has one.
   std::string text() const;
@@ -69,7 +70,7 @@ struct Span {
 class Zone {
  public:
   Zone() = default;
-  // Nothing unless it is UTC or an IANA name such as Europe/Paris.
+  // The zone UTC, or one with an IANA name such as Europe/Paris. Otherwise nothing.
   static std::optional<Zone> named(std::string_view name);
 
   const std::string& name() const { return name_; }

@@ -17,7 +17,8 @@ struct Clock {
 // fraction covers its first millisecond. One with an offset is moved to `zone`.
 std::optional<Span> parse_date(std::string_view text, const Zone& zone);
 
-// That, or such as "yesterday", "last 7 days", "this quarter" and "from 2 weeks ago to now".
+// What parse_date() reads, or a period such as "yesterday", "last 7 days", "this quarter" and "from
+// 2 weeks ago to now".
 std::optional<Span> parse_period(std::string_view text, const Clock& clock);
 
 inline constexpr std::string_view kPeriodForms =

@@ -4,7 +4,7 @@
 
 namespace assay {
 
-// What both engines' timestamps hold.
+// The years that the timestamps of both engines can hold.
 inline constexpr int kFirstYear = 1900;
 inline constexpr int kLastYear = 2298;
 inline constexpr std::string_view kYearsAdvice =

@@ -24,7 +24,7 @@ struct Layer {
 // `variables` ends with a null pointer, as `environ` does.
 Layer environment_layer(const char* const* variables);
 
-// These throw INVALID_ARGUMENT naming the file and the line.
+// Reading a .env or a YAML file throws INVALID_ARGUMENT naming the file and the line.
 Layer dotenv_layer(const fs::path& file);
 Layer yaml_layer(const fs::path& file);
 

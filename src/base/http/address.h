@@ -13,15 +13,15 @@ struct Address {
   // Throws INVALID_ARGUMENT with a message that completes "it must be", and quotes none of `text`.
   static Address parse(std::string_view text);
 
-  // A request to it, which the caller completes.
+  // A request to this address, which the caller completes.
   Request request() const;
-  // Without the secrets.
+  // The URL without its secrets.
   std::string describe() const;
 
   Server server;
   std::string user;
   std::string password;
-  std::string path;   // These two are encoded, as they were written.
+  std::string path;   // Still encoded, as is the query.
   std::string query;  // With its "?".
 };
 

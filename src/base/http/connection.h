@@ -64,7 +64,7 @@ class Connection {
 
   // Whether the server can have seen the request.
   bool has_sent() const;
-  // These are known once read() has returned.
+  // The status and the headers are known once read() has returned.
   long status() const;
   std::string header(const char* name) const;
 

@@ -22,11 +22,12 @@ class Reader {
                                std::string_view item, std::size_t most) const;
 
   std::vector<YAML::Node> documents(const std::string& text) const;
-  // By their keys in lower case. A misspelt key would otherwise pass for one that was left out.
+  // A mapping's values, by their keys in lower case. An unknown key is a fault, since it would
+  // otherwise pass for one that was left out.
   Fields fields_of(const YAML::Node& node, std::string_view what,
                    const std::vector<std::string>& keys) const;
 
-  // Empty for null.
+  // A scalar's text. Empty for null.
   std::string text(const YAML::Node& node, std::string_view key) const;
 
   // "<file>, line <n>"

@@ -10,7 +10,7 @@
 namespace assay::backup {
 
 struct Table {
-  // The statements that read all of it, and that add a row.
+  // The statements that read all of the table, and that add a row.
   std::string selection() const;
   std::string insertion() const;
 
@@ -19,20 +19,20 @@ struct Table {
   std::string clause;  // It narrows the selection, such as "LIMIT 1".
 };
 
-// Those that the migrations up to `format` make. They are the same in every kind of store.
+// The tables that the migrations up to `format` make. They are the same in every kind of store.
 std::vector<Table> tables(int format);
 
-// A local store keeps that table's lines in the audit log's files.
+// The table of audit lines. A local store keeps those in the audit log's files instead.
 inline constexpr std::string_view kAuditTable = "activity";
 
-// They point into `row`.
+// The row's values as parameters, which point into `row`.
 std::vector<store::Parameter> parameters_of(const store::Record& row);
 
 inline constexpr std::size_t kPartBytes = std::size_t{1} << 20U;
 
 struct Registered {
   std::int64_t bytes = 0;  // 0 when that is not known.
-  std::string sha256;      // Empty when that is not.
+  std::string sha256;      // Empty when it is not known.
 };
 using Register = std::map<std::string, Registered>;  // By key.
 
@@ -67,7 +67,8 @@ std::unique_ptr<BackupEndpoint> open_local(const fs::path& home, journal::Journa
 std::unique_ptr<BackupEndpoint> open_shared(const std::string& address, Use use);
 
 std::unique_ptr<BackupEndpoint> create_archive(const fs::path& file, int format);
-// It never changes the file. One of an earlier format is migrated in a copy, below `work`.
+// Opens a backup, and never changes it. One of an earlier format is migrated in a copy, below
+// `work`.
 std::unique_ptr<BackupEndpoint> open_archive(const fs::path& file, const fs::path& work);
 
 struct Totals {

@@ -13,14 +13,14 @@ class Inspection {
  public:
   explicit Inspection(BackupEndpoint& store);
 
-  // Each blob's parts, in order.
+  // Takes each part of each blob, in order.
   void see(const std::string& key, std::string_view bytes);
   Damage finish();
 
  private:
   struct Expected {
     std::string digest;    // Empty when it is not known.
-    bool is_rows = false;  // Then that is of its lines as one JSON array.
+    bool is_rows = false;  // If so, the digest is of its lines as one JSON array.
     bool must_exist = true;
     std::int64_t bytes = 0;  // 0 when that is not known.
   };
@@ -30,7 +30,7 @@ class Inspection {
 
   std::map<std::string, Expected> expected_;
   Damage damage_;
-  // Of the blob that is being seen.
+  // The blob whose parts are now coming.
   std::string key_;
   Sha256 hash_;
   std::int64_t bytes_ = 0;

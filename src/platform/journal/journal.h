@@ -10,25 +10,26 @@ namespace assay::journal {
 // Where audit lines are kept. Thread-safe.
 class Journal {
  public:
-  // Returns whether it wants more.
+  // Takes one line, and returns whether it wants more.
   using Reader = std::function<bool(std::string_view line)>;
 
   virtual ~Journal() = default;
 
   // `at` is in Unix milliseconds, and `line` holds no line end.
   virtual void append(std::int64_t at, std::string_view line) = 0;
-  // Newest first: at least the lines from `since` to `until`.
+  // Gives `reader`, newest first, at least the lines from `since` to `until`.
   virtual void read(std::int64_t since, std::int64_t until, const Reader& reader) = 0;
   // Throws UNAVAILABLE when a line could not be kept now.
   virtual void check() = 0;
 };
 
-// In `folder`/security_audit_<UTC date>.jsonl. Any number of processes may share the folder.
+// A journal in `folder`/security_audit_<UTC date>.jsonl. Any number of processes may share the
+// folder.
 std::unique_ptr<Journal> make_file_journal(fs::path folder);
-// In a store that replicas share, and in `files` too, for whatever collects those.
+// A journal in a store that replicas share, and in `files` too, for whatever collects those.
 std::unique_ptr<Journal> make_shared_journal(store::Store& store, std::unique_ptr<Journal> files);
 
-// The first, or with a `shared` store the second.
+// A file journal, or a shared journal when `shared` is not null.
 std::unique_ptr<Journal> open_journal(fs::path folder, store::Store* shared);
 
 }  // namespace assay::journal

@@ -35,11 +35,11 @@ class Index {
   };
 
   std::size_t size() const { return documents_; }
-  // Sorted by document.
+  // The documents that have `term`, in order.
   std::span<const Posting> postings(std::string_view term) const;
   // The terms of the words that are at most `slips` typing slips from the folded `word`.
   std::vector<std::string> terms_near(std::string_view word, std::size_t slips) const;
-  // Those of the words that start with it.
+  // The terms of the words that start with `word`.
   std::vector<std::string> terms_starting(std::string_view word) const;
 
  private:
@@ -47,7 +47,7 @@ class Index {
 
   struct Word {
     std::string text;
-    std::uint32_t letters;  // A bit for each that it has.
+    std::uint32_t letters;  // A bit for each letter that the word has.
   };
 
   std::size_t documents_ = 0;
@@ -61,7 +61,7 @@ class IndexBuilder {
  public:
   explicit IndexBuilder(std::vector<FieldKind> fields);
 
-  // To the document in hand. `field` counts the constructor's kinds.
+  // Adds text to the current document. `field` is an index into the constructor's kinds.
   void add(std::size_t field, std::string_view text);
   void end_document();
   Index finish() &&;

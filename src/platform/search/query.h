@@ -12,7 +12,7 @@
 
 namespace assay::search {
 
-// One for each document of an index. 0 is no match.
+// A score for each document of an index. 0 is no match.
 using Scores = std::vector<float>;
 
 struct Match {
@@ -55,7 +55,7 @@ class Query {
   std::size_t unknown_words_ = 0;
 };
 
-// For a question to a single index.
+// Every match of a question in a single index, best first.
 inline std::vector<Match> rank(std::string_view text, const Index& index) {
   return ranked(Query(text, std::array{&index}).score(index));
 }

@@ -10,12 +10,12 @@ namespace assay::search {
 // spaces, such as Chinese, each character is a run.
 std::string_view take_word(std::string_view& text);
 
-// In lower case, without accents.
+// The word in lower case, without accents.
 std::string fold(std::string_view word);
 // The folded parts of a word such as userCount or top5. None for a word of one part.
 std::vector<std::string> parts_of(std::string_view word);
 
-// These take a folded word. A term is a stem.
+// The word must be folded, here and for its term, which is its stem.
 bool is_filler(std::string_view word);
 std::string stem(std::string_view word);
 

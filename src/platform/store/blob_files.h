@@ -22,7 +22,7 @@ class BlobFiles {
   // The SHA-256 of a file that is to be adopted.
   static std::string digest_of(const fs::path& file);
   std::optional<std::string> read(std::string_view key) const;
-  // With their keys, but for drafts. A folder that is not there has none.
+  // Each blob's key and file, without the drafts. A folder that is not there has none.
   std::vector<std::pair<std::string, fs::path>> list() const;
   void remove(std::string_view key) const;
 

@@ -30,7 +30,7 @@ class GroupCommit {
   std::mutex mutex_;
   std::vector<Statement*> waiting_;
   bool has_leader_ = false;
-  int crowded_rounds_ = 0;  // For this many more, a leader lets others join it first.
+  int crowded_rounds_ = 0;  // For this many more commits, the leader waits for others to join.
 };
 
 }  // namespace assay::store

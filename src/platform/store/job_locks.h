@@ -11,14 +11,14 @@
 namespace assay::store {
 
 // Lets one thread, of all the processes that share a store, do a named job at a time. A process
-// that dies gives up its turns. Thread-safe; no two of these in one process may use the same name.
+// that dies gives up its locks. Thread-safe; no two of these in one process may use the same name.
 class JobLocks {
  public:
-  using Lock = std::shared_ptr<void>;  // It lasts until this goes.
+  using Lock = std::shared_ptr<void>;  // The lock is held until its last copy goes.
 
   explicit JobLocks(Store& store) : store_(store) {}
 
-  // Null while it is another's.
+  // Null while another thread or process holds the lock.
   Lock try_take(const std::string& name);
   Lock take(const std::string& name, const CallContext& context);
 

@@ -24,9 +24,9 @@ class SourceIds {
     std::string describe() const;
 
     std::string name;
-    // A server's address without its account, or data files and folders. It holds no secret.
+    // A server's address with its account, or data files and folders. It holds no secret.
     std::vector<std::string> locations;
-    std::string id;  // Only those of the store have one.
+    std::string id;  // Empty for a source that is not from the store.
   };
 
   // The first of `own` is the default source. Nothing is opened until first use.
@@ -34,9 +34,10 @@ class SourceIds {
 
   const std::string& default_name() const { return own_.front().name; }
 
-  // For a new record. An empty name is the default source's. Empty for one that is not configured.
+  // A source's id, for a new record. An empty name is the default source's. Empty for one that is
+  // not configured.
   std::string id_of(std::string_view name);
-  // For a record of format 6 or earlier, which has only a name: the first source of that name.
+  // The id of the first source of that name. A record of format 6 or earlier has only the name.
   static std::string first_id(std::string_view name);
   // `ids`, followed by those of `more` that it lacks.
   static std::string joined(std::string ids, std::string_view more);
@@ -44,10 +45,11 @@ class SourceIds {
   static std::string name_in(std::string_view ids);
 
   bool are_own(std::string_view ids);
-  // Throws NOT_ALLOWED unless they are. `what` starts a sentence, as "The sandbox s" does.
+  // Throws NOT_ALLOWED unless all of `ids` are this process's. `what` starts a sentence, as "The
+  // sandbox s" does.
   void check(std::string_view ids, std::string_view what);
   static Error foreign(std::string_view what);
-  // The same test as an SQL condition, on a column source_ids.
+  // An SQL condition that holds where the column source_ids has only this process's ids.
   std::string own_rows();
 
   // The lowest id that is this process's under that name. It stays when a data folder is added.

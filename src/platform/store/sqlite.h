@@ -22,13 +22,14 @@ class Sqlite {
   explicit Sqlite(fs::path file);
 
   std::vector<Record> run(std::string_view sql, Parameters parameters = {});
-  // A row at a time. `reader` may be empty for a statement that gives none.
+  // Runs a statement, and gives `reader` a row at a time. `reader` may be empty for a statement
+  // that gives none.
   void stream(std::string_view sql, std::span<const Parameter> parameters,
               const std::function<void(Record)>& reader);
-  // Waits for the disk.
+  // As run(), but it waits for the disk.
   std::vector<Record> run_durably(std::string_view sql, Parameters parameters);
   void run_script(const std::string& sql);
-  // All that `work` writes, or none of it.
+  // Commits all that `work` writes, or none of it.
   void transact(const std::function<void()>& work);
 
   // What is wrong with the file, or nothing. It reads every page.

@@ -35,7 +35,7 @@ class Store {
   // $1, $2, ..., and must give no NULL.
   virtual std::vector<Record> run(std::string_view sql, Parameters parameters) = 0;
 
-  // The same for what a user authored: it also survives a power cut.
+  // As run(), for what a user authored: the write also survives a power cut.
   virtual std::vector<Record> run_durably(std::string_view sql, Parameters parameters) = 0;
 
   // A key is "<kind>/<name>", in letters, digits and '_', and may end in an extension. Readers see
@@ -47,9 +47,9 @@ class Store {
   virtual void adopt_blob(std::string_view key, const fs::path& file) = 0;
   // Where a blob, or the folder of a kind, can be read on this machine. It opens nothing.
   virtual fs::path blob_file(std::string_view key) const = 0;
-  // Makes that file the blob as it is now, and says whether there is one.
+  // Brings blob_file(key) up to date, and says whether there is such a blob.
   virtual bool fetch_blob(std::string_view key) = 0;
-  // The same for the folder of a kind.
+  // Brings the folder of a kind of blobs up to date.
   virtual void fetch_blobs(std::string_view kind) = 0;
 
   // An id for this process, of which is_present() is true for as long as it lives.

@@ -24,15 +24,15 @@ class VersionedJsonStore {
   VersionedJsonStore(Store& store, const char* kind) : store_(store), kind_(kind) {}
 
   void create(const std::string& id, const json::Object& body, const Caller& owner);
-  // Nothing alike for one that is another caller's.
+  // Returns nothing if the entry is missing, or another caller owns it.
   std::optional<Entry> find(const std::string& id, const Caller& caller) const;
-  // By any caller.
+  // Whether any caller has an entry of that id.
   bool is_taken(const std::string& id) const;
-  // The last changed first.
+  // The caller's entries, the last changed first.
   std::vector<Entry> latest(const Caller& caller, std::int64_t limit) const;
 
-  // Stores what `edit` makes of it, and calls that again if another change came between. False when
-  // there is none. Throws TOO_LARGE.
+  // Stores what `edit` makes of the entry, and calls `edit` again if another change came between.
+  // False when there is none. Throws TOO_LARGE.
   bool change(const std::string& id, const Caller& caller,
               const std::function<json::Object(const json::Record&)>& edit);
 

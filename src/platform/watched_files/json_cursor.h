@@ -19,7 +19,7 @@ class JsonCursor {
   // Throws UNAVAILABLE when the artifact is no JSON object or array.
   static void read(Artifact& artifact, const std::function<void(JsonCursor)>& visit);
 
-  // These three may come first.
+  // The tests of its type, and position(), may be called before that one method.
   bool is_array() const;
   bool is_object() const;
   // Where it starts in the artifact's text.
@@ -27,10 +27,10 @@ class JsonCursor {
 
   void members(const std::function<void(std::string_view key, JsonCursor)>& visit) const;
   void items(const std::function<void(JsonCursor)>& visit) const;
-  // Of a string, number or boolean. Valid until read() returns.
+  // The text of a string, number or boolean. Valid until read() returns.
   std::string_view text() const;
   std::string_view member_text(std::string_view name) const;
-  // Of an array's items, or of one value alone.
+  // The texts of an array's items, or of one value alone.
   std::vector<std::string> texts() const;
   json::Value tree(std::size_t depth = 32) const;
 

@@ -27,18 +27,18 @@ class LoadPass {
 
   // The first of `choices` that is there, plain or gzipped. Throws UNAVAILABLE.
   std::optional<Artifact> find(std::span<const Location> choices);
-  // The same, but one must be there.
+  // As find(), but it throws UNAVAILABLE when none is there.
   Artifact read(std::span<const Location> choices);
-  // Its entries, sorted.
+  // The folder's entries, sorted.
   std::vector<fs::path> list(const fs::path& folder);
 
-  // For what failed without failing the whole pass.
+  // Notes what failed without failing the whole pass.
   void report(const Error& error) { problems_.push_back(error.with_hint()); }
   const std::vector<std::string>& problems() const { return problems_; }
 
   bool have_files_changed() const;
   bool has_urls() const { return !urls_.empty(); }
-  // It asks their servers, and says yes when they cannot tell.
+  // Asks the URLs' servers, and says yes when they cannot tell.
   bool have_urls_changed(const CallContext& context) const;
 
  private:

@@ -18,7 +18,7 @@ class Location {
   const std::optional<http::Address>& url() const { return url_; }
   const fs::path& path() const { return path_; }
   bool is_folder() const;
-  // It holds no secret.
+  // The location for a message, without any secret.
   std::string describe() const;
 
   Location child(std::string_view name) const;

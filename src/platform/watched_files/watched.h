@@ -18,7 +18,7 @@ class Watcher {
   // Makes the next call load it again, changed or not, and wait for that.
   void expire();
 
-  // Those of the latest attempt, which it waits for as current() does.
+  // The problems of the latest load, which it waits for as current() does.
   std::vector<std::string> problems(const CallContext& context);
 
  protected:
@@ -63,7 +63,7 @@ class Watched : public Watcher {
   std::shared_ptr<const Value> current(const CallContext& context) {
     return std::static_pointer_cast<const Value>(value(/*is_required=*/true, context));
   }
-  // Null in that case.
+  // As current(), but null while there has been no good load.
   std::shared_ptr<const Value> if_loaded(const CallContext& context) {
     return std::static_pointer_cast<const Value>(value(/*is_required=*/false, context));
   }

@@ -52,7 +52,7 @@ struct Settings {
   // Only a profile changes these.
   bool lists_own_origin = true;      // Whether the server's own origin needs no listing.
   bool reads_query_token = true;     // Whether a token may be in a URL's query.
-  std::string unlisted_hosts_error;  // If set, listening everywhere with no hosts listed fails so.
+  std::string unlisted_hosts_error;  // If set, refuses to listen everywhere with no hosts.
 };
 
 config::Settings declare_settings(Settings& target);

@@ -26,7 +26,7 @@ class Blobs {
 
  private:
   using Consumer = std::function<void(std::string_view)>;
-  // When each was written, by key.
+  // When each blob was written, by key.
   using Versions = std::map<std::string, std::int64_t>;
 
   std::int64_t write(Database& over, std::string_view key, bool is_durable,

@@ -35,7 +35,7 @@ class Connection {
   // Whether commits wait for the disk from now on.
   void set_durable(bool is_durable);
 
-  // Whether it stands, has heard nothing unasked, and is in no transaction.
+  // Whether the connection is open, has no unread input, and is in no transaction.
   bool is_ready() const;
 
  private:
@@ -51,7 +51,7 @@ class Connection {
   Error failure(const char* cause) const;
 
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;
-  std::map<std::string, std::string, std::less<>> statements_;  // Their names, by their SQL.
+  std::map<std::string, std::string, std::less<>> statements_;  // Prepared names, by SQL.
   bool is_durable_ = true;
 };
 

@@ -21,7 +21,7 @@ class Database {
   void use(const std::function<void(Connection&)>& work);
   std::vector<Record> run(std::string_view sql, Parameters parameters, bool is_durable = false);
 
-  // Throws UNAVAILABLE for one that this program does not know.
+  // The store's format. Throws UNAVAILABLE for one that this program does not know.
   int version(Connection& connection) const;
 
  private:
