@@ -10,7 +10,7 @@ http::Reply Profile::health(int status, const std::string& cause) const {
 
 std::unique_ptr<telemetry::Metrics> Profile::make_metrics(
     std::span<const std::string> sources) const {
-  return std::make_unique<telemetry::Metrics>(false, program_version(), sources);
+  return std::make_unique<telemetry::Metrics>("assay_", program_version(), sources);
 }
 
 std::vector<config::Layer> Profile::layer_of(std::map<std::string, config::Layer::Value> values) {

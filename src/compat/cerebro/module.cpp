@@ -2,6 +2,7 @@
 
 #include "base/program.h"
 #include "base/text.h"
+#include "compat/cerebro/metrics.h"
 #include "compat/cerebro/tools.h"
 
 namespace assay::compat::cerebro {
@@ -79,8 +80,12 @@ http::Reply Profile::health(int status, const std::string& cause) const {
 }
 
 std::unique_ptr<telemetry::Metrics> Profile::make_metrics(
-    std::span<const std::string> sources) const {
-  return std::make_unique<telemetry::Metrics>(true, program_version(), sources);
+    std::span<const std::string> /*sources*/) const {
+  return std::make_unique<Metrics>(program_version());
+}
+
+void Profile::add_routes(const toolkit::Routes& routes) {
+  dynamic_cast<Metrics&>(routes.metrics).show_names_to_admins(routes.list, routes.gate);
 }
 
 }  // namespace assay::compat::cerebro

@@ -23,6 +23,7 @@ class Profile final : public toolkit::Profile {
   http::Reply health(int status, const std::string& cause) const override;
   std::unique_ptr<telemetry::Metrics> make_metrics(
       std::span<const std::string> sources) const override;
+  void add_routes(const toolkit::Routes& routes) override;
 
  private:
   reports::Module& reports_;

@@ -18,12 +18,6 @@ using Counters = prometheus::Family<prometheus::Counter>;
 using Gauges = prometheus::Family<prometheus::Gauge>;
 using Histograms = prometheus::Family<prometheus::Histogram>;
 
-constexpr const char* kUnknown = "unknown";
-
-const char* status_of(bool succeeded) {
-  return succeeded ? "success" : "error";
-}
-
 double resident_bytes() {
   const std::vector<std::string> pages = split(read_file("/proc/self/statm"), ' ');
   return parse_number<double>(pages.at(1)).value_or(0) * static_cast<double>(getpagesize());
@@ -31,35 +25,40 @@ double resident_bytes() {
 
 }  // namespace
 
-struct Metrics::Families {
-  explicit Families(bool has_cerebro_names) : is_cerebro(has_cerebro_names) {}
+const char* status_of(bool succeeded) {
+  return succeeded ? "success" : "error";
+}
 
-  // Cerebro's name is assay's under its own prefix, unless it is given.
+const std::vector<double>& second_buckets() {
+  static const std::vector<double> bounds = {.005, .01, .025, .05, .1, .25, .5,
+                                             1,    2.5, 5,    10,  30, 60};
+  return bounds;
+}
+
+const std::vector<double>& row_buckets() {
+  static const std::vector<double> bounds = {1, 10, 50, 100, 500, 1000, 5000, 10'000};
+  return bounds;
+}
+
+struct Metrics::Families {
+  explicit Families(std::string name_prefix) : prefix(std::move(name_prefix)) {}
+
   template <class Builder>
-  auto& add(Builder builder, const std::string& name, const char* help,
-            const char* cerebro = nullptr) {
-    const std::string theirs = cerebro == nullptr ? "cerebro_" + name : cerebro;
-    return builder.Name(is_cerebro ? theirs : "assay_" + name).Help(help).Register(registry);
+  auto& add(Builder builder, const char* name, const char* help) {
+    return builder.Name(prefix + name).Help(help).Register(registry);
   }
-  Counters& counters(const std::string& name, const char* help, const char* cerebro = nullptr) {
-    return add(prometheus::BuildCounter(), name, help, cerebro);
+  Counters& counters(const char* name, const char* help) {
+    return add(prometheus::BuildCounter(), name, help);
   }
-  Gauges& gauges(const std::string& name, const char* help) {
+  Gauges& gauges(const char* name, const char* help) {
     return add(prometheus::BuildGauge(), name, help);
   }
-  Histograms& histograms(const std::string& name, const char* help, const char* cerebro = nullptr) {
-    return add(prometheus::BuildHistogram(), name, help, cerebro);
+  Histograms& histograms(const char* name, const char* help) {
+    return add(prometheus::BuildHistogram(), name, help);
   }
 
-  Labels place_of(std::string_view source, std::string_view database) const {
-    if (!is_cerebro) return {{"source", std::string(source)}};
-    return {{"database", std::string(database)}, {"audience", "tool"}};
-  }
-
-  bool is_cerebro;
+  std::string prefix;
   prometheus::Registry registry;
-  std::vector<double> seconds = {.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60};
-  std::vector<double> row_counts = {1, 10, 50, 100, 500, 1000, 5000, 10'000};
 
   Gauges& build = gauges("build_info", "Always 1, with the version as a label.");
   prometheus::Gauge& memory =
@@ -79,14 +78,10 @@ struct Metrics::Families {
   Counters& call_errors =
       counters("mcp_tool_errors_total", "Failed tool calls, by their error's code.");
   Histograms& query_times =
-      histograms("query_duration_seconds", "Time from the guard to the last row.",
-                 "cerebro_clickhouse_query_duration_seconds");
+      histograms("query_duration_seconds", "Time from the guard to the last row.");
   Counters& query_errors =
-      counters("query_errors_total", "Queries that passed the guard, and failed.",
-               "cerebro_clickhouse_query_errors_total");
-  Histograms& rows =
-      histograms("query_rows_returned", "Rows in a result.", "cerebro_clickhouse_rows_returned");
-  Counters& table_reads = counters("clickhouse_table_access_total", "Queries that read a table.");
+      counters("query_errors_total", "Queries that passed the guard, and failed.");
+  Histograms& rows = histograms("query_rows_returned", "Rows in a result.");
   Counters& risky_calls = counters("security_high_risk_tool_calls_total",
                                    "Calls of tools that can write outside the store.");
   Counters& suspicious_calls =
@@ -96,17 +91,14 @@ struct Metrics::Families {
   Counters& report_accesses =
       counters("report_token_auth_total", "Requests for a report, by how their credential fared.");
   Counters& reports = counters("quality_report_generations_total", "Attempts to write a report.");
-  Counters& semantic_calls = counters("semantic_tool_calls_total", "Calls of the metric tools.",
-                                      "semantic_tool_calls_total");
 };
 
-Metrics::Metrics(bool has_cerebro_names, std::string_view version,
-                 std::span<const std::string> sources)
-    : families_(std::make_unique<Families>(has_cerebro_names)) {
+Metrics::Metrics(std::string prefix, std::string_view version, std::span<const std::string> sources)
+    : families_(std::make_unique<Families>(std::move(prefix))) {
   Families& all = *families_;
   all.build.Add({{"version", std::string(version)}}).Set(1);
   // A series that starts at 1 shows no increase, so the rare ones start at 0.
-  for (const std::string& source : sources) all.query_errors.Add(all.place_of(source, kUnknown));
+  for (const std::string& source : sources) all.query_errors.Add({{"source", source}});
   for (const char* status : {"success", "denied"}) all.report_accesses.Add({{"status", status}});
   for (const char* code : {"NOT_READ_ONLY", "NOT_ALLOWED", "TIMEOUT", "UNAVAILABLE", "INTERNAL"})
     all.call_errors.Add({{"code", code}});
@@ -124,7 +116,7 @@ void Metrics::end_request(const std::string& method, const std::string& route, i
   Families& all = *families_;
   Labels labels = {{"method", method}, {"path", route}};
   all.in_progress.Add(labels).Decrement();
-  all.request_times.Add(labels, all.seconds).Observe(seconds);
+  all.request_times.Add(labels, second_buckets()).Observe(seconds);
   labels.emplace("status", std::to_string(status));
   all.requests.Add(labels).Increment();
 }
@@ -136,7 +128,7 @@ std::shared_ptr<void> Metrics::open_stream() {
 
 void Metrics::note_message(const std::string& method, bool succeeded, double seconds) {
   Families& all = *families_;
-  all.message_times.Add({{"method", method}}, all.seconds).Observe(seconds);
+  all.message_times.Add({{"method", method}}, second_buckets()).Observe(seconds);
   all.messages.Add({{"method", method}, {"status", status_of(succeeded)}}).Increment();
 }
 
@@ -145,7 +137,7 @@ void Metrics::note_call(const mcp::CallRecord& record) {
   Families& all = *families_;
   const std::string name = record.tool == nullptr ? kUnknown : record.tool->info.name;
   const char* status = status_of(record.error == nullptr);
-  all.call_times.Add({{"tool_name", name}}, all.seconds).Observe(record.seconds);
+  all.call_times.Add({{"tool_name", name}}, second_buckets()).Observe(record.seconds);
   all.calls.Add({{"tool_name", name}, {"status", status}}).Increment();
   if (record.error != nullptr)
     all.call_errors.Add({{"code", std::string(code_name(record.error->code()))}}).Increment();
@@ -167,34 +159,18 @@ void Metrics::note_call(const mcp::CallRecord& record) {
   if (name.starts_with("generate_") && name.ends_with("report"))
     all.reports.Add({{"report_type", name.substr(name.find('_') + 1)}, {"outcome", status}})
         .Increment();
-  if (all.is_cerebro && info.toolset == "semantic") {
-    all.semantic_calls
-        .Add({{"tool_name", name},
-              {"status", status},
-              {"agent_role", kUnknown},
-              {"entrypoint", "semantic"}})
-        .Increment();
-  }
 }
 
 void Metrics::note_query(const QueryRecord& record) {
   Families& all = *families_;
-  // Only a query that ran proves that its names exist.
-  Labels labels = all.place_of(record.source, record.rows ? record.database : kUnknown);
+  Labels labels = {{"source", std::string(record.source)}};
   if (record.rows) {
-    all.rows.Add(labels, all.row_counts).Observe(static_cast<double>(*record.rows));
+    all.rows.Add(labels, row_buckets()).Observe(static_cast<double>(*record.rows));
   } else {
     all.query_errors.Add(labels).Increment();
   }
   labels.emplace("status", status_of(record.rows.has_value()));
-  if (all.is_cerebro) labels.emplace("fetch_mode", "rows");
-  all.query_times.Add(labels, all.seconds).Observe(record.seconds);
-  if (!all.is_cerebro || !record.rows) return;
-  for (const std::string& table : record.tables) {
-    const std::size_t dot = table.find('.');
-    all.table_reads.Add({{"database", table.substr(0, dot)}, {"table_name", table.substr(dot + 1)}})
-        .Increment();
-  }
+  all.query_times.Add(labels, second_buckets()).Observe(record.seconds);
 }
 
 void Metrics::note_report_access(const std::string& status) {

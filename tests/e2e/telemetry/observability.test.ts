@@ -92,13 +92,25 @@ test("the metrics count what happened, and the dashboard uses only those", async
   promtool(["check", "rules", "--lint=none", path.join(server.box.work, "rules.json")]);
 });
 
-test("the profile cerebro keeps its names", async (t) => {
+test("the profile cerebro keeps its names, and names tables only to an admin", async (t) => {
   const server = await serveShop(t, {
     ASSAY_PROFILE: "cerebro",
     ASSAY_HOST: "127.0.0.1",
     ASSAY_GATES: "note",
   });
-  const scraped = await useAndScrape(server);
+  const open = await useAndScrape(server);
+  const scrapeAs = async (token: string) =>
+    (await server.fetch("/metrics", { headers: bearer(token) })).body;
+  for (const body of [
+    open,
+    await scrapeAs(addToken(server.box, "ana")),
+    await scrapeAs("a-wrong-token"),
+  ]) {
+    assert.doesNotMatch(body, /orders|"default"/);
+    assert.match(body, /table_access_total{database="withheld",table_name="withheld"} 1/);
+  }
+  const scraped = await scrapeAs(TOKEN);
+  promtool(["check", "metrics"], scraped);
   assert.doesNotMatch(scraped, /^assay_/m);
   for (const line of [
     'cerebro_mcp_requests_total{method="tools/call",status="success"} 4',

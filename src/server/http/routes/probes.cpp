@@ -63,8 +63,7 @@ void add_probe_routes(std::vector<Route>& routes, Health health, telemetry::Metr
                       call->reply(Reply::json(200, json::Object{{"status", "ok"}}));
                     }});
   routes.push_back({"GET", "/metrics", kProbe, [&metrics](const auto& call) {
-                      call->reply(
-                          {200, "text/plain; version=0.0.4; charset=utf-8", metrics.scrape()});
+                      call->reply({200, telemetry::kContentType, metrics.scrape()});
                     }});
 }
 
