@@ -158,11 +158,13 @@ void add_custom_tools(mcp::Registry& registry, const warehouse::Warehouse& wareh
        .role = Role::kAnalyst,
        .risk = mcp::Risk::kReadOnly,
        .description = "List the ready-made queries that this server's operator offers as tools, "
-                      "with their parameters. Prefer one to writing SQL."},
+                      "with their parameters. Prefer one to writing SQL.",
+       .example = "{}"},
       {toolkit::page_token_argument<toolkit::PageArguments>()},
       [&warehouse, entries](const toolkit::PageArguments& arguments, Call& /*call*/) {
-        return toolkit::page_of("tools", *entries, "name", arguments.page_token,
-                                warehouse.limits().reply_bytes);
+        return toolkit::with_page(
+            {}, toolkit::sorted_page("tools", *entries, "name", arguments.page_token), {},
+            warehouse.limits().reply_bytes);
       }));
 
   for (const CustomTool& custom : tools) {

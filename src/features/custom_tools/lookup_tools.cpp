@@ -14,10 +14,10 @@ using Lookup = packs::Pack::Lookup;
 constexpr std::size_t kMaxFound = 20;
 constexpr std::size_t kMaxWordBytes = 200;
 
-// One call of a lookup.
-class Inquiry {
+class LookupCall {
  public:
-  Inquiry(const Lookup& lookup, catalog::Finder& finder, const json::Object& given, mcp::Call& call)
+  LookupCall(const Lookup& lookup, catalog::Finder& finder, const json::Object& given,
+             mcp::Call& call)
       : lookup_(lookup),
         finder_(finder),
         call_(call),
@@ -36,17 +36,17 @@ class Inquiry {
                                               : queried(list);
       } catch (const Error& error) {
         call_.context.check();
-        // A table that this set-up lacks or closes has nothing for the caller.
-        if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed)
-          failure = error;
-        reply[list.name] = json::Array();
+        if (!failure) failure = error;
+        reply[list.name] = nullptr;
         warnings_.emplace_back(
-            fmt::format("{} is empty because it could not be read. {}", list.name, error.what()));
+            fmt::format("{} is null because it could not be read. {}", list.name, error.what()));
       }
     }
-    // Empty lists would say that there is no such thing.
-    const auto is_empty = [](const auto& list) { return list.value().as_array().empty(); };
-    if (failure && std::ranges::all_of(reply, is_empty)) throw Error(*failure);
+    // A reply without a single match would be read as saying that there is no such thing.
+    const auto has_rows = [](const auto& list) {
+      return list.value().is_array() && !list.value().get_array().empty();
+    };
+    if (failure && std::ranges::none_of(reply, has_rows)) throw Error(*failure);
     reply.insert({{"result_ids", std::move(result_ids_)},
                   {"truncated", is_truncated_},
                   {"warnings", std::move(warnings_)}});
@@ -89,6 +89,9 @@ class Inquiry {
     };
     const catalog::Ranking ranking =
         finder_.search({.accepts = mentions}, finder_.warehouse().timed(call_.context));
+    // The warnings tell of models that were not searched, or may be out of date.
+    if (ranking.hits.empty() && !ranking.warnings.empty())
+      throw Error(ErrorCode::kUnavailable, join(ranking.warnings, " "), "system_status says why.");
     for (const std::string& warning : ranking.warnings) warnings_.emplace_back(warning);
     if (ranking.hits.size() > kMaxFound) note_cut(list);
     json::Array rows;
@@ -145,7 +148,7 @@ void add_lookups(mcp::Registry& registry, const packs::Pack& pack, catalog::Find
       tool.parameters.push_back(
           {lookup.argument, mcp::ValueType::kString, lookup.argument_description, true});
     tool.handler = [lookup, &finder](const json::Object& given, mcp::Call& call) -> json::Fields {
-      return Inquiry(lookup, finder, given, call).answer();
+      return LookupCall(lookup, finder, given, call).answer();
     };
     registry.add(std::move(tool));
   }

@@ -13,7 +13,7 @@ struct Pack {
     std::string path;                                            // Of its text.
     std::vector<std::pair<std::string, std::string>> arguments;  // Each with its description.
   };
-  // It has either a text, or a tool that is called with the variables of its URI.
+  // A resource has either a text, or a tool that is called with the variables of its URI.
   struct Resource {
     std::string uri;
     std::string description;
@@ -24,12 +24,12 @@ struct Pack {
   };
   // A tool that answers with several lists, for at most one word.
   struct Lookup {
-    // It has rows of the pack's own, or a query, or else it lists the models that mention the word.
+    // A list has the pack's own rows, or a query's, or else the models that mention the word.
     struct List {
       std::string name;
       std::optional<json::Array> rows;
-      std::vector<std::string> exact;   // The columns of those that may equal the word,
-      std::vector<std::string> within;  // and those that may hold it.
+      std::vector<std::string> exact;   // Columns of `rows` that may equal the word.
+      std::vector<std::string> within;  // Columns of `rows` that may contain the word.
       std::string sql;
     };
 
@@ -40,8 +40,8 @@ struct Pack {
     std::vector<List> lists;
   };
 
-  // They apply when all of `with` hold, and none of `without`. Each is a setting that has a value,
-  // or "setting=item".
+  // Defaults apply when all of `with` hold, and none of `without`. Each is a setting that has a
+  // value, or "setting=item".
   struct Defaults {
     std::vector<std::string> with;
     std::vector<std::string> without;

@@ -138,10 +138,13 @@ test("the lookups join the pack's own rows to the warehouse's, and say what they
   });
 
   const narrow = await serve(t, {}, { ...PACK, ASSAY_DATABASES: "dbt" });
-  assert.match(
-    (await narrow.call("resolve_address", { address_or_name: ANN })).warnings[0],
-    /labels is empty because/,
+  assert.equal(
+    (await narrow.failure("resolve_address", { address_or_name: ANN })).code,
+    "NOT_ALLOWED",
   );
+  const partial = await narrow.call("resolve_address", { address_or_name: "aave" });
+  assert.deepEqual([partial.contracts[0].name, partial.labels], ["Aave v3 pool", null]);
+  assert.match(partial.warnings[0], /labels is null because/);
   assert.equal((await narrow.call("list_custom_tools")).tools.length, 5);
   const box = new Sandbox(t);
   box.write(
