@@ -105,7 +105,8 @@ mcp::Identity Runtime::identity() const {
 
 toolkit::Scheduler Runtime::start() {
   for (Module* module : configuration_.active_modules()) module->start();
-  std::vector<toolkit::ScheduledJob> jobs;
+  std::vector<toolkit::ScheduledJob> jobs = {
+      [this](const CallContext& context) { services().warehouse.recheck_grants(context); }};
   for (Module* module : offered_modules()) {
     if (module->off_reason().empty())
       std::ranges::move(module->scheduled_jobs(), std::back_inserter(jobs));

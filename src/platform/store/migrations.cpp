@@ -358,6 +358,12 @@ CREATE TABLE document_grants (
       -- JSON: the statements that its rows came from
       ALTER TABLE exports ADD COLUMN origins TEXT NOT NULL DEFAULT '[]';
       CREATE TABLE revocations (id TEXT PRIMARY KEY);  -- Reads that a source refused when last asked
+      CREATE TABLE watched_tables (  -- PostgreSQL tables that rows were read from
+        source TEXT NOT NULL,
+        database_role TEXT NOT NULL,
+        table_id TEXT NOT NULL,
+        PRIMARY KEY (source, database_role, table_id)
+      );
       DROP INDEX results_by_age;
       CREATE INDEX results_by_age ON results (cited, created_at, size_bytes, owner);
       ALTER TABLE accounts ADD COLUMN generation BIGINT NOT NULL DEFAULT 1;

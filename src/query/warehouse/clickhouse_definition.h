@@ -19,7 +19,7 @@ struct References {
   };
 
   std::vector<sql::TableName> tables;
-  // Those of them that a view reads with its definer's rights, which the reader need not have.
+  // Those of `tables` that a view reads with its definer's rights, which the reader need not have.
   std::vector<sql::TableName> borrowed;
   std::vector<Pattern> patterns;
   std::optional<sql::TableName> target;  // What a materialized view or a Buffer fills.

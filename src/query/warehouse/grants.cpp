@@ -1,6 +1,6 @@
 #include "query/warehouse/grants.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/hash.h"
 
@@ -11,16 +11,35 @@ constexpr double kProbeSeconds = 3;
 // After one table's probe has timed out. Skipping the others would let a lock hide their REVOKE.
 constexpr double kHurriedProbeSeconds = 0.5;
 
-// The error that `sql` gives, if any. A probe is urgent, so it does not queue behind queries.
-std::optional<Error> failure_of(const Source& source, const std::string& sql,
-                                const CallContext& context, double seconds = kProbeSeconds) {
+std::optional<Error> failure_of(const std::function<void(const CallContext&)>& question,
+                                const CallContext& context, double seconds) {
   try {
-    source.engine->fetch({.sql = sql, .is_urgent = true}, context.with_timeout(seconds));
+    question(context.with_timeout(seconds));
     return std::nullopt;
   } catch (const Error& error) {
     context.check();
     return error;
   }
+}
+
+// A probe is urgent, so it does not queue behind queries.
+std::function<void(const CallContext&)> statement(const Source& source, std::string sql) {
+  return [&source, sql = std::move(sql)](const CallContext& context) {
+    source.engine->fetch({.sql = sql, .is_urgent = true}, context);
+  };
+}
+
+std::optional<Error> failure_of(const Source& source, std::string sql, const CallContext& context) {
+  return failure_of(statement(source, std::move(sql)), context, kProbeSeconds);
+}
+
+// What is remembered of a source is kept apart by database role.
+std::string key_of(const Source& source, std::string_view subject, const CallContext& context) {
+  return fmt::format("{}\n{}\n{}", source.address, context.database_role(), subject);
+}
+
+CallContext as_role(const std::string& database_role, const CallContext& context) {
+  return context.on_behalf_of(Caller{.database_role = database_role});
 }
 
 // The account answers, but not as the caller's role.
@@ -64,15 +83,47 @@ Grants::Answer Grants::probe_session(const Source& source, const CallContext& co
   return std::nullopt;
 }
 
-Grants::Answer Grants::probe(const Source& source, const std::string& sql,
-                             const CallContext& context) {
+std::optional<Error> Grants::attempt(const Source& source,
+                                     const std::function<void(const CallContext&)>& question,
+                                     const CallContext& context) {
   const bool hurries = delays_.find(source.name).has_value();
+  std::optional<Error> failure =
+      failure_of(question, context, hurries ? kHurriedProbeSeconds : kProbeSeconds);
+  if (failure && !hurries && is_silence(*failure)) delays_.keep(source.name, true);
+  return failure;
+}
+
+Grants::Answer Grants::probe(const Source& source, std::string_view columns,
+                             const sql::TableName& table, const CallContext& context) {
   const std::optional<Error> failure =
-      failure_of(source, sql, context, hurries ? kHurriedProbeSeconds : kProbeSeconds);
+      attempt(source, statement(source, select_nothing(source, columns, table)), context);
   if (!failure) return false;
   if (failure->code() == ErrorCode::kNotAllowed) return true;
-  if (!hurries && is_silence(*failure)) delays_.keep(source.name, true);
-  return std::nullopt;
+  const bool is_missing = failure->code() == ErrorCode::kNotFound && !source.scope.has_schemas;
+  return is_missing ? probe_missing(source, table, context) : Answer();
+}
+
+// ClickHouse keeps the grants on a name whose table was dropped or renamed.
+Grants::Answer Grants::probe_missing(const Source& source, const sql::TableName& table,
+                                     const CallContext& context) {
+  const std::string name = source.engine->dialect().quote_table(table);
+  const auto is_denied = [&](const char* command) {
+    const std::optional<Error> failure =
+        attempt(source, statement(source, command + name), context);
+    return failure && failure->code() == ErrorCode::kNotAllowed;
+  };
+  // A right to any column allows EXISTS, and only a right to the whole table allows DESCRIBE.
+  if (is_denied("EXISTS TABLE ")) return true;
+  if (is_denied("DESCRIBE TABLE ")) return std::nullopt;
+  // An older server lacks CHECK GRANT, and so gives no answer.
+  Answer answer;
+  const auto check = [&](const CallContext& limited) {
+    const auto rows =
+        source.engine->fetch({.sql = "CHECK GRANT SELECT ON " + name, .is_urgent = true}, limited);
+    answer = rows.at(0).at(0) == "0";
+  };
+  attempt(source, check, context);
+  return answer;
 }
 
 bool Grants::is_recorded(const std::string& id) {
@@ -87,8 +138,7 @@ void Grants::record(const std::string& id, bool is_refusal) {
 
 bool Grants::is_refused(const Source& source, std::string_view question,
                         const std::function<Answer()>& ask, const CallContext& context) {
-  const std::string id =
-      sha256(fmt::format("{}\n{}\n{}", source.address, context.database_role(), question));
+  const std::string id = sha256(key_of(source, question, context));
   return refusals_.get(id, [&] {
     const Answer answer = outages_.find(source.name) ? Answer() : ask();
     const bool was_refused = is_recorded(id);
@@ -108,12 +158,115 @@ bool Grants::is_or_was_private(const Source& source, const sql::TableName& table
   if (refusals_.find(id) == is_private) return is_private;
   if (is_private != is_recorded(id)) {
     // Only a table that is still there can show that it is no longer private.
-    if (!is_private && (outages_.find(source.name) || probe(source, sql, context).value_or(true)))
+    if (!is_private &&
+        (outages_.find(source.name) || attempt(source, statement(source, sql), context)))
       return true;
     record(id, is_private);
   }
   refusals_.keep(id, is_private);
   return is_private;
+}
+
+void Grants::note_access(const Source& source, Origin& origin, const CallContext& context) {
+  if (!source.is_server()) return;
+  for (const sql::TableName& table : origin.tables) {
+    if (source.scope.has_schemas ? sql::is_catalog_schema(table.database)
+                                 : sql::is_catalog_database(table.database))
+      continue;
+    const std::string key = key_of(source, source.engine->dialect().quote_table(table), context);
+    std::optional<TableAccess> access = unfiltered_.find(key);
+    if (!access) {
+      try {
+        access = inspect_table(source, table, /*is_urgent=*/false, context);
+      } catch (const Error& error) {
+        if (is_silence(error)) throw;
+        context.check();
+        // Any policy that is seen later counts as new. The statement itself will show what is
+        // wrong.
+        origin.access[table] = {};
+      }
+      if (!access) continue;
+      if (access->row_filter.empty()) unfiltered_.keep(key, *access);
+    }
+    if (!access->id.empty()) watch(source, access->id, context);
+    origin.access[table] = std::move(*access);
+  }
+}
+
+void Grants::watch(const Source& source, const std::string& table_id, const CallContext& context) {
+  watched_.get(key_of(source, table_id, context), [&] {
+    store_.run(
+        "INSERT INTO watched_tables (source, database_role, table_id) VALUES ($1, $2, $3) ON "
+        "CONFLICT DO NOTHING",
+        {source.address, context.database_role(), table_id});
+    return true;
+  });
+}
+
+void Grants::recheck(const Source& source, const CallContext& context) {
+  if (!source.scope.has_schemas || rechecked_.find(source.name)) return;
+  rechecked_.keep(source.name, true);
+  std::map<std::string, std::vector<std::string>> ids_by_role;
+  for (const store::Record& row :
+       store_.run("SELECT database_role, table_id FROM watched_tables WHERE source = $1",
+                  {source.address}))
+    ids_by_role[row.text(0)].push_back(row.text(1));
+  for (const auto& watched : ids_by_role) {
+    const CallContext reader = as_role(watched.first, context);
+    std::map<std::string, LocatedTable> found;
+    const auto locate = [&](const CallContext& limited) {
+      found = locate_tables(source, watched.second, limited);
+    };
+    if (failure_of(locate, reader, kProbeSeconds)) continue;
+    for (const std::string& id : watched.second) {
+      if (found.contains(id)) {
+        is_refused(source, id, [&] { return !found.at(id).is_granted; }, reader);
+      } else {
+        store_.run(
+            "DELETE FROM watched_tables WHERE source = $1 AND database_role = $2 AND table_id = $3",
+            {source.address, watched.first, id});
+      }
+    }
+  }
+}
+
+std::optional<sql::TableName> Grants::follow(const Source& source, const Origin& origin,
+                                             const sql::TableName& table,
+                                             const CallContext& context) {
+  const auto access = origin.access.find(table);
+  if (access == origin.access.end() || access->second.id.empty()) return table;
+  const std::string& id = access->second.id;
+  const std::optional<LocatedTable> located = locations_.get(key_of(source, id, context), [&] {
+    std::map<std::string, LocatedTable> found;
+    const auto locate = [&](const CallContext& limited) {
+      found = locate_tables(source, {&id, 1}, limited);
+    };
+    if (!outages_.find(source.name)) attempt(source, locate, context);
+    return found.empty() ? std::nullopt : std::optional(found.begin()->second);
+  });
+  if (located) watch(source, id, context);
+  const auto ask = [&] { return located ? Answer(!located->is_granted) : Answer(); };
+  if (is_refused(source, id, ask, context)) return std::nullopt;
+  // A table that is built anew, as dbt does, has a new id. Its name then speaks for the old rows.
+  return located ? located->name : table;
+}
+
+bool Grants::hides_more_rows(const Source& source, const sql::TableName& table,
+                             const TableAccess& before, const CallContext& context) {
+  const auto ask = [&] {
+    std::optional<TableAccess> now;
+    const auto inspect = [&](const CallContext& limited) {
+      now = inspect_table(source, table, /*is_urgent=*/true, limited);
+    };
+    attempt(source, inspect, context);
+    if (now && !now->row_filter.empty()) unfiltered_.forget();
+    return now ? Answer(is_narrower(*now, before)) : Answer();
+  };
+  // With an id, the answer holds through a rename.
+  std::string question = "rows\n" + (before.id.empty() ? table.text() : before.id);
+  for (const auto& conditions : before.row_filter)
+    question += fmt::format("\n{}", fmt::join(conditions, " "));
+  return is_refused(source, question, ask, context);
 }
 
 bool Grants::are_revoked(const Source& source, const Origin& origin,
@@ -127,12 +280,20 @@ bool Grants::are_revoked(const Source& source, const Origin& origin,
   // ClickHouse's * leaves out MATERIALIZED and ALIAS columns.
   const char* all_columns = source.scope.has_schemas ? "*" : "COLUMNS('.*')";
   bool has_whole_tables = true;
-  for (const sql::TableName& table : origin.tables) {
+  for (const sql::TableName& read : origin.tables) {
+    if (sql::is_constant_table(read)) continue;
+    const std::optional<sql::TableName> table = follow(source, origin, read, context);
+    if (!table) return true;
+    // The policies are those of the role that read the rows, whoever it has shared them with.
+    if (origin.access.contains(read) && hides_more_rows(source, *table, origin.access.at(read),
+                                                        as_role(origin.database_role, context)))
+      return true;
     const auto refuses = [&](std::string_view columns) {
-      const std::string sql = select_nothing(source, columns, table);
-      return is_refused(source, sql, [&] { return probe(source, sql, context); }, context);
+      return is_refused(
+          source, select_nothing(source, columns, *table),
+          [&] { return probe(source, columns, *table, context); }, context);
     };
-    if (sql::is_constant_table(table) || !refuses(all_columns)) continue;
+    if (!refuses(all_columns)) continue;
     if (refuses("1")) return true;
     has_whole_tables = false;
   }

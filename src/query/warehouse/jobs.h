@@ -49,17 +49,19 @@ class Jobs {
   // For a protocol that needs a job even when it could not start.
   Job add_failed(const Caller& owner, const Error& error);
 
-  // These throw NOT_FOUND alike for an id that is unknown, expired or another caller's.
+  // find(), await() and cancel() throw NOT_FOUND alike for an id that is unknown, expired or
+  // another caller's.
   Job find(const std::string& id, const Caller& caller);
   // As find(), once it has ended or `seconds` have passed.
   Job await(const std::string& id, const Caller& caller, double seconds,
             const CallContext& context);
-  // One that has ended stays as it is.
+  // A job that has ended stays as it is.
   Job cancel(const std::string& id, const Caller& caller);
 
   // Newest first.
   std::vector<Job> recent(const Caller& caller, std::int64_t limit);
-  // These three are about this process's own. Only the last waits.
+  // is_idle(), stop_all() and finish_all() concern only this process's jobs. Only finish_all()
+  // waits.
   bool is_idle() { return !is_here({}); }
   void stop_all();
   void finish_all();

@@ -12,6 +12,23 @@ bool is_snapshot(const sql::TableName& table) {
   return table.table.starts_with(kSnapshotPrefix);
 }
 
+json::Object encode_access(const TableAccess& access) {
+  json::Array filter;
+  for (const auto& conditions : access.row_filter)
+    filter.push_back(json::Array(conditions.begin(), conditions.end()));
+  return {{"id", access.id}, {"row_filter", std::move(filter)}};
+}
+
+TableAccess decode_access(const json::Record& stored) {
+  TableAccess access{.id = stored.text("id")};
+  for (const json::Value& listed : stored.list("row_filter")) {
+    std::set<std::string> conditions;
+    for (const json::Value& each : listed.as_array()) conditions.emplace(json::text_of(each));
+    access.row_filter.insert(std::move(conditions));
+  }
+  return access;
+}
+
 }  // namespace
 
 void add_origins(Origins& origins, std::span<const Origin> more) {
@@ -48,8 +65,11 @@ json::Array encode_origins(std::span<const Origin> origins) {
   json::Array encoded;
   for (const Origin& origin : origins) {
     json::Array tables;
-    for (const auto& [database, table] : origin.tables)
-      tables.push_back(json::strings(std::array{database, table}));
+    for (const sql::TableName& table : origin.tables) {
+      json::Array entry = json::strings(std::array{table.database, table.table});
+      if (origin.access.contains(table)) entry.push_back(encode_access(origin.access.at(table)));
+      tables.push_back(std::move(entry));
+    }
     encoded.push_back(json::Object{{"source", origin.source},
                                    {"source_id", origin.source_id},
                                    {"database_role", origin.database_role},
@@ -73,9 +93,12 @@ Origins decode_origins(const json::Value& encoded) {
                                     .database = stored.text("database"),
                                     .params = json::parse(stored.text("params")).as_object(),
                                     .source_id = stored.text("source_id")});
-    for (const json::Value& pair : stored.list("tables"))
-      origin.tables.emplace_back(std::string(json::text_of(pair.at(0))),
-                                 std::string(json::text_of(pair.at(1))));
+    for (const json::Value& entry : stored.list("tables")) {
+      const sql::TableName& table = origin.tables.emplace_back(
+          std::string(json::text_of(entry.at(0))), std::string(json::text_of(entry.at(1))));
+      if (entry.as_array().size() > 2)
+        origin.access[table] = decode_access(json::Record(entry.at(2)));
+    }
   }
   return origins;
 }

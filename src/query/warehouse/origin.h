@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,17 +14,29 @@ namespace assay::warehouse {
 // How the name of the table that holds a cube's snapshot starts.
 inline constexpr std::string_view kSnapshotPrefix = "_cube_";
 
+// How a server showed a table to one database role, at one time.
+struct TableAccess {
+  std::string id;  // Lasts through a rename. Empty on ClickHouse, whose grants are by name.
+  // The row policies, as digests of their conditions. A row is shown if it meets a condition of
+  // every inner set.
+  std::set<std::set<std::string>> row_filter;
+
+  bool operator==(const TableAccess&) const = default;
+};
+
 // A statement that read a source's own tables. Whatever keeps rows also keeps their origins, those
 // of the copies that it read included, and gives the rows only while each origin may be read.
 struct Origin {
   std::string source;
   std::string database_role;
   std::vector<sql::TableName> tables;
-  // These tell which columns were read. Without them, the right to any column is enough.
+  // The statement tells which columns were read. Without it, the right to any column is enough.
   std::string sql;
   std::string database;
   json::Object params;
   std::string source_id;  // As store::SourceIds has it.
+  // As it was when the rows were read. It lacks the tables of which nothing is known.
+  std::map<sql::TableName, TableAccess> access;
 
   bool operator==(const Origin&) const = default;
 };
@@ -37,7 +51,7 @@ Origin origin_of_tables(std::string source, std::span<const std::string> tables)
 // Binds an origin of store format 6, which has only its source's name, to the first of that name.
 Origin of_first_source(Origin origin);
 
-// As the store keeps them. Null stands for none.
+// Origins as the store keeps them. Null stands for none.
 json::Array encode_origins(std::span<const Origin> origins);
 Origins decode_origins(const json::Value& encoded);
 

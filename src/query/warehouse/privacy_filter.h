@@ -11,8 +11,8 @@ namespace assay::warehouse {
 // The private tables of one source, at one moment.
 class PrivateTableSet {
  public:
-  // Those that the manifest lists, and those that get rows from one at any depth. A public model is
-  // its author's to judge, so nothing is private for reading one.
+  // Whether a table is private: those that the manifest lists are, and those that get rows from one
+  // at any depth. A public model is its author's to judge, so nothing is private for reading one.
   bool operator()(const sql::TableName& table) const;
   const PrivateTables& listed() const { return *listed_; }
 
@@ -26,7 +26,7 @@ class PrivateTableSet {
   std::shared_ptr<const Dependencies> dependencies_;  // Null when they are not needed.
   const sql::Scope* scope_ = nullptr;
   bool is_dbt_source_ = false;
-  bool lacks_dependencies_ = false;  // They are needed, and could not be read.
+  bool lacks_dependencies_ = false;  // Needed, but could not be read.
 };
 
 // Tells which tables of a source are private. What it gives must not outlive it. Thread-safe.
@@ -53,7 +53,7 @@ class PrivacyFilter {
   bool is_dbt_source_;
   sql::Scope scope_;
   std::unique_ptr<DependencyReader> reader_;  // Null for files.
-  // Both by database role.
+  // recent_ and last_good_ are by database role.
   mutable TtlCache<std::shared_ptr<const Dependencies>> recent_{kCacheSeconds};
   mutable TtlCache<std::shared_ptr<const Dependencies>> last_good_{
       std::numeric_limits<double>::infinity()};

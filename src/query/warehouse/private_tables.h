@@ -18,19 +18,19 @@ namespace assay::warehouse {
 class PrivateTables {
  public:
   void add(const sql::TableName& table);
-  // What else prose may call one, such as its model's name.
+  // What else prose may call a private table, such as its model's name.
   void add_name(std::string_view name);
   // A name that a public model also goes by, and that so tells nothing.
   void remove_name(std::string_view name);
-  // A table that may be read, although a private one elsewhere has its name. These come last.
+  // A table that may be read, although a private one elsewhere has its name. Add these last.
   void add_public(const sql::TableName& table);
 
   // A model that is not private, whatever it reads.
   void add_public_model(const sql::TableName& table);
   bool is_public_model(const sql::TableName& table) const;
 
-  // One that lists the private ones, or holds samples of them. It may be described, but not read.
-  // Without a table's name, it is the whole database.
+  // A table that lists the private ones, or holds samples of them. It may be described, but not
+  // read. Without a table's name, it is the whole database.
   void add_closed(const sql::TableName& table);
   bool is_closed(const sql::TableName& table) const;
 
@@ -41,7 +41,7 @@ class PrivateTables {
   // `text` with "[private]" for each name. One that could be a plain word counts only in
   // backticks, in ref() or after its database.
   std::string scrub(std::string_view text) const;
-  // The same for every string and key in `value`.
+  // Applies scrub() to every string and key in `value`.
   void scrub_strings(json::Value& value) const;
 
   std::string encode() const;

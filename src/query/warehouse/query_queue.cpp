@@ -34,7 +34,7 @@ const QueryQueue::Lane* QueryQueue::next() const {
   return best;
 }
 
-QueryQueue::Turn::Turn(QueryQueue& queue, bool is_long, const CallContext& context)
+QueryQueue::Slot::Slot(QueryQueue& queue, bool is_long, const CallContext& context)
     : queue_(queue), lane_{context.caller() == nullptr ? "" : context.caller()->id, is_long} {
   std::unique_lock lock(queue_.mutex_);
   const auto place = queue_.waiting_.insert(queue_.waiting_.end(), &lane_);
@@ -60,7 +60,7 @@ QueryQueue::Turn::Turn(QueryQueue& queue, bool is_long, const CallContext& conte
   if (is_long) ++queue_.long_running_;
 }
 
-QueryQueue::Turn::~Turn() {
+QueryQueue::Slot::~Slot() {
   const std::scoped_lock lock(queue_.mutex_);
   if (--queue_.running_[lane_] == 0) queue_.running_.erase(lane_);
   --queue_.all_running_;

@@ -25,13 +25,13 @@ class QueryQueue {
 
  public:
   // The right to run one query.
-  class Turn {
+  class Slot {
    public:
-    // Waits for it. Throws as `context` does.
-    Turn(QueryQueue& queue, bool is_long, const CallContext& context);
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn();
+    // Waits for a free connection. Throws as `context` does.
+    Slot(QueryQueue& queue, bool is_long, const CallContext& context);
+    Slot(const Slot&) = delete;
+    Slot& operator=(const Slot&) = delete;
+    ~Slot();
 
    private:
     QueryQueue& queue_;

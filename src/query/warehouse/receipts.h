@@ -27,17 +27,18 @@ class Receipts {
 
   // Once this returns, the result survives the death of the process.
   void save(const Result& result, const Caller& owner);
-  // These throw NOT_FOUND alike for an id that is unknown, expired or another caller's.
+  // Throws NOT_FOUND alike for an id that is unknown, expired or another caller's.
   Result load(const std::string& id, const Caller& caller);
-  // Keeps a result for ever.
+  // Keeps a result for ever. Throws as load() does.
   void cite(const std::string& id, const Caller& caller);
 
-  // The same, and every caller with that database role may then read it.
+  // As cite(), and every caller with the same database role may then read the result.
   void share(const std::string& id, const Caller& caller);
 
   // Deletes a result of the caller's, or for an admin anyone's. Throws NOT_FOUND as load() does.
   void remove(const std::string& id, const Caller& caller);
-  // Of any caller's result. Those of a cited one outlast it, for the report that holds its rows.
+  // The origins of any caller's result. A cited result's origins outlast it, for the report that
+  // holds its rows.
   Origins origins(const std::string& id);
 
   // Newest first.

@@ -87,10 +87,15 @@ void Warehouse::check_still_readable(std::span<const Origin> origins, std::strin
                                      const CallContext& context) const {
   if (may_still_read(origins, context)) return;
   check_own(origins, what);
-  throw Error(
-      ErrorCode::kNotAllowed,
-      std::string(what) + " came from a table that is now private, or may no longer be read.",
-      "It is kept, and answers again if that changes. find shows what may be read.");
+  throw Error(ErrorCode::kNotAllowed,
+              std::string(what) +
+                  " came from a table that is now private, or may no longer be read, or whose row "
+                  "policy has changed.",
+              "It is kept, and answers again if that changes. find shows what may be read.");
+}
+
+void Warehouse::recheck_grants(const CallContext& context) const {
+  for (const Source& source : sources_) grants_.recheck(source, context);
 }
 
 bool Warehouse::is_hidden(const std::string& source, const sql::TableName& table,

@@ -29,7 +29,7 @@ struct Receipt {
   Origins origins;
 };
 
-// Its own, or for one that was made without them, what its statement and tables tell.
+// A receipt's origins. If it was made without any, they are derived from its statement and tables.
 Origins origins_of(const Receipt& receipt);
 
 struct Result {

@@ -25,7 +25,7 @@ class SavedQueries {
   // Throws INVALID_ARGUMENT for a name that is taken, unless it `overwrites`.
   SavedQuery save(const SavedQuery& query, bool overwrites, const Caller& owner);
 
-  // These throw NOT_FOUND, with the nearest names.
+  // find() and remove() throw NOT_FOUND, with the nearest names.
   SavedQuery find(const std::string& name, const Caller& caller);
   void remove(const std::string& name, const Caller& caller);
 

@@ -21,7 +21,7 @@ struct Source {
   sql::Scope scope;
   std::unique_ptr<engine::Engine> engine;
   std::unique_ptr<guard::Guard> guard;
-  // Empty when none can be. See keep_private().
+  // Whether a table is private. Empty when none can be. See keep_private().
   std::function<bool(const sql::TableName&, const CallContext&)> is_private;
 
   bool shows_cubes = false;            // Whether its engine lists them, whatever the scope.
@@ -35,7 +35,8 @@ struct Source {
   bool may_read(const sql::TableName& table, const CallContext& context) const;
   // `given`, or the default when that is empty. Throws NOT_ALLOWED outside the scope.
   std::string database(const std::string& given, const CallContext& context) const;
-  // The same for a table, which may also be given as "database.table".
+  // Resolves a table's name, which may also be given as "database.table". Throws as database()
+  // does.
   sql::TableName table(const std::string& given_database, const std::string& given_table,
                        const CallContext& context) const;
 };

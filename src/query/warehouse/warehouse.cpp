@@ -177,8 +177,13 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
   query.origins_ = trace(source, {source.name, context.database_role(), query.admission_.tables,
                                   request.sql, request.database, request.params,
                                   source_ids_ == nullptr ? "" : source_ids_->id_of(source.name)});
+  // The statement's own origin comes last, after those of the copies that it reads.
+  if (query.admission_.kind == StatementKind::kSelect && !source.copied_from &&
+      !query.origins_.empty() && query.origins_.back().sql == request.sql)
+    grants_.note_access(source, query.origins_.back(), query.context_);
   query.parameters_ = std::move(bound.parameters);
   query.request_ = std::move(request);
+  if (check_) check_(source, query);
   return query;
 }
 
@@ -277,8 +282,8 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
   if (query.request_.compiled) names = query.request_.compiled->column_names;
   if (query.translated_names_ && is_select) names = *query.translated_names_;
   try {
-    std::optional<QueryQueue::Turn> turn;
-    if (query.source_->queue) turn.emplace(*query.source_->queue, query.is_long_, query.context_);
+    std::optional<QueryQueue::Slot> slot;
+    if (query.source_->queue) slot.emplace(*query.source_->queue, query.is_long_, query.context_);
     Renaming renaming(sink, names);
     query.source_->engine->run(statement, names.empty() ? sink : renaming, query.context_);
   } catch (const engine::UnknownColumn& error) {

@@ -38,13 +38,13 @@ struct QueryRequest {
   bool has_client_times = false;  // As engine::Query has it.
   std::optional<Compiled> compiled;
   std::string as_of;  // The instant whose data it must read, as the caller wrote it.
-  // Without that: Unix milliseconds at which its cubes are read, so that several queries agree.
+  // Without `as_of`: Unix milliseconds at which its cubes are read, so that several queries agree.
   std::optional<std::int64_t> cubes_at;
   // For rows that assay itself works on.
   bool lifts_row_ceiling = false;
   bool defers_receipt = false;  // Whoever shows the rows must save it first.
 
-  // As the store keeps it.
+  // The request as the store keeps it.
   std::string encode() const;
   static QueryRequest decode(std::string_view encoded);
 };
@@ -75,18 +75,20 @@ struct RewrittenQuery {
 class Admitted {
  public:
   std::vector<std::string> tables() const;
-  // With its names resolved.
+  // The request, with its source and database resolved.
   const QueryRequest& request() const { return request_; }
   const guard::Admission& admission() const { return admission_; }
   const std::vector<RewrittenQuery::Snapshot>& snapshots() const { return snapshots_; }
   const Origins& origins() const { return origins_; }
+  // Whether assay wrote admission().sql from a statement in another dialect.
+  bool is_translated() const { return translated_names_.has_value(); }
 
   void warn(std::string warning) { admission_.warnings.push_back(std::move(warning)); }
 
   const std::string& database_role() const { return context_.database_role(); }
 
-  // The same, for the same caller, to be run from now on under `context` and its time limit alone.
-  // A long query leaves room for short ones.
+  // This query, for the same caller, to be run from now on under `context` and its time limit
+  // alone. A long query leaves room for short ones.
   Admitted under(const CallContext& context, bool is_long = true) const;
 
  private:
@@ -119,6 +121,10 @@ class Warehouse {
   using Review = std::function<void(const Source&, guard::Admission&, const CallContext&)>;
   void add_review(Review review) { reviews_.push_back(std::move(review)); }
 
+  // Sees each query last, with its parameters, and may throw. Set it before the first query.
+  using Check = std::function<void(const Source&, const Admitted&)>;
+  void check_with(Check check) { check_ = std::move(check); }
+
   // Sees each request first, with the source that it names. Set it before the first query.
   using Resolver = std::function<std::optional<RewrittenQuery>(const Source&, const QueryRequest&,
                                                                const CallContext&)>;
@@ -144,7 +150,8 @@ class Warehouse {
   // Judges SQL whose placeholders have no values yet.
   void check_outline(const QueryRequest& request, const CallContext& context) const;
 
-  // These store the result before they return it. `wrapping_bytes` of a reply are kept free.
+  // execute() and explain() store the result before they return it. `wrapping_bytes` of a reply are
+  // kept free.
   Result execute(const Admitted& query, std::size_t max_rows, const Caller& caller,
                  std::size_t wrapping_bytes = 0) const;
   Result explain(const Admitted& query, const Caller& caller) const;
@@ -155,13 +162,17 @@ class Warehouse {
   // Whether rows that were read earlier came from this process's sources, and not from those of
   // another set-up that shares the store.
   bool are_own(std::span<const Origin> origins) const;
-  // Whether they may be shown: they are own, no table of theirs has become private or left the
-  // scope, and their source still grants them. It is asked as the caller of `context`.
+  // Whether rows that were read earlier may be shown to the caller of `context`: they are own, no
+  // table of theirs has become private or left the scope, and no grant or row policy now hides
+  // them.
   bool may_still_read(std::span<const Origin> origins, const CallContext& context) const;
-  // These throw NOT_ALLOWED unless so. `what` starts a sentence, as "The sandbox s" does.
+  // Throw NOT_ALLOWED unless are_own(), or may_still_read(). `what` starts a sentence, as "The
+  // sandbox s" does.
   void check_own(std::span<const Origin> origins, std::string_view what) const;
   void check_still_readable(std::span<const Origin> origins, std::string_view what,
                             const CallContext& context) const;
+  // Asks the sources about their grants before any stored rows are wanted. See Grants::recheck().
+  void recheck_grants(const CallContext& context) const;
   // `origins` with each copy among their tables replaced by the origins of that copy.
   Origins trace(std::span<const Origin> origins) const;
   // Whether a table that was listed earlier is now private, or a copy that may not be read.
@@ -170,19 +181,19 @@ class Warehouse {
   // A stored result that may still be read. Throws as Receipts::load() does, or NOT_ALLOWED.
   Result recall(const std::string& id, const Caller& caller, const CallContext& context) const;
 
-  // Throws what running it would, as far as names and types decide that.
+  // Throws what running `query` would, as far as names and types decide that.
   void dry_run(const Admitted& query) const;
 
-  // The default one for an empty name. Throws NOT_FOUND.
+  // The source of that name, or the default one for an empty name. Throws NOT_FOUND.
   const Source& source(const std::string& name) const;
-  // By its exact name, or null.
+  // The source with exactly that name, or null.
   const Source* find_source(const std::string& name) const;
-  // Only before the first call.
+  // A source that may be changed, but only before the first query.
   Source& source_to_extend(const std::string& name) {
     return sources_.at(static_cast<std::size_t>(&source(name) - sources_.data()));
   }
   const std::vector<Source>& sources() const { return sources_; }
-  // Such as "PostgreSQL", or nothing when the listed sources differ.
+  // The SQL dialect of the listed sources, such as "PostgreSQL". Empty when they differ.
   std::string_view common_dialect() const;
   Receipts& receipts() const { return receipts_; }
   const Limits& limits() const { return limits_; }
@@ -219,6 +230,7 @@ class Warehouse {
   Receipts& receipts_;
   Limits limits_;
   std::vector<Review> reviews_;
+  Check check_;
   Resolver resolver_;
   Tracer tracer_;
   store::SourceIds* source_ids_ = nullptr;

@@ -111,15 +111,19 @@ test("what would silently give a wrong figure is refused, or warned of", async (
   for (const [value, cause] of [
     ["JSONExtractUInt(args_json, 'fee')", /misreads/],
     ["arg_fee = 123456789012345678901234", /as a float/],
+    [`lower(address) != '' AND arg_who = '0x${"A".repeat(40)}'`, /lower case/],
   ] as const)
     assert.match(
       (await server.failure("execute_query", { sql: `SELECT ${value} FROM ${table}` })).message,
       cause,
     );
-  const { warnings } = await server.query(
-    `SELECT arg_amount FROM ${table} WHERE arg_who = '0x${"A".repeat(40)}'`,
+  const params = { till: `0x${till.slice(2).toUpperCase()}` };
+  const where = `SELECT count() FROM ${table} WHERE address =`;
+  assert.match(
+    (await server.failure("execute_query", { sql: `${where} {till:String}`, params })).message,
+    /lower case/,
   );
-  assert.match(warnings.join(), /lower case/);
+  assert.deepEqual(await server.rows(`${where} lower({till:String})`, { params }), [[1]]);
   const unindexed = await server.call("rpc_scan_logs", {
     ...TRANSFERS,
     event: "Transfer(address from, address to, uint value)",

@@ -165,3 +165,72 @@ test("a checked expression around arrayJoin, as generate_series has, gives each 
     [4],
   ]);
 });
+
+test("a column that a scratch table holds as text is used only where text gives the same answer", async (t) => {
+  await postgres.sql("CREATE TYPE shop.level AS ENUM ('low', 'high')");
+  const server = await serve(t, {}, { ...onPostgres, ASSAY_URL_CH: clickHouse.url() });
+  await server.call("create_scratch_table", {
+    name: "kinds",
+    sql: `SELECT * FROM (VALUES (1, interval '9 days', '9'::jsonb, 'low'::level, date '9999-12-31', 2.00::numeric(9, 2), ARRAY[9]),
+      (2, interval '10 days', '10', 'high', '1888-02-29', 1, ARRAY[10])) AS v(id, wait, doc, level, until, price, list)`,
+  });
+  await server.call("create_scratch_table", {
+    name: "mixed",
+    source: "ch",
+    sql: "SELECT CAST(toInt64(9 + number), 'Variant(Int64, String)') AS either FROM numbers(2)",
+  });
+  const source = "local";
+  await server.call("create_scratch_table", {
+    name: "again",
+    source,
+    sql: "SELECT wait AS pause FROM scratch.kinds",
+  });
+  for (const sql of [
+    "SELECT max(wait) FROM scratch.kinds",
+    "SELECT id FROM scratch.kinds WHERE wait = '9 days'",
+    "SELECT id FROM scratch.kinds AS k WHERE k.doc > '9'",
+    "SELECT length(list) FROM scratch.kinds",
+    "SELECT id FROM scratch.kinds ORDER BY level",
+    "SELECT id, level FROM scratch.kinds ORDER BY 2",
+    "SELECT * FROM scratch.kinds ORDER BY ALL",
+    "SELECT * APPLY max FROM scratch.kinds",
+    "SELECT DISTINCT wait FROM scratch.kinds",
+    "SELECT rank() OVER (ORDER BY wait) FROM scratch.kinds",
+    "SELECT max(w) FROM (SELECT wait AS w FROM scratch.kinds)",
+    "WITH k AS (SELECT * FROM scratch.kinds) SELECT min(doc) FROM k",
+    "SELECT max(w) FROM (SELECT '' AS w UNION ALL SELECT wait FROM scratch.kinds)",
+    "SELECT (SELECT any(wait) FROM scratch.kinds) > 'P10D'",
+    "SELECT id FROM scratch.kinds WHERE until > '2020-1-5'",
+    "SELECT max(either) FROM scratch.mixed",
+    "SELECT max(pause) FROM scratch.again",
+  ])
+    assert.match(
+      (await server.failure("execute_query", { sql, source })).message,
+      /text in the copy/,
+      sql,
+    );
+  for (const [sql, rows] of [
+    [
+      "SELECT wait, doc FROM (SELECT * FROM scratch.kinds) ORDER BY id",
+      [
+        ["P9D", "9"],
+        ["P10D", "10"],
+      ],
+    ],
+    [
+      "SELECT count(*), count(wait), max(toInt64(doc)) FROM scratch.kinds WHERE list IS NOT NULL",
+      [[2, 2, 10]],
+    ],
+    [
+      "SELECT level, count() FROM scratch.kinds WHERE level IN ('low') GROUP BY level",
+      [["low", 1]],
+    ],
+    ["SELECT min(until), countIf(until = '9999-12-31') FROM scratch.kinds", [["1888-02-29", 1]]],
+    ["SELECT toInt64(either) AS either FROM scratch.mixed ORDER BY either", [[9], [10]]],
+    ["SELECT price / 3 FROM scratch.kinds WHERE id = 1", [["0.666666666666666666"]]],
+  ] as const) {
+    const reply = await server.query(sql, { source });
+    assert.deepEqual(reply.rows, rows, sql);
+    assert.doesNotMatch(String(reply.warnings), /quotient/);
+  }
+});

@@ -13,7 +13,7 @@ class Address {
   // Throws INVALID_ARGUMENT with a message that completes "it must be", and quotes none of `text`.
   explicit Address(std::string text);
 
-  // This may hold a password.
+  // The result may hold a password.
   const std::string& text() const { return text_; }
   // A URL without the password or options.
   const std::string& describe() const { return description_; }

@@ -28,7 +28,7 @@ class Session {
   std::string settings_sql(bool is_local) const;
 
   Connection connection_;
-  std::string search_path_;  // These three are the account's own.
+  std::string search_path_;  // This and the next two are the account's own.
   std::string schema_;
   std::int64_t statement_milliseconds_ = 0;
   int money_scale_ = 2;

@@ -17,7 +17,7 @@ class Copier {
   const engine::embedded::Launch& launch() const { return launch_; }
   std::uint64_t max_bytes() const { return max_bytes_; }
 
-  // These write workshop.file(name).
+  // to_csv() and to_parquet() write temporary.file(name).
   Copied to_csv(const Admitted& query, TemporaryEngine& temporary, std::string_view name,
                 const CallContext& context) const;
   Copied to_parquet(const Admitted& query, TemporaryEngine& temporary, std::string_view name,

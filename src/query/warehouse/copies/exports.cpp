@@ -70,7 +70,7 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
   Copier::TemporaryEngine temporary(copier_.launch());
   Export made{is_csv ? copier_.to_csv(query, temporary, kDraft, context)
                      : copier_.to_parquet(query, temporary, kDraft, context)};
-  made.content.caveats.clear();  // They are for queries here.
+  made.content.caveats.clear();  // Caveats concern only queries on a copy.
   Sha256 hash;
   read_in_chunks(temporary.file(kDraft), [&](std::string_view chunk) {
     context.check();

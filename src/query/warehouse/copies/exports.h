@@ -39,13 +39,13 @@ class Exports {
   // The file of that name, on this machine. Nothing once it has expired, or when `owner` is given
   // and it is another's.
   std::optional<fs::path> find(const std::string& name, const Caller* owner);
-  // Throws NOT_ALLOWED once its rows may no longer be read.
+  // Throws NOT_ALLOWED once an export's rows may no longer be read.
   void check_still_readable(const std::string& name, const Warehouse& warehouse,
                             const CallContext& context);
 
-  // These are for a caller's own, and for an admin anyone's. By name.
+  // A caller's own exports, or for an admin everyone's, by name.
   std::vector<Summary> list(const Caller& caller);
-  // Throws NOT_FOUND.
+  // Deletes one of the exports that list() gives. Throws NOT_FOUND.
   void remove(const std::string& name, const Caller& caller);
 
  private:

@@ -47,16 +47,19 @@ void FileSink::write(std::string_view bytes) {
   if (buffer_.size() >= kBufferBytes) flush();
 }
 
-void FileSink::note_text(const engine::Column& column, Copied& copied) {
-  copied.caveats.push_back(fmt::format(
-      "Column {} is {} at its source and text in the copy, so it sorts and compares as text.",
-      abbreviate(column.name), abbreviate(column.type)));
+TextColumn& FileSink::note_text(const engine::Column& column, Copied& copied) {
+  TextColumn& noted =
+      copied.text_columns.emplace_back(TextColumn::of_type(column.name, column.type));
+  if (column.shape == engine::Shape::kNested) noted.allowed = TextColumn::Use::kShow;
+  copied.caveats.push_back(noted.caveat());
+  return noted;
 }
 
 bool FileSink::is_plain_text(const engine::Column& column) {
+  const auto has = [&](const char* part) { return column.type.find(part) != std::string::npos; };
+  if (has("Variant(") || has("Dynamic") || has("JSON")) return false;
   return is_one_of(column.type, {"text", "character varying", "character", "name", "uuid"}) ||
-         column.type.find("String") != std::string::npos ||
-         column.type.find("Nothing") != std::string::npos;
+         has("String") || has("Nothing");
 }
 
 void FileSink::flush() {

@@ -6,6 +6,7 @@
 #include "base/file.h"
 
 #include "query/engine/rows.h"
+#include "query/warehouse/copies/text_columns.h"
 
 namespace assay::warehouse {
 
@@ -16,6 +17,7 @@ struct Copied {
   std::vector<std::string> warnings;
   std::vector<std::string> caveats;  // Where a query on the copy may differ from one on its source.
   std::uint64_t stored_bytes = 0;    // Of a scratch table that is a blob.
+  TextColumns text_columns;
 };
 
 // Streams a result into a new file, in flat memory. A copy is whole or it fails: a cut cell, or
@@ -34,9 +36,9 @@ class FileSink : public engine::RowSink {
  protected:
   virtual void encode(std::span<const engine::Cell> cells, std::string& out) = 0;
   void write(std::string_view bytes);
-  // Adds the caveat that `column` has lost its type.
-  static void note_text(const engine::Column& column, Copied& copied);
-  // Whether its text is all there is to it.
+  // Records that `column` has lost its type.
+  static TextColumn& note_text(const engine::Column& column, Copied& copied);
+  // Whether a column's values are text at the source too.
   static bool is_plain_text(const engine::Column& column);
   const std::vector<engine::Column>& columns() const { return copied_.columns; }
 

@@ -8,12 +8,46 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "query/sql/clickhouse_lexer.h"
 
 namespace assay::warehouse {
 
 namespace {
 
+using sql::clickhouse::Token;
+using sql::clickhouse::TokenKind;
 using Type = GrowingTable::Type;
+
+// Whether `text` holds an address or a hash with a capital letter.
+bool has_capital_hex(std::string_view text) {
+  constexpr std::size_t kAddressDigits = 40;
+  for (std::size_t at = text.find("0x"); at != std::string_view::npos; at = text.find("0x")) {
+    text.remove_prefix(at + 2);
+    const std::string_view digits =
+        text.substr(0, text.find_first_not_of("0123456789abcdefABCDEF"));
+    if (digits.size() >= kAddressDigits && std::ranges::any_of(digits, is_upper)) return true;
+  }
+  return false;
+}
+
+// Whether the value at `position` follows ILIKE, or is inside a call that drops its letter case.
+bool ignores_case(const std::vector<Token>& tokens, std::size_t position) {
+  if (position > 0 && tokens[position - 1].is("ILIKE")) return true;
+  for (int depth = 0; position-- > 1;) {
+    depth += nesting_change(tokens[position]);
+    if (depth <= 0) continue;
+    if (tokens[position - 1].is_any({"lower", "lcase", "lowerUTF8", "upper", "unhex"})) return true;
+    depth = 0;
+  }
+  return false;
+}
+
+Error capital_hex() {
+  return {
+      ErrorCode::kInvalidSql,
+      "A scan's addresses and hashes are in lower case, so one with capitals would match nothing.",
+      "Write it in lower case, or inside lower(). Put another table's column inside lower() too."};
+}
 
 bool needs_escape(char c) {
   return c == '\\' || c == '\t' || c == '\n' || c == '\r';
@@ -126,33 +160,32 @@ RowWriter& RowWriter::value(const json::Value& value, Type type) {
   return *this;
 }
 
-std::vector<std::string> pitfalls_in(std::string_view sql, bool is_postgres) {
-  constexpr std::size_t kAddressDigits = 40;
-  const bool lowers = to_lower(sql).find("lower(") != std::string::npos;
-  std::set<std::string> found;
-  for (const auto* at = sql.begin();
-       (at = std::find_if(at, sql.end(), is_word_char)) != sql.end();) {
-    const bool is_bare = at == sql.begin() || !contains("'.", *(at - 1));
-    const std::string_view word(at, std::find_if_not(at, sql.end(), is_word_char));
-    at = word.end();
-    if (word.starts_with("0x") && word.size() > kAddressDigits && !lowers &&
-        std::ranges::any_of(word, is_upper))
-      found.emplace(
-          "Its addresses and hashes are in lower case, so one with capitals matches nothing.");
+void check_scan_query(std::string_view sql, const json::Object& params, bool is_postgres) {
+  const auto tokens = sql::clickhouse::tokenize(sql);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    if (has_capital_hex(token.text) && token.kind == TokenKind::kString &&
+        !ignores_case(tokens, at))
+      throw capital_hex();
     if (is_postgres) continue;
-    if (is_bare && std::ranges::all_of(word, is_digit) && !parse_number<std::uint64_t>(word)) {
+    if (token.kind == TokenKind::kNumber && std::ranges::all_of(token.text, is_digit) &&
+        !parse_number<std::uint64_t>(token.text)) {
       throw Error(ErrorCode::kInvalidSql, "A number beyond 64 bits would be read as a float.",
                   "Write it as toUInt256('...').");
     }
-    if (is_one_of(word, {"JSONExtractUInt", "JSONExtractInt", "JSONExtractRaw"}) &&
+    if (token.is_any({"JSONExtractUInt", "JSONExtractInt", "JSONExtractRaw"}) &&
         sql.find("args_json") != std::string_view::npos) {
-      throw Error(
-          ErrorCode::kInvalidSql,
-          "In args_json a large number is a string, which " + std::string(word) + " misreads.",
-          "Use JSONExtract(args_json, 'name', 'UInt256').");
+      throw Error(ErrorCode::kInvalidSql,
+                  "In args_json a large number is a string, which " + token.value() + " misreads.",
+                  "Use JSONExtract(args_json, 'name', 'UInt256').");
     }
   }
-  return {found.begin(), found.end()};
+  for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
+    const json::Value* value =
+        tokens[at].is("{") ? params.if_contains(tokens[at + 1].text) : nullptr;
+    if (value != nullptr && has_capital_hex(json::write(*value)) && !ignores_case(tokens, at))
+      throw capital_hex();
+  }
 }
 
 void RowWriter::end_row() {

@@ -63,7 +63,7 @@ class RowWriter {
   RowWriter& null();
   // Any JSON, in a column of that type. In kText, what is no string is its JSON.
   RowWriter& value(const json::Value& value, GrowingTable::Type type);
-  // It adds the last column.
+  // Adds the last column, and ends the line.
   void end_row();
 
   // Something that whoever reads these rows must know.
@@ -85,8 +85,8 @@ class RowWriter {
   std::set<std::string> remarks_;
 };
 
-// Warnings for the forms of SQL that silently miss such a table's addresses and large numbers.
-// Throws INVALID_SQL for what would give a wrong number.
-std::vector<std::string> pitfalls_in(std::string_view sql, bool is_postgres);
+// Throws INVALID_SQL for a statement that would silently miss such a table's addresses, or misread
+// its large numbers.
+void check_scan_query(std::string_view sql, const json::Object& params, bool is_postgres);
 
 }  // namespace assay::warehouse

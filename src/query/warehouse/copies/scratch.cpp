@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "query/warehouse/copies/scratch_listing.h"
-#include "query/warehouse/copies/spool.h"
 #include "query/warehouse/names.h"
 
 namespace assay::warehouse {
@@ -60,6 +59,9 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, W
       if (is_here(source, table)) check_read(table.table, admission, context);
     }
   });
+  warehouse.check_with([this](const Source& source, const Admitted& query) {
+    if (&source == &reader_) check_values(query);
+  });
   warehouse.trace_with([this, is_here](const Source& source, const sql::TableName& table) {
     return is_here(source, table) ? origins_of(table.table) : std::nullopt;
   });
@@ -87,7 +89,7 @@ std::optional<Origins> Scratch::origins_of(const std::string& name) {
 void Scratch::check_role(const std::string& name, const CallContext& context) {
   std::optional<std::string> role = names_.role_of(name);
   if (!role) {
-    // One that is not there must not be admitted: any role could make it before the query runs.
+    // A table that is not there must not be admitted: any role could make it before the query runs.
     if (!reader_.engine->has_table(name_of(name), context))
       reader_.engine->describe(name_of(name), context);
     role = names_.role_of(name);
@@ -130,17 +132,50 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
   }
   if (!may_read_origins(history, context)) {
     warehouse_.check_own(origins_in(history), table.text());
-    throw Error(ErrorCode::kNotAllowed,
-                table.text() + " was copied from a table that may no longer be read.",
-                is_snapshot(name) ? "An admin can change the cube with edit_cube."
-                                  : "Drop it, or make it again.");
-  }
-  if (json::member(history, "grows") == true) {
-    for (const std::string& pitfall : pitfalls_in(admission.sql, reader_.scope.has_schemas))
-      admission.warnings.push_back(table.text() + ": " + pitfall);
+    throw Error(
+        ErrorCode::kNotAllowed,
+        table.text() +
+            " was copied from a table that may no longer be read, or whose row policy has changed.",
+        is_snapshot(name) ? "An admin can call refresh_cube, or change the cube with edit_cube."
+                          : "Drop it, or make it again.");
   }
   for (const json::Value& caveat : history.at("caveats").as_array())
     admission.warnings.push_back(fmt::format("{}: {}", table.text(), json::text_of(caveat)));
+}
+
+TextColumns Scratch::text_columns_of(const Admitted& query) {
+  TextColumns columns;
+  if (query.request().source != reader_.name ||
+      query.admission().kind != guard::StatementKind::kSelect)
+    return columns;
+  for (const sql::TableName& table : query.admission().tables) {
+    if (table == name_of(table.table))
+      std::ranges::move(text_columns_in(history_of(table.table)), std::back_inserter(columns));
+  }
+  return columns;
+}
+
+// Refuses what would give a wrong value because of how a copy holds its own.
+void Scratch::check_values(const Admitted& query) {
+  // A translation knows each column's type at the source, and has refused what it cannot compute.
+  if (!query.is_translated()) check_text_columns(query.admission().sql, text_columns_of(query));
+  const auto is_scan = [this](const sql::TableName& table) {
+    return table == name_of(table.table) && is_growing_kind(table.table);
+  };
+  if (std::ranges::any_of(query.admission().tables, is_scan))
+    check_scan_query(query.request().sql, query.request().params, reader_.scope.has_schemas);
+}
+
+// A copy of a copy gets such columns as plain strings.
+void Scratch::inherit_text_columns(const Admitted& query, Copied& copied) {
+  TextColumns inherited = text_columns_of(query);
+  if (!query.is_translated())
+    inherited = check_text_columns(query.admission().sql, std::move(inherited));
+  for (const engine::Column& column : copied.columns) {
+    const auto found = std::ranges::find(inherited, column.name, &TextColumn::name);
+    if (found != inherited.end() && column.shape == engine::Shape::kText)
+      copied.text_columns.push_back(*found);
+  }
 }
 
 void Scratch::check_own(const std::string& name, const CallContext& context) {
@@ -150,7 +185,7 @@ void Scratch::check_own(const std::string& name, const CallContext& context) {
               "Choose another name.");
 }
 
-// Throws for one that is another caller's, or another set-up's.
+// Throws for a table that is another caller's, or another set-up's.
 bool Scratch::is_made(const std::string& name, const Caller& caller) {
   const auto found =
       store_.run("SELECT owner, history FROM scratch_tables WHERE place = $1 AND name = $2",
@@ -269,12 +304,10 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
   }
   const bool is_shared = !backend_->place().empty();
   Copied copied = backend_->put(name, query, replaces, writing);
-  // SQL over a cube has its quotients widened.
-  if (is_snapshot(name))
-    std::erase_if(copied.caveats,
-                  [](const std::string& each) { return each.ends_with(kQuotientCaveat); });
+  inherit_text_columns(query, copied);
   json::Object history = history_for({&query, 1}, copied.caveats);
   history["bytes"] = copied.stored_bytes;
+  history["text_columns"] = encode_text_columns(copied.text_columns);
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "
       "VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (place, name) DO UPDATE "

@@ -38,7 +38,7 @@ class Scratch {
   void drop_snapshot(const std::string& name, const CallContext& context);
 
   // A table that grows. It follows the tables that `origins` read, and each query on it is warned
-  // of its caveats. These throw NOT_FOUND for one that has been dropped.
+  // of its caveats. grow() and set_caveats() throw NOT_FOUND for a table that has been dropped.
   void begin_growing(const GrowingTable& table, std::span<const Admitted> origins,
                      const std::vector<std::string>& caveats, const Caller& owner,
                      const CallContext& context);
@@ -48,10 +48,10 @@ class Scratch {
   RowWriter row_writer() const { return RowWriter(reader_.scope.has_schemas); }
 
   bool has(const std::string& name);
-  // Whether all that it was copied from may still be read.
+  // Whether all that a table was copied from may still be read.
   bool is_readable(const std::string& name, const CallContext& context);
 
-  // Those that `caller` may read, by name. Another's SQL is left out, but for an admin.
+  // The tables that `caller` may read, by name. Another caller's SQL is left out, but for an admin.
   std::vector<Table> list(const Caller& caller);
 
  private:
@@ -62,6 +62,10 @@ class Scratch {
   std::optional<Origins> origins_of(const std::string& name);
   bool may_read_origins(const json::Value& history, const CallContext& context) const;
   void check_read(const std::string& name, guard::Admission& admission, const CallContext& context);
+  // The text columns of all the scratch tables that `query` reads.
+  TextColumns text_columns_of(const Admitted& query);
+  void check_values(const Admitted& query);
+  void inherit_text_columns(const Admitted& query, Copied& copied);
   void check_own(const std::string& name, const CallContext& context);
   void check_room(const std::string& name, const Caller& owner);
   Copied put(const std::string& name, const Admitted& query, bool overwrites, const Caller& owner,

@@ -6,7 +6,7 @@
 
 namespace assay::warehouse {
 
-// The names of one shelf's tables. Thread-safe.
+// The names of one backend's scratch tables. Thread-safe.
 //
 // A copy holds the rows that one database role was shown, and no row policy guards it. So a name is
 // that role's before its first row is written, and for ever: however long a query waits between its
@@ -17,7 +17,7 @@ class ScratchNames {
       : store_(store), place_(std::move(place)), job_locks_(store) {}
 
   std::optional<std::string> role_of(const std::string& name);
-  // Returns whose it is now.
+  // Returns the database role that has the name now.
   std::string reserve(const std::string& name, const std::string& database_role);
 
   // Waits until no other thread or process is changing that table, and keeps it so until the result

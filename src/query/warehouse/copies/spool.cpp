@@ -141,7 +141,7 @@ std::string Spool::quoted_structure() const {
   return quote_string(join(fields, ", "));
 }
 
-// Room for what is computed from the values, since ClickHouse cuts that at their scale.
+// The declared scale, or else a usual one, but never too small for a value.
 int Spool::scale_of(std::size_t index) const {
   constexpr int kUndeclaredScale = 6;
   const Extent& extent = extents_[index];
@@ -165,15 +165,14 @@ void Spool::add_caveats(Target target, Copied& copied) const {
             ? storable_type(column.type, target) != column.type && !is_restorable(column)
             : is_unfit || column.shape == Shape::kText || column.shape == Shape::kNested;
     if (is_text && !is_plain_text(column)) {
-      note_text(column, copied);
+      TextColumn& noted = note_text(column, copied);
+      // Dates with years of four digits sort as their text does.
+      if (is_unfit && extents_[index].fits && column.shape == Shape::kDate)
+        noted.allowed = TextColumn::Use::kSort;
     } else if (!column.zone.empty() && !keeps_zone(column, target)) {
       copied.caveats.push_back(
           fmt::format("{}, while its source cuts days in {}. Name that zone to get the same days.",
                       zone_caveat_start(column), column.zone));
-    } else if (!extents_.empty() && column.shape == Shape::kDecimal) {
-      copied.caveats.push_back(fmt::format("Column {} has {} decimal places in the copy, {}",
-                                           abbreviate(column.name), scale_of(index),
-                                           kQuotientCaveat));
     }
   }
 }

@@ -4,14 +4,11 @@
 
 namespace assay::warehouse {
 
-inline constexpr std::string_view kQuotientCaveat =
-    "where ClickHouse cuts a quotient. Use toFloat64() to divide it.";
-
 // How the caveat on a column that has lost its time zone starts.
 std::string zone_caveat_start(const engine::Column& column);
-// Whether it has a zone that ClickHouse knows: PostgreSQL also takes offsets for zones.
+// Whether a column has a zone that ClickHouse knows: PostgreSQL also takes offsets for zones.
 bool has_named_zone(const engine::Column& column);
-// Whether Parquet holds it as text from which a cast to its own type gives the same values.
+// Whether Parquet holds a column as text from which a cast to its own type gives the same values.
 bool is_restorable(const engine::Column& column);
 
 // A result as a RowBinary file, with the SQL by which any ClickHouse reads it back exactly.
@@ -30,16 +27,16 @@ class Spool final : public FileSink {
   std::string quoted_structure() const;
 
   enum class Target : std::uint8_t { kTable, kParquet };
-  // Gives the result's own columns from those.
+  // Gives the result's own columns from the file's.
   std::string select_list(Target target) const;
   // Also gives the shape of text to a column with values, such as infinity, of no ClickHouse type.
   void add_caveats(Target target, Copied& copied) const;
 
  private:
-  // What another engine's values needed.
+  // The room that a column of another engine's values needs.
   struct Extent {
     bool fits = true;
-    bool is_far = false;  // It has a year outside 1900 to 2299.
+    bool is_far = false;  // Whether a value has a year outside 1900 to 2299.
     int whole_digits = 1;
     int scale = 0;
 

@@ -24,7 +24,8 @@ struct TargetColumn {
 };
 
 // ClickHouse would cut 2.6 to 2, wrap 300 to 44, and turn 30 February into 1 March, without a word.
-// This checks values before they go to a column, and throws for one that the column cannot hold.
+// A Fitter checks values before they go to a column, and throws for one that the column cannot
+// hold.
 class Fitter {
  public:
   Fitter(engine::embedded::TemporaryEngine& temporary, const CallContext& context)
@@ -35,20 +36,21 @@ class Fitter {
 
   // A SELECT with the same columns, whose arithmetic is right or fails.
   std::string exact_select(std::string_view select);
-  // The same for an expression over `table`, which may be empty.
+  // As exact_select(), for an expression over `table`, which may be empty.
   std::string exact_value(std::string_view value, std::string_view table);
 
-  // In these, `value` is an expression over `rows`, which is a statement from its FROM on.
+  // In check() and assign(), `value` is an expression over `rows`, which is a statement from its
+  // FROM on.
   void check(const TargetColumn& column, const std::string& value, const std::string& rows,
              Tolerance tolerance);
   // What to assign in place of `value`. As in standard SQL, a number is rounded to the digits that
   // its column has.
   std::string assign(const TargetColumn& column, const std::string& value, const std::string& rows);
 
-  // The same for what a table's DEFAULT, MATERIALIZED and ALIAS expressions have given.
+  // Checks the values that a table's DEFAULT, MATERIALIZED and ALIAS expressions have given.
   void check_defaults(std::string_view table);
 
-  // They count the values that were rounded.
+  // The warnings count the values that were rounded.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

@@ -62,11 +62,11 @@ struct Sandboxes::Live {
   const Caller owner;
   Stopwatch idle;  // Under Sandboxes::mutex_.
 
-  std::timed_mutex turn;  // For all that follows.
+  std::timed_mutex mutex;  // Guards the members below it.
   Source source;
   TemporaryEngine* temporary = nullptr;
   Snapshot snapshot;
-  std::string stored;  // The encoded snapshot that the workshop is known to hold, or empty.
+  std::string stored;  // The encoded snapshot that the engine is known to hold, or empty.
 };
 
 Sandboxes::Sandboxes(store::Store& store, const Warehouse& warehouse, Copier copier)
@@ -108,7 +108,7 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
                 "Call destroy_sandbox for some.");
   }
   const auto sandbox = live(id, owner);
-  const auto lock = lock_or_give_up(sandbox->turn, context);
+  const auto lock = lock_or_give_up(sandbox->mutex, context);
   sandbox->start(copier_.launch());
   Copied copied = copier_.to_table(query, *sandbox->temporary, table, context);
   sandbox->snapshot = Snapshot::take(*sandbox->temporary, store_, {}, copier_.max_bytes(), context);
@@ -159,7 +159,7 @@ std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::st
                                             const CallContext& context) {
   const auto sandbox = live(id, caller);
   const CallContext patient = warehouse_.timed_for_background(context);
-  const auto lock = lock_or_give_up(sandbox->turn, patient);
+  const auto lock = lock_or_give_up(sandbox->mutex, patient);
   load(*sandbox, patient);
   const Admitted query = warehouse_.admit(sandbox->source, {.sql = sql}, context);
   if (query.admission().kind != guard::StatementKind::kWrite)

@@ -26,7 +26,7 @@ struct Snapshot {
   static Snapshot take(engine::embedded::TemporaryEngine& temporary, store::Store& store,
                        const Snapshot& previous, std::uint64_t max_bytes,
                        const CallContext& context);
-  // Into a workshop that has no tables.
+  // Loads the tables into an engine that has no tables.
   void restore(engine::embedded::TemporaryEngine& temporary, store::Store& store,
                const CallContext& context);
   // Removes the blobs that `kept` does not share.

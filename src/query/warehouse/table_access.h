@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+
+#include "query/warehouse/origin.h"
+#include "query/warehouse/source.h"
+
+// What a server's catalog says of a table, for the database role of `context`. None of these
+// functions reads a row. They throw what the source's engine throws.
+namespace assay::warehouse {
+
+// Nothing for a table that is missing, or whose row policies the server does not show.
+// With `is_urgent`, the question does not wait for a free connection.
+std::optional<TableAccess> inspect_table(const Source& source, const sql::TableName& table,
+                                         bool is_urgent, const CallContext& context);
+
+// Whether the row policies of `now` may hide a row that those of `before` showed.
+bool is_narrower(const TableAccess& now, const TableAccess& before);
+
+struct LocatedTable {
+  sql::TableName name;
+  bool is_granted = false;  // Whether any of its columns may be read.
+};
+// By TableAccess::id, those of the tables that still exist.
+std::map<std::string, LocatedTable> locate_tables(const Source& source,
+                                                  std::span<const std::string> ids,
+                                                  const CallContext& context);
+
+}  // namespace assay::warehouse

@@ -1,0 +1,170 @@
+// Stored rows end when a row policy narrows, and when a revoked table is renamed or dropped.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { usersXml } from "../../servers/clickhouse_config.ts";
+import { until } from "../support/engine.ts";
+import { Sandbox } from "../support/sandbox.ts";
+import { inSqlite } from "../support/sqlite.ts";
+import { clickHouseShop, postgresShop, type Warehouse } from "../support/warehouses.ts";
+import { type Call, codes, copy } from "./stored_rows.ts";
+
+const [clickhouse, postgres] = [await clickHouseShop(), await postgresShop()];
+const ROWS = "SELECT 'tea' AS item, 7 AS total UNION ALL SELECT 'cake', 9";
+
+/** This server's rights are all in a file. */
+async function setClickHouseReader(grants: string[], filters = {}) {
+  const reader = { settings: { readonly: 1 }, grants: grants.map((on) => `GRANT ${on}`), filters };
+  fs.writeFileSync(path.join(clickhouse.dataFolder, "../users.xml"), usersXml({ reader }));
+  await clickhouse.restart();
+}
+
+const envOf = (shop: Warehouse) => ({
+  ASSAY_URL: shop.url("reader"),
+  ASSAY_DATA: undefined,
+  ASSAY_SCHEDULE_SECONDS: "0",
+});
+
+/** The distinct outcomes of `calls` in a new process, which remembers no answer. */
+async function outcomes(box: Sandbox, shop: Warehouse, calls: Call[]) {
+  return [...new Set(await codes(await box.serve(envOf(shop)), calls))];
+}
+
+async function resultsOf(box: Sandbox, shop: Warehouse, tables: string[]): Promise<Call[]> {
+  const server = await box.serve(envOf(shop));
+  const calls: Call[] = [];
+  for (const table of tables) {
+    const { result_id } = await server.query(`SELECT item FROM shop.${table}`);
+    calls.push(["get_result", { result_id }]);
+  }
+  return calls;
+}
+
+const policies = [
+  {
+    shop: clickhouse,
+    time: "toDateTime(total)",
+    async create() {
+      await clickhouse.sql(`CREATE TABLE shop.sales ENGINE = MergeTree ORDER BY item AS ${ROWS}`);
+      await clickhouse.sql("CREATE VIEW shop.shown AS SELECT * FROM shop.sales");
+    },
+    filter: (condition?: string) =>
+      setClickHouseReader(["SELECT ON shop.*"], condition && { "shop.sales": condition }),
+  },
+  {
+    shop: postgres,
+    time: "to_timestamp(total)",
+    create: () =>
+      postgres.sql(`CREATE TABLE shop.sales AS ${ROWS}; CREATE POLICY own ON shop.sales USING (true);
+        CREATE VIEW shop.shown AS SELECT * FROM shop.sales; CREATE ROLE author; ALTER VIEW shop.shown OWNER TO author;
+        GRANT SELECT ON shop.sales, shop.shown TO reader, author`),
+    filter: (condition?: string) =>
+      postgres.sql(`ALTER TABLE shop.sales ${condition ? "ENABLE" : "DISABLE"} ROW LEVEL SECURITY;
+        ALTER POLICY own ON shop.sales USING (${condition ?? "true"})`),
+  },
+];
+
+for (const { shop, create, filter, time } of policies) {
+  test(`${shop.engine}: a new or changed row policy ends every copy, until the policy is lifted`, async (t) => {
+    await create();
+    await filter();
+    const box = new Sandbox(t);
+    const whole = await copy(await box.serve(envOf(shop)), "sales", "SELECT * FROM shop.sales");
+    whole.push(...(await resultsOf(box, shop, ["shown"])));
+
+    // The clock is in this policy, and its moving is no change.
+    await filter(`total < 8 AND ${time} < now()`);
+    assert.deepEqual(await outcomes(box, shop, whole), ["NOT_ALLOWED"]);
+    const server = await box.serve(envOf(shop));
+    await server.call("refresh_cube", { name: "sales" });
+    assert.deepEqual(await server.rows("SELECT item FROM cubes.sales"), [["tea"]]);
+    const filtered = await resultsOf(box, shop, ["sales", "shown"]);
+    const now = () => shop.sql("SELECT date_trunc('second', now())");
+    const then = await now();
+    await until("the clock has moved", async () => (await now()) !== then);
+    assert.deepEqual(await outcomes(box, shop, filtered), ["ok"]);
+
+    await filter("total < 5");
+    assert.deepEqual(await outcomes(box, shop, filtered), ["NOT_ALLOWED"]);
+    await filter();
+    assert.deepEqual(await outcomes(box, shop, [...whole, ...filtered]), ["ok"]);
+  });
+}
+
+test("postgres: another role's policy, or a further permissive one, ends nothing", async (t) => {
+  await postgres.sql(`CREATE TABLE shop.stock AS ${ROWS}; GRANT SELECT ON shop.stock TO reader; CREATE ROLE others;
+    ALTER TABLE shop.stock ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON shop.stock USING (total < 8)`);
+  const box = new Sandbox(t);
+  const calls = await resultsOf(box, postgres, ["stock"]);
+  await postgres.sql(`CREATE POLICY more ON shop.stock TO reader USING (total > 8);
+    CREATE POLICY theirs ON shop.stock AS RESTRICTIVE TO others USING (false)`);
+  assert.deepEqual(await outcomes(box, postgres, calls), ["ok"]);
+  await postgres.sql("GRANT others TO reader");
+  assert.deepEqual(await outcomes(box, postgres, calls), ["NOT_ALLOWED"]);
+});
+
+test("clickhouse: a revoked table's rows stay refused when it is dropped or renamed", async (t) => {
+  const tables = ["dropped", "renamed", "written", "kept", "partly"];
+  for (const table of tables)
+    await clickhouse.sql(`CREATE TABLE shop.${table} ENGINE = Log AS ${ROWS}`);
+  await setClickHouseReader(["SELECT ON shop.*"]);
+  const box = new Sandbox(t);
+  const calls = await resultsOf(box, clickhouse, tables);
+  await setClickHouseReader([
+    "INSERT ON shop.written",
+    "SELECT ON shop.kept",
+    "SELECT(item) ON shop.partly",
+  ]);
+  await clickhouse.sql("RENAME TABLE shop.renamed TO shop.archive");
+  await clickhouse.sql("DROP TABLE shop.dropped, shop.written, shop.kept, shop.partly");
+  assert.deepEqual(await codes(await box.serve(envOf(clickhouse)), calls), [
+    "NOT_ALLOWED",
+    "NOT_ALLOWED",
+    "NOT_ALLOWED",
+    "ok",
+    "ok",
+  ]);
+});
+
+async function createOnPostgres(tables: string[]) {
+  for (const table of tables)
+    await postgres.sql(
+      `CREATE TABLE shop.${table} AS ${ROWS}; GRANT SELECT ON shop.${table} TO reader`,
+    );
+}
+
+test("postgres: stored rows follow their table through a rename, and its name through a rebuild", async (t) => {
+  const tables = ["revoked", "replaced", "renamed", "rebuilt"];
+  await createOnPostgres(tables);
+  const box = new Sandbox(t);
+  const calls = await resultsOf(box, postgres, tables);
+  await postgres.sql(
+    "REVOKE SELECT ON shop.revoked, shop.replaced FROM reader; DROP TABLE shop.rebuilt",
+  );
+  for (const table of tables.slice(0, 3))
+    await postgres.sql(`ALTER TABLE shop.${table} RENAME TO old_${table}`);
+  await createOnPostgres(["replaced", "rebuilt"]);
+  assert.deepEqual(await codes(await box.serve(envOf(postgres)), calls), [
+    "NOT_ALLOWED",
+    "NOT_ALLOWED",
+    "ok",
+    "ok",
+  ]);
+  await postgres.sql("GRANT SELECT ON shop.old_revoked, shop.old_replaced TO reader");
+  assert.deepEqual(await outcomes(box, postgres, calls), ["ok"]);
+});
+
+test("postgres: a server sees a REVOKE unasked, so a later DROP does not undo it", async (t) => {
+  await createOnPostgres(["closed", "open"]);
+  const box = new Sandbox(t);
+  const calls = await resultsOf(box, postgres, ["closed", "open"]);
+  await postgres.sql("REVOKE SELECT ON shop.closed FROM reader");
+  await box.serve({ ...envOf(postgres), ASSAY_SCHEDULE_SECONDS: "0.05" });
+  await until(
+    "the REVOKE is recorded",
+    () => inSqlite(path.join(box.home, "assay.db"), "SELECT id FROM revocations") !== "[]",
+  );
+  await postgres.sql("DROP TABLE shop.closed, shop.open");
+  assert.deepEqual(await codes(await box.serve(envOf(postgres)), calls), ["NOT_ALLOWED", "ok"]);
+});
