@@ -79,9 +79,4 @@ json::Object with_page(json::Object reply, const Page& page, std::span<const std
 json::Object with_text(json::Object reply, std::string_view text, std::size_t max_characters,
                        const std::string& token, std::size_t reply_bytes);
 
-inline json::Object page_of(std::string_view name, json::Array entries, std::string_view key,
-                            const std::string& token, std::size_t reply_bytes) {
-  return with_page({}, sorted_page(name, std::move(entries), key, token), {}, reply_bytes);
-}
-
 }  // namespace assay::toolkit
