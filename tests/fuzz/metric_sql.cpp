@@ -6,15 +6,15 @@
 #include "query/engine/postgres/dialect.h"
 #include "query/sql/text/edits.h"
 
-namespace assay::sql_metrics {
+namespace assay::fuzz {
 
 void check(std::string_view input) {
   for (const engine::Dialect* dialect :
        {&engine::clickhouse::dialect(), &engine::postgres::dialect()}) {
     may_refuse([&] {
-      const Template parsed = read_template(input, *dialect);
+      const sql_metrics::Template parsed = sql_metrics::read_template(input, *dialect);
       sql::Edits edits(parsed.statement);
-      for (const Placeholder& placeholder : parsed.placeholders)
+      for (const sql_metrics::Placeholder& placeholder : parsed.placeholders)
         edits.replace(placeholder.text, "1");
       edits.apply();
     });
@@ -22,11 +22,11 @@ void check(std::string_view input) {
       const sql::SqlText text(input, *dialect);
       sql::Edits edits(input);
       for (const sql::TableUse& use : text.table_uses()) edits.replace(use.text, "t");
-      stop_clock(text, {}, *dialect, 0, edits);
-      keep_postgres_precision(text, edits);
+      snapshots::stop_clock(text, {}, *dialect, 0, edits);
+      snapshots::keep_postgres_precision(text, edits);
       edits.apply();
     });
   }
 }
 
-}  // namespace assay::sql_metrics
+}  // namespace assay::fuzz
