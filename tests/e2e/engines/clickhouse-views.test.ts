@@ -49,6 +49,7 @@ for (const statement of [
   "CREATE VIEW shop.doubled AS SELECT id, id * 2 AS twice FROM shop.t",
   "CREATE VIEW shop.zeros AS SELECT min(a.id) + 1 AS least, countIf(b.name = '') AS unmatched FROM shop.t AS a LEFT JOIN shop.t AS b ON b.id = -a.id WHERE a.id < 3 " +
     "UNION ALL SELECT min(id) + 1, count() FROM shop.t WHERE id < 0",
+  "CREATE VIEW shop.unreal AS SELECT count() AS n FROM shop.t WHERE toDate(id) < '2025-02-30'",
   "CREATE FUNCTION times AS (a, b) -> a * b",
   "CREATE FUNCTION tripled AS (b) -> times(b, 3)",
 ])
@@ -130,4 +131,10 @@ test("checking a view changes neither its row policy nor who may read it", async
     const error = await tablesOnly.failure("execute_query", { sql: `SELECT * FROM ${view}` });
     assert.equal(error.code, "NOT_ALLOWED", view);
   }
+});
+
+test("a date that does not exist is refused inside a view too", async (t) => {
+  const server = await as(t, "narrow");
+  const error = await server.failure("execute_query", { sql: "SELECT n FROM unreal" });
+  assert.match(error.message, /2025-02-30 is not a real date/);
 });

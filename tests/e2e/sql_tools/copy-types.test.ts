@@ -191,6 +191,7 @@ test("a column that a scratch table holds as text is used only where text gives 
     "SELECT id FROM scratch.kinds AS k WHERE k.doc > '9'",
     "SELECT length(list) FROM scratch.kinds",
     "SELECT id FROM scratch.kinds ORDER BY level",
+    "SELECT id FROM scratch.kinds ORDER BY toNullable(level)",
     "SELECT id, level FROM scratch.kinds ORDER BY 2",
     "SELECT * FROM scratch.kinds ORDER BY ALL",
     "SELECT * APPLY max FROM scratch.kinds",

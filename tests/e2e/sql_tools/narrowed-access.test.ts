@@ -168,3 +168,13 @@ test("postgres: a server sees a REVOKE unasked, so a later DROP does not undo it
   await postgres.sql("DROP TABLE shop.closed, shop.open");
   assert.deepEqual(await codes(await box.serve(envOf(postgres)), calls), ["NOT_ALLOWED", "ok"]);
 });
+
+test("clickhouse: a new row policy on a view holds at once, though its arithmetic is checked", async (t) => {
+  await clickhouse.sql("CREATE VIEW shop.doubled AS SELECT id, id * 2 AS twice FROM shop.t");
+  await setClickHouseReader(["SELECT ON shop.*"]);
+  const server = await new Sandbox(t).serve(envOf(clickhouse));
+  const sql = "SELECT sum(twice) FROM shop.doubled";
+  assert.deepEqual(await server.rows(sql), [[1001000]]);
+  await setClickHouseReader(["SELECT ON shop.*"], { "shop.doubled": "id = 1" });
+  assert.deepEqual(await server.rows(sql), [[2]]);
+});

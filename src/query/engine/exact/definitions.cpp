@@ -94,12 +94,23 @@ std::optional<std::string> with_columns(const std::string& select, const Rows& d
   return fmt::format("SELECT {} FROM ({})", join(items, ", "), select);
 }
 
+std::string key_of(const TableName& table, const CallContext& context) {
+  return quote_table(table) + quote_string(context.database_role());
+}
+
+Query query_about(const TableName& view, std::string sql) {
+  return {.sql = std::move(sql),
+          .database = view.database,
+          .tables = {view},
+          .max_cell_bytes = kMaxDefinitionBytes};
+}
+
 }  // namespace
 
 std::shared_ptr<const Definitions::Table> Definitions::table(const TableName& name,
                                                              const CallContext& context) {
   if (sql::is_catalog_database(name.database)) return std::make_shared<const Table>();
-  return tables_.get(quote_table(name) + context.database_role(), [&] {
+  return tables_.get(key_of(name, context), [&] {
     const Rows rows = engine_.fetch(
         {.sql = definition_sql(name), .max_cell_bytes = kMaxDefinitionBytes}, context);
     return std::make_shared<const Table>(rows.empty() ? Table() : table_from(rows[0]));
@@ -113,7 +124,7 @@ std::optional<std::string> Definitions::select_for(const TableName& view,
   if (!defined->is_view() || defined->has_own_rights || defined->columns.empty() ||
       hides_secret(defined->select))
     return std::nullopt;
-  std::string key = quote_table(view) + quote_string(context.database_role()) + defined->select;
+  std::string key = generation() + key_of(view, context) + defined->select;
   for (const Column& column : defined->columns) key += quote_name(column.name) + column.type;
   return selects_.get(key, [&]() -> std::optional<std::string> {
     try {
@@ -127,21 +138,31 @@ std::optional<std::string> Definitions::select_for(const TableName& view,
 
 std::optional<std::string> Definitions::find_select(const TableName& name, const Table& view,
                                                     const CallContext& context) {
-  const auto fetch = [&](std::string sql) {
-    return engine_.fetch({.sql = std::move(sql),
-                          .database = name.database,
-                          .tables = {name},
-                          .max_cell_bytes = kMaxDefinitionBytes},
-                         context);
-  };
-  // To make a plan, the server checks the account's rights to the view and to its tables.
-  const auto filters_on = [&](const std::string& source) {
-    return count_filters(fetch("EXPLAIN optimize = 0 SELECT * FROM " + source));
-  };
-  const std::ptrdiff_t filters = filters_on(quote_table(name));
-  if (filters > 0 && filters != filters_on("(" + view.select + ")")) return std::nullopt;
-  const Rows described = fetch(engine_.dialect().dry_run(view.select));
+  const std::ptrdiff_t filters = filters_on(name, quote_table(name), context);
+  filter_counts_.keep(key_of(name, context), filters);
+  if (filters > 0 && filters != filters_on(name, "(" + view.select + ")", context))
+    return std::nullopt;
+  const Rows described =
+      engine_.fetch(query_about(name, engine_.dialect().dry_run(view.select)), context);
   return with_columns(with_aliases(view.select, described), described, view.columns);
+}
+
+// To make a plan, the server checks the account's rights to the view and to its tables.
+std::ptrdiff_t Definitions::filters_on(const TableName& view, const std::string& source,
+                                       const CallContext& context) {
+  return count_filters(
+      engine_.fetch(query_about(view, "EXPLAIN optimize = 0 SELECT * FROM " + source), context));
+}
+
+void Definitions::recheck(const TableName& view, const CallContext& context) {
+  const std::optional<std::ptrdiff_t> before = filter_counts_.find(key_of(view, context));
+  if (!before) return;
+  try {
+    if (filters_on(view, quote_table(view), context) == *before) return;
+  } catch (const Error& error) {
+    if (!is_about_statement(error) && !is_about_rights(error)) throw;
+  }
+  ++generation_;
 }
 
 bool hides_secret(std::string_view definition) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,6 +43,12 @@ class Definitions {
   // it.
   std::optional<std::string> select_for(const sql::TableName& view, const CallContext& context);
 
+  // Call it before each statement that reads `view`. If its row policies or the account's rights
+  // have changed since select_for() answered, that answer is dropped.
+  void recheck(const sql::TableName& view, const CallContext& context);
+  // It differs once recheck() has dropped an answer, so a cache of such answers keys them by it.
+  std::string generation() const { return std::to_string(generation_); }
+
  private:
   static constexpr double kTableSeconds = 1;
   // A view that is defined anew is never served from this cache.
@@ -50,7 +57,13 @@ class Definitions {
   std::optional<std::string> find_select(const sql::TableName& name, const Table& view,
                                          const CallContext& context);
 
+  std::ptrdiff_t filters_on(const sql::TableName& view, const std::string& source,
+                            const CallContext& context);
+
   Engine& engine_;
+  std::atomic<std::uint64_t> generation_ = 0;
+  // How many filters each view had when it was examined. It outlasts the answers that rest on it.
+  TtlCache<std::ptrdiff_t> filter_counts_{2 * kSelectSeconds};
   TtlCache<std::shared_ptr<const Table>> tables_{kTableSeconds};
   TtlCache<std::optional<std::string>> selects_{kSelectSeconds};
 };

@@ -165,6 +165,7 @@ class ExactEngine final : public ForwardingEngine {
         inner().run(each, rows, context);
       }
     };
+    for (const sql::TableName& table : query.tables) definitions_.recheck(table, context);
     const Syntax written = parse(query, run);
     std::string standard = standardize(written);
     if (options_.is_server && run_inlined(query, written, standard, run, sink, context)) return;
@@ -201,7 +202,8 @@ class ExactEngine final : public ForwardingEngine {
       if (!inlined) return false;
       plan = make_plan(rewriting.emplace(run, query, std::move(*inlined), true), written);
     } catch (const Error& error) {
-      if (!is_about_statement(error) && !is_about_rights(error)) throw;
+      // The server would take an unreal date for another one.
+      if (error.topic() == "date" || (!is_about_statement(error) && !is_about_rights(error))) throw;
       return false;
     }
     HeldSink held(sink, std::move(plan.names));

@@ -197,8 +197,9 @@ FinalReads::Form FinalReads::form_of_table(const TableName& name, int depth,
   if (table->engine == "Merge")
     return form_of_merge(name, table->engine_with_arguments, depth, context);
   if (!table->is_view()) return {};
-  return forms_.get("view " + quote_table(name) + context.database_role(),
-                    [&] { return form_of_view(name, table->select, depth, context); });
+  return forms_.get(
+      "view " + definitions_.generation() + quote_table(name) + context.database_role(),
+      [&] { return form_of_view(name, table->select, depth, context); });
 }
 
 // A table function, or a view with parameters.

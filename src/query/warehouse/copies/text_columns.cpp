@@ -35,12 +35,14 @@ bool is_star(const Syntax& node) {
 // Whether the function's result is one of the values of its first argument.
 bool picks_value(const Syntax& call) {
   return call.kind == Kind::kCall && !call.operands().empty() &&
-         is_one_of(call.name, {"min", "max", "any", "anylast", "argmin", "argmax"});
+         is_one_of(call.name, {"min", "max", "any", "anylast", "argmin", "argmax", "tonullable",
+                               "tolowcardinality"});
 }
 
 // Whether the function takes text as text, or does not look at the value.
 bool takes_text(const Syntax& call) {
   const std::string& name = call.name;
+  if (name.starts_with("top")) return false;
   return is_one_of(name, {"count", "isnull", "isnotnull", "cast"}) ||
          (name == "is" && call.children.size() == 1) ||
          std::ranges::any_of(
