@@ -85,8 +85,9 @@ int serve_http(const Configuration& configuration) {
 
   add_oauth_routes(routes, authenticator, gate);
   add_login_routes(routes, authenticator, gate);
-  for (toolkit::Module* module : configuration.active_modules())
-    module->add_routes({routes, authenticator, gate, metrics});
+  for (toolkit::Module* module : configuration.active_modules()) {
+    if (module->off_reason().empty()) module->add_routes({routes, authenticator, gate, metrics});
+  }
   http::Router router(std::move(routes), perimeter_of(serving, listener.port()),
                       serving.max_requests, metrics);
 

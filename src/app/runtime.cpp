@@ -1,6 +1,7 @@
 #include "app/runtime.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "base/content/text_folder.h"
 #include "base/program.h"
@@ -66,7 +67,8 @@ Runtime::Runtime(const Configuration& configuration)
 
 std::vector<warehouse::Source> Runtime::make_sources() {
   std::vector<warehouse::Source> all = sources::make_sources(settings_.sources, *store_);
-  for (Module* module : configuration_.active_modules())
+  const std::vector<Module*> modules = configuration_.active_modules();
+  for (Module* module : std::views::reverse(modules))
     module->wrap_sources(all, {settings_, *store_, source_ids_, source_objects_});
   return all;
 }
@@ -105,8 +107,9 @@ mcp::Identity Runtime::identity() const {
 
 toolkit::Scheduler Runtime::start() {
   for (Module* module : configuration_.active_modules()) module->start();
-  std::vector<toolkit::ScheduledJob> jobs = {
-      [this](const CallContext& context) { services().warehouse.recheck_grants(context); }};
+  std::vector<toolkit::ScheduledJob> jobs = {[this](const CallContext& context) {
+    if (has_store(settings_)) warehouse_.recheck_grants(context);
+  }};
   for (Module* module : offered_modules()) {
     if (module->off_reason().empty())
       std::ranges::move(module->scheduled_jobs(), std::back_inserter(jobs));

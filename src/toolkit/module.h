@@ -37,6 +37,9 @@ struct Status {
 // One feature, with all that it adds to assay. It overrides only what it needs. Its constructor
 // takes the modules that it uses, and does nothing else. The functions are called in the order in
 // which they stand here, and each on the modules in the order of app/modules.cpp.
+//
+// A profile may not offer a module. Then add_tools(), instructions() and scheduled_jobs() are not
+// called, and the others still are. So make in open() whatever those others need.
 class Module {
  public:
   Module() = default;
@@ -57,7 +60,8 @@ class Module {
   // Throws INVALID_ARGUMENT for settings that do not go together.
   virtual void check_settings(const Resolved& /*resolved*/) {}
 
-  // Changes what the sources show or permit.
+  // Changes what the sources show or permit. This alone runs from the last module to the first, so
+  // that the catalog's filter of private models sees what every other module adds.
   virtual void wrap_sources(std::vector<warehouse::Source>& /*sources*/,
                             const Storage& /*storage*/) {}
   // Makes its objects. Start-up waits for this, so it connects to nothing and loads nothing large.
@@ -72,6 +76,7 @@ class Module {
   virtual void add_tools(mcp::Registry& /*registry*/) {}
   // What it adds to the instructions that a model gets on connecting.
   virtual std::string_view instructions() const { return {}; }
+  // Not called while it is off.
   virtual void add_routes(const Routes& /*routes*/) {}
 
   // A server has started. This may begin to load in the background.

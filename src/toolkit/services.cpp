@@ -1,5 +1,6 @@
 #include "toolkit/services.h"
 
+#include "platform/store/local_store.h"
 #include "query/sources/sources.h"
 
 namespace assay::toolkit {
@@ -7,6 +8,10 @@ namespace assay::toolkit {
 CallContext download_context(const Services& services, const Caller* caller) {
   return services.warehouse.timed(caller == nullptr ? CallContext()
                                                     : CallContext().on_behalf_of(*caller));
+}
+
+bool has_store(const Settings& settings) {
+  return !settings.state_url.empty() || store::has_local_store(settings.home);
 }
 
 warehouse::Copier copier_for(const Settings& settings, double gibibytes) {

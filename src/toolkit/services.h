@@ -66,6 +66,9 @@ struct Services {
 // role that made the rows is asked.
 CallContext download_context(const Services& services, const Caller* caller);
 
+// False until the first use has made a store. Scheduled work asks this, so as not to make one.
+bool has_store(const Settings& settings);
+
 // Makes copies of at most `gibibytes`.
 warehouse::Copier copier_for(const Settings& settings, double gibibytes);
 

@@ -67,9 +67,9 @@ config::Settings declare_settings(Settings& target, std::vector<std::string> pro
           {.name = "schedule_seconds",
            .type = config::number(target.schedule_seconds, 0, 3600),
            .fallback = "5",
-           .help =
-               "How often a server looks for refreshes, observations, sweeps and deliveries that "
-               "are due. With 0 they run only on demand."},
+           .help = "How often a server looks for refreshes, observations, sweeps and deliveries "
+                   "that are due. With 0 they run only on demand, and PostgreSQL's grants are "
+                   "checked only when stored rows are read."},
           {.name = "max_rows",
            .aliases = {"MAX_ROWS", "WAREHOUSE_ROW_CAP"},
            .type = config::whole_number(target.max_rows, 1, 10'000'000),

@@ -215,6 +215,7 @@ void adapt_tools(mcp::Registry& registry, reports::ReportContext& reports, std::
     const std::string& name = tool.info.name;
     tool.info.listing =
         contains(kLeanCore, name) ? mcp::Listing::kWithCore : mcp::Listing::kWithToolset;
+    tool.info.core_priority = mcp::CorePriority::kEssential;
     const bool explains = is_one_of(name, {"execute_query", "explain_query", "start_query"});
     if (explains)
       tool.parameters.push_back(

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
-#include "platform/store/local_store.h"
 #include "toolkit/scheduler.h"
 
 namespace assay::sql_metrics {
@@ -22,13 +21,8 @@ ScheduleRunner::ScheduleRunner(const toolkit::Services& services, MetricsContext
       schedule_(feature.definitions, feature.cubes, attempts_, feature.warehouse),
       workers_(kJobsAtOnce) {}
 
-// A server that no one has used makes no store.
-bool ScheduleRunner::has_store() const {
-  return !settings_.state_url.empty() || store::has_local_store(settings_.home);
-}
-
 void ScheduleRunner::start_ready_jobs(const CallContext& context) {
-  if (!has_store()) return;
+  if (!has_store(settings_)) return;
   const std::vector<Schedule::Job> ready = schedule_.ready();
   const std::scoped_lock lock(mutex_);
   std::erase_if(backoffs_, [&](const auto& each) {

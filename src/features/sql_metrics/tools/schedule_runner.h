@@ -27,7 +27,6 @@ class ScheduleRunner {
     double seconds = 0;
   };
 
-  bool has_store() const;
   void run(const Schedule::Job& job, const CallContext& context);
 
   const toolkit::Settings& settings_;

@@ -37,7 +37,7 @@ TEST(AlertState, TellsEachEpisodeOnceAndOnlyWhenItIsDue) {
     AlertState state;
     std::set<std::string> keys;
     for (std::int64_t now = 1000; now < 40'000; now += 1000) {
-      Readings results;
+      EntityResults results;
       std::vector<std::string> due;
       for (auto& [name, model] : models) {
         const int choice = any_between(0, 5);

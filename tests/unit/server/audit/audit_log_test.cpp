@@ -16,7 +16,7 @@ class Audit : public testing::Test {
   json::Value record(Risk risk, const std::string& transport) {
     const mcp::Tool tool{.info = {.name = "tool", .risk = risk}};
     AuditLog(*journal::make_file_journal(folder.path()))
-        .record({{Caller::local(), transport}, "tool", &tool, "", nullptr, {}, {}, nullptr, 0});
+        .record({{Caller::local(), transport}, "tool", &tool, "", nullptr, {}, {}, {}, nullptr, 0});
     return json::parse(split(trim(read_file(file())), '\n').back());
   }
 
