@@ -22,8 +22,8 @@ const PROFILES = {
   clickhouse: { ASSAY_PROFILE: "clickhouse", CLICKHOUSE_HOST: "127.0.0.1", CHDB_ENABLED: "true" },
 };
 
-// MCP gives the order of tools no meaning.
-const byName = (tools) => Object.fromEntries(tools.map((tool) => [tool.name, tool]));
+// MCP gives the order of tools no meaning, so a snapshot is sorted by name.
+const byName = (tools) => [...tools].sort((a, b) => (a.name < b.name ? -1 : 1));
 
 for (const [profile, env] of Object.entries(PROFILES)) {
   const file = path.join(REPOSITORY, `tests/e2e/snapshots/${profile}.json`);
@@ -33,8 +33,8 @@ for (const [profile, env] of Object.entries(PROFILES)) {
     const { tools } = await (await serve(t, {}, env)).result("tools/list");
     assert.deepEqual(breakingChanges(readSnapshot(), tools), []);
     if (process.env.ASSAY_UPDATE_SNAPSHOTS === "1")
-      fs.writeFileSync(file, JSON.stringify(tools, null, 2) + "\n");
-    assert.deepEqual(byName(tools), byName(readSnapshot()));
+      fs.writeFileSync(file, JSON.stringify(byName(tools), null, 2) + "\n");
+    assert.deepEqual(byName(tools), readSnapshot());
   });
 }
 
