@@ -113,7 +113,7 @@ void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& pro
        .toolset = "research",
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
-       .description = "The same as get_workflow_resume_hint, which is never sstory.",
+       .description = "The same as get_workflow_resume_hint, which is never stale.",
        .example = R"({"workflow_id": "rp_746fe457c85d"})"},
       {id}, hint));
 }

@@ -49,10 +49,14 @@ std::string Site::checked(std::string_view value, std::string_view condition,
                           std::string_view alarm) const {
   if (rewriter.checking_ != nullptr) return std::string(value);
   // Each function in a check adds to the time that ClickHouse takes to plan the query.
+  // One text may be analysed with several types, and its check must suit them all.
+  const auto has_null = [](const Signature& each) {
+    return each.result.is_nullable || std::ranges::any_of(each.arguments, &Value::is_nullable);
+  };
   const bool is_never_null = operation != Operation::kConversion &&
                              operation != Operation::kArraySum &&
-                             !rewriter.statement_.may_gain_nulls() && !result().is_nullable &&
-                             std::ranges::none_of(signature.arguments, &Value::is_nullable);
+                             !rewriter.statement_.may_gain_nulls() &&
+                             std::ranges::none_of(rewriter.statement_.signatures(facts), has_null);
   const std::string fails =
       is_never_null ? std::string(condition) : fmt::format("ifNull({}, 0)", condition);
   // throwIf() is never folded, and a constant must stay one for an index or a LIMIT to take it.
