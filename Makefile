@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks.
 .DEFAULT_GOAL := assay
-.PHONY: assay demo install package test unit-tests sanitized sanitize stress fuzz format lint bench docs clean
+.PHONY: assay demo install package test unit-tests sanitized sanitize stress fuzz format lint bench docs snapshots clean
 .NOTPARALLEL:
 
 CONFIGURE := cmake -S . -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache --log-level=WARNING
@@ -14,7 +14,7 @@ export CCACHE_INODECACHE := 1
 assay:
 	@scripts/install build
 	@test -f build/build.ninja || $(CONFIGURE) -B build
-	@echo "Building build/assay (about ten minutes the first time)"
+	@test -f build/assay || echo "Building build/assay, which takes about eight minutes on two cores"
 	@ninja -C build assay
 
 demo: assay
@@ -106,8 +106,12 @@ bench: assay
 	@npm --prefix bench run --silent bench
 
 docs: assay
-	build/assay reference tools > docs/tools.md
-	build/assay reference settings > docs/settings.md
+	build/assay reference tools > build/tools.md && mv build/tools.md docs/
+	build/assay reference settings > build/settings.md && mv build/settings.md docs/
+
+snapshots: assay
+	@scripts/install test
+	cd tests/e2e && ASSAY_UPDATE_SNAPSHOTS=1 node --import tsx --test --test-reporter=spec mcp/snapshots.test.ts
 
 clean:
 	rm -rf build

@@ -26,7 +26,7 @@ void add_modules(toolkit::Modules& modules) {
   modules.add<dashboards::Module>();
   modules.add<metric_lab::Module>(catalog, reports);
   auto& grafana = modules.add<grafana::Module>();
-  modules.add<scaffold::Module>(catalog);
+  modules.add<scaffold::Module>(catalog);  // In compat/cerebro.
 
   // These two follow every other feature: apps serves the pages that they declare, and custom tools
   // give way to them.

@@ -47,6 +47,8 @@ void print_tool(const mcp::Tool& tool, const std::string& off_reason) {
              : info.listing == mcp::Listing::kWithCore ? " and `core`"
                                                        : "",
              role_name(info.role), info.risk.name());
+  if (info.example.empty())
+    throw Error(ErrorCode::kInternal, "The tool " + info.name + " declares no example.");
   if (!off_reason.empty()) fmt::print("\n{}\n", replace_all(off_reason, "<", "&lt;"));
   fmt::print("\n```json\n{}\n```\n", json::write(example_of(tool)));
   if (tool.parameters.empty()) return;

@@ -85,7 +85,7 @@ class Module {
 
   // Its part of system_status. Any number of threads may call it.
   virtual void add_status(Status& /*status*/, const CallContext& /*context*/) {}
-  // Its checks for `assay doctor`.
+  // Its checks for `assay doctor`. It is called when the module is off too.
   virtual void diagnose(Findings& /*findings*/) {}
 
   // Waits for its background work, before `assay call` exits.

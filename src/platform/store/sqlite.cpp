@@ -138,6 +138,8 @@ void Sqlite::check(int status) const {
                           sqlite3_errmsg(connection_.get())),
               status == SQLITE_CORRUPT || status == SQLITE_NOTADB
                   ? "It is damaged. Restore a backup into a new ASSAY_HOME."
+              : status == SQLITE_CONSTRAINT
+                  ? "This is a fault in assay. Please report it."
                   : "Check that its folder is writable and that its disk has room.");
 }
 

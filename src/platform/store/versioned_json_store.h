@@ -23,6 +23,7 @@ class VersionedJsonStore {
 
   VersionedJsonStore(Store& store, const char* kind) : store_(store), kind_(kind) {}
 
+  // `id` must be new among all callers and kinds, as one from random_id() is.
   void create(const std::string& id, const json::Object& body, const Caller& owner);
   // Returns nothing if the entry is missing, or another caller owns it.
   std::optional<Entry> find(const std::string& id, const Caller& caller) const;
