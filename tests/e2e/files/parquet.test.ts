@@ -58,3 +58,11 @@ test("one part of a data set says that it is one", async (t) => {
   assert.deepEqual(rows, [[1]]);
   assert.match(warnings.join(), /one part/);
 });
+
+test("a condition may stand twice in a WHERE", async (t) => {
+  const server = await serve(t, {
+    "t.parquet": parquet({ id: [1, 2, 3], k: [0, 5, 7], j: [1, 1, 2] }),
+  });
+  const sql = "SELECT id FROM t WHERE k > 0 AND (k > 0 OR j = 1) ORDER BY id";
+  assert.deepEqual(await server.rows(sql), [[2], [3]]);
+});

@@ -101,7 +101,15 @@ struct Remedies {
   int widenings = 0;
   bool keeps_types = false;
   bool passes_null = false;
+  bool keeps_filters_whole = false;
 };
+
+// ClickHouse's Parquet reader can lose a condition that stands twice in a WHERE, as in
+// `a AND (a OR b)`, and then fails. It does not take apart what identity() holds.
+std::string with_whole_filters(const Syntax& node) {
+  if (!node.is(Syntax::Kind::kClause, "where")) return node.spliced(with_whole_filters);
+  return " WHERE identity(" + with_whole_filters(node.children.at(0)) + ") ";
+}
 
 // Returns false when there is none. Throws the overflow that wider types did not mend.
 bool find_remedy(const Error& error, Rewriting& rewriting, Remedies& remedies) {
@@ -112,6 +120,9 @@ bool find_remedy(const Error& error, Rewriting& rewriting, Remedies& remedies) {
   } else if (raised(error, "Cannot convert NULL value")) {
     return !remedies.keeps_types && !std::exchange(remedies.passes_null, true) &&
            rewriting.retype(let_cast_pass_null);
+  } else if (raised(error, "Not found column") &&
+             !std::exchange(remedies.keeps_filters_whole, true)) {
+    return true;
   } else if (mentions(error, "Nullable") && !std::exchange(remedies.keeps_types, true)) {
     return true;
   }
@@ -133,6 +144,7 @@ void run_until_it_fits(Query query, Rewriting& rewriting, const Run& run, HeldSi
         throw;
       }
       std::string next = rewriting.checked(remedies.keeps_types);
+      if (remedies.keeps_filters_whole) next = with_whole_filters(parse_select(next));
       if (next == query.sql) throw;
       query.sql = std::move(next);
     }
