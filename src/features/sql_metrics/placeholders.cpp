@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "query/guard/guard.h"

@@ -222,7 +222,7 @@ warehouse::ResultTable Slicer::by_segment(std::span<const snapshots::Grouping> b
     std::vector<std::string> tests;
     for (std::size_t at = 0; at < by.size(); ++at) {
       const std::string name = fmt::format("{}_{}_{}", kSegment, row, at);
-      const json::Value value = segments.cell(row, at);
+      const json::Value& value = segments.cell(row, at);
       if (!value.is_null()) params[name] = value;
       tests.push_back(as_text(by[at]) +
                       (value.is_null() ? " IS NULL" : " = {" + name + ":String}"));

@@ -143,23 +143,23 @@ const Tool& Registry::declaration_of(std::string_view name) const {
   throw Error(ErrorCode::kInternal, fmt::format("The tool {} is not declared yet.", name));
 }
 
-json::Fields Registry::run(std::string_view name, const json::Value& arguments, Call& call) const {
-  const Tool* tool = find_tool(name);
-  if (tool == nullptr) throw unknown_tool(name, call.caller);
-  if (call.caller.role < tool->info.role) {
-    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
+json::Fields Registry::run(std::string_view tool, const json::Value& arguments, Call& call) const {
+  const Tool* found = find_tool(tool);
+  if (found == nullptr) throw unknown_tool(tool, call.caller);
+  if (call.caller.role < found->info.role) {
+    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", tool),
                 "Ask whoever runs this server.");
   }
   call.context.check();
   // Any call may name its analysis, for the trace, though few tools read it.
   if (json::member(arguments, "analysis_id").is_string() &&
-      std::ranges::find(tool->parameters, "analysis_id", &Parameter::name) ==
-          tool->parameters.end()) {
+      std::ranges::find(found->parameters, "analysis_id", &Parameter::name) ==
+          found->parameters.end()) {
     json::Object own = arguments.get_object();
     own.erase("analysis_id");
-    return tool->handler(check_arguments(name, tool->parameters, own), call);
+    return found->handler(check_arguments(tool, found->parameters, own), call);
   }
-  return tool->handler(check_arguments(name, tool->parameters, arguments), call);
+  return found->handler(check_arguments(tool, found->parameters, arguments), call);
 }
 
 json::Object Registry::invoke(std::string_view tool, const json::Value& arguments,

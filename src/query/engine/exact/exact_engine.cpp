@@ -120,10 +120,9 @@ bool find_remedy(const Error& error, Rewriting& rewriting, Remedies& remedies) {
   } else if (raised(error, "Cannot convert NULL value")) {
     return !remedies.keeps_types && !std::exchange(remedies.passes_null, true) &&
            rewriting.retype(let_cast_pass_null);
-  } else if (raised(error, "Not found column") &&
-             !std::exchange(remedies.keeps_filters_whole, true)) {
-    return true;
-  } else if (mentions(error, "Nullable") && !std::exchange(remedies.keeps_types, true)) {
+  } else if ((raised(error, "Not found column") &&
+              !std::exchange(remedies.keeps_filters_whole, true)) ||
+             (mentions(error, "Nullable") && !std::exchange(remedies.keeps_types, true))) {
     return true;
   }
   if (remedies.overflow && error.code() == ErrorCode::kQueryFailed) throw Error(*remedies.overflow);

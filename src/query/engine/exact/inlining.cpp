@@ -114,7 +114,7 @@ bool is_only_table_so_named(const Syntax& name, const Syntax& statement) {
     const bool is_same =
         source.kind == Kind::kName && source.name == name.name &&
         (source.children.empty() || source.children[0].name == name.children[0].name);
-    return node.operands().back().name == name.name && !(is_same && node.operands().size() == 1);
+    return node.operands().back().name == name.name && (!is_same || node.operands().size() != 1);
   });
 }
 
