@@ -138,3 +138,29 @@ test("a date that does not exist is refused inside a view too", async (t) => {
   const error = await server.failure("execute_query", { sql: "SELECT n FROM unreal" });
   assert.match(error.message, /2025-02-30 is not a real date/);
 });
+
+test("min and max of times before 1970 stay right, however often they are asked for", async (t) => {
+  await clickHouse.sql(
+    "CREATE TABLE shop.people (team Int64, born DateTime64(3, 'UTC')) ENGINE = MergeTree ORDER BY team",
+  );
+  await clickHouse.sql("INSERT INTO shop.people VALUES (1, '1966-01-01'), (1, '1990-01-01')");
+  const [first, last] = ["1966-01-01T00:00:00Z", "1990-01-01T00:00:00Z"];
+  const list = "MIN(born), max(born), maxIf(born, team = 1), minIf(born, team = 2)";
+  const own =
+    "(SELECT toInt64(number < 9) AS team, toDateTime64(if(number > 0, '1990-01-01', '1966-01-01'), 3, 'UTC') AS born FROM numbers(2))";
+  for (const [server, from] of [
+    [await as(t, "narrow"), "people"],
+    [await as(t, "unlocked"), "people"],
+    [await serve(t, {}), own],
+  ] as const) {
+    // ClickHouse compiles an aggregate at its fourth use.
+    for (const round of range(6)) {
+      const { columns, rows } = await server.query(`SELECT ${list} FROM ${from} GROUP BY team`);
+      assert.deepEqual(
+        [columns[1], rows],
+        ["max(born)", [[first, last, last, null]]],
+        `round ${round}`,
+      );
+    }
+  }
+});

@@ -24,6 +24,8 @@ inline constexpr auto kTuning = std::to_array<Setting>({
     {"optimize_trivial_group_by_limit_query", "0"},
     // After a join, it can hold that no row meets a condition that some do.
     {"use_query_condition_cache", "0"},
+    // Compiled, which they are from their fourth use, min and max put a time before 1970 last.
+    {"compile_aggregate_expressions", "0"},
     // Only the analyzer tells the types of a statement's expressions.
     {"allow_experimental_analyzer", "1"},
     {"print_pretty_type_names", "0"},

@@ -32,6 +32,26 @@ std::map<std::size_t, std::string> averaged_operands(const Site& site) {
   return {{0, (takes_float ? "toFloat64" : fmt::format("toInt{}", 16 * width)) + site.operand(0)}};
 }
 
+// ClickHouse compiles a grouped min or max that is used often, and the compiled form takes a
+// DateTime64 before 1970 for the latest. A locked account cannot turn that off.
+bool may_be_miscompiled(const Site& site) {
+  return site.facts.has_groups && is_min_or_max(site.node) &&
+         site.argument(0).is(Kind::kDateTime) && site.argument(0).type.is_signed;
+}
+
+// The call, with `operands` in place of its own. argMax(x, x) is max(x), and is never compiled.
+std::string call_with(const Site& site, const std::map<std::size_t, std::string>& operands) {
+  if (!may_be_miscompiled(site)) return site.with(operands);
+  const std::string value = operands.contains(0) ? operands.at(0) : site.operand(0);
+  const std::string call = site.node.spliced([&](const Syntax& child) {
+    return &child == site.node.children.data() ? fmt::format(" {0}, {0}", value)
+                                               : site.rewriter.text(child);
+  });
+  const std::string& name = site.node.name;
+  return fmt::format("arg{}{}{}", name.starts_with("min") ? "Min" : "Max",
+                     name.ends_with("if") ? "If" : "", call.substr(call.find('(')));
+}
+
 }  // namespace
 
 Rewritten mend_aggregate(const Site& site, bool keeps_type) {
@@ -41,7 +61,8 @@ Rewritten mend_aggregate(const Site& site, bool keeps_type) {
       site.operation == Operation::kNeighbour || may_have_no_rows(site.node, site.facts.has_groups);
   if (site.facts.is_in_definition || !may_be_missing || !lacks_null(site.result()) ||
       !site.argument(0).can_be_nullable())
-    return operands.empty() ? std::nullopt : Rewritten(site.with(operands));
+    return operands.empty() && !may_be_miscompiled(site) ? std::nullopt
+                                                         : Rewritten(call_with(site, operands));
 
   std::string nullable;
   if (site.node.children.size() == 1 && is_one_of(site.signature.function, {"min", "max"})) {
@@ -49,7 +70,7 @@ Rewritten mend_aggregate(const Site& site, bool keeps_type) {
     nullable = fmt::format("if(count() = 0, NULL, {})", site.whole());
   } else {
     operands[0] = "toNullable(" + (operands.empty() ? site.operand(0) : operands[0]) + ")";
-    nullable = site.with(operands);
+    nullable = call_with(site, operands);
   }
   if (!keeps_type) return nullable;
   return fmt::format("CAST({}, {})", nullable,

@@ -167,4 +167,8 @@ Operation operation_of(const Syntax& node) {
                                                             : aggregate_named(name);
 }
 
+bool is_min_or_max(const Syntax& node) {
+  return node.kind == Syntax::Kind::kCall && is_one_of(node.name, {"min", "max", "minif", "maxif"});
+}
+
 }  // namespace assay::engine::exact

@@ -51,4 +51,7 @@ bool is_unreal_date(const Syntax& node);
 // Whether `node` is a string with a real date that every type of date holds.
 bool is_ordinary_date(const Syntax& node);
 
+// Whether `node` calls min, max, minIf or maxIf.
+bool is_min_or_max(const Syntax& node);
+
 }  // namespace assay::engine::exact

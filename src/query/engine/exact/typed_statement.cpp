@@ -129,6 +129,7 @@ class TypedStatement::Probe {
 
   static bool can_go_wrong(const Syntax& node, const Place& place) {
     const Operation operation = operation_of(node);
+    if (has_groups(place) && is_min_or_max(node)) return true;
     if (place.is_in_definition) return computes_value(operation);
     return operation == Operation::kSelection ? may_have_no_rows(node, has_groups(place))
                                               : operation != Operation::kNone;

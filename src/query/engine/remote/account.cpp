@@ -133,12 +133,12 @@ Settings Account::settings_for(const RequestedSettings& requested) const {
   Settings chosen = usual_;
   // A limit is only ever lowered. 0 means none.
   const auto limit = [&](const std::string& name, double most) {
-    if (requested.wants_final) request(kFinal, chosen);
     const double own = parse_number<double>(value_of(name)).value_or(0);
     if (std::isfinite(most) && most > 0 && (own == 0 || most < own))
       request({name, std::to_string(std::llround(most))}, chosen);
   };
   if (requested.wants_standard_answers) request_all(clickhouse::kStandardAnswers, chosen);
+  if (requested.wants_final) request(kFinal, chosen);
   if (requested.wants_latest_rows) request(kLatestRows, chosen);
   request({"use_query_cache", requested.may_use_query_cache ? "1" : "0"}, chosen);
   if (requested.may_use_query_cache || !can_have("use_query_cache", "0"))
