@@ -50,7 +50,7 @@ export function parquet(columns: Record<string, unknown[]>) {
   const columnData = Object.entries(columns).map(([name, data]) => ({
     name,
     data,
-    type: typeof data[0] === "string" ? "STRING" : "INT32",
+    type: typeof data[0] === "string" ? ("STRING" as const) : ("INT32" as const),
   }));
   return new Uint8Array(parquetWriteBuffer({ columnData }));
 }
