@@ -5,11 +5,9 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "query/files/table_options.h"
 
 namespace assay::files {
-
-// Matters only for dates such as 03/04/2024.
-enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
 
 struct SpelledDate {
   Seconds since_epoch;  // In UTC when zoned; else the clock's reading as it stands.

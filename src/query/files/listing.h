@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/file_stamp.h"
+#include "query/files/table_options.h"
 #include "query/sql/names.h"
 
 namespace assay::files {
@@ -30,6 +31,8 @@ struct DataFile {
   bool gzipped = false;
   std::vector<fs::path> parts;  // See parts.h.
   std::int64_t part_rows = 0;
+  TableOptions options;         // In a workbook, `options.sheet` names the sheet to read.
+  std::size_t table_index = 0;  // Which of the tables in the file or the sheet, from the top.
 };
 
 // The format that a name such as "Sales.CSV.gz" promises.

@@ -5,11 +5,9 @@
 #include <string_view>
 
 #include "base/decimal.h"
+#include "query/files/table_options.h"
 
 namespace assay::files {
-
-// 1,234.5 or 1.234,5. Spaces and apostrophes group thousands in both.
-enum class DecimalMark : std::uint8_t { kPoint, kComma };
 
 struct SpelledNumber {
   Decimal value;

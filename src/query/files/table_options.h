@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace assay::files {
+
+// Matters only for dates such as 03/04/2024.
+enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
+
+// 1,234.5 or 1.234,5. Spaces and apostrophes group thousands in both.
+enum class DecimalMark : std::uint8_t { kPoint, kComma };
+
+// What a user has said about how to read a table. An empty member leaves the choice to assay.
+struct TableOptions {
+  std::optional<DateOrder> date_order;
+  std::optional<DecimalMark> decimal_mark;
+  std::string time_zone;  // Of the times that name none.
+  std::optional<char> separator;
+  std::optional<std::uint64_t> header_row;  // From 1, as an editor counts. 0 means no header.
+  std::string sheet;
+  std::optional<std::vector<std::string>> null_values;
+  std::map<std::string, std::string> types;  // By column name.
+  std::string encoding;                      // As iconv names it.
+
+  bool operator==(const TableOptions&) const = default;
+};
+
+}  // namespace assay::files
