@@ -50,6 +50,9 @@ struct ColumnDescription {
   std::string type;
   std::string default_kind;
   std::string comment;
+  std::string unit;  // That a file writes with the column's numbers, such as "$" or "%".
+  // Sentences on why a file's column has its type, and on the call that would change that.
+  std::string explanation;
 
   bool operator==(const ColumnDescription&) const = default;
 };
@@ -60,6 +63,7 @@ struct TableDescription {
   std::vector<ColumnDescription> columns;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  json::Object options;  // With which a file is read, as set_table_options takes them.
 };
 
 // What a search needs to know of a table.
@@ -113,6 +117,9 @@ class Engine {
   // The outline of every table that discovery shows, sorted.
   virtual std::vector<TableOutline> outlines(const CallContext& context) = 0;
   virtual bool has_table(const sql::TableName& table, const CallContext& context) = 0;
+  // Text that changes whenever a table's files or options do, and is equal in every process. It is
+  // found without reading the files. Empty when the engine cannot tell, or has no such table.
+  virtual std::string table_version(const sql::TableName& /*table*/) { return {}; }
 
   virtual Status status(const CallContext& context) = 0;
 

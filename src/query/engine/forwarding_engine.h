@@ -39,6 +39,9 @@ class ForwardingEngine : public Engine {
   bool has_table(const sql::TableName& table, const CallContext& context) override {
     return inner_->has_table(table, context);
   }
+  std::string table_version(const sql::TableName& table) override {
+    return inner_->table_version(table);
+  }
   Status status(const CallContext& context) override { return inner_->status(context); }
 
  protected:

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "base/error.h"
+#include "base/json.h"
 #include "query/sql/names.h"
 
 namespace assay::engine {
@@ -58,6 +59,8 @@ class RowSink {
   // Returns whether more rows are wanted. The sink may change the cells, but not keep them.
   virtual bool row(std::span<Cell> cells) = 0;
   virtual void warn(std::string warning) = 0;
+  // Tells of a file's table that is read with options. It may be called again for the same table.
+  virtual void note_options(const sql::TableName& /*table*/, const json::Object& /*options*/) {}
 
   // A sink that copies a table loses nothing by taking ClickHouse's own RowBinary. ClickHouse then
   // calls row_binary() with pieces of any size, in place of row().
@@ -75,6 +78,9 @@ class ForwardingSink : public RowSink {
   void begin(std::vector<Column> columns) override { next_.begin(std::move(columns)); }
   bool row(std::span<Cell> cells) override { return next_.row(cells); }
   void warn(std::string warning) override { next_.warn(std::move(warning)); }
+  void note_options(const sql::TableName& table, const json::Object& options) override {
+    next_.note_options(table, options);
+  }
   bool prefers_row_binary() const override { return next_.prefers_row_binary(); }
   void row_binary(std::string_view bytes) override { next_.row_binary(bytes); }
   bool prefers_postgres_text() const override { return next_.prefers_postgres_text(); }

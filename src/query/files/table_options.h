@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/json.h"
+#include "query/sql/names.h"
+
 namespace assay::files {
 
 // Matters only for dates such as 03/04/2024.
@@ -28,5 +31,20 @@ struct TableOptions {
 
   bool operator==(const TableOptions&) const = default;
 };
+
+using OptionsByTable = std::map<sql::TableName, TableOptions>;
+
+// The options that are set, as set_table_options takes them.
+json::Object to_json(const TableOptions& options);
+
+// Text that is equal exactly when the options are, in every process.
+std::string canonical_text(const TableOptions& options);
+
+// `general`, with each option that `specific` sets in its place. Types are merged by column.
+TableOptions overlaid(TableOptions general, const TableOptions& specific);
+
+// The call that adds `wanted` to a table's options, for a message:
+//   set_table_options({"table":"orders","options":{"date_order":"dmy"}})
+std::string options_call(const sql::TableName& table, const TableOptions& wanted);
 
 }  // namespace assay::files
