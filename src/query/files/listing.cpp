@@ -21,6 +21,10 @@ constexpr auto kExtensions = std::to_array<std::pair<std::string_view, Format>>(
     {".json", Format::kJson},
     {".jsonl", Format::kJsonLines},
     {".ndjson", Format::kJsonLines},
+    {".xlsx", Format::kXlsx},
+    {".xlsm", Format::kXlsx},
+    {".xls", Format::kXls},
+    {".ods", Format::kOds},
 });
 
 bool is_gzipped(std::string_view file_name) {
@@ -50,7 +54,7 @@ class Scanner {
       listing_.folders.emplace_back(root.parent_path(), stamp_of(root.parent_path()));
       if (!add_file(entry, top)) {
         report(top, root.filename().string(),
-               "only Parquet, CSV, TSV, JSON and JSON Lines are read");
+               "only Parquet, CSV, TSV, JSON, JSON Lines and workbooks are read");
       }
     }
   }
@@ -75,7 +79,9 @@ class Scanner {
           unique.table = replace_all(compose_accents(file.path.filename().string()), ".", "_");
         }
         const bool taken = unique != name && candidates_.contains(unique);
-        if (taken || !listing_.tables.emplace(unique, file).second) {
+        DataFile named = file;
+        named.name = unique;
+        if (taken || !listing_.tables.emplace(unique, std::move(named)).second) {
           report({.database = name.database}, file.path.string(),
                  fmt::format("another file already makes the table {}", unique.text()));
         }
@@ -155,9 +161,8 @@ class Scanner {
       std::error_code ignored;
       if (entry.is_directory(ignored)) {
         scan_subfolder(entry.path(), place);
-      } else if (!add_file(entry, place) && is_one_of(to_lower(entry.path().extension().string()),
-                                                      {".xlsx", ".xls", ".ods"})) {
-        report(place, (place.relative / name).string(), "workbooks are not read; save it as CSV");
+      } else {
+        add_file(entry, place);
       }
     }
   }
@@ -193,9 +198,18 @@ std::string_view format_name(Format format) {
     case Format::kTsv: return "TSV";
     case Format::kJson: return "JSON";
     case Format::kParts: return "Parts";
+    case Format::kXlsx: return "XLSX";
+    case Format::kXls: return "XLS";
+    case Format::kOds: return "ODS";
+    case Format::kDelta: return "Delta";
+    case Format::kIceberg: return "Iceberg";
     case Format::kJsonLines: break;
   }
   return "JSON Lines";
+}
+
+bool is_workbook(Format format) {
+  return format == Format::kXlsx || format == Format::kXls || format == Format::kOds;
 }
 
 std::optional<Format> format_of(std::string_view file_name) {

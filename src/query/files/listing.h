@@ -20,10 +20,35 @@ inline constexpr std::string_view kTopDatabase = "default";
 // The database of the tables that assay makes. No folder of the user's can be it.
 inline constexpr std::string_view kScratchDatabase = "scratch";
 
-enum class Format : std::uint8_t { kParquet, kCsv, kTsv, kJson, kJsonLines, kParts };
+// The column of a combined table that says which member a row came from.
+inline constexpr std::string_view kFileColumn = "_file";
+
+enum class Format : std::uint8_t {
+  kParquet,
+  kCsv,
+  kTsv,
+  kJson,
+  kJsonLines,
+  kParts,
+  kXlsx,
+  kXls,
+  kOds,
+  kDelta,
+  kIceberg,
+};
 
 std::string_view format_name(Format format);
+bool is_workbook(Format format);
 
+// A column whose values are in the names of folders, such as year=2024.
+struct PartitionColumn {
+  std::string name;
+  std::string type;  // Int64, Date32 or String. The column is Nullable.
+
+  bool operator==(const PartitionColumn&) const = default;
+};
+
+// What one table is read from: a file, or the members of a combined table.
 struct DataFile {
   fs::path path;
   std::string label;  // The path below its root, for messages.
@@ -33,6 +58,18 @@ struct DataFile {
   std::int64_t part_rows = 0;
   TableOptions options;         // In a workbook, `options.sheet` names the sheet to read.
   std::size_t table_index = 0;  // Which of the tables in the file or the sheet, from the top.
+  sql::TableName name;          // A member has the name of its combined table.
+
+  // The files of a combined table, whose `path` is their folder and whose `format` is the first's.
+  // They are all Parquet, all JSON, or all delimited text and workbooks.
+  std::vector<DataFile> members;
+  std::vector<PartitionColumn> partition_columns;
+  // Of a member: its value of kFileColumn, and of each of its table's partition columns.
+  std::string member_name;
+  std::vector<std::optional<std::string>> partition_values;
+
+  bool is_combined() const { return !members.empty(); }
+  bool operator==(const DataFile&) const = default;
 };
 
 // The format that a name such as "Sales.CSV.gz" promises.
