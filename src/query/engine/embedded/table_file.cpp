@@ -43,7 +43,7 @@ void fill(TableFile& file, const CallContext& context) {
     case files::Format::kJson:
     case files::Format::kJsonLines: file.copy = copy_json(file.source, file.path, context); return;
     case files::Format::kParts: file.copy = copy_parts(file.source, file.path, context); return;
-    case files::Format::kParquet: break;
+    default: break;
   }
   if (file.source.gzipped) {
     gunzip(file.source.path, file.path, context);
