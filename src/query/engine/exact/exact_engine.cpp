@@ -158,7 +158,7 @@ Query with_sql(Query query, std::string sql) {
 class ExactEngine final : public ForwardingEngine {
  public:
   ExactEngine(std::unique_ptr<Engine> engine, Options options)
-      : ForwardingEngine(std::move(engine)), options_(options) {}
+      : ForwardingEngine(std::move(engine)), options_(std::move(options)) {}
 
   void run(const Query& query, RowSink& sink, const CallContext& context) override {
     if (!query.is_select) {
@@ -257,7 +257,7 @@ class ExactEngine final : public ForwardingEngine {
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(std::unique_ptr<Engine> inner, Options options) {
-  return std::make_unique<ExactEngine>(std::move(inner), options);
+  return std::make_unique<ExactEngine>(std::move(inner), std::move(options));
 }
 
 std::string rewrite(Engine& engine, const Query& query, const CallContext& context) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "query/engine/engine.h"
 
@@ -15,6 +17,9 @@ struct Options {
   bool is_server = false;
   // Whether tables that merge their rows are read as FINAL, unless a query skips that.
   bool reads_final = false;
+  // The server's views, tables and functions whose arithmetic may run where it cannot be checked.
+  // Each is database.name, database.*, a function's name, or *.
+  std::vector<std::string> trusted_definitions;
 };
 
 // Runs each SELECT rewritten. One that overflows before its first row is run again in wider types.
