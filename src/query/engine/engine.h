@@ -14,6 +14,13 @@
 
 namespace assay::engine {
 
+// Rows that were fetched from elsewhere, as a table that lasts for one query.
+struct InputFile {
+  sql::TableName name;
+  std::string path;     // Of a RowBinary file, on the file system of the engine's work folder.
+  std::string columns;  // Their definitions.
+};
+
 struct Query {
   std::string sql;       // One statement that the guard has admitted.
   std::string database;  // Where unqualified names are looked up; empty when there are none.
@@ -29,6 +36,7 @@ struct Query {
   bool has_nullable_joins = false;  // Whether its outer joins give NULL under any settings.
   bool is_long = false;      // A copy or a background query, which has a time limit of its own.
   bool skips_final = false;  // Whether it reads rows that a table has yet to merge away.
+  std::vector<InputFile> inputs;  // Only the embedded engine takes any.
 };
 
 struct DatabaseSummary {
@@ -83,6 +91,12 @@ struct TableList {
   std::vector<std::string> problems;
 };
 
+// Such as a month's file and its folder, or a sheet and its workbook.
+struct TablePart {
+  sql::TableName part;
+  sql::TableName whole;
+};
+
 struct Status {
   json::Object facts;
   std::vector<std::string> problems;
@@ -120,6 +134,12 @@ class Engine {
   // Text that changes whenever a table's files or options do, and is equal in every process. It is
   // found without reading the files. Empty when the engine cannot tell, or has no such table.
   virtual std::string table_version(const sql::TableName& /*table*/) { return {}; }
+  // Which tables are made of other tables' files: at least all that concerns `tables`, and all
+  // there is when that is empty. Only an engine of files tells.
+  virtual std::vector<TablePart> table_parts(std::span<const sql::TableName> /*tables*/,
+                                             const CallContext& /*context*/) {
+    return {};
+  }
 
   virtual Status status(const CallContext& context) = 0;
 

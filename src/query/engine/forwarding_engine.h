@@ -42,6 +42,10 @@ class ForwardingEngine : public Engine {
   std::string table_version(const sql::TableName& table) override {
     return inner_->table_version(table);
   }
+  std::vector<TablePart> table_parts(std::span<const sql::TableName> tables,
+                                     const CallContext& context) override {
+    return inner_->table_parts(tables, context);
+  }
   Status status(const CallContext& context) override { return inner_->status(context); }
 
  protected:

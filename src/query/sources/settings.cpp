@@ -121,6 +121,11 @@ config::Settings declare_settings(Settings& target) {
        .type = config::names(target.allowed_functions),
        .help = "Functions that may be called although the guard cannot vouch for them, as `name` "
                "or `schema.name`."},
+      {.name = "trusted_definitions",
+       .type = config::names(target.trusted_definitions),
+       .help = "A ClickHouse server's views, tables and functions whose arithmetic may run "
+               "although assay cannot check it, as `database.name`, `database.*`, a function's "
+               "name, or `*`."},
       {.name = "max_connections",
        .aliases = {"CLICKHOUSE_MCP_MAX_WORKERS"},
        .type = config::whole_number(target.max_connections, 1, 1000),

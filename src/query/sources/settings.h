@@ -39,6 +39,7 @@ struct Settings {
   std::map<std::string, std::vector<std::string>> named_databases;
   ClickHouseSettings clickhouse;
   std::vector<std::string> allowed_functions;
+  std::vector<std::string> trusted_definitions;
   std::int64_t max_connections = 0;
   std::string scratch_url;
   std::string scratch_database;

@@ -96,7 +96,9 @@ void connect_clickhouse(Source& source, const Endpoint& endpoint, const Settings
   source.wake = engine::remote::make_waker(*source.engine, endpoint);
   if (!is_unchecked) {
     source.engine = engine::exact::make_engine(
-        std::move(source.engine), {.is_server = true, .reads_final = settings.reads_final});
+        std::move(source.engine), {.is_server = true,
+                                   .reads_final = settings.reads_final,
+                                   .trusted_definitions = settings.trusted_definitions});
   }
   source.guard = guard::clickhouse::make_guard(*source.engine, source.scope,
                                                {.has_user_functions = true,
