@@ -13,7 +13,12 @@ namespace assay::config {
 // The values that one place gives: the flags, the environment or a file.
 struct Layer {
   enum class Keys : std::uint8_t { kFlags, kVariables, kNames };
-  using Value = std::variant<std::string, std::vector<std::string>>;
+  struct Mapping {
+    std::string json;  // Each scalar in it is a string.
+
+    bool operator==(const Mapping&) const = default;
+  };
+  using Value = std::variant<std::string, std::vector<std::string>, Mapping>;
 
   std::string origin;  // For messages, such as "environment".
   Keys keys = Keys::kVariables;

@@ -18,6 +18,7 @@ struct Type {
   bool is_path = false;   // A relative path in a file starts at that file's folder.
   // For a value that holds a secret: what may be shown of it. Such a value keeps its spaces.
   std::function<std::string(const std::string&)> show;
+  bool takes_mapping = false;  // A YAML mapping is given to `assign` as JSON text.
 };
 
 Type whole_number(std::int64_t& target, std::int64_t least, std::int64_t most);

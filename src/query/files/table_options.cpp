@@ -18,6 +18,8 @@ json::Object to_json(const TableOptions& options) {
   if (!options.types.empty())
     object["types"] = json::Object(options.types.begin(), options.types.end());
   if (!options.encoding.empty()) object["encoding"] = options.encoding;
+  if (options.total_rows)
+    object["total_rows"] = options.total_rows == TotalRows::kSkip ? "skip" : "keep";
   return object;
 }
 
@@ -35,6 +37,7 @@ TableOptions overlaid(TableOptions general, const TableOptions& specific) {
   if (specific.null_values) general.null_values = specific.null_values;
   for (const auto& [column, type] : specific.types) general.types[column] = type;
   if (!specific.encoding.empty()) general.encoding = specific.encoding;
+  if (specific.total_rows) general.total_rows = specific.total_rows;
   return general;
 }
 

@@ -17,6 +17,9 @@ enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
 // 1,234.5 or 1.234,5. Spaces and apostrophes group thousands in both.
 enum class DecimalMark : std::uint8_t { kPoint, kComma };
 
+// What to do with rows that are labelled as totals, where assay cannot tell whether they are data.
+enum class TotalRows : std::uint8_t { kSkip, kKeep };
+
 // What a user has said about how to read a table. An empty member leaves the choice to assay.
 struct TableOptions {
   std::optional<DateOrder> date_order;
@@ -28,6 +31,7 @@ struct TableOptions {
   std::optional<std::vector<std::string>> null_values;
   std::map<std::string, std::string> types;  // By column name.
   std::string encoding;                      // As iconv names it.
+  std::optional<TotalRows> total_rows;
 
   bool operator==(const TableOptions&) const = default;
 };

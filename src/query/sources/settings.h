@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/config/resolve.h"
+#include "query/files/table_options.h"
 #include "query/guard/clickhouse/writing_guard.h"
 
 namespace assay::sources {
@@ -33,6 +34,7 @@ struct Settings {
   bool has_default_server() const { return !url.empty() || !clickhouse.host.empty(); }
 
   std::vector<fs::path> data;
+  std::map<std::string, files::TableOptions> table_options;  // By "table" or "database.table".
   std::vector<std::string> databases;
   std::string url;
   std::map<std::string, std::string> named_urls;
