@@ -27,6 +27,7 @@ const DEBIAN = [
   "libsimdjson-dev",
   "libspdlog-dev",
   "libstemmer-dev",
+  "libxxhash-dev",
   "libyaml-cpp-dev",
   "prometheus-cpp-dev",
 ];
