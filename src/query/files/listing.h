@@ -61,7 +61,8 @@ struct DataFile {
   sql::TableName name;          // A member has the name of its combined table.
 
   // The files of a combined table, whose `path` is their folder and whose `format` is the first's.
-  // They are all Parquet, all JSON, or all delimited text and workbooks.
+  // They are all Parquet, all JSON, or all delimited text and workbooks. Of a Delta or Iceberg
+  // table, they are all the files among which its log chooses, and the log.
   std::vector<DataFile> members;
   std::vector<PartitionColumn> partition_columns;
   // Of a member: its value of kFileColumn, and of each of its table's partition columns.
@@ -81,9 +82,24 @@ struct Problem {
   std::string message;
 };
 
+// What the names of files and folders tell of a combined table.
+struct Combination {
+  // The table of each member, in their order, and then of the data set's other files.
+  std::vector<sql::TableName> parts;
+  std::string folder_database;  // The database that its subfolder is. Empty for other tables.
+  std::string refusal;          // Why its files are not one table after all, or empty.
+  std::vector<std::string> warnings;
+  bool is_data_set = false;  // A program wrote it as one table, so its parts are of no interest.
+  bool is_shown = true;      // False for a table that only answers to its name.
+};
+
 // The tables that some files and folders make, at one moment.
 struct Listing {
   std::map<sql::TableName, DataFile> tables;
+  std::map<sql::TableName, Combination> combinations;    // For each combined one of `tables`.
+  std::multimap<sql::TableName, sql::TableName> wholes;  // The combined tables, by their parts.
+  // The table of each workbook, by what the names of its sheets' tables start with.
+  std::map<sql::TableName, sql::TableName> workbooks;
   std::set<std::string> databases;
   std::vector<Problem> problems;
   std::vector<std::pair<fs::path, std::optional<FileStamp>>> folders;
