@@ -120,6 +120,7 @@ void complete(Settings& settings) {
   if (settings.home.empty()) settings.home = default_home();
   if (settings.audit_dir.empty()) settings.audit_dir = settings.home / "security_audit";
   settings.sources.work_folder = settings.home / "engine";
+  settings.sources.file_cache_folder = settings.home / "file-cache";
   settings.sources.hidden_folders = {settings.home, settings.audit_dir};
 }
 

@@ -112,6 +112,11 @@ config::Settings declare_settings(Settings& target) {
        .type = config::number(target.max_query_memory_gb, 0.05, 4096),
        .fallback = "4",
        .help = "GiB of memory for one query. Sorting and grouping spill to disk from half of it."},
+      {.name = "file_cache_gb",
+       .type = config::number(target.file_cache_gb, 0, 1'000'000),
+       .fallback = "10",
+       .help = "Most GiB of disk for the typed copies of text files and workbooks that are kept "
+               "between runs. 0 keeps none."},
       {.name = "url",
        .aliases = {"WAREHOUSE_DSN"},
        .type = url(target.url),

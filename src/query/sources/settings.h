@@ -46,8 +46,10 @@ struct Settings {
   std::string scratch_url;
   std::string scratch_database;
   double max_query_memory_gb = 0;
+  double file_cache_gb = 0;
 
   fs::path work_folder;                  // For the embedded engine.
+  fs::path file_cache_folder;            // For the typed copies that outlast a process.
   std::vector<fs::path> hidden_folders;  // assay's own, which no query may read.
 
   // Only a profile changes these.

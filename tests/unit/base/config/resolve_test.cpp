@@ -110,7 +110,9 @@ TEST_F(Settings, DotenvIsReadAsOtherToolsReadIt) {
 TEST_F(Settings, ABrokenFileNamesItsLine) {
   EXPECT_ERROR(kInvalidArgument, ".env, line 2: a quote", dotenv("A=1\nB='x\n"));
   EXPECT_ERROR(kInvalidArgument, "line 2: a is set twice", yaml("a: 1\nA: 2"));
-  EXPECT_ERROR(kInvalidArgument, "line 1: a takes a value", yaml("a:\n  b: 1"));
+  EXPECT_ERROR(kInvalidArgument, "line 3: b is set twice", yaml("a:\n  b: 1\n  b: 2"));
+  EXPECT_ERROR(kInvalidArgument, "nested too deeply", yaml("a: &self {b: *self}"));
+  EXPECT_ERROR(kInvalidArgument, "a value or a list", resolve_from({yaml("home:\n  b: 1")}));
   EXPECT_ERROR(kInvalidArgument, "name: value", yaml("- a"));
   EXPECT_ERROR(kInvalidArgument, "assay.yaml, line", yaml("a: [1"));
 }
