@@ -47,6 +47,14 @@ void note_receipt(const warehouse::Receipt& receipt, mcp::Call& call) {
   call.trail["result_id"] = receipt.id;
 }
 
+void add_inputs(json::Object& reply, json::Object inputs, std::size_t max_bytes) {
+  if (inputs.empty()) return;
+  if (json::write(inputs).size() > max_bytes) {
+    for (auto& entry : inputs) entry.value() = "Too long to show here.";
+  }
+  reply["using"] = std::move(inputs);
+}
+
 json::Object column_entry(const engine::ColumnDescription& column) {
   return {{"name", column.name},
           {"type", column.type},

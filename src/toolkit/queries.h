@@ -35,8 +35,15 @@ mcp::Argument<Arguments> as_of_argument() {
   return {"as_of", &Arguments::as_of, "Read cubes as they stood at this ISO 8601 instant."};
 }
 
-// The arguments sql, source, database and params, then `further`, and then as_of and final if
-// `Arguments` has such members.
+template <class Arguments>
+mcp::Argument<Arguments> using_argument() {
+  return {"using", &Arguments::inputs,
+          "Joins sources. Tables for SQL on source local, by name: each {source, sql} or "
+          "{result_id}."};
+}
+
+// The arguments sql, source, database and params, then `further`, and then using, as_of and final
+// if `Arguments` has such members. The member for using is `inputs`.
 template <class Arguments>
 std::vector<mcp::Argument<Arguments>> statement_arguments(
     std::vector<mcp::Argument<Arguments>> further = {}) {
@@ -45,6 +52,7 @@ std::vector<mcp::Argument<Arguments>> statement_arguments(
                                    source_argument<Arguments>(), database_argument<Arguments>(),
                                    A("params", &Arguments::params,
                                      "Values for {name:Type} placeholders, by name.")});
+  if constexpr (requires { &Arguments::inputs; }) further.push_back(using_argument<Arguments>());
   if constexpr (requires { &Arguments::as_of; }) further.push_back(as_of_argument<Arguments>());
   if constexpr (requires { &Arguments::final; }) {
     further.push_back(A("final", &Arguments::final,
@@ -58,6 +66,7 @@ template <class Arguments>
 warehouse::QueryRequest request_of(const Arguments& arguments) {
   warehouse::QueryRequest request{arguments.sql, arguments.source, arguments.database,
                                   arguments.params};
+  if constexpr (requires { arguments.inputs; }) request.inputs = arguments.inputs;
   if constexpr (requires { arguments.as_of; }) request.as_of = arguments.as_of;
   if constexpr (requires { arguments.final; }) {
     if (!arguments.final) request.sql = fmt::format("{}\n{}", warehouse::kNoFinalMark, request.sql);
@@ -86,6 +95,9 @@ json::Fields execute(const warehouse::Warehouse& warehouse, warehouse::QueryRequ
 
 // Leaves the SQL, tables and id of a stored result in the call's audit line.
 void note_receipt(const warehouse::Receipt& receipt, mcp::Call& call);
+
+// Adds `using` to a reply, unless it is empty. Beyond `max_bytes`, each part is only named.
+void add_inputs(json::Object& reply, json::Object inputs, std::size_t max_bytes);
 
 // A column as replies show it: {name, type, default_kind, description}.
 json::Object column_entry(const engine::ColumnDescription& column);

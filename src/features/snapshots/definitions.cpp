@@ -62,6 +62,7 @@ json::Object Definition::write() const {
           {"description", description},
           {"grain", grain},
           {"every_minutes", every_minutes},
+          {"using", inputs},
           {"params", params},
           {"check_sql", check_sql},
           {"value_column", value_column},
@@ -70,11 +71,17 @@ json::Object Definition::write() const {
 }
 
 Definition Definition::read(const json::Record& body) {
-  return {body.text("sql"),          body.text("source"),
-          body.text("database"),     body.text("description"),
-          body.text("grain"),        body.integer("every_minutes"),
-          body.object("params"),     body.text("check_sql"),
-          body.text("value_column"), body.truth("names_value_column"),
+  return {body.text("sql"),
+          body.text("source"),
+          body.text("database"),
+          body.text("description"),
+          body.text("grain"),
+          body.integer("every_minutes"),
+          body.object("using"),
+          body.object("params"),
+          body.text("check_sql"),
+          body.text("value_column"),
+          body.truth("names_value_column"),
           body.texts("dimensions")};
 }
 

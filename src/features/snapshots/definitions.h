@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/json_record.h"
 #include "platform/store/source_ids.h"
+#include "query/warehouse/warehouse.h"
 
 namespace assay::snapshots {
 
@@ -44,6 +45,8 @@ struct Version {
 struct Definition {
   static Definition read(const json::Record& body);
   json::Object write() const;
+  // The statement as it is written. A metric's may still hold placeholders.
+  warehouse::QueryRequest request() const { return {sql, source, database, {}, inputs}; }
 
   std::string sql;
   std::string source;
@@ -51,6 +54,7 @@ struct Definition {
   std::string description;
   std::string grain;
   std::int64_t every_minutes = 0;  // Between a cube's refreshes, or a metric's observations.
+  json::Object inputs;             // The argument `using`.
   // Only a metric has the fields below.
   json::Object params;  // The defaults.
   std::string check_sql;

@@ -49,6 +49,11 @@ class Dialect {
     bool has_implicit_clock = false;
     // Whether a function such as now() may be called without its brackets.
     bool calls_without_brackets = false;
+    // Whether an integer literal beyond 64 bits is exact, and not read as a float.
+    bool has_wide_literals = false;
+    bool text_holds_zero_byte = false;
+    // Whether tab-separated rows are loaded with lists as JSON, and with a Z after each instant.
+    bool loads_json_forms = false;
   };
 
   enum class TimeType : std::uint8_t { kInstant, kLocalTime, kDate };

@@ -25,6 +25,9 @@ class Collector final : public engine::RowSink {
   void begin(std::vector<engine::Column> columns) override;
   bool row(std::span<engine::Cell> cells) override;
   void warn(std::string warning) override;
+  void note_options(const sql::TableName& table, const json::Object& options) override {
+    result_.receipt.table_options[table.text()] = options;
+  }
 
   Result finish() &&;
 

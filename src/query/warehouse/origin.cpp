@@ -77,6 +77,12 @@ json::Array encode_origins(std::span<const Origin> origins) {
                                    {"sql", origin.sql},
                                    {"database", origin.database},
                                    {"params", json::write(origin.params)}});
+    if (origin.copied_at == 0) continue;
+    json::Array versions;
+    for (const auto& [table, version] : origin.versions)
+      versions.push_back(json::strings(std::array{table.database, table.table, version}));
+    encoded.back().as_object().insert(
+        {{"copied_at", origin.copied_at}, {"versions", std::move(versions)}});
   }
   return encoded;
 }
@@ -92,7 +98,12 @@ Origins decode_origins(const json::Value& encoded) {
                                     .sql = stored.text("sql"),
                                     .database = stored.text("database"),
                                     .params = json::parse(stored.text("params")).as_object(),
-                                    .source_id = stored.text("source_id")});
+                                    .source_id = stored.text("source_id"),
+                                    .copied_at = stored.integer("copied_at")});
+    for (const json::Value& entry : stored.list("versions")) {
+      const auto part = [&](std::size_t at) { return std::string(json::text_of(entry.at(at))); };
+      origin.versions[{part(0), part(1)}] = part(2);
+    }
     for (const json::Value& entry : stored.list("tables")) {
       const sql::TableName& table = origin.tables.emplace_back(
           std::string(json::text_of(entry.at(0))), std::string(json::text_of(entry.at(1))));

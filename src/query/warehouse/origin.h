@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <span>
@@ -37,6 +38,10 @@ struct Origin {
   std::string source_id;  // As store::SourceIds has it.
   // As it was when the rows were read. It lacks the tables of which nothing is known.
   std::map<sql::TableName, TableAccess> access;
+  // For rows that have been kept since: the Unix milliseconds at which they were read. Otherwise 0.
+  std::int64_t copied_at = 0;
+  // The Engine::table_version() at that time, of each table that had one.
+  std::map<sql::TableName, std::string> versions;
 
   bool operator==(const Origin&) const = default;
 };

@@ -86,10 +86,13 @@ class Pager {
   std::size_t max_bytes_;
 };
 
-json::Fields provenance(const Receipt& receipt, std::string sql_json, const json::Object& params) {
+json::Fields provenance(const Receipt& receipt, std::string sql_json, bool is_whole) {
   json::Fields fields;
   fields.add("total_rows", receipt.row_count).add_text("sql", std::move(sql_json));
-  return fields.append(json::Object{{"params", params},
+  if (is_whole && !receipt.inputs.empty()) fields.add("using", receipt.inputs);
+  if (is_whole && !receipt.table_options.empty())
+    fields.add("table_options", receipt.table_options);
+  return fields.append(json::Object{{"params", is_whole ? receipt.params : json::Object()},
                                     {"source", receipt.source},
                                     {"database", receipt.database},
                                     {"tables", json::strings(receipt.tables)},
@@ -112,14 +115,15 @@ json::Fields receipt_page(const Result& result, std::string_view page_token,
 
   engine::Cell sql;
   json::write_string(sql.json, receipt.sql);
-  Extras extras{provenance(receipt, sql.json, receipt.params)};
+  Extras extras{provenance(receipt, sql.json, /*is_whole=*/true)};
   if (pager.least_bytes(extras) <= max_bytes) return pager.page(extras);
 
-  extras = {provenance(receipt, "", {}), "sql or params is too long to show whole here."};
+  extras = {provenance(receipt, "", /*is_whole=*/false),
+            "sql or params is too long to show whole here."};
   // Half of what is free, so that the pages do not shrink to a row each.
   const std::size_t room = (max_bytes - std::min(max_bytes, pager.least_bytes(extras))) / 2;
   if (sql.json.size() > room) engine::cut_cell(sql, room);
-  extras.fields = provenance(receipt, sql.json, {});
+  extras.fields = provenance(receipt, sql.json, /*is_whole=*/false);
   return pager.page(extras);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 
 #include "base/error.h"
@@ -43,23 +44,57 @@ Error missing(const std::string& id) {
           "Results that nothing cites expire. Run the query again."};
 }
 
-// Users' stores hold this shape: add to it, and never rename. The params are kept as text, since
-// they may already nest as deep as JSON is read.
+// In the order of engine::Shape.
+constexpr auto kShapeNames =
+    std::to_array<std::string_view>({"text", "bool", "integer", "float", "decimal", "date",
+                                     "instant", "local time", "uuid", "bytes", "nested"});
+
+// What the types' names leave out, and `using` needs to read the rows back.
+json::Object encode_details(std::span<const engine::Column> columns) {
+  json::Object details;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const engine::Column& column = columns[index];
+    if (column.zone.empty() && (column.has_clickhouse_type || column.shape == engine::Shape::kText))
+      continue;
+    details[std::to_string(index)] = {kShapeNames.at(static_cast<std::size_t>(column.shape)),
+                                      column.zone, column.scale.value_or(-1)};
+  }
+  return details;
+}
+
+void decode_details(const json::Object& details, std::span<engine::Column> columns) {
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const json::Value* detail = details.if_contains(std::to_string(index));
+    if (detail == nullptr) continue;
+    engine::Column& column = columns[index];
+    column.shape = static_cast<engine::Shape>(
+        std::ranges::find(kShapeNames, json::text_of(detail->at(0))) - kShapeNames.begin());
+    column.zone = json::text_of(detail->at(1));
+    if (const int scale = detail->at(2).to_number<int>(); scale >= 0) column.scale = scale;
+  }
+}
+
+// Users' stores hold this shape: add to it, and never rename. The params and the inputs are kept as
+// text, since they may already nest as deep as JSON is read.
 std::string encode(const Receipt& receipt) {
-  return json::write(
-      json::Object{{"sql", receipt.sql},
-                   {"params", json::write(receipt.params)},
-                   {"source", receipt.source},
-                   {"database", receipt.database},
-                   {"tables", json::strings(receipt.tables)},
-                   {"columns", column_fields(receipt.columns, &engine::Column::name)},
-                   {"types", column_fields(receipt.columns, &engine::Column::type)},
-                   {"row_count", receipt.row_count},
-                   {"truncated", receipt.truncated},
-                   {"warnings", json::strings(receipt.warnings)},
-                   {"elapsed_seconds", receipt.elapsed_seconds},
-                   {"sha256", receipt.sha256},
-                   {"origins", encode_origins(receipt.origins)}});
+  json::Object stored{{"sql", receipt.sql},
+                      {"params", json::write(receipt.params)},
+                      {"source", receipt.source},
+                      {"database", receipt.database},
+                      {"tables", json::strings(receipt.tables)},
+                      {"columns", column_fields(receipt.columns, &engine::Column::name)},
+                      {"types", column_fields(receipt.columns, &engine::Column::type)},
+                      {"row_count", receipt.row_count},
+                      {"truncated", receipt.truncated},
+                      {"warnings", json::strings(receipt.warnings)},
+                      {"elapsed_seconds", receipt.elapsed_seconds},
+                      {"sha256", receipt.sha256},
+                      {"origins", encode_origins(receipt.origins)},
+                      {"details", encode_details(receipt.columns)}};
+  if (!receipt.inputs.empty()) stored["using"] = json::write(receipt.inputs);
+  if (!receipt.table_options.empty()) stored["table_options"] = receipt.table_options;
+  if (receipt.has_model_names) stored["has_model_names"] = true;
+  return json::write(stored);
 }
 
 Receipt decode(std::string_view encoded) {
@@ -89,6 +124,12 @@ Receipt decode(std::string_view encoded) {
   const std::vector<std::string> types = texts("types");
   for (std::string& name : texts("columns"))
     receipt.columns.push_back({std::move(name), types.at(receipt.columns.size())});
+  if (const json::Object* details = json::member(stored, "details").if_object())
+    decode_details(*details, receipt.columns);
+  if (stored.as_object().contains("using")) receipt.inputs = json::parse(text("using")).as_object();
+  if (const json::Object* options = json::member(stored, "table_options").if_object())
+    receipt.table_options = *options;
+  receipt.has_model_names = json::member(stored, "has_model_names") == true;
   return receipt;
 }
 

@@ -27,6 +27,10 @@ struct Receipt {
   double elapsed_seconds = 0;
   std::string sha256;  // Of all the rows, as one compact JSON array.
   Origins origins;
+  // The parts of `using` that it read. A stored result has its statement beside its result_id.
+  json::Object inputs;
+  json::Object table_options;    // Of the files' tables that were read with any, by table.
+  bool has_model_names = false;  // Whether a model named its columns, and not its SQL.
 };
 
 // A receipt's origins. If it was made without any, they are derived from its statement and tables.

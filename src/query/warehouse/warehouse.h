@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,10 @@
 #include "query/warehouse/source.h"
 
 namespace assay::warehouse {
+
+// inputs.h defines them.
+struct Inputs;
+struct FetchedInputs;
 
 struct Limits {
   double timeout_seconds = 0;
@@ -35,6 +40,7 @@ struct QueryRequest {
   std::string source;
   std::string database;
   json::Object params;
+  json::Object inputs;            // The argument `using`: subqueries or stored results, by name.
   bool has_client_times = false;  // As engine::Query has it.
   std::optional<Compiled> compiled;
   std::string as_of;  // The instant whose data it must read, as the caller wrote it.
@@ -71,6 +77,8 @@ struct RewrittenQuery {
   std::optional<Translation> translation;
 };
 
+class Warehouse;
+
 // A request that the guard has passed. Only a Warehouse can make one, and it runs nothing else.
 class Admitted {
  public:
@@ -80,6 +88,8 @@ class Admitted {
   const guard::Admission& admission() const { return admission_; }
   const std::vector<RewrittenQuery::Snapshot>& snapshots() const { return snapshots_; }
   const Origins& origins() const { return origins_; }
+  // The parts of `using` that it reads. Null for a request without any.
+  const Inputs* inputs() const { return inputs_.get(); }
   // Whether assay wrote admission().sql from a statement in another dialect.
   bool is_translated() const { return translated_names_.has_value(); }
 
@@ -90,13 +100,17 @@ class Admitted {
   // This query, for the same caller, to be run from now on under `context` and its time limit
   // alone. A long query leaves room for short ones.
   Admitted under(const CallContext& context, bool is_long = true) const;
+  // This query, to be run as a step of `whole` and within its time limit.
+  Admitted within(const Admitted& whole) const { return under(whole.context_, whole.is_long_); }
 
  private:
   friend class Warehouse;
   Admitted() = default;
 
+  const Warehouse* warehouse_ = nullptr;
   const Source* source_ = nullptr;
   QueryRequest request_;
+  std::shared_ptr<const Inputs> inputs_;
   std::vector<engine::Parameter> parameters_;
   guard::Admission admission_;
   std::vector<RewrittenQuery::Snapshot> snapshots_;
@@ -135,6 +149,11 @@ class Warehouse {
   using Tracer = std::function<std::optional<Origins>(const Source&, const sql::TableName&)>;
   void trace_with(Tracer tracer) { tracer_ = std::move(tracer); }
 
+  // Fetches the rows of a query's inputs, or with `wants_rows` false only their types. It tells
+  // the sink of their warnings. Set it before the first query.
+  using Fetcher = std::function<FetchedInputs(const Admitted&, bool wants_rows, engine::RowSink&)>;
+  void fetch_inputs_with(Fetcher fetcher) { fetcher_ = std::move(fetcher); }
+
   // From now on, rows are bound to the sources that they came from. Call it before the first query.
   void identify_with(store::SourceIds& ids) { source_ids_ = &ids; }
 
@@ -158,6 +177,8 @@ class Warehouse {
   // Every row, uncut and with no receipt, for a copy that keeps its own record.
   static void stream(const Admitted& query, engine::RowSink& sink,
                      std::size_t max_cell_bytes = std::size_t{256} << 20U);
+  // As stream(), but only for the columns: it gives no rows where a LIMIT can spare them.
+  static void stream_columns(const Admitted& query, engine::RowSink& sink);
 
   // Whether rows that were read earlier came from this process's sources, and not from those of
   // another set-up that shares the store.
@@ -215,6 +236,7 @@ class Warehouse {
 
   std::optional<RewrittenQuery> rewrite_for(const QueryRequest& request,
                                             const CallContext& context) const;
+  Admitted admit_resolved(QueryRequest request, const CallContext& context) const;
   Admitted admit(const Source& source, QueryRequest request,
                  std::optional<RewrittenQuery::Translation> translation,
                  const CallContext& context) const;
@@ -233,6 +255,7 @@ class Warehouse {
   Check check_;
   Resolver resolver_;
   Tracer tracer_;
+  Fetcher fetcher_;
   store::SourceIds* source_ids_ = nullptr;
   mutable Grants grants_;
   Watcher watcher_ = [](const Admitted&, double, std::optional<std::size_t>) {};

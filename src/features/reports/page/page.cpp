@@ -85,6 +85,8 @@ json::Object result_entry(const Table& table, bool with_rows) {
       {"truncated", receipt.truncated},
       {"warnings", json::strings(receipt.warnings)},
       {"sha256", receipt.sha256}};
+  if (!receipt.inputs.empty()) entry["using"] = receipt.inputs;
+  if (!receipt.table_options.empty()) entry["table_options"] = receipt.table_options;
   if (with_rows) entry["rows"] = table.rows();
   return entry;
 }

@@ -53,8 +53,10 @@ class ClickHouseDialect final : public Dialect {
   std::string_view name() const override { return "ClickHouse"; }
 
   Traits traits() const override {
-    return {
-        .fraction_type = "Float64", .wide_integer_type = "Int256", .calls_without_brackets = true};
+    return {.fraction_type = "Float64",
+            .wide_integer_type = "Int256",
+            .calls_without_brackets = true,
+            .text_holds_zero_byte = true};
   }
 
   std::vector<sql::Token> tokenize(std::string_view sql) const override {

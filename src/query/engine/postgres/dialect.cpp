@@ -79,7 +79,9 @@ class PostgresDialect final : public Dialect {
     return {.fraction_type = "numeric",
             .wide_integer_type = "numeric",
             .null_tested_text_type = "text",
-            .has_implicit_clock = true};
+            .has_implicit_clock = true,
+            .has_wide_literals = true,
+            .loads_json_forms = true};
   }
 
   std::vector<sql::Token> tokenize(std::string_view sql) const override {

@@ -12,6 +12,14 @@ constexpr std::size_t kBufferBytes = std::size_t{256} << 10U;
 
 }  // namespace
 
+void Copied::inherit(const TextColumns& earlier) {
+  for (const engine::Column& column : columns) {
+    const auto found = std::ranges::find(earlier, column.name, &TextColumn::name);
+    if (found != earlier.end() && column.shape == engine::Shape::kText)
+      text_columns.push_back(*found);
+  }
+}
+
 FileSink::FileSink(const fs::path& file, std::uint64_t max_bytes)
     : file_(open_file(file, O_WRONLY | O_CREAT | O_EXCL)), max_bytes_(max_bytes) {}
 
@@ -77,6 +85,7 @@ void FileSink::flush() {
 Copied FileSink::finish() {
   flush();
   file_ = {};
+  copied_.inherit(inherited_);
   return copied_;
 }
 

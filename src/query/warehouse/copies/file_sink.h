@@ -18,6 +18,9 @@ struct Copied {
   std::vector<std::string> caveats;  // Where a query on the copy may differ from one on its source.
   std::uint64_t stored_bytes = 0;    // Of a scratch table that is a blob.
   TextColumns text_columns;
+
+  // Adds to text_columns those of `earlier` that are strings here.
+  void inherit(const TextColumns& earlier);
 };
 
 // Streams a result into a new file, in flat memory. A copy is whole or it fails: a cut cell, or
@@ -29,6 +32,9 @@ class FileSink : public engine::RowSink {
   void begin(std::vector<engine::Column> columns) override;
   bool row(std::span<engine::Cell> cells) final;
   void warn(std::string warning) final;
+
+  // Notes that result columns of these names, if they are strings, had other types before.
+  void inherit(TextColumns columns) { inherited_ = std::move(columns); }
 
   // Closes the file. Rows that came as RowBinary are not counted.
   virtual Copied finish();
@@ -50,6 +56,7 @@ class FileSink : public engine::RowSink {
   std::uint64_t written_ = 0;
   std::string buffer_;
   Copied copied_;
+  TextColumns inherited_;
 };
 
 }  // namespace assay::warehouse

@@ -111,14 +111,13 @@ std::string Part::lines() const {
   return text;
 }
 
-RowWriter::RowWriter(bool is_postgres) : is_postgres_(is_postgres) {
+RowWriter::RowWriter(const sql::Dialect& dialect) : traits_(dialect.traits()) {
   write_date_time(ending_, {unix_milliseconds() / 1000});
-  ending_ += is_postgres ? "Z\n" : "\n";
+  ending_ += traits_.loads_json_forms ? "Z\n" : "\n";
 }
 
 RowWriter& RowWriter::text(std::string_view text) {
-  // PostgreSQL's text cannot hold a zero byte.
-  if (is_postgres_ && contains(text, '\0')) return this->text("0x" + to_hex(text));
+  if (!traits_.text_holds_zero_byte && contains(text, '\0')) return this->text("0x" + to_hex(text));
   append_escaped(lines_, text);
   lines_ += '\t';
   return *this;
@@ -137,7 +136,8 @@ RowWriter& RowWriter::null() {
 std::string RowWriter::storable(const json::Value& value) const {
   if (!value.is_string()) return json::write(value);
   const std::string_view text = json::text_of(value);
-  return is_postgres_ && contains(text, '\0') ? "0x" + to_hex(text) : std::string(text);
+  return !traits_.text_holds_zero_byte && contains(text, '\0') ? "0x" + to_hex(text)
+                                                               : std::string(text);
 }
 
 RowWriter& RowWriter::value(const json::Value& value, Type type) {
@@ -150,7 +150,7 @@ RowWriter& RowWriter::value(const json::Value& value, Type type) {
   if (const json::Array* list = value.if_array()) {
     for (const json::Value& item : *list) items.push_back(storable(item));
   }
-  if (is_postgres_) return text(json::write(json::strings(items)));
+  if (traits_.loads_json_forms) return text(json::write(json::strings(items)));
   for (std::string& item : items) {
     std::string escaped;
     append_escaped(escaped, item);
@@ -160,14 +160,15 @@ RowWriter& RowWriter::value(const json::Value& value, Type type) {
   return *this;
 }
 
-void check_scan_query(std::string_view sql, const json::Object& params, bool is_postgres) {
+void check_scan_query(std::string_view sql, const json::Object& params,
+                      const sql::Dialect& dialect) {
   const auto tokens = sql::clickhouse::tokenize(sql);
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     const Token& token = tokens[at];
     if (has_capital_hex(token.text) && token.kind == TokenKind::kString &&
         !ignores_case(tokens, at))
       throw capital_hex();
-    if (is_postgres) continue;
+    if (dialect.traits().has_wide_literals) continue;
     if (token.kind == TokenKind::kNumber && std::ranges::all_of(token.text, is_digit) &&
         !parse_number<std::uint64_t>(token.text)) {
       throw Error(ErrorCode::kInvalidSql, "A number beyond 64 bits would be read as a float.",

@@ -4,7 +4,9 @@
 #include <set>
 #include <string>
 #include <vector>
+
 #include "base/json.h"
+#include "query/sql/dialect.h"
 
 namespace assay::warehouse {
 
@@ -50,7 +52,7 @@ struct Part {
 // Writes rows as the tab-separated text that ClickHouse, or PostgreSQL's COPY, reads.
 class RowWriter {
  public:
-  explicit RowWriter(bool is_postgres);
+  explicit RowWriter(const sql::Dialect& dialect);
 
   RowWriter& text(std::string_view text);
   // For text that is known to hold no control character or backslash.
@@ -78,7 +80,7 @@ class RowWriter {
  private:
   std::string storable(const json::Value& value) const;
 
-  bool is_postgres_;
+  sql::Dialect::Traits traits_;
   std::string ending_;
   std::string lines_;
   std::int64_t count_ = 0;
@@ -87,6 +89,7 @@ class RowWriter {
 
 // Throws INVALID_SQL for a statement that would silently miss such a table's addresses, or misread
 // its large numbers.
-void check_scan_query(std::string_view sql, const json::Object& params, bool is_postgres);
+void check_scan_query(std::string_view sql, const json::Object& params,
+                      const sql::Dialect& dialect);
 
 }  // namespace assay::warehouse

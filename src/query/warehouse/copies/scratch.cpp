@@ -163,7 +163,7 @@ void Scratch::check_values(const Admitted& query) {
     return table == name_of(table.table) && is_growing_kind(table.table);
   };
   if (std::ranges::any_of(query.admission().tables, is_scan))
-    check_scan_query(query.request().sql, query.request().params, reader_.scope.has_schemas);
+    check_scan_query(query.request().sql, query.request().params, reader_.engine->dialect());
 }
 
 // A copy of a copy gets such columns as plain strings.

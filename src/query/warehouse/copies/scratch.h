@@ -45,7 +45,14 @@ class Scratch {
   void grow(const std::string& name, const Part& part, const CallContext& context);
   void set_caveats(const std::string& name, const std::vector<std::string>& caveats);
   bool is_growing_kind(const std::string& name);
-  RowWriter row_writer() const { return RowWriter(reader_.scope.has_schemas); }
+  RowWriter row_writer() const { return RowWriter(reader_.engine->dialect()); }
+
+  // Adds to a copy of `query` the text columns that it took from scratch tables.
+  void inherit_text_columns(const Admitted& query, Copied& copied);
+
+  // As describe_copy_age(), for the table `name`.
+  std::string describe_age(const std::string& name, std::string_view shown_name,
+                           std::int64_t taken_at, std::string_view remedy);
 
   bool has(const std::string& name);
   // Whether all that a table was copied from may still be read.
@@ -65,7 +72,6 @@ class Scratch {
   // The text columns of all the scratch tables that `query` reads.
   TextColumns text_columns_of(const Admitted& query);
   void check_values(const Admitted& query);
-  void inherit_text_columns(const Admitted& query, Copied& copied);
   void check_own(const std::string& name, const CallContext& context);
   void check_room(const std::string& name, const Caller& owner);
   Copied put(const std::string& name, const Admitted& query, bool overwrites, const Caller& owner,

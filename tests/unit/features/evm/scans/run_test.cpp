@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "query/engine/clickhouse/dialect.h"
 
 namespace assay::evm {
 namespace {
@@ -24,7 +25,7 @@ class Trial {
         throw Fault(draw(30) == 0 ? Fault::Kind::kDown : Fault::Kind::kRefused, "No.");
       return static_cast<std::size_t>(range.size());
     };
-    hooks_.make_writer = [] { return RowWriter(/*is_postgres=*/false); };
+    hooks_.make_writer = [] { return RowWriter(engine::clickhouse::dialect()); };
     hooks_.check = [] {};
     hooks_.commit = [this](const Progress& progress, const warehouse::Part& part) {
       if (draw(10) == 0) throw Error(ErrorCode::kUnavailable, "The disk is full.");
