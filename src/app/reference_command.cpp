@@ -15,7 +15,7 @@ std::string code_list(std::vector<std::string> names) {
   return join(names, ", ");
 }
 
-void print_settings(const std::vector<config::Setting>& settings) {
+void print_setting_reference(const std::vector<config::Setting>& settings) {
   fmt::print(
       "{}\n# Settings\n\n"
       "A setting is taken from its flag, else the environment, else `.env` in the working folder, "
@@ -104,7 +104,7 @@ int print_reference(Configuration& configuration, const std::string& page) {
     config::Settings all = configuration.declared();
     all.insert(std::ranges::find(all, "url", &config::Setting::name) + 1, named.begin(),
                named.end());
-    print_settings(all);
+    print_setting_reference(all);
   } else if (page == "schemas") {
     configuration.load({});
     print_schemas(Runtime(configuration).services().dispatcher.registry());

@@ -8,12 +8,11 @@
 #include "base/json.h"
 
 namespace assay::json {
-namespace {
 
 using boost::json::error_code;
 
 // Boost's handler protocol. It joins the parts that a chunk boundary splits a token into.
-class Handler {
+class EventHandler {
  public:
   // NOLINTBEGIN(readability-identifier-naming): Boost looks these names up.
   static constexpr std::size_t max_object_size = Object::max_size();
@@ -22,7 +21,7 @@ class Handler {
   static constexpr std::size_t max_string_size = boost::json::string::max_size();
   // NOLINTEND(readability-identifier-naming)
 
-  explicit Handler(Listener& listener) : listener_(listener) {}
+  explicit EventHandler(Listener& listener) : listener_(listener) {}
 
   static bool on_document_begin(error_code&) { return true; }
   static bool on_document_end(error_code&) { return true; }
@@ -79,6 +78,8 @@ class Handler {
   std::string parts_;
 };
 
+namespace {
+
 boost::json::parse_options options_for(EventParser::Syntax syntax) {
   boost::json::parse_options options;
   options.max_depth = kMaxDepth;
@@ -91,7 +92,7 @@ boost::json::parse_options options_for(EventParser::Syntax syntax) {
 
 struct EventParser::State {
   State(Listener& listener, Syntax syntax) : parser(options_for(syntax), listener) {}
-  boost::json::basic_parser<Handler> parser;
+  boost::json::basic_parser<EventHandler> parser;
 };
 
 EventParser::EventParser(Listener& listener, Syntax syntax)

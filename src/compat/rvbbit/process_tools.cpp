@@ -3,14 +3,14 @@
 namespace assay::compat::rvbbit {
 namespace {
 
-struct Arguments {
+struct ProcessArguments {
   std::string slug;
   std::int64_t unused = 0;
   bool restart = false;
 };
-using A = mcp::Argument<Arguments>;
+using ProcessArgument = mcp::Argument<ProcessArguments>;
 
-json::Object status(const dashboards::DashboardContext& feature, const Arguments& given,
+json::Object status(const dashboards::DashboardContext& feature, const ProcessArguments& given,
                     mcp::Call& call) {
   json::Object reply = {
       {"state", "hosted"},
@@ -38,9 +38,9 @@ void add_process_tools(mcp::Registry& registry, const dashboards::DashboardConte
       {}, [&registry](const mcp::NoArguments& /*none*/, mcp::Call& call) {
         return registry.run("dashboard_template", json::Object(), call);
       }));
-  const A slug("slug", &Arguments::slug, "As it was published.");
+  const ProcessArgument slug("slug", &ProcessArguments::slug, "As it was published.");
   const auto hosted = std::bind_front(status, std::cref(feature));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ProcessArguments>(
       {.name = "start_live_app",
        .title = "Start a live app's process",
        .toolset = "dashboards",
@@ -48,10 +48,12 @@ void add_process_tools(mcp::Registry& registry, const dashboards::DashboardConte
        .risk = mcp::Risk::kReadOnly,
        .description = "Confirm that an HTML app is served. It needs no process.",
        .example = R"({"slug": "airport-count"})"},
-      {A(slug).required(), A("version", &Arguments::unused, "Ignored."),
-       A("restart", &Arguments::restart, "Ignored."), A("port", &Arguments::unused, "Ignored.")},
+      {ProcessArgument(slug).required(),
+       ProcessArgument("version", &ProcessArguments::unused, "Ignored."),
+       ProcessArgument("restart", &ProcessArguments::restart, "Ignored."),
+       ProcessArgument("port", &ProcessArguments::unused, "Ignored.")},
       hosted));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ProcessArguments>(
       {.name = "stop_live_app",
        .title = "Stop a live app's process",
        .toolset = "dashboards",
@@ -59,15 +61,15 @@ void add_process_tools(mcp::Registry& registry, const dashboards::DashboardConte
        .risk = mcp::Risk::kReadOnly,
        .description = "Does nothing for an HTML app. delete_dashboard takes one down.",
        .example = R"({"slug": "airport-count"})"},
-      {A(slug).required()}, hosted));
-  registry.add(mcp::make_tool<Arguments>({.name = "live_app_status",
-                                          .title = "Get a live app's state",
-                                          .toolset = "dashboards",
-                                          .role = Role::kViewer,
-                                          .risk = mcp::Risk::kReadOnly,
-                                          .description = "Say whether an app is served.",
-                                          .example = R"({"slug": "airport-count"})"},
-                                         {slug}, hosted));
+      {ProcessArgument(slug).required()}, hosted));
+  registry.add(mcp::make_tool<ProcessArguments>({.name = "live_app_status",
+                                                 .title = "Get a live app's state",
+                                                 .toolset = "dashboards",
+                                                 .role = Role::kViewer,
+                                                 .risk = mcp::Risk::kReadOnly,
+                                                 .description = "Say whether an app is served.",
+                                                 .example = R"({"slug": "airport-count"})"},
+                                                {slug}, hosted));
 }
 
 }  // namespace assay::compat::rvbbit

@@ -10,16 +10,16 @@ namespace {
 
 using auth::Account;
 
-struct Arguments {
+struct TokenArguments {
   std::string name;
   std::string role = "analyst";
   std::string database_role;
   bool needs_no_database_role = false;
   std::int64_t days = 0;
 };
-using A = mcp::Argument<Arguments>;
+using TokenArgument = mcp::Argument<TokenArguments>;
 
-json::Object list(store::Store& store, const Arguments& /*given*/, mcp::Call& /*call*/) {
+json::Object list(store::Store& store, const TokenArguments& /*given*/, mcp::Call& /*call*/) {
   json::Array tokens;
   for (const Account& each : auth::Accounts(store).list(Account::Kind::kToken))
     tokens.push_back(json::Object{
@@ -32,12 +32,12 @@ json::Object list(store::Store& store, const Arguments& /*given*/, mcp::Call& /*
   return {{"tokens", std::move(tokens)}};
 }
 
-void note_account(const Arguments& given, mcp::Call& call) {
+void note_account(const TokenArguments& given, mcp::Call& call) {
   call.trail["account"] = account_id("token", auth::plain_name(given.name), 1);
 }
 
-json::Object create(bool settings_give_database_roles, store::Store& store, const Arguments& given,
-                    mcp::Call& call) {
+json::Object create(bool settings_give_database_roles, store::Store& store,
+                    const TokenArguments& given, mcp::Call& call) {
   // Otherwise an admin could lift their own limits.
   if (!call.caller.database_role.empty() && given.database_role != call.caller.database_role)
     throw Error(ErrorCode::kNotAllowed, "You can make tokens only for your own database role, " +
@@ -59,7 +59,7 @@ json::Object create(bool settings_give_database_roles, store::Store& store, cons
   return {{"token", token}};
 }
 
-json::Object revoke(store::Store& store, const Arguments& given, mcp::Call& call) {
+json::Object revoke(store::Store& store, const TokenArguments& given, mcp::Call& call) {
   auth::Accounts(store).remove(Account::Kind::kToken, given.name);
   note_account(given, call);
   return {{"revoked", true}};
@@ -69,26 +69,27 @@ json::Object revoke(store::Store& store, const Arguments& given, mcp::Call& call
 
 void add_token_tools(mcp::Registry& registry, store::Store& store,
                      bool settings_give_database_roles) {
-  const A name = A("name", &Arguments::name, "").required();
-  registry.add(mcp::make_tool<Arguments>({.name = "list_tokens",
-                                          .role = Role::kAdmin,
-                                          .risk = mcp::Risk::kAppOnly,
-                                          .example = R"({})"},
-                                         {}, std::bind_front(list, std::ref(store))));
-  registry.add(mcp::make_tool<Arguments>(
+  const TokenArgument name = TokenArgument("name", &TokenArguments::name, "").required();
+  registry.add(mcp::make_tool<TokenArguments>({.name = "list_tokens",
+                                               .role = Role::kAdmin,
+                                               .risk = mcp::Risk::kAppOnly,
+                                               .example = R"({})"},
+                                              {}, std::bind_front(list, std::ref(store))));
+  registry.add(mcp::make_tool<TokenArguments>(
       {.name = "create_token",
        .role = Role::kAdmin,
        .risk = mcp::Risk::kAppOnly,
        .example = R"({"name": "wallboard", "role": "viewer", "days": 90})"},
-      {name, A("role", &Arguments::role, ""), A("database_role", &Arguments::database_role, ""),
-       A("no_database_role", &Arguments::needs_no_database_role, ""),
-       A("days", &Arguments::days, "").between(0, 36'500)},
+      {name, TokenArgument("role", &TokenArguments::role, ""),
+       TokenArgument("database_role", &TokenArguments::database_role, ""),
+       TokenArgument("no_database_role", &TokenArguments::needs_no_database_role, ""),
+       TokenArgument("days", &TokenArguments::days, "").between(0, 36'500)},
       std::bind_front(create, settings_give_database_roles, std::ref(store))));
-  registry.add(mcp::make_tool<Arguments>({.name = "revoke_token",
-                                          .role = Role::kAdmin,
-                                          .risk = mcp::Risk::kAppOnly,
-                                          .example = R"({"name": "wallboard"})"},
-                                         {name}, std::bind_front(revoke, std::ref(store))));
+  registry.add(mcp::make_tool<TokenArguments>({.name = "revoke_token",
+                                               .role = Role::kAdmin,
+                                               .risk = mcp::Risk::kAppOnly,
+                                               .example = R"({"name": "wallboard"})"},
+                                              {name}, std::bind_front(revoke, std::ref(store))));
 }
 
 }  // namespace assay::apps

@@ -7,7 +7,7 @@
 namespace assay::marketing {
 namespace {
 
-Dag::Nodes regressors_of(const CausalClaim& claim) {
+Dag::Nodes regressor_nodes(const CausalClaim& claim) {
   Dag::Nodes all = claim.media;
   all.insert(claim.controls.begin(), claim.controls.end());
   return all;
@@ -24,7 +24,7 @@ Check check_cycles(const Dag& dag) {
 
 Check check_time_order(const CausalClaim& claim) {
   const Dag& dag = claim.dag;
-  for (const std::size_t regressor : regressors_of(claim)) {
+  for (const std::size_t regressor : regressor_nodes(claim)) {
     if (const std::string path = dag.path(claim.outcome, regressor); !path.empty())
       return {"time_order", false, "The outcome causes a regressor: " + path + ".",
               fmt::format("Leave {} out, or use a measure of it that is set before the outcome.",
@@ -49,7 +49,7 @@ Check check_nesting(const CausalClaim& claim) {
   for (const auto& [whole, own] : claim.contains) {
     for (const std::size_t part : own) parts.add_edge(whole, part);
   }
-  const Dag::Nodes regressors = regressors_of(claim);
+  const Dag::Nodes regressors = regressor_nodes(claim);
   for (const std::size_t first : regressors) {
     const Dag::Nodes within = parts.descendants(first);
     const Dag::Nodes later = claim.media.contains(first) ? dag.descendants(first) : Dag::Nodes();
@@ -91,7 +91,7 @@ Check check_back_doors(const CausalClaim& claim) {
   std::vector<std::string> paths;
   std::vector<std::string> fixes;
   for (const std::size_t medium : claim.media) {
-    Dag::Nodes given = regressors_of(claim);
+    Dag::Nodes given = regressor_nodes(claim);
     given.erase(medium);
     const std::string path = dag.open_back_door(medium, claim.outcome, given);
     if (path.empty()) continue;

@@ -11,9 +11,9 @@ namespace {
 constexpr std::int64_t kMaxLimit = 50'000;
 constexpr std::size_t kMaxComparedRanges = 24;
 
-class Reader {
+class CubeQueryReader {
  public:
-  explicit Reader(Faults& faults) : faults_(faults) {}
+  explicit CubeQueryReader(Faults& faults) : faults_(faults) {}
 
   Query read(const json::Value& given) && {
     // The last three steer Cube's cache and wire format, and change no number.
@@ -182,7 +182,7 @@ void refuse_cube_features(const Query& query, std::string_view kind, Faults& fau
 }
 
 Query read_cube_query(const json::Object& given, Faults& faults, bool clamps_limit) {
-  Query query = Reader(faults).read(given);
+  Query query = CubeQueryReader(faults).read(given);
   if (query.limit > kMaxLimit && !clamps_limit)
     faults.add(fmt::format("limit must be at most {}.", kMaxLimit));
   return query;

@@ -73,9 +73,9 @@ Operator operator_named(std::string_view text, bool may_be_sql) {
   return Operator::kUnknown;
 }
 
-class Reader {
+class FilterReader {
  public:
-  explicit Reader(Faults& faults) : faults_(faults) {}
+  explicit FilterReader(Faults& faults) : faults_(faults) {}
 
   std::vector<Filter> read_list(const json::Value& list, std::size_t depth) {
     std::vector<Filter> filters;
@@ -166,7 +166,7 @@ class Reader {
 }  // namespace
 
 std::vector<Filter> Filter::read(const json::Value& list, Faults& faults) {
-  return Reader(faults).read_list(list, 0);
+  return FilterReader(faults).read_list(list, 0);
 }
 
 std::vector<const Filter*> Filter::tests() const {

@@ -14,7 +14,7 @@ using mcp::Risk;
 
 constexpr std::size_t kMaxListBytes = 2000;
 
-struct Arguments {
+struct DispatchArguments {
   std::string intent;
   std::vector<std::string> specialists;
   std::string route;
@@ -29,7 +29,7 @@ struct Arguments {
   std::string notes;
   std::string analysis_id;
 };
-using A = mcp::Argument<Arguments>;
+using DispatchArgument = mcp::Argument<DispatchArguments>;
 
 bool has_own_tool(std::string_view role) {
   return is_one_of(role, {personas::kCausalReviewer, personas::kUnifiedReviewer,
@@ -52,7 +52,7 @@ class ManifestReviews {
                   reports::ReportContext& reports, marketing::ModelStore& models)
       : library_(library), manifests_(store, "manifest"), trace_(reports.trace), models_(models) {}
 
-  json::Object record(const Arguments& given, Call& call) {
+  json::Object record(const DispatchArguments& given, Call& call) {
     personas::Manifest plan{
         wording::one_of("intent", given.intent, personas::kIntents),
         wording::one_of("parallelism", given.parallelism.empty() ? "single" : given.parallelism,
@@ -89,7 +89,7 @@ class ManifestReviews {
     return show(given, call);
   }
 
-  json::Object show(const Arguments& given, Call& call) const {
+  json::Object show(const DispatchArguments& given, Call& call) const {
     const json::Record manifest = required(given, call.caller);
     json::Object reply = manifest.value().as_object();
     json::Array gates;
@@ -112,7 +112,7 @@ class ManifestReviews {
     return reply;
   }
 
-  json::Object review(const Arguments& given, Call& call) {
+  json::Object review(const DispatchArguments& given, Call& call) {
     const std::string role = library_.persona(given.role).role;
     if (has_own_tool(role))
       throw Error(ErrorCode::kInvalidArgument,
@@ -155,7 +155,7 @@ class ManifestReviews {
     return "plan_" + sha256(caller.id + "\n" + trace_.analysis(caller, analysis_id));
   }
 
-  json::Record required(const Arguments& given, const Caller& caller) const {
+  json::Record required(const DispatchArguments& given, const Caller& caller) const {
     const auto found = manifests_.find(id_for(given.analysis_id, caller), caller);
     if (!found)
       throw Error(ErrorCode::kNotFound, "This analysis has no manifest.",
@@ -224,8 +224,8 @@ void add_dispatch_tools(mcp::Registry& registry, const personas::Library& librar
                         store::Store& store, reports::ReportContext& reports,
                         marketing::ModelStore& models) {
   const auto handlers = std::make_shared<ManifestReviews>(library, store, reports, models);
-  const A analysis = reports::analysis_argument<Arguments>();
-  registry.add(mcp::make_tool<Arguments>(
+  const DispatchArgument analysis = reports::analysis_argument<DispatchArguments>();
+  registry.add(mcp::make_tool<DispatchArguments>(
       {.name = "record_dispatch_manifest",
        .title = "Record the dispatcher's plan",
        .toolset = "personas",
@@ -235,24 +235,31 @@ void add_dispatch_tools(mcp::Registry& registry, const personas::Library& librar
            "Record how a request will be handled. The reviews that this requires must then "
            "pass before any report is written.",
        .example = R"({"intent": "full_report", "is_external": true})"},
-      {A("intent", &Arguments::intent,
-         "One of " +
-             join(std::vector<std::string>(personas::kIntents.begin(), personas::kIntents.end()),
-                  ", ") +
-             ".")
+      {DispatchArgument(
+           "intent", &DispatchArguments::intent,
+           "One of " +
+               join(std::vector<std::string>(personas::kIntents.begin(), personas::kIntents.end()),
+                    ", ") +
+               ".")
            .required(),
-       A("specialists", &Arguments::specialists, "The personas' roles, in order."),
-       A("route", &Arguments::route, "What the preflight said, or raw_only."),
-       A("parallelism", &Arguments::parallelism, "single, parallel or sequential."),
-       A("sectors", &Arguments::sectors, "The subjects that a report will span."),
-       A("is_external", &Arguments::is_external, "Whether its figures are for outside readers."),
-       A("clarification", &Arguments::clarification, "The one question that was asked, if any."),
-       A("next_action", &Arguments::next_action, "What comes first."),
-       A("abandon_reason", &Arguments::abandon_reason,
-         "Why an earlier manifest's open reviews are dropped."),
+       DispatchArgument("specialists", &DispatchArguments::specialists,
+                        "The personas' roles, in order."),
+       DispatchArgument("route", &DispatchArguments::route,
+                        "What the preflight said, or raw_only."),
+       DispatchArgument("parallelism", &DispatchArguments::parallelism,
+                        "single, parallel or sequential."),
+       DispatchArgument("sectors", &DispatchArguments::sectors,
+                        "The subjects that a report will span."),
+       DispatchArgument("is_external", &DispatchArguments::is_external,
+                        "Whether its figures are for outside readers."),
+       DispatchArgument("clarification", &DispatchArguments::clarification,
+                        "The one question that was asked, if any."),
+       DispatchArgument("next_action", &DispatchArguments::next_action, "What comes first."),
+       DispatchArgument("abandon_reason", &DispatchArguments::abandon_reason,
+                        "Why an earlier manifest's open reviews are dropped."),
        analysis},
       std::bind_front(&ManifestReviews::record, handlers)));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<DispatchArguments>(
       {.name = "get_dispatch_manifest",
        .title = "Read the dispatcher's plan",
        .toolset = "personas",
@@ -261,7 +268,7 @@ void add_dispatch_tools(mcp::Registry& registry, const personas::Library& librar
        .description = "Get the manifest in force, and which of its reviews are still to pass.",
        .example = R"({})"},
       {analysis}, std::bind_front(&ManifestReviews::show, handlers)));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<DispatchArguments>(
       {.name = "record_review",
        .title = "Give a reviewer's verdict",
        .toolset = "personas",
@@ -272,9 +279,11 @@ void add_dispatch_tools(mcp::Registry& registry, const personas::Library& librar
            "charts made so far.",
        .example = R"({"role": "reality_checker", "verdict": "PASS", "notes": "Ran each query )"
                   R"(again, and the figures match."})"},
-      {A("role", &Arguments::role, "Such as reality_checker.").required(),
-       A("verdict", &Arguments::verdict, "PASS or BLOCK.").required(),
-       A("notes", &Arguments::notes, "What was checked, and what to mend.").required(), analysis},
+      {DispatchArgument("role", &DispatchArguments::role, "Such as reality_checker.").required(),
+       DispatchArgument("verdict", &DispatchArguments::verdict, "PASS or BLOCK.").required(),
+       DispatchArgument("notes", &DispatchArguments::notes, "What was checked, and what to mend.")
+           .required(),
+       analysis},
       std::bind_front(&ManifestReviews::review, handlers)));
   reports.reviewers.emplace_back([handlers](const reports::Submission& report) {
     handlers->admit(report);

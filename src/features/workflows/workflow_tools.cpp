@@ -6,12 +6,12 @@
 namespace assay::workflows {
 namespace {
 
-struct Arguments {
+struct WorkflowArguments {
   std::int64_t min_idle_seconds = 0;
   std::string workflow_id;
   std::string page_token;
 };
-using A = mcp::Argument<Arguments>;
+using WorkflowArgument = mcp::Argument<WorkflowArguments>;
 
 struct Workflow {
   std::string id;
@@ -65,7 +65,7 @@ std::vector<Workflow> workflows_of(research::ResearchProjects& projects, stories
 
 void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& projects,
                         stories::Sessions& stories) {
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<WorkflowArguments>(
       {.name = "list_resumable_workflows",
        .title = "List unfinished work",
        .toolset = "research",
@@ -75,10 +75,11 @@ void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& pro
            "List your unfinished research projects and stories, each with the call that resumes "
            "it.",
        .example = R"({})"},
-      {A("min_idle_seconds", &Arguments::min_idle_seconds, "Only those untouched for so long.")
+      {WorkflowArgument("min_idle_seconds", &WorkflowArguments::min_idle_seconds,
+                        "Only those untouched for so long.")
            .between(0, INT32_MAX),
-       toolkit::page_token_argument<Arguments>()},
-      [&](const Arguments& given, mcp::Call& call) {
+       toolkit::page_token_argument<WorkflowArguments>()},
+      [&](const WorkflowArguments& given, mcp::Call& call) {
         std::vector<Workflow> open = workflows_of(projects, stories, call.caller);
         std::erase_if(open, [&](const Workflow& each) {
           return each.is_finished ||
@@ -90,15 +91,17 @@ void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& pro
              "workflows", given.page_token, "count"},
             {}, projects.reply_bytes());
       }));
-  const auto hint = [&](const Arguments& given, mcp::Call& call) {
+  const auto hint = [&](const WorkflowArguments& given, mcp::Call& call) {
     for (const Workflow& each : workflows_of(projects, stories, call.caller)) {
       if (each.id == given.workflow_id) return each.write();
     }
     throw Error(ErrorCode::kNotFound, "There is no workflow " + abbreviate(given.workflow_id) + ".",
                 "See list_resumable_workflows.");
   };
-  const A id = A("workflow_id", &Arguments::workflow_id, "A project's or a story's id.").required();
-  registry.add(mcp::make_tool<Arguments>(
+  const WorkflowArgument id = WorkflowArgument("workflow_id", &WorkflowArguments::workflow_id,
+                                               "A project's or a story's id.")
+                                  .required();
+  registry.add(mcp::make_tool<WorkflowArguments>(
       {.name = "get_workflow_resume_hint",
        .title = "Get the next step",
        .toolset = "research",
@@ -107,7 +110,7 @@ void add_workflow_tools(mcp::Registry& registry, research::ResearchProjects& pro
        .description = "Get the next step of a research project or a story.",
        .example = R"({"workflow_id": "rp_746fe457c85d"})"},
       {id}, hint));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<WorkflowArguments>(
       {.name = "recompute_workflow_resume_hint",
        .title = "Get the next step again",
        .toolset = "research",

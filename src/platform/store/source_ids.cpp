@@ -42,7 +42,7 @@ bool is_same(const SourceIds::Source& one, const SourceIds::Source& other) {
          (includes(one.locations, other.locations) || includes(other.locations, one.locations));
 }
 
-std::string encode(Locations locations) {
+std::string encode_locations(Locations locations) {
   for (std::string& each : locations) {
     if (!is_utf8(each)) each = std::string(kEncodedMark) + percent_encode(each);
   }
@@ -92,7 +92,7 @@ void SourceIds::add(const Source& source) {
   const auto number = std::ranges::count(known_, source.name, &Source::name) + 1;
   store_.run_durably(
       "INSERT INTO known_sources (id, name, locations) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-      {fmt::format("{}:{}", source.name, number), source.name, encode(source.locations)});
+      {fmt::format("{}:{}", source.name, number), source.name, encode_locations(source.locations)});
 }
 
 void SourceIds::load() {
@@ -228,7 +228,7 @@ SourceIds::Source SourceIds::adopt(const Source& moved) {
   // One statement, so that no part of the work is left behind.
   store_.run_durably(
       "UPDATE known_sources SET locations = $1 WHERE REPLACE($2, ' ' || id || ' ', '') <> $2",
-      {encode(source->locations), " " + ids + " "});
+      {encode_locations(source->locations), " " + ids + " "});
   load();
   return *source;
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view kExtension = "io.modelcontextprotocol/tasks";
 constexpr std::string_view kUtilityRevision = "2025-11-25";
-constexpr int kPollMilliseconds = 500;
+constexpr int kTaskPollMilliseconds = 500;
 
 json::Object extension_capability() {
   return {{"extensions", json::Object{{kExtension, json::Object()}}}};
@@ -59,7 +59,7 @@ json::Object describe(const Task& task, std::string_view revision) {
                         {"createdAt", format_instant(task.created_at)},
                         {"lastUpdatedAt", format_instant(task.updated_at)},
                         {is_utility ? "ttl" : "ttlMs", task.kept_milliseconds},
-                        {is_utility ? "pollInterval" : "pollIntervalMs", kPollMilliseconds}};
+                        {is_utility ? "pollInterval" : "pollIntervalMs", kTaskPollMilliseconds}};
   if (task.error) entry["statusMessage"] = task.error->what();
   return entry;
 }

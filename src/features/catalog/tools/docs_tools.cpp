@@ -29,7 +29,7 @@ std::vector<Argument<Arguments>> text_arguments(std::vector<Argument<Arguments>>
   return first;
 }
 
-struct SearchArguments {
+struct DocsSearchArguments {
   std::string topic;
   std::int64_t limit = 10;
   std::string page_token;
@@ -85,8 +85,8 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, watched_files::Watc
     return ShownDocs(finder, docs, finder.warehouse().timed(call.context));
   };
   const std::size_t reply_bytes = finder.warehouse().limits().reply_bytes;
-  using S = Argument<SearchArguments>;
-  registry.add(mcp::make_tool<SearchArguments>(
+  using S = Argument<DocsSearchArguments>;
+  registry.add(mcp::make_tool<DocsSearchArguments>(
       {.name = "search_docs",
        .title = "Search the team's docs",
        .toolset = "docs",
@@ -94,10 +94,10 @@ void add_docs_tools(mcp::Registry& registry, Finder& finder, watched_files::Watc
        .risk = mcp::Risk::kReadOnly,
        .description = "Search the team's documentation. Read a result with get_doc_chunk.",
        .example = R"({"topic": "how delays are measured"})"},
-      {S("topic", &SearchArguments::topic, "A question, or a few words.").required(),
-       S("limit", &SearchArguments::limit, "Most results a page.").between(1, 50),
-       toolkit::page_token_argument<SearchArguments>()},
-      [shown, reply_bytes](const SearchArguments& arguments, Call& call) {
+      {S("topic", &DocsSearchArguments::topic, "A question, or a few words.").required(),
+       S("limit", &DocsSearchArguments::limit, "Most results a page.").between(1, 50),
+       toolkit::page_token_argument<DocsSearchArguments>()},
+      [shown, reply_bytes](const DocsSearchArguments& arguments, Call& call) {
         const ShownDocs all = shown(call);
         std::vector<std::string> warnings;
         const std::vector<search::Match> matches = all.search(arguments.topic, warnings);

@@ -11,18 +11,16 @@ namespace assay::evm::abi {
 
 namespace {
 
-using Kind = Entry::Kind;
-
 constexpr std::size_t kMaxDeclarationBytes = 64 * 1024;
 
 bool is_name_char(char c) {
   return is_word_char(c) || c == '$';
 }
 
-std::optional<Kind> kind_named(std::string_view word) {
-  if (word == "function") return Kind::kFunction;
-  if (word == "event") return Kind::kEvent;
-  return word == "error" ? std::optional(Kind::kError) : std::nullopt;
+std::optional<Entry::Kind> kind_named(std::string_view word) {
+  if (word == "function") return Entry::Kind::kFunction;
+  if (word == "event") return Entry::Kind::kEvent;
+  return word == "error" ? std::optional(Entry::Kind::kError) : std::nullopt;
 }
 
 class Parser {
@@ -33,7 +31,7 @@ class Parser {
                   "A signature is longer than " + readable_size(kMaxDeclarationBytes) + ".");
   }
 
-  Entry entry(Kind kind) {
+  Entry entry(Entry::Kind kind) {
     Entry made{.kind = kind, .name = name()};
     if (const auto named = kind_named(made.name); named && !is_at("(")) {
       made.kind = *named;
@@ -166,8 +164,8 @@ std::optional<Entry> entry_of(const json::Value& item) {
   }
   const json::Record given(item);
   if (is_one_of(given.text("type"), {"constructor", "fallback", "receive"})) return std::nullopt;
-  const std::optional<Kind> kind =
-      given["type"].is_null() ? Kind::kFunction : kind_named(given.text("type"));
+  const std::optional<Entry::Kind> kind =
+      given["type"].is_null() ? Entry::Kind::kFunction : kind_named(given.text("type"));
   if (!kind || given.text("name").empty())
     throw Error(ErrorCode::kInvalidArgument, "It is no function, event or error.");
   Entry entry{.kind = *kind,
@@ -185,7 +183,7 @@ std::optional<Entry> entry_of(const json::Value& item) {
 }
 
 std::string_view id_of(const Entry& entry) {
-  return entry.kind == Kind::kEvent ? entry.hash : entry.selector();
+  return entry.kind == Entry::Kind::kEvent ? entry.hash : entry.selector();
 }
 
 bool is_same_layout(const Entry& a, const Entry& b) {
@@ -196,7 +194,7 @@ bool is_same_layout(const Entry& a, const Entry& b) {
 
 }  // namespace
 
-Entry Entry::parse(std::string_view text, Kind kind) {
+Entry Entry::parse(std::string_view text, Entry::Kind kind) {
   Entry entry = Parser(text).entry(kind);
   entry.hash = keccak(entry.signature());
   return entry;
@@ -222,7 +220,7 @@ Abi Abi::from_json(const json::Array& items) {
 
 void Abi::add(Entry entry) {
   for (const Entry* known : find(entry.kind, id_of(entry))) {
-    if (entry.kind != Kind::kEvent || is_same_layout(*known, entry)) return;
+    if (entry.kind != Entry::Kind::kEvent || is_same_layout(*known, entry)) return;
   }
   by_id_.emplace(id_of(entry), entries_.size());
   entries_.push_back(std::move(entry));
@@ -234,7 +232,7 @@ void Abi::add_all(const Abi& other) {
   if (items_.empty()) items_ = other.items_;
 }
 
-std::vector<const Entry*> Abi::find(Kind kind, std::string_view id) const {
+std::vector<const Entry*> Abi::find(Entry::Kind kind, std::string_view id) const {
   std::vector<const Entry*> found;
   for (auto [at, end] = by_id_.equal_range(id); at != end; ++at) {
     if (entries_[at->second].kind == kind) found.push_back(&entries_[at->second]);
@@ -242,7 +240,7 @@ std::vector<const Entry*> Abi::find(Kind kind, std::string_view id) const {
   return found;
 }
 
-bool Abi::has(Kind kind) const {
+bool Abi::has(Entry::Kind kind) const {
   return std::ranges::count(entries_, kind, &Entry::kind) > 0;
 }
 

@@ -11,8 +11,6 @@ namespace assay::evm::abi {
 
 namespace {
 
-using Kind = Entry::Kind;
-
 std::string signatures_of(const std::vector<const Entry*>& functions) {
   std::vector<std::string> all;
   all.reserve(functions.size());
@@ -23,7 +21,7 @@ std::string signatures_of(const std::vector<const Entry*>& functions) {
 Error no_function(const Abi& abi, std::string_view wanted) {
   std::vector<std::string> known;
   for (const Entry& entry : abi.entries()) {
-    if (entry.kind == Kind::kFunction) known.push_back(entry.signature());
+    if (entry.kind == Entry::Kind::kFunction) known.push_back(entry.signature());
   }
   const std::string hint =
       "To call one that no ABI has, give function_signature with its outputs, as in "
@@ -36,7 +34,7 @@ Error no_function(const Abi& abi, std::string_view wanted) {
 
 Entry by_signature(const Abi& abi, std::string_view text) {
   Entry written = Entry::parse(text);
-  const std::vector<const Entry*> known = abi.find(Kind::kFunction, written.selector());
+  const std::vector<const Entry*> known = abi.find(Entry::Kind::kFunction, written.selector());
   if (known.empty() && !written.has_outputs) throw no_function(abi, written.signature());
   if (known.empty()) return written;
   if (!written.has_outputs) return *known.front();
@@ -82,7 +80,7 @@ Entry choose_function(const Abi& abi, std::string_view name_or_signature,
   if (contains(wanted, '(')) return by_signature(abi, wanted);
   std::vector<const Entry*> named;
   for (const Entry& entry : abi.entries()) {
-    if (entry.kind == Kind::kFunction && entry.name == wanted) named.push_back(&entry);
+    if (entry.kind == Entry::Kind::kFunction && entry.name == wanted) named.push_back(&entry);
   }
   if (named.empty()) throw no_function(abi, wanted);
   if (named.size() == 1) return *named.front();
@@ -113,9 +111,9 @@ std::string explain_revert(const Abi& abi, std::string_view data) {
   constexpr std::size_t kMaxBytes = 1000;
   if (data.empty()) return "no reason";
   Abi all = Abi::from_json({"error Error(string)", "error Panic(uint256)"});
-  for (const Entry* custom : abi.find(Kind::kError, data.substr(0, kSelectorBytes)))
+  for (const Entry* custom : abi.find(Entry::Kind::kError, data.substr(0, kSelectorBytes)))
     all.add(*custom);
-  for (const Entry* error : all.find(Kind::kError, data.substr(0, kSelectorBytes))) {
+  for (const Entry* error : all.find(Entry::Kind::kError, data.substr(0, kSelectorBytes))) {
     try {
       const json::Array values =
           decode(error->inputs, data.substr(kSelectorBytes), Addresses::kChecksummed).values;
@@ -139,7 +137,7 @@ std::string explain_revert(const Abi& abi, std::string_view data) {
 
 LogReader::LogReader(Abi abi, Addresses addresses) : abi_(std::move(abi)), addresses_(addresses) {
   for (const Entry& event : abi_.entries()) {
-    if (event.kind != Kind::kEvent) continue;
+    if (event.kind != Entry::Kind::kEvent) continue;
     std::vector<Type> topics;
     std::vector<Type> data;
     for (const Type& input : event.inputs.items)
@@ -197,7 +195,7 @@ DecodedEvent LogReader::read_anonymous(std::span<const std::string> topics,
 DecodedEvent LogReader::read(std::span<const std::string> topics, std::string_view data) const {
   std::string problem;
   for (const Entry* event :
-       abi_.find(Kind::kEvent, topics.empty() ? std::string_view() : topics.front())) {
+       abi_.find(Entry::Kind::kEvent, topics.empty() ? std::string_view() : topics.front())) {
     if (event->is_anonymous) continue;
     if (event->topic_count() != topics.size()) {
       if (problem.empty())

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMaxAnsweredAtOnce = 20;
 
-struct Arguments {
+struct BlockArguments {
   std::string kind;
   std::string timestamp;
   std::string slot = "0";
@@ -23,7 +23,7 @@ struct Arguments {
   std::string chain;
 };
 
-json::Object find_by_time(Draft& draft, const Arguments& given) {
+json::Object find_by_time(Draft& draft, const BlockArguments& given) {
   const json::Record spec(draft.spec);
   const std::int64_t first = spec.integer("from_block");
   const Block last = draft.rpc.block(spec.integer("to_block"));
@@ -77,7 +77,7 @@ json::Object find_at_once(Draft& draft, const ChainContext& feature) {
                              {"result_id", result_id}});
 }
 
-json::Object find_block(ChainContext& feature, const Arguments& given, mcp::Call& call) {
+json::Object find_block(ChainContext& feature, const BlockArguments& given, mcp::Call& call) {
   const std::string kind =
       wording::one_of("kind", given.kind, std::array{"timestamp", "deployment", "storage_change"});
   Draft draft(feature, "blocks", given.chain, call);
@@ -98,8 +98,8 @@ json::Object find_block(ChainContext& feature, const Arguments& given, mcp::Call
 }  // namespace
 
 void add_block_tool(mcp::Registry& registry, ChainContext& feature) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using BlockArgument = mcp::Argument<BlockArguments>;
+  registry.add(mcp::make_tool<BlockArguments>(
       {.name = "rpc_find_block",
        .title = "Find a block",
        .toolset = "scans",
@@ -108,13 +108,14 @@ void add_block_tool(mcp::Registry& registry, ChainContext& feature) {
        .description = "Find the first block at or after a time, or where each address was deployed "
                       "or a slot of it changed. Over 20 addresses go to a scratch table.",
        .example = R"({"kind": "timestamp", "timestamp": "7d"})"},
-      set_arguments<Arguments>(
-          {A("kind", &Arguments::kind, "timestamp, deployment or storage_change.").required(),
-           A("timestamp", &Arguments::timestamp,
-             "An ISO 8601 instant, Unix seconds, or such as 30d."),
-           A("slot", &Arguments::slot, "For storage_change."),
-           A("from_block", &Arguments::from_block, "The first block to search."),
-           A("to_block", &Arguments::to_block, "The last.")}),
+      set_arguments<BlockArguments>(
+          {BlockArgument("kind", &BlockArguments::kind, "timestamp, deployment or storage_change.")
+               .required(),
+           BlockArgument("timestamp", &BlockArguments::timestamp,
+                         "An ISO 8601 instant, Unix seconds, or such as 30d."),
+           BlockArgument("slot", &BlockArguments::slot, "For storage_change."),
+           BlockArgument("from_block", &BlockArguments::from_block, "The first block to search."),
+           BlockArgument("to_block", &BlockArguments::to_block, "The last.")}),
       std::bind_front(find_block, std::ref(feature))));
 }
 

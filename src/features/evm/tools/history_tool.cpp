@@ -11,7 +11,7 @@ namespace assay::evm {
 
 namespace {
 
-struct Arguments {
+struct HistoryArguments {
   std::string address;
   std::string function_name;
   json::Array args;
@@ -41,7 +41,7 @@ void refuse_both(std::string_view first, std::string_view second, std::string_vi
                 "Leave one out.");
 }
 
-std::pair<std::int64_t, std::int64_t> blocks_of(const Arguments& given, const Rpc& rpc,
+std::pair<std::int64_t, std::int64_t> blocks_of(const HistoryArguments& given, const Rpc& rpc,
                                                 std::int64_t days) {
   refuse_both(given.since, given.from_block, "since and from_block");
   refuse_both(given.until, given.to_block, "until and to_block");
@@ -69,7 +69,7 @@ std::pair<std::int64_t, std::int64_t> blocks_of(const Arguments& given, const Rp
       fmt::format("The latest is {}, of {}.", head.number, format_instant(head.time * 1000)));
 }
 
-abi::Type output_of(const abi::Entry& function, const Arguments& given) {
+abi::Type output_of(const abi::Entry& function, const HistoryArguments& given) {
   if (given.output_index >= std::ssize(function.outputs.items))
     throw Error(
         ErrorCode::kInvalidArgument,
@@ -119,7 +119,7 @@ void sample(Point& point, const Rpc& rpc, const std::function<json::Value()>& va
   }
 }
 
-json::Object read_history(ChainContext& feature, const Arguments& given, mcp::Call& call) {
+json::Object read_history(ChainContext& feature, const HistoryArguments& given, mcp::Call& call) {
   const HistoryOptions& options = feature.options.history;
   const std::string address = abi::read_address("address", given.address);
   ChainReader reader(feature, given.chain, call);
@@ -201,8 +201,8 @@ json::Object read_history(ChainContext& feature, const Arguments& given, mcp::Ca
 }  // namespace
 
 void add_history_tool(mcp::Registry& registry, ChainContext& feature) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using HistoryArgument = mcp::Argument<HistoryArguments>;
+  registry.add(mcp::make_tool<HistoryArguments>(
       {.name = "contract_read_history",
        .title = "Read a contract over time",
        .toolset = "chain",
@@ -213,16 +213,19 @@ void add_history_tool(mcp::Registry& registry, ChainContext& feature) {
        .example = R"({"address": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2", )"
                   R"("function_name": "totalSupply", "since": "7d", "points": 7, "decimals": )"
                   R"(18})"},
-      function_arguments<Arguments>(
-          {A("since", &Arguments::since, "Such as 30d, an ISO 8601 instant or Unix seconds."),
-           A("until", &Arguments::until, "The same. By default now."),
-           A("from_block", &Arguments::from_block, "In place of since."),
-           A("to_block", &Arguments::to_block, "In place of until."),
-           A("points", &Arguments::points, "How many samples. 0 for the default.")
+      function_arguments<HistoryArguments>(
+          {HistoryArgument("since", &HistoryArguments::since,
+                           "Such as 30d, an ISO 8601 instant or Unix seconds."),
+           HistoryArgument("until", &HistoryArguments::until, "The same. By default now."),
+           HistoryArgument("from_block", &HistoryArguments::from_block, "In place of since."),
+           HistoryArgument("to_block", &HistoryArguments::to_block, "In place of until."),
+           HistoryArgument("points", &HistoryArguments::points,
+                           "How many samples. 0 for the default.")
                .between(0, std::nullopt),
-           A("output_index", &Arguments::output_index, "Which output, from 0.")
+           HistoryArgument("output_index", &HistoryArguments::output_index, "Which output, from 0.")
                .between(0, std::nullopt),
-           A("decimals", &Arguments::decimals, "Divide by 10 to this power, exactly.")
+           HistoryArgument("decimals", &HistoryArguments::decimals,
+                           "Divide by 10 to this power, exactly.")
                .between(0, 255)}),
       std::bind_front(read_history, std::ref(feature))));
 }

@@ -27,7 +27,7 @@ constexpr auto kStandardEvents = std::to_array({
     "Withdrawal(address indexed src, uint256 wad)",
 });
 
-struct Arguments {
+struct LogScanArguments {
   std::string from_block;
   std::string to_block = "latest";
   std::vector<std::string> contracts;
@@ -84,7 +84,7 @@ std::vector<Entry> events_named(std::string_view text, const abi::Abi& known) {
 }
 
 // Of the first few contracts.
-abi::Abi known_abi(Draft& draft, const Arguments& given) {
+abi::Abi known_abi(Draft& draft, const LogScanArguments& given) {
   constexpr std::size_t kLookedUp = 5;
   abi::Abi known;
   const std::int64_t head = draft.rpc.block("to_block", "latest").number;
@@ -147,7 +147,7 @@ json::Value read_topic(const json::Value& given, bool is_inner = false) {
                                 : abi::read_hash("A topic", text));
 }
 
-json::Object filter_of(const Arguments& given, const std::vector<Entry>& events) {
+json::Object filter_of(const LogScanArguments& given, const std::vector<Entry>& events) {
   if (given.contracts.size() > kMaxContracts)
     throw Error(ErrorCode::kTooLarge,
                 fmt::format("contracts has more than {} addresses.", kMaxContracts),
@@ -198,8 +198,9 @@ std::int64_t topic_of(const Entry& event, const std::string& argument) {
                     : "Give filter_arg as one of " + join(names, ", ") + ".");
 }
 
-void add_address_filter(Draft& draft, const Arguments& given, const std::vector<Entry>& events,
-                        std::int64_t blocks, const ScanOptions& options) {
+void add_address_filter(Draft& draft, const LogScanArguments& given,
+                        const std::vector<Entry>& events, std::int64_t blocks,
+                        const ScanOptions& options) {
   const bool has_addresses = !given.filter_addresses.empty() || !given.filter_address_sql.empty();
   if (!has_addresses && given.filter_arg.empty()) return;
   if (!has_addresses || given.event.empty())
@@ -220,7 +221,7 @@ void add_address_filter(Draft& draft, const Arguments& given, const std::vector<
                      {"batch", options.address_batch}});
 }
 
-json::Object scan_logs(ChainContext& feature, const Arguments& given, mcp::Call& call) {
+json::Object scan_logs(ChainContext& feature, const LogScanArguments& given, mcp::Call& call) {
   if (std::ranges::count(
           std::array{given.event.empty(), given.decode_abi_address.empty(), given.topics.empty()},
           false) > 1)
@@ -249,8 +250,8 @@ json::Object scan_logs(ChainContext& feature, const Arguments& given, mcp::Call&
 }  // namespace
 
 void add_log_scan_tool(mcp::Registry& registry, ChainContext& feature) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using LogScanArgument = mcp::Argument<LogScanArguments>;
+  registry.add(mcp::make_tool<LogScanArguments>(
       {.name = "rpc_scan_logs",
        .title = "Scan event logs",
        .toolset = "scans",
@@ -261,23 +262,29 @@ void add_log_scan_tool(mcp::Registry& registry, ChainContext& feature) {
        .example = R"({"from_block": "1", "to_block": "20", "contracts": )"
                   R"(["0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"], "event": )"
                   R"x("Transfer(address indexed from, address indexed to, uint256 value)"})x"},
-      job_arguments<Arguments>(
-          {A("from_block", &Arguments::from_block, "The first block.").required(),
-           A("to_block", &Arguments::to_block, "The last. A tag is pinned to its number."),
-           A("contracts", &Arguments::contracts, "Only these emitters, up to 100."),
-           A("event", &Arguments::event,
-             "Such as Transfer(address indexed from, address indexed to, uint256 value). Each "
-             "parameter gets a column arg_<name>."),
-           A("decode_abi_address", &Arguments::decode_abi_address,
-             "Or decode every event by this contract's ABI, into args_json."),
-           A("topics", &Arguments::topics,
-             "Or raw topics by position: a hash, a list of hashes, or null.")
+      job_arguments<LogScanArguments>(
+          {LogScanArgument("from_block", &LogScanArguments::from_block, "The first block.")
+               .required(),
+           LogScanArgument("to_block", &LogScanArguments::to_block,
+                           "The last. A tag is pinned to its number."),
+           LogScanArgument("contracts", &LogScanArguments::contracts,
+                           "Only these emitters, up to 100."),
+           LogScanArgument(
+               "event", &LogScanArguments::event,
+               "Such as Transfer(address indexed from, address indexed to, uint256 value). Each "
+               "parameter gets a column arg_<name>."),
+           LogScanArgument("decode_abi_address", &LogScanArguments::decode_abi_address,
+                           "Or decode every event by this contract's ABI, into args_json."),
+           LogScanArgument("topics", &LogScanArguments::topics,
+                           "Or raw topics by position: a hash, a list of hashes, or null.")
                .of_any_values(),
-           A("filter_arg", &Arguments::filter_arg, "An address parameter of event."),
-           A("filter_addresses", &Arguments::filter_addresses, "What it must be one of."),
-           A("filter_address_sql", &Arguments::filter_address_sql,
-             "Or a read-only query that gives those, in one column."),
-           A("source", &Arguments::source, "That query's source.")}),
+           LogScanArgument("filter_arg", &LogScanArguments::filter_arg,
+                           "An address parameter of event."),
+           LogScanArgument("filter_addresses", &LogScanArguments::filter_addresses,
+                           "What it must be one of."),
+           LogScanArgument("filter_address_sql", &LogScanArguments::filter_address_sql,
+                           "Or a read-only query that gives those, in one column."),
+           LogScanArgument("source", &LogScanArguments::source, "That query's source.")}),
       std::bind_front(scan_logs, std::ref(feature))));
 }
 

@@ -14,7 +14,7 @@ constexpr std::size_t kMaxCalls = 5;
 constexpr std::size_t kMaxSlots = 8;
 
 // Each tool takes the part that it declares.
-struct Arguments {
+struct StateScanArguments {
   json::Array calls;
   json::Array slots;
   std::string block = "latest";
@@ -61,7 +61,7 @@ json::Object read_call(const json::Value& item) {
       {"alias", alias}};
 }
 
-json::Object batch_call(ChainContext& feature, const Arguments& given, Call& call) {
+json::Object batch_call(ChainContext& feature, const StateScanArguments& given, Call& call) {
   check_count("calls", given.calls.size(), kMaxCalls);
   json::Array calls;
   for (const json::Value& item : given.calls) calls.push_back(read_call(item));
@@ -87,7 +87,7 @@ json::Object batch_call(ChainContext& feature, const Arguments& given, Call& cal
   return draft.start(given.label, given.sync_wait_seconds);
 }
 
-json::Object read_storage(ChainContext& feature, const Arguments& given, Call& call) {
+json::Object read_storage(ChainContext& feature, const StateScanArguments& given, Call& call) {
   check_count("slots", given.slots.size(), kMaxSlots);
   std::set<std::string> slots;
   for (const json::Value& slot : given.slots) slots.insert(read_slot("A slot", slot));
@@ -98,7 +98,7 @@ json::Object read_storage(ChainContext& feature, const Arguments& given, Call& c
   return draft.start(given.label, given.sync_wait_seconds);
 }
 
-json::Object get_code(ChainContext& feature, const Arguments& given, Call& call) {
+json::Object get_code(ChainContext& feature, const StateScanArguments& given, Call& call) {
   Draft draft(feature, "code", given.chain, call);
   draft.pin_state(given.block);
   draft.spec.insert(
@@ -110,9 +110,10 @@ json::Object get_code(ChainContext& feature, const Arguments& given, Call& call)
 }  // namespace
 
 void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
-  using A = mcp::Argument<Arguments>;
-  const A block("block", &Arguments::block, "A number, or a tag, which is pinned to its number.");
-  registry.add(mcp::make_tool<Arguments>(
+  using StateScanArgument = mcp::Argument<StateScanArguments>;
+  const StateScanArgument block("block", &StateScanArguments::block,
+                                "A number, or a tag, which is pinned to its number.");
+  registry.add(mcp::make_tool<StateScanArguments>(
       {.name = "rpc_batch_call",
        .title = "Call getters for many addresses",
        .toolset = "scans",
@@ -123,13 +124,14 @@ void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
        .example = R"({"addresses": ["0x000000000000000000000000000000000000dEaD"], "calls": )"
                   R"([{"to": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2", "function": )"
                   R"x("balanceOf(address)(uint256)", "args": ["{address}"]}]})x"},
-      set_arguments<Arguments>(
-          {A("calls", &Arguments::calls,
-             R"x(Each {function: "balanceOf(address)(uint256)", args: ["{address}"], to, alias}. {address} is the address being read, which is also called if there is no `to`.)x")
+      set_arguments<StateScanArguments>(
+          {StateScanArgument(
+               "calls", &StateScanArguments::calls,
+               R"x(Each {function: "balanceOf(address)(uint256)", args: ["{address}"], to, alias}. {address} is the address being read, which is also called if there is no `to`.)x")
                .required(),
            block}),
       std::bind_front(batch_call, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<StateScanArguments>(
       {.name = "rpc_read_storage",
        .title = "Read storage slots",
        .toolset = "scans",
@@ -139,13 +141,13 @@ void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
                       "a scratch table.",
        .example = R"({"addresses": ["0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"], "slots": )"
                   R"(["0"]})"},
-      set_arguments<Arguments>(
-          {A("slots", &Arguments::slots, "Their numbers, in decimal or with 0x.")
-               .of_any_values()
-               .required(),
-           block}),
+      set_arguments<StateScanArguments>({StateScanArgument("slots", &StateScanArguments::slots,
+                                                           "Their numbers, in decimal or with 0x.")
+                                             .of_any_values()
+                                             .required(),
+                                         block}),
       std::bind_front(read_storage, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<StateScanArguments>(
       {.name = "rpc_get_code",
        .title = "Classify addresses by their code",
        .toolset = "scans",
@@ -155,9 +157,12 @@ void add_state_scan_tools(mcp::Registry& registry, ChainContext& feature) {
                       "into a scratch table.",
        .example = R"({"addresses": ["0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2", )"
                   R"("0x000000000000000000000000000000000000dEaD"]})"},
-      set_arguments<Arguments>(
-          {block, A("detect_proxies", &Arguments::detect_proxies, "Read the EIP-1967 slots too."),
-           A("store_bytecode", &Arguments::store_bytecode, "Keep the whole code.")}),
+      set_arguments<StateScanArguments>(
+          {block,
+           StateScanArgument("detect_proxies", &StateScanArguments::detect_proxies,
+                             "Read the EIP-1967 slots too."),
+           StateScanArgument("store_bytecode", &StateScanArguments::store_bytecode,
+                             "Keep the whole code.")}),
       std::bind_front(get_code, std::ref(feature))));
 }
 

@@ -17,7 +17,7 @@ constexpr std::array<std::int64_t, 4> kSweptDays = {7, 14, 30, 60};
 constexpr double kLeastForRules = 30;
 constexpr double kLeastForModels = 500;
 
-struct Arguments {
+struct AttributionArguments {
   std::string touches_sql;
   std::string conversions_sql;
   std::string identity_grain;
@@ -83,7 +83,7 @@ json::Array channel_rows(const Journeys& journeys, const Tally& tally, const Cre
 }
 
 // Returns each lookback's coverage.
-json::Array sweep(const Journeys& journeys, const Tally& own, const Arguments& given,
+json::Array sweep(const Journeys& journeys, const Tally& own, const AttributionArguments& given,
                   CallOutputs& outputs) {
   json::Array shares;
   json::Array coverage;
@@ -143,7 +143,7 @@ std::vector<std::string> warnings_of(const Tally& tally) {
   return found;
 }
 
-json::Object attribute(ModelStore& models, const Arguments& given, mcp::Call& call) {
+json::Object attribute(ModelStore& models, const AttributionArguments& given, mcp::Call& call) {
   const std::string grain = wording::one_of("identity_grain", given.identity_grain, kGrains);
   if (given.half_life_days < 0.01 || given.half_life_days > 3650)
     throw Error(ErrorCode::kInvalidArgument, "half_life_days must be from 0.01 to 3650.");
@@ -219,8 +219,8 @@ json::Object attribute(ModelStore& models, const Arguments& given, mcp::Call& ca
 }  // namespace
 
 void add_attribution_tool(mcp::Registry& registry, ModelStore& models) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using AttributionArgument = mcp::Argument<AttributionArguments>;
+  registry.add(mcp::make_tool<AttributionArguments>(
       {.name = "attribute_conversions",
        .title = "Credit conversions to touchpoints",
        .toolset = "measure",
@@ -232,23 +232,27 @@ void add_attribution_tool(mcp::Registry& registry, ModelStore& models) {
        .example = R"({"touches_sql": "SELECT user_id, touched_at, channel FROM touches", )"
                   R"("conversions_sql": "SELECT user_id, converted_at FROM conversions", )"
                   R"("identity_grain": "user"})"},
-      {A("touches_sql", &Arguments::touches_sql,
-         "A SELECT of user_id, touched_at and channel, also of those who never converted.")
+      {AttributionArgument(
+           "touches_sql", &AttributionArguments::touches_sql,
+           "A SELECT of user_id, touched_at and channel, also of those who never converted.")
            .required(),
-       A("conversions_sql", &Arguments::conversions_sql,
-         "A SELECT of user_id, converted_at and optionally value.")
+       AttributionArgument("conversions_sql", &AttributionArguments::conversions_sql,
+                           "A SELECT of user_id, converted_at and optionally value.")
            .required(),
-       A("identity_grain", &Arguments::identity_grain,
-         "What a user_id is: user, account, device, session, app_user, wallet, safe, owner or "
-         "other.")
+       AttributionArgument(
+           "identity_grain", &AttributionArguments::identity_grain,
+           "What a user_id is: user, account, device, session, app_user, wallet, safe, owner or "
+           "other.")
            .required(),
-       A("lookback_days", &Arguments::lookback_days, "How long before a conversion a touch counts.")
+       AttributionArgument("lookback_days", &AttributionArguments::lookback_days,
+                           "How long before a conversion a touch counts.")
            .between(1, 3650),
-       A("half_life_days", &Arguments::half_life_days,
-         "After which a touch has half its weight, in time_decay."),
-       A("sweep", &Arguments::sweep,
-         "Also try 7, 14, 30 and 60 days. Each reads all the touches again."),
-       toolkit::source_argument<Arguments>(), toolkit::database_argument<Arguments>()},
+       AttributionArgument("half_life_days", &AttributionArguments::half_life_days,
+                           "After which a touch has half its weight, in time_decay."),
+       AttributionArgument("sweep", &AttributionArguments::sweep,
+                           "Also try 7, 14, 30 and 60 days. Each reads all the touches again."),
+       toolkit::source_argument<AttributionArguments>(),
+       toolkit::database_argument<AttributionArguments>()},
       std::bind_front(attribute, std::ref(models))));
 }
 

@@ -7,7 +7,7 @@
 namespace assay::marketing {
 namespace {
 
-struct Arguments {
+struct BudgetArguments {
   std::string model_id;
   std::optional<double> weekly_budget;
   double max_shift = kMaxShift;
@@ -50,7 +50,7 @@ struct Plan {
   Series adstock;
 };
 
-json::Object simulate(ModelStore& models, const Arguments& given, mcp::Call& call) {
+json::Object simulate(ModelStore& models, const BudgetArguments& given, mcp::Call& call) {
   if (given.max_shift <= 0 || given.max_shift > kMaxShift)
     throw Error(ErrorCode::kInvalidArgument, "max_shift must be above 0, and at most 0.3.",
                 "The curves say little far from what was spent.");
@@ -123,8 +123,8 @@ json::Object simulate(ModelStore& models, const Arguments& given, mcp::Call& cal
 }  // namespace
 
 void add_budget_tool(mcp::Registry& registry, ModelStore& models) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using BudgetArgument = mcp::Argument<BudgetArguments>;
+  registry.add(mcp::make_tool<BudgetArguments>(
       {.name = "simulate_budget",
        .title = "Find the best split of a budget",
        .toolset = "measure",
@@ -133,10 +133,13 @@ void add_budget_tool(mcp::Registry& registry, ModelStore& models) {
        .description = "Get the split of a fixed weekly budget that a marketing-mix model expects "
                       "most from, moving no medium by more than 30%, with each one's marginal ROI.",
        .example = R"({"model_id": "mmm_82c2a2a96e0eef80", "max_shift": 0.2})"},
-      {A("model_id", &Arguments::model_id, "From fit_mmm.").required(),
-       A("weekly_budget", &Arguments::weekly_budget, "By default what is spent now."),
-       A("max_shift", &Arguments::max_shift, "The most that any spend may change, as a fraction."),
-       A("weeks", &Arguments::weeks, "How many of the latest weeks stand for now.")
+      {BudgetArgument("model_id", &BudgetArguments::model_id, "From fit_mmm.").required(),
+       BudgetArgument("weekly_budget", &BudgetArguments::weekly_budget,
+                      "By default what is spent now."),
+       BudgetArgument("max_shift", &BudgetArguments::max_shift,
+                      "The most that any spend may change, as a fraction."),
+       BudgetArgument("weeks", &BudgetArguments::weeks,
+                      "How many of the latest weeks stand for now.")
            .between(1, 1600)},
       std::bind_front(simulate, std::ref(models))));
 }

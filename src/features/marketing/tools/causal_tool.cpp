@@ -12,7 +12,7 @@ using mcp::ValueType;
 constexpr std::size_t kMaxNodes = 200;
 constexpr std::size_t kMaxEdges = 2000;
 
-struct Arguments {
+struct CausalArguments {
   json::Array edges;
   json::Array nodes;
   std::string model_id;
@@ -37,7 +37,7 @@ std::size_t required_node(const Dag& dag, const std::string& name) {
               "Draw what causes it and what it causes. " + nearest_hint(abbreviate(name), names));
 }
 
-void read_graph(const Arguments& given, CausalClaim& claim) {
+void read_graph(const CausalArguments& given, CausalClaim& claim) {
   if (given.edges.size() > kMaxEdges)
     throw Error(ErrorCode::kTooLarge, fmt::format("A graph has at most {} edges.", kMaxEdges));
   for (const json::Value& each : given.edges) {
@@ -61,7 +61,7 @@ void read_graph(const Arguments& given, CausalClaim& claim) {
 }
 
 // The review is of what was fitted, whatever else the caller would like to have adjusted for.
-Arguments as_fitted(Arguments given, const json::Record& model, const Dag& dag) {
+CausalArguments as_fitted(CausalArguments given, const json::Record& model, const Dag& dag) {
   if (!given.outcome.empty() || !given.media.empty() || !given.controls.empty())
     throw Error(ErrorCode::kInvalidArgument,
                 "With model_id, the outcome, media and controls are the model's.",
@@ -78,7 +78,7 @@ Arguments as_fitted(Arguments given, const json::Record& model, const Dag& dag) 
   return given;
 }
 
-json::Object review_dag(ModelStore& models, Arguments given, mcp::Call& call) {
+json::Object review_dag(ModelStore& models, CausalArguments given, mcp::Call& call) {
   CausalClaim claim;
   read_graph(given, claim);
   const std::string model_id = given.model_id;
@@ -110,8 +110,8 @@ json::Object review_dag(ModelStore& models, Arguments given, mcp::Call& call) {
 }  // namespace
 
 void add_causal_tool(mcp::Registry& registry, ModelStore& models) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using CausalArgument = mcp::Argument<CausalArguments>;
+  registry.add(mcp::make_tool<CausalArguments>(
       {.name = "review_causal_dag",
        .title = "Review a causal graph",
        .toolset = "measure",
@@ -123,17 +123,20 @@ void add_causal_tool(mcp::Registry& registry, ModelStore& models) {
        .example = R"({"model_id": "mmm_82c2a2a96e0eef80", "edges": [{"from": "tv", "to": )"
                   R"("sales"}, {"from": "search", "to": "sales"}, {"from": "price", "to": )"
                   R"("sales"}]})"},
-      {A("edges", &Arguments::edges,
-         "Each {from, to}: a cause and its effect. Include causes that were not measured.")
+      {CausalArgument(
+           "edges", &CausalArguments::edges,
+           "Each {from, to}: a cause and its effect. Include causes that were not measured.")
            .required(),
-       A("model_id", &Arguments::model_id,
-         "From fit_mmm. Its columns are then the nodes, with trend and season."),
-       A("nodes", &Arguments::nodes,
-         "Each {name, observed, time, contains}: whether it is measured, a number that orders it, "
-         "and its parts."),
-       A("outcome", &Arguments::outcome, "Without a model: the KPI."),
-       A("media", &Arguments::media, "Without a model: the causes in question."),
-       A("controls", &Arguments::controls, "Without a model: what is adjusted for.")},
+       CausalArgument("model_id", &CausalArguments::model_id,
+                      "From fit_mmm. Its columns are then the nodes, with trend and season."),
+       CausalArgument("nodes", &CausalArguments::nodes,
+                      "Each {name, observed, time, contains}: whether it is measured, a number "
+                      "that orders it, "
+                      "and its parts."),
+       CausalArgument("outcome", &CausalArguments::outcome, "Without a model: the KPI."),
+       CausalArgument("media", &CausalArguments::media, "Without a model: the causes in question."),
+       CausalArgument("controls", &CausalArguments::controls,
+                      "Without a model: what is adjusted for.")},
       std::bind_front(review_dag, std::ref(models))));
 }
 

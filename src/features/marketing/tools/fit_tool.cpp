@@ -17,7 +17,7 @@ using mcp::Call;
 constexpr std::array kFamilies = {"concave", "hill"};
 constexpr std::size_t kSureWeeks = 60;
 
-struct Arguments {
+struct FitArguments {
   std::string sql;
   std::string result_id;
   std::string source;
@@ -38,7 +38,7 @@ std::string date_of(const Spine& spine, std::size_t week) {
   return date_text(spine.first_day + (7 * static_cast<std::int64_t>(week)));
 }
 
-warehouse::ResultTable rows_of(const warehouse::Warehouse& warehouse, const Arguments& given,
+warehouse::ResultTable rows_of(const warehouse::Warehouse& warehouse, const FitArguments& given,
                                Call& call) {
   if (given.sql.empty() == given.result_id.empty())
     throw Error(ErrorCode::kInvalidArgument, "A model needs either sql or result_id.",
@@ -226,7 +226,7 @@ json::Object analysis_of(const Spine& spine, const MixFit& fit) {
           {"limitations", json::strings(limitations_of(spine, fit))}};
 }
 
-json::Object fit_mmm(ModelStore& models, const Arguments& given, Call& call) {
+json::Object fit_mmm(ModelStore& models, const FitArguments& given, Call& call) {
   const warehouse::Warehouse& warehouse = models.reports().warehouse;
   MixOptions options{.harmonics = given.harmonics,
                      .resamples = static_cast<int>(given.resamples),
@@ -283,8 +283,8 @@ json::Object fit_mmm(ModelStore& models, const Arguments& given, Call& call) {
 }  // namespace
 
 void add_fit_tool(mcp::Registry& registry, ModelStore& models) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using FitArgument = mcp::Argument<FitArguments>;
+  registry.add(mcp::make_tool<FitArguments>(
       {.name = "fit_mmm",
        .title = "Fit a marketing-mix model",
        .toolset = "measure",
@@ -295,23 +295,23 @@ void add_fit_tool(mcp::Registry& registry, ModelStore& models) {
                       "contributions with 90% intervals, ROI, receipts and charts.",
        .example = R"({"sql": "SELECT * FROM weekly_sales", "kpi": "sales", "media": ["tv", )"
                   R"("search"], "controls": ["price"]})"},
-      {A("sql", &Arguments::sql, "A SELECT with a row for each week."),
-       A("result_id", &Arguments::result_id, "In place of sql."),
-       A("kpi", &Arguments::kpi, "The outcome's column.").required(),
-       A("media", &Arguments::media, "The columns of spend.").required(),
-       A("controls", &Arguments::controls, "Columns of other causes, such as price."),
-       A("week_column", &Arguments::week_column, "That of the week's date."),
-       A("curve", &Arguments::curve,
-         "concave, hill, or auto for the one that predicts the last fifth best."),
-       A("harmonics", &Arguments::harmonics,
-         "Yearly waves in the baseline. By default one for each year of data, up to 2.")
+      {FitArgument("sql", &FitArguments::sql, "A SELECT with a row for each week."),
+       FitArgument("result_id", &FitArguments::result_id, "In place of sql."),
+       FitArgument("kpi", &FitArguments::kpi, "The outcome's column.").required(),
+       FitArgument("media", &FitArguments::media, "The columns of spend.").required(),
+       FitArgument("controls", &FitArguments::controls, "Columns of other causes, such as price."),
+       FitArgument("week_column", &FitArguments::week_column, "That of the week's date."),
+       FitArgument("curve", &FitArguments::curve,
+                   "concave, hill, or auto for the one that predicts the last fifth best."),
+       FitArgument("harmonics", &FitArguments::harmonics,
+                   "Yearly waves in the baseline. By default one for each year of data, up to 2.")
            .between(0, 6),
-       A("missing_kpi_is_zero", &Arguments::missing_kpi_is_zero,
-         "Otherwise a week without a KPI is not fitted."),
-       A("resamples", &Arguments::resamples, "For the intervals.").between(20, 2000),
-       A("seed", &Arguments::seed, "The same seed gives the same intervals."),
-       toolkit::source_argument<Arguments>(), toolkit::database_argument<Arguments>(),
-       A("params", &Arguments::params, "Values for {name:Type} placeholders.")},
+       FitArgument("missing_kpi_is_zero", &FitArguments::missing_kpi_is_zero,
+                   "Otherwise a week without a KPI is not fitted."),
+       FitArgument("resamples", &FitArguments::resamples, "For the intervals.").between(20, 2000),
+       FitArgument("seed", &FitArguments::seed, "The same seed gives the same intervals."),
+       toolkit::source_argument<FitArguments>(), toolkit::database_argument<FitArguments>(),
+       FitArgument("params", &FitArguments::params, "Values for {name:Type} placeholders.")},
       std::bind_front(fit_mmm, std::ref(models))));
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kLeastReasonBytes = 20;
 
-struct Arguments {
+struct ReconcilingArguments {
   std::string model_id;
   std::string attribution_id;
   std::string method;
@@ -88,7 +88,7 @@ Check check_stability(std::span<const json::Value> rows, const std::vector<std::
   return {"method_stability", true, "The methods agree on the leading channels."};
 }
 
-std::vector<Check> checks_of(const Arguments& given, const json::Record& model,
+std::vector<Check> checks_of(const ReconcilingArguments& given, const json::Record& model,
                              const json::Record& attribution, const Overlap& overlap) {
   const auto stated = [](const char* name, const char* argument, const std::string& text,
                          const char* fix) {
@@ -161,8 +161,9 @@ void add_reallocation(const json::Object& costs, json::Array& rows) {
     (*priced[at])["proposed_cost"] = figure(spends[at]);
 }
 
-json::Object calibrate(ModelStore& models, const Arguments& given, const json::Record& attribution,
-                       const Overlap& overlap, const std::string& method, mcp::Call& call) {
+json::Object calibrate(ModelStore& models, const ReconcilingArguments& given,
+                       const json::Record& attribution, const Overlap& overlap,
+                       const std::string& method, mcp::Call& call) {
   const auto channels = attribution.list(overlap.is_of_value ? "values" : "channels");
   Series raw = column_of(channels, method);
   for (double& credit : raw) credit = std::max(credit, 0.0);
@@ -211,7 +212,7 @@ json::Object calibrate(ModelStore& models, const Arguments& given, const json::R
   return reply;
 }
 
-json::Object reconcile(ModelStore& models, const Arguments& given, mcp::Call& call) {
+json::Object reconcile(ModelStore& models, const ReconcilingArguments& given, mcp::Call& call) {
   const json::Record model = models.open(given.model_id, kModelPrefix, call);
   const json::Record attribution = models.open(given.attribution_id, kAttributionPrefix, call);
   const std::vector<std::string> methods = attribution.texts("methods");
@@ -245,8 +246,8 @@ json::Object reconcile(ModelStore& models, const Arguments& given, mcp::Call& ca
 }  // namespace
 
 void add_reconciling_tool(mcp::Registry& registry, ModelStore& models) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using ReconcilingArgument = mcp::Argument<ReconcilingArguments>;
+  registry.add(mcp::make_tool<ReconcilingArguments>(
       {.name = "reconcile_measurement",
        .title = "Reconcile a mix model with attribution",
        .toolset = "measure",
@@ -259,18 +260,23 @@ void add_reconciling_tool(mcp::Registry& registry, ModelStore& models) {
                   R"("mta_c423e765fcccbbac", "grain_justification": "Each buyer has one )"
                   R"(account.", "selection_bias": "Searchers were keen already, so this is )"
                   R"(an upper bound."})"},
-      {A("model_id", &Arguments::model_id, "From fit_mmm.").required(),
-       A("attribution_id", &Arguments::attribution_id, "From attribute_conversions.").required(),
-       A("grain_justification", &Arguments::grain_justification,
-         "Why its identity grain is the right one."),
-       A("selection_bias", &Arguments::selection_bias,
-         "How the touched differ from the untouched, and what was done about it."),
-       A("method", &Arguments::method,
-         "Whose credit to calibrate. By default markov, or else linear."),
-       A("costs", &Arguments::costs,
-         "Each paid channel's cost on those days, by name, for ROI and a reallocation within 30%."),
-       A("claimed_credit", &Arguments::claimed_credit,
-         "A total that someone claims for the touchpoints, to hold against the lift.")},
+      {ReconcilingArgument("model_id", &ReconcilingArguments::model_id, "From fit_mmm.").required(),
+       ReconcilingArgument("attribution_id", &ReconcilingArguments::attribution_id,
+                           "From attribute_conversions.")
+           .required(),
+       ReconcilingArgument("grain_justification", &ReconcilingArguments::grain_justification,
+                           "Why its identity grain is the right one."),
+       ReconcilingArgument(
+           "selection_bias", &ReconcilingArguments::selection_bias,
+           "How the touched differ from the untouched, and what was done about it."),
+       ReconcilingArgument("method", &ReconcilingArguments::method,
+                           "Whose credit to calibrate. By default markov, or else linear."),
+       ReconcilingArgument("costs", &ReconcilingArguments::costs,
+                           "Each paid channel's cost on those days, by name, for ROI and a "
+                           "reallocation within 30%."),
+       ReconcilingArgument(
+           "claimed_credit", &ReconcilingArguments::claimed_credit,
+           "A total that someone claims for the touchpoints, to hold against the lift.")},
       std::bind_front(reconcile, std::ref(models))));
 }
 

@@ -8,7 +8,7 @@
 namespace assay::reports {
 namespace {
 
-constexpr std::size_t kMaxDepth = 8;
+constexpr std::size_t kMaxBlockDepth = 8;
 
 bool is_block(std::string_view name) {
   return is_one_of(name, {"grid", "pullquote", "callout", "sidebar", "scene", "step", "reveal"});
@@ -61,8 +61,8 @@ void Blocks::write(const Directive& directive) {
 
 void Blocks::open(const Directive& directive) {
   const std::string& name = directive.name;
-  if (open_.size() == kMaxDepth)
-    throw misplaced(fmt::format("Blocks are nested deeper than {}.", kMaxDepth));
+  if (open_.size() == kMaxBlockDepth)
+    throw misplaced(fmt::format("Blocks are nested deeper than {}.", kMaxBlockDepth));
   std::string closing = "</div>";
   if (name == "grid") {
     const int columns =

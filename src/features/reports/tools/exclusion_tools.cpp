@@ -6,17 +6,18 @@
 namespace assay::reports {
 namespace {
 
-struct Arguments {
+struct ExclusionArguments {
   std::string text;
   std::vector<std::string> names;
   std::string reason;
   std::string analysis_id;
 };
-using A = mcp::Argument<Arguments>;
+using ExclusionArgument = mcp::Argument<ExclusionArguments>;
 // Whether a discovered model, with its module, is one to exclude.
-using Choice = std::function<bool(const Arguments&, const std::string&, const std::string&)>;
+using Choice =
+    std::function<bool(const ExclusionArguments&, const std::string&, const std::string&)>;
 
-json::Object exclude(ReportContext& feature, const Choice& chooses, Arguments given,
+json::Object exclude(ReportContext& feature, const Choice& chooses, ExclusionArguments given,
                      mcp::Call& call) {
   Progress progress = feature.progress(call.caller, given.analysis_id);
   std::vector<std::string> discovered;
@@ -49,9 +50,10 @@ json::Object exclude(ReportContext& feature, const Choice& chooses, Arguments gi
 }
 
 // The required argument that chooses the models, and the arguments that every exclusion takes.
-std::vector<A> exclusion_arguments(A choice) {
-  return {std::move(choice).required(), A("reason", &Arguments::reason, "Why, for the audit log."),
-          analysis_argument<Arguments>()};
+std::vector<ExclusionArgument> exclusion_arguments(ExclusionArgument choice) {
+  return {std::move(choice).required(),
+          ExclusionArgument("reason", &ExclusionArguments::reason, "Why, for the audit log."),
+          analysis_argument<ExclusionArguments>()};
 }
 
 std::string exclusion_description(const std::string& models) {
@@ -62,7 +64,7 @@ std::string exclusion_description(const std::string& models) {
 
 void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
   using Text = const std::string&;
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ExclusionArguments>(
       {.name = "record_model_exclusion",
        .title = "Set aside one model",
        .toolset = "reasoning",
@@ -70,11 +72,13 @@ void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = mcp::Risk::kServerStateWrite,
        .description = exclusion_description("one model"),
        .example = R"({"model_name": "airports", "reason": "Only a lookup table."})"},
-      exclusion_arguments(A("model_name", &Arguments::text, "As the search named it.")),
-      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
-        return plain_name(given.text) == name;
-      })));
-  registry.add(mcp::make_tool<Arguments>(
+      exclusion_arguments(
+          ExclusionArgument("model_name", &ExclusionArguments::text, "As the search named it.")),
+      std::bind_front(exclude, std::ref(feature),
+                      [](const ExclusionArguments& given, Text name, Text) {
+                        return plain_name(given.text) == name;
+                      })));
+  registry.add(mcp::make_tool<ExclusionArguments>(
       {.name = "record_model_exclusion_batch",
        .title = "Set aside several models",
        .toolset = "reasoning",
@@ -82,11 +86,13 @@ void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = mcp::Risk::kServerStateWrite,
        .description = exclusion_description("several models"),
        .example = R"({"model_names": ["airports"], "reason": "Only a lookup table."})"},
-      exclusion_arguments(A("model_names", &Arguments::names, "As the search named them.")),
-      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
-        return contains(given.names, name);
-      })));
-  registry.add(mcp::make_tool<Arguments>(
+      exclusion_arguments(ExclusionArgument("model_names", &ExclusionArguments::names,
+                                            "As the search named them.")),
+      std::bind_front(exclude, std::ref(feature),
+                      [](const ExclusionArguments& given, Text name, Text) {
+                        return contains(given.names, name);
+                      })));
+  registry.add(mcp::make_tool<ExclusionArguments>(
       {.name = "exclude_models_by_prefix",
        .title = "Set aside the models with a prefix",
        .toolset = "reasoning",
@@ -94,11 +100,12 @@ void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = mcp::Risk::kServerStateWrite,
        .description = exclusion_description("the models with a prefix"),
        .example = R"({"prefix": "stg_", "reason": "Staging copies."})"},
-      exclusion_arguments(A("prefix", &Arguments::text, "Such as stg_.")),
-      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
-        return !given.text.empty() && name.starts_with(given.text);
-      })));
-  registry.add(mcp::make_tool<Arguments>(
+      exclusion_arguments(ExclusionArgument("prefix", &ExclusionArguments::text, "Such as stg_.")),
+      std::bind_front(exclude, std::ref(feature),
+                      [](const ExclusionArguments& given, Text name, Text) {
+                        return !given.text.empty() && name.starts_with(given.text);
+                      })));
+  registry.add(mcp::make_tool<ExclusionArguments>(
       {.name = "exclude_module",
        .title = "Set aside a module's models",
        .toolset = "reasoning",
@@ -106,11 +113,13 @@ void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = mcp::Risk::kServerStateWrite,
        .description = exclusion_description("a module's models"),
        .example = R"({"module": "staging", "reason": "Staging copies."})"},
-      exclusion_arguments(A("module", &Arguments::text, "As the search named it.")),
-      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text, Text module) {
-        return !module.empty() && given.text == module;
-      })));
-  registry.add(mcp::make_tool<Arguments>(
+      exclusion_arguments(
+          ExclusionArgument("module", &ExclusionArguments::text, "As the search named it.")),
+      std::bind_front(exclude, std::ref(feature),
+                      [](const ExclusionArguments& given, Text, Text module) {
+                        return !module.empty() && given.text == module;
+                      })));
+  registry.add(mcp::make_tool<ExclusionArguments>(
       {.name = "exclude_all_discovered_except",
        .title = "Set aside all models but some",
        .toolset = "reasoning",
@@ -118,10 +127,12 @@ void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = mcp::Risk::kServerStateWrite,
        .description = exclusion_description("all models but some"),
        .example = R"({"keep": ["flights"], "reason": "Only flights has delays."})"},
-      exclusion_arguments(A("keep", &Arguments::names, "Those that matter.")),
-      std::bind_front(exclude, std::ref(feature), [](const Arguments& given, Text name, Text) {
-        return !contains(given.names, name);
-      })));
+      exclusion_arguments(
+          ExclusionArgument("keep", &ExclusionArguments::names, "Those that matter.")),
+      std::bind_front(exclude, std::ref(feature),
+                      [](const ExclusionArguments& given, Text name, Text) {
+                        return !contains(given.names, name);
+                      })));
 }
 
 }  // namespace assay::reports

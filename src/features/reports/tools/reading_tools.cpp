@@ -12,14 +12,14 @@ namespace {
 using mcp::Call;
 using mcp::Risk;
 
-struct Arguments {
+struct ReadingArguments {
   std::string report_ref;
   std::string report_id;
   std::int64_t limit = 20;
   std::vector<std::string> ids;
   std::string page_token;
 };
-using A = mcp::Argument<Arguments>;
+using ReadingArgument = mcp::Argument<ReadingArguments>;
 
 std::string file_uri(const fs::path& path) {
   std::string uri = "file://";
@@ -33,7 +33,7 @@ SavedReport load(ReportContext& feature, const std::string& reference, const Cal
   return report;
 }
 
-json::Object list_reports(ReportContext& feature, const Arguments& given, const Call& call) {
+json::Object list_reports(ReportContext& feature, const ReadingArguments& given, const Call& call) {
   return listing("reports", feature.reports.latest(call.caller, given.limit + 1), given.limit,
                  feature.warehouse.limits().reply_bytes, [](const SavedReport& report) {
                    return json::Object{{"report_id", report.id},
@@ -58,7 +58,7 @@ json::Object page_of_charts(ReportContext& feature, const std::vector<std::strin
   return data;
 }
 
-json::Object read_page(ReportContext& feature, const Arguments& given, const Call& call) {
+json::Object read_page(ReportContext& feature, const ReadingArguments& given, const Call& call) {
   if (given.ids.empty())
     throw Error(ErrorCode::kInvalidArgument, "ids is empty.",
                 "Give a report's id, or charts' ids.");
@@ -113,25 +113,26 @@ json::Object report_reply(ReportContext& feature, const SavedReport& report, con
 }
 
 void add_reading_tools(mcp::Registry& registry, ReportContext& feature) {
-  const std::vector<A> reference = {
-      A("report_ref", &Arguments::report_ref,
-        "A report's id, or the start of it. By default your newest."),
-      A("report_id", &Arguments::report_id, "The same, by another name.")};
-  const auto open = [&feature](const Arguments& given, Call& call) {
+  const std::vector<ReadingArgument> reference = {
+      ReadingArgument("report_ref", &ReadingArguments::report_ref,
+                      "A report's id, or the start of it. By default your newest."),
+      ReadingArgument("report_id", &ReadingArguments::report_id, "The same, by another name.")};
+  const auto open = [&feature](const ReadingArguments& given, Call& call) {
     return report_reply(
         feature, load(feature, given.report_ref.empty() ? given.report_id : given.report_ref, call),
         call);
   };
-  registry.add(mcp::make_tool<Arguments>({.name = "open_report",
-                                          .title = "Open a report",
-                                          .toolset = "reports",
-                                          .role = Role::kViewer,
-                                          .risk = Risk::kServerStateWrite,
-                                          .description = "Show a saved report again.",
-                                          .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})",
-                                          .app_uri = kAppUri},
-                                         reference, open));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(
+      mcp::make_tool<ReadingArguments>({.name = "open_report",
+                                        .title = "Open a report",
+                                        .toolset = "reports",
+                                        .role = Role::kViewer,
+                                        .risk = Risk::kServerStateWrite,
+                                        .description = "Show a saved report again.",
+                                        .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})",
+                                        .app_uri = kAppUri},
+                                       reference, open));
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "export_report",
        .title = "Export a report",
        .toolset = "reports",
@@ -141,20 +142,20 @@ void add_reading_tools(mcp::Registry& registry, ReportContext& feature) {
            "Get the path of a report's HTML file, which works offline and can be shared.",
        .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})"},
       reference, open));
-  registry.add(
-      mcp::make_tool<Arguments>({.name = "list_reports",
-                                 .title = "List your reports",
-                                 .toolset = "reports",
-                                 .role = Role::kViewer,
-                                 .risk = Risk::kReadOnly,
-                                 .description = "List your saved reports, newest first.",
-                                 .example = R"({})"},
-                                {A("limit", &Arguments::limit, "Most reports.").between(1, 1000)},
-                                [&feature](const Arguments& given, Call& call) {
-                                  return list_reports(feature, given, call);
-                                }));
+  registry.add(mcp::make_tool<ReadingArguments>(
+      {.name = "list_reports",
+       .title = "List your reports",
+       .toolset = "reports",
+       .role = Role::kViewer,
+       .risk = Risk::kReadOnly,
+       .description = "List your saved reports, newest first.",
+       .example = R"({})"},
+      {ReadingArgument("limit", &ReadingArguments::limit, "Most reports.").between(1, 1000)},
+      [&feature](const ReadingArguments& given, Call& call) {
+        return list_reports(feature, given, call);
+      }));
   // A host lets an app call only the tools that are listed.
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "read_page",
        .title = "Read a page",
        .toolset = "reports",
@@ -163,9 +164,11 @@ void add_reading_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = Risk::kAppOnly,
        .description = "For the report viewer.",
        .example = R"({"ids": ["rep_3f6a1c9e0b7d4825"]})"},
-      {A("ids", &Arguments::ids, "A report, or charts.").required(),
-       toolkit::page_token_argument<Arguments>()},
-      [&feature](const Arguments& given, Call& call) { return read_page(feature, given, call); }));
+      {ReadingArgument("ids", &ReadingArguments::ids, "A report, or charts.").required(),
+       toolkit::page_token_argument<ReadingArguments>()},
+      [&feature](const ReadingArguments& given, Call& call) {
+        return read_page(feature, given, call);
+      }));
   registry.add(
       mcp::Resource{.uri = kAppUri,
                     .name = "Report viewer",

@@ -14,7 +14,7 @@ using mcp::Risk;
 constexpr const char* kLogTool = "get_reasoning_log";
 constexpr std::size_t kMaxNoteBytes = 16'000;
 
-struct Arguments {
+struct TraceArguments {
   std::string step;
   std::string content;
   std::string agent;
@@ -30,14 +30,14 @@ struct Arguments {
   std::string analysis_id;
   std::string page_token;
 };
-using A = mcp::Argument<Arguments>;
+using TraceArgument = mcp::Argument<TraceArguments>;
 
 double milliseconds(std::int64_t microseconds) {
   return static_cast<double>(microseconds) / 1000;
 }
 
 // The Recorder keeps the note, with the call that brought it.
-json::Object log_reasoning(ReportContext& feature, const Arguments& given, Call& call) {
+json::Object log_reasoning(ReportContext& feature, const TraceArguments& given, Call& call) {
   std::size_t bytes = 0;
   for (const std::string* text : {&given.step, &given.content, &given.agent, &given.action,
                                   &given.input_summary, &given.output_summary, &given.error})
@@ -50,13 +50,14 @@ json::Object log_reasoning(ReportContext& feature, const Arguments& given, Call&
           {"analysis_id", feature.trace.analysis(call.caller, given.analysis_id)}};
 }
 
-json::Object set_thinking_mode(ReportContext& feature, const Arguments& given, const Call& call) {
+json::Object set_thinking_mode(ReportContext& feature, const TraceArguments& given,
+                               const Call& call) {
   const bool is_enabled = given.enabled || feature.always_keeps_notes;
   feature.trace.keep_notes(call.caller, is_enabled);
   return {{"enabled", is_enabled}, {"always_on", feature.always_keeps_notes}};
 }
 
-json::Object reasoning_log(ReportContext& feature, const Arguments& given, const Call& call) {
+json::Object reasoning_log(ReportContext& feature, const TraceArguments& given, const Call& call) {
   const std::string name = feature.trace.analysis(
       call.caller, given.session_id.empty() ? given.analysis_id : given.session_id);
   std::vector<Step> steps = feature.trace.steps(call.caller, name);
@@ -80,7 +81,8 @@ json::Object reasoning_log(ReportContext& feature, const Arguments& given, const
       feature.warehouse.limits().reply_bytes);
 }
 
-json::Object performance_stats(ReportContext& feature, const Arguments& given, const Call& call) {
+json::Object performance_stats(ReportContext& feature, const TraceArguments& given,
+                               const Call& call) {
   std::vector<std::string> analyses;
   std::map<std::string, std::vector<std::int64_t>> times;
   std::map<std::string, std::size_t> failures;
@@ -109,7 +111,8 @@ json::Object performance_stats(ReportContext& feature, const Arguments& given, c
                             feature.warehouse.limits().reply_bytes);
 }
 
-json::Object quality_metrics(ReportContext& feature, const Arguments& given, const Call& call) {
+json::Object quality_metrics(ReportContext& feature, const TraceArguments& given,
+                             const Call& call) {
   const std::string name = feature.trace.analysis(call.caller, given.analysis_id);
   const std::vector<Step> steps = feature.trace.steps(call.caller, name);
   std::map<std::string, std::int64_t> gates;
@@ -156,7 +159,7 @@ mcp::Activity activity_of(const mcp::Registry& registry, std::string_view name) 
 
 void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
   feature.trace.use_activities(std::bind_front(activity_of, std::cref(registry)));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<TraceArguments>(
       {.name = "log_reasoning",
        .title = "Note a decision",
        .toolset = "reasoning",
@@ -165,17 +168,18 @@ void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
        .description = "Add a note to the trace of this analysis. Calls are traced without it.",
        .example = R"({"step": "choose_table", "content": "Use flights: it has a delay for )"
                   R"(each flight."})"},
-      {A("step", &Arguments::step, "A short name.").required(),
-       A("content", &Arguments::content, "What you decided, and why.").required(),
-       A("agent", &Arguments::agent, "Whose decision."),
-       A("action", &Arguments::action, "What was done."),
-       A("duration_ms", &Arguments::duration_ms, "How long it took."),
-       A("success", &Arguments::success, "Whether it worked."),
-       A("input_summary", &Arguments::input_summary, "What went in."),
-       A("output_summary", &Arguments::output_summary, "What came out."),
-       A("error", &Arguments::error, "What went wrong."), analysis_argument<Arguments>()},
+      {TraceArgument("step", &TraceArguments::step, "A short name.").required(),
+       TraceArgument("content", &TraceArguments::content, "What you decided, and why.").required(),
+       TraceArgument("agent", &TraceArguments::agent, "Whose decision."),
+       TraceArgument("action", &TraceArguments::action, "What was done."),
+       TraceArgument("duration_ms", &TraceArguments::duration_ms, "How long it took."),
+       TraceArgument("success", &TraceArguments::success, "Whether it worked."),
+       TraceArgument("input_summary", &TraceArguments::input_summary, "What went in."),
+       TraceArgument("output_summary", &TraceArguments::output_summary, "What came out."),
+       TraceArgument("error", &TraceArguments::error, "What went wrong."),
+       analysis_argument<TraceArguments>()},
       std::bind_front(log_reasoning, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<TraceArguments>(
       {.name = "set_thinking_mode",
        .title = "Turn notes on or off",
        .toolset = "reasoning",
@@ -184,9 +188,9 @@ void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
        .description = "Choose whether your log_reasoning notes are kept. Off is ignored while "
                       "always_on is true.",
        .example = R"({"enabled": true})"},
-      {A("enabled", &Arguments::enabled, "Whether to keep them.").required()},
+      {TraceArgument("enabled", &TraceArguments::enabled, "Whether to keep them.").required()},
       std::bind_front(set_thinking_mode, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<TraceArguments>(
       {.name = kLogTool,
        .title = "Read the trace",
        .toolset = "reasoning",
@@ -194,11 +198,11 @@ void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = Risk::kReadOnly,
        .description = "Get the calls and notes of one of your analyses, oldest first.",
        .example = R"({})"},
-      {analysis_argument<Arguments>(),
-       A("session_id", &Arguments::session_id, "The same, by another name."),
-       toolkit::page_token_argument<Arguments>()},
+      {analysis_argument<TraceArguments>(),
+       TraceArgument("session_id", &TraceArguments::session_id, "The same, by another name."),
+       toolkit::page_token_argument<TraceArguments>()},
       std::bind_front(reasoning_log, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<TraceArguments>(
       {.name = "get_performance_stats",
        .title = "See how long calls took",
        .toolset = "reasoning",
@@ -206,9 +210,9 @@ void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
        .risk = Risk::kReadOnly,
        .description = "Get each tool's calls, failures and times over your latest analyses.",
        .example = R"({"last_n": 5})"},
-      {A("last_n", &Arguments::last_n, "How many analyses.").between(1, 100)},
+      {TraceArgument("last_n", &TraceArguments::last_n, "How many analyses.").between(1, 100)},
       std::bind_front(performance_stats, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<TraceArguments>(
       {.name = "quality_metrics",
        .title = "See progress towards the gates",
        .toolset = "reasoning",
@@ -218,7 +222,7 @@ void add_trace_tools(mcp::Registry& registry, ReportContext& feature) {
            "Get what an analysis has done so far, the gates that it missed, and how its reports' "
            "figures were backed.",
        .example = R"({})"},
-      {analysis_argument<Arguments>()}, std::bind_front(quality_metrics, std::ref(feature))));
+      {analysis_argument<TraceArguments>()}, std::bind_front(quality_metrics, std::ref(feature))));
 }
 
 }  // namespace assay::reports

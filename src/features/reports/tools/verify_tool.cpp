@@ -14,7 +14,7 @@ using mcp::Call;
 
 constexpr std::size_t kMaxClaims = 50;
 
-struct Arguments {
+struct VerifyArguments {
   std::string claims_json;
   json::Array claims;
   std::string analysis_id;
@@ -188,7 +188,7 @@ class Check {
   bool has_failed_ = false;
 };
 
-json::Object verify_numbers(const warehouse::Warehouse& warehouse, const Arguments& given,
+json::Object verify_numbers(const warehouse::Warehouse& warehouse, const VerifyArguments& given,
                             Call& call) {
   json::Array claims = given.claims;
   if (!given.claims_json.empty()) {
@@ -213,8 +213,8 @@ json::Object verify_numbers(const warehouse::Warehouse& warehouse, const Argumen
 }  // namespace
 
 void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse) {
-  using A = mcp::Argument<Arguments>;
-  registry.add(mcp::make_tool<Arguments>(
+  using VerifyArgument = mcp::Argument<VerifyArguments>;
+  registry.add(mcp::make_tool<VerifyArguments>(
       {.name = "verify_numbers",
        .title = "Check your arithmetic",
        .toolset = "reports",
@@ -227,11 +227,12 @@ void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& wareho
        .example = R"({"claims": [{"label": "O'Hare's departures a day", "value": 919, )"
                   R"("formula": "flights / days", "components": {"flights": )"
                   R"("{{value:r_8d0bf08efadb608b flights origin=ORD}}", "days": 181}}]})"},
-      {A("claims", &Arguments::claims,
-         R"(Each {label, value, formula: "a - b", components: {a: 5, b: "{{value:RESULT_ID column}}"}}, optionally check_query.)"),
-       A("claims_json", &Arguments::claims_json, "The same as JSON text."),
-       analysis_argument<Arguments>()},
-      [&warehouse](const Arguments& given, Call& call) {
+      {VerifyArgument(
+           "claims", &VerifyArguments::claims,
+           R"(Each {label, value, formula: "a - b", components: {a: 5, b: "{{value:RESULT_ID column}}"}}, optionally check_query.)"),
+       VerifyArgument("claims_json", &VerifyArguments::claims_json, "The same as JSON text."),
+       analysis_argument<VerifyArguments>()},
+      [&warehouse](const VerifyArguments& given, Call& call) {
         return verify_numbers(warehouse, given, call);
       }));
 }

@@ -14,7 +14,7 @@ using Layout = Draft::Layout;
 constexpr std::size_t kMaxDraftBytes = std::size_t{4} << 20U;
 constexpr std::size_t kMaxCards = 6;
 
-struct Arguments {
+struct WritingArguments {
   std::string title;
   std::string content_markdown;
   std::string deck;
@@ -31,7 +31,7 @@ struct Arguments {
   bool explain_context = false;
   std::string analysis_id;
 };
-using A = mcp::Argument<Arguments>;
+using WritingArgument = mcp::Argument<WritingArguments>;
 
 // The members of an item as texts, in the order of `keys`. The first two must be there.
 std::vector<std::string> texts_of(const json::Value& item, const char* list,
@@ -66,7 +66,7 @@ void check_size(std::string_view title, std::size_t text_bytes) {
                 "A report's text has at most " + readable_size(kMaxDraftBytes) + ".", "Split it.");
 }
 
-void check_lengths(const Arguments& given, Layout layout) {
+void check_lengths(const WritingArguments& given, Layout layout) {
   check_size(given.title, given.content_markdown.size() + given.hero_image.size());
   if (layout == Layout::kDashboard) return;
   if (trim(given.deck).empty() || display_width(given.deck) > 240)
@@ -78,7 +78,7 @@ void check_lengths(const Arguments& given, Layout layout) {
                             layout == Layout::kStory ? "key_points" : "key_takeaways"));
 }
 
-Draft draft_of(const Arguments& given, Layout layout) {
+Draft draft_of(const WritingArguments& given, Layout layout) {
   check_lengths(given, layout);
   Draft draft{.layout = layout,
               .title = given.title,
@@ -141,9 +141,9 @@ void add_reviews(const ReportContext& feature, const Submission& report,
     std::ranges::move(review(report), std::back_inserter(limitations));
 }
 
-json::Object keep(ReportContext& feature, Page page, const Tables& tables,
-                  const std::vector<std::string>& limitations, std::span<const Gap> gaps,
-                  Call& call) {
+json::Object keep_report(ReportContext& feature, Page page, const Tables& tables,
+                         const std::vector<std::string>& limitations, std::span<const Gap> gaps,
+                         Call& call) {
   if (feature.refuses_unverified) refuse_unverified(page.unverified);
   json::Array unmet;
   for (const Gap& gap : gaps)
@@ -168,7 +168,7 @@ Page ungated_page(ReportContext& feature, const Draft& draft, Tables& tables,
                    claims_of(feature.progress(caller, analysis_id)), review);
 }
 
-json::Object write_report(ReportContext& feature, Layout layout, const Arguments& given,
+json::Object write_report(ReportContext& feature, Layout layout, const WritingArguments& given,
                           Call& call) {
   const Draft draft = draft_of(given, layout);
   const Progress progress = feature.progress(call.caller, given.analysis_id);
@@ -191,26 +191,31 @@ json::Object write_report(ReportContext& feature, Layout layout, const Arguments
   enforce(feature.rules, gaps, call.trail);
   if (given.summary_numbers.size() > kMaxCards)
     page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
-  return keep(feature, std::move(page), tables, limitations, gaps, call);
+  return keep_report(feature, std::move(page), tables, limitations, gaps, call);
 }
 
 // The arguments that every layout takes, around its `own`. `directives` describes the Markdown.
-std::vector<A> report_arguments(const char* directives, std::vector<A> own) {
+std::vector<WritingArgument> report_arguments(const char* directives,
+                                              std::vector<WritingArgument> own) {
   own.insert(own.begin(),
-             {A("title", &Arguments::title, "The finding.").required(),
-              A("content_markdown", &Arguments::content_markdown, directives).required()});
-  own.emplace_back("result_ids", &Arguments::result_ids,
+             {WritingArgument("title", &WritingArguments::title, "The finding.").required(),
+              WritingArgument("content_markdown", &WritingArguments::content_markdown, directives)
+                  .required()});
+  own.emplace_back("result_ids", &WritingArguments::result_ids,
                    "Further results that typed figures come from.");
-  own.push_back(analysis_argument<Arguments>());
+  own.push_back(analysis_argument<WritingArguments>());
   return own;
 }
 
-std::vector<A> essay_arguments(std::vector<A> own) {
-  own.insert(own.begin(),
-             {A("deck", &Arguments::deck, "The standfirst, in at most 240 characters.").required(),
-              A("authors", &Arguments::authors, "For the byline."),
-              A("published_date", &Arguments::published_date, "By default today."),
-              A("category", &Arguments::category, "A label above the title.")});
+std::vector<WritingArgument> essay_arguments(std::vector<WritingArgument> own) {
+  own.insert(
+      own.begin(),
+      {WritingArgument("deck", &WritingArguments::deck,
+                       "The standfirst, in at most 240 characters.")
+           .required(),
+       WritingArgument("authors", &WritingArguments::authors, "For the byline."),
+       WritingArgument("published_date", &WritingArguments::published_date, "By default today."),
+       WritingArgument("category", &WritingArguments::category, "A label above the title.")});
   return own;
 }
 
@@ -239,11 +244,11 @@ json::Object publish(ReportContext& feature, const Draft& draft, std::string_vie
                      add_reviews(feature, {tables, analysis_id, call.caller, reviewer}, all);
                      return all;
                    });
-  return keep(feature, std::move(page), tables, all, {}, call);
+  return keep_report(feature, std::move(page), tables, all, {}, call);
 }
 
 void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<WritingArguments>(
       {.name = "generate_report",
        .title = "Write a report",
        .toolset = "reports",
@@ -262,11 +267,12 @@ void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
           "{{value:RESULT_ID "
           "column}}, optionally with row=2 or "
           "region=EU, and format=compact or percent.",
-          {A("subtitle", &Arguments::deck, "One line."),
-           A("summary_numbers", &Arguments::summary_numbers, "Up to six {label, value, hint}."),
-           A("explain_context", &Arguments::explain_context, "No effect.")}),
+          {WritingArgument("subtitle", &WritingArguments::deck, "One line."),
+           WritingArgument("summary_numbers", &WritingArguments::summary_numbers,
+                           "Up to six {label, value, hint}."),
+           WritingArgument("explain_context", &WritingArguments::explain_context, "No effect.")}),
       std::bind_front(write_report, std::ref(feature), Layout::kDashboard)));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<WritingArguments>(
       {.name = "generate_research_report",
        .title = "Write a research essay",
        .toolset = "reports",
@@ -285,10 +291,11 @@ void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
           "blocks "
           "{{pullquote}}, {{callout kind=note}} and "
           "{{sidebar title=\"\"}}, each closed by {{/name}}.",
-          essay_arguments({A("key_takeaways", &Arguments::points, "Three to six."),
-                           A("footnotes", &Arguments::footnotes, "Each {id, text}.")})),
+          essay_arguments(
+              {WritingArgument("key_takeaways", &WritingArguments::points, "Three to six."),
+               WritingArgument("footnotes", &WritingArguments::footnotes, "Each {id, text}.")})),
       std::bind_front(write_report, std::ref(feature), Layout::kResearch)));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<WritingArguments>(
       {.name = "generate_case_study_report",
        .title = "Write a scrolling story",
        .toolset = "reports",
@@ -309,11 +316,12 @@ void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
           "{{reveal}}, each closed by {{/name}}, "
           "{{image src=\"\" caption=\"\"}} and {{cta label=\"\" href=\"\"}}.",
           essay_arguments(
-              {A("key_points", &Arguments::points, "Three to six.").required(),
-               A("hero_image", &Arguments::hero_image,
-                 "A data: URL of a picture. Any other becomes a link."),
-               A("hero_chart_id", &Arguments::hero_chart_id, "A chart under the title."),
-               A("cta", &Arguments::cta, "A closing link: {label, href}.")})),
+              {WritingArgument("key_points", &WritingArguments::points, "Three to six.").required(),
+               WritingArgument("hero_image", &WritingArguments::hero_image,
+                               "A data: URL of a picture. Any other becomes a link."),
+               WritingArgument("hero_chart_id", &WritingArguments::hero_chart_id,
+                               "A chart under the title."),
+               WritingArgument("cta", &WritingArguments::cta, "A closing link: {label, href}.")})),
       std::bind_front(write_report, std::ref(feature), Layout::kStory)));
 }
 

@@ -15,7 +15,7 @@ constexpr std::size_t kMaxTitleBytes = 300;
 constexpr std::size_t kMaxSummaryBytes = 2000;
 constexpr std::size_t kMaxReferences = 50;
 
-struct Arguments {
+struct EvidenceArguments {
   std::string project_id;
   std::string kind;
   std::string ref_id;
@@ -32,7 +32,7 @@ struct Arguments {
   std::string page_token;
   std::int64_t page_size = 20;
 };
-using A = mcp::Argument<Arguments>;
+using EvidenceArgument = mcp::Argument<EvidenceArguments>;
 
 Evidence evidence_of(std::string_view kind, std::string_view id, Phase phase,
                      std::string_view title, std::string_view summary) {
@@ -47,7 +47,7 @@ json::Object with_state(json::Object reply, const std::string& id, const Project
   return reply;
 }
 
-json::Object attach(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object attach(ResearchProjects& projects, const EvidenceArguments& given, Call& call) {
   Evidence evidence =
       evidence_of(given.kind, given.ref_id, phase_named(given.phase), given.title, given.summary);
   const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
@@ -57,7 +57,7 @@ json::Object attach(ResearchProjects& projects, const Arguments& given, Call& ca
   return with_state(evidence.write(), given.project_id, project);
 }
 
-json::Object capture(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object capture(ResearchProjects& projects, const EvidenceArguments& given, Call& call) {
   projects.open(given.project_id, call.caller).check_open();
   const warehouse::Source& source = projects.reports().warehouse.source(given.source);
   const CallContext context = projects.reports().warehouse.timed(call.context);
@@ -83,7 +83,7 @@ json::Object capture(ResearchProjects& projects, const Arguments& given, Call& c
   return with_state(evidence.write(), given.project_id, project);
 }
 
-json::Object read_snapshot(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object read_snapshot(ResearchProjects& projects, const EvidenceArguments& given, Call& call) {
   const Project project = projects.open(given.project_id, call.caller);
   Evidence evidence{"schema_snapshot", given.ref_id};
   projects.resolve(evidence, project, call);
@@ -132,7 +132,8 @@ json::Array cite(const ResearchProjects& projects, const json::Array& references
 }
 
 json::Object record(ResearchProjects& projects, json::Object item,
-                    void (Project::*keep)(json::Object), const Arguments& given, Call& call) {
+                    void (Project::*keep)(json::Object), const EvidenceArguments& given,
+                    Call& call) {
   if (given.confidence < 0 || given.confidence > 1)
     throw Error(ErrorCode::kInvalidArgument, "confidence must be from 0 to 1.");
   item["confidence"] = given.confidence;
@@ -144,7 +145,7 @@ json::Object record(ResearchProjects& projects, json::Object item,
   return with_state(std::move(item), given.project_id, project);
 }
 
-json::Object remember(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object remember(ResearchProjects& projects, const EvidenceArguments& given, Call& call) {
   wording::prose("applies_to", join(given.applies_to, " "), kMaxSummaryBytes);
   return record(projects,
                 {{"id", short_id("mem_")},
@@ -154,7 +155,7 @@ json::Object remember(ResearchProjects& projects, const Arguments& given, Call& 
                 &Project::remember, given, call);
 }
 
-json::Object conclude(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object conclude(ResearchProjects& projects, const EvidenceArguments& given, Call& call) {
   if (given.evidence_refs.empty())
     throw Error(ErrorCode::kInvalidArgument, "A finding needs evidence.",
                 R"(Give evidence_refs such as [{"kind": "query_result", "ref_id": "r_..."}].)");
@@ -165,7 +166,7 @@ json::Object conclude(ResearchProjects& projects, const Arguments& given, Call& 
                 &Project::conclude, given, call);
 }
 
-json::Object page(ResearchProjects& projects, std::string_view list, const Arguments& given,
+json::Object page(ResearchProjects& projects, std::string_view list, const EvidenceArguments& given,
                   Call& call) {
   const Project project = projects.open(given.project_id, call.caller);
   json::Object reply = {{"project_id", given.project_id}, {"page_size", given.page_size}};
@@ -189,13 +190,13 @@ json::Object page(ResearchProjects& projects, std::string_view list, const Argum
 }  // namespace
 
 void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
-  const A project = project_argument<Arguments>();
-  const A title("title", &Arguments::title, "A few words on what it shows.");
-  const A references("evidence_refs", &Arguments::evidence_refs,
-                     "Each {kind, ref_id}, as for attach_research_evidence.");
-  const A confidence("confidence", &Arguments::confidence, "From 0 to 1.");
-  const A token = toolkit::page_token_argument<Arguments>();
-  registry.add(mcp::make_tool<Arguments>(
+  const EvidenceArgument project = project_argument<EvidenceArguments>();
+  const EvidenceArgument title("title", &EvidenceArguments::title, "A few words on what it shows.");
+  const EvidenceArgument references("evidence_refs", &EvidenceArguments::evidence_refs,
+                                    "Each {kind, ref_id}, as for attach_research_evidence.");
+  const EvidenceArgument confidence("confidence", &EvidenceArguments::confidence, "From 0 to 1.");
+  const EvidenceArgument token = toolkit::page_token_argument<EvidenceArguments>();
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "attach_research_evidence",
        .title = "Attach evidence",
        .toolset = "research",
@@ -206,14 +207,19 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .example = R"({"project_id": "rp_746fe457c85d", "kind": "query_result", "ref_id": )"
                   R"("r_8d0bf08efadb608b", "phase": "execution"})"},
       {project,
-       A("kind", &Arguments::kind,
-         "query_result, semantic_query_result, schema_snapshot, chart or report.")
+       EvidenceArgument("kind", &EvidenceArguments::kind,
+                        "query_result, semantic_query_result, schema_snapshot, chart or report.")
            .required(),
-       A("ref_id", &Arguments::ref_id, "Its result_id, chart_id or report_id.").required(),
-       A("phase", &Arguments::phase, "The current phase, or an earlier one.").required(), title,
-       A("summary", &Arguments::summary, "What it means for the hypothesis.")},
+       EvidenceArgument("ref_id", &EvidenceArguments::ref_id,
+                        "Its result_id, chart_id or report_id.")
+           .required(),
+       EvidenceArgument("phase", &EvidenceArguments::phase, "The current phase, or an earlier one.")
+           .required(),
+       title,
+       EvidenceArgument("summary", &EvidenceArguments::summary,
+                        "What it means for the hypothesis.")},
       std::bind_front(attach, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "capture_schema_snapshot",
        .title = "Keep a table's schema",
        .toolset = "research",
@@ -221,11 +227,12 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .risk = Risk::kServerStateWrite,
        .description = "Keep a table's columns, as they are now, as evidence of a research project.",
        .example = R"({"project_id": "rp_746fe457c85d", "table": "flights"})"},
-      {project, toolkit::table_argument<Arguments>(), toolkit::database_argument<Arguments>(),
-       toolkit::source_argument<Arguments>(), A("phase", &Arguments::phase, "By default mapping."),
-       title},
+      {project, toolkit::table_argument<EvidenceArguments>(),
+       toolkit::database_argument<EvidenceArguments>(),
+       toolkit::source_argument<EvidenceArguments>(),
+       EvidenceArgument("phase", &EvidenceArguments::phase, "By default mapping."), title},
       std::bind_front(capture, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "get_schema_snapshot",
        .title = "Read a kept schema",
        .toolset = "research",
@@ -233,9 +240,10 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .risk = Risk::kReadOnly,
        .description = "Get the columns that capture_schema_snapshot kept.",
        .example = R"({"project_id": "rp_746fe457c85d", "ref_id": "schema_0d5c8e27b1a4"})"},
-      {project, A("ref_id", &Arguments::ref_id, "The snapshot.").required(), token},
+      {project, EvidenceArgument("ref_id", &EvidenceArguments::ref_id, "The snapshot.").required(),
+       token},
       std::bind_front(read_snapshot, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "record_research_memory",
        .title = "Note a fact about the data",
        .toolset = "research",
@@ -245,11 +253,14 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
                       "caveat or a join rule.",
        .example = R"({"project_id": "rp_746fe457c85d", "kind": "unit", "statement": "delay )"
                   R"(is in minutes."})"},
-      {project, A("kind", &Arguments::kind, "Such as caveat, unit or assumption.").required(),
-       A("statement", &Arguments::statement, "The fact.").required(),
-       A("applies_to", &Arguments::applies_to, "Tables or columns."), references, confidence},
+      {project,
+       EvidenceArgument("kind", &EvidenceArguments::kind, "Such as caveat, unit or assumption.")
+           .required(),
+       EvidenceArgument("statement", &EvidenceArguments::statement, "The fact.").required(),
+       EvidenceArgument("applies_to", &EvidenceArguments::applies_to, "Tables or columns."),
+       references, confidence},
       std::bind_front(remember, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "record_research_finding",
        .title = "Record a finding",
        .toolset = "research",
@@ -259,13 +270,15 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .example = R"({"project_id": "rp_746fe457c85d", "title": "O'Hare leads", )"
                   R"("conclusion": "No airport has more departures.", "evidence_refs": )"
                   R"([{"kind": "query_result", "ref_id": "r_8d0bf08efadb608b"}]})"},
-      {project, A(title).required(),
-       A("conclusion", &Arguments::statement, "The claim.").required(), A(references).required(),
-       confidence},
+      {project, EvidenceArgument(title).required(),
+       EvidenceArgument("conclusion", &EvidenceArguments::statement, "The claim.").required(),
+       EvidenceArgument(references).required(), confidence},
       std::bind_front(conclude, std::ref(projects))));
 
-  const A page_size = A("page_size", &Arguments::page_size, "Most entries a page.").between(1, 200);
-  registry.add(mcp::make_tool<Arguments>(
+  const EvidenceArgument page_size =
+      EvidenceArgument("page_size", &EvidenceArguments::page_size, "Most entries a page.")
+          .between(1, 200);
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "get_research_memory",
        .title = "List a project's notes",
        .toolset = "research",
@@ -274,7 +287,7 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .description = "List the facts that a research project has noted.",
        .example = R"({"project_id": "rp_746fe457c85d"})"},
       {project, token, page_size}, std::bind_front(page, std::ref(projects), "memory")));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "get_research_findings",
        .title = "List a project's findings",
        .toolset = "research",
@@ -283,7 +296,7 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .description = "List a research project's findings, with their evidence.",
        .example = R"({"project_id": "rp_746fe457c85d"})"},
       {project, token, page_size}, std::bind_front(page, std::ref(projects), "findings")));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<EvidenceArguments>(
       {.name = "get_research_evidence",
        .title = "List a project's evidence",
        .toolset = "research",
@@ -291,7 +304,8 @@ void add_evidence_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .risk = Risk::kReadOnly,
        .description = "List the evidence of a research project.",
        .example = R"({"project_id": "rp_746fe457c85d"})"},
-      {project, A("phase", &Arguments::phase, "Only this phase's."), token, page_size},
+      {project, EvidenceArgument("phase", &EvidenceArguments::phase, "Only this phase's."), token,
+       page_size},
       std::bind_front(page, std::ref(projects), "evidence")));
 }
 

@@ -13,7 +13,7 @@ using mcp::Risk;
 constexpr std::size_t kMaxPlanBytes = 20'000;
 constexpr std::size_t kMaxQuestionBytes = 2000;
 
-struct Arguments {
+struct ProjectArguments {
   std::string project_id;
   std::string hypothesis;
   std::string scope;
@@ -23,7 +23,7 @@ struct Arguments {
   std::string status;
   std::string page_token;
 };
-using A = mcp::Argument<Arguments>;
+using ProjectArgument = mcp::Argument<ProjectArguments>;
 
 json::Object summary_of(const std::string& id, const Project& project) {
   json::Object statuses;
@@ -49,7 +49,7 @@ json::Object summary_of(const std::string& id, const Project& project) {
           {"next_step", next_step_of(id, project)}};
 }
 
-json::Object start(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object start(ResearchProjects& projects, const ProjectArguments& given, Call& call) {
   wording::prose("target_models", join(given.target_models, " "), kMaxQuestionBytes);
   const Project project(wording::filled("hypothesis", given.hypothesis, kMaxQuestionBytes),
                         wording::filled("scope", given.scope, kMaxQuestionBytes),
@@ -58,7 +58,7 @@ json::Object start(ResearchProjects& projects, const Arguments& given, Call& cal
 }
 
 // A project's summary, with the plan and the review that are needed to resume it.
-json::Object read(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object read(ResearchProjects& projects, const ProjectArguments& given, Call& call) {
   const Project project = projects.open(given.project_id, call.caller);
   json::Object reply = summary_of(given.project_id, project);
   const Phase shown = given.phase.empty() ? project.current_phase() : phase_named(given.phase);
@@ -67,7 +67,7 @@ json::Object read(ResearchProjects& projects, const Arguments& given, Call& call
   return reply;
 }
 
-json::Object list(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object list(ResearchProjects& projects, const ProjectArguments& given, Call& call) {
   const std::string wanted =
       wording::one_of("status", given.status.empty() ? "unfinished" : given.status,
                       std::array{"unfinished", "completed", "all"});
@@ -109,7 +109,7 @@ json::Object phase_reply(const ResearchProjects& projects, const std::string& id
       {"next_step", next_step_of(id, project)}};
 }
 
-json::Object plan(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object plan(ResearchProjects& projects, const ProjectArguments& given, Call& call) {
   const Phase phase = phase_named(given.phase);
   const std::string markdown = wording::filled("plan_markdown", given.plan_markdown, kMaxPlanBytes);
   const Project project = projects.change(given.project_id, call.caller,
@@ -117,7 +117,7 @@ json::Object plan(ResearchProjects& projects, const Arguments& given, Call& call
   return phase_reply(projects, given.project_id, project, phase);
 }
 
-json::Object execute(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object execute(ResearchProjects& projects, const ProjectArguments& given, Call& call) {
   const Phase phase = phase_named(given.phase);
   const Project project =
       projects.change(given.project_id, call.caller, [&](Project& each) { each.execute(phase); });
@@ -127,11 +127,12 @@ json::Object execute(ResearchProjects& projects, const Arguments& given, Call& c
 }  // namespace
 
 void add_project_tools(mcp::Registry& registry, ResearchProjects& projects) {
-  const A project = project_argument<Arguments>();
-  const A phase = A("phase", &Arguments::phase,
-                    "The current one: mapping, hypothesis or execution, in that order.")
-                      .required();
-  registry.add(mcp::make_tool<Arguments>(
+  const ProjectArgument project = project_argument<ProjectArguments>();
+  const ProjectArgument phase =
+      ProjectArgument("phase", &ProjectArguments::phase,
+                      "The current one: mapping, hypothesis or execution, in that order.")
+          .required();
+  registry.add(mcp::make_tool<ProjectArguments>(
       {.name = "start_research_project",
        .title = "Start a research project",
        .toolset = "research",
@@ -143,11 +144,15 @@ void add_project_tools(mcp::Registry& registry, ResearchProjects& projects) {
            "review. Each reply names the next step.",
        .example = R"({"hypothesis": "O'Hare has the most departures.", "scope": "US flights, )"
                   R"(January to June 2001."})"},
-      {A("hypothesis", &Arguments::hypothesis, "The claim to test.").required(),
-       A("scope", &Arguments::scope, "The data, the period and what is left out.").required(),
-       A("target_models", &Arguments::target_models, "Models or tables that it is about.")},
+      {ProjectArgument("hypothesis", &ProjectArguments::hypothesis, "The claim to test.")
+           .required(),
+       ProjectArgument("scope", &ProjectArguments::scope,
+                       "The data, the period and what is left out.")
+           .required(),
+       ProjectArgument("target_models", &ProjectArguments::target_models,
+                       "Models or tables that it is about.")},
       std::bind_front(start, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ProjectArguments>(
       {.name = "get_research_project",
        .title = "Read a research project",
        .toolset = "research",
@@ -155,10 +160,10 @@ void add_project_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .risk = Risk::kReadOnly,
        .description = "Get a research project's state, its plan and its next step, to resume it.",
        .example = R"({"project_id": "rp_746fe457c85d"})"},
-      {project,
-       A("phase", &Arguments::phase, "Show this phase's plan, and not the current one's.")},
+      {project, ProjectArgument("phase", &ProjectArguments::phase,
+                                "Show this phase's plan, and not the current one's.")},
       std::bind_front(read, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ProjectArguments>(
       {.name = "list_research_projects",
        .title = "List research projects",
        .toolset = "research",
@@ -168,10 +173,10 @@ void add_project_tools(mcp::Registry& registry, ResearchProjects& projects) {
            "List your unfinished research projects, the last changed first, each with its "
            "next step.",
        .example = R"({})"},
-      {A("status", &Arguments::status, "unfinished, completed or all."),
-       toolkit::page_token_argument<Arguments>()},
+      {ProjectArgument("status", &ProjectArguments::status, "unfinished, completed or all."),
+       toolkit::page_token_argument<ProjectArguments>()},
       std::bind_front(list, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ProjectArguments>(
       {.name = "plan_research_phase",
        .title = "Plan a research phase",
        .toolset = "research",
@@ -181,9 +186,11 @@ void add_project_tools(mcp::Registry& registry, ResearchProjects& projects) {
        .example = R"({"project_id": "rp_746fe457c85d", "phase": "mapping", "plan_markdown": )"
                   R"("Find the tables that hold departures."})"},
       {project, phase,
-       A("plan_markdown", &Arguments::plan_markdown, "What will be done, and why.").required()},
+       ProjectArgument("plan_markdown", &ProjectArguments::plan_markdown,
+                       "What will be done, and why.")
+           .required()},
       std::bind_front(plan, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ProjectArguments>(
       {.name = "execute_research_phase",
        .title = "Complete a research phase",
        .toolset = "research",

@@ -14,14 +14,14 @@ using mcp::Risk;
 constexpr std::size_t kShownEvidence = 20;
 constexpr double kSureConfidence = 0.75;
 
-struct Arguments {
+struct ReviewArguments {
   std::string project_id;
   json::Object result;
   std::string title;
   std::string content_markdown;
   std::string analysis_id;
 };
-using A = mcp::Argument<Arguments>;
+using ReviewArgument = mcp::Argument<ReviewArguments>;
 
 struct Verification {
   void add(const char* name, const char* status, const std::string& details) {
@@ -78,7 +78,7 @@ Verification verify(const ResearchProjects& projects, const Project& project, co
   return found;
 }
 
-json::Object verify_phase(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object verify_phase(ResearchProjects& projects, const ReviewArguments& given, Call& call) {
   Verification found;
   const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
     each.check_verifiable();
@@ -100,7 +100,7 @@ Verification verify_again(const ResearchProjects& projects, const Project& proje
               "See verify_research_phase.");
 }
 
-json::Object prepare(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object prepare(ResearchProjects& projects, const ReviewArguments& given, Call& call) {
   const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
     each.hand_to_reviewer();
     each.record_verification(/*has_passed=*/true, verify_again(projects, each, call).summary);
@@ -134,7 +134,7 @@ json::Object prepare(ResearchProjects& projects, const Arguments& given, Call& c
   return packet;
 }
 
-json::Object record_review(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object record_review(ResearchProjects& projects, const ReviewArguments& given, Call& call) {
   using mcp::field;
   constexpr mcp::ValueType kList = mcp::ValueType::kStrings;
   const json::Record result =
@@ -161,7 +161,7 @@ json::Object record_review(ResearchProjects& projects, const Arguments& given, C
   return review;
 }
 
-json::Object publish(ResearchProjects& projects, const Arguments& given, Call& call) {
+json::Object publish(ResearchProjects& projects, const ReviewArguments& given, Call& call) {
   const Project project = projects.open(given.project_id, call.caller);
   project.check_publishable();
   const Verification found = verify_again(projects, project, call);
@@ -200,8 +200,8 @@ json::Object publish(ResearchProjects& projects, const Arguments& given, Call& c
 }  // namespace
 
 void add_review_tools(mcp::Registry& registry, ResearchProjects& projects) {
-  const A project = project_argument<Arguments>();
-  registry.add(mcp::make_tool<Arguments>(
+  const ReviewArgument project = project_argument<ReviewArguments>();
+  registry.add(mcp::make_tool<ReviewArguments>(
       {.name = "verify_research_phase",
        .title = "Verify a research project",
        .toolset = "research",
@@ -211,7 +211,7 @@ void add_review_tools(mcp::Registry& registry, ResearchProjects& projects) {
                       "evidence that is all there.",
        .example = R"({"project_id": "rp_746fe457c85d"})"},
       {project}, std::bind_front(verify_phase, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReviewArguments>(
       {.name = "prepare_peer_review",
        .title = "Prepare a peer review",
        .toolset = "research",
@@ -221,7 +221,7 @@ void add_review_tools(mcp::Registry& registry, ResearchProjects& projects) {
                       "findings, evidence and weak points.",
        .example = R"({"project_id": "rp_746fe457c85d"})"},
       {project}, std::bind_front(prepare, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReviewArguments>(
       {.name = "record_peer_review",
        .title = "Record a peer review",
        .toolset = "research",
@@ -231,13 +231,15 @@ void add_review_tools(mcp::Registry& registry, ResearchProjects& projects) {
                       "project voids it.",
        .example = R"({"project_id": "rp_746fe457c85d", "result": {"overall_decision": )"
                   R"("accepted"}})"},
-      {project, A("result", &Arguments::result,
-                  "overall_decision (accepted, accepted_with_warnings or rejected), and optionally "
-                  "summary_markdown and the lists "
-                  "accepted_claims, challenged_claims, missing_evidence and follow_up_actions.")
-                    .required()},
+      {project,
+       ReviewArgument(
+           "result", &ReviewArguments::result,
+           "overall_decision (accepted, accepted_with_warnings or rejected), and optionally "
+           "summary_markdown and the lists "
+           "accepted_claims, challenged_claims, missing_evidence and follow_up_actions.")
+           .required()},
       std::bind_front(record_review, std::ref(projects))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReviewArguments>(
       {.name = "publish_research_report",
        .title = "Publish a research project",
        .toolset = "research",
@@ -250,10 +252,11 @@ void add_review_tools(mcp::Registry& registry, ResearchProjects& projects) {
                   R"(departures", "content_markdown": "O'Hare had {{value:r_8d0bf08efadb608b )"
                   R"(flights origin=ORD}} departures."})",
        .app_uri = reports::kAppUri},
-      {project, A("title", &Arguments::title, "The finding.").required(),
-       A("content_markdown", &Arguments::content_markdown, "As for generate_research_report.")
+      {project, ReviewArgument("title", &ReviewArguments::title, "The finding.").required(),
+       ReviewArgument("content_markdown", &ReviewArguments::content_markdown,
+                      "As for generate_research_report.")
            .required(),
-       reports::analysis_argument<Arguments>()},
+       reports::analysis_argument<ReviewArguments>()},
       std::bind_front(publish, std::ref(projects))));
 }
 

@@ -12,7 +12,7 @@ void mark_unsupported(Definition& definition, const std::string& feature) {
   if (definition.unsupported.empty()) definition.unsupported = feature;
 }
 
-Fragment scan(std::string_view sql, const Place& place) {
+Fragment scan_sql(std::string_view sql, const Place& place) {
   try {
     Fragment fragment = Fragment::scan(sql, Fragment::Braces::kSingle);
     if (fragment.empty()) throw Error(ErrorCode::kInvalidArgument, "The SQL is empty.");
@@ -24,7 +24,7 @@ Fragment scan(std::string_view sql, const Place& place) {
 
 Fragment sql_of(const Node& owner, std::string_view key = "sql") {
   const std::string& sql = owner.required(key);
-  return scan(sql, owner[key].place);
+  return scan_sql(sql, owner[key].place);
 }
 
 // Cube takes a lone name for a column of the cube, even when it is also a keyword.

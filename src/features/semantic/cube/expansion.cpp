@@ -5,12 +5,11 @@
 namespace assay::semantic::cube {
 namespace {
 
-using Kind = Expr::Kind;
-
 // The greatest multiple of `step` that is not above `value`.
 Expr floored(Expr value, std::int64_t step) {
-  Expr steps = call("floor", {infix(wrap(Kind::kAsFloat, std::move(value)), "/", number(step))});
-  return infix(wrap(Kind::kAsInteger, std::move(steps)), "*", number(step));
+  Expr steps =
+      call("floor", {infix(wrap(Expr::Kind::kAsFloat, std::move(value)), "/", number(step))});
+  return infix(wrap(Expr::Kind::kAsInteger, std::move(steps)), "*", number(step));
 }
 
 }  // namespace
@@ -56,13 +55,13 @@ Expr Expansion::piece_sql(const Piece& piece, std::optional<std::size_t> owner) 
     case Piece::Kind::kWord:
       // ClickHouse would silently take a column of that name from the first table.
       if (!piece.is_column || !has_joins_ || !owner) break;
-      return {Kind::kOwnColumn, piece.text, {}, model_.tables[*owner].alias};
+      return {Expr::Kind::kOwnColumn, piece.text, {}, model_.tables[*owner].alias};
 
-    case Piece::Kind::kAlias: return {Kind::kName, table.alias};
-    case Piece::Kind::kColumn: return {Kind::kOwnColumn, piece.text, {}, table.alias};
+    case Piece::Kind::kAlias: return {Expr::Kind::kName, table.alias};
+    case Piece::Kind::kColumn: return {Expr::Kind::kOwnColumn, piece.text, {}, table.alias};
     case Piece::Kind::kSource: {
       Expr sql = row_sql(table.sql, std::nullopt);
-      return table.is_select ? wrap(Kind::kCall, std::move(sql)) : sql;
+      return table.is_select ? wrap(Expr::Kind::kCall, std::move(sql)) : sql;
     }
     case Piece::Kind::kDimension: {
       const Dimension& named = table.dimensions[piece.index];
@@ -96,8 +95,8 @@ Expr Expansion::dimension(std::size_t table, const Dimension& dimension) const {
   for (const Shift& shift : shifts_) {
     const std::string& zone = clock_.zone.name();
     if (applies(shift))
-      value = wrap(Kind::kFromZone, moved(wrap(Kind::kInZone, std::move(value), zone), shift.back),
-                   zone);
+      value = wrap(Expr::Kind::kFromZone,
+                   moved(wrap(Expr::Kind::kInZone, std::move(value), zone), shift.back), zone);
   }
   return value;
 }
@@ -111,7 +110,7 @@ Expr Expansion::binned(Expr time, const Granularity& granularity) const {
   if (length.months == 0) {
     const std::int64_t second = Interval::of(Grain::kSecond).microseconds;
     Expr elapsed =
-        infix(wrap(Kind::kEpoch, std::move(time)), "-", number(origin.microseconds / second));
+        infix(wrap(Expr::Kind::kEpoch, std::move(time)), "-", number(origin.microseconds / second));
     return moved(moment_value(origin), floored(std::move(elapsed), length.microseconds / second),
                  Grain::kSecond);
   }
@@ -122,8 +121,8 @@ Expr Expansion::binned(Expr time, const Granularity& granularity) const {
           : Interval{0, origin.microseconds - origin.start_of(Grain::kMonth).microseconds};
   const Moment first = origin + -into_month;
   time = moved(std::move(time), -into_month);
-  Expr months = infix(infix(wrap(Kind::kExtract, time, "year"), "*", number(12)), "+",
-                      wrap(Kind::kExtract, time, "month"));
+  Expr months = infix(infix(wrap(Expr::Kind::kExtract, time, "year"), "*", number(12)), "+",
+                      wrap(Expr::Kind::kExtract, time, "month"));
   Expr elapsed = infix(std::move(months), "-", number(first.months() + 1));
   return moved(
       moved(moment_value(first), floored(std::move(elapsed), length.months), Grain::kMonth),
@@ -134,8 +133,8 @@ Expr Expansion::local_time(std::size_t table, const Dimension& dimension,
                            const std::string& grain) const {
   Expr time = this->dimension(table, dimension);
   // A period of another dimension is on that clock already.
-  if (time.kind != Kind::kTruncate && time.kind != Kind::kAdd)
-    time = wrap(Kind::kInZone, std::move(time), clock_.zone.name());
+  if (time.kind != Expr::Kind::kTruncate && time.kind != Expr::Kind::kAdd)
+    time = wrap(Expr::Kind::kInZone, std::move(time), clock_.zone.name());
   if (grain.empty()) return time;
   if (const Granularity* custom = custom_grain(dimension, grain))
     return binned(std::move(time), *custom);
@@ -173,7 +172,7 @@ Expr Expansion::formula(const Fragment& sql, std::size_t table,
     if (piece.kind == Piece::Kind::kMetric) {
       parts.push_back(enclosed(value_of(model_.metrics[piece.index])));
     } else {
-      parts.push_back(piece.kind == Piece::Kind::kDivide ? Expr{Kind::kDivide}
+      parts.push_back(piece.kind == Piece::Kind::kDivide ? Expr{Expr::Kind::kDivide}
                                                          : piece_sql(piece, table));
     }
   }

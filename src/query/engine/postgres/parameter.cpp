@@ -10,8 +10,8 @@
 namespace assay::engine::postgres {
 namespace {
 
-using clickhouse::Type;
-using Kind = Type::Kind;
+using DeclaredType = clickhouse::Type;
+using DeclaredKind = DeclaredType::Kind;
 
 Error must_be(const std::string& expectation) {
   return {ErrorCode::kInvalidArgument, expectation};
@@ -57,7 +57,7 @@ bool has_offset(const std::string& time) {
   return time.size() > 10 && parse_time_of_day(time.substr(11)).value_or(TimeOfDay()).utc_offset;
 }
 
-TypedValue moment(const json::Value& value, const Type& type) {
+TypedValue moment(const json::Value& value, const DeclaredType& type) {
   if (value.is_null()) return {{}, "timestamptz"};
   const std::string text = iso_text(value, /*has_time=*/true);
   if (has_offset(text)) return {text, "timestamptz"};
@@ -65,40 +65,43 @@ TypedValue moment(const json::Value& value, const Type& type) {
   return {text + " " + type.zone.name(), "timestamptz"};
 }
 
-TypedValue convert(const json::Value& value, const Type& type);
+TypedValue convert(const json::Value& value, const DeclaredType& type);
 
-TypedValue array(const json::Value& value, const Type& item) {
+TypedValue array(const json::Value& value, const DeclaredType& item) {
   std::string type = convert(nullptr, item).type;
   const bool is_number = type.starts_with("integer");
   if (is_number)
     type.replace(0, 7,
                  item.width > 8 || (item.width == 8 && !item.is_signed) ? "numeric" : "bigint");
-  if (!type.empty() && item.kind != Kind::kArray) type += "[]";
+  if (!type.empty() && item.kind != DeclaredKind::kArray) type += "[]";
   if (value.is_null()) return {{}, type};
   const auto item_text = [&](const json::Value& each) {
-    if (each.is_null() && item.kind != Kind::kNullable) throw must_be("an array without nulls");
+    if (each.is_null() && item.kind != DeclaredKind::kNullable)
+      throw must_be("an array without nulls");
     return convert(each, item).text;
   };
   return {array_text(value, item_text), type};
 }
 
-TypedValue convert(const json::Value& value, const Type& type) {
+TypedValue convert(const json::Value& value, const DeclaredType& type) {
   const auto checked = [&] {
     return value.is_null() ? "0" : clickhouse::parameter_text(value, type);
   };
   switch (type.kind) {
-    case Kind::kNullable: return convert(value, type.items.front());
-    case Kind::kArray: return array(value, type.items.front());
-    case Kind::kBool: return {checked(), "boolean"};
-    case Kind::kInteger: return {checked(), integer_type(checked())};
-    case Kind::kFloat: return {checked(), type.width == 4 ? "real" : "float8"};
-    case Kind::kDecimal: return {checked(), "numeric"};
-    case Kind::kDate: return {value.is_null() ? "" : iso_text(value, /*has_time=*/false), "date"};
-    case Kind::kDateTime: return moment(value, type);
-    case Kind::kUuid: return {plain_text(value), "uuid"};
-    case Kind::kJson: return {value.is_string() ? plain_text(value) : json::write(value), "jsonb"};
-    case Kind::kTuple:
-    case Kind::kMap: throw must_be("of a type that PostgreSQL has, such as jsonb");
+    case DeclaredKind::kNullable: return convert(value, type.items.front());
+    case DeclaredKind::kArray: return array(value, type.items.front());
+    case DeclaredKind::kBool: return {checked(), "boolean"};
+    case DeclaredKind::kInteger: return {checked(), integer_type(checked())};
+    case DeclaredKind::kFloat: return {checked(), type.width == 4 ? "real" : "float8"};
+    case DeclaredKind::kDecimal: return {checked(), "numeric"};
+    case DeclaredKind::kDate:
+      return {value.is_null() ? "" : iso_text(value, /*has_time=*/false), "date"};
+    case DeclaredKind::kDateTime: return moment(value, type);
+    case DeclaredKind::kUuid: return {plain_text(value), "uuid"};
+    case DeclaredKind::kJson:
+      return {value.is_string() ? plain_text(value) : json::write(value), "jsonb"};
+    case DeclaredKind::kTuple:
+    case DeclaredKind::kMap: throw must_be("of a type that PostgreSQL has, such as jsonb");
     default: return {plain_text(value), {}};
   }
 }
@@ -138,10 +141,11 @@ TypedValue typed_value(const json::Value& value, std::string_view type) {
     if (value.is_number()) return {json::write(value), integer_type(json::write(value))};
     return {value.is_null() ? "" : plain_text(value), value.is_bool() ? "boolean" : ""};
   }
-  const Type parsed = is_upper(type.front()) ? clickhouse::parse_type(type) : Type();
-  if (parsed.kind == Kind::kOpaque)
+  const DeclaredType parsed =
+      is_upper(type.front()) ? clickhouse::parse_type(type) : DeclaredType();
+  if (parsed.kind == DeclaredKind::kOpaque)
     return {native_text(value, without_limits(type)), without_limits(type)};
-  if (value.is_null() && parsed.kind != Kind::kNullable)
+  if (value.is_null() && parsed.kind != DeclaredKind::kNullable)
     throw must_be("a value, or its type Nullable");
   return convert(value, parsed);
 }

@@ -21,9 +21,9 @@ const std::map<std::string_view, std::string_view>& spreads() {
 }
 
 // Each argument is made Nullable. ClickHouse then skips NULLs, and gives NULL for no rows.
-class Builder {
+class AggregateBuilder {
  public:
-  Builder(const AggregateCall& call, const Aggregator& aggregator, const Locale& locale)
+  AggregateBuilder(const AggregateCall& call, const Aggregator& aggregator, const Locale& locale)
       : call_(call), aggregator_(aggregator), locale_(locale) {}
 
   std::optional<Value> build() const {
@@ -222,7 +222,7 @@ bool is_aggregate(std::string_view name) {
 }
 
 Value aggregate(const AggregateCall& call, const Aggregator& aggregator, const Locale& locale) {
-  std::optional<Value> value = Builder(call, aggregator, locale).build();
+  std::optional<Value> value = AggregateBuilder(call, aggregator, locale).build();
   if (!value) refuse(fmt::format("The aggregate {}{}", call.name, types_of(call.arguments)));
   return std::move(*value);
 }

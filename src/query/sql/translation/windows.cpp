@@ -19,9 +19,9 @@ constexpr std::uint64_t kAnyExclusion = 0x38000;
 
 constexpr std::string_view kAllRows = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
 
-class Builder {
+class WindowBuilder {
  public:
-  Builder(const Window& window, const Locale& locale) : window_(window), locale_(locale) {}
+  WindowBuilder(const Window& window, const Locale& locale) : window_(window), locale_(locale) {}
 
   std::optional<Value> build(const AggregateCall& call) const {
     const std::string& name = call.name;
@@ -156,7 +156,7 @@ class Builder {
 Value over_window(const AggregateCall& call, const Window& window, const Locale& locale) {
   if (call.is_distinct || !call.order.empty())
     refuse(fmt::format("DISTINCT or ORDER BY in the window function {}", abbreviate(call.name)));
-  std::optional<Value> value = Builder(window, locale).build(call);
+  std::optional<Value> value = WindowBuilder(window, locale).build(call);
   if (!value) {
     refuse(
         fmt::format("The window function {}{}", abbreviate(call.name), types_of(call.arguments)));

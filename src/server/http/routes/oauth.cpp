@@ -110,7 +110,7 @@ json::Object revoke(const RequestContext& call, Authenticator& authenticator) {
   return {};
 }
 
-Reply reply_to(const Failure& failure) {
+Reply failure_reply(const Failure& failure) {
   const json::Object body = {{"error", failure.name()}, {"error_description", failure.what()}};
   if (failure.name() != "invalid_client") return Reply::json(400, body);
   return Reply::json(401, body).with("WWW-Authenticate", R"(Basic realm="assay")");
@@ -130,7 +130,7 @@ void add_oauth_routes(std::vector<Route>& routes, Authenticator& authenticator, 
                           if (is_one_of(failure.name(), {"invalid_grant", "invalid_client"}))
                             gate.audit_refusal(*call, "sign_in", {{"method", "oauth"}},
                                                failure.what());
-                          call->reply(reply_to(failure));
+                          call->reply(failure_reply(failure));
                         }
                       }});
   };

@@ -8,7 +8,7 @@
 namespace assay::http {
 namespace {
 
-Reply redirect(const std::string& location) {
+Reply see_other(const std::string& location) {
   return Reply{303}.with("Location", location);
 }
 
@@ -30,7 +30,7 @@ std::string cookie(const RequestContext& call, const std::string& secret) {
                      call.base_url.starts_with("https:") ? "; Secure" : "");
 }
 
-int status_of(const mcp::Outcome& outcome) {
+int status_of_outcome(const mcp::Outcome& outcome) {
   if (!outcome.error) return 200;
   return outcome.error->code() == ErrorCode::kNotAllowed ? 403
          : outcome.error->code() == ErrorCode::kNotFound ? 404
@@ -47,8 +47,8 @@ class PageRoutes {
     const mcp::App& app = app_named(id);
     if (!gate_.admit_session(call)) {
       if (!authenticator_.is_open() && !request.has_header("authorization"))
-        return redirect("/signin?next=" +
-                        percent_encode(request.path + "?" + request.query.encode()));
+        return see_other("/signin?next=" +
+                         percent_encode(request.path + "?" + request.query.encode()));
       gate_.admit(call, RequestGate::Query::kIgnored);
     }
     Reply reply{200, "text/html; charset=utf-8", pages_.html(app)};
@@ -90,7 +90,7 @@ class PageRoutes {
     SignInForm again{authenticator_.offers_passwords(), safe_next(posted["next"]), posted["email"],
                      "That email or password is wrong."};
     const auto enter = [&](const std::string& secret) {
-      return redirect(again.next).with("Set-Cookie", cookie(call, secret));
+      return see_other(again.next).with("Set-Cookie", cookie(call, secret));
     };
     try {
       if (!posted["token"].empty() || !again.offers_passwords) {
@@ -112,7 +112,7 @@ class PageRoutes {
 
   Reply sign_out(RequestContext& call) const {
     authenticator_.end_session(session_secret(call.request()));
-    return redirect("/").with("Set-Cookie", cookie(call, ""));
+    return see_other("/").with("Set-Cookie", cookie(call, ""));
   }
 
  private:
@@ -145,7 +145,7 @@ class PageRoutes {
                   json::Object{{"app", app}, {"name", tool}, {"arguments", arguments}}, peer,
                   context);
     // A browser logs any other status as a fault of the page.
-    return {call.request().has_header("x-errors-in-body") ? 200 : status_of(outcome),
+    return {call.request().has_header("x-errors-in-body") ? 200 : status_of_outcome(outcome),
             "application/json", std::move(outcome.json)};
   }
 
@@ -177,10 +177,10 @@ void add_page_routes(std::vector<Route>& routes, Pages pages, auth::Authenticato
   add("POST", "/signout", &PageRoutes::sign_out);
   for (const char* path : {"/apps", "/gallery"})
     add("GET", path,
-        [](const PageRoutes& /*own*/, RequestContext& /*call*/) { return redirect("/"); });
+        [](const PageRoutes& /*own*/, RequestContext& /*call*/) { return see_other("/"); });
   for (const char* path : {"/d/{slug}", "/apps/{slug}"})
     add("GET", path, [](const PageRoutes& /*own*/, RequestContext& call) {
-      return redirect("/app/dashboard?slug=" + percent_encode(segment(call, 2)));
+      return see_other("/app/dashboard?slug=" + percent_encode(segment(call, 2)));
     });
   for (const char* path : {"/api/d/{slug}/q", "/api/apps/{slug}/q"})
     add("POST", path, &PageRoutes::query);
