@@ -31,7 +31,7 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
   json::Fields result;
   try {
     if (tool == nullptr) throw registry_.unknown_tool(tool_name, call.caller);
-    result = registry_.run(tool_name, arguments, call);
+    result = Registry::run(*tool, arguments, call);
     if (hides_hosts) result = without_hosts(result);
     outcome.json = result.write();
     // The limit is for a model's sake, and no model reads what only apps may ask for.

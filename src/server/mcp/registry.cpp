@@ -130,36 +130,44 @@ std::vector<const Tool*> Registry::listed_for(const Caller& caller) const {
   return tools;
 }
 
-const Tool* Registry::find_tool(std::string_view name) const {
+const Tool* Registry::find_declared(std::string_view name) const {
   const auto found =
       std::ranges::find_if(tools_, [&](const Tool& tool) { return tool.info.name == name; });
-  return found == tools_.end() || !is_on(*found) ? nullptr : &*found;
+  return found == tools_.end() ? nullptr : &*found;
+}
+
+const Tool* Registry::find_tool(std::string_view name) const {
+  const Tool* found = find_declared(name);
+  return found != nullptr && is_on(*found) ? found : nullptr;
 }
 
 const Tool& Registry::declaration_of(std::string_view name) const {
-  for (const Tool& tool : tools_) {
-    if (tool.info.name == name) return tool;
-  }
+  if (const Tool* found = find_declared(name)) return *found;
   throw Error(ErrorCode::kInternal, fmt::format("The tool {} is not declared yet.", name));
 }
 
 json::Fields Registry::run(std::string_view tool, const json::Value& arguments, Call& call) const {
   const Tool* found = find_tool(tool);
   if (found == nullptr) throw unknown_tool(tool, call.caller);
-  if (call.caller.role < found->info.role) {
-    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", tool),
+  return run(*found, arguments, call);
+}
+
+json::Fields Registry::run(const Tool& tool, const json::Value& arguments, Call& call) {
+  const std::string& name = tool.info.name;
+  if (call.caller.role < tool.info.role) {
+    throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
                 "Ask whoever runs this server.");
   }
   call.context.check();
   // Any call may name its analysis, for the trace, though few tools read it.
   if (json::member(arguments, "analysis_id").is_string() &&
-      std::ranges::find(found->parameters, "analysis_id", &Parameter::name) ==
-          found->parameters.end()) {
+      std::ranges::find(tool.parameters, "analysis_id", &Parameter::name) ==
+          tool.parameters.end()) {
     json::Object own = arguments.get_object();
     own.erase("analysis_id");
-    return found->handler(check_arguments(tool, found->parameters, own), call);
+    return tool.handler(check_arguments(name, tool.parameters, own), call);
   }
-  return found->handler(check_arguments(tool, found->parameters, arguments), call);
+  return tool.handler(check_arguments(name, tool.parameters, arguments), call);
 }
 
 json::Object Registry::invoke(std::string_view tool, const json::Value& arguments,

@@ -107,6 +107,7 @@ class Registry {
   // As invoke(), but it leaves the result unparsed, keeps the tool's facts, and leaves
   // Call::forward to its own caller.
   json::Fields run(std::string_view tool, const json::Value& arguments, Call& call) const;
+  static json::Fields run(const Tool& tool, const json::Value& arguments, Call& call);
 
   // The tools that `caller` may call, in the order of adding.
   std::vector<const Tool*> tools_for(const Caller& caller) const;
@@ -126,6 +127,7 @@ class Registry {
   const std::vector<ResourceTemplate>& templates() const { return templates_; }
 
  private:
+  const Tool* find_declared(std::string_view name) const;
   template <class Item>
   void add_to(std::vector<Item>& items, Item item) {
     if (adding_off_.empty()) items.push_back(std::move(item));
