@@ -216,16 +216,10 @@ void choose_data(CommandLine& line) {
   }
 }
 
-bool is_kept_from_demo(std::string_view setting) {
-  return setting.starts_with("url_") || setting.starts_with("databases_") ||
-         is_one_of(setting, {"url", "state_url", "scratch_url", "clickhouse_host", "custom_tools",
-                             "alerts", "models_source", "semantic_registry"});
-}
-
 int execute(CommandLine& line, Configuration& configuration) {
   choose_data(line);
   if (line.command == "reference") return print_reference(configuration, line.subject);
-  configuration.load(line.flags, line.command == "demo" ? is_kept_from_demo : nullptr);
+  configuration.load(line.flags, /*is_demo=*/line.command == "demo");
   const toolkit::Settings& settings = configuration.settings();
   log::set_level(settings.log_level);
   const bool is_serving = line.command.empty() || line.serves;

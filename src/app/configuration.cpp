@@ -43,7 +43,7 @@ void Configuration::resolve(std::span<const config::Layer> layers) {
       declared_.push_back(std::move(setting));
   }
   for (config::Setting& setting : declared_) {
-    if (ignores_ && ignores_(setting.name)) setting.type.assign = [](const auto& /*items*/) {};
+    if (is_demo_ && setting.is_own_data) setting.type.assign = [](const auto& /*items*/) {};
   }
   resolution_ = config::resolve(declared_, layers);
   const auto is_unset = [](const auto& entry) { return entry.second.empty(); };
@@ -55,9 +55,8 @@ void Configuration::load_defaults() {
   resolve({});
 }
 
-void Configuration::load(const config::Layer& flags,
-                         const std::function<bool(std::string_view)>& ignores) {
-  ignores_ = ignores;
+void Configuration::load(const config::Layer& flags, bool is_demo) {
+  is_demo_ = is_demo;
   std::vector<config::Layer> layers = {flags, config::environment_layer(environ)};
   std::error_code ignored;
   if (fs::is_regular_file(".env", ignored))

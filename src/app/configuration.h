@@ -16,8 +16,8 @@ class Configuration {
   Configuration& operator=(const Configuration&) = delete;
 
   // Takes the values from `flags`, the environment, ./.env and the YAML file, in that order of
-  // precedence. A setting for whose name `ignores` holds stays unset. Throws INVALID_ARGUMENT.
-  void load(const config::Layer& flags, const std::function<bool(std::string_view)>& ignores = {});
+  // precedence. For the demo, the user's own data stays unset. Throws INVALID_ARGUMENT.
+  void load(const config::Layer& flags, bool is_demo = false);
   // Gives each setting its default, so that the result is the same on every machine.
   void load_defaults();
 
@@ -47,7 +47,7 @@ class Configuration {
   toolkit::Modules modules_;
   config::Settings declared_;
   std::size_t fixed_count_ = 0;  // How many of `declared_` have names that no layer decides.
-  std::function<bool(std::string_view)> ignores_;
+  bool is_demo_ = false;
   config::Resolution resolution_;
   std::vector<std::string> default_origins_ = {"default"};
 };

@@ -31,7 +31,8 @@ config::Settings declare_settings(Settings& target, std::vector<std::string> pro
            .type = sources::postgres_url(target.state_url),
            .help =
                "A PostgreSQL database for all of assay's own state, so that replicas can share it. "
-               "Unset, it is in `ASSAY_HOME`."},
+               "Unset, it is in `ASSAY_HOME`.",
+           .is_own_data = true},
           {.name = "profile",
            .type = config::choice(target.profile, std::move(profiles)),
            .fallback = own_profile,

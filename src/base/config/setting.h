@@ -43,6 +43,7 @@ struct Setting {
   std::string fallback;  // The default, as a user would write it. Empty leaves the target alone.
   std::string help;
   bool is_advanced = false;  // `assay doctor` shows an advanced setting only when it is set.
+  bool is_own_data = false;  // It names the user's data or state, which `assay demo` leaves alone.
 
   std::string variable() const;  // ASSAY_MAX_ROWS
   std::string flag() const;      // --max-rows

@@ -8,7 +8,8 @@ config::Settings Module::settings() {
   return {
       {.name = "alerts",
        .type = config::existing_paths(paths_),
-       .help = "YAML files of alert rules, or folders of them."},
+       .help = "YAML files of alert rules, or folders of them.",
+       .is_own_data = true},
       {.name = "alert_webhook_url",
        .type = config::secret(webhook_url_),
        .help = "Where an alert with `action: webhook` goes, unless it names a URL of its own."},

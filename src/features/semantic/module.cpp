@@ -17,12 +17,14 @@ config::Settings Module::settings() {
       {.name = "models_source",
        .type = config::text(source_),
        .help =
-           "The source that those models' tables are in. Unset, dbt's, or else the default one."},
+           "The source that those models' tables are in. Unset, dbt's, or else the default one.",
+       .is_own_data = true},
 
       {.name = "semantic_registry",
        .aliases = {"SEMANTIC_REGISTRY_PATH", "SEMANTIC_REGISTRY_URL"},
        .type = watched_files::location_setting(registry_),
-       .help = "A `semantic_registry.json`, as in `ASSAY_MODELS`, but it may be a URL."},
+       .help = "A `semantic_registry.json`, as in `ASSAY_MODELS`, but it may be a URL.",
+       .is_own_data = true},
       {.name = "semantic_enabled",
        .aliases = {"SEMANTIC_ENABLED"},
        .type = config::truth(is_enabled_),

@@ -38,19 +38,21 @@ config::Setting clickhouse(const std::string& name, config::Type type, std::stri
   return {"clickhouse_" + name, {"CLICKHOUSE_" + to_upper(name)},
           std::move(type),      std::move(fallback),
           std::move(help),
-          /*is_advanced=*/true};
+          /*is_advanced=*/true, /*is_own_data=*/name == "host"};
 }
 
 config::Setting declare_named_url(Settings& target, const std::string& name) {
   return {.name = "url_" + name,
           .type = url(target.named_urls[name]),
-          .help = "A further source of that name."};
+          .help = "A further source of that name.",
+          .is_own_data = true};
 }
 
 config::Setting declare_named_databases(Settings& target, const std::string& name) {
   return {.name = "databases_" + name,
           .type = config::names(target.named_databases[name]),
-          .help = "In place of `ASSAY_DATABASES`, for the source of that name."};
+          .help = "In place of `ASSAY_DATABASES`, for the source of that name.",
+          .is_own_data = true};
 }
 
 std::string source_name(const std::string& suffix) {
@@ -121,7 +123,8 @@ config::Settings declare_settings(Settings& target) {
        .aliases = {"WAREHOUSE_DSN"},
        .type = url(target.url),
        .help = "The source `default`: `postgres://`, `clickhouse://` or `clickhouses://`. Unset, "
-               "the default source is `local`."},
+               "the default source is `local`.",
+       .is_own_data = true},
       {.name = "allowed_functions",
        .type = config::names(target.allowed_functions),
        .help = "Functions that may be called although the guard cannot vouch for them, as `name` "
@@ -139,7 +142,8 @@ config::Settings declare_settings(Settings& target) {
       {.name = "scratch_url",
        .type = url(target.scratch_url),
        .help = "An account that writes scratch tables on the default source's server. Unset, they "
-               "are Parquet files in the source `local`."},
+               "are Parquet files in the source `local`.",
+       .is_own_data = true},
       {.name = "scratch_database",
        .aliases = {"RPC_SCAN_SCRATCH_DATABASE"},
        .type = config::text(target.scratch_database),
