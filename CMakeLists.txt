@@ -43,6 +43,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/PrecompiledHeader.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Library.cmake)
 include(cmake/Content.cmake)
 include(cmake/Pages.cmake)

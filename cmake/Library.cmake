@@ -40,7 +40,8 @@ function(assay_library folder)
   endif()
   list(TRANSFORM arg_USES REPLACE "/" "_")
   list(TRANSFORM arg_USES PREPEND assay_)
-  add_library(${target} STATIC ${files})
+  add_library(${target} STATIC)
+  assay_add_sources(${target} ${files})
   add_custom_target(${target}_includes DEPENDS ${checked})
   add_dependencies(${target} ${target}_includes)
   target_include_directories(${target} PUBLIC ${root})
@@ -102,13 +103,13 @@ function(assay_ignore_string_overruns target)
   endif()
 endfunction()
 
-# Gives `source` the macro ASSAY_CHILD_PROGRAM: what assay starts as its child processes.
+# Gives `target` the macro ASSAY_CHILD_PROGRAM: what assay starts as its child processes.
 # /proc/self/exe stays the running program, even after an upgrade has replaced its file. A sanitized
 # program starts the plain one, since ASan suits neither ClickHouse's allocator nor a limit on memory.
-function(assay_starts_children source)
+function(assay_starts_children target)
   set(program /proc/self/exe)
   if(ASSAY_SANITIZE AND ASSAY_PROGRAM)
     set(program ${ASSAY_PROGRAM})
   endif()
-  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS ASSAY_CHILD_PROGRAM="${program}")
+  target_compile_definitions(${target} PRIVATE ASSAY_CHILD_PROGRAM="${program}")
 endfunction()

@@ -13,6 +13,10 @@ target_compile_options(unit_support INTERFACE -O0)
 # zlib lets a test write a gzipped file.
 target_link_libraries(unit_support INTERFACE GTest::gtest_main GTest::gmock ${RAPIDCHECK} ZLIB::ZLIB)
 
+# GoogleTest and RapidCheck are most of what a test's source reads.
+assay_header_holder(unit_headers <gmock/gmock.h> <gtest/gtest.h> <rapidcheck/gtest.h>)
+target_link_libraries(unit_headers PRIVATE unit_support)
+
 add_custom_target(unit_tests)
 
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
@@ -22,6 +26,7 @@ foreach(source IN LISTS all_sources)
   if(NOT TARGET ${name}_test)
     add_executable(${name}_test)
     target_link_libraries(${name}_test PRIVATE assay_${name} unit_support)
+    target_precompile_headers(${name}_test REUSE_FROM unit_headers)
     add_dependencies(unit_tests ${name}_test)
     add_test(NAME ${folder} COMMAND ${name}_test --gtest_brief=1)
   endif()

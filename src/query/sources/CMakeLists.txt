@@ -3,4 +3,4 @@ assay_library(query/sources
        query/engine/postgres query/engine/remote query/files query/guard/clickhouse
        query/guard/postgres query/sql query/warehouse query/warehouse/copies
   OPTIMISE -Os)
-assay_starts_children(sources.cpp)
+assay_starts_children(assay_query_sources)
