@@ -1,1 +1,1 @@
-assay_library(query/files USES query/sql)
+assay_library(query/files USES base/calendar query/sql)
