@@ -73,7 +73,9 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 }
 
 bool is_utf8(std::string_view text) {
-  return std::ranges::all_of(text, is_ascii) || simdjson::validate_utf8(text.data(), text.size());
+  constexpr std::size_t kShort = 64;
+  return (text.size() < kShort && std::ranges::all_of(text, is_ascii)) ||
+         simdjson::validate_utf8(text.data(), text.size());
 }
 
 std::string_view utf8_prefix(std::string_view text, std::size_t bytes) {

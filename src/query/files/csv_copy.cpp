@@ -54,7 +54,7 @@ class CsvCopier {
     report_layout();
     profile();
     NativeWriter writer(target, plan_columns());
-    CsvReader reader(file_.path, layout_.separator, context_);
+    CsvReader reader(file_, layout_.separator, false, context_);
     for (CsvRecord record; reader.next(record) && record.line <= last_data_line_;) {
       if (record.line < layout_.first_data_line) continue;
       record.fields.resize(profiles_.size());
@@ -86,7 +86,7 @@ class CsvCopier {
   }
 
   void profile() {
-    CsvReader reader(file_.path, layout_.separator, context_);
+    CsvReader reader(file_, layout_.separator, false, context_);
     std::deque<CsvRecord> tail;
     for (CsvRecord record; reader.next(record);) {
       if (record.line < layout_.first_data_line) continue;

@@ -4,17 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "base/file_input.h"
+#include "query/files/csv_splitter.h"
+#include "query/files/text_chunks.h"
 
 namespace assay::files {
-
-// For a file of one column. UTF-8 text never holds this byte.
-inline constexpr char kNoSeparator = '\xFF';
 
 struct CsvRecord {
   std::vector<std::string> fields;
   std::uint64_t line = 0;  // Where it starts, from 1.
   std::uint64_t last_line = 0;
+  std::uint64_t begin = 0;  // In the file's text.
+  std::uint64_t end = 0;    // After its line end.
+  bool has_backslash = false;
 
   // The number of fields that are not empty.
   std::size_t filled() const;
@@ -22,32 +23,26 @@ struct CsvRecord {
   std::size_t reach() const;
 };
 
-// Splits a file into records as RFC 4180 does, with any line ends. Spaces outside quotes are
-// dropped, and so are records with no value. Throws unreadable(), naming the line.
+// A file's records one by one, but for those with no value. Throws unreadable(), naming the line.
 class CsvReader {
  public:
   CsvReader(const fs::path& path, char separator, const CallContext& context)
-      : input_(path, context), separator_(separator) {}
+      : CsvReader(DataFile{path}, separator, false, context) {}
+  CsvReader(DataFile file, char separator, bool has_backslash_escapes, const CallContext& context);
 
   // Reuses the record's memory. Returns false at the end.
   bool next(CsvRecord& record);
+  // As next(), but it leaves the fields to current(), which copies nothing.
+  bool next_place(CsvRecord& record);
+  const CsvSplitter& current() const { return splitter_; }
 
  private:
-  bool has_more();
-  bool accept(char c);
-  std::string_view take_line_end();
-  template <class Predicate>
-  void read_until(std::string& field, Predicate stops);
-  void read_quoted(std::string& field);
-  void read_field(std::string& field);
-  void read_record(CsvRecord& record);
-
-  FileInput input_;
-  char separator_;
-  std::string_view rest_;
-  std::uint64_t line_ = 1;
-  std::uint64_t record_line_ = 1;
-  std::size_t record_bytes_ = 0;
+  DataFile file_;
+  CsvDialect dialect_;
+  ChunkReader chunks_;
+  CsvSplitter splitter_;
+  TextChunk chunk_;
+  std::uint64_t chunk_end_ = 0;  // In the file's text.
 };
 
 }  // namespace assay::files

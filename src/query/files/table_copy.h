@@ -17,12 +17,17 @@ struct TableCopy {
   struct Column {
     std::string name;
     std::string type;
+    std::string unit;
+    std::string explanation;          // Its warning and its note, as sentences.
+    std::optional<int> amount_scale;  // See ColumnVerdict.
+    bool has_long_sum = false;
   };
 
   std::vector<Column> columns;
   std::uint64_t rows = 0;
   std::vector<std::string> warnings;  // Could make a number wrong.
   std::vector<std::string> notes;     // Explain the reading.
+  std::size_t table_count = 1;        // In the file or the sheet.
   std::size_t warned_columns = 0;
 
   void report(std::string_view column, const ColumnVerdict& verdict);
@@ -37,6 +42,9 @@ class ColumnNamer {
  private:
   std::set<std::string> taken_;
 };
+
+// The names of the columns at the head of one file. None for an empty file. Throws unreadable().
+std::vector<std::string> column_names(const DataFile& file, const CallContext& context);
 
 // The copiers read `file` twice, first for its types and then to write it to `target` in
 // ClickHouse's Native format, in memory that does not grow with its length. They throw

@@ -9,6 +9,7 @@
 
 #include "base/work_folder.h"
 #include "base/worker_pool.h"
+#include "query/engine/embedded/launch.h"
 #include "query/engine/embedded/table_file.h"
 #include "query/files/listing.h"
 
@@ -18,7 +19,8 @@ namespace assay::engine::embedded {
 class FileCatalog {
  public:
   FileCatalog(std::vector<fs::path> roots, std::vector<fs::path> hidden, fs::path scratch,
-              std::function<void()> refresh_scratch, WorkFolder& folder)
+              std::function<void()> refresh_scratch, WorkFolder& folder,
+              const Launch& /*launch*/ = {})
       : roots_(std::move(roots)),
         hidden_(std::move(hidden)),
         scratch_(std::move(scratch)),
@@ -34,6 +36,10 @@ class FileCatalog {
   std::shared_ptr<const TableFile> load(const files::DataFile& source, const CallContext& context);
   // What load() would give, if that needs no reading.
   std::shared_ptr<const TableFile> loaded(const files::DataFile& source);
+  // Starts what load() would do, and does not wait.
+  void prefetch(const files::DataFile& source) { start_loading(source); }
+  // Whether a copy is kept, so that load() converts at most what has changed.
+  bool is_kept(const files::DataFile& /*source*/) const { return false; }
 
  private:
   using Loading = std::shared_future<std::shared_ptr<const TableFile>>;

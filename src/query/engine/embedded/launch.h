@@ -12,6 +12,8 @@ struct Launch {
   fs::path library;  // libchdb.so
   fs::path work_root;
   std::int64_t memory_bytes = 0;  // For one query.
+  fs::path cache_folder;          // Keeps the copies of text files between processes.
+  std::int64_t cache_bytes = 0;
 };
 
 }  // namespace assay::engine::embedded

@@ -10,6 +10,7 @@
 #include "base/file_input.h"
 #include "base/hash.h"
 #include "query/files/parts.h"
+#include "query/sql/clickhouse_quoting.h"
 
 namespace assay::engine::embedded {
 namespace {
@@ -82,6 +83,13 @@ void fill_from_whole_lines(TableFile& file, const CallContext& context) {
 TableFile::~TableFile() {
   std::error_code ignored;
   fs::remove(path, ignored);
+}
+
+std::string TableFile::engine_clause() const {
+  const std::string quoted = sql::clickhouse::quote_string(engine_path());
+  if (source.format == files::Format::kParts && copy.rows > 0)
+    return fmt::format("File(TabSeparated, {}, 'zstd')", quoted);
+  return fmt::format("File({}, {})", is_parquet() ? "Parquet" : "Native", quoted);
 }
 
 std::string unreadable_sentence(const files::DataFile& source, std::string_view cause) {

@@ -26,6 +26,9 @@ struct TableFile {
   // name for a pattern, and a pattern that matches nothing for an empty table.
   std::string engine_path() const { return "/proc/self/cwd/" + path.filename().string(); }
 
+  // What follows "ENGINE = " in the table's definition.
+  std::string engine_clause() const;
+
   bool is_parquet() const { return source.format == files::Format::kParquet; }
   bool is_link() const { return is_parquet() && !source.gzipped; }
   bool is_current() const { return stamp_of(source.path) == stamp; }

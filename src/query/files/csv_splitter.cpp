@@ -1,0 +1,184 @@
+#include "query/files/csv_splitter.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "base/binary.h"
+#include "base/text.h"
+#include "query/files/text_chunks.h"
+
+namespace assay::files {
+namespace {
+
+// The first byte that is one of `wanted`, or `end`. It looks at eight bytes at a time.
+template <class... Char>
+[[gnu::always_inline]] inline const char* find_byte(const char* at, const char* end,
+                                                    Char... wanted) {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  const auto zeros = [](std::uint64_t word) { return (word - kOnes) & ~word; };
+  for (; end - at >= 8; at += 8) {
+    const auto word = load_fixed<std::uint64_t>({at, 8});
+    const std::uint64_t hits =
+        (zeros(word ^ (kOnes * static_cast<unsigned char>(wanted))) | ...) & (kOnes << 7U);
+    if (hits != 0) return at + (std::countr_zero(hits) / 8);
+  }
+  while (at != end && ((*at != wanted) && ...)) ++at;
+  return at;
+}
+
+// The quote that closes a field, or `end`. `at` is after the quote that opened it.
+const char* find_closing_quote(const char* at, const char* end, bool has_escapes) {
+  for (;; at += 2) {
+    at = find_byte(at, end, '"', has_escapes ? '\\' : '"');
+    if (end - at < 2) return at != end && *at == '"' ? at : end;
+    if (*at == '"' && at[1] != '"') return at;
+  }
+}
+
+bool is_line_end(char c) {
+  return c == '\n' || c == '\r';
+}
+
+}  // namespace
+
+std::size_t CsvDialect::whole_records(std::string_view text) const {
+  // A line feed may still follow a last carriage return.
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  const char* const end = text.end();
+  const char* whole = text.begin();
+  // Each turn takes a stretch without quotes or escapes, and then what ended it.
+  for (const char* from = text.begin(); from < end;) {
+    const std::string_view rest(from, end);
+    const char* const stop = has_backslash_escapes ? find_byte(from, end, '"', '\\')
+                                                   : from + std::min(rest.find('"'), rest.size());
+    const char* before = stop;
+    while (before != from && !is_line_end(before[-1])) --before;
+    if (before != from) whole = before;
+    if (end - stop < 2) break;
+    for (before = stop; before != from && before[-1] == ' ' && separator != ' ';) --before;
+    const bool starts_field = before == whole || (before != from && before[-1] == separator);
+    if (*stop == '\\') {
+      from = stop + 2;
+    } else {
+      from = starts_field ? find_closing_quote(stop + 1, end, has_backslash_escapes) : stop;
+      if (from != end) ++from;
+    }
+  }
+  return static_cast<std::size_t>(whole - text.begin());
+}
+
+CsvSplitter::CsvSplitter(const DataFile& file, CsvDialect dialect)
+    : file_(file),
+      separator_(dialect.separator == kNoSeparator ? '\n' : dialect.separator),
+      has_escapes_(dialect.has_backslash_escapes) {}
+
+void CsvSplitter::start(std::string_view text, std::uint64_t first_line) {
+  at_ = text.begin();
+  end_ = text.end();
+  last_line_ = first_line - 1;
+  is_utf8_ = is_utf8(text);
+}
+
+[[gnu::always_inline]] inline const char* CsvSplitter::find_field_end(const char* from) const {
+  return find_byte(from, end_, separator_, '\n', '\r');
+}
+
+[[gnu::always_inline]] inline std::string_view CsvSplitter::read_bare() {
+  if (has_escapes_) return read_escaped();
+  const std::string_view field(at_, find_field_end(at_));
+  at_ = field.end();
+  return !field.empty() && (is_space(field.front()) || is_space(field.back())) ? trim(field)
+                                                                               : field;
+}
+
+bool CsvSplitter::next() {
+  if (at_ == end_) return false;
+  line_ = ++last_line_;
+  text_ = {at_, 0};
+  if (!rewritten_.empty()) rewritten_.clear();
+  may_span_lines_ = false;
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  for (;; ++at_) {
+    if (count == fields_.size()) {
+      if (count == kMaxColumns)
+        throw unreadable(fmt::format("line {} has more than {} columns", line_, kMaxColumns));
+      fields_.emplace_back();
+    }
+    while (at_ != end_ && *at_ == ' ' && separator_ != ' ') ++at_;
+    const std::string_view field = at_ != end_ && *at_ == '"' ? read_quoted() : read_bare();
+    fields_[count++] = field;
+    bytes += field.size();
+    if (at_ == end_ || is_line_end(*at_)) break;
+  }
+  count_ = count;
+  has_value_ = bytes > 0;
+  text_ = {text_.data(), at_};
+  if (may_span_lines_) last_line_ = line_at(at_);
+  if (!is_utf8_ && !is_utf8(text_)) throw not_utf8(file_, line_);
+  if (at_ != end_ && *at_ == '\r') ++at_;
+  if (at_ != end_ && *at_ == '\n') ++at_;
+  return true;
+}
+
+std::uint64_t CsvSplitter::line_at(const char* place) const {
+  return line_ + count_line_ends({text_.data(), place});
+}
+
+std::string_view CsvSplitter::read_quoted() {
+  const char* const opening = at_;
+  const char* closing = find_byte(opening + 1, end_, '"', '\n', '\r', '\\');
+  const bool is_simple = end_ - closing >= 2 && *closing == '"' && closing[1] != '"';
+  if (!is_simple) {
+    may_span_lines_ = true;
+    closing = find_closing_quote(closing, end_, has_escapes_);
+  }
+  if (closing == end_)
+    throw unreadable(fmt::format("a quote opened on line {} is never closed", line_at(opening)));
+  const std::string_view inner(opening + 1, closing);
+  at_ = closing + 1;
+  if (at_ == end_ || *at_ == separator_ || is_line_end(*at_) || read_bare().empty())
+    return is_simple ? inner : unescape(inner, /*is_quoted=*/true);
+  // A stray quote that met another lines later has swallowed the rows between them.
+  if (find_byte(inner.begin(), inner.end(), separator_, '\n', '\r') != inner.end()) {
+    throw unreadable(fmt::format("a quote opened on line {} is not closed at the end of its field",
+                                 line_at(opening)));
+  }
+  return trim({opening, at_});
+}
+
+std::string_view CsvSplitter::read_escaped() {
+  const char* const begin = at_;
+  const char* escaped_end = begin;
+  while ((at_ = find_byte(at_, end_, separator_, '\n', '\r', '\\')) != end_ && *at_ == '\\')
+    escaped_end = at_ += std::min<std::ptrdiff_t>(2, end_ - at_);
+  const std::string_view trimmed = trim({begin, at_});
+  if (escaped_end == begin) return trimmed;
+  may_span_lines_ = true;
+  return unescape({trimmed.begin(), std::max(trimmed.end(), escaped_end)}, /*is_quoted=*/false);
+}
+
+std::string_view CsvSplitter::unescape(std::string_view written, bool is_quoted) {
+  constexpr std::string_view kLetters = "tnr0";
+  constexpr std::string_view kControls("\t\n\r\0", 4);
+  std::string& field = rewritten_.emplace_back();
+  field.reserve(written.size());
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    char c = written[i];
+    if (c == '"' && is_quoted) {
+      ++i;
+    } else if (c == '\\' && has_escapes_ && i + 1 < written.size()) {
+      c = written[++i];
+      if (const std::size_t letter = kLetters.find(c); letter != std::string_view::npos) {
+        c = kControls[letter];
+      } else if (c != '"' && c != '\\' && c != separator_ && !is_line_end(c)) {
+        field += '\\';
+      }
+    }
+    field += c;
+  }
+  return field;
+}
+
+}  // namespace assay::files
