@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "query/engine/clickhouse/dialect.h"
 #include "query/engine/embedded/file_catalog.h"
+#include "query/engine/embedded/input_tables.h"
 #include "query/engine/embedded/instances.h"
 #include "query/engine/table_versions.h"
 #include "query/sql/clickhouse_quoting.h"
@@ -33,7 +34,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
       : options_(std::move(options)),
         folder_(options_.launch.work_root),
         catalog_(options_.data, options_.hidden, options_.scratch, options_.refresh_scratch,
-                 folder_),
+                 folder_, options_.launch),
         instances_([this] { return start_instance(); }) {}
 
   std::string_view name() const override { return "embedded ClickHouse"; }
@@ -147,7 +148,8 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   }
 
   bool has_table(const TableName& table, const CallContext& /*context*/) override {
-    return sql::is_catalog_database(table.database) || catalog_.listing()->tables.contains(table);
+    return sql::is_catalog_database(table.database) || table.database == kInputDatabase ||
+           catalog_.listing()->tables.contains(table);
   }
 
   Pinned pin_tables(const Query& query, const CallContext& context) override {
@@ -340,6 +342,9 @@ class EmbeddedEngine final : public Engine, public TableVersions {
         sink.warn(error.what());
       }
     }
+    const InputTables inputs(query.inputs,
+                             query.inputs.empty() ? fs::path() : folder_.subfolder("tables"),
+                             [&](const std::string& sql) { instance->administer(sql); });
     read(instance->child(), request, named, sink, query, context);
   }
 

@@ -9,19 +9,11 @@ namespace assay::engine::embedded {
 namespace {
 
 using sql::clickhouse::quote_name;
-using sql::clickhouse::quote_string;
 using sql::clickhouse::quote_table;
 
 // Of a table that is read through a view.
 sql::TableName raw_name(const TableFile& file) {
   return {"_assay", file.path.filename()};
-}
-
-std::string engine_arguments(const TableFile& file) {
-  const std::string path = quote_string(file.engine_path());
-  if (file.source.format == files::Format::kParts && file.copy.rows > 0)
-    return fmt::format("TabSeparated, {}, 'zstd'", path);
-  return (file.is_parquet() ? "Parquet, " : "Native, ") + path;
 }
 
 // A statement that was given up on may or may not have taken effect, so these are not given up on.
@@ -67,6 +59,11 @@ void Instance::add_database(const std::string& name, const CallContext& context)
   create_database(name, unhurried());
 }
 
+void Instance::administer(const std::string& sql) {
+  const auto lock = lock_or_give_up(administering_, unhurried());
+  child_->administer(sql, unhurried());
+}
+
 void Instance::create_database(const std::string& name, const CallContext& context) {
   if (databases_.contains(name)) return;
   child_->administer("CREATE DATABASE IF NOT EXISTS " + quote_name(name) + " ENGINE = Atomic",
@@ -109,10 +106,9 @@ void Instance::create_table(const sql::TableName& name, const TableFile& file,
   const sql::TableName raw = plan.replacements.empty() ? name : raw_name(file);
   create_database(name.database, unhurried());
   create_database(raw.database, unhurried());
-  child_->administer(
-      fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = File({})", quote_table(raw),
-                  join(plan.columns, ", "), engine_arguments(file)),
-      unhurried());
+  child_->administer(fmt::format("CREATE OR REPLACE TABLE {} ({}) ENGINE = {}", quote_table(raw),
+                                 join(plan.columns, ", "), file.engine_clause()),
+                     unhurried());
   if (raw == name) return;
   child_->administer(
       fmt::format("CREATE OR REPLACE VIEW {} AS SELECT * REPLACE ({}) FROM {}", quote_table(name),

@@ -33,6 +33,8 @@ class Instance {
   std::shared_ptr<const TablePlan> attach(const sql::TableName& name,
                                           const std::shared_ptr<const TableFile>& file,
                                           const CallContext& context);
+  // Runs assay's own SQL to its end.
+  void administer(const std::string& sql);
 
  private:
   struct Attached {
