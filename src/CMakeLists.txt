@@ -8,3 +8,10 @@ if(ASSAY_OPTIMISE)
 endif()
 target_link_libraries(assay PRIVATE assay_app)
 file(CREATE_LINK assay ${PROJECT_BINARY_DIR}/mcp-clickhouse SYMBOLIC)
+
+# A program of its own, so that assay starts without loading the libraries that open workbooks.
+add_executable(workbook_reader workbook_reader.cpp)
+set_target_properties(workbook_reader PROPERTIES OUTPUT_NAME assay-workbook-reader
+                                                 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_link_libraries(workbook_reader PRIVATE assay_query_workbooks assay_query_engine_embedded)
+add_dependencies(assay workbook_reader)

@@ -21,6 +21,17 @@ struct ByteRange {
   std::uint64_t first_line = 1;  // The line at `begin`.
 };
 
+// What a field seems to be, before its column has a type. The last three are values.
+enum class Look : std::uint8_t { kEmpty, kMarker, kText, kYear, kNumber, kDate };
+
+// What a table's first rows hold in one column.
+struct ColumnShape {
+  Look look = Look::kEmpty;  // Of most of the fields that are filled. A year counts as a number.
+  bool is_usually_filled = false;
+
+  bool holds_values() const { return look >= Look::kYear; }
+};
+
 // Where one table is in a delimited file, and how its fields are written.
 struct TableLayout {
   char separator = ',';
@@ -34,7 +45,9 @@ struct TableLayout {
   // Whether the whole file was read. If not, `data` is one range to the end of the file, and this
   // layout holds only while every record in it is_plain().
   bool is_complete = false;
-  std::vector<bool> holds_values;  // By column: whether its first rows are numbers or dates.
+  bool are_escapes_settled = false;  // No later backslash can change `has_backslash_escapes`.
+  std::vector<ColumnShape> shapes;
+  std::size_t first_column = 0;  // The first that has a name or a value.
 
   // Whether the record is surely one more row. `text` is the record as written, and `follows_gap`
   // says that the line above it has no value. Quick, and safe from any thread.

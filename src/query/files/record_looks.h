@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/files/csv_reader.h"
+#include "query/files/table_layout.h"
+
+// What a record seems to be, judged by itself and its neighbours.
+namespace assay::files {
+
+using Records = std::span<const CsvRecord>;
+
+Look look_of(std::string_view field);
+// The field of that column, which is empty past the record's end.
+std::string_view field_at(const CsvRecord& record, std::size_t column);
+Look look_at(const CsvRecord& record, std::size_t column);
+// The column of the first field that is filled.
+std::size_t first_filled(const CsvRecord& record);
+// The filled fields, for a message.
+std::string text_of(const CsvRecord& record);
+
+// Whether a line with no value lies between the two records.
+inline bool is_gap_between(const CsvRecord& above, const CsvRecord& below) {
+  return below.line > above.last_line + 1;
+}
+
+// Such as "# Start date: 20250101".
+bool is_comment(const CsvRecord& record);
+// Whether the text is rather a sentence than a name.
+bool is_prose(std::string_view text);
+// Whether the record has several fields, and only text in them.
+bool is_all_names(const CsvRecord& record);
+// Whether `upper` could be a header, and names a column in which `lower` has a number or a date.
+bool names_values(const CsvRecord& upper, const CsvRecord& lower);
+// Whether a name stands in both records.
+bool share_a_name(std::span<const std::string> names, const CsvRecord& record);
+
+// Of the rows at the front of `rows`, up to where another table may start.
+std::vector<ColumnShape> shapes_of(Records rows, std::size_t width);
+
+}  // namespace assay::files

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace assay::files {
+
+// How surely a field's words make its row a totals row, from least to most.
+enum class TotalLabel : std::uint8_t {
+  kNone,
+  kSummary,  // "Average", "Closing balance"
+  kPhrase,   // "Total revenue" and "North Total", but also "Total Energies"
+  kWord,     // "Total"
+  kCertain,  // "Grand total", "Total: Account"
+};
+
+// Quick for a field that is no label.
+TotalLabel total_label(std::string_view field);
+
+}  // namespace assay::files

@@ -1,0 +1,312 @@
+#include "query/files/total_rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "query/files/number_spelling.h"
+
+namespace assay::files {
+namespace {
+
+constexpr std::size_t kMostGroupStarts = 32;
+constexpr std::size_t kMostOpenCandidates = 16;
+
+bool has_digit(std::string_view field) {
+  return std::ranges::any_of(field, is_digit);
+}
+
+std::array<double, 2> amount_of(std::string_view field) {
+  if (field.empty()) return {};
+  // Only three digits after a point read two ways.
+  if (const auto plain = parse_number<double>(field);
+      plain && std::isfinite(*plain) && (field.size() < 5 || field[field.size() - 4] != '.'))
+    return {*plain, *plain};
+  const auto read = [&](DecimalMark mark) {
+    const auto number = read_number(field, mark);
+    return number ? number->value.to_double().value_or(0) : 0;
+  };
+  return {read(DecimalMark::kPoint), read(DecimalMark::kComma)};
+}
+
+}  // namespace
+
+std::optional<RowLabel> candidate_label(const TableLayout& layout,
+                                        std::span<const std::string_view> fields) {
+  RowLabel best;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (const TotalLabel label = total_label(fields[i]); label > best.label) best = {label, i};
+  }
+  const std::size_t first = layout.first_column;
+  if (best.label == TotalLabel::kNone && (first >= fields.size() || !fields[first].empty()))
+    return std::nullopt;
+  bool has_amount = false;
+  for (std::size_t i = 0; i < std::min(fields.size(), layout.shapes.size()); ++i) {
+    if (fields[i].empty() || (i == best.column && best.label != TotalLabel::kNone)) continue;
+    const Look look = layout.shapes[i].look;
+    // A date, or an id before its label, makes "Total Energies" a row like any other.
+    const bool is_identified = look == Look::kDate || (look == Look::kNumber && i < best.column);
+    if (best.label < TotalLabel::kWord && is_identified && has_digit(fields[i]))
+      return std::nullopt;
+    if (best.label == TotalLabel::kNone && look == Look::kText &&
+        !layout.shapes[first].is_usually_filled)
+      return std::nullopt;
+    has_amount = has_amount || has_digit(fields[i]);
+  }
+  return has_amount ? std::optional(best) : std::nullopt;
+}
+
+void TotalFinder::Sums::add(const Amounts& row) {
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    amounts[i][0] += row[i][0];
+    amounts[i][1] += row[i][1];
+  }
+  ++rows;
+}
+
+TotalFinder::TotalFinder(const TableLayout& layout) : layout_(layout) {
+  for (std::size_t i = 0; i < layout.shapes.size(); ++i) {
+    const Look look = layout.shapes[i].look;
+    if (look == Look::kNumber || (look == Look::kEmpty && !layout.header[i].empty()))
+      columns_.push_back(i);
+  }
+  largest_.resize(columns_.size());
+  position_.fill({largest_});
+  starts_.push_back(position_);
+}
+
+void TotalFinder::read_amounts(std::span<const std::string_view> fields, Amounts& amounts) const {
+  amounts.resize(columns_.size());
+  for (std::size_t i = 0; i < columns_.size(); ++i)
+    amounts[i] = columns_[i] < fields.size() ? amount_of(fields[columns_[i]]) : Amount();
+}
+
+void TotalFinder::add_row(std::span<const std::string_view> fields) {
+  read_amounts(fields, row_);
+  for (Sums& sums : position_) sums.add(row_);
+  for (std::size_t i = 0; i < row_.size(); ++i) {
+    for (const int mark : {0, 1}) {
+      double& largest = largest_[i][mark];
+      largest = row_[i][mark] < 0 || largest < 0 ? -1 : std::max(largest, row_[i][mark]);
+    }
+  }
+}
+
+void TotalFinder::add_break() {
+  match_below();
+  if (starts_.back()[1].rows == position_[1].rows) return;
+  if (starts_.size() == kMostGroupStarts) starts_.erase(starts_.begin() + 1);
+  starts_.push_back(position_);
+  std::ranges::fill(largest_, Amount());
+}
+
+void TotalFinder::describe(const CsvRecord& record, std::size_t label_column,
+                           Candidate& candidate) const {
+  const bool is_labelled = candidate.label != TotalLabel::kNone;
+  const std::vector<ColumnShape>& shapes = layout_.shapes;
+  bool has_number = false;
+  bool has_sum_formula = false;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (is_labelled && i == label_column) continue;
+    const std::string_view field = field_at(record, i);
+    const Look look = look_of(field);
+    const bool holds_labels = shapes[i].look != Look::kNumber || i < label_column;
+    if (look <= Look::kMarker) {
+      candidate.has_blanks = candidate.has_blanks || (holds_labels && shapes[i].is_usually_filled);
+    } else if (field.starts_with("=SUM(") || field.starts_with("=SUBTOTAL(") ||
+               (field.starts_with('=') && candidate.label >= TotalLabel::kWord)) {
+      // A workbook's formula that was saved without its value.
+      has_sum_formula = true;
+    } else if (look == Look::kDate || (look > Look::kText && i < label_column && is_labelled)) {
+      candidate.is_identified = true;
+    } else if (look == Look::kText) {
+      ++candidate.other_labels;
+    } else {
+      has_number = true;
+    }
+  }
+  candidate.is_identified = candidate.is_identified || candidate.other_labels > 1;
+  candidate.is_misplaced =
+      (has_sum_formula && !has_number) ||
+      (is_labelled &&
+       (label_column >= shapes.size() || shapes[label_column].holds_values() ||
+        (candidate.label >= TotalLabel::kWord && layout_.header[label_column].empty() &&
+         !shapes[label_column].is_usually_filled)));
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const int mark = candidate.amounts[i][0] == 0 ? 1 : 0;
+    if (candidate.amounts[i][mark] == 0) continue;
+    candidate.is_small = candidate.amounts[i][mark] < largest_[i][mark];
+    if (!candidate.is_small) break;
+  }
+  // "Total revenue" and "Total Amount" speak of the columns, and "Total Energies" is a name.
+  const std::string& words = candidate.found.label;
+  const std::string_view rest = std::string_view(words).substr(words.find(' ') + 1);
+  candidate.is_common_noun = !rest.empty() && is_upper(words.front()) &&
+                             (!is_upper(rest.front()) || is_among(layout_.header, rest));
+}
+
+TotalFinder::Match TotalFinder::match_since(const Position& start,
+                                            const Candidate& candidate) const {
+  // A total is often made before its parts are rounded.
+  const bool is_lenient = candidate.label >= TotalLabel::kWord && candidate.other_labels == 0 &&
+                          !candidate.is_identified;
+  const double tolerance = is_lenient ? 0.01 : candidate.label == TotalLabel::kNone ? 1e-9 : 1e-5;
+  Match best = Match::kNone;
+  for (const int kind : {0, 1}) {
+    const std::uint64_t rows = position_[kind].rows - start[kind].rows;
+    if (rows == 0) continue;
+    const double divisor = candidate.label == TotalLabel::kSummary ? static_cast<double>(rows) : 1;
+    std::size_t numbers = 0;
+    std::size_t sums = 0;
+    bool is_unlikely = false;  // Small whole numbers add up by chance.
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const Amount& amount = candidate.amounts[i];
+      const auto adds_up = [&](int mark) {
+        const double sum = position_[kind].amounts[i][mark] - start[kind].amounts[i][mark];
+        return std::abs((sum / divisor) - amount[mark]) < tolerance * std::abs(amount[mark]);
+      };
+      if (amount != Amount()) ++numbers;
+      if (!adds_up(0) && !adds_up(1)) continue;
+      ++sums;
+      is_unlikely = is_unlikely || std::abs(amount[0]) >= 10 ||
+                    amount[0] != std::round(amount[0]) || amount[0] == 0;
+    }
+    if (sums == 0) continue;
+    const bool is_clear =
+        rows > 1 && (sums * 2 > numbers || (is_unlikely && candidate.label != TotalLabel::kNone));
+    best = std::max(best, is_clear ? Match::kClear : Match::kSlight);
+  }
+  return best;
+}
+
+void TotalFinder::match_above(Candidate& candidate) {
+  for (std::size_t i = starts_.size(); i-- > 0;) {
+    candidate.match = std::max(candidate.match, match_since(starts_[i], candidate));
+    if (candidate.match != Match::kClear) continue;
+    // No later total begins within a group that this one has closed.
+    if (candidate.label != TotalLabel::kNone) starts_.resize(i + 1);
+    return;
+  }
+}
+
+void TotalFinder::match_below() {
+  for (Candidate& candidate : open_) {
+    // Only the first row, or one that looks like a total, is taken for the head of a group.
+    const bool may_lead = candidate.rows_above == 0 || candidate.label >= TotalLabel::kWord ||
+                          (candidate.label == TotalLabel::kPhrase &&
+                           (candidate.has_blanks || candidate.follows_gap || matched_ > 0));
+    if (!may_lead || candidate.match == Match::kClear) continue;
+    candidate.match = std::max(candidate.match, match_since(candidate.position, candidate));
+    if (candidate.match == Match::kClear) ++matched_;
+  }
+}
+
+void TotalFinder::add_candidate(const CsvRecord& record, RowLabel label, bool follows_gap) {
+  Candidate candidate{.found = {{record.begin, record.end, record.line}, record.last_line},
+                      .label = label.label,
+                      .rows_above = position_[0].rows,
+                      .follows_gap = follows_gap};
+  if (label.label != TotalLabel::kNone) candidate.found.label = record.fields[label.column];
+  const std::vector<std::string_view> fields(record.fields.begin(), record.fields.end());
+  read_amounts(fields, candidate.amounts);
+  describe(record, label.column, candidate);
+  match_above(candidate);
+  if (candidate.match == Match::kClear) ++matched_;
+  if (label.label >= TotalLabel::kPhrase || candidate.match == Match::kClear) add_break();
+  if (candidate.match != Match::kClear && label.label != TotalLabel::kCertain)
+    position_[1].add(candidate.amounts);
+  candidate.position = position_;
+  open_.push_back(std::move(candidate));
+  if (open_.size() <= kMostOpenCandidates) return;
+  // A first row may be the total of the whole table.
+  const auto oldest = open_.begin() + (open_.front().rows_above == 0 ? 1 : 0);
+  close(std::move(*oldest));
+  open_.erase(oldest);
+}
+
+void TotalFinder::close(Candidate candidate) {
+  Tally& tally = tallies_[candidate.found.label];
+  ++tally.count;
+  tally.matched += candidate.match > Match::kNone ? 1 : 0;
+  tally.clear += candidate.match == Match::kClear ? 1 : 0;
+  tally.small += candidate.is_small ? 1 : 0;
+  // A long table may have a million rows that only lack their first field.
+  if (candidate.label < TotalLabel::kWord && candidate.match == Match::kNone &&
+      !candidate.is_misplaced && !is_last(candidate) && candidate.rows_above > 0 &&
+      (candidate.label != TotalLabel::kPhrase || !candidate.has_blanks))
+    return;
+  candidate.amounts = Amounts();
+  candidate.position = Position();
+  closed_.push_back(std::move(candidate));
+}
+
+bool TotalFinder::is_last(const Candidate& candidate) const {
+  return candidate.rows_above == position_[0].rows;
+}
+
+TotalFinder::Verdict TotalFinder::judge_word(const Candidate& candidate, const Tally& tally) const {
+  const bool is_alone = candidate.other_labels == 0 && !candidate.is_identified;
+  const bool is_certain = candidate.label == TotalLabel::kCertain;
+  if (tally.clear * 2 > tally.count) return Verdict::kTotal;
+  if (tally.matched * 2 > tally.count && (tally.count > 1 || !candidate.is_identified))
+    return Verdict::kTotal;
+  if (is_alone && (is_certain || candidate.has_blanks || candidate.follows_gap))
+    return Verdict::kTotal;
+  if (candidate.has_blanks && (is_certain || (candidate.follows_gap && is_last(candidate))))
+    return Verdict::kTotal;
+  if (candidate.is_identified && !is_certain && !candidate.has_blanks) return Verdict::kData;
+  const bool is_data = tally.small * 2 > tally.count && !(is_alone && is_last(candidate));
+  return is_data ? Verdict::kData : Verdict::kDoubtful;
+}
+
+TotalFinder::Verdict TotalFinder::judge_phrase(const Candidate& candidate, const Tally& tally,
+                                               bool follows_total) const {
+  if (tally.clear * 2 > tally.count) return Verdict::kTotal;
+  const bool is_set_apart = candidate.follows_gap || (follows_total && is_last(candidate));
+  if (tally.matched * 2 > tally.count &&
+      (is_set_apart || candidate.has_blanks || candidate.is_common_noun ||
+       (matched_ > 0 && !candidate.is_identified && candidate.match != Match::kNone)))
+    return Verdict::kTotal;
+  if (candidate.is_identified || candidate.is_small || tally.count > 1) return Verdict::kData;
+  const bool is_at_edge = is_last(candidate) || candidate.rows_above == 0;
+  const int signs =
+      (is_set_apart ? 1 : 0) + (candidate.has_blanks ? 1 : 0) + (candidate.is_common_noun ? 1 : 0);
+  if (is_at_edge && signs > 1) return Verdict::kTotal;
+  return (is_last(candidate) ? signs > 0 : signs > 1) ? Verdict::kDoubtful : Verdict::kData;
+}
+
+TotalFinder::Verdict TotalFinder::judge(const Candidate& candidate, bool follows_total) const {
+  const Tally& tally = tallies_.at(candidate.found.label);
+  if (candidate.is_misplaced) return Verdict::kTotal;
+  if (candidate.label >= TotalLabel::kWord) return judge_word(candidate, tally);
+  if (candidate.label == TotalLabel::kPhrase) return judge_phrase(candidate, tally, follows_total);
+  const bool is_clear = candidate.match == Match::kClear;
+  const bool is_total =
+      candidate.label == TotalLabel::kSummary
+          ? is_last(candidate) && (is_clear || follows_total || candidate.follows_gap ||
+                                   (candidate.has_blanks && candidate.other_labels == 0))
+          : (is_clear && (is_last(candidate) || candidate.rows_above == 0)) ||
+                (tally.clear * 2 > tally.count && tally.matched > 1 &&
+                 candidate.match != Match::kNone);
+  return is_total ? Verdict::kTotal : Verdict::kData;
+}
+
+std::vector<TotalFinder::Found> TotalFinder::finish() {
+  // With no other rows, there is nothing that these could be the totals of.
+  if (position_[0].rows == 0) return {};
+  match_below();
+  for (Candidate& candidate : open_) close(std::move(candidate));
+  std::ranges::sort(closed_, {}, [](const Candidate& each) { return each.found.place.begin; });
+  std::vector<Found> found;
+  std::optional<std::uint64_t> rows_above_total;
+  for (const Candidate& candidate : closed_) {
+    const Verdict verdict = judge(candidate, rows_above_total == candidate.rows_above);
+    if (verdict == Verdict::kData) continue;
+    found.push_back(candidate.found);
+    found.back().is_doubtful = verdict == Verdict::kDoubtful;
+    if (verdict == Verdict::kTotal) rows_above_total = candidate.rows_above;
+  }
+  return found;
+}
+
+}  // namespace assay::files

@@ -1,0 +1,1 @@
+assay_library(query/workbooks USES query/files LINKS EXPAT::EXPAT ${OLECF} ${ZIP})

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/workbooks/cell_format.h"
+#include "query/workbooks/sheets.h"
+
+namespace assay::workbooks {
+
+// From 0.
+struct CellPlace {
+  std::uint64_t row = 0;
+  std::uint64_t column = 0;
+
+  // Such as "B7".
+  std::string name() const;
+  static std::optional<CellPlace> parse(std::string_view name);
+};
+
+// Writes cells as text with commas and backslash escapes: a line for each row, all equally wide.
+// The width and the merged cells are known last, so the rows first go to a draft.
+class SheetWriter {
+ public:
+  explicit SheetWriter(const SheetOutput& output) : output_(output) {}
+
+  // Rows come in order, and the cells of a row in any.
+  void text(CellPlace place, std::string_view value);
+  void number(CellPlace place, double value, const CellFormat& format);
+  // A formula that was saved without its value. `formula` may be empty.
+  void missing_value(CellPlace place, std::string_view formula);
+  // A formula with 0 or nothing as its value, in a file from a program that may not calculate.
+  // The value counts only if some formula of the sheet has another one.
+  void doubtful_value(CellPlace place, std::string_view formula, std::string_view value);
+  void note_calculated_value() { has_calculated_value_ = true; }
+  void merge(CellPlace first, CellPlace last);
+
+  SheetReport finish();
+
+ private:
+  struct Merge {
+    CellPlace first;
+    std::uint64_t last_row = 0;
+    std::string text;
+  };
+
+  std::string& field_at(CellPlace place);
+  void end_row();
+  void flush(int descriptor);
+  void complete_row(std::uint64_t row, std::string_view draft);
+  std::string_view settle(std::string_view field, CellPlace place);
+  SheetReport report() const;
+
+  SheetOutput output_;
+  std::string buffer_;
+  std::uint64_t written_ = 0;
+  std::vector<std::string> fields_;  // Of the current row, as far as `reach_`.
+  std::size_t reach_ = 0;
+  std::uint64_t row_ = 0;
+  std::vector<Merge> merges_;       // Those of several rows.
+  std::vector<Merge> open_merges_;  // By column.
+  std::uint64_t filled_from_merges_ = 0;
+  bool has_calculated_value_ = false;
+  std::uint64_t missing_values_ = 0;
+  std::uint64_t doubtful_values_ = 0;
+  CellPlace first_missing_;
+  CellPlace first_doubtful_;
+};
+
+}  // namespace assay::workbooks
