@@ -15,8 +15,9 @@ json::Object to_json(const TableOptions& options) {
   if (options.header_row) object["header_row"] = *options.header_row;
   if (!options.sheet.empty()) object["sheet"] = options.sheet;
   if (options.null_values) object["null_values"] = json::strings(*options.null_values);
-  if (!options.types.empty())
-    object["types"] = json::Object(options.types.begin(), options.types.end());
+  json::Object types;
+  for (const auto& [column, type] : options.types) types[column] = type;
+  if (!types.empty()) object["types"] = std::move(types);
   if (!options.encoding.empty()) object["encoding"] = options.encoding;
   if (options.total_rows)
     object["total_rows"] = options.total_rows == TotalRows::kSkip ? "skip" : "keep";
