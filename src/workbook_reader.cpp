@@ -21,17 +21,13 @@ namespace {
 constexpr int kTextDescriptor = 3;
 constexpr int kDraftDescriptor = 4;
 
-json::Array list_of(const std::vector<std::string>& texts) {
-  return {texts.begin(), texts.end()};
-}
-
 json::Object reply_to(std::span<char*> arguments) try {
   const fs::path file = arguments[1];
   engine::embedded::confine({.readable = {file}});
-  if (arguments.size() == 2) return {{"sheets", list_of(workbooks::sheet_names(file))}};
+  if (arguments.size() == 2) return {{"sheets", json::strings(workbooks::sheet_names(file))}};
   const workbooks::SheetReport report = workbooks::write_sheet(
       file, arguments[2], {kTextDescriptor, kDraftDescriptor, arguments[3][0]});
-  return {{"warnings", list_of(report.warnings)}, {"notes", list_of(report.notes)}};
+  return {{"warnings", json::strings(report.warnings)}, {"notes", json::strings(report.notes)}};
 } catch (const Error& error) {
   return {{"problem", error.what()}, {"is_of_file", error.code() == ErrorCode::kQueryFailed}};
 } catch (const std::bad_alloc&) {
