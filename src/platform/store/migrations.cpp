@@ -362,6 +362,8 @@ CREATE TABLE document_grants (
         source TEXT NOT NULL,
         database_role TEXT NOT NULL,
         table_id TEXT NOT NULL,
+        name TEXT NOT NULL DEFAULT '',
+        seen_at BIGINT NOT NULL DEFAULT 0,  -- When the role was last known to be able to read it
         PRIMARY KEY (source, database_role, table_id)
       );
       DROP INDEX results_by_age;
@@ -376,6 +378,14 @@ CREATE TABLE document_grants (
       CREATE TABLE link_epochs (
         subject TEXT PRIMARY KEY,    -- A caller's id, or a link's path
         epoch BIGINT NOT NULL        -- Each increase ends the links that were signed before it
+      );
+      CREATE TABLE table_options (
+        source_ids TEXT NOT NULL,
+        database_name TEXT NOT NULL,
+        table_name TEXT NOT NULL,
+        options TEXT NOT NULL,       -- JSON, as set_table_options takes them
+        revision BIGINT NOT NULL,
+        PRIMARY KEY (source_ids, database_name, table_name)
       );
     )sql",
 });
