@@ -1,1 +1,1 @@
-assay_library(query/files USES base/calendar query/sql)
+assay_library(query/files USES base/calendar query/sql LINKS ${LZ4} ${SNAPPY} ZLIB::ZLIB ${ZSTD})

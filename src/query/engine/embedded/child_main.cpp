@@ -58,6 +58,9 @@ std::vector<std::string> arguments_for(const Setup& setup, std::size_t channel) 
       // Parsed JSON loses nulls, dotted keys and long numbers.
       "--input_format_parquet_enable_json_parsing=0",
       "--input_format_parquet_local_time_as_utc=0",
+      // A Parquet list that has NULLs is a Variant of one type.
+      "--allow_suspicious_types_in_group_by=1",
+      "--allow_suspicious_types_in_order_by=1",
       // A mapped file that shrinks would kill the process.
       "--storage_file_read_method=pread",
       "--use_hive_partitioning=0",
@@ -80,8 +83,13 @@ std::vector<std::string> arguments_for(const Setup& setup, std::size_t channel) 
   add(clickhouse::kStandardAnswers);
   add(clickhouse::kTuning);
   if (!setup.hosts.empty()) arguments.push_back("--config-file=" + config_file(setup).string());
-  if (channel >= kFirstReader)
+  if (channel >= kFirstReader) {
     arguments.emplace_back(setup.allows_table_functions ? "--readonly=2" : "--readonly=1");
+  } else {
+    // For the tables and views of Parquet files.
+    add(std::to_array<clickhouse::Setting>(
+        {{"enable_nullable_tuple_type", "1"}, {"allow_suspicious_fixed_string_types", "1"}}));
+  }
   return arguments;
 }
 

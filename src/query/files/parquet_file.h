@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+
+namespace assay::files {
+
+// What a Parquet file's footer says of its layout, which the engine does not tell. Its functions
+// throw unreadable(). The numbers of fields and codes are those of Apache's parquet.thrift.
+class ParquetFile {
+ public:
+  // A column at the top of the schema, and the first of the leaves that hold its values.
+  struct Column {
+    std::string name;
+    bool is_optional = false;
+    std::size_t leaf = 0;
+    unsigned most_definition = 0;  // The leaf's greatest levels.
+    unsigned most_repetition = 0;
+    std::optional<std::int64_t> field_id;
+    bool has_no_type = false;  // Every value is NULL.
+  };
+
+  // A leaf's pages in one row group.
+  struct Chunk {
+    std::int64_t codec = 0;
+    std::int64_t start = 0;
+    std::int64_t rows = 0;
+    bool may_have_nulls = true;
+  };
+
+  explicit ParquetFile(const fs::path& path);
+
+  const std::vector<Column>& columns() const { return columns_; }
+  // Equal for two files only if their schemas are.
+  std::string_view schema_bytes() const { return schema_; }
+  std::vector<Chunk> chunks(const Column& column) const;
+  // Fewer bytes at the end of the file.
+  std::string read(std::int64_t start, std::int64_t bytes) const;
+
+ private:
+  Descriptor file_;
+  std::int64_t size_ = 0;
+  std::string footer_;
+  std::string schema_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace assay::files
