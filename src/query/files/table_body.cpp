@@ -32,13 +32,7 @@ bool TableLayout::is_plain(std::span<const std::string_view> fields, std::string
   if (separator == '\t' && text.find('\n') != std::string_view::npos && swallows_rows(fields))
     return false;
   const std::string_view first = fields[first_column];
-  if (shapes[first_column].holds_values()) {
-    if (!first.empty() && !holds_digit(first)) return false;
-    // A title with a year in it.
-    if (first.size() > 1 && is_letter(first.front()) && is_letter(first[1]) &&
-        look_of(first) == Look::kText)
-      return false;
-  }
+  if (shapes[first_column].holds_values() && !first.empty() && !holds_digit(first)) return false;
   if (fields.size() == 1) return first != header.front() && total_label(first) < TotalLabel::kWord;
   if (!first.empty() && first == header[first_column]) return false;
   // A remark fills one field, and a header has no number where the rows have.
@@ -228,7 +222,9 @@ bool TableBody::starts_table(Records records, bool is_apart, bool is_titled) con
   if (!header_.empty() && !layout_.header[layout_.first_column].empty() &&
       field_at(header, layout_.first_column) == layout_.header[layout_.first_column])
     return true;
-  if (!is_all_names(header) || std::ranges::any_of(header.fields, is_prose)) return false;
+  if (!is_all_names(header) || is_prose(header.fields.front()) || text_of(header).ends_with('.') ||
+      row.reach() > header.fields.size())
+    return false;
   // The upper row of a header of two.
   if (records.size() > 2 && names_values(row, records[2])) return true;
   const bool has_values = std::ranges::any_of(layout_.shapes, &ColumnShape::holds_values);
@@ -313,13 +309,12 @@ bool TableBody::take_unusual(RecordWindow& window) {
 void TableBody::leave_out_totals() {
   for (TotalFinder::Found& total : totals_.finish()) {
     if (total.is_doubtful && file_.options.total_rows != TotalRows::kSkip) {
-      throw unreadable(
-          fmt::format("line {} is labelled '{}', but is not the sum of the rows beside it, so it "
-                      "may be a total "
-                      "or data. To leave it out, call {}. To keep it, call {}",
-                      total.place.first_line, abbreviate(total.label),
-                      options_call(file_.name, {.total_rows = TotalRows::kSkip}),
-                      options_call(file_.name, {.total_rows = TotalRows::kKeep})));
+      throw unreadable(fmt::format(
+          "line {} is labelled '{}', and its numbers do not show whether it is a total or data. "
+          "To leave it out, call {}. To keep it, call {}",
+          total.place.first_line, abbreviate(total.label),
+          options_call(file_.name, {.total_rows = TotalRows::kSkip}),
+          options_call(file_.name, {.total_rows = TotalRows::kKeep})));
     }
     total_rows_.add(total.place.first_line, total.label);
     left_out_.push_back(std::move(total));

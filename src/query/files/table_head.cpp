@@ -164,20 +164,21 @@ std::vector<std::string> merged_names(std::vector<std::string> upper,
 // Whether `upper` holds the names of groups of the header's columns.
 bool names_groups(const CsvRecord& upper, const CsvRecord& header) {
   return !is_gap_between(upper, header) && !is_comment(upper) &&
-         upper.reach() > first_filled(header) + 1 && upper.fields.size() == header.fields.size();
+         upper.reach() > std::min(first_filled(upper), first_filled(header)) + 1 &&
+         upper.fields.size() == header.fields.size();
 }
 
 void skip_titles(Records records, TableHead& head) {
   const std::size_t limit = std::min(records.size(), kMostTitles);
   std::size_t& index = head.titles;
+  std::size_t widest = 0;  // Of the details.
   while (index < limit) {
     if (is_title(records, index)) {
       ++index;
     } else if (const std::size_t end = end_of_details(records, index); end > 0) {
-      const CsvRecord& header = records[skip_remarks(records, end)];
-      head.are_titles_doubtful = head.are_titles_doubtful ||
-                                 records[index].reach() >= header.reach() ||
-                                 (end > index + 1 && is_all_names(records[index]));
+      widest = std::max(widest, records[index].reach());
+      head.are_titles_doubtful =
+          head.are_titles_doubtful || (end > index + 1 && is_all_names(records[index]));
       index = end;
     } else {
       break;
@@ -185,7 +186,10 @@ void skip_titles(Records records, TableHead& head) {
   }
   if (index >= limit) {
     head = {};
-  } else if (index > 0 && is_data(records, index)) {
+    return;
+  }
+  if (widest >= records[index].reach()) head.are_titles_doubtful = true;
+  if (index > 0 && is_data(records, index)) {
     // With data next, the sparse record above it was the header after all.
     const CsvRecord& above = records[index - 1];
     if (above.fields.size() > 1 && !is_comment(above)) --index;

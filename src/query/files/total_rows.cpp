@@ -29,15 +29,47 @@ std::array<double, 2> amount_of(std::string_view field) {
   return {read(DecimalMark::kPoint), read(DecimalMark::kComma)};
 }
 
+// Whether no row of data could have the label in its column.
+bool is_misplaced(const TableLayout& layout, RowLabel found) {
+  if (found.label == TotalLabel::kNone) return false;
+  if (found.column >= layout.shapes.size()) return true;
+  const ColumnShape& shape = layout.shapes[found.column];
+  if (found.label < TotalLabel::kWord)
+    return shape.holds_values() && found.column == layout.first_column;
+  return shape.holds_values() || (layout.header[found.column].empty() && !shape.is_usually_filled);
+}
+
+// Two tables may stand side by side, with an empty column between them.
+bool has_row_beside(const TableLayout& layout, const CsvRecord& record, std::size_t label_column) {
+  std::vector<std::size_t> sides;  // By column.
+  for (std::size_t i = 0, side = 0; i < layout.shapes.size(); ++i) {
+    if (layout.header[i].empty() && layout.shapes[i].look == Look::kEmpty) ++side;
+    sides.push_back(side);
+  }
+  for (std::size_t i = 0; i < sides.size() && label_column < sides.size(); ++i) {
+    if (sides[i] != sides[label_column] && !layout.header[i].empty() &&
+        look_at(record, i) == Look::kText && total_label(record.fields[i]) == TotalLabel::kNone)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<RowLabel> candidate_label(const TableLayout& layout,
                                         std::span<const std::string_view> fields) {
   RowLabel best;
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (const TotalLabel label = total_label(fields[i]); label > best.label) best = {label, i};
+    const std::string_view field = fields[i];
+    if (field.empty() || (is_digit(field.front()) && is_digit(field.back()))) continue;
+    if (const TotalLabel label = total_label(field); label > best.label) best = {label, i};
   }
   const std::size_t first = layout.first_column;
+  // After a row's name, "Total: 5 items" is rather a remark on that row.
+  if (best.label == TotalLabel::kCertain && best.column > first &&
+      look_of(fields[first]) > Look::kMarker &&
+      fields[best.column].find(": ") != std::string_view::npos)
+    best.label = TotalLabel::kPhrase;
   if (best.label == TotalLabel::kNone && (first >= fields.size() || !fields[first].empty()))
     return std::nullopt;
   bool has_amount = false;
@@ -127,22 +159,23 @@ void TotalFinder::describe(const CsvRecord& record, std::size_t label_column,
   }
   candidate.is_identified = candidate.is_identified || candidate.other_labels > 1;
   candidate.is_misplaced =
-      (has_sum_formula && !has_number) ||
-      (is_labelled &&
-       (label_column >= shapes.size() || shapes[label_column].holds_values() ||
-        (candidate.label >= TotalLabel::kWord && layout_.header[label_column].empty() &&
-         !shapes[label_column].is_usually_filled)));
+      (has_sum_formula && !has_number) || is_misplaced(layout_, {candidate.label, label_column});
+  candidate.has_row_beside = has_row_beside(layout_, record, label_column);
+  // "Total revenue" and "Total Amount" speak of the columns, and "Total Energies" is a name.
+  const std::string& words = candidate.found.label;
+  const std::string_view rest = std::string_view(words).substr(words.find(' ') + 1);
+  candidate.is_common_noun = label_column == first_filled(record) && !rest.empty() &&
+                             is_upper(words.front()) &&
+                             (!is_upper(rest.front()) || is_among(layout_.header, rest));
+}
+
+void TotalFinder::weigh(Candidate& candidate) const {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const int mark = candidate.amounts[i][0] == 0 ? 1 : 0;
     if (candidate.amounts[i][mark] == 0) continue;
     candidate.is_small = candidate.amounts[i][mark] < largest_[i][mark];
     if (!candidate.is_small) break;
   }
-  // "Total revenue" and "Total Amount" speak of the columns, and "Total Energies" is a name.
-  const std::string& words = candidate.found.label;
-  const std::string_view rest = std::string_view(words).substr(words.find(' ') + 1);
-  candidate.is_common_noun = !rest.empty() && is_upper(words.front()) &&
-                             (!is_upper(rest.front()) || is_among(layout_.header, rest));
 }
 
 TotalFinder::Match TotalFinder::match_since(const Position& start,
@@ -210,6 +243,7 @@ void TotalFinder::add_candidate(const CsvRecord& record, RowLabel label, bool fo
   const std::vector<std::string_view> fields(record.fields.begin(), record.fields.end());
   read_amounts(fields, candidate.amounts);
   describe(record, label.column, candidate);
+  weigh(candidate);
   match_above(candidate);
   if (candidate.match == Match::kClear) ++matched_;
   if (label.label >= TotalLabel::kPhrase || candidate.match == Match::kClear) add_break();
@@ -254,7 +288,7 @@ TotalFinder::Verdict TotalFinder::judge_word(const Candidate& candidate, const T
     return Verdict::kTotal;
   if (candidate.has_blanks && (is_certain || (candidate.follows_gap && is_last(candidate))))
     return Verdict::kTotal;
-  if (candidate.is_identified && !is_certain && !candidate.has_blanks) return Verdict::kData;
+  if (candidate.is_identified && !is_certain) return Verdict::kData;
   const bool is_data = tally.small * 2 > tally.count && !(is_alone && is_last(candidate));
   return is_data ? Verdict::kData : Verdict::kDoubtful;
 }
@@ -303,7 +337,7 @@ std::vector<TotalFinder::Found> TotalFinder::finish() {
     const Verdict verdict = judge(candidate, rows_above_total == candidate.rows_above);
     if (verdict == Verdict::kData) continue;
     found.push_back(candidate.found);
-    found.back().is_doubtful = verdict == Verdict::kDoubtful;
+    found.back().is_doubtful = verdict == Verdict::kDoubtful || candidate.has_row_beside;
     if (verdict == Verdict::kTotal) rows_above_total = candidate.rows_above;
   }
   return found;

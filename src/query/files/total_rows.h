@@ -73,6 +73,7 @@ class TotalFinder {
     bool has_blanks = false;     // It lacks labels that the other rows have.
     bool is_small = false;       // It is less than a single row above it.
     bool is_common_noun = false;
+    bool has_row_beside = false;
     bool follows_gap = false;
     Amounts amounts;  // These two are kept only while the rows below may still add up to it.
     Position position;
@@ -87,6 +88,7 @@ class TotalFinder {
 
   void read_amounts(std::span<const std::string_view> fields, Amounts& amounts) const;
   void describe(const CsvRecord& record, std::size_t label_column, Candidate& candidate) const;
+  void weigh(Candidate& candidate) const;
   Match match_since(const Position& start, const Candidate& candidate) const;
   void match_above(Candidate& candidate);
   void match_below();

@@ -192,7 +192,7 @@ SheetReport SheetWriter::report() const {
         fmt::format("{} formula(s) have no stored value, first in {}, and are read as text. {}",
                     missing_values_, first_missing_.name(), kAdvice));
   }
-  if (doubtful_values_ > 0) {
+  if (doubtful_values_ > 0 && !is_calculated_) {
     report.warnings.push_back(
         fmt::format("{} formula(s) have 0 or nothing stored, first in {}, and may never have been "
                     "calculated. {}",

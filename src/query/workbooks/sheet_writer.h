@@ -36,6 +36,8 @@ class SheetWriter {
   // The value counts only if some formula of the sheet has another one.
   void doubtful_value(CellPlace place, std::string_view formula, std::string_view value);
   void note_calculated_value() { has_calculated_value_ = true; }
+  // For a format whose writers calculate all formulas or none.
+  void note_calculated_sheet() { has_calculated_value_ = is_calculated_ = true; }
   void merge(CellPlace first, CellPlace last);
 
   SheetReport finish();
@@ -64,6 +66,7 @@ class SheetWriter {
   std::vector<Merge> open_merges_;  // By column.
   std::uint64_t filled_from_merges_ = 0;
   bool has_calculated_value_ = false;
+  bool is_calculated_ = false;
   std::uint64_t missing_values_ = 0;
   std::uint64_t doubtful_values_ = 0;
   CellPlace first_missing_;

@@ -40,10 +40,6 @@ enum class Biff : std::uint16_t {
   kBof = 0x0809,
 };
 
-Error too_old() {
-  return unreadable("it is from Excel 95 or earlier; save it as .xlsx");
-}
-
 std::string read_workbook_stream(const fs::path& path) {
   libolecf_file_t* file = nullptr;
   libolecf_item_t* root = nullptr;
@@ -64,8 +60,8 @@ std::string read_workbook_stream(const fs::path& path) {
   };
   // An .xlsx file with a password is a compound file too.
   if (find("EncryptedPackage")) throw encrypted();
-  if (!find("Workbook") && !find("WORKBOOK"))
-    throw find("Book") ? too_old() : unreadable("it is damaged, or is not a workbook");
+  if (std::ranges::none_of(std::array{"Workbook", "WORKBOOK", "workbook", "Book", "BOOK"}, find))
+    throw unreadable("it is damaged, or is not a workbook");
   std::uint32_t size = 0;
   if (libolecf_item_get_size(stream, &size, nullptr) != 1 || size > fs::file_size(path))
     throw damaged("it is cut short");
@@ -166,7 +162,8 @@ class Xls final : public Workbook {
     constexpr std::uint16_t kBiff8 = 0x0600;
     BiffCursor cursor(stream_);
     if (cursor.next() != Biff::kBof) throw damaged("it has no first record");
-    if (cursor.take<std::uint16_t>() != kBiff8) throw too_old();
+    if (cursor.take<std::uint16_t>() != kBiff8)
+      throw unreadable("it is from Excel 95 or earlier; save it as .xlsx");
     while (cursor.next() != Biff::kEof) read_global(cursor);
     if (is_from_1904_) styles_.count_from_1904();
   }
@@ -283,7 +280,7 @@ class Xls final : public Workbook {
       writer.doubtful_value(place, {}, is_number ? "0" : "");
       return;
     }
-    writer.note_calculated_value();
+    writer.note_calculated_sheet();
     if (is_number) {
       writer.number(place, number, format);
     } else if (bytes[0] == kText) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <zip.h>
 
+#include <algorithm>
 #include <exception>
 
 #include "base/file_input.h"
@@ -25,6 +26,12 @@ std::string_view local_name(const char* name) {
     if (*end == ':') name = end + 1;
   }
   return {name, end};
+}
+
+// -1 if there is no such entry. Some programs on Windows put backslashes in the names.
+zip_int64_t index_of(zip* archive, const std::string& entry) {
+  return std::max(zip_name_locate(archive, entry.c_str(), ZIP_FL_NOCASE),
+                  zip_name_locate(archive, replace_all(entry, "/", "\\").c_str(), ZIP_FL_NOCASE));
 }
 
 // Keeps exceptions out of Expat, which is C.
@@ -95,17 +102,19 @@ ZipArchive::ZipArchive(const fs::path& file)
 }
 
 bool ZipArchive::has(const std::string& entry) const {
-  return zip_name_locate(zip_.get(), entry.c_str(), ZIP_FL_NOCASE) >= 0;
+  return index_of(zip_.get(), entry) >= 0;
 }
 
 void ZipArchive::parse(const std::string& entry, XmlHandler& handler) const {
   const auto fault = [&](std::string_view cause) {
     return damaged(fmt::format("{}: {}", abbreviate(entry), cause));
   };
+  const zip_int64_t index = index_of(zip_.get(), entry);
+  if (index < 0) throw fault("it is missing");
   zip_stat_t declared;
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
-      zip_fopen(zip_.get(), entry.c_str(), ZIP_FL_NOCASE), zip_fclose);
-  if (!file || zip_stat(zip_.get(), entry.c_str(), ZIP_FL_NOCASE, &declared) != 0)
+      zip_fopen_index(zip_.get(), index, 0), zip_fclose);
+  if (!file || zip_stat_index(zip_.get(), index, 0, &declared) != 0)
     throw fault(zip_strerror(zip_.get()));
   const std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser(XML_ParserCreate(nullptr),
                                                                        XML_ParserFree);

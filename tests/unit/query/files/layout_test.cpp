@@ -1,0 +1,326 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "query/files/csv_splitter.h"
+#include "query/files/table_layout.h"
+#include "support/expect.h"
+#include "support/property.h"
+#include "support/temporary_folder.h"
+
+namespace assay::files {
+namespace {
+
+using test::any_between;
+using test::any_of;
+using test::any_text;
+using test::mentions;
+
+// One table of a file, read by its layout as the conversion reads it.
+struct LaidOut {
+  explicit LaidOut(const std::string& content, const TableOptions& options = {},
+                   std::size_t index = 0) {
+    const test::TemporaryFolder folder;
+    const DataFile file{.path = folder.write("t.csv", content),
+                        .options = options,
+                        .table_index = index,
+                        .name = {"default", "t"}};
+    layout = sample_layout(file, {});
+    was_sampled = !layout.is_complete && read(file, content);
+    if (!was_sampled) {
+      layout = scan_layout(file, {});
+      read(file, content);
+    }
+    said = join(layout.warnings, " ");
+  }
+
+  // Returns false for a record that a sampled layout does not cover.
+  bool read(const DataFile& file, std::string_view content) try {
+    text = join(layout.header, ",");
+    CsvSplitter splitter(file, {layout.separator, layout.has_backslash_escapes});
+    for (const ByteRange& range : layout.data) {
+      splitter.start(content.substr(range.begin, range.end - range.begin), range.first_line);
+      for (bool follows_gap = false; splitter.next(); follows_gap = !splitter.has_value()) {
+        if (!splitter.has_value()) continue;
+        if (!layout.is_complete &&
+            !layout.is_plain(splitter.fields(), splitter.text(), follows_gap))
+          return false;
+        text +=
+            " | " +
+            join(std::vector<std::string>(splitter.fields().begin(), splitter.fields().end()), ",");
+      }
+    }
+    return true;
+  } catch (const Error&) {
+    if (layout.is_complete) throw;
+    return false;
+  }
+
+  TableLayout layout;
+  bool was_sampled = false;
+  std::string text;  // Such as "k,n | a,1 | b,2".
+  std::string said;
+};
+
+struct LayoutCase {
+  std::string content;
+  std::string tables;   // With " || " between them.
+  std::string warning;  // Part of one of the first table. Empty when there must be none.
+};
+
+void expect_layouts(std::initializer_list<LayoutCase> cases, const TableOptions& options = {}) {
+  for (const LayoutCase& expected : cases) {
+    SCOPED_TRACE(expected.content);
+    try {
+      const LaidOut first(expected.content, options);
+      std::string tables = first.text;
+      for (std::size_t i = 1; i < first.layout.table_count; ++i)
+        tables += " || " + LaidOut(expected.content, {}, i).text;
+      EXPECT_EQ(tables, expected.tables);
+      EXPECT_TRUE(mentions(first.said, expected.warning));
+      EXPECT_EQ(first.said.empty(), expected.warning.empty()) << first.said;
+    } catch (const Error& error) {
+      ADD_FAILURE() << error.what();
+    }
+  }
+}
+
+void expect_all_rows_kept(std::initializer_list<std::string> contents) {
+  for (const std::string& content : contents) {
+    const std::string rows = replace_all(replace_all(trim(content), "\n\n", "\n"), "\n", " | ");
+    expect_layouts({{content, rows}});
+  }
+}
+
+std::string many_rows(int count) {
+  std::string rows;
+  for (int i = 0; i < count; ++i) rows += fmt::format("row{},{}\n", i, i % 7);
+  return rows;
+}
+
+TEST(Head, TitlesAndDetailsAreSkipped) {
+  expect_layouts({
+      {"Sales\nMarch 2025\n\nk,n\na,1\n", "k,n | a,1"},
+      {"Sales,,\n,,\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
+      {"# made today, by a script\nk,n\na,1\n", "k,n | a,1"},
+      {",,\n,Sales,\n,k,n\n,a,1\n", ",k,n | ,a,1"},
+      {"Account,4711\nFrom,2025-01-01\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
+      {"Account:,4711\nOwner:,Ann\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
+      {"Account,4711\n\nFrom,2025-01-01\nTo,2025-01-31\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
+      {"Report,Sales\nDate,2024-01-01\n\nk,n\na,1\n", "k,n | a,1", R"("header_row":1)"},
+      {"Sales, by town, 2025\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2", "1 line(s) above"},
+      {"k,n\n\na,1\nb,2\n", "k,n | a,1 | b,2"},
+  });
+}
+
+TEST(Head, MayHaveSeveralRows) {
+  expect_layouts({
+      {",Q1,,Q2,\nk,n,m,n,m\na,1,2,3,4\n", "k,Q1 n,Q1 m,Q2 n,Q2 m | a,1,2,3,4"},
+      {"k,2024,,2025,\n,H1,H2,H1,H2\na,1,2,3,4\n", "k,2024 H1,2024 H2,2025 H1,2025 H2 | a,1,2,3,4"},
+      {"k,Sales,,Costs,\n,2024,2025,2024,2025\na,1,2,3,4\n",
+       "k,Sales 2024,Sales 2025,Costs 2024,Costs 2025 | a,1,2,3,4"},
+      {"k,Sales,\n,web,shop\na,1,2\n", "k,web,shop | a,1,2"},
+      {",Sales,,\nk,web,shop,post\na,1,2,3\n", "k,web,shop,post | a,1,2,3"},
+      {"id,Happy?,Uses?,\n,Response,Web,App\n1,Very,Web,\n", "id,Happy?,Web,App | 1,Very,Web,"},
+      {"k,weight\nname,(kg)\na,1\n", "k,weight | a,1"},
+      {"day,n\nThe day,How many?\n2025-01-01,1\n", "day,n | 2025-01-01,1", R"("header_row":1)"},
+  });
+  expect_all_rows_kept({"k,n,m\na,open,late\nb,1,2\nc,3,4\n", "id,k\nabc,a\n1,b\n2,c\n"});
+}
+
+TEST(Head, FollowsTheOptions) {
+  expect_layouts({{"a,b\nc,d\nk,n\nx,y\n", "k,n | x,y"}}, {.header_row = 3});
+  expect_layouts({{"k,n\nname,(kg)\n1,2\n", "k,n | name,(kg) | 1,2"}}, {.header_row = 1});
+  expect_layouts({{"a,b\nc,d\n", ", | a,b | c,d"}}, {.header_row = 0});
+  expect_layouts({{"a^b,c\n1^2,5\n", "a,b,c | 1,2,5"}}, {.separator = '^'});
+  EXPECT_ERROR(kQueryFailed, "holds nothing", LaidOut("a,b\n1,2\n", {.header_row = 3}));
+}
+
+TEST(Totals, AreLeftOutWhereverTheyStand) {
+  const std::string two = "k,n | a,10 | b,20";
+  const std::string three = "k,c,n | a,x,10 | b,y,20";
+  const std::string four = "k,n | a,10 | b,20 | c,1 | d,4";
+  const std::string said = "totals row(s) were left out";
+  expect_layouts({
+      {"k,n\na,10\nb,20\nTotal revenue,30\n", two, said},
+      {"k,n\na,10\nb,20\n\nTOTAL,30\nSource: us,\n", two, said},
+      {"k,n\nTotal,30\na,10\nb,20\n", two, said},
+      {"k,n\na,10\nb,20\n,30\n", two, "no label"},
+      {"k,n\na,10\nb,20\nGrand Total,99\n", two, said},
+      {"k,n\na,10\nb,20\nTotal,30\nAverage,15\n", two, "2 totals"},
+      {"k,n\na,10\nb,20\nTotal,=SUM(B2:B3)\n", two, said},
+      {"k,n\n,30,Grand total\na,10\nb,20\n", two, said},
+      {"k,c,n\na,x,10\nb,y,20\nTotal,,25\n", three, said},
+      {"k,c,n\na,x,10\nb,y,20\n,Total,30\n", three, said},
+      {"k,c,n\na,x,10\nb,y,20\nTotal: Some,,12\nTotal: Account,--,99\n", three, "2 totals"},
+      {"k,n\na,10\nb,20\nNorth Total,30\nc,1\nd,4\nSouth Total,5\nGrand Total,35\n", four,
+       "3 totals"},
+      {"k,n\nTotal North,30\na,10\nb,20\nTotal South,5\nc,1\nd,4\n", four, "2 totals"},
+      {"k,n\na,10\nb,20\nTotal,30\nc,1\nd,4\nTotal,5\n", four, "2 totals"},
+      {"k;n\na;1.000,50 €\nb;2.000\nSumme;3.000,50 €\n", "k,n | a,1.000,50 € | b,2.000", said},
+      {"d,n\n2025-01-01,1\n2025-01-02,2\nTotal (unique),2\n", "d,n | 2025-01-01,1 | 2025-01-02,2",
+       said},
+      {"k,n,p\na,10,0.5\nb,20,0.7\nTotal sales,30,0.6\n", "k,n,p | a,10,0.5 | b,20,0.7", said},
+      {"n\n10\n20\nTotal\n", "n | 10 | 20", "footer"},
+  });
+}
+
+TEST(Totals, AreToldFromNames) {
+  expect_all_rows_kept({
+      "k,n\nShell,10\nTotal Energies,25\nBP,5\n",
+      "k,n\nBP,10\nShell,20\nTotal Energies,500\n",
+      "k,n\nTotal Energies,500\nBP,10\nShell,20\n",
+      "k,n\nBP,10\nTotal Energies,10\nShell,5\n",
+      "id,k,n\n1,BP,10\n2,Shell,20\n3,Total Energies,30\n",
+      "k,q,n\nBP,1,10\nShell,2,20\nTotal Energies,3,500\n",
+      "d,k,n\n2025-01-01,BP,10\n2025-01-02,Total,45\n",
+      "k,n\nBP,50\nTotal,20\nShell,5\n",
+      "k,n\nGood,10\nAverage,5\nPoor,1\n",
+      "k,n\na,1\nb,1\n,2\nc,5\n",
+      "k,t,n\na,x,1\nb,Total: 5 items,9\n",
+      "k,c,n\na,5,1\nb,all,9\nc,6,2\n",
+      "k,n\nTotal users,5\nTotal orders,9\n",
+  });
+}
+
+TEST(Totals, InDoubtAreRefusedUntilAnOptionSettlesThem) {
+  const std::string content = "k,n\na,1\nb,2\nTotal,9\n";
+  EXPECT_ERROR(kQueryFailed, "line 4 is labelled 'Total'", LaidOut{content});
+  EXPECT_ERROR(kQueryFailed, R"({"table":"t","options":{"total_rows":"skip"}})", LaidOut{content});
+  EXPECT_ERROR(kQueryFailed, "line 4", LaidOut("k,n,,c,m\na,1,,x,5\nb,2,,y,6\nTotal,3,,z,7\n"));
+  expect_layouts({{content, "k,n | a,1 | b,2", "left out"}}, {.total_rows = TotalRows::kSkip});
+  expect_layouts({{content, "k,n | a,1 | b,2 | Total,9"}}, {.total_rows = TotalRows::kKeep});
+}
+
+TEST(Remarks, AreNoRows) {
+  const std::string rows = "k,n | a,1 | b,2";
+  expect_layouts({
+      {"k,n\na,1\nk,n\nb,2\n", rows, "repeat the header"},
+      {"Sales\nk,n\na,1\n\nPage 1 of 2\nSales\nk,n\nb,2\n", rows, "repeat the header"},
+      {"k,n\na,1\nb,2\n(2 rows)\n", rows, "footer"},
+      {"k,n\na,1\nb,2\n,\nConfidential,\n", rows, "footer"},
+      {"k,n\na,1\nb,2\nSource: us,\n", rows, "footer"},
+      {"k,n\na,1\nb,2\n\nFor your own use, not advice.\nBy us, 1 Main Street, Springfield\n", rows,
+       "footer"},
+      {"k,n\na,1\nb,2\n\nRows:,2\n", rows, "footer"},
+      {"k,n\na,1\n# checked\nb,2\n", rows, "among the rows"},
+      {"d,n\n2025-01-01,1\nSecond half,\n2025-07-01,2\n", "d,n | 2025-01-01,1 | 2025-07-01,2",
+       "among the rows"},
+  });
+  expect_all_rows_kept({"k,n\na,1\nAnn Lee,\n", "k,n\na,1\n\nb,n/a\n", "k,n\na,1\n\nb,open\n",
+                        "k,c,n\na,x,1\n\nb,y,\nc,z,\n", "k,c\na,x\n\nb,y\nc,z\n",
+                        "k,n\n\na,1\n\nb,2\n\nc,open\n\nd,3\n", "k\na\nk\n\nb\n"});
+}
+
+TEST(SeveralTables, AreEachGiven) {
+  const std::string said = "second table is t_2";
+  expect_layouts({
+      {"d,n\n2025-01-01,1\n\nk,m,n\na,2,3\nb,4,5\n", "d,n | 2025-01-01,1 || k,m,n | a,2,3 | b,4,5",
+       said},
+      {"k,n\na,1\nb,2\n\nc,m\nx,3\n", "k,n | a,1 | b,2 || c,m | x,3", said},
+      {"k,n,\na,1,\nb,2,\nTotal,3,\n,,\nCosts,,\nc,m,p\nx,3,4\n",
+       "k,n, | a,1, | b,2, || c,m,p | x,3,4", said},
+      {"k,n,m\na,1,2\nb,3,4\n\nk,2024,2025\nx,5,6\n",
+       "k,n,m | a,1,2 | b,3,4 || k,2024,2025 | x,5,6", said},
+      {"Actual\nk,n\na,1\n\nBudget\nk,n\na,2\n", "k,n | a,1 || k,n | a,2", said},
+      {"k,c,d\na,x,y\nb,z,w\n\ne,f\ng,h\n", "k,c,d | a,x,y | b,z,w || e,f | g,h", said},
+      {"k,n\na,1\nb,2\nc,m,p\nx,3,4\n", "k,n | a,1 | b,2 || c,m,p | x,3,4", said},
+  });
+  EXPECT_ERROR(kQueryFailed, "only 1 table", LaidOut("k,n\na,1\n", {}, 1));
+}
+
+TEST(Widths, ThatDoNotFitAreRefused) {
+  EXPECT_ERROR(kQueryFailed, "line 3 has 3 fields", LaidOut("k,c\na,x\nb,y,z\nc,y,z\nd,y,z\n"));
+  const std::string wide = join(std::vector<std::string>(4001, "a"), ";") + "\n";
+  for (const std::string title : {"", "Sales, by town\n"})
+    EXPECT_ERROR(kQueryFailed, "4000 columns", LaidOut(title + wide + wide));
+}
+
+TEST(Dialect, OneColumnMayHoldSeparators) {
+  expect_layouts({
+      {"tags\nred;blue\ngreen;black\n", "tags | red;blue | green;black", R"("separator":";")"},
+      {"Tags\nred;blue\nblue;green\n", "Tags | red;blue | blue;green", R"("separator":";")"},
+      {"Customers\nname;city\nann;Oslo\n", "name,city | ann,Oslo", "separator"},
+  });
+}
+
+TEST(Dialect, BackslashesAreEscapesWhereTheyMustBe) {
+  expect_layouts({
+      {"k,t\n1,\"say \\\"hi\\\" now\"\n", "k,t | 1,say \"hi\" now"},
+      {"k,t\n1,\"5\\\"\"\n2,\"x\"\n", "k,t | 1,5\" | 2,x"},
+      {"k,t\n1,a\\,b\n2,c\n", "k,t | 1,a,b | 2,c"},
+      {"k\tt\n1\ta\\tb\n2\t\\N\n", "k,t | 1,a\tb | 2,\\N"},
+      {"k,t\n1,\"C:\\dir\\\"\n2,C:\\new\n", "k,t | 1,C:\\dir\\ | 2,C:\\new"},
+      {"k\tt\n1\tC:\\temp\\new\n", "k,t | 1,C:\\temp\\new"},
+      {"k,t\n1,\"a \\\"\"b\\\"\" c\"\n", "k,t | 1,a \\\"b\\\" c"},
+  });
+}
+
+TEST(LongFile, IsScannedOnlyForWhatIsNotPlain) {
+  const std::string rows = "k,n\n" + many_rows(7000);
+  const LaidOut plain(rows);
+  EXPECT_TRUE(plain.was_sampled);
+  for (const char* end : {"Total,21000\n", ",21000\n", "k,n\n", "\nSource: us\n", "\nc,m\nx,1\n"})
+    EXPECT_EQ(LaidOut(rows + end).text, plain.text) << end;
+  EXPECT_TRUE(LaidOut(rows + "\"a \\\"b\\\"\",1\n").text.ends_with("| a \"b\",1"));
+}
+
+TEST(Property, TrimmingsChangeNoRow) {
+  test::check_property([] {
+    const std::string pad = any_of({"", ",,"});
+    const std::string gap = any_of({"\n", ",,\n"});
+    const bool has_subtotals = any_between(0, 1) == 1;
+    std::string content =
+        any_of({"", "Sales" + pad + "\n", "Sales" + pad + "\n" + gap, "# Sales\n"});
+    content += "name,town,amount\n";
+    std::string expected = "name,town,amount";
+    int total = 0;
+    for (int group = any_between(1, 3); group > 0; --group) {
+      int subtotal = 0;
+      for (int row = any_between(2, 4); row > 0; --row) {
+        const int amount = any_between(1000, 99999);
+        const std::string line = fmt::format(
+            "{},{},{}", row == 2 ? "Ann" : any_of({"Bo Li", "Total Energies", "Summer"}),
+            any_of({"Oslo", "Rome"}), amount);
+        content += line + "\n";
+        expected += " | " + line;
+        subtotal += amount;
+      }
+      if (has_subtotals)
+        content += fmt::format(
+            "{},,{}\n", any_of({"Subtotal", "Total", fmt::format("G{} Total", group)}), subtotal);
+      if (group > 1) content += any_of({"", gap, "name,town,amount\n", gap + "name,town,amount\n"});
+      total += subtotal;
+    }
+    const std::string label = any_of({"Total,", "Total revenue,", ",Total", ",", "Grand total,"});
+    content += any_of({"", fmt::format("{}{},{}\n", any_of({"", gap}), label, total)});
+    content += any_of({"", gap + "Source: our books" + pad + "\n"});
+    content += any_of({"", gap + "day,visits\n2025-01-01,5\n"});
+    RC_LOG() << content;
+    RC_ASSERT(LaidOut(content).text == expected);
+  });
+}
+
+TEST(Property, NoRecordIsDroppedWithoutAWord) {
+  test::check_property(
+      [] {
+        std::string content;
+        int records = 0;
+        for (int row = any_between(1, 8); row > 0; --row, ++records) {
+          content +=
+              any_of({"", "", "", "\n"}) + any_of({"a", "Total", "7", "2025-01-01", "# b", ",x"});
+          content += any_text({",a", ",7", ",14", ",", ",2024", ",n/a"}, 0, 3) + "\n";
+        }
+        RC_LOG() << content;
+        try {
+          const LaidOut table(content);
+          const bool is_whole = std::ranges::count(table.text, '|') == records - 1;
+          RC_ASSERT(is_whole || !table.said.empty() || !table.layout.notes.empty());
+        } catch (const Error& error) {
+          RC_ASSERT(error.code() == ErrorCode::kQueryFailed);
+        }
+      },
+      500);
+}
+
+}  // namespace
+}  // namespace assay::files
