@@ -70,6 +70,25 @@ bool is_prose(std::string_view text) {
          text.starts_with("©") || (spaces >= 2 && text.ends_with('.'));
 }
 
+bool is_detail(const CsvRecord& record) {
+  const std::string key = to_lower(record.fields[first_filled(record)]);
+  const std::string_view word = std::string_view(key).substr(0, key.find(' '));
+  return key.ends_with(':') ||
+         (record.filled() == 2 &&
+          is_one_of(word, {"account",    "author",    "company", "created",  "currency", "date",
+                           "downloaded", "end",       "export",  "exported", "filter",   "filters",
+                           "from",       "generated", "owner",   "period",   "printed",  "record",
+                           "records",    "report",    "row",     "rows",     "source",   "start",
+                           "timezone",   "title",     "to",      "version",  "year"}));
+}
+
+bool is_rule(const CsvRecord& record) {
+  const std::string text = text_of(record);
+  return text.size() > 2 * record.filled() + 1 &&
+         text.find_first_not_of("-= ") == std::string::npos &&
+         (text.starts_with("---") || text.starts_with("==="));
+}
+
 bool is_all_names(const CsvRecord& record) {
   return record.filled() > 1 && std::ranges::all_of(record.fields, [](const std::string& field) {
            return field.empty() || look_of(field) == Look::kText;

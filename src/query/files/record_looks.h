@@ -31,6 +31,10 @@ inline bool is_gap_between(const CsvRecord& above, const CsvRecord& below) {
 bool is_comment(const CsvRecord& record);
 // Whether the text is rather a sentence than a name.
 bool is_prose(std::string_view text);
+// Whether the record tells of the export, as "Account,4711" and "Rows:,2" do.
+bool is_detail(const CsvRecord& record);
+// Such as "-----,---", which some programs draw under the header.
+bool is_rule(const CsvRecord& record);
 // Whether the record has several fields, and only text in them.
 bool is_all_names(const CsvRecord& record);
 // Whether `upper` could be a header, and names a column in which `lower` has a number or a date.

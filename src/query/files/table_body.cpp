@@ -66,6 +66,7 @@ TableBody::TableBody(const DataFile& file, TableLayout& layout, const TableHead&
       end_(layout.data.front().begin) {}
 
 void TableBody::read(RecordWindow& window) {
+  may_start_with_total_ = may_start_with_total(layout_, window.ahead(2));
   do {
     window.take_while([this](std::span<const std::string_view> fields, const CsvRecord& place) {
       return take_plain(fields, place);
@@ -81,7 +82,9 @@ void TableBody::pass(const CsvRecord& place) {
 
 bool TableBody::take_plain(std::span<const std::string_view> fields, const CsvRecord& place) {
   const std::string_view line_ends = place.last_line > place.line ? "\n" : "";
-  if (follows_remark_ || !layout_.is_plain(fields, line_ends, follows_gap(place))) return false;
+  if (follows_remark_ || (may_start_with_total_ && rows_ == 0) ||
+      !layout_.is_plain(fields, line_ends, follows_gap(place)))
+    return false;
   if (rows_++ < kMostRemarks && is_prose(fields[layout_.first_column])) has_prose_rows_ = true;
   totals_.add_row(fields);
   pass(place);
@@ -137,8 +140,9 @@ void TableBody::take_row(const CsvRecord& record) {
 
 std::optional<RowLabel> TableBody::label_of(const CsvRecord& record) const {
   if (file_.options.total_rows == TotalRows::kKeep) return std::nullopt;
-  return candidate_label(layout_,
-                         std::vector<std::string_view>(record.fields.begin(), record.fields.end()));
+  const auto label = candidate_label(
+      layout_, std::vector<std::string_view>(record.fields.begin(), record.fields.end()));
+  return !label && rows_ == 0 && may_start_with_total_ ? RowLabel() : label;
 }
 
 bool TableBody::is_header_again(const CsvRecord& record) const {
@@ -166,6 +170,7 @@ bool TableBody::is_page_title(const CsvRecord& record) const {
 
 // Whether the record is no row, even with rows after it.
 bool TableBody::is_remark(const CsvRecord& record, bool is_apart) const {
+  if (is_rule(record)) return true;
   const std::size_t column = first_filled(record);
   if (column > layout_.first_column || look_at(record, column) != Look::kText) return false;
   const bool holds_values = layout_.shapes[layout_.first_column].holds_values();
@@ -187,7 +192,7 @@ bool TableBody::could_be_row(const CsvRecord& record) const {
   if (layout_.header.size() == 1) return !is_sentence;
   if (const auto label = label_of(record); label && label->label != TotalLabel::kNone) return true;
   if (record.filled() == 1) return look_of(lead) != Look::kText;
-  if (lead.ends_with(':')) return false;
+  if (is_detail(record)) return false;
   std::size_t fits = 0;
   std::size_t misfits = 0;
   for (std::size_t i = 0; i < layout_.shapes.size(); ++i) {
@@ -215,8 +220,16 @@ bool TableBody::starts_table(Records records, bool is_apart, bool is_titled) con
   const bool has_own_width =
       (header.fields.size() != layout_.header.size() || header.reach() > named_width_) &&
       row.fields.size() == header.fields.size();
+  const std::size_t first = layout_.first_column;
+  // Text in a column of dates or numbers that goes on in the next record is no slip.
+  const bool changes_kind = layout_.shapes[first].holds_values() &&
+                            header.filled() >= named_width_ && is_all_names(header) &&
+                            look_at(row, first) == Look::kText;
+  const bool has_old_names = std::ranges::all_of(
+      header.fields, [this](const std::string& name) { return is_among(layout_.header, name); });
   if (names_values(header, row))
-    return is_apart || (has_own_width && header.filled() >= row.filled());
+    return is_apart || changes_kind || has_old_names ||
+           (has_own_width && header.filled() >= row.filled());
   if (!is_apart || header.filled() < 2 || is_gap_between(header, row)) return false;
   // A header such as "Region,2025" would fit the table as a row.
   if (!header_.empty() && !layout_.header[layout_.first_column].empty() &&
@@ -235,7 +248,7 @@ bool TableBody::starts_table(Records records, bool is_apart, bool is_titled) con
                            look_at(row, i) == Look::kText);
   }
   return has_own_width || is_text_over_values || share_a_name(layout_.header, header) ||
-         (is_titled && has_values);
+         (is_titled && (has_values || (!titles_.empty() && remarks_.count == 0)));
 }
 
 // Judges a run of records that may be no rows by what follows it. Returns false at the next table.
@@ -296,8 +309,8 @@ bool TableBody::take_unusual(RecordWindow& window) {
       (record.fields.size() == 1 || total_label(lead) >= TotalLabel::kWord ||
        (is_prose(lead) && !has_prose_rows_ && first_filled(record) <= layout_.first_column) ||
        is_page_title(record));
-  const bool is_stray =
-      record.fields.size() != layout_.header.size() && is_prose(lead) && !has_prose_rows_;
+  const bool is_stray = record.fields.size() != layout_.header.size() &&
+                        ((is_prose(lead) && !has_prose_rows_) || is_detail(record));
   if (!is_spaced && (is_apart || is_lone_text || is_stray || is_remark(record, is_apart)) &&
       !could_be_row(record))
     return take_remarks(window, is_apart);

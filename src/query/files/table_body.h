@@ -61,6 +61,7 @@ class TableBody {
   std::uint64_t end_ = 0;
   std::uint64_t rows_ = 0;
   std::uint64_t gaps_ = 0;  // Above rows.
+  bool may_start_with_total_ = false;
   bool follows_remark_ = false;
   bool has_prose_rows_ = false;
   bool has_backslash_ = false;

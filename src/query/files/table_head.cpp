@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::size_t kMostTitles = 60;
 constexpr std::size_t kMostHeaderRows = 4;
-// A block of text in two columns is details up to this length, and a table beyond it.
-constexpr std::size_t kMostTextDetails = 3;
 
 // A column named 2024 holds amounts; one that holds only years has lost its name.
 bool has_only_years(Records records, std::size_t column) {
@@ -51,27 +49,22 @@ bool is_title(Records records, std::size_t index) {
 bool is_table(Records block, const CsvRecord& next_header) {
   if (block.size() < 2) return false;
   const CsvRecord& top = block.front();
-  const auto count = [&](auto test) {
-    return static_cast<std::size_t>(std::ranges::count_if(block, test));
+  const Records rows = block.subspan(1);
+  const auto are_most = [&](auto test) {
+    return static_cast<std::size_t>(std::ranges::count_if(rows, test)) * 2 > rows.size();
   };
-  if (count([](const CsvRecord& line) { return line.fields[first_filled(line)].ends_with(':'); }) *
-          2 >
-      block.size())
-    return false;
-  const bool is_wide = count([](const CsvRecord& line) { return line.filled() > 2; }) > 1;
-  if (count(is_all_names) == block.size()) return is_wide || block.size() > kMostTextDetails;
-  if (is_wide && (block.size() > kMostTextDetails || names_values(top, block[1]))) return true;
-  if (look_at(block[1], first_filled(block[1])) > Look::kText) return true;
+  if (top.fields[first_filled(top)].ends_with(':')) return false;
+  if (look_at(rows[0], first_filled(rows[0])) > Look::kText) return true;
+  if (top.filled() > 2 || are_most([](const CsvRecord& row) { return row.filled() > 2; }))
+    return is_all_names(top) || names_values(top, rows[0]) || rows.size() > 2;
   // The values of details are of all sorts, and those of a column alike.
-  const std::size_t column = block[1].reach() - 1;
-  const bool has_numbers = std::ranges::all_of(block.subspan(1), [&](const CsvRecord& line) {
-    return look_at(line, column) != Look::kText && look_at(line, column) != Look::kDate;
-  });
-  if (!has_numbers || look_at(top, column) == Look::kDate) return false;
-  if (block.size() > kMostTextDetails) return true;
-  return is_all_names(top) &&
-         (block.size() > 2 || share_a_name(top.fields, next_header) ||
-          (look_at(block[1], column) == Look::kNumber && top.reach() == next_header.reach()));
+  const bool has_numbers =
+      are_most([](const CsvRecord& row) { return look_at(row, row.reach() - 1) == Look::kNumber; });
+  if (has_numbers && (rows.size() > 2 || share_a_name(top.fields, next_header))) return true;
+  if (are_most(is_detail) ||
+      (is_detail(top) && (rows.size() == 1 || std::ranges::any_of(rows, is_detail))))
+    return false;
+  return is_all_names(top) && (has_numbers || std::ranges::all_of(rows, is_all_names));
 }
 
 // Where the lines that start at `index` end: at a blank line, or at the header of a wider table.
@@ -129,6 +122,8 @@ bool continues_header(const CsvRecord& upper, Records below, bool& is_doubtful) 
       shapes[first].is_usually_filled &&
       (lower.fields[first].empty() || lower.fields[first] == upper.fields[first]);
   if (fills_merged_cell && (lacks_key ? lower.filled() > 1 : named_values > 1)) return true;
+  // SurveyMonkey writes this word under a question that has one column.
+  if (lacks_key && contains(lower.fields, "Response")) return true;
   // A row of units, or of longer names.
   const bool is_header = has_unit || (named_values > 0 && lacks_key) ||
                          (named_values > 1 && shapes[first].holds_values());
@@ -178,7 +173,8 @@ void skip_titles(Records records, TableHead& head) {
     } else if (const std::size_t end = end_of_details(records, index); end > 0) {
       widest = std::max(widest, records[index].reach());
       head.are_titles_doubtful =
-          head.are_titles_doubtful || (end > index + 1 && is_all_names(records[index]));
+          head.are_titles_doubtful ||
+          (end > index + 1 && is_all_names(records[index]) && !is_detail(records[index]));
       index = end;
     } else {
       break;

@@ -161,11 +161,12 @@ class LayoutReader {
   static bool are_plain(Records rows, const TableLayout& layout) {
     std::uint64_t line = layout.data.front().first_line;
     std::vector<std::string_view> fields;
-    return std::ranges::all_of(rows, [&](const CsvRecord& record) {
-      fields.assign(record.fields.begin(), record.fields.end());
-      return layout.is_plain(fields, record.has_backslash ? "\\" : "",
-                             std::exchange(line, record.last_line + 1) < record.line);
-    });
+    return !may_start_with_total(layout, rows) &&
+           std::ranges::all_of(rows, [&](const CsvRecord& record) {
+             fields.assign(record.fields.begin(), record.fields.end());
+             return layout.is_plain(fields, record.has_backslash ? "\\" : "",
+                                    std::exchange(line, record.last_line + 1) < record.line);
+           });
   }
 
   const DataFile& file_;

@@ -19,7 +19,7 @@ constexpr auto kCertainWords = std::to_array<std::string_view>(
 constexpr auto kTotalWords = std::to_array<std::string_view>(
     {"total", "sum", "summe", "gesamt", "totale", "totaal", "totalt", "razem", "suma", "summa",
      "toplam", "celkem", "yhteensä", "Всего"});
-constexpr auto kLooseWords = std::to_array<std::string_view>({"all", "overall"});
+constexpr auto kLooseWords = std::to_array<std::string_view>({"all", "overall", "trailer"});
 constexpr auto kSummaryWords = std::to_array<std::string_view>(
     {"average", "avg", "mean", "median", "count", "durchschnitt", "mittelwert", "moyenne",
      "opening balance", "closing balance", "beginning balance", "ending balance", "anfangssaldo",
@@ -82,6 +82,18 @@ TotalLabel label_by(std::span<const std::string_view> words, std::string_view la
 }
 
 }  // namespace
+
+bool names_a_measure(std::string_view phrase, std::span<const std::string> columns) {
+  const std::size_t space = phrase.find(' ');
+  if (space == std::string_view::npos) return false;
+  const std::string_view rest = phrase.substr(space + 1);
+  const bool is_sentence_case =
+      is_upper(phrase.front()) && !rest.empty() && !is_upper(rest.front());
+  return is_sentence_case || is_among(columns, rest) ||
+         is_one_of(to_lower(rest),
+                   {"amount", "assets", "budget", "cost", "costs", "due", "expenses", "hours",
+                    "income", "liabilities", "paid", "revenue", "sales", "spend", "value"});
+}
 
 TotalLabel total_label(std::string_view field) {
   if (field.size() < kKeyBytes) return TotalLabel::kNone;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace assay::files {
@@ -16,5 +18,9 @@ enum class TotalLabel : std::uint8_t {
 
 // Quick for a field that is no label.
 TotalLabel total_label(std::string_view field);
+
+// Whether a phrase speaks of amounts, as "Total revenue" does, and is no name like "Total
+// Energies".
+bool names_a_measure(std::string_view phrase, std::span<const std::string> columns);
 
 }  // namespace assay::files

@@ -88,6 +88,17 @@ std::optional<RowLabel> candidate_label(const TableLayout& layout,
   return has_amount ? std::optional(best) : std::nullopt;
 }
 
+bool may_start_with_total(const TableLayout& layout, Records rows) {
+  bool lacks_label = false;
+  for (std::size_t i = 0; i < layout.shapes.size() && rows.size() > 1; ++i) {
+    const std::string_view field = field_at(rows[0], i);
+    if (layout.shapes[i].look == Look::kNumber || field == field_at(rows[1], i)) continue;
+    if (!field.empty()) return false;
+    lacks_label = true;
+  }
+  return lacks_label;
+}
+
 void TotalFinder::Sums::add(const Amounts& row) {
   for (std::size_t i = 0; i < row.size(); ++i) {
     amounts[i][0] += row[i][0];
@@ -161,12 +172,9 @@ void TotalFinder::describe(const CsvRecord& record, std::size_t label_column,
   candidate.is_misplaced =
       (has_sum_formula && !has_number) || is_misplaced(layout_, {candidate.label, label_column});
   candidate.has_row_beside = has_row_beside(layout_, record, label_column);
-  // "Total revenue" and "Total Amount" speak of the columns, and "Total Energies" is a name.
-  const std::string& words = candidate.found.label;
-  const std::string_view rest = std::string_view(words).substr(words.find(' ') + 1);
-  candidate.is_common_noun = label_column == first_filled(record) && !rest.empty() &&
-                             is_upper(words.front()) &&
-                             (!is_upper(rest.front()) || is_among(layout_.header, rest));
+  candidate.is_first_label = label_column == first_filled(record);
+  candidate.is_common_noun =
+      candidate.is_first_label && names_a_measure(candidate.found.label, layout_.header);
 }
 
 void TotalFinder::weigh(Candidate& candidate) const {
@@ -181,8 +189,8 @@ void TotalFinder::weigh(Candidate& candidate) const {
 TotalFinder::Match TotalFinder::match_since(const Position& start,
                                             const Candidate& candidate) const {
   // A total is often made before its parts are rounded.
-  const bool is_lenient = candidate.label >= TotalLabel::kWord && candidate.other_labels == 0 &&
-                          !candidate.is_identified;
+  const bool is_lenient = (candidate.label >= TotalLabel::kWord || candidate.is_common_noun) &&
+                          candidate.other_labels == 0 && !candidate.is_identified;
   const double tolerance = is_lenient ? 0.01 : candidate.label == TotalLabel::kNone ? 1e-9 : 1e-5;
   Match best = Match::kNone;
   for (const int kind : {0, 1}) {
@@ -205,8 +213,10 @@ TotalFinder::Match TotalFinder::match_since(const Position& start,
                     amount[0] != std::round(amount[0]) || amount[0] == 0;
     }
     if (sums == 0) continue;
+    const bool are_most = sums * 2 > numbers;
     const bool is_clear =
-        rows > 1 && (sums * 2 > numbers || (is_unlikely && candidate.label != TotalLabel::kNone));
+        rows > 1 && (candidate.label == TotalLabel::kNone ? are_most && (is_unlikely || rows > 2)
+                                                          : are_most || is_unlikely);
     best = std::max(best, is_clear ? Match::kClear : Match::kSlight);
   }
   return best;
@@ -284,7 +294,7 @@ TotalFinder::Verdict TotalFinder::judge_word(const Candidate& candidate, const T
   if (tally.clear * 2 > tally.count) return Verdict::kTotal;
   if (tally.matched * 2 > tally.count && (tally.count > 1 || !candidate.is_identified))
     return Verdict::kTotal;
-  if (is_alone && (is_certain || candidate.has_blanks || candidate.follows_gap))
+  if (is_alone && (is_certain || candidate.has_blanks || candidate.follows_gap || columns_.empty()))
     return Verdict::kTotal;
   if (candidate.has_blanks && (is_certain || (candidate.follows_gap && is_last(candidate))))
     return Verdict::kTotal;
@@ -295,8 +305,15 @@ TotalFinder::Verdict TotalFinder::judge_word(const Candidate& candidate, const T
 
 TotalFinder::Verdict TotalFinder::judge_phrase(const Candidate& candidate, const Tally& tally,
                                                bool follows_total) const {
-  if (tally.clear * 2 > tally.count) return Verdict::kTotal;
   const bool is_set_apart = candidate.follows_gap || (follows_total && is_last(candidate));
+  if (tally.clear * 2 > tally.count) {
+    if (is_set_apart || candidate.has_blanks || candidate.is_common_noun || matched_ > 1)
+      return Verdict::kTotal;
+    // Only the sum speaks for a total, and it may be chance.
+    if (candidate.is_identified || candidate.other_labels > 0)
+      return candidate.is_first_label ? Verdict::kData : Verdict::kDoubtful;
+    return is_last(candidate) ? Verdict::kTotal : Verdict::kDoubtful;
+  }
   if (tally.matched * 2 > tally.count &&
       (is_set_apart || candidate.has_blanks || candidate.is_common_noun ||
        (matched_ > 0 && !candidate.is_identified && candidate.match != Match::kNone)))

@@ -24,6 +24,10 @@ struct RowLabel {
 std::optional<RowLabel> candidate_label(const TableLayout& layout,
                                         std::span<const std::string_view> fields);
 
+// Whether the first of a table's rows only lacks labels of the second, as the total of an
+// advertising report does: it has the period, and no campaign.
+bool may_start_with_total(const TableLayout& layout, Records rows);
+
 // Sees a table's rows in order, and tells which of the candidates are totals: by their labels, by
 // where they stand, and by whether they are the sum of the rows above or below them.
 class TotalFinder {
@@ -72,6 +76,7 @@ class TotalFinder {
     bool is_misplaced = false;   // No row of data could have this label, or in this place.
     bool has_blanks = false;     // It lacks labels that the other rows have.
     bool is_small = false;       // It is less than a single row above it.
+    bool is_first_label = false;
     bool is_common_noun = false;
     bool has_row_beside = false;
     bool follows_gap = false;

@@ -108,6 +108,7 @@ TEST(Head, TitlesAndDetailsAreSkipped) {
       {"Account,4711\n\nFrom,2025-01-01\nTo,2025-01-31\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
       {"Report,Sales\nDate,2024-01-01\n\nk,n\na,1\n", "k,n | a,1", R"("header_row":1)"},
       {"Sales, by town, 2025\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2", "1 line(s) above"},
+      {"Report,Sales\nAuthor,Ann\nRegion,North\nStatus,Final\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
       {"k,n\n\na,1\nb,2\n", "k,n | a,1 | b,2"},
   });
 }
@@ -121,6 +122,7 @@ TEST(Head, MayHaveSeveralRows) {
       {"k,Sales,\n,web,shop\na,1,2\n", "k,web,shop | a,1,2"},
       {",Sales,,\nk,web,shop,post\na,1,2,3\n", "k,web,shop,post | a,1,2,3"},
       {"id,Happy?,Uses?,\n,Response,Web,App\n1,Very,Web,\n", "id,Happy?,Web,App | 1,Very,Web,"},
+      {"id,Happy?,Why?\n,Response,Text\n1,Very,Sun\n", "id,Happy?,Why? | 1,Very,Sun"},
       {"k,weight\nname,(kg)\na,1\n", "k,weight | a,1"},
       {"day,n\nThe day,How many?\n2025-01-01,1\n", "day,n | 2025-01-01,1", R"("header_row":1)"},
   });
@@ -160,6 +162,10 @@ TEST(Totals, AreLeftOutWhereverTheyStand) {
       {"d,n\n2025-01-01,1\n2025-01-02,2\nTotal (unique),2\n", "d,n | 2025-01-01,1 | 2025-01-02,2",
        said},
       {"k,n,p\na,10,0.5\nb,20,0.7\nTotal sales,30,0.6\n", "k,n,p | a,10,0.5 | b,20,0.7", said},
+      {"d,k,n\n2025-01-01,,30\n2025-01-01,a,10\n2025-01-01,b,20\n",
+       "d,k,n | 2025-01-01,a,10 | 2025-01-01,b,20", "no label"},
+      {"k,n\na,10\nb,20\nTOTAL COST,30.01\n", two, said},
+      {"k,c\na,x\nb,y\nTotal,2\n", "k,c | a,x | b,y", said},
       {"n\n10\n20\nTotal\n", "n | 10 | 20", "footer"},
   });
 }
@@ -178,6 +184,8 @@ TEST(Totals, AreToldFromNames) {
       "k,n\na,1\nb,1\n,2\nc,5\n",
       "k,t,n\na,x,1\nb,Total: 5 items,9\n",
       "k,c,n\na,5,1\nb,all,9\nc,6,2\n",
+      "k,c,n\nBP,UK,10\nShell,NL,20\nTotal Energies,FR,30\n",
+      "k,n\na,1\nb,2\n,3\n",
       "k,n\nTotal users,5\nTotal orders,9\n",
   });
 }
@@ -187,6 +195,7 @@ TEST(Totals, InDoubtAreRefusedUntilAnOptionSettlesThem) {
   EXPECT_ERROR(kQueryFailed, "line 4 is labelled 'Total'", LaidOut{content});
   EXPECT_ERROR(kQueryFailed, R"({"table":"t","options":{"total_rows":"skip"}})", LaidOut{content});
   EXPECT_ERROR(kQueryFailed, "line 4", LaidOut("k,n,,c,m\na,1,,x,5\nb,2,,y,6\nTotal,3,,z,7\n"));
+  EXPECT_ERROR(kQueryFailed, "line 4", LaidOut("k,n\na,10\nb,20\nTotal Energies,30\nc,5\n"));
   expect_layouts({{content, "k,n | a,1 | b,2", "left out"}}, {.total_rows = TotalRows::kSkip});
   expect_layouts({{content, "k,n | a,1 | b,2 | Total,9"}}, {.total_rows = TotalRows::kKeep});
 }
@@ -202,6 +211,8 @@ TEST(Remarks, AreNoRows) {
       {"k,n\na,1\nb,2\n\nFor your own use, not advice.\nBy us, 1 Main Street, Springfield\n", rows,
        "footer"},
       {"k,n\na,1\nb,2\n\nRows:,2\n", rows, "footer"},
+      {"k,n\na,1\nb,2\n\nRows exported,2\n", rows, "footer"},
+      {"k,n\n-----,--\na,1\nb,2\n", rows, "among the rows"},
       {"k,n\na,1\n# checked\nb,2\n", rows, "among the rows"},
       {"d,n\n2025-01-01,1\nSecond half,\n2025-07-01,2\n", "d,n | 2025-01-01,1 | 2025-07-01,2",
        "among the rows"},
@@ -221,6 +232,11 @@ TEST(SeveralTables, AreEachGiven) {
        "k,n, | a,1, | b,2, || c,m,p | x,3,4", said},
       {"k,n,m\na,1,2\nb,3,4\n\nk,2024,2025\nx,5,6\n",
        "k,n,m | a,1,2 | b,3,4 || k,2024,2025 | x,5,6", said},
+      {"k,n\na,100\n\nc,m,p\nx,3,4\n", "k,n | a,100 || c,m,p | x,3,4", said},
+      {"k,c\na,x\n\nd,m,p\nx,3,4\n", "k,c | a,x || d,m,p | x,3,4", said},
+      {"d,n\n2025-01-01,1\n2025-01-02,2\nk,m\na,3\n",
+       "d,n | 2025-01-01,1 | 2025-01-02,2 || k,m | a,3", said},
+      {"k,n\na,1\nb,2\nn,k\n3,c\n", "k,n | a,1 | b,2 || n,k | 3,c", said},
       {"Actual\nk,n\na,1\n\nBudget\nk,n\na,2\n", "k,n | a,1 || k,n | a,2", said},
       {"k,c,d\na,x,y\nb,z,w\n\ne,f\ng,h\n", "k,c,d | a,x,y | b,z,w || e,f | g,h", said},
       {"k,n\na,1\nb,2\nc,m,p\nx,3,4\n", "k,n | a,1 | b,2 || c,m,p | x,3,4", said},
