@@ -10,6 +10,20 @@
 namespace assay::dashboards {
 namespace {
 
+bool has_every_right(const Caller& caller) {
+  return caller.role == Role::kAdmin && caller.database_role.empty();
+}
+
+// Of a version of store format 6, only the owner's rights are known.
+std::map<std::string, std::string> writers_in(const json::Record& facts) {
+  std::map<std::string, std::string> writers;
+  for (const auto& [id, role] : facts.object("writers")) writers.emplace(id, json::text_of(role));
+  if (facts["writers"].is_null() &&
+      !(facts.truth("owner_is_admin") && facts.text("database_role").empty()))
+    writers[facts.text("owner")] = facts.text("database_role");
+  return writers;
+}
+
 Dashboard read(const store::Record& record) {
   const auto facts = json::Record::parse(record.text(2));
   return {record.text(0),
@@ -26,12 +40,13 @@ Dashboard read(const store::Record& record) {
           facts.integer("created_at"),
           facts.object("manifest"),
           facts.truth("shared"),
-          facts.truth("owner_is_admin")};
+          facts.truth("owner_is_admin"),
+          writers_in(facts)};
 }
 
 bool is_visible(const Dashboard& dashboard, const Caller& caller) {
   return dashboard.is_shared || dashboard.database_role == caller.database_role ||
-         (caller.role == Role::kAdmin && caller.database_role.empty());
+         has_every_right(caller);
 }
 
 void check_own(const Dashboard& dashboard, const Caller& caller) {
@@ -56,6 +71,8 @@ std::string slug_of(std::string_view name) {
 }  // namespace
 
 json::Object Dashboard::facts() const {
+  json::Object roles;
+  for (const auto& [id, role] : writers) roles[id] = role;
   return {{"name", name},
           {"team", team},
           {"description", description},
@@ -68,7 +85,8 @@ json::Object Dashboard::facts() const {
           {"created_at", created_at},
           {"manifest", manifest},
           {"shared", is_shared},
-          {"owner_is_admin", is_owner_admin}};
+          {"owner_is_admin", is_owner_admin},
+          {"writers", std::move(roles)}};
 }
 
 Caller Dashboard::runs_as(Caller viewer) const {
@@ -79,7 +97,16 @@ Caller Dashboard::runs_as(Caller viewer) const {
   return viewer;
 }
 
+// Tables, scratch tables and cubes all follow the database role, and runs_as() has capped the role.
+bool Dashboard::is_open_to_writers(const Caller& viewer) const {
+  const Caller reader = runs_as(viewer);
+  return std::ranges::all_of(writers, [&](const auto& writer) {
+    return writer.first == reader.id || writer.second == reader.database_role;
+  });
+}
+
 bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
+  if (!has_every_right(author)) dashboard.writers[author.id] = author.database_role;
   dashboard.author = author.id;
   dashboard.created_at = unix_milliseconds();
   return !store_

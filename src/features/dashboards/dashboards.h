@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/caller.h"
 #include "base/json_record.h"
 #include "platform/store/store.h"
@@ -13,6 +15,8 @@ struct Dashboard {
   // The caller as whom the page's queries run when `viewer` opens it. The page's owner wrote those
   // queries, so an admin keeps only the rights that the owner has.
   Caller runs_as(Caller viewer) const;
+  // Whether everyone who wrote the page may read all that its queries give `viewer`.
+  bool is_open_to_writers(const Caller& viewer) const;
 
   std::string slug;
   std::int64_t version = 0;
@@ -29,6 +33,9 @@ struct Dashboard {
   json::Object manifest;
   bool is_shared = false;  // Whether every database role sees it.
   bool is_owner_admin = false;
+  // The database role of each caller who wrote this version or an earlier one, by id. An admin
+  // without a database role is left out, since such an admin can take any role.
+  std::map<std::string, std::string> writers;
   // `files` and `html` are empty in the result of list().
   json::Object files;
   std::string html;

@@ -1,6 +1,7 @@
 // Whose rights a published page's queries have.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { launch, openApp } from "../support/browser.ts";
 import { addToken, HttpServer, TOKEN } from "../support/http.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { postgresShop } from "../support/warehouses.ts";
@@ -51,4 +52,59 @@ test("an admin who opens a page lends it no rights that its owner lacks", async 
     /needs the admin role/,
   );
   assert.deepEqual((await ask(admin, "chief", ACTIVITY)).rows, [{ n: true }]);
+});
+
+test("where a frame could leak, a page gets only what its author may read", async (t) => {
+  const database = await postgresShop();
+  await database.sql(`
+    CREATE ROLE odd; GRANT odd TO reader; GRANT USAGE ON SCHEMA shop TO odd; GRANT SELECT ON shop.t TO odd;
+    ALTER TABLE shop.t ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY by_role ON shop.t USING (current_user = 'reader' OR id % 2 = 1);`);
+  const box = new Sandbox(t);
+  const server = await HttpServer.start(box, {
+    ASSAY_URL: database.url("reader"),
+    ASSAY_TOKEN: TOKEN,
+  });
+  const wideToken = addToken(box, "wide", ["--no-database-role"]);
+  const [admin, wide] = [server.as(), server.as(wideToken)];
+  const [odd, peer] = ["odd", "peer"].map((name) =>
+    server.as(addToken(box, name, ["--database-role=odd"])),
+  );
+  const html = `<p></p><script>rvbbitQuery("SELECT count(*) AS n FROM shop.t")
+    .then(({ rows }) => rows[0].n, ({ code }) => code)
+    .then((got) => (document.querySelector("p").textContent = "Got " + got))</script>`;
+  const { url } = await odd.call("publish_dashboard", { name: "odd", html, shared: true });
+  await admin.call("publish_dashboard", { name: "official", html, shared: true });
+  const browser = await launch();
+  const shown = (page) => page.frameLocator("iframe").getByText("Got ").textContent();
+  try {
+    for (const [viewer, slug, expected] of [
+      [wide, "odd", "NOT_ALLOWED"],
+      [peer, "odd", "500"],
+      [admin, "odd", "500"],
+      [peer, "official", "500"],
+    ] as const) {
+      const result = await viewer.result("tools/call", {
+        name: "open_dashboard",
+        arguments: { slug },
+      });
+      const { app } = await openApp(t, browser, viewer, result, "ui://assay/dashboard");
+      assert.equal(await shown(app), `Got ${expected}`);
+      if (viewer === wide) await app.getByText("Open it at assay's own address").waitFor();
+    }
+    // Another name for this browser stands in for one that ignores Connection-Allowlist.
+    for (const [userAgent, expected] of [
+      ["Mozilla/5.0 Chrome/152.0.0.0", "1000"],
+      ["Mozilla/5.0 Chrome/151.0.0.0", "NOT_ALLOWED"],
+      ["Mozilla/5.0 Firefox/160.0", "NOT_ALLOWED"],
+    ]) {
+      const page = await browser.newPage({ userAgent });
+      await page.goto(url);
+      await page.getByLabel("Access token").fill(wideToken);
+      await page.keyboard.press("Enter");
+      assert.equal(await shown(page), `Got ${expected}`, userAgent);
+    }
+  } finally {
+    await browser.close();
+  }
 });

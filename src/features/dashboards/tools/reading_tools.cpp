@@ -22,6 +22,7 @@ struct Arguments {
   std::string file;
   bool include_source = true;
   bool run_crawl = true;
+  bool can_leak = false;
   bool include_activity = true;
   std::int64_t limit = 50;
   std::string tool = "run_sql";
@@ -154,6 +155,14 @@ json::Object frame(DashboardContext& feature, const Arguments& given, Call& call
   return reply;
 }
 
+Error not_confined() {
+  return {ErrorCode::kNotAllowed,
+          "This dashboard's author has another database role than you, and here the page could "
+          "send them your data. Open it at assay's own address in Chrome or Edge 152 or later, or "
+          "ask for a capture of it.",
+          "capture_live_app and render_pdf show it with your data. Or publish a copy of your own."};
+}
+
 }  // namespace
 
 void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
@@ -257,11 +266,14 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .risk = Risk::kAppOnly,
        .example = R"({"slug": "flight-count", "tool": "run_sql", "arguments": {"sql": "SELECT )"
                   R"(count() AS n FROM flights"}})"},
-      {slug, version, A("tool", &Arguments::tool, ""), A("arguments", &Arguments::arguments, "")},
+      {slug, version, A("tool", &Arguments::tool, ""), A("arguments", &Arguments::arguments, ""),
+       A("can_leak", &Arguments::can_leak,
+         "The rows go to a frame that may be able to send them on.")},
       [&registry, &feature](const Arguments& given, Call& call) {
         const Dashboard dashboard =
             feature.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;
+        if (given.can_leak && !dashboard.is_open_to_writers(call.caller)) throw not_confined();
         return ask_for_page(feature, registry, dashboard, given.tool, given.arguments, call);
       }));
 }

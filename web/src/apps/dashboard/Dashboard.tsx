@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import type { Answer, Question } from "../../frame/bridge";
 import { count } from "../../format";
+import { canLeak } from "./confinement";
 import { useApp, useTool } from "../../shell/host";
 import { Await, Badge, Code, Heading, Link, Notices, Select } from "../../shell/parts";
 
@@ -49,11 +50,12 @@ const tallied = (before: Tally, { tables = [], ...entry }: Asked): Tally => ({
 });
 
 function useBridge({ slug, version }: Published, as_of?: string) {
-  const { call } = useApp();
+  const { call, host } = useApp();
   const frame = useRef<HTMLIFrameElement>(null);
   const [record, setRecord] = useState<Tally>({ asked: [], total: 0, failures: 0 });
   useEffect(() => {
     const waiting: Question[] = [];
+    const leaks = canLeak(host);
     let running = 0;
     const reply = (answer: Answer) => frame.current?.contentWindow?.postMessage(answer, "*");
     const note = (entry: Asked) => setRecord((before) => tallied(before, entry));
@@ -64,6 +66,7 @@ function useBridge({ slug, version }: Published, as_of?: string) {
           const result = await call<Asked>("dashboard_query", {
             slug,
             version,
+            can_leak: await leaks,
             tool: next.tool,
             arguments: { ...next.arguments, ...(as_of && { as_of }) },
           });
