@@ -34,9 +34,10 @@ void Module::add_tools(mcp::Registry& registry) {
   add_export_tool(registry, all.warehouse, all.exports, all.jobs);
   add_saved_query_tools(registry, all.warehouse, *saved_queries_);
   add_scratch_tools(registry, all.warehouse, all.scratch);
-  add_sandbox_tools(registry, all.warehouse,
-                    all.owner.make<warehouse::Sandboxes>(
-                        all.store, all.warehouse, copier_for(all.settings, max_sandbox_gb_)));
+  add_sandbox_tools(
+      registry, all.warehouse,
+      all.owner.make<warehouse::Sandboxes>(all.store, all.warehouse, all.scratch,
+                                           copier_for(all.settings, max_sandbox_gb_)));
   add_resources(registry, all.warehouse);
 }
 

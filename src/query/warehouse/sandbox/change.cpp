@@ -85,12 +85,13 @@ std::optional<Mutation> read_mutation(const std::vector<Token>& tokens) {
 // One write to a sandbox.
 class Write {
  public:
-  Write(TemporaryEngine& temporary, const std::string& sql, const CallContext& context)
+  Write(TemporaryEngine& temporary, const std::string& sql, TextColumns& text_columns,
+        const CallContext& context)
       : temporary_(temporary),
         sql_(sql),
         tokens_(sql::clickhouse::tokenize(sql)),
         context_(context),
-        fitter_(temporary, context) {}
+        fitter_(temporary, text_columns, context) {}
 
   Change apply() {
     // By default, ClickHouse would turn a NULL into 0 or ''.
@@ -139,7 +140,7 @@ class Write {
       const bool is_known = column != columns.end();
       std::string value = fitter_.exact_value(
           is_known && column->is_exact() ? with_all_digits(given) : std::string(given),
-          mutation.table);
+          mutation.table, name);
       if (is_known) value = fitter_.assign(*column, value, rows);
       assignments.push_back(fmt::format("{} = {}", quote_name(name), value));
     }
@@ -172,6 +173,15 @@ class Write {
     if (has_word("UPDATE")) {
       throw Error(ErrorCode::kInvalidSql, "An UPDATE here must be a statement of its own.",
                   "Write UPDATE t SET c = ... WHERE ...");
+    }
+    if (has_word("DELETE") && has_word("WHERE")) {
+      throw Error(ErrorCode::kInvalidSql, "A DELETE here must be a statement of its own.",
+                  "Write DELETE FROM t WHERE ...");
+    }
+    // As in RENAME COLUMN a TO b.
+    for (Cursor each(tokens_); !each.at_end(); each.take()) {
+      if (each.peek(1).is("TO") && each.peek().is_name() && each.peek(2).is_name())
+        fitter_.pass_on(each.peek().value(), each.peek(2).value());
     }
     Cursor cursor(tokens_, 1);
     if (!cursor.accept("TABLE") || !has_word("COLUMN")) {
@@ -268,10 +278,10 @@ class Write {
 
 }  // namespace
 
-Change apply_change(TemporaryEngine& temporary, const std::string& sql,
+Change apply_change(TemporaryEngine& temporary, const std::string& sql, TextColumns& text_columns,
                     const CallContext& context) {
   try {
-    return Write(temporary, sql, context).apply();
+    return Write(temporary, sql, text_columns, context).apply();
   } catch (const Error& error) {
     throw engine::exact::explain_overflow(error);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "query/engine/embedded/temporary_engine.h"
+#include "query/warehouse/copies/text_columns.h"
 #include "query/warehouse/origin.h"
 
 namespace assay::warehouse {
@@ -16,8 +17,9 @@ struct Change {
 };
 
 // Runs a write that the guard has admitted, as standard SQL means it, and waits for its end.
-// After a failure, part of it may have happened.
+// After a failure, part of it may have happened. `text_columns` are those of the tables that it
+// names, and gain each name that the write passes one on to.
 Change apply_change(engine::embedded::TemporaryEngine& temporary, const std::string& sql,
-                    const CallContext& context);
+                    TextColumns& text_columns, const CallContext& context);
 
 }  // namespace assay::warehouse

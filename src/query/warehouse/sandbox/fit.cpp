@@ -61,17 +61,27 @@ std::string Fitter::exact_select(std::string_view select) {
     return join(names, ", ");
   };
   const std::string names = names_in(select);
+  text_columns_ = check_text_columns(select, text_columns_);
   std::string exact = engine::exact::rewrite(temporary_, {.sql = std::string(select)}, context_);
   if (names_in(exact) == names) return exact;
   return fmt::format("SELECT * FROM ({}) AS _assay_rows ({})", exact, names);
 }
 
-std::string Fitter::exact_value(std::string_view value, std::string_view table) {
-  const std::string select =
-      engine::exact::rewrite(temporary_,
-                             {.sql = fmt::format("SELECT ({}) AS {} {}{}", value, kValue,
-                                                 table.empty() ? "" : "FROM ", table)},
-                             context_);
+void Fitter::pass_on(std::string_view from, const std::string& to) {
+  const auto found = std::ranges::find(text_columns_, from, &TextColumn::name);
+  if (found != text_columns_.end()) text_columns_.push_back({to, found->type, found->allowed});
+}
+
+std::string Fitter::exact_value(std::string_view value, std::string_view table,
+                                const std::string& target) {
+  const std::string alone =
+      fmt::format("SELECT ({}) AS {} {}{}", value, kValue, table.empty() ? "" : "FROM ", table);
+  const std::string select = engine::exact::rewrite(temporary_, {.sql = alone}, context_);
+  for (TextColumn& column : check_text_columns(alone, text_columns_)) {
+    if (column.name != kValue || target.empty()) continue;
+    column.name = target;
+    text_columns_.push_back(std::move(column));
+  }
   const sql::clickhouse::Syntax query = sql::clickhouse::parse_select(select);
   const sql::clickhouse::Syntax& item = query.children.at(0).clause("select")->children.at(0);
   return std::string(item.children.at(0).text);
@@ -149,7 +159,7 @@ void Fitter::check_defaults(std::string_view table) {
     }
     if (column.default_kind.empty()) continue;
     // A row that holds something else was given a value of its own.
-    check(column, exact_value(column.default_value, table),
+    check(column, exact_value(column.default_value, table, column.name),
           fmt::format("FROM {} WHERE toString({}) = toString({})", table, quote_name(column.name),
                       cast(column.default_value, column)),
           Tolerance::kAssignment);

@@ -6,6 +6,7 @@
 
 #include "query/engine/clickhouse/type.h"
 #include "query/engine/embedded/temporary_engine.h"
+#include "query/warehouse/copies/text_columns.h"
 #include "query/warehouse/sandbox/difference.h"
 
 namespace assay::warehouse {
@@ -28,16 +29,22 @@ struct TargetColumn {
 // hold.
 class Fitter {
  public:
-  Fitter(engine::embedded::TemporaryEngine& temporary, const CallContext& context)
-      : temporary_(temporary), context_(context) {}
+  // It refuses the uses that `text_columns` do not allow, and adds the names that they pass to.
+  Fitter(engine::embedded::TemporaryEngine& temporary, TextColumns& text_columns,
+         const CallContext& context)
+      : temporary_(temporary), text_columns_(text_columns), context_(context) {}
 
   // `subject` is a table, or a SELECT in brackets.
   std::vector<TargetColumn> columns_of(std::string_view subject);
 
   // A SELECT with the same columns, whose arithmetic is right or fails.
   std::string exact_select(std::string_view select);
-  // As exact_select(), for an expression over `table`, which may be empty.
-  std::string exact_value(std::string_view value, std::string_view table);
+  // As exact_select(), for an expression over `table`, which may be empty. The value is for the
+  // column `target`, if that is given.
+  std::string exact_value(std::string_view value, std::string_view table,
+                          const std::string& target = {});
+  // Notes that the column `to` gets the values of `from`, in case that is a text column.
+  void pass_on(std::string_view from, const std::string& to);
 
   // In check() and assign(), `value` is an expression over `rows`, which is a statement from its
   // FROM on.
@@ -59,6 +66,7 @@ class Fitter {
                     const std::string& value, const std::string& rows);
 
   engine::embedded::TemporaryEngine& temporary_;
+  TextColumns& text_columns_;
   const CallContext& context_;
   std::vector<std::string> warnings_;
 };

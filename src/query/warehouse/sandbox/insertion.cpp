@@ -79,13 +79,19 @@ std::string stageable_value(std::span<const Token> tokens, const TargetColumn& c
     return takes_digits ? literal : std::string(value);
   }
   const bool computes = tokens.size() > 2 && column.plain_type().items.empty();
-  return computes ? fitter.exact_value(value, "") : std::string(value);
+  return computes ? fitter.exact_value(value, "", column.name) : std::string(value);
 }
 
 std::string stageable(std::string_view rows, std::span<const TargetColumn> columns,
                       Fitter& fitter) {
   const std::vector<Token> tokens = sql::clickhouse::tokenize(rows);
-  if (tokens.front().is_any({"SELECT", "WITH", "("})) return fitter.exact_select(rows);
+  if (tokens.front().is_any({"SELECT", "WITH", "("})) {
+    std::string select = fitter.exact_select(rows);
+    const std::vector<TargetColumn> given = fitter.columns_of(fmt::format("({})", rows));
+    for (std::size_t at = 0; at < std::min(given.size(), columns.size()); ++at)
+      fitter.pass_on(given[at].name, columns[at].name);
+    return select;
+  }
   const auto omits_values = [](const Token& token) { return token.is_any({"DEFAULT", "FORMAT"}); };
   if (std::ranges::count(columns, "DEFAULT", &TargetColumn::default_kind) > 0 &&
       std::ranges::any_of(tokens, omits_values)) {

@@ -69,8 +69,9 @@ struct Sandboxes::Live {
   std::string stored;  // The encoded snapshot that the engine is known to hold, or empty.
 };
 
-Sandboxes::Sandboxes(store::Store& store, const Warehouse& warehouse, Copier copier)
-    : store_(store), warehouse_(warehouse), copier_(std::move(copier)) {}
+Sandboxes::Sandboxes(store::Store& store, const Warehouse& warehouse, Scratch& scratch,
+                     Copier copier)
+    : store_(store), warehouse_(warehouse), scratch_(scratch), copier_(std::move(copier)) {}
 
 Sandboxes::~Sandboxes() = default;
 
@@ -112,6 +113,8 @@ Copied Sandboxes::create(const std::string& id, const std::string& table, const 
   sandbox->start(copier_.launch());
   Copied copied = copier_.to_table(query, *sandbox->temporary, table, context);
   sandbox->snapshot = Snapshot::take(*sandbox->temporary, store_, {}, copier_.max_bytes(), context);
+  scratch_.inherit_text_columns(query, copied);
+  sandbox->snapshot.note_text_columns(*sandbox->temporary, copied.text_columns, context);
   const std::string encoded = sandbox->snapshot.encode();
   if (store_
           .run_durably(
@@ -162,6 +165,8 @@ std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::st
   const auto lock = lock_or_give_up(sandbox->mutex, patient);
   load(*sandbox, patient);
   const Admitted query = warehouse_.admit(sandbox->source, {.sql = sql}, context);
+  if (query.admission().kind == guard::StatementKind::kSelect)
+    check_text_columns(query.admission().sql, sandbox->snapshot.text_columns_for(sql));
   if (query.admission().kind != guard::StatementKind::kWrite)
     return warehouse_.execute(query, max_rows, caller);
   try {
@@ -176,9 +181,14 @@ std::variant<Result, Change> Sandboxes::run(const std::string& id, const std::st
 }
 
 Change Sandboxes::write(Live& sandbox, const std::string& sql, const CallContext& context) {
-  Change change = apply_change(*sandbox.temporary, sql, warehouse_.timed(context));
+  TextColumns text_columns = sandbox.snapshot.text_columns_for(sql);
+  Change change = apply_change(*sandbox.temporary, sql, text_columns, warehouse_.timed(context));
   Snapshot taken = Snapshot::take(*sandbox.temporary, store_, sandbox.snapshot, copier_.max_bytes(),
                                   warehouse_.timed_for_background(context));
+  for (const Snapshot::Table& table : sandbox.snapshot.tables)
+    std::ranges::copy(table.text_columns, std::back_inserter(text_columns));
+  taken.note_text_columns(*sandbox.temporary, text_columns,
+                          warehouse_.timed_for_background(context));
   const std::string encoded = taken.encode();
   if (store_
           .run_durably("UPDATE sandboxes SET snapshot = $4 WHERE owner = $1 AND id = $2 AND "

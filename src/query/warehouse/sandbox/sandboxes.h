@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "query/warehouse/copies/copier.h"
+#include "query/warehouse/copies/scratch.h"
 #include "query/warehouse/sandbox/change.h"
 #include "query/warehouse/sandbox/snapshot.h"
 
@@ -25,7 +26,7 @@ class Sandboxes {
     Snapshot snapshot;
   };
 
-  Sandboxes(store::Store& store, const Warehouse& warehouse, Copier copier);
+  Sandboxes(store::Store& store, const Warehouse& warehouse, Scratch& scratch, Copier copier);
   ~Sandboxes();
 
   Copied create(const std::string& id, const std::string& table, const Admitted& query,
@@ -50,6 +51,7 @@ class Sandboxes {
 
   store::Store& store_;
   const Warehouse& warehouse_;
+  Scratch& scratch_;
   Copier copier_;
   std::mutex mutex_;
   std::list<std::shared_ptr<Live>> live_;  // The last used comes first.

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/warehouse/copies/copier.h"
 
@@ -83,6 +84,32 @@ Snapshot Snapshot::take(TemporaryEngine& temporary, store::Store& store, const S
   return snapshot;
 }
 
+void Snapshot::note_text_columns(TemporaryEngine& temporary, const TextColumns& columns,
+                                 const CallContext& context) {
+  for (Table& table : tables) table.text_columns.clear();
+  if (columns.empty()) return;
+  for (const auto& row : temporary.administer("SELECT table, name FROM system.columns WHERE "
+                                              "database = 'default' AND type LIKE '%String%'",
+                                              context)) {
+    const auto table = std::ranges::find(tables, row.at(0), &Table::name);
+    const auto column = std::ranges::find(columns, row.at(1), &TextColumn::name);
+    if (table != tables.end() && column != columns.end()) table->text_columns.push_back(*column);
+  }
+}
+
+TextColumns Snapshot::text_columns_for(std::string_view sql) const {
+  TextColumns columns;
+  for (const Table& table : tables) {
+    const auto names_it = [&](const auto& token) {
+      return token.is_name() && token.value() == table.name;
+    };
+    if (!table.text_columns.empty() &&
+        std::ranges::any_of(sql::clickhouse::tokenize(sql), names_it))
+      std::ranges::copy(table.text_columns, std::back_inserter(columns));
+  }
+  return columns;
+}
+
 void Snapshot::restore(TemporaryEngine& temporary, store::Store& store,
                        const CallContext& context) {
   for (const Table& table : tables) {
@@ -134,7 +161,8 @@ std::string Snapshot::encode() const {
                                    {"definition", table.definition},
                                    {"blob_key", table.blob_key},
                                    {"row_count", table.row_count},
-                                   {"bytes", table.bytes}});
+                                   {"bytes", table.bytes},
+                                   {"text_columns", encode_text_columns(table.text_columns)}});
   }
   return json::write(entries);
 }
@@ -150,7 +178,8 @@ Snapshot Snapshot::decode(std::string_view encoded) {
                                .definition = text("definition"),
                                .blob_key = text("blob_key"),
                                .row_count = entry.at("row_count").to_number<std::uint64_t>(),
-                               .bytes = entry.at("bytes").to_number<std::uint64_t>()});
+                               .bytes = entry.at("bytes").to_number<std::uint64_t>(),
+                               .text_columns = text_columns_in(entry)});
   }
   return snapshot;
 }

@@ -5,6 +5,7 @@
 
 #include "platform/store/store.h"
 #include "query/engine/embedded/temporary_engine.h"
+#include "query/warehouse/copies/text_columns.h"
 
 namespace assay::warehouse {
 
@@ -17,6 +18,7 @@ struct Snapshot {
     std::string contents;  // Differs whenever the rows may; empty when that cannot be told.
     std::uint64_t row_count = 0;
     std::uint64_t bytes = 0;
+    TextColumns text_columns;
   };
 
   std::vector<Table> tables;
@@ -26,6 +28,12 @@ struct Snapshot {
   static Snapshot take(engine::embedded::TemporaryEngine& temporary, store::Store& store,
                        const Snapshot& previous, std::uint64_t max_bytes,
                        const CallContext& context);
+  // Gives each table those of `columns` that it has as strings.
+  void note_text_columns(engine::embedded::TemporaryEngine& temporary, const TextColumns& columns,
+                         const CallContext& context);
+  // The text columns of the tables that `sql` names.
+  TextColumns text_columns_for(std::string_view sql) const;
+
   // Loads the tables into an engine that has no tables.
   void restore(engine::embedded::TemporaryEngine& temporary, store::Store& store,
                const CallContext& context);
