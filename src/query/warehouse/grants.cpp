@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.h"
+#include "base/time.h"
 
 namespace assay::warehouse {
 namespace {
@@ -10,6 +11,11 @@ namespace {
 constexpr double kProbeSeconds = 3;
 // After one table's probe has timed out. Skipping the others would let a lock hide their REVOKE.
 constexpr double kHurriedProbeSeconds = 0.5;
+// How long the rows of a dropped table answer after it was last seen. A REVOKE may have come
+// between, and must reach them within a minute.
+constexpr std::int64_t kDroppedMilliseconds = 55'000;
+// For a role that could read the table if it were built again, which may take dbt a whole run.
+constexpr std::int64_t kRebuildMilliseconds = 86'400'000;
 
 std::optional<Error> failure_of(const std::function<void(const CallContext&)>& question,
                                 const CallContext& context, double seconds) {
@@ -188,19 +194,42 @@ void Grants::note_access(const Source& source, Origin& origin, const CallContext
       if (!access) continue;
       if (access->row_filter.empty()) unfiltered_.keep(key, *access);
     }
-    if (!access->id.empty()) watch(source, access->id, context);
+    if (!access->id.empty()) watch(source, access->id, table, context);
     origin.access[table] = std::move(*access);
   }
 }
 
-void Grants::watch(const Source& source, const std::string& table_id, const CallContext& context) {
+void Grants::watch(const Source& source, const std::string& table_id, const sql::TableName& name,
+                   const CallContext& context) {
   watched_.get(key_of(source, table_id, context), [&] {
     store_.run(
-        "INSERT INTO watched_tables (source, database_role, table_id) VALUES ($1, $2, $3) ON "
-        "CONFLICT DO NOTHING",
-        {source.address, context.database_role(), table_id});
+        "INSERT INTO watched_tables (source, database_role, table_id, name, seen_at) "
+        "VALUES ($1, $2, $3, $4, $5) ON CONFLICT (source, database_role, table_id) "
+        "DO UPDATE SET name = $4, seen_at = $5",
+        {source.address, context.database_role(), table_id, name.text(), unix_milliseconds()});
     return true;
   });
+}
+
+// PostgreSQL forgets a table's grants with the table, so it cannot say whether they were revoked.
+Grants::Answer Grants::probe_dropped(const Source& source, const std::string& table_id,
+                                     const sql::TableName& name, const CallContext& context) {
+  NameAccess access;
+  const auto inspect = [&](const CallContext& limited) {
+    access = inspect_name(source, name, limited);
+  };
+  if (attempt(source, inspect, context)) return std::nullopt;
+  if (!access.id.empty()) watch(source, access.id, name, context);
+  if (!access.id.empty() || access.needs_no_grant) return false;
+  const std::int64_t now = unix_milliseconds();
+  const std::int64_t grace = access.gets_new_tables ? kRebuildMilliseconds : kDroppedMilliseconds;
+  return store_
+      .run(
+          "SELECT 1 FROM watched_tables WHERE source = $1 AND database_role = $2 AND "
+          "(table_id = $3 OR name = $4) AND seen_at BETWEEN $5 AND $6",
+          {source.address, context.database_role(), table_id, name.text(), now - grace,
+           now + grace})
+      .empty();
 }
 
 void Grants::recheck(const Source& source, const CallContext& context) {
@@ -219,12 +248,13 @@ void Grants::recheck(const Source& source, const CallContext& context) {
     };
     if (failure_of(locate, reader, kProbeSeconds)) continue;
     for (const std::string& id : watched.second) {
-      if (found.contains(id)) {
-        is_refused(source, id, [&] { return !found.at(id).is_granted; }, reader);
-      } else {
+      if (!found.contains(id)) {
         store_.run(
-            "DELETE FROM watched_tables WHERE source = $1 AND database_role = $2 AND table_id = $3",
-            {source.address, watched.first, id});
+            "DELETE FROM watched_tables WHERE source = $1 AND database_role = $2 AND "
+            "table_id = $3 AND seen_at < $4",
+            {source.address, watched.first, id, unix_milliseconds() - kRebuildMilliseconds});
+      } else if (!is_refused(source, id, [&] { return !found.at(id).is_granted; }, reader)) {
+        watch(source, id, found.at(id).name, reader);
       }
     }
   }
@@ -236,19 +266,27 @@ std::optional<sql::TableName> Grants::follow(const Source& source, const Origin&
   const auto access = origin.access.find(table);
   if (access == origin.access.end() || access->second.id.empty()) return table;
   const std::string& id = access->second.id;
-  const std::optional<LocatedTable> located = locations_.get(key_of(source, id, context), [&] {
+  const Location location = locations_.get(key_of(source, id, context), [&]() -> Location {
     std::map<std::string, LocatedTable> found;
     const auto locate = [&](const CallContext& limited) {
       found = locate_tables(source, {&id, 1}, limited);
     };
-    if (!outages_.find(source.name)) attempt(source, locate, context);
-    return found.empty() ? std::nullopt : std::optional(found.begin()->second);
+    if (outages_.find(source.name) || attempt(source, locate, context)) return {};
+    return found.empty() ? Location{.is_dropped = true} : Location{found.begin()->second};
   });
-  if (located) watch(source, id, context);
+  const std::optional<LocatedTable>& located = location.table;
   const auto ask = [&] { return located ? Answer(!located->is_granted) : Answer(); };
   if (is_refused(source, id, ask, context)) return std::nullopt;
+  if (located) {
+    watch(source, id, located->name, context);
+    return located->name;
+  }
   // A table that is built anew, as dbt does, has a new id. Its name then speaks for the old rows.
-  return located ? located->name : table;
+  const auto ask_of_name = [&] {
+    return location.is_dropped ? probe_dropped(source, id, table, context) : Answer();
+  };
+  if (is_refused(source, "dropped\n" + id, ask_of_name, context)) return std::nullopt;
+  return table;
 }
 
 bool Grants::hides_more_rows(const Source& source, const sql::TableName& table,

@@ -13,7 +13,8 @@ namespace assay::warehouse {
 
 // Asks a source whether it still shows what an origin read, with statements that read no rows.
 // An answer holds for a few seconds. Where there is none, because the source is down or the table
-// was dropped, the last one holds, in any process. Thread-safe.
+// was dropped, the last one holds, in any process. But the rows of a dropped PostgreSQL table are
+// soon refused, unless it is built again. Thread-safe.
 class Grants {
  public:
   explicit Grants(store::Store& store) : store_(store) {}
@@ -36,6 +37,11 @@ class Grants {
  private:
   // Whether the source refuses, or nothing when it cannot say.
   using Answer = std::optional<bool>;
+  // Neither member is set when the source cannot say.
+  struct Location {
+    std::optional<LocatedTable> table;
+    bool is_dropped = false;
+  };
 
   bool is_refused(const Source& source, std::string_view question,
                   const std::function<Answer()>& ask, const CallContext& context);
@@ -47,7 +53,10 @@ class Grants {
                                        const sql::TableName& table, const CallContext& context);
   bool hides_more_rows(const Source& source, const sql::TableName& table, const TableAccess& before,
                        const CallContext& context);
-  void watch(const Source& source, const std::string& table_id, const CallContext& context);
+  void watch(const Source& source, const std::string& table_id, const sql::TableName& name,
+             const CallContext& context);
+  Answer probe_dropped(const Source& source, const std::string& table_id,
+                       const sql::TableName& name, const CallContext& context);
   // Runs `question` within a probe's time limit. Returns its error, if any.
   std::optional<Error> attempt(const Source& source,
                                const std::function<void(const CallContext&)>& question,
@@ -62,7 +71,7 @@ class Grants {
   static constexpr double kOutageSeconds = 15;
   static constexpr double kUnfilteredSeconds = 1;
   static constexpr double kRecheckSeconds = 30;
-  static constexpr double kWatchedSeconds = 3600;
+  static constexpr double kWatchedSeconds = 10;
 
   store::Store& store_;
   TtlCache<bool> refusals_{kAnswerSeconds};
@@ -71,7 +80,7 @@ class Grants {
   // Tables without a row policy. If one has gained a policy since, the rows are refused too soon,
   // and never too late. So only these may spare a query the question.
   TtlCache<TableAccess> unfiltered_{kUnfilteredSeconds};
-  TtlCache<std::optional<LocatedTable>> locations_{kAnswerSeconds};
+  TtlCache<Location> locations_{kAnswerSeconds};
   TtlCache<bool> watched_{kWatchedSeconds};
   TtlCache<bool> rechecked_{kRecheckSeconds};  // By source.
 };

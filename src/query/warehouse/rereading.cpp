@@ -89,7 +89,8 @@ void Warehouse::check_still_readable(std::span<const Origin> origins, std::strin
   check_own(origins, what);
   throw Error(ErrorCode::kNotAllowed,
               std::string(what) +
-                  " came from a table that is now private, or may no longer be read, or whose row "
+                  " came from a table that is now private, or may no longer be read, or was "
+                  "dropped, or whose row "
                   "policy has changed.",
               "It is kept, and answers again if that changes. find shows what may be read.");
 }

@@ -1,12 +1,11 @@
 #include "query/warehouse/table_access.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
-#include "base/hash.h"
-#include "base/text.h"
-#include "query/sql/clickhouse_lexer.h"
+#include "query/warehouse/row_policies.h"
 
 namespace assay::warehouse {
 namespace {
@@ -55,11 +54,18 @@ constexpr std::string_view kLocations = R"sql(
   JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
   WHERE id = {} || c.oid)sql";
 
-// A condition may hold names or secrets, and is only ever compared.
-std::string digest(std::string_view condition) {
-  constexpr std::size_t kDigits = 16;
-  return sha256(condition).substr(0, kDigits);
-}
+constexpr std::string_view kNameAccess = R"sql(
+  WITH home AS (SELECT oid, nspowner FROM pg_catalog.pg_namespace WHERE nspname = $1::name)
+  SELECT COALESCE((SELECT {} || c.oid FROM pg_catalog.pg_class c, home
+                   WHERE c.relnamespace = home.oid AND c.relname = $2::name), ''),
+    EXISTS (SELECT FROM pg_catalog.pg_roles
+            WHERE (rolname = current_user AND rolsuper)
+               OR (rolname = 'pg_read_all_data' AND pg_catalog.pg_has_role(oid, 'USAGE'))),
+    EXISTS (SELECT FROM home WHERE pg_catalog.has_schema_privilege(home.oid, 'USAGE') AND (
+      pg_catalog.pg_has_role(nspowner, 'USAGE') OR EXISTS (
+        SELECT FROM pg_catalog.pg_default_acl, pg_catalog.aclexplode(defaclacl) given
+        WHERE defaclobjtype = 'r' AND defaclnamespace IN (0, home.oid) AND privilege_type = 'SELECT'
+          AND CASE WHEN grantee = 0 THEN true ELSE pg_catalog.pg_has_role(grantee, 'USAGE') END))))sql";
 
 std::optional<TableAccess> inspect_postgres(const Source& source, const sql::TableName& table,
                                             bool is_urgent, const CallContext& context) {
@@ -75,67 +81,15 @@ std::optional<TableAccess> inspect_postgres(const Source& source, const sql::Tab
     const std::string& filtered = row.at(1);
     if (filtered == "null") continue;
     // The table's own name is in each set, so that no set is empty, or implies another table's.
-    Conditions& any = permissive.try_emplace(filtered, Conditions{digest(filtered)}).first->second;
-    if (row.at(2) == "true") any.insert(digest(row.at(3)));
-    if (row.at(2) == "false") access.row_filter.insert({digest(filtered), digest(row.at(3))});
+    Conditions& any =
+        permissive.try_emplace(filtered, Conditions{condition_digest(filtered)}).first->second;
+    if (row.at(2) == "true") any.insert(condition_digest(row.at(3)));
+    if (row.at(2) == "false")
+      access.row_filter.insert({condition_digest(filtered), condition_digest(row.at(3))});
   }
   for (auto& [filtered, any] : permissive) {
-    if (!any.contains(digest("true"))) access.row_filter.insert(std::move(any));
+    if (!any.contains(condition_digest("true"))) access.row_filter.insert(std::move(any));
   }
-  return access;
-}
-
-// A plan has now() and today() as constants, such as _CAST(20820_Date, 'Date'_String). The passing
-// of time is no change of a policy.
-std::string without_computed_times(std::string_view condition) {
-  const auto tokens = sql::clickhouse::tokenize(condition);
-  std::string kept;
-  for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end();) {
-    const auto token = cursor.take();
-    kept += token.text;
-    if (!token.is("_CAST")) continue;
-    sql::clickhouse::Cursor after = cursor;
-    after.skip_brackets();
-    const std::string_view call = text_between(token, tokens.at(after.position() - 1));
-    if (call.find("_Date") != std::string_view::npos) cursor = after;
-  }
-  return kept;
-}
-
-// Returns whether the step reads a table. The plan for an empty MergeTree table does not.
-bool add_row_filters(const json::Value& step, TableAccess& access) {
-  const auto add = [&](const json::Value& condition) {
-    if (condition.is_string())
-      access.row_filter.insert({digest(without_computed_times(json::text_of(condition)))});
-  };
-  const std::string_view description = json::text_of(json::member(step, "Description"));
-  if (description.starts_with("Row-level security filter"))
-    add(json::member(step, "Filter Column"));
-  const json::Value& early = json::member(step, "Prewhere info");
-  add(json::member(json::member(early, "Row level filter"), "Row level filter column"));
-  // A Merge table applies its tables' policies in this form.
-  add(json::member(json::member(early, "Prewhere filter"), "Prewhere filter column"));
-  const json::Array* inputs = json::member(step, "Plans").if_array();
-  if (inputs == nullptr) return description != "Read from NullSource";
-  bool reads = false;
-  for (const json::Value& input : *inputs) reads = add_row_filters(input, access) || reads;
-  return reads;
-}
-
-// system.row_policies needs a grant of its own, while any reader may see a plan.
-std::optional<TableAccess> inspect_clickhouse(const Source& source, const sql::TableName& table,
-                                              bool is_urgent, const CallContext& context) {
-  std::string plan;
-  for (const auto& row :
-       source.engine->fetch({.sql = "EXPLAIN json = 1, actions = 1, optimize = 0 SELECT 1 FROM " +
-                                    source.engine->dialect().quote_table(table),
-                             .max_cell_bytes = std::size_t{64} << 20U,
-                             .is_urgent = is_urgent},
-                            context))
-    plan += row.at(0);
-  const json::Value plans = json::parse(plan);
-  TableAccess access;
-  if (!add_row_filters(json::member(plans.at(0), "Plan"), access)) return std::nullopt;
   return access;
 }
 
@@ -143,16 +97,34 @@ std::optional<TableAccess> inspect_clickhouse(const Source& source, const sql::T
 
 std::optional<TableAccess> inspect_table(const Source& source, const sql::TableName& table,
                                          bool is_urgent, const CallContext& context) {
-  return source.scope.has_schemas ? inspect_postgres(source, table, is_urgent, context)
-                                  : inspect_clickhouse(source, table, is_urgent, context);
+  if (source.scope.has_schemas) return inspect_postgres(source, table, is_urgent, context);
+  const auto conditions = clickhouse_policies(*source.engine, table, is_urgent, context);
+  if (!conditions) return std::nullopt;
+  TableAccess access;
+  for (const std::string& condition : *conditions) access.row_filter.insert({condition});
+  return access;
 }
 
 bool is_narrower(const TableAccess& now, const TableAccess& before) {
   return std::ranges::any_of(now.row_filter, [&](const Conditions& required) {
     return std::ranges::none_of(before.row_filter, [&](const Conditions& met) {
-      return std::ranges::includes(required, met);
+      return std::ranges::all_of(met, [&](const std::string& earlier) {
+        return std::ranges::any_of(
+            required, [&](const std::string& later) { return is_same_condition(earlier, later); });
+      });
     });
   });
+}
+
+NameAccess inspect_name(const Source& source, const sql::TableName& table,
+                        const CallContext& context) {
+  const auto row = source.engine
+                       ->fetch({.sql = fmt::format(kNameAccess, kIdPrefix),
+                                .parameters = {{.text = table.database}, {.text = table.table}},
+                                .is_urgent = true},
+                               context)
+                       .at(0);
+  return {row.at(0), row.at(1) == "true", row.at(2) == "true"};
 }
 
 std::map<std::string, LocatedTable> locate_tables(const Source& source,

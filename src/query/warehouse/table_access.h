@@ -19,6 +19,15 @@ std::optional<TableAccess> inspect_table(const Source& source, const sql::TableN
 // Whether the row policies of `now` may hide a row that those of `before` showed.
 bool is_narrower(const TableAccess& now, const TableAccess& before);
 
+// What PostgreSQL says of a table's name, once the table has been dropped.
+struct NameAccess {
+  std::string id;                // Of the table that has the name now. Empty if none does.
+  bool needs_no_grant = false;   // The role reads every table, whatever is revoked.
+  bool gets_new_tables = false;  // It owns the schema, or has default privileges there.
+};
+NameAccess inspect_name(const Source& source, const sql::TableName& table,
+                        const CallContext& context);
+
 struct LocatedTable {
   sql::TableName name;
   bool is_granted = false;  // Whether any of its columns may be read.

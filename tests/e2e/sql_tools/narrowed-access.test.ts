@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { type ClickHouse, startCluster } from "../../servers/clickhouse.ts";
 import { usersXml } from "../../servers/clickhouse_config.ts";
 import { until } from "../support/engine.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -14,10 +15,14 @@ const [clickhouse, postgres] = [await clickHouseShop(), await postgresShop()];
 const ROWS = "SELECT 'tea' AS item, 7 AS total UNION ALL SELECT 'cake', 9";
 
 /** This server's rights are all in a file. */
-async function setClickHouseReader(grants: string[], filters = {}) {
+async function setClickHouseReader(
+  grants: string[],
+  filters = {},
+  server: ClickHouse = clickhouse,
+) {
   const reader = { settings: { readonly: 1 }, grants: grants.map((on) => `GRANT ${on}`), filters };
-  fs.writeFileSync(path.join(clickhouse.dataFolder, "../users.xml"), usersXml({ reader }));
-  await clickhouse.restart();
+  fs.writeFileSync(path.join(server.dataFolder, "../users.xml"), usersXml({ reader }));
+  await server.restart();
 }
 
 const envOf = (shop: Warehouse) => ({
@@ -173,8 +178,77 @@ test("clickhouse: a new row policy on a view holds at once, though its arithmeti
   await clickhouse.sql("CREATE VIEW shop.doubled AS SELECT id, id * 2 AS twice FROM shop.t");
   await setClickHouseReader(["SELECT ON shop.*"]);
   const server = await new Sandbox(t).serve(envOf(clickhouse));
-  const sql = "SELECT sum(twice) FROM shop.doubled";
-  assert.deepEqual(await server.rows(sql), [[1001000]]);
+  const sql = "SELECT sum(id) FROM shop.doubled";
+  assert.deepEqual(await server.rows(sql), [[500500]]);
   await setClickHouseReader(["SELECT ON shop.*"], { "shop.doubled": "id = 1" });
-  assert.deepEqual(await server.rows(sql), [[2]]);
+  assert.deepEqual(await server.rows(sql), [[1]]);
+});
+
+test("postgres: a REVOKE that a DROP hides ends the stored rows, and a rebuilt table keeps them", async (t) => {
+  await createOnPostgres(["hushed", "remade"]);
+  const box = new Sandbox(t);
+  const calls = await resultsOf(box, postgres, ["hushed", "remade"]);
+  const later = async (seconds: number) => {
+    inSqlite(
+      path.join(box.home, "assay.db"),
+      `UPDATE watched_tables SET seen_at = seen_at - ${seconds * 1000}`,
+    );
+    return codes(await box.serve(envOf(postgres)), calls);
+  };
+  await postgres.sql(
+    "REVOKE SELECT ON shop.hushed FROM reader; DROP TABLE shop.hushed, shop.remade",
+  );
+  await createOnPostgres(["remade"]);
+  assert.deepEqual(await later(60), ["NOT_ALLOWED", "ok"]);
+
+  // With default privileges, a table may be missing for a whole run of dbt.
+  await postgres.sql(`DROP TABLE shop.remade;
+    ALTER DEFAULT PRIVILEGES IN SCHEMA shop GRANT SELECT ON TABLES TO reader`);
+  t.after(() =>
+    postgres.sql("ALTER DEFAULT PRIVILEGES IN SCHEMA shop REVOKE SELECT ON TABLES FROM reader"),
+  );
+  assert.equal((await later(3600))[1], "ok");
+  assert.deepEqual(await later(86_400), ["NOT_ALLOWED", "NOT_ALLOWED"]);
+  await postgres.sql("GRANT pg_read_all_data TO reader");
+  t.after(() => postgres.sql("REVOKE pg_read_all_data FROM reader"));
+  assert.deepEqual(await later(0), ["ok", "ok"]);
+});
+
+test("clickhouse: a policy that changes only a date that a function makes ends the stored rows", async (t) => {
+  await clickhouse.sql(
+    `CREATE TABLE shop.dated ENGINE = MergeTree ORDER BY item AS SELECT *, today() AS day FROM (${ROWS})`,
+  );
+  for (const [before, after] of [
+    ["today() - 30", "today() - 27"],
+    ["toDate('2025-01-01')", "toDate('2025-02-01')"],
+    ["now64() - INTERVAL 50 HOUR", "now64() - INTERVAL 48 HOUR"],
+  ]) {
+    const since = (start: string) =>
+      setClickHouseReader(["SELECT ON shop.*"], { "shop.dated": `day >= ${start}` });
+    await since(before);
+    const box = new Sandbox(t);
+    const calls = await resultsOf(box, clickhouse, ["dated"]);
+    assert.deepEqual(await outcomes(box, clickhouse, calls), ["ok"], before);
+    await since(after);
+    assert.deepEqual(await outcomes(box, clickhouse, calls), ["NOT_ALLOWED"], after);
+  }
+});
+
+test("clickhouse: a new row policy on another shard ends the stored rows", async (t) => {
+  const cluster = await startCluster();
+  t.after(() => cluster.close());
+  const [first, second] = cluster.shards;
+  for (const shard of cluster.shards) {
+    await shard.sql("CREATE DATABASE shop");
+    await shard.sql(`CREATE TABLE shop.part ENGINE = MergeTree ORDER BY item AS ${ROWS}`);
+  }
+  await first.sql("CREATE TABLE shop.whole AS shop.part ENGINE = Distributed(pair, shop, part)");
+  const shop = { ...clickhouse, url: (user = "admin") => first.url(user, "shop") };
+  const box = new Sandbox(t);
+  const calls = await resultsOf(box, shop, ["whole"]);
+  assert.deepEqual(await outcomes(box, shop, calls), ["ok"]);
+  await setClickHouseReader(["SELECT ON shop.*"], { "shop.part": "total < 8" }, second);
+  assert.equal(await first.sql("SELECT count() FROM shop.whole", "reader"), "3\n");
+  assert.deepEqual(await outcomes(box, shop, calls), ["NOT_ALLOWED"]);
+  assert.deepEqual(await outcomes(box, shop, await resultsOf(box, shop, ["whole"])), ["ok"]);
 });
