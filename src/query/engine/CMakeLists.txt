@@ -3,7 +3,8 @@ assay_library(query/engine/clickhouse USES query/engine query/sql query/sql/buil
 assay_library(query/engine/embedded
   USES query/engine query/engine/clickhouse query/files query/sql
   LINKS ${SECCOMP} ${CMAKE_DL_LIBS})
-assay_library(query/engine/exact USES query/engine query/engine/clickhouse query/sql)
+assay_library(query/engine/exact
+  USES query/engine query/engine/clickhouse query/guard/clickhouse query/sql)
 assay_library(query/engine/postgres
   USES query/engine query/engine/clickhouse query/sql query/sql/builder query/sql/postgres
   LINKS PostgreSQL::PostgreSQL)

@@ -3,14 +3,13 @@
 #include <set>
 
 #include "base/ttl_cache.h"
-#include "query/sql/clickhouse_quoting.h"
-#include "query/warehouse/clickhouse_definition.h"
+#include "query/guard/clickhouse/definition.h"
 #include "query/warehouse/dependencies.h"
 
 namespace assay::warehouse {
 namespace {
 
-using sql::clickhouse::quote_string;
+using guard::clickhouse::References;
 
 // To list a database of one of these engines, ClickHouse would ask another server.
 constexpr std::string_view kTables =
@@ -69,7 +68,7 @@ class ClickHouseReader final : public DependencyReader {
                          kTables),
              context)) {
       const sql::TableName table{row.at(0), row.at(1)};
-      References references = references_in(row.at(2), table.database);
+      References references = guard::clickhouse::references_in(row.at(2), table.database);
       borrowed.insert(references.borrowed.begin(), references.borrowed.end());
       if (references.has_computed_names) references.tables.push_back(Dependencies::any_table());
       for (const References::Pattern& pattern : references.patterns)
@@ -89,14 +88,11 @@ class ClickHouseReader final : public DependencyReader {
       tables.erase({row.at(0), row.at(1)});
   }
 
-  // The server matches them, since only it knows its syntax of regular expressions.
   void add_matches(const References::Pattern& pattern, std::vector<sql::TableName>& tables,
                    const CallContext& context) {
     try {
       for (const auto& row :
-           ask(fmt::format("SELECT database, name FROM {} AND {}(database, {}) AND match(name, {})",
-                           kTables, pattern.is_database_exact ? "equals" : "match",
-                           quote_string(pattern.database), quote_string(pattern.table)),
+           ask(fmt::format("SELECT database, name FROM {} AND {}", kTables, pattern.condition()),
                context))
         tables.push_back({row.at(0), row.at(1)});
     } catch (const Error& error) {

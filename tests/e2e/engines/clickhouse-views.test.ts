@@ -56,11 +56,11 @@ for (const statement of [
   await clickHouse.sql(statement);
 
 const total = (from: string) => `SELECT sum(amount) FROM ${from}`;
-const NOT_REPLACEABLE = ["called", "hidden", "merged_views"];
+const NOT_REPLACEABLE = ["hidden", "merged_views"];
 
 test("a view is read as FINAL whatever its settings and depth, even by a locked account", async (t) => {
   const server = await as(t, "narrow");
-  for (const from of ["tuned", `level${DEPTH}`, "level0 FINAL", "merged"]) {
+  for (const from of ["tuned", `level${DEPTH}`, "level0 FINAL", "merged", "called"]) {
     const { rows, warnings } = await server.query(total(from));
     assert.deepEqual(rows, [[30]], from);
     assert.match(warnings.join(), /was read as FINAL/, from);
@@ -125,7 +125,9 @@ test("a view keeps the zeros that its author may rely on", async (t) => {
 
 test("checking a view changes neither its row policy nor who may read it", async (t) => {
   const filtered = await as(t, "filtered");
-  assert.deepEqual(await filtered.rows("SELECT sum(twice) FROM doubled"), [[2]]);
+  assert.deepEqual(await filtered.rows("SELECT sum(id) FROM doubled"), [[1]]);
+  const unchecked = await filtered.failure("execute_query", { sql: "SELECT twice FROM doubled" });
+  assert.match(unchecked.message, /cannot check/);
   const tablesOnly = await as(t, "tables_only");
   for (const view of ["totals", "level0"]) {
     const error = await tablesOnly.failure("execute_query", { sql: `SELECT * FROM ${view}` });

@@ -18,11 +18,6 @@ bool is_text(const Value& value) {
   return value.is(Kind::kString) || value.is(Kind::kFixedString);
 }
 
-bool holds_integers(const clickhouse::Type& type) {
-  return type.kind == Kind::kArray &&
-         (type.items.at(0).kind == Kind::kInteger || holds_integers(type.items[0]));
-}
-
 // In 300::UInt8, the engine takes the number for text.
 std::string source_of(const Site& site) {
   const Syntax& source = site.node.children[0];
@@ -125,10 +120,6 @@ Rewritten let_cast_pass_null(const Site& site) {
 
 Rewritten check_cast(const Site& site) {
   if (site.operation != Operation::kConversion) return std::nullopt;
-  if (holds_integers(site.argument(0).type) && holds_integers(site.result().type)) {
-    return fmt::format("accurateCast({}, {})", site.operand(0),
-                       sql::clickhouse::quote_string(site.result().type_name));
-  }
   if (!site.result().is_exact_number() || site.node.name.starts_with("torelative") ||
       site.node.name == "tounixtimestamp")
     return std::nullopt;

@@ -53,8 +53,7 @@ std::string compare_date(const Site& site, const Value& date) {
     if (is_unreal_date(node)) {
       throw Error(ErrorCode::kQueryFailed,
                   fmt::format("{} is not a real date.", node.name.substr(0, 10)),
-                  "For all of a month, write >= its first day AND < the next month's.")
-          .about("date");
+                  "For all of a month, write >= its first day AND < the next month's.");
     }
     if (date.type.width == 8) return std::nullopt;
     const std::optional<int> year = year_of(node);

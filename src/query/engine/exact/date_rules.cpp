@@ -71,17 +71,6 @@ std::optional<std::size_t> narrowed_time(const Site& site) {
   return fits ? std::nullopt : std::optional<std::size_t>(source - arguments.begin());
 }
 
-// ClickHouse reads 2024-02-30 as 1 March, and a date beyond its type as an end of that type. Text
-// with a time zone may rightly land on another day.
-std::string misreads(const std::string& text, const std::string& date) {
-  return fmt::format(
-      "if({0} LIKE '____-__-__%', NOT startsWith(toString{1}, substring({0}, 1, 10)) AND "
-      "(NOT match(substring({0}, 12), '[-+A-Za-z]') OR {0} NOT BETWEEN '1970' AND '2106'), "
-      "toYYYYMMDD{1} IN (19000101, 19700101, 21060207, 21490606, 22991231) AND "
-      "NOT match({0}, '1900|1970|2106|2149|2299|^[0-9]{{1,5}}$'))",
-      text, date);
-}
-
 std::string is_far_text(const std::string& text) {
   return fmt::format(
       "{0} LIKE '____-__-__%' AND {0} > '0001' AND {0} NOT BETWEEN '1970' AND '2106'", text);
@@ -133,23 +122,6 @@ std::string shift_overflows(const Site& site, const Shift& shift) {
                      zone, amount, shift.factor == 1 ? "" : fmt::format(" * {}", shift.factor));
 }
 
-// Each item of an array of text is read as one text is.
-Rewritten check_array_of_dates(const Site& site) {
-  const auto item_of = [](const Value& array) {
-    const clickhouse::Type& item = array.type.items.at(0);
-    return item.kind == Kind::kNullable ? item.items.at(0).kind : item.kind;
-  };
-  if (!site.argument(0).is(Kind::kArray) || item_of(site.argument(0)) != Kind::kString ||
-      !contains(std::array{Kind::kDate, Kind::kDateTime}, item_of(site.result())))
-    return std::nullopt;
-  const Site plain = site.plain();
-  return site.checked(
-      site.whole(),
-      fmt::format("arrayExists((assay__text, assay__date) -> ifNull({}, 0), {}, {})",
-                  misreads("(assay__text)", "(assay__date)"), plain.operand(0), plain.whole()),
-      kDateAlarm);
-}
-
 // toUnixTimestamp() and toRelativeDayNum() count from 1970, without a sign.
 Rewritten check_count_since_1970(const Site& site) {
   const Value& source = site.argument(0);
@@ -167,9 +139,19 @@ Rewritten check_count_since_1970(const Site& site) {
 
 }  // namespace
 
+// ClickHouse reads 2024-02-30 as 1 March, and a date beyond its type as an end of that type. Text
+// with a time zone may rightly land on another day.
+std::string misreads(const std::string& text, const std::string& date) {
+  return fmt::format(
+      "if({0} LIKE '____-__-__%', NOT startsWith(toString{1}, substring({0}, 1, 10)) AND "
+      "(NOT match(substring({0}, 12), '[-+A-Za-z]') OR {0} NOT BETWEEN '1970' AND '2106'), "
+      "toYYYYMMDD{1} IN (19000101, 19700101, 21060207, 21490606, 22991231) AND "
+      "NOT match({0}, '1900|1970|2106|2149|2299|^[0-9]{{1,5}}$'))",
+      text, date);
+}
+
 Rewritten check_date(const Site& site, const std::function<bool()>& is_narrowing_checked) {
   if (site.operation == Operation::kConversion) {
-    if (site.result().is(Kind::kArray)) return check_array_of_dates(site);
     return site.result().is_temporal() ? check_conversion(site, is_narrowing_checked)
                                        : check_count_since_1970(site);
   }

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "query/engine/exact/typed_statement.h"
+#include "query/guard/clickhouse/definition.h"
+#include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 #include "query/sql/scope.h"
 
@@ -105,6 +108,33 @@ Query query_about(const TableName& view, std::string sql) {
           .max_cell_bytes = kMaxDefinitionBytes};
 }
 
+// A condition on system.tables.
+std::string condition_for(const guard::clickhouse::References& references) {
+  if (references.has_computed_names) return "1";
+  std::vector<std::string> choices;
+  choices.reserve(references.tables.size() + references.patterns.size());
+  for (const TableName& table : references.tables) {
+    choices.push_back(fmt::format("database = {} AND name = {}", quote_string(table.database),
+                                  quote_string(table.table)));
+  }
+  for (const auto& pattern : references.patterns) choices.push_back(pattern.condition());
+  return join(choices, " OR ");
+}
+
+std::map<std::string, std::string_view> named_arguments(std::string_view call) {
+  const auto tokens = sql::clickhouse::tokenize(call);
+  sql::clickhouse::Cursor cursor(tokens);
+  while (!cursor.at_end() && !cursor.accept("(")) cursor.take();
+  std::map<std::string, std::string_view> values;
+  for (; cursor.peek().is_name() && cursor.peek(1).is("="); cursor.take()) {
+    const std::size_t name = cursor.position();
+    while (!cursor.at_end() && !cursor.peek().is_any({",", ")"})) cursor.skip_brackets();
+    if (cursor.at_end() || cursor.position() < name + 3) return {};
+    values[tokens[name].value()] = text_between(tokens[name + 2], tokens[cursor.position() - 1]);
+  }
+  return values;
+}
+
 }  // namespace
 
 std::shared_ptr<const Definitions::Table> Definitions::table(const TableName& name,
@@ -136,6 +166,43 @@ std::optional<std::string> Definitions::select_for(const TableName& view,
   });
 }
 
+std::optional<std::string> Definitions::select_for_call(const TableName& view,
+                                                        std::string_view call,
+                                                        const CallContext& context) {
+  const auto defined = table(view, context);
+  if (!defined->is_view() || defined->has_own_rights || hides_secret(defined->select))
+    return std::nullopt;
+  const std::string select = with_arguments(defined->select, call);
+  try {
+    const std::ptrdiff_t filters = filters_on(view, call, context);
+    if (filters > 0 && filters != filters_on(view, "(" + select + ")", context))
+      return std::nullopt;
+    const std::string describe = engine_.dialect().dry_run(fmt::format("SELECT * FROM {}", call));
+    return with_aliases(select, engine_.fetch(query_about(view, describe), context));
+  } catch (const Error& error) {
+    if (!is_about_statement(error) && !is_about_rights(error)) throw;
+    return std::nullopt;
+  }
+}
+
+std::vector<Definitions::Part> Definitions::parts_of(std::string_view source,
+                                                     const std::string& database,
+                                                     const CallContext& context) {
+  const std::string condition = condition_for(
+      guard::clickhouse::references_in(fmt::format("CREATE TABLE t AS {}", source), database));
+  if (condition.empty()) return {};
+  return parts_.get(condition + quote_string(context.database_role()), [&] {
+    std::vector<Part> parts;
+    for (const auto& row :
+         engine_.fetch({.sql = "SELECT database, name, engine, create_table_query LIKE '% ALIAS %' "
+                               "FROM system.tables WHERE " +
+                               condition},
+                       context))
+      parts.push_back({{row.at(0), row.at(1)}, row.at(2), row.at(3) == "1"});
+    return parts;
+  });
+}
+
 std::optional<std::string> Definitions::find_select(const TableName& name, const Table& view,
                                                     const CallContext& context) {
   const std::ptrdiff_t filters = filters_on(name, quote_table(name), context);
@@ -148,10 +215,10 @@ std::optional<std::string> Definitions::find_select(const TableName& name, const
 }
 
 // To make a plan, the server checks the account's rights to the view and to its tables.
-std::ptrdiff_t Definitions::filters_on(const TableName& view, const std::string& source,
+std::ptrdiff_t Definitions::filters_on(const TableName& view, std::string_view source,
                                        const CallContext& context) {
-  return count_filters(
-      engine_.fetch(query_about(view, "EXPLAIN optimize = 0 SELECT * FROM " + source), context));
+  return count_filters(engine_.fetch(
+      query_about(view, fmt::format("EXPLAIN optimize = 0 SELECT * FROM {}", source)), context));
 }
 
 void Definitions::recheck(const TableName& view, const CallContext& context) {
@@ -167,6 +234,37 @@ void Definitions::recheck(const TableName& view, const CallContext& context) {
 
 bool hides_secret(std::string_view definition) {
   return definition.find("[HIDDEN]") != std::string_view::npos;
+}
+
+bool has_named_arguments(std::string_view call) {
+  return !named_arguments(call).empty();
+}
+
+std::string with_arguments(std::string_view select, std::string_view call) {
+  const auto values = named_arguments(call);
+  const auto tokens = sql::clickhouse::tokenize(select);
+  std::string written;
+  const char* done = select.begin();
+  for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end();) {
+    const std::size_t start = cursor.position();
+    const auto value = cursor.peek().is("{") && cursor.peek(2).is(":")
+                           ? values.find(cursor.peek(1).value())
+                           : values.end();
+    if (value == values.end()) {
+      cursor.take();
+      continue;
+    }
+    cursor.skip_brackets();
+    const std::size_t end = cursor.position() - 1;
+    const std::string_view type = text_between(tokens.at(start + 3), tokens.at(end - 1));
+    written.append(done, tokens[start].text.begin());
+    const auto given = sql::clickhouse::tokenize(value->second);
+    written += type == "Identifier" && given.size() == 1
+                   ? quote_name(given[0].value())
+                   : fmt::format(" CAST(({}), {}) ", value->second, quote_string(type));
+    done = tokens[end].text.end();
+  }
+  return written.append(done, select.end());
 }
 
 }  // namespace assay::engine::exact

@@ -8,6 +8,7 @@
 #include "query/engine/exact/inlining.h"
 #include "query/engine/exact/rewriting.h"
 #include "query/engine/exact/rules.h"
+#include "query/engine/exact/server_code_check.h"
 #include "query/engine/exact/standard_forms.h"
 #include "query/engine/exact/statement_shape.h"
 #include "query/engine/forwarding_engine.h"
@@ -179,7 +180,11 @@ class ExactEngine final : public ForwardingEngine {
     for (const sql::TableName& table : query.tables) definitions_.recheck(table, context);
     const Syntax written = parse(query, run);
     std::string standard = standardize(written);
-    if (options_.is_server && run_inlined(query, written, standard, run, sink, context)) return;
+    if (options_.is_server) {
+      std::string obstacle;
+      if (run_inlined(query, written, standard, run, sink, context, obstacle)) return;
+      server_code_.require_safe(written, query, run, context, obstacle);
+    }
 
     Rewriting rewriting(run, query, std::move(standard), options_.is_server);
     // A server's types can change unseen, so its tables have no version.
@@ -202,28 +207,30 @@ class ExactEngine final : public ForwardingEngine {
   }
 
   // Runs the query with the server's definitions written out. Returns false if none needs that, or
-  // if the server does not take the statement in that form.
+  // if the server does not take the statement in that form. `obstacle` may then say why.
   bool run_inlined(const Query& query, const Syntax& written, const std::string& standard,
-                   const Run& run, RowSink& sink, const CallContext& context) {
+                   const Run& run, RowSink& sink, const CallContext& context,
+                   std::string& obstacle) {
+    std::optional<std::string> inlined;
     std::optional<Rewriting> rewriting;
     Plan plan;
     try {
-      auto inlined =
-          inline_definitions(standard, query.database, definitions_, functions_, context);
+      inlined = inline_definitions(standard, query.database, definitions_, functions_, context);
       if (!inlined) return false;
-      plan = make_plan(rewriting.emplace(run, query, std::move(*inlined), true), written);
+      plan = make_plan(rewriting.emplace(run, query, *inlined, true), written);
     } catch (const Error& error) {
-      // The server would take an unreal date for another one.
-      if (error.topic() == "date" || (!is_about_statement(error) && !is_about_rights(error))) throw;
+      if (!is_about_statement(error) && !is_about_rights(error)) throw;
+      if (is_about_statement(error)) obstacle = explain_overflow(error).what();
       return false;
     }
+    server_code_.require_safe(parse_select(*inlined), query, run, context);
     HeldSink held(sink, std::move(plan.names));
     Remedies remedies;
     try {
       run_until_it_fits(with_sql(query, std::move(plan.sql)), *rewriting, run, held, remedies);
     } catch (const Error& error) {
-      // After an overflow, the unchecked statement would give a wrong value.
       if (remedies.overflow || !held.forget() || !was_not_started(error)) throw;
+      if (is_about_statement(error)) obstacle = error.what();
       return false;
     }
     return true;
@@ -249,6 +256,7 @@ class ExactEngine final : public ForwardingEngine {
   Options options_;
   Definitions definitions_{inner()};
   clickhouse::UserFunctions functions_{inner()};
+  ServerCodeCheck server_code_{definitions_, functions_, options_.trusted_definitions};
   FinalReads final_reads_{inner(), definitions_};
   TableVersions* versions_ = dynamic_cast<TableVersions*>(&inner());
   TtlCache<Plan> plans_{kPlanSeconds, kMaxPlans};
@@ -272,6 +280,12 @@ Error explain_overflow(const Error& error) {
             "A value is out of range for the integer type that it is converted to, and would "
             "overflow.",
             "Convert to a wider type, such as Int64 or Int128. INTEGER is 32 bits."};
+  }
+  if (raised(error, kNestedAlarm)) {
+    return {ErrorCode::kQueryFailed,
+            "A value inside an array, a tuple or a map is out of range for the type that it is "
+            "converted to, would lose digits, or is not a real date.",
+            "Convert to a wider type, such as Int64 or Date32, or convert each value by itself."};
   }
   if (raised(error, kDateAlarm)) {
     return {ErrorCode::kQueryFailed,

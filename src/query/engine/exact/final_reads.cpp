@@ -45,19 +45,6 @@ std::vector<std::string> strings_in(const std::string& definition) {
   return strings;
 }
 
-// A condition on system.tables, from Merge('database', 'pattern'). The database may be
-// REGEXP('pattern') too, or be left out.
-std::string merged_tables(const std::string& definition) {
-  const std::vector<std::string> strings = strings_in(definition);
-  if (strings.empty()) return "1";
-  std::string condition = fmt::format("match(name, {})", quote_string(strings.back()));
-  if (strings.size() == 1) return condition;
-  const bool has_database_pattern = std::ranges::any_of(
-      tokenize(definition), [](const auto& token) { return token.is("REGEXP"); });
-  return condition + (has_database_pattern ? " AND match(database, " : " AND equals(database, ") +
-         quote_string(strings[0]) + ")";
-}
-
 // Whether the SELECT's author has said how it is to be read.
 bool sets_final(const Syntax& select) {
   const Syntax* settings = select.clause("settings");
@@ -234,13 +221,13 @@ FinalReads::Form FinalReads::form_of_view(const TableName& name, const std::stri
 
 FinalReads::Form FinalReads::form_of_merge(const TableName& name, const std::string& definition,
                                            int depth, const CallContext& context) {
-  const std::string sql =
-      "SELECT database, name, engine FROM system.tables WHERE " + merged_tables(definition);
-  return forms_.get(quote_table(name) + quote_string(sql) + context.database_role(), [&] {
+  const std::string key = quote_table(name) + quote_string(definition) + context.database_role();
+  return forms_.get(key, [&] {
     Form whole;
-    for (const auto& row : engine_.fetch({.sql = sql}, context)) {
-      const TableName part{row.at(0), row.at(1)};
-      const std::string& engine = row.at(2);
+    for (const Definitions::Part& each :
+         definitions_.parts_of(definition, name.database, context)) {
+      const TableName& part = each.name;
+      const std::string& engine = each.engine;
       if (merges_rows(engine)) whole.tables = {name};
       if (part == name || (!stands_for_table(engine) && !is_one_of(engine, {"View", "Merge"})))
         continue;

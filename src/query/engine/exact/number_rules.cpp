@@ -160,7 +160,35 @@ Rewritten check_array_sum(const Site& site) {
   return site.checked(site.whole(), is_beyond(estimate, limit_of(*item), 8), kNumberAlarm);
 }
 
+// Whether `node` is a long integer, or a run of sums and products of such. It is a float only so
+// far.
+bool rests_on_long_integer(const Syntax& node) {
+  const Syntax& value = node.unbracketed();
+  const Operation operation = operation_of(value);
+  if (operation != Operation::kAddition && operation != Operation::kProduct)
+    return is_long_integer(value);
+  return std::ranges::any_of(value.children, rests_on_long_integer);
+}
+
 }  // namespace
+
+bool is_modest_total(const Site& site) {
+  const bool is_total = site.operation == Operation::kSum ||
+                        (site.operation == Operation::kAverage && site.node.operands().size() == 1);
+  const auto is_modest = [](const Value& value) {
+    return value.is(Kind::kFloat) || value.magnitude <= UINT32_MAX;
+  };
+  if (!is_total || !is_modest(site.argument(0)) || is_decimal(site.argument(0))) return false;
+  const Syntax& value = site.node.children[0].unbracketed();
+  const auto is_number = [](const Syntax& node) { return node.kind == Syntax::Kind::kNumber; };
+  if (!site.argument(0).is_computed || std::ranges::none_of(value.children, is_number)) return true;
+  // ClickHouse moves the constant out, as kept_whole() tells, and adds up the other operand.
+  const auto inner = site.rewriter.lone_site(value);
+  return inner && site.node.operands().size() == site.node.children.size() &&
+         std::ranges::all_of(inner->signature.arguments, [&](const Value& each) {
+           return is_modest(each) || (is_decimal(each) && each.type.width <= 8);
+         });
+}
 
 Rewritten keep_fraction_exact(const Site& site) {
   const bool is_arithmetic =
@@ -171,6 +199,21 @@ Rewritten keep_fraction_exact(const Site& site) {
   const std::string_view fraction = fraction_of(site.node.children.at(at).unbracketed());
   if (fraction.empty() || !is_decimal(site.argument(1 - at))) return std::nullopt;
   return "toFloat64" + site.with({{at, decimal_literal(fraction, fraction.size() > 6 ? 128 : 64)}});
+}
+
+Rewritten keep_long_integer_exact(const Site& site) {
+  if (site.operation != Operation::kAddition && site.operation != Operation::kProduct)
+    return std::nullopt;
+  std::map<std::size_t, std::string> exact;
+  for (std::size_t at = 0; at < site.signature.arguments.size(); ++at) {
+    const Syntax& operand = site.node.children.at(at);
+    if (auto literal = long_integer(operand.unbracketed())) {
+      exact[at] = std::move(*literal);
+    } else if (site.argument(at).is(Kind::kFloat) && !rests_on_long_integer(operand)) {
+      return std::nullopt;
+    }
+  }
+  return exact.empty() ? std::nullopt : Rewritten(site.with(exact));
 }
 
 Rewritten widen_other_sum(const Site& site) {

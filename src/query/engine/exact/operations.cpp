@@ -99,15 +99,21 @@ std::string_view fraction_of(const Syntax& node) {
   return consume(rest, ".") && !consume_digits(rest).empty() && rest.empty() ? text : "";
 }
 
+bool is_long_integer(const Syntax& node) {
+  if (node.kind != Kind::kNumber) return false;
+  std::string_view digits = node.text;
+  consume(digits, "-");
+  return std::ranges::all_of(digits, is_digit) && !parse_number<std::int64_t>(node.text) &&
+         !parse_number<std::uint64_t>(node.text);
+}
+
 std::optional<std::string> long_integer(const Syntax& node) {
   constexpr std::string_view kMostUnsigned =
       "115792089237316195423570985008687907853269984665640564039457584007913129639935";
   constexpr std::size_t kSignedDigits = 76;
   std::string_view digits = node.text;
   const bool is_negative = consume(digits, "-");
-  if (node.kind != Kind::kNumber || !std::ranges::all_of(digits, is_digit) ||
-      parse_number<std::int64_t>(node.text) || parse_number<std::uint64_t>(node.text))
-    return std::nullopt;
+  if (!is_long_integer(node)) return std::nullopt;
   if (digits.size() <= kSignedDigits) return fmt::format("toInt256('{}')", node.text);
   const bool fits =
       std::pair(digits.size(), digits) <= std::pair(kMostUnsigned.size(), kMostUnsigned);

@@ -42,7 +42,9 @@ bool multiplies_rows(const Syntax& node);
 
 // The digits of 19.99 or '19.99'. Empty for anything else.
 std::string_view fraction_of(const Syntax& node);
-// For a whole number beyond 64 bits, which ClickHouse reads as a float: SQL for its exact value.
+// Whether `node` is a whole number beyond 64 bits, which ClickHouse reads as a float.
+bool is_long_integer(const Syntax& node);
+// SQL for the exact value of such a number, if 256 bits hold it.
 std::optional<std::string> long_integer(const Syntax& node);
 // The year of a string that starts as 2024-01-31 does.
 std::optional<int> year_of(const Syntax& node);

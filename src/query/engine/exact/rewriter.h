@@ -13,6 +13,7 @@ class Rewriter;
 inline constexpr std::string_view kNumberAlarm = "assay:number";
 inline constexpr std::string_view kCastAlarm = "assay:cast";
 inline constexpr std::string_view kDateAlarm = "assay:date";
+inline constexpr std::string_view kNestedAlarm = "assay:nested";
 
 // One operation, as a rule sees it. All text is SQL in brackets, with what is inside rewritten.
 struct Site {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "query/engine/clickhouse/dialect.h"
 #include "query/engine/exact/rules.h"
+#include "query/engine/exact/syntax_search.h"
 
 namespace assay::engine::exact {
 namespace {
@@ -18,6 +19,20 @@ bool has_outer_join(const Syntax& node) {
   if (is_definition(node)) return false;
   return (node.kind == Syntax::Kind::kTable && !node.name.empty()) ||
          std::ranges::any_of(node.children, has_outer_join);
+}
+
+// Each site gets the first of the rules that changes it.
+Rewritten first_change(const Site& site, std::initializer_list<Rule> rules) {
+  for (const Rule& rule : rules) {
+    if (Rewritten made = rule(site)) return made;
+  }
+  return std::nullopt;
+}
+
+Rewritten change_types(const Site& site, bool has_wide_quotients) {
+  return first_change(
+      site, {make_columns_nullable, keep_fraction_exact, keep_long_integer_exact, widen_other_sum,
+             [&](const Site& each) { return make_room_for_decimals(each, has_wide_quotients); }});
 }
 
 }  // namespace
@@ -36,17 +51,60 @@ const TypedStatement& Rewriting::statement() {
   return statement_.value();
 }
 
-std::string Rewriting::checked(bool keeps_types) {
+Rewritten Rewriting::check(const Site& site, bool keeps_types) {
   const auto is_narrowing_checked = [this] {
     return has_setting("date_time_overflow_behavior", {"throw"});
   };
-  return apply({check_number, check_cast, compare_exactly,
-                [&](const Site& site) { return check_date(site, is_narrowing_checked); },
-                [&](const Site& site) { return mend_aggregate(site, keeps_types); }});
+  return first_change(site,
+                      {check_number, check_cast, check_nested_cast, compare_exactly,
+                       [&](const Site& each) { return check_date(each, is_narrowing_checked); },
+                       [&](const Site& each) { return mend_aggregate(each, keeps_types); }});
+}
+
+std::string Rewriting::checked(bool keeps_types) {
+  return apply([&](const Site& site) { return check(site, keeps_types); });
+}
+
+bool Rewriting::can_go_wrong(const Site& site) {
+  if (is_modest_total(site)) return false;
+  Rewritten mended = change_types(site, /*has_wide_quotients=*/false);
+  if (!mended) mended = check(site, /*keeps_types=*/false);
+  if (!mended || *mended == site.whole()) return false;
+  const auto is_query = [](const Syntax& node) { return node.kind == Syntax::Kind::kQuery; };
+  if (!site.signature.is_constant || has_node(site.node, is_query)) return true;
+  // A constant, such as today() - 30, can be tried on its own.
+  try {
+    const std::string trial =
+        fmt::format("SELECT toString({}) = toString{}", *mended, site.whole());
+    return fetch(trial).at(0).at(0) != "1";
+  } catch (const Error& error) {
+    if (!is_about_statement(error)) throw;
+    return true;
+  }
+}
+
+std::vector<std::size_t> Rewriting::doubtful_places() {
+  const TypedStatement typed(sql_, /*types_outer_joins=*/false,
+                             [this](std::string probe) { return fetch(std::move(probe)); });
+  std::vector<std::size_t> places;
+  Rewriter unchanged(typed, [](const Site& /*site*/) { return Rewritten(); });
+  const std::function<void(const Syntax&)> visit = [&](const Syntax& node) {
+    std::ranges::for_each(node.children, visit);
+    const TypedStatement::Facts* facts = typed.facts(node);
+    if (facts == nullptr) return;
+    const auto is_doubtful = [&](const Signature& signature) {
+      return !signature.arguments.empty() &&
+             can_go_wrong({node, operation_of(node), signature, *facts, unchanged});
+    };
+    if (std::ranges::any_of(typed.signatures(*facts), is_doubtful))
+      places.push_back(node.text.data() - typed.root().text.data());
+  };
+  visit(typed.root());
+  return places;
 }
 
 bool Rewriting::retype(const Rule& rule) {
-  const std::string changed = apply({rule});
+  const std::string changed = apply(rule);
   if (changed == statement().root().text) return false;
   try {
     analyse(changed, /*mends_joins=*/false);
@@ -80,8 +138,7 @@ void Rewriting::settle_types(std::string sql, bool mends_joins, bool has_wide_qu
                        [this](std::string probe) { return fetch(std::move(probe)); });
     if (changes == kMostTypeChanges) return;
     std::string changed =
-        apply({make_columns_nullable, keep_fraction_exact, widen_other_sum,
-               [&](const Site& site) { return make_room_for_decimals(site, has_wide_quotients); }});
+        apply([&](const Site& site) { return change_types(site, has_wide_quotients); });
     if (changed == trim(sql)) return;
     sql = std::move(changed);
   }
@@ -106,15 +163,8 @@ bool Rewriting::has_setting(const std::string& name,
   return is_one_of(known->second, values);
 }
 
-// Each site gets the first of the rules that changes it.
-std::string Rewriting::apply(std::initializer_list<Rule> rules) {
-  const auto first_change = [&](const Site& site) -> Rewritten {
-    for (const Rule& rule : rules) {
-      if (Rewritten made = rule(site)) return made;
-    }
-    return std::nullopt;
-  };
-  return std::string(trim(within_size(Rewriter(statement(), first_change).sql())));
+std::string Rewriting::apply(const Rule& rule) {
+  return std::string(trim(within_size(Rewriter(statement(), rule).sql())));
 }
 
 }  // namespace assay::engine::exact

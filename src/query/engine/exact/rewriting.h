@@ -33,15 +33,20 @@ class Rewriting {
   // does not take the new types.
   bool retype(const Rule& rule);
 
+  // Where in the SQL each operation starts that could go wrong if the statement ran unchanged.
+  std::vector<std::size_t> doubtful_places();
+
   // The names of the query's columns, as the caller wrote it.
   std::vector<std::string> column_names();
 
  private:
+  bool can_go_wrong(const Site& site);
+  Rewritten check(const Site& site, bool keeps_types);
   void analyse(const std::string& sql, bool mends_joins);
   void settle_types(std::string sql, bool mends_joins, bool has_wide_quotients);
   std::vector<std::vector<std::string>> fetch(std::string sql);
   bool has_setting(const std::string& name, std::initializer_list<std::string_view> values);
-  std::string apply(std::initializer_list<Rule> rules);
+  std::string apply(const Rule& rule);
 
   const Run& run_;
   const Query& query_;

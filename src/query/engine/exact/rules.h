@@ -12,6 +12,8 @@ namespace assay::engine::exact {
 Rewritten make_room_for_decimals(const Site& site, bool is_wide);
 // Computes a decimal with a literal such as 0.01 exactly, before it becomes the float that it is.
 Rewritten keep_fraction_exact(const Site& site);
+// Reads a whole number beyond 64 bits exactly, unless it is added to a float or multiplied by one.
+Rewritten keep_long_integer_exact(const Site& site);
 // Adds up in 128 bits where no check can be put on the result.
 Rewritten widen_other_sum(const Site& site);
 // After a CAST has met a NULL: lets each CAST pass NULL on, as in standard SQL.
@@ -28,6 +30,8 @@ Rewritten widen_date(const Site& site);
 Rewritten check_number(const Site& site);
 // Fails the query rather than let a conversion to an integer wrap, and rounds one to a decimal.
 Rewritten check_cast(const Site& site);
+// As check_cast() and check_date(), for the values inside an array, a tuple or a map.
+Rewritten check_nested_cast(const Site& site);
 // Fails the query rather than let a date wrap or stop at the end of its type.
 // `is_narrowing_checked` tells whether the engine does that itself for toDate() and toDateTime() of
 // times.
@@ -37,6 +41,13 @@ Rewritten compare_exactly(const Site& site);
 // Gives NULL for min() of no rows and for lag() past the edge, and keeps avg() from wrapping.
 // With `keeps_type`, for a use that cannot take Nullable, the query fails where NULL is the answer.
 Rewritten mend_aggregate(const Site& site, bool keeps_type);
+
+// Whether a site is a sum or an average of floats, or of integers of up to 32 bits, which it takes
+// billions of rows to overflow.
+bool is_modest_total(const Site& site);
+
+// A condition that holds where `text` was converted to `date` wrongly. Both are in brackets.
+std::string misreads(const std::string& text, const std::string& date);
 
 // Digits such as 19.99 as a decimal constant.
 std::string decimal_literal(std::string_view fraction, int least_bits);

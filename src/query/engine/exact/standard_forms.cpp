@@ -57,11 +57,10 @@ std::string_view conversion_for(const Syntax& cell, std::string_view type) {
   if (cell.kind == Kind::kNumber)
     return (has("decimal") || has("numeric")) && !fraction_of(cell).empty() ? "CAST" : "";
   const bool is_null = cell.kind == Kind::kName && equals_ignoring_case(cell.text, "NULL");
+  if (has("tuple") || has("map")) return has("date") || has("timestamp") ? "CAST" : "";
   // Unlike CAST, accurateCast is never widened, which the column's type would undo.
-  return (has("date") || has("timestamp")) && !has("tuple") && !has("map") && !is_null &&
-                 !is_ordinary_date(cell)
-             ? "accurateCast"
-             : "";
+  return (has("date") || has("timestamp")) && !is_null && !is_ordinary_date(cell) ? "accurateCast"
+                                                                                  : "";
 }
 
 class Standardizer {
@@ -85,7 +84,8 @@ class Standardizer {
     if (node.is(Kind::kClause, "apply")) prepare_apply(node.children.front());
     if (node.kind == Kind::kTable && node.children[0].is(Kind::kCall, "values"))
       prepare_values(node.children[0].children);
-    if (operation_of(node) == Operation::kConversion) prepare_conversion(node.children[0]);
+    if (const auto exact = long_integer(node)) return " " + *exact + " ";
+    prepare_long_integers(node);
     const bool wraps = node.kind == Kind::kQuery && ends_whole_set(node);
     if (wraps) prepare_set_ending(node.children.back());
     const std::string text = inside(node);
@@ -144,8 +144,26 @@ class Standardizer {
     }
   }
 
-  void prepare_conversion(const Syntax& source) {
-    if (const auto exact = long_integer(source)) replacements_[&source] = " " + *exact;
+  // Leaves a long integer where the rules read it by the type of the other operand, and where the
+  // result is a float anyway.
+  void prepare_long_integers(const Syntax& node) {
+    const Operation operation = operation_of(node);
+    const bool is_typed = operation == Operation::kAddition || operation == Operation::kProduct;
+    const bool is_exact = is_typed || operation == Operation::kIntegerDivision;
+    const bool gives_float = operation == Operation::kQuotient ||
+                             (node.kind == Kind::kCall && is_one_of(node.name, {"pow", "power"}));
+    for (const Syntax& operand : node.children) {
+      const Syntax& value = operand.unbracketed();
+      if (!is_long_integer(value)) continue;
+      if (is_typed || gives_float || (operation == Operation::kComparison && &value == &operand))
+        replacements_[&value] = value.text;
+      if (is_exact && !long_integer(value)) {
+        throw Error(
+            ErrorCode::kQueryFailed,
+            fmt::format("{} is out of range for every integer type.", abbreviate(value.text)),
+            "End it with .0 to compute with floats.");
+      }
+    }
   }
 
   void prepare_apply(const Syntax& function) {

@@ -7,7 +7,7 @@
 
 #include "query/sql/names.h"
 
-namespace assay::warehouse {
+namespace assay::guard::clickhouse {
 
 // The tables that a CREATE statement of ClickHouse names. Where a name may be a table's, it counts.
 struct References {
@@ -16,6 +16,9 @@ struct References {
     std::string database;
     std::string table;
     bool is_database_exact = true;
+
+    // On system.tables. Only the server knows its syntax of regular expressions.
+    std::string condition() const;
   };
 
   std::vector<sql::TableName> tables;
@@ -29,4 +32,4 @@ struct References {
 // `statement` is as system.tables shows it, and `database` the one that holds its table.
 References references_in(std::string_view statement, const std::string& database);
 
-}  // namespace assay::warehouse
+}  // namespace assay::guard::clickhouse

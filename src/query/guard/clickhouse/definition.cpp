@@ -1,14 +1,16 @@
-#include "query/warehouse/clickhouse_definition.h"
+#include "query/guard/clickhouse/definition.h"
+
+#include <fmt/core.h>
 
 #include <set>
 
 #include "query/guard/clickhouse/functions.h"
 #include "query/guard/clickhouse/repairs.h"
+#include "query/sql/clickhouse_quoting.h"
 
-namespace assay::warehouse {
+namespace assay::guard::clickhouse {
 namespace {
 
-using namespace guard::clickhouse;
 using Tokens = std::vector<Token>;
 
 bool is_balanced(const Tokens& tokens) {
@@ -185,10 +187,15 @@ class Reader {
 
 }  // namespace
 
+std::string References::Pattern::condition() const {
+  return fmt::format("{}(database, {}) AND match(name, {})", is_database_exact ? "equals" : "match",
+                     sql::clickhouse::quote_string(database), sql::clickhouse::quote_string(table));
+}
+
 References references_in(std::string_view statement, const std::string& database) {
   References found;
   Reader(database, found).read(statement);
   return found;
 }
 
-}  // namespace assay::warehouse
+}  // namespace assay::guard::clickhouse
