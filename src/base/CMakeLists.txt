@@ -1,5 +1,5 @@
 assay_library(base
-  LINKS Boost::url simdjson::simdjson spdlog::spdlog OpenSSL::Crypto ${UTF8PROC} ZLIB::ZLIB)
+  LINKS Boost::url simdjson::simdjson spdlog::spdlog OpenSSL::Crypto ${UTF8PROC} ${XXHASH} ZLIB::ZLIB)
 assay_library(base/calendar LINKS ${CCTZ})
 assay_library(base/config USES base/http LINKS yaml-cpp)
 assay_library(base/content OPTIMISE -Os)

@@ -22,7 +22,7 @@ endfunction()
 
 assay_fuzz_target(abi features_evm_rpc)
 assay_fuzz_target(directives features_reports_page)
-assay_fuzz_target(files query_files)
+assay_fuzz_target(files query_files_conversion)
 assay_fuzz_target(formulas features_reports_figures)
 assay_fuzz_target(http_framing server_http)
 assay_fuzz_target(metric_sql features_sql_metrics)

@@ -1,18 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/call_context.h"
-#include "query/files/column_profile.h"
 #include "query/files/listing.h"
-#include "query/files/native_writer.h"
 
 namespace assay::files {
 
-// What reading a text file found.
+// What reading a table's text found.
 struct TableCopy {
   struct Column {
     std::string name;
@@ -21,6 +21,11 @@ struct TableCopy {
     std::string explanation;          // Its warning and its note, as sentences.
     std::optional<int> amount_scale;  // See ColumnVerdict.
     bool has_long_sum = false;
+
+    static auto saved_members(auto& self) {
+      return std::tie(self.name, self.type, self.unit, self.explanation, self.amount_scale,
+                      self.has_long_sum);
+    }
   };
 
   std::vector<Column> columns;
@@ -28,11 +33,18 @@ struct TableCopy {
   std::vector<std::string> warnings;  // Could make a number wrong.
   std::vector<std::string> notes;     // Explain the reading.
   std::size_t table_count = 1;        // In the file or the sheet.
-  std::size_t warned_columns = 0;
+  bool has_tail = false;              // The rows go on in a second file: see tail_of().
 
-  void report(std::string_view column, const ColumnVerdict& verdict);
-  void finish(NativeWriter& writer);
+  static auto saved_members(auto& self) {
+    return std::tie(self.columns, self.rows, self.warnings, self.notes, self.table_count,
+                    self.has_tail);
+  }
 };
+
+// The file that holds the rows appended to the large copy at `copy`.
+inline fs::path tail_of(const fs::path& copy) {
+  return copy.string() + "-tail";
+}
 
 // Hands out column names: trimmed, never empty, and each only once.
 class ColumnNamer {
@@ -43,13 +55,7 @@ class ColumnNamer {
   std::set<std::string> taken_;
 };
 
-// The names of the columns at the head of one file. None for an empty file. Throws unreadable().
+// The names at the head of one text file. None for an empty file. Throws unreadable().
 std::vector<std::string> column_names(const DataFile& file, const CallContext& context);
-
-// The copiers read `file` twice, first for its types and then to write it to `target` in
-// ClickHouse's Native format, in memory that does not grow with its length. They throw
-// unreadable(). With no rows `target` is empty, so the engine must be told its columns.
-TableCopy copy_delimited(const DataFile& file, const fs::path& target, const CallContext& context);
-TableCopy copy_json(const DataFile& file, const fs::path& target, const CallContext& context);
 
 }  // namespace assay::files

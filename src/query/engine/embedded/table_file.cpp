@@ -37,14 +37,12 @@ void check_parquet_ends(const fs::path& path) {
   if (last != kMagic) throw unreadable("it is cut short, or still being written");
 }
 
-void fill(TableFile& file, const CallContext& context) {
-  switch (file.source.format) {
-    case files::Format::kCsv:
-    case files::Format::kTsv: file.copy = copy_delimited(file.source, file.path, context); return;
-    case files::Format::kJson:
-    case files::Format::kJsonLines: file.copy = copy_json(file.source, file.path, context); return;
-    case files::Format::kParts: file.copy = copy_parts(file.source, file.path, context); return;
-    default: break;
+void fill(TableFile& file, const files::ConversionSettings& settings, const CallContext& context) {
+  if (!file.is_parquet()) {
+    file.copy = file.source.format == files::Format::kParts
+                    ? copy_parts(file.source, file.path, context)
+                    : convert_table(file.source, file.path, settings, context);
+    return;
   }
   if (file.source.gzipped) {
     gunzip(file.source.path, file.path, context);
@@ -54,28 +52,23 @@ void fill(TableFile& file, const CallContext& context) {
   check_parquet_ends(file.path);
 }
 
-// A log that is being added to never stands still, and its last line may end within a value. This
-// reads a copy of the lines that were whole at `file.stamp`.
-void fill_from_whole_lines(TableFile& file, const CallContext& context) {
-  TableFile lines;
-  lines.path = file.path.string() + ".lines";
-  const Descriptor output = open_file(lines.path, O_WRONLY | O_CREAT | O_EXCL);
-  FileInput input(file.source.path, context);
-  std::int64_t size = 0;
-  std::int64_t whole = 0;
-  while (size < file.stamp.size) {
-    const std::string_view chunk = input.next_chunk();
-    if (chunk.empty()) break;
-    write_all(output.get(), chunk, lines.path.string());
-    if (const std::size_t end = chunk.find_last_of("\r\n"); end != std::string_view::npos)
-      whole = size + static_cast<std::int64_t>(end) + 1;
-    size += std::ssize(chunk);
+// The files that have changed since `file` took their stamps, if they are all plain text and have
+// only grown.
+std::set<fs::path> growing_files(const TableFile& file) {
+  std::set<fs::path> growing;
+  const auto is_same_or_growing = [&](const files::DataFile& each,
+                                      const std::optional<FileStamp>& stamp) {
+    const auto latest = stamp_of(each.path);
+    if (latest == stamp) return true;
+    growing.insert(each.path);
+    return latest && stamp && latest->inode == stamp->inode && latest->size > stamp->size &&
+           !each.gzipped && !is_workbook(each.format) && !file.is_parquet() && each.parts.empty();
+  };
+  if (!file.source.is_combined() && !is_same_or_growing(file.source, file.stamp)) return {};
+  for (std::size_t i = 0; i < file.member_stamps.size(); ++i) {
+    if (!is_same_or_growing(file.source.members[i], file.member_stamps[i])) return {};
   }
-  if (ftruncate(output.get(), whole) != 0) throw system_failure("cut " + lines.path.string());
-  const fs::path original = std::exchange(file.source.path, lines.path);
-  fill(file, context);
-  file.source.path = original;
-  file.copy.warnings.emplace_back("It was growing, so it was read up to its last whole line.");
+  return growing;
 }
 
 }  // namespace
@@ -83,13 +76,26 @@ void fill_from_whole_lines(TableFile& file, const CallContext& context) {
 TableFile::~TableFile() {
   std::error_code ignored;
   fs::remove(path, ignored);
+  if (copy.has_tail) fs::remove(files::tail_of(path), ignored);
+}
+
+bool TableFile::is_current() const {
+  // A folder's stamp moves with files that are no members. The listing tells of new members.
+  if (member_stamps.empty()) return stamp_of(source.path) == stamp;
+  return std::ranges::equal(source.members, member_stamps, {},
+                            [](const files::DataFile& member) { return stamp_of(member.path); });
 }
 
 std::string TableFile::engine_clause() const {
-  const std::string quoted = sql::clickhouse::quote_string(engine_path());
-  if (source.format == files::Format::kParts && copy.rows > 0)
-    return fmt::format("File(TabSeparated, {}, 'zstd')", quoted);
-  return fmt::format("File({}, {})", is_parquet() ? "Parquet" : "Native", quoted);
+  using sql::clickhouse::quote_string;
+  if (source.format == files::Format::kParts) {
+    return fmt::format(
+        fmt::runtime(copy.rows > 0 ? "File(TabSeparated, {}, 'zstd')" : "File(Native, {})"),
+        quote_string(engine_path()));
+  }
+  const std::string pattern = fmt::format("/proc/self/cwd/{{{},{}}}", path.filename().string(),
+                                          files::tail_of(path.filename()).string());
+  return fmt::format("File(Parquet, {})", quote_string(copy.has_tail ? pattern : engine_path()));
 }
 
 std::string unreadable_sentence(const files::DataFile& source, std::string_view cause) {
@@ -99,8 +105,8 @@ std::string unreadable_sentence(const files::DataFile& source, std::string_view 
 
 std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& source,
                                                     const fs::path& folder,
+                                                    files::ConversionSettings settings,
                                                     const CallContext& context) {
-  bool has_grown = false;
   for (int tries = 0; tries < kTries; ++tries) {
     const auto file = std::make_shared<TableFile>();
     file->source = source;
@@ -111,21 +117,23 @@ std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& sourc
       return file;
     }
     file->stamp = *stamp;
-    wait_until_settled(*stamp);
-    const bool is_log = has_grown && tries + 1 == kTries && !file->is_parquet() &&
-                        !source.gzipped && source.parts.empty();
+    if (!source.is_combined()) wait_until_settled(*stamp);
+    for (const files::DataFile& member : source.members)
+      file->member_stamps.push_back(stamp_of(member.path));
     try {
-      (is_log ? fill_from_whole_lines : fill)(*file, context);
+      fill(*file, settings, context);
     } catch (const Error& error) {
       // A full disk or a cancellation says nothing about the file.
       if (error.code() == ErrorCode::kUnavailable || error.code() == ErrorCode::kCancelled) throw;
-      file->source = source;
       file->problem = unreadable_sentence(source, error.what());
     }
-    const auto latest = stamp_of(source.path);
-    has_grown = latest && latest->inode == stamp->inode && latest->size > stamp->size;
-    if (is_log ? (has_grown || latest == stamp) && file->problem.empty() : latest == stamp)
+    if (file->is_current()) return file;
+    std::set<fs::path> growing = growing_files(*file);
+    if (!growing.empty() && std::ranges::includes(settings.growing, growing) &&
+        file->problem.empty())
       return file;
+    // A log never stands still, so the last try reads it only as far as it is whole.
+    if (tries + 2 == kTries) settings.growing = std::move(growing);
   }
   throw Error(ErrorCode::kUnavailable, source.label + " keeps changing while it is read.",
               "Try again when it has been written.");

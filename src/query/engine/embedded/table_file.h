@@ -1,11 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/call_context.h"
 #include "base/error.h"
 #include "base/file_stamp.h"
+#include "query/files/conversion/conversion.h"
 #include "query/files/listing.h"
 #include "query/files/table_copy.h"
 
@@ -16,9 +19,10 @@ namespace assay::engine::embedded {
 struct TableFile {
   files::DataFile source;
   FileStamp stamp;
-  fs::path path;          // Removed with this object.
-  files::TableCopy copy;  // Empty for Parquet.
-  std::string problem;    // A sentence on why it cannot be read, or empty.
+  std::vector<std::optional<FileStamp>> member_stamps;  // Of a combined table.
+  fs::path path;                                        // Removed with this object.
+  files::TableCopy copy;                                // Empty for Parquet.
+  std::string problem;  // A sentence on why it cannot be read, or empty.
 
   ~TableFile();
 
@@ -31,12 +35,13 @@ struct TableFile {
 
   bool is_parquet() const { return source.format == files::Format::kParquet; }
   bool is_link() const { return is_parquet() && !source.gzipped; }
-  bool is_current() const { return stamp_of(source.path) == stamp; }
+  bool is_current() const;
 };
 
 // Reads `source` into `folder`. A fault of the file itself becomes the result's `problem`.
 std::shared_ptr<const TableFile> prepare_table_file(const files::DataFile& source,
                                                     const fs::path& folder,
+                                                    files::ConversionSettings settings,
                                                     const CallContext& context);
 
 // "<file> cannot be read: <cause>."

@@ -2,113 +2,40 @@
 
 #include <gtest/gtest.h>
 
-#include "base/binary.h"
-#include "base/json.h"
 #include "base/text.h"
-#include "query/files/table_copy.h"
+#include "query/files/conversion/conversion.h"
+#include "query/files/page_reader.h"
 #include "support/expect.h"
 #include "support/temporary_folder.h"
 
 namespace assay::files {
 
-using Texts = std::vector<std::string>;
-
-// Reads a Native file back by the types that it names, as the engine does. Strings come in quotes.
-class NativeReader {
- public:
-  explicit NativeReader(std::string_view bytes) : rest_(bytes) {}
-
-  std::vector<Texts> columns(std::size_t count) {
-    std::vector<Texts> columns(count);
-    while (!rest_.empty()) {
-      EXPECT_EQ(varint(), count);
-      const std::size_t rows = varint();
-      for (Texts& column : columns) {
-        take(varint());
-        std::string_view type = take(varint());
-        for (std::string& cell : cells(type, rows)) column.push_back(std::move(cell));
-      }
-    }
-    return columns;
-  }
-
- private:
-  std::string_view take(std::size_t size) {
-    const std::string_view bytes = rest_.substr(0, size);
-    rest_ = rest_.substr(size);
-    return bytes;
-  }
-
-  std::size_t varint() {
-    const auto byte = static_cast<unsigned char>(take(1).front());
-    return byte < 0x80 ? byte : (byte - 0x80U) + (varint() << 7U);
-  }
-
-  // Takes one type off `type`.
-  Texts cells(std::string_view& type, std::size_t rows) {
-    Texts out(rows);
-    if (consume(type, "Array(")) {
-      std::vector<std::size_t> ends = {0};
-      while (ends.size() <= rows) ends.push_back(load_fixed<std::uint64_t>(take(8)));
-      const Texts items = cells(type, ends.back());
-      for (std::size_t i = 0; i < rows; ++i) {
-        out[i] = "[" + join(std::span(items).subspan(ends[i], ends[i + 1] - ends[i]), ",") + "]";
-      }
-    } else if (consume(type, "Tuple(")) {
-      for (char before = '('; before == '(' || consume(type, ", "); before = ',') {
-        type.remove_prefix(type.find("` ") + 2);
-        const Texts field = cells(type, rows);
-        for (std::size_t i = 0; i < rows; ++i) out[i] += before + field[i];
-      }
-      for (std::string& cell : out) cell += ')';
-    } else {
-      EXPECT_TRUE(consume(type, "Nullable("));
-      const std::string_view name = type.substr(0, type.find(')'));
-      type.remove_prefix(name.size() + (contains(name, '(') ? 1 : 0));
-      const std::string_view nulls = take(rows);
-      for (std::size_t i = 0; i < rows; ++i) {
-        out[i] = scalar(name);
-        if (nulls[i] != 0) out[i] = "NULL";
-      }
-    }
-    EXPECT_TRUE(consume(type, ")"));
-    return out;
-  }
-
-  std::string scalar(std::string_view type) {
-    const auto number = [&] { return parse_number<int>(consume_digits(type)).value(); };
-    std::string out;
-    if (type == "String") return "'" + std::string(take(varint())) + "'";
-    if (type == "Bool") return take(1).front() != 0 ? "true" : "false";
-    if (type == "Float64") {
-      json::write_float(out, load_fixed<double>(take(8)));
-    } else if (type == "Date32") {
-      write_date(out, load_fixed<std::int32_t>(take(4)));
-    } else if (consume(type, "DateTime64(")) {
-      write_date_time(out, Seconds::from_ticks(load_fixed<std::int64_t>(take(8)), number()));
-      if (type == ", 'UTC'") out += 'Z';
-    } else if (consume(type, "Decimal(")) {
-      const std::size_t width = number() == 38 ? 16 : 32;
-      consume(type, ", ");
-      out = Decimal::from_bytes(take(width), true, number()).text();
-    } else if (consume(type, "Int")) {
-      out = Decimal::from_bytes(take(number() / 8), true, 0).text();
-    }
-    return out;
-  }
-
-  std::string_view rest_;
-};
-
 // The table that a file with this content makes.
 struct Converted {
-  explicit Converted(std::string_view content, const std::string& name = "data.csv") {
+  explicit Converted(std::string_view content, const std::string& name = "data.csv",
+                     const TableOptions& options = {}, std::size_t table_index = 0) {
     const test::TemporaryFolder folder;
-    const DataFile file{folder.write(name, content), name, format_of(name).value()};
-    const bool is_json = file.format == Format::kJson || file.format == Format::kJsonLines;
-    const fs::path target = folder.path() / "copy";
-    const TableCopy copy = (is_json ? copy_json : copy_delimited)(file, target, CallContext());
-    columns = NativeReader(read_file(target)).columns(copy.columns.size());
+    read({.path = folder.write(name, content),
+          .label = name,
+          .format = format_of(name).value(),
+          .options = options,
+          .table_index = table_index,
+          .name = {"default", "data"}},
+         folder.path() / "cache", {});
+  }
+
+  // `cache` may have the copy of an earlier state of the table, and of no other table.
+  Converted(const DataFile& table, const fs::path& cache, ConversionSettings settings) {
+    read(table, cache, std::move(settings));
+  }
+
+  void read(const DataFile& table, const fs::path& cache_folder, ConversionSettings settings) {
+    const test::TemporaryFolder folder;
+    CopyCache cache(cache_folder, 1U << 30U);
+    settings.cache = &cache;
+    settings.least_kept_bytes = 0;
+    copy = convert_table(table, folder.path() / "copy", settings, CallContext());
+    columns = read_kept_copy(fs::directory_iterator(cache_folder)->path(), copy.has_tail ? 2 : 1);
     EXPECT_EQ(columns.front().size(), copy.rows);
     for (const TableCopy::Column& column : copy.columns) {
       std::string_view type = column.type;
@@ -130,6 +57,7 @@ struct Converted {
     return join(rows, " | ");
   }
 
+  TableCopy copy;
   std::string schema;  // Such as "id Int64, name String".
   std::vector<Texts> columns;
   std::string warnings;

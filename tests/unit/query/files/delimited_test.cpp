@@ -211,12 +211,12 @@ TEST(UnreadableFile, GivesItsCause) {
 
   const test::TemporaryFolder folder;
   const fs::path target = folder.path() / "copy";
-  EXPECT_ERROR(kQueryFailed, "No such file", copy_delimited({folder.path() / "x"}, target, {}));
+  EXPECT_ERROR(kQueryFailed, "No such file", convert_table({folder.path() / "x"}, target, {}, {}));
   const std::stop_source cancelled;
   cancelled.request_stop();
   EXPECT_ERROR(
       kCancelled, "",
-      copy_delimited({folder.write("x", "a\n1\n")}, target, CallContext(cancelled.get_token())));
+      convert_table({folder.write("x", "a\n1\n")}, target, {}, CallContext(cancelled.get_token())));
 }
 
 TEST(Property, ANumberReadsBackAsWritten) {

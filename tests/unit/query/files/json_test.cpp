@@ -61,10 +61,10 @@ TEST(Json, NestingIsTypedWhereItsShapeIsFixed) {
 }
 
 TEST(Json, ARecordMayStraddleTwoReadsAtAnyByte) {
-  constexpr std::size_t kReadBytes = 1U << 17U;
+  const std::size_t read_bytes = ConversionSettings().chunk_bytes;
   const std::string records = "{\"é\":-12.5e-1,\"s\":\"é\\n\"}\n{\"é\":-100}\n";
   for (std::size_t cut = 0; cut <= records.size(); ++cut) {
-    const Converted table(std::string(kReadBytes - cut, ' ') + records, "data.jsonl");
+    const Converted table(std::string(read_bytes - cut, ' ') + records, "data.jsonl");
     EXPECT_EQ(table.rows(), "-1.25,'é\n' | -100,NULL") << cut;
   }
 }

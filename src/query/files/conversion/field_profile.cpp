@@ -1,0 +1,75 @@
+#include "query/files/conversion/field_profile.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "base/text.h"
+#include "query/files/column_saving.h"
+
+namespace assay::files {
+namespace {
+
+// Beyond these, an object is a map rather than a record, and is kept as JSON text.
+constexpr std::size_t kMaxNestedKeys = 200;
+constexpr int kMaxTypedDepth = 12;
+
+}  // namespace
+
+FieldProfile* FieldProfile::child(const std::string& key) {
+  if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second;
+  if (depth_ == 0 && children_.size() == kMaxColumns)
+    throw unreadable(fmt::format("its records have more than {} different keys", kMaxColumns));
+  // ClickHouse refuses a tuple with a field named null.
+  if (depth_ > 0 && (children_.size() == kMaxNestedKeys || trim(key) == "null")) is_map_ = true;
+  if (is_json_text()) return nullptr;
+  FieldProfile& added = *children_.emplace_back(std::make_unique<FieldProfile>(*options_));
+  added.key_ = key;
+  added.depth_ = depth_ + 1;
+  added.path_ = saw(JsonNode::Kind::kArray)
+                    ? path_ + "[]"
+                    : path_ + (depth_ > 0 ? "." : "") + compose_accents(trim(key));
+  added.values = ColumnProfile(added.path_, *options_);
+  by_key_.emplace(key, &added);
+  return &added;
+}
+
+bool FieldProfile::is_json_text() const {
+  if (!saw(JsonNode::Kind::kArray) && !saw(JsonNode::Kind::kObject)) return false;
+  return depth_ > kMaxTypedDepth || is_map_ ||
+         std::popcount(kinds_) > (saw(JsonNode::Kind::kNull) ? 2 : 1);
+}
+
+void FieldProfile::merge(const FieldProfile& later, std::uint64_t place_offset) {
+  kinds_ |= later.kinds_;
+  is_map_ = is_map_ || later.is_map_;
+  is_named = is_named || later.is_named;
+  values.merge(later.values, place_offset);
+  repeated_keys.merge(later.repeated_keys, place_offset);
+  for (const auto& each : later.children_) {
+    if (FieldProfile* own = child(each->key_)) own->merge(*each, place_offset);
+  }
+}
+
+json::Value FieldProfile::save() const {
+  json::Array saved{saving::save(std::tie(kinds_, is_map_, is_named, repeated_keys)),
+                    values.save()};
+  for (const auto& each : children_) {
+    saved.emplace_back(each->key_);
+    saved.push_back(each->save());
+  }
+  return saved;
+}
+
+void FieldProfile::restore(const json::Value& saved) {
+  const json::Array& parts = saved.as_array();
+  auto own = std::tie(kinds_, is_map_, is_named, repeated_keys);
+  saving::restore(parts.at(0), own);
+  values.restore(parts.at(1));
+  for (std::size_t at = 2; at < parts.size(); at += 2) {
+    if (FieldProfile* each = child(std::string(parts[at].as_string())))
+      each->restore(parts.at(at + 1));
+  }
+}
+
+}  // namespace assay::files
