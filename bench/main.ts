@@ -7,6 +7,7 @@ import { measureCatalog } from "./catalog.js";
 import { measureDocuments } from "./documents.js";
 import { measureExactness } from "./exactness.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
+import { FILE_PARTS } from "./files.js";
 import { LineProcess } from "./line_process.js";
 import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
@@ -58,6 +59,8 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
 };
 for (const [name, measure] of Object.entries(SCALE_PARTS))
   PARTS[name] = (folder) => measure((env) => startAssay([], env, folder), folder);
+for (const [name, measure] of Object.entries(FILE_PARTS))
+  PARTS[name] = (folder) => measure(join(root, "build/assay"), folder);
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));

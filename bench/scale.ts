@@ -146,41 +146,6 @@ async function measureStoredResults(start: Start, folder: string): Promise<Figur
   }
 }
 
-function measureCsv(start: Start, folder: string): Promise<Figure[]> {
-  const file = join(folder, "sales.csv");
-  const lines = Array.from(
-    { length: 20_000 },
-    (_, n) =>
-      `${String(n)},customer ${String(n % 977)},2024-03-${String(10 + (n % 20))},${String(n % 500)}.25,"a note, quoted"\n`,
-  );
-  const block = lines.join("");
-  const targets = {
-    "first query, ms": LINEAR,
-    "a later one, ms": LINEAR,
-    "peak memory, MiB": FLAT,
-  };
-  return compare("A 1 GB CSV", targets, async (scale) => {
-    const blocks = Math.round((1e8 * scale) / block.length);
-    writeFileSync(file, "id,customer,day,amount,note\n");
-    for (let written = 0; written < blocks; written++) appendFileSync(file, block);
-    const totals = [[blocks * lines.length, (blocks * lines.length * (lines.length - 1)) / 2]];
-    const costs = await serving(
-      start({ ASSAY_DATA: file, ASSAY_QUERY_TIMEOUT: "300" }),
-      async (server) => {
-        const query = (): Promise<number> =>
-          timeQuery(server, "SELECT count(), sum(id) FROM sales", totals);
-        return {
-          "first query, ms": await query(),
-          "a later one, ms": await medianOf(3, query),
-          "peak memory, MiB": server.peakMebibytes(),
-        };
-      },
-    );
-    rmSync(file);
-    return costs;
-  });
-}
-
 function measureReplies(start: Start): Promise<Figure[]> {
   return serving(start({ ASSAY_MAX_RESPONSE_BYTES: "2000000" }), (server) =>
     compare("10,000 x 6", { "a reply, ms": LINEAR }, async (scale) => {
@@ -206,6 +171,5 @@ export const SCALE_PARTS: Record<string, (start: Start, folder: string) => Promi
   ],
   "many-files": measureFiles,
   "many-results": measureStoredResults,
-  "large-csv": measureCsv,
   "long-replies": measureReplies,
 };
