@@ -1,5 +1,5 @@
 // Each job at its usual size and at ten times that.
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { medianOf, timeCall } from "./calls.js";

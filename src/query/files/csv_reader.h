@@ -26,8 +26,6 @@ struct CsvRecord {
 // A file's records one by one, but for those with no value. Throws unreadable(), naming the line.
 class CsvReader {
  public:
-  CsvReader(const fs::path& path, char separator, const CallContext& context)
-      : CsvReader(DataFile{path}, separator, false, context) {}
   CsvReader(DataFile file, char separator, bool has_backslash_escapes, const CallContext& context);
 
   // Reuses the record's memory. Returns false at the end.

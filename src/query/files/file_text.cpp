@@ -37,7 +37,7 @@ std::vector<std::string> first_keys(const DataFile& file, const CallContext& con
 
 }  // namespace
 
-TableLayout find_layout(const DataFile& file, Reach reach, const CallContext& context) {
+TableLayout locate_table(const DataFile& file, Reach reach, const CallContext& context) {
   if (is_json(file.format)) {
     return {
         .separator = 0,
@@ -71,7 +71,7 @@ std::vector<std::string> given_names(std::span<const std::string> header, bool i
 FileText FileText::of_sheet(const DataFile& workbook, Reach reach, const fs::path& temporary,
                             const CallContext& context) {
   const SheetText sheet = write_sheet_text(workbook, temporary, context);
-  FileText text{sheet.file, find_layout(sheet.file, reach, context)};
+  FileText text{sheet.file, locate_table(sheet.file, reach, context)};
   TableLayout& layout = text.layout;
   layout.warnings.insert(layout.warnings.begin(), sheet.warnings.begin(), sheet.warnings.end());
   layout.notes.insert(layout.notes.begin(), sheet.notes.begin(), sheet.notes.end());
@@ -95,7 +95,7 @@ FileText FileText::of_whole_lines(DataFile file, Reach reach, const fs::path& te
   if (ftruncate(output.get(), static_cast<off_t>(whole)) != 0)
     throw system_failure("cut " + temporary.string());
   file.path = temporary;
-  FileText text{file, find_layout(file, reach, context)};
+  FileText text{file, locate_table(file, reach, context)};
   text.layout.warnings.emplace_back("It was growing, so it was read up to its last whole line.");
   return text;
 }

@@ -17,7 +17,7 @@ enum class Reach : std::uint8_t { kHead, kWholeFile };
 
 // Where the table is in a text file. The header of JSON is the keys of its first records. An empty
 // member of a combined table has no header and no data. Throws unreadable().
-TableLayout find_layout(const DataFile& file, Reach reach, const CallContext& context);
+TableLayout locate_table(const DataFile& file, Reach reach, const CallContext& context);
 
 // The names by which a file's columns are matched with those of other files.
 std::vector<std::string> given_names(std::span<const std::string> header, bool is_json);

@@ -16,7 +16,7 @@ std::string ColumnNamer::next(std::string_view written) {
 }
 
 std::vector<std::string> column_names(const DataFile& file, const CallContext& context) {
-  return given_names(find_layout(file, Reach::kHead, context).header, is_json(file.format));
+  return given_names(locate_table(file, Reach::kHead, context).header, is_json(file.format));
 }
 
 }  // namespace assay::files

@@ -188,7 +188,7 @@ test("processes share a copy, also when one is killed while it converts", async 
     "it converts",
     () => fs.existsSync(engines) && fs.readdirSync(engines).some(hasBegun),
   );
-  await killed.kill();
+  await killed.kill("SIGKILL");
   for (const added of [0, 1]) {
     fs.appendFileSync(path.join(box.data, "orders.csv"), rows(added));
     const totals = [[count + added, 2 * (count + added)]];
@@ -211,5 +211,5 @@ test("a kept copy is read only as its table, and is no part of a backup", async 
   assert.equal((await server.failure("execute_query", { sql })).code, "NOT_ALLOWED");
   const backup = path.join(box.work, "backup");
   assert.equal(box.run(["backup", backup]).status, 0);
-  assert.ok(!gunzipSync(fs.readFileSync(backup)).includes("minemine"));
+  assert.ok(!fs.readFileSync(backup).includes("minemine"));
 });

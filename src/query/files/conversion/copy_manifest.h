@@ -41,7 +41,7 @@ struct FileCopy {
   char separator = 0;
   bool has_backslash_escapes = false;
   bool is_complete = false;
-  std::string holds_values;
+  std::string row_rules;  // What is_plain() goes by.
   std::vector<std::string> header;
   std::size_t table_count = 1;
   std::vector<std::string> warnings;
@@ -54,9 +54,8 @@ struct FileCopy {
 
   static auto saved_members(auto& self) {
     return std::tie(self.identity, self.stamp, self.separator, self.has_backslash_escapes,
-                    self.is_complete, self.holds_values, self.header, self.table_count,
-                    self.warnings, self.notes, self.keys, self.pieces, self.profile,
-                    self.closed_profile);
+                    self.is_complete, self.row_rules, self.header, self.table_count, self.warnings,
+                    self.notes, self.keys, self.pieces, self.profile, self.closed_profile);
   }
 };
 

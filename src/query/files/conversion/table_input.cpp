@@ -23,10 +23,10 @@ std::string identity_of(const DataFile& file) {
 }
 
 // Whether rows that were read under the copy's layout read the same under `layout`.
-bool reads_alike(const FileCopy& copy, const TableLayout& layout, const std::string& holds_values) {
+bool reads_alike(const FileCopy& copy, const TableLayout& layout, const std::string& row_rules) {
   return copy.separator == layout.separator && copy.header == layout.header &&
          copy.has_backslash_escapes == layout.has_backslash_escapes &&
-         (layout.is_complete || (!copy.is_complete && copy.holds_values == holds_values));
+         (layout.is_complete || (!copy.is_complete && copy.row_rules == row_rules));
 }
 
 void forget_pieces(FileCopy& copy) {
@@ -36,12 +36,15 @@ void forget_pieces(FileCopy& copy) {
 }
 
 void take_layout(FileCopy& copy, const TableLayout& layout) {
-  const std::string holds_values(layout.holds_values.begin(), layout.holds_values.end());
-  if (!reads_alike(copy, layout, holds_values)) forget_pieces(copy);
+  std::string row_rules = fmt::format("{} {}", layout.are_escapes_settled, layout.first_column);
+  for (const ColumnShape& shape : layout.shapes)
+    row_rules +=
+        static_cast<char>((shape.is_usually_filled ? 'A' : 'a') + static_cast<int>(shape.look));
+  if (!reads_alike(copy, layout, row_rules)) forget_pieces(copy);
   copy.separator = layout.separator;
   copy.has_backslash_escapes = layout.has_backslash_escapes;
   copy.is_complete = layout.is_complete;
-  copy.holds_values = holds_values;
+  copy.row_rules = row_rules;
   copy.header = layout.header;
   copy.table_count = layout.table_count;
   copy.warnings = layout.warnings;
@@ -178,7 +181,7 @@ void TableInput::open(InputFile& file, Reach reach) {
   } else if (settings.growing.contains(source.path)) {
     file.text = FileText::of_whole_lines(source, reach, temporary(), context);
   } else {
-    file.text = FileText{source, find_layout(source, reach, context)};
+    file.text = FileText{source, locate_table(source, reach, context)};
   }
   file.text->keys = file.copy.keys;
 }
