@@ -54,6 +54,13 @@ void widen_ticks(std::string& values, int scale) {
   }
 }
 
+std::string as_milliseconds(std::string_view days) {
+  std::string out;
+  for (; !days.empty(); days.remove_prefix(4))
+    append_fixed(out, load_fixed<std::int32_t>(days) * std::int64_t{86'400'000});
+  return out;
+}
+
 // From ClickHouse's binary form to Parquet's plain encoding.
 std::string plain_encoding(std::string values, const ColumnPlan& plan, std::uint64_t most_values) {
   if (plan.kind == ColumnPlan::Kind::kText) return with_fixed_lengths(values, most_values);
@@ -107,7 +114,9 @@ void ColumnBuffer::write_pages(std::vector<Page>& pages) && {
   std::string levels;
   if (depth_ > 0) repetitions_.write(levels);
   definitions_.write(levels);
-  const std::string values = plain_encoding(std::move(values_), field_.plan, count_);
+  const std::string values = field_.has_far_dates
+                                 ? as_milliseconds(values_)
+                                 : plain_encoding(std::move(values_), field_.plan, count_);
   const std::size_t size = levels.size() + values.size();
 
   // PageHeader and DataPageHeader of parquet.thrift.

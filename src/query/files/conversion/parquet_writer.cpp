@@ -63,8 +63,11 @@ class SchemaWriter {
   void add(const Field& field, std::string_view name, std::vector<std::string_view> path) {
     path.push_back(name);
     if (field.children.empty()) {
-      leaves.push_back({physical_type(field.plan), std::move(path)});
-      add_scalar(field.plan, name);
+      const ColumnPlan plan = field.has_far_dates
+                                  ? ColumnPlan{.kind = ColumnPlan::Kind::kTimestamp, .width = 8}
+                                  : field.plan;
+      leaves.push_back({physical_type(plan), std::move(path)});
+      add_scalar(plan, name);
     } else if (field.shape == Field::Shape::kArray) {
       begin().int32(3, kRequired).text(4, name).int32(5, 1).int32(6, kAsList).end();
       begin().int32(3, kRepeated).text(4, path.emplace_back("list")).int32(5, 1).end();

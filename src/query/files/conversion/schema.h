@@ -23,6 +23,8 @@ struct Field {
   std::string name;
   Shape shape = Shape::kScalar;
   ColumnPlan plan;
+  // The engine refuses Parquet dates outside 1900 to 2299, so such days are stored as timestamps.
+  bool has_far_dates = false;
   std::vector<Field> children;  // A tuple's fields, or an array's one element.
 
   // As ClickHouse names it.
@@ -31,7 +33,7 @@ struct Field {
   std::size_t leaves() const;
 
   static auto saved_members(auto& self) {
-    return std::tie(self.key, self.name, self.shape, self.plan, self.children);
+    return std::tie(self.key, self.name, self.shape, self.plan, self.has_far_dates, self.children);
   }
   bool operator==(const Field&) const = default;
 };

@@ -67,12 +67,12 @@ class FieldPlanner {
         field.children.push_back(plan(*child, own, path + (is_array ? "[]" : ".") + own));
       }
     } else {
-      field.plan = plan_scalar(profile, path);
+      plan_scalar(profile, path, field);
     }
     return field;
   }
 
-  ColumnPlan plan_scalar(const FieldProfile& profile, const std::string& path) {
+  void plan_scalar(const FieldProfile& profile, const std::string& path, Field& field) {
     const bool has_values = profile.saw(Kind::kNumber) || profile.saw(Kind::kBool);
     if (is_json_) context_.notation = has_values ? Notation::kJsonValues : Notation::kJsonStrings;
     ColumnVerdict verdict = profile.values.decide(context_);
@@ -82,7 +82,8 @@ class FieldPlanner {
       column.amount_scale = verdict.amount_scale;
       column.has_long_sum = verdict.has_long_sum;
     }
-    return std::move(verdict.plan);
+    field.plan = std::move(verdict.plan);
+    field.has_far_dates = verdict.has_far_dates && field.plan.kind == ColumnPlan::Kind::kDate;
   }
 
   void report(std::string_view path, const ColumnVerdict& verdict) {
@@ -150,6 +151,7 @@ Schema constant_columns(const DataFile& table, std::span<const std::size_t> part
     constants.back().key = std::to_string(index);
     if (column.type == "Int64") plan = {.kind = ColumnPlan::Kind::kInteger, .width = 8};
     if (column.type == "Date32") plan = {.kind = ColumnPlan::Kind::kDate, .width = 4};
+    constants.back().has_far_dates = plan.kind == ColumnPlan::Kind::kDate;
   }
   add(std::string(kFileColumn));
   return constants;

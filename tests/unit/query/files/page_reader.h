@@ -22,14 +22,14 @@ class PageReader {
   };
 
   // `depth` counts the arrays round the scalar.
-  static std::deque<Value> read(std::string_view page, const ColumnPlan& plan, unsigned depth) {
+  static std::deque<Value> read(std::string_view page, const Field& field, unsigned depth) {
     PageReader reader(page);
     reader.skip_header();
     const std::vector<unsigned> repetitions = depth > 0 ? reader.levels() : std::vector<unsigned>();
     std::deque<Value> values;
     for (const unsigned definition : reader.levels()) {
       values.push_back({depth > 0 ? repetitions.at(values.size()) : 0, definition,
-                        definition > depth ? reader.scalar(plan) : "NULL"});
+                        definition > depth ? reader.scalar(field) : "NULL"});
     }
     return values;
   }
@@ -63,7 +63,8 @@ class PageReader {
     return levels;
   }
 
-  std::string scalar(const ColumnPlan& plan) {
+  std::string scalar(const Field& field) {
+    const ColumnPlan& plan = field.plan;
     using Kind = ColumnPlan::Kind;
     if (plan.kind == Kind::kText)
       return "'" + std::string(take(load_fixed<std::uint32_t>(take(4)))) + "'";
@@ -71,12 +72,14 @@ class PageReader {
       const std::size_t bit = bits_++;
       return ((static_cast<unsigned>(rest_.at(bit / 8)) >> (bit % 8)) & 1U) != 0 ? "true" : "false";
     }
-    std::string bytes(take(plan.width));
+    std::string bytes(take(field.has_far_dates ? 8 : plan.width));
     std::string out;
     if (plan.kind == Kind::kFloat) {
       json::write_float(out, load_fixed<double>(bytes));
     } else if (plan.kind == Kind::kDate) {
-      write_date(out, load_fixed<std::int32_t>(bytes));
+      write_date(out, field.has_far_dates
+                          ? static_cast<std::int32_t>(load_fixed<std::int64_t>(bytes) / 86'400'000)
+                          : load_fixed<std::int32_t>(bytes));
     } else if (plan.kind == Kind::kTimestamp) {
       write_date_time(
           out, Seconds::from_ticks(load_fixed<std::int64_t>(bytes), std::max(3, plan.scale)));
@@ -101,8 +104,7 @@ class CellReader {
     for (const Field& child : field.children)
       children_.emplace_back(child, file, pages, is_array_ ? depth + 1 : depth);
     if (!children_.empty()) return;
-    values_ =
-        PageReader::read(file.substr(pages.front().offset, pages.front().size), field.plan, depth);
+    values_ = PageReader::read(file.substr(pages.front().offset, pages.front().size), field, depth);
     pages = pages.subspan(1);
   }
 
