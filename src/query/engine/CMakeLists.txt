@@ -11,3 +11,4 @@ assay_library(query/engine/postgres
 assay_library(query/engine/remote
   USES base/http query/engine query/engine/clickhouse query/sql
   LINKS ${ZSTD})
+assay_library(query/engine/file_columns USES query/engine query/engine/exact query/sql)

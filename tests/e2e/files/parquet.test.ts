@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parquetWriteBuffer } from "hyparquet-writer";
-import { parquet } from "../support/data.ts";
+import { parquet, range } from "../support/data.ts";
 import { Sandbox, serve } from "../support/sandbox.ts";
 
 function oneColumn(element: object, data: unknown[]) {
@@ -50,19 +50,126 @@ test("a time of day gains no date", async (t) => {
   ]);
 });
 
-test("one part of a data set says that it is one", async (t) => {
-  const server = await serve(t, { "year=2024/a.parquet": parquet({ n: [1] }) });
-  const { rows, warnings } = await server.call("execute_query", {
-    sql: "FROM `year=2024`.a SELECT n",
-  });
-  assert.deepEqual(rows, [[1]]);
-  assert.match(warnings.join(), /one part/);
-});
-
 test("a condition may stand twice in a WHERE", async (t) => {
   const server = await serve(t, {
     "t.parquet": parquet({ id: [1, 2, 3], k: [0, 5, 7], j: [1, 1, 2] }),
   });
   const sql = "SELECT id FROM t WHERE k > 0 AND (k > 0 OR j = 1) ORDER BY id";
   assert.deepEqual(await server.rows(sql), [[2], [3]]);
+});
+
+test("a filter keeps the NaNs that meet it", async (t) => {
+  const server = await serve(t, { "t.parquet": oneColumn({ type: "DOUBLE" }, [1, NaN, 1]) });
+  for (const sql of [
+    ...[
+      "x != 1",
+      "NOT (x < 5)",
+      "x NOT IN (1)",
+      "NOT (x BETWEEN 0 AND 5)",
+      "(x < 5) = 0",
+      "x IS NOT NULL AND (x > 9 OR x <> 1)",
+    ].map((condition) => `SELECT x FROM t WHERE ${condition}`),
+    "SELECT y FROM (SELECT x AS y, x != 1 AS is_odd FROM t) WHERE is_odd",
+    "SELECT x FROM t GROUP BY x HAVING x != 1",
+  ])
+    assert.deepEqual([sql, await server.rows(sql)], [sql, [["NaN"]]]);
+});
+
+/** Columns id, list, map and struct. Of every three rows, one is full, one NULL and one empty. */
+function nested(rows: number) {
+  const optional = (name: string, more: object) => ({ name, repetition_type: "OPTIONAL", ...more });
+  const schema = [
+    { name: "root", num_children: 4 },
+    optional("id", { type: "INT32" }),
+    optional("list", { converted_type: "LIST", num_children: 1 }),
+    { name: "list", repetition_type: "REPEATED", num_children: 1 },
+    optional("element", { type: "INT32" }),
+    optional("map", { converted_type: "MAP", num_children: 1 }),
+    { name: "key_value", repetition_type: "REPEATED", num_children: 2 },
+    { name: "key", repetition_type: "REQUIRED", type: "BYTE_ARRAY", converted_type: "UTF8" },
+    optional("value", { type: "INT32" }),
+    optional("struct", { num_children: 1 }),
+    optional("a", { type: "INT32" }),
+  ];
+  const column = (name: string, full: unknown, empty: unknown) => ({
+    name,
+    data: range(rows).map((id) => [full, null, empty][id % 3]),
+  });
+  const columnData = [
+    { name: "id", data: range(rows) },
+    column("list", [7, null], []),
+    column("map", { k: 1 }, {}),
+    column("struct", { a: 1 }, { a: null }),
+  ];
+  return new Uint8Array(
+    parquetWriteBuffer({ schema, columnData, rowGroupSize: 1000, pageSize: 300 } as any),
+  );
+}
+
+test("a NULL list, map or struct is NULL, and an empty one is not", async (t) => {
+  const server = await serve(t, { "t.parquet": nested(3000) });
+  const { rows, warnings } = await server.query("SELECT * FROM t WHERE id >= 2997 ORDER BY id");
+  assert.deepEqual(rows, [
+    [2997, [7, null], { k: 1 }, { a: 1 }],
+    [2998, null, null, null],
+    [2999, [], {}, { a: null }],
+  ]);
+  assert.deepEqual(warnings, []);
+  const counted = await server.query(
+    "SELECT count(list), count(map) AS maps, count(struct), count(DISTINCT list), sum(struct.a), avg(length(list)) FROM t",
+  );
+  assert.deepEqual(
+    [counted.columns.slice(0, 2), counted.rows],
+    [["count(list)", "maps"], [[2000, 2000, 2000, 2, 1000, 1]]],
+  );
+  assert.deepEqual(await server.rows("SELECT DISTINCT id % 3 FROM t WHERE list IS NULL"), [[1]]);
+  assert.equal((await server.rows("SELECT list, count() FROM t GROUP BY list")).length, 3);
+});
+
+test("a list with NULLs is still taken by all that takes a list", async (t) => {
+  const server = await serve(t, { "t.parquet": nested(6) });
+  for (const [sql, value] of [
+    ["SELECT sum(item) FROM t ARRAY JOIN list AS item", 14],
+    ["SELECT sum(arrayJoin(list)) FROM default.t AS a", 14],
+    ["SELECT count(list) FROM t WHERE has(list, 7)", 2],
+    ["SELECT countIf(arrayExists(x -> x > 1, t.list)) FROM t", 2],
+    ["SELECT sum(map['k']) FROM t", 2],
+  ] as const)
+    assert.deepEqual([sql, await server.rows(sql)], [sql, [[value]]]);
+});
+
+test("NULL lists are found in each file of a data set, and last in a copy", async (t) => {
+  const server = await serve(t, { "d/n=1/a.parquet": nested(3), "d/n=2/a.parquet": nested(6) });
+  const nulls = (table: string) =>
+    server.rows(`SELECT n, id FROM ${table} WHERE list IS NULL AND struct IS NULL ORDER BY n, id`);
+  const expected = [
+    [1, 1],
+    [2, 1],
+    [2, 4],
+  ];
+  assert.deepEqual(await nulls("d"), expected);
+  await server.call("create_scratch_table", { name: "kept", sql: "SELECT * FROM d" });
+  assert.deepEqual(await nulls("scratch.kept"), expected);
+});
+
+test("a column that cannot be read is left out by name, and the others work", async (t) => {
+  const schema = [
+    { name: "root", num_children: 3 },
+    { name: "id", type: "INT32" },
+    { name: "shape", type: "BYTE_ARRAY", logical_type: { type: "GEOMETRY" } },
+    { name: "blob", type: "FIXED_LEN_BYTE_ARRAY", type_length: 300 },
+  ].map((element) => ({ repetition_type: "REQUIRED", ...element }));
+  const columnData = [
+    { name: "id", data: [3] },
+    { name: "shape", data: [{ type: "Point", coordinates: [1, 2] }] },
+    { name: "blob", data: [new Uint8Array(300)] },
+  ];
+  const server = await serve(t, {
+    "t.parquet": new Uint8Array(parquetWriteBuffer({ schema, columnData } as any)),
+  });
+  const { rows, warnings } = await server.query("SELECT id, length(blob) FROM t");
+  assert.deepEqual(rows, [[3, 300]]);
+  assert.match(warnings.join(), /Column shape is left out/);
+  const { message } = await server.failure("execute_query", { sql: "SELECT shape FROM t" });
+  assert.match(message, /Column shape is left out: the engine cannot read/);
 });

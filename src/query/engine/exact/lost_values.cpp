@@ -1,0 +1,337 @@
+#include "query/engine/exact/lost_values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <set>
+
+#include "base/text.h"
+#include "query/sql/clickhouse_function_names.h"
+#include "query/sql/clickhouse_quoting.h"
+
+namespace assay::engine::exact {
+namespace {
+
+// A node, and all that hold it, from the whole statement down.
+using NodePath = std::vector<const Syntax*>;
+
+constexpr std::string_view kOrZero = "orzero";
+
+bool holds_text(const Value& value) {
+  return value.is(Value::Kind::kString) || value.is(Value::Kind::kFixedString);
+}
+
+bool gives_default(const Syntax& cast) {
+  return cast.name.ends_with(kOrZero) || cast.name.ends_with("ordefault");
+}
+
+bool is_lossy(const Syntax& cast, const Signature& signature) {
+  if (signature.is_constant || signature.arguments.empty() || holds_text(signature.result))
+    return false;
+  if (gives_default(cast) || cast.name.ends_with("ornull")) return true;
+  return holds_text(signature.arguments[0]) && signature.result.is_nullable;
+}
+
+// The text of a value that `cast` loses, and otherwise NULL. A blank text is no value.
+std::string lost_text(const Syntax& cast, const Value& result) {
+  const std::string_view operand = cast.children[0].text;
+  std::string strict(cast.text);
+  if (cast.name.ends_with(kOrZero)) {
+    strict.replace(to_lower(strict).find(kOrZero), kOrZero.size(), "OrNull");
+  } else if (gives_default(cast)) {
+    strict = fmt::format("accurateCastOrNull({}, {})", operand,
+                         sql::clickhouse::quote_string(result.type_name));
+  }
+  return fmt::format("if(isNull({0}) AND trimBoth(toString({1})) != '', toString({1}), NULL)",
+                     strict, operand);
+}
+
+bool has_name_among(const Syntax& node, const std::set<std::string>& names) {
+  return (node.kind == Syntax::Kind::kName && names.contains(node.name)) ||
+         std::ranges::any_of(node.children,
+                             [&](const Syntax& child) { return has_name_among(child, names); });
+}
+
+bool has_window(const Syntax& node) {
+  return node.is(Syntax::Kind::kClause, "over") || node.is(Syntax::Kind::kClause, "frame") ||
+         std::ranges::any_of(node.children, has_window);
+}
+
+// The conditions that must all hold for `parent` to use its operand `child`.
+std::vector<std::string> conditions_for(const Syntax& parent, const Syntax& child) {
+  const auto operands = parent.operands();
+  const auto place = static_cast<std::size_t>(&child - parent.children.data());
+  const bool is_call = parent.kind == Syntax::Kind::kCall;
+  const std::string lead =
+      to_lower(trim({parent.text.begin(), parent.children.front().text.begin()}));
+  std::vector<std::string> conditions;
+  if (place >= operands.size()) return conditions;
+  if (is_call ? is_one_of(parent.name, {"if", "multiif"})
+              : lead.starts_with("case") && lead.ends_with("when")) {
+    for (std::size_t test = 0; test < place; test += 2) {
+      conditions.push_back(
+          fmt::format("{}ifNull({}, 0)", test + 1 == place ? "" : "NOT ", operands[test].text));
+    }
+  } else if (const Syntax* filter = is_call ? parent.clause("filter") : nullptr) {
+    conditions.emplace_back(filter->children[0].text);
+  } else if (is_call && parent.name.ends_with("if") && parent.name != "nullif" &&
+             place + 1 < operands.size()) {
+    conditions.emplace_back(operands.back().text);
+  }
+  return conditions;
+}
+
+// Writes the statements that count what one cast loses, from the SELECT that the cast stands in.
+class LossCounter {
+ public:
+  LossCounter(NodePath path, const Value& result, const std::set<const Syntax*>& holders)
+      : path_(std::move(path)), holders_(holders) {
+    for (std::size_t at = 0; at < path_.size(); ++at) {
+      if (path_[at]->kind == Syntax::Kind::kSelect) select_at_ = at;
+    }
+    lost_ = where_used(lost_text(*path_.back(), result));
+    find_dependent_aliases();
+  }
+
+  std::vector<std::string> statements() const {
+    std::vector<std::string> tails;
+    if (clause_name() == "from") {
+      // A row whose key is lost joins nothing, so it is counted in its own table.
+      for (const Syntax& table : path_[select_at_ + 1]->children) {
+        if (table.kind == Syntax::Kind::kTable) tails.push_back(fmt::format("FROM {}", table.text));
+      }
+    }
+    const std::string rows = text_of("from") + filter();
+    if (stops_at_limit()) tails.push_back(rows + text_of("limit"));
+    tails.push_back(rows);
+    // For a cast of an aggregate.
+    if (select().clause("group") != nullptr) tails.push_back(rows + text_of("group"));
+    for (std::string& tail : tails) tail = statement(tail);
+    return tails;
+  }
+
+ private:
+  const Syntax& select() const { return *path_[select_at_]; }
+  const std::string& clause_name() const { return path_[select_at_ + 1]->name; }
+
+  std::string text_of(std::string_view name) const {
+    const Syntax* clause = select().clause(name);
+    return clause == nullptr ? "" : fmt::format(" {} ", clause->text);
+  }
+
+  // `lost`, for the rows and the items of arrays for which the statement uses the cast.
+  std::string where_used(std::string lost) const {
+    for (std::size_t at = path_.size() - 1; at > select_at_ + 2; --at) {
+      const Syntax& parent = *path_[at - 1];
+      const Syntax& child = *path_[at];
+      if (child.is(Syntax::Kind::kCall, "lambda") && &child == parent.children.data()) {
+        std::string arrays;
+        for (const Syntax& array : parent.operands().subspan(1)) (arrays += ", ") += array.text;
+        lost = fmt::format("arrayJoin(arrayMap({} -> {}{}))", child.children[0].text, lost, arrays);
+      }
+      for (const std::string& condition : conditions_for(parent, child))
+        lost = fmt::format("if({}, {}, NULL)", condition, lost);
+    }
+    return lost;
+  }
+
+  std::vector<const Syntax*> definitions() const {
+    std::vector<const Syntax*> found;
+    for (const char* name : {"with", "select"}) {
+      const Syntax* clause = select().clause(name);
+      if (clause == nullptr) continue;
+      for (const Syntax& item : clause->children) {
+        if (item.kind == Syntax::Kind::kAlias || item.kind == Syntax::Kind::kCommonTable)
+          found.push_back(&item);
+      }
+    }
+    return found;
+  }
+
+  // In `toFloat64(amount) AS amount`, the alias would hide the column from the count.
+  void find_dependent_aliases() {
+    for (std::size_t known = SIZE_MAX;
+         std::exchange(known, dependent_.size()) != dependent_.size();) {
+      for (const Syntax* item : definitions()) {
+        if (item->kind == Syntax::Kind::kAlias &&
+            (contains(path_, item) || has_name_among(*item, dependent_)))
+          dependent_.insert(item->name);
+      }
+    }
+  }
+
+  // Leaves out each condition that a lost value would fail for being lost.
+  void add_conditions(const Syntax& node, std::vector<std::string>& conditions) const {
+    const Syntax& inner = node.unbracketed();
+    if (inner.is(Syntax::Kind::kCall, "and")) {
+      for (const Syntax& part : inner.children) add_conditions(part, conditions);
+      return;
+    }
+    const bool is_filter = is_one_of(clause_name(), {"where", "prewhere"});
+    if (!(is_filter && holders_.contains(&node)) && !has_name_among(node, dependent_))
+      conditions.push_back(fmt::format("({})", node.text));
+  }
+
+  std::string filter() const {
+    std::vector<std::string> conditions;
+    for (const char* name : {"prewhere", "where"}) {
+      if (const Syntax* clause = select().clause(name))
+        add_conditions(clause->children[0], conditions);
+    }
+    return conditions.empty() ? "" : " WHERE " + join(conditions, " AND ");
+  }
+
+  // Whether the statement reads only its first rows, however large its table is.
+  bool stops_at_limit() const {
+    const auto reads_on = [](const Syntax& clause) {
+      return !is_one_of(clause.name, {"with", "select", "from", "prewhere", "where", "limit"});
+    };
+    const Syntax& clause = *path_[select_at_ + 1];
+    return clause.name == "select" && select().clause("limit") != nullptr &&
+           std::ranges::none_of(select().children, reads_on) && !has_window(clause) &&
+           to_lower(clause.text).find("distinct") == std::string::npos &&
+           std::ranges::none_of(path_ | std::views::drop(select_at_), is_aggregate);
+  }
+
+  std::string statement(const std::string& tail) const {
+    std::vector<std::string> named;
+    for (const Syntax* item : definitions()) {
+      if (!dependent_.contains(item->name)) named.emplace_back(item->text);
+    }
+    std::string sql = fmt::format("{} SELECT {} AS assay_lost {}", with(named), lost_, tail);
+    for (std::size_t at = select_at_; at-- > 0;) {
+      if (const std::string outer = with(visible_from(at)); !outer.empty())
+        sql = fmt::format("{} SELECT assay_lost FROM ({})", outer, sql);
+    }
+    return fmt::format("SELECT count(assay_lost) AS lost, min(assay_lost) AS example FROM ({})",
+                       sql);
+  }
+
+  // What the WITH of the outer query path_[at] has defined before the cast. The branches of a UNION
+  // see the WITH of the first.
+  std::vector<std::string> visible_from(std::size_t at) const {
+    const Syntax* outer = path_[at];
+    if (outer->kind == Syntax::Kind::kQuery && path_[at + 1] != outer->children.data())
+      outer = outer->children.data();
+    const Syntax* clause = outer->kind == Syntax::Kind::kSelect ? outer->clause("with") : nullptr;
+    std::vector<std::string> entries;
+    if (clause == nullptr) return entries;
+    for (const Syntax& entry : clause->children) {
+      if (contains(path_, &entry)) break;
+      entries.emplace_back(entry.text);
+    }
+    return entries;
+  }
+
+  static std::string with(std::span<const std::string> entries) {
+    return entries.empty() ? "" : "WITH " + join(entries, ", ");
+  }
+
+  static bool is_aggregate(const Syntax* node) {
+    return node->kind == Syntax::Kind::kCall &&
+           (is_missing_without_rows(operation_of(*node)) ||
+            sql::clickhouse::starts_with_any(
+                node->name, {"sum", "count", "uniq", "group", "any", "topk", "array_agg"}));
+  }
+
+  NodePath path_;
+  const std::set<const Syntax*>& holders_;
+  std::size_t select_at_ = 0;
+  std::string lost_;
+  std::set<std::string> dependent_;  // The aliases whose values come from the cast.
+};
+
+struct LossyCast {
+  NodePath path;
+  const Value* result = nullptr;
+};
+
+void find_lossy_casts(const TypedStatement& statement, NodePath& path,
+                      std::vector<LossyCast>& found) {
+  const Syntax& node = *path.back();
+  const TypedStatement::Facts* facts = statement.facts(node);
+  if (facts != nullptr && !facts->is_in_definition && may_lose_values(node)) {
+    const auto signatures = statement.signatures(*facts);
+    const auto lossy = std::ranges::find_if(signatures, std::bind_front(is_lossy, std::cref(node)));
+    if (lossy != signatures.end()) found.push_back({path, &lossy->result});
+  }
+  for (const Syntax& child : node.children) {
+    path.push_back(&child);
+    find_lossy_casts(statement, path, found);
+    path.pop_back();
+  }
+}
+
+}  // namespace
+
+bool may_lose_values(const Syntax& node) {
+  if (node.kind != Syntax::Kind::kCall || node.operands().empty() ||
+      node.children[0].kind == Syntax::Kind::kString ||
+      node.children[0].kind == Syntax::Kind::kNumber)
+    return false;
+  const std::string& function = node.name;
+  return is_one_of(function, {"cast", "date", "timestamp", "str_to_date"}) ||
+         sql::clickhouse::starts_with_any(
+             function, {"toint8", "toint1", "toint2", "toint3", "toint6", "touint", "tofloat",
+                        "tobfloat", "todecimal", "todate", "totimeor", "totime64", "touuid",
+                        "toipv", "accuratecast", "parsedatetime", "parsereadablesize"});
+}
+
+std::vector<LossCount> plan_loss_counts(const TypedStatement& statement) {
+  NodePath path = {&statement.root()};
+  std::vector<LossyCast> casts;
+  find_lossy_casts(statement, path, casts);
+  std::set<const Syntax*> holders;
+  for (const LossyCast& cast : casts) holders.insert(cast.path.begin(), cast.path.end());
+  std::vector<LossCount> counts;
+  std::set<std::string> planned;
+  for (const LossyCast& cast : casts) {
+    const Syntax& node = *cast.path.back();
+    LossCount count{std::string(node.text), gives_default(node) ? "its default" : "NULL",
+                    LossCounter(cast.path, *cast.result, holders).statements()};
+    if (planned.insert(count.statements.back()).second) counts.push_back(std::move(count));
+  }
+  return counts;
+}
+
+void report_losses(std::span<const LossCount> counts, const Query& query, double seconds,
+                   RowSink& sink, const CallContext& context,
+                   const std::function<void(const Query&, RowSink&, const CallContext&)>& run) {
+  if (counts.empty()) return;
+  // A count may read more than its statement did, such as the whole of a subquery under a LIMIT.
+  constexpr double kLeastSeconds = 10;
+  const CallContext budget =
+      context.with_timeout(kLeastSeconds + (2 * seconds * static_cast<double>(counts.size())));
+  const auto first_answer = [&](const LossCount& count) -> std::optional<TextRows> {
+    for (const std::string& sql : count.statements) {
+      Query counting = query;
+      counting.sql = sql;
+      try {
+        budget.check();
+        TextRows rows;
+        run(counting, rows, budget);
+        return rows;
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kCancelled) throw;
+      }
+    }
+    return std::nullopt;
+  };
+  for (const LossCount& count : counts) {
+    const std::string cast = brief(count.cast, 100);
+    const std::optional<TextRows> answer = first_answer(count);
+    if (!answer) {
+      sink.warn(
+          fmt::format("{} gives {} for a value that it cannot read. assay could not count "
+                      "such values in this statement.",
+                      cast, count.replacement));
+    } else if (const auto& row = answer->rows().at(0); row.at(0) != "0") {
+      sink.warn(fmt::format("{} turned {} value(s) that it cannot read into {}, such as '{}'.",
+                            cast, row.at(0), count.replacement, abbreviate(row.at(1))));
+    }
+  }
+}
+
+}  // namespace assay::engine::exact
