@@ -9,6 +9,7 @@ namespace assay::app {
 void add_modules(toolkit::Modules& modules) {
   auto& catalog = modules.add<catalog::Module>();
   modules.add<sql_tools::Module>();
+  modules.add<table_options::Module>();
   auto& semantic = modules.add<semantic::Module>(catalog);
   auto& snapshots = modules.add<snapshots::Module>(catalog);
   auto& sql_metrics = modules.add<sql_metrics::Module>(catalog, semantic, snapshots);

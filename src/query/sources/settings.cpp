@@ -1,10 +1,13 @@
 #include "query/sources/settings.h"
 
+#include <fmt/core.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "query/engine/postgres/address.h"
 #include "query/engine/remote/endpoint.h"
+#include "query/files/option_changes.h"
 #include "query/sql/names.h"
 
 namespace assay::sources {
@@ -31,6 +34,34 @@ config::Type url(std::string& target) {
       .description = "URL",
       .assign = [&target](const std::vector<std::string>& items) { target = trim(items.front()); },
       .show = describe_url};
+}
+
+config::Type options_by_table(std::map<std::string, files::TableOptions>& target) {
+  const auto assign = [&target](const std::vector<std::string>& items) {
+    const auto refusal = [](std::string_view cause) {
+      if (cause.ends_with('.')) cause.remove_suffix(1);
+      return Error(
+          ErrorCode::kInvalidArgument,
+          fmt::format(R"(options by table, such as {{"orders": {{"date_order": "dmy"}}}}. {})",
+                      cause));
+    };
+    target.clear();
+    std::string place;
+    try {
+      const json::Value tables = json::parse(items.front());
+      if (!tables.is_object()) throw Error(ErrorCode::kInvalidArgument, "It names no table");
+      for (const auto& table : tables.get_object()) {
+        place = fmt::format("For {}: ", abbreviate(table.key()));
+        if (!table.value().is_object()) throw Error(ErrorCode::kInvalidArgument, "none are given");
+        files::check_names(target[compose_accents(table.key())] =
+                               files::with_changes({}, table.value().get_object()));
+      }
+    } catch (const Error& error) {
+      throw refusal(place + error.with_hint());
+    }
+  };
+  return {
+      .description = "options by table, in YAML or JSON", .assign = assign, .takes_mapping = true};
 }
 
 config::Setting clickhouse(const std::string& name, config::Type type, std::string help,
@@ -103,6 +134,10 @@ config::Settings declare_settings(Settings& target) {
        .type = config::existing_paths(target.data),
        .help = "Files or folders to serve as the source `local`. A file is a table; a subfolder is "
                "a database."},
+      {.name = "table_options",
+       .type = options_by_table(target.table_options),
+       .help = "How files are read, by `table` or `database.table`: the options of "
+               "`set_table_options`."},
       {.name = "databases",
        .aliases = {"ALLOWED_DATABASES", "WAREHOUSE_SCHEMAS"},
        .type = config::names(target.databases),

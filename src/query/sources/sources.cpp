@@ -10,6 +10,8 @@
 #include "query/engine/embedded/channel.h"
 #include "query/engine/embedded/embedded_engine.h"
 #include "query/engine/exact/exact_engine.h"
+#include "query/engine/file_columns/explanations.h"
+#include "query/engine/file_columns/null_lists.h"
 #include "query/engine/postgres/postgres_engine.h"
 #include "query/engine/remote/remote_engine.h"
 #include "query/files/listing.h"
@@ -17,6 +19,7 @@
 #include "query/guard/clickhouse/writing_guard.h"
 #include "query/guard/postgres/postgres_guard.h"
 #include "query/sources/locations.h"
+#include "query/sources/table_options_store.h"
 
 namespace assay::sources {
 namespace {
@@ -66,19 +69,29 @@ Endpoint default_endpoint(const Settings& settings) {
   return endpoint;
 }
 
+engine::embedded::Options files_of(const Settings& settings) {
+  return {.launch = engine_launch(settings),
+          .data = settings.data,
+          .hidden = settings.hidden_folders,
+          .scope = scope_of(settings, "local")};
+}
+
 Source local_source(const Settings& settings, store::Store& store) {
-  Source source{.name = "local", .scope = scope_of(settings, "local")};
-  source.scope.scratch = files::kScratchDatabase;
+  engine::embedded::Options options = files_of(settings);
+  options.scope.scratch = files::kScratchDatabase;
+  options.scratch = store.blob_file(warehouse::kScratchBlobs);
+  options.refresh_scratch = [&store] { store.fetch_blobs(warehouse::kScratchBlobs); };
+  if (!settings.data.empty()) {
+    options.table_options = std::bind_front(&TableOptionsStore::current,
+                                            std::make_shared<TableOptionsStore>(settings, store));
+  }
+  Source source{.name = "local", .scope = options.scope};
   source.queue = std::make_unique<warehouse::QueryQueue>(engine::embedded::kReaders);
-  source.engine = engine::embedded::make_engine(
-      {.launch = engine_launch(settings),
-       .data = settings.data,
-       .hidden = settings.hidden_folders,
-       .scratch = store.blob_file(warehouse::kScratchBlobs),
-       .refresh_scratch = [&store] { store.fetch_blobs(warehouse::kScratchBlobs); },
-       .scope = source.scope});
+  source.engine = engine::embedded::make_engine(std::move(options));
   if (!settings.keeps_server_answers)
     source.engine = engine::exact::make_engine(std::move(source.engine));
+  source.engine = engine::file_columns::with_explanations(
+      engine::file_columns::with_null_lists(std::move(source.engine)));
   source.guard = guard::clickhouse::make_guard(*source.engine, source.scope);
   return source;
 }
@@ -134,7 +147,9 @@ engine::embedded::Launch engine_launch(const Settings& settings) {
   return {.program = ASSAY_CHILD_PROGRAM,
           .library = program_path().parent_path() / "lib/libchdb.so",
           .work_root = settings.work_folder,
-          .memory_bytes = std::llround(settings.max_query_memory_gb * kGibibyte)};
+          .memory_bytes = std::llround(settings.max_query_memory_gb * kGibibyte),
+          .cache_folder = settings.file_cache_folder,
+          .cache_bytes = std::llround(settings.file_cache_gb * kGibibyte)};
 }
 
 std::vector<Source> make_sources(const Settings& settings, store::Store& store) {
@@ -164,6 +179,14 @@ std::vector<Source> make_sources(const Settings& settings, store::Store& store) 
                 nearest_hint(name, names));
   }
   return sources;
+}
+
+engine::TableDescription describe_with(const Settings& settings, files::OptionsByTable options,
+                                       const sql::TableName& table, const CallContext& context) {
+  engine::embedded::Options trial = files_of(settings);
+  trial.table_options =
+      [tried = std::make_shared<const files::OptionsByTable>(std::move(options))] { return tried; };
+  return engine::embedded::make_engine(std::move(trial))->describe(table, context);
 }
 
 std::vector<store::SourceIds::Source> locate_sources(const Settings& settings) {

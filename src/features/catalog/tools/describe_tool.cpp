@@ -149,13 +149,17 @@ json::Object describe_table(Finder& finder, const DescribeArguments& arguments, 
       {"next_page_token", nullptr},
       {"notes", json::Array()},
       {"warnings", json::Array()}};
+  if (!description.options.empty() && json::write(description.options).size() < reply_bytes / 4)
+    reply["options"] = description.options;
   toolkit::ReplyBudget budget(reply_bytes, reply);
   budget.add_remarks(reply["warnings"], description.warnings);
   budget.add_remarks(reply["notes"], description.notes);
   for (std::size_t index = first; index < description.columns.size(); ++index) {
     engine::ColumnDescription& column = description.columns[index];
     column.comment = abbreviate(column.comment, reply_bytes / 8);
-    if (budget.add(reply["columns"], toolkit::column_entry(column))) continue;
+    json::Object entry = toolkit::column_entry(column);
+    if (!column.unit.empty()) entry["unit"] = column.unit;
+    if (budget.add(reply["columns"], std::move(entry))) continue;
     if (index == first)
       throw Error(ErrorCode::kTooLarge, "Not one column fits a reply.",
                   "Raise ASSAY_MAX_RESPONSE_BYTES.");

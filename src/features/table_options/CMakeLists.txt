@@ -1,0 +1,4 @@
+assay_library(features/table_options USES query/files query/sources server/mcp toolkit)
+assay_library(features/table_options/module
+  USES features/table_options query/sources toolkit
+  OPTIMISE -Os)
