@@ -11,6 +11,7 @@
 #include "platform/store/postgres/shared_store.h"
 #include "query/engine/postgres/address.h"
 #include "query/sources/sources.h"
+#include "query/warehouse/copies/input_fetcher.h"
 
 namespace assay::app {
 
@@ -57,6 +58,8 @@ Runtime::Runtime(const Configuration& configuration)
       services_{settings_, *store_,   warehouse_,  exports_,       scratch_,
                 jobs_,     *journal_, dispatcher_, module_objects_} {
   warehouse_.identify_with(source_ids_);
+  warehouse_.fetch_inputs_with(
+      warehouse::make_input_fetcher(copier_for(settings_, settings_.max_export_gb), scratch_));
   for (Module* module : configuration_.active_modules()) {
     module->attach(services_);
     module->open();

@@ -4,25 +4,61 @@
 #include "app/runtime.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "features/reports/figures/drift.h"
 #include "features/reports/module.h"
 #include "query/warehouse/computed.h"
+#include "query/warehouse/copies/scratch.h"
+#include "query/warehouse/copy_age.h"
+#include "query/warehouse/inputs.h"
 
 namespace assay::app {
 namespace {
 
+struct Finding {
+  std::string verdict;
+  std::vector<std::string> lines;
+};
+
+// A copy gives the same rows whatever has become of its source. `moved` is what differs now.
+Finding judge(const warehouse::Warehouse& warehouse, const warehouse::Receipt& now,
+              std::vector<std::string> moved) {
+  Finding finding{moved.empty() ? "same" : "moved", std::move(moved)};
+  // A result of the past names its snapshots, and says nothing of today.
+  const bool is_past = std::ranges::all_of(now.tables, [](const std::string& table) {
+    return warehouse::Scratch::is_snapshot(table.substr(table.find('.') + 1));
+  });
+  std::int64_t oldest = INT64_MAX;
+  for (const warehouse::Origin& origin : now.origins) {
+    if (origin.copied_at != 0) oldest = std::min(oldest, origin.copied_at);
+  }
+  if (is_past || oldest == INT64_MAX) return finding;
+  const std::string changes = warehouse::changes_since_copy(warehouse, now.origins);
+  const bool is_unwatched = warehouse::has_unwatched_copy(now.origins);
+  if (finding.lines.empty() && (is_unwatched || !changes.empty()))
+    finding.verdict = changes.empty() ? "copy" : "stale";
+  finding.lines.push_back(fmt::format(
+      "It reads a copy of rows from {}. {}", format_instant(oldest),
+      !changes.empty() ? changes + " Refresh the copy, and verify again."
+      : is_unwatched   ? "Their source may have changed since. To check, refresh the copy first."
+                       : "No file of theirs is newer."));
+  return finding;
+}
+
 // A file may come from anyone, so its SQL takes the same guarded, audited road as any other.
-std::vector<std::string> run_again(const toolkit::Services& services, const json::Object& page,
-                                   const std::string& id, std::int64_t max_rows) {
+Finding run_again(const toolkit::Services& services, const json::Object& page,
+                  const std::string& id, std::int64_t max_rows) {
   // On another source, every figure would seem to have moved.
   services.warehouse.check_own(services.warehouse.receipts().origins(id), "The result " + id);
   const json::Value& then = page.at("results").at(id);
-  const json::Object arguments = {
+  json::Object arguments = {
       {"sql", then.at("sql")},
       {"params", then.at("params")},
       {"source", then.at("source")},
       {"database", then.at("database")},
       {"max_rows", then.at("truncated") == true ? then.at("row_count") : json::Value(max_rows)}};
+  if (const json::Object* inputs = json::member(then, "using").if_object())
+    arguments["using"] = warehouse::to_fetch_again(*inputs);
   const mcp::Outcome outcome =
       services.dispatcher.call("execute_query", arguments, {Caller::local(), "cli"}, {}, "verify");
   if (outcome.error) throw Error(*outcome.error);
@@ -34,9 +70,26 @@ std::vector<std::string> run_again(const toolkit::Services& services, const json
     // Another machine's report.
     if (error.code() != ErrorCode::kNotFound) throw;
   }
-  return reports::what_moved(
-      page, id, before,
-      tables.get(std::string(json::parse(outcome.json).at("result_id").as_string())));
+  const warehouse::ResultTable& now =
+      tables.get(std::string(json::parse(outcome.json).at("result_id").as_string()));
+  return judge(services.warehouse, now.receipt(), reports::what_moved(page, id, before, now));
+}
+
+Finding check_result(const toolkit::Services& services, const json::Object& page,
+                     const std::string& id) {
+  const std::string_view sql = json::text_of(page.at("results").at(id).at("sql"));
+  if (sql.starts_with(warehouse::kChainMark))
+    return {"left", {"It was read from a chain. To check it, call the tool that it names again."}};
+  if (!warehouse::computation_of(sql).empty()) {
+    return {
+        "left",
+        {"It was computed from a query's rows. To check it, call the tool that it names again."}};
+  }
+  try {
+    return run_again(services, page, id, services.settings.max_rows);
+  } catch (const Error& error) {
+    return {"failed", {error.with_hint()}};
+  }
 }
 
 }  // namespace
@@ -55,23 +108,7 @@ int run_verify(const Configuration& configuration, const std::string& reference)
   fmt::print("{}\n\n", printable(json::text_of(page.at("title"))));
   std::map<std::string, std::size_t> counts;
   for (const auto& [id, result] : results) {
-    std::string verdict = "failed";
-    std::vector<std::string> lines;
-    try {
-      if (json::text_of(result.at("sql")).starts_with(warehouse::kChainMark)) {
-        verdict = "left";
-        lines = {"It was read from a chain. To check it, call the tool that it names again."};
-      } else if (warehouse::computation_of(json::text_of(result.at("sql"))).empty()) {
-        lines = run_again(services, page, id, services.settings.max_rows);
-        verdict = lines.empty() ? "same" : "moved";
-      } else {
-        verdict = "left";
-        lines = {
-            "It was computed from a query's rows. To check it, call the tool that it names again."};
-      }
-    } catch (const Error& error) {
-      lines = {error.with_hint()};
-    }
+    const auto [verdict, lines] = check_result(services, page, id);
     ++counts[verdict];
     fmt::print("{:7}{}  {}\n", verdict, printable(id),
                printable(abbreviate(replace_all(json::text_of(result.at("sql")), "\n", " "), 70)));
@@ -79,11 +116,15 @@ int run_verify(const Configuration& configuration, const std::string& reference)
   }
   fmt::print("\n{} the same, {} moved, {} could not be run.\n", counts["same"], counts["moved"],
              counts["failed"]);
+  if (counts["stale"] > 0)
+    fmt::print("{} from a copy whose files have changed.\n", counts["stale"]);
+  if (counts["copy"] > 0)
+    fmt::print("{} from a copy whose source was not checked.\n", counts["copy"]);
   if (counts["left"] > 0) fmt::print("{} computed, and not checked.\n", counts["left"]);
   const bool is_edited = json::member(page, "is_edited") == true;
   if (is_edited)
     fmt::print("The file's text was edited after it was made, so it may show other figures.\n");
-  return counts["moved"] + counts["failed"] == 0 && !is_edited ? 0 : 1;
+  return counts["moved"] + counts["stale"] + counts["failed"] == 0 && !is_edited ? 0 : 1;
 }
 
 }  // namespace assay::app

@@ -45,6 +45,8 @@ export interface Query {
 export interface Result {
   sql: string;
   params?: object | null;
+  using?: Record<string, object>;
+  table_options?: Record<string, object>;
   source: string;
   database?: string;
   created_at: string;

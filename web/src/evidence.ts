@@ -18,6 +18,14 @@ export function provenance(id: string, result: Result) {
   const bound = Object.keys(result.params ?? {}).length > 0;
   return facts([
     ["Parameters", bound ? JSON.stringify(result.params) : ""],
+    ...Object.entries(result.using ?? {}).map(([name, part]): [string, string] => [
+      `Using ${name}`,
+      JSON.stringify(part),
+    ]),
+    ...Object.entries(result.table_options ?? {}).map(([name, options]): [string, string] => [
+      `Options of ${name}`,
+      JSON.stringify(options),
+    ]),
     ["Run at", instant(result.created_at)],
     ["Source", result.source],
     ["Database", result.database],

@@ -66,8 +66,7 @@ warehouse::Admitted Cubes::admit(const std::string& name, const Definition& defi
         fmt::format("The warehouse has a table {}, which this cube would hide.", table.text()),
         "Choose another name.");
   }
-  warehouse::Admitted query =
-      warehouse_.admit({definition.sql, definition.source, definition.database}, context);
+  warehouse::Admitted query = warehouse_.admit(definition.request(), context);
   if (query.admission().kind != guard::StatementKind::kSelect)
     throw Error(ErrorCode::kInvalidArgument, "A cube must be a SELECT.");
   check_no_circle(name, query);

@@ -40,6 +40,7 @@ std::string try_translation(const warehouse::QueryRequest& request, const sql::S
                             warehouse::RewrittenQuery& rewritten) {
   // A model's SQL is written in the dialect of the source that runs it.
   if (request.compiled) return {};
+  if (!request.inputs.empty()) return ", with ClickHouse's meaning throughout, since it has using";
   std::string rejection;
   const auto untranslated = [&] {
     return rejection.empty() ? "" : ", with ClickHouse's meaning throughout, since " + rejection;
@@ -145,6 +146,9 @@ json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted&
   }
   if (!may_translate(snapshots)) return nullptr;
   const warehouse::QueryRequest& request = query.request();
+  const Snapshot& first = *std::ranges::find_if(snapshots, &Snapshot::is_from_postgres);
+  // A statement with `using` is never translated.
+  if (!request.inputs.empty()) return inherit_origin(first, {});
   const sql::SqlText text = read_text(request.sql, source.engine->dialect());
   sql::Edits edits(request.sql);
   const auto read = [&](const std::string& cube) {
@@ -155,8 +159,7 @@ json::Value Resolver::origin_of(const Source& source, const warehouse::Admitted&
   std::string rejection;
   const auto translation =
       translate(edits.apply(), request.params, snapshots, source.scope.scratch, rejection);
-  return inherit_origin(*std::ranges::find_if(snapshots, &Snapshot::is_from_postgres),
-                        translation.value_or(sql::translation::Translation()).columns);
+  return inherit_origin(first, translation.value_or(sql::translation::Translation()).columns);
 }
 
 std::vector<Snapshot> Resolver::snapshots_named(const sql::SqlText& text) const {
@@ -248,7 +251,7 @@ void Resolver::check_cubes_alone(const guard::Admission& admission) const {
                 fmt::format("Cubes are kept in the source {}, so they cannot be joined with {}.",
                             reader().name, table.table),
                 "Make a cube of that table too, or set ASSAY_SCRATCH_URL to keep cubes in the "
-                "warehouse.");
+                "warehouse. Or pass source local, and a subquery of that table in using.");
   }
 }
 
@@ -311,8 +314,9 @@ std::optional<warehouse::RewrittenQuery> Resolver::resolve(const Source& asked,
   const auto in_service = [&](const std::string& cube) {
     return snapshot_at(cube, {past, request.cubes_at}, context);
   };
-  std::vector<Snapshot> snapshots =
-      replace_cubes(text, cube_uses(text, request.database), in_service, edits);
+  std::vector<sql::TableUse> uses = cube_uses(text, request.database);
+  std::erase_if(uses, [&](const sql::TableUse& use) { return request.inputs.contains(use.text); });
+  std::vector<Snapshot> snapshots = replace_cubes(text, uses, in_service, edits);
   for (const Snapshot& each : snapshots)
     rewritten.snapshots.push_back(
         {{std::string(kCubesDatabase), each.cube}, each.taken_at, each.version});
@@ -354,6 +358,11 @@ std::optional<warehouse::RewrittenQuery> Resolver::resolve(const Source& asked,
     if (is_moved) check_cubes_alone(admission);
     if (!snapshots.empty()) reword_caveats(snapshots, is_translated, admission);
     admission.warnings.insert(admission.warnings.begin(), warnings.begin(), warnings.end());
+    for (const Snapshot& each : snapshots) {
+      admission.warnings.push_back(
+          scratch_.describe_age(each.table, "cubes." + each.cube, each.taken_at,
+                                past ? "" : "refresh_cube takes a new one."));
+    }
   };
   return rewritten;
 }

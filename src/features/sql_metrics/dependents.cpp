@@ -1,28 +1,32 @@
 #include "features/sql_metrics/dependents.h"
 
 #include "features/sql_metrics/placeholders.h"
+#include "query/warehouse/inputs.h"
 
 namespace assay::sql_metrics {
 
 std::set<Name> read_by(const snapshots::Definition& definition,
                        const warehouse::Warehouse& warehouse) {
   std::set<Name> names;
-  for (const std::string& sql : {definition.sql, definition.check_sql}) {
+  std::vector<warehouse::QueryRequest> statements = warehouse::statements_in(definition.inputs);
+  for (const std::string& sql : {definition.sql, definition.check_sql})
+    statements.push_back({sql, definition.source, definition.database});
+  for (const warehouse::QueryRequest& statement : statements) {
     try {
       const Template parsed =
-          read_template(sql, warehouse.source(definition.source).engine->dialect());
+          read_template(statement.sql, warehouse.source(statement.source).engine->dialect());
       for (const Placeholder& placeholder : parsed.placeholders) {
         if (placeholder.kind == Placeholder::Kind::kReference)
           names.emplace(snapshots::Kind::kMetric, placeholder.name);
       }
       for (const sql::TableName& table : parsed.tables) {
-        if (equals_ignoring_case(table.database.empty() ? definition.database : table.database,
+        if (equals_ignoring_case(table.database.empty() ? statement.database : table.database,
                                  sql::kCubesDatabase))
           names.emplace(snapshots::Kind::kCube, to_lower(table.table));
       }
     } catch (const Error&) {
       // It has no check, or its source is gone.
-      break;
+      continue;
     }
   }
   return names;
@@ -45,6 +49,8 @@ std::string source_ids_of(const snapshots::Definition& definition,
                           const snapshots::Definitions& definitions,
                           const warehouse::Warehouse& warehouse) {
   std::string ids = definitions.source_ids().id_of(definition.source);
+  for (const warehouse::QueryRequest& part : warehouse::statements_in(definition.inputs))
+    ids = store::SourceIds::joined(ids, definitions.source_ids().id_of(part.source));
   for (const auto& [kind, name] : read_by(definition, warehouse))
     ids = store::SourceIds::joined(
         ids, definitions.find(kind, name).value_or(snapshots::Version()).source_ids);

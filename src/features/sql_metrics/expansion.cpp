@@ -5,6 +5,7 @@
 #include "base/nearest.h"
 #include "base/time.h"
 #include "query/sql/text/edits.h"
+#include "query/warehouse/inputs.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -14,6 +15,14 @@ std::int64_t shifted(std::int64_t time, Interval shift) {
 }
 
 }  // namespace
+
+const engine::Dialect& dialect_for(const snapshots::Resolver& resolver,
+                                   const warehouse::Warehouse& warehouse,
+                                   const warehouse::QueryRequest& request) {
+  if (!request.inputs.empty())
+    return warehouse.source(std::string(warehouse::kJoiningSource)).engine->dialect();
+  return resolver.dialect_for(warehouse.source(request.source), request.sql, request.database);
+}
 
 Expander::Expander(const snapshots::Definitions& definitions, const snapshots::Resolver& resolver,
                    const warehouse::Warehouse& warehouse, const snapshots::Version& root,
@@ -136,7 +145,7 @@ std::string Expander::fill_reference(const Placeholder& placeholder, const Scope
   has_shifts_ = has_shifts_ || placeholder.shift;
   if (placeholder.shift && !conditions_.is_trial)
     inner.data_time = shifted(scope.data_time, *placeholder.shift);
-  std::string sql = expand(other.sql, inner);
+  std::string sql = expand(other.sql, other.inputs, inner);
   if (placeholder.shift && dialect_ != nullptr) sql = pin(sql, inner.data_time);
   if (placeholder.is_table) return "(" + sql + ")";
   const std::string& column = other.value_column;
@@ -144,7 +153,20 @@ std::string Expander::fill_reference(const Placeholder& placeholder, const Scope
                      column.empty() ? "*" : source_.engine->dialect().double_quote(column), sql);
 }
 
-std::string Expander::expand(std::string_view sql, const Scope& scope) {
+// All the metrics become one statement, in which a name can have only one meaning.
+void Expander::note_tables(std::span<const sql::TableName> tables, const json::Object& inputs) {
+  for (const sql::TableName& table : tables) {
+    if (!table.database.empty()) continue;
+    const json::Value& meaning = json::member(inputs, table.table);
+    if (meanings_.emplace(table.table, meaning).first->value() == meaning) continue;
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("The metric {} and those that it reads mean different tables by {}.",
+                            root_.name, abbreviate(table.table)),
+                "Give that part of using another name in one of them.");
+  }
+}
+
+std::string Expander::expand(std::string_view sql, const json::Object& inputs, const Scope& scope) {
   // Ten metrics that each read the next twice would double the text ten times.
   bytes_ += sql.size();
   if (bytes_ > guard::kMaxSqlBytes) {
@@ -154,6 +176,7 @@ std::string Expander::expand(std::string_view sql, const Scope& scope) {
                 "Make a cube of a part.");
   }
   const Template parsed = read_template(sql, source_.engine->dialect());
+  note_tables(parsed.tables, inputs);
   sql::Edits edits(parsed.statement);
   for (const Placeholder& placeholder : parsed.placeholders) {
     edits.replace(placeholder.text, placeholder.kind == Placeholder::Kind::kReference
@@ -174,9 +197,12 @@ warehouse::QueryRequest Expander::request_for(
     return write(scope);
   };
   // The types of the values depend on the engine, and that on whether any part reads a cube.
-  const engine::Dialect& dialect =
-      resolver_.dialect_for(source_, pass(nullptr), definition_.database);
-  warehouse::QueryRequest request{pass(&dialect), source_.name, definition_.database};
+  warehouse::QueryRequest request{pass(nullptr), source_.name, definition_.database};
+  request.inputs = definition_.inputs;
+  for (const auto& [name, meaning] : meanings_) {
+    if (!meaning.is_null()) request.inputs[name] = meaning;
+  }
+  request.sql = pass(&dialect_for(resolver_, warehouse_, request));
   request.params = bound_;
   request.as_of = conditions_.as_of ? format_instant(*conditions_.as_of) : "";
   request.cubes_at = conditions_.now;
@@ -184,8 +210,8 @@ warehouse::QueryRequest Expander::request_for(
 }
 
 Expansion Expander::value() {
-  Expansion expansion{
-      request_for([&](const Scope& scope) { return expand(definition_.sql, scope); })};
+  Expansion expansion{request_for(
+      [&](const Scope& scope) { return expand(definition_.sql, definition_.inputs, scope); })};
   for (const auto& [name, version] : versions_) expansion.references[name] = version.number;
   expansion.params = definition_.params;
   expansion.params.insert(in_force_.begin(), in_force_.end());
@@ -206,7 +232,7 @@ Expansion Expander::value() {
 warehouse::QueryRequest Expander::check(std::span<const std::string> columns,
                                         std::size_t headline) {
   return request_for([&](const Scope& scope) {
-    std::string value = expand(definition_.sql, scope);
+    std::string value = expand(definition_.sql, definition_.inputs, scope);
     if (dialect_ != nullptr && !contains(columns, "value")) {
       value = fmt::format("SELECT *, {} AS value FROM ({}) AS own",
                           dialect_->column_at(columns, headline), value);
@@ -214,7 +240,7 @@ warehouse::QueryRequest Expander::check(std::span<const std::string> columns,
     Scope checking = scope;
     checking.is_check = true;
     return fmt::format("WITH metric AS ({}) SELECT * FROM ({}) AS verdict", value,
-                       expand(definition_.check_sql, checking));
+                       expand(definition_.check_sql, definition_.inputs, checking));
   });
 }
 

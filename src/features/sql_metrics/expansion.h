@@ -27,6 +27,11 @@ struct Expansion {
   json::Object params;  // The values in force, by the names that a caller gives.
 };
 
+// The dialect in which `request` is read.
+const engine::Dialect& dialect_for(const snapshots::Resolver& resolver,
+                                   const warehouse::Warehouse& warehouse,
+                                   const warehouse::QueryRequest& request);
+
 // Expands one metric under one set of conditions. What it is given must outlive it.
 class Expander {
  public:
@@ -56,7 +61,8 @@ class Expander {
   };
 
   warehouse::QueryRequest request_for(const std::function<std::string(const Scope&)>& write);
-  std::string expand(std::string_view sql, const Scope& scope);
+  std::string expand(std::string_view sql, const json::Object& inputs, const Scope& scope);
+  void note_tables(std::span<const sql::TableName> tables, const json::Object& inputs);
   std::string fill_param(const Placeholder& placeholder, const Scope& scope);
   std::string bind(const std::string& param, Binding binding);
   std::string fill_reference(const Placeholder& placeholder, const Scope& scope);
@@ -75,6 +81,7 @@ class Expander {
   std::set<std::string> used_;
   json::Object in_force_;
   bool has_shifts_ = false;
+  json::Object meanings_;  // Of each table's bare name: its part of `using`, or null.
 
   // The members below are of the statement that is being written.
   const engine::Dialect* dialect_ = nullptr;  // Null in the pass that finds the dialect.

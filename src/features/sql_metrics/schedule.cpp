@@ -63,10 +63,11 @@ bool Schedule::is_in_scope(const Name& name, const std::string& database_role) c
   if (name.first != snapshots::Kind::kCube) return true;
   const auto snapshot = cubes_.snapshots().at(name.second, database_role);
   // A snapshot of an earlier version does not tell what the cube now reads.
-  if (!snapshot || snapshot->version < definitions_.find(snapshots::Kind::kCube, name.second)
-                                           .value_or(snapshots::Version())
-                                           .number)
-    return true;
+  const snapshots::Version latest =
+      definitions_.find(snapshots::Kind::kCube, name.second).value_or(snapshots::Version());
+  if (!snapshot || snapshot->version < latest.number) return true;
+  // With `using`, its tables are those of several sources, and only a refresh can judge them.
+  if (!latest.body.object("using").empty()) return true;
   const warehouse::Source* source = warehouse_.find_source(snapshot->source);
   return source == nullptr ||
          std::ranges::all_of(

@@ -6,6 +6,7 @@
 
 #include "query/sql/text/edits.h"
 #include "query/warehouse/copies/scratch.h"
+#include "query/warehouse/inputs.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -19,6 +20,15 @@ std::string list_of(std::span<const snapshots::Grouping> by,
   return join(items, ", ");
 }
 
+// The statement's own cubes and tables, and its parts of `using` in place of their tables.
+std::vector<std::string> names_read_by(const warehouse::Admitted& query) {
+  std::vector<std::string> names = query.tables();
+  if (query.inputs() == nullptr) return names;
+  names.resize(query.snapshots().size() + query.admission().tables.size());
+  for (const warehouse::Input& input : query.inputs()->parts) names.push_back(input.name);
+  return names;
+}
+
 }  // namespace
 
 Slicer::Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner,
@@ -29,7 +39,7 @@ Slicer::Slicer(warehouse::QueryRequest whole, const engine::Dialect& runner,
       text_(whole_.sql, session.warehouse().source(whole_.source).engine->dialect()),
       tables_(text_.table_uses()) {
   const std::vector<std::string> read =
-      session_.warehouse().admit(whole_, session_.context()).tables();
+      names_read_by(session_.warehouse().admit(whole_, session_.context()));
   const auto names = [](const sql::TableUse& use, const std::string& table) {
     return to_lower("." + table).ends_with(to_lower("." + use.name.text()));
   };

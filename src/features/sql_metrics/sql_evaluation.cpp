@@ -55,8 +55,7 @@ std::vector<std::string> SqlEvaluation::tables() {
 
 Slicer& SqlEvaluation::slicer() {
   if (slicer_) return *slicer_;
-  const warehouse::Source& source = session_.warehouse().source(request_.source);
-  return slicer_.emplace(request_, resolver_.dialect_for(source, request_.sql, request_.database),
+  return slicer_.emplace(request_, dialect_for(resolver_, session_.warehouse(), request_),
                          session_);
 }
 

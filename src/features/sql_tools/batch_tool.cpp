@@ -25,6 +25,7 @@ struct BatchArguments {
   json::Object queries;
   std::string source;
   std::string database;
+  json::Object inputs;
   std::int64_t limit = 1000;
   std::string result_mode = "full";
   std::int64_t preview_rows = 3;
@@ -127,7 +128,8 @@ void check(const BatchArguments& arguments) {
 
 std::vector<Part> run_all(const warehouse::Warehouse& warehouse, const BatchArguments& arguments,
                           Call& call) {
-  const std::string source = warehouse.source(arguments.source).name;
+  // An unknown source fails the whole call.
+  warehouse.source(arguments.source);
   // A refresh in between must not set the queries at odds.
   const std::int64_t now = unix_milliseconds();
   const auto preview_rows = to_lower(arguments.result_mode) == "summary"
@@ -140,8 +142,9 @@ std::vector<Part> run_all(const warehouse::Warehouse& warehouse, const BatchArgu
       if (!sql.is_string())
         throw Error(ErrorCode::kInvalidArgument, "This query is not a string.", "Give its SQL.");
       const warehouse::QueryRequest request{.sql = std::string(json::text_of(sql)),
-                                            .source = source,
+                                            .source = arguments.source,
                                             .database = arguments.database,
+                                            .inputs = arguments.inputs,
                                             .as_of = arguments.as_of,
                                             .cubes_at = now};
       const warehouse::Result result =
@@ -225,7 +228,7 @@ void add_batch_tool(mcp::Registry& registry, const warehouse::Warehouse& warehou
          "full, or summary for counts and a preview in place of the rows."),
        A("preview_rows", &BatchArguments::preview_rows, "Rows in a summary's preview.")
            .between(0, 25),
-       toolkit::as_of_argument<BatchArguments>()},
+       toolkit::using_argument<BatchArguments>(), toolkit::as_of_argument<BatchArguments>()},
       std::bind_front(run_batch, std::cref(warehouse))));
 }
 

@@ -19,6 +19,7 @@ struct ExportArguments {
   std::string source;
   std::string database;
   json::Object params;
+  json::Object inputs;
   std::string format = "csv";
   std::string name = "export";
   bool background = false;

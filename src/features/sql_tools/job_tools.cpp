@@ -56,6 +56,7 @@ struct StartArguments {
   std::string source;
   std::string database;
   json::Object params;
+  json::Object inputs;
   std::int64_t max_rows = 100;
   std::string as_of;
   bool final = true;

@@ -28,6 +28,7 @@ struct CreateArguments {
   std::string source;
   std::string database;
   json::Object params;
+  json::Object inputs;
 };
 
 Tool create_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes) {
@@ -46,7 +47,8 @@ Tool create_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes&
        A("source_query", &CreateArguments::sql, "The read-only query to copy.").required(),
        A("table_name", &CreateArguments::table_name, "The copy's name in the sandbox."),
        toolkit::database_argument<CreateArguments>(), toolkit::source_argument<CreateArguments>(),
-       A("params", &CreateArguments::params, "Values for {name:Type} placeholders, by name.")},
+       A("params", &CreateArguments::params, "Values for {name:Type} placeholders, by name."),
+       toolkit::using_argument<CreateArguments>()},
       [&warehouse, &sandboxes](const CreateArguments& arguments, Call& call) {
         const warehouse::Copied copied =
             sandboxes.create(arguments.sandbox_id, arguments.table_name,

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "features/sql_tools/tools.h"
+#include "query/warehouse/inputs.h"
 #include "query/warehouse/names.h"
 #include "query/warehouse/saved_queries.h"
 #include "toolkit/paging.h"
@@ -21,14 +22,16 @@ json::Object describe(const warehouse::Warehouse& warehouse, const warehouse::Sa
   const std::size_t share = warehouse.limits().reply_bytes / 16;
   json::Array defaults;
   for (const auto& entry : query.request.params) defaults.emplace_back(entry.key());
-  return {{"name", query.name},
-          {"description", abbreviate(query.description, share)},
-          {"sql", abbreviate(query.request.sql, share)},
-          {"source", query.request.source},
-          {"database", query.request.database},
-          {"params_with_defaults", std::move(defaults)},
-          {"created_at", format_instant(query.created_at)},
-          {"updated_at", format_instant(query.updated_at)}};
+  json::Object entry = {{"name", query.name},
+                        {"description", abbreviate(query.description, share)},
+                        {"sql", abbreviate(query.request.sql, share)},
+                        {"source", query.request.source},
+                        {"database", query.request.database},
+                        {"params_with_defaults", std::move(defaults)},
+                        {"created_at", format_instant(query.created_at)},
+                        {"updated_at", format_instant(query.updated_at)}};
+  toolkit::add_inputs(entry, query.request.inputs, share);
+  return entry;
 }
 
 template <class Arguments>
@@ -44,6 +47,7 @@ struct SaveArguments {
   std::string source;
   std::string database;
   json::Object params;
+  json::Object inputs;
   std::string description;
   bool overwrite = false;
 };
@@ -90,10 +94,11 @@ Tool save_query(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& 
                       fmt::format("description is longer than {} bytes.", kMaxDescriptionBytes),
                       "Shorten it.");
         // Pinned, so that a later change of the defaults cannot point it at other data.
-        const warehouse::Source& source = warehouse.source(given.source);
-        const warehouse::QueryRequest request{
-            given.sql, source.name, source.database(given.database, warehouse.timed(call.context)),
-            given.params};
+        warehouse::QueryRequest request = toolkit::request_of(given);
+        warehouse::settle_inputs(warehouse, request, call.context);
+        const warehouse::Source& source = warehouse.source(request.source);
+        request.source = source.name;
+        request.database = source.database(given.database, warehouse.timed(call.context));
         check(warehouse, request, call);
         return describe(warehouse, saved.save({given.name, given.description, request},
                                               given.overwrite, call.caller));

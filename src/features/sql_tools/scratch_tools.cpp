@@ -31,6 +31,7 @@ struct CreateArguments {
   std::string source;
   std::string database;
   json::Object params;
+  json::Object inputs;
   bool overwrite = false;
   std::string as_of;
 };

@@ -8,6 +8,8 @@
 #include "base/secrets.h"
 #include "base/time.h"
 #include "query/warehouse/collector.h"
+#include "query/warehouse/inputs.h"
+#include "query/warehouse/joining_hint.h"
 #include "query/warehouse/others_queries.h"
 #include "query/warehouse/result_id.h"
 
@@ -41,8 +43,8 @@ class Renaming final : public engine::ForwardingSink {
 };
 
 Error with_nearest_columns(const engine::UnknownColumn& error, const Source& source,
-                           std::span<const sql::TableName> tables, const CallContext& context) {
-  std::vector<std::string> names;
+                           std::span<const sql::TableName> tables, std::vector<std::string> names,
+                           const CallContext& context) {
   for (const sql::TableName& table : tables) {
     for (auto& column : source.engine->describe(table, context).columns)
       names.push_back(std::move(column.name));
@@ -53,12 +55,26 @@ Error with_nearest_columns(const engine::UnknownColumn& error, const Source& sou
                         : nearest_hint(wanted.substr(wanted.rfind('.') + 1), names)};
 }
 
+// Admits the parts of `using`, and puts their stand-ins into `sql`. Null if it has none.
+std::shared_ptr<const Inputs> place_inputs(const Warehouse& warehouse, const Source& source,
+                                           const QueryRequest& request, std::string& sql,
+                                           const CallContext& context) {
+  if (request.inputs.empty()) return nullptr;
+  if (&source != warehouse.find_source(std::string(kJoiningSource)))
+    throw cannot_join(source, warehouse, request, context);
+  Inputs inputs = admit_inputs(warehouse, request, context);
+  sql = with_stand_ins(sql, source.engine->dialect(), inputs);
+  return std::make_shared<const Inputs>(std::move(inputs));
+}
+
 }  // namespace
 
 // Users' stores hold this shape: add to it, and never rename.
 std::string QueryRequest::encode() const {
-  return json::write(json::Object{
-      {"sql", sql}, {"source", source}, {"database", database}, {"params", json::write(params)}});
+  json::Object stored = {
+      {"sql", sql}, {"source", source}, {"database", database}, {"params", json::write(params)}};
+  if (!inputs.empty()) stored["using"] = json::write(inputs);
+  return json::write(stored);
 }
 
 QueryRequest QueryRequest::decode(std::string_view encoded) {
@@ -66,7 +82,9 @@ QueryRequest QueryRequest::decode(std::string_view encoded) {
   const auto text = [&](std::string_view key) {
     return std::string(json::text_of(stored.at(key)));
   };
-  return {text("sql"), text("source"), text("database"), json::parse(text("params")).as_object()};
+  return {text("sql"), text("source"), text("database"), json::parse(text("params")).as_object(),
+          stored.as_object().contains("using") ? json::parse(text("using")).as_object()
+                                               : json::Object()};
 }
 
 Admitted Admitted::under(const CallContext& context, bool is_long) const {
@@ -82,6 +100,12 @@ std::vector<std::string> Admitted::tables() const {
   names.reserve(snapshots_.size() + admission_.tables.size());
   for (const RewrittenQuery::Snapshot& snapshot : snapshots_) names.push_back(snapshot.cube.text());
   for (const sql::TableName& table : admission_.tables) names.push_back(table.text());
+  if (!inputs_) return names;
+  for (const Input& input : inputs_->parts) {
+    for (std::string& name : input.tables()) {
+      if (!contains(names, name)) names.push_back(std::move(name));
+    }
+  }
   return names;
 }
 
@@ -106,12 +130,34 @@ std::string_view Warehouse::common_dialect() const {
 std::optional<RewrittenQuery> Warehouse::rewrite_for(const QueryRequest& request,
                                                      const CallContext& context) const {
   guard::check_size(request.sql);
+  if (!request.as_of.empty() && !request.inputs.empty()) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "The parts of using are read as they are now, so as_of cannot be answered.",
+                "Make a cube of the whole statement, and read that with as_of.")
+        .about("as_of");
+  }
   if (resolver_) return resolver_(source(request.source), request, context);
   if (request.as_of.empty()) return std::nullopt;
   throw Error(ErrorCode::kInvalidArgument, "No past state is kept here, so as_of cannot apply.");
 }
 
 Admitted Warehouse::admit(QueryRequest request, const CallContext& context) const {
+  const bool names_source = !request.source.empty();
+  request.source = source_for(*this, request);
+  try {
+    Admitted query = admit_resolved(request, context);
+    const engine::Dialect& dialect = query.source_->engine->dialect();
+    if (query.inputs_ && !names_source && &dialect != &source({}).engine->dialect()) {
+      query.warn(fmt::format("With using, this ran on the source {}, as {} SQL.",
+                             query.source_->name, dialect.name()));
+    }
+    return query;
+  } catch (const Error& error) {
+    throw with_joining_hint(error, *this, request, context);
+  }
+}
+
+Admitted Warehouse::admit_resolved(QueryRequest request, const CallContext& context) const {
   std::optional<RewrittenQuery> rewritten = rewrite_for(request, context);
   if (!rewritten) {
     const Source& chosen = source(request.source);
@@ -137,11 +183,12 @@ void Warehouse::check_outline(const QueryRequest& request, const CallContext& co
   const Source& chosen = rewritten ? *rewritten->source : source(request.source);
   const CallContext limited = timed(context);
   const engine::Dialect& dialect = chosen.engine->dialect();
+  std::string sql = rewritten && rewritten->translation
+                        ? rewritten->translation->sql
+                        : dialect.outline(rewritten ? rewritten->sql : request.sql);
+  place_inputs(*this, chosen, request, sql, limited);
   const guard::Admission admission = chosen.guard->admit(
-      rewritten && rewritten->translation
-          ? rewritten->translation->sql
-          : dialect.outline(rewritten ? rewritten->sql : request.sql),
-      chosen.database(rewritten ? rewritten->database : request.database, limited), limited);
+      sql, chosen.database(rewritten ? rewritten->database : request.database, limited), limited);
   // With a name among the placeholders, the tables are not known yet.
   if (std::ranges::count(dialect.placeholders(request.sql), "Identifier",
                          &engine::Placeholder::type) > 0)
@@ -163,12 +210,14 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
   if (source.wake) source.wake(context);
   Admitted query;
   query.context_ = timed(context);
+  query.warehouse_ = this;
   query.source_ = &source;
   request.source = source.name;
   request.database = source.database(request.database, query.context_);
   engine::BoundSql bound = translation ? engine::BoundSql{std::move(translation->sql)}
                                        : source.engine->dialect().bind(request.sql, request.params);
   if (translation) query.translated_names_ = std::move(translation->column_names);
+  query.inputs_ = place_inputs(*this, source, request, bound.sql, query.context_);
   query.admission_ = query.source_->guard->admit(bound.sql, request.database, query.context_);
   keep_from_others_queries(query.admission_, context);
   for (const Review& review : reviews_) review(source, query.admission_, query.context_);
@@ -181,6 +230,10 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
   if (query.admission_.kind == StatementKind::kSelect && !source.copied_from &&
       !query.origins_.empty() && query.origins_.back().sql == request.sql)
     grants_.note_access(source, query.origins_.back(), query.context_);
+  if (query.inputs_) {
+    check_stand_ins(query.admission_, request, source.engine->dialect());
+    for (const Input& input : query.inputs_->parts) add_origins(query.origins_, input.origins());
+  }
   query.parameters_ = std::move(bound.parameters);
   query.request_ = std::move(request);
   if (check_) check_(source, query);
@@ -222,6 +275,14 @@ void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t
   run(query, admission.sql, admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
 }
 
+void Warehouse::stream_columns(const Admitted& query, engine::RowSink& sink) {
+  Admitted limited = query;
+  guard::Admission& admission = limited.admission_;
+  if (admission.accepts_limit)
+    admission.sql = query.source_->engine->dialect().with_limit(admission.sql, 0);
+  stream(limited, sink);
+}
+
 void Warehouse::dry_run(const Admitted& query) const {
   const guard::Admission& admission = query.admission_;
   NoRows sink;
@@ -237,17 +298,20 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
   if (query.database_role() != caller.database_role)
     throw Error(ErrorCode::kInternal, "The query was admitted for another database role.");
   const QueryRequest& request = query.request_;
-  Collector collector({.id = new_result_id(),
-                       .sql = std::move(statement.to_record),
-                       .params = request.params,
-                       .source = request.source,
-                       .database = request.database,
-                       .tables = query.tables(),
-                       .origins = query.origins_},
-                      {.rows = max_rows,
-                       .rows_is_ceiling = max_rows == limits_.max_rows,
-                       .reply_bytes = limits_.reply_bytes - wrapping_bytes,
-                       .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
+  Collector collector(
+      {.id = new_result_id(),
+       .sql = std::move(statement.to_record),
+       .params = request.params,
+       .source = request.source,
+       .database = request.database,
+       .tables = query.tables(),
+       .origins = query.origins_,
+       .inputs = query.inputs_ ? query.inputs_->record : json::Object(),
+       .has_model_names = request.compiled && !request.compiled->column_names.empty()},
+      {.rows = max_rows,
+       .rows_is_ceiling = max_rows == limits_.max_rows,
+       .reply_bytes = limits_.reply_bytes - wrapping_bytes,
+       .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
   for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
   try {
     run(query, std::move(statement.to_run), statement.is_select, limits_.reply_bytes, collector);
@@ -265,9 +329,18 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
 
 void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
                     std::size_t max_cell_bytes, engine::RowSink& sink) {
+  // Each part takes its own turn, and has given it up before the statement waits for one.
+  FetchedInputs fetched;
+  if (query.inputs_) {
+    const bool is_plan = !is_select && query.admission_.kind == StatementKind::kSelect;
+    fetched = query.warehouse_->fetcher_(query, !is_plan, sink);
+    for (std::size_t at = 0; at < fetched.subqueries.size(); ++at)
+      sql = replace_all(sql, query.inputs_->parts[at].stand_in, fetched.subqueries[at]);
+  }
   const engine::Query statement{
       .sql = std::move(sql),
-      .database = query.request_.database,
+      // With no files served, the default database of the scope may not exist.
+      .database = query.inputs_ && query.admission_.tables.empty() ? "" : query.request_.database,
       .parameters = query.parameters_,
       .tables = query.admission_.tables,
       .reads_catalog = query.admission_.reads_catalog,
@@ -277,7 +350,8 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
       .has_client_times = query.request_.has_client_times,
       .has_nullable_joins = query.request_.compiled || query.translated_names_,
       .is_long = query.is_long_,
-      .skips_final = trim(query.request_.sql).starts_with(kNoFinalMark)};
+      .skips_final = trim(query.request_.sql).starts_with(kNoFinalMark),
+      .inputs = std::move(fetched.files)};
   std::span<const std::string> names;
   if (query.request_.compiled) names = query.request_.compiled->column_names;
   if (query.translated_names_ && is_select) names = *query.translated_names_;
@@ -287,7 +361,8 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
     Renaming renaming(sink, names);
     query.source_->engine->run(statement, names.empty() ? sink : renaming, query.context_);
   } catch (const engine::UnknownColumn& error) {
-    throw with_nearest_columns(error, *query.source_, statement.tables, query.context_);
+    throw with_nearest_columns(error, *query.source_, statement.tables,
+                               std::move(fetched.column_names), query.context_);
   } catch (const Error& error) {
     // The engine quotes a value that it cannot convert.
     std::string message = error.what();
@@ -296,7 +371,8 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
       if (is_secret_name(parameter.key()) && !value.empty())
         message = replace_all(message, value, kRedacted);
     }
-    throw Error(error.code(), message, error.hint());
+    throw with_joining_hint({error.code(), message, error.hint()}, *query.warehouse_,
+                            query.request_, query.context_);
   }
 }
 

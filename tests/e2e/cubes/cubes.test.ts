@@ -154,7 +154,7 @@ for (const { name, open, shop, isInWarehouse } of all) {
     else assert.match(joined.error.hint, /ASSAY_SCRATCH_URL/);
     if (shop.engine === "postgres" && !isInWarehouse) {
       assert.match((await server.query(TOTAL)).warnings.join(), /ran as ClickHouse SQL/);
-      assert.equal((await server.query("SELECT count(*) FROM cubes.sales")).warnings.length, 1);
+      assert.equal((await server.query("SELECT count(*) FROM cubes.sales")).warnings.length, 2);
     }
 
     assert.deepEqual(namesOf((await server.call("list_tables", { database: "cubes" })).tables), [

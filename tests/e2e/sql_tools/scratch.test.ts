@@ -166,7 +166,8 @@ test("a scratch table and a cube cut days where their source does", async (t) =>
       `SELECT toDate(at), toDate(late), toUnixTimestamp(at) FROM ${table} WHERE at >= '2024-03-01'`,
       { source: "local" },
     );
-    assert.deepEqual([rows, warnings], [[["2024-03-01", "2024-02-29", 1709220600]], []], table);
+    assert.deepEqual(rows, [["2024-03-01", "2024-02-29", 1709220600]], table);
+    assert.match(warnings.join(), /^\S+ is a copy, taken at \S+$/);
   }
 });
 

@@ -23,6 +23,7 @@ struct ChartArguments {
   std::string source;
   std::string database;
   json::Object params;
+  json::Object inputs;
   std::int64_t max_rows = 500;
   std::string chart_type = "line";
   std::string x_field;
@@ -64,6 +65,7 @@ std::vector<A> sql_chart_arguments(const warehouse::Warehouse& warehouse) {
                         toolkit::source_argument<C>(),
                         toolkit::database_argument<C>(),
                         A("params", &C::params, "Values for {name:Type} placeholders, by name."),
+                        toolkit::using_argument<C>(),
                         toolkit::max_rows_argument<C>(warehouse),
                         A("explain_context", &C::explain_context, "Add the SQL and its tables.")};
   std::ranges::move(appearance_arguments(), std::back_inserter(all));
@@ -113,6 +115,7 @@ json::Object keep(ReportContext& feature, Chart chart, bool explains, const Call
   if (explains) {
     reply["sql"] = abbreviate(receipt.sql, inline_bytes);
     reply["tables"] = json::strings(receipt.tables);
+    toolkit::add_inputs(reply, receipt.inputs, inline_bytes / 2);
   }
   // A host without apps can draw from the option. get_result has the rows of a larger chart.
   reply["option"] = json::write(drawing.option).size() <= inline_bytes
@@ -126,6 +129,9 @@ json::Object chart_from_sql(ReportContext& feature, const ChartArguments& given,
   if (given.sql.empty() == given.result_id.empty())
     throw Error(ErrorCode::kInvalidArgument, "A chart needs either sql or result_id.",
                 "Give one of them.");
+  if (given.sql.empty() && !given.inputs.empty())
+    throw Error(ErrorCode::kInvalidArgument, "using names tables for sql, and there is no sql.",
+                "Give sql in place of result_id, or leave using out.");
   chart.result_id = given.result_id;
   if (!given.sql.empty()) {
     if (call.caller.role < Role::kAnalyst)

@@ -10,6 +10,7 @@
 #include "query/warehouse/query_session.h"
 #include "toolkit/listing.h"
 #include "toolkit/paging.h"
+#include "toolkit/queries.h"
 
 namespace assay::snapshots {
 namespace {
@@ -125,6 +126,7 @@ json::Object describe_cube(const CubesContext& feature, const catalog::Finder& f
        {"columns", json::Array()},
        {"sample", json::Array()},
        {"truncated", false}});
+  toolkit::add_inputs(reply, version.body.object("using"), reply_bytes / 8);
   reply = redact_private_names(std::move(reply), finder, call);
   if (!current) return reply;
 

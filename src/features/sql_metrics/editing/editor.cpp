@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include "features/sql_metrics/dependents.h"
+#include "query/warehouse/inputs.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -31,6 +32,14 @@ void check(const Draft& draft) {
   check_category(draft.category);
 }
 
+// A definition outlasts a stored result, and runs for other callers than the result's.
+void settle_inputs(snapshots::Definition& definition, const warehouse::QuerySession& session) {
+  warehouse::QueryRequest request = definition.request();
+  warehouse::settle_inputs(session.warehouse(), request, session.context());
+  definition.source = std::move(request.source);
+  definition.inputs = std::move(request.inputs);
+}
+
 Error changed_meanwhile(const Draft& draft) {
   return {ErrorCode::kInvalidArgument,
           fmt::format("The {} {} has changed since this draft of it was made.",
@@ -55,6 +64,7 @@ void Patch::apply_to(snapshots::Definition& definition) const {
   take(description, definition.description);
   take(grain, definition.grain);
   take(every_minutes, definition.every_minutes);
+  take(inputs, definition.inputs);
   take(params, definition.params);
   if (check_sql) definition.check_sql = trim(*check_sql);
   take(value_column, definition.value_column);
@@ -125,6 +135,7 @@ Editor::Trial Editor::try_out_metric(Draft& draft, warehouse::QuerySession& sess
 
 Editor::Trial Editor::try_out(Draft& draft, warehouse::QuerySession& session) const {
   check(draft);
+  settle_inputs(draft.definition, session);
   if (draft.kind == snapshots::Kind::kMetric) return try_out_metric(draft, session);
   session.note(warehouse::QueryRequest{draft.definition.sql, draft.definition.source});
   return {session.run(cubes_.admit(draft.name, draft.definition, session.context()), kSampleRows)};
@@ -175,6 +186,7 @@ std::string Editor::source_ids_of(const Draft& draft,
 
 Editor::Published Editor::publish(Draft draft, warehouse::QuerySession& session) {
   check(draft);
+  settle_inputs(draft.definition, session);
   Published published;
   if (draft.kind == snapshots::Kind::kMetric) published.trial = try_out_metric(draft, session);
   const std::optional<snapshots::Version> latest = definitions_.find(draft.kind, draft.name);
@@ -187,7 +199,7 @@ Editor::Published Editor::publish(Draft draft, warehouse::QuerySession& session)
   const std::string source_ids = source_ids_of(draft, session);
   if (draft.kind == snapshots::Kind::kCube) {
     // For the audit line, which names the tables that are copied.
-    session.admit({draft.definition.sql, draft.definition.source, draft.definition.database});
+    session.admit(draft.definition.request());
     snapshots::Cubes::Refreshed made =
         published.is_new_version ? cubes_.define(draft.name, draft.definition, draft.base_version,
                                                  source_ids, session.context())

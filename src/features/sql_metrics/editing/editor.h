@@ -16,6 +16,7 @@ struct Patch {
   std::optional<std::string> description;
   std::optional<std::string> grain;
   std::optional<std::int64_t> every_minutes;
+  std::optional<json::Object> inputs;
   std::optional<json::Object> params;
   std::optional<std::string> check_sql;
   std::optional<std::string> value_column;

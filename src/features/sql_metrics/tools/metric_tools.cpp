@@ -6,6 +6,7 @@
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
 #include "toolkit/paging.h"
+#include "toolkit/queries.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -115,6 +116,7 @@ json::Object get_metric(MetricsContext& feature, const catalog::Finder& finder,
        {"created_at", format_instant(version.created_at)},
        {"versions",
         snapshots::version_entries(feature.definitions.history(snapshots::Kind::kMetric, name))}});
+  toolkit::add_inputs(reply, definition.inputs, sql_bytes / 2);
   return snapshots::redact_private_names(std::move(reply), finder, call);
 }
 

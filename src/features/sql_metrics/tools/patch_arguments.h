@@ -27,6 +27,9 @@ std::vector<Argument<Arguments>> with_patch(std::vector<Argument<Arguments>> arg
   add("subcategory", &Patch::subcategory, "Its subcategory.");
   add("source", &Patch::source, "Data source. Leave out for the default one.");
   add("database", &Patch::database, "Database of unqualified table names.");
+  add("using", &Patch::inputs,
+      "Tables for its SQL on source local, by name: each {source, sql}. They are fetched anew each "
+      "time.");
   if (kind != snapshots::Kind::kMetric)
     add_minutes("refresh_minutes", "Minutes between refreshes. 0 is on demand only.");
   if (kind == snapshots::Kind::kCube) return arguments;

@@ -5,6 +5,7 @@
 #include "features/sql_metrics/tools/patch_arguments.h"
 #include "features/sql_metrics/tools/tools.h"
 #include "toolkit/paging.h"
+#include "toolkit/queries.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -55,6 +56,7 @@ json::Object detail_of(const Proposal& proposal, std::size_t sql_bytes) {
          {"value_column", json::string_or_null(definition.value_column)},
          {"dimensions", json::strings(definition.dimensions)}});
   }
+  toolkit::add_inputs(entry, definition.inputs, sql_bytes);
   snapshots::add_category(entry, proposal.draft.category);
   return entry;
 }

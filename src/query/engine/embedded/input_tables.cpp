@@ -14,6 +14,10 @@ InputTables::InputTables(std::span<const InputFile> inputs, fs::path folder, Adm
   try {
     // Such a database drops a table at once, and writes nothing.
     administer_(fmt::format("CREATE DATABASE IF NOT EXISTS {} ENGINE = Memory", kInputDatabase));
+    // A result may have types that ClickHouse discourages in a table.
+    administer_(
+        "SET allow_suspicious_low_cardinality_types = 1, "
+        "allow_suspicious_fixed_string_types = 1, allow_suspicious_variant_types = 1");
     for (const InputFile& input : inputs_) create(input);
   } catch (...) {
     drop_all();

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "query/warehouse/copies/scratch_listing.h"
+#include "query/warehouse/copy_age.h"
 #include "query/warehouse/names.h"
 
 namespace assay::warehouse {
@@ -21,10 +22,7 @@ CallContext as_scratch_account(const CallContext& context) {
 }
 
 // Users' stores hold this shape: add to it, and never rename.
-json::Object history_for(std::span<const Admitted> queries,
-                         const std::vector<std::string>& caveats) {
-  Origins origins;
-  for (const Admitted& query : queries) add_origins(origins, query.origins());
+json::Object history_for(const Origins& origins, const std::vector<std::string>& caveats) {
   return {{"statements", encode_origins(origins)}, {"caveats", json::strings(caveats)}};
 }
 
@@ -35,6 +33,11 @@ Origins origins_in(const json::Value& history) {
   for (const json::Value& table : stored.list("origins")) {
     const auto part = [&](std::size_t at) { return std::string(json::text_of(table.at(at))); };
     origins.push_back(of_first_source({.source = part(0), .tables = {{part(1), part(2)}}}));
+  }
+  // A table of an earlier release does not say when its rows were read. A scan is no copy.
+  for (Origin& origin : origins) {
+    if (origin.copied_at == 0 && !stored.truth("grows"))
+      origin.copied_at = stored.integer("created_at");
   }
   return origins;
 }
@@ -68,9 +71,13 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, W
 }
 
 json::Value Scratch::history_of(const std::string& name) {
-  const auto found = store_.run("SELECT history FROM scratch_tables WHERE place = $1 AND name = $2",
-                                {backend_->place(), name});
-  return found.empty() ? json::Value() : json::parse(found.front().text(0));
+  const auto found =
+      store_.run("SELECT history, created_at FROM scratch_tables WHERE place = $1 AND name = $2",
+                 {backend_->place(), name});
+  if (found.empty()) return {};
+  json::Value history = json::parse(found.front().text(0));
+  history.as_object()["created_at"] = found.front().integer(1);
+  return history;
 }
 
 std::optional<Origins> Scratch::origins_of(const std::string& name) {
@@ -110,6 +117,12 @@ bool Scratch::may_read_origins(const json::Value& history, const CallContext& co
   return warehouse_.may_still_read(origins, context);
 }
 
+std::string Scratch::describe_age(const std::string& name, std::string_view shown_name,
+                                  std::int64_t taken_at, std::string_view remedy) {
+  return describe_copy_age(warehouse_, shown_name, taken_at, origins_of(name).value_or(Origins()),
+                           remedy);
+}
+
 bool Scratch::has(const std::string& name) {
   return !history_of(name).is_null();
 }
@@ -138,6 +151,12 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
             " was copied from a table that may no longer be read, or whose row policy has changed.",
         is_snapshot(name) ? "An admin can call refresh_cube, or change the cube with edit_cube."
                           : "Drop it, or make it again.");
+  }
+  // The age of a snapshot is told under its cube's name.
+  if (!is_snapshot(name) && json::member(history, "grows") != true) {
+    admission.warnings.push_back(
+        describe_copy_age(warehouse_, table.text(), history.at("created_at").as_int64(),
+                          origins_in(history), "Make it again with create_scratch_table."));
   }
   for (const json::Value& caveat : history.at("caveats").as_array())
     admission.warnings.push_back(fmt::format("{}: {}", table.text(), json::text_of(caveat)));
@@ -171,11 +190,7 @@ void Scratch::inherit_text_columns(const Admitted& query, Copied& copied) {
   TextColumns inherited = text_columns_of(query);
   if (!query.is_translated())
     inherited = check_text_columns(query.admission().sql, std::move(inherited));
-  for (const engine::Column& column : copied.columns) {
-    const auto found = std::ranges::find(inherited, column.name, &TextColumn::name);
-    if (found != inherited.end() && column.shape == engine::Shape::kText)
-      copied.text_columns.push_back(*found);
-  }
+  copied.inherit(inherited);
 }
 
 void Scratch::check_own(const std::string& name, const CallContext& context) {
@@ -241,7 +256,9 @@ void Scratch::begin_growing(const GrowingTable& table, std::span<const Admitted>
   const auto job_lock = names_.take_lock(table.name, context);
   if (has(table.name) || names_.reserve(table.name, owner.database_role) != owner.database_role)
     throw Error(ErrorCode::kUnavailable, name_of(table.name).text() + " is taken.", "Try again.");
-  json::Object history = history_for(origins, caveats);
+  Origins read;
+  for (const Admitted& query : origins) add_origins(read, query.origins());
+  json::Object history = history_for(read, caveats);
   history["grows"] = true;
   backend_->begin(table, as_scratch_account(context));
   store_.run_durably(
@@ -303,9 +320,10 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
                 "Choose another name, or pass overwrite=true to replace it.");
   }
   const bool is_shared = !backend_->place().empty();
+  const Origins origins = as_copied_now(warehouse_, query.origins());
   Copied copied = backend_->put(name, query, replaces, writing);
   inherit_text_columns(query, copied);
-  json::Object history = history_for({&query, 1}, copied.caveats);
+  json::Object history = history_for(origins, copied.caveats);
   history["bytes"] = copied.stored_bytes;
   history["text_columns"] = encode_text_columns(copied.text_columns);
   store_.run_durably(

@@ -56,7 +56,20 @@ std::string storable(const std::string& field, const std::string& type, Spool::T
 
 // Parquet has no place for one.
 bool keeps_zone(const engine::Column& column, Spool::Target target) {
-  return target == Spool::Target::kTable && has_named_zone(column);
+  return target != Spool::Target::kParquet && has_named_zone(column);
+}
+
+// Of a PostgreSQL array whose items ClickHouse has a type for.
+std::optional<Shape> item_shape_of(std::string_view type) {
+  if (!type.ends_with("[]")) return std::nullopt;
+  type.remove_suffix(2);
+  if (is_one_of(type, {"text", "character varying", "name", "uuid"})) return Shape::kText;
+  if (is_one_of(type, {"smallint", "integer", "bigint"})) return Shape::kInteger;
+  if (is_one_of(type, {"real", "double precision"})) return Shape::kFloat;
+  if (type == "numeric") return Shape::kDecimal;
+  if (type == "boolean") return Shape::kBool;
+  if (type == "date") return Shape::kDate;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -93,8 +106,25 @@ void Spool::Extent::add(Shape shape, const std::string& text) {
   }
 }
 
+void Spool::Extent::add_items(const std::string& array) {
+  if (!item_shape) return;
+  const json::Value items = json::parse(array);
+  for (const json::Value& item : items.as_array()) {
+    if (item.is_null()) continue;
+    add(*item_shape, item.is_string() ? std::string(json::text_of(item)) : json::write(item));
+    const bool is_named_float = *item_shape == Shape::kFloat && item.is_string();
+    if (fits && !is_far && !item.is_structured() && !is_named_float) continue;
+    *this = {};
+    return;
+  }
+}
+
 void Spool::begin(std::vector<engine::Column> columns) {
   if (!columns.empty() && !columns.front().has_clickhouse_type) extents_.resize(columns.size());
+  for (std::size_t index = 0; looks_into_arrays_ && index < extents_.size(); ++index) {
+    if (columns[index].shape == Shape::kNested)
+      extents_[index].item_shape = item_shape_of(columns[index].type);
+  }
   for (engine::Column& column : columns) {
     // The embedded engine works in UTC, so only a column's type can name another zone.
     const std::vector<std::string> parts = split(column.type, '\'');
@@ -108,13 +138,17 @@ void Spool::encode(std::span<const engine::Cell> cells, std::string& out) {
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const engine::Cell& cell = cells[index];
     out += cell.is_null() ? '\1' : '\0';
-    if (cell.is_null()) continue;
+    if (cell.is_null()) {
+      extents_.at(index).has_null = true;
+      continue;
+    }
     const Shape shape = columns()[index].shape;
     std::string text = shape == Shape::kNested ? cell.json : cell.text();
     // PostgreSQL compares such text without its padding.
     if (shape == Shape::kText && columns()[index].type == "character")
       text.resize(text.find_last_not_of(' ') + 1);
     extents_.at(index).add(shape, text);
+    extents_[index].add_items(text);
     if (shape == Shape::kFloat) {
       append_fixed(out,
                    parse_number<double>(text).value_or(std::numeric_limits<double>::quiet_NaN()));
@@ -129,16 +163,27 @@ void Spool::encode(std::span<const engine::Cell> cells, std::string& out) {
 bool Spool::fits(std::size_t index, Target target) const {
   const Extent& extent = extents_[index];
   return extent.fits &&
-         (!extent.is_far || (target == Target::kParquet && columns()[index].shape != Shape::kDate));
+         (!extent.is_far || (target != Target::kTable && columns()[index].shape != Shape::kDate));
 }
 
-std::string Spool::quoted_structure() const {
+std::string Spool::structure(bool is_for_table) const {
   std::vector<std::string> fields;
   for (const engine::Column& column : columns()) {
     const char* kept_as = column.shape == Shape::kFloat ? "Nullable(Float64)" : "Nullable(String)";
-    fields.push_back(field_name(fields.size()) + " " + (extents_.empty() ? column.type : kept_as));
+    // No table may have a column of Nothing, and a NULL or an empty array is written alike.
+    const std::string own =
+        is_for_table && extents_.empty() ? storable_type(column.type, Target::kInput) : column.type;
+    fields.push_back(field_name(fields.size()) + " " + (extents_.empty() ? own : kept_as));
   }
-  return quote_string(join(fields, ", "));
+  return join(fields, ", ");
+}
+
+std::string Spool::quoted_structure() const {
+  return quote_string(structure(/*is_for_table=*/false));
+}
+
+std::string Spool::column_definitions() const {
+  return structure(/*is_for_table=*/true);
 }
 
 // The declared scale, or else a usual one, but never too small for a value.
@@ -152,6 +197,15 @@ int Spool::scale_of(std::size_t index) const {
 void Spool::add_caveats(Target target, Copied& copied) const {
   for (std::size_t index = 0; index < columns().size(); ++index) {
     const engine::Column& column = columns()[index];
+    if (!extents_.empty() && extents_[index].item_shape) {
+      if (extents_[index].has_null) {
+        copied.caveats.push_back(fmt::format(
+            "Column {0} has NULL arrays, which not all of ClickHouse's array functions take. To "
+            "use those, select coalesce({0}, '{{}}') in the part.",
+            abbreviate(column.name)));
+      }
+      continue;
+    }
     const bool is_unfit = !extents_.empty() && !fits(index, target);
     if (is_unfit) {
       copied.warnings.push_back(
@@ -178,10 +232,27 @@ void Spool::add_caveats(Target target, Copied& copied) const {
 }
 
 std::string Spool::typed(std::size_t index, Target target) const {
-  std::string field = field_name(index);
+  if (extents_[index].item_shape) return typed_array(index);
+  const std::string field = field_name(index);
+  return fits(index, target) ? converted(field, columns()[index].shape, index) : field;
+}
+
+std::string Spool::typed_array(std::size_t index) const {
+  const std::string field = field_name(index);
+  const Shape shape = extents_[index].item_shape.value_or(Shape::kText);
+  std::string array = fmt::format(
+      "arrayMap(_assay_item -> {}, JSONExtract(ifNull({}, '[]'), 'Array(Nullable({}))'))",
+      converted("_assay_item", shape, index), field, shape == Shape::kFloat ? "Float64" : "String");
+  if (!extents_[index].has_null) return array;
+  // An Array cannot be Nullable, but a Variant of one type can be NULL.
+  return fmt::format("if({0} IS NULL, NULL, CAST({1}, concat('Variant(', toTypeName({1}), ')')))",
+                     field, array);
+}
+
+// `field` is the text of a value, or of an item, of the column at `index`.
+std::string Spool::converted(const std::string& field, Shape shape, std::size_t index) const {
   const Extent& extent = extents_[index];
-  if (!fits(index, target)) return field;
-  switch (columns()[index].shape) {
+  switch (shape) {
     case Shape::kBool: return fmt::format("CAST({} = 'true', 'Nullable(Bool)')", field);
     case Shape::kInteger: return fmt::format("toInt64({})", field);
     case Shape::kDecimal:

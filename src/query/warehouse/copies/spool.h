@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "query/warehouse/copies/file_sink.h"
 
 namespace assay::warehouse {
@@ -13,7 +15,7 @@ bool is_restorable(const engine::Column& column);
 
 // A result as a RowBinary file, with the SQL by which any ClickHouse reads it back exactly.
 // Another engine's values are kept as text, and typed by what was seen of them.
-class Spool final : public FileSink {
+class Spool : public FileSink {
  public:
   using FileSink::FileSink;
 
@@ -21,12 +23,18 @@ class Spool final : public FileSink {
   bool prefers_row_binary() const override { return true; }
   void row_binary(std::string_view bytes) override { write(bytes); }
 
+  // Lets Target::kInput give PostgreSQL's arrays as arrays. Call it before the rows come.
+  void look_into_arrays() { looks_into_arrays_ = true; }
+
   // The rest is for after finish().
 
   // The file's columns, as an SQL string for file() or input().
   std::string quoted_structure() const;
+  // The file's columns, as a table of the engine File declares them.
+  std::string column_definitions() const;
 
-  enum class Target : std::uint8_t { kTable, kParquet };
+  // kInput is a subquery in the embedded engine.
+  enum class Target : std::uint8_t { kTable, kParquet, kInput };
   // Gives the result's own columns from the file's.
   std::string select_list(Target target) const;
   // Also gives the shape of text to a column with values, such as infinity, of no ClickHouse type.
@@ -39,16 +47,24 @@ class Spool final : public FileSink {
     bool is_far = false;  // Whether a value has a year outside 1900 to 2299.
     int whole_digits = 1;
     int scale = 0;
+    // Of an array that has had one dimension so far. The fields above then describe its items.
+    std::optional<engine::Shape> item_shape;
+    bool has_null = false;
 
     void add(engine::Shape shape, const std::string& text);
+    void add_items(const std::string& array);
   };
 
   void encode(std::span<const engine::Cell> cells, std::string& out) override;
   bool fits(std::size_t index, Target target) const;
   int scale_of(std::size_t index) const;
+  std::string converted(const std::string& field, engine::Shape shape, std::size_t index) const;
+  std::string typed_array(std::size_t index) const;
   std::string typed(std::size_t index, Target target) const;
+  std::string structure(bool is_for_table) const;
 
   std::vector<Extent> extents_;  // Empty for ClickHouse's own rows.
+  bool looks_into_arrays_ = false;
 };
 
 }  // namespace assay::warehouse
