@@ -31,6 +31,11 @@ bool is_lossy(const Syntax& cast, const Signature& signature) {
   if (signature.is_constant || signature.arguments.empty() || holds_text(signature.result))
     return false;
   if (gives_default(cast) || cast.name.ends_with("ornull")) return true;
+  // Plain parseDateTime() fails instead, and metrics take a time through its text to drop its zone.
+  if (cast.name.starts_with("parse") ||
+      (cast.name.starts_with("todate") &&
+       cast.children[0].unbracketed().is(Syntax::Kind::kCall, "tostring")))
+    return false;
   return holds_text(signature.arguments[0]) && signature.result.is_nullable;
 }
 
@@ -251,6 +256,10 @@ struct LossyCast {
 void find_lossy_casts(const TypedStatement& statement, NodePath& path,
                       std::vector<LossyCast>& found) {
   const Syntax& node = *path.back();
+  // The translation of PostgreSQL's casts checks each value itself, in this form.
+  if (node.is(Syntax::Kind::kCall, "if") && !node.children.empty() &&
+      node.children[0].is(Syntax::Kind::kCall, "throwif"))
+    return;
   const TypedStatement::Facts* facts = statement.facts(node);
   if (facts != nullptr && !facts->is_in_definition && may_lose_values(node)) {
     const auto signatures = statement.signatures(*facts);
