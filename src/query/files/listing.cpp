@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "query/files/combining.h"
 #include "query/files/parts.h"
 
 namespace assay::files {
@@ -12,6 +13,8 @@ namespace {
 
 constexpr std::size_t kMaxEntries = 200'000;
 constexpr int kMaxFolderDepth = 8;
+// The engine keeps tables of its own in databases whose names start so.
+constexpr std::string_view kOwnDatabasePrefix = "_assay";
 
 constexpr auto kExtensions = std::to_array<std::pair<std::string_view, Format>>({
     {".parquet", Format::kParquet},
@@ -35,6 +38,59 @@ fs::path without_gz(std::string_view file_name) {
   return file_name.substr(0, file_name.size() - (is_gzipped(file_name) ? 3 : 0));
 }
 
+// Gives each file its table's name.
+class FileNamer {
+ public:
+  void add(ScannedFolder& folder) {
+    for (ScannedFolder::File& each : folder.files) {
+      DataFile& file = each.file;
+      file.name = {folder.database,
+                   compose_accents(without_gz(file.path.filename().string()).stem().string())};
+      if (each.fault.empty()) add(file);
+    }
+    for (ScannedFolder& each : folder.folders) add(each);
+  }
+
+  void add(DataFile& file) { candidates_[file.name][file.path].push_back(&file); }
+
+  // Returns the names that files have, or would have but for a clash.
+  std::set<sql::TableName> finish(Listing& listing) {
+    std::set<sql::TableName> names;
+    for (const auto& [name, files] : candidates_) {
+      names.insert(name);
+      const auto workbooks = std::ranges::count_if(
+          files, [](const auto& file) { return is_workbook(file.second.front()->format); });
+      for (const auto& [path, mentions] : files) {
+        const bool is_book = is_workbook(mentions.front()->format);
+        // sales.csv and sales.json become sales_csv and sales_json: neither wins silently. A
+        // workbook takes no other file's name away, as it is often what that file was saved from.
+        sql::TableName unique = name;
+        if (std::ssize(files) - (is_book ? 0 : workbooks) > 1)
+          unique.table = replace_all(compose_accents(path.filename().string()), ".", "_");
+        for (DataFile* mention : mentions) mention->name = unique;
+        if (add_table(*mentions.front(), unique != name, listing) && is_book)
+          listing.workbooks.emplace(workbooks == 1 ? name : unique, unique);
+      }
+    }
+    return names;
+  }
+
+ private:
+  bool add_table(const DataFile& file, bool is_renamed, Listing& listing) const {
+    listing.databases.insert(file.name.database);
+    const bool is_taken = is_renamed && candidates_.contains(file.name);
+    if (!is_taken && listing.tables.emplace(file.name, file).second) return true;
+    listing.problems.push_back(
+        {file.name.database,
+         fmt::format("{} is not served: another file already makes the table {}.",
+                     file.path.string(), file.name.text())});
+    return false;
+  }
+
+  // Two roots may lead to one file.
+  std::map<sql::TableName, std::map<fs::path, std::vector<DataFile*>>> candidates_;
+};
+
 class Scanner {
  public:
   explicit Scanner(const std::vector<fs::path>& hidden) {
@@ -45,11 +101,12 @@ class Scanner {
   void scan_root(const fs::path& root) {
     std::error_code error;
     const fs::directory_entry entry(root, error);
-    const Place top{.database = std::string(kTopDatabase)};
+    ScannedFolder& top = roots_.emplace_back(ScannedFolder{.database = std::string(kTopDatabase)});
     if (is_hidden(root)) {
       report(top, root.string(), "it holds assay's own state");
     } else if (entry.is_directory(error)) {
-      scan_folder(root, top);
+      top.path = root;
+      scan_folder(top, {});
     } else {
       listing_.folders.emplace_back(root.parent_path(), stamp_of(root.parent_path()));
       if (!add_file(entry, top)) {
@@ -60,45 +117,29 @@ class Scanner {
   }
 
   void scan_scratch(const fs::path& folder) {
+    scratch_ = {folder, kScratchDatabase, std::string(kScratchDatabase)};
     if (std::error_code ignored; fs::exists(folder, ignored)) {
-      scan_folder(folder,
-                  {.database = std::string(kScratchDatabase), .relative = kScratchDatabase});
-      for (auto& [table, file] : tables_in_parts(folder))
-        candidates_[{std::string(kScratchDatabase), table}].push_back(std::move(file));
+      scan_folder(scratch_, {});
+      in_parts_ = tables_in_parts(folder);
     } else {
       listing_.folders.emplace_back(folder, std::nullopt);
     }
   }
 
   Listing finish() {
-    for (const auto& [name, files] : candidates_) {
-      for (const DataFile& file : files) {
-        sql::TableName unique = name;
-        // sales.csv and sales.json become sales_csv and sales_json: neither wins silently.
-        if (files.size() > 1) {
-          unique.table = replace_all(compose_accents(file.path.filename().string()), ".", "_");
-        }
-        const bool taken = unique != name && candidates_.contains(unique);
-        DataFile named = file;
-        named.name = unique;
-        if (taken || !listing_.tables.emplace(unique, std::move(named)).second) {
-          report({.database = name.database}, file.path.string(),
-                 fmt::format("another file already makes the table {}", unique.text()));
-        }
-        listing_.databases.insert(name.database);
-      }
+    FileNamer namer;
+    namer.add(scratch_);
+    for (auto& [table, file] : in_parts_) {
+      file.name = {std::string(kScratchDatabase), table};
+      namer.add(file);
     }
+    for (ScannedFolder& root : roots_) namer.add(root);
+    add_combined_tables(roots_, namer.finish(listing_), listing_);
     return std::move(listing_);
   }
 
  private:
-  struct Place {
-    std::string database;
-    fs::path relative;
-    std::vector<Inode> ancestors;
-  };
-
-  void report(const Place& place, std::string_view label, std::string_view cause) {
+  void report(const ScannedFolder& place, std::string_view label, std::string_view cause) {
     listing_.problems.push_back(
         {place.database, fmt::format("{} is not served: {}.", label, cause)});
   }
@@ -111,80 +152,95 @@ class Scanner {
   }
 
   // Returns whether the name is a data file's.
-  bool add_file(const fs::directory_entry& entry, const Place& place) {
+  bool add_file(const fs::directory_entry& entry, ScannedFolder& folder) {
     const std::string name = entry.path().filename();
-    const std::string label = place.relative / name;
     const std::optional<Format> format = format_of(name);
     if (!format) return false;
     std::error_code error;
+    ScannedFolder::File found{
+        .file = {entry.path(), folder.relative / name, *format, is_gzipped(name)},
+        .is_link = entry.is_symlink(error)};
     if (!entry.is_regular_file(error)) {
-      report(place, label, error ? error.message() : "it is not a regular file");
-    } else if (!is_utf8(label)) {
-      report(place, label, "its name is not UTF-8");
-    } else if (!entry.is_symlink(error) || !is_hidden(entry.path())) {
-      auto& files =
-          candidates_[{place.database, compose_accents(without_gz(name).stem().string())}];
-      const auto same = [&](const DataFile& file) { return file.path == entry.path(); };
-      if (std::ranges::none_of(files, same)) {
-        files.push_back({entry.path(), label, *format, is_gzipped(name)});
-      }
+      found.fault = error ? error.message() : "it is not a regular file";
+    } else if (!is_utf8(found.file.label)) {
+      found.fault = "its name is not UTF-8";
+    } else if (found.is_link && is_hidden(entry.path())) {
+      return true;
     }
+    if (!found.fault.empty()) report(folder, found.file.label, found.fault);
+    folder.files.push_back(std::move(found));
     return true;
   }
 
-  void scan_subfolder(const fs::path& folder, const Place& parent) {
-    Place place{.relative = parent.relative / folder.filename(), .ancestors = parent.ancestors};
-    place.database = replace_all(compose_accents(place.relative.string()), "/", "_");
-    if (folder.filename() == "node_modules" || is_hidden(folder)) return;
-    if (is_one_of(to_lower(place.database), {"system", "information_schema", kScratchDatabase})) {
-      report(parent, place.relative.string(), "assay keeps that database name for itself");
-    } else if (std::ssize(place.ancestors) > kMaxFolderDepth) {
-      report(place, place.relative.string(),
-             fmt::format("it is more than {} folders deep", kMaxFolderDepth));
+  void scan_subfolder(const fs::path& path, ScannedFolder& parent,
+                      const std::vector<Inode>& ancestors) {
+    if (path.filename() == "node_modules" || is_hidden(path)) return;
+    ScannedFolder folder{.path = path, .relative = parent.relative / path.filename()};
+    folder.database = replace_all(compose_accents(folder.relative.string()), "/", "_");
+    if (is_one_of(to_lower(folder.database), {"system", "information_schema", kScratchDatabase}) ||
+        folder.database.starts_with(kOwnDatabasePrefix)) {
+      folder.fault = "assay keeps that database name for itself";
+      report(parent, folder.relative.string(), folder.fault);
+    } else if (std::ssize(ancestors) > kMaxFolderDepth) {
+      folder.fault = fmt::format("it is more than {} folders deep", kMaxFolderDepth);
+      report(folder, folder.relative.string(), folder.fault);
     } else {
-      scan_folder(folder, std::move(place));
+      scan_folder(folder, ancestors);
     }
+    parent.folders.push_back(std::move(folder));
   }
 
-  void scan_folder(const fs::path& folder, Place place) {
-    const std::optional<FileStamp> stamp = stamp_of(folder);
-    if (entries_ > kMaxEntries || (stamp && contains(place.ancestors, stamp->inode))) return;
-    listing_.folders.emplace_back(folder, stamp);
+  void scan_folder(ScannedFolder& folder, std::vector<Inode> ancestors) {
+    if (entries_ > kMaxEntries) {
+      folder.fault = too_many_entries();
+      return;
+    }
+    const std::optional<FileStamp> stamp = stamp_of(folder.path);
+    if (stamp && contains(ancestors, stamp->inode)) return;
+    listing_.folders.emplace_back(folder.path, stamp);
     if (stamp) {
       wait_until_settled(*stamp);
-      place.ancestors.push_back(stamp->inode);
+      ancestors.push_back(stamp->inode);
     }
-    for (const fs::directory_entry& entry : entries_of(folder, place)) {
+    for (const fs::directory_entry& entry : entries_of(folder)) {
       const std::string name = entry.path().filename();
       // Hidden files, and the lock files of office programs.
-      if (name.starts_with('.') || name.starts_with("~$")) continue;
-      std::error_code ignored;
-      if (entry.is_directory(ignored)) {
-        scan_subfolder(entry.path(), place);
-      } else {
-        add_file(entry, place);
+      const bool is_skipped = name.starts_with('.') || name.starts_with("~$");
+      if (std::error_code ignored; !is_skipped && entry.is_directory(ignored)) {
+        scan_subfolder(entry.path(), folder, ancestors);
+      } else if (is_skipped || !add_file(entry, folder)) {
+        folder.others.push_back(name);
       }
     }
   }
 
-  std::set<fs::directory_entry> entries_of(const fs::path& folder, const Place& place) {
+  static std::string too_many_entries() {
+    return fmt::format("the data folders hold more than {} entries", kMaxEntries);
+  }
+
+  std::set<fs::directory_entry> entries_of(ScannedFolder& folder) {
     std::set<fs::directory_entry> entries;
     std::error_code error;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+    for (fs::directory_iterator entry(folder.path, error), end; !error && entry != end;
          entry.increment(error)) {
       if (++entries_ > kMaxEntries) {
-        report(place, "Part of " + folder.string(),
-               fmt::format("the data folders hold more than {} entries", kMaxEntries));
+        folder.fault = too_many_entries();
+        report(folder, "Part of " + folder.path.string(), folder.fault);
         break;
       }
       entries.insert(*entry);
     }
-    if (error) report(place, folder.string(), error.message());
+    if (error) {
+      folder.fault = error.message();
+      report(folder, folder.path.string(), folder.fault);
+    }
     return entries;
   }
 
   std::vector<fs::path> hidden_;
-  std::map<sql::TableName, std::vector<DataFile>> candidates_;
+  std::vector<ScannedFolder> roots_;
+  ScannedFolder scratch_;
+  std::map<std::string, DataFile> in_parts_;
   std::size_t entries_ = 0;
   Listing listing_;
 };

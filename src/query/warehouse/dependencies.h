@@ -9,7 +9,7 @@
 
 namespace assay::warehouse {
 
-// Where a server's views and like tables get their rows.
+// Where views, combined files and like tables get their rows.
 struct Dependencies {
   // What the rows of a table come from. A function is a name without a database.
   std::multimap<sql::TableName, sql::TableName> reads;
@@ -37,6 +37,7 @@ class DependencyReader {
 
 // `engine` must see every table.
 std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine);
+std::unique_ptr<DependencyReader> make_file_dependency_reader(engine::Engine& engine);
 std::unique_ptr<DependencyReader> make_postgres_dependency_reader(engine::Engine& engine);
 
 }  // namespace assay::warehouse

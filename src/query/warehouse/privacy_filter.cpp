@@ -63,9 +63,12 @@ bool PrivateTableSet::operator()(const TableName& table) const {
 
 PrivacyFilter::PrivacyFilter(const Source& source, PrivateTablesNow tables, bool is_dbt_source)
     : tables_(std::move(tables)), is_dbt_source_(is_dbt_source), scope_(source.scope) {
-  if (!source.is_server()) return;
-  reader_ = scope_.has_schemas ? make_postgres_dependency_reader(*source.engine)
-                               : make_clickhouse_dependency_reader(*source.engine);
+  if (!source.is_server()) {
+    reader_ = make_file_dependency_reader(*source.engine);
+  } else {
+    reader_ = scope_.has_schemas ? make_postgres_dependency_reader(*source.engine)
+                                 : make_clickhouse_dependency_reader(*source.engine);
+  }
 }
 
 std::shared_ptr<const PrivateTables> PrivacyFilter::listed(const CallContext& context) const {
@@ -89,13 +92,13 @@ PrivateTableSet PrivacyFilter::by_name(const CallContext& context) const {
 PrivateTableSet PrivacyFilter::now(std::span<const TableName> tables,
                                    const CallContext& context) const {
   PrivateTableSet hidden = by_name(context);
-  if (reader_ && !hidden.listed_->empty()) hidden.dependencies_ = reader_->read(tables, context);
+  if (!hidden.listed_->empty()) hidden.dependencies_ = reader_->read(tables, context);
   return hidden;
 }
 
 PrivateTableSet PrivacyFilter::cached(const CallContext& context) const {
   PrivateTableSet hidden = by_name(context);
-  if (!reader_ || hidden.listed_->empty()) return hidden;
+  if (hidden.listed_->empty()) return hidden;
   const std::string& role = context.database_role();
   hidden.dependencies_ = recent_.get(role, [&] {
     try {

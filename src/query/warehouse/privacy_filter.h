@@ -52,7 +52,7 @@ class PrivacyFilter {
   PrivateTablesNow tables_;
   bool is_dbt_source_;
   sql::Scope scope_;
-  std::unique_ptr<DependencyReader> reader_;  // Null for files.
+  std::unique_ptr<DependencyReader> reader_;
   // recent_ and last_good_ are by database role.
   mutable TtlCache<std::shared_ptr<const Dependencies>> recent_{kCacheSeconds};
   mutable TtlCache<std::shared_ptr<const Dependencies>> last_good_{

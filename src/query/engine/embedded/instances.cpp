@@ -2,13 +2,13 @@
 
 namespace assay::engine::embedded {
 
-void Instances::renew(std::shared_ptr<Instance>& instance, const TableFiles& tables) {
-  const auto may_read = [&](const auto& table) { return instance->may_read(*table.second); };
+void Instances::renew(std::shared_ptr<Instance>& instance, const LoadedTables& tables) {
+  const auto may_read = [&](const auto& table) { return instance->may_read(table.second); };
   if (!instance || !instance->child().is_alive() || !std::ranges::all_of(tables, may_read))
     instance = start_();
 }
 
-std::shared_ptr<Instance> Instances::lease(const TableFiles& tables, bool is_long,
+std::shared_ptr<Instance> Instances::lease(const LoadedTables& tables, bool is_long,
                                            const CallContext& context) {
   const std::string caller = context.caller() == nullptr ? "" : context.caller()->id;
   const std::scoped_lock lock(mutex_);

@@ -7,8 +7,6 @@
 
 namespace assay::engine::embedded {
 
-using TableFiles = std::map<sql::TableName, std::shared_ptr<const TableFile>>;
-
 // The processes of one engine. Short queries share a common one. A caller who runs long queries has
 // one to themselves meanwhile, so that nobody else's query can end it. Thread-safe.
 class Instances {
@@ -17,7 +15,7 @@ class Instances {
 
   // A process that may read `tables`. A process that is replaced lives on until its last lease
   // ends, which must be before this object does.
-  std::shared_ptr<Instance> lease(const TableFiles& tables, bool is_long,
+  std::shared_ptr<Instance> lease(const LoadedTables& tables, bool is_long,
                                   const CallContext& context);
   // Null before its first use.
   std::shared_ptr<Instance> common();
@@ -29,7 +27,7 @@ class Instances {
     std::shared_ptr<Instance> instance;
   };
 
-  void renew(std::shared_ptr<Instance>& instance, const TableFiles& tables);
+  void renew(std::shared_ptr<Instance>& instance, const LoadedTables& tables);
   void release(std::list<Reserved>::iterator reserved);
 
   std::function<std::shared_ptr<Instance>()> start_;

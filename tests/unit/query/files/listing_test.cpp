@@ -12,7 +12,9 @@ using test::mentions;
 std::string tables_of(const Listing& listing) {
   std::vector<std::string> names;
   names.reserve(listing.tables.size());
-  for (const auto& [name, file] : listing.tables) names.push_back(name.text());
+  for (const auto& [name, file] : listing.tables) {
+    if (!file.is_combined()) names.push_back(name.text());
+  }
   return join(names, " ");
 }
 
@@ -45,16 +47,30 @@ TEST(Listing, NoFileHidesAnotherSilently) {
                        "b/s.csv is not served: another file"));
 }
 
+TEST(Listing, AWorkbookTakesNoOtherFilesName) {
+  const test::TemporaryFolder root;
+  for (const char* name : {"s.csv", "s.xlsx", "t.xlsx", "t.ods", "u.xls"}) root.write(name, "");
+  EXPECT_EQ(tables_of(list_files({root.path()}, {})),
+            "default.s default.s_xlsx default.t_ods default.t_xlsx default.u");
+}
+
+TEST(Listing, AFolderAndSiblingsOfOneNameRefuseEachOther) {
+  const test::TemporaryFolder root;
+  for (const char* name : {"o/2025-01.csv", "o_2025-02.csv"}) root.write(name, "");
+  const Listing listing = list_files({root.path()}, {});
+  EXPECT_TRUE(mentions(listing.combinations.at({"default", "o"}).refusal, "same name"));
+}
+
 TEST(Listing, SaysWhyDataIsNotServed) {
   const test::TemporaryFolder root;
-  for (const char* name : {"good.csv", "book.xlsx", "System/t.csv", "1/2/3/4/5/6/7/8/9/t.csv"}) {
+  for (const char* name : {"good.csv", "System/t.csv", "1/2/3/4/5/6/7/8/9/t.csv"}) {
     root.write(name, "");
   }
   fs::create_symlink("nowhere", root.path() / "lost.csv");
   fs::create_directory_symlink(root.path(), root.path() / "loop");
   const Listing listing = list_files({root.path(), root.write("notes.txt", "")}, {});
   EXPECT_EQ(tables_of(listing), "default.good");
-  for (const char* part : {"book.xlsx", "System", "8 folders deep", "lost.csv", "notes.txt"}) {
+  for (const char* part : {"System", "8 folders deep", "lost.csv", "notes.txt"}) {
     EXPECT_TRUE(mentions(problems_of(listing), part));
   }
 }
@@ -64,7 +80,7 @@ TEST(Listing, LeavesOutHiddenFoldersEvenThroughLinks) {
   const fs::path state = root.write("home/audit.jsonl", "");
   fs::create_symlink(state, root.path() / "link.jsonl");
   fs::create_directory_symlink(state.parent_path(), root.path() / "linked");
-  EXPECT_EQ(list_files({root.path()}, {}).tables.size(), 3);
+  EXPECT_EQ(tables_of(list_files({root.path()}, {})), "default.link home.audit linked.audit");
   EXPECT_EQ(tables_of(list_files({root.path(), state}, {state.parent_path()})), "");
 }
 
