@@ -142,7 +142,7 @@ std::optional<ColumnVerdict> NumberProfile::check_units(const ColumnCase& column
                     column.first_of(first_unit_), column.first_of(other_unit_), remedy()));
   }
   // Beside 45%, 0.3 could be 30% or 0.3%.
-  if (!unit_.empty() && !is_currency(unit_) && unitless_) {
+  if (is_percent_sign(unit_) && unitless_) {
     return ColumnVerdict::stays_text(fmt::format("{} is a percentage and {} may not be. {}",
                                                  column.first_of(first_unit_),
                                                  column.first_of(unitless_), remedy()));
@@ -231,7 +231,7 @@ ColumnVerdict NumberProfile::decide(const ColumnCase& column) const {
   if (*mark == DecimalMark::kComma) verdict.explain("is read with a decimal comma.");
   if (plan->kind == ColumnPlan::Kind::kDecimal)
     verdict.explain("is an exact decimal. Use toFloat64 where a function takes no decimal.");
-  if (!verdict.unit.empty() && !is_currency(unit_))
+  if (is_percent_sign(verdict.unit))
     verdict.explain("holds percentages as they are written: 45% is 45.");
   add_doubts(verdict, column);
   return verdict;

@@ -34,7 +34,6 @@ void NumberProfile::Reading::add(const PlainNumber& number, std::string_view tex
   has_quantity |= number.units < 0;
   const double value = number.mark == 0 ? static_cast<double>(number.units) : number.to_double();
   magnitude += std::abs(value);
-  sum += value;
   if (number.mark == 0) return;
   int zeros = 0;
   while (text[text.size() - 1 - zeros] == '0') ++zeros;
@@ -54,9 +53,7 @@ void NumberProfile::Reading::add(const SpelledNumber& number, std::string_view t
     // 90071992547409.94 happens to be a double, but adding a cent to it as one goes wrong.
     has_long_amount |= value.scale() <= 4;
   }
-  const double approximate = value.to_double().value_or(0);
-  magnitude += std::abs(approximate);
-  sum += approximate;
+  magnitude += std::abs(value.to_double().value_or(0));
 }
 
 void NumberProfile::Reading::merge(const Reading& later, std::uint64_t place_offset) {
@@ -72,7 +69,6 @@ void NumberProfile::Reading::merge(const Reading& later, std::uint64_t place_off
         &Reading::has_long_amount, &Reading::has_no_double})
     this->*flag |= later.*flag;
   magnitude += later.magnitude;
-  sum += later.sum;
 }
 
 void NumberProfile::note_two_way(std::string_view text, std::uint64_t place, bool is_padded) {
@@ -131,8 +127,8 @@ bool NumberProfile::observe(std::string_view text, std::uint64_t place,
   }
   const bool has_comma = contains(text, ',');
   auto with_point = read_number(text, DecimalMark::kPoint, type.has_value());
-  // A number that has both marks reads only one way.
   const bool has_point = contains(text, '.');
+  // A number that has both marks reads only one way.
   const bool is_settled =
       with_point && with_point->is_grouped && !with_point->is_whole && has_comma;
   std::optional<SpelledNumber> with_comma;
@@ -172,15 +168,6 @@ void NumberProfile::merge(const NumberProfile& later, std::uint64_t place_offset
   shows_point_ |= later.shows_point_;
   shows_comma_ |= later.shows_comma_;
   has_local_spelling_ |= later.has_local_spelling_;
-}
-
-bool NumberProfile::adds_up_to(std::string_view text) const {
-  return std::ranges::any_of(std::array{DecimalMark::kPoint, DecimalMark::kComma}, [&](auto mark) {
-    const Reading& numbers = reading(mark);
-    const auto total = read_number(trim(text), mark);
-    return total && numbers.misses.count == 0 && numbers.magnitude > 0 &&
-           std::abs(total->value.to_double().value_or(0) - numbers.sum) <= numbers.magnitude * 1e-6;
-  });
 }
 
 }  // namespace assay::files

@@ -23,7 +23,6 @@ class NumberProfile {
   std::optional<DecimalMark> proven_mark() const;
   // For a column that holds nothing but these numbers.
   ColumnVerdict decide(const ColumnCase& column) const;
-  bool adds_up_to(std::string_view text) const;
 
   static auto saved_members(auto& self) {
     return std::tie(self.seen_, self.readings_, self.two_way_, self.padded_two_way_, self.unmarked_,
@@ -49,7 +48,6 @@ class NumberProfile {
     bool has_long_amount = false;
     bool has_no_double = false;  // A number that no double prints as.
     double magnitude = 0;        // The sum of the absolute values.
-    double sum = 0;
 
     void add(const PlainNumber& number, std::string_view text, std::uint64_t place);
     void add(const SpelledNumber& number, std::string_view text, std::uint64_t place);
@@ -63,7 +61,7 @@ class NumberProfile {
                       self.least_written_scale, self.most_padded_scale, self.has_fraction,
                       self.has_zero_fraction, self.has_quantity, self.has_exponent,
                       self.has_infinity, self.has_long_number, self.has_long_amount,
-                      self.has_no_double, self.magnitude, self.sum);
+                      self.has_no_double, self.magnitude);
     }
   };
 

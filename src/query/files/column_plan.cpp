@@ -4,7 +4,6 @@
 
 #include "base/binary.h"
 #include "base/calendar/calendar.h"
-#include "base/file_input.h"
 #include "base/text.h"
 #include "query/files/column_saving.h"
 
@@ -129,12 +128,6 @@ Encoded ColumnPlan::try_encode(std::string_view text, std::string& out) const {
   }
   if (trimmed.empty() || is_missing_marker(trimmed)) return Encoded::kNull;
   return append_typed(*this, trimmed, out) ? Encoded::kValue : Encoded::kMisfit;
-}
-
-bool ColumnPlan::encode(std::string_view text, std::string& out) const {
-  const Encoded encoded = try_encode(text, out);
-  if (encoded == Encoded::kMisfit) throw unreadable("it changed while it was being read");
-  return encoded == Encoded::kValue;
 }
 
 json::Value ColumnPlan::save() const {

@@ -63,8 +63,6 @@ struct ColumnPlan {
 
   // Appends the value in ClickHouse's binary form.
   Encoded try_encode(std::string_view text, std::string& out) const;
-  // As try_encode(), for a text that the plan was made from. Returns false for NULL.
-  bool encode(std::string_view text, std::string& out) const;
   // For a value that has been read already. They return false where try_encode() must decide.
   bool append(const PlainNumber& number, std::string& out) const;
   bool append(const SpelledDate& date, std::string& out) const;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/file_input.h"
 #include "base/text.h"
 #include "query/files/column_saving.h"
@@ -28,7 +30,7 @@ bool is_plain_word(std::string_view text) {
   return !contains(std::string_view("nNtTfFiI"), text.front());
 }
 
-// For values of the other sorts: the sort whose first value comes first.
+// The tally whose first value comes first in the file.
 const Tally& earliest_of(std::initializer_list<const Tally*> tallies) {
   return *std::ranges::min(
       tallies, {}, [](const Tally* each) { return std::pair(each->count == 0, each->place); });
@@ -179,12 +181,6 @@ ColumnVerdict ColumnProfile::decide(const ColumnContext& context) const {
                              column.first_of(markers_)));
   }
   return verdict;
-}
-
-ColumnVerdict ColumnProfile::decide(const NumberLocale& locale, std::string_view place_word) const {
-  return decide(
-      {.habits = {locale.of_separator, locale.of_other_columns},
-       .name_place = [&](std::uint64_t place) { return fmt::format("{} {}", place_word, place); }});
 }
 
 ColumnVerdict ColumnProfile::decide_declared(const ColumnCase& column,

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 
@@ -12,11 +11,6 @@
 #include "query/files/column_verdict.h"
 
 namespace assay::files {
-
-struct NumberLocale {
-  std::optional<DecimalMark> of_separator;
-  std::optional<DecimalMark> of_other_columns;
-};
 
 // Sees every value of a column, then picks the one type that holds them all unchanged.
 class ColumnProfile {
@@ -49,11 +43,6 @@ class ColumnProfile {
   std::optional<DecimalMark> proven_mark() const;
   std::optional<DateOrder> proven_order() const;
   char date_separator() const { return dates_.separator(); }
-
-  bool adds_up_to(std::string_view text) const {
-    return numbers_.count() == value_count() && numbers_.adds_up_to(text);
-  }
-  ColumnVerdict decide(const NumberLocale& locale, std::string_view place_word) const;
 
  private:
   // Neither empty, nor NULL, nor a marker.

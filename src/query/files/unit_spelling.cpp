@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::size_t kLongestCurrencyWord = 3;
 
+// What the workbook reader writes after a cell that is shown as a percentage: 0.45 for 45%.
+constexpr std::string_view kFractionUnit = "fraction";
+
 // ISO 4217 codes in wide use and local abbreviations. Those that are also words, such as ALL, TOP
 // and CUP, are left out: "TOP 10" is no amount.
 constexpr auto kCurrencyWords = std::to_array<std::string_view>(
@@ -31,6 +34,7 @@ bool starts_with_currency_symbol(std::string_view text) {
 }
 
 std::size_t unit_length(std::string_view text) {
+  if (text == kFractionUnit) return text.size();
   std::size_t letters = 0;
   while (letters < text.size() && is_letter(text[letters])) {
     if (++letters > kLongestCurrencyWord) return 0;
@@ -70,8 +74,12 @@ bool is_same_unit(std::string_view a, std::string_view b) {
   return a == b || code_of(a) == code_of(b);
 }
 
+bool is_percent_sign(std::string_view unit) {
+  return unit == "%" || unit == "％";
+}
+
 bool is_currency(std::string_view unit) {
-  return !is_one_of(unit, {"", "%", "％"});
+  return !unit.empty() && !is_percent_sign(unit) && unit != kFractionUnit;
 }
 
 bool groups_with_comma(std::string_view unit) {

@@ -11,6 +11,7 @@ std::string_view consume_unit(std::string_view& text);
 // Whether two spellings, such as € and EUR, surely name one unit. Many currencies share $.
 bool is_same_unit(std::string_view a, std::string_view b);
 
+bool is_percent_sign(std::string_view unit);
 bool is_currency(std::string_view unit);
 
 // Whether a comma in an amount of this currency groups thousands wherever it is used.
