@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "query/engine/amounts.h"
 #include "query/engine/engine.h"
 
 namespace assay::engine {
@@ -17,6 +18,7 @@ class TableVersions {
     std::optional<std::string> version;
     // As Engine::run(), but a file that has grown since is not read again.
     std::function<void(const Query&, RowSink&, const CallContext&)> run;
+    AmountColumns amounts;
   };
 
   virtual ~TableVersions() = default;

@@ -105,7 +105,7 @@ test("values are never silently changed", async (t) => {
 
   await t.test("times do not move with the server's zone", async () => {
     assert.deepEqual(await server.rows("SELECT * FROM times"), [
-      ["2024-03-10T02:30:00", "2024-03-10T01:30:00Z"],
+      ["2024-03-10T02:30:00", "2024-03-10T02:30:00+01:00"],
     ]);
   });
 });

@@ -23,13 +23,21 @@ Range range_of(const Value& date) {
                              : Range{1970, 2148, "toDate(65535)"};
 }
 
+// A newer ClickHouse keeps a Date32 of any year. An older one gives the nearest that it holds.
+std::string far_date32(std::string_view literal) {
+  return fmt::format("toDate32(toDateTime64({}, 0))", literal);
+}
+
+bool is_list(const Syntax& node) {
+  return !node.is_subquery() &&
+         (node.kind == Syntax::Kind::kBrackets || node.is(Syntax::Kind::kOther, "array"));
+}
+
 // The whole comparison, with each literal that `write` has a form for replaced.
 std::string with_literals(const Site& site, const std::function<Rewritten(const Syntax&)>& write) {
   const std::function<std::string(const Syntax&)> replace = [&](const Syntax& node) {
     if (const Rewritten made = write(node)) return " " + *made + " ";
-    const bool is_list = !node.is_subquery() && (node.kind == Syntax::Kind::kBrackets ||
-                                                 node.is(Syntax::Kind::kOther, "array"));
-    return is_list ? node.spliced(replace) : site.rewriter.text(node);
+    return is_list(node) ? node.spliced(replace) : site.rewriter.text(node);
   };
   return "(" + site.node.spliced(replace) + ")";
 }
@@ -47,8 +55,14 @@ std::string compare_decimal(const Site& site) {
 // ClickHouse moves a literal to the nearest value of the date's type.
 std::string compare_date(const Site& site, const Value& date) {
   const Range range = range_of(date);
-  const bool has_open_end = std::ranges::any_of(
-      site.node.children, [](const Syntax& operand) { return year_of(operand) == kOpenEnd; });
+  const auto& operands = site.node.children;
+  const bool is_date32 = date.is(Kind::kDate) && date.type.is_signed;
+  const bool has_open_end = std::ranges::any_of(operands, [](const Syntax& operand) {
+    const auto is_open_end = [](const Syntax& each) { return year_of(each) == kOpenEnd; };
+    return is_open_end(operand) ||
+           (is_list(operand) && std::ranges::any_of(operand.children, is_open_end));
+  });
+  const std::size_t compared = year_of(operands.front()) ? 1 : 0;
   return with_literals(site, [&](const Syntax& node) -> Rewritten {
     if (is_unreal_date(node)) {
       throw Error(ErrorCode::kQueryFailed,
@@ -57,13 +71,17 @@ std::string compare_date(const Site& site, const Value& date) {
     }
     if (date.type.width == 8) return std::nullopt;
     const std::optional<int> year = year_of(node);
-    if (year == kOpenEnd) return std::string(range.last_value);
-    // A newer Date32 can hold the open end itself.
-    if (has_open_end && date.type.is_signed && &node == site.node.children.data())
-      return fmt::format("if({0} > {1}, {1}, {0})", site.operand(0), range.last_value);
+    if (year == kOpenEnd) return is_date32 ? far_date32(node.text) : std::string(range.last_value);
+    if (has_open_end && is_date32 && &node == &operands[compared]) {
+      return fmt::format("if({0} = {1}, {2}, {0})", site.operand(compared), range.last_value,
+                         far_date32("'9999-12-31'"));
+    }
     if (year.value_or(0) == 0 || (year >= range.first_year && year <= range.last_year))
       return std::nullopt;
     if (site.node.name != "in") return fmt::format("toDateTime64({}, 0)", node.text);
+    if (is_date32) {
+      return fmt::format("if(toYear({0}) = {1}, {0}, NULL)", far_date32(node.text), *year);
+    }
     return year == range.last_year + 1 ? std::nullopt : Rewritten("NULL");
   });
 }

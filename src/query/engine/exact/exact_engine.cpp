@@ -6,6 +6,7 @@
 #include "query/engine/exact/final_reads.h"
 #include "query/engine/exact/held_sink.h"
 #include "query/engine/exact/inlining.h"
+#include "query/engine/exact/lost_values.h"
 #include "query/engine/exact/rewriting.h"
 #include "query/engine/exact/rules.h"
 #include "query/engine/exact/server_code_check.h"
@@ -57,20 +58,22 @@ bool names_its_columns(const Syntax& node) {
 struct Plan {
   std::string sql;
   std::vector<std::string> names;
+  std::vector<LossCount> loss_counts;
 };
 
 Plan make_plan(Rewriting& rewriting, const Syntax& written) {
-  Plan plan{rewriting.checked(false)};
+  Plan plan{rewriting.checked(false), {}, plan_loss_counts(rewriting.statement())};
   if (plan.sql != written.text && !names_its_columns(written))
     plan.names = rewriting.column_names();
   return plan;
 }
 
 // Its SQL is empty if the statements of that shape cannot share a plan.
-Plan make_shared_plan(const StatementShape& shape, const Query& query, const Run& run) {
+Plan make_shared_plan(const StatementShape& shape, const Query& query, const Run& run,
+                      const AmountColumns& amounts) {
   try {
     const Syntax general = parse_select(shape.sql());
-    Rewriting rewriting(run, query, standardize(general), /*is_server=*/false);
+    Rewriting rewriting(run, query, standardize(general), /*is_server=*/false, amounts);
     if (StatementShape::has_constant_stand_in(rewriting.statement())) return {};
     return make_plan(rewriting, general);
   } catch (const Error& error) {
@@ -166,6 +169,15 @@ class ExactEngine final : public ForwardingEngine {
       inner().run(query, sink, context);
       return;
     }
+    const Stopwatch stopwatch;
+    const std::vector<LossCount> counts = run_select(query, sink, context);
+    report_losses(counts, query, stopwatch.seconds(), sink, context,
+                  std::bind_front(&ExactEngine::run_select, this));
+  }
+
+ private:
+  // Returns what is left to do about the statement's casts.
+  std::vector<LossCount> run_select(const Query& query, RowSink& sink, const CallContext& context) {
     const TableVersions::Pinned pinned =
         versions_ == nullptr ? TableVersions::Pinned() : versions_->pin_tables(query, context);
     const Run run = [&](const Query& each, RowSink& rows) {
@@ -182,20 +194,21 @@ class ExactEngine final : public ForwardingEngine {
     std::string standard = standardize(written);
     if (options_.is_server) {
       std::string obstacle;
-      if (run_inlined(query, written, standard, run, sink, context, obstacle)) return;
+      if (auto inlined = run_inlined(query, written, standard, run, sink, context, obstacle))
+        return std::move(inlined->loss_counts);
       server_code_.require_safe(written, query, run, context, obstacle);
     }
 
-    Rewriting rewriting(run, query, std::move(standard), options_.is_server);
+    Rewriting rewriting(run, query, std::move(standard), options_.is_server, pinned.amounts);
     // A server's types can change unseen, so its tables have no version.
     Plan plan = pinned.version ? cached_plan(query, written, *pinned.version, rewriting, run)
                                : make_plan(rewriting, written);
     HeldSink held(sink, std::move(plan.names));
     Remedies remedies;
     run_until_it_fits(with_sql(query, std::move(plan.sql)), rewriting, run, held, remedies);
+    return std::move(plan.loss_counts);
   }
 
- private:
   Syntax parse(const Query& query, const Run& run) const {
     try {
       return parse_select(query.sql);
@@ -206,22 +219,22 @@ class ExactEngine final : public ForwardingEngine {
     }
   }
 
-  // Runs the query with the server's definitions written out. Returns false if none needs that, or
-  // if the server does not take the statement in that form. `obstacle` may then say why.
-  bool run_inlined(const Query& query, const Syntax& written, const std::string& standard,
-                   const Run& run, RowSink& sink, const CallContext& context,
-                   std::string& obstacle) {
+  // Runs the query with the server's definitions written out. Returns nothing if none needs that,
+  // or if the server does not take the statement in that form. `obstacle` may then say why.
+  std::optional<Plan> run_inlined(const Query& query, const Syntax& written,
+                                  const std::string& standard, const Run& run, RowSink& sink,
+                                  const CallContext& context, std::string& obstacle) {
     std::optional<std::string> inlined;
     std::optional<Rewriting> rewriting;
     Plan plan;
     try {
       inlined = inline_definitions(standard, query.database, definitions_, functions_, context);
-      if (!inlined) return false;
+      if (!inlined) return std::nullopt;
       plan = make_plan(rewriting.emplace(run, query, *inlined, true), written);
     } catch (const Error& error) {
       if (!is_about_statement(error) && !is_about_rights(error)) throw;
       if (is_about_statement(error)) obstacle = explain_overflow(error).what();
-      return false;
+      return std::nullopt;
     }
     server_code_.require_safe(parse_select(*inlined), query, run, context);
     HeldSink held(sink, std::move(plan.names));
@@ -231,9 +244,9 @@ class ExactEngine final : public ForwardingEngine {
     } catch (const Error& error) {
       if (remedies.overflow || !held.forget() || !was_not_started(error)) throw;
       if (is_about_statement(error)) obstacle = error.what();
-      return false;
+      return std::nullopt;
     }
-    return true;
+    return plan;
   }
 
   Plan cached_plan(const Query& query, const Syntax& written, const std::string& version,
@@ -247,8 +260,14 @@ class ExactEngine final : public ForwardingEngine {
     };
     if (const StatementShape shape(written); shape.has_stand_ins()) {
       // The first character keeps a shape apart from a statement that is spelled like one.
-      Plan plan = cached("#" + shape.sql(), [&] { return make_shared_plan(shape, query, run); });
-      if (!plan.sql.empty()) return {shape.with_numbers(plan.sql), std::move(plan.names)};
+      Plan plan = cached("#" + shape.sql(),
+                         [&] { return make_shared_plan(shape, query, run, rewriting.amounts()); });
+      for (LossCount& count : plan.loss_counts) {
+        count.cast = shape.with_numbers(count.cast);
+        for (std::string& sql : count.statements) sql = shape.with_numbers(sql);
+      }
+      plan.sql = shape.with_numbers(plan.sql);
+      if (!plan.sql.empty()) return plan;
     }
     return cached(written.text, [&] { return make_plan(rewriting, written); });
   }

@@ -5,85 +5,23 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "query/engine/exact/amount_tracer.h"
+#include "query/engine/exact/query_tree_line.h"
 
 namespace assay::engine::exact {
 namespace {
 
-constexpr std::string_view kMark = "assay__mark";
-constexpr std::size_t kNone = std::string_view::npos;
 // Far more than the levels of any tree that ClickHouse analyses.
 constexpr std::size_t kMaxDepth = 12'000;
 
-// Such as "FUNCTION id: 7, function_name: sum, function_type: aggregate, result_type: Int64".
-struct Line {
-  std::string_view text;
-  std::vector<const Line*> children;
-
-  bool is(std::string_view kind) const {
-    return text.starts_with(kind) && text.substr(kind.size()).starts_with(" id: ");
-  }
-  const Line* section(std::string_view title) const {
-    const auto found = std::ranges::find(children, title, &Line::text);
-    return found == children.end() || (*found)->children.empty() ? nullptr : (*found)->children[0];
-  }
-  std::span<const Line* const> list(std::string_view title) const {
-    const Line* items = section(title);
-    return items == nullptr ? std::span<const Line* const>() : items->children;
-  }
-  // What stands between two labels. A user's text can hold either, but only between them.
-  std::string_view field(std::string_view label, std::string_view next) const {
-    const std::size_t start = text.find(label);
-    if (start == kNone) return {};
-    const std::string_view rest = text.substr(start + label.size());
-    return rest.substr(0, rest.rfind(next));
-  }
-  std::string_view function() const {
-    return is("FUNCTION") ? field("function_name: ", ", function_type: ") : "";
-  }
-  std::string_view constant() const {
-    return is("CONSTANT") ? field("constant_value: ", ", constant_value_type: ") : "";
-  }
-  // What a constant was computed from, or else the line itself.
-  const Line& unfolded() const {
-    const Line* source = is("CONSTANT") ? section("EXPRESSION") : nullptr;
-    return source == nullptr ? *this : source->unfolded();
-  }
-};
-
-std::vector<std::size_t> marks_of(const Line& call) {
-  const auto arguments = call.list("ARGUMENTS");
-  std::string_view text = arguments.size() == 2 ? arguments[0]->constant() : "";
-  std::vector<std::size_t> marks;
-  if (!consume(text, "'") || !consume(text, kMark)) return marks;
-  while (consume(text, " "))
-    marks.push_back(parse_number<std::size_t>(consume_digits(text)).value_or(SIZE_MAX));
-  return marks;
-}
-
-// The expression that a mark stands around, or else the line itself.
-const Line* unmarked(const Line* line) {
-  const Line& call = line->unfolded();
-  const auto arguments = call.list("ARGUMENTS");
-  if (call.function() != "tupleElement" || arguments.empty()) return line;
-  const Line& tuple = arguments[0]->unfolded();
-  return marks_of(tuple).empty() ? line : tuple.list("ARGUMENTS")[1];
-}
-
-std::string_view type_of(const Line& line) {
-  // A correlated subquery has the type of its column.
-  if (line.is("QUERY") && !line.list("PROJECTION").empty())
-    return type_of(*line.list("PROJECTION")[0]);
-  const std::string_view label = line.is("CONSTANT") ? "constant_value_type: " : "result_type: ";
-  const std::size_t start = line.text.rfind(label);
-  if (start == kNone) return {};
-  const std::string_view rest = line.text.substr(start + label.size());
-  return rest.substr(0, rest.rfind(", source_id: "));
-}
-
 class Reader {
  public:
-  MarkedTree read(std::span<const Line> lines) {
-    for (const Line& line : lines) {
+  Reader(std::span<const Line> lines, const AmountColumns& amounts) : lines_(lines) {
+    if (amounts) tracer_.emplace(lines, amounts);
+  }
+
+  MarkedTree read() {
+    for (const Line& line : lines_) {
       if (line.function() == "__getScalar") tree_.hides_subqueries = true;
       if (line.function() == "tuple") add_calls(line);
       const Line* condition = line.is("QUERY") ? line.section("WHERE") : nullptr;
@@ -91,6 +29,7 @@ class Reader {
       for (const std::size_t mark : marks_of(condition->unfolded()))
         tree_.signatures[mark].push_back(table_of(line));
     }
+    for (auto& [mark, uses] : tree_.signatures) forget_differing_amounts(uses);
     return std::move(tree_);
   }
 
@@ -125,6 +64,10 @@ class Reader {
                         .is_constant = marked.is("CONSTANT")};
     for (const Line* argument : call->list("ARGUMENTS"))
       signature.arguments.push_back(value_of(*argument));
+    if (tracer_ && signature.result.is(Value::Kind::kFloat)) {
+      signature.may_hold_amounts = true;
+      signature.amount = tracer_->amount_of(*call);
+    }
     return signature;
   }
 
@@ -169,6 +112,8 @@ class Reader {
                : signature.true_magnitude();
   }
 
+  std::span<const Line> lines_;
+  std::optional<AmountTracer> tracer_;
   MarkedTree tree_;
   std::map<std::string_view, Value> types_;
   std::map<const Line*, double> magnitudes_;
@@ -185,7 +130,8 @@ std::string mark_table(std::size_t number, std::string_view table) {
   return fmt::format(" (SELECT * FROM {} WHERE '{} {}' != '') ", table, kMark, number);
 }
 
-MarkedTree read_query_tree(std::span<const std::vector<std::string>> rows) {
+MarkedTree read_query_tree(std::span<const std::vector<std::string>> rows,
+                           const AmountColumns& amounts) {
   std::vector<Line> lines(rows.size());
   std::vector<Line*> path;
   for (std::size_t at = 0; at < rows.size(); ++at) {
@@ -198,7 +144,7 @@ MarkedTree read_query_tree(std::span<const std::vector<std::string>> rows) {
     if (!path.empty()) path.back()->children.push_back(&lines[at]);
     path.push_back(&lines[at]);
   }
-  return Reader().read(lines);
+  return Reader(lines, amounts).read();
 }
 
 }  // namespace assay::engine::exact

@@ -21,6 +21,7 @@ struct MarkedTree {
 };
 
 // Reads the lines of EXPLAIN QUERY TREE.
-MarkedTree read_query_tree(std::span<const std::vector<std::string>> rows);
+MarkedTree read_query_tree(std::span<const std::vector<std::string>> rows,
+                           const AmountColumns& amounts = {});
 
 }  // namespace assay::engine::exact

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "query/engine/clickhouse/dialect.h"
+#include "query/engine/exact/nan_filters.h"
 #include "query/engine/exact/rules.h"
 #include "query/engine/exact/syntax_search.h"
 
@@ -55,14 +56,15 @@ Rewritten Rewriting::check(const Site& site, bool keeps_types) {
   const auto is_narrowing_checked = [this] {
     return has_setting("date_time_overflow_behavior", {"throw"});
   };
-  return first_change(site,
-                      {check_number, check_cast, check_nested_cast, compare_exactly,
-                       [&](const Site& each) { return check_date(each, is_narrowing_checked); },
-                       [&](const Site& each) { return mend_aggregate(each, keeps_types); }});
+  return first_change(
+      site, {keep_amount_exact, check_number, check_cast, check_nested_cast, compare_exactly,
+             [&](const Site& each) { return check_date(each, is_narrowing_checked); },
+             [&](const Site& each) { return mend_aggregate(each, keeps_types); }});
 }
 
 std::string Rewriting::checked(bool keeps_types) {
-  return apply([&](const Site& site) { return check(site, keeps_types); });
+  const std::string sql = apply([&](const Site& site) { return check(site, keeps_types); });
+  return is_server_ ? sql : keep_nan_in_filters(sql);
 }
 
 bool Rewriting::can_go_wrong(const Site& site) {
@@ -134,8 +136,8 @@ void Rewriting::analyse(const std::string& sql, bool mends_joins) {
 // Analyses `sql`, and again after each rule that changes types.
 void Rewriting::settle_types(std::string sql, bool mends_joins, bool has_wide_quotients) {
   for (int changes = 0;; ++changes, mends_joins = false) {
-    statement_.emplace(sql, mends_joins,
-                       [this](std::string probe) { return fetch(std::move(probe)); });
+    statement_.emplace(
+        sql, mends_joins, [this](std::string probe) { return fetch(std::move(probe)); }, amounts_);
     if (changes == kMostTypeChanges) return;
     std::string changed =
         apply([&](const Site& site) { return change_types(site, has_wide_quotients); });

@@ -21,10 +21,16 @@ bool mentions(const Error& error, std::string_view text, std::size_t within = SI
 class Rewriting {
  public:
   // `sql` is a standardized form of `query`. `run` and `query` must outlive the rewriting.
-  Rewriting(const Run& run, const Query& query, std::string sql, bool is_server)
-      : run_(run), query_(query), sql_(std::move(sql)), is_server_(is_server) {}
+  Rewriting(const Run& run, const Query& query, std::string sql, bool is_server,
+            AmountColumns amounts = {})
+      : run_(run),
+        query_(query),
+        sql_(std::move(sql)),
+        is_server_(is_server),
+        amounts_(std::move(amounts)) {}
 
   const TypedStatement& statement();
+  const AmountColumns& amounts() const { return amounts_; }
 
   // The statement with its checks. For `keeps_types`, see mend_aggregate().
   std::string checked(bool keeps_types);
@@ -52,6 +58,7 @@ class Rewriting {
   const Query& query_;
   std::string sql_;
   bool is_server_;
+  AmountColumns amounts_;
   std::optional<TypedStatement> statement_;
   std::map<std::string, std::string> settings_;
 };

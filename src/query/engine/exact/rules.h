@@ -23,9 +23,13 @@ Rewritten make_columns_nullable(const Site& site);
 // After a check has failed: the next wider type for each operation that could have overflowed.
 Rewritten widen_number(const Site& site);
 Rewritten widen_date(const Site& site);
+// Adds up amounts as decimals, when their sum has more digits than a float.
+Rewritten widen_amount(const Site& site);
 
 // The next rules keep each type, or at most make it Nullable.
 
+// Makes a sum, difference or product of amounts right to the last digit written.
+Rewritten keep_amount_exact(const Site& site);
 // Fails the query rather than let a sum, difference, product or quotient wrap.
 Rewritten check_number(const Site& site);
 // Fails the query rather than let a conversion to an integer wrap, and rounds one to a decimal.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "query/engine/amounts.h"
 #include "query/engine/clickhouse/type.h"
 
 namespace assay::engine::exact {
@@ -43,6 +45,8 @@ struct Signature {
   Value result;
   std::vector<Value> arguments;
   bool is_constant = false;
+  bool may_hold_amounts = false;  // Its result is a float, in a statement that reads text files.
+  std::optional<Amount> amount;   // What is known of that float's digits.
 
   // For a sum, difference or product: at most this in absolute value, if no type limited it.
   // Infinite for other calls.

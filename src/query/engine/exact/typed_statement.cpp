@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "query/engine/exact/lost_values.h"
 #include "query/engine/exact/rewriter.h"
 #include "query/sql/clickhouse_quoting.h"
 
@@ -131,6 +132,7 @@ class TypedStatement::Probe {
     const Operation operation = operation_of(node);
     if (has_groups(place) && is_min_or_max(node)) return true;
     if (place.is_in_definition) return computes_value(operation);
+    if (may_lose_values(node)) return true;
     return operation == Operation::kSelection ? may_have_no_rows(node, has_groups(place))
                                               : operation != Operation::kNone;
   }
@@ -163,13 +165,14 @@ class TypedStatement::Probe {
   std::map<std::string, std::size_t> marks_;
 };
 
-TypedStatement::TypedStatement(std::string sql, bool types_outer_joins, const Fetch& fetch)
+TypedStatement::TypedStatement(std::string sql, bool types_outer_joins, const Fetch& fetch,
+                               const AmountColumns& amounts)
     : sql_(std::move(sql)), root_(sql::clickhouse::parse_select(sql_)) {
   for (const bool is_thorough : {false, true}) {
     const std::string probe = Probe(*this, types_outer_joins, is_thorough).sql();
     if (facts_.empty()) return;
     try {
-      tree_ = read_query_tree(fetch(std::string(kAnalyse) + probe));
+      tree_ = read_query_tree(fetch(std::string(kAnalyse) + probe), amounts);
       if (is_thorough || !tree_.hides_subqueries) return;
     } catch (const Error& error) {
       if (!is_about_statement(error)) throw;

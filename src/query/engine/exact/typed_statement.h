@@ -38,7 +38,8 @@ class TypedStatement {
   // Asks the engine to analyse the statement, unless it has no such operation. That reads no rows,
   // apart from a subquery that the analysis needs the value of. With `types_outer_joins`, a table
   // that an outer join may leave unmatched counts as an operation. Throws what the statement would.
-  TypedStatement(std::string sql, bool types_outer_joins, const Fetch& fetch);
+  TypedStatement(std::string sql, bool types_outer_joins, const Fetch& fetch,
+                 const AmountColumns& amounts = {});
   TypedStatement(const TypedStatement&) = delete;
   TypedStatement& operator=(const TypedStatement&) = delete;
 

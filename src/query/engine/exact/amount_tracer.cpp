@@ -1,0 +1,188 @@
+#include "query/engine/exact/amount_tracer.h"
+
+#include "base/decimal.h"
+#include "base/text.h"
+
+namespace assay::engine::exact {
+namespace {
+
+// A float has no digits beyond these to put right.
+constexpr int kMostTracedScale = 15;
+
+// The digits after the label that stands at `label` in `text`.
+std::string_view id_after(std::string_view text, std::size_t label, std::size_t length) {
+  if (label == std::string_view::npos) return {};
+  text.remove_prefix(label + length);
+  return consume_digits(text);
+}
+
+std::string_view bare_type(const Line& line) {
+  std::string_view type = type_of(line);
+  while (consume(type, "Nullable(") || consume(type, "LowCardinality(")) type.remove_suffix(1);
+  return type;
+}
+
+// The digits after the point of a type that is no float, if it is a number's or NULL's.
+std::optional<int> scale_of_type(std::string_view type) {
+  if (consume(type, "Decimal(")) {
+    consume_digits(type);
+    consume(type, ", ");
+    return parse_number<int>(consume_digits(type));
+  }
+  const bool is_whole = type.starts_with("Int") || type.starts_with("UInt");
+  return is_whole || is_one_of(type, {"Bool", "Nothing"}) ? std::optional(0) : std::nullopt;
+}
+
+// Whether the result is the first argument, one of its values or their sum.
+bool keeps_first_argument(std::string_view name) {
+  return is_one_of(name,
+                   {"negate",        "abs",         "tofloat64", "cast",    "_cast",  "tonullable",
+                    "assumenotnull", "materialize", "identity",  "nullif",  "round",  "sum",
+                    "sumif",         "sumdistinct", "sumornull", "min",     "minif",  "max",
+                    "maxif",         "any",         "anyif",     "anylast", "argmin", "argmax",
+                    "first_value",   "last_value"});
+}
+
+// Whether the result is one of the arguments, or their sum or difference.
+bool keeps_any_argument(std::string_view name) {
+  return is_one_of(name, {"plus", "minus", "if", "multiif", "coalesce", "ifnull", "greatest",
+                          "least", "lag", "lead", "laginframe", "leadinframe"});
+}
+
+// A line under PROJECTION COLUMNS is a name, a space and a type.
+std::optional<std::size_t> position_of(const Line& query, std::string_view name) {
+  if (query.is("UNION")) {
+    const auto parts = query.list("QUERIES");
+    return parts.empty() ? std::nullopt : position_of(*parts[0], name);
+  }
+  const auto title = std::ranges::find(query.children, "PROJECTION COLUMNS", &Line::text);
+  if (title == query.children.end()) return std::nullopt;
+  const std::vector<const Line*>& columns = (*title)->children;
+  if (columns.size() != query.list("PROJECTION").size()) return std::nullopt;
+  const auto found = std::ranges::find_if(columns, [&](const Line* column) {
+    std::string_view rest = column->text;
+    return consume(rest, name) && consume(rest, " ") && !contains(rest, ' ');
+  });
+  return found == columns.end() ? std::nullopt
+                                : std::optional<std::size_t>(found - columns.begin());
+}
+
+// WITH FILL makes up values.
+bool fills_gaps(const Line& query) {
+  return std::ranges::any_of(query.list("ORDER BY"), [](const Line* key) {
+    return key->text.find("with_fill: 1") != std::string_view::npos;
+  });
+}
+
+}  // namespace
+
+AmountTracer::AmountTracer(std::span<const Line> lines, const AmountColumns& columns)
+    : columns_(columns) {
+  constexpr std::string_view kLabel = " id: ";
+  for (const Line& line : lines) {
+    if (line.is("TABLE") || line.is("QUERY") || line.is("UNION"))
+      sources_.try_emplace(id_after(line.text, line.text.find(kLabel), kLabel.size()), &line);
+  }
+}
+
+std::optional<Amount> AmountTracer::amount_of(const Line& expression) {
+  const Traced digits = trace(expression);
+  return digits && digits->has_column ? std::optional(digits->amount) : std::nullopt;
+}
+
+AmountTracer::Traced AmountTracer::widest(const Traced& a, const Traced& b) {
+  if (!a || !b) return std::nullopt;
+  // A sum is counted in units of the last digit, and a long one has no room for finer ones.
+  const int scale = std::max(a->amount.scale, b->amount.scale);
+  const auto stays_long = [&](const Amount& each) {
+    return each.has_long_sum && each.scale == scale;
+  };
+  return Digits{{scale, stays_long(a->amount) || stays_long(b->amount)},
+                a->has_column || b->has_column};
+}
+
+AmountTracer::Traced AmountTracer::trace(const Line& expression) {
+  const Line& line = *unmarked(&expression);
+  // The entry stays empty meanwhile, which ends a recursive query.
+  const auto [known, is_new] = traced_.try_emplace(&line);
+  if (!is_new) return known->second;
+  const std::string_view type = bare_type(line);
+  Traced digits;
+  if (type == "Float64") {
+    digits = trace_float(line);
+  } else if (const std::optional<int> scale = scale_of_type(type)) {
+    digits = Digits{{*scale}};
+  }
+  if (digits && digits->amount.scale <= kMostTracedScale) known->second = digits;
+  return known->second;
+}
+
+AmountTracer::Traced AmountTracer::trace_float(const Line& line) {
+  // A folded constant's own value is not used: a subquery gives another one each time.
+  if (&line.unfolded() != &line) return trace(line.unfolded());
+  if (line.is("COLUMN")) return trace_column(line);
+  if (line.is("FUNCTION")) return trace_call(line);
+  if (line.is("QUERY")) return trace_result(line, 0);
+  std::string_view literal = line.constant();
+  const auto number = consume(literal, "Float64_") ? Decimal::parse(literal) : std::nullopt;
+  return number ? Traced(Digits{{number->scale()}}) : std::nullopt;
+}
+
+AmountTracer::Traced AmountTracer::trace_call(const Line& call) {
+  const std::string name = to_lower(call.function());
+  const auto arguments = call.list("ARGUMENTS");
+  if (arguments.empty()) return std::nullopt;
+  Traced digits = trace(*arguments[0]);
+  if (!digits) return std::nullopt;
+  if (keeps_first_argument(name)) {
+    // Whoever asks for a float gets one, however long the sum is.
+    if (name == "tofloat64") digits->amount.has_long_sum = false;
+    return digits;
+  }
+  if (name == "multiply" && arguments.size() == 2) {
+    const Traced factor = trace(*arguments[1]);
+    if (!factor) return std::nullopt;
+    return Digits{{digits->amount.scale + factor->amount.scale},
+                  digits->has_column || factor->has_column};
+  }
+  if (!keeps_any_argument(name)) return std::nullopt;
+  for (const Line* argument : arguments.subspan(1)) digits = widest(digits, trace(*argument));
+  return digits;
+}
+
+AmountTracer::Traced AmountTracer::trace_column(const Line& column) {
+  constexpr std::string_view kLabel = ", source_id: ";
+  const auto found = sources_.find(id_after(column.text, column.text.rfind(kLabel), kLabel.size()));
+  if (found == sources_.end()) return std::nullopt;
+  const Line& source = *found->second;
+  const std::string_view name = column.field("column_name: ", ", result_type: ");
+  if (!source.is("TABLE")) {
+    const std::optional<std::size_t> position = position_of(source, name);
+    return position ? trace_result(source, *position) : std::nullopt;
+  }
+  const std::optional<Amount> amount = columns_(source.field("table_name: ", "\n"), name);
+  return amount ? Traced(Digits{*amount, true}) : std::nullopt;
+}
+
+AmountTracer::Traced AmountTracer::trace_result(const Line& query, std::size_t position) {
+  if (query.is("UNION")) {
+    Traced digits = Digits{};
+    for (const Line* part : query.list("QUERIES"))
+      digits = widest(digits, trace_result(*part, position));
+    return digits;
+  }
+  const auto columns = query.list("PROJECTION");
+  return position < columns.size() && !fills_gaps(query) ? trace(*columns[position]) : std::nullopt;
+}
+
+void forget_differing_amounts(std::span<Signature> uses) {
+  const bool are_floats = std::ranges::all_of(uses, &Signature::may_hold_amounts);
+  const bool agree = std::ranges::all_of(
+      uses, [&](const Signature& each) { return each.amount == uses[0].amount; });
+  for (Signature& each : uses) {
+    each.may_hold_amounts = are_floats;
+    if (!agree) each.amount.reset();
+  }
+}
+
+}  // namespace assay::engine::exact
