@@ -112,7 +112,8 @@ void settle_number(std::string_view name, std::vector<NameToken>& tokens, std::s
   const bool is_short = token.text.size() < 4;
   const bool is_bracketed =
       token.start > 0 && name[token.start - 1] == '(' && name.substr(token.end()).starts_with(')');
-  const bool ends_word = before.kind == TokenKind::kWord && before.end() == token.start;
+  const bool is_word = before.kind == TokenKind::kWord || (at == 1 && before.text == "t");
+  const bool ends_word = is_word && before.end() == token.start;
   const bool starts_word =
       !is_last && tokens[at + 1].kind == TokenKind::kWord && tokens[at + 1].start == token.end();
   if (is_short && (is_bracketed || before.kind == TokenKind::kVersion)) {
