@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "query/engine/clickhouse/dialect.h"
+#include "query/engine/embedded/amount_columns.h"
 #include "query/engine/embedded/input_tables.h"
 #include "query/engine/embedded/query_runner.h"
 #include "query/engine/table_versions.h"
@@ -169,10 +170,13 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     for (const auto& [name, table] : loaded) *version += table.reading_id() + '\n';
     if (std::ranges::any_of(query.tables, [&](const auto& name) { return !loaded.contains(name); }))
       version.reset();
-    return {std::move(version), [this, loaded = std::move(loaded)](const Query& each, RowSink& sink,
-                                                                   const CallContext& call) {
+    AmountColumns amounts = amount_columns_of(loaded);
+    return {std::move(version),
+            [this, loaded = std::move(loaded)](const Query& each, RowSink& sink,
+                                               const CallContext& call) {
               runner_.run(loaded, each, sink, call);
-            }};
+            },
+            std::move(amounts)};
   }
 
   Status status(const CallContext& context) override {
