@@ -70,7 +70,7 @@ void write_summary(Sheet& sheet, const Draft& draft) {
 }
 
 // A result that is only cited gives the page its cited rows and no more.
-json::Object result_entry(const Table& table, bool with_rows) {
+json::Object result_entry(const warehouse::ResultTable& table, bool with_rows) {
   const warehouse::Receipt& receipt = table.receipt();
   json::Object entry = {
       {"sql", receipt.sql},

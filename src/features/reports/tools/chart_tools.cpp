@@ -97,7 +97,7 @@ Chart chart_of(const ChartArguments& given) {
 
 json::Object keep(ReportContext& feature, Chart chart, bool explains, const Call& call) {
   Tables tables(feature.warehouse, call.caller, call.context);
-  const Table& table = tables.get(chart.result_id);
+  const warehouse::ResultTable& table = tables.get(chart.result_id);
   Drawing drawing = draw(chart, table);
   tables.cite();
   feature.charts.save(chart, call.caller);
