@@ -27,8 +27,8 @@ void EscapeFinder::Way::read(char c, char separator) {
 void EscapeFinder::note_escape(char c) {
   if (c != separator_ && !contains(std::string_view("tnr0N\"'\\\n\r"), c))
     has_unknown_escape_ = true;
-  if ((c == 'N' && escape_starts_field_) || (c == '\\' && separator_ == '\t'))
-    has_dump_escape_ = true;
+  const bool is_in_bare_tsv = separator_ == '\t' && ways_[1].state != Way::State::kQuoted;
+  if ((c == 'N' && escape_starts_field_) || (c == '\\' && is_in_bare_tsv)) has_dump_escape_ = true;
 }
 
 void EscapeFinder::read(std::string_view text) {

@@ -41,6 +41,7 @@ class SheetWriter {
   void merge(CellPlace first, CellPlace last);
 
   SheetReport finish();
+  std::size_t width() const { return fields_.size(); }
 
  private:
   struct Merge {

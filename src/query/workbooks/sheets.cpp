@@ -90,6 +90,15 @@ SheetReport write_sheet(const fs::path& file, const std::string& name, const She
   SheetWriter writer(output);
   workbook->read(sheet->index, writer);
   SheetReport report = writer.finish();
+  // A first sheet of one column is often a cover.
+  if (name.empty() && writer.width() == 1) {
+    const auto all = names_of(sheets_of(*workbook, [](const Sheet&) { return false; }));
+    if (all.size() > 1) {
+      report.warnings.push_back(fmt::format(
+          "This is its first sheet, which has one column. Each sheet is also a table: {}.",
+          abbreviate(join(all, ", "), 500)));
+    }
+  }
   report.notes.insert(report.notes.begin(),
                       fmt::format("This is the {}sheet '{}'. A line's number is that of its row.",
                                   sheet->is_hidden ? "hidden " : "", abbreviate(sheet->name)));

@@ -266,6 +266,7 @@ TEST(Dialect, BackslashesAreEscapesWhereTheyMustBe) {
       {"k,t\n1,a\\,b\n2,c\n", "k,t | 1,a,b | 2,c"},
       {"k\tt\n1\ta\\tb\n2\t\\N\n", "k,t | 1,a\tb | 2,\\N"},
       {"k,t\n1,\"C:\\dir\\\"\n2,C:\\new\n", "k,t | 1,C:\\dir\\ | 2,C:\\new"},
+      {"k\tt\n1\t\"a\\\\b\"\n", "k,t | 1,a\\\\b"},
       {"k\tt\n1\tC:\\temp\\new\n", "k,t | 1,C:\\temp\\new"},
       {"k,t\n1,\"a \\\"\"b\\\"\" c\"\n", "k,t | 1,a \\\"b\\\" c"},
   });
