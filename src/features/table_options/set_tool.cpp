@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/nearest.h"
 #include "base/text.h"
 #include "query/files/listing.h"
 #include "query/files/option_changes.h"
@@ -35,22 +34,24 @@ Error has_own_types(const sql::TableName& table) {
           "Options are for CSV, JSON and workbooks. Convert a column in SQL."};
 }
 
-// Throws unless the options have done something to the table as it was read with them.
-void check_effect(const sql::TableName& table, const engine::TableDescription& read,
-                  const TableOptions& added) {
-  for (const auto format :
-       {files::Format::kParquet, files::Format::kDelta, files::Format::kIceberg}) {
-    if (read.engine == format_name(format)) throw has_own_types(table);
-  }
-  std::vector<std::string> columns;
-  columns.reserve(read.columns.size());
-  for (const engine::ColumnDescription& column : read.columns) columns.push_back(column.name);
-  for (const auto& [column, type] : added.types) {
-    if (contains(columns, column)) continue;
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        fmt::format("types names {}, which is no column of {}.", abbreviate(column), table.text()),
-        nearest_hint(column, columns));
+// Refuses an option that would do nothing to a table of that `format`.
+void check_effect(const sql::TableName& table, std::string_view format, const TableOptions& added) {
+  using files::Format;
+  const auto is_among = [&](std::initializer_list<Format> formats) {
+    return std::ranges::any_of(formats, [&](Format each) { return format_name(each) == format; });
+  };
+  if (is_among({Format::kParquet, Format::kDelta, Format::kIceberg})) throw has_own_types(table);
+  const bool is_json = is_among({Format::kJson, Format::kJsonLines});
+  const bool is_delimited = is_among({Format::kCsv, Format::kTsv});
+  const json::Object options = to_json(added);
+  for (const auto& option : options) {
+    const std::string_view name = option.key();
+    if ((name == "sheet" && (is_json || is_delimited)) ||
+        (is_json && is_one_of(name, {"separator", "header_row", "total_rows"}))) {
+      throw Error(ErrorCode::kInvalidArgument,
+                  fmt::format("{} is {}, so it takes no {}.", table.text(), format, name),
+                  "Leave that option out.");
+    }
   }
 }
 
@@ -81,7 +82,7 @@ class OptionsSetter {
     store_.change(table, [&](const TableOptions& stored) {
       before = stored;
       after = files::with_changes(stored, given.options);
-      if (!is_removal) check_effect(table, try_out(table, after, context), added);
+      if (!is_removal) check_effect(table, try_out(table, after, context).engine, added);
       return after;
     });
     call.trail["previous_options"] = to_json(before);
