@@ -160,6 +160,7 @@ test("listings", async (t) => {
 
   await t.test("list_tables pages by size", async () => {
     assert.deepEqual(names(await server.pages("list_tables", { page_size: 200 }), "tables"), [
+      "table", // The numbered files together.
       ...tables,
       "wide",
     ]);
