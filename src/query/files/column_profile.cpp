@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "query/files/column_saving.h"
 #include "query/files/column_type.h"
+#include "query/files/unit_spelling.h"
 
 namespace assay::files {
 namespace {
@@ -19,15 +20,16 @@ bool has_split_accents(std::string_view text) {
   return std::ranges::any_of(text, may_change) && compose_accents(text) != text;
 }
 
-// Whether `text` can be seen at a glance to be no number, date, boolean or marker. No unit has four
-// letters, and a date with the name of a month ends in its year or has a time.
+// Whether the first word of `text` shows that it is no number, date, boolean or marker.
 bool is_plain_word(std::string_view text) {
-  constexpr std::size_t kLongestKeyword = 8;  // Infinity.
-  if (text.size() < 4 || is_digit(text.back()) || is_space(text.back()) ||
-      !std::ranges::all_of(text.substr(0, 4), is_letter))
-    return false;
-  if (text.size() > kLongestKeyword) return text.find(':') == std::string_view::npos;
-  return !contains(std::string_view("nNtTfFiI"), text.front());
+  constexpr std::size_t kLongestUnit = 3;
+  std::size_t letters = 0;
+  while (letters < text.size() && is_letter(text[letters])) ++letters;
+  if (letters == 0 || is_space(text.back()) || is_missing_marker(text)) return false;
+  if (letters == text.size())
+    return !read_boolean(text, /*is_declared=*/false) && !read_infinity(text);
+  std::string_view rest = text;
+  return (letters > kLongestUnit || consume_unit(rest).empty()) && !has_date_shape(text);
 }
 
 // The tally whose first value comes first in the file.

@@ -13,7 +13,9 @@ using DateParts = std::array<std::string_view, 3>;
 
 std::optional<int> month_named(std::string_view name) {
   for (std::size_t i = 0; name.size() >= 3 && i < kMonths.size(); ++i) {
-    if (equals_ignoring_case(kMonths[i].substr(0, name.size()), name))
+    // The first letter rules most words out.
+    if ((name.front() | ('a' - 'A')) == kMonths[i].front() &&
+        equals_ignoring_case(kMonths[i].substr(0, name.size()), name))
       return static_cast<int>(i) + 1;
   }
   return std::nullopt;
