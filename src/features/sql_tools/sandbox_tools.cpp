@@ -21,7 +21,7 @@ Argument<Arguments> id_argument() {
       .required();
 }
 
-struct CreateArguments {
+struct NewSandboxArguments {
   std::string sandbox_id;
   std::string sql;
   std::string table_name = "data";
@@ -32,8 +32,8 @@ struct CreateArguments {
 };
 
 Tool create_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes) {
-  using A = Argument<CreateArguments>;
-  return mcp::make_tool<CreateArguments>(
+  using A = Argument<NewSandboxArguments>;
+  return mcp::make_tool<NewSandboxArguments>(
       {.name = "create_simulation_sandbox",
        .title = "Copy data into a writable sandbox",
        .toolset = "sandbox",
@@ -43,13 +43,14 @@ Tool create_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes&
                       "simulation. query_sandbox can update the copy; the source never changes.",
        .example = R"({"sandbox_id": "closures", "source_query": "SELECT iata, city FROM )"
                   R"(airports WHERE state = 'TX'"})"},
-      {id_argument<CreateArguments>(),
-       A("source_query", &CreateArguments::sql, "The read-only query to copy.").required(),
-       A("table_name", &CreateArguments::table_name, "The copy's name in the sandbox."),
-       toolkit::database_argument<CreateArguments>(), toolkit::source_argument<CreateArguments>(),
-       A("params", &CreateArguments::params, "Values for {name:Type} placeholders, by name."),
-       toolkit::using_argument<CreateArguments>()},
-      [&warehouse, &sandboxes](const CreateArguments& arguments, Call& call) {
+      {id_argument<NewSandboxArguments>(),
+       A("source_query", &NewSandboxArguments::sql, "The read-only query to copy.").required(),
+       A("table_name", &NewSandboxArguments::table_name, "The copy's name in the sandbox."),
+       toolkit::database_argument<NewSandboxArguments>(),
+       toolkit::source_argument<NewSandboxArguments>(),
+       A("params", &NewSandboxArguments::params, "Values for {name:Type} placeholders, by name."),
+       toolkit::using_argument<NewSandboxArguments>()},
+      [&warehouse, &sandboxes](const NewSandboxArguments& arguments, Call& call) {
         const warehouse::Copied copied =
             sandboxes.create(arguments.sandbox_id, arguments.table_name,
                              toolkit::admit(warehouse, toolkit::request_of(arguments), call),
@@ -60,14 +61,14 @@ Tool create_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes&
       });
 }
 
-struct QueryArguments {
+struct SandboxQueryArguments {
   std::string sandbox_id;
   std::string sql;
   std::int64_t max_rows = 200;
 };
 
 json::Fields query(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes,
-                   const QueryArguments& arguments, Call& call) {
+                   const SandboxQueryArguments& arguments, Call& call) {
   call.trail = {{"sql", arguments.sql},
                 {"source", "sandbox:" + abbreviate(arguments.sandbox_id, 128)}};
   const auto outcome = sandboxes.run(arguments.sandbox_id, arguments.sql, arguments.max_rows,
@@ -89,7 +90,7 @@ json::Fields query(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& 
 }
 
 Tool query_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& sandboxes) {
-  return mcp::make_tool<QueryArguments>(
+  return mcp::make_tool<SandboxQueryArguments>(
       {.name = "query_sandbox",
        .title = "Read or change a sandbox",
        .toolset = "sandbox",
@@ -100,13 +101,15 @@ Tool query_sandbox(const warehouse::Warehouse& warehouse, warehouse::Sandboxes& 
                       "A write happens whole or not at all.",
        .example = R"({"sandbox_id": "closures", "sql": "DELETE FROM data WHERE city = )"
                   R"('Houston'"})"},
-      {id_argument<QueryArguments>(),
-       Argument<QueryArguments>("sql", &QueryArguments::sql, "One statement.").required(),
-       toolkit::max_rows_argument<QueryArguments>(warehouse)},
+      {id_argument<SandboxQueryArguments>(),
+       Argument<SandboxQueryArguments>("sql", &SandboxQueryArguments::sql, "One statement.")
+           .required(),
+       toolkit::max_rows_argument<SandboxQueryArguments>(warehouse)},
       std::bind_front(query, std::cref(warehouse), std::ref(sandboxes)));
 }
 
-json::Object describe(const warehouse::Sandboxes::Summary& sandbox, std::size_t reply_bytes) {
+json::Object describe_sandbox(const warehouse::Sandboxes::Summary& sandbox,
+                              std::size_t reply_bytes) {
   constexpr std::size_t kNamedTables = 20;
   json::Array tables;
   std::uint64_t bytes = 0;
@@ -141,7 +144,7 @@ Tool list_sandboxes(const warehouse::Warehouse& warehouse, warehouse::Sandboxes&
         const std::size_t reply_bytes = warehouse.limits().reply_bytes;
         json::Array entries;
         for (const warehouse::Sandboxes::Summary& sandbox : sandboxes.list(call.caller))
-          entries.push_back(describe(sandbox, reply_bytes));
+          entries.push_back(describe_sandbox(sandbox, reply_bytes));
         return toolkit::with_page({},
                                   toolkit::sorted_page("sandboxes", std::move(entries),
                                                        "sandbox_id", arguments.page_token),

@@ -35,7 +35,7 @@ json::Object describe(const warehouse::Warehouse& warehouse, const warehouse::Sa
 }
 
 template <class Arguments>
-Argument<Arguments> name_argument() {
+Argument<Arguments> query_name_argument() {
   return Argument<Arguments>("name", &Arguments::name,
                              "The query's name: letters, digits, _ and -.")
       .required();
@@ -52,8 +52,8 @@ struct SaveArguments {
   bool overwrite = false;
 };
 
-void check(const warehouse::Warehouse& warehouse, const warehouse::QueryRequest& request,
-           Call& call) {
+void check_saved_query(const warehouse::Warehouse& warehouse,
+                       const warehouse::QueryRequest& request, Call& call) {
   guard::check_size(request.sql);
   const engine::Dialect& dialect = warehouse.source(request.source).engine->dialect();
   std::vector<engine::Placeholder> placeholders = dialect.placeholders(request.sql);
@@ -76,7 +76,7 @@ Tool save_query(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& 
   auto arguments = toolkit::statement_arguments<SaveArguments>(
       {A("description", &SaveArguments::description, "What it answers."),
        A("overwrite", &SaveArguments::overwrite, "Replace one of the same name.")});
-  arguments.insert(arguments.begin(), name_argument<SaveArguments>());
+  arguments.insert(arguments.begin(), query_name_argument<SaveArguments>());
   return mcp::make_tool<SaveArguments>(
       {.name = "save_query",
        .title = "Save a query",
@@ -99,7 +99,7 @@ Tool save_query(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& 
         const warehouse::Source& source = warehouse.source(request.source);
         request.source = source.name;
         request.database = source.database(given.database, warehouse.timed(call.context));
-        check(warehouse, request, call);
+        check_saved_query(warehouse, request, call);
         return describe(warehouse, saved.save({given.name, given.description, request},
                                               given.overwrite, call.caller));
       });
@@ -121,7 +121,7 @@ Tool run_saved_query(const warehouse::Warehouse& warehouse, warehouse::SavedQuer
        .description =
            "Run a saved query on the data as it is now, and get its rows and their result_id.",
        .example = R"({"name": "airports_in", "params": {"state": "VT"}})"},
-      {name_argument<RunArguments>(),
+      {query_name_argument<RunArguments>(),
        toolkit::max_rows_argument<RunArguments>(warehouse),
        {"params", &RunArguments::params, "Values for its placeholders, over the saved ones."}},
       [&warehouse, &saved](const RunArguments& arguments, Call& call) {
@@ -168,7 +168,8 @@ Tool delete_saved_query(warehouse::SavedQueries& saved) {
        .risk = Risk::kServerStateWrite,
        .description = "Delete a saved query. Its earlier results stay.",
        .example = R"({"name": "airports_in"})"},
-      {name_argument<DeleteArguments>()}, [&saved](const DeleteArguments& arguments, Call& call) {
+      {query_name_argument<DeleteArguments>()},
+      [&saved](const DeleteArguments& arguments, Call& call) {
         saved.remove(arguments.name, call.caller);
         return json::Object{{"name", arguments.name}, {"deleted", true}};
       });

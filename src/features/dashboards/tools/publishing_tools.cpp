@@ -11,7 +11,7 @@ using mcp::Risk;
 constexpr std::size_t kMaxNameBytes = 200;
 constexpr std::size_t kMaxNoteBytes = 2000;
 
-struct Arguments {
+struct PublishingArguments {
   std::string slug;
   std::string name;
   std::string html;
@@ -28,9 +28,9 @@ struct Arguments {
   std::optional<json::Object> manifest;
   std::optional<json::Object> source_files;
 };
-using A = mcp::Argument<Arguments>;
+using PublishingArgument = mcp::Argument<PublishingArguments>;
 
-json::Object upload(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object upload(DashboardContext& feature, const PublishingArguments& given, Call& call) {
   if (given.append && given.artifact_id.empty())
     throw Error(ErrorCode::kInvalidArgument, "append needs the artifact_id of the first chunk.");
   const Uploads::Upload kept =
@@ -54,7 +54,7 @@ void take_files(const json::Object& files, Dashboard& dashboard) {
 }
 
 // What is not given stays as it was.
-void take(const DashboardContext& feature, const Arguments& given, Dashboard& dashboard,
+void take(const DashboardContext& feature, const PublishingArguments& given, Dashboard& dashboard,
           const Caller& caller) {
   if (!given.runtime_kind.empty() && !equals_ignoring_case(given.runtime_kind, "html"))
     throw Error(ErrorCode::kInvalidArgument, "The only runtime is html: assay runs no Python.",
@@ -97,7 +97,7 @@ json::Object published(DashboardContext& feature, const Dashboard& dashboard, Ca
   return reply;
 }
 
-json::Object create(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object create(DashboardContext& feature, const PublishingArguments& given, Call& call) {
   Dashboard dashboard{
       .name = wording::filled("name", given.name, kMaxNameBytes),
       .team = wording::prose("team", given.team, kMaxNameBytes),
@@ -107,7 +107,7 @@ json::Object create(DashboardContext& feature, const Arguments& given, Call& cal
   return published(feature, dashboard, call);
 }
 
-json::Object update(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object update(DashboardContext& feature, const PublishingArguments& given, Call& call) {
   if (given.html.empty() && given.artifact_id.empty() && !given.manifest && !given.source_files &&
       given.app_kind.empty() && given.runtime_kind.empty() && given.notes.empty() && !given.shared)
     throw Error(ErrorCode::kInvalidArgument, "There is nothing to change.",
@@ -118,12 +118,12 @@ json::Object update(DashboardContext& feature, const Arguments& given, Call& cal
   return published(feature, dashboard, call);
 }
 
-json::Object remove(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object remove(DashboardContext& feature, const PublishingArguments& given, Call& call) {
   feature.dashboards.remove(given.slug, call.caller);
   return {{"slug", given.slug}, {"deleted", true}};
 }
 
-using List = std::vector<A>;
+using List = std::vector<PublishingArgument>;
 
 List joined(std::initializer_list<List> lists) {
   List arguments;
@@ -134,27 +134,33 @@ List joined(std::initializer_list<List> lists) {
 }  // namespace
 
 void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
-  const A checksum("sha256", &Arguments::sha256,
-                   "Of the whole page. If it differs, nothing is changed.");
-  const List slug = {A("slug", &Arguments::slug, "As it was published.").required()};
+  const PublishingArgument checksum("sha256", &PublishingArguments::sha256,
+                                    "Of the whole page. If it differs, nothing is changed.");
+  const List slug = {
+      PublishingArgument("slug", &PublishingArguments::slug, "As it was published.").required()};
   const List page = {
-      A("html", &Arguments::html, "The whole page."),
-      A("source_artifact_id", &Arguments::artifact_id, "From upload_artifact, in place of html."),
+      PublishingArgument("html", &PublishingArguments::html, "The whole page."),
+      PublishingArgument("source_artifact_id", &PublishingArguments::artifact_id,
+                         "From upload_artifact, in place of html."),
       checksum,
-      A("shared", &Arguments::shared,
-        "Show it to every database role. By default only yours sees it.")};
+      PublishingArgument("shared", &PublishingArguments::shared,
+                         "Show it to every database role. By default only yours sees it.")};
   const List naming = {
-      A("name", &Arguments::name, "Its title, from which its slug is made.").required(),
-      A("team", &Arguments::team, "Whom it is for."),
-      A("description", &Arguments::description, "What it shows.")};
-  const List app = {A("manifest", &Arguments::manifest,
-                      "Any JSON, which the page reads as RVBBIT_DASHBOARD.manifest."),
-                    A("source_files", &Arguments::source_files,
-                      "Scripts and style sheets that the page names, by name."),
-                    A("runtime_kind", &Arguments::runtime_kind, "Only html."),
-                    A("app_kind", &Arguments::app_kind, "A label, by default dashboard.")};
-  const List notes = {A("notes", &Arguments::notes, "What changed.")};
-  registry.add(mcp::make_tool<Arguments>(
+      PublishingArgument("name", &PublishingArguments::name,
+                         "Its title, from which its slug is made.")
+          .required(),
+      PublishingArgument("team", &PublishingArguments::team, "Whom it is for."),
+      PublishingArgument("description", &PublishingArguments::description, "What it shows.")};
+  const List app = {
+      PublishingArgument("manifest", &PublishingArguments::manifest,
+                         "Any JSON, which the page reads as RVBBIT_DASHBOARD.manifest."),
+      PublishingArgument("source_files", &PublishingArguments::source_files,
+                         "Scripts and style sheets that the page names, by name."),
+      PublishingArgument("runtime_kind", &PublishingArguments::runtime_kind, "Only html."),
+      PublishingArgument("app_kind", &PublishingArguments::app_kind,
+                         "A label, by default dashboard.")};
+  const List notes = {PublishingArgument("notes", &PublishingArguments::notes, "What changed.")};
+  registry.add(mcp::make_tool<PublishingArguments>(
       {.name = "upload_artifact",
        .title = "Upload a large page",
        .toolset = "dashboards",
@@ -164,12 +170,14 @@ void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
                       "Publish it by its artifact_id.",
        .example = R"({"content": "<p id=n></p><script>rvbbitQuery('SELECT count() AS n FROM )"
                   R"(flights').then(r => n.textContent = r.rows[0].n + ' flights')</script>"})"},
-      {A("content", &Arguments::html, "The text, or its next chunk.").required(),
-       A("name", &Arguments::name, "For the audit log."),
-       A("artifact_id", &Arguments::artifact_id, "One to replace or add to."),
-       A("append", &Arguments::append, "Add to its end."), checksum},
+      {PublishingArgument("content", &PublishingArguments::html, "The text, or its next chunk.")
+           .required(),
+       PublishingArgument("name", &PublishingArguments::name, "For the audit log."),
+       PublishingArgument("artifact_id", &PublishingArguments::artifact_id,
+                          "One to replace or add to."),
+       PublishingArgument("append", &PublishingArguments::append, "Add to its end."), checksum},
       std::bind_front(upload, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<PublishingArguments>(
       {.name = "publish_dashboard",
        .title = "Publish a dashboard",
        .toolset = "dashboards",
@@ -182,9 +190,10 @@ void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
                   R"(r.rows[0].n)</script>"})"},
       joined({naming,
               page,
-              {A("kind", &Arguments::kind, "live, or materialized for a page that holds data.")}}),
+              {PublishingArgument("kind", &PublishingArguments::kind,
+                                  "live, or materialized for a page that holds data.")}}),
       std::bind_front(create, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<PublishingArguments>(
       {.name = "update_dashboard",
        .title = "Publish a dashboard's next version",
        .toolset = "dashboards",
@@ -194,7 +203,7 @@ void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
        .example = R"({"slug": "flight-count", "source_artifact_id": "art_6b0f3d81c9e2a754", )"
                   R"("notes": "Name the unit."})"},
       joined({slug, page, notes}), std::bind_front(update, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<PublishingArguments>(
       {.name = "create_live_app",
        .title = "Publish a live app",
        .toolset = "dashboards",
@@ -206,7 +215,7 @@ void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
                   R"(src=app.js></script>", "source_files": {"app.js": "rvbbitQuery('SELECT )"
                   R"x(count() AS n FROM airports').then(r => n.textContent = r.rows[0].n)"}})x"},
       joined({naming, page, app}), std::bind_front(create, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<PublishingArguments>(
       {.name = "update_live_app",
        .title = "Publish a live app's next version",
        .toolset = "dashboards",
@@ -216,7 +225,7 @@ void add_publishing_tools(mcp::Registry& registry, DashboardContext& feature) {
        .example = R"({"slug": "airport-count", "html": "<h1>Airports</h1><p id=n></p><script )"
                   R"(src=app.js></script>"})"},
       joined({slug, page, app, notes}), std::bind_front(update, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<PublishingArguments>(
       {.name = "delete_dashboard",
        .title = "Delete a dashboard",
        .toolset = "dashboards",

@@ -11,7 +11,7 @@ namespace {
 using mcp::Call;
 using mcp::Risk;
 
-struct Arguments {
+struct ReadingArguments {
   std::string slug;
   std::optional<std::int64_t> version;
   std::string team;
@@ -29,10 +29,10 @@ struct Arguments {
   json::Object arguments;
   std::string page_token;
 };
-using A = mcp::Argument<Arguments>;
+using ReadingArgument = mcp::Argument<ReadingArguments>;
 
 json::Object page_of(const DashboardContext& feature, std::string_view list,
-                     const json::Array& items, const Arguments& given) {
+                     const json::Array& items, const ReadingArguments& given) {
   return toolkit::with_page(
       {},
       {list, items.size(), [&](std::size_t at) { return items[at]; }, SIZE_MAX,
@@ -40,7 +40,8 @@ json::Object page_of(const DashboardContext& feature, std::string_view list,
       {}, feature.warehouse.limits().reply_bytes);
 }
 
-json::Object list(const char* name, DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object list(const char* name, DashboardContext& feature, const ReadingArguments& given,
+                  Call& call) {
   const auto fits = [](const std::string& wanted, std::string_view value) {
     return wanted.empty() || equals_ignoring_case(wanted, value);
   };
@@ -69,7 +70,7 @@ json::Array events_of(const DashboardContext& feature, const std::string& slug, 
   return events;
 }
 
-json::Object get(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object get(DashboardContext& feature, const ReadingArguments& given, Call& call) {
   const Dashboard shown =
       feature.dashboards.get(given.slug, given.version.value_or(0), call.caller);
   json::Object reply = describe(feature.dashboards.head(given.slug, 0, call.caller), call);
@@ -96,7 +97,7 @@ json::Object get(DashboardContext& feature, const Arguments& given, Call& call) 
   return reply;
 }
 
-json::Object crawl(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object crawl(DashboardContext& feature, const ReadingArguments& given, Call& call) {
   const Dashboard dashboard = feature.dashboards.get(given.slug, 0, call.caller);
   const Sources sources = Sources::crawl(feature, dashboard, call);
   json::Object reply = sources.summary();
@@ -104,7 +105,7 @@ json::Object crawl(DashboardContext& feature, const Arguments& given, Call& call
   return reply;
 }
 
-json::Object dependents(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object dependents(DashboardContext& feature, const ReadingArguments& given, Call& call) {
   const std::string wanted = to_lower(trim(given.object));
   json::Array found;
   for (const Dashboard& each : feature.dashboards.list(call.caller)) {
@@ -120,14 +121,14 @@ json::Object dependents(DashboardContext& feature, const Arguments& given, Call&
   return reply;
 }
 
-json::Object logs(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object logs(DashboardContext& feature, const ReadingArguments& given, Call& call) {
   return page_of(feature, "events",
                  events_of(feature, feature.dashboards.head(given.slug, 0, call.caller).slug,
                            given.limit, 1000, call.caller),
                  given);
 }
 
-json::Object debug(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object debug(DashboardContext& feature, const ReadingArguments& given, Call& call) {
   constexpr std::int64_t kRecent = 20;
   const Dashboard dashboard = feature.dashboards.get(given.slug, 0, call.caller);
   Sources sources = (given.run_crawl ? Sources::crawl : Sources::kept)(feature, dashboard, call);
@@ -147,7 +148,7 @@ json::Object debug(DashboardContext& feature, const Arguments& given, Call& call
           {"recent_activity", given.include_activity ? std::move(events) : json::Array()}};
 }
 
-json::Object frame(DashboardContext& feature, const Arguments& given, Call& call) {
+json::Object frame(DashboardContext& feature, const ReadingArguments& given, Call& call) {
   const Dashboard shown =
       feature.dashboards.get(given.slug, given.version.value_or(0), call.caller);
   json::Object reply = describe(feature.dashboards.head(given.slug, 0, call.caller), call);
@@ -166,13 +167,16 @@ Error not_confined() {
 }  // namespace
 
 void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
-  const A slug = A("slug", &Arguments::slug, "As it was published.").required();
-  const A version =
-      A("version", &Arguments::version, "By default the latest.").between(1, std::nullopt);
-  const A team("team", &Arguments::team, "Only this team's.");
-  const A search("search", &Arguments::search, "Words of its name or description.");
-  const A token = toolkit::page_token_argument<Arguments>();
-  registry.add(mcp::make_tool<Arguments>(
+  const ReadingArgument slug =
+      ReadingArgument("slug", &ReadingArguments::slug, "As it was published.").required();
+  const ReadingArgument version =
+      ReadingArgument("version", &ReadingArguments::version, "By default the latest.")
+          .between(1, std::nullopt);
+  const ReadingArgument team("team", &ReadingArguments::team, "Only this team's.");
+  const ReadingArgument search("search", &ReadingArguments::search,
+                               "Words of its name or description.");
+  const ReadingArgument token = toolkit::page_token_argument<ReadingArguments>();
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "list_dashboards",
        .title = "List dashboards",
        .toolset = "dashboards",
@@ -181,7 +185,7 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .description = "List the published dashboards, the last changed first.",
        .example = R"({"search": "flight"})"},
       {team, search, token}, std::bind_front(list, "dashboards", std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "list_live_apps",
        .title = "List live apps",
        .toolset = "dashboards",
@@ -189,10 +193,12 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .risk = Risk::kReadOnly,
        .description = "List the published live apps, which include the dashboards.",
        .example = R"({"search": "airport"})"},
-      {team, search, A("runtime_kind", &Arguments::runtime_kind, "All are html."),
-       A("app_kind", &Arguments::app_kind, "Only those with this label."), token},
+      {team, search,
+       ReadingArgument("runtime_kind", &ReadingArguments::runtime_kind, "All are html."),
+       ReadingArgument("app_kind", &ReadingArguments::app_kind, "Only those with this label."),
+       token},
       std::bind_front(list, "live_apps", std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "get_dashboard",
        .title = "Read a dashboard's source",
        .toolset = "dashboards",
@@ -201,7 +207,7 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .description = "Get one version of a dashboard: its HTML, in pieces, and what it reads.",
        .example = R"({"slug": "flight-count"})"},
       {slug, version, token}, std::bind_front(get, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "get_live_app",
        .title = "Read a live app's source",
        .toolset = "dashboards",
@@ -209,10 +215,14 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .risk = Risk::kReadOnly,
        .description = "Get one version of a live app, with its manifest and its latest queries.",
        .example = R"({"slug": "airport-count", "file": "app.js"})"},
-      {slug, version, A("include_source", &Arguments::include_source, "Whether to give its text."),
-       A("file", &Arguments::file, "One of its source_files, in place of the page."), token},
+      {slug, version,
+       ReadingArgument("include_source", &ReadingArguments::include_source,
+                       "Whether to give its text."),
+       ReadingArgument("file", &ReadingArguments::file,
+                       "One of its source_files, in place of the page."),
+       token},
       std::bind_front(get, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "dashboard_crawl",
        .title = "Find what a dashboard reads",
        .toolset = "dashboards",
@@ -221,7 +231,7 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .description = "Work out again which queries, tables and metrics a dashboard uses.",
        .example = R"({"slug": "flight-count"})"},
       {slug}, std::bind_front(crawl, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "dashboard_dependents",
        .title = "Find the dashboards on a table",
        .toolset = "dashboards",
@@ -230,9 +240,9 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .description =
            "List the dashboards that a change of a table, a cube or a metric would touch.",
        .example = R"({"object": "flights"})"},
-      {A("object", &Arguments::object, "Its name.").required(), token},
+      {ReadingArgument("object", &ReadingArguments::object, "Its name.").required(), token},
       std::bind_front(dependents, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "live_app_logs",
        .title = "Read a dashboard's queries",
        .toolset = "dashboards",
@@ -240,10 +250,12 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .risk = Risk::kReadOnly,
        .description = "List the queries that a dashboard or a live app has sent, newest first.",
        .example = R"({"slug": "flight-count"})"},
-      {slug, A("limit", &Arguments::limit, "Most events.").between(1, Dashboards::kKeptEvents),
+      {slug,
+       ReadingArgument("limit", &ReadingArguments::limit, "Most events.")
+           .between(1, Dashboards::kKeptEvents),
        token},
       std::bind_front(logs, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "debug_live_app",
        .title = "Check a dashboard",
        .toolset = "dashboards",
@@ -251,25 +263,27 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
        .risk = Risk::kReadOnly,
        .description = "Check that a dashboard's queries still resolve, and show those that failed.",
        .example = R"({"slug": "flight-count"})"},
-      {slug, A("run_crawl", &Arguments::run_crawl, "Check its queries again."),
-       A("include_activity", &Arguments::include_activity, "Add its latest queries.")},
+      {slug, ReadingArgument("run_crawl", &ReadingArguments::run_crawl, "Check its queries again."),
+       ReadingArgument("include_activity", &ReadingArguments::include_activity,
+                       "Add its latest queries.")},
       std::bind_front(debug, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>({.name = "get_dashboard_frame",
-                                          .role = Role::kViewer,
-                                          .risk = Risk::kAppOnly,
-                                          .example = R"({"slug": "flight-count"})"},
-                                         {slug, version},
-                                         std::bind_front(frame, std::ref(feature))));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<ReadingArguments>({.name = "get_dashboard_frame",
+                                                 .role = Role::kViewer,
+                                                 .risk = Risk::kAppOnly,
+                                                 .example = R"({"slug": "flight-count"})"},
+                                                {slug, version},
+                                                std::bind_front(frame, std::ref(feature))));
+  registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "dashboard_query",
        .role = Role::kViewer,
        .risk = Risk::kAppOnly,
        .example = R"({"slug": "flight-count", "tool": "run_sql", "arguments": {"sql": "SELECT )"
                   R"(count() AS n FROM flights"}})"},
-      {slug, version, A("tool", &Arguments::tool, ""), A("arguments", &Arguments::arguments, ""),
-       A("can_leak", &Arguments::can_leak,
-         "The rows go to a frame that may be able to send them on.")},
-      [&registry, &feature](const Arguments& given, Call& call) {
+      {slug, version, ReadingArgument("tool", &ReadingArguments::tool, ""),
+       ReadingArgument("arguments", &ReadingArguments::arguments, ""),
+       ReadingArgument("can_leak", &ReadingArguments::can_leak,
+                       "The rows go to a frame that may be able to send them on.")},
+      [&registry, &feature](const ReadingArguments& given, Call& call) {
         const Dashboard dashboard =
             feature.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;

@@ -7,13 +7,13 @@ namespace {
 
 using mcp::Call;
 
-struct Arguments {
+struct TemplateArguments {
   std::string runtime_kind = "html";
   std::string app_kind = "dashboard";
 };
-using A = mcp::Argument<Arguments>;
+using TemplateArgument = mcp::Argument<TemplateArguments>;
 
-json::Object page_template(const Arguments& given, Call& /*call*/) {
+json::Object page_template(const TemplateArguments& given, Call& /*call*/) {
   if (!equals_ignoring_case(given.runtime_kind, "html"))
     throw Error(ErrorCode::kInvalidArgument, "The only runtime is html: assay runs no Python.");
   return {{"template_html", content("dashboard/template.html")},
@@ -24,17 +24,17 @@ json::Object page_template(const Arguments& given, Call& /*call*/) {
 }  // namespace
 
 void add_template_tools(mcp::Registry& registry) {
-  registry.add(
-      mcp::make_tool<Arguments>({.name = "dashboard_template",
-                                 .title = "Start a dashboard",
-                                 .toolset = "dashboards",
-                                 .role = Role::kViewer,
-                                 .risk = mcp::Risk::kReadOnly,
-                                 .description = "Get a working dashboard page to adapt, and the "
-                                                "rules that a published page must follow.",
-                                 .example = R"({})"},
-                                {}, page_template));
-  registry.add(mcp::make_tool<Arguments>(
+  registry.add(mcp::make_tool<TemplateArguments>(
+      {.name = "dashboard_template",
+       .title = "Start a dashboard",
+       .toolset = "dashboards",
+       .role = Role::kViewer,
+       .risk = mcp::Risk::kReadOnly,
+       .description = "Get a working dashboard page to adapt, and the "
+                      "rules that a published page must follow.",
+       .example = R"({})"},
+      {}, page_template));
+  registry.add(mcp::make_tool<TemplateArguments>(
       {.name = "live_app_template",
        .title = "Start a live app",
        .toolset = "dashboards",
@@ -42,8 +42,8 @@ void add_template_tools(mcp::Registry& registry) {
        .risk = mcp::Risk::kReadOnly,
        .description = "Get the template and the manifest for an HTML live app.",
        .example = R"({})"},
-      {A("runtime_kind", &Arguments::runtime_kind, "Only html."),
-       A("app_kind", &Arguments::app_kind, "A label.")},
+      {TemplateArgument("runtime_kind", &TemplateArguments::runtime_kind, "Only html."),
+       TemplateArgument("app_kind", &TemplateArguments::app_kind, "A label.")},
       page_template));
 }
 

@@ -20,7 +20,7 @@ struct DraftArguments : Patch {
   std::optional<double> confidence;
 };
 
-json::Object summary_of(const Proposal& proposal) {
+json::Object proposal_summary(const Proposal& proposal) {
   const bool is_accepted = proposal.status == "accepted";
   return {{"proposal_id", proposal.id},
           {"kind", name_of(proposal.draft.kind)},
@@ -36,7 +36,7 @@ json::Object summary_of(const Proposal& proposal) {
 json::Object detail_of(const Proposal& proposal, std::size_t sql_bytes) {
   const snapshots::Definition& definition = proposal.draft.definition;
   const bool is_metric = proposal.draft.kind == snapshots::Kind::kMetric;
-  json::Object entry = summary_of(proposal);
+  json::Object entry = proposal_summary(proposal);
   entry.insert({{"revision", proposal.revision},
                 {"replaces_version", proposal.draft.base_version},
                 {"sql", abbreviate(definition.sql, sql_bytes)},
@@ -130,14 +130,14 @@ json::Object refine(MetricsContext& feature, const DraftArguments& given, Call& 
   return reply;
 }
 
-struct ListArguments {
+struct ProposalListArguments {
   std::string status;
   std::string kind;
   std::string proposed_by;
   std::int64_t limit = 20;
 };
 
-json::Object list(MetricsContext& feature, const ListArguments& given, Call& /*call*/) {
+json::Object list(MetricsContext& feature, const ProposalListArguments& given, Call& /*call*/) {
   const std::string status = to_lower(trim(given.status));
   if (!is_one_of(status, {"", "pending", "accepted", "rejected", "withdrawn", "superseded"}))
     throw Error(ErrorCode::kInvalidArgument,
@@ -147,7 +147,7 @@ json::Object list(MetricsContext& feature, const ListArguments& given, Call& /*c
            {status, given.kind.empty() ? "" : name_of(snapshots::kind_named(given.kind)),
             given.proposed_by},
            given.limit))
-    entries.push_back(summary_of(proposal));
+    entries.push_back(proposal_summary(proposal));
   return toolkit::with_list({}, "proposals", entries, feature.warehouse);
 }
 
@@ -223,8 +223,8 @@ void add_proposal_tools(mcp::Registry& registry, MetricsContext& feature, catalo
                   R"(WHERE state = 'TX'"})"},
       proposing_arguments("seed_tables", snapshots::Kind::kCube),
       std::bind_front(propose, std::ref(feature), std::ref(finder), snapshots::Kind::kCube)));
-  using L = Argument<ListArguments>;
-  registry.add(mcp::make_tool<ListArguments>(
+  using L = Argument<ProposalListArguments>;
+  registry.add(mcp::make_tool<ProposalListArguments>(
       {.name = "list_proposals",
        .title = "List proposals",
        .toolset = "proposals",
@@ -233,10 +233,11 @@ void add_proposal_tools(mcp::Registry& registry, MetricsContext& feature, catalo
        .description =
            "List the proposed metrics and cubes, newest first, with what became of each.",
        .example = R"({"status": "pending"})"},
-      {L("status", &ListArguments::status, "pending, accepted, rejected, withdrawn or superseded."),
-       L("kind", &ListArguments::kind, "metric or cube."),
-       L("proposed_by", &ListArguments::proposed_by, "Only this caller's."),
-       L("limit", &ListArguments::limit, "Most proposals.").between(1, 100)},
+      {L("status", &ProposalListArguments::status,
+         "pending, accepted, rejected, withdrawn or superseded."),
+       L("kind", &ProposalListArguments::kind, "metric or cube."),
+       L("proposed_by", &ProposalListArguments::proposed_by, "Only this caller's."),
+       L("limit", &ProposalListArguments::limit, "Most proposals.").between(1, 100)},
       std::bind_front(list, std::ref(feature))));
   registry.add(mcp::make_tool<DecisionArguments>(
       {.name = "get_proposal",

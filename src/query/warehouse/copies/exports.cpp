@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kFolder = "exports/";
 constexpr std::string_view kNoRequest = "{}";
 
-std::string key_of(std::string_view name) {
+std::string export_key(std::string_view name) {
   return fmt::format("{}{}", kFolder, name);
 }
 
@@ -55,7 +55,7 @@ fs::path Exports::keep(std::string_view bytes, std::string_view label, std::stri
   expire();
   std::string name(label.substr(0, 60));
   std::ranges::replace_if(name, std::not_fn(is_word_char), '_');
-  const std::string key = key_of(fmt::format("{}{}.{}", name, random_id("_"), extension));
+  const std::string key = export_key(fmt::format("{}{}.{}", name, random_id("_"), extension));
   record(key, bytes.size(), kNoRequest, origins, owner);
   store_.put_blob(key, bytes);
   store_.fetch_blob(key);
@@ -79,8 +79,8 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
   });
   made.sha256 = std::move(hash).finish();
 
-  const std::string key = key_of(fmt::format("{}{}.{}", replace_all(label, "-", "_"),
-                                             random_id("_"), is_csv ? "csv" : "parquet"));
+  const std::string key = export_key(fmt::format("{}{}.{}", replace_all(label, "-", "_"),
+                                                 random_id("_"), is_csv ? "csv" : "parquet"));
   const std::int64_t now = unix_milliseconds();
   outlast_outage(store_, context, [&] {
     record(key, made.bytes, query.request().encode(), query.origins(), owner);
@@ -92,7 +92,7 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
 }
 
 std::optional<fs::path> Exports::find(const std::string& name, const Caller* owner) {
-  const std::string key = key_of(name);
+  const std::string key = export_key(name);
   const auto found =
       store_.run("SELECT owner FROM exports WHERE blob_key = $1 AND created_at >= $2",
                  {key, unix_milliseconds() - kept_milliseconds_});
@@ -106,7 +106,7 @@ void Exports::check_still_readable(const std::string& name, const Warehouse& war
                                    const CallContext& context) {
   for (const store::Record& record :
        store_.run("SELECT origins, request, size_bytes FROM exports WHERE blob_key = $1",
-                  {key_of(name)})) {
+                  {export_key(name)})) {
     Origins origins = decode_origins(json::parse(record.text(0)));
     // An export of store format 6 has its request alone.
     if (record.integer(2) == 0 && record.text(1) != kNoRequest) {
@@ -141,12 +141,12 @@ void Exports::remove(const std::string& name, const Caller& caller) {
   if (store_
           .run_durably("DELETE FROM exports WHERE blob_key = $1 AND (owner = $2 OR $3 = 1) "
                        "RETURNING blob_key",
-                       {key_of(name), caller.id, std::int64_t{caller.role == Role::kAdmin}})
+                       {export_key(name), caller.id, std::int64_t{caller.role == Role::kAdmin}})
           .empty()) {
     throw Error(ErrorCode::kNotFound, fmt::format("There is no export {}.", abbreviate(name)),
                 "list_exports shows yours.");
   }
-  store_.remove_blob(key_of(name));
+  store_.remove_blob(export_key(name));
 }
 
 }  // namespace assay::warehouse
