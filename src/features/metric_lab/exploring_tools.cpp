@@ -69,7 +69,7 @@ class Explorer {
 
   json::Object explore(const Arguments& given, Call& call) const {
     reports::Tables tables(reports_.warehouse, call.caller, call.context);
-    const reports::Table& table =
+    const warehouse::ResultTable& table =
         tables.get(given.metrics.empty() ? run_sql(given, call) : run_metrics(given, call));
     const warehouse::Receipt& receipt = table.receipt();
     json::Object reply = {
@@ -107,7 +107,7 @@ class Explorer {
                          .series_field = given.series_field,
                          .title = wording::filled("title", given.title, 300)};
     const std::string title = chart.title;
-    const reports::Table& table = tables.get(chart.result_id);
+    const warehouse::ResultTable& table = tables.get(chart.result_id);
     const bool is_cards = chart.type == "numberDisplay";
     std::string markdown;
     for (std::size_t at = 0; at < (is_cards ? table.width() : 1); ++at) {
@@ -189,7 +189,7 @@ class Explorer {
   }
 
   static std::vector<std::string> notices_for(const reports::Chart& chart,
-                                              const reports::Table& table,
+                                              const warehouse::ResultTable& table,
                                               std::vector<std::string> notices) {
     const std::vector<std::string> drawn =
         split(chart.x_field + "," + chart.y_field + "," + chart.series_field, ',');
@@ -205,12 +205,12 @@ class Explorer {
   }
 
   // The columns before the first number are the groups.
-  static reports::Chart chart_for(const Arguments& given, const reports::Table& table) {
+  static reports::Chart chart_for(const Arguments& given, const warehouse::ResultTable& table) {
     std::size_t groups = given.dimensions.size();
     const bool is_one_row_of_numbers =
-        table.size() == 1 && table.kind(0) == reports::Table::Kind::kNumber;
+        table.size() == 1 && table.kind(0) == warehouse::ResultTable::Kind::kNumber;
     while (!given.sql.empty() && !is_one_row_of_numbers && groups + 1 < table.width() &&
-           (groups == 0 || table.kind(groups) != reports::Table::Kind::kNumber))
+           (groups == 0 || table.kind(groups) != warehouse::ResultTable::Kind::kNumber))
       ++groups;
     if (groups > 2 || groups >= table.width())
       throw Error(ErrorCode::kInvalidArgument,
@@ -218,9 +218,10 @@ class Explorer {
     if (groups == 0) return {.type = "numberDisplay", .y_field = table.name(0)};
     std::vector<std::string> measures;
     for (std::size_t at = groups; at < table.width(); ++at) {
-      if (table.kind(at) == reports::Table::Kind::kNumber) measures.push_back(table.name(at));
+      if (table.kind(at) == warehouse::ResultTable::Kind::kNumber)
+        measures.push_back(table.name(at));
     }
-    const bool is_timed = table.kind(0) == reports::Table::Kind::kTime;
+    const bool is_timed = table.kind(0) == warehouse::ResultTable::Kind::kTime;
     const std::string type = given.chart_type != "auto"
                                  ? reports::chart_type_named(given.chart_type)
                              : is_timed ? "line"

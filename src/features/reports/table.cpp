@@ -18,7 +18,7 @@ std::string text_of_cell(const json::Value& cell) {
   return std::string(is_midnight ? text.substr(0, kDate) : text);
 }
 
-const Table& Tables::get(const std::string& result_id) {
+const ResultTable& Tables::get(const std::string& result_id) {
   if (const auto known = tables_.find(result_id); known != tables_.end()) return known->second;
   try {
     warehouse::Result result = warehouse_.recall(result_id, caller_, context_);

@@ -8,7 +8,7 @@
 
 namespace assay::reports {
 
-using Table = warehouse::ResultTable;
+using warehouse::ResultTable;
 
 // A cell as people read it: a string without its quotes, and a midnight as its date.
 std::string text_of_cell(const json::Value& cell);
@@ -21,8 +21,8 @@ class Tables {
 
   // The table lives as long as this object. Throws NOT_FOUND with the caller's latest ids,
   // NOT_ALLOWED or TOO_LARGE.
-  const Table& get(const std::string& result_id);
-  const std::map<std::string, Table>& all() const { return tables_; }
+  const ResultTable& get(const std::string& result_id);
+  const std::map<std::string, ResultTable>& all() const { return tables_; }
   // Keeps all the loaded results for ever.
   void cite() const;
 
@@ -30,7 +30,7 @@ class Tables {
   const warehouse::Warehouse& warehouse_;
   Caller caller_;
   CallContext context_;
-  std::map<std::string, Table> tables_;
+  std::map<std::string, ResultTable> tables_;
   std::size_t bytes_ = 0;
 };
 

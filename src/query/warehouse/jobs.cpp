@@ -28,7 +28,7 @@ std::string_view name_of(Status status) {
   return kStatusNames.at(static_cast<std::size_t>(status));
 }
 
-json::Object encode_job(const Error& error) {
+json::Object encode_error(const Error& error) {
   return {{"code", code_name(error.code())}, {"message", error.what()}, {"hint", error.hint()}};
 }
 
@@ -137,7 +137,7 @@ void Jobs::run_waiting() {
 
 Job Jobs::add_failed(const Caller& owner, const Error& error) {
   const std::string id = add(random_id("q_"), owner).id;
-  advance(id, Status::kFailed, encode_job(error));
+  advance(id, Status::kFailed, encode_error(error));
   return find(id, owner);
 }
 
@@ -187,7 +187,7 @@ void Jobs::run(const std::string& id, const Work& work, const std::stop_source& 
     // One that a caller cancelled has ended already, so this is the process that is ending.
     const Error error = as_error(exception);
     finish(id, Status::kFailed,
-           encode_job(error.code() == ErrorCode::kCancelled ? interruption() : error), context);
+           encode_error(error.code() == ErrorCode::kCancelled ? interruption() : error), context);
   }
 }
 
@@ -216,7 +216,7 @@ Job Jobs::find(const std::string& id, const Caller& caller) {
   const std::string& process = record.text(4);
   if (!job.has_ended() &&
       !(process == store_.presence() ? is_here(id) : store_.is_present(process))) {
-    advance(id, Status::kFailed, encode_job(interruption()));
+    advance(id, Status::kFailed, encode_error(interruption()));
     return find(id, caller);
   }
   if (job.status > Status::kCompleted) {
@@ -240,8 +240,8 @@ Job Jobs::await(const std::string& id, const Caller& caller, double seconds,
 Job Jobs::cancel(const std::string& id, const Caller& caller) {
   const bool was_running = find(id, caller).status == Status::kRunning;
   advance(id, Status::kCancelled,
-          encode_job({ErrorCode::kCancelled, "The query was cancelled.",
-                      "Start it again if it is still wanted."}));
+          encode_error({ErrorCode::kCancelled, "The query was cancelled.",
+                        "Start it again if it is still wanted."}));
   std::unique_lock lock(mutex_);
   if (const auto found = here_.find(id); found != here_.end()) found->second.stop.request_stop();
   lock.unlock();

@@ -31,18 +31,20 @@ struct Range {
   double most = -HUGE_VAL;
 };
 
-json::Value size_at(const Chart& chart, const Table& table, std::size_t row, std::size_t column) {
+json::Value size_at(const Chart& chart, const ResultTable& table, std::size_t row,
+                    std::size_t column) {
   json::Value size = plotted(table, row, column);
   if (size.is_number() && size.to_number<double>() < 0)
     throw unfit(chart, "cannot show a negative " + table.name(column), "Use a bar chart.");
   return size;
 }
 
-Drawing draw_shares(const Chart& chart, const Table& table) {
+Drawing draw_shares(const Chart& chart, const ResultTable& table) {
   const std::size_t name = x_column(chart, table);
-  const std::size_t value = name == 0 && table.width() > 1 && table.kind(1) == Table::Kind::kNumber
-                                ? number_field(chart, table, chart.y_field, 1)
-                                : value_column(chart, table, chart.y_field, "y_field", {name});
+  const std::size_t value =
+      name == 0 && table.width() > 1 && table.kind(1) == ResultTable::Kind::kNumber
+          ? number_field(chart, table, chart.y_field, 1)
+          : value_column(chart, table, chart.y_field, "y_field", {name});
   std::set<std::string> seen;
   json::Array data;
   for (std::size_t row = 0; row < table.size(); ++row) {
@@ -59,7 +61,7 @@ Drawing draw_shares(const Chart& chart, const Table& table) {
   return drawing;
 }
 
-Drawing draw_scatter(const Chart& chart, const Table& table) {
+Drawing draw_scatter(const Chart& chart, const ResultTable& table) {
   const std::size_t x = x_column(chart, table);
   const std::size_t y = number_field(chart, table, chart.y_field, x == 1 ? 0 : 1);
   const auto groups =
@@ -68,17 +70,17 @@ Drawing draw_scatter(const Chart& chart, const Table& table) {
           : std::optional(Categories(table, table.column(trim(chart.series_field))));
   if (groups && groups->labels.size() > 50)
     throw unfit(chart, "has at most 50 series", "Leave series_field out, or group its values.");
-  const Table::Kind kind = table.kind(x);
+  const ResultTable::Kind kind = table.kind(x);
   json::Array series;
   for (const json::Value& name : groups ? groups->labels : json::Array{json::Value(table.name(y))})
     series.push_back(json::Object{{"type", "scatter"}, {"name", name}, {"data", json::Array()}});
   Drawing drawing;
   for (std::size_t row = 0; row < table.size(); ++row) {
     const auto time = milliseconds_of(table.cell(row, x));
-    json::Array point = {kind == Table::Kind::kLabel    ? json::Value(label_of(table, row, x))
-                         : kind == Table::Kind::kNumber ? plotted(table, row, x)
-                         : time                         ? json::Value(*time)
-                                                        : nullptr,
+    json::Array point = {kind == ResultTable::Kind::kLabel    ? json::Value(label_of(table, row, x))
+                         : kind == ResultTable::Kind::kNumber ? plotted(table, row, x)
+                         : time                               ? json::Value(*time)
+                                                              : nullptr,
                          plotted(table, row, y)};
     if (point[0].is_null() || point[1].is_null()) {
       drawing.notices = {"Rows that lack one of the two values are not drawn."};
@@ -90,14 +92,14 @@ Drawing draw_scatter(const Chart& chart, const Table& table) {
   json::Object x_axis = {
       {"type", std::array{"category", "value", "time"}.at(static_cast<std::size_t>(kind))},
       {"name", table.name(x)}};
-  if (kind == Table::Kind::kLabel) x_axis["data"] = Categories(table, x).labels;
+  if (kind == ResultTable::Kind::kLabel) x_axis["data"] = Categories(table, x).labels;
   drawing.option = {{"xAxis", std::move(x_axis)},
                     {"yAxis", json::Object{{"type", "value"}, {"name", table.name(y)}}},
                     {"series", std::move(series)}};
   return drawing;
 }
 
-Drawing draw_heatmap(const Chart& chart, const Table& table) {
+Drawing draw_heatmap(const Chart& chart, const ResultTable& table) {
   const std::size_t x = x_column(chart, table);
   const std::size_t y = field(chart, table, chart.y_field, x == 1 ? 0 : 1);
   std::size_t spare = 0;
@@ -124,7 +126,7 @@ Drawing draw_heatmap(const Chart& chart, const Table& table) {
       {{"xAxis", axis(x, across)}, {"yAxis", axis(y, up)}, {"visualMap", range.visual_map()}});
 }
 
-Drawing draw_calendar(const Chart& chart, const Table& table) {
+Drawing draw_calendar(const Chart& chart, const ResultTable& table) {
   const std::size_t x = x_column(chart, table);
   const std::size_t y = number_field(chart, table, chart.y_field, x == 1 ? 0 : 1);
   std::map<std::string, json::Value> days;
@@ -156,7 +158,7 @@ Drawing draw_calendar(const Chart& chart, const Table& table) {
       {{"calendar", json::Object{{"range", span}}}, {"visualMap", range.visual_map()}});
 }
 
-Drawing draw_gauge(const Chart& chart, const Table& table) {
+Drawing draw_gauge(const Chart& chart, const ResultTable& table) {
   const std::size_t column = value_column(chart, table, chart.y_field, "y_field", {});
   const json::Value value = plotted(table, 0, column);
   if (value.is_null())
@@ -174,7 +176,7 @@ Drawing draw_gauge(const Chart& chart, const Table& table) {
   return drawing;
 }
 
-Drawing draw_number(const Chart& chart, const Table& table) {
+Drawing draw_number(const Chart& chart, const ResultTable& table) {
   if (table.size() != 1 || !trim(chart.series_field).empty())
     throw unfit(
         chart,
@@ -223,12 +225,12 @@ bool has_cycle(const Links& links) {
   return free.size() < inflows.size();
 }
 
-Drawing draw_links(const Chart& chart, const Table& table) {
+Drawing draw_links(const Chart& chart, const ResultTable& table) {
   const std::size_t from = x_column(chart, table);
   const std::size_t to = field(chart, table, chart.y_field, from == 1 ? 0 : 1);
   std::optional<std::size_t> weight;
   for (std::size_t at = table.width(); at-- > 0;) {
-    if (at != from && at != to && table.kind(at) == Table::Kind::kNumber) weight = at;
+    if (at != from && at != to && table.kind(at) == ResultTable::Kind::kNumber) weight = at;
   }
   if (weight || !trim(chart.series_field).empty())
     weight = value_column(chart, table, chart.series_field, "series_field", {from, to});
@@ -258,7 +260,7 @@ Drawing draw_links(const Chart& chart, const Table& table) {
 
 struct Kind {
   std::string_view name;
-  Drawing (*draw)(const Chart&, const Table&);
+  Drawing (*draw)(const Chart&, const ResultTable&);
 };
 
 constexpr auto kKinds = std::to_array<Kind>({{"line", draw_series},
@@ -316,7 +318,7 @@ std::string chart_type_named(std::string_view name) {
               "Choose from " + join(names, ", ") + ".");
 }
 
-Drawing draw(const Chart& chart, const Table& table) {
+Drawing draw(const Chart& chart, const ResultTable& table) {
   if (table.size() == 0)
     throw Error(ErrorCode::kInvalidArgument, "The result has no rows to draw.",
                 "Check the query's filters.");

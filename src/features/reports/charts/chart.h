@@ -34,6 +34,6 @@ std::string chart_type_named(std::string_view name);
 
 // Draws a chart, and never adds up or drops a value in silence. Throws INVALID_ARGUMENT or
 // NOT_FOUND.
-Drawing draw(const Chart& chart, const Table& table);
+Drawing draw(const Chart& chart, const ResultTable& table);
 
 }  // namespace assay::reports

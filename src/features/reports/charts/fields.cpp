@@ -15,7 +15,7 @@ Error unfit(const Chart& chart, const std::string& need, std::string hint) {
           std::move(hint)};
 }
 
-std::size_t field(const Chart& chart, const Table& table, const std::string& name,
+std::size_t field(const Chart& chart, const ResultTable& table, const std::string& name,
                   std::size_t fallback) {
   if (!trim(name).empty()) return table.column(trim(name));
   if (fallback < table.width()) return fallback;
@@ -23,20 +23,20 @@ std::size_t field(const Chart& chart, const Table& table, const std::string& nam
               "Select more, or choose another chart_type.");
 }
 
-std::size_t x_column(const Chart& chart, const Table& table) {
+std::size_t x_column(const Chart& chart, const ResultTable& table) {
   const bool is_taken =
       !trim(chart.y_field).empty() && equals_ignoring_case(trim(chart.y_field), table.name(0));
   return field(chart, table, chart.x_field, is_taken ? 1 : 0);
 }
 
-std::size_t value_column(const Chart& chart, const Table& table, const std::string& name,
+std::size_t value_column(const Chart& chart, const ResultTable& table, const std::string& name,
                          std::string_view argument, std::initializer_list<std::size_t> used) {
   if (!trim(name).empty()) return number_field(chart, table, name, 0);
   std::vector<std::string> names;
   std::size_t found = 0;
   while (contains(used, found)) ++found;
   for (std::size_t at = 0; at < table.width(); ++at) {
-    if (table.kind(at) != Table::Kind::kNumber || contains(used, at)) continue;
+    if (table.kind(at) != ResultTable::Kind::kNumber || contains(used, at)) continue;
     names.push_back(table.name(at));
     found = at;
   }
@@ -46,13 +46,13 @@ std::size_t value_column(const Chart& chart, const Table& table, const std::stri
   return number_field(chart, table, "", found);
 }
 
-std::size_t number_field(const Chart& chart, const Table& table, const std::string& name,
+std::size_t number_field(const Chart& chart, const ResultTable& table, const std::string& name,
                          std::size_t fallback) {
   const std::size_t column = field(chart, table, name, fallback);
-  if (table.kind(column) == Table::Kind::kNumber) return column;
+  if (table.kind(column) == ResultTable::Kind::kNumber) return column;
   std::vector<std::string> numbers;
   for (std::size_t at = 0; at < table.width(); ++at) {
-    if (table.kind(at) == Table::Kind::kNumber) numbers.push_back(table.name(at));
+    if (table.kind(at) == ResultTable::Kind::kNumber) numbers.push_back(table.name(at));
   }
   throw unfit(chart,
               fmt::format("needs numbers, and {} is {}", table.name(column),
@@ -62,14 +62,14 @@ std::size_t number_field(const Chart& chart, const Table& table, const std::stri
                   : "The columns of numbers are " + abbreviate(join(numbers, ", "), 1000) + ".");
 }
 
-json::Value plotted(const Table& table, std::size_t row, std::size_t column) {
+json::Value plotted(const ResultTable& table, std::size_t row, std::size_t column) {
   const json::Value& cell = table.cell(row, column);
   if (cell.is_number()) return cell;
   const auto number = parse_number<double>(json::text_of(cell));
   return number && std::isfinite(*number) ? json::Value(*number) : nullptr;
 }
 
-std::string label_of(const Table& table, std::size_t row, std::size_t column) {
+std::string label_of(const ResultTable& table, std::size_t row, std::size_t column) {
   const json::Value& cell = table.cell(row, column);
   return cell.is_null() ? "(no value)" : cell == "" ? "(empty)" : text_of_cell(cell);
 }
@@ -92,14 +92,14 @@ std::int64_t offset_of(const json::Value& cell) {
   return time ? std::int64_t{time->utc_offset.value_or(0)} * 1000 : 0;
 }
 
-Categories::Categories(const Table& table, std::size_t column) : position_of(table.size()) {
+Categories::Categories(const ResultTable& table, std::size_t column) : position_of(table.size()) {
   std::vector<std::size_t> rows(table.size());
   std::iota(rows.begin(), rows.end(), 0);
   std::vector<double> places(table.size());
-  for (std::size_t row = 0; row < table.size() && table.kind(column) != Table::Kind::kLabel;
+  for (std::size_t row = 0; row < table.size() && table.kind(column) != ResultTable::Kind::kLabel;
        ++row) {
     const json::Value value =
-        table.kind(column) == Table::Kind::kNumber ? plotted(table, row, column) : nullptr;
+        table.kind(column) == ResultTable::Kind::kNumber ? plotted(table, row, column) : nullptr;
     const auto time = milliseconds_of(table.cell(row, column));
     places[row] = value.is_number() ? value.to_number<double>()
                   : time ? static_cast<double>(*time - offset_of(table.cell(row, column)))
@@ -112,7 +112,7 @@ Categories::Categories(const Table& table, std::size_t column) : position_of(tab
            is_digit(text[6]);
   };
   // Such as 2024-03 and 2024-Q1, as text.
-  if (table.kind(column) == Table::Kind::kLabel && std::ranges::all_of(rows, is_period))
+  if (table.kind(column) == ResultTable::Kind::kLabel && std::ranges::all_of(rows, is_period))
     std::ranges::stable_sort(
         rows, {}, [&](std::size_t row) { return json::text_of(table.cell(row, column)); });
   std::map<std::string, std::size_t> known;

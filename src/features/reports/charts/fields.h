@@ -8,20 +8,20 @@ namespace assay::reports {
 Error unfit(const Chart& chart, const std::string& need, std::string hint);
 
 // The column that `name` names, or without a name the one at `fallback`.
-std::size_t field(const Chart& chart, const Table& table, const std::string& name,
+std::size_t field(const Chart& chart, const ResultTable& table, const std::string& name,
                   std::size_t fallback);
 // As field(), but the column must hold numbers.
-std::size_t number_field(const Chart& chart, const Table& table, const std::string& name,
+std::size_t number_field(const Chart& chart, const ResultTable& table, const std::string& name,
                          std::size_t fallback);
 
 // The column x_field, else the first column that is not y_field.
-std::size_t x_column(const Chart& chart, const Table& table);
+std::size_t x_column(const Chart& chart, const ResultTable& table);
 // The named column, else the only one of numbers that is not `used`.
-std::size_t value_column(const Chart& chart, const Table& table, const std::string& name,
+std::size_t value_column(const Chart& chart, const ResultTable& table, const std::string& name,
                          std::string_view argument, std::initializer_list<std::size_t> used);
 // A cell as a chart plots it. Null for a gap.
-json::Value plotted(const Table& table, std::size_t row, std::size_t column);
-std::string label_of(const Table& table, std::size_t row, std::size_t column);
+json::Value plotted(const ResultTable& table, std::size_t row, std::size_t column);
+std::string label_of(const ResultTable& table, std::size_t row, std::size_t column);
 // A time's wall clock, as milliseconds since 1970. Nothing for NULL.
 std::optional<std::int64_t> milliseconds_of(const json::Value& cell);
 
@@ -30,7 +30,7 @@ std::int64_t offset_of(const json::Value& cell);
 
 // The values of a column, each once: labels as they come, and numbers and times in their order.
 struct Categories {
-  Categories(const Table& table, std::size_t column);
+  Categories(const ResultTable& table, std::size_t column);
 
   json::Array labels;
   std::vector<std::size_t> first_rows;   // The first row of each label.
@@ -40,6 +40,6 @@ struct Categories {
 // Throws, because two rows would be drawn at `place`.
 [[noreturn]] void refuse_repeat(const Chart& chart, const std::string& place);
 
-Drawing draw_series(const Chart& chart, const Table& table);
+Drawing draw_series(const Chart& chart, const ResultTable& table);
 
 }  // namespace assay::reports

@@ -17,7 +17,7 @@ struct Series {
   std::vector<std::optional<std::size_t>> rows;  // For each place on the x axis.
 };
 
-std::vector<std::size_t> y_columns(const Chart& chart, const Table& table, std::size_t x,
+std::vector<std::size_t> y_columns(const Chart& chart, const ResultTable& table, std::size_t x,
                                    std::optional<std::size_t> by) {
   std::vector<std::size_t> columns;
   const bool is_one_name =
@@ -29,7 +29,7 @@ std::vector<std::size_t> y_columns(const Chart& chart, const Table& table, std::
   if (!columns.empty()) return columns;
   std::vector<std::string> names;
   for (std::size_t at = 0; at < table.width(); ++at) {
-    if (at == x || at == by || table.kind(at) != Table::Kind::kNumber) continue;
+    if (at == x || at == by || table.kind(at) != ResultTable::Kind::kNumber) continue;
     columns.push_back(at);
     names.push_back(table.name(at));
   }
@@ -40,7 +40,7 @@ std::vector<std::size_t> y_columns(const Chart& chart, const Table& table, std::
   return columns.empty() ? std::vector{number_field(chart, table, "", 1)} : columns;
 }
 
-std::vector<Series> align(const Chart& chart, const Table& table, std::size_t x,
+std::vector<Series> align(const Chart& chart, const ResultTable& table, std::size_t x,
                           const Categories& places) {
   const auto by = trim(chart.series_field).empty()
                       ? std::nullopt
@@ -89,8 +89,8 @@ std::optional<double> regular_step(const std::vector<json::Value>& xs) {
   return least > 0 && usual * 2 >= std::ssize(steps) ? std::optional(least) : std::nullopt;
 }
 
-json::Array points_of(const Table& table, const Series& series, const std::vector<json::Value>& xs,
-                      std::optional<double> step) {
+json::Array points_of(const ResultTable& table, const Series& series,
+                      const std::vector<json::Value>& xs, std::optional<double> step) {
   json::Array points;
   for (std::size_t at = 0; at < series.rows.size(); ++at) {
     json::Value y = series.rows[at] ? plotted(table, *series.rows[at], series.column) : nullptr;
@@ -109,8 +109,8 @@ json::Array points_of(const Table& table, const Series& series, const std::vecto
 
 // Days are drawn by the wall clock. Hours keep to the first one's clock, or a change to summer time
 // would open a gap, and the change back would put two in one place.
-std::vector<json::Value> positions(const Table& table, std::size_t x, const Categories& places,
-                                   std::vector<std::string>& notices) {
+std::vector<json::Value> positions(const ResultTable& table, std::size_t x,
+                                   const Categories& places, std::vector<std::string>& notices) {
   constexpr std::int64_t kDay = 86'400'000;
   const bool has_hours = std::ranges::any_of(places.first_rows, [&](std::size_t row) {
     return milliseconds_of(table.cell(row, x)).value_or(0) % kDay != 0;
@@ -122,9 +122,9 @@ std::vector<json::Value> positions(const Table& table, std::size_t x, const Cate
     const auto time = milliseconds_of(table.cell(row, x));
     const std::int64_t shift = time && has_hours ? first_offset - offset_of(table.cell(row, x)) : 0;
     is_shifted = is_shifted || shift != 0;
-    xs.push_back(table.kind(x) != Table::Kind::kTime ? plotted(table, row, x)
-                 : time                              ? json::Value(*time + shift)
-                                                     : nullptr);
+    xs.push_back(table.kind(x) != ResultTable::Kind::kTime ? plotted(table, row, x)
+                 : time                                    ? json::Value(*time + shift)
+                                                           : nullptr);
   }
   if (is_shifted)
     notices.emplace_back(
@@ -134,14 +134,14 @@ std::vector<json::Value> positions(const Table& table, std::size_t x, const Cate
   return xs;
 }
 
-bool has_negative(const Table& table, const Series& series) {
+bool has_negative(const ResultTable& table, const Series& series) {
   return std::ranges::any_of(series.rows, [&](std::optional<std::size_t> row) {
     const json::Value value = row ? plotted(table, *row, series.column) : nullptr;
     return value.is_number() && value.to_number<double>() < 0;
   });
 }
 
-double greatest(const Table& table, std::size_t column) {
+double greatest(const ResultTable& table, std::size_t column) {
   double most = 0;
   for (std::size_t row = 0; row < table.size(); ++row) {
     if (const json::Value value = plotted(table, row, column); value.is_number())
@@ -152,12 +152,13 @@ double greatest(const Table& table, std::size_t column) {
 
 }  // namespace
 
-Drawing draw_series(const Chart& chart, const Table& table) {
+Drawing draw_series(const Chart& chart, const ResultTable& table) {
   const std::size_t x = x_column(chart, table);
   const Categories places(table, x);
   const std::vector<Series> all = align(chart, table, x, places);
-  const bool is_time = table.kind(x) == Table::Kind::kTime;
-  const bool is_scale = is_time || (table.kind(x) == Table::Kind::kNumber && chart.type != "bar");
+  const bool is_time = table.kind(x) == ResultTable::Kind::kTime;
+  const bool is_scale =
+      is_time || (table.kind(x) == ResultTable::Kind::kNumber && chart.type != "bar");
   Drawing drawing;
   const std::vector<json::Value> xs =
       is_scale ? positions(table, x, places, drawing.notices) : std::vector<json::Value>();

@@ -10,16 +10,17 @@
 namespace assay::reports {
 namespace {
 
-bool has_value(const Table& table, std::size_t row, std::size_t column, const std::string& wanted) {
+bool has_value(const ResultTable& table, std::size_t row, std::size_t column,
+               const std::string& wanted) {
   if (const auto number = table.number(row, column)) return number == Decimal::parse(wanted);
   const json::Value& cell = table.cell(row, column);
   const std::string text = text_of_cell(cell);
   return text == wanted || (cell.is_string() && json::text_of(cell) == wanted) ||
-         (table.kind(column) == Table::Kind::kTime &&
+         (table.kind(column) == ResultTable::Kind::kTime &&
           (text == wanted + "-01" || text == replace_all(wanted, " ", "T")));
 }
 
-void narrow(const Table& table, const std::string& key, const std::string& wanted,
+void narrow(const ResultTable& table, const std::string& key, const std::string& wanted,
             std::vector<std::size_t>& rows) {
   const std::size_t column = table.column(key);
   std::vector<std::string> choices;
@@ -33,7 +34,7 @@ void narrow(const Table& table, const std::string& key, const std::string& wante
               "Its values include " + join(choices, ", ") + ".");
 }
 
-std::size_t numbered(const Table& table, const std::string& given,
+std::size_t numbered(const ResultTable& table, const std::string& given,
                      const std::vector<std::size_t>& rows) {
   if (given == "last" && table.receipt().truncated)
     throw Error(ErrorCode::kInvalidArgument,
@@ -58,12 +59,12 @@ CellPlace find_cell(const Directive& value, Tables& tables) {
                 "Write {{value:RESULT_ID column}}, then perhaps row=2 or region=\"North East\", "
                 "and format=0.0%.");
   }
-  const Table& table = tables.get(words[0]);
+  const ResultTable& table = tables.get(words[0]);
   const std::size_t column = table.column(words[1]);
   return {&table, choose_row(value, table), column};
 }
 
-std::size_t choose_row(const Directive& value, const Table& table) {
+std::size_t choose_row(const Directive& value, const ResultTable& table) {
   if (table.size() == 0)
     throw Error(ErrorCode::kNotFound, table.receipt().id + " has no rows.", "Cite another result.");
   std::vector<std::size_t> rows(table.size());

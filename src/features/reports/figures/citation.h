@@ -6,13 +6,13 @@
 namespace assay::reports {
 
 struct CellPlace {
-  const Table* table = nullptr;
+  const ResultTable* table = nullptr;
   std::size_t row = 0;
   std::size_t column = 0;
 };
 
 // The one row that a value directive's options choose. Throws when there is none, or more than one.
-std::size_t choose_row(const Directive& value, const Table& table);
+std::size_t choose_row(const Directive& value, const ResultTable& table);
 // The one cell that a value directive names. Throws when there is none, or more than one.
 CellPlace find_cell(const Directive& value, Tables& tables);
 

@@ -27,9 +27,9 @@ bool is_same_row(const json::Array& a, const json::Array& b) {
 // year.
 class Rows {
  public:
-  explicit Rows(const Table& table) : table_(table) {
+  explicit Rows(const ResultTable& table) : table_(table) {
     for (std::size_t column = 0; column < table.width(); ++column) {
-      if (table.kind(column) != Table::Kind::kNumber) keys_.push_back(column);
+      if (table.kind(column) != ResultTable::Kind::kNumber) keys_.push_back(column);
     }
     if (keys_.empty() && table.size() > 1) keys_.push_back(0);
     for (std::size_t row = 0; row < table.size(); ++row) by_key_[key(at(row))].push_back(row);
@@ -56,14 +56,14 @@ class Rows {
  private:
   const json::Array& at(std::size_t row) const { return table_.rows()[row].get_array(); }
 
-  const Table& table_;
+  const ResultTable& table_;
   std::vector<std::size_t> keys_;
   std::map<std::string, std::vector<std::size_t>> by_key_;
 };
 
 // A citation chooses its row again, since row=1 may now be another's.
-const json::Array* row_now(const json::Value& figure, const json::Array& columns, const Table& now,
-                           const Rows& rows) {
+const json::Array* row_now(const json::Value& figure, const json::Array& columns,
+                           const ResultTable& now, const Rows& rows) {
   const std::string_view citation = json::text_of(json::member(figure, "citation"));
   if (citation.empty())
     return rows.find(figure.at("cells").as_array(), figure.at("row").to_number<std::size_t>());
@@ -81,7 +81,7 @@ const json::Array* row_now(const json::Value& figure, const json::Array& columns
   }
 }
 
-void compare_figures(const json::Object& page, const std::string& result_id, const Table& now,
+void compare_figures(const json::Object& page, const std::string& result_id, const ResultTable& now,
                      const Rows& rows, std::vector<std::string>& moved) {
   const json::Array& columns = page.at("results").at(result_id).at("columns").as_array();
   for (const json::Value& figure : page.at("figures").as_array()) {
@@ -100,7 +100,7 @@ void compare_figures(const json::Object& page, const std::string& result_id, con
   }
 }
 
-void compare_rows(const json::Array& before, const Table& now, const Rows& rows,
+void compare_rows(const json::Array& before, const ResultTable& now, const Rows& rows,
                   std::vector<std::string>& moved) {
   std::size_t count = 0;
   for (std::size_t place = 0; place < before.size(); ++place) {
@@ -125,7 +125,7 @@ void compare_rows(const json::Array& before, const Table& now, const Rows& rows,
 }  // namespace
 
 std::vector<std::string> what_moved(const json::Object& page, const std::string& result_id,
-                                    const json::Array* before, const Table& now) {
+                                    const json::Array* before, const ResultTable& now) {
   const json::Value& then = page.at("results").at(result_id);
   if (json::text_of(then.at("sha256")) == now.receipt().sha256 &&
       then.at("truncated") == now.receipt().truncated)

@@ -9,6 +9,6 @@ namespace assay::reports {
 // `before` is the result's earlier rows, or null where only their hash and the cited ones are
 // known.
 std::vector<std::string> what_moved(const json::Object& page, const std::string& result_id,
-                                    const json::Array* before, const Table& now);
+                                    const json::Array* before, const ResultTable& now);
 
 }  // namespace assay::reports

@@ -53,13 +53,13 @@ Evidence::Evidence(const Tables& tables, std::vector<PassedClaim> claims)
   std::ranges::sort(cells_, {}, &Cell::size);
 }
 
-void Evidence::add(const Table& table) {
+void Evidence::add(const ResultTable& table) {
   tables_.push_back(&table);
   add_thresholds(table.receipt().sql, thresholds_);
   for (std::size_t column = 0; column < table.width(); ++column) {
     const std::size_t first = cells_.size();
-    for (std::size_t row = 0; row < table.size() && table.kind(column) == Table::Kind::kNumber;
-         ++row) {
+    for (std::size_t row = 0;
+         row < table.size() && table.kind(column) == ResultTable::Kind::kNumber; ++row) {
       const json::Value& cell = table.cell(row, column);
       const auto value =
           cell.is_number() ? cell.to_number<double>() : parse_number<double>(json::text_of(cell));
@@ -127,7 +127,7 @@ Evidence::Support Evidence::find_cell(const Typed& typed, const Mentions& mentio
       if (!agrees(typed, cell.is_negative ? -cell.size : cell.size) ||
           !suits(cell.unit, typed, reading))
         continue;
-      const Table& table = *cell.place.table;
+      const ResultTable& table = *cell.place.table;
       const bool is_short = table.size() <= kShortResult;
       if (!(compares && is_short) && mentions.names_rival(table, cell.place.row)) {
         support.is_elsewhere = true;
@@ -152,7 +152,7 @@ bool Evidence::is_no_claim(const Typed& typed, std::string_view passage) const {
   const double value = typed.readings.front().value;
   if (thresholds_.contains(value) && speaks_of_a_bound(to_lower(passage), value)) return true;
   const Mentions name(typed.name_before);
-  return !typed.name_before.empty() && std::ranges::none_of(tables_, [&](const Table* table) {
+  return !typed.name_before.empty() && std::ranges::none_of(tables_, [&](const ResultTable* table) {
     return name.names_any_row(*table);
   });
 }
@@ -165,7 +165,7 @@ Evidence::Support Evidence::support(const Typed& typed, std::string_view passage
   for (const PassedClaim& claim : claims_) {
     if (agrees(typed, claim.value)) return {.claim = &claim};
   }
-  for (const Table* table : tables_) {
+  for (const ResultTable* table : tables_) {
     // Only a count of what its rows are, as in "12 regions".
     if (typed.is_plain && !table->receipt().truncated &&
         typed.readings.front().value == static_cast<double>(table->size()) &&

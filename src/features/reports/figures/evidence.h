@@ -19,7 +19,7 @@ class Evidence {
  public:
   struct Support {
     std::optional<CellPlace> cell;
-    const Table* counted = nullptr;  // The figure is this table's number of rows.
+    const ResultTable* counted = nullptr;  // The figure is this table's number of rows.
     const PassedClaim* claim = nullptr;
     bool is_no_claim = false;   // The figure is a bound, as in "delay > 15", or part of a name.
     bool is_elsewhere = false;  // A cell agrees, in another row than the passage names.
@@ -45,14 +45,14 @@ class Evidence {
 
   static Unit unit_of(const std::string& name, std::span<const Cell> column);
   static bool suits(Unit unit, const Typed& typed, const Typed::Reading& reading);
-  void add(const Table& table);
+  void add(const ResultTable& table);
   Support find_cell(const Typed& typed, const Mentions& mentions) const;
   bool is_no_claim(const Typed& typed, std::string_view passage) const;
   std::span<const Cell> between(double least, double most) const;
   double chance_of(const Typed::Reading& reading) const;
 
   std::vector<Cell> cells_;  // By size.
-  std::vector<const Table*> tables_;
+  std::vector<const ResultTable*> tables_;
   std::vector<PassedClaim> claims_;
   std::set<double> thresholds_;
 };

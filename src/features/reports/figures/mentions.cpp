@@ -56,16 +56,17 @@ bool Mentions::names_date(std::string_view date, bool is_month) const {
                        has(fmt::format("{:02} {:02} {}", day, month, year)));
 }
 
-bool Mentions::names_cell(const Table& table, std::size_t row, std::size_t column) const {
+bool Mentions::names_cell(const ResultTable& table, std::size_t row, std::size_t column) const {
   const json::Value& cell = table.cell(row, column);
-  if (table.kind(column) == Table::Kind::kNumber) {
+  if (table.kind(column) == ResultTable::Kind::kNumber) {
     // An id follows its column's first word, as in "store 17" for store_id.
     const std::string name = spaced(table.name(column));
     return column == 0 && cell.is_int64() &&
            has(name.substr(0, name.find(' ', 1)) + " " + json::write(cell));
   }
   const std::string_view text = json::text_of(cell);
-  if (table.kind(column) == Table::Kind::kLabel) return text.size() <= kLongestLabel && has(text);
+  if (table.kind(column) == ResultTable::Kind::kLabel)
+    return text.size() <= kLongestLabel && has(text);
   const auto is_first = [&](std::size_t at) {
     return json::text_of(table.cell(at, column)).substr(0, 10).ends_with("-01");
   };
@@ -74,7 +75,7 @@ bool Mentions::names_cell(const Table& table, std::size_t row, std::size_t colum
                               is_first(table.size() - 1));
 }
 
-bool Mentions::names_row(const Table& table, std::size_t row, std::size_t except) const {
+bool Mentions::names_row(const ResultTable& table, std::size_t row, std::size_t except) const {
   // A label that many rows share, such as a region, names none of them.
   for (std::size_t column = 0; column < table.width(); ++column) {
     if (column == except || !names_cell(table, row, column)) continue;
@@ -87,7 +88,7 @@ bool Mentions::names_row(const Table& table, std::size_t row, std::size_t except
   return false;
 }
 
-bool Mentions::names_any_row(const Table& table) const {
+bool Mentions::names_any_row(const ResultTable& table) const {
   const auto [known, is_new] = names_any_.try_emplace(&table, false);
 
   for (std::size_t row = 0; is_new && row < std::min(table.size(), kMostRows) && !known->second;
@@ -96,9 +97,10 @@ bool Mentions::names_any_row(const Table& table) const {
   return known->second;
 }
 
-bool Mentions::names_rival(const Table& table, std::size_t row) const {
+bool Mentions::names_rival(const ResultTable& table, std::size_t row) const {
   for (std::size_t column = 0; column < table.width(); ++column) {
-    if (table.kind(column) == Table::Kind::kNumber || names_cell(table, row, column)) continue;
+    if (table.kind(column) == ResultTable::Kind::kNumber || names_cell(table, row, column))
+      continue;
     const auto [known, is_new] = names_in_column_.try_emplace({&table, column}, false);
     for (std::size_t other = 0;
          is_new && other < std::min(table.size(), kMostRows) && !known->second; ++other)
@@ -108,11 +110,12 @@ bool Mentions::names_rival(const Table& table, std::size_t row) const {
   return false;
 }
 
-bool Mentions::names_kind_of_row(const Table& table) const {
+bool Mentions::names_kind_of_row(const ResultTable& table) const {
   for (std::size_t column = 0; column < table.width(); ++column) {
-    if (table.kind(column) == Table::Kind::kTime && (has("days") || has("weeks") || has("months")))
+    if (table.kind(column) == ResultTable::Kind::kTime &&
+        (has("days") || has("weeks") || has("months")))
       return true;
-    if (column > 0 && table.kind(column) == Table::Kind::kNumber) continue;
+    if (column > 0 && table.kind(column) == ResultTable::Kind::kNumber) continue;
     const std::string name = to_lower(table.name(column));
     if (names_column(table, column) ||
         (name.ends_with('y') && has(name.substr(0, name.size() - 1) + "ies")))
@@ -128,7 +131,7 @@ bool Mentions::compares() const {
       [this](const char* word) { return has(word); });
 }
 
-bool Mentions::names_column(const Table& table, std::size_t column) const {
+bool Mentions::names_column(const ResultTable& table, std::size_t column) const {
   return std::ranges::any_of(split(spaced(table.name(column)), ' '), [&](const std::string& word) {
     return word.size() > 2 && words_.find(" " + word) != std::string::npos;
   });

@@ -149,7 +149,7 @@ void Sheet::chart(const std::string& id, std::string_view caption, std::string_v
     throw Error(ErrorCode::kTooLarge, fmt::format("A report has at most {} charts.", kMaxCharts),
                 "Split it.");
   Chart own = chart_store_.load(id, caller_);
-  const Table& table = tables_.get(own.result_id);
+  const ResultTable& table = tables_.get(own.result_id);
   Drawing drawing = draw(own, table);
   const bool is_number = own.type == "numberDisplay";
   markup(fmt::format(R"(<figure class="chart{}" data-chart="{}">)", is_number ? " number" : "",

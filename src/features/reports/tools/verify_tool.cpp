@@ -161,11 +161,11 @@ class Check {
     }
     own.trail["result_id"] = id;
     keep_trail();
-    const Table& table = tables_.get(id);
+    const ResultTable& table = tables_.get(id);
     if (table.size() != 1)
       throw Error(ErrorCode::kInvalidArgument, "check_query must give exactly one row.");
     std::size_t column = 0;
-    while (column + 1 < table.width() && table.kind(column) != Table::Kind::kNumber) ++column;
+    while (column + 1 < table.width() && table.kind(column) != ResultTable::Kind::kNumber) ++column;
     const auto found = table.number(0, column);
     if (!found) throw Error(ErrorCode::kInvalidArgument, "check_query gave no number.");
     reply_["check_value"] = found->text();

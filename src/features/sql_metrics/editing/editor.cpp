@@ -1,6 +1,7 @@
 #include "features/sql_metrics/editing/editor.h"
 
 #include <fmt/core.h>
+#include "base/wording.h"
 #include "features/sql_metrics/dependents.h"
 #include "query/warehouse/inputs.h"
 
@@ -9,7 +10,6 @@ namespace {
 
 constexpr std::size_t kSampleRows = 5;
 constexpr std::size_t kMaxLabelBytes = 200;
-constexpr std::size_t kMaxProseBytes = 8000;
 constexpr std::size_t kMaxDependents = 50;
 
 template <class Value>
@@ -25,10 +25,10 @@ void check(const Draft& draft) {
                             snapshots::name_of(draft.kind), draft.name),
                 "Give its SELECT.");
   }
-  snapshots::check_text("description", definition.description, kMaxProseBytes);
+  snapshots::check_text("description", definition.description, wording::kMaxProseBytes);
   snapshots::check_text("grain", definition.grain, kMaxLabelBytes);
-  snapshots::check_text("params", json::write(definition.params), kMaxProseBytes);
-  snapshots::check_text("dimensions", join(definition.dimensions, " "), kMaxProseBytes);
+  snapshots::check_text("params", json::write(definition.params), wording::kMaxProseBytes);
+  snapshots::check_text("dimensions", join(definition.dimensions, " "), wording::kMaxProseBytes);
   check_category(draft.category);
 }
 

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/time.h"
+#include "base/wording.h"
 
 namespace assay::sql_metrics {
 namespace {
-
-constexpr std::size_t kMaxProseBytes = 8000;
 
 // It ends in AND.
 std::string selection(store::SourceIds& source_ids) {
@@ -17,9 +16,9 @@ std::string selection(store::SourceIds& source_ids) {
 
 // Users' stores hold this shape: add to it, and never rename.
 std::string encode(const Proposal& proposal) {
-  snapshots::check_text("subject", proposal.subject, kMaxProseBytes);
-  snapshots::check_text("join_rationale", proposal.rationale, kMaxProseBytes);
-  snapshots::check_text("The reason", proposal.notes, kMaxProseBytes);
+  snapshots::check_text("subject", proposal.subject, wording::kMaxProseBytes);
+  snapshots::check_text("join_rationale", proposal.rationale, wording::kMaxProseBytes);
+  snapshots::check_text("The reason", proposal.notes, wording::kMaxProseBytes);
   const Draft& draft = proposal.draft;
   return json::write(json::Object{
       {"definition", draft.definition.write()},
@@ -141,7 +140,7 @@ Proposal Proposals::get_to_change(std::int64_t id, const Caller& caller) const {
 }
 
 std::vector<Proposal> Proposals::list(const Filter& filter, std::int64_t limit) const {
-  snapshots::check_text("proposed_by", filter.proposer, kMaxProseBytes);
+  snapshots::check_text("proposed_by", filter.proposer, wording::kMaxProseBytes);
   std::vector<Proposal> proposals;
   // A proposer may be named without the kind of their sign-in.
   for (const store::Record& record : store_.run(
@@ -166,7 +165,7 @@ void Proposals::close(Proposal& proposal, const char* status, const std::string&
 Editor::Published Proposals::accept(Proposal& proposal, const std::string& notes,
                                     warehouse::QuerySession& session) {
   if (get(proposal.id).revision != proposal.revision) throw changed(proposal);
-  snapshots::check_text("The note", notes, kMaxProseBytes);
+  snapshots::check_text("The note", notes, wording::kMaxProseBytes);
   Editor::Published published = editor_.publish(proposal.draft, session);
   proposal.result_version = published.version;
   // What went live is the record, whatever was changed while it ran.

@@ -8,14 +8,14 @@
 namespace assay::engine::exact {
 namespace {
 
-using Kind = Value::Kind;
+using ValueKind = Value::Kind;
 
 constexpr int kMostDecimalDigits = 76;
 // toDecimal64() cuts digits off. What a float has beyond this many more is its own error.
 constexpr int kTrustedDigits = 6;
 
 bool is_text(const Value& value) {
-  return value.is(Kind::kString) || value.is(Kind::kFixedString);
+  return value.is(ValueKind::kString) || value.is(ValueKind::kFixedString);
 }
 
 // In 300::UInt8, the engine takes the number for text.
@@ -53,7 +53,7 @@ std::string is_text_outside(const std::string& text, const clickhouse::Type& typ
 
 bool always_fits(const Value& source, const clickhouse::Type& target) {
   if (source.type.is_signed && !target.is_signed) return false;
-  const bool is_no_narrower = source.is(Kind::kInteger) && source.type.width <= target.width &&
+  const bool is_no_narrower = source.is(ValueKind::kInteger) && source.type.width <= target.width &&
                               source.type.is_signed == target.is_signed;
   return is_no_narrower || source.magnitude < limit_of(target);
 }
@@ -65,10 +65,11 @@ Rewritten check_integer(const Site& site) {
   std::string condition;
   if (is_text(source)) {
     condition = is_text_outside(value, target);
-  } else if (source.is(Kind::kFloat)) {
+  } else if (source.is(ValueKind::kFloat)) {
     if (target.is_signed && source.magnitude < limit_of(target)) return std::nullopt;
     condition = is_outside("trunc" + value, target);
-  } else if (source.is(Kind::kInteger) || source.is(Kind::kDate) || source.is_narrow_temporal()) {
+  } else if (source.is(ValueKind::kInteger) || source.is(ValueKind::kDate) ||
+             source.is_narrow_temporal()) {
     if (always_fits(source, target)) return std::nullopt;
     condition = is_outside(source.is_exact_number() ? value : "toInt64" + value, target);
   } else {
@@ -88,11 +89,12 @@ Rewritten round_to_decimal(const Site& site) {
   const clickhouse::Type& target = site.result().type;
   const bool rounds = site.node.name == "cast";
   const int places = target.scale + (rounds ? 0 : kTrustedDigits);
-  if (source.is(Kind::kDecimal)) {
+  if (source.is(ValueKind::kDecimal)) {
     if (!rounds || source.type.scale <= places) return std::nullopt;
     return site.with({{0, fmt::format("round({}, {})", site.operand(0), places)}});
   }
-  if ((!source.is(Kind::kFloat) && !(rounds && is_text(source))) || places >= kMostDecimalDigits)
+  if ((!source.is(ValueKind::kFloat) && !(rounds && is_text(source))) ||
+      places >= kMostDecimalDigits)
     return std::nullopt;
   const auto rounded = [&](std::string_view text, bool may_fail) {
     return fmt::format("round(toDecimal{}{}({}, {}), {})",
@@ -123,7 +125,7 @@ Rewritten check_cast(const Site& site) {
   if (!site.result().is_exact_number() || site.node.name.starts_with("torelative") ||
       site.node.name == "tounixtimestamp")
     return std::nullopt;
-  return site.result().is(Kind::kDecimal) ? round_to_decimal(site) : check_integer(site);
+  return site.result().is(ValueKind::kDecimal) ? round_to_decimal(site) : check_integer(site);
 }
 
 }  // namespace assay::engine::exact

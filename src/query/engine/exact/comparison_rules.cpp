@@ -6,7 +6,7 @@
 namespace assay::engine::exact {
 namespace {
 
-using Kind = Value::Kind;
+using ValueKind = Value::Kind;
 
 // Stands for "no end". A type that cannot hold it has stored its own last value in its place.
 constexpr int kOpenEnd = 9999;
@@ -18,7 +18,7 @@ struct Range {
 };
 
 Range range_of(const Value& date) {
-  if (date.is(Kind::kDateTime)) return {1970, 2105, "toDateTime(4294967295)"};
+  if (date.is(ValueKind::kDateTime)) return {1970, 2105, "toDateTime(4294967295)"};
   return date.type.is_signed ? Range{1900, 2299, "toDate32('2299-12-31')"}
                              : Range{1970, 2148, "toDate(65535)"};
 }
@@ -56,7 +56,7 @@ std::string compare_decimal(const Site& site) {
 std::string compare_date(const Site& site, const Value& date) {
   const Range range = range_of(date);
   const auto& operands = site.node.children;
-  const bool is_date32 = date.is(Kind::kDate) && date.type.is_signed;
+  const bool is_date32 = date.is(ValueKind::kDate) && date.type.is_signed;
   const bool has_open_end = std::ranges::any_of(operands, [](const Syntax& operand) {
     const auto is_open_end = [](const Syntax& each) { return year_of(each) == kOpenEnd; };
     return is_open_end(operand) ||
@@ -97,7 +97,7 @@ std::string decimal_literal(std::string_view fraction, int least_bits) {
 Rewritten compare_exactly(const Site& site) {
   if (site.operation != Operation::kComparison) return std::nullopt;
   for (const Value& each : site.signature.arguments) {
-    if (each.is(Kind::kDecimal)) return compare_decimal(site);
+    if (each.is(ValueKind::kDecimal)) return compare_decimal(site);
     if (each.is_temporal()) return compare_date(site, each);
   }
   if (std::ranges::any_of(site.signature.arguments, &Value::is_exact_number))

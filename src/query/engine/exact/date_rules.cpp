@@ -6,7 +6,7 @@
 namespace assay::engine::exact {
 namespace {
 
-using Kind = Value::Kind;
+using ValueKind = Value::Kind;
 
 // A date that is moved by an amount of some unit.
 struct Shift {
@@ -25,7 +25,7 @@ std::string unit_of(const Signature& call, const Value& date, const Value& amoun
   }
   std::string_view name = call.function;
   if (consume(name, "add") || consume(name, "subtract")) return {name.begin(), name.end() - 1};
-  return date.is(Kind::kDate) ? "day" : "second";
+  return date.is(ValueKind::kDate) ? "day" : "second";
 }
 
 std::optional<Shift> shift_of(const Site& site) {
@@ -35,7 +35,7 @@ std::optional<Shift> shift_of(const Site& site) {
   if (!shifts || !site.result().is_temporal() || arguments.size() < 2) return std::nullopt;
   const std::size_t date = arguments[0].is_temporal() ? 0 : 1;
   const Value& amount = arguments[1 - date];
-  if (!arguments[date].is_temporal() || !amount.is(Kind::kInteger)) return std::nullopt;
+  if (!arguments[date].is_temporal() || !amount.is(ValueKind::kInteger)) return std::nullopt;
   const std::string& function = site.signature.function;
   Shift shift{date, 1 - date, arguments[date], unit_of(site.signature, arguments[date], amount),
               function == "minus" || function.starts_with("sub") ? -1 : 1};
@@ -67,7 +67,7 @@ std::optional<std::size_t> narrowed_time(const Site& site) {
   const auto source = std::ranges::find_if(arguments, &Value::is_temporal);
   if (source == arguments.end() || !site.result().is_narrow_temporal()) return std::nullopt;
   const bool fits = source->is_narrow_temporal() &&
-                    (source->is(Kind::kDateTime) || site.result().is(Kind::kDate));
+                    (source->is(ValueKind::kDateTime) || site.result().is(ValueKind::kDate));
   return fits ? std::nullopt : std::optional<std::size_t>(source - arguments.begin());
 }
 
@@ -83,24 +83,25 @@ Rewritten check_conversion(const Site& site, const std::function<bool()>& is_nar
   std::string condition;
   if (site.node.name.starts_with("make")) {
     condition = fmt::format("toYear{} != {}", plain.whole(), plain.operand(0));
-  } else if (source.is(Kind::kString) && !is_truncation) {
+  } else if (source.is(ValueKind::kString) && !is_truncation) {
     condition = misreads(plain.operand(0), plain.whole());
   } else if (const std::optional<std::size_t> time = narrowed_time(site)) {
     if (is_plain_conversion(site) && is_narrowing_checked()) return std::nullopt;
-    if (is_lone_filter(site) && site.result().is(Kind::kDate)) return "toDate32" + site.operand(0);
+    if (is_lone_filter(site) && site.result().is(ValueKind::kDate))
+      return "toDate32" + site.operand(0);
     condition = fmt::format("toYear{} NOT BETWEEN 1970 AND {}", plain.operand(*time),
-                            site.result().is(Kind::kDate) ? 2148 : 2105);
+                            site.result().is(ValueKind::kDate) ? 2148 : 2105);
   } else {
-    const bool is_number = source.is(Kind::kInteger) || source.is(Kind::kFloat);
+    const bool is_number = source.is(ValueKind::kInteger) || source.is(ValueKind::kFloat);
     const bool fits = source.magnitude <= UINT32_MAX && !source.type.is_signed;
     if (!is_number || fits || !site.result().is_narrow_temporal()) return std::nullopt;
-    if (is_lone_filter(site) && site.result().is(Kind::kDateTime))
+    if (is_lone_filter(site) && site.result().is(ValueKind::kDateTime))
       return "toDateTime64(" + site.operand(0) + ", 0)";
     condition = fmt::format("{} NOT BETWEEN 0 AND {}", plain.operand(0), UINT32_MAX);
   }
   if (!site.node.name.ends_with("ornull")) return site.checked(site.whole(), condition, kDateAlarm);
   std::string or_null = fmt::format("if({}, NULL, {})", condition, site.whole());
-  if (!source.is(Kind::kString)) return or_null;
+  if (!source.is(ValueKind::kString)) return or_null;
   // A real date that the type cannot hold must not be lost as NULL.
   return site.checked(or_null, fmt::format("{} AND {}", is_far_text(plain.operand(0)), condition),
                       kDateAlarm);
@@ -115,7 +116,7 @@ std::string shift_overflows(const Site& site, const Shift& shift) {
   if (site.node.name == "plus" && shift.date_type.is_narrow_temporal() &&
       !site.argument(shift.amount).is_interval() && !site.argument(shift.amount).type.is_signed) {
     return fmt::format("{} > {} - toUInt32{}", amount,
-                       shift.date_type.is(Kind::kDate) ? UINT16_MAX : UINT32_MAX, date);
+                       shift.date_type.is(ValueKind::kDate) ? UINT16_MAX : UINT32_MAX, date);
   }
   const std::string zone = site.signature.arguments.size() > 2 ? ", " + site.operand(2) : "";
   return fmt::format("dateDiff('{}', {}, {}{}) != toInt64{}{}", shift.unit, date, plain.whole(),
@@ -131,7 +132,8 @@ Rewritten check_count_since_1970(const Site& site) {
                                                    "torelativemonthnum"}));
   if (!counts || site.result().type.is_signed) return std::nullopt;
   const std::string value = site.plain().operand(0);
-  if (source.is(Kind::kString)) return site.checked(site.whole(), is_far_text(value), kDateAlarm);
+  if (source.is(ValueKind::kString))
+    return site.checked(site.whole(), is_far_text(value), kDateAlarm);
   if (!source.is_temporal() || source.is_narrow_temporal()) return std::nullopt;
   return site.checked(site.whole(), fmt::format("toYear{} NOT BETWEEN 1970 AND 2105", value),
                       kDateAlarm);
@@ -161,7 +163,7 @@ Rewritten check_date(const Site& site, const std::function<bool()>& is_narrowing
 }
 
 Rewritten widen_date(const Site& site) {
-  const bool is_date = site.result().is(Kind::kDate);
+  const bool is_date = site.result().is(ValueKind::kDate);
   if (const std::optional<Shift> shift = shift_of(site)) {
     if (!shift->date_type.is_narrow_temporal()) return std::nullopt;
     const std::string date = site.operand(shift->date);
@@ -178,7 +180,7 @@ Rewritten widen_date(const Site& site) {
       site.result().type.width == 8)
     return std::nullopt;
   const std::string value = site.operand(0);
-  if (site.argument(0).is(Kind::kString)) {
+  if (site.argument(0).is(ValueKind::kString)) {
     return is_date ? fmt::format("toDate32(toDateTime64({}, 0))", value)
                    : fmt::format("toDateTime64({}, 0)", value);
   }

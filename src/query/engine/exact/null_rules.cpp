@@ -7,7 +7,7 @@
 namespace assay::engine::exact {
 namespace {
 
-using Kind = Value::Kind;
+using ValueKind = Value::Kind;
 using sql::clickhouse::quote_name;
 
 bool lacks_null(const Value& value) {
@@ -21,9 +21,9 @@ std::map<std::size_t, std::string> averaged_operands(const Site& site) {
   if (site.node.name.starts_with("avgweighted"))
     return {{0, "toFloat64" + site.operand(0)}, {1, "toFloat64" + site.operand(1)}};
   const std::size_t width = value.type.width;
-  if (value.is(Kind::kDecimal) && width == 16)
+  if (value.is(ValueKind::kDecimal) && width == 16)
     return {{0, kept_whole(site.operand(0) + " + toDecimal256(0, 0)")}};
-  if (!value.is(Kind::kInteger) || value.magnitude * kMostRows < 0x1p63) {
+  if (!value.is(ValueKind::kInteger) || value.magnitude * kMostRows < 0x1p63) {
     if (!value.is_computed) return {};
     return {{0, kept_whole(site.operand(0))}};
   }
@@ -36,7 +36,7 @@ std::map<std::size_t, std::string> averaged_operands(const Site& site) {
 // DateTime64 before 1970 for the latest. A locked account cannot turn that off.
 bool may_be_miscompiled(const Site& site) {
   return site.facts.has_groups && is_min_or_max(site.node) &&
-         site.argument(0).is(Kind::kDateTime) && site.argument(0).type.is_signed;
+         site.argument(0).is(ValueKind::kDateTime) && site.argument(0).type.is_signed;
 }
 
 // The call, with `operands` in place of its own. argMax(x, x) is max(x), and is never compiled.

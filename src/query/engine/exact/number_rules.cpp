@@ -9,7 +9,7 @@
 namespace assay::engine::exact {
 namespace {
 
-using Kind = Value::Kind;
+using ValueKind = Value::Kind;
 
 constexpr int kQuotientScale = 18;
 // A product or quotient of decimals is widened beforehand if it has fewer digits before the point.
@@ -17,7 +17,7 @@ constexpr int kWholeDigits = 15;
 constexpr int kDecimal128Digits = 38;
 
 bool is_decimal(const Value& value) {
-  return value.is(Kind::kDecimal);
+  return value.is(ValueKind::kDecimal);
 }
 
 bool is_arithmetic(const Site& site) {
@@ -30,7 +30,7 @@ bool is_arithmetic(const Site& site) {
 bool has_too_wide_integer(const Site& site) {
   const double limit = std::ldexp(1, (8 * static_cast<int>(site.result().type.width)) - 1);
   return std::ranges::any_of(site.signature.arguments, [&](const Value& each) {
-    return each.is(Kind::kInteger) && each.magnitude > limit;
+    return each.is(ValueKind::kInteger) && each.magnitude > limit;
   });
 }
 
@@ -44,7 +44,7 @@ bool can_wrap(const Site& site) {
 
 // Adding a zero of a wider type converts a value of any scale, and can lose nothing.
 std::string widened(const std::string& value, const clickhouse::Type& type) {
-  if (type.kind == Kind::kDecimal) return value + " + toDecimal256(0, 0)";
+  if (type.kind == ValueKind::kDecimal) return value + " + toDecimal256(0, 0)";
   return value + (type.width < 16 ? " + toInt128(0)" : " + toInt256(0)");
 }
 
@@ -116,7 +116,7 @@ Rewritten check_quotient(const Site& site) {
 Rewritten mend_integer_division(const Site& site) {
   const clickhouse::Type& a = site.argument(0).type;
   const clickhouse::Type& b = site.argument(1).type;
-  if (a.kind != Kind::kInteger || b.kind != Kind::kInteger || a.is_signed == b.is_signed)
+  if (a.kind != ValueKind::kInteger || b.kind != ValueKind::kInteger || a.is_signed == b.is_signed)
     return std::nullopt;
   const std::size_t width = a.is_signed ? b.width : a.width;
   if (width < 4 || width < std::max(a.width, b.width) || width == 32) return std::nullopt;
@@ -128,7 +128,7 @@ Rewritten mend_integer_division(const Site& site) {
 
 // An integer is rounded in its own type, and can pass the end of it on the way.
 Rewritten mend_rounding(const Site& site) {
-  if (!site.result().is(Kind::kInteger) || site.result().type.width > 8) return std::nullopt;
+  if (!site.result().is(ValueKind::kInteger) || site.result().type.width > 8) return std::nullopt;
   return fmt::format("accurateCast({}, {})", site.with({{0, "toInt128" + site.operand(0)}}),
                      sql::clickhouse::quote_string(site.result().type_name));
 }
@@ -140,9 +140,9 @@ Rewritten check_array_sum(const Site& site) {
   if (index >= site.node.operands().size()) return std::nullopt;
   const clickhouse::Type* item = has_lambda ? &site.result().type : &site.argument(index).type;
   while (!item->items.empty()) item = &item->items.back();
-  const bool is_exact = item->kind == Kind::kInteger || item->kind == Kind::kDecimal;
-  if (!is_exact || item->width < (item->kind == Kind::kDecimal ? 16 : 8)) return std::nullopt;
-  if (!has_lambda && !site.argument(index).is(Kind::kArray)) return std::nullopt;
+  const bool is_exact = item->kind == ValueKind::kInteger || item->kind == ValueKind::kDecimal;
+  if (!is_exact || item->width < (item->kind == ValueKind::kDecimal ? 16 : 8)) return std::nullopt;
+  if (!has_lambda && !site.argument(index).is(ValueKind::kArray)) return std::nullopt;
 
   std::string items = site.operand(index);
   if (has_lambda) {
@@ -176,7 +176,7 @@ bool is_modest_total(const Site& site) {
   const bool is_total = site.operation == Operation::kSum ||
                         (site.operation == Operation::kAverage && site.node.operands().size() == 1);
   const auto is_modest = [](const Value& value) {
-    return value.is(Kind::kFloat) || value.magnitude <= UINT32_MAX;
+    return value.is(ValueKind::kFloat) || value.magnitude <= UINT32_MAX;
   };
   if (!is_total || !is_modest(site.argument(0)) || is_decimal(site.argument(0))) return false;
   const Syntax& value = site.node.children[0].unbracketed();
@@ -193,7 +193,8 @@ bool is_modest_total(const Site& site) {
 Rewritten keep_fraction_exact(const Site& site) {
   const bool is_arithmetic =
       site.operation == Operation::kAddition || site.operation == Operation::kProduct;
-  if (!is_arithmetic || !site.result().is(Kind::kFloat) || site.signature.arguments.size() != 2)
+  if (!is_arithmetic || !site.result().is(ValueKind::kFloat) ||
+      site.signature.arguments.size() != 2)
     return std::nullopt;
   const std::size_t at = is_decimal(site.argument(0)) ? 1 : 0;
   const std::string_view fraction = fraction_of(site.node.children.at(at).unbracketed());
@@ -209,7 +210,7 @@ Rewritten keep_long_integer_exact(const Site& site) {
     const Syntax& operand = site.node.children.at(at);
     if (auto literal = long_integer(operand.unbracketed())) {
       exact[at] = std::move(*literal);
-    } else if (site.argument(at).is(Kind::kFloat) && !rests_on_long_integer(operand)) {
+    } else if (site.argument(at).is(ValueKind::kFloat) && !rests_on_long_integer(operand)) {
       return std::nullopt;
     }
   }
@@ -217,7 +218,8 @@ Rewritten keep_long_integer_exact(const Site& site) {
 }
 
 Rewritten widen_other_sum(const Site& site) {
-  const bool sums_map = site.operation == Operation::kArraySum && site.argument(0).is(Kind::kMap);
+  const bool sums_map =
+      site.operation == Operation::kArraySum && site.argument(0).is(ValueKind::kMap);
   if (site.operation != Operation::kOtherSum && !sums_map) return std::nullopt;
   const std::size_t at = site.node.name == "arrayreduce" ? 1 : 0;
   if (at >= std::min(site.signature.arguments.size(), site.node.operands().size()))
@@ -274,7 +276,7 @@ Rewritten check_number(const Site& site) {
   const clickhouse::Type& type = site.result().type;
   return site.checked("(" + with_estimate(site).exact + ")",
                       is_beyond(with_estimate(site.plain()).estimate, limit_of(type), type.width,
-                                type.is_signed || type.kind == Kind::kDecimal),
+                                type.is_signed || type.kind == ValueKind::kDecimal),
                       kNumberAlarm);
 }
 
