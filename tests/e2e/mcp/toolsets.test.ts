@@ -73,6 +73,7 @@ test("ASSAY_TOOLSETS chooses what is listed", async (t) => {
     "get_dimension_values",
     "list_sources",
     ...SCHEMA,
+    "set_table_options",
     ...ALWAYS,
   ]);
   assert.deepEqual(await names("Server, query"), [
