@@ -58,7 +58,9 @@ struct DataFile {
   std::int64_t part_rows = 0;
   TableOptions options;         // In a workbook, `options.sheet` names the sheet to read.
   std::size_t table_index = 0;  // Which of the tables in the file or the sheet, from the top.
-  sql::TableName name;          // A member has the name of its combined table.
+  // Of a later table: the `header_row` of the first, from which the tables are counted.
+  std::optional<std::uint64_t> first_header_row;
+  sql::TableName name;  // A member has the name of its own table.
 
   // The files of a combined table, whose `path` is their folder and whose `format` is the first's.
   // They are all Parquet, all JSON, or all delimited text and workbooks. Of a Delta or Iceberg
@@ -68,6 +70,7 @@ struct DataFile {
   // Of a member: its value of kFileColumn, and of each of its table's partition columns.
   std::string member_name;
   std::vector<std::optional<std::string>> partition_values;
+  bool may_be_empty = false;  // Spark writes members without a byte.
 
   bool is_combined() const { return !members.empty(); }
   bool operator==(const DataFile&) const = default;
@@ -86,8 +89,8 @@ struct Problem {
 struct Combination {
   // The table of each member, in their order, and then of the data set's other files.
   std::vector<sql::TableName> parts;
-  std::string folder_database;  // The database that its subfolder is. Empty for other tables.
-  std::string refusal;          // Why its files are not one table after all, or empty.
+  std::string folder_database;    // The database that its subfolder is. Empty for other tables.
+  std::string refusal;            // Why its files are not one table after all, or empty.
   std::vector<std::string> warnings;
   bool is_data_set = false;  // A program wrote it as one table, so its parts are of no interest.
   bool is_shown = true;      // False for a table that only answers to its name.
