@@ -8,6 +8,7 @@ import { measureDocuments } from "./documents.js";
 import { measureExactness } from "./exactness.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
 import { FILE_PARTS } from "./files.js";
+import { measureJoins } from "./joins.js";
 import { LineProcess } from "./line_process.js";
 import { measureMeasurement } from "./measurement.js";
 import { measureMetrics } from "./metrics.js";
@@ -55,6 +56,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   measurement: (folder) => measureMeasurement((env) => startAssay([], env, folder), folder),
   pages: (folder) => measurePages(root, folder),
   scans: (folder) => measureScans((env) => startAssay([], env, folder)),
+  joins: (folder) => measureJoins((env) => startAssay([], env, folder), folder),
   team: (folder) => measureTeam(root, (env) => startAssay([], env, folder), folder),
 };
 for (const [name, measure] of Object.entries(SCALE_PARTS))

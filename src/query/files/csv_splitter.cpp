@@ -1,6 +1,9 @@
 #include "query/files/csv_splitter.h"
 
 #include <fmt/core.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include <bit>
 
@@ -11,20 +14,43 @@
 namespace assay::files {
 namespace {
 
-// The first byte that is one of `wanted`, or `end`. It looks at eight bytes at a time.
+constexpr std::ptrdiff_t kLane = 16;
+
+// A bit for each of the kLane bytes at `at` that is one of `wanted`.
+template <class... Char>
+[[gnu::always_inline]] inline std::uint64_t hits_in_lane(const char* at, Char... wanted) {
+#ifdef __SSE2__
+  // NOLINTBEGIN(portability-simd-intrinsics): the other branch serves any processor.
+  const auto bytes = load_fixed<__m128i>({at, kLane});
+  return static_cast<unsigned>(
+      _mm_movemask_epi8((_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)) | ...)));
+  // NOLINTEND(portability-simd-intrinsics)
+#else
+  std::uint64_t hits = 0;
+  for (unsigned i = 0; i < kLane; ++i) hits |= std::uint64_t{((at[i] == wanted) || ...)} << i;
+  return hits;
+#endif
+}
+
+// The first byte that is one of `wanted`, or `end`.
 template <class... Char>
 [[gnu::always_inline]] inline const char* find_byte(const char* at, const char* end,
                                                     Char... wanted) {
-  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-  const auto zeros = [](std::uint64_t word) { return (word - kOnes) & ~word; };
-  for (; end - at >= 8; at += 8) {
-    const auto word = load_fixed<std::uint64_t>({at, 8});
-    const std::uint64_t hits =
-        (zeros(word ^ (kOnes * static_cast<unsigned char>(wanted))) | ...) & (kOnes << 7U);
-    if (hits != 0) return at + (std::countr_zero(hits) / 8);
+  for (; end - at >= kLane; at += kLane) {
+    if (const std::uint64_t hits = hits_in_lane(at, wanted...)) return at + std::countr_zero(hits);
   }
   while (at != end && ((*at != wanted) && ...)) ++at;
   return at;
+}
+
+// A bit for each separator and line end in the 64 bytes at `at`. None near the text's end.
+[[gnu::always_inline]] inline std::uint64_t field_ends_ahead(const char* at, const char* end,
+                                                             char separator) {
+  if (end - at < 4 * kLane) return 0;
+  const auto lane = [&](unsigned i) {
+    return hits_in_lane(at + (i * kLane), separator, '\n', '\r') << (i * kLane);
+  };
+  return lane(0) | lane(1) | lane(2) | lane(3);
 }
 
 // The quote that closes a field, or `end`. `at` is after the quote that opened it.
@@ -34,6 +60,11 @@ const char* find_closing_quote(const char* at, const char* end, bool has_escapes
     if (end - at < 2) return at != end && *at == '"' ? at : end;
     if (*at == '"' && at[1] != '"') return at;
   }
+}
+
+// Neither a quote nor a space, which both come before all other printed characters but "!".
+bool is_bare(char c) {
+  return static_cast<unsigned char>(c) > '"';
 }
 
 bool is_line_end(char c) {
@@ -84,12 +115,18 @@ void CsvSplitter::start(std::string_view text, std::uint64_t first_line) {
   return find_byte(from, end_, separator_, '\n', '\r');
 }
 
-[[gnu::always_inline]] inline std::string_view CsvSplitter::read_bare() {
+std::string_view CsvSplitter::read_bare() {
   if (has_escapes_) return read_escaped();
   const std::string_view field(at_, find_field_end(at_));
   at_ = field.end();
   return !field.empty() && (is_space(field.front()) || is_space(field.back())) ? trim(field)
                                                                                : field;
+}
+
+void CsvSplitter::add_field() {
+  if (fields_.size() == kMaxColumns)
+    throw unreadable(fmt::format("line {} has more than {} columns", line_, kMaxColumns));
+  fields_.emplace_back();
 }
 
 bool CsvSplitter::next() {
@@ -100,17 +137,29 @@ bool CsvSplitter::next() {
   may_span_lines_ = false;
   std::size_t count = 0;
   std::size_t bytes = 0;
-  for (;; ++at_) {
-    if (count == fields_.size()) {
-      if (count == kMaxColumns)
-        throw unreadable(fmt::format("line {} has more than {} columns", line_, kMaxColumns));
-      fields_.emplace_back();
+  const char* window = nullptr;
+  std::uint64_t ends = 0;  // Those in `window` that are still ahead.
+  for (const char* at = at_;; ++at) {
+    if (count == fields_.size()) add_field();
+    if (ends == 0) ends = field_ends_ahead(window = at, end_, separator_);
+    std::string_view field(at, ends == 0 ? find_field_end(at) : window + std::countr_zero(ends));
+    ends &= ends - 1;
+    // Most fields have no quote, space or escape to take away.
+    if (!has_escapes_ && (field.empty() || (is_bare(*at) && is_bare(field.back())))) {
+      at = field.end();
+    } else {
+      const char* const end = field.end();
+      for (at_ = at; at_ != end_ && *at_ == ' ' && separator_ != ' ';) ++at_;
+      field = at_ != end_ && *at_ == '"' ? read_quoted() : read_bare();
+      if (at_ != end) ends = 0;
+      at = at_;
     }
-    while (at_ != end_ && *at_ == ' ' && separator_ != ' ') ++at_;
-    const std::string_view field = at_ != end_ && *at_ == '"' ? read_quoted() : read_bare();
     fields_[count++] = field;
     bytes += field.size();
-    if (at_ == end_ || is_line_end(*at_)) break;
+    if (at == end_ || is_line_end(*at)) {
+      at_ = at;
+      break;
+    }
   }
   count_ = count;
   has_value_ = bytes > 0;

@@ -1,7 +1,10 @@
 #include "query/files/json_reader.h"
 
+// Without NDEBUG, simdjson checks its own state at every step, which takes a third of its time.
+#define NDEBUG
 #include <fmt/core.h>
 #include <simdjson.h>
+#undef NDEBUG
 
 #include <deque>
 
@@ -22,13 +25,18 @@ class RecordNodes {
   explicit RecordNodes(const RecordVisitor& visit) : visit_(visit) { nodes_.emplace_back(); }
 
   std::size_t add(NodeKind kind, std::string_view key, std::string_view text = {}) {
-    nodes_.push_back({kind, 1, key, text});
+    JsonNode& node = nodes_.emplace_back();
+    node.kind = kind;
+    node.key = key;
+    node.text = text;
     return nodes_.size() - 1;
   }
   void close(std::size_t node) {
     nodes_[node].size = static_cast<std::uint32_t>(nodes_.size() - node);
   }
-  std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+  [[gnu::noinline]] std::string_view keep(std::string text) {
+    return texts_.emplace_back(std::move(text));
+  }
 
   void visit() {
     nodes_[0] = {NodeKind::kObject, static_cast<std::uint32_t>(nodes_.size())};
@@ -68,6 +76,7 @@ class StrictReader {
       if (line.empty() && text.find_first_not_of(" \t\r", at) < end) return false;
       ondemand::document document;
       ondemand::value value;
+      has_escapes_ = line.find('\\') != std::string_view::npos;
       if (!line.empty()) {
         if (!line.starts_with('{') || !line.ends_with('}') ||
             failed(parser_.iterate(&text[at], end - at, text.capacity() - at).get(document)) ||
@@ -84,6 +93,7 @@ class StrictReader {
     text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
     ondemand::document document;
     ondemand::array items;
+    has_escapes_ = text.find('\\') != std::string::npos;
     if (!trim(text).ends_with(']') || failed(parser_.iterate(text).get(document)) ||
         failed(document.get_array().get(items)))
       return false;
@@ -108,38 +118,55 @@ class StrictReader {
     ++records_;
   }
 
-  bool add(ondemand::value& value, std::string_view key, std::size_t depth) {
+  [[gnu::always_inline]] bool add(ondemand::value& value, std::string_view key, std::size_t depth) {
     std::string_view text = value.raw_json_token();
-    if (text.starts_with('{') || text.starts_with('[')) {
-      const bool is_object = text.front() == '{';
-      const std::size_t node = record_.add(is_object ? NodeKind::kObject : NodeKind::kArray, key);
-      const bool is_read = depth + 1 < json::kMaxDepth && (is_object ? add_members(value, depth + 1)
-                                                                     : add_items(value, depth + 1));
-      record_.close(node);
-      return is_read;
-    }
+    if (text.starts_with('{') || text.starts_with('[')) return add_nested(value, key, depth + 1);
     if (text.starts_with('"')) {
-      if (failed(value.get_string().get(text))) return false;
-      record_.add(NodeKind::kString, key, text);
-      return true;
+      if (has_escapes_) return add_escaped(value, key);
+      record_.add(NodeKind::kString, key, text.substr(1, text.rfind('"') - 1));
+      return !failed(value.get_raw_json_string().error());
     }
     while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
     if (is_json_number(text)) {
       record_.add(NodeKind::kNumber, key,
                   contains(text, 'E') ? record_.keep(to_lower(text)) : text);
-      return true;
+    } else {
+      record_.add(text == "null" ? NodeKind::kNull : NodeKind::kBool, key, text);
+      return text == "null" || text == "true" || text == "false";
     }
-    record_.add(text == "null" ? NodeKind::kNull : NodeKind::kBool, key, text);
-    return text == "null" || text == "true" || text == "false";
+    return true;
   }
 
-  bool add_members(ondemand::value& value, std::size_t depth) {
+  bool add_escaped(ondemand::value& value, std::string_view key) {
+    std::string_view text;
+    if (failed(value.get_string().get(text))) return false;
+    record_.add(NodeKind::kString, key, text);
+    return true;
+  }
+
+  [[gnu::noinline]] bool add_nested(ondemand::value& value, std::string_view key,
+                                    std::size_t depth) {
+    const bool is_object = value.raw_json_token().starts_with('{');
+    const std::size_t node = record_.add(is_object ? NodeKind::kObject : NodeKind::kArray, key);
+    const bool is_read = depth < json::kMaxDepth &&
+                         (is_object ? add_members(value, depth) : add_items(value, depth));
+    record_.close(node);
+    return is_read;
+  }
+
+  [[gnu::flatten]] bool add_members(ondemand::value& value, std::size_t depth) {
     ondemand::object members;
     if (failed(value.get_object().get(members))) return false;
-    for (auto member : members) {
-      ondemand::field field;
+    for (auto&& member : members) {
+      if (failed(member.error())) return false;
+      ondemand::field& field = member.value_unsafe();
       std::string_view key;
-      if (failed(std::move(member).get(field)) || failed(field.unescaped_key().get(key)) ||
+      if (!has_escapes_) {
+        // The key's closing quote is the last before its value.
+        key = {field.key().raw(), field.value().raw_json_token().data()};
+        key = key.substr(0, key.rfind('"'));
+      }
+      if ((has_escapes_ && failed(field.unescaped_key().get(key))) ||
           !add(field.value(), key, depth))
         return false;
     }
@@ -159,6 +186,7 @@ class StrictReader {
   ondemand::parser parser_;
   RecordNodes record_;
   std::uint64_t records_ = 0;
+  bool has_escapes_ = false;  // Without any, a string is its own text.
 };
 
 // Reads JSON as people write it too, with comments and trailing commas, and says what is wrong.

@@ -72,10 +72,10 @@ test("the engine reads every type and name back from a copy", async (t) => {
   ]);
   for (const [sql, expected] of [
     [
-      "SELECT length(l), l.k, t.`y.z`, `t.x` FROM nested WHERE notEmpty(l)",
+      "SELECT length(l), l.k, t.`y.z`, t_x FROM nested WHERE notEmpty(l)",
       [3, ["a", null, null], [[1, null], [], [2]], 5],
     ],
-    ["SELECT sum(tupleElement(t, 'x')), countIf(isNull(`t.x`)) FROM nested", [1, 2]],
+    ["SELECT sum(tupleElement(t, 'x')), countIf(isNull(t_x)) FROM nested", [1, 2]],
     [
       "SELECT count(wide), countIf(day IS NULL) FROM types WHERE far > '2300-01-01' OR NOT flag",
       [1, 1],

@@ -34,6 +34,21 @@ FieldProfile* FieldProfile::child(const std::string& key) {
   return &added;
 }
 
+bool FieldProfile::has_nested(std::string_view dotted_key) const {
+  for (std::size_t dot = 0; (dot = dotted_key.find('.', dot + 1)) != std::string_view::npos;) {
+    const auto found = by_key_.find(std::string(dotted_key.substr(0, dot)));
+    if (found == by_key_.end()) continue;
+    const FieldProfile* parent = found->second;
+    while (parent->saw(JsonNode::Kind::kArray) && !parent->children_.empty())
+      parent = parent->children_.front().get();
+    const std::string rest(dotted_key.substr(dot + 1));
+    if (!found->second->is_json_text() && !parent->is_json_text() &&
+        (parent->by_key_.contains(rest) || parent->has_nested(rest)))
+      return true;
+  }
+  return false;
+}
+
 bool FieldProfile::is_json_text() const {
   if (!saw(JsonNode::Kind::kArray) && !saw(JsonNode::Kind::kObject)) return false;
   return depth_ > kMaxTypedDepth || is_map_ ||

@@ -27,6 +27,9 @@ class FieldProfile {
   // Adds the child if it is new. Null when this field turns out to be JSON text.
   FieldProfile* child(const std::string& key);
 
+  // Whether a key such as "a.b" also names the field b of a child a.
+  bool has_nested(std::string_view dotted_key) const;
+
   void see(JsonNode::Kind kind) { kinds_ |= 1U << static_cast<unsigned>(kind); }
   bool saw(JsonNode::Kind kind) const {
     return (kinds_ & (1U << static_cast<unsigned>(kind))) != 0;

@@ -12,6 +12,11 @@ namespace {
 // Warnings go with every result, and a wide table's could crowd out its rows.
 constexpr std::size_t kMaxColumnWarnings = 10;
 
+// The engine cannot tell a column named a.b from the field b of a tuple a.
+std::string distinct_key(const FieldProfile& parent, const FieldProfile& child) {
+  return parent.has_nested(child.key()) ? replace_all(child.key(), ".", "_") : child.key();
+}
+
 class FieldPlanner {
  public:
   FieldPlanner(const DataFile& table, TableHabits habits, TableCopy& copy)
@@ -49,6 +54,8 @@ class FieldPlanner {
 
   Field plan(const FieldProfile& profile, std::string name, const std::string& path) {
     Field field{.key = profile.key(), .name = std::move(name)};
+    if (contains(field.key, '.') && !contains(field.name, '.'))
+      report(path, {.note = "was renamed: with its dots it is the name of a nested field."});
     const bool is_array = profile.saw(Kind::kArray);
     // An object that never has a key has no tuple to match.
     if (profile.is_json_text() || (profile.saw(Kind::kObject) && profile.children().empty())) {
@@ -63,7 +70,7 @@ class FieldPlanner {
       }
       ColumnNamer namer;
       for (const auto& child : profile.children()) {
-        const std::string own = is_array ? "" : namer.next(child->key());
+        const std::string own = is_array ? "" : namer.next(distinct_key(profile, *child));
         field.children.push_back(plan(*child, own, path + (is_array ? "[]" : ".") + own));
       }
     } else {
@@ -125,7 +132,7 @@ Schema SchemaPlanner::plan(const FieldProfile& profile, TableCopy& copy) const {
   Schema schema;
   ColumnNamer namer;
   for (const auto& column : profile.children()) {
-    std::string name = namer.next(column->key());
+    std::string name = namer.next(distinct_key(profile, *column));
     if (!column->is_named && column->values.is_empty()) continue;
     if (std::ranges::count(constants, name, &Field::name) > 0) name = namer.next(name);
     schema.push_back(planner.plan_column(*column, std::move(name)));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cerrno>
 #include <map>
 #include <thread>
@@ -14,6 +15,16 @@ namespace assay::files {
 namespace {
 
 using InputState = InputFile::State;
+
+void for_each_index(std::size_t count, std::size_t threads,
+                    const std::function<void(std::size_t)>& visit) {
+  std::size_t taken = 0;
+  OrderedJobs<std::size_t>::run(
+      std::min(threads, count),
+      {.take = [&](std::size_t& index) { return (index = taken++) < count; },
+       .work = visit,
+       .finish = [](std::size_t) {}});
+}
 
 std::string identity_of(const DataFile& file) {
   std::string text =
@@ -52,25 +63,35 @@ void take_layout(FileCopy& copy, const TableLayout& layout) {
 }
 
 // Every byte is compared, since an edit in the middle can come with growth at the end.
-void keep_unchanged_pieces(InputFile& file, std::size_t chunk_bytes, const CallContext& context) {
-  FileCopy& copy = file.copy;
+bool starts_with_its_pieces(const InputFile& file, std::size_t threads,
+                            const CallContext& context) {
+  const std::vector<Piece>& pieces = file.copy.pieces;
+  const DataFile& text = file.text.value().file;
+  // Only plain text can be read from its middle.
+  const std::size_t stripes =
+      text.gzipped || !text.options.encoding.empty() ? 1 : std::min(threads, pieces.size());
+  std::atomic<bool> is_same = true;
+  for_each_index(stripes, stripes, [&](std::size_t stripe) {
+    std::size_t next = pieces.size() * stripe / stripes;
+    ChunkReader reader = file.reader_after(next, context);
+    for (TextChunk chunk; is_same && next < pieces.size() * (stripe + 1) / stripes; ++next) {
+      reader.retake(chunk, pieces[next].bytes, pieces[next].next_line);
+      if (checksum_of(chunk) != pieces[next].checksum) is_same = false;
+    }
+  });
+  return is_same;
+}
+
+// Leaves the pieces that reading can go on after.
+void drop_open_piece(FileCopy& copy, std::size_t chunk_bytes) {
   if (!copy.pieces.empty() && !copy.pieces.back().is_closed) {
     copy.pieces.pop_back();
     copy.profile = std::exchange(copy.closed_profile, {});
   }
-  if (copy.pieces.empty()) return;
   // Each append adds a piece, and each piece slows the engine a little.
-  constexpr std::size_t kMostSmallPieces = 1000;
+  constexpr std::ptrdiff_t kMostSmallPieces = 1000;
   const auto is_small = [&](const Piece& piece) { return piece.bytes < chunk_bytes / 16; };
-  ChunkReader reader = file.reader_after(0, context);
-  TextChunk chunk;
-  const auto is_unchanged = [&](const Piece& piece) {
-    reader.retake(chunk, piece.bytes, piece.next_line);
-    return checksum_of(chunk) == piece.checksum;
-  };
-  if (std::cmp_greater(std::ranges::count_if(copy.pieces, is_small), kMostSmallPieces) ||
-      !std::ranges::all_of(copy.pieces, is_unchanged))
-    forget_pieces(copy);
+  if (std::ranges::count_if(copy.pieces, is_small) > kMostSmallPieces) forget_pieces(copy);
 }
 
 // `renamed` has the table's name for each of the header's given names.
@@ -191,7 +212,10 @@ std::optional<CombinedColumns> TableInput::open_unread() {
     if (file.state == InputState::kRead) return;
     open(file, file.state == InputState::kRefuted ? Reach::kWholeFile : Reach::kHead);
     take_layout(file.copy, file.text->layout);
-    keep_unchanged_pieces(file, settings.chunk_bytes, context);
+    drop_open_piece(file.copy, settings.chunk_bytes);
+    if (!file.copy.pieces.empty() &&
+        !starts_with_its_pieces(file, std::max<std::size_t>(threads() / files.size(), 1), context))
+      forget_pieces(file.copy);
     file.state = InputState::kOpened;
   });
   return match_columns();
@@ -225,12 +249,8 @@ std::optional<CombinedColumns> TableInput::match_columns() {
 }
 
 void TableInput::for_each_file(const std::function<void(InputFile&)>& visit) {
-  std::size_t taken = 0;
-  OrderedJobs<std::size_t>::run(
-      std::min(threads(), files.size()),
-      {.take = [&](std::size_t& index) { return (index = taken++) < files.size(); },
-       .work = [&](std::size_t index) { files[index].blame([&] { visit(files[index]); }); },
-       .finish = [](std::size_t) {}});
+  for_each_index(files.size(), threads(),
+                 [&](std::size_t index) { files[index].blame([&] { visit(files[index]); }); });
 }
 
 std::size_t TableInput::threads() const {

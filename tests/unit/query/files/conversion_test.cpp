@@ -243,6 +243,26 @@ TEST(Members, OneFilesDecimalMarkSaysNothingOfAnothers) {
   EXPECT_THAT(folder.convert(500), testing::HasSubstr("amount has another decimal mark in 1.csv"));
 }
 
+TEST(WordShapes, SpareNoValueThatIsMoreThanAWord) {
+  test::check_property(
+      [] {
+        const std::string pattern = any_text({"USD", "SKU", "Jan", "May", "n/a", "true", "kr", " ",
+                                              "-", ",", ".", "#", "#", "##", "####"},
+                                             1, 6);
+        ColumnProfile quick;
+        ColumnProfile plain;
+        std::string out;
+        for (std::uint64_t line = 0; line < 30; ++line) {
+          std::string text = pattern;
+          for (char& c : text) c = c == '#' ? test::any_digits(1, 1).front() : c;
+          quick.observe_and_encode(text, line, {}, out);
+          plain.observe(text, line);
+        }
+        RC_ASSERT(json::write(quick.save()) == json::write(plain.save()));
+      },
+      1000);
+}
+
 TEST(Encoding, IsNamedByTheUserAndNeverGuessed) {
   const std::string latin = "city,n\nK\xF6ln,1\n";
   EXPECT_ERROR(kQueryFailed, R"("options":{"encoding":"WINDOWS-1252"})", Converted(latin));
