@@ -78,6 +78,30 @@ for (const [place, env, args] of [
   });
 }
 
+test("a count reads no table that its statement does not, and reads a view as a view", async (t) => {
+  await clickHouse.sql(
+    "CREATE TABLE shop.secrets ENGINE = Log AS SELECT arrayJoin(['a@hidden', 'b@hidden']) AS email",
+  );
+  await clickHouse.sql("CREATE VIEW shop.doubled AS SELECT id * 2 AS id, amount FROM shop.ledger");
+  const server = await serve(t, {}, { ASSAY_URL: clickHouse.url("reader") });
+  const warningsOf = async (sql: string) =>
+    (await server.query(sql, { database: "shop" })).warnings;
+  const shadow = "WITH secrets AS (SELECT materialize('x') AS email)";
+  for (const select of [
+    "SELECT toInt64OrNull(email) AS secrets FROM secrets",
+    "SELECT toInt64OrNull(email) AS n, n + 1 AS secrets FROM secrets",
+    "SELECT * FROM (SELECT toInt64OrNull(email) AS secrets FROM secrets)",
+  ]) {
+    assert.deepEqual(await warningsOf(`${shadow} ${select}`), [
+      "toInt64OrNull(email) turned 1 value(s) that it cannot read into NULL, such as 'x'.",
+    ]);
+  }
+  assert.deepEqual(
+    countsIn(await warningsOf("SELECT sum(toInt64(amount)) FROM doubled WHERE id < 620")),
+    [10],
+  );
+});
+
 test("the count names the cast and a value, and stays with the receipt", async (t) => {
   const server = await serve(t, FILES);
   const { result_id } = await server.query(

@@ -14,6 +14,7 @@
 #include "query/engine/exact/statement_shape.h"
 #include "query/engine/forwarding_engine.h"
 #include "query/engine/table_versions.h"
+#include "query/guard/clickhouse/clickhouse_guard.h"
 
 namespace assay::engine::exact {
 namespace {
@@ -172,10 +173,23 @@ class ExactEngine final : public ForwardingEngine {
     const Stopwatch stopwatch;
     const std::vector<LossCount> counts = run_select(query, sink, context);
     report_losses(counts, query, stopwatch.seconds(), sink, context,
-                  std::bind_front(&ExactEngine::run_select, this));
+                  std::bind_front(&ExactEngine::run_derived, this));
   }
 
  private:
+  // Runs SQL that was put together from parts of an admitted statement. A name can mean another
+  // table there, so a guard reads the SQL, and it may read only the tables that were admitted.
+  void run_derived(Query query, RowSink& sink, const CallContext& context) {
+    guard::Admission admission = guard_->admit(query.sql, query.database, context);
+    for (const sql::TableName& table : admission.tables) {
+      if (!contains(query.tables, table) &&
+          std::ranges::count(query.inputs, table, &InputFile::name) == 0)
+        throw Error(ErrorCode::kNotAllowed, "A derived statement reads a further table.");
+    }
+    query.sql = std::move(admission.sql);
+    run_select(query, sink, context);
+  }
+
   // Returns what is left to do about the statement's casts.
   std::vector<LossCount> run_select(const Query& query, RowSink& sink, const CallContext& context) {
     const TableVersions::Pinned pinned =
@@ -194,8 +208,8 @@ class ExactEngine final : public ForwardingEngine {
     std::string standard = standardize(written);
     if (options_.is_server) {
       std::string obstacle;
-      if (auto inlined = run_inlined(query, written, standard, run, sink, context, obstacle))
-        return std::move(inlined->loss_counts);
+      if (auto counts = run_inlined(query, written, standard, run, sink, context, obstacle))
+        return std::move(*counts);
       server_code_.require_safe(written, query, run, context, obstacle);
     }
 
@@ -221,9 +235,10 @@ class ExactEngine final : public ForwardingEngine {
 
   // Runs the query with the server's definitions written out. Returns nothing if none needs that,
   // or if the server does not take the statement in that form. `obstacle` may then say why.
-  std::optional<Plan> run_inlined(const Query& query, const Syntax& written,
-                                  const std::string& standard, const Run& run, RowSink& sink,
-                                  const CallContext& context, std::string& obstacle) {
+  std::optional<std::vector<LossCount>> run_inlined(const Query& query, const Syntax& written,
+                                                    const std::string& standard, const Run& run,
+                                                    RowSink& sink, const CallContext& context,
+                                                    std::string& obstacle) {
     std::optional<std::string> inlined;
     std::optional<Rewriting> rewriting;
     Plan plan;
@@ -231,6 +246,9 @@ class ExactEngine final : public ForwardingEngine {
       inlined = inline_definitions(standard, query.database, definitions_, functions_, context);
       if (!inlined) return std::nullopt;
       plan = make_plan(rewriting.emplace(run, query, *inlined, true), written);
+      // A count must name the views, as the tables behind them were not admitted.
+      if (!plan.loss_counts.empty())
+        plan.loss_counts = plan_loss_counts(Rewriting(run, query, standard, true).statement());
     } catch (const Error& error) {
       if (!is_about_statement(error) && !is_about_rights(error)) throw;
       if (is_about_statement(error)) obstacle = explain_overflow(error).what();
@@ -246,7 +264,7 @@ class ExactEngine final : public ForwardingEngine {
       if (is_about_statement(error)) obstacle = error.what();
       return std::nullopt;
     }
-    return plan;
+    return std::move(plan.loss_counts);
   }
 
   Plan cached_plan(const Query& query, const Syntax& written, const std::string& version,
@@ -277,6 +295,7 @@ class ExactEngine final : public ForwardingEngine {
   clickhouse::UserFunctions functions_{inner()};
   ServerCodeCheck server_code_{definitions_, functions_, options_.trusted_definitions};
   FinalReads final_reads_{inner(), definitions_};
+  std::unique_ptr<guard::Guard> guard_ = guard::clickhouse::make_guard(inner(), {});
   TableVersions* versions_ = dynamic_cast<TableVersions*>(&inner());
   TtlCache<Plan> plans_{kPlanSeconds, kMaxPlans};
 };

@@ -203,7 +203,8 @@ class LossCounter {
   std::string statement(const std::string& tail) const {
     std::vector<std::string> named;
     for (const Syntax* item : definitions()) {
-      if (!dependent_.contains(item->name)) named.emplace_back(item->text);
+      if (item->kind == Syntax::Kind::kCommonTable || !dependent_.contains(item->name))
+        named.emplace_back(item->text);
     }
     std::string sql = fmt::format("{} SELECT {} AS assay_lost {}", with(named), lost_, tail);
     for (std::size_t at = select_at_; at-- > 0;) {
