@@ -95,4 +95,53 @@ class NumberProfile {
   bool has_local_spelling_ = false;  // Grouping or a comma, which JSON's numbers never have.
 };
 
+// Most values of a large file take these steps, so they are inline.
+
+inline void NumberProfile::Reading::add_fraction(int written_scale, int needed_scale,
+                                                 std::string_view text, std::uint64_t place) {
+  has_fraction = true;
+  scale = std::max(scale, needed_scale);
+  least_written_scale = std::min(least_written_scale, written_scale);
+  if (needed_scale == 0) {
+    has_zero_fraction = true;
+  } else if (needed_scale < written_scale) {
+    padded.add(text, place);
+    most_padded_scale = std::max(most_padded_scale, written_scale);
+  }
+}
+
+inline void NumberProfile::Reading::add(const PlainNumber& number, std::string_view text,
+                                        std::uint64_t place) {
+  integer_digits = std::max(integer_digits, number.integer_digits);
+  has_quantity |= number.units < 0;
+  const double value = number.mark == 0 ? static_cast<double>(number.units) : number.to_double();
+  magnitude += std::abs(value);
+  if (number.mark == 0) return;
+  int zeros = 0;
+  while (text[text.size() - 1 - zeros] == '0') ++zeros;
+  add_fraction(number.written_scale, number.written_scale - zeros, text, place);
+}
+
+inline void NumberProfile::observe(const PlainNumber& number, std::string_view text,
+                                   std::uint64_t place) {
+  seen_.add(text, place);
+  if (number.units != 0) unitless_.add(text, place);
+  if (number.mark == 0) {
+    if (number.units != 0) unmarked_.add(text, place);
+    for (Reading& each : readings_) each.add(number, text, place);
+    return;
+  }
+  const std::size_t own = number.mark == '.' ? 0 : 1;
+  has_local_spelling_ |= own == 1;
+  readings_[own].add(number, text, place);
+  Reading& other = readings_[1 - own];
+  if (!number.reads_two_ways()) {
+    other.misses.add(text, place);
+    return;
+  }
+  note_two_way(text, place, text.back() == '0');
+  other.add({.units = number.units, .integer_digits = number.integer_digits + 3}, text, place);
+  other.has_quantity = true;
+}
+
 }  // namespace assay::files

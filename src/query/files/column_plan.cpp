@@ -95,16 +95,6 @@ std::string ColumnPlan::clickhouse_type() const {
   return fmt::format("DateTime64({}, '{}')", scale, zone.empty() ? kNoTimeZone : zone);
 }
 
-bool ColumnPlan::append(const PlainNumber& number, std::string& out) const {
-  if (kind == Kind::kFloat && (number.mark == 0 || number.mark == character_of(mark))) {
-    append_fixed(out, number.to_double());
-    return true;
-  }
-  if (kind != Kind::kInteger || width != 8 || number.mark != 0) return false;
-  append_fixed(out, number.units);
-  return true;
-}
-
 bool ColumnPlan::append(const SpelledDate& date, std::string& out) const {
   Seconds time = date.since_epoch;
   if (kind == Kind::kDate) {

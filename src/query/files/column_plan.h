@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/binary.h"
 #include "base/json.h"
 #include "query/files/date_spelling.h"
 #include "query/files/number_spelling.h"
@@ -81,6 +82,16 @@ struct ColumnPlan {
 // Whether 64 bits can count the nanoseconds to `time`, which they can from 1679 to 2261.
 inline bool fits_nanoseconds(const Seconds& time) {
   return time.whole > -9'200'000'000 && time.whole < 9'214'646'400;
+}
+
+inline bool ColumnPlan::append(const PlainNumber& number, std::string& out) const {
+  if (kind == Kind::kFloat && (number.mark == 0 || number.mark == character_of(mark))) {
+    append_fixed(out, number.to_double());
+    return true;
+  }
+  if (kind != Kind::kInteger || width != 8 || number.mark != 0) return false;
+  append_fixed(out, number.units);
+  return true;
 }
 
 }  // namespace assay::files

@@ -57,7 +57,7 @@ ColumnProfile::ColumnProfile(std::string name, const TableOptions& options)
   }
 }
 
-void ColumnProfile::observe(std::string_view text, std::uint64_t place) {
+[[gnu::noinline]] void ColumnProfile::observe(std::string_view text, std::uint64_t place) {
   text = trim(text);
   if (text.empty()) return;
   if (is_null_text(text, options_.null_texts)) {
@@ -77,27 +77,57 @@ void ColumnProfile::observe(std::string_view text, std::uint64_t place) {
 
 Encoded ColumnProfile::observe_and_encode(std::string_view text, std::uint64_t place,
                                           const ColumnPlan& plan, std::string& out) {
-  const auto encoded = [&](bool is_appended) {
-    return is_appended ? Encoded::kValue : plan.try_encode(text, out);
-  };
   if (!options_.type && !(options_.null_texts && is_null_text(text, options_.null_texts))) {
-    if (plan.is_number()) {
-      if (const auto number = read_plain_number(text)) {
-        numbers_.observe(*number, text, place);
-        return encoded(plan.append(*number, out));
-      }
-    } else if (plan.is_temporal()) {
-      if (const auto date = read_iso_date(text)) {
-        dates_.observe(*date, text, place);
-        return encoded(plan.append(*date, out));
-      }
-    } else if (is_plain_word(text)) {
-      observe_word(text, place);
-      return encoded(false);
-    }
+    if (plan.is_number()) return add_number(text, place, plan, out);
+    if (plan.is_temporal()) return add_date(text, place, plan, out);
+    if (plan.kind == ColumnPlan::Kind::kText) return add_text(text, place, plan, out);
   }
   observe(text, place);
-  return encoded(false);
+  return plan.try_encode(text, out);
+}
+
+[[gnu::flatten]] Encoded ColumnProfile::add_number(std::string_view text, std::uint64_t place,
+                                                   const ColumnPlan& plan, std::string& out) {
+  if (const auto number = read_plain_number(text)) {
+    numbers_.observe(*number, text, place);
+    if (plan.append(*number, out)) return Encoded::kValue;
+  } else {
+    observe(text, place);
+  }
+  return plan.try_encode(text, out);
+}
+
+Encoded ColumnProfile::add_date(std::string_view text, std::uint64_t place, const ColumnPlan& plan,
+                                std::string& out) {
+  if (const auto date = read_iso_date(text)) {
+    dates_.observe(*date, text, place);
+    if (plan.append(*date, out)) return Encoded::kValue;
+  } else {
+    observe(text, place);
+  }
+  return plan.try_encode(text, out);
+}
+
+Encoded ColumnProfile::add_text(std::string_view text, std::uint64_t place, const ColumnPlan& plan,
+                                std::string& out) {
+  WordShapes::Shape shape;
+  const bool has_shape = WordShapes::find_shape(text, shape);
+  if (has_shape && word_shapes_.has(shape)) {
+    words_.add(text, place);
+    append_sized(out, text);
+    return Encoded::kValue;
+  }
+  const std::uint64_t words = words_.count;
+  is_plain_word(text) ? observe_word(text, place) : observe(text, place);
+  if (has_shape && words_.count > words && word_shapes_.wants_more()) {
+    // If any digits make a number or a date of a text, then ones do.
+    std::string ones(text);
+    std::ranges::replace_if(ones, is_digit, '1');
+    ColumnProfile trial;
+    trial.observe(ones, 0);
+    if (trial.words_) word_shapes_.add(shape);
+  }
+  return plan.try_encode(text, out);
 }
 
 void ColumnProfile::observe_word(std::string_view text, std::uint64_t place) {

@@ -9,6 +9,7 @@
 #include "query/files/column_numbers.h"
 #include "query/files/column_plan.h"
 #include "query/files/column_verdict.h"
+#include "query/files/word_shapes.h"
 
 namespace assay::files {
 
@@ -47,6 +48,13 @@ class ColumnProfile {
  private:
   // Neither empty, nor NULL, nor a marker.
   std::uint64_t value_count() const;
+  // The parts of observe_and_encode(), for each kind of plan.
+  Encoded add_number(std::string_view text, std::uint64_t place, const ColumnPlan& plan,
+                     std::string& out);
+  Encoded add_date(std::string_view text, std::uint64_t place, const ColumnPlan& plan,
+                   std::string& out);
+  Encoded add_text(std::string_view text, std::uint64_t place, const ColumnPlan& plan,
+                   std::string& out);
   void observe_spelled(std::string_view text, std::uint64_t place);
   void observe_declared(std::string_view text, std::uint64_t place, const ColumnPlan& type);
   void observe_word(std::string_view text, std::uint64_t place);
@@ -64,6 +72,7 @@ class ColumnProfile {
   Tally nulls_;
   Tally markers_;
   Tally split_accents_;
+  WordShapes word_shapes_;
 };
 
 // `separator` is 0 for a file that has none.

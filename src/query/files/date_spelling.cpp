@@ -125,8 +125,11 @@ std::optional<SpelledDate> read_date(std::string_view text, DateOrder order, int
 
 std::optional<SpelledDate> read_iso_date(std::string_view text) {
   if (text.size() < 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  return with_time(midnight_of(digits_at(text, 0, 4), digits_at(text, 5, 2), digits_at(text, 8, 2)),
-                   text.substr(10));
+  const int year = digits_at(text, 0, 4);
+  const int month = digits_at(text, 5, 2);
+  const int day = digits_at(text, 8, 2);
+  if (text.size() == 10) return midnight_of(year, month, day);
+  return with_time(midnight_of(year, month, day), text.substr(10));
 }
 
 std::optional<SpelledDate> read_compact_date(std::string_view text) {

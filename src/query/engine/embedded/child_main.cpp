@@ -58,6 +58,8 @@ std::vector<std::string> arguments_for(const Setup& setup, std::size_t channel) 
       // Parsed JSON loses nulls, dotted keys and long numbers.
       "--input_format_parquet_enable_json_parsing=0",
       "--input_format_parquet_local_time_as_utc=0",
+      // With it, a filter on a list or a tuple in Parquet loses that column's fields.
+      "--optimize_move_to_prewhere=0",
       // A Parquet list that has NULLs is a Variant of one type.
       "--allow_suspicious_types_in_group_by=1",
       "--allow_suspicious_types_in_order_by=1",
