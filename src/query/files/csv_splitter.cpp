@@ -125,7 +125,7 @@ std::string_view CsvSplitter::read_bare() {
 
 void CsvSplitter::add_field() {
   if (fields_.size() == kMaxColumns)
-    throw unreadable(fmt::format("line {} has more than {} columns", line_, kMaxColumns));
+    throw TooManyColumns(fmt::format("line {} has more than {} columns", line_, kMaxColumns));
   fields_.emplace_back();
 }
 

@@ -6,12 +6,19 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "query/files/listing.h"
 
 namespace assay::files {
 
 // For a file of one column. UTF-8 text never holds this byte.
 inline constexpr char kNoSeparator = '\xFF';
+
+// A record has more than kMaxColumns fields.
+class TooManyColumns : public Error {
+ public:
+  explicit TooManyColumns(const std::string& cause) : Error(ErrorCode::kQueryFailed, cause) {}
+};
 
 struct CsvDialect {
   char separator = ',';
