@@ -30,32 +30,29 @@ class LayoutReader {
     for (; !window_.ahead(1).empty(); ++count) {
       if (count == kMaxTablesInFile)
         throw unreadable(fmt::format("it holds more than {} tables", kMaxTablesInFile));
-      TableLayout layout = read_table(count == wanted, may_stop && wanted == 0 && count == 0);
+      TableLayout layout =
+          read_table(count, count == wanted, may_stop && wanted == 0 && count == 0);
       if (!layout.is_complete) return layout;
       if (count == wanted) found = std::move(layout);
     }
     if (window_.failure()) std::rethrow_exception(window_.failure());
+    if (count == 0 && file_.may_be_empty) return {.separator = 0, .is_complete = true};
     if (count == 0) throw unreadable("it is empty");
     if (!found) throw unreadable(fmt::format("it holds only {} table(s)", count));
     found->table_count = count;
-    if (count > 1 && file_.table_index == 0) {
-      const std::string& name = file_.name.table;
-      found->warnings.push_back(
-          fmt::format("It holds {} tables, and this is the first. The {}.", count,
-                      count == 2 ? fmt::format("second table is {}_2", name)
-                                 : fmt::format("others are {0}_2 to {0}_{1}", name, count)));
-    }
     return std::move(*found);
   }
 
   bool has_backslash() const { return has_backslash_; }
 
  private:
-  TableLayout read_table(bool is_wanted, bool may_stop) {
+  TableLayout read_table(std::size_t index, bool is_wanted, bool may_stop) {
     TableLayout layout{.separator = found_.dialect.separator,
                        .has_backslash_escapes = found_.dialect.has_backslash_escapes,
                        .are_escapes_settled = found_.are_escapes_settled};
-    const TableHead head = is_wanted ? chosen_head(layout) : find_head(window_.ahead(kHeadRecords));
+    const TableHead head = is_wanted    ? chosen_head(file_.options.header_row, layout)
+                           : index == 0 ? chosen_head(file_.first_header_row, layout)
+                                        : find_head(window_.ahead(kHeadRecords));
     const Records records = window_.ahead(kHeadRecords);
     const Records above = records.first(head.size());
     describe(head, records, layout);
@@ -72,8 +69,7 @@ class LayoutReader {
     return layout;
   }
 
-  TableHead chosen_head(TableLayout& layout) {
-    const std::optional<std::uint64_t> line = file_.options.header_row;
+  TableHead chosen_head(std::optional<std::uint64_t> line, TableLayout& layout) {
     if (line > 0) return head_at(*line, layout);
     const Records records = window_.ahead(kHeadRecords);
     TableHead head = find_head(records);
