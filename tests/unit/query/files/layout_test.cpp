@@ -223,23 +223,21 @@ TEST(Remarks, AreNoRows) {
 }
 
 TEST(SeveralTables, AreEachGiven) {
-  const std::string said = "second table is t_2";
   expect_layouts({
-      {"d,n\n2025-01-01,1\n\nk,m,n\na,2,3\nb,4,5\n", "d,n | 2025-01-01,1 || k,m,n | a,2,3 | b,4,5",
-       said},
-      {"k,n\na,1\nb,2\n\nc,m\nx,3\n", "k,n | a,1 | b,2 || c,m | x,3", said},
+      {"d,n\n2025-01-01,1\n\nk,m,n\na,2,3\nb,4,5\n", "d,n | 2025-01-01,1 || k,m,n | a,2,3 | b,4,5"},
+      {"k,n\na,1\nb,2\n\nc,m\nx,3\n", "k,n | a,1 | b,2 || c,m | x,3"},
       {"k,n,\na,1,\nb,2,\nTotal,3,\n,,\nCosts,,\nc,m,p\nx,3,4\n",
-       "k,n, | a,1, | b,2, || c,m,p | x,3,4", said},
+       "k,n, | a,1, | b,2, || c,m,p | x,3,4"},
       {"k,n,m\na,1,2\nb,3,4\n\nk,2024,2025\nx,5,6\n",
-       "k,n,m | a,1,2 | b,3,4 || k,2024,2025 | x,5,6", said},
-      {"k,n\na,100\n\nc,m,p\nx,3,4\n", "k,n | a,100 || c,m,p | x,3,4", said},
-      {"k,c\na,x\n\nd,m,p\nx,3,4\n", "k,c | a,x || d,m,p | x,3,4", said},
+       "k,n,m | a,1,2 | b,3,4 || k,2024,2025 | x,5,6"},
+      {"k,n\na,100\n\nc,m,p\nx,3,4\n", "k,n | a,100 || c,m,p | x,3,4"},
+      {"k,c\na,x\n\nd,m,p\nx,3,4\n", "k,c | a,x || d,m,p | x,3,4"},
       {"d,n\n2025-01-01,1\n2025-01-02,2\nk,m\na,3\n",
-       "d,n | 2025-01-01,1 | 2025-01-02,2 || k,m | a,3", said},
-      {"k,n\na,1\nb,2\nn,k\n3,c\n", "k,n | a,1 | b,2 || n,k | 3,c", said},
-      {"Actual\nk,n\na,1\n\nBudget\nk,n\na,2\n", "k,n | a,1 || k,n | a,2", said},
-      {"k,c,d\na,x,y\nb,z,w\n\ne,f\ng,h\n", "k,c,d | a,x,y | b,z,w || e,f | g,h", said},
-      {"k,n\na,1\nb,2\nc,m,p\nx,3,4\n", "k,n | a,1 | b,2 || c,m,p | x,3,4", said},
+       "d,n | 2025-01-01,1 | 2025-01-02,2 || k,m | a,3"},
+      {"k,n\na,1\nb,2\nn,k\n3,c\n", "k,n | a,1 | b,2 || n,k | 3,c"},
+      {"Actual\nk,n\na,1\n\nBudget\nk,n\na,2\n", "k,n | a,1 || k,n | a,2"},
+      {"k,c,d\na,x,y\nb,z,w\n\ne,f\ng,h\n", "k,c,d | a,x,y | b,z,w || e,f | g,h"},
+      {"k,n\na,1\nb,2\nc,m,p\nx,3,4\n", "k,n | a,1 | b,2 || c,m,p | x,3,4"},
   });
   EXPECT_ERROR(kQueryFailed, "only 1 table", LaidOut("k,n\na,1\n", {}, 1));
 }
