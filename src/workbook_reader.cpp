@@ -1,10 +1,10 @@
 // The program that assay starts to read a workbook. It writes one JSON object to descriptor 1.
 //
-//   assay-workbook-reader FILE              {"sheets": [...]}
-//   assay-workbook-reader FILE SHEET MARK   {"warnings": [...], "notes": [...]}
+//   assay-workbook-reader FILE         {"sheets": [...]}
+//   assay-workbook-reader FILE SHEET   {"warnings": [...], "notes": [...]}
 //
-// The second form writes the sheet's text to descriptor 3, with MARK as the decimal mark, and uses
-// descriptor 4 for a draft. A failure is {"problem": "...", "is_of_file": true or false}.
+// The second form writes the sheet's text to descriptor 3, and uses descriptor 4 for a draft.
+// A failure is {"problem": "...", "is_of_file": true or false}.
 #include <unistd.h>
 
 #include <new>
@@ -25,8 +25,8 @@ json::Object reply_to(std::span<char*> arguments) try {
   const fs::path file = arguments[1];
   engine::embedded::confine({.readable = {file}});
   if (arguments.size() == 2) return {{"sheets", json::strings(workbooks::sheet_names(file))}};
-  const workbooks::SheetReport report = workbooks::write_sheet(
-      file, arguments[2], {kTextDescriptor, kDraftDescriptor, arguments[3][0]});
+  const workbooks::SheetReport report =
+      workbooks::write_sheet(file, arguments[2], {kTextDescriptor, kDraftDescriptor});
   return {{"warnings", json::strings(report.warnings)}, {"notes", json::strings(report.notes)}};
 } catch (const Error& error) {
   return {{"problem", error.what()}, {"is_of_file", error.code() == ErrorCode::kQueryFailed}};
@@ -39,7 +39,7 @@ json::Object reply_to(std::span<char*> arguments) try {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): assay takes any crash for a damaged file.
 int main(int argc, char** argv) {
-  if (argc != 2 && argc != 4) return 2;
+  if (argc != 2 && argc != 3) return 2;
   const std::string reply = assay::json::write(assay::reply_to(std::span(argv, argc)));
   assay::write_all(STDOUT_FILENO, reply, "the reply");
   // A sanitizer's last check needs calls that the confinement denies.

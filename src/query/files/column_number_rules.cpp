@@ -132,6 +132,14 @@ ColumnVerdict NumberProfile::without_mark(const ColumnCase& column) const {
 }
 
 std::optional<ColumnVerdict> NumberProfile::check_units(const ColumnCase& column) const {
+  if (percents_ && fractions_) {
+    if (column.options.type)
+      return column.misfit(percents_, "a fraction, as the percentages of a workbook are");
+    return ColumnVerdict::stays_text(
+        fmt::format("it mixes percentages on two scales: {} counts in hundredths, and the "
+                    "workbook's {} does not. Query each file by itself",
+                    column.first_of(percents_), column.first_of(fractions_)));
+  }
   if (column.options.type) return std::nullopt;
   const auto remedy = [&] {
     return "To read its numbers all the same, call " + column.call_for_type("number");

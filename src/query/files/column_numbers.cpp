@@ -56,6 +56,7 @@ void NumberProfile::note_two_way(std::string_view text, std::uint64_t place, boo
 
 void NumberProfile::note_unit(std::string_view unit, std::string_view text, std::uint64_t place) {
   if (unit_.empty()) unit_ = unit;
+  if (!is_currency(unit)) (unit == kFractionUnit ? fractions_ : percents_).add(text, place);
   (is_same_unit(unit, unit_) ? first_unit_ : other_unit_).add(text, place);
 }
 
@@ -117,7 +118,8 @@ void NumberProfile::merge(const NumberProfile& later, std::uint64_t place_offset
       .merge(later.first_unit_, place_offset);
   for (Tally NumberProfile::* tally :
        {&NumberProfile::two_way_, &NumberProfile::padded_two_way_, &NumberProfile::unmarked_,
-        &NumberProfile::unitless_, &NumberProfile::bracketed_, &NumberProfile::other_unit_})
+        &NumberProfile::unitless_, &NumberProfile::bracketed_, &NumberProfile::other_unit_,
+        &NumberProfile::percents_, &NumberProfile::fractions_})
     (this->*tally).merge(later.*tally, place_offset);
   shows_point_ |= later.shows_point_;
   shows_comma_ |= later.shows_comma_;

@@ -26,8 +26,9 @@ class NumberProfile {
 
   static auto saved_members(auto& self) {
     return std::tie(self.seen_, self.readings_, self.two_way_, self.padded_two_way_, self.unmarked_,
-                    self.unitless_, self.bracketed_, self.first_unit_, self.other_unit_, self.unit_,
-                    self.shows_point_, self.shows_comma_, self.has_local_spelling_);
+                    self.unitless_, self.bracketed_, self.first_unit_, self.other_unit_,
+                    self.percents_, self.fractions_, self.unit_, self.shows_point_,
+                    self.shows_comma_, self.has_local_spelling_);
   }
 
  private:
@@ -89,6 +90,8 @@ class NumberProfile {
   Tally bracketed_;                  // Such as (3), with nothing else about it.
   Tally first_unit_;
   Tally other_unit_;
+  Tally percents_;   // Such as 45%.
+  Tally fractions_;  // A workbook's 45%, which is 0.45.
   std::string unit_;
   bool shows_point_ = false;  // In a number that reads two ways.
   bool shows_comma_ = false;
@@ -126,8 +129,8 @@ inline void NumberProfile::observe(const PlainNumber& number, std::string_view t
                                    std::uint64_t place) {
   seen_.add(text, place);
   if (number.units != 0) unitless_.add(text, place);
-  if (number.mark == 0) {
-    if (number.units != 0) unmarked_.add(text, place);
+  if (number.is_neutral()) {
+    if (number.mark == 0 && number.units != 0) unmarked_.add(text, place);
     for (Reading& each : readings_) each.add(number, text, place);
     return;
   }

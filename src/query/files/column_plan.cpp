@@ -50,7 +50,9 @@ std::int64_t instant_in(const std::string& zone_name, std::int64_t clock_reading
 }  // namespace
 
 bool is_null_text(std::string_view text, const NullTexts& null_texts) {
-  if (null_texts) return contains(*null_texts, text);
+  if (null_texts)
+    return may_be_cell_number(text) ? contains(*null_texts, as_shown(text))
+                                    : contains(*null_texts, text);
   return text.size() == 4 ? text == "NULL" || text == "null" : text == "\\N";
 }
 
@@ -113,7 +115,7 @@ Encoded ColumnPlan::try_encode(std::string_view text, std::string& out) const {
   const std::string_view trimmed = trim(text);
   if (is_null_text(trimmed, null_texts)) return Encoded::kNull;
   if (kind == Kind::kText) {
-    append_sized(out, text);
+    may_be_cell_number(text) ? append_sized(out, as_shown(text)) : append_sized(out, text);
     return Encoded::kValue;
   }
   if (trimmed.empty() || is_missing_marker(trimmed)) return Encoded::kNull;

@@ -85,7 +85,7 @@ inline bool fits_nanoseconds(const Seconds& time) {
 }
 
 inline bool ColumnPlan::append(const PlainNumber& number, std::string& out) const {
-  if (kind == Kind::kFloat && (number.mark == 0 || number.mark == character_of(mark))) {
+  if (kind == Kind::kFloat && (number.is_neutral() || number.mark == character_of(mark))) {
     append_fixed(out, number.to_double());
     return true;
   }

@@ -27,7 +27,7 @@ void ColumnVerdict::explain(const std::string& sentence) {
 }
 
 void Tally::keep(std::string_view value, std::uint64_t where) {
-  text = abbreviate(value, 40);
+  text = as_shown(abbreviate(value, 40));
   place = where;
 }
 

@@ -57,8 +57,10 @@ class SeparatorSample {
   void check_width() const {
     try {
       if (window_.failure()) std::rethrow_exception(window_.failure());
-    } catch (const Error& error) {
-      if (std::string_view(error.what()).ends_with(" columns")) throw;
+    } catch (const TooManyColumns&) {
+      throw;
+    } catch (const Error&) {
+      return;
     }
   }
 

@@ -48,8 +48,9 @@ class NumberReader {
     if ((!takes_codes && is_code(text_)) || !read_digits() || !read_suffix()) return std::nullopt;
     // R10.9 is a diagnosis, RM 101 a room and PHP 8.1 a language.
     const bool is_doubtful_unit = is_one_of(number_.unit, {"R", "RM", "PHP"});
-    if (is_doubtful_unit && ((number_.unit == "R" && !is_spaced) ||
-                             (number_.written_scale != 2 && !number_.is_grouped)))
+    if (is_doubtful_unit && !has_cell_unit_ &&
+        ((number_.unit == "R" && !is_spaced) ||
+         (number_.written_scale != 2 && !number_.is_grouped)))
       return std::nullopt;
     number_.value.negative = is_negative_ && !number_.value.digits.empty();
     return std::move(number_);
@@ -85,6 +86,11 @@ class NumberReader {
   }
 
   bool read_suffix() {
+    if (text_.starts_with(kCellUnitMark)) {
+      number_.unit = text_.substr(1);
+      has_cell_unit_ = true;
+      return !number_.is_bracketed;
+    }
     bool is_open = number_.is_bracketed;
     while (!text_.empty()) {
       // 65+ is a group of ages, and 7.50+ a credit.
@@ -130,7 +136,7 @@ class NumberReader {
   }
 
   bool read_fraction(std::string& digits) {
-    if (!text_.starts_with(mark_)) return true;
+    if (!text_.starts_with(mark_) && !text_.starts_with(kCellDecimalMark)) return true;
     text_.remove_prefix(1);
     number_.has_mark = true;
     // 12,- and 12.-- are whole amounts, and not negative ones.
@@ -168,6 +174,7 @@ class NumberReader {
   std::string_view text_;
   char mark_;
   SpelledNumber number_;
+  bool has_cell_unit_ = false;
   bool has_sign_ = false;
   bool is_negative_ = false;
 };
@@ -179,6 +186,13 @@ std::optional<SpelledNumber> read_number(std::string_view text, DecimalMark mark
   if (text.empty() || text.size() > kLongestNumberText) return std::nullopt;
   if (!takes_codes && is_code(text)) return std::nullopt;
   return NumberReader(text, mark).read(takes_codes);
+}
+
+std::string as_shown(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace(shown, kCellDecimalMark, '.');
+  std::ranges::replace(shown, kCellUnitMark, ' ');
+  return shown;
 }
 
 std::optional<double> read_infinity(std::string_view text) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/decimal.h"
@@ -13,6 +15,21 @@ namespace assay::files {
 
 // Any number of this many digits survives the trip through a double.
 inline constexpr int kDoubleDigits = 15;
+
+// A workbook's number cell has no spelling of its own. Its text has the first of these control
+// characters as its decimal mark, and the second before its unit. So it reads one way under either
+// DecimalMark, proves neither, and keeps a currency of any name.
+inline constexpr char kCellDecimalMark = '\x1C';
+inline constexpr char kCellUnitMark = '\x1B';
+
+// Whether `text` may have those characters. Quick for most texts.
+inline bool may_be_cell_number(std::string_view text) {
+  return !text.empty() && (is_digit(text.front()) || text.front() == '-') &&
+         std::ranges::any_of(text,
+                             [](char c) { return c == kCellDecimalMark || c == kCellUnitMark; });
+}
+// With a point and a space in their place.
+std::string as_shown(std::string_view text);
 
 struct SpelledNumber {
   Decimal value;
@@ -44,7 +61,7 @@ struct PlainNumber {
   std::int64_t units = 0;  // The number without its mark.
   int integer_digits = 0;
   int written_scale = 0;
-  char mark = 0;  // '.', ',' or none.
+  char mark = 0;  // '.', ',', kCellDecimalMark or none.
 
   double to_double() const {
     static constexpr std::array<double, kDoubleDigits + 1> kPowers = {
@@ -54,8 +71,10 @@ struct PlainNumber {
   }
   // As 1.234 does, whose mark could also group thousands.
   bool reads_two_ways() const {
-    return written_scale == 3 && integer_digits >= 1 && integer_digits <= 3;
+    return written_scale == 3 && integer_digits >= 1 && integer_digits <= 3 && !is_neutral();
   }
+  // Whether it is a number under either DecimalMark, and the same one.
+  bool is_neutral() const { return mark == 0 || mark == kCellDecimalMark; }
 };
 
 // What it reads, read_number() reads alike. It takes at most kDoubleDigits digits.
@@ -78,7 +97,8 @@ inline std::optional<PlainNumber> read_plain_number(std::string_view text) {
   number.integer_digits = starts_with_zero ? 0 : digits;
   if (at != end) {
     number.mark = *at++;
-    if (number.mark != '.' && number.mark != ',') return std::nullopt;
+    if (number.mark != '.' && number.mark != ',' && number.mark != kCellDecimalMark)
+      return std::nullopt;
     number.written_scale = take_digits();
     if (number.written_scale == 0 || at != end) return std::nullopt;
   }

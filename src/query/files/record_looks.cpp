@@ -28,8 +28,7 @@ bool has_run_of_years(const CsvRecord& record) {
 
 Look look_of(std::string_view field) {
   if (field.empty()) return Look::kEmpty;
-  if (std::ranges::none_of(field, is_digit))
-    return is_missing_marker(field) ? Look::kMarker : Look::kText;
+  if (!has_digit(field)) return is_missing_marker(field) ? Look::kMarker : Look::kText;
   if (std::ranges::all_of(field, is_digit)) {
     const bool is_year = field.size() == 4 && field >= "1900" && field <= "2100";
     return is_year ? Look::kYear : Look::kNumber;
@@ -55,7 +54,7 @@ std::size_t first_filled(const CsvRecord& record) {
 std::string text_of(const CsvRecord& record) {
   std::vector<std::string> filled = record.fields;
   std::erase(filled, "");
-  return join(filled, " ");
+  return as_shown(join(filled, " "));
 }
 
 bool is_comment(const CsvRecord& record) {

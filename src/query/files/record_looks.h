@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+#include "query/files/column_plan.h"
 #include "query/files/csv_reader.h"
 #include "query/files/table_layout.h"
 
@@ -12,6 +15,14 @@
 namespace assay::files {
 
 using Records = std::span<const CsvRecord>;
+
+inline bool has_digit(std::string_view field) {
+  return !field.empty() && (is_digit(field.front()) || std::ranges::any_of(field, is_digit));
+}
+// Empty, or NULL as a database writes it.
+inline bool is_blank_label(std::string_view field) {
+  return field.empty() || (field.size() <= 4 && is_null_text(field, std::nullopt));
+}
 
 Look look_of(std::string_view field);
 // The field of that column, which is empty past the record's end.

@@ -12,8 +12,28 @@ namespace {
 
 constexpr std::size_t kMostRemarks = 60;
 
-bool holds_digit(std::string_view field) {
-  return !field.empty() && (is_digit(field.front()) || std::ranges::any_of(field, is_digit));
+// Files that were joined keep their byte-order marks, and a quote after one opens no field.
+bool repeats_name(std::string_view name, std::string_view field) {
+  if (consume(field, "\uFEFF") && field.ends_with('"') && field.size() > 1 && consume(field, "\""))
+    field.remove_suffix(1);
+  return equals_ignoring_case(name, field);
+}
+
+// Where "Page 2" or a last "continued" begins in the text, counted in words.
+std::optional<std::size_t> find_page_mark(std::string_view text) {
+  std::vector<std::string> words;
+  char before = ' ';
+  for (const char c : to_lower(text)) {
+    if (is_word_char(c) && !is_word_char(before)) words.emplace_back();
+    if (is_word_char(c)) words.back() += c;
+    before = c;
+  }
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string_view next = i + 1 < words.size() ? words[i + 1] : std::string_view();
+    if (is_one_of(words[i], {"page", "seite"}) && parse_number<unsigned>(next)) return i;
+    if (words[i] == "continued" && is_one_of(next, {"", "on", "from"})) return i;
+  }
+  return std::nullopt;
 }
 
 // Many programs write TSV without quoting, and there a quote is only a character.
@@ -32,9 +52,9 @@ bool TableLayout::is_plain(std::span<const std::string_view> fields, std::string
   if (separator == '\t' && text.find('\n') != std::string_view::npos && swallows_rows(fields))
     return false;
   const std::string_view first = fields[first_column];
-  if (shapes[first_column].holds_values() && !first.empty() && !holds_digit(first)) return false;
-  if (fields.size() == 1) return first != header.front() && total_label(first) < TotalLabel::kWord;
-  if (!first.empty() && first == header[first_column]) return false;
+  if (shapes[first_column].holds_values() && !first.empty() && !has_digit(first)) return false;
+  if (!first.empty() && repeats_name(header[first_column], first)) return false;
+  if (fields.size() == 1) return total_label(first) < TotalLabel::kWord;
   // A remark fills one field, and a header has no number where the rows have.
   std::size_t filled = 0;
   bool expects_value = false;
@@ -43,9 +63,10 @@ bool TableLayout::is_plain(std::span<const std::string_view> fields, std::string
     filled += fields[i].empty() ? 0 : 1;
     if (!shapes[i].holds_values()) continue;
     expects_value = expects_value || !fields[i].empty();
-    has_value = has_value || holds_digit(fields[i]);
+    has_value = has_value || has_digit(fields[i]);
   }
-  return filled > 1 && has_value == expects_value && !candidate_label(*this, fields);
+  return filled > 1 && has_value == expects_value && !candidate_label(*this, fields) &&
+         (subgroup_columns.empty() || !lacks_subgroup(*this, fields));
 }
 
 void TableBody::Tally::add(std::uint64_t where, std::string_view words) {
@@ -102,6 +123,20 @@ void TableBody::leave_out(const CsvRecord& record) {
   pass(record);
 }
 
+void TableBody::add_to_totals(const CsvRecord& record, std::span<const std::string_view> fields,
+                              std::optional<RowLabel> label, bool is_apart) {
+  if (label) totals_.add_candidate(record, *label, is_apart);
+  if (label && label->label != TotalLabel::kNone) return;
+  if (!label && record.filled() == 1 && layout_.header.size() > 1 &&
+      look_at(record, first_filled(record)) == Look::kText) {
+    totals_.add_break();
+  } else if (file_.options.total_rows != TotalRows::kKeep && lacks_subgroup(layout_, fields)) {
+    totals_.add_subtotal(record, /*is_candidate=*/label.has_value());
+  } else if (!label) {
+    totals_.add_row(fields);
+  }
+}
+
 void TableBody::take_row(const CsvRecord& record) {
   const std::vector<std::string_view> fields(record.fields.begin(), record.fields.end());
   const auto label = label_of(record);
@@ -118,14 +153,7 @@ void TableBody::take_row(const CsvRecord& record) {
         record.line, record.reach(), layout_.header.size(), layout_.separator,
         options_call(file_.name, {.header_row = record.line}));
   }
-  if (label) {
-    totals_.add_candidate(record, *label, is_apart);
-  } else if (record.filled() == 1 && layout_.header.size() > 1 &&
-             look_at(record, first_filled(record)) == Look::kText) {
-    totals_.add_break();
-  } else {
-    totals_.add_row(fields);
-  }
+  add_to_totals(record, fields, label, is_apart);
   if (!label && record.fields.size() < named_width_) short_rows_.add(record.line);
   if (layout_.separator == '\t' && record.last_line > record.line && swallows_rows(fields))
     swallowing_rows_.add(record.line);
@@ -149,23 +177,32 @@ bool TableBody::is_header_again(const CsvRecord& record) const {
   // In a single column of text, the name may well be a value too.
   if (layout_.header.size() == 1 && !layout_.shapes.front().holds_values()) return false;
   return std::ranges::any_of(header_, [&](const CsvRecord& header) {
-    return std::ranges::equal(
-        std::span(header.fields).first(header.reach()),
-        std::span(record.fields).first(record.reach()), [](std::string_view a, std::string_view b) {
-          consume(b, "\uFEFF");  // Files that were joined keep their byte-order marks.
-          return equals_ignoring_case(a, b);
-        });
+    return std::ranges::equal(std::span(header.fields).first(header.reach()),
+                              std::span(record.fields).first(record.reach()), repeats_name);
   });
 }
 
 bool TableBody::is_page_title(const CsvRecord& record) const {
   const std::string text = text_of(record);
-  const std::string lower = to_lower(text);
-  return std::ranges::none_of(text, is_word_char) ||
-         std::ranges::any_of(std::array{"page ", "seite ", "continued"},
-                             [&](const char* word) { return lower.find(word) != lower.npos; }) ||
-         std::ranges::any_of(titles_,
-                             [&](const CsvRecord& title) { return text_of(title) == text; });
+  return std::ranges::all_of(text, [](char c) { return is_ascii(c) && !is_word_char(c); }) ||
+         find_page_mark(text) || std::ranges::any_of(titles_, [&](const CsvRecord& title) {
+           return repeats_name(text_of(title), text);
+         });
+}
+
+// Whether the first of `records` is one text that is hardly a row's name.
+bool TableBody::is_lone_text(Records records) const {
+  const CsvRecord& record = records.front();
+  const std::string& lead = record.fields[first_filled(record)];
+  if (record.filled() > 1 || layout_.header.size() == 1 || look_of(lead) != Look::kText)
+    return false;
+  // "Landing page 2" is a name, unless the header comes again.
+  const bool ends_page =
+      find_page_mark(lead).value_or(0) == 0 ||
+      std::ranges::any_of(records, [this](const CsvRecord& next) { return is_header_again(next); });
+  return record.fields.size() == 1 || total_label(lead) >= TotalLabel::kWord ||
+         (is_prose(lead) && !has_prose_rows_ && first_filled(record) <= layout_.first_column) ||
+         (ends_page && is_page_title(record));
 }
 
 // Whether the record is no row, even with rows after it.
@@ -304,14 +341,10 @@ bool TableBody::take_unusual(RecordWindow& window) {
                          is_gap_between(record, records[1]);
   if (rows_ > 0 && !is_spaced && starts_table(records, is_apart, /*is_titled=*/false)) return false;
   const std::string& lead = record.fields[first_filled(record)];
-  const bool is_lone_text =
-      record.filled() == 1 && layout_.header.size() > 1 && look_of(lead) == Look::kText &&
-      (record.fields.size() == 1 || total_label(lead) >= TotalLabel::kWord ||
-       (is_prose(lead) && !has_prose_rows_ && first_filled(record) <= layout_.first_column) ||
-       is_page_title(record));
   const bool is_stray = record.fields.size() != layout_.header.size() &&
                         ((is_prose(lead) && !has_prose_rows_) || is_detail(record));
-  if (!is_spaced && (is_apart || is_lone_text || is_stray || is_remark(record, is_apart)) &&
+  if (!is_spaced &&
+      (is_apart || is_lone_text(records) || is_stray || is_remark(record, is_apart)) &&
       !could_be_row(record))
     return take_remarks(window, is_apart);
   take_row(record);
@@ -320,12 +353,14 @@ bool TableBody::take_unusual(RecordWindow& window) {
 }
 
 void TableBody::leave_out_totals() {
-  for (TotalFinder::Found& total : totals_.finish()) {
+  for (LeftOutRow& total : totals_.finish()) {
     if (total.is_doubtful && file_.options.total_rows != TotalRows::kSkip) {
       throw unreadable(fmt::format(
-          "line {} is labelled '{}', and its numbers do not show whether it is a total or data. "
-          "To leave it out, call {}. To keep it, call {}",
-          total.place.first_line, abbreviate(total.label),
+          "line {} {}. To leave it out, call {}. To keep it, call {}", total.place.first_line,
+          total.label.empty()
+              ? "lacks a label and equals the sum of other rows, so it may be a total or data"
+              : "is labelled '" + abbreviate(total.label) +
+                    "', and its numbers do not show whether it is a total or data",
           options_call(file_.name, {.total_rows = TotalRows::kSkip}),
           options_call(file_.name, {.total_rows = TotalRows::kKeep})));
     }
@@ -339,7 +374,7 @@ void TableBody::finish() {
   leave_out_totals();
   std::ranges::sort(left_out_, {}, [](const auto& each) { return each.place.begin; });
   std::vector<ByteRange>& data = layout_.data;
-  for (const TotalFinder::Found& each : left_out_) {
+  for (const LeftOutRow& each : left_out_) {
     data.back().end = each.place.begin;
     data.push_back({.begin = each.place.end, .first_line = each.last_line + 1});
   }

@@ -37,12 +37,15 @@ class TableBody {
   bool take_unusual(RecordWindow& window);
   bool take_remarks(RecordWindow& window, bool is_apart);
   void take_row(const CsvRecord& record);
+  void add_to_totals(const CsvRecord& record, std::span<const std::string_view> fields,
+                     std::optional<RowLabel> label, bool is_apart);
   void leave_out(const CsvRecord& record);
   void pass(const CsvRecord& place);
 
   bool follows_gap(const CsvRecord& place) const { return place.line > last_line_ + 1; }
   bool is_header_again(const CsvRecord& record) const;
   bool is_page_title(const CsvRecord& record) const;
+  bool is_lone_text(Records records) const;
   bool is_remark(const CsvRecord& record, bool is_apart) const;
   bool could_be_row(const CsvRecord& record) const;
   bool starts_table(Records records, bool is_apart, bool is_titled) const;
@@ -56,7 +59,7 @@ class TableBody {
   std::vector<CsvRecord> header_;
   std::size_t named_width_;
   TotalFinder totals_;
-  std::vector<TotalFinder::Found> left_out_;
+  std::vector<LeftOutRow> left_out_;
   std::uint64_t last_line_ = 0;
   std::uint64_t end_ = 0;
   std::uint64_t rows_ = 0;

@@ -45,6 +45,19 @@ bool is_title(Records records, std::size_t index) {
          (!is_data(records, next) || heads_values(records, next));
 }
 
+bool ends_in_number(const CsvRecord& record) {
+  const Look look = look_at(record, record.reach() - 1);
+  return look == Look::kNumber || look == Look::kYear;
+}
+
+// Whether lines that were taken for details could be a table all the same.
+bool could_be_table(Records block) {
+  if (block.size() < 2 || !is_all_names(block[0])) return false;
+  if (block[0].fields[first_filled(block[0])].ends_with(':')) return false;
+  return !is_detail(block[0]) || ends_in_number(block[1]) ||
+         std::ranges::none_of(block.subspan(1), is_detail);
+}
+
 // Whether lines are rather a table than the details of an export, such as "Account,4711".
 bool is_table(Records block, const CsvRecord& next_header) {
   if (block.size() < 2) return false;
@@ -58,13 +71,13 @@ bool is_table(Records block, const CsvRecord& next_header) {
   if (top.filled() > 2 || are_most([](const CsvRecord& row) { return row.filled() > 2; }))
     return is_all_names(top) || names_values(top, rows[0]) || rows.size() > 2;
   // The values of details are of all sorts, and those of a column alike.
-  const bool has_numbers =
-      are_most([](const CsvRecord& row) { return look_at(row, row.reach() - 1) == Look::kNumber; });
+  const bool has_numbers = are_most(ends_in_number);
   if (has_numbers && (rows.size() > 2 || share_a_name(top.fields, next_header))) return true;
-  if (are_most(is_detail) ||
-      (is_detail(top) && (rows.size() == 1 || std::ranges::any_of(rows, is_detail))))
-    return false;
-  return is_all_names(top) && (has_numbers || std::ranges::all_of(rows, is_all_names));
+  if (are_most(is_detail)) return false;
+  // Names over a number are a header, even if the first is a word such as "Account".
+  if (has_numbers) return look_at(top, top.reach() - 1) <= Look::kYear;
+  if (is_detail(top) && (rows.size() == 1 || std::ranges::any_of(rows, is_detail))) return false;
+  return is_all_names(top) && std::ranges::all_of(rows, is_all_names);
 }
 
 // Where the lines that start at `index` end: at a blank line, or at the header of a wider table.
@@ -173,8 +186,7 @@ void skip_titles(Records records, TableHead& head) {
     } else if (const std::size_t end = end_of_details(records, index); end > 0) {
       widest = std::max(widest, records[index].reach());
       head.are_titles_doubtful =
-          head.are_titles_doubtful ||
-          (end > index + 1 && is_all_names(records[index]) && !is_detail(records[index]));
+          head.are_titles_doubtful || could_be_table(records.subspan(index, end - index));
       index = end;
     } else {
       break;

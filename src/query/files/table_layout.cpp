@@ -7,7 +7,9 @@
 #include "base/file_input.h"
 #include "base/text.h"
 #include "query/files/dialect_finder.h"
+#include "query/files/number_spelling.h"
 #include "query/files/table_body.h"
+#include "query/files/total_groups.h"
 
 namespace assay::files {
 namespace {
@@ -50,9 +52,9 @@ class LayoutReader {
     TableLayout layout{.separator = found_.dialect.separator,
                        .has_backslash_escapes = found_.dialect.has_backslash_escapes,
                        .are_escapes_settled = found_.are_escapes_settled};
-    const TableHead head = is_wanted    ? chosen_head(file_.options.header_row, layout)
-                           : index == 0 ? chosen_head(file_.first_header_row, layout)
-                                        : find_head(window_.ahead(kHeadRecords));
+    const auto header_row = is_wanted ? file_.options.header_row : file_.first_header_row;
+    const TableHead head = is_wanted || index == 0 ? chosen_head(header_row, layout)
+                                                   : find_head(window_.ahead(kHeadRecords));
     const Records records = window_.ahead(kHeadRecords);
     const Records above = records.first(head.size());
     describe(head, records, layout);
@@ -139,12 +141,13 @@ class LayoutReader {
   }
 
   static void describe(const TableHead& head, Records records, TableLayout& layout) {
-    layout.header = head.names;
+    for (const std::string& name : head.names) layout.header.push_back(as_shown(name));
     layout.shapes = shapes_of(records.subspan(head.size()), head.names.size());
     std::size_t& first = layout.first_column;
     while (first + 1 < head.names.size() && head.names[first].empty() &&
            layout.shapes[first].look == Look::kEmpty)
       ++first;
+    layout.subgroup_columns = find_subgroup_columns(layout, records.subspan(head.size()));
     if (head.header_rows == 0) {
       layout.data = {
           {.begin = records[head.size()].begin, .first_line = records[head.size()].line}};

@@ -47,7 +47,8 @@ struct TableLayout {
   bool is_complete = false;
   bool are_escapes_settled = false;  // No later backslash can change `has_backslash_escapes`.
   std::vector<ColumnShape> shapes;
-  std::size_t first_column = 0;  // The first that has a name or a value.
+  std::size_t first_column = 0;               // The first that has a name or a value.
+  std::vector<std::size_t> subgroup_columns;  // See total_groups.h.
 
   // Whether the record is surely one more row. `text` is the record as written, and `follows_gap`
   // says that the line above it has no value. Quick, and safe from any thread.

@@ -1,10 +1,8 @@
 #include "query/files/total_rows.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.h"
-#include "query/files/number_spelling.h"
 
 namespace assay::files {
 namespace {
@@ -12,21 +10,14 @@ namespace {
 constexpr std::size_t kMostGroupStarts = 32;
 constexpr std::size_t kMostOpenCandidates = 16;
 
-bool has_digit(std::string_view field) {
-  return std::ranges::any_of(field, is_digit);
-}
-
-std::array<double, 2> amount_of(std::string_view field) {
-  if (field.empty()) return {};
-  // Only three digits after a point read two ways.
-  if (const auto plain = parse_number<double>(field);
-      plain && std::isfinite(*plain) && (field.size() < 5 || field[field.size() - 4] != '.'))
-    return {*plain, *plain};
-  const auto read = [&](DecimalMark mark) {
-    const auto number = read_number(field, mark);
-    return number ? number->value.to_double().value_or(0) : 0;
-  };
-  return {read(DecimalMark::kPoint), read(DecimalMark::kComma)};
+std::vector<std::size_t> amount_columns(const TableLayout& layout) {
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < layout.shapes.size(); ++i) {
+    const Look look = layout.shapes[i].look;
+    if (look == Look::kNumber || (look == Look::kEmpty && !layout.header[i].empty()))
+      columns.push_back(i);
+  }
+  return columns;
 }
 
 // Whether no row of data could have the label in its column.
@@ -70,11 +61,12 @@ std::optional<RowLabel> candidate_label(const TableLayout& layout,
       look_of(fields[first]) > Look::kMarker &&
       fields[best.column].find(": ") != std::string_view::npos)
     best.label = TotalLabel::kPhrase;
-  if (best.label == TotalLabel::kNone && (first >= fields.size() || !fields[first].empty()))
+  if (best.label == TotalLabel::kNone && (first >= fields.size() || !is_blank_label(fields[first])))
     return std::nullopt;
   bool has_amount = false;
   for (std::size_t i = 0; i < std::min(fields.size(), layout.shapes.size()); ++i) {
-    if (fields[i].empty() || (i == best.column && best.label != TotalLabel::kNone)) continue;
+    if (is_blank_label(fields[i]) || (i == best.column && best.label != TotalLabel::kNone))
+      continue;
     const Look look = layout.shapes[i].look;
     // A date, or an id before its label, makes "Total Energies" a row like any other.
     const bool is_identified = look == Look::kDate || (look == Look::kNumber && i < best.column);
@@ -99,34 +91,45 @@ bool may_start_with_total(const TableLayout& layout, Records rows) {
   return lacks_label;
 }
 
-void TotalFinder::Sums::add(const Amounts& row) {
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    amounts[i][0] += row[i][0];
-    amounts[i][1] += row[i][1];
-  }
-  ++rows;
-}
-
-TotalFinder::TotalFinder(const TableLayout& layout) : layout_(layout) {
-  for (std::size_t i = 0; i < layout.shapes.size(); ++i) {
-    const Look look = layout.shapes[i].look;
-    if (look == Look::kNumber || (look == Look::kEmpty && !layout.header[i].empty()))
-      columns_.push_back(i);
-  }
+TotalFinder::TotalFinder(const TableLayout& layout)
+    : layout_(layout), columns_(amount_columns(layout)), subtotals_(layout, columns_) {
   largest_.resize(columns_.size());
   position_.fill({largest_});
   starts_.push_back(position_);
 }
 
-void TotalFinder::read_amounts(std::span<const std::string_view> fields, Amounts& amounts) const {
+void TotalFinder::read_amounts(std::span<const std::string_view> fields,
+                               RowAmounts& amounts) const {
   amounts.resize(columns_.size());
   for (std::size_t i = 0; i < columns_.size(); ++i)
-    amounts[i] = columns_[i] < fields.size() ? amount_of(fields[columns_[i]]) : Amount();
+    amounts[i] = columns_[i] < fields.size() ? amount_of(fields[columns_[i]]) : RowAmount();
+}
+
+void TotalFinder::note_labels(std::span<const std::string_view> fields) {
+  for (std::size_t i = 0; i < fields.size() && position_[0].rows == 0; ++i)
+    shared_labels_[i] = fields[i];
+  std::erase_if(shared_labels_, [&](const auto& label) {
+    return label.first >= fields.size() || fields[label.first] != label.second;
+  });
+}
+
+// "EUR" in every row says nothing of one of them. A product's name does.
+bool TotalFinder::has_own_label(const Candidate& candidate) const {
+  return !std::ranges::includes(shared_labels_, candidate.other_labels);
+}
+
+void TotalFinder::add_subtotal(const CsvRecord& record, bool is_candidate) {
+  const std::vector<std::string_view> fields(record.fields.begin(), record.fields.end());
+  read_amounts(fields, row_);
+  subtotals_.add(fields, row_, &record);
+  if (!is_candidate) position_[1].add(row_);
 }
 
 void TotalFinder::add_row(std::span<const std::string_view> fields) {
   read_amounts(fields, row_);
-  for (Sums& sums : position_) sums.add(row_);
+  note_labels(fields);
+  subtotals_.add(fields, row_);
+  for (RowSums& sums : position_) sums.add(row_);
   for (std::size_t i = 0; i < row_.size(); ++i) {
     for (const int mark : {0, 1}) {
       double& largest = largest_[i][mark];
@@ -140,7 +143,7 @@ void TotalFinder::add_break() {
   if (starts_.back()[1].rows == position_[1].rows) return;
   if (starts_.size() == kMostGroupStarts) starts_.erase(starts_.begin() + 1);
   starts_.push_back(position_);
-  std::ranges::fill(largest_, Amount());
+  std::ranges::fill(largest_, RowAmount());
 }
 
 void TotalFinder::describe(const CsvRecord& record, std::size_t label_column,
@@ -163,12 +166,13 @@ void TotalFinder::describe(const CsvRecord& record, std::size_t label_column,
     } else if (look == Look::kDate || (look > Look::kText && i < label_column && is_labelled)) {
       candidate.is_identified = true;
     } else if (look == Look::kText) {
-      ++candidate.other_labels;
+      candidate.other_labels[i] = field;
     } else {
       has_number = true;
     }
   }
-  candidate.is_identified = candidate.is_identified || candidate.other_labels > 1;
+  candidate.is_identified = candidate.is_identified || candidate.other_labels.size() > 1;
+  candidate.lacks_first = is_blank_label(field_at(record, layout_.first_column));
   candidate.is_misplaced =
       (has_sum_formula && !has_number) || is_misplaced(layout_, {candidate.label, label_column});
   candidate.has_row_beside = has_row_beside(layout_, record, label_column);
@@ -190,36 +194,36 @@ TotalFinder::Match TotalFinder::match_since(const Position& start,
                                             const Candidate& candidate) const {
   // A total is often made before its parts are rounded.
   const bool is_lenient = (candidate.label >= TotalLabel::kWord || candidate.is_common_noun) &&
-                          candidate.other_labels == 0 && !candidate.is_identified;
-  const double tolerance = is_lenient ? 0.01 : candidate.label == TotalLabel::kNone ? 1e-9 : 1e-5;
+                          candidate.other_labels.empty() && !candidate.is_identified;
+  const bool is_labelled = candidate.label != TotalLabel::kNone;
+  const double strict = is_labelled ? 1e-5 : kExactSumTolerance;
   Match best = Match::kNone;
+  RowAmounts sums(columns_.size());
   for (const int kind : {0, 1}) {
     const std::uint64_t rows = position_[kind].rows - start[kind].rows;
     if (rows == 0) continue;
     const double divisor = candidate.label == TotalLabel::kSummary ? static_cast<double>(rows) : 1;
-    std::size_t numbers = 0;
-    std::size_t sums = 0;
-    bool is_unlikely = false;  // Small whole numbers add up by chance.
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const Amount& amount = candidate.amounts[i];
-      const auto adds_up = [&](int mark) {
-        const double sum = position_[kind].amounts[i][mark] - start[kind].amounts[i][mark];
-        return std::abs((sum / divisor) - amount[mark]) < tolerance * std::abs(amount[mark]);
-      };
-      if (amount != Amount()) ++numbers;
-      if (!adds_up(0) && !adds_up(1)) continue;
-      ++sums;
-      is_unlikely = is_unlikely || std::abs(amount[0]) >= 10 ||
-                    amount[0] != std::round(amount[0]) || amount[0] == 0;
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      const RowAmount& end = position_[kind].amounts[i];
+      const RowAmount& begin = start[kind].amounts[i];
+      sums[i] = {(end[0] - begin[0]) / divisor, (end[1] - begin[1]) / divisor};
     }
-    if (sums == 0) continue;
-    const bool are_most = sums * 2 > numbers;
-    const bool is_clear =
-        rows > 1 && (candidate.label == TotalLabel::kNone ? are_most && (is_unlikely || rows > 2)
-                                                          : are_most || is_unlikely);
-    best = std::max(best, is_clear ? Match::kClear : Match::kSlight);
+    best = std::max(
+        best, match_of(candidate, {candidate.amounts, sums, is_lenient ? 0.01 : strict}, rows));
   }
   return best;
+}
+
+TotalFinder::Match TotalFinder::match_of(const Candidate& candidate, const SumAgreement& agreement,
+                                         std::uint64_t rows) const {
+  if (agreement.equal == 0) return Match::kNone;
+  if (rows == 1) return Match::kSlight;
+  if (candidate.label != TotalLabel::kNone)
+    return agreement.are_most() || agreement.is_unlikely ? Match::kClear : Match::kSlight;
+  if (!agreement.are_most()) return Match::kSlight;
+  if (has_own_label(candidate))
+    return agreement.is_unlikely && rows > 2 ? Match::kPossible : Match::kSlight;
+  return agreement.is_unlikely || rows > 2 ? Match::kClear : Match::kPossible;
 }
 
 void TotalFinder::match_above(Candidate& candidate) {
@@ -279,7 +283,7 @@ void TotalFinder::close(Candidate candidate) {
       !candidate.is_misplaced && !is_last(candidate) && candidate.rows_above > 0 &&
       (candidate.label != TotalLabel::kPhrase || !candidate.has_blanks))
     return;
-  candidate.amounts = Amounts();
+  candidate.amounts = RowAmounts();
   candidate.position = Position();
   closed_.push_back(std::move(candidate));
 }
@@ -289,7 +293,7 @@ bool TotalFinder::is_last(const Candidate& candidate) const {
 }
 
 TotalFinder::Verdict TotalFinder::judge_word(const Candidate& candidate, const Tally& tally) const {
-  const bool is_alone = candidate.other_labels == 0 && !candidate.is_identified;
+  const bool is_alone = candidate.other_labels.empty() && !candidate.is_identified;
   const bool is_certain = candidate.label == TotalLabel::kCertain;
   if (tally.clear * 2 > tally.count) return Verdict::kTotal;
   if (tally.matched * 2 > tally.count && (tally.count > 1 || !candidate.is_identified))
@@ -310,7 +314,7 @@ TotalFinder::Verdict TotalFinder::judge_phrase(const Candidate& candidate, const
     if (is_set_apart || candidate.has_blanks || candidate.is_common_noun || matched_ > 1)
       return Verdict::kTotal;
     // Only the sum speaks for a total, and it may be chance.
-    if (candidate.is_identified || candidate.other_labels > 0)
+    if (candidate.is_identified || !candidate.other_labels.empty())
       return candidate.is_first_label ? Verdict::kData : Verdict::kDoubtful;
     return is_last(candidate) ? Verdict::kTotal : Verdict::kDoubtful;
   }
@@ -326,29 +330,43 @@ TotalFinder::Verdict TotalFinder::judge_phrase(const Candidate& candidate, const
   return (is_last(candidate) ? signs > 0 : signs > 1) ? Verdict::kDoubtful : Verdict::kData;
 }
 
+TotalFinder::Verdict TotalFinder::judge_unlabelled(const Candidate& candidate,
+                                                   const Tally& tally) const {
+  const bool is_at_edge = is_last(candidate) || candidate.rows_above == 0;
+  const bool is_habit = tally.clear * 2 > tally.count && tally.matched > 1;
+  if (candidate.match < (is_habit ? Match::kSlight : Match::kPossible)) return Verdict::kData;
+  // A row that names something may be that thing's row.
+  const bool is_named =
+      has_own_label(candidate) || (!candidate.lacks_first && !candidate.other_labels.empty());
+  const bool is_clear = candidate.match == Match::kClear;
+  if (!is_named && (is_habit || (is_clear && is_at_edge) || (matched_ > 0 && is_last(candidate))))
+    return Verdict::kTotal;
+  // Where other such rows are no sums, this one is a sum by chance, unless it ends the table.
+  const bool is_suspect =
+      is_last(candidate) ? !is_named || tally.count == 1 : is_clear && tally.matched == tally.count;
+  return is_suspect ? Verdict::kDoubtful : Verdict::kData;
+}
+
 TotalFinder::Verdict TotalFinder::judge(const Candidate& candidate, bool follows_total) const {
   const Tally& tally = tallies_.at(candidate.found.label);
   if (candidate.is_misplaced) return Verdict::kTotal;
   if (candidate.label >= TotalLabel::kWord) return judge_word(candidate, tally);
   if (candidate.label == TotalLabel::kPhrase) return judge_phrase(candidate, tally, follows_total);
-  const bool is_clear = candidate.match == Match::kClear;
+  if (candidate.label == TotalLabel::kNone) return judge_unlabelled(candidate, tally);
   const bool is_total =
-      candidate.label == TotalLabel::kSummary
-          ? is_last(candidate) && (is_clear || follows_total || candidate.follows_gap ||
-                                   (candidate.has_blanks && candidate.other_labels == 0))
-          : (is_clear && (is_last(candidate) || candidate.rows_above == 0)) ||
-                (tally.clear * 2 > tally.count && tally.matched > 1 &&
-                 candidate.match != Match::kNone);
+      is_last(candidate) &&
+      (candidate.match == Match::kClear || follows_total || candidate.follows_gap ||
+       (candidate.has_blanks && candidate.other_labels.empty()));
   return is_total ? Verdict::kTotal : Verdict::kData;
 }
 
-std::vector<TotalFinder::Found> TotalFinder::finish() {
+std::vector<LeftOutRow> TotalFinder::finish() {
   // With no other rows, there is nothing that these could be the totals of.
   if (position_[0].rows == 0) return {};
   match_below();
   for (Candidate& candidate : open_) close(std::move(candidate));
   std::ranges::sort(closed_, {}, [](const Candidate& each) { return each.found.place.begin; });
-  std::vector<Found> found;
+  std::vector<LeftOutRow> found;
   std::optional<std::uint64_t> rows_above_total;
   for (const Candidate& candidate : closed_) {
     const Verdict verdict = judge(candidate, rows_above_total == candidate.rows_above);
@@ -357,6 +375,13 @@ std::vector<TotalFinder::Found> TotalFinder::finish() {
     found.back().is_doubtful = verdict == Verdict::kDoubtful || candidate.has_row_beside;
     if (verdict == Verdict::kTotal) rows_above_total = candidate.rows_above;
   }
+  subtotals_.finish(found);
+  // A first row can be found both ways, and then the surer verdict stands.
+  std::ranges::sort(
+      found, {}, [](const LeftOutRow& row) { return std::pair(row.place.begin, row.is_doubtful); });
+  const auto twice =
+      std::ranges::unique(found, {}, [](const LeftOutRow& row) { return row.place.begin; });
+  found.erase(twice.begin(), twice.end());
   return found;
 }
 

@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "query/files/record_looks.h"
+#include "query/files/total_groups.h"
 #include "query/files/total_labels.h"
+#include "query/files/total_sums.h"
 
 namespace assay::files {
 
@@ -32,46 +34,33 @@ bool may_start_with_total(const TableLayout& layout, Records rows);
 // where they stand, and by whether they are the sum of the rows above or below them.
 class TotalFinder {
  public:
-  struct Found {
-    ByteRange place;
-    std::uint64_t last_line = 0;
-    std::string label;
-    bool is_doubtful = false;
-  };
-
   // `layout` must outlive the finder.
   explicit TotalFinder(const TableLayout& layout);
 
   void add_row(std::span<const std::string_view> fields);
+  // A row that lacks_subgroup().
+  void add_subtotal(const CsvRecord& record, bool is_candidate);
   // A blank line or a remark, after which a group of rows may begin.
   void add_break();
   void add_candidate(const CsvRecord& record, RowLabel label, bool follows_gap);
   // In the order of the file.
-  std::vector<Found> finish();
+  std::vector<LeftOutRow> finish();
 
  private:
-  // A number by DecimalMark, since the column's mark is not known yet. 0 for no number.
-  using Amount = std::array<double, 2>;
-  using Amounts = std::vector<Amount>;  // By place in `columns_`.
-
-  enum class Match : std::uint8_t { kNone, kSlight, kClear };
+  // kPossible is for a row without a total's label, whose numbers may add up by chance.
+  enum class Match : std::uint8_t { kNone, kSlight, kPossible, kClear };
   enum class Verdict : std::uint8_t { kData, kDoubtful, kTotal };
 
-  struct Sums {
-    Amounts amounts;
-    std::uint64_t rows = 0;
-
-    void add(const Amounts& row);
-  };
   // The sums so far: without the candidates, and with those that added up nothing above them.
-  using Position = std::array<Sums, 2>;
+  using Position = std::array<RowSums, 2>;
 
   struct Candidate {
-    Found found;
+    LeftOutRow found;
     TotalLabel label = TotalLabel::kNone;
     Match match = Match::kNone;
     std::uint64_t rows_above = 0;
-    std::size_t other_labels = 0;
+    std::map<std::size_t, std::string> other_labels;  // By column.
+    bool lacks_first = false;
     bool is_identified = false;  // It has a date or an id, as a row of data does.
     bool is_misplaced = false;   // No row of data could have this label, or in this place.
     bool has_blanks = false;     // It lacks labels that the other rows have.
@@ -80,7 +69,7 @@ class TotalFinder {
     bool is_common_noun = false;
     bool has_row_beside = false;
     bool follows_gap = false;
-    Amounts amounts;  // These two are kept only while the rows below may still add up to it.
+    RowAmounts amounts;  // These two are kept only while the rows below may still add up to it.
     Position position;
   };
 
@@ -91,22 +80,29 @@ class TotalFinder {
     std::uint64_t small = 0;
   };
 
-  void read_amounts(std::span<const std::string_view> fields, Amounts& amounts) const;
+  void read_amounts(std::span<const std::string_view> fields, RowAmounts& amounts) const;
   void describe(const CsvRecord& record, std::size_t label_column, Candidate& candidate) const;
+  bool has_own_label(const Candidate& candidate) const;
+  void note_labels(std::span<const std::string_view> fields);
   void weigh(Candidate& candidate) const;
   Match match_since(const Position& start, const Candidate& candidate) const;
+  Match match_of(const Candidate& candidate, const SumAgreement& agreement,
+                 std::uint64_t rows) const;
   void match_above(Candidate& candidate);
   void match_below();
   void close(Candidate candidate);
   bool is_last(const Candidate& candidate) const;
   Verdict judge(const Candidate& candidate, bool follows_total) const;
+  Verdict judge_unlabelled(const Candidate& candidate, const Tally& tally) const;
   Verdict judge_word(const Candidate& candidate, const Tally& tally) const;
   Verdict judge_phrase(const Candidate& candidate, const Tally& tally, bool follows_total) const;
 
   const TableLayout& layout_;
-  std::vector<std::size_t> columns_;  // Those of numbers.
-  Amounts row_;
-  Amounts largest_;  // Since the last start. -1 once a number was negative.
+  std::vector<std::size_t> columns_;  // Those of numbers. Amounts are in their order.
+  SubtotalFinder subtotals_;
+  std::map<std::size_t, std::string> shared_labels_;  // By column: the text that all rows have.
+  RowAmounts row_;
+  RowAmounts largest_;  // Since the last start. -1 once a number was negative.
   Position position_;
   std::vector<Position> starts_;  // Where a group of rows may have begun.
   std::deque<Candidate> open_;

@@ -10,9 +10,6 @@ namespace {
 
 constexpr std::size_t kLongestCurrencyWord = 3;
 
-// What the workbook reader writes after a cell that is shown as a percentage: 0.45 for 45%.
-constexpr std::string_view kFractionUnit = "fraction";
-
 // ISO 4217 codes in wide use and local abbreviations. Those that are also words, such as ALL, TOP
 // and CUP, are left out: "TOP 10" is no amount.
 constexpr auto kCurrencyWords = std::to_array<std::string_view>(
@@ -34,7 +31,6 @@ bool starts_with_currency_symbol(std::string_view text) {
 }
 
 std::size_t unit_length(std::string_view text) {
-  if (text == kFractionUnit) return text.size();
   std::size_t letters = 0;
   while (letters < text.size() && is_letter(text[letters])) {
     if (++letters > kLongestCurrencyWord) return 0;

@@ -4,6 +4,9 @@
 
 namespace assay::files {
 
+// The unit of a workbook's cell that is shown as a percentage: 0.45 for 45%.
+inline constexpr std::string_view kFractionUnit = "fraction";
+
 // Takes a currency, such as $, R$, €, USD or kr, or a percent sign, off the front of `text`.
 // Returns it, or nothing if there is none.
 std::string_view consume_unit(std::string_view& text);

@@ -52,14 +52,10 @@ SheetText write_sheet_text(const DataFile& workbook, const fs::path& target,
   const Descriptor draft = open_file(draft_path, O_RDWR | O_CREAT | O_EXCL);
   fs::remove(draft_path);
   const Descriptor text = open_file(target, O_WRONLY | O_CREAT | O_EXCL);
-  // Number cells are written with the mark that the user has named for the text cells.
-  const DecimalMark mark = workbook.options.decimal_mark.value_or(DecimalMark::kPoint);
-  const json::Record reply = run_workbook_reader(
-      {workbook.path, workbook.options.sheet, mark == DecimalMark::kPoint ? "." : ","},
-      {text.get(), draft.get()}, context);
+  const json::Record reply = run_workbook_reader({workbook.path, workbook.options.sheet},
+                                                 {text.get(), draft.get()}, context);
   SheetText sheet{workbook, reply.texts("warnings"), reply.texts("notes")};
   sheet.file.path = target;
-  sheet.file.options.decimal_mark = mark;
   sheet.file.options.encoding.clear();
   return sheet;
 }

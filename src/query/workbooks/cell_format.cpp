@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "query/files/number_spelling.h"
+#include "query/files/unit_spelling.h"
 
 namespace assay::workbooks {
 namespace {
@@ -23,6 +24,7 @@ constexpr std::int64_t kDaysFrom1900To1904 = 1462;
 struct FormatParts {
   std::string symbols;  // In lower case, without the literal text.
   std::string literal;
+  bool names_currency = false;
   bool has_elapsed_time = false;
 
   explicit FormatParts(std::string_view code) {
@@ -54,7 +56,9 @@ struct FormatParts {
 
   void read_bracket(std::string_view inside) {
     if (consume(inside, "$")) {
-      literal += inside.substr(0, inside.find('-'));
+      const std::string_view currency = inside.substr(0, inside.find('-'));
+      literal += currency;
+      names_currency = names_currency || !currency.empty();
     } else if (!inside.empty() && inside.find_first_not_of("hHmMsS") == std::string_view::npos) {
       has_elapsed_time = true;
     }
@@ -67,7 +71,9 @@ struct FormatParts {
 CellFormat built_in_format(int id) {
   using Kind = CellFormat::Kind;
   const auto is_in = [id](int first, int last) { return id >= first && id <= last; };
-  if (is_in(9, 10)) return {.unit = std::string(kFractionUnit)};
+  if (is_in(9, 10)) return {.unit = std::string(files::kFractionUnit)};
+  // A workbook that means another currency by these defines them anew.
+  if (is_in(5, 8) || id == 42 || id == 44) return {.unit = "$"};
   if (id == 46) return {Kind::kDuration};
   if (is_in(18, 21) || is_in(32, 33) || is_in(45, 47)) return {Kind::kTime};
   if (is_in(14, 22) || is_in(27, 36) || is_in(50, 58) || is_in(71, 81)) return {Kind::kDate};
@@ -122,7 +128,7 @@ CellFormat CellFormat::of_code(std::string_view code) {
   if (parts.has("yd")) return {Kind::kDate};
   if (parts.has("hs") && (parts.has(":") || !parts.has("0#"))) return {Kind::kTime};
   if (parts.has("m") && !parts.has("0#")) return {Kind::kDate};
-  if (parts.has("%")) return {.unit = std::string(kFractionUnit)};
+  if (parts.has("%")) return {.unit = std::string(files::kFractionUnit)};
   if (parts.literal.empty() && parts.symbols.size() > 2 &&
       parts.symbols.find_first_not_of('0') == std::string::npos)
     return {.digits = parts.symbols.size()};
@@ -133,7 +139,11 @@ CellFormat CellFormat::of_code(std::string_view code) {
     return {};
   std::string unit = replace_all(parts.literal, "\u00A0", "");
   std::erase_if(unit, [](char c) { return contains(std::string_view(" ()-+"), c); });
-  return {.unit = unit};
+  // Any other text of a format, such as "days", is only for show.
+  std::string_view rest = unit;
+  const bool is_code = unit.size() == 3 && std::ranges::all_of(unit, is_upper);
+  const bool is_known = !files::consume_unit(rest).empty() && rest.empty();
+  return {.unit = parts.names_currency || is_code || is_known ? unit : ""};
 }
 
 void CellStyles::add_style(int format_id) {
@@ -152,20 +162,15 @@ std::string_view iso_cell_text(std::string_view stored) {
   return is_midnight ? stored.substr(0, time) : stored;
 }
 
-std::string cell_text(double number, const CellFormat& format, char decimal_mark) {
+std::string cell_text(double number, const CellFormat& format) {
   if (!std::isfinite(number)) return "#NUM!";
   if (format.kind != CellFormat::Kind::kNumber && std::abs(number) < kSerialLimit)
     return serial_text(number, format);
   std::string text = number_text(number);
   if (text.size() < format.digits && std::ranges::all_of(text, is_digit))
     text.insert(0, format.digits - text.size(), '0');
-  std::ranges::replace(text, '.', decimal_mark);
-  if (format.unit.empty()) return text;
-  // Any other text of a format, such as "pcs", must not cost the column its numbers.
-  std::string amount = text + " " + format.unit;
-  const auto read = files::read_number(
-      amount, decimal_mark == '.' ? files::DecimalMark::kPoint : files::DecimalMark::kComma);
-  return read && read->unit == format.unit ? amount : text;
+  std::ranges::replace(text, '.', files::kCellDecimalMark);
+  return format.unit.empty() ? text : text + files::kCellUnitMark + format.unit;
 }
 
 }  // namespace assay::workbooks

@@ -13,16 +13,13 @@ struct CellFormat {
   enum class Kind : std::uint8_t { kNumber, kDate, kTime, kDuration };
 
   Kind kind = Kind::kNumber;
-  std::string unit;        // A currency, or kFractionUnit.
+  std::string unit;        // A currency, or files::kFractionUnit.
   std::size_t digits = 0;  // Of a code such as 00501, which zeros fill up.
   bool is_from_1904 = false;
 
   // Of a format code such as "#,##0.00 [$€-407]".
   static CellFormat of_code(std::string_view code);
 };
-
-// Of a number that is shown as a percentage: 0.45 for 45%.
-inline constexpr std::string_view kFractionUnit = "fraction";
 
 // The formats of an Excel workbook's cell styles.
 class CellStyles {
@@ -42,8 +39,9 @@ class CellStyles {
   CellFormat plain_;
 };
 
-// A date or a time in ISO 8601, a code with its zeros, or a number with its unit.
-std::string cell_text(double number, const CellFormat& format, char decimal_mark);
+// A date or a time in ISO 8601, a code with its zeros, or a number with its unit as
+// number_spelling.h describes it.
+std::string cell_text(double number, const CellFormat& format);
 // Of a date that is stored in ISO 8601. Cells have no time zone, and a day has no midnight.
 std::string_view iso_cell_text(std::string_view stored);
 

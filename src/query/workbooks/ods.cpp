@@ -5,6 +5,7 @@
 #include "base/file_input.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "query/files/unit_spelling.h"
 #include "query/workbooks/workbook.h"
 #include "query/workbooks/zip_archive.h"
 
@@ -43,7 +44,9 @@ struct OdsCell {
   std::string shown;
   bool has_paragraph = false;
 
-  bool is_empty() const { return value.empty() && formula.empty() && trim(shown).empty(); }
+  bool is_empty() const {
+    return trim(value).empty() && trim(shown).empty() && (formula.empty() || has_paragraph);
+  }
 
   void write(CellPlace place, SheetWriter& writer) const {
     const bool is_error =
@@ -62,7 +65,7 @@ struct OdsCell {
 
   CellFormat format() const {
     if (type == "time") return {CellFormat::Kind::kDuration};
-    if (type == "percentage") return {.unit = std::string(kFractionUnit)};
+    if (type == "percentage") return {.unit = std::string(files::kFractionUnit)};
     const bool is_code =
         shown.size() > 2 && shown.front() == '0' && std::ranges::all_of(shown, is_digit);
     return {.unit = currency, .digits = is_code ? shown.size() : 0};
@@ -154,6 +157,10 @@ class OdsHandler final : public XmlHandler {
       is_done = !(*visit_)(sheet_);
       wants_cells_ = false;
     }
+    // A few bytes can repeat a cell billions of times.
+    if (!row_.empty() && writer_ != nullptr)
+      writer_->check_room(
+          {next_.row + row_repeats_ - 1, row_.back().column + row_.back().repeats - 1});
     for (std::uint32_t i = 0; i < row_repeats_ && !row_.empty() && writer_ != nullptr; ++i) {
       for (const OdsCell& cell : row_) {
         for (std::uint32_t k = 0; k < cell.repeats; ++k)

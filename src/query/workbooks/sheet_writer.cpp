@@ -8,6 +8,7 @@
 
 #include "base/file_input.h"
 #include "base/text.h"
+#include "query/files/number_spelling.h"
 #include "query/workbooks/workbook.h"
 
 namespace assay::workbooks {
@@ -18,12 +19,10 @@ constexpr std::uint64_t kMaxSheetCells = 200'000'000;
 constexpr std::uint64_t kMaxSheetTextBytes = std::uint64_t{2} << 30U;
 constexpr std::size_t kFlushBytes = std::size_t{1} << 16U;
 
-// Control characters of the draft. A field that starts with kAmountTag is a number, and one that
-// starts with kFormulaTag has the formula's text, and then perhaps kFormulaTag and a doubtful
-// value.
+// Control characters of the draft. A field that starts with kFormulaTag has the formula's text, and
+// then perhaps kFormulaTag and a doubtful value.
 constexpr char kNextField = '\x1F';
 constexpr char kFormulaTag = '\x1E';
-constexpr char kAmountTag = '\x1D';
 
 void append_escaped(std::string& out, std::string_view text) {
   for (const char c : text) {
@@ -32,8 +31,14 @@ void append_escaped(std::string& out, std::string_view text) {
       continue;
     }
     if (c == ',' || c == '"' || c == '\\') out += '\\';
-    out += c == '\0' || (c >= kAmountTag && c <= kNextField) ? ' ' : c;
+    out += c == '\0' || c == kFormulaTag || c == kNextField ? ' ' : c;
   }
+}
+
+bool is_number_text(std::string_view escaped) {
+  const std::string text = replace_all(escaped, "\\,", ",");
+  return files::read_number(text, files::DecimalMark::kPoint) ||
+         files::read_number(text, files::DecimalMark::kComma);
 }
 
 Error too_many_cells() {
@@ -62,16 +67,22 @@ std::optional<CellPlace> CellPlace::parse(std::string_view name) {
   return CellPlace{row - 1, column - 1};
 }
 
-std::string& SheetWriter::field_at(CellPlace place) {
+void SheetWriter::check_room(CellPlace place) const {
   if (place.column >= kMaxColumns) {
     throw unreadable(fmt::format("row {} has more than {} columns", place.row + 1, kMaxColumns));
   }
+  if (place.row >= kMaxSheetRows ||
+      place.row * std::max<std::uint64_t>(fields_.size(), place.column + 1) > kMaxSheetCells)
+    throw too_many_cells();
+}
+
+std::string& SheetWriter::field_at(CellPlace place) {
+  check_room(place);
   if (place.row < row_) throw damaged("its rows are out of order");
   if (place.column >= fields_.size()) fields_.resize(place.column + 1);
-  if (place.row >= kMaxSheetRows || place.row * fields_.size() > kMaxSheetCells)
-    throw too_many_cells();
   while (row_ < place.row) end_row();
   reach_ = std::max(reach_, place.column + 1);
+  margin_ = std::min(margin_, place.column);
   fields_[place.column].clear();
   return fields_[place.column];
 }
@@ -100,9 +111,7 @@ void SheetWriter::text(CellPlace place, std::string_view value) {
 }
 
 void SheetWriter::number(CellPlace place, double value, const CellFormat& format) {
-  std::string& field = field_at(place);
-  if (format.kind != CellFormat::Kind::kDate && format.digits == 0) field += kAmountTag;
-  append_escaped(field, cell_text(value, format, output_.decimal_mark));
+  append_escaped(field_at(place), cell_text(value, format));
 }
 
 void SheetWriter::missing_value(CellPlace place, std::string_view formula) {
@@ -121,7 +130,6 @@ void SheetWriter::merge(CellPlace first, CellPlace last) {
 }
 
 std::string_view SheetWriter::settle(std::string_view field, CellPlace place) {
-  if (field.starts_with(kAmountTag)) return field.substr(1);
   if (!field.starts_with(kFormulaTag)) return field;
   const std::size_t end = field.find(kFormulaTag, 1);
   if (end != std::string_view::npos && has_calculated_value_) {
@@ -130,6 +138,22 @@ std::string_view SheetWriter::settle(std::string_view field, CellPlace place) {
   }
   if (missing_values_++ == 0) first_missing_ = place;
   return field.substr(0, end).substr(1);
+}
+
+// A label that is merged over rows belongs to each. An amount would be counted again. Digits that
+// start a row, such as a year or an order's number, are a label.
+void SheetWriter::fill_merge(Merge& merge, CellPlace place, std::string_view field,
+                             bool starts_row) {
+  if (place.row == merge.first.row) {
+    const bool is_key = starts_row && std::ranges::all_of(field, is_digit);
+    merge.is_amount = !is_key && is_number_text(field);
+    if (!field.starts_with(kFormulaTag)) merge.text = field;
+  } else if (field.empty() && merge.is_amount) {
+    if (!merged_amount_) merged_amount_ = merge.first;
+  } else if (field.empty() && !merge.text.empty()) {
+    buffer_ += merge.text;
+    ++filled_from_merges_;
+  }
 }
 
 void SheetWriter::complete_row(std::uint64_t row, std::string_view draft) {
@@ -143,16 +167,8 @@ void SheetWriter::complete_row(std::uint64_t row, std::string_view draft) {
     draft.remove_prefix(std::min(field.size() + 1, draft.size()));
     if (column > 0) buffer_ += ',';
     buffer_ += settle(field, {row, column});
-    // A label that is merged over rows belongs to each. An amount would be counted again.
-    Merge& merge = open_merges_[column];
-    if (row > merge.last_row) continue;
-    if (row == merge.first.row && !field.starts_with(kAmountTag) &&
-        !field.starts_with(kFormulaTag)) {
-      merge.text = field;
-    } else if (field.empty() && !merge.text.empty()) {
-      buffer_ += merge.text;
-      ++filled_from_merges_;
-    }
+    if (Merge& merge = open_merges_[column]; row <= merge.last_row)
+      fill_merge(merge, {row, column}, field, column == margin_);
   }
   buffer_ += '\n';
   if (buffer_.size() >= kFlushBytes) flush(output_.text);
@@ -197,6 +213,12 @@ SheetReport SheetWriter::report() const {
         fmt::format("{} formula(s) have 0 or nothing stored, first in {}, and may never have been "
                     "calculated. {}",
                     doubtful_values_, first_doubtful_.name(), kAdvice));
+  }
+  if (merged_amount_) {
+    report.warnings.push_back(fmt::format(
+        "A number that is merged over rows, first in {}, stands only in the first of them, so that "
+        "it is counted once. If it is a label, unmerge it and fill each row.",
+        merged_amount_->name()));
   }
   if (filled_from_merges_ > 0)
     report.notes.emplace_back(

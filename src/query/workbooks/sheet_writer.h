@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ class SheetWriter {
  public:
   explicit SheetWriter(const SheetOutput& output) : output_(output) {}
 
+  // Throws unreadable() if a sheet that reaches `place` is too large.
+  void check_room(CellPlace place) const;
   // Rows come in order, and the cells of a row in any.
   void text(CellPlace place, std::string_view value);
   void number(CellPlace place, double value, const CellFormat& format);
@@ -48,12 +51,14 @@ class SheetWriter {
     CellPlace first;
     std::uint64_t last_row = 0;
     std::string text;
+    bool is_amount = false;
   };
 
   std::string& field_at(CellPlace place);
   void end_row();
   void flush(int descriptor);
   void complete_row(std::uint64_t row, std::string_view draft);
+  void fill_merge(Merge& merge, CellPlace place, std::string_view field, bool starts_row);
   std::string_view settle(std::string_view field, CellPlace place);
   SheetReport report() const;
 
@@ -62,10 +67,12 @@ class SheetWriter {
   std::uint64_t written_ = 0;
   std::vector<std::string> fields_;  // Of the current row, as far as `reach_`.
   std::size_t reach_ = 0;
+  std::uint64_t margin_ = std::numeric_limits<std::uint64_t>::max();  // The first filled column.
   std::uint64_t row_ = 0;
   std::vector<Merge> merges_;       // Those of several rows.
   std::vector<Merge> open_merges_;  // By column.
   std::uint64_t filled_from_merges_ = 0;
+  std::optional<CellPlace> merged_amount_;  // The first that leaves a row without its number.
   bool has_calculated_value_ = false;
   bool is_calculated_ = false;
   std::uint64_t missing_values_ = 0;

@@ -11,7 +11,6 @@ namespace assay::workbooks {
 struct SheetOutput {
   int text = -1;
   int draft = -1;  // An empty file, which is written and read again.
-  char decimal_mark = '.';
 };
 
 struct SheetReport {

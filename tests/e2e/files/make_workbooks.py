@@ -186,6 +186,14 @@ for write in with_xlsxwriter, with_odfpy:
         [2, Formula("A3/0", "#DIV/0!"), Formula('"y"', "y")],
     ]})
 with_openpyxl("covered", {"About": [["Sales"], ["Made today"]], "Data": KINDS})
+with_openpyxl("spelled", {"Data": [
+    ["k", "grouped", "comma", "mixed", "paid", "local", "share"],
+    ["a", "15.000", "1,5", "open", Shown(10, "[$USD] 0"), Shown(1.5, "[$TZS] 0"), Shown(0.45, "0%")],
+    ["b", "500", 1.234, 2.5, Shown(25000, "[$TZS] 0"), Shown(2, "[$TZS] 0"), "45%"],
+]})
+with_openpyxl("merged", {"Data": [
+    ["year", "quarter", "budget", "fee"], [2024, "Q1", 900, "$500"], [None, "Q2"],
+]}, [(1, 2, column, column) for column in (0, 2, 3)])
 with_openpyxl("wide", {"Data": [list(range(4001))]})
 
 
@@ -199,6 +207,14 @@ def rewritten(name, entry, change):
 SHEET = "xl/worksheets/sheet3.xml"
 rewritten("bomb.xlsx", SHEET, lambda xml: xml + b" " * (130 << 20))
 rewritten("torn.xlsx", SHEET, lambda xml: xml[: xml.index(b"</sheetData>")])
+book = opendocument.OpenDocumentSpreadsheet()
+sheet, line = table.Table(name="Data"), table.TableRow(numberrowsrepeated=4_000_000_000)
+cell = table.TableCell(valuetype="string", stringvalue=" ", numbercolumnsrepeated=4000)
+cell.addElement(text.P(text="x"))
+line.addElement(cell)
+sheet.addElement(line)
+book.spreadsheet.addElement(sheet)
+book.save("repeated.ods")
 with open("sheets_xlwt.xls", "rb") as old, open("locked.xls", "wb") as new:
     # A stand-in for encryption, which these libraries lack: the record after the first becomes
     # FilePass, with which [MS-XLS] begins an encrypted workbook.

@@ -31,6 +31,7 @@ test("workbooks", async (t) => {
   await t.test("a bad one is refused by name", async () => {
     for (const [file, cause] of Object.entries({
       "bomb.xlsx": /unpacks to more than 128/,
+      "repeated.ods": /its sheet is too large/,
       "torn.xlsx": /damaged/,
       "cut.xlsx": /cut short/,
       "cut_old.xls": /cut short/,
@@ -106,6 +107,26 @@ test("workbooks", async (t) => {
       ]);
       assert.match(warnings.join(" "), /#DIV\/0!/);
     }
+  });
+
+  await t.test("a number cell reads one way, and a text cell as in a CSV file", async () => {
+    const table = "spelled_openpyxl";
+    const { rows, warnings } = await server.query(`SELECT * EXCEPT k FROM ${table}`);
+    assert.deepEqual(rows, [
+      ["15.000", 1.5, "open", "10 USD", 1.5, "0.45 fraction"],
+      ["500", 1.234, "2.5", "25000 TZS", 2, "45%"],
+    ]);
+    assert.match(warnings.join(" "), /mixes currencies.*percentages on two scales/);
+    const options = { types: { share: "number" } };
+    const { message } = await server.failure("set_table_options", { table, options });
+    assert.match(message, /45%.*fraction/);
+  });
+
+  await t.test("a merged year stands in each row, and a merged amount counts once", async () => {
+    const sql = "SELECT count(), sum(budget), sum(fee) FROM merged_openpyxl WHERE year = 2024";
+    const { rows, warnings } = await server.query(sql);
+    assert.deepEqual(numbers(rows), [[2, 900, 500]]);
+    assert.match(warnings.join(" "), /merged over rows, first in C2/);
   });
 
   await t.test("a cover sheet points to the others", async () => {

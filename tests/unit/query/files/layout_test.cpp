@@ -170,6 +170,39 @@ TEST(Totals, AreLeftOutWhereverTheyStand) {
   });
 }
 
+TEST(Totals, OfGroupsNeedNoLabel) {
+  const std::string rows = "k,c,n | N,x,10 | N,y,20 | S,x,1 | S,y,2";
+  expect_layouts({
+      {"k,c,n\nN,x,10\nN,y,20\nN,,30\nS,x,1\nS,y,2\nS,,3\n,,33\n", rows, "3 totals"},
+      {"k,c,n\nN,,30\nN,x,10\nN,y,20\nS,,3\nS,x,1\nS,y,2\n", rows, "2 totals"},
+      {"k,c,n\nN,x,10\nN,y,20\nS,x,1\nS,y,2\nS,NULL,3\nN,NULL,30\nNULL,NULL,33\n", rows,
+       "3 totals"},
+      {"k,c,n\nN,x,10\nN,y,20\n,,30\nS,x,1\nS,y,2\n,,3\n,,33\n", rows, "3 totals"},
+      {"y,m,n\n2024,1,10\n2024,2,20\n2024,,30\n2025,1,5\n2025,,5\n",
+       "y,m,n | 2024,1,10 | 2024,2,20 | 2025,1,5", "2 totals"},
+      {"k,c,p,n\nN,x,a,10\nN,x,b,20\nN,x,,30\nN,y,a,5\nN,y,,5\nN,,,35\nS,x,a,7\nS,x,,7\nS,,,7\n,,,"
+       "42\n",
+       "k,c,p,n | N,x,a,10 | N,x,b,20 | N,y,a,5 | S,x,a,7", "6 totals"},
+      {"k,c,n\na,EUR,10\nb,EUR,20\n,EUR,30\n", "k,c,n | a,EUR,10 | b,EUR,20", "1 totals"},
+  });
+  std::string longer = "k,c,n\n";
+  for (int i = 0; i < 300; ++i) longer += fmt::format("{},p{},2\n", i < 200 ? "N" : "S", i);
+  EXPECT_TRUE(LaidOut(longer).was_sampled);
+  EXPECT_EQ(LaidOut(longer + "N,,400\nS,,200\n").text, LaidOut(longer).text);
+}
+
+TEST(Totals, WithoutALabelAreRefusedWhereTheSumMayBeChance) {
+  for (const char* content :
+       {"k,n\na,1\nb,2\n,3\n", "k,n\na,10\nb,20\n,30\nc,5\n", "k,c,n\nN,x,10\nN,y,20\nN,,30\n",
+        "k,c,n\nN,,30\nN,x,10\nN,y,20\n", "k,c,n\nX,pen,10\nY,ink,20\nZ,cap,5\n,pad,35\n"}) {
+    EXPECT_ERROR(kQueryFailed, R"("total_rows":"keep")", LaidOut{content});
+    const auto rows = [&](TotalRows choice) {
+      return std::ranges::count(LaidOut(content, {.total_rows = choice}).text, '|');
+    };
+    EXPECT_EQ(rows(TotalRows::kKeep), rows(TotalRows::kSkip) + 1) << content;
+  }
+}
+
 TEST(Totals, AreToldFromNames) {
   expect_all_rows_kept({
       "k,n\nShell,10\nTotal Energies,25\nBP,5\n",
@@ -185,7 +218,11 @@ TEST(Totals, AreToldFromNames) {
       "k,t,n\na,x,1\nb,Total: 5 items,9\n",
       "k,c,n\na,5,1\nb,all,9\nc,6,2\n",
       "k,c,n\nBP,UK,10\nShell,NL,20\nTotal Energies,FR,30\n",
-      "k,n\na,1\nb,2\n,3\n",
+      "c,p,n\nX,pen,10\nY,ink,20\n,pad,30\n",
+      "k,c,n\nN,x,10\nN,y,20\nN,,31\n",
+      "k,c,n\nN,x,10\nN,y,20\nN,,30\nS,x,5\nS,,9\nE,,4\n",
+      "k,c,n\nN,x,1\nN,y,1\nN,,2\nS,x,5\nS,y,9\n",
+      "k,c,n\nN,x,10\nN,,10\nS,x,5\nS,y,9\n",
       "k,n\nTotal users,5\nTotal orders,9\n",
   });
 }
@@ -205,6 +242,10 @@ TEST(Remarks, AreNoRows) {
   expect_layouts({
       {"k,n\na,1\nk,n\nb,2\n", rows, "repeat the header"},
       {"Sales\nk,n\na,1\n\nPage 1 of 2\nSales\nk,n\nb,2\n", rows, "repeat the header"},
+      {"k,2024,2025\na,1,2\n\uFEFFk,2024,2025\nb,3,4\n", "k,2024,2025 | a,1,2 | b,3,4",
+       "repeat the header"},
+      {"k,c\na,x\n\uFEFF\"k\",\"c\"\nb,y\nK,C\n", "k,c | a,x | b,y", "2 line(s) repeat"},
+      {"k,n\na,1\nSales (continued),\nk,n\nb,2\nPage 2 of 2,\n", rows, "footer"},
       {"k,n\na,1\nb,2\n(2 rows)\n", rows, "footer"},
       {"k,n\na,1\nb,2\n,\nConfidential,\n", rows, "footer"},
       {"k,n\na,1\nb,2\nSource: us,\n", rows, "footer"},
@@ -222,12 +263,22 @@ TEST(Remarks, AreNoRows) {
                         "k,n\n\na,1\n\nb,2\n\nc,open\n\nd,3\n", "k\na\nk\n\nb\n"});
 }
 
+TEST(Remarks, AreToldFromNamesThatHoldTheirWords) {
+  for (const std::string name : {"Discontinued", "Homepage banner", "Landing page 2", "東京"})
+    expect_all_rows_kept({"k,n\npen,1\n" + name + ",\n"});
+}
+
 TEST(SeveralTables, AreEachGiven) {
   expect_layouts({
+      {"Company,Revenue\nAcme,600\n\nd,k,n\n2025-01-01,N,6\n",
+       "Company,Revenue | Acme,600 || d,k,n | 2025-01-01,N,6"},
+      {"Account,Balance\nCash,2000\n\nk,m,n\na,1,2\n",
+       "Account,Balance | Cash,2000 || k,m,n | a,1,2"},
+      {"k,n\na,1\n\nHomepage traffic\nk,n\na,2\n", "k,n | a,1 || k,n | a,2"},
       {"d,n\n2025-01-01,1\n\nk,m,n\na,2,3\nb,4,5\n", "d,n | 2025-01-01,1 || k,m,n | a,2,3 | b,4,5"},
       {"k,n\na,1\nb,2\n\nc,m\nx,3\n", "k,n | a,1 | b,2 || c,m | x,3"},
       {"k,n,\na,1,\nb,2,\nTotal,3,\n,,\nCosts,,\nc,m,p\nx,3,4\n",
-       "k,n, | a,1, | b,2, || c,m,p | x,3,4"},
+       "k,n, | a,1, | b,2, || c,m,p | x,3,4", "1 totals"},
       {"k,n,m\na,1,2\nb,3,4\n\nk,2024,2025\nx,5,6\n",
        "k,n,m | a,1,2 | b,3,4 || k,2024,2025 | x,5,6"},
       {"k,n\na,100\n\nc,m,p\nx,3,4\n", "k,n | a,100 || c,m,p | x,3,4"},
@@ -329,7 +380,7 @@ TEST(Property, NoRecordIsDroppedWithoutAWord) {
         try {
           const LaidOut table(content);
           const bool is_whole = std::ranges::count(table.text, '|') == records - 1;
-          RC_ASSERT(is_whole || !table.said.empty() || !table.layout.notes.empty());
+          RC_ASSERT(is_whole || table.layout.table_count > 1 || !table.said.empty() || !table.layout.notes.empty());
         } catch (const Error& error) {
           RC_ASSERT(error.code() == ErrorCode::kQueryFailed);
         }

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "query/files/csv_splitter.h"
+#include "query/files/number_spelling.h"
 #include "query/workbooks/sheet_writer.h"
 #include "support/expect.h"
 #include "support/property.h"
@@ -12,8 +13,8 @@ namespace {
 using test::any_between;
 using test::any_text;
 
-std::string shown(double number, std::string_view code, char mark = '.') {
-  return cell_text(number, CellFormat::of_code(code), mark);
+std::string shown(double number, std::string_view code) {
+  return files::as_shown(cell_text(number, CellFormat::of_code(code)));
 }
 
 // The text of the sheet that `fill` writes.
@@ -46,7 +47,6 @@ TEST(CellFormat, KeepsANumbersValue) {
   for (const char* code : {"General", "0.00E+00", "0.0 \"days\"", "[Red]0.0;\\-0.0", "0\\d", "@",
                            "0.0_);(0.0)", "#,##0,\"k\"", "$#,##0.0,,", "[>9]0;0.0"})
     EXPECT_EQ(shown(1234.567, code), "1234.567") << code;
-  EXPECT_EQ(shown(1234.567, "0", ','), "1234,567");
   EXPECT_EQ(shown(0.1 + 0.2, "General"), "0.3");
   EXPECT_EQ(shown(1.0 / 3, "0.00"), "0.3333333333333333");
   EXPECT_EQ(shown(9007199254740992, "General"), "9007199254740992");
@@ -58,6 +58,8 @@ TEST(CellFormat, GivesTheUnit) {
   EXPECT_EQ(shown(5, "#,##0.00\\ [$€-407]"), "5 €");
   EXPECT_EQ(shown(5, "_-* #,##0.00\\ _€_-"), "5");
   EXPECT_EQ(shown(5, "[$CHF] 0.00"), "5 CHF");
+  EXPECT_EQ(shown(5, "[$TZS] 0"), "5 TZS");
+  EXPECT_EQ(shown(5, "[$-409]0 \"days\""), "5");
   EXPECT_EQ(shown(0.45, "0.0%"), "0.45 fraction");
 }
 
@@ -70,6 +72,17 @@ TEST(SheetWriter, RepeatsAMergedLabelButNoAmount) {
               writer.merge({1, 1}, {2, 1});
             }),
             "\nNorth,5,\nNorth,,x\n");
+}
+
+TEST(SheetWriter, RepeatsAMergedYearButNoAmountInText) {
+  EXPECT_EQ(written([](SheetWriter& writer) {
+              writer.number({1, 0}, 2024, {});
+              writer.text({1, 1}, "$1,500");
+              writer.text({2, 2}, "Q2");
+              writer.merge({1, 0}, {2, 0});
+              writer.merge({1, 1}, {2, 1});
+            }),
+            "\n2024,$1\\,500,\n2024,,Q2\n");
 }
 
 TEST(SheetWriter, TrustsAStoredZeroOnlyBesideACalculatedValue) {
