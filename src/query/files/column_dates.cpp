@@ -96,6 +96,13 @@ bool DateProfile::observe(std::string_view text, std::uint64_t place,
   return true;
 }
 
+void DateProfile::settle(DateOrder order) {
+  misses_.fill(Tally(misses_.at(static_cast<std::size_t>(order))));
+  two_way_ = {};
+  separators_.clear();
+  year_first_count_ = 0;
+}
+
 void DateProfile::merge(const DateProfile& later, std::uint64_t place_offset) {
   seen_.merge(later.seen_, place_offset);
   for (std::size_t i = 0; i < misses_.size(); ++i)

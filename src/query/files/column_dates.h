@@ -18,6 +18,10 @@ class DateProfile {
   bool observe(std::string_view text, std::uint64_t place, const ColumnOptions& options);
   void merge(const DateProfile& later, std::uint64_t place_offset);
 
+  // Makes `order` the only reading, so that the dates merge with those of either order.
+  void settle(DateOrder order);
+
+  bool reads_two_ways() const { return two_way_.count > 0; }
   const Tally& seen() const { return seen_; }
   std::uint64_t count() const { return seen_.count; }
   // The order that the dates prove, if they prove one, and the separator that they have.

@@ -109,6 +109,12 @@ bool NumberProfile::observe(std::string_view text, std::uint64_t place,
   return true;
 }
 
+void NumberProfile::settle(DecimalMark mark) {
+  readings_.fill(Reading(reading(mark)));
+  two_way_ = padded_two_way_ = {};
+  shows_point_ = shows_comma_ = false;
+}
+
 void NumberProfile::merge(const NumberProfile& later, std::uint64_t place_offset) {
   seen_.merge(later.seen_, place_offset);
   for (std::size_t i = 0; i < readings_.size(); ++i)

@@ -17,6 +17,10 @@ class NumberProfile {
   bool observe(std::string_view text, std::uint64_t place, const std::optional<ColumnPlan>& type);
   void merge(const NumberProfile& later, std::uint64_t place_offset);
 
+  // Makes `mark` the only reading, so that the numbers merge with those of either mark.
+  void settle(DecimalMark mark);
+
+  bool reads_two_ways() const { return two_way_.count > 0; }
   const Tally& seen() const { return seen_; }
   std::uint64_t count() const { return seen_.count; }
   // The mark that the numbers prove, if they prove one.

@@ -28,6 +28,14 @@ class ColumnProfile {
   // Takes in the values that follow those seen. `place_offset` is added to their places.
   void merge(const ColumnProfile& later, std::uint64_t place_offset = 0);
 
+  // Keeps only the readings that `exceptions` name: the options in which one file differs from its
+  // combined table. The values then say nothing of how the other files are written.
+  void settle(const TableOptions& exceptions) {
+    if (exceptions.decimal_mark) numbers_.settle(*exceptions.decimal_mark);
+    if (exceptions.date_order) dates_.settle(*exceptions.date_order);
+  }
+  bool reads_two_ways() const { return numbers_.reads_two_ways() || dates_.reads_two_ways(); }
+
   // What was seen. Restore it into a new profile of the same name and options.
   json::Value save() const;
   void restore(const json::Value& saved);

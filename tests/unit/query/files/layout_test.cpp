@@ -380,7 +380,8 @@ TEST(Property, NoRecordIsDroppedWithoutAWord) {
         try {
           const LaidOut table(content);
           const bool is_whole = std::ranges::count(table.text, '|') == records - 1;
-          RC_ASSERT(is_whole || table.layout.table_count > 1 || !table.said.empty() || !table.layout.notes.empty());
+          RC_ASSERT(is_whole || table.layout.table_count > 1 || !table.said.empty() ||
+                    !table.layout.notes.empty());
         } catch (const Error& error) {
           RC_ASSERT(error.code() == ErrorCode::kQueryFailed);
         }
