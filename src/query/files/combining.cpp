@@ -39,11 +39,6 @@ struct Group {
   }
 };
 
-std::string base_name(const DataFile& file) {
-  const fs::path name = file.path.stem();
-  return compose_accents((file.gzipped ? name.stem() : name).string());
-}
-
 // Members of one family are read the same way.
 Format family_of(Format format) {
   if (format == Format::kJson || format == Format::kJsonLines) return Format::kJson;
@@ -60,7 +55,7 @@ std::optional<Format> log_format(const ScannedFolder& folder) {
   if (subfolder_named(folder, "_delta_log") != nullptr) return Format::kDelta;
   const ScannedFolder* metadata = subfolder_named(folder, "metadata");
   const auto is_state = [](const ScannedFolder::File& each) {
-    const std::string name = base_name(each.file);
+    const std::string name = data_file_stem(each.file.path);
     return name.ends_with(".metadata") && (name.starts_with('v') || is_digit(name.front()));
   };
   if (metadata != nullptr && std::ranges::any_of(metadata->files, is_state))
@@ -84,7 +79,8 @@ void check_unread_files(const ScannedFolder& folder, bool is_data_set, Group& gr
     const std::string base = compose_accents(name.substr(0, name.find('.')));
     const PeriodName period = read_period_name(base);
     const auto is_sibling = [&](const PeriodName& each) {
-      return each.kind != PeriodKind::kWhole && each.key == period.key;
+      return each.kind != PeriodKind::kWhole &&
+             (each.key == period.key || each.key == period.key + period.series);
     };
     const auto is_covered = [&](const PeriodName& each) {
       return is_sibling(each) && each.first <= period.last && period.first <= each.last &&
@@ -115,6 +111,36 @@ void check_duplicates(Group& group) {
                            members[twins->first].label, members[twins->second].label));
 }
 
+// A file that someone has made of the others would count each row twice.
+void check_roll_ups(Group& group) {
+  const std::vector<DataFile>& members = group.table.members;
+  const auto folder_of = [&](std::size_t at) {
+    return fs::path(members[at].member_name).parent_path();
+  };
+  // Jan alone may be a person.
+  const bool has_seasons =
+      std::ranges::count(group.periods, PeriodKind::kSeason, &PeriodName::kind) > 1;
+  std::set<fs::path> split_by_period;
+  for (std::size_t at = 0; at < members.size(); ++at) {
+    const PeriodKind kind = group.periods[at].kind;
+    if (kind == PeriodKind::kDated || (kind == PeriodKind::kSeason && has_seasons))
+      split_by_period.insert(folder_of(at));
+    // Only subfolders that are named after a period have members.
+    if (!folder_of(at).empty()) split_by_period.emplace();
+  }
+  const bool are_all_roll_ups = std::ranges::all_of(group.periods, &PeriodName::says_all);
+  for (std::size_t at = 0; at < members.size(); ++at) {
+    const PeriodName& period = group.periods[at];
+    const bool lacks_period =
+        period.kind == PeriodKind::kWhole && split_by_period.contains(folder_of(at));
+    if (!lacks_period && (!period.says_all || are_all_roll_ups)) continue;
+    group.refuse(
+        fmt::format("{} may hold the same rows as the other files, since {}. Move or rename it",
+                    members[at].label,
+                    lacks_period ? "they name a period and it does not" : "its name says so"));
+  }
+}
+
 void check_members(Group& group) {
   const DataFile& first = group.table.members.front();
   group.table.format = first.format;
@@ -129,6 +155,14 @@ void check_members(Group& group) {
   check_duplicates(group);
 }
 
+void check_siblings(std::span<const ScannedFolder* const> folders, Group& group) {
+  check_members(group);
+  for (const ScannedFolder* folder : folders) {
+    if (!folder->fault.empty()) group.refuse("not all of its folder is served: " + folder->fault);
+    check_unread_files(*folder, /*is_data_set=*/false, group);
+  }
+}
+
 // Gathers the files of one folder's table.
 class FolderGroup {
  public:
@@ -137,7 +171,8 @@ class FolderGroup {
   Group gather() && {
     group_.table.path = top_.path;
     if (const auto format = log_format(top_)) {
-      add_everything(top_);
+      add_everything(top_,
+                     subfolder_named(top_, format == Format::kDelta ? "_delta_log" : "metadata"));
       group_.table.format = *format;
       group_.combination.is_data_set = true;
     } else {
@@ -163,12 +198,19 @@ class FolderGroup {
 
   fs::path below_top(const fs::path& path) const { return path.lexically_relative(top_.path); }
 
-  // The log says which files count, and refuses a table that lacks one of them.
-  void add_everything(const ScannedFolder& folder) {
+  void check_fault(const ScannedFolder& folder) {
+    if (!folder.fault.empty())
+      group_.refuse(fmt::format("{} is not served: {}", folder.relative.string(), folder.fault));
+  }
+
+  // The log says which files count, and refuses a table that lacks one of them. Nothing but a fault
+  // shows that the log itself lacks its last entry.
+  void add_everything(const ScannedFolder& folder, const ScannedFolder* log) {
+    if (&folder == log) check_fault(folder);
     for (const ScannedFolder::File& each : folder.files) {
-      if (each.fault.empty()) group_.add(each, below_top(each.file.path), {});
+      if (each.fault.empty() || &folder == log) group_.add(each, below_top(each.file.path), {});
     }
-    for (const ScannedFolder& each : folder.folders) add_everything(each);
+    for (const ScannedFolder& each : folder.folders) add_everything(each, log);
   }
 
   void leave_out(const ScannedFolder& folder) {
@@ -179,19 +221,18 @@ class FolderGroup {
   // 2025/01.csv is of January 2025. Only files of one partition can repeat each other.
   PeriodName period_of(const DataFile& file) const {
     const std::string folder = below_top(file.path).parent_path();
-    PeriodName period = read_period_name(base_name(file));
+    PeriodName period = read_period_name(data_file_stem(file.path));
     if (folder.empty()) return period;
     if (!group_.combination.is_data_set && period.kind == PeriodKind::kDated) return period;
     if (!group_.combination.is_data_set && period.stem.empty())
-      return read_period_name(folder + '/' + base_name(file));
+      return read_period_name(folder + '/' + data_file_stem(file.path));
     period.key.insert(0, folder + '/');
     return period;
   }
 
   void add_folder(const ScannedFolder& folder) {
     folders_.push_back(&folder);
-    if (!folder.fault.empty())
-      group_.refuse(fmt::format("{} is not served: {}", folder.relative.string(), folder.fault));
+    check_fault(folder);
     if (log_format(folder) || contains(folder.others, ".hoodie") ||
         subfolder_named(folder, "_spark_metadata") != nullptr) {
       group_.refuse(fmt::format("a log in {}/ says which of its files count, and is not read here",
@@ -202,6 +243,7 @@ class FolderGroup {
         left_out_.push_back(each.file.name);
       } else {
         group_.add(each, below_top(each.file.path), period_of(each.file));
+        group_.table.members.back().may_be_empty = group_.combination.is_data_set;
       }
     }
     for (const ScannedFolder& each : folder.folders) add_subfolder(each);
@@ -216,14 +258,16 @@ class FolderGroup {
       leave_out(folder);
       if (name == "_temporary" && has_files(folder) && !contains(top_.others, "_SUCCESS"))
         group_.refuse("the job that writes it has not finished: it has _temporary and no _SUCCESS");
-    } else if (has_files(folder) && group_.combination.warnings.empty()) {
-      group_.combination.warnings.push_back(
-          fmt::format("The files in {}/ are not part of it.", folder.relative.string()));
+    } else if (has_files(folder)) {
+      group_.combination.left_out.push_back(
+          {folder.database,
+           fmt::format("The files in {}/ are not part of it.", folder.relative.string())});
     }
   }
 
   void check() {
     check_members(group_);
+    if (!group_.combination.is_data_set) check_roll_ups(group_);
     if (std::string cause = add_partitions(group_.table); !cause.empty())
       group_.refuse(std::move(cause));
     for (const ScannedFolder* folder : folders_)
@@ -250,12 +294,23 @@ class Combiner {
   // Files such as orders_2025-01.csv, which `folders` of one database hold.
   void add_siblings(std::span<const ScannedFolder* const> folders) {
     std::map<std::string, Group> by_key;
+    std::map<std::string, Problem> other_series;  // By the key that they would have without it.
     std::set<fs::path> seen;
     for (const ScannedFolder* folder : folders) {
       for (const ScannedFolder::File& each : folder->files) {
-        PeriodName period = read_period_name(base_name(each.file));
+        PeriodName period = read_period_name(data_file_stem(each.file.path));
         if (period.kind == PeriodKind::kWhole || period.stem.empty()) continue;
         if (!seen.insert(each.file.path).second) continue;
+        // sales_2025_budget and sales_2025_actual must not be added up.
+        if (!period.series.empty()) {
+          other_series.try_emplace(
+              period.key,
+              Problem{folder->database,
+                      fmt::format("{} is not part of it, as its name has further words.",
+                                  each.file.label)});
+          period.key += std::exchange(period.series, {});
+          period.stem += '_' + period.written_series;
+        }
         Group& group = by_key[period.key];
         group.add(each, each.file.path.filename(), std::move(period));
       }
@@ -265,12 +320,8 @@ class Combiner {
       if (is_alone && group.periods.front().kind != PeriodKind::kDated) continue;
       group.combination.is_shown = !is_alone;
       group.table.path = group.table.members.front().path.parent_path();
-      check_members(group);
-      for (const ScannedFolder* folder : folders) {
-        if (!folder->fault.empty())
-          group.refuse("not all of its folder is served: " + folder->fault);
-        check_unread_files(*folder, /*is_data_set=*/false, group);
-      }
+      if (other_series.contains(key)) group.combination.left_out = {other_series.at(key)};
+      check_siblings(folders, group);
       add_spellings(std::move(group), *folders.front());
     }
   }
@@ -279,7 +330,6 @@ class Combiner {
     for (auto& [name, group] : groups_) {
       if (listing.tables.contains(name) || reserved.contains(name)) continue;
       group.table.name = name;
-      for (DataFile& member : group.table.members) member.name = name;
       if (!group.combination.refusal.empty()) group.combination.is_shown = false;
       for (const sql::TableName& part : group.combination.parts) listing.wholes.emplace(part, name);
       listing.databases.insert(name.database);

@@ -21,9 +21,11 @@ std::vector<std::string> first_keys(const DataFile& file, const CallContext& con
   JsonCutter cutter{.splits_arrays = file.format == Format::kJson};
   ChunkReader reader(file, {ByteRange()}, context);
   TextChunk chunk;
+  bool has_text = false;
   const auto cut = [&](std::string_view text) { return cutter.whole_records(text); };
   for (bool was_in_array = false; keys.empty() && reader.next(chunk, kHeadBytes, cut);
        was_in_array = cutter.is_in_array) {
+    has_text = has_text || !trim(chunk.text).empty();
     const ArrayEdges edges{was_in_array, chunk.is_closed && cutter.is_in_array};
     read_json_records(file, chunk, edges, [&](const JsonNode& record) {
       for (const JsonNode* member = record.first_child(); member != record.next();
@@ -32,6 +34,7 @@ std::vector<std::string> first_keys(const DataFile& file, const CallContext& con
       }
     });
   }
+  if (!has_text && !file.may_be_empty) throw unreadable("it is empty");
   return keys;
 }
 
@@ -45,13 +48,7 @@ TableLayout locate_table(const DataFile& file, Reach reach, const CallContext& c
         .data = {ByteRange()},
         .is_complete = true};
   }
-  try {
-    return (reach == Reach::kHead ? sample_layout : scan_layout)(file, context);
-  } catch (const Error& error) {
-    // Spark writes such files.
-    if (file.member_name.empty() || std::string_view(error.what()) != "it is empty") throw;
-    return {.separator = 0, .is_complete = true};
-  }
+  return (reach == Reach::kHead ? sample_layout : scan_layout)(file, context);
 }
 
 std::vector<std::string> given_names(std::span<const std::string> header, bool is_json) {

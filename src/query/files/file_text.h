@@ -15,8 +15,8 @@ inline bool is_json(Format format) {
 
 enum class Reach : std::uint8_t { kHead, kWholeFile };
 
-// Where the table is in a text file. The header of JSON is the keys of its first records. An empty
-// member of a combined table has no header and no data. Throws unreadable().
+// Where the table is in a text file. The header of JSON is the keys of its first records. A file
+// that `may_be_empty`, and is, has no header and no data. Throws unreadable().
 TableLayout locate_table(const DataFile& file, Reach reach, const CallContext& context);
 
 // The names by which a file's columns are matched with those of other files.

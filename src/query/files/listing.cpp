@@ -44,8 +44,7 @@ class FileNamer {
   void add(ScannedFolder& folder) {
     for (ScannedFolder::File& each : folder.files) {
       DataFile& file = each.file;
-      file.name = {folder.database,
-                   compose_accents(without_gz(file.path.filename().string()).stem().string())};
+      file.name = {folder.database, data_file_stem(file.path)};
       if (each.fault.empty()) add(file);
     }
     for (ScannedFolder& each : folder.folders) add(each);
@@ -274,6 +273,10 @@ std::optional<Format> format_of(std::string_view file_name) {
     if (extension == known) return format;
   }
   return std::nullopt;
+}
+
+std::string data_file_stem(const fs::path& path) {
+  return compose_accents(without_gz(path.filename().string()).stem().string());
 }
 
 bool Listing::is_current() const {

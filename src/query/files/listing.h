@@ -79,6 +79,9 @@ struct DataFile {
 // The format that a name such as "Sales.CSV.gz" promises.
 std::optional<Format> format_of(std::string_view file_name);
 
+// "Sales" for "exports/Sales.CSV.gz", with its accents composed.
+std::string data_file_stem(const fs::path& path);
+
 // Something that looks like data and is no table.
 struct Problem {
   std::string database;
@@ -91,7 +94,7 @@ struct Combination {
   std::vector<sql::TableName> parts;
   std::string folder_database;    // The database that its subfolder is. Empty for other tables.
   std::string refusal;            // Why its files are not one table after all, or empty.
-  std::vector<std::string> warnings;
+  std::vector<Problem> left_out;  // Files nearby that are not part of it.
   bool is_data_set = false;  // A program wrote it as one table, so its parts are of no interest.
   bool is_shown = true;      // False for a table that only answers to its name.
 };

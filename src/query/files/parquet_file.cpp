@@ -1,9 +1,12 @@
 #include "query/files/parquet_file.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <fstream>
 
 #include "base/binary.h"
 #include "base/file_input.h"
@@ -11,6 +14,15 @@
 
 namespace assay::files {
 namespace {
+
+// The footer is read in the server's own process, and one byte of it can ask for a whole struct.
+constexpr std::uint32_t kMaxFooterMebibytes = 256;
+constexpr std::size_t kMaxSchemaElements = 100'000;
+constexpr std::size_t kMaxRowGroups = 1'000'000;
+
+void check_footer_list(std::size_t index, std::size_t most, std::string_view items) {
+  if (index >= most) throw unreadable(fmt::format("it has more than {} {}", most, items));
+}
 
 struct SchemaElement {
   enum class Repetition : std::uint8_t { kRequired, kOptional, kRepeated };
@@ -28,7 +40,9 @@ std::string_view schema_in(std::string_view footer) {
   reader.fields([&](int id) {
     if (id != 2) return;
     schema = reader.rest();
-    reader.items([](std::size_t /*index*/) {});
+    reader.items([](std::size_t index) {
+      check_footer_list(index, kMaxSchemaElements, "columns and nested fields");
+    });
     schema.remove_suffix(reader.rest().size());
   });
   return schema;
@@ -112,14 +126,27 @@ ParquetFile::Chunk read_row_group(ThriftReader& reader, std::size_t leaf) {
 
 }  // namespace
 
+void check_parquet_ends(const fs::path& path) {
+  constexpr std::string_view kMagic = "PAR1";
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw unreadable(std::generic_category().message(errno));
+  std::string first(kMagic.size(), '\0');
+  std::string last = first;
+  file.read(first.data(), std::ssize(first));
+  file.seekg(-std::ssize(last), std::ios::end).read(last.data(), std::ssize(last));
+  if (first != kMagic) throw unreadable("it is not a Parquet file, or it is encrypted");
+  if (last != kMagic) throw unreadable("it is cut short, or still being written");
+}
+
 // A file ends with its footer, the footer's length and "PAR1".
 ParquetFile::ParquetFile(const fs::path& path)
     : file_(open_file(path, O_RDONLY)), size_(lseek(file_.get(), 0, SEEK_END)) {
   constexpr std::int64_t kTrailerBytes = 8;
-  const std::string trailer = read(std::max<std::int64_t>(size_ - kTrailerBytes, 0), kTrailerBytes);
-  if (std::ssize(trailer) < kTrailerBytes || !trailer.ends_with("PAR1"))
-    throw unreadable("it is not a Parquet file, or it is cut short or encrypted");
-  const std::int64_t length = load_fixed<std::uint32_t>(trailer);
+  check_parquet_ends(path);
+  if (size_ < kTrailerBytes) throw unreadable("it is cut short");
+  const std::int64_t length = load_fixed<std::uint32_t>(read(size_ - kTrailerBytes, kTrailerBytes));
+  if (length > kMaxFooterMebibytes << 20U)
+    throw unreadable(fmt::format("its footer is over {} MiB", kMaxFooterMebibytes));
   footer_ = read(size_ - kTrailerBytes - length, length);
   schema_ = schema_in(footer_);
   columns_ = top_columns(read_schema(schema_));
@@ -128,7 +155,8 @@ ParquetFile::ParquetFile(const fs::path& path)
 std::vector<ParquetFile::Chunk> ParquetFile::chunks(const Column& column) const {
   std::vector<Chunk> found;
   ThriftReader reader(footer_);
-  const auto read_group = [&](std::size_t /*index*/) {
+  const auto read_group = [&](std::size_t index) {
+    check_footer_list(index, kMaxRowGroups, "row groups");
     found.push_back(read_row_group(reader, column.leaf));
   };
   reader.fields([&](int id) {

@@ -10,6 +10,9 @@
 
 namespace assay::files {
 
+// Throws unreadable() unless the file starts and ends as Parquet does.
+void check_parquet_ends(const fs::path& path);
+
 // What a Parquet file's footer says of its layout, which the engine does not tell. Its functions
 // throw unreadable(). The numbers of fields and codes are those of Apache's parquet.thrift.
 class ParquetFile {

@@ -65,6 +65,7 @@ ParquetTable lay_out_by_name(const DataFile& source, const CallContext& context)
     }
   }
   table.notes.insert(table.notes.end(), combined.notes.begin(), combined.notes.end());
+  table.warnings = combined.warnings;
   return table;
 }
 

@@ -29,6 +29,7 @@ struct ParquetTable {
   std::vector<DataFile> damaged;
   bool has_file_column = false;
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;
 };
 
 // Reads the members' footers, and the log of a Delta or Iceberg table. Throws unreadable().

@@ -58,6 +58,11 @@ bool is_name_letter(char c) {
   return is_letter(c) || !is_ascii(c);
 }
 
+bool means_all(const NameToken& token) {
+  return is_one_of(token.text,
+                   {"all", "total", "full", "combined", "merged", "consolidated", "ytd"});
+}
+
 void classify_word(NameToken& token) {
   const std::string& word = token.text;
   for (std::size_t month = 0; month < kMonthsInNames.size(); ++month) {
@@ -76,10 +81,9 @@ void classify_word(NameToken& token) {
   if (is_one_of(word, {"part", "pt", "p", "chunk", "page", "batch", "shard", "of", "to", "fy", "cy",
                        "year", "t", "z", "utc", "snappy", "zstd", "gz"}))
     token.kind = TokenKind::kFiller;
-  if (is_one_of(word,
-                {"copy",  "kopie",  "copie", "copia",  "v",    "version",   "rev",     "final",
-                 "old",   "new",    "draft", "backup", "bak",  "corrected", "revised", "updated",
-                 "fixed", "latest", "all",   "total",  "full", "combined",  "merged",  "ytd"}))
+  if (means_all(token) || is_one_of(word, {"copy", "kopie", "copie", "copia", "v", "version", "rev",
+                                           "final", "old", "new", "draft", "backup", "bak",
+                                           "corrected", "revised", "updated", "fixed", "latest"}))
     token.kind = TokenKind::kVersion;
 }
 
@@ -367,13 +371,35 @@ std::string words_of(NameTokens tokens) {
   return words;
 }
 
-void set_stem(PeriodName& period, std::string_view name, NameTokens tokens) {
-  if (tokens.empty()) return;
+std::string as_written(std::string_view name, NameTokens tokens) {
+  if (tokens.empty()) return {};
   const std::size_t start = tokens.front().start;
-  period.stem = name.substr(start, tokens.back().end() - start);
-  if (std::ranges::count(period.stem, '(') > std::ranges::count(period.stem, ')'))
-    period.stem += ')';
+  std::string text(name.substr(start, tokens.back().end() - start));
+  if (std::ranges::count(text, '(') > std::ranges::count(text, ')')) text += ')';
+  return text;
+}
+
+void set_stem(PeriodName& period, std::string_view name, NameTokens tokens) {
+  period.stem = as_written(name, tokens);
   period.key = words_of(tokens);
+}
+
+void add_to_part(PeriodName& period, NameTokens tokens) {
+  for (const NameToken& token : tokens) {
+    if (token.kind == TokenKind::kFiller) continue;
+    period.part += (token.value >= 0 ? std::to_string(token.value) : token.text) + ' ';
+  }
+}
+
+// The "part2" of "eu_part2" is no word of the series.
+void set_series(PeriodName& period, std::string_view name, NameTokens tokens) {
+  std::size_t words = tokens.size();
+  if (words > 0 && tokens.back().kind == TokenKind::kNumber) {
+    while (words > 0 && tokens[words - 1].is_in_period()) --words;
+  }
+  add_to_part(period, tokens.subspan(words));
+  period.series = words_of(tokens.first(words));
+  period.written_series = as_written(name, tokens.first(words));
 }
 
 }  // namespace
@@ -382,22 +408,22 @@ PeriodName read_period_name(std::string_view name) {
   const std::vector<NameToken> all = name_tokens(name);
   const NameTokens tokens = without_versions(all);
   const auto [kind, days, run_end] = find_period(tokens);
-  PeriodName period{.kind = kind, .first = days.first, .last = days.last};
+  PeriodName period{.kind = kind,
+                    .first = days.first,
+                    .last = days.last,
+                    .says_all = std::ranges::any_of(all, means_all)};
   if (kind == PeriodName::Kind::kWhole) {
     period.first = std::numeric_limits<std::int64_t>::min();
     period.last = std::numeric_limits<std::int64_t>::max();
     set_stem(period, name, tokens);
     return period;
   }
-  for (const NameToken& token : tokens.subspan(days.end, run_end - days.end)) {
-    if (token.kind == TokenKind::kFiller) continue;
-    period.part += (token.value >= 0 ? std::to_string(token.value) : token.text) + ' ';
-  }
+  add_to_part(period, tokens.subspan(days.end, run_end - days.end));
   if (days.begin == 0) {
     set_stem(period, name, tokens.subspan(run_end));
   } else {
     set_stem(period, name, tokens.first(days.begin));
-    period.series = words_of(tokens.subspan(run_end));
+    set_series(period, name, tokens.subspan(run_end));
   }
   return period;
 }

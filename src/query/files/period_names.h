@@ -25,7 +25,9 @@ struct PeriodName {
   std::int64_t first = 0;
   std::int64_t last = 0;
   std::string part;    // Tells apart the files of one period.
-  std::string series;  // Further words after the period, such as "eu".
+  std::string series;  // Further words after the period, such as "eu", spelled as `key` is.
+  std::string written_series;
+  bool says_all = false;  // It has a word such as "all" or "combined".
 };
 
 // `name` has no extension.

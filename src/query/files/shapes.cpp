@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "query/files/period_names.h"
 
 namespace assay::files {
 namespace {
@@ -53,6 +54,28 @@ std::optional<std::size_t> first_without(const ShapeMembers& shapes, std::size_t
     if (!shape.contains(place)) first = std::min(member, first.value_or(member));
   }
   return first;
+}
+
+// Columns grow as an export gains fields. One that goes missing leaves a period out of its sums.
+void warn_of_lost_column(const DataFile& table, CombinedColumns& combined) {
+  std::multimap<std::int64_t, std::size_t> by_period;
+  for (std::size_t at = 0; at < combined.places.size(); ++at) {
+    const fs::path name = table.members[at].member_name;
+    const PeriodName period =
+        read_period_name((name.parent_path() / data_file_stem(name)).string());
+    if (period.first > 0 && !combined.places[at].empty()) by_period.emplace(period.first, at);
+  }
+  std::set<std::size_t> earlier;
+  for (const auto& [period, at] : by_period) {
+    std::set<std::size_t> own(combined.places[at].begin(), combined.places[at].end());
+    if (own.size() < earlier.size()) {
+      combined.warnings.push_back(fmt::format(
+          "{} lacks the column {}, which an earlier file has, so it is NULL in that file's rows.",
+          table.members[at].member_name, abbreviate(combined.names[first_absent(earlier, own)])));
+      return;
+    }
+    earlier = std::move(own);
+  }
 }
 
 void choose_partitions(const DataFile& table, const ShapeMembers& shapes,
@@ -103,6 +126,7 @@ CombinedColumns combine_columns(const DataFile& table,
                       abbreviate(name), table.members[*member].member_name));
     }
   }
+  if (shapes.size() > 1) warn_of_lost_column(table, combined);
   return combined;
 }
 

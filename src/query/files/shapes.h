@@ -16,7 +16,8 @@ struct CombinedColumns {
   std::vector<std::vector<std::size_t>> places;
   // The places in `partition_columns` of the columns that the members do not hold themselves.
   std::vector<std::size_t> partitions;
-  std::vector<std::string> notes;  // Which columns some members lack.
+  std::vector<std::string> notes;     // Which columns some members lack.
+  std::vector<std::string> warnings;  // Of a column that a later period's member has lost.
 };
 
 // What combine_columns() throws: the files make no table at all.

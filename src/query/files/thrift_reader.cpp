@@ -1,24 +1,10 @@
 #include "query/files/thrift_reader.h"
 
 #include "base/file_input.h"
+#include "query/files/thrift_type.h"
 
 namespace assay::files {
 namespace {
-
-enum class ThriftType : std::uint8_t {
-  kTrue = 1,
-  kFalse,
-  kByte,
-  kShort,
-  kInteger,
-  kLong,
-  kDouble,
-  kBinary,
-  kList,
-  kSet,
-  kMap,
-  kStruct,
-};
 
 constexpr int kMostThriftLevels = 32;
 constexpr unsigned kLowFourBits = 0x0F;

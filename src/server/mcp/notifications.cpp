@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/wait_status.h"
 #include "server/mcp/task_methods.h"
 
 namespace assay::mcp {
@@ -18,10 +19,10 @@ CallContext::Heartbeat progress_for(const Message& message, std::function<void(s
     const double seconds = std::round(stopwatch.seconds() * 10) / 10;
     if (seconds < *reported + kProgressSeconds) return;
     *reported = seconds;
+    std::string text = WaitStatus::current();
+    if (text.empty()) text = fmt::format("Running for {} s", seconds);
     send(write_notification("notifications/progress",
-                            {{"progressToken", token},
-                             {"progress", seconds},
-                             {"message", fmt::format("Running for {} s", seconds)}}));
+                            {{"progressToken", token}, {"progress", seconds}, {"message", text}}));
   };
 }
 

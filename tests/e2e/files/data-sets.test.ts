@@ -147,6 +147,8 @@ test("a Delta table follows its log, and is refused where that cannot be followe
   assert.match(await refusal(server, sum), /05\.json is damaged/);
   fs.rmSync(path.join(box.data, log(3)));
   assert.match(await refusal(server, sum), /lacks version 3/);
+  fs.symlinkSync("nowhere", path.join(box.data, log(6)));
+  assert.match(await refusal(server, sum), /06\.json is not served/);
 });
 
 test("an Iceberg table is its current snapshot, wherever it was written", async (t) => {

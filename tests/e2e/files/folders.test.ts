@@ -70,6 +70,30 @@ test("siblings are one table in every format, and files keep their names", async
   assert.deepEqual(await server.rows("SELECT sum(amount) FROM sales"), [[7]]);
 });
 
+test("the words after a period make a table of their own", async (t) => {
+  const server = await serve(t, {
+    "sales_2024_Budget.csv": amounts(1),
+    "sales_2025_Budget.csv": amounts(2),
+    "sales_2025_actual_part1.csv": amounts(10),
+    "sales_2025_actual_part2.csv": amounts(20),
+    "orders_2025-01.csv": amounts(5),
+    "orders_2025-02_partial.csv": amounts(6),
+  });
+  for (const [table, sum] of Object.entries({ sales_Budget: 3, sales_actual: 30, orders: 5 }))
+    assert.deepEqual(await server.rows(`SELECT sum(amount) FROM ${table}`), [[sum]], table);
+  assert.match(await refusal(server, "sales"), /no table/);
+  const { warnings } = await server.query("SELECT * FROM orders");
+  assert.match(warnings.join(), /orders_2025-02_partial\.csv is not part of it/);
+});
+
+test("a workbook does not change how the numbers of a text file are read", async (t) => {
+  const server = await serve(t, {
+    "plan_2024.csv": "region;amount\nEU;1.500 €\nUS;2.000 €\n",
+    "plan_2025.xlsx": BUDGET,
+  });
+  assert.deepEqual(await server.rows("SELECT sum(amount) FROM plan"), [[3800]]);
+});
+
 test("the served folder itself, and folders of years, are tables too", async (t) => {
   const box = new Sandbox(t, {
     "exports/2024/12.csv": amounts(1),
@@ -97,6 +121,15 @@ const NOT_ONE_TABLE: [string, Files, RegExp][] = [
   ["copy", { "o_2025-01.csv": amounts(1), "o_2025-01 (1).csv": amounts(1) }, /\(1\).*same rows/],
   ["saved", { "o_2025-01.csv": amounts(1), "o_2025-01.xlsx": BUDGET }, /\.xlsx.*same rows/],
   ["yearly", { "o_2025-03.csv": amounts(1), "o_2025.csv": amounts(1) }, /o_2025\.csv.*same rows/],
+  [
+    "rolled",
+    { "o_2025-01.csv": amounts(1), "everything.csv": amounts(1) },
+    /everything.*same rows/,
+  ],
+  ["nested", { "orders.csv": amounts(1), "2025/north.csv": amounts(1) }, /orders\.csv.*same rows/],
+  ["summed", { "north.csv": amounts(1), "all_regions.csv": amounts(1) }, /all_regions.*same rows/],
+  ["lacking", { "o_2025-01.csv": amounts(1), "o_2025-02.csv": "" }, /o_2025-02\.csv.*empty/],
+  ["silent", { "o_1.jsonl": '{"id": 1}', "o_2.jsonl": "" }, /o_2\.jsonl.*empty/],
   ["zipped", { "o_2025-01.csv": amounts(1), "o_2025-02.zip": "PK" }, /o_2025-02\.zip/],
 ];
 
@@ -114,7 +147,7 @@ test("files that are not one table say why, and still work on their own", async 
   assert.match(await refusal(server, "yearly.o"), /same rows/);
   assert.match(await refusal(server, "lost"), /lost\/b\.csv/);
   assert.match(await refusal(server, "linked"), /current\.csv.*same rows/);
-  assert.deepEqual(await listed(server), ["cut", "quote", "types"]);
+  assert.deepEqual(await listed(server), ["cut", "lacking", "quote", "silent", "types"]);
 });
 
 test("sheets and later tables have names, which discovery shows", async (t) => {
@@ -147,6 +180,80 @@ test("sheets and later tables have names, which discovery shows", async (t) => {
   await server.failure("execute_query", { sql: "SELECT ('home', 'a', 30) IN report_2" });
 });
 
+const TWO_TABLES = "a,n\nx,1\nz,2\n\nb,m\ny,600\n";
+
+test("later tables are counted from the first table's header_row", async (t) => {
+  const server = await serve(t, { "report.csv": `Title\n${TWO_TABLES}` });
+  const set = (table: string, header_row: number) =>
+    server.call("set_table_options", { table, options: { header_row } });
+  await set("report", 2);
+  assert.deepEqual(await server.rows("SELECT * FROM report_2"), [["y", 600]]);
+  await set("report_2", 0);
+  assert.deepEqual(await server.rows("SELECT column_1 FROM report_2"), [["b"], ["y"]]);
+});
+
+test("a later table has a name that is no other table's", async (t) => {
+  const server = await serve(t, {
+    "report.csv": TWO_TABLES,
+    "report_2.csv": amounts(7),
+    "o_2025-01.csv": TWO_TABLES,
+    "o_2025-02.csv": TWO_TABLES,
+  });
+  const warnings = async (table: string) =>
+    (await server.query(`SELECT * FROM ${table}`)).warnings.join();
+  assert.match(await warnings("report"), /second table is report_table_2\.$/);
+  assert.deepEqual(await server.rows("SELECT m FROM report_table_2"), [[600]]);
+  assert.deepEqual(await server.rows("SELECT amount FROM report_2"), [[7]]);
+  assert.ok((await listed(server)).includes("report_table_2"));
+  assert.match(await warnings("o"), /2 of its files hold.*o_2025-01/);
+  assert.doesNotMatch(await warnings("o"), /o_2\b/);
+});
+
+test("a member is read with its own options in its combined table", async (t) => {
+  const server = await serve(t, {
+    "o/uk.csv": "day;at;amount\n13/01/2025;2025-02-28 23:00;1,50\n02/03/2025;;-999\n",
+    "o/us.csv": "day;at;amount\n02/03/2025;2025-02-28 23:00;1.250\n12/31/2025;;-999\n",
+  });
+  const set = (table: string, options: object) =>
+    server.call("set_table_options", { table, options });
+  await set("o.us", { date_order: "mdy", decimal_mark: ".", null_values: ["-999"] });
+  assert.deepEqual(await server.rows("SELECT day, amount FROM o ORDER BY _file, day"), [
+    ["2025-01-13", 1.5],
+    ["2025-03-02", -999],
+    ["2025-02-03", 1.25],
+    ["2025-12-31", null],
+  ]);
+  await set("o.us", { time_zone: "America/New_York" });
+  assert.match(await refusal(server, "o"), /us\.csv.*"table":"o","options":\{"time_zone"/);
+  await set("o", { time_zone: "UTC" });
+  assert.deepEqual(await server.rows("SELECT min(at), max(at) FROM o"), [
+    ["2025-02-28T23:00:00Z", "2025-03-01T04:00:00Z"],
+  ]);
+  await set("o.us", { types: { amount: "text" } });
+  assert.match(await refusal(server, "o"), /us\.csv.*"types"/);
+});
+
+test("what one file settles for another, or lacks, is said by that file's name", async (t) => {
+  const server = await serve(t, {
+    "days/uk.csv": "d,a\n13/01/2025,1\n",
+    "days/us.csv": "d,a\n03/04/2025,1\n",
+    "marks/de.csv": 'k,amount\na,"1.234,50"\n',
+    "marks/us.csv": "k,amount\na,1.250\nb,3.125\n",
+    "fees_Jan_2025.csv": "k,amount,fee\nx,1,1\n",
+    "fees_Feb_2025.csv": "k,fee\ny,2\n",
+    "towns_2025-01.csv": "k,a\nü,1\n",
+    "towns_2025-02.csv": Buffer.from("k,a\nü,1\n", "latin1"),
+  });
+  const warnings = async (table: string) =>
+    (await server.query(`SELECT * FROM ${table}`)).warnings.join();
+  assert.match(await warnings("days"), /"table":"us","database":"days".*"mdy"/);
+  assert.match(await warnings("fees"), /fees_Feb_2025\.csv lacks the column amount/);
+  assert.match(await refusal(server, "towns"), /"table":"towns_2025-02","options":\{"encoding"/);
+  assert.match(await refusal(server, "marks"), /"table":"us".*"decimal_mark":"\."/);
+  await server.call("set_table_options", { table: "marks.us", options: { decimal_mark: "." } });
+  assert.deepEqual(await server.rows("SELECT sum(amount) FROM marks"), [[1238.875]]);
+});
+
 test("a table's options reach its members, in every process", async (t) => {
   const box = new Sandbox(t, {
     "visits_1.csv": "day\n03/04/2025\n",
@@ -176,6 +283,21 @@ test("a combined table shows nothing of a database that is not permitted", async
   const open = await box.serve({ ASSAY_DATABASES: "default,sales" });
   assert.deepEqual(await listed(open), ["sales", "t"]);
   assert.deepEqual(await open.rows("SELECT n, year FROM sales"), [[3, 2024]]);
+});
+
+test("a warning names only the subfolders that are permitted", async (t) => {
+  const box = new Sandbox(t, {
+    "exports/2024.csv": amounts(1),
+    "exports/layoffs/a.csv": amounts(2),
+  });
+  for (const [ASSAY_DATABASES, isNamed] of [
+    ["default", false],
+    ["default,layoffs", true],
+  ] as const) {
+    const server = await box.serve({ ASSAY_DATA: `${box.data}/exports`, ASSAY_DATABASES });
+    const result = await server.query("SELECT amount FROM exports");
+    assert.deepEqual([result.rows, JSON.stringify(result).includes("layoffs")], [[[1]], isNamed]);
+  }
 });
 
 test("a private model is private as a part and as a whole", async (t) => {

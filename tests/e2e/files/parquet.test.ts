@@ -173,3 +173,18 @@ test("a column that cannot be read is left out by name, and the others work", as
   const { message } = await server.failure("execute_query", { sql: "SELECT shape FROM t" });
   assert.match(message, /Column shape is left out: the engine cannot read/);
 });
+
+test("a footer that asks for too much is refused by name", async (t) => {
+  // In Thrift's compact protocol: field 2, a list of 2^21 structs, each of which is empty.
+  const footer = Buffer.concat([Buffer.from("29fc80808001", "hex"), Buffer.alloc(2 ** 21 + 1)]);
+  const length = Buffer.alloc(4);
+  length.writeUInt32LE(footer.length);
+  const magic = Buffer.from("PAR1");
+  const server = await serve(t, {
+    "t_1.parquet": Buffer.concat([magic, footer, length, magic]),
+    "t_2.parquet": parquet({ n: [1] }),
+  });
+  const { message } = await server.failure("execute_query", { sql: "SELECT * FROM t" });
+  assert.match(message, /t_1\.parquet.*more than 100000 columns/);
+  assert.deepEqual(await server.rows("SELECT n FROM t_2"), [[1]]);
+});

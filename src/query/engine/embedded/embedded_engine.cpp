@@ -117,7 +117,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     description.engine = format_name(table.source().format);
     description.notes = attachment->notes;
     description.notes.insert(description.notes.begin(), origin_note(table.source()));
-    description.warnings = QueryRunner::warnings(*tables, table, *attachment);
+    description.warnings = runner_.warnings(*tables, table, *attachment, context);
     if (table.table->options.contains(name))
       description.options = to_json(table.table->options.at(name));
     for (std::size_t at = 0; at < description.columns.size(); ++at) {

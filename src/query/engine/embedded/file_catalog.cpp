@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/wait_status.h"
 
 namespace assay::engine::embedded {
 
@@ -64,6 +65,12 @@ std::shared_ptr<const TableFile> FileCatalog::load(const files::DataFile& source
                                                    const CallContext& context) {
   // A loading that has not ended yet checks the file's stamp when it does, which is after now.
   const Loading loading = start_loading(source);
+  const WaitStatus converting([&] {
+    const std::uint64_t again = loading.progress->reconverted_bytes;
+    return fmt::format("Converting {}: {} read{}", source.label,
+                       readable_size(loading.progress->read_bytes),
+                       again == 0 ? "" : fmt::format(", {} converted again", readable_size(again)));
+  });
   try {
     while (!loading.is_done(CallContext::kPollInterval)) context.check();
   } catch (const Error& error) {

@@ -49,6 +49,7 @@ class ParquetView {
         source, [this](const auto&... arguments) { return read_records(arguments...); },
         engine_.context);
     attachment_.notes = table_.notes;
+    attachment_.warnings = table_.warnings;
     for (const ParquetTable::Group& group : table_.groups) add_branch(group);
     std::vector<std::string> types;
     for (std::size_t at = 0; at < table_.columns.size(); ++at) types.push_back(type_of(at));

@@ -18,8 +18,10 @@ constexpr int kQueryTries = 3;
 Error unreadable_table(const LoadedTable& table) {
   return {ErrorCode::kQueryFailed, table.problem(),
           table.source().is_combined()
-              ? "Mend or move the files, or query each on its own: list_tables shows them."
-              : "Mend the file: it is read again when it changes."};
+              ? "Unless the message names a call that settles it, mend or move the files, or query "
+                "each on its own: list_tables shows them."
+              : "Unless the message names a call that settles it, mend the file: it is read again "
+                "when it changes."};
 }
 
 void check_unchanged(const LoadedTables& tables) {
@@ -28,6 +30,17 @@ void check_unchanged(const LoadedTables& tables) {
     throw Error(ErrorCode::kUnavailable, table.source().label + " changed while the query read it.",
                 "Run the query again.");
   }
+}
+
+std::string later_tables_warning(std::vector<std::string> names) {
+  constexpr std::size_t kMostNames = 10;
+  const std::size_t count = names.size() + 1;
+  if (names.size() > kMostNames) {
+    names.resize(kMostNames);
+    names.emplace_back("and more that list_tables shows");
+  }
+  return fmt::format("It holds {} tables, and this is the first. The {} {}.", count,
+                     count == 2 ? "second table is" : "others are", join(names, ", "));
 }
 
 }  // namespace
@@ -101,18 +114,18 @@ LoadedTables QueryRunner::load_everything(const ServedTables& tables, RowSink& s
 }
 
 std::vector<std::string> QueryRunner::warnings(const ServedTables& tables, const LoadedTable& table,
-                                               const Attachment& attachment) {
+                                               const Attachment& attachment,
+                                               const CallContext& context) {
   std::vector<std::string> all = table.table->warnings;
   all.insert(all.end(), attachment.warnings.begin(), attachment.warnings.end());
   const files::DataFile& source = table.source();
   if (!table.file || source.is_combined() || source.table_index > 0) return all;
+  std::vector<std::string> names;
   for (std::size_t number = 2; number <= table.file->copy.table_count; ++number) {
-    const TableName later{source.name.database, fmt::format("{}_{}", source.name.table, number)};
-    if (!tables.listing().tables.contains(later)) continue;
-    all.push_back(
-        fmt::format("Its table {} is not served, since {} is another file's. Rename a file.",
-                    number, later.table));
+    const ServedTablePtr later = finder_.later(tables, *table.table, number, context);
+    names.push_back(later ? later->source.name.table : "nameless until you rename the file");
   }
+  if (!names.empty()) all.push_back(later_tables_warning(names));
   return all;
 }
 
@@ -152,7 +165,7 @@ void QueryRunner::run_once(const LoadedTables& pinned, const Query& query, RowSi
     try {
       const auto& attachment = attachments.emplace_back(instance->attach(table, context));
       if (!named.contains(name)) continue;
-      for (const std::string& warning : warnings(*tables, table, *attachment))
+      for (const std::string& warning : warnings(*tables, table, *attachment, context))
         sink.warn(table.source().label + ": " + warning);
       for (const auto& [owner, options] : table.table->options)
         sink.note_options(owner, to_json(options));

@@ -24,8 +24,8 @@ class QueryRunner {
            const CallContext& context);
 
   // All that a reader of `table` should be warned of.
-  static std::vector<std::string> warnings(const ServedTables& tables, const LoadedTable& table,
-                                           const Attachment& attachment);
+  std::vector<std::string> warnings(const ServedTables& tables, const LoadedTable& table,
+                                    const Attachment& attachment, const CallContext& context);
 
   // The databases that may be named.
   std::vector<std::string> database_names(const ServedTables& tables) const;

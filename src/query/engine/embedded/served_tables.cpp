@@ -3,15 +3,50 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "base/file_stamp.h"
 #include "base/hash.h"
 #include "query/engine/embedded/table_file.h"
+#include "query/files/file_text.h"
 
 namespace assay::engine::embedded {
 
 using files::TableOptions;
 using sql::TableName;
+
+namespace {
+
+TableOptions value_options(const files::DataFile& file) {
+  const TableOptions& options = file.options;
+  return {.date_order = options.date_order,
+          .decimal_mark = options.decimal_mark,
+          .time_zone = options.time_zone,
+          .null_values = options.null_values,
+          .types = options.types};
+}
+
+// What one of the files of `whole` may not have for itself alone.
+TableOptions shared_options(const files::DataFile& whole, const files::DataFile& file) {
+  if (files::is_json(whole.format)) return value_options(file);
+  // A column's times are all shown in one zone, so the table needs one as soon as a file has one.
+  return {.time_zone = whole.options.time_zone.empty() ? file.options.time_zone : "",
+          .types = file.options.types};
+}
+
+// The cause of a refusal, or nothing.
+std::string unshared_options(const files::DataFile& whole) {
+  for (const files::DataFile& member : whole.members) {
+    const TableOptions wanted = shared_options(whole, member);
+    if (wanted == shared_options(whole, whole)) continue;
+    return fmt::format("{} has options that the whole table must have too. Remove them, or call {}",
+                       member.label, options_call(whole.name, wanted));
+  }
+  return {};
+}
+
+}  // namespace
 
 bool ServedTable::is_parquet_set() const {
   using files::Format;
@@ -61,28 +96,37 @@ TableOptions ServedTables::options_of(const TableName& name) const {
   return overlaid(std::move(options), own_options(name));
 }
 
+void ServedTables::add_members(ServedTable& table) const {
+  files::DataFile& source = table.source;
+  const files::Combination& combination = listing_->combinations.at(source.name);
+  for (std::size_t at = 0; at < source.members.size(); ++at) {
+    const TableName& part = combination.parts[at];
+    const TableOptions own = own_options(part);
+    source.members[at].options = overlaid(overlaid(options_of(part), source.options), own);
+    if (own != TableOptions()) table.options[part] = own;
+  }
+  if (std::ranges::adjacent_find(source.members, std::not_equal_to(), value_options) ==
+      source.members.end())
+    source.options = overlaid(source.options, value_options(source.members.front()));
+  const std::string refusal =
+      combination.refusal.empty() ? unshared_options(source) : combination.refusal;
+  if (!refusal.empty()) table.refusal = unreadable_sentence(source, refusal);
+  const auto left_out = std::ranges::find_if(combination.left_out, [&](const files::Problem& each) {
+    return scope_.permits(each.database);
+  });
+  if (left_out != combination.left_out.end()) table.warnings.push_back(left_out->message);
+}
+
 ServedTablePtr ServedTables::make(const files::DataFile& source) const {
   ServedTable table{.source = source, .listed_name = source.name};
   table.source.options = options_of(source.name);
-  const auto tell = [&](const TableName& name, const TableOptions& options) {
-    if (options != TableOptions()) table.options[name] = options;
-  };
-  tell(source.name, table.source.options);
   if (source.is_combined()) {
-    const files::Combination& combination = listing_->combinations.at(source.name);
-    if (!combination.refusal.empty())
-      table.refusal = unreadable_sentence(source, combination.refusal);
-    table.warnings = combination.warnings;
-    for (std::size_t at = 0; at < source.members.size(); ++at) {
-      const TableName& part = combination.parts[at];
-      table.source.members[at].options =
-          overlaid(overlaid(options_of(part), table.source.options), own_options(part));
-      tell(part, own_options(part));
-    }
+    add_members(table);
   } else if (const TableName* whole = data_set_of(source.name)) {
     table.warnings.push_back(fmt::format(
         "It is only one part of a data set, and may be out of date. Query {}.", whole->text()));
   }
+  if (table.source.options != TableOptions()) table.options[source.name] = table.source.options;
   return std::make_shared<const ServedTable>(std::move(table));
 }
 
@@ -118,10 +162,13 @@ ServedTablePtr ServedTables::sheet(const ServedTable& workbook, const std::strin
   return std::make_shared<const ServedTable>(std::move(table));
 }
 
-ServedTablePtr ServedTables::later(const ServedTable& first, std::size_t number) const {
-  const TableName& name = first.source.name;
-  ServedTable table =
-      inner(first, first.source.options, {name.database, fmt::format("{}_{}", name.table, number)});
+ServedTablePtr ServedTables::later(const ServedTable& first, std::size_t number,
+                                   const TableName& name) const {
+  TableOptions inherited = first.source.options;
+  const auto first_header_row = std::exchange(inherited.header_row, std::nullopt);
+  ServedTable table = inner(first, std::move(inherited), name);
+  table.first_name = first.source.name;
+  table.source.first_header_row = first_header_row;
   table.source.options.sheet = first.source.options.sheet;
   table.source.table_index = number - 1;
   table.source.label += fmt::format(" (table {})", number);

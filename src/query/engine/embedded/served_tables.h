@@ -16,7 +16,8 @@ namespace assay::engine::embedded {
 struct ServedTable {
   files::DataFile source;  // With its options.
   sql::TableName
-      listed_name;  // Of the file's own table, when this one is a sheet or a later table.
+      listed_name;            // Of the file's own table, when this one is a sheet or a later table.
+  sql::TableName first_name;  // Of a later table: the first table of its file or sheet.
   files::OptionsByTable options;  // What users have set, for the table and for its members.
   std::string refusal;            // A sentence on why its files are not one table, or empty.
   std::vector<std::string> warnings;
@@ -50,7 +51,8 @@ class ServedTables {
   ServedTablePtr sheet(const ServedTable& workbook, const std::string& sheet,
                        const sql::TableName& name) const;
   // The table with `number`, from 2, in the file or the sheet whose first table is `first`.
-  ServedTablePtr later(const ServedTable& first, std::size_t number) const;
+  ServedTablePtr later(const ServedTable& first, std::size_t number,
+                       const sql::TableName& name) const;
 
   // As Engine::table_version().
   std::string version(const sql::TableName& name) const;
@@ -59,6 +61,7 @@ class ServedTables {
   files::TableOptions own_options(const sql::TableName& name) const;
   files::TableOptions options_of(const sql::TableName& name) const;
   ServedTablePtr make(const files::DataFile& source) const;
+  void add_members(ServedTable& table) const;
   ServedTable inner(const ServedTable& outer, files::TableOptions inherited,
                     const sql::TableName& name) const;
 

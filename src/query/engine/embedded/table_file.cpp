@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <fstream>
 
 #include "base/file_input.h"
 #include "base/hash.h"
+#include "query/files/parquet_file.h"
 #include "query/files/parts.h"
 #include "query/sql/clickhouse_quoting.h"
 
@@ -25,18 +25,6 @@ void gunzip(const fs::path& source, const fs::path& target, const CallContext& c
   }
 }
 
-void check_parquet_ends(const fs::path& path) {
-  constexpr std::string_view kMagic = "PAR1";
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw unreadable(std::generic_category().message(errno));
-  std::string first(kMagic.size(), '\0');
-  std::string last = first;
-  file.read(first.data(), std::ssize(first));
-  file.seekg(-std::ssize(last), std::ios::end).read(last.data(), std::ssize(last));
-  if (first != kMagic) throw unreadable("it is not a Parquet file, or it is encrypted");
-  if (last != kMagic) throw unreadable("it is cut short, or still being written");
-}
-
 void fill(TableFile& file, const files::ConversionSettings& settings, const CallContext& context) {
   if (!file.is_parquet()) {
     file.copy = file.source.format == files::Format::kParts
@@ -49,7 +37,7 @@ void fill(TableFile& file, const files::ConversionSettings& settings, const Call
   } else if (symlink(fs::absolute(file.source.path).c_str(), file.path.c_str()) != 0) {
     throw system_failure("make " + file.path.string());
   }
-  check_parquet_ends(file.path);
+  files::check_parquet_ends(file.path);
 }
 
 // The files that have changed since `file` took their stamps, if they are all plain text and have

@@ -1,6 +1,9 @@
 #include "query/engine/embedded/table_finder.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/text.h"
@@ -139,12 +142,27 @@ ServedTablePtr TableFinder::find(const ServedTables& tables, const TableName& na
   const std::string digits = name.table.substr(mark + 1);
   const std::size_t number = parse_number<std::size_t>(digits).value_or(0);
   if (number < 2 || digits.starts_with('0')) return nullptr;
-  const ServedTablePtr first =
-      find_first(tables, {name.database, name.table.substr(0, mark)}, context);
-  if (!first || !may_hold_several(first->source)) return nullptr;
-  return number <= catalog_.load(first->source, context)->copy.table_count
-             ? tables.later(*first, number)
-             : nullptr;
+  const std::vector<TableName> prefixes = name_prefixes(name);
+  for (const TableName& prefix : prefixes | std::views::take(2)) {
+    const ServedTablePtr first = find_first(tables, prefix, context);
+    if (!first || !may_hold_several(first->source)) continue;
+    ServedTablePtr table = later(tables, *first, number, context);
+    if (table && table->source.name == name &&
+        number <= catalog_.load(first->source, context)->copy.table_count)
+      return table;
+  }
+  return nullptr;
+}
+
+ServedTablePtr TableFinder::later(const ServedTables& tables, const ServedTable& first,
+                                  std::size_t number, const CallContext& context) {
+  const TableName& stem = first.source.name;
+  for (const std::string_view mark : {"_", "_table_"}) {
+    const TableName name{stem.database, fmt::format("{}{}{}", stem.table, mark, number)};
+    if (!tables.listing().tables.contains(name) && !find_first(tables, name, context))
+      return tables.later(first, number, name);
+  }
+  return nullptr;
 }
 
 // A sample decides only what is shown. Reading the table checks every member.
@@ -214,14 +232,14 @@ std::map<TableName, ServedTablePtr> TableFinder::shown(const ServedTables& table
     for (const ServedTablePtr& sheet : if_quick(look, std::vector<ServedTablePtr>()))
       found[sheet->source.name] = sheet;
   }
-  std::map<TableName, ServedTablePtr> later;
+  std::map<TableName, ServedTablePtr> further;
   for (const auto& [name, first] : found) {
     for (std::size_t number = count_tables(tables, first, budget); number > 1; --number) {
-      const ServedTablePtr table = tables.later(*first, number);
-      if (!tables.listing().tables.contains(table->source.name)) later[table->source.name] = table;
+      const auto look = [&] { return later(tables, *first, number, budget); };
+      if (const auto table = if_quick(look, ServedTablePtr())) further[table->source.name] = table;
     }
   }
-  found.merge(later);
+  found.merge(further);
   return found;
 }
 
@@ -238,7 +256,7 @@ std::vector<TablePart> TableFinder::parts(const ServedTables& tables,
     if (table.source.is_combined())
       concerned.insert(listing.combinations.at(name).parts.begin(),
                        listing.combinations.at(name).parts.end());
-    if (table.source.table_index > 0) found.push_back({name, name_prefixes(name).front()});
+    if (table.source.table_index > 0) found.push_back({name, table.first_name});
   };
   for (const TableName& name : wanted) {
     if (const ServedTablePtr table = find(tables, name, context)) add(*table);

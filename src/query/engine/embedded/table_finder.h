@@ -30,6 +30,11 @@ class TableFinder {
   ServedTablePtr find(const ServedTables& tables, const sql::TableName& name,
                       const CallContext& context);
 
+  // The table with `number`, from 2, in the file or the sheet whose first table is `first`. Null
+  // when other tables have both of the names that it can take.
+  ServedTablePtr later(const ServedTables& tables, const ServedTable& first, std::size_t number,
+                       const CallContext& context);
+
   // What discovery shows of `database`, or of all when that is empty. Files are looked into until
   // `budget` runs out, and what was found before is shown in any case.
   std::map<sql::TableName, ServedTablePtr> shown(const ServedTables& tables,

@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <iterator>
+
 #include "base/program.h"
 #include "base/text.h"
 #include "query/files/column_saving.h"
+#include "query/files/conversion/mixed_writers.h"
 #include "query/files/conversion/packing_pass.h"
 
 namespace assay::files {
@@ -27,9 +30,10 @@ CopyCache::Key cache_key(const DataFile& table) {
   static const FileStamp kProgram = stamp_of("/proc/self/exe").value_or(FileStamp());
   return {checksum(fmt::format("{}\n{}\n{}", fs::absolute(table.path).string(), table.name.database,
                                table.name.table)),
-          fmt::format("{} {} {} {} {} {} {}", program_version(), kProgram.size,
+          fmt::format("{} {} {} {} {} {} {} {}", program_version(), kProgram.size,
                       kProgram.changed_nanoseconds, format_name(table.format), table.table_index,
-                      table.label, canonical_text(table.options))};
+                      canonical_text({.header_row = table.first_header_row}), table.label,
+                      canonical_text(table.options))};
 }
 
 template <class Saved>
@@ -43,17 +47,10 @@ class TableConversion {
  public:
   TableConversion(const DataFile& table, const fs::path& target, const ConversionSettings& settings,
                   const CallContext& context)
-      : table_(table),
-        target_(target),
-        input_(table, target, settings, context),
-        options_(table.options) {
+      : table_(table), target_(target), input_(table, target, settings, context) {
     if (settings.cache != nullptr && settings.cache->is_on() &&
         input_.bytes >= settings.least_kept_bytes)
       cache_ = settings.cache;
-    // A sheet's text has its numbers with a point.
-    const auto is_sheet = [](const InputFile& file) { return is_workbook(file.source->format); };
-    if (!options_.decimal_mark && std::ranges::any_of(input_.files, is_sheet))
-      options_.decimal_mark = DecimalMark::kPoint;
   }
 
   TableCopy run() && {
@@ -103,56 +100,38 @@ class TableConversion {
       const SchemaPlanner planner{
           table_, common_separator(),
           combined ? constant_columns(table_, combined->partitions) : Schema()};
-      const FieldProfile profile = read_opened_files(input_, options_, planner, draft);
+      const FieldProfile profile = read_opened_files(input_, planner, draft);
       if (!std::ranges::all_of(input_.files, is_read)) continue;
       describe_files(copy);
-      if (combined)
-        copy.notes.insert(copy.notes.end(), combined->notes.begin(), combined->notes.end());
+      if (combined) {
+        std::ranges::copy(combined->notes, std::back_inserter(copy.notes));
+        std::ranges::copy(combined->warnings, std::back_inserter(copy.warnings));
+      }
       check_typed_names(table_, profile);
       Schema schema = planner.plan(profile, copy);
-      check_decimal_marks(planner, schema);
+      std::ranges::move(check_mixed_writers(input_, profile, schema),
+                        std::back_inserter(copy.warnings));
       warn_of_one_object(copy);
       return schema;
     }
   }
 
+  // A sheet's separator is assay's own, so it counts only where no file has one.
   char common_separator() const {
-    std::set<char> separators;
+    std::set<char> of_files;
+    std::set<char> of_sheets;
     for (const InputFile& file : input_.files) {
-      if (!file.copy.header.empty()) separators.insert(file.copy.separator);
+      if (file.copy.header.empty()) continue;
+      (is_workbook(file.source->format) ? of_sheets : of_files).insert(file.copy.separator);
     }
+    const std::set<char>& separators = of_files.empty() ? of_sheets : of_files;
     return separators.size() == 1 ? *separators.begin() : '\0';
-  }
-
-  // Files with different separators come from different programs. So 1,5 in one of them does not
-  // show that 1.234 in another is over a thousand.
-  void check_decimal_marks(const SchemaPlanner& planner, const Schema& schema) const {
-    if (planner.separator != 0 || !table_.is_combined() || is_json(table_.format) ||
-        table_.options.decimal_mark)
-      return;
-    for (const InputFile& file : input_.files) {
-      if (file.copy.pieces.empty()) continue;
-      FieldProfile profile(options_);
-      profile.restore(json::parse(file.copy.profile));
-      TableCopy unheard;
-      for (const Field& own : SchemaPlanner{table_, file.copy.separator}.plan(profile, unheard)) {
-        const auto common = std::ranges::find(schema, own.key, &Field::key);
-        const bool has_fractions =
-            own.plan.is_number() && own.plan.kind != ColumnPlan::Kind::kInteger;
-        if (!has_fractions || common == schema.end() || !common->plan.is_number() ||
-            common->plan.mark == own.plan.mark)
-          continue;
-        throw unreadable(fmt::format(
-            "column {} has another decimal mark in {} than in its other files. Each file is a "
-            "table of its own",
-            abbreviate(own.name), file.source->label));
-      }
-    }
   }
 
   void describe_files(TableCopy& copy) const {
     gather(&FileCopy::warnings, copy.warnings);
     gather(&FileCopy::notes, copy.notes);
+    if (table_.is_combined()) warn_of_later_tables(copy);
     for (const InputFile& file : input_.files) {
       for (const Piece& piece : file.copy.pieces) copy.rows += piece.rows;
     }
@@ -165,6 +144,16 @@ class TableConversion {
       copy.notes.push_back(
           fmt::format("Column {} was renamed: its name stands twice.", abbreviate(file.keys[i])));
     }
+  }
+
+  void warn_of_later_tables(TableCopy& copy) const {
+    const auto has_several = [](const InputFile& file) { return file.copy.table_count > 1; };
+    const auto first = std::ranges::find_if(input_.files, has_several);
+    if (first == input_.files.end()) return;
+    copy.warnings.push_back(
+        fmt::format("{} of its files hold(s) several tables, and only the first of each is part of "
+                    "it. describe_table of a file's own table, such as {}, names the others.",
+                    std::ranges::count_if(input_.files, has_several), first->source->name.text()));
   }
 
   void gather(std::vector<std::string> FileCopy::* remarks,
@@ -213,7 +202,6 @@ class TableConversion {
   const DataFile& table_;
   const fs::path& target_;
   TableInput input_;
-  TableOptions options_;  // For the values.
   CopyCache* cache_ = nullptr;
   std::shared_ptr<const Schema> earlier_schema_;
 };

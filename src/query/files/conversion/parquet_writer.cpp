@@ -9,7 +9,6 @@
 namespace assay::files {
 namespace {
 
-using Thrift = ThriftWriter::Type;
 constexpr unsigned kListItem = ThriftWriter::kItem;
 constexpr std::string_view kParquetMagic = "PAR1";
 
@@ -103,8 +102,8 @@ void write_column_chunk(ThriftWriter& footer, const SchemaWriter::Leaf& leaf,
   constexpr unsigned kRunLength = 3;
   constexpr unsigned kUncompressed = 0;
   footer.begin(kListItem).int64(2, 0).begin(3).int32(1, leaf.type);
-  footer.list(2, Thrift::kInt32, 2).int32(kListItem, kPlain).int32(kListItem, kRunLength);
-  footer.list(3, Thrift::kText, leaf.path.size());
+  footer.list(2, ThriftType::kInteger, 2).int32(kListItem, kPlain).int32(kListItem, kRunLength);
+  footer.list(3, ThriftType::kBinary, leaf.path.size());
   for (const std::string_view name : leaf.path) footer.text(kListItem, name);
   footer.int32(4, kUncompressed).int64(5, place.values).int64(6, place.size).int64(7, place.size);
   footer.int64(9, place.offset).end().end();
@@ -159,11 +158,11 @@ std::string ParquetWriter::finish(const Schema& schema) {
   for (const RowGroup& group : groups_) rows += group.rows;
   std::string bytes;
   ThriftWriter footer(bytes);
-  footer.int32(1, 1).list(2, Thrift::kStruct, described.count);
+  footer.int32(1, 1).list(2, ThriftType::kStruct, described.count);
   bytes += described.elements;
-  footer.int64(3, rows).list(4, Thrift::kStruct, groups_.size());
+  footer.int64(3, rows).list(4, ThriftType::kStruct, groups_.size());
   for (const RowGroup& group : groups_) {
-    footer.begin(kListItem).list(1, Thrift::kStruct, group.columns.size());
+    footer.begin(kListItem).list(1, ThriftType::kStruct, group.columns.size());
     std::uint64_t size = 0;
     for (std::size_t i = 0; i < group.columns.size(); ++i) {
       write_column_chunk(footer, described.leaves.at(i), group.columns[i]);

@@ -27,9 +27,8 @@ struct ReadingJob {
 
 class ReadingPass {
  public:
-  ReadingPass(TableInput& input, const TableOptions& options, const SchemaPlanner& planner,
-              Draft& draft)
-      : input_(input), options_(options), planner_(planner), draft_(draft), table_(options) {}
+  ReadingPass(TableInput& input, const SchemaPlanner& planner, Draft& draft)
+      : input_(input), planner_(planner), draft_(draft), table_(input.table.options) {}
 
   FieldProfile run() && {
     OrderedJobs<ReadingJob>::run(input_.threads(),
@@ -101,12 +100,13 @@ class ReadingPass {
     }
     job.checksum = checksum_of(job.chunk);
     catch_fault(job, [&] {
-      job.block = file.convert(job.chunk, job.edges, *job.schema, &job.profile.emplace(options_));
+      job.block =
+          file.convert(job.chunk, job.edges, *job.schema, &job.profile.emplace(file.options));
     });
   }
 
   FieldProfile profile_so_far(const FileCopy& copy) const {
-    FieldProfile profile(options_);
+    FieldProfile profile(input_.table.options);
     if (!copy.profile.empty()) {
       profile.restore(json::parse(copy.profile));
     } else if (!is_json(input_.table.format)) {
@@ -184,7 +184,6 @@ class ReadingPass {
   }
 
   TableInput& input_;
-  const TableOptions& options_;
   const SchemaPlanner& planner_;
   Draft& draft_;
   std::mutex schema_mutex_;
@@ -204,9 +203,8 @@ class ReadingPass {
 
 }  // namespace
 
-FieldProfile read_opened_files(TableInput& input, const TableOptions& options,
-                               const SchemaPlanner& planner, Draft& draft) {
-  return ReadingPass(input, options, planner, draft).run();
+FieldProfile read_opened_files(TableInput& input, const SchemaPlanner& planner, Draft& draft) {
+  return ReadingPass(input, planner, draft).run();
 }
 
 }  // namespace assay::files

@@ -15,8 +15,7 @@ struct Draft {
 };
 
 // Reads what is unread of the opened files, on all cores, and returns the profile of the whole
-// table. That holds only if no file was refuted. `options` must outlive it. Throws unreadable().
-FieldProfile read_opened_files(TableInput& input, const TableOptions& options,
-                               const SchemaPlanner& planner, Draft& draft);
+// table. That holds only if no file was refuted. Throws unreadable().
+FieldProfile read_opened_files(TableInput& input, const SchemaPlanner& planner, Draft& draft);
 
 }  // namespace assay::files

@@ -27,10 +27,32 @@ void for_each_index(std::size_t count, std::size_t threads,
 }
 
 std::string identity_of(const DataFile& file) {
-  std::string text =
-      fmt::format("{}\n{}\n{}", file.path.string(), file.member_name, canonical_text(file.options));
+  std::string text = fmt::format("{}\n{}\n{}\n{}", file.path.string(), file.member_name,
+                                 file.name.text(), canonical_text(file.options));
   for (const auto& value : file.partition_values) text += value ? "/=" + *value : "/";
   return checksum(text);
+}
+
+TableOptions exceptions_of(const TableOptions& member, const TableOptions& table) {
+  TableOptions exceptions;
+  if (member.date_order != table.date_order) exceptions.date_order = member.date_order;
+  if (member.decimal_mark != table.decimal_mark) exceptions.decimal_mark = member.decimal_mark;
+  if (member.time_zone != table.time_zone) exceptions.time_zone = member.time_zone;
+  if (member.null_values != table.null_values) exceptions.null_values = member.null_values;
+  return exceptions;
+}
+
+// The same types, made from texts that are written another way.
+Schema with_exceptions(Schema schema, const TableOptions& exceptions) {
+  for (Field& column : schema) {
+    if (column.shape != Field::Shape::kScalar) continue;
+    ColumnPlan& plan = column.plan;
+    plan.order = exceptions.date_order.value_or(plan.order);
+    plan.mark = exceptions.decimal_mark.value_or(plan.mark);
+    if (!plan.zone.empty() && !exceptions.time_zone.empty()) plan.zone = exceptions.time_zone;
+    if (exceptions.null_values) plan.null_texts = exceptions.null_values;
+  }
+  return schema;
 }
 
 // Whether rows that were read under the copy's layout read the same under `layout`.
@@ -118,8 +140,14 @@ ChunkReader InputFile::reader_after(std::size_t pieces, const CallContext& conte
 
 Block InputFile::convert(TextChunk& chunk, ArrayEdges edges, const Schema& schema,
                          FieldProfile* profile) const {
-  return is_json(source->format) ? convert_json(text.value(), chunk, edges, schema, profile)
-                                 : convert_delimited(text.value(), chunk, schema, profile);
+  if (is_json(source->format)) return convert_json(text.value(), chunk, edges, schema, profile);
+  if (exceptions == TableOptions()) return convert_delimited(text.value(), chunk, schema, profile);
+  const Schema own = with_exceptions(schema, exceptions);
+  Block block = convert_delimited(text.value(), chunk, own, profile);
+  if (profile != nullptr) {
+    for (const auto& column : profile->children()) column->values.settle(exceptions);
+  }
+  return block;
 }
 
 void InputFile::blame(const std::function<void()>& action) const {
@@ -148,7 +176,9 @@ TableInput::TableInput(const DataFile& source_table, fs::path stem, const Conver
   constexpr std::uint64_t kPackedCost = 8;
   for (const DataFile& source :
        table.is_combined() ? std::span(table.members) : std::span(&table, 1)) {
-    InputFile& file = files.emplace_back(InputFile{.source = &source});
+    InputFile& file = files.emplace_back(
+        InputFile{.source = &source, .options = overlaid(table.options, source.options)});
+    file.exceptions = exceptions_of(file.options, table.options);
     const auto stamp = stamp_of(source.path);
     if (!stamp) {
       file.blame([cause = std::generic_category().message(errno)] { throw unreadable(cause); });
@@ -210,7 +240,9 @@ void TableInput::open(InputFile& file, Reach reach) {
 std::optional<CombinedColumns> TableInput::open_unread() {
   for_each_file([this](InputFile& file) {
     if (file.state == InputState::kRead) return;
-    open(file, file.state == InputState::kRefuted ? Reach::kWholeFile : Reach::kHead);
+    // The pieces of a complete layout hold only under another complete one.
+    const bool is_scanned = file.state == InputState::kRefuted || file.copy.is_complete;
+    open(file, is_scanned ? Reach::kWholeFile : Reach::kHead);
     take_layout(file.copy, file.text->layout);
     drop_open_piece(file.copy, settings.chunk_bytes);
     if (!file.copy.pieces.empty() &&

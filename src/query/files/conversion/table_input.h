@@ -22,6 +22,8 @@ struct InputFile {
   };
 
   const DataFile* source = nullptr;
+  TableOptions options;     // Its own, over its table's.
+  TableOptions exceptions;  // Those for values in which it differs from its table.
   State state = State::kChanged;
   FileCopy copy;
   std::optional<FileText> text;  // Made on need.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/binary.h"
+#include "query/files/thrift_type.h"
 
 namespace assay::files {
 
@@ -13,40 +14,35 @@ namespace assay::files {
 // fields must come in the order of their ids, at most 15 apart. An item of a list has the id kItem.
 class ThriftWriter {
  public:
-  enum class Type : std::uint8_t {
-    kTrue = 1,
-    kFalse = 2,
-    kInt32 = 5,
-    kInt64 = 6,
-    kText = 8,
-    kList = 9,
-    kStruct = 12,
-  };
   static constexpr unsigned kItem = 0;
 
   explicit ThriftWriter(std::string& out) : out_(out) {}
 
   // No number here is negative.
-  ThriftWriter& int32(unsigned id, std::uint64_t value) { return number(id, Type::kInt32, value); }
-  ThriftWriter& int64(unsigned id, std::uint64_t value) { return number(id, Type::kInt64, value); }
+  ThriftWriter& int32(unsigned id, std::uint64_t value) {
+    return number(id, ThriftType::kInteger, value);
+  }
+  ThriftWriter& int64(unsigned id, std::uint64_t value) {
+    return number(id, ThriftType::kLong, value);
+  }
   ThriftWriter& truth(unsigned id, bool value) {
-    return field(id, value ? Type::kTrue : Type::kFalse);
+    return field(id, value ? ThriftType::kTrue : ThriftType::kFalse);
   }
 
   ThriftWriter& text(unsigned id, std::string_view value) {
-    append_sized(field(id, Type::kText).out_, value);
+    append_sized(field(id, ThriftType::kBinary).out_, value);
     return *this;
   }
 
-  ThriftWriter& list(unsigned id, Type items, std::size_t size) {
+  ThriftWriter& list(unsigned id, ThriftType items, std::size_t size) {
     constexpr std::size_t kLong = 15;
-    field(id, Type::kList).append(std::min(size, kLong), items);
+    field(id, ThriftType::kList).append(std::min(size, kLong), items);
     if (size >= kLong) append_varint(out_, size);
     return *this;
   }
 
   ThriftWriter& begin(unsigned id) {
-    field(id, Type::kStruct).last_ids_.push_back(0);
+    field(id, ThriftType::kStruct).last_ids_.push_back(0);
     return *this;
   }
 
@@ -58,18 +54,18 @@ class ThriftWriter {
   }
 
  private:
-  void append(std::size_t high, Type low) {
+  void append(std::size_t high, ThriftType low) {
     out_ += static_cast<char>((high << 4U) | static_cast<unsigned>(low));
   }
 
-  ThriftWriter& field(unsigned id, Type type) {
+  ThriftWriter& field(unsigned id, ThriftType type) {
     if (id == kItem) return *this;
     append(id - last_ids_.back(), type);
     last_ids_.back() = id;
     return *this;
   }
 
-  ThriftWriter& number(unsigned id, Type type, std::uint64_t value) {
+  ThriftWriter& number(unsigned id, ThriftType type, std::uint64_t value) {
     append_varint(field(id, type).out_, value << 1U);
     return *this;
   }

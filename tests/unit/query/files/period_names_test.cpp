@@ -73,6 +73,7 @@ TEST(PeriodNames, TheSameRowsTwiceOverlap) {
 TEST(PeriodNames, OtherPeriodsDoNot) {
   EXPECT_FALSE(have_overlap({"o_2024", "o_2025-Q1", "o_2025-04", "o_2025-05-01", "p_2024"}));
   EXPECT_FALSE(have_overlap({"o_2025-01_eu", "o_2025-01_us"}));
+  EXPECT_FALSE(have_overlap({"o_2025-01_eu_part1", "o_2025-01_eu_part2"}));
   EXPECT_FALSE(have_overlap({"o_2025-01_part1", "o_2025-01_part2"}));
   EXPECT_FALSE(have_overlap({"o_2023-2024", "o_2024-2025"}));
   EXPECT_FALSE(have_overlap({"o_01-01-2025_31-01-2025", "o_01-02-2025_28-02-2025"}));
