@@ -70,6 +70,7 @@ void forget_pieces(FileCopy& copy) {
 
 void take_layout(FileCopy& copy, const TableLayout& layout) {
   std::string row_rules = fmt::format("{} {}", layout.are_escapes_settled, layout.first_column);
+  for (const std::size_t column : layout.subgroup_columns) row_rules += fmt::format(" {}", column);
   for (const ColumnShape& shape : layout.shapes)
     row_rules +=
         static_cast<char>((shape.is_usually_filled ? 'A' : 'a') + static_cast<int>(shape.look));
