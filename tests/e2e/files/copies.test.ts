@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { until } from "../support/engine.ts";
 import { SCALED_TIMEOUT } from "../support/program.ts";
 import { Sandbox, serve } from "../support/sandbox.ts";
@@ -138,6 +139,16 @@ test("a large copy stays as it is, and gets a tail", async (t) => {
     assert.equal(keptState(box)[0], head);
   }
   assert.deepEqual(await server.rows("SELECT id FROM log LIMIT 2"), [[0], [1]]);
+});
+
+test("a query that waits for a conversion reports its progress", async (t) => {
+  // Gzip files may be joined. These unpack to 2 GB, of which only the start is ever read.
+  const block = gzipSync(rows(100_000));
+  const endless = Buffer.concat([gzipSync(ORDERS), ...Array<Buffer>(200).fill(block)]);
+  const server = await serve(t, { "orders.csv.gz": endless });
+  server.startQuery(totalsOf("orders"), { progressToken: "p" });
+  await server.message(({ params }) => /^Converting orders.* read/.test(params?.message ?? ""));
+  await server.kill("SIGKILL");
 });
 
 test("a damaged copy is made again", (t) => {

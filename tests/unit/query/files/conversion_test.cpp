@@ -211,6 +211,16 @@ TEST(KeptCopy, IsNotConvertedAgainAndGrowsByWhatWasAppended) {
   }
 }
 
+TEST(KeptCopy, GrowsByWhatWasAppendedAlsoAfterAnUnusualRow) {
+  ChangingTable file;
+  const std::string text = "id,amount\n" + repeated("1,2\n", 1000) + ",7\n" + repeated("1,2\n", 9);
+  file.write(text);
+  file.convert(500);
+  file.write(text + "3,4\n");
+  EXPECT_EQ(file.convert(500), file.convert_anew());
+  EXPECT_EQ(file.converted_bytes(), 4);
+}
+
 TEST(KeptCopy, GivesWayToAnotherTypeAndOtherOptions) {
   ChangingTable file;
   const std::string text = "id,amount\n" + repeated("1,2\n", 1000);
@@ -261,6 +271,22 @@ TEST(WordShapes, SpareNoValueThatIsMoreThanAWord) {
         RC_ASSERT(json::write(quick.save()) == json::write(plain.save()));
       },
       1000);
+}
+
+TEST(Members, OneFilesDecimalMarkDoesNotShrinkAnothersThousands) {
+  ChangingTable folder;
+  folder.write_member("1.csv", "id;amount\n1;1.500 €\n");
+  folder.write_member("2.csv", "id,amount\n2,12.5 €\n");
+  EXPECT_THAT(folder.convert(500), testing::HasSubstr("amount has another decimal mark in 1.csv"));
+}
+
+TEST(Members, OneProgramsDateOrderSaysNothingOfAnothers) {
+  ChangingTable folder;
+  folder.write_member("1.csv", "day,n\n03/04/2025,1\n");
+  folder.write_member("2.csv", "day;n\n31/03/2025;2\n");
+  EXPECT_THAT(folder.convert(500), testing::HasSubstr(R"("options":{"date_order":"dmy"})"));
+  folder.write_member("3.csv", "day,n\n30/04/2025,3\n");
+  EXPECT_THAT(folder.convert(500), testing::StartsWith("day Date32"));
 }
 
 TEST(Encoding, IsNamedByTheUserAndNeverGuessed) {
