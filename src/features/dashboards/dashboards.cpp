@@ -150,7 +150,7 @@ Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
                            const Caller& caller) const {
   const std::string wanted = to_lower(trim(slug));
   // Ending the sharing closes the earlier versions too.
-  if (version != 0) head(slug, 0, caller);
+  const Dashboard latest = version == 0 ? Dashboard() : head(slug, 0, caller);
   const auto found = store_.run(
       "SELECT slug, version, facts FROM dashboards WHERE slug = $1 AND version <= $2 ORDER BY "
       "version DESC LIMIT 1",
@@ -165,6 +165,9 @@ Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
   if (version > dashboard.version)
     throw Error(ErrorCode::kNotFound, fmt::format("{} has no version {}.", wanted, version),
                 fmt::format("The latest is {}.", dashboard.version));
+  // An update tells of its author's rights, which may have narrowed since an earlier version.
+  for (const auto& [id, role] : latest.writers) dashboard.writers[id] = role;
+  if (version != 0 && !latest.is_owner_admin) dashboard.is_owner_admin = false;
   return dashboard;
 }
 

@@ -1,7 +1,8 @@
 assay_library(features/reports USES platform/store query/warehouse server/mcp)
 assay_library(features/reports/charts USES features/reports LINKS ${CCTZ})
-assay_library(features/reports/figures USES features/reports)
-assay_library(features/reports/gates USES features/reports features/reports/charts query/sql)
+assay_library(features/reports/figures USES features/reports query/warehouse)
+assay_library(features/reports/gates
+  USES features/reports features/reports/charts query/sql query/warehouse)
 assay_library(features/reports/page
   USES features/reports/charts features/reports/figures
   LINKS ${CMARK_GFM_EXTENSIONS} ${CMARK_GFM})

@@ -5,6 +5,7 @@
 #include "base/nearest.h"
 #include "base/time.h"
 #include "query/sql/text/edits.h"
+#include "query/sql/text/sql_text.h"
 #include "query/warehouse/inputs.h"
 
 namespace assay::sql_metrics {
@@ -111,6 +112,10 @@ std::string Expander::pin(const std::string& sql, std::int64_t time) const {
   for (const engine::Placeholder& placeholder : dialect_->placeholders(sql)) {
     if (const json::Value* value = bound_.if_contains(placeholder.name))
       request.params[placeholder.name] = *value;
+  }
+  for (const sql::TableUse& use : sql::SqlText(sql, *dialect_).table_uses()) {
+    const json::Value& part = json::member(meanings_, use.name.table);
+    if (use.name.database.empty() && !part.is_null()) request.inputs[use.name.table] = part;
   }
   return warehouse_.admit(std::move(request), context_).request().sql;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "query/engine/notices.h"
 #include "query/engine/rows.h"
 
 namespace assay::engine {
@@ -24,10 +25,8 @@ class ZoneNotice final : public ForwardingSink {
       is_shifted = is_shifted || parts.size() == 1;
     }
     if (is_shifted)
-      warn(
-          "Instants are shown in UTC. The database cuts them into days and hours in its own "
-          "zone, " +
-          zone_ + ".");
+      warn(std::string(kUtcNoticeStart) +
+           " The database cuts them into days and hours in its own zone, " + zone_ + ".");
     ForwardingSink::begin(std::move(columns));
   }
 

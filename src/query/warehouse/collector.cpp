@@ -126,6 +126,7 @@ void Collector::warn(std::string warning) {
 
 Result Collector::finish() && {
   Receipt& receipt = result_.receipt;
+  if (annotate_) annotate_(receipt.columns);
   if (cut_cells_ > 0) {
     stop(fmt::format("Cells cut to fit a reply: {}, the first in column {}. Each ends with …",
                      cut_cells_, abbreviate(receipt.columns.at(first_cut_column_).name, 30)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "base/hash.h"
@@ -29,6 +30,11 @@ class Collector final : public engine::RowSink {
     result_.receipt.table_options[table.text()] = options;
   }
 
+  // `annotate` may add to the columns what a later reader of the stored rows must know.
+  void annotate_with(std::function<void(std::vector<engine::Column>&)> annotate) {
+    annotate_ = std::move(annotate);
+  }
+
   Result finish() &&;
 
  private:
@@ -38,6 +44,7 @@ class Collector final : public engine::RowSink {
 
   Result result_;
   Caps caps_;
+  std::function<void(std::vector<engine::Column>&)> annotate_;
   Sha256 hash_;  // Of the rows so far as a JSON array, which lacks its last bracket.
   std::size_t hashed_bytes_ = 0;
   std::size_t row_bytes_ = 0;

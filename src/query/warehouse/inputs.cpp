@@ -126,6 +126,8 @@ json::Object admit_input(const Warehouse& warehouse, const json::Record& part,
   if (part["sql"].is_null()) return recall_input(warehouse, part.text("result_id"), input, context);
   QueryRequest request = statement_of(part);
   request.cubes_at = whole.cubes_at;
+  if (trim(whole.sql).starts_with(kNoFinalMark) && !trim(request.sql).starts_with(kNoFinalMark))
+    request.sql = fmt::format("{}\n{}", kNoFinalMark, request.sql);
   const Admitted& query = input.query.emplace(warehouse.admit(std::move(request), context));
   if (query.admission().kind != guard::StatementKind::kSelect) {
     throw Error(query.admission().kind == guard::StatementKind::kWrite
@@ -272,6 +274,12 @@ std::vector<QueryRequest> statements_in(const json::Object& inputs) {
     if (!statement.sql.empty()) statements.push_back(std::move(statement));
   }
   return statements;
+}
+
+std::string sql_with_parts(const Receipt& receipt) {
+  std::string sql = receipt.sql;
+  for (const QueryRequest& part : statements_in(receipt.inputs)) (sql += "\n;") += part.sql;
+  return sql;
 }
 
 }  // namespace assay::warehouse

@@ -38,6 +38,9 @@ struct Inputs {
 struct FetchedInputs {
   std::vector<engine::InputFile> files;
   std::vector<std::string> subqueries;  // For each part, the SELECT of its rows from its file.
+  // As `subqueries`, with each decimal that a float holds exactly as an amount.
+  std::vector<std::string> float_subqueries;
+  std::vector<engine::Parameter> amounts;  // As declare_amounts() gives them.
   std::vector<std::string> column_names;
   std::shared_ptr<void> cleanup;  // The files last as long as this.
 };
@@ -62,6 +65,8 @@ void settle_inputs(const Warehouse& warehouse, QueryRequest& request, const Call
 json::Object to_fetch_again(const json::Object& record);
 // The statements of settled inputs, at any depth.
 std::vector<QueryRequest> statements_in(const json::Object& inputs);
+// The text of a receipt's statement and of all its parts, for a search. It is not valid SQL.
+std::string sql_with_parts(const Receipt& receipt);
 
 // `error` as one of the part `name`.
 Error in_input(std::string_view name, const Error& error);

@@ -54,10 +54,11 @@ json::Object encode_details(std::span<const engine::Column> columns) {
   json::Object details;
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const engine::Column& column = columns[index];
-    if (column.zone.empty() && (column.has_clickhouse_type || column.shape == engine::Shape::kText))
+    if (column.zone.empty() && !column.scale && column.postgres_type.empty() &&
+        (column.has_clickhouse_type || column.shape == engine::Shape::kText))
       continue;
     details[std::to_string(index)] = {kShapeNames.at(static_cast<std::size_t>(column.shape)),
-                                      column.zone, column.scale.value_or(-1)};
+                                      column.zone, column.scale.value_or(-1), column.postgres_type};
   }
   return details;
 }
@@ -71,6 +72,7 @@ void decode_details(const json::Object& details, std::span<engine::Column> colum
         std::ranges::find(kShapeNames, json::text_of(detail->at(0))) - kShapeNames.begin());
     column.zone = json::text_of(detail->at(1));
     if (const int scale = detail->at(2).to_number<int>(); scale >= 0) column.scale = scale;
+    if (detail->as_array().size() > 3) column.postgres_type = json::text_of(detail->at(3));
   }
 }
 

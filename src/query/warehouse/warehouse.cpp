@@ -42,6 +42,20 @@ class Renaming final : public engine::ForwardingSink {
   std::span<const std::string> names_;
 };
 
+class BeginWatcher final : public engine::ForwardingSink {
+ public:
+  using ForwardingSink::ForwardingSink;
+
+  void begin(std::vector<engine::Column> columns) override {
+    has_begun_ = true;
+    ForwardingSink::begin(std::move(columns));
+  }
+  bool has_begun() const { return has_begun_; }
+
+ private:
+  bool has_begun_ = false;
+};
+
 Error with_nearest_columns(const engine::UnknownColumn& error, const Source& source,
                            std::span<const sql::TableName> tables, std::vector<std::string> names,
                            const CallContext& context) {
@@ -53,6 +67,34 @@ Error with_nearest_columns(const engine::UnknownColumn& error, const Source& sou
   return {error.code(), error.what(),
           names.empty() ? "Define it, or quote text with single quotes."
                         : nearest_hint(wanted.substr(wanted.rfind('.') + 1), names)};
+}
+
+std::string with_subqueries(std::string sql, const Inputs* inputs,
+                            std::span<const std::string> subqueries) {
+  for (std::size_t at = 0; inputs != nullptr && at < subqueries.size(); ++at)
+    sql = replace_all(sql, inputs->parts[at].stand_in, subqueries[at]);
+  return sql;
+}
+
+// ClickHouse has no type for both a file's amounts and a server's decimals. So a statement that
+// puts them together, and fails for that before its first row, is given the decimals as amounts.
+void run_with_inputs(engine::Engine& engine, engine::Query& statement, const Inputs* inputs,
+                     const FetchedInputs& fetched, engine::RowSink& sink,
+                     const CallContext& context) {
+  const std::string written = statement.sql;
+  statement.sql = with_subqueries(written, inputs, fetched.subqueries);
+  BeginWatcher watcher(sink);
+  try {
+    engine.run(statement, watcher, context);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (watcher.has_begun() || fetched.float_subqueries == fetched.subqueries ||
+        message.find("Decimal") == std::string_view::npos ||
+        message.find("Float64") == std::string_view::npos)
+      throw;
+    statement.sql = with_subqueries(written, inputs, fetched.float_subqueries);
+    engine.run(statement, sink, context);
+  }
 }
 
 // Admits the parts of `using`, and puts their stand-ins into `sql`. Null if it has none.
@@ -331,13 +373,14 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
                     std::size_t max_cell_bytes, engine::RowSink& sink) {
   // Each part takes its own turn, and has given it up before the statement waits for one.
   FetchedInputs fetched;
-  if (query.inputs_) {
+  // The fetcher also knows which columns a copy holds as text, which a stored result must keep.
+  const bool reads_copy = std::ranges::count(query.admission_.tables, query.source_->scope.scratch,
+                                             &sql::TableName::database) > 0;
+  if (query.inputs_ || (reads_copy && query.warehouse_->fetcher_)) {
     const bool is_plan = !is_select && query.admission_.kind == StatementKind::kSelect;
     fetched = query.warehouse_->fetcher_(query, !is_plan, sink);
-    for (std::size_t at = 0; at < fetched.subqueries.size(); ++at)
-      sql = replace_all(sql, query.inputs_->parts[at].stand_in, fetched.subqueries[at]);
   }
-  const engine::Query statement{
+  engine::Query statement{
       .sql = std::move(sql),
       // With no files served, the default database of the scope may not exist.
       .database = query.inputs_ && query.admission_.tables.empty() ? "" : query.request_.database,
@@ -352,6 +395,7 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
       .is_long = query.is_long_,
       .skips_final = trim(query.request_.sql).starts_with(kNoFinalMark),
       .inputs = std::move(fetched.files)};
+  if (is_select) std::ranges::move(fetched.amounts, std::back_inserter(statement.parameters));
   std::span<const std::string> names;
   if (query.request_.compiled) names = query.request_.compiled->column_names;
   if (query.translated_names_ && is_select) names = *query.translated_names_;
@@ -359,7 +403,8 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
     std::optional<QueryQueue::Slot> slot;
     if (query.source_->queue) slot.emplace(*query.source_->queue, query.is_long_, query.context_);
     Renaming renaming(sink, names);
-    query.source_->engine->run(statement, names.empty() ? sink : renaming, query.context_);
+    run_with_inputs(*query.source_->engine, statement, query.inputs(), fetched,
+                    names.empty() ? sink : renaming, query.context_);
   } catch (const engine::UnknownColumn& error) {
     throw with_nearest_columns(error, *query.source_, statement.tables,
                                std::move(fetched.column_names), query.context_);

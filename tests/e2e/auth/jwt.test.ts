@@ -220,3 +220,19 @@ test("claims give the role and the database role, or nothing", async (t) => {
       JSON.stringify(change),
     );
 });
+
+test("an update by an author whose database role has changed closes a page's earlier versions", async (t) => {
+  const { server } = await withProvider(t, { ASSAY_JWT_DATABASE_ROLE_CLAIM: "db" });
+  const as = (sub: string, db: string) => server.as(jwt({ sub, db }));
+  const page = { name: "Page", html: "<p></p>", shared: true };
+  const { slug } = await as("author", "wide").call("publish_dashboard", page);
+  const ask = (version: number) =>
+    as("reader", "wide").attempt("call_app_tool", {
+      app: "dashboard",
+      name: "dashboard_query",
+      arguments: { slug, version, arguments: { sql: "SELECT 1 AS n" } },
+    });
+  assert.deepEqual((await ask(1)).rows, [{ n: 1 }]);
+  await as("author", "narrow").call("update_dashboard", { slug, notes: "again" });
+  for (const version of [1, 2]) assert.match((await ask(version)).error.message, /could send them/);
+});

@@ -35,7 +35,7 @@ test("an admin who opens a page lends it no rights that its owner lacks", async 
     viewer.attempt("call_app_tool", {
       app: "dashboard",
       name: "dashboard_query",
-      arguments: { slug, arguments: { sql } },
+      arguments: { slug, arguments: { sql }, can_leak: false },
     });
 
   const narrowed = await ask(admin, "odd", TOTAL);
@@ -107,4 +107,19 @@ test("where a frame could leak, a page gets only what its author may read", asyn
   } finally {
     await browser.close();
   }
+});
+
+test("a page may use subqueries in using, and no stored result of its reader", async (t) => {
+  const server = await new Sandbox(t, { "t.csv": "n\n1\n2\n" }).serve();
+  const { slug } = await server.call("publish_dashboard", { name: "Parts", html: "<p></p>" });
+  const ask = (c: object) =>
+    server.attempt("call_app_tool", {
+      app: "dashboard",
+      name: "dashboard_query",
+      arguments: { slug, arguments: { sql: "SELECT sum(n) AS n FROM c", using: { c } } },
+    });
+  assert.deepEqual((await ask({ sql: "SELECT n FROM t" })).rows, [{ n: 3 }]);
+  const { result_id } = await server.query("SELECT n FROM t");
+  for (const part of [{ result_id }, { sql: "SELECT n FROM d", using: { d: { result_id } } }])
+    assert.equal((await ask(part)).error.code, "NOT_ALLOWED");
 });

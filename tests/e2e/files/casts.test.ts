@@ -44,6 +44,8 @@ const CASES: [string, unknown, number[]][] = [
   ],
   ["SELECT count() FROM ledger AS a JOIN ledger AS b ON toInt64(a.amount) = b.id", 300, [92]],
   ["SELECT count(arrayMap(x -> toInt64OrNull(x), [amount, kind])) FROM ledger", 400, [492]],
+  ["SELECT deltaSum(toFloat64(amount)) FROM ledger LIMIT 5", 0, [92]],
+  ["WITH toFloat64(amount) AS v SELECT entropy(v) FROM ledger LIMIT 5", 0, [92]],
   // Values that the statement leaves out itself are not lost.
   ["SELECT sum(toFloat64(amount)) FROM ledger WHERE kind = 'sale'", 3000, []],
   ["SELECT sumIf(toFloat64(amount), kind = 'sale') FROM ledger", 3000, []],

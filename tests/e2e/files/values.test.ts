@@ -163,8 +163,9 @@ test("every function that takes a float takes an amount", async (t) => {
   );
   let taken = 0;
   for (const [name, isAggregate] of functions) {
-    // A product and a sum of amounts are what assay rewrites.
-    const x = isAggregate ? "v * 2" : "sum(v)";
+    // A product and a sum of amounts are what assay rewrites. The sum is no half, which round()
+    // takes away from zero for an amount, and to the even digit for a float.
+    const x = isAggregate ? "v * 2" : "sum(v + 0.25)";
     const isTaken =
       (await isAlike(`SELECT ${name}(${x}) AS r FROM @`)) ||
       (await isAlike(`SELECT ${name}(${x}, ${x}) AS r FROM @`));

@@ -45,6 +45,18 @@ test("gates that block", async (t) => {
   assert.deepEqual([quality.refusals, quality.reports, quality.exploratory_queries], [2, 1, 2]);
 });
 
+test("a gate reads the parts of using too", async (t) => {
+  const server = await serve(t, FILES);
+  const { chart_id } = await server.call("generate_chart", {
+    sql: "SELECT shop, count() FROM s GROUP BY shop",
+    using: { s: { sql: "SELECT shop FROM stock WHERE shop != ''" } },
+    chart_type: "bar",
+  });
+  const content_markdown = `{{chart:${chart_id}}}`;
+  const { unmet_gates } = await server.call("generate_report", { title: "T", content_markdown });
+  assert.ok(unmet_gates.some((gap: any) => gap.gate === "residual_bucket_disclosure"));
+});
+
 test("by default, gates become known limitations", async (t) => {
   const server = await serve(t, FILES);
   const review = async (sql: string, title = "A chart") => {

@@ -93,6 +93,8 @@ test("a chart, a cube and a metric take using, and fetch it each time", async (t
   const other = { c: { source: "crm", sql: "SELECT 1" } };
   const error = await server.failure("edit_metric", { ...clash, using: other });
   assert.match(error.message, /mean different tables by c/);
+  const shifted = { name: "earlier", sql: "SELECT {metric:one.-7days} AS value" };
+  assert.match((await server.failure("edit_metric", shifted)).message, /parts of using/);
 });
 
 test("a part runs as its caller, and a REVOKE reaches all that was made from it", async (t) => {

@@ -120,8 +120,13 @@ test("a column that is kept as text is not sorted as text, even through a copy",
   assert.deepEqual(await server.rows("SELECT span FROM c", spans), [["P9D"], ["P10D"]]);
   await server.call("create_scratch_table", { name: "s", sql: "SELECT span FROM c", ...spans });
   const { result_id } = await server.query(spans.using.c.sql, { source: "crm" });
+  const stored = async (sql: string, args = {}) => ({
+    using: { c: { result_id: (await server.query(sql, { source: "local", ...args })).result_id } },
+  });
   for (const args of [
     spans,
+    await stored("SELECT * FROM scratch.s"),
+    await stored("SELECT * FROM c", spans),
     { using: { c: { result_id } } },
     from("local", "SELECT * FROM scratch.s"),
     { using: { c: { sql: "SELECT * FROM c", ...spans } } },
@@ -132,6 +137,29 @@ test("a column that is kept as text is not sorted as text, even through a copy",
     });
     assert.match(error.message, /span is interval at its source/);
   }
+});
+
+test("a stored result with binary strings is refused, and text that looks like them is not", async (t) => {
+  const server = await open(t);
+  const stored = async (sql: string) => ({
+    using: { c: { result_id: (await server.query(sql, { source: "events" })).result_id } },
+  });
+  const sql = "SELECT length(k) FROM c";
+  const binary = await stored("SELECT unhex('ff') AS k");
+  assert.match((await server.failure("execute_query", { sql, ...binary })).message, /binary/);
+  assert.deepEqual(await server.rows(sql, await stored("SELECT '0xff' AS k")), [[4]]);
+});
+
+test("final: false reaches the parts", async (t) => {
+  await clickhouse.sql(
+    `CREATE TABLE shop.latest (id Int64) ENGINE = ReplacingMergeTree ORDER BY id`,
+  );
+  await clickhouse.sql("SYSTEM STOP MERGES shop.latest");
+  for (let time = 0; time < 2; time++) await clickhouse.sql("INSERT INTO shop.latest VALUES (1)");
+  const server = await open(t);
+  const count = (final: boolean) =>
+    server.rows("SELECT count() FROM c", { ...from("events", "SELECT * FROM latest"), final });
+  assert.deepEqual([await count(true), await count(false)], [[[1]], [[2]]]);
 });
 
 test("a truncated result is refused, with the part that fetches it whole", async (t) => {

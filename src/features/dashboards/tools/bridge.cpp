@@ -37,22 +37,38 @@ json::Object named_rows(const warehouse::Result& result, const json::Value& as_o
           {"warnings", json::strings(receipt.warnings)}};
 }
 
+// A stored result is its reader's own, and may hold rows that the page's author could not read.
+json::Object page_inputs(json::Object inputs) {
+  for (const auto& entry : inputs) {
+    const json::Value& inner = json::member(entry.value(), "using");
+    if (!json::member(entry.value(), "sql").is_string() ||
+        !(inner.is_null() || inner.is_object()) ||
+        !json::member(entry.value(), "result_id").is_null()) {
+      throw Error(ErrorCode::kNotAllowed, "In a page, each part of using is an object with sql.",
+                  "A page cannot read a stored result.");
+    }
+    if (inner.is_object()) page_inputs(inner.get_object());
+  }
+  return inputs;
+}
+
 json::Object run_sql(const warehouse::Warehouse& warehouse, const json::Object& arguments,
                      Call& call) {
   using mcp::field;
   if (call.caller.role < Role::kAnalyst)
     throw Error(ErrorCode::kNotAllowed, "This page sends SQL, which the role viewer may not.",
                 "Ask for the role analyst, or for a page that uses metrics.");
-  const json::Record given =
-      mcp::read_item("A page's query", arguments,
-                     {field("sql", mcp::ValueType::kString, true), field("as_of"), field("source"),
-                      field("database"), field("params", mcp::ValueType::kObject),
-                      field("limit", mcp::ValueType::kInteger)});
+  const json::Record given = mcp::read_item(
+      "A page's query", arguments,
+      {field("sql", mcp::ValueType::kString, true), field("as_of"), field("source"),
+       field("database"), field("params", mcp::ValueType::kObject),
+       field("using", mcp::ValueType::kObject), field("limit", mcp::ValueType::kInteger)});
   const warehouse::Admitted query = toolkit::admit(warehouse,
                                                    {.sql = given.text("sql"),
                                                     .source = given.text("source"),
                                                     .database = given.text("database"),
                                                     .params = given.object("params"),
+                                                    .inputs = page_inputs(given.object("using")),
                                                     .as_of = given.text("as_of")},
                                                    call);
   const warehouse::Result result = warehouse.execute(

@@ -22,7 +22,7 @@ struct ReadingArguments {
   std::string file;
   bool include_source = true;
   bool run_crawl = true;
-  bool can_leak = false;
+  bool can_leak = true;
   bool include_activity = true;
   std::int64_t limit = 50;
   std::string tool = "run_sql";

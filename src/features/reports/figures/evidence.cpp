@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "query/warehouse/inputs.h"
 
 namespace assay::reports {
 namespace {
@@ -55,7 +56,7 @@ Evidence::Evidence(const Tables& tables, std::vector<PassedClaim> claims)
 
 void Evidence::add(const ResultTable& table) {
   tables_.push_back(&table);
-  add_thresholds(table.receipt().sql, thresholds_);
+  add_thresholds(sql_with_parts(table.receipt()), thresholds_);
   for (std::size_t column = 0; column < table.width(); ++column) {
     const std::size_t first = cells_.size();
     for (std::size_t row = 0;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "features/reports/gates/discipline.h"
+#include "query/warehouse/inputs.h"
 
 namespace assay::reports {
 namespace {
@@ -111,8 +112,8 @@ std::vector<Gap> check_report(const Rules& rules, const Progress& progress,
   check_composition(rules, progress, contents, gaps);
   for (const Chart& chart : contents.charts) {
     if (chart.is_governed) continue;
-    std::ranges::move(check_discipline(rules, chart.id, chart.title,
-                                       contents.tables.all().at(chart.result_id).receipt().sql),
+    const std::string sql = sql_with_parts(contents.tables.all().at(chart.result_id).receipt());
+    std::ranges::move(check_discipline(rules, chart.id, chart.title, sql),
                       std::back_inserter(gaps));
   }
   advise(rules, progress, gaps);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "query/engine/amounts.h"
 #include "query/engine/rows.h"
 #include "query/sql/clickhouse_redaction.h"
 
@@ -172,7 +173,9 @@ void throw_failure(std::string_view exception_text, std::string_view sql) {
       throw Error(ErrorCode::kQueryFailed, message,
                   "Write the correlated subquery as a JOIN or a window function.");
     case Code::kNoCommonType:
-      throw Error(ErrorCode::kQueryFailed, message, "Convert one side, as in toInt64(number).");
+      throw Error(ErrorCode::kQueryFailed, message,
+                  message.find("Decimal") == kNone ? "Convert one side, as in toInt64(number)."
+                                                   : std::string(kFloatAndDecimalHint));
     case Code::kMemoryLimitExceeded:
       throw Error(ErrorCode::kTooLarge, message,
                   "The query needs too much memory. Filter earlier, group by fewer keys, or use an "

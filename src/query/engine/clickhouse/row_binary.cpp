@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "query/engine/clickhouse/binary_type.h"
 #include "query/engine/clickhouse/type.h"
+#include "query/engine/notices.h"
 #include "query/engine/values.h"
 
 namespace assay::engine::clickhouse {
@@ -73,6 +74,9 @@ class ValueDecoder {
     if (dropped_ || cell.json.size() > cap_) cut_cell(cell, cap_);
   }
 
+  // Whether a String so far could not be written as text.
+  bool has_met_binary() const { return has_met_binary_; }
+
  private:
   void read(const Type& type, std::string& out) {
     switch (type.kind) {
@@ -81,7 +85,7 @@ class ValueDecoder {
       case Kind::kInteger: read_integer(type, out); break;
       case Kind::kFloat: read_float(type, out); break;
       case Kind::kDecimal: write_decimal(out, reader_.take(type.width), type.scale); break;
-      case Kind::kString: read_bytes(reader_.varint(), out); break;
+      case Kind::kString: read_string(out); break;
       case Kind::kFixedString: read_bytes(type.width, out); break;
       case Kind::kUuid: read_uuid(out); break;
       case Kind::kIpv4:
@@ -150,6 +154,16 @@ class ValueDecoder {
     write_bytes(out, utf8_prefix(reader_.take(cap_ + kLongestCharacter), cap_));
     reader_.skip(size - cap_ - kLongestCharacter);
     dropped_ = true;
+  }
+
+  void read_string(std::string& out) {
+    const std::size_t size = reader_.varint();
+    const std::size_t start = out.size();
+    read_bytes(size, out);
+    // Text that starts with 0x has one character for each byte, and not two.
+    const std::string_view written = std::string_view(out).substr(start);
+    if (written.size() == (2 * size) + 4 && written.starts_with("\"0x") && !contains(written, '\\'))
+      has_met_binary_ = true;
   }
 
   void read_uuid(std::string& out) {
@@ -304,6 +318,7 @@ class ValueDecoder {
   cctz::time_zone utc_ = cctz::utc_time_zone();
   cctz::time_zone server_zone_ = utc_;
   bool dropped_ = false;
+  bool has_met_binary_ = false;
   std::unordered_map<std::string, Type> dynamic_types_;
 };
 
@@ -328,9 +343,11 @@ bool decode_rows(ByteReader& reader, RowSink& sink, const Decoding& decoding) {
   ValueDecoder decoder(reader, decoding);
   std::vector<Cell> cells(types.size());
   while (!types.empty() && !reader.at_end()) {
+    const bool had_binary = decoder.has_met_binary();
     for (std::size_t index = 0; index < types.size(); ++index) {
       decoder.read_cell(types[index], cells[index]);
     }
+    if (!had_binary && decoder.has_met_binary()) sink.warn(std::string(kBinaryNotice));
     if (!sink.row(cells)) return false;
   }
   return true;

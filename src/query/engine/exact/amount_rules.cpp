@@ -8,8 +8,12 @@
 namespace assay::engine::exact {
 namespace {
 
-// A float keeps every decimal of up to 15 digits.
-constexpr std::string_view kFloatUnitsLimit = "1e15";
+// Numbers with more digits after the point are measurements, whose sum may be the nearest float.
+constexpr int kMostMoneyScale = 4;
+
+bool may_become_decimal(const Amount& amount) {
+  return amount.scale <= kMostMoneyScale && !amount.stays_float;
+}
 
 bool is_amount_arithmetic(const Site& site) {
   return site.signature.amount && site.node.operands().size() == 2 &&
@@ -48,8 +52,25 @@ std::string checked_long_sum(const Site& site, int scale) {
     return "toFloat64" + each.with({{0, fmt::format("toInt128({})", in_units(each, scale))}});
   };
   return site.checked(fmt::format("({} / 1e{})", units(site), scale),
-                      fmt::format("abs({}) >= {}", units(site.plain()), kFloatUnitsLimit),
+                      fmt::format("abs({}) >= 1e{}", units(site.plain()), kFloatDigits),
                       kNumberAlarm);
+}
+
+// A product, a join or a union can make a sum longer than that of any column.
+std::string checked_sum(const Site& site, const Amount& amount) {
+  std::string sum = rounded_to(compensated_sum(site), amount.scale);
+  if (!may_become_decimal(amount)) return sum;
+  return site.checked(
+      sum,
+      fmt::format("abs({}) >= 1e{}", compensated_sum(site.plain()), kFloatDigits - amount.scale),
+      kAmountAlarm);
+}
+
+// A half goes away from zero, as a decimal's does. A quarter of the last digit tips it over, and is
+// rounded off again if the call keeps more digits.
+std::string commercially_rounded(const Site& site, int scale) {
+  const std::string tipped = fmt::format("{0} + sign({0}) * 25e-{1}", site.operand(0), scale + 2);
+  return rounded_to(site.with({{0, tipped}}), scale);
 }
 
 }  // namespace
@@ -58,10 +79,13 @@ Rewritten keep_amount_exact(const Site& site) {
   const std::optional<Amount>& amount = site.signature.amount;
   if (amount && amount->scale > 0 && is_amount_arithmetic(site))
     return rounded_to(site.bare_with(unrounded_operands(site, 2)), amount->scale);
+  if (amount && amount->scale > 0 && !amount->stays_float &&
+      site.node.is(Syntax::Kind::kCall, "round"))
+    return commercially_rounded(site, amount->scale);
   if (site.operation != Operation::kSum || !site.signature.may_hold_amounts) return std::nullopt;
   if (amount) {
     return amount->has_long_sum ? checked_long_sum(site, amount->scale)
-                                : rounded_to(compensated_sum(site), amount->scale);
+                                : checked_sum(site, *amount);
   }
   // Compensation turns an infinite sum into NaN.
   return fmt::format("ifNotFinite({}, {})", compensated_sum(site),
@@ -70,9 +94,10 @@ Rewritten keep_amount_exact(const Site& site) {
 
 Rewritten widen_amount(const Site& site) {
   const std::optional<Amount>& amount = site.signature.amount;
-  if (site.operation != Operation::kSum || !amount || !amount->has_long_sum) return std::nullopt;
+  if (site.operation != Operation::kSum || !amount || !may_become_decimal(*amount))
+    return std::nullopt;
   const Decimal unit{.digits = "1", .exponent = -amount->scale};
-  return site.with({{0, fmt::format("toInt64({}) * toDecimal128('{}', {})",
+  return site.with({{0, fmt::format("toInt128({}) * toDecimal128('{}', {})",
                                     in_units(site, amount->scale), unit.text(), amount->scale)}});
 }
 

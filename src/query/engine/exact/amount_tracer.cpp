@@ -6,9 +6,6 @@
 namespace assay::engine::exact {
 namespace {
 
-// A float has no digits beyond these to put right.
-constexpr int kMostTracedScale = 15;
-
 // The digits after the label that stands at `label` in `text`.
 std::string_view id_after(std::string_view text, std::size_t label, std::size_t length) {
   if (label == std::string_view::npos) return {};
@@ -31,6 +28,12 @@ std::optional<int> scale_of_type(std::string_view type) {
   }
   const bool is_whole = type.starts_with("Int") || type.starts_with("UInt");
   return is_whole || is_one_of(type, {"Bool", "Nothing"}) ? std::optional(0) : std::nullopt;
+}
+
+// A float that is made of such a decimal is an amount, since it keeps every digit.
+bool is_short_decimal(std::string_view type) {
+  return consume(type, "Decimal(") &&
+         parse_number<int>(consume_digits(type)).value_or(0) <= kFloatDigits;
 }
 
 // Whether the result is the first argument, one of its values or their sum.
@@ -90,6 +93,11 @@ std::optional<Amount> AmountTracer::amount_of(const Line& expression) {
   return digits && digits->has_column ? std::optional(digits->amount) : std::nullopt;
 }
 
+std::optional<Amount> AmountTracer::amount_in(const Line& query, std::size_t position) {
+  const Traced digits = trace_result(query, position);
+  return digits && digits->has_column ? std::optional(digits->amount) : std::nullopt;
+}
+
 AmountTracer::Traced AmountTracer::widest(const Traced& a, const Traced& b) {
   if (!a || !b) return std::nullopt;
   // A sum is counted in units of the last digit, and a long one has no room for finer ones.
@@ -97,7 +105,8 @@ AmountTracer::Traced AmountTracer::widest(const Traced& a, const Traced& b) {
   const auto stays_long = [&](const Amount& each) {
     return each.has_long_sum && each.scale == scale;
   };
-  return Digits{{scale, stays_long(a->amount) || stays_long(b->amount)},
+  return Digits{{scale, stays_long(a->amount) || stays_long(b->amount),
+                 a->amount.stays_float || b->amount.stays_float},
                 a->has_column || b->has_column};
 }
 
@@ -111,9 +120,9 @@ AmountTracer::Traced AmountTracer::trace(const Line& expression) {
   if (type == "Float64") {
     digits = trace_float(line);
   } else if (const std::optional<int> scale = scale_of_type(type)) {
-    digits = Digits{{*scale}};
+    digits = Digits{{*scale}, is_short_decimal(type)};
   }
-  if (digits && digits->amount.scale <= kMostTracedScale) known->second = digits;
+  if (digits && digits->amount.scale <= kFloatDigits) known->second = digits;
   return known->second;
 }
 
@@ -136,13 +145,14 @@ AmountTracer::Traced AmountTracer::trace_call(const Line& call) {
   if (!digits) return std::nullopt;
   if (keeps_first_argument(name)) {
     // Whoever asks for a float gets one, however long the sum is.
-    if (name == "tofloat64") digits->amount.has_long_sum = false;
+    if (name == "tofloat64") digits->amount = {.scale = digits->amount.scale, .stays_float = true};
     return digits;
   }
   if (name == "multiply" && arguments.size() == 2) {
     const Traced factor = trace(*arguments[1]);
     if (!factor) return std::nullopt;
-    return Digits{{digits->amount.scale + factor->amount.scale},
+    return Digits{{.scale = digits->amount.scale + factor->amount.scale,
+                   .stays_float = digits->amount.stays_float || factor->amount.stays_float},
                   digits->has_column || factor->has_column};
   }
   if (!keeps_any_argument(name)) return std::nullopt;

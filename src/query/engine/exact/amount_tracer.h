@@ -19,11 +19,13 @@ class AmountTracer {
 
   // Nothing unless it has an amount in it, and every step keeps the digits countable.
   std::optional<Amount> amount_of(const Line& expression);
+  // As amount_of(), for a column of a query or a union.
+  std::optional<Amount> amount_in(const Line& query, std::size_t position);
 
  private:
   struct Digits {
     Amount amount;
-    bool has_column = false;  // False for integers, decimals and literals.
+    bool has_column = false;  // False for integers, long decimals and literals.
   };
   using Traced = std::optional<Digits>;
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "query/engine/declared_amounts.h"
 #include "query/engine/exact/final_reads.h"
 #include "query/engine/exact/held_sink.h"
 #include "query/engine/exact/inlining.h"
@@ -34,7 +35,7 @@ bool raised(const Error& error, std::string_view alarm) {
 }
 
 bool is_overflow(const Error& error) {
-  return raised(error, kNumberAlarm) || raised(error, kDateAlarm) ||
+  return raised(error, kNumberAlarm) || raised(error, kAmountAlarm) || raised(error, kDateAlarm) ||
          raised(error, "Decimal math overflow");
 }
 
@@ -60,10 +61,14 @@ struct Plan {
   std::string sql;
   std::vector<std::string> names;
   std::vector<LossCount> loss_counts;
+  std::vector<std::optional<Amount>> amounts;  // Of each column.
 };
 
 Plan make_plan(Rewriting& rewriting, const Syntax& written) {
-  Plan plan{rewriting.checked(false), {}, plan_loss_counts(rewriting.statement())};
+  Plan plan{rewriting.checked(false),
+            {},
+            plan_loss_counts(rewriting.statement()),
+            rewriting.statement().tree().result_amounts};
   if (plan.sql != written.text && !names_its_columns(written))
     plan.names = rewriting.column_names();
   return plan;
@@ -116,12 +121,17 @@ std::string with_whole_filters(const Syntax& node) {
   return " WHERE identity(" + with_whole_filters(node.children.at(0)) + ") ";
 }
 
+Rule widening_for(const Error& overflow) {
+  if (raised(overflow, kAmountAlarm)) return widen_amount;
+  return raised(overflow, kDateAlarm) ? widen_date : widen_number;
+}
+
 // Returns false when there is none. Throws the overflow that wider types did not mend.
 bool find_remedy(const Error& error, Rewriting& rewriting, Remedies& remedies) {
   if (is_overflow(error)) {
     remedies.overflow = explain_overflow(error);
-    const Rule widen = raised(error, kDateAlarm) ? widen_date : widen_number;
-    if (++remedies.widenings <= kMostWidenings && rewriting.retype(widen)) return true;
+    if (++remedies.widenings <= kMostWidenings && rewriting.retype(widening_for(error)))
+      return true;
   } else if (raised(error, "Cannot convert NULL value")) {
     return !remedies.keeps_types && !std::exchange(remedies.passes_null, true) &&
            rewriting.retype(let_cast_pass_null);
@@ -187,13 +197,16 @@ class ExactEngine final : public ForwardingEngine {
         throw Error(ErrorCode::kNotAllowed, "A derived statement reads a further table.");
     }
     query.sql = std::move(admission.sql);
-    run_select(query, sink, context);
+    run_select(std::move(query), sink, context);
   }
 
   // Returns what is left to do about the statement's casts.
-  std::vector<LossCount> run_select(const Query& query, RowSink& sink, const CallContext& context) {
-    const TableVersions::Pinned pinned =
+  std::vector<LossCount> run_select(Query query, RowSink& sink, const CallContext& context) {
+    TableVersions::Pinned pinned =
         versions_ == nullptr ? TableVersions::Pinned() : versions_->pin_tables(query, context);
+    const std::string declared = take_declared_amounts(query, pinned.amounts);
+    // An input's table has a new name each time, so its plan would never be found again.
+    if (!query.inputs.empty()) pinned.version.reset();
     const Run run = [&](const Query& each, RowSink& rows) {
       if (pinned.run) {
         pinned.run(each, rows, context);
@@ -215,9 +228,10 @@ class ExactEngine final : public ForwardingEngine {
 
     Rewriting rewriting(run, query, std::move(standard), options_.is_server, pinned.amounts);
     // A server's types can change unseen, so its tables have no version.
-    Plan plan = pinned.version ? cached_plan(query, written, *pinned.version, rewriting, run)
-                               : make_plan(rewriting, written);
-    HeldSink held(sink, std::move(plan.names));
+    Plan plan = pinned.version
+                    ? cached_plan(query, written, *pinned.version + declared, rewriting, run)
+                    : make_plan(rewriting, written);
+    HeldSink held(sink, std::move(plan.names), std::move(plan.amounts));
     Remedies remedies;
     run_until_it_fits(with_sql(query, std::move(plan.sql)), rewriting, run, held, remedies);
     return std::move(plan.loss_counts);
@@ -255,7 +269,7 @@ class ExactEngine final : public ForwardingEngine {
       return std::nullopt;
     }
     server_code_.require_safe(parse_select(*inlined), query, run, context);
-    HeldSink held(sink, std::move(plan.names));
+    HeldSink held(sink, std::move(plan.names), std::move(plan.amounts));
     Remedies remedies;
     try {
       run_until_it_fits(with_sql(query, std::move(plan.sql)), *rewriting, run, held, remedies);
@@ -331,7 +345,7 @@ Error explain_overflow(const Error& error) {
             "Date and DateTime hold about 1970 to 2105: use toDate32 or toDateTime64. For text "
             "that may be no date, use toDate32OrNull."};
   }
-  if (!raised(error, kNumberAlarm)) return error;
+  if (!raised(error, kNumberAlarm) && !raised(error, kAmountAlarm)) return error;
   return {ErrorCode::kQueryFailed,
           "A sum, difference or product is out of range for its type, and would overflow.",
           "Convert an operand first, with toInt256(x), toDecimal256(x, 2) or toFloat64(x)."};

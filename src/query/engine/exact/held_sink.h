@@ -1,19 +1,25 @@
 #pragma once
 
+#include "query/engine/amounts.h"
 #include "query/engine/rows.h"
 
 namespace assay::engine::exact {
 
 // Holds back the start of a result until its first row, so that a query which fails before that can
-// be run again. It gives the columns `names`, unless that is empty.
+// be run again. It gives the columns `names`, and the scales of `amounts`, unless those are empty.
 class HeldSink final : public ForwardingSink {
  public:
-  HeldSink(RowSink& next, std::vector<std::string> names)
-      : ForwardingSink(next), names_(std::move(names)) {}
+  HeldSink(RowSink& next, std::vector<std::string> names,
+           std::vector<std::optional<Amount>> amounts = {})
+      : ForwardingSink(next), names_(std::move(names)), amounts_(std::move(amounts)) {}
 
   void begin(std::vector<Column> columns) override {
     if (columns.size() == names_.size()) {
       for (std::size_t at = 0; at < columns.size(); ++at) columns[at].name = names_[at];
+    }
+    for (std::size_t at = 0; columns.size() == amounts_.size() && at < columns.size(); ++at) {
+      const std::optional<Amount>& amount = amounts_[at];
+      if (amount && columns[at].shape == Shape::kFloat) columns[at].scale = amount->scale;
     }
     columns_ = std::move(columns);
   }
@@ -50,6 +56,7 @@ class HeldSink final : public ForwardingSink {
 
  private:
   std::vector<std::string> names_;
+  std::vector<std::optional<Amount>> amounts_;
   std::vector<std::string> warnings_;
   std::optional<std::vector<Column>> columns_;
   bool is_released_ = false;

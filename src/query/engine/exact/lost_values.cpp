@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <set>
 
 #include "base/text.h"
+#include "query/engine/exact/syntax_search.h"
 #include "query/sql/clickhouse_function_names.h"
 #include "query/sql/clickhouse_quoting.h"
 
@@ -54,15 +54,20 @@ std::string lost_text(const Syntax& cast, const Value& result) {
 }
 
 bool has_name_among(const Syntax& node, const std::set<std::string>& names) {
-  return (node.kind == Syntax::Kind::kName && names.contains(node.name)) ||
-         std::ranges::any_of(node.children,
-                             [&](const Syntax& child) { return has_name_among(child, names); });
+  return has_node(node, [&](const Syntax& each) {
+    return each.kind == Syntax::Kind::kName && names.contains(each.name);
+  });
 }
 
-bool has_window(const Syntax& node) {
-  return node.is(Syntax::Kind::kClause, "over") || node.is(Syntax::Kind::kClause, "frame") ||
-         std::ranges::any_of(node.children, has_window);
+bool is_window(const Syntax& node) {
+  return node.is(Syntax::Kind::kClause, "over") || node.is(Syntax::Kind::kClause, "frame");
 }
+
+struct LossyCast {
+  NodePath path;
+  const Value* result = nullptr;
+  bool is_aggregated = false;
+};
 
 // The conditions that must all hold for `parent` to use its operand `child`.
 std::vector<std::string> conditions_for(const Syntax& parent, const Syntax& child) {
@@ -91,12 +96,12 @@ std::vector<std::string> conditions_for(const Syntax& parent, const Syntax& chil
 // Writes the statements that count what one cast loses, from the SELECT that the cast stands in.
 class LossCounter {
  public:
-  LossCounter(NodePath path, const Value& result, const std::set<const Syntax*>& holders)
-      : path_(std::move(path)), holders_(holders) {
+  LossCounter(const LossyCast& cast, const std::set<const Syntax*>& holders)
+      : path_(cast.path), is_aggregated_(cast.is_aggregated), holders_(holders) {
     for (std::size_t at = 0; at < path_.size(); ++at) {
       if (path_[at]->kind == Syntax::Kind::kSelect) select_at_ = at;
     }
-    lost_ = where_used(lost_text(*path_.back(), result));
+    lost_ = where_used(lost_text(*path_.back(), *cast.result));
     find_dependent_aliases();
   }
 
@@ -195,9 +200,8 @@ class LossCounter {
     };
     const Syntax& clause = *path_[select_at_ + 1];
     return clause.name == "select" && select().clause("limit") != nullptr &&
-           std::ranges::none_of(select().children, reads_on) && !has_window(clause) &&
-           to_lower(clause.text).find("distinct") == std::string::npos &&
-           std::ranges::none_of(path_ | std::views::drop(select_at_), is_aggregate);
+           std::ranges::none_of(select().children, reads_on) && !has_node(clause, is_window) &&
+           to_lower(clause.text).find("distinct") == std::string::npos && !is_aggregated_;
   }
 
   std::string statement(const std::string& tail) const {
@@ -235,23 +239,12 @@ class LossCounter {
     return entries.empty() ? "" : "WITH " + join(entries, ", ");
   }
 
-  static bool is_aggregate(const Syntax* node) {
-    return node->kind == Syntax::Kind::kCall &&
-           (is_missing_without_rows(operation_of(*node)) ||
-            sql::clickhouse::starts_with_any(
-                node->name, {"sum", "count", "uniq", "group", "any", "topk", "array_agg"}));
-  }
-
   NodePath path_;
+  bool is_aggregated_;
   const std::set<const Syntax*>& holders_;
   std::size_t select_at_ = 0;
   std::string lost_;
   std::set<std::string> dependent_;  // The aliases whose values come from the cast.
-};
-
-struct LossyCast {
-  NodePath path;
-  const Value* result = nullptr;
 };
 
 void find_lossy_casts(const TypedStatement& statement, NodePath& path,
@@ -265,7 +258,10 @@ void find_lossy_casts(const TypedStatement& statement, NodePath& path,
   if (facts != nullptr && !facts->is_in_definition && may_lose_values(node)) {
     const auto signatures = statement.signatures(*facts);
     const auto lossy = std::ranges::find_if(signatures, std::bind_front(is_lossy, std::cref(node)));
-    if (lossy != signatures.end()) found.push_back({path, &lossy->result});
+    if (lossy != signatures.end()) {
+      found.push_back(
+          {path, &lossy->result, std::ranges::any_of(signatures, &Signature::is_aggregated)});
+    }
   }
   for (const Syntax& child : node.children) {
     path.push_back(&child);
@@ -300,7 +296,7 @@ std::vector<LossCount> plan_loss_counts(const TypedStatement& statement) {
   for (const LossyCast& cast : casts) {
     const Syntax& node = *cast.path.back();
     LossCount count{std::string(node.text), gives_default(node) ? "its default" : "NULL",
-                    LossCounter(cast.path, *cast.result, holders).statements()};
+                    LossCounter(cast, holders).statements()};
     if (planned.insert(count.statements.back()).second) counts.push_back(std::move(count));
   }
   return counts;

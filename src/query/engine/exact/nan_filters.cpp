@@ -1,18 +1,16 @@
 #include "query/engine/exact/nan_filters.h"
 
 #include <algorithm>
+#include <functional>
+#include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "query/engine/exact/rewriter.h"
-#include "query/sql/clickhouse_lexer.h"
+#include "query/engine/exact/syntax_search.h"
 
 namespace assay::engine::exact {
 namespace {
-
-bool has_word(std::string_view sql, std::string_view word) {
-  return std::ranges::any_of(sql::clickhouse::tokenize(sql),
-                             [&](const auto& token) { return token.is(word); });
-}
 
 bool is_call_among(const Syntax& node, std::initializer_list<std::string_view> names) {
   return node.kind == Syntax::Kind::kCall && is_one_of(node.name, names);
@@ -39,38 +37,73 @@ bool may_hold_for_nan(const Syntax& node) {
   if (!is_comparison(node) || node.children.size() < 2) return false;
   const Syntax& second = node.children[1];
   if (node.name == "in")
-    return has_word({first.text.end(), second.text.begin()}, "NOT") || has_word(second.text, "nan");
+    return has_keyword({.text = {first.text.end(), second.text.begin()}}, "NOT") ||
+           has_keyword(second, "nan");
   // As in (x < 5) = 0.
   return is_comparison(first) || is_comparison(second);
 }
 
-std::string with_nan_kept(const Syntax& node);
+class NanKeeper {
+ public:
+  explicit NanKeeper(const Syntax& statement) {
+    // An alias may be used before the place that defines it.
+    for (std::size_t known = SIZE_MAX;
+         std::exchange(known, conditions_.size()) != conditions_.size();)
+      find_conditions(statement);
+  }
 
-// For a condition that may be a GROUP BY key, and so must stay in one piece.
-std::string hidden_whole(const Syntax& condition) {
-  const std::string text = with_nan_kept(condition);
-  return may_hold_for_nan(condition) ? " " + kept_whole(text) + " " : text;
-}
+  std::string write(const Syntax& node) const {
+    if (node.kind == Syntax::Kind::kClause) {
+      if (node.name == "from")
+        return node.spliced(std::bind_front(&NanKeeper::by_part, this, false));
+      if (is_one_of(node.name, {"where", "prewhere"}))
+        return node.spliced(std::bind_front(&NanKeeper::by_part, this, true));
+      if (is_one_of(node.name, {"having", "qualify"}))
+        return node.spliced(std::bind_front(&NanKeeper::whole, this, true));
+    }
+    return node.spliced(std::bind_front(&NanKeeper::write, this));
+  }
 
-std::string hidden_by_part(const Syntax& condition) {
-  return joins_conditions(condition) ? condition.spliced(hidden_by_part) : hidden_whole(condition);
-}
+ private:
+  void find_conditions(const Syntax& node) {
+    if (node.kind == Syntax::Kind::kAlias && !node.children.empty()) {
+      const Syntax& value = node.children.front();
+      if (may_hold_for_nan(value) || is_comparison(value) || names_condition(value))
+        conditions_.insert(node.name);
+    }
+    for (const Syntax& child : node.children) find_conditions(child);
+  }
 
-std::string with_nan_kept(const Syntax& node) {
-  const bool is_clause = node.kind == Syntax::Kind::kClause;
-  if (is_clause && is_one_of(node.name, {"where", "prewhere", "from"}))
-    return node.spliced(hidden_by_part);
-  // A filter may name a condition by its alias.
-  if (node.kind == Syntax::Kind::kAlias ||
-      (is_clause && is_one_of(node.name, {"having", "qualify"})))
-    return node.spliced(hidden_whole);
-  return node.spliced(with_nan_kept);
-}
+  // As `is_open` and `is_open = 1` do, where that is the alias of a condition.
+  bool names_condition(const Syntax& node) const {
+    if (node.kind == Syntax::Kind::kName) return conditions_.contains(node.name);
+    return (joins_conditions(node) || is_comparison(node)) &&
+           std::ranges::any_of(node.children, std::bind_front(&NanKeeper::names_condition, this));
+  }
+
+  // For a condition that may be a GROUP BY key, and so must stay in one piece. A name in FROM is
+  // left alone, as it may be the key of a join.
+  std::string whole(bool is_filter, const Syntax& condition) const {
+    const std::string text = write(condition);
+    return may_hold_for_nan(condition) || (is_filter && names_condition(condition))
+               ? " " + kept_whole(text) + " "
+               : text;
+  }
+
+  std::string by_part(bool is_filter, const Syntax& condition) const {
+    return joins_conditions(condition)
+               ? condition.spliced(std::bind_front(&NanKeeper::by_part, this, is_filter))
+               : whole(is_filter, condition);
+  }
+
+  std::set<std::string> conditions_;  // The aliases that stand for one.
+};
 
 }  // namespace
 
 std::string keep_nan_in_filters(const std::string& sql) {
-  return with_nan_kept(sql::clickhouse::parse_select(sql));
+  const Syntax statement = sql::clickhouse::parse_select(sql);
+  return NanKeeper(statement).write(statement);
 }
 
 }  // namespace assay::engine::exact

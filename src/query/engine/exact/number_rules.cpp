@@ -250,7 +250,8 @@ Rewritten make_room_for_decimals(const Site& site, bool is_wide) {
 }
 
 Rewritten widen_number(const Site& site) {
-  if (site.signature.amount) return widen_amount(site);
+  if (const auto& amount = site.signature.amount)
+    return amount->has_long_sum ? widen_amount(site) : std::nullopt;
   const Value& result = site.result();
   const bool can_overflow = is_decimal(result)
                                 ? is_arithmetic(site) || site.operation == Operation::kQuotient

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "query/engine/exact/amount_tracer.h"
@@ -14,6 +15,46 @@ namespace {
 // Far more than the levels of any tree that ClickHouse analyses.
 constexpr std::size_t kMaxDepth = 12'000;
 
+bool has_text(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+// Of a query, or of a union's first branch.
+std::size_t width_of(const Line& query) {
+  const auto branches = query.list("QUERIES");
+  return branches.empty() ? query.list("PROJECTION").size() : width_of(*branches[0]);
+}
+
+// Whether a query, or any branch of a union, gives a type with `name` in it at `position`.
+bool gives_type(const Line& query, std::size_t position, std::string_view name) {
+  const auto columns = query.list("PROJECTION");
+  if (position < columns.size()) return has_text(type_of(*columns[position]), name);
+  return std::ranges::any_of(query.list("QUERIES"), [&](const Line* branch) {
+    return gives_type(*branch, position, name);
+  });
+}
+
+bool is_float_decimal_variant(const Line& line) {
+  for (std::size_t at = 0; line.is("UNION") && at < width_of(line); ++at) {
+    if (gives_type(line, at, "Float64") && gives_type(line, at, "Decimal")) return true;
+  }
+  const std::string_view type = line.is("FUNCTION") ? type_of(line) : "";
+  return has_text(type, "Variant(") && has_text(type, "Decimal") && has_text(type, "Float64");
+}
+
+bool seeks_float_among_decimals(const Line& call) {
+  const auto arguments = call.list("ARGUMENTS");
+  const std::string_view name = call.function();
+  if (arguments.size() != 2 || (name != "in" && !name.ends_with("In"))) return false;
+  const auto sought =
+      arguments[0]->function() == "tuple" ? arguments[0]->list("ARGUMENTS") : arguments.first(1);
+  for (std::size_t at = 0; at < sought.size(); ++at) {
+    if (has_text(type_of(*sought[at]), "Float64") && gives_type(*arguments[1], at, "Decimal"))
+      return true;
+  }
+  return false;
+}
+
 class Reader {
  public:
   Reader(std::span<const Line> lines, const AmountColumns& amounts) : lines_(lines) {
@@ -23,6 +64,9 @@ class Reader {
   MarkedTree read() {
     for (const Line& line : lines_) {
       if (line.function() == "__getScalar") tree_.hides_subqueries = true;
+      if (has_text(line.text, "function_type: aggregate") ||
+          (aggregated_.contains(&line) && !line.is("QUERY")))
+        aggregated_.insert(line.children.begin(), line.children.end());
       if (line.function() == "tuple") add_calls(line);
       const Line* condition = line.is("QUERY") ? line.section("WHERE") : nullptr;
       if (condition == nullptr) continue;
@@ -30,10 +74,18 @@ class Reader {
         tree_.signatures[mark].push_back(table_of(line));
     }
     for (auto& [mark, uses] : tree_.signatures) forget_differing_amounts(uses);
+    if (tracer_ && !lines_.empty()) read_amounts(*tracer_);
     return std::move(tree_);
   }
 
  private:
+  void read_amounts(AmountTracer& tracer) {
+    for (std::size_t at = 0; at < width_of(lines_.front()); ++at)
+      tree_.result_amounts.push_back(tracer.amount_in(lines_.front(), at));
+    tree_.has_float_decimal_variant = std::ranges::any_of(lines_, is_float_decimal_variant);
+    tree_.seeks_float_among_decimals = std::ranges::any_of(lines_, seeks_float_among_decimals);
+  }
+
   void add_calls(const Line& tuple) {
     const Line* call = &tuple;
     std::size_t place = 1;
@@ -41,7 +93,8 @@ class Reader {
       const auto arguments = call->unfolded().list("ARGUMENTS");
       if (place >= arguments.size()) return;
       call = arguments[std::exchange(place, 0)];
-      tree_.signatures[mark].push_back(call_of(*call));
+      tree_.signatures[mark].emplace_back(call_of(*call)).is_aggregated =
+          aggregated_.contains(&tuple);
     }
   }
 
@@ -115,6 +168,7 @@ class Reader {
   std::span<const Line> lines_;
   std::optional<AmountTracer> tracer_;
   MarkedTree tree_;
+  std::unordered_set<const Line*> aggregated_;
   std::map<std::string_view, Value> types_;
   std::map<const Line*, double> magnitudes_;
 };

@@ -18,6 +18,11 @@ struct MarkedTree {
   std::map<std::size_t, std::vector<Signature>> signatures;
   bool hides_subqueries =
       false;  // The tree shows nothing of a subquery that gives an array or a tuple.
+
+  // The fields below are read only for a statement that may have amounts.
+  std::vector<std::optional<Amount>> result_amounts;  // Of each column.
+  bool has_float_decimal_variant = false;
+  bool seeks_float_among_decimals = false;  // With IN, which cuts the float to a decimal.
 };
 
 // Reads the lines of EXPLAIN QUERY TREE.

@@ -11,6 +11,7 @@ class Rewriter;
 
 // What a check says when a value does not fit. Each starts the text of the engine's error.
 inline constexpr std::string_view kNumberAlarm = "assay:number";
+inline constexpr std::string_view kAmountAlarm = "assay:amount";
 inline constexpr std::string_view kCastAlarm = "assay:cast";
 inline constexpr std::string_view kDateAlarm = "assay:date";
 inline constexpr std::string_view kNestedAlarm = "assay:nested";

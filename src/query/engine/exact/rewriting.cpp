@@ -63,6 +63,12 @@ Rewritten Rewriting::check(const Site& site, bool keeps_types) {
 }
 
 std::string Rewriting::checked(bool keeps_types) {
+  const MarkedTree& tree = statement().tree();
+  if (tree.seeks_float_among_decimals ||
+      (tree.has_float_decimal_variant && !query_.inputs.empty())) {
+    throw Error(ErrorCode::kQueryFailed, "A Float64 and a Decimal have no common type.",
+                std::string(kFloatAndDecimalHint));
+  }
   const std::string sql = apply([&](const Site& site) { return check(site, keeps_types); });
   return is_server_ ? sql : keep_nan_in_filters(sql);
 }

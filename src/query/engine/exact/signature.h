@@ -45,6 +45,7 @@ struct Signature {
   Value result;
   std::vector<Value> arguments;
   bool is_constant = false;
+  bool is_aggregated = false;     // It stands inside an aggregate of its own SELECT.
   bool may_hold_amounts = false;  // Its result is a float, in a statement that reads text files.
   std::optional<Amount> amount;   // What is known of that float's digits.
 

@@ -71,8 +71,11 @@ bool is_about_statement(const Error& error) {
 // not.
 class TypedStatement::Probe {
  public:
-  Probe(TypedStatement& statement, bool types_outer_joins, bool is_thorough)
-      : statement_(statement), types_outer_joins_(types_outer_joins), is_thorough_(is_thorough) {
+  Probe(TypedStatement& statement, bool types_outer_joins, bool has_amounts, bool is_thorough)
+      : statement_(statement),
+        types_outer_joins_(types_outer_joins),
+        has_amounts_(has_amounts),
+        is_thorough_(is_thorough) {
     statement_.facts_.clear();
     statement_.uses_.clear();
   }
@@ -128,11 +131,11 @@ class TypedStatement::Probe {
     return place.select != nullptr && place.select->clause("group") != nullptr;
   }
 
-  static bool can_go_wrong(const Syntax& node, const Place& place) {
+  bool can_go_wrong(const Syntax& node, const Place& place) const {
     const Operation operation = operation_of(node);
     if (has_groups(place) && is_min_or_max(node)) return true;
     if (place.is_in_definition) return computes_value(operation);
-    if (may_lose_values(node)) return true;
+    if (may_lose_values(node) || (has_amounts_ && node.is(Kind::kCall, "round"))) return true;
     return operation == Operation::kSelection ? may_have_no_rows(node, has_groups(place))
                                               : operation != Operation::kNone;
   }
@@ -159,6 +162,7 @@ class TypedStatement::Probe {
 
   TypedStatement& statement_;
   bool types_outer_joins_;
+  bool has_amounts_;
   bool is_thorough_;
   std::set<const Syntax*> tables_;
   std::set<const Syntax*> marked_above_;
@@ -169,13 +173,15 @@ TypedStatement::TypedStatement(std::string sql, bool types_outer_joins, const Fe
                                const AmountColumns& amounts)
     : sql_(std::move(sql)), root_(sql::clickhouse::parse_select(sql_)) {
   for (const bool is_thorough : {false, true}) {
-    const std::string probe = Probe(*this, types_outer_joins, is_thorough).sql();
-    if (facts_.empty()) return;
+    const std::string probe =
+        Probe(*this, types_outer_joins, amounts != nullptr, is_thorough).sql();
+    if (facts_.empty() && !amounts) return;
     try {
       tree_ = read_query_tree(fetch(std::string(kAnalyse) + probe), amounts);
-      if (is_thorough || !tree_.hides_subqueries) return;
+      if (is_thorough || !tree_.hides_subqueries || facts_.empty()) return;
     } catch (const Error& error) {
       if (!is_about_statement(error)) throw;
+      if (facts_.empty()) return;
     }
   }
   // The caller should hear of their own text, not of the probe.

@@ -35,15 +35,17 @@ class TypedStatement {
     bool is_in_definition = false;  // It stands under a kDefinitionMark.
   };
 
-  // Asks the engine to analyse the statement, unless it has no such operation. That reads no rows,
-  // apart from a subquery that the analysis needs the value of. With `types_outer_joins`, a table
-  // that an outer join may leave unmatched counts as an operation. Throws what the statement would.
+  // Asks the engine to analyse the statement, unless it has no such operation and no amounts. That
+  // reads no rows, apart from a subquery that the analysis needs the value of. With
+  // `types_outer_joins`, a table that an outer join may leave unmatched counts as an operation.
+  // Throws what the statement would.
   TypedStatement(std::string sql, bool types_outer_joins, const Fetch& fetch,
                  const AmountColumns& amounts = {});
   TypedStatement(const TypedStatement&) = delete;
   TypedStatement& operator=(const TypedStatement&) = delete;
 
   const Syntax& root() const { return root_; }
+  const MarkedTree& tree() const { return tree_; }
   // Null for a node that is no such operation.
   const Facts* facts(const Syntax& node) const;
   // Empty for one that is never evaluated.

@@ -7,8 +7,12 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/work_folder.h"
+#include "query/engine/declared_amounts.h"
 #include "query/engine/embedded/input_tables.h"
+#include "query/engine/exact/typed_statement.h"
+#include "query/engine/notices.h"
 #include "query/sql/clickhouse_quoting.h"
+#include "query/warehouse/collector.h"
 #include "query/warehouse/copies/spool.h"
 #include "query/warehouse/copies/stored_rows.h"
 #include "query/warehouse/inputs.h"
@@ -45,6 +49,24 @@ class InputSpool final : public Spool {
   RowSink& whole_;
 };
 
+// A stored result keeps, as a column's postgres_type, the type that its text stands for.
+// `passed_on` are the text columns that `query` takes from its inputs.
+void keep_text_columns(const Admitted& query, Scratch& scratch, TextColumns passed_on,
+                       engine::RowSink& sink) {
+  auto* collector = dynamic_cast<Collector*>(&sink);
+  if (collector == nullptr) return;
+  collector->annotate_with(
+      [&query, &scratch, passed_on = std::move(passed_on)](std::vector<engine::Column>& columns) {
+        Copied copied{.columns = columns};
+        copied.inherit(passed_on);
+        scratch.inherit_text_columns(query, copied);
+        for (engine::Column& column : columns) {
+          const auto found = std::ranges::find(copied.text_columns, column.name, &TextColumn::name);
+          if (found != copied.text_columns.end()) column.postgres_type = found->type;
+        }
+      });
+}
+
 // The fetching for one run of one statement.
 class InputFetch {
  public:
@@ -69,7 +91,7 @@ class InputFetch {
     bytes_left_ -= fs::file_size(file);
     for (const std::string& warning : copied.warnings) {
       // Unlike a result, an input keeps its zone.
-      if (!warning.starts_with("Instants are shown in UTC."))
+      if (!warning.starts_with(engine::kUtcNoticeStart))
         sink_.warn(fmt::format("using.{}: {}", input.name, warning));
     }
     for (const std::string& caveat : copied.caveats)
@@ -79,13 +101,21 @@ class InputFetch {
       fetched_.column_names.push_back(std::move(column.name));
     // The engine's catalog shows the table to everybody, so only the subquery names its columns.
     fetched_.files.push_back({table, file.string(), spool.column_definitions()});
-    fetched_.subqueries.push_back(fmt::format("SELECT {} FROM {}", spool.select_list(kInputTarget),
-                                              sql::clickhouse::quote_table(table)));
+    fetched_.amounts.push_back(engine::declare_amounts(table, spool.amount_scales()));
+    // The mark spares the casts a count of lost values: every value has been seen to fit.
+    const auto subquery = [&](bool makes_floats) {
+      return fmt::format("{}SELECT {} FROM {}", engine::exact::kDefinitionMark,
+                         spool.select_list(kInputTarget, makes_floats),
+                         sql::clickhouse::quote_table(table));
+    };
+    fetched_.subqueries.push_back(subquery(/*makes_floats=*/false));
+    fetched_.float_subqueries.push_back(subquery(/*makes_floats=*/true));
   }
 
   FetchedInputs finish() && {
     if (query_.admission().kind != guard::StatementKind::kSelect) return std::move(fetched_);
     TextColumns passed_on = check_text_columns(query_.admission().sql, std::move(text_columns_));
+    keep_text_columns(query_, scratch_, passed_on, sink_);
     // A copy of the statement's result gets such columns as plain strings.
     if (auto* copy = dynamic_cast<FileSink*>(&sink_)) copy->inherit(std::move(passed_on));
     return std::move(fetched_);
@@ -104,6 +134,10 @@ class InputFetch {
     Copied copied = spool.finish();
     spool.add_caveats(kInputTarget, copied);
     if (input.query) scratch_.inherit_text_columns(*input.query, copied);
+    for (const engine::Column& column : copied.columns) {
+      if (input.stored && !column.postgres_type.empty())
+        copied.text_columns.push_back(TextColumn::of_type(column.name, column.postgres_type));
+    }
     return copied;
   }
 
@@ -122,6 +156,10 @@ Warehouse::Fetcher make_input_fetcher(const Copier& copier, Scratch& scratch) {
   return [work = std::make_shared<WorkFolder>(copier.launch().work_root),
           max_bytes = copier.max_bytes(),
           &scratch](const Admitted& query, bool wants_rows, engine::RowSink& sink) {
+    if (query.inputs() == nullptr) {
+      keep_text_columns(query, scratch, {}, sink);
+      return FetchedInputs();
+    }
     InputFetch fetch(query, scratch, work->subfolder(random_id("inputs-")), max_bytes, sink);
     for (const Input& input : query.inputs()->parts) {
       try {

@@ -7,6 +7,8 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "query/engine/declared_amounts.h"
+#include "query/warehouse/copies/copy_amounts.h"
 #include "query/warehouse/copies/scratch_listing.h"
 #include "query/warehouse/copy_age.h"
 #include "query/warehouse/names.h"
@@ -53,6 +55,9 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, W
       reader_(warehouse.source(reader)),
       caller_bytes_(caller_bytes) {
   hide_other_roles_copies(warehouse.source_to_extend(reader), names_);
+  declare_copies_amounts(warehouse.source_to_extend(reader), [this](const std::string& name) {
+    return json::Record(history_of(name)).object("amounts");
+  });
   const auto is_here = [this](const Source& source, const sql::TableName& table) {
     return &source == &reader_ && table.database == source.scope.scratch;
   };
@@ -325,6 +330,7 @@ Copied Scratch::put(const std::string& name, const Admitted& query, bool overwri
   inherit_text_columns(query, copied);
   json::Object history = history_for(origins, copied.caveats);
   history["bytes"] = copied.stored_bytes;
+  history["amounts"] = engine::amount_scales(copied.columns);
   history["text_columns"] = encode_text_columns(copied.text_columns);
   store_.run_durably(
       "INSERT INTO scratch_tables (place, name, owner, created_at, row_count, request, history) "

@@ -5,6 +5,7 @@
 #include <limits>
 #include "base/binary.h"
 #include "base/text.h"
+#include "query/engine/declared_amounts.h"
 #include "query/files/column_plan.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
@@ -194,6 +195,29 @@ int Spool::scale_of(std::size_t index) const {
                     kMaxDecimalDigits - extent.whole_digits);
 }
 
+// Nothing unless the column is a decimal whose values are known to fit a float.
+std::optional<int> Spool::scale_as_float(std::size_t index) const {
+  const engine::Column& column = columns()[index];
+  if (column.shape != Shape::kDecimal) return std::nullopt;
+  if (!extents_.empty()) {
+    const Extent& extent = extents_[index];
+    const bool is_short = extent.fits && extent.whole_digits + extent.scale <= engine::kFloatDigits;
+    return is_short ? std::optional(extent.scale) : std::nullopt;
+  }
+  // Such as Nullable(Decimal(12, 2)).
+  std::string_view rest = std::string_view(column.type).substr(column.type.rfind('(') + 1);
+  const std::optional<int> precision = parse_number<int>(consume_digits(rest));
+  if (!precision || *precision > engine::kFloatDigits || !consume(rest, ", ")) return std::nullopt;
+  return parse_number<int>(consume_digits(rest));
+}
+
+json::Object Spool::amount_scales() const {
+  std::vector<engine::Column> fields = columns();
+  for (std::size_t index = 0; index < fields.size(); ++index)
+    fields[index].name = field_name(index);
+  return engine::amount_scales(fields);
+}
+
 void Spool::add_caveats(Target target, Copied& copied) const {
   for (std::size_t index = 0; index < columns().size(); ++index) {
     const engine::Column& column = columns()[index];
@@ -269,7 +293,7 @@ std::string Spool::converted(const std::string& field, Shape shape, std::size_t 
   }
 }
 
-std::string Spool::select_list(Target target) const {
+std::string Spool::select_list(Target target, bool makes_floats) const {
   std::vector<std::string> items;
   for (const engine::Column& column : columns()) {
     const std::size_t index = items.size();
@@ -277,6 +301,10 @@ std::string Spool::select_list(Target target) const {
         extents_.empty() ? storable(field_name(index), column.type, target) : typed(index, target);
     if (keeps_zone(column, target) && (extents_.empty() || fits(index, target)))
       value = fmt::format("toTimeZone({}, {})", value, quote_string(column.zone));
+    if (const std::optional<int> scale = makes_floats ? scale_as_float(index) : std::nullopt) {
+      value = fmt::format("CAST(CAST({}, 'Nullable(Decimal({}, {}))'), 'Nullable(Float64)')", value,
+                          engine::kFloatDigits, *scale);
+    }
     items.push_back(value + " AS " + sql::clickhouse::quote_name(column.name));
   }
   return join(items, ", ");

@@ -36,7 +36,10 @@ class Spool : public FileSink {
   // kInput is a subquery in the embedded engine.
   enum class Target : std::uint8_t { kTable, kParquet, kInput };
   // Gives the result's own columns from the file's.
-  std::string select_list(Target target) const;
+  // With `makes_floats`, each decimal whose values a float holds exactly becomes one.
+  std::string select_list(Target target, bool makes_floats = false) const;
+  // As engine::amount_scales(), for the file's columns.
+  json::Object amount_scales() const;
   // Also gives the shape of text to a column with values, such as infinity, of no ClickHouse type.
   void add_caveats(Target target, Copied& copied) const;
 
@@ -58,6 +61,7 @@ class Spool : public FileSink {
   void encode(std::span<const engine::Cell> cells, std::string& out) override;
   bool fits(std::size_t index, Target target) const;
   int scale_of(std::size_t index) const;
+  std::optional<int> scale_as_float(std::size_t index) const;
   std::string converted(const std::string& field, engine::Shape shape, std::size_t index) const;
   std::string typed_array(std::size_t index) const;
   std::string typed(std::size_t index, Target target) const;

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "query/engine/clickhouse/type.h"
+#include "query/engine/notices.h"
 
 namespace assay::warehouse {
 namespace {
@@ -148,10 +149,9 @@ void append_value(std::string& out, const json::Value& value, const ColumnType& 
   }
 }
 
-Error not_readable_again(const engine::Column& column) {
+Error not_readable_again(std::string_view what) {
   return {ErrorCode::kInvalidArgument,
-          fmt::format("Column {} is {}, whose stored values cannot be read back exactly.",
-                      abbreviate(column.name), abbreviate(column.type)),
+          fmt::format("{}, whose stored values cannot be read back exactly.", what),
           "Give the result's source and sql in place of result_id."};
 }
 
@@ -162,7 +162,8 @@ std::string row_binary_of(const json::Array& row, std::span<const engine::Column
     try {
       append_value(bytes, row.at(at), types[at]);
     } catch (const Irreversible&) {
-      throw not_readable_again(columns[at]);
+      throw not_readable_again(fmt::format("Column {} is {}", abbreviate(columns[at].name),
+                                           abbreviate(columns[at].type)));
     }
   }
   return bytes;
@@ -171,6 +172,8 @@ std::string row_binary_of(const json::Array& row, std::span<const engine::Column
 }  // namespace
 
 void replay(const Result& result, engine::RowSink& sink) {
+  if (contains(result.receipt.warnings, engine::kBinaryNotice))
+    throw not_readable_again("The result has binary strings");
   std::vector<engine::Column> columns = result.receipt.columns;
   std::vector<ColumnType> types;
   types.reserve(columns.size());
