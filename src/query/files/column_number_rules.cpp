@@ -1,6 +1,7 @@
 // Decides how a column of numbers is read: its decimal mark, its unit and its type.
 #include <fmt/core.h>
 
+#include "base/file_input.h"
 #include "base/text.h"
 #include "query/files/column_numbers.h"
 #include "query/files/unit_spelling.h"
@@ -27,6 +28,8 @@ std::vector<std::string> words_of_name(std::string_view name) {
 
 bool is_name_of_codes(std::string_view name) {
   const std::vector<std::string> words = words_of_name(name);
+  if (words.size() == 1 && is_one_of(words[0], {"period", "periode", "month", "monat", "week"}))
+    return true;
   return !words.empty() &&
          is_one_of(words.back(), {"code", "id", "version", "release", "section", "chapter",
                                   "clause", "paragraph", "icd", "diagnosis", "dx", "sku", "wbs"});
@@ -133,12 +136,13 @@ ColumnVerdict NumberProfile::without_mark(const ColumnCase& column) const {
 
 std::optional<ColumnVerdict> NumberProfile::check_units(const ColumnCase& column) const {
   if (percents_ && fractions_) {
+    const std::string cause = fmt::format(
+        "mixes percentages such as {} with a workbook's such as {}, which are on two scales. Query "
+        "each file by itself",
+        column.first_of(percents_), column.first_of(fractions_));
     if (column.options.type)
-      return column.misfit(percents_, "a fraction, as the percentages of a workbook are");
-    return ColumnVerdict::stays_text(
-        fmt::format("it mixes percentages on two scales: {} counts in hundredths, and the "
-                    "workbook's {} does not. Query each file by itself",
-                    column.first_of(percents_), column.first_of(fractions_)));
+      throw unreadable(fmt::format("column {} {}", abbreviate(column.options.name), cause));
+    return ColumnVerdict::stays_text("it " + cause);
   }
   if (column.options.type) return std::nullopt;
   const auto remedy = [&] {
@@ -165,8 +169,12 @@ std::optional<ColumnVerdict> NumberProfile::check_codes(const ColumnCase& column
   const Reading& numbers = reading(mark);
   // 7.0 and 8.0 alone are whole numbers that went through a float.
   const bool loses_zeros = numbers.padded || (numbers.has_zero_fraction && unmarked_);
+  // Beside decimal commas, the point of 10.2020 is no decimal mark.
+  const bool is_code_column =
+      is_name_of_codes(column.options.name) ||
+      (column.context.habits.has_decimal_commas && !is_name_of_amounts(column.options.name));
   if (!loses_zeros || numbers.has_quantity || mark != DecimalMark::kPoint || column.options.type ||
-      column.context.notation != Notation::kText || !is_name_of_codes(column.options.name))
+      column.context.notation != Notation::kText || !is_code_column)
     return std::nullopt;
   return ColumnVerdict{
       .note =

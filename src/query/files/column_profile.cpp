@@ -239,7 +239,9 @@ ColumnVerdict ColumnProfile::decide_text(const ColumnCase& column) const {
     return {.note = fmt::format("stays text to keep codes such as {}.", column.first_of(codes_))};
   if (measures_ && measures_.count + numbers_.count() == values) {
     return ColumnVerdict::stays_text(
-        fmt::format("{} has a unit that assay does not know", column.first_of(measures_)));
+        fmt::format("{} has a unit that assay does not know. In SQL, splitByChar or extract can "
+                    "part the number from it",
+                    column.first_of(measures_)));
   }
   if ((numbers_.count() + measures_.count) * 2 >= values) {
     return column.misfit(earliest_of({&words_, &booleans_, &codes_, &measures_, &dates_.seen()}),
@@ -266,6 +268,7 @@ TableHabits habits_of(char separator, std::span<const ColumnProfile> columns) {
     if (const auto mark = column.proven_mark()) marks.insert(*mark);
     if (const auto order = column.proven_order()) orders.emplace(*order, column.date_separator());
   }
+  habits.has_decimal_commas = marks.contains(DecimalMark::kComma);
   if (marks.size() == 1) habits.mark_of_columns = *marks.begin();
   if (orders.size() == 1)
     std::tie(habits.order_of_columns, habits.date_separator) = *orders.begin();

@@ -51,6 +51,10 @@ ColumnVerdict ColumnCase::misfit(const Tally& values, std::string_view what) con
         "choose another type, or list the value in null_values",
         first_of(values), options.type_name, abbreviate(options.name)));
   }
+  // Digits other than those of 99/99/9999 are a value, which NULL would erase.
+  if (values.text.find_first_of("12345678") != std::string::npos)
+    return ColumnVerdict::stays_text(
+        fmt::format("{} cannot be read as {}", first_of(values), what));
   return ColumnVerdict::stays_text(
       fmt::format("{} cannot be read as {}. If it means that there is no value, call {}",
                   first_of(values), what, to_null));

@@ -16,6 +16,7 @@ namespace assay::files {
 struct TableHabits {
   std::optional<DecimalMark> mark_of_separator;  // Commas go with a point; semicolons with a comma.
   std::optional<DecimalMark> mark_of_columns;
+  bool has_decimal_commas = false;  // In some column, even if another has points.
   std::optional<DateOrder> order_of_columns;
   char date_separator = 0;  // Of the dates that show that order.
 };

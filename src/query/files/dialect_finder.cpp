@@ -44,8 +44,7 @@ class SeparatorSample {
   bool is_column_of_lists() const {
     if (head_.titles != 1 || !head_.are_titles_doubtful || records_[0].fields.size() > 1)
       return false;
-    const std::string& name = records_[0].fields.front();
-    if (is_letter(name.front()) && !is_upper(name.front()) && !contains(name, ' ')) return true;
+    if (is_lower_case_word(records_[0].fields.front())) return true;
     const CsvRecord& header = records_[header_];
     return std::ranges::any_of(records_.subspan(header_ + 1), [&](const CsvRecord& record) {
       return record.fields != header.fields &&
@@ -155,8 +154,9 @@ FoundDialect find_dialect(const DataFile& file, const CallContext& context) {
 bool has_backslash_escapes(const DataFile& file, char separator, const CallContext& context) {
   FileInput input(file.path, context, file.options.encoding);
   EscapeFinder finder(separator);
-  for (auto chunk = input.next_chunk(); !chunk.empty(); chunk = input.next_chunk())
-    finder.read(chunk);
+  std::string chunk(kStartBytes, '\0');
+  while (const std::size_t size = input.read(chunk.data(), chunk.size()))
+    finder.read({chunk.data(), size});
   finder.finish();
   return finder.has_escapes();
 }

@@ -189,7 +189,7 @@ std::optional<SpelledNumber> read_number(std::string_view text, DecimalMark mark
 }
 
 std::string as_shown(std::string_view text) {
-  std::string shown(text);
+  std::string shown = replace_all(text, kCellUnitMark + std::string(kFractionUnit), "");
   std::ranges::replace(shown, kCellDecimalMark, '.');
   std::ranges::replace(shown, kCellUnitMark, ' ');
   return shown;
@@ -220,8 +220,11 @@ bool is_decorated_number(std::string_view text) {
   const std::size_t end = text.find_last_of("0123456789") + 1;
   const std::string_view number = text.substr(0, end);
   std::string_view unit = text.substr(end);
-  return consume_blank(unit) && display_width(unit) <= kLongestUnit &&
-         (read_number(number, DecimalMark::kPoint) || read_number(number, DecimalMark::kComma));
+  auto read = read_number(number, DecimalMark::kPoint);
+  if (!read) read = read_number(number, DecimalMark::kComma);
+  // Without a space, $300K is an amount and 3A a name.
+  return read && (consume_blank(unit) || !read->unit.empty()) &&
+         display_width(unit) <= kLongestUnit;
 }
 
 bool is_missing_marker(std::string_view text) {

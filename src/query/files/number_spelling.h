@@ -28,7 +28,7 @@ inline bool may_be_cell_number(std::string_view text) {
          std::ranges::any_of(text,
                              [](char c) { return c == kCellDecimalMark || c == kCellUnitMark; });
 }
-// With a point and a space in their place.
+// With a point and a space in their place. A percentage is its bare stored value.
 std::string as_shown(std::string_view text);
 
 struct SpelledNumber {
@@ -51,7 +51,7 @@ std::optional<double> read_infinity(std::string_view text);
 
 // Digits that a number would not keep as written: 00501, +4930123456, 12E3.
 bool is_code(std::string_view text);
-// A number and a short word that is no known unit, such as 12 kg.
+// A number and a short word that is no known unit, such as 12 kg or $300K.
 bool is_decorated_number(std::string_view text);
 // What people and programs write for "no value": n/a, NULL, #DIV/0!, a dash.
 bool is_missing_marker(std::string_view text);

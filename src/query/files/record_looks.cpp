@@ -28,6 +28,8 @@ bool has_run_of_years(const CsvRecord& record) {
 
 Look look_of(std::string_view field) {
   if (field.empty()) return Look::kEmpty;
+  // A value that is still to come names no column.
+  if (is_one_of(field, {"TBD", "TBA", "TBC", "tbd", "?"})) return Look::kMarker;
   if (!has_digit(field)) return is_missing_marker(field) ? Look::kMarker : Look::kText;
   if (std::ranges::all_of(field, is_digit)) {
     const bool is_year = field.size() == 4 && field >= "1900" && field <= "2100";
@@ -67,6 +69,11 @@ bool is_prose(std::string_view text) {
   const auto spaces = std::ranges::count(text, ' ');
   return spaces >= 4 || text.find(": ") != std::string_view::npos || text.starts_with('*') ||
          text.starts_with("©") || (spaces >= 2 && text.ends_with('.'));
+}
+
+bool is_lower_case_word(std::string_view text) {
+  return !text.empty() && is_letter(text.front()) && !is_upper(text.front()) &&
+         !contains(text, ' ');
 }
 
 bool is_detail(const CsvRecord& record) {

@@ -42,6 +42,8 @@ inline bool is_gap_between(const CsvRecord& above, const CsvRecord& below) {
 bool is_comment(const CsvRecord& record);
 // Whether the text is rather a sentence than a name.
 bool is_prose(std::string_view text);
+// Titles begin with a capital or have several words, and names of columns often do not.
+bool is_lower_case_word(std::string_view text);
 // Whether the record tells of the export, as "Account,4711" and "Rows:,2" do.
 bool is_detail(const CsvRecord& record);
 // Such as "-----,---", which some programs draw under the header.

@@ -11,6 +11,7 @@ namespace assay::files {
 namespace {
 
 constexpr std::size_t kMostRemarks = 60;
+constexpr std::size_t kMostLabelsTold = 8;
 
 // Files that were joined keep their byte-order marks, and a quote after one opens no field.
 bool repeats_name(std::string_view name, std::string_view field) {
@@ -227,7 +228,10 @@ bool TableBody::could_be_row(const CsvRecord& record) const {
   const std::string& lead = record.fields[first];
   const bool is_sentence = is_prose(lead) && !has_prose_rows_;
   if (layout_.header.size() == 1) return !is_sentence;
-  if (const auto label = label_of(record); label && label->label != TotalLabel::kNone) return true;
+  if (const auto label = label_of(record);
+      label && label->label != TotalLabel::kNone &&
+      (label->label != TotalLabel::kHint || record.filled() > 1))
+    return true;
   if (record.filled() == 1) return look_of(lead) != Look::kText;
   if (is_detail(record)) return false;
   std::size_t fits = 0;
@@ -354,6 +358,12 @@ bool TableBody::take_unusual(RecordWindow& window) {
 
 void TableBody::leave_out_totals() {
   for (LeftOutRow& total : totals_.finish()) {
+    if (total.is_half) {
+      throw unreadable(fmt::format(
+          "its rows add up to twice the total in line {}, so some of them are subtotals that assay "
+          "cannot tell from data. To keep every row and filter them yourself, call {}",
+          total.place.first_line, options_call(file_.name, {.total_rows = TotalRows::kKeep})));
+    }
     if (total.is_doubtful && file_.options.total_rows != TotalRows::kSkip) {
       throw unreadable(fmt::format(
           "line {} {}. To leave it out, call {}. To keep it, call {}", total.place.first_line,
@@ -365,6 +375,10 @@ void TableBody::leave_out_totals() {
           options_call(file_.name, {.total_rows = TotalRows::kKeep})));
     }
     total_rows_.add(total.place.first_line, total.label);
+    const std::string label = "'" + abbreviate(total.label) + "'";
+    if (!total.label.empty() && total_labels_.size() < kMostLabelsTold &&
+        !contains(total_labels_, label))
+      total_labels_.push_back(label);
     left_out_.push_back(std::move(total));
   }
 }
@@ -388,11 +402,12 @@ void TableBody::finish() {
 void TableBody::report() {
   std::vector<std::string>& warnings = layout_.warnings;
   if (total_rows_.count > 0) {
-    warnings.push_back(
-        fmt::format("{} totals row(s) were left out, first at line {} ({}). To keep them, call {}.",
-                    total_rows_.count, total_rows_.line,
-                    total_rows_.text.empty() ? "it has no label" : "'" + total_rows_.text + "'",
-                    options_call(file_.name, {.total_rows = TotalRows::kKeep})));
+    warnings.push_back(fmt::format(
+        "{} totals row(s) were left out, first at line {} ({}). {}To keep them, call {}.",
+        total_rows_.count, total_rows_.line,
+        total_rows_.text.empty() ? "it has no label" : "'" + total_rows_.text + "'",
+        total_labels_.size() > 1 ? "Their labels include " + join(total_labels_, ", ") + ". " : "",
+        options_call(file_.name, {.total_rows = TotalRows::kKeep})));
   }
   if (remarks_.count > 0) {
     warnings.push_back(

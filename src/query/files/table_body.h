@@ -73,6 +73,7 @@ class TableBody {
   Tally remarks_;
   Tally footer_;
   Tally total_rows_;
+  std::vector<std::string> total_labels_;  // The first few that differ, in quotes.
   Tally short_rows_;
   Tally swallowing_rows_;
 };

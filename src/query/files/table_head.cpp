@@ -36,8 +36,11 @@ bool is_title(Records records, std::size_t index) {
   const std::size_t next = skip_remarks(records, index + 1);
   if (next == records.size()) return is_comment(record) && index + 1 < records.size();
   if (is_comment(record)) return record.filled() < 2 || next > index + 1 || !is_data(records, next);
-  if (record.filled() == 1) return true;
   // A data frame's index column has no name.
+  if (record.filled() == 1) {
+    return record.reach() != 2 || records[next].reach() != 2 || first_filled(records[next]) > 0 ||
+           heads_values(records, next);
+  }
   const std::size_t margin = std::min(first_filled(record), first_filled(records[next]));
   const std::size_t filled = record.filled() + (first_filled(record) > margin ? 1 : 0);
   const std::size_t width = records[next].reach() - margin;
@@ -244,7 +247,10 @@ TableHead find_head(Records records) {
   }
   const bool is_typed =
       head.size() < records.size() && !is_all_names(records[head.size()]) && first.filled() > 1;
-  if (head.titles > 0 && !is_typed && !is_comment(records[head.titles - 1]) &&
+  // "name," may be a header whose second column has no name.
+  const bool is_under_name =
+      head.titles == 1 && records[0].fields.size() == 2 && is_lower_case_word(text_of(records[0]));
+  if (head.titles > 0 && (!is_typed || is_under_name) && !is_comment(records[head.titles - 1]) &&
       !is_gap_between(records[head.titles - 1], records[head.titles]))
     head.are_titles_doubtful = true;
   return head;

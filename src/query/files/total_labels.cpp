@@ -20,10 +20,30 @@ constexpr auto kTotalWords = std::to_array<std::string_view>(
     {"total", "sum", "summe", "gesamt", "totale", "totaal", "totalt", "razem", "suma", "summa",
      "toplam", "celkem", "yhteensä", "Всего"});
 constexpr auto kLooseWords = std::to_array<std::string_view>({"all", "overall", "trailer"});
-constexpr auto kSummaryWords = std::to_array<std::string_view>(
-    {"average", "avg", "mean", "median", "count", "durchschnitt", "mittelwert", "moyenne",
-     "opening balance", "closing balance", "beginning balance", "ending balance", "anfangssaldo",
-     "endsaldo", "net income", "net profit"});
+constexpr auto kHintWords = std::to_array<std::string_view>(
+    {"all", "alle", "overall", "result", "ergebnis", "résultat", "resultado"});
+constexpr auto kSummaryWords = std::to_array<std::string_view>({"average",
+                                                                "avg",
+                                                                "mean",
+                                                                "median",
+                                                                "count",
+                                                                "durchschnitt",
+                                                                "mittelwert",
+                                                                "moyenne",
+                                                                "opening balance",
+                                                                "closing balance",
+                                                                "beginning balance",
+                                                                "ending balance",
+                                                                "anfangssaldo",
+                                                                "endsaldo",
+                                                                "net income",
+                                                                "net profit",
+                                                                "net loss",
+                                                                "gross profit",
+                                                                "operating profit",
+                                                                "operating income",
+                                                                "net operating income",
+                                                                "net other income"});
 
 constexpr std::size_t kKeyBytes = 3;
 constexpr std::size_t kLongestLabel = 100;
@@ -47,6 +67,7 @@ constexpr auto kWordEdges = [] {
   };
   add(kCertainWords, true);
   add(kTotalWords, true);
+  add(kHintWords, true);
   add(kLooseWords, false);
   add(kSummaryWords, false);
   return edges;
@@ -78,7 +99,9 @@ TotalLabel label_by(std::span<const std::string_view> words, std::string_view la
   const TotalLabel found =
       std::max(label_by(kCertainWords, label, TotalLabel::kCertain, TotalLabel::kWord),
                label_by(kTotalWords, label, TotalLabel::kWord, TotalLabel::kPhrase));
-  return found != TotalLabel::kNone && has_colon ? TotalLabel::kCertain : found;
+  if (found != TotalLabel::kNone) return has_colon ? TotalLabel::kCertain : found;
+  return std::min(TotalLabel::kHint,
+                  label_by(kHintWords, label, TotalLabel::kHint, TotalLabel::kHint));
 }
 
 }  // namespace
@@ -90,19 +113,20 @@ bool names_a_measure(std::string_view phrase, std::span<const std::string> colum
   const bool is_sentence_case =
       is_upper(phrase.front()) && !rest.empty() && !is_upper(rest.front());
   return is_sentence_case || is_among(columns, rest) ||
-         is_one_of(to_lower(rest),
+         is_one_of(to_lower(phrase.substr(phrase.rfind(' ') + 1)),
                    {"amount", "assets", "budget", "cost", "costs", "due", "expenses", "hours",
                     "income", "liabilities", "paid", "revenue", "sales", "spend", "value"});
 }
 
 TotalLabel total_label(std::string_view field) {
-  if (field.size() < kKeyBytes) return TotalLabel::kNone;
+  const TotalLabel least = field.starts_with('*') ? TotalLabel::kHint : TotalLabel::kNone;
+  if (field.size() < kKeyBytes) return least;
   std::string_view words = field;
   while (words.size() > kKeyBytes && is_ornament(words.back())) words.remove_suffix(1);
   while (words.size() > kKeyBytes && is_ornament(words.front())) words.remove_prefix(1);
   const bool may_be_label = (kWordEdges[key_of(words.data())] & kStartsWord) != 0 ||
                             (kWordEdges[key_of(words.end() - kKeyBytes)] & kEndsWord) != 0;
-  return may_be_label ? label_of_words(words, field.ends_with(':')) : TotalLabel::kNone;
+  return may_be_label ? std::max(least, label_of_words(words, field.ends_with(':'))) : least;
 }
 
 }  // namespace assay::files

@@ -11,6 +11,7 @@ namespace assay::files {
 enum class TotalLabel : std::uint8_t {
   kNone,
   kSummary,  // "Average", "Closing balance"
+  kHint,     // "All departments", "North Result" and SAP's stars, which count only beside a sum
   kPhrase,   // "Total revenue" and "North Total", but also "Total Energies"
   kWord,     // "Total"
   kCertain,  // "Grand total", "Total: Account"

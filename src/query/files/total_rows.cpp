@@ -22,7 +22,7 @@ std::vector<std::size_t> amount_columns(const TableLayout& layout) {
 
 // Whether no row of data could have the label in its column.
 bool is_misplaced(const TableLayout& layout, RowLabel found) {
-  if (found.label == TotalLabel::kNone) return false;
+  if (found.label == TotalLabel::kNone || found.label == TotalLabel::kHint) return false;
   if (found.column >= layout.shapes.size()) return true;
   const ColumnShape& shape = layout.shapes[found.column];
   if (found.label < TotalLabel::kWord)
@@ -177,8 +177,8 @@ void TotalFinder::describe(const CsvRecord& record, std::size_t label_column,
       (has_sum_formula && !has_number) || is_misplaced(layout_, {candidate.label, label_column});
   candidate.has_row_beside = has_row_beside(layout_, record, label_column);
   candidate.is_first_label = label_column == first_filled(record);
-  candidate.is_common_noun =
-      candidate.is_first_label && names_a_measure(candidate.found.label, layout_.header);
+  candidate.is_common_noun = candidate.is_first_label && candidate.label != TotalLabel::kHint &&
+                             names_a_measure(candidate.found.label, layout_.header);
 }
 
 void TotalFinder::weigh(Candidate& candidate) const {
@@ -218,12 +218,25 @@ TotalFinder::Match TotalFinder::match_of(const Candidate& candidate, const SumAg
                                          std::uint64_t rows) const {
   if (agreement.equal == 0) return Match::kNone;
   if (rows == 1) return Match::kSlight;
-  if (candidate.label != TotalLabel::kNone)
-    return agreement.are_most() || agreement.is_unlikely ? Match::kClear : Match::kSlight;
+  if (candidate.label != TotalLabel::kNone) {
+    // A row with a date or an id of its own needs more than one number that adds up.
+    const bool is_enough = agreement.is_unlikely && !candidate.is_identified;
+    return agreement.are_most() || is_enough ? Match::kClear : Match::kSlight;
+  }
   if (!agreement.are_most()) return Match::kSlight;
   if (has_own_label(candidate))
     return agreement.is_unlikely && rows > 2 ? Match::kPossible : Match::kSlight;
   return agreement.is_unlikely || rows > 2 ? Match::kClear : Match::kPossible;
+}
+
+bool TotalFinder::is_half_of_table(const Candidate& candidate) const {
+  if (candidate.match == Match::kClear || candidate.label == TotalLabel::kSummary ||
+      position_[0].rows < 3)
+    return false;
+  RowAmounts halves = position_[0].amounts;
+  for (RowAmount& half : halves) half = {half[0] / 2, half[1] / 2};
+  const SumAgreement agreement(candidate.amounts, halves, kExactSumTolerance);
+  return agreement.are_most() && agreement.is_unlikely;
 }
 
 void TotalFinder::match_above(Candidate& candidate) {
@@ -259,6 +272,11 @@ void TotalFinder::add_candidate(const CsvRecord& record, RowLabel label, bool fo
   describe(record, label.column, candidate);
   weigh(candidate);
   match_above(candidate);
+  candidate.found.is_half = is_half_of_table(candidate);
+  // "Total Energies" is one of its group's rows.
+  if (label.label != TotalLabel::kNone && label.label < TotalLabel::kWord &&
+      candidate.match != Match::kClear)
+    subtotals_.add(fields, candidate.amounts);
   if (candidate.match == Match::kClear) ++matched_;
   if (label.label >= TotalLabel::kPhrase || candidate.match == Match::kClear) add_break();
   if (candidate.match != Match::kClear && label.label != TotalLabel::kCertain)
@@ -278,8 +296,10 @@ void TotalFinder::close(Candidate candidate) {
   tally.matched += candidate.match > Match::kNone ? 1 : 0;
   tally.clear += candidate.match == Match::kClear ? 1 : 0;
   tally.small += candidate.is_small ? 1 : 0;
+  const bool is_result =
+      tally.count == 1 && (candidate.label == TotalLabel::kSummary || candidate.is_common_noun);
   // A long table may have a million rows that only lack their first field.
-  if (candidate.label < TotalLabel::kWord && candidate.match == Match::kNone &&
+  if (!is_result && candidate.label < TotalLabel::kWord && candidate.match == Match::kNone &&
       !candidate.is_misplaced && !is_last(candidate) && candidate.rows_above > 0 &&
       (candidate.label != TotalLabel::kPhrase || !candidate.has_blanks))
     return;
@@ -322,12 +342,22 @@ TotalFinder::Verdict TotalFinder::judge_phrase(const Candidate& candidate, const
       (is_set_apart || candidate.has_blanks || candidate.is_common_noun ||
        (matched_ > 0 && !candidate.is_identified && candidate.match != Match::kNone)))
     return Verdict::kTotal;
-  if (candidate.is_identified || candidate.is_small || tally.count > 1) return Verdict::kData;
+  if (candidate.is_identified || tally.count > 1) return Verdict::kData;
+  return judge_by_place(candidate, is_set_apart);
+}
+
+// Of a phrase whose numbers are no sum.
+TotalFinder::Verdict TotalFinder::judge_by_place(const Candidate& candidate,
+                                                 bool is_set_apart) const {
+  // Among other totals, "Total expenses" is hardly a name.
+  const Verdict least =
+      candidate.is_common_noun && matched_ > 0 ? Verdict::kDoubtful : Verdict::kData;
+  if (candidate.is_small) return least;
   const bool is_at_edge = is_last(candidate) || candidate.rows_above == 0;
   const int signs =
       (is_set_apart ? 1 : 0) + (candidate.has_blanks ? 1 : 0) + (candidate.is_common_noun ? 1 : 0);
   if (is_at_edge && signs > 1) return Verdict::kTotal;
-  return (is_last(candidate) ? signs > 0 : signs > 1) ? Verdict::kDoubtful : Verdict::kData;
+  return (is_last(candidate) ? signs > 0 : signs > 1) ? Verdict::kDoubtful : least;
 }
 
 TotalFinder::Verdict TotalFinder::judge_unlabelled(const Candidate& candidate,
@@ -353,6 +383,12 @@ TotalFinder::Verdict TotalFinder::judge(const Candidate& candidate, bool follows
   if (candidate.label >= TotalLabel::kWord) return judge_word(candidate, tally);
   if (candidate.label == TotalLabel::kPhrase) return judge_phrase(candidate, tally, follows_total);
   if (candidate.label == TotalLabel::kNone) return judge_unlabelled(candidate, tally);
+  if (candidate.label == TotalLabel::kHint) {
+    const bool is_sum = candidate.match >= (matched_ > 0 ? Match::kSlight : Match::kClear);
+    return is_sum ? judge_phrase(candidate, tally, follows_total) : Verdict::kData;
+  }
+  // "Gross profit" is worked out from the total above it.
+  if (follows_total && tally.count == 1 && candidate.other_labels.empty()) return Verdict::kTotal;
   const bool is_total =
       is_last(candidate) &&
       (candidate.match == Match::kClear || follows_total || candidate.follows_gap ||
@@ -373,6 +409,7 @@ std::vector<LeftOutRow> TotalFinder::finish() {
     if (verdict == Verdict::kData) continue;
     found.push_back(candidate.found);
     found.back().is_doubtful = verdict == Verdict::kDoubtful || candidate.has_row_beside;
+    found.back().is_half = candidate.found.is_half && is_last(candidate);
     if (verdict == Verdict::kTotal) rows_above_total = candidate.rows_above;
   }
   subtotals_.finish(found);

@@ -88,12 +88,14 @@ class TotalFinder {
   Match match_since(const Position& start, const Candidate& candidate) const;
   Match match_of(const Candidate& candidate, const SumAgreement& agreement,
                  std::uint64_t rows) const;
+  bool is_half_of_table(const Candidate& candidate) const;
   void match_above(Candidate& candidate);
   void match_below();
   void close(Candidate candidate);
   bool is_last(const Candidate& candidate) const;
   Verdict judge(const Candidate& candidate, bool follows_total) const;
   Verdict judge_unlabelled(const Candidate& candidate, const Tally& tally) const;
+  Verdict judge_by_place(const Candidate& candidate, bool is_set_apart) const;
   Verdict judge_word(const Candidate& candidate, const Tally& tally) const;
   Verdict judge_phrase(const Candidate& candidate, const Tally& tally, bool follows_total) const;
 

@@ -18,6 +18,7 @@ struct LeftOutRow {
   std::uint64_t last_line = 0;
   std::string label;
   bool is_doubtful = false;
+  bool is_half = false;  // The rows above add up to twice its numbers, so they hold subtotals.
 };
 
 // A number by DecimalMark, since the column's mark is not known yet. 0 for no number.

@@ -9,6 +9,7 @@
 
 #include "base/file_input.h"
 #include "base/text.h"
+#include "query/files/period_names.h"
 #include "query/workbooks/workbook.h"
 #include "query/workbooks/zip_archive.h"
 
@@ -90,13 +91,16 @@ SheetReport write_sheet(const fs::path& file, const std::string& name, const She
   SheetWriter writer(output);
   workbook->read(sheet->index, writer);
   SheetReport report = writer.finish();
-  // A first sheet of one column is often a cover.
-  if (name.empty() && writer.width() == 1) {
+  // A first sheet of one column is often a cover, and one named "Jan" is one month of several.
+  const auto kind = files::read_period_name("data_" + sheet->name).kind;
+  const bool is_period =
+      kind != files::PeriodName::Kind::kWhole && kind != files::PeriodName::Kind::kPart;
+  if (name.empty() && (writer.width() == 1 || is_period)) {
     const auto all = names_of(sheets_of(*workbook, [](const Sheet&) { return false; }));
     if (all.size() > 1) {
-      report.warnings.push_back(fmt::format(
-          "This is its first sheet, which has one column. Each sheet is also a table: {}.",
-          abbreviate(join(all, ", "), 500)));
+      report.warnings.push_back(
+          fmt::format("This is only its first sheet. Each sheet is also a table: {}.",
+                      abbreviate(join(all, ", "), 500)));
     }
   }
   report.notes.insert(report.notes.begin(),

@@ -186,6 +186,7 @@ for write in with_xlsxwriter, with_odfpy:
         [2, Formula("A3/0", "#DIV/0!"), Formula('"y"', "y")],
     ]})
 with_openpyxl("covered", {"About": [["Sales"], ["Made today"]], "Data": KINDS})
+with_openpyxl("months", {"Jan": SHEETS["Sales"], "Feb": SHEETS["Budget"]})
 with_openpyxl("spelled", {"Data": [
     ["k", "grouped", "comma", "mixed", "paid", "local", "share"],
     ["a", "15.000", "1,5", "open", Shown(10, "[$USD] 0"), Shown(1.5, "[$TZS] 0"), Shown(0.45, "0%")],

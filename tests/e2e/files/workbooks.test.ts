@@ -113,13 +113,14 @@ test("workbooks", async (t) => {
     const table = "spelled_openpyxl";
     const { rows, warnings } = await server.query(`SELECT * EXCEPT k FROM ${table}`);
     assert.deepEqual(rows, [
-      ["15.000", 1.5, "open", "10 USD", 1.5, "0.45 fraction"],
-      ["500", 1.234, "2.5", "25000 TZS", 2, "45%"],
+      // The text 1,5 shows that the point of the text 15.000 groups thousands.
+      [15000, 1.5, "open", "10 USD", 1.5, "0.45"],
+      [500, 1.234, "2.5", "25000 TZS", 2, "45%"],
     ]);
-    assert.match(warnings.join(" "), /mixes currencies.*percentages on two scales/);
+    assert.match(warnings.join(" "), /mixes currencies.*two scales/);
     const options = { types: { share: "number" } };
     const { message } = await server.failure("set_table_options", { table, options });
-    assert.match(message, /45%.*fraction/);
+    assert.match(message, /45%.*two scales/);
   });
 
   await t.test("a merged year stands in each row, and a merged amount counts once", async () => {
@@ -129,9 +130,11 @@ test("workbooks", async (t) => {
     assert.match(warnings.join(" "), /merged over rows, first in C2/);
   });
 
-  await t.test("a cover sheet points to the others", async () => {
+  await t.test("a cover sheet or a first month points to the others", async () => {
     const { warnings } = await server.query("SELECT * FROM covered_openpyxl");
     assert.match(warnings.join(" "), /Each sheet is also a table: About, Data/);
+    const months = await server.query("SELECT * FROM months_openpyxl");
+    assert.match(months.warnings.join(" "), /Each sheet is also a table: Jan, Feb/);
   });
 
   await t.test("options choose a sheet, and change no number or date", async () => {

@@ -138,6 +138,7 @@ TEST(Codes, StayText) {
                          {"(-5)|--5|5-6|$|$$5|(5|-5-", "String"},
                          {"(1)|(2)", "String", "", "label"},
                          {"12 kg|3", "String", "", "unit"},
+                         {"$1.2M|$300K", "String", "", "unit"},
                          {"1|2|many", "String", "", R"("null_values":["many"])"},
                      });
 }
@@ -150,6 +151,9 @@ TEST(Codes, WithALastZeroAreNeverMergedSilently) {
   expect_columns({}, {{"2.1|2.10", "Float64", "2.1|2.1", "'2.10' (line 2)"},
                       {"2.10|3.25|4", "Float64", "2.1|3.25|4"},
                       {"2.1|-2.10", "Float64", "2.1|-2.1"}});
+  expect_columns({.name = "period"}, {{"2025.01|2025.10", "String"}});
+  expect_columns({.separator = ';', .beside = "1,50"},
+                 {{"10.2020|11.2020", "String"}, {"1.10|1.20", "String"}});
   expect_columns({.name = "Unit Price"}, {{"2.5|2.50", "Float64", "2.5|2.5"}});
 }
 

@@ -110,6 +110,8 @@ TEST(Head, TitlesAndDetailsAreSkipped) {
       {"Sales, by town, 2025\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2", "1 line(s) above"},
       {"Report,Sales\nAuthor,Ann\nRegion,North\nStatus,Final\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
       {"k,n\n\na,1\nb,2\n", "k,n | a,1 | b,2"},
+      {",n\nAnn,\nBob,1\nCy,3\n", ",n | Ann, | Bob,1 | Cy,3"},
+      {"name,\nAnn,x\nBob,1\n", "Ann,x | Bob,1", R"("header_row":1)"},
   });
 }
 
@@ -203,8 +205,32 @@ TEST(Totals, WithoutALabelAreRefusedWhereTheSumMayBeChance) {
   }
 }
 
+TEST(Totals, OfLedgersAreKnownByTheirSums) {
+  const std::string rows = "k,c,n | A,x,10 | A,y,20 | B,x,1 | B,y,2";
+  const std::string two = "k,n | a,10 | b,20";
+  expect_layouts({
+      {"k,c,n\nA,x,10\nA,y,20\nA Ergebnis,,30\nB,x,1\nB,y,2\nB Ergebnis,,3\nGesamtergebnis,,33\n",
+       rows, "3 totals"},
+      {"k,c,n\nA,x,10\nA,y,20\nA,Result,30\nB,x,1\nB,y,2\nB,Result,3\nOverall Result,,33\n", rows,
+       "3 totals"},
+      {"k,c,n\nA,x,10\nA,y,20\n* A,,30\nB,x,1\nB,y,2\n* B,,3\n**,,33\n", rows, "3 totals"},
+      {"k,c,n\nA,x,10\nA,y,20\nA,,30\nB,x,1\nB,y,2\nB,,3\nTotal,,33\n", rows, "3 totals"},
+      {"k,n\na,10\nb,20\n*,30\n", two, "1 totals"},
+      {"k,n\na,10\nb,20\nAll departments,30\n", two, "1 totals"},
+      {"k,n\na,100\nb,50\nTotal Trading Income,150\nc,30\nTotal Cost of Sales,30\nGross "
+       "Profit,120\n"
+       "d,20\nTotal Operating Expenses,20\nNet Profit,100\n",
+       "k,n | a,100 | b,50 | c,30 | d,20", "'Gross Profit'"},
+  });
+  EXPECT_ERROR(kQueryFailed, "twice the total in line 8",
+               LaidOut("k,n\na,10\nb,20\nNorth,30\nc,1\nd,2\nSouth,3\nGrand total,33\n"));
+}
+
 TEST(Totals, AreToldFromNames) {
   expect_all_rows_kept({
+      "k,n\na,10\nb,20\nAll inclusive,45\n",
+      "k,n\n1,10\n2,20\n*,45\n",
+      "d,k,n,m\n2025-01-01,a,50,950\n2025-01-02,b,,2950\n2025-01-03,Total,50,2900\n",
       "k,n\nShell,10\nTotal Energies,25\nBP,5\n",
       "k,n\nBP,10\nShell,20\nTotal Energies,500\n",
       "k,n\nTotal Energies,500\nBP,10\nShell,20\n",
@@ -258,7 +284,8 @@ TEST(Remarks, AreNoRows) {
       {"d,n\n2025-01-01,1\nSecond half,\n2025-07-01,2\n", "d,n | 2025-01-01,1 | 2025-07-01,2",
        "among the rows"},
   });
-  expect_all_rows_kept({"k,n\na,1\nAnn Lee,\n", "k,n\na,1\n\nb,n/a\n", "k,n\na,1\n\nb,open\n",
+  expect_all_rows_kept({"k,n\na,1\nb,2\n\nc,TBD\nd,4\n", "k,n\na,1\nAnn Lee,\n",
+                        "k,n\na,1\n\nb,n/a\n", "k,n\na,1\n\nb,open\n",
                         "k,c,n\na,x,1\n\nb,y,\nc,z,\n", "k,c\na,x\n\nb,y\nc,z\n",
                         "k,n\n\na,1\n\nb,2\n\nc,open\n\nd,3\n", "k\na\nk\n\nb\n"});
 }
@@ -298,6 +325,11 @@ TEST(Widths, ThatDoNotFitAreRefused) {
   const std::string wide = join(std::vector<std::string>(4001, "a"), ";") + "\n";
   for (const std::string title : {"", "Sales, by town\n"})
     EXPECT_ERROR(kQueryFailed, "4000 columns", LaidOut(title + wide + wide));
+}
+
+TEST(Dialect, Utf16IsRefusedWithTheCallThatReadsIt) {
+  EXPECT_ERROR(kQueryFailed, R"("encoding":"UTF-16)",
+               LaidOut(std::string("\xFF\xFEk\0,\0n\0\n\0", 10)));
 }
 
 TEST(Dialect, OneColumnMayHoldSeparators) {

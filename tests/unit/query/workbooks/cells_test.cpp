@@ -60,7 +60,7 @@ TEST(CellFormat, GivesTheUnit) {
   EXPECT_EQ(shown(5, "[$CHF] 0.00"), "5 CHF");
   EXPECT_EQ(shown(5, "[$TZS] 0"), "5 TZS");
   EXPECT_EQ(shown(5, "[$-409]0 \"days\""), "5");
-  EXPECT_EQ(shown(0.45, "0.0%"), "0.45 fraction");
+  EXPECT_EQ(CellFormat::of_code("0.0%").unit, "fraction");
 }
 
 TEST(SheetWriter, RepeatsAMergedLabelButNoAmount) {
