@@ -97,4 +97,8 @@ FileText FileText::of_whole_lines(DataFile file, Reach reach, const fs::path& te
   return text;
 }
 
+std::vector<std::string> column_names(const DataFile& file, const CallContext& context) {
+  return given_names(locate_table(file, Reach::kHead, context).header, is_json(file.format));
+}
+
 }  // namespace assay::files

@@ -22,6 +22,9 @@ TableLayout locate_table(const DataFile& file, Reach reach, const CallContext& c
 // The names by which a file's columns are matched with those of other files.
 std::vector<std::string> given_names(std::span<const std::string> header, bool is_json);
 
+// The names at the head of one text file. None for an empty file. Throws unreadable().
+std::vector<std::string> column_names(const DataFile& file, const CallContext& context);
+
 // A file's table, ready to be read in chunks.
 struct FileText {
   // With the path of its text. That is a temporary file for a workbook, or a file that is growing.

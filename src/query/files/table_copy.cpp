@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "query/files/file_text.h"
 
 namespace assay::files {
 
@@ -13,10 +12,6 @@ std::string ColumnNamer::next(std::string_view written) {
   std::string name = base;
   for (int copy = 2; !taken_.insert(name).second; ++copy) name = fmt::format("{}_{}", base, copy);
   return name;
-}
-
-std::vector<std::string> column_names(const DataFile& file, const CallContext& context) {
-  return given_names(locate_table(file, Reach::kHead, context).header, is_json(file.format));
 }
 
 }  // namespace assay::files

@@ -55,7 +55,4 @@ class ColumnNamer {
   std::set<std::string> taken_;
 };
 
-// The names at the head of one text file. None for an empty file. Throws unreadable().
-std::vector<std::string> column_names(const DataFile& file, const CallContext& context);
-
 }  // namespace assay::files

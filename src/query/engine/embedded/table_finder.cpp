@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "query/files/file_text.h"
 #include "query/files/parquet_file.h"
 #include "query/files/shapes.h"
 #include "query/files/workbook.h"
