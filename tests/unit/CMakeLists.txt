@@ -34,4 +34,4 @@ foreach(source IN LISTS all_sources)
 endforeach()
 
 target_link_libraries(query_guard_clickhouse_test PRIVATE assay_query_engine_embedded)
-target_link_libraries(query_files_test PRIVATE assay_query_files_conversion)
+target_link_libraries(query_files_test PRIVATE assay_query_files_conversion assay_query_files_options)

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "query/files/listing.h"
-#include "query/files/option_changes.h"
+#include "query/files/options/option_changes.h"
 #include "query/sources/sources.h"
 #include "query/sources/table_options_store.h"
 #include "toolkit/queries.h"

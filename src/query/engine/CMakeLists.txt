@@ -1,7 +1,8 @@
 assay_library(query/engine USES query/sql)
 assay_library(query/engine/clickhouse USES query/engine query/sql query/sql/builder LINKS ${CCTZ})
 assay_library(query/engine/embedded
-  USES query/engine query/engine/clickhouse query/files query/files/conversion query/sql
+  USES query/engine query/engine/clickhouse query/files query/files/conversion query/files/parquet
+       query/files/text query/files/values query/sql
   LINKS ${SECCOMP} ${CMAKE_DL_LIBS})
 assay_library(query/engine/exact
   USES query/engine query/engine/clickhouse query/guard/clickhouse query/sql)

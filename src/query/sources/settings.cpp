@@ -7,7 +7,7 @@
 #include "base/url.h"
 #include "query/engine/postgres/address.h"
 #include "query/engine/remote/endpoint.h"
-#include "query/files/option_changes.h"
+#include "query/files/options/option_changes.h"
 #include "query/sql/names.h"
 
 namespace assay::sources {

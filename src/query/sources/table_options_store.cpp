@@ -1,7 +1,7 @@
 #include "query/sources/table_options_store.h"
 
 #include "query/files/listing.h"
-#include "query/files/option_changes.h"
+#include "query/files/options/option_changes.h"
 #include "query/sources/locations.h"
 
 namespace assay::sources {

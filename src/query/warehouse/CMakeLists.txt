@@ -2,8 +2,8 @@ assay_library(query/warehouse
   USES platform/store query/engine query/guard query/guard/clickhouse query/sql query/sql/text)
 assay_library(query/warehouse/copies
   USES platform/store query/engine query/engine/clickhouse query/engine/embedded query/engine/exact
-       query/engine/postgres query/engine/remote query/files query/sql query/sql/postgres
-       query/warehouse
+       query/engine/postgres query/engine/remote query/files query/files/parquet query/files/values
+       query/sql query/sql/postgres query/warehouse
   LINKS ${ZSTD})
 assay_library(query/warehouse/sandbox
   USES platform/store query/engine/clickhouse query/engine/embedded query/engine/exact

@@ -1,1 +1,3 @@
-assay_library(query/workbooks USES query/files LINKS EXPAT::EXPAT ${OLECF} ${ZIP})
+assay_library(query/workbooks
+  USES query/files query/files/values
+  LINKS EXPAT::EXPAT ${OLECF} ${ZIP})

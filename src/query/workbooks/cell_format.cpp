@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "query/files/number_spelling.h"
-#include "query/files/unit_spelling.h"
+#include "query/files/values/number_spelling.h"
+#include "query/files/values/unit_spelling.h"
 
 namespace assay::workbooks {
 namespace {

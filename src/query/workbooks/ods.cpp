@@ -5,7 +5,7 @@
 #include "base/file_input.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "query/files/unit_spelling.h"
+#include "query/files/values/unit_spelling.h"
 #include "query/workbooks/workbook.h"
 #include "query/workbooks/zip_archive.h"
 

@@ -8,7 +8,7 @@
 
 #include "base/file_input.h"
 #include "base/text.h"
-#include "query/files/number_spelling.h"
+#include "query/files/values/number_spelling.h"
 #include "query/workbooks/workbook.h"
 
 namespace assay::workbooks {

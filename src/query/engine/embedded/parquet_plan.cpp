@@ -11,9 +11,9 @@
 #include "base/finally.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "query/files/column_plan.h"
-#include "query/files/parquet_nulls.h"
-#include "query/files/parquet_zones.h"
+#include "query/files/parquet/parquet_nulls.h"
+#include "query/files/parquet/parquet_zones.h"
+#include "query/files/values/column_plan.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "query/engine/embedded/common_types.h"
-#include "query/files/parquet_table.h"
+#include "query/files/parquet/parquet_table.h"
 #include "query/sql/clickhouse_quoting.h"
 
 namespace assay::engine::embedded {

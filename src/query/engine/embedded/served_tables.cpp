@@ -9,7 +9,7 @@
 #include "base/file_stamp.h"
 #include "base/hash.h"
 #include "query/engine/embedded/table_file.h"
-#include "query/files/file_text.h"
+#include "query/files/text/file_text.h"
 
 namespace assay::engine::embedded {
 

@@ -8,7 +8,7 @@
 
 #include "base/file_input.h"
 #include "base/hash.h"
-#include "query/files/parquet_file.h"
+#include "query/files/parquet/parquet_file.h"
 #include "query/files/parts.h"
 #include "query/sql/clickhouse_quoting.h"
 

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "base/text.h"
-#include "query/files/file_text.h"
-#include "query/files/parquet_file.h"
+#include "query/files/parquet/parquet_file.h"
 #include "query/files/shapes.h"
+#include "query/files/text/file_text.h"
 #include "query/files/workbook.h"
 #include "query/sql/clickhouse_lexer.h"
 

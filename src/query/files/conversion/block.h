@@ -7,7 +7,7 @@
 
 #include "query/files/conversion/column_buffer.h"
 #include "query/files/conversion/field_profile.h"
-#include "query/files/file_text.h"
+#include "query/files/text/file_text.h"
 
 namespace assay::files {
 

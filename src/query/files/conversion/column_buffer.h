@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "query/files/column_profile.h"
 #include "query/files/conversion/schema.h"
+#include "query/files/values/column_profile.h"
 
 namespace assay::files {
 

@@ -7,9 +7,9 @@
 
 #include "base/program.h"
 #include "base/text.h"
-#include "query/files/column_saving.h"
 #include "query/files/conversion/mixed_writers.h"
 #include "query/files/conversion/packing_pass.h"
+#include "query/files/values/column_saving.h"
 
 namespace assay::files {
 namespace {

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "query/files/conversion/block.h"
-#include "query/files/csv_splitter.h"
+#include "query/files/text/csv_splitter.h"
 
 namespace assay::files {
 namespace {

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "base/text.h"
-#include "query/files/column_saving.h"
+#include "query/files/values/column_saving.h"
 
 namespace assay::files {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "query/files/column_profile.h"
-#include "query/files/json_reader.h"
+#include "query/files/text/json_reader.h"
+#include "query/files/values/column_profile.h"
 
 namespace assay::files {
 

@@ -4,7 +4,7 @@
 
 #include "base/ordered_jobs.h"
 #include "base/text.h"
-#include "query/files/csv_splitter.h"
+#include "query/files/text/csv_splitter.h"
 
 namespace assay::files {
 namespace {

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "query/files/column_plan.h"
+#include "query/files/values/column_plan.h"
 
 namespace assay::files {
 

@@ -4,7 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "query/files/file_text.h"
+#include "query/files/text/file_text.h"
 
 namespace assay::files {
 namespace {

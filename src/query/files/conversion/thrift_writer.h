@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/binary.h"
-#include "query/files/thrift_type.h"
+#include "query/files/parquet/thrift_type.h"
 
 namespace assay::files {
 

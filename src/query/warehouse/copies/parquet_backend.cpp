@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include "base/hash.h"
-#include "query/files/parquet_zones.h"
+#include "query/files/parquet/parquet_zones.h"
 #include "query/files/parts.h"
 #include "query/warehouse/copies/scratch_backend.h"
 #include "query/warehouse/copies/spool.h"

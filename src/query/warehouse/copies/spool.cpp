@@ -6,7 +6,7 @@
 #include "base/binary.h"
 #include "base/text.h"
 #include "query/engine/declared_amounts.h"
-#include "query/files/column_plan.h"
+#include "query/files/values/column_plan.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/binary.h"
 #include "base/text.h"
-#include "query/files/column_profile.h"
-#include "query/files/column_type.h"
+#include "query/files/values/column_profile.h"
+#include "query/files/values/column_type.h"
 #include "support/expect.h"
 #include "support/property.h"
 

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "query/files/converted.h"
-#include "query/files/csv_splitter.h"
+#include "query/files/text/csv_splitter.h"
 #include "support/property.h"
 
 namespace assay::files {

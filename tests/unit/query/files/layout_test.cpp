@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "query/files/csv_splitter.h"
-#include "query/files/table_layout.h"
+#include "query/files/text/csv_splitter.h"
+#include "query/files/text/table_layout.h"
 #include "support/expect.h"
 #include "support/property.h"
 #include "support/temporary_folder.h"

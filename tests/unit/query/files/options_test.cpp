@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "query/files/option_changes.h"
+#include "query/files/options/option_changes.h"
 #include "support/expect.h"
 #include "support/property.h"
 

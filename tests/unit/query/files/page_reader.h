@@ -5,8 +5,8 @@
 #include "base/binary.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "query/files/column_saving.h"
 #include "query/files/conversion/copy_manifest.h"
+#include "query/files/values/column_saving.h"
 
 namespace assay::files {
 

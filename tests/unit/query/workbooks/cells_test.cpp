@@ -1,7 +1,7 @@
 #include <fcntl.h>
 
-#include "query/files/csv_splitter.h"
-#include "query/files/number_spelling.h"
+#include "query/files/text/csv_splitter.h"
+#include "query/files/values/number_spelling.h"
 #include "query/workbooks/sheet_writer.h"
 #include "support/expect.h"
 #include "support/property.h"

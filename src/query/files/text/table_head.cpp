@@ -1,0 +1,259 @@
+#include "query/files/text/table_head.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace assay::files {
+namespace {
+
+constexpr std::size_t kMostTitles = 60;
+constexpr std::size_t kMostHeaderRows = 4;
+
+// A column named 2024 holds amounts; one that holds only years has lost its name.
+bool has_only_years(Records records, std::size_t column) {
+  return !records.empty() && std::ranges::all_of(records, [&](const CsvRecord& record) {
+    return look_at(record, column) == Look::kYear;
+  });
+}
+
+// The index of the first record from `index` on that has several fields and is no comment.
+std::size_t skip_remarks(Records records, std::size_t index) {
+  while (index < records.size() && (records[index].filled() < 2 || is_comment(records[index])))
+    ++index;
+  return index;
+}
+
+bool heads_values(Records records, std::size_t index) {
+  const std::size_t below = skip_remarks(records, index + 1);
+  return below < records.size() && names_values(records[index], records[below]);
+}
+
+// Titles and rows of group names are much emptier than the record after them.
+bool is_title(Records records, std::size_t index) {
+  const CsvRecord& record = records[index];
+  const std::size_t next = skip_remarks(records, index + 1);
+  if (next == records.size()) return is_comment(record) && index + 1 < records.size();
+  if (is_comment(record)) return record.filled() < 2 || next > index + 1 || !is_data(records, next);
+  // A data frame's index column has no name.
+  if (record.filled() == 1) {
+    return record.reach() != 2 || records[next].reach() != 2 || first_filled(records[next]) > 0 ||
+           heads_values(records, next);
+  }
+  const std::size_t margin = std::min(first_filled(record), first_filled(records[next]));
+  const std::size_t filled = record.filled() + (first_filled(record) > margin ? 1 : 0);
+  const std::size_t width = records[next].reach() - margin;
+  return filled < width && filled <= std::max<std::size_t>(2, width / 2) &&
+         (!is_data(records, next) || heads_values(records, next));
+}
+
+bool ends_in_number(const CsvRecord& record) {
+  const Look look = look_at(record, record.reach() - 1);
+  return look == Look::kNumber || look == Look::kYear;
+}
+
+// Whether lines that were taken for details could be a table all the same.
+bool could_be_table(Records block) {
+  if (block.size() < 2 || !is_all_names(block[0])) return false;
+  if (block[0].fields[first_filled(block[0])].ends_with(':')) return false;
+  return !is_detail(block[0]) || ends_in_number(block[1]) ||
+         std::ranges::none_of(block.subspan(1), is_detail);
+}
+
+// Whether lines are rather a table than the details of an export, such as "Account,4711".
+bool is_table(Records block, const CsvRecord& next_header) {
+  if (block.size() < 2) return false;
+  const CsvRecord& top = block.front();
+  const Records rows = block.subspan(1);
+  const auto are_most = [&](auto test) {
+    return static_cast<std::size_t>(std::ranges::count_if(rows, test)) * 2 > rows.size();
+  };
+  if (top.fields[first_filled(top)].ends_with(':')) return false;
+  if (look_at(rows[0], first_filled(rows[0])) > Look::kText) return true;
+  if (top.filled() > 2 || are_most([](const CsvRecord& row) { return row.filled() > 2; }))
+    return is_all_names(top) || names_values(top, rows[0]) || rows.size() > 2;
+  // The values of details are of all sorts, and those of a column alike.
+  const bool has_numbers = are_most(ends_in_number);
+  if (has_numbers && (rows.size() > 2 || share_a_name(top.fields, next_header))) return true;
+  if (are_most(is_detail)) return false;
+  // Names over a number are a header, even if the first is a word such as "Account".
+  if (has_numbers) return look_at(top, top.reach() - 1) <= Look::kYear;
+  if (is_detail(top) && (rows.size() == 1 || std::ranges::any_of(rows, is_detail))) return false;
+  return is_all_names(top) && std::ranges::all_of(rows, is_all_names);
+}
+
+// Where the lines that start at `index` end: at a blank line, or at the header of a wider table.
+std::size_t end_of_block(Records records, std::size_t index) {
+  std::size_t width = records[index].reach();
+  std::size_t end = index + 1;
+  for (; end < records.size(); ++end) {
+    const CsvRecord& record = records[end];
+    const bool is_under_header =
+        end == index + 1 && record.reach() <= width && names_values(records[index], record);
+    if (is_gap_between(records[end - 1], record) && !is_under_header) break;
+    if (record.reach() > width && record.filled() > records[end - 1].filled() &&
+        records[index].filled() <= 2 && heads_values(records, end))
+      break;
+    width = std::max(width, record.reach());
+  }
+  return end;
+}
+
+// The index after the details that start at `index`, if a header follows them. Else 0.
+std::size_t end_of_details(Records records, std::size_t index) {
+  const std::size_t end = end_of_block(records, index);
+  const std::size_t next = skip_remarks(records, end);
+  if (next >= std::min(records.size(), kMostTitles)) return 0;
+  const Records block = records.subspan(index, end - index);
+  const CsvRecord& header = records[next];
+  if (header.fields == block.front().fields || is_table(block, header)) return 0;
+  const bool is_wider = std::ranges::all_of(
+      block, [&](const CsvRecord& line) { return line.reach() < header.reach(); });
+  const bool is_header = heads_values(records, next) || (is_wider && is_all_names(header));
+  if (is_header) return end;
+  return block.front().filled() == 2 && end_of_details(records, next) > 0 ? end : 0;
+}
+
+// Whether `lower` is a further row of the header, and not the first row of data.
+bool continues_header(const CsvRecord& upper, Records below, bool& is_doubtful) {
+  if (below.size() < 2 || is_gap_between(upper, below.front())) return false;
+  const CsvRecord& lower = below.front();
+  const std::size_t first = std::min(first_filled(upper), first_filled(lower));
+  if (lower.reach() > upper.fields.size() || lower.reach() == first + 1) return false;
+  const std::vector<ColumnShape> shapes = shapes_of(below.subspan(1), upper.fields.size());
+  std::size_t named_values = 0;
+  bool fills_merged_cell = false;
+  bool has_unit = false;
+  for (std::size_t i = first; i < lower.reach(); ++i) {
+    const Look look = look_at(lower, i);
+    if (look <= Look::kMarker) continue;
+    const bool is_over_numbers = look_at(below[1], i) == Look::kNumber;
+    if (look == Look::kNumber || (look > Look::kText && !is_over_numbers)) return false;
+    if (shapes[i].holds_values()) ++named_values;
+    fills_merged_cell = fills_merged_cell || (i > first_filled(upper) && upper.fields[i].empty());
+    has_unit = has_unit || (shapes[i].holds_values() && contains("([", lower.fields[i].front()));
+  }
+  const bool lacks_key =
+      shapes[first].is_usually_filled &&
+      (lower.fields[first].empty() || lower.fields[first] == upper.fields[first]);
+  if (fills_merged_cell && (lacks_key ? lower.filled() > 1 : named_values > 1)) return true;
+  // SurveyMonkey writes this word under a question that has one column.
+  if (lacks_key && contains(lower.fields, "Response")) return true;
+  // A row of units, or of longer names.
+  const bool is_header = has_unit || (named_values > 0 && lacks_key) ||
+                         (named_values > 1 && shapes[first].holds_values());
+  is_doubtful = is_doubtful || (is_header && !has_unit);
+  return is_header;
+}
+
+// Names the columns of a header of two rows. An upper cell also covers the empty ones to its right,
+// as a merged cell does. Where one cell stands over one, `prefers_upper` chooses.
+std::vector<std::string> merged_names(std::vector<std::string> upper,
+                                      std::vector<std::string> lower, bool prefers_upper) {
+  const std::size_t width = std::max(upper.size(), lower.size());
+  upper.resize(width);
+  lower.resize(width);
+  std::map<std::string, int> uses;
+  for (const std::string& name : lower) ++uses[name];
+  std::vector<std::string> names(width);
+  std::string group;
+  for (std::size_t i = 0; i < width; ++i) {
+    if (!upper[i].empty() || lower[i].empty()) group = upper[i];
+    const bool is_group =
+        upper[i].empty() || (i > 0 && upper[i - 1] == group) ||
+        (i + 1 < width && !lower[i + 1].empty() && (upper[i + 1].empty() || upper[i + 1] == group));
+    if (lower[i].empty() || (prefers_upper && !is_group)) {
+      names[i] = group;
+    } else {
+      names[i] = uses[lower[i]] > 1 && !group.empty() ? group + " " + lower[i] : lower[i];
+    }
+  }
+  return names;
+}
+
+// Whether `upper` holds the names of groups of the header's columns.
+bool names_groups(const CsvRecord& upper, const CsvRecord& header) {
+  return !is_gap_between(upper, header) && !is_comment(upper) &&
+         upper.reach() > std::min(first_filled(upper), first_filled(header)) + 1 &&
+         upper.fields.size() == header.fields.size();
+}
+
+void skip_titles(Records records, TableHead& head) {
+  const std::size_t limit = std::min(records.size(), kMostTitles);
+  std::size_t& index = head.titles;
+  std::size_t widest = 0;  // Of the details.
+  while (index < limit) {
+    if (is_title(records, index)) {
+      ++index;
+    } else if (const std::size_t end = end_of_details(records, index); end > 0) {
+      widest = std::max(widest, records[index].reach());
+      head.are_titles_doubtful =
+          head.are_titles_doubtful || could_be_table(records.subspan(index, end - index));
+      index = end;
+    } else {
+      break;
+    }
+  }
+  if (index >= limit) {
+    head = {};
+    return;
+  }
+  if (widest >= records[index].reach()) head.are_titles_doubtful = true;
+  if (index > 0 && is_data(records, index)) {
+    // With data next, the sparse record above it was the header after all.
+    const CsvRecord& above = records[index - 1];
+    if (above.fields.size() > 1 && !is_comment(above)) --index;
+  }
+}
+
+}  // namespace
+
+bool is_data(Records records, std::size_t index) {
+  const CsvRecord& record = records[index];
+  const CsvRecord& below = records[std::min(index + 1, records.size() - 1)];
+  bool has_value = false;
+  for (std::size_t i = 0; i < std::min(record.fields.size(), below.fields.size()); ++i) {
+    const Look look = look_at(record, i);
+    const Look under = look_at(below, i);
+    if (look == Look::kText && under > Look::kText) return false;
+    has_value = has_value || (look > Look::kYear && look == under) ||
+                (look == Look::kNumber && under == Look::kYear) ||
+                (look == Look::kYear && has_only_years(records.subspan(index + 1), i));
+  }
+  return has_value;
+}
+
+TableHead find_head(Records records) {
+  TableHead head;
+  skip_titles(records, head);
+  const CsvRecord& first = records[head.titles];
+  if (is_data(records, head.titles)) {
+    head.names.resize(first.fields.size());
+    return head;
+  }
+  head.names = first.fields;
+  for (head.header_rows = 1; head.header_rows < kMostHeaderRows; ++head.header_rows) {
+    const Records below = records.subspan(head.size());
+    if (!continues_header(records[head.size() - 1], below, head.is_header_doubtful)) break;
+    head.names = merged_names(head.names, below.front().fields, /*prefers_upper=*/true);
+  }
+  while (head.titles > 0 && names_groups(records[head.titles - 1], records[head.titles])) {
+    auto names = merged_names(records[head.titles - 1].fields, head.names, /*prefers_upper=*/false);
+    if (names == head.names) break;
+    head.names = std::move(names);
+    --head.titles;
+    ++head.header_rows;
+  }
+  const bool is_typed =
+      head.size() < records.size() && !is_all_names(records[head.size()]) && first.filled() > 1;
+  // "name," may be a header whose second column has no name.
+  const bool is_under_name =
+      head.titles == 1 && records[0].fields.size() == 2 && is_lower_case_word(text_of(records[0]));
+  if (head.titles > 0 && (!is_typed || is_under_name) && !is_comment(records[head.titles - 1]) &&
+      !is_gap_between(records[head.titles - 1], records[head.titles]))
+    head.are_titles_doubtful = true;
+  return head;
+}
+
+}  // namespace assay::files
