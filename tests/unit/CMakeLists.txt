@@ -35,3 +35,4 @@ endforeach()
 
 target_link_libraries(query_guard_clickhouse_test PRIVATE assay_query_engine_embedded)
 target_link_libraries(query_files_test PRIVATE assay_query_files_conversion assay_query_files_options)
+target_link_libraries(query_workbooks_test PRIVATE assay_query_files_text)
