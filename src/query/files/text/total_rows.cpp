@@ -318,7 +318,10 @@ TotalFinder::Verdict TotalFinder::judge_word(const Candidate& candidate, const T
   if (tally.clear * 2 > tally.count) return Verdict::kTotal;
   if (tally.matched * 2 > tally.count && (tally.count > 1 || !candidate.is_identified))
     return Verdict::kTotal;
-  if (is_alone && (is_certain || candidate.has_blanks || candidate.follows_gap || columns_.empty()))
+  // Amid the rows, one that adds up nothing may lack a label as any other row may.
+  const bool has_telling_blanks =
+      candidate.has_blanks && (is_last(candidate) || candidate.rows_above == 0 || matched_ > 0);
+  if (is_alone && (is_certain || has_telling_blanks || candidate.follows_gap || columns_.empty()))
     return Verdict::kTotal;
   if (candidate.has_blanks && (is_certain || (candidate.follows_gap && is_last(candidate))))
     return Verdict::kTotal;

@@ -259,6 +259,9 @@ TEST(Totals, InDoubtAreRefusedUntilAnOptionSettlesThem) {
   EXPECT_ERROR(kQueryFailed, R"({"table":"t","options":{"total_rows":"skip"}})", LaidOut{content});
   EXPECT_ERROR(kQueryFailed, "line 4", LaidOut("k,n,,c,m\na,1,,x,5\nb,2,,y,6\nTotal,3,,z,7\n"));
   EXPECT_ERROR(kQueryFailed, "line 4", LaidOut("k,n\na,10\nb,20\nTotal Energies,30\nc,5\n"));
+  EXPECT_ERROR(kQueryFailed, "line 5",
+               LaidOut("word,topic,n\nwage,pay,9\nsun,energy,12\njail,crime,8\ntotal,,20\n"
+                       "tax,pay,7\noil,energy,3\n"));
   expect_layouts({{content, "k,n | a,1 | b,2", "left out"}}, {.total_rows = TotalRows::kSkip});
   expect_layouts({{content, "k,n | a,1 | b,2 | Total,9"}}, {.total_rows = TotalRows::kKeep});
 }
