@@ -183,3 +183,14 @@ test("every function that takes a float takes an amount", async (t) => {
     assert.ok(await isAlike(select), select);
   }
 });
+
+test("a column that names several currencies is told of, and one currency is not", async (t) => {
+  const euros = repeated(200_000, "1.50,eur");
+  const server = await serve(t, {
+    "one.csv": csv("amount,Currency", [...euros, "2,EUR", "3,€", "4,", "5,NULL"]),
+    "two.csv": csv("amount,Currency", [...euros, "2,usd"]),
+  });
+  assert.deepEqual((await server.query("SELECT sum(amount) FROM one")).warnings, []);
+  const { warnings } = await server.query("SELECT sum(amount) FROM two");
+  assert.match(warnings.join(), /several currencies.*'eur' \(line 2\) and 'usd' \(line 200002\)/);
+});

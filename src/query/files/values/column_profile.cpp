@@ -45,7 +45,8 @@ ColumnProfile::ColumnProfile(std::string name, const TableOptions& options)
                .decimal_mark = options.decimal_mark,
                .date_order = options.date_order,
                .time_zone = options.time_zone,
-               .null_texts = options.null_values} {
+               .null_texts = options.null_values},
+      currencies_(options_.name) {
   const auto type = options.types.find(options_.name);
   if (type == options.types.end()) return;
   options_.type_name = type->second;
@@ -65,12 +66,14 @@ ColumnProfile::ColumnProfile(std::string name, const TableOptions& options)
   } else if (is_missing_marker(text)) {
     markers_.add(text, place);
   } else if (options_.type) {
+    currencies_.observe(text, place);
     observe_declared(text, place, *options_.type);
   } else if (const auto number = read_plain_number(text)) {
     numbers_.observe(*number, text, place);
   } else if (const auto date = read_iso_date(text)) {
     dates_.observe(*date, text, place);
   } else {
+    currencies_.observe(text, place);
     observe_spelled(text, place);
   }
 }
@@ -80,7 +83,8 @@ Encoded ColumnProfile::observe_and_encode(std::string_view text, std::uint64_t p
   if (!options_.type && !(options_.null_texts && is_null_text(text, options_.null_texts))) {
     if (plan.is_number()) return add_number(text, place, plan, out);
     if (plan.is_temporal()) return add_date(text, place, plan, out);
-    if (plan.kind == ColumnPlan::Kind::kText) return add_text(text, place, plan, out);
+    if (plan.kind == ColumnPlan::Kind::kText && !currencies_.wants(text))
+      return add_text(text, place, plan, out);
   }
   observe(text, place);
   return plan.try_encode(text, out);
@@ -165,6 +169,7 @@ void ColumnProfile::observe_declared(std::string_view text, std::uint64_t place,
 void ColumnProfile::merge(const ColumnProfile& later, std::uint64_t place_offset) {
   numbers_.merge(later.numbers_, place_offset);
   dates_.merge(later.dates_, place_offset);
+  currencies_.merge(later.currencies_, place_offset);
   for (Tally ColumnProfile::* tally :
        {&ColumnProfile::booleans_, &ColumnProfile::codes_, &ColumnProfile::measures_,
         &ColumnProfile::words_, &ColumnProfile::nulls_, &ColumnProfile::markers_,
@@ -208,6 +213,7 @@ ColumnVerdict ColumnProfile::decide(const ColumnContext& context) const {
     verdict.explain(fmt::format("has {} value(s) read as NULL, such as {}.", nulls_.count,
                                 column.first_of(nulls_)));
   }
+  currencies_.warn(column, verdict);
   if (!is_text && markers_) {
     verdict.warn(fmt::format("has {} value(s) read as NULL, such as {}.", markers_.count,
                              column.first_of(markers_)));

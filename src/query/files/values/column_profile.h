@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "query/files/values/column_currencies.h"
 #include "query/files/values/column_dates.h"
 #include "query/files/values/column_numbers.h"
 #include "query/files/values/column_plan.h"
@@ -41,7 +42,7 @@ class ColumnProfile {
   void restore(const json::Value& saved);
   static auto saved_members(auto& self) {
     return std::tie(self.numbers_, self.dates_, self.booleans_, self.codes_, self.measures_,
-                    self.words_, self.nulls_, self.markers_, self.split_accents_);
+                    self.words_, self.nulls_, self.markers_, self.split_accents_, self.currencies_);
   }
 
   bool is_empty() const { return value_count() == 0 && !nulls_ && !markers_; }
@@ -73,6 +74,7 @@ class ColumnProfile {
   ColumnOptions options_;
   NumberProfile numbers_;
   DateProfile dates_;
+  CurrencyProfile currencies_;
   Tally booleans_;
   Tally codes_;     // Such as 00501.
   Tally measures_;  // Such as 12 kg.

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+
+#include "query/files/values/column_verdict.h"
+
+namespace assay::files {
+
+// Notices when a column such as "Currency" names more than one, so that the amounts beside it
+// cannot simply be added up.
+class CurrencyProfile {
+ public:
+  CurrencyProfile() = default;
+  explicit CurrencyProfile(std::string_view column_name);
+
+  // False when observe() would learn nothing from `text`.
+  bool wants(std::string_view text) const {
+    return is_currency_column_ && !other_ && text != first_.text;
+  }
+  void observe(std::string_view text, std::uint64_t place);
+  void merge(const CurrencyProfile& later, std::uint64_t place_offset);
+  void warn(const ColumnCase& column, ColumnVerdict& verdict) const;
+
+  static auto saved_members(auto& self) { return std::tie(self.first_, self.other_); }
+
+ private:
+  bool is_currency_column_ = false;
+  Tally first_;
+  Tally other_;
+};
+
+}  // namespace assay::files
