@@ -358,10 +358,10 @@ std::optional<warehouse::RewrittenQuery> Resolver::resolve(const Source& asked,
     if (is_moved) check_cubes_alone(admission);
     if (!snapshots.empty()) reword_caveats(snapshots, is_translated, admission);
     admission.warnings.insert(admission.warnings.begin(), warnings.begin(), warnings.end());
+    const char* const advice = past ? "" : "refresh_cube takes a new one.";
     for (const Snapshot& each : snapshots) {
       admission.warnings.push_back(
-          scratch_.describe_age(each.table, "cubes." + each.cube, each.taken_at,
-                                past ? "" : "refresh_cube takes a new one."));
+          scratch_.describe_age(each.table, "cubes." + each.cube, each.taken_at, advice));
     }
   };
   return rewritten;

@@ -41,7 +41,7 @@ class TableLocator {
     const std::string& table = path.back();
     const std::string qualifier = path.size() > 1 ? path[path.size() - 2] : "";
     if (path.size() <= 2) {
-      const Place own{&asked_, {qualifier.empty() ? database_ : qualifier, table}};
+      Place own{&asked_, {qualifier.empty() ? database_ : qualifier, table}};
       if (is_listed(own)) return own;
     }
     for (const Source& source : warehouse_.sources()) {

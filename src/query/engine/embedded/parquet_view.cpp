@@ -52,8 +52,10 @@ class ParquetView {
     attachment_.warnings = table_.warnings;
     for (const ParquetTable::Group& group : table_.groups) add_branch(group);
     std::vector<std::string> types;
+    types.reserve(table_.columns.size());
     for (std::size_t at = 0; at < table_.columns.size(); ++at) types.push_back(type_of(at));
     std::vector<std::string> selects;
+    selects.reserve(branches_.size());
     for (const Branch& branch : branches_) selects.push_back(select_from(branch, types));
     if (branches_.empty()) return select_from({.select = "SELECT '' AS _path WHERE 0"}, types);
     return join(selects, " UNION ALL ");

@@ -34,6 +34,7 @@ bool may_hold_several(const DataFile& file) {
 std::vector<DataFile> sample_of(const std::vector<DataFile>& members) {
   if (members.size() <= kSampledMembers) return members;
   std::vector<DataFile> sample;
+  sample.reserve(kSampledMembers);
   for (std::size_t at = 0; at < kSampledMembers; ++at)
     sample.push_back(members[at * (members.size() - 1) / (kSampledMembers - 1)]);
   return sample;

@@ -73,9 +73,8 @@ std::string integer_misfit(const Typed& from, const Typed& to) {
 
 // ClickHouse cuts digits off where CAST rounds, so the float 0.29 becomes 0.28.
 std::string decimal_misfit(const Typed& from, const Typed& to) {
-  if (!from.is(ValueKind::kFloat) &&
-      !(from.is(ValueKind::kDecimal) && from.type.scale > to.type.scale))
-    return {};
+  const bool loses_places = from.is(ValueKind::kDecimal) && from.type.scale > to.type.scale;
+  if (!from.is(ValueKind::kFloat) && !loses_places) return {};
   return fmt::format("abs(toFloat64{0} - toFloat64{1}) > {2:.17e} + abs(toFloat64{0}) * 1e-15",
                      from.sql, to.sql, 0.5 / std::pow(10, to.type.scale));
 }

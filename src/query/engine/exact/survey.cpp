@@ -174,8 +174,10 @@ class Surveyor final : public TableWriter {
     add_each([&](const std::string& name) {
       return has_pattern || (has_name(statement_, name) && !is_shadowed(*read.select, name));
     });
-    for (std::size_t at = 0; at < used.size(); ++at) {
-      const std::string alone = "SELECT " + used[at]->expression;
+    // `used` grows as it is walked.
+    std::size_t at = 0;
+    while (at < used.size()) {
+      const std::string alone = "SELECT " + used[at++]->expression;
       if (const std::optional<Syntax> parsed = try_parse(alone))
         add_each([&](const std::string& name) { return has_name(*parsed, name); });
     }

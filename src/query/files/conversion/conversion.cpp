@@ -27,11 +27,11 @@ struct CopySummary {
 
 CopyCache::Key cache_key(const DataFile& table) {
   // Any other build may read a file otherwise.
-  static const FileStamp kProgram = stamp_of("/proc/self/exe").value_or(FileStamp());
+  static const FileStamp program = stamp_of("/proc/self/exe").value_or(FileStamp());
   return {checksum(fmt::format("{}\n{}\n{}", fs::absolute(table.path).string(), table.name.database,
                                table.name.table)),
-          fmt::format("{} {} {} {} {} {} {} {}", program_version(), kProgram.size,
-                      kProgram.changed_nanoseconds, format_name(table.format), table.table_index,
+          fmt::format("{} {} {} {} {} {} {} {}", program_version(), program.size,
+                      program.changed_nanoseconds, format_name(table.format), table.table_index,
                       canonical_text({.header_row = table.first_header_row}), table.label,
                       canonical_text(table.options))};
 }

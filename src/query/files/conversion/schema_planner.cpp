@@ -29,7 +29,7 @@ class FieldPlanner {
     };
   }
 
-  Field plan_column(const FieldProfile& profile, std::string name) {
+  Field plan_column(const FieldProfile& profile, const std::string& name) {
     TableCopy::Column& column = copy_.columns.emplace_back(TableCopy::Column{.name = name});
     Field field = plan(profile, name, name);
     column.type = field.type();
@@ -135,7 +135,7 @@ Schema SchemaPlanner::plan(const FieldProfile& profile, TableCopy& copy) const {
     std::string name = namer.next(distinct_key(profile, *column));
     if (!column->is_named && column->values.is_empty()) continue;
     if (std::ranges::count(constants, name, &Field::name) > 0) name = namer.next(name);
-    schema.push_back(planner.plan_column(*column, std::move(name)));
+    schema.push_back(planner.plan_column(*column, name));
   }
   planner.finish();
   if (schema.empty()) throw unreadable("it is empty");

@@ -123,6 +123,11 @@ std::string_view CsvSplitter::read_bare() {
                                                                                : field;
 }
 
+std::string_view CsvSplitter::read_field(const char* from) {
+  for (at_ = from; at_ != end_ && *at_ == ' ' && separator_ != ' ';) ++at_;
+  return at_ != end_ && *at_ == '"' ? read_quoted() : read_bare();
+}
+
 void CsvSplitter::add_field() {
   if (fields_.size() == kMaxColumns)
     throw TooManyColumns(fmt::format("line {} has more than {} columns", line_, kMaxColumns));
@@ -132,7 +137,7 @@ void CsvSplitter::add_field() {
 bool CsvSplitter::next() {
   if (at_ == end_) return false;
   line_ = ++last_line_;
-  text_ = {at_, 0};
+  text_ = {at_, at_};
   if (!rewritten_.empty()) rewritten_.clear();
   may_span_lines_ = false;
   std::size_t count = 0;
@@ -149,8 +154,7 @@ bool CsvSplitter::next() {
       at = field.end();
     } else {
       const char* const end = field.end();
-      for (at_ = at; at_ != end_ && *at_ == ' ' && separator_ != ' ';) ++at_;
-      field = at_ != end_ && *at_ == '"' ? read_quoted() : read_bare();
+      field = read_field(at);
       if (at_ != end) ends = 0;
       at = at_;
     }

@@ -52,6 +52,7 @@ class CsvSplitter {
  private:
   const char* find_field_end(const char* from) const;
   void add_field();
+  std::string_view read_field(const char* from);
   std::string_view read_bare();
   std::string_view read_quoted();
   std::string_view read_escaped();

@@ -60,7 +60,7 @@ bool TableLayout::is_plain(std::span<const std::string_view> fields, std::string
   std::size_t filled = 0;
   bool expects_value = false;
   bool has_value = false;
-  for (std::size_t i = 0; i < fields.size() && !(has_value && filled > 1); ++i) {
+  for (std::size_t i = 0; i < fields.size() && (!has_value || filled <= 1); ++i) {
     filled += fields[i].empty() ? 0 : 1;
     if (!shapes[i].holds_values()) continue;
     expects_value = expects_value || !fields[i].empty();

@@ -10,7 +10,7 @@ namespace assay::files {
 CurrencyProfile::CurrencyProfile(std::string_view column_name) {
   const std::string name = to_lower(column_name);
   is_currency_column_ =
-      contains(name, "currency") || contains(name, "währung") ||
+      name.find("currency") != std::string::npos || name.find("währung") != std::string::npos ||
       is_one_of(name, {"ccy", "cur", "curr", "waehrung", "waers", "devise", "moneda", "valuta"});
 }
 

@@ -142,9 +142,10 @@ void ColumnProfile::observe_word(std::string_view text, std::uint64_t place) {
 void ColumnProfile::observe_spelled(std::string_view text, std::uint64_t place) {
   if (is_plain_word(text)) {
     observe_word(text, place);
-  } else if (numbers_.observe(text, place, std::nullopt) || dates_.observe(text, place, options_)) {
     return;
-  } else if (read_boolean(text, /*is_declared=*/false)) {
+  }
+  if (numbers_.observe(text, place, std::nullopt) || dates_.observe(text, place, options_)) return;
+  if (read_boolean(text, /*is_declared=*/false)) {
     booleans_.add(text, place);
   } else if (is_code(text)) {
     codes_.add(text, place);

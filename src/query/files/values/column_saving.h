@@ -32,10 +32,10 @@ json::Value save(const T& value) {
     return value ? save(*value) : json::Value();
   } else if constexpr (Members<T>) {
     // Most parts of a profile are never used, and a folder has thousands of profiles.
-    static const T kBlank;
-    static const json::Value kSavedBlank = save(T::saved_members(kBlank));
+    static const T blank;
+    static const json::Value saved_blank = save(T::saved_members(blank));
     json::Value saved = save(T::saved_members(value));
-    return saved == kSavedBlank ? json::Value() : std::move(saved);
+    return saved == saved_blank ? json::Value() : std::move(saved);
   } else {
     json::Array items;
     if constexpr (Tuple<T>) {
