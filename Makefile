@@ -14,7 +14,7 @@ export CCACHE_INODECACHE := 1
 assay:
 	@scripts/install build
 	@test -f build/build.ninja || $(CONFIGURE) -B build
-	@test -f build/assay || echo "Building build/assay, which takes about nine minutes on two cores"
+	@test -f build/assay || echo "Building build/assay, which takes about six minutes on two cores"
 	@ninja -C build assay
 
 demo: assay

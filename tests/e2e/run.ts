@@ -11,6 +11,7 @@ const SLOWEST = [
   "mcp/every-tool.test.ts",
   "marketing/measurement.test.ts",
   "sql_tools/stored-rows.test.ts",
+  "sql_tools/using-again.test.ts",
   "apps/apps.test.ts",
   "evm/scan-recovery.test.ts",
 ];
