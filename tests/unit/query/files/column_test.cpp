@@ -348,7 +348,7 @@ TEST(Property, AnAmountReadsTheSameInEverySpelling) {
 }
 
 std::vector<std::string> any_column() {
-  static const std::vector<std::vector<std::string>> kSorts = {
+  static const std::vector<std::vector<std::string>> sorts = {
       {"1", "0", "-", ".", ",", "50", "234"},
       {"1", "20", ".5", ",000", "$", " €", "%", "(", ")", "-", "e", "99999999"},
       {"2024-01-31", "3/14/25", "03/04/24", "31.01.55", "9999-12-31", "1 May 2020"},
@@ -357,7 +357,7 @@ std::vector<std::string> any_column() {
   const std::string time = any_of({"", " 10:00:00", "T10:00:00.5Z", " 23:00+02:00"});
   std::vector<std::string> values(any_between(1, 5));
   for (std::string& value : values) {
-    value = sort == 2 ? any_of(kSorts[2]) + time : any_text(kSorts.at(sort), 1, 3);
+    value = sort == 2 ? any_of(sorts[2]) + time : any_text(sorts.at(sort), 1, 3);
   }
   return values;
 }
