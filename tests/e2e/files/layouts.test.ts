@@ -20,7 +20,9 @@ const ENDS = {
 
 /** The arguments of the first set_table_options call that a message names. */
 function callIn(message: string) {
-  return JSON.parse(/set_table_options\((\{.*?\}\})\)/.exec(message)![1]);
+  const call = /set_table_options\((\{.*?\}\})\)/.exec(message);
+  assert.ok(call, message);
+  return JSON.parse(call[1]);
 }
 
 test("what follows a long table is none of its rows", async (t) => {
