@@ -65,7 +65,7 @@ sanitize: sanitized
 	@$(SANITIZED) npm --prefix tests/e2e run every-tool
 
 # The folders in tests/unit whose tests run several threads.
-THREADED := base features/evm/scans platform/store/postgres query/engine/embedded query/warehouse server/mcp
+THREADED := base features/evm/scans platform/store/postgres query/engine/embedded query/files query/warehouse server/mcp
 
 # The long forms of the tests, the oldest and newest PostgreSQL, and each sanitizer.
 stress: sanitized
