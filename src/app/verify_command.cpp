@@ -4,49 +4,19 @@
 #include "app/runtime.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "base/time.h"
 #include "features/reports/figures/drift.h"
+#include "features/reports/figures/recheck.h"
 #include "features/reports/module.h"
 #include "query/warehouse/computed.h"
-#include "query/warehouse/copies/scratch.h"
-#include "query/warehouse/copy_age.h"
 #include "query/warehouse/inputs.h"
 
 namespace assay::app {
 namespace {
 
-struct Finding {
-  std::string verdict;
-  std::vector<std::string> lines;
-};
-
-// A copy gives the same rows whatever has become of its source. `moved` is what differs now.
-Finding judge(const warehouse::Warehouse& warehouse, const warehouse::Receipt& now,
-              std::vector<std::string> moved) {
-  Finding finding{moved.empty() ? "same" : "moved", std::move(moved)};
-  // A result of the past names its snapshots, and says nothing of today.
-  const bool is_past = std::ranges::all_of(now.tables, [](const std::string& table) {
-    return warehouse::Scratch::is_snapshot(table.substr(table.find('.') + 1));
-  });
-  std::int64_t oldest = INT64_MAX;
-  for (const warehouse::Origin& origin : now.origins) {
-    if (origin.copied_at != 0) oldest = std::min(oldest, origin.copied_at);
-  }
-  if (is_past || oldest == INT64_MAX) return finding;
-  const std::string changes = warehouse::changes_since_copy(warehouse, now.origins);
-  const bool is_unwatched = warehouse::has_unwatched_copy(now.origins);
-  if (finding.lines.empty() && (is_unwatched || !changes.empty()))
-    finding.verdict = changes.empty() ? "copy" : "stale";
-  finding.lines.push_back(fmt::format(
-      "It reads a copy of rows from {}. {}", format_instant(oldest),
-      !changes.empty() ? changes + " Refresh the copy, and verify again."
-      : is_unwatched   ? "Their source may have changed since. To check, refresh the copy first."
-                       : "No file of theirs is newer."));
-  return finding;
-}
+using reports::Recheck;
 
 // A file may come from anyone, so its SQL takes the same guarded, audited road as any other.
-Finding run_again(const toolkit::Services& services, const json::Object& page,
+Recheck run_again(const toolkit::Services& services, const json::Object& page,
                   const std::string& id, std::int64_t max_rows) {
   // On another source, every figure would seem to have moved.
   services.warehouse.check_own(services.warehouse.receipts().origins(id), "The result " + id);
@@ -72,10 +42,11 @@ Finding run_again(const toolkit::Services& services, const json::Object& page,
   }
   const warehouse::ResultTable& now =
       tables.get(std::string(json::parse(outcome.json).at("result_id").as_string()));
-  return judge(services.warehouse, now.receipt(), reports::what_moved(page, id, before, now));
+  return reports::judge_recheck(services.warehouse, now.receipt(),
+                                reports::what_moved(page, id, before, now));
 }
 
-Finding check_result(const toolkit::Services& services, const json::Object& page,
+Recheck check_result(const toolkit::Services& services, const json::Object& page,
                      const std::string& id) {
   const std::string_view sql = json::text_of(page.at("results").at(id).at("sql"));
   if (sql.starts_with(warehouse::kChainMark))

@@ -1,6 +1,6 @@
 assay_library(features/reports USES platform/store query/warehouse server/mcp)
 assay_library(features/reports/charts USES features/reports LINKS ${CCTZ})
-assay_library(features/reports/figures USES features/reports query/warehouse)
+assay_library(features/reports/figures USES features/reports query/warehouse query/warehouse/copies)
 assay_library(features/reports/gates
   USES features/reports features/reports/charts query/sql query/warehouse)
 assay_library(features/reports/page
