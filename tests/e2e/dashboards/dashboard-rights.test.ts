@@ -1,12 +1,13 @@
 // Whose rights a published page's queries have.
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { test, type TestContext } from "node:test";
 import { launch, openApp } from "../support/browser.ts";
 import { addToken, HttpServer, TOKEN } from "../support/http.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { postgresShop } from "../support/warehouses.ts";
 
-test("an admin who opens a page lends it no rights that its owner lacks", async (t) => {
+/** A server on a table of which the database role `odd` sees only the odd ids. */
+async function serveWithRowPolicy(t: TestContext) {
   const database = await postgresShop();
   await database.sql(`
     CREATE ROLE odd; GRANT odd TO reader; GRANT USAGE ON SCHEMA shop TO odd; GRANT SELECT ON shop.t TO odd;
@@ -17,6 +18,11 @@ test("an admin who opens a page lends it no rights that its owner lacks", async 
     ASSAY_URL: database.url("reader"),
     ASSAY_TOKEN: TOKEN,
   });
+  return { box, server };
+}
+
+test("an admin who opens a page lends it no rights that its owner lacks", async (t) => {
+  const { box, server } = await serveWithRowPolicy(t);
   const as = (name: string, ...flags: string[]) => server.as(addToken(box, name, flags));
   const [admin, odd, wide, chief] = [
     server.as(),
@@ -55,16 +61,7 @@ test("an admin who opens a page lends it no rights that its owner lacks", async 
 });
 
 test("where a frame could leak, a page gets only what its author may read", async (t) => {
-  const database = await postgresShop();
-  await database.sql(`
-    CREATE ROLE odd; GRANT odd TO reader; GRANT USAGE ON SCHEMA shop TO odd; GRANT SELECT ON shop.t TO odd;
-    ALTER TABLE shop.t ENABLE ROW LEVEL SECURITY;
-    CREATE POLICY by_role ON shop.t USING (current_user = 'reader' OR id % 2 = 1);`);
-  const box = new Sandbox(t);
-  const server = await HttpServer.start(box, {
-    ASSAY_URL: database.url("reader"),
-    ASSAY_TOKEN: TOKEN,
-  });
+  const { box, server } = await serveWithRowPolicy(t);
   const wideToken = addToken(box, "wide", ["--no-database-role"]);
   const [admin, wide] = [server.as(), server.as(wideToken)];
   const [odd, peer] = ["odd", "peer"].map((name) =>
