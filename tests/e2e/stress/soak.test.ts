@@ -79,10 +79,26 @@ function tasksOf(server: HttpServer, token: string, random: () => number) {
   ];
 }
 
+// Each of the engine's threads holds three files of /proc open, and its pool of threads grows with
+// the busiest moment so far. So those files are left out, and the threads are counted instead.
+function countDescriptors(pid: number) {
+  return fs.readdirSync(`/proc/${pid}/fd`).filter((fd) => {
+    try {
+      return !/^\/proc\/\d+\/task\//.test(fs.readlinkSync(`/proc/${pid}/fd/${fd}`));
+    } catch {
+      return false; // It was closed meanwhile.
+    }
+  }).length;
+}
+
 function usageOf(pid: number) {
-  const mebibytes =
-    Number(/RssAnon:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
-  return { pid, mebibytes, descriptors: fs.readdirSync(`/proc/${pid}/fd`).length };
+  const status = fs.readFileSync(`/proc/${pid}/status`, "utf8");
+  return {
+    pid,
+    mebibytes: Number(/RssAnon:\s*(\d+)/.exec(status)[1]) / 1024,
+    threads: Number(/Threads:\s*(\d+)/.exec(status)[1]),
+    descriptors: countDescriptors(pid),
+  };
 }
 
 const median = (numbers: number[]) => numbers.sort((a, b) => a - b)[numbers.length >> 1];
@@ -129,12 +145,12 @@ for (const state of IS_SANITIZED ? ["local", "shared"] : ["local"]) {
         1,
         `${name} was replaced`,
       );
-      for (const measure of ["mebibytes", "descriptors"]) {
+      for (const measure of ["mebibytes", "threads", "descriptors"]) {
         const [early, late] = [samples.slice(quarter, 2 * quarter), samples.slice(-quarter)].map(
           (part) => median(part.map((sample) => sample[at][measure])),
         );
         t.diagnostic(`${name}, ${measure}: ${early.toFixed(1)}, then ${late.toFixed(1)}`);
-        // In a few seconds, memory is still warming up.
+        // In a few seconds, memory and the pools of threads are still warming up.
         if (IS_FULL || measure === "descriptors")
           assert.ok(
             late <= (IS_FULL ? early * 1.1 + 3 : early + 15),
