@@ -38,6 +38,10 @@ const ResultTable& Tables::get(const std::string& result_id) {
   }
 }
 
+std::vector<ColumnMeaning> Tables::meanings(const ResultTable& table) const {
+  return std::vector<ColumnMeaning>(table.width());
+}
+
 void Tables::cite() const {
   for (const auto& [id, table] : tables_) warehouse_.receipts().cite(id, caller_);
 }

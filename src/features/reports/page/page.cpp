@@ -156,7 +156,7 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
     sheet.markup("<li>" + escaped(limitation) + "</li>");
   sheet.markup(limitations.empty() ? "</main></article>" : "</ul></section></main></article>");
 
-  Sheet::Finished finished = sheet.finish(std::move(claims));
+  CheckedText finished = sheet.finish(std::move(claims));
   // A verified figure's results are the report's too, so that they are run again with it.
   for (const json::Value& figure : finished.figures) {
     const json::Value& claim = json::member(figure, "claim");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "features/reports/charts/chart_store.h"
-#include "features/reports/figures/evidence.h"
+#include "features/reports/page/passage.h"
 
 namespace assay::reports {
 
@@ -9,13 +9,6 @@ namespace assay::reports {
 // checked only when all that the page cites is known.
 class Sheet {
  public:
-  struct Finished {
-    std::string html;
-    json::Array figures;
-    json::Array unverified;
-    std::map<std::string, std::size_t> counts;  // By kind.
-  };
-
   Sheet(Tables& tables, ChartStore& chart_store, Caller caller)
       : tables_(tables), chart_store_(chart_store), caller_(std::move(caller)) {}
 
@@ -39,21 +32,10 @@ class Sheet {
   const std::vector<std::pair<Chart, json::Object>>& charts() const { return charts_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  Finished finish(std::vector<PassedClaim> claims);
+  CheckedText finish(std::vector<PassedClaim> claims);
 
  private:
-  struct Run {
-    enum class Kind : std::uint8_t { kMarkup, kProse, kCited, kGap };
-
-    Kind kind = Kind::kMarkup;
-    std::string text;
-    CellPlace cell;
-    std::string citation;  // What stood in the braces.
-  };
-  using Passage = std::vector<Run>;
-
   void cited(const CellPlace& cell, std::string text, std::string_view citation = {});
-  static void write(const Passage& passage, const Evidence& evidence, Finished& page);
 
   Tables& tables_;
   ChartStore& chart_store_;
