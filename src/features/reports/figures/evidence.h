@@ -4,15 +4,10 @@
 
 #include "features/reports/figures/citation.h"
 #include "features/reports/figures/mentions.h"
+#include "features/reports/figures/passed_claim.h"
 #include "features/reports/figures/typed.h"
 
 namespace assay::reports {
-
-// A claim that verify_numbers passed.
-struct PassedClaim {
-  double value = 0;
-  json::Object shown;  // {label, formula, computed, result_ids}
-};
 
 // All that a typed figure may agree with.
 class Evidence {

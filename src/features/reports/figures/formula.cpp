@@ -1,69 +1,23 @@
 #include "features/reports/figures/formula.h"
 
-#include <boost/multiprecision/cpp_int.hpp>
-
 #include "base/error.h"
 #include "base/text.h"
+#include "features/reports/figures/fraction.h"
 
 namespace assay::reports {
 namespace {
 
-namespace multiprecision = boost::multiprecision;
-using Integer = multiprecision::number<multiprecision::cpp_int_backend<>, multiprecision::et_off>;
-
 constexpr int kMaxDepth = 64;
-constexpr int kMaxDigits = 400;
-constexpr unsigned kMaxBits = 20'000;
 
 Error malformed(const std::string& cause) {
   return {ErrorCode::kInvalidArgument, "The formula " + cause + "."};
 }
 
-Integer power_of_ten(int exponent) {
-  return multiprecision::pow(Integer(10), static_cast<unsigned>(std::max(exponent, 0)));
+Fraction apply_sign(char sign, const Fraction& left, const Fraction& right) {
+  if (sign == '*') return left * right;
+  if (sign == '/') return left / right;
+  return sign == '-' ? left - right : left + right;
 }
-
-struct Fraction {
-  static Fraction of(const Decimal& number) {
-    if (number.integer_digits() > kMaxDigits || number.scale() > kMaxDigits)
-      throw malformed("has a number that is too long");
-    const Integer digits(number.digits.empty() ? "0" : number.digits);
-    return {(number.negative ? -digits : digits) * power_of_ten(number.exponent),
-            power_of_ten(-number.exponent)};
-  }
-
-  static Fraction reduced(const Integer& above, const Integer& below) {
-    if (below == 0) throw malformed("divides by zero");
-    const Integer common = multiprecision::gcd(above, below) * below.sign();
-    Fraction fraction{above / common, below / common};
-    if (multiprecision::msb(multiprecision::abs(fraction.above) + fraction.below) > kMaxBits)
-      throw malformed("gives a number that is too long");
-    return fraction;
-  }
-
-  Fraction apply(char sign, const Fraction& other) const {
-    if (sign == '*') return reduced(above * other.above, below * other.below);
-    if (sign == '/') return reduced(above * other.below, below * other.above);
-    return reduced((above * other.below) + (other.above * below * (sign == '-' ? -1 : 1)),
-                   below * other.below);
-  }
-
-  Decimal decimal() const {
-    constexpr int kKeptDigits = 30;
-    const bool ends = power_of_ten(static_cast<int>(multiprecision::msb(below)) + 1) % below == 0;
-    const auto length = [](const Integer& number) {
-      return static_cast<int>(Integer(multiprecision::abs(number)).str().size());
-    };
-    const int scale = ends ? static_cast<int>(multiprecision::msb(below)) + 1
-                           : std::max(0, kKeptDigits + length(below) - length(above));
-    Decimal number = Decimal::parse(Integer(above * power_of_ten(scale) / below).str()).value();
-    if (above != 0) number.exponent -= scale;
-    return number;
-  }
-
-  Integer above;
-  Integer below;  // Positive.
-};
 
 class Parser {
  public:
@@ -94,14 +48,14 @@ class Parser {
     Fraction value = part();
     while (const char sign = take(signs)) {
       has_operator_ = true;
-      value = value.apply(sign, part());
+      value = apply_sign(sign, value, part());
     }
     return value;
   }
 
   Fraction operand(int depth) {
     if (depth > kMaxDepth) throw malformed("is nested too deeply");
-    if (const char sign = take("+-")) return Fraction{0, 1}.apply(sign, operand(depth + 1));
+    if (const char sign = take("+-")) return apply_sign(sign, {}, operand(depth + 1));
     if (take("(") != '\0') {
       Fraction inner = chain("+-", depth + 1);
       if (take(")") == '\0') throw malformed("leaves a bracket open");
@@ -136,11 +90,9 @@ Computed compute(std::string_view formula,
     throw malformed("is longer than " + std::to_string(kMaxFormulaBytes) + " bytes");
   Parser parser(formula, value_of);
   const Fraction result = parser.whole();
-  const Fraction miss = Fraction::of(claimed).apply('-', result).apply('*', {100, 1});
-  const Fraction allowed = result.apply('*', Fraction::of(tolerance));
-  return {result.decimal(), parser.has_operator(),
-          multiprecision::abs(miss.above) * allowed.below <=
-              multiprecision::abs(allowed.above) * miss.below};
+  const Fraction miss = (Fraction::of(claimed) - result) * Fraction(100);
+  const Fraction allowed = result * Fraction::of(tolerance);
+  return {result.decimal(), parser.has_operator(), miss.abs() <= allowed.abs()};
 }
 
 }  // namespace assay::reports

@@ -87,7 +87,10 @@ void write_passage(const Passage& passage, const Evidence& evidence, CheckedText
   for (const Run& run : passage) {
     if (run.kind == Run::Kind::kMarkup) page.html += run.text;
     if (run.kind == Run::Kind::kCited)
-      write_figure(cell_figure("cited", run.text, run.cell, run.citation), run.text, page);
+      write_figure(run.cell.table == nullptr
+                       ? run.figure
+                       : cell_figure("cited", run.text, run.cell, run.citation),
+                   run.text, page);
     const std::size_t end = at + (run.kind == Run::Kind::kMarkup ? 0 : run.text.size()) +
                             (run.kind == Run::Kind::kCited ? 2 : 0);
     for (; next != figures.end() && text.find_first_of("0123456789", next->start) < end; ++next) {

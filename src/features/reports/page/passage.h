@@ -12,6 +12,7 @@ struct Run {
   std::string text;
   CellPlace cell;
   std::string citation;  // What stood in the braces.
+  json::Object figure;   // The ready-made figure of a cited run that has no cell.
 };
 
 // A paragraph, a card or a table's row.
