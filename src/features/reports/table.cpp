@@ -18,6 +18,20 @@ std::string text_of_cell(const json::Value& cell) {
   return std::string(is_midnight ? text.substr(0, kDate) : text);
 }
 
+ColumnMeaning meaning_of(const ResultTable& table, std::size_t column) {
+  const engine::Meaning& known = table.receipt().columns[column].meaning;
+  ColumnMeaning meaning{known.title, known.synonyms};
+  if (table.kind(column) != ResultTable::Kind::kNumber) return meaning;
+  if (known.unit == "%") {
+    meaning.scale = ColumnMeaning::Scale::kPercent;
+  } else if (known.unit == "fraction") {
+    meaning.scale = ColumnMeaning::Scale::kFraction;
+  } else {
+    meaning.currency = known.unit;
+  }
+  return meaning;
+}
+
 const ResultTable& Tables::get(const std::string& result_id) {
   if (const auto known = tables_.find(result_id); known != tables_.end()) return known->second;
   try {
@@ -39,7 +53,10 @@ const ResultTable& Tables::get(const std::string& result_id) {
 }
 
 std::vector<ColumnMeaning> Tables::meanings(const ResultTable& table) const {
-  return std::vector<ColumnMeaning>(table.width());
+  std::vector<ColumnMeaning> all;
+  all.reserve(table.width());
+  for (std::size_t at = 0; at < table.width(); ++at) all.push_back(meaning_of(table, at));
+  return all;
 }
 
 void Tables::cite() const {

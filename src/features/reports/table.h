@@ -22,6 +22,8 @@ struct ColumnMeaning {
   enum class Scale : std::uint8_t { kUnknown, kPercent, kFraction } scale = Scale::kUnknown;
 };
 
+ColumnMeaning meaning_of(const ResultTable& table, std::size_t column);
+
 // The results that one call uses, each loaded once.
 class Tables {
  public:

@@ -38,6 +38,7 @@ struct Definition {
   bool is_public = true;
   bool is_hidden_as_key = false;  // Hidden only because keys are by default.
   std::string unsupported;        // A feature of it that assay lacks. No query may use it.
+  std::string unit;               // Of its values, as engine::Meaning has it.
 };
 
 // Says which unsupported feature a definition has, and where.

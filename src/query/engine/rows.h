@@ -27,15 +27,23 @@ enum class Shape : std::uint8_t {
   kNested,  // Any JSON.
 };
 
+// What a model or a file says of a column. Each field may be empty.
+struct Meaning {
+  std::string title;
+  std::vector<std::string> synonyms;
+  // A currency such as "EUR" or "$"; "%" when 12.5 is 12.5%; or "fraction" when 0.125 is.
+  std::string unit;
+};
+
 struct Column {
   std::string name;
   std::string type;
-  // The fields below are not kept in a receipt.
   Shape shape = Shape::kText;
   bool has_clickhouse_type = false;
   std::optional<int> scale;   // Of a decimal whose type's name does not tell it.
   std::string zone;           // In which the source cuts an instant into days, unless that is UTC.
   std::string postgres_type;  // As any server would take it, when the cells hold PostgreSQL's text.
+  Meaning meaning;
 };
 
 // The columns' names, with _2, _3, ... after those that repeat.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -49,6 +50,7 @@ struct QueryRequest {
   // For rows that assay itself works on.
   bool lifts_row_ceiling = false;
   bool defers_receipt = false;  // Whoever shows the rows must save it first.
+  std::map<std::string, engine::Meaning> meanings;  // What a model says of its columns, by name.
 
   // The request as the store keeps it.
   std::string encode() const;

@@ -10,6 +10,8 @@ struct Plan {
     std::string name;
     std::string label;
     bool is_metric = false;
+    std::string unit;
+    std::vector<std::string> synonyms;
   };
   // How a dimension is reached from the table of some metrics.
   struct Path {
