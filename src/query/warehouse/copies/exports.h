@@ -6,7 +6,7 @@
 namespace assay::warehouse {
 
 struct Export {
-  enum class Format : std::uint8_t { kCsv, kParquet };
+  enum class Format : std::uint8_t { kCsv, kParquet, kXlsx };
 
   Copied content;
   fs::path path;
