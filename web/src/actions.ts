@@ -1,4 +1,4 @@
-// The Data, SQL and CSV buttons under a chart.
+// The Data, SQL and CSV buttons under a chart or a table.
 import { csvName, toCsv } from "./csv";
 import type { Host, Query, Result } from "./data";
 import { openDialog } from "./dialog";
@@ -6,7 +6,12 @@ import { button, element } from "./dom";
 import { cautions, code, provenance, table } from "./evidence";
 import { count } from "./format";
 
-export function chartActions(query: Query, result: Result, host: Host) {
+export function resultActions(
+  query: Pick<Query, "result_id" | "title">,
+  result: Result,
+  host: Host,
+  kind: "chart" | "table",
+) {
   const title = query.title || "Chart";
   const { rows } = result;
 
@@ -27,11 +32,11 @@ export function chartActions(query: Query, result: Result, host: Host) {
   const actions = element(
     "div",
     "actions",
-    rows && button("control", "Data", showData),
+    rows && kind === "chart" && button("control", "Data", showData),
     button("control", "SQL", showSql),
     rows && button("control", "CSV", save),
   );
   actions.setAttribute("role", "group");
-  actions.setAttribute("aria-label", `Behind the chart: ${title}`);
+  actions.setAttribute("aria-label", `Behind the ${kind}: ${title}`);
   return actions;
 }

@@ -61,6 +61,18 @@ export interface Result {
   sha256: string;
 }
 
+/** One input of a formula: a cell, which has `row` and `cells`, or an aggregate over `rows`. */
+export interface Operand {
+  name: string;
+  result_id: string;
+  column: string;
+  row?: number;
+  cells?: unknown[];
+  rows?: number;
+  label: string;
+  value: Scalar;
+}
+
 export interface Figure {
   kind: "cited" | "matched" | "verified" | "unverified";
   text: string;
@@ -68,7 +80,23 @@ export interface Figure {
   row?: number;
   column?: string;
   cells?: unknown[];
-  claim?: { label: string; formula: string; computed: Scalar };
+  claim?: { label: string; formula: string; computed: Scalar; result_ids?: string[] };
+  formula?: string;
+  computed?: Scalar;
+  operands?: Operand[];
+  verdict?: "contradicted" | "unverified";
+  reason?: string;
+  expected?: string | null;
+}
+
+/** A result that the page shows as a table. It has only the rows and columns that are shown. */
+export interface DataTable {
+  result_id: string;
+  title: string;
+  columns: { name: string; title: string; format: string }[];
+  rows: unknown[][];
+  total?: Scalar[];
+  total_label?: string;
 }
 
 export interface Report {
@@ -78,6 +106,7 @@ export interface Report {
   queries: Record<string, Query>;
   results: Record<string, Result>;
   figures: Figure[];
+  tables?: DataTable[];
 }
 
 /** What differs between a file in a browser and an app inside an MCP host. */

@@ -1,9 +1,10 @@
-import { chartActions } from "./actions";
+import { resultActions } from "./actions";
 import { Chart } from "./charts/chart";
 import type { Host, Report } from "./data";
 import { all, closest } from "./dom";
 import { attachReceipts } from "./receipts";
 import { startScenes } from "./scenes";
+import { enlivenTables } from "./tables";
 import { themeToggle } from "./theme";
 
 /** Markdown authors seldom align their columns, and digits compare best flush right. */
@@ -21,13 +22,14 @@ function alignNumbers(table: HTMLTableElement) {
 /** Brings the server's HTML to life. The charts are returned so that they can be disposed of. */
 export function enliven(root: HTMLElement, report: Report, host: Host) {
   attachReceipts(root, report);
-  root.querySelectorAll("table").forEach(alignNumbers);
+  root.querySelectorAll<HTMLTableElement>("table:not(.data table)").forEach(alignNumbers);
+  enlivenTables(root, report, host);
   const charts = new Map<HTMLElement, Chart>();
   for (const figure of all(root, "figure.chart")) {
     const id = figure.dataset.chart ?? "";
     const query = report.queries[id];
     const result = query && report.results[query.result_id];
-    if (query && result) figure.append(chartActions(query, result, host));
+    if (query && result) figure.append(resultActions(query, result, host, "chart"));
     const plot = figure.querySelector<HTMLElement>(".plot");
     const data = report.charts[id];
     if (plot && data) charts.set(figure, new Chart(plot, data, query));

@@ -63,6 +63,7 @@ void Profile::adjust(const toolkit::Resolved& resolved) {
 }
 
 void Profile::add_tools(mcp::Registry& registry) {
+  reports_.context().rules.notes_method = true;
   adapt_tools(registry, reports_.context(), static_cast<std::size_t>(shown_rows_));
 }
 

@@ -1,10 +1,11 @@
 assay_library(features/reports USES platform/store query/warehouse server/mcp)
 assay_library(features/reports/charts USES features/reports LINKS ${CCTZ})
-assay_library(features/reports/figures USES features/reports query/warehouse query/warehouse/copies)
+assay_library(features/reports/figures
+  USES features/reports query/sql query/warehouse query/warehouse/copies)
 assay_library(features/reports/gates
   USES features/reports features/reports/charts query/sql query/warehouse)
 assay_library(features/reports/page
-  USES features/reports/charts features/reports/figures
+  USES features/reports features/reports/charts features/reports/figures
   LINKS ${CMARK_GFM_EXTENSIONS} ${CMARK_GFM})
 assay_library(features/reports/tools
   USES features/reports features/reports/charts features/reports/figures features/reports/gates

@@ -16,7 +16,18 @@ std::string take_word(std::string_view& text, bool stops_at_sign) {
   std::string word(close != std::string_view::npos ? text.substr(1, close - 1)
                                                    : text.substr(0, end));
   text.remove_prefix(end);
+  // As in "net sales".format=$0
+  if (stops_at_sign && close != std::string_view::npos && text.starts_with('.')) {
+    const std::size_t more = std::min(text.find_first_of(" \t\r\n="), text.size());
+    word += text.substr(0, more);
+    text.remove_prefix(more);
+  }
   return word;
+}
+
+std::string in_quotes(const std::string& word) {
+  const char quote = contains(word, '"') ? '\'' : '"';
+  return quote + word + quote;
 }
 
 }  // namespace
@@ -36,6 +47,13 @@ Directive Directive::parse(std::string_view text) {
     }
   }
   return directive;
+}
+
+std::string Directive::text() const {
+  std::string whole = name + ":";
+  for (const std::string& word : words) whole += " " + in_quotes(word);
+  for (const auto& [key, value] : options) whole += " " + in_quotes(key) + "=" + in_quotes(value);
+  return whole;
 }
 
 std::string Directive::option(std::string_view key) const {

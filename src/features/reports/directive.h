@@ -11,6 +11,8 @@ struct Directive {
   // Splits `text` into words at the spaces that are not in quotes.
   static Directive parse(std::string_view text);
 
+  // What parse() reads back as this directive.
+  std::string text() const;
   // The value of the option `key`. Empty when the option is not given.
   std::string option(std::string_view key) const;
 

@@ -57,14 +57,34 @@ test("a gate reads the parts of using too", async (t) => {
   assert.ok(unmet_gates.some((gap: any) => gap.gate === "residual_bucket_disclosure"));
 });
 
-test("by default, gates become known limitations", async (t) => {
+test("by default, the reader is told of the data and not of the method", async (t) => {
+  const write = async (env: Environment) => {
+    const server = await serve(t, FILES, env);
+    const { chart_id } = await server.call("generate_chart", { sql: SOLD, chart_type: "bar" });
+    return server.call("generate_report", {
+      title: "T",
+      content_markdown: `{{chart:${chart_id}}}`,
+    });
+  };
+  const plain = await write({});
+  assert.deepEqual(plain.limitations, []);
+  assert.doesNotMatch(fs.readFileSync(plain.path, "utf8"), /<h2>Known limitations/);
+  assert.ok(plain.unmet_gates.some((gap: any) => gap.gate === "min_charts"));
+  assert.doesNotMatch(JSON.stringify(plain), /correlation/);
+
+  const cerebro = await write({ ASSAY_PROFILE: "cerebro", ASSAY_GATES: "note" });
+  assert.ok(cerebro.limitations.includes("It rests on few views of the data."));
+  assert.match(JSON.stringify(cerebro.unmet_gates), /correlation/);
+});
+
+test("by default, a mistake in a chart's SQL becomes a known limitation", async (t) => {
   const server = await serve(t, FILES);
   const review = async (sql: string, title = "A chart") => {
     const { chart_id } = await server.call("generate_chart", { sql, title, chart_type: "bar" });
     const content_markdown = `{{chart:${chart_id}}}`;
     const report = await server.call("generate_report", { title: "T", content_markdown });
-    assert.match(fs.readFileSync(report.path, "utf8"), /<h2>Known limitations/);
-    return report.unmet_gates.map((gap: any) => gap.gate);
+    const isTold = /<h2>Known limitations.*“A chart”/.test(fs.readFileSync(report.path, "utf8"));
+    return [report.unmet_gates.map((gap: any) => gap.gate), isTold];
   };
   const [stock, residual] = ["stock_flow_discipline", "residual_bucket_disclosure"];
   const monthly = "SELECT toStartOfMonth(day) AS month, sum(balance) FROM stock GROUP BY month";
@@ -79,8 +99,10 @@ test("by default, gates become known limitations", async (t) => {
     [residual, labelled, false, "Rows, excluding unnamed shops"],
     ["stationarity_on_correlations", related, true],
   ];
-  for (const [gate, sql, isUnmet, title] of cases)
-    assert.equal((await review(sql, title)).includes(gate), isUnmet, sql);
+  for (const [gate, sql, isUnmet, title] of cases) {
+    const [gates, isTold] = await review(sql, title);
+    assert.deepEqual([gates.includes(gate), isTold], [isUnmet, isUnmet], sql);
+  }
 });
 
 test("the volume gate watches the tables that a pack or a setting names", async (t) => {

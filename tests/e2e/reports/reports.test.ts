@@ -2,14 +2,13 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { Sandbox, serve } from "../support/sandbox.ts";
+import { dataOf } from "./page-data.ts";
 
 const SALES = "region,revenue,share\nEU,1234567.891,0.256\nUS,349.6,0.744\n";
 const ALL = "SELECT * FROM sales ORDER BY region";
 
-function figuresOf({ path }: any) {
-  const data = /id="report-data"[^>]*>(.*?)<\/script>/s.exec(fs.readFileSync(path, "utf8"));
-  return JSON.parse(data?.[1] ?? "").figures.map((figure: any) => `${figure.kind} ${figure.text}`);
-}
+const figuresOf = (report: any) =>
+  dataOf(report).figures.map((figure: any) => `${figure.kind} ${figure.text}`);
 
 test("figures", async (t) => {
   const server = await serve(t, { "sales.csv": SALES });

@@ -64,7 +64,7 @@ CellPlace find_cell(const Directive& value, Tables& tables) {
   return {&table, choose_row(value, table), column};
 }
 
-std::size_t choose_row(const Directive& value, const ResultTable& table) {
+std::vector<std::size_t> choose_rows(const Directive& value, const ResultTable& table) {
   if (table.size() == 0)
     throw Error(ErrorCode::kNotFound, table.receipt().id + " has no rows.", "Cite another result.");
   std::vector<std::size_t> rows(table.size());
@@ -72,7 +72,12 @@ std::size_t choose_row(const Directive& value, const ResultTable& table) {
   for (const auto& [key, wanted] : value.options) {
     if (!is_one_of(to_lower(key), {"row", "format"})) narrow(table, key, wanted, rows);
   }
-  if (const std::string row = value.option("row"); !row.empty()) return numbered(table, row, rows);
+  if (const std::string row = value.option("row"); !row.empty()) return {numbered(table, row, rows)};
+  return rows;
+}
+
+std::size_t choose_row(const Directive& value, const ResultTable& table) {
+  const std::vector<std::size_t> rows = choose_rows(value, table);
   if (rows.size() == 1) return rows.front();
   throw Error(ErrorCode::kInvalidArgument,
               fmt::format("{} rows of {} could be meant.", rows.size(), table.receipt().id),

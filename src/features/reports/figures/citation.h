@@ -11,6 +11,8 @@ struct CellPlace {
   std::size_t column = 0;
 };
 
+// The rows that a directive's options choose: all, if it has none. Throws when they choose no row.
+std::vector<std::size_t> choose_rows(const Directive& value, const ResultTable& table);
 // The one row that a value directive's options choose. Throws when there is none, or more than one.
 std::size_t choose_row(const Directive& value, const ResultTable& table);
 // The one cell that a value directive names. Throws when there is none, or more than one.

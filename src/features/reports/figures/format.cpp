@@ -8,18 +8,11 @@
 namespace assay::reports {
 namespace {
 
-struct Style {
-  std::string prefix;
-  std::string suffix;
-  std::optional<int> places;
-  bool is_signed = false;
-  bool is_compact = false;
-  bool is_percent = false;
-};
-
 // A pattern such as "+$0.0a" or "0.0%", or Python's ",.2f" and ".1%".
-std::optional<Style> read_pattern(std::string_view pattern) {
-  Style style;
+std::optional<NumberStyle> read_pattern(std::string_view pattern) {
+  NumberStyle style;
+  style.has_brackets = pattern.ends_with(')') && consume(pattern, "(");
+  if (style.has_brackets) pattern.remove_suffix(1);
   style.is_signed = consume(pattern, "+");
   const std::size_t start = pattern.find_first_of("0#,.");
   if (start == std::string_view::npos || std::ranges::any_of(pattern.substr(0, start), is_digit))
@@ -35,20 +28,9 @@ std::optional<Style> read_pattern(std::string_view pattern) {
   consume(pattern, "f");
   style.is_compact = consume(pattern, "a");
   style.is_percent = consume(pattern, "%");
+  style.has_percent_sign = style.is_percent || consume(pattern, "\\%");
   const bool is_plain = is_counted || decimals.find_first_not_of('0') == std::string_view::npos;
   return pattern.empty() && is_plain && decimals.size() < 20 ? std::optional(style) : std::nullopt;
-}
-
-Style read_style(std::string_view format) {
-  const std::string word = to_lower(format);
-  if (is_one_of(word, {"", "number"})) return {};
-  if (word == "compact") return {.is_compact = true};
-  if (is_one_of(word, {"integer", "int"})) return {.places = 0};
-  if (is_one_of(word, {"percent", "pct", "%"})) return {.places = 1, .is_percent = true};
-  if (const auto style = read_pattern(format)) return *style;
-  throw Error(ErrorCode::kInvalidArgument, "There is no format " + abbreviate(format) + ".",
-              "Give number, integer, compact, percent, exact, or a pattern such as 0.0, $0.00, "
-              "+0.0% or 0.0a.");
 }
 
 Decimal scaled(Decimal number, int exponent) {
@@ -57,6 +39,33 @@ Decimal scaled(Decimal number, int exponent) {
 }
 
 }  // namespace
+
+NumberStyle read_style(std::string_view format) {
+  const std::string word = to_lower(format);
+  if (is_one_of(word, {"", "number", "exact"})) return {};
+  if (word == "compact") return {.is_compact = true};
+  if (is_one_of(word, {"integer", "int"})) return {.places = 0};
+  if (is_one_of(word, {"percent", "pct", "%"})) return {.places = 1, .is_percent = true, .has_percent_sign = true};
+  if (const auto style = read_pattern(format)) return *style;
+  throw Error(ErrorCode::kInvalidArgument, "There is no format " + abbreviate(format) + ".",
+              "Give number, integer, compact, percent, exact, or a pattern such as 0.0, $0.00, ($0), "
+              "+0.0% or 0.0a.");
+}
+
+std::string unscaled(std::string_view format) {
+  if (!read_style(format).is_percent) return std::string(format);
+  const std::size_t sign = format.rfind('%');
+  if (sign == std::string_view::npos || sign == 0) return "0.0\\%";
+  return std::string(format).insert(sign, "\\");
+}
+
+std::string currency_prefix(std::string_view currency) {
+  for (const auto& [code, sign] : {std::pair("USD", "$"), std::pair("EUR", "€"),
+                                   std::pair("GBP", "£"), std::pair("JPY", "¥")}) {
+    if (currency == code) return sign;
+  }
+  return std::string(currency) + (!currency.empty() && is_letter(currency.back()) ? " " : "");
+}
 
 Decimal rounded(Decimal number, int places) {
   const int dropped = -number.exponent - places;
@@ -73,16 +82,17 @@ Decimal rounded(Decimal number, int places) {
 
 std::string format_number(const Decimal& number, std::string_view format) {
   if (equals_ignoring_case(format, "exact")) return number.text();
-  Style style = read_style(format);
+  const NumberStyle style = read_style(format);
+  std::string suffix;
   Decimal value = scaled(number, style.is_percent ? 2 : 0);
   // Rounding may carry into the next unit, as 999,950 does.
   for (const char* unit : {"k", "M", "B", "T"}) {
     if (!style.is_compact || rounded(value, style.places.value_or(1)).integer_digits() <= 3) break;
     value = scaled(value, -3);
-    style.suffix = unit;
+    suffix = unit;
   }
   const int magnitude = static_cast<int>(value.digits.size()) + value.exponent;
-  const int natural = !style.suffix.empty() ? 1 : magnitude > 0 ? 2 : 3 - magnitude;
+  const int natural = !suffix.empty() ? 1 : magnitude > 0 ? 2 : 3 - magnitude;
   value = rounded(value, style.places.value_or(natural));
   const bool is_negative = std::exchange(value.negative, false) && !value.digits.empty();
   std::string text = value.text();
@@ -91,8 +101,9 @@ std::string format_number(const Decimal& number, std::string_view format) {
   for (auto at = static_cast<std::ptrdiff_t>(std::min(text.find('.'), text.size())) - 3; at > 0;
        at -= 3)
     text.insert(at, ",");
-  const char* sign = is_negative ? "-" : style.is_signed && !value.digits.empty() ? "+" : "";
-  return sign + style.prefix + text + style.suffix + (style.is_percent ? "%" : "");
+  text = style.prefix + text + suffix + (style.has_percent_sign ? "%" : "");
+  if (is_negative) return style.has_brackets ? "(" + text + ")" : "-" + text;
+  return style.is_signed && !value.digits.empty() ? "+" + text : text;
 }
 
 }  // namespace assay::reports

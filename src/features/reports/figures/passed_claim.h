@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "features/reports/table.h"
 
 namespace assay::reports {
 
@@ -9,5 +9,9 @@ struct PassedClaim {
   double value = 0;
   json::Object shown;  // {label, formula, computed, result_ids}
 };
+
+// The claims that may support a figure. `passed` holds entries of verify_numbers' replies. A claim
+// counts only if each number that was typed into it is in one of `tables`.
+std::vector<PassedClaim> supported_claims(const json::Array& passed, const Tables& tables);
 
 }  // namespace assay::reports

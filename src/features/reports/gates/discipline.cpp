@@ -124,7 +124,8 @@ std::vector<Gap> check_discipline(const Rules& rules, const std::string& chart_i
   std::vector<Gap> gaps;
   const auto add = [&](const char* gate, const char* fault, const char* remedy) {
     gaps.push_back({gate, fmt::format("{} {}: {}.", chart_id, fault, remedy),
-                    fmt::format("{} {}.", title.empty() ? "A chart" : "“" + title + "”", fault)});
+                    fmt::format("{} {}.", title.empty() ? "A chart" : "“" + title + "”", fault),
+                    /*is_hard=*/true, /*is_about_data=*/true});
   };
   if (rules.checks_stock_flow && !has_any(said, {"summed", "across dates", "sum of daily"}) &&
       sums_stock_over_dates(tokens))

@@ -39,7 +39,7 @@ void check_composition(const Rules& rules, const Progress& progress, const Conte
     gaps.push_back({"dimensional_breakdown",
                     "Add a chart with a series_field, or a pie, treemap, heatmap or sankey.",
                     "No chart splits a figure into its parts."});
-  if (rules.needs_relation && !has_type(contents, {"scatter", "heatmap"}) &&
+  if (rules.judge_method() && rules.needs_relation && !has_type(contents, {"scatter", "heatmap"}) &&
       progress.correlation_queries == 0)
     gaps.push_back({"relational_analysis",
                     "Add a scatter or heatmap chart, or run a correlation query.",
@@ -58,7 +58,7 @@ void advise(const Rules& rules, const Progress& progress, std::vector<Gap>& gaps
   if (progress.statistical_queries < rules.statistical_queries)
     gaps.push_back(
         {"statistical_query", "Consider a query of medians, quantiles or spread.", "", false});
-  if (progress.correlation_queries < rules.correlation_queries)
+  if (rules.judge_method() && progress.correlation_queries < rules.correlation_queries)
     gaps.push_back({"correlation_query", "Consider a correlation or regression query.", "", false});
 }
 
@@ -99,7 +99,7 @@ std::vector<Gap> check_report(const Rules& rules, const Progress& progress,
   std::vector<Gap> gaps;
   if (!rules.are_on()) return gaps;
   if (!rules.block()) {
-    // No chart was refused for these gaps, so the reader is told.
+    // No chart was refused for these gaps, so the report's reply names them.
     gaps = check_chart(rules, progress, catalog_counts,
                        std::ranges::all_of(contents.charts, &Chart::is_governed));
     std::erase_if(gaps, [](const Gap& gap) { return gap.limitation.empty(); });
@@ -118,6 +118,10 @@ std::vector<Gap> check_report(const Rules& rules, const Progress& progress,
   }
   advise(rules, progress, gaps);
   return gaps;
+}
+
+bool is_limitation(const Rules& rules, const Gap& gap) {
+  return !gap.limitation.empty() && (gap.is_about_data || rules.judge_method());
 }
 
 void enforce(const Rules& rules, std::span<const Gap> gaps, json::Object& trail) {

@@ -27,6 +27,9 @@ struct Contents {
 std::vector<Gap> check_report(const Rules& rules, const Progress& progress,
                               const CatalogCounts& catalog_counts, const Contents& contents);
 
+// Whether a report's reader is told of a gap, under "Known limitations".
+bool is_limitation(const Rules& rules, const Gap& gap);
+
 // Names the unmet gates in `trail`. Where gates block, throws one GATE_UNMET for all the hard gaps.
 void enforce(const Rules& rules, std::span<const Gap> gaps, json::Object& trail);
 

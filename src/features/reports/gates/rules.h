@@ -29,8 +29,13 @@ struct Rules {
   // Tables that hold a routed trade once for each pool that it passed through.
   std::vector<std::string> routed_volume_tables;
 
+  // Whether gates that do not block still tell the reader how the analysis was done, and ask for
+  // correlations. No setting: the profile cerebro sets it.
+  bool notes_method = false;
+
   bool are_on() const { return enforces_preconditions && gates != "off"; }
   bool block() const { return are_on() && gates == "block"; }
+  bool judge_method() const { return block() || notes_method; }
 };
 
 // A gate that is not met.
@@ -39,6 +44,7 @@ struct Gap {
   std::string remedy;      // What the assistant should do.
   std::string limitation;  // What the report's reader is told, if anything.
   bool is_hard = true;     // Whether the call is refused, where gates block.
+  bool is_about_data = false;  // Whether the limitation is a fact about the data, not the method.
 };
 
 }  // namespace assay::reports

@@ -1,8 +1,9 @@
 #include "features/reports/page/blocks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
+#include "features/reports/page/data_table.h"
 #include "features/reports/page/html.h"
 
 namespace assay::reports {
@@ -10,9 +11,10 @@ namespace {
 
 constexpr std::size_t kMaxBlockDepth = 8;
 
-bool is_block(std::string_view name) {
-  return is_one_of(name, {"grid", "pullquote", "callout", "sidebar", "scene", "step", "reveal"});
-}
+constexpr auto kLoneNames =
+    std::to_array<std::string_view>({"table", "chart", "figure", "image", "cta"});
+constexpr auto kEnclosingNames = std::to_array<std::string_view>(
+    {"grid", "pullquote", "callout", "sidebar", "scene", "step", "reveal"});
 
 Error misplaced(const std::string& message) {
   return {ErrorCode::kInvalidArgument, message,
@@ -27,9 +29,12 @@ std::string first_word(const Directive& directive) {
 
 bool Blocks::knows(const Directive& directive) {
   std::string_view name = directive.name;
-  return consume(name, "/")
-             ? is_block(name)
-             : is_block(name) || is_one_of(name, {"chart", "figure", "image", "cta"});
+  const bool closes = consume(name, "/");
+  return contains(kEnclosingNames, name) || (!closes && contains(kLoneNames, name));
+}
+
+std::string Blocks::names() {
+  return fmt::format("{}, {}", fmt::join(kLoneNames, ", "), fmt::join(kEnclosingNames, ", "));
 }
 
 void Blocks::set_stages(std::vector<Directive>& directives) {
@@ -47,6 +52,8 @@ void Blocks::write(const Directive& directive) {
   const std::string& name = directive.name;
   if (name == "chart" || name == "figure") {
     sheet_.chart(first_word(directive), directive.option("caption"), directive.option("source"));
+  } else if (name == "table") {
+    write_data_table(sheet_, directive);
   } else if (name == "image") {
     write_image(sheet_, directive.option("src"), directive.option("caption"),
                 to_lower(directive.option("full_bleed")) == "true");

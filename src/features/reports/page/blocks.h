@@ -10,6 +10,8 @@ class Blocks {
   explicit Blocks(Sheet& sheet) : sheet_(sheet) {}
 
   static bool knows(const Directive& directive);
+  // The names that it knows, for a message.
+  static std::string names();
 
   // Gives each scene, as its words, the charts that it and its steps show.
   static void set_stages(std::vector<Directive>& directives);

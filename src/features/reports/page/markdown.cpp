@@ -18,17 +18,51 @@ using Document = std::unique_ptr<cmark_node, decltype(&cmark_node_free)>;
 constexpr std::size_t kLongestDirective = 600'000;
 constexpr int kMaxDepth = 64;
 
+// The line `at`, and the further lines of a long table or calc that it leaves open. Moves `at` to
+// the last of them.
+std::string with_rest_of_directive(const std::vector<std::string>& lines, std::size_t& at) {
+  const std::size_t open = lines[at].rfind("{{");
+  if (open == std::string::npos || lines[at].find("}}", open) != std::string::npos ||
+      !is_one_of(Directive::parse(lines[at].substr(open + 2, 20)).name, {"table", "calc"}))
+    return lines[at];
+  std::string whole = lines[at];
+  for (std::size_t next = at + 1; next < lines.size() && !trim(lines[next]).empty(); ++next) {
+    const std::size_t close = lines[next].find("}}");
+    if (lines[next].find("{{") < close) break;
+    whole += " " + lines[next];
+    if (close == std::string::npos) continue;
+    at = next;
+    return whole;
+  }
+  return lines[at];
+}
+
+// The length of the code span that `line` starts with, or of its backticks if none closes it.
+std::size_t code_span_length(std::string_view line) {
+  const auto run_at = [&](std::size_t at) {
+    return std::min(line.find_first_not_of('`', at), line.size()) - at;
+  };
+  const std::size_t ticks = run_at(0);
+  for (std::size_t at = line.find('`', ticks); at != std::string_view::npos;
+       at = line.find('`', at + run_at(at))) {
+    if (run_at(at) == ticks) return at + ticks;
+  }
+  return ticks;
+}
+
 // Markdown would read a directive's underscores and bars. So each is taken out before the parse,
 // and a mark that no author can know stands in its place.
 class Lifted {
  public:
   explicit Lifted(std::string_view markdown) {
     std::string fence;
-    for (const std::string& line : split(markdown, '\n')) {
+    const std::vector<std::string> lines = split(markdown, '\n');
+    for (std::size_t at = 0; at < lines.size(); ++at) {
+      const std::string& line = lines[at];
       const std::string_view start = trim(line);
       const bool is_fence = start.starts_with("```") || start.starts_with("~~~");
       if (fence.empty() && !is_fence) {
-        lift(line);
+        lift(with_rest_of_directive(lines, at));
       } else {
         text += line;
       }
@@ -48,7 +82,7 @@ class Lifted {
     return at ? &blocks.at(*at) : nullptr;
   }
 
-  // `literal` with each value directive as it was written.
+  // `literal` with each directive that is no block as it was written.
   std::string restore(std::string_view literal) const {
     std::string whole;
     for (std::size_t at = literal.find(mark_); at != std::string_view::npos;
@@ -63,7 +97,6 @@ class Lifted {
 
   std::string text;
   std::vector<Directive> blocks;
-  std::vector<std::string> unknown;
 
  private:
   void lift(std::string_view line) {
@@ -71,16 +104,13 @@ class Lifted {
          at = line.find_first_of("`{")) {
       text += line.substr(0, at);
       line.remove_prefix(at);
-      const bool is_code = line.front() == '`';
-      const std::size_t close = is_code ? line.find('`', 1)
-                                : line.starts_with("{{")
-                                    ? line.substr(0, kLongestDirective).find("}}")
-                                    : 0;
-      if (close == std::string_view::npos && !is_code) break;
-      const std::size_t length =
-          close == 0 || close == std::string_view::npos ? 1 : close + (is_code ? 1 : 2);
-      text += is_code || length == 1 ? std::string(line.substr(0, length))
-                                     : stand_in(line.substr(0, length));
+      const bool is_directive = line.starts_with("{{");
+      const std::size_t close = is_directive ? line.substr(0, kLongestDirective).find("}}") : 0;
+      if (close == std::string_view::npos) break;
+      const std::size_t length = is_directive           ? close + 2
+                                 : line.front() == '`' ? code_span_length(line)
+                                                        : 1;
+      text += is_directive ? stand_in(line.substr(0, length)) : std::string(line.substr(0, length));
       line.remove_prefix(length);
     }
     text += line;
@@ -88,11 +118,10 @@ class Lifted {
 
   std::string stand_in(std::string_view written) {
     Directive directive = Directive::parse(written.substr(2, written.size() - 4));
-    if (directive.name == "value") {
+    if (!Blocks::knows(directive)) {
       values_.emplace_back(written);
       return fmt::format("{}{}z", mark_, values_.size() - 1);
     }
-    if (!Blocks::knows(directive)) return unknown.emplace_back(written);
     blocks.push_back(std::move(directive));
     return fmt::format("\n\n<!--{}{}-->\n\n", mark_, blocks.size() - 1);
   }
@@ -168,7 +197,7 @@ class Writer {
   // A number in backticks is still a claim.
   void code(const std::string& words) {
     sheet_.markup("<code>");
-    if (std::ranges::count_if(words, is_letter) <= 1) {
+    if (std::ranges::count_if(words, is_letter) <= 1 && words.find("{{") == std::string::npos) {
       sheet_.prose(words);
     } else {
       sheet_.verbatim(words);
@@ -287,8 +316,6 @@ class Writer {
 void write_one(Sheet& sheet, Blocks& blocks, std::string_view markdown,
                const std::vector<std::string>& note_ids) {
   const Lifted lifted(markdown);
-  for (const std::string& written : lifted.unknown)
-    sheet.warn(abbreviate(written) + " is no directive, so it stays text.");
   Writer(sheet, blocks, lifted, note_ids).children(parse(lifted.text).get(), 0);
   blocks.finish();
 }

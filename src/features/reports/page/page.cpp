@@ -6,13 +6,13 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "features/reports/page/caveats.h"
 #include "features/reports/page/html.h"
 #include "features/reports/page/markdown.h"
 
 namespace assay::reports {
 namespace {
 
-// The hash by which a Content-Security-Policy names a script.
 using Layout = Draft::Layout;
 
 // Escaped text has no "<", so no author can write this.
@@ -67,6 +67,31 @@ void write_summary(Sheet& sheet, const Draft& draft) {
                            draft.layout == Layout::kStory ? "Key points" : "Key takeaways"));
   for (const std::string& point : draft.takeaways) sheet.element("li", point);
   sheet.markup("</ul></aside>");
+}
+
+std::string limitations_html(const std::vector<std::string>& limitations) {
+  if (limitations.empty()) return {};
+  std::string html = R"(<section class="limitations"><h2>Known limitations</h2><ul>)";
+  for (const std::string& limitation : limitations) html += "<li>" + escaped(limitation) + "</li>";
+  return html + "</ul></section>";
+}
+
+// The reader sees apart the unverified figures that are known to be wrong.
+std::string tally_html(const CheckedText& text) {
+  std::map<std::string, std::size_t> counts = text.counts;
+  for (const json::Value& figure : text.figures) {
+    if (json::member(figure, "verdict") != "contradicted") continue;
+    --counts["unverified"];
+    ++counts["contradicted"];
+  }
+  std::string tally;
+  const auto add = [&](const char* kind) {
+    if (counts[kind] > 0)
+      tally += fmt::format(R"(<span class="{0}">{1} {0}</span> )", kind, counts[kind]);
+  };
+  std::ranges::for_each(kFigureKinds, add);
+  add("contradicted");
+  return tally.empty() ? "" : R"(<p class="tally">)" + tally + "</p>";
 }
 
 // A result that is only cited gives the page its cited rows and no more.
@@ -127,7 +152,7 @@ std::string digest_of(std::string_view body) {
 }  // namespace
 
 Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
-               std::vector<PassedClaim> claims, const Review& review) {
+               const json::Array& claims, const Review& review) {
   const auto layout = static_cast<std::size_t>(draft.layout);
   const std::string timestamp = format_instant(unix_milliseconds());
   for (const std::string& id : draft.result_ids) sheet.cite(id);
@@ -149,14 +174,9 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
     queries[chart.id] = json::Object{
         {"result_id", chart.result_id}, {"title", chart.title}, {"chart_type", chart.type}};
   }
-  const std::vector<std::string> limitations = review(charts, blocks.has_grid());
-  if (!limitations.empty())
-    sheet.markup(R"(<section class="limitations"><h2>Known limitations</h2><ul>)");
-  for (const std::string& limitation : limitations)
-    sheet.markup("<li>" + escaped(limitation) + "</li>");
-  sheet.markup(limitations.empty() ? "</main></article>" : "</ul></section></main></article>");
+  std::vector<std::string> limitations = review(charts, blocks.has_grid());
 
-  CheckedText finished = sheet.finish(std::move(claims));
+  CheckedText finished = sheet.finish(supported_claims(claims, tables));
   // A verified figure's results are the report's too, so that they are run again with it.
   for (const json::Value& figure : finished.figures) {
     const json::Value& claim = json::member(figure, "claim");
@@ -164,13 +184,13 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
     for (const json::Value& id : claim.at("result_ids").as_array())
       sheet.cite(std::string(json::text_of(id)));
   }
-  Page page{.unverified = std::move(finished.unverified), .warnings = sheet.warnings()};
-  std::string tally;
-  for (const char* kind : kFigureKinds) {
-    page.figure_counts[kind] = finished.counts[kind];
-    if (finished.counts[kind] > 0)
-      tally += fmt::format(R"(<span class="{0}">{1} {0}</span> )", kind, finished.counts[kind]);
-  }
+  // An answer is only charts, and each has its caveats under it.
+  if (draft.layout != Layout::kAnswer) add_caveats(tables, limitations);
+  finished.html += limitations_html(limitations) + "</main></article>";
+  Page page{.unverified = std::move(finished.unverified),
+            .warnings = sheet.warnings(),
+            .limitations = std::move(limitations)};
+  for (const char* kind : kFigureKinds) page.figure_counts[kind] = finished.counts[kind];
   json::Object results;
   for (const auto& [id, table] : tables.all())
     results[id] = result_entry(table, std::ranges::count(charts, id, &Chart::result_id) > 0);
@@ -179,10 +199,10 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
       {"timestamp", timestamp},
       {"presentation_mode",
        std::array{"report", "research", "scrollytelling", "visual_answer"}.at(layout)},
-      {"body_html", replace_all(finished.html, kTallyPlace,
-                                tally.empty() ? "" : R"(<p class="tally">)" + tally + "</p>")}};
+      {"body_html", replace_all(finished.html, kTallyPlace, tally_html(finished))}};
   page.data["charts"] = std::move(options);
   page.data["queries"] = std::move(queries);
+  page.data["tables"] = sheet.table_entries();
   page.data["results"] = std::move(results);
   page.data["figures"] = std::move(finished.figures);
   return page;

@@ -17,18 +17,20 @@ struct Assets {
 
 struct Page {
   // All that the browser needs: title, timestamp, presentation_mode, body_html, charts, queries,
-  // results and figures. Users' stores and files hold this shape: add to it, and never rename.
+  // tables, results and figures. Users' stores and files hold this shape: add to it, and never rename.
   json::Object data;
   json::Array unverified;
   json::Object figure_counts;
   std::vector<std::string> warnings;
+  std::vector<std::string> limitations;  // The review's, and the warnings of the results.
 };
 
 // Returns a page's known limitations, given its charts and whether it has a grid. It may throw.
 using Review = std::function<std::vector<std::string>(const std::vector<Chart>&, bool has_grid)>;
 
-Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
-               std::vector<PassedClaim> claims, const Review& review);
+// `claims` are those that verify_numbers has passed.
+Page make_page(const Draft& draft, Sheet sheet, const Tables& tables, const json::Array& claims,
+               const Review& review);
 
 // A report as one HTML file that works offline.
 std::string page_file(json::Object data, const Assets& assets);

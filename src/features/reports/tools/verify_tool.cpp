@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "features/reports/figures/citation.h"
+#include "features/reports/figures/format.h"
 #include "features/reports/figures/formula.h"
 #include "features/reports/tools/context.h"
 #include "toolkit/queries.h"
@@ -27,6 +28,16 @@ Decimal number_of(const json::Value& value, std::string_view name) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("{} must be a plain number, such as 1360.5.", abbreviate(name)));
   return *number;
+}
+
+// How many decimals a number was written with. Of the zeros that end a JSON number, all that is
+// left is that it was no integer.
+int places_in(const json::Value& value, const Decimal& number) {
+  const std::string_view text = trim(json::text_of(value));
+  const std::size_t point = text.find('.');
+  std::string_view decimals = point == std::string_view::npos ? "" : text.substr(point + 1);
+  const auto written = static_cast<int>(consume_digits(decimals).size());
+  return std::max({number.scale(), decimals.empty() ? written : 0, value.is_double() ? 1 : 0});
 }
 
 // One claim, and what its checks have found so far.
@@ -60,6 +71,9 @@ class Check {
     } else if (has_passed_ && !is_incomplete) {
       reply_["status"] = "pass";
       tables_.cite();
+      if (!typed_.empty() && !reply_.contains("check_value"))
+        findings_.emplace_back(
+            "It supports a figure only in a report whose results hold each number in typed.");
     } else if (!is_incomplete) {
       findings_.emplace_back(
           "There is nothing to check: give a formula that computes, a cited cell or a "
@@ -67,6 +81,8 @@ class Check {
     }
     json::Array& ids = reply_["result_ids"].emplace_array();
     for (const auto& [id, table] : tables_.all()) ids.emplace_back(id);
+    json::Array& typed = reply_["typed"].emplace_array();
+    for (const Decimal& number : typed_) typed.emplace_back(number.text());
     reply_["message"] = join(findings_, " ");
     reply_["working"] = abbreviate(join(working_, "; "), 500);
     return std::move(reply_);
@@ -112,12 +128,17 @@ class Check {
     return *number;
   }
 
-  void judge(const char* what, const char* field, const Computed& computed) {
-    reply_[field] = computed.is_within_tolerance;
-    (computed.is_within_tolerance ? has_passed_ : has_failed_) = true;
+  // Whether the claim is `value` rounded to the claim's own decimals. Zero says too little for that.
+  bool is_rounding_of(const Decimal& value) const {
+    return !claimed_.digits.empty() &&
+           rounded(value, places_in(json::member(claim_, "value"), claimed_)) == claimed_;
+  }
+
+  void judge(const char* what, const char* field, const Decimal& value, bool agrees) {
+    reply_[field] = agrees;
+    (agrees ? has_passed_ : has_failed_) = true;
     findings_.push_back(
-        fmt::format("{} gives {}{}.", what, computed.value.text(),
-                    computed.is_within_tolerance ? "" : ", not " + claimed_.text()));
+        fmt::format("{} gives {}{}.", what, value.text(), agrees ? "" : ", not " + claimed_.text()));
   }
 
   void check_formula() {
@@ -136,9 +157,12 @@ class Check {
         (typed_.empty() && text("formula").starts_with(computed.value.text()) &&
          is_one_of(replace_all(text("formula").substr(computed.value.text().size()), " ", ""),
                    {"*1", "/1", "+0", "-0"}));
-    if (computed.is_within_tolerance && repeats && tables_.all().empty()) return;
+    const bool agrees = computed.is_within_tolerance ||
+                        (!tolerance.digits.empty() && is_rounding_of(computed.value));
+    if (agrees && repeats && tables_.all().empty()) return;
+    typed_.insert(typed_.end(), computed.amounts.begin(), computed.amounts.end());
     reply_["computed"] = computed.value.text();
-    judge("The formula", "formula_agrees", computed);
+    judge("The formula", "formula_agrees", computed.value, agrees);
   }
 
   void check_query() {
@@ -171,8 +195,10 @@ class Check {
     reply_["check_value"] = found->text();
     if (reply_["computed"].is_null()) reply_["computed"] = found->text();
     working_.push_back(fmt::format("{} gives {}", id, found->text()));
-    judge("The check query", "check_agrees",
-          compute("found", [&](const std::string&) { return *found; }, claimed_, {.digits = "1"}));
+    const Computed computed =
+        compute("found", [&](const std::string&) { return *found; }, claimed_, {.digits = "1"});
+    judge("The check query", "check_agrees", *found,
+          computed.is_within_tolerance || is_rounding_of(*found));
   }
 
   const json::Value& claim_;
@@ -183,7 +209,7 @@ class Check {
   json::Object reply_;
   std::vector<std::string> findings_;
   std::vector<std::string> working_;
-  std::vector<Decimal> typed_;  // The components that cite nothing.
+  std::vector<Decimal> typed_;  // The numbers of the formula that cite nothing.
   bool has_passed_ = false;
   bool has_failed_ = false;
 };
@@ -222,8 +248,8 @@ void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& wareho
        .core_priority = mcp::CorePriority::kAdvice,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
-       .description = "Check a number that you worked out, before you state it. A report accepts "
-                      "one that passes.",
+       .description = "Check a number that you worked out, before you state it. Cite each "
+                      "component.",
        .example = R"({"claims": [{"label": "O'Hare's departures a day", "value": 919, )"
                   R"("formula": "flights / days", "components": {"flights": )"
                   R"("{{value:r_8d0bf08efadb608b flights origin=ORD}}", "days": 181}}]})"},

@@ -107,32 +107,18 @@ Draft draft_of(const WritingArguments& given, Layout layout) {
   return draft;
 }
 
-std::vector<PassedClaim> claims_of(const Progress& progress) {
-  std::vector<PassedClaim> claims;
-  for (const json::Value& claim : progress.claims) {
-    const json::Object shown = {{"label", claim.at("label")},
-                                {"formula", claim.at("working")},
-                                {"computed", claim.at("computed")},
-                                {"result_ids", claim.at("result_ids")}};
-    for (const char* key : {"computed", "value"}) {
-      if (const auto number = Decimal::parse(json::text_of(claim.at(key))))
-        claims.push_back({number->to_double().value_or(0), shown});
-    }
-  }
-  return claims;
-}
-
 void refuse_unverified(const json::Array& unverified) {
   if (unverified.empty()) return;
   std::vector<std::string> figures;
   figures.reserve(unverified.size());
   for (const json::Value& figure : unverified)
-    figures.emplace_back(json::text_of(figure.at("text")));
+    figures.push_back(fmt::format("{} ({})", json::text_of(figure.at("text")),
+                                  json::text_of(figure.at("reason"))));
   throw Error(
       ErrorCode::kGateUnmet,
       "No cited result bears out these figures: " + abbreviate(join(figures, "; "), 3000) + ".",
-      "Correct them, write {{value:RESULT_ID column}}, name their results in result_ids, or pass "
-      "them through verify_numbers.");
+      "Correct them, write {{value:RESULT_ID column}} or {{calc:RESULT_ID formula}}, or name their "
+      "results in result_ids.");
 }
 
 void add_reviews(const ReportContext& feature, const Submission& report,
@@ -142,8 +128,7 @@ void add_reviews(const ReportContext& feature, const Submission& report,
 }
 
 json::Object keep_report(ReportContext& feature, Page page, const Tables& tables,
-                         const std::vector<std::string>& limitations, std::span<const Gap> gaps,
-                         Call& call) {
+                         std::span<const Gap> gaps, Call& call) {
   if (feature.refuses_unverified) refuse_unverified(page.unverified);
   json::Array unmet;
   for (const Gap& gap : gaps)
@@ -153,7 +138,7 @@ json::Object keep_report(ReportContext& feature, Page page, const Tables& tables
                                                   {{"figures", page.figure_counts},
                                                    {"unverified", page.unverified},
                                                    {"warnings", json::strings(page.warnings)},
-                                                   {"limitations", json::strings(limitations)},
+                                                   {"limitations", json::strings(page.limitations)},
                                                    {"unmet_gates", unmet}},
                                                   call.caller);
   call.trail["report_id"] = report.id;
@@ -165,7 +150,7 @@ Page ungated_page(ReportContext& feature, const Draft& draft, Tables& tables,
                   const std::string& analysis_id, const Caller& caller, const Review& review) {
   check_size(draft.title, draft.markdown.size());
   return make_page(draft, Sheet(tables, feature.charts, caller), tables,
-                   claims_of(feature.progress(caller, analysis_id)), review);
+                   feature.progress(caller, analysis_id).claims, review);
 }
 
 json::Object write_report(ReportContext& feature, Layout layout, const WritingArguments& given,
@@ -176,14 +161,14 @@ json::Object write_report(ReportContext& feature, Layout layout, const WritingAr
   std::vector<Gap> gaps;
   std::vector<std::string> limitations;
   Page page = make_page(
-      draft, Sheet(tables, feature.charts, call.caller), tables, claims_of(progress),
+      draft, Sheet(tables, feature.charts, call.caller), tables, progress.claims,
       [&](const std::vector<Chart>& charts, bool has_grid) {
         add_reviews(feature, {tables, given.analysis_id, call.caller}, limitations);
         if (feature.rules.are_on())
           gaps = check_report(feature.rules, progress, feature.catalog_counts(call.context),
                               {charts, tables, has_grid});
         for (const Gap& gap : gaps) {
-          if (!gap.limitation.empty() && !contains(limitations, gap.limitation))
+          if (is_limitation(feature.rules, gap) && !contains(limitations, gap.limitation))
             limitations.push_back(gap.limitation);
         }
         return limitations;
@@ -191,7 +176,7 @@ json::Object write_report(ReportContext& feature, Layout layout, const WritingAr
   enforce(feature.rules, gaps, call.trail);
   if (given.summary_numbers.size() > kMaxCards)
     page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
-  return keep_report(feature, std::move(page), tables, limitations, gaps, call);
+  return keep_report(feature, std::move(page), tables, gaps, call);
 }
 
 // The arguments that every layout takes, around its `own`. `directives` describes the Markdown.
@@ -244,7 +229,7 @@ json::Object publish(ReportContext& feature, const Draft& draft, std::string_vie
                      add_reviews(feature, {tables, analysis_id, call.caller, reviewer}, all);
                      return all;
                    });
-  return keep_report(feature, std::move(page), tables, all, {}, call);
+  return keep_report(feature, std::move(page), tables, {}, call);
 }
 
 void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
@@ -263,10 +248,9 @@ void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
                   R"(departures.\n\n{{chart:chart_1}}"})",
        .app_uri = kAppUri},
       report_arguments(
-          "Markdown with {{chart:ID}}, {{grid:2}}...{{/grid}}, and for each figure "
-          "{{value:RESULT_ID "
-          "column}}, optionally with row=2 or "
-          "region=EU, and format=compact or percent.",
+          "Markdown with {{chart:ID}}, {{grid:2}}...{{/grid}}, {{table:RESULT_ID total=true}}, "
+          "{{value:RESULT_ID column region=EU format=compact}} (or row=2), {{calc:RESULT_ID "
+          "a[region=EU]/sum(a) format=percent}}.",
           {WritingArgument("subtitle", &WritingArguments::deck, "One line."),
            WritingArgument("summary_numbers", &WritingArguments::summary_numbers,
                            "Up to six {label, value, hint}."),
