@@ -1,4 +1,4 @@
-assay_library(features/dashboards USES platform/store)
+assay_library(features/dashboards USES platform/store server/auth)
 assay_library(features/dashboards/capture USES server/mcp LINKS ${SECCOMP})
 assay_library(features/dashboards/tools
   USES base/content features/dashboards features/dashboards/capture query/warehouse

@@ -14,14 +14,20 @@ bool has_every_right(const Caller& caller) {
   return caller.role == Role::kAdmin && caller.database_role.empty();
 }
 
-// Of a version of store format 6, only the owner's rights are known.
-std::map<std::string, std::string> writers_in(const json::Record& facts) {
-  std::map<std::string, std::string> writers;
-  for (const auto& [id, role] : facts.object("writers")) writers.emplace(id, json::text_of(role));
-  if (facts["writers"].is_null() &&
-      !(facts.truth("owner_is_admin") && facts.text("database_role").empty()))
-    writers[facts.text("owner")] = facts.text("database_role");
+// A version of store format 6 names only its owner and its own author.
+decltype(Dashboard::writers) writers_in(const json::Record& facts) {
+  decltype(Dashboard::writers) writers;
+  for (const char* key : {"owner", "author"}) writers.try_emplace(facts.text(key));
+  for (const std::string& id : facts.texts("authors")) writers.try_emplace(id);
   return writers;
+}
+
+// Only the owner's rights are stored with a version.
+Caller as_published(const Dashboard& dashboard, const std::string& writer) {
+  if (writer != dashboard.owner) return {.id = writer};
+  return {.id = writer,
+          .role = dashboard.is_owner_admin ? Role::kAdmin : Role::kAnalyst,
+          .database_role = dashboard.database_role};
 }
 
 Dashboard read(const store::Record& record) {
@@ -71,8 +77,8 @@ std::string slug_of(std::string_view name) {
 }  // namespace
 
 json::Object Dashboard::facts() const {
-  json::Object roles;
-  for (const auto& [id, role] : writers) roles[id] = role;
+  json::Array authors;
+  for (const auto& writer : writers) authors.emplace_back(writer.first);
   return {{"name", name},
           {"team", team},
           {"description", description},
@@ -86,7 +92,7 @@ json::Object Dashboard::facts() const {
           {"manifest", manifest},
           {"shared", is_shared},
           {"owner_is_admin", is_owner_admin},
-          {"writers", std::move(roles)}};
+          {"authors", std::move(authors)}};
 }
 
 Caller Dashboard::runs_as(Caller viewer) const {
@@ -97,16 +103,23 @@ Caller Dashboard::runs_as(Caller viewer) const {
   return viewer;
 }
 
-// Tables, scratch tables and cubes all follow the database role, and runs_as() has capped the role.
+// Tables, scratch tables and cubes all follow the database role. An admin without one can take any.
 bool Dashboard::is_open_to_writers(const Caller& viewer) const {
   const Caller reader = runs_as(viewer);
   return std::ranges::all_of(writers, [&](const auto& writer) {
-    return writer.first == reader.id || writer.second == reader.database_role;
+    const auto& [id, rights] = writer;
+    if (id == reader.id) return true;
+    return rights && (has_every_right(*rights) || (rights->database_role == reader.database_role &&
+                                                   rights->role >= reader.role));
   });
 }
 
+bool Dashboard::has_lost_writer() const {
+  return std::ranges::any_of(writers, [](const auto& writer) { return !writer.second; });
+}
+
 bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
-  if (!has_every_right(author)) dashboard.writers[author.id] = author.database_role;
+  dashboard.writers[author.id] = author;
   dashboard.author = author.id;
   dashboard.created_at = unix_milliseconds();
   return !store_
@@ -150,7 +163,7 @@ Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
                            const Caller& caller) const {
   const std::string wanted = to_lower(trim(slug));
   // Ending the sharing closes the earlier versions too.
-  const Dashboard latest = version == 0 ? Dashboard() : head(slug, 0, caller);
+  if (version != 0) head(slug, 0, caller);
   const auto found = store_.run(
       "SELECT slug, version, facts FROM dashboards WHERE slug = $1 AND version <= $2 ORDER BY "
       "version DESC LIMIT 1",
@@ -165,9 +178,10 @@ Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
   if (version > dashboard.version)
     throw Error(ErrorCode::kNotFound, fmt::format("{} has no version {}.", wanted, version),
                 fmt::format("The latest is {}.", dashboard.version));
-  // An update tells of its author's rights, which may have narrowed since an earlier version.
-  for (const auto& [id, role] : latest.writers) dashboard.writers[id] = role;
-  if (version != 0 && !latest.is_owner_admin) dashboard.is_owner_admin = false;
+  for (auto& [id, rights] : dashboard.writers) rights = authors_.now(as_published(dashboard, id));
+  for (const auto& [id, rights] : dashboard.writers) {
+    if (!rights || rights->role != Role::kAdmin) dashboard.is_owner_admin = false;
+  }
   return dashboard;
 }
 

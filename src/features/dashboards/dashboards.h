@@ -4,6 +4,7 @@
 
 #include "base/caller.h"
 #include "base/json_record.h"
+#include "features/dashboards/authors.h"
 #include "platform/store/store.h"
 
 namespace assay::dashboards {
@@ -17,6 +18,8 @@ struct Dashboard {
   Caller runs_as(Caller viewer) const;
   // Whether everyone who wrote the page may read all that its queries give `viewer`.
   bool is_open_to_writers(const Caller& viewer) const;
+  // Whether the account of someone who wrote it has ended.
+  bool has_lost_writer() const;
 
   std::string slug;
   std::int64_t version = 0;
@@ -33,9 +36,9 @@ struct Dashboard {
   json::Object manifest;
   bool is_shared = false;  // Whether every database role sees it.
   bool is_owner_admin = false;
-  // The database role of each caller who wrote this version or an earlier one, by id. An admin
-  // without a database role is left out, since such an admin can take any role.
-  std::map<std::string, std::string> writers;
+  // Each caller who wrote this version or an earlier one, by id, with the rights that they have
+  // now. There are none for an account that has ended, nor in the result of list().
+  std::map<std::string, std::optional<Caller>> writers;
   // `files` and `html` are empty in the result of list().
   json::Object files;
   std::string html;
@@ -47,7 +50,9 @@ class Dashboards {
  public:
   static constexpr std::int64_t kKeptEvents = 1000;
 
-  explicit Dashboards(store::Store& store) : store_(store) {}
+  explicit Dashboards(store::Store& store) : store_(store), authors_(store) {}
+
+  Authors& authors() { return authors_; }
 
   // Publishing fills in the slug, version and author of `dashboard`. Changing or removing one
   // throws NOT_ALLOWED unless the caller is its owner or an admin.
@@ -76,6 +81,7 @@ class Dashboards {
   bool insert(Dashboard& dashboard, const Caller& author);
 
   store::Store& store_;
+  Authors authors_;
 };
 
 }  // namespace assay::dashboards

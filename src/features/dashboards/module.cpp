@@ -1,5 +1,8 @@
 #include "features/dashboards/module.h"
 
+#include <fmt/core.h>
+
+#include "base/log.h"
 #include "base/web/assets.h"
 
 namespace assay::dashboards {
@@ -43,6 +46,15 @@ void Module::open() {
                            Dashboards(all.store),
                            {chromium_, all.settings.home / "captures"},
                            assay_frame_js}));
+  all.dispatcher.watch([&authors = context_->dashboards.authors()](const mcp::CallRecord& call) {
+    if (call.peer.address.empty()) return;
+    try {
+      authors.note(call.peer.caller);
+    } catch (const Error& error) {
+      // A call that needs no store still answers while the store is down. The next one tries again.
+      log::warn(fmt::format("A caller's rights could not be stored. {}", error.what()));
+    }
+  });
 }
 
 void Module::add_tools(mcp::Registry& registry) {

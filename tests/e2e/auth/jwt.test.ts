@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import { createHmac, generateKeyPairSync, sign } from "node:crypto";
 import { test, type TestContext } from "node:test";
 import { until } from "../support/engine.ts";
-import { addToken, makeReport, PING, posting, serveShop, TOKEN, whoami } from "../support/http.ts";
+import {
+  addToken,
+  askForPage,
+  makeReport,
+  PING,
+  posting,
+  serveShop,
+  TOKEN,
+  whoami,
+} from "../support/http.ts";
 import { serveHttp } from "../support/web.ts";
 
 const RSA = generateKeyPairSync("rsa", { modulusLength: 2048 });
@@ -59,6 +68,25 @@ test("a link ends with the JWT that made it", async (t) => {
   assert.ok(parseInt(new URL(brief.url).searchParams.get("token")) <= exp);
   await until("the link ends", async () => (await server.status(brief.url)) === 401);
   assert.equal(await server.status(url), 200);
+});
+
+test("a dashboard follows the rights in its author's latest JWT", async (t) => {
+  const { server } = await withProvider(t, {
+    ASSAY_JWT_ROLE_CLAIM: "role",
+    ASSAY_JWT_DATABASE_ROLE_CLAIM: "db",
+  });
+  const rights = { role: "analyst", db: "sales" };
+  const [author, reader] = ["author", "reader"].map((sub) => server.as(jwt({ ...rights, sub })));
+  const { slug } = await author.call("publish_dashboard", { name: "Sales", html: "<p>" });
+  for (const [later, code] of [
+    [{ db: "interns" }, "NOT_ALLOWED"],
+    [{}, undefined],
+    [{ role: "viewer" }, "NOT_ALLOWED"],
+  ] as const) {
+    await server.as(jwt({ ...rights, ...later, sub: "author" })).call("list_databases");
+    const { error } = await askForPage(reader, slug, { can_leak: true });
+    assert.equal(error?.code, code, JSON.stringify(later));
+  }
 });
 
 test("the first database role on a running server shuts out those for whom none was chosen", async (t) => {

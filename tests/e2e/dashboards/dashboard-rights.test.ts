@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test, type TestContext } from "node:test";
 import { launch, openApp } from "../support/browser.ts";
-import { addToken, HttpServer, TOKEN } from "../support/http.ts";
+import { addToken, askForPage, HttpServer, serveShop, TOKEN } from "../support/http.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { postgresShop } from "../support/warehouses.ts";
 
@@ -103,6 +103,23 @@ test("where a frame could leak, a page gets only what its author may read", asyn
     }
   } finally {
     await browser.close();
+  }
+});
+
+test("a page loses its author's rights when their account ends", async (t) => {
+  const server = await serveShop(t);
+  const as = (name: string, role: string) =>
+    server.as(addToken(server.box, name, [`--role=${role}`]));
+  const reader = as("reader", "analyst");
+  for (const role of ["analyst", "admin"]) {
+    const { slug } = await as(role, role).call("publish_dashboard", { name: role, html: "<p>" });
+    assert.deepEqual((await askForPage(reader, slug, { can_leak: true })).rows, [{ n: 1 }]);
+    // An account's rights are narrowed by adding its name again.
+    assert.equal(server.box.run(["token", "revoke", role]).status, 0);
+    as(role, "viewer");
+    const { error } = await askForPage(reader, slug, { can_leak: true });
+    assert.match(error?.message, /author no longer has access/, role);
+    assert.deepEqual((await askForPage(reader, slug, { can_leak: false })).rows, [{ n: 1 }]);
   }
 });
 

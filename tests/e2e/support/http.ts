@@ -201,5 +201,13 @@ export async function makeReport(
   return { ...report, result_id, chart_id };
 }
 
+/** Sends a query as a dashboard's page does. */
+export const askForPage = (reader: Conversation, slug: string, frame: { can_leak: boolean }) =>
+  reader.attempt("call_app_tool", {
+    app: "dashboard",
+    name: "dashboard_query",
+    arguments: { slug, arguments: { sql: "SELECT 1 AS n" }, ...frame },
+  });
+
 export const whoami = (server: HttpServer, token: string) =>
   server.fetch("/auth/whoami", { headers: bearer(token) });

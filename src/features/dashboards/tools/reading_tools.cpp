@@ -156,11 +156,14 @@ json::Object frame(DashboardContext& feature, const ReadingArguments& given, Cal
   return reply;
 }
 
-Error not_confined() {
+Error not_confined(const Dashboard& dashboard) {
   return {ErrorCode::kNotAllowed,
-          "This dashboard's author has another database role than you, and here the page could "
-          "send them your data. Open it at assay's own address in Chrome or Edge 152 or later, or "
-          "ask for a capture of it.",
+          fmt::format("This dashboard's author {}, and here the page could send them your data. "
+                      "Open it at assay's own address in Chrome or Edge 152 or later, or ask for a "
+                      "capture of it.",
+                      dashboard.has_lost_writer()
+                          ? "no longer has access"
+                          : "has a lower role than you, or another database role"),
           "capture_live_app and render_pdf show it with your data. Or publish a copy of your own."};
 }
 
@@ -287,7 +290,7 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
         const Dashboard dashboard =
             feature.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;
-        if (given.can_leak && !dashboard.is_open_to_writers(call.caller)) throw not_confined();
+        if (given.can_leak && !dashboard.is_open_to_writers(call.caller)) throw not_confined(dashboard);
         return ask_for_page(feature, registry, dashboard, given.tool, given.arguments, call);
       }));
 }
