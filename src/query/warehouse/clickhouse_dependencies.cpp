@@ -23,7 +23,8 @@ constexpr double kSurveySeconds = 30;
 // Reading every definition is slow, so it is done only when a quick fingerprint of them changes.
 class ClickHouseReader final : public DependencyReader {
  public:
-  explicit ClickHouseReader(engine::Engine& engine) : engine_(engine) {}
+  ClickHouseReader(engine::Engine& engine, std::string scratch)
+      : engine_(engine), scratch_(std::move(scratch)) {}
 
   std::shared_ptr<const Dependencies> read(std::span<const sql::TableName> /*tables*/,
                                            const CallContext& context) override {
@@ -34,7 +35,8 @@ class ClickHouseReader final : public DependencyReader {
     for (const CallContext& session : askers) {
       fingerprint +=
           ask(fmt::format("SELECT groupBitXor(cityHash64(database, name, toString(uuid), "
-                          "metadata_modification_time)) FROM {}",
+                          "metadata_modification_time, dependencies_database, dependencies_table)) "
+                          "FROM {}",
                           kTables),
               session)
               .at(0)
@@ -49,6 +51,7 @@ class ClickHouseReader final : public DependencyReader {
       // A table that cannot be seen may be a view of anything.
       for (const sql::TableName& table : unseen)
         found->reads.emplace(table, Dependencies::any_table());
+      add_unseen_views(*found, askers);
       return found;
     });
   }
@@ -81,6 +84,37 @@ class ClickHouseReader final : public DependencyReader {
     }
   }
 
+  // A table lists the materialized views that read it, even those that the account cannot see.
+  // Nothing tells which table such a view fills.
+  void add_unseen_views(Dependencies& found, std::span<const CallContext> askers) {
+    std::multimap<sql::TableName, sql::TableName> read_by_view;
+    std::set<sql::TableName> views;
+    for (const CallContext& session : askers) {
+      for (const auto& row :
+           ask(fmt::format("SELECT (arrayJoin(arrayZip(dependencies_database, dependencies_table)) "
+                           "AS reader).1, reader.2, database, name FROM {}",
+                           kTables),
+               session)) {
+        views.insert({row.at(0), row.at(1)});
+        read_by_view.insert({{row.at(0), row.at(1)}, {row.at(2), row.at(3)}});
+      }
+    }
+    for (const CallContext& session : askers) drop_seen(views, session);
+    if (views.empty()) return;
+    for (const auto& [view, read] : read_by_view) {
+      if (views.contains(view)) found.reads.emplace(Dependencies::unseen_views(), read);
+    }
+    for (const CallContext& session : askers) {
+      for (const auto& row : ask(
+               fmt::format("SELECT database, name FROM {} AND engine NOT IN ('View', 'Dictionary')",
+                           kTables),
+               session)) {
+        if (row.at(0) != scratch_)
+          found.reads.emplace(sql::TableName{row.at(0), row.at(1)}, Dependencies::unseen_views());
+      }
+    }
+  }
+
   void drop_seen(std::set<sql::TableName>& tables, const CallContext& context) {
     std::erase_if(tables, sql::is_constant_table);
     if (tables.empty()) return;
@@ -102,13 +136,15 @@ class ClickHouseReader final : public DependencyReader {
   }
 
   engine::Engine& engine_;
+  std::string scratch_;
   TtlCache<std::shared_ptr<const Dependencies>> surveys_{kSurveySeconds, /*max_entries=*/16};
 };
 
 }  // namespace
 
-std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine) {
-  return std::make_unique<ClickHouseReader>(engine);
+std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine,
+                                                                    std::string scratch) {
+  return std::make_unique<ClickHouseReader>(engine, std::move(scratch));
 }
 
 }  // namespace assay::warehouse

@@ -18,6 +18,9 @@ struct Dependencies {
 
   // In `reads`, for a definition that does not say which tables it reads.
   static sql::TableName any_table() { return {"", "*"}; }
+  // In `reads`, for the materialized views that the account cannot see. It reads what they do, and
+  // is read by each table that they could fill.
+  static sql::TableName unseen_views() { return {"", "?"}; }
 };
 
 // Thrown for a table that may be a view of a private one, when its server has never said.
@@ -35,8 +38,9 @@ class DependencyReader {
                                                    const CallContext& context) = 0;
 };
 
-// `engine` must see every table.
-std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine);
+// `engine` must see every table. `scratch` is the database of assay's own tables.
+std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine,
+                                                                    std::string scratch);
 std::unique_ptr<DependencyReader> make_file_dependency_reader(engine::Engine& engine);
 std::unique_ptr<DependencyReader> make_postgres_dependency_reader(engine::Engine& engine);
 

@@ -24,7 +24,7 @@ class PrivateGuard final : public guard::Guard {
     const PrivateTableSet hidden = filter_->now(admission.tables, context);
     for (const TableName& table : admission.tables) {
       if (listed.is_closed(table)) throw sql::closed_catalog();
-      if (hidden(table)) throw private_table();
+      if (hidden(table)) throw hidden.refusal(table);
     }
     if (!listed.is_known) {
       admission.warnings.emplace_back(
@@ -90,7 +90,7 @@ class PrivateEngine final : public engine::ForwardingEngine {
 
   engine::TableDescription describe(const TableName& table, const CallContext& context) override {
     const PrivateTableSet hidden = filter_->now({&table, 1}, context);
-    if (hidden(table)) throw private_table();
+    if (hidden(table)) throw hidden.refusal(table);
     engine::TableDescription description;
     without_private_names({&table, 1}, context,
                           [&] { description = inner().describe(table, context); });

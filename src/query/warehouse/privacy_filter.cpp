@@ -46,6 +46,19 @@ bool PrivateTableSet::operator()(const TableName& table) const {
         "tables read a private model.",
         "Call again when the source is back. system_status says what is wrong.");
   }
+  return gets_private_rows(table, /*follows_unseen_views=*/true);
+}
+
+Error PrivateTableSet::refusal(const TableName& table) const {
+  if (gets_private_rows(table, /*follows_unseen_views=*/false)) return private_table();
+  return {ErrorCode::kNotAllowed,
+          "A materialized view that the source's account cannot see reads a private model, and "
+          "may fill that table.",
+          "The operator can run GRANT SHOW TABLES ON *.* for the account, so that assay sees which "
+          "table it fills. Public dbt models may be read meanwhile."};
+}
+
+bool PrivateTableSet::gets_private_rows(const TableName& table, bool follows_unseen_views) const {
   if (!dependencies_) return is_listed(table);
   // A view would otherwise open a catalog, or a table of samples, that is closed.
   const auto is_closed = [&](const TableName& read) {
@@ -58,7 +71,10 @@ bool PrivateTableSet::operator()(const TableName& table) const {
         return is_part_of_listed(each) || each == Dependencies::any_table() ||
                (each != table && is_closed(each));
       },
-      [&](const TableName& each) { return !listed_->is_public_model(each); });
+      [&](const TableName& each) {
+        return each == Dependencies::unseen_views() ? follows_unseen_views
+                                                    : !listed_->is_public_model(each);
+      });
 }
 
 PrivacyFilter::PrivacyFilter(const Source& source, PrivateTablesNow tables, bool is_dbt_source)
@@ -67,7 +83,7 @@ PrivacyFilter::PrivacyFilter(const Source& source, PrivateTablesNow tables, bool
     reader_ = make_file_dependency_reader(*source.engine);
   } else {
     reader_ = scope_.has_schemas ? make_postgres_dependency_reader(*source.engine)
-                                 : make_clickhouse_dependency_reader(*source.engine);
+                                 : make_clickhouse_dependency_reader(*source.engine, scope_.scratch);
   }
 }
 

@@ -14,11 +14,14 @@ class PrivateTableSet {
   // Whether a table is private: those that the manifest lists are, and those that get rows from one
   // at any depth. A public model is its author's to judge, so nothing is private for reading one.
   bool operator()(const sql::TableName& table) const;
+  // The error for a table that is private.
+  Error refusal(const sql::TableName& table) const;
   const PrivateTables& listed() const { return *listed_; }
 
  private:
   friend class PrivacyFilter;
 
+  bool gets_private_rows(const sql::TableName& table, bool follows_unseen_views) const;
   bool is_listed(const sql::TableName& table) const;
   bool is_part_of_listed(const sql::TableName& table) const;
 

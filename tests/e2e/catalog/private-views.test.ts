@@ -1,7 +1,7 @@
 // What reads a private model is private too.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { startCluster } from "../../servers/clickhouse.ts";
+import { startClickHouse, startCluster } from "../../servers/clickhouse.ts";
 import { namesOf } from "../support/data.ts";
 import { manifest, model, Project } from "../support/dbt.ts";
 import { bothShops } from "../support/warehouses.ts";
@@ -228,4 +228,35 @@ test("a Distributed table over a private one is private for a narrow account, as
       "That table is private.",
     );
   assert.deepEqual(await server.rows("SELECT sum(id), (SELECT id FROM open) FROM all_t"), [[2, 1]]);
+});
+
+test("a materialized view that the account cannot see closes the tables that it could fill", async (t) => {
+  const shop = await startClickHouse({
+    users: { seeing: { grants: ["GRANT SELECT ON shop.*", "GRANT SHOW TABLES ON *.*"] } },
+  });
+  t.after(() => shop.close());
+  for (const database of ["shop", "vault"]) await shop.sql(`CREATE DATABASE ${database}`);
+  for (const table of ["salaries", "t", "filled", "plain"])
+    await shop.sql(`CREATE TABLE shop.${table} (id UInt8) ENGINE = MergeTree ORDER BY id`);
+  await shop.sql("CREATE VIEW shop.over_t AS SELECT * FROM shop.t");
+  await shop.sql("CREATE VIEW shop.over_filled AS SELECT * FROM shop.filled");
+  const fill = (from: string) =>
+    shop.sql(`CREATE MATERIALIZED VIEW vault.${from} TO shop.filled AS SELECT * FROM shop.${from}`);
+  const [narrow, seeing] = await Promise.all(
+    ["narrow", "seeing"].map((user) =>
+      new Project(t, NODES).serve({ ASSAY_URL: shop.url(user, "shop") }),
+    ),
+  );
+  await fill("t");
+  await narrow.query("SELECT * FROM filled");
+
+  await fill("salaries");
+  for (const table of ["filled", "over_filled", "plain"]) {
+    const { hint } = await narrow.failure("execute_query", { sql: `SELECT * FROM ${table}` });
+    assert.match(hint, /GRANT SHOW TABLES/, table);
+  }
+  await narrow.query("SELECT * FROM t, over_t");
+  await seeing.query("SELECT * FROM plain");
+  const { message } = await seeing.failure("execute_query", { sql: "SELECT * FROM filled" });
+  assert.equal(message, "That table is private.");
 });
