@@ -44,6 +44,23 @@ for (const statement of [
   "CREATE VIEW shop.calls_in_text AS SELECT `sum(x)` FROM shop.called(more = '1', ns = '[300]')",
   "CREATE VIEW vault.unseen AS SELECT sum(x) AS total FROM vault.big",
   `CREATE VIEW shop.over_unseen ${OWN} AS SELECT total FROM vault.unseen SETTINGS final = 1`,
+  "CREATE VIEW vault.unseen_plain AS SELECT n, f * 2 AS f FROM vault.big",
+  `CREATE VIEW shop.over_plain ${OWN} AS SELECT n, f FROM vault.unseen_plain SETTINGS final = 1`,
+  // A join of 70,000 rows with themselves has more than 2^32 rows.
+  ...["shop", "vault"].map(
+    (database) => `CREATE TABLE ${database}.many ENGINE = MergeTree ORDER BY k AS
+      SELECT 1 AS k, toInt32(2147483647) AS n FROM numbers(70000)`,
+  ),
+  ...Object.entries({
+    counted: "(SELECT materialize(toInt32(2147483647)) AS n FROM numbers(4300000000)) AS a",
+    paired: "vault.many AS a JOIN vault.many AS b USING k",
+    crossed: "(WITH m AS (SELECT n FROM shop.many) SELECT m.n AS n FROM m, m AS other) AS a",
+    spread: "shop.many AS a ARRAY JOIN range(k) AS i",
+    stacked:
+      "(WITH m AS (SELECT n FROM vault.many) SELECT n FROM m UNION ALL SELECT n FROM shop.many) AS a",
+  }).map(
+    ([name, from]) => `CREATE VIEW shop.${name} ${OWN} AS SELECT sum(a.n) AS total FROM ${from}`,
+  ),
   "CREATE FUNCTION doubled AS (a) -> a * 2",
   "CREATE FUNCTION all_doubled AS (list) -> arrayMap(item -> item * 2, list)",
   "CREATE FUNCTION named AS (a) -> (a * 2 AS b) + 0",
@@ -61,6 +78,11 @@ test("a definition that could go wrong and cannot be checked is refused", async 
       "SELECT n FROM own_declared": "shop.own_declared",
       "SELECT total FROM calls_own": "shop.calls_own",
       "SELECT next FROM around": "shop.around",
+      "SELECT total FROM over_unseen": "shop.over_unseen",
+      "SELECT total FROM counted": "shop.counted",
+      "SELECT total FROM paired": "shop.paired",
+      "SELECT total FROM crossed": "shop.crossed",
+      "SELECT total FROM spread": "shop.spread",
       "SELECT total FROM merged": "shop.merged",
       "SELECT twice FROM merged_alias": "shop.merged_alias",
       "SELECT twice FROM big PREWHERE n > 0": "shop.big",
@@ -84,13 +106,14 @@ test("a definition that could go wrong and cannot be checked is refused", async 
   }
 });
 
-test("a definition runs if it can be checked, cannot go wrong, or cannot be seen", async (t) => {
+test("a definition runs if it can be checked, or cannot go wrong", async (t) => {
   const server = await as(t, "narrow");
   for (const [sql, row] of Object.entries({
     "SELECT * FROM own_harmless": [2, 6, 600, 300, "5000000000000000000"],
     "SELECT n FROM own": [2],
     "SELECT half FROM big PREWHERE n > 0": [0.75],
-    "SELECT total FROM over_unseen": [WRAPPED],
+    "SELECT * FROM over_plain": [300, 3],
+    "SELECT total FROM stacked": [140_000 * 2147483647],
     "SELECT * FROM calls": [RIGHT, "10000000000000000001"],
     "SELECT * FROM calls_in_text": [RIGHT],
     "SELECT arrayMap(doubled, [x]) FROM big": [[RIGHT]],

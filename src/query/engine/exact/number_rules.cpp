@@ -172,13 +172,14 @@ bool rests_on_long_integer(const Syntax& node) {
 
 }  // namespace
 
-bool is_modest_total(const Site& site) {
+bool is_modest_total(const Site& site, const std::function<bool()>& has_few_rows) {
   const bool is_total = site.operation == Operation::kSum ||
                         (site.operation == Operation::kAverage && site.node.operands().size() == 1);
-  const auto is_modest = [](const Value& value) {
-    return value.is(ValueKind::kFloat) || value.magnitude <= UINT32_MAX;
+  const auto is_modest = [&](const Value& value) {
+    return value.is(ValueKind::kFloat) || value.magnitude <= UINT16_MAX ||
+           (value.magnitude <= UINT32_MAX && has_few_rows());
   };
-  if (!is_total || !is_modest(site.argument(0)) || is_decimal(site.argument(0))) return false;
+  if (!is_total || is_decimal(site.argument(0)) || !is_modest(site.argument(0))) return false;
   const Syntax& value = site.node.children[0].unbracketed();
   const auto is_number = [](const Syntax& node) { return node.kind == Syntax::Kind::kNumber; };
   if (!site.argument(0).is_computed || std::ranges::none_of(value.children, is_number)) return true;
@@ -186,7 +187,7 @@ bool is_modest_total(const Site& site) {
   const auto inner = site.rewriter.lone_site(value);
   return inner && site.node.operands().size() == site.node.children.size() &&
          std::ranges::all_of(inner->signature.arguments, [&](const Value& each) {
-           return is_modest(each) || (is_decimal(each) && each.type.width <= 8);
+           return (is_decimal(each) && each.type.width <= 8) || is_modest(each);
          });
 }
 

@@ -74,7 +74,6 @@ std::string Rewriting::checked(bool keeps_types) {
 }
 
 bool Rewriting::can_go_wrong(const Site& site) {
-  if (is_modest_total(site)) return false;
   Rewritten mended = change_types(site, /*has_wide_quotients=*/false);
   if (!mended) mended = check(site, /*keeps_types=*/false);
   if (!mended || *mended == site.whole()) return false;
@@ -91,7 +90,7 @@ bool Rewriting::can_go_wrong(const Site& site) {
   }
 }
 
-std::vector<std::size_t> Rewriting::doubtful_places() {
+std::vector<std::size_t> Rewriting::doubtful_places(const std::function<bool()>& has_few_rows) {
   const TypedStatement typed(sql_, /*types_outer_joins=*/false,
                              [this](std::string probe) { return fetch(std::move(probe)); });
   std::vector<std::size_t> places;
@@ -101,8 +100,9 @@ std::vector<std::size_t> Rewriting::doubtful_places() {
     const TypedStatement::Facts* facts = typed.facts(node);
     if (facts == nullptr) return;
     const auto is_doubtful = [&](const Signature& signature) {
-      return !signature.arguments.empty() &&
-             can_go_wrong({node, operation_of(node), signature, *facts, unchanged});
+      const Site site{node, operation_of(node), signature, *facts, unchanged};
+      return !signature.arguments.empty() && !is_modest_total(site, has_few_rows) &&
+             can_go_wrong(site);
     };
     if (std::ranges::any_of(typed.signatures(*facts), is_doubtful))
       places.push_back(node.text.data() - typed.root().text.data());

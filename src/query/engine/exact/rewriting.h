@@ -40,7 +40,8 @@ class Rewriting {
   bool retype(const Rule& rule);
 
   // Where in the SQL each operation starts that could go wrong if the statement ran unchanged.
-  std::vector<std::size_t> doubtful_places();
+  // For `has_few_rows`, see is_modest_total().
+  std::vector<std::size_t> doubtful_places(const std::function<bool()>& has_few_rows);
 
   // The names of the query's columns, as the caller wrote it.
   std::vector<std::string> column_names();

@@ -46,9 +46,10 @@ Rewritten compare_exactly(const Site& site);
 // With `keeps_type`, for a use that cannot take Nullable, the query fails where NULL is the answer.
 Rewritten mend_aggregate(const Site& site, bool keeps_type);
 
-// Whether a site is a sum or an average of floats, or of integers of up to 32 bits, which it takes
-// billions of rows to overflow.
-bool is_modest_total(const Site& site);
+// Whether a site is a sum or an average that cannot overflow: one of floats or short integers, or
+// one of 32-bit integers if `has_few_rows` says that there are at most kFewRows.
+inline constexpr double kFewRows = 0x1p31;
+bool is_modest_total(const Site& site, const std::function<bool()>& has_few_rows);
 
 // A condition that holds where `text` was converted to `date` wrongly. Both are in brackets.
 std::string misreads(const std::string& text, const std::string& date);

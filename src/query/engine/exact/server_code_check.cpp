@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "query/engine/exact/hidden_views.h"
+#include "query/engine/exact/row_bound.h"
+#include "query/engine/exact/rules.h"
 #include "query/engine/exact/syntax_search.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
@@ -54,13 +57,14 @@ void add_arithmetic(const Syntax& node, std::vector<const char*>& places) {
 
 // Where in `code.select` each operation starts that could go wrong.
 std::vector<const char*> doubtful_operations(const ServerCode& code, const Syntax& parsed,
-                                             const Query& query, const Run& run) {
+                                             const Query& query, const Run& run,
+                                             const std::function<bool()>& has_few_rows) {
   std::vector<const char*> places;
   if (code.form != Form::kFunction && !hides_secret(code.select)) {
     const std::string start = fmt::format("SELECT * FROM ({}", kDefinitionMark);
     try {
       for (const std::size_t offset :
-           Rewriting(run, query, start + code.select + ")", /*is_server=*/true).doubtful_places())
+           Rewriting(run, query, start + code.select + ")", /*is_server=*/true).doubtful_places(has_few_rows))
         places.push_back(&code.select.at(offset - start.size()));
       return places;
     } catch (const Error& error) {
@@ -70,6 +74,24 @@ std::vector<const char*> doubtful_operations(const ServerCode& code, const Synta
   // Nearly every view declares the types that its SELECT has anyway.
   if (code.form != Form::kConversions) add_arithmetic(parsed, places);
   return places;
+}
+
+// `query` and `run` must outlive the result.
+TryFetch fetcher(const Query& query, const Run& run) {
+  return [&](std::string sql) -> std::vector<std::vector<std::string>> {
+    Query own = query;
+    own.sql = std::move(sql);
+    own.is_select = false;
+    own.max_cell_bytes = std::size_t{64} << 20U;
+    TextRows rows;
+    try {
+      run(own, rows);
+    } catch (const Error& error) {
+      if (!is_about_statement(error) && !is_about_rights(error)) throw;
+      return {};
+    }
+    return rows.rows();
+  };
 }
 
 Error unchecked(const std::string& entry, std::string_view obstacle) {
@@ -86,13 +108,18 @@ Error unchecked(const std::string& entry, std::string_view obstacle) {
 }  // namespace
 
 ServerCodeCheck::Doubts ServerCodeCheck::find_doubts(const ServerCode& code, Query query,
-                                                     const Run& run) {
+                                                     const Run& run, const CallContext& context) {
   const std::optional<Syntax> parsed = try_parse(code.select);
   if (!parsed) return {.is_any_column = true};
   Doubts doubts;
   if (!needs_types(*parsed)) return doubts;
   query.database = code.database;
-  for (const char* place : doubtful_operations(code, *parsed, query, run)) {
+  std::optional<double> rows;
+  const auto has_few_rows = [&] {
+    if (!rows) rows = most_rows_in(*parsed, code, definitions_, fetcher(query, run), context);
+    return *rows <= kFewRows;
+  };
+  for (const char* place : doubtful_operations(code, *parsed, query, run, has_few_rows)) {
     const Syntax* item = item_at(*parsed, place);
     if (code.form == Form::kConversions) {
       if (item != nullptr) doubts.columns.insert(item->name);
@@ -109,8 +136,12 @@ bool ServerCodeCheck::can_go_wrong(const ServerCode& code, const Query& query, c
                                    const CallContext& context) {
   using sql::clickhouse::quote_string;
   const std::string key = quote_string(code.database) + quote_string(context.database_role());
+  if (code.form == Form::kHidden) {
+    return hidden_doubts_.get(key + quote_string(code.name) + code.view,
+                              [&] { return hides_arithmetic(code, fetcher(query, run)); });
+  }
   const Doubts doubts =
-      doubts_.get(key + code.select, [&] { return find_doubts(code, query, run); });
+      doubts_.get(key + code.select, [&] { return find_doubts(code, query, run, context); });
   return doubts.is_any_column || std::ranges::any_of(doubts.columns, [&](const std::string& name) {
            return !code.columns || code.columns->contains(name);
          });

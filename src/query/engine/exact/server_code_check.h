@@ -33,8 +33,10 @@ class ServerCodeCheck {
   };
 
   static constexpr double kSeconds = 1;
+  static constexpr double kHiddenSeconds = 30;
 
-  static Doubts find_doubts(const ServerCode& code, Query query, const Run& run);
+  Doubts find_doubts(const ServerCode& code, Query query, const Run& run,
+                     const CallContext& context);
   bool can_go_wrong(const ServerCode& code, const Query& query, const Run& run,
                     const CallContext& context);
 
@@ -42,6 +44,7 @@ class ServerCodeCheck {
   clickhouse::UserFunctions& functions_;
   std::vector<std::string> trusted_;
   TtlCache<Doubts> doubts_{kSeconds};
+  TtlCache<bool> hidden_doubts_{kHiddenSeconds};
 };
 
 }  // namespace assay::engine::exact

@@ -11,6 +11,7 @@
 #include "query/engine/exact/table_writer.h"
 #include "query/sql/clickhouse_lexer.h"
 #include "query/sql/clickhouse_quoting.h"
+#include "query/sql/scope.h"
 
 namespace assay::engine::exact {
 namespace {
@@ -115,6 +116,12 @@ class Surveyor final : public TableWriter {
     const auto table = findings_.definitions.table(name, findings_.context);
     ServerCode code = reached(name.text(), from);
     code.database = name.database;
+    if (table->engine.empty() && read.table != nullptr && !outer_.view.empty() && !sql::is_catalog_database(name.database)) {
+      code.form = ServerCode::Form::kHidden;
+      code.view = outer_.view;
+      findings_.found.push_back(std::move(code));
+      return;
+    }
     if (table->is_view()) {
       if (!table->select.empty()) add_view(name, *table, read, std::move(code));
       return;
@@ -132,6 +139,9 @@ class Surveyor final : public TableWriter {
   void add_view(const sql::TableName& name, const Definitions::Table& view, const Read& read,
                 ServerCode code) {
     code.columns = columns_read(read);
+    code.view = sql::clickhouse::quote_table(name);
+    if (view.columns.empty() && read.is_call())
+      code.view += read.source.text.substr(read.source.text.find('('));
     if (view.columns.empty()) {
       add(std::move(code), with_arguments(view.select, read.source.text));
       return;

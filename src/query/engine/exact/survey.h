@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <span>
@@ -18,6 +19,7 @@ struct ServerCode {
     kSelect,       // A view's, or one that computes an ALIAS column.
     kConversions,  // Its list converts a view's columns to their declared types.
     kFunction,     // "SELECT <lambda>", which has no types until it is called.
+    kHidden,       // A view reads it, and the account cannot see whether it is a view too.
   };
 
   std::string name;         // Of its view, table or function.
@@ -26,9 +28,13 @@ struct ServerCode {
   Form form = Form::kSelect;
   std::string select;  // Empty for a view that is nested too deeply to follow.
   std::string database;
+  std::string view;  // The SQL that reads its view, or for kHidden the view that reads it.
   // The statement uses no other columns of `select`. Nothing if it may use them all.
   std::optional<std::set<std::string>> columns;
 };
+
+// Gives the rows of a question about such SQL, or none if the server refuses it.
+using TryFetch = std::function<std::vector<std::vector<std::string>>(std::string sql)>;
 
 // All such SQL that `statement` depends on, at any depth, as far as the account may see it.
 // `trusted` is as Options has it.
