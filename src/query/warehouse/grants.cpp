@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/time.h"
+#include "query/warehouse/policy_effects.h"
 
 namespace assay::warehouse {
 namespace {
@@ -181,6 +182,8 @@ void Grants::note_access(const Source& source, Origin& origin, const CallContext
       continue;
     const std::string key = key_of(source, source.engine->dialect().quote_table(table), context);
     std::optional<TableAccess> access = unfiltered_.find(key);
+    // A scan that has just told nothing would only make this query wait too.
+    if (delays_.find(key)) access = TableAccess{.row_filter = {std::set{unknown_effect()}}};
     if (!access) {
       try {
         access = inspect_table(source, table, /*is_urgent=*/false, context);
@@ -193,6 +196,7 @@ void Grants::note_access(const Source& source, Origin& origin, const CallContext
       }
       if (!access) continue;
       if (access->row_filter.empty()) unfiltered_.keep(key, *access);
+      if (has_unknown_effect(*access)) delays_.keep(key, true);
     }
     if (!access->id.empty()) watch(source, access->id, table, context);
     origin.access[table] = std::move(*access);

@@ -1,6 +1,7 @@
 // The part of Warehouse that decides whether rows that were read earlier may still be shown.
 
 #include "query/warehouse/dependencies.h"
+#include "query/warehouse/policy_effects.h"
 #include "query/warehouse/warehouse.h"
 
 namespace assay::warehouse {
@@ -87,6 +88,12 @@ void Warehouse::check_still_readable(std::span<const Origin> origins, std::strin
                                      const CallContext& context) const {
   if (may_still_read(origins, context)) return;
   check_own(origins, what);
+  for (const Origin& origin : origins) {
+    if (const auto reason = why_short_lived(origin)) {
+      throw Error(ErrorCode::kNotAllowed, std::string(what) + " may no longer be read. " + *reason,
+                  "Run the query again.");
+    }
+  }
   throw Error(ErrorCode::kNotAllowed,
               std::string(what) +
                   " came from a table that is now private, or may no longer be read, or was "

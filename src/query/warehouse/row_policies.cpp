@@ -5,11 +5,16 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <vector>
 
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "query/engine/query_plan.h"
+#include "query/sql/clickhouse_lexer.h"
+#include "query/sql/clickhouse_quoting.h"
+#include "query/warehouse/clickhouse_shards.h"
 
 namespace assay::warehouse {
 namespace {
@@ -50,29 +55,81 @@ std::string take_times(std::string_view condition, Seconds& times) {
   return kept.append(condition);
 }
 
-struct PlanFindings {
-  std::set<std::string> conditions;
-  bool reads_table = false;  // The plan for an empty MergeTree table does not.
-  bool reads_shards = false;
+// Whether a condition has a subquery, a Set table, a dictionary or a Join table. The name of a set
+// of constants starts with their type, and not with a digit.
+bool looks_values_up(std::string_view condition) {
+  constexpr std::string_view kSet = "__set_";
+  for (std::string_view rest = condition; rest.find(kSet) != std::string_view::npos;) {
+    rest.remove_prefix(rest.find(kSet) + kSet.size());
+    if (!consume_digits(rest).empty()) return true;
+  }
+  const auto tokens = sql::clickhouse::tokenize(condition);
+  for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end();) {
+    const std::string_view word = cursor.take().text;
+    if (word.starts_with("_subquery") || word == "__getScalar" ||
+        (cursor.peek().is("(") && (word.starts_with("dict") || word.starts_with("joinGet"))))
+      return true;
+  }
+  return false;
+}
+
+// Where in a plan a condition applies.
+struct PolicyPlace {
+  std::string table;  // As "database.table". Only a MergeTree table's step names it.
+  bool is_in_view = false;
+  bool is_in_merge = false;
 };
 
-void read_plan(const json::Value& step, PlanFindings& found) {
+struct PlanFindings {
+  std::multimap<std::string, PolicyPlace> conditions;
+  bool reads_table = false;  // The plan for an empty MergeTree table does not.
+  bool reads_shards = false;
+  bool reads_view = false;
+};
+
+std::string_view field_of(const json::Value& step, std::string_view name) {
+  return json::text_of(json::member(step, name));
+}
+
+std::string table_under(const json::Value& step) {
+  if (field_of(step, "Node Type") == "ReadFromMergeTree")
+    return std::string(field_of(step, "Description"));
+  const json::Array* inputs = json::member(step, "Plans").if_array();
+  if (inputs == nullptr || inputs->size() != 1 || engine::is_view_step(step)) return {};
+  return table_under(inputs->front());
+}
+
+void read_plan(const json::Value& step, PolicyPlace place, PlanFindings& found) {
   const auto add = [&](const json::Value& condition) {
-    if (condition.is_string()) found.conditions.emplace(json::text_of(condition));
+    if (!condition.is_string()) return;
+    place.table = table_under(step);
+    found.conditions.emplace(json::text_of(condition), place);
   };
-  const std::string_view description = json::text_of(json::member(step, "Description"));
+  const std::string_view description = field_of(step, "Description");
   if (description.starts_with("Row-level security filter"))
     add(json::member(step, "Filter Column"));
   const json::Value& early = json::member(step, "Prewhere info");
   add(json::member(json::member(early, "Row level filter"), "Row level filter column"));
   // A Merge table applies its tables' policies in this form.
   add(json::member(json::member(early, "Prewhere filter"), "Prewhere filter column"));
-  if (json::text_of(json::member(step, "Node Type")) == "ReadFromRemote") found.reads_shards = true;
+  if (field_of(step, "Node Type") == "ReadFromRemote") found.reads_shards = true;
+  if (field_of(step, "Node Type") == "ReadFromMerge") place.is_in_merge = true;
+  if (engine::is_view_step(step)) found.reads_view = place.is_in_view = true;
   if (const json::Array* inputs = json::member(step, "Plans").if_array()) {
-    for (const json::Value& input : *inputs) read_plan(input, found);
+    for (const json::Value& input : *inputs) read_plan(input, place, found);
   } else if (description != "Read from NullSource") {
     found.reads_table = true;
   }
+}
+
+std::string plan_options(const sql::TableName& table) {
+  return "actions = 1, optimize = 0 SELECT 1 FROM " + sql::clickhouse::quote_table(table);
+}
+
+PlanFindings local_plan(const Inspection& inspection, const sql::TableName& table) {
+  PlanFindings found;
+  read_plan(engine::parse_plan(inspection.ask("EXPLAIN json = 1, " + plan_options(table))), {}, found);
+  return found;
 }
 
 // The plans of other shards come only as text.
@@ -87,7 +144,59 @@ void read_shard_plans(const std::vector<std::vector<std::string>>& lines, PlanFi
       continue;
     constexpr std::string_view kRemoved = " (removed)";
     if (line.ends_with(kRemoved)) line.remove_suffix(kRemoved.size());
-    found.conditions.emplace(line);
+    found.conditions.emplace(line, PolicyPlace());
+  }
+}
+
+// The table whose rows `condition` filters, if the account can read it under the same policy.
+std::optional<sql::TableName> filtered_table(const Inspection& inspection,
+                                             const sql::TableName& root, const PlanFindings& found,
+                                             const std::string& condition,
+                                             const PolicyPlace& place) {
+  if (found.reads_shards) return found.reads_view ? std::nullopt : std::optional(root);
+  if (!place.is_in_view && !place.is_in_merge) return root;
+  const std::size_t dot = place.table.find('.');
+  if (dot == std::string::npos) return std::nullopt;
+  const sql::TableName table{place.table.substr(0, dot), place.table.substr(dot + 1)};
+  // A view may read with its definer's policies.
+  if (place.is_in_view && !local_plan(inspection, table).conditions.contains(condition))
+    return std::nullopt;
+  return table;
+}
+
+bool has_word(std::string_view text, std::string_view word) {
+  for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || !is_word_char(text[at - 1])) && (end == text.size() || !is_word_char(text[end])))
+      return true;
+  }
+  return false;
+}
+
+// A plan does not say what a policy looks up. But whether a row is shown depends only on the
+// columns that the condition names, so their visible values tell its effect.
+std::string effect_of(const Inspection& inspection, const sql::TableName& root,
+                      const PlanFindings& found, const std::string& condition,
+                      const PolicyPlace& place) {
+  using sql::clickhouse::quote_table;
+  try {
+    const auto table = filtered_table(inspection, root, found, condition, place);
+    if (!table) return unknown_effect();
+    std::vector<std::string> columns = {found.reads_shards ? "_shard_num" : "1"};
+    for (const auto& column : inspection.ask("DESCRIBE TABLE " + quote_table(*table))) {
+      if (has_word(condition, column.at(0)))
+        columns.push_back(sql::clickhouse::quote_name(column.at(0)));
+    }
+    // Of 40 bits, which keeps a stored list short.
+    const std::string hashes = fmt::format(
+        "SELECT bitShiftRight(cityHash64(toString(tuple(*))), 24) AS h "
+        "FROM (SELECT DISTINCT {} FROM {})",
+        join(columns, ", "), quote_table(*table));
+    return visible_keys(inspection, hashes, hashes).value_or(unknown_effect());
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kTimeout || error.code() == ErrorCode::kUnavailable) throw;
+    inspection.context.check();
+    return unknown_effect();
   }
 }
 
@@ -115,44 +224,41 @@ std::string condition_digest(std::string_view condition) {
 }
 
 // system.row_policies needs a grant of its own, while any reader may see a plan.
-std::optional<std::set<std::string>> clickhouse_policies(engine::Engine& engine,
-                                                         const sql::TableName& table,
-                                                         bool is_urgent,
-                                                         const CallContext& context) {
-  const auto ask = [&](std::string sql) {
-    return engine.fetch(
-        {.sql = std::move(sql), .max_cell_bytes = std::size_t{64} << 20U, .is_urgent = is_urgent},
-        context);
-  };
-  const std::string read =
-      "actions = 1, optimize = 0 SELECT 1 FROM " + engine.dialect().quote_table(table);
-  std::string plan;
-  for (const auto& row : ask("EXPLAIN json = 1, " + read)) plan += row.at(0);
-  const json::Value plans = json::parse(plan);
-  PlanFindings found;
-  read_plan(json::member(plans.at(0), "Plan"), found);
+std::optional<std::set<std::string>> clickhouse_policies(Inspection inspection,
+                                                         const sql::TableName& table) {
+  inspection.database = table.database;
+  PlanFindings found = local_plan(inspection, table);
   if (!found.reads_table) return std::nullopt;
+  std::set<std::string> conditions;
   try {
-    if (found.reads_shards) read_shard_plans(ask("EXPLAIN distributed = 1, " + read), found);
+    if (found.reads_shards)
+      read_shard_plans(inspection.ask("EXPLAIN distributed = 1, " + plan_options(table)), found);
   } catch (const Error& error) {
-    // An older server cannot show them.
+    // A server before 25.1 cannot show them.
     if (std::string_view(error.what()).find("Unknown setting") == std::string_view::npos) throw;
+    if (!found.conditions.empty() || may_shards_filter(inspection, table))
+      conditions.insert(unknown_effect());
   }
 
   // Users' stores hold this shape: a digest, and for a condition with times, [times, clock].
-  std::set<std::string> conditions;
   std::string clock;
-  for (const std::string& condition : found.conditions) {
+  std::set<std::pair<std::string, std::string>> observed;
+  for (const auto& [condition, place] : found.conditions) {
     Seconds times;
     const std::string digest = condition_digest(take_times(condition, times));
-    if (!times.empty() && clock.empty()) clock = ask(kClockSql).at(0).at(0);
+    if (!times.empty() && clock.empty()) clock = inspection.ask(kClockSql).at(0).at(0);
     conditions.insert(
         times.empty() ? digest : fmt::format("{}[[{}],{}]", digest, fmt::join(times, ","), clock));
+    // One scan covers every shard.
+    if (looks_values_up(condition) &&
+        observed.emplace(condition, found.reads_shards ? "" : place.table).second)
+      conditions.insert(effect_of(inspection, table, found, condition, place));
   }
   return conditions;
 }
 
 bool is_same_condition(std::string_view earlier, std::string_view later) {
+  if (is_effect(earlier)) return is_same_effect(earlier, later);
   const std::size_t end = earlier.find('[');
   if (end == std::string_view::npos || !later.starts_with(earlier.substr(0, end + 1)))
     return earlier == later;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "query/engine/engine.h"
+#include "query/warehouse/policy_effects.h"
 
 // The conditions of row policies, in a form that is stored and later compared.
 namespace assay::warehouse {
@@ -13,14 +13,12 @@ namespace assay::warehouse {
 // A condition may hold names or secrets, and is only ever compared.
 std::string condition_digest(std::string_view condition);
 
-// The conditions that a ClickHouse server and its shards put on a read of `table`. Nothing if the
-// server does not show them. With `is_urgent`, the questions do not wait for a free connection.
-std::optional<std::set<std::string>> clickhouse_policies(engine::Engine& engine,
-                                                         const sql::TableName& table,
-                                                         bool is_urgent,
-                                                         const CallContext& context);
+// The conditions that a ClickHouse server and its shards put on a read of `table`, and the effects
+// of those that look values up. Nothing if the server does not show them.
+std::optional<std::set<std::string>> clickhouse_policies(Inspection inspection,
+                                                         const sql::TableName& table);
 
-// Whether two results of either function differ by no more than the passing of time.
+// Whether two conditions differ by no more than the passing of time, or two effects are the same.
 bool is_same_condition(std::string_view earlier, std::string_view later);
 
 }  // namespace assay::warehouse

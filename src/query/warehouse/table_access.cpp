@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "query/warehouse/postgres_lookups.h"
 #include "query/warehouse/row_policies.h"
 
 namespace assay::warehouse {
@@ -17,8 +18,9 @@ constexpr std::string_view kIdPrefix =
     "(SELECT system_identifier FROM pg_catalog.pg_control_system()) || '.'";
 
 // Each row has the table's id, then a table that row security filters, and one policy of it:
-// whether it is permissive, and its condition. A view's tables are read as its owner, unless it is
-// security_invoker.
+// whether it is permissive, and its condition. Then come the oids of both, whether the caller is
+// the reader, and whether the policy may look values up. A view's tables are read as its owner,
+// unless it is security_invoker.
 constexpr std::string_view kPolicies = R"sql(
   WITH RECURSIVE root AS (
     SELECT c.oid FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
@@ -35,7 +37,9 @@ constexpr std::string_view kPolicies = R"sql(
       FROM reached, LATERAL (SELECT oid, reloptions, relowner FROM pg_catalog.pg_class
                              WHERE oid = reached.id AND relkind = 'v' OFFSET 0) v)
   SELECT {} || root.oid, filtered.* FROM root LEFT JOIN LATERAL (
-    SELECT CASE WHEN t.oid = root.oid THEN '.' ELSE '.' || t.relname END, p.polpermissive, pg_catalog.pg_get_expr(p.polqual, p.polrelid)
+    SELECT CASE WHEN t.oid = root.oid THEN '.' ELSE '.' || t.relname END, p.polpermissive, pg_catalog.pg_get_expr(p.polqual, p.polrelid),
+      t.oid::text, p.oid::text, reader = (SELECT oid FROM me),
+      p.polqual::text || pg_catalog.pg_get_expr(p.polqual, p.polrelid) ~ ':relid |funcid \d\d\d\d\d|pg_has_role|_privilege\('
     FROM reached, LATERAL (SELECT oid, relname, relowner, relforcerowsecurity FROM pg_catalog.pg_class
                            WHERE oid = reached.id AND relrowsecurity OFFSET 0) t
     LEFT JOIN LATERAL (
@@ -67,13 +71,37 @@ constexpr std::string_view kNameAccess = R"sql(
         WHERE defaclobjtype = 'r' AND defaclnamespace IN (0, home.oid) AND privilege_type = 'SELECT'
           AND CASE WHEN grantee = 0 THEN true ELSE pg_catalog.pg_has_role(grantee, 'USAGE') END))))sql";
 
-std::optional<TableAccess> inspect_postgres(const Source& source, const sql::TableName& table,
-                                            bool is_urgent, const CallContext& context) {
-  const auto rows =
-      source.engine->fetch({.sql = fmt::format(kPolicies, kIdPrefix),
-                            .parameters = {{.text = table.database}, {.text = table.table}},
-                            .is_urgent = is_urgent},
-                           context);
+// `rows` are those of kPolicies.
+void add_effects(const Inspection& inspection, const std::vector<std::vector<std::string>>& rows,
+                 TableAccess& access) {
+  using Read = std::pair<std::string, bool>;
+  const auto read_of = [](const auto& row) { return Read(row.at(4), row.at(6) == "true"); };
+  std::set<Read> open_to_all;
+  for (const auto& row : rows) {
+    if (row.at(2) == "true" && row.at(3) == "true") open_to_all.insert(read_of(row));
+  }
+  std::map<Read, std::vector<std::string>> policies;
+  std::set<Read> looking;
+  for (const auto& row : rows) {
+    const Read read = read_of(row);
+    if (row.at(2) == "null" || (row.at(2) == "true" && open_to_all.contains(read))) continue;
+    policies[read].push_back(row.at(5));
+    if (row.at(7) == "true") looking.insert(read);
+  }
+  for (const Read& read : looking) {
+    for (const std::string& effect :
+         postgres_effects(inspection, {read.first, policies.at(read), read.second}))
+      access.row_filter.insert({effect});
+  }
+}
+
+std::optional<TableAccess> inspect_postgres(const Inspection& inspection,
+                                            const sql::TableName& table) {
+  const auto rows = inspection.source.engine->fetch(
+      {.sql = fmt::format(kPolicies, kIdPrefix),
+       .parameters = {{.text = table.database}, {.text = table.table}},
+       .is_urgent = inspection.is_urgent},
+      inspection.context);
   if (rows.empty()) return std::nullopt;
   TableAccess access{.id = rows.front().at(0)};
   std::map<std::string, Conditions> permissive;
@@ -90,6 +118,7 @@ std::optional<TableAccess> inspect_postgres(const Source& source, const sql::Tab
   for (auto& [filtered, any] : permissive) {
     if (!any.contains(condition_digest("true"))) access.row_filter.insert(std::move(any));
   }
+  add_effects(inspection, rows, access);
   return access;
 }
 
@@ -97,8 +126,9 @@ std::optional<TableAccess> inspect_postgres(const Source& source, const sql::Tab
 
 std::optional<TableAccess> inspect_table(const Source& source, const sql::TableName& table,
                                          bool is_urgent, const CallContext& context) {
-  if (source.scope.has_schemas) return inspect_postgres(source, table, is_urgent, context);
-  const auto conditions = clickhouse_policies(*source.engine, table, is_urgent, context);
+  const Inspection inspection{source, is_urgent, context};
+  if (source.scope.has_schemas) return inspect_postgres(inspection, table);
+  const auto conditions = clickhouse_policies(inspection, table);
   if (!conditions) return std::nullopt;
   TableAccess access;
   for (const std::string& condition : *conditions) access.row_filter.insert({condition});

@@ -7,8 +7,8 @@
 #include "query/warehouse/origin.h"
 #include "query/warehouse/source.h"
 
-// What a server's catalog says of a table, for the database role of `context`. None of these
-// functions reads a row. They throw what the source's engine throws.
+// What a server says of a table, for the database role of `context`. Rows are read only for a row
+// policy that looks values up. These functions throw what the source's engine throws.
 namespace assay::warehouse {
 
 // Nothing for a table that is missing, or whose row policies the server does not show.

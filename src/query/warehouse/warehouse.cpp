@@ -11,6 +11,7 @@
 #include "query/warehouse/inputs.h"
 #include "query/warehouse/joining_hint.h"
 #include "query/warehouse/others_queries.h"
+#include "query/warehouse/policy_effects.h"
 #include "query/warehouse/result_id.h"
 
 namespace assay::warehouse {
@@ -270,8 +271,10 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
                                   source_ids_ == nullptr ? "" : source_ids_->id_of(source.name)});
   // The statement's own origin comes last, after those of the copies that it reads.
   if (query.admission_.kind == StatementKind::kSelect && !source.copied_from &&
-      !query.origins_.empty() && query.origins_.back().sql == request.sql)
+      !query.origins_.empty() && query.origins_.back().sql == request.sql) {
     grants_.note_access(source, query.origins_.back(), query.context_);
+    if (auto reason = why_short_lived(query.origins_.back())) query.warn(std::move(*reason));
+  }
   if (query.inputs_) {
     check_stand_ins(query.admission_, request, source.engine->dialect());
     for (const Input& input : query.inputs_->parts) add_origins(query.origins_, input.origins());
