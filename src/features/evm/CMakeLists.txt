@@ -12,7 +12,7 @@ assay_library(features/evm/scans
   OPTIMISE -O3)
 assay_library(features/evm/tools
   USES base/calendar features/evm/abi features/evm/contracts features/evm/scans query/sql
-       query/warehouse server/mcp toolkit
+       query/warehouse query/warehouse/copies server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/evm/module
   USES features/evm features/evm/abi features/evm/rpc features/evm/tools query/sql toolkit

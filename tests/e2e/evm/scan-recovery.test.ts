@@ -58,7 +58,7 @@ test("100,000 logs through a faulty provider, killed twice, are the node's own",
     await server.kill("SIGKILL");
     server = await box.serve(env);
     assert.equal((await server.call("rpc_list_scans")).scans[0].status, "partial");
-    const sofar = await server.query(`SELECT count() FROM ${table}`);
+    const sofar = await server.query(`/* partial scan */ SELECT count() FROM ${table}`);
     assert.ok(sofar.rows[0][0] > 0 && sofar.rows[0][0] < 100_000);
     assert.match(sofar.warnings[0], /has not completed/);
     await server.call("rpc_scan_resume", { job_id, sync_wait_seconds: 0 });
@@ -103,7 +103,7 @@ for (const place of ["files", "clickhouse", "postgres", "shared state"]) {
       ? {}
       : { ASSAY_STATE_URL: shops[1].url() };
 
-  test(`${place}: a scan is read while it runs, and survives a cancel and kills at any moment`, async (t) => {
+  test(`${place}: a running scan is read only on request, and survives a cancel and kills at any moment`, async (t) => {
     let allowed = 10;
     const { url } = await provider(t, chain.url, async (method, params) => {
       for (
@@ -128,9 +128,17 @@ for (const place of ["files", "clickhouse", "postgres", "shared state"]) {
     await until(server, job_id, (scan) => scan.progress.done === 11);
     const second = await box.serve(env);
     assert.equal((await second.failure("rpc_scan_resume", { job_id })).code, "INVALID_ARGUMENT");
-    assert.ok((await second.rows(`SELECT count(*) FROM ${table}`, { source }))[0][0] > 0);
+    const count = { sql: `SELECT count(*) AS n FROM ${table}`, source };
+    assert.match((await second.failure("execute_query", count)).message, /has not completed/);
+    assert.ok((await second.rows(`${count.sql} /* partial scan */`, { source }))[0][0] > 0);
     const cancelled = await second.call("rpc_scan_cancel", { job_id });
     assert.deepEqual([cancelled.status, cancelled.summary.row_count], ["cancelled", 225]);
+    for (const [tool, args] of Object.entries({
+      execute_query: count,
+      export_query: count,
+      create_scratch_table: { ...count, name: "so_far" },
+    }))
+      assert.match((await second.failure(tool, args)).hint, /rpc_scan_resume/, tool);
     const random = seeded(3);
     for (; allowed < 38; allowed += 4) {
       await server.call("rpc_scan_resume", { job_id, sync_wait_seconds: 0 });

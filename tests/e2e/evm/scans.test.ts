@@ -181,7 +181,8 @@ test("a scan stops at its row limit, fails on a reorganisation, expires, and is 
   await own.ask("evm_revert", snapshot);
   await flood(own, address, ARTIFACTS.Token, 4, 1);
   assert.match((await server.as(ann).call("rpc_scan_resume", { job_id })).note, /reorganised/);
-  assert.match((await server.as(ann).query(`SELECT 1 FROM ${table}`)).warnings[0], /reorganised/);
+  const spoiled = await server.as(ann).failure("execute_query", { sql: `SELECT 1 FROM ${table}` });
+  assert.match(spoiled.message, /failed, so the rows of .* cannot be trusted/);
   await pause(900);
   await (await box.serve({ ...env, RPC_SCAN_SCRATCH_TTL_DAYS: "0.00001" })).call("rpc_list_scans");
   assert.deepEqual(

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "features/evm/tools/scanning.h"
+#include "query/warehouse/copies/unfinished_scan.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
@@ -77,8 +78,10 @@ class Summary {
   // As objects, with long texts shortened.
   json::Array rows(const std::string& sql, std::size_t most) {
     constexpr std::size_t kCellBytes = 200;
+    const std::string marked =
+        scan_.status == "completed" ? sql : fmt::format("{} {}", warehouse::kPartialScanMark, sql);
     const warehouse::Admitted query =
-        feature_.warehouse.admit({sql, feature_.scratch.reader().name}, call_.context);
+        feature_.warehouse.admit({marked, feature_.scratch.reader().name}, call_.context);
     const warehouse::Result result = feature_.warehouse.execute(query, most, call_.caller);
     result_id_ = result.receipt.id;
     const json::Value all = json::parse(warehouse::rows_as_array(result.rows));
@@ -124,7 +127,8 @@ void add_details(ChainContext& feature, const Scan& scan, Call& call, json::Obje
   reply["follow_up_sql"] = summary.top_sql();
   if (!scan.has_ended()) {
     reply["warnings"].as_array().emplace_back(
-        "It is still running, and its table has the rows so far. Follow it with rpc_scan_status.");
+        "It is still running. Follow it with rpc_scan_status, and query its table once it has "
+        "completed.");
     return;
   }
   if (is_one_of(scan.status, {"partial", "cancelled"}))

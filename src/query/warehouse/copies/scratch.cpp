@@ -10,8 +10,10 @@
 #include "query/engine/declared_amounts.h"
 #include "query/warehouse/copies/copy_amounts.h"
 #include "query/warehouse/copies/scratch_listing.h"
+#include "query/warehouse/copies/unfinished_scan.h"
 #include "query/warehouse/copy_age.h"
 #include "query/warehouse/names.h"
+#include "query/warehouse/policy_effects.h"
 
 namespace assay::warehouse {
 namespace {
@@ -150,10 +152,14 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
   }
   if (!may_read_origins(history, context)) {
     warehouse_.check_own(origins_in(history), table.text());
+    std::string reason;
+    for (const Origin& origin : origins_in(history)) {
+      if (const auto why = why_short_lived(origin)) reason = " " + *why;
+    }
     throw Error(
         ErrorCode::kNotAllowed,
         table.text() +
-            " was copied from a table that may no longer be read, or whose row policy has changed.",
+            " was copied from a table that may no longer be read, or whose row policy has changed." + reason,
         is_snapshot(name) ? "An admin can call refresh_cube, or change the cube with edit_cube."
                           : "Drop it, or make it again.");
   }
@@ -183,11 +189,12 @@ TextColumns Scratch::text_columns_of(const Admitted& query) {
 void Scratch::check_values(const Admitted& query) {
   // A translation knows each column's type at the source, and has refused what it cannot compute.
   if (!query.is_translated()) check_text_columns(query.admission().sql, text_columns_of(query));
-  const auto is_scan = [this](const sql::TableName& table) {
-    return table == name_of(table.table) && is_growing_kind(table.table);
-  };
-  if (std::ranges::any_of(query.admission().tables, is_scan))
+  for (const sql::TableName& table : query.admission().tables) {
+    if (table != name_of(table.table) || !is_growing_kind(table.table)) continue;
     check_scan_query(query.request().sql, query.request().params, reader_.engine->dialect());
+    if (query.admission().kind == guard::StatementKind::kSelect)
+      check_scan_completed(store_, table, query.request().sql);
+  }
 }
 
 // A copy of a copy gets such columns as plain strings.
