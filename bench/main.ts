@@ -18,6 +18,7 @@ import { measureRemote } from "./remote.js";
 import { measureReport } from "./report.js";
 import { SCALE_PARTS } from "./scale.js";
 import { measureScans } from "./scans.js";
+import { measureReportDisk, measureSharing } from "./sharing.js";
 import { clickHouseSource, postgresSource } from "./sources.js";
 import { measureStartUp } from "./start_up.js";
 import { measureTeam } from "./team.js";
@@ -50,6 +51,8 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   metrics: (folder) =>
     measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   report: (folder) => measureReport(onDemo(folder)()),
+  sharing: (folder) => measureSharing(onDemo(folder)()),
+  "report-disk": (folder) => measureReportDisk(onDemo(folder)(), folder),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),
   documents: (folder) => measureDocuments(startAssay([], {}, folder)),
   alerts: (folder) => measureAlerts((env) => startAssay([], env, folder), folder),

@@ -13,7 +13,7 @@ void add_modules(toolkit::Modules& modules) {
   auto& semantic = modules.add<semantic::Module>(catalog);
   auto& snapshots = modules.add<snapshots::Module>(catalog);
   auto& sql_metrics = modules.add<sql_metrics::Module>(catalog, semantic, snapshots);
-  modules.add<alerts::Module>(sql_metrics);
+  auto& alerts = modules.add<alerts::Module>(sql_metrics);
   modules.add<documents::Module>(catalog);
   auto& packs = modules.add<packs::Module>();
   auto& personas = modules.add<personas::Module>(packs);
@@ -24,7 +24,8 @@ void add_modules(toolkit::Modules& modules) {
   modules.add<workflows::Module>(personas, research, stories, marketing);
   modules.add<operations::Module>(modules);
   auto& evm = modules.add<evm::Module>();
-  modules.add<dashboards::Module>();
+  auto& dashboards = modules.add<dashboards::Module>();
+  modules.add<report_sharing::Module>(reports, alerts, dashboards);
   modules.add<metric_lab::Module>(catalog, reports);
   auto& grafana = modules.add<grafana::Module>();
   modules.add<scaffold::Module>(catalog);  // In compat/cerebro.

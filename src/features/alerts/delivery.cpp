@@ -12,11 +12,6 @@ namespace {
 
 constexpr double kWebhookSeconds = 10;
 
-// Slack reads <...> as a link or a mention.
-std::string for_slack(std::string_view text) {
-  return replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-}
-
 std::string for_log(std::string_view text) {
   std::string line(text);
   std::ranges::replace_if(line, [](char c) { return is_ascii(c) && c < ' '; }, ' ');
@@ -80,6 +75,10 @@ std::pair<long, std::string> post(const http::Address& address, const Notice& no
 
 }  // namespace
 
+std::string for_slack(std::string_view text) {
+  return replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
+}
+
 std::string text_of(const Rule& rule, const Notice& notice) {
   return message_of(rule, notice, rule.webhook ? for_slack : for_log);
 }
@@ -90,14 +89,15 @@ Delivery deliver(const Rule& rule, const Notice& notice, const CallContext& cont
     log::warn(notice.text);
     return {kDone, notice.text};
   }
-  const json::Object payload = {{"text", notice.text},
-                                {"rule", rule.name},
-                                {"entity", notice.entity},
-                                {"transition", notice.transition},
-                                {"score", notice.score},
-                                {"at", format_instant(notice.at)},
-                                {"result_id", json::string_or_null(notice.result_id)},
-                                {"idempotency_key", notice.key}};
+  json::Object payload = {{"text", notice.text},
+                          {"rule", rule.name},
+                          {"entity", notice.entity},
+                          {"transition", notice.transition},
+                          {"score", notice.score},
+                          {"at", format_instant(notice.at)},
+                          {"result_id", json::string_or_null(notice.result_id)},
+                          {"idempotency_key", notice.key}};
+  if (!notice.report.is_null()) payload["report"] = notice.report;
   const std::string& host = rule.webhook->server.host;
   try {
     const auto [status, retry_after] = post(*rule.webhook, notice, payload, context);

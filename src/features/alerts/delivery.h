@@ -18,6 +18,9 @@ struct Delivery {
   std::int64_t retry_after_seconds = 0;  // As the webhook asked.
 };
 
+// Escapes a value for a notice's text, since Slack reads <...> as a link or a mention.
+std::string for_slack(std::string_view text);
+
 // The rule's own message, or a plain one, fit for where it goes.
 std::string text_of(const Rule& rule, const Notice& notice);
 

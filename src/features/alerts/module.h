@@ -17,6 +17,8 @@ class Module final : public toolkit::Module {
   std::vector<toolkit::ScheduledJob> scheduled_jobs() override;
   void diagnose(toolkit::Findings& findings) override;
 
+  Alerts& alerts() const { return *alerts_; }
+
  private:
   sql_metrics::Module& metrics_;
   std::vector<fs::path> paths_;

@@ -44,6 +44,22 @@ std::vector<const Rule*> NotificationSender::with_pending(std::span<const Rule> 
   return found;
 }
 
+void NotificationSender::queue(const Rule& rule, const Notice& notice) {
+  while (true) {
+    auto [revision, state] = alert_store_.state(rule.name);
+    if (std::ranges::count(state.pending, notice.key, &Notice::key) > 0 ||
+        alert_store_.has_event(notice.key))
+      return;
+    if (state.pending.size() >= AlertState::kMaxPending)
+      throw Error(ErrorCode::kTooLarge,
+                  fmt::format("The alert {} has {} notices that wait to be delivered.", rule.name,
+                              state.pending.size()),
+                  "alert_events shows why.");
+    state.pending.push_back(notice);
+    if (alert_store_.replace(rule.name, revision, state, /*is_durable=*/true)) return;
+  }
+}
+
 bool NotificationSender::has_due(std::span<const Rule> rules) const {
   return std::ranges::any_of(with_pending(rules), [&](const Rule* rule) {
     return has_one_due(alert_store_.state(rule->name).state);

@@ -17,6 +17,10 @@ class NotificationSender {
   NotificationSender(store::Store& store, AlertStore& alert_store)
       : alert_store_(alert_store), job_locks_(store) {}
 
+  // Queues a notice that no sweep has made, unless one with its key is or was queued. Throws
+  // TOO_LARGE when the rule's queue is full.
+  void queue(const Rule& rule, const Notice& notice);
+
   bool has_due(std::span<const Rule> rules) const;
 
   // Sends the rules' queued notices. With `waits_for_backoff`, only the notices that are due.

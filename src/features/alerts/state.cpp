@@ -102,7 +102,8 @@ std::string AlertState::encode() const {
                                    {"next_at", notice.next_at},
                                    {"last_error", notice.last_error},
                                    {"text", notice.text},
-                                   {"first_tried_at", notice.first_tried_at}});
+                                   {"first_tried_at", notice.first_tried_at},
+                                   {"report", notice.report}});
   }
   return json::write(json::Object{{"entities", std::move(known)},
                                   {"pending", std::move(notices)},
@@ -132,11 +133,11 @@ AlertState AlertState::decode(std::string_view encoded) {
   }
   for (const json::Value& each : stored.list("pending")) {
     const json::Record notice(each);
-    state.pending.push_back({notice.text("key"), notice.text("entity"), notice.text("transition"),
-                             notice["score"], notice.integer("at"), notice.text("result_id"),
-                             notice.text("detail"), notice.integer("attempts"),
-                             notice.integer("next_at"), notice.text("last_error"),
-                             notice.text("text"), notice.integer("first_tried_at")});
+    state.pending.push_back(
+        {notice.text("key"), notice.text("entity"), notice.text("transition"), notice["score"],
+         notice.integer("at"), notice.text("result_id"), notice.text("detail"),
+         notice.integer("attempts"), notice.integer("next_at"), notice.text("last_error"),
+         notice.text("text"), notice.integer("first_tried_at"), notice["report"]});
   }
   return state;
 }

@@ -18,7 +18,7 @@ using EntityResults = std::map<std::string, EntityResult>;
 struct Notice {
   std::string key;
   std::string entity;
-  std::string transition;  // enter_fail, exit_fail or error.
+  std::string transition;  // enter_fail, exit_fail, error, report or report_error.
   json::Value score;
   std::int64_t at = 0;
   std::string result_id;
@@ -28,6 +28,7 @@ struct Notice {
   std::string last_error;
   std::string text;  // As its rule worded it when it was queued.
   std::int64_t first_tried_at = 0;
+  json::Value report;  // What is told of a posted report. Null in an alert's own notice.
 
   bool operator==(const Notice&) const = default;
 };

@@ -30,7 +30,9 @@ void Module::open() {
   context_ = &services().owner.keep(std::unique_ptr<ReportContext>(new ReportContext{
       .warehouse = services().warehouse,
       .charts = ChartStore(store),
-      .reports = ReportStore(store, {assay_page_js, assay_app_js, assay_page_css}),
+      .reports = ReportStore(store, {.assets = {assay_page_js, assay_app_js, assay_page_css},
+                                     .marks = services().settings.home / "whole-reports",
+                                     .whole_files = static_cast<std::size_t>(whole_files_)}),
       .trace = Trace(store, trace_days_),
       .rules = rules_,
       .refuses_unverified = strict_figures_,

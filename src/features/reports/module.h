@@ -30,6 +30,7 @@ class Module final : public toolkit::Module {
   bool strict_figures_ = false;
   bool thinking_always_on_ = true;
   double trace_days_ = 0;
+  std::int64_t whole_files_ = 0;
   ReportContext* context_ = nullptr;
   std::vector<DeletionCheck> deletion_checks_;
 };

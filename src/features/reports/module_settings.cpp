@@ -32,6 +32,12 @@ config::Settings Module::settings() {
        .type = config::truth(strict_figures_),
        .fallback = "false",
        .help = "Whether a report with an unverified figure is refused."},
+      {.name = "whole_report_files",
+       .type = config::whole_number(whole_files_, 1, 1'000'000),
+       .fallback = "25",
+       .help = "How many of the reports that were last made or opened have a file that can be "
+               "copied elsewhere. Other files share one copy of the page's script, until "
+               "`export_report` or `open_report` is called."},
       {.name = "gates",
        .type = config::choice(rules_.gates, {"note", "block", "off"}),
        .fallback = "note",

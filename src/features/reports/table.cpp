@@ -60,7 +60,19 @@ std::vector<ColumnMeaning> Tables::meanings(const ResultTable& table) const {
 }
 
 void Tables::cite() const {
-  for (const auto& [id, table] : tables_) warehouse_.receipts().cite(id, caller_);
+  for (const auto& [id, table] : tables_) {
+    warehouse_.receipts().cite(id, caller_);
+    // A rerun needs the stored result of a metric that `using` read, to ask for it again.
+    for (const auto& part : table.receipt().inputs) {
+      const std::string part_id(json::text_of(json::member(part.value(), "result_id")));
+      if (part_id.empty() || json::member(part.value(), "columns").is_null()) continue;
+      try {
+        warehouse_.receipts().cite(part_id, caller_);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kNotFound) throw;
+      }
+    }
+  }
 }
 
 }  // namespace assay::reports

@@ -30,20 +30,23 @@ struct ExportArguments {
 json::Object export_query(const warehouse::Warehouse& warehouse, warehouse::Exports& exports,
                           warehouse::Jobs& jobs, const ExportArguments& arguments, Call& call) {
   const std::string format = to_lower(arguments.format);
-  if (!is_one_of(format, {"csv", "parquet"}))
-    throw Error(ErrorCode::kInvalidArgument, "format must be csv or parquet.",
-                "Parquet keeps types; CSV opens in a spreadsheet.");
+  if (!is_one_of(format, {"csv", "parquet", "xlsx"}))
+    throw Error(ErrorCode::kInvalidArgument, "format must be csv, parquet or xlsx.",
+                "Parquet keeps types; xlsx is for a spreadsheet.");
   warehouse::check_label("name", arguments.name);
 
   warehouse::Jobs::Work work =
       [&warehouse, &exports, format, name = arguments.name, caller = call.caller, link = call.link,
        query = toolkit::admit(warehouse, toolkit::request_of(arguments), call).under({})](
           const CallContext& context) {
+        using enum warehouse::Export::Format;
         const Stopwatch stopwatch;
-        const warehouse::Export made = exports.make(
-            query,
-            format == "csv" ? warehouse::Export::Format::kCsv : warehouse::Export::Format::kParquet,
-            name, caller, warehouse.timed_for_background(context));
+        const warehouse::Export made =
+            exports.make(query,
+                         format == "csv"    ? kCsv
+                         : format == "xlsx" ? kXlsx
+                                            : kParquet,
+                         name, caller, warehouse.timed_for_background(context));
         constexpr std::size_t kJobBytes = 200;
         return json::Object{
             {"export", toolkit::describe_copy(
@@ -122,12 +125,12 @@ void add_export_tool(mcp::Registry& registry, const warehouse::Warehouse& wareho
        .toolset = "export",
        .role = Role::kAnalyst,
        .risk = Risk::kServerStateWrite,
-       .description = "Write every row of a read-only query to a CSV or Parquet file on the "
+       .description = "Write every row of a read-only query to a CSV, Parquet or Excel file on the "
                       "server, and get its path and, over HTTP, a link. No row limit applies.",
        .example = R"({"sql": "SELECT iata, city FROM airports WHERE state = 'TX'", "name": )"
                   R"("texas"})"},
       toolkit::statement_arguments<ExportArguments>(
-          {A("format", &ExportArguments::format, "csv or parquet."),
+          {A("format", &ExportArguments::format, "csv, parquet or xlsx."),
            A("name", &ExportArguments::name,
              "The start of the file's name: letters, digits and _."),
            A("background", &ExportArguments::background,

@@ -387,6 +387,22 @@ CREATE TABLE document_grants (
         revision BIGINT NOT NULL,
         PRIMARY KEY (source_ids, database_name, table_name)
       );
+      -- JSON: the call of a metric's tool that made it, or empty
+      ALTER TABLE results ADD COLUMN question TEXT NOT NULL DEFAULT '';
+      CREATE TABLE report_versions (
+        id TEXT PRIMARY KEY,         -- The report's
+        first_id TEXT NOT NULL,
+        version BIGINT NOT NULL,
+        recipe TEXT NOT NULL         -- JSON: its Markdown and the rest of what its author gave
+      );
+      CREATE INDEX report_versions_in_order ON report_versions (first_id, version);
+      CREATE TABLE report_schedules (
+        id TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        report_id TEXT NOT NULL,
+        next_at BIGINT NOT NULL,
+        body TEXT NOT NULL           -- JSON
+      );
     )sql",
 });
 

@@ -33,6 +33,7 @@ export const BEFORE: Record<string, Step[] | undefined> = {
   storyteller_record_visual_spec: CHART,
   storyteller_record_final_story: [["storyteller_record_visual_spec", { scene_index: 1 }]],
   delete_report: [...CHART, "generate_report"],
+  export_report: [...CHART, "generate_report"],
   list_report_archive: ["generate_report"],
 };
 

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, type TestContext } from "node:test";
 import { startClickHouse } from "../../servers/clickhouse.ts";
+import { webhook } from "../alerts/setup.ts";
 import { ARTIFACTS, provider, startChain } from "../support/chain.ts";
 import { everyFeature } from "../support/every_tool.ts";
 import { startGrafana } from "../support/grafana.ts";
@@ -20,6 +21,16 @@ const MARKETING = {
   ...simulateJourneys(MIX),
 };
 const FILES = {
+  "finance.yaml": JSON.stringify({
+    alerts: [
+      {
+        name: "finance",
+        sql: "SELECT 0 AS score",
+        threshold: 1,
+        webhook: "${FINANCE_WEBHOOK_URL}",
+      },
+    ],
+  }),
   "lessons.json": JSON.stringify({
     lessons: { reload: { title: "Duplicate rows after a reload", body: "Drop the month first." } },
   }),
@@ -65,7 +76,8 @@ export async function setUp(t: TestContext, profile: string) {
     ...everyFeature(box, profile, url, clickHouse.url("admin", "default")),
     ...(await startGrafana(t)).settings,
     ASSAY_MODELS: path.join(REPOSITORY, "examples/flights"),
-    ASSAY_ALERTS: path.join(REPOSITORY, "examples/alerts.yaml"),
+    ASSAY_ALERTS: `${path.join(REPOSITORY, "examples/alerts.yaml")}:finance.yaml`,
+    FINANCE_WEBHOOK_URL: (await webhook(t)).url,
     ASSAY_ABI_DIR: "abis",
     // The profile cerebro would refuse a chart or a report until a whole analysis had been done.
     ASSAY_GATES: "note",

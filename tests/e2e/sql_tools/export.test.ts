@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { parquetMetadata, parquetReadObjects } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { sha256 } from "../support/data.ts";
+import { peakMebibytes } from "../support/engine.ts";
 import { Sandbox, serve } from "../support/sandbox.ts";
 import { bothShops } from "../support/warehouses.ts";
 
@@ -24,10 +25,6 @@ function bufferOf(file: string) {
 
 function readParquet(file: string) {
   return parquetReadObjects({ file: bufferOf(file), compressors });
-}
-
-function peakMebibytes(pid?: number) {
-  return Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
 
 for (const { engine, url, series } of SOURCES) {

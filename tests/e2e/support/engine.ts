@@ -34,6 +34,10 @@ export function untilEndless(server: Queryable, count: number, milliseconds?: nu
 }
 
 /** An orphan stays a zombie where nothing reaps it, as in many containers. */
+export function peakMebibytes(pid?: number) {
+  return Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+}
+
 export function isRunning(pid: number) {
   try {
     return !/^State:\s+[ZX]/m.test(fs.readFileSync(`/proc/${pid}/status`, "utf8"));

@@ -44,7 +44,7 @@ fs::path Chromium::find(const fs::path& program) {
     if (each.is_absolute() && access(each.c_str(), X_OK) == 0) return each;
   }
   throw Error(ErrorCode::kUnavailable,
-              "Captures need Chromium, which is not installed on the server.",
+              "Captures and PDFs need Chromium, which is not installed on the server.",
               "Install it (apt install chromium), or set ASSAY_CHROMIUM to its program.");
 }
 

@@ -27,6 +27,11 @@ void ChartStore::save(Chart& chart, const Caller& owner) {
                    .at(0));
 }
 
+void ChartStore::remove(const Chart& chart, const Caller& owner) {
+  store_.run("DELETE FROM charts WHERE owner = $1 AND number = $2",
+             {owner.id, parse_number<std::int64_t>(chart.id.substr(kPrefix.size())).value_or(0)});
+}
+
 Chart ChartStore::load(const std::string& id, const Caller& caller) {
   std::string_view digits = id;
   const std::int64_t number =

@@ -11,6 +11,8 @@ class ChartStore {
 
   // Stores the chart, and sets its id.
   void save(Chart& chart, const Caller& owner);
+  // Takes back a chart that nobody has been told of.
+  void remove(const Chart& chart, const Caller& owner);
   // Throws NOT_FOUND, naming the caller's latest charts, if the chart is missing or another
   // caller's.
   Chart load(const std::string& id, const Caller& caller);

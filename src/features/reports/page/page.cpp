@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/crypto.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "features/reports/page/caveats.h"
@@ -17,9 +15,6 @@ using Layout = Draft::Layout;
 
 // Escaped text has no "<", so no author can write this.
 constexpr std::string_view kTallyPlace = "<tally>";
-constexpr std::string_view kDataStart = R"(<script id="report-data" type="application/json">)";
-constexpr std::string_view kBodyStart = R"(<div id="report">)";
-constexpr std::string_view kBodyEnd = "</div>";
 constexpr auto kFigureKinds =
     std::to_array<const char*>({"cited", "matched", "verified", "unverified"});
 
@@ -132,27 +127,10 @@ std::string plain_title(std::string_view html) {
   return title;
 }
 
-std::string document(std::string_view title, std::string_view body, std::string_view data,
-                     std::string_view script, std::string_view style) {
-  return fmt::format(
-      R"(<!doctype html><html lang="en"><head><meta charset="utf-8">)"
-      R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'sha256-{}'; style-src 'unsafe-inline'; )"
-      R"(img-src data:; base-uri 'none'; form-action 'none'">)"
-      R"(<meta name="viewport" content="width=device-width, initial-scale=1"><title>{}</title><style>{}</style></head>)"
-      "<body>{}{}{}{}<script>{}</script></body></html>\n",
-      to_base64(sha256_digest(script)), escaped(title), style, kBodyStart, body, kBodyEnd, data,
-      script);
-}
-
-// Mail and version control may change a file's line ends.
-std::string digest_of(std::string_view body) {
-  return sha256(replace_all(body, "\r", ""));
-}
-
 }  // namespace
 
-Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
-               const json::Array& claims, const Review& review) {
+Page make_page(const Draft& draft, Sheet sheet, const Tables& tables, const json::Array& claims,
+               const Review& review) {
   const auto layout = static_cast<std::size_t>(draft.layout);
   const std::string timestamp = format_instant(unix_milliseconds());
   for (const std::string& id : draft.result_ids) sheet.cite(id);
@@ -194,50 +172,16 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables,
   json::Object results;
   for (const auto& [id, table] : tables.all())
     results[id] = result_entry(table, std::ranges::count(charts, id, &Chart::result_id) > 0);
-  page.data = {
-      {"title", plain_title(finished.html)},
-      {"timestamp", timestamp},
-      {"presentation_mode",
-       std::array{"report", "research", "scrollytelling", "visual_answer"}.at(layout)},
-      {"body_html", replace_all(finished.html, kTallyPlace, tally_html(finished))}};
+  page.data = {{"title", plain_title(finished.html)},
+               {"timestamp", timestamp},
+               {"presentation_mode",
+                std::array{"report", "research", "scrollytelling", "visual_answer"}.at(layout)},
+               {"body_html", replace_all(finished.html, kTallyPlace, tally_html(finished))}};
   page.data["charts"] = std::move(options);
   page.data["queries"] = std::move(queries);
   page.data["tables"] = sheet.table_entries();
   page.data["results"] = std::move(results);
   page.data["figures"] = std::move(finished.figures);
-  return page;
-}
-
-std::string page_file(json::Object data, const Assets& assets) {
-  const json::Value body = std::move(data.at("body_html"));
-  data.erase("body_html");
-  data["body_sha256"] = digest_of(json::text_of(body));
-  // Without a "<", nothing in it can end the script element.
-  const std::string embedded =
-      std::string(kDataStart) + replace_all(json::write(data), "<", "\\u003c") + "</script>";
-  return document(json::text_of(data.at("title")), json::text_of(body), embedded,
-                  assets.page_script, assets.style);
-}
-
-std::string app_file(const Assets& assets) {
-  return document("Report", "", "", assets.app_script, assets.style);
-}
-
-json::Object data_of_file(std::string_view html) {
-  const std::size_t start = html.find(kDataStart);
-  std::string_view body = html.substr(0, start);
-  html.remove_prefix(start == std::string_view::npos ? html.size() : start + kDataStart.size());
-  const json::Value data =
-      html.empty() ? nullptr : json::parse(html.substr(0, html.find("</script>")));
-  if (!json::member(data, "results").is_object() || !json::member(data, "figures").is_array())
-    throw Error(ErrorCode::kInvalidArgument, "That file is no report of assay's.",
-                "Give the file that generate_report made, or a report's id.");
-  json::Object page = data.get_object();
-  body.remove_prefix(std::min(body.find(kBodyStart), body.size()));
-  const bool is_framed = consume(body, kBodyStart) && body.ends_with(kBodyEnd);
-  page["is_edited"] = page.contains("body_sha256") &&
-                      (!is_framed || json::text_of(page.at("body_sha256")) !=
-                                         digest_of(body.substr(0, body.size() - kBodyEnd.size())));
   return page;
 }
 

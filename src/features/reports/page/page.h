@@ -17,7 +17,8 @@ struct Assets {
 
 struct Page {
   // All that the browser needs: title, timestamp, presentation_mode, body_html, charts, queries,
-  // tables, results and figures. Users' stores and files hold this shape: add to it, and never rename.
+  // tables, results and figures. Users' stores and files hold this shape: add to it, and never
+  // rename.
   json::Object data;
   json::Array unverified;
   json::Object figure_counts;
@@ -34,6 +35,11 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables, const json
 
 // A report as one HTML file that works offline.
 std::string page_file(json::Object data, const Assets& assets);
+// As page_file(), but it loads its browser code from two files beside it: `runtime`.js, which holds
+// the page's script, and `runtime`.css, which holds linked_style().
+std::string linked_page_file(json::Object data, std::string_view runtime);
+std::string linked_style(const Assets& assets);
+bool is_linked_page_file(std::string_view html);
 // The HTML of the MCP App, which asks the server for a report's data.
 std::string app_file(const Assets& assets);
 // Reads the data back from a page_file(). Throws INVALID_ARGUMENT.

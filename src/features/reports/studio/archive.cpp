@@ -44,9 +44,8 @@ void Archive::rename(const std::string& reference, const std::string& title, con
     body.replace(start, body.find("</h1>") - start, "<h1>" + escaped(plain));
   report.data["title"] = plain;
   report.data["body_html"] = body;
-  store_.run_durably("UPDATE reports SET title = $2, page = $3 WHERE id = $1",
-                     {report.id, plain, json::write(report.data)});
-  store_.remove_blob("reports/" + report.id + ".html");
+  report.title = plain;
+  context_.reports.retitle(report);
 }
 
 void Archive::share(const std::string& reference, bool shares, const Caller& owner) {
@@ -63,8 +62,7 @@ void Archive::share(const std::string& reference, bool shares, const Caller& own
 
 void Archive::remove(const std::string& id, const Caller& owner) {
   share(id, /*shares=*/false, owner);
-  store_.run_durably("DELETE FROM reports WHERE id = $1", {id});
-  store_.remove_blob("reports/" + id + ".html");
+  context_.reports.remove(id, owner);
 }
 
 }  // namespace assay::reports

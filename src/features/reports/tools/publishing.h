@@ -17,4 +17,10 @@ json::Object publish(ReportContext& feature, const Draft& draft, std::string_vie
                      const std::vector<std::string>& limitations, const std::string& analysis_id,
                      mcp::Call& call);
 
+// Saves a later version of a report. Its first version has been through the gates and reviews.
+// `notes` are limitations of this version alone.
+SavedReport publish_version(ReportContext& feature, const Recipe& recipe,
+                            const json::Array& passed_claims, std::span<const std::string> notes,
+                            mcp::Call& call);
+
 }  // namespace assay::reports

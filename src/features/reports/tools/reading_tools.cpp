@@ -15,32 +15,36 @@ using mcp::Risk;
 struct ReadingArguments {
   std::string report_ref;
   std::string report_id;
+  bool include_markdown = false;
   std::int64_t limit = 20;
   std::vector<std::string> ids;
   std::string page_token;
 };
 using ReadingArgument = mcp::Argument<ReadingArguments>;
 
-std::string file_uri(const fs::path& path) {
-  std::string uri = "file://";
-  for (const fs::path& part : path.relative_path()) uri += "/" + percent_encode(part.string());
-  return uri;
-}
-
-SavedReport load(ReportContext& feature, const std::string& reference, const Call& call) {
-  SavedReport report = feature.reports.load(reference, call.caller);
-  check_still_public(feature, report, call.context);
-  return report;
+json::Object open_report(ReportContext& feature, const ReadingArguments& given, const Call& call) {
+  const SavedReport report =
+      load_report(feature, given.report_ref.empty() ? given.report_id : given.report_ref, call);
+  if (!given.include_markdown && given.page_token.empty())
+    return report_reply(feature, report, call);
+  const std::size_t bytes = feature.warehouse.limits().reply_bytes * 3 / 4;
+  const json::Object piece = toolkit::with_text(
+      {}, feature.reports.recipe_of(report.id).draft.markdown, bytes, given.page_token, bytes);
+  return report_reply(feature, report, call,
+                      {{"markdown", piece.at("text")},
+                       {"truncated", piece.at("truncated")},
+                       {"next_page_token", piece.at("next_page_token")}});
 }
 
 json::Object list_reports(ReportContext& feature, const ReadingArguments& given, const Call& call) {
-  return listing("reports", feature.reports.latest(call.caller, given.limit + 1), given.limit,
-                 feature.warehouse.limits().reply_bytes, [](const SavedReport& report) {
-                   return json::Object{{"report_id", report.id},
-                                       {"title", report.title},
-                                       {"presentation_mode", report.mode},
-                                       {"timestamp", format_instant(report.created_at)}};
-                 });
+  return listing(
+      "reports", feature.reports.latest(call.caller, given.limit + 1), given.limit,
+      feature.warehouse.limits().reply_bytes, [](const SavedReport& report) {
+        return json::Object{
+            {"report_id", report.id},           {"title", report.title},
+            {"version", report.version},        {"first_report_id", report.first_id},
+            {"presentation_mode", report.mode}, {"timestamp", format_instant(report.created_at)}};
+      });
 }
 
 json::Object page_of_charts(ReportContext& feature, const std::vector<std::string>& ids,
@@ -64,29 +68,51 @@ json::Object read_page(ReportContext& feature, const ReadingArguments& given, co
                 "Give a report's id, or charts' ids.");
   const json::Object data = given.ids.front().starts_with("chart_")
                                 ? page_of_charts(feature, given.ids, call)
-                                : load(feature, given.ids.front(), call).data;
+                                : load_report(feature, given.ids.front(), call).data;
   const std::size_t bytes = feature.warehouse.limits().reply_bytes;
   return toolkit::with_text({}, json::write(data), bytes, given.page_token, bytes);
 }
 
 }  // namespace
 
-void check_still_public(const ReportContext& feature, const SavedReport& report,
-                        const CallContext& context) {
+std::string file_uri(const fs::path& path) {
+  std::string uri = "file://";
+  for (const fs::path& part : path.relative_path()) uri += "/" + percent_encode(part.string());
+  return uri;
+}
+
+warehouse::Origins origins_of(const ReportContext& feature, const SavedReport& report) {
+  warehouse::Origins all;
   for (const auto& [id, result] : report.data.at("results").as_object()) {
     warehouse::Origins origins = feature.warehouse.receipts().origins(id);
     if (origins.empty()) {
       const json::Record entry(result);
       origins = {warehouse::origin_of_tables(entry.text("source"), entry.texts("tables"))};
     }
-    feature.warehouse.check_still_readable(origins, "A result in that report", context);
+    warehouse::add_origins(all, origins);
   }
+  return all;
 }
 
-json::Object report_reply(ReportContext& feature, const SavedReport& report, const Call& call) {
+void check_still_public(const ReportContext& feature, const SavedReport& report,
+                        const CallContext& context) {
+  feature.warehouse.check_still_readable(origins_of(feature, report), "A result in that report",
+                                         context);
+}
+
+SavedReport load_report(ReportContext& feature, const std::string& reference, const Call& call) {
+  SavedReport report = feature.reports.load(reference, call.caller);
+  check_still_public(feature, report, call.context);
+  return report;
+}
+
+json::Object report_reply(ReportContext& feature, const SavedReport& report, const Call& call,
+                          const json::Object& further) {
   const fs::path path = feature.reports.file(report);
   json::Object reply = {{"report_id", report.id},
                         {"title", report.title},
+                        {"version", report.version},
+                        {"first_report_id", report.first_id},
                         {"timestamp", report.data.at("timestamp")},
                         {"presentation_mode", report.mode},
                         {"path", path.string()},
@@ -94,6 +120,7 @@ json::Object report_reply(ReportContext& feature, const SavedReport& report, con
                         {"url", mcp::url_of(call.link, "/reports/" + report.id)},
                         {"figures", report.outcome.at("figures")},
                         {"truncated", false}};
+  for (const auto& [key, value] : further) reply[key] = value;
   const auto lists = {"unverified", "warnings", "limitations", "unmet_gates"};
   for (const char* list : lists) reply[list] = json::Array();
   reply["charts"] = json::Array();
@@ -113,35 +140,20 @@ json::Object report_reply(ReportContext& feature, const SavedReport& report, con
 }
 
 void add_reading_tools(mcp::Registry& registry, ReportContext& feature) {
-  const std::vector<ReadingArgument> reference = {
-      ReadingArgument("report_ref", &ReadingArguments::report_ref,
-                      "A report's id, or the start of it. By default your newest."),
-      ReadingArgument("report_id", &ReadingArguments::report_id, "The same, by another name.")};
-  const auto open = [&feature](const ReadingArguments& given, Call& call) {
-    return report_reply(
-        feature, load(feature, given.report_ref.empty() ? given.report_id : given.report_ref, call),
-        call);
-  };
-  registry.add(
-      mcp::make_tool<ReadingArguments>({.name = "open_report",
-                                        .title = "Open a report",
-                                        .toolset = "reports",
-                                        .role = Role::kViewer,
-                                        .risk = Risk::kServerStateWrite,
-                                        .description = "Show a saved report again.",
-                                        .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})",
-                                        .app_uri = kAppUri},
-                                       reference, open));
   registry.add(mcp::make_tool<ReadingArguments>(
-      {.name = "export_report",
-       .title = "Export a report",
+      {.name = "open_report",
+       .title = "Open a report",
        .toolset = "reports",
        .role = Role::kViewer,
        .risk = Risk::kServerStateWrite,
-       .description =
-           "Get the path of a report's HTML file, which works offline and can be shared.",
-       .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})"},
-      reference, open));
+       .description = "Show a saved report again, or get its Markdown to revise it.",
+       .example = R"({"report_id": "rep_3f6a1c9e0b7d4825"})",
+       .app_uri = kAppUri},
+      {report_argument<ReadingArguments>(), report_id_argument<ReadingArguments>(),
+       ReadingArgument("include_markdown", &ReadingArguments::include_markdown,
+                       "Add the Markdown that it was written in."),
+       toolkit::page_token_argument<ReadingArguments>()},
+      std::bind_front(open_report, std::ref(feature))));
   registry.add(mcp::make_tool<ReadingArguments>(
       {.name = "list_reports",
        .title = "List your reports",

@@ -127,23 +127,23 @@ void add_reviews(const ReportContext& feature, const Submission& report,
     std::ranges::move(review(report), std::back_inserter(limitations));
 }
 
-json::Object keep_report(ReportContext& feature, Page page, const Tables& tables,
-                         std::span<const Gap> gaps, Call& call) {
+SavedReport keep_report(ReportContext& feature, const Recipe& recipe, Page page,
+                        const Tables& tables, std::span<const Gap> gaps, Call& call) {
   if (feature.refuses_unverified) refuse_unverified(page.unverified);
   json::Array unmet;
   for (const Gap& gap : gaps)
     unmet.push_back(json::Object{{"gate", gap.gate}, {"remedy", gap.remedy}});
   tables.cite();
-  const SavedReport report = feature.reports.save(std::move(page.data),
-                                                  {{"figures", page.figure_counts},
-                                                   {"unverified", page.unverified},
-                                                   {"warnings", json::strings(page.warnings)},
-                                                   {"limitations", json::strings(page.limitations)},
-                                                   {"unmet_gates", unmet}},
-                                                  call.caller);
+  SavedReport report = feature.reports.save(std::move(page.data),
+                                            {{"figures", page.figure_counts},
+                                             {"unverified", page.unverified},
+                                             {"warnings", json::strings(page.warnings)},
+                                             {"limitations", json::strings(page.limitations)},
+                                             {"unmet_gates", unmet}},
+                                            recipe, call.caller);
   call.trail["report_id"] = report.id;
   call.trail["figures"] = page.figure_counts;
-  return report_reply(feature, report, call);
+  return report;
 }
 
 Page ungated_page(ReportContext& feature, const Draft& draft, Tables& tables,
@@ -176,7 +176,9 @@ json::Object write_report(ReportContext& feature, Layout layout, const WritingAr
   enforce(feature.rules, gaps, call.trail);
   if (given.summary_numbers.size() > kMaxCards)
     page.warnings.push_back(fmt::format("Only the first {} summary_numbers are shown.", kMaxCards));
-  return keep_report(feature, std::move(page), tables, gaps, call);
+  return report_reply(
+      feature, keep_report(feature, {draft, limitations}, std::move(page), tables, gaps, call),
+      call);
 }
 
 // The arguments that every layout takes, around its `own`. `directives` describes the Markdown.
@@ -229,7 +231,20 @@ json::Object publish(ReportContext& feature, const Draft& draft, std::string_vie
                      add_reviews(feature, {tables, analysis_id, call.caller, reviewer}, all);
                      return all;
                    });
-  return keep_report(feature, std::move(page), tables, {}, call);
+  return report_reply(feature,
+                      keep_report(feature, {draft, all}, std::move(page), tables, {}, call), call);
+}
+
+SavedReport publish_version(ReportContext& feature, const Recipe& recipe,
+                            const json::Array& passed_claims, std::span<const std::string> notes,
+                            Call& call) {
+  Tables tables(feature.warehouse, call.caller, call.context);
+  std::vector<std::string> all(notes.begin(), notes.end());
+  all.insert(all.end(), recipe.limitations.begin(), recipe.limitations.end());
+  Page page =
+      make_page(recipe.draft, Sheet(tables, feature.charts, call.caller), tables, passed_claims,
+                [&](const std::vector<Chart>& /*charts*/, bool /*has_grid*/) { return all; });
+  return keep_report(feature, recipe, std::move(page), tables, {}, call);
 }
 
 void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {

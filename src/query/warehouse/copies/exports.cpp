@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "query/warehouse/copies/xlsx_sink.h"
 #include "query/warehouse/outage.h"
 
 namespace assay::warehouse {
@@ -12,6 +13,8 @@ namespace {
 
 constexpr std::string_view kFolder = "exports/";
 constexpr std::string_view kNoRequest = "{}";
+// In the order of Export::Format.
+constexpr std::array kExtensions = {"csv", "parquet", "xlsx"};
 
 std::string export_key(std::string_view name) {
   return fmt::format("{}{}", kFolder, name);
@@ -66,10 +69,11 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
                      const Caller& owner, const CallContext& context) {
   expire();
   constexpr std::string_view kDraft = "export";
-  const bool is_csv = format == Export::Format::kCsv;
   Copier::TemporaryEngine temporary(copier_.launch());
-  Export made{is_csv ? copier_.to_csv(query, temporary, kDraft, context)
-                     : copier_.to_parquet(query, temporary, kDraft, context)};
+  Export made{format == Export::Format::kCsv ? copier_.to_csv(query, temporary, kDraft, context)
+              : format == Export::Format::kParquet
+                  ? copier_.to_parquet(query, temporary, kDraft, context)
+                  : copy_to_xlsx(query, temporary.file(kDraft), copier_.max_bytes(), context)};
   made.content.caveats.clear();  // Caveats concern only queries on a copy.
   Sha256 hash;
   read_in_chunks(temporary.file(kDraft), [&](std::string_view chunk) {
@@ -79,8 +83,9 @@ Export Exports::make(const Admitted& query, Export::Format format, const std::st
   });
   made.sha256 = std::move(hash).finish();
 
-  const std::string key = export_key(fmt::format("{}{}.{}", replace_all(label, "-", "_"),
-                                                 random_id("_"), is_csv ? "csv" : "parquet"));
+  const std::string key =
+      export_key(fmt::format("{}{}.{}", replace_all(label, "-", "_"), random_id("_"),
+                             kExtensions.at(static_cast<std::size_t>(format))));
   const std::int64_t now = unix_milliseconds();
   outlast_outage(store_, context, [&] {
     record(key, made.bytes, query.request().encode(), query.origins(), owner);

@@ -46,16 +46,22 @@ void send_report(RequestContext& call, const Download<std::string>& reports, Req
   }
 }
 
+const char* export_type(std::string_view name) {
+  if (name.ends_with(".csv")) return "text/csv; charset=utf-8";
+  if (name.ends_with(".png")) return "image/png";
+  if (name.ends_with(".pdf")) return "application/pdf";
+  if (name.ends_with(".xlsx"))
+    return "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+  return "application/vnd.apache.parquet";
+}
+
 void send_export(RequestContext& call, const Download<fs::path>& exports, RequestGate& gate) {
   const std::string name = last_segment(call.request());
   const RequestGate::Reader reader = gate.admit_reader(call, [&] { return exports.owner(name); });
   const fs::path file = exports.find(name, signed_in(reader));
   audit_download(call, gate, reader);
   call.notes["export"] = name;
-  call.reply({.content_type = name.ends_with(".csv")   ? "text/csv; charset=utf-8"
-                              : name.ends_with(".png") ? "image/png"
-                              : name.ends_with(".pdf") ? "application/pdf"
-                                                       : "application/vnd.apache.parquet",
+  call.reply({.content_type = export_type(name),
               .headers = {{"Content-Disposition", "attachment; filename=\"" + name + "\""}},
               .file = std::make_shared<const Descriptor>(open_file(file, O_RDONLY))});
 }

@@ -1,0 +1,134 @@
+#include "features/report_sharing/files/workbook.h"
+
+#include <fmt/core.h>
+
+#include "base/json_record.h"
+#include "base/text.h"
+#include "features/report_sharing/files/findings.h"
+#include "features/reports/figures/format.h"
+#include "features/reports/table.h"
+#include "query/warehouse/copies/xlsx_sink.h"
+#include "query/warehouse/xlsx/workbook_writer.h"
+
+namespace assay::report_sharing {
+namespace {
+
+using engine::Shape;
+using reports::ResultTable;
+using warehouse::WorkbookWriter;
+
+// A table's format as Excel writes it. A compact one shows its numbers in full.
+std::string excel_format(std::string_view format) {
+  if (is_one_of(to_lower(format), {"", "exact"})) return {};
+  const reports::NumberStyle style = reports::read_style(format);
+  const int places = style.is_compact ? 0 : style.places.value_or(2);
+  std::string plain = style.prefix.empty() ? "" : '"' + replace_all(style.prefix, "\"", "") + '"';
+  plain += places == 0 ? "#,##0" : "#,##0." + std::string(places, '0');
+  // Excel's own % multiplies by 100, and a quoted one does not.
+  if (style.has_percent_sign) plain += style.is_percent ? "%" : R"("%")";
+  if (!style.is_signed && !style.has_brackets) return plain;
+  return fmt::format("{}{};{};{}", style.is_signed ? "+" : "", plain,
+                     style.has_brackets ? "(" + plain + ")" : "-" + plain, plain);
+}
+
+// A page's data has each column's type by its name alone.
+Shape shape_of(const std::string& type) {
+  const ResultTable typed(warehouse::Result{{.columns = {{"", type}}}});
+  const std::string name = to_lower(type);
+  const auto is = [&](const char* part) { return name.find(part) != std::string::npos; };
+  if (typed.kind(0) == ResultTable::Kind::kNumber)
+    return is("float") || is("double") || is("real") ? Shape::kFloat
+           : is("int")                               ? Shape::kInteger
+                                                     : Shape::kDecimal;
+  if (typed.kind(0) == ResultTable::Kind::kTime) return is("time") ? Shape::kInstant : Shape::kDate;
+  return is_one_of(name, {"bool", "boolean", "nullable(bool)"}) ? Shape::kBool : Shape::kText;
+}
+
+std::vector<engine::Cell> cells_of(const json::Value& row) {
+  std::vector<engine::Cell> cells;
+  for (const json::Value& cell : row.as_array()) cells.push_back({json::write(cell)});
+  return cells;
+}
+
+void add_receipt(WorkbookWriter& workbook, const std::string& id, const json::Record& result) {
+  warehouse::add_query_notes(workbook,
+                             {result.text("sql"), result.text("source"), result.text("database"),
+                              result.object("params"), result.object("using")});
+  workbook.add_note("Result", id);
+  workbook.add_note("Run at", result.text("created_at"));
+  if (result.truth("truncated"))
+    workbook.add_note("Truncated", "The result was cut, so it is not the query's whole answer.");
+  for (const std::string& warning : result.texts("warnings")) workbook.add_note("Warning", warning);
+}
+
+void add_about(WorkbookWriter& workbook, const reports::SavedReport& report) {
+  workbook.add_sheet("Report", {});
+  workbook.add_note("Title", report.title);
+  workbook.add_note("Report", fmt::format("{}, version {}", report.id, report.version));
+  workbook.add_note("Made at", json::text_of(report.data.at("timestamp")));
+  for (const json::Value& limitation : report.outcome.at("limitations").as_array())
+    workbook.add_note("Limitation", json::text_of(limitation));
+  for (const Finding& finding : findings_of(report))
+    workbook.add_note(finding.is_contradicted ? "Contradicted" : "Unverified", finding.text);
+}
+
+void add_table(WorkbookWriter& workbook, const json::Record& table, const json::Record& result,
+               std::size_t number) {
+  const std::vector<std::string> names = result.texts("columns");
+  const std::vector<std::string> types = result.texts("types");
+  std::vector<WorkbookWriter::Column> columns;
+  for (const json::Value& each : table.list("columns")) {
+    const json::Record column(each);
+    const std::string& type = types.at(warehouse::position_of(names, column.text("name")).value());
+    columns.push_back({column.text("title"), shape_of(type), excel_format(column.text("format"))});
+  }
+  const std::string title = table.text("title");
+  workbook.add_sheet(title.empty() ? fmt::format("Table {}", number) : title, std::move(columns));
+  for (const json::Value& row : table.list("rows")) workbook.add_row(cells_of(row));
+  workbook.end_table();
+  if (table["total"].is_array())
+    workbook.add_total(table.text("total_label"), cells_of(table["total"]));
+  if (!title.empty()) workbook.add_note("Title", title);
+  if (std::ssize(table.list("rows")) < result.integer("row_count"))
+    workbook.add_note("Rows", fmt::format("The first {} of {}.", table.list("rows").size(),
+                                          result.integer("row_count")));
+  add_receipt(workbook, table.text("result_id"), result);
+}
+
+void add_chart(WorkbookWriter& workbook, const json::Record& chart, const json::Record& result,
+               std::size_t number) {
+  const std::vector<std::string> types = result.texts("types");
+  std::vector<WorkbookWriter::Column> columns;
+  for (std::string& name : result.texts("columns"))
+    columns.push_back({std::move(name), shape_of(types.at(columns.size()))});
+  // A title may hold a citation, which only the page has filled in.
+  const std::string title = chart.text("title");
+  const bool is_plain = !title.empty() && title.find("{{") == std::string::npos;
+  workbook.add_sheet(is_plain ? title : fmt::format("Chart {}", number), std::move(columns));
+  for (const json::Value& row : result.list("rows")) workbook.add_row(cells_of(row));
+  workbook.end_table();
+  if (is_plain) workbook.add_note("Title", title);
+  add_receipt(workbook, chart.text("result_id"), result);
+}
+
+}  // namespace
+
+std::vector<std::string> write_workbook(const reports::SavedReport& report, const fs::path& file,
+                                        std::uint64_t max_bytes) {
+  WorkbookWriter workbook(file, max_bytes);
+  add_about(workbook, report);
+  const auto result_of = [&](const json::Value& shown) {
+    return json::Record(report.data.at("results").at(json::text_of(shown.at("result_id"))));
+  };
+  std::size_t number = 0;
+  if (const json::Array* tables = json::member(report.data, "tables").if_array()) {
+    for (const json::Value& table : *tables)
+      add_table(workbook, json::Record(table), result_of(table), ++number);
+  }
+  number = 0;
+  for (const auto& [id, chart] : report.data.at("queries").as_object())
+    add_chart(workbook, json::Record(chart), result_of(chart), ++number);
+  return workbook.close();
+}
+
+}  // namespace assay::report_sharing
