@@ -44,6 +44,10 @@ struct Definition {
 // Says which unsupported feature a definition has, and where.
 std::string refusal_of(const Definition& definition);
 
+// What a model's author wrote as a unit, as Definition::unit has it. Empty unless it is a
+// currency, `percent` or `fraction`.
+std::string unit_named(std::string_view written);
+
 // The table that a name such as `shop`.`orders` stands for.
 sql::TableName relation_named(std::string_view sql);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace assay::sql_metrics {
 
 SqlEvaluation::SqlEvaluation(const snapshots::Definitions& definitions,
@@ -16,6 +18,8 @@ SqlEvaluation::SqlEvaluation(const snapshots::Definitions& definitions,
                 session.context()) {
   Expansion expansion = expander_.value();
   request_ = std::move(expansion.value);
+  request_.meanings[definition_.value_column.empty() ? "value" : definition_.value_column].title =
+      replace_all(version_.name, "_", " ");
   const snapshots::Version latest =
       conditions_.def_as_of ? definitions.get(snapshots::Kind::kMetric, version_.name) : version_;
   latest_dimensions_ = latest.body.texts("dimensions");

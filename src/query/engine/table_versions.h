@@ -9,6 +9,9 @@
 
 namespace assay::engine {
 
+// Tells the unit of a column of a query's tables, as Meaning has it. `table` is database.table.
+using UnitColumns = std::function<std::string(std::string_view table, std::string_view column)>;
+
 // For an engine that can tell, without a query, whether its tables have changed. Thread-safe.
 class TableVersions {
  public:
@@ -19,6 +22,7 @@ class TableVersions {
     // As Engine::run(), but a file that has grown since is not read again.
     std::function<void(const Query&, RowSink&, const CallContext&)> run;
     AmountColumns amounts;
+    UnitColumns units;
   };
 
   virtual ~TableVersions() = default;

@@ -76,6 +76,29 @@ void decode_details(const json::Object& details, std::span<engine::Column> colum
   }
 }
 
+json::Object encode_meanings(std::span<const engine::Column> columns) {
+  json::Object meanings;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const auto& [title, synonyms, unit] = columns[index].meaning;
+    if (title.empty() && synonyms.empty() && unit.empty()) continue;
+    meanings[std::to_string(index)] =
+        json::Object{{"title", title}, {"synonyms", json::strings(synonyms)}, {"unit", unit}};
+  }
+  return meanings;
+}
+
+void decode_meanings(const json::Object& meanings, std::span<engine::Column> columns) {
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const json::Value* stored = meanings.if_contains(std::to_string(index));
+    if (stored == nullptr) continue;
+    engine::Meaning& meaning = columns[index].meaning;
+    meaning.title = json::text_of(stored->at("title"));
+    meaning.unit = json::text_of(stored->at("unit"));
+    for (const json::Value& word : stored->at("synonyms").as_array())
+      meaning.synonyms.emplace_back(json::text_of(word));
+  }
+}
+
 // Users' stores hold this shape: add to it, and never rename. The params and the inputs are kept as
 // text, since they may already nest as deep as JSON is read.
 std::string encode(const Receipt& receipt) {
@@ -96,6 +119,8 @@ std::string encode(const Receipt& receipt) {
   if (!receipt.inputs.empty()) stored["using"] = json::write(receipt.inputs);
   if (!receipt.table_options.empty()) stored["table_options"] = receipt.table_options;
   if (receipt.has_model_names) stored["has_model_names"] = true;
+  if (json::Object meanings = encode_meanings(receipt.columns); !meanings.empty())
+    stored["meanings"] = std::move(meanings);
   return json::write(stored);
 }
 
@@ -128,6 +153,8 @@ Receipt decode(std::string_view encoded) {
     receipt.columns.push_back({std::move(name), types.at(receipt.columns.size())});
   if (const json::Object* details = json::member(stored, "details").if_object())
     decode_details(*details, receipt.columns);
+  if (const json::Object* meanings = json::member(stored, "meanings").if_object())
+    decode_meanings(*meanings, receipt.columns);
   if (stored.as_object().contains("using")) receipt.inputs = json::parse(text("using")).as_object();
   if (const json::Object* options = json::member(stored, "table_options").if_object())
     receipt.table_options = *options;

@@ -98,6 +98,16 @@ void run_with_inputs(engine::Engine& engine, engine::Query& statement, const Inp
   }
 }
 
+// A model's word counts for more than the unit that a file writes.
+void add_meanings(const QueryRequest& request, std::span<engine::Column> columns) {
+  for (engine::Column& column : columns) {
+    const auto found = request.meanings.find(column.name);
+    if (found == request.meanings.end()) continue;
+    std::string written = std::exchange(column.meaning, found->second).unit;
+    if (column.meaning.unit.empty()) column.meaning.unit = std::move(written);
+  }
+}
+
 // Admits the parts of `using`, and puts their stand-ins into `sql`. Null if it has none.
 std::shared_ptr<const Inputs> place_inputs(const Warehouse& warehouse, const Source& source,
                                            const QueryRequest& request, std::string& sql,
@@ -365,6 +375,7 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
     throw;
   }
   Result result = std::move(collector).finish();
+  add_meanings(request, result.receipt.columns);
   watcher_(query, query.stopwatch_.seconds(), result.receipt.row_count);
   result.receipt.elapsed_seconds = std::round(query.stopwatch_.seconds() * 1e4) / 1e4;
   result.receipt.created_at = unix_milliseconds();

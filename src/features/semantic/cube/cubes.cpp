@@ -3,6 +3,7 @@
 #include "base/calendar/dates.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "features/semantic/cube/units.h"
 #include "features/semantic/cube/definitions.h"
 
 namespace assay::semantic::cube {
@@ -194,6 +195,7 @@ Definition read_definition(const Node& node, std::initializer_list<std::string_v
   Definition definition{node.required("name"), node["title"].text(),
                         std::string(trim(node["description"].text()))};
   definition.place = node.place;
+  definition.unit = read_unit(node);
   if (!sql::is_plain_name(definition.name))
     throw node.place.fault("A name must be letters, digits and _, and " +
                            abbreviate(definition.name) + " is not.");
@@ -249,6 +251,12 @@ Metric read_measure(const Node& node) {
   Metric metric{
       read_definition(node, {"sql", "type", "format", "filters", "rolling_window", "drill_members",
                              "multi_stage", "time_shift", "currency", "cumulative"})};
+  if (node["meta"].kind == Node::Kind::kMap) {
+    const Node& synonyms = node["meta"]["synonyms"];
+    for (const Node& each : synonyms.children) metric.synonyms.push_back(each.scalar);
+    metric.synonyms.push_back(synonyms.scalar);
+    std::erase(metric.synonyms, "");
+  }
   read_aggregation(node, metric);
   if (!metric.unsupported.empty()) return metric;
   if (metric.kind == Metric::Kind::kFormula &&

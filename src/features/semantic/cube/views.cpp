@@ -44,7 +44,7 @@ Member included(const Topic& cube, const Node& node) {
   const Definition given = read_definition(node, {"alias", "format"});
   if (node["alias"]) member.name = node["alias"].text();
   for (const auto field : {&Definition::label, &Definition::description, &Definition::note,
-                           &Definition::unsupported}) {
+                           &Definition::unsupported, &Definition::unit}) {
     if (!(given.*field).empty()) member.*field = given.*field;
   }
   member.is_public = given.is_public;

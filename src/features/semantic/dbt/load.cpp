@@ -129,6 +129,7 @@ class Loader {
     const Part synonyms = part["config"]["meta"]["synonyms"];
     metric.synonyms = synonyms.value().is_array() ? synonyms.texts() : std::vector{synonyms.text()};
     std::erase(metric.synonyms, "");
+    metric.unit = unit_named(json::text_of(part["config"]["meta"]["unit"].value()));
     add_filters(part["filter"], metric.filters, metric);
     read_filling(params, metric);
     const std::string type = to_lower(part.required("type"));
@@ -314,6 +315,7 @@ class Loader {
     metric.conversion.entity = params.required("entity");
     metric.conversion.window = read_window(params["window"], metric);
     metric.conversion.is_rate = calculation != "conversions";
+    if (metric.conversion.is_rate) metric.unit = "fraction";
     for (const Part& property : params["constant_properties"].items()) {
       metric.conversion.equal_properties.emplace_back(property.required("base_property"),
                                                       property.required("conversion_property"));

@@ -33,8 +33,13 @@ Error of_the_model(const Error& error) {
 
 warehouse::QueryRequest Compilation::request() const {
   warehouse::Compiled compiled{.warnings = plan.warnings};
-  for (const Plan::Column& column : plan.columns) compiled.column_names.push_back(column.name);
-  return {.sql = sql, .source = source, .compiled = std::move(compiled)};
+  std::map<std::string, engine::Meaning> meanings;
+  for (const Plan::Column& column : plan.columns) {
+    compiled.column_names.push_back(column.name);
+    meanings[column.name] = {column.label == column.name ? "" : column.label, column.synonyms,
+                             column.unit};
+  }
+  return {.sql = sql, .source = source, .compiled = std::move(compiled), .meanings = std::move(meanings)};
 }
 
 Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {

@@ -171,12 +171,13 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     if (std::ranges::any_of(query.tables, [&](const auto& name) { return !loaded.contains(name); }))
       version.reset();
     AmountColumns amounts = amount_columns_of(loaded);
+    UnitColumns units = unit_columns_of(loaded);
     return {std::move(version),
             [this, loaded = std::move(loaded)](const Query& each, RowSink& sink,
                                                const CallContext& call) {
               runner_.run(loaded, each, sink, call);
             },
-            std::move(amounts)};
+            std::move(amounts), std::move(units)};
   }
 
   Status status(const CallContext& context) override {

@@ -6,13 +6,6 @@
 namespace assay::engine::exact {
 namespace {
 
-// The digits after the label that stands at `label` in `text`.
-std::string_view id_after(std::string_view text, std::size_t label, std::size_t length) {
-  if (label == std::string_view::npos) return {};
-  text.remove_prefix(label + length);
-  return consume_digits(text);
-}
-
 std::string_view bare_type(const Line& line) {
   std::string_view type = type_of(line);
   while (consume(type, "Nullable(") || consume(type, "LowCardinality(")) type.remove_suffix(1);
@@ -52,41 +45,7 @@ bool keeps_any_argument(std::string_view name) {
                           "least", "lag", "lead", "laginframe", "leadinframe"});
 }
 
-// A line under PROJECTION COLUMNS is a name, a space and a type.
-std::optional<std::size_t> position_of(const Line& query, std::string_view name) {
-  if (query.is("UNION")) {
-    const auto parts = query.list("QUERIES");
-    return parts.empty() ? std::nullopt : position_of(*parts[0], name);
-  }
-  const auto title = std::ranges::find(query.children, "PROJECTION COLUMNS", &Line::text);
-  if (title == query.children.end()) return std::nullopt;
-  const std::vector<const Line*>& columns = (*title)->children;
-  if (columns.size() != query.list("PROJECTION").size()) return std::nullopt;
-  const auto found = std::ranges::find_if(columns, [&](const Line* column) {
-    std::string_view rest = column->text;
-    return consume(rest, name) && consume(rest, " ") && !contains(rest, ' ');
-  });
-  return found == columns.end() ? std::nullopt
-                                : std::optional<std::size_t>(found - columns.begin());
-}
-
-// WITH FILL makes up values.
-bool fills_gaps(const Line& query) {
-  return std::ranges::any_of(query.list("ORDER BY"), [](const Line* key) {
-    return key->text.find("with_fill: 1") != std::string_view::npos;
-  });
-}
-
 }  // namespace
-
-AmountTracer::AmountTracer(std::span<const Line> lines, const AmountColumns& columns)
-    : columns_(columns) {
-  constexpr std::string_view kLabel = " id: ";
-  for (const Line& line : lines) {
-    if (line.is("TABLE") || line.is("QUERY") || line.is("UNION"))
-      sources_.try_emplace(id_after(line.text, line.text.find(kLabel), kLabel.size()), &line);
-  }
-}
 
 std::optional<Amount> AmountTracer::amount_of(const Line& expression) {
   const Traced digits = trace(expression);
@@ -161,16 +120,10 @@ AmountTracer::Traced AmountTracer::trace_call(const Line& call) {
 }
 
 AmountTracer::Traced AmountTracer::trace_column(const Line& column) {
-  constexpr std::string_view kLabel = ", source_id: ";
-  const auto found = sources_.find(id_after(column.text, column.text.rfind(kLabel), kLabel.size()));
-  if (found == sources_.end()) return std::nullopt;
-  const Line& source = *found->second;
-  const std::string_view name = column.field("column_name: ", ", result_type: ");
-  if (!source.is("TABLE")) {
-    const std::optional<std::size_t> position = position_of(source, name);
-    return position ? trace_result(source, *position) : std::nullopt;
-  }
-  const std::optional<Amount> amount = columns_(source.field("table_name: ", "\n"), name);
+  const auto source = sources_.of(column);
+  if (!source) return std::nullopt;
+  if (source->query != nullptr) return trace_result(*source->query, source->position);
+  const std::optional<Amount> amount = columns_(source->table, source->column);
   return amount ? Traced(Digits{*amount, true}) : std::nullopt;
 }
 
@@ -181,8 +134,8 @@ AmountTracer::Traced AmountTracer::trace_result(const Line& query, std::size_t p
       digits = widest(digits, trace_result(*part, position));
     return digits;
   }
-  const auto columns = query.list("PROJECTION");
-  return position < columns.size() && !fills_gaps(query) ? trace(*columns[position]) : std::nullopt;
+  const Line* expression = result_expression(query, position);
+  return expression == nullptr ? std::nullopt : trace(*expression);
 }
 
 void forget_differing_amounts(std::span<Signature> uses) {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "query/engine/amounts.h"
-#include "query/engine/exact/query_tree_line.h"
+#include "query/engine/exact/column_sources.h"
 #include "query/engine/exact/signature.h"
 
 namespace assay::engine::exact {
@@ -15,7 +15,8 @@ namespace assay::engine::exact {
 class AmountTracer {
  public:
   // Both must outlive the tracer.
-  AmountTracer(std::span<const Line> lines, const AmountColumns& columns);
+  AmountTracer(std::span<const Line> lines, const AmountColumns& columns)
+      : columns_(columns), sources_(lines) {}
 
   // Nothing unless it has an amount in it, and every step keeps the digits countable.
   std::optional<Amount> amount_of(const Line& expression);
@@ -38,7 +39,7 @@ class AmountTracer {
   Traced trace_result(const Line& query, std::size_t position);
 
   const AmountColumns& columns_;
-  std::map<std::string_view, const Line*> sources_;  // Tables, queries and unions, by id.
+  ColumnSources sources_;
   std::map<const Line*, Traced> traced_;
 };
 

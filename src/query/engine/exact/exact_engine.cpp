@@ -62,13 +62,14 @@ struct Plan {
   std::vector<std::string> names;
   std::vector<LossCount> loss_counts;
   std::vector<std::optional<Amount>> amounts;  // Of each column.
+  std::vector<std::optional<UnitOrigin>> units;
 };
 
 Plan make_plan(Rewriting& rewriting, const Syntax& written) {
   Plan plan{rewriting.checked(false),
             {},
             plan_loss_counts(rewriting.statement()),
-            rewriting.statement().tree().result_amounts};
+            rewriting.statement().tree().result_amounts, rewriting.statement().tree().result_units};
   if (plan.sql != written.text && !names_its_columns(written))
     plan.names = rewriting.column_names();
   return plan;
@@ -231,7 +232,11 @@ class ExactEngine final : public ForwardingEngine {
     Plan plan = pinned.version
                     ? cached_plan(query, written, *pinned.version + declared, rewriting, run)
                     : make_plan(rewriting, written);
-    HeldSink held(sink, std::move(plan.names), std::move(plan.amounts));
+    std::vector<std::string> units;
+    units.reserve(plan.units.size());
+    for (const std::optional<UnitOrigin>& origin : plan.units)
+      units.push_back(origin && pinned.units ? origin->unit(pinned.units) : "");
+    HeldSink held(sink, std::move(plan.names), std::move(plan.amounts), std::move(units));
     Remedies remedies;
     run_until_it_fits(with_sql(query, std::move(plan.sql)), rewriting, run, held, remedies);
     return std::move(plan.loss_counts);

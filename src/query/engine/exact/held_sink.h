@@ -6,12 +6,12 @@
 namespace assay::engine::exact {
 
 // Holds back the start of a result until its first row, so that a query which fails before that can
-// be run again. It gives the columns `names`, and the scales of `amounts`, unless those are empty.
+// be run again. It gives the columns `names`, the scales of `amounts`, and `units`, unless those are empty.
 class HeldSink final : public ForwardingSink {
  public:
   HeldSink(RowSink& next, std::vector<std::string> names,
-           std::vector<std::optional<Amount>> amounts = {})
-      : ForwardingSink(next), names_(std::move(names)), amounts_(std::move(amounts)) {}
+           std::vector<std::optional<Amount>> amounts = {}, std::vector<std::string> units = {})
+      : ForwardingSink(next), names_(std::move(names)), amounts_(std::move(amounts)), units_(std::move(units)) {}
 
   void begin(std::vector<Column> columns) override {
     if (columns.size() == names_.size()) {
@@ -21,6 +21,8 @@ class HeldSink final : public ForwardingSink {
       const std::optional<Amount>& amount = amounts_[at];
       if (amount && columns[at].shape == Shape::kFloat) columns[at].scale = amount->scale;
     }
+    for (std::size_t at = 0; columns.size() == units_.size() && at < columns.size(); ++at)
+      columns[at].meaning.unit = units_[at];
     columns_ = std::move(columns);
   }
   bool row(std::span<Cell> cells) override {
@@ -57,6 +59,7 @@ class HeldSink final : public ForwardingSink {
  private:
   std::vector<std::string> names_;
   std::vector<std::optional<Amount>> amounts_;
+  std::vector<std::string> units_;
   std::vector<std::string> warnings_;
   std::optional<std::vector<Column>> columns_;
   bool is_released_ = false;

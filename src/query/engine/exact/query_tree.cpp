@@ -80,8 +80,11 @@ class Reader {
 
  private:
   void read_amounts(AmountTracer& tracer) {
-    for (std::size_t at = 0; at < width_of(lines_.front()); ++at)
+    UnitTracer units(lines_);
+    for (std::size_t at = 0; at < width_of(lines_.front()); ++at) {
       tree_.result_amounts.push_back(tracer.amount_in(lines_.front(), at));
+      tree_.result_units.push_back(units.trace_result(lines_.front(), at));
+    }
     tree_.has_float_decimal_variant = std::ranges::any_of(lines_, is_float_decimal_variant);
     tree_.seeks_float_among_decimals = std::ranges::any_of(lines_, seeks_float_among_decimals);
   }

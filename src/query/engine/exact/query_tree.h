@@ -4,6 +4,7 @@
 #include <span>
 
 #include "query/engine/exact/signature.h"
+#include "query/engine/exact/unit_tracer.h"
 
 namespace assay::engine::exact {
 
@@ -21,6 +22,7 @@ struct MarkedTree {
 
   // The fields below are read only for a statement that may have amounts.
   std::vector<std::optional<Amount>> result_amounts;  // Of each column.
+  std::vector<std::optional<UnitOrigin>> result_units;
   bool has_float_decimal_variant = false;
   bool seeks_float_among_decimals = false;  // With IN, which cuts the float to a decimal.
 };
