@@ -6,19 +6,45 @@ export interface NamedPoint {
   name?: string;
   value?: Scalar | Scalar[];
   children?: NamedPoint[];
+  /** In a 100% stack, what the share stands for. */
+  amount?: number;
+  /** In a waterfall, a bar that stands on zero. */
+  is_total?: boolean;
 }
 
 export type Point = Scalar | Scalar[] | NamedPoint;
 
+export interface NumberFormat {
+  prefix?: string;
+  /** Whether 25% is given as 0.25 or as 25. */
+  percent?: "fraction" | "points";
+  places?: number;
+  compact?: boolean;
+  signed?: boolean;
+  /** Whether a negative number is in brackets, as accounts write it. */
+  brackets?: boolean;
+}
+
 export interface Axis {
   type?: "time" | "category" | "value";
   name?: string;
+  /** The column's own name, where `name` may be its title. */
+  field?: string;
+  format?: NumberFormat;
+  /** 1 for the axis of a 100% stack. */
+  max?: number;
   data?: Scalar[];
 }
 
 export interface Series {
   type: string;
   name?: string;
+  /** Set where the series is a whole column. */
+  field?: string;
+  format?: NumberFormat;
+  amount_format?: NumberFormat;
+  stack?: string;
+  markLine?: { data: { name: string; yAxis: number }[] };
   data?: Point[];
   links?: { source: string; target: string; value?: Scalar }[];
   areaStyle?: object;
@@ -32,6 +58,11 @@ export interface ChartData {
   xAxis?: Axis;
   yAxis?: Axis | Axis[];
   series: Series[];
+  legend?: { name: string };
+  value_labels?: boolean;
+  waterfall?: boolean;
+  /** Whether the parts of each stack add up to a total that may be shown. */
+  has_totals?: boolean;
   calendar?: { range: Scalar | Scalar[] };
   visualMap?: { min: number; max: number };
 }

@@ -60,7 +60,7 @@ export function instant(value: string | number) {
   return time === "00:00:00" ? day : `${day}, ${time} UTC`;
 }
 
-export const words = (name = "") => name.replaceAll("_", " ");
+export const words = (name = "") => name.replace(/_+/g, " ");
 
 export function cellText(cell: unknown) {
   if (cell === null || cell === undefined) return "";

@@ -1,5 +1,5 @@
 assay_library(features/reports USES platform/store query/warehouse server/mcp)
-assay_library(features/reports/charts USES features/reports LINKS ${CCTZ})
+assay_library(features/reports/charts USES features/reports features/reports/figures LINKS ${CCTZ})
 assay_library(features/reports/figures
   USES features/reports query/sql query/warehouse query/warehouse/copies)
 assay_library(features/reports/gates

@@ -97,7 +97,8 @@ std::string refusal_of(const Definition& definition) {
 std::string unit_named(std::string_view written) {
   if (is_one_of(written, {"percent", "%"})) return "%";
   const bool is_code = written.size() == 3 && std::ranges::all_of(written, is_upper);
-  return is_code || is_one_of(written, {"fraction", "$", "€", "£", "¥"}) ? std::string(written) : "";
+  return is_code || is_one_of(written, {"fraction", "$", "€", "£", "¥"}) ? std::string(written)
+                                                                         : "";
 }
 
 sql::TableName relation_named(std::string_view sql) {

@@ -1,14 +1,15 @@
 import type { ChartData, NamedPoint, Query } from "../data";
 import { button, element, swatch } from "../dom";
 import { words } from "../format";
-import { onThemeChange } from "../theme";
+import { isPrinting, onThemeChange } from "../theme";
 import { cartesian } from "./cartesian";
-import { type Context, type Drawing, type LegendEntry, named, NARROW } from "./drawing";
+import { type Context, type Drawing, heightFor, type LegendEntry, named } from "./drawing";
 import { calendar, heatmap } from "./heat";
 import { type EChartsType, init } from "./library";
 import { graph, sankey } from "./networks";
 import { palette } from "./palette";
 import { funnel, gauge, pie, treemap } from "./parts";
+import { waterfall } from "./waterfall";
 
 const KINDS: Record<string, (context: Context) => Drawing> = {
   heatmap,
@@ -20,6 +21,8 @@ const KINDS: Record<string, (context: Context) => Drawing> = {
   graph,
 };
 const FADED = 0.2;
+/** A page is drawn no wider for paper, since its labels shrink with it. */
+const PAPER_WIDTH = 840;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 const key = (name: unknown) => String(name).toLowerCase();
@@ -30,7 +33,11 @@ function namesIn({ series, xAxis, yAxis }: ChartData) {
     ...(point.children ?? []).flatMap(ofPoint),
   ];
   return [
-    ...series.flatMap(({ name, data = [] }) => [name, ...data.map(named).flatMap(ofPoint)]),
+    ...series.flatMap(({ name, field, data = [] }) => [
+      name,
+      field,
+      ...data.map(named).flatMap(ofPoint),
+    ]),
     ...[xAxis, yAxis].flat().flatMap((axis) => axis?.data ?? []),
   ].map(key);
 }
@@ -94,7 +101,9 @@ export class Chart {
   }
 
   private render() {
-    const { data, width, hidden, highlighted, plot } = this;
+    const { data, hidden, highlighted, plot } = this;
+    const page = plot.closest("main")?.clientWidth ?? 0;
+    const width = Math.round(this.width * (isPrinting() ? Math.min(1, PAPER_WIDTH / page) : 1));
     const [first] = data.series;
     if (!first || data.series.every((series) => !series.data?.length)) {
       this.dispose();
@@ -103,9 +112,13 @@ export class Chart {
     const colours = palette();
     const opacity = (...names: unknown[]) =>
       !highlighted || names.some((name) => key(name) === highlighted) ? 1 : FADED;
-    const kind = data.calendar ? calendar : (KINDS[first.type] ?? cartesian);
+    const kind = data.calendar
+      ? calendar
+      : data.waterfall
+        ? waterfall
+        : (KINDS[first.type] ?? cartesian);
     const drawing = kind({ data, first, colours, width, hidden, opacity });
-    const height = Math.round(drawing.height ?? (width < NARROW ? 260 : width < 800 ? 320 : 360));
+    const height = Math.round(drawing.height ?? heightFor(width));
 
     plot.style.height = `${height}px`;
     this.instance ??= init(plot, null, { renderer: "svg", locale: "EN", width, height });
@@ -122,11 +135,15 @@ export class Chart {
     this.instance.setOption({ ...shared, ...drawing.option, tooltip }, { notMerge: true });
     // Lets the print style sheet scale the picture to the paper.
     plot.querySelector("svg")?.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    this.legend.replaceChildren(...(drawing.legend ?? []).map((entry) => this.legendItem(entry)));
+    const entries = (drawing.legend ?? []).map((entry) => this.legendItem(entry));
+    if (drawing.legendTitle) entries.unshift(element("span", "entry title", drawing.legendTitle));
+    this.legend.replaceChildren(...entries);
   }
 
-  private legendItem({ name, colour, series }: LegendEntry) {
-    const content = element("span", "entry", swatch(colour), element("span", "", name));
+  private legendItem({ name, colour, series, dash }: LegendEntry) {
+    const mark = dash ? element("span", "stroke") : swatch(colour);
+    if (dash) mark.style.borderTop = `2px ${dash} ${colour}`;
+    const content = element("span", "entry", mark, element("span", "", name));
     content.title = name;
     if (series === undefined) return content;
     const toggle = button("", content, () => {

@@ -24,12 +24,15 @@ export interface LegendEntry {
   colour: string;
   /** Set where the entry can switch its series off. */
   series?: number;
+  /** For a line: its style, as CSS names it. */
+  dash?: string;
 }
 
 export interface Drawing {
   option: EChartsCoreOption;
   height?: number;
   legend?: LegendEntry[];
+  legendTitle?: string;
 }
 
 /** What ECharts passes to a formatter. */
@@ -49,6 +52,18 @@ export const DAY = 86_400_000;
 export const NARROW = 480;
 /** A little over the mean width of a label's character, in pixels. */
 export const CHARACTER = 6.8;
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** The pixels that the longest of some values' labels takes, with a gap to the next. */
+export function textWidth({ colours }: Context, texts: string[]) {
+  const length = longest(texts);
+  if (!ruler) return length * CHARACTER;
+  ruler.font = `11px ${colours.font}`;
+  return ruler.measureText(texts.find((text) => text.length === length) ?? "").width + 6;
+}
+
+export const heightFor = (width: number) => (width < NARROW ? 280 : width < 800 ? 320 : 360);
 
 export function named(point: Point): NamedPoint {
   return typeof point === "object" && point && !Array.isArray(point) ? point : { value: point };

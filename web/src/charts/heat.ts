@@ -1,6 +1,6 @@
 // Heat maps, on a grid of categories or on a calendar.
 import type { Scalar } from "../data";
-import { extent, full, instant, short, words } from "../format";
+import { extent, instant, words } from "../format";
 import * as axes from "./axes";
 import {
   type Context,
@@ -12,6 +12,7 @@ import {
   named,
   tip,
 } from "./drawing";
+import { numbers } from "./numbers";
 
 function scale({ data, first, colours }: Context) {
   const { min, max } = data.visualMap ?? extent((first.data ?? []).map(measure));
@@ -19,12 +20,13 @@ function scale({ data, first, colours }: Context) {
   const signed = min < 0 && max > 0;
   const high = signed ? Math.max(-min, max) : max;
   const low = signed ? -high : min;
+  const { label } = numbers(first.format);
   return {
     type: "continuous",
     min: low === high ? low - 1 : low,
     max: high,
-    text: [short(high), short(low)],
-    formatter: short,
+    text: [label(high), label(low)],
+    formatter: label,
     orient: "horizontal",
     left: "center",
     bottom: 0,
@@ -46,7 +48,7 @@ export function heatmap(context: Context): Drawing {
     return tip("", [
       { name: words(x.name), value: nameAt(x.data, column) },
       { name: words(y.name), value: nameAt(y.data, row) },
-      { name: words(first.name), value: full(measure(value)) },
+      { name: words(first.name), value: numbers(first.format).full(measure(value)) },
     ]);
   };
   const cells = (first.data ?? []).map((point) => {
@@ -118,7 +120,7 @@ export function calendar(context: Context): Drawing {
   const label = { color: colours.muted, fontSize: 11 };
   const formatter = ({ value }: Item) =>
     tip(instant(coordinates(value)[0] ?? ""), [
-      { name: words(first.name), value: full(measure(value)) },
+      { name: words(first.name), value: numbers(first.format).full(measure(value)) },
     ]);
   return {
     height: parts.length * pitch + 36,

@@ -14,6 +14,7 @@ import {
 import {
   CalendarComponent,
   GridComponent,
+  MarkLineComponent,
   TooltipComponent,
   VisualMapContinuousComponent,
 } from "echarts/components";
@@ -34,6 +35,7 @@ use([
   TreemapChart,
   CalendarComponent,
   GridComponent,
+  MarkLineComponent,
   TooltipComponent,
   VisualMapContinuousComponent,
   LabelLayout,

@@ -1,6 +1,7 @@
 // Nodes and links: sankey and graph.
-import { extent, full, toNumber, words } from "../format";
+import { extent, toNumber, words } from "../format";
 import { type Context, type Drawing, type Item, named, tip } from "./drawing";
+import { numbers } from "./numbers";
 
 /** The weight of all links at each node. */
 function weights({ first }: Context) {
@@ -17,7 +18,7 @@ function tooltip({ first }: Context) {
   const formatter = ({ dataType, data, name, value }: Item) => {
     const rows = Number.isNaN(toNumber(value))
       ? []
-      : [{ name: words(first.name), value: full(value) }];
+      : [{ name: words(first.name), value: numbers(first.format).full(value) }];
     return tip(dataType === "edge" ? `${data.source} → ${data.target}` : name, rows);
   };
   return { formatter };

@@ -1,7 +1,8 @@
 // Parts of a whole: pie, treemap, funnel and gauge.
 import type { NamedPoint } from "../data";
-import { full, share, short, words } from "../format";
+import { share, words } from "../format";
 import { type Context, type Drawing, type Item, measure, named, NARROW, tip } from "./drawing";
+import { numbers } from "./numbers";
 import { inkOn } from "./palette";
 
 function slices({ first, opacity }: Context, colour: (index: number) => string) {
@@ -19,7 +20,7 @@ function shareTip({ first }: Context, whole: number, of: string) {
   return {
     formatter: ({ name, value }: Item) =>
       tip(name, [
-        { name: words(first.name), value: full(measure(value)) },
+        { name: words(first.name), value: numbers(first.format).full(measure(value)) },
         { name: of, value: share(measure(value) / whole) },
       ]),
   };
@@ -29,7 +30,10 @@ export function pie(context: Context): Drawing {
   const { first, colours, width } = context;
   const data = slices(context, colours.colour);
   const total = sum(data);
-  const caption = (name = "", value: number) => `${name} · ${share(value / total)}`;
+  const { label } = numbers(first.format);
+  const size = (value: number) =>
+    `${context.data.value_labels ? `${label(value)} · ` : ""}${share(value / total)}`;
+  const caption = (name = "", value: number) => `${name} · ${size(value)}`;
   const labelled = width >= NARROW && data.length <= 12;
   const radius = Math.min(120, width * 0.19);
   const entry = (slice: (typeof data)[number]) => ({
@@ -51,7 +55,7 @@ export function pie(context: Context): Drawing {
           show: labelled,
           color: colours.ink,
           lineHeight: 15,
-          formatter: ({ name, value }: Item) => `${name}\n${share(measure(value) / total)}`,
+          formatter: ({ name, value }: Item) => `${name}\n${size(measure(value))}`,
         },
       },
     },
@@ -83,7 +87,8 @@ export function treemap(context: Context): Drawing {
         itemStyle: { borderColor: colours.surface, gapWidth: 2 },
         label: {
           lineHeight: 16,
-          formatter: ({ name, value }: Item) => `${name}\n${short(measure(value))}`,
+          formatter: ({ name, value }: Item) =>
+            `${name}\n${numbers(first.format).label(measure(value))}`,
         },
         levels: [
           {},
@@ -118,7 +123,8 @@ export function funnel(context: Context): Drawing {
           width: room - 24,
           overflow: "truncate",
           lineHeight: 15,
-          formatter: ({ name, value }: Item) => `${name}\n${short(measure(value))}`,
+          formatter: ({ name, value }: Item) =>
+            `${name}\n${numbers(first.format).label(measure(value))}`,
         },
       },
     },
@@ -135,7 +141,8 @@ export function gauge({ first, colours, width }: Context): Drawing {
   const point = named(first.data?.[0] ?? null);
   const value = measure(point);
   const radius = Math.min(140, width / 2 - 12);
-  const text = full(value);
+  const format = numbers(first.format);
+  const text = format.full(value);
   return {
     height: radius + 64,
     option: {
@@ -157,7 +164,7 @@ export function gauge({ first, colours, width }: Context): Drawing {
         pointer: { show: false },
         axisTick: { show: false },
         splitLine: { show: false },
-        axisLabel: { color: colours.muted, distance: 6, formatter: short },
+        axisLabel: { color: colours.muted, distance: 6, formatter: format.ticks([value], true) },
         title: {
           color: colours.muted,
           fontSize: 12,
@@ -170,7 +177,7 @@ export function gauge({ first, colours, width }: Context): Drawing {
           fontSize: radius / 4.5,
           fontWeight: 600,
           offsetCenter: [0, -radius / 4],
-          formatter: () => (text.length > 9 ? short(value) : text),
+          formatter: () => (first.format || text.length > 9 ? format.label(value) : text),
         },
       },
     },

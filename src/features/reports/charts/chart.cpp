@@ -5,15 +5,20 @@
 #include <cmath>
 #include <set>
 
+#include "base/json_record.h"
 #include "base/text.h"
 #include "features/reports/charts/fields.h"
+#include "features/reports/charts/targets.h"
+#include "features/reports/charts/titles.h"
 
 namespace assay::reports {
 namespace {
 
-Drawing one_series(json::Object series, json::Object more = {}) {
-  more["series"] = json::Array{std::move(series)};
-  return {std::move(more)};
+// A drawing of one series, whose values are those of `column`.
+Drawing one_series(const Chart& chart, const ResultTable& table, std::size_t column,
+                   json::Object series, json::Object more = {}) {
+  more["series"] = json::Array{measured(std::move(series), table, column, chart.y_format)};
+  return {.option = std::move(more), .measures = {column}};
 }
 
 // The least and the greatest of the values seen.
@@ -55,7 +60,7 @@ Drawing draw_shares(const Chart& chart, const ResultTable& table) {
   }
   const bool has_gaps = data.size() < table.size();
   Drawing drawing =
-      one_series({{"type", chart.type}, {"name", table.name(value)}, {"data", std::move(data)}});
+      one_series(chart, table, value, {{"type", chart.type}, {"data", std::move(data)}});
   if (has_gaps)
     drawing.notices.push_back("Rows without a value for " + table.name(value) + " are not drawn.");
   return drawing;
@@ -72,9 +77,10 @@ Drawing draw_scatter(const Chart& chart, const ResultTable& table) {
     throw unfit(chart, "has at most 50 series", "Leave series_field out, or group its values.");
   const ResultTable::Kind kind = table.kind(x);
   json::Array series;
-  for (const json::Value& name : groups ? groups->labels : json::Array{json::Value(table.name(y))})
+  for (const json::Value& name :
+       groups ? groups->labels : json::Array{json::Value(title_of(table, y))})
     series.push_back(json::Object{{"type", "scatter"}, {"name", name}, {"data", json::Array()}});
-  Drawing drawing;
+  Drawing drawing{.measures = {x, y}};
   for (std::size_t row = 0; row < table.size(); ++row) {
     const auto time = milliseconds_of(table.cell(row, x));
     json::Array point = {kind == ResultTable::Kind::kLabel    ? json::Value(label_of(table, row, x))
@@ -89,13 +95,14 @@ Drawing draw_scatter(const Chart& chart, const ResultTable& table) {
           std::move(point));
     }
   }
-  json::Object x_axis = {
-      {"type", std::array{"category", "value", "time"}.at(static_cast<std::size_t>(kind))},
-      {"name", table.name(x)}};
+  json::Object x_axis = measured(
+      {{"type", std::array{"category", "value", "time"}.at(static_cast<std::size_t>(kind))}}, table,
+      x, "");
   if (kind == ResultTable::Kind::kLabel) x_axis["data"] = Categories(table, x).labels;
   drawing.option = {{"xAxis", std::move(x_axis)},
-                    {"yAxis", json::Object{{"type", "value"}, {"name", table.name(y)}}},
+                    {"yAxis", measured({{"type", "value"}}, table, y, chart.y_format)},
                     {"series", std::move(series)}};
+  if (groups) drawing.option["legend"] = titled({}, table, table.column(trim(chart.series_field)));
   return drawing;
 }
 
@@ -119,10 +126,10 @@ Drawing draw_heatmap(const Chart& chart, const ResultTable& table) {
       data.emplace_back(json::Array{across.position_of[row], up.position_of[row], own});
   }
   const auto axis = [&](std::size_t column, const Categories& own) {
-    return json::Object{{"type", "category"}, {"name", table.name(column)}, {"data", own.labels}};
+    return titled({{"type", "category"}, {"data", own.labels}}, table, column);
   };
   return one_series(
-      {{"type", "heatmap"}, {"name", table.name(value)}, {"data", std::move(data)}},
+      chart, table, value, {{"type", "heatmap"}, {"data", std::move(data)}},
       {{"xAxis", axis(x, across)}, {"yAxis", axis(y, up)}, {"visualMap", range.visual_map()}});
 }
 
@@ -151,10 +158,8 @@ Drawing draw_calendar(const Chart& chart, const ResultTable& table) {
   }
   const json::Array span = {json::Value(days.begin()->first), json::Value(days.rbegin()->first)};
   return one_series(
-      {{"type", "heatmap"},
-       {"coordinateSystem", "calendar"},
-       {"name", table.name(y)},
-       {"data", std::move(data)}},
+      chart, table, y,
+      {{"type", "heatmap"}, {"coordinateSystem", "calendar"}, {"data", std::move(data)}},
       {{"calendar", json::Object{{"range", span}}}, {"visualMap", range.visual_map()}});
 }
 
@@ -167,10 +172,11 @@ Drawing draw_gauge(const Chart& chart, const ResultTable& table) {
   const double end = size <= 1 ? 1 : std::max(100.0, std::pow(10.0, std::ceil(std::log10(size))));
   const bool is_negative = value.to_number<double>() < 0;
   Drawing drawing = one_series(
+      chart, table, column,
       {{"type", "gauge"},
        {"min", is_negative ? -end : 0},
        {"max", end},
-       {"data", json::Array{json::Object{{"name", table.name(column)}, {"value", value}}}}});
+       {"data", json::Array{json::Object{{"name", title_of(table, column)}, {"value", value}}}}});
   if (table.size() > 1)
     drawing.notices.push_back(fmt::format("This is the first of {} rows.", table.size()));
   return drawing;
@@ -185,11 +191,13 @@ Drawing draw_number(const Chart& chart, const ResultTable& table) {
   Drawing drawing;
   if (!trim(chart.change_field).empty())
     drawing.change_column = number_field(chart, table, chart.change_field, 0);
-  drawing.value_column = value_column(chart, table, chart.y_field, "y_field",
-                                      {drawing.change_column.value_or(SIZE_MAX)});
+  const std::size_t column = value_column(chart, table, chart.y_field, "y_field",
+                                          {drawing.change_column.value_or(SIZE_MAX)});
+  drawing.measures = {column};
+  drawing.number_format = cell_format(table, column, chart.y_format);
   drawing.option = {{"type", "numberDisplay"},
                     {"title", chart.title},
-                    {"value", table.cell(0, drawing.value_column)},
+                    {"value", table.cell(0, column)},
                     {"format", "number"}};
   if (!drawing.change_column) return drawing;
   const auto change = table.number(0, *drawing.change_column);
@@ -252,10 +260,12 @@ Drawing draw_links(const Chart& chart, const ResultTable& table) {
   if (chart.type == "sankey" && has_cycle(seen))
     throw unfit(chart, "cannot show a flow that leads back to where it was",
                 "Use a graph chart, or give the two sides different names.");
-  return one_series({{"type", chart.type},
-                     {"name", weight ? table.name(*weight) : "links"},
-                     {"data", std::move(nodes)},
-                     {"links", std::move(links)}});
+  json::Object series = {{"type", chart.type},
+                         {"name", "links"},
+                         {"data", std::move(nodes)},
+                         {"links", std::move(links)}};
+  if (weight) return one_series(chart, table, *weight, std::move(series));
+  return {.option = {{"series", json::Array{std::move(series)}}}};
 }
 
 struct Kind {
@@ -266,6 +276,7 @@ struct Kind {
 constexpr auto kKinds = std::to_array<Kind>({{"line", draw_series},
                                              {"area", draw_series},
                                              {"bar", draw_series},
+                                             {"waterfall", draw_waterfall},
                                              {"pie", draw_shares},
                                              {"treemap", draw_shares},
                                              {"funnel", draw_shares},
@@ -277,35 +288,73 @@ constexpr auto kKinds = std::to_array<Kind>({{"line", draw_series},
                                              {"graph", draw_links},
                                              {"numberDisplay", draw_number}});
 
+// An option that a chart would ignore is refused, since its author would not get what they asked.
+void check_options(const Chart& chart) {
+  const auto only_for = [&](bool is_set, const char* option,
+                            const std::vector<std::string>& types) {
+    if (is_set && !contains(types, chart.type))
+      throw unfit(chart, fmt::format("takes no {}", option),
+                  "It is for the chart_type " + join(types, ", ") + ".");
+  };
+  only_for(!chart.stack.empty(), "stack", {"bar"});
+  only_for(!chart.line_field.empty(), "line_field", {"bar", "area"});
+  only_for(!chart.y2_field.empty(), "y2_field", {"line", "area", "bar"});
+  only_for(!chart.y2_format.empty(), "y2_format", {"line", "area", "bar"});
+  only_for(!chart.totals.empty(), "totals", {"waterfall"});
+  only_for(!chart.targets.empty(), "targets", {"line", "area", "bar", "waterfall", "scatter"});
+  only_for(chart.value_labels.has_value(), "value_labels",
+           {"line", "area", "bar", "waterfall", "pie"});
+  if (chart.type == "waterfall" && !trim(chart.series_field).empty())
+    throw unfit(chart, "takes no series_field", "Give it one row for each step.");
+  if (!is_one_of(chart.stack, {"", "sum", "percent"}))
+    throw Error(ErrorCode::kInvalidArgument, "There is no stack " + abbreviate(chart.stack) + ".",
+                "Give sum for stacked bars, or percent for shares of 100%.");
+}
+
 }  // namespace
 
 // Users' stores hold this shape: add to it, and never rename.
 std::string Chart::encode() const {
-  return json::write(json::Object{{"result_id", result_id},
-                                  {"type", type},
-                                  {"x_field", x_field},
-                                  {"y_field", y_field},
-                                  {"series_field", series_field},
-                                  {"change_field", change_field},
-                                  {"title", title},
-                                  {"is_governed", is_governed}});
+  return json::write(
+      json::Object{{"result_id", result_id},
+                   {"type", type},
+                   {"x_field", x_field},
+                   {"y_field", y_field},
+                   {"series_field", series_field},
+                   {"change_field", change_field},
+                   {"title", title},
+                   {"is_governed", is_governed},
+                   {"stack", stack},
+                   {"line_field", line_field},
+                   {"y2_field", y2_field},
+                   {"y_format", y_format},
+                   {"y2_format", y2_format},
+                   {"totals", json::strings(totals)},
+                   {"targets", write_targets(targets)},
+                   {"value_labels", value_labels ? json::Value(*value_labels) : nullptr}});
 }
 
 Chart Chart::decode(std::string_view encoded) {
-  const json::Value stored = json::parse(encoded);
-  const auto text = [&](std::string_view key) {
-    return std::string(json::text_of(stored.at(key)));
-  };
-  return {"",
-          0,
-          text("result_id"),
-          text("type"),
-          text("x_field"),
-          text("y_field"),
-          text("series_field"),
-          text("change_field"),
-          text("title"),
-          stored.at("is_governed") == true};
+  const json::Record stored = json::Record::parse(encoded);
+  const std::span<const json::Value> lines = stored.list("targets");
+  return {.result_id = stored.text("result_id"),
+          .type = stored.text("type"),
+          .x_field = stored.text("x_field"),
+          .y_field = stored.text("y_field"),
+          .series_field = stored.text("series_field"),
+          .change_field = stored.text("change_field"),
+          .title = stored.text("title"),
+          .is_governed = stored.truth("is_governed"),
+          .stack = stored.text("stack"),
+          .line_field = stored.text("line_field"),
+          .y2_field = stored.text("y2_field"),
+          .y_format = stored.text("y_format"),
+          .y2_format = stored.text("y2_format"),
+          .totals = stored.texts("totals"),
+          .targets = read_targets(json::Array(lines.begin(), lines.end())),
+          .value_labels = stored["value_labels"].is_null()
+                              ? std::nullopt
+                              : std::optional(stored.truth("value_labels"))};
 }
 
 std::string chart_type_named(std::string_view name) {
@@ -325,7 +374,10 @@ Drawing draw(const Chart& chart, const ResultTable& table) {
   for (const std::string* name : {&chart.x_field, &chart.series_field, &chart.change_field}) {
     if (!trim(*name).empty()) table.column(trim(*name));
   }
+  check_options(chart);
   Drawing drawing = std::ranges::find(kKinds, chart.type, &Kind::name)->draw(chart, table);
+  add_targets(chart, table, drawing.option);
+  if (chart.value_labels) drawing.option["value_labels"] = *chart.value_labels;
   if (table.receipt().truncated)
     drawing.notices.insert(
         drawing.notices.begin(),

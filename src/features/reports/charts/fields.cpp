@@ -32,11 +32,13 @@ std::size_t x_column(const Chart& chart, const ResultTable& table) {
 std::size_t value_column(const Chart& chart, const ResultTable& table, const std::string& name,
                          std::string_view argument, std::initializer_list<std::size_t> used) {
   if (!trim(name).empty()) return number_field(chart, table, name, 0);
+  const std::vector<std::size_t> targets = target_columns(chart, table);
   std::vector<std::string> names;
   std::size_t found = 0;
   while (contains(used, found)) ++found;
   for (std::size_t at = 0; at < table.width(); ++at) {
-    if (table.kind(at) != ResultTable::Kind::kNumber || contains(used, at)) continue;
+    if (table.kind(at) != ResultTable::Kind::kNumber || contains(used, at) || contains(targets, at))
+      continue;
     names.push_back(table.name(at));
     found = at;
   }
@@ -123,6 +125,23 @@ Categories::Categories(const ResultTable& table, std::size_t column) : position_
     labels.emplace_back(entry->first);
     first_rows.push_back(row);
   }
+}
+
+std::vector<std::size_t> target_columns(const Chart& chart, const ResultTable& table) {
+  std::vector<std::size_t> columns;
+  for (const Target& target : chart.targets) {
+    if (!target.field.empty()) columns.push_back(number_field(chart, table, target.field, 0));
+  }
+  return columns;
+}
+
+void require_whole(const ResultTable& table, std::string_view what) {
+  if (!table.receipt().truncated) return;
+  throw Error(
+      ErrorCode::kInvalidArgument,
+      fmt::format("The result was truncated at {} rows, so the totals of {} would be wrong.",
+                  table.size(), what),
+      "Aggregate or filter it, or raise max_rows or limit.");
 }
 
 void refuse_repeat(const Chart& chart, const std::string& place) {

@@ -37,9 +37,16 @@ struct Categories {
   std::vector<std::size_t> position_of;  // The position of each row's label.
 };
 
+// The columns that the chart's targets name.
+std::vector<std::size_t> target_columns(const Chart& chart, const ResultTable& table);
+
+// Throws if the result was cut. `what` adds up its rows, and is such as "a stack".
+void require_whole(const ResultTable& table, std::string_view what);
+
 // Throws, because two rows would be drawn at `place`.
 [[noreturn]] void refuse_repeat(const Chart& chart, const std::string& place);
 
 Drawing draw_series(const Chart& chart, const ResultTable& table);
+Drawing draw_waterfall(const Chart& chart, const ResultTable& table);
 
 }  // namespace assay::reports

@@ -22,8 +22,9 @@ std::string directive_name(std::string_view text) {
   text = trim(text.substr(2, kLongestName));
   const std::string_view name = text.substr(0, text.find_first_of(": \t\r\n}"));
   const std::string_view word = name.substr(name.starts_with('/') ? 1 : 0);
-  const bool is_word = !word.empty() && is_letter(word.front()) &&
-                       std::ranges::all_of(word, [](char c) { return is_word_char(c) || c == '-'; });
+  const bool is_word =
+      !word.empty() && is_letter(word.front()) &&
+      std::ranges::all_of(word, [](char c) { return is_word_char(c) || c == '-'; });
   return is_word && !text.substr(name.size()).starts_with("},") ? to_lower(name) : "";
 }
 
@@ -100,9 +101,10 @@ void Sheet::fill_in_calc(std::string_view written, std::string_view sign) {
   const bool is_bare_ratio =
       contains(figure.formula, '/') && figure.formula.find("100") == std::string::npos;
   if (!sign.empty() && is_bare_ratio && looks_like_fraction(figure.value))
-    warn(fmt::format("{} is shown as {}%. If it is a fraction, write format=percent in place of "
-                     "the sign.",
-                     abbreviate(written), format_number(figure.value, format)));
+    warn(
+        fmt::format("{} is shown as {}%. If it is a fraction, write format=percent in place of "
+                    "the sign.",
+                    abbreviate(written), format_number(figure.value, format)));
   derived(figure, format_number(figure.value, format) + std::string(sign));
 }
 
@@ -160,7 +162,8 @@ void Sheet::chart(const std::string& id, std::string_view caption, std::string_v
   element("figcaption", own.title);
   markup(is_number ? R"(<p class="value">)" : R"(<div class="plot"></div>)");
   if (is_number) {
-    cited({&table, 0, drawing.value_column}, show_cell({&table, 0, drawing.value_column}));
+    const CellPlace cell{&table, 0, drawing.measures.front()};
+    cited(cell, show_cell(cell, drawing.number_format));
     markup("</p>");
   }
   if (drawing.change_column) {

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "features/reports/charts/targets.h"
+#include "features/reports/charts/titles.h"
 #include "features/reports/tools/context.h"
 #include "features/reports/tools/listing.h"
 #include "toolkit/queries.h"
@@ -31,6 +33,14 @@ struct ChartArguments {
   std::string series_field;
   std::string change_field;
   std::string title;
+  std::string stack;
+  std::string line_field;
+  std::string y2_field;
+  std::string y_format;
+  std::string y2_format;
+  std::vector<std::string> totals;
+  json::Array targets;
+  std::optional<bool> value_labels;
   bool explain_context = false;
   std::string analysis_id;
 };
@@ -45,17 +55,27 @@ struct BatchArguments {
 
 std::vector<A> appearance_arguments() {
   using C = ChartArguments;
-  return {A("chart_type", &C::chart_type,
-            "line, area, bar, pie, scatter, heatmap, calendar, gauge, treemap, sankey, graph, "
-            "funnel or numberDisplay."),
-          A("x_field", &C::x_field, "By default the first column."),
-          A("y_field", &C::y_field,
-            "By default the second. Several, with commas, for line, area and bar."),
-          A("series_field", &C::series_field,
-            "Splits into series. The value of a heatmap, sankey or graph."),
-          A("change_field", &C::change_field, "The change shown under a numberDisplay."),
-          A("title", &C::title, "What the chart shows."),
-          analysis_argument<C>()};
+  return {
+      A("chart_type", &C::chart_type,
+        "line, area, bar, waterfall, pie, scatter, heatmap, calendar, gauge, treemap, sankey, "
+        "graph, "
+        "funnel or numberDisplay."),
+      A("x_field", &C::x_field, "By default the first column."),
+      A("y_field", &C::y_field,
+        "By default the second. Several, with commas, for line, area and bar."),
+      A("series_field", &C::series_field,
+        "Splits into series. The value of a heatmap, sankey or graph."),
+      A("change_field", &C::change_field, "The change shown under a numberDisplay."),
+      A("title", &C::title, "What the chart shows."),
+      A("stack", &C::stack, "For bars: sum, or percent for shares of 100%."),
+      A("line_field", &C::line_field, "Columns drawn as lines over the bars, with commas."),
+      A("y2_field", &C::y2_field, "Columns on a right axis. One not in y_field is a line."),
+      A("y_format", &C::y_format, "Such as percent, EUR or $0.0a. By default the column's unit."),
+      A("y2_format", &C::y2_format, "As y_format, for the right axis."),
+      A("totals", &C::totals, "A waterfall's opening, subtotal and closing rows, by label."),
+      A("targets", &C::targets, "Level lines, each {value or field, label, axis: left or right}."),
+      A("value_labels", &C::value_labels, "Write each value on the chart."),
+      analysis_argument<C>()};
 }
 
 std::vector<A> sql_chart_arguments(const warehouse::Warehouse& warehouse) {
@@ -92,13 +112,23 @@ Chart chart_of(const ChartArguments& given) {
           .y_field = given.y_field,
           .series_field = given.series_field,
           .change_field = given.change_field,
-          .title = given.title};
+          .title = given.title,
+          .stack = to_lower(trim(given.stack)),
+          .line_field = given.line_field,
+          .y2_field = given.y2_field,
+          .y_format = given.y_format,
+          .y2_format = given.y2_format,
+          .totals = given.totals,
+          .targets = read_targets(given.targets),
+          .value_labels = given.value_labels};
 }
 
 json::Object keep(ReportContext& feature, Chart chart, bool explains, const Call& call) {
   Tables tables(feature.warehouse, call.caller, call.context);
   const warehouse::ResultTable& table = tables.get(chart.result_id);
   Drawing drawing = draw(chart, table);
+  if (trim(chart.title).empty())
+    chart.title = abbreviate(default_title(table, drawing.measures), kMaxTitleBytes);
   tables.cite();
   feature.charts.save(chart, call.caller);
   const warehouse::Receipt& receipt = table.receipt();
@@ -263,9 +293,12 @@ void add_chart_tools(mcp::Registry& registry, ReportContext& feature) {
                   R"("chart_type": "bar"}]})",
        .app_uri = kAppUri},
       "quick_chart",
-      "Each {sql or result_id, chart_type, x_field, y_field, series_field, title}. Types: "
-      "line, area, bar, pie, scatter, heatmap, "
-      "calendar, gauge, treemap, sankey, graph, funnel, numberDisplay.",
+      "Each {sql or result_id, chart_type, x_field, y_field, series_field, title}; get_tool_help "
+      "on "
+      "quick_chart has stack, line_field, y2_field, targets, formats and labels. Types: line, "
+      "area, bar, "
+      "waterfall, pie, scatter, heatmap, calendar, gauge, treemap, sankey, graph, funnel, "
+      "numberDisplay.",
       /*is_governed=*/false));
   registry.add(mcp::make_tool<ChartArguments>(
       {.name = "generate_chart",

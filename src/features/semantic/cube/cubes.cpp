@@ -3,8 +3,8 @@
 #include "base/calendar/dates.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "features/semantic/cube/units.h"
 #include "features/semantic/cube/definitions.h"
+#include "features/semantic/cube/units.h"
 
 namespace assay::semantic::cube {
 namespace {

@@ -129,12 +129,15 @@ class QueryPlanner {
     std::vector<Answer> answers;
     answers.reserve(binding.groups.size());
     for (const Binding::Group& group : binding.groups) {
-      answers.push_back({{.name = group.name(), .label = group.member->label, .unit = group.member->unit}, rows[column_name(group.name())]});
+      answers.push_back(
+          {{.name = group.name(), .label = group.member->label, .unit = group.member->unit},
+           rows[column_name(group.name())]});
     }
     for (const Member* member : binding.metrics) {
       Expr value = query_.is_ungrouped ? rows[column_name(member->name)] : value_of(*member);
-      answers.push_back(
-          {{member->name, member->label, /*is_metric=*/true, member->unit, context_.model.metrics[member->index].synonyms}, shown(*member, std::move(value))});
+      answers.push_back({{member->name, member->label, /*is_metric=*/true, member->unit,
+                          context_.model.metrics[member->index].synonyms},
+                         shown(*member, std::move(value))});
     }
     Select result = planner_.answer(rows, std::move(answers), conditions());
     if (!binding.order.empty()) planner_.sort(result, binding.order, query_.has_nulls_greatest);

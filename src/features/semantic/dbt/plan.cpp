@@ -39,7 +39,8 @@ class QueryPlanner {
       answers.push_back({{group.name(), group.name()}, totals.relation[group.column()]});
     for (std::size_t at = 0; at < shown_; ++at) {
       const Metric& metric = *computed_[at];
-      answers.push_back({{metric.name, metric.label.empty() ? metric.name : metric.label, true, metric.unit, metric.synonyms},
+      answers.push_back({{metric.name, metric.label.empty() ? metric.name : metric.label, true,
+                          metric.unit, metric.synonyms},
                          totals.values[at].value});
     }
     std::vector<Expr> conditions;

@@ -39,7 +39,10 @@ warehouse::QueryRequest Compilation::request() const {
     meanings[column.name] = {column.label == column.name ? "" : column.label, column.synonyms,
                              column.unit};
   }
-  return {.sql = sql, .source = source, .compiled = std::move(compiled), .meanings = std::move(meanings)};
+  return {.sql = sql,
+          .source = source,
+          .compiled = std::move(compiled),
+          .meanings = std::move(meanings)};
 }
 
 Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {

@@ -165,7 +165,8 @@ class QueryPlanner {
     for (const std::string& group : groups_)
       answers.push_back({{group, group}, totals_[column_name(group)]});
     for (const Metric* metric : shown_)
-      answers.push_back({{metric->name, metric->label.empty() ? metric->name : metric->label, true, metric->unit, metric->synonyms},
+      answers.push_back({{metric->name, metric->label.empty() ? metric->name : metric->label, true,
+                          metric->unit, metric->synonyms},
                          value_of(*metric, {})});
     std::vector<Expr> conditions;
     conditions.reserve(sorted_.on_metrics.size());

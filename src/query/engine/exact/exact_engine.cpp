@@ -69,7 +69,8 @@ Plan make_plan(Rewriting& rewriting, const Syntax& written) {
   Plan plan{rewriting.checked(false),
             {},
             plan_loss_counts(rewriting.statement()),
-            rewriting.statement().tree().result_amounts, rewriting.statement().tree().result_units};
+            rewriting.statement().tree().result_amounts,
+            rewriting.statement().tree().result_units};
   if (plan.sql != written.text && !names_its_columns(written))
     plan.names = rewriting.column_names();
   return plan;

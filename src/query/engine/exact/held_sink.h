@@ -6,12 +6,16 @@
 namespace assay::engine::exact {
 
 // Holds back the start of a result until its first row, so that a query which fails before that can
-// be run again. It gives the columns `names`, the scales of `amounts`, and `units`, unless those are empty.
+// be run again. It gives the columns `names`, the scales of `amounts`, and `units`, unless those
+// are empty.
 class HeldSink final : public ForwardingSink {
  public:
   HeldSink(RowSink& next, std::vector<std::string> names,
            std::vector<std::optional<Amount>> amounts = {}, std::vector<std::string> units = {})
-      : ForwardingSink(next), names_(std::move(names)), amounts_(std::move(amounts)), units_(std::move(units)) {}
+      : ForwardingSink(next),
+        names_(std::move(names)),
+        amounts_(std::move(amounts)),
+        units_(std::move(units)) {}
 
   void begin(std::vector<Column> columns) override {
     if (columns.size() == names_.size()) {
