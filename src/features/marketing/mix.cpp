@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 #include <numeric>
 #include <random>
@@ -20,6 +21,7 @@ using Eigen::VectorXd;
 constexpr double kWeeksAYear = 365.25 / 7;
 constexpr std::size_t kLeastWeeks = 26;
 constexpr double kCollinear = 0.9;
+constexpr double kRulingOutMisfit = 6;  // Odds of 20 to 1.
 
 Error unfit(const std::string& cause, const char* next) {
   return {ErrorCode::kInvalidArgument, cause, next};
@@ -119,8 +121,8 @@ class Candidate {
     solution_.shapes = centre;
     for (int round = 0; round < 4; ++round) {
       solution_ = whole_.solve(kpi, solution_.shapes, centre, noise_);
-      for (const double shift : {-2.0, 1.5}) {
-        Solver::Solution other = whole_.solve(kpi, whole_.start(shift), centre, noise_);
+      for (const double decay : {0.02, 0.75}) {
+        Solver::Solution other = whole_.solve(kpi, whole_.start(decay), centre, noise_);
         if (other.cost < solution_.cost) solution_ = std::move(other);
       }
       noise_ = std::max(std::sqrt(solution_.squares / freedom_), 1e-6 * size);
@@ -131,8 +133,14 @@ class Candidate {
   const Solver::Solution& solution() const { return solution_; }
   double freedom() const { return freedom_; }
 
-  double holdout_error(const VectorXd& kpi, const VectorXd& centre) const {
-    const VectorXd misses = kpi - early_.solve(kpi, solution_.shapes, centre, noise_).fitted;
+  // Minus twice the logarithm of how likely the fit is, up to a term that the families share.
+  double misfit(std::size_t weeks) const {
+    return (2 * static_cast<double>(weeks) * std::log(noise_)) + solution_.cost;
+  }
+
+  double holdout_error(const VectorXd& kpi) const {
+    const VectorXd misses =
+        kpi - early_.solve(kpi, solution_.shapes, early_.prior_centre(), noise_).fitted;
     return misses(held_).cwiseAbs().mean();
   }
 
@@ -149,39 +157,61 @@ class Candidate {
   Solver::Solution solution_;
 };
 
-// Each resample has the fitted values with the residuals in blocks, which keep their runs. It also
-// draws the prior's centre and chooses its family anew, so that doubt about either is in the
-// interval.
-void add_intervals(const MixData& data, const std::array<Candidate, 2>& candidates,
-                   const MixOptions& options, MixFit& fit, const CallContext& context) {
-  const Candidate& chosen = candidates.at(static_cast<std::size_t>(fit.family));
-  const std::size_t count = data.observed.size();
-  const VectorXd residuals = (vector_of(data.kpi) - chosen.solution().fitted) *
-                             std::sqrt(static_cast<double>(count) / chosen.freedom());
-  const auto block = static_cast<std::size_t>(std::ceil(std::cbrt(count)));
+// Draws noise like a fit's residuals. Blocks of them would break their runs at each joint, so the
+// part of each that follows from the last is taken out first, and put back after the draw.
+class NoiseResampler {
+ public:
+  // A fit leaves its residuals only `freedom` degrees of freedom, which makes them smaller and less
+  // alike than the noise was.
+  NoiseResampler(const VectorXd& residuals, double freedom) {
+    const Index count = residuals.size();
+    const double kept = freedom / static_cast<double>(count);
+    const double seen = residuals.head(count - 1).dot(residuals.tail(count - 1)) /
+                        std::max(residuals.squaredNorm(), std::numeric_limits<double>::min());
+    persistence_ = std::clamp(seen + ((1 - kept) * (1 + seen)), 0.0, 0.9);
+    shocks_ = residuals;
+    shocks_.tail(count - 1) -= persistence_ * residuals.head(count - 1);
+    shocks_[0] *= fresh_part();
+    shocks_ /= std::sqrt(kept);
+  }
+
+  VectorXd draw(std::mt19937_64& random) const {
+    const Index count = shocks_.size();
+    const auto block = static_cast<Index>(std::ceil(std::cbrt(count)));
+    VectorXd noise(count);
+    for (Index at = 0, from = 0; at < count; ++at, ++from) {
+      if (at % block == 0) from = static_cast<Index>(random() % static_cast<std::size_t>(count));
+      const double shock = shocks_[from % count];
+      noise[at] = at == 0 ? shock / fresh_part() : (persistence_ * noise[at - 1]) + shock;
+    }
+    return noise;
+  }
+
+ private:
+  double fresh_part() const { return std::sqrt(1 - (persistence_ * persistence_)); }
+
+  double persistence_ = 0;  // The correlation of a week's noise with the last week's.
+  VectorXd shocks_;
+};
+
+// Widens each medium's interval to hold that of `candidate`. Each resample also draws the priors'
+// centres, so that doubt about the decays and shapes counts where the data say little of them.
+void widen_intervals(const MixData& data, const Candidate& candidate, const MixOptions& options,
+                     MixFit& fit, const CallContext& context) {
+  const Solver& solver = candidate.solver();
+  const VectorXd& fitted = candidate.solution().fitted;
+  const NoiseResampler noise(vector_of(data.kpi)(data.observed) - fitted(data.observed),
+                             candidate.freedom());
   std::mt19937_64 random(options.seed);
   std::normal_distribution<double> normal;
   std::vector<Series> totals(data.media.size());
   for (int resample = 0; resample < options.resamples; ++resample) {
     context.check();
-    VectorXd kpi = chosen.solution().fitted;
-    for (std::size_t at = 0, from = 0; at < count; ++at, ++from) {
-      if (at % block == 0) from = random() % count;
-      kpi[static_cast<Index>(data.observed[at])] +=
-          residuals[static_cast<Index>(data.observed[from % count])];
-    }
-    std::array<VectorXd, 2> centres;
-    std::array<double, 2> errors{};
-    for (std::size_t at = 0; at < candidates.size(); ++at) {
-      const Solver& solver = candidates.at(at).solver();
-      centres.at(at) = solver.prior_centre() + solver.prior_spread().unaryExpr([&](double spread) {
-        return spread * normal(random);
-      });
-      if (!options.family) errors.at(at) = candidates.at(at).holdout_error(kpi, centres.at(at));
-    }
-    const auto best = static_cast<std::size_t>(
-        options.family.value_or(errors[1] < errors[0] ? Family::kHill : Family::kConcave));
-    const std::vector<Curve> curves = candidates.at(best).refit(kpi, centres.at(best)).curves;
+    VectorXd kpi = fitted;
+    kpi(data.observed) += noise.draw(random);
+    VectorXd centre = solver.prior_spread();
+    for (double& each : centre) each *= normal(random);
+    const std::vector<Curve> curves = candidate.refit(kpi, centre + solver.prior_centre()).curves;
     for (std::size_t medium = 0; medium < totals.size(); ++medium)
       totals[medium].push_back(
           data.observed_total(contribution_of(curves[medium], data.media[medium])));
@@ -190,8 +220,8 @@ void add_intervals(const MixData& data, const std::array<Candidate, 2>& candidat
     std::ranges::sort(totals[medium]);
     const std::size_t tail = totals[medium].size() / 20;
     MixFit::Medium& own = fit.media[medium];
-    own.low = std::min(totals[medium].at(tail), own.total);
-    own.high = std::max(totals[medium].at(totals[medium].size() - 1 - tail), own.total);
+    own.low = std::min(totals[medium].at(tail), own.low);
+    own.high = std::max(totals[medium].at(totals[medium].size() - 1 - tail), own.high);
   }
 }
 
@@ -213,21 +243,27 @@ MixFit fit_mix(const MixData& data, const MixOptions& options, const CallContext
   const std::array candidates = {Candidate(data, baseline, fit.holdout_weeks, Family::kConcave),
                                  Candidate(data, baseline, fit.holdout_weeks, Family::kHill)};
   for (std::size_t at = 0; at < candidates.size(); ++at)
-    fit.holdout_errors.at(at) = candidates.at(at).holdout_error(
-        vector_of(data.kpi), candidates.at(at).solver().prior_centre());
+    fit.holdout_errors.at(at) = candidates.at(at).holdout_error(vector_of(data.kpi));
   fit.family = options.family.value_or(
       fit.holdout_errors[1] < fit.holdout_errors[0] ? Family::kHill : Family::kConcave);
 
-  const Solver::Solution& solution = candidates.at(static_cast<std::size_t>(fit.family)).solution();
+  const Candidate& chosen = candidates.at(static_cast<std::size_t>(fit.family));
+  const Solver::Solution& solution = chosen.solution();
   fit.baseline.assign(solution.baseline.begin(), solution.baseline.end());
   const VectorXd seen = vector_of(data.kpi)(data.observed);
   fit.r_squared = 1 - (solution.squares / (seen.array() - seen.mean()).square().sum());
   for (std::size_t medium = 0; medium < data.media.size(); ++medium) {
     Series contribution = contribution_of(solution.curves[medium], data.media[medium]);
     const double total = data.observed_total(contribution);
-    fit.media.push_back({solution.curves[medium], std::move(contribution), total});
+    fit.media.push_back({solution.curves[medium], std::move(contribution), total, total, total});
   }
-  add_intervals(data, candidates, options, fit, context);
+  // A short holdout often chooses the wrong family, so the other counts unless the data rule it
+  // out.
+  for (const Candidate& each : candidates) {
+    if (&each == &chosen ||
+        (!options.family && each.misfit(weeks) < chosen.misfit(weeks) + kRulingOutMisfit))
+      widen_intervals(data, each, options, fit, context);
+  }
   return fit;
 }
 

@@ -40,7 +40,7 @@ struct MixFit {
     Curve curve;
     Series contribution;  // For each week, against having spent nothing.
     double total = 0;
-    double low = 0;  // The 5th and 95th percentiles of `total`.
+    double low = 0;  // The 90% interval of `total`.
     double high = 0;
   };
 

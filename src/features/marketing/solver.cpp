@@ -13,8 +13,27 @@ using Eigen::VectorXd;
 
 constexpr int kMaxSteps = 60;
 
-double logistic(double value) {
-  return 1 / (1 + std::exp(-value));
+// A shape parameter's prior, and its range.
+struct Parameter {
+  double centre;
+  double spread;
+  double least;
+  double most;
+};
+
+// The priors reach past the ends of the ranges, so that no carry-over and no saturation are likely
+// values and not just limits.
+constexpr Parameter kDecay = {0.35, 0.3, 0, 0.95};
+constexpr Parameter kExponent = {0.7, 0.3, 0.1, 1};
+// Logarithms: a slope of 1.4, from 0.5 to 4, with half the effect at the usual spend.
+constexpr Parameter kLogSlope = {0.35, 0.5, -0.7, 1.4};
+constexpr Parameter kLogScale = {0, 0.8, -6, 6};
+
+// One field of each medium's parameters, in the order of a solution's shapes.
+VectorXd field_of(double Parameter::* field, Family family, Index media) {
+  if (family == Family::kConcave)
+    return Eigen::Vector2d(kDecay.*field, kExponent.*field).replicate(media, 1);
+  return Eigen::Vector3d(kDecay.*field, kLogSlope.*field, kLogScale.*field).replicate(media, 1);
 }
 
 // The one decomposition here: each system is small, symmetric and scaled.
@@ -63,35 +82,34 @@ Solver::Solver(const MixData& data, const MatrixXd& baseline, std::span<const st
       baseline_(baseline),
       weeks_(weeks.begin(), weeks.end()),
       family_(family),
-      media_(std::ssize(data.media)) {
+      media_(std::ssize(data.media)),
+      least_(field_of(&Parameter::least, family, media_)),
+      most_(field_of(&Parameter::most, family, media_)) {
   for (const Variable& medium : data.media) usual_spend_.push_back(mean_of(medium.values));
   basis_ = baseline(weeks_, Eigen::all);
   inverse_ = solve_normal(basis_.transpose() * basis_, basis_.transpose());
 }
 
 VectorXd Solver::prior_centre() const {
-  // A decay of 0.4; an exponent of 0.6, or a slope of 1.4 with half the effect at the usual spend.
-  const Eigen::Vector3d one(-0.3, family_ == Family::kHill ? -1 : 0.2, 0);
-  return one.head(width()).replicate(media_, 1);
+  return field_of(&Parameter::centre, family_, media_);
 }
 
 VectorXd Solver::prior_spread() const {
-  return Eigen::Vector3d(1.5, 1.3, 0.8).head(width()).replicate(media_, 1);
+  return field_of(&Parameter::spread, family_, media_);
 }
 
-VectorXd Solver::start(double shift) const {
+VectorXd Solver::start(double decay) const {
   VectorXd shapes = prior_centre();
-  for (Index medium = 0; medium < media_; ++medium) shapes[medium * width()] += shift;
+  for (Index medium = 0; medium < media_; ++medium) shapes[medium * width()] = decay;
   return shapes;
 }
 
 Curve Solver::curve_of(const VectorXd& shapes, Index medium) const {
   const Index first = medium * width();
-  const double bend = logistic(shapes[first + 1]);
-  Curve curve{family_, 0.95 * logistic(shapes[first]), 0.1 + (0.9 * bend), usual_spend_[medium]};
+  Curve curve{family_, shapes[first], shapes[first + 1], usual_spend_[medium]};
   if (family_ == Family::kConcave) return curve;
-  curve.shape = 0.5 + (3.5 * bend);
-  curve.scale *= std::exp(std::clamp(shapes[first + 2], -6.0, 6.0));
+  curve.shape = std::exp(shapes[first + 1]);
+  curve.scale *= std::exp(shapes[first + 2]);
   return curve;
 }
 
@@ -103,9 +121,9 @@ VectorXd Solver::column_of(const VectorXd& shapes, Index medium) const {
   return column - (basis_ * (inverse_ * column));
 }
 
-Solver::Trial Solver::attempt(const VectorXd& target, VectorXd shapes, const VectorXd& centre,
-                              double noise) const {
-  Trial trial{std::move(shapes), MatrixXd(target.size(), media_)};
+Solver::Trial Solver::attempt(const VectorXd& target, const VectorXd& shapes,
+                              const VectorXd& centre, double noise) const {
+  Trial trial{shapes.cwiseMax(least_).cwiseMin(most_), MatrixXd(target.size(), media_)};
   for (Index medium = 0; medium < media_; ++medium)
     trial.columns.col(medium) = column_of(trial.shapes, medium);
   trial.amplitudes =
@@ -134,19 +152,27 @@ MatrixXd Solver::jacobian_of(const Trial& trial) const {
   return jacobian - (free * solve_normal(free.transpose() * free, free.transpose() * jacobian));
 }
 
-Solver::Solution Solver::solve(const VectorXd& kpi, VectorXd shapes, const VectorXd& centre,
+Solver::Solution Solver::solve(const VectorXd& kpi, const VectorXd& shapes, const VectorXd& centre,
                                double noise) const {
   const VectorXd seen = kpi(weeks_);
   const VectorXd target = seen - (basis_ * (inverse_ * seen));
   const VectorXd precision = prior_spread().cwiseAbs2().cwiseInverse();
-  Trial best = attempt(target, std::move(shapes), centre, noise);
+  Trial best = attempt(target, shapes, centre, noise);
   double damping = 0.01;
   for (int step = 0; step < kMaxSteps; ++step) {
     const MatrixXd jacobian = jacobian_of(best) / noise;
     MatrixXd gram = jacobian.transpose() * jacobian;
     gram.diagonal() += precision;
-    const VectorXd pull = (jacobian.transpose() * best.residuals / noise) -
-                          precision.cwiseProduct(best.shapes - centre);
+    VectorXd pull = (jacobian.transpose() * best.residuals / noise) -
+                    precision.cwiseProduct(best.shapes - centre);
+    // A shape that is pulled beyond its range stays at the end of it, and the others move alone.
+    for (Index at = 0; at < pull.size(); ++at) {
+      if (best.shapes[at] != (pull[at] < 0 ? least_ : most_)[at]) continue;
+      gram.row(at).setZero();
+      gram.col(at).setZero();
+      gram(at, at) = 1;
+      pull[at] = 0;
+    }
     double gain = 0;
     for (; gain <= 0 && damping < 1e6; damping *= gain > 0 ? 0.3 : 5) {
       MatrixXd damped = gram;

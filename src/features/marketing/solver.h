@@ -10,7 +10,7 @@ namespace assay::marketing {
 //
 // The baseline and the amplitudes are linear, so they are solved exactly for each trial of the
 // curves' shapes, which Levenberg-Marquardt then moves. Spend that never stops says little of a
-// curve's foot, so each shape parameter has a weak normal prior, on an unbounded scale.
+// curve's foot, so each shape parameter has a weak normal prior.
 class Solver {
  public:
   struct Solution {
@@ -28,12 +28,12 @@ class Solver {
 
   Eigen::VectorXd prior_centre() const;
   Eigen::VectorXd prior_spread() const;
-  // prior_centre(), with each decay moved by `shift` on its scale.
-  Eigen::VectorXd start(double shift) const;
+  // prior_centre(), with this decay for each medium.
+  Eigen::VectorXd start(double decay) const;
 
   // `noise` is the residuals' standard deviation, which weighs the data against the prior.
-  Solution solve(const Eigen::VectorXd& kpi, Eigen::VectorXd shapes, const Eigen::VectorXd& centre,
-                 double noise) const;
+  Solution solve(const Eigen::VectorXd& kpi, const Eigen::VectorXd& shapes,
+                 const Eigen::VectorXd& centre, double noise) const;
 
  private:
   struct Trial;
@@ -42,7 +42,7 @@ class Solver {
   Curve curve_of(const Eigen::VectorXd& shapes, Eigen::Index medium) const;
   // A medium's response in the weeks, less what the baseline could explain.
   Eigen::VectorXd column_of(const Eigen::VectorXd& shapes, Eigen::Index medium) const;
-  Trial attempt(const Eigen::VectorXd& target, Eigen::VectorXd shapes,
+  Trial attempt(const Eigen::VectorXd& target, const Eigen::VectorXd& shapes,
                 const Eigen::VectorXd& centre, double noise) const;
   Eigen::MatrixXd jacobian_of(const Trial& trial) const;
   Solution finish(const Eigen::VectorXd& kpi, const Trial& trial) const;
@@ -52,6 +52,8 @@ class Solver {
   std::vector<std::size_t> weeks_;
   Family family_;
   Eigen::Index media_;
+  Eigen::VectorXd least_;  // The range of each shape.
+  Eigen::VectorXd most_;
   Series usual_spend_;
   Eigen::MatrixXd basis_;    // The baseline, in the weeks.
   Eigen::MatrixXd inverse_;  // From values in the weeks to the baseline's coefficients.

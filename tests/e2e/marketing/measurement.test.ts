@@ -19,8 +19,8 @@ const near = (actual: number, expected: number) =>
   );
 const sum = (values: number[]) => values.reduce((total, each) => total + each, 0);
 
-test("on 50 simulations, contributions are near the truth and their intervals cover it", async (t) => {
-  const mixes = range(50).map((n) => simulateMix(n + 1));
+/** The median error of the fitted contributions, and how often their intervals hold the truth. */
+async function accuracyOn(t: TestContext, mixes: (typeof MIX)[], args = {}) {
   const server = await serve(
     t,
     Object.fromEntries(mixes.map((mix, n) => [`mix${n}.csv`, mix.csv])),
@@ -28,7 +28,8 @@ test("on 50 simulations, contributions are near the truth and their intervals co
   const errors = [];
   let covered = 0;
   for (const [n, mix] of mixes.entries()) {
-    const { media } = await server.call("fit_mmm", { ...FIT, sql: `SELECT * FROM mix${n}` });
+    const sql = `SELECT * FROM mix${n}`;
+    const { media } = await server.call("fit_mmm", { ...FIT, sql, media: mix.names, ...args });
     for (const [at, { truth }] of mix.media.entries()) {
       errors.push(Math.abs(media[at].contribution / truth - 1));
       covered += Number(
@@ -36,12 +37,22 @@ test("on 50 simulations, contributions are near the truth and their intervals co
       );
     }
   }
-  const [median, coverage] = [
-    errors.sort((a, b) => a - b)[errors.length / 2],
-    covered / errors.length,
-  ];
+  const median = errors.sort((a, b) => a - b)[errors.length / 2];
+  const coverage = covered / errors.length;
   t.diagnostic(`median error ${median}, coverage ${coverage}`);
+  return { median, coverage };
+}
+
+test("on 50 simulations, contributions are near the truth and their intervals cover it", async (t) => {
+  const mixes = range(50).map((n) => simulateMix(n + 1));
+  const { median, coverage } = await accuracyOn(t, mixes);
   assert.ok(median <= 0.15 && coverage >= 0.8, `${median}, ${coverage}`);
+});
+
+test("intervals also cover the truth when spend neither carries over nor saturates", async (t) => {
+  const mixes = range(30).map((n) => simulateMix(n + 1, 2, 104, true));
+  const { median, coverage } = await accuracyOn(t, mixes, { resamples: 60 });
+  assert.ok(median <= 0.06 && coverage >= 0.8, `${median}, ${coverage}`);
 });
 
 test("a fit is repeatable in any row order, and bad data name their cause", async (t) => {

@@ -16,8 +16,9 @@ export const FIRST_WEEK = Date.parse("2022-01-03");
 /**
  * Weekly sales with a trend, a season, a price and noise that runs on, and each medium's true
  * contribution. Odd seeds have Hill curves. Spend comes in flights, with dark weeks between.
+ * With `isPlain`, each unit of spend returns the same, and all of it in its own week.
  */
-export function simulateMix(seed: number, mediaCount = 3, weeks = 156) {
+export function simulateMix(seed: number, mediaCount = 3, weeks = 156, isPlain = false) {
   const { uniform, normal } = draws(seed);
   const media = Array.from({ length: mediaCount }, (_, at) => {
     const [decay, exponent, slope, half, size, level] = [
@@ -34,6 +35,7 @@ export function simulateMix(seed: number, mediaCount = 3, weeks = 156) {
       return isOn ? Math.round(level * Math.exp(0.4 * normal())) : 0;
     });
     const effect = spend.map((each) => {
+      if (isPlain) return (size * each) / level;
       const usual = ((stock = each + decay * stock) * (1 - decay)) / level;
       return seed % 2 ? (2 * size) / (1 + (usual / half) ** -slope) : size * usual ** exponent;
     });
