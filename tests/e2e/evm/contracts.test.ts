@@ -293,6 +293,19 @@ test("a node without history says what to set, and an archive node is then used"
   assert.match(warnings[0], /chain id 31337/);
 });
 
+test("a node of another chain is refused under a known chain's key", async (t) => {
+  const mainnet = await provider(t, chain.url, (method) =>
+    method === "eth_chainId" ? { result: "0x1" } : undefined,
+  );
+  const server = await chain.serve(t, { RPC_URL_BASE: mainnet.url, RPC_URL_MAINNET: mainnet.url });
+  const args = { address: token, function_name: "owner" };
+  const error = await server.failure("contract_call_function", { ...args, chain: "base" });
+  assert.match(error.message, /has the chain id 1, while Base's is 8453/);
+  assert.match(error.hint, /RPC_URL_BASE/);
+  const read = await server.call("contract_call_function", { ...args, chain: "mainnet" });
+  assert.deepEqual(read.warnings, []);
+});
+
 test("a URL's key reaches no error, log or diagnosis", async (t) => {
   const verdicts = [
     { error: { code: -32000, message: `bad key ${KEY} at /v2/${KEY.toUpperCase()}` } },

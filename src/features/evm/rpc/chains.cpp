@@ -37,6 +37,14 @@ std::int64_t Chain::id(const CallContext& context) const {
                 fmt::format("RPC_URL_{0} and RPC_URL_{0}_ARCHIVE are nodes of different chains.",
                             to_upper(key_)),
                 "Correct one of them.");
+  // anvil, Hardhat and geth give these ids to a local chain, also to one that forks a real chain.
+  const bool is_local = own == 31337 || own == 1337;
+  if (network_ != nullptr && network_->id != own && !is_local)
+    throw Error(
+        ErrorCode::kUnavailable,
+        fmt::format("The node of {} has the chain id {}, while {}'s is {}.", key_, own,
+                    network_->name, network_->id),
+        fmt::format("Correct RPC_URL_{}, or give that node a key of its own.", to_upper(key_)));
   return id_ = own;
 }
 
@@ -44,8 +52,8 @@ std::vector<std::string> Chain::warnings(const CallContext& context) const {
   const std::int64_t own = id(context);
   if (network_ == nullptr || network_->id == own) return {};
   return {fmt::format(
-      "The node of {} has the chain id {}, while {}'s is {}. These values may be another chain's.",
-      key_, own, network_->name, network_->id)};
+      "The node of {} has the chain id {}, that of a local test chain, while {}'s is {}.", key_,
+      own, network_->name, network_->id)};
 }
 
 Chains::Chains(const Options& options) {

@@ -22,9 +22,9 @@ class Chain {
     return {node(for_past), retries_, context};
   }
 
-  // The chain id that the node reports.
+  // The chain id that the node reports. Throws UNAVAILABLE if that is another public chain's.
   std::int64_t id(const CallContext& context) const;
-  // Warns if the node turns out to be another chain's.
+  // Warns if the node of a known network turns out to be a local test chain's.
   std::vector<std::string> warnings(const CallContext& context) const;
 
  private:
