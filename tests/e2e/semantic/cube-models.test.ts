@@ -199,9 +199,10 @@ test("a time shift compares a period with the one before", async (t) => {
     ["2024-04-01T00:00:00", 3.5, null],
   ]);
   assert.match(
-    (await server.call("run_query", { query: { measures: ["sales.prior"] } })).warnings.join(),
-    /is not shifted here/,
+    (await server.failure("run_query", { query: { measures: ["sales.prior"] } })).message,
+    /sales.prior shifts sales.sold_at, so the query must group by that dimension/,
   );
+  assert.equal(server.doctor().status, 0);
 });
 
 test("doctor names the file and line of each definition that the warehouse refuses, once", async (t) => {

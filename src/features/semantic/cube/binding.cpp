@@ -49,6 +49,7 @@ class Binder {
       order_by_default();
     }
     faults_.check();
+    bound_.is_check = query_.is_check;
     return std::move(bound_);
   }
 

@@ -33,6 +33,7 @@ struct Binding {
   std::vector<std::vector<std::size_t>> join_paths;
   // Positions among the groups and then the metrics, and whether each descends.
   std::vector<std::pair<std::size_t, bool>> order;
+  bool is_check = false;  // As in Query.
 };
 
 const Dimension& dimension_of(const Model& model, const Member& member);

@@ -89,6 +89,7 @@ Expr Measurement::value_of(const Metric& metric, std::vector<Shift> shifts) {
 void Measurement::check_shift(const Metric& metric, const Shift& shift) const {
   const Model& model = scan_.context().model;
   const Binding& binding = scan_.binding();
+  if (binding.is_check) return;
   Hints used(model);
   for (const Binding::Group& group : binding.groups) used.add(*group.member);
   for (const Binding::Period& period : binding.periods) {
@@ -104,8 +105,8 @@ void Measurement::check_shift(const Metric& metric, const Shift& shift) const {
       if (time.type == ValueType::kTime && is_moved && used.has_met(time)) return;
     }
   }
-  scan_.context().planner.warn(fmt::format(
-      "{} shifts {}, which the query neither groups by nor filters. So it is not shifted here.",
+  scan_.context().faults.reject(fmt::format(
+      "{} shifts {}, so the query must group by that dimension, or give it a date range.",
       metric.name, shift.dimension.empty() ? "time" : shift.dimension));
 }
 

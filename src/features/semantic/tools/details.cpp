@@ -94,8 +94,9 @@ json::Object metric_details(const Model& model, const Member& member, std::size_
   const MetricFacts facts(model, member);
   const Metric& metric = facts.metric;
   const Table& table = model.tables[member.table];
-  const bool needs_time = model.format == Model::Format::kDbt ? dbt::needs_time(model, metric)
-                                                              : metric.window.has_value();
+  const bool needs_time = model.format == Model::Format::kDbt
+                              ? dbt::needs_time(model, metric)
+                              : metric.window || !metric.shifts.empty();
   json::Object details = {{"name", member.name},
                           {"label", member.label.empty() ? member.name : member.label},
                           {"description", abbreviate(member.description, reply_bytes / 8)},
