@@ -171,6 +171,37 @@ test("a scratch table and a cube cut days where their source does", async (t) =>
   }
 });
 
+test("a copy of PostgreSQL cuts days in its zone, however that is spelled", async (t) => {
+  // Each zone, with half an hour past its midnight.
+  const zones = [
+    ["Europe/Berlin", "+01"],
+    ["CET", "+01"],
+    ["UTC-3", "+03"],
+    ["<+05:30>-05:30", "+05:30"],
+    ["UTC+3:30", "-03:30"],
+  ];
+  const server = await new Sandbox(t).serve(
+    Object.fromEntries(
+      zones.map(([zone], n) => [
+        `ASSAY_URL_PG${n}`,
+        `${postgres.url()}?options=${encodeURIComponent(`-cTimeZone=${zone}`)}`,
+      ]),
+    ),
+  );
+  for (const [n, [zone, offset]] of zones.entries()) {
+    const part = { source: `pg${n}`, sql: `SELECT timestamptz '2024-03-01 00:30${offset}' AS at` };
+    await server.call("create_scratch_table", { name: `t${n}`, ...part });
+    await server.call("edit_cube", { name: `t${n}`, ...part });
+    for (const table of [`scratch.t${n}`, `cubes.t${n}`, "part"]) {
+      const { rows } = await server.query(`SELECT toDate(at), toHour(at) FROM ${table}`, {
+        source: "local",
+        using: table === "part" ? { part } : undefined,
+      });
+      assert.deepEqual(rows, [["2024-03-01", 0]], `${table} in ${zone}`);
+    }
+  }
+});
+
 test("PostgreSQL's own types are kept on PostgreSQL", async (t) => {
   const server = await new Sandbox(t).serve({
     ASSAY_URL: postgres.url(),

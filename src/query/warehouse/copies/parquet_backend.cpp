@@ -15,14 +15,13 @@ std::string key_of(const std::string& name) {
 }
 
 // So that the copy cuts days, sorts and adds as its source does.
-void keep_types(const std::string& name, const fs::path& file, Copied& copied) {
+void keep_types(const fs::path& file, Copied& copied) {
   files::Annotations annotations;
   for (const engine::Column& column : copied.columns) {
     if (is_restorable(column)) annotations.types[column.name] = column.type;
-    // SQL over a cube of PostgreSQL is translated, and the translation applies the zone itself.
-    const bool is_translated = name.starts_with(kSnapshotPrefix) && !column.has_clickhouse_type;
-    if (is_translated || !has_named_zone(column)) continue;
-    annotations.zones[column.name] = column.zone;
+    const std::optional<std::string> zone = clickhouse_zone_of(column);
+    if (!zone) continue;
+    annotations.zones[column.name] = *zone;
     std::erase_if(copied.caveats, [&](const std::string& caveat) {
       return caveat.starts_with(zone_caveat_start(column));
     });
@@ -45,7 +44,7 @@ class ParquetBackend final : public ScratchBackend {
              const CallContext& context) override {
     Copier::TemporaryEngine temporary(copier_.launch());
     Copied copied = copier_.to_parquet(query, temporary, "table", context);
-    keep_types(name, temporary.file("table"), copied);
+    keep_types(temporary.file("table"), copied);
     copied.stored_bytes = fs::file_size(temporary.file("table"));
     store_.adopt_blob(key_of(name), temporary.file("table"));
     return copied;

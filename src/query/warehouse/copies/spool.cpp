@@ -5,6 +5,7 @@
 #include <limits>
 #include "base/binary.h"
 #include "base/text.h"
+#include "query/engine/clickhouse/type.h"
 #include "query/engine/declared_amounts.h"
 #include "query/files/values/column_plan.h"
 #include "query/sql/clickhouse_lexer.h"
@@ -57,7 +58,22 @@ std::string storable(const std::string& field, const std::string& type, Spool::T
 
 // Parquet has no place for one.
 bool keeps_zone(const engine::Column& column, Spool::Target target) {
-  return target != Spool::Target::kParquet && has_named_zone(column);
+  return target != Spool::Target::kParquet && clickhouse_zone_of(column);
+}
+
+// PostgreSQL also takes an offset for a zone, as in UTC+3 or <+05:30>-05:30. It follows POSIX, in
+// which an offset counts to the west.
+std::optional<std::string> zone_of_offset(std::string_view zone) {
+  const std::size_t name_end = zone.starts_with('<') ? zone.find('>') + 1 : 0;
+  zone.remove_prefix(std::min(zone.find_first_of("+-0123456789", name_end), zone.size()));
+  const bool is_east = consume(zone, "-");
+  consume(zone, "+");
+  const auto hours = parse_number<int>(consume_digits(zone));
+  const auto minutes = consume(zone, ":") ? parse_number<int>(consume_digits(zone)) : 0;
+  if (!hours || !minutes || !zone.empty() || *hours > (is_east ? 14 : 12) || *minutes % 15 != 0)
+    return std::nullopt;
+  if (*minutes == 0) return fmt::format("Etc/GMT{:+}", is_east ? -*hours : *hours);
+  return fmt::format("Fixed/UTC{}{:02}:{:02}:00", is_east ? '+' : '-', *hours, *minutes);
 }
 
 // Of a PostgreSQL array whose items ClickHouse has a type for.
@@ -79,8 +95,14 @@ std::string zone_caveat_start(const engine::Column& column) {
   return fmt::format("Column {} is in UTC in the copy", abbreviate(column.name));
 }
 
-bool has_named_zone(const engine::Column& column) {
-  return column.has_clickhouse_type ? !column.zone.empty() : contains(column.zone, '/');
+std::optional<std::string> clickhouse_zone_of(const engine::Column& column) {
+  const std::string& zone = column.zone;
+  if (zone.empty()) return std::nullopt;
+  // `localtime` would be the zone of this machine, and not of the source's.
+  if (column.has_clickhouse_type ||
+      (is_upper(zone.front()) && engine::clickhouse::zone_named(zone).name() == zone))
+    return zone;
+  return zone_of_offset(zone);
 }
 
 bool is_restorable(const engine::Column& column) {
@@ -300,7 +322,7 @@ std::string Spool::select_list(Target target, bool makes_floats) const {
     std::string value =
         extents_.empty() ? storable(field_name(index), column.type, target) : typed(index, target);
     if (keeps_zone(column, target) && (extents_.empty() || fits(index, target)))
-      value = fmt::format("toTimeZone({}, {})", value, quote_string(column.zone));
+      value = fmt::format("toTimeZone({}, {})", value, quote_string(*clickhouse_zone_of(column)));
     if (const std::optional<int> scale = makes_floats ? scale_as_float(index) : std::nullopt) {
       value = fmt::format("CAST(CAST({}, 'Nullable(Decimal({}, {}))'), 'Nullable(Float64)')", value,
                           engine::kFloatDigits, *scale);

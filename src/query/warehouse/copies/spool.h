@@ -8,8 +8,8 @@ namespace assay::warehouse {
 
 // How the caveat on a column that has lost its time zone starts.
 std::string zone_caveat_start(const engine::Column& column);
-// Whether a column has a zone that ClickHouse knows: PostgreSQL also takes offsets for zones.
-bool has_named_zone(const engine::Column& column);
+// ClickHouse's name for a column's zone. Nothing if the column has none, or ClickHouse lacks it.
+std::optional<std::string> clickhouse_zone_of(const engine::Column& column);
 // Whether Parquet holds a column as text from which a cast to its own type gives the same values.
 bool is_restorable(const engine::Column& column);
 
