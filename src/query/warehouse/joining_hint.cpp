@@ -108,6 +108,7 @@ class TableLocator {
 struct PlacedUse {
   sql::TableUse use;
   Place place;
+  bool has_three_parts = false;  // As in source.database.table, which the grammar may refuse.
 };
 
 std::vector<PlacedUse> place_tables(const Source& asked, const Warehouse& warehouse,
@@ -123,7 +124,8 @@ std::vector<PlacedUse> place_tables(const Source& asked, const Warehouse& wareho
       if (token.is_name()) path.push_back(std::move(token.name));
     }
     if (path.size() == 1 && (request.inputs.contains(path[0]) || text.defines(path[0]))) continue;
-    if (const std::optional<Place> place = locator.locate(path)) placed.push_back({use, *place});
+    if (const std::optional<Place> place = locator.locate(path))
+      placed.push_back({use, *place, path.size() > 2});
   }
   return placed;
 }
@@ -157,7 +159,7 @@ std::string joining_call(const Source& asked, const QueryRequest& request,
   json::Object inputs = request.inputs;
   std::map<Place, std::string> names;
   sql::Edits edits(request.sql);
-  for (const auto& [use, place] : placed) {
+  for (const auto& [use, place, has_three_parts] : placed) {
     const std::string table = place.source->engine->dialect().quote_table(place.table);
     if (place.source->name == kJoiningSource) {
       if (place.source != &asked || use.name.database == kJoiningSource)
@@ -203,7 +205,10 @@ Error with_joining_hint(const Error& error, const Warehouse& warehouse, const Qu
     const std::vector<PlacedUse> placed = place_tables(asked, warehouse, request, context);
     const auto foreign = std::ranges::find_if(
         placed, [&](const PlacedUse& each) { return each.place.source != &asked; });
-    if (foreign == placed.end()) return error;
+    // Any other fault of syntax would still be there in the joining call.
+    if (foreign == placed.end() ||
+        (error.code() == kInvalidSql && std::ranges::none_of(placed, &PlacedUse::has_three_parts)))
+      return error;
     const Source& owner = *foreign->place.source;
     const bool is_alone =
         request.inputs.empty() && std::ranges::all_of(placed, [&](const PlacedUse& each) {

@@ -271,6 +271,11 @@ test("naming another source's table gives the call that joins it", async (t) => 
     const { hint } = await server.failure("execute_query", { sql: `SELECT * FROM ${table}` });
     assert.doesNotMatch(hint, /using/);
   }
+  const slip = await server.failure("execute_query", {
+    sql: "SELECT id FROM customers WHERE id = = 1",
+  });
+  assert.equal(slip.code, "INVALID_SQL");
+  assert.doesNotMatch(slip.hint, /using/);
 });
 
 test("every tool that takes SQL takes using", async (t) => {
