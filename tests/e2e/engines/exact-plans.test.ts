@@ -86,3 +86,15 @@ test("a growing file is read once for a query and its analyses", async (t) => {
     clearInterval(writer);
   }
 });
+
+test("what a statement's casts lost is counted in one scan", async (t) => {
+  const server = await serve(t, { "t.csv": "a,b,c\n1,2,3\nx,y,z\n" });
+  const statementsFor = async (sql: string) => {
+    await server.rows(sql);
+    return (await counted(server, sql)).statements;
+  };
+  assert.equal(
+    await statementsFor("SELECT sum(toInt64(a)) AS a, max(toInt64(b)), min(toInt64(c)) FROM t"),
+    await statementsFor("SELECT sum(toInt64(a)) AS a FROM t"),
+  );
+});

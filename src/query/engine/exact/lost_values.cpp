@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
+#include <array>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -106,6 +107,28 @@ class LossCounter {
   }
 
   std::vector<std::string> statements() const {
+    std::vector<std::string> all = tails();
+    for (std::string& tail : all) tail = statement(tail, std::array{this});
+    return all;
+  }
+
+  // Whether one statement can count both casts, and give what each one's own would.
+  bool shares_scan_with(const LossCounter& other) const {
+    return &select() == &other.select() && tails().front() == other.tails().front() &&
+           is_independent_of(other) && other.is_independent_of(*this);
+  }
+
+  // Counts the casts of `group`, which share a scan with this one.
+  std::string shared_statement(std::span<const LossCounter* const> group) const {
+    return statement(tails().front(), group);
+  }
+
+ private:
+  const Syntax& select() const { return *path_[select_at_]; }
+  const std::string& clause_name() const { return path_[select_at_ + 1]->name; }
+
+  // The ways to read the rows that the cast sees, from FROM on.
+  std::vector<std::string> tails() const {
     std::vector<std::string> tails;
     if (clause_name() == "from") {
       // A row whose key is lost joins nothing, so it is counted in its own table.
@@ -118,13 +141,16 @@ class LossCounter {
     tails.push_back(rows);
     // For a cast of an aggregate.
     if (select().clause("group") != nullptr) tails.push_back(rows + text_of("group"));
-    for (std::string& tail : tails) tail = statement(tail);
     return tails;
   }
 
- private:
-  const Syntax& select() const { return *path_[select_at_]; }
-  const std::string& clause_name() const { return path_[select_at_ + 1]->name; }
+  // arrayJoin would repeat the other cast's rows, and a shared statement lacks the other's aliases.
+  bool is_independent_of(const LossCounter& other) const {
+    std::set<std::string> lacking = other.dependent_;
+    for (const std::string& name : dependent_) lacking.erase(name);
+    return to_lower(lost_).find("arrayjoin") == std::string::npos &&
+           !has_name_among(*path_[select_at_ + 2], lacking);
+  }
 
   std::string text_of(std::string_view name) const {
     const Syntax* clause = select().clause(name);
@@ -204,19 +230,27 @@ class LossCounter {
            to_lower(clause.text).find("distinct") == std::string::npos && !is_aggregated_;
   }
 
-  std::string statement(const std::string& tail) const {
+  std::string statement(const std::string& tail, std::span<const LossCounter* const> group) const {
+    std::set<std::string> dependent;
+    std::vector<std::string> values;
+    std::vector<std::string> counts;
+    for (const LossCounter* each : group) {
+      dependent.insert(each->dependent_.begin(), each->dependent_.end());
+      values.push_back(fmt::format("{} AS assay_lost_{}", each->lost_, counts.size()));
+      counts.push_back(fmt::format(
+          "count(assay_lost_{0}) AS lost_{0}, min(assay_lost_{0}) AS example_{0}", counts.size()));
+    }
     std::vector<std::string> named;
     for (const Syntax* item : definitions()) {
-      if (item->kind == Syntax::Kind::kCommonTable || !dependent_.contains(item->name))
+      if (item->kind == Syntax::Kind::kCommonTable || !dependent.contains(item->name))
         named.emplace_back(item->text);
     }
-    std::string sql = fmt::format("{} SELECT {} AS assay_lost {}", with(named), lost_, tail);
+    std::string sql = fmt::format("{} SELECT {} {}", with(named), join(values, ", "), tail);
     for (std::size_t at = select_at_; at-- > 0;) {
       if (const std::string outer = with(visible_from(at)); !outer.empty())
-        sql = fmt::format("{} SELECT assay_lost FROM ({})", outer, sql);
+        sql = fmt::format("{} SELECT * FROM ({})", outer, sql);
     }
-    return fmt::format("SELECT count(assay_lost) AS lost, min(assay_lost) AS example FROM ({})",
-                       sql);
+    return fmt::format("SELECT {} FROM ({})", join(counts, ", "), sql);
   }
 
   // What the WITH of the outer query path_[at] has defined before the cast. The branches of a UNION
@@ -270,6 +304,27 @@ void find_lossy_casts(const TypedStatement& statement, NodePath& path,
   }
 }
 
+// Gives the casts that read the same rows one statement for all, to be tried before their own.
+void share_scans(std::span<const LossCounter> counters, std::span<LossCount> counts) {
+  std::vector<std::vector<const LossCounter*>> groups;
+  for (const LossCounter& counter : counters) {
+    const auto group = std::ranges::find_if(groups, [&](const auto& others) {
+      return std::ranges::all_of(
+          others, [&](const LossCounter* other) { return counter.shares_scan_with(*other); });
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(&counter);
+  }
+  for (const std::vector<const LossCounter*>& group : groups) {
+    if (group.size() == 1) continue;
+    const std::string shared = group.front()->shared_statement(group);
+    for (std::size_t place = 0; place < group.size(); ++place) {
+      LossCount& count = counts[static_cast<std::size_t>(group[place] - counters.data())];
+      count.statements.insert(count.statements.begin(), shared);
+      count.place = place;
+    }
+  }
+}
+
 }  // namespace
 
 bool may_lose_values(const Syntax& node) {
@@ -292,13 +347,18 @@ std::vector<LossCount> plan_loss_counts(const TypedStatement& statement) {
   std::set<const Syntax*> holders;
   for (const LossyCast& cast : casts) holders.insert(cast.path.begin(), cast.path.end());
   std::vector<LossCount> counts;
+  std::vector<LossCounter> counters;
   std::set<std::string> planned;
   for (const LossyCast& cast : casts) {
     const Syntax& node = *cast.path.back();
+    LossCounter counter(cast, holders);
     LossCount count{std::string(node.text), gives_default(node) ? "its default" : "NULL",
-                    LossCounter(cast, holders).statements()};
-    if (planned.insert(count.statements.back()).second) counts.push_back(std::move(count));
+                    counter.statements()};
+    if (!planned.insert(count.statements.back()).second) continue;
+    counts.push_back(std::move(count));
+    counters.push_back(std::move(counter));
   }
+  share_scans(counters, counts);
   return counts;
 }
 
@@ -310,32 +370,41 @@ void report_losses(std::span<const LossCount> counts, const Query& query, double
   constexpr double kLeastSeconds = 10;
   const CallContext budget =
       context.with_timeout(kLeastSeconds + (2 * seconds * static_cast<double>(counts.size())));
-  const auto first_answer = [&](const LossCount& count) -> std::optional<TextRows> {
-    for (const std::string& sql : count.statements) {
-      Query counting = query;
-      counting.sql = sql;
-      try {
-        budget.check();
-        TextRows rows;
-        run(counting, rows, budget);
-        return rows;
-      } catch (const Error& error) {
-        if (error.code() == ErrorCode::kCancelled) throw;
-      }
+  // The row of each statement that was tried. It is empty if the statement failed.
+  std::map<std::string, std::vector<std::string>> answers;
+  const auto answer_to = [&](const std::string& sql) -> std::span<const std::string> {
+    const auto [answer, is_new] = answers.try_emplace(sql);
+    if (!is_new) return answer->second;
+    Query counting = query;
+    counting.sql = sql;
+    try {
+      budget.check();
+      TextRows rows;
+      run(counting, rows, budget);
+      answer->second = rows.rows().at(0);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCancelled) throw;
     }
-    return std::nullopt;
+    return answer->second;
+  };
+  const auto first_answer = [&](const LossCount& count) -> std::span<const std::string> {
+    for (const std::string& sql : count.statements) {
+      if (const auto row = answer_to(sql); !row.empty())
+        return row.subspan(&sql == count.statements.data() ? 2 * count.place : 0, 2);
+    }
+    return {};
   };
   for (const LossCount& count : counts) {
     const std::string cast = brief(count.cast, 100);
-    const std::optional<TextRows> answer = first_answer(count);
-    if (!answer) {
+    const std::span<const std::string> answer = first_answer(count);
+    if (answer.empty()) {
       sink.warn(
           fmt::format("{} gives {} for a value that it cannot read. assay could not count "
                       "such values in this statement.",
                       cast, count.replacement));
-    } else if (const auto& row = answer->rows().at(0); row.at(0) != "0") {
+    } else if (answer[0] != "0") {
       sink.warn(fmt::format("{} turned {} value(s) that it cannot read into {}, such as '{}'.",
-                            cast, row.at(0), count.replacement, abbreviate(row.at(1))));
+                            cast, answer[0], count.replacement, abbreviate(answer[1])));
     }
   }
 }

@@ -20,6 +20,8 @@ struct LossCount {
   std::string replacement;  // What it gives for such a value, in words.
   // Each SELECT gives the count and an example. The first that the engine accepts is the right one.
   std::vector<std::string> statements;
+  // The first statement may count several casts in one scan. This is then the place of this one.
+  std::size_t place = 0;
 };
 
 // One for each cast of `statement` that may lose values, as its types tell.
