@@ -5,7 +5,7 @@ import { makeCertificates } from "../../servers/certificates.ts";
 import { startPostgres } from "../../servers/postgres.ts";
 import { namesOf, range } from "../support/data.ts";
 import { until } from "../support/engine.ts";
-import { serve } from "../support/sandbox.ts";
+import { Sandbox, serve } from "../support/sandbox.ts";
 import { postgresShop, SECRET } from "../support/warehouses.ts";
 
 // A server whose every default would change how values are printed or SQL is read.
@@ -242,7 +242,7 @@ test("infinite numerics and multiranges", async (t) => {
   );
 });
 
-test("the status says when a server is older than 13", async (t) => {
+test("the status and doctor say when a server is older than 13", async (t) => {
   // A stand-in for an old server: in this database, the version is whatever the test says.
   await shop.sql("CREATE DATABASE aged");
   await shop.sql("ALTER FUNCTION current_setting(text) RENAME TO real_setting", "admin", "aged");
@@ -256,9 +256,10 @@ test("the status says when a server is older than 13", async (t) => {
       "admin",
       "aged",
     );
-    const status = await (
-      await serve(t, {}, { ASSAY_URL: shop.url("admin", "aged") })
-    ).call("system_status");
+    const env = { ASSAY_URL: shop.url("admin", "aged") };
+    const status = await (await serve(t, {}, env)).call("system_status");
+    const { stdout } = new Sandbox(t).run(["doctor"], { env });
+    assert.equal(stdout.includes("older than 13"), problems > 0, stdout);
     assert.equal(
       status.problems.filter((each: string) => each.includes("older than 13")).length,
       problems,

@@ -6,6 +6,7 @@
 #include "base/decimal.h"
 #include "base/json.h"
 #include "base/json_fields.h"
+#include "base/json_record.h"
 #include "base/time.h"
 #include "support/expect.h"
 #include "support/property.h"
@@ -16,6 +17,19 @@ namespace {
 using test::any_between;
 using test::any_digits;
 using test::any_of;
+
+// A reference into a temporary would dangle, so taking one must not compile.
+template <typename T>
+constexpr bool kLendsMember = requires { json::member(std::declval<T>(), "key"); };
+template <typename T>
+constexpr bool kLendsText = requires { json::text_of(std::declval<T>()); };
+template <typename T>
+constexpr bool kLendsList = requires { std::declval<T>().list("key"); };
+static_assert(kLendsMember<json::Value&> && !kLendsMember<json::Value>);
+static_assert(kLendsMember<json::Object&> && !kLendsMember<json::Object>);
+static_assert(kLendsText<json::Value&> && !kLendsText<json::Value>);
+static_assert(kLendsList<json::Record&> && !kLendsList<json::Record>);
+static_assert(!std::is_reference_v<decltype(std::declval<json::Record>()["key"])>);
 
 std::string rewritten(std::string_view text) {
   return json::write(json::parse(text));
