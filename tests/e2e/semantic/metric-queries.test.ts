@@ -278,3 +278,11 @@ test("where cannot leave its brackets, and the guard still judges it", async (t)
   });
   assert.deepEqual(commented.rows, [[null]]);
 });
+
+test("a total keeps its time range, whatever grain its metric is shown at by default", async (t) => {
+  const server = await serveShop(t);
+  const days = { start_time: "2024-01-10", end_time: "2024-01-20" };
+  const totalOf = async (metric: string) =>
+    (await server.call("query_metrics", { metrics: [metric], ...days })).rows;
+  assert.deepEqual(await totalOf("monthly_total"), await totalOf("order_total"));
+});

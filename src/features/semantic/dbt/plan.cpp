@@ -189,6 +189,13 @@ class QueryPlanner {
                             abbreviate(key.member), join(selected, ", ")));
   }
 
+  // The finest grain that the data of all the metrics have.
+  Grain stored_grain() const {
+    Grain grain = computed_.empty() ? Grain::kDay : Grain::kNanosecond;
+    for (const Metric* metric : computed_) grain = std::max(grain, finest_grain(model_, *metric));
+    return grain;
+  }
+
   // MetricFlow answers for whole periods.
   void widen_span() {
     std::optional<Grain> finest;
@@ -196,7 +203,7 @@ class QueryPlanner {
       if (group.is_metric_time() && group.part.empty())
         finest = std::min(finest.value_or(group.grain), group.grain);
     }
-    const Grain grain = finest.value_or(default_grain(model_, computed_));
+    const Grain grain = finest.value_or(stored_grain());
     const Span asked = frame_.span;
     Span& span = frame_.span;
     if (span.start) span.start = span.start->start_of(grain);
