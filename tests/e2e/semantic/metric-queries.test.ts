@@ -279,6 +279,26 @@ test("where cannot leave its brackets, and the guard still judges it", async (t)
   assert.deepEqual(commented.rows, [[null]]);
 });
 
+test("a cumulative metric with an offset has the first periods of a time range too", async (t) => {
+  const server = await serveShop(t);
+  for (const [grain, start_time, end_time, count] of [
+    ["day", "2024-01-29", "2024-02-03", 6],
+    ["day", "2024-03-30", "2024-04-01", 3],
+    ["month", "2024-02-01", "2024-03-31", 2],
+  ] as const) {
+    const query = { metrics: ["total_mtd_month_ago"], dimensions: [`metric_time__${grain}`] };
+    const ranged = await server.call("query_metrics", { ...query, start_time, end_time });
+    const filtered = await server.call("query_metrics", {
+      ...query,
+      filters: [
+        { field: "metric_time__day", op: ">=", value: start_time },
+        { field: "metric_time__day", op: "<=", value: end_time },
+      ],
+    });
+    assert.deepEqual([ranged.rows, ranged.row_count, ranged.warnings], [filtered.rows, count, []]);
+  }
+});
+
 test("a total keeps its time range, whatever grain its metric is shown at by default", async (t) => {
   const server = await serveShop(t);
   const days = { start_time: "2024-01-10", end_time: "2024-01-20" };

@@ -37,7 +37,7 @@ class SimplePlan {
         window_ != nullptr && (!timing_.groups.empty() || !timing_.on_time_alone.empty() ||
                                !timing_.on_time_and_more.empty());
     declare_columns(accumulates || shifts_rows);
-    Relation rows = accumulates ? accumulated(shifts_rows ? Span() : frame_.span)
+    Relation rows = accumulates ? accumulated(shifts_rows ? Span() : reached_by_offset())
                                 : rows_.read(shift_.is_set() ? Span() : frame_.span);
     if (shifts_rows) rows = shifted(rows);
     rows = rows_.join(rows);
@@ -97,13 +97,16 @@ class SimplePlan {
                                       {{value, aggregate(metric_.aggregation, rows[value])}});
   }
 
+  // The time range, from as early as the offset leads back to.
+  Span reached_by_offset() const {
+    Span span = frame_.span;
+    if (span.start && shift_.is_set())
+      span.start =
+          shift_.is_to_start ? span.start->start_of(*shift_.unit) : *span.start + -shift_.back;
+    return span;
+  }
+
   Relation accumulated(const Span& asked) {
-    if (shift_.is_set() && asked.start) {
-      context_.planner.warn(
-          "As in MetricFlow, a cumulative metric has no value where its offset leads to before "
-          "start_time. "
-          "To get those values, filter on metric_time in place of start_time.");
-    }
     Span reach = {.end = asked.end};
     if (asked.start && window_->to_date) reach.start = asked.start->start_of(*window_->to_date);
     if (asked.start && window_->trailing) reach.start = *asked.start + -*window_->trailing;
