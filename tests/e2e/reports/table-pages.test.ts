@@ -1,9 +1,11 @@
 // Tables, derived figures and warnings, as a report's reader sees them in Chromium.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import { test } from "node:test";
 import { download, launch, openFile } from "../support/browser.ts";
 import { serve } from "../support/sandbox.ts";
+import { dataOf } from "./page-data.ts";
 
 const FILES = {
   "sales.csv": "region,revenue,cost\n<b>EU</b>,1200,700\nUS,30000,900\n",
@@ -60,6 +62,29 @@ test("tables and receipts in a page", async (t) => {
       SALES,
       "SELECT 40000 AS target",
     ]);
+  });
+
+  await t.test("a contradicted figure stands apart, and gives the right value", async (t) => {
+    const report = await write("It was 777. It was 888.");
+    const [first] = dataOf(report).figures;
+    const wrong = {
+      ...first,
+      verdict: "contradicted",
+      reason: "Not <b>so</b>.",
+      expected: "1,200",
+    };
+    const html = fs.readFileSync(report.path, "utf8");
+    fs.writeFileSync(report.path, html.replace(JSON.stringify(first), JSON.stringify(wrong)));
+    const page = await openFile(t, browser, report.path);
+    const colours = await page
+      .locator("button.unverified")
+      .evaluateAll((all) => all.map((each) => getComputedStyle(each).backgroundColor));
+    assert.equal(new Set(colours).size, 2);
+    await page.getByRole("button", { name: "777 (contradicted)" }).click();
+    assert.match(
+      await page.getByRole("dialog").innerText(),
+      /contradicted[^]*Why\s+Not <b>so<\/b>\.\s+Right value\s+1,200/i,
+    );
   });
 
   await t.test("a result's warning goes wherever its numbers go", async (t) => {

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import { Sandbox, serve } from "../support/sandbox.ts";
+import { postgresShop } from "../support/warehouses.ts";
 import { dataOf, rowsOf } from "./page-data.ts";
 
 const SALES = `region,year,order_id,customer,day,revenue,profit,price,balance,currency
@@ -108,6 +109,7 @@ test("tables", async (t) => {
       ["SELECT region, year AS x FROM sales", null],
       ["SELECT region, order_id AS x FROM sales", null],
       ["SELECT region, order_id FROM sales", null],
+      [by("sum(year)"), null],
       ["SELECT region, price FROM sales", null],
       ["SELECT region, profit AS growth_pct FROM sales", null],
       ["SELECT currency, profit FROM sales", null],
@@ -213,6 +215,19 @@ test("a table of metrics takes its titles and units from the model", async (t) =
   const rows = rowsOf(await server.call("generate_report", { title: "T", content_markdown }));
   assert.deepEqual(rows[0], ["Market", "Net sales", "Buyers", "Best", "Pieces"]);
   assert.deepEqual(rows.at(-1), ["Total", "€5,000.30", "", "", "5"]);
+});
+
+test("totals follow PostgreSQL's SQL too", async (t) => {
+  const database = await postgresShop();
+  const server = await serve(t, {}, { ASSAY_URL: database.url() });
+  const { result_id } = await server.query(`
+    SELECT k, round(sum(v)::numeric / 10, 2) AS a, count(*) FILTER (WHERE v > 10) b,
+           count(DISTINCT v), sum(v)::double precision / count(*) AS "C",
+           percentile_cont(0.5) WITHIN GROUP (ORDER BY v) AS d
+    FROM (VALUES ('x', 10), ('x', 25), ('y', 25)) AS t (k, v) GROUP BY k`);
+  const content_markdown = `{{table:${result_id} total=true}}`;
+  const report = await server.call("generate_report", { title: "T", content_markdown });
+  assert.deepEqual(dataOf(report).tables[0].total, [null, 6, 2, null, null, null]);
 });
 
 test("assay verify names the cells, totals and calcs that moved", async (t) => {

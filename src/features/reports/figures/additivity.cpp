@@ -48,19 +48,26 @@ Objection by_any_name(std::string_view name, bool spans_periods) {
                        "supply", "outstanding", "backlog", "active", "opening", "closing", "ytd",
                        "qtd", "ltm", "ttm", "population"}) &&
       !has_word(words, {"new", "change", "delta", "churned", "added", "lost"});
-  if (is_stock && spans_periods) return named(Weight::kDoubt, "a balance, and the rows are periods");
+  if (is_stock && spans_periods)
+    return named(Weight::kDoubt, "a balance, and the rows are periods");
   return {};
 }
 
 // What the name of a source's column says, when no SQL shows how it was made.
 Objection by_source_name(std::string_view name, bool spans_periods) {
   const std::vector<std::string> words = words_of_column(name);
+  // A name such as sales_month may be either.
+  if (names_id(words) || names_period(words))
+    return {names_id(words) || words.size() == 1 ? Weight::kCertain : Weight::kDoubt,
+            "the name " + abbreviate(name) + " suggests an id or a period"};
   const bool is_level = has_word(
-      words, {"price", "margin",  "share", "growth", "yoy",  "mom",    "per",  "score",  "rating",
-              "index", "age",     "min",   "max",    "lat",  "lon",    "lng",  "latitude",
-              "longitude", "temperature", "yield", "aov", "arpu", "cac", "ltv", "roi", "roas", "ctr",
-              "cpc", "cpm", "nps", "eps", "churn", "retention", "conversion", "utilization",
-              "utilisation", "occupancy", "tenure", "unit", "fraction", "probability", "year"});
+      words, {"price",       "margin", "share",     "growth",     "yoy",         "mom",
+              "per",         "score",  "rating",    "index",      "age",         "min",
+              "max",         "lat",    "lon",       "lng",        "latitude",    "longitude",
+              "temperature", "yield",  "aov",       "arpu",       "cac",         "ltv",
+              "roi",         "roas",   "ctr",       "cpc",        "cpm",         "nps",
+              "eps",         "churn",  "retention", "conversion", "utilization", "utilisation",
+              "occupancy",   "tenure", "unit",      "fraction",   "probability"});
   const bool counts_people =
       spans_periods && !has_word(words, {"new", "churned", "added", "lost"}) &&
       has_word(words, {"users", "customers", "visitors", "subscribers", "employees", "members",
@@ -82,7 +89,8 @@ class SumJudge {
     // An alias or the type of a cast changes no value.
     expression = split_at(expression, {"as"}).front();
     // The sum of a condition is a count.
-    if (split_at(expression, {"=", "!=", "<>", "<", ">", "<=", ">=", "is", "in", "like"}).size() > 1)
+    if (split_at(expression, {"=", "!=", "<>", "<", ">", "<=", ">=", "is", "in", "like"}).size() >
+        1)
       return {};
     Objection worst;
     for (const Expression term : split_at(expression, {"+", "-"}))
@@ -131,7 +139,8 @@ class SumJudge {
     if (!factor.empty() && factor.front().is("{")) return true;
     for (std::size_t at = 0; at < factor.size(); ++at) {
       const bool is_type = at > 0 && factor[at - 1].is_any({"::", "as"});
-      const bool is_cast = starts_with_any(to_lower(factor[at].text), {"tofloat", "todecimal", "cast"});
+      const bool is_cast =
+          starts_with_any(to_lower(factor[at].text), {"tofloat", "todecimal", "cast"});
       if (factor[at].is_name() && !is_type && !is_cast) return false;
     }
     return true;
@@ -248,8 +257,8 @@ Objection by_sql(const ResultTable& table, std::size_t column, bool spans_period
   const std::string& name = table.name(column);
   // ClickHouse names a column that has no alias after its expression.
   const auto name_tokens = tokenize(name);
-  const bool is_expression = name_tokens.size() > 2 && name_tokens[1].is("(") &&
-                             name.find(" (") == std::string::npos;
+  const bool is_expression =
+      name_tokens.size() > 2 && name_tokens[1].is("(") && name.find(" (") == std::string::npos;
   Objection worst = is_expression ? judge.of(name_tokens) : by_any_name(name, spans_periods);
 
   const auto own_tokens = tokenize(receipt.sql);

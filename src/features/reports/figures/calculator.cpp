@@ -34,11 +34,11 @@ std::string take_result_id(std::string_view& text) {
 
 Decimal number_at(const ResultTable& table, std::size_t row, std::size_t column) {
   if (const auto number = table.number(row, column)) return *number;
-  throw Error(ErrorCode::kInvalidArgument,
-              fmt::format("{} in row {} of {} is {}, which is no number.", table.name(column),
-                          row + 1, table.receipt().id,
-                          abbreviate(json::write(table.cell(row, column)))),
-              "Choose another cell, or give it a number in the query.");
+  throw Error(
+      ErrorCode::kInvalidArgument,
+      fmt::format("{} in row {} of {} is {}, which is no number.", table.name(column), row + 1,
+                  table.receipt().id, abbreviate(json::write(table.cell(row, column)))),
+      "Choose another cell, or give it a number in the query.");
 }
 
 void check_aggregate(const std::string& function, const ResultTable& table, std::size_t column,
@@ -119,9 +119,9 @@ class Calculator::Reader {
     }
     if (derived_.operands.empty()) throw unreadable_calc("A calc needs a column of a result.");
     derived_.formula = std::string(trim(derived_.formula));
-    derived_.value =
-        compute(derived_.formula, [this](const std::string& name) { return values_.at(name); })
-            .value;
+    derived_.value = compute(derived_.formula, [this](const std::string& name) {
+                       return values_.at(name);
+                     }).value;
     return std::move(derived_);
   }
 

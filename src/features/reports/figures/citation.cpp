@@ -72,7 +72,8 @@ std::vector<std::size_t> choose_rows(const Directive& value, const ResultTable& 
   for (const auto& [key, wanted] : value.options) {
     if (!is_one_of(to_lower(key), {"row", "format"})) narrow(table, key, wanted, rows);
   }
-  if (const std::string row = value.option("row"); !row.empty()) return {numbered(table, row, rows)};
+  if (const std::string row = value.option("row"); !row.empty())
+    return {numbered(table, row, rows)};
   return rows;
 }
 

@@ -5,7 +5,21 @@
 namespace assay::reports {
 namespace {
 
-// "fiscal_year" does, and "sales_last_year" does not.
+// Such as a week 53, a year, or 20240131.
+bool may_be_period(const Decimal& number) {
+  const std::string text = number.text();
+  return text.size() <= 3 ||
+         (text.size() <= 8 && (text.starts_with("19") || text.starts_with("20")));
+}
+
+}  // namespace
+
+bool names_id(const std::vector<std::string>& words) {
+  return !words.empty() &&
+         (is_one_of(words.back(), {"id", "key", "code", "zip", "postcode", "sku"}) ||
+          (words.size() > 1 && is_one_of(words.back(), {"no", "number"})));
+}
+
 bool names_period(const std::vector<std::string>& words) {
   return !words.empty() &&
          is_one_of(words.back(), {"year", "yr", "fy", "quarter", "qtr", "month", "week", "weekday",
@@ -15,8 +29,6 @@ bool names_period(const std::vector<std::string>& words) {
                                    "per", "to", "by", "in", "for", "full"});
          });
 }
-
-}  // namespace
 
 std::vector<std::string> words_of_column(std::string_view name) {
   if (const std::size_t dot = name.rfind('.');
@@ -41,14 +53,14 @@ std::vector<std::string> words_of_column(std::string_view name) {
 
 bool holds_keys(const ResultTable& table, std::size_t column) {
   const std::vector<std::string> words = words_of_column(table.name(column));
-  if (table.kind(column) != ResultTable::Kind::kNumber || words.empty()) return false;
-  const bool is_named =
-      names_period(words) ||
-      is_one_of(words.back(), {"id", "key", "code", "no", "number", "zip", "postcode", "sku"});
-  for (std::size_t row = 0; is_named && row < table.size(); ++row) {
-    if (table.number(row, column).value_or(Decimal()).scale() > 0) return false;
+  const bool is_id = names_id(words);
+  if (table.kind(column) != ResultTable::Kind::kNumber || (!is_id && !names_period(words)))
+    return false;
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    const Decimal number = table.number(row, column).value_or(Decimal());
+    if (number.scale() > 0 || (!is_id && !may_be_period(number))) return false;
   }
-  return is_named;
+  return true;
 }
 
 bool holds_periods(const ResultTable& table, std::size_t column) {

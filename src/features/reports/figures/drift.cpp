@@ -150,7 +150,16 @@ class PageComparison {
       return cell == nullptr ? json::Value() : *cell;
     }
     try {
-      return number_for_page(operand_value(renamed(json::text_of(operand.at("citation"))), now_));
+      const Directive citation = renamed(json::text_of(operand.at("citation")));
+      const Decimal value = operand_value(citation, now_);
+      // An exact sum of floats has all their last digits, and so may be held as text.
+      const std::size_t column = now_.column(citation.words.back());
+      const bool has_floats = std::ranges::any_of(
+          now_.rows(), [&](const json::Value& row) { return row.at(column).is_double(); });
+      const Decimal then = warehouse::number_in(operand.at("value")).value_or(Decimal());
+      if (has_floats && is_same(then.to_double().value_or(0), value.to_double().value_or(0)))
+        return operand.at("value");
+      return number_for_page(value);
     } catch (const Error&) {
       return {};
     }
@@ -162,10 +171,12 @@ class PageComparison {
     try {
       const Computed computed =
           compute(json::text_of(figure.at("formula")), [&](const std::string& name) {
-            if (const auto number = warehouse::number_in(json::member(values, name))) return *number;
+            if (const auto number = warehouse::number_in(json::member(values, name)))
+              return *number;
             throw Error(ErrorCode::kNotFound, "An operand is of another result, or gone.");
           });
-      return fmt::format(" Its formula gave {} and now gives {}.", text_of_cell(figure.at("computed")),
+      return fmt::format(" Its formula gave {} and now gives {}.",
+                         text_of_cell(figure.at("computed")),
                          text_of_cell(number_for_page(computed.value)));
     } catch (const Error&) {
       return {};
@@ -213,7 +224,8 @@ class PageComparison {
       const json::Array* row = rows.find(was, place);
       const std::string key = abbreviate(rows.key(was));
       const std::string name = key.empty() ? std::to_string(place + 1) : key;
-      if (row == nullptr) lines.push_back(fmt::format("A table's row {} is changed or gone.", name));
+      if (row == nullptr)
+        lines.push_back(fmt::format("A table's row {} is changed or gone.", name));
       for (std::size_t at = 0; row != nullptr && at < was.size(); ++at) {
         if (is_same(was[at], row->at(at))) continue;
         lines.push_back(fmt::format("A table's cell ({} in the row {}) was {} and is now {}.",

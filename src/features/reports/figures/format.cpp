@@ -45,11 +45,13 @@ NumberStyle read_style(std::string_view format) {
   if (is_one_of(word, {"", "number", "exact"})) return {};
   if (word == "compact") return {.is_compact = true};
   if (is_one_of(word, {"integer", "int"})) return {.places = 0};
-  if (is_one_of(word, {"percent", "pct", "%"})) return {.places = 1, .is_percent = true, .has_percent_sign = true};
+  if (is_one_of(word, {"percent", "pct", "%"}))
+    return {.places = 1, .is_percent = true, .has_percent_sign = true};
   if (const auto style = read_pattern(format)) return *style;
-  throw Error(ErrorCode::kInvalidArgument, "There is no format " + abbreviate(format) + ".",
-              "Give number, integer, compact, percent, exact, or a pattern such as 0.0, $0.00, ($0), "
-              "+0.0% or 0.0a.");
+  throw Error(
+      ErrorCode::kInvalidArgument, "There is no format " + abbreviate(format) + ".",
+      "Give number, integer, compact, percent, exact, or a pattern such as 0.0, $0.00, ($0), "
+      "+0.0% or 0.0a.");
 }
 
 std::string unscaled(std::string_view format) {

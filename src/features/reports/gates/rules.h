@@ -41,9 +41,9 @@ struct Rules {
 // A gate that is not met.
 struct Gap {
   std::string gate;
-  std::string remedy;      // What the assistant should do.
-  std::string limitation;  // What the report's reader is told, if anything.
-  bool is_hard = true;     // Whether the call is refused, where gates block.
+  std::string remedy;          // What the assistant should do.
+  std::string limitation;      // What the report's reader is told, if anything.
+  bool is_hard = true;         // Whether the call is refused, where gates block.
   bool is_about_data = false;  // Whether the limitation is a fact about the data, not the method.
 };
 

@@ -9,8 +9,8 @@ namespace {
 
 bool advises_a_call(std::string_view sentence) {
   return std::ranges::any_of(
-      std::array{", call ", "describe_table", "system_status",
-                 "refresh_cube", "create_scratch_table", "set_table_options"},
+      std::array{", call ", "describe_table", "system_status", "refresh_cube",
+                 "create_scratch_table", "set_table_options"},
       [&](const char* words) { return sentence.find(words) != std::string_view::npos; });
 }
 

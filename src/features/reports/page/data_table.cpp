@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::size_t kMaxTableRows = 1000;
 constexpr std::size_t kMaxTableColumns = 40;
+// A longer table may scroll, and nothing else would tell that its total has further rows.
+constexpr std::size_t kRowsInView = 12;
 
 Error bad_table(const std::string& message) {
   return {ErrorCode::kInvalidArgument, message,
@@ -94,6 +96,8 @@ class DataTable {
     } else if (shown_rows_ < table_.size()) {
       sheet_.markup(fmt::format(R"(<p class="caption">The first {} of {} rows.</p>)",
                                 counted(shown_rows_), counted(table_.size())));
+    } else if (shown_rows_ > kRowsInView) {
+      sheet_.markup(fmt::format(R"(<p class="caption">{} rows.</p>)", counted(shown_rows_)));
     }
     sheet_.caveats(table_);
     sheet_.markup("</figure>");
@@ -195,12 +199,12 @@ class DataTable {
     if (rows.empty()) return;
     if (const Objection objection = totals_all ? objection_to_rows(table_, rows) : Objection();
         objection.weight == Objection::Weight::kCertain)
-      throw Error(ErrorCode::kInvalidArgument,
-                  fmt::format("A total of {} would be wrong: {}.", table_.receipt().id,
-                              objection.reason),
-                  table_.receipt().truncated
-                      ? "Run the query again with a higher max_rows, or leave out total."
-                      : "Leave out total, or leave the totals out of the query.");
+      throw Error(
+          ErrorCode::kInvalidArgument,
+          fmt::format("A total of {} would be wrong: {}.", table_.receipt().id, objection.reason),
+          table_.receipt().truncated
+              ? "Run the query again with a higher max_rows, or leave out total."
+              : "Leave out total, or leave the totals out of the query.");
     for (ShownColumn& column : columns_) {
       const std::string rule = to_lower(column.total_rule);
       if (rule == "sum" || (rule.empty() && totals_all && adds_up(column, rows))) {
@@ -231,11 +235,11 @@ class DataTable {
     };
     const double total = column.total->value.to_double().value_or(0);
     if (fits(total) || (!fits(total * 100) && !fits(total / 100))) return;
-    throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("The total of {} would be {}, but its rows are from {} to {}.",
-                            table_.name(column.position), format_number(column.total->value), least,
-                            most),
-                fits(total * 100) ? "Multiply the formula by 100." : "Divide the formula by 100.");
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("The total of {} would be {}, but its rows are from {} to {}.",
+                    table_.name(column.position), format_number(column.total->value), least, most),
+        fits(total * 100) ? "Multiply the formula by 100." : "Divide the formula by 100.");
   }
 
   // Tells the author of a column of figures that gets no total.
@@ -286,8 +290,9 @@ class DataTable {
       const std::string text = cell.is_null()                ? "–"
                                : number && column.is_measure ? format_number(*number, column.format)
                                                              : abbreviate(text_of_cell(cell), 500);
-      html += fmt::format(R"(<td{}><button type="button" class="cell" tabindex="-1">{}</button></td>)",
-                          alignment(column), escaped(text));
+      html +=
+          fmt::format(R"(<td{}><button type="button" class="cell" tabindex="-1">{}</button></td>)",
+                      alignment(column), escaped(text));
     }
     return html + "</tr>";
   }

@@ -107,9 +107,9 @@ class Lifted {
       const bool is_directive = line.starts_with("{{");
       const std::size_t close = is_directive ? line.substr(0, kLongestDirective).find("}}") : 0;
       if (close == std::string_view::npos) break;
-      const std::size_t length = is_directive           ? close + 2
+      const std::size_t length = is_directive          ? close + 2
                                  : line.front() == '`' ? code_span_length(line)
-                                                        : 1;
+                                                       : 1;
       text += is_directive ? stand_in(line.substr(0, length)) : std::string(line.substr(0, length));
       line.remove_prefix(length);
     }

@@ -128,7 +128,8 @@ class Check {
     return *number;
   }
 
-  // Whether the claim is `value` rounded to the claim's own decimals. Zero says too little for that.
+  // Whether the claim is `value` rounded to the claim's own decimals. Zero says too little for
+  // that.
   bool is_rounding_of(const Decimal& value) const {
     return !claimed_.digits.empty() &&
            rounded(value, places_in(json::member(claim_, "value"), claimed_)) == claimed_;
@@ -137,8 +138,8 @@ class Check {
   void judge(const char* what, const char* field, const Decimal& value, bool agrees) {
     reply_[field] = agrees;
     (agrees ? has_passed_ : has_failed_) = true;
-    findings_.push_back(
-        fmt::format("{} gives {}{}.", what, value.text(), agrees ? "" : ", not " + claimed_.text()));
+    findings_.push_back(fmt::format("{} gives {}{}.", what, value.text(),
+                                    agrees ? "" : ", not " + claimed_.text()));
   }
 
   void check_formula() {

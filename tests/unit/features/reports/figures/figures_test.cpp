@@ -85,17 +85,22 @@ TEST(Formula, FollowsPrecedenceExactly) {
 }
 
 TEST(Formula, RoundsAndRaises) {
-  const std::map<std::string, std::string> cases = {
-      {"-2 ^ 2", "-4"},         {"2 ^ 3 ^ 2", "512"},        {"2 ** -2 * 3", "0.75"},
-      {"pow(1.1, 2)", "1.21"},  {"1.331 ^ (1 / 3)", "1.1"},  {"abs(2 - 5)", "3"},
-      {"round(-2.5)", "-3"},    {"round(2 / 3, 2)", "0.67"}, {"round(1250, -2)", "1300"},
-      {"3 ^ 50", "717897987691852588770249"}};
+  const std::map<std::string, std::string> cases = {{"-2 ^ 2", "-4"},
+                                                    {"2 ^ 3 ^ 2", "512"},
+                                                    {"2 ** -2 * 3", "0.75"},
+                                                    {"pow(1.1, 2)", "1.21"},
+                                                    {"1.331 ^ (1 / 3)", "1.1"},
+                                                    {"abs(2 - 5)", "3"},
+                                                    {"round(-2.5)", "-3"},
+                                                    {"round(2 / 3, 2)", "0.67"},
+                                                    {"round(1250, -2)", "1300"},
+                                                    {"3 ^ 50", "717897987691852588770249"}};
   for (const auto& [formula, value] : cases) EXPECT_EQ(exactly(formula, "0").value.text(), value);
 }
 
 TEST(Formula, RefusesWhatIsNoArithmetic) {
-  for (const char* formula : {"", "1 +", "(1", "1 2", "2 % 3", "1 / 0", "0 ^ -1", "(-8) ^ 0.5", "9 ^ 9 ^ 9",
-                              "sqrt(4)", "pow(2)", "round(1, 0.5)", "abs(1, 2)"})
+  for (const char* formula : {"", "1 +", "(1", "1 2", "2 % 3", "1 / 0", "0 ^ -1", "(-8) ^ 0.5",
+                              "9 ^ 9 ^ 9", "sqrt(4)", "pow(2)", "round(1, 0.5)", "abs(1, 2)"})
     EXPECT_THROW(exactly(formula, "1"), Error) << formula;
   EXPECT_THROW(exactly(std::string(500, '(') + "1" + std::string(500, ')'), "1"), Error);
 }
