@@ -40,7 +40,9 @@ void check_effect(const sql::TableName& table, std::string_view format, const Ta
   const auto is_among = [&](std::initializer_list<Format> formats) {
     return std::ranges::any_of(formats, [&](Format each) { return format_name(each) == format; });
   };
-  if (is_among({Format::kParquet, Format::kDelta, Format::kIceberg})) throw has_own_types(table);
+  if (is_among({Format::kParquet, Format::kDelta, Format::kIceberg}) &&
+      added != TableOptions{.add_across = added.add_across})
+    throw has_own_types(table);
   const bool is_json = is_among({Format::kJson, Format::kJsonLines});
   const bool is_delimited = is_among({Format::kCsv, Format::kTsv});
   const json::Object options = to_json(added);
@@ -163,7 +165,8 @@ void add_set_tool(mcp::Registry& registry, const toolkit::Services& services) {
          R"(decimal_mark: "." or ",". time_zone: an IANA name. separator: a character. )"
          R"(header_row: from 1, or 0 for none. sheet: its name. null_values: a list of texts. )"
          R"(types: {column: text, integer, number, decimal, boolean, date or timestamp}. )"
-         R"(encoding: such as "windows-1252". total_rows: "skip" or "keep".)")
+         R"(encoding: such as "windows-1252". total_rows: "skip" or "keep". )"
+         R"(add_across: the columns that a refused sum names.)")
            .required()},
       std::bind_front(&OptionsSetter::set, &setter)));
 }

@@ -6,6 +6,7 @@
 
 #include "query/engine/amounts.h"
 #include "query/engine/engine.h"
+#include "query/engine/pitfalls.h"
 
 namespace assay::engine {
 
@@ -23,6 +24,7 @@ class TableVersions {
     std::function<void(const Query&, RowSink&, const CallContext&)> run;
     AmountColumns amounts;
     UnitColumns units;
+    FindPitfalls pitfalls;
   };
 
   virtual ~TableVersions() = default;

@@ -428,6 +428,15 @@ PeriodName read_period_name(std::string_view name) {
   return period;
 }
 
+std::optional<int> month_of(const PeriodName& name) {
+  using namespace std::chrono;
+  if (name.first <= 0 || name.last - name.first < 27 || name.last - name.first > 30)
+    return std::nullopt;
+  const year_month_day start(sys_days(year(0) / January / 1) + days(name.first));
+  if (start.day() != day(1)) return std::nullopt;
+  return static_cast<int>(static_cast<unsigned>(start.month()));
+}
+
 std::optional<std::pair<std::size_t, std::size_t>> find_overlap(std::span<const PeriodName> names) {
   // A name without a series may hold the rows of every series.
   std::map<std::string_view, bool> has_series;

@@ -33,6 +33,9 @@ struct PeriodName {
 // `name` has no extension.
 PeriodName read_period_name(std::string_view name);
 
+// From 1 to 12, for a name of exactly one month.
+std::optional<int> month_of(const PeriodName& name);
+
 // The places of two names that may stand for the same rows.
 std::optional<std::pair<std::size_t, std::size_t>> find_overlap(std::span<const PeriodName> names);
 

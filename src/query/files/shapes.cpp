@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "query/files/period_names.h"
 
 namespace assay::files {
 namespace {
@@ -57,25 +56,32 @@ std::optional<std::size_t> first_without(const ShapeMembers& shapes, std::size_t
 }
 
 // Columns grow as an export gains fields. One that goes missing leaves a period out of its sums.
-void warn_of_lost_column(const DataFile& table, CombinedColumns& combined) {
+void find_lost_columns(const DataFile& table, CombinedColumns& combined) {
   std::multimap<std::int64_t, std::size_t> by_period;
   for (std::size_t at = 0; at < combined.places.size(); ++at) {
-    const fs::path name = table.members[at].member_name;
-    const PeriodName period =
-        read_period_name((name.parent_path() / data_file_stem(name)).string());
+    const PeriodName period = period_of_member(table.members[at]);
     if (period.first > 0 && !combined.places[at].empty()) by_period.emplace(period.first, at);
   }
-  std::set<std::size_t> earlier;
+  std::vector<std::size_t> holders(combined.names.size());
+  std::vector<LostColumn> gaps(combined.names.size());
   for (const auto& [period, at] : by_period) {
-    std::set<std::size_t> own(combined.places[at].begin(), combined.places[at].end());
-    if (own.size() < earlier.size()) {
-      combined.warnings.push_back(fmt::format(
-          "{} lacks the column {}, which an earlier file has, so it is NULL in that file's rows.",
-          table.members[at].member_name, abbreviate(combined.names[first_absent(earlier, own)])));
-      return;
+    const std::set<std::size_t> own(combined.places[at].begin(), combined.places[at].end());
+    for (const std::size_t place : own) ++holders[place];
+    for (std::size_t place = 0; place < gaps.size(); ++place) {
+      if (own.contains(place)) continue;
+      const std::string& file = table.members[at].member_name;
+      if (holders[place] > 0 && combined.warnings.empty()) {
+        combined.warnings.push_back(fmt::format(
+            "{} lacks the column {}, which an earlier file has, so it is NULL in that file's rows.",
+            file, abbreviate(combined.names[place])));
+      }
+      // A column that only a few of the earlier files have is an extra, and not lost.
+      if (holders[place] > gaps[place].files.size()) gaps[place].name = combined.names[place];
+      gaps[place].files.push_back(file);
     }
-    earlier = std::move(own);
   }
+  std::erase_if(gaps, [](const LostColumn& gap) { return gap.name.empty(); });
+  combined.lost = std::move(gaps);
 }
 
 void choose_partitions(const DataFile& table, const ShapeMembers& shapes,
@@ -95,6 +101,11 @@ void choose_partitions(const DataFile& table, const ShapeMembers& shapes,
 }
 
 }  // namespace
+
+PeriodName period_of_member(const DataFile& member) {
+  const fs::path name = member.member_name;
+  return read_period_name((name.parent_path() / data_file_stem(name)).string());
+}
 
 CombinedColumns combine_columns(const DataFile& table,
                                 std::span<const std::vector<std::string>> columns) {
@@ -126,7 +137,7 @@ CombinedColumns combine_columns(const DataFile& table,
                       abbreviate(name), table.members[*member].member_name));
     }
   }
-  if (shapes.size() > 1) warn_of_lost_column(table, combined);
+  if (shapes.size() > 1) find_lost_columns(table, combined);
   return combined;
 }
 

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "query/files/listing.h"
+#include "query/files/period_names.h"
+#include "query/files/table_copy.h"
 
 namespace assay::files {
 
@@ -18,6 +19,7 @@ struct CombinedColumns {
   std::vector<std::size_t> partitions;
   std::vector<std::string> notes;     // Which columns some members lack.
   std::vector<std::string> warnings;  // Of a column that a later period's member has lost.
+  std::vector<LostColumn> lost;
 };
 
 // What combine_columns() throws: the files make no table at all.
@@ -25,6 +27,9 @@ class DifferentShapes : public Error {
  public:
   explicit DifferentShapes(const std::string& cause) : Error(ErrorCode::kQueryFailed, cause) {}
 };
+
+// What a member's path below its table's folder says of its rows.
+PeriodName period_of_member(const DataFile& member);
 
 // Matches by name, in any letter case. `columns` has the column names of each of `table.members`;
 // a member without any fits every shape. The columns must be the same or grow: of any two members,

@@ -12,6 +12,14 @@
 
 namespace assay::files {
 
+// A column of a combined table that a later period's file no longer has.
+struct LostColumn {
+  std::string name;
+  std::vector<std::string> files;  // All the members that lack it, as kFileColumn names them.
+
+  static auto saved_members(auto& self) { return std::tie(self.name, self.files); }
+};
+
 // What reading a table's text found.
 struct TableCopy {
   struct Column {
@@ -21,14 +29,17 @@ struct TableCopy {
     std::string explanation;          // Its warning and its note, as sentences.
     std::optional<int> amount_scale;  // See ColumnVerdict.
     bool has_long_sum = false;
+    bool may_merge_codes = false;
+    bool names_currencies = false;
 
     static auto saved_members(auto& self) {
       return std::tie(self.name, self.type, self.unit, self.explanation, self.amount_scale,
-                      self.has_long_sum);
+                      self.has_long_sum, self.may_merge_codes, self.names_currencies);
     }
   };
 
   std::vector<Column> columns;
+  std::vector<LostColumn> lost_columns;
   std::uint64_t rows = 0;
   std::vector<std::string> warnings;  // Could make a number wrong.
   std::vector<std::string> notes;     // Explain the reading.
@@ -36,8 +47,8 @@ struct TableCopy {
   bool has_tail = false;              // The rows go on in a second file: see tail_of().
 
   static auto saved_members(auto& self) {
-    return std::tie(self.columns, self.rows, self.warnings, self.notes, self.table_count,
-                    self.has_tail);
+    return std::tie(self.columns, self.lost_columns, self.rows, self.warnings, self.notes,
+                    self.table_count, self.has_tail);
   }
 };
 

@@ -21,6 +21,7 @@ json::Object to_json(const TableOptions& options) {
   if (!options.encoding.empty()) object["encoding"] = options.encoding;
   if (options.total_rows)
     object["total_rows"] = options.total_rows == TotalRows::kSkip ? "skip" : "keep";
+  if (options.add_across) object["add_across"] = json::strings(*options.add_across);
   return object;
 }
 
@@ -39,6 +40,7 @@ TableOptions overlaid(TableOptions general, const TableOptions& specific) {
   for (const auto& [column, type] : specific.types) general.types[column] = type;
   if (!specific.encoding.empty()) general.encoding = specific.encoding;
   if (specific.total_rows) general.total_rows = specific.total_rows;
+  if (specific.add_across) general.add_across = specific.add_across;
   return general;
 }
 

@@ -32,6 +32,9 @@ struct TableOptions {
   std::map<std::string, std::string> types;  // By column name.
   std::string encoding;                      // As iconv names it.
   std::optional<TotalRows> total_rows;
+  // Columns, such as _file or a currency's, whose differing values do not keep a sum from being
+  // made.
+  std::optional<std::vector<std::string>> add_across;
 
   bool operator==(const TableOptions&) const = default;
 };

@@ -246,12 +246,43 @@ test("what one file settles for another, or lacks, is said by that file's name",
   });
   const warnings = async (table: string) =>
     (await server.query(`SELECT * FROM ${table}`)).warnings.join();
-  assert.match(await warnings("days"), /"table":"us","database":"days".*"mdy"/);
+  assert.match(await warnings("days"), /stays text.*"table":"us","database":"days".*"mdy"/);
   assert.match(await warnings("fees"), /fees_Feb_2025\.csv lacks the column amount/);
   assert.match(await refusal(server, "towns"), /"table":"towns_2025-02","options":\{"encoding"/);
   assert.match(await refusal(server, "marks"), /"table":"us".*"decimal_mark":"\."/);
   await server.call("set_table_options", { table: "marks.us", options: { decimal_mark: "." } });
   assert.deepEqual(await server.rows("SELECT sum(amount) FROM marks"), [[1238.875]]);
+});
+
+test("files that differ in date order or decimal mark are each read in their own", async (t) => {
+  const box = new Sandbox(t, {
+    "o/uk.csv": 'd,a\n13/01/2025,"1.234,50"\n02/03/2025,1.000\n',
+    "o/us.csv": 'd,a\n01/14/2025,"1,234.50"\n02/03/2025,"2,000"\n',
+    "m_2025-01.csv": "d\n13/01/2025\n",
+    "m_2025-02.csv": "d\n02/03/2025\n02/05/2025\n",
+    "n_2025-01.csv": "d\n13/01/2025\n",
+    "n_2025-02.csv": "d\n03/02/2025\n",
+  });
+  const server = await box.serve();
+  assert.deepEqual(await server.rows("SELECT d, a FROM o ORDER BY _file, d"), [
+    ["2025-01-13", 1234.5],
+    ["2025-03-02", 1000],
+    ["2025-01-14", 1234.5],
+    ["2025-02-03", 2000],
+  ]);
+  assert.deepEqual(await server.rows("SELECT max(d) FROM n"), [["2025-02-03"]]);
+
+  box.write({ "o/au.csv": "d,a\n04/05/2025,1\n" });
+  for (const [table, member, date_order, last] of [
+    ["o", "o.au", "dmy", "2025-05-04"],
+    ["m", "m_2025-02", "mdy", "2025-02-05"],
+  ]) {
+    const sql = `SELECT max(toStartOfDay(d)::Date) FROM ${table}`;
+    const { message } = await server.failure("execute_query", { sql });
+    assert.match(message, new RegExp(`date order.*"table":"${member.replace("o.", "")}"`));
+    await server.call("set_table_options", { table: member, options: { date_order } });
+    assert.deepEqual(await server.rows(sql), [[last]]);
+  }
 });
 
 test("a table's options reach its members, in every process", async (t) => {

@@ -59,7 +59,11 @@ test("a condition may stand twice in a WHERE", async (t) => {
 });
 
 test("a filter keeps the NaNs that meet it", async (t) => {
-  const server = await serve(t, { "t.parquet": oneColumn({ type: "DOUBLE" }, [1, NaN, 1]) });
+  const server = await serve(t, {
+    "t.parquet": oneColumn({ type: "DOUBLE" }, [1, NaN, 1]),
+    "set_1.parquet": oneColumn({ type: "DOUBLE" }, [1, NaN, 1]),
+    "set_2.parquet": oneColumn({ type: "FLOAT" }, [1]),
+  });
   for (const sql of [
     ...[
       "x != 1",
@@ -71,6 +75,7 @@ test("a filter keeps the NaNs that meet it", async (t) => {
     ].map((condition) => `SELECT x FROM t WHERE ${condition}`),
     "SELECT y FROM (SELECT x AS y, x != 1 AS is_odd FROM t) WHERE is_odd",
     "SELECT x FROM t GROUP BY x HAVING x != 1",
+    "SELECT x FROM `set` WHERE x != 1",
   ])
     assert.deepEqual([sql, await server.rows(sql)], [sql, [["NaN"]]]);
 });
@@ -150,6 +155,41 @@ test("NULL lists are found in each file of a data set, and last in a copy", asyn
   assert.deepEqual(await nulls("d"), expected);
   await server.call("create_scratch_table", { name: "kept", sql: "SELECT * FROM d" });
   assert.deepEqual(await nulls("scratch.kept"), expected);
+});
+
+test("a test for a NULL list inside a struct or a list is refused where there is one", async (t) => {
+  const list = (name: string) => [
+    { name, repetition_type: "OPTIONAL", converted_type: "LIST", num_children: 1 },
+    { name: "list", repetition_type: "REPEATED", num_children: 1 },
+  ];
+  const number = { name: "element", repetition_type: "OPTIONAL", type: "INT32" };
+  const schema = [
+    { name: "root", num_children: 2 },
+    { name: "s", repetition_type: "OPTIONAL", num_children: 1 },
+    ...[...list("tags"), number, ...list("grid"), ...list("element"), number],
+  ];
+  const file = (gap: null | never[]) => {
+    const columnData = [
+      { name: "s", data: [{ tags: [1] }, { tags: gap }] },
+      { name: "grid", data: [[[1], gap], null] },
+    ];
+    return new Uint8Array(parquetWriteBuffer({ schema, columnData } as any));
+  };
+  const server = await serve(t, { "d/a.parquet": file([]), "d/b.parquet": file(null) });
+  for (const select of [
+    "countIf(s.tags IS NULL) FROM @",
+    "2 - count(s.tags) FROM @",
+    "countIf(x IS NULL) FROM @ ARRAY JOIN grid AS x",
+    "countIf(arrayExists(x -> isNull(x), grid)) FROM @",
+  ]) {
+    assert.deepEqual(await server.rows(`SELECT ${select.replace("@", "d.a")}`), [[0]]);
+    for (const table of ["d", "d.b"]) {
+      const sql = `SELECT ${select.replace("@", table)}`;
+      assert.match((await server.failure("execute_query", { sql })).message, /miss those NULLs/);
+    }
+  }
+  const sql = "SELECT countIf(empty(s.tags)), countIf(grid IS NULL) FROM d.b";
+  assert.deepEqual(await server.rows(sql), [[1, 1]]);
 });
 
 test("a column that cannot be read is left out by name, and the others work", async (t) => {

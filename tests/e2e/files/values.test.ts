@@ -191,6 +191,6 @@ test("a column that names several currencies is told of, and one currency is not
     "two.csv": csv("amount,Currency", [...euros, "2,usd"]),
   });
   assert.deepEqual((await server.query("SELECT sum(amount) FROM one")).warnings, []);
-  const { warnings } = await server.query("SELECT sum(amount) FROM two");
+  const { warnings } = await server.query("SELECT max(amount) FROM two");
   assert.match(warnings.join(), /several currencies.*'eur' \(line 2\) and 'usd' \(line 200002\)/);
 });

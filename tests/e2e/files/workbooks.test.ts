@@ -114,13 +114,19 @@ test("workbooks", async (t) => {
     const { rows, warnings } = await server.query(`SELECT * EXCEPT k FROM ${table}`);
     assert.deepEqual(rows, [
       // The text 1,5 shows that the point of the text 15.000 groups thousands.
-      [15000, 1.5, "open", "10 USD", 1.5, "0.45"],
-      [500, 1.234, "2.5", "25000 TZS", 2, "45%"],
+      [15000, 1.5, "open", "10 USD", 1.5, 45],
+      [500, 1.234, "2.5", "25000 TZS", 2, 45],
     ]);
-    assert.match(warnings.join(" "), /mixes currencies.*two scales/);
-    const options = { types: { share: "number" } };
-    const { message } = await server.failure("set_table_options", { table, options });
-    assert.match(message, /45%.*two scales/);
+    assert.match(warnings.join(" "), /mixes currencies/);
+  });
+
+  await t.test("a percentage cell is not mixed up with the text 45%", async () => {
+    box.write({ "shares.csv": "k,share\na,45%\n" });
+    const sql = (scale: string) =>
+      `SELECT max(a.share - b.share${scale}) FROM shares a, kinds_openpyxl b WHERE b.share > 0.4`;
+    const { message } = await server.failure("execute_query", { sql: sql("") });
+    assert.match(message, /shares\.csv, 45% is 45\..*45% is 0\.45/);
+    assert.deepEqual(await server.rows(sql(" * 100")), [[0]]);
   });
 
   await t.test("a merged year stands in each row, and a merged amount counts once", async () => {

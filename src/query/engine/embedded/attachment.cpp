@@ -29,13 +29,14 @@ void define_table(const std::string& quoted, const Columns& columns, std::string
 }
 
 void keep_plan(const ParquetPlan& plan, Attachment& attachment) {
-  const auto add = [](std::vector<std::string>& all, const std::vector<std::string>& more) {
-    for (const std::string& each : more) {
+  const auto add = [](auto& all, const auto& more) {
+    for (const auto& each : more) {
       if (!contains(all, each)) all.push_back(each);
     }
   };
   add(attachment.warnings, plan.warnings);
   add(attachment.notes, plan.notes);
+  add(attachment.hidden_nulls, plan.hidden_nulls);
   add(attachment.helper_tables, plan.helper_tables);
 }
 

@@ -18,6 +18,8 @@ inline constexpr std::string_view kOwnDatabase = "_assay";
 struct Attachment {
   std::vector<std::string> warnings;
   std::vector<std::string> notes;
+  std::vector<files::LostColumn> lost_columns;
+  std::vector<HiddenNulls> hidden_nulls;
   std::map<std::string, std::string> explanations;  // By column.
   std::vector<std::string> helper_tables;           // Quoted. They go when the table does.
   std::map<std::string, std::string> labels;        // Of its files, by the engine's paths.

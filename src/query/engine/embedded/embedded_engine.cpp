@@ -6,16 +6,20 @@
 #include <map>
 
 #include "base/text.h"
+#include "base/ttl_cache.h"
 #include "query/engine/clickhouse/dialect.h"
 #include "query/engine/embedded/amount_columns.h"
 #include "query/engine/embedded/input_tables.h"
 #include "query/engine/embedded/query_runner.h"
+#include "query/engine/embedded/table_pitfalls.h"
 #include "query/engine/table_versions.h"
 
 namespace assay::engine::embedded {
 namespace {
 
 using sql::TableName;
+
+constexpr double kPitfallSeconds = 24 * 3600;
 
 std::string origin_note(const files::DataFile& source) {
   if (source.members.size() < 2 || source.format == files::Format::kDelta ||
@@ -172,12 +176,13 @@ class EmbeddedEngine final : public Engine, public TableVersions {
       version.reset();
     AmountColumns amounts = amount_columns_of(loaded);
     UnitColumns units = unit_columns_of(loaded);
+    FindPitfalls pitfalls = std::bind_front(&EmbeddedEngine::pitfalls_of, this, loaded);
     return {std::move(version),
             [this, loaded = std::move(loaded)](const Query& each, RowSink& sink,
                                                const CallContext& call) {
               runner_.run(loaded, each, sink, call);
             },
-            std::move(amounts), std::move(units)};
+            std::move(amounts), std::move(units), std::move(pitfalls)};
   }
 
   Status status(const CallContext& context) override {
@@ -214,6 +219,57 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   }
 
  private:
+  std::vector<Pitfall> pitfalls_of(const LoadedTables& tables, bool is_thorough,
+                                   const CallContext& context) {
+    std::vector<Pitfall> all;
+    for (const auto& entry : tables) {
+      const LoadedTable& table = entry.second;
+      std::ranges::move(pitfalls_of_values(table), std::back_inserter(all));
+      // A scratch table takes no options, and may be a copy of a server's rows.
+      if (!is_thorough || entry.first.database == files::kScratchDatabase) continue;
+      const std::string key = table.reading_id() + canonical_text(table.source().options);
+      std::ranges::move(studied_.get(key, [&] { return study(table, context); }),
+                        std::back_inserter(all));
+    }
+    return all;
+  }
+
+  std::vector<Pitfall> study(const LoadedTable& table, const CallContext& context) {
+    const TableName& name = table.source().name;
+    const LoadedTables loaded = {{name, table}};
+    const auto ask = [&](std::string sql) {
+      TextRows rows;
+      runner_.run(loaded, {.sql = std::move(sql), .tables = {name}}, rows, context);
+      return rows.rows();
+    };
+    const auto measure = [&](const std::string& items, const std::string& condition) {
+      std::vector<double> numbers;
+      try {
+        const auto rows = ask(fmt::format("SELECT {} FROM {} WHERE {}", items,
+                                          dialect().quote_table(name), condition));
+        for (const std::string& cell : rows.at(0))
+          numbers.push_back(parse_number<double>(cell).value_or(0));
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kQueryFailed) throw;
+      }
+      return numbers;
+    };
+    TableUnderStudy studied{
+        .source = table.source(), .is_parquet = table.is_parquet(), .measure = measure};
+    if (table.is_parquet()) {
+      for (const auto& row : ask("DESCRIBE TABLE " + dialect().quote_table(name)))
+        studied.columns.push_back({row.at(0), row.at(1)});
+      const auto instance = runner_.instances().lease(loaded, /*is_long=*/false, context);
+      const auto attachment = instance->attach(table, context);
+      studied.lost_columns = attachment->lost_columns;
+      studied.hidden_nulls = attachment->hidden_nulls;
+    } else {
+      studied.columns = table.file->copy.columns;
+      studied.lost_columns = table.file->copy.lost_columns;
+    }
+    return pitfalls_of_rows(studied);
+  }
+
   std::map<TableName, ServedTablePtr> shown(const ServedTables& tables, std::string_view database,
                                             const CallContext& context) {
     return finder_.shown(tables, database, context.with_timeout(kSurveySeconds));
@@ -256,6 +312,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   WorkFolder folder_;
   TableFinder finder_;
   QueryRunner runner_;
+  TtlCache<std::vector<Pitfall>> studied_{kPitfallSeconds};
 };
 
 }  // namespace

@@ -134,6 +134,7 @@ void restore_nulls(ParquetPlan& plan, const std::string& column, const ParquetIn
     plan.warnings.push_back(fmt::format(
         "Column {} may hold NULLs, which read as empty values. assay cannot find them, since {}.",
         column, error.what()));
+    plan.hidden_nulls.push_back({column, false, plan.warnings.back()});
     return;
   }
   std::vector<std::string> names;
@@ -150,6 +151,28 @@ void restore_nulls(ParquetPlan& plan, const std::string& column, const ParquetIn
   plan.replacements.push_back(
       fmt::format("if((sipHash64(basename(_path)), _row_number) IN {0}, NULL, {1}) AS {1}", table,
                   quote_name(column)));
+}
+
+// Only a whole column's NULLs can be put back by the numbers of rows.
+void find_inner_nulls(ParquetPlan& plan, const files::ParquetFile& layout,
+                      const ParquetInput& input) {
+  files::NullRowFinder finder;
+  for (const files::ParquetFile::Inner& group : layout.inner_groups()) {
+    const auto may_have_nulls = [&](const ParquetInput::File& each) {
+      try {
+        return finder.has_nulls(files::ParquetFile(each.path), group);
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kUnavailable) throw;
+        return true;
+      }
+    };
+    if (!std::ranges::any_of(input.files, may_have_nulls)) continue;
+    plan.notes.push_back(
+        fmt::format("Inside the column {}, {}{} can be NULL, which the engine reads as an empty "
+                    "list or struct.",
+                    group.column, group.is_item ? "an item of " : "", group.field));
+    plan.hidden_nulls.push_back({group.field, group.is_item, plan.notes.back()});
+  }
 }
 
 bool holds_null(std::string_view type) {
@@ -195,6 +218,7 @@ ParquetPlan plan_parquet(const ParquetInput& input, const Ask& ask) {
       restore_nulls(plan, column.name, input, finder, ask);
     }
   }
+  find_inner_nulls(plan, layout, input);
   return plan;
 }
 

@@ -20,6 +20,15 @@ struct ParquetInput {
   std::vector<File> files;
 };
 
+// A list, a map or a struct whose NULLs are read as empty values.
+struct HiddenNulls {
+  std::string name;      // Of the column, or of the field inside one.
+  bool is_item = false;  // They are items of that, and not its own values.
+  std::string cause;     // Sentences.
+
+  bool operator==(const HiddenNulls&) const = default;
+};
+
 // How such files are shown to the engine as a table, and what its readers should know.
 struct ParquetPlan {
   struct Column {
@@ -35,6 +44,7 @@ struct ParquetPlan {
   std::vector<std::string> helper_tables;  // Quoted. Drop them when the view goes.
   std::vector<std::string> warnings;
   std::vector<std::string> notes;
+  std::vector<HiddenNulls> hidden_nulls;
 };
 
 // Runs assay's own SQL in the engine.

@@ -50,6 +50,7 @@ class ParquetView {
         engine_.context);
     attachment_.notes = table_.notes;
     attachment_.warnings = table_.warnings;
+    attachment_.lost_columns = table_.lost_columns;
     for (const ParquetTable::Group& group : table_.groups) add_branch(group);
     std::vector<std::string> types;
     types.reserve(table_.columns.size());

@@ -8,6 +8,7 @@
 #include "query/engine/exact/held_sink.h"
 #include "query/engine/exact/inlining.h"
 #include "query/engine/exact/lost_values.h"
+#include "query/engine/exact/pitfall_check.h"
 #include "query/engine/exact/rewriting.h"
 #include "query/engine/exact/rules.h"
 #include "query/engine/exact/server_code_check.h"
@@ -199,11 +200,12 @@ class ExactEngine final : public ForwardingEngine {
         throw Error(ErrorCode::kNotAllowed, "A derived statement reads a further table.");
     }
     query.sql = std::move(admission.sql);
-    run_select(std::move(query), sink, context);
+    run_select(std::move(query), sink, context, /*is_derived=*/true);
   }
 
   // Returns what is left to do about the statement's casts.
-  std::vector<LossCount> run_select(Query query, RowSink& sink, const CallContext& context) {
+  std::vector<LossCount> run_select(Query query, RowSink& sink, const CallContext& context,
+                                    bool is_derived = false) {
     TableVersions::Pinned pinned =
         versions_ == nullptr ? TableVersions::Pinned() : versions_->pin_tables(query, context);
     const std::string declared = take_declared_amounts(query, pinned.amounts);
@@ -238,6 +240,13 @@ class ExactEngine final : public ForwardingEngine {
     for (const std::optional<UnitOrigin>& origin : plan.units)
       units.push_back(origin && pinned.units ? origin->unit(pinned.units) : "");
     HeldSink held(sink, std::move(plan.names), std::move(plan.amounts), std::move(units));
+    if (pinned.pitfalls && !is_derived) {
+      const auto try_out = [&](std::string sql) {
+        TextRows ignored;
+        run_select(with_sql(query, std::move(sql)), ignored, context, /*is_derived=*/true);
+      };
+      check_pitfalls(written, query, pinned.pitfalls, try_out, sink, context);
+    }
     Remedies remedies;
     run_until_it_fits(with_sql(query, std::move(plan.sql)), rewriting, run, held, remedies);
     return std::move(plan.loss_counts);

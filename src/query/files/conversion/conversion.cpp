@@ -97,20 +97,20 @@ class TableConversion {
     // A file that is refuted gets its complete layout in the next round, which nothing refutes.
     while (true) {
       const std::optional<CombinedColumns> combined = input_.open_unread();
-      const SchemaPlanner planner{
-          table_, common_separator(),
-          combined ? constant_columns(table_, combined->partitions) : Schema()};
+      SchemaPlanner planner{table_, common_separator(),
+                            combined ? constant_columns(table_, combined->partitions) : Schema()};
       const FieldProfile profile = read_opened_files(input_, planner, draft);
-      if (!std::ranges::all_of(input_.files, is_read)) continue;
+      if (!std::ranges::all_of(input_.files, is_read) || separate_habits(input_, profile)) continue;
       describe_files(copy);
       if (combined) {
         std::ranges::copy(combined->notes, std::back_inserter(copy.notes));
         std::ranges::copy(combined->warnings, std::back_inserter(copy.warnings));
+        copy.lost_columns = combined->lost;
       }
       check_typed_names(table_, profile);
+      TableCopy unheard;
+      planner.doubts = check_mixed_writers(input_, profile, planner.plan(profile, unheard));
       Schema schema = planner.plan(profile, copy);
-      std::ranges::move(check_mixed_writers(input_, profile, schema),
-                        std::back_inserter(copy.warnings));
       warn_of_one_object(copy);
       return schema;
     }

@@ -36,6 +36,7 @@ struct Piece {
 struct FileCopy {
   std::string identity;  // Which file, read with which options.
   std::string stamp;
+  bool has_own_habits = false;  // See TableInput::read_again().
 
   // Of its TableLayout.
   char separator = 0;
@@ -53,9 +54,10 @@ struct FileCopy {
   std::string closed_profile;  // Without the last piece, if that is not closed.
 
   static auto saved_members(auto& self) {
-    return std::tie(self.identity, self.stamp, self.separator, self.has_backslash_escapes,
-                    self.is_complete, self.row_rules, self.header, self.table_count, self.warnings,
-                    self.notes, self.keys, self.pieces, self.profile, self.closed_profile);
+    return std::tie(self.identity, self.stamp, self.has_own_habits, self.separator,
+                    self.has_backslash_escapes, self.is_complete, self.row_rules, self.header,
+                    self.table_count, self.warnings, self.notes, self.keys, self.pieces,
+                    self.profile, self.closed_profile);
   }
 };
 

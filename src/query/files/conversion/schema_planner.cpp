@@ -19,8 +19,12 @@ std::string distinct_key(const FieldProfile& parent, const FieldProfile& child) 
 
 class FieldPlanner {
  public:
-  FieldPlanner(const DataFile& table, TableHabits habits, TableCopy& copy)
-      : is_json_(is_json(table.format)), context_{table.name, habits}, copy_(copy) {
+  FieldPlanner(const DataFile& table, TableHabits habits, const ColumnDoubts& doubts,
+               TableCopy& copy)
+      : is_json_(is_json(table.format)),
+        context_{table.name, habits},
+        doubts_(doubts),
+        copy_(copy) {
     context_.name_place = [&table, word = is_json_ ? "record" : "line"](std::uint64_t place) {
       const std::string text = fmt::format("{} {}", word, place % kPlacesInMember);
       return table.is_combined()
@@ -83,11 +87,18 @@ class FieldPlanner {
     const bool has_values = profile.saw(Kind::kNumber) || profile.saw(Kind::kBool);
     if (is_json_) context_.notation = has_values ? Notation::kJsonValues : Notation::kJsonStrings;
     ColumnVerdict verdict = profile.values.decide(context_);
+    if (const auto doubt = doubts_.find(profile.key()); doubt != doubts_.end()) {
+      NullTexts null_texts = std::move(verdict.plan.null_texts);
+      verdict = ColumnVerdict::stays_text(doubt->second);
+      verdict.plan.null_texts = std::move(null_texts);
+    }
     report(path, verdict);
     if (TableCopy::Column& column = copy_.columns.back(); column.name == path) {
       column.unit = verdict.unit;
       column.amount_scale = verdict.amount_scale;
       column.has_long_sum = verdict.has_long_sum;
+      column.may_merge_codes = verdict.may_merge_codes;
+      column.names_currencies = verdict.names_currencies;
     }
     field.plan = std::move(verdict.plan);
     field.has_far_dates = verdict.has_far_dates && field.plan.kind == ColumnPlan::Kind::kDate;
@@ -107,6 +118,7 @@ class FieldPlanner {
 
   bool is_json_;
   ColumnContext context_;
+  const ColumnDoubts& doubts_;
   TableCopy& copy_;
   std::size_t warned_ = 0;
 };
@@ -127,7 +139,7 @@ Schema SchemaPlanner::plan(const FieldProfile& profile, TableCopy& copy) const {
     columns.reserve(profile.children().size());
     for (const auto& column : profile.children()) columns.push_back(column->values);
   }
-  FieldPlanner planner(table, habits_of(separator, columns), copy);
+  FieldPlanner planner(table, habits_of(separator, columns), doubts, copy);
   planner.check_keys(profile);
   Schema schema;
   ColumnNamer namer;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "query/files/conversion/field_profile.h"
@@ -11,11 +12,15 @@ namespace assay::files {
 // A place in a combined table is a line or a record, plus this for each member before its own.
 inline constexpr std::uint64_t kPlacesInMember = std::uint64_t{1} << 40U;
 
+// Why some columns must stay text, by their keys.
+using ColumnDoubts = std::map<std::string, std::string>;
+
 // Decides how a table's columns are stored, from what they have held.
 struct SchemaPlanner {
   const DataFile& table;
   char separator = 0;  // That all its files have, if they have one.
   Schema constants;    // The columns that follow the files' own.
+  ColumnDoubts doubts;
 
   // Adds the columns, and what to say of them, to `copy`. Throws unreadable().
   Schema plan(const FieldProfile& profile, TableCopy& copy) const;

@@ -210,6 +210,8 @@ std::string TableInput::stamp() const {
 }
 
 void TableInput::adopt(CopyManifest earlier) {
+  // Whether a file needs habits of its own depends on all the others.
+  if (std::ranges::any_of(earlier.files, &FileCopy::has_own_habits)) return;
   const auto schema = std::make_shared<const Schema>(std::move(earlier.schema));
   std::map<std::string, FileCopy*> by_identity;
   for (FileCopy& copy : earlier.files) by_identity.emplace(copy.identity, &copy);
@@ -279,6 +281,14 @@ std::optional<CombinedColumns> TableInput::match_columns() {
     file.state = InputState::kOpened;
   }
   return combined;
+}
+
+void TableInput::read_again(InputFile& file, const TableOptions& habits) {
+  file.options = overlaid(file.options, habits);
+  file.exceptions = overlaid(file.exceptions, habits);
+  file.copy.has_own_habits = true;
+  forget_pieces(file.copy);
+  file.state = InputState::kChanged;
 }
 
 void TableInput::for_each_file(const std::function<void(InputFile&)>& visit) {

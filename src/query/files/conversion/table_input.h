@@ -65,6 +65,9 @@ class TableInput {
   // with. Sets every file's keys, and returns the columns of a combined table.
   std::optional<CombinedColumns> open_unread();
 
+  // Has `file` read once more, with a date order or a decimal mark that only it goes by.
+  static void read_again(InputFile& file, const TableOptions& habits);
+
   std::size_t threads() const;
   // A new name for a file that is removed with this object.
   fs::path temporary();

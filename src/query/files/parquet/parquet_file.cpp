@@ -10,6 +10,7 @@
 
 #include "base/binary.h"
 #include "base/file_input.h"
+#include "base/text.h"
 #include "query/files/parquet/thrift_reader.h"
 
 namespace assay::files {
@@ -94,6 +95,15 @@ std::vector<ParquetFile::Column> top_columns(const std::vector<SchemaElement>& e
   return columns;
 }
 
+// A group of the schema whose children are being read.
+struct OpenGroup {
+  std::int64_t children = 0;
+  unsigned definition = 0;
+  unsigned repetition = 0;
+  std::string_view field;
+  bool holds_items = false;  // Its children are a list's or a map's, and their names mean nothing.
+};
+
 void read_chunk_metadata(ThriftReader& reader, ParquetFile::Chunk& chunk) {
   const auto read_statistic = [&](int id) {
     if (id == 3) chunk.may_have_nulls = reader.integer() != 0;
@@ -150,6 +160,44 @@ ParquetFile::ParquetFile(const fs::path& path)
   footer_ = read(size_ - kTrailerBytes - length, length);
   schema_ = schema_in(footer_);
   columns_ = top_columns(read_schema(schema_));
+}
+
+std::vector<ParquetFile::Inner> ParquetFile::inner_groups() const {
+  using Repetition = SchemaElement::Repetition;
+  const std::vector<SchemaElement> elements = read_schema(schema_);
+  std::vector<Inner> groups;
+  std::vector<OpenGroup> path;
+  std::size_t leaves = 0;
+  std::size_t with_leaf = 0;  // How many of `groups` have theirs.
+  for (std::size_t at = 1; at < elements.size(); ++at) {
+    const SchemaElement& element = elements[at];
+    while (!path.empty() && path.back().children == 0) path.pop_back();
+    const OpenGroup parent = path.empty() ? OpenGroup() : path.back();
+    if (!path.empty()) --path.back().children;
+    const bool is_repeated = element.repetition == Repetition::kRepeated;
+    const bool is_item =
+        parent.holds_items && is_one_of(element.name, {"element", "item", "value"});
+    const OpenGroup own{element.children,
+                        parent.definition + (element.repetition == Repetition::kRequired ? 0U : 1U),
+                        parent.repetition + (is_repeated ? 1U : 0U),
+                        is_item || (is_repeated && !path.empty()) ? parent.field : element.name,
+                        is_repeated};
+    if (element.children == 0) {
+      for (; with_leaf < groups.size(); ++with_leaf) {
+        groups[with_leaf].first_leaf = {
+            .leaf = leaves, .most_definition = own.definition, .most_repetition = own.repetition};
+      }
+      ++leaves;
+      continue;
+    }
+    if (!path.empty() && element.repetition == Repetition::kOptional) {
+      groups.push_back(
+          {std::string(path.front().field), std::string(own.field), is_item, parent.definition});
+    }
+    path.push_back(own);
+  }
+  groups.resize(with_leaf);
+  return groups;
 }
 
 std::vector<ParquetFile::Chunk> ParquetFile::chunks(const Column& column) const {

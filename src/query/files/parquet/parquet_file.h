@@ -28,6 +28,15 @@ class ParquetFile {
     bool has_no_type = false;  // Every value is NULL.
   };
 
+  // A list, a map or a struct inside a column, which may be NULL.
+  struct Inner {
+    std::string column;
+    std::string field;     // Its name in its struct or, for an item, that of its list or map.
+    bool is_item = false;  // Of a list or a map.
+    unsigned null_level = 0;
+    Column first_leaf;
+  };
+
   // A leaf's pages in one row group.
   struct Chunk {
     std::int64_t codec = 0;
@@ -39,6 +48,7 @@ class ParquetFile {
   explicit ParquetFile(const fs::path& path);
 
   const std::vector<Column>& columns() const { return columns_; }
+  std::vector<Inner> inner_groups() const;
   // Equal for two files only if their schemas are.
   std::string_view schema_bytes() const { return schema_; }
   std::vector<Chunk> chunks(const Column& column) const;

@@ -94,44 +94,49 @@ std::string decompress_page(std::int64_t codec, std::string stored, std::size_t 
   return plain;
 }
 
-// Whether each of `count` levels is 0. They are runs of one value, or groups of eight packed ones.
-std::vector<bool> zero_levels(std::string_view encoded, unsigned most, std::size_t count) {
-  std::vector<bool> zeros;
+// Whether each of `count` levels is `level`. They are runs of one value, or groups of eight
+// packed ones.
+std::vector<bool> match_levels(std::string_view encoded, unsigned most, std::size_t count,
+                               unsigned level) {
+  std::vector<bool> matches;
   const auto width = static_cast<std::size_t>(std::bit_width(most));
   ThriftReader reader(encoded);
-  while (width > 0 && zeros.size() < count) {
+  while (width > 0 && matches.size() < count) {
     const std::uint64_t head = reader.varint();
     const bool is_packed = (head & 1U) != 0;
     const std::size_t length = std::min<std::uint64_t>(head >> 1U, count);
-    const std::size_t wanted = std::min(is_packed ? 8 * length : length, count - zeros.size());
+    const std::size_t wanted = std::min(is_packed ? 8 * length : length, count - matches.size());
     const std::string_view bytes = reader.take(((is_packed ? wanted * width : width) + 7) / 8);
-    if (!is_packed) {
-      zeros.insert(zeros.end(), wanted, bytes.find_first_not_of('\0') == std::string_view::npos);
-      continue;
-    }
-    for (std::size_t bit = 0; bit < wanted * width; ++bit) {
-      if (bit % width == 0) zeros.push_back(true);
-      if (((static_cast<unsigned>(bytes[bit / 8]) >> (bit % 8)) & 1U) != 0) zeros.back() = false;
-    }
+    const auto is_match = [&](std::size_t place) {
+      unsigned value = 0;
+      for (std::size_t bit = 0, at = place * width; bit < width; ++bit, ++at)
+        value |= ((static_cast<unsigned>(bytes[at / 8]) >> (at % 8)) & 1U) << bit;
+      return value == level;
+    };
+    if (!is_packed) matches.insert(matches.end(), wanted, is_match(0));
+    for (std::size_t place = 0; is_packed && place < wanted; ++place)
+      matches.push_back(is_match(place));
   }
-  zeros.resize(count, true);
-  return zeros;
+  matches.resize(count, true);
+  return matches;
 }
 
-// Whether the column is NULL, for each row that starts in the page.
-std::vector<bool> null_rows_of(const PageHeader& page, std::string_view content,
-                               const ParquetFile::Column& column) {
+// For each row that has values in the page, whether one has the definition level `level`. The first
+// is the row that the page before ended with.
+std::vector<bool> rows_with_level(const PageHeader& page, std::string_view content,
+                                  const ParquetFile::Column& column, unsigned level) {
   ThriftReader reader(content);
-  const auto next_levels = [&](unsigned most, std::int64_t bytes) {
+  const auto next_levels = [&](unsigned most, std::int64_t bytes, unsigned wanted) {
     if (!page.is_version_2 && most > 0)
       bytes = load_fixed<std::uint32_t>(reader.take(sizeof(std::uint32_t)));
-    return zero_levels(reader.take(bytes), most, page.values);
+    return match_levels(reader.take(bytes), most, page.values, wanted);
   };
-  const std::vector<bool> starts_row = next_levels(column.most_repetition, page.repetition_bytes);
-  const std::vector<bool> is_null = next_levels(column.most_definition, page.definition_bytes);
-  std::vector<bool> rows;
+  const auto starts_row = next_levels(column.most_repetition, page.repetition_bytes, 0);
+  const auto has_level = next_levels(column.most_definition, page.definition_bytes, level);
+  std::vector<bool> rows = {false};
   for (std::size_t at = 0; at < starts_row.size(); ++at) {
-    if (starts_row[at]) rows.push_back(is_null[at]);
+    if (starts_row[at]) rows.push_back(false);
+    if (has_level[at]) rows.back() = true;
   }
   return rows;
 }
@@ -157,13 +162,26 @@ PageHeader page_header_at(const ParquetFile& file, std::int64_t& start) {
 
 void NullRowFinder::find(const ParquetFile& file, const ParquetFile::Column& column,
                          const std::function<void(std::int64_t row)>& found) {
+  scan(file, column, 0, [&](std::int64_t row) {
+    if (++null_rows_ > kMostNullRows) throw unreadable("over 30 million are NULL");
+    found(row);
+    return true;
+  });
+}
+
+bool NullRowFinder::has_nulls(const ParquetFile& file, const ParquetFile::Inner& group) {
+  bool has_any = false;
+  scan(file, group.first_leaf, group.null_level, [&](std::int64_t /*row*/) {
+    has_any = true;
+    return false;
+  });
+  return has_any;
+}
+
+void NullRowFinder::scan(const ParquetFile& file, const ParquetFile::Column& leaf, unsigned level,
+                         const std::function<bool(std::int64_t row)>& found) {
   std::int64_t row = 0;
-  const auto add_row = [&](bool is_null) {
-    if (is_null && ++null_rows_ > kMostNullRows) throw unreadable("over 30 million are NULL");
-    if (is_null) found(row);
-    ++row;
-  };
-  for (const ParquetFile::Chunk& chunk : file.chunks(column)) {
+  for (const ParquetFile::Chunk& chunk : file.chunks(leaf)) {
     if (chunk.rows < 0 || chunk.rows > INT64_MAX - row) throw unreadable("its footer is damaged");
     const std::int64_t end = row + chunk.rows;
     for (std::int64_t start = chunk.start; chunk.may_have_nulls && row < end;) {
@@ -175,7 +193,11 @@ void NullRowFinder::find(const ParquetFile& file, const ParquetFile::Column& col
       std::string content = file.read(body, page.stored_bytes);
       if (!page.is_version_2)
         content = decompress_page(chunk.codec, std::move(content), page.plain_bytes);
-      for (const bool is_null : null_rows_of(page, content, column)) add_row(is_null);
+      --row;
+      for (const bool has_level : rows_with_level(page, content, leaf, level)) {
+        if (has_level && !found(row)) return;
+        ++row;
+      }
     }
     if (row > end) throw unreadable("its pages hold more rows than its footer says");
     row = end;

@@ -45,13 +45,20 @@ std::vector<StoredColumns> group_by_schema(const std::vector<DataFile>& members,
 ParquetTable lay_out_by_name(const DataFile& source, const CallContext& context) {
   ParquetTable table{.has_file_column = true};
   const std::vector<StoredColumns> schemas = group_by_schema(source.members, table, context);
-  DataFile firsts{.partition_columns = source.partition_columns};
-  std::vector<std::vector<std::string>> names(schemas.size());
+  DataFile readable{.partition_columns = source.partition_columns};
+  std::vector<std::vector<std::string>> names;
+  std::vector<std::size_t> firsts;  // The place in `readable` of each group's first member.
   for (std::size_t group = 0; group < schemas.size(); ++group) {
-    firsts.members.push_back(table.groups[group].members.front());
-    for (const ParquetFile::Column& column : schemas[group]) names[group].push_back(column.name);
+    firsts.push_back(names.size());
+    for (const DataFile& member : table.groups[group].members) {
+      readable.members.push_back(member);
+      names.emplace_back();
+      for (const ParquetFile::Column& column : schemas[group]) names.back().push_back(column.name);
+      // Files of one schema lack nothing.
+      if (schemas.size() == 1) break;
+    }
   }
-  const CombinedColumns combined = combine_columns(firsts, names);
+  const CombinedColumns combined = combine_columns(readable, names);
   for (const std::string& name : combined.names) table.columns.push_back({name, "String"});
   for (const std::size_t at : combined.partitions) {
     const PartitionColumn& column = source.partition_columns[at];
@@ -61,11 +68,13 @@ ParquetTable lay_out_by_name(const DataFile& source, const CallContext& context)
     std::vector<std::string>& stored = table.groups[group].stored_names;
     stored.resize(table.columns.size());
     for (std::size_t at = 0; at < schemas[group].size(); ++at) {
-      if (!schemas[group][at].has_no_type) stored[combined.places[group][at]] = names[group][at];
+      const ParquetFile::Column& column = schemas[group][at];
+      if (!column.has_no_type) stored[combined.places[firsts[group]][at]] = column.name;
     }
   }
   table.notes.insert(table.notes.end(), combined.notes.begin(), combined.notes.end());
   table.warnings = combined.warnings;
+  table.lost_columns = combined.lost;
   return table;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "query/files/parquet/table_log.h"
+#include "query/files/table_copy.h"
 
 namespace assay::files {
 
@@ -30,6 +31,7 @@ struct ParquetTable {
   bool has_file_column = false;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  std::vector<LostColumn> lost_columns;
 };
 
 // Reads the members' footers, and the log of a Delta or Iceberg table. Throws unreadable().

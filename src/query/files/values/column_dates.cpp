@@ -20,7 +20,9 @@ std::optional<SpelledDate> read_as_asked(std::string_view text, DateOrder order,
     const bool is_version = date && !options.date_order && looks_like_version(*date, text, order);
     return is_version ? std::nullopt : date;
   }
-  if (!date) return read_compact_date(text);
+  if (!date) date = read_compact_date(text);
+  if (!date) date = read_serial_date(text);
+  if (!date) return std::nullopt;
   const bool is_midnight = date->since_epoch.whole % kSecondsPerDay == 0 &&
                            date->since_epoch.nanoseconds == 0 && date->utc_offset.value_or(0) == 0;
   return is_midnight || options.type->kind != ColumnPlan::Kind::kDate ? date : std::nullopt;
@@ -88,6 +90,10 @@ bool DateProfile::observe(std::string_view text, std::uint64_t place,
   observe(date, text, place);
   if (is_two_way) {
     two_way_.add(text, place);
+    std::string_view rest = text;
+    two_way_months_[1].add(parse_number<int>(consume_digits(rest)).value_or(0));
+    rest.remove_prefix(1);
+    two_way_months_[0].add(parse_number<int>(consume_digits(rest)).value_or(0));
     // A zone must show the time as it is written on whichever day it turns out to be.
     if (date.utc_offset) offsets_.add(*date.utc_offset, month_first->since_epoch.whole);
   }
@@ -105,8 +111,10 @@ void DateProfile::settle(DateOrder order) {
 
 void DateProfile::merge(const DateProfile& later, std::uint64_t place_offset) {
   seen_.merge(later.seen_, place_offset);
-  for (std::size_t i = 0; i < misses_.size(); ++i)
+  for (std::size_t i = 0; i < misses_.size(); ++i) {
     misses_.at(i).merge(later.misses_.at(i), place_offset);
+    two_way_months_.at(i).merge(later.two_way_months_.at(i));
+  }
   for (Tally DateProfile::* tally : {&DateProfile::two_way_, &DateProfile::zoned_,
                                      &DateProfile::unzoned_, &DateProfile::beyond_nanoseconds_,
                                      &DateProfile::short_years_, &DateProfile::doubtful_centuries_})
@@ -135,6 +143,14 @@ std::optional<DateOrder> DateProfile::proven_order() const {
   if (!misses_[0] == !misses_[1] || separators_.size() != 1 || may_be_year_first())
     return std::nullopt;
   return misses_[0] ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
+}
+
+std::optional<DateOrder> DateProfile::order_within(int month) const {
+  for (const DateOrder order : {DateOrder::kDayFirst, DateOrder::kMonthFirst}) {
+    const Range& months = two_way_months_.at(static_cast<std::size_t>(order));
+    if (months.least == month && months.most == month) return order;
+  }
+  return std::nullopt;
 }
 
 std::optional<DateOrder> DateProfile::choose_order(const ColumnCase& column) const {

@@ -22,6 +22,10 @@ class DateProfile {
   void settle(DateOrder order);
 
   bool reads_two_ways() const { return two_way_.count > 0; }
+  // Whether each order has a date that it does not read.
+  bool needs_both_orders() const { return misses_[0] && misses_[1]; }
+  // The order that puts all the dates that read two ways into `month`, if one does.
+  std::optional<DateOrder> order_within(int month) const;
   const Tally& seen() const { return seen_; }
   std::uint64_t count() const { return seen_.count; }
   // The order that the dates prove, if they prove one, and the separator that they have.
@@ -35,7 +39,7 @@ class DateProfile {
                     self.zoned_, self.unzoned_, self.beyond_nanoseconds_, self.scale_,
                     self.offsets_, self.years_, self.short_years_, self.doubtful_centuries_,
                     self.doubtful_years_, self.year_first_count_, self.first_parts_,
-                    self.last_parts_);
+                    self.last_parts_, self.two_way_months_);
   }
 
  private:
@@ -62,6 +66,7 @@ class DateProfile {
   Tally seen_;
   std::array<Tally, 2> misses_;  // By DateOrder.
   Tally two_way_;
+  std::array<Range, 2> two_way_months_;  // By DateOrder.
   std::string separators_;  // Of the dates in which the order of day and month matters.
   bool has_time_ = false;
   Tally zoned_;

@@ -3,6 +3,7 @@
 
 #include "base/file_input.h"
 #include "base/text.h"
+#include "query/files/values/column_names.h"
 #include "query/files/values/column_numbers.h"
 #include "query/files/values/unit_spelling.h"
 
@@ -11,36 +12,6 @@ namespace {
 
 // Money has at most this many places. Numbers with more are measurements.
 constexpr int kMostAmountScale = 4;
-
-// The words of a name such as unit_price, "Unit Price" or unitPrice, in lower case.
-std::vector<std::string> words_of_name(std::string_view name) {
-  std::vector<std::string> words;
-  char before = ' ';
-  for (const char c : name) {
-    if (is_letter(c)) {
-      if (!is_letter(before) || (is_upper(c) && !is_upper(before))) words.emplace_back();
-      words.back() += to_lower({&c, 1});
-    }
-    before = c;
-  }
-  return words;
-}
-
-bool is_name_of_codes(std::string_view name) {
-  const std::vector<std::string> words = words_of_name(name);
-  if (words.size() == 1 && is_one_of(words[0], {"period", "periode", "month", "monat", "week"}))
-    return true;
-  return !words.empty() &&
-         is_one_of(words.back(), {"code", "id", "version", "release", "section", "chapter",
-                                  "clause", "paragraph", "icd", "diagnosis", "dx", "sku", "wbs"});
-}
-
-bool is_name_of_amounts(std::string_view name) {
-  return std::ranges::any_of(words_of_name(name), [](const std::string& word) {
-    return is_one_of(word, {"amount", "price", "cost", "total", "revenue", "sales", "balance",
-                            "fee", "tax", "rate", "weight", "hours", "quantity", "qty"});
-  });
-}
 
 DecimalMark other_than(DecimalMark mark) {
   return mark == DecimalMark::kPoint ? DecimalMark::kComma : DecimalMark::kPoint;
@@ -82,13 +53,20 @@ std::optional<DecimalMark> NumberProfile::proven_mark() const {
 }
 
 // For a column whose every number reads either way: the mark, if one reading is plain.
-std::optional<DecimalMark> NumberProfile::plain_mark(const TableHabits& habits) const {
+std::optional<DecimalMark> NumberProfile::plain_mark(const ColumnCase& column) const {
+  const TableHabits& habits = column.context.habits;
   if (shows_point_ && shows_comma_) return std::nullopt;
   const DecimalMark shown = shows_point_ ? DecimalMark::kPoint : DecimalMark::kComma;
   std::optional<DecimalMark> usual = habits.mark_of_columns;
   if (!usual && shows_comma_ && groups_with_comma(unit_)) return DecimalMark::kPoint;
   if (!usual) usual = habits.mark_of_separator;
   if (!usual && shows_point_) usual = DecimalMark::kPoint;
+
+  // The separator alone does not settle 1,234 against the name. Only measurements often have three
+  // decimals.
+  if (shows_comma_ && !habits.mark_of_columns && unit_.empty() && !unmarked_ &&
+      (usual == DecimalMark::kComma) != is_name_of_measurements(column.options.name))
+    return std::nullopt;
 
   bool is_plain = false;
   if (usual == shown) {
@@ -111,7 +89,7 @@ std::optional<DecimalMark> NumberProfile::choose_mark(const ColumnCase& column) 
   if (!two_way_) return proven.value_or(DecimalMark::kPoint);
   const std::optional<DecimalMark> given = column.options.decimal_mark;
   if (given) return reading(*given).misses ? std::nullopt : given;
-  return proven ? proven : plain_mark(column.context.habits);
+  return proven ? proven : plain_mark(column);
 }
 
 ColumnVerdict NumberProfile::without_mark(const ColumnCase& column) const {
@@ -135,15 +113,6 @@ ColumnVerdict NumberProfile::without_mark(const ColumnCase& column) const {
 }
 
 std::optional<ColumnVerdict> NumberProfile::check_units(const ColumnCase& column) const {
-  if (percents_ && fractions_) {
-    const std::string cause = fmt::format(
-        "mixes percentages such as {} with a workbook's such as {}, which are on two scales. Query "
-        "each file by itself",
-        column.first_of(percents_), column.first_of(fractions_));
-    if (column.options.type)
-      throw unreadable(fmt::format("column {} {}", abbreviate(column.options.name), cause));
-    return ColumnVerdict::stays_text("it " + cause);
-  }
   if (column.options.type) return std::nullopt;
   const auto remedy = [&] {
     return "To read its numbers all the same, call " + column.call_for_type("number");
@@ -154,9 +123,9 @@ std::optional<ColumnVerdict> NumberProfile::check_units(const ColumnCase& column
                     column.first_of(first_unit_), column.first_of(other_unit_), remedy()));
   }
   // Beside 45%, 0.3 could be 30% or 0.3%.
-  if (is_percent_sign(unit_) && unitless_) {
+  if (percents_ && unitless_) {
     return ColumnVerdict::stays_text(fmt::format("{} is a percentage and {} may not be. {}",
-                                                 column.first_of(first_unit_),
+                                                 column.first_of(percents_),
                                                  column.first_of(unitless_), remedy()));
   }
   if (!bracketed_ || bracketed_.count < count()) return std::nullopt;
@@ -196,10 +165,12 @@ void NumberProfile::add_doubts(ColumnVerdict& verdict, const ColumnCase& column)
   if (!column.options.type && !numbers.has_quantity &&
       numbers.least_written_scale < numbers.most_padded_scale &&
       !is_name_of_amounts(column.options.name)) {
+    verdict.may_merge_codes = true;
     verdict.warn(fmt::format(
         "is read as numbers, so {} equals the same digits without the last zero. If they are "
-        "codes, call {}.",
-        column.first_of(numbers.padded), column.call_for_type("text")));
+        "codes, call {}. If they are numbers, call {}.",
+        column.first_of(numbers.padded), column.call_for_type("text"),
+        column.call_for_type("number")));
   }
   if (column.options.decimal_mark || !unit_.empty()) return;
   if (!proven_mark() && shows_comma_ && !unmarked_ && !habits.mark_of_columns) {
@@ -235,12 +206,19 @@ ColumnVerdict NumberProfile::decide(const ColumnCase& column) const {
         "call " +
         column.call_for_type("number"));
   }
-  const Reading& numbers = reading(*mark);
+  Reading numbers = reading(*mark);
+  const bool has_two_scales = percents_ && fractions_;
+  if (has_two_scales) {
+    numbers.integer_digits += 2;
+    numbers.magnitude *= 100;
+  }
   const std::optional<ColumnPlan> plan = numbers.plan(options.type);
   if (!plan) return ColumnVerdict::stays_text("no numeric type holds all its digits");
 
   ColumnVerdict verdict{.plan = *plan, .unit = other_unit_ ? "" : unit_};
   verdict.plan.mark = *mark;
+  verdict.plan.scales_fractions = has_two_scales;
+  if (has_two_scales && !other_unit_) verdict.unit = "%";
   if (plan->kind == ColumnPlan::Kind::kFloat && !numbers.has_infinity && !numbers.has_long_number &&
       numbers.integer_digits + numbers.scale <= kDoubleDigits)
     describe_amounts(verdict, numbers.scale, numbers.magnitude);

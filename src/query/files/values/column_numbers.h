@@ -21,6 +21,8 @@ class NumberProfile {
   void settle(DecimalMark mark);
 
   bool reads_two_ways() const { return two_way_.count > 0; }
+  // Whether each mark has a number that it does not read.
+  bool needs_both_marks() const { return readings_[0].misses && readings_[1].misses; }
   const Tally& seen() const { return seen_; }
   std::uint64_t count() const { return seen_.count; }
   // The mark that the numbers prove, if they prove one.
@@ -81,7 +83,7 @@ class NumberProfile {
   std::optional<ColumnVerdict> check_units(const ColumnCase& column) const;
   std::optional<ColumnVerdict> check_codes(const ColumnCase& column, DecimalMark mark) const;
   std::optional<DecimalMark> choose_mark(const ColumnCase& column) const;
-  std::optional<DecimalMark> plain_mark(const TableHabits& habits) const;
+  std::optional<DecimalMark> plain_mark(const ColumnCase& column) const;
   ColumnVerdict without_mark(const ColumnCase& column) const;
   void add_doubts(ColumnVerdict& verdict, const ColumnCase& column) const;
 

@@ -6,12 +6,16 @@
 #include "base/calendar/calendar.h"
 #include "base/text.h"
 #include "query/files/values/column_saving.h"
+#include "query/files/values/unit_spelling.h"
 
 namespace assay::files {
 namespace {
 
 bool append_number(const ColumnPlan& plan, std::string_view text, std::string& out) {
-  const std::optional<SpelledNumber> number = read_number(text, plan.mark, plan.is_declared);
+  std::optional<SpelledNumber> number = read_number(text, plan.mark, plan.is_declared);
+  if (plan.scales_fractions && number && number->unit == kFractionUnit &&
+      !number->value.digits.empty())
+    number->value.exponent += 2;
   if (plan.kind == ColumnPlan::Kind::kFloat) {
     const std::optional<double> value = number ? number->value.to_double() : read_infinity(text);
     if (value) append_fixed(out, *value);
@@ -26,6 +30,7 @@ bool append_date(const ColumnPlan& plan, std::string_view text, std::string& out
   std::optional<SpelledDate> date = read_iso_date(text);
   if (!date) date = read_date(text, plan.order, plan.last_short_year);
   if (!date && plan.is_declared) date = read_compact_date(text);
+  if (!date && (plan.is_declared || plan.reads_serials)) date = read_serial_date(text);
   return date && plan.append(*date, out);
 }
 
@@ -119,7 +124,9 @@ Encoded ColumnPlan::try_encode(std::string_view text, std::string& out) const {
     return Encoded::kValue;
   }
   if (trimmed.empty() || is_missing_marker(trimmed)) return Encoded::kNull;
-  return append_typed(*this, trimmed, out) ? Encoded::kValue : Encoded::kMisfit;
+  if (append_typed(*this, trimmed, out)) return Encoded::kValue;
+  const std::optional<std::string> narrow = without_full_width(trimmed);
+  return narrow && append_typed(*this, *narrow, out) ? Encoded::kValue : Encoded::kMisfit;
 }
 
 json::Value ColumnPlan::save() const {

@@ -37,11 +37,13 @@ struct ColumnPlan {
   enum class Kind : std::uint8_t { kText, kBool, kInteger, kFloat, kDecimal, kDate, kTimestamp };
 
   Kind kind = Kind::kText;
-  std::size_t width = 0;       // Bytes a value; 0 for text.
-  int precision = 0;           // Digits of a decimal.
-  int scale = 0;               // Digits after the point, of a decimal or a timestamp.
-  bool is_unsigned = false;    // Only in a type that the user named, to check the values.
-  bool cuts_fraction = false;  // Of a second, to `scale` digits.
+  std::size_t width = 0;          // Bytes a value; 0 for text.
+  int precision = 0;              // Digits of a decimal.
+  int scale = 0;                  // Digits after the point, of a decimal or a timestamp.
+  bool is_unsigned = false;       // Only in a type that the user named, to check the values.
+  bool cuts_fraction = false;     // Of a second, to `scale` digits.
+  bool scales_fractions = false;  // A workbook's 0.45 that is shown as 45% is read as 45.
+  bool reads_serials = false;     // 45678 is a spreadsheet's number of a day.
   DecimalMark mark = DecimalMark::kPoint;
   DateOrder order = DateOrder::kDayFirst;
   int last_short_year = kLastSureShortYear;
@@ -72,8 +74,8 @@ struct ColumnPlan {
   static ColumnPlan load(const json::Value& saved);
   static auto saved_members(auto& self) {
     return std::tie(self.kind, self.width, self.precision, self.scale, self.is_unsigned,
-                    self.cuts_fraction, self.mark, self.order, self.last_short_year, self.zone,
-                    self.is_declared, self.null_texts);
+                    self.cuts_fraction, self.scales_fractions, self.reads_serials, self.mark,
+                    self.order, self.last_short_year, self.zone, self.is_declared, self.null_texts);
   }
 
   bool operator==(const ColumnPlan&) const = default;

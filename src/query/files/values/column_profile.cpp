@@ -6,6 +6,7 @@
 
 #include "base/file_input.h"
 #include "base/text.h"
+#include "query/files/values/column_names.h"
 #include "query/files/values/column_saving.h"
 #include "query/files/values/column_type.h"
 #include "query/files/values/unit_spelling.h"
@@ -32,6 +33,14 @@ bool is_plain_word(std::string_view text) {
   return (letters > kLongestUnit || consume_unit(rest).empty()) && !has_date_shape(text);
 }
 
+// A number or a date that is written with full-width characters, in ordinary ones.
+std::optional<std::string> narrowed_value(std::string_view text) {
+  std::optional<std::string> narrow = without_full_width(text);
+  const bool is_value = narrow && !is_plain_word(text) &&
+                        (read_number(*narrow, DecimalMark::kPoint) || has_date_shape(*narrow));
+  return is_value ? narrow : std::nullopt;
+}
+
 // The tally whose first value comes first in the file.
 const Tally& earliest_of(std::initializer_list<const Tally*> tallies) {
   return *std::ranges::min(
@@ -46,6 +55,7 @@ ColumnProfile::ColumnProfile(std::string name, const TableOptions& options)
                .date_order = options.date_order,
                .time_zone = options.time_zone,
                .null_texts = options.null_values},
+      may_hold_serials_(is_name_of_dates(options_.name)),
       currencies_(options_.name) {
   const auto type = options.types.find(options_.name);
   if (type == options.types.end()) return;
@@ -65,17 +75,24 @@ ColumnProfile::ColumnProfile(std::string name, const TableOptions& options)
     nulls_.add(text, place);
   } else if (is_missing_marker(text)) {
     markers_.add(text, place);
+  } else if (const auto narrow = narrowed_value(text)) {
+    observe(*narrow, place);
   } else if (options_.type) {
     currencies_.observe(text, place);
     observe_declared(text, place, *options_.type);
   } else if (const auto number = read_plain_number(text)) {
     numbers_.observe(*number, text, place);
+    if (may_hold_serials_) observe_serial(text, place);
   } else if (const auto date = read_iso_date(text)) {
     dates_.observe(*date, text, place);
   } else {
     currencies_.observe(text, place);
     observe_spelled(text, place);
   }
+}
+
+[[gnu::noinline]] void ColumnProfile::observe_serial(std::string_view text, std::uint64_t place) {
+  if (const auto date = read_serial_date(text)) serials_.observe(*date, text, place);
 }
 
 Encoded ColumnProfile::observe_and_encode(std::string_view text, std::uint64_t place,
@@ -94,6 +111,7 @@ Encoded ColumnProfile::observe_and_encode(std::string_view text, std::uint64_t p
                                                    const ColumnPlan& plan, std::string& out) {
   if (const auto number = read_plain_number(text)) {
     numbers_.observe(*number, text, place);
+    if (may_hold_serials_ && number->integer_digits == 5) observe_serial(text, place);
     if (plan.append(*number, out)) return Encoded::kValue;
   } else {
     observe(text, place);
@@ -144,6 +162,7 @@ void ColumnProfile::observe_spelled(std::string_view text, std::uint64_t place) 
     observe_word(text, place);
     return;
   }
+  if (may_hold_serials_) observe_serial(text, place);
   if (numbers_.observe(text, place, std::nullopt) || dates_.observe(text, place, options_)) return;
   if (read_boolean(text, /*is_declared=*/false)) {
     booleans_.add(text, place);
@@ -170,6 +189,7 @@ void ColumnProfile::observe_declared(std::string_view text, std::uint64_t place,
 void ColumnProfile::merge(const ColumnProfile& later, std::uint64_t place_offset) {
   numbers_.merge(later.numbers_, place_offset);
   dates_.merge(later.dates_, place_offset);
+  serials_.merge(later.serials_, place_offset);
   currencies_.merge(later.currencies_, place_offset);
   for (Tally ColumnProfile::* tally :
        {&ColumnProfile::booleans_, &ColumnProfile::codes_, &ColumnProfile::measures_,
@@ -233,11 +253,26 @@ ColumnVerdict ColumnProfile::decide_declared(const ColumnCase& column,
 ColumnVerdict ColumnProfile::decide_values(const ColumnCase& column) const {
   const std::uint64_t values = value_count();
   if (values == 0) return {};
+  if (serials_.count() > 0 && serials_.count() + dates_.count() == values &&
+      column.context.notation == Notation::kText)
+    return decide_serials(column);
   if (numbers_.count() == values) return numbers_.decide(column);
   if (dates_.count() == values) return dates_.decide(column);
   if (booleans_.count < values) return decide_text(column);
   if (column.context.notation == Notation::kJsonStrings) return {};
   return {.plan = {.kind = ColumnPlan::Kind::kBool, .width = 1}};
+}
+
+ColumnVerdict ColumnProfile::decide_serials(const ColumnCase& column) const {
+  DateProfile all = dates_;
+  all.merge(serials_, 0);
+  ColumnVerdict verdict = all.decide(column);
+  if (!verdict.plan.is_temporal()) return verdict;
+  verdict.plan.reads_serials = true;
+  verdict.explain(
+      fmt::format("has numbers such as {}, which are read as a spreadsheet's days from 1900.",
+                  column.first_of(serials_.seen())));
+  return verdict;
 }
 
 ColumnVerdict ColumnProfile::decide_text(const ColumnCase& column) const {

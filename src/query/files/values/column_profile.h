@@ -36,13 +36,16 @@ class ColumnProfile {
     if (exceptions.date_order) dates_.settle(*exceptions.date_order);
   }
   bool reads_two_ways() const { return numbers_.reads_two_ways() || dates_.reads_two_ways(); }
+  const NumberProfile& numbers() const { return numbers_; }
+  const DateProfile& dates() const { return dates_; }
 
   // What was seen. Restore it into a new profile of the same name and options.
   json::Value save() const;
   void restore(const json::Value& saved);
   static auto saved_members(auto& self) {
     return std::tie(self.numbers_, self.dates_, self.booleans_, self.codes_, self.measures_,
-                    self.words_, self.nulls_, self.markers_, self.split_accents_, self.currencies_);
+                    self.words_, self.nulls_, self.markers_, self.split_accents_, self.currencies_,
+                    self.serials_);
   }
 
   bool is_empty() const { return value_count() == 0 && !nulls_ && !markers_; }
@@ -66,14 +69,18 @@ class ColumnProfile {
                    std::string& out);
   void observe_spelled(std::string_view text, std::uint64_t place);
   void observe_declared(std::string_view text, std::uint64_t place, const ColumnPlan& type);
+  void observe_serial(std::string_view text, std::uint64_t place);
   void observe_word(std::string_view text, std::uint64_t place);
   ColumnVerdict decide_declared(const ColumnCase& column, const ColumnPlan& type) const;
   ColumnVerdict decide_values(const ColumnCase& column) const;
+  ColumnVerdict decide_serials(const ColumnCase& column) const;
   ColumnVerdict decide_text(const ColumnCase& column) const;
 
   ColumnOptions options_;
   NumberProfile numbers_;
   DateProfile dates_;
+  bool may_hold_serials_ = false;
+  DateProfile serials_;  // Those of the numbers that may be a spreadsheet's days.
   CurrencyProfile currencies_;
   Tally booleans_;
   Tally codes_;     // Such as 00501.

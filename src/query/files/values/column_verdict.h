@@ -41,8 +41,10 @@ struct ColumnVerdict {
   std::string unit;  // Such as "$", "EUR" or "%".
   // For floats that are all decimals as written: the most digits that one has after the point.
   std::optional<int> amount_scale;
-  bool has_long_sum = false;   // The sum of those floats can have more digits than a float holds.
-  bool has_far_dates = false;  // Days outside 1900 to 2299, which the Parquet reader refuses.
+  bool has_long_sum = false;     // The sum of those floats can have more digits than a float holds.
+  bool has_far_dates = false;    // Days outside 1900 to 2299, which the Parquet reader refuses.
+  bool may_merge_codes = false;  // It has numbers such as both 2.1 and 2.10.
+  bool names_currencies = false;  // It is text that names more than one.
   // The warning and the note complete "Column x ...".
   std::string warning;  // Could make a number wrong: shown with every result.
   std::string note;     // Explains the reading: shown by describe_table.

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cmath>
 
 #include "base/months.h"
 #include "base/text.h"
+#include "query/files/values/number_spelling.h"
 
 namespace assay::files {
 namespace {
@@ -135,6 +138,22 @@ std::optional<SpelledDate> read_iso_date(std::string_view text) {
 std::optional<SpelledDate> read_compact_date(std::string_view text) {
   if (text.size() != 8) return std::nullopt;
   return midnight_of(digits_at(text, 0, 4), digits_at(text, 4, 2), digits_at(text, 6, 2));
+}
+
+std::optional<SpelledDate> read_serial_date(std::string_view text) {
+  constexpr double kUnixSerial = 25'569;
+  constexpr double kLastSerial = 60'000;
+  std::string digits(text);
+  std::ranges::replace_if(digits, [](char c) { return c == ',' || c == kCellDecimalMark; }, '.');
+  if (std::min(digits.find('.'), digits.size()) != 5) return std::nullopt;
+  const std::optional<double> serial = parse_number<double>(digits);
+  if (!serial || !(*serial >= kUnixSerial && *serial <= kLastSerial)) return std::nullopt;
+  const std::int64_t seconds = std::llround((*serial - kUnixSerial) * kSecondsPerDay);
+  const std::chrono::year_month_day day(
+      std::chrono::sys_days(std::chrono::days(seconds / kSecondsPerDay)));
+  return SpelledDate{.since_epoch = {seconds},
+                     .has_time = seconds % kSecondsPerDay != 0,
+                     .year = static_cast<int>(day.year())};
 }
 
 bool has_date_shape(std::string_view text) {

@@ -33,6 +33,10 @@ std::optional<SpelledDate> read_iso_date(std::string_view text);
 // Reads 20240131, which is a date only to someone who says so.
 std::optional<SpelledDate> read_compact_date(std::string_view text);
 
+// Reads 45678 and 45678.75, a spreadsheet's count of days, from 1970 to 2064. Smaller numbers may
+// count from 1970 or from 1960.
+std::optional<SpelledDate> read_serial_date(std::string_view text);
+
 // Such as 31/01/24 or 2024-02-30: meant as a date, whether or not it can be read as one.
 bool has_date_shape(std::string_view text);
 

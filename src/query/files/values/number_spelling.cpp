@@ -203,6 +203,19 @@ std::optional<double> read_infinity(std::string_view text) {
   return std::numeric_limits<double>::infinity() * (negative ? -1 : 1);
 }
 
+std::optional<std::string> without_full_width(std::string_view text) {
+  // In UTF-8, the full-width forms of ! to _ are these bytes and one from 0x81 to 0xBF.
+  constexpr std::string_view kStart = "\xEF\xBC";
+  constexpr unsigned kShift = 0x81 - '!';
+  if (text.find(kStart) == std::string_view::npos) return std::nullopt;
+  std::string narrow;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool is_wide = text.size() > kStart.size() && consume(text, kStart);
+    narrow += static_cast<char>(static_cast<unsigned char>(text.front()) - (is_wide ? kShift : 0));
+  }
+  return narrow;
+}
+
 bool is_code(std::string_view text) {
   constexpr std::size_t kShortestPhoneNumber = 7;
   consume(text, "'");

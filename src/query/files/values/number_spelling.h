@@ -49,6 +49,9 @@ std::optional<SpelledNumber> read_number(std::string_view text, DecimalMark mark
 // "inf", "-Infinity" and the like.
 std::optional<double> read_infinity(std::string_view text);
 
+// 1,200 for １，２００. Nothing for text without such characters.
+std::optional<std::string> without_full_width(std::string_view text);
+
 // Digits that a number would not keep as written: 00501, +4930123456, 12E3.
 bool is_code(std::string_view text);
 // A number and a short word that is no known unit, such as 12 kg or $300K.

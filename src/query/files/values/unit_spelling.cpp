@@ -48,6 +48,7 @@ std::size_t unit_length(std::string_view text) {
 }
 
 std::string_view code_of(std::string_view unit) {
+  if (!unit.empty() && !is_currency(unit)) return "%";
   if (unit == "€") return "EUR";
   if (unit == "£") return "GBP";
   if (unit == "₹") return "INR";
@@ -76,6 +77,10 @@ bool is_percent_sign(std::string_view unit) {
 
 bool is_currency(std::string_view unit) {
   return !unit.empty() && !is_percent_sign(unit) && unit != kFractionUnit;
+}
+
+bool is_currency_code(std::string_view text) {
+  return text.size() == 3 && std::ranges::binary_search(kCurrencyWords, to_upper(text));
 }
 
 bool groups_with_comma(std::string_view unit) {

@@ -16,6 +16,8 @@ bool is_same_unit(std::string_view a, std::string_view b);
 
 bool is_percent_sign(std::string_view unit);
 bool is_currency(std::string_view unit);
+// Such as EUR, in any letter case.
+bool is_currency_code(std::string_view text);
 
 // Whether a comma in an amount of this currency groups thousands wherever it is used.
 bool groups_with_comma(std::string_view unit);

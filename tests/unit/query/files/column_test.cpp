@@ -166,9 +166,10 @@ TEST(DecimalMarks, AreProvenOrPlain) {
                          {"1,234", "Int64", "1234", R"({"decimal_mark":","})"},
                          {"1,2|3", "Float64", "1.2|3", "decimal comma"},
                      });
-  expect_columns({.separator = ';'}, {{"1 234,5|1.000", "Float64", "1234.5|1000"},
-                                      {"1.500 €", "Int64 €", "1500"},
-                                      {"1,234", "Float64", "1.234", "as a decimal mark"}});
+  expect_columns({.separator = ';'},
+                 {{"1 234,5|1.000", "Float64", "1234.5|1000"}, {"1.500 €", "Int64 €", "1500"}});
+  expect_columns({.name = "weight", .separator = ';'},
+                 {{"1,234", "Float64", "1.234", "as a decimal mark"}});
   expect_columns({.separator = ';', .beside = "1,5"}, {{"1.234|950", "Int64", "1234|950"}});
   expect_columns({.separator = '\t'}, {{"$1,500", "Int64 $", "1500"}, {"1.234", "Float64"}});
 }
@@ -179,8 +180,10 @@ TEST(DecimalMarks, ThatAreAmbiguousLeaveTextAndNameTheCall) {
                       {"$3.499", "String", "", call},
                       {"1.234|1,234", "String", "", call},
                       {"1.5|2,5", "String", "", "decimal mark"}});
-  expect_columns({.separator = ';'},
-                 {{"1.234", "String", "", call}, {"1,234|950", "String", "", call}});
+  expect_columns({.separator = ';'}, {{"1.234", "String", "", call},
+                                      {"1,234|950", "String", "", call},
+                                      {"1,234", "String", "", call}});
+  expect_columns({.name = "weight_kg"}, {{"1,234|2,500", "String", "", call}});
   expect_columns({.separator = ';', .beside = "1,5"}, {{"48.137|52.520", "String", "", call}});
   expect_columns({.separator = '\t'},
                  {{"1.234|950", "String", "", call}, {"1,234", "String", "", call}});
@@ -218,6 +221,25 @@ TEST(Dates, ReadInTheirUsualSpellings) {
                "9999-12-31T23:59:59.999999", "microseconds"},
           });
   expect_columns({.beside = "31/01/2024"}, {{"03/04/2024", "Date32", "2024-04-03"}});
+}
+
+TEST(Dates, AreReadFromASpreadsheetsNumbersWhereTheNameSaysDate) {
+  expect_columns({.name = "Order Date"},
+                 {{"45658|45688", "Date32", "2025-01-01|2025-01-31"},
+                  {"31/01/2025|45658", "Date32", "2025-01-31|2025-01-01"},
+                  {"45658.75", "DateTime64(0, 'Factory')", "2025-01-01T18:00:00"},
+                  {"45658|7", "Int64"},
+                  {"20089", "Int64"}});
+  expect_columns({.name = "year_to_date"}, {{"45658", "Int64"}});
+  expect_columns(typed_as("date"), {{"45658", "Date32", "2025-01-01"}});
+}
+
+TEST(FullWidthDigits, AreDigits) {
+  expect_columns({}, {{"１２３|－４|5", "Int64", "123|-4|5"},
+                      {"￥１，２００", "Int64 ￥", "1200"},
+                      {"４５．５％", "Float64 %", "45.5"},
+                      {"２０２５／０１／３１", "Date32", "2025-01-31"},
+                      {"００１２|（株）１", "String"}});
 }
 
 TEST(Dates, WithShortYearsGetTheNearCentury) {

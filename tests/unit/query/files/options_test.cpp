@@ -22,7 +22,8 @@ TableOptions any_options() {
                       R"({"header_row": 0})", R"({"header_row": 3})", R"({"sheet": "Q\"1"})",
                       R"({"null_values": []})", R"({"null_values": ["", "?"]})",
                       R"({"types": {"a": "text"}})", R"({"types": {"a": "date", "b": "text"}})",
-                      R"({"encoding": "latin1"})", R"({"total_rows": "keep"})"}));
+                      R"({"encoding": "latin1"})", R"({"total_rows": "keep"})",
+                      R"({"add_across": ["_file"]})"}));
   }
   return options;
 }

@@ -1,0 +1,327 @@
+#include "query/engine/exact/mixed_sums.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "query/engine/exact/syntax_search.h"
+#include "query/sql/clickhouse_function_names.h"
+#include "query/sql/clickhouse_quoting.h"
+
+namespace assay::engine::exact {
+namespace {
+
+bool is_call_of(const Syntax& node, std::initializer_list<std::string_view> names) {
+  return node.kind == Syntax::Kind::kCall && is_one_of(node.name, names);
+}
+
+const Syntax* window_of(const Syntax& call) {
+  const Syntax* over = call.clause("over");
+  return over == nullptr ? call.clause("frame") : over;
+}
+
+// As has_node(), but it does not look into subqueries.
+bool has_own_node(const Syntax& node, const std::function<bool(const Syntax&)>& is_wanted) {
+  return !node.is_subquery() &&
+         (is_wanted(node) || std::ranges::any_of(node.children, [&](const Syntax& child) {
+            return has_own_node(child, is_wanted);
+          }));
+}
+
+bool is_grouped(const Syntax& select) {
+  return select.clause("group") != nullptr || select.clause("subtotals") != nullptr;
+}
+
+bool is_total_of_all_rows(const Syntax& select) {
+  return !is_grouped(select) && has_own_node(*select.clause("select"), [](const Syntax& node) {
+    return node.kind == Syntax::Kind::kCall && window_of(node) == nullptr &&
+           (adds_rows(node) || operation_of(node) == Operation::kSelection ||
+            sql::clickhouse::starts_with_any(node.name, {"uniq", "grouparray"}) ||
+            node.name == "count");
+  });
+}
+
+// Whether a SELECT may give one row for several that are alike.
+bool may_drop_repeats(const Syntax& select) {
+  const Syntax& list = *select.clause("select");
+  const Syntax* limit = select.clause("limit");
+  return is_grouped(select) || select.clause("qualify") != nullptr ||
+         has_keyword({.text = {list.text.begin(), list.children.back().text.begin()}},
+                     "DISTINCT") ||
+         (limit != nullptr && has_keyword(*limit, "BY")) ||
+         has_own_node(list, [](const Syntax& node) { return node.name == "row_number"; });
+}
+
+// Rows in a FROM clause that come from the pitfall's table.
+struct KeyedRows {
+  std::string qualifier;          // Their name in that clause, if they have one.
+  std::string key;                // SQL for what must not differ among those that are added up.
+  std::set<std::string> columns;  // That hold the pitfall's values, with aliases of those.
+  bool is_derived = false;        // A subquery hands the key on, in a column of the trial's own.
+};
+
+class TrialWriter {
+ public:
+  TrialWriter(const Syntax& statement, const std::string& database, const Pitfall& pitfall,
+              bool hands_keys_on)
+      : database_(database),
+        pitfall_(pitfall),
+        names_key_(has_name(statement, pitfall.key)),
+        hands_keys_on_(hands_keys_on),
+        sql_(write_query(statement, nullptr)) {}
+
+  const std::string& sql() const { return sql_; }
+  bool has_alarms() const { return has_alarms_; }
+  bool needs_keys_handed_on() const { return needs_keys_handed_on_; }
+
+ private:
+  struct Scope {
+    const Syntax* select = nullptr;
+    std::vector<KeyedRows> sources;
+  };
+
+  // Fills in `result`, if there is one and the query's rows are keyed.
+  std::string write_query(const Syntax& query, KeyedRows* result) {
+    std::vector<std::pair<const Syntax*, Branch>> branches;
+    add_branches(query, branches);
+    const std::string column = fmt::format("assay_key_{}", ++queries_);
+    for (const auto& [select, branch] : branches) {
+      if (result == nullptr || branch.key.empty()) continue;
+      result->key = column;
+      result->is_derived = true;
+      result->columns.insert(branch.columns.begin(), branch.columns.end());
+    }
+    const bool has_key = hands_keys_on_ && result != nullptr && !result->key.empty();
+    std::size_t next = 0;
+    const std::function<std::string(const Syntax&)> write = [&](const Syntax& node) {
+      if (node.kind != Syntax::Kind::kSelect) return node.spliced(write);
+      const Branch& branch = branches[next++].second;
+      return node.spliced([&](const Syntax& clause) {
+        const std::string& text = branch.clauses.at(&clause);
+        if (!has_key || clause.name != "select") return text;
+        return fmt::format("{}, {} AS {} ", text.substr(0, text.find_last_not_of(',') + 1),
+                           branch.key.empty() ? "NULL" : branch.key, column);
+      });
+    };
+    return write(query);
+  }
+
+  // One SELECT of a query, with its alarms.
+  struct Branch {
+    std::map<const Syntax*, std::string> clauses;
+    std::string key;  // Empty unless its rows are keyed.
+    std::set<std::string> columns;
+  };
+
+  void add_branches(const Syntax& node, std::vector<std::pair<const Syntax*, Branch>>& branches) {
+    if (node.kind != Syntax::Kind::kSelect) {
+      for (const Syntax& child : node.children) add_branches(child, branches);
+      return;
+    }
+    Scope scope{&node};
+    Branch branch;
+    for (const char* name : {"with", "from"}) {
+      if (const Syntax* clause = node.clause(name)) branch.clauses[clause] = write(*clause, scope);
+    }
+    for (KeyedRows& source : scope.sources) add_aliases(node, source);
+    for (const Syntax& clause : node.children) {
+      if (!branch.clauses.contains(&clause)) branch.clauses[&clause] = write(clause, scope);
+    }
+    describe_result(scope, branch);
+    branches.emplace_back(&node, std::move(branch));
+  }
+
+  std::string write(const Syntax& node, Scope& scope) {
+    const auto with_rows = [&](const Syntax& holder, KeyedRows& rows) {
+      return holder.spliced([&](const Syntax& child) {
+        return child.kind == Syntax::Kind::kBrackets ? write_query(child, &rows)
+                                                     : write(child, scope);
+      });
+    };
+    if (node.kind == Syntax::Kind::kQuery) return write_query(node, nullptr);
+    if (node.kind == Syntax::Kind::kCommonTable && node.children[0].is_subquery()) {
+      KeyedRows rows;
+      std::string text = with_rows(node, rows);
+      common_tables_[node.name] = std::move(rows);
+      return text;
+    }
+    if (node.kind == Syntax::Kind::kTable) {
+      KeyedRows rows = rows_named(node);
+      std::string text = with_rows(node, rows);
+      if (!rows.key.empty()) scope.sources.push_back(std::move(rows));
+      return text;
+    }
+    const std::string text = node.spliced([&](const Syntax& child) { return write(child, scope); });
+    const std::string alarms = adds_rows(node) ? alarms_for(node, scope) : "";
+    return alarms.empty() ? text : fmt::format(" ({}{}) ", text, alarms);
+  }
+
+  KeyedRows rows_named(const Syntax& table) const {
+    const Syntax& name = table.children[0];
+    const Syntax& last = table.operands().back();
+    const bool is_name = name.kind == Syntax::Kind::kName;
+    KeyedRows rows;
+    if (is_name && name.children.empty() && common_tables_.contains(name.name)) {
+      rows = common_tables_.at(name.name);
+    } else if (is_name && sql::TableName{name.children.empty() ? database_ : name.children[0].name,
+                                         name.name} == pitfall_.table) {
+      rows.columns = pitfall_.columns;
+      rows.key = key_in(last.name);
+    }
+    rows.qualifier = last.name;
+    return rows;
+  }
+
+  std::string key_in(const std::string& qualifier) const {
+    const std::string key = fmt::format("{}.{}", sql::clickhouse::quote_name(qualifier),
+                                        sql::clickhouse::quote_name(pitfall_.key));
+    if (pitfall_.kind == Pitfall::Kind::kCurrencies)
+      return fmt::format("nullIf(upper(trimBoth({})), '')", key);
+    if (pitfall_.lacking.empty()) return key;
+    std::vector<std::string> names;
+    names.reserve(pitfall_.lacking.size());
+    for (const std::string& file : pitfall_.lacking)
+      names.push_back(sql::clickhouse::quote_string(file));
+    return fmt::format("({} IN ({}))", key, join(names, ", "));
+  }
+
+  // Whether the value of `node` is made of the pitfall's columns, and is in their unit.
+  bool carries(const Syntax& node, const KeyedRows& rows) const {
+    if (node.kind == Syntax::Kind::kName) {
+      return rows.columns.contains(node.name) &&
+             (node.children.empty() || node.children[0].name == rows.qualifier);
+    }
+    if (node.is_subquery() || node.kind == Syntax::Kind::kClause ||
+        is_call_of(node, {"equals", "notequals", "less", "lessorequals", "greater",
+                          "greaterorequals", "between", "in", "is", "isnull", "isnotnull", "sign",
+                          "count", "countif", "uniq", "uniqexact"}))
+      return false;
+    if (is_call_of(node, {"divide"}) && carries(node.children.back(), rows)) return false;
+    return std::ranges::any_of(node.children,
+                               [&](const Syntax& child) { return carries(child, rows); });
+  }
+
+  // A statement that multiplies, and knows each row's currency or rate, is taken to convert.
+  bool converts(const Syntax& value) const {
+    const auto scales = [](const Syntax& node) { return is_call_of(node, {"multiply", "divide"}); };
+    const auto is_rate = [](const Syntax& node) {
+      const std::string name = to_lower(node.name);
+      return node.kind == Syntax::Kind::kName &&
+             (name == "rate" ||
+              std::ranges::any_of(
+                  std::array{"fx", "exchange", "conversion", "kurs", "usd", "eur"},
+                  [&](const char* word) { return name.find(word) != std::string::npos; }));
+    };
+    return pitfall_.kind == Pitfall::Kind::kCurrencies && has_node(value, scales) &&
+           (names_key_ || has_node(value, is_rate));
+  }
+
+  bool is_at_risk(const Syntax& value, const KeyedRows& rows) const {
+    return carries(value, rows) && !converts(value);
+  }
+
+  void add_aliases(const Syntax& select, KeyedRows& rows) const {
+    for (const Syntax& clause : select.children) {
+      for (const Syntax& item : clause.children) {
+        if (item.kind == Syntax::Kind::kAlias && is_at_risk(item, rows))
+          rows.columns.insert(item.name);
+      }
+    }
+  }
+
+  void describe_result(const Scope& scope, Branch& branch) const {
+    const Syntax& select = *scope.select;
+    const bool is_of_rows = pitfall_.kind == Pitfall::Kind::kFiles;
+    if (is_total_of_all_rows(select) || (is_of_rows && may_drop_repeats(select))) return;
+    for (const KeyedRows& rows : scope.sources) {
+      for (const Syntax& item : select.clause("select")->children) {
+        if (item.is(Syntax::Kind::kOther, "star")) {
+          branch.columns.insert(rows.columns.begin(), rows.columns.end());
+        } else if (is_at_risk(item, rows)) {
+          branch.columns.insert(item.name);
+        }
+      }
+      if (branch.columns.empty() && !is_of_rows) continue;
+      branch.key = is_grouped(select) ? fmt::format("any({})", rows.key) : rows.key;
+      return;
+    }
+  }
+
+  // The rows that make a difference to `call`.
+  std::string counted_rows(const Syntax& call) const {
+    std::span<const Syntax> operands = call.operands();
+    std::string condition = "1";
+    const auto add = [&](std::string_view part) {
+      condition += fmt::format(" AND ifNull(({}) != 0, 0)", part);
+    };
+    if (const Syntax* filter = call.clause("filter")) add(filter->children[0].text);
+    if (!operands.empty() && (call.name.ends_with("if") || call.name.ends_with("ifornull"))) {
+      add(operands.back().text);
+      operands = operands.first(operands.size() - 1);
+    }
+    if (operands.empty() || operands[0].is(Syntax::Kind::kOther, "star")) return condition;
+    const std::string_view value = operands[0].text;
+    // A lost column is NULL in the very rows that are missed.
+    if (pitfall_.kind == Pitfall::Kind::kLostColumn) return condition;
+    add(call.name.starts_with("sum") ? std::string(value) : fmt::format("isNotNull({})", value));
+    return condition;
+  }
+
+  std::string alarms_for(const Syntax& call, const Scope& scope) {
+    const Syntax* window = window_of(call);
+    const Syntax* group = scope.select->clause("group");
+    const auto is_key = [&](const Syntax& item) {
+      return item.is(Syntax::Kind::kName, pitfall_.key);
+    };
+    if (window == nullptr && group != nullptr && std::ranges::any_of(group->children, is_key))
+      return {};
+    std::string alarms;
+    for (const KeyedRows& rows : scope.sources) {
+      const bool adds_values = !call.name.starts_with("count") && !call.operands().empty() &&
+                               is_at_risk(call.children[0], rows);
+      if (!adds_values && pitfall_.kind != Pitfall::Kind::kFiles) continue;
+      const bool is_over_groups = window != nullptr && is_grouped(*scope.select);
+      alarms += fmt::format(" + throwIf(ifNull(uniqExactIf({}({}), {}) {}, 0) > 1, '{}')",
+                            is_over_groups ? "any" : "", rows.key, counted_rows(call),
+                            window == nullptr ? "" : window->text, kMixedAlarm);
+      has_alarms_ = true;
+      needs_keys_handed_on_ = needs_keys_handed_on_ || rows.is_derived;
+    }
+    return alarms;
+  }
+
+  const std::string& database_;
+  const Pitfall& pitfall_;
+  bool names_key_;
+  bool hands_keys_on_;
+  bool has_alarms_ = false;
+  bool needs_keys_handed_on_ = false;
+  int queries_ = 0;
+  std::map<std::string, KeyedRows> common_tables_;
+  std::string sql_;  // Last, as writing it uses the other members.
+};
+
+}  // namespace
+
+bool adds_rows(const Syntax& node) {
+  if (!is_call_of(node, {"sum", "sumif", "sumornull", "sumifornull", "sumornullif", "sumkahan",
+                         "avg", "avgif", "avgornull", "avgweighted", "median", "medianif",
+                         "medianexact", "quantile", "quantileexact", "count", "countif"}))
+    return false;
+  return node.name != "count" || node.operands().empty() ||
+         !has_keyword({.text = {node.text.begin(), node.children[0].text.begin()}}, "DISTINCT");
+}
+
+std::optional<std::string> write_mixing_trial(const Syntax& statement, const std::string& database,
+                                              const Pitfall& pitfall) {
+  const TrialWriter plain(statement, database, pitfall, /*hands_keys_on=*/false);
+  if (!plain.has_alarms()) return std::nullopt;
+  // ignore() makes the engine work out every column.
+  return fmt::format("SELECT countIf(NOT ignore(*)) FROM ({})",
+                     plain.needs_keys_handed_on()
+                         ? TrialWriter(statement, database, pitfall, /*hands_keys_on=*/true).sql()
+                         : plain.sql());
+}
+
+}  // namespace assay::engine::exact

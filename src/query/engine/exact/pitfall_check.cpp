@@ -1,0 +1,184 @@
+#include "query/engine/exact/pitfall_check.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "query/engine/exact/mixed_sums.h"
+#include "query/engine/exact/rewriting.h"
+#include "query/engine/exact/standard_forms.h"
+#include "query/engine/exact/syntax_search.h"
+#include "query/sql/clickhouse_function_names.h"
+
+namespace assay::engine::exact {
+namespace {
+
+// Whether `key` has a say in which rows are added up, and is not merely listed or counted.
+bool is_steered_by(const Syntax& node, const std::string& key) {
+  if (node.kind == Syntax::Kind::kCall &&
+      (is_one_of(node.name, {"count", "countdistinct", "min", "max", "any"}) ||
+       sql::clickhouse::starts_with_any(node.name, {"uniq", "group"})))
+    return false;
+  return node.is(Syntax::Kind::kName, key) ||
+         std::ranges::any_of(node.children,
+                             [&](const Syntax& child) { return is_steered_by(child, key); });
+}
+
+void check_sums(const Syntax& statement, const Query& query, const Pitfall& pitfall,
+                const std::function<void(std::string)>& run, RowSink& sink) {
+  // In this form, a column that is referred to as "sum(x)" keeps that name.
+  const std::string standard = standardize(statement);
+  std::optional<std::string> trial =
+      write_mixing_trial(sql::clickhouse::parse_select(standard), query.database, pitfall);
+  if (!trial) return;
+  try {
+    run(std::move(*trial));
+  } catch (const Error& error) {
+    if (!is_about_statement(error)) throw;
+    // Whoever picks files by name, such as all those of a budget, has chosen them. Where the trial
+    // cannot tell, naming the key is the only sign of care that there is.
+    const bool is_mixed = mentions(error, kMixedAlarm, 40);
+    if ((is_mixed && pitfall.kind != Pitfall::Kind::kFiles) ||
+        !is_steered_by(statement, pitfall.key))
+      throw Error(ErrorCode::kQueryFailed, pitfall.cause, pitfall.remedy);
+    if (is_mixed) sink.warn(pitfall.cause);
+  }
+}
+
+// Some columns, and the aliases that a statement gives them.
+class ColumnUses {
+ public:
+  ColumnUses(const Syntax& statement, std::set<std::string> columns) : names_(std::move(columns)) {
+    for (std::size_t known = 0; std::exchange(known, names_.size()) != names_.size();)
+      add_aliases(statement);
+  }
+
+  bool is_column(const Syntax& node) const {
+    const Syntax& inner = node.unbracketed();
+    const bool keeps_values =
+        inner.kind == Syntax::Kind::kAlias ||
+        (inner.kind == Syntax::Kind::kCall && is_one_of(inner.name, {"tostring", "cast"}));
+    if (keeps_values) return !inner.children.empty() && is_column(inner.children[0]);
+    return inner.kind == Syntax::Kind::kName && names_.contains(inner.name);
+  }
+  bool is_in(const Syntax& node) const {
+    return has_node(node, std::bind_front(&ColumnUses::is_column, this));
+  }
+  bool is_among(std::span<const Syntax> nodes) const {
+    return std::ranges::any_of(nodes, std::bind_front(&ColumnUses::is_column, this));
+  }
+
+ private:
+  void add_aliases(const Syntax& node) {
+    if (node.kind == Syntax::Kind::kAlias && is_column(node)) names_.insert(node.name);
+    for (const Syntax& child : node.children) add_aliases(child);
+  }
+
+  std::set<std::string> names_;
+};
+
+// Whether `node` asks which of a column's values are the same.
+bool tells_apart(const Syntax& node, const ColumnUses& column) {
+  if (node.kind == Syntax::Kind::kSelect) {
+    const Syntax& list = *node.clause("select");
+    const Syntax* keys = node.clause("group");
+    const bool is_distinct =
+        has_keyword({.text = {list.text.begin(), list.children[0].text.begin()}}, "DISTINCT");
+    return (keys != nullptr && column.is_among(keys->children)) ||
+           ((keys != nullptr || is_distinct) && column.is_among(list.children));
+  }
+  if (node.kind != Syntax::Kind::kCall || !column.is_among(node.operands())) return false;
+  if (is_one_of(node.name, {"equals", "notequals", "in"})) {
+    return std::ranges::none_of(node.operands(), [](const Syntax& operand) {
+      return operand.kind == Syntax::Kind::kNumber && fraction_of(operand).empty();
+    });
+  }
+  return node.name.starts_with("uniq") || (node.name.starts_with("count") && !adds_rows(node));
+}
+
+void check_codes(const Syntax& statement, const Pitfall& pitfall) {
+  const ColumnUses column(statement, pitfall.columns);
+  if (!has_node(statement, [&](const Syntax& node) { return tells_apart(node, column); })) return;
+  throw Error(ErrorCode::kQueryFailed, pitfall.cause,
+              "This statement compares or groups its values, so make one of those calls first.");
+}
+
+bool tests_for_null(const Syntax& node) {
+  return node.kind == Syntax::Kind::kCall && !node.operands().empty() &&
+         is_one_of(node.name, {"is", "isnull", "isnotnull", "count", "coalesce", "ifnull"});
+}
+
+void check_nulls(const Syntax& statement, const Pitfall& pitfall) {
+  const ColumnUses column(statement, pitfall.columns);
+  const auto is_item = [&](const Syntax& node) {
+    // As x in ARRAY JOIN list AS x, or list[1], or arrayJoin(list).
+    if (node.kind == Syntax::Kind::kName)
+      return column.is_column(node) && !pitfall.columns.contains(node.name);
+    return (node.kind == Syntax::Kind::kOther || multiplies_rows(node)) &&
+           column.is_among(node.children);
+  };
+  const auto misses_nulls = [&](const Syntax& node) {
+    if (pitfall.kind == Pitfall::Kind::kHiddenNulls)
+      return tests_for_null(node) && column.is_column(node.children[0]);
+    if (tests_for_null(node)) return is_item(node.children[0].unbracketed());
+    return column.is_among(node.children) && node.children[0].is(Syntax::Kind::kCall, "lambda") &&
+           has_node(node.children[0], [](const Syntax& test) {
+             return tests_for_null(test) && test.children[0].children.empty();
+           });
+  };
+  if (has_node(statement, misses_nulls))
+    throw Error(ErrorCode::kQueryFailed, pitfall.cause, pitfall.remedy);
+}
+
+void check_scales(const Syntax& statement, const Pitfall& percents, const Pitfall& fractions,
+                  RowSink& sink) {
+  const auto is_factor = [](const Syntax& node) {
+    return node.kind == Syntax::Kind::kNumber && is_one_of(node.text, {"100", "100.0", "0.01"});
+  };
+  if (has_node(statement, is_factor)) return;
+  const ColumnUses one(statement, percents.columns);
+  const ColumnUses other(statement, fractions.columns);
+  const auto are_joined = [&](const Syntax& node) {
+    if (node.kind == Syntax::Kind::kQuery && node.children.size() > 1) {
+      const bool has_star = has_node(node, [](const Syntax& each) {
+        return each.kind == Syntax::Kind::kSelect && !stars_of(each).empty();
+      });
+      return has_star ? percents.columns == fractions.columns
+                      : one.is_in(node) && other.is_in(node);
+    }
+    if (node.kind != Syntax::Kind::kCall || node.operands().size() != 2 ||
+        !is_one_of(node.name,
+                   {"plus", "minus", "divide", "equals", "notequals", "less", "greater",
+                    "lessorequals", "greaterorequals", "coalesce", "ifnull", "greatest", "least"}))
+      return false;
+    const Syntax& left = node.children[0];
+    const Syntax& right = node.children[1];
+    return (one.is_in(left) && other.is_in(right)) || (other.is_in(left) && one.is_in(right));
+  };
+  const std::string cause = percents.cause + ' ' + fractions.cause;
+  if (has_node(statement, are_joined)) {
+    throw Error(ErrorCode::kQueryFailed, cause + " This would mix the two scales.",
+                "Multiply the second by 100.");
+  }
+  if (one.is_in(statement) && other.is_in(statement)) sink.warn(cause);
+}
+
+}  // namespace
+
+void check_pitfalls(const Syntax& statement, const Query& query, const FindPitfalls& find,
+                    const std::function<void(std::string sql)>& run, RowSink& sink,
+                    const CallContext& context) {
+  const std::vector<Pitfall> pitfalls =
+      find(has_node(statement, adds_rows) || has_node(statement, tests_for_null), context);
+  for (const Pitfall& pitfall : pitfalls) {
+    if (!pitfall.key.empty()) check_sums(statement, query, pitfall, run, sink);
+    if (pitfall.kind == Pitfall::Kind::kMergedCodes) check_codes(statement, pitfall);
+    if (pitfall.kind == Pitfall::Kind::kHiddenNulls || pitfall.kind == Pitfall::Kind::kHiddenItems)
+      check_nulls(statement, pitfall);
+    if (pitfall.kind != Pitfall::Kind::kPercents) continue;
+    for (const Pitfall& other : pitfalls) {
+      if (other.kind == Pitfall::Kind::kFractions) check_scales(statement, pitfall, other, sink);
+    }
+  }
+}
+
+}  // namespace assay::engine::exact
