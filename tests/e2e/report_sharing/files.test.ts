@@ -10,7 +10,7 @@ import { range } from "../support/data.ts";
 import { HttpServer, TOKEN } from "../support/http.ts";
 import { REPOSITORY, Sandbox } from "../support/sandbox.ts";
 import { readWorkbook, valuesOf } from "../support/workbooks.ts";
-import { MARCH, RANKED, SALES, write } from "./setup.ts";
+import { MARCH, MODEL, RANKED, SALES, write } from "./setup.ts";
 
 const LINES = `SELECT * FROM values('item String, day Date, amount Decimal(20, 2), margin Float64, n Int32',
   ('=1+1', '2025-03-04', 1200.5, 0.25, 3), ('007', '2025-03-05', -80, 0.125, 4))`;
@@ -56,6 +56,7 @@ test("a report is exported", async (t) => {
     assert.match(text, /1,900\s*\?/);
     assert.match(text, /MARKED CLAIMS.*“1,900” in “North.s revenue was 1,900/s);
     assert.match(text, /=1\+1 .*\$1,200\.50/);
+    assert.match(text, /1 ?\/ ?[12]\s*\f/);
     assert.doesNotMatch(text, /Dark theme/);
     const info = (file: string) => execFileSync("pdfinfo", [file], { encoding: "utf8" });
     assert.match(info(pdf.path), /Title: +March close\n.*\(A4\)/s);
@@ -100,6 +101,26 @@ test("a report is exported", async (t) => {
     for (const file of [page, ...files.map((each) => each.path)]) assert.ok(!fs.existsSync(file));
     assert.deepEqual((await caller.call("list_exports")).exports, []);
   });
+});
+
+test("a chart's sheet has the model's titles and units", async (t) => {
+  const box = new Sandbox(t, SALES);
+  box.write({ "models/sales.yml": MODEL }, box.work);
+  const server = await box.serve({ ASSAY_MODELS: "models" });
+  const { chart_id, result_id } = await server.call("quick_metric_chart", {
+    metrics: ["sales.revenue"],
+    dimensions: ["sales.region"],
+    order_by: ["sales.region"],
+    chart_type: "bar",
+    title: "Regions",
+  });
+  await write(server, `{{chart:${chart_id}}}`);
+  const sheet = async () =>
+    readWorkbook((await server.call("export_report", { format: "xlsx" })).path).Regions;
+  const [titles, north] = await sheet();
+  assert.deepEqual([titles[1][1], north[1]], ["Net sales", ["n", 1900, '"€"#,##0.00']]);
+  await server.call("delete_result", { result_id });
+  assert.deepEqual(valuesOf(await sheet())[1], ["North", 1900]);
 });
 
 test("without Chromium, a PDF is refused and the rest works", async (t) => {

@@ -6,14 +6,8 @@ import { test } from "node:test";
 import { addToken, HttpServer } from "../support/http.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { postgresShop } from "../support/warehouses.ts";
-import { citedIn, MARCH, pageOf, RANKED, SALES, sales, write } from "./setup.ts";
+import { citedIn, MARCH, MODEL, pageOf, RANKED, SALES, sales, write } from "./setup.ts";
 
-const MODEL = `cubes:
-  - name: sales
-    sql_table: sales
-    measures: [{ name: revenue, sql: revenue, type: sum }]
-    dimensions: [{ name: region, sql: region, type: string }, { name: month, sql: month, type: time }]
-`;
 const APRIL = { params: { month: "2025-04-01" } };
 const database = await postgresShop();
 

@@ -17,6 +17,13 @@ export const RANKED =
   "SELECT region, revenue FROM sales WHERE month = {month:Date} ORDER BY revenue DESC";
 export const MARCH = { params: { month: "2025-03-01" } };
 
+export const MODEL = `cubes:
+  - name: sales
+    sql_table: sales
+    measures: [{ name: revenue, sql: revenue, type: sum, title: Net sales, format: currency, currency: EUR }]
+    dimensions: [{ name: region, sql: region, type: string }, { name: month, sql: month, type: time }]
+`;
+
 export function pageOf({ path }: any) {
   const html = fs.readFileSync(path, "utf8");
   return JSON.parse(/id="report-data"[^>]*>(.*?)<\/script>/s.exec(html)?.[1] ?? "");

@@ -95,12 +95,34 @@ void add_table(WorkbookWriter& workbook, const json::Record& table, const json::
   add_receipt(workbook, table.text("result_id"), result);
 }
 
+// None once the result has been deleted. The report still has its rows.
+std::vector<reports::ColumnMeaning> meanings_of(const std::string& id, reports::Tables& results) {
+  try {
+    return results.meanings(results.get(id));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound) throw;
+    return {};
+  }
+}
+
+std::string format_for(const reports::ColumnMeaning& meaning) {
+  using enum reports::ColumnMeaning::Scale;
+  if (meaning.scale != kUnknown) return meaning.scale == kFraction ? "0.0%" : "0.0\\%";
+  return meaning.currency.empty() ? "" : reports::currency_prefix(meaning.currency) + "0.00";
+}
+
 void add_chart(WorkbookWriter& workbook, const json::Record& chart, const json::Record& result,
-               std::size_t number) {
+               reports::Tables& results, std::size_t number) {
+  const std::vector<std::string> names = result.texts("columns");
   const std::vector<std::string> types = result.texts("types");
+  std::vector<reports::ColumnMeaning> meanings = meanings_of(chart.text("result_id"), results);
+  meanings.resize(names.size());
   std::vector<WorkbookWriter::Column> columns;
-  for (std::string& name : result.texts("columns"))
-    columns.push_back({std::move(name), shape_of(types.at(columns.size()))});
+  columns.reserve(names.size());
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    columns.push_back({meanings[at].title.empty() ? names[at] : meanings[at].title,
+                       shape_of(types.at(at)), excel_format(format_for(meanings[at]))});
+  }
   // A title may hold a citation, which only the page has filled in.
   const std::string title = chart.text("title");
   const bool is_plain = !title.empty() && title.find("{{") == std::string::npos;
@@ -113,7 +135,8 @@ void add_chart(WorkbookWriter& workbook, const json::Record& chart, const json::
 
 }  // namespace
 
-std::vector<std::string> write_workbook(const reports::SavedReport& report, const fs::path& file,
+std::vector<std::string> write_workbook(const reports::SavedReport& report,
+                                        reports::Tables& results, const fs::path& file,
                                         std::uint64_t max_bytes) {
   WorkbookWriter workbook(file, max_bytes);
   add_about(workbook, report);
@@ -127,7 +150,7 @@ std::vector<std::string> write_workbook(const reports::SavedReport& report, cons
   }
   number = 0;
   for (const auto& [id, chart] : report.data.at("queries").as_object())
-    add_chart(workbook, json::Record(chart), result_of(chart), ++number);
+    add_chart(workbook, json::Record(chart), result_of(chart), results, ++number);
   return workbook.close();
 }
 

@@ -162,8 +162,8 @@ void check_label(const RowCitation& figure, std::size_t column, const CitingText
     return cites_label(other, figure, column);
   };
   if (figure.result->has_other_params || std::ranges::any_of(all, shows_label)) return;
-  notes.insert(fmt::format("A figure that was of the {} {} in the last version is now of {}.", name,
-                           abbreviate(was), abbreviate(is)));
+  notes.insert(fmt::format("A figure that was of the {} {} in an earlier version is now of {}.",
+                           name, abbreviate(was), abbreviate(is)));
 }
 
 }  // namespace

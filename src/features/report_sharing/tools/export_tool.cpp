@@ -42,7 +42,7 @@ struct Exporter {
     }
     const std::string bytes = format == "pdf" ? print_report(report, feature.reports.assets(),
                                                              paper, browser, call.context)
-                                              : workbook_of(report);
+                                              : workbook_of(report, call);
     const fs::path path = services.exports.keep(bytes, label_of(report), format, call.caller,
                                                 reports::origins_of(feature, report));
     call.trail["path"] = path.string();
@@ -56,11 +56,12 @@ struct Exporter {
   }
 
   // Adds the workbook's warnings to those of `report`.
-  std::string workbook_of(reports::SavedReport& report) const {
+  std::string workbook_of(reports::SavedReport& report, const mcp::Call& call) const {
+    reports::Tables results(feature.warehouse, call.caller, call.context);
     const warehouse::Copier copier = copier_for(services.settings, services.settings.max_export_gb);
     warehouse::Copier::TemporaryEngine temporary(copier.launch());
     const fs::path file = temporary.file("workbook");
-    for (const std::string& warning : write_workbook(report, file, copier.max_bytes()))
+    for (const std::string& warning : write_workbook(report, results, file, copier.max_bytes()))
       report.outcome.at("warnings").as_array().emplace_back(warning);
     return read_file(file);
   }

@@ -113,11 +113,13 @@ void WorkbookWriter::end_table() {
 void WorkbookWriter::add_total(std::string_view label, std::span<const engine::Cell> cells) {
   write_text(0, label, bold_);
   if (!cells.front().is_null()) next_row();
-  // A total may be a formula's, such as a mean, and so need not be of its column's kind.
+  // A formula's total, such as a mean, may be a float below integers or decimals.
+  constexpr int kPlacesOfAmounts = 6;
   for (std::size_t at = 0; at < cells.size(); ++at) {
-    const bool is_float =
-        cells[at].json.find('.') != std::string::npos && !cells[at].json.starts_with('"');
-    if (is_float) columns_[at].shape = Shape::kFloat;
+    if (const auto number = Decimal::parse(cells[at].json); number && number->scale() > 0)
+      columns_[at].shape = number->scale() > kPlacesOfAmounts || columns_[at].shape == Shape::kFloat
+                               ? Shape::kFloat
+                               : Shape::kDecimal;
   }
   add_row(cells);
 }
