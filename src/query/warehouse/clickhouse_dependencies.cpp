@@ -105,8 +105,8 @@ class ClickHouseReader final : public DependencyReader {
       if (views.contains(view)) found.reads.emplace(Dependencies::unseen_views(), read);
     }
     for (const CallContext& session : askers) {
-      for (const auto& row : ask(
-               fmt::format("SELECT database, name FROM {} AND engine NOT IN ('View', 'Dictionary')",
+      for (const auto& row :
+           ask(fmt::format("SELECT database, name FROM {} AND engine NOT IN ('View', 'Dictionary')",
                            kTables),
                session)) {
         if (row.at(0) != scratch_)

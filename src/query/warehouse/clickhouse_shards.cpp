@@ -35,9 +35,10 @@ bool may_shards_filter(const Inspection& inspection, const sql::TableName& table
   for (std::vector<sql::TableName> open = {table}; !open.empty();) {
     const sql::TableName name = std::move(open.back());
     open.pop_back();
-    for (const auto& row : inspection.ask(fmt::format(
-             "SELECT engine, create_table_query FROM system.tables WHERE database = {} AND name = {}",
-             quote_string(name.database), quote_string(name.table)))) {
+    for (const auto& row :
+         inspection.ask(fmt::format("SELECT engine, create_table_query FROM system.tables WHERE "
+                                    "database = {} AND name = {}",
+                                    quote_string(name.database), quote_string(name.table)))) {
       if (row.at(0) == "Distributed" || row.at(0) == "Merge") {
         if (must_read_to_count(inspection, name)) return true;
         continue;

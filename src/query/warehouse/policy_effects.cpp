@@ -71,9 +71,8 @@ std::optional<std::string> visible_keys(const Inspection& inspection, std::strin
 
 std::optional<std::string> fixed_rows(const Inspection& inspection, std::string_view subject,
                                       const std::string& hashes) {
-  return within_scan_time(inspection, [&](const Inspection& limited) {
-    return summed_rows(limited, subject, hashes);
-  });
+  return within_scan_time(
+      inspection, [&](const Inspection& limited) { return summed_rows(limited, subject, hashes); });
 }
 
 std::string unknown_effect() {

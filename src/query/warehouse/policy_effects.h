@@ -17,7 +17,7 @@ struct Inspection {
   std::vector<std::vector<std::string>> ask(std::string sql) const;
 
   const Source& source;
-  bool is_urgent = false;     // Whether its questions skip the wait for a free connection.
+  bool is_urgent = false;  // Whether its questions skip the wait for a free connection.
   const CallContext& context;
   std::string database;  // Where a condition's unqualified names are.
 };

@@ -82,8 +82,9 @@ PrivacyFilter::PrivacyFilter(const Source& source, PrivateTablesNow tables, bool
   if (!source.is_server()) {
     reader_ = make_file_dependency_reader(*source.engine);
   } else {
-    reader_ = scope_.has_schemas ? make_postgres_dependency_reader(*source.engine)
-                                 : make_clickhouse_dependency_reader(*source.engine, scope_.scratch);
+    reader_ = scope_.has_schemas
+                  ? make_postgres_dependency_reader(*source.engine)
+                  : make_clickhouse_dependency_reader(*source.engine, scope_.scratch);
   }
 }
 

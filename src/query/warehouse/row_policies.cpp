@@ -128,7 +128,8 @@ std::string plan_options(const sql::TableName& table) {
 
 PlanFindings local_plan(const Inspection& inspection, const sql::TableName& table) {
   PlanFindings found;
-  read_plan(engine::parse_plan(inspection.ask("EXPLAIN json = 1, " + plan_options(table))), {}, found);
+  read_plan(engine::parse_plan(inspection.ask("EXPLAIN json = 1, " + plan_options(table))), {},
+            found);
   return found;
 }
 
@@ -167,7 +168,8 @@ std::optional<sql::TableName> filtered_table(const Inspection& inspection,
 bool has_word(std::string_view text, std::string_view word) {
   for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) {
     const std::size_t end = at + word.size();
-    if ((at == 0 || !is_word_char(text[at - 1])) && (end == text.size() || !is_word_char(text[end])))
+    if ((at == 0 || !is_word_char(text[at - 1])) &&
+        (end == text.size() || !is_word_char(text[end])))
       return true;
   }
   return false;

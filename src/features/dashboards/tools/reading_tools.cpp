@@ -290,7 +290,8 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
         const Dashboard dashboard =
             feature.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;
-        if (given.can_leak && !dashboard.is_open_to_writers(call.caller)) throw not_confined(dashboard);
+        if (given.can_leak && !dashboard.is_open_to_writers(call.caller))
+          throw not_confined(dashboard);
         return ask_for_page(feature, registry, dashboard, given.tool, given.arguments, call);
       }));
 }

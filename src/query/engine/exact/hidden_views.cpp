@@ -13,8 +13,9 @@ struct HiddenPlan {
 };
 
 bool call_could_overflow(const json::Value& function, const json::Value& type) {
-  const Syntax call{
-      .kind = Syntax::Kind::kCall, .name = to_lower(json::text_of(function)), .children = {Syntax()}};
+  const Syntax call{.kind = Syntax::Kind::kCall,
+                    .name = to_lower(json::text_of(function)),
+                    .children = {Syntax()}};
   return computes_value(operation_of(call)) &&
          json::text_of(type).find("Float") == std::string_view::npos;
 }

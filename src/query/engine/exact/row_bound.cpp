@@ -71,7 +71,8 @@ class RowBound {
     if (!counts && source.kind != Kind::kQuery && source.kind != Kind::kBrackets) return HUGE_VAL;
     double rows = source.children.empty() ? HUGE_VAL : 0;
     for (const Syntax& part : source.children)
-      rows += counts ? parse_number<double>(part.text).value_or(HUGE_VAL) : given_by(part, definition);
+      rows +=
+          counts ? parse_number<double>(part.text).value_or(HUGE_VAL) : given_by(part, definition);
     return rows;
   }
 

@@ -64,7 +64,8 @@ std::vector<const char*> doubtful_operations(const ServerCode& code, const Synta
     const std::string start = fmt::format("SELECT * FROM ({}", kDefinitionMark);
     try {
       for (const std::size_t offset :
-           Rewriting(run, query, start + code.select + ")", /*is_server=*/true).doubtful_places(has_few_rows))
+           Rewriting(run, query, start + code.select + ")", /*is_server=*/true)
+               .doubtful_places(has_few_rows))
         places.push_back(&code.select.at(offset - start.size()));
       return places;
     } catch (const Error& error) {

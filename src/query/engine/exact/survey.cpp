@@ -116,7 +116,8 @@ class Surveyor final : public TableWriter {
     const auto table = findings_.definitions.table(name, findings_.context);
     ServerCode code = reached(name.text(), from);
     code.database = name.database;
-    if (table->engine.empty() && read.table != nullptr && !outer_.view.empty() && !sql::is_catalog_database(name.database)) {
+    if (table->engine.empty() && read.table != nullptr && !outer_.view.empty() &&
+        !sql::is_catalog_database(name.database)) {
       code.form = ServerCode::Form::kHidden;
       code.view = outer_.view;
       findings_.found.push_back(std::move(code));

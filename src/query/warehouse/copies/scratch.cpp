@@ -156,12 +156,14 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
     for (const Origin& origin : origins_in(history)) {
       if (const auto why = why_short_lived(origin)) reason = " " + *why;
     }
-    throw Error(
-        ErrorCode::kNotAllowed,
-        table.text() +
-            " was copied from a table that may no longer be read, or whose row policy has changed." + reason,
-        is_snapshot(name) ? "An admin can call refresh_cube, or change the cube with edit_cube."
-                          : "Drop it, or make it again.");
+    throw Error(ErrorCode::kNotAllowed,
+                table.text() +
+                    " was copied from a table that may no longer be read, or whose row policy has "
+                    "changed." +
+                    reason,
+                is_snapshot(name)
+                    ? "An admin can call refresh_cube, or change the cube with edit_cube."
+                    : "Drop it, or make it again.");
   }
   // The age of a snapshot is told under its cube's name.
   if (!is_snapshot(name) && json::member(history, "grows") != true) {

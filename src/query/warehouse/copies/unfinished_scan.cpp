@@ -14,10 +14,10 @@ void check_scan_completed(store::Store& store, const sql::TableName& table, std:
   const std::string status = found.empty() ? "pending" : found.front().text(0);
   if (status == "completed") return;
   if (status == "failed") {
-    throw Error(ErrorCode::kUnavailable,
-                fmt::format("The scan {} failed, so the rows of {} cannot be trusted.", id,
-                            table.text()),
-                "rpc_scan_status says why. Start a new scan.");
+    throw Error(
+        ErrorCode::kUnavailable,
+        fmt::format("The scan {} failed, so the rows of {} cannot be trusted.", id, table.text()),
+        "rpc_scan_status says why. Start a new scan.");
   }
   throw Error(ErrorCode::kUnavailable,
               fmt::format("The scan {} has not completed, so {} may lack rows.", id, table.text()),
