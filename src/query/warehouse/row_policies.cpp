@@ -158,7 +158,7 @@ std::optional<sql::TableName> filtered_table(const Inspection& inspection,
   if (!place.is_in_view && !place.is_in_merge) return root;
   const std::size_t dot = place.table.find('.');
   if (dot == std::string::npos) return std::nullopt;
-  const sql::TableName table{place.table.substr(0, dot), place.table.substr(dot + 1)};
+  sql::TableName table{place.table.substr(0, dot), place.table.substr(dot + 1)};
   // A view may read with its definer's policies.
   if (place.is_in_view && !local_plan(inspection, table).conditions.contains(condition))
     return std::nullopt;
