@@ -17,6 +17,7 @@ const REGIONS =
 
 test("tables", async (t) => {
   const server = await serve(t, { "sales.csv": SALES });
+  await server.call("set_table_options", { table: "sales", options: { add_across: ["currency"] } });
   const draft = async (sql: string, options = "", more = {}) => {
     const { result_id } = await server.query(sql, more);
     return { title: "Sales", content_markdown: `{{table:${result_id} ${options}}}` };
