@@ -174,8 +174,8 @@ class TrialWriter {
   }
 
   std::string key_in(const std::string& qualifier) const {
-    const std::string key = fmt::format("{}.{}", sql::clickhouse::quote_name(qualifier),
-                                        sql::clickhouse::quote_name(pitfall_.key));
+    std::string key = fmt::format("{}.{}", sql::clickhouse::quote_name(qualifier),
+                                  sql::clickhouse::quote_name(pitfall_.key));
     if (pitfall_.kind == Pitfall::Kind::kCurrencies)
       return fmt::format("nullIf(upper(trimBoth({})), '')", key);
     if (pitfall_.lacking.empty()) return key;

@@ -145,9 +145,10 @@ std::optional<SpelledDate> read_serial_date(std::string_view text) {
   constexpr double kLastSerial = 60'000;
   std::string digits(text);
   std::ranges::replace_if(digits, [](char c) { return c == ',' || c == kCellDecimalMark; }, '.');
-  if (std::min(digits.find('.'), digits.size()) != 5) return std::nullopt;
+  if (std::min(digits.find('.'), digits.size()) != 5 || !is_digit(text.front()))
+    return std::nullopt;
   const std::optional<double> serial = parse_number<double>(digits);
-  if (!serial || !(*serial >= kUnixSerial && *serial <= kLastSerial)) return std::nullopt;
+  if (!serial || *serial < kUnixSerial || *serial > kLastSerial) return std::nullopt;
   const std::int64_t seconds = std::llround((*serial - kUnixSerial) * kSecondsPerDay);
   const std::chrono::year_month_day day(
       std::chrono::sys_days(std::chrono::days(seconds / kSecondsPerDay)));
