@@ -6,9 +6,11 @@
 #include "base/file.h"
 #include "query/engine/rows.h"
 
+// NOLINTBEGIN(readability-identifier-naming): libxlsxwriter names them.
 struct lxw_format;
 struct lxw_workbook;
 struct lxw_worksheet;
+// NOLINTEND(readability-identifier-naming)
 
 namespace assay::warehouse {
 
