@@ -10,7 +10,7 @@ import { CHARTS, LEDGER } from "./ledger.ts";
 const boxes = (chart: Locator, selector: string) =>
   chart.locator(`.plot svg ${selector}`).evaluateAll((all) =>
     all.map((each) => {
-      const frame = each.closest("svg")!.getBoundingClientRect();
+      const frame = (each.closest("svg") ?? each).getBoundingClientRect();
       const { left, right, top, bottom } = each.getBoundingClientRect();
       return {
         text: each.textContent ?? "",
@@ -67,8 +67,8 @@ test("charts on a page", async (t) => {
     assert.deepEqual([zeros.length, zeros[0].top], [2, zeros[1].top]);
 
     const [target] = await boxes(chart("line"), "path[stroke-dasharray]");
-    const tick = (await boxes(chart("line"), "text")).find(({ text }) => text === "$1M")!;
-    assert.ok(Math.abs(target.top - (tick.top + tick.bottom) / 2) < 2);
+    const tick = (await boxes(chart("line"), "text")).find(({ text }) => text === "$1M");
+    assert.ok(tick && Math.abs(target.top - (tick.top + tick.bottom) / 2) < 2);
 
     await assertShows(chart("waterfall"), "€900k", "-€520k", "€380k", "-€410k", "+€95k", "€65k");
     const [revenue, gross] = await boxes(chart("waterfall"), 'path[fill="#0072b2"]');
@@ -79,7 +79,7 @@ test("charts on a page", async (t) => {
 
     await chart("shares").locator('.plot path[fill="#0072b2"]').first().hover();
     assert.match(
-      (await chart("shares").locator(".tip").textContent())!,
+      (await chart("shares").locator(".tip").textContent()) ?? "",
       /^Q1 2024North49.2% \(\$930,000\)/,
     );
     // A total of the parts that are left would pass for the whole.

@@ -108,6 +108,13 @@ function categories(context: Context, axis: Axis) {
   return { ...base, axisLabel: { ...base.axisLabel, formatter } };
 }
 
+/** A slanted name takes two lines, where its neighbours leave room for them. */
+function slant(room: number, characters: number) {
+  const wraps = room >= 40 && characters * CHARACTER <= 220;
+  const fit = wraps ? { overflow: "break", lineHeight: 13, margin: 14 } : { overflow: "truncate" };
+  return { rotate: room < 24 ? 60 : 45, width: 120, ...fit };
+}
+
 export function categoriesAcross(context: Context, axis: Axis) {
   const base = categories(context, axis);
   const { data = [] } = axis;
@@ -122,11 +129,7 @@ export function categoriesAcross(context: Context, axis: Axis) {
       ...base.axisLabel,
       ...(every && { interval: 0, hideOverlap: false }),
       ...(wrapped && { width: pitch(context, axis) - 4, overflow: "break", lineHeight: 14 }),
-      ...(slanted && {
-        rotate: pitch(context, axis) < 24 ? 60 : 45,
-        width: 120,
-        overflow: "truncate",
-      }),
+      ...(slanted && slant(pitch(context, axis), longest(data))),
     },
   };
 }

@@ -19,11 +19,18 @@ import { pitchOf, placesOf, type Plane, plane, pointsOf } from "./plane";
 import { partLabel, stackEnds, stackTotals, totalLabels } from "./stacks";
 import { targetLegend, targetSeries } from "./targets";
 
+const LABEL_HEIGHT = 13;
 const MAX_TIP_ROWS = 14;
 const DASHES = ["solid", "dashed", "dotted"];
 const SYMBOLS = ["circle", "diamond", "triangle", "rect"];
 
 const isBar = ({ type }: Series) => type === "bar";
+
+/** Over bars of many colours, no further one would stand out, so the first line is in ink. */
+function colourOf({ data, colours }: Context, index: number) {
+  const bars = data.series.filter(isBar).length;
+  return bars > 2 && index === bars ? colours.ink : colours.colour(index);
+}
 
 function labelsOf(series: Series): EndLabel[] {
   const { label } = numbers(series.format);
@@ -82,7 +89,7 @@ function valueLabel(context: Context, series: Series, index: number, layout: Pla
   // Among bars, the labels of a line are framed in its colour, so that neither passes for the other.
   const frame = !isBar(series) &&
     context.data.series.length > 1 && {
-      borderColor: context.colours.colour(index),
+      borderColor: colourOf(context, index),
       borderWidth: 1,
       borderRadius: 3,
       padding: [1, 3],
@@ -129,7 +136,7 @@ function styled(context: Context, series: Series, index: number, layout: Plane, 
   return {
     ...series,
     markLine: undefined,
-    color: context.colours.colour(index),
+    color: colourOf(context, index),
     itemStyle: { opacity: shared },
     data: context.hidden.has(index) ? [] : pointsOf(series).map(point),
     ...(isLine && line(context, series, index, opacity)),
@@ -217,12 +224,13 @@ function endsOf(context: Context) {
   const shown = data.series.filter((series, index) => isBar(series) && !hidden.has(index));
   const ends = first.stack ? totalLabels(context) : shown.flatMap(labelsOf);
   const room = pitchOf(context) / (first.stack ? 1 : shown.length);
+  if (room < LABEL_HEIGHT && data.xAxis?.type !== "category") return [];
   // Labels that had to stand upright would hide a line.
   return data.series.every(isBar) || textWidth(context, textsOf(ends)) <= room ? ends : [];
 }
 
 export function cartesian(context: Context): Drawing {
-  const { data, colours, first } = context;
+  const { data, first } = context;
   const labelled = isLabelled(context);
   const bars = data.series.filter(isBar);
   const abreast = first.stack ? 1 : bars.length;
@@ -234,7 +242,7 @@ export function cartesian(context: Context): Drawing {
   const names = seriesNames(context);
   const legend = data.series.map((series, index) => ({
     name: `${names[index]}${series.yAxisIndex ? " (right axis)" : ""}`,
-    colour: colours.colour(index),
+    colour: colourOf(context, index),
     dash: bars.length && !isBar(series) ? "solid" : undefined,
     series: index,
   }));

@@ -57,8 +57,10 @@ export function heatmap(context: Context): Drawing {
     return { ...named(point), itemStyle: { opacity } };
   });
   const dense = (x.data?.length ?? 0) * 8 > context.width;
+  const rows = y.data?.length ?? 0;
+  const wraps = rows * axes.rowHeight(context, y) <= 600;
   return {
-    height: Math.min(720, Math.max(300, 120 + 24 * (y.data?.length ?? 0))),
+    height: Math.min(720, Math.max(300, 120 + rows * Math.max(24, axes.rowHeight(context, y)))),
     option: {
       grid: axes.grid(36),
       xAxis: {
@@ -67,7 +69,7 @@ export function heatmap(context: Context): Drawing {
         axisLine: { show: false },
       },
       yAxis: {
-        ...axes.categoriesDown(context, y),
+        ...axes.categoriesDown(context, y, wraps),
         ...axes.nameAbove(context, y, "left"),
         nameLocation: "start",
         nameGap: 8,

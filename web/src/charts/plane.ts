@@ -136,9 +136,8 @@ export function plane(context: Context, contents: Contents): Plane {
   const length = down ? width * 0.6 - labelWidth : height - 90;
 
   const upright = isCrowded && !down;
-  const headroom = contents.labels.length
-    ? (upright ? labelWidth * 1.3 : down ? 0 : 12) / length
-    : 0;
+  const isLabelled = contents.labels.length > 0 || data.value_labels;
+  const headroom = isLabelled && !down ? (upright ? labelWidth * 1.3 : 18) / length : 0;
   // Length and area mislead unless they start at zero.
   const fromZero = data.series.some((series) => series.type === "bar" || series.areaStyle);
   const scales: Scale[] = fromZero ? scalesFor(context, reach, headroom) : [];

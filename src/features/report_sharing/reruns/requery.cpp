@@ -110,6 +110,12 @@ Requery::Requery(const warehouse::Warehouse& warehouse, const warehouse::Receipt
                 "metric.");
   request_ = {receipt.sql, receipt.source, receipt.database, receipt.params,
               warehouse::to_fetch_again(receipt.inputs)};
+  for (const engine::Column& column : receipt.columns) {
+    engine::Meaning& meaning = request_.meanings[column.name] = column.meaning;
+    // A file's unit is read anew, and a currency may have been a file's.
+    if (!receipt.has_model_names || !is_one_of(meaning.unit, {"%", "fraction"}))
+      meaning.unit.clear();
+  }
   if (receipt.has_model_names) {
     request_.compiled.emplace();
     for (const engine::Column& column : receipt.columns)
