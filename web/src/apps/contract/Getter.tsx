@@ -47,7 +47,7 @@ function Trend({ history, title }: { history: History; title: string }) {
           type: "line",
           name: title,
           data: history.points.flatMap(({ timestamp, value }) =>
-            timestamp ? [[timestamp, value]] : [],
+            timestamp ? [[Date.parse(timestamp), value]] : [],
           ),
         },
       ],
