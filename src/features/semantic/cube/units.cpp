@@ -17,7 +17,7 @@ std::string percent_scale(std::string sql) {
   if (hundred == std::string::npos) return "fraction";
   const bool is_whole_number =
       !is_digit(sql[hundred + 3]) &&
-      (hundred == 0 || !(is_digit(sql[hundred - 1]) || sql[hundred - 1] == '.'));
+      (hundred == 0 || (!is_digit(sql[hundred - 1]) && sql[hundred - 1] != '.'));
   const bool is_factor = (hundred > 0 && sql[hundred - 1] == '*') || sql[hundred + 3] == '*';
   return is_whole_number && is_factor && hundred == sql.rfind("100") ? "%" : "";
 }
