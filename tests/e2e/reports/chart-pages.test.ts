@@ -77,7 +77,7 @@ test("charts on a page", async (t) => {
       Math.round((900 * (revenue.bottom - y)) / (revenue.bottom - revenue.top));
     assert.deepEqual([gross.top, salaries.top, salaries.bottom].map(euros), [380, 380, -30]);
 
-    await chart("shares").locator('.plot path[fill="#0072b2"]').first().hover();
+    await chart("shares").getByText("49.2%").hover();
     assert.match(
       (await chart("shares").locator(".tip").textContent()) ?? "",
       /^Q1 2024North49.2% \(\$930,000\)/,
