@@ -241,6 +241,7 @@ const std::pair<Decimal, json::Object>& Calculator::operand(const Directive& cit
                         {"citation", text},
                         {"value", number_for_page(value)}};
   std::vector<std::string> choice;
+  choice.reserve(citation.options.size());
   for (const auto& [key, wanted] : citation.options) choice.push_back(key + " = " + wanted);
   const std::string where = choice.empty() ? "" : " where " + join(choice, " and ");
   if (citation.name == "value") {
