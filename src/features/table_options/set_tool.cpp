@@ -49,7 +49,8 @@ void check_effect(const sql::TableName& table, std::string_view format, const Ta
   for (const auto& option : options) {
     const std::string_view name = option.key();
     if ((name == "sheet" && (is_json || is_delimited)) ||
-        (is_json && is_one_of(name, {"separator", "header_row", "total_rows"}))) {
+        (is_json &&
+         is_one_of(name, {"separator", "header_row", "total_rows", "ragged_rows", "quotes"}))) {
       throw Error(ErrorCode::kInvalidArgument,
                   fmt::format("{} is {}, so it takes no {}.", table.text(), format, name),
                   "Leave that option out.");
@@ -165,8 +166,8 @@ void add_set_tool(mcp::Registry& registry, const toolkit::Services& services) {
          R"(decimal_mark: "." or ",". time_zone: an IANA name. separator: a character. )"
          R"(header_row: from 1, or 0 for none. sheet: its name. null_values: a list of texts. )"
          R"(types: {column: text, integer, number, decimal, boolean, date or timestamp}. )"
-         R"(encoding: such as "windows-1252". total_rows: "skip" or "keep". )"
-         R"(add_across: the columns that a refused sum names.)")
+         R"(encoding: such as "windows-1252". total_rows, ragged_rows: "skip" or "keep". )"
+         R"(quotes: "enclose" or "literal". add_across: the columns that a refused sum names.)")
            .required()},
       std::bind_front(&OptionsSetter::set, &setter)));
 }

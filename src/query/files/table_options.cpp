@@ -21,6 +21,9 @@ json::Object to_json(const TableOptions& options) {
   if (!options.encoding.empty()) object["encoding"] = options.encoding;
   if (options.total_rows)
     object["total_rows"] = options.total_rows == TotalRows::kSkip ? "skip" : "keep";
+  if (options.ragged_rows)
+    object["ragged_rows"] = options.ragged_rows == RaggedRows::kSkip ? "skip" : "keep";
+  if (options.quotes) object["quotes"] = options.quotes == Quotes::kEnclose ? "enclose" : "literal";
   if (options.add_across) object["add_across"] = json::strings(*options.add_across);
   return object;
 }
@@ -40,6 +43,8 @@ TableOptions overlaid(TableOptions general, const TableOptions& specific) {
   for (const auto& [column, type] : specific.types) general.types[column] = type;
   if (!specific.encoding.empty()) general.encoding = specific.encoding;
   if (specific.total_rows) general.total_rows = specific.total_rows;
+  if (specific.ragged_rows) general.ragged_rows = specific.ragged_rows;
+  if (specific.quotes) general.quotes = specific.quotes;
   if (specific.add_across) general.add_across = specific.add_across;
   return general;
 }

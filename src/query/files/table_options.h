@@ -20,6 +20,12 @@ enum class DecimalMark : std::uint8_t { kPoint, kComma };
 // What to do with rows that are labelled as totals, where assay cannot tell whether they are data.
 enum class TotalRows : std::uint8_t { kSkip, kKeep };
 
+// What to do with rows whose width is not the usual one, where their values may be out of place.
+enum class RaggedRows : std::uint8_t { kSkip, kKeep };
+
+// Whether a quote at the start of a field encloses a value, or is a character like any other.
+enum class Quotes : std::uint8_t { kEnclose, kLiteral };
+
 // What a user has said about how to read a table. An empty member leaves the choice to assay.
 struct TableOptions {
   std::optional<DateOrder> date_order;
@@ -32,6 +38,8 @@ struct TableOptions {
   std::map<std::string, std::string> types;  // By column name.
   std::string encoding;                      // As iconv names it.
   std::optional<TotalRows> total_rows;
+  std::optional<RaggedRows> ragged_rows;
+  std::optional<Quotes> quotes;
   // Columns, such as _file or a currency's, whose differing values do not keep a sum from being
   // made.
   std::optional<std::vector<std::string>> add_across;

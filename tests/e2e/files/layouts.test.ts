@@ -80,3 +80,20 @@ test("the call that a message names settles the doubt", async (t) => {
   await server.call("set_table_options", callIn(warnings[0]));
   assert.deepEqual(await server.rows("SELECT name, town FROM lists"), [["ann", "Oslo"]]);
 });
+
+test("a long table is refused for a row that would make its sum wrong", async (t) => {
+  const files = {
+    "short.csv": LONG + "7\n",
+    "quoted.csv": LONG + '"big box,0\npipe 5",0\n',
+    "summed.csv": LONG + `Europe,${2 * ROWS}\n`,
+    "zipped.csv.gz": gzipSync(LONG + `Europe,${2 * ROWS}\n`),
+  };
+  const server = await serve(t, files);
+  for (const table of Object.keys(files).map((file) => file.split(".")[0])) {
+    const sql = `SELECT count(), sum(n) FROM ${table}`;
+    const { message } = await server.failure("execute_query", { sql });
+    assert.match(message, new RegExp(`line ${ROWS + 2}\\b`));
+    await server.call("set_table_options", callIn(message));
+    assert.deepEqual(await server.rows(sql), [[ROWS + (table === "quoted" ? 2 : 0), 2 * ROWS]]);
+  }
+});

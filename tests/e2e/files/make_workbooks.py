@@ -186,6 +186,13 @@ for write in with_xlsxwriter, with_odfpy:
         [2, Formula("A3/0", "#DIV/0!"), Formula('"y"', "y")],
     ]})
 with_openpyxl("covered", {"About": [["Sales"], ["Made today"]], "Data": KINDS})
+with_openpyxl("detailed", {
+    "Sheet1": [["Sales"], [], ["Prepared by", "Ann"], ["Version", 3]], "Data": SHEETS["Sales"],
+})
+with_openpyxl("listed", {"People": [["Full name"], ["Ann Lee"]], "Data": SHEETS["Sales"]})
+with_openpyxl("years", {"Data": [
+    ["Region", 2024, None, 2025], [None, 11, 12, 1], ["North", 10, 20, 35],
+]}, [(0, 1, 0, 0), (0, 0, 1, 2)])
 with_openpyxl("months", {"Jan": SHEETS["Sales"], "Feb": SHEETS["Budget"]})
 with_openpyxl("spelled", {"Data": [
     ["k", "grouped", "comma", "mixed", "paid", "local", "share"],

@@ -136,9 +136,25 @@ test("workbooks", async (t) => {
     assert.match(warnings.join(" "), /merged over rows, first in C2/);
   });
 
-  await t.test("a cover sheet or a first month points to the others", async () => {
-    const { warnings } = await server.query("SELECT * FROM covered_openpyxl");
-    assert.match(warnings.join(" "), /Each sheet is also a table: About, Data/);
+  await t.test("merged years name the months under them", async () => {
+    const { columns, rows } = await server.query("SELECT * FROM years_openpyxl");
+    assert.deepEqual(columns, ["Region", "2024 11", "2024 12", "2025 1"]);
+    assert.deepEqual(rows, [["North", 10, 20, 35]]);
+  });
+
+  await t.test("a cover sheet is refused, with the call that reads the next", async () => {
+    for (const table of ["covered_openpyxl", "detailed_openpyxl"]) {
+      const { message } = await server.failure("execute_query", { sql: `SELECT * FROM ${table}` });
+      const call = { table, options: { sheet: "Data" } };
+      assert.ok(message.includes(`set_table_options(${JSON.stringify(call)})`), message);
+      await server.call("set_table_options", call);
+    }
+    assert.deepEqual(await server.rows("SELECT sum(n) FROM detailed_openpyxl"), [[6]]);
+    assert.deepEqual(await server.rows("SELECT * FROM covered_openpyxl_About"), [["Made today"]]);
+    assert.deepEqual(await server.rows("SELECT * FROM listed_openpyxl"), [["Ann Lee"]]);
+  });
+
+  await t.test("a first month points to the others", async () => {
     const months = await server.query("SELECT * FROM months_openpyxl");
     assert.match(months.warnings.join(" "), /Each sheet is also a table: Jan, Feb/);
   });

@@ -17,7 +17,7 @@ class DelimitedConverter {
   }
 
   Block convert(const TextChunk& chunk) && {
-    CsvSplitter splitter(text_.file, {text_.layout.separator, text_.layout.has_backslash_escapes});
+    CsvSplitter splitter(text_.file, text_.layout.dialect());
     for (std::size_t i = 0; i < chunk.marks.size(); ++i) {
       const std::size_t begin = chunk.marks[i].offset;
       const std::size_t end =
@@ -50,8 +50,10 @@ class DelimitedConverter {
     const TableLayout& layout = text_.layout;
     // Only the chunk before knows whether the first row follows a gap.
     if (block_.rows == 0)
-      block_.is_plain_after_gap = layout.is_plain(record.fields(), record.text(), true);
-    block_.is_plain = layout.is_plain(record.fields(), record.text(), follows_gap);
+      block_.is_plain_after_gap =
+          layout.is_plain(record.fields(), record.text(), record.spans_lines(), true);
+    block_.is_plain =
+        layout.is_plain(record.fields(), record.text(), record.spans_lines(), follows_gap);
     return block_.is_plain;
   }
 

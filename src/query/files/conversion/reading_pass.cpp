@@ -77,7 +77,7 @@ class ReadingPass {
     }
     if (refuted_file_ == job.file) return;
     const TableLayout& layout = file.text.value().layout;
-    const CsvDialect dialect{layout.separator, layout.has_backslash_escapes};
+    const CsvDialect dialect = layout.dialect();
     // A wide table gets larger chunks, since each has a page for each column.
     const std::size_t bytes = input_.settings.chunk_bytes * (1 + (layout.header.size() / 1000));
     job.edges.at_start = cutter_.is_in_array;

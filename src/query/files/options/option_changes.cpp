@@ -100,13 +100,16 @@ void set_option(TableOptions& options, const WrittenOption& option) {
   if (name == "types") options.types = option.types();
   if (name == "encoding") options.encoding = option.filled_text();
   if (name == "total_rows") options.total_rows = option.either<TotalRows>("skip", "keep");
+  if (name == "ragged_rows") options.ragged_rows = option.either<RaggedRows>("skip", "keep");
+  if (name == "quotes") options.quotes = option.either<Quotes>("enclose", "literal");
   if (name == "add_across") options.add_across = option.texts();
 }
 
 void check_option_name(std::string_view name) {
   const std::vector<std::string> known = {"date_order", "decimal_mark", "time_zone",   "separator",
                                           "header_row", "sheet",        "null_values", "types",
-                                          "encoding",   "total_rows",   "add_across"};
+                                          "encoding",   "total_rows",   "ragged_rows", "quotes",
+                                          "add_across"};
   if (contains(known, name)) return;
   throw Error(ErrorCode::kInvalidArgument, fmt::format("There is no option {}.", abbreviate(name)),
               nearest_hint(name, known));

@@ -18,7 +18,7 @@ std::size_t CsvRecord::reach() const {
 CsvReader::CsvReader(DataFile file, char separator, bool has_backslash_escapes,
                      const CallContext& context)
     : file_(std::move(file)),
-      dialect_{separator, has_backslash_escapes},
+      dialect_{separator, has_backslash_escapes, file_.options.quotes != Quotes::kLiteral},
       chunks_(file_, {ByteRange()}, context),
       splitter_(file_, dialect_) {}
 

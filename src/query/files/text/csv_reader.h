@@ -17,6 +17,7 @@ struct CsvRecord {
   std::uint64_t end = 0;    // After its line end.
   bool has_backslash = false;
 
+  bool spans_lines() const { return last_line > line; }
   // The number of fields that are not empty.
   std::size_t filled() const;
   // The number of fields up to the last that is not empty.

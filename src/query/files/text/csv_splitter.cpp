@@ -92,7 +92,8 @@ std::size_t CsvDialect::whole_records(std::string_view text) const {
     if (*stop == '\\') {
       from = stop + 2;
     } else {
-      from = starts_field ? find_closing_quote(stop + 1, end, has_backslash_escapes) : stop;
+      from = starts_field && has_quotes ? find_closing_quote(stop + 1, end, has_backslash_escapes)
+                                        : stop;
       if (from != end) ++from;
     }
   }
@@ -102,7 +103,8 @@ std::size_t CsvDialect::whole_records(std::string_view text) const {
 CsvSplitter::CsvSplitter(const DataFile& file, CsvDialect dialect)
     : file_(file),
       separator_(dialect.separator == kNoSeparator ? '\n' : dialect.separator),
-      has_escapes_(dialect.has_backslash_escapes) {}
+      has_escapes_(dialect.has_backslash_escapes),
+      has_quotes_(dialect.has_quotes) {}
 
 void CsvSplitter::start(std::string_view text, std::uint64_t first_line) {
   at_ = text.begin();
@@ -125,7 +127,7 @@ std::string_view CsvSplitter::read_bare() {
 
 std::string_view CsvSplitter::read_field(const char* from) {
   for (at_ = from; at_ != end_ && *at_ == ' ' && separator_ != ' ';) ++at_;
-  return at_ != end_ && *at_ == '"' ? read_quoted() : read_bare();
+  return at_ != end_ && *at_ == '"' && has_quotes_ ? read_quoted() : read_bare();
 }
 
 void CsvSplitter::add_field() {
@@ -179,6 +181,12 @@ std::uint64_t CsvSplitter::line_at(const char* place) const {
   return line_ + count_line_ends({text_.data(), place});
 }
 
+Error CsvSplitter::stray_quote(const char* opening, std::string_view fault) const {
+  return unreadable(fmt::format(
+      "a quote opened on line {} {}. If the file's quotes are ordinary characters, call {}",
+      line_at(opening), fault, options_call(file_.name, {.quotes = Quotes::kLiteral})));
+}
+
 std::string_view CsvSplitter::read_quoted() {
   const char* const opening = at_;
   const char* closing = find_byte(opening + 1, end_, '"', '\n', '\r', '\\');
@@ -187,17 +195,14 @@ std::string_view CsvSplitter::read_quoted() {
     may_span_lines_ = true;
     closing = find_closing_quote(closing, end_, has_escapes_);
   }
-  if (closing == end_)
-    throw unreadable(fmt::format("a quote opened on line {} is never closed", line_at(opening)));
+  if (closing == end_) throw stray_quote(opening, "is never closed");
   const std::string_view inner(opening + 1, closing);
   at_ = closing + 1;
   if (at_ == end_ || *at_ == separator_ || is_line_end(*at_) || read_bare().empty())
     return is_simple ? inner : unescape(inner, /*is_quoted=*/true);
   // A stray quote that met another lines later has swallowed the rows between them.
-  if (find_byte(inner.begin(), inner.end(), separator_, '\n', '\r') != inner.end()) {
-    throw unreadable(fmt::format("a quote opened on line {} is not closed at the end of its field",
-                                 line_at(opening)));
-  }
+  if (find_byte(inner.begin(), inner.end(), separator_, '\n', '\r') != inner.end())
+    throw stray_quote(opening, "is not closed at the end of its field");
   return trim({opening, at_});
 }
 

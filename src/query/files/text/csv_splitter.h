@@ -23,6 +23,7 @@ class TooManyColumns : public Error {
 struct CsvDialect {
   char separator = ',';
   bool has_backslash_escapes = false;
+  bool has_quotes = true;
 
   // The size of the whole records at the front of `text`, whatever follows it.
   std::size_t whole_records(std::string_view text) const;
@@ -46,6 +47,7 @@ class CsvSplitter {
   std::string_view text() const { return text_; }  // As written, without its line end.
   std::uint64_t line() const { return line_; }
   std::uint64_t last_line() const { return last_line_; }
+  bool spans_lines() const { return last_line_ > line_; }
   // The text after the current record.
   std::string_view rest() const { return {at_, end_}; }
 
@@ -58,10 +60,12 @@ class CsvSplitter {
   std::string_view read_escaped();
   std::string_view unescape(std::string_view written, bool is_quoted);
   std::uint64_t line_at(const char* place) const;
+  Error stray_quote(const char* opening, std::string_view fault) const;
 
   const DataFile& file_;
   char separator_;  // A line feed when there is none.
   bool has_escapes_;
+  bool has_quotes_;
   bool is_utf8_ = true;
   const char* at_ = nullptr;
   const char* end_ = nullptr;

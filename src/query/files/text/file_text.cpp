@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "query/files/table_copy.h"
+#include "query/files/text/cover_sheet.h"
 #include "query/files/text/json_reader.h"
 #include "query/files/workbook.h"
 
@@ -68,6 +69,7 @@ std::vector<std::string> given_names(std::span<const std::string> header, bool i
 FileText FileText::of_sheet(const DataFile& workbook, Reach reach, const fs::path& temporary,
                             const CallContext& context) {
   const SheetText sheet = write_sheet_text(workbook, temporary, context);
+  refuse_cover_sheet(workbook, sheet.file, context);
   FileText text{sheet.file, locate_table(sheet.file, reach, context)};
   TableLayout& layout = text.layout;
   layout.warnings.insert(layout.warnings.begin(), sheet.warnings.begin(), sheet.warnings.end());

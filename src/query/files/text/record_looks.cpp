@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "query/files/text/total_labels.h"
 #include "query/files/values/date_spelling.h"
 #include "query/files/values/number_spelling.h"
 
@@ -76,6 +77,15 @@ bool is_lower_case_word(std::string_view text) {
          !contains(text, ' ');
 }
 
+bool is_column_name(std::string_view text) {
+  return is_one_of(to_lower(text.substr(text.find_last_of(" _") + 1)),
+                   {"account", "address", "amount",   "category", "city",       "code",
+                    "company", "country", "customer", "date",     "department", "description",
+                    "email",   "id",      "item",     "key",      "label",      "name",
+                    "number",  "phone",   "price",    "product",  "quantity",   "region",
+                    "sku",     "status",  "town",     "type",     "value"});
+}
+
 bool is_detail(const CsvRecord& record) {
   const std::string key = to_lower(record.fields[first_filled(record)]);
   const std::string_view word = std::string_view(key).substr(0, key.find(' '));
@@ -83,15 +93,16 @@ bool is_detail(const CsvRecord& record) {
          (record.filled() == 2 &&
           is_one_of(word, {"account",    "author",    "company", "created",  "currency", "date",
                            "downloaded", "end",       "export",  "exported", "filter",   "filters",
-                           "from",       "generated", "owner",   "period",   "printed",  "record",
-                           "records",    "report",    "row",     "rows",     "source",   "start",
-                           "timezone",   "title",     "to",      "version",  "year"}));
+                           "from",       "generated", "owner",   "period",   "prepared", "printed",
+                           "record",     "records",   "report",  "row",      "rows",     "source",
+                           "start",      "timezone",  "title",   "to",       "updated",  "version",
+                           "year"}));
 }
 
 bool is_rule(const CsvRecord& record) {
   const std::string text = text_of(record);
   return text.size() > 2 * record.filled() + 1 &&
-         text.find_first_not_of("-= ") == std::string::npos &&
+         text.find_first_not_of("-=+ ") == std::string::npos &&
          (text.starts_with("---") || text.starts_with("==="));
 }
 
@@ -126,6 +137,7 @@ bool share_a_name(std::span<const std::string> names, const CsvRecord& record) {
 
 std::vector<ColumnShape> shapes_of(Records rows, std::size_t width) {
   std::vector<std::array<std::size_t, 6>> counts(width);
+  std::vector<std::size_t> labels(width);  // Of totals, which may outnumber a short table's dates.
   std::size_t seen = 0;
   for (std::size_t row = 0; row < rows.size() && seen < kShapeRows; ++row) {
     const CsvRecord& record = rows[row];
@@ -138,13 +150,18 @@ std::vector<ColumnShape> shapes_of(Records rows, std::size_t width) {
       break;
     if (is_remark) continue;
     ++seen;
-    for (std::size_t i = 0; i < width; ++i) ++counts[i].at(static_cast<int>(look_at(record, i)));
+    for (std::size_t i = 0; i < width; ++i) {
+      const Look look = look_at(record, i);
+      ++counts[i].at(static_cast<int>(look));
+      if (look == Look::kText && total_label(record.fields[i]) != TotalLabel::kNone) ++labels[i];
+    }
   }
   std::vector<ColumnShape> shapes;
   for (const auto& [empty, markers, texts, years, numbers, dates] : counts) {
+    const std::size_t names = texts - (dates > 0 ? labels[shapes.size()] : 0);
     ColumnShape& shape = shapes.emplace_back();
     shape.is_usually_filled = seen > 0 && empty * 2 <= seen;
-    if (texts > years + numbers + dates) {
+    if (names > years + numbers + dates) {
       shape.look = Look::kText;
     } else if (years + numbers + dates > 0) {
       shape.look = dates > years + numbers ? Look::kDate : Look::kNumber;

@@ -44,6 +44,8 @@ bool is_comment(const CsvRecord& record);
 bool is_prose(std::string_view text);
 // Titles begin with a capital or have several words, and names of columns often do not.
 bool is_lower_case_word(std::string_view text);
+// Whether the text ends in a word that often names a column, as "Customer name" and "order_id" do.
+bool is_column_name(std::string_view text);
 // Whether the record tells of the export, as "Account,4711" and "Rows:,2" do.
 bool is_detail(const CsvRecord& record);
 // Such as "-----,---", which some programs draw under the header.

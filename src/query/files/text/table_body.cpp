@@ -20,7 +20,7 @@ bool repeats_name(std::string_view name, std::string_view field) {
   return equals_ignoring_case(name, field);
 }
 
-// Where "Page 2" or a last "continued" begins in the text, counted in words.
+// Where "Page 2", or a last "continued" or "End of report", begins in the text, counted in words.
 std::optional<std::size_t> find_page_mark(std::string_view text) {
   std::vector<std::string> words;
   char before = ' ';
@@ -32,26 +32,21 @@ std::optional<std::size_t> find_page_mark(std::string_view text) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string_view next = i + 1 < words.size() ? words[i + 1] : std::string_view();
     if (is_one_of(words[i], {"page", "seite"}) && parse_number<unsigned>(next)) return i;
+    if (words[i] == "end" && next == "of" && i + 3 == words.size() &&
+        is_one_of(words.back(), {"data", "file", "report", "statement"}))
+      return i;
     if (words[i] == "continued" && is_one_of(next, {"", "on", "from"})) return i;
   }
   return std::nullopt;
 }
 
-// Many programs write TSV without quoting, and there a quote is only a character.
-bool swallows_rows(std::span<const std::string_view> fields) {
-  return std::ranges::any_of(fields, [](std::string_view field) {
-    return contains(field, '\t') && contains(field, '\n');
-  });
-}
-
 }  // namespace
 
 bool TableLayout::is_plain(std::span<const std::string_view> fields, std::string_view text,
-                           bool follows_gap) const {
+                           bool spans_lines, bool follows_gap) const {
   if (follows_gap || fields.size() != header.size()) return false;
   if (!are_escapes_settled && text.find('\\') != std::string_view::npos) return false;
-  if (separator == '\t' && text.find('\n') != std::string_view::npos && swallows_rows(fields))
-    return false;
+  if (spans_lines && swallows_rows(*this, fields, spans_lines)) return false;
   const std::string_view first = fields[first_column];
   if (shapes[first_column].holds_values() && !first.empty() && !has_digit(first)) return false;
   if (!first.empty() && repeats_name(header[first_column], first)) return false;
@@ -88,7 +83,14 @@ TableBody::TableBody(const DataFile& file, TableLayout& layout, const TableHead&
       end_(layout.data.front().begin) {}
 
 void TableBody::read(RecordWindow& window) {
-  may_start_with_total_ = may_start_with_total(layout_, window.ahead(2));
+  const Records rows = window.ahead(kHeadRecords);
+  may_start_with_total_ = may_start_with_total(layout_, rows);
+  const auto has_other_width = [&](const CsvRecord& row) {
+    return row.fields.size() != rows.front().fields.size();
+  };
+  if (file_.options.ragged_rows != RaggedRows::kKeep &&
+      (!window.has_ended() || std::ranges::any_of(rows, has_other_width)))
+    shifts_ = ShiftFinder(rows, named_width_);
   do {
     window.take_while([this](std::span<const std::string_view> fields, const CsvRecord& place) {
       return take_plain(fields, place);
@@ -103,12 +105,14 @@ void TableBody::pass(const CsvRecord& place) {
 }
 
 bool TableBody::take_plain(std::span<const std::string_view> fields, const CsvRecord& place) {
-  const std::string_view line_ends = place.last_line > place.line ? "\n" : "";
-  if (follows_remark_ || (may_start_with_total_ && rows_ == 0) ||
-      !layout_.is_plain(fields, line_ends, follows_gap(place)))
+  if (follows_remark_ || follows_summary_ || (may_start_with_total_ && rows_ == 0) ||
+      shifts_.is_ragged(fields.size()) ||
+      !layout_.is_plain(fields, "", place.spans_lines(), follows_gap(place)))
     return false;
   if (rows_++ < kMostRemarks && is_prose(fields[layout_.first_column])) has_prose_rows_ = true;
-  totals_.add_row(fields);
+  totals_.add_row(fields, place);
+  shifts_.add(fields, place.line);
+  if (place.spans_lines()) ++spanning_rows_;
   pass(place);
   return true;
 }
@@ -128,19 +132,26 @@ void TableBody::add_to_totals(const CsvRecord& record, std::span<const std::stri
                               std::optional<RowLabel> label, bool is_apart) {
   if (label) totals_.add_candidate(record, *label, is_apart);
   if (label && label->label != TotalLabel::kNone) return;
-  if (!label && record.filled() == 1 && layout_.header.size() > 1 &&
-      look_at(record, first_filled(record)) == Look::kText) {
+  if (!label && is_heading(record)) {
     totals_.add_break();
   } else if (file_.options.total_rows != TotalRows::kKeep && lacks_subgroup(layout_, fields)) {
     totals_.add_subtotal(record, /*is_candidate=*/label.has_value());
   } else if (!label) {
-    totals_.add_row(fields);
+    totals_.add_row(fields, record);
   }
 }
 
 void TableBody::take_row(const CsvRecord& record) {
   const std::vector<std::string_view> fields(record.fields.begin(), record.fields.end());
   const auto label = label_of(record);
+  const bool is_labelled = label && label->label != TotalLabel::kNone;
+  if (!is_labelled && file_.options.ragged_rows == RaggedRows::kSkip &&
+      (shifts_.is_ragged(fields.size()) || fields.size() < named_width_ ||
+       record.reach() > layout_.header.size())) {
+    skipped_rows_.add(record.line);
+    leave_out(record);
+    return;
+  }
   const bool is_apart = follows_gap(record) && gaps_ * 2 <= rows_;
   if (is_apart && rows_ > 0) totals_.add_break();
   // Google Analytics puts "Grand total" in a field of its own.
@@ -156,22 +167,35 @@ void TableBody::take_row(const CsvRecord& record) {
   }
   add_to_totals(record, fields, label, is_apart);
   if (!label && record.fields.size() < named_width_) short_rows_.add(record.line);
-  if (layout_.separator == '\t' && record.last_line > record.line && swallows_rows(fields))
-    swallowing_rows_.add(record.line);
+  if (!is_labelled && !is_heading(record)) shifts_.add(fields, record.line);
+  if (record.spans_lines()) ++spanning_rows_;
+  if (swallows_rows(layout_, fields, record.spans_lines())) swallowing_rows_.add(record.line);
   if (record.filled() > 1 && is_prose(field_at(record, layout_.first_column)))
     has_prose_rows_ = true;
   gaps_ += follows_gap(record) ? 1 : 0;
   ++rows_;
   // What stands under a total is as far from the rows as after a blank line.
   follows_remark_ = label && label->label >= TotalLabel::kWord;
+  follows_summary_ = label && label->label == TotalLabel::kSummary;
   pass(record);
 }
 
 std::optional<RowLabel> TableBody::label_of(const CsvRecord& record) const {
   if (file_.options.total_rows == TotalRows::kKeep) return std::nullopt;
+  // Elsewhere, Max is a name.
+  if (const std::size_t column = first_filled(record);
+      follows_summary_ && is_one_of(to_lower(record.fields[column]),
+                                    {"min", "max", "minimum", "maximum", "std dev", "stdev"}))
+    return RowLabel{TotalLabel::kSummary, column};
   const auto label = candidate_label(
       layout_, std::vector<std::string_view>(record.fields.begin(), record.fields.end()));
   return !label && rows_ == 0 && may_start_with_total_ ? RowLabel() : label;
+}
+
+// One text alone, which may head a group of rows.
+bool TableBody::is_heading(const CsvRecord& record) const {
+  return record.filled() == 1 && layout_.header.size() > 1 &&
+         look_at(record, first_filled(record)) == Look::kText;
 }
 
 bool TableBody::is_header_again(const CsvRecord& record) const {
@@ -195,8 +219,7 @@ bool TableBody::is_page_title(const CsvRecord& record) const {
 bool TableBody::is_lone_text(Records records) const {
   const CsvRecord& record = records.front();
   const std::string& lead = record.fields[first_filled(record)];
-  if (record.filled() > 1 || layout_.header.size() == 1 || look_of(lead) != Look::kText)
-    return false;
+  if (!is_heading(record)) return false;
   // "Landing page 2" is a name, unless the header comes again.
   const bool ends_page =
       find_page_mark(lead).value_or(0) == 0 ||
@@ -217,7 +240,8 @@ bool TableBody::is_remark(const CsvRecord& record, bool is_apart) const {
   if (is_comment(record) && record.fields.size() != layout_.header.size()) return true;
   if (record.filled() > 1) return false;
   const std::string& text = record.fields[column];
-  return is_comment(record) || (holds_values && (is_apart || contains(text, ' '))) ||
+  const bool holds_dates = layout_.shapes[layout_.first_column].look == Look::kDate;
+  return is_comment(record) || holds_dates || (holds_values && (is_apart || contains(text, ' '))) ||
          (is_apart && record.fields.size() == 1) || total_label(text) == TotalLabel::kCertain;
 }
 
@@ -230,6 +254,7 @@ bool TableBody::could_be_row(const CsvRecord& record) const {
   if (layout_.header.size() == 1) return !is_sentence;
   if (const auto label = label_of(record);
       label && label->label != TotalLabel::kNone &&
+      (label->label != TotalLabel::kSummary || !is_detail(record)) &&
       (label->label != TotalLabel::kHint || record.filled() > 1))
     return true;
   if (record.filled() == 1) return look_of(lead) != Look::kText;
@@ -357,18 +382,20 @@ bool TableBody::take_unusual(RecordWindow& window) {
 }
 
 void TableBody::leave_out_totals() {
+  if (file_.options.total_rows == TotalRows::kKeep) return;
   for (LeftOutRow& total : totals_.finish()) {
-    if (total.is_half) {
+    if (total.is_half || total.is_one_of_several) {
       throw unreadable(fmt::format(
-          "its rows add up to twice the total in line {}, so some of them are subtotals that assay "
-          "cannot tell from data. To keep every row and filter them yourself, call {}",
+          "{} line {}, so some of its rows are subtotals that assay cannot tell from data. To keep "
+          "every row and filter them yourself, call {}",
+          total.is_half ? "it adds up to twice the total in" : "a group of rows adds up to",
           total.place.first_line, options_call(file_.name, {.total_rows = TotalRows::kKeep})));
     }
     if (total.is_doubtful && file_.options.total_rows != TotalRows::kSkip) {
       throw unreadable(fmt::format(
           "line {} {}. To leave it out, call {}. To keep it, call {}", total.place.first_line,
           total.label.empty()
-              ? "lacks a label and equals the sum of other rows, so it may be a total or data"
+              ? "equals the sum of other rows, but is not labelled as a total, so it may be data"
               : "is labelled '" + abbreviate(total.label) +
                     "', and its numbers do not show whether it is a total or data",
           options_call(file_.name, {.total_rows = TotalRows::kSkip}),
@@ -383,8 +410,31 @@ void TableBody::leave_out_totals() {
   }
 }
 
-void TableBody::finish() {
+void TableBody::refuse_misplaced_values() const {
+  // A program that quotes its other texts of several lines has quoted these on purpose too.
+  if (!file_.options.quotes && swallowing_rows_.count * 2 > spanning_rows_) {
+    throw unreadable(fmt::format(
+        "a quoted value in line {} holds what look like other fields or rows, so its quotes may be "
+        "stray ones. If the file's quotes are ordinary characters, call {}. If that is one value, "
+        "call {}",
+        swallowing_rows_.line, options_call(file_.name, {.quotes = Quotes::kLiteral}),
+        options_call(file_.name, {.quotes = Quotes::kEnclose})));
+  }
   if (!refusal_.empty()) throw unreadable(refusal_);
+  if (const auto shift = shifts_.finish()) {
+    throw unreadable(fmt::format(
+        "line {} has {} fields where other rows have {}, and its field {} does not fit that "
+        "column, "
+        "so its values seem to be in the wrong columns. Correct the line. Or, to leave out every "
+        "row of another width, call {}. If the values are where they belong, call {}",
+        shift->line, shift->fields, shift->usual_fields, shift->column + 1,
+        options_call(file_.name, {.ragged_rows = RaggedRows::kSkip}),
+        options_call(file_.name, {.ragged_rows = RaggedRows::kKeep})));
+  }
+}
+
+void TableBody::finish() {
+  refuse_misplaced_values();
   leave_out_totals();
   std::ranges::sort(left_out_, {}, [](const auto& each) { return each.place.begin; });
   std::vector<ByteRange>& data = layout_.data;
@@ -405,7 +455,7 @@ void TableBody::report() {
     warnings.push_back(fmt::format(
         "{} totals row(s) were left out, first at line {} ({}). {}To keep them, call {}.",
         total_rows_.count, total_rows_.line,
-        total_rows_.text.empty() ? "it has no label" : "'" + total_rows_.text + "'",
+        total_rows_.text.empty() ? "it has no label of a total" : "'" + total_rows_.text + "'",
         total_labels_.size() > 1 ? "Their labels include " + join(total_labels_, ", ") + ". " : "",
         options_call(file_.name, {.total_rows = TotalRows::kKeep})));
   }
@@ -428,11 +478,10 @@ void TableBody::report() {
         "{} row(s) have fewer fields than the header, first at line {}. The rest are NULL.",
         short_rows_.count, short_rows_.line));
   }
-  if (swallowing_rows_.count > 0) {
+  if (skipped_rows_.count > 0) {
     warnings.push_back(
-        fmt::format("A quoted value at line {} runs over tabs and line ends. If its quote is a "
-                    "stray one, rows are missing.",
-                    swallowing_rows_.line));
+        fmt::format("{} row(s) with too few or too many fields were left out, first at line {}.",
+                    skipped_rows_.count, skipped_rows_.line));
   }
 }
 

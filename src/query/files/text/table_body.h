@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "query/files/text/misplaced_values.h"
 #include "query/files/text/record_window.h"
 #include "query/files/text/table_head.h"
 #include "query/files/text/total_rows.h"
@@ -43,6 +44,7 @@ class TableBody {
   void pass(const CsvRecord& place);
 
   bool follows_gap(const CsvRecord& place) const { return place.line > last_line_ + 1; }
+  bool is_heading(const CsvRecord& record) const;
   bool is_header_again(const CsvRecord& record) const;
   bool is_page_title(const CsvRecord& record) const;
   bool is_lone_text(Records records) const;
@@ -50,6 +52,7 @@ class TableBody {
   bool could_be_row(const CsvRecord& record) const;
   bool starts_table(Records records, bool is_apart, bool is_titled) const;
   std::optional<RowLabel> label_of(const CsvRecord& record) const;
+  void refuse_misplaced_values() const;
   void leave_out_totals();
   void report();
 
@@ -59,13 +62,16 @@ class TableBody {
   std::vector<CsvRecord> header_;
   std::size_t named_width_;
   TotalFinder totals_;
+  ShiftFinder shifts_;
   std::vector<LeftOutRow> left_out_;
   std::uint64_t last_line_ = 0;
   std::uint64_t end_ = 0;
   std::uint64_t rows_ = 0;
-  std::uint64_t gaps_ = 0;  // Above rows.
+  std::uint64_t gaps_ = 0;           // Above rows.
+  std::uint64_t spanning_rows_ = 0;  // Those of several lines.
   bool may_start_with_total_ = false;
   bool follows_remark_ = false;
+  bool follows_summary_ = false;
   bool has_prose_rows_ = false;
   bool has_backslash_ = false;
   std::string refusal_;
@@ -75,6 +81,7 @@ class TableBody {
   Tally total_rows_;
   std::vector<std::string> total_labels_;  // The first few that differ, in quotes.
   Tally short_rows_;
+  Tally skipped_rows_;
   Tally swallowing_rows_;
 };
 

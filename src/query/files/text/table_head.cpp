@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 
@@ -28,6 +29,80 @@ std::size_t skip_remarks(Records records, std::size_t index) {
 bool heads_values(Records records, std::size_t index) {
   const std::size_t below = skip_remarks(records, index + 1);
   return below < records.size() && names_values(records[index], records[below]);
+}
+
+// Whether the fields are 1, 2, 3 or the like, as the numbers of months or weeks are.
+bool counts_up(std::span<const std::string> fields) {
+  std::optional<unsigned> last;
+  return std::ranges::all_of(fields, [&](const std::string& field) {
+    const auto before = std::exchange(last, parse_number<unsigned>(field));
+    return last && field.size() <= 2 && (!before || *last == *before + 1);
+  });
+}
+
+bool is_year_name(std::string_view name) {
+  return consume(name, "FY") ? has_digit(name) : look_of(name) == Look::kYear;
+}
+
+// Whether `upper` has years that are merged or repeated over the names or numbers of their periods.
+bool divides_years(const CsvRecord& upper, const CsvRecord& lower) {
+  if (upper.fields.size() != lower.fields.size()) return false;
+  // A row of data would have a name of its own.
+  const std::size_t first = std::min(first_filled(upper), first_filled(lower));
+  const std::string_view key = field_at(lower, first);
+  const bool is_keyless = is_one_of(key, {"", field_at(upper, first)}) || is_column_name(key);
+  const auto is_period = [&](const std::string& field) {
+    return look_of(field) == Look::kText || (is_keyless && field.size() <= 2 && has_digit(field));
+  };
+  bool is_divided = false;
+  for (std::size_t i = 0, end = 1; i < upper.fields.size(); i = end++) {
+    const std::string& year = upper.fields[i];
+    if (look_of(year) > Look::kYear) return false;
+    if (!is_year_name(year)) continue;
+    while (end < lower.fields.size() && !lower.fields[end].empty() &&
+           is_one_of(upper.fields[end], {"", year}))
+      ++end;
+    const auto periods = std::span(lower.fields).subspan(i, end - i);
+    if (!counts_up(periods) && !std::ranges::all_of(periods, is_period)) return false;
+    is_divided = is_divided || periods.size() > 1;
+  }
+  return is_divided;
+}
+
+// Whether the record could be the header of the next full one, with its last names left empty.
+bool lacks_last_names(Records records, std::size_t index) {
+  const std::size_t next = skip_remarks(records, index + 1);
+  if (next == records.size()) return false;
+  const CsvRecord& upper = records[index];
+  const CsvRecord& lower = records[next];
+  const Records span = records.subspan(index, next - index + 1);
+  return upper.fields.size() == lower.fields.size() && !is_comment(upper) &&
+         std::ranges::adjacent_find(span, is_gap_between) == span.end() &&
+         first_filled(upper) == first_filled(lower) &&
+         upper.reach() == first_filled(upper) + upper.filled() && upper.reach() < lower.reach() &&
+         lower.reach() == lower.fields.size() && !is_detail(lower) &&
+         std::ranges::none_of(lower.fields, is_column_name);
+}
+
+// Whether such a record, as "name," over "Ann,Oslo", reads as names and not as a title.
+bool is_sparse_header(Records records, std::size_t index) {
+  if (!lacks_last_names(records, index)) return false;
+  const std::size_t next = skip_remarks(records, index + 1);
+  const auto are_all = [](const CsvRecord& record, auto test) {
+    return std::ranges::all_of(record.fields, [&](const std::string& field) {
+      return field.empty() || (!is_prose(field) && test(field));
+    });
+  };
+  // "Sales by region" ends as the name of a column does.
+  const auto is_short_name = [](const std::string& field) {
+    return is_column_name(field) && std::ranges::count(field, ' ') < 2 && !has_digit(field);
+  };
+  const bool has_usual_names = are_all(records[index], is_short_name);
+  const bool has_style_of_names =
+      are_all(records[index], is_lower_case_word) && !are_all(records[next], is_lower_case_word);
+  // It takes both signs where the next record could well be the header.
+  return heads_values(records, next) ? has_usual_names && has_style_of_names
+                                     : has_usual_names || has_style_of_names;
 }
 
 // Titles and rows of group names are much emptier than the record after them.
@@ -119,6 +194,7 @@ std::size_t end_of_details(Records records, std::size_t index) {
 bool continues_header(const CsvRecord& upper, Records below, bool& is_doubtful) {
   if (below.size() < 2 || is_gap_between(upper, below.front())) return false;
   const CsvRecord& lower = below.front();
+  if (divides_years(upper, lower)) return true;
   const std::size_t first = std::min(first_filled(upper), first_filled(lower));
   if (lower.reach() > upper.fields.size() || lower.reach() == first + 1) return false;
   const std::vector<ColumnShape> shapes = shapes_of(below.subspan(1), upper.fields.size());
@@ -156,6 +232,10 @@ std::vector<std::string> merged_names(std::vector<std::string> upper,
   lower.resize(width);
   std::map<std::string, int> uses;
   for (const std::string& name : lower) ++uses[name];
+  // "Dec" and "Jan" differ without their years, but would no longer say which year they are in.
+  std::set<std::string> years;
+  std::ranges::copy_if(upper, std::inserter(years, years.end()), is_year_name);
+  const bool keeps_years = years.size() > 1 && divides_years({.fields = upper}, {.fields = lower});
   std::vector<std::string> names(width);
   std::string group;
   for (std::size_t i = 0; i < width; ++i) {
@@ -163,7 +243,9 @@ std::vector<std::string> merged_names(std::vector<std::string> upper,
     const bool is_group =
         upper[i].empty() || (i > 0 && upper[i - 1] == group) ||
         (i + 1 < width && !lower[i + 1].empty() && (upper[i + 1].empty() || upper[i + 1] == group));
-    if (lower[i].empty() || (prefers_upper && !is_group)) {
+    if (keeps_years && years.contains(group)) {
+      names[i] = group + " " + lower[i];
+    } else if (lower[i].empty() || (prefers_upper && !is_group)) {
       names[i] = group;
     } else {
       names[i] = uses[lower[i]] > 1 && !group.empty() ? group + " " + lower[i] : lower[i];
@@ -183,7 +265,7 @@ void skip_titles(Records records, TableHead& head) {
   const std::size_t limit = std::min(records.size(), kMostTitles);
   std::size_t& index = head.titles;
   std::size_t widest = 0;  // Of the details.
-  while (index < limit) {
+  while (index < limit && !is_sparse_header(records, index)) {
     if (is_title(records, index)) {
       ++index;
     } else if (const std::size_t end = end_of_details(records, index); end > 0) {
@@ -212,6 +294,9 @@ void skip_titles(Records records, TableHead& head) {
 bool is_data(Records records, std::size_t index) {
   const CsvRecord& record = records[index];
   const CsvRecord& below = records[std::min(index + 1, records.size() - 1)];
+  if (record.reach() > 3 && (record.fields[0].empty() || is_column_name(record.fields[0])) &&
+      counts_up(std::span(record.fields).first(record.reach()).subspan(1)))
+    return false;
   bool has_value = false;
   for (std::size_t i = 0; i < std::min(record.fields.size(), below.fields.size()); ++i) {
     const Look look = look_at(record, i);
@@ -247,12 +332,16 @@ TableHead find_head(Records records) {
   }
   const bool is_typed =
       head.size() < records.size() && !is_all_names(records[head.size()]) && first.filled() > 1;
-  // "name," may be a header whose second column has no name.
-  const bool is_under_name =
-      head.titles == 1 && records[0].fields.size() == 2 && is_lower_case_word(text_of(records[0]));
-  if (head.titles > 0 && (!is_typed || is_under_name) && !is_comment(records[head.titles - 1]) &&
-      !is_gap_between(records[head.titles - 1], records[head.titles]))
+  if (head.titles == 0) return head;
+  const CsvRecord& title = records[head.titles - 1];
+  if (!is_typed && !is_comment(title) && !is_gap_between(title, first))
     head.are_titles_doubtful = true;
+  // "Animals," is a title over "Kind,Home", and a header over "Cat,Oslo".
+  const bool has_words = std::ranges::any_of(
+      title.fields, [](const std::string& field) { return contains(field, ' '); });
+  head.may_title_be_header = head.titles == 1 && head.header_rows == 1 && !has_words &&
+                             lacks_last_names(records, 0) && title.reach() + 1 == first.reach() &&
+                             (!is_typed || is_column_name(text_of(title)));
   return head;
 }
 

@@ -16,6 +16,7 @@ struct TableHead {
   std::size_t header_rows = 0;  // 0 when the table has no header.
   std::vector<std::string> names;
   bool are_titles_doubtful = false;  // They could be a table, or the header.
+  bool may_title_be_header = false;  // Nothing speaks for either reading of the last title.
   bool is_header_doubtful = false;   // Its last record could be a row.
 
   std::size_t size() const { return titles + header_rows; }

@@ -5,22 +5,47 @@
 #include <algorithm>
 
 #include "base/file_input.h"
+#include "base/file_stamp.h"
 #include "base/text.h"
 #include "query/files/text/dialect_finder.h"
 #include "query/files/text/table_body.h"
 #include "query/files/text/total_groups.h"
+#include "query/files/text/total_runs.h"
 #include "query/files/values/number_spelling.h"
 
 namespace assay::files {
 namespace {
 
 constexpr std::size_t kMaxTablesInFile = 1000;
+// The end of a gzipped or re-encoded file can be reached only by reading all of it.
+constexpr std::int64_t kMaxPackedBytesScanned = 4 << 20;
+
+// The records in about the last `bytes` of a plain file. None if they start within a quoted value.
+std::vector<CsvRecord> last_records(const DataFile& file, CsvDialect dialect, std::uint64_t bytes,
+                                    const CallContext& context) try {
+  const auto size = static_cast<std::uint64_t>(stamp_of(file.path).value_or(FileStamp()).size);
+  FileInput input(file.path, context);
+  input.skip(size - std::min(size, bytes));
+  std::string text(bytes, '\0');
+  text.resize(input.read(text.data(), text.size()));
+  text.erase(0, text.find_first_of("\r\n"));
+  CsvSplitter splitter(file, dialect);
+  std::vector<CsvRecord> records;
+  for (splitter.start(text, 1); splitter.next();) {
+    if (splitter.has_value())
+      records.push_back({.fields = {splitter.fields().begin(), splitter.fields().end()}});
+  }
+  return records;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kQueryFailed) throw;
+  return {};
+}
 
 // Walks through a file's tables, and keeps the layout of the wanted one.
 class LayoutReader {
  public:
   LayoutReader(const DataFile& file, const FoundDialect& found, const CallContext& context)
-      : file_(file), found_(found), window_(file, found.dialect, context) {}
+      : file_(file), found_(found), context_(context), window_(file, found.dialect, context) {}
 
   // Reads only the head if `may_stop` and the rows that it sees are plain.
   TableLayout read(bool may_stop) {
@@ -51,15 +76,20 @@ class LayoutReader {
   TableLayout read_table(std::size_t index, bool is_wanted, bool may_stop) {
     TableLayout layout{.separator = found_.dialect.separator,
                        .has_backslash_escapes = found_.dialect.has_backslash_escapes,
+                       .has_quotes = file_.options.quotes != Quotes::kLiteral,
                        .are_escapes_settled = found_.are_escapes_settled};
     const auto header_row = is_wanted ? file_.options.header_row : file_.first_header_row;
     const TableHead head = is_wanted || index == 0 ? chosen_head(header_row, layout)
                                                    : find_head(window_.ahead(kHeadRecords));
     const Records records = window_.ahead(kHeadRecords);
     const Records above = records.first(head.size());
+    if (is_wanted && head.may_title_be_header)
+      throw title_or_header(above.subspan(head.titles - 1));
     describe(head, records, layout);
     has_backslash_ = has_backslash_ || std::ranges::any_of(records, &CsvRecord::has_backslash);
-    if (may_stop && !window_.has_ended() && are_plain(records.subspan(head.size()), layout))
+    const Records rows = records.subspan(head.size());
+    if (may_stop && !window_.has_ended() && are_plain(rows, layout) &&
+        !may_have_totals(rows, layout))
       return layout;
     layout.is_complete = true;
     TableBody body(file_, layout, head, above);
@@ -102,10 +132,19 @@ class LayoutReader {
     return {.header_rows = 1, .names = records.front().fields};
   }
 
+  std::string header_call(const CsvRecord& record) const {
+    return options_call(file_.name, {.header_row = record.line});
+  }
+
+  Error title_or_header(Records records) const {
+    return unreadable(fmt::format(
+        "line {}, '{}', may be a title, or a header whose last name is empty. If it is the header, "
+        "call {}. If it is a title, call {}",
+        records[0].line, abbreviate(text_of(records[0])), header_call(records[0]),
+        header_call(records[1])));
+  }
+
   void report(const TableHead& head, Records records, TableLayout& layout) const {
-    const auto header_call = [&](const CsvRecord& record) {
-      return options_call(file_.name, {.header_row = record.line});
-    };
     if (head.titles > 0) {
       std::string message =
           fmt::format("{} line(s) above the table were skipped, starting with '{}'.", head.titles,
@@ -163,13 +202,24 @@ class LayoutReader {
     return !may_start_with_total(layout, rows) &&
            std::ranges::all_of(rows, [&](const CsvRecord& record) {
              fields.assign(record.fields.begin(), record.fields.end());
-             return layout.is_plain(fields, record.has_backslash ? "\\" : "",
+             return layout.is_plain(fields, record.has_backslash ? "\\" : "", record.spans_lines(),
                                     std::exchange(line, record.last_line + 1) < record.line);
            });
   }
 
+  bool may_have_totals(Records rows, const TableLayout& layout) const {
+    if (rows.empty() || file_.options.total_rows == TotalRows::kKeep) return false;
+    if (file_.gzipped || !file_.options.encoding.empty()) {
+      return stamp_of(file_.path).value_or(FileStamp()).size <= kMaxPackedBytesScanned ||
+             may_hide_totals(layout, rows, {});
+    }
+    const std::uint64_t bytes = (rows.back().end - rows.front().begin) / 2;
+    return may_hide_totals(layout, rows, last_records(file_, layout.dialect(), bytes, context_));
+  }
+
   const DataFile& file_;
   FoundDialect found_;
+  const CallContext& context_;
   RecordWindow window_;
   bool has_backslash_ = false;
 };

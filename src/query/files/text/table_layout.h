@@ -9,6 +9,7 @@
 
 #include "base/call_context.h"
 #include "query/files/listing.h"
+#include "query/files/text/csv_splitter.h"
 
 namespace assay::files {
 
@@ -36,6 +37,7 @@ struct ColumnShape {
 struct TableLayout {
   char separator = ',';
   bool has_backslash_escapes = false;
+  bool has_quotes = true;
   std::vector<std::string> header;  // A name for each column, as written. It may be empty.
   std::vector<ByteRange> data;      // In order. Every record in them that has a value is a row.
   std::size_t table_count = 1;      // In the whole file.
@@ -50,9 +52,11 @@ struct TableLayout {
   std::size_t first_column = 0;               // The first that has a name or a value.
   std::vector<std::size_t> subgroup_columns;  // See total_groups.h.
 
+  CsvDialect dialect() const { return {separator, has_backslash_escapes, has_quotes}; }
+
   // Whether the record is surely one more row. `text` is the record as written, and `follows_gap`
   // says that the line above it has no value. Quick, and safe from any thread.
-  bool is_plain(std::span<const std::string_view> fields, std::string_view text,
+  bool is_plain(std::span<const std::string_view> fields, std::string_view text, bool spans_lines,
                 bool follows_gap) const;
 };
 

@@ -22,28 +22,16 @@ constexpr auto kTotalWords = std::to_array<std::string_view>(
 constexpr auto kLooseWords = std::to_array<std::string_view>({"all", "overall", "trailer"});
 constexpr auto kHintWords = std::to_array<std::string_view>(
     {"all", "alle", "overall", "result", "ergebnis", "résultat", "resultado"});
-constexpr auto kSummaryWords = std::to_array<std::string_view>({"average",
-                                                                "avg",
-                                                                "mean",
-                                                                "median",
-                                                                "count",
-                                                                "durchschnitt",
-                                                                "mittelwert",
-                                                                "moyenne",
-                                                                "opening balance",
-                                                                "closing balance",
-                                                                "beginning balance",
-                                                                "ending balance",
-                                                                "anfangssaldo",
-                                                                "endsaldo",
-                                                                "net income",
-                                                                "net profit",
-                                                                "net loss",
-                                                                "gross profit",
-                                                                "operating profit",
-                                                                "operating income",
-                                                                "net operating income",
-                                                                "net other income"});
+constexpr auto kSummaryWords = std::to_array<std::string_view>(
+    {"average", "avg", "mean", "median", "durchschnitt", "mittelwert", "moyenne", "net income",
+     "net profit", "net loss", "gross profit", "operating profit", "operating income",
+     "net operating income", "net other income"});
+constexpr auto kCountWords = std::to_array<std::string_view>(
+    {"count", "record count", "row count", "number of records", "number of rows"});
+constexpr auto kBalanceWords = std::to_array<std::string_view>(
+    {"opening balance", "closing balance", "beginning balance", "ending balance", "brought forward",
+     "carried forward", "balance brought forward", "balance carried forward", "anfangssaldo",
+     "endsaldo", "kontostand"});
 
 constexpr std::size_t kKeyBytes = 3;
 constexpr std::size_t kLongestLabel = 100;
@@ -70,6 +58,8 @@ constexpr auto kWordEdges = [] {
   add(kHintWords, true);
   add(kLooseWords, false);
   add(kSummaryWords, false);
+  add(kCountWords, false);
+  add(kBalanceWords, false);
   return edges;
 }();
 
@@ -94,7 +84,8 @@ TotalLabel label_by(std::span<const std::string_view> words, std::string_view la
 [[gnu::noinline]] TotalLabel label_of_words(std::string_view words, bool has_colon) {
   if (words.size() > kLongestLabel) return TotalLabel::kNone;
   const std::string label = to_lower(words);
-  if (contains(kSummaryWords, label)) return TotalLabel::kSummary;
+  if (contains(kSummaryWords, label) || contains(kCountWords, label)) return TotalLabel::kSummary;
+  if (contains(kBalanceWords, label)) return TotalLabel::kBalance;
   if (contains(kLooseWords, label)) return TotalLabel::kPhrase;
   const TotalLabel found =
       std::max(label_by(kCertainWords, label, TotalLabel::kCertain, TotalLabel::kWord),
@@ -105,6 +96,10 @@ TotalLabel label_by(std::span<const std::string_view> words, std::string_view la
 }
 
 }  // namespace
+
+bool speaks_of_count(std::string_view label) {
+  return contains(kCountWords, to_lower(label.substr(0, label.find(':'))));
+}
 
 bool names_a_measure(std::string_view phrase, std::span<const std::string> columns) {
   const std::size_t space = phrase.find(' ');

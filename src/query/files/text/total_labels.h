@@ -10,7 +10,8 @@ namespace assay::files {
 // How surely a field's words make its row a totals row, from least to most.
 enum class TotalLabel : std::uint8_t {
   kNone,
-  kSummary,  // "Average", "Closing balance"
+  kSummary,  // "Average", "Net profit"
+  kBalance,  // "Closing balance", "Carried forward"
   kHint,     // "All departments", "North Result" and SAP's stars, which count only beside a sum
   kPhrase,   // "Total revenue" and "North Total", but also "Total Energies"
   kWord,     // "Total"
@@ -19,6 +20,9 @@ enum class TotalLabel : std::uint8_t {
 
 // Quick for a field that is no label.
 TotalLabel total_label(std::string_view field);
+
+// As "Count" and "Number of rows" do.
+bool speaks_of_count(std::string_view label);
 
 // Whether a phrase speaks of amounts, as "Total revenue" does, and is no name like "Total
 // Energies".

@@ -10,16 +10,6 @@ namespace {
 constexpr std::size_t kMostGroupStarts = 32;
 constexpr std::size_t kMostOpenCandidates = 16;
 
-std::vector<std::size_t> amount_columns(const TableLayout& layout) {
-  std::vector<std::size_t> columns;
-  for (std::size_t i = 0; i < layout.shapes.size(); ++i) {
-    const Look look = layout.shapes[i].look;
-    if (look == Look::kNumber || (look == Look::kEmpty && !layout.header[i].empty()))
-      columns.push_back(i);
-  }
-  return columns;
-}
-
 // Whether no row of data could have the label in its column.
 bool is_misplaced(const TableLayout& layout, RowLabel found) {
   if (found.label == TotalLabel::kNone || found.label == TotalLabel::kHint) return false;
@@ -70,7 +60,8 @@ std::optional<RowLabel> candidate_label(const TableLayout& layout,
     const Look look = layout.shapes[i].look;
     // A date, or an id before its label, makes "Total Energies" a row like any other.
     const bool is_identified = look == Look::kDate || (look == Look::kNumber && i < best.column);
-    if (best.label < TotalLabel::kWord && is_identified && has_digit(fields[i]))
+    if (best.label < TotalLabel::kWord && best.label != TotalLabel::kBalance && is_identified &&
+        has_digit(fields[i]))
       return std::nullopt;
     if (best.label == TotalLabel::kNone && look == Look::kText &&
         !layout.shapes[first].is_usually_filled)
@@ -92,17 +83,13 @@ bool may_start_with_total(const TableLayout& layout, Records rows) {
 }
 
 TotalFinder::TotalFinder(const TableLayout& layout)
-    : layout_(layout), columns_(amount_columns(layout)), subtotals_(layout, columns_) {
+    : layout_(layout),
+      columns_(amount_columns(layout)),
+      subtotals_(layout, columns_),
+      runs_(layout) {
   largest_.resize(columns_.size());
   position_.fill({largest_});
   starts_.push_back(position_);
-}
-
-void TotalFinder::read_amounts(std::span<const std::string_view> fields,
-                               RowAmounts& amounts) const {
-  amounts.resize(columns_.size());
-  for (std::size_t i = 0; i < columns_.size(); ++i)
-    amounts[i] = columns_[i] < fields.size() ? amount_of(fields[columns_[i]]) : RowAmount();
 }
 
 void TotalFinder::note_labels(std::span<const std::string_view> fields) {
@@ -120,15 +107,16 @@ bool TotalFinder::has_own_label(const Candidate& candidate) const {
 
 void TotalFinder::add_subtotal(const CsvRecord& record, bool is_candidate) {
   const std::vector<std::string_view> fields(record.fields.begin(), record.fields.end());
-  read_amounts(fields, row_);
+  read_amounts(fields, columns_, row_);
   subtotals_.add(fields, row_, &record);
   if (!is_candidate) position_[1].add(row_);
 }
 
-void TotalFinder::add_row(std::span<const std::string_view> fields) {
-  read_amounts(fields, row_);
+void TotalFinder::add_row(std::span<const std::string_view> fields, const CsvRecord& place) {
+  read_amounts(fields, columns_, row_);
   note_labels(fields);
   subtotals_.add(fields, row_);
+  runs_.add(fields, row_, place);
   for (RowSums& sums : position_) sums.add(row_);
   for (std::size_t i = 0; i < row_.size(); ++i) {
     for (const int mark : {0, 1}) {
@@ -196,7 +184,8 @@ TotalFinder::Match TotalFinder::match_since(const Position& start,
   const bool is_lenient = (candidate.label >= TotalLabel::kWord || candidate.is_common_noun) &&
                           candidate.other_labels.empty() && !candidate.is_identified;
   const bool is_labelled = candidate.label != TotalLabel::kNone;
-  const double strict = is_labelled ? 1e-5 : kExactSumTolerance;
+  const double labelled = candidate.label == TotalLabel::kSummary ? 1e-3 : 1e-5;
+  const double strict = is_labelled ? labelled : kExactSumTolerance;
   Match best = Match::kNone;
   RowAmounts sums(columns_.size());
   for (const int kind : {0, 1}) {
@@ -223,9 +212,14 @@ TotalFinder::Match TotalFinder::match_of(const Candidate& candidate, const SumAg
     const bool is_enough = agreement.is_unlikely && !candidate.is_identified;
     return agreement.are_most() || is_enough ? Match::kClear : Match::kSlight;
   }
-  if (!agreement.are_most()) return Match::kSlight;
-  if (has_own_label(candidate))
-    return agreement.is_unlikely && rows > 2 ? Match::kPossible : Match::kSlight;
+  if (!agreement.are_most() && !agreement.is_beyond_chance()) return Match::kSlight;
+  if (has_own_label(candidate)) {
+    const bool lacks_date =
+        candidate.lacks_first && layout_.shapes[layout_.first_column].look == Look::kDate;
+    return agreement.is_precise || (agreement.is_unlikely && (rows > 2 || lacks_date))
+               ? Match::kPossible
+               : Match::kSlight;
+  }
   return agreement.is_unlikely || rows > 2 ? Match::kClear : Match::kPossible;
 }
 
@@ -268,9 +262,11 @@ void TotalFinder::add_candidate(const CsvRecord& record, RowLabel label, bool fo
                       .follows_gap = follows_gap};
   if (label.label != TotalLabel::kNone) candidate.found.label = record.fields[label.column];
   const std::vector<std::string_view> fields(record.fields.begin(), record.fields.end());
-  read_amounts(fields, candidate.amounts);
+  read_amounts(fields, columns_, candidate.amounts);
   describe(record, label.column, candidate);
   weigh(candidate);
+  candidate.counts_rows = speaks_of_count(candidate.found.label) &&
+                          contains(record.fields, std::to_string(candidate.rows_above));
   match_above(candidate);
   candidate.found.is_half = is_half_of_table(candidate);
   // "Total Energies" is one of its group's rows.
@@ -296,8 +292,11 @@ void TotalFinder::close(Candidate candidate) {
   tally.matched += candidate.match > Match::kNone ? 1 : 0;
   tally.clear += candidate.match == Match::kClear ? 1 : 0;
   tally.small += candidate.is_small ? 1 : 0;
+  const bool is_balance = candidate.label == TotalLabel::kBalance;
+  if (is_balance && tally.count == 1) ++kinds_of_balance_;
   const bool is_result =
-      tally.count == 1 && (candidate.label == TotalLabel::kSummary || candidate.is_common_noun);
+      is_balance || (candidate.is_common_noun && tally.count == 1) ||
+      (candidate.label == TotalLabel::kSummary && (tally.count == 1 || candidate.lacks_first));
   // A long table may have a million rows that only lack their first field.
   if (!is_result && candidate.label < TotalLabel::kWord && candidate.match == Match::kNone &&
       !candidate.is_misplaced && !is_last(candidate) && candidate.rows_above > 0 &&
@@ -390,13 +389,40 @@ TotalFinder::Verdict TotalFinder::judge(const Candidate& candidate, bool follows
     const bool is_sum = candidate.match >= (matched_ > 0 ? Match::kSlight : Match::kClear);
     return is_sum ? judge_phrase(candidate, tally, follows_total) : Verdict::kData;
   }
+  return candidate.label == TotalLabel::kBalance ? judge_balance(candidate)
+                                                 : judge_summary(candidate, tally, follows_total);
+}
+
+TotalFinder::Verdict TotalFinder::judge_summary(const Candidate& candidate, const Tally& tally,
+                                                bool follows_total) const {
   // "Gross profit" is worked out from the total above it.
-  if (follows_total && tally.count == 1 && candidate.other_labels.empty()) return Verdict::kTotal;
+  if (follows_total && (tally.count == 1 || candidate.lacks_first) &&
+      candidate.other_labels.empty())
+    return Verdict::kTotal;
   const bool is_total =
       is_last(candidate) &&
       (candidate.match == Match::kClear || follows_total || candidate.follows_gap ||
-       (candidate.has_blanks && candidate.other_labels.empty()));
+       candidate.counts_rows || (candidate.has_blanks && candidate.other_labels.empty()));
   return is_total ? Verdict::kTotal : Verdict::kData;
+}
+
+// A ledger's one dated "Opening balance" is an entry like any other. With a "Closing balance", it
+// frames the entries of a statement.
+TotalFinder::Verdict TotalFinder::judge_balance(const Candidate& candidate) const {
+  if (has_own_label(candidate)) return Verdict::kData;
+  const bool is_total = kinds_of_balance_ > 1 || candidate.has_blanks || candidate.follows_gap ||
+                        (candidate.match == Match::kClear && candidate.rows_above > 0);
+  return is_total ? Verdict::kTotal : Verdict::kData;
+}
+
+// A row that a true total counts in is data, whatever else it adds up to.
+std::optional<LeftOutRow> TotalFinder::find_unmarked() const {
+  const bool has_final_total = std::ranges::any_of(closed_, [&](const Candidate& each) {
+    return each.match == Match::kClear && (is_last(each) || each.rows_above == 0);
+  });
+  if (runs_.last_total() && !has_final_total) return runs_.last_total();
+  if (matched_ > 0) return std::nullopt;
+  return runs_.first_total() ? runs_.first_total() : runs_.first_subtotal();
 }
 
 std::vector<LeftOutRow> TotalFinder::finish() {
@@ -416,6 +442,7 @@ std::vector<LeftOutRow> TotalFinder::finish() {
     if (verdict == Verdict::kTotal) rows_above_total = candidate.rows_above;
   }
   subtotals_.finish(found);
+  if (const auto row = find_unmarked()) found.push_back(*row);
   // A first row can be found both ways, and then the surer verdict stands.
   std::ranges::sort(
       found, {}, [](const LeftOutRow& row) { return std::pair(row.place.begin, row.is_doubtful); });

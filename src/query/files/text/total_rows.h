@@ -12,6 +12,7 @@
 #include "query/files/text/record_looks.h"
 #include "query/files/text/total_groups.h"
 #include "query/files/text/total_labels.h"
+#include "query/files/text/total_runs.h"
 #include "query/files/text/total_sums.h"
 
 namespace assay::files {
@@ -37,7 +38,7 @@ class TotalFinder {
   // `layout` must outlive the finder.
   explicit TotalFinder(const TableLayout& layout);
 
-  void add_row(std::span<const std::string_view> fields);
+  void add_row(std::span<const std::string_view> fields, const CsvRecord& place);
   // A row that lacks_subgroup().
   void add_subtotal(const CsvRecord& record, bool is_candidate);
   // A blank line or a remark, after which a group of rows may begin.
@@ -65,6 +66,7 @@ class TotalFinder {
     bool is_misplaced = false;   // No row of data could have this label, or in this place.
     bool has_blanks = false;     // It lacks labels that the other rows have.
     bool is_small = false;       // It is less than a single row above it.
+    bool counts_rows = false;    // As "Record count,2" does under two rows.
     bool is_first_label = false;
     bool is_common_noun = false;
     bool has_row_beside = false;
@@ -80,7 +82,6 @@ class TotalFinder {
     std::uint64_t small = 0;
   };
 
-  void read_amounts(std::span<const std::string_view> fields, RowAmounts& amounts) const;
   void describe(const CsvRecord& record, std::size_t label_column, Candidate& candidate) const;
   bool has_own_label(const Candidate& candidate) const;
   void note_labels(std::span<const std::string_view> fields);
@@ -94,14 +95,18 @@ class TotalFinder {
   void close(Candidate candidate);
   bool is_last(const Candidate& candidate) const;
   Verdict judge(const Candidate& candidate, bool follows_total) const;
+  Verdict judge_summary(const Candidate& candidate, const Tally& tally, bool follows_total) const;
+  Verdict judge_balance(const Candidate& candidate) const;
   Verdict judge_unlabelled(const Candidate& candidate, const Tally& tally) const;
   Verdict judge_by_place(const Candidate& candidate, bool is_set_apart) const;
   Verdict judge_word(const Candidate& candidate, const Tally& tally) const;
   Verdict judge_phrase(const Candidate& candidate, const Tally& tally, bool follows_total) const;
+  std::optional<LeftOutRow> find_unmarked() const;
 
   const TableLayout& layout_;
   std::vector<std::size_t> columns_;  // Those of numbers. Amounts are in their order.
   SubtotalFinder subtotals_;
+  RunFinder runs_;
   std::map<std::size_t, std::string> shared_labels_;  // By column: the text that all rows have.
   RowAmounts row_;
   RowAmounts largest_;  // Since the last start. -1 once a number was negative.
@@ -111,6 +116,7 @@ class TotalFinder {
   std::vector<Candidate> closed_;
   std::map<std::string, Tally> tallies_;  // By label.
   std::uint64_t matched_ = 0;
+  std::size_t kinds_of_balance_ = 0;
 };
 
 }  // namespace assay::files

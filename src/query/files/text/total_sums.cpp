@@ -5,6 +5,7 @@
 #include "query/files/values/number_spelling.h"
 
 namespace assay::files {
+namespace {
 
 RowAmount amount_of(std::string_view field) {
   if (field.empty()) return {};
@@ -15,6 +16,42 @@ RowAmount amount_of(std::string_view field) {
     return number ? number->value.to_double().value_or(0) : 0;
   };
   return {read(DecimalMark::kPoint), read(DecimalMark::kComma)};
+}
+
+}  // namespace
+
+std::vector<std::size_t> amount_columns(const TableLayout& layout) {
+  std::vector<std::size_t> columns;
+  for (std::size_t i = 0; i < layout.shapes.size(); ++i) {
+    const Look look = layout.shapes[i].look;
+    if (look == Look::kNumber || (look == Look::kEmpty && !layout.header[i].empty()))
+      columns.push_back(i);
+  }
+  return columns;
+}
+
+void read_amounts(std::span<const std::string_view> fields, std::span<const std::size_t> columns,
+                  RowAmounts& amounts) {
+  amounts.resize(columns.size());
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    amounts[i] = columns[i] < fields.size() ? amount_of(fields[columns[i]]) : RowAmount();
+}
+
+std::optional<std::size_t> agreeing_mark(const RowAmount& stated, const RowAmount& sum,
+                                         double tolerance) {
+  for (std::size_t mark = 0; mark < stated.size(); ++mark) {
+    const double size = std::abs(stated[mark]);
+    // A total is some cents out if it was made before its parts were rounded.
+    const double rounding = std::min(0.1, 2e-4 * size);
+    if (std::abs(sum[mark] - stated[mark]) < std::max(tolerance * size, rounding)) return mark;
+  }
+  return std::nullopt;
+}
+
+bool has_three_digits(double number) {
+  const double in_two =
+      std::abs(number) / std::pow(10, std::floor(std::log10(std::abs(number))) - 1);
+  return std::abs(in_two - std::round(in_two)) > kExactSumTolerance;
 }
 
 void RowSums::add(std::span<const RowAmount> row) {
@@ -30,12 +67,11 @@ SumAgreement::SumAgreement(std::span<const RowAmount> stated, std::span<const Ro
                            double tolerance) {
   for (std::size_t i = 0; i < sums.size(); ++i) {
     const RowAmount& amount = stated[i];
-    const auto adds_up = [&](int mark) {
-      return std::abs(sums[i][mark] - amount[mark]) < tolerance * std::abs(amount[mark]);
-    };
     if (amount != RowAmount()) ++numbers;
-    if (!adds_up(0) && !adds_up(1)) continue;
+    const auto mark = agreeing_mark(amount, sums[i], tolerance);
+    if (!mark) continue;
     ++equal;
+    is_precise = is_precise || has_three_digits(amount[*mark]);
     is_unlikely = is_unlikely || std::abs(amount[0]) >= 10 || amount[0] != std::round(amount[0]) ||
                   amount[0] == 0;
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,13 +20,17 @@ struct LeftOutRow {
   std::string label;
   bool is_doubtful = false;
   bool is_half = false;  // The rows above add up to twice its numbers, so they hold subtotals.
+  bool is_one_of_several = false;  // It looks like data, and so may other subtotals.
 };
 
 // A number by DecimalMark, since the column's mark is not known yet. 0 for no number.
 using RowAmount = std::array<double, 2>;
 using RowAmounts = std::vector<RowAmount>;
 
-RowAmount amount_of(std::string_view field);
+// The columns that may hold amounts.
+std::vector<std::size_t> amount_columns(const TableLayout& layout);
+void read_amounts(std::span<const std::string_view> fields, std::span<const std::size_t> columns,
+                  RowAmounts& amounts);
 
 struct RowSums {
   RowAmounts amounts;
@@ -37,16 +42,25 @@ struct RowSums {
 // Allows only for the rounding of doubles.
 inline constexpr double kExactSumTolerance = 1e-9;
 
+// The DecimalMark under which a number that is not 0 equals the sum, within a few cents.
+std::optional<std::size_t> agreeing_mark(const RowAmount& stated, const RowAmount& sum,
+                                         double tolerance);
+// As 535 and 1.25 have, but not 6000. Such a number is hardly a sum by chance.
+bool has_three_digits(double number);
+
 // How many of a row's numbers equal the sums that they would be in a totals row.
 struct SumAgreement {
   SumAgreement(std::span<const RowAmount> stated, std::span<const RowAmount> sums,
                double tolerance);
 
   bool are_most() const { return equal * 2 > numbers; }
+  // Rates and counts of distinct users add up to nothing.
+  bool is_beyond_chance() const { return is_precise && equal * 3 >= numbers; }
 
   std::size_t numbers = 0;
   std::size_t equal = 0;
   bool is_unlikely = false;  // Small whole numbers add up by chance.
+  bool is_precise = false;   // One of them has_three_digits().
 };
 
 }  // namespace assay::files

@@ -179,7 +179,7 @@ TEST(Property, QuotedTextReadsBackInAnyDialect) {
       content += "7" + separator + '"' + replace_all(text, "\"", "\"\"") + '"' + end;
       content += any_of({"", end, separator + end});
     }
-    const Converted table(content);
+    const Converted table(content, "data.csv", {.quotes = Quotes::kEnclose});
     RC_ASSERT(table.schema == "id Int64, text String");
     RC_ASSERT(table.columns[1] == written);
   });
@@ -197,8 +197,6 @@ TEST(Doubts, AboutRowsAreWarnedOf) {
            "2 line(s) above"},
           {"r,v\na,10\n\nb,n/a\nc,30\n", "r String, v Int64", "'a',10 | 'b',NULL | 'c',30",
            "read as NULL"},
-          {"r\tv\n\"a\t1\nb\"\t2\nc\t3\n", "r String, v Int64", "'a\t1\nb',2 | 'c',3",
-           "rows are missing"},
       });
 }
 

@@ -36,13 +36,13 @@ struct LaidOut {
   // Returns false for a record that a sampled layout does not cover.
   bool read(const DataFile& file, std::string_view content) try {
     text = join(layout.header, ",");
-    CsvSplitter splitter(file, {layout.separator, layout.has_backslash_escapes});
+    CsvSplitter splitter(file, layout.dialect());
     for (const ByteRange& range : layout.data) {
       splitter.start(content.substr(range.begin, range.end - range.begin), range.first_line);
       for (bool follows_gap = false; splitter.next(); follows_gap = !splitter.has_value()) {
         if (!splitter.has_value()) continue;
-        if (!layout.is_complete &&
-            !layout.is_plain(splitter.fields(), splitter.text(), follows_gap))
+        if (!layout.is_complete && !layout.is_plain(splitter.fields(), splitter.text(),
+                                                    splitter.spans_lines(), follows_gap))
           return false;
         text +=
             " | " +
@@ -111,8 +111,41 @@ TEST(Head, TitlesAndDetailsAreSkipped) {
       {"Report,Sales\nAuthor,Ann\nRegion,North\nStatus,Final\n\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
       {"k,n\n\na,1\nb,2\n", "k,n | a,1 | b,2"},
       {",n\nAnn,\nBob,1\nCy,3\n", ",n | Ann, | Bob,1 | Cy,3"},
-      {"name,\nAnn,x\nBob,1\n", "Ann,x | Bob,1", R"("header_row":1)"},
   });
+}
+
+TEST(Head, MayLeaveItsLastNamesEmpty) {
+  expect_all_rows_kept({"name,\nAnn,x\nBob,1\n", "name,\nAnn,\nBob,x\nCy,y\n",
+                        "Name,\nAnn,Oslo\nBob,Rome\n", "fruit,\nApple,Red\nLime,Green\n",
+                        "name,city,,\nAnn,Oslo,a,b\nBo,Rome,c,d\n",
+                        "name,city,\nAnn,Oslo,x\nBob,Rome,20\n"});
+  expect_layouts({
+      {"Customers,\nName,City\nAnn,Oslo\n", "Name,City | Ann,Oslo", "1 line(s) above"},
+      {"Our animals,\nKind,Home\nCat,Oslo\n", "Kind,Home | Cat,Oslo", "1 line(s) above"},
+      {"sales,,\nMarch,,\nk,n,m\na,1,2\n", "k,n,m | a,1,2"},
+  });
+  for (const char* content : {"Animals,\nKind,Home\nCat,Oslo\n", "Name,\nAnn,x\nBob,1\n"}) {
+    EXPECT_ERROR(kQueryFailed, R"("header_row":1)", LaidOut{content});
+    EXPECT_ERROR(kQueryFailed, R"("header_row":2)", LaidOut{content});
+  }
+}
+
+TEST(Head, KeepsYearsWithTheirPeriods) {
+  const std::string numbered = "k,2024 11,2024 12,2025 1,2025 2 | a,10,20,30,45";
+  const std::string uneven = "k,2024 Q3,2024 Q4,2025 Q1 | a,10,20,35";
+  expect_layouts({
+      {"k,2024,,2025,\nk,11,12,1,2\na,10,20,30,45\n", numbered},
+      {",2024,,2025,\nk,11,12,1,2\na,10,20,30,45\n", numbered},
+      {"k,2024,,2025\n,Q3,Q4,Q1\na,10,20,35\n", uneven},
+      {",2024,,2025\nk,Q3,Q4,Q1\na,10,20,35\n", uneven},
+      {",2024,2024,2025\nk,Q3,Q4,Q1\na,10,20,35\n", uneven},
+      {",FY24,,FY25,\nk,Nov,Dec,Jan,Feb\na,1,5,3,4\n",
+       "k,FY24 Nov,FY24 Dec,FY25 Jan,FY25 Feb | a,1,5,3,4"},
+      {"k,2024,,2025,\n,6,12,6,12\na,10,20,30,45\n",
+       "k,2024 6,2024 12,2025 6,2025 12 | a,10,20,30,45"},
+      {",2024,,\nk,1,2,3\na,10,20,35\n", "k,1,2,3 | a,10,20,35"},
+  });
+  expect_all_rows_kept({"k,2024,2025\na,1,2\nb,3,9\n", "Region,1,2,3\nNorth,10,25,30\n"});
 }
 
 TEST(Head, MayHaveSeveralRows) {
@@ -226,6 +259,68 @@ TEST(Totals, OfLedgersAreKnownByTheirSums) {
                LaidOut("k,n\na,10\nb,20\nNorth,30\nc,1\nd,2\nSouth,3\nGrand total,33\n"));
 }
 
+TEST(Totals, ThatLookLikeOtherRowsAreRefused) {
+  const std::string rows = "N,120\nS,340\nE,75\n";
+  for (const std::string& content :
+       {"k,n\n" + rows + "World,535\n", "k,n\nWorld,535\n" + rows, "k,n\n" + rows + "-,535\n"}) {
+    EXPECT_ERROR(kQueryFailed, "equals the sum of other rows", LaidOut{content});
+    expect_layouts({{content, "k,n | N,120 | S,340 | E,75", "left out"}},
+                   {.total_rows = TotalRows::kSkip});
+    EXPECT_TRUE(mentions(LaidOut(content, {.total_rows = TotalRows::kKeep}).text, ",535"));
+  }
+  for (const char* content :
+       {"k,n\na,100\nb,200\nc,400\nFirm,700\n", "k,n,rate\na,120,0.5\nb,345,0.7\nFirm,465,0.6\n",
+        "k,t,n\na,01:30,150\nb,02:00,215\n,03:30,365\n",
+        "d,t,n\n2025-01-01,a,10\n2025-01-02,b,25\nJanuary,,35\n",
+        "d,t,n\n2025-01-01,a,10\n2025-01-02,b,25\n,Balance,35\n",
+        "k,n\na,10\nb,25.5\nSubtotal,35.5\nTax,7.1\nTo pay,42.6\n"})
+    EXPECT_ERROR(kQueryFailed, R"("total_rows":"skip")", LaidOut{content});
+  for (const char* content :
+       {"k,n\nOslo,120\nBergen,345\nNorway,465\nRome,75\nPisa,212\nItaly,287\n",
+        "k,n\nNorway,465\nOslo,120\nBergen,345\nItaly,287\nRome,75\nPisa,212\n"})
+    EXPECT_ERROR(kQueryFailed, "subtotals", LaidOut(content, {.total_rows = TotalRows::kSkip}));
+}
+
+TEST(Totals, AreToldFromSumsByChance) {
+  expect_all_rows_kept({
+      "k,n\na,1\nb,2\nc,3\n",
+      "k,n\na,1\nb,2\nc,3\nd,6\n",
+      "k,n\na,100\nb,200\nc,300\n",
+      "k,n\na,150\nb,250\nc,400\n",
+      "k,n\na,111\nb,222\nc,333\n",
+      "k,n\na,0\nb,0\nc,125\nd,125\n",
+      "k,share\na,50\nb,25\nc,15\nd,10\n",
+      "k,n\nRevenue,1630\nCosts,1005\nProfit,625\n",
+      "d,n\n2025-01-01,120.5\n2025-01-02,30.25\n2025-01-03,150.75\n",
+  });
+  expect_layouts(
+      {{"k,n\na,120\nb,345\nc,465\nTotal,930\n", "k,n | a,120 | b,345 | c,465", "1 totals"}});
+}
+
+TEST(Totals, IncludeBalancesAndStatistics) {
+  const std::string entries = "d,t,n | 2025-01-15,Pay,500 | 2025-01-20,Shop,-120";
+  const std::string rows = "2025-01-15,Pay,500\n2025-01-20,Shop,-120\n";
+  expect_layouts({
+      {"d,t,n\n,Balance brought forward,70\n" + rows, entries, "1 totals"},
+      {"d,t,n\n2025-01-01,Opening balance,70\n" + rows + "2025-01-31,Closing balance,450\n",
+       entries, "2 totals"},
+      {"d,t,n\nBank,,\nOpening Balance,,70\n" + rows + "Total Bank,,380\nClosing Balance,,450\n",
+       entries, "3 totals"},
+      {"k,n\na,120\nCarried forward,120\nk,n\nBrought forward,120\nb,7\n", "k,n | a,120 | b,7",
+       "2 totals"},
+      {"k,n\na,71\nb,85\nc,64\nAverage,73.33\nMin,64\nMax,85\n", "k,n | a,71 | b,85 | c,64",
+       "3 totals"},
+      {"k,n\na,33.33\nb,33.33\nc,33.33\n,100\n", "k,n | a,33.33 | b,33.33 | c,33.33", "1 totals"},
+      {"k,n\na,10\nb,25\nNumber of records:,2\n", "k,n | a,10 | b,25", "1 totals"},
+      {"k,users,visits\na,120,150\nb,80,95\n,190,245\n", "k,users,visits | a,120,150 | b,80,95",
+       "1 totals"},
+      {"k,c,n\nA,x,10\nA,y,25\nSubtotal,,35\n,Count,2\nB,x,7\nSubtotal,,7\n,Count,1\n",
+       "k,c,n | A,x,10 | A,y,25 | B,x,7", "4 totals"},
+  });
+  expect_all_rows_kept({"d,t,n\n2025-01-01,Opening balance,70\n" + rows, "k,n\nAnn,71\nMax,85\n",
+                        "k,t,n\nA,Opening balance,5\nA,Closing balance,9\nB,Sales,4\nC,Sales,1\n"});
+}
+
 TEST(Totals, AreToldFromNames) {
   expect_all_rows_kept({
       "k,n\na,10\nb,20\nAll inclusive,45\n",
@@ -276,6 +371,9 @@ TEST(Remarks, AreNoRows) {
       {"k,c\na,x\n\uFEFF\"k\",\"c\"\nb,y\nK,C\n", "k,c | a,x | b,y", "2 line(s) repeat"},
       {"k,n\na,1\nSales (continued),\nk,n\nb,2\nPage 2 of 2,\n", rows, "footer"},
       {"k,n\na,1\nb,2\n(2 rows)\n", rows, "footer"},
+      {"k,c,n\na,x,1\nb,y,2\nRecord count,3\n", "k,c,n | a,x,1 | b,y,2", "footer"},
+      {"k,n\na,1\nb,2\nEnd of report,\n", rows, "footer"},
+      {"k|n\n---+---\na|1\nb|2\n", rows, "among the rows"},
       {"k,n\na,1\nb,2\n,\nConfidential,\n", rows, "footer"},
       {"k,n\na,1\nb,2\nSource: us,\n", rows, "footer"},
       {"k,n\na,1\nb,2\n\nFor your own use, not advice.\nBy us, 1 Main Street, Springfield\n", rows,
@@ -330,6 +428,57 @@ TEST(Widths, ThatDoNotFitAreRefused) {
     EXPECT_ERROR(kQueryFailed, "4000 columns", LaidOut(title + wide + wide));
 }
 
+TEST(Widths, ThatMoveValuesToOtherColumnsAreRefused) {
+  for (const char* content : {
+           "id,name,city,n\n1,Ann,Oslo,10\n2,Bob,20\n3,Cy,Rome,30\n",
+           "id,q,price,note\n1,2,10.5,a\n2,20.5,b\n",
+           "id,day,n\n1,2025-01-01,10\n2,20\n3,2025-01-03,30\n",
+           "id,q,n\n1,2,10.5\n2,20.25\n3,4,30.75\n4,1,5\n",
+           "id,name,n,\n1,Ann,10,\n2,20,\n3,Cy,35,\n",
+           "id,name,n,note\n1,Ann,10,\n2,Li, Bo,20,\n3,Cy,35,\n",
+           "id,name,n,note\n1,Ann,10,\n2,Bob,1,200,\n3,Cy,35,\n",
+       }) {
+    EXPECT_ERROR(kQueryFailed, "line 3 has", LaidOut{content});
+    const LaidOut skipped(content, {.ragged_rows = RaggedRows::kSkip});
+    EXPECT_FALSE(mentions(skipped.text, "| 2,"));
+    EXPECT_TRUE(mentions(skipped.said, "1 row(s) with too few or too many fields"));
+    EXPECT_TRUE(mentions(LaidOut(content, {.ragged_rows = RaggedRows::kKeep}).text, "| 2,"));
+  }
+}
+
+TEST(Widths, MayOmitTheLastFields) {
+  for (const std::string content :
+       {"id,name,n,note\n1,Ann,10,x\n2,Bob,25\n3,Cy", "k,debit,credit\na,,5\nb,7",
+        "k,price,off\na,10,1.5\nb,12.5\nc,8", "k,tags,note\na,x,y\nb,7", "k,n,m\na,1\nb,n/a"})
+    expect_layouts({{content, replace_all(content, "\n", " | "), "fewer fields"}});
+  expect_all_rows_kept({"k,n,check\na,1,,\nb,5,101,\nc,9,\n"});
+}
+
+TEST(Quotes, ThatSwallowRowsOrFieldsAreRefused) {
+  for (const std::string content : {
+           "id,item,n\n1,\"big box,10\n2,bolt,25\n3,pipe 5\",30\n4,nut,40",
+           "id,item,n\n1,box,10\n2,\",25\n3,\",30",
+           "id,n,item\n1,10,\"big box\n2,25,pipe 5\"",
+           "id,a,b,n\n1,x,y,5\n2,\"big,pipe 5\",10\n3,x,y,7",
+           "k\tn\n\"a\t1\nb\"\t2\nc\t7",
+           "k,n\n\"a,1\nb,2",
+           "k,c,n\na,x,1\nb,\"y,2\nc\",z,5",
+       }) {
+    EXPECT_ERROR(kQueryFailed, R"("quotes":"literal")", LaidOut{content});
+    expect_layouts({{content, replace_all(replace_all(content, "\n", " | "), "\t", ",")}},
+                   {.quotes = Quotes::kLiteral});
+  }
+  expect_layouts({{"k,n\n\"a,1\nb\",2\n", "k,n | a,1\nb,2"}}, {.quotes = Quotes::kEnclose});
+}
+
+TEST(Quotes, MayHoldLinesAndSeparators) {
+  for (const char* content : {"k,address,n\nAnn,\"1 Main St, 2\nSpringfield, IL\",10\n",
+                              "id,note\n1,\"paid\nrest 3,400\"\n",
+                              "k,note\na,\"one\ntwo\"\nb,\"x\ny\"\nc,\"red\nblue,green\"\n",
+                              "k,n,m\na,\"1,200\"\nb,5,6\n"})
+    EXPECT_NO_THROW(LaidOut{content}) << content;
+}
+
 TEST(Dialect, Utf16IsRefusedWithTheCallThatReadsIt) {
   EXPECT_ERROR(kQueryFailed, R"("encoding":"UTF-16)",
                LaidOut(std::string("\xFF\xFEk\0,\0n\0\n\0", 10)));
@@ -362,6 +511,9 @@ TEST(LongFile, IsScannedOnlyForWhatIsNotPlain) {
   EXPECT_TRUE(plain.was_sampled);
   for (const char* end : {"Total,21000\n", ",21000\n", "k,n\n", "\nSource: us\n", "\nc,m\nx,1\n"})
     EXPECT_EQ(LaidOut(rows + end).text, plain.text) << end;
+  for (const char* end : {"World,21000\n", "5\n", "\"a,1\nb\",2\n"})
+    EXPECT_ERROR(kQueryFailed, "line 7002", LaidOut(rows + end));
+  EXPECT_ERROR(kQueryFailed, "line 2 ", LaidOut("k,n\nWorld,21000\n" + many_rows(7000)));
   EXPECT_TRUE(LaidOut(rows + "\"a \\\"b\\\"\",1\n").text.ends_with("| a \"b\",1"));
 }
 

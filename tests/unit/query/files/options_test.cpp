@@ -16,14 +16,14 @@ TableOptions any_options() {
   for (int count = test::any_between(0, 6); count > 0; --count) {
     options = changed(
         options,
-        test::any_of({R"({"date_order": "dmy"})", R"({"date_order": "mdy"})",
-                      R"({"decimal_mark": ","})", R"({"decimal_mark": "."})",
-                      R"({"time_zone": "Asia/Tokyo"})", R"({"separator": "\t"})",
-                      R"({"header_row": 0})", R"({"header_row": 3})", R"({"sheet": "Q\"1"})",
-                      R"({"null_values": []})", R"({"null_values": ["", "?"]})",
-                      R"({"types": {"a": "text"}})", R"({"types": {"a": "date", "b": "text"}})",
-                      R"({"encoding": "latin1"})", R"({"total_rows": "keep"})",
-                      R"({"add_across": ["_file"]})"}));
+        test::any_of(
+            {R"({"date_order": "dmy"})", R"({"date_order": "mdy"})", R"({"decimal_mark": ","})",
+             R"({"decimal_mark": "."})", R"({"time_zone": "Asia/Tokyo"})", R"({"separator": "\t"})",
+             R"({"header_row": 0})", R"({"header_row": 3})", R"({"sheet": "Q\"1"})",
+             R"({"null_values": []})", R"({"null_values": ["", "?"]})",
+             R"({"types": {"a": "text"}})", R"({"types": {"a": "date", "b": "text"}})",
+             R"({"encoding": "latin1"})", R"({"total_rows": "keep"})", R"({"ragged_rows": "skip"})",
+             R"({"quotes": "literal"})", R"({"add_across": ["_file"]})"}));
   }
   return options;
 }
