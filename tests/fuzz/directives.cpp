@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/work_folder.h"
 #include "features/reports/directive.h"
-#include "features/reports/figures/typed.h"
+#include "features/reports/claims/language/figure.h"
 #include "features/reports/page/markdown.h"
 #include "fuzz.h"
 #include "platform/store/local_store.h"
@@ -32,7 +32,7 @@ void check(std::string_view input) {
   if (!is_utf8(input)) return;
   may_refuse([&] { write_page(input); });
   std::size_t end = 0;
-  for (const reports::Typed& figure : reports::find_figures(input)) {
+  for (const reports::claims::Figure& figure : reports::claims::find_figures(input)) {
     require(end <= figure.start && figure.start < figure.end && figure.end <= input.size(),
             "Figures are parts of the text, in order.");
     require(is_utf8(input.substr(figure.start, figure.end - figure.start)),

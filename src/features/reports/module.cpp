@@ -48,6 +48,7 @@ void Module::add_tools(mcp::Registry& registry) {
   add_reading_tools(registry, *context_);
   add_archive_tools(registry, services().store, *context_, deletion_checks_);
   add_verify_tool(registry, services().warehouse);
+  add_check_tool(registry, *context_);
   add_exclusion_tools(registry, *context_);
   add_trace_tools(registry, *context_);
   Recorder& recorder = services().owner.make<Recorder>(context_->trace, catalog_.dbt() != nullptr);

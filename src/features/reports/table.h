@@ -34,6 +34,7 @@ class Tables {
   // NOT_ALLOWED or TOO_LARGE.
   const ResultTable& get(const std::string& result_id);
   const std::map<std::string, ResultTable>& all() const { return tables_; }
+  const CallContext& context() const { return context_; }
   // The meaning of each column of a table that get() gave.
   std::vector<ColumnMeaning> meanings(const ResultTable& table) const;
   // Keeps all the loaded results for ever.

@@ -48,6 +48,9 @@ void Progress::take(const Step& step) {
   add_names(facts, "detailed", detailed);
   add_names(facts, "tables", verified);
   add_names(facts, "excluded", excluded);
+  if (const json::Value* ids = facts.if_contains("result_ids")) {
+    for (const json::Value& id : ids->as_array()) result_ids.emplace_back(json::text_of(id));
+  }
   if (const json::Value* passed = facts.if_contains("claims"))
     claims.insert(claims.end(), passed->as_array().begin(), passed->as_array().end());
 }

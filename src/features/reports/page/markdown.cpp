@@ -197,7 +197,9 @@ class Writer {
   // A number in backticks is still a claim.
   void code(const std::string& words) {
     sheet_.markup("<code>");
-    if (std::ranges::count_if(words, is_letter) <= 1 && words.find("{{") == std::string::npos) {
+    // A figure or the name of a row or column is part of its sentence, even when set as code.
+    const bool is_name = std::ranges::all_of(words, [](char c) { return is_word_char(c) || c == '-'; });
+    if (is_name || (std::ranges::count_if(words, is_letter) <= 1 && words.find("{{") == std::string::npos)) {
       sheet_.prose(words);
     } else {
       sheet_.verbatim(words);
@@ -232,7 +234,7 @@ class Writer {
     for (cmark_node* row = cmark_node_first_child(node); row != nullptr;
          row = cmark_node_next(row)) {
       const bool is_header = row == cmark_node_first_child(node);
-      sheet_.end_passage();
+      sheet_.end_passage(is_header ? claims::Text::Role::kTableHeader : claims::Text::Role::kTableRow);
       sheet_.markup(is_header ? "<thead><tr>" : "<tr>");
       std::size_t at = 0;
       for (cmark_node* cell = cmark_node_first_child(row); cell != nullptr;
@@ -290,8 +292,9 @@ class Writer {
       case CMARK_NODE_PARAGRAPH: return paragraph(node, depth);
       // The title is the page's one h1.
       case CMARK_NODE_HEADING:
-        return wrap(fmt::format("h{}", std::max(2, cmark_node_get_heading_level(node))), node,
-                    depth, true);
+        sheet_.end_passage(claims::Text::Role::kHeading);
+        wrap(fmt::format("h{}", std::max(2, cmark_node_get_heading_level(node))), node, depth);
+        return sheet_.end_passage();
       case CMARK_NODE_BLOCK_QUOTE: return wrap("blockquote", node, depth);
       case CMARK_NODE_LIST:
         return wrap(cmark_node_get_list_type(node) == CMARK_BULLET_LIST

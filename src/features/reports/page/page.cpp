@@ -15,8 +15,6 @@ using Layout = Draft::Layout;
 
 // Escaped text has no "<", so no author can write this.
 constexpr std::string_view kTallyPlace = "<tally>";
-constexpr auto kFigureKinds =
-    std::to_array<const char*>({"cited", "matched", "verified", "unverified"});
 
 void write_masthead(Sheet& sheet, const Draft& draft, const std::string& timestamp) {
   sheet.markup(R"(<header class="masthead">)");
@@ -168,7 +166,7 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables, const json
   Page page{.unverified = std::move(finished.unverified),
             .warnings = sheet.warnings(),
             .limitations = std::move(limitations)};
-  for (const char* kind : kFigureKinds) page.figure_counts[kind] = finished.counts[kind];
+  page.figure_counts = finished.counts_by_kind();
   json::Object results;
   for (const auto& [id, table] : tables.all())
     results[id] = result_entry(table, std::ranges::count(charts, id, &Chart::result_id) > 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/reports/figures/evidence.h"
+#include "features/reports/claims/checker.h"
 
 namespace assay::reports {
 
@@ -15,10 +15,19 @@ struct Run {
   json::Object figure;   // The ready-made figure of a cited run that has no cell.
 };
 
-// A paragraph, a card or a table's row.
-using Passage = std::vector<Run>;
+// A paragraph, a heading, a card or a table's row.
+struct Passage {
+  claims::Text::Role role = claims::Text::Role::kProse;
+  std::vector<Run> runs;
+};
+
+inline constexpr auto kFigureKinds =
+    std::to_array<const char*>({"cited", "matched", "verified", "unverified"});
 
 struct CheckedText {
+  // How many figures there are of each kind.
+  json::Object counts_by_kind() const;
+
   std::string html;
   json::Array figures;
   json::Array unverified;
@@ -26,8 +35,8 @@ struct CheckedText {
 };
 
 // Checks the passages' prose against `tables`, and writes them as HTML with a button on each
-// figure.
+// claim.
 CheckedText write_passages(const std::vector<Passage>& passages, const Tables& tables,
-                           std::vector<PassedClaim> claims);
+                           std::vector<PassedClaim> passed);
 
 }  // namespace assay::reports

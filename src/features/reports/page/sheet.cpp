@@ -45,7 +45,7 @@ bool looks_like_fraction(const Decimal& number) {
 }  // namespace
 
 void Sheet::markup(std::string_view html) {
-  passages_.back().push_back({Run::Kind::kMarkup, std::string(html)});
+  passages_.back().runs.push_back({Run::Kind::kMarkup, std::string(html)});
 }
 
 void Sheet::verbatim(std::string_view text) {
@@ -54,21 +54,21 @@ void Sheet::verbatim(std::string_view text) {
 }
 
 void Sheet::gap() {
-  passages_.back().push_back({Run::Kind::kGap, " | "});
+  passages_.back().runs.push_back({Run::Kind::kGap, " | "});
 }
 
-void Sheet::end_passage() {
-  passages_.emplace_back();
+void Sheet::end_passage(claims::Text::Role next) {
+  passages_.push_back({next});
 }
 
 void Sheet::cited(const CellPlace& cell, std::string text, std::string_view citation) {
-  passages_.back().push_back({Run::Kind::kCited, std::move(text), cell, std::string(citation)});
+  passages_.back().runs.push_back({Run::Kind::kCited, std::move(text), cell, std::string(citation)});
 }
 
 void Sheet::derived(const Derived& figure, std::string text) {
   Run run{Run::Kind::kCited, std::move(text)};
   run.figure = figure.figure(run.text);
-  passages_.back().push_back(std::move(run));
+  passages_.back().runs.push_back(std::move(run));
 }
 
 void Sheet::fill_in_value(std::string_view written, std::string_view sign) {
@@ -123,7 +123,7 @@ void Sheet::prose(std::string_view text) {
     if (name.empty() || !is_closed) continue;
     const std::size_t close = text.find("}}", open);
     if (!is_inline) throw unfit_directive(name, text.substr(open, close + 2 - open));
-    passages_.back().push_back({Run::Kind::kProse, std::string(text.substr(done, open - done))});
+    passages_.back().runs.push_back({Run::Kind::kProse, std::string(text.substr(done, open - done))});
     const std::string_view written = text.substr(open + 2, close - open - 2);
     const std::string_view sign = text.substr(close + 2).starts_with('%') ? "%" : "";
     if (name == "value") {
@@ -133,7 +133,7 @@ void Sheet::prose(std::string_view text) {
     }
     done = close + 2 + sign.size();
   }
-  passages_.back().push_back({Run::Kind::kProse, std::string(text.substr(done))});
+  passages_.back().runs.push_back({Run::Kind::kProse, std::string(text.substr(done))});
 }
 
 void Sheet::element(std::string_view tag, std::string_view text) {

@@ -21,7 +21,7 @@ class Sheet {
   // Adds text as it is: no figure is checked, and nothing is filled in.
   void verbatim(std::string_view text);
   // Ends a paragraph, a card or a table's row. A passage's words tell which row its figures are of.
-  void end_passage();
+  void end_passage(claims::Text::Role next = claims::Text::Role::kProse);
   // Separates two texts of one passage.
   void gap();
   // Adds <`tag`>prose</tag> as a passage, unless the text is empty. `tag` may have attributes.

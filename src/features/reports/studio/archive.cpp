@@ -2,7 +2,7 @@
 
 #include "base/html.h"
 #include "base/wording.h"
-#include "features/reports/figures/typed.h"
+#include "features/reports/claims/language/figure.h"
 #include "server/auth/link_epochs.h"
 
 namespace assay::reports {
@@ -35,7 +35,7 @@ SavedReport Archive::open(const std::string& reference, const mcp::Call& call) c
 void Archive::rename(const std::string& reference, const std::string& title, const Caller& owner) {
   SavedReport report = context_.reports.load(reference, owner);
   const std::string plain = wording::filled("title", title, 300);
-  if (!find_figures(plain).empty())
+  if (!claims::find_figures(plain).empty())
     throw Error(ErrorCode::kInvalidArgument,
                 "A new title cannot hold a figure, since nothing would check it.",
                 "Dates and years are fine.");

@@ -62,6 +62,7 @@ void add_writing_tools(mcp::Registry& registry, ReportContext& feature);
 // Adds open_report, list_reports, and the MCP App with its read_page.
 void add_reading_tools(mcp::Registry& registry, ReportContext& feature);
 void add_verify_tool(mcp::Registry& registry, const warehouse::Warehouse& warehouse);
+void add_check_tool(mcp::Registry& registry, ReportContext& feature);
 void add_exclusion_tools(mcp::Registry& registry, ReportContext& feature);
 void add_trace_tools(mcp::Registry& registry, ReportContext& feature);
 

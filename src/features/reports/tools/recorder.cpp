@@ -42,6 +42,18 @@ void note_queries(const CallRecord& record, json::Object& facts) {
   }
 }
 
+void note_results(const json::Object& trail, json::Object& facts) {
+  json::Array ids;
+  const auto note = [&](const json::Value& id) {
+    if (id.is_string()) ids.push_back(id);
+  };
+  note(json::member(trail, "result_id"));
+  if (const json::Array* batch = json::member(trail, "statements").if_array()) {
+    for (const json::Value& query : *batch) note(json::member(query, "result_id"));
+  }
+  if (!ids.empty()) facts["result_ids"] = std::move(ids);
+}
+
 void note_discovery(const mcp::Facts& told, bool has_dbt, json::Object& facts) {
   if (told.routing) {
     facts["route"] = told.routing->route;
@@ -71,6 +83,7 @@ json::Object facts_of(const CallRecord& record, bool has_dbt) {
     return facts;
   }
   note_queries(record, facts);
+  note_results(record.trail, facts);
   note_discovery(record.facts, has_dbt, facts);
   if (record.trail.contains("excluded")) facts["excluded"] = record.trail.at("excluded");
   if (record.facts.is_note) facts["note"] = record.arguments;

@@ -1,19 +1,20 @@
-#include "features/reports/figures/typed.h"
+#include "features/reports/claims/language/figure.h"
 
 #include <array>
 #include <cmath>
 #include <optional>
-
 #include <span>
+
+#include "base/decimal.h"
 #include "base/months.h"
 #include "base/text.h"
 
-namespace assay::reports {
+namespace assay::reports::claims {
 namespace {
 
 constexpr auto kSpaces = std::to_array<std::string_view>({" ", "\u00a0", "\u202f", "\u2009"});
 constexpr auto kCurrencies =
-    std::to_array<std::string_view>({"$", "€", "£", "¥", "₹", "USD", "EUR", "GBP"});
+    std::to_array<std::string_view>({"US$", "A$", "C$", "$", "€", "£", "¥", "₹", "USD", "EUR", "GBP", "CHF", "JPY", "INR", "CAD", "AUD", "USD ", "EUR ", "GBP ", "CHF ", "JPY ", "INR ", "CAD ", "AUD ", "$ ", "€ ", "£ "});
 constexpr auto kDashes = std::to_array<std::string_view>({"-", "–", "−"});
 
 bool is_month(std::string_view word) {
@@ -23,7 +24,7 @@ bool is_month(std::string_view word) {
          });
 }
 
-bool is_time_unit(std::string word) {
+bool is_length_of_time(std::string word) {
   if (word.ends_with('s')) word.pop_back();
   return is_one_of(word, {"minute", "hour", "day", "week", "month", "quarter", "year", "night"});
 }
@@ -106,20 +107,21 @@ std::optional<Digits> read_digits(std::string_view text) {
 struct Suffix {
   std::size_t length = 0;
   double scale = 1;
-  bool is_percent = false;
+  Figure::Unit unit = Figure::Unit::kPlain;
 };
 
 Suffix read_suffix(std::string_view after) {
   std::string_view rest = after;
   const bool is_apart = take_spaces(rest);
-  if (consume(rest, "%")) return {after.size() - rest.size(), 1, true};
+  if (consume(rest, "%")) return {after.size() - rest.size(), 1, Figure::Unit::kPercent};
+  if (consume(rest, "×")) return {after.size() - rest.size(), 1, Figure::Unit::kMultiple};
   const std::string_view written = first_word(rest);
   const std::string word = to_lower(written);
   const std::size_t length = after.size() - rest.size() + word.size();
-  if (is_one_of(word, {"percent", "pct"})) return {length, 1, true};
-  if (is_one_of(word, {"percentage", "pp", "ppt", "pts", "points"}) || rest.starts_with("per cent"))
-    return {0, 1, true};
-  if (is_one_of(word, {"bps", "basis"})) return {0, 0.01, true};
+  if (is_one_of(word, {"percent", "pct"})) return {length, 1, Figure::Unit::kPercent};
+  if (is_one_of(word, {"pp", "ppt", "pts"})) return {length, 1, Figure::Unit::kPoints};
+  if (is_one_of(word, {"bp", "bps"})) return {length, 0.01, Figure::Unit::kPoints};
+  if (word == "x" && !is_apart) return {length, 1, Figure::Unit::kMultiple};
   const bool is_letter_scale = !is_apart || is_one_of(written, {"k", "K", "M", "B"});
   if (word == "thousand" || (is_letter_scale && word == "k")) return {length, 1e3};
   if (is_one_of(word, {"million", "millions", "mn", "mio"}) ||
@@ -144,37 +146,32 @@ class Candidate {
 
   std::size_t end() const { return before_.size() + digits_.size(); }
 
-  std::optional<Typed> read() const {
+  std::optional<Figure> read() const {
     const auto digits = read_digits(digits_);
     std::string_view head = before_;
     const bool is_bare_fraction =
         head.ends_with('.') && (head.size() == 1 || is_space(head[head.size() - 2])) && is_whole();
     if (is_bare_fraction) head.remove_suffix(1);
-    Typed typed{.sign = take_sign(head)};
+    Figure figure{.sign = take_sign(head), .unit = suffix_.unit};
+    const std::size_t currency_end = head.size();
     const bool has_currency = drop_any(head, kCurrencies);
-    if (has_currency && typed.sign == 0) typed.sign = take_sign(head);
-    const bool has_unit = has_currency || suffix_.scale != 1 || suffix_.is_percent;
+    figure.currency = trim(before_.substr(head.size(), currency_end - head.size()));
+    if (has_currency && figure.sign == 0) figure.sign = take_sign(head);
+    const bool has_unit = has_currency || suffix_.length > 0;
     if (!digits || digits->whole.size() > 80 || (!has_currency && is_in_a_name(has_unit)))
       return std::nullopt;
-    typed.is_plain = !has_unit && typed.sign == 0 && is_whole() && !is_bare_fraction;
-    if (typed.is_plain && (is_in_a_date() || is_a_label() || is_an_identifier()))
+    figure.is_bare = !has_unit && figure.sign == 0 && is_whole() && !is_bare_fraction;
+    if (figure.is_bare && (is_in_a_date() || is_a_label() || is_an_identifier()))
       return std::nullopt;
-    if (suffix_.is_percent &&
+    if (figure.unit == Figure::Unit::kPercent &&
         is_one_of(first_word(after_.substr(suffix_.length)), {"CI", "confidence", "credible"}))
       return std::nullopt;
-    if (typed.is_plain) typed.name_before = name_before();
-    typed.start = head.size();
-    typed.end = end() + suffix_.length;
-    const Digits own = is_bare_fraction ? Digits{"0", digits->whole} : *digits;
-    add_readings(own, suffix_, head, typed);
-    // The first number of "10–12%" has the second's unit.
-    std::string_view next = after_;
-    if (suffix_.length == 0 &&
-        (take_any(next, kDashes) || consume(next, " to ") || consume(next, " and "))) {
-      take_any(next, kCurrencies);
-      add_readings(own, read_suffix(next.substr(length_of_digits(next))), head, typed);
-    }
-    return typed;
+    figure.follows_name = figure.is_bare && follows_name();
+    figure.start = head.size();
+    figure.end = end() + suffix_.length;
+    if (has_currency) figure.unit = Figure::Unit::kMoney;
+    set_value(is_bare_fraction ? Digits{"0", digits->whole} : *digits, figure);
+    return figure;
   }
 
  private:
@@ -211,7 +208,7 @@ class Candidate {
       return true;
     if (has_unit || after_.empty()) return false;
     if (after_.front() == '-' && after_.size() > 1 && is_letter(after_[1]) && is_whole())
-      return !is_one_of(first_word(after_.substr(1)), {"point", "fold", "percent", "percentage"});
+      return !is_one_of(first_word(after_.substr(1)), {"point", "fold", "percent", "percentage", "basis"});
     if (!is_word_char(after_.front())) return false;
     const std::string_view unit = first_word(after_);
     const bool has_more = unit.size() < after_.size() && is_word_char(after_[unit.size()]);
@@ -274,7 +271,7 @@ class Candidate {
                            after_.starts_with(" a.m") || after_.starts_with(" p.m"));
   }
 
-  std::string name_before() const {
+  bool follows_name() const {
     std::string_view head = before_;
     const std::string_view written = last_word(head);
     const std::string_view lead = trim(head);
@@ -285,9 +282,7 @@ class Candidate {
     const std::string_view next = first_word(after_);
     const bool counts = (next.size() > 3 && next.ends_with('s')) ||
                         (lead.size() > 1 && lead.ends_with(',') && is_digit(lead[lead.size() - 2]));
-    if (!is_name || counts || digits_.size() > 2) return {};
-    // A name may be of two words, as "New York" is.
-    return std::string(last_word(head)) + " " + std::string(written);
+    return is_name && !counts && digits_.size() <= 2;
   }
 
   // Such as "top 5", "last 30 days" and "week 12".
@@ -302,7 +297,7 @@ class Candidate {
     if (is_one_of(previous, {"day", "week", "month", "hour"}) && digits_.size() <= 2)
       return !is_one_of(to_lower(last_word(head)), {"last", "this", "that", "next", "each", "every",
                                                     "per", "a", "one", "same"});
-    if (is_time_unit(next) &&
+    if (is_length_of_time(next) &&
         is_one_of(previous, {"last", "past", "next", "first", "previous", "prior", "trailing",
                              "rolling", "final", "within", "every"}))
       return true;
@@ -336,28 +331,26 @@ class Candidate {
     return first.size() - (first.find_last_not_of("0123456789") + 1) > digits_.size() + 1;
   }
 
-  static void add_readings(const Digits& digits, const Suffix& suffix, std::string_view head,
-                           Typed& typed) {
+  // The first number of "10–12%" or "5 to 7 million" has the second's suffix.
+  Suffix shared_suffix(double value) const {
+    std::string_view next = after_;
+    if (suffix_.length > 0 ||
+        !(take_any(next, kDashes) || consume(next, " to ") || consume(next, " and ")))
+      return suffix_;
+    take_any(next, kCurrencies);
+    const std::size_t length = length_of_digits(next);
+    const double other = parse_number<double>(next.substr(0, length)).value_or(0);
+    return value <= other * 10 ? read_suffix(next.substr(length)) : suffix_;
+  }
+
+  void set_value(const Digits& digits, Figure& figure) const {
     const double value =
         parse_number<double>(digits.whole + "." + digits.fraction + "0").value_or(0);
-    double unit = std::pow(10.0, -static_cast<double>(digits.fraction.size()));
-    // Zeros at the end may stand for digits that were rounded away.
-    const std::size_t significant = digits.whole.find_last_not_of('0') + 1;
-    const bool is_hedged =
-        head.ends_with('~') || head.ends_with("≈") ||
-        is_one_of(to_lower(last_word(head)),
-                  {"about", "around", "roughly", "approximately", "nearly", "almost", "some"});
-    if (digits.fraction.empty() && significant > 0 &&
-        (is_hedged || (significant >= 2 && digits.whole.size() >= 4)))
-      unit = std::pow(10.0, static_cast<double>(digits.whole.size() - significant));
-    // A bare 0 means none.
-    if (value == 0 && digits.fraction.empty()) unit = 0;
-    using Scale = Typed::Reading::Scale;
-    typed.readings.push_back({value * suffix.scale, unit * suffix.scale / 2,
-                              suffix.is_percent ? Scale::kPercent : Scale::kPlain});
-    if (suffix.is_percent)
-      typed.readings.push_back(
-          {value * suffix.scale / 100, unit * suffix.scale / 200, Scale::kFraction});
+    const Suffix suffix = shared_suffix(value);
+    if (figure.unit == Figure::Unit::kPlain) figure.unit = suffix.unit;
+    figure.value = value * suffix.scale;
+    figure.step = std::pow(10.0, -static_cast<double>(digits.fraction.size())) * suffix.scale;
+    figure.digits = Decimal::parse(digits.whole + digits.fraction).value_or(Decimal()).digits;
   }
 
   std::string_view before_;
@@ -368,22 +361,34 @@ class Candidate {
 
 }  // namespace
 
-std::vector<Typed> find_figures(std::string_view text) {
+std::vector<Figure> find_figures(std::string_view text) {
   // Only the nearest words bear on a number, and a long text must not be read again for each.
   constexpr std::size_t kContext = 80;
-  std::vector<Typed> found;
+  std::vector<Figure> found;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (!is_digit(text[at])) continue;
     const std::size_t from = at - std::min(at, kContext);
     const Candidate candidate(text.substr(from), at - from);
-    if (std::optional<Typed> typed = candidate.read()) {
-      typed->start = std::max(typed->start + from, found.empty() ? 0 : found.back().end);
-      typed->end += from;
-      found.push_back(std::move(*typed));
+    if (std::optional<Figure> figure = candidate.read()) {
+      figure->start = std::max(figure->start + from, found.empty() ? 0 : found.back().end);
+      figure->end += from;
+      found.push_back(std::move(*figure));
     }
     at = from + candidate.end();
   }
   return found;
 }
 
-}  // namespace assay::reports
+std::string_view currency_named(std::string_view word) {
+  static constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"$", " $ dollar dollars "}, {"USD", " usd us$ "}, {"AUD", " aud a$ "}, {"CAD", " cad c$ "},
+       {"EUR", " eur € euro euros "}, {"GBP", " gbp £ pounds sterling "}, {"JPY", " jpy ¥ yen "},
+       {"INR", " inr ₹ rupees "}, {"CHF", " chf francs "}});
+  const std::string spaced = " " + to_lower(word) + " ";
+  for (const auto& [code, names] : kNames) {
+    if (names.find(spaced) != std::string_view::npos) return code;
+  }
+  return {};
+}
+
+}  // namespace assay::reports::claims
