@@ -34,6 +34,11 @@ export function timeRatio(
   };
 }
 
+export function absolute(measure: string, value: number, unit: string, target?: number): Figure {
+  const assay = `${value.toFixed(1)} ${unit}`;
+  return { measure: `${measure}, ${unit}`, assay, yardstick: "", value, target };
+}
+
 export function isMissed({ value, target }: Figure): boolean {
   return target !== undefined && !(value <= target);
 }

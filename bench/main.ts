@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { measureAlerts } from "./alerts.js";
 import { measureCatalog } from "./catalog.js";
+import { measureClaims } from "./claims.js";
 import { measureDocuments } from "./documents.js";
 import { measureExactness } from "./exactness.js";
 import { asMarkdown, type Figure, isMissed } from "./figures.js";
@@ -51,6 +52,7 @@ const PARTS: Record<string, (folder: string) => Promise<Figure[]>> = {
   metrics: (folder) =>
     measureMetrics(root, (models) => startAssay([], { ASSAY_MODELS: models }, folder)),
   report: (folder) => measureReport(onDemo(folder)()),
+  claims: (folder) => measureClaims(startAssay([], {}, folder)),
   sharing: (folder) => measureSharing(onDemo(folder)()),
   "report-disk": (folder) => measureReportDisk(onDemo(folder)(), folder),
   postgres: (folder) => measureRemote(root, postgresSource, onUrl(folder), folder),

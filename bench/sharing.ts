@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { medianOf, timeCall } from "./calls.js";
-import { type Figure, median, timeRatio } from "./figures.js";
+import { absolute, type Figure, median, timeRatio } from "./figures.js";
 import { initialize, type LineProcess } from "./line_process.js";
 
 const ROUNDS = 11;
@@ -34,11 +34,6 @@ async function sections(server: LineProcess): Promise<string[]> {
     );
   }
   return texts;
-}
-
-function absolute(measure: string, value: number, unit: string, target?: number): Figure {
-  const assay = `${value.toFixed(1)} ${unit}`;
-  return { measure: `${measure}, ${unit}`, assay, yardstick: "", value, target };
 }
 
 /** A report of five queries: its rerun, and each of its exports. Then a large workbook. */

@@ -34,6 +34,9 @@ constexpr auto kQuestions = std::to_array<Question>({
      "FROM flights GROUP BY day HAVING departures > 1000 ORDER BY mean_delay_minutes DESC LIMIT 3"},
 });
 
+constexpr std::string_view kDraft =
+    "ORD had the most departures, about 166k. Its mean delay was lower than DFW's.";
+
 constexpr std::string_view kMetricQuestion =
     R"({"metrics": ["flights.on_time_percent", "flights.departures"], "dimensions": ["airports.state"],
  "filters": [{"field": "flights.departures", "op": ">", "value": 150000}],
@@ -73,6 +76,14 @@ void tour(ServerProcess& server) {
     print_indented(question.sql);
     answer = succeed(server, "execute_query", {{"sql", question.sql}});
     print_indented(format_result(answer));
+  }
+
+  fmt::print("An assistant gets a ranking wrong. Is it caught? (check_text)\n\n");
+  print_indented(kDraft);
+  const json::Object checked = succeed(server, "check_text", {{"text", kDraft}});
+  for (const json::Value& claim : checked.at("unverified").as_array()) {
+    print_indented(fmt::format("{}: \"{}\". {}", json::text_of(claim.at("verdict")),
+                               json::text_of(claim.at("text")), json::text_of(claim.at("reason"))));
   }
 
   fmt::print("Which states' flights are on time, as the team defines that? (query_metrics)\n\n");

@@ -27,4 +27,4 @@ assay_library(features/reports/module
        features/semantic/module toolkit
   OPTIMISE -Os)
 assay_library(features/reports/studio
-  USES features/reports/claims/language features/reports/figures features/reports/tools server/auth)
+  USES features/reports/claims/language features/reports/tools server/auth)

@@ -107,6 +107,7 @@ test("demo answers its questions, credits its data, says how to connect and ends
     /flights +default +Parquet +3000000 /,
     /ORD +Chicago +166341 +9\.3\n/,
     /2001-06-15 +16503 +26\.9\n/,
+    /contradicted: "lower"\. .* ORD.* is 9\.30?, and .* DFW/,
     /DROP TABLE flights\n +NOT_READ_ONLY/,
   ]) {
     assert.match(stdout, expected);
@@ -115,7 +116,8 @@ test("demo answers its questions, credits its data, says how to connect and ends
   const lines = stdout.trimEnd().split("\n");
   const report = fs.readFileSync(lines.at(-1), "utf8");
   assert.match(report, /class="figure cited"[^>]*>26\.9</);
-  assert.doesNotMatch(report, /class="figure (unverified|matched)"/);
+  assert.doesNotMatch(report, /class="figure unverified/);
+  assert.match(report, /<table/);
   const [prefix, command] = lines.find((line) => line.includes(" -- ")).split(" -- ");
   assert.equal(prefix, "claude mcp add assay");
   assert.match(command, / demo --serve$/);

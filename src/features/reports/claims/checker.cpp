@@ -198,7 +198,7 @@ class Checker::State {
     const Sentence& sentence = check.sentence;
     for (std::size_t at = sentence.clauses[clause].first; at < sentence.clauses[clause].end; ++at) {
       const Term& term = sentence[at];
-      if (!term.is_figure() || (term.stated.cited && term.stated.cited->table == nullptr)) continue;
+      if (!term.is_figure()) continue;
       if (!term.is_value()) {
         check_row_count(check, at);
         continue;

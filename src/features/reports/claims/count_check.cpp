@@ -166,7 +166,7 @@ class QuantifiedCheck {
     const Binding& binding = *predicate.reading.binding;
     Quantity quantity = predicate.reading.quantity;
     const auto axis = axis_of(binding, first_, quantity.subject.rows);
-    if (!axis) return std::nullopt;
+    if (!axis || binding.lacks_rows()) return std::nullopt;
     Tally tally{.axis = *axis, .named = open(binding, *axis, quantity)};
     // With "no", any instance that holds counts against it. Otherwise all must hold.
     const bool needs_all = first_.kind != Kind::kNone;

@@ -35,6 +35,14 @@ std::string name_of(const Binding& binding, const Axis& axis, std::span<const Po
   return join(names, " and ");
 }
 
+// Whether the result's rows are in the contest's order, so that those after its LIMIT would all lose.
+bool is_in_order(const Evaluator& evaluator, const Contest& contest) {
+  const Quantity& quantity = contest.quantity;
+  const std::vector<double>& values = evaluator.dataset().measures[quantity.subject.metric.measure].values;
+  return quantity.form == Quantity::Form::kValue && quantity.subject.metric.form == Metric::Form::kPlain &&
+         std::ranges::is_sorted(values, {}, [&](double value) { return -value * contest.sign; });
+}
+
 // Nothing if the results cannot settle it.
 std::optional<Finding> judge(const Term& word, const Binding& binding, Contest contest) {
   const Evaluator& evaluator = binding.evaluator;
@@ -42,7 +50,7 @@ std::optional<Finding> judge(const Term& word, const Binding& binding, Contest c
   // "North and East were the largest" means the first two places, and "in the top three" any of three.
   contest.count = std::max(contest.count, own.size());
   const std::vector<Point> right = winners(evaluator, contest);
-  if (own.empty() || right.empty()) return std::nullopt;
+  if (own.empty() || right.empty() || (binding.lacks_rows() && !is_in_order(evaluator, contest))) return std::nullopt;
   const auto [least, most] = std::minmax(right.front().value, right.back().value);
   Finding finding{.start = word.start, .end = word.end, .verdict = Verdict::kSupported};
   const std::size_t size = evaluator.ranking(contest.quantity, contest.axis).size();

@@ -48,7 +48,8 @@ Finding refuted(const Term& term, const Reading& reading, bool is_sure) {
   const double value = value_of(reading);
   const bool is_change = reading.quantity.form == Quantity::Form::kDifference || reading.quantity.form == Quantity::Form::kGrowth ||
                          (term.stated.relation && reading.quantity.form == Quantity::Form::kValue && reading.binding->measure(reading.quantity.subject.metric).has(Vocabulary::kChange));
-  const std::string shown = written_like(figure, is_change ? std::abs(value) : value);
+  const auto cell = figure.digits.size() > kMostDigits && reading.factor == 1 ? cell_of(evaluator, reading.quantity) : std::nullopt;
+  const std::string shown = cell ? show_cell(*cell) : written_like(figure, is_change ? std::abs(value) : value);
   const char* way = !is_change ? "" : value < 0 ? "down " : "up ";
   const bool is_turned = is_change && value * (figure.sign != 0 ? figure.sign : reading.direction) < 0;
   return {.start = term.start, .end = term.end, .verdict = is_sure ? Verdict::kContradicted : Verdict::kUnverified,
@@ -153,23 +154,9 @@ CheckedFigure check_citation(const Sentence& sentence, std::span<const Binding> 
   return {};
 }
 
-}  // namespace
-
-std::string as_sentence(std::string what) {
-  if (!what.empty()) what.replace(0, 1, to_upper(what.substr(0, 1)));
-  return what;
-}
-
-Finding supported_by(const Term& term, const Binding& binding, const Quantity& quantity) {
-  Finding finding{.start = term.start, .end = term.end, .verdict = Verdict::kSupported, .cell = cell_of(binding.evaluator, quantity)};
-  if (!finding.cell) finding.working = working_of(binding.evaluator, quantity);
-  return finding;
-}
-
-CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase) {
+CheckedFigure check_typed(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase) {
   const Term& term = sentence[*phrase.figure];
   const Stated& stated = term.stated;
-  if (stated.cited) return check_citation(sentence, bindings, phrase);
   if (!sentence.is_english)
     return {Finding{.start = term.start, .end = term.end, .reason = "Only English is checked. Cite the cell with {{value:...}}."}};
   const Readings readings = readings_of(bindings, phrase);
@@ -198,6 +185,28 @@ CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bi
     return reading.binding != meant.binding || reading.quantity.subject.metric != meant.quantity.subject.metric;
   });
   return {refuted(term, meant, meant.names_metric || is_turned || !has_rivals), std::nullopt, is_turned};
+}
+
+}  // namespace
+
+std::string as_sentence(std::string what) {
+  if (!what.empty()) what.replace(0, 1, to_upper(what.substr(0, 1)));
+  return what;
+}
+
+Finding supported_by(const Term& term, const Binding& binding, const Quantity& quantity) {
+  Finding finding{.start = term.start, .end = term.end, .verdict = Verdict::kSupported, .cell = cell_of(binding.evaluator, quantity)};
+  if (!finding.cell) finding.working = working_of(binding.evaluator, quantity);
+  return finding;
+}
+
+CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase) {
+  const std::optional<CellPlace>& cited = sentence[*phrase.figure].stated.cited;
+  if (cited && cited->table != nullptr) return check_citation(sentence, bindings, phrase);
+  CheckedFigure checked = check_typed(sentence, bindings, phrase);
+  // A figure that assay worked out is right, though its sentence may give it the wrong direction.
+  if (cited && !checked.has_wrong_direction) checked.finding.reset();
+  return checked;
 }
 
 }  // namespace assay::reports::claims

@@ -157,7 +157,7 @@ class FigureReader {
     if (sentence_.has(clause_, {kRange}) || (stated_.list_size == 0 && phrase_.clause > 0 && sentence_.has(sentence_.clauses[phrase_.clause - 1], {kRange})))
       return add_range_end(slice, sign, naming);
     // A LIMIT leaves the total of all rows unknown.
-    if (binding_.dataset.is_limited && !names_any(slice.rows) && !sentence_.has(clause_, {kThese, kExtreme}) && !sentence_.find_if(clause_, [](const Term& term) { return term.is_figure() && term.stated.role == Stated::Role::kSize; })) return;
+    if (binding_.lacks_rows() && std::ranges::any_of(slice.rows, &Members::is_all)) return;
     const bool is_end = time && phrase_.role == Phrase::Role::kSubject && !sentence_.has(phrase_, {kTotal}) &&
                         ((sentence_.has(clause_, {kMove}) && sentence_[phrase_.first].is(kTo)) || sentence_[*phrase_.figure - 1].is_any({kTo, kReach}) || sentence_.has(phrase_, {kTo}));
     if (says_mean()) {
@@ -377,7 +377,7 @@ class FigureReader {
       for (std::size_t at = 1; at < wholes.size(); ++at) add({{wholes[at], rows}, Quantity::Form::kRatio, {wholes.front(), rows}}, 1, {.named = wholes});
       const bool is_part_of_other = own.is_own && !wholes.empty() && !own.named.empty() && !contains(own.named, wholes.front()) && !binding_.metrics.named(phrase_, is_amount).empty();
       const Naming naming = wholes.empty() ? own : Naming{.named = wholes};
-      if (is_part_of_other || (binding_.dataset.is_limited && !sentence_.has(clause_, {kThese, kExtreme}))) continue;
+      if (is_part_of_other || (binding_.dataset.is_limited && !sentence_.has(clause_, {kThese}))) continue;
       for (const Metric& metric : metrics_of(naming, /*is_derived=*/true)) add_shares_of_total({metric, rows}, naming);
     }
   }

@@ -16,6 +16,12 @@ struct Binding {
   int polarity(const Metric& metric) const {
     return metric.form <= Metric::Form::kRatio && measure(metric).has(Vocabulary::kBad) ? -1 : 1;
   }
+  // Whether a LIMIT may have left out rows that the sentence speaks of. "These" are only those shown.
+  bool lacks_rows() const {
+    return dataset.is_limited && !sentence.find_if({0, sentence.topic.first}, [](const Term& term) {
+      return term.is(Cue::kThese) || term.count > 1 || (term.is_figure() && term.stated.role == Stated::Role::kSize);
+    });
+  }
   // Whether nothing tells if more of the metric is better.
   bool is_neutral(const Metric& metric) const {
     return std::ranges::all_of(measure(metric).names.front(), [](const NameWord& word) { return word.is_vague || word.vocabulary->is_of.none(); }) && !measure(metric).is_additive();
