@@ -12,8 +12,10 @@ interface Reply {
   figures: Record<string, number>;
 }
 
-const salesOf = (shop: number, day: number): number => 1000 + ((shop * 7919 + day * 104_729) % 9000);
-const dateOf = (day: number): string => new Date(Date.UTC(2025, 0, 1 + day)).toISOString().slice(0, 10);
+const salesOf = (shop: number, day: number): number =>
+  1000 + ((shop * 7919 + day * 104_729) % 9000);
+const dateOf = (day: number): string =>
+  new Date(Date.UTC(2025, 0, 1 + day)).toISOString().slice(0, 10);
 
 /** A true sentence with one claim. The kinds take turns. */
 function sentence(index: number): string {
@@ -31,7 +33,12 @@ function sentence(index: number): string {
   ][index % 5];
 }
 
-async function timeCheck(server: LineProcess, tool: string, args: object, claims: number): Promise<number> {
+async function timeCheck(
+  server: LineProcess,
+  tool: string,
+  args: object,
+  claims: number,
+): Promise<number> {
   const { reply, milliseconds } = await timeCall<Reply>(server, tool, args);
   if (reply.figures.matched + reply.figures.verified !== claims || reply.figures.unverified > 0)
     throw new Error(`Not every claim was supported: ${JSON.stringify(reply.figures)}`);
@@ -39,13 +46,20 @@ async function timeCheck(server: LineProcess, tool: string, args: object, claims
 }
 
 async function query(server: LineProcess, sql: string): Promise<string> {
-  return (await timeCall<Reply>(server, "execute_query", { sql, max_rows: MOST_ROWS_OF_A_RESULT })).reply.result_id;
+  return (await timeCall<Reply>(server, "execute_query", { sql, max_rows: MOST_ROWS_OF_A_RESULT }))
+    .reply.result_id;
 }
 
 export async function measureClaims(server: LineProcess): Promise<Figure[]> {
   await initialize(server);
-  await query(server, "SELECT toDate('2025-01-01') + INTERVAL number MONTH AS month, 400000 + 1000 * number AS revenue, 5000 + 7 * number AS orders FROM numbers(12)");
-  await query(server, "SELECT ['North', 'South', 'East', 'West'][number + 1] AS region, 1500000 - 190000 * number AS revenue FROM numbers(4)");
+  await query(
+    server,
+    "SELECT toDate('2025-01-01') + INTERVAL number MONTH AS month, 400000 + 1000 * number AS revenue, 5000 + 7 * number AS orders FROM numbers(12)",
+  );
+  await query(
+    server,
+    "SELECT ['North', 'South', 'East', 'West'][number + 1] AS region, 1500000 - 190000 * number AS revenue FROM numbers(4)",
+  );
   const paragraph =
     "Revenue rose in every month, and ended the year at $411k. It totalled $4.87 million. " +
     "December had 5,077 orders, 1.5% more than January. North was the largest region, " +
@@ -59,7 +73,9 @@ export async function measureClaims(server: LineProcess): Promise<Figure[]> {
     result_ids.push(await query(server, sql));
   }
   const text = Array.from({ length: CLAIMS }, (_, index) => sentence(index)).join("\n\n");
-  const large = await medianOf(5, () => timeCheck(server, "check_text", { text, result_ids }, CLAIMS));
+  const large = await medianOf(5, () =>
+    timeCheck(server, "check_text", { text, result_ids }, CLAIMS),
+  );
   const report = { title: "Shops", content_markdown: text, result_ids };
   const written = await medianOf(5, () => timeCheck(server, "generate_report", report, CLAIMS));
   await server.close();

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "base/work_folder.h"
-#include "features/reports/directive.h"
 #include "features/reports/claims/language/figure.h"
+#include "features/reports/directive.h"
 #include "features/reports/page/markdown.h"
 #include "fuzz.h"
 #include "platform/store/local_store.h"

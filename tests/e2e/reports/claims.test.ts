@@ -120,7 +120,8 @@ test("claims", async (t) => {
   });
 
   await t.test("a result that lacks rows gives no total and no ranking", async () => {
-    const sql = "SELECT concat('shop', toString(number)) AS shop, 100 - number AS sales FROM numbers(9)";
+    const sql =
+      "SELECT concat('shop', toString(number)) AS shop, 100 - number AS sales FROM numbers(9)";
     await expect(
       [
         ["Sales at shop1 were 99.", []],
@@ -187,7 +188,9 @@ for (const file of fs.readdirSync(path.join(REPOSITORY, "tests/cases/claims"))) 
       }
     }
     const { wrong: missed, right: alarms } = outcomes;
-    t.diagnostic(`Of ${size} each, ${missed.length} were missed and ${alarms.length} were false alarms`);
+    t.diagnostic(
+      `Of ${size} each, ${missed.length} were missed and ${alarms.length} were false alarms`,
+    );
     assert.ok(missed.length <= size * 0.1, missed.join("\n"));
     assert.ok(alarms.length <= size * 0.1, alarms.join("\n"));
   });

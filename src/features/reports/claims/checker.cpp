@@ -38,32 +38,46 @@ Term implied(Term term, std::size_t at) {
 }
 
 std::size_t count_flagged(std::span<const Finding> findings) {
-  return std::ranges::count_if(findings, [](const Finding& finding) { return finding.verdict != Verdict::kSupported; });
+  return std::ranges::count_if(
+      findings, [](const Finding& finding) { return finding.verdict != Verdict::kSupported; });
 }
 
 // Whether the clause only wishes, asks or supposes.
 bool is_unasserted(const Sentence& sentence, std::size_t clause) {
   const Clause& own = sentence.clauses[clause];
-  const auto is_aim = [&](const Term& term) { return term.is(kTo) && (&term + 1)->is(kMove) && term.word == "to" && &term == sentence.terms.data(); };
-  return sentence.has({0, own.end}, {kModal}) || sentence[sentence.topic.first - 1].word == "?" || sentence.find_if({own.first, own.end - 1}, is_aim);
+  const auto is_aim = [&](const Term& term) {
+    return term.is(kTo) && (&term + 1)->is(kMove) && term.word == "to" &&
+           &term == sentence.terms.data();
+  };
+  return sentence.has({0, own.end}, {kModal}) || sentence[sentence.topic.first - 1].word == "?" ||
+         sentence.find_if({own.first, own.end - 1}, is_aim);
 }
 
 // Whether a number that no result bears out is only a turn of phrase, as in "two reasons".
 bool is_idle_number(const Sentence& sentence, std::size_t at, const Finding& finding) {
   const Figure& figure = sentence[at].stated.figure;
   if (!figure.is_spelled) return false;
-  if (!figure.is_bare) return finding.expected.empty() && figure.unit == Figure::Unit::kMultiple && !sentence.find_if({0, sentence.topic.first}, [](const Term& term) { return term.is_mention() || term.is_column_word; });
+  if (!figure.is_bare)
+    return finding.expected.empty() && figure.unit == Figure::Unit::kMultiple &&
+           !sentence.find_if({0, sentence.topic.first}, [](const Term& term) {
+             return term.is_mention() || term.is_column_word;
+           });
   const Term& next = sentence[at + 1];
-  const bool is_measured = next.is_column_word || sentence[at + 2].is_column_word || next.kind == Term::Kind::kMark || next.is(kPreposition);
-  return figure.value <= 12 && (sentence[at - 1].word == "the" || finding.verdict != Verdict::kContradicted || !is_measured);
+  const bool is_measured = next.is_column_word || sentence[at + 2].is_column_word ||
+                           next.kind == Term::Kind::kMark || next.is(kPreposition);
+  return figure.value <= 12 && (sentence[at - 1].word == "the" ||
+                                finding.verdict != Verdict::kContradicted || !is_measured);
 }
 
 }  // namespace
 
 class Checker::State {
  public:
-  State(std::span<const ResultTable* const> tables, std::vector<PassedClaim> passed, CallContext context)
-      : tables_(tables.begin(), tables.end()), passed_(std::move(passed)), context_(std::move(context)) {}
+  State(std::span<const ResultTable* const> tables, std::vector<PassedClaim> passed,
+        CallContext context)
+      : tables_(tables.begin(), tables.end()),
+        passed_(std::move(passed)),
+        context_(std::move(context)) {}
 
   std::vector<Finding> check(const Text& text) {
     if (trim(text.words).empty()) return {};
@@ -71,16 +85,22 @@ class Checker::State {
     const std::vector<Figure> figures = find_figures(text.words);
     const std::vector<Token> tokens = marked_tokens(text.words, figures);
     std::vector<Citation> citations;
-    for (const Text::Cited& cited : text.cited) citations.push_back({cited.start, cited.end, cited.cell});
+    for (const Text::Cited& cited : text.cited)
+      citations.push_back({cited.start, cited.end, cited.cell});
     if (text.role == Text::Role::kHeading) heading_.clear();
     if (text.role == Text::Role::kTableHeader) header_.clear();
     topic_ = heading_;
     std::vector<Finding> all;
     for (std::size_t first = 0, at = 0; at < tokens.size(); ++at) {
       const bool is_row = text.role >= Text::Role::kTableHeader;
-      if (at + 1 < tokens.size() && at - first < kMostTokens && (is_row || !ends_sentence(tokens, at))) continue;
+      if (at + 1 < tokens.size() && at - first < kMostTokens &&
+          (is_row || !ends_sentence(tokens, at)))
+        continue;
       const auto figure = std::ranges::upper_bound(figures, tokens[first].start, {}, &Figure::end);
-      const Source source{text, std::span(tokens).subspan(first, at + 1 - first), {figure, figures.end()}, citations};
+      const Source source{text,
+                          std::span(tokens).subspan(first, at + 1 - first),
+                          {figure, figures.end()},
+                          citations};
       std::ranges::move(check_sentence(source), std::back_inserter(all));
       first = at + 1;
     }
@@ -100,7 +120,8 @@ class Checker::State {
   // A page without words needs no index of its results.
   void prepare() {
     for (const ResultTable* table : std::exchange(tables_, {})) {
-      for (Dataset& dataset : datasets_of(*table)) reader_.add(evaluators_.emplace_back(std::move(dataset)).dataset());
+      for (Dataset& dataset : datasets_of(*table))
+        reader_.add(evaluators_.emplace_back(std::move(dataset)).dataset());
     }
   }
 
@@ -120,8 +141,10 @@ class Checker::State {
   void keep_header(std::span<const Term> terms) {
     header_.emplace_back();
     for (const Term& term : terms) {
-      if (term.word == "|") header_.emplace_back();
-      else if (!term.is_figure() && term.kind != Term::Kind::kMark) header_.back().push_back(term);
+      if (term.word == "|")
+        header_.emplace_back();
+      else if (!term.is_figure() && term.kind != Term::Kind::kMark)
+        header_.back().push_back(term);
     }
   }
 
@@ -144,11 +167,15 @@ class Checker::State {
     context_.check();
     std::optional<std::vector<Finding>> best;
     std::optional<Sentence> first;
-    for (const DateChoice choice : {DateChoice(), DateChoice{.is_day_first = true}, DateChoice{.takes_earlier_year = true}}) {
+    for (const DateChoice choice :
+         {DateChoice(), DateChoice{.is_day_first = true}, DateChoice{.takes_earlier_year = true}}) {
       if (best && !is_ambiguous(source, *first, choice)) continue;
-      std::vector<Term> terms = reader_.read(source.tokens, source.figures, source.citations, {choice.is_day_first});
+      std::vector<Term> terms =
+          reader_.read(source.tokens, source.figures, source.citations, {choice.is_day_first});
       if (source.text.role == Text::Role::kTableHeader && !best) keep_header(terms);
-      Sentence sentence(source.text.role == Text::Role::kTableRow ? with_header(std::move(terms)) : std::move(terms), topic_);
+      Sentence sentence(source.text.role == Text::Role::kTableRow ? with_header(std::move(terms))
+                                                                  : std::move(terms),
+                        topic_);
       std::vector<Finding> found = findings_in(sentence, choice, source.text.role);
       if (!best || count_flagged(found) == 0) best = std::move(found);
       if (!first) first = std::move(sentence);
@@ -157,40 +184,56 @@ class Checker::State {
     keep_topic(*first);
     std::ranges::sort(*best, {}, &Finding::start);
     const std::size_t start = source.tokens.front().start;
-    for (Finding& finding : *best) finding.sentence = abbreviate(std::string_view(source.text.words).substr(start, source.tokens.back().end - start), 200);
+    for (Finding& finding : *best)
+      finding.sentence = abbreviate(
+          std::string_view(source.text.words).substr(start, source.tokens.back().end - start), 200);
     return std::move(*best);
   }
 
   bool is_ambiguous(const Source& source, const Sentence& sentence, DateChoice choice) const {
     const bool has_years = std::ranges::any_of(evaluators_, [](const Evaluator& each) {
-      return each.timeline() != nullptr && each.timeline()->groups(Period::Length::kYear).size() > 1;
+      return each.timeline() != nullptr &&
+             each.timeline()->groups(Period::Length::kYear).size() > 1;
     });
-    return sentence.find_if({0, sentence.topic.first}, [&](const Term& term) {
-      if (term.kind != Term::Kind::kPeriod) return false;
-      const std::string_view text = std::string_view(source.text.words).substr(term.start, term.end - term.start);
-      return choice.is_day_first ? contains(text, '/') : has_years && term.period.year == 0;
-    }).has_value();
+    return sentence
+        .find_if(
+            {0, sentence.topic.first},
+            [&](const Term& term) {
+              if (term.kind != Term::Kind::kPeriod) return false;
+              const std::string_view text =
+                  std::string_view(source.text.words).substr(term.start, term.end - term.start);
+              return choice.is_day_first ? contains(text, '/') : has_years && term.period.year == 0;
+            })
+        .has_value();
   }
 
-  std::vector<Finding> findings_in(const Sentence& sentence, DateChoice choice, Text::Role role) const {
-    if (!sentence.find_if({0, sentence.topic.first}, [](const Term& term) { return term.is_figure() || term.is_relation(); })) return {};
+  std::vector<Finding> findings_in(const Sentence& sentence, DateChoice choice,
+                                   Text::Role role) const {
+    if (!sentence.find_if({0, sentence.topic.first},
+                          [](const Term& term) { return term.is_figure() || term.is_relation(); }))
+      return {};
     std::vector<Binding> bindings;
     bindings.reserve(evaluators_.size());
-    for (const Evaluator& evaluator : evaluators_) bindings.emplace_back(sentence, evaluator, choice.takes_earlier_year);
+    for (const Evaluator& evaluator : evaluators_)
+      bindings.emplace_back(sentence, evaluator, choice.takes_earlier_year);
     SentenceCheck check{sentence, bindings};
     std::vector<std::size_t> plain;
     for (std::size_t clause = 0; clause < sentence.clauses.size(); ++clause) {
-      const bool is_claim = sentence.is_english && role < Text::Role::kTableHeader && !is_unasserted(sentence, clause);
+      const bool is_claim = sentence.is_english && role < Text::Role::kTableHeader &&
+                            !is_unasserted(sentence, clause);
       if (is_claim && check_quantified(check, clause)) continue;
       check_figures(check, clause);
       if (is_claim) plain.push_back(clause);
     }
     // These come last, since a figure that is supported tells which column they are about.
     for (const std::size_t clause : plain) {
-      if (sentence.has(sentence.clauses[clause], {kExtreme})) check_extremes(check, clause);
-      else check_relation(check, clause);
+      if (sentence.has(sentence.clauses[clause], {kExtreme}))
+        check_extremes(check, clause);
+      else
+        check_relation(check, clause);
     }
-    std::erase_if(check.findings, [](const Finding& finding) { return finding.start == finding.end; });
+    std::erase_if(check.findings,
+                  [](const Finding& finding) { return finding.start == finding.end; });
     return std::move(check.findings);
   }
 
@@ -208,7 +251,8 @@ class Checker::State {
       if (!checked.finding) continue;
       if (!checked.reading && !term.stated.cited) {
         if (is_idle_number(sentence, at, *checked.finding) || is_threshold(term)) continue;
-        if (sentence.is_english && !checked.has_wrong_direction) support_by_passed(sentence, at, *checked.finding);
+        if (sentence.is_english && !checked.has_wrong_direction)
+          support_by_passed(sentence, at, *checked.finding);
       }
       check.findings.push_back(std::move(*checked.finding));
     }
@@ -218,16 +262,18 @@ class Checker::State {
   bool is_threshold(const Term& term) const {
     if (term.stated.bound == 0 && !term.stated.relation) return false;
     const std::string digits = json::write(std::llround(term.stated.figure.value));
-    return term.stated.figure.value == std::floor(term.stated.figure.value) && std::ranges::any_of(evaluators_, [&](const Evaluator& each) {
-      const std::string& text = each.dataset().statement;
-      for (std::size_t at = text.find_first_of("<>"); at != std::string::npos; at = text.find_first_of("<>", at + 1)) {
-        std::string_view rest = std::string_view(text).substr(at + 1, 40);
-        consume(rest, "=");
-        rest = trim(rest);
-        if (consume_digits(rest) == digits && !rest.starts_with('.')) return true;
-      }
-      return false;
-    });
+    return term.stated.figure.value == std::floor(term.stated.figure.value) &&
+           std::ranges::any_of(evaluators_, [&](const Evaluator& each) {
+             const std::string& text = each.dataset().statement;
+             for (std::size_t at = text.find_first_of("<>"); at != std::string::npos;
+                  at = text.find_first_of("<>", at + 1)) {
+               std::string_view rest = std::string_view(text).substr(at + 1, 40);
+               consume(rest, "=");
+               rest = trim(rest);
+               if (consume_digits(rest) == digits && !rest.starts_with('.')) return true;
+             }
+             return false;
+           });
   }
 
   // A claim that verify_numbers passed supports the figure, unless its label is of other rows.
@@ -235,10 +281,16 @@ class Checker::State {
     const Stated& stated = sentence[at].stated;
     const int direction = stated.relation && sentence[*stated.relation].sense.sign > 0 ? 1 : 0;
     for (const PassedClaim& claim : passed_) {
-      const bool is_percent = stated.figure.unit == Figure::Unit::kPercent || stated.figure.unit == Figure::Unit::kPoints;
-      if (stated.bound != 0 || !(agrees(stated, direction, claim.value) || (is_percent && agrees(stated, direction, claim.value * 100)))) continue;
+      const bool is_percent = stated.figure.unit == Figure::Unit::kPercent ||
+                              stated.figure.unit == Figure::Unit::kPoints;
+      if (stated.bound != 0 || !(agrees(stated, direction, claim.value) ||
+                                 (is_percent && agrees(stated, direction, claim.value * 100))))
+        continue;
       if (names_other_rows(json::text_of(claim.shown.at("label")), sentence)) continue;
-      finding = {.start = finding.start, .end = finding.end, .verdict = Verdict::kSupported, .passed = &claim};
+      finding = {.start = finding.start,
+                 .end = finding.end,
+                 .verdict = Verdict::kSupported,
+                 .passed = &claim};
       return;
     }
   }
@@ -249,9 +301,11 @@ class Checker::State {
     return std::ranges::any_of(reader_.read(tokens, {}, {}, {}), [&](const Term& term) {
       const auto is_of_kind = [&](const Term& other) { return other.kind == term.kind; };
       const auto is_same = [&](const Term& other) {
-        return is_of_kind(other) && other.members.data() == term.members.data() && (other.period.first == term.period.first || other.until);
+        return is_of_kind(other) && other.members.data() == term.members.data() &&
+               (other.period.first == term.period.first || other.until);
       };
-      return term.is_mention() && sentence.find_if(own, is_of_kind) && !sentence.find_if(own, is_same);
+      return term.is_mention() && sentence.find_if(own, is_of_kind) &&
+             !sentence.find_if(own, is_same);
     });
   }
 
@@ -265,7 +319,8 @@ class Checker::State {
   std::vector<std::vector<Term>> header_;
 };
 
-Checker::Checker(std::span<const ResultTable* const> tables, std::vector<PassedClaim> passed, CallContext context)
+Checker::Checker(std::span<const ResultTable* const> tables, std::vector<PassedClaim> passed,
+                 CallContext context)
     : state_(std::make_unique<State>(tables, std::move(passed), std::move(context))) {}
 
 Checker::~Checker() = default;

@@ -25,7 +25,8 @@ struct Text {
 class Checker {
  public:
   // The tables must outlive the checker, and the checker its findings.
-  Checker(std::span<const ResultTable* const> tables, std::vector<PassedClaim> passed, CallContext context = {});
+  Checker(std::span<const ResultTable* const> tables, std::vector<PassedClaim> passed,
+          CallContext context = {});
   ~Checker();
 
   // The text's claims in order. Give a page's texts in order too: a heading says what its

@@ -26,7 +26,8 @@ struct Tally {
   MemberIds named;  // The members that the clause names on the axis.
 };
 
-std::string names_of(const Binding& binding, const Axis& axis, std::span<const std::uint32_t> places) {
+std::string names_of(const Binding& binding, const Axis& axis,
+                     std::span<const std::uint32_t> places) {
   constexpr std::size_t kMostNamed = 5;
   std::vector<std::string> names;
   for (const std::uint32_t place : places.first(std::min(places.size(), kMostNamed))) {
@@ -34,7 +35,9 @@ std::string names_of(const Binding& binding, const Axis& axis, std::span<const s
     rows[axis.dimension].ids = binding.evaluator.members(axis, place);
     names.push_back(describe(binding.dataset, rows));
   }
-  return join(names, ", ") + (places.size() > kMostNamed ? fmt::format(" and {} more", places.size() - kMostNamed) : "");
+  return join(names, ", ") + (places.size() > kMostNamed
+                                  ? fmt::format(" and {} more", places.size() - kMostNamed)
+                                  : "");
 }
 
 // The longest run of places, or with `last`, the run that ends there.
@@ -52,7 +55,8 @@ std::size_t streak_in(const MemberIds& places, std::optional<std::uint32_t> last
 const Reading& nearest_in_size(std::span<const Reading> readings, double size) {
   return *std::ranges::min_element(readings, {}, [&](const Reading& reading) {
     if (reading.quantity.form != Quantity::Form::kValue) return 0.0;
-    const auto mean = reading.binding->evaluator.value(Slice{reading.quantity.subject.metric, reading.quantity.subject.rows, Slice::Aggregate::kMean});
+    const auto mean = reading.binding->evaluator.value(Slice{
+        reading.quantity.subject.metric, reading.quantity.subject.rows, Slice::Aggregate::kMean});
     return orders_apart(mean.value_or(0) * reading.factor, size);
   });
 }
@@ -60,7 +64,11 @@ const Reading& nearest_in_size(std::span<const Reading> readings, double size) {
 class QuantifiedCheck {
  public:
   QuantifiedCheck(SentenceCheck& check, std::size_t clause, std::vector<Quantifier> quantifiers)
-      : check_(check), sentence_(check.sentence), clause_(clause), quantifiers_(std::move(quantifiers)), first_(quantifiers_.front()),
+      : check_(check),
+        sentence_(check.sentence),
+        clause_(clause),
+        quantifiers_(std::move(quantifiers)),
+        first_(quantifiers_.front()),
         word_(sentence_[first_.term]) {}
 
   bool run() {
@@ -80,7 +88,9 @@ class QuantifiedCheck {
   bool is_over_time() const {
     return std::ranges::any_of(quantifiers_, [&](const Quantifier& each) {
       return is_about_time(sentence_[each.noun]) ||
-             (each.kind == Kind::kOnly && each.noun == each.term && !sentence_.find_if(sentence_.clauses[clause_], [](const Term& term) { return term.kind == Term::Kind::kLabel; }));
+             (each.kind == Kind::kOnly && each.noun == each.term &&
+              !sentence_.find_if(sentence_.clauses[clause_],
+                                 [](const Term& term) { return term.kind == Term::Kind::kLabel; }));
     });
   }
 
@@ -92,53 +102,80 @@ class QuantifiedCheck {
       // Two bounds that are not the ends of one range are on different measures.
       if (!figures.empty() && sentence_[*other.figure].stated.last_in_list == 0) return {};
       Stated stated = sentence_[*other.figure].stated;
-      const bool is_reached = sentence_.has({other.first, *other.figure}, {kReach}) || (stated.figure.unit == Figure::Unit::kMultiple && stated.relation);
-      if (stated.bound == 0 && is_reached) std::tie(stated.bound, stated.is_inclusive) = std::pair(1, true);
+      const bool is_reached = sentence_.has({other.first, *other.figure}, {kReach}) ||
+                              (stated.figure.unit == Figure::Unit::kMultiple && stated.relation);
+      if (stated.bound == 0 && is_reached)
+        std::tie(stated.bound, stated.is_inclusive) = std::pair(1, true);
       if (stated.bound != 0) figures.push_back(stated);
     }
     std::vector<Predicate> all;
     if (figures.empty()) return all;
-    const Readings readings = readings_of(check_.bindings, phrase, /*is_for_each=*/true, is_over_time());
-    const bool is_denied = sentence_.has({sentence_.clauses[clause_].first, *phrase.figure}, {kNot}) && word_.word != "any";
+    const Readings readings =
+        readings_of(check_.bindings, phrase, /*is_for_each=*/true, is_over_time());
+    const bool is_denied =
+        sentence_.has({sentence_.clauses[clause_].first, *phrase.figure}, {kNot}) &&
+        word_.word != "any";
     for (const Reading& reading : readings.all) {
-      if (reading.is_likeliest && reading.names_metric) all.push_back({reading, Predicate::Test::kFigures, figures, is_denied});
+      if (reading.is_likeliest && reading.names_metric)
+        all.push_back({reading, Predicate::Test::kFigures, figures, is_denied});
     }
-    if (all.empty() && !readings.all.empty()) all.push_back({nearest_in_size(readings.all, figures.front().figure.value), Predicate::Test::kFigures, figures, is_denied});
+    if (all.empty() && !readings.all.empty())
+      all.push_back({nearest_in_size(readings.all, figures.front().figure.value),
+                     Predicate::Test::kFigures, figures, is_denied});
     return all;
   }
 
   std::vector<Predicate> predicates() const {
     const auto phrases = sentence_.phrases_of(clause_);
-    const auto valued = std::ranges::find_if(phrases, [](const Phrase& phrase) { return phrase.figure.has_value(); });
-    if (valued != phrases.end()) return sentence_.has(sentence_.clauses[clause_], {kMean, kTotal}) && first_.kind == Kind::kEvery && word_.word != "every" ? std::vector<Predicate>() : from_figures(*valued);
+    const auto valued = std::ranges::find_if(
+        phrases, [](const Phrase& phrase) { return phrase.figure.has_value(); });
+    if (valued != phrases.end())
+      return sentence_.has(sentence_.clauses[clause_], {kMean, kTotal}) &&
+                     first_.kind == Kind::kEvery && word_.word != "every"
+                 ? std::vector<Predicate>()
+                 : from_figures(*valued);
     const auto relation = relation_of(sentence_, clause_);
     if (!relation || sentence_.has(sentence_.clauses[clause_], {kExtreme})) return {};
-    std::vector<Predicate> all = predicates_of(check_.bindings, *relation, /*is_for_each=*/true, is_over_time());
-    if (!all.empty() && all.front().is_guess && all.front().reading.quantity.subject.metric != all.back().reading.quantity.subject.metric) return {};
-    // Of "grew", from the first period to the last or in the last step, only the likelier is counted.
-    const auto twins = std::ranges::unique(all, {}, [](const Predicate& each) { return std::pair(each.reading.binding, each.reading.quantity.subject.metric); });
+    std::vector<Predicate> all =
+        predicates_of(check_.bindings, *relation, /*is_for_each=*/true, is_over_time());
+    if (!all.empty() && all.front().is_guess &&
+        all.front().reading.quantity.subject.metric != all.back().reading.quantity.subject.metric)
+      return {};
+    // Of "grew", from the first period to the last or in the last step, only the likelier is
+    // counted.
+    const auto twins = std::ranges::unique(all, {}, [](const Predicate& each) {
+      return std::pair(each.reading.binding, each.reading.quantity.subject.metric);
+    });
     all.erase(twins.begin(), twins.end());
     return all;
   }
 
   // The quantity for each combination of the places that further quantifiers and lists range over.
-  std::vector<Quantity> instances(const Binding& binding, const Quantity& quantity, const Axis& counted) const {
+  std::vector<Quantity> instances(const Binding& binding, const Quantity& quantity,
+                                  const Axis& counted) const {
     std::vector<Axis> axes;
     for (const Quantifier& other : std::span(quantifiers_).subspan(1)) {
       const auto axis = axis_of(binding, other, quantity.subject.rows);
-      if (axis && axis->dimension != counted.dimension && !contains(axes, *axis)) axes.push_back(*axis);
+      if (axis && axis->dimension != counted.dimension && !contains(axes, *axis))
+        axes.push_back(*axis);
     }
     for (std::size_t at = 0; at < quantity.subject.rows.size(); ++at) {
-      const bool is_list = quantity.subject.rows[at].ids.size() > 1 && !quantity.subject.rows[at].are_excluded && at != binding.dataset.time;
-      if (is_list && at != counted.dimension && !sentence_.has(sentence_.clauses[clause_], {kTotal})) axes.push_back({at});
+      const bool is_list = quantity.subject.rows[at].ids.size() > 1 &&
+                           !quantity.subject.rows[at].are_excluded && at != binding.dataset.time;
+      if (is_list && at != counted.dimension &&
+          !sentence_.has(sentence_.clauses[clause_], {kTotal}))
+        axes.push_back({at});
     }
     std::vector<Quantity> all = {quantity};
     for (const Axis& axis : axes) {
       std::vector<Quantity> split;
       for (const Quantity& whole : all) {
-        for (std::uint32_t place = 0; place < binding.evaluator.size(axis) && split.size() <= kMostRankings; ++place) {
-          const bool is_allowed = whole.subject.rows[axis.dimension].has(binding.evaluator.members(axis, place).front());
-          if (auto part = is_allowed ? binding.evaluator.at(whole, axis, place) : std::nullopt) split.push_back(std::move(*part));
+        for (std::uint32_t place = 0;
+             place < binding.evaluator.size(axis) && split.size() <= kMostRankings; ++place) {
+          const bool is_allowed = whole.subject.rows[axis.dimension].has(
+              binding.evaluator.members(axis, place).front());
+          if (auto part = is_allowed ? binding.evaluator.at(whole, axis, place) : std::nullopt)
+            split.push_back(std::move(*part));
         }
       }
       all = std::move(split);
@@ -149,12 +186,16 @@ class QuantifiedCheck {
   // Opens the axis to all the places that compete. Returns those that the clause had named.
   MemberIds open(const Binding& binding, const Axis& axis, Quantity& quantity) const {
     Members& own = quantity.subject.rows[axis.dimension];
-    const bool follows = quantity.form != Quantity::Form::kValue && quantity.base.rows[axis.dimension] == own;
+    const bool follows =
+        quantity.form != Quantity::Form::kValue && quantity.base.rows[axis.dimension] == own;
     MemberIds named = own.are_excluded ? MemberIds() : own.ids;
-    const auto span = sentence_.find_if(sentence_.clauses[clause_], [](const Term& term) { return term.until || term.word == "since"; });
+    const auto span = sentence_.find_if(sentence_.clauses[clause_], [](const Term& term) {
+      return term.until || term.word == "since";
+    });
     if (first_.kind == Kind::kOnly || (first_.kind == Kind::kStreak && named.size() == 1)) {
       own = {};
-    } else if (span && quantity.lag != Quantity::Lag::kNone && axis.dimension == binding.dataset.time && own.ids.size() > 1) {
+    } else if (span && quantity.lag != Quantity::Lag::kNone &&
+               axis.dimension == binding.dataset.time && own.ids.size() > 1) {
       // "Rose every month from March to May" says nothing of the step into March.
       own.ids.erase(own.ids.begin());
     }
@@ -180,18 +221,25 @@ class QuantifiedCheck {
     for (std::uint32_t place = 0; place < states.size(); ++place) {
       if (states[place] >= 0) (states[place] == 1 ? tally.met : tally.unmet).push_back(place);
     }
-    return tally.met.empty() && tally.unmet.empty() ? std::nullopt : std::optional(std::move(tally));
+    return tally.met.empty() && tally.unmet.empty() ? std::nullopt
+                                                    : std::optional(std::move(tally));
   }
 
   bool is_count_right(const Binding& binding, const Tally& tally, std::size_t count) const {
     const auto all = static_cast<double>(tally.met.size() + tally.unmet.size());
     const bool is_part = word_.is_figure() && word_.stated.figure.unit == Figure::Unit::kPercent;
-    const Stated stated = word_.is_figure() ? word_.stated : Stated{.figure = {.value = static_cast<double>(word_.count)}};
+    const Stated stated = word_.is_figure()
+                              ? word_.stated
+                              : Stated{.figure = {.value = static_cast<double>(word_.count)}};
     const auto size = size_after(sentence_, first_);
     // The first period has no change, but may be counted among the periods.
     const double said = size ? sentence_[*size].stated.figure.value : all;
-    const bool is_size_right = said == all || said == static_cast<double>(binding.evaluator.size(tally.axis)) || (is_over_time() && said == all + 1);
-    return is_size_right && agrees(stated, 1, is_part ? 100 * static_cast<double>(count) / all : static_cast<double>(count));
+    const bool is_size_right = said == all ||
+                               said == static_cast<double>(binding.evaluator.size(tally.axis)) ||
+                               (is_over_time() && said == all + 1);
+    return is_size_right &&
+           agrees(stated, 1,
+                  is_part ? 100 * static_cast<double>(count) / all : static_cast<double>(count));
   }
 
   Finding judge(const Predicate& predicate, const Tally& tally) const {
@@ -199,27 +247,47 @@ class QuantifiedCheck {
     MemberIds members;
     for (const std::uint32_t place : first_.kind == Kind::kOnly ? tally.met : MemberIds())
       std::ranges::copy(binding.evaluator.members(tally.axis, place), std::back_inserter(members));
-    const std::size_t count = first_.kind != Kind::kStreak ? tally.met.size()
-                              : streak_in(tally.met, tally.named.size() == 1 && !tally.axis.length ? std::optional(tally.named.front()) : std::nullopt);
+    const std::size_t count =
+        first_.kind != Kind::kStreak
+            ? tally.met.size()
+            : streak_in(tally.met, tally.named.size() == 1 && !tally.axis.length
+                                       ? std::optional(tally.named.front())
+                                       : std::nullopt);
     const bool is_negated = first_.kind == Kind::kEvery && sentence_[first_.term - 1].is(kNot);
-    const bool is_right = first_.kind == Kind::kEvery  ? (is_negated ? !tally.met.empty() : tally.unmet.empty())
-                          : first_.kind == Kind::kNone ? tally.met.empty()
-                          : first_.kind == Kind::kOnly ? (tally.named.empty() ? count == 1 : members == tally.named)
-                                                       : is_count_right(binding, tally, count);
-    Finding finding{.start = word_.start, .end = word_.end, .verdict = is_right ? Verdict::kSupported : Verdict::kContradicted};
+    const bool is_right =
+        first_.kind == Kind::kEvery  ? (is_negated ? !tally.met.empty() : tally.unmet.empty())
+        : first_.kind == Kind::kNone ? tally.met.empty()
+        : first_.kind == Kind::kOnly ? (tally.named.empty() ? count == 1 : members == tally.named)
+                                     : is_count_right(binding, tally, count);
+    Finding finding{.start = word_.start,
+                    .end = word_.end,
+                    .verdict = is_right ? Verdict::kSupported : Verdict::kContradicted};
     const std::size_t all = tally.met.size() + tally.unmet.size();
     if (is_right) {
-      const auto example = binding.evaluator.at(predicate.reading.quantity, tally.axis, (tally.met.empty() ? tally.unmet : tally.met).front());
-      if (example && binding.evaluator.value(*example)) finding.working = working_of(binding.evaluator, *example);
-      finding.working["formula"] = fmt::format("count of the {} for which {} {}, here shown for one", all, json::text_of(finding.working["formula"]), predicate.condition());
+      const auto example =
+          binding.evaluator.at(predicate.reading.quantity, tally.axis,
+                               (tally.met.empty() ? tally.unmet : tally.met).front());
+      if (example && binding.evaluator.value(*example))
+        finding.working = working_of(binding.evaluator, *example);
+      finding.working["formula"] =
+          fmt::format("count of the {} for which {} {}, here shown for one", all,
+                      json::text_of(finding.working["formula"]), predicate.condition());
       finding.working["computed"] = count;
       return finding;
     }
     const bool shows_unmet = first_.kind == Kind::kEvery || tally.met.empty();
-    finding.reason = fmt::format("It holds for {} of {}{}{}{}.", tally.met.size(), all, first_.kind == Kind::kStreak ? fmt::format(", and for {} running", count) : "",
-                                 tally.met.empty() || tally.unmet.empty() ? "" : shows_unmet ? ", and not for " : ": ",
-                                 tally.met.empty() || tally.unmet.empty() ? "" : names_of(binding, tally.axis, shows_unmet ? tally.unmet : tally.met));
-    finding.expected = first_.kind >= Kind::kCount && !size_after(sentence_, first_) ? std::to_string(count) : fmt::format("{} of {}", count, all);
+    finding.reason =
+        fmt::format("It holds for {} of {}{}{}{}.", tally.met.size(), all,
+                    first_.kind == Kind::kStreak ? fmt::format(", and for {} running", count) : "",
+                    tally.met.empty() || tally.unmet.empty() ? ""
+                    : shows_unmet                            ? ", and not for "
+                                                             : ": ",
+                    tally.met.empty() || tally.unmet.empty()
+                        ? ""
+                        : names_of(binding, tally.axis, shows_unmet ? tally.unmet : tally.met));
+    finding.expected = first_.kind >= Kind::kCount && !size_after(sentence_, first_)
+                           ? std::to_string(count)
+                           : fmt::format("{} of {}", count, all);
     return finding;
   }
 
@@ -235,7 +303,8 @@ class QuantifiedCheck {
 std::size_t count_members(const Binding& binding, const Axis& axis, const Rows& rows) {
   if (!names_any(rows)) return binding.evaluator.size(axis);
   std::set<std::uint32_t> members;
-  for (const std::uint32_t row : binding.evaluator.select(rows)) members.insert(binding.dataset.dimensions[axis.dimension].member_of[row]);
+  for (const std::uint32_t row : binding.evaluator.select(rows))
+    members.insert(binding.dataset.dimensions[axis.dimension].member_of[row]);
   return members.size();
 }
 
@@ -255,24 +324,43 @@ void check_row_count(SentenceCheck& check, std::size_t term) {
   const Sentence& sentence = check.sentence;
   const Term& word = sentence[term];
   const Phrase& phrase = sentence.phrase_at(term);
-  const auto noun = sentence.find_if({term, std::min(term + 5, sentence.topic.first)}, std::mem_fn(&Term::is_row_noun));
-  Finding finding{.start = word.start, .end = word.end, .reason = "No cited result has that many such rows."};
-  for (const Binding* binding : noun ? covering(check.bindings, {term, *noun}) : std::vector<const Binding*>()) {
+  const auto noun = sentence.find_if({term, std::min(term + 5, sentence.topic.first)},
+                                     std::mem_fn(&Term::is_row_noun));
+  Finding finding{
+      .start = word.start, .end = word.end, .reason = "No cited result has that many such rows."};
+  for (const Binding* binding :
+       noun ? covering(check.bindings, {term, *noun}) : std::vector<const Binding*>()) {
     const auto axis = binding->rows.axis_named(sentence[*noun]);
     if (!axis || binding->dataset.is_truncated) continue;
-    for (const auto& rows : {binding->rows.named({term, *noun}), binding->rows.named(sentence.clauses[phrase.clause])}) {
+    for (const auto& rows : {binding->rows.named({term, *noun}),
+                             binding->rows.named(sentence.clauses[phrase.clause])}) {
       const std::size_t count = rows ? count_members(*binding, *axis, *rows) : 0;
       if (finding.expected.empty()) finding.expected = std::to_string(count);
       if (!agrees(word.stated, 1, static_cast<double>(count))) continue;
-      return check.findings.push_back({.start = word.start, .end = word.end, .verdict = Verdict::kSupported, .counted = binding->dataset.table});
+      return check.findings.push_back({.start = word.start,
+                                       .end = word.end,
+                                       .verdict = Verdict::kSupported,
+                                       .counted = binding->dataset.table});
     }
   }
   // "In six months" and "the two regions" may mean only some of the rows.
   const Clause& clause = sentence.clauses[phrase.clause];
-  const bool is_all = sentence[term - 1].word == "all" || (word.stated.role == Stated::Role::kCount && !sentence.find_if(clause, [](const Term& other) { return other.is_value() || other.is_relation(); }) && !(noun && length_named(sentence[*noun].word)));
-  const bool is_too_many = !finding.expected.empty() && word.stated.bound == 0 && word.stated.figure.value > std::stod(finding.expected) && !length_named(sentence[*noun].word);
-  const bool is_unsettled = word.stated.role == Stated::Role::kCount && !word.stated.figure.is_spelled && !(noun && length_named(sentence[*noun].word));
-  if (!(is_all && !finding.expected.empty() && (!word.stated.figure.is_spelled || sentence[term - 1].word == "all")) && !is_too_many && !is_unsettled) return;
+  const bool is_all =
+      sentence[term - 1].word == "all" ||
+      (word.stated.role == Stated::Role::kCount &&
+       !sentence.find_if(
+           clause, [](const Term& other) { return other.is_value() || other.is_relation(); }) &&
+       !(noun && length_named(sentence[*noun].word)));
+  const bool is_too_many = !finding.expected.empty() && word.stated.bound == 0 &&
+                           word.stated.figure.value > std::stod(finding.expected) &&
+                           !length_named(sentence[*noun].word);
+  const bool is_unsettled = word.stated.role == Stated::Role::kCount &&
+                            !word.stated.figure.is_spelled &&
+                            !(noun && length_named(sentence[*noun].word));
+  if (!(is_all && !finding.expected.empty() &&
+        (!word.stated.figure.is_spelled || sentence[term - 1].word == "all")) &&
+      !is_too_many && !is_unsettled)
+    return;
   if (is_too_many || sentence[term - 1].word == "all") {
     finding.verdict = Verdict::kContradicted;
     finding.reason = fmt::format("The result has {}.", finding.expected);

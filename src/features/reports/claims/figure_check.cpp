@@ -25,8 +25,11 @@ bool has_same_digits(const Figure& figure, const Reading& reading) {
   if (figure.digits.size() <= kMostDigits) return true;
   const auto cell = cell_of(reading.binding->evaluator, reading.quantity);
   const auto number = cell ? cell->table->number(cell->row, cell->column) : std::nullopt;
-  if (!number) return figure.digits.size() <= kMostDigits + 2 && std::abs(std::abs(value_of(reading)) - figure.value) <= figure.step / 2;
-  return rounded(*number, static_cast<int>(std::lround(-std::log10(figure.step / reading.factor)))).digits == figure.digits;
+  if (!number)
+    return figure.digits.size() <= kMostDigits + 2 &&
+           std::abs(std::abs(value_of(reading)) - figure.value) <= figure.step / 2;
+  return rounded(*number, static_cast<int>(std::lround(-std::log10(figure.step / reading.factor))))
+             .digits == figure.digits;
 }
 
 // Whether the sentence says that the figure's bound is not met.
@@ -37,7 +40,8 @@ bool is_denied(const Sentence& sentence, const Phrase& phrase) {
 // The reading that the writer most likely meant, which a bound must be tested against.
 const Reading& likeliest(const Figure& figure, std::span<const Reading> readings) {
   const auto distance = [&](const Reading& reading) {
-    return orders_apart(value_of(reading), figure.value) + (reading.is_likeliest ? 0 : 1e3) + (reading.names_metric ? 0 : 1e2);
+    return orders_apart(value_of(reading), figure.value) + (reading.is_likeliest ? 0 : 1e3) +
+           (reading.names_metric ? 0 : 1e2);
   };
   return *std::ranges::min_element(readings, {}, distance);
 }
@@ -46,31 +50,47 @@ Finding refuted(const Term& term, const Reading& reading, bool is_sure) {
   const Evaluator& evaluator = reading.binding->evaluator;
   const Figure& figure = term.stated.figure;
   const double value = value_of(reading);
-  const bool is_change = reading.quantity.form == Quantity::Form::kDifference || reading.quantity.form == Quantity::Form::kGrowth ||
-                         (term.stated.relation && reading.quantity.form == Quantity::Form::kValue && reading.binding->measure(reading.quantity.subject.metric).has(Vocabulary::kChange));
-  const auto cell = figure.digits.size() > kMostDigits && reading.factor == 1 ? cell_of(evaluator, reading.quantity) : std::nullopt;
-  const std::string shown = cell ? show_cell(*cell) : written_like(figure, is_change ? std::abs(value) : value);
+  const bool is_change =
+      reading.quantity.form == Quantity::Form::kDifference ||
+      reading.quantity.form == Quantity::Form::kGrowth ||
+      (term.stated.relation && reading.quantity.form == Quantity::Form::kValue &&
+       reading.binding->measure(reading.quantity.subject.metric).has(Vocabulary::kChange));
+  const auto cell = figure.digits.size() > kMostDigits && reading.factor == 1
+                        ? cell_of(evaluator, reading.quantity)
+                        : std::nullopt;
+  const std::string shown =
+      cell ? show_cell(*cell) : written_like(figure, is_change ? std::abs(value) : value);
   const char* way = !is_change ? "" : value < 0 ? "down " : "up ";
-  const bool is_turned = is_change && value * (figure.sign != 0 ? figure.sign : reading.direction) < 0;
-  return {.start = term.start, .end = term.end, .verdict = is_sure ? Verdict::kContradicted : Verdict::kUnverified,
-          .reason = fmt::format("{}{} is {}{}.", is_sure ? "" : "The sentence names no column. The nearest: ",
-                                is_sure ? as_sentence(describe(evaluator, reading.quantity)) : describe(evaluator, reading.quantity), way, shown),
+  const bool is_turned =
+      is_change && value * (figure.sign != 0 ? figure.sign : reading.direction) < 0;
+  return {.start = term.start,
+          .end = term.end,
+          .verdict = is_sure ? Verdict::kContradicted : Verdict::kUnverified,
+          .reason = fmt::format("{}{} is {}{}.",
+                                is_sure ? "" : "The sentence names no column. The nearest: ",
+                                is_sure ? as_sentence(describe(evaluator, reading.quantity))
+                                        : describe(evaluator, reading.quantity),
+                                way, shown),
           .expected = (is_turned ? way : "") + shown};
 }
 
-std::string why_unresolved(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase, const Readings& readings) {
+std::string why_unresolved(const Sentence& sentence, std::span<const Binding> bindings,
+                           const Phrase& phrase, const Readings& readings) {
   if (bindings.empty()) return "No result is cited.";
   const Clause& clause = sentence.clauses[phrase.clause];
   const std::vector<const Binding*> able = covering(bindings, clause);
   if (able.empty()) return "No cited result has those rows and that period together.";
-  if (std::ranges::all_of(able, [&](const Binding* binding) { return !binding->rows.named(clause); }))
+  if (std::ranges::all_of(able,
+                          [&](const Binding* binding) { return !binding->rows.named(clause); }))
     return "No cited result has that period.";
   if (readings.names_absent) return "No cited result has a column for what the sentence measures.";
   for (const Binding* binding : able) {
     if (binding->metrics.named(phrase, any_measure).empty()) continue;
     if (binding->dataset.is_truncated || binding->dataset.is_limited)
-      return fmt::format("{} may lack some rows, so it gives no figure for all of them.", binding->dataset.table->receipt().id);
-    return "The column that the sentence names gives no figure in this unit for the rows that it names.";
+      return fmt::format("{} may lack some rows, so it gives no figure for all of them.",
+                         binding->dataset.table->receipt().id);
+    return "The column that the sentence names gives no figure in this unit for the rows that it "
+           "names.";
   }
   return "The sentence names no row or column of a cited result that could give it.";
 }
@@ -79,7 +99,12 @@ std::string why_unresolved(const Sentence& sentence, std::span<const Binding> bi
 class CitationCheck {
  public:
   CitationCheck(const Binding& binding, const Phrase& phrase, std::size_t row, std::size_t measure)
-      : binding_(binding), sentence_(binding.sentence), phrase_(phrase), term_(sentence_[*phrase.figure]), row_(row), measure_(measure) {}
+      : binding_(binding),
+        sentence_(binding.sentence),
+        phrase_(phrase),
+        term_(sentence_[*phrase.figure]),
+        row_(row),
+        measure_(measure) {}
 
   std::string fault() const {
     std::string found = wrong_direction();
@@ -92,11 +117,17 @@ class CitationCheck {
 
   std::string wrong_direction() const {
     const Stated& stated = term_.stated;
-    if (!stated.relation || stated.may_be_level || !sentence_[*stated.relation].is(kMove)) return {};
+    if (!stated.relation || stated.may_be_level || !sentence_[*stated.relation].is(kMove))
+      return {};
     const double value = measure().values[row_];
-    const bool is_signed = measure().has(Vocabulary::kChange) || std::ranges::any_of(measure().values, [](double each) { return each < 0; });
-    if (!is_signed || value * binding_.direction(sentence_[*stated.relation].sense, {measure_}) >= 0) return {};
-    return fmt::format("The cited {} is {}, and the sentence says the opposite.", measure().title, value < 0 ? "a fall" : "a rise");
+    const bool is_signed =
+        measure().has(Vocabulary::kChange) ||
+        std::ranges::any_of(measure().values, [](double each) { return each < 0; });
+    if (!is_signed ||
+        value * binding_.direction(sentence_[*stated.relation].sense, {measure_}) >= 0)
+      return {};
+    return fmt::format("The cited {} is {}, and the sentence says the opposite.", measure().title,
+                       value < 0 ? "a fall" : "a rise");
   }
 
   std::string wrong_row() const {
@@ -108,26 +139,40 @@ class CitationCheck {
       const Dimension& dimension = binding_.dataset.dimensions[at];
       const std::uint32_t member = dimension.member_of[row_];
       // What it only goes on from may have been left behind by a word such as "before".
-      const bool is_open = (*own)[at].is_all() && (phrase_.role != Phrase::Role::kSubject || sentence_.has(phrase_, {kExtreme, kPrevious, kNext, kYearAgo, kRest, kTotal, kMean}));
-      const bool is_either_side = !term_.stated.may_be_level && !in_clause[at].is_all() && in_clause[at].has(member);
-      if (is_open || is_either_side || std::ranges::any_of(meant, [&](const Rows& rows) { return rows[at].has(member); })) continue;
+      const bool is_open =
+          (*own)[at].is_all() &&
+          (phrase_.role != Phrase::Role::kSubject ||
+           sentence_.has(phrase_, {kExtreme, kPrevious, kNext, kYearAgo, kRest, kTotal, kMean}));
+      const bool is_either_side =
+          !term_.stated.may_be_level && !in_clause[at].is_all() && in_clause[at].has(member);
+      if (is_open || is_either_side ||
+          std::ranges::any_of(meant, [&](const Rows& rows) { return rows[at].has(member); }))
+        continue;
       Rows said = binding_.evaluator.all_rows();
       said[at] = meant.front()[at];
-      return fmt::format("The cited cell is of {}, but the sentence is about {}.", abbreviate(dimension.labels[member]), describe(binding_.dataset, said));
+      return fmt::format("The cited cell is of {}, but the sentence is about {}.",
+                         abbreviate(dimension.labels[member]), describe(binding_.dataset, said));
     }
     return {};
   }
 
   std::string wrong_column() const {
     const Clause& clause = sentence_.clauses[phrase_.clause];
-    const auto is_alike = [&](const Measure& other) { return other.unit == measure().unit && other.is_additive() == measure().is_additive(); };
+    const auto is_alike = [&](const Measure& other) {
+      return other.unit == measure().unit && other.is_additive() == measure().is_additive();
+    };
     const std::vector<std::size_t> named = binding_.metrics.names().named(phrase_, is_alike);
     const auto is_cited = [&](const Measure& other) { return &other == &measure(); };
-    if (named.empty() || !term_.stated.may_be_level || term_.stated.list_size > 0 || measure().has(Vocabulary::kChange) ||
-        !binding_.metrics.names().named(clause, is_cited).empty() || !binding_.metrics.names().hinted(phrase_, is_cited).empty() ||
-        sentence_.find_if(phrase_, [](const Term& term) { return term.is_unknown() && term.vocabulary->names.any(); }))
+    if (named.empty() || !term_.stated.may_be_level || term_.stated.list_size > 0 ||
+        measure().has(Vocabulary::kChange) ||
+        !binding_.metrics.names().named(clause, is_cited).empty() ||
+        !binding_.metrics.names().hinted(phrase_, is_cited).empty() ||
+        sentence_.find_if(phrase_, [](const Term& term) {
+          return term.is_unknown() && term.vocabulary->names.any();
+        }))
       return {};
-    return fmt::format("The cited cell is of {}, but the sentence is about {}.", measure().title, binding_.dataset.measures[named.front()].title);
+    return fmt::format("The cited cell is of {}, but the sentence is about {}.", measure().title,
+                       binding_.dataset.measures[named.front()].title);
   }
 
   const Binding& binding_;
@@ -138,33 +183,51 @@ class CitationCheck {
   std::size_t measure_;
 };
 
-CheckedFigure check_citation(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase) {
+CheckedFigure check_citation(const Sentence& sentence, std::span<const Binding> bindings,
+                             const Phrase& phrase) {
   const Term& term = sentence[*phrase.figure];
   const CellPlace& cell = *term.stated.cited;
   for (const Binding& binding : bindings) {
-    const auto place = binding.dataset.table == cell.table && sentence.is_english ? binding.dataset.row_of(cell.row, cell.column) : std::nullopt;
+    const auto place = binding.dataset.table == cell.table && sentence.is_english
+                           ? binding.dataset.row_of(cell.row, cell.column)
+                           : std::nullopt;
     if (!place) continue;
     std::string fault = CitationCheck(binding, phrase, place->first, place->second).fault();
-    if (fault.empty()) return {.reading = Reading{&binding, {{{place->second}, binding.evaluator.all_rows()}}}};
+    if (fault.empty())
+      return {.reading = Reading{&binding, {{{place->second}, binding.evaluator.all_rows()}}}};
     const Readings readings = readings_of({&binding, 1}, phrase);
-    const auto own = std::ranges::find_if(readings.all, [&](const Reading& reading) { return reading.names_metric || reading.quantity.subject.metric == Metric{place->second}; });
-    return {Finding{.start = term.start, .end = term.end, .verdict = Verdict::kContradicted, .reason = std::move(fault),
-                    .expected = own == readings.all.end() ? "" : refuted(term, *own, true).expected}};
+    const auto own = std::ranges::find_if(readings.all, [&](const Reading& reading) {
+      return reading.names_metric || reading.quantity.subject.metric == Metric{place->second};
+    });
+    return {
+        Finding{.start = term.start,
+                .end = term.end,
+                .verdict = Verdict::kContradicted,
+                .reason = std::move(fault),
+                .expected = own == readings.all.end() ? "" : refuted(term, *own, true).expected}};
   }
   return {};
 }
 
-CheckedFigure check_typed(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase) {
+CheckedFigure check_typed(const Sentence& sentence, std::span<const Binding> bindings,
+                          const Phrase& phrase) {
   const Term& term = sentence[*phrase.figure];
   const Stated& stated = term.stated;
   if (!sentence.is_english)
-    return {Finding{.start = term.start, .end = term.end, .reason = "Only English is checked. Cite the cell with {{value:...}}."}};
+    return {Finding{.start = term.start,
+                    .end = term.end,
+                    .reason = "Only English is checked. Cite the cell with {{value:...}}."}};
   const Readings readings = readings_of(bindings, phrase);
-  if (readings.all.empty()) return {Finding{.start = term.start, .end = term.end, .reason = why_unresolved(sentence, bindings, phrase, readings)}};
+  if (readings.all.empty())
+    return {Finding{.start = term.start,
+                    .end = term.end,
+                    .reason = why_unresolved(sentence, bindings, phrase, readings)}};
   const Reading& chief = likeliest(stated.figure, readings.all);
   const bool is_denial = stated.bound != 0 && is_denied(sentence, phrase);
   // A value far beyond a bound is likelier to be of another column than of the one that is meant.
-  const bool is_far = stated.bound > 0 && stated.figure.value != 0 && orders_apart(value_of(chief), stated.figure.value) > (chief.names_metric ? 1.1 : 0.5);
+  const bool is_far =
+      stated.bound > 0 && stated.figure.value != 0 &&
+      orders_apart(value_of(chief), stated.figure.value) > (chief.names_metric ? 1.1 : 0.5);
   if (is_far && agrees(stated, chief.direction, value_of(chief)) != is_denial) {
     Finding finding = refuted(term, chief, /*is_sure=*/true);
     finding.verdict = Verdict::kUnverified;
@@ -175,16 +238,22 @@ CheckedFigure check_typed(const Sentence& sentence, std::span<const Binding> bin
   for (const Reading& reading : readings.all) {
     // Some reading or other would meet any bound.
     if (stated.bound != 0 && reading.quantity != chief.quantity) continue;
-    if (agrees(stated, reading.direction, value_of(reading)) != is_denial && has_same_digits(stated.figure, reading))
+    if (agrees(stated, reading.direction, value_of(reading)) != is_denial &&
+        has_same_digits(stated.figure, reading))
       return {supported_by(term, *reading.binding, reading.quantity), reading};
-    is_turned = is_turned || (stated.bound == 0 && agrees(stated, reading.direction, -value_of(reading)));
+    is_turned =
+        is_turned || (stated.bound == 0 && agrees(stated, reading.direction, -value_of(reading)));
   }
-  const auto turned = std::ranges::find_if(readings.all, [&](const Reading& reading) { return is_turned && agrees(stated, reading.direction, -value_of(reading)); });
+  const auto turned = std::ranges::find_if(readings.all, [&](const Reading& reading) {
+    return is_turned && agrees(stated, reading.direction, -value_of(reading));
+  });
   const Reading& meant = is_turned ? *turned : chief;
   const bool has_rivals = std::ranges::any_of(readings.all, [&](const Reading& reading) {
-    return reading.binding != meant.binding || reading.quantity.subject.metric != meant.quantity.subject.metric;
+    return reading.binding != meant.binding ||
+           reading.quantity.subject.metric != meant.quantity.subject.metric;
   });
-  return {refuted(term, meant, meant.names_metric || is_turned || !has_rivals), std::nullopt, is_turned};
+  return {refuted(term, meant, meant.names_metric || is_turned || !has_rivals), std::nullopt,
+          is_turned};
 }
 
 }  // namespace
@@ -195,12 +264,16 @@ std::string as_sentence(std::string what) {
 }
 
 Finding supported_by(const Term& term, const Binding& binding, const Quantity& quantity) {
-  Finding finding{.start = term.start, .end = term.end, .verdict = Verdict::kSupported, .cell = cell_of(binding.evaluator, quantity)};
+  Finding finding{.start = term.start,
+                  .end = term.end,
+                  .verdict = Verdict::kSupported,
+                  .cell = cell_of(binding.evaluator, quantity)};
   if (!finding.cell) finding.working = working_of(binding.evaluator, quantity);
   return finding;
 }
 
-CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase) {
+CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bindings,
+                           const Phrase& phrase) {
   const std::optional<CellPlace>& cited = sentence[*phrase.figure].stated.cited;
   if (cited && cited->table != nullptr) return check_citation(sentence, bindings, phrase);
   CheckedFigure checked = check_typed(sentence, bindings, phrase);

@@ -12,7 +12,8 @@ struct CheckedFigure {
 };
 
 // Checks the value of a phrase.
-CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase);
+CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bindings,
+                           const Phrase& phrase);
 
 // A supported finding for the term, with the quantity's cell or its working.
 Finding supported_by(const Term& term, const Binding& binding, const Quantity& quantity);

@@ -16,7 +16,7 @@ struct Finding {
 
   // What supports it: one of these.
   std::optional<CellPlace> cell;
-  json::Object working;  // {formula, computed, operands}
+  json::Object working;                  // {formula, computed, operands}
   const ResultTable* counted = nullptr;  // The figure is this result's number of rows.
   const PassedClaim* passed = nullptr;
 

@@ -23,6 +23,7 @@ struct Predicate {
 std::optional<std::size_t> relation_of(const Sentence& sentence, std::size_t clause);
 
 // What that word may be saying, the likeliest first. See Sides for `is_stepwise`.
-std::vector<Predicate> predicates_of(std::span<const Binding> bindings, std::size_t relation, bool is_for_each, bool is_stepwise);
+std::vector<Predicate> predicates_of(std::span<const Binding> bindings, std::size_t relation,
+                                     bool is_for_each, bool is_stepwise);
 
 }  // namespace assay::reports::claims

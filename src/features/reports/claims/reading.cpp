@@ -19,31 +19,39 @@ constexpr double kNoise = 1e-13;
 // What the last digit that is not 0 is worth.
 double round_step(const Figure& figure) {
   double step = figure.step;
-  while (figure.value > 0 && std::abs(std::remainder(figure.value, step * 10)) < step / 4) step *= 10;
+  while (figure.value > 0 && std::abs(std::remainder(figure.value, step * 10)) < step / 4)
+    step *= 10;
   return step;
 }
 
 // How far from the figure a value may lie.
 double slack_of(const Stated& stated) {
   const Figure& figure = stated.figure;
-  if (figure.is_spelled && figure.unit == FigureUnit::kMultiple) return figure.value * (stated.is_hedged ? 0.125 : 0.08);
+  if (figure.is_spelled && figure.unit == FigureUnit::kMultiple)
+    return figure.value * (stated.is_hedged ? 0.125 : 0.08);
   if (figure.is_fraction)
-    return stated.is_hedged ? std::min(5.0, figure.value * 0.12) : std::min(2.5, figure.value * 0.07);
+    return stated.is_hedged ? std::min(5.0, figure.value * 0.12)
+                            : std::min(2.5, figure.value * 0.07);
   const double step = round_step(figure);
   const bool has_decimals = figure.step < 1 || std::fmod(std::log10(figure.step) + 0.01, 3) > 0.5;
   // A bare 0 means none.
   if (figure.value == 0 && !stated.is_hedged) return has_decimals ? figure.step / 2 : 0;
   if (stated.is_hedged) {
     const bool ends_in_five = figure.digits.size() > 1 && figure.digits.back() == '5';
-    const double rough = has_decimals ? figure.step : ends_in_five ? std::min(step * 2.5, std::max(step, figure.value * 0.04)) : step;
+    const double rough = has_decimals   ? figure.step
+                         : ends_in_five ? std::min(step * 2.5, std::max(step, figure.value * 0.04))
+                                        : step;
     return std::max(figure.step / 2, std::min(rough, figure.value * 0.1));
   }
   // Zeros at the end may stand for digits that were rounded away.
-  return (!has_decimals && figure.value >= 1000 && figure.value / step >= 9.5 ? step : figure.step) / 2;
+  return (!has_decimals && figure.value >= 1000 && figure.value / step >= 9.5 ? step
+                                                                              : figure.step) /
+         2;
 }
 
 std::string with_places(double value, int places) {
-  return format_number(Decimal::parse(fmt::format("{}", value)).value_or(Decimal()), places > 0 ? "0." + std::string(places, '0') : "0");
+  return format_number(Decimal::parse(fmt::format("{}", value)).value_or(Decimal()),
+                       places > 0 ? "0." + std::string(places, '0') : "0");
 }
 
 // Enough for three digits, but none for a whole number.
@@ -60,25 +68,33 @@ std::vector<double> percent_factors(const Measure& measure) {
 
 // The unit of measurement after the figure, as in "4 hours", "a 4-hour wait" and "4 fewer hours".
 std::optional<PhysicalUnit> unit_after(const Sentence& sentence, std::size_t term) {
-  if (!physical_unit(sentence[term + 1].word)) term = std::max(term, sentence[term].stated.last_in_list);
+  if (!physical_unit(sentence[term + 1].word))
+    term = std::max(term, sentence[term].stated.last_in_list);
   const Term& next = sentence[term + 1];
-  return physical_unit(sentence[next.word == "-" || next.is(Cue::kCompare) ? term + 2 : term + 1].word);
+  return physical_unit(
+      sentence[next.word == "-" || next.is(Cue::kCompare) ? term + 2 : term + 1].word);
 }
 
-std::vector<double> amount_factors(const Sentence& sentence, std::size_t term, const Measure& measure) {
+std::vector<double> amount_factors(const Sentence& sentence, std::size_t term,
+                                   const Measure& measure) {
   const auto unit = unit_after(sentence, term);
   if (unit && measure.physical) return {measure.scale * measure.physical->size / unit->size};
   // An "m" in a name may be millions or not, and "5.2" may be 5.2 million when the column says so.
   const Figure& figure = sentence[term].stated.figure;
-  const bool may_be_unscaled = measure.scale != 1 && (figure.unit == FigureUnit::kPlain || measure.has_word({"m", "mm"})) && figure.step <= 1;
-  return may_be_unscaled ? std::vector<double>{measure.scale, 1} : std::vector<double>{measure.scale};
+  const bool may_be_unscaled =
+      measure.scale != 1 && (figure.unit == FigureUnit::kPlain || measure.has_word({"m", "mm"})) &&
+      figure.step <= 1;
+  return may_be_unscaled ? std::vector<double>{measure.scale, 1}
+                         : std::vector<double>{measure.scale};
 }
 
 bool is_other_currency(const Figure& figure, const Measure& measure) {
   const std::string_view said = currency_named(figure.currency);
   const auto is_dollar = [](std::string_view code) { return code == "$" || code.ends_with('D'); };
-  const bool either_is_any_dollar = (said == "$" || measure.currency == "$") && is_dollar(said) && is_dollar(measure.currency);
-  return !said.empty() && !measure.currency.empty() && said != measure.currency && !either_is_any_dollar;
+  const bool either_is_any_dollar =
+      (said == "$" || measure.currency == "$") && is_dollar(said) && is_dollar(measure.currency);
+  return !said.empty() && !measure.currency.empty() && said != measure.currency &&
+         !either_is_any_dollar;
 }
 
 }  // namespace
@@ -90,12 +106,14 @@ bool agrees(const Stated& stated, int direction, double value) {
   const double size = direction == 0 ? std::abs(value) : value * direction;
   const double noise = std::max(std::abs(value), figure.value) * kNoise;
   if (stated.bound != 0) {
-    const double beyond = (size - (is_level && figure.sign < 0 ? -figure.value : figure.value)) * stated.bound;
+    const double beyond =
+        (size - (is_level && figure.sign < 0 ? -figure.value : figure.value)) * stated.bound;
     return (stated.is_inclusive ? beyond >= -noise : beyond > noise) && (is_level || size >= 0);
   }
   const double miss = size - figure.value;
   // "Nearly 40" is under 40, unless the value rounds to more digits than that.
-  if (stated.side != 0 && miss * stated.side < -std::min(figure.step / 20, figure.value / 1000)) return false;
+  if (stated.side != 0 && miss * stated.side < -std::min(figure.step / 20, figure.value / 1000))
+    return false;
   return std::abs(miss) <= slack_of(stated) + noise && (size >= 0 || figure.value == 0);
 }
 
@@ -105,8 +123,10 @@ double orders_apart(double first, double second) {
 }
 
 std::string written_like(const Figure& figure, double value) {
-  const int own_places = figure.step < 1 ? static_cast<int>(std::lround(-std::log10(figure.step))) : 0;
-  const std::string number = with_places(std::abs(value), std::clamp(std::max(own_places, natural_places(value)), 0, 15));
+  const int own_places =
+      figure.step < 1 ? static_cast<int>(std::lround(-std::log10(figure.step))) : 0;
+  const std::string number =
+      with_places(std::abs(value), std::clamp(std::max(own_places, natural_places(value)), 0, 15));
   const std::string sign = value < 0 ? "-" : "";
   switch (figure.unit) {
     case FigureUnit::kPercent: return sign + number + "%";
@@ -115,16 +135,21 @@ std::string written_like(const Figure& figure, double value) {
     default: break;
   }
   if (figure.currency.empty()) return sign + number;
-  return is_letter(figure.currency.back()) ? sign + number + " " + figure.currency : sign + figure.currency + number;
+  return is_letter(figure.currency.back()) ? sign + number + " " + figure.currency
+                                           : sign + figure.currency + number;
 }
 
 std::string written_plainly(const Binding& binding, const Quantity& quantity, double value) {
   const Metric& metric = quantity.subject.metric;
-  const MeasureUnit unit = metric.form == Metric::Form::kPlain ? binding.measure(metric).unit : MeasureUnit::kUnknown;
-  const bool is_fraction = quantity.form == Quantity::Form::kGrowth || metric.form >= Metric::Form::kMargin ||
-                           (unit == MeasureUnit::kFraction && binding.measure(metric).has(Vocabulary::kRate));
+  const MeasureUnit unit =
+      metric.form == Metric::Form::kPlain ? binding.measure(metric).unit : MeasureUnit::kUnknown;
+  const bool is_fraction =
+      quantity.form == Quantity::Form::kGrowth || metric.form >= Metric::Form::kMargin ||
+      (unit == MeasureUnit::kFraction && binding.measure(metric).has(Vocabulary::kRate));
   if (!is_fraction && unit != MeasureUnit::kPercent) return written_like({}, value);
-  return written_like({.unit = quantity.form == Quantity::Form::kDifference ? FigureUnit::kPoints : FigureUnit::kPercent}, is_fraction ? value * 100 : value);
+  return written_like({.unit = quantity.form == Quantity::Form::kDifference ? FigureUnit::kPoints
+                                                                            : FigureUnit::kPercent},
+                      is_fraction ? value * 100 : value);
 }
 
 bool suits(const Sentence& sentence, std::size_t term, const Measure& measure) {
@@ -132,7 +157,8 @@ bool suits(const Sentence& sentence, std::size_t term, const Measure& measure) {
   const auto unit = unit_after(sentence, term);
   switch (figure.unit) {
     case FigureUnit::kPercent:
-      return measure.is_rate() || (measure.unit == MeasureUnit::kUnknown && !measure.physical && measure.may_be_percent);
+      return measure.is_rate() ||
+             (measure.unit == MeasureUnit::kUnknown && !measure.physical && measure.may_be_percent);
     case FigureUnit::kMoney:
       return !is_other_currency(figure, measure) && !measure.physical &&
              (measure.unit == MeasureUnit::kMoney || measure.unit == MeasureUnit::kUnknown ||
@@ -142,33 +168,45 @@ bool suits(const Sentence& sentence, std::size_t term, const Measure& measure) {
     default: break;
   }
   if (unit && measure.physical) return unit->family == measure.physical->family;
-  const bool counts = sentence[term + 1].vocabulary->has(Vocabulary::kCount) && sentence[term + 1].word.ends_with('s');
+  const bool counts = sentence[term + 1].vocabulary->has(Vocabulary::kCount) &&
+                      sentence[term + 1].word.ends_with('s');
   if (unit && measure.unit == MeasureUnit::kCount) return false;
-  return !(counts || unit) || (measure.unit != MeasureUnit::kMoney && measure.unit != MeasureUnit::kPercent);
+  return !(counts || unit) ||
+         (measure.unit != MeasureUnit::kMoney && measure.unit != MeasureUnit::kPercent);
 }
 
-std::vector<double> factors_for(const Binding& binding, const Quantity& quantity, std::size_t term) {
+std::vector<double> factors_for(const Binding& binding, const Quantity& quantity,
+                                std::size_t term) {
   const FigureUnit unit = binding.sentence[term].stated.figure.unit;
   const Metric& metric = quantity.subject.metric;
   const Measure& measure = binding.measure(metric);
   const bool is_difference = quantity.form == Quantity::Form::kDifference;
-  const bool is_quotient = metric.form == Metric::Form::kRatio || metric.form >= Metric::Form::kMargin;
+  const bool is_quotient =
+      metric.form == Metric::Form::kRatio || metric.form >= Metric::Form::kMargin;
   if (quantity.form == Quantity::Form::kGrowth || quantity.form == Quantity::Form::kRatio) {
     if (unit == FigureUnit::kPercent) return {100};
-    return quantity.form == Quantity::Form::kRatio && unit == FigureUnit::kMultiple ? std::vector<double>{1} : std::vector<double>();
+    return quantity.form == Quantity::Form::kRatio && unit == FigureUnit::kMultiple
+               ? std::vector<double>{1}
+               : std::vector<double>();
   }
   // A change in a rate is in points. In percent, it is another number.
   if (unit == FigureUnit::kPercent && is_difference) return {};
   if (unit == FigureUnit::kPercent || unit == FigureUnit::kPoints) {
-    if (metric.form != Metric::Form::kPlain) return is_quotient ? std::vector<double>{100} : std::vector<double>();
-    const bool is_in_points = measure.has_word({"pp", "pts", "points"}) && measure.has(Vocabulary::kChange);
-    const bool is_relative = measure.has(Vocabulary::kChange) && !is_difference && measure.is_rate() && !is_in_points;
+    if (metric.form != Metric::Form::kPlain)
+      return is_quotient ? std::vector<double>{100} : std::vector<double>();
+    const bool is_in_points =
+        measure.has_word({"pp", "pts", "points"}) && measure.has(Vocabulary::kChange);
+    const bool is_relative =
+        measure.has(Vocabulary::kChange) && !is_difference && measure.is_rate() && !is_in_points;
     if (unit == FigureUnit::kPoints ? is_relative : is_in_points) return {};
-    return suits(binding.sentence, term, measure) ? percent_factors(measure) : std::vector<double>();
+    return suits(binding.sentence, term, measure) ? percent_factors(measure)
+                                                  : std::vector<double>();
   }
-  if (metric.form != Metric::Form::kPlain) return metric.form < Metric::Form::kMargin ? std::vector<double>{1} : std::vector<double>();
+  if (metric.form != Metric::Form::kPlain)
+    return metric.form < Metric::Form::kMargin ? std::vector<double>{1} : std::vector<double>();
   if (unit == FigureUnit::kMultiple && is_difference) return {};
-  return suits(binding.sentence, term, measure) ? amount_factors(binding.sentence, term, measure) : std::vector<double>();
+  return suits(binding.sentence, term, measure) ? amount_factors(binding.sentence, term, measure)
+                                                : std::vector<double>();
 }
 
 }  // namespace assay::reports::claims

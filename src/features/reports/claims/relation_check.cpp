@@ -12,7 +12,8 @@ namespace {
 using enum Cue;
 
 // The value nearest before the term at `end`.
-std::optional<std::size_t> value_before(const Sentence& sentence, std::size_t end, Figure::Unit unit) {
+std::optional<std::size_t> value_before(const Sentence& sentence, std::size_t end,
+                                        Figure::Unit unit) {
   for (std::size_t at = end; at-- > 0;) {
     const Stated& stated = sentence[at].stated;
     if (sentence[at].is_value() && stated.may_be_level && stated.figure.unit == unit) return at;
@@ -25,26 +26,35 @@ bool check_stated_ends(SentenceCheck& check, std::size_t clause, std::size_t rel
   const Sentence& sentence = check.sentence;
   const Term& word = sentence[relation];
   const std::vector<const Phrase*> bases = sentence.bases_of(clause);
-  if (!word.is(kMove) || bases.empty() || !bases.front()->figure || !sentence[bases.front()->first].is(kFrom)) return false;
+  if (!word.is(kMove) || bases.empty() || !bases.front()->figure ||
+      !sentence[bases.front()->first].is(kFrom))
+    return false;
   const Phrase& base = *bases.front();
   const Figure& from = sentence[*base.figure].stated.figure;
   const bool goes_on = &base != &sentence.phrases.back() && sentence[(&base + 1)->first].is(kTo);
   const auto end = goes_on ? (&base + 1)->figure : value_before(sentence, base.first, from.unit);
   const auto known = check.supported.find(*base.figure);
-  if (!end || known == check.supported.end() || !check.supported.contains(*end)) return end.has_value();
+  if (!end || known == check.supported.end() || !check.supported.contains(*end))
+    return end.has_value();
   const Figure& to = sentence[*end].stated.figure;
-  const double change = (to.value * (to.sign < 0 ? -1 : 1)) - (from.value * (from.sign < 0 ? -1 : 1));
+  const double change =
+      (to.value * (to.sign < 0 ? -1 : 1)) - (from.value * (from.sign < 0 ? -1 : 1));
   const Reading& reading = known->second;
   if (reading.quantity.subject.metric == check.supported.at(*end).quantity.subject.metric &&
       change * reading.binding->direction(word.sense, reading.quantity.subject.metric) < 0) {
-    check.findings.push_back({.start = word.start, .end = word.end, .verdict = Verdict::kContradicted,
-                              .reason = fmt::format("The two figures show {}.", change < 0 ? "a fall" : "a rise"), .expected = change < 0 ? "down" : "up"});
+    check.findings.push_back(
+        {.start = word.start,
+         .end = word.end,
+         .verdict = Verdict::kContradicted,
+         .reason = fmt::format("The two figures show {}.", change < 0 ? "a fall" : "a rise"),
+         .expected = change < 0 ? "down" : "up"});
   }
   return true;
 }
 
 // One quantity for each row of a list: "North and South grew" is said of both.
-std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause, const Quantity& quantity) {
+std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause,
+                                  const Quantity& quantity) {
   std::vector<Quantity> all = {quantity};
   for (std::size_t at = 0; at < quantity.subject.rows.size(); ++at) {
     const Members& own = quantity.subject.rows[at];
@@ -52,8 +62,12 @@ std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause, 
     const Members& other = quantity.form == Quantity::Form::kValue ? own : quantity.base.rows[at];
     const bool is_base = own.ids.size() < 2 && !is_time && other != own;
     const Members& list = is_base ? other : own;
-    if ((binding.sentence.has(clause, {kTotal}) && quantity.lag == Quantity::Lag::kNone) || list.ids.size() < 2 || list.are_excluded || (is_time && quantity.lag == Quantity::Lag::kNone && other != own)) continue;
-    if (is_time && quantity.lag == Quantity::Lag::kNone && !binding.sentence.has(clause, {kAnd})) continue;
+    if ((binding.sentence.has(clause, {kTotal}) && quantity.lag == Quantity::Lag::kNone) ||
+        list.ids.size() < 2 || list.are_excluded ||
+        (is_time && quantity.lag == Quantity::Lag::kNone && other != own))
+      continue;
+    if (is_time && quantity.lag == Quantity::Lag::kNone && !binding.sentence.has(clause, {kAnd}))
+      continue;
     std::vector<Quantity> split;
     for (const Quantity& whole : all) {
       for (const std::uint32_t member : list.ids) {
@@ -67,17 +81,23 @@ std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause, 
   return all;
 }
 
-Finding refutation(const Term& word, const Predicate& predicate, const Quantity& quantity, double value) {
+Finding refutation(const Term& word, const Predicate& predicate, const Quantity& quantity,
+                   double value) {
   const Binding& binding = *predicate.reading.binding;
   const Evaluator& evaluator = binding.evaluator;
   Finding finding{.start = word.start, .end = word.end, .verdict = Verdict::kContradicted};
   const auto side = [&](const Slice& slice) {
-    return describe(evaluator, Quantity{slice}) + " is " + written_plainly(binding, {slice}, evaluator.value(slice).value_or(0));
+    return describe(evaluator, Quantity{slice}) + " is " +
+           written_plainly(binding, {slice}, evaluator.value(slice).value_or(0));
   };
-  finding.reason = as_sentence(side(quantity.subject)) + (quantity.form == Quantity::Form::kValue ? "" : ", and " + side(quantity.base)) + ".";
+  finding.reason = as_sentence(side(quantity.subject)) +
+                   (quantity.form == Quantity::Form::kValue ? "" : ", and " + side(quantity.base)) +
+                   ".";
   if (predicate.test == Predicate::Test::kFigures) return finding;
-  finding.expected = value == 0 ? "the same" : word.is(kSign) ? (value < 0 ? "negative" : "positive")
-                     : word.is(kCompare) ? (value < 0 ? "lower" : "higher") : (value < 0 ? "down" : "up");
+  finding.expected = value == 0          ? "the same"
+                     : word.is(kSign)    ? (value < 0 ? "negative" : "positive")
+                     : word.is(kCompare) ? (value < 0 ? "lower" : "higher")
+                                         : (value < 0 ? "down" : "up");
   return finding;
 }
 
@@ -91,8 +111,12 @@ std::optional<Finding> test(const Term& word, const Clause& clause, const Predic
     if (!predicate.holds(*value)) return refutation(word, predicate, quantity, *value);
   }
   if (all.empty()) return std::nullopt;
-  Finding finding{.start = word.start, .end = word.end, .verdict = Verdict::kSupported, .working = working_of(binding.evaluator, all.front())};
-  finding.working["formula"] = std::string(json::text_of(finding.working["formula"])) + " " + predicate.condition();
+  Finding finding{.start = word.start,
+                  .end = word.end,
+                  .verdict = Verdict::kSupported,
+                  .working = working_of(binding.evaluator, all.front())};
+  finding.working["formula"] =
+      std::string(json::text_of(finding.working["formula"])) + " " + predicate.condition();
   return finding;
 }
 
@@ -100,7 +124,9 @@ std::optional<Finding> test(const Term& word, const Clause& clause, const Predic
 bool lists_periods(const Sentence& sentence, const Clause& clause) {
   for (std::size_t at = clause.first; at < clause.end; ++at) {
     const std::size_t next = at + (sentence[at + 2].is(kPreposition) ? 3 : 2);
-    if (sentence[at].kind == Term::Kind::kPeriod && sentence[at + 1].is(kAnd) && sentence[next].kind == Term::Kind::kPeriod && next < clause.end) return true;
+    if (sentence[at].kind == Term::Kind::kPeriod && sentence[at + 1].is(kAnd) &&
+        sentence[next].kind == Term::Kind::kPeriod && next < clause.end)
+      return true;
   }
   return false;
 }
@@ -114,7 +140,9 @@ bool is_measured(const SentenceCheck& check, std::size_t relation) {
     const Stated& stated = sentence[at].stated;
     if (!sentence[at].is_value()) continue;
     const bool is_bound_level = stated.bound != 0 && at > relation && !stated.relation;
-    if ((stated.relation && !stated.may_be_level) || is_loose || is_bound_level || stated.figure.unit == Figure::Unit::kMultiple || sentence[relation].is(kSign)) return true;
+    if ((stated.relation && !stated.may_be_level) || is_loose || is_bound_level ||
+        stated.figure.unit == Figure::Unit::kMultiple || sentence[relation].is(kSign))
+      return true;
   }
   return false;
 }
@@ -122,9 +150,13 @@ bool is_measured(const SentenceCheck& check, std::size_t relation) {
 }  // namespace
 
 Outcome& decide(std::span<Outcome> outcomes, bool is_of_each) {
-  const auto is_supported = [](const Outcome& outcome) { return outcome.finding.verdict == Verdict::kSupported; };
+  const auto is_supported = [](const Outcome& outcome) {
+    return outcome.finding.verdict == Verdict::kSupported;
+  };
   for (Outcome& own : is_of_each ? outcomes : std::span<Outcome>()) {
-    const auto supports_it = [&](const Outcome& other) { return is_supported(other) && (other.binding != own.binding || other.metric == own.metric); };
+    const auto supports_it = [&](const Outcome& other) {
+      return is_supported(other) && (other.binding != own.binding || other.metric == own.metric);
+    };
     if (std::ranges::none_of(outcomes, supports_it)) return own;
   }
   const auto found = std::ranges::find_if(outcomes, is_supported);
@@ -132,9 +164,13 @@ Outcome& decide(std::span<Outcome> outcomes, bool is_of_each) {
 }
 
 bool lists_measures(const Sentence& sentence, Range range) {
-  const auto is_measure = [](const Term& term) { return term.is_column_word || term.vocabulary->names.any(); };
+  const auto is_measure = [](const Term& term) {
+    return term.is_column_word || term.vocabulary->names.any();
+  };
   for (std::size_t at = range.first + 1; at < range.end; ++at) {
-    if (sentence[at].word == "and" && is_measure(sentence[at - 1]) && sentence.find_if({at + 1, std::min(at + 4, range.end)}, is_measure)) return true;
+    if (sentence[at].word == "and" && is_measure(sentence[at - 1]) &&
+        sentence.find_if({at + 1, std::min(at + 4, range.end)}, is_measure))
+      return true;
   }
   return false;
 }
@@ -142,42 +178,64 @@ bool lists_measures(const Sentence& sentence, Range range) {
 void leave_unverified(SentenceCheck& check, std::size_t clause, std::size_t term) {
   const Sentence& sentence = check.sentence;
   const Phrase& subject = sentence.phrases_of(clause).front();
-  const auto has_measure = [&](const Binding& binding) { return !binding.metrics.named(subject, any_measure).empty(); };
-  const auto lacks_measure = [&](const Binding& binding) { return binding.metrics.of(subject, any_measure).is_absent; };
-  if (!sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_mention)) || sentence[term].sense.has(Sense::kLoose) || check.bindings.empty()) return;
+  const auto has_measure = [&](const Binding& binding) {
+    return !binding.metrics.named(subject, any_measure).empty();
+  };
+  const auto lacks_measure = [&](const Binding& binding) {
+    return binding.metrics.of(subject, any_measure).is_absent;
+  };
+  if (!sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_mention)) ||
+      sentence[term].sense.has(Sense::kLoose) || check.bindings.empty())
+    return;
   const bool is_absent = std::ranges::all_of(check.bindings, lacks_measure);
   if (!is_absent && std::ranges::none_of(check.bindings, has_measure)) return;
-  check.findings.push_back({.start = sentence[term].start, .end = sentence[term].end,
-                            .reason = is_absent ? "No cited result has a column for what the sentence measures."
-                                                : "No cited result has all the rows that this compares."});
+  check.findings.push_back(
+      {.start = sentence[term].start,
+       .end = sentence[term].end,
+       .reason = is_absent ? "No cited result has a column for what the sentence measures."
+                           : "No cited result has all the rows that this compares."});
 }
 
 void check_relation(SentenceCheck& check, std::size_t clause) {
   const Sentence& sentence = check.sentence;
   const auto relation = relation_of(sentence, clause);
-  if (!relation || check_stated_ends(check, clause, *relation) || is_measured(check, *relation)) return;
+  if (!relation || check_stated_ends(check, clause, *relation) || is_measured(check, *relation))
+    return;
   const Term& word = sentence[*relation];
   const Clause& own = sentence.clauses[clause];
-  std::vector<Predicate> predicates = predicates_of(check.bindings, *relation, /*is_for_each=*/false, word.is(kMove) && lists_periods(sentence, own));
+  std::vector<Predicate> predicates =
+      predicates_of(check.bindings, *relation, /*is_for_each=*/false,
+                    word.is(kMove) && lists_periods(sentence, own));
   // A figure that is supported tells which column is meant.
   const auto known = check.supported.lower_bound(own.first);
   const auto is_of_figure = [&](const Predicate& predicate) {
-    return known != check.supported.end() && own.has(known->first) && predicate.reading.binding == known->second.binding &&
+    return known != check.supported.end() && own.has(known->first) &&
+           predicate.reading.binding == known->second.binding &&
            predicate.reading.quantity.subject.metric == known->second.quantity.subject.metric;
   };
-  if (std::ranges::any_of(predicates, is_of_figure)) std::erase_if(predicates, std::not_fn(is_of_figure));
+  if (std::ranges::any_of(predicates, is_of_figure))
+    std::erase_if(predicates, std::not_fn(is_of_figure));
   std::vector<Outcome> outcomes;
   for (const Predicate& predicate : predicates) {
-    if (auto found = test(word, own, predicate)) outcomes.push_back({predicate.reading.binding, predicate.reading.quantity.subject.metric, std::move(*found)});
+    if (auto found = test(word, own, predicate))
+      outcomes.push_back({predicate.reading.binding, predicate.reading.quantity.subject.metric,
+                          std::move(*found)});
   }
   if (outcomes.empty()) {
-    if (word.is(kMove) || (word.is(kCompare) && !predicates.empty())) leave_unverified(check, clause, *relation);
+    if (word.is(kMove) || (word.is(kCompare) && !predicates.empty()))
+      leave_unverified(check, clause, *relation);
     return;
   }
-  Finding& finding = decide(outcomes, !predicates.front().is_guess && lists_measures(sentence, own)).finding;
+  Finding& finding =
+      decide(outcomes, !predicates.front().is_guess && lists_measures(sentence, own)).finding;
   // What is true of some column may be about something else, and what is true of none is doubtful.
-  if (predicates.front().is_guess && (finding.verdict == Verdict::kSupported || word.sense.has(Sense::kLoose))) return;
-  if (predicates.front().is_guess) finding = {.start = word.start, .end = word.end, .reason = "The sentence names no column, and holds for none. " + finding.reason};
+  if (predicates.front().is_guess &&
+      (finding.verdict == Verdict::kSupported || word.sense.has(Sense::kLoose)))
+    return;
+  if (predicates.front().is_guess)
+    finding = {.start = word.start,
+               .end = word.end,
+               .reason = "The sentence names no column, and holds for none. " + finding.reason};
   check.findings.push_back(std::move(finding));
 }
 

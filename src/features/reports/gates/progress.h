@@ -28,7 +28,7 @@ struct Progress {
   std::string route;
   bool has_report_preflight = false;
   std::vector<std::string> result_ids;  // That its calls made or read, oldest first.
-  json::Array claims;  // The claims that verify_numbers passed.
+  json::Array claims;                   // The claims that verify_numbers passed.
 
  private:
   void take(const Step& step);

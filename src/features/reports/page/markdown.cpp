@@ -198,8 +198,10 @@ class Writer {
   void code(const std::string& words) {
     sheet_.markup("<code>");
     // A figure or the name of a row or column is part of its sentence, even when set as code.
-    const bool is_name = std::ranges::all_of(words, [](char c) { return is_word_char(c) || c == '-'; });
-    if (is_name || (std::ranges::count_if(words, is_letter) <= 1 && words.find("{{") == std::string::npos)) {
+    const bool is_name =
+        std::ranges::all_of(words, [](char c) { return is_word_char(c) || c == '-'; });
+    if (is_name ||
+        (std::ranges::count_if(words, is_letter) <= 1 && words.find("{{") == std::string::npos)) {
       sheet_.prose(words);
     } else {
       sheet_.verbatim(words);
@@ -234,7 +236,8 @@ class Writer {
     for (cmark_node* row = cmark_node_first_child(node); row != nullptr;
          row = cmark_node_next(row)) {
       const bool is_header = row == cmark_node_first_child(node);
-      sheet_.end_passage(is_header ? claims::Text::Role::kTableHeader : claims::Text::Role::kTableRow);
+      sheet_.end_passage(is_header ? claims::Text::Role::kTableHeader
+                                   : claims::Text::Role::kTableRow);
       sheet_.markup(is_header ? "<thead><tr>" : "<tr>");
       std::size_t at = 0;
       for (cmark_node* cell = cmark_node_first_child(row); cell != nullptr;

@@ -105,9 +105,10 @@ class PassageWriter {
     while (const Finding* finding = take_finding_before(end)) {
       if (finding->verdict != Verdict::kSupported) fault = finding;
     }
-    write_button(fault != nullptr            ? figure_of(*fault)
-                 : run.cell.table == nullptr ? run.figure
-                                             : cell_figure("cited", run.text, run.cell, run.citation),
+    write_button(fault != nullptr ? figure_of(*fault)
+                 : run.cell.table == nullptr
+                     ? run.figure
+                     : cell_figure("cited", run.text, run.cell, run.citation),
                  run.text);
   }
 

@@ -62,7 +62,8 @@ void Sheet::end_passage(claims::Text::Role next) {
 }
 
 void Sheet::cited(const CellPlace& cell, std::string text, std::string_view citation) {
-  passages_.back().runs.push_back({Run::Kind::kCited, std::move(text), cell, std::string(citation)});
+  passages_.back().runs.push_back(
+      {Run::Kind::kCited, std::move(text), cell, std::string(citation)});
 }
 
 void Sheet::derived(const Derived& figure, std::string text) {
@@ -123,7 +124,8 @@ void Sheet::prose(std::string_view text) {
     if (name.empty() || !is_closed) continue;
     const std::size_t close = text.find("}}", open);
     if (!is_inline) throw unfit_directive(name, text.substr(open, close + 2 - open));
-    passages_.back().runs.push_back({Run::Kind::kProse, std::string(text.substr(done, open - done))});
+    passages_.back().runs.push_back(
+        {Run::Kind::kProse, std::string(text.substr(done, open - done))});
     const std::string_view written = text.substr(open + 2, close - open - 2);
     const std::string_view sign = text.substr(close + 2).starts_with('%') ? "%" : "";
     if (name == "value") {

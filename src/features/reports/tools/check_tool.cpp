@@ -34,17 +34,20 @@ void load_latest(std::span<const std::string> result_ids, Tables& tables) {
 json::Object brief_of(const json::Value& figure) {
   json::Object brief = {{"text", figure.at("text")}};
   const json::Value& operands = json::member(figure, "operands");
-  const json::Value& source = operands.is_array() && !operands.get_array().empty() ? operands.at(0) : figure;
+  const json::Value& source =
+      operands.is_array() && !operands.get_array().empty() ? operands.at(0) : figure;
   for (const char* key : {"result_id", "column"}) {
     if (const json::Value& value = json::member(source, key); !value.is_null()) brief[key] = value;
   }
-  if (const json::Value& formula = json::member(figure, "formula"); !formula.is_null()) brief["formula"] = formula;
+  if (const json::Value& formula = json::member(figure, "formula"); !formula.is_null())
+    brief["formula"] = formula;
   return brief;
 }
 
 json::Object check_text(ReportContext& feature, const CheckArguments& given, mcp::Call& call) {
   if (given.text.size() > kMaxCheckedBytes)
-    throw Error(ErrorCode::kTooLarge, "text has at most " + readable_size(kMaxCheckedBytes) + ".", "Check it in parts.");
+    throw Error(ErrorCode::kTooLarge, "text has at most " + readable_size(kMaxCheckedBytes) + ".",
+                "Check it in parts.");
   const Progress progress = feature.progress(call.caller, given.analysis_id);
   Tables tables(feature.warehouse, call.caller, call.context);
   for (const std::string& id : given.result_ids) tables.get(id);
@@ -56,11 +59,13 @@ json::Object check_text(ReportContext& feature, const CheckArguments& given, mcp
 
   json::Array supported;
   for (const json::Value& figure : checked.figures) {
-    if (figure.at("kind") != "unverified" && supported.size() < kMaxSupportedShown) supported.push_back(brief_of(figure));
+    if (figure.at("kind") != "unverified" && supported.size() < kMaxSupportedShown)
+      supported.push_back(brief_of(figure));
   }
   json::Array ids;
   for (const auto& [id, table] : tables.all()) ids.emplace_back(id);
-  json::Object reply = {{"all_supported", checked.unverified.empty()}, {"figures", checked.counts_by_kind()}};
+  json::Object reply = {{"all_supported", checked.unverified.empty()},
+                        {"figures", checked.counts_by_kind()}};
   reply["unverified"] = std::move(checked.unverified);
   reply["supported"] = std::move(supported);
   reply["result_ids"] = std::move(ids);
@@ -79,9 +84,11 @@ void add_check_tool(mcp::Registry& registry, ReportContext& feature) {
        .listing = mcp::Listing::kWithCore,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
-       .description = "Check an answer's figures, directions and rankings against its results before "
-                      "you give it. Correct what comes back in unverified.",
-       .example = R"({"text": "ORD had the most flights, about 166k.", "result_ids": ["r_8d0bf08efadb608b"]})"},
+       .description =
+           "Check an answer's figures, directions and rankings against its results before "
+           "you give it. Correct what comes back in unverified.",
+       .example =
+           R"({"text": "ORD had the most flights, about 166k.", "result_ids": ["r_8d0bf08efadb608b"]})"},
       {CheckArgument("text", &CheckArguments::text, "Markdown.").required(),
        CheckArgument("result_ids", &CheckArguments::result_ids, "By default your latest."),
        analysis_argument<CheckArguments>()},

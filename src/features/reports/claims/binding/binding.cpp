@@ -12,12 +12,14 @@ bool covers_label(const Binding& binding, std::size_t at) {
   if (binding.rows.dimension_of(term) || binding.metrics.names().is_matched(at)) return true;
   const MemberRef& member = term.members.front();
   if (member.dataset->table == binding.dataset.table) return false;
-  const std::string label = to_lower(member.dataset->dimensions[member.dimension].labels[member.member]);
+  const std::string label =
+      to_lower(member.dataset->dimensions[member.dimension].labels[member.member]);
   // One small word of a longer label may be meant in its ordinary sense.
   if (!term.is_capital && term.end - term.start < label.size()) return true;
   // Its query may have kept only that label's rows.
   const std::string& statement = binding.dataset.statement;
-  return statement.find("'" + label + "'") != std::string::npos || statement.find('"' + label + '"') != std::string::npos;
+  return statement.find("'" + label + "'") != std::string::npos ||
+         statement.find('"' + label + '"') != std::string::npos;
 }
 
 // Whether the query has a date in the period, and so may have kept only that period's rows.
@@ -25,10 +27,14 @@ bool is_filtered_to(const Dataset& dataset, const Period& period) {
   const std::string& text = dataset.statement;
   const std::string month = fmt::format("-{:02}", period.month());
   for (std::size_t at = text.find(month); at != std::string::npos; at = text.find(month, at + 1)) {
-    if (at >= 4 && is_digit(text[at - 4]) && (period.year == 0 || text.substr(at - 4, 4) == std::to_string(period.year))) return true;
+    if (at >= 4 && is_digit(text[at - 4]) &&
+        (period.year == 0 || text.substr(at - 4, 4) == std::to_string(period.year)))
+      return true;
   }
-  return (period.first == 0 && period.year != 0 && text.find(std::to_string(period.year)) != std::string::npos) ||
-         text.find("today()") != std::string::npos || text.find("current_date") != std::string::npos || text.find("now()") != std::string::npos;
+  return (period.first == 0 && period.year != 0 &&
+          text.find(std::to_string(period.year)) != std::string::npos) ||
+         text.find("today()") != std::string::npos ||
+         text.find("current_date") != std::string::npos || text.find("now()") != std::string::npos;
 }
 
 bool covers_period(std::span<const Binding> bindings, const Binding& binding, const Term& term) {
@@ -38,7 +44,8 @@ bool covers_period(std::span<const Binding> bindings, const Binding& binding, co
     if (!other.rows.dimension_of(term)) return false;
     const MemberIds members = other.rows.members_of(term.period);
     const std::uint32_t size = other.evaluator.timeline()->size();
-    const bool is_latest = !members.empty() && members.back() + 1 == size && term.period.length == Period::Length::kYear;
+    const bool is_latest = !members.empty() && members.back() + 1 == size &&
+                           term.period.length == Period::Length::kYear;
     return !members.empty() && members.size() < size && !is_latest && !term.until;
   });
 }
@@ -62,11 +69,14 @@ std::vector<const Binding*> covering(std::span<const Binding> bindings, Range ra
 std::vector<const Binding*> best_covering(std::span<const Binding> bindings, Range range) {
   std::vector<const Binding*> found = covering(bindings, range);
   const auto strength = [&](const Binding* binding) {
-    return std::max(binding->metrics.names().strength(range), binding->metrics.named(range, any_measure).empty() ? 0 : 1);
+    return std::max(binding->metrics.names().strength(range),
+                    binding->metrics.named(range, any_measure).empty() ? 0 : 1);
   };
   int most = 0;
-  for (const Binding* binding : found.size() > 1 ? found : std::vector<const Binding*>()) most = std::max(most, strength(binding));
-  if (most > 0) std::erase_if(found, [&](const Binding* binding) { return strength(binding) < most; });
+  for (const Binding* binding : found.size() > 1 ? found : std::vector<const Binding*>())
+    most = std::max(most, strength(binding));
+  if (most > 0)
+    std::erase_if(found, [&](const Binding* binding) { return strength(binding) < most; });
   return found;
 }
 

@@ -13,7 +13,7 @@ struct Contest {
   std::size_t count = 1;  // Of the places that are meant.
   MemberIds subject;      // The members that are said to hold those places. Empty if it names none.
   bool is_of_all_time = false;  // Its subject is set against every label in every period.
-  bool is_named = false;  // Whether the sentence names what is ranked.
+  bool is_named = false;        // Whether the sentence names what is ranked.
 };
 
 // The rankings that the term may speak of, the likeliest first.

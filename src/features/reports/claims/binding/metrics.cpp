@@ -40,9 +40,12 @@ bool is_nondescript(const Measure& measure) {
 
 // Whether no loose word for an amount can mean it. Profit is not revenue, but "cost" may be a fee.
 bool is_plainly_other(const Measure& measure) {
-  const Topics distinct = vocabulary_of("revenu").names | vocabulary_of("cost").names | vocabulary_of("profit").names | vocabulary_of("tax").names;
-  const bool is_other_count = measure.unit == Measure::Unit::kCount && (measure.topics & vocabulary_of("sold").suggests).none();
-  return (measure.topics & distinct).any() || measure.is_rate() || is_other_count || measure.has(Vocabulary::kChange | Vocabulary::kFlow);
+  const Topics distinct = vocabulary_of("revenu").names | vocabulary_of("cost").names |
+                          vocabulary_of("profit").names | vocabulary_of("tax").names;
+  const bool is_other_count = measure.unit == Measure::Unit::kCount &&
+                              (measure.topics & vocabulary_of("sold").suggests).none();
+  return (measure.topics & distinct).any() || measure.is_rate() || is_other_count ||
+         measure.has(Vocabulary::kChange | Vocabulary::kFlow);
 }
 
 void add_metrics(std::span<const Metric> more, std::vector<Metric>& all) {
@@ -64,7 +67,10 @@ std::optional<std::size_t> MetricFinder::chief() const {
   const auto merit = [&](std::size_t at) {
     const Measure& measure = dataset_.measures[at];
     const bool is_revenue = (measure.topics & vocabulary_of("revenu").names).any();
-    return measure.is_baseline() || measure.has(Vocabulary::kChange) ? 0 : !measure.is_additive() ? 1 : is_revenue ? 3 : 2;
+    return measure.is_baseline() || measure.has(Vocabulary::kChange) ? 0
+           : !measure.is_additive()                                  ? 1
+           : is_revenue                                              ? 3
+                                                                     : 2;
   };
   for (std::size_t at = 0; at < dataset_.measures.size(); ++at) {
     if (!best || merit(at) > merit(*best)) best = at;
@@ -72,18 +78,25 @@ std::optional<std::size_t> MetricFinder::chief() const {
   return best;
 }
 
-std::optional<std::size_t> MetricFinder::counterpart(std::size_t measure, unsigned baseline_traits) const {
+std::optional<std::size_t> MetricFinder::counterpart(std::size_t measure,
+                                                     unsigned baseline_traits) const {
   const Measure& own = dataset_.measures[measure];
   std::optional<std::size_t> best;
   int most = -1;
   for (std::size_t at = 0; at < dataset_.measures.size(); ++at) {
     const Measure& other = dataset_.measures[at];
     const Measure& baseline = own.is_baseline() ? own : other;
-    if (own.is_baseline() == other.is_baseline() || !baseline.has(baseline_traits) || other.has(Vocabulary::kChange) || other.is_rate() != own.is_rate()) continue;
-    int merit = other.has_word({"actual", "actuals", "end", "closing", "after"}) || other.unit == own.unit ? 1 : 0;
+    if (own.is_baseline() == other.is_baseline() || !baseline.has(baseline_traits) ||
+        other.has(Vocabulary::kChange) || other.is_rate() != own.is_rate())
+      continue;
+    int merit =
+        other.has_word({"actual", "actuals", "end", "closing", "after"}) || other.unit == own.unit
+            ? 1
+            : 0;
     bool has_subject = false;
     for (const NameWord& word : baseline.names.front()) {
-      const bool is_subject = !word.is_vague && !word.vocabulary->has(Vocabulary::kPlan | Vocabulary::kPrior);
+      const bool is_subject =
+          !word.is_vague && !word.vocabulary->has(Vocabulary::kPlan | Vocabulary::kPrior);
       has_subject = has_subject || is_subject;
       if (is_subject && (&baseline == &own ? other : own).has_word({word.text})) merit += 4;
     }
@@ -94,11 +107,14 @@ std::optional<std::size_t> MetricFinder::counterpart(std::size_t measure, unsign
 }
 
 // `kind` is the word before the formula's name, such as "gross".
-std::optional<std::size_t> MetricFinder::of_topic(std::string_view stem, std::string_view kind) const {
+std::optional<std::size_t> MetricFinder::of_topic(std::string_view stem,
+                                                  std::string_view kind) const {
   std::vector<std::size_t> found;
   for (std::size_t at = 0; at < dataset_.measures.size(); ++at) {
     const Measure& measure = dataset_.measures[at];
-    if ((measure.topics & vocabulary_of(stem).names).none() || !is_amount(measure) || measure.is_baseline() != (stem == "budget")) continue;
+    if ((measure.topics & vocabulary_of(stem).names).none() || !is_amount(measure) ||
+        measure.is_baseline() != (stem == "budget"))
+      continue;
     if (measure.has_word({kind})) return at;
     found.push_back(at);
   }
@@ -111,13 +127,17 @@ std::vector<Metric> MetricFinder::per(Range range) const {
   const auto word = sentence_.find(range, {kPer});
   if (!word || sentence_[*word + 1].is_row_noun) return {};
   std::size_t end = *word + 1;
-  while (end < range.end && (sentence_[end].kind == Term::Kind::kWord && sentence_[end].is_any({kNone, kFiller, kMove}))) ++end;
+  while (end < range.end && (sentence_[end].kind == Term::Kind::kWord &&
+                             sentence_[end].is_any({kNone, kFiller, kMove})))
+    ++end;
   std::vector<std::size_t> below = names_.named({*word + 1, end}, is_amount);
   // As in "per hour".
   for (std::size_t at = 0; below.empty() && at < dataset_.measures.size(); ++at) {
     const Measure& measure = dataset_.measures[at];
     const auto unit = physical_unit(sentence_[*word + 1].word);
-    if (unit && measure.physical && measure.physical->size == unit->size && measure.physical->family == unit->family && is_amount(measure)) below = {at};
+    if (unit && measure.physical && measure.physical->size == unit->size &&
+        measure.physical->family == unit->family && is_amount(measure))
+      below = {at};
   }
   std::vector<std::size_t> above = names_.named({range.first, *word}, is_amount);
   if (above.empty()) above = names_.hinted(range, is_amount);
@@ -133,16 +153,21 @@ std::vector<Metric> MetricFinder::per(Range range) const {
 
 // As in "the defect rate", where a result has defects and units.
 std::vector<Metric> MetricFinder::rates(Range range) const {
-  const auto word = sentence_.find_if(range, [](const Term& term) { return term.stem == "rate" || term.stem == "ratio"; });
+  const auto word = sentence_.find_if(
+      range, [](const Term& term) { return term.stem == "rate" || term.stem == "ratio"; });
   if (!word) return {};
   const Range before{std::max(range.first, *word - std::min<std::size_t>(*word, 3)), *word};
   std::vector<Metric> ratios;
   for (const std::size_t measure : names_.named(before, is_amount)) {
-    const auto total = [&](std::size_t of) { return evaluator_.value(Slice{{of}, evaluator_.all_rows(), Slice::Aggregate::kSum}); };
+    const auto total = [&](std::size_t of) {
+      return evaluator_.value(Slice{{of}, evaluator_.all_rows(), Slice::Aggregate::kSum});
+    };
     for (std::size_t other = 0; other < dataset_.measures.size(); ++other) {
       const Measure& whole = dataset_.measures[other];
-      const bool is_alike = (whole.unit == Measure::Unit::kMoney) == (dataset_.measures[measure].unit == Measure::Unit::kMoney);
-      if (is_amount(whole) && is_alike && total(other) > total(measure)) ratios.push_back({measure, Form::kRatio, other});
+      const bool is_alike = (whole.unit == Measure::Unit::kMoney) ==
+                            (dataset_.measures[measure].unit == Measure::Unit::kMoney);
+      if (is_amount(whole) && is_alike && total(other) > total(measure))
+        ratios.push_back({measure, Form::kRatio, other});
     }
   }
   return ratios;
@@ -151,11 +176,14 @@ std::vector<Metric> MetricFinder::rates(Range range) const {
 // As in "North's share of revenue".
 std::vector<Metric> MetricFinder::shares(Range range) const {
   const auto word = sentence_.find_if(range, [](const Term& term) { return term.word == "share"; });
-  const auto label = sentence_.find_if({0, sentence_.topic.first}, [&](const Term& term) { return std::ranges::count(term.members, &dataset_, &MemberRef::dataset) > 0; });
+  const auto label = sentence_.find_if({0, sentence_.topic.first}, [&](const Term& term) {
+    return std::ranges::count(term.members, &dataset_, &MemberRef::dataset) > 0;
+  });
   if (!word || !label || names_.is_matched(*word) || dataset_.is_limited) return {};
   std::vector<std::size_t> amounts = names_.named(range, is_amount);
   if (amounts.empty() && chief() && is_amount(dataset_.measures[*chief()])) amounts = {*chief()};
-  const std::size_t dimension = std::ranges::find(sentence_[*label].members, &dataset_, &MemberRef::dataset)->dimension;
+  const std::size_t dimension =
+      std::ranges::find(sentence_[*label].members, &dataset_, &MemberRef::dataset)->dimension;
   std::vector<Metric> all;
   for (const std::size_t measure : amounts) all.push_back({measure, Form::kShare, dimension});
   return all;
@@ -163,25 +191,33 @@ std::vector<Metric> MetricFinder::shares(Range range) const {
 
 std::vector<Metric> MetricFinder::by_formula(Range range) const {
   for (const UsualFormula& formula : kUsualFormulas) {
-    const auto word = sentence_.find_if(range, [&](const Term& term) { return term.stem == formula.word; });
+    const auto word =
+        sentence_.find_if(range, [&](const Term& term) { return term.stem == formula.word; });
     if (!word || names_.is_matched(*word)) continue;
     const std::string& kind = sentence_[*word - 1].word;
     const auto first = of_topic(formula.first, kind);
     const bool is_gross = kind == "gross" && formula.second == "cost" && of_topic("cog", kind);
-    if (const auto second = first ? of_topic(is_gross ? "cog" : formula.second, kind) : std::nullopt) return {{*first, formula.form, *second}};
+    if (const auto second =
+            first ? of_topic(is_gross ? "cog" : formula.second, kind) : std::nullopt)
+      return {{*first, formula.form, *second}};
   }
   return {};
 }
 
 std::vector<Metric> MetricFinder::named(Range range, const MeasureFilter& allows) const {
   std::vector<Metric> found = as_metrics(names_.named(range, allows));
-  const bool has_own = std::ranges::any_of(found, [&](const Metric& metric) { return !dataset_.measures[metric.measure].is_additive(); });
-  for (const auto derive : {&MetricFinder::per, &MetricFinder::by_formula, &MetricFinder::rates, &MetricFinder::shares}) {
+  const bool has_own = std::ranges::any_of(found, [&](const Metric& metric) {
+    return !dataset_.measures[metric.measure].is_additive();
+  });
+  for (const auto derive : {&MetricFinder::per, &MetricFinder::by_formula, &MetricFinder::rates,
+                            &MetricFinder::shares}) {
     std::vector<Metric> derived = (this->*derive)(range);
     if (derived.empty()) continue;
     if (!has_own) return derived;
     // A column of its own comes first, but only its parts give it for several rows.
-    std::erase_if(found, [&](const Metric& metric) { return dataset_.measures[metric.measure].is_additive(); });
+    std::erase_if(found, [&](const Metric& metric) {
+      return dataset_.measures[metric.measure].is_additive();
+    });
     add_metrics(derived, found);
     break;
   }
@@ -189,27 +225,38 @@ std::vector<Metric> MetricFinder::named(Range range, const MeasureFilter& allows
 }
 
 std::vector<Metric> MetricFinder::cited_in(Range range, const MeasureFilter& allows) const {
-  const auto at = sentence_.find_if(range, [&](const Term& term) { return term.stated.cited && term.stated.cited->table == dataset_.table; });
-  const auto cell = at ? dataset_.row_of(sentence_.terms[*at].stated.cited->row, sentence_.terms[*at].stated.cited->column) : std::nullopt;
-  return cell && allows(dataset_.measures[cell->second]) ? std::vector<Metric>{{cell->second}} : std::vector<Metric>();
+  const auto at = sentence_.find_if(range, [&](const Term& term) {
+    return term.stated.cited && term.stated.cited->table == dataset_.table;
+  });
+  const auto cell = at ? dataset_.row_of(sentence_.terms[*at].stated.cited->row,
+                                         sentence_.terms[*at].stated.cited->column)
+                       : std::nullopt;
+  return cell && allows(dataset_.measures[cell->second]) ? std::vector<Metric>{{cell->second}}
+                                                         : std::vector<Metric>();
 }
 
 unsigned MetricFinder::absent_in(Range range) const {
   for (std::size_t at = range.first; at < range.end; ++at) {
     const Term& term = sentence_.terms[at];
     const Vocabulary& word = *term.vocabulary;
-    const bool is_measure = word.has(Vocabulary::kMoney | Vocabulary::kRate | Vocabulary::kBad | Vocabulary::kAverage) && !word.has(Vocabulary::kVague);
-    if (term.kind == Term::Kind::kWord && term.is(kNone) && is_measure && !term.is_row_noun && !names_.is_matched(at) &&
-        !term.word.ends_with("ed") && !term.word.ends_with("ing") && term.word != "overdue" && !sentence_[at + 1].is_figure() && names_.hinted({at, at + 1}, any_measure).empty())
+    const bool is_measure = word.has(Vocabulary::kMoney | Vocabulary::kRate | Vocabulary::kBad |
+                                     Vocabulary::kAverage) &&
+                            !word.has(Vocabulary::kVague);
+    if (term.kind == Term::Kind::kWord && term.is(kNone) && is_measure && !term.is_row_noun &&
+        !names_.is_matched(at) && !term.word.ends_with("ed") && !term.word.ends_with("ing") &&
+        term.word != "overdue" && !sentence_[at + 1].is_figure() &&
+        names_.hinted({at, at + 1}, any_measure).empty())
       return word.traits;
   }
   return 0;
 }
 
-void MetricFinder::add_inherited(const Phrase& phrase, const MeasureFilter& allows, Naming& naming) const {
+void MetricFinder::add_inherited(const Phrase& phrase, const MeasureFilter& allows,
+                                 Naming& naming) const {
   std::vector<const Phrase*> sources = sentence_.subjects_around(phrase);
   // In "twice the revenue of South" and "beat South on revenue", only the other side names it.
-  const auto own_end = std::ranges::find_if(sources, [&](const Phrase* other) { return other->clause != phrase.clause; });
+  const auto own_end = std::ranges::find_if(
+      sources, [&](const Phrase* other) { return other->clause != phrase.clause; });
   std::vector<const Phrase*> sides;
   for (const Phrase& other : sentence_.phrases_of(phrase.clause)) {
     if (other.role != Phrase::Role::kSubject && &other != &phrase) sides.push_back(&other);
@@ -218,11 +265,15 @@ void MetricFinder::add_inherited(const Phrase& phrase, const MeasureFilter& allo
   int clauses_left = 2;
   for (const Phrase* other : sources) {
     const bool is_side = other->role != Phrase::Role::kSubject;
-    std::vector<Metric> found = named(*other, [&](const Measure& measure) { return allows(measure) && !(is_side && measure.is_baseline()); });
+    std::vector<Metric> found = named(*other, [&](const Measure& measure) {
+      return allows(measure) && !(is_side && measure.is_baseline());
+    });
     if (found.empty() && !is_side) found = cited_in(*other, allows);
-    if (found.empty() && !is_side && other->figure) found = as_metrics(names_.hinted(*other, allows));
+    if (found.empty() && !is_side && other->figure)
+      found = as_metrics(names_.hinted(*other, allows));
     add_metrics(found, naming.named);
-    if (found.empty() && naming.named.empty() && !is_side && absent_in(*other) != 0 && names_.named(*other, any_measure).empty()) {
+    if (found.empty() && naming.named.empty() && !is_side && absent_in(*other) != 0 &&
+        names_.named(*other, any_measure).empty()) {
       naming.is_absent = true;
       naming.is_of_money = (absent_in(*other) & Vocabulary::kMoney) != 0;
       return;
@@ -232,19 +283,26 @@ void MetricFinder::add_inherited(const Phrase& phrase, const MeasureFilter& allo
   }
 }
 
-void MetricFinder::add_guesses(const Phrase& phrase, const MeasureFilter& allows, Naming& naming) const {
+void MetricFinder::add_guesses(const Phrase& phrase, const MeasureFilter& allows,
+                               Naming& naming) const {
   if (naming.named.empty() && !naming.is_absent) {
     for (const Phrase* other : sentence_.later_subjects(phrase)) {
       if (naming.guessed.empty()) naming.guessed = named(*other, allows);
     }
-    add_metrics(named(sentence_.topic, allows), sentence_.refers_back ? naming.named : naming.guessed);
+    add_metrics(named(sentence_.topic, allows),
+                sentence_.refers_back ? naming.named : naming.guessed);
     if (!naming.named.empty()) return;
   }
   // A column named `total` is about whatever its query is about.
-  const bool echoes_query = sentence_.find_if(sentence_.clauses[phrase.clause], [&](const Term& term) {
-    return term.is(kNone) && term.kind == Term::Kind::kWord && !term.is_row_noun && term.word.size() > 3 &&
-           dataset_.statement.find(singular(term.word)) != std::string::npos;
-  }).has_value();
+  const bool echoes_query =
+      sentence_
+          .find_if(sentence_.clauses[phrase.clause],
+                   [&](const Term& term) {
+                     return term.is(kNone) && term.kind == Term::Kind::kWord && !term.is_row_noun &&
+                            term.word.size() > 3 &&
+                            dataset_.statement.find(singular(term.word)) != std::string::npos;
+                   })
+          .has_value();
   std::vector<std::size_t> all;
   if (chief()) all.push_back(*chief());
   for (std::size_t at = 0; at < dataset_.measures.size(); ++at) all.push_back(at);
@@ -252,8 +310,11 @@ void MetricFinder::add_guesses(const Phrase& phrase, const MeasureFilter& allows
     const Measure& measure = dataset_.measures[at];
     if (!allows(measure) || measure.is_baseline() || contains(naming.named, Metric{at})) continue;
     const bool is_plain = is_nondescript(measure);
-    if (is_plain && naming.named.empty() && (naming.is_absent || echoes_query)) naming.named.push_back({at});
-    else if (!naming.is_absent || measure.topics.none() || (naming.is_of_money && !is_plainly_other(measure))) add_metrics(std::array{Metric{at}}, naming.guessed);
+    if (is_plain && naming.named.empty() && (naming.is_absent || echoes_query))
+      naming.named.push_back({at});
+    else if (!naming.is_absent || measure.topics.none() ||
+             (naming.is_of_money && !is_plainly_other(measure)))
+      add_metrics(std::array{Metric{at}}, naming.guessed);
   }
   naming.is_absent = naming.is_absent && naming.named.empty() && naming.guessed.empty();
 }
@@ -261,7 +322,9 @@ void MetricFinder::add_guesses(const Phrase& phrase, const MeasureFilter& allows
 Naming MetricFinder::of(const Phrase& phrase, const MeasureFilter& allows) const {
   // The unit after "5 and 7 minutes" is of both.
   const std::size_t last = phrase.figure ? sentence_[*phrase.figure].stated.last_in_list : 0;
-  Naming naming{.named = last > phrase.figure && physical_unit(sentence_[last + 1].word) ? named({last + 1, last + 2}, allows) : std::vector<Metric>()};
+  Naming naming{.named = last > phrase.figure && physical_unit(sentence_[last + 1].word)
+                             ? named({last + 1, last + 2}, allows)
+                             : std::vector<Metric>()};
   if (naming.named.empty()) naming.named = named(phrase, allows);
   naming.is_own = !naming.named.empty();
   if (!naming.is_own) {
@@ -271,27 +334,38 @@ Naming MetricFinder::of(const Phrase& phrase, const MeasureFilter& allows) const
     if (!naming.is_absent) add_inherited(phrase, allows, naming);
     // "Cost" is a strong hint, and "made" a weak one.
     const bool is_strong = !hints.empty() && sentence_.find_if(phrase, [&](const Term& term) {
-      return !term.is(kVerb) && (term.vocabulary->suggests & dataset_.measures[hints.front().measure].topics).any();
+      return !term.is(kVerb) &&
+             (term.vocabulary->suggests & dataset_.measures[hints.front().measure].topics).any();
     });
     if (!naming.is_own && is_strong) naming.named.clear();
     if (!naming.is_own) add_metrics(hints, naming.named);
     naming.is_own = naming.is_own || !hints.empty();
     // A word that is not understood may name some other column.
-    const bool is_sure = !naming.named.empty() && (naming.is_own || !sentence_.find_if(phrase, std::mem_fn(&Term::is_unknown)));
-    const bool has_strange_unit = phrase.figure && sentence_[*phrase.figure + 1].is_unknown() && !names_.is_matched(*phrase.figure + 1) &&
-                                  sentence_[*phrase.figure].stated.figure.unit == Figure::Unit::kPlain;
+    const bool is_sure =
+        !naming.named.empty() &&
+        (naming.is_own || !sentence_.find_if(phrase, std::mem_fn(&Term::is_unknown)));
+    const bool has_strange_unit =
+        phrase.figure && sentence_[*phrase.figure + 1].is_unknown() &&
+        !names_.is_matched(*phrase.figure + 1) &&
+        sentence_[*phrase.figure].stated.figure.unit == Figure::Unit::kPlain;
     if (!is_sure || has_strange_unit) add_guesses(phrase, allows, naming);
   }
   // In "cancellations peaked, when 317 flights were scrapped", flights are only what is counted.
-  if (naming.is_own && phrase.figure && sentence_.has({sentence_.clauses[phrase.clause].first, *phrase.figure}, {kWhich, kWith}) && sentence_.find_if({*phrase.figure, phrase.end}, [](const Term& term) { return term.word.ends_with("ed") && !term.is_column_word; })) {
+  if (naming.is_own && phrase.figure &&
+      sentence_.has({sentence_.clauses[phrase.clause].first, *phrase.figure}, {kWhich, kWith}) &&
+      sentence_.find_if({*phrase.figure, phrase.end}, [](const Term& term) {
+        return term.word.ends_with("ed") && !term.is_column_word;
+      })) {
     Naming earlier;
     add_inherited(phrase, allows, earlier);
     add_metrics(earlier.named, naming.named);
   }
   const Stated* listed = phrase.figure ? &sentence_[*phrase.figure].stated : nullptr;
-  if (listed != nullptr && listed->list_size == naming.named.size() && listed->list_size > 1 && sentence_.has({0, sentence_.topic.first}, {kRespectively})) {
+  if (listed != nullptr && listed->list_size == naming.named.size() && listed->list_size > 1 &&
+      sentence_.has({0, sentence_.topic.first}, {kRespectively})) {
     // The list is of measures only if it is not of rows.
-    const auto mentions = std::ranges::count_if(std::span(sentence_.terms).first(sentence_.topic.first), &Term::is_mention);
+    const auto mentions = std::ranges::count_if(
+        std::span(sentence_.terms).first(sentence_.topic.first), &Term::is_mention);
     if (mentions < std::ssize(naming.named)) naming.named = {naming.named[listed->place]};
   }
   return naming;

@@ -18,7 +18,10 @@ struct Naming {
 class MetricFinder {
  public:
   MetricFinder(const Sentence& sentence, const Evaluator& evaluator)
-      : sentence_(sentence), evaluator_(evaluator), dataset_(evaluator.dataset()), names_(sentence, dataset_) {}
+      : sentence_(sentence),
+        evaluator_(evaluator),
+        dataset_(evaluator.dataset()),
+        names_(sentence, dataset_) {}
 
   const NameMatcher& names() const { return names_; }
   // What the terms themselves name: measures, and such as "cost per order" and "margin".

@@ -37,7 +37,8 @@ class NameMatcher {
     int telling = 0;     // Its words that they have, and that are not vague.
   };
 
-  std::vector<std::size_t> refine(std::vector<Match> matches, Range range, const MeasureFilter& allows) const;
+  std::vector<std::size_t> refine(std::vector<Match> matches, Range range,
+                                  const MeasureFilter& allows) const;
   bool is_unit(const Match& own) const;
   Fit fit(std::size_t term, const NameWord& word) const;
   bool abbreviates(std::size_t term, std::string_view initials) const;

@@ -14,7 +14,8 @@ void put_in_order(MemberIds& ids) {
 
 // Keeps only the value's own place, if the terms are a list as long as the value's.
 void keep_own_place(std::vector<std::size_t>& terms, const Stated* listed) {
-  if (listed != nullptr && listed->list_size == terms.size() && terms.size() > 1) terms = {terms[listed->place]};
+  if (listed != nullptr && listed->list_size == terms.size() && terms.size() > 1)
+    terms = {terms[listed->place]};
 }
 
 bool is_excepted(const Sentence& sentence, std::size_t at) {
@@ -60,19 +61,24 @@ std::optional<Axis> RowFinder::axis_named(const Term& term) const {
   if (const auto length = length_named(term.word); length && dataset_.time) {
     const Timeline& timeline = *evaluator_.timeline();
     if (*length == timeline.grain()) return Axis{*dataset_.time};
-    return timeline.groups(*length).size() > 1 ? std::optional(Axis{*dataset_.time, length}) : std::nullopt;
+    return timeline.groups(*length).size() > 1 ? std::optional(Axis{*dataset_.time, length})
+                                               : std::nullopt;
   }
-  return !labelled.empty() && term.is_row_noun && is_general_noun(noun) ? std::optional(Axis{labelled.front()}) : std::nullopt;
+  return !labelled.empty() && term.is_row_noun && is_general_noun(noun)
+             ? std::optional(Axis{labelled.front()})
+             : std::nullopt;
 }
 
 MemberIds RowFinder::members_of(const Period& period) const {
   const Timeline& timeline = *evaluator_.timeline();
   const auto dated = sentence_.find_if({0, sentence_.topic.first}, [](const Term& term) {
-    return term.kind == Term::Kind::kPeriod && (term.period.year != 0 || (term.until && term.until->year != 0));
+    return term.kind == Term::Kind::kPeriod &&
+           (term.period.year != 0 || (term.until && term.until->year != 0));
   });
   if (period.year == 0 && dated && !takes_earlier_year_) {
     Period own = period;
-    own.year = std::max(sentence_[*dated].period.year, sentence_[*dated].until.value_or(Period()).year);
+    own.year =
+        std::max(sentence_[*dated].period.year, sentence_[*dated].until.value_or(Period()).year);
     if (MemberIds members = timeline.find(own, false); !members.empty()) return members;
   }
   return timeline.find(period, takes_earlier_year_);
@@ -84,17 +90,20 @@ void RowFinder::add_labels(Range range, const Stated* listed, Rows& rows) const 
     // A label that two columns have, as an origin and a destination do, fills them in turn.
     std::optional<std::size_t> own;
     for (const MemberRef& member : sentence_.terms[at].members) {
-      const bool is_taken = own && by_dimension.contains(*own) && !sentence_[at - 1].is(kAnd) && sentence_[at - 1].word != ",";
+      const bool is_taken = own && by_dimension.contains(*own) && !sentence_[at - 1].is(kAnd) &&
+                            sentence_[at - 1].word != ",";
       if (member.dataset == &dataset_ && (!own || is_taken)) own = member.dimension;
     }
     if (own) by_dimension[*own].push_back(at);
   }
   for (auto& [dimension, terms] : by_dimension) {
     keep_own_place(terms, listed);
-    const bool has_subject = std::ranges::any_of(terms, [&](std::size_t at) { return !is_excepted(sentence_, at); });
+    const bool has_subject =
+        std::ranges::any_of(terms, [&](std::size_t at) { return !is_excepted(sentence_, at); });
     for (const std::size_t at : terms) {
       for (const MemberRef& member : sentence_.terms[at].members) {
-        if (member.dataset == &dataset_ && member.dimension == dimension && is_excepted(sentence_, at) != has_subject)
+        if (member.dataset == &dataset_ && member.dimension == dimension &&
+            is_excepted(sentence_, at) != has_subject)
           rows[dimension].ids.push_back(member.member);
       }
     }
@@ -112,17 +121,22 @@ std::optional<Members> RowFinder::time_of(std::size_t at) const {
   MemberIds members = own;
   if (term.until) {
     const MemberIds end = members_of(*term.until);
-    const MemberIds start = !end.empty() && end.back() < own.front() ? evaluator_.timeline()->year_before(own) : own;
-    members = end.empty() || start.empty() ? MemberIds() : members_between(start.front(), end.back());
+    const MemberIds start =
+        !end.empty() && end.back() < own.front() ? evaluator_.timeline()->year_before(own) : own;
+    members =
+        end.empty() || start.empty() ? MemberIds() : members_between(start.front(), end.back());
   } else if (before.is(kSince) && !sentence_[sentence_.phrase_at(at).first].is(kSince)) {
     members = members_between(before.word == "after" ? own.back() + 1 : own.front(), last);
   } else if (before.is(kUntil) || is_one_of(before.word, {"through", "thru"})) {
     const bool is_before = before.word == "before";
-    members = is_before && own.front() == 0 ? MemberIds() : members_between(0, is_before ? own.front() - 1 : own.back());
+    members = is_before && own.front() == 0
+                  ? MemberIds()
+                  : members_between(0, is_before ? own.front() - 1 : own.back());
   } else if (is_one_of(sentence_[at + 1].word, {"onward", "onwards"})) {
     members = members_between(own.front(), last);
   }
-  return members.empty() ? std::nullopt : std::optional(Members{std::move(members), is_excepted(sentence_, at)});
+  return members.empty() ? std::nullopt
+                         : std::optional(Members{std::move(members), is_excepted(sentence_, at)});
 }
 
 // As in "the first three months" and "the latest week".
@@ -132,13 +146,15 @@ std::optional<Members> RowFinder::relative_time(Range range) const {
     const Term& term = sentence_.terms[at];
     if (!term.is_any({kFirst, kLatest})) continue;
     const Term& number = sentence_[at + 1];
-    const auto count = static_cast<std::size_t>(number.is_figure() ? number.stated.figure.value : number.count);
+    const auto count =
+        static_cast<std::size_t>(number.is_figure() ? number.stated.figure.value : number.count);
     const auto axis = axis_named(sentence_[at + (count > 0 ? 2 : 1)]);
     if (!axis || axis->dimension != dataset_.time) continue;
     const std::size_t size = evaluator_.size(*axis);
     const auto taken = static_cast<std::uint32_t>(std::clamp<std::size_t>(count, 1, size));
     const auto first = static_cast<std::uint32_t>(term.is(kFirst) ? 0 : size - taken);
-    return Members{members_between(evaluator_.members(*axis, first).front(), evaluator_.members(*axis, first + taken - 1).back())};
+    return Members{members_between(evaluator_.members(*axis, first).front(),
+                                   evaluator_.members(*axis, first + taken - 1).back())};
   }
   return std::nullopt;
 }
@@ -151,11 +167,14 @@ std::optional<Members> RowFinder::time_in(Range range, const Stated* listed) con
   // A longer period only says where the shorter ones lie, as 2025 does in "March and May of 2025".
   const auto length_of = [&](std::size_t at) { return sentence_.terms[at].period.length; };
   const auto relative = relative_time(range);
-  if (terms.empty() || (relative && length_of(terms.front()) == Period::Length::kYear)) return relative.value_or(Members());
+  if (terms.empty() || (relative && length_of(terms.front()) == Period::Length::kYear))
+    return relative.value_or(Members());
   const Period::Length shortest = length_of(*std::ranges::min_element(terms, {}, length_of));
   std::erase_if(terms, [&](std::size_t at) { return length_of(at) > shortest; });
-  if (std::ranges::any_of(terms, [&](std::size_t at) { return !sentence_[at - 1].is_any({kSince, kUntil}); }))
-    std::erase_if(terms, [&](std::size_t at) { return sentence_[at - 1].is_any({kSince, kUntil}); });
+  if (std::ranges::any_of(
+          terms, [&](std::size_t at) { return !sentence_[at - 1].is_any({kSince, kUntil}); }))
+    std::erase_if(terms,
+                  [&](std::size_t at) { return sentence_[at - 1].is_any({kSince, kUntil}); });
   if (!std::ranges::all_of(terms, [&](std::size_t at) { return is_excepted(sentence_, at); }))
     std::erase_if(terms, [&](std::size_t at) { return is_excepted(sentence_, at); });
   keep_own_place(terms, listed);
@@ -181,11 +200,16 @@ std::optional<Rows> RowFinder::named(Range range, const Stated* listed) const {
 }
 
 std::optional<Rows> RowFinder::cited_in(Range range) const {
-  const auto at = sentence_.find_if(range, [&](const Term& term) { return term.stated.cited && term.stated.cited->table == dataset_.table; });
-  const auto row = at ? dataset_.row_of(sentence_.terms[*at].stated.cited->row, sentence_.terms[*at].stated.cited->column) : std::nullopt;
+  const auto at = sentence_.find_if(range, [&](const Term& term) {
+    return term.stated.cited && term.stated.cited->table == dataset_.table;
+  });
+  const auto row = at ? dataset_.row_of(sentence_.terms[*at].stated.cited->row,
+                                        sentence_.terms[*at].stated.cited->column)
+                      : std::nullopt;
   if (!row) return std::nullopt;
   Rows rows;
-  for (const Dimension& dimension : dataset_.dimensions) rows.push_back({{dimension.member_of[row->first]}});
+  for (const Dimension& dimension : dataset_.dimensions)
+    rows.push_back({{dimension.member_of[row->first]}});
   return rows;
 }
 
@@ -194,7 +218,8 @@ bool RowFinder::inherit(Range range, const Stated* listed, Rows& rows) const {
   std::optional<Rows> said = named(range, listed);
   if (!said && needs_time) return false;
   if (!said) add_labels(range, listed, said.emplace(evaluator_.all_rows()));
-  const std::optional<Rows> cited = listed != nullptr && listed->cited ? std::nullopt : cited_in(range);
+  const std::optional<Rows> cited =
+      listed != nullptr && listed->cited ? std::nullopt : cited_in(range);
   for (std::size_t at = 0; at < rows.size(); ++at) {
     const Members& members = (*said)[at].is_all() && cited ? (*cited)[at] : (*said)[at];
     if (!rows[at].is_all() || members.is_all()) continue;
@@ -213,20 +238,27 @@ void RowFinder::follow_relative_words(const Phrase& phrase, const Rows& own, Row
     if (rest && own[at].is_all() && !rows[at].is_all() && (at != dataset_.time || rows.size() == 1))
       rows[at].are_excluded = !rows[at].are_excluded;
   }
-  if (!dataset_.time || !own[*dataset_.time].is_all() || phrase.role != Phrase::Role::kSubject) return;
+  if (!dataset_.time || !own[*dataset_.time].is_all() || phrase.role != Phrase::Role::kSubject)
+    return;
   Members& time = rows[*dataset_.time];
   const auto word = sentence_.find(phrase, {kPrevious, kNext, kYearAgo});
   // Beside a change, "the previous month" is what it is measured from.
-  if (!word || time.is_all() || (!sentence_[*word].is(kNext) && sentence_.has(clause, {kMove, kCompare}))) return;
+  if (!word || time.is_all() ||
+      (!sentence_[*word].is(kNext) && sentence_.has(clause, {kMove, kCompare})))
+    return;
   const Timeline& timeline = *evaluator_.timeline();
-  MemberIds moved = sentence_[*word].is(kYearAgo) ? timeline.year_before(time.ids) : timeline.shifted(time.ids, sentence_[*word].is(kNext) ? 1 : -1);
+  MemberIds moved = sentence_[*word].is(kYearAgo)
+                        ? timeline.year_before(time.ids)
+                        : timeline.shifted(time.ids, sentence_[*word].is(kNext) ? 1 : -1);
   if (!moved.empty()) time.ids = std::move(moved);
 }
 
 // "Ended the year at" speaks of the last period, and "began at" of the first.
 void RowFinder::add_ends(const Phrase& phrase, std::vector<Rows>& all) const {
   const auto word = sentence_.find_if(phrase, [&](const Term& term) {
-    return term.is_any({kStart, kEnd}) || (term.is(kLatest) && is_one_of(term.word, {"now", "currently", "current", "today", "latest", "most"}));
+    return term.is_any({kStart, kEnd}) ||
+           (term.is(kLatest) &&
+            is_one_of(term.word, {"now", "currently", "current", "today", "latest", "most"}));
   });
   if (!dataset_.time || !word || all.empty()) return;
   Rows rows = all.front();
@@ -242,16 +274,30 @@ std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own)
   Rows in_clause = own;
   std::vector<const Phrase*> sources = sentence_.subjects_around(phrase);
   if (&phrase != &sentence_.phrases.back() && (&phrase + 1)->role == Phrase::Role::kWhole)
-    sources.insert(std::ranges::find_if(sources, [&](const Phrase* other) { return other->clause != phrase.clause; }), &phrase + 1);
+    sources.insert(
+        std::ranges::find_if(sources,
+                             [&](const Phrase* other) { return other->clause != phrase.clause; }),
+        &phrase + 1);
   for (const Phrase* other : sources) {
     if (!inherit(*other, listed, rows)) return {};
     if (other->clause == phrase.clause) in_clause = rows;
   }
   // In "North beat South in March, 7 to 5", March is said of both.
-  for (const Phrase* base : sentence_.bases_of(phrase.clause - (sentence_.find_if(sentence_.clauses[phrase.clause], std::mem_fn(&Term::is_mention)) || phrase.clause == 0 ? 0 : 1))) {
-    const auto other = dataset_.time && rows[*dataset_.time].is_all() && phrase.figure ? named(*base) : std::nullopt;
-    if (other && sentence_.find_if(*base, [](const Term& term) { return term.kind == Term::Kind::kLabel; }) && !sentence_[base->first].is(kFrom) &&
-        sentence_.find_if({0, base->first}, [](const Term& term) { return term.kind == Term::Kind::kLabel; }))
+  for (const Phrase* base :
+       sentence_.bases_of(phrase.clause - (sentence_.find_if(sentence_.clauses[phrase.clause],
+                                                             std::mem_fn(&Term::is_mention)) ||
+                                                   phrase.clause == 0
+                                               ? 0
+                                               : 1))) {
+    const auto other = dataset_.time && rows[*dataset_.time].is_all() && phrase.figure
+                           ? named(*base)
+                           : std::nullopt;
+    if (other &&
+        sentence_.find_if(*base,
+                          [](const Term& term) { return term.kind == Term::Kind::kLabel; }) &&
+        !sentence_[base->first].is(kFrom) &&
+        sentence_.find_if({0, base->first},
+                          [](const Term& term) { return term.kind == Term::Kind::kLabel; }))
       rows[*dataset_.time] = (*other)[*dataset_.time];
   }
   const Rows followed = rows;
@@ -264,7 +310,9 @@ std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own)
   add_new(later, all);
   inherit(sentence_.topic, nullptr, later);
   add_new(std::move(later), all);
-  const Term& first = sentence_[sentence_.clauses[phrase.clause].first + (sentence_[sentence_.clauses[phrase.clause].first].word == "," ? 1 : 0)];
+  const Term& first =
+      sentence_[sentence_.clauses[phrase.clause].first +
+                (sentence_[sentence_.clauses[phrase.clause].first].word == "," ? 1 : 0)];
   if (first.is(kWhich) && phrase.clause > 0) {
     Rows nearest = in_clause;
     inherit(sentence_.phrases_of(phrase.clause - 1).back(), nullptr, nearest);
@@ -272,8 +320,10 @@ std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own)
     add_new(std::move(nearest), all);
   }
   // A total or a mean may leave behind any of what the sentence has named.
-  if (sentence_.has(phrase, {kTotal, kMean, kMedian, kThroughout, kEvery, kRange}) || sentence_[phrase.first].is(kOf)) {
-    const bool stands_apart = phrase.role != Phrase::Role::kSubject || sentence_[phrase.first].is(kOf);
+  if (sentence_.has(phrase, {kTotal, kMean, kMedian, kThroughout, kEvery, kRange}) ||
+      sentence_[phrase.first].is(kOf)) {
+    const bool stands_apart =
+        phrase.role != Phrase::Role::kSubject || sentence_[phrase.first].is(kOf);
     const Rows& kept = stands_apart ? own : in_clause;
     for (std::size_t at = 0; at < rows.size(); ++at) {
       Rows wider = rows;
@@ -297,7 +347,9 @@ std::vector<Rows> RowFinder::of_clause(const Phrase& phrase) const {
     const auto more = own && other.role == Phrase::Role::kSubject ? named(other) : std::nullopt;
     for (std::size_t at = 0; more && at < more->size(); ++at) {
       Members& members = (*own)[at];
-      if (members.is_all() || members.are_excluded || (*more)[at].are_excluded || at == dataset_.time) continue;
+      if (members.is_all() || members.are_excluded || (*more)[at].are_excluded ||
+          at == dataset_.time)
+        continue;
       members.ids.insert(members.ids.end(), (*more)[at].ids.begin(), (*more)[at].ids.end());
       put_in_order(members.ids);
     }

@@ -10,7 +10,10 @@ class RowFinder {
  public:
   // A month without a year is the latest such month, or with `takes_earlier_year` the one before.
   RowFinder(const Sentence& sentence, const Evaluator& evaluator, bool takes_earlier_year)
-      : sentence_(sentence), evaluator_(evaluator), dataset_(evaluator.dataset()), takes_earlier_year_(takes_earlier_year) {}
+      : sentence_(sentence),
+        evaluator_(evaluator),
+        dataset_(evaluator.dataset()),
+        takes_earlier_year_(takes_earlier_year) {}
 
   // The rows that the terms themselves name. Nothing if they name a period that the result lacks.
   // A value in a list takes only its own place in a list of labels or periods.

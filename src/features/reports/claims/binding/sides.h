@@ -10,7 +10,11 @@ class Sides {
   // With `is_stepwise`, a change is from each period to the next, and is left open for
   // Evaluator::at(). `relation` is the word that tells of the change, if there is one.
   Sides(const Binding& binding, std::size_t clause, const Term& relation, bool is_stepwise = false)
-      : binding_(binding), sentence_(binding.sentence), clause_(clause), relation_(relation), is_stepwise_(is_stepwise),
+      : binding_(binding),
+        sentence_(binding.sentence),
+        clause_(clause),
+        relation_(relation),
+        is_stepwise_(is_stepwise),
         bases_(binding.sentence.bases_of(clause)) {}
 
   // Takes `whole` for the other side, as "of its budget" is.

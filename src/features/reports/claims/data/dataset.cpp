@@ -12,17 +12,20 @@ namespace {
 using Length = Period::Length;
 
 double value_of(const json::Value& cell) {
-  const auto value = cell.is_number() ? cell.to_number<double>() : parse_number<double>(json::text_of(cell));
+  const auto value =
+      cell.is_number() ? cell.to_number<double>() : parse_number<double>(json::text_of(cell));
   return value && std::isfinite(*value) ? *value : NAN;
 }
 
 // What a whole number in a column such as `year` or `month` stands for.
 std::optional<Period> period_of_number(Length length, double value) {
-  const int number = value >= 0 && value < 1e8 && value == std::floor(value) ? static_cast<int>(value) : -1;
+  const int number =
+      value >= 0 && value < 1e8 && value == std::floor(value) ? static_cast<int>(value) : -1;
   const auto within = [&](int least, int most) { return number >= least && number <= most; };
   if (length == Length::kYear && within(1900, 2200)) return Period{.year = number};
   if (length == Length::kQuarter && within(1, 4)) return Period::around(0, number * 3, length);
-  if (length == Length::kMonth && (within(1, 12) || within(190001, 220012)) && number % 100 >= 1 && number % 100 <= 12)
+  if (length == Length::kMonth && (within(1, 12) || within(190001, 220012)) && number % 100 >= 1 &&
+      number % 100 <= 12)
     return Period::around(number / 100, number % 100, length);
   if (length == Length::kWeek && within(1, 53)) return Period{.length = length, .week = number};
   if (length == Length::kHour && within(0, 23)) return Period{.length = length, .hour = number};
@@ -33,15 +36,21 @@ std::optional<Period> period_of_number(Length length, double value) {
 std::optional<Length> length_in_name(const Name& name) {
   if (name.empty()) return std::nullopt;
   const bool leads = name.size() > 1 && is_one_of(name[1].text, {"of", "num", "number", "no"});
-  const bool is_divisor = name.size() > 1 && is_one_of(name[name.size() - 2].text, {"per", "last", "this", "prior", "previous"});
+  const bool is_divisor =
+      name.size() > 1 &&
+      is_one_of(name[name.size() - 2].text, {"per", "last", "this", "prior", "previous"});
   const std::string& word = leads ? name.front().text : name.back().text;
-  return is_divisor || word.ends_with('s') || word.ends_with("ly") ? std::nullopt : length_named(word);
+  return is_divisor || word.ends_with('s') || word.ends_with("ly") ? std::nullopt
+                                                                   : length_named(word);
 }
 
 bool is_limited(const std::string& statement, std::size_t rows) {
-  const std::vector<Token> tokens = tokens_of(statement.substr(statement.size() - std::min<std::size_t>(statement.size(), 4000)));
+  const std::vector<Token> tokens =
+      tokens_of(statement.substr(statement.size() - std::min<std::size_t>(statement.size(), 4000)));
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (is_one_of(tokens[at].word, {"limit", "first"}) && word_at(tokens, at + 1) == std::to_string(rows)) return true;
+    if (is_one_of(tokens[at].word, {"limit", "first"}) &&
+        word_at(tokens, at + 1) == std::to_string(rows))
+      return true;
   }
   return false;
 }
@@ -51,24 +60,32 @@ class DatasetBuilder {
  public:
   explicit DatasetBuilder(const ResultTable& table)
       : table_(table), statement_(to_lower(sql_with_parts(table.receipt()))) {
-    for (std::size_t column = 0; column < table.width(); ++column) names_.push_back(read_column_name(table.name(column)));
+    for (std::size_t column = 0; column < table.width(); ++column)
+      names_.push_back(read_column_name(table.name(column)));
     // A lone "apr" is no month.
     const auto is_dated = [](const ColumnName& name) { return name.period.has_value(); };
-    if (const auto lone = std::ranges::find_if(names_, is_dated); std::ranges::count_if(names_, is_dated) == 1 && lone->period->length == Length::kMonth)
+    if (const auto lone = std::ranges::find_if(names_, is_dated);
+        std::ranges::count_if(names_, is_dated) == 1 && lone->period->length == Length::kMonth)
       *lone = read_column_name(table.name(lone - names_.begin()), /*may_hold_period=*/false);
     for (std::size_t column = 0; column < table.width(); ++column)
-      (table.kind(column) != ResultTable::Kind::kNumber || is_key(column) ? keys_ : numbers_).push_back(column);
+      (table.kind(column) != ResultTable::Kind::kNumber || is_key(column) ? keys_ : numbers_)
+          .push_back(column);
   }
 
   std::vector<Dataset> build() {
     MemberIds details;
     MemberIds totals;
-    const bool has_rollup = std::ranges::any_of(std::array{"rollup", "cube(", "cube (", "with cube", "grouping sets", "with totals"},
-                                                [&](const char* word) { return statement_.find(word) != std::string::npos; });
+    const bool has_rollup = std::ranges::any_of(
+        std::array{"rollup", "cube(", "cube (", "with cube", "grouping sets", "with totals"},
+        [&](const char* word) { return statement_.find(word) != std::string::npos; });
     for (std::uint32_t row = 0; row < table_.size(); ++row) {
-      const auto count = std::ranges::count_if(keys_, [&](std::size_t column) { return is_total(table_.cell(row, column), has_rollup); });
-      if (count == 0 || table_.size() == 1) details.push_back(row);
-      else if (count == std::ssize(keys_)) totals.push_back(row);
+      const auto count = std::ranges::count_if(keys_, [&](std::size_t column) {
+        return is_total(table_.cell(row, column), has_rollup);
+      });
+      if (count == 0 || table_.size() == 1)
+        details.push_back(row);
+      else if (count == std::ssize(keys_))
+        totals.push_back(row);
     }
     add(details, keys_);
     if (totals.size() == 1) add(totals, {});
@@ -78,7 +95,10 @@ class DatasetBuilder {
  private:
   static bool is_total(const json::Value& cell, bool has_rollup) {
     const std::string_view text = json::text_of(cell);
-    return cell.is_null() ? has_rollup : text.size() < 12 && is_one_of(to_lower(text), {"total", "totals", "grand total", "overall", "all"});
+    return cell.is_null() ? has_rollup
+                          : text.size() < 12 &&
+                                is_one_of(to_lower(text),
+                                          {"total", "totals", "grand total", "overall", "all"});
   }
 
   // Whether a column of numbers tells rows apart, as a year or an id does.
@@ -91,10 +111,12 @@ class DatasetBuilder {
       });
     };
     if (name.empty() || names_[column].period) return false;
-    if (length && all([&](double value) { return period_of_number(*length, value).has_value(); })) return true;
+    if (length && all([&](double value) { return period_of_number(*length, value).has_value(); }))
+      return true;
     if (is_one_of(name.back().text, {"id", "key", "code", "no"})) return true;
     const bool sounds_measured = std::ranges::any_of(name, [](const NameWord& word) {
-      return word.vocabulary->has(Vocabulary::kMoney | Vocabulary::kVague) && !length_named(word.text);
+      return word.vocabulary->has(Vocabulary::kMoney | Vocabulary::kVague) &&
+             !length_named(word.text);
     });
     return column == 0 && table_.size() > 1 && table_.width() > 1 && !sounds_measured &&
            (length_named(name.back().text) || !name.back().text.ends_with('s')) &&
@@ -107,7 +129,8 @@ class DatasetBuilder {
     std::vector<Period> periods;
     for (std::size_t at = 0; at < rows.size(); ++at) {
       const json::Value& cell = table_.cell(rows[at], column);
-      const std::optional<Period> period = at > 0 && cell == table_.cell(rows[at - 1], column) ? periods.back()
+      const std::optional<Period> period = at > 0 && cell == table_.cell(rows[at - 1], column)
+                                               ? periods.back()
                                            : !is_number ? period_of_cell(json::text_of(cell))
                                            : length     ? period_of_number(*length, value_of(cell))
                                                         : std::nullopt;
@@ -139,20 +162,24 @@ class DatasetBuilder {
     dimension.name = table_.name(column);
     dimension.is_numeric = table_.kind(column) == ResultTable::Kind::kNumber;
     for (const NameWord& word : names_[column].words) {
-      if (!is_one_of(word.text, {"id", "name", "key", "code", "no", "of"})) dimension.nouns.push_back(singular(word.text));
+      if (!is_one_of(word.text, {"id", "name", "key", "code", "no", "of"}))
+        dimension.nouns.push_back(singular(word.text));
     }
     return dimension;
   }
 
   void add(const MemberIds& rows, std::span<const std::size_t> keys) {
     if (rows.empty()) return;
-    Dataset dataset{.table = &table_, .source_rows = rows, .is_truncated = table_.receipt().truncated,
-                  .is_limited = rows.size() > 1 && is_limited(statement_, table_.size()),
-                  .statement = statement_ + to_lower(json::write(table_.receipt().params))};
+    Dataset dataset{.table = &table_,
+                    .source_rows = rows,
+                    .is_truncated = table_.receipt().truncated,
+                    .is_limited = rows.size() > 1 && is_limited(statement_, table_.size()),
+                    .statement = statement_ + to_lower(json::write(table_.receipt().params))};
     std::vector<Period> times;
     for (const std::size_t column : keys) {
       const auto periods = periods_in(column, rows);
-      if (!periods || !merge_periods(times, *periods)) dataset.dimensions.push_back(labels_in(column, rows));
+      if (!periods || !merge_periods(times, *periods))
+        dataset.dimensions.push_back(labels_in(column, rows));
     }
     std::vector<std::size_t> dated;
     std::ranges::copy_if(numbers_, std::back_inserter(dated), [&](std::size_t column) {
@@ -164,7 +191,8 @@ class DatasetBuilder {
     if (!family.columns.empty()) add_family(family, dataset, times);
     for (const std::size_t column : numbers_) {
       if (!contains(dated, column) && !contains(family.columns, column))
-        dataset.measures.push_back({.columns = std::vector(dataset.blocks, column), .is_repeated = dataset.blocks > 1});
+        dataset.measures.push_back(
+            {.columns = std::vector(dataset.blocks, column), .is_repeated = dataset.blocks > 1});
     }
     finish(std::move(dataset), std::move(times), family);
   }
@@ -173,7 +201,8 @@ class DatasetBuilder {
     dataset.block_dimension = dataset.dimensions.size();
     for (Dimension& dimension : dataset.dimensions) {
       const MemberIds block = dimension.member_of;
-      for (std::size_t more = 1; more < dataset.blocks; ++more) dimension.member_of.insert(dimension.member_of.end(), block.begin(), block.end());
+      for (std::size_t more = 1; more < dataset.blocks; ++more)
+        dimension.member_of.insert(dimension.member_of.end(), block.begin(), block.end());
     }
   }
 
@@ -192,7 +221,8 @@ class DatasetBuilder {
   }
 
   // Adds the columns whose names hold periods, and repeats the rows for each period.
-  void add_periods(std::span<const std::size_t> dated, Dataset& dataset, std::vector<Period>& times) {
+  void add_periods(std::span<const std::size_t> dated, Dataset& dataset,
+                   std::vector<Period>& times) {
     std::vector<Period> periods;
     std::map<std::string, std::size_t> measures;
     for (const std::size_t column : dated) {
@@ -203,8 +233,10 @@ class DatasetBuilder {
       std::string key;
       for (const NameWord& word : names_[column].words) key += word.text + " ";
       const auto [measure, is_new] = measures.try_emplace(key, dataset.measures.size());
-      if (is_new) dataset.measures.push_back({.columns = std::vector<std::size_t>(periods.size(), SIZE_MAX)});
-      dataset.measures[measure->second].columns[std::ranges::find(periods, *names_[column].period) - periods.begin()] = column;
+      if (is_new)
+        dataset.measures.push_back({.columns = std::vector<std::size_t>(periods.size(), SIZE_MAX)});
+      dataset.measures[measure->second]
+          .columns[std::ranges::find(periods, *names_[column].period) - periods.begin()] = column;
     }
     std::vector<Period> all_times;
     for (const Period& period : periods) {
@@ -248,11 +280,15 @@ class DatasetBuilder {
 
 }  // namespace
 
-std::optional<std::pair<std::size_t, std::size_t>> Dataset::row_of(std::size_t source_row, std::size_t column) const {
+std::optional<std::pair<std::size_t, std::size_t>> Dataset::row_of(std::size_t source_row,
+                                                                   std::size_t column) const {
   const auto row = std::ranges::lower_bound(source_rows, source_row);
-  for (std::size_t at = 0; row != source_rows.end() && *row == source_row && at < measures.size(); ++at) {
-    const auto block = static_cast<std::size_t>(std::ranges::find(measures[at].columns, column) - measures[at].columns.begin());
-    if (block < blocks) return std::pair((block * source_rows.size()) + (row - source_rows.begin()), at);
+  for (std::size_t at = 0; row != source_rows.end() && *row == source_row && at < measures.size();
+       ++at) {
+    const auto block = static_cast<std::size_t>(std::ranges::find(measures[at].columns, column) -
+                                                measures[at].columns.begin());
+    if (block < blocks)
+      return std::pair((block * source_rows.size()) + (row - source_rows.begin()), at);
   }
   return std::nullopt;
 }

@@ -5,16 +5,18 @@
 
 namespace assay::reports::claims {
 
-// A result as measures by dimensions. Columns such as revenue_2024 and revenue_2025 or bus_trips and
-// tram_trips, become one measure, and the result's rows then stand once for each, in blocks.
+// A result as measures by dimensions. Columns such as revenue_2024 and revenue_2025 or bus_trips
+// and tram_trips, become one measure, and the result's rows then stand once for each, in blocks.
 struct Dataset {
   std::size_t size() const { return source_rows.size() * blocks; }
   // Where the result has a measure's value for one of the rows.
   std::pair<std::size_t, std::size_t> source_of(std::size_t measure, std::size_t row) const {
-    return {source_rows[row % source_rows.size()], measures[measure].columns[row / source_rows.size()]};
+    return {source_rows[row % source_rows.size()],
+            measures[measure].columns[row / source_rows.size()]};
   }
   // The row and the measure that hold a cell of the result.
-  std::optional<std::pair<std::size_t, std::size_t>> row_of(std::size_t source_row, std::size_t column) const;
+  std::optional<std::pair<std::size_t, std::size_t>> row_of(std::size_t source_row,
+                                                            std::size_t column) const;
 
   const ResultTable* table = nullptr;
   MemberIds source_rows;

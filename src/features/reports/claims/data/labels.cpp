@@ -27,17 +27,21 @@ std::string key_of(std::string_view label) {
 bool has_sense(const std::string& word) {
   const std::array<Token, 1> token = {Token{.word = word}};
   Tokens alone = token;
-  return take_sense(alone).cue != Cue::kNone || search::is_filler(word) || cardinal(word) || ordinal(word);
+  return take_sense(alone).cue != Cue::kNone || search::is_filler(word) || cardinal(word) ||
+         ordinal(word);
 }
 
 bool is_a_column_word(const Dataset& dataset, const std::string& word) {
   return std::ranges::any_of(dataset.measures, [&](const Measure& measure) {
-    return std::ranges::any_of(measure.names.front(), [&](const NameWord& own) { return singular(own.text) == word; });
+    return std::ranges::any_of(measure.names.front(),
+                               [&](const NameWord& own) { return singular(own.text) == word; });
   });
 }
 
 bool is_a_noun(const Dataset& dataset, const std::string& word) {
-  return std::ranges::any_of(dataset.dimensions, [&](const Dimension& dimension) { return contains(dimension.nouns, word); });
+  return std::ranges::any_of(dataset.dimensions, [&](const Dimension& dimension) {
+    return contains(dimension.nouns, word);
+  });
 }
 
 }  // namespace
@@ -54,11 +58,13 @@ void LabelIndex::add(const Dataset& dataset) {
       entry.members.push_back({&dataset, at, member});
     };
     for (std::uint32_t member = 0; member < dimension.size(); ++member) {
-      const std::string key = dimension.labels[member].size() > kLongestLabel ? "" : key_of(dimension.labels[member]);
+      const std::string key =
+          dimension.labels[member].size() > kLongestLabel ? "" : key_of(dimension.labels[member]);
       const bool is_number = parse_number<double>(key).has_value();
       if (!key.empty() && !is_number) enter(key, member);
       // A number or a letter names a row only beside its column's name, as in "store 17".
-      for (const std::string& noun : is_number || key.size() == 1 ? dimension.nouns : std::vector<std::string>()) {
+      for (const std::string& noun :
+           is_number || key.size() == 1 ? dimension.nouns : std::vector<std::string>()) {
         enter(noun + " " + key, member);
         if (length_named(noun) || noun == "star") enter(key + " " + noun, member);
       }
@@ -73,10 +79,11 @@ void LabelIndex::add_parts(const Dataset& dataset, std::uint32_t dimension) {
   for (std::uint32_t member = 0; member < labels.size(); ++member) {
     const std::vector<std::string> words = split(key_of(labels[member]), ' ');
     // "Offers" and "offered" are both the stage Offered.
-    if (words.size() == 1 && words.front().size() > 4) parts["~" + std::string(root_of(words.front()))].push_back({&dataset, dimension, member});
+    if (words.size() == 1 && words.front().size() > 4)
+      parts["~" + std::string(root_of(words.front()))].push_back({&dataset, dimension, member});
     for (const std::string& word : words) {
-      if (words.size() > 1 && word.size() > 2 && is_letter(word.front()) && !has_sense(word) && !length_named(word) &&
-          !is_a_column_word(dataset, word) && !is_a_noun(dataset, word))
+      if (words.size() > 1 && word.size() > 2 && is_letter(word.front()) && !has_sense(word) &&
+          !length_named(word) && !is_a_column_word(dataset, word) && !is_a_noun(dataset, word))
         parts[word].push_back({&dataset, dimension, member});
     }
   }
@@ -91,7 +98,8 @@ bool LabelIndex::is_meant(Tokens tokens, std::size_t at, const Entry& entry) {
   const Token& token = tokens[at];
   const MemberRef& first = entry.members.front();
   const std::string word = singular(token.word);
-  const std::string next = singular(std::string(word_at(tokens, word_at(tokens, at + 1) == "-" ? at + 2 : at + 1)));
+  const std::string next =
+      singular(std::string(word_at(tokens, word_at(tokens, at + 1) == "-" ? at + 2 : at + 1)));
   if (token.is_figure) return false;
   if (is_a_noun(*first.dataset, next) && token.word != "a") return true;
   if (has_sense(token.word)) {
@@ -103,7 +111,8 @@ bool LabelIndex::is_meant(Tokens tokens, std::size_t at, const Entry& entry) {
   return token.is_capital || !is_a_column_word(*first.dataset, word);
 }
 
-std::pair<std::span<const MemberRef>, std::size_t> LabelIndex::find(Tokens tokens, std::size_t at) const {
+std::pair<std::span<const MemberRef>, std::size_t> LabelIndex::find(Tokens tokens,
+                                                                    std::size_t at) const {
   std::pair<std::span<const MemberRef>, std::size_t> longest;
   std::string key;
   std::size_t words = 0;
@@ -112,17 +121,21 @@ std::pair<std::span<const MemberRef>, std::size_t> LabelIndex::find(Tokens token
     if (tokens[end].is_mark) continue;
     key += (words++ == 0 ? "" : " ") + singular(tokens[end].word);
     // As in "CDs".
-    if (key.size() == 3 && key.back() == 's' && tokens[end].is_capital && !tokens[end].is_upper && !entries_.contains(key) && entries_.contains(key.substr(0, 2)))
+    if (key.size() == 3 && key.back() == 's' && tokens[end].is_capital && !tokens[end].is_upper &&
+        !entries_.contains(key) && entries_.contains(key.substr(0, 2)))
       key.pop_back();
     const auto found = entries_.find(key);
     if (found != entries_.end() && (words > 1 || is_meant(tokens, at, found->second)))
       longest = {found->second.members, end + 1 - at};
   }
-  const auto other_form = longest.second == 0 && tokens[at].word.size() > 4 ? entries_.find("~" + std::string(root_of(tokens[at].word))) : entries_.end();
+  const auto other_form = longest.second == 0 && tokens[at].word.size() > 4
+                              ? entries_.find("~" + std::string(root_of(tokens[at].word)))
+                              : entries_.end();
   if (other_form == entries_.end() || other_form->second.members.size() > 1) return longest;
   const Dataset& dataset = *other_form->second.members.front().dataset;
   const std::string word = singular(tokens[at].word);
-  if (!is_a_column_word(dataset, word) && !is_a_noun(dataset, word) && !has_sense(word)) longest = {other_form->second.members, 1};
+  if (!is_a_column_word(dataset, word) && !is_a_noun(dataset, word) && !has_sense(word))
+    longest = {other_form->second.members, 1};
   return longest;
 }
 

@@ -54,8 +54,11 @@ Measure::Unit unit_of(Measure& measure, const ColumnMeaning& meaning) {
   }
   measure.is_whole = is_whole;
   // A column named `value` may hold a different thing in each row.
-  measure.may_be_percent = (!is_whole && most <= 1000 && !measure.has(Vocabulary::kCount | Vocabulary::kAverage)) || (!is_whole && most <= 100 && measure.has_word({"avg", "average"})) || (most <= 1000 && measure.has(Vocabulary::kChange)) ||
-                           (measure.names.front().size() <= 1 && measure.has_word({"value", "actual", "target"}));
+  measure.may_be_percent =
+      (!is_whole && most <= 1000 && !measure.has(Vocabulary::kCount | Vocabulary::kAverage)) ||
+      (!is_whole && most <= 100 && measure.has_word({"avg", "average"})) ||
+      (most <= 1000 && measure.has(Vocabulary::kChange)) ||
+      (measure.names.front().size() <= 1 && measure.has_word({"value", "actual", "target"}));
   if (measure.has_word({"pct", "percent", "percentage", "pp"})) return most <= 1 ? kRate : kPercent;
   if (!measure.currency.empty()) return kMoney;
   const bool says_rate = measure.has(Vocabulary::kRate) && !measure.has_word({"per"});
@@ -63,7 +66,8 @@ Measure::Unit unit_of(Measure& measure, const ColumnMeaning& meaning) {
   if (says_rate && most <= 3) return most <= 1 ? kFraction : kRate;
   if (measure.has(Vocabulary::kMoney) && !measure.has(Vocabulary::kChange)) return kMoney;
   if (!is_whole && most <= 1 && !measure.physical) return kFraction;
-  if (says_rate && most <= 200 && !measure.physical && !measure.has_word({"daily", "hourly", "room"}))
+  if (says_rate && most <= 200 && !measure.physical &&
+      !measure.has_word({"daily", "hourly", "room"}))
     return kPercent;
   const bool is_amount = measure.has_word({"value", "amount", "amt", "volume", "size"});
   return measure.has(Vocabulary::kCount) && !is_amount && is_whole ? kCount : kUnknown;
@@ -74,9 +78,13 @@ void add_long_names(Measure& measure) {
   constexpr float kSameThing = 0.85F;
   const Name name = measure.names.front();
   for (std::size_t at = 0; at < name.size(); ++at) {
-    for (const search::Thesaurus::Meaning& meaning : search::Thesaurus::general().meanings_of(name[at].stem)) {
-      if (meaning.trust < kSameThing || name[at].is_vague || (meaning.terms.size() == 1 && meaning.terms.front().size() <= name[at].stem.size())) continue;
-      Name& longer = measure.names.emplace_back(name.begin(), name.begin() + static_cast<std::ptrdiff_t>(at));
+    for (const search::Thesaurus::Meaning& meaning :
+         search::Thesaurus::general().meanings_of(name[at].stem)) {
+      if (meaning.trust < kSameThing || name[at].is_vague ||
+          (meaning.terms.size() == 1 && meaning.terms.front().size() <= name[at].stem.size()))
+        continue;
+      Name& longer =
+          measure.names.emplace_back(name.begin(), name.begin() + static_cast<std::ptrdiff_t>(at));
       for (const std::string& stem : meaning.terms) longer.push_back(name_word(stem, stem));
       longer.insert(longer.end(), name.begin() + static_cast<std::ptrdiff_t>(at) + 1, name.end());
     }
@@ -86,12 +94,14 @@ void add_long_names(Measure& measure) {
 void settle_traits(Measure& measure) {
   if (measure.has(Vocabulary::kGood) || (measure.has_word({"on"}) && measure.has_word({"time"})))
     measure.traits &= ~unsigned{Vocabulary::kBad};
-  if (measure.has(Vocabulary::kFlow | Vocabulary::kChange)) measure.traits &= ~unsigned{Vocabulary::kStock};
+  if (measure.has(Vocabulary::kFlow | Vocabulary::kChange))
+    measure.traits &= ~unsigned{Vocabulary::kStock};
   // The name "min" is more often minutes, and a duration is seldom a total unless it says so.
   if (measure.has_word({"total", "sum"}) && !measure.has_word({"avg", "average", "per"}))
     measure.traits &= ~unsigned{Vocabulary::kAverage};
   if (measure.has_word({"flow", "flows"})) measure.traits |= Vocabulary::kFlow;
-  if (measure.has_word({"opening"})) measure.traits = (measure.traits | Vocabulary::kPrior) & ~unsigned{Vocabulary::kFlow};
+  if (measure.has_word({"opening"}))
+    measure.traits = (measure.traits | Vocabulary::kPrior) & ~unsigned{Vocabulary::kFlow};
   if (measure.has_word({"net"}) && measure.has_word({"new"})) measure.traits |= Vocabulary::kChange;
 }
 
@@ -101,22 +111,27 @@ ColumnName read_column_name(std::string_view name, bool may_hold_period) {
   const std::vector<Token> all = tokens_of(spaced_name(name));
   ColumnName read;
   for (Tokens rest = all; !rest.empty();) {
-    if (const auto period = may_hold_period ? take_period(rest, {.is_prose = false}) : std::nullopt) {
+    if (const auto period =
+            may_hold_period ? take_period(rest, {.is_prose = false}) : std::nullopt) {
       if (!read.period || !read.period->merge(*period)) read.period = period;
       continue;
     }
-    if (!rest.front().is_mark) read.words.push_back(name_word(rest.front().word, search::stem(rest.front().word)));
+    if (!rest.front().is_mark)
+      read.words.push_back(name_word(rest.front().word, search::stem(rest.front().word)));
     rest = rest.subspan(1);
   }
   return read;
 }
 
 bool Measure::has_word(std::initializer_list<std::string_view> words) const {
-  return std::ranges::any_of(names.front(), [&](const NameWord& word) { return is_one_of(word.text, words); });
+  return std::ranges::any_of(names.front(),
+                             [&](const NameWord& word) { return is_one_of(word.text, words); });
 }
 
 void describe(Measure& measure, Name name, const ColumnMeaning& meaning) {
-  measure.currency = currency_named(meaning.currency).empty() ? meaning.currency : std::string(currency_named(meaning.currency));
+  measure.currency = currency_named(meaning.currency).empty()
+                         ? meaning.currency
+                         : std::string(currency_named(meaning.currency));
   // What follows "per" is what it is divided by, and tells nothing of its own kind.
   bool is_divisor = false;
   for (const NameWord& word : name) {
@@ -133,29 +148,37 @@ void describe(Measure& measure, Name name, const ColumnMeaning& meaning) {
   if (measure.title.empty()) measure.title = "the value";
   measure.names.push_back(std::move(name));
   if (!meaning.title.empty()) measure.names.push_back(read_column_name(meaning.title).words);
-  if (measure.names.front().size() > 1 && is_one_of(measure.names.front().back().text, {"in", "out"})) {
+  if (measure.names.front().size() > 1 &&
+      is_one_of(measure.names.front().back().text, {"in", "out"})) {
     // As cash_in is.
     const std::string flow = measure.names.front().back().text + "flow";
     measure.names.push_back({name_word(flow, flow)});
     measure.topics |= vocabulary_of(flow).is_of;
     measure.traits |= Vocabulary::kFlow;
   }
-  for (const std::string& synonym : meaning.synonyms) measure.names.push_back(read_column_name(synonym).words);
+  for (const std::string& synonym : meaning.synonyms)
+    measure.names.push_back(read_column_name(synonym).words);
   add_long_names(measure);
   settle_traits(measure);
-  measure.is_never_positive = std::ranges::none_of(measure.values, [](double value) { return value > 0; });
+  measure.is_never_positive =
+      std::ranges::none_of(measure.values, [](double value) { return value > 0; });
   measure.unit = unit_of(measure, meaning);
   const double sum = std::accumulate(measure.values.begin(), measure.values.end(), 0.0);
-  measure.is_part_of_whole = measure.is_rate() && measure.has_word({"share"}) && std::min(std::abs(sum - 1), std::abs((sum / 100) - 1)) < 0.01;
+  measure.is_part_of_whole = measure.is_rate() && measure.has_word({"share"}) &&
+                             std::min(std::abs(sum - 1), std::abs((sum / 100) - 1)) < 0.01;
 }
 
 void tell_counts_from_money(std::span<Measure> measures) {
   const bool is_money_plain = std::ranges::any_of(measures, [](const Measure& measure) {
-    return !measure.currency.empty() || (!measure.is_whole && !measure.is_rate() && !measure.physical && measure.is_additive());
+    return !measure.currency.empty() ||
+           (!measure.is_whole && !measure.is_rate() && !measure.physical && measure.is_additive());
   });
   for (Measure& measure : measures) {
-    const bool is_plural = std::ranges::any_of(measure.names.front(), [](const NameWord& word) { return !word.is_vague && singular(word.text) != word.text; });
-    if (is_money_plain && is_plural && measure.is_whole && measure.unit == Measure::Unit::kUnknown) measure.unit = Measure::Unit::kCount;
+    const bool is_plural = std::ranges::any_of(measure.names.front(), [](const NameWord& word) {
+      return !word.is_vague && singular(word.text) != word.text;
+    });
+    if (is_money_plain && is_plural && measure.is_whole && measure.unit == Measure::Unit::kUnknown)
+      measure.unit = Measure::Unit::kCount;
   }
 }
 

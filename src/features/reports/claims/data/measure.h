@@ -38,7 +38,9 @@ struct Measure {
   bool is_rate() const { return unit >= Unit::kPercent; }
   bool has(unsigned any_trait) const { return (traits & any_trait) != 0; }
   bool has_word(std::initializer_list<std::string_view> words) const;
-  bool is_additive() const { return is_part_of_whole || (!is_rate() && !has(Vocabulary::kAverage)); }
+  bool is_additive() const {
+    return is_part_of_whole || (!is_rate() && !has(Vocabulary::kAverage));
+  }
   // Whether it is what another measure is set against: a budget, or an earlier value.
   bool is_baseline() const { return has(Vocabulary::kPlan | Vocabulary::kPrior); }
 
@@ -49,11 +51,11 @@ struct Measure {
   Unit unit = Unit::kUnknown;
   bool may_be_percent = false;  // Its unit is unknown, but its values are small and not all whole.
   bool is_whole = false;
-  bool is_part_of_whole = false;  // Its rows are shares that add up to all.
-  bool is_repeated = false;  // It has one column, which each block of rows repeats.
+  bool is_part_of_whole = false;   // Its rows are shares that add up to all.
+  bool is_repeated = false;        // It has one column, which each block of rows repeats.
   bool is_never_positive = false;  // As costs are in a ledger.
-  std::string currency;  // As currency_named() gives it. It may be empty.
-  double scale = 1;      // 1000 for revenue_k.
+  std::string currency;            // As currency_named() gives it. It may be empty.
+  double scale = 1;                // 1000 for revenue_k.
   std::optional<PhysicalUnit> physical;
   Topics topics;
   unsigned traits = 0;  // Of Vocabulary.

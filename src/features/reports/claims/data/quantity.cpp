@@ -17,11 +17,17 @@ std::optional<double> divided(double above, double below) {
   return below == 0 ? std::nullopt : std::optional(above / below);
 }
 
-std::optional<double> sum_of_products(const Measure& first, const Measure& second, const MemberIds& rows) {
+std::optional<double> sum_of_products(const Measure& first, const Measure& second,
+                                      const MemberIds& rows) {
   long double sum = 0;
-  for (const std::uint32_t row : rows) sum += static_cast<long double>(first.values[row]) * second.values[row];
-  const auto scale_of = [](const Measure& measure) { return measure.unit == Measure::Unit::kPercent ? 0.01 : measure.scale; };
-  return rows.empty() || std::isnan(sum) ? std::nullopt : std::optional(static_cast<double>(sum) * scale_of(first) * scale_of(second));
+  for (const std::uint32_t row : rows)
+    sum += static_cast<long double>(first.values[row]) * second.values[row];
+  const auto scale_of = [](const Measure& measure) {
+    return measure.unit == Measure::Unit::kPercent ? 0.01 : measure.scale;
+  };
+  return rows.empty() || std::isnan(sum)
+             ? std::nullopt
+             : std::optional(static_cast<double>(sum) * scale_of(first) * scale_of(second));
 }
 
 double median_of(std::vector<double> values) {
@@ -48,7 +54,8 @@ MemberIds Evaluator::select(const Rows& rows, std::size_t most) const {
   std::optional<std::size_t> narrowest;
   double least = 2;
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    const double part = static_cast<double>(rows[at].ids.size()) / static_cast<double>(dataset_.dimensions[at].size());
+    const double part = static_cast<double>(rows[at].ids.size()) /
+                        static_cast<double>(dataset_.dimensions[at].size());
     if (rows[at].is_all() || rows[at].are_excluded || part >= least) continue;
     narrowest = at;
     least = part;
@@ -66,16 +73,23 @@ Rows Evaluator::rows_used(const Slice& slice) const {
   const Measure& measure = dataset_.measures[slice.metric.measure];
   const auto keep_last = [&](std::size_t dimension) {
     Members& own = rows[dimension];
-    if (!own.are_excluded) own.ids = {own.is_all() ? static_cast<std::uint32_t>(dataset_.dimensions[dimension].size() - 1) : own.ids.back()};
+    if (!own.are_excluded)
+      own.ids = {own.is_all()
+                     ? static_cast<std::uint32_t>(dataset_.dimensions[dimension].size() - 1)
+                     : own.ids.back()};
   };
-  const bool is_stock = measure.has(Vocabulary::kStock) && measure.is_additive() && slice.aggregate == Slice::Aggregate::kOwn;
-  const bool is_per_repeated = slice.metric.form == Metric::Form::kRatio && dataset_.measures[slice.metric.other].is_repeated;
+  const bool is_stock = measure.has(Vocabulary::kStock) && measure.is_additive() &&
+                        slice.aggregate == Slice::Aggregate::kOwn;
+  const bool is_per_repeated = slice.metric.form == Metric::Form::kRatio &&
+                               dataset_.measures[slice.metric.other].is_repeated;
   if (is_stock && dataset_.time) keep_last(*dataset_.time);
-  if (measure.is_repeated || (is_per_repeated && dataset_.block_dimension == dataset_.time)) keep_last(dataset_.block_dimension);
+  if (measure.is_repeated || (is_per_repeated && dataset_.block_dimension == dataset_.time))
+    keep_last(dataset_.block_dimension);
   return rows;
 }
 
-std::optional<double> Evaluator::of_measure(std::size_t measure, const Slice& slice, const MemberIds& rows) const {
+std::optional<double> Evaluator::of_measure(std::size_t measure, const Slice& slice,
+                                            const MemberIds& rows) const {
   using enum Slice::Aggregate;
   const Measure& own = dataset_.measures[measure];
   long double sum = 0;
@@ -83,7 +97,8 @@ std::optional<double> Evaluator::of_measure(std::size_t measure, const Slice& sl
   std::vector<double> values;
   for (const std::uint32_t row : rows) {
     const double value = own.values[row];
-    const double weight = slice.aggregate == kWeighted ? dataset_.measures[slice.over].values[row] : 1;
+    const double weight =
+        slice.aggregate == kWeighted ? dataset_.measures[slice.over].values[row] : 1;
     if (std::isnan(value) || std::isnan(weight)) continue;
     sum += static_cast<long double>(value) * weight;
     weights += weight;
@@ -96,7 +111,8 @@ std::optional<double> Evaluator::of_measure(std::size_t measure, const Slice& sl
 }
 
 std::optional<double> Evaluator::mean_over(const Slice& slice) const {
-  const std::vector<Point>& points = ranking({.subject = {slice.metric, slice.rows}}, {slice.over, slice.length});
+  const std::vector<Point>& points =
+      ranking({.subject = {slice.metric, slice.rows}}, {slice.over, slice.length});
   long double sum = 0;
   for (const Point& point : points) sum += point.value;
   return divided(static_cast<double>(sum), static_cast<double>(points.size()));
@@ -105,7 +121,9 @@ std::optional<double> Evaluator::mean_over(const Slice& slice) const {
 std::optional<double> Evaluator::work_out(const Slice& slice, const MemberIds& rows) const {
   if (slice.aggregate == Slice::Aggregate::kMeanOver) return mean_over(slice);
   const Metric& metric = slice.metric;
-  if (metric.form == Metric::Form::kProduct) return sum_of_products(dataset_.measures[metric.measure], dataset_.measures[metric.other], rows);
+  if (metric.form == Metric::Form::kProduct)
+    return sum_of_products(dataset_.measures[metric.measure], dataset_.measures[metric.other],
+                           rows);
   const auto own = of_measure(metric.measure, slice, rows);
   if (metric.form == Metric::Form::kPlain || !own) return own;
   if (metric.form == Metric::Form::kShare) {
@@ -114,12 +132,15 @@ std::optional<double> Evaluator::work_out(const Slice& slice, const MemberIds& r
     return divided(*own, value(whole).value_or(0));
   }
   const Slice below{{metric.other}, rows_used(slice), slice.aggregate};
-  const auto other = of_measure(metric.other, slice, dataset_.measures[metric.other].is_repeated ? select(rows_used(below)) : rows);
+  const auto other =
+      of_measure(metric.other, slice,
+                 dataset_.measures[metric.other].is_repeated ? select(rows_used(below)) : rows);
   if (!other) return std::nullopt;
   const double first = *own * dataset_.measures[metric.measure].scale;
   const double second = *other * dataset_.measures[metric.other].scale;
   if (metric.form == Metric::Form::kDifference) return first - second;
-  return metric.form == Metric::Form::kRatio ? divided(first, second) : divided(first - second, first);
+  return metric.form == Metric::Form::kRatio ? divided(first, second)
+                                             : divided(first - second, first);
 }
 
 std::optional<double> Evaluator::value(const Slice& slice) const {
@@ -138,24 +159,28 @@ std::optional<double> Evaluator::value(const Quantity& quantity) const {
   const auto base = value(quantity.base);
   if (!base) return std::nullopt;
   if (quantity.form == Quantity::Form::kDifference) return *own - *base;
-  return quantity.form == Quantity::Form::kRatio ? divided(*own, *base) : divided(*own - *base, std::abs(*base));
+  return quantity.form == Quantity::Form::kRatio ? divided(*own, *base)
+                                                 : divided(*own - *base, std::abs(*base));
 }
 
 std::size_t Evaluator::size(const Axis& axis) const {
-  return axis.length ? timeline_->groups(*axis.length).size() : dataset_.dimensions[axis.dimension].size();
+  return axis.length ? timeline_->groups(*axis.length).size()
+                     : dataset_.dimensions[axis.dimension].size();
 }
 
 MemberIds Evaluator::members(const Axis& axis, std::uint32_t place) const {
   return axis.length ? timeline_->groups(*axis.length)[place] : MemberIds{place};
 }
 
-std::optional<Quantity> Evaluator::at(Quantity quantity, const Axis& axis, std::uint32_t place) const {
+std::optional<Quantity> Evaluator::at(Quantity quantity, const Axis& axis,
+                                      std::uint32_t place) const {
   Members& own = quantity.subject.rows[axis.dimension];
   const Members before = std::exchange(own, {members(axis, place)});
   if (quantity.form == Quantity::Form::kValue) return quantity;
   Members& base = quantity.base.rows[axis.dimension];
   if (axis.dimension == dataset_.time && quantity.lag != Quantity::Lag::kNone) {
-    base = {quantity.lag == Quantity::Lag::kYear ? timeline_->year_before(own.ids) : timeline_->shifted(own.ids, -1)};
+    base = {quantity.lag == Quantity::Lag::kYear ? timeline_->year_before(own.ids)
+                                                 : timeline_->shifted(own.ids, -1)};
     if (base.is_all()) return std::nullopt;
   } else if (base == before && quantity.base.aggregate == quantity.subject.aggregate) {
     base = own;
@@ -170,9 +195,11 @@ const std::vector<Point>& Evaluator::ranking(const Quantity& quantity, const Axi
   const Members& allowed = quantity.subject.rows[axis.dimension];
   // Each place would else copy a long list of members.
   Quantity open = quantity;
-  if (open.form != Quantity::Form::kValue && open.base.rows[axis.dimension] == allowed && open.base.aggregate == open.subject.aggregate)
+  if (open.form != Quantity::Form::kValue && open.base.rows[axis.dimension] == allowed &&
+      open.base.aggregate == open.subject.aggregate)
     open.base.rows[axis.dimension] = {};
-  if (open.form == Quantity::Form::kValue || open.base.rows[axis.dimension].is_all()) open.subject.rows[axis.dimension] = {};
+  if (open.form == Quantity::Form::kValue || open.base.rows[axis.dimension].is_all())
+    open.subject.rows[axis.dimension] = {};
   for (std::uint32_t place = 0; place < size(axis); ++place) {
     if (!allowed.has(axis.length ? members(axis, place).front() : place)) continue;
     const std::optional<Quantity> own = at(open, axis, place);

@@ -29,7 +29,8 @@ struct Metric {
 
   std::size_t measure = 0;
   Form form = Form::kPlain;
-  std::size_t other = 0;  // The measure that is divided by, taken away or multiplied by. For a share, the dimension.
+  std::size_t other = 0;  // The measure that is divided by, taken away or multiplied by. For a
+                          // share, the dimension.
 };
 
 // A metric over some rows, as one number.
@@ -106,7 +107,8 @@ class Evaluator {
   const std::vector<Point>& ranking(const Quantity& quantity, const Axis& axis) const;
 
  private:
-  std::optional<double> of_measure(std::size_t measure, const Slice& slice, const MemberIds& rows) const;
+  std::optional<double> of_measure(std::size_t measure, const Slice& slice,
+                                   const MemberIds& rows) const;
   std::optional<double> mean_over(const Slice& slice) const;
   std::optional<double> work_out(const Slice& slice, const MemberIds& rows) const;
 

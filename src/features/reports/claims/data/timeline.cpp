@@ -27,7 +27,8 @@ MemberIds Timeline::in_year(const Period& period, int year) const {
 
 MemberIds Timeline::find(Period period, bool takes_earlier_year) const {
   const int first_year = periods_.front().year;
-  if (first_year == 0 || period.year != 0) return in_year(period, first_year == 0 ? 0 : period.year);
+  if (first_year == 0 || period.year != 0)
+    return in_year(period, first_year == 0 ? 0 : period.year);
   // A weekday or an hour is meant of every year.
   const bool recurs = period.first == 0 && period.week == 0;
   MemberIds found;
@@ -43,12 +44,13 @@ MemberIds Timeline::find(Period period, bool takes_earlier_year) const {
 
 const std::vector<MemberIds>& Timeline::groups(Length length) const {
   const auto [known, is_new] = groups_.try_emplace(length);
-  const bool can_group = length == grain() || (length > grain() && length != Length::kWeek &&
-                                               (periods_.front().first != 0 || length == Length::kYear));
+  const bool can_group =
+      length == grain() || (length > grain() && length != Length::kWeek &&
+                            (periods_.front().first != 0 || length == Length::kYear));
   Period before;
   for (std::uint32_t member = 0; is_new && can_group && member < size(); ++member) {
     const Period& own = periods_[member];
-    const Period group = length == grain()       ? own
+    const Period group = length == grain()        ? own
                          : length == Length::kDay ? Period::of_day(own.year, own.month(), own.day())
                                                   : Period::around(own.year, own.month(), length);
     if (member == 0 || group != before) known->second.emplace_back();
@@ -60,19 +62,23 @@ const std::vector<MemberIds>& Timeline::groups(Length length) const {
 
 MemberIds Timeline::shifted(const MemberIds& members, int steps) const {
   if (members.empty()) return {};
-  for (const Length length : {Length::kDay, Length::kMonth, Length::kQuarter, Length::kHalf, Length::kYear}) {
+  for (const Length length :
+       {Length::kDay, Length::kMonth, Length::kQuarter, Length::kHalf, Length::kYear}) {
     if (members.size() == 1) break;
     const std::vector<MemberIds>& all = groups(length);
-    const auto own = std::ranges::lower_bound(all, members.front(), {}, [](const MemberIds& group) { return group.front(); });
+    const auto own = std::ranges::lower_bound(all, members.front(), {},
+                                              [](const MemberIds& group) { return group.front(); });
     if (own == all.end() || *own != members) continue;
     const auto place = (own - all.begin()) + steps;
     // A period that the result has only in part is no measure for a whole one.
-    const bool is_there = place >= 0 && place < std::ssize(all) && all[place].size() * 10 >= members.size() * 9;
+    const bool is_there =
+        place >= 0 && place < std::ssize(all) && all[place].size() * 10 >= members.size() * 9;
     return is_there ? all[place] : MemberIds();
   }
   const std::int64_t first = members.front() + (steps * std::ssize(members));
   const std::int64_t last = first + std::ssize(members) - 1;
-  if (first < 0 || last >= size() || members.back() - members.front() + 1 != members.size()) return {};
+  if (first < 0 || last >= size() || members.back() - members.front() + 1 != members.size())
+    return {};
   return members_between(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last));
 }
 

@@ -20,7 +20,8 @@ using enum Sense::Trait;
 
 constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kMove, 1},
-     "rise~ rose risen grow~ grew grown growth increase~ up climb~ jump~ surge~ soar~ spike~ rebound~ "
+     "rise~ rose risen grow~ grew grown growth increase~ up climb~ jump~ surge~ soar~ spike~ "
+     "rebound~ "
      "recover~ recovery expand~ expansion uptick uplift upward upwards leap~ leapt swell~ balloon~ "
      "boost~ bounce~_back lengthen~ skyrocket~ upturn"},
     {{kMove, -1},
@@ -42,7 +43,8 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kCompare, 1},
      "more higher greater larger bigger longer busier heavier pricier dearer costlier older warmer "
      "hotter fuller wider extra additional"},
-    {{kCompare, -1}, "less fewer lower smaller shorter cheaper quieter lighter younger colder cooler thinner"},
+    {{kCompare, -1},
+     "less fewer lower smaller shorter cheaper quieter lighter younger colder cooler thinner"},
     {{kCompare, 1, kJudges}, "better stronger healthier"},
     {{kCompare, -1, kJudges}, "worse weaker poorer softer"},
     {{kCompare, 1, kOfSpeed}, "faster quicker sooner"},
@@ -50,30 +52,38 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kCompare, 1, kOfSize}, "steeper sharper deeper further"},
     {{kCompare, 1, kTakesObject},
      "exceed~ surpass~ outnumber~ outsell~ outsold outspend~ outspent outweigh~ outstrip~ outearn~ "
-     "out_earn~ outdraw~ outdrew outproduce~ outraise~ out_raise~ outran outrun~ topped tops eclipse~ "
+     "out_earn~ outdraw~ outdrew outproduce~ outraise~ out_raise~ outran outrun~ topped tops "
+     "eclipse~ "
      "dwarf~ in_excess_of outyield~ out_yield~"},
     {{kCompare, 1, kTakesObject | kOfSpeed}, "outpace~ outgrew outgrow~"},
     {{kCompare, 1, kTakesObject | kOfLevel}, "above beyond north_of"},
-    {{kCompare, 1, kTakesObject | kOfLevel | kLoose}, "past pass~ cross~ clear~ clear_of breach~ broke"},
+    {{kCompare, 1, kTakesObject | kOfLevel | kLoose},
+     "past pass~ cross~ clear~ clear_of breach~ broke"},
     {{kCompare, 1, kTakesObject | kLoose}, "over"},
     {{kCompare, -1, kTakesObject | kOfLevel}, "below beneath short_of shy_of undercut~"},
     {{kCompare, -1, kTakesObject | kOfLevel | kLoose}, "under"},
     {{kCompare, 1, kTakesObject | kJudges},
      "beat~ beaten outperform~ outrank~ outscore~ outdid outdo"},
-    {{kCompare, 1, kTakesObject | kOfRace}, "ahead_of ahead overtake~ overtook overtaken edge~_out edge~_past"},
+    {{kCompare, 1, kTakesObject | kOfRace},
+     "ahead_of ahead overtake~ overtook overtaken edge~_out edge~_past"},
     {{kCompare, -1, kTakesObject | kOfRace}, "behind trail~ lag~ lag~_behind"},
     {{kCompare, -1, kTakesObject | kJudges}, "underperform~"},
     {{kCompare, -1, kTakesObject | kJudges | kOfPlan}, "miss~ short fell_short shortfall~"},
     {{kCompare, -1, kTakesObject | kOfPlan | kOfLevel}, "fell_short_of fall~_short_of"},
-    {{kCompare, 1, kTakesObject | kOfPlan}, "overspend~ overspent overshoot~ overshot overrun~ overran overage"},
-    {{kCompare, -1, kTakesObject | kOfPlan}, "underspend~ underspent undershoot~ undershot unspent saving~"},
-    {{kCompare, 1, kTakesObject | kInclusive | kLoose}, "met meet~ at_or_above met_or_exceeded met_or_beat"},
+    {{kCompare, 1, kTakesObject | kOfPlan},
+     "overspend~ overspent overshoot~ overshot overrun~ overran overage"},
+    {{kCompare, -1, kTakesObject | kOfPlan},
+     "underspend~ underspent undershoot~ undershot unspent saving~"},
+    {{kCompare, 1, kTakesObject | kInclusive | kLoose},
+     "met meet~ at_or_above met_or_exceeded met_or_beat"},
     {{kCompare, -1, kTakesObject | kInclusive}, "at_or_below at_or_under"},
-    {{kEqual}, "flat unchanged steady the_same identical equal~ level_with tied on_par on_a_par in_line"},
+    {{kEqual},
+     "flat unchanged steady the_same identical equal~ level_with tied on_par on_a_par in_line"},
     {{kGap}, "gap~ difference~ differ~ apart separates separated separating spread variance~"},
 
     {{kExtreme, 1},
-     "highest largest biggest greatest most longest busiest heaviest priciest dearest costliest oldest "
+     "highest largest biggest greatest most longest busiest heaviest priciest dearest costliest "
+     "oldest "
      "warmest hottest fullest widest maximum dominate~ dominant"},
     {{kExtreme, -1},
      "lowest smallest least fewest shortest cheapest quietest lightest youngest coldest thinnest "
@@ -88,15 +98,18 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kExtreme, 1, kOfTime},
      "peak~ high_point a_high its_high their_high record_high a_record new_high topped_out crested "
      "high_water_mark"},
-    {{kExtreme, -1, kOfTime}, "trough~ bottomed bottomed_out low_point a_low its_low their_low record_low new_low"},
+    {{kExtreme, -1, kOfTime},
+     "trough~ bottomed bottomed_out low_point a_low its_low their_low record_low new_low"},
     {{kSign, 1}, "positive profitable in_the_black surplus"},
     {{kSign, -1}, "negative unprofitable in_the_red deficit loss loss_making lost_money minus"},
     {{kRank}, "rank~ place placed places position spot"},
     {{kFollowedBy}, "followed_by followed_closely_by"},
 
     {{kTotal},
-     "total~ combined combine~ together altogether overall in_all sum~ cumulative cumulatively aggregate "
-     "collectively jointly between_them add~_up add~_up_to as_a_whole blended company_wide companywide "
+     "total~ combined combine~ together altogether overall in_all sum~ cumulative cumulatively "
+     "aggregate "
+     "collectively jointly between_them add~_up add~_up_to as_a_whole blended company_wide "
+     "companywide "
      "full_year whole entire all_told year_to_date ytd across wide"},
     {{kMean}, "average~ avg mean typical typically"},
     {{kMedian}, "median"},
@@ -106,21 +119,33 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kPer}, "per for_every for_each apiece ratio"},
     {{kRange}, "range~ vary varied varies varying fluctuate~ hover~"},
 
-    {{kAbout}, "about around roughly approximately approx some circa close_to near essentially virtually broadly an_estimated or_so"},
-    {{kAbout, -1}, "nearly almost just_under just_below just_shy_of just_short_of approach~ neared nearing fell_just_short_of a_little_under slightly_under not_quite"},
-    {{kAbout, 1}, "just_over just_above a_little_over slightly_over slightly_more_than a_little_more_than barely"},
-    {{kBound, 1, kInclusive}, "at_least no_less_than no_fewer_than upwards_of or_more or_higher or_above or_better"},
-    {{kBound, -1, kInclusive}, "at_most no_more_than no_higher_than or_less or_fewer or_lower or_below"},
+    {{kAbout},
+     "about around roughly approximately approx some circa close_to near essentially virtually "
+     "broadly an_estimated or_so"},
+    {{kAbout, -1},
+     "nearly almost just_under just_below just_shy_of just_short_of approach~ neared nearing "
+     "fell_just_short_of a_little_under slightly_under not_quite"},
+    {{kAbout, 1},
+     "just_over just_above a_little_over slightly_over slightly_more_than a_little_more_than "
+     "barely"},
+    {{kBound, 1, kInclusive},
+     "at_least no_less_than no_fewer_than upwards_of or_more or_higher or_above or_better"},
+    {{kBound, -1, kInclusive},
+     "at_most no_more_than no_higher_than or_less or_fewer or_lower or_below"},
     {{kWithin}, "within inside"},
 
     {{kEvery}, "every each all either both across_the_board everywhere"},
-    {{kAlways}, "always consistently steadily continuously throughout without_interruption month_after_month year_after_year"},
+    {{kAlways},
+     "always consistently steadily continuously throughout without_interruption month_after_month "
+     "year_after_year"},
     {{kAlways, 0, kLoose}, "stay~ remain remains remained kept held"},
     {{kNo}, "no none neither zero_of"},
     {{kNever}, "never at_no_point"},
     {{kNot}, "not fail~_to without yet_to"},
     {{kOnly}, "only sole alone lone"},
-    {{kExcept}, "except except_for except_in excluding apart_from aside_from other_than outside outside_of besides bar"},
+    {{kExcept},
+     "except except_for except_in excluding apart_from aside_from other_than outside outside_of "
+     "besides bar"},
     {{kRest}, "other others rest remaining remainder else"},
     {{kThese}, "these those listed shown"},
     {{kStreak}, "consecutive straight successive in_a_row running"},
@@ -135,7 +160,8 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
      "the_quarter_before the_week_before the_day_before on_the_month on_the_quarter on_the_week"},
     {{kNext}, "next following later then"},
     {{kYearAgo},
-     "year_on_year year_over_year yoy year_earlier year_ago the_year_before prior_year previous_year "
+     "year_on_year year_over_year yoy year_earlier year_ago the_year_before prior_year "
+     "previous_year "
      "preceding_year last_year on_the_year year_to_year"},
     {{kStart}, "start~ begin~ began opened opening outset"},
     {{kEnd}, "end~ closed closing finish~ exit~"},
@@ -144,12 +170,17 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kArticle}, "the a an our this any"},
     {{kPronoun}, "it its they their them that"},
     {{kVerb},
-     "is are was were be been being has have had having do does did came come~ went go goes gone ran "
-     "run runs stood stand~ sat sit~ saw see~ seen got get~ post~ record~ report~ show~ log~ deliver~ "
-     "hold~ land~ settle~ amount~_to work~_out produce~ drew draw~ drove drive~ handle~ carried carry "
+     "is are was were be been being has have had having do does did came come~ went go goes gone "
+     "ran "
+     "run runs stood stand~ sat sit~ saw see~ seen got get~ post~ record~ report~ show~ log~ "
+     "deliver~ "
+     "hold~ land~ settle~ amount~_to work~_out produce~ drew draw~ drove drive~ handle~ carried "
+     "carry "
      "carries receive~ achieve~ register~ manage~ supplied supplies supply operate~ serve~ "
-     "took take~ made make~ brought bring~ generate~ gave give~ provide~ attract~ process~ perform~ "
-     "turn~ left leave~ leaving put puts trend~ edge~ tick~ crept inch~ continue~ enjoy~ suffer~ came_to comes_to"},
+     "took take~ made make~ brought bring~ generate~ gave give~ provide~ attract~ process~ "
+     "perform~ "
+     "turn~ left leave~ leaving put puts trend~ edge~ tick~ crept inch~ continue~ enjoy~ suffer~ "
+     "came_to comes_to"},
     {{kReach}, "reach~ hit hits hitting touch~"},
     {{kPreposition}, "in on at for during among amongst into onto as_of as_at out_of_all"},
     {{kOf}, "of out_of"},
@@ -164,25 +195,37 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kAnd}, "and or nor plus as_well_as along_with"},
     {{kWith}, "with"},
     {{kWhich}, "which whose where who when"},
-    {{kBreak}, "but while whilst whereas yet though although however despite because so meanwhile even_as even_though thanks_to due_to"},
+    {{kBreak},
+     "but while whilst whereas yet though although however despite because so meanwhile even_as "
+     "even_though thanks_to due_to"},
     {{kRespectively}, "respectively in_that_order"},
     {{kModal},
-     "will would could should may might must shall can if unless whether expect~ aim~ hope~ want~ need~_to "
+     "will would could should may might must shall can if unless whether expect~ aim~ hope~ want~ "
+     "need~_to "
      "recommend~ consider perhaps possibly possible probably why please let"},
     {{kFiller},
-     "we us you i there here also still just very much far well way slightly sharply steeply markedly "
+     "we us you i there here also still just very much far well way slightly sharply steeply "
+     "markedly "
      "marginally modestly strongly significantly substantially considerably noticeably comfortably "
-     "narrowly clearly easily again already actually exactly precisely fully even too now_that out off "
-     "back away terms point points time_frame single own such many lot bit little full mere merely further_still "
-     "figure figures number numbers level levels result results performance performer performing worth what "
-     "company business firm group size one ones same respective mark separate different common popular frequent likely dollar absolute relative notable"},
+     "narrowly clearly easily again already actually exactly precisely fully even too now_that out "
+     "off "
+     "back away terms point points time_frame single own such many lot bit little full mere merely "
+     "further_still "
+     "figure figures number numbers level levels result results performance performer performing "
+     "worth what "
+     "company business firm group size one ones same respective mark separate different common "
+     "popular frequent likely dollar absolute relative notable"},
     {{kForeign},
-     "der das und ist sind wurde im um auf von mit bei fur nicht ein eine einen betrug lag fiel stieg "
-     "le la les des du une est sont ete dans pour avec sur au aux et el los las una fue fueron por con "
-     "para del y en de il di che nel sono het een van zijn naar nao foi em uma och att pa av sie nie"},
+     "der das und ist sind wurde im um auf von mit bei fur nicht ein eine einen betrug lag fiel "
+     "stieg "
+     "le la les des du une est sont ete dans pour avec sur au aux et el los las una fue fueron por "
+     "con "
+     "para del y en de il di che nel sono het een van zijn naar nao foi em uma och att pa av sie "
+     "nie"},
 });
 
-void add_forms(std::string_view phrase, const Sense& sense, std::unordered_map<std::string, Sense>& senses) {
+void add_forms(std::string_view phrase, const Sense& sense,
+               std::unordered_map<std::string, Sense>& senses) {
   const std::size_t mark = phrase.find('~');
   const std::string root(phrase.substr(0, mark));
   const std::string rest(mark == std::string_view::npos ? "" : phrase.substr(mark + 1));
@@ -190,7 +233,8 @@ void add_forms(std::string_view phrase, const Sense& sense, std::unordered_map<s
   if (mark == std::string_view::npos) return;
   // Spellings that English lacks do no harm.
   const std::string bare = root.ends_with('e') ? root.substr(0, root.size() - 1) : root;
-  for (const std::string& form : {root + "s", root + "es", bare + "ed", bare + "ing", root + root.back() + "ed", root + root.back() + "ing"})
+  for (const std::string& form : {root + "s", root + "es", bare + "ed", bare + "ing",
+                                  root + root.back() + "ed", root + root.back() + "ing"})
     senses.try_emplace(form + rest, sense);
 }
 
@@ -199,11 +243,13 @@ const std::unordered_map<std::string, Sense>& all_senses() {
   static const auto senses = [] {
     std::unordered_map<std::string, Sense> all;
     for (const CueEntry& entry : kCueEntries) {
-      for (const std::string& phrase : split(entry.phrases, ' ')) add_forms(phrase, entry.sense, all);
+      for (const std::string& phrase : split(entry.phrases, ' '))
+        add_forms(phrase, entry.sense, all);
     }
     std::vector<std::string> starts;
     for (const auto& [phrase, sense] : all) {
-      for (std::size_t at = phrase.find('_'); at != std::string::npos; at = phrase.find('_', at + 1))
+      for (std::size_t at = phrase.find('_'); at != std::string::npos;
+           at = phrase.find('_', at + 1))
         starts.push_back(phrase.substr(0, at));
     }
     for (const std::string& start : starts) all.try_emplace(start);

@@ -77,16 +77,16 @@ enum class Cue : std::uint8_t {
 
 struct Sense {
   enum Trait : std::uint16_t {
-    kJudges = 1U << 0U,        // It says better or worse, which for a cost is lower or higher.
-    kTakesObject = 1U << 1U,   // What follows is the other side, without "than".
-    kInclusive = 1U << 2U,     // Equal values meet it.
-    kLoose = 1U << 3U,         // It has other meanings too, as "added" and "over" have.
-    kOfTime = 1U << 4U,        // It is about periods, as "peaked" is.
-    kOfPlan = 1U << 5U,        // It is about a budget or target that it need not name.
-    kOfLevel = 1U << 6U,       // After a move, its figure is where the value went: "fell below 3%".
-    kOfSpeed = 1U << 7U,       // More of a move, but less of a duration.
-    kOfSize = 1U << 8U,        // It tells a size, and so no direction: "the steepest fall".
-    kOfRace = 1U << 9U,        // Ahead is more of an amount, but better for a rate.
+    kJudges = 1U << 0U,       // It says better or worse, which for a cost is lower or higher.
+    kTakesObject = 1U << 1U,  // What follows is the other side, without "than".
+    kInclusive = 1U << 2U,    // Equal values meet it.
+    kLoose = 1U << 3U,        // It has other meanings too, as "added" and "over" have.
+    kOfTime = 1U << 4U,       // It is about periods, as "peaked" is.
+    kOfPlan = 1U << 5U,       // It is about a budget or target that it need not name.
+    kOfLevel = 1U << 6U,      // After a move, its figure is where the value went: "fell below 3%".
+    kOfSpeed = 1U << 7U,      // More of a move, but less of a duration.
+    kOfSize = 1U << 8U,       // It tells a size, and so no direction: "the steepest fall".
+    kOfRace = 1U << 9U,       // Ahead is more of an amount, but better for a rate.
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }

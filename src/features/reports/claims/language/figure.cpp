@@ -13,8 +13,10 @@ namespace assay::reports::claims {
 namespace {
 
 constexpr auto kSpaces = std::to_array<std::string_view>({" ", "\u00a0", "\u202f", "\u2009"});
-constexpr auto kCurrencies =
-    std::to_array<std::string_view>({"US$", "A$", "C$", "$", "€", "£", "¥", "₹", "USD", "EUR", "GBP", "CHF", "JPY", "INR", "CAD", "AUD", "USD ", "EUR ", "GBP ", "CHF ", "JPY ", "INR ", "CAD ", "AUD ", "$ ", "€ ", "£ "});
+constexpr auto kCurrencies = std::to_array<std::string_view>(
+    {"US$",  "A$",   "C$",   "$",    "€",    "£",    "¥",   "₹",    "USD",
+     "EUR",  "GBP",  "CHF",  "JPY",  "INR",  "CAD",  "AUD", "USD ", "EUR ",
+     "GBP ", "CHF ", "JPY ", "INR ", "CAD ", "AUD ", "$ ",  "€ ",   "£ "});
 constexpr auto kDashes = std::to_array<std::string_view>({"-", "–", "−"});
 
 bool is_month(std::string_view word) {
@@ -208,7 +210,8 @@ class Candidate {
       return true;
     if (has_unit || after_.empty()) return false;
     if (after_.front() == '-' && after_.size() > 1 && is_letter(after_[1]) && is_whole())
-      return !is_one_of(first_word(after_.substr(1)), {"point", "fold", "percent", "percentage", "basis"});
+      return !is_one_of(first_word(after_.substr(1)),
+                        {"point", "fold", "percent", "percentage", "basis"});
     if (!is_word_char(after_.front())) return false;
     const std::string_view unit = first_word(after_);
     const bool has_more = unit.size() < after_.size() && is_word_char(after_[unit.size()]);
@@ -381,9 +384,15 @@ std::vector<Figure> find_figures(std::string_view text) {
 
 std::string_view currency_named(std::string_view word) {
   static constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"$", " $ dollar dollars "}, {"USD", " usd us$ "}, {"AUD", " aud a$ "}, {"CAD", " cad c$ "},
-       {"EUR", " eur € euro euros "}, {"GBP", " gbp £ pounds sterling "}, {"JPY", " jpy ¥ yen "},
-       {"INR", " inr ₹ rupees "}, {"CHF", " chf francs "}});
+      {{"$", " $ dollar dollars "},
+       {"USD", " usd us$ "},
+       {"AUD", " aud a$ "},
+       {"CAD", " cad c$ "},
+       {"EUR", " eur € euro euros "},
+       {"GBP", " gbp £ pounds sterling "},
+       {"JPY", " jpy ¥ yen "},
+       {"INR", " inr ₹ rupees "},
+       {"CHF", " chf francs "}});
   const std::string spaced = " " + to_lower(word) + " ";
   for (const auto& [code, names] : kNames) {
     if (names.find(spaced) != std::string_view::npos) return code;

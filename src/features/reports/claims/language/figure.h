@@ -17,10 +17,10 @@ struct Figure {
   double step = 1;   // What its last digit is worth.
   int sign = 0;      // 0 when none is written, as in "fell 3%".
   Unit unit = Unit::kPlain;
-  std::string currency;    // A sign or an ISO code, as written.
-  std::string digits;      // Without zeros at either end.
-  bool is_bare = false;    // A whole number with no sign, unit or scale.
-  bool is_spelled = false;  // Written in words.
+  std::string currency;      // A sign or an ISO code, as written.
+  std::string digits;        // Without zeros at either end.
+  bool is_bare = false;      // A whole number with no sign, unit or scale.
+  bool is_spelled = false;   // Written in words.
   bool is_fraction = false;  // Such as "a third" or "one in five", which is a rough percentage.
   // Whether it follows a capitalised word, as in "United 66" and "Terminal 5". It is then a claim
   // only if that word names a row.

@@ -14,18 +14,21 @@ namespace {
 using Unit = Figure::Unit;
 
 constexpr auto kUnits = std::to_array<std::string_view>(
-    {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
-     "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"});
+    {"zero",     "one",     "two",     "three",     "four",     "five",    "six",
+     "seven",    "eight",   "nine",    "ten",       "eleven",   "twelve",  "thirteen",
+     "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"});
 constexpr auto kTens = std::to_array<std::string_view>(
     {"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"});
-constexpr auto kOrdinals = std::to_array<std::string_view>(
-    {"first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
-     "eleventh", "twelfth"});
-constexpr auto kScales = std::to_array<std::string_view>({"thousand", "million", "billion", "trillion"});
+constexpr auto kOrdinals =
+    std::to_array<std::string_view>({"first", "second", "third", "fourth", "fifth", "sixth",
+                                     "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth"});
+constexpr auto kScales =
+    std::to_array<std::string_view>({"thousand", "million", "billion", "trillion"});
 
 std::optional<int> place_in(std::span<const std::string_view> words, std::string_view word) {
   const auto found = std::ranges::find(words, word);
-  return found == words.end() ? std::nullopt : std::optional(static_cast<int>(found - words.begin()));
+  return found == words.end() ? std::nullopt
+                              : std::optional(static_cast<int>(found - words.begin()));
 }
 
 std::optional<int> below_hundred(std::string_view word) {
@@ -77,9 +80,13 @@ class NumberReader {
 
   std::optional<Figure> multiple() {
     const std::string_view word = peek();
-    double times = is_one_of(word, {"twice", "double"}) ? 2 : word == "triple" ? 3 : word == "quadruple" ? 4 : 0;
+    double times = is_one_of(word, {"twice", "double"}) ? 2
+                   : word == "triple"                   ? 3
+                   : word == "quadruple"                ? 4
+                                                        : 0;
     if (word.ends_with("fold")) times = below_hundred(word.substr(0, word.size() - 4)).value_or(0);
-    if (times == 0 || is_one_of(peek(1), {"-", "digit", "digits", "counting", "check"})) return std::nullopt;
+    if (times == 0 || is_one_of(peek(1), {"-", "digit", "digits", "counting", "check"}))
+      return std::nullopt;
     advance();
     return Figure{.value = times, .unit = Unit::kMultiple};
   }
@@ -88,7 +95,8 @@ class NumberReader {
   std::optional<Figure> odds() {
     const auto part = cardinal(peek());
     advance();
-    const bool is_out_of = peek() == "out" && peek(1) == "of" && is_one_of(peek(2), {"every", "ten"});
+    const bool is_out_of =
+        peek() == "out" && peek(1) == "of" && is_one_of(peek(2), {"every", "ten"});
     if (is_out_of) advance();
     if (!part || !take({is_out_of ? "of" : "in"})) return std::nullopt;
     take({"every"});
@@ -102,8 +110,10 @@ class NumberReader {
   }
 
   std::optional<Figure> fraction() {
-    const bool is_lone = is_one_of(peek(), {"half"}) || (peek() == "quarter" && scale_of(peek(1)) > 0);
-    const int parts = is_lone || is_one_of(peek(), {"a", "an"}) ? 1 : below_hundred(peek()).value_or(0);
+    const bool is_lone =
+        is_one_of(peek(), {"half"}) || (peek() == "quarter" && scale_of(peek(1)) > 0);
+    const int parts =
+        is_lone || is_one_of(peek(), {"a", "an"}) ? 1 : below_hundred(peek()).value_or(0);
     const bool has_article = is_one_of(peek(), {"a", "an"});
     if (!is_lone) advance();
     const int denominator = denominator_of(std::string(peek()));
@@ -112,18 +122,23 @@ class NumberReader {
     const double share = static_cast<double>(parts) / denominator;
     const std::size_t end = at_;
     take({"of"});
-    if (take({"a", "an"}) && physical_unit(peek())) return Figure{.value = share, .step = share / 10};
+    if (take({"a", "an"}) && physical_unit(peek()))
+      return Figure{.value = share, .step = share / 10};
     if (const double scale = scale_of(peek()); scale > 0) {
       advance();
       return Figure{.value = share * scale, .step = std::max(1.0, scale / 20)};
     }
     at_ = end;
     // "A third region" and "three quarters" of a year are no fractions.
-    const bool is_sure = is_one_of(peek(), {"of", "as", "the", "higher", "lower", "more", "less", "fewer"});
-    const bool may_end = is_one_of(peek(), {"", ".", ",", "in", "from", "between", "to", "since", "over"});
-    if (!is_sure && (denominator == 4 ? !has_article || !may_end : (has_article || is_lone) && !may_end))
+    const bool is_sure =
+        is_one_of(peek(), {"of", "as", "the", "higher", "lower", "more", "less", "fewer"});
+    const bool may_end =
+        is_one_of(peek(), {"", ".", ",", "in", "from", "between", "to", "since", "over"});
+    if (!is_sure &&
+        (denominator == 4 ? !has_article || !may_end : (has_article || is_lone) && !may_end))
       return std::nullopt;
-    if (is_one_of(peek(1), {"growth", "decline"}) || is_one_of(peek(), {"year", "hour"})) return std::nullopt;
+    if (is_one_of(peek(1), {"growth", "decline"}) || is_one_of(peek(), {"year", "hour"}))
+      return std::nullopt;
     return Figure{.value = 100 * share, .unit = Unit::kPercent, .is_fraction = true};
   }
 
@@ -168,7 +183,9 @@ class NumberReader {
     const double value = total + group;
     if (group > 0) step = group == std::floor(group) ? 1 : 0.5;
     // "A million" says less than "1M" would: it is not 1.4 million.
-    return Figure{.value = value, .step = step >= 1000 ? std::min(step, value / 10) : step, .is_bare = step == 1};
+    return Figure{.value = value,
+                  .step = step >= 1000 ? std::min(step, value / 10) : step,
+                  .is_bare = step == 1};
   }
 
   Tokens tokens_;
@@ -191,7 +208,9 @@ std::size_t take_unit(Tokens tokens, Figure& figure) {
   if (word == "point" || (has_point && is_one_of(word, {"percentage", "percent", "basi"}))) {
     figure.unit = Unit::kPoints;
     if (word != "point") at = second;
-    if (word == "basi") figure = {figure.start, figure.end, figure.value / 100, figure.step / 100, figure.sign, Unit::kPoints, {}, figure.digits};
+    if (word == "basi")
+      figure = {figure.start,  figure.end, figure.value / 100, figure.step / 100, figure.sign,
+                Unit::kPoints, {},         figure.digits};
   } else if (word == "percent" || (word == "per" && word_at(tokens, second) == "cent")) {
     figure.unit = Unit::kPercent;
     if (word == "per") at = second;
@@ -200,7 +219,9 @@ std::size_t take_unit(Tokens tokens, Figure& figure) {
     at = second;
   } else if (is_one_of(word_at(tokens, at), {"times", "fold"})) {
     // "Three times a week" is a number of times.
-    if (is_one_of(word_at(tokens, second), {"a", "per", "each"}) && length_named(word_at(tokens, second + 1))) return 0;
+    if (is_one_of(word_at(tokens, second), {"a", "per", "each"}) &&
+        length_named(word_at(tokens, second + 1)))
+      return 0;
     figure.unit = Unit::kMultiple;
   } else if (!currency_named(word_at(tokens, at)).empty()) {
     figure.unit = Unit::kMoney;

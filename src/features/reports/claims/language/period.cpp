@@ -77,8 +77,9 @@ class PeriodReader {
 
   std::optional<Period> part() {
     const std::size_t start = at_;
-    for (const auto form : {&PeriodReader::numeric_date, &PeriodReader::named_date, &PeriodReader::part_of_year,
-                            &PeriodReader::year, &PeriodReader::week, &PeriodReader::weekday, &PeriodReader::hour}) {
+    for (const auto form :
+         {&PeriodReader::numeric_date, &PeriodReader::named_date, &PeriodReader::part_of_year,
+          &PeriodReader::year, &PeriodReader::week, &PeriodReader::weekday, &PeriodReader::hour}) {
       if (peek().empty()) break;
       if (const std::optional<Period> found = (this->*form)()) return found;
       at_ = start;
@@ -92,7 +93,8 @@ class PeriodReader {
     std::vector<std::string> parts = split(peek(), '.');
     const bool has_dots = parts.size() > 1;
     for (++at_; parts.size() < 3 && !peek(1).empty() && is_digit(peek(1).front()) &&
-                (take_joined("-") || take_joined("/")); ++at_)
+                (take_joined("-") || take_joined("/"));
+         ++at_)
       parts.emplace_back(peek());
     if (parts.size() < 2) return std::nullopt;
     const bool is_iso = year_in(parts.front(), false) != 0;
@@ -110,7 +112,9 @@ class PeriodReader {
   }
 
   int take_day() {
-    const int day = std::max(whole_in(peek(), 1, 31), is_digit(peek().empty() ? ' ' : peek().front()) ? ordinal(peek()).value_or(0) : 0);
+    const int day =
+        std::max(whole_in(peek(), 1, 31),
+                 is_digit(peek().empty() ? ' ' : peek().front()) ? ordinal(peek()).value_or(0) : 0);
     if (day > 0 && day <= 31 && peek(1) != ":") return ++at_, day;
     return 0;
   }
@@ -136,7 +140,8 @@ class PeriodReader {
     if (month == 0) return std::nullopt;
     if (day == 0) {
       day = take_day();
-      if (day != 0 && whole_in(peek(1), day + 1, 31) != 0 && take_joined("-")) last_day = take_day();
+      if (day != 0 && whole_in(peek(1), day + 1, 31) != 0 && take_joined("-"))
+        last_day = take_day();
     }
     if (day == 0) return Period::around(0, month, Length::kMonth);
     Period period = Period::of_day(0, month, day);
@@ -166,7 +171,8 @@ class PeriodReader {
     }
     ++at_;
     const int months = letter == 'q' ? 3 : 6;
-    if ((letter != 'q' && letter != 'h') || number == 0 || number * months > 12) return std::nullopt;
+    if ((letter != 'q' && letter != 'h') || number == 0 || number * months > 12)
+      return std::nullopt;
     return Period::around(year, number * months, letter == 'q' ? Length::kQuarter : Length::kHalf);
   }
 
@@ -184,7 +190,8 @@ class PeriodReader {
     int number = 0;
     if (is_one_of(word, {"week", "weeks", "wk"})) {
       ++at_;
-      if (number_of_name(kMonths, peek(1)) == 0) number = cardinal(word_at(tokens_, at_)).value_or(0);
+      if (number_of_name(kMonths, peek(1)) == 0)
+        number = cardinal(word_at(tokens_, at_)).value_or(0);
     } else if (consume(word, "week") || consume(word, "wk") || consume(word, "w")) {
       number = whole_in(word, 1, 53);
     }
@@ -241,8 +248,13 @@ bool Period::merge(const Period& other) {
       (week != 0 && other.week != 0) || (weekdays != 0 && other.weekdays != 0) ||
       (hour >= 0 && other.hour >= 0))
     return false;
-  *this = {std::min(length, other.length), year + other.year, first + other.first, last + other.last,
-           week + other.week, weekdays | other.weekdays, std::max(hour, other.hour)};
+  *this = {std::min(length, other.length),
+           year + other.year,
+           first + other.first,
+           last + other.last,
+           week + other.week,
+           weekdays | other.weekdays,
+           std::max(hour, other.hour)};
   return true;
 }
 
@@ -252,7 +264,8 @@ bool Period::holds(const Period& row) const {
   if (hour >= 0 && row.hour >= 0 && hour != row.hour) return false;
   if (first == 0 && weekdays != 0) return (weekdays & row.weekdays) != 0;
   if (first == 0) return week != 0 || (hour >= 0 ? row.hour >= 0 : row.year != 0);
-  if (row.first >= first && (row.length == Length::kWeek ? row.first : row.last) <= last) return true;
+  if (row.first >= first && (row.length == Length::kWeek ? row.first : row.last) <= last)
+    return true;
   // A period is also named by its first or last day, and a week by any of its days.
   constexpr int kMonthEnd = 3;
   return length == Length::kDay && first >= row.first && last <= row.last &&
@@ -268,13 +281,16 @@ std::optional<Period> take_period(Tokens& tokens, PeriodSpelling spelling) {
 
 std::optional<Period> period_of_cell(std::string_view text) {
   // Most are in ISO 8601, and a long result has many.
-  if (text.size() >= 10 && text[4] == '-' && text[7] == '-' && (text.size() == 10 || text.size() >= 16)) {
-    Period period = Period::of_day(whole_in(text.substr(0, 4), 1, 9999), whole_in(text.substr(5, 2), 1, 12),
-                                   whole_in(text.substr(8, 2), 1, 31));
+  if (text.size() >= 10 && text[4] == '-' && text[7] == '-' &&
+      (text.size() == 10 || text.size() >= 16)) {
+    Period period =
+        Period::of_day(whole_in(text.substr(0, 4), 1, 9999), whole_in(text.substr(5, 2), 1, 12),
+                       whole_in(text.substr(8, 2), 1, 31));
     const auto date = std::chrono::year(period.year) / period.month() / period.day();
     if (period.year == 0 || !date.ok()) return std::nullopt;
     period.weekdays = 1U << (std::chrono::weekday(date).iso_encoding() - 1);
-    if (text.size() > 10) period.merge({.length = Length::kHour, .hour = whole_in(text.substr(11, 2), 0, 23)});
+    if (text.size() > 10)
+      period.merge({.length = Length::kHour, .hour = whole_in(text.substr(11, 2), 0, 23)});
     return period;
   }
   const std::vector<Token> all = tokens_of(text);

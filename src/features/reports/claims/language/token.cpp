@@ -51,8 +51,9 @@ bool continues(const Token& word, std::vector<Token>& tokens) {
 }
 
 bool is_abbreviation(std::string_view word) {
-  return is_one_of(word, {"vs", "approx", "no", "fig", "inc", "ltd", "co", "corp", "st", "mr", "ms",
-                          "dr", "avg", "est", "e", "g", "i", "u", "s", "a", "p", "m"}) ||
+  return is_one_of(word,
+                   {"vs", "approx", "no",  "fig", "inc", "ltd", "co", "corp", "st", "mr", "ms",
+                    "dr", "avg",    "est", "e",   "g",   "i",   "u",  "s",    "a",  "p",  "m"}) ||
          (word.size() >= 3 && word.size() <= 4 &&
           std::ranges::any_of(kMonths, [&](std::string_view month) {
             return month.size() > 4 && month.starts_with(word);
@@ -68,7 +69,8 @@ std::vector<Token> tokens_of(std::string_view text) {
   for (std::string_view word = search::take_word(rest); !word.empty();
        word = search::take_word(rest)) {
     const std::size_t end = text.size() - rest.size();
-    Token token{end - word.size(), end, search::fold(word), false, is_upper(word.front()), is_upper(word.back())};
+    Token token{end - word.size(),    end, search::fold(word), false, is_upper(word.front()),
+                is_upper(word.back())};
     add_marks(text, done, token.start, tokens);
     done = end;
     if (!token.word.empty() && !continues(token, tokens)) tokens.push_back(std::move(token));
@@ -87,8 +89,13 @@ bool ends_sentence(Tokens tokens, std::size_t at) {
 
 std::string_view root_of(std::string_view word) {
   if (word.ends_with('s')) word.remove_suffix(1);
-  for (const std::string_view ending : {"cation", "cant", "able", "ation", "ment", "ance", "ence", "ancy", "ency", "ion", "ing", "ant", "ent", "ive", "ure", "al", "ed", "er", "or", "y", "e"}) {
-    if (word.size() >= ending.size() + (ending.size() > 2 || ending == "al" || ending.back() == 'r' ? 4 : 3) && word.ends_with(ending)) return word.substr(0, word.size() - ending.size());
+  for (const std::string_view ending :
+       {"cation", "cant", "able", "ation", "ment", "ance", "ence", "ancy", "ency", "ion", "ing",
+        "ant",    "ent",  "ive",  "ure",   "al",   "ed",   "er",   "or",   "y",    "e"}) {
+    if (word.size() >=
+            ending.size() + (ending.size() > 2 || ending == "al" || ending.back() == 'r' ? 4 : 3) &&
+        word.ends_with(ending))
+      return word.substr(0, word.size() - ending.size());
   }
   return word;
 }

@@ -16,7 +16,7 @@ struct Token {
   bool is_mark = false;
   bool is_capital = false;  // Its first letter is.
   bool is_upper = false;    // Its last letter is a capital too.
-  bool is_figure = false;  // Whether it is part of a figure, and so not of a date.
+  bool is_figure = false;   // Whether it is part of a figure, and so not of a date.
 };
 using Tokens = std::span<const Token>;
 

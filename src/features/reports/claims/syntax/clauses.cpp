@@ -25,7 +25,8 @@ bool is_link(const Term& term) {
 bool joins_mentions(const Sentence& sentence, std::size_t at) {
   std::size_t before = at - 1;
   std::size_t after = at + 1;
-  while (is_link(sentence[before]) || sentence[before].word == "'s" || sentence[before].is_row_noun) --before;
+  while (is_link(sentence[before]) || sentence[before].word == "'s" || sentence[before].is_row_noun)
+    --before;
   while (is_link(sentence[after]) || sentence[after].is(kArticle)) ++after;
   return sentence[before].is_mention() && sentence[before].kind == sentence[after].kind;
 }
@@ -49,14 +50,18 @@ class Chunker {
     const Term& term = sentence_[at];
     const Chunk& own = chunks_.back();
     if (term.is(kAnd) && std::exchange(is_between_, false)) return false;
-    if (term.is(kAnd) && sentence_[at - 1].is(kExtreme) && sentence_[at + (sentence_[at + 1].is(kArticle) ? 2 : 1)].is(kExtreme)) return false;
+    if (term.is(kAnd) && sentence_[at - 1].is(kExtreme) &&
+        sentence_[at + (sentence_[at + 1].is(kArticle) ? 2 : 1)].is(kExtreme))
+      return false;
     if (is_link(term)) {
       // "A beat B, and C fell" is no list, but "A, B, and C" is.
       const bool is_comma_and = term.word == "," && sentence_[at + 1].is(kAnd) && !is_in_list_;
-      is_in_list_ = joins_mentions(sentence_, at) && !own.has_value && !is_comma_and && own.end > own.first + int{is_link(sentence_[own.first])};
+      is_in_list_ = joins_mentions(sentence_, at) && !own.has_value && !is_comma_and &&
+                    own.end > own.first + int{is_link(sentence_[own.first])};
       return !is_in_list_;
     }
-    if (term.is_any({kWith, kWhich, kFollowedBy}) || is_one_of(term.word, {":", "--"})) return own.states || own.has_value;
+    if (term.is_any({kWith, kWhich, kFollowedBy}) || is_one_of(term.word, {":", "--"}))
+      return own.states || own.has_value;
     return term.word == "(" && own.has_value;
   }
 
@@ -83,8 +88,10 @@ bool looks_back(const Sentence& sentence, std::span<const Chunk> chunks, std::si
   const Chunk& own = chunks[at];
   if (own.follows_break) return false;
   const bool is_last = at + 1 == chunks.size() || chunks[at + 1].follows_break;
-  return is_last || sentence[own.first].is(kWhich) || sentence[own.first + 1].is_any({kThan, kRespectively, kExcept}) ||
-         (is_link(sentence[own.first]) && joins_mentions(sentence, own.first) && !sentence[own.first + 1].is(kAnd) && own.end > own.first + 1);
+  return is_last || sentence[own.first].is(kWhich) ||
+         sentence[own.first + 1].is_any({kThan, kRespectively, kExcept}) ||
+         (is_link(sentence[own.first]) && joins_mentions(sentence, own.first) &&
+          !sentence[own.first + 1].is(kAnd) && own.end > own.first + 1);
 }
 
 std::vector<Range> clause_ranges(const Sentence& sentence) {
@@ -113,12 +120,15 @@ class PhraseSplitter {
 
   void split() {
     const std::size_t first = sentence_.phrases.size();
-    sentence_.phrases.push_back({{clause_.first, clause_.first}, Phrase::Role::kSubject, sentence_.clauses.size()});
+    sentence_.phrases.push_back(
+        {{clause_.first, clause_.first}, Phrase::Role::kSubject, sentence_.clauses.size()});
     for (std::size_t at = clause_.first; at < clause_.end; ++at) {
       if (const auto role = role_from(at)) start(at, *role);
       if (sentence_[at].is_value() && own().figure) start(second_figure_start(at), own().role);
       // What follows "of revenue" is about the subject again.
-      if (sentence_[at].is_value() && own().role == Phrase::Role::kWhole && sentence_[at].stated.figure.unit == Figure::Unit::kPercent && at > own().first + 1) start(at, Phrase::Role::kSubject);
+      if (sentence_[at].is_value() && own().role == Phrase::Role::kWhole &&
+          sentence_[at].stated.figure.unit == Figure::Unit::kPercent && at > own().first + 1)
+        start(at, Phrase::Role::kSubject);
       if (sentence_[at].is_value()) own().figure = at;
       own().end = at + 1;
     }
@@ -135,18 +145,24 @@ class PhraseSplitter {
 
   std::size_t second_figure_start(std::size_t figure) {
     // In "5 orders at a cost of 7", the cost goes with the second.
-    const bool has_noun = sentence_[figure - 1].is(kOf) && sentence_[figure - 2].kind == Term::Kind::kWord;
-    const std::size_t last = has_noun && sentence_.has({*own().figure + 1, figure - 1}, {kArticle, kVerb, kPreposition}) ? figure - 2 : figure - 1;
+    const bool has_noun =
+        sentence_[figure - 1].is(kOf) && sentence_[figure - 2].kind == Term::Kind::kWord;
+    const std::size_t last =
+        has_noun && sentence_.has({*own().figure + 1, figure - 1}, {kArticle, kVerb, kPreposition})
+            ? figure - 2
+            : figure - 1;
     for (std::size_t at = last; at > *own().figure; --at) {
       const Term& term = sentence_[at];
-      if (term.is_any({kPreposition, kOf, kBy, kFrom, kTo, kAnd, kVerb, kPer}) || term.word == ",") return at;
+      if (term.is_any({kPreposition, kOf, kBy, kFrom, kTo, kAnd, kVerb, kPer}) || term.word == ",")
+        return at;
     }
     return figure;
   }
 
   // Whether the clause, or the one before it, tells of a change or of a range.
   bool moves() const {
-    const Range range{sentence_.clauses.empty() ? clause_.first : sentence_.clauses.back().first, clause_.end};
+    const Range range{sentence_.clauses.empty() ? clause_.first : sentence_.clauses.back().first,
+                      clause_.end};
     return sentence_.has(range, {kMove, kRange, kGap, kEqual});
   }
 
@@ -155,30 +171,48 @@ class PhraseSplitter {
     const Term& before = sentence_[at - 1];
     const Term& object = sentence_[at + (sentence_[at + 1].is(kArticle) ? 2 : 1)];
     if (term.is(kThan)) return true;
-    if (term.is(kFrom)) return (object.kind != Term::Kind::kLabel && moves()) || (object.is_value() && sentence_.has({at, clause_.end}, {kTo}));
+    if (term.is(kFrom))
+      return (object.kind != Term::Kind::kLabel && moves()) ||
+             (object.is_value() && sentence_.has({at, clause_.end}, {kTo}));
     // "Up 5 over 2024" is from then.
-    if (term.word == "over" && object.kind == Term::Kind::kPeriod && object.period.length == Period::Length::kYear && !object.until && own().figure) return moves();
-    if (term.word == "since") return moves() && !sentence_.has(clause_, {kExtreme, kEvery, kAlways, kNever, kStreak});
+    if (term.word == "over" && object.kind == Term::Kind::kPeriod &&
+        object.period.length == Period::Length::kYear && !object.until && own().figure)
+      return moves();
+    if (term.word == "since")
+      return moves() && !sentence_.has(clause_, {kExtreme, kEvery, kAlways, kNever, kStreak});
     if (term.word == "on" && (before.is_value() || before.is(kMove)))
-      return moves() && (object.is_any({kPrevious, kYearAgo, kLatest}) || object.vocabulary->has(Vocabulary::kPlan) ||
-                         (object.kind == Term::Kind::kPeriod && object.period.length > Period::Length::kDay));
-    if (at == clause_.first || term.is_any({kBy, kPreposition, kFrom}) || term.kind == Term::Kind::kMark) return false;
-    const bool is_multiple = before.is_value() && before.stated.figure.unit == Figure::Unit::kMultiple && !before.is(kMove);
-    return (before.is(kCompare) && before.sense.has(Sense::kTakesObject) && !(term.is(kOf) && before.sense.has(Sense::kOfPlan))) ||
-           (before.is(kEqual) && term.is_any({kWith, kTo})) || (is_multiple && !sentence_.has({at, clause_.end}, {kThan}));
+      return moves() &&
+             (object.is_any({kPrevious, kYearAgo, kLatest}) ||
+              object.vocabulary->has(Vocabulary::kPlan) ||
+              (object.kind == Term::Kind::kPeriod && object.period.length > Period::Length::kDay));
+    if (at == clause_.first || term.is_any({kBy, kPreposition, kFrom}) ||
+        term.kind == Term::Kind::kMark)
+      return false;
+    const bool is_multiple = before.is_value() &&
+                             before.stated.figure.unit == Figure::Unit::kMultiple &&
+                             !before.is(kMove);
+    return (before.is(kCompare) && before.sense.has(Sense::kTakesObject) &&
+            !(term.is(kOf) && before.sense.has(Sense::kOfPlan))) ||
+           (before.is(kEqual) && term.is_any({kWith, kTo})) ||
+           (is_multiple && !sentence_.has({at, clause_.end}, {kThan}));
   }
 
   bool starts_whole(std::size_t at) {
     const Term& before = sentence_[at - 1];
     const bool is_part = before.is_value() && before.stated.figure.unit == Figure::Unit::kPercent;
-    return (is_part && (sentence_[at].is(kOf) || (before.stated.figure.is_spelled && sentence_[at].is(kArticle))));
+    return (is_part && (sentence_[at].is(kOf) ||
+                        (before.stated.figure.is_spelled && sentence_[at].is(kArticle))));
   }
 
   bool ends_base(std::size_t at) {
     const Term& term = sentence_[at];
     if (is_link(term)) return !joins_mentions(sentence_, at) && term.word == ",";
-    const bool has_object = sentence_.find_if(own(), [](const Term& each) { return each.is_mention(); }) || own().role == Phrase::Role::kWhole;
-    const bool gives_both = (term.word == "(" || term.word == "at") && sentence_[at + 1].is_value() && sentence_.has({at + 2, at + 4}, {kThan});
+    const bool has_object =
+        sentence_.find_if(own(), [](const Term& each) { return each.is_mention(); }) ||
+        own().role == Phrase::Role::kWhole;
+    const bool gives_both = (term.word == "(" || term.word == "at") &&
+                            sentence_[at + 1].is_value() &&
+                            sentence_.has({at + 2, at + 4}, {kThan});
     return gives_both || term.is(kBy) || (term.is(kTo) && sentence_[own().first].is(kFrom)) ||
            (term.is(kVerb) && has_object && own().role == Phrase::Role::kWhole);
   }
@@ -187,10 +221,13 @@ class PhraseSplitter {
   bool repeats_mention(std::size_t at) {
     const Term& term = sentence_[at];
     const auto is_alike = [&](const Term& other) {
-      return other.kind == term.kind && (term.kind == Term::Kind::kPeriod ? other.period.length == term.period.length
-                                                                          : other.members.front().dimension == term.members.front().dimension);
+      return other.kind == term.kind &&
+             (term.kind == Term::Kind::kPeriod
+                  ? other.period.length == term.period.length
+                  : other.members.front().dimension == term.members.front().dimension);
     };
-    return term.is_mention() && own().figure && sentence_.find_if({own().first, *own().figure}, is_alike);
+    return term.is_mention() && own().figure &&
+           sentence_.find_if({own().first, *own().figure}, is_alike);
   }
 
   std::optional<Phrase::Role> role_from(std::size_t at) {

@@ -18,12 +18,18 @@ std::optional<std::size_t> relation_after(const Sentence& sentence, const Phrase
   for (std::size_t at = *phrase.figure + 1; at < std::min(end, *phrase.figure + 4); ++at) {
     const Term& term = sentence[at];
     // In "500 orders exceeded the plan" and "5 stores grew", the figure is the verb's subject.
-    const bool is_verb = (term.word.ends_with("ed") && !term.is(kGap)) || is_one_of(term.word, {"rose", "fell", "grew", "beat"});
+    const bool is_verb = (term.word.ends_with("ed") && !term.is(kGap)) ||
+                         is_one_of(term.word, {"rose", "fell", "grew", "beat"});
     if (tells_of_change(term) && !term.is(kWithin))
-      return is_verb || (at > *phrase.figure + 1 && !is_relative && term.is(kMove) && term.word.size() > 4) ? std::nullopt : std::optional(at);
+      return is_verb || (at > *phrase.figure + 1 && !is_relative && term.is(kMove) &&
+                         term.word.size() > 4)
+                 ? std::nullopt
+                 : std::optional(at);
     const bool is_noun = term.is(kNone) && term.kind == Term::Kind::kWord;
     const bool is_rate = (term.word == "a" && length_named(sentence[at + 1].word)) || term.is(kPer);
-    if (!is_noun && !is_rate && !term.is_any({kYearAgo, kPrevious}) && term.word != "-" && !(term.is(kOf) && is_relative && sentence[at + 1].is(kMove))) break;
+    if (!is_noun && !is_rate && !term.is_any({kYearAgo, kPrevious}) && term.word != "-" &&
+        !(term.is(kOf) && is_relative && sentence[at + 1].is(kMove)))
+      break;
   }
   return std::nullopt;
 }
@@ -31,8 +37,11 @@ std::optional<std::size_t> relation_after(const Sentence& sentence, const Phrase
 // Whether the figure is where a value went, or came from.
 bool is_end_point(const Sentence& sentence, const Phrase& phrase) {
   std::size_t at = *phrase.figure - 1;
-  while (sentence[at].is(kArticle) || (sentence[at].is(kFiller) && !sentence[at].sense.has(Sense::kOfLevel))) --at;
-  return phrase.role != Phrase::Role::kSubject || sentence[at].is_any({kTo, kFrom, kReach}) || sentence[at].is(kFiller);
+  while (sentence[at].is(kArticle) ||
+         (sentence[at].is(kFiller) && !sentence[at].sense.has(Sense::kOfLevel)))
+    --at;
+  return phrase.role != Phrase::Role::kSubject || sentence[at].is_any({kTo, kFrom, kReach}) ||
+         sentence[at].is(kFiller);
 }
 
 void settle_from_before(const Sentence& sentence, const Phrase& phrase, Stated& stated) {
@@ -49,7 +58,9 @@ void settle_from_before(const Sentence& sentence, const Phrase& phrase, Stated& 
   }
   if (is_end_point(sentence, phrase)) return;
   // As in "the biggest fall came in March, at 14.7%".
-  if (!relation && phrase.clause > 0 && !sentence.find_if({clause.first, *phrase.figure}, [](const Term& term) { return term.is_mention(); }))
+  if (!relation && phrase.clause > 0 &&
+      !sentence.find_if({clause.first, *phrase.figure},
+                        [](const Term& term) { return term.is_mention(); }))
     relation = sentence.find_if(sentence.clauses[phrase.clause - 1], tells_of_change);
   if (!relation) return;
   stated.relation = relation;
@@ -58,7 +69,8 @@ void settle_from_before(const Sentence& sentence, const Phrase& phrase, Stated& 
   while (sentence[at].is_any({kFiller, kArticle, kTotal}) || sentence[at].word == "another") --at;
   const Term& word = sentence[*relation];
   const bool is_direct = at == *relation || (sentence[at].is(kOf) && at == *relation + 1);
-  stated.may_be_level = !sentence[at].is(kBy) && (!is_direct || (word.is(kMove) && word.sense.has(Sense::kLoose)));
+  stated.may_be_level =
+      !sentence[at].is(kBy) && (!is_direct || (word.is(kMove) && word.sense.has(Sense::kLoose)));
 }
 
 void settle_change(const Sentence& sentence, const Phrase& phrase, Stated& stated) {
@@ -66,15 +78,21 @@ void settle_change(const Sentence& sentence, const Phrase& phrase, Stated& state
   if (const auto relation = sentence[at].is(kMove) ? at : relation_after(sentence, phrase)) {
     stated.relation = relation;
     stated.may_be_change = true;
-    stated.may_be_level = sentence[*relation].is(kMove) && sentence[*relation].sense.has(Sense::kLoose) && *relation != at;
+    stated.may_be_level = sentence[*relation].is(kMove) &&
+                          sentence[*relation].sense.has(Sense::kLoose) && *relation != at;
     return;
   }
   settle_from_before(sentence, phrase, stated);
-  if (stated.relation && sentence[*stated.relation].is(kWithin)) std::tie(stated.bound, stated.is_inclusive) = std::pair(-1, true);
+  if (stated.relation && sentence[*stated.relation].is(kWithin))
+    std::tie(stated.bound, stated.is_inclusive) = std::pair(-1, true);
   // As in "left 5 of its budget unspent".
-  const auto later = sentence.find_if({at, sentence.clauses[phrase.clause].end}, [](const Term& term) { return term.sense.has(Sense::kOfPlan); });
-  if (later && !stated.relation) std::tie(stated.relation, stated.may_be_change) = std::pair(later, true);
-  if (stated.figure.sign != 0 || stated.figure.unit == Figure::Unit::kPoints) stated.may_be_change = true;
+  const auto later =
+      sentence.find_if({at, sentence.clauses[phrase.clause].end},
+                       [](const Term& term) { return term.sense.has(Sense::kOfPlan); });
+  if (later && !stated.relation)
+    std::tie(stated.relation, stated.may_be_change) = std::pair(later, true);
+  if (stated.figure.sign != 0 || stated.figure.unit == Figure::Unit::kPoints)
+    stated.may_be_change = true;
 }
 
 // Whether only a comma, an "and" and a unit stand between the two values.
@@ -84,7 +102,9 @@ bool are_listed(const Sentence& sentence, std::size_t first, std::size_t second)
     const Term& term = sentence[at];
     if (term.word == "," || term.is(kAnd)) {
       is_linked = true;
-    } else if (term.is_mention() || !(is_linked ? term.is_any({kFiller, kBy}) : term.is(kNone) && term.kind == Term::Kind::kWord)) {
+    } else if (term.is_mention() ||
+               !(is_linked ? term.is_any({kFiller, kBy})
+                           : term.is(kNone) && term.kind == Term::Kind::kWord)) {
       return false;
     }
   }
@@ -105,7 +125,9 @@ void settle_list(Sentence& sentence, std::span<const std::size_t> list) {
     stated.place = place;
     stated.last_in_list = list.back();
     stated.list_size = is_between ? 0 : list.size();
-    if (!is_between || sentence.has(sentence.clauses[sentence.phrase_at(list.front()).clause], {kRange, kGap})) continue;
+    if (!is_between ||
+        sentence.has(sentence.clauses[sentence.phrase_at(list.front()).clause], {kRange, kGap}))
+      continue;
     stated.bound = place == 0 ? 1 : -1;
     stated.is_inclusive = true;
   }
@@ -126,8 +148,11 @@ void settle_figures(Sentence& sentence) {
     settle_list(sentence, std::span(values).subspan(first, at - first));
     first = at;
   }
-  const bool has_list = std::ranges::any_of(values, [&](std::size_t at) { return sentence[at].stated.list_size > 0; });
-  for (std::size_t place = 0; !has_list && place < values.size() && sentence.has({0, sentence.topic.first}, {kRespectively}); ++place) {
+  const bool has_list = std::ranges::any_of(
+      values, [&](std::size_t at) { return sentence[at].stated.list_size > 0; });
+  for (std::size_t place = 0; !has_list && place < values.size() &&
+                              sentence.has({0, sentence.topic.first}, {kRespectively});
+       ++place) {
     sentence.terms[values[place]].stated.place = place;
     sentence.terms[values[place]].stated.list_size = values.size();
   }

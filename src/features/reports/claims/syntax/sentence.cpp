@@ -17,14 +17,19 @@ bool reads_as_english(std::span<const Term> terms) {
   int strange = 0;
   for (const Term& term : terms) {
     const std::string& word = term.word;
-    if (term.kind != Term::Kind::kWord || word.empty() || term.is_column_word || term.start == term.end) continue;
+    if (term.kind != Term::Kind::kWord || word.empty() || term.is_column_word ||
+        term.start == term.end)
+      continue;
     if (term.is(Cue::kForeign) || (term.is_unknown() && !is_ascii(word.front()))) {
       ++foreign;
     } else if (term.is_unknown()) {
-      const bool looks_english = term.vocabulary != &vocabulary_of({}) || word.ends_with("ed") || word.ends_with("ing") || word.ends_with('s');
+      const bool looks_english = term.vocabulary != &vocabulary_of({}) || word.ends_with("ed") ||
+                                 word.ends_with("ing") || word.ends_with('s');
       english += word.ends_with("ed") ? 1 : 0;
-      strange += !looks_english && !term.is_capital && word.size() > 3 && is_letter(word.front()) ? 1 : 0;
-    } else if (!is_one_of(word, {"a", "an", "in", "i", "per", "as", "so", "on", "at", "do", "to", "is", "was"})) {
+      strange +=
+          !looks_english && !term.is_capital && word.size() > 3 && is_letter(word.front()) ? 1 : 0;
+    } else if (!is_one_of(word, {"a", "an", "in", "i", "per", "as", "so", "on", "at", "do", "to",
+                                 "is", "was"})) {
       ++english;
     } else {
       strange -= word.size() > 1 && word != "in" ? 1 : 0;
@@ -35,9 +40,11 @@ bool reads_as_english(std::span<const Term> terms) {
 
 }  // namespace
 
-Sentence::Sentence(std::vector<Term> all_terms, std::span<const Term> topic_terms) : terms(std::move(all_terms)) {
+Sentence::Sentence(std::vector<Term> all_terms, std::span<const Term> topic_terms)
+    : terms(std::move(all_terms)) {
   is_english = reads_as_english(terms);
-  refers_back = term_at(terms, 0).is_any({Cue::kPronoun, Cue::kThese}) || term_at(terms, 0).word == "this";
+  refers_back =
+      term_at(terms, 0).is_any({Cue::kPronoun, Cue::kThese}) || term_at(terms, 0).word == "this";
   settle_senses(terms);
   topic = {terms.size(), terms.size()};
   split_into_clauses(*this);
@@ -89,7 +96,8 @@ std::vector<const Phrase*> Sentence::bases_of(std::size_t clause) const {
   };
   add(clause);
   if (bases.empty() && clause + 1 < clauses.size() && phrases_of(clause + 1).size() > 1 &&
-      (*this)[phrases_of(clause + 1)[1].first].is(Cue::kFrom) && !has(clauses[clause + 1], {Cue::kMove}))
+      (*this)[phrases_of(clause + 1)[1].first].is(Cue::kFrom) &&
+      !has(clauses[clause + 1], {Cue::kMove}))
     add(clause + 1);
   return bases;
 }

@@ -34,9 +34,13 @@ struct Sentence {
   // `topic_terms` are what the text before it spoke of.
   Sentence(std::vector<Term> all_terms, std::span<const Term> topic_terms);
 
-  const Term& operator[](std::size_t at) const { return term_at(std::span(terms).first(topic.first), at); }
+  const Term& operator[](std::size_t at) const {
+    return term_at(std::span(terms).first(topic.first), at);
+  }
   std::optional<std::size_t> find(Range range, std::initializer_list<Cue> cues) const;
-  bool has(Range range, std::initializer_list<Cue> cues) const { return find(range, cues).has_value(); }
+  bool has(Range range, std::initializer_list<Cue> cues) const {
+    return find(range, cues).has_value();
+  }
   template <class Test>
   std::optional<std::size_t> find_if(Range range, Test test) const {
     for (std::size_t at = range.first; at < std::min(range.end, terms.size()); ++at) {
@@ -45,7 +49,8 @@ struct Sentence {
     return std::nullopt;
   }
   std::span<const Phrase> phrases_of(std::size_t clause) const {
-    return std::span(phrases).subspan(clauses[clause].phrases.first, clauses[clause].phrases.end - clauses[clause].phrases.first);
+    return std::span(phrases).subspan(clauses[clause].phrases.first,
+                                      clauses[clause].phrases.end - clauses[clause].phrases.first);
   }
   const Phrase& phrase_at(std::size_t term) const;
   // The subjects that `phrase` may go on from, nearest first: of its clause, then of earlier ones.
@@ -57,7 +62,7 @@ struct Sentence {
   std::vector<Term> terms;
   std::vector<Phrase> phrases;
   std::vector<Clause> clauses;
-  Range topic;  // The last of the terms.
+  Range topic;               // The last of the terms.
   bool refers_back = false;  // It starts with a word such as "It".
   bool is_english = true;
 };

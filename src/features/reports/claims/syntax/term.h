@@ -38,13 +38,17 @@ struct Term {
   enum class Kind : std::uint8_t { kWord, kMark, kFigure, kLabel, kPeriod };
 
   bool is(Cue cue) const { return sense.cue == cue; }
-  bool is_any(std::initializer_list<Cue> cues) const { return std::ranges::find(cues, sense.cue) != cues.end(); }
+  bool is_any(std::initializer_list<Cue> cues) const {
+    return std::ranges::find(cues, sense.cue) != cues.end();
+  }
   bool is_figure() const { return kind == Kind::kFigure; }
   bool is_value() const { return is_figure() && stated.role == Stated::Role::kValue; }
   bool is_mention() const { return kind == Kind::kLabel || kind == Kind::kPeriod; }
   bool is_relation() const { return sense.cue >= Cue::kMove && sense.cue <= Cue::kFollowedBy; }
   // Whether it is a word that neither English grammar nor the results account for.
-  bool is_unknown() const { return kind == Kind::kWord && is(Cue::kNone) && !is_column_word && !is_row_noun && count == 0; }
+  bool is_unknown() const {
+    return kind == Kind::kWord && is(Cue::kNone) && !is_column_word && !is_row_noun && count == 0;
+  }
 
   Kind kind = Kind::kWord;
   std::size_t start = 0;  // In the text. A term that is only implied has no length.
@@ -80,8 +84,8 @@ class TermReader {
   void add(const Dataset& dataset);
 
   // `figures` are those among the tokens, and `citations` all of the text's, each in order.
-  std::vector<Term> read(Tokens tokens, std::span<const Figure> figures, std::span<const Citation> citations,
-                         PeriodSpelling spelling) const;
+  std::vector<Term> read(Tokens tokens, std::span<const Figure> figures,
+                         std::span<const Citation> citations, PeriodSpelling spelling) const;
 
  private:
   // Whether the number at the start of `rest` is part of a column's name, as in "over 90 days".
