@@ -32,16 +32,15 @@ json::Object write_demo_report(
     return json::Object{
         {"label", label}, {"value", "{{value:" + totals + " " + cell + "}}"}, {"hint", hint}};
   };
-  return call(
-      "generate_report",
-      {{"title", "To arrive on time, fly in the morning"},
-       {"subtitle", "Delays on US domestic flights, January to June 2001"},
-       {"summary_numbers",
-        json::Array{card("Flights", "departures format=compact", "in six months"),
-                    card("Late", "late_share format=percent", "by over a quarter of an hour"),
-                    card("Mean delay", "mean_delay", "minutes"),
-                    card("Median delay", "median_delay", "minutes")}},
-       {"content_markdown", markdown}});
+  return call("generate_report",
+              {{"title", "To arrive on time, fly in the morning"},
+               {"subtitle", "Delays on US domestic flights, January to June 2001"},
+               {"summary_numbers",
+                json::Array{card("Flights", "departures format=compact", "in six months"),
+                            card("Late", "late_share format=percent", "by over 15 minutes"),
+                            card("Mean delay", "mean_delay", "minutes"),
+                            card("Median delay", "median_delay", "minutes")}},
+               {"content_markdown", markdown}});
 }
 
 }  // namespace assay::app

@@ -15,13 +15,12 @@ namespace assay::toolkit {
 
 template <class Arguments>
 mcp::Argument<Arguments> source_argument() {
-  return {"source", &Arguments::source, "Data source. Leave out for the default one."};
+  return {"source", &Arguments::source, "If not the default source."};
 }
 
 template <class Arguments>
 mcp::Argument<Arguments> database_argument() {
-  return {"database", &Arguments::database,
-          "Database of unqualified table names. Leave out for the default one."};
+  return {"database", &Arguments::database, "For unqualified table names."};
 }
 
 template <class Arguments>
@@ -32,14 +31,14 @@ mcp::Argument<Arguments> table_argument() {
 
 template <class Arguments>
 mcp::Argument<Arguments> as_of_argument() {
-  return {"as_of", &Arguments::as_of, "Read cubes as they stood at this ISO 8601 instant."};
+  return {"as_of", &Arguments::as_of, "Read cubes as of this ISO 8601 time."};
 }
 
 template <class Arguments>
 mcp::Argument<Arguments> using_argument() {
-  return {"using", &Arguments::inputs,
-          "Joins sources. Tables for SQL on source local, by name: each {source, sql} or "
-          "{result_id}."};
+  return {
+      "using", &Arguments::inputs,
+      "Joins sources: named tables for SQL on source local, each {source, sql} or {result_id}."};
 }
 
 // The arguments sql, source, database and params, then `further`, and then using, as_of and final
@@ -55,8 +54,7 @@ std::vector<mcp::Argument<Arguments>> statement_arguments(
   if constexpr (requires { &Arguments::inputs; }) further.push_back(using_argument<Arguments>());
   if constexpr (requires { &Arguments::as_of; }) further.push_back(as_of_argument<Arguments>());
   if constexpr (requires { &Arguments::final; }) {
-    further.push_back(A("final", &Arguments::final,
-                        "false reads rows that a ReplacingMergeTree has yet to replace."));
+    further.push_back(A("final", &Arguments::final, "false also reads replaced rows."));
   }
   return further;
 }

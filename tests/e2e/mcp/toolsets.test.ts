@@ -9,7 +9,7 @@ import type { Server } from "../support/server.ts";
 
 const SCHEMA = ["list_databases", "list_tables", "get_sample_data"];
 const QUERY = ["execute_query", "get_result", "validate_sql", "explain_query"];
-const REPORTS = ["generate_charts", "generate_report", "read_page", "verify_numbers"];
+const REPORTS = ["generate_charts", "generate_report", "read_page", "verify_numbers", "check_text"];
 const ALWAYS = ["search_tools", "get_tool_help", "call_tool"];
 
 async function listed(server: Server) {

@@ -56,6 +56,11 @@ bool is_unasserted(const Sentence& sentence, std::size_t clause) {
 // Whether a number that no result bears out is only a turn of phrase, as in "two reasons".
 bool is_idle_number(const Sentence& sentence, std::size_t at, const Finding& finding) {
   const Figure& figure = sentence[at].stated.figure;
+  // As in "over 7 days", where nothing is measured in days.
+  const bool is_window = figure.is_bare && length_named(sentence[at + 1].word) &&
+                         !sentence[at + 1].is_column_word &&
+                         is_one_of(sentence[at - 1].word, {"over", "in", "for", "within"});
+  if (is_window && finding.verdict != Verdict::kContradicted) return true;
   if (!figure.is_spelled) return false;
   if (!figure.is_bare)
     return finding.expected.empty() && figure.unit == Figure::Unit::kMultiple &&

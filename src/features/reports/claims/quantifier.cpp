@@ -89,6 +89,7 @@ std::optional<Axis> axis_of(const Binding& binding, const Quantifier& quantifier
   if (const auto dimension = binding.rows.dimension_of(noun)) return Axis{*dimension};
   if (is_about_time(noun) && time && !length_named(noun.word)) return Axis{*time};
   if (is_about_time(noun)) return std::nullopt;
+  if (noun.is_row_noun) return std::nullopt;
   if (const auto size = size_after(binding.sentence, quantifier)) {
     for (std::size_t at = 0; at < rows.size(); ++at) {
       if (static_cast<double>(binding.dataset.dimensions[at].size()) ==

@@ -170,7 +170,7 @@ bool suits(const Sentence& sentence, std::size_t term, const Measure& measure) {
   if (unit && measure.physical) return unit->family == measure.physical->family;
   const bool counts = sentence[term + 1].vocabulary->has(Vocabulary::kCount) &&
                       sentence[term + 1].word.ends_with('s');
-  if (unit && measure.unit == MeasureUnit::kCount) return false;
+  if (unit && (measure.unit == MeasureUnit::kCount || measure.is_rate())) return false;
   return !(counts || unit) ||
          (measure.unit != MeasureUnit::kMoney && measure.unit != MeasureUnit::kPercent);
 }

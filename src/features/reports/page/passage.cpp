@@ -31,6 +31,7 @@ json::Object supported_figure(const Finding& finding, std::string_view text) {
   json::Object figure = finding.working;
   figure["kind"] = "verified";
   figure["text"] = text;
+  figure["context"] = finding.sentence;
   if (finding.passed != nullptr) figure["claim"] = finding.passed->shown;
   return figure;
 }

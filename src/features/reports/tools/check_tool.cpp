@@ -84,9 +84,8 @@ void add_check_tool(mcp::Registry& registry, ReportContext& feature) {
        .listing = mcp::Listing::kWithCore,
        .role = Role::kViewer,
        .risk = mcp::Risk::kReadOnly,
-       .description =
-           "Check an answer's figures, directions and rankings against its results before "
-           "you give it. Correct what comes back in unverified.",
+       .description = "Check your answer's claims against its results before you give it. Correct "
+                      "those in unverified.",
        .example =
            R"({"text": "ORD had the most flights, about 166k.", "result_ids": ["r_8d0bf08efadb608b"]})"},
       {CheckArgument("text", &CheckArguments::text, "Markdown.").required(),

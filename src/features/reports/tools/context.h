@@ -39,7 +39,7 @@ struct ReportContext {
 
 template <class Arguments>
 mcp::Argument<Arguments> analysis_argument() {
-  return {"analysis_id", &Arguments::analysis_id, "Keeps parallel chats apart."};
+  return {"analysis_id", &Arguments::analysis_id, "Keeps chats apart."};
 }
 
 template <class Arguments>

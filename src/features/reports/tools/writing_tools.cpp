@@ -255,9 +255,8 @@ void add_writing_tools(mcp::Registry& registry, ReportContext& feature) {
        .listing = mcp::Listing::kWithCore,
        .role = Role::kViewer,
        .risk = mcp::Risk::kServerStateWrite,
-       .description =
-           "Save a report as one HTML file. Typed figures are checked against the results that it "
-           "cites: correct any that come back in unverified.",
+       .description = "Save a report as one HTML file. Its claims are checked against the results "
+                      "that it cites: correct those in unverified.",
        .example = R"({"title": "Chicago O'Hare has the most departures", "content_markdown": )"
                   R"("O'Hare had {{value:r_8d0bf08efadb608b flights origin=ORD}} )"
                   R"(departures.\n\n{{chart:chart_1}}"})",

@@ -164,6 +164,11 @@ std::optional<Members> RowFinder::time_in(Range range, const Stated* listed) con
   for (std::size_t at = range.first; at < range.end; ++at) {
     if (names_time(sentence_.terms[at])) terms.push_back(at);
   }
+  // The day of some event is no row of a result by month.
+  const auto is_too_fine = [&](std::size_t at) {
+    return sentence_.terms[at].period.length < evaluator_.timeline()->grain();
+  };
+  if (!std::ranges::all_of(terms, is_too_fine)) std::erase_if(terms, is_too_fine);
   // A longer period only says where the shorter ones lie, as 2025 does in "March and May of 2025".
   const auto length_of = [&](std::size_t at) { return sentence_.terms[at].period.length; };
   const auto relative = relative_time(range);

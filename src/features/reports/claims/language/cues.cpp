@@ -179,7 +179,8 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
      "carries receive~ achieve~ register~ manage~ supplied supplies supply operate~ serve~ "
      "took take~ made make~ brought bring~ generate~ gave give~ provide~ attract~ process~ "
      "perform~ "
-     "turn~ left leave~ leaving put puts trend~ edge~ tick~ crept inch~ continue~ enjoy~ suffer~ "
+     "turn~ turn~_over change~_hands left leave~ leaving put puts trend~ edge~ tick~ crept inch~ "
+     "continue~ enjoy~ suffer~ "
      "came_to comes_to"},
     {{kReach}, "reach~ hit hits hitting touch~"},
     {{kPreposition}, "in on at for during among amongst into onto as_of as_at out_of_all"},

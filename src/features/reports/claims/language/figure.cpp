@@ -123,7 +123,8 @@ Suffix read_suffix(std::string_view after) {
   if (is_one_of(word, {"percent", "pct"})) return {length, 1, Figure::Unit::kPercent};
   if (is_one_of(word, {"pp", "ppt", "pts"})) return {length, 1, Figure::Unit::kPoints};
   if (is_one_of(word, {"bp", "bps"})) return {length, 0.01, Figure::Unit::kPoints};
-  if (word == "x" && !is_apart) return {length, 1, Figure::Unit::kMultiple};
+  if (word == "x" && !is_apart && (length == after.size() || !is_digit(after[length])))
+    return {length, 1, Figure::Unit::kMultiple};
   const bool is_letter_scale = !is_apart || is_one_of(written, {"k", "K", "M", "B"});
   if (word == "thousand" || (is_letter_scale && word == "k")) return {length, 1e3};
   if (is_one_of(word, {"million", "millions", "mn", "mio"}) ||
@@ -163,7 +164,10 @@ class Candidate {
     if (!digits || digits->whole.size() > 80 || (!has_currency && is_in_a_name(has_unit)))
       return std::nullopt;
     figure.is_bare = !has_unit && figure.sign == 0 && is_whole() && !is_bare_fraction;
-    if (figure.is_bare && (is_in_a_date() || is_a_label() || is_an_identifier()))
+    // "Ward 7B" has no billions.
+    const bool may_be_code =
+        figure.is_bare || (!has_currency && suffix_.length == 1 && suffix_.scale > 1 && is_whole());
+    if ((figure.is_bare && (is_in_a_date() || is_a_label())) || (may_be_code && is_an_identifier()))
       return std::nullopt;
     if (figure.unit == Figure::Unit::kPercent &&
         is_one_of(first_word(after_.substr(suffix_.length)), {"CI", "confidence", "credible"}))
@@ -216,6 +220,8 @@ class Candidate {
     const std::string_view unit = first_word(after_);
     const bool has_more = unit.size() < after_.size() && is_word_char(after_[unit.size()]);
     return has_more ||
+           (unit.size() > 1 && unit == to_upper(unit) && !unit.ends_with('B') &&
+            currency_named(unit).empty() && !contains(unit, 'W')) ||
            (is_whole() && is_one_of(to_lower(unit), {"st", "nd", "rd", "th", "am", "pm", "s", "d",
                                                      "h", "w", "y", "g", "q"}));
   }

@@ -27,7 +27,7 @@ constexpr auto kTopicEntries = std::to_array<TopicEntry>({
     {kMoney, "profit earnings income ebit ebitda",
      "earn earned make made loss lost profitable unprofitable"},
     {kMoney | kAverage, "price fare tariff",
-     "cost charge cheap cheaper cheapest expensive dearest dearer pricier priciest trade"},
+     "cost charge cheap cheaper cheapest expensive dearest dearer pricier priciest"},
     {kMoney, "salary wage payroll compensation", "pay paid earn earned cost"},
     {kMoney, "fee charge commission", "revenue income earn"},
     {kMoney, "payout paid", "pay cost spend payment"},

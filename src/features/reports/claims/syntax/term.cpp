@@ -65,12 +65,14 @@ void complete_earlier(std::vector<Term>& terms) {
                                 : Period::of_day(last.year, last.month(), number)};
 }
 
-// A figure in words, unless it is the "a quarter" of "$5 a quarter".
+// A figure in words, but not that of "$5 a quarter" or of "one of the best".
 std::optional<Figure> spelled_after(std::span<const Term> terms, Tokens rest) {
   const Term& before = term_at(terms, terms.size() - 1);
   const bool is_rate = rest.front().word == "a" && word_at(rest, 1) == "quarter" &&
                        (before.is_figure() || before.is_column_word);
-  return rest.front().is_mark || is_rate ? std::nullopt : read_spelled(rest);
+  const bool is_one_of_some = rest.front().word == "one" && word_at(rest, 1) == "of" &&
+                              !cardinal(word_at(rest, 2)) && !cardinal(word_at(rest, 3));
+  return rest.front().is_mark || is_rate || is_one_of_some ? std::nullopt : read_spelled(rest);
 }
 
 // A word that a column has for its name means that column, and not what it otherwise would.
