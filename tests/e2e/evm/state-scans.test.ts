@@ -33,7 +33,7 @@ test("calls are batched, or sent alone, and a failure is never a zero", async (t
       ),
       [[100, 100, String(2n ** 255n), block]],
     );
-    assert.equal(seen.filter(({ method }) => method === "eth_call").length, multicall ? 1 : 100);
+    assert.equal(seen.filter(({ method }) => method === "eth_call").length, multicall ? 2 : 100);
     assert.deepEqual(
       await scanned(
         server,
@@ -220,4 +220,40 @@ test("net flows count the whole call tree and nothing that was undone, by either
     ["rpc_scan_traces", { from_block: 0, to_block: 5 }],
   ] as const)
     assert.match((await blind.failure(tool, args)).hint, /trace or debug API/);
+});
+
+test("no call of a batch sees what another has written, whatever the node", async (t) => {
+  const to = await chain.deploy("Token", [], false);
+  const batcher = await chain.deploy("Batcher");
+  const calls = [
+    { to, function: "mint(address,uint256)()", args: ["{address}", 5] },
+    { to, function: "totalSupply()(uint256)" },
+    { to, function: "caller()(address)" },
+  ];
+  const error = { code: -32602, message: "too many arguments, want at most 2" };
+  for (const node of ["takes overrides", "refuses them", "ignores them"]) {
+    const { url } = await provider(t, chain.url, async (method, params) => {
+      if (method !== "eth_call" || params.length < 3 || node === "takes overrides") return;
+      if (node === "refuses them") return { error };
+      const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: params.slice(0, 2) });
+      const headers = { "content-type": "application/json" };
+      const reply = await fetch(chain.url, { method: "POST", headers, body });
+      return { result: ((await reply.json()) as any).result };
+    });
+    const server = await chain.serve(t, {
+      RPC_URL_LOCAL: url,
+      RPC_SCAN_MULTICALL_ADDRESS: batcher,
+    });
+    assert.deepEqual(
+      await scanned(
+        server,
+        "rpc_batch_call",
+        { calls, addresses: [account(0x20), account(0x21)] },
+        `SELECT sum(mint_success), sum(totalSupply_success), max(totalSupply_out_0),
+          countIf(caller_out_0 = '${batcher.toLowerCase()}') FROM $T`,
+      ),
+      [[2, 2, 0, node === "takes overrides" ? 2 : 0]],
+      node,
+    );
+  }
 });

@@ -132,6 +132,14 @@ std::string Rpc::call(const std::string& to, std::string_view data, std::int64_t
   return bytes_of(ask(Method::kCall, {message, quantity(block)}));
 }
 
+std::string Rpc::call_with_code(const std::string& to, std::string_view data, std::int64_t block,
+                                const std::string& host, const std::string& code) const {
+  json::Object overrides;
+  overrides[host] = json::Object{{"code", code}};
+  const json::Object message = {{"to", to}, {"data", abi::hex(data)}};
+  return bytes_of(ask(Method::kCall, {message, quantity(block), overrides}));
+}
+
 std::int64_t bisect(std::int64_t first, std::int64_t last,
                     const std::function<bool(std::int64_t)>& holds) {
   for (std::int64_t end = last + 1; first < end;) {

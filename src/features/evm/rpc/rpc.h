@@ -49,6 +49,9 @@ class Rpc {
   std::string storage(const std::string& address, std::string_view slot, std::int64_t block) const;
   std::string call(const std::string& to, std::string_view data, std::int64_t block,
                    const std::string& from = {}) const;
+  // A call for which the node is to suppose that `host` has `code`. Not every node can.
+  std::string call_with_code(const std::string& to, std::string_view data, std::int64_t block,
+                             const std::string& host, const std::string& code) const;
 
  private:
   json::Value ask(Method method, const json::Array& params) const;

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
 #include "features/evm/abi/messages.h"
+#include "features/evm/scans/multicall.h"
 #include "features/evm/scans/sweep.h"
 
 namespace assay::evm {
@@ -93,27 +94,21 @@ class CallSweep {
   }
 
   void ask_together(std::vector<Exchange>& exchanges, const Rpc& rpc) const {
-    json::Array calls;
-    for (const Exchange& exchange : exchanges)
-      calls.push_back(json::Array{exchange.to, true, abi::hex(exchange.data)});
-    json::Array answers;
+    std::vector<BatchedCall> calls;
+    calls.reserve(exchanges.size());
+    for (const Exchange& exchange : exchanges) calls.push_back({exchange.to, exchange.data});
+    std::vector<BatchedAnswer> answers;
     try {
-      const std::string output = rpc.call(
-          multicall_, abi::encode_call(aggregate_, json::Array(1, std::move(calls))), block_);
-      answers = std::move(abi::decode(aggregate_.outputs, output, abi::Addresses::kLowerCase)
-                              .values.at(0)
-                              .as_array());
+      answers = call_together(rpc, multicall_, calls, block_);
     } catch (const Fault& fault) {
       // One call can burn all the gas.
       if (fault.kind() == Fault::Kind::kReverted && exchanges.size() == templates_.size()) return;
       throw;
     }
-    if (answers.size() != exchanges.size())
-      throw garbled("Multicall3 gave another number of results");
     for (std::size_t index = 0; index < answers.size(); ++index) {
       Exchange& exchange = exchanges[index];
-      exchange.output = abi::unhex(json::text_of(answers[index].at(1))).value_or("");
-      const bool has_succeeded = answers[index].at(0) == true;
+      exchange.output = std::move(answers[index].output);
+      const bool has_succeeded = answers[index].has_succeeded;
       // A failure without a reason may only be the batch's gas running out, so it is asked again
       // alone.
       exchange.is_settled = has_succeeded || !exchange.output.empty();
@@ -150,7 +145,6 @@ class CallSweep {
     rows.text(error);
   }
 
-  abi::Entry aggregate_ = abi::Entry::parse("aggregate3((address,bool,bytes)[])((bool,bytes)[])");
   std::shared_ptr<const Lists> lists_;
   std::int64_t block_;
   std::string multicall_;  // Empty where there is none.

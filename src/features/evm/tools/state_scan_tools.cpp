@@ -1,6 +1,7 @@
 #include <algorithm>
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
+#include "features/evm/scans/multicall.h"
 #include "features/evm/tools/scanning.h"
 #include "query/sql/names.h"
 
@@ -69,9 +70,9 @@ json::Object batch_call(ChainContext& feature, const StateScanArguments& given, 
   const std::int64_t block = draft.pin_state(given.block);
   const std::string multicall =
       abi::read_address("RPC_SCAN_MULTICALL_ADDRESS", feature.options.scans.multicall_address);
-  draft.spec["multicall"] = draft.rpc.code(multicall, block).empty() ? "" : multicall;
+  draft.spec["multicall"] = can_call_together(draft.rpc, multicall, block) ? multicall : "";
   draft.choose_set(given);
-  // In a batch, a call that writes would change what the next one reads.
+  // This refuses a function that its ABI says writes.
   for (const json::Value& each : calls) {
     const json::Record asked(each);
     const Contract target = draft.contract(
