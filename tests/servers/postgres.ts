@@ -24,6 +24,8 @@ export interface PostgresOptions {
   /** UTC unless given. */
   timeZone?: string;
   tls?: PostgresTls;
+  /** The C library's locales to build for it, such as `en_US`, which it knows as `en_US.UTF-8`. */
+  locales?: string[];
   /** More server settings, such as `{ DateStyle: "German" }`. */
   settings?: Record<string, string | number>;
 }
@@ -59,12 +61,16 @@ function accessRules(tls?: PostgresTls): string {
 export async function startPostgres({
   timeZone = "UTC",
   tls,
+  locales = [],
   settings,
 }: PostgresOptions = {}): Promise<Postgres> {
   const folder = mkdtempSync(join(tmpdir(), "assay-postgres-"));
   const data = join(folder, "data");
   const account = serverAccount();
-  const asServer = { ...account, cwd: folder, env: { PATH: process.env.PATH } };
+  for (const name of locales)
+    execFileSync("localedef", ["-i", name, "-f", "UTF-8", join(folder, `${name}.UTF-8`)]);
+  const LOCPATH = locales.length > 0 ? folder : undefined;
+  const asServer = { ...account, cwd: folder, env: { PATH: process.env.PATH, LOCPATH } };
   const handOver = (path: string): string => {
     if (account) chownSync(path, account.uid, account.gid);
     return path;

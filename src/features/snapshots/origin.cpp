@@ -18,10 +18,10 @@ constexpr std::string_view kLocaleSql = R"sql(
   SELECT pg_catalog.current_setting('TimeZone'), 'a' < 'B',
     COALESCE(facts ->> 'datlocale', facts ->> 'daticulocale', facts ->> 'datcollate'),
     pg_catalog.upper(accented) <> accented, pg_catalog.length(pg_catalog.upper(sharp)) > 1,
-    (SELECT COALESCE(pg_catalog.json_object_agg(name, labels), '{}') FROM (
+    (SELECT COALESCE(pg_catalog.json_object_agg(name, labels), '{{}}') FROM (
       SELECT pg_catalog.format_type(enumtypid, NULL) AS name,
         pg_catalog.json_agg(enumlabel ORDER BY enumsortorder) AS labels
-      FROM pg_catalog.pg_enum GROUP BY enumtypid) AS enums)
+      FROM pg_catalog.pg_enum GROUP BY enumtypid) AS enums), {}
   FROM (
     SELECT pg_catalog.to_json(d) AS facts,
       pg_catalog.chr(CASE WHEN encoding = 6 THEN 233 ELSE 97 END) AS accented,
@@ -30,6 +30,21 @@ constexpr std::string_view kLocaleSql = R"sql(
 
 bool is_plain_text(std::string_view type) {
   return is_one_of(type, {"text", "character varying", "character"});
+}
+
+// SQL for how a collation orders signs. `no_text` is a NULL that has the collation.
+std::string signs_test(std::string_view no_text) {
+  const auto keeps_order = [&](std::string_view words) {
+    return fmt::format(
+        "(SELECT pg_catalog.array_agg(word ORDER BY COALESCE({0}, word)) = words "
+        "FROM pg_catalog.string_to_array($words${1}$words$, '/') AS words, "
+        "pg_catalog.unnest(words) AS word GROUP BY words)",
+        no_text, words);
+  };
+  return fmt::format("CASE WHEN {} THEN '' WHEN {} THEN '{}' ELSE '{}' END",
+                     keeps_order("1-2/11/b d/b_d/b-d/b,d/b.d/b'd/b(d/b&d/b+d/bb"),
+                     keeps_order("1-1/11/1-2/-bb/b b/b&b/b'b/b+b/b-b/b.b/b_b/bb/bb-/b d/b-d"),
+                     sql::translation::kSignsLast, sql::translation::kSignsUnknown);
 }
 
 // The language of a collation such as en_US.utf8 or "sv-x-icu". "?" when its name does not tell its
@@ -55,8 +70,8 @@ void add_collations(const warehouse::Source& source, const warehouse::Admitted& 
     texts.push_back(&column.as_object());
     tests.push_back(
         fmt::format("ARRAY[pg_catalog.pg_collation_for({0}), (COALESCE({0}, 'a') < 'B')::text, "
-                    "(COALESCE({0}, 'a') = 'A')::text]",
-                    names.back()));
+                    "(COALESCE({0}, 'a') = 'A')::text, {1}]",
+                    names.back(), signs_test(names.back())));
   }
   if (texts.empty()) return;
   const std::string sql = fmt::format(
@@ -71,7 +86,8 @@ void add_collations(const warehouse::Source& source, const warehouse::Admitted& 
     const std::string_view name = json::text_of(facts.at(0));
     if (facts.at(2) == "true") (*texts[at])["type"] = "text that ignores case";
     if (name != "\"default\"")
-      (*texts[at])["collation"] = facts.at(1) == "true" ? language_in(name) : "";
+      (*texts[at])["collation"] =
+          facts.at(1) == "true" ? language_in(name).append(json::text_of(facts.at(3))) : "";
   }
 }
 
@@ -120,7 +136,9 @@ json::Value ask_origin(const warehouse::Source& source, const warehouse::Admitte
                        std::span<const engine::Column> columns, const CallContext& context) {
   const std::vector<std::string> facts =
       source.engine
-          ->fetch({.sql = std::string(kLocaleSql), .database = query.request().database}, context)
+          ->fetch({.sql = fmt::format(kLocaleSql, signs_test("NULL")),
+                   .database = query.request().database},
+                  context)
           .at(0);
   const json::Value enums = json::parse(facts.at(5));
   json::Array described;
@@ -131,11 +149,12 @@ json::Value ask_origin(const warehouse::Source& source, const warehouse::Admitte
                                      {"labels", json::member(enums, column.type)}});
   }
   add_collations(source, query, described, context);
-  return json::Object{{"zone", facts.at(0)},
-                      {"collation", facts.at(1) == "true" ? language_in(facts.at(2)) : ""},
-                      {"changes_accents", facts.at(3) == "true"},
-                      {"changes_lengths", facts.at(4) == "true"},
-                      {"columns", std::move(described)}};
+  return json::Object{
+      {"zone", facts.at(0)},
+      {"collation", facts.at(1) == "true" ? language_in(facts.at(2)) + facts.at(6) : ""},
+      {"changes_accents", facts.at(3) == "true"},
+      {"changes_lengths", facts.at(4) == "true"},
+      {"columns", std::move(described)}};
 }
 
 json::Value inherit_origin(const Snapshot& read,

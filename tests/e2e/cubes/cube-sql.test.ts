@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test, type TestContext } from "node:test";
 import { randomQueries } from "./random_sql.ts";
+import { seeded } from "../support/chain.ts";
 import { CASES } from "../support/metrics.ts";
 import { mark } from "../support/sales.ts";
 import { serve } from "../support/sandbox.ts";
@@ -11,7 +12,7 @@ import type { Conversation } from "../support/server.ts";
 import { postgresShop } from "../support/warehouses.ts";
 
 const read = (name: string) => fs.readFileSync(path.join(CASES, "cube-sql", name), "utf8");
-const postgres = await postgresShop({ timeZone: "Europe/Berlin" });
+const postgres = await postgresShop({ timeZone: "Europe/Berlin", locales: ["en_US", "pl_PL"] });
 await postgres.sql(read("schema.sql"));
 
 async function open(t: TestContext, url = postgres.url(), tables = "fg") {
@@ -250,4 +251,36 @@ test("text follows the locale of its database", async (t) => {
       undefined,
     );
   }
+});
+
+test("spaces and punctuation sort as the source's collation has them", async (t) => {
+  const random = seeded(1);
+  const words = (signs: string) => {
+    const letters = [..."aabbAB12é", ...signs];
+    const word = () => Array.from({ length: random(5) }, () => letters[random(letters.length)]);
+    return Array.from({ length: 600 }, () => `$w$${word().join("")}$w$`).join(", ");
+  };
+  await postgres.sql("CREATE DATABASE glibc TEMPLATE template0 LOCALE 'en_US.UTF-8'");
+  await postgres.sql(
+    `CREATE SCHEMA shop; ALTER DATABASE glibc SET search_path = shop;
+    CREATE COLLATION pg_catalog."pl_PL" (locale = 'pl_PL.UTF-8');
+    CREATE TABLE shop.f AS SELECT plain, wide, plain COLLATE "en-x-icu" AS icu, plain COLLATE "pl_PL" AS polish
+    FROM unnest(ARRAY[${words(" -_.,'&/(+")}, 'New York', 'Newark', NULL, '1-é', '1é', '12é', '1-2é'], ARRAY[${words(" -’–«€£😀я")}]) AS t(plain, wide)`,
+    "admin",
+    "glibc",
+  );
+  const server = await open(t, postgres.url("admin", "glibc"), "f");
+  for (const sql of [
+    "SELECT plain FROM @f ORDER BY plain",
+    "SELECT DISTINCT wide FROM @f ORDER BY wide DESC",
+    "SELECT icu FROM @f ORDER BY icu",
+    "SELECT plain, rank() OVER (ORDER BY plain) AS place FROM @f ORDER BY place",
+    "SELECT min(plain), max(plain) FROM @f WHERE plain LIKE 'New%'",
+    "SELECT count(*) FROM @f a, @f b WHERE a.plain < b.plain AND a.plain LIKE 'a%' AND b.plain LIKE '%b'",
+    "SELECT string_agg(plain, '|' ORDER BY plain) FROM @f WHERE length(plain) = 2",
+    "SELECT polish FROM @f WHERE plain IN ('a', 'b', 'A', 'B', 'Newark') ORDER BY polish",
+  ])
+    assert.equal(await compare(server, sql, { max_rows: 1000 }), undefined, sql);
+  const error = await compare(server, "SELECT polish FROM @f ORDER BY polish");
+  assert.match(error?.message, /spaces or punctuation cannot be ordered/);
 });

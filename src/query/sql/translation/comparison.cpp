@@ -13,25 +13,65 @@ bool is_float(Kind kind) {
   return kind == Kind::kReal || kind == Kind::kFloat;
 }
 
-std::string language_of(const Value& value, const Locale& locale) {
-  return is_text(value.kind()) ? value.type.collation.value_or(locale.collation) : "";
+// What glibc's collations look at first: letters, digits and currency signs, and the symbols that
+// stand for letters, such as the trade mark sign.
+constexpr std::string_view kWeighed =
+    R"(\\p{L}\\p{M}\\p{N}\\p{Sc}\\x{2100}-\\x{2139}\\x{249c}-\\x{24e9}\\x{3200}-\\x{33ff})";
+
+// Text, taken apart for its collation.
+struct Collated {
+  std::string language;   // Empty for the order of bytes.
+  std::string text;       // To be ordered as ICU does.
+  std::string tie_break;  // To be ordered by its bytes. Empty if there is none.
+  std::string
+      lateness;  // With a tie_break: a count that weighs less than accents, and more than case.
+};
+
+// When glibc compares accents, it skips a digit that stands two places before a word. That moves
+// the accents after it forward, which makes the text later. With none after it, the text is
+// earlier.
+std::string lateness_of(const std::string& text) {
+  return fill(R"(ifNull(toUInt64(countMatches($1, '[\\p{N}\\p{Sc}]') - countMatches($1, $2) + )"
+              R"(2 * countMatches(extract(normalizeUTF8NFD($1), '(?s)^.*\\p{M}'), $2)), 0))",
+              {text, R"('[\\p{N}\\p{Sc}][^\\p{L}\\p{M}]\\p{L}')"});
+}
+
+Collated collated(const Value& value, const Locale& locale) {
+  if (!is_text(value.kind())) return {};
+  const std::string collation = value.type.collation.value_or(locale.collation);
+  Collated parts{collation.substr(0, collation.find(':')), value.sql};
+  if (collation.ends_with(kSignsLast)) {
+    parts.text = fmt::format("replaceRegexpAll({}, '[^{}]', '')", value.sql, kWeighed);
+    // A sign comes before a letter in the same place.
+    parts.tie_break =
+        fmt::format(R"(replaceRegexpAll({}, '[{}]', '\xf4\x8f\xbf\xbf'))", value.sql, kWeighed);
+    parts.lateness = lateness_of(value.sql);
+  } else if (collation.ends_with(kSignsUnknown)) {
+    parts.text = fill(failing_if(R"(match($1, '[^\\p{L}\\p{M}\\p{N}]'))",
+                                 "Over a cube, text with spaces or punctuation cannot be ordered "
+                                 "by this collation. Query its source",
+                                 "$1"),
+                      {value.sql});
+  }
+  return parts;
 }
 
 // ClickHouse has collations only in ORDER BY. For Latin letters, Unicode's default order looks at
 // the letters, then at their accents, then at their case, with signs before digits.
-std::string english_key(const std::string& text) {
+std::string english_key(const Collated& parts) {
   constexpr std::string_view kSigns = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
   std::string ranks;
   for (std::size_t rank = 1; rank <= kSigns.size(); ++rank) ranks += static_cast<char>(rank);
   const std::string key =
       "concat(translate(lower(replaceRegexpAll($1, '[^ -~]', '')), $2, $3), '\\0', "
-      "replaceRegexpAll($1, '[ -~]', ' '), '\\0', "
+      "replaceRegexpAll($1, '[ -~]', ' '), $4, '\\0', "
       "replaceRegexpAll(replaceRegexpAll($1, '[^A-Z]', '0'), '[A-Z]', '1'))";
   return fill(
       failing_if(R"(match($1, '[^ -~\\x{300}-\\x{36f}]'))",
                  "Over a cube, only ORDER BY can compare text with such letters by its collation",
                  key),
-      {"normalizeUTF8NFD(" + text + ")", quote_string(kSigns), quote_string(ranks)});
+      {"normalizeUTF8NFD(" + parts.text + ")", quote_string(kSigns), quote_string(ranks),
+       parts.lateness.empty() ? "''" : "repeat('!', " + parts.lateness + ")"});
 }
 
 }  // namespace
@@ -52,10 +92,11 @@ std::string ordering_key(const Value& value, std::string_view construct, const L
     return fmt::format("nullIf(indexOf({}, {}), 0)", clickhouse::quote_list(value.type.labels),
                        value.sql);
   }
-  const std::string language = language_of(value, locale);
-  if (language.empty()) return equality_key(value, construct);
-  if (language != "en") refuse(fmt::format("{} of text with this collation", construct));
-  return english_key(value.sql);
+  const Collated parts = collated(value, locale);
+  if (parts.language.empty()) return equality_key(value, construct);
+  if (parts.language != "en") refuse(fmt::format("{} of text with this collation", construct));
+  if (parts.tie_break.empty()) return english_key(parts);
+  return fmt::format("concat({}, '\\0', {})", english_key(parts), parts.tie_break);
 }
 
 void unify_operands(std::array<Value, 2>& sides, std::string_view construct, const Locale& locale) {
@@ -128,9 +169,12 @@ Value is_among(const Value& value, std::span<const Value> items, const Locale& l
 std::string order_by(std::span<const Ordering> orderings, const Locale& locale) {
   std::vector<std::string> keys;
   for (const auto& [value, is_descending, puts_nulls_first] : orderings) {
-    const std::string language = language_of(value, locale);
+    auto [language, text, tie_break, lateness] = collated(value, locale);
+    // U+0332 is the least of accents, and U+034F keeps it off the last letter.
+    if (!lateness.empty())
+      text = fmt::format(R"(concat({}, '\xcd\x8f', repeat('\xcc\xb2', {})))", text, lateness);
     if (!std::ranges::all_of(language, is_letter)) refuse("ORDER BY of text with this collation");
-    const std::string key = language.empty() ? ordering_key(value, "ORDER BY", locale) : value.sql;
+    const std::string key = language.empty() ? ordering_key(value, "ORDER BY", locale) : text;
     // ClickHouse puts NaN beside NULL, so NULL is placed by a key of its own.
     const bool places_nulls_apart = is_float(value.kind()) && is_descending != puts_nulls_first;
     if (places_nulls_apart)
@@ -138,6 +182,8 @@ std::string order_by(std::span<const Ordering> orderings, const Locale& locale) 
     keys.push_back(fmt::format("{} {} NULLS {}{}", key, is_descending ? "DESC" : "ASC",
                                puts_nulls_first != places_nulls_apart ? "FIRST" : "LAST",
                                language.empty() ? "" : " COLLATE " + quote_string(language)));
+    if (!language.empty() && !tie_break.empty())
+      keys.push_back(tie_break + (is_descending ? " DESC" : " ASC"));
   }
   return join(keys, ", ");
 }

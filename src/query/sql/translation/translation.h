@@ -46,6 +46,10 @@ struct Type {
 
 std::string postgres_name(const Type& type);
 
+// A collation is a language. One of these follows it, unless it orders signs as ICU does.
+constexpr std::string_view kSignsLast = ":signs last";  // As glibc: they only break ties.
+constexpr std::string_view kSignsUnknown = ":signs unknown";
+
 // What the source's answers depend on, beyond its rows.
 struct Locale {
   enum class Letters : std::uint8_t { kAscii, kOneForOne, kFull };
