@@ -179,6 +179,8 @@ test("a copy of PostgreSQL cuts days in its zone, however that is spelled", asyn
     ["UTC-3", "+03"],
     ["<+05:30>-05:30", "+05:30"],
     ["UTC+3:30", "-03:30"],
+    // Like `localtime`, a link to some zone's file.
+    ["posixrules", "-05"],
   ];
   const server = await new Sandbox(t).serve(
     Object.fromEntries(
@@ -200,6 +202,25 @@ test("a copy of PostgreSQL cuts days in its zone, however that is spelled", asyn
       assert.deepEqual(rows, [["2024-03-01", 0]], `${table} in ${zone}`);
     }
   }
+});
+
+test("a copy of instants is refused in a zone that is only a summer-time rule", async (t) => {
+  const server = await new Sandbox(t).serve({
+    ASSAY_URL_PG: `${postgres.url()}?options=-cTimeZone%3DCET-1CEST`,
+  });
+  const part = { source: "pg", sql: "SELECT timestamptz '2024-07-01 00:30+02' AS at" };
+  for (const [tool, args] of Object.entries({
+    create_scratch_table: { name: "t", ...part },
+    edit_cube: { name: "t", ...part },
+    execute_query: { sql: "SELECT toDate(at) FROM part", source: "local", using: { part } },
+  }))
+    assert.match((await server.failure(tool, args)).message, /time zone 'CET-1CEST'/, tool);
+  await server.call("export_query", { ...part, format: "parquet" });
+  const sql = `SELECT at::timestamp FROM (${part.sql}) AS own`;
+  await server.call("create_scratch_table", { name: "t", source: "pg", sql });
+  assert.deepEqual(await server.rows("SELECT toDate(at) FROM scratch.t", { source: "local" }), [
+    ["2024-07-01"],
+  ]);
 });
 
 test("PostgreSQL's own types are kept on PostgreSQL", async (t) => {

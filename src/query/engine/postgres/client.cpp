@@ -100,6 +100,7 @@ void Client::attempt(Lease& lease, const Query& query, Connection::Typing typing
   Connection& connection = session.connection();
   types_.learn_built_ins(
       [&](const std::string& sql, Values given) { return connection.ask(sql, given, context); });
+  std::string zone = zones_.of(connection, context);
 
   const int opening = session.queue_start(query, context);
   connection.queue(query.sql, values, typing);
@@ -108,7 +109,7 @@ void Client::attempt(Lease& lease, const Query& query, Connection::Typing typing
 
   for (int done = 0; done < opening; ++done) connection.finish_statement(context);
   connection.stream_rows();
-  ZoneNotice noticing(sink, connection.reported("TimeZone"));
+  ZoneNotice noticing(sink, std::move(zone));
   if (!read_rows(session, query, noticing, has_begun, context)) return;
   connection.finish_statement(context);
   connection.finish_batch(context);

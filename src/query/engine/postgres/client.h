@@ -4,6 +4,7 @@
 #include "query/engine/engine.h"
 #include "query/engine/postgres/session.h"
 #include "query/engine/postgres/type.h"
+#include "query/engine/postgres/zone_names.h"
 
 namespace assay::engine::postgres {
 
@@ -31,6 +32,7 @@ class Client {
   Address address_;
   Pool<Session> pool_;
   TypeCatalog types_;
+  ZoneNames zones_;
 };
 
 }  // namespace assay::engine::postgres

@@ -19,6 +19,7 @@ void keep_types(const fs::path& file, Copied& copied) {
   files::Annotations annotations;
   for (const engine::Column& column : copied.columns) {
     if (is_restorable(column)) annotations.types[column.name] = column.type;
+    check_zone(column);
     const std::optional<std::string> zone = clickhouse_zone_of(column);
     if (!zone) continue;
     annotations.zones[column.name] = *zone;

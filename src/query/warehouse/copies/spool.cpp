@@ -105,6 +105,16 @@ std::optional<std::string> clickhouse_zone_of(const engine::Column& column) {
   return zone_of_offset(zone);
 }
 
+void check_zone(const engine::Column& column) {
+  if (column.zone.empty() || column.shape != Shape::kInstant || clickhouse_zone_of(column)) return;
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("A copy of column {} cannot cut days as its source does: the time zone "
+                          "'{}' has no name in the tz database.",
+                          abbreviate(column.name), abbreviate(column.zone)),
+              "Cast the column to timestamp, which keeps the source's clock. Or name a zone in the "
+              "source's URL, as in ?options=-cTimeZone%3DEurope/Berlin.");
+}
+
 bool is_restorable(const engine::Column& column) {
   const auto is_untyped = [](const sql::clickhouse::Token& token) {
     return token.is_any({"Variant", "Dynamic", "JSON", "Nothing"});
@@ -270,6 +280,7 @@ void Spool::add_caveats(Target target, Copied& copied) const {
       if (is_unfit && extents_[index].fits && column.shape == Shape::kDate)
         noted.allowed = TextColumn::Use::kSort;
     } else if (!column.zone.empty() && !keeps_zone(column, target)) {
+      if (target != Target::kParquet) check_zone(column);
       copied.caveats.push_back(
           fmt::format("{}, while its source cuts days in {}. Name that zone to get the same days.",
                       zone_caveat_start(column), column.zone));

@@ -10,6 +10,8 @@ namespace assay::warehouse {
 std::string zone_caveat_start(const engine::Column& column);
 // ClickHouse's name for a column's zone. Nothing if the column has none, or ClickHouse lacks it.
 std::optional<std::string> clickhouse_zone_of(const engine::Column& column);
+// Throws for a column of instants in a zone that ClickHouse lacks.
+void check_zone(const engine::Column& column);
 // Whether Parquet holds a column as text from which a cast to its own type gives the same values.
 bool is_restorable(const engine::Column& column);
 
