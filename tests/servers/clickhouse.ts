@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
-import { passwordOf, serverXml, type User, usersXml } from "./clickhouse_config.ts";
+import { functionsXml, passwordOf, serverXml, type User, usersXml } from "./clickhouse_config.ts";
 import { Daemon, freePort, HOST, urlOf } from "./daemon.ts";
 
 export { PASSWORD } from "./daemon.ts";
@@ -26,6 +26,8 @@ export interface ClickHouseOptions {
   users?: Record<string, User>;
   /** The grants of each role. */
   roles?: Record<string, string[]>;
+  /** Executable functions from a String to a UInt8: a shell command for each name. */
+  functions?: Record<string, string>;
   /** Keeps `system.query_log`. Run `SYSTEM FLUSH LOGS` before reading it. */
   queryLog?: boolean;
 }
@@ -87,6 +89,7 @@ async function startServer(
   const folder = mkdtempSync(join(tmpdir(), "assay-clickhouse-"));
   const [usersFile, configFile] = [join(folder, "users.xml"), join(folder, "server.xml")];
   writeFileSync(usersFile, usersXml(options.users, options.roles));
+  writeFileSync(join(folder, "functions.xml"), functionsXml(options.functions));
   writeFileSync(configFile, serverXml(usersFile, shardPorts, options.queryLog ?? false));
 
   const [port, tcpPort] = [await freePort(), await freePort()];

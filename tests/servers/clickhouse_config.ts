@@ -85,6 +85,25 @@ export function usersXml(
   );
 }
 
+/** Executable functions from a String to a UInt8: a shell command for each name. */
+export function functionsXml(commands: Record<string, string> = {}): string {
+  const each = Object.entries(commands).map(([name, command]) =>
+    element(
+      "function",
+      ...Object.entries({
+        type: "executable",
+        name,
+        return_type: "UInt8",
+        format: "TabSeparated",
+        command,
+        execute_direct: 0,
+      }).map(([key, value]) => leaf(key, value)),
+      element("argument", leaf("type", "String")),
+    ),
+  );
+  return element("functions", ...each);
+}
+
 export function serverXml(usersFile: string, shardPorts: number[], queryLog: boolean): string {
   const shards = shardPorts.map((port) =>
     element("shard", element("replica", leaf("host", HOST), leaf("port", port))),
@@ -92,6 +111,7 @@ export function serverXml(usersFile: string, shardPorts: number[], queryLog: boo
   return element(
     "clickhouse",
     leaf("users_config", usersFile),
+    leaf("user_defined_executable_functions_config", "functions.xml"),
     shards.length > 0 ? element("remote_servers", element("pair", ...shards)) : "",
     queryLog ? element("query_log", leaf("database", "system"), leaf("table", "query_log")) : "",
   );

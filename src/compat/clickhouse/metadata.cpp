@@ -7,6 +7,7 @@
 #include "base/page_token.h"
 #include "base/text.h"
 #include "query/sql/clickhouse_quoting.h"
+#include "query/warehouse/row_policies.h"
 
 namespace assay::compat::clickhouse {
 namespace {
@@ -67,8 +68,20 @@ std::vector<json::Object> describe(const warehouse::Source& source, const TableS
       own.push_back(std::move(column));
     }
   }
-  for (json::Object& table : tables)
-    table["columns"] = std::move(columns[std::string(json::text_of(table.at("name")))]);
+  std::vector<std::string> sized;
+  for (json::Object& table : tables) {
+    const std::string name(json::text_of(table.at("name")));
+    table["columns"] = std::move(columns[name]);
+    if (source.is_server() && !table.at("total_bytes").is_null()) sized.push_back(name);
+  }
+  const auto filtered =
+      warehouse::filtered_tables({source, /*is_urgent=*/false, context, search.database}, sized);
+  for (json::Object& table : tables) {
+    if (!filtered.contains(std::string(json::text_of(table.at("name"))))) continue;
+    for (const char* size : {"total_rows", "total_bytes", "total_bytes_uncompressed", "parts",
+                             "active_parts", "total_marks"})
+      table[size] = nullptr;
+  }
   return tables;
 }
 

@@ -11,7 +11,7 @@ assay_library(features/catalog/reference
   USES platform/search platform/search/vectors platform/watched_files)
 assay_library(features/catalog/tools
   USES features/catalog features/catalog/finder features/catalog/reference platform/search
-       server/mcp toolkit
+       query/warehouse server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/catalog/module
   USES features/catalog/finder features/catalog/reference features/catalog/tools

@@ -1,6 +1,7 @@
 #include "base/page_token.h"
 #include "base/text.h"
 #include "features/sql_tools/tools.h"
+#include "query/warehouse/table_access.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
@@ -169,9 +170,9 @@ json::Object tables(const warehouse::Warehouse& warehouse, const TablesArguments
   });
   if (names.empty() && after.empty())
     warnings.push_back(explain_empty(source, pattern, has_tables, context));
-  const auto page = source.engine->summarize(
-      database, std::span(names).first(std::min<std::size_t>(names.size(), arguments.page_size)),
-      context);
+  const auto page = warehouse::visible_summaries(
+      source, database,
+      std::span(names).first(std::min<std::size_t>(names.size(), arguments.page_size)), context);
   for (const engine::TableSummary& table : page) {
     if (!table.problem.empty()) warnings.push_back(table.problem);
   }

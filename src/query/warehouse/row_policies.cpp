@@ -55,22 +55,49 @@ std::string take_times(std::string_view condition, Seconds& times) {
   return kept.append(condition);
 }
 
-// Whether a condition has a subquery, a Set table, a dictionary or a Join table. The name of a set
-// of constants starts with their type, and not with a digit.
-bool looks_values_up(std::string_view condition) {
+// Call it in a catch block. A server that has not answered has told nothing.
+void rethrow_unless_refusal(const Error& error, const Inspection& inspection) {
+  if (error.code() == ErrorCode::kTimeout || error.code() == ErrorCode::kUnavailable) throw;
+  inspection.context.check();
+}
+
+// An executable function may read anything. One that is defined in SQL shows in a plan as its body.
+bool is_any_user_defined(const Inspection& inspection, std::vector<std::string> functions) {
+  // The usual ones, which spare a request.
+  std::erase_if(functions, [](const std::string& name) {
+    return is_one_of(name, {"_CAST", "and", "or", "not", "in", "notIn", "equals", "notEquals",
+                            "less", "lessOrEquals", "greater", "greaterOrEquals"});
+  });
+  if (functions.empty()) return false;
+  try {
+    return !inspection
+                .ask("SELECT 1 FROM system.functions WHERE origin != 'System' AND name IN " +
+                     sql::clickhouse::quote_list(functions))
+                .empty();
+  } catch (const Error& error) {
+    rethrow_unless_refusal(error, inspection);
+    return true;
+  }
+}
+
+// Whether a condition has a subquery, a Set table, a dictionary, a Join table or a user's function.
+// The name of a set of constants starts with their type, and not with a digit.
+bool looks_values_up(const Inspection& inspection, std::string_view condition) {
   constexpr std::string_view kSet = "__set_";
   for (std::string_view rest = condition; rest.find(kSet) != std::string_view::npos;) {
     rest.remove_prefix(rest.find(kSet) + kSet.size());
     if (!consume_digits(rest).empty()) return true;
   }
   const auto tokens = sql::clickhouse::tokenize(condition);
+  std::vector<std::string> functions;
   for (sql::clickhouse::Cursor cursor(tokens); !cursor.at_end();) {
     const std::string_view word = cursor.take().text;
     if (word.starts_with("_subquery") || word == "__getScalar" ||
         (cursor.peek().is("(") && (word.starts_with("dict") || word.starts_with("joinGet"))))
       return true;
+    if (cursor.peek().is("(")) functions.emplace_back(word);
   }
-  return false;
+  return is_any_user_defined(inspection, std::move(functions));
 }
 
 // Where in a plan a condition applies.
@@ -122,13 +149,16 @@ void read_plan(const json::Value& step, PolicyPlace place, PlanFindings& found) 
   }
 }
 
-std::string plan_options(const sql::TableName& table) {
-  return "actions = 1, optimize = 0 SELECT 1 FROM " + sql::clickhouse::quote_table(table);
+std::string plan_options(std::span<const sql::TableName> tables) {
+  std::vector<std::string> reads;
+  for (const sql::TableName& table : tables)
+    reads.push_back("SELECT 1 FROM " + sql::clickhouse::quote_table(table));
+  return "actions = 1, optimize = 0 " + join(reads, " UNION ALL ");
 }
 
-PlanFindings local_plan(const Inspection& inspection, const sql::TableName& table) {
+PlanFindings local_plan(const Inspection& inspection, std::span<const sql::TableName> tables) {
   PlanFindings found;
-  read_plan(engine::parse_plan(inspection.ask("EXPLAIN json = 1, " + plan_options(table))), {},
+  read_plan(engine::parse_plan(inspection.ask("EXPLAIN json = 1, " + plan_options(tables))), {},
             found);
   return found;
 }
@@ -160,7 +190,7 @@ std::optional<sql::TableName> filtered_table(const Inspection& inspection,
   if (dot == std::string::npos) return std::nullopt;
   sql::TableName table{place.table.substr(0, dot), place.table.substr(dot + 1)};
   // A view may read with its definer's policies.
-  if (place.is_in_view && !local_plan(inspection, table).conditions.contains(condition))
+  if (place.is_in_view && !local_plan(inspection, {&table, 1}).conditions.contains(condition))
     return std::nullopt;
   return table;
 }
@@ -196,8 +226,7 @@ std::string effect_of(const Inspection& inspection, const sql::TableName& root,
         join(columns, ", "), quote_table(*table));
     return visible_keys(inspection, hashes, hashes).value_or(unknown_effect());
   } catch (const Error& error) {
-    if (error.code() == ErrorCode::kTimeout || error.code() == ErrorCode::kUnavailable) throw;
-    inspection.context.check();
+    rethrow_unless_refusal(error, inspection);
     return unknown_effect();
   }
 }
@@ -229,12 +258,13 @@ std::string condition_digest(std::string_view condition) {
 std::optional<std::set<std::string>> clickhouse_policies(Inspection inspection,
                                                          const sql::TableName& table) {
   inspection.database = table.database;
-  PlanFindings found = local_plan(inspection, table);
+  PlanFindings found = local_plan(inspection, {&table, 1});
   if (!found.reads_table) return std::nullopt;
   std::set<std::string> conditions;
   try {
     if (found.reads_shards)
-      read_shard_plans(inspection.ask("EXPLAIN distributed = 1, " + plan_options(table)), found);
+      read_shard_plans(inspection.ask("EXPLAIN distributed = 1, " + plan_options({&table, 1})),
+                       found);
   } catch (const Error& error) {
     // A server before 25.1 cannot show them.
     if (std::string_view(error.what()).find("Unknown setting") == std::string_view::npos) throw;
@@ -252,11 +282,28 @@ std::optional<std::set<std::string>> clickhouse_policies(Inspection inspection,
     conditions.insert(
         times.empty() ? digest : fmt::format("{}[[{}],{}]", digest, fmt::join(times, ","), clock));
     // One scan covers every shard.
-    if (looks_values_up(condition) &&
+    if (looks_values_up(inspection, condition) &&
         observed.emplace(condition, found.reads_shards ? "" : place.table).second)
       conditions.insert(effect_of(inspection, table, found, condition, place));
   }
   return conditions;
+}
+
+// One plan clears all the tables. Only a list that it does not clear is halved.
+std::set<std::string> filtered_tables(const Inspection& inspection,
+                                      std::span<const std::string> tables) {
+  if (tables.empty()) return {};
+  std::vector<sql::TableName> names;
+  for (const std::string& table : tables) names.push_back({inspection.database, table});
+  try {
+    if (local_plan(inspection, names).conditions.empty()) return {};
+  } catch (const Error& error) {
+    rethrow_unless_refusal(error, inspection);
+  }
+  if (tables.size() == 1) return {tables.front()};
+  std::set<std::string> filtered = filtered_tables(inspection, tables.first(tables.size() / 2));
+  filtered.merge(filtered_tables(inspection, tables.subspan(tables.size() / 2)));
+  return filtered;
 }
 
 bool is_same_condition(std::string_view earlier, std::string_view later) {

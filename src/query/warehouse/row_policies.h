@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,10 @@ std::string condition_digest(std::string_view condition);
 // of those that look values up. Nothing if the server does not show them.
 std::optional<std::set<std::string>> clickhouse_policies(Inspection inspection,
                                                          const sql::TableName& table);
+
+// Those of a ClickHouse database's `tables` that have a row policy, or whose plan is not shown.
+std::set<std::string> filtered_tables(const Inspection& inspection,
+                                      std::span<const std::string> tables);
 
 // Whether two conditions differ by no more than the passing of time, or two effects are the same.
 bool is_same_condition(std::string_view earlier, std::string_view later);

@@ -135,6 +135,27 @@ std::optional<TableAccess> inspect_table(const Source& source, const sql::TableN
   return access;
 }
 
+std::vector<engine::TableSummary> visible_summaries(const Source& source,
+                                                    const std::string& database,
+                                                    std::span<const std::string> tables,
+                                                    const CallContext& context) {
+  auto summaries = source.engine->summarize(database, tables, context);
+  // PostgreSQL's catalog leaves such sizes out by itself.
+  if (!source.is_server() || source.scope.has_schemas) return summaries;
+  std::vector<std::string> sized;
+  for (const engine::TableSummary& summary : summaries) {
+    if (summary.rows > 0U || summary.bytes > 0U) sized.push_back(summary.name);
+  }
+  // assay's own copies, which ClickHouse may not know by these names.
+  if (database == source.scope.scratch || (source.shows_cubes && database == sql::kCubesDatabase))
+    sized.clear();
+  const auto filtered = filtered_tables({source, /*is_urgent=*/false, context, database}, sized);
+  for (engine::TableSummary& summary : summaries) {
+    if (filtered.contains(summary.name)) summary = {.name = summary.name, .engine = summary.engine};
+  }
+  return summaries;
+}
+
 bool is_narrower(const TableAccess& now, const TableAccess& before) {
   return std::ranges::any_of(now.row_filter, [&](const Conditions& required) {
     return std::ranges::none_of(before.row_filter, [&](const Conditions& met) {

@@ -16,6 +16,12 @@ namespace assay::warehouse {
 std::optional<TableAccess> inspect_table(const Source& source, const sql::TableName& table,
                                          bool is_urgent, const CallContext& context);
 
+// As Engine::summarize(), but with no size for a table of which a row policy may hide rows.
+std::vector<engine::TableSummary> visible_summaries(const Source& source,
+                                                    const std::string& database,
+                                                    std::span<const std::string> tables,
+                                                    const CallContext& context);
+
 // Whether the row policies of `now` may hide a row that those of `before` showed.
 bool is_narrower(const TableAccess& now, const TableAccess& before);
 

@@ -21,8 +21,13 @@ const filters = {
   "shop.wide": ALLOWED.replace("item", "if(total = 1, 'cake', 'tea')"),
   "shop.by_dictionary": "dictHas('shop.lookup', ('reader', item))",
   "shop.listed": "item IN ('tea', 'cake')",
+  "shop.by_program": "is_shown(item)",
+  "shop.by_lambda": "is_allowed(item)",
+  "shop.closed": "0",
 };
 const clickhouse = await clickHouseShop({
+  // It runs in the server's folder, where a file with an item's name hides that item.
+  functions: { is_shown: 'while read item; do test -e "$item"; echo $?; done' },
   users: { reader: { settings: { readonly: 1 }, grants, filters } },
 });
 const postgres = await postgresShop();
@@ -30,7 +35,8 @@ const postgres = await postgresShop();
 const DEPTH = 12;
 for (const statement of [
   "CREATE TABLE shop.allowed (who String, item String) ENGINE = MergeTree ORDER BY who",
-  ...["sales", "by_dictionary", "listed"].map(
+  `CREATE FUNCTION is_allowed AS (x) -> ${ALLOWED.replace("item", "x")}`,
+  ...["sales", "by_dictionary", "by_program", "by_lambda", "listed", "closed", "open"].map(
     (table) => `CREATE TABLE shop.${table} ENGINE = MergeTree ORDER BY total AS ${ROWS}`,
   ),
   `CREATE TABLE shop.logged ENGINE = Log AS ${ROWS}`,
@@ -57,6 +63,7 @@ for (const [table, condition] of Object.entries({
 }
 await postgres.sql(`CREATE VIEW shop.owned AS SELECT total FROM shop.sales; ALTER VIEW shop.owned OWNER TO author;
   CREATE VIEW shop.unseen AS SELECT total FROM shop.by_function; ALTER VIEW shop.unseen OWNER TO author;
+  CREATE TABLE shop.open AS ${ROWS}; ANALYZE;
   GRANT USAGE ON SCHEMA shop TO author; GRANT SELECT ON ALL TABLES IN SCHEMA shop TO reader, author`);
 
 /** Each call of these starts a new process, which remembers no answer. */
@@ -82,7 +89,7 @@ const all = (calls: Call[], code: string) => calls.map(() => code);
 for (const { shop, others, coarse } of [
   {
     shop: clickhouse,
-    others: ["logged", "by_dictionary", "merged", "level0", `level${DEPTH}`],
+    others: ["logged", "by_dictionary", "by_lambda", "merged", "level0", `level${DEPTH}`],
     coarse: "wide",
   },
   { shop: postgres, others: ["by_function"], coarse: "owned" },
@@ -177,3 +184,34 @@ test("clickhouse: a row policy on another shard ends stored rows, even on a serv
   await second.sql("TRUNCATE TABLE shop.allowed");
   assert.deepEqual(await current.outcomes(filtered), ["NOT_ALLOWED"]);
 });
+
+test("clickhouse: stored rows end when a policy's executable function hides more", async (t) => {
+  const reader = readerAt(new Sandbox(t), clickhouse.url("reader"));
+  const calls = await reader.results(["by_program"]);
+  assert.deepEqual(await reader.outcomes(calls), ["ok"]);
+  fs.writeFileSync(path.join(clickhouse.dataFolder, "../cake"), "");
+  assert.deepEqual(await reader.outcomes(calls), ["NOT_ALLOWED"]);
+});
+
+for (const { shop, hidden } of [
+  { shop: clickhouse, hidden: ["listed", "closed", "logged", "merged"] },
+  { shop: postgres, hidden: ["listed", "sales"] },
+]) {
+  test(`${shop.engine}: a caller under a row policy is not told the table's size`, async (t) => {
+    for (const user of ["reader", "admin"]) {
+      const server = await readerAt(new Sandbox(t), shop.url(user)).serve();
+      const listed = (await server.call("list_tables", { database: "shop" })).tables;
+      const profiled = (await server.call("profile_schema", { schema: "shop" })).tables;
+      for (const table of [...hidden, "open"]) {
+        const { total_rows, size, engine } = listed.find((each: any) => each.name === table);
+        const { est_rows, bytes } = profiled.find((each: any) => each.table === table);
+        const { freshness } = await server.call("describe_table", { table: `shop.${table}` });
+        const sizes = [total_rows, size, est_rows, bytes, freshness.rows, freshness.bytes];
+        assert.ok(engine);
+        if (user === "reader" && table !== "open")
+          assert.deepEqual(sizes.filter(Boolean), [], table);
+        else if (["listed", "open"].includes(table)) assert.ok(sizes.every(Boolean), table);
+      }
+    }
+  });
+}

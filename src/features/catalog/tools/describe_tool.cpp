@@ -3,6 +3,7 @@
 #include "features/catalog/finder/statistics.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "query/warehouse/table_access.h"
 #include "toolkit/paging.h"
 
 namespace assay::catalog {
@@ -143,8 +144,9 @@ json::Object describe_table(Finder& finder, const DescribeArguments& arguments, 
       {"stats_rows", nullptr},
       {"stats_are_partial", nullptr},
       {"freshness",
-       freshness_of(source.engine->summarize(table.database, {&table.table, 1}, context).at(0),
-                    health)},
+       freshness_of(
+           warehouse::visible_summaries(source, table.database, {&table.table, 1}, context).at(0),
+           health)},
       {"health", health},
       {"next_page_token", nullptr},
       {"notes", json::Array()},

@@ -1,6 +1,7 @@
 #include "base/nearest.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "query/warehouse/table_access.h"
 #include "toolkit/paging.h"
 
 namespace assay::catalog {
@@ -41,7 +42,7 @@ json::Object profile_schema(Finder& finder, const ProfileArguments& arguments, C
            ++next)
         names.push_back(tables[next]->table.table);
       std::size_t next = at;
-      for (auto& summary : source.engine->summarize(table.database, names, context))
+      for (auto& summary : warehouse::visible_summaries(source, table.database, names, context))
         summaries[next++] = std::move(summary);
     }
     const engine::TableSummary& summary = summaries.at(at);

@@ -68,7 +68,8 @@ TableList Catalog::tables(const std::string& database, const CallContext& contex
 }
 
 // From the planner's statistics: pg_relation_size() would wait behind a table's lock. A table that
-// was never analysed has -1 rows, or before version 14 no pages.
+// was never analysed has -1 rows, or before version 14 no pages. The statistics also count the rows
+// that row security hides, so a table under it has no size.
 std::vector<TableSummary> Catalog::summarize(const std::string& database,
                                              std::span<const std::string> tables,
                                              const CallContext& context) {
@@ -77,7 +78,8 @@ std::vector<TableSummary> Catalog::summarize(const std::string& database,
   if (tables.empty()) return summaries;
   const std::string sql = fmt::format(R"sql(
       WITH RECURSIVE part(name, kind, id) AS (
-          SELECT c.relname, {}, c.oid FROM {} WHERE n.nspname = $1 AND c.relname = ANY($2)
+          SELECT c.relname, {}, CASE WHEN NOT pg_catalog.row_security_active(c.oid) THEN c.oid END
+          FROM {} WHERE n.nspname = $1 AND c.relname = ANY($2)
         UNION
           SELECT name, kind, i.inhrelid FROM part JOIN pg_catalog.pg_inherits i ON i.inhparent = id)
       SELECT name, kind,
@@ -86,7 +88,7 @@ std::vector<TableSummary> Catalog::summarize(const std::string& database,
           THEN (pg_catalog.sum(p.reltuples::float8) FILTER (WHERE p.relkind <> 'p'))::bigint END,
         NULLIF(pg_catalog.sum(GREATEST(p.relpages, 0)::bigint + COALESCE(toast.relpages, 0)), 0)
           * pg_catalog.current_setting('block_size')::bigint
-      FROM part JOIN pg_catalog.pg_class p ON p.oid = id
+      FROM part LEFT JOIN pg_catalog.pg_class p ON p.oid = id
       LEFT JOIN pg_catalog.pg_class toast ON toast.oid = p.reltoastrelid
       GROUP BY name, kind)sql",
                                       kKind, kRelations);
