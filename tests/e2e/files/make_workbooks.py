@@ -185,11 +185,15 @@ for write in with_xlsxwriter, with_odfpy:
         [1, Formula("A2*2", 2), Formula('"x"', "x")],
         [2, Formula("A3/0", "#DIV/0!"), Formula('"y"', "y")],
     ]})
-with_openpyxl("covered", {"About": [["Sales"], ["Made today"]], "Data": KINDS})
+with_openpyxl("covered", {"About": [["Sales"], [], ["Made today"]], "Data": KINDS})
 with_openpyxl("detailed", {
     "Sheet1": [["Sales"], [], ["Prepared by", "Ann"], ["Version", 3]], "Data": SHEETS["Sales"],
 })
 with_openpyxl("listed", {"People": [["Full name"], ["Ann Lee"]], "Data": SHEETS["Sales"]})
+with_openpyxl("centres", {"List": [["Cost centre"], ["Sales"], ["Ops"]], "Data": SHEETS["Sales"]})
+with_openpyxl("loans", {
+    "Notes": [["Note ID", "Holder", "Principal"], ["N1", "Bank A", 500000]], "Data": SHEETS["Sales"],
+})
 with_openpyxl("years", {"Data": [
     ["Region", 2024, None, 2025], [None, 11, 12, 1], ["North", 10, 20, 35],
 ]}, [(0, 1, 0, 0), (0, 0, 1, 2)])

@@ -151,7 +151,12 @@ test("workbooks", async (t) => {
     }
     assert.deepEqual(await server.rows("SELECT sum(n) FROM detailed_openpyxl"), [[6]]);
     assert.deepEqual(await server.rows("SELECT * FROM covered_openpyxl_About"), [["Made today"]]);
+  });
+
+  await t.test("a header over rows is no cover, whatever the sheet's name", async () => {
     assert.deepEqual(await server.rows("SELECT * FROM listed_openpyxl"), [["Ann Lee"]]);
+    assert.deepEqual(await server.rows("SELECT * FROM centres_openpyxl"), [["Sales"], ["Ops"]]);
+    assert.deepEqual(await server.rows("SELECT * FROM loans_openpyxl"), [["N1", "Bank A", 500000]]);
   });
 
   await t.test("a first month points to the others", async () => {

@@ -3,21 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "query/files/values/column_names.h"
+
 namespace assay::files {
 namespace {
 
-// Below these, round numbers add up too often by chance: 1, 2, 3, 6, or shares of 50, 25, 15, 10.
-constexpr double kLeastRoundTotal = 10;
-constexpr double kLeastRoundHead = 100;
+// So many rows do not add up to another by chance, however round it is.
+constexpr std::uint64_t kRowsOfLongRun = 100;
 
 double magnitude_of(const RowAmount& amount) {
   return std::abs(amount[0] == 0 ? amount[1] : amount[0]);
 }
 
-// As 111, 222, 333 is, and 125, 125, 250.
-bool is_series(double sum, double second) {
-  return std::abs(std::remainder(sum / (sum - second), 1)) < kExactSumTolerance &&
-         std::abs(sum) < 4 * std::abs(sum - second);
+// Whether the column holds names, dates or ids. A number that leads a name is an id or a year.
+bool holds_row_labels(const TableLayout& layout, std::size_t column) {
+  const std::vector<ColumnShape>& shapes = layout.shapes;
+  if (!shapes[column].is_usually_filled) return false;
+  return shapes[column].look != Look::kNumber || is_name_of_identifiers(layout.header[column]) ||
+         (column == layout.first_column && column + 2 < shapes.size() &&
+          shapes[column + 1].look == Look::kText);
 }
 
 }  // namespace
@@ -36,15 +40,31 @@ void RunFinder::Run::add(const RowAmounts& amounts) {
 RunFinder::RunFinder(const TableLayout& layout) {
   const auto dates = std::ranges::find(layout.shapes, Look::kDate, &ColumnShape::look);
   if (dates != layout.shapes.end()) date_column_ = dates - layout.shapes.begin();
+  for (std::size_t i = 0; i < layout.shapes.size(); ++i)
+    if (holds_row_labels(layout, i)) label_columns_.push_back(i);
 }
 
-// Rates and ids add up to nothing, so not all of a total's numbers are sums.
-RunFinder::Proof RunFinder::prove(const RowAmounts& stated, const Run& run, double least_round,
-                                  bool is_undated) {
+RunFinder::Labels RunFinder::labels_of(std::span<const std::string_view> fields) const {
+  const bool has_date = date_column_ && *date_column_ < fields.size() &&
+                        look_of(fields[*date_column_]) == Look::kDate;
+  const auto lacks = [&](std::size_t i) {
+    if (i == date_column_) return !has_date;
+    return i >= fields.size() || is_blank_label(fields[i]) || fields[i] == "-";
+  };
+  return {std::ranges::any_of(label_columns_, lacks), has_date};
+}
+
+// Journals balance and payments settle invoices, so a sum says nothing against a complete row.
+bool RunFinder::is_data(Labels labels) const {
+  return (labels.has_date && do_dates_vary_) || (!labels.lacks_one && label_columns_.size() > 1);
+}
+
+bool RunFinder::is_sum(const RowAmounts& stated, Labels labels, const Run& run) const {
+  if (is_data(labels)) return false;
   std::size_t numbers = 0;
   std::size_t sums = 0;
-  std::size_t signs = is_undated ? 1 : 0;
-  bool is_precise = false;
+  std::optional<double> first_share;
+  bool is_proven = false;
   for (std::size_t i = 0; i < run.columns.size(); ++i) {
     if (stated[i] != RowAmount()) ++numbers;
     const Parts& parts = run.columns[i];
@@ -52,41 +72,31 @@ RunFinder::Proof RunFinder::prove(const RowAmounts& stated, const Run& run, doub
     if (!mark || parts.count < 2) continue;
     ++sums;
     const double sum = stated[i][*mark];
-    if (parts.count == 2 && is_series(sum, parts.latest[*mark])) continue;
-    is_precise = is_precise || has_three_digits(sum);
-    if (std::abs(sum) >= least_round) signs += parts.count > 2 ? 2 : 1;
+    if (std::abs(sum) < 10 && !has_digits(sum, 3)) continue;  // As 1, 2, 3 do, by chance.
+    // A column in proportion to another, as a tax is to its price, is no further evidence.
+    const double share = parts.latest[*mark] / sum;
+    if (!first_share) first_share = share;
+    is_proven = is_proven || std::abs(share / *first_share - 1) > 0.01 ||
+                (parts.count > 2 && has_digits(sum, 4)) || parts.count >= kRowsOfLongRun ||
+                (labels.lacks_one &&
+                 (parts.count > 2 || has_digits(sum, 3) || (date_column_ && !labels.has_date)));
   }
-  if (is_precise && sums * 3 >= numbers) return Proof::kPrecise;
-  return signs > 1 && sums * 2 >= numbers ? Proof::kRound : Proof::kNone;
-}
-
-RunFinder::Proof RunFinder::prove(const Head& head) const {
-  return head.has_date && do_dates_vary_ ? Proof::kNone
-                                         : prove(head.amounts, head.below, kLeastRoundHead);
-}
-
-bool RunFinder::has_date(std::span<const std::string_view> fields) const {
-  return date_column_ && *date_column_ < fields.size() &&
-         look_of(fields[*date_column_]) == Look::kDate;
+  // Rates add up to nothing, so not all of a total's numbers are sums.
+  return is_proven && sums * 3 >= numbers;
 }
 
 void RunFinder::add(std::span<const std::string_view> fields, const RowAmounts& amounts,
                     const CsvRecord& place) {
-  bool is_undated = false;
   if (date_column_ && *date_column_ < fields.size()) {
-    is_undated = !has_digit(fields[*date_column_]);
     if (all_.rows == 0) first_date_ = fields[*date_column_];
     do_dates_vary_ = do_dates_vary_ || first_date_ != fields[*date_column_];
   }
   const LeftOutRow row{.place = {place.begin, place.end, place.line},
                        .last_line = place.last_line,
                        .is_doubtful = true};
-  const auto prove_under = [&](const Run& run) {
-    const Proof proof = prove(amounts, run, kLeastRoundTotal, is_undated);
-    return proof != Proof::kNone && do_dates_vary_ && has_date(fields) ? Proof::kNone : proof;
-  };
-  last_total_ = prove_under(all_) == Proof::kNone ? std::nullopt : std::optional(row);
-  if (group_.rows == 0) group_head_ = {row, amounts, has_date(fields), {}};
+  const Labels labels = labels_of(fields);
+  last_total_ = is_sum(amounts, labels, all_) ? std::optional(row) : std::nullopt;
+  if (group_.rows == 0) group_head_ = {row, amounts, labels, {}};
   if (all_.rows == 0) first_ = group_head_;
   if (all_.rows > 0) first_.below.add(amounts);
   if (group_.rows > 0) group_head_.below.add(amounts);
@@ -95,10 +105,10 @@ void RunFinder::add(std::span<const std::string_view> fields, const RowAmounts& 
   for (std::size_t i = 0; i < amounts.size(); ++i)
     largest_[i] = std::max(largest_[i], magnitude_of(amounts[i]));
 
-  if (const Proof proof = prove_under(group_); proof != Proof::kNone) {
-    end_group(row, proof == Proof::kPrecise);
-  } else if (const Proof above = prove(group_head_); above != Proof::kNone) {
-    end_group(group_head_.row, above == Proof::kPrecise && group_.rows > 2);
+  if (is_sum(amounts, labels, group_)) {
+    end_group(row, /*is_sure=*/true);
+  } else if (is_sum(group_head_)) {
+    end_group(group_head_.row, group_.rows > 2);
   } else {
     group_.add(amounts);
   }
@@ -120,13 +130,12 @@ bool RunFinder::is_dwarfed_by(std::span<const std::string_view> fields,
     ++numbers;
     if (magnitude_of(amounts[i]) > 3 * largest_[i]) ++large;
   }
-  return large > 0 && large * 3 >= numbers && !(do_dates_vary_ && has_date(fields));
+  return large > 0 && large * 3 >= numbers && !is_data(labels_of(fields));
 }
 
 std::optional<LeftOutRow> RunFinder::first_total() const {
   // Revenue, costs and profit are no total and its two parts.
-  return first_.below.rows > 2 && prove(first_) != Proof::kNone ? std::optional(first_.row)
-                                                                : std::nullopt;
+  return first_.below.rows > 2 && is_sum(first_) ? std::optional(first_.row) : std::nullopt;
 }
 
 std::optional<LeftOutRow> RunFinder::first_subtotal() const {

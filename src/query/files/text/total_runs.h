@@ -44,22 +44,27 @@ class RunFinder {
     void add(const RowAmounts& amounts);
   };
 
+  // What a row's names, ids and dates say of it.
+  struct Labels {
+    bool lacks_one = false;
+    bool has_date = false;
+  };
+
   // A row, and the run under it.
   struct Head {
     LeftOutRow row;
     RowAmounts amounts;
-    bool has_date = false;
+    Labels labels;
     Run below;
   };
 
-  enum class Proof : std::uint8_t { kNone, kRound, kPrecise };
-
-  static Proof prove(const RowAmounts& stated, const Run& run, double least_round,
-                     bool is_undated = false);
-  Proof prove(const Head& head) const;
-  bool has_date(std::span<const std::string_view> fields) const;
+  Labels labels_of(std::span<const std::string_view> fields) const;
+  bool is_data(Labels labels) const;
+  bool is_sum(const RowAmounts& stated, Labels labels, const Run& run) const;
+  bool is_sum(const Head& head) const { return is_sum(head.amounts, head.labels, head.below); }
   void end_group(const LeftOutRow& subtotal, bool is_sure);
 
+  std::vector<std::size_t> label_columns_;
   std::optional<std::size_t> date_column_;
   std::string first_date_;
   bool do_dates_vary_ = false;  // A row with a date of its own is an event, and no total.

@@ -48,10 +48,10 @@ std::optional<std::size_t> agreeing_mark(const RowAmount& stated, const RowAmoun
   return std::nullopt;
 }
 
-bool has_three_digits(double number) {
-  const double in_two =
-      std::abs(number) / std::pow(10, std::floor(std::log10(std::abs(number))) - 1);
-  return std::abs(in_two - std::round(in_two)) > kExactSumTolerance;
+bool has_digits(double number, int least) {
+  const double in_fewer =
+      std::abs(number) / std::pow(10, std::floor(std::log10(std::abs(number))) + 2 - least);
+  return std::abs(in_fewer - std::round(in_fewer)) > kExactSumTolerance;
 }
 
 void RowSums::add(std::span<const RowAmount> row) {
@@ -71,7 +71,7 @@ SumAgreement::SumAgreement(std::span<const RowAmount> stated, std::span<const Ro
     const auto mark = agreeing_mark(amount, sums[i], tolerance);
     if (!mark) continue;
     ++equal;
-    is_precise = is_precise || has_three_digits(amount[*mark]);
+    is_precise = is_precise || has_digits(amount[*mark], 3);
     is_unlikely = is_unlikely || std::abs(amount[0]) >= 10 || amount[0] != std::round(amount[0]) ||
                   amount[0] == 0;
   }

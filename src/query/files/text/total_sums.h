@@ -45,8 +45,8 @@ inline constexpr double kExactSumTolerance = 1e-9;
 // The DecimalMark under which a number that is not 0 equals the sum, within a few cents.
 std::optional<std::size_t> agreeing_mark(const RowAmount& stated, const RowAmount& sum,
                                          double tolerance);
-// As 535 and 1.25 have, but not 6000. Such a number is hardly a sum by chance.
-bool has_three_digits(double number);
+// Significant ones: 535 and 1.25 have three, and 6000 has one. Many are hardly a sum by chance.
+bool has_digits(double number, int least);
 
 // How many of a row's numbers equal the sums that they would be in a totals row.
 struct SumAgreement {
@@ -60,7 +60,7 @@ struct SumAgreement {
   std::size_t numbers = 0;
   std::size_t equal = 0;
   bool is_unlikely = false;  // Small whole numbers add up by chance.
-  bool is_precise = false;   // One of them has_three_digits().
+  bool is_precise = false;   // One of them has three significant digits.
 };
 
 }  // namespace assay::files

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "query/files/text/cover_sheet.h"
 #include "query/files/text/csv_splitter.h"
 #include "query/files/text/table_layout.h"
 #include "support/expect.h"
@@ -260,29 +261,49 @@ TEST(Totals, OfLedgersAreKnownByTheirSums) {
 }
 
 TEST(Totals, ThatLookLikeOtherRowsAreRefused) {
-  const std::string rows = "N,120\nS,340\nE,75\n";
+  const std::string rows = "N,1120\nS,340\nE,75\n";
   for (const std::string& content :
-       {"k,n\n" + rows + "World,535\n", "k,n\nWorld,535\n" + rows, "k,n\n" + rows + "-,535\n"}) {
+       {"k,n\n" + rows + "World,1535\n", "k,n\nWorld,1535\n" + rows, "k,n\n" + rows + "-,1535\n"}) {
     EXPECT_ERROR(kQueryFailed, "equals the sum of other rows", LaidOut{content});
-    expect_layouts({{content, "k,n | N,120 | S,340 | E,75", "left out"}},
+    expect_layouts({{content, "k,n | N,1120 | S,340 | E,75", "left out"}},
                    {.total_rows = TotalRows::kSkip});
-    EXPECT_TRUE(mentions(LaidOut(content, {.total_rows = TotalRows::kKeep}).text, ",535"));
+    EXPECT_TRUE(mentions(LaidOut(content, {.total_rows = TotalRows::kKeep}).text, ",1535"));
   }
   for (const char* content :
-       {"k,n\na,100\nb,200\nc,400\nFirm,700\n", "k,n,rate\na,120,0.5\nb,345,0.7\nFirm,465,0.6\n",
+       {"k,n,m\na,100,30\nb,200,20\nFirm,300,50\n", "k,n\na,120\nb,345\n-,465\n",
+        "k,n,rate\na,120,0.5\nb,345,0.7\nc,1000,0.1\nFirm,1465,0.6\n",
+        "k,t,n\na,x,120\nb,y,345\nFirm,,465\n", "k,t,n\na,x,100\nb,y,200\nc,z,400\nFirm,,700\n",
         "k,t,n\na,01:30,150\nb,02:00,215\n,03:30,365\n",
         "d,t,n\n2025-01-01,a,10\n2025-01-02,b,25\nJanuary,,35\n",
         "d,t,n\n2025-01-01,a,10\n2025-01-02,b,25\n,Balance,35\n",
-        "k,n\na,10\nb,25.5\nSubtotal,35.5\nTax,7.1\nTo pay,42.6\n"})
+        "k,n\na,10\nb,25.5\nSubtotal,35.5\nTax,7.15\nTo pay,42.65\n"})
     EXPECT_ERROR(kQueryFailed, R"("total_rows":"skip")", LaidOut{content});
   for (const char* content :
-       {"k,n\nOslo,120\nBergen,345\nNorway,465\nRome,75\nPisa,212\nItaly,287\n",
-        "k,n\nNorway,465\nOslo,120\nBergen,345\nItaly,287\nRome,75\nPisa,212\n"})
+       {"k,n,m\nOslo,120,7\nBergen,345,9\nNorway,465,16\nRome,75,8\nPisa,212,4\nItaly,287,12\n",
+        "k,n,m\nNorway,465,16\nOslo,120,7\nBergen,345,9\nItaly,287,12\nRome,75,8\nPisa,212,4\n"})
     EXPECT_ERROR(kQueryFailed, "subtotals", LaidOut(content, {.total_rows = TotalRows::kSkip}));
+}
+
+TEST(Totals, AreNoRowsThatHaveAllOfSeveralLabels) {
+  expect_all_rows_kept({
+      "account,side,amount\nRent,D,1250.40\nUtilities,D,310.25\nCash,C,1560.65\n",
+      "account,side,amount\nCash,C,1570.65\nRent,D,1250.40\nPower,D,310.25\nFees,D,10\n",
+      "doc,type,amount\nI1,Invoice,120.50\nI2,Invoice,255.25\nP1,Payment,375.75\n",
+      "no,d,k,n\nI-1,2025-01-31,Acme,120\nI-2,2025-01-31,Bolt,255\nI-3,2025-01-31,Core,375\n",
+      "no,k,n\n11,a,1120\n12,b,340\n13,c,75\n14,d,1535\n",
+      "k,order_id,n\na,11,1120\nb,12,340\nc,13,75\nd,14,1535\n",
+  });
 }
 
 TEST(Totals, AreToldFromSumsByChance) {
   expect_all_rows_kept({
+      "department,budget\nSales,125000\nMarketing,60000\nIT,40000\nHR,25000\n",
+      "holder,shares\nFounder,500000\nFund A,250000\nFund B,150000\nPool,100000\n",
+      "tier,price\nBasic,10\nPlus,20\nPro,30\nMax,60\n",
+      "tier,month,annual\nBasic,10,120\nPlus,20,240\nPro,30,360\nTop,60,720\n",
+      "k,n\na,120.50\nb,255.25\nc,375.75\n",
+      "k,n,m\na,1,2\nb,2,1\nc,3,3\n",
+      "k,t,n\na,x,10\nb,y,20\nc,,30\n",
       "k,n\na,1\nb,2\nc,3\n",
       "k,n\na,1\nb,2\nc,3\nd,6\n",
       "k,n\na,100\nb,200\nc,300\n",
@@ -503,6 +524,22 @@ TEST(Dialect, BackslashesAreEscapesWhereTheyMustBe) {
       {"k\tt\n1\tC:\\temp\\new\n", "k,t | 1,C:\\temp\\new"},
       {"k,t\n1,\"a \\\"\"b\\\"\" c\"\n", "k,t | 1,a \\\"b\\\" c"},
   });
+}
+
+TEST(Cover, HasNoHeaderOverRows) {
+  const auto is_cover = [](const char* content) {
+    const test::TemporaryFolder folder;
+    return reads_as_cover({.path = folder.write("t.csv", content), .options = {.separator = ','}},
+                          {});
+  };
+  for (const char* content :
+       {"Annual report\n", "Sales\n\nMade today\n", "Sales\n\nPrepared by,Ann\nVersion,3\n",
+        "FY25 Budget\nVersion,3\nYear,2025\nFX rate,1.1\n"})
+    EXPECT_TRUE(is_cover(content)) << content;
+  for (const char* content :
+       {"Cost centre\nSales\nOps\n", "Cost centre\nSales\n\nOps\n",
+        "Note ID,Holder,Principal\nN1,Bank A,500000\n", "Results\nYear,Sales\n2025,100\n"})
+    EXPECT_FALSE(is_cover(content)) << content;
 }
 
 TEST(LongFile, IsScannedOnlyForWhatIsNotPlain) {
