@@ -153,6 +153,128 @@ test("monthly files whose keys or rows come again for a good reason are added up
   }
 });
 
+function monthly(name: string, header: string, row: (month: number, at: number) => string) {
+  return Object.fromEntries(
+    [1, 2, 3].map((month) => [
+      `${name}_2025-0${month}.csv`,
+      csv(header, ...range(6).map((at) => row(month, at))),
+    ]),
+  );
+}
+
+async function expectQuietValues(server: Server, cases: [string, unknown[]][]) {
+  for (const [sql, values] of cases) {
+    const { rows, warnings } = await server.query(sql);
+    assert.deepEqual([rows.flat(), warnings], [values, []], sql);
+  }
+}
+
+test("a balance is not added up over periods, and a flow beside it is", async (t) => {
+  const server = await serve(t, {
+    ...monthly("trial_balance", "account_id,debit,balance", (m, at) => `${at},2,${m * 2}`),
+    ...monthly("ledger", "account,amount,closing_balance", (m, at) => `A${at},2,${m * 2}`),
+    ...monthly("open_invoices", "invoice_id,amount,days_overdue", (m, at) => `${at + m},5,${m}`),
+    ...monthly("ar_aging", "customer_id,amount_due", (m, at) => `C${at},${m + at}`),
+    ...monthly("inventory", "sku,on_hand,units_sold", (m, at) => `A${at},${m * 10},3`),
+    ...monthly("wages", "employee_id,gross,gross_ytd", (m, at) => `${at},10,${m * 10}`),
+    ...monthly("new_loans", "loan_id,balance", (m, at) => `${m * 10 + at},10`),
+  });
+  for (const sum of [
+    "sum(balance) FROM trial_balance",
+    "sum(closing_balance) FROM ledger",
+    "sum(amount) FROM open_invoices",
+    "count() FROM open_invoices",
+    "sum(if(days_overdue > 0, 1, 0)) FROM open_invoices",
+    "sum(amount_due) FROM ar_aging",
+    "sum(on_hand) FROM inventory",
+    "sum(n) FROM (SELECT on_hand AS n FROM inventory)",
+    "sum(gross_ytd) FROM wages",
+  ]) {
+    const said = await refusal(server, `SELECT ${sum}`);
+    assert.match(said, /at another date.*_2025-03\.csv/, sum);
+    assert.doesNotMatch(said, /DISTINCT/, sum);
+  }
+  await expectQuietValues(server, [
+    ["SELECT sum(debit) FROM trial_balance", [36]],
+    ["SELECT sum(balance) FROM trial_balance GROUP BY _file ORDER BY _file", [12, 24, 36]],
+    ["SELECT sum(amount) FROM ledger", [36]],
+    ["SELECT sum(units_sold) FROM inventory", [54]],
+    ["SELECT sku, avg(on_hand) FROM inventory GROUP BY sku ORDER BY sku LIMIT 1", ["A0", 20]],
+    ["SELECT sum(gross), count() FROM wages", [180, 18]],
+    ["SELECT sum(balance) FROM new_loans", [180]],
+  ]);
+});
+
+test("amounts that recur for the same people are added up, and transactions are not", async (t) => {
+  const pay = (month: number, at: number) => (at === 0 ? month : 10);
+  const server = await serve(t, {
+    ...monthly("payroll", "employee_id,name,gross", (m, at) => `${at},N${at},${pay(m, at)}`),
+    ...monthly("pay", "id,name,hire_date,gross", (_, at) => `${at},N${at},2020-01-15,10`),
+    ...monthly("invoices", "customer_id,plan,amount", (m, at) => `${at},Pro,${pay(m, at)}`),
+    ...monthly("billed", "customer_id,invoice_id,amount", (_, at) => `1,${at},10`),
+    ...monthly("amended", "order_id,amount", (m, at) => `${at},${pay(m, at)}`),
+  });
+  await expectQuietValues(server, [
+    ["SELECT sum(gross) FROM payroll", [156]],
+    ["SELECT sum(gross) FROM pay", [180]],
+    ["SELECT sum(amount) FROM invoices", [156]],
+  ]);
+  assert.match(await refusal(server, "SELECT sum(amount) FROM billed"), /SELECT DISTINCT/);
+  // DISTINCT would keep each version of the order that changed.
+  assert.doesNotMatch(await refusal(server, "SELECT sum(amount) FROM amended"), /DISTINCT/);
+});
+
+test("only a factor that depends on the currency converts an amount", async (t) => {
+  const server = await serve(t, {
+    "items.csv": csv("currency,unit_price,qty,fte,wage", "EUR,10.5,2,0.5,1", "JPY,2000,3,0.75,2"),
+    "rates.csv": csv("currency,worth", "EUR,2", "JPY,0.01"),
+    "wide.csv": csv("entity,currency,Jan,Feb", "DE,EUR,1000,1100", "JP,JPY,200000,210000"),
+  });
+  for (const sum of [
+    "sum(qty * unit_price) FROM items WHERE currency IN ('EUR', 'JPY')",
+    "sum(qty * unit_price), count(DISTINCT currency) FROM items",
+    "sum(unit_price * 1.2) FROM items WHERE currency != 'GBP'",
+    "sum(CASE WHEN currency != 'GBP' THEN qty * unit_price END) FROM items",
+    "sum(qty * unit_price) FROM items JOIN rates USING (currency)",
+    "sum(Jan) FROM wide",
+  ])
+    assert.match(await refusal(server, `SELECT ${sum}`), /several currencies/, sum);
+  const rate = "if(currency = 'EUR', 2, 0.01)";
+  await expectQuietValues(server, [
+    ["SELECT sum(qty * unit_price) FROM items GROUP BY currency ORDER BY currency", [21, 6000]],
+    ["SELECT sum(qty * unit_price * worth) FROM items JOIN rates USING (currency)", [102]],
+    ["SELECT sum(unit_price * r.worth) FROM items i, rates r WHERE i.currency = r.currency", [41]],
+    [`SELECT sum(unit_price * ${rate}) FROM items`, [41]],
+    [`SELECT sum(unit_price * k) FROM (SELECT unit_price, ${rate} AS k FROM items)`, [41]],
+    ["SELECT sum(CASE currency WHEN 'JPY' THEN Jan / 100 ELSE Jan END) FROM wide", [3000]],
+    ["SELECT sum(fte), count() FROM items", [1.25, 2]],
+  ]);
+  const { warnings } = await server.query("SELECT sum(wage) FROM items");
+  assert.match(warnings.join(), /several currencies/);
+});
+
+test("an amount that is converted already is added up", async (t) => {
+  const server = await serve(t, {
+    "card.csv": csv("id,Original Currency,Original Amount,Amount", "1,EUR,10,8", "2,USD,20,14"),
+    "gl.csv": csv(
+      "currency,amount,fx_rate,amount_local,amount_lcy",
+      "EUR,10,0.8,8,8",
+      "USD,20,0.7,14,14",
+    ),
+    "abroad.csv": csv("currency,amount_local,fx_rate,amount_usd", "EUR,10,2,20", "USD,5,1,5"),
+  });
+  await expectQuietValues(server, [
+    ["SELECT sum(Amount) FROM card", [22]],
+    ["SELECT sum(amount_local), sum(amount_lcy), sum(amount * fx_rate) FROM gl", [22, 22, 22]],
+  ]);
+  for (const sum of [
+    "(`Original Amount`) FROM card",
+    "(amount) FROM gl",
+    "(amount_local) FROM abroad",
+  ])
+    assert.match(await refusal(server, `SELECT sum${sum}`), /several currencies/);
+});
+
 test("a budget is not added to its actuals", async (t) => {
   const figures = (amount: number) => csv("month,amount", `Jan,${amount}`);
   const server = await serve(t, {

@@ -24,6 +24,10 @@ Pitfall pitfall_of_lost(const files::LostColumn& column) {
                             sql::clickhouse::quote_name(column.name))};
 }
 
+bool is_allowed(const Pitfall& pitfall, const files::DataFile& source) {
+  return source.options.add_across && contains(*source.options.add_across, pitfall.key);
+}
+
 }  // namespace
 
 std::string_view plain_type(const files::TableCopy::Column& column) {
@@ -57,6 +61,14 @@ std::vector<Pitfall> pitfalls_of_values(const LoadedTable& table) {
     if (files::is_percent_sign(column.unit)) add(Pitfall::Kind::kPercents, scale("45"));
     if (column.unit == files::kFractionUnit) add(Pitfall::Kind::kFractions, scale("0.45"));
   }
+  const files::DataFile& source = table.source();
+  for (Pitfall& doubt :
+       find_mixed_currencies({.source = source, .columns = table.file->copy.columns})) {
+    if (!doubt.remedy.empty() || is_allowed(doubt, source)) continue;
+    doubt.table = source.name;
+    doubt.cause.insert(0, source.label + ": ");
+    pitfalls.push_back(std::move(doubt));
+  }
   return pitfalls;
 }
 
@@ -68,7 +80,9 @@ std::vector<Pitfall> pitfalls_of_rows(const TableUnderStudy& table) {
 
   const files::DataFile& source = table.source;
   const auto allowed = source.options.add_across.value_or(std::vector<std::string>());
-  std::erase_if(pitfalls, [&](const Pitfall& each) { return contains(allowed, each.key); });
+  std::erase_if(pitfalls, [&](const Pitfall& each) {
+    return each.remedy.empty() || is_allowed(each, source);
+  });
   for (Pitfall& pitfall : pitfalls) {
     pitfall.table = source.name;
     pitfall.cause.insert(0, source.label + ": ");

@@ -2,10 +2,13 @@
 // copies of one list.
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/text.h"
 #include "query/engine/embedded/table_finder.h"
 #include "query/engine/embedded/table_pitfalls.h"
 #include "query/files/shapes.h"
+#include "query/files/values/balance_names.h"
 #include "query/files/values/column_names.h"
 #include "query/sql/clickhouse_quoting.h"
 
@@ -52,40 +55,65 @@ const files::DataFile* member_of_other_kind(const files::DataFile& table) {
   return found == table.members.end() ? nullptr : &*found;
 }
 
+bool is_of_several_periods(const files::DataFile& table) {
+  const auto start = [](const files::DataFile& each) { return period_of_member(each).first; };
+  return std::ranges::all_of(table.members, [&](const auto& each) { return start(each) > 0; }) &&
+         std::ranges::any_of(table.members, [&](const auto& each) {
+           return start(each) != start(table.members.front());
+         });
+}
+
 // Compares the rows of a table's files.
 class RepeatFinder {
  public:
+  enum class Repeats : std::uint8_t { kNone, kEqualTransactions, kOther };
+
   explicit RepeatFinder(const TableUnderStudy& table)
-      : table_(table), files_(static_cast<double>(table.source.members.size())) {
+      : table_(table),
+        files_(static_cast<double>(table.source.members.size())),
+        bytes_(size_of(table.source)) {
     for (const files::TableCopy::Column& column : table.columns) {
-      const std::string_view type = plain_type(column);
-      const bool is_date = type.starts_with("Date");
-      if (column.name == files::kFileColumn || !(is_numeric(column) || is_date || type == "String"))
-        continue;
-      has_dates_ = has_dates_ || is_date;
-      names_.push_back(sql::clickhouse::quote_name(column.name));
-      if (key_.empty() && files::is_name_of_identifiers(column.name)) key_ = names_.back();
+      if (column.name != files::kFileColumn) add_column(column);
     }
-    is_list_ = is_dated_list();
-    if (key_.empty() && is_list_ && plain_type(table.columns.front()) == "String")
-      key_ = sql::clickhouse::quote_name(table.columns.front().name);
+    is_list_ = is_list();
   }
 
-  bool finds_repeats() {
-    if (names_.empty() || (table_.source.members.size() > kMostComparedFiles && !is_list_))
-      return false;
-    bytes_ = size_of(table_.source);
+  // The columns that hold a state of the same things at each file's date. "*" stands for the
+  // number of rows.
+  std::set<std::string> find_balances() const {
+    if (!is_of_several_periods(table_.source)) return {};
+    std::set<std::string> balances;
+    for (const auto& [name, accrual] : measures_) {
+      if (is_balance(accrual)) balances.insert(name);
+    }
+    if (is_list_ || (!balances.empty() && balances.size() == measures_.size()))
+      balances.insert("*");
+    if (!balances.empty() && !has_recurring_keys()) balances.clear();
+    return balances;
+  }
+
+  Repeats find_repeats() const {
+    // A person's pay or a customer's fee may well be the same each month.
+    const bool has_transactions =
+        has_dates_ || has_transaction_ids_ || (has_bare_id_ && !has_names_);
+    if (names_.empty() || !(has_transactions || is_list_) ||
+        (table_.source.members.size() > kMostComparedFiles && !is_list_))
+      return Repeats::kNone;
+    const Repeats equal = is_list_ ? Repeats::kOther : Repeats::kEqualTransactions;
     if (!key_.empty()) {
       const Counts keys = count(key_, key_);
-      if (keys.rows > 0 && keys.distinct == keys.rows) return false;
-      if (keys.is_unique_in_each_file()) return keys.distinct > 1 && has_repeated_entries(keys);
+      if (keys.rows > 0 && keys.distinct == keys.rows) return Repeats::kNone;
+      if (keys.is_unique_in_each_file()) return compare_entries(keys, equal);
     }
-    // Without a key or a date, one month's rows may well equal another's.
-    if (!is_list_ && (!has_dates_ || bytes_ > kMostWhollyComparedBytes)) return false;
+    if (!is_list_ && (!has_dates_ || bytes_ > kMostWhollyComparedBytes)) return Repeats::kNone;
     const Counts rows = count(row(), row());
     const double repeats = rows.rows - rows.distinct;
-    return rows.is_unique_in_each_file() && repeats > 1 && 2 * repeats >= rows.rows / files_;
+    return rows.is_unique_in_each_file() && repeats > 1 && 2 * repeats >= rows.rows / files_
+               ? equal
+               : Repeats::kNone;
   }
+
+  bool is_named_as_list() const { return is_list_; }
 
  private:
   struct Counts {
@@ -95,6 +123,58 @@ class RepeatFinder {
 
     bool is_unique_in_each_file() const { return rows > 0 && distinct_by_file == rows; }
   };
+
+  void add_column(const files::TableCopy::Column& column) {
+    const std::string_view type = plain_type(column);
+    const bool is_date = type.starts_with("Date");
+    if (!is_numeric(column) && !is_date && type != "String") return;
+    const std::string& quoted = names_.emplace_back(sql::clickhouse::quote_name(column.name));
+    has_dates_ = has_dates_ || type.starts_with("DateTime") ||
+                 (is_date && !files::is_name_of_standing_dates(column.name));
+    has_names_ = has_names_ || files::has_word(column.name, {"name", "employee"});
+    if (files::is_name_of_identifiers(column.name)) {
+      const bool is_transaction = files::is_name_of_transaction_ids(column.name);
+      if (key_.empty()) {
+        has_bare_id_ = files::words_of_name(column.name).size() == 1 &&
+                       !files::has_word(column.name, {"sku", "email"});
+      }
+      // A bare id is the row's own, and an order_id beside it refers to another table's.
+      if (key_.empty() || (is_transaction && !has_transaction_ids_ && !has_bare_id_)) key_ = quoted;
+      has_transaction_ids_ = has_transaction_ids_ || is_transaction;
+    } else if (is_numeric(column)) {
+      measures_[column.name] = files::accrual_of_column(column.name);
+    } else if (!is_date && !files::is_name_of_dates(column.name) &&
+               !files::has_word(column.name, {"period"})) {
+      labels_.push_back(quoted);
+    }
+  }
+
+  bool has_measure(files::Accrual wanted) const {
+    return std::ranges::any_of(measures_, [&](const auto& each) { return each.second == wanted; });
+  }
+
+  bool is_list() const {
+    const auto has_column = [&](std::initializer_list<std::string_view> words) {
+      return std::ranges::any_of(
+          measures_, [&](const auto& each) { return files::has_word(each.first, words); });
+    };
+    const std::string& name = table_.source.name.table;
+    if (files::is_name_of_list(name) ||
+        (has_transaction_ids_ && has_column({"overdue", "outstanding"})))
+      return true;
+    // A month's file of products or accounts may as well hold what each of them earned.
+    const std::vector<std::string> words = files::words_of_name(name);
+    return !words.empty() && is_one_of(words.back(), {"accounts", "products", "assets"}) &&
+           !has_column({"amount", "revenue", "sales", "sold", "spend", "debit", "hours"});
+  }
+
+  bool is_balance(files::Accrual accrual) const {
+    if (accrual == files::Accrual::kBalance) return true;
+    if (!is_list_) return false;
+    // An invoice that is still open comes again with all that was paid on it.
+    if (has_transaction_ids_ || accrual == files::Accrual::kUnknown) return true;
+    return accrual == files::Accrual::kPosting && !has_measure(files::Accrual::kBalance);
+  }
 
   std::string row() const { return join(names_, ", "); }
 
@@ -108,47 +188,41 @@ class RepeatFinder {
     return found.empty() ? Counts() : Counts{found.at(0), found.at(1), found.at(2)};
   }
 
-  // A key that comes again may be a month's line for one shop, or a number that starts anew.
-  bool has_repeated_entries(const Counts& keys) const {
-    const double recurring = keys.rows - keys.distinct;
-    if (is_list_ && 2 * recurring >= keys.rows - (keys.rows / files_)) return true;
-    const Counts rows = count(row(), key_);
-    const double unchanged = rows.rows - rows.distinct;
-    return unchanged == recurring || (unchanged > 1 && 2 * unchanged >= recurring);
+  // Each month's new loans have balances too, and those do add up.
+  bool has_recurring_keys() const {
+    if (key_.empty() && labels_.empty()) return true;
+    const std::string& key = key_.empty() ? labels_.front() : key_;
+    Counts keys = count(key, key);
+    if (key_.empty() && labels_.size() > 1 && !keys.is_unique_in_each_file())
+      keys = count(join(labels_, ", "), join(labels_, ", "));
+    const double listed = keys.distinct_by_file;
+    const double recurring = listed - keys.distinct;
+    return recurring > 0 &&
+           ((is_list_ && (has_transaction_ids_ || keys.is_unique_in_each_file())) ||
+            2 * recurring >= listed - (listed / files_));
   }
 
-  // Whether the names tell of a state at each date, and not of what happened in each period.
-  bool is_dated_list() const {
-    const auto has_column = [&](std::initializer_list<std::string_view> words) {
-      return std::ranges::any_of(table_.columns, [&](const files::TableCopy::Column& column) {
-        return is_numeric(column) && files::has_word(column.name, words);
-      });
-    };
-    const std::string& name = table_.source.name.table;
-    const std::vector<std::string> words = files::words_of_name(name);
-    const std::string last = words.empty() ? "" : words.back();
-    // A month's file of products or accounts may as well hold what each of them earned.
-    const bool has_flows =
-        has_column({"amount", "revenue", "sales", "sold", "spend", "debit", "hours"});
-    const bool is_state =
-        files::has_word(name, {"snapshot", "snapshots", "inventory", "stock", "roster", "balances",
-                               "holdings", "headcount", "backlog", "dump"}) ||
-        is_one_of(last,
-                  {"customers", "clients", "users", "members", "subscribers", "contacts", "people",
-                   "employees", "staff", "students", "suppliers", "vendors", "list"}) ||
-        (!has_flows && (is_one_of(last, {"accounts", "products", "assets"}) ||
-                        has_column({"balance", "stock", "hand", "headcount", "mrr", "arr"})));
-    return is_state && std::ranges::all_of(table_.source.members, [](const files::DataFile& each) {
-             return period_of_member(each).first > 0;
-           });
+  // A key that comes again may be a number that starts anew.
+  Repeats compare_entries(const Counts& keys, Repeats if_equal) const {
+    if (keys.distinct <= 1) return Repeats::kNone;
+    const double recurring = keys.rows - keys.distinct;
+    const Counts rows = count(row(), key_);
+    const double unchanged = rows.rows - rows.distinct;
+    if (unchanged == recurring) return if_equal;
+    return unchanged > 1 && 2 * unchanged >= recurring ? Repeats::kOther : Repeats::kNone;
   }
 
   const TableUnderStudy& table_;
   double files_;
-  std::int64_t bytes_ = 0;
-  std::vector<std::string> names_;  // Quoted, as `key_` is.
+  std::int64_t bytes_;
+  std::vector<std::string> names_;  // Quoted, as `labels_` and `key_` are.
+  std::vector<std::string> labels_;
   std::string key_;
+  std::map<std::string, files::Accrual> measures_;
   bool has_dates_ = false;
+  bool has_transaction_ids_ = false;
+  bool has_bare_id_ = false;
+  bool has_names_ = false;
   bool is_list_ = false;
 };
 
@@ -172,16 +246,29 @@ std::optional<Pitfall> find_files_that_do_not_add_up(const TableUnderStudy& tabl
     pitfall.remedy = remedy(source.members.front());
     return pitfall;
   }
-  if (!RepeatFinder(table).finds_repeats()) return std::nullopt;
+  pitfall.remedy = remedy(*std::ranges::max_element(
+      source.members, {}, [](const auto& each) { return period_of_member(each).first; }));
+  const RepeatFinder finder(table);
+  std::set<std::string> balances = finder.find_balances();
+  // A list's unchanged rows are no sign that its flows were downloaded twice.
+  const auto repeats = finder.is_named_as_list() && !balances.empty() ? RepeatFinder::Repeats::kNone
+                                                                      : finder.find_repeats();
+  if (repeats == RepeatFinder::Repeats::kNone) {
+    if (balances.empty()) return std::nullopt;
+    pitfall.columns = std::move(balances);
+    pitfall.cause =
+        "Its files repeat each other's entries, each with its balance or state at another date. So "
+        "this would count them twice.";
+    return pitfall;
+  }
   pitfall.cause =
-      "Its files repeat each other's rows, as snapshots of one list or overlapping downloads do. "
-      "So "
+      "Its files repeat each other's rows, as copies of one list or overlapping downloads do. So "
       "this would count rows twice.";
-  pitfall.remedy = fmt::format(
-      "{} To count equal rows once, read FROM (SELECT DISTINCT * EXCEPT (_file) FROM {}).",
-      remedy(*std::ranges::max_element(
-          source.members, {}, [](const auto& each) { return period_of_member(each).first; })),
-      sql::clickhouse::quote_table(source.name));
+  if (repeats == RepeatFinder::Repeats::kEqualTransactions) {
+    pitfall.remedy += fmt::format(
+        " To count equal rows once, read FROM (SELECT DISTINCT * EXCEPT (_file) FROM {}).",
+        sql::clickhouse::quote_table(source.name));
+  }
   return pitfall;
 }
 

@@ -53,6 +53,42 @@ bool may_drop_repeats(const Syntax& select) {
          has_own_node(list, [](const Syntax& node) { return node.name == "row_number"; });
 }
 
+bool is_condition_call(const Syntax& node) {
+  return is_call_of(node, {"equals", "notequals", "less", "lessorequals", "greater",
+                           "greaterorequals", "between", "in", "is", "isnull", "isnotnull"});
+}
+
+bool is_product(const Syntax& node) {
+  return is_call_of(node, {"multiply", "divide"});
+}
+
+bool is_any_name(const Syntax& node) {
+  return node.kind == Syntax::Kind::kName;
+}
+
+bool has_name_part(const Syntax& node, std::initializer_list<std::string_view> parts) {
+  const std::string name = to_lower(node.name);
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return name.find(part) != std::string::npos; });
+}
+
+// Whether a sum of `value` counts rows, as no column but a condition's has a part in it.
+bool is_tally(const Syntax& value) {
+  return is_condition_call(value) ||
+         (!is_any_name(value) && std::ranges::all_of(value.children, is_tally));
+}
+
+// Whether `statement` matches rows of two tables by `key`.
+bool joins_by(const Syntax& statement, const std::string& key) {
+  const auto is_key = [&](const Syntax& node) { return node.is(Syntax::Kind::kName, key); };
+  return has_node(statement, [&](const Syntax& node) {
+    if (node.is(Syntax::Kind::kClause, "from")) return has_own_node(node, is_key);
+    return is_call_of(node, {"equals"}) && has_own_node(node, is_key) &&
+           std::ranges::all_of(node.children,
+                               [](const Syntax& side) { return has_own_node(side, is_any_name); });
+  });
+}
+
 // Rows in a FROM clause that come from the pitfall's table.
 struct KeyedRows {
   std::string qualifier;          // Their name in that clause, if they have one.
@@ -67,7 +103,8 @@ class TrialWriter {
               bool hands_keys_on)
       : database_(database),
         pitfall_(pitfall),
-        names_key_(has_name(statement, pitfall.key)),
+        statement_(statement),
+        joins_by_key_(joins_by(statement, pitfall.key)),
         hands_keys_on_(hands_keys_on),
         sql_(write_query(statement, nullptr)) {}
 
@@ -192,33 +229,67 @@ class TrialWriter {
       return rows.columns.contains(node.name) &&
              (node.children.empty() || node.children[0].name == rows.qualifier);
     }
-    if (node.is_subquery() || node.kind == Syntax::Kind::kClause ||
-        is_call_of(node, {"equals", "notequals", "less", "lessorequals", "greater",
-                          "greaterorequals", "between", "in", "is", "isnull", "isnotnull", "sign",
-                          "count", "countif", "uniq", "uniqexact"}))
+    if (node.is_subquery() || node.kind == Syntax::Kind::kClause || is_condition_call(node) ||
+        is_call_of(node, {"sign", "count", "countif", "uniq", "uniqexact"}))
       return false;
     if (is_call_of(node, {"divide"}) && carries(node.children.back(), rows)) return false;
     return std::ranges::any_of(node.children,
                                [&](const Syntax& child) { return carries(child, rows); });
   }
 
-  // A statement that multiplies, and knows each row's currency or rate, is taken to convert.
-  bool converts(const Syntax& value) const {
-    const auto scales = [](const Syntax& node) { return is_call_of(node, {"multiply", "divide"}); };
-    const auto is_rate = [](const Syntax& node) {
-      const std::string name = to_lower(node.name);
-      return node.kind == Syntax::Kind::kName &&
-             (name == "rate" ||
-              std::ranges::any_of(
-                  std::array{"fx", "exchange", "conversion", "kurs", "usd", "eur"},
-                  [&](const char* word) { return name.find(word) != std::string::npos; }));
+  // Whether the name `node` stands for a value that depends on the row's currency.
+  bool is_rate(const Syntax& node, const KeyedRows& rows) const {
+    const auto is_named_so = [&](const Syntax& each) {
+      return is_any_name(each) &&
+             (each.name == pitfall_.key || to_lower(each.name) == "rate" ||
+              has_name_part(each, {"fx", "exchange", "conversion", "kurs", "usd", "eur"}));
     };
-    return pitfall_.kind == Pitfall::Kind::kCurrencies && has_node(value, scales) &&
-           (names_key_ || has_node(value, is_rate));
+    if (carries(node, rows)) return false;
+    if (is_named_so(node) || has_node(statement_, [&](const Syntax& each) {
+          return each.is(Syntax::Kind::kAlias, node.name) && has_node(each, is_named_so);
+        }))
+      return true;
+    if (!joins_by_key_) return false;
+    if (!node.children.empty()) return node.children[0].name != rows.qualifier;
+    // Without a qualifier, only its name tells the joined table's column from the row's own.
+    return !has_name_part(node, {"qty", "quantity", "units", "hours", "count", "tax", "vat", "pct",
+                                 "percent", "share"});
+  }
+
+  bool has_rate(const Syntax& node, const KeyedRows& rows) const {
+    if (is_any_name(node)) return is_rate(node, rows);
+    return std::ranges::any_of(node.children,
+                               [&](const Syntax& child) { return has_rate(child, rows); });
+  }
+
+  // Whether `value` has a factor that depends on the currency.
+  bool converts(const Syntax& value, const KeyedRows& rows) const {
+    if (pitfall_.kind != Pitfall::Kind::kCurrencies) return false;
+    // As in CASE currency WHEN 'EUR' THEN amount * 1.1.
+    const bool has_cases = has_name(value, pitfall_.key);
+    const auto is_factor = [&](const Syntax& operand) {
+      return (has_cases && !has_own_node(operand, is_any_name)) || has_rate(operand, rows);
+    };
+    return has_node(value, [&](const Syntax& node) {
+      return is_product(node) && std::ranges::any_of(node.children, is_factor);
+    });
   }
 
   bool is_at_risk(const Syntax& value, const KeyedRows& rows) const {
-    return carries(value, rows) && !converts(value);
+    return carries(value, rows) && !converts(value, rows);
+  }
+
+  // Whether `call` goes wrong over rows that differ in the key.
+  bool must_not_mix(const Syntax& call, const KeyedRows& rows) const {
+    const bool is_of_files = pitfall_.kind == Pitfall::Kind::kFiles;
+    if (is_of_files && pitfall_.columns.empty()) return true;
+    // Otherwise the columns of files are balances, with "*" if their rows must not be counted.
+    const bool counts_twice = is_of_files && pitfall_.columns.contains("*");
+    if (call.name.starts_with("count") || call.operands().empty()) return counts_twice;
+    // The mean of a balance over several dates is a fair figure.
+    if (is_of_files && !call.name.starts_with("sum")) return false;
+    // As in sum(CASE WHEN plan = 'pro' THEN 1 END).
+    return is_at_risk(call.children[0], rows) || (counts_twice && is_tally(call.children[0]));
   }
 
   void add_aliases(const Syntax& select, KeyedRows& rows) const {
@@ -278,9 +349,7 @@ class TrialWriter {
       return {};
     std::string alarms;
     for (const KeyedRows& rows : scope.sources) {
-      const bool adds_values = !call.name.starts_with("count") && !call.operands().empty() &&
-                               is_at_risk(call.children[0], rows);
-      if (!adds_values && pitfall_.kind != Pitfall::Kind::kFiles) continue;
+      if (!must_not_mix(call, rows)) continue;
       const bool is_over_groups = window != nullptr && is_grouped(*scope.select);
       alarms += fmt::format(" + throwIf(ifNull(uniqExactIf({}({}), {}) {}, 0) > 1, '{}')",
                             is_over_groups ? "any" : "", rows.key, counted_rows(call),
@@ -293,7 +362,8 @@ class TrialWriter {
 
   const std::string& database_;
   const Pitfall& pitfall_;
-  bool names_key_;
+  const Syntax& statement_;
+  bool joins_by_key_;
   bool hands_keys_on_;
   bool has_alarms_ = false;
   bool needs_keys_handed_on_ = false;

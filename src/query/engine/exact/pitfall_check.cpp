@@ -44,6 +44,37 @@ void check_sums(const Syntax& statement, const Query& query, const Pitfall& pitf
   }
 }
 
+// Whether `node` uses one of `amounts` as it stands, other than in a sum that a trial has seen.
+bool uses_unconverted(const Syntax& node, const std::set<std::string>& amounts,
+                      const std::set<std::string>& tried, bool is_in_sum) {
+  if (node.kind == Syntax::Kind::kName)
+    return amounts.contains(node.name) && !(is_in_sum && tried.contains(node.name));
+  const auto is_rate = [](const Syntax& each) {
+    const std::string name = to_lower(each.name);
+    return each.kind == Syntax::Kind::kName &&
+           (name == "rate" || name.starts_with("fx") || name.starts_with("exchange"));
+  };
+  if (node.kind == Syntax::Kind::kCall && is_one_of(node.name, {"multiply", "divide"}) &&
+      has_node(node, is_rate))
+    return false;
+  return std::ranges::any_of(node.children, [&](const Syntax& child) {
+    return uses_unconverted(child, amounts, tried, is_in_sum || adds_rows(node));
+  });
+}
+
+// Warns of what no trial looks at, such as the largest of amounts in several currencies.
+void check_doubt(const Syntax& statement, const Pitfall& doubt, std::span<const Pitfall> pitfalls,
+                 RowSink& sink) {
+  std::set<std::string> tried;
+  for (const Pitfall& each : pitfalls) {
+    if (each.table == doubt.table && each.key == doubt.key && !each.remedy.empty())
+      tried = each.columns;
+  }
+  if (!is_steered_by(statement, doubt.key) &&
+      uses_unconverted(statement, doubt.columns, tried, /*is_in_sum=*/false))
+    sink.warn(doubt.cause);
+}
+
 // Some columns, and the aliases that a statement gives them.
 class ColumnUses {
  public:
@@ -170,6 +201,10 @@ void check_pitfalls(const Syntax& statement, const Query& query, const FindPitfa
   const std::vector<Pitfall> pitfalls =
       find(has_node(statement, adds_rows) || has_node(statement, tests_for_null), context);
   for (const Pitfall& pitfall : pitfalls) {
+    if (pitfall.kind == Pitfall::Kind::kCurrencies && pitfall.remedy.empty()) {
+      check_doubt(statement, pitfall, pitfalls, sink);
+      continue;
+    }
     if (!pitfall.key.empty()) check_sums(statement, query, pitfall, run, sink);
     if (pitfall.kind == Pitfall::Kind::kMergedCodes) check_codes(statement, pitfall);
     if (pitfall.kind == Pitfall::Kind::kHiddenNulls || pitfall.kind == Pitfall::Kind::kHiddenItems)

@@ -35,7 +35,8 @@ void CurrencyProfile::merge(const CurrencyProfile& later, std::uint64_t place_of
 void CurrencyProfile::warn(const ColumnCase& column, ColumnVerdict& verdict) const {
   if (!other_ || has_other_text_ || verdict.plan.kind != ColumnPlan::Kind::kText) return;
   verdict.names_currencies = true;
-  verdict.warn(fmt::format(
+  // Only some statements are in doubt, and those get this note as a warning.
+  verdict.explain(fmt::format(
       "names several currencies, such as {} and {}. Group or filter by it before adding amounts.",
       column.first_of(first_), column.first_of(other_)));
 }
