@@ -118,6 +118,7 @@ test("files that repeat each other's rows are not added up", async (t) => {
     "SELECT count(*), uniqExact(_file) FROM customers",
     "SELECT count() FROM (SELECT name FROM customers)",
     "SELECT sum(amount) FROM orders JOIN customers ON id = customer",
+    "SELECT sum(amount) FROM (SELECT * FROM orders JOIN customers ON id = customer)",
   ])
     await refusal(server, sql);
   await expectValues(server, [
@@ -199,6 +200,7 @@ test("a balance is not added up over periods, and a flow beside it is", async (t
     ["SELECT sum(balance) FROM trial_balance GROUP BY _file ORDER BY _file", [12, 24, 36]],
     ["SELECT sum(amount) FROM ledger", [36]],
     ["SELECT sum(units_sold) FROM inventory", [54]],
+    ["SELECT sum(i.units_sold) FROM inventory i JOIN (SELECT 'A0' AS sku) p USING (sku)", [9]],
     ["SELECT sku, avg(on_hand) FROM inventory GROUP BY sku ORDER BY sku LIMIT 1", ["A0", 20]],
     ["SELECT sum(gross), count() FROM wages", [180, 18]],
     ["SELECT sum(balance) FROM new_loans", [180]],
@@ -246,7 +248,7 @@ test("only a factor that depends on the currency converts an amount", async (t) 
     ["SELECT sum(unit_price * r.worth) FROM items i, rates r WHERE i.currency = r.currency", [41]],
     [`SELECT sum(unit_price * ${rate}) FROM items`, [41]],
     [`SELECT sum(unit_price * k) FROM (SELECT unit_price, ${rate} AS k FROM items)`, [41]],
-    ["SELECT sum(CASE currency WHEN 'JPY' THEN Jan / 100 ELSE Jan END) FROM wide", [3000]],
+    ["SELECT sum(CASE currency WHEN 'JPY' THEN Jan / 100 ELSE Jan / 1 END) FROM wide", [3000]],
     ["SELECT sum(fte), count() FROM items", [1.25, 2]],
   ]);
   const { warnings } = await server.query("SELECT sum(wage) FROM items");

@@ -95,6 +95,7 @@ struct KeyedRows {
   std::string key;                // SQL for what must not differ among those that are added up.
   std::set<std::string> columns;  // That hold the pitfall's values, with aliases of those.
   bool is_derived = false;        // A subquery hands the key on, in a column of the trial's own.
+  bool is_joined = false;         // Another table's values come again with each of them.
 };
 
 class TrialWriter {
@@ -116,6 +117,7 @@ class TrialWriter {
   struct Scope {
     const Syntax* select = nullptr;
     std::vector<KeyedRows> sources;
+    int tables = 0;
   };
 
   // Fills in `result`, if there is one and the query's rows are keyed.
@@ -127,6 +129,7 @@ class TrialWriter {
       if (result == nullptr || branch.key.empty()) continue;
       result->key = column;
       result->is_derived = true;
+      result->is_joined = result->is_joined || branch.is_joined;
       result->columns.insert(branch.columns.begin(), branch.columns.end());
     }
     const bool has_key = hands_keys_on_ && result != nullptr && !result->key.empty();
@@ -149,6 +152,7 @@ class TrialWriter {
     std::map<const Syntax*, std::string> clauses;
     std::string key;  // Empty unless its rows are keyed.
     std::set<std::string> columns;
+    bool is_joined = false;
   };
 
   void add_branches(const Syntax& node, std::vector<std::pair<const Syntax*, Branch>>& branches) {
@@ -161,7 +165,11 @@ class TrialWriter {
     for (const char* name : {"with", "from"}) {
       if (const Syntax* clause = node.clause(name)) branch.clauses[clause] = write(*clause, scope);
     }
-    for (KeyedRows& source : scope.sources) add_aliases(node, source);
+    for (KeyedRows& source : scope.sources) {
+      add_aliases(node, source);
+      source.is_joined = source.is_joined || scope.tables > 1;
+      branch.is_joined = branch.is_joined || source.is_joined;
+    }
     for (const Syntax& clause : node.children) {
       if (!branch.clauses.contains(&clause)) branch.clauses[&clause] = write(clause, scope);
     }
@@ -184,6 +192,7 @@ class TrialWriter {
       return text;
     }
     if (node.kind == Syntax::Kind::kTable) {
+      ++scope.tables;
       KeyedRows rows = rows_named(node);
       std::string text = with_rows(node, rows);
       if (!rows.key.empty()) scope.sources.push_back(std::move(rows));
@@ -286,6 +295,13 @@ class TrialWriter {
     // Otherwise the columns of files are balances, with "*" if their rows must not be counted.
     const bool counts_twice = is_of_files && pitfall_.columns.contains("*");
     if (call.name.starts_with("count") || call.operands().empty()) return counts_twice;
+    const auto is_own = [&](const Syntax& node) {
+      return !rows.is_derived && is_any_name(node) && !node.children.empty() &&
+             node.children[0].name == rows.qualifier;
+    };
+    if (counts_twice && rows.is_joined && !carries(call.children[0], rows) &&
+        !has_node(call.children[0], is_own))
+      return true;
     // The mean of a balance over several dates is a fair figure.
     if (is_of_files && !call.name.starts_with("sum")) return false;
     // As in sum(CASE WHEN plan = 'pro' THEN 1 END).
