@@ -1,6 +1,7 @@
 assay_library(features/report_sharing/reruns
-  USES base/calendar features/reports features/reports/figures features/reports/page
-       features/reports/tools platform/store query/warehouse server/mcp toolkit)
+  USES base/calendar features/reports features/reports/claims/language features/reports/figures
+       features/reports/page features/reports/tools platform/store query/sql query/warehouse
+       server/mcp toolkit)
 assay_library(features/report_sharing/files
   USES features/dashboards/capture features/reports features/reports/figures features/reports/page
        query/warehouse/copies query/warehouse/xlsx)

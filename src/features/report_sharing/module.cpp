@@ -16,6 +16,13 @@ void Module::open() {
 
 void Module::extend_tool(mcp::Tool& tool) {
   keep_questions(tool, services().store);
+  // The server delivers queued notices by calling this tool too.
+  if (tool.info.name != "run_alert_worker") return;
+  tool.handler = [this, run = std::move(tool.handler)](const json::Object& checked,
+                                                       mcp::Call& call) {
+    schedules_->drop_stale_posts(call.context);
+    return run(checked, call);
+  };
 }
 
 void Module::add_tools(mcp::Registry& registry) {

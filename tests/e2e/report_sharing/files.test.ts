@@ -198,3 +198,26 @@ test("a report of store format 6 is exported, and says why it cannot be rerun", 
   const { message } = await caller.failure("rerun_report", { report_id });
   assert.match(message, /earlier version of assay, which did not keep its Markdown/);
 });
+
+test("a sheet shows small numbers, a chart's format and a waterfall's total", async (t) => {
+  const server = await new Sandbox(t).serve({ ASSAY_GATES: "off" });
+  const { result_id } = await server.query(
+    "SELECT * FROM values('k String, a Float64, b Float64, v Int32', ('x', 0.4, 0.004, 7), ('y', 2, 1, -2))",
+  );
+  const { chart_id } = await server.call("generate_chart", {
+    result_id,
+    chart_type: "waterfall",
+    x_field: "k",
+    y_field: "v",
+    y_format: "$0",
+    title: "Bridge",
+  });
+  await write(
+    server,
+    `{{table:${result_id} title=Small a.format=compact b.format=number}}\n\n{{chart:${chart_id}}}`,
+  );
+  const book = readWorkbook((await server.call("export_report", { format: "xlsx" })).path);
+  assert.deepEqual([book.Small[1][1][2], book.Small[1][2][2]], ["#,##0.0", "#,##0.000"]);
+  assert.deepEqual(book.Bridge[1][3], ["n", 7, '"$"#,##0']);
+  assert.deepEqual(valuesOf(book.Bridge)[3], ["Total", null, null, 5]);
+});

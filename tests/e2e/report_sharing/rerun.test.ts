@@ -246,3 +246,50 @@ test("metrics, cubes and joins are run again, for a viewer too", async (t) => {
     assert.match(report.limitations.join(), /from a copy of the data/);
   });
 });
+
+test("a rerun never passes one period's figures off as another's", async (t) => {
+  const server = await new Sandbox(t, SALES).serve({ ASSAY_GATES: "off" });
+  const idOf = async (sql: string, more = {}) => (await server.query(sql, more)).result_id;
+  const total = "SELECT sum(revenue) AS revenue FROM sales WHERE";
+  const id = await idOf(`${total} month = {month:Date}`, MARCH);
+  const figure = `{{value:${id} revenue}}`;
+  const april = ({ report_id }: any, more = {}) =>
+    server.call("rerun_report", { report_id, ...APRIL, ...more });
+  const refusal = async ({ report_id }: any, more: object = APRIL) =>
+    (await server.failure("rerun_report", { report_id, ...more })).message;
+
+  await t.test("the old value may not be typed", async () => {
+    for (const words of ["March", "Mar 2025", "2025-03-01", "Q1"]) {
+      const message = await refusal(await write(server, `In ${words}, it was ${figure}.`));
+      assert.ok(message.startsWith(`“${words}” is typed`), message);
+    }
+    const titled = await write(server, `In 2025, it may be ${figure}.`, { title: "March 2025" });
+    assert.match(await refusal(titled), /“March 2025” is typed/);
+    assert.equal((await april(titled, { title: "April 2025" })).title, "April 2025");
+    const north = await idOf(`${total} region = {region:String}`, { params: { region: "North" } });
+    const named = await write(server, `North had {{value:${north} revenue}}.`);
+    assert.match(await refusal(named, { params: { region: "South" } }), /“North” is typed/);
+  });
+
+  await t.test("a result that keeps its date is named, and no calc mixes the two", async () => {
+    const fixed = await idOf(`${total} month = '2025-03-01'`);
+    const both = await april(await write(server, `${figure} and {{value:${fixed} revenue}}`));
+    assert.match(both.limitations.join(), /but not those of r_\w+, which has 2025-03-01 in its/);
+    const mixed = await write(server, `{{calc:${id} revenue - ${fixed}.revenue}}`);
+    assert.match(await refusal(mixed), /still has 2025-03-01 in its SQL/);
+    const params = { ...APRIL.params, [fixed]: {} };
+    assert.deepEqual(citedIn(await april(mixed, { params })), ["-400"]);
+  });
+
+  await t.test("another period's only row may be another region's", async () => {
+    const top = await idOf(`${RANKED} LIMIT 1`, MARCH);
+    const report = await april(await write(server, `The best had {{value:${top} revenue}}.`));
+    assert.match(report.limitations.join(), /region North .* is now of South/);
+  });
+
+  await t.test("a chart's id has one spelling", async () => {
+    await server.call("generate_chart", { sql: RANKED, ...MARCH, chart_type: "bar" });
+    const draft = { title: "Sales", content_markdown: "{{chart:chart_01}}" };
+    assert.match((await server.failure("generate_report", draft)).message, /no chart chart_01/);
+  });
+});

@@ -79,7 +79,8 @@ test("a scheduled version is made once, and its post names what the data contrad
   box.write({ "sales.csv": "month,region,revenue\n2025-03-01,North,5\n" });
   makeDue();
   await until("the failure is posted", () => hook.seen.length > 1);
-  assert.match(hook.seen[1].text, /could not be made.*region = South/);
+  assert.match(hook.seen[1].text, /could not be made \(NOT_FOUND\)\. list_report_schedules/);
+  assert.doesNotMatch(hook.seen[1].text, /South|North/);
 
   await owner.call("stop_report_schedule", { schedule_id });
   assert.deepEqual(await schedulesOf(owner), []);
@@ -190,4 +191,25 @@ test("a report is posted at once, or waits for the webhook", async (t) => {
     [status, ...hook.seen.slice(2).map((seen) => seen.key)],
     ["queued", idempotency_key, idempotency_key],
   );
+});
+
+test("a post that waits is dropped once its report or its owner is gone", async (t) => {
+  const { hook, box, env, server } = await setUp(t);
+  const admin = server.as();
+  const leaver = server.as(addToken(box, "leaver", [], env));
+  await admin.call("mute_alert", { name: "finance" });
+  const post = async (caller: Conversation, title: string) => {
+    const { report_id } = await salesReport(caller, title);
+    await caller.call("post_report", { report_id, alert: "finance" });
+    return report_id;
+  };
+  await post(leaver, "Revoked");
+  const report_id = await post(admin, "Deleted");
+  await post(admin, "Kept");
+  await admin.call("delete_report", { report_id });
+  box.run(["token", "revoke", "leaver"], { env });
+  await admin.call("unmute_alert", { name: "finance" });
+  await until("the last is posted", () => hook.seen.some((seen) => /Kept/.test(seen.text)));
+  assert.equal(hook.seen.length, 1);
+  assert.match(JSON.stringify(await admin.call("alert_events")), /report was deleted/);
 });

@@ -154,3 +154,49 @@ test("calculations", async (t) => {
     assert.equal(uncited.figures.unverified, 1);
   });
 });
+
+test("a figure keeps its scale, and a sum says what it covers", async (t) => {
+  const server = await serve(t, {
+    "shops.csv": `region,currency,day,amount,margin
+North,EUR,2025-06-03,30,12.5%
+South,USD,2025-06-04,20,7.5%
+All regions,EUR,2025-06-05,50,10%
+`,
+  });
+  const idOf = async (rest: string) => (await server.query(`SELECT ${rest}`)).result_id;
+  const draft = (texts: string[]) => ({
+    title: "Shops",
+    content_markdown: texts.map((text) => `{{${text}}}`).join("\n\n"),
+  });
+  const id = await idOf("* FROM shops WHERE region != 'All regions' ORDER BY day");
+  const cases = {
+    [`value:${id} margin row=1 format=percent`]: "12.5%",
+    [`calc:${id} avg(margin) format=percent`]: "10.0%",
+    [`calc:${id} (margin[row=1] + margin[row=2]) / 2 format=0%`]: "10%",
+    [`calc:${id} margin[row=1] / 100 format=percent`]: "12.5%",
+    [`calc:${id} margin[row=2] / margin[row=1] format=percent`]: "60.0%",
+    [`calc:${id} sum(amount[currency=EUR])`]: "30",
+    [`value:${id} day row=1 format=date`]: "3 June 2025",
+    [`value:${id} day row=1 format=month`]: "June 2025",
+    [`value:${id} day row=1 format=quarter`]: "Q2 2025",
+    [`value:${id} day row=1 format=year`]: "2025",
+  };
+  const { figures } = dataOf(await server.call("generate_report", draft(Object.keys(cases))));
+  assert.deepEqual(
+    figures.map(({ text }: any) => text),
+    Object.values(cases),
+  );
+
+  const withTotal = await idOf("region, amount FROM shops");
+  for (const [text, cause] of [
+    [`calc:${id} sum(amount)`, /differ in currency/],
+    [`calc:${withTotal} avg(amount)`, /All regions.* a total of others/],
+    [`value:${id} region row=1 format=month`, /needs a date/],
+  ] as const)
+    assert.match((await server.failure("generate_report", draft([text]))).message, cause);
+
+  const first = await idOf("region, amount FROM shops ORDER BY day LIMIT 2");
+  const report = await server.call("generate_report", draft([`calc:${first} sum(amount)`]));
+  assert.equal(dataOf(report).figures[0].operands[0].label, "sum of amount of these 2 rows");
+  assert.match(report.limitations.join(), /50 is worked out from only the 2 rows/);
+});

@@ -87,6 +87,15 @@ test("charts on a page", async (t) => {
     assert.ok(!(await texts(chart("stacked"))).some((text) => /\$1\.(89|56)M/.test(text)));
   });
 
+  await t.test("under a line, the bars are labelled first", async (t) => {
+    const page = await openFile(t, browser, file, { viewport: { width: 500, height: 800 } });
+    const shown = await texts(page.locator("figure.chart").nth(names.indexOf("combined")));
+    assert.ok(
+      shown.some((text) => /^\$246(\.0)?k$/.test(text)),
+      shown.join(),
+    );
+  });
+
   for (const width of [360, 700, 1200]) {
     await t.test(`no label is cut or covers another at ${width} pixels`, async (t) => {
       const page = await openFile(t, browser, file, { viewport: { width, height: 800 } });

@@ -139,6 +139,10 @@ test("charts for accounts", async (t) => {
       [{ ...sound, totals: ["Openng", "Closing"] }, /Openng, which is no row/],
       [{ ...sound, totals, max_rows: 3 }, /truncated at 3 rows/],
       [steps("'a', 1", "'b', NULL"), /b has none/],
+      [
+        { sql: "SELECT region, avg(cost) AS v FROM sales GROUP BY 1", chart_type: "waterfall" },
+        /cannot add up v: it is an average/,
+      ],
     ];
     for (const [args, reason] of faults) assert.match(await refusal(args), reason);
   });

@@ -224,9 +224,7 @@ function endsOf(context: Context) {
   const shown = data.series.filter((series, index) => isBar(series) && !hidden.has(index));
   const ends = first.stack ? totalLabels(context) : shown.flatMap(labelsOf);
   const room = pitchOf(context) / (first.stack ? 1 : shown.length);
-  if (room < LABEL_HEIGHT && data.xAxis?.type !== "category") return [];
-  // Labels that had to stand upright would hide a line.
-  return data.series.every(isBar) || textWidth(context, textsOf(ends)) <= room ? ends : [];
+  return room < LABEL_HEIGHT && data.xAxis?.type !== "category" ? [] : ends;
 }
 
 export function cartesian(context: Context): Drawing {
@@ -237,8 +235,11 @@ export function cartesian(context: Context): Drawing {
   const ends = labelled ? endsOf(context) : [];
   const layout = plane(context, { reach: reachOf(context), abreast, labels: textsOf(ends) });
   const isAlone = abreast === 1 && ends.length > 0;
+  // The bars come first: where their labels must stand upright, a line over them has none.
+  const labelsLines = !(isBar(first) && layout.upright);
   const hasOwnLabels = (series: Series) =>
-    labelled && (!isBar(series) || series.stack !== undefined || (!isAlone && ends.length > 0));
+    labelled &&
+    (isBar(series) ? series.stack !== undefined || (!isAlone && ends.length > 0) : labelsLines);
   const names = seriesNames(context);
   const legend = data.series.map((series, index) => ({
     name: `${names[index]}${series.yAxisIndex ? " (right axis)" : ""}`,

@@ -6,7 +6,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "features/report_sharing/reruns/row_labels.h"
+#include "features/report_sharing/reruns/texts.h"
 #include "features/reports/tools/publishing.h"
 #include "query/warehouse/result_table.h"
 
@@ -86,7 +86,7 @@ json::Array lasting_claims(const json::Object& page, const Successions& results,
 }  // namespace
 
 Rerun::Rerun(reports::ReportContext& feature, reports::SavedReport report,
-             const json::Object& params, mcp::Call& call)
+             const json::Object& params, mcp::Call& call, const std::string& title)
     : feature_(feature),
       call_(call),
       report_(std::move(report)),
@@ -98,6 +98,7 @@ Rerun::Rerun(reports::ReportContext& feature, reports::SavedReport report,
   }
   check_names(params);
   set_params(params);
+  check_text(title);
 }
 
 void Rerun::check_names(const json::Object& params) {
@@ -117,6 +118,7 @@ void Rerun::check_names(const json::Object& params) {
       throw Error(
           ErrorCode::kInvalidArgument,
           fmt::format("Under {}, params takes an object of that result's params.", query->first));
+    named_results_.insert(query->first);
     for (const auto& own : value.get_object())
       check_taken(own.key(), param_names(query->second), "No query of " + query->first);
   }
@@ -155,22 +157,70 @@ void Rerun::set_params(const json::Object& params) {
                                   first, id, name),
                       kOneByOne);
       }
-      if (value != *given) note_change(id, name, value);
+      if (value != *given) note_change({id, name, value, *given});
       value = *given;
     });
   }
 }
 
-void Rerun::note_change(const std::string& result_id, std::string_view name,
-                        const json::Value& was) {
-  with_other_params_.insert(result_id);
-  json::Value& written_for = recipe_.written_for[result_id];
+void Rerun::note_change(ParamChange change) {
+  json::Value& written_for = recipe_.written_for[change.result_id];
   if (!written_for.is_object()) written_for.emplace_object();
-  written_for.get_object().emplace(name, was);
+  written_for.get_object().emplace(change.name, change.was);
+  changes_.push_back(std::move(change));
 }
 
-// The text may name the period or the region that it was written for, and no rerun changes that.
-std::vector<std::string> Rerun::notes_on_params() {
+void Rerun::check_text(const std::string& title) {
+  // A new title is written for the new values.
+  if (!title.empty()) recipe_.draft.title.clear();
+  std::vector<std::string> texts = texts_of(recipe_.draft);
+  for (const auto& chart : report_.data.at("queries").as_object())
+    texts.emplace_back(json::text_of(chart.value().at("title")));
+  check_typed_values(texts, changes_);
+  if (!title.empty()) recipe_.draft.title = title;
+}
+
+std::map<std::string, std::string> Rerun::left_behind(const ParamChange& change,
+                                                      const Successions& results) {
+  std::map<std::string, std::string> literals;
+  for (auto& [id, query] : queries_) {
+    if (recipe_.written_for.contains(id) || contains(param_names(query), change.name)) continue;
+    std::string literal = fixed_literal(*results.at(id).after, change);
+    if (!literal.empty()) literals[id] = std::move(literal);
+  }
+  return literals;
+}
+
+void Rerun::check_calcs(const Successions& results) {
+  if (changes_.empty()) return;
+  std::vector<std::set<std::string>> calcs;  // The results that each reads.
+  for (const json::Value& figure : report_.data.at("figures").as_array()) {
+    const json::Array* operands = json::member(figure, "operands").if_array();
+    if (operands == nullptr || figure.at("kind") != "cited") continue;
+    std::set<std::string>& ids = calcs.emplace_back();
+    for (const json::Value& operand : *operands)
+      ids.emplace(json::text_of(operand.at("result_id")));
+  }
+  for (const ParamChange& change : changes_) {
+    for (const auto& fixed : left_behind(change, results)) {
+      const auto reads_both = [&](const std::set<std::string>& ids) {
+        return ids.contains(change.result_id) && ids.contains(fixed.first);
+      };
+      if (named_results_.contains(fixed.first) || std::ranges::none_of(calcs, reads_both)) continue;
+      throw Error(
+          ErrorCode::kInvalidArgument,
+          fmt::format("A calc reads {}, which takes the new {}, and {}, which still has {} in its "
+                      "SQL.",
+                      change.result_id, change.name, fixed.first, abbreviate(fixed.second)),
+          fmt::format(R"(Give that query a placeholder too, and write the report again. If it is )"
+                      R"(meant to stay, add "{}": {{}} to params.)",
+                      fixed.first));
+    }
+  }
+}
+
+// The text may speak of the period or the region that it was written for without naming it.
+std::vector<std::string> Rerun::notes_on_params(const Successions& results) {
   std::vector<std::string> notes;
   for (auto& [id, query] : queries_) {
     const json::Object* written_for = json::member(recipe_.written_for, id).if_object();
@@ -178,8 +228,13 @@ std::vector<std::string> Rerun::notes_on_params() {
     query.each_param([&](std::string_view name, const json::Value& value) {
       const json::Value* was = written_for->if_contains(name);
       if (was == nullptr || *was == value || is_secret_name(name)) return;
-      std::string note = fmt::format("The figures are for {} = {}. The text was written for {}.",
-                                     name, abbreviate(warehouse::label_of(value)),
+      std::string others;
+      for (const auto& [other, literal] :
+           left_behind({id, std::string(name), *was, value}, results))
+        others += fmt::format(", but not those of {}, which has {} in its SQL",
+                              results.at(other).after->receipt().id, abbreviate(literal));
+      std::string note = fmt::format("The figures are for {} = {}{}. The text was written for {}.",
+                                     name, abbreviate(warehouse::label_of(value)), others,
                                      abbreviate(warehouse::label_of(*was)));
       if (!contains(notes, note)) notes.push_back(std::move(note));
     });
@@ -202,7 +257,11 @@ Rerun::Made Rerun::run(const mcp::Registry& registry) && {
       throw Error(error.code(), fmt::format("The query of {} failed. {}", id, error.what()),
                   error.hint());
     }
-    results[id] = {&before_.get(id), &after.get(ids[id]), with_other_params_.contains(id)};
+    results[id] = {&before_.get(id), &after.get(ids[id])};
+    for (const ParamChange& change : changes_) {
+      if (change.result_id == id)
+        results[id].new_params.push_back(reports::text_of_cell(change.is));
+    }
     const warehouse::Receipt& now = results[id].after->receipt();
     for (const warehouse::Origin& origin : now.origins) {
       if (origin.copied_at != 0 && origin.copied_at < session.began_at)
@@ -213,7 +272,8 @@ Rerun::Made Rerun::run(const mcp::Registry& registry) && {
                                         {"changed", now.sha256 != before_.get(id).receipt().sha256},
                                         {"params", json::strings(param_names(query))}});
   }
-  std::vector<std::string> notes = notes_on_params();
+  check_calcs(results);
+  std::vector<std::string> notes = notes_on_params(results);
   std::ranges::move(check_row_labels(recipe_.draft, before_, results), std::back_inserter(notes));
   if (oldest_copy != INT64_MAX)
     notes.push_back(fmt::format("Some figures come from a copy of the data, which was made at {}.",

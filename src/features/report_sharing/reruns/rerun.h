@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "features/report_sharing/reruns/old_values.h"
 #include "features/report_sharing/reruns/requery.h"
+#include "features/report_sharing/reruns/row_labels.h"
 #include "features/reports/tools/context.h"
 
 namespace assay::report_sharing {
@@ -17,16 +19,22 @@ class Rerun {
   };
 
   // `params` holds values by name. Under the id of a result, it holds values for that one alone.
+  // An empty `title` keeps the report's own.
   Rerun(reports::ReportContext& feature, reports::SavedReport report, const json::Object& params,
-        mcp::Call& call);
+        mcp::Call& call, const std::string& title = {});
 
   Made run(const mcp::Registry& registry) &&;
 
  private:
   void check_names(const json::Object& params);
   void set_params(const json::Object& params);
-  void note_change(const std::string& result_id, std::string_view name, const json::Value& was);
-  std::vector<std::string> notes_on_params();
+  void note_change(ParamChange change);
+  void check_text(const std::string& title);
+  // The results that `change` did not reach, each with the literal that its SQL has instead.
+  std::map<std::string, std::string> left_behind(const ParamChange& change,
+                                                 const Successions& results);
+  void check_calcs(const Successions& results);
+  std::vector<std::string> notes_on_params(const Successions& results);
 
   reports::ReportContext& feature_;
   mcp::Call& call_;
@@ -34,7 +42,8 @@ class Rerun {
   reports::Recipe recipe_;
   reports::Tables before_;
   std::map<std::string, Requery> queries_;  // By the id of the result that each made.
-  std::set<std::string> with_other_params_;
+  std::vector<ParamChange> changes_;
+  std::set<std::string> named_results_;  // Those that params has an entry for.
 };
 
 }  // namespace assay::report_sharing

@@ -5,7 +5,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "features/reports/figures/calculator.h"
+#include "features/report_sharing/reruns/texts.h"
+#include "features/reports/figures/citation.h"
 
 namespace assay::report_sharing {
 namespace {
@@ -29,32 +30,11 @@ struct CitingText {
   std::vector<RowCitation> citations;
 };
 
-std::vector<std::string> texts_of(const reports::Draft& draft) {
-  std::vector<std::string> texts = draft.takeaways;
-  texts.insert(texts.end(), {draft.title, draft.deck, draft.category, draft.action_label});
-  for (const reports::Draft::Card& card : draft.cards)
-    texts.push_back(join(std::array{card.label, card.value, card.hint}, " "));
-  for (const auto& [id, text] : draft.footnotes) texts.push_back(text);
-  texts.emplace_back();
-  for (const std::string& whole : split(draft.markdown, '\n')) {
-    std::string_view line = trim(whole);
-    const bool is_numbered = !consume_digits(line).empty() && line.starts_with(". ");
-    if (line.empty() || is_numbered || contains(std::string_view("|#"), line.front()) ||
-        line.starts_with("- ") || line.starts_with("* "))
-      texts.emplace_back();
-    (texts.back() += whole) += '\n';
-  }
-  return texts;
-}
-
 std::vector<Directive> citations_in(std::string_view directive, reports::Tables& before) {
   const Directive parsed = Directive::parse(directive);
   if (parsed.name == "value") return {parsed};
   std::vector<Directive> operands;
-  if (parsed.name != "calc") return operands;
-  std::string_view formula = trim(trim(directive).substr(parsed.name.size()));
-  consume(formula, ":");
-  for (const json::Value& operand : reports::Calculator(before).work_out(formula).operands) {
+  for (const json::Value& operand : calc_operands(directive, before)) {
     if (!json::member(operand, "row").is_null())
       operands.push_back(Directive::parse(json::text_of(operand.at("citation"))));
   }
@@ -63,14 +43,11 @@ std::vector<Directive> citations_in(std::string_view directive, reports::Tables&
 
 CitingText read_citations(std::string_view text, reports::Tables& before,
                           const Successions& results) {
-  CitingText read;
-  while (true) {
-    const std::size_t open = text.find("{{");
-    const std::size_t close = text.find("}}", open);
-    (read.prose += text.substr(0, open)) += ' ';
-    if (close == std::string_view::npos) return read;
+  const TextParts parts = parts_of(text);
+  CitingText read{parts.prose};
+  for (const std::string& directive : parts.directives) {
     try {
-      for (Directive& citation : citations_in(text.substr(open + 2, close - open - 2), before)) {
+      for (Directive& citation : citations_in(directive, before)) {
         const reports::CellPlace cell = reports::find_cell(citation, before);
         const auto result = results.find(cell.table->receipt().id);
         if (result == results.end()) continue;
@@ -82,8 +59,8 @@ CitingText read_citations(std::string_view text, reports::Tables& before,
       // It stands in a code block, or else the making of the page will refuse it.
       if (error.code() == ErrorCode::kCancelled) throw;
     }
-    text.remove_prefix(close + 2);
   }
+  return read;
 }
 
 bool is_named_as(const ResultTable& table, std::size_t column,
@@ -118,17 +95,6 @@ std::vector<std::size_t> label_columns(const ResultTable& table, std::size_t row
   return columns;
 }
 
-bool has_word(std::string_view prose, std::string_view word) {
-  for (std::size_t at = prose.find(word); at != std::string_view::npos && !word.empty();
-       at = prose.find(word, at + 1)) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || !is_word_char(prose[at - 1])) &&
-        (end == prose.size() || !is_word_char(prose[end])))
-      return true;
-  }
-  return false;
-}
-
 bool cites_label(const CitingText& text, const RowCitation& figure, std::size_t column) {
   return std::ranges::any_of(text.citations, [&](const RowCitation& other) {
     return other.result == figure.result && other.row_after == figure.row_after &&
@@ -161,7 +127,10 @@ void check_label(const RowCitation& figure, std::size_t column, const CitingText
   const auto shows_label = [&](const CitingText& other) {
     return cites_label(other, figure, column);
   };
-  if (figure.result->has_other_params || std::ranges::any_of(all, shows_label)) return;
+  // The note on a param already tells of another period, and of the label that was asked for.
+  const std::vector<std::string>& asked = figure.result->new_params;
+  const bool is_told = contains(asked, is) || (!asked.empty() && is_period(before, column));
+  if (is_told || std::ranges::any_of(all, shows_label)) return;
   notes.insert(fmt::format("A figure that was of the {} {} in an earlier version is now of {}.",
                            name, abbreviate(was), abbreviate(is)));
 }

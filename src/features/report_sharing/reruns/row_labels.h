@@ -11,7 +11,7 @@ namespace assay::report_sharing {
 struct Succession {
   const reports::ResultTable* before = nullptr;
   const reports::ResultTable* after = nullptr;
-  bool has_other_params = false;
+  std::vector<std::string> new_params;  // The values of those that this rerun has changed.
 };
 using Successions = std::map<std::string, Succession>;  // By the earlier result's id.
 

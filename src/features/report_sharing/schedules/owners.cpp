@@ -14,11 +14,14 @@ bool is_configured(const std::string& id) {
 
 }  // namespace
 
+bool Owners::is_lasting(const std::string& id) {
+  const std::string name = caller_name(id);
+  return name == Caller::local().id || is_configured(name) || name.starts_with("token:") ||
+         name.starts_with("user:");
+}
+
 void Owners::check_lasting(const Caller& caller) {
-  const std::string name = caller_name(caller.id);
-  if (name == Caller::local().id || is_configured(name) || name.starts_with("token:") ||
-      name.starts_with("user:"))
-    return;
+  if (is_lasting(caller.id)) return;
   throw Error(ErrorCode::kNotAllowed,
               "A schedule runs with its owner's rights, and with this way of signing in assay is "
               "not told when they end.",

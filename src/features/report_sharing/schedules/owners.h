@@ -15,6 +15,8 @@ class Owners {
   // An HTTP server calls this before it runs any schedule.
   void serve_with(auth::Authenticator& authenticator) { authenticator_ = &authenticator; }
 
+  // Whether the rights of the caller with that id can be looked up later.
+  static bool is_lasting(const std::string& id);
   // Throws NOT_ALLOWED for a caller whose rights could not be looked up later.
   static void check_lasting(const Caller& caller);
   // Whether this process can tell. Only an HTTP server knows of its ASSAY_TOKEN.

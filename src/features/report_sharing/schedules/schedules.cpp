@@ -41,6 +41,38 @@ void Schedules::run_due(const CallContext& context) {
   }
 }
 
+void Schedules::drop_stale_posts(const CallContext& context) {
+  alerts::AlertStore& queues = alerts_.alert_store();
+  for (const std::string& alert : queues.rules_with_pending()) {
+    for (alerts::Notice& notice : queues.state(alert).state.pending) {
+      if (notice.report.is_null() || queues.has_event(notice.key)) continue;
+      notice.last_error = objection_to_post(
+          std::string(json::text_of(notice.report.at("report_id"))), alert, context);
+      // A notice that has an event is taken off its queue unsent.
+      if (!notice.last_error.empty()) queues.add_event(alert, notice, "failed", "");
+    }
+  }
+}
+
+std::string Schedules::objection_to_post(const std::string& report_id, const std::string& alert,
+                                         const CallContext& context) {
+  const std::optional<reports::SavedReport> report = reports_.reports.find(report_id);
+  if (!report) return "Its report was deleted.";
+  try {
+    const std::string id = reports_.reports.owner_of(report_id);
+    if (Owners::is_lasting(id) && owners_.knows(id)) {
+      const std::optional<Caller> owner = owners_.find(id);
+      if (!owner) return "Its report's owner can no longer sign in.";
+      channel_named(alerts_, alert, *owner, context);
+    }
+    reports::check_still_public(reports_, *report, context.on_behalf_of(Caller::local()));
+    return {};
+  } catch (const Error& error) {
+    context.check();
+    return fmt::format("Its report may no longer be posted ({}).", code_name(error.code()));
+  }
+}
+
 bool Schedules::is_own(const Schedule& schedule, const reports::SavedReport& report) const {
   return owners_.knows(schedule.owner) && (schedule.alert.empty() || alerts_.is_configured()) &&
          services_.warehouse.are_own(reports::origins_of(reports_, report));
@@ -84,11 +116,11 @@ void Schedules::run(Schedule schedule, const reports::SavedReport& report,
       store_.update(schedule);
       return;
     }
-    // A title may hold figures that its owner may no longer read.
-    const bool is_refused = outcome.error->code() == ErrorCode::kNotAllowed;
-    const std::string text = fmt::format("The scheduled report {} could not be made. {}",
-                                         is_refused ? report.id : "“" + report.title + "”",
-                                         abbreviate(outcome.error->what(), 1000));
+    // An error or a title may hold data that the channel must not see.
+    const std::string text = fmt::format(
+        "The scheduled report {} could not be made ({}). list_report_schedules tells its owner "
+        "why.",
+        report.id, code_name(outcome.error->code()));
     post(schedule, *owner, notice_of_failure(report.first_id, text, key), context);
   } else {
     schedule.last_report_id = json::Record::parse(outcome.json).text("report_id");

@@ -26,8 +26,13 @@ class Schedules {
   bool are_run() const { return services_.settings.schedule_seconds > 0; }
 
   void run_due(const CallContext& context);
+  // Gives up each queued post of a report that could not be posted now. Call it before delivering.
+  void drop_stale_posts(const CallContext& context);
 
  private:
+  // Why the report may no longer be posted to that alert's webhook. Empty if it may.
+  std::string objection_to_post(const std::string& report_id, const std::string& alert,
+                                const CallContext& context);
   // False where it is another process's to run.
   bool is_own(const Schedule& schedule, const reports::SavedReport& report) const;
   void run(Schedule schedule, const reports::SavedReport& report, const CallContext& context);

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "features/report_sharing/reruns/relative_dates.h"
 #include "features/report_sharing/reruns/rerun.h"
 #include "features/report_sharing/tools/tools.h"
@@ -10,6 +11,7 @@ struct RerunArguments {
   std::string report_ref;
   std::string report_id;
   json::Object params;
+  std::string title;
   std::string timezone = "UTC";
 };
 
@@ -19,7 +21,8 @@ json::Object rerun_report(reports::ReportContext& feature, const mcp::Registry& 
   reports::SavedReport report = named_report(feature, given, call);
   json::Object further = {{"previous_report_id", report.id}, {"results", json::Array()}};
   call.trail["previous_report_id"] = report.id;
-  const Rerun::Made made = Rerun(feature, std::move(report), params, call).run(registry);
+  const Rerun::Made made =
+      Rerun(feature, std::move(report), params, call, std::string(trim(given.title))).run(registry);
   toolkit::ReplyBudget budget(feature.warehouse.limits().reply_bytes / 4, further);
   const bool fits = std::ranges::all_of(made.results, [&](const json::Value& result) {
     return budget.add(further["results"], result);
@@ -45,6 +48,7 @@ void add_rerun_tool(mcp::Registry& registry, reports::ReportContext& feature) {
        .app_uri = reports::kAppUri},
       {reports::report_argument<RerunArguments>(), reports::report_id_argument<RerunArguments>(),
        Argument("params", &RerunArguments::params, kParamsHelp),
+       Argument("title", &RerunArguments::title, "A new title, as for another period."),
        Argument("timezone", &RerunArguments::timezone, "In which such dates are counted.")},
       std::bind_front(rerun_report, std::ref(feature), std::cref(registry))));
 }

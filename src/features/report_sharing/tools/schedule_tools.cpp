@@ -86,6 +86,7 @@ struct ScheduleTools {
     const std::string key = random_id("report_");
     alerts.sender().queue(rule, notice_of_report(report, call.link, key));
     call.trail["alert"] = rule.name;
+    schedules.drop_stale_posts(call.context);
     alerts.sender().run(*alerts.rules(call.context), kMostNotices, /*waits_for_backoff=*/true,
                         call.context);
     std::string status = "queued";

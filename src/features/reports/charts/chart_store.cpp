@@ -39,7 +39,8 @@ Chart ChartStore::load(const std::string& id, const Caller& caller) {
   const auto found =
       store_.run("SELECT number, created_at, chart FROM charts WHERE owner = $1 AND number = $2",
                  {caller.id, number});
-  if (!found.empty()) return chart_of(found.front());
+  // A rerun replaces ids by their spelling, and would miss chart_01.
+  if (!found.empty() && digits == std::to_string(number)) return chart_of(found.front());
   std::vector<std::string> choices;
   for (const Chart& chart : latest(caller, 12))
     choices.push_back(chart.id + " (" + abbreviate(chart.title) + ")");

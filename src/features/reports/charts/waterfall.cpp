@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "features/reports/charts/fields.h"
 #include "features/reports/charts/titles.h"
+#include "features/reports/figures/additivity.h"
 
 namespace assay::reports {
 namespace {
@@ -48,6 +49,7 @@ class Waterfall {
 
   Drawing draw() && {
     const std::string closing = closing_label();
+    check_sums(!closing.empty());
     for (std::size_t row = 0; row < table_.size(); ++row) {
       if (is_total(row)) {
         add_total(row);
@@ -96,6 +98,25 @@ class Waterfall {
                   "The rows are " + abbreviate(join(labels, ", "), 1000) + ".");
     }
     return is_total(table_.size() - 1) ? "" : "Total";
+  }
+
+  // A total that the rows give is checked against the steps. One that is computed has no such
+  // check.
+  void check_sums(bool computes_total) const {
+    std::vector<std::size_t> steps;
+    for (std::size_t row = 0; row < table_.size(); ++row) {
+      if (!is_total(row)) {
+        steps.push_back(row);
+      } else if (row > 0 && !table_.number(row, y_)) {
+        computes_total = true;
+      }
+    }
+    if (!computes_total || steps.empty()) return;
+    const Objection objection = objection_to_sum(table_, y_, steps);
+    if (objection.weight != Objection::Weight::kCertain) return;
+    throw unfit(chart_, "cannot add up " + table_.name(y_) + ": " + objection.reason,
+                "Draw bars. If the steps do add up, end the rows with their total, and name it in "
+                "totals.");
   }
 
   json::Value level() const { return json::Object{{"value", total_.value()}, {"is_total", true}}; }

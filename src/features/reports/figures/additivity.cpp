@@ -282,13 +282,7 @@ Objection by_values(const ResultTable& table, std::size_t column,
   if (holds_keys(table, column)) return {Weight::kCertain, "it holds ids or periods"};
   if (meaning_of(table, column).scale != ColumnMeaning::Scale::kUnknown)
     return {Weight::kCertain, "it holds percentages"};
-  for (std::size_t other = 0; other < table.width(); ++other) {
-    const std::vector<std::string> words = words_of_column(table.name(other));
-    const bool is_unit = !words.empty() && (has_word(words, {"currency", "ccy", "uom"}) ||
-                                            is_one_of(words.back(), {"metric", "measure", "kpi"}));
-    if (is_unit && table.kind(other) == ResultTable::Kind::kLabel && varies(table, other, rows))
-      return {Weight::kDoubt, "the rows differ in " + abbreviate(table.name(other))};
-  }
+  if (Objection units = objection_to_units(table, column, rows)) return units;
   bool has_fraction = false;
   for (const std::size_t row : rows) {
     const Decimal number = table.number(row, column).value_or(Decimal());
@@ -324,6 +318,23 @@ Objection objection_to_rows(const ResultTable& table, std::span<const std::size_
       worst = heavier(std::move(worst), by_label(json::text_of(table.cell(row, column))));
   }
   return worst;
+}
+
+Objection objection_to_units(const ResultTable& table, std::size_t column,
+                             std::span<const std::size_t> rows) {
+  // Percentages, counts and converted amounts have one unit, whatever their rows' currency.
+  if (meaning_of(table, column).scale != ColumnMeaning::Scale::kUnknown) return {};
+  if (has_word(words_of_column(table.name(column)),
+               {"usd", "eur", "gbp", "jpy", "chf", "converted", "count", "n"}))
+    return {};
+  for (std::size_t other = 0; other < table.width(); ++other) {
+    const std::vector<std::string> words = words_of_column(table.name(other));
+    const bool is_unit = !words.empty() && (has_word(words, {"currency", "ccy", "uom"}) ||
+                                            is_one_of(words.back(), {"metric", "measure", "kpi"}));
+    if (is_unit && table.kind(other) == ResultTable::Kind::kLabel && varies(table, other, rows))
+      return {Weight::kDoubt, "the rows differ in " + abbreviate(table.name(other))};
+  }
+  return {};
 }
 
 Objection objection_to_sum(const ResultTable& table, std::size_t column,

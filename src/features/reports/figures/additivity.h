@@ -23,6 +23,10 @@ struct Objection {
 // are totals of the others.
 Objection objection_to_rows(const ResultTable& table, std::span<const std::size_t> rows);
 
+// Why a column's values in `rows` may not be in one unit, as when the rows differ in currency.
+Objection objection_to_units(const ResultTable& table, std::size_t column,
+                             std::span<const std::size_t> rows);
+
 // Why the sum of a column over `rows` would mean nothing, as for ratios, distinct counts and years.
 // It goes by the column's SQL, its name and its values, and includes objection_to_rows().
 Objection objection_to_sum(const ResultTable& table, std::size_t column,

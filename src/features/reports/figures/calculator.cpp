@@ -62,6 +62,32 @@ std::vector<std::size_t> rows_with_values(const Directive& citation, const Resul
   return rows;
 }
 
+// A table leaves out a total that is in doubt. A calc cannot be left out, so it is refused.
+void check_alike(const Directive& citation, const ResultTable& table, std::size_t column) {
+  if (!is_one_of(citation.name, {"sum", "avg"})) return;
+  const std::vector<std::size_t> rows = rows_with_values(citation, table, column);
+  Objection objection = objection_to_rows(table, rows);
+  if (!objection) objection = objection_to_units(table, column, rows);
+  if (!objection) return;
+  throw Error(ErrorCode::kInvalidArgument,
+              fmt::format("The {} of {} in {} would be wrong: {}.", citation.name,
+                          table.name(column), table.receipt().id, objection.reason),
+              "Choose rows that are alike, as in sum(revenue[currency=EUR]), leave the others out "
+              "of the query, or work it out in SQL.");
+}
+
+// Whether a formula only reads, adds or averages its operands.
+bool keeps_unit(std::string_view formula, std::size_t operands) {
+  if (formula.find_first_of("*^") != std::string_view::npos ||
+      to_lower(formula).find("pow") != std::string::npos)
+    return false;
+  const std::vector<std::string> parts = split(formula, '/');
+  return std::all_of(parts.begin() + 1, parts.end(), [&](const std::string& part) {
+    std::string_view divisor = trim(part);
+    return parse_number<std::size_t>(consume_digits(divisor)) == operands;
+  });
+}
+
 }  // namespace
 
 json::Value number_for_page(const Decimal& number) {
@@ -122,6 +148,8 @@ class Calculator::Reader {
     derived_.value = compute(derived_.formula, [this](const std::string& name) {
                        return values_.at(name);
                      }).value;
+    derived_.is_percentage =
+        reads_only_percentages_ && keeps_unit(derived_.formula, derived_.operands.size());
     return std::move(derived_);
   }
 
@@ -203,6 +231,12 @@ class Calculator::Reader {
     if (!rest_.empty() && continues_name(rest_.front())) derived_.formula += ' ';
     if (!is_new) return;
     auto [value, shown] = calculator_.operand(citation);
+    const ResultTable& table = calculator_.tables_.get(citation.words.at(0));
+    const std::size_t column = table.column(citation.words.at(1));
+    check_alike(citation, table, column);
+    if (citation.name == "count" ||
+        meaning_of(table, column).scale != ColumnMeaning::Scale::kPercent)
+      reads_only_percentages_ = false;
     shown["name"] = name;
     values_[name] = std::move(value);
     derived_.operands.emplace_back(std::move(shown));
@@ -212,6 +246,7 @@ class Calculator::Reader {
   std::string_view& rest_;
   std::string result_id_;
   Derived derived_;
+  bool reads_only_percentages_ = true;
   std::map<std::string, std::string> names_;  // By citation.
   std::map<std::string, Decimal> values_;     // By name.
 };
@@ -251,7 +286,9 @@ const std::pair<Decimal, json::Object>& Calculator::operand(const Directive& cit
     shown["label"] = table.name(column) + where;
   } else {
     shown["rows"] = rows_with_values(citation, table, column).size();
-    shown["label"] = fmt::format("{} of {}{}", citation.name, table.name(column), where);
+    shown["label"] = fmt::format(
+        "{} of {}{}{}", citation.name, table.name(column),
+        may_be_first_rows(table) ? fmt::format(" of these {} rows", table.size()) : "", where);
   }
   return operands_[text] = {std::move(value), std::move(shown)};
 }

@@ -12,6 +12,7 @@ struct Derived {
   Decimal value;
   std::string formula;   // With the names of the operands.
   json::Array operands;  // Each {name, result_id, column, label, value, citation}, and its rows.
+  bool is_percentage = false;  // Whether it is known that 12.5 stands for 12.5%.
 };
 
 // A number for a page's data. One that no double holds is a string of its digits, unless it never

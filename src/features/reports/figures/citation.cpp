@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "base/months.h"
 #include "base/text.h"
 #include "features/reports/figures/format.h"
 
@@ -49,6 +50,30 @@ std::size_t numbered(const ResultTable& table, const std::string& given,
               fmt::format("Give 1 to {}, or last.", rows.size()));
 }
 
+// `format` is year, quarter, month or date.
+std::string show_date(const CellPlace& place, std::string_view format) {
+  const std::string text = text_of_cell(place.table->cell(place.row, place.column));
+  std::string_view rest = text;
+  const std::string_view year = consume_digits(rest);
+  const auto next = [&] {
+    return consume(rest, "-") ? parse_number<std::size_t>(consume_digits(rest)).value_or(0) : 0;
+  };
+  const std::size_t month = next();
+  const std::size_t day = next();
+  const bool has_month = month >= 1 && month <= kMonths.size();
+  if (year.size() != 4 || !(has_month || (format == "year" && text == year)) ||
+      (format == "date" && day == 0))
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("format={} needs a date, and {} is {}.", format,
+                            place.table->name(place.column), abbreviate(text)),
+                "Select the column as a date, or leave the format out.");
+  if (format == "year") return std::string(year);
+  if (format == "quarter") return fmt::format("Q{} {}", (month + 2) / 3, year);
+  const std::string_view name = kMonths.at(month - 1);
+  return fmt::format("{}{}{} {}", format == "date" ? std::to_string(day) + " " : "",
+                     to_upper(name.substr(0, 1)), name.substr(1), year);
+}
+
 }  // namespace
 
 CellPlace find_cell(const Directive& value, Tables& tables) {
@@ -89,12 +114,18 @@ std::size_t choose_row(const Directive& value, const ResultTable& table) {
 std::string show_cell(const CellPlace& place, std::string_view format) {
   const json::Value& cell = place.table->cell(place.row, place.column);
   const auto number = place.table->number(place.row, place.column);
+  if (const std::string word = to_lower(format);
+      is_one_of(word, {"year", "quarter", "month", "date"}))
+    return cell.is_null() ? "no value" : show_date(place, word);
   // A year or an id takes no separator.
   const std::string name = "_" + to_lower(place.table->name(place.column));
   const bool is_key = number && format.empty() && number->scale() == 0 &&
                       ((name.ends_with("year") && number->integer_digits() == 4) ||
                        name.ends_with("_id") || name.ends_with("_key") || name.ends_with("_code"));
-  if (number && !is_key) return format_number(*number, format);
+  const bool is_percentage =
+      meaning_of(*place.table, place.column).scale == ColumnMeaning::Scale::kPercent;
+  if (number && !is_key)
+    return format_number(*number, is_percentage ? unscaled(format) : std::string(format));
   return cell.is_null() ? "no value" : abbreviate(text_of_cell(cell), 500);
 }
 

@@ -160,6 +160,7 @@ Page make_page(const Draft& draft, Sheet sheet, const Tables& tables, const json
     for (const json::Value& id : claim.at("result_ids").as_array())
       sheet.cite(std::string(json::text_of(id)));
   }
+  limitations.insert(limitations.end(), sheet.limitations().begin(), sheet.limitations().end());
   // An answer is only charts, and each has its caveats under it.
   if (draft.layout != Layout::kAnswer) add_caveats(tables, limitations);
   finished.html += limitations_html(limitations) + "</main></article>";

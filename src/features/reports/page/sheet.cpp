@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "features/reports/figures/additivity.h"
 #include "features/reports/figures/format.h"
 #include "features/reports/page/blocks.h"
 #include "features/reports/page/caveats.h"
@@ -106,7 +107,19 @@ void Sheet::fill_in_calc(std::string_view written, std::string_view sign) {
         fmt::format("{} is shown as {}%. If it is a fraction, write format=percent in place of "
                     "the sign.",
                     abbreviate(written), format_number(figure.value, format)));
-  derived(figure, format_number(figure.value, format) + std::string(sign));
+  const std::string shown =
+      format_number(figure.value, figure.is_percentage ? unscaled(format) : format) +
+      std::string(sign);
+  for (const json::Value& operand : figure.operands) {
+    if (json::member(operand, "rows").is_null()) continue;
+    const ResultTable& table = tables_.get(std::string(json::text_of(operand.at("result_id"))));
+    if (!may_be_first_rows(table)) continue;
+    std::string caveat = fmt::format(
+        "The figure {} is worked out from only the {} rows that its query's LIMIT kept.", shown,
+        table.size());
+    if (!contains(limitations_, caveat)) limitations_.push_back(std::move(caveat));
+  }
+  derived(figure, shown);
 }
 
 void Sheet::prose(std::string_view text) {

@@ -45,6 +45,9 @@ class Sheet {
   Calculator& calculator() { return calculator_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
+  // What the reader must know of its calcs.
+  const std::vector<std::string>& limitations() const { return limitations_; }
+
   CheckedText finish(std::vector<PassedClaim> claims);
 
  private:
@@ -64,6 +67,7 @@ class Sheet {
   std::size_t table_cells_ = 0;
   std::size_t table_figures_ = 0;
   std::vector<std::string> warnings_;
+  std::vector<std::string> limitations_;
 };
 
 }  // namespace assay::reports

@@ -238,6 +238,7 @@ json::Object publish(ReportContext& feature, const Draft& draft, std::string_vie
 SavedReport publish_version(ReportContext& feature, const Recipe& recipe,
                             const json::Array& passed_claims, std::span<const std::string> notes,
                             Call& call) {
+  check_size(recipe.draft.title, recipe.draft.markdown.size());
   Tables tables(feature.warehouse, call.caller, call.context);
   std::vector<std::string> all(notes.begin(), notes.end());
   all.insert(all.end(), recipe.limitations.begin(), recipe.limitations.end());
