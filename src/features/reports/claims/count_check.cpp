@@ -74,8 +74,8 @@ class QuantifiedCheck {
   bool run() {
     std::optional<Finding> first;
     for (const Predicate& predicate : predicates()) {
-      const std::optional<Tally> tally = count(predicate);
-      if (!tally) continue;
+      std::optional<Tally> tally = count(predicate);
+      if (!tally || !restrict(*tally)) continue;
       Finding finding = judge(predicate, *tally);
       if (!first || finding.verdict == Verdict::kSupported) first = std::move(finding);
       if (first->verdict == Verdict::kSupported) break;
@@ -94,13 +94,32 @@ class QuantifiedCheck {
     });
   }
 
-  // The bounds that the clause sets, which may go on into the next, as "between 5 and 7" does.
+  std::vector<const Phrase*> valued_phrases() const {
+    std::vector<const Phrase*> all;
+    for (const Phrase& phrase : sentence_.phrases_of(clause_)) {
+      if (phrase.figure && sentence_[*phrase.figure].stated.place == 0) all.push_back(&phrase);
+    }
+    return all;
+  }
+
+  // In "every store over 100 m² made more than 5", the first bound says which stores are meant.
+  bool restrict(Tally& tally) const {
+    const std::vector<const Phrase*> valued = valued_phrases();
+    if (valued.size() < 2) return true;
+    const std::vector<Predicate> conditions = from_figures(*valued.front());
+    const auto meant = valued.size() > 2 || conditions.empty() ? std::nullopt : count(conditions.front());
+    if (!meant || meant->met.empty()) return false;
+    const auto is_not_meant = [&](std::uint32_t place) { return !std::ranges::binary_search(meant->met, place); };
+    std::erase_if(tally.met, is_not_meant);
+    std::erase_if(tally.unmet, is_not_meant);
+    return !tally.met.empty() || !tally.unmet.empty();
+  }
+
+  // The phrase's bound, or both of those in "between 5 and 7".
   std::vector<Predicate> from_figures(const Phrase& phrase) const {
     std::vector<Stated> figures;
     for (const Phrase& other : sentence_.phrases_of(clause_)) {
-      if (!other.figure) continue;
-      // Two bounds that are not the ends of one range are on different measures.
-      if (!figures.empty() && sentence_[*other.figure].stated.last_in_list == 0) return {};
+      if (!other.figure || (&other != &phrase && *other.figure != sentence_[*phrase.figure].stated.last_in_list)) continue;
       Stated stated = sentence_[*other.figure].stated;
       const bool is_reached = sentence_.has({other.first, *other.figure}, {kReach}) ||
                               (stated.figure.unit == Figure::Unit::kMultiple && stated.relation);
@@ -126,14 +145,12 @@ class QuantifiedCheck {
   }
 
   std::vector<Predicate> predicates() const {
-    const auto phrases = sentence_.phrases_of(clause_);
-    const auto valued = std::ranges::find_if(
-        phrases, [](const Phrase& phrase) { return phrase.figure.has_value(); });
-    if (valued != phrases.end())
+    const std::vector<const Phrase*> valued = valued_phrases();
+    if (!valued.empty())
       return sentence_.has(sentence_.clauses[clause_], {kMean, kTotal}) &&
                      first_.kind == Kind::kEvery && word_.word != "every"
                  ? std::vector<Predicate>()
-                 : from_figures(*valued);
+                 : from_figures(*valued.back());
     const auto relation = relation_of(sentence_, clause_);
     if (!relation || sentence_.has(sentence_.clauses[clause_], {kExtreme})) return {};
     std::vector<Predicate> all =

@@ -198,6 +198,10 @@ std::vector<std::size_t> NameMatcher::refine(std::vector<Match> matches, Range r
   };
   if (!std::ranges::all_of(matches, is_unnamed_baseline))
     std::erase_if(matches, is_unnamed_baseline);
+  // A net outflow is not `cash_out`.
+  const auto is_net = [&](const Match& own) { return sentence_.terms[own.terms.front()].word == "net"; };
+  if (std::ranges::any_of(matches, is_net))
+    std::erase_if(matches, [&](const Match& own) { return sentence_[own.terms.front() - 1].word == "net"; });
   // "New members" and "members cancelled" are not `active_members`.
   const auto has = [&](const Match& own, unsigned trait) {
     return dataset_.measures[own.measure].has(trait);

@@ -146,6 +146,11 @@ Term TermReader::take_word(Tokens& rest) const {
   term.end = before[length - 1].end;
   term.stem = term.is(Cue::kYearAgo) ? "prior" : search::stem(token.word);
   term.vocabulary = &vocabulary_of(term.stem);
+  // "Outspent" hints at what "spent" does.
+  if (term.is(Cue::kCompare) && term.word.starts_with("out")) {
+    term.vocabulary = &vocabulary_of(search::stem(length > 1 ? before[length - 1].word : term.word.substr(3)));
+    return term;
+  }
   if (length > 1) {
     // The "account" of "account for" names no column.
     if (!term.is_any({Cue::kYearAgo, Cue::kSign}))
