@@ -85,6 +85,7 @@ test("claims", async (t) => {
         `Revenue fell {{calc:${months} revenue[row=4] / revenue[row=3] - 1 format=percent}} in April.`,
         ["contradicted 23.0%: up 23.0%"],
       ],
+      [`East's revenue was {{calc:${regions} revenue[region=North]}}.`, ["contradicted 702,400: 489,250"]],
     ]);
   });
 
@@ -99,6 +100,78 @@ test("claims", async (t) => {
         ["contradicted 301,900: 351,800"],
       ],
     ]),
+  );
+
+  await t.test("a denial, a bound on a list and a first time are checked as such", () =>
+    expect([
+      ["North's revenue was not $702,400.", ["contradicted $702,400: $702,400"]],
+      ["Revenue did not rise 23.0% in April.", ["contradicted 23.0%: 23.0%"]],
+      ["North and South both had revenue above $600k.", ["contradicted $600k: $351,800"]],
+      ["Neither South nor West had revenue above $400k.", []],
+      ["Revenue was above $300k in all regions.", ["contradicted in all: 3 of 4"]],
+      ["Not every region grew.", []],
+      ["Revenue first passed $450k in February.", []],
+      ["Revenue first passed $450k in April.", ["contradicted $450k: February 2025"]],
+      ["Year-to-date revenue at the end of February was $868k.", []],
+      ["February YTD revenue was $456k.", ["contradicted $456k: $868,200"]],
+      ["April's annualised revenue is $479k.", ["unverified $479k: null"]],
+      ["Revenue growth accelerated in March.", ["unverified accelerated: null"]],
+      ["Weekly revenue averaged $433,988.", ["unverified $433,988: null"]],
+    ]),
+  );
+
+  await t.test("a name that the result lacks is not its total", () =>
+    expect([["Central's revenue was $1.74M.", ["unverified $1.74M: null"]]], [regions]),
+  );
+
+  await t.test("a list is about the period that leads it in", async () =>
+    expect(
+      [
+        ["June revenue by region:\n\n- North: $231\n- East: $170", []],
+        ["June revenue by region:\n\n- North: $442", ["contradicted $442: $231"]],
+        ["## June\n\nNorth's revenue was $442.", ["contradicted $442: $231"]],
+        ["In June, revenue was $401. North made $442.", ["contradicted $442: $231"]],
+        ["In June, revenue was $401. North made $442 in total.", []],
+        ["Revenue rose in all regions.", []],
+      ],
+      await on(
+        "SELECT * FROM values('month Date, region String, revenue Int32', ('2025-05-01', 'North', 211), " +
+          "('2025-05-01', 'East', 158), ('2025-06-01', 'North', 231), ('2025-06-01', 'East', 170))",
+      ),
+    ),
+  );
+
+  await t.test("a table's figures have their signs and their header's scale", async () => {
+    const table = (header: string, ...rows: string[]) =>
+      [`| Department | ${header} |`, "|-|-|", ...rows.map((row) => `| ${row} |`)].join("\n");
+    await expect(
+      [
+        [table("Variance", "Marketing | 31,900", "Legal | (21,850)"), []],
+        [table("Variance", "Marketing | (31,900)"), ["contradicted 31,900: up 31,900"]],
+        [table("Variance", "Legal | 21,850"), ["contradicted 21,850: down 21,850"]],
+        [table("Actual ($k)", "Marketing | 152"), []],
+        [table("Actual ($k)", "Marketing | 151,900"), ["contradicted 151,900: 151,900"]],
+        ["Legal had a favourable variance of $21,850.", []],
+        ["Marketing had a favourable variance of $31,900.", ["contradicted $31,900: up $31,900"]],
+      ],
+      await on(
+        "SELECT department, actual, budget, actual - budget AS variance FROM values('department String, " +
+          "actual Int32, budget Int32', ('Marketing', 151900, 120000), ('Legal', 288150, 310000)) AS expenses",
+      ),
+    );
+  });
+
+  await t.test("a missing value or month settles nothing", async () =>
+    expect(
+      [
+        ["Every month had revenue above 5.", ["unverified Every: null"]],
+        ["Revenue rose 50% in June.", ["unverified 50%: null"]],
+      ],
+      await on(
+        "SELECT * FROM values('month Date, revenue Nullable(Int32)', ('2025-01-01', NULL), " +
+          "('2025-02-01', 20), ('2025-06-01', 30))",
+      ),
+    ),
   );
 
   await t.test("a derived figure's receipt has its formula and cells", async () => {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "features/reports/claims/context.h"
 #include "features/reports/claims/relation_check.h"
 
 namespace assay::reports::claims {
@@ -29,12 +30,6 @@ std::vector<Token> marked_tokens(std::string_view text, std::span<const Figure> 
     token.is_figure = !figures.empty() && figures.front().start < token.end;
   }
   return tokens;
-}
-
-// A term that another place in the text lends to a sentence.
-Term implied(Term term, std::size_t at) {
-  term.start = term.end = at;
-  return term;
 }
 
 std::size_t count_flagged(std::span<const Finding> findings) {
@@ -68,7 +63,7 @@ bool is_idle_number(const Sentence& sentence, std::size_t at, const Finding& fin
              return term.is_mention() || term.is_column_word;
            });
   const Term& next = sentence[at + 1];
-  const bool is_measured = next.is_column_word || sentence[at + 2].is_column_word ||
+  const bool is_measured = physical_unit(next.word) || next.is_column_word || sentence[at + 2].is_column_word ||
                            next.kind == Term::Kind::kMark || next.is(kPreposition);
   return figure.value <= 12 && (sentence[at - 1].word == "the" ||
                                 finding.verdict != Verdict::kContradicted || !is_measured);
@@ -82,7 +77,7 @@ class Checker::State {
         CallContext context)
       : tables_(tables.begin(), tables.end()),
         passed_(std::move(passed)),
-        context_(std::move(context)) {}
+        call_(std::move(context)) {}
 
   std::vector<Finding> check(const Text& text) {
     if (trim(text.words).empty()) return {};
@@ -91,10 +86,8 @@ class Checker::State {
     const std::vector<Token> tokens = marked_tokens(text.words, figures);
     std::vector<Citation> citations;
     for (const Text::Cited& cited : text.cited)
-      citations.push_back({cited.start, cited.end, cited.cell});
-    if (text.role == Text::Role::kHeading) heading_.clear();
-    if (text.role == Text::Role::kTableHeader) header_.clear();
-    topic_ = heading_;
+      citations.push_back({cited.start, cited.end, cited.cell, cited.operands});
+    context_.start(text);
     std::vector<Finding> all;
     for (std::size_t first = 0, at = 0; at < tokens.size(); ++at) {
       const bool is_row = text.role >= Text::Role::kTableHeader;
@@ -109,7 +102,7 @@ class Checker::State {
       std::ranges::move(check_sentence(source), std::back_inserter(all));
       first = at + 1;
     }
-    if (text.role == Text::Role::kHeading) heading_ = topic_;
+    context_.finish(text);
     return all;
   }
 
@@ -130,46 +123,8 @@ class Checker::State {
     }
   }
 
-  // In a table's row, each cell starts with the words of its column's header.
-  std::vector<Term> with_header(std::vector<Term> row) const {
-    std::vector<Term> terms;
-    std::size_t cell = 0;
-    for (Term& term : row) {
-      const bool ends_cell = term.word == "|";
-      terms.push_back(std::move(term));
-      if (!ends_cell || ++cell >= header_.size()) continue;
-      for (const Term& word : header_[cell]) terms.push_back(implied(word, terms.back().end));
-    }
-    return terms;
-  }
-
-  void keep_header(std::span<const Term> terms) {
-    header_.emplace_back();
-    for (const Term& term : terms) {
-      if (term.word == "|")
-        header_.emplace_back();
-      else if (!term.is_figure() && term.kind != Term::Kind::kMark)
-        header_.back().push_back(term);
-    }
-  }
-
-  // The rows and measures that the next sentence may go on about.
-  void keep_topic(const Sentence& sentence) {
-    const Phrase& subject = sentence.phrases.front();
-    const auto replace = [&](auto is_of_kind) {
-      if (!sentence.find_if(subject, is_of_kind)) return;
-      std::erase_if(topic_, is_of_kind);
-      for (std::size_t at = subject.first; at < subject.end; ++at) {
-        if (is_of_kind(sentence[at])) topic_.push_back(implied(sentence[at], 0));
-      }
-    };
-    replace([](const Term& term) { return term.kind == Term::Kind::kLabel; });
-    replace([](const Term& term) { return term.kind == Term::Kind::kPeriod; });
-    replace([](const Term& term) { return term.is_column_word; });
-  }
-
   std::vector<Finding> check_sentence(const Source& source) {
-    context_.check();
+    call_.check();
     std::optional<std::vector<Finding>> best;
     std::optional<Sentence> first;
     for (const DateChoice choice :
@@ -177,16 +132,14 @@ class Checker::State {
       if (best && !is_ambiguous(source, *first, choice)) continue;
       std::vector<Term> terms =
           reader_.read(source.tokens, source.figures, source.citations, {choice.is_day_first});
-      if (source.text.role == Text::Role::kTableHeader && !best) keep_header(terms);
-      Sentence sentence(source.text.role == Text::Role::kTableRow ? with_header(std::move(terms))
-                                                                  : std::move(terms),
-                        topic_);
+      if (source.text.role == Text::Role::kTableHeader && !best) context_.keep_header(source.text, terms);
+      Sentence sentence = context_.read(source.text, std::move(terms));
       std::vector<Finding> found = findings_in(sentence, choice, source.text.role);
       if (!best || count_flagged(found) == 0) best = std::move(found);
       if (!first) first = std::move(sentence);
       if (count_flagged(*best) == 0) break;
     }
-    keep_topic(*first);
+    if (source.text.role != Text::Role::kTableHeader) context_.keep(*first);
     std::ranges::sort(*best, {}, &Finding::start);
     const std::size_t start = source.tokens.front().start;
     for (Finding& finding : *best)
@@ -254,10 +207,14 @@ class Checker::State {
       CheckedFigure checked = check_figure(sentence, check.bindings, sentence.phrase_at(at));
       if (checked.reading) check.supported.emplace(at, std::move(*checked.reading));
       if (!checked.finding) continue;
+      const bool is_worked_out = term.stated.cited && term.stated.cited->table == nullptr;
+      // What assay worked out is right, though its sentence may be about something else.
+      if (is_worked_out && !checked.has_wrong_direction && (checked.finding->verdict != Verdict::kContradicted || !is_of_other(term.stated.operands, sentence, clause))) continue;
       if (!checked.reading && !term.stated.cited) {
         if (is_idle_number(sentence, at, *checked.finding) || is_threshold(term)) continue;
-        if (sentence.is_english && !checked.has_wrong_direction)
-          support_by_passed(sentence, at, *checked.finding);
+        // A contradiction stands, unless the clause has words that were not understood.
+        const bool is_open = checked.finding->verdict == Verdict::kUnverified || sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_unknown));
+        if (sentence.is_english && !checked.has_wrong_direction && is_open) support_by_passed(sentence, at, *checked.finding);
       }
       check.findings.push_back(std::move(*checked.finding));
     }
@@ -265,7 +222,7 @@ class Checker::State {
 
   // As in "more than 15 minutes late", where a query has `delay > 15`.
   bool is_threshold(const Term& term) const {
-    if (term.stated.bound == 0 && !term.stated.relation) return false;
+    if (term.stated.bound == 0 || term.stated.may_be_change || !term.stated.figure.is_bare) return false;
     const std::string digits = json::write(std::llround(term.stated.figure.value));
     return term.stated.figure.value == std::floor(term.stated.figure.value) &&
            std::ranges::any_of(evaluators_, [&](const Evaluator& each) {
@@ -281,7 +238,7 @@ class Checker::State {
            });
   }
 
-  // A claim that verify_numbers passed supports the figure, unless its label is of other rows.
+  // A claim that verify_numbers passed supports the figure, unless its label is of something else.
   void support_by_passed(const Sentence& sentence, std::size_t at, Finding& finding) const {
     const Stated& stated = sentence[at].stated;
     const int direction = stated.relation && sentence[*stated.relation].sense.sign > 0 ? 1 : 0;
@@ -291,7 +248,7 @@ class Checker::State {
       if (stated.bound != 0 || !(agrees(stated, direction, claim.value) ||
                                  (is_percent && agrees(stated, direction, claim.value * 100))))
         continue;
-      if (names_other_rows(json::text_of(claim.shown.at("label")), sentence)) continue;
+      if (is_of_other(json::text_of(claim.shown.at("label")), sentence, sentence.phrase_at(at).clause)) continue;
       finding = {.start = finding.start,
                  .end = finding.end,
                  .verdict = Verdict::kSupported,
@@ -300,28 +257,30 @@ class Checker::State {
     }
   }
 
-  bool names_other_rows(std::string_view label, const Sentence& sentence) const {
-    const std::vector<Token> tokens = tokens_of(label);
-    const Range own{0, sentence.topic.first};
-    return std::ranges::any_of(reader_.read(tokens, {}, {}, {}), [&](const Term& term) {
-      const auto is_of_kind = [&](const Term& other) { return other.kind == term.kind; };
-      const auto is_same = [&](const Term& other) {
-        return is_of_kind(other) && other.members.data() == term.members.data() &&
-               (other.period.first == term.period.first || other.until);
+  // Whether `words` name rows or columns, and the clause names none of those but others.
+  bool is_of_other(std::string_view words, const Sentence& sentence, std::size_t clause) const {
+    const std::vector<Token> tokens = tokens_of(words);
+    const std::vector<Term> named = reader_.read(tokens, {}, {}, {});
+    const auto differs = [&](auto is_of_kind) {
+      const auto is_shared = [&](const Term& own) {
+        return is_of_kind(own) && std::ranges::any_of(named, [&](const Term& other) {
+          return is_of_kind(other) && (own.kind == Term::Kind::kPeriod ? own.until || own.period.holds(other.period) || other.period.holds(own.period)
+                                       : own.kind == Term::Kind::kLabel ? own.members.data() == other.members.data() : own.stem == other.stem);
+        });
       };
-      return term.is_mention() && sentence.find_if(own, is_of_kind) &&
-             !sentence.find_if(own, is_same);
-    });
+      return std::ranges::any_of(named, is_of_kind) && sentence.find_if(sentence.clauses[clause], is_of_kind) && !sentence.find_if(sentence.clauses[clause], is_shared);
+    };
+    return differs([](const Term& term) { return term.kind == Term::Kind::kLabel; }) ||
+           differs([](const Term& term) { return term.kind == Term::Kind::kPeriod; }) ||
+           differs([](const Term& term) { return term.is_column_word && !term.vocabulary->has(Vocabulary::kVague); });
   }
 
   std::vector<const ResultTable*> tables_;  // Those that are not read yet.
   std::vector<PassedClaim> passed_;
-  CallContext context_;
+  CallContext call_;
   std::deque<Evaluator> evaluators_;
   TermReader reader_;
-  std::vector<Term> heading_;
-  std::vector<Term> topic_;
-  std::vector<std::vector<Term>> header_;
+  Context context_;
 };
 
 Checker::Checker(std::span<const ResultTable* const> tables, std::vector<PassedClaim> passed,

@@ -9,11 +9,12 @@ namespace assay::reports::claims {
 
 // A paragraph, a heading, a card or a table's row. A "|" parts the cells of the last two.
 struct Text {
-  enum class Role : std::uint8_t { kProse, kHeading, kTableHeader, kTableRow };
+  enum class Role : std::uint8_t { kProse, kListItem, kHeading, kTableHeader, kTableRow };
   struct Cited {
     std::size_t start = 0;
     std::size_t end = 0;
     CellPlace cell;  // Its table is null for a figure that assay worked out.
+    std::string operands;  // The columns and rows that such a figure is from, in words.
   };
 
   Role role = Role::kProse;

@@ -23,6 +23,7 @@ struct Tally {
   Axis axis;
   MemberIds met;
   MemberIds unmet;
+  bool lacks_values = false;
   MemberIds named;  // The members that the clause names on the axis.
 };
 
@@ -59,6 +60,13 @@ const Reading& nearest_in_size(std::span<const Reading> readings, double size) {
         reading.quantity.subject.metric, reading.quantity.subject.rows, Slice::Aggregate::kMean});
     return orders_apart(mean.value_or(0) * reading.factor, size);
   });
+}
+
+// Whether the place is among the rows' labels, as a city is among those of its country.
+bool is_there(const Binding& binding, Rows rows, const Axis& axis, std::uint32_t place) {
+  if (binding.dataset.time) rows[*binding.dataset.time] = {};
+  rows[axis.dimension] = {binding.evaluator.members(axis, place)};
+  return !binding.evaluator.select(rows, 1).empty();
 }
 
 class QuantifiedCheck {
@@ -131,9 +139,7 @@ class QuantifiedCheck {
     if (figures.empty()) return all;
     const Readings readings =
         readings_of(check_.bindings, phrase, /*is_for_each=*/true, is_over_time());
-    const bool is_denied =
-        sentence_.has({sentence_.clauses[clause_].first, *phrase.figure}, {kNot}) &&
-        word_.word != "any";
+    const bool is_denied = is_each_denied(sentence_, *phrase.figure);
     for (const Reading& reading : readings.all) {
       if (reading.is_likeliest && reading.names_metric)
         all.push_back({reading, Predicate::Test::kFigures, figures, is_denied});
@@ -211,7 +217,7 @@ class QuantifiedCheck {
     });
     if (first_.kind == Kind::kOnly || (first_.kind == Kind::kStreak && named.size() == 1)) {
       own = {};
-    } else if (span && quantity.lag != Quantity::Lag::kNone &&
+    } else if (span && first_.kind != Kind::kStreak && quantity.lag != Quantity::Lag::kNone &&
                axis.dimension == binding.dataset.time && own.ids.size() > 1) {
       // "Rose every month from March to May" says nothing of the step into March.
       own.ids.erase(own.ids.begin());
@@ -236,6 +242,10 @@ class QuantifiedCheck {
       }
     }
     for (std::uint32_t place = 0; place < states.size(); ++place) {
+      // Nothing is known of all the rows while one has no value. The first periods have no change.
+      const bool lacks_value = states[place] < 0 && quantity.subject.rows[axis->dimension].has(binding.evaluator.members(*axis, place).front()) &&
+                               (quantity.lag == Quantity::Lag::kNone || axis->dimension != binding.dataset.time || !tally.met.empty() || !tally.unmet.empty());
+      tally.lacks_values = tally.lacks_values || (lacks_value && is_there(binding, quantity.subject.rows, *axis, place));
       if (states[place] >= 0) (states[place] == 1 ? tally.met : tally.unmet).push_back(place);
     }
     return tally.met.empty() && tally.unmet.empty() ? std::nullopt
@@ -272,7 +282,7 @@ class QuantifiedCheck {
                                        : std::nullopt);
     const bool is_negated = first_.kind == Kind::kEvery && sentence_[first_.term - 1].is(kNot);
     const bool is_right =
-        first_.kind == Kind::kEvery  ? (is_negated ? !tally.met.empty() : tally.unmet.empty())
+        first_.kind == Kind::kEvery  ? tally.unmet.empty() != is_negated
         : first_.kind == Kind::kNone ? tally.met.empty()
         : first_.kind == Kind::kOnly ? (tally.named.empty() ? count == 1 : members == tally.named)
                                      : is_count_right(binding, tally, count);
@@ -280,6 +290,8 @@ class QuantifiedCheck {
                     .end = word_.end,
                     .verdict = is_right ? Verdict::kSupported : Verdict::kContradicted};
     const std::size_t all = tally.met.size() + tally.unmet.size();
+    if (is_right && tally.lacks_values && first_.kind <= Kind::kOnly && !is_negated)
+      return {.start = word_.start, .end = word_.end, .reason = fmt::format("Only {} have the values that this needs.", all)};
     if (is_right) {
       const auto example =
           binding.evaluator.at(predicate.reading.quantity, tally.axis,

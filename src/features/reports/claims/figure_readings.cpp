@@ -17,6 +17,10 @@ bool is_level_measure(const Measure& measure) {
   return !measure.has(Vocabulary::kChange);
 }
 
+bool is_of_favour(const Term& relation) {
+  return relation.word == "adverse" || relation.word.find("favo") != std::string::npos;
+}
+
 // Lists what one figure may say of one dataset.
 class FigureReader {
  public:
@@ -35,6 +39,7 @@ class FigureReader {
 
   void read() {
     const Figure::Unit unit = stated_.figure.unit;
+    if (sentence_.has(clause_, {kBeyond}) || names_other_member() || (whole() != nullptr && sentence_.has(*whole(), {kMove}))) return;
     if (unit == Figure::Unit::kMultiple) add_ratios();
     if (stated_.may_be_change && !stated_.may_be_level && unit != Figure::Unit::kMultiple)
       add_changes();
@@ -60,6 +65,18 @@ class FigureReader {
  private:
   MeasureFilter suited() const {
     return [this](const Measure& measure) { return suits(sentence_, *phrase_.figure, measure); };
+  }
+
+  // "Central's revenue" is not the total of a result that has regions, but no Central.
+  bool names_other_member() const {
+    const std::size_t labelled = binding_.dataset.dimensions.size() - (binding_.dataset.time ? 1 : 0);
+    if (labelled == 0 || sentence_.find_if({0, clause_.end}, [](const Term& term) { return term.kind == Term::Kind::kLabel; })) return false;
+    return sentence_.find_if(clause_, [&](const Term& term) {
+      const std::size_t at = &term - sentence_.terms.data();
+      const bool is_name = term.is_capital && (term.is_upper || sentence_[at + 1].word == "'s" || (at > 0 && sentence_[at - 1].kind != Term::Kind::kMark));
+      return is_name && term.start != term.end && term.is_unknown() && term.vocabulary->is_of.none() && !binding_.metrics.names().is_matched(at) &&
+             !physical_unit(term.word) && currency_named(term.word).empty() && binding_.dataset.statement.find(term.word) == std::string::npos;
+    }).has_value();
   }
 
   const Phrase* whole() const {
@@ -120,6 +137,7 @@ class FigureReader {
       return (term.sense.sign < 0 && term.is_relation()) ||
              is_one_of(term.stem, {"outflow", "burn", "burnt", "drain"});
     };
+    if (stated_.is_cell) return binding_.measure(metric).is_never_positive ? 0 : 1;
     const bool may_be_negative = sentence_[*phrase_.figure - 1].word == "(" ||
                                  sentence_.find_if(phrase_, is_downward) ||
                                  sentence_[*phrase_.figure + 2].word == "early" ||
@@ -131,6 +149,11 @@ class FigureReader {
     if (sentence_.has(phrase_, {kMedian}))
       return add({{slice.metric, slice.rows, Aggregate::kMedian}}, sign, naming);
     const std::size_t count = readings_.all.size();
+    // A weekly mean is no mean of months.
+    const bool says_length = binding_.dataset.time && binding_.measure(slice.metric).is_additive() && sentence_.find_if(clause_, [&](const Term& term) {
+      const bool is_basis = term.word.ends_with("ly") || is_one_of(sentence_[&term - sentence_.terms.data() - 1].word, {"per", "a", "each"});
+      return is_basis && length_named(term.word) && !term.is_column_word && !term.word.starts_with("year");
+    });
     for (std::size_t at = clause_.first; at < clause_.end; ++at) {
       const auto axis = binding_.rows.axis_named(sentence_[at]);
       if (!axis || slice.rows[axis->dimension].ids.size() == 1 ||
@@ -142,6 +165,7 @@ class FigureReader {
     if (readings_.all.size() > count && slice.rows.size() > 1 &&
         binding_.measure(slice.metric).is_additive() && sentence_.has(clause_, {kPer}))
       return;
+    if (says_length) return;
     add({{slice.metric, slice.rows, Aggregate::kMean}}, sign, naming);
     for (std::size_t at = 0; slice.rows.size() > 1 && at < slice.rows.size(); ++at) {
       if (slice.rows[at].ids.size() != 1)
@@ -152,7 +176,7 @@ class FigureReader {
   // A rate over several rows is the mean of theirs, weighted by what it is a rate of.
   void add_weighted(const Slice& slice, int sign, const Naming& naming) {
     for (std::size_t at = 0;
-         at < binding_.dataset.measures.size() && stated_.figure.digits.size() >= 2; ++at) {
+         at < binding_.dataset.measures.size() && stated_.figure.value >= 10 * stated_.figure.step; ++at) {
       const Measure& weight = binding_.dataset.measures[at];
       if (weight.is_additive() && is_level_measure(weight))
         add({{slice.metric, slice.rows, Aggregate::kWeighted, at}}, sign, naming);
@@ -203,6 +227,8 @@ class FigureReader {
         (stated_.list_size == 0 && phrase_.clause > 0 &&
          sentence_.has(sentence_.clauses[phrase_.clause - 1], {kRange})))
       return add_range_end(slice, sign, naming);
+    const bool lacks_months = time && evaluator_.timeline()->grain() == Period::Length::kMonth && evaluator_.timeline()->size() < 12;
+    if (lacks_months && sentence_.find_if(clause_, [](const Term& term) { return term.is(kTotal) && term.word == "full"; })) return;
     // A LIMIT leaves the total of all rows unknown.
     if (binding_.lacks_rows() && std::ranges::any_of(slice.rows, &Members::is_all)) return;
     const bool is_end =
@@ -218,8 +244,7 @@ class FigureReader {
     }
     if (is_end)
       add_one_of(slice, {*time},
-                 slice.rows[*time].is_all() ? evaluator_.timeline()->size() - 1
-                                            : slice.rows[*time].ids.back(),
+                 slice.rows[*time].last(evaluator_.timeline()->size()),
                  sign, naming);
     if (adds_up) add({slice}, sign, naming);
     if (adds_up && measure.has(Vocabulary::kStock) && time)
@@ -250,6 +275,9 @@ class FigureReader {
     if (!is_level_measure(measure) && !contains(naming.named, slice.metric) &&
         stated_.figure.sign == 0 && sentence_[clause_.first].word != "|")
       return;
+    // Those who were hired are not the headcount.
+    const auto is_flow = [](const Term& term) { return term.is_unknown() && term.word.ends_with("ed") && term.vocabulary->has(Vocabulary::kFlow); };
+    if (measure.has(Vocabulary::kStock) && sentence_.find_if(phrase_, is_flow)) return;
     const int sign = sign_of_level(slice.metric);
     const bool is_one_row =
         evaluator_.select(measure.is_repeated ? evaluator_.rows_used(slice) : slice.rows, 2)
@@ -415,7 +443,8 @@ class FigureReader {
   void add_changes() {
     const bool is_percent = stated_.figure.unit == Figure::Unit::kPercent;
     const auto direction = [&](const Metric& metric) {
-      return stated_.relation ? binding_.direction(relation_.sense, metric) : 0;
+      const int way = stated_.relation ? binding_.direction(relation_.sense, metric) : 0;
+      return way == 0 && stated_.is_cell ? 1 : way;
     };
     const auto add_columns = [&] {
       const Naming naming = binding_.metrics.of(phrase_, any_measure);
@@ -435,11 +464,12 @@ class FigureReader {
       if (has_two_extremes()) add_spread(slice, naming);
       for (Quantity pair : sides.of(slice)) {
         if (is_percent) pair.form = Quantity::Form::kGrowth;
+        // Only income or a cost can be said to be favourable.
+        if (is_of_favour(relation_) && !binding_.measure(pair.subject.metric).has(Vocabulary::kMoney | Vocabulary::kBad)) continue;
         add(pair, direction(pair.subject.metric), naming);
       }
     });
-    if (stated_.relation && !relation_.is(kMove) &&
-        (readings_.all.size() == count || relation_.is(kGap)))
+    if (stated_.relation && !relation_.is(kMove) && !is_of_favour(relation_) && (readings_.all.size() == count || relation_.is(kGap)))
       add_columns();
   }
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "features/reports/claims/binding/contests.h"
 #include "features/reports/claims/binding/sides.h"
+#include "features/reports/claims/quantifier.h"
 
 namespace assay::reports::claims {
 namespace {
@@ -96,11 +97,7 @@ class PredicateFinder {
     if (word_.is(kEqual) && quantity.form == Quantity::Form::kDifference)
       predicate.reading.quantity.form = Quantity::Form::kGrowth;
     predicate.is_guess = is_guess_;
-    predicate.is_denied =
-        sentence_.has({clause_.first, at_}, {kNot}) &&
-        !sentence_.find_if(clause_, [](const Term& term) { return term.word == "any"; });
-    if (!is_for_each_ && sentence_.has({clause_.first, at_}, {kNo, kNever}))
-      predicate.is_denied = true;
+    predicate.is_denied = is_for_each_ ? is_each_denied(sentence_, at_) : sentence_.is_denied(at_);
     if (direction != 0 || word_.is(kEqual)) all_.push_back(std::move(predicate));
   }
 

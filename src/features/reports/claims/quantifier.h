@@ -22,6 +22,10 @@ struct Quantifier {
 // The clause's quantifiers, with one that counts first.
 std::vector<Quantifier> quantifiers_of(const Sentence& sentence, std::size_t clause);
 
+// Whether the term is denied of each row. The "not" of "not every" and of "not in any" is the
+// quantifier's own.
+bool is_each_denied(const Sentence& sentence, std::size_t term);
+
 // Whether a quantifier with this for its noun ranges over periods.
 bool is_about_time(const Term& noun);
 

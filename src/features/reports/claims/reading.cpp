@@ -34,6 +34,8 @@ double slack_of(const Stated& stated) {
                             : std::min(2.5, figure.value * 0.07);
   const double step = round_step(figure);
   const bool has_decimals = figure.step < 1 || std::fmod(std::log10(figure.step) + 0.01, 3) > 0.5;
+  // "180 basis points" may be rounded to tens.
+  if (figure.unit == FigureUnit::kPoints && figure.digits.size() >= 2 && figure.step <= 0.01 && figure.value >= 1) return step / 2;
   // A bare 0 means none.
   if (figure.value == 0 && !stated.is_hedged) return has_decimals ? figure.step / 2 : 0;
   if (stated.is_hedged) {
@@ -41,7 +43,7 @@ double slack_of(const Stated& stated) {
     const double rough = has_decimals   ? figure.step
                          : ends_in_five ? std::min(step * 2.5, std::max(step, figure.value * 0.04))
                                         : step;
-    return std::max(figure.step / 2, std::min(rough, figure.value * 0.1));
+    return std::max(figure.step / 2, std::min(rough, figure.value * (figure.value / step >= 9.5 ? 0.05 : 0.1)));
   }
   // Zeros at the end may stand for digits that were rounded away.
   return (!has_decimals && figure.value >= 1000 && figure.value / step >= 9.5 ? step
@@ -101,6 +103,8 @@ bool is_other_currency(const Figure& figure, const Measure& measure) {
 
 bool agrees(const Stated& stated, int direction, double value) {
   const Figure& figure = stated.figure;
+  // "Beat it by -5" did not beat it.
+  if (!std::isfinite(value) || (figure.sign < 0 && direction > 0 && !stated.may_be_level)) return false;
   const bool is_level = !stated.may_be_change || !stated.relation;
   if (figure.sign != 0 && !(is_level && stated.bound != 0)) direction = figure.sign;
   const double size = direction == 0 ? std::abs(value) : value * direction;
@@ -115,6 +119,34 @@ bool agrees(const Stated& stated, int direction, double value) {
   if (stated.side != 0 && miss * stated.side < -std::min(figure.step / 20, figure.value / 1000))
     return false;
   return std::abs(miss) <= slack_of(stated) + noise && (size >= 0 || figure.value == 0);
+}
+
+std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause,
+                                  const Quantity& quantity) {
+  std::vector<Quantity> all = {quantity};
+  for (std::size_t at = 0; at < quantity.subject.rows.size(); ++at) {
+    const Members& own = quantity.subject.rows[at];
+    const bool is_time = at == binding.dataset.time;
+    const Members& other = quantity.form == Quantity::Form::kValue ? own : quantity.base.rows[at];
+    const bool is_base = own.ids.size() < 2 && !is_time && other != own;
+    const Members& list = is_base ? other : own;
+    if ((binding.sentence.has(clause, {Cue::kTotal}) && quantity.lag == Quantity::Lag::kNone) ||
+        list.ids.size() < 2 || list.are_excluded ||
+        (is_time && quantity.lag == Quantity::Lag::kNone && other != own))
+      continue;
+    if (is_time && quantity.lag == Quantity::Lag::kNone && !binding.sentence.has(clause, {Cue::kAnd}))
+      continue;
+    std::vector<Quantity> split;
+    for (const Quantity& whole : all) {
+      for (const std::uint32_t member : list.ids) {
+        std::optional<Quantity> part = is_base ? whole : binding.evaluator.at(whole, {at}, member);
+        if (is_base) part->base.rows[at].ids = {member};
+        if (part && split.size() < 100) split.push_back(std::move(*part));
+      }
+    }
+    all = std::move(split);
+  }
+  return all;
 }
 
 double orders_apart(double first, double second) {
@@ -163,8 +195,8 @@ bool suits(const Sentence& sentence, std::size_t term, const Measure& measure) {
       return !is_other_currency(figure, measure) && !measure.physical &&
              (measure.unit == MeasureUnit::kMoney || measure.unit == MeasureUnit::kUnknown ||
               (measure.unit == MeasureUnit::kFraction && !measure.has(Vocabulary::kRate)));
-    case FigureUnit::kPoints:
-    case FigureUnit::kMultiple: return measure.unit != MeasureUnit::kMoney;
+    case FigureUnit::kPoints: return measure.unit != MeasureUnit::kMoney;
+    case FigureUnit::kMultiple: return measure.unit != MeasureUnit::kMoney && !measure.is_whole;
     default: break;
   }
   if (unit && measure.physical) return unit->family == measure.physical->family;

@@ -52,35 +52,6 @@ bool check_stated_ends(SentenceCheck& check, std::size_t clause, std::size_t rel
   return true;
 }
 
-// One quantity for each row of a list: "North and South grew" is said of both.
-std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause,
-                                  const Quantity& quantity) {
-  std::vector<Quantity> all = {quantity};
-  for (std::size_t at = 0; at < quantity.subject.rows.size(); ++at) {
-    const Members& own = quantity.subject.rows[at];
-    const bool is_time = at == binding.dataset.time;
-    const Members& other = quantity.form == Quantity::Form::kValue ? own : quantity.base.rows[at];
-    const bool is_base = own.ids.size() < 2 && !is_time && other != own;
-    const Members& list = is_base ? other : own;
-    if ((binding.sentence.has(clause, {kTotal}) && quantity.lag == Quantity::Lag::kNone) ||
-        list.ids.size() < 2 || list.are_excluded ||
-        (is_time && quantity.lag == Quantity::Lag::kNone && other != own))
-      continue;
-    if (is_time && quantity.lag == Quantity::Lag::kNone && !binding.sentence.has(clause, {kAnd}))
-      continue;
-    std::vector<Quantity> split;
-    for (const Quantity& whole : all) {
-      for (const std::uint32_t member : list.ids) {
-        std::optional<Quantity> part = is_base ? whole : binding.evaluator.at(whole, {at}, member);
-        if (is_base) part->base.rows[at].ids = {member};
-        if (part && split.size() < 100) split.push_back(std::move(*part));
-      }
-    }
-    all = std::move(split);
-  }
-  return all;
-}
-
 Finding refutation(const Term& word, const Predicate& predicate, const Quantity& quantity,
                    double value) {
   const Binding& binding = *predicate.reading.binding;
@@ -111,6 +82,7 @@ std::optional<Finding> test(const Term& word, const Clause& clause, const Predic
     if (!predicate.holds(*value)) return refutation(word, predicate, quantity, *value);
   }
   if (all.empty()) return std::nullopt;
+  if (auto earlier = held_earlier(word, binding, all.front(), std::bind_front(&Predicate::holds, &predicate))) return earlier;
   Finding finding{.start = word.start,
                   .end = word.end,
                   .verdict = Verdict::kSupported,
@@ -193,11 +165,15 @@ void leave_unverified(SentenceCheck& check, std::size_t clause, std::size_t term
       {.start = sentence[term].start,
        .end = sentence[term].end,
        .reason = is_absent ? "No cited result has a column for what the sentence measures."
-                           : "No cited result has all the rows that this compares."});
+                           : sentence[term].is(kBeyond) ? "A change in a rate of growth is not worked out here. Give the two rates." : "No cited result has all the rows that this compares."});
 }
 
 void check_relation(SentenceCheck& check, std::size_t clause) {
   const Sentence& sentence = check.sentence;
+  if (const auto word = sentence.find(sentence.clauses[clause], {kBeyond})) {
+    if (!sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_value))) leave_unverified(check, clause, *word);
+    return;
+  }
   const auto relation = relation_of(sentence, clause);
   if (!relation || check_stated_ends(check, clause, *relation) || is_measured(check, *relation))
     return;

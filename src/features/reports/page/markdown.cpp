@@ -148,6 +148,8 @@ std::string_view text_or_empty(const char* text) {
   return text == nullptr ? "" : text;
 }
 
+using Role = claims::Text::Role;
+
 class Writer {
  public:
   Writer(Sheet& sheet, Blocks& blocks, const Lifted& lifted,
@@ -169,12 +171,16 @@ class Writer {
     return lifted_.restore(text_or_empty(cmark_node_get_literal(node)));
   }
 
-  void wrap(std::string_view tag, cmark_node* node, int depth, bool is_passage = false) {
-    if (is_passage) sheet_.end_passage();
+  void wrap(std::string_view tag, cmark_node* node, int depth) {
     sheet_.markup(fmt::format("<{}>", tag));
     children(node, depth);
     sheet_.markup(fmt::format("</{}>", tag.substr(0, tag.find(' '))));
-    if (is_passage) sheet_.end_passage();
+    }
+
+  void passage(std::string_view tag, cmark_node* node, int depth, Role role) {
+    sheet_.end_passage(role);
+    wrap(tag, node, depth);
+    sheet_.end_passage();
   }
 
   void text(std::string_view words) {
@@ -236,8 +242,7 @@ class Writer {
     for (cmark_node* row = cmark_node_first_child(node); row != nullptr;
          row = cmark_node_next(row)) {
       const bool is_header = row == cmark_node_first_child(node);
-      sheet_.end_passage(is_header ? claims::Text::Role::kTableHeader
-                                   : claims::Text::Role::kTableRow);
+      sheet_.end_passage(is_header ? Role::kTableHeader : Role::kTableRow);
       sheet_.markup(is_header ? "<thead><tr>" : "<tr>");
       std::size_t at = 0;
       for (cmark_node* cell = cmark_node_first_child(row); cell != nullptr;
@@ -274,7 +279,8 @@ class Writer {
     cmark_node* list = cmark_node_parent(cmark_node_parent(node));
     const bool is_tight = list != nullptr && cmark_node_get_type(list) == CMARK_NODE_LIST &&
                           cmark_node_get_list_tight(list) != 0;
-    wrap(is_tight ? "span" : "p", node, depth, /*is_passage=*/true);
+    const bool is_item = cmark_node_get_type(cmark_node_parent(node)) == CMARK_NODE_ITEM;
+    passage(is_tight ? "span" : "p", node, depth, is_item ? Role::kListItem : Role::kProse);
   }
 
   void write(cmark_node* node, int depth) {
@@ -295,9 +301,7 @@ class Writer {
       case CMARK_NODE_PARAGRAPH: return paragraph(node, depth);
       // The title is the page's one h1.
       case CMARK_NODE_HEADING:
-        sheet_.end_passage(claims::Text::Role::kHeading);
-        wrap(fmt::format("h{}", std::max(2, cmark_node_get_heading_level(node))), node, depth);
-        return sheet_.end_passage();
+        return passage(fmt::format("h{}", std::max(2, cmark_node_get_heading_level(node))), node, depth, Role::kHeading);
       case CMARK_NODE_BLOCK_QUOTE: return wrap("blockquote", node, depth);
       case CMARK_NODE_LIST:
         return wrap(cmark_node_get_list_type(node) == CMARK_BULLET_LIST

@@ -36,11 +36,20 @@ json::Object supported_figure(const Finding& finding, std::string_view text) {
   return figure;
 }
 
+std::string operands_of(const json::Object& figure) {
+  std::string words;
+  if (const json::Array* operands = json::member(figure, "operands").if_array()) {
+    for (const json::Value& operand : *operands)
+      words += fmt::format("{} | {} | ", json::text_of(json::member(operand, "column")), json::text_of(json::member(operand, "label")));
+  }
+  return words;
+}
+
 claims::Text text_of_passage(const Passage& passage) {
   claims::Text text{passage.role};
   for (const Run& run : passage.runs) {
     if (run.kind == Run::Kind::kCited)
-      text.cited.push_back({text.words.size(), text.words.size() + run.text.size(), run.cell});
+      text.cited.push_back({text.words.size(), text.words.size() + run.text.size(), run.cell, operands_of(run.figure)});
     if (run.kind != Run::Kind::kMarkup) text.words += run.text;
   }
   return text;

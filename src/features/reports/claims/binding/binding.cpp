@@ -8,7 +8,7 @@ namespace assay::reports::claims {
 namespace {
 
 bool covers_label(const Binding& binding, std::size_t at) {
-  const Term& term = binding.sentence[at];
+  const Term& term = binding.sentence.terms[at];
   if (binding.rows.dimension_of(term) || binding.metrics.names().is_matched(at)) return true;
   const MemberRef& member = term.members.front();
   if (member.dataset->table == binding.dataset.table) return false;
@@ -55,13 +55,16 @@ bool covers_period(std::span<const Binding> bindings, const Binding& binding, co
 std::vector<const Binding*> covering(std::span<const Binding> bindings, Range range) {
   std::vector<const Binding*> found;
   for (const Binding& binding : bindings) {
-    bool covers = true;
-    for (std::size_t at = range.first; covers && at < range.end; ++at) {
-      const Term& term = binding.sentence[at];
-      if (term.kind == Term::Kind::kLabel) covers = covers_label(binding, at);
-      if (term.kind == Term::Kind::kPeriod) covers = covers_period(bindings, binding, term);
-    }
-    if (covers) found.push_back(&binding);
+    const Sentence& sentence = binding.sentence;
+    const auto is_uncovered = [&](const Term& term) {
+      if (term.kind == Term::Kind::kLabel) return !covers_label(binding, &term - sentence.terms.data());
+      return term.kind == Term::Kind::kPeriod && !covers_period(bindings, binding, term);
+    };
+    const auto binds = [&](const Term& term) {
+      return !sentence.find_if({0, sentence.topic.first}, [&](const Term& own) { return own.kind == term.kind; }) &&
+             !sentence.widens(sentence.phrase_at(range.first).clause) && is_uncovered(term);
+    };
+    if (!sentence.find_if(range, is_uncovered) && !sentence.find_if(sentence.setting, binds)) found.push_back(&binding);
   }
   return found;
 }

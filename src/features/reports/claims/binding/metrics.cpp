@@ -19,6 +19,8 @@ constexpr auto kUsualFormulas = std::to_array<UsualFormula>({
     {"margin", "profit", Form::kRatio, "revenu"},
     {"margin", "revenu", Form::kMargin, "cost"},
     {"profit", "revenu", Form::kDifference, "cost"},
+    {"loss", "revenu", Form::kDifference, "cost"},
+    {"valu", "revenu", Form::kRatio, "order"},
     {"aov", "revenu", Form::kRatio, "order"},
     {"basket", "revenu", Form::kRatio, "order"},
     {"roa", "revenu", Form::kRatio, "cost"},
@@ -195,8 +197,10 @@ std::vector<Metric> MetricFinder::by_formula(Range range) const {
         sentence_.find_if(range, [&](const Term& term) { return term.stem == formula.word; });
     if (!word || names_.is_matched(*word)) continue;
     const std::string& kind = sentence_[*word - 1].word;
+    if ((formula.word == "valu" && kind != "order") || (formula.word == "loss" && !names_.hinted({*word, *word + 1}, any_measure).empty())) continue;
     const auto first = of_topic(formula.first, kind);
-    const bool is_gross = kind == "gross" && formula.second == "cost" && of_topic("cog", kind);
+    // Revenue less the cost of goods is gross profit, and no other kind.
+    const bool is_gross = formula.second == "cost" && of_topic("cog", kind) && (kind == "gross" || (!of_topic("cost", kind) && !is_one_of(kind, {"net", "operating"})));
     if (const auto second =
             first ? of_topic(is_gross ? "cog" : formula.second, kind) : std::nullopt)
       return {{*first, formula.form, *second}};
@@ -326,6 +330,7 @@ Naming MetricFinder::of(const Phrase& phrase, const MeasureFilter& allows) const
                              ? named({last + 1, last + 2}, allows)
                              : std::vector<Metric>()};
   if (naming.named.empty()) naming.named = named(phrase, allows);
+  if (last > phrase.figure) add_metrics(named({last + 1, sentence_.phrase_at(last).end}, allows), naming.named);
   naming.is_own = !naming.named.empty();
   if (!naming.is_own) {
     naming.is_absent = absent_in(phrase) != 0 && names_.named(phrase, any_measure).empty();

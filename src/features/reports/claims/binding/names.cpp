@@ -141,6 +141,15 @@ std::vector<std::size_t> NameMatcher::named(Range range, const MeasureFilter& al
     if (!allows(dataset_.measures[measure])) continue;
     if (Match own = best_match(measure, range); own.telling > 0) matches.push_back(std::move(own));
   }
+  // A budget or a forecast is meant only where it is named.
+  const auto is_unnamed_baseline = [&](const Match& own) {
+    return dataset_.measures[own.measure].is_baseline() &&
+           std::ranges::none_of(own.terms, [&](std::size_t term) {
+             return sentence_.terms[term].vocabulary->has(Vocabulary::kPlan | Vocabulary::kPrior);
+           });
+  };
+  if (!std::ranges::all_of(matches, is_unnamed_baseline))
+    std::erase_if(matches, is_unnamed_baseline);
   const Range before{0, range.first >= sentence_.topic.first
                             ? range.end
                             : sentence_.clauses[sentence_.phrase_at(range.first).clause].end};
@@ -189,15 +198,6 @@ std::vector<std::size_t> NameMatcher::refine(std::vector<Match> matches, Range r
          dataset_.measures[matches[at + 1].measure].unit == Measure::Unit::kMoney))
       matches.erase(matches.begin() + static_cast<std::ptrdiff_t>(at));
   }
-  // A budget or a forecast is meant only where it is named.
-  const auto is_unnamed_baseline = [&](const Match& own) {
-    return dataset_.measures[own.measure].is_baseline() &&
-           std::ranges::none_of(own.terms, [&](std::size_t term) {
-             return sentence_.terms[term].vocabulary->has(Vocabulary::kPlan | Vocabulary::kPrior);
-           });
-  };
-  if (!std::ranges::all_of(matches, is_unnamed_baseline))
-    std::erase_if(matches, is_unnamed_baseline);
   // A net outflow is not `cash_out`.
   const auto is_net = [&](const Match& own) { return sentence_.terms[own.terms.front()].word == "net"; };
   if (std::ranges::any_of(matches, is_net))
@@ -229,7 +229,7 @@ std::vector<std::size_t> NameMatcher::refine(std::vector<Match> matches, Range r
   // In "tickets took longer", the tickets are not what is measured.
   const auto adjective = sentence_.find(range, {Cue::kCompare, Cue::kExtreme});
   const std::vector<std::size_t> qualities =
-      adjective ? hinted({*adjective, *adjective + 1},
+      adjective ? hinted({*adjective, *adjective + (is_one_of(sentence_[*adjective].word, {"more", "most", "less", "least"}) ? 2 : 1)},
                          [&](const Measure& measure) {
                            return allows(measure) &&
                                   (!measure.is_additive() || measure.has(Vocabulary::kDuration));
@@ -250,8 +250,7 @@ int NameMatcher::strength(Range range) const {
 
 std::vector<std::size_t> NameMatcher::hinted(Range range, const MeasureFilter& allows) const {
   Topics hints;
-  for (std::size_t at = range.first; at < range.end; ++at)
-    hints |= sentence_.terms[at].vocabulary->suggests;
+  for (std::size_t at = range.first; at < std::min(range.end, sentence_.terms.size()); ++at) hints |= sentence_.terms[at].vocabulary->suggests;
   std::vector<std::size_t> measures;
   for (std::size_t at = 0; at < dataset_.measures.size(); ++at) {
     const Measure& measure = dataset_.measures[at];

@@ -258,6 +258,16 @@ void RowFinder::follow_relative_words(const Phrase& phrase, const Rows& own, Row
   if (!moved.empty()) time.ids = std::move(moved);
 }
 
+void RowFinder::extend_to_date(const Phrase& phrase, Rows& rows) const {
+  if (!dataset_.time || !sentence_.has(sentence_.clauses[phrase.clause], {kToDate})) return;
+  const Timeline& timeline = *evaluator_.timeline();
+  MemberIds& time = rows[*dataset_.time].ids;
+  const std::uint32_t last = time.empty() ? timeline.size() - 1 : time.back();
+  for (const MemberIds& year : timeline.groups(Period::Length::kYear)) {
+    if (contains(year, last)) time = members_between(year.front(), last);
+  }
+}
+
 // "Ended the year at" speaks of the last period, and "began at" of the first.
 void RowFinder::add_ends(const Phrase& phrase, std::vector<Rows>& all) const {
   const auto word = sentence_.find_if(phrase, [&](const Term& term) {
@@ -265,7 +275,7 @@ void RowFinder::add_ends(const Phrase& phrase, std::vector<Rows>& all) const {
            (term.is(kLatest) &&
             is_one_of(term.word, {"now", "currently", "current", "today", "latest", "most"}));
   });
-  if (!dataset_.time || !word || all.empty()) return;
+  if (!dataset_.time || !word || all.empty() || sentence_.has(sentence_.clauses[phrase.clause], {kToDate})) return;
   Rows rows = all.front();
   Members& time = rows[*dataset_.time];
   if (time.is_all()) time.ids = {0, evaluator_.timeline()->size() - 1};
@@ -277,6 +287,12 @@ std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own)
   const Stated* listed = phrase.figure ? &sentence_[*phrase.figure].stated : nullptr;
   Rows rows = own;
   Rows in_clause = own;
+  // The rows that a list of values is "respectively" of may be named in several earlier phrases.
+  const Rows each = (listed != nullptr && listed->list_size > 1 ? named({0, *phrase.figure}, listed) : std::nullopt).value_or(own);
+  const Rows every = (listed != nullptr && listed->list_size > 1 ? named({0, *phrase.figure}) : std::nullopt).value_or(own);
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (rows[at].is_all() && each[at] != every[at]) in_clause[at] = rows[at] = each[at];
+  }
   std::vector<const Phrase*> sources = sentence_.subjects_around(phrase);
   if (&phrase != &sentence_.phrases.back() && (&phrase + 1)->role == Phrase::Role::kWhole)
     sources.insert(
@@ -305,11 +321,15 @@ std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own)
                           [](const Term& term) { return term.kind == Term::Kind::kLabel; }))
       rows[*dataset_.time] = (*other)[*dataset_.time];
   }
+  extend_to_date(phrase, rows);
+  const Rows unbound = rows;
+  const bool widens = sentence_.widens(phrase.clause);
+  if (!inherit(sentence_.refers_back ? sentence_.topic : sentence_.setting, nullptr, rows) && !widens) return {};
   const Rows followed = rows;
-  if (sentence_.refers_back) inherit(sentence_.topic, nullptr, rows);
   follow_relative_words(phrase, own, rows);
   std::vector<Rows> all = {rows};
   add_new(followed, all);
+  if (widens || sentence_.has(sentence_.clauses[phrase.clause], {kExtreme})) add_new(unbound, all);
   Rows later = rows;
   for (const Phrase* other : sentence_.later_subjects(phrase)) inherit(*other, listed, later);
   add_new(later, all);

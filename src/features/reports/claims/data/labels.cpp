@@ -102,6 +102,8 @@ bool LabelIndex::is_meant(Tokens tokens, std::size_t at, const Entry& entry) {
       singular(std::string(word_at(tokens, word_at(tokens, at + 1) == "-" ? at + 2 : at + 1)));
   if (token.is_figure) return false;
   if (is_a_noun(*first.dataset, next) && token.word != "a") return true;
+  // "People" is not People Ops, unless it is written so.
+  if (entry.is_part && !token.is_capital && is_one_of(word, {"people", "customer", "service", "product", "general", "business"})) return false;
   if (has_sense(token.word)) {
     const std::string& label = first.dataset->dimensions[first.dimension].labels[first.member];
     if (label == token.word && !search::is_filler(label)) return true;

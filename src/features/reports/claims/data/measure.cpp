@@ -11,13 +11,6 @@
 namespace assay::reports::claims {
 namespace {
 
-double scale_named(std::string_view word) {
-  if (is_one_of(word, {"k", "thousand", "thousands", "000s"})) return 1e3;
-  if (is_one_of(word, {"m", "mm", "mn", "mio", "million", "millions", "musd", "meur"})) return 1e6;
-  if (is_one_of(word, {"bn", "billion", "billions"})) return 1e9;
-  return is_one_of(word, {"cents", "pence"}) ? 0.01 : 1;
-}
-
 NameWord name_word(const std::string& text, std::string stem) {
   NameWord word{text, std::move(stem)};
   word.vocabulary = &vocabulary_of(word.stem);
@@ -58,7 +51,7 @@ Measure::Unit unit_of(Measure& measure, const ColumnMeaning& meaning) {
       (!is_whole && most <= 1000 && !measure.has(Vocabulary::kCount | Vocabulary::kAverage)) ||
       (!is_whole && most <= 100 && measure.has_word({"avg", "average"})) ||
       (most <= 1000 && measure.has(Vocabulary::kChange)) ||
-      (measure.names.front().size() <= 1 && measure.has_word({"value", "actual", "target"}));
+      (measure.names.front().size() <= 1 && measure.has_word({"value"}));
   if (measure.has_word({"pct", "percent", "percentage", "pp"})) return most <= 1 ? kRate : kPercent;
   if (!measure.currency.empty()) return kMoney;
   const bool says_rate = measure.has(Vocabulary::kRate) && !measure.has_word({"per"});
@@ -106,6 +99,13 @@ void settle_traits(Measure& measure) {
 }
 
 }  // namespace
+
+double scale_named(std::string_view word) {
+  if (is_one_of(word, {"k", "thousand", "thousands", "000s", "000"})) return 1e3;
+  if (is_one_of(word, {"m", "mm", "mn", "mio", "million", "millions", "musd", "meur"})) return 1e6;
+  if (is_one_of(word, {"bn", "billion", "billions"})) return 1e9;
+  return is_one_of(word, {"cents", "pence"}) ? 0.01 : 1;
+}
 
 ColumnName read_column_name(std::string_view name, bool may_hold_period) {
   const std::vector<Token> all = tokens_of(spaced_name(name));

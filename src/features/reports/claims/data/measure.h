@@ -24,6 +24,9 @@ struct ColumnName {
 };
 ColumnName read_column_name(std::string_view name, bool may_hold_period = true);
 
+// 1000 for "k" or "thousands". It is 1 for a word that is no scale.
+double scale_named(std::string_view word);
+
 // A column of numbers, or several that hold one thing for different periods.
 struct Measure {
   enum class Unit : std::uint8_t {

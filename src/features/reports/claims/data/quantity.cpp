@@ -72,17 +72,14 @@ Rows Evaluator::rows_used(const Slice& slice) const {
   Rows rows = slice.rows;
   const Measure& measure = dataset_.measures[slice.metric.measure];
   const auto keep_last = [&](std::size_t dimension) {
-    Members& own = rows[dimension];
-    if (!own.are_excluded)
-      own.ids = {own.is_all()
-                     ? static_cast<std::uint32_t>(dataset_.dimensions[dimension].size() - 1)
-                     : own.ids.back()};
+    rows[dimension] = {{rows[dimension].last(dataset_.dimensions[dimension].size())}};
   };
   const bool is_stock = measure.has(Vocabulary::kStock) && measure.is_additive() &&
                         slice.aggregate == Slice::Aggregate::kOwn;
   const bool is_per_repeated = slice.metric.form == Metric::Form::kRatio &&
                                dataset_.measures[slice.metric.other].is_repeated;
-  if (is_stock && dataset_.time) keep_last(*dataset_.time);
+  // A date of each label's own, such as an event's, is no series.
+  if (is_stock && dataset_.time && (rows.size() == 1 || timeline_->size() < dataset_.size())) keep_last(*dataset_.time);
   if (measure.is_repeated || (is_per_repeated && dataset_.block_dimension == dataset_.time))
     keep_last(dataset_.block_dimension);
   return rows;
@@ -148,7 +145,8 @@ std::optional<double> Evaluator::value(const Slice& slice) const {
   if (dataset_.is_truncated && !std::ranges::all_of(slice.rows, is_single)) return std::nullopt;
   if (const auto known = values_.find(slice); known != values_.end()) return known->second;
   const MemberIds rows = select(rows_used(slice));
-  const std::optional<double> found = work_out(slice, rows);
+  std::optional<double> found = work_out(slice, rows);
+  if (found && !std::isfinite(*found)) found.reset();
   if (rows.size() >= kWorthKeeping) values_.emplace(slice, found);
   return found;
 }

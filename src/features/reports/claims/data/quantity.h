@@ -13,6 +13,12 @@ struct Members {
   bool has(std::uint32_t member) const {
     return is_all() || std::ranges::binary_search(ids, member) != are_excluded;
   }
+  // The last of them, in a dimension of `size` members.
+  std::uint32_t last(std::size_t size) const {
+    auto member = static_cast<std::uint32_t>(are_excluded || is_all() ? size - 1 : ids.back());
+    while (member > 0 && !has(member)) --member;
+    return member;
+  }
   auto operator<=>(const Members&) const = default;
 
   MemberIds ids;  // In order. None means all.

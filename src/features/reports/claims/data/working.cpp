@@ -52,6 +52,7 @@ std::string describe_slice(const Evaluator& evaluator, const Slice& slice) {
     text = fmt::format("the margin of {} over {}", text, other);
   if (metric.form == Metric::Form::kPlain && evaluator.select(rows, 2).size() > 1)
     text = fmt::format("the {} of {}", function_of(dataset, slice), text);
+  if (slice.aggregate == Slice::Aggregate::kWeighted) text += ", weighted by " + dataset.measures[slice.over].title + ",";
   const std::string where = describe(dataset, rows);
   return where.empty() ? text : text + " for " + where;
 }
@@ -71,7 +72,8 @@ class FormulaWriter {
       whole.rows[metric.other] = {};
       return fmt::format("({} / {})", own, write_measure(metric.measure, whole));
     }
-    const std::string other = write_measure(metric.other, slice);
+    own = scaled(own, metric.measure);
+    const std::string other = scaled(write_measure(metric.other, slice), metric.other);
     if (metric.form == Metric::Form::kMargin) return fmt::format("(({0} - {1}) / {0})", own, other);
     if (metric.form != Metric::Form::kProduct)
       return fmt::format("({} {} {})", own, metric.form == Metric::Form::kRatio ? '/' : '-', other);
@@ -83,6 +85,11 @@ class FormulaWriter {
   json::Array take_operands() { return std::move(operands_); }
 
  private:
+  std::string scaled(const std::string& formula, std::size_t measure) const {
+    const double scale = dataset_.measures[measure].scale;
+    return scale == 1 ? formula : fmt::format("({} * {})", formula, scale);
+  }
+
   std::string add(json::Object operand) {
     const std::size_t count = operands_.size();
     std::string name =

@@ -65,7 +65,7 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
     {{kCompare, 1, kTakesObject | kJudges},
      "beat~ beaten outperform~ outrank~ outscore~ outdid outdo"},
     {{kCompare, 1, kTakesObject | kOfRace},
-     "ahead_of ahead overtake~ overtook overtaken edge~_out edge~_past"},
+     "ahead_of ahead edge~_out edge~_past"},
     {{kCompare, -1, kTakesObject | kOfRace}, "behind trail~ lag~ lag~_behind"},
     {{kCompare, -1, kTakesObject | kJudges}, "underperform~"},
     {{kCompare, -1, kTakesObject | kJudges | kOfPlan}, "miss~ short fell_short shortfall~"},
@@ -102,6 +102,12 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
      "trough~ bottomed bottomed_out low_point a_low its_low their_low record_low new_low"},
     {{kSign, 1}, "positive profitable in_the_black surplus"},
     {{kSign, -1}, "negative unprofitable in_the_red deficit loss loss_making lost_money minus"},
+    {{kCompare, 1, kTakesObject | kOfRace | kOfStart}, "overtake~ overtook overtaken"},
+    {{kCompare, 1, kJudges | kOfPlan}, "favourable favorable"},
+    {{kCompare, -1, kJudges | kOfPlan}, "unfavourable unfavorable adverse"},
+    {{kCompare, -1, kOfSpeed}, "more_slowly"},
+    {{kBeyond}, "accelerate~ decelerate~ slowed slowing slows slowdown annualised annualized run_rate compound compounded cagr like_for_like seasonally inflation_adjusted constant_currency"},
+    {{kToDate}, "year_to_date ytd so_far_this_year"},
     {{kRank}, "rank~ place placed places position spot"},
     {{kFollowedBy}, "followed_by followed_closely_by"},
 
@@ -110,7 +116,7 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
      "aggregate "
      "collectively jointly between_them add~_up add~_up_to as_a_whole blended company_wide "
      "companywide "
-     "full_year whole entire all_told year_to_date ytd across wide"},
+     "full_year whole entire all_told across wide"},
     {{kMean}, "average~ avg mean typical typically"},
     {{kMedian}, "median"},
     {{kShare},
@@ -165,7 +171,7 @@ constexpr auto kCueEntries = std::to_array<CueEntry>({
      "preceding_year last_year on_the_year year_to_year"},
     {{kStart}, "start~ begin~ began opened opening outset"},
     {{kEnd}, "end~ closed closing finish~ exit~"},
-    {{kThroughout}, "the_period the_year the_window the_span over_time the_course"},
+    {{kThroughout}, "the_period the_half the_year the_window the_span over_time the_course"},
 
     {{kArticle}, "the a an our this any"},
     {{kPronoun}, "it its they their them that"},

@@ -20,6 +20,7 @@ enum class Cue : std::uint8_t {
   kSign,
   kRank,
   kFollowedBy,
+  kBeyond,  // It makes a claim that is not worked out here, as "annualised" does.
   // How rows are brought together.
   kTotal,
   kMean,
@@ -52,6 +53,7 @@ enum class Cue : std::uint8_t {
   kStart,
   kEnd,
   kThroughout,
+  kToDate,
   // Grammar.
   kArticle,
   kPronoun,
@@ -87,6 +89,7 @@ struct Sense {
     kOfSpeed = 1U << 7U,      // More of a move, but less of a duration.
     kOfSize = 1U << 8U,       // It tells a size, and so no direction: "the steepest fall".
     kOfRace = 1U << 9U,       // Ahead is more of an amount, but better for a rate.
+    kOfStart = 1U << 10U,  // It says that the same was not so before, as "overtook" does.
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }

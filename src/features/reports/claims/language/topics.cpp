@@ -51,7 +51,7 @@ constexpr auto kTopicEntries = std::to_array<TopicEntry>({
     {0, "end closing finish", ""},
     {kCount, "order purchase transaction txn payment", "sale busiest busier volume"},
     {kCount | kStock, "customer client account subscriber member user holder", "base"},
-    {kCount | kStock, "headcount employee staff workforce fte worker",
+    {kCount | kStock, "headcount head employee staff workforce fte worker",
      "people employ team size strong"},
     {kCount, "visit visitor session traffic footfall attendance",
      "busiest busier quietest quieter people"},

@@ -58,9 +58,10 @@ void settle_from_before(const Sentence& sentence, const Phrase& phrase, Stated& 
   }
   if (is_end_point(sentence, phrase)) return;
   // As in "the biggest fall came in March, at 14.7%".
-  if (!relation && phrase.clause > 0 &&
-      !sentence.find_if({clause.first, *phrase.figure},
-                        [](const Term& term) { return term.is_mention(); }))
+  // The same goes for "North added 5, East 7".
+  const bool has_own_words = sentence.find_if({clause.first, *phrase.figure}, [](const Term& term) { return term.is_any({kVerb, kReach}) || term.is_unknown() || term.is_column_word; }) &&
+                             sentence.find_if({clause.first, *phrase.figure}, std::mem_fn(&Term::is_mention));
+  if (!relation && phrase.clause > 0 && !has_own_words)
     relation = sentence.find_if(sentence.clauses[phrase.clause - 1], tells_of_change);
   if (!relation) return;
   stated.relation = relation;
@@ -85,6 +86,7 @@ void settle_change(const Sentence& sentence, const Phrase& phrase, Stated& state
   settle_from_before(sentence, phrase, stated);
   if (stated.relation && sentence[*stated.relation].is(kWithin))
     std::tie(stated.bound, stated.is_inclusive) = std::pair(-1, true);
+  if (stated.bound == 0 && sentence[at - 1].is(kReach) && sentence.is_denied(at)) std::tie(stated.bound, stated.is_inclusive) = std::pair(1, true);
   // As in "left 5 of its budget unspent".
   const auto later =
       sentence.find_if({at, sentence.clauses[phrase.clause].end},

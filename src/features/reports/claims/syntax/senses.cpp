@@ -69,7 +69,7 @@ class Neighbours {
     if (figure.is_spelled && figure.value == 1 && !has_noun && !next(1).is_column_word &&
         !is_part_of_count())
       return become_word(0);
-    const bool is_whole = previous().is_any({kArticle, kEvery, kThese}) ||
+    const bool is_whole = previous().is_any({kArticle, kEvery, kThese, kTotal}) ||
                           previous().word == "its" || previous().word == "among";
     const bool follows_count = previous().is(kOf) ? previous(2).is_figure()
                                                   : previous(2).is(kOf) && previous(3).is_figure();
@@ -151,8 +151,11 @@ class Neighbours {
           term_.sense = {kCompare, -1, Sense::kTakesObject | Sense::kInclusive | Sense::kOfPlan};
         return;
       case kPer:
-        if (term_.word == "for" && next(1).is_row_noun && !previous().is_figure())
+        if (term_.word == "for" && next(1).is_row_noun && (!previous().is_figure() || previous().stated.bound != 0))
           term_.sense = {kEvery};
+        return;
+      case kTotal:
+        if (term_.word == "in" && (next(1).is_row_noun || next(1).is_figure())) term_.sense = {kEvery};
         return;
       case kReach:
         if (after_article().vocabulary->has(Vocabulary::kPlan))
@@ -272,7 +275,7 @@ class Neighbours {
     const bool is_particle =
         is_one_of(term_.word, {"up", "down"}) &&
         (is_one_of(previous().stem,
-                   {"sign", "rack", "took", "take", "set", "broke", "break", "follow", "notch"}) ||
+                   {"sign", "show", "rack", "took", "take", "set", "broke", "break", "follow", "notch"}) ||
          previous().word == "-" ||
          (previous().is(kEnd) && !next(1).is_figure() && !next(1).is_any({kBy, kAbout})));
     // "The slowest to recover" tells of no move.
@@ -306,6 +309,8 @@ class Neighbours {
       term_.sense = {kExtreme, 1};
       return;
     }
+    // A favourable variance has a direction, which a variance lacks.
+    if (term_.sense.has(Sense::kOfPlan) && next(1).is(kGap)) terms_[at_ + 1].sense = {kFiller};
     // An overspend has no object.
     if (term_.sense.has(Sense::kOfPlan) && !object.vocabulary->has(Vocabulary::kPlan) &&
         !next(1).is_any({kArticle, kPronoun}) && !object.is_mention())

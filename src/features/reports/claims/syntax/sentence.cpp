@@ -51,10 +51,21 @@ Sentence::Sentence(std::vector<Term> all_terms, std::span<const Term> topic_term
   settle_figures(*this);
   terms.insert(terms.end(), topic_terms.begin(), topic_terms.end());
   topic.end = terms.size();
+  const auto others = std::ranges::stable_partition(std::span(terms).subspan(topic.first), &Term::is_setting);
+  setting = {topic.first, topic.end - others.size()};
 }
 
 std::optional<std::size_t> Sentence::find(Range range, std::initializer_list<Cue> cues) const {
   return find_if(range, [&](const Term& term) { return term.is_any(cues); });
+}
+
+bool Sentence::is_denied(std::size_t term) const {
+  const Clause& clause = clauses[phrase_at(term).clause];
+  const auto word = find({clause.first, term}, {Cue::kNot, Cue::kNever, Cue::kNo});
+  // "No-shows" and "No. 2" deny nothing.
+  if (!word || ((*this)[*word].word == "no" && !(*this)[*word + 1].is_relation())) return false;
+  const Term& before = (*this)[*word - 1];
+  return !(*word + 1 == term && (*this)[term].is_figure() && (before.word == "," || before.is(Cue::kAnd)));
 }
 
 const Phrase& Sentence::phrase_at(std::size_t term) const {

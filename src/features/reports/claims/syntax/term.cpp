@@ -19,7 +19,7 @@ Term figure_term(Figure figure, Tokens& rest, std::span<const Citation> citation
   rest = rest.subspan(take_unit(rest, figure));
   Term term{.kind = Term::Kind::kFigure, .start = figure.start, .end = figure.end};
   const auto cited = std::ranges::upper_bound(citations, figure.start, {}, &Citation::end);
-  if (cited != citations.end() && cited->start < figure.end) term.stated.cited = cited->cell;
+  if (cited != citations.end() && cited->start < figure.end) { term.stated.cited = cited->cell; term.stated.operands = cited->operands; }
   term.stated.figure = std::move(figure);
   return term;
 }
@@ -65,22 +65,22 @@ void complete_earlier(std::vector<Term>& terms) {
                                 : Period::of_day(last.year, last.month(), number)};
 }
 
-// A figure in words, but not that of "$5 a quarter" or of "one of the best".
+// A figure in words, but not that of "$5 a quarter", "one of the best" or "for the half".
 std::optional<Figure> spelled_after(std::span<const Term> terms, Tokens rest) {
   const Term& before = term_at(terms, terms.size() - 1);
   const bool is_rate = rest.front().word == "a" && word_at(rest, 1) == "quarter" &&
-                       (before.is_figure() || before.is_column_word);
+                       (before.is_figure() || before.is_column_word || before.word == "in");
   const bool is_one_of_some = rest.front().word == "one" && word_at(rest, 1) == "of" &&
                               !cardinal(word_at(rest, 2)) && !cardinal(word_at(rest, 3));
-  return rest.front().is_mark || is_rate || is_one_of_some ? std::nullopt : read_spelled(rest);
+  const bool is_period = rest.front().word == "half" && is_one_of(before.word, {"the", "this", "last"});
+  return rest.front().is_mark || is_rate || is_one_of_some || is_period ? std::nullopt : read_spelled(rest);
 }
 
 // A word that a column has for its name means that column, and not what it otherwise would.
 bool yields_to_column(const Term& term) {
   if (term.is_any({Cue::kMove, Cue::kGap})) return !term.vocabulary->has(Vocabulary::kChange);
   return term.is_any({Cue::kExtreme, Cue::kCompare, Cue::kSign, Cue::kAlways, Cue::kStart,
-                      Cue::kEnd, Cue::kRank, Cue::kReach, Cue::kForeign, Cue::kWithin, Cue::kRest,
-                      Cue::kModal});
+                      Cue::kEnd, Cue::kRank, Cue::kReach, Cue::kForeign, Cue::kWithin, Cue::kRest, Cue::kModal, Cue::kBeyond, Cue::kToDate});
 }
 
 }  // namespace
@@ -134,8 +134,7 @@ Term TermReader::take_word(Tokens& rest) const {
   const Tokens before = rest;
   Term term{.kind = token.is_mark ? Term::Kind::kMark : Term::Kind::kWord,
             .start = token.start,
-            .word = token.word,
-            .is_capital = token.is_capital};
+            .word = token.word, .is_capital = token.is_capital, .is_upper = token.is_upper};
   if (token.is_mark) {
     rest = rest.subspan(1);
     term.end = token.end;

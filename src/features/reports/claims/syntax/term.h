@@ -19,6 +19,8 @@ struct Stated {
 
   Figure figure;
   std::optional<CellPlace> cited;
+  std::string_view operands;  // Of a cited figure that assay worked out.
+  bool is_cell = false;  // It is all of a table's cell.
   Role role = Role::kValue;
   bool is_hedged = false;
   int side = 0;   // Of a hedged figure, where the value lies: -1 for "nearly".
@@ -44,7 +46,7 @@ struct Term {
   bool is_figure() const { return kind == Kind::kFigure; }
   bool is_value() const { return is_figure() && stated.role == Stated::Role::kValue; }
   bool is_mention() const { return kind == Kind::kLabel || kind == Kind::kPeriod; }
-  bool is_relation() const { return sense.cue >= Cue::kMove && sense.cue <= Cue::kFollowedBy; }
+  bool is_relation() const { return sense.cue >= Cue::kMove && sense.cue <= Cue::kBeyond; }
   // Whether it is a word that neither English grammar nor the results account for.
   bool is_unknown() const {
     return kind == Kind::kWord && is(Cue::kNone) && !is_column_word && !is_row_noun && count == 0;
@@ -58,6 +60,8 @@ struct Term {
   Sense sense;
   const Vocabulary* vocabulary = &vocabulary_of({});
   bool is_capital = false;
+  bool is_upper = false;
+  bool is_setting = false;  // An earlier part of the text has said that what follows is about it.
   bool is_column_word = false;
   bool is_row_noun = false;  // It says what rows are, as "regions" and "months" do.
   int count = 0;             // Of a number that is no figure: "top 3". Of an extreme, its rank.
@@ -75,6 +79,7 @@ struct Citation {
   std::size_t start = 0;
   std::size_t end = 0;
   CellPlace cell;
+  std::string_view operands;
 };
 
 // Reads tokens into terms, knowing the words of the results.
