@@ -85,7 +85,10 @@ test("claims", async (t) => {
         `Revenue fell {{calc:${months} revenue[row=4] / revenue[row=3] - 1 format=percent}} in April.`,
         ["contradicted 23.0%: up 23.0%"],
       ],
-      [`East's revenue was {{calc:${regions} revenue[region=North]}}.`, ["contradicted 702,400: 489,250"]],
+      [
+        `East's revenue was {{calc:${regions} revenue[region=North]}}.`,
+        ["contradicted 702,400: 489,250"],
+      ],
     ]);
   });
 

@@ -160,11 +160,11 @@ test("assay verify chooses a cited row again, and follows a claim to its results
   const sandbox = new Sandbox(t, { "years.csv": "year,v\n2021,101.5\n2022,202.5\n" });
   const server = await sandbox.serve();
   const { result_id } = await server.query("SELECT * FROM years ORDER BY year");
-  const claims = [{ value: 304, check_query: "SELECT sum(v) FROM years" }];
+  const claims = [{ value: 608, check_query: "SELECT 2 * sum(v) FROM years" }];
   await server.call("verify_numbers", { claims });
   const { report_id } = await server.call("generate_report", {
     title: "Years",
-    content_markdown: `{{value:${result_id} v year=2022}} and {{value:${result_id} v row=1}} make 304.`,
+    content_markdown: `{{value:${result_id} v year=2022}} and {{value:${result_id} v row=1}} lead to 608.`,
   });
   sandbox.write({ "years.csv": "year,v\n2020,7.5\n2021,101.5\n2022,999.5\n" });
   const { stdout } = sandbox.run(["verify", report_id]);

@@ -63,8 +63,9 @@ bool is_idle_number(const Sentence& sentence, std::size_t at, const Finding& fin
              return term.is_mention() || term.is_column_word;
            });
   const Term& next = sentence[at + 1];
-  const bool is_measured = physical_unit(next.word) || next.is_column_word || sentence[at + 2].is_column_word ||
-                           next.kind == Term::Kind::kMark || next.is(kPreposition);
+  const bool is_measured = physical_unit(next.word) || next.is_column_word ||
+                           sentence[at + 2].is_column_word || next.kind == Term::Kind::kMark ||
+                           next.is(kPreposition);
   return figure.value <= 12 && (sentence[at - 1].word == "the" ||
                                 finding.verdict != Verdict::kContradicted || !is_measured);
 }
@@ -85,6 +86,7 @@ class Checker::State {
     const std::vector<Figure> figures = find_figures(text.words);
     const std::vector<Token> tokens = marked_tokens(text.words, figures);
     std::vector<Citation> citations;
+    citations.reserve(text.cited.size());
     for (const Text::Cited& cited : text.cited)
       citations.push_back({cited.start, cited.end, cited.cell, cited.operands});
     context_.start(text);
@@ -132,7 +134,8 @@ class Checker::State {
       if (best && !is_ambiguous(source, *first, choice)) continue;
       std::vector<Term> terms =
           reader_.read(source.tokens, source.figures, source.citations, {choice.is_day_first});
-      if (source.text.role == Text::Role::kTableHeader && !best) context_.keep_header(source.text, terms);
+      if (source.text.role == Text::Role::kTableHeader && !best)
+        context_.keep_header(source.text, terms);
       Sentence sentence = context_.read(source.text, std::move(terms));
       std::vector<Finding> found = findings_in(sentence, choice, source.text.role);
       if (!best || count_flagged(found) == 0) best = std::move(found);
@@ -209,12 +212,20 @@ class Checker::State {
       if (!checked.finding) continue;
       const bool is_worked_out = term.stated.cited && term.stated.cited->table == nullptr;
       // What assay worked out is right, though its sentence may be about something else.
-      if (is_worked_out && !checked.has_wrong_direction && (checked.finding->verdict != Verdict::kContradicted || !is_of_other(term.stated.operands, sentence, clause))) continue;
+      if (is_worked_out && !checked.has_wrong_direction &&
+          (checked.finding->verdict != Verdict::kContradicted ||
+           !is_of_other(term.stated.operands, sentence, clause)))
+        continue;
       if (!checked.reading && !term.stated.cited) {
         if (is_idle_number(sentence, at, *checked.finding) || is_threshold(term)) continue;
-        // A contradiction stands, unless the clause has words that were not understood.
-        const bool is_open = checked.finding->verdict == Verdict::kUnverified || sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_unknown));
-        if (sentence.is_english && !checked.has_wrong_direction && is_open) support_by_passed(sentence, at, *checked.finding);
+        // A contradiction stands if the clause names its column, and has no word that was not
+        // understood.
+        const bool is_open =
+            checked.finding->verdict == Verdict::kUnverified ||
+            sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_unknown)) ||
+            !sentence.find_if({0, sentence.topic.first}, std::mem_fn(&Term::is_column_word));
+        if (sentence.is_english && !checked.has_wrong_direction && is_open)
+          support_by_passed(sentence, at, *checked.finding);
       }
       check.findings.push_back(std::move(*checked.finding));
     }
@@ -222,7 +233,8 @@ class Checker::State {
 
   // As in "more than 15 minutes late", where a query has `delay > 15`.
   bool is_threshold(const Term& term) const {
-    if (term.stated.bound == 0 || term.stated.may_be_change || !term.stated.figure.is_bare) return false;
+    if (term.stated.bound == 0 || term.stated.may_be_change || !term.stated.figure.is_bare)
+      return false;
     const std::string digits = json::write(std::llround(term.stated.figure.value));
     return term.stated.figure.value == std::floor(term.stated.figure.value) &&
            std::ranges::any_of(evaluators_, [&](const Evaluator& each) {
@@ -248,7 +260,9 @@ class Checker::State {
       if (stated.bound != 0 || !(agrees(stated, direction, claim.value) ||
                                  (is_percent && agrees(stated, direction, claim.value * 100))))
         continue;
-      if (is_of_other(json::text_of(claim.shown.at("label")), sentence, sentence.phrase_at(at).clause)) continue;
+      if (is_of_other(json::text_of(claim.shown.at("label")), sentence,
+                      sentence.phrase_at(at).clause))
+        continue;
       finding = {.start = finding.start,
                  .end = finding.end,
                  .verdict = Verdict::kSupported,
@@ -264,15 +278,23 @@ class Checker::State {
     const auto differs = [&](auto is_of_kind) {
       const auto is_shared = [&](const Term& own) {
         return is_of_kind(own) && std::ranges::any_of(named, [&](const Term& other) {
-          return is_of_kind(other) && (own.kind == Term::Kind::kPeriod ? own.until || own.period.holds(other.period) || other.period.holds(own.period)
-                                       : own.kind == Term::Kind::kLabel ? own.members.data() == other.members.data() : own.stem == other.stem);
-        });
+                 return is_of_kind(other) && (own.kind == Term::Kind::kPeriod
+                                                  ? own.until || own.period.holds(other.period) ||
+                                                        other.period.holds(own.period)
+                                              : own.kind == Term::Kind::kLabel
+                                                  ? own.members.data() == other.members.data()
+                                                  : own.stem == other.stem);
+               });
       };
-      return std::ranges::any_of(named, is_of_kind) && sentence.find_if(sentence.clauses[clause], is_of_kind) && !sentence.find_if(sentence.clauses[clause], is_shared);
+      return std::ranges::any_of(named, is_of_kind) &&
+             sentence.find_if(sentence.clauses[clause], is_of_kind) &&
+             !sentence.find_if(sentence.clauses[clause], is_shared);
     };
     return differs([](const Term& term) { return term.kind == Term::Kind::kLabel; }) ||
            differs([](const Term& term) { return term.kind == Term::Kind::kPeriod; }) ||
-           differs([](const Term& term) { return term.is_column_word && !term.vocabulary->has(Vocabulary::kVague); });
+           differs([](const Term& term) {
+             return term.is_column_word && !term.vocabulary->has(Vocabulary::kVague);
+           });
   }
 
   std::vector<const ResultTable*> tables_;  // Those that are not read yet.

@@ -13,7 +13,7 @@ struct Text {
   struct Cited {
     std::size_t start = 0;
     std::size_t end = 0;
-    CellPlace cell;  // Its table is null for a figure that assay worked out.
+    CellPlace cell;        // Its table is null for a figure that assay worked out.
     std::string operands;  // The columns and rows that such a figure is from, in words.
   };
 

@@ -45,11 +45,13 @@ std::vector<Term> Context::with_header(std::vector<Term> row) const {
   for (std::size_t at = 0; at < row.size(); ++at) {
     if (row[at].is_figure()) settle_cell(row, at);
     Figure& figure = terms.emplace_back(row[at]).stated.figure;
-    if (row[at].stated.is_cell && cell < header_.size() && figure.step <= 1 && figure.unit <= Figure::Unit::kMoney) {
+    if (row[at].stated.is_cell && cell < header_.size() && figure.step <= 1 &&
+        figure.unit <= Figure::Unit::kMoney) {
       figure.value *= header_[cell].scale;
       figure.step *= header_[cell].scale;
       figure.is_bare = figure.is_bare && header_[cell].scale == 1 && !header_[cell].is_percent;
-      if (header_[cell].is_percent && figure.unit == Figure::Unit::kPlain) figure.unit = Figure::Unit::kPercent;
+      if (header_[cell].is_percent && figure.unit == Figure::Unit::kPlain)
+        figure.unit = Figure::Unit::kPercent;
     }
     if (row[at].word != "|" || ++cell >= header_.size()) continue;
     for (const Term& word : header_[cell].terms) terms.push_back(implied(word, row[at].end));
@@ -66,7 +68,8 @@ void Context::keep_header(const Text& text, std::span<const Term> terms) {
   std::size_t start = 0;
   for (const Term& term : terms) {
     if (term.word == "|") {
-      header_.back().is_percent = contains(std::string_view(text.words).substr(start, term.start - start), '%');
+      header_.back().is_percent =
+          contains(std::string_view(text.words).substr(start, term.start - start), '%');
       header_.emplace_back();
       start = term.end;
     } else if (scale_named(term.word) > 1) {
@@ -80,16 +83,20 @@ void Context::keep_header(const Text& text, std::span<const Term> terms) {
 void Context::keep(const Sentence& sentence) {
   const Range all{0, sentence.topic.first};
   // "June by region" and "In June, ..." set the scene, where "June was best" only mentions it.
-  const bool states = sentence.find_if(all, [](const Term& term) { return term.is_value() || term.is_relation(); }).has_value();
+  const bool states =
+      sentence.find_if(all, [](const Term& term) { return term.is_value() || term.is_relation(); })
+          .has_value();
   const Range subject = states ? sentence.phrases.front() : all;
   const auto replace = [&](auto is_of_kind) {
     if (!sentence.find_if(subject, is_of_kind)) return;
     std::erase_if(topic_, is_of_kind);
     for (std::size_t at = subject.first; at < subject.end; ++at) {
       if (!is_of_kind(sentence[at])) continue;
-      const bool is_fronted = at == 1 && sentence[0].is(Cue::kPreposition) && sentence[2].word == ",";
+      const bool is_fronted =
+          at == 1 && sentence[0].is(Cue::kPreposition) && sentence[2].word == ",";
       const bool is_title = !states && sentence[all.end - 1].word != ".";
-      topic_.emplace_back(implied(sentence[at], 0)).is_setting = sentence[at].is_mention() && (is_title || is_fronted);
+      topic_.emplace_back(implied(sentence[at], 0)).is_setting =
+          sentence[at].is_mention() && (is_title || is_fronted);
     }
   };
   replace([](const Term& term) { return term.kind == Term::Kind::kLabel; });

@@ -115,9 +115,12 @@ class QuantifiedCheck {
     const std::vector<const Phrase*> valued = valued_phrases();
     if (valued.size() < 2) return true;
     const std::vector<Predicate> conditions = from_figures(*valued.front());
-    const auto meant = valued.size() > 2 || conditions.empty() ? std::nullopt : count(conditions.front());
+    const auto meant =
+        valued.size() > 2 || conditions.empty() ? std::nullopt : count(conditions.front());
     if (!meant || meant->met.empty()) return false;
-    const auto is_not_meant = [&](std::uint32_t place) { return !std::ranges::binary_search(meant->met, place); };
+    const auto is_not_meant = [&](std::uint32_t place) {
+      return !std::ranges::binary_search(meant->met, place);
+    };
     std::erase_if(tally.met, is_not_meant);
     std::erase_if(tally.unmet, is_not_meant);
     return !tally.met.empty() || !tally.unmet.empty();
@@ -127,7 +130,9 @@ class QuantifiedCheck {
   std::vector<Predicate> from_figures(const Phrase& phrase) const {
     std::vector<Stated> figures;
     for (const Phrase& other : sentence_.phrases_of(clause_)) {
-      if (!other.figure || (&other != &phrase && *other.figure != sentence_[*phrase.figure].stated.last_in_list)) continue;
+      if (!other.figure ||
+          (&other != &phrase && *other.figure != sentence_[*phrase.figure].stated.last_in_list))
+        continue;
       Stated stated = sentence_[*other.figure].stated;
       const bool is_reached = sentence_.has({other.first, *other.figure}, {kReach}) ||
                               (stated.figure.unit == Figure::Unit::kMultiple && stated.relation);
@@ -243,9 +248,14 @@ class QuantifiedCheck {
     }
     for (std::uint32_t place = 0; place < states.size(); ++place) {
       // Nothing is known of all the rows while one has no value. The first periods have no change.
-      const bool lacks_value = states[place] < 0 && quantity.subject.rows[axis->dimension].has(binding.evaluator.members(*axis, place).front()) &&
-                               (quantity.lag == Quantity::Lag::kNone || axis->dimension != binding.dataset.time || !tally.met.empty() || !tally.unmet.empty());
-      tally.lacks_values = tally.lacks_values || (lacks_value && is_there(binding, quantity.subject.rows, *axis, place));
+      const bool lacks_value =
+          states[place] < 0 &&
+          quantity.subject.rows[axis->dimension].has(
+              binding.evaluator.members(*axis, place).front()) &&
+          (quantity.lag == Quantity::Lag::kNone || axis->dimension != binding.dataset.time ||
+           !tally.met.empty() || !tally.unmet.empty());
+      tally.lacks_values = tally.lacks_values ||
+                           (lacks_value && is_there(binding, quantity.subject.rows, *axis, place));
       if (states[place] >= 0) (states[place] == 1 ? tally.met : tally.unmet).push_back(place);
     }
     return tally.met.empty() && tally.unmet.empty() ? std::nullopt
@@ -269,54 +279,63 @@ class QuantifiedCheck {
                   is_part ? 100 * static_cast<double>(count) / all : static_cast<double>(count));
   }
 
+  std::size_t counted(const Tally& tally) const {
+    if (first_.kind != Kind::kStreak) return tally.met.size();
+    const bool has_end = tally.named.size() == 1 && !tally.axis.length;
+    return streak_in(tally.met, has_end ? std::optional(tally.named.front()) : std::nullopt);
+  }
+
+  bool is_negated() const {
+    return first_.kind == Kind::kEvery && sentence_[first_.term - 1].is(kNot);
+  }
+
+  bool is_right(const Binding& binding, const Tally& tally) const {
+    if (first_.kind == Kind::kEvery) return tally.unmet.empty() != is_negated();
+    if (first_.kind == Kind::kNone) return tally.met.empty();
+    if (first_.kind != Kind::kOnly) return is_count_right(binding, tally, counted(tally));
+    MemberIds members;
+    for (const std::uint32_t place : tally.met)
+      std::ranges::copy(binding.evaluator.members(tally.axis, place), std::back_inserter(members));
+    return tally.named.empty() ? tally.met.size() == 1 : members == tally.named;
+  }
+
+  Finding refutation(const Binding& binding, const Tally& tally) const {
+    const std::size_t all = tally.met.size() + tally.unmet.size();
+    const std::size_t count = counted(tally);
+    std::string reason = fmt::format("It holds for {} of {}", tally.met.size(), all);
+    if (!tally.met.empty() && !tally.unmet.empty()) {
+      reason += first_.kind == Kind::kEvery
+                    ? ", and not for " + names_of(binding, tally.axis, tally.unmet)
+                    : ": " + names_of(binding, tally.axis, tally.met);
+    }
+    if (first_.kind == Kind::kStreak) reason += fmt::format(". The run is {} long", count);
+    const bool is_lone_count = first_.kind >= Kind::kCount && !size_after(sentence_, first_);
+    return {
+        .start = word_.start,
+        .end = word_.end,
+        .verdict = Verdict::kContradicted,
+        .reason = reason + ".",
+        .expected = is_lone_count ? std::to_string(count) : fmt::format("{} of {}", count, all)};
+  }
+
   Finding judge(const Predicate& predicate, const Tally& tally) const {
     const Binding& binding = *predicate.reading.binding;
-    MemberIds members;
-    for (const std::uint32_t place : first_.kind == Kind::kOnly ? tally.met : MemberIds())
-      std::ranges::copy(binding.evaluator.members(tally.axis, place), std::back_inserter(members));
-    const std::size_t count =
-        first_.kind != Kind::kStreak
-            ? tally.met.size()
-            : streak_in(tally.met, tally.named.size() == 1 && !tally.axis.length
-                                       ? std::optional(tally.named.front())
-                                       : std::nullopt);
-    const bool is_negated = first_.kind == Kind::kEvery && sentence_[first_.term - 1].is(kNot);
-    const bool is_right =
-        first_.kind == Kind::kEvery  ? tally.unmet.empty() != is_negated
-        : first_.kind == Kind::kNone ? tally.met.empty()
-        : first_.kind == Kind::kOnly ? (tally.named.empty() ? count == 1 : members == tally.named)
-                                     : is_count_right(binding, tally, count);
-    Finding finding{.start = word_.start,
-                    .end = word_.end,
-                    .verdict = is_right ? Verdict::kSupported : Verdict::kContradicted};
+    if (!is_right(binding, tally)) return refutation(binding, tally);
     const std::size_t all = tally.met.size() + tally.unmet.size();
-    if (is_right && tally.lacks_values && first_.kind <= Kind::kOnly && !is_negated)
-      return {.start = word_.start, .end = word_.end, .reason = fmt::format("Only {} have the values that this needs.", all)};
-    if (is_right) {
-      const auto example =
-          binding.evaluator.at(predicate.reading.quantity, tally.axis,
-                               (tally.met.empty() ? tally.unmet : tally.met).front());
-      if (example && binding.evaluator.value(*example))
-        finding.working = working_of(binding.evaluator, *example);
-      finding.working["formula"] =
-          fmt::format("count of the {} for which {} {}, here shown for one", all,
-                      json::text_of(finding.working["formula"]), predicate.condition());
-      finding.working["computed"] = count;
-      return finding;
-    }
-    const bool shows_unmet = first_.kind == Kind::kEvery || tally.met.empty();
-    finding.reason =
-        fmt::format("It holds for {} of {}{}{}{}.", tally.met.size(), all,
-                    first_.kind == Kind::kStreak ? fmt::format(", and for {} running", count) : "",
-                    tally.met.empty() || tally.unmet.empty() ? ""
-                    : shows_unmet                            ? ", and not for "
-                                                             : ": ",
-                    tally.met.empty() || tally.unmet.empty()
-                        ? ""
-                        : names_of(binding, tally.axis, shows_unmet ? tally.unmet : tally.met));
-    finding.expected = first_.kind >= Kind::kCount && !size_after(sentence_, first_)
-                           ? std::to_string(count)
-                           : fmt::format("{} of {}", count, all);
+    if (tally.lacks_values && first_.kind <= Kind::kOnly && !is_negated())
+      return {.start = word_.start,
+              .end = word_.end,
+              .reason = fmt::format("Only {} have the values that this needs.", all)};
+    Finding finding{.start = word_.start, .end = word_.end, .verdict = Verdict::kSupported};
+    const auto example =
+        binding.evaluator.at(predicate.reading.quantity, tally.axis,
+                             (tally.met.empty() ? tally.unmet : tally.met).front());
+    if (example && binding.evaluator.value(*example))
+      finding.working = working_of(binding.evaluator, *example);
+    finding.working["formula"] =
+        fmt::format("count of the {} for which {} {}, here shown for one", all,
+                    json::text_of(finding.working["formula"]), predicate.condition());
+    finding.working["computed"] = counted(tally);
     return finding;
   }
 
@@ -328,15 +347,6 @@ class QuantifiedCheck {
   const Term& word_;
 };
 
-// How many members of the axis the rows have.
-std::size_t count_members(const Binding& binding, const Axis& axis, const Rows& rows) {
-  if (!names_any(rows)) return binding.evaluator.size(axis);
-  std::set<std::uint32_t> members;
-  for (const std::uint32_t row : binding.evaluator.select(rows))
-    members.insert(binding.dataset.dimensions[axis.dimension].member_of[row]);
-  return members.size();
-}
-
 }  // namespace
 
 bool check_quantified(SentenceCheck& check, std::size_t clause) {
@@ -347,54 +357,6 @@ bool check_quantified(SentenceCheck& check, std::size_t clause) {
     if (quantifiers.front().kind != Kind::kEvery) break;
   }
   return false;
-}
-
-void check_row_count(SentenceCheck& check, std::size_t term) {
-  const Sentence& sentence = check.sentence;
-  const Term& word = sentence[term];
-  const Phrase& phrase = sentence.phrase_at(term);
-  const auto noun = sentence.find_if({term, std::min(term + 5, sentence.topic.first)},
-                                     std::mem_fn(&Term::is_row_noun));
-  Finding finding{
-      .start = word.start, .end = word.end, .reason = "No cited result has that many such rows."};
-  for (const Binding* binding :
-       noun ? covering(check.bindings, {term, *noun}) : std::vector<const Binding*>()) {
-    const auto axis = binding->rows.axis_named(sentence[*noun]);
-    if (!axis || binding->dataset.is_truncated) continue;
-    for (const auto& rows : {binding->rows.named({term, *noun}),
-                             binding->rows.named(sentence.clauses[phrase.clause])}) {
-      const std::size_t count = rows ? count_members(*binding, *axis, *rows) : 0;
-      if (finding.expected.empty()) finding.expected = std::to_string(count);
-      if (!agrees(word.stated, 1, static_cast<double>(count))) continue;
-      return check.findings.push_back({.start = word.start,
-                                       .end = word.end,
-                                       .verdict = Verdict::kSupported,
-                                       .counted = binding->dataset.table});
-    }
-  }
-  // "In six months" and "the two regions" may mean only some of the rows.
-  const Clause& clause = sentence.clauses[phrase.clause];
-  const bool is_all =
-      sentence[term - 1].word == "all" ||
-      (word.stated.role == Stated::Role::kCount &&
-       !sentence.find_if(
-           clause, [](const Term& other) { return other.is_value() || other.is_relation(); }) &&
-       !(noun && length_named(sentence[*noun].word)));
-  const bool is_too_many = !finding.expected.empty() && word.stated.bound == 0 &&
-                           word.stated.figure.value > std::stod(finding.expected) &&
-                           !length_named(sentence[*noun].word);
-  const bool is_unsettled = word.stated.role == Stated::Role::kCount &&
-                            !word.stated.figure.is_spelled &&
-                            !(noun && length_named(sentence[*noun].word));
-  if (!(is_all && !finding.expected.empty() &&
-        (!word.stated.figure.is_spelled || sentence[term - 1].word == "all")) &&
-      !is_too_many && !is_unsettled)
-    return;
-  if (is_too_many || sentence[term - 1].word == "all") {
-    finding.verdict = Verdict::kContradicted;
-    finding.reason = fmt::format("The result has {}.", finding.expected);
-  }
-  check.findings.push_back(std::move(finding));
 }
 
 }  // namespace assay::reports::claims

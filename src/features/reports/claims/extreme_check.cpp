@@ -227,7 +227,8 @@ class ExtremeCheck {
 void check_extremes(SentenceCheck& check, std::size_t clause) {
   const Clause& own = check.sentence.clauses[clause];
   for (std::size_t at = own.first; at < own.end; ++at) {
-    const bool is_vague = check.sentence.has({own.first, at}, {kOneOf}) || check.sentence.is_denied(at);
+    const bool is_vague =
+        check.sentence.has({own.first, at}, {kOneOf}) || check.sentence.is_denied(at);
     if (check.sentence[at].is(kExtreme) && !is_vague &&
         check.sentence.phrase_at(at).role == Phrase::Role::kSubject)
       ExtremeCheck(check, at).run();

@@ -78,7 +78,9 @@ std::string why_unresolved(const Sentence& sentence, std::span<const Binding> bi
   if (std::ranges::all_of(able,
                           [&](const Binding* binding) { return !binding->rows.named(clause); }))
     return "No cited result has that period.";
-  if (const auto word = sentence.find(clause, {kBeyond})) return fmt::format("What \"{}\" means is not worked out here. Use {{{{calc:...}}}}.", sentence[*word].word);
+  if (const auto word = sentence.find(clause, {kBeyond}))
+    return fmt::format("What \"{}\" means is not worked out here. Use {{{{calc:...}}}}.",
+                       sentence[*word].word);
   if (readings.names_absent) return "No cited result has a column for what the sentence measures.";
   for (const Binding* binding : able) {
     if (binding->metrics.named(phrase, any_measure).empty()) continue;
@@ -207,22 +209,28 @@ CheckedFigure check_citation(const Sentence& sentence, std::span<const Binding> 
 
 // A bound, or a figure that is denied, is tested on the likeliest reading alone: some reading or
 // other would meet any.
-CheckedFigure check_one_reading(const Sentence& sentence, const Phrase& phrase, const Reading& reading) {
+CheckedFigure check_one_reading(const Sentence& sentence, const Phrase& phrase,
+                                const Reading& reading) {
   const Term& term = sentence[*phrase.figure];
   const Binding& binding = *reading.binding;
   const Clause& clause = sentence.clauses[phrase.clause];
   const auto holds = [&](double value) {
-    return agrees(term.stated, reading.direction, value * reading.factor) != sentence.is_denied(*phrase.figure);
+    return agrees(term.stated, reading.direction, value * reading.factor) !=
+           sentence.is_denied(*phrase.figure);
   };
   Reading own = reading;
-  const bool is_of_each = reading.quantity.form == Quantity::Form::kValue || sentence.has(clause, {kEvery, kNo});
-  for (const Quantity& quantity : is_of_each ? each_listed(binding, clause, reading.quantity) : std::vector{reading.quantity}) {
+  const bool is_of_each =
+      reading.quantity.form == Quantity::Form::kValue || sentence.has(clause, {kEvery, kNo});
+  for (const Quantity& quantity : is_of_each ? each_listed(binding, clause, reading.quantity)
+                                             : std::vector{reading.quantity}) {
     own.quantity = quantity;
-    if (!holds(binding.evaluator.value(quantity).value_or(NAN))) return {refuted(term, own, reading.names_metric)};
+    if (!holds(binding.evaluator.value(quantity).value_or(NAN)))
+      return {refuted(term, own, reading.names_metric)};
   }
   if (auto earlier = held_earlier(term, binding, own.quantity, holds)) return {std::move(earlier)};
   // A value far beyond a bound is likelier to be of another column than of the one that is meant.
-  if (term.stated.bound <= 0 || term.stated.figure.value == 0 || sentence.is_denied(*phrase.figure) ||
+  if (term.stated.bound <= 0 || term.stated.figure.value == 0 ||
+      sentence.is_denied(*phrase.figure) ||
       orders_apart(value_of(own), term.stated.figure.value) <= (reading.names_metric ? 1.1 : 0.5))
     return {supported_by(term, binding, own.quantity), reading};
   Finding finding = refuted(term, own, /*is_sure=*/true);
@@ -231,18 +239,25 @@ CheckedFigure check_one_reading(const Sentence& sentence, const Phrase& phrase, 
   return {std::move(finding)};
 }
 
-CheckedFigure check_typed(const Sentence& sentence, std::span<const Binding> bindings, const Phrase& phrase) {
+CheckedFigure check_typed(const Sentence& sentence, std::span<const Binding> bindings,
+                          const Phrase& phrase) {
   const Term& term = sentence[*phrase.figure];
   const Stated& stated = term.stated;
   if (!sentence.is_english)
-    return {Finding{.start = term.start, .end = term.end, .reason = "Only English is checked. Cite the cell with {{value:...}}."}};
+    return {Finding{.start = term.start,
+                    .end = term.end,
+                    .reason = "Only English is checked. Cite the cell with {{value:...}}."}};
   const Readings readings = readings_of(bindings, phrase);
   if (readings.all.empty())
-    return {Finding{.start = term.start, .end = term.end, .reason = why_unresolved(sentence, bindings, phrase, readings)}};
+    return {Finding{.start = term.start,
+                    .end = term.end,
+                    .reason = why_unresolved(sentence, bindings, phrase, readings)}};
   const Reading& chief = likeliest(stated.figure, readings.all);
-  if (stated.bound != 0 || sentence.is_denied(*phrase.figure)) return check_one_reading(sentence, phrase, chief);
+  if (stated.bound != 0 || sentence.is_denied(*phrase.figure))
+    return check_one_reading(sentence, phrase, chief);
   for (const Reading& reading : readings.all) {
-    if (agrees(stated, reading.direction, value_of(reading)) && has_same_digits(stated.figure, reading))
+    if (agrees(stated, reading.direction, value_of(reading)) &&
+        has_same_digits(stated.figure, reading))
       return {supported_by(term, *reading.binding, reading.quantity), reading};
   }
   const auto turned = std::ranges::find_if(readings.all, [&](const Reading& reading) {
@@ -253,9 +268,11 @@ CheckedFigure check_typed(const Sentence& sentence, std::span<const Binding> bin
   const bool is_turned = turned != readings.all.end();
   const Reading& meant = is_turned ? *turned : chief;
   const bool has_rivals = std::ranges::any_of(readings.all, [&](const Reading& reading) {
-    return reading.binding != meant.binding || reading.quantity.subject.metric != meant.quantity.subject.metric;
+    return reading.binding != meant.binding ||
+           reading.quantity.subject.metric != meant.quantity.subject.metric;
   });
-  return {refuted(term, meant, meant.names_metric || is_turned || !has_rivals), std::nullopt, is_turned};
+  return {refuted(term, meant, meant.names_metric || is_turned || !has_rivals), std::nullopt,
+          is_turned};
 }
 
 }  // namespace
@@ -277,7 +294,8 @@ Finding supported_by(const Term& term, const Binding& binding, const Quantity& q
 CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bindings,
                            const Phrase& phrase) {
   const Stated& stated = sentence[*phrase.figure].stated;
-  if (!stated.cited || stated.cited->table == nullptr) return check_typed(sentence, bindings, phrase);
+  if (!stated.cited || stated.cited->table == nullptr)
+    return check_typed(sentence, bindings, phrase);
   CheckedFigure cited = check_citation(sentence, bindings, phrase);
   if (cited.finding || stated.may_be_level) return cited;
   // Whether a variance means "ahead" or "behind" shows only in the columns that it is from.
@@ -285,21 +303,32 @@ CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bi
   return typed.has_wrong_direction ? typed : cited;
 }
 
-std::optional<Finding> held_earlier(const Term& term, const Binding& binding, const Quantity& quantity, const std::function<bool(double)>& holds) {
+std::optional<Finding> held_earlier(const Term& term, const Binding& binding,
+                                    const Quantity& quantity,
+                                    const std::function<bool(double)>& holds) {
   const Sentence& sentence = binding.sentence;
   const Clause& clause = sentence.clauses[sentence.phrase_at(&term - sentence.terms.data()).clause];
   const auto first = sentence.find(clause, {kFirst});
-  const bool is_first = first && (!sentence[*first + 1].is_row_noun && sentence[*first + 1].count == 0);
+  const bool is_first =
+      first && (!sentence[*first + 1].is_row_noun && sentence[*first + 1].count == 0);
   const bool is_new = term.sense.has(Sense::kOfStart) && !sentence.has(clause, {kBy});
   const std::optional<std::size_t> time = binding.dataset.time;
-  if (!time || !(is_first || is_new) || quantity.subject.rows[*time].ids.size() != 1) return std::nullopt;
+  if (!time || !(is_first || is_new) || quantity.subject.rows[*time].ids.size() != 1)
+    return std::nullopt;
   const std::uint32_t own = quantity.subject.rows[*time].ids.front();
   for (std::uint32_t period = is_first || own == 0 ? 0 : own - 1; period < own; ++period) {
     const auto earlier = binding.evaluator.at(quantity, {*time}, period);
-    const auto value = earlier && (quantity.form == Quantity::Form::kValue || earlier->base.rows[*time] == earlier->subject.rows[*time]) ? binding.evaluator.value(*earlier) : std::nullopt;
+    const auto value = earlier && (quantity.form == Quantity::Form::kValue ||
+                                   earlier->base.rows[*time] == earlier->subject.rows[*time])
+                           ? binding.evaluator.value(*earlier)
+                           : std::nullopt;
     if (!value || !holds(*value)) continue;
     const std::string& label = binding.dataset.dimensions[*time].labels[period];
-    return Finding{.start = term.start, .end = term.end, .verdict = Verdict::kContradicted, .reason = fmt::format("That was already so in {}.", label), .expected = is_first ? label : ""};
+    return Finding{.start = term.start,
+                   .end = term.end,
+                   .verdict = Verdict::kContradicted,
+                   .reason = fmt::format("That was already so in {}.", label),
+                   .expected = is_first ? label : ""};
   }
   return std::nullopt;
 }

@@ -16,7 +16,9 @@ CheckedFigure check_figure(const Sentence& sentence, std::span<const Binding> bi
                            const Phrase& phrase);
 
 // Contradicts "first passed 5 in May" and "overtook South in May" if the same held before.
-std::optional<Finding> held_earlier(const Term& term, const Binding& binding, const Quantity& quantity, const std::function<bool(double)>& holds);
+std::optional<Finding> held_earlier(const Term& term, const Binding& binding,
+                                    const Quantity& quantity,
+                                    const std::function<bool(double)>& holds);
 
 // A supported finding for the term, with the quantity's cell or its working.
 Finding supported_by(const Term& term, const Binding& binding, const Quantity& quantity);

@@ -66,9 +66,9 @@ class PredicateFinder {
       return hints.empty() ? std::vector<Metric>() : std::vector<Metric>{{hints.front()}};
     }
     // In "loans are more often late", what follows the word is what it compares.
-    const std::vector<Metric> after = word_.is(kCompare) && naming_.named.size() > 1
-                                          ? binding_.metrics.named({at_, subject.end}, any_measure)
-                                          : std::vector<Metric>();
+    std::vector<Metric> after = word_.is(kCompare) && naming_.named.size() > 1
+                                    ? binding_.metrics.named({at_, subject.end}, any_measure)
+                                    : std::vector<Metric>();
     if (!after.empty() && contains(naming_.named, after.front()) &&
         binding_.measure(after.front()).unit != Measure::Unit::kCount)
       return after;

@@ -69,7 +69,8 @@ std::optional<Quantifier> quantifier_at(const Sentence& sentence, const Clause& 
 bool is_each_denied(const Sentence& sentence, std::size_t term) {
   const Clause& clause = sentence.clauses[sentence.phrase_at(term).clause];
   const auto word = sentence.find({clause.first, term}, {kNot});
-  return word && !sentence[*word + 1].is(kEvery) && !sentence.find_if(clause, [](const Term& each) { return each.word == "any"; });
+  return word && !sentence[*word + 1].is(kEvery) &&
+         !sentence.find_if(clause, [](const Term& each) { return each.word == "any"; });
 }
 
 bool is_about_time(const Term& noun) {

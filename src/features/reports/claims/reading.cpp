@@ -35,7 +35,9 @@ double slack_of(const Stated& stated) {
   const double step = round_step(figure);
   const bool has_decimals = figure.step < 1 || std::fmod(std::log10(figure.step) + 0.01, 3) > 0.5;
   // "180 basis points" may be rounded to tens.
-  if (figure.unit == FigureUnit::kPoints && figure.digits.size() >= 2 && figure.step <= 0.01 && figure.value >= 1) return step / 2;
+  if (figure.unit == FigureUnit::kPoints && figure.digits.size() >= 2 && figure.step <= 0.01 &&
+      figure.value >= 1)
+    return step / 2;
   // A bare 0 means none.
   if (figure.value == 0 && !stated.is_hedged) return has_decimals ? figure.step / 2 : 0;
   if (stated.is_hedged) {
@@ -43,7 +45,8 @@ double slack_of(const Stated& stated) {
     const double rough = has_decimals   ? figure.step
                          : ends_in_five ? std::min(step * 2.5, std::max(step, figure.value * 0.04))
                                         : step;
-    return std::max(figure.step / 2, std::min(rough, figure.value * (figure.value / step >= 9.5 ? 0.05 : 0.1)));
+    return std::max(figure.step / 2,
+                    std::min(rough, figure.value * (figure.value / step >= 9.5 ? 0.05 : 0.1)));
   }
   // Zeros at the end may stand for digits that were rounded away.
   return (!has_decimals && figure.value >= 1000 && figure.value / step >= 9.5 ? step
@@ -90,6 +93,29 @@ std::vector<double> amount_factors(const Sentence& sentence, std::size_t term,
                          : std::vector<double>{measure.scale};
 }
 
+// Each quantity once for each member, as its base's or as its subject's.
+std::vector<Quantity> for_each_member(const Evaluator& evaluator,
+                                      std::span<const Quantity> quantities, std::size_t dimension,
+                                      const MemberIds& members, bool is_base) {
+  std::vector<Quantity> split;
+  for (const Quantity& whole : quantities) {
+    for (const std::uint32_t member : members) {
+      std::optional<Quantity> part = is_base ? whole : evaluator.at(whole, {dimension}, member);
+      if (is_base) part->base.rows[dimension].ids = {member};
+      if (part) split.push_back(std::move(*part));
+    }
+  }
+  return split;
+}
+
+// Whether a column of changes is in percent where the figure is in points, or the reverse.
+bool mixes_points_with_percent(FigureUnit unit, const Measure& measure, bool is_difference) {
+  if (!measure.has(Vocabulary::kChange)) return false;
+  const bool is_in_points = measure.has_word({"pp", "pts", "points"});
+  return unit == FigureUnit::kPoints ? !is_difference && measure.is_rate() && !is_in_points
+                                     : is_in_points;
+}
+
 bool is_other_currency(const Figure& figure, const Measure& measure) {
   const std::string_view said = currency_named(figure.currency);
   const auto is_dollar = [](std::string_view code) { return code == "$" || code.ends_with('D'); };
@@ -104,9 +130,10 @@ bool is_other_currency(const Figure& figure, const Measure& measure) {
 bool agrees(const Stated& stated, int direction, double value) {
   const Figure& figure = stated.figure;
   // "Beat it by -5" did not beat it.
-  if (!std::isfinite(value) || (figure.sign < 0 && direction > 0 && !stated.may_be_level)) return false;
+  if (!std::isfinite(value) || (figure.sign < 0 && direction > 0 && !stated.may_be_level))
+    return false;
   const bool is_level = !stated.may_be_change || !stated.relation;
-  if (figure.sign != 0 && !(is_level && stated.bound != 0)) direction = figure.sign;
+  if (figure.sign != 0 && (!is_level || stated.bound == 0)) direction = figure.sign;
   const double size = direction == 0 ? std::abs(value) : value * direction;
   const double noise = std::max(std::abs(value), figure.value) * kNoise;
   if (stated.bound != 0) {
@@ -130,21 +157,12 @@ std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause,
     const Members& other = quantity.form == Quantity::Form::kValue ? own : quantity.base.rows[at];
     const bool is_base = own.ids.size() < 2 && !is_time && other != own;
     const Members& list = is_base ? other : own;
-    if ((binding.sentence.has(clause, {Cue::kTotal}) && quantity.lag == Quantity::Lag::kNone) ||
-        list.ids.size() < 2 || list.are_excluded ||
-        (is_time && quantity.lag == Quantity::Lag::kNone && other != own))
-      continue;
-    if (is_time && quantity.lag == Quantity::Lag::kNone && !binding.sentence.has(clause, {Cue::kAnd}))
-      continue;
-    std::vector<Quantity> split;
-    for (const Quantity& whole : all) {
-      for (const std::uint32_t member : list.ids) {
-        std::optional<Quantity> part = is_base ? whole : binding.evaluator.at(whole, {at}, member);
-        if (is_base) part->base.rows[at].ids = {member};
-        if (part && split.size() < 100) split.push_back(std::move(*part));
-      }
-    }
-    all = std::move(split);
+    // Several periods are one span, unless "and" lists them and the other side is of each too.
+    const bool is_span = is_time && (other != own || !binding.sentence.has(clause, {Cue::kAnd}));
+    const bool is_one = quantity.lag == Quantity::Lag::kNone &&
+                        (is_span || binding.sentence.has(clause, {Cue::kTotal}));
+    if (is_one || list.ids.size() < 2 || list.are_excluded) continue;
+    all = for_each_member(binding.evaluator, all, at, list.ids, is_base);
   }
   return all;
 }
@@ -226,11 +244,7 @@ std::vector<double> factors_for(const Binding& binding, const Quantity& quantity
   if (unit == FigureUnit::kPercent || unit == FigureUnit::kPoints) {
     if (metric.form != Metric::Form::kPlain)
       return is_quotient ? std::vector<double>{100} : std::vector<double>();
-    const bool is_in_points =
-        measure.has_word({"pp", "pts", "points"}) && measure.has(Vocabulary::kChange);
-    const bool is_relative =
-        measure.has(Vocabulary::kChange) && !is_difference && measure.is_rate() && !is_in_points;
-    if (unit == FigureUnit::kPoints ? is_relative : is_in_points) return {};
+    if (mixes_points_with_percent(unit, measure, is_difference)) return {};
     return suits(binding.sentence, term, measure) ? percent_factors(measure)
                                                   : std::vector<double>();
   }

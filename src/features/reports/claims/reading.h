@@ -18,7 +18,8 @@ struct Reading {
 bool agrees(const Stated& stated, int direction, double value);
 
 // One quantity for each row of a list: "North and South grew" is said of both.
-std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause, const Quantity& quantity);
+std::vector<Quantity> each_listed(const Binding& binding, const Clause& clause,
+                                  const Quantity& quantity);
 
 // By how many powers of ten two sizes differ.
 double orders_apart(double first, double second);

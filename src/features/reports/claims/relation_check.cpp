@@ -82,7 +82,9 @@ std::optional<Finding> test(const Term& word, const Clause& clause, const Predic
     if (!predicate.holds(*value)) return refutation(word, predicate, quantity, *value);
   }
   if (all.empty()) return std::nullopt;
-  if (auto earlier = held_earlier(word, binding, all.front(), std::bind_front(&Predicate::holds, &predicate))) return earlier;
+  if (auto earlier =
+          held_earlier(word, binding, all.front(), std::bind_front(&Predicate::holds, &predicate)))
+    return earlier;
   Finding finding{.start = word.start,
                   .end = word.end,
                   .verdict = Verdict::kSupported,
@@ -165,13 +167,16 @@ void leave_unverified(SentenceCheck& check, std::size_t clause, std::size_t term
       {.start = sentence[term].start,
        .end = sentence[term].end,
        .reason = is_absent ? "No cited result has a column for what the sentence measures."
-                           : sentence[term].is(kBeyond) ? "A change in a rate of growth is not worked out here. Give the two rates." : "No cited result has all the rows that this compares."});
+                 : sentence[term].is(kBeyond)
+                     ? "A change in a rate of growth is not worked out here. Give the two rates."
+                     : "No cited result has all the rows that this compares."});
 }
 
 void check_relation(SentenceCheck& check, std::size_t clause) {
   const Sentence& sentence = check.sentence;
   if (const auto word = sentence.find(sentence.clauses[clause], {kBeyond})) {
-    if (!sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_value))) leave_unverified(check, clause, *word);
+    if (!sentence.find_if(sentence.clauses[clause], std::mem_fn(&Term::is_value)))
+      leave_unverified(check, clause, *word);
     return;
   }
   const auto relation = relation_of(sentence, clause);

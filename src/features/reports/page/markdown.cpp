@@ -175,7 +175,7 @@ class Writer {
     sheet_.markup(fmt::format("<{}>", tag));
     children(node, depth);
     sheet_.markup(fmt::format("</{}>", tag.substr(0, tag.find(' '))));
-    }
+  }
 
   void passage(std::string_view tag, cmark_node* node, int depth, Role role) {
     sheet_.end_passage(role);
@@ -301,7 +301,8 @@ class Writer {
       case CMARK_NODE_PARAGRAPH: return paragraph(node, depth);
       // The title is the page's one h1.
       case CMARK_NODE_HEADING:
-        return passage(fmt::format("h{}", std::max(2, cmark_node_get_heading_level(node))), node, depth, Role::kHeading);
+        return passage(fmt::format("h{}", std::max(2, cmark_node_get_heading_level(node))), node,
+                       depth, Role::kHeading);
       case CMARK_NODE_BLOCK_QUOTE: return wrap("blockquote", node, depth);
       case CMARK_NODE_LIST:
         return wrap(cmark_node_get_list_type(node) == CMARK_BULLET_LIST

@@ -40,7 +40,8 @@ std::string operands_of(const json::Object& figure) {
   std::string words;
   if (const json::Array* operands = json::member(figure, "operands").if_array()) {
     for (const json::Value& operand : *operands)
-      words += fmt::format("{} | {} | ", json::text_of(json::member(operand, "column")), json::text_of(json::member(operand, "label")));
+      words += fmt::format("{} | {} | ", json::text_of(json::member(operand, "column")),
+                           json::text_of(json::member(operand, "label")));
   }
   return words;
 }
@@ -49,7 +50,8 @@ claims::Text text_of_passage(const Passage& passage) {
   claims::Text text{passage.role};
   for (const Run& run : passage.runs) {
     if (run.kind == Run::Kind::kCited)
-      text.cited.push_back({text.words.size(), text.words.size() + run.text.size(), run.cell, operands_of(run.figure)});
+      text.cited.push_back({text.words.size(), text.words.size() + run.text.size(), run.cell,
+                            operands_of(run.figure)});
     if (run.kind != Run::Kind::kMarkup) text.words += run.text;
   }
   return text;

@@ -60,7 +60,8 @@ json::Object check_text(ReportContext& feature, const CheckArguments& given, mcp
   json::Array supported;
   for (const json::Value& figure : checked.figures) {
     // A passed claim supports nothing once its results may no longer be read.
-    if (const json::Array* own = json::member(json::member(figure, "claim"), "result_ids").if_array()) {
+    if (const json::Array* own =
+            json::member(json::member(figure, "claim"), "result_ids").if_array()) {
       for (const json::Value& id : *own) tables.get(std::string(json::text_of(id)));
     }
     if (figure.at("kind") != "unverified" && supported.size() < kMaxSupportedShown)

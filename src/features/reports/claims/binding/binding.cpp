@@ -46,7 +46,13 @@ bool covers_period(std::span<const Binding> bindings, const Binding& binding, co
     const std::uint32_t size = other.evaluator.timeline()->size();
     const bool is_latest = !members.empty() && members.back() + 1 == size &&
                            term.period.length == Period::Length::kYear;
-    return !members.empty() && members.size() < size && !is_latest && !term.until;
+    const bool has_label =
+        binding.sentence
+            .find_if({0, binding.sentence.topic.first},
+                     [](const Term& own) { return own.kind == Term::Kind::kLabel; })
+            .has_value();
+    if (members.empty()) return !has_label && binding.dataset.size() > 1;
+    return members.size() < size && !is_latest && !term.until;
   });
 }
 
@@ -57,14 +63,17 @@ std::vector<const Binding*> covering(std::span<const Binding> bindings, Range ra
   for (const Binding& binding : bindings) {
     const Sentence& sentence = binding.sentence;
     const auto is_uncovered = [&](const Term& term) {
-      if (term.kind == Term::Kind::kLabel) return !covers_label(binding, &term - sentence.terms.data());
+      if (term.kind == Term::Kind::kLabel)
+        return !covers_label(binding, &term - sentence.terms.data());
       return term.kind == Term::Kind::kPeriod && !covers_period(bindings, binding, term);
     };
     const auto binds = [&](const Term& term) {
-      return !sentence.find_if({0, sentence.topic.first}, [&](const Term& own) { return own.kind == term.kind; }) &&
+      return !sentence.find_if({0, sentence.topic.first},
+                               [&](const Term& own) { return own.kind == term.kind; }) &&
              !sentence.widens(sentence.phrase_at(range.first).clause) && is_uncovered(term);
     };
-    if (!sentence.find_if(range, is_uncovered) && !sentence.find_if(sentence.setting, binds)) found.push_back(&binding);
+    if (!sentence.find_if(range, is_uncovered) && !sentence.find_if(sentence.setting, binds))
+      found.push_back(&binding);
   }
   return found;
 }

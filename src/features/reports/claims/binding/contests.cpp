@@ -102,7 +102,7 @@ class ContestFinder {
     // "Moved the most units" is no change.
     const auto found = sentence_.find_if({phrase_.first, clause_.end}, [](const Term& term) {
       return term.is_any({kMove, kGap, kCompare}) &&
-             !(term.is(kMove) && term.sense.sign == 0 && term.sense.has(Sense::kLoose));
+             (term.sense.sign != 0 || !term.sense.has(Sense::kLoose));
     });
     if (!found || sentence_[at_ - 1].kind == Term::Kind::kPeriod) return std::nullopt;
     const Term& term = sentence_[*found];
@@ -129,7 +129,8 @@ class ContestFinder {
             !word_.sense.has(Sense::kOfTime));
   }
 
-  std::vector<Axis> axes(const Rows& rows) const {
+  // As in "the best month" and "the highest of any region".
+  std::optional<Axis> axis_by_noun(const Rows& rows) const {
     const std::optional<std::size_t> time = binding_.dataset.time;
     for (std::size_t at = at_ + 1; at < clause_.end; ++at) {
       const auto axis = binding_.rows.axis_named(sentence_[at]);
@@ -140,10 +141,16 @@ class ContestFinder {
                              }));
       const bool is_adjective =
           sentence_[at].word.ends_with("ly") && names_any(rows) && time && rows[*time].is_all();
-      if (axis && is_meant && !(axis->dimension == time && is_adjective) &&
+      if (axis && is_meant && (axis->dimension != time || !is_adjective) &&
           binding_.evaluator.size(*axis) > 1 && sentence_[at - 1].kind != Term::Kind::kLabel)
-        return {*axis};
+        return axis;
     }
+    return std::nullopt;
+  }
+
+  std::vector<Axis> axes(const Rows& rows) const {
+    const std::optional<std::size_t> time = binding_.dataset.time;
+    if (const auto axis = axis_by_noun(rows)) return {*axis};
     if (time && (word_.sense.has(Sense::kOfTime) || sentence_[at_ - 1].word == "its"))
       return {time_axis(rows)};
     std::vector<Axis> named;
@@ -230,11 +237,10 @@ class ContestFinder {
     contests_.push_back(contest);
     // "Ranks first" and "leads" can mean the most or the best.
     contest.sign = -contest.sign;
-    if (word_.sense.has(Sense::kJudges) && binding_.is_neutral(metric))
-      contests_.push_back(contest);
-    else if (binding_.polarity(metric) < 0 &&
-             (word_.sense.has(Sense::kLoose) || word_.word == "last" ||
-              (word_.count > 0 && !word_.word.ends_with("est") && word_.word != "most")))
+    const bool is_rank = word_.sense.has(Sense::kLoose) || word_.word == "last" ||
+                         (word_.count > 0 && !word_.word.ends_with("est") && word_.word != "most");
+    if ((word_.sense.has(Sense::kJudges) && binding_.is_neutral(metric)) ||
+        (is_rank && binding_.polarity(metric) < 0))
       contests_.push_back(contest);
   }
 

@@ -187,6 +187,7 @@ std::vector<Metric> MetricFinder::shares(Range range) const {
   const std::size_t dimension =
       std::ranges::find(sentence_[*label].members, &dataset_, &MemberRef::dataset)->dimension;
   std::vector<Metric> all;
+  all.reserve(amounts.size());
   for (const std::size_t measure : amounts) all.push_back({measure, Form::kShare, dimension});
   return all;
 }
@@ -197,10 +198,14 @@ std::vector<Metric> MetricFinder::by_formula(Range range) const {
         sentence_.find_if(range, [&](const Term& term) { return term.stem == formula.word; });
     if (!word || names_.is_matched(*word)) continue;
     const std::string& kind = sentence_[*word - 1].word;
-    if ((formula.word == "valu" && kind != "order") || (formula.word == "loss" && !names_.hinted({*word, *word + 1}, any_measure).empty())) continue;
+    if ((formula.word == "valu" && kind != "order") ||
+        (formula.word == "loss" && !names_.hinted({*word, *word + 1}, any_measure).empty()))
+      continue;
     const auto first = of_topic(formula.first, kind);
     // Revenue less the cost of goods is gross profit, and no other kind.
-    const bool is_gross = formula.second == "cost" && of_topic("cog", kind) && (kind == "gross" || (!of_topic("cost", kind) && !is_one_of(kind, {"net", "operating"})));
+    const bool is_gross =
+        formula.second == "cost" && of_topic("cog", kind) &&
+        (kind == "gross" || (!of_topic("cost", kind) && !is_one_of(kind, {"net", "operating"})));
     if (const auto second =
             first ? of_topic(is_gross ? "cog" : formula.second, kind) : std::nullopt)
       return {{*first, formula.form, *second}};
@@ -330,7 +335,8 @@ Naming MetricFinder::of(const Phrase& phrase, const MeasureFilter& allows) const
                              ? named({last + 1, last + 2}, allows)
                              : std::vector<Metric>()};
   if (naming.named.empty()) naming.named = named(phrase, allows);
-  if (last > phrase.figure) add_metrics(named({last + 1, sentence_.phrase_at(last).end}, allows), naming.named);
+  if (last > phrase.figure)
+    add_metrics(named({last + 1, sentence_.phrase_at(last).end}, allows), naming.named);
   naming.is_own = !naming.named.empty();
   if (!naming.is_own) {
     naming.is_absent = absent_in(phrase) != 0 && names_.named(phrase, any_measure).empty();

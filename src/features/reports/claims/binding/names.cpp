@@ -199,9 +199,12 @@ std::vector<std::size_t> NameMatcher::refine(std::vector<Match> matches, Range r
       matches.erase(matches.begin() + static_cast<std::ptrdiff_t>(at));
   }
   // A net outflow is not `cash_out`.
-  const auto is_net = [&](const Match& own) { return sentence_.terms[own.terms.front()].word == "net"; };
+  const auto is_net = [&](const Match& own) {
+    return sentence_.terms[own.terms.front()].word == "net";
+  };
   if (std::ranges::any_of(matches, is_net))
-    std::erase_if(matches, [&](const Match& own) { return sentence_[own.terms.front() - 1].word == "net"; });
+    std::erase_if(matches,
+                  [&](const Match& own) { return sentence_[own.terms.front() - 1].word == "net"; });
   // "New members" and "members cancelled" are not `active_members`.
   const auto has = [&](const Match& own, unsigned trait) {
     return dataset_.measures[own.measure].has(trait);
@@ -229,7 +232,10 @@ std::vector<std::size_t> NameMatcher::refine(std::vector<Match> matches, Range r
   // In "tickets took longer", the tickets are not what is measured.
   const auto adjective = sentence_.find(range, {Cue::kCompare, Cue::kExtreme});
   const std::vector<std::size_t> qualities =
-      adjective ? hinted({*adjective, *adjective + (is_one_of(sentence_[*adjective].word, {"more", "most", "less", "least"}) ? 2 : 1)},
+      adjective ? hinted({*adjective, *adjective + (is_one_of(sentence_[*adjective].word,
+                                                              {"more", "most", "less", "least"})
+                                                        ? 2
+                                                        : 1)},
                          [&](const Measure& measure) {
                            return allows(measure) &&
                                   (!measure.is_additive() || measure.has(Vocabulary::kDuration));
@@ -250,7 +256,8 @@ int NameMatcher::strength(Range range) const {
 
 std::vector<std::size_t> NameMatcher::hinted(Range range, const MeasureFilter& allows) const {
   Topics hints;
-  for (std::size_t at = range.first; at < std::min(range.end, sentence_.terms.size()); ++at) hints |= sentence_.terms[at].vocabulary->suggests;
+  for (std::size_t at = range.first; at < std::min(range.end, sentence_.terms.size()); ++at)
+    hints |= sentence_.terms[at].vocabulary->suggests;
   std::vector<std::size_t> measures;
   for (std::size_t at = 0; at < dataset_.measures.size(); ++at) {
     const Measure& measure = dataset_.measures[at];

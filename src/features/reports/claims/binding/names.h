@@ -40,7 +40,7 @@ class NameMatcher {
   std::vector<std::size_t> refine(std::vector<Match> matches, Range range,
                                   const MeasureFilter& allows) const;
   bool is_unit(const Match& own) const;
-  Fit fit(std::size_t term, const NameWord& word) const;
+  Fit fit(std::size_t at, const NameWord& word) const;
   bool abbreviates(std::size_t term, std::string_view initials) const;
   Match match(std::size_t measure, const Name& name, Range range) const;
   Match best_match(std::size_t measure, Range range) const;

@@ -29,6 +29,16 @@ void add_new(Rows rows, std::vector<Rows>& all) {
   if (!contains(all, rows)) all.push_back(std::move(rows));
 }
 
+// Adds `rows` with each dimension in turn, and then with all, as `kept` has it.
+void add_wider(const Rows& rows, const Rows& kept, std::vector<Rows>& all) {
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    Rows wider = rows;
+    wider[at] = kept[at];
+    add_new(std::move(wider), all);
+  }
+  add_new(kept, all);
+}
+
 }  // namespace
 
 bool names_any(const Rows& rows) {
@@ -275,7 +285,9 @@ void RowFinder::add_ends(const Phrase& phrase, std::vector<Rows>& all) const {
            (term.is(kLatest) &&
             is_one_of(term.word, {"now", "currently", "current", "today", "latest", "most"}));
   });
-  if (!dataset_.time || !word || all.empty() || sentence_.has(sentence_.clauses[phrase.clause], {kToDate})) return;
+  if (!dataset_.time || !word || all.empty() ||
+      sentence_.has(sentence_.clauses[phrase.clause], {kToDate}))
+    return;
   Rows rows = all.front();
   Members& time = rows[*dataset_.time];
   if (time.is_all()) time.ids = {0, evaluator_.timeline()->size() - 1};
@@ -283,16 +295,36 @@ void RowFinder::add_ends(const Phrase& phrase, std::vector<Rows>& all) const {
   if (!time.are_excluded && !contains(all, rows)) all.insert(all.begin(), std::move(rows));
 }
 
+// The rows that a list of values is "respectively" of may be named in several earlier phrases.
+void RowFinder::take_place_in_list(const Phrase& phrase, Rows& rows) const {
+  const Range before{0, *phrase.figure};
+  const Rows own = named(before, &sentence_[*phrase.figure].stated).value_or(rows);
+  const Rows every = named(before).value_or(rows);
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (rows[at].is_all() && own[at] != every[at]) rows[at] = own[at];
+  }
+}
+
+// In "North beat South in March, 7 to 5", March is said of both.
+void RowFinder::take_time_of_rival(const Phrase& phrase, Rows& rows) const {
+  if (!dataset_.time || !rows[*dataset_.time].is_all() || !phrase.figure) return;
+  const bool stands_alone =
+      phrase.clause == 0 ||
+      sentence_.find_if(sentence_.clauses[phrase.clause], std::mem_fn(&Term::is_mention));
+  const auto is_label = [](const Term& term) { return term.kind == Term::Kind::kLabel; };
+  for (const Phrase* base : sentence_.bases_of(stands_alone ? phrase.clause : phrase.clause - 1)) {
+    const auto other = named(*base);
+    if (other && sentence_.find_if(*base, is_label) &&
+        sentence_.find_if({0, base->first}, is_label) && !sentence_[base->first].is(kFrom))
+      rows[*dataset_.time] = (*other)[*dataset_.time];
+  }
+}
+
 std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own) const {
   const Stated* listed = phrase.figure ? &sentence_[*phrase.figure].stated : nullptr;
   Rows rows = own;
-  Rows in_clause = own;
-  // The rows that a list of values is "respectively" of may be named in several earlier phrases.
-  const Rows each = (listed != nullptr && listed->list_size > 1 ? named({0, *phrase.figure}, listed) : std::nullopt).value_or(own);
-  const Rows every = (listed != nullptr && listed->list_size > 1 ? named({0, *phrase.figure}) : std::nullopt).value_or(own);
-  for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (rows[at].is_all() && each[at] != every[at]) in_clause[at] = rows[at] = each[at];
-  }
+  if (listed != nullptr && listed->list_size > 1) take_place_in_list(phrase, rows);
+  Rows in_clause = rows;
   std::vector<const Phrase*> sources = sentence_.subjects_around(phrase);
   if (&phrase != &sentence_.phrases.back() && (&phrase + 1)->role == Phrase::Role::kWhole)
     sources.insert(
@@ -303,28 +335,13 @@ std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own)
     if (!inherit(*other, listed, rows)) return {};
     if (other->clause == phrase.clause) in_clause = rows;
   }
-  // In "North beat South in March, 7 to 5", March is said of both.
-  for (const Phrase* base :
-       sentence_.bases_of(phrase.clause - (sentence_.find_if(sentence_.clauses[phrase.clause],
-                                                             std::mem_fn(&Term::is_mention)) ||
-                                                   phrase.clause == 0
-                                               ? 0
-                                               : 1))) {
-    const auto other = dataset_.time && rows[*dataset_.time].is_all() && phrase.figure
-                           ? named(*base)
-                           : std::nullopt;
-    if (other &&
-        sentence_.find_if(*base,
-                          [](const Term& term) { return term.kind == Term::Kind::kLabel; }) &&
-        !sentence_[base->first].is(kFrom) &&
-        sentence_.find_if({0, base->first},
-                          [](const Term& term) { return term.kind == Term::Kind::kLabel; }))
-      rows[*dataset_.time] = (*other)[*dataset_.time];
-  }
+  take_time_of_rival(phrase, rows);
   extend_to_date(phrase, rows);
   const Rows unbound = rows;
   const bool widens = sentence_.widens(phrase.clause);
-  if (!inherit(sentence_.refers_back ? sentence_.topic : sentence_.setting, nullptr, rows) && !widens) return {};
+  if (!inherit(sentence_.refers_back ? sentence_.topic : sentence_.setting, nullptr, rows) &&
+      !widens)
+    return {};
   const Rows followed = rows;
   follow_relative_words(phrase, own, rows);
   std::vector<Rows> all = {rows};
@@ -344,19 +361,12 @@ std::vector<Rows> RowFinder::alternatives(const Phrase& phrase, const Rows& own)
     inherit(sentence_.phrases_of(phrase.clause - 1).front(), nullptr, nearest);
     add_new(std::move(nearest), all);
   }
+  const bool stands_apart =
+      phrase.role != Phrase::Role::kSubject || sentence_[phrase.first].is(kOf);
   // A total or a mean may leave behind any of what the sentence has named.
   if (sentence_.has(phrase, {kTotal, kMean, kMedian, kThroughout, kEvery, kRange}) ||
-      sentence_[phrase.first].is(kOf)) {
-    const bool stands_apart =
-        phrase.role != Phrase::Role::kSubject || sentence_[phrase.first].is(kOf);
-    const Rows& kept = stands_apart ? own : in_clause;
-    for (std::size_t at = 0; at < rows.size(); ++at) {
-      Rows wider = rows;
-      wider[at] = kept[at];
-      add_new(std::move(wider), all);
-    }
-    add_new(kept, all);
-  }
+      sentence_[phrase.first].is(kOf))
+    add_wider(rows, stands_apart ? own : in_clause, all);
   add_ends(phrase, all);
   return all;
 }

@@ -42,6 +42,8 @@ class RowFinder {
   bool inherit(Range range, const Stated* listed, Rows& rows) const;
   void follow_relative_words(const Phrase& phrase, const Rows& own, Rows& rows) const;
   std::vector<Rows> alternatives(const Phrase& phrase, const Rows& own) const;
+  void take_place_in_list(const Phrase& phrase, Rows& rows) const;
+  void take_time_of_rival(const Phrase& phrase, Rows& rows) const;
   void extend_to_date(const Phrase& phrase, Rows& rows) const;
   void add_ends(const Phrase& phrase, std::vector<Rows>& all) const;
 

@@ -65,7 +65,7 @@ std::optional<Metric> Sides::base_metric(const Metric& own) const {
                  contains(binding_.metrics.named(phrase, any_measure), own);
         });
     const std::vector<Metric> named = binding_.metrics.named(*base, [&](const Measure& other) {
-      return is_alike(other) && !(is_whole && &other == &subject);
+      return is_alike(other) && (!is_whole || &other != &subject);
     });
     if (named.empty() || contains(named, own)) continue;
     if (!binding_.measure(named.front()).is_baseline()) return named.front();
@@ -240,34 +240,58 @@ std::vector<Quantity> Sides::over_time(const Slice& subject) const {
   if (is_whole && is_from_start) return all;
   if (is_from_start && own.size() == 1) add_change(subject, time, own, {0}, all);
   const MemberIds now = is_whole ? MemberIds{own.back()} : own;
-  if (is_yearly)
-    add_change(subject, time, now, timeline.year_before(now), all);
-  else
-    add_change(subject, time, now, timeline.shifted(now, -1), all);
+  add_change(subject, time, now, is_yearly ? timeline.year_before(now) : timeline.shifted(now, -1),
+             all);
   const std::vector<MemberIds>& years = timeline.groups(Period::Length::kYear);
   if (is_whole && years.size() > 1 && !is_stepped)
     add_change(subject, time, years.back(), timeline.shifted(years.back(), -1), all);
-  if (is_yearly) return all;
-  if (now.size() > 1 && !is_stepped) add_change(subject, time, {now.back()}, {now.front()}, all);
-  if (now.size() > 1 && !is_stepped && now.front() > 0 &&
-      binding_.measure(subject.metric).has(Vocabulary::kStock))
+  if (is_yearly || is_stepped || now.size() < 2) return all;
+  add_change(subject, time, {now.back()}, {now.front()}, all);
+  if (now.front() > 0 && binding_.measure(subject.metric).has(Vocabulary::kStock))
     add_change(subject, time, {now.back()}, {now.front() - 1}, all);
   return all;
 }
 
+// "Rose each month, from 5 in March to 7 in June" is about the steps between those two.
+std::vector<Quantity> Sides::steps_between(const Slice& subject) const {
+  Slice steps = subject;
+  const MemberIds first = (*base_rows())[*binding_.dataset.time].ids;
+  if (first.empty()) return over_time(steps);
+  const MemberIds last =
+      binding_.rows.named({bases_.back()->end, sentence_.clauses[bases_.back()->clause].end})
+          .value_or(subject.rows)[*binding_.dataset.time]
+          .ids;
+  steps.rows[*binding_.dataset.time] = {members_between(
+      first.back() + 1, last.empty() ? binding_.evaluator.timeline()->size() - 1 : last.back())};
+  return over_time(steps);
+}
+
+void Sides::add_from_earlier_clause(const Slice& subject, std::vector<Quantity>& all) const {
+  // In "revenue rose 5% on last year, and cost 8%", both are measured from there.
+  if (bases_.empty() && (!sentence_.bases_of(clause_ - 1).empty() ||
+                         sentence_.has(sentence_.clauses[clause_ - 1], {kYearAgo, kThroughout}))) {
+    std::vector<Quantity> same = Sides(binding_, clause_ - 1, relation_).of(subject);
+    const bool has_own_time =
+        sentence_
+            .find_if(sentence_.clauses[clause_],
+                     [](const Term& term) { return term.kind == Term::Kind::kPeriod; })
+            .has_value();
+    if (!same.empty() && same.front().base.metric == subject.metric)
+      all.insert(has_own_time ? all.end() : all.begin(), same.front());
+  }
+  // As in "it was 5 in January, and had risen 20% by June".
+  if (!is_stepwise_ && binding_.dataset.time) {
+    for (Quantity& pair : against_earlier_clause(subject)) {
+      const Members& before = pair.base.rows[*binding_.dataset.time];
+      if (!before.is_all() && before < pair.subject.rows[*binding_.dataset.time])
+        all.push_back(std::move(pair));
+    }
+  }
+}
+
 std::vector<Quantity> Sides::of(const Slice& subject) const {
   if (is_stepwise_ && relation_.is(kMove) && binding_.dataset.time && base_rows()) {
-    // "Rose each month, from 5 in March to 7 in June" is about the steps between those two.
-    Slice steps = subject;
-    const MemberIds first = (*base_rows())[*binding_.dataset.time].ids;
-    if (first.empty()) return over_time(steps);
-    const MemberIds last =
-        binding_.rows.named({bases_.back()->end, sentence_.clauses[bases_.back()->clause].end})
-            .value_or(subject.rows)[*binding_.dataset.time]
-            .ids;
-    steps.rows[*binding_.dataset.time] = {members_between(
-        first.back() + 1, last.empty() ? binding_.evaluator.timeline()->size() - 1 : last.back())};
-    return over_time(steps);
+    return steps_between(subject);
   }
   std::vector<Quantity> all = stated(subject);
   if (!all.empty() || !base_rows()) return all;
@@ -292,27 +316,7 @@ std::vector<Quantity> Sides::of(const Slice& subject) const {
   }
   all = against_counterpart(subject, Vocabulary::kPrior);
   if (all.empty()) all = over_time(subject);
-  // In "revenue rose 5% on last year, and cost 8%", both are measured from there.
-  if (clause_ > 0 && bases_.empty() && !says_earlier &&
-      (!sentence_.bases_of(clause_ - 1).empty() ||
-       sentence_.has(sentence_.clauses[clause_ - 1], {kYearAgo, kThroughout}))) {
-    std::vector<Quantity> same = Sides(binding_, clause_ - 1, relation_).of(subject);
-    const bool has_own_time =
-        sentence_
-            .find_if(sentence_.clauses[clause_],
-                     [](const Term& term) { return term.kind == Term::Kind::kPeriod; })
-            .has_value();
-    if (!same.empty() && same.front().base.metric == subject.metric)
-      all.insert(has_own_time ? all.end() : all.begin(), same.front());
-  }
-  // As in "it was 5 in January, and had risen 20% by June".
-  if (!is_stepwise_ && !says_earlier && binding_.dataset.time) {
-    for (Quantity& pair : against_earlier_clause(subject)) {
-      const Members& before = pair.base.rows[*binding_.dataset.time];
-      if (!before.is_all() && before < pair.subject.rows[*binding_.dataset.time])
-        all.push_back(std::move(pair));
-    }
-  }
+  if (clause_ > 0 && !says_earlier) add_from_earlier_clause(subject, all);
   return all;
 }
 

@@ -42,6 +42,8 @@ class Sides {
   std::vector<Quantity> within_subject(const Slice& subject) const;
   std::vector<Quantity> against_counterpart(const Slice& subject, unsigned baseline_traits) const;
   std::vector<Quantity> against_earlier_clause(const Slice& subject) const;
+  std::vector<Quantity> steps_between(const Slice& subject) const;
+  void add_from_earlier_clause(const Slice& subject, std::vector<Quantity>& all) const;
   std::vector<Quantity> over_time(const Slice& subject) const;
   std::vector<Quantity> over_span(const Slice& subject, const Term& span) const;
 

@@ -269,9 +269,12 @@ class DatasetBuilder {
     tell_counts_from_money(dataset.measures);
     // Only the query tells whether `actual` and `budget` are of costs.
     const auto says = [&](const char* word) { return statement_.find(word) != std::string::npos; };
-    const bool is_of_costs = std::ranges::any_of(std::array{"opex", "expens", "spend", "cost"}, says) && !says("revenue");
+    const bool is_of_costs =
+        std::ranges::any_of(std::array{"opex", "expens", "spend", "cost"}, says) &&
+        !says("revenue");
     for (Measure& measure : dataset.measures) {
-      if (is_of_costs && measure.has_word({"actual", "actuals", "variance"})) measure.traits |= Vocabulary::kBad;
+      if (is_of_costs && measure.has_word({"actual", "actuals", "variance"}))
+        measure.traits |= Vocabulary::kBad;
     }
     datasets_.push_back(std::move(dataset));
   }

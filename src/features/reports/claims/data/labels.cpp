@@ -46,29 +46,34 @@ bool is_a_noun(const Dataset& dataset, const std::string& word) {
 
 }  // namespace
 
+void LabelIndex::enter(std::string key, MemberRef member) {
+  longest_ = std::max<std::size_t>(longest_, 1 + std::ranges::count(key, ' '));
+  Entry& entry = entries_[std::move(key)];
+  if (std::exchange(entry.is_part, false)) entry.members.clear();
+  entry.members.push_back(member);
+}
+
+void LabelIndex::add_member(MemberRef member) {
+  const Dimension& dimension = member.dataset->dimensions[member.dimension];
+  const std::string& label = dimension.labels[member.member];
+  const std::string key = label.size() > kLongestLabel ? "" : key_of(label);
+  const bool is_number = parse_number<double>(key).has_value();
+  if (!key.empty() && !is_number) enter(key, member);
+  if (!is_number && key.size() != 1) return;
+  // A number or a letter names a row beside its column's name, as in "store 17".
+  for (const std::string& noun : dimension.nouns) {
+    enter(noun + " " + key, member);
+    if (length_named(noun) || noun == "star") enter(key + " " + noun, member);
+  }
+}
+
 void LabelIndex::add(const Dataset& dataset) {
   for (std::uint32_t at = 0; at < dataset.dimensions.size(); ++at) {
     const Dimension& dimension = dataset.dimensions[at];
     if (dimension.is_time()) continue;
     entries_.reserve(entries_.size() + dimension.size());
-    const auto enter = [&](std::string key, std::uint32_t member) {
-      longest_ = std::max<std::size_t>(longest_, 1 + std::ranges::count(key, ' '));
-      Entry& entry = entries_[std::move(key)];
-      if (std::exchange(entry.is_part, false)) entry.members.clear();
-      entry.members.push_back({&dataset, at, member});
-    };
-    for (std::uint32_t member = 0; member < dimension.size(); ++member) {
-      const std::string key =
-          dimension.labels[member].size() > kLongestLabel ? "" : key_of(dimension.labels[member]);
-      const bool is_number = parse_number<double>(key).has_value();
-      if (!key.empty() && !is_number) enter(key, member);
-      // A number or a letter names a row only beside its column's name, as in "store 17".
-      for (const std::string& noun :
-           is_number || key.size() == 1 ? dimension.nouns : std::vector<std::string>()) {
-        enter(noun + " " + key, member);
-        if (length_named(noun) || noun == "star") enter(key + " " + noun, member);
-      }
-    }
+    for (std::uint32_t member = 0; member < dimension.size(); ++member)
+      add_member({&dataset, at, member});
     if (dimension.size() <= kMostWithParts && !dimension.is_numeric) add_parts(dataset, at);
   }
 }
@@ -103,7 +108,9 @@ bool LabelIndex::is_meant(Tokens tokens, std::size_t at, const Entry& entry) {
   if (token.is_figure) return false;
   if (is_a_noun(*first.dataset, next) && token.word != "a") return true;
   // "People" is not People Ops, unless it is written so.
-  if (entry.is_part && !token.is_capital && is_one_of(word, {"people", "customer", "service", "product", "general", "business"})) return false;
+  if (entry.is_part && !token.is_capital &&
+      is_one_of(word, {"people", "customer", "service", "product", "general", "business"}))
+    return false;
   if (has_sense(token.word)) {
     const std::string& label = first.dataset->dimensions[first.dimension].labels[first.member];
     if (label == token.word && !search::is_filler(label)) return true;

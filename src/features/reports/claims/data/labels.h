@@ -28,6 +28,8 @@ class LabelIndex {
     bool is_part = false;  // It is only a word of longer labels, as "search" is of "Paid Search".
   };
 
+  void enter(std::string key, MemberRef member);
+  void add_member(MemberRef member);
   void add_parts(const Dataset& dataset, std::uint32_t dimension);
   // Whether an ordinary word, such as "high" or "it", is the label here.
   static bool is_meant(Tokens tokens, std::size_t at, const Entry& entry);

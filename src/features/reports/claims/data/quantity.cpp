@@ -79,7 +79,8 @@ Rows Evaluator::rows_used(const Slice& slice) const {
   const bool is_per_repeated = slice.metric.form == Metric::Form::kRatio &&
                                dataset_.measures[slice.metric.other].is_repeated;
   // A date of each label's own, such as an event's, is no series.
-  if (is_stock && dataset_.time && (rows.size() == 1 || timeline_->size() < dataset_.size())) keep_last(*dataset_.time);
+  if (is_stock && dataset_.time && (rows.size() == 1 || timeline_->size() < dataset_.size()))
+    keep_last(*dataset_.time);
   if (measure.is_repeated || (is_per_repeated && dataset_.block_dimension == dataset_.time))
     keep_last(dataset_.block_dimension);
   return rows;

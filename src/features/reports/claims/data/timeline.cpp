@@ -13,7 +13,8 @@ namespace {
 // Whether months or longer periods lie between the two.
 bool have_gap(const Period& one, const Period& other) {
   if (one.length < Length::kMonth) return false;
-  const int months = one.length == Length::kYear ? 12 : (one.last - one.first + 2) / Period::kMonthDays;
+  const int months =
+      one.length == Length::kYear ? 12 : (one.last - one.first + 2) / Period::kMonthDays;
   const int apart = std::abs(((one.year - other.year) * 12) + one.month() - other.month());
   return apart != months && (one.year != 0 || 12 - apart != months);
 }
@@ -75,7 +76,9 @@ const std::vector<MemberIds>& Timeline::groups(Length length) const {
 MemberIds Timeline::shifted(const MemberIds& members, int steps) const {
   if (members.empty()) return {};
   const std::int64_t beside = members.front() + std::int64_t{steps};
-  if (members.size() == 1 && size() > 2 && beside >= 0 && beside < size() && have_gap(periods_[members.front()], periods_[beside])) return {};
+  if (members.size() == 1 && size() > 2 && beside >= 0 && beside < size() &&
+      have_gap(periods_[members.front()], periods_[beside]))
+    return {};
   for (const Length length :
        {Length::kDay, Length::kMonth, Length::kQuarter, Length::kHalf, Length::kYear}) {
     if (members.size() == 1) break;

@@ -52,7 +52,8 @@ std::string describe_slice(const Evaluator& evaluator, const Slice& slice) {
     text = fmt::format("the margin of {} over {}", text, other);
   if (metric.form == Metric::Form::kPlain && evaluator.select(rows, 2).size() > 1)
     text = fmt::format("the {} of {}", function_of(dataset, slice), text);
-  if (slice.aggregate == Slice::Aggregate::kWeighted) text += ", weighted by " + dataset.measures[slice.over].title + ",";
+  if (slice.aggregate == Slice::Aggregate::kWeighted)
+    text += ", weighted by " + dataset.measures[slice.over].title + ",";
   const std::string where = describe(dataset, rows);
   return where.empty() ? text : text + " for " + where;
 }

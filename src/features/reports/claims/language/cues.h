@@ -89,7 +89,7 @@ struct Sense {
     kOfSpeed = 1U << 7U,      // More of a move, but less of a duration.
     kOfSize = 1U << 8U,       // It tells a size, and so no direction: "the steepest fall".
     kOfRace = 1U << 9U,       // Ahead is more of an amount, but better for a rate.
-    kOfStart = 1U << 10U,  // It says that the same was not so before, as "overtook" does.
+    kOfStart = 1U << 10U,     // It says that the same was not so before, as "overtook" does.
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }

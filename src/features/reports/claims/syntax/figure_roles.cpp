@@ -59,8 +59,9 @@ void settle_from_before(const Sentence& sentence, const Phrase& phrase, Stated& 
   if (is_end_point(sentence, phrase)) return;
   // As in "the biggest fall came in March, at 14.7%".
   // The same goes for "North added 5, East 7".
-  const bool has_own_words = sentence.find_if({clause.first, *phrase.figure}, [](const Term& term) { return term.is_any({kVerb, kReach}) || term.is_unknown() || term.is_column_word; }) &&
-                             sentence.find_if({clause.first, *phrase.figure}, std::mem_fn(&Term::is_mention));
+  const bool has_own_words = sentence.find_if({clause.first, *phrase.figure}, [](const Term& term) {
+    return term.is_any({kVerb, kReach}) || term.is_unknown() || term.is_column_word;
+  }) && sentence.find_if({clause.first, *phrase.figure}, std::mem_fn(&Term::is_mention));
   if (!relation && phrase.clause > 0 && !has_own_words)
     relation = sentence.find_if(sentence.clauses[phrase.clause - 1], tells_of_change);
   if (!relation) return;
@@ -69,7 +70,10 @@ void settle_from_before(const Sentence& sentence, const Phrase& phrase, Stated& 
   std::size_t at = *phrase.figure - 1;
   while (sentence[at].is_any({kFiller, kArticle, kTotal}) || sentence[at].word == "another") --at;
   const Term& word = sentence[*relation];
-  const bool is_direct = at == *relation || (sentence[at].is(kOf) && at == *relation + 1);
+  const bool is_direct =
+      at == *relation ||
+      (sentence[at].is(kOf) &&
+       (at == *relation + 1 || (at == *relation + 2 && sentence[at - 1].is(kFiller))));
   stated.may_be_level =
       !sentence[at].is(kBy) && (!is_direct || (word.is(kMove) && word.sense.has(Sense::kLoose)));
 }
@@ -86,7 +90,8 @@ void settle_change(const Sentence& sentence, const Phrase& phrase, Stated& state
   settle_from_before(sentence, phrase, stated);
   if (stated.relation && sentence[*stated.relation].is(kWithin))
     std::tie(stated.bound, stated.is_inclusive) = std::pair(-1, true);
-  if (stated.bound == 0 && sentence[at - 1].is(kReach) && sentence.is_denied(at)) std::tie(stated.bound, stated.is_inclusive) = std::pair(1, true);
+  if (stated.bound == 0 && sentence[at - 1].is(kReach) && sentence.is_denied(at))
+    std::tie(stated.bound, stated.is_inclusive) = std::pair(1, true);
   // As in "left 5 of its budget unspent".
   const auto later =
       sentence.find_if({at, sentence.clauses[phrase.clause].end},

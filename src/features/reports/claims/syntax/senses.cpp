@@ -60,15 +60,7 @@ class Neighbours {
                         (has_noun || (figure.is_spelled && !next(1).is_column_word))) ||
                        (next(1).is_any({kExtreme, kRest}) && previous().is(kArticle));
     if (picks) return become_word(static_cast<int>(figure.value));
-    // As in "at day thirty" and "its three monthly figures".
-    if (figure.is_spelled &&
-        (is_one_of(previous().word, {"day", "hour", "year"}) ||
-         (next(1).is_row_noun && (next(1).word.ends_with("ly") || next(1).word == "annual")) ||
-         (next(1).word == "-" && next(2).is_unknown())))
-      return become_word(0);
-    if (figure.is_spelled && figure.value == 1 && !has_noun && !next(1).is_column_word &&
-        !is_part_of_count())
-      return become_word(0);
+    if (figure.is_spelled && is_mere_word(has_noun)) return become_word(0);
     const bool is_whole = previous().is_any({kArticle, kEvery, kThese, kTotal}) ||
                           previous().word == "its" || previous().word == "among";
     const bool follows_count = previous().is(kOf) ? previous(2).is_figure()
@@ -91,13 +83,12 @@ class Neighbours {
       terms_[at_ - back++].sense = {kFiller};
     }
     if (next(1).is(kBound) && next(1).word == "or") return take_bound(terms_[at_ + 1]);
-    if (previous(back).is(kArticle) &&
-        is_one_of(next(1).word, {"mark", "threshold", "level", "line", "barrier", "milestone"}))
-      ++back;
-    else if (previous(back).is(kArticle) && !next(1).is_column_word &&
-             (next(1).vocabulary->has(Vocabulary::kPlan) ||
-              is_one_of(next(1).word, {"sla", "limit", "benchmark"})))
-      ++back;
+    // As in "above the 5% mark", and "the 5% target" where no column is one.
+    const bool is_mark =
+        is_one_of(next(1).word, {"mark", "threshold", "level", "line", "barrier", "milestone"});
+    const bool is_goal = next(1).vocabulary->has(Vocabulary::kPlan) ||
+                         is_one_of(next(1).word, {"sla", "limit", "benchmark"});
+    if (previous(back).is(kArticle) && (is_mark || (is_goal && !next(1).is_column_word))) ++back;
     if (previous(back).word == "than" && previous(back + 1).is(kCompare)) {
       terms_[at_ - back].sense = {kFiller};
       return take_bound(terms_[at_ - back - 1]);
@@ -124,12 +115,7 @@ class Neighbours {
       case kLatest:
         if (term_.word == "last" && is_ranked()) term_.sense = {kExtreme, -1, Sense::kJudges};
         return;
-      case kRank:
-        term_.sense = next(1).count > 0 && !next(1).is(kExtreme) ? Sense{kExtreme, 1}
-                      : term_.word == "places"                   ? Sense()
-                                                                 : Sense{kFiller};
-        term_.count = term_.is(kExtreme) ? next(1).count : 0;
-        return;
+      case kRank: return settle_rank();
       case kSign:
         if (previous().is_any({kCompare, kExtreme})) term_.sense = {};
         return;
@@ -142,25 +128,16 @@ class Neighbours {
         return;
       case kVerb:
       case kRest:
-        if (is_one_of(term_.word, {"left", "remaining"}) &&
-            previous().vocabulary->has(Vocabulary::kPlan))
-          term_.sense = {kCompare, -1, Sense::kOfPlan};
-        return;
       case kWithin:
-        if (after_article().vocabulary->has(Vocabulary::kPlan))
-          term_.sense = {kCompare, -1, Sense::kTakesObject | Sense::kInclusive | Sense::kOfPlan};
-        return;
+      case kReach: return settle_against_plan();
       case kPer:
-        if (term_.word == "for" && next(1).is_row_noun && (!previous().is_figure() || previous().stated.bound != 0))
+        if (term_.word == "for" && next(1).is_row_noun &&
+            (!previous().is_figure() || previous().stated.bound != 0))
           term_.sense = {kEvery};
         return;
       case kTotal:
-        if (term_.word == "in" && (next(1).is_row_noun || next(1).is_figure())) term_.sense = {kEvery};
-        return;
-      case kReach:
-        if (after_article().vocabulary->has(Vocabulary::kPlan))
-          term_.sense = {kCompare, 1,
-                         Sense::kTakesObject | Sense::kInclusive | Sense::kOfPlan | Sense::kJudges};
+        if (term_.word == "in" && (next(1).is_row_noun || next(1).is_figure()))
+          term_.sense = {kEvery};
         return;
       case kEqual:
         if (term_.word == "the" && next(1).kind == Kind::kWord && next(1).is(kNone))
@@ -179,6 +156,34 @@ class Neighbours {
   const Term& after_article() const { return next(next(1).is_any({kArticle, kPronoun}) ? 2 : 1); }
   static bool is_plural_row_noun(const Term& term) {
     return term.is_row_noun && term.word.ends_with('s');
+  }
+
+  // As in "at day thirty", "its three monthly figures", "forty-foot" and "the one".
+  bool is_mere_word(bool has_noun) const {
+    const bool describes =
+        next(1).is_row_noun && (next(1).word.ends_with("ly") || next(1).word == "annual");
+    const bool is_pronoun = term_.stated.figure.value == 1 && !has_noun &&
+                            !next(1).is_column_word && !is_part_of_count();
+    return describes || is_pronoun || is_one_of(previous().word, {"day", "hour", "year"}) ||
+           (next(1).word == "-" && next(2).is_unknown());
+  }
+
+  // As in "ranks 2".
+  void settle_rank() {
+    const bool has_number = next(1).count > 0 && !next(1).is(kExtreme);
+    term_.sense = has_number ? Sense{kExtreme, 1} : Sense{term_.word == "places" ? kNone : kFiller};
+    term_.count = has_number ? next(1).count : 0;
+  }
+
+  // As in "hit its target", "within budget" and "of its budget left".
+  void settle_against_plan() {
+    constexpr unsigned kMeets = Sense::kTakesObject | Sense::kInclusive | Sense::kOfPlan;
+    const bool has_plan = after_article().vocabulary->has(Vocabulary::kPlan);
+    if (has_plan && term_.is(kWithin)) term_.sense = {kCompare, -1, kMeets};
+    if (has_plan && term_.is(kReach)) term_.sense = {kCompare, 1, kMeets | Sense::kJudges};
+    if (is_one_of(term_.word, {"left", "remaining"}) &&
+        previous().vocabulary->has(Vocabulary::kPlan))
+      term_.sense = {kCompare, -1, Sense::kOfPlan};
   }
 
   void become_word(int count) {
@@ -274,8 +279,8 @@ class Neighbours {
   void settle_move() {
     const bool is_particle =
         is_one_of(term_.word, {"up", "down"}) &&
-        (is_one_of(previous().stem,
-                   {"sign", "show", "rack", "took", "take", "set", "broke", "break", "follow", "notch"}) ||
+        (is_one_of(previous().stem, {"sign", "show", "rack", "took", "take", "set", "broke",
+                                     "break", "follow", "notch"}) ||
          previous().word == "-" ||
          (previous().is(kEnd) && !next(1).is_figure() && !next(1).is_any({kBy, kAbout})));
     // "The slowest to recover" tells of no move.

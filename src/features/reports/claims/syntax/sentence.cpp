@@ -51,7 +51,8 @@ Sentence::Sentence(std::vector<Term> all_terms, std::span<const Term> topic_term
   settle_figures(*this);
   terms.insert(terms.end(), topic_terms.begin(), topic_terms.end());
   topic.end = terms.size();
-  const auto others = std::ranges::stable_partition(std::span(terms).subspan(topic.first), &Term::is_setting);
+  const auto others =
+      std::ranges::stable_partition(std::span(terms).subspan(topic.first), &Term::is_setting);
   setting = {topic.first, topic.end - others.size()};
 }
 
@@ -65,7 +66,9 @@ bool Sentence::is_denied(std::size_t term) const {
   // "No-shows" and "No. 2" deny nothing.
   if (!word || ((*this)[*word].word == "no" && !(*this)[*word + 1].is_relation())) return false;
   const Term& before = (*this)[*word - 1];
-  return !(*word + 1 == term && (*this)[term].is_figure() && (before.word == "," || before.is(Cue::kAnd)));
+  const bool is_contrast = *word + 1 == term && (*this)[term].is_figure() &&
+                           (before.word == "," || before.is(Cue::kAnd));
+  return !is_contrast;
 }
 
 const Phrase& Sentence::phrase_at(std::size_t term) const {

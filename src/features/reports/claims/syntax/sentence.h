@@ -63,15 +63,18 @@ struct Sentence {
   bool is_denied(std::size_t term) const;
   // Whether the clause is about all rows or periods, whatever the text before it was about.
   bool widens(std::size_t clause) const {
-    return has(clauses[clause], {Cue::kTotal, Cue::kMean, Cue::kMedian, Cue::kThroughout, Cue::kEvery, Cue::kNo, Cue::kRange, Cue::kAlways, Cue::kNever, Cue::kToDate}) ||
-           find_if(clauses[clause], [](const Term& term) { return term.is_row_noun && term.word.ends_with('s'); });
+    return has(clauses[clause],
+               {Cue::kTotal, Cue::kMean, Cue::kMedian, Cue::kThroughout, Cue::kEvery, Cue::kNo,
+                Cue::kRange, Cue::kAlways, Cue::kNever, Cue::kToDate}) ||
+           find_if(clauses[clause],
+                   [](const Term& term) { return term.is_row_noun && term.word.ends_with('s'); });
   }
 
   std::vector<Term> terms;
   std::vector<Phrase> phrases;
   std::vector<Clause> clauses;
   Range setting;  // The first of the topic's terms, which bind what the sentence leaves open.
-  Range topic;               // The last of the terms.
+  Range topic;    // The last of the terms.
   bool refers_back = false;  // It starts with a word such as "It".
   bool is_english = true;
 };

@@ -19,7 +19,10 @@ Term figure_term(Figure figure, Tokens& rest, std::span<const Citation> citation
   rest = rest.subspan(take_unit(rest, figure));
   Term term{.kind = Term::Kind::kFigure, .start = figure.start, .end = figure.end};
   const auto cited = std::ranges::upper_bound(citations, figure.start, {}, &Citation::end);
-  if (cited != citations.end() && cited->start < figure.end) { term.stated.cited = cited->cell; term.stated.operands = cited->operands; }
+  if (cited != citations.end() && cited->start < figure.end) {
+    term.stated.cited = cited->cell;
+    term.stated.operands = cited->operands;
+  }
   term.stated.figure = std::move(figure);
   return term;
 }
@@ -55,8 +58,8 @@ void complete_earlier(std::vector<Term>& terms) {
   const int number =
       first.kind != Term::Kind::kWord ? 0 : ordinal(first.word).value_or(first.count);
   const bool is_quarter = last.length == Period::Length::kQuarter && number <= 4;
-  if (number == 0 || !(is_quarter || (last.length == Period::Length::kDay && number < last.day())))
-    return;
+  const bool is_day = last.length == Period::Length::kDay && number < last.day();
+  if (number == 0 || (!is_quarter && !is_day)) return;
   first = {.kind = Term::Kind::kPeriod,
            .start = first.start,
            .end = first.end,
@@ -72,15 +75,18 @@ std::optional<Figure> spelled_after(std::span<const Term> terms, Tokens rest) {
                        (before.is_figure() || before.is_column_word || before.word == "in");
   const bool is_one_of_some = rest.front().word == "one" && word_at(rest, 1) == "of" &&
                               !cardinal(word_at(rest, 2)) && !cardinal(word_at(rest, 3));
-  const bool is_period = rest.front().word == "half" && is_one_of(before.word, {"the", "this", "last"});
-  return rest.front().is_mark || is_rate || is_one_of_some || is_period ? std::nullopt : read_spelled(rest);
+  const bool is_period =
+      rest.front().word == "half" && is_one_of(before.word, {"the", "this", "last"});
+  return rest.front().is_mark || is_rate || is_one_of_some || is_period ? std::nullopt
+                                                                        : read_spelled(rest);
 }
 
 // A word that a column has for its name means that column, and not what it otherwise would.
 bool yields_to_column(const Term& term) {
   if (term.is_any({Cue::kMove, Cue::kGap})) return !term.vocabulary->has(Vocabulary::kChange);
   return term.is_any({Cue::kExtreme, Cue::kCompare, Cue::kSign, Cue::kAlways, Cue::kStart,
-                      Cue::kEnd, Cue::kRank, Cue::kReach, Cue::kForeign, Cue::kWithin, Cue::kRest, Cue::kModal, Cue::kBeyond, Cue::kToDate});
+                      Cue::kEnd, Cue::kRank, Cue::kReach, Cue::kForeign, Cue::kWithin, Cue::kRest,
+                      Cue::kModal, Cue::kBeyond, Cue::kToDate});
 }
 
 }  // namespace
@@ -134,7 +140,9 @@ Term TermReader::take_word(Tokens& rest) const {
   const Tokens before = rest;
   Term term{.kind = token.is_mark ? Term::Kind::kMark : Term::Kind::kWord,
             .start = token.start,
-            .word = token.word, .is_capital = token.is_capital, .is_upper = token.is_upper};
+            .word = token.word,
+            .is_capital = token.is_capital,
+            .is_upper = token.is_upper};
   if (token.is_mark) {
     rest = rest.subspan(1);
     term.end = token.end;
@@ -147,7 +155,8 @@ Term TermReader::take_word(Tokens& rest) const {
   term.vocabulary = &vocabulary_of(term.stem);
   // "Outspent" hints at what "spent" does.
   if (term.is(Cue::kCompare) && term.word.starts_with("out")) {
-    term.vocabulary = &vocabulary_of(search::stem(length > 1 ? before[length - 1].word : term.word.substr(3)));
+    term.vocabulary =
+        &vocabulary_of(search::stem(length > 1 ? before[length - 1].word : term.word.substr(3)));
     return term;
   }
   if (length > 1) {

@@ -20,7 +20,7 @@ struct Stated {
   Figure figure;
   std::optional<CellPlace> cited;
   std::string_view operands;  // Of a cited figure that assay worked out.
-  bool is_cell = false;  // It is all of a table's cell.
+  bool is_cell = false;       // It is all of a table's cell.
   Role role = Role::kValue;
   bool is_hedged = false;
   int side = 0;   // Of a hedged figure, where the value lies: -1 for "nearly".
