@@ -53,7 +53,7 @@ test("a report is exported", async (t) => {
     const text = execFileSync("pdftotext", ["-layout", pdf.path, "-"], { encoding: "utf8" });
     // Only the chart has the word South.
     assert.match(text, /South/);
-    assert.match(text, /1,900\s*\?/);
+    assert.match(text, /1,900\s*✕/);
     assert.match(text, /MARKED CLAIMS.*“1,900” in “North.s revenue was 1,900/s);
     assert.match(text, /=1\+1 .*\$1,200\.50/);
     assert.match(text, /1 ?\/ ?[12]\s*\f/);
