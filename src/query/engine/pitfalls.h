@@ -15,8 +15,8 @@ namespace assay::engine {
 struct Pitfall {
   enum class Kind : std::uint8_t {
     // Rows that differ in `key` must not be added up:
-    kCurrencies,  // In `columns`, unless those are converted.
-    kFiles,       // In any column, or by counting.
+    kCurrencies,  // In `columns`, unless those are converted. Without a remedy, it only warns.
+    kFiles,       // In `columns`, where "*" is a count. With none, in any column or by counting.
     kLostColumn,  // In `columns`, where only some of the rows are from the files `lacking`.
     // These have no `key`:
     kMergedCodes,  // Values of `columns` that are equal may have been written differently.

@@ -20,8 +20,9 @@ constexpr auto kTotalWords = std::to_array<std::string_view>(
     {"total", "sum", "summe", "gesamt", "totale", "totaal", "totalt", "razem", "suma", "summa",
      "toplam", "celkem", "yhteensä", "Всего"});
 constexpr auto kLooseWords = std::to_array<std::string_view>({"all", "overall", "trailer"});
-constexpr auto kHintWords = std::to_array<std::string_view>(
-    {"all", "alle", "overall", "result", "ergebnis", "résultat", "resultado"});
+constexpr auto kHintWords =
+    std::to_array<std::string_view>({"all", "alle", "overall", "result", "ergebnis", "résultat",
+                                     "resultado", "world", "worldwide", "consolidated"});
 constexpr auto kSummaryWords = std::to_array<std::string_view>(
     {"average", "avg", "mean", "median", "durchschnitt", "mittelwert", "moyenne", "net income",
      "net profit", "net loss", "gross profit", "operating profit", "operating income",
