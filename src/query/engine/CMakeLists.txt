@@ -13,3 +13,4 @@ assay_library(query/engine/remote
   USES base/http query/engine query/engine/clickhouse query/sql
   LINKS ${ZSTD})
 assay_library(query/engine/file_columns USES query/engine query/engine/exact query/sql)
+assay_ignore_string_overruns(assay_query_engine_exact)

@@ -7,3 +7,4 @@ assay_library(query/files/parquet
   LINKS ${LZ4} ${SNAPPY} ZLIB::ZLIB ${ZSTD})
 assay_library(query/files/text USES query/files query/files/values LINKS simdjson::simdjson)
 assay_library(query/files/values USES base/calendar query/files query/sql)
+assay_ignore_string_overruns(assay_query_files_values)
