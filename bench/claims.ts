@@ -25,7 +25,7 @@ function sentence(index: number): string {
   const change = all[day] - all[day - 1];
   const name = `Shop${String(shop)}`;
   return [
-    `${name} had sales of ${String(all[day])} on ${dateOf(day)}.`,
+    `${name} had sales of ${all[day].toLocaleString("en-US")} on ${dateOf(day)}.`,
     `${name}'s sales ${change > 0 ? "rose" : "fell"} ${Math.abs((100 * change) / all[day - 1]).toFixed(1)}% on ${dateOf(day)}.`,
     `${name}'s sales totalled ${String(all.reduce((sum, each) => sum + each))}.`,
     `${name}'s sales peaked on ${dateOf(all.indexOf(Math.max(...all)))}.`,

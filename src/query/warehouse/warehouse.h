@@ -49,7 +49,7 @@ struct QueryRequest {
   std::optional<std::int64_t> cubes_at;
   // For rows that assay itself works on.
   bool lifts_row_ceiling = false;
-  bool defers_receipt = false;  // Whoever shows the rows must save it first.
+  bool defers_receipt = false;                      // Whoever shows the rows must save it first.
   std::map<std::string, engine::Meaning> meanings;  // What a model says of its columns, by name.
 
   // The request as the store keeps it.

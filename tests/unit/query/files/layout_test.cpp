@@ -251,6 +251,7 @@ TEST(Totals, OfLedgersAreKnownByTheirSums) {
       {"k,c,n\nA,x,10\nA,y,20\nA,,30\nB,x,1\nB,y,2\nB,,3\nTotal,,33\n", rows, "3 totals"},
       {"k,n\na,10\nb,20\n*,30\n", two, "1 totals"},
       {"k,n\na,10\nb,20\nAll departments,30\n", two, "1 totals"},
+      {"k,n\na,10\nb,20\nWorld,30\n", two, "1 totals"},
       {"k,n\na,100\nb,50\nTotal Trading Income,150\nc,30\nTotal Cost of Sales,30\nGross "
        "Profit,120\n"
        "d,20\nTotal Operating Expenses,20\nNet Profit,100\n",
@@ -262,8 +263,8 @@ TEST(Totals, OfLedgersAreKnownByTheirSums) {
 
 TEST(Totals, ThatLookLikeOtherRowsAreRefused) {
   const std::string rows = "N,1120\nS,340\nE,75\n";
-  for (const std::string& content :
-       {"k,n\n" + rows + "World,1535\n", "k,n\nWorld,1535\n" + rows, "k,n\n" + rows + "-,1535\n"}) {
+  for (const std::string& content : {"k,n\n" + rows + "Europe,1535\n", "k,n\nEurope,1535\n" + rows,
+                                     "k,n\n" + rows + "-,1535\n"}) {
     EXPECT_ERROR(kQueryFailed, "equals the sum of other rows", LaidOut{content});
     expect_layouts({{content, "k,n | N,1120 | S,340 | E,75", "left out"}},
                    {.total_rows = TotalRows::kSkip});
@@ -548,9 +549,9 @@ TEST(LongFile, IsScannedOnlyForWhatIsNotPlain) {
   EXPECT_TRUE(plain.was_sampled);
   for (const char* end : {"Total,21000\n", ",21000\n", "k,n\n", "\nSource: us\n", "\nc,m\nx,1\n"})
     EXPECT_EQ(LaidOut(rows + end).text, plain.text) << end;
-  for (const char* end : {"World,21000\n", "5\n", "\"a,1\nb\",2\n"})
+  for (const char* end : {"Europe,21000\n", "5\n", "\"a,1\nb\",2\n"})
     EXPECT_ERROR(kQueryFailed, "line 7002", LaidOut(rows + end));
-  EXPECT_ERROR(kQueryFailed, "line 2 ", LaidOut("k,n\nWorld,21000\n" + many_rows(7000)));
+  EXPECT_ERROR(kQueryFailed, "line 2 ", LaidOut("k,n\nEurope,21000\n" + many_rows(7000)));
   EXPECT_TRUE(LaidOut(rows + "\"a \\\"b\\\"\",1\n").text.ends_with("| a \"b\",1"));
 }
 
