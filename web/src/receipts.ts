@@ -9,8 +9,8 @@ type Standing = Figure["kind"] | "contradicted";
 const MEANINGS: Record<Standing, string> = {
   cited: "The server filled this in from a stored query result.",
   matched:
-    "This was typed, and it agrees with a query result. That is weaker than cited: check that " +
-    "the cell means what the sentence says.",
+    "This was typed, and it agrees with the cell that its sentence names. That is weaker than " +
+    "cited: check that the cell means what the sentence says.",
   verified: "This was typed, and it agrees with a calculation that the server checked.",
   unverified:
     "This was typed, and no result or checked calculation in this report bears it out. " +

@@ -144,12 +144,12 @@ test("report pages", async (t) => {
     const cell = (row: number) => `{{value:${result_id} minutes row=${row}}}`;
     const claim = {
       label: "Lead",
-      value: 989,
-      formula: "a - b",
+      value: 1978,
+      formula: "2 * (a - b)",
       components: { a: cell(1), b: cell(2) },
     };
     await server.call("verify_numbers", { claims_json: JSON.stringify([claim]) });
-    const prose = `Alaska lost ${cell(1)} minutes, Delta 1,358, which is 989 fewer, and others 98,765.4.`;
+    const prose = `Alaska lost ${cell(1)} minutes, Delta 1,358. Both ways, that makes 1,978. Guests waited 98,765.4.`;
     const page = await openFile(t, browser, await report(prose));
     const dialog = page.getByRole("dialog");
 
@@ -168,7 +168,7 @@ test("report pages", async (t) => {
     await dialog.getByRole("button", { name: "Close" }).click();
 
     await page.locator("button.verified").click();
-    assert.match(await dialog.innerText(), /Lead\s+Formula\s+a - b.*\s+Computed\s+989/);
+    assert.match(await dialog.innerText(), /Lead\s+Formula\s+2 \* \(a - b\).*\s+Computed\s+1,?978/);
     await page.keyboard.press("Escape");
 
     await page.locator("button.unverified").click();

@@ -300,6 +300,10 @@ class LevelReader : FigureReader {
     if (is_for_each_ || !says_mean() || !measure.is_additive() ||
         slice.metric.form != Metric::Form::kPlain || stated_.figure.digits.size() < 2)
       return;
+    if (sentence_.find_if(clause_, [](const Term& term) {
+          return term.word.ends_with("ly") && length_named(term.word);
+        }))
+      return;
     // "The average loan" is the amount for each thing that is counted.
     for (std::size_t at = 0; at < binding_.dataset.measures.size(); ++at) {
       const Metric each{slice.metric.measure, Metric::Form::kRatio, at};
