@@ -152,7 +152,7 @@ test("a refused, failed or oversize export leaves no file", async (t) => {
   const server = await box.serve({ ASSAY_URL: postgres.url(), ASSAY_MAX_EXPORT_GB: "0.001" });
   for (const [args, code] of [
     [{ sql: "DELETE FROM t" }, "NOT_READ_ONLY"],
-    [{ sql: "SELECT 1", format: "xlsx" }, "INVALID_ARGUMENT"],
+    [{ sql: "SELECT 1", format: "ods" }, "INVALID_ARGUMENT"],
     [{ sql: "SELECT 1", name: "../up" }, "INVALID_ARGUMENT"],
     [{ sql: `SELECT 1 / (50000 - n) FROM ${postgres.series(60_000)}` }, "QUERY_FAILED"],
     [{ sql: `SELECT n FROM ${postgres.series(2_000_000_000)}` }, "TOO_LARGE"],
