@@ -36,6 +36,10 @@ const std::string& CallContext::database_role() const {
   return caller_ ? caller_->database_role : none;
 }
 
+std::string CallContext::account_key() const {
+  return database_role();
+}
+
 double CallContext::seconds_left() const {
   if (deadline_ == Clock::time_point::max()) return std::numeric_limits<double>::infinity();
   return std::max(0.0, std::chrono::duration<double>(deadline_ - Clock::now()).count());

@@ -40,8 +40,10 @@ class CallContext {
   CallContext on_behalf_of(const CallContext& other) const;
   // Null for assay's own work.
   const Caller* caller() const { return caller_.get(); }
-  // The role that every statement runs as. A cache of a database's answers must be keyed by it.
+  // The role that every statement runs as.
   const std::string& database_role() const;
+  // Differs whenever a database could answer differently. A cache of its answers is keyed by it.
+  std::string account_key() const;
 
   // Infinite without a deadline.
   double seconds_left() const;

@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/json.h"
+
 namespace assay {
+
+struct Routing;  // base/routing.h defines it.
 
 // Each role may do all that the ones before it may.
 enum class Role : std::uint8_t { kViewer, kAnalyst, kAdmin };
@@ -21,6 +26,10 @@ struct Caller {
   bool authenticated = false;  // Whether a credential was presented.
   std::string database_role;   // Empty for the sources' own accounts.
   std::string label;  // The person whom the client names. It is unproven, so it grants nothing.
+  // Of the JWT or the sign-in that proved who is asking. Null when this request showed none.
+  std::shared_ptr<const json::Object> claims;
+  std::shared_ptr<const json::Object> headers;  // Those of the request that the hook is told of.
+  std::shared_ptr<const Routing> routing;       // What the hook chose for this request, or null.
 
   // The one lasting identity behind stdio and the command line.
   static Caller local(std::string label = {}) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,6 +39,12 @@ struct Query {
   bool is_long = false;      // A copy or a background query, which has a time limit of its own.
   bool skips_final = false;  // Whether it reads rows that a table has yet to merge away.
   std::vector<InputFile> inputs;  // Only the embedded engine takes any.
+  // Whether a policy hides some of its tables' values. No message may then quote a file's cells.
+  bool hides_values = false;
+  // The engine stops the query once it has read more, if it can. 0 for no limit.
+  std::uint64_t max_scan_bytes = 0;
+  // If set, an engine that can tell adds the bytes that the query read, even when it fails.
+  std::shared_ptr<std::atomic<std::uint64_t>> scanned_bytes;
 };
 
 struct DatabaseSummary {
@@ -61,6 +69,7 @@ struct ColumnDescription {
   std::string unit;  // That a file writes with the column's numbers, such as "$" or "%".
   // Sentences on why a file's column has its type, and on the call that would change that.
   std::string explanation;
+  std::string expression;  // The SQL that computes the column or its default, if any does.
 
   bool operator==(const ColumnDescription&) const = default;
 };
@@ -117,6 +126,12 @@ class Engine {
 
   // Sends rows to `sink` until they end or it declines more. A failure after some rows throws.
   virtual void run(const Query& query, RowSink& sink, const CallContext& context) = 0;
+
+  // The bytes that a SELECT would read, found without running it. Nothing if it cannot be told.
+  virtual std::optional<std::uint64_t> estimate_scan(const Query& /*query*/,
+                                                     const CallContext& /*context*/) {
+    return std::nullopt;
+  }
 
   // Where unqualified names are, when a call does not say.
   virtual std::string default_database(const CallContext& context) = 0;

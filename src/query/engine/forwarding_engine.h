@@ -16,6 +16,10 @@ class ForwardingEngine : public Engine {
   void run(const Query& query, RowSink& sink, const CallContext& context) override {
     inner_->run(query, sink, context);
   }
+  std::optional<std::uint64_t> estimate_scan(const Query& query,
+                                             const CallContext& context) override {
+    return inner_->estimate_scan(query, context);
+  }
   std::string default_database(const CallContext& context) override {
     return inner_->default_database(context);
   }

@@ -1,12 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/call_context.h"
 #include "query/sql/names.h"
+
+namespace assay::policy {
+struct Applied;  // query/policy/applied.h defines it.
+}  // namespace assay::policy
 
 namespace assay::guard {
 
@@ -22,6 +30,15 @@ struct Admission {
   bool reads_catalog = false;         // Whether it asks which tables exist.
   bool accepts_limit = false;  // Whether a LIMIT put after it would cut its rows and do no more.
   std::vector<std::string> warnings;
+
+  // Those of `tables` that its own text names.
+  std::set<sql::TableName> named_tables;
+  // The tables that the body of each function reads. Nothing for a body that cannot be seen.
+  std::map<std::string, std::optional<std::set<sql::TableName>>> function_tables;
+  // The names that it defines, where those could stand in for a name inside any of its subqueries.
+  std::set<std::string> with_names;
+  std::set<std::string> aliases;
+  std::shared_ptr<const policy::Applied> policy;  // Null when no policy bears on the caller.
 };
 
 inline constexpr std::size_t kMaxSqlBytes = std::size_t{256} << 10U;

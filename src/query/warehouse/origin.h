@@ -42,6 +42,8 @@ struct Origin {
   std::int64_t copied_at = 0;
   // The Engine::table_version() at that time, of each table that had one.
   std::map<sql::TableName, std::string> versions;
+  // What a policy hid when the rows were read, as query/policy encodes it. Empty if it hid nothing.
+  json::Object policy;
 
   bool operator==(const Origin&) const = default;
 };

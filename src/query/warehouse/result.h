@@ -29,8 +29,9 @@ struct Receipt {
   Origins origins;
   // The parts of `using` that it read. A stored result has its statement beside its result_id.
   json::Object inputs;
-  json::Object table_options;    // Of the files' tables that were read with any, by table.
-  bool has_model_names = false;  // Whether a model named its columns, and not its SQL.
+  json::Object table_options;      // Of the files' tables that were read with any, by table.
+  bool has_model_names = false;    // Whether a model named its columns, and not its SQL.
+  std::vector<std::string> rules;  // The policy's rules that applied, by name.
 };
 
 // A receipt's origins. If it was made without any, they are derived from its statement and tables.

@@ -11,6 +11,10 @@
 #include "query/warehouse/private_tables.h"
 #include "query/warehouse/query_queue.h"
 
+namespace assay::policy {
+class Enforcer;  // query/policy/enforcer.h defines it.
+}  // namespace assay::policy
+
 namespace assay::warehouse {
 
 // A named database server, and the guard in front of it.
@@ -23,6 +27,8 @@ struct Source {
   std::unique_ptr<guard::Guard> guard;
   // Whether a table is private. Empty when none can be. See keep_private().
   std::function<bool(const sql::TableName&, const CallContext&)> is_private;
+  // What a policy lets each caller see of it. Null for a source that is itself a copy.
+  std::shared_ptr<const policy::Enforcer> policy;
 
   bool shows_cubes = false;            // Whether its engine lists them, whatever the scope.
   std::unique_ptr<QueryQueue> queue;   // Null when only one caller can reach it.

@@ -15,6 +15,7 @@ namespace assay::warehouse {
 // inputs.h defines them.
 struct Inputs;
 struct FetchedInputs;
+struct Grouping;  // grouping.h defines it.
 
 struct Limits {
   double timeout_seconds = 0;
@@ -51,6 +52,7 @@ struct QueryRequest {
   bool lifts_row_ceiling = false;
   bool defers_receipt = false;                      // Whoever shows the rows must save it first.
   std::map<std::string, engine::Meaning> meanings;  // What a model says of its columns, by name.
+  std::shared_ptr<const Grouping> grouping;         // Of a statement that assay wrote, if it says.
 
   // The request as the store keeps it.
   std::string encode() const;

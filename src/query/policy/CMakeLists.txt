@@ -1,0 +1,1 @@
+assay_library(query/policy USES query/engine query/sql)
