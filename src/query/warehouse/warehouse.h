@@ -211,6 +211,9 @@ class Warehouse {
 
   // The source of that name, or the default one for an empty name. Throws NOT_FOUND.
   const Source& source(const std::string& name) const;
+  // As above, for a caller whom the hook may have given a source of their own. That is then the
+  // default, and the only one that they can name.
+  const Source& source(const std::string& name, const CallContext& context) const;
   // The source with exactly that name, or null.
   const Source* find_source(const std::string& name) const;
   // A source that may be changed, but only before the first query.

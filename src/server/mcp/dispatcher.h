@@ -7,6 +7,8 @@
 
 namespace assay::mcp {
 
+class Interceptor;  // interceptor.h defines it.
+
 // The tool through which apps call others. Nothing else reaches a tool that has no toolset.
 inline constexpr std::string_view kAppGateway = "call_app_tool";
 
@@ -60,6 +62,11 @@ class Dispatcher {
   using CodeNamer = std::function<std::string(std::string_view tool, const Error&)>;
   void name_codes(CodeNamer namer) { namer_ = std::move(namer); }
 
+  // Has `interceptor` asked before each call. Set it before the first call.
+  void intercept_with(Interceptor& interceptor) { interceptor_ = &interceptor; }
+  // Null when there is none.
+  Interceptor* interceptor() const { return interceptor_; }
+
   // Every failure is in the outcome. A result that could not be audited is withheld.
   Outcome call(std::string_view tool_name, const json::Value& arguments, const Peer& peer,
                const CallContext& context, std::string_view via = {}) const;
@@ -70,6 +77,7 @@ class Dispatcher {
   std::size_t max_result_bytes_;
   std::vector<Watcher> watchers_;
   CodeNamer namer_;
+  Interceptor* interceptor_ = nullptr;
 };
 
 // The result of a failed call: {"error": {"code", "message", "hint"}}.

@@ -23,6 +23,10 @@ class RequestGate {
   RequestGate(auth::Authenticator& authenticator, const Options& options,
               telemetry::Metrics& metrics, audit::AuditLog& audit_log);
 
+  // Tells `interceptor` of the headers that it wants, and asks it before each download. Set it
+  // before the first request.
+  void intercept_with(mcp::Interceptor& interceptor) { interceptor_ = &interceptor; }
+
   // Identifies the caller, and gives the request a permit. Throws Refusal, Throttled, or as
   // Authenticator::identify() does.
   Caller admit(RequestContext& call, Query query);
@@ -66,6 +70,7 @@ class RequestGate {
   auth::Limiter refusals_;
   auth::Limiter requests_;
   auth::Limiter streams_;
+  mcp::Interceptor* interceptor_ = nullptr;
 };
 
 // The session's secret from the request's cookie, or an empty string.
