@@ -149,7 +149,7 @@ test("report pages", async (t) => {
       components: { a: cell(1), b: cell(2) },
     };
     await server.call("verify_numbers", { claims_json: JSON.stringify([claim]) });
-    const prose = `Alaska lost ${cell(1)} minutes, Delta 1,358. Both ways, that makes 1,978. Guests waited 98,765.4.`;
+    const prose = `Alaska lost ${cell(1)} minutes, Delta 1,358. Both ways, that makes 1,978.\n\nThe lounge budget is 98,765.4.`;
     const page = await openFile(t, browser, await report(prose));
     const dialog = page.getByRole("dialog");
 
