@@ -44,6 +44,7 @@ struct Column {
   std::string zone;           // In which the source cuts an instant into days, unless that is UTC.
   std::string postgres_type;  // As any server would take it, when the cells hold PostgreSQL's text.
   Meaning meaning;
+  json::Array pitfalls;  // Of its file's table, that a copy of the column must keep.
 };
 
 // The columns' names, with _2, _3, ... after those that repeat.
