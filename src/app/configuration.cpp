@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "app/modules.h"
+#include "base/config/file.h"
 #include "base/error.h"
 #include "base/http/address.h"
 #include "base/text.h"

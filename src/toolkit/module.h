@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/config/resolve.h"
+#include "base/config/section.h"
 #include "server/http/routes/routes.h"
 #include "toolkit/findings.h"
 #include "toolkit/scheduler.h"
@@ -49,6 +50,8 @@ class Module {
 
   // Its settings, each writing to a member of this module.
   virtual config::Settings settings() { return {}; }
+  // Its keys of the YAML file that hold a structure.
+  virtual config::Sections sections() { return {}; }
   // Settings whose names only the layers can tell, such as ASSAY_RPC_URL_<CHAIN>.
   virtual config::Settings named_settings(std::span<const config::Layer> /*layers*/) { return {}; }
   // Rewrites another server's variables that an alias cannot stand for.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
 
+#include "base/config/file.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -120,8 +121,7 @@ Layer yaml_layer(const fs::path& file) {
       if (layer.values.contains(name)) throw bad_line(file, line, name + " is set twice");
       if (entry.second.IsMap()) {
         constexpr int kMostLevels = 3;
-        layer.values[name] =
-            Layer::Mapping{json::write(mapping_as_json(entry.second, file, kMostLevels))};
+        layer.values[name] = json::write(mapping_as_json(entry.second, file, kMostLevels));
       } else if (entry.second.IsSequence()) {
         layer.values[name] = entry.second.as<std::vector<std::string>>();
       } else {

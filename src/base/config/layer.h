@@ -13,12 +13,7 @@ namespace assay::config {
 // The values that one place gives: the flags, the environment or a file.
 struct Layer {
   enum class Keys : std::uint8_t { kFlags, kVariables, kNames };
-  struct Mapping {
-    std::string json;  // Each scalar in it is a string.
-
-    bool operator==(const Mapping&) const = default;
-  };
-  using Value = std::variant<std::string, std::vector<std::string>, Mapping>;
+  using Value = std::variant<std::string, std::vector<std::string>>;
 
   std::string origin;  // For messages, such as "environment".
   Keys keys = Keys::kVariables;
@@ -29,8 +24,7 @@ struct Layer {
 // `variables` ends with a null pointer, as `environ` does.
 Layer environment_layer(const char* const* variables);
 
-// Reading a .env or a YAML file throws INVALID_ARGUMENT naming the file and the line.
+// Throws INVALID_ARGUMENT naming the file and the line.
 Layer dotenv_layer(const fs::path& file);
-Layer yaml_layer(const fs::path& file);
 
 }  // namespace assay::config

@@ -62,9 +62,6 @@ std::string assign(const Type& type, const Layer::Value& value, const fs::path& 
   if (const auto* text = std::get_if<std::string>(&value)) {
     items = type.separator == '\0' ? Items{type.show ? *text : std::string(trim(*text))}
                                    : split_list(trim(*text), type.separator);
-  } else if (const auto* mapping = std::get_if<Layer::Mapping>(&value)) {
-    if (!type.takes_mapping) throw Error(ErrorCode::kInvalidArgument, "a value or a list");
-    items = {mapping->json};
   } else if (type.separator == '\0') {
     throw Error(ErrorCode::kInvalidArgument, "one value, not a list");
   } else {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "base/json.h"
 
 namespace assay::config {
 
@@ -18,7 +19,7 @@ struct Type {
   bool is_path = false;   // A relative path in a file starts at that file's folder.
   // For a value that holds a secret: what may be shown of it. Such a value keeps its spaces.
   std::function<std::string(const std::string&)> show;
-  bool takes_mapping = false;  // A YAML mapping is given to `assign` as JSON text.
+  json::Object schema;  // The JSON Schema of its value in YAML, unless that is text or a list.
 };
 
 Type whole_number(std::int64_t& target, std::int64_t least, std::int64_t most);

@@ -60,8 +60,7 @@ config::Type options_by_table(std::map<std::string, files::TableOptions>& target
       throw refusal(place + error.with_hint());
     }
   };
-  return {
-      .description = "options by table, in YAML or JSON", .assign = assign, .takes_mapping = true};
+  return {.description = "options by table, in YAML or JSON", .assign = assign};
 }
 
 config::Setting clickhouse(const std::string& name, config::Type type, std::string help,

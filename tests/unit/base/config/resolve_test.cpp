@@ -1,5 +1,6 @@
 #include "base/config/resolve.h"
 
+#include "base/config/file.h"
 #include "base/text.h"
 #include "support/expect.h"
 #include "support/temporary_folder.h"
@@ -112,7 +113,6 @@ TEST_F(Settings, ABrokenFileNamesItsLine) {
   EXPECT_ERROR(kInvalidArgument, "line 2: a is set twice", yaml("a: 1\nA: 2"));
   EXPECT_ERROR(kInvalidArgument, "line 3: b is set twice", yaml("a:\n  b: 1\n  b: 2"));
   EXPECT_ERROR(kInvalidArgument, "nested too deeply", yaml("a: &self {b: *self}"));
-  EXPECT_ERROR(kInvalidArgument, "a value or a list", resolve_from({yaml("home:\n  b: 1")}));
   EXPECT_ERROR(kInvalidArgument, "name: value", yaml("- a"));
   EXPECT_ERROR(kInvalidArgument, "assay.yaml, line", yaml("a: [1"));
 }
