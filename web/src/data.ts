@@ -78,6 +78,7 @@ export interface Result {
   params?: object | null;
   using?: Record<string, object>;
   table_options?: Record<string, object>;
+  rules?: string[];
   source: string;
   database?: string;
   created_at: string;

@@ -30,6 +30,7 @@ export function provenance(id: string, result: Result) {
     ["Source", result.source],
     ["Database", result.database],
     ["Tables", result.tables.join(", ")],
+    ["Policy rules", result.rules?.join(", ")],
     ["Result", `${id}, ${count(result.row_count, "row")}`],
     ["SHA-256", result.sha256],
   ]);

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::warehouse {
 
@@ -21,7 +22,7 @@ Origins as_copied_now(const Warehouse& warehouse, Origins origins) {
         origin.versions[table] = std::move(version);
     }
   }
-  return origins;
+  return without_maker(std::move(origins));
 }
 
 std::string changes_since_copy(const Warehouse& warehouse, std::span<const Origin> origins) {

@@ -3,7 +3,9 @@
 #include "base/json_record.h"
 #include "base/text.h"
 #include "platform/store/source_ids.h"
+#include "query/policy/kept_views.h"
 #include "query/sql/scope.h"
+#include "query/warehouse/origin_rules.h"
 
 namespace assay::warehouse {
 namespace {
@@ -77,6 +79,7 @@ json::Array encode_origins(std::span<const Origin> origins) {
                                    {"sql", origin.sql},
                                    {"database", origin.database},
                                    {"params", json::write(origin.params)}});
+    if (!origin.policy.empty()) encoded.back().as_object()["policy"] = origin.policy;
     if (origin.copied_at == 0) continue;
     json::Array versions;
     for (const auto& [table, version] : origin.versions)
@@ -99,7 +102,8 @@ Origins decode_origins(const json::Value& encoded) {
                                     .database = stored.text("database"),
                                     .params = json::parse(stored.text("params")).as_object(),
                                     .source_id = stored.text("source_id"),
-                                    .copied_at = stored.integer("copied_at")});
+                                    .copied_at = stored.integer("copied_at"),
+                                    .policy = stored.object("policy")});
     for (const json::Value& entry : stored.list("versions")) {
       const auto part = [&](std::size_t at) { return std::string(json::text_of(entry.at(at))); };
       origin.versions[{part(0), part(1)}] = part(2);
@@ -114,6 +118,17 @@ Origins decode_origins(const json::Value& encoded) {
   return origins;
 }
 
+std::vector<std::string> rules_of(std::span<const Origin> origins) {
+  std::vector<std::string> rules;
+  for (const Origin& origin : origins) {
+    if (origin.policy.empty()) continue;
+    for (std::string& rule : policy::KeptViews(origin.policy).rules()) {
+      if (!contains(rules, rule)) rules.push_back(std::move(rule));
+    }
+  }
+  return rules;
+}
+
 void note_tables(json::Object& trail, std::span<const std::string> tables,
                  std::span<const Origin> origins) {
   trail["tables"] = json::strings(tables);
@@ -125,6 +140,7 @@ void note_tables(json::Object& trail, std::span<const std::string> tables,
     }
   }
   if (!behind.empty()) trail["copied_from"] = json::strings(behind);
+  if (const auto rules = rules_of(origins); !rules.empty()) trail["rules"] = json::strings(rules);
 }
 
 }  // namespace assay::warehouse

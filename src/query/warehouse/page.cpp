@@ -92,6 +92,7 @@ json::Fields provenance(const Receipt& receipt, std::string sql_json, bool is_wh
   if (is_whole && !receipt.inputs.empty()) fields.add("using", receipt.inputs);
   if (is_whole && !receipt.table_options.empty())
     fields.add("table_options", receipt.table_options);
+  if (!receipt.rules.empty()) fields.add("rules", json::strings(receipt.rules));
   return fields.append(json::Object{{"params", is_whole ? receipt.params : json::Object()},
                                     {"source", receipt.source},
                                     {"database", receipt.database},

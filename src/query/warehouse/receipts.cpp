@@ -118,6 +118,7 @@ std::string encode(const Receipt& receipt) {
                       {"details", encode_details(receipt.columns)}};
   if (!receipt.inputs.empty()) stored["using"] = json::write(receipt.inputs);
   if (!receipt.table_options.empty()) stored["table_options"] = receipt.table_options;
+  if (!receipt.rules.empty()) stored["rules"] = json::strings(receipt.rules);
   if (receipt.has_model_names) stored["has_model_names"] = true;
   if (json::Object meanings = encode_meanings(receipt.columns); !meanings.empty())
     stored["meanings"] = std::move(meanings);
@@ -158,6 +159,7 @@ Receipt decode(std::string_view encoded) {
   if (stored.as_object().contains("using")) receipt.inputs = json::parse(text("using")).as_object();
   if (const json::Object* options = json::member(stored, "table_options").if_object())
     receipt.table_options = *options;
+  if (stored.as_object().contains("rules")) receipt.rules = texts("rules");
   receipt.has_model_names = json::member(stored, "has_model_names") == true;
   return receipt;
 }

@@ -1,6 +1,7 @@
 // The part of Warehouse that decides whether rows that were read earlier may still be shown.
 
 #include "query/warehouse/dependencies.h"
+#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/policy_effects.h"
 #include "query/warehouse/warehouse.h"
 
@@ -78,7 +79,8 @@ bool Warehouse::may_still_read(std::span<const Origin> origins, const CallContex
            grants_.are_revoked(
                source, origin, [&] { plan(source, origin, timed(reader)); }, reader);
   };
-  return are_own(origins) && std::ranges::none_of(trace(origins), [&](const Origin& origin) {
+  return are_own(origins) && !policy_objection(*this, origins, context) &&
+         std::ranges::none_of(trace(origins), [&](const Origin& origin) {
            const Source* source = find_source(origin.source);
            return source != nullptr && is_barred(*source, origin);
          });
@@ -88,6 +90,7 @@ void Warehouse::check_still_readable(std::span<const Origin> origins, std::strin
                                      const CallContext& context) const {
   if (may_still_read(origins, context)) return;
   check_own(origins, what);
+  check_policy(*this, origins, what, context);
   for (const Origin& origin : origins) {
     if (const auto reason = why_short_lived(origin)) {
       throw Error(ErrorCode::kNotAllowed, std::string(what) + " may no longer be read. " + *reason,

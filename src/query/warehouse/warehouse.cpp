@@ -7,9 +7,11 @@
 #include "base/nearest.h"
 #include "base/secrets.h"
 #include "base/time.h"
+#include "query/policy/kept_views.h"
 #include "query/warehouse/collector.h"
 #include "query/warehouse/inputs.h"
 #include "query/warehouse/joining_hint.h"
+#include "query/warehouse/origin_rules.h"
 #include "query/warehouse/others_queries.h"
 #include "query/warehouse/policy_effects.h"
 #include "query/warehouse/result_id.h"
@@ -276,9 +278,18 @@ Admitted Warehouse::admit(const Source& source, QueryRequest request,
   for (const Review& review : reviews_) review(source, query.admission_, query.context_);
   if (request.compiled)
     std::ranges::copy(request.compiled->warnings, std::back_inserter(query.admission_.warnings));
-  query.origins_ = trace(source, {source.name, context.database_role(), query.admission_.tables,
-                                  request.sql, request.database, request.params,
-                                  source_ids_ == nullptr ? "" : source_ids_->id_of(source.name)});
+  Origin origin{source.name,
+                context.database_role(),
+                query.admission_.tables,
+                request.sql,
+                request.database,
+                request.params,
+                source_ids_ == nullptr ? "" : source_ids_->id_of(source.name)};
+  if (query.admission_.policy) {
+    origin.policy = policy::encode_views(*query.admission_.policy,
+                                         context.caller() == nullptr ? "" : context.caller()->id);
+  }
+  query.origins_ = trace(source, std::move(origin));
   // The statement's own origin comes last, after those of the copies that it reads.
   if (query.admission_.kind == StatementKind::kSelect && !source.copied_from &&
       !query.origins_.empty() && query.origins_.back().sql == request.sql) {
@@ -362,7 +373,8 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
        .tables = query.tables(),
        .origins = query.origins_,
        .inputs = query.inputs_ ? query.inputs_->record : json::Object(),
-       .has_model_names = request.compiled && !request.compiled->column_names.empty()},
+       .has_model_names = request.compiled && !request.compiled->column_names.empty(),
+       .rules = rules_of(query.origins_)},
       {.rows = max_rows,
        .rows_is_ceiling = max_rows == limits_.max_rows,
        .reply_bytes = limits_.reply_bytes - wrapping_bytes,

@@ -105,6 +105,7 @@ json::Object result_entry(const warehouse::ResultTable& table, bool with_rows) {
       {"sha256", receipt.sha256}};
   if (!receipt.inputs.empty()) entry["using"] = receipt.inputs;
   if (!receipt.table_options.empty()) entry["table_options"] = receipt.table_options;
+  if (!receipt.rules.empty()) entry["rules"] = json::strings(receipt.rules);
   if (with_rows) entry["rows"] = table.rows();
   return entry;
 }
