@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "query/policy/access.h"
@@ -15,6 +16,7 @@ struct Applied {
   // What runs in place of the statement, or empty if no table was replaced. It may hold the key of
   // the hashes, so only the engine may see it.
   std::string sql;
+  std::set<sql::TableName> lookups;  // The further tables that its row conditions read.
 };
 
 }  // namespace assay::policy

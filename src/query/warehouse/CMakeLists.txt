@@ -10,3 +10,6 @@ assay_library(query/warehouse/xlsx USES query/engine LINKS ${UTF8PROC} ${XLSXWRI
 assay_library(query/warehouse/sandbox
   USES platform/store query/engine/clickhouse query/engine/embedded query/engine/exact
        query/guard/clickhouse query/sql query/warehouse query/warehouse/copies)
+assay_library(query/warehouse/policy
+  USES query/engine query/guard query/policy query/sql query/sql/postgres query/sql/text
+       query/warehouse)

@@ -38,6 +38,11 @@ class DependencyReader {
                                                    const CallContext& context) = 0;
 };
 
+struct Source;
+
+// The reader for a source of any kind. Its engine must see every table.
+std::unique_ptr<DependencyReader> make_dependency_reader(const Source& source);
+
 // `engine` must see every table. `scratch` is the database of assay's own tables.
 std::unique_ptr<DependencyReader> make_clickhouse_dependency_reader(engine::Engine& engine,
                                                                     std::string scratch);

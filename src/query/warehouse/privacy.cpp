@@ -1,6 +1,7 @@
 #include "query/warehouse/privacy.h"
 
 #include "query/engine/forwarding_engine.h"
+#include "query/warehouse/listed.h"
 #include "query/warehouse/privacy_filter.h"
 
 namespace assay::warehouse {
@@ -135,20 +136,6 @@ class PrivateEngine final : public engine::ForwardingEngine {
     return list;
   }
 
-  // The engine would suggest private tables in place of one that is missing.
-  void check_names(std::span<const TableName> wanted, const CallContext& context) {
-    for (const TableName& table : wanted) {
-      if (inner().has_table(table, context)) continue;
-      const PrivateTableSet hidden = filter_->now({}, context);
-      std::vector<TableName> known;
-      for (const engine::DatabaseSummary& database : inner().databases(context)) {
-        for (std::string& name : shown(database.name, hidden, context).names)
-          known.push_back({database.name, std::move(name)});
-      }
-      throw engine::missing_table(table, known);
-    }
-  }
-
   void without_private_names(std::span<const TableName> tables, const CallContext& context,
                              const std::function<void()>& work) {
     try {
@@ -158,7 +145,7 @@ class PrivateEngine final : public engine::ForwardingEngine {
     } catch (const Error& error) {
       const auto hidden = filter_->listed(context);
       if (hidden->empty()) throw;
-      if (error.code() == ErrorCode::kNotFound) check_names(tables, context);
+      if (error.code() == ErrorCode::kNotFound) check_listed(*this, tables, context);
       throw Error(error.code(), hidden->scrub(error.what()), hidden->scrub(error.hint()));
     }
   }

@@ -78,15 +78,10 @@ bool PrivateTableSet::gets_private_rows(const TableName& table, bool follows_uns
 }
 
 PrivacyFilter::PrivacyFilter(const Source& source, PrivateTablesNow tables, bool is_dbt_source)
-    : tables_(std::move(tables)), is_dbt_source_(is_dbt_source), scope_(source.scope) {
-  if (!source.is_server()) {
-    reader_ = make_file_dependency_reader(*source.engine);
-  } else {
-    reader_ = scope_.has_schemas
-                  ? make_postgres_dependency_reader(*source.engine)
-                  : make_clickhouse_dependency_reader(*source.engine, scope_.scratch);
-  }
-}
+    : tables_(std::move(tables)),
+      is_dbt_source_(is_dbt_source),
+      scope_(source.scope),
+      reader_(make_dependency_reader(source)) {}
 
 std::shared_ptr<const PrivateTables> PrivacyFilter::listed(const CallContext& context) const {
   auto tables = tables_(context);

@@ -7,6 +7,7 @@
 #include "base/nearest.h"
 #include "base/secrets.h"
 #include "base/time.h"
+#include "query/policy/applied.h"
 #include "query/policy/kept_views.h"
 #include "query/warehouse/collector.h"
 #include "query/warehouse/inputs.h"
@@ -98,6 +99,21 @@ void run_with_inputs(engine::Engine& engine, engine::Query& statement, const Inp
     statement.sql = with_subqueries(written, inputs, fetched.float_subqueries);
     engine.run(statement, sink, context);
   }
+}
+
+bool is_governed(const guard::Admission& admission) {
+  return admission.policy && !admission.policy->sql.empty();
+}
+
+const std::string& sql_to_run(const guard::Admission& admission) {
+  return is_governed(admission) ? admission.policy->sql : admission.sql;
+}
+
+std::vector<sql::TableName> tables_to_read(const guard::Admission& admission) {
+  std::set<sql::TableName> tables(admission.tables.begin(), admission.tables.end());
+  if (admission.policy)
+    tables.insert(admission.policy->lookups.begin(), admission.policy->lookups.end());
+  return {tables.begin(), tables.end()};
 }
 
 // A model's word counts for more than the unit that a file writes.
@@ -311,9 +327,9 @@ Result Warehouse::execute(const Admitted& query, std::size_t max_rows, const Cal
   const guard::Admission& admission = query.admission_;
   if (!query.request_.lifts_row_ceiling) max_rows = std::min(max_rows, limits_.max_rows);
   // One row more shows whether there are more, and the limit spares the engine a whole sort.
-  std::string sql = admission.accepts_limit
-                        ? query.source_->engine->dialect().with_limit(admission.sql, max_rows + 1)
-                        : admission.sql;
+  std::string sql = admission.accepts_limit ? query.source_->engine->dialect().with_limit(
+                                                  sql_to_run(admission), max_rows + 1)
+                                            : sql_to_run(admission);
   const QueryRequest& request = query.request_;
   std::string recorded = request.compiled && request.compiled->records_limit
                              ? query.source_->engine->dialect().with_limit(request.sql, max_rows)
@@ -330,6 +346,11 @@ Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
     throw Error(ErrorCode::kInvalidArgument, "Only a SELECT has a plan.",
                 "Run this statement with execute_query.");
   }
+  if (is_governed(admission)) {
+    throw Error(ErrorCode::kNotAllowed,
+                "This statement reads a table that the policy governs, so its plan is not shown.",
+                "describe_table gives the table's columns and keys.");
+  }
   const engine::Dialect& dialect = query.source_->engine->dialect();
   return collect(query, {dialect.explain(admission.sql), dialect.explain(query.request_.sql)},
                  limits_.max_rows, caller);
@@ -338,15 +359,15 @@ Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
 void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t max_cell_bytes) {
   const guard::Admission& admission = query.admission_;
   for (const std::string& warning : admission.warnings) sink.warn(warning);
-  run(query, admission.sql, admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
+  run(query, sql_to_run(admission), admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
 }
 
 void Warehouse::stream_columns(const Admitted& query, engine::RowSink& sink) {
-  Admitted limited = query;
-  guard::Admission& admission = limited.admission_;
-  if (admission.accepts_limit)
-    admission.sql = query.source_->engine->dialect().with_limit(admission.sql, 0);
-  stream(limited, sink);
+  const guard::Admission& admission = query.admission_;
+  if (!admission.accepts_limit) return stream(query, sink);
+  for (const std::string& warning : admission.warnings) sink.warn(warning);
+  run(query, query.source_->engine->dialect().with_limit(sql_to_run(admission), 0),
+      admission.kind == StatementKind::kSelect, kMaxStoredBytes, sink);
 }
 
 void Warehouse::dry_run(const Admitted& query) const {
@@ -354,8 +375,8 @@ void Warehouse::dry_run(const Admitted& query) const {
   NoRows sink;
   run(query,
       admission.kind == StatementKind::kSelect
-          ? query.source_->engine->dialect().dry_run(admission.sql)
-          : admission.sql,
+          ? query.source_->engine->dialect().dry_run(sql_to_run(admission))
+          : sql_to_run(admission),
       /*is_select=*/false, limits_.reply_bytes, sink);
 }
 
@@ -411,7 +432,7 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
       // With no files served, the default database of the scope may not exist.
       .database = query.inputs_ && query.admission_.tables.empty() ? "" : query.request_.database,
       .parameters = query.parameters_,
-      .tables = query.admission_.tables,
+      .tables = tables_to_read(query.admission_),
       .reads_catalog = query.admission_.reads_catalog,
       .is_select = is_select,
       .max_cell_bytes = max_cell_bytes,
@@ -420,7 +441,8 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
       .has_nullable_joins = query.request_.compiled || query.translated_names_,
       .is_long = query.is_long_,
       .skips_final = trim(query.request_.sql).starts_with(kNoFinalMark),
-      .inputs = std::move(fetched.files)};
+      .inputs = std::move(fetched.files),
+      .hides_values = is_governed(query.admission_)};
   if (is_select) std::ranges::move(fetched.amounts, std::back_inserter(statement.parameters));
   std::span<const std::string> names;
   if (query.request_.compiled) names = query.request_.compiled->column_names;
@@ -432,7 +454,7 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
     run_with_inputs(*query.source_->engine, statement, query.inputs(), fetched,
                     names.empty() ? sink : renaming, query.context_);
   } catch (const engine::UnknownColumn& error) {
-    throw with_nearest_columns(error, *query.source_, statement.tables,
+    throw with_nearest_columns(error, *query.source_, query.admission_.tables,
                                std::move(fetched.column_names), query.context_);
   } catch (const Error& error) {
     // The engine quotes a value that it cannot convert.

@@ -133,10 +133,15 @@ TableDescription SystemCatalog::describe(const sql::TableName& table, const Call
         description.engine));
   }
   for (const auto& row :
-       fetch({.sql = "SELECT name, type, default_kind, comment FROM system.columns WHERE " +
+       fetch({.sql = "SELECT name, type, default_kind, comment, default_expression FROM "
+                     "system.columns WHERE " +
                      is_table(table, "table") + " ORDER BY position"},
              context)) {
-    description.columns.push_back({row.at(0), row.at(1), row.at(2), row.at(3)});
+    description.columns.push_back({.name = row.at(0),
+                                   .type = row.at(1),
+                                   .default_kind = row.at(2),
+                                   .comment = row.at(3),
+                                   .expression = row.at(4)});
   }
   return description;
 }

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "query/engine/embedded/input_tables.h"
+#include "query/engine/hidden_values.h"
 
 namespace assay::engine::embedded {
 namespace {
@@ -166,7 +167,8 @@ void QueryRunner::run_once(const LoadedTables& pinned, const Query& query, RowSi
       const auto& attachment = attachments.emplace_back(instance->attach(table, context));
       if (!named.contains(name)) continue;
       for (const std::string& warning : warnings(*tables, table, *attachment, context))
-        sink.warn(table.source().label + ": " + warning);
+        sink.warn(table.source().label + ": " +
+                  (query.hides_values ? std::string(kHiddenFileWarning) : warning));
       for (const auto& [owner, options] : table.table->options)
         sink.note_options(owner, to_json(options));
     } catch (const Error& error) {

@@ -193,13 +193,28 @@ void check_scales(const Syntax& statement, const Pitfall& percents, const Pitfal
   if (one.is_in(statement) && other.is_in(statement)) sink.warn(cause);
 }
 
+// The usual words quote the file's cells and count its rows.
+void leave_out_values(Pitfall& pitfall) {
+  const std::vector<std::string> columns(pitfall.columns.begin(), pitfall.columns.end());
+  const std::string table = pitfall.table.text();
+  if (pitfall.kind == Pitfall::Kind::kMergedCodes) {
+    pitfall.cause = fmt::format("In {}, {} has equal values that are written differently.", table,
+                                join(columns, ", "));
+  } else if (!pitfall.key.empty()) {
+    pitfall.cause =
+        fmt::format("Rows of {} that differ in {} cannot be added up.", table, pitfall.key);
+    if (!pitfall.remedy.empty()) pitfall.remedy = "Group or filter by " + pitfall.key + ".";
+  }
+}
+
 }  // namespace
 
 void check_pitfalls(const Syntax& statement, const Query& query, const FindPitfalls& find,
                     const std::function<void(std::string sql)>& run, RowSink& sink,
                     const CallContext& context) {
-  const std::vector<Pitfall> pitfalls =
+  std::vector<Pitfall> pitfalls =
       find(has_node(statement, adds_rows) || has_node(statement, tests_for_null), context);
+  if (query.hides_values) std::ranges::for_each(pitfalls, leave_out_values);
   for (const Pitfall& pitfall : pitfalls) {
     if (pitfall.kind == Pitfall::Kind::kCurrencies && pitfall.remedy.empty()) {
       check_doubt(statement, pitfall, pitfalls, sink);

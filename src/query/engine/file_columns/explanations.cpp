@@ -37,7 +37,8 @@ class ExplainingEngine final : public ForwardingEngine {
       inner().run(query, sink, context);
     } catch (const Error& error) {
       const auto* unknown = dynamic_cast<const UnknownColumn*>(&error);
-      if (unknown == nullptr && error.code() != ErrorCode::kQueryFailed) throw;
+      if (query.hides_values || (unknown == nullptr && error.code() != ErrorCode::kQueryFailed))
+        throw;
       const std::string explanation =
           explain(query, unknown == nullptr ? query.sql : unknown->column(), context);
       if (explanation.empty()) throw;

@@ -125,12 +125,17 @@ TableDescription Catalog::describe(const sql::TableName& table, const CallContex
       SELECT attname, pg_catalog.format_type(atttypid, atttypmod),
         CASE WHEN attidentity <> '' THEN 'IDENTITY' WHEN pg_catalog.to_json(a) ->> 'attgenerated' <> '' THEN 'GENERATED'
              WHEN atthasdef THEN 'DEFAULT' ELSE '' END,
-        COALESCE(pg_catalog.col_description(attrelid, attnum), '')
+        COALESCE(pg_catalog.col_description(attrelid, attnum), ''),
+        COALESCE((SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum), '')
       FROM pg_catalog.pg_attribute a
       WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped AND pg_catalog.has_column_privilege(attrelid, attnum, 'SELECT')
       ORDER BY attnum)sql",
                              {facts.at(0)}, context)) {
-    description.columns.push_back({row.at(0), row.at(1), row.at(2), row.at(3)});
+    description.columns.push_back({.name = row.at(0),
+                                   .type = row.at(1),
+                                   .default_kind = row.at(2),
+                                   .comment = row.at(3),
+                                   .expression = row.at(4)});
   }
   for (const auto& row :
        ask(fmt::format("SELECT pg_catalog.pg_get_constraintdef(k.oid), COALESCE(n.nspname, '') "

@@ -48,23 +48,15 @@ class ClickHouseGuard final : public Guard {
     const std::optional<std::string> repaired = repair(written, !options_.keeps_server_answers);
     auto [admission, referenced] =
         parse_statement(repaired ? read_statement(*repaired) : written, context);
-    if (options_.has_user_functions) follow_user_functions(referenced, context);
+    admission.named_tables = tables_of(referenced, database, context);
+    if (options_.has_user_functions)
+      follow_user_functions(referenced, database, admission, context);
+    for (const std::string& name : referenced.further_table_functions)
+      admission.function_tables[name] = std::nullopt;
 
-    const auto qualified = [&](const TableName& name) {
-      return TableName{name.database.empty() ? database : name.database, name.table};
-    };
-
-    std::set<TableName> tables;
-    for (const TableName& name : referenced.tables) {
-      if (looks_like_path(name) && !engine_.has_table(qualified(name), context)) {
-        throw Error(
-            ErrorCode::kNotAllowed, "A path or file name cannot stand for a table.",
-            "A served file is a table named without its extension; list_tables shows them.");
-      }
-      tables.insert(qualified(name));
-    }
-    for (const TableName& name : referenced.possible_tables) {
-      if (engine_.has_table(qualified(name), context)) tables.insert(qualified(name));
+    std::set<TableName> tables = admission.named_tables;
+    for (const auto& [function, read] : admission.function_tables) {
+      if (read) tables.insert(read->begin(), read->end());
     }
     for (const TableName& name : tables) {
       if (sql::is_constant_table(name)) continue;
@@ -90,9 +82,30 @@ class ClickHouseGuard final : public Guard {
            (name.database != "system" || is_one_of(name.table, {"tables", "columns", "databases"}));
   }
 
+  std::set<TableName> tables_of(const ReferencedObjects& referenced, const std::string& database,
+                                const CallContext& context) {
+    const auto qualified = [&](const TableName& name) {
+      return TableName{name.database.empty() ? database : name.database, name.table};
+    };
+    std::set<TableName> tables;
+    for (const TableName& name : referenced.tables) {
+      if (looks_like_path(name) && !engine_.has_table(qualified(name), context)) {
+        throw Error(
+            ErrorCode::kNotAllowed, "A path or file name cannot stand for a table.",
+            "A served file is a table named without its extension; list_tables shows them.");
+      }
+      tables.insert(qualified(name));
+    }
+    for (const TableName& name : referenced.possible_tables) {
+      if (engine_.has_table(qualified(name), context)) tables.insert(qualified(name));
+    }
+    return tables;
+  }
+
   // The server puts a function's body in place of its call, so the statement reaches what that
   // does.
-  void follow_user_functions(ReferencedObjects& referenced, const CallContext& context) {
+  void follow_user_functions(ReferencedObjects& referenced, const std::string& database,
+                             Admission& admission, const CallContext& context) {
     std::set<std::string> followed(options_.allowed_functions.begin(),
                                    options_.allowed_functions.end());
     for (std::size_t known = 0; known != followed.size() + 1;) {
@@ -100,22 +113,25 @@ class ClickHouseGuard final : public Guard {
       std::set<std::string> called = referenced.functions;
       called.insert(referenced.possible_functions.begin(), referenced.possible_functions.end());
       std::erase_if(called, is_self_contained_table_function);
+      for (const std::string& name : options_.allowed_functions) {
+        if (called.contains(name)) admission.function_tables[name] = std::nullopt;
+      }
       for (const auto& [name, lambda] : user_functions_.find(std::move(called), context)) {
-        if (followed.insert(name).second) follow(name, lambda, referenced, context);
+        if (!followed.insert(name).second) continue;
+        ReferencedObjects inner = read_function(name, lambda, context);
+        admission.function_tables[name] = tables_of(inner, database, context);
+        referenced.functions.merge(inner.functions);
+        referenced.possible_functions.merge(inner.possible_functions);
+        referenced.further_table_functions.merge(inner.further_table_functions);
       }
     }
   }
 
-  void follow(const std::string& name, const std::string& lambda, ReferencedObjects& referenced,
-              const CallContext& context) {
+  ReferencedObjects read_function(const std::string& name, const std::string& lambda,
+                                  const CallContext& context) {
     try {
       if (lambda.empty()) throw unreadable();
-      ReferencedObjects inner =
-          parse_statement(read_statement("SELECT " + lambda), context).referenced;
-      referenced.tables.merge(inner.tables);
-      referenced.possible_tables.merge(inner.possible_tables);
-      referenced.functions.merge(inner.functions);
-      referenced.possible_functions.merge(inner.possible_functions);
+      return parse_statement(read_statement("SELECT " + lambda), context).referenced;
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kNotAllowed) throw;
       throw Error(
@@ -155,6 +171,8 @@ class ClickHouseGuard final : public Guard {
     admission.reads_catalog =
         parse.referenced.lists_all_databases || !parse.referenced.listed_databases.empty();
     admission.accepts_limit = statement.accepts_limit();
+    admission.with_names = std::move(parse.referenced.with_names);
+    admission.aliases = std::move(parse.referenced.aliases);
     return parse;
   }
 

@@ -59,6 +59,7 @@ class Walker {
 
   void visit(const Node& node) {
     if (node.type == "Set") throw settings_refusal();
+    if (!node.alias.empty()) referenced_.aliases.insert(probe_.original(node.alias));
     if (node.type == "SelectQuery") {
       select(node);
       return;
@@ -81,6 +82,7 @@ class Walker {
   }
 
   void select(const Node& node) {
+    note_with_names(node);
     const CommonTables outer = common_tables_;
     // ClickHouse also resolves a name to a later entry, to its own, or to an earlier UNION
     // branch's.
@@ -103,6 +105,14 @@ class Walker {
       }
     }
     common_tables_ = outer;
+  }
+
+  // The tree does not say which clause is which. Only a WITH comes before the list of columns.
+  void note_with_names(const Node& query) {
+    if (query.children.size() < 2 || query.children[1].type != "ExpressionList") return;
+    for (const Node& entry : query.children[0].children) {
+      if (!entry.alias.empty()) referenced_.with_names.insert(probe_.original(entry.alias));
+    }
   }
 
   std::vector<std::string> parts_of(const Node& identifier) const {
@@ -191,6 +201,7 @@ class Walker {
                   std::string(kTableFunctionHint));
     }
     referenced_.functions.insert(name);
+    if (!is_self_contained_table_function(name)) referenced_.further_table_functions.insert(name);
     check_structure(to_lower(name), node.arguments());
     // A view's query may be resolved apart from the query around it.
     const CommonTables outer = common_tables_;

@@ -19,6 +19,9 @@ struct ReferencedObjects {
   std::set<std::string> functions;
   // Each is a function that is passed by name, or else a column.
   std::set<std::string> possible_functions;
+  std::set<std::string> further_table_functions;  // Those that only the operator has allowed.
+  std::set<std::string> with_names;               // Of the expressions in WITH clauses.
+  std::set<std::string> aliases;
 };
 
 // Adds what a query names to `referenced`, and throws for whatever no scope would permit.

@@ -15,6 +15,7 @@ namespace assay::guard::postgres {
 namespace {
 
 using sql::TableName;
+using FunctionTables = decltype(Admission::function_tables);
 
 class PostgresGuard final : public Guard {
  public:
@@ -41,15 +42,18 @@ class PostgresGuard final : public Guard {
       check_table(name);
       tables.insert(std::move(name));
     }
-    std::set<std::string> judged;
-    check_routines(referenced, database, tables, judged, context);
-    keep_from_state(tables, context);
-
     Admission admission{
         .sql = qualified(sql::postgres::without_ending(sql), schemas),
         .kind = referenced.kind,
-        .tables = {tables.begin(), tables.end()},
-        .accepts_limit = referenced.kind == StatementKind::kSelect && !referenced.has_limit};
+        .accepts_limit = referenced.kind == StatementKind::kSelect && !referenced.has_limit,
+        .named_tables = tables};
+    std::set<std::string> judged;
+    check_routines(referenced, database, admission.function_tables, judged, context);
+    for (const auto& [function, read] : admission.function_tables) {
+      if (read) tables.insert(read->begin(), read->end());
+    }
+    keep_from_state(tables, context);
+    admission.tables.assign(tables.begin(), tables.end());
     for (const Routine& routine : referenced.routines) {
       if (routine.use == Routine::Use::kCall) admission.functions.push_back(routine.name);
     }
@@ -124,12 +128,29 @@ class PostgresGuard final : public Guard {
     }
   }
 
+  // Such a function or cast tells of any table, as its size does.
+  static void note_catalog_uses(const ReferencedObjects& referenced, FunctionTables& functions) {
+    for (const Routine& routine : referenced.routines) {
+      const bool is_call =
+          routine.use == Routine::Use::kCall ||
+          (routine.use != Routine::Use::kFieldOfRow && routine.name.starts_with("pg_"));
+      if (is_call && standing_of(routine.name) == Standing::kDescribesCatalog)
+        functions["pg_catalog." + routine.name] = std::nullopt;
+    }
+    for (const TableName& type : referenced.types) {
+      if (names_objects(type.table)) functions["pg_catalog." + type.table] = std::nullopt;
+    }
+  }
+
   // Adds the tables that the functions read.
   void check_routines(const ReferencedObjects& referenced, const std::string& database,
-                      std::set<TableName>& tables, std::set<std::string>& judged,
+                      FunctionTables& functions, std::set<std::string>& judged,
                       const CallContext& context) {
+    note_catalog_uses(referenced, functions);
     for (const Routines::Body& body : routines_.check(referenced.routines, database, context)) {
-      if (!judged.insert(body.sql).second) continue;
+      auto& tables = functions.try_emplace(body.function, std::in_place).first->second;
+      if (body.sql.empty()) tables.reset();
+      if (body.sql.empty() || !judged.insert(body.function + '\0' + body.sql).second) continue;
       try {
         const ReferencedObjects inner = read_statement(body.sql);
         check_types(inner);
@@ -138,9 +159,9 @@ class PostgresGuard final : public Guard {
                                      ? on_path(table.name.table, database, context)
                                      : table.name;
           check_table(name);
-          tables.insert(name);
+          if (tables) tables->insert(name);
         }
-        check_routines(inner, database, tables, judged, context);
+        check_routines(inner, database, functions, judged, context);
       } catch (const Error& error) {
         using enum ErrorCode;
         if (!contains(std::array{kInvalidSql, kNotReadOnly, kNotAllowed}, error.code())) throw;

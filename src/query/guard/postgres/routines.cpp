@@ -117,7 +117,8 @@ std::vector<Routines::Body> Routines::check(const std::set<Routine>& routines,
   for (const Function& function : look_up(open, schema, context)) {
     judge(open.at(function.routine), function, bodies);
     is_found[function.routine] = true;
-    if (!is_one_of(function.origin, {"built in", "extension"})) is_users[function.routine] = true;
+    if (!is_one_of(function.origin, {"built in", "extension"}) || is_allowed(function))
+      is_users[function.routine] = true;
   }
   for (std::size_t index = 0; index < open.size(); ++index) {
     const Routine& routine = open[index];
@@ -137,10 +138,17 @@ Error Routines::unknown(const Routine& routine) const {
           "Check its spelling and its schema. The dialect is PostgreSQL."};
 }
 
+bool Routines::is_allowed(const Function& function) const {
+  return contains(allowed_, function.name.text()) || contains(allowed_, function.name.table);
+}
+
 void Routines::judge(const Routine& routine, const Function& function,
                      std::vector<Body>& bodies) const {
   const std::string name = function.name.text();
-  if (contains(allowed_, name) || contains(allowed_, function.name.table)) return;
+  if (is_allowed(function)) {
+    bodies.push_back({name, {}});
+    return;
+  }
   if (function.origin == "built in") {
     judge_built_in(function);
     return;

@@ -18,7 +18,7 @@ class Routines {
   // The SQL of a function that is harmless if that SQL is.
   struct Body {
     std::string function;
-    std::string sql;
+    std::string sql;  // Empty for one that the operator allows unseen.
   };
 
   // Each of `allowed` is "name" or "schema.name".
@@ -36,6 +36,7 @@ class Routines {
 
   std::vector<Function> look_up(const std::vector<Routine>& routines, const std::string& schema,
                                 const CallContext& context);
+  bool is_allowed(const Function& function) const;
   void judge(const Routine& routine, const Function& function, std::vector<Body>& bodies) const;
   void judge_built_in(const Function& function) const;
   Error unknown(const Routine& routine) const;
