@@ -7,7 +7,8 @@ namespace assay::app {
 
 // A module stands after those that it uses. tools/list shows the tools in this order.
 void add_modules(toolkit::Modules& modules) {
-  auto& catalog = modules.add<catalog::Module>();
+  auto& policy = modules.add<policy::Module>();
+  auto& catalog = modules.add<catalog::Module>(policy);
   modules.add<sql_tools::Module>();
   modules.add<table_options::Module>();
   auto& semantic = modules.add<semantic::Module>(catalog);

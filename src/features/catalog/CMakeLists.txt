@@ -1,7 +1,8 @@
 assay_library(features/catalog
   USES features/catalog/flow platform/search platform/search/vectors query/sql)
 assay_library(features/catalog/dbt
-  USES features/catalog platform/store platform/watched_files query/sql query/warehouse)
+  USES features/catalog platform/store platform/watched_files query/policy query/sql
+       query/warehouse)
 assay_library(features/catalog/finder
   USES features/catalog features/catalog/dbt features/catalog/flow platform/search
        platform/watched_files query/warehouse
@@ -15,5 +16,5 @@ assay_library(features/catalog/tools
   OPTIMISE -Os)
 assay_library(features/catalog/module
   USES features/catalog/finder features/catalog/reference features/catalog/tools
-       platform/watched_files query/warehouse toolkit
+       features/policy/module platform/watched_files query/warehouse toolkit
   OPTIMISE -Os)

@@ -6,6 +6,7 @@
 #include "base/nearest.h"
 #include "features/catalog/finder/synonyms.h"
 #include "features/catalog/tools/tools.h"
+#include "features/policy/module.h"
 #include "query/warehouse/privacy.h"
 
 namespace assay::catalog {
@@ -28,7 +29,7 @@ const Source& dbt_source(const std::string& name, const std::vector<Source>& sou
 
 }  // namespace
 
-// This puts the private models out of every source's reach.
+// This puts the private models and the hidden columns out of every source's reach.
 void Module::wrap_sources(std::vector<Source>& sources, const toolkit::Storage& storage) {
   if (options_.dbt_manifest.empty()) return;
   const Source& own = dbt_source(options_.dbt_source, sources);
@@ -37,7 +38,9 @@ void Module::wrap_sources(std::vector<Source>& sources, const toolkit::Storage& 
       .setting = {own.name, {own.scope.databases}, options_.elementary_database},
       .refresh_seconds = options_.refresh_seconds};
   if (!options_.dbt_catalog.empty()) target.catalog.emplace(options_.dbt_catalog);
+  for (const Source& source : sources) target.setting.all_sources.push_back(source.name);
   dbt_ = &storage.owner.make<dbt::Target>(std::move(target), storage.store);
+  policy_.add_rules(std::bind_front(&dbt::Target::column_rules, dbt_));
   for (Source& source : sources)
     keep_private(source, std::bind_front(&dbt::Target::private_tables, dbt_),
                  /*is_dbt_source=*/&source == &own);

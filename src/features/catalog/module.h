@@ -5,6 +5,10 @@
 #include "features/catalog/reference/lessons.h"
 #include "toolkit/module.h"
 
+namespace assay::policy {
+class Module;  // features/policy/module.h defines it.
+}  // namespace assay::policy
+
 namespace assay::catalog {
 
 // Each location is a path or a URL, or empty.
@@ -28,6 +32,8 @@ struct Options {
 // docs.
 class Module final : public toolkit::Module {
  public:
+  explicit Module(policy::Module& policy) : policy_(policy) {}
+
   config::Settings settings() override;
   void wrap_sources(std::vector<warehouse::Source>& sources,
                     const toolkit::Storage& storage) override;
@@ -55,6 +61,7 @@ class Module final : public toolkit::Module {
     return location.empty() ? nullptr : value;
   }
 
+  policy::Module& policy_;
   Options options_;
   dbt::Target* dbt_ = nullptr;
   watched_files::Watched<search::Thesaurus>* synonyms_ = nullptr;

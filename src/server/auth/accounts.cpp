@@ -110,7 +110,11 @@ Caller Account::caller() const {
   return {.id = account_id(name_of(kind), name, generation),
           .role = role,
           .authenticated = true,
-          .database_role = database_role};
+          .database_role = database_role,
+          // So a policy reads a user's address as it does one from an identity provider.
+          .claims = kind == Kind::kUser
+                        ? std::make_shared<const json::Object>(json::Object{{"email", name}})
+                        : nullptr};
 }
 
 std::int64_t Accounts::next_generation(Kind kind, const std::string& name) {

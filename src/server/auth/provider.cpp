@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "base/url.h"
 #include "server/auth/accounts.h"
+#include "server/auth/claims.h"
 #include "server/auth/document.h"
 
 namespace assay::auth {
@@ -26,14 +27,6 @@ json::Value read_part(std::string_view part) {
     throw BadCredential("The token is malformed.");
   }
   throw BadCredential("The token is malformed.");
-}
-
-// Some providers name their claims by URLs, which hold dots.
-const json::Value& claim(const json::Value& claims, std::string_view path) {
-  const json::Value& whole = json::member(claims, path);
-  const std::size_t dot = path.find('.');
-  if (!whole.is_null() || dot == std::string_view::npos) return whole;
-  return claim(json::member(claims, path.substr(0, dot)), path.substr(dot + 1));
 }
 
 std::vector<std::string_view> texts_in(const json::Value& value) {
@@ -75,7 +68,7 @@ void check_scopes(const json::Value& claims, const std::vector<std::string>& req
 }
 
 std::string name_in(const json::Value& claims, const std::string& path) {
-  const std::vector<std::string_view> names = texts_in(claim(claims, path));
+  const std::vector<std::string_view> names = texts_in(find_claim(claims.as_object(), path));
   if (names.size() == 1 && is_fit_name(names.front())) return std::string(names.front());
   throw Error(ErrorCode::kNotAllowed, "The token must have one name in its claim " + path + ".");
 }
@@ -178,13 +171,13 @@ void Provider::check_claims(const json::Value& claims) const {
 
 Role Provider::role_in(const json::Value& claims) const {
   std::optional<Role> highest;
-  for (const std::string_view value : texts_in(claim(claims, options_.role_claim))) {
+  for (const std::string_view value : texts_in(find_claim(claims.as_object(), options_.role_claim))) {
     if (options_.roles.empty()) highest = std::max(highest, role_named(value));
     if (const auto found = options_.roles.find(value); found != options_.roles.end())
       highest = std::max(highest, std::optional(found->second));
   }
   // One that names only roles that are not known here, perhaps misspelt, gets the least.
-  const bool is_silent = options_.roles.empty() && claim(claims, options_.role_claim).is_null();
+  const bool is_silent = options_.roles.empty() && find_claim(claims.as_object(), options_.role_claim).is_null();
   if (!highest) highest = is_silent ? options_.default_role : options_.unmatched_role;
   if (highest) return *highest;
   throw Error(ErrorCode::kNotAllowed, "The token gives you no role on this server.");
@@ -208,7 +201,8 @@ Caller Provider::identify(std::string_view token) {
           .authenticated = true,
           .database_role = options_.database_role_claim.empty()
                                ? options_.default_database_role
-                               : name_in(*claims, options_.database_role_claim)};
+                               : name_in(*claims, options_.database_role_claim),
+          .claims = std::shared_ptr<const json::Object>(claims, &claims->as_object())};
 }
 
 }  // namespace assay::auth

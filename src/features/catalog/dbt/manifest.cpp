@@ -49,11 +49,18 @@ void add_synonyms(const json::Value& meta, std::string& synonyms) {
   }
 }
 
-Column read_column(std::string_view name, JsonCursor fields) {
+// Whether `meta`, or the part of it for the semantic layer, sets `mark` to `truth`.
+bool sets_mark(const json::Value& meta, std::string_view mark, bool truth) {
+  return truth_of(json::member(meta, mark)) == truth ||
+         truth_of(json::member(json::member(meta, "semantic"), mark)) == truth;
+}
+
+void read_column(std::string_view name, JsonCursor fields, Node& node) {
   Column column{std::string(name)};
   const auto read_meta = [&](std::string_view key, JsonCursor value) {
     if (key != "meta") return;
     const json::Value meta = value.tree();
+    if (sets_mark(meta, "expose_to_mcp", false)) node.hidden_columns.push_back(to_lower(sql::unquoted(name)));
     if (column.synonyms.empty() && meta.is_object() && !meta.get_object().empty())
       add_synonyms(meta, column.synonyms);
   };
@@ -63,7 +70,7 @@ Column read_column(std::string_view name, JsonCursor fields) {
     if (key == "config") value.members(read_meta);
     read_meta(key, value);
   });
-  return column;
+  node.entry.columns.push_back(std::move(column));
 }
 
 class NodeReader {
@@ -140,7 +147,7 @@ class NodeReader {
           [this](std::string_view inner, JsonCursor setting) { read_setting(inner, setting); });
     if (key == "columns")
       value.members([&](std::string_view name, JsonCursor column) {
-        entry.columns.push_back(read_column(name, column));
+        read_column(name, column, node_);
       });
     read_setting(key, value);
   }
@@ -159,11 +166,8 @@ class NodeReader {
     const json::Value meta = value.tree();
     if (!meta.is_object()) return;
     // One mark of privacy holds, whatever another layer says.
-    for (const json::Value* marks : {&meta, &json::member(meta, "semantic")}) {
-      node_.is_private = node_.is_private ||
-                         truth_of(json::member(*marks, "expose_to_mcp")) == false ||
-                         truth_of(json::member(*marks, "internal_only")) == true;
-    }
+    node_.is_private = node_.is_private || sets_mark(meta, "expose_to_mcp", false) ||
+                       sets_mark(meta, "internal_only", true);
     for (const auto& member : meta.get_object()) meta_.as_object()[member.key()] = member.value();
   }
 

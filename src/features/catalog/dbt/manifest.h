@@ -20,6 +20,7 @@ struct Node {
   std::string version;
   std::string latest_version;
   std::vector<std::string> depends_on;
+  std::vector<std::string> hidden_columns;  // In lower case.
   Test test;
   std::string tested;  // The id of a test's model.
   bool is_built = true;

@@ -89,6 +89,14 @@ PrivateTables private_tables_of(std::span<const Node> nodes,
   return tables;
 }
 
+std::shared_ptr<const HiddenColumns> hidden_columns_of(std::span<const Node> nodes) {
+  std::vector<const Node*> built;
+  for (const Node& node : nodes) {
+    if (has_table(node) && !node.is_private) built.push_back(&node);
+  }
+  return std::make_shared<const HiddenColumns>(built);
+}
+
 json::Object facts_of(const Manifest& manifest, bool has_catalog) {
   std::map<std::string, std::size_t> counts;
   for (const Node& node : manifest.nodes) {
@@ -188,6 +196,9 @@ Project make_project(Manifest manifest, const BuiltTables& built, const Setting&
                       private_tables_of(manifest.nodes, setting.elementary_database)),
                   .facts = facts_of(manifest, !built.empty())};
   const PrivateTables& hidden = *project.private_tables;
+  project.hidden_columns = hidden_columns_of(manifest.nodes);
+  project.column_rules = std::make_shared<const std::vector<policy::Rule>>(
+      project.hidden_columns->rules(setting.source, setting.all_sources));
 
   std::vector<std::size_t> shown;
   for (std::size_t at = 0; at < graph.nodes.size(); ++at) {

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "features/catalog/catalog.h"
+#include "features/catalog/dbt/hidden_columns.h"
 #include "features/catalog/dbt/manifest.h"
 #include "query/sql/scope.h"
 #include "query/warehouse/private_tables.h"
@@ -15,6 +16,8 @@ namespace assay::catalog::dbt {
 struct Project {
   std::shared_ptr<const Catalog> catalog;
   std::shared_ptr<const warehouse::PrivateTables> private_tables;
+  std::shared_ptr<const HiddenColumns> hidden_columns;
+  std::shared_ptr<const std::vector<policy::Rule>> column_rules;  // They deny those columns.
   std::string elementary_database;  // Empty when there is none.
   json::Object facts;               // Versions and counts, of the whole manifest.
 };
@@ -24,6 +27,7 @@ struct Setting {
   std::string source;
   sql::Scope scope;
   std::string elementary_database;  // In place of the one that the manifest names.
+  std::vector<std::string> all_sources;
 };
 
 Project make_project(Manifest manifest, const BuiltTables& built, const Setting& setting);

@@ -48,9 +48,10 @@ Project Target::load(LoadPass& pass) {
   Project project = make_project(std::move(manifest), built_, options_.setting);
   try {
     store_.run(
-        "INSERT INTO private_tables (manifest, names) VALUES ($1, $2) ON CONFLICT (manifest) DO "
-        "UPDATE SET names = $2",
-        {options_.manifest.describe(), project.private_tables->encode()});
+        "INSERT INTO private_tables (manifest, names) VALUES ($1, $2), ($3, $4) ON CONFLICT "
+        "(manifest) DO UPDATE SET names = excluded.names",
+        {options_.manifest.describe(), project.private_tables->encode(), columns_key(),
+         project.hidden_columns->encode()});
   } catch (const Error& error) {
     log::warn(error.with_hint());
   }
@@ -66,6 +67,15 @@ std::shared_ptr<const PrivateTables> Target::private_tables(const CallContext& c
   auto none = std::make_shared<PrivateTables>();
   none->is_known = false;
   return none;
+}
+
+std::shared_ptr<const std::vector<policy::Rule>> Target::column_rules(const CallContext& context) {
+  if (const auto project = project_.if_loaded(context)) return project->column_rules;
+  const auto stored =
+      store_.run("SELECT names FROM private_tables WHERE manifest = $1", {columns_key()});
+  const std::string encoded = stored.empty() ? "[]" : stored.front().text(0);
+  return std::make_shared<const std::vector<policy::Rule>>(
+      HiddenColumns(std::string_view(encoded)).rules(source(), options_.setting.all_sources));
 }
 
 std::vector<std::shared_ptr<const Outcomes>> Target::outcomes(const CallContext& context) {

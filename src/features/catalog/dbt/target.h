@@ -35,6 +35,8 @@ class Target {
   // The private tables. While no manifest has loaded, they are those of the last manifest that any
   // process loaded.
   std::shared_ptr<const warehouse::PrivateTables> private_tables(const CallContext& context);
+  // The rules that deny the hidden columns, from the same manifest as private_tables().
+  std::shared_ptr<const std::vector<policy::Rule>> column_rules(const CallContext& context);
   // The outcomes in each of dbt's result files that exists.
   std::vector<std::shared_ptr<const Outcomes>> outcomes(const CallContext& context);
 
@@ -47,6 +49,8 @@ class Target {
 
  private:
   Project load(watched_files::LoadPass& pass);
+  // Where the store keeps the hidden columns, beside the private tables.
+  std::string columns_key() const { return "columns of " + options_.manifest.describe(); }
 
   Options options_;
   store::Store& store_;

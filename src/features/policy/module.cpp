@@ -1,0 +1,63 @@
+#include "features/policy/module.h"
+
+#include "features/policy/status.h"
+#include "query/warehouse/policy/enforcement.h"
+#include "server/auth/signer.h"
+
+namespace assay::policy {
+
+config::Settings Module::settings() {
+  return {{.name = "policy",
+           .type = config::path(file_.path),
+           .help = "A YAML file that says which tables, columns and rows are hidden from whom, and "
+                   "what limits they have.",
+           .is_own_data = true},
+          {.name = "jwt_groups_claim",
+           .type = config::text(groups_claim_),
+           .fallback = "groups",
+           .help = "The claim that holds a caller's groups, for the policy. Dots lead into an "
+                   "object.",
+           .is_advanced = true}};
+}
+
+void Module::wrap_sources(std::vector<warehouse::Source>& sources,
+                          const toolkit::Storage& storage) {
+  PolicyFile* file = nullptr;
+  if (!file_.path.empty()) {
+    std::vector<KnownSource> known;
+    known.reserve(sources.size());
+    for (const warehouse::Source& source : sources)
+      known.push_back({source.name, &source.engine->dialect(), source.is_listed});
+    file = &storage.owner.make<PolicyFile>(file_, std::move(known));
+  }
+  in_force_ = &storage.owner.make<PolicyInForce>(file, further_rules_, groups_claim_, storage.store);
+  auto& signer = storage.owner.make<auth::Signer>(storage.store);
+  for (warehouse::Source& source : sources) {
+    warehouse::enforce_policy(source, std::bind_front(&PolicyInForce::access, in_force_),
+                              [&signer] { return signer.digest("key of a policy's hashes"); });
+  }
+}
+
+void Module::open() {
+  if (in_force_->file() == nullptr) return;
+  services().dispatcher.watch(
+      [this](const mcp::CallRecord& call) { in_force_->note(call.peer.caller); });
+}
+
+// A server that nobody calls still logs a fault in a changed file.
+void Module::start() {
+  if (PolicyFile* file = in_force_->file()) {
+    services().owner.make<toolkit::Scheduler>(
+        std::vector<toolkit::ScheduledJob>{
+            [file](const CallContext& context) { file->current(context); }},
+        /*seconds=*/1.0);
+  }
+}
+
+void Module::add_status(toolkit::Status& status, const CallContext& context) {
+  status.fields["policy"] = status_of(*in_force_, status.problems, context);
+}
+
+void Module::diagnose(toolkit::Findings& /*findings*/) {}
+
+}  // namespace assay::policy
