@@ -1,5 +1,6 @@
 assay_library(app
-  USES base/config base/content base/http compat/cerebro features/documents features/reports/figures
+  USES base/config base/content base/http compat/cerebro features/documents
+       features/operations features/policy/inspection features/policy/module features/reports/figures
        features/reports/module features/research/module features/snapshots features/sql_metrics
        features/sql_metrics/module features/sql_tools/module platform/backup platform/store
        platform/store/postgres query/engine/embedded query/engine/postgres query/sources

@@ -42,6 +42,7 @@ struct CommandLine {
   AccountOrder account;
   ReviewOrder review;
   ImportOrder import;
+  PolicyOrder policy;
 };
 
 void declare_shortcuts(CLI::App& app, CommandLine& line) {
@@ -115,6 +116,19 @@ void declare_review(CLI::App& app, ReviewOrder& order) {
   }
 }
 
+void declare_policy(CLI::App& app, PolicyOrder& order) {
+  CLI::App* group = app.add_subcommand("policy", "Check the policy, or see what it does.");
+  group->require_subcommand(1);
+  group->add_subcommand("check", "Compare it with the live sources.");
+  CLI::App* explain = group->add_subcommand("explain", "Show what a caller sees, and why.");
+  explain->add_option("CALLER", order.caller, "Such as token:ci, a role or a group.")->required();
+  explain->add_option("TABLE", order.table, "Its name, or database.table.")->required();
+  explain->add_option("--source", order.source, "By default the first that has the table.");
+  explain->add_option("--role", order.role, "In place of the caller's own.")
+      ->check(CLI::IsMember({"viewer", "analyst", "admin"}, CLI::ignore_case));
+  group->callback([&order, group] { order.action = group->get_subcommands().at(0)->get_name(); });
+}
+
 // CLI11 compares each new option with all the others, which was a third of the time to start.
 bool is_wanted(const config::Setting& setting, std::span<char*> words) {
   return std::ranges::any_of(words, [flag = setting.flag()](std::string_view word) {
@@ -174,6 +188,7 @@ void declare(CLI::App& app, CommandLine& line, const config::Settings& settings,
   import->add_option("--database-role", line.import.database_role,
                      "That caller's database role, if they have one.");
   declare_review(app, line.review);
+  declare_policy(app, line.policy);
   declare_accounts(app, line.account);
   CLI::App* adopt = app.add_subcommand(
       "adopt", "Take over the stored work of a source that has moved to where these settings say.");
@@ -233,6 +248,7 @@ int execute(CommandLine& line, Configuration& configuration) {
   if (line.command == "adopt") return run_adopt(settings, line.subject);
   if (line.command == "restore") return run_restore(settings, line.subject);
   if (line.command == "import") return run_import(configuration, line.import);
+  if (line.command == "policy") return run_policy(configuration, line.policy);
   if (line.command == "review") return run_review(configuration, line.review);
   if (line.command == "verify") return run_verify(configuration, line.subject);
   if (line.command == "connect") return print_connection(configuration, line.subject);

@@ -34,6 +34,15 @@ struct ImportOrder {
   std::string database_role;
 };
 
+// What `assay policy` was asked to do.
+struct PolicyOrder {
+  std::string action;
+  std::string caller;
+  std::string table;
+  std::string source;
+  std::string role;
+};
+
 int serve(const Configuration& configuration);
 int serve_http(const Configuration& configuration);
 int run_account(const toolkit::Settings& settings, const AccountOrder& order);
@@ -45,6 +54,7 @@ int run_call(const Configuration& configuration, const std::string& tool, std::s
 int run_demo(const Configuration& configuration);
 int run_doctor(const Configuration& configuration);
 int run_import(const Configuration& configuration, const ImportOrder& order);
+int run_policy(const Configuration& configuration, const PolicyOrder& order);
 int run_review(const Configuration& configuration, const ReviewOrder& order);
 int run_verify(const Configuration& configuration, const std::string& reference);
 int print_connection(const Configuration& configuration, const std::string& host);

@@ -1,5 +1,7 @@
 #include "features/policy/module.h"
 
+#include "features/policy/inspection/check.h"
+#include "features/policy/inspection/personal_columns.h"
 #include "features/policy/status.h"
 #include "query/warehouse/policy/enforcement.h"
 #include "server/auth/signer.h"
@@ -30,7 +32,8 @@ void Module::wrap_sources(std::vector<warehouse::Source>& sources,
       known.push_back({source.name, &source.engine->dialect(), source.is_listed});
     file = &storage.owner.make<PolicyFile>(file_, std::move(known));
   }
-  in_force_ = &storage.owner.make<PolicyInForce>(file, further_rules_, groups_claim_, storage.store);
+  in_force_ =
+      &storage.owner.make<PolicyInForce>(file, further_rules_, groups_claim_, storage.store);
   auto& signer = storage.owner.make<auth::Signer>(storage.store);
   for (warehouse::Source& source : sources) {
     warehouse::enforce_policy(source, std::bind_front(&PolicyInForce::access, in_force_),
@@ -58,6 +61,13 @@ void Module::add_status(toolkit::Status& status, const CallContext& context) {
   status.fields["policy"] = status_of(*in_force_, status.problems, context);
 }
 
-void Module::diagnose(toolkit::Findings& /*findings*/) {}
+void Module::diagnose(toolkit::Findings& findings) {
+  const auto document = in_force_->document(services().warehouse.timed_for_background({}));
+  if (in_force_->file() != nullptr) {
+    findings.section("Policy");
+    check_policy(*document, services(), findings);
+  }
+  point_to_personal_columns(document->policy, services().warehouse, findings);
+}
 
 }  // namespace assay::policy

@@ -7,8 +7,14 @@
 namespace assay::policy {
 
 std::vector<std::string> fixed_names() {
-  return {"viewer",     "analyst",   "admin",          "local",
-          "static-key", "anonymous", std::string(kGuests), std::string(kEveryone)};
+  return {"viewer",
+          "analyst",
+          "admin",
+          "local",
+          "static-key",
+          "anonymous",
+          std::string(kGuests),
+          std::string(kEveryone)};
 }
 
 bool is_built_in_name(std::string_view name) {

@@ -19,6 +19,7 @@ class PolicyInForce {
                 store::Store& store);
 
   PolicyFile* file() const { return file_; }
+  const std::string& groups_claim() const { return groups_claim_; }
   std::shared_ptr<const Document> document(const CallContext& context);
   // As AccessNow. Throws NOT_ALLOWED when it cannot be told which rules apply to the caller.
   std::shared_ptr<const Access> access(const CallContext& context);

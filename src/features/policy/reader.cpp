@@ -81,7 +81,8 @@ class PolicyReader {
     return node.IsScalar() ? std::vector<YAML::Node>(1, node) : list(node, what);
   }
 
-  // Of a mapping whose keys are the author's own. `plain` gives the form in which they are compared.
+  // Of a mapping whose keys are the author's own. `plain` gives the form in which they are
+  // compared.
   std::vector<Entry> entries(const YAML::Node& node, std::string_view what,
                              std::string (*plain)(std::string_view)) const {
     if (!node.IsMap())
@@ -226,8 +227,8 @@ class PolicyReader {
   }
 
   void read_rule(const YAML::Node& node) {
-    Fields fields = filled(node, "a rule",
-                           {"name", "to", "source", "table", "function", "columns", "rows", "deny"});
+    Fields fields = filled(
+        node, "a rule", {"name", "to", "source", "table", "function", "columns", "rows", "deny"});
     Rule rule = read_head<Rule>(node, fields);
     if (fields.contains("table") == fields.contains("function"))
       throw yaml_.fault(node, "a rule must have either table or function");
@@ -241,7 +242,8 @@ class PolicyReader {
                         "A rule only takes away. It cannot give back what another takes.");
     const bool hides = rule.denies || !rule.columns.empty() || !rule.rows.empty();
     if (hides && !rule.function.empty())
-      throw yaml_.fault(node, "a rule for a function permits it, and takes no columns, rows or deny");
+      throw yaml_.fault(node,
+                        "a rule for a function permits it, and takes no columns, rows or deny");
     if (!hides && contains(rule.table + rule.function, '*'))
       throw yaml_.fault(node, "a rule with a * needs columns, rows or deny",
                         "To permit a view or a function, name it in full.");

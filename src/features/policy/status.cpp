@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "features/policy/subjects.h"
 
 namespace assay::policy {
 namespace {
@@ -23,10 +24,6 @@ json::Object describe_rule(const Rule& rule) {
 }
 
 json::Object describe_access(const Access& access, const Document& document) {
-  json::Array groups;
-  for (const std::string& name : access.subject().names) {
-    if (document.policy.groups.contains(name)) groups.emplace_back(name);
-  }
   json::Array rules;
   std::size_t count = 0;
   for (const Rule& rule : access.rules()) {
@@ -40,7 +37,7 @@ json::Object describe_access(const Access& access, const Document& document) {
     if (!rule.source.empty()) shown["source"] = rule.source;
     limits.push_back(std::move(shown));
   }
-  return {{"your_groups", std::move(groups)},
+  return {{"your_groups", json::strings(groups_of(access.subject(), document))},
           {"your_rule_count", count},
           {"your_rules", std::move(rules)},
           {"your_limits", std::move(limits)}};

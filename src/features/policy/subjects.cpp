@@ -128,6 +128,14 @@ void add_attributes(Subject& subject, const Document& document, const std::strin
 
 }  // namespace
 
+std::vector<std::string> groups_of(const Subject& subject, const Document& document) {
+  std::vector<std::string> groups;
+  std::ranges::copy_if(subject.names, std::back_inserter(groups), [&](const std::string& name) {
+    return document.policy.groups.contains(name);
+  });
+  return groups;
+}
+
 bool has_jwt(const Caller& caller) {
   return caller.id.starts_with(auth::kProviderPrefix);
 }

@@ -20,6 +20,7 @@ Subject subject_of(const Document& document, const Caller& caller, const json::O
 // Someone who has these names, and nothing of their own.
 Subject subject_named(const Document& document, std::set<std::string> names);
 
+std::vector<std::string> groups_of(const Subject& subject, const Document& document);
 bool has_jwt(const Caller& caller);
 
 }  // namespace assay::policy

@@ -171,13 +171,15 @@ void Provider::check_claims(const json::Value& claims) const {
 
 Role Provider::role_in(const json::Value& claims) const {
   std::optional<Role> highest;
-  for (const std::string_view value : texts_in(find_claim(claims.as_object(), options_.role_claim))) {
+  for (const std::string_view value :
+       texts_in(find_claim(claims.as_object(), options_.role_claim))) {
     if (options_.roles.empty()) highest = std::max(highest, role_named(value));
     if (const auto found = options_.roles.find(value); found != options_.roles.end())
       highest = std::max(highest, std::optional(found->second));
   }
   // One that names only roles that are not known here, perhaps misspelt, gets the least.
-  const bool is_silent = options_.roles.empty() && find_claim(claims.as_object(), options_.role_claim).is_null();
+  const bool is_silent =
+      options_.roles.empty() && find_claim(claims.as_object(), options_.role_claim).is_null();
   if (!highest) highest = is_silent ? options_.default_role : options_.unmatched_role;
   if (highest) return *highest;
   throw Error(ErrorCode::kNotAllowed, "The token gives you no role on this server.");

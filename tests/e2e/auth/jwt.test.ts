@@ -1,6 +1,6 @@
-// JWTs. The provider is a stand-in that publishes its keys as RFC 7517 has them.
+// JWTs, from a stand-in for an identity provider.
 import assert from "node:assert/strict";
-import { createHmac, generateKeyPairSync, sign } from "node:crypto";
+import { createHmac, generateKeyPairSync } from "node:crypto";
 import { test, type TestContext } from "node:test";
 import { until } from "../support/engine.ts";
 import {
@@ -13,50 +13,11 @@ import {
   TOKEN,
   whoami,
 } from "../support/http.ts";
-import { serveHttp } from "../support/web.ts";
+import { EC, encode, jwt, now, RSA, startProvider } from "../support/identity_provider.ts";
 
-const RSA = generateKeyPairSync("rsa", { modulusLength: 2048 });
-const EC = generateKeyPairSync("ec", { namedCurve: "P-256" });
-const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
-const now = () => Math.floor(Date.now() / 1000);
-
-function jwt(claims: object = {}, header: object = {}, key = RSA.privateKey) {
-  const signed = [
-    encode({ alg: "RS256", kid: "rsa", ...header }),
-    encode({
-      iss: "https://id.example/",
-      aud: ["other", "assay"],
-      sub: "u-17",
-      exp: now() + 600,
-      ...claims,
-    }),
-  ].join(".");
-  return `${signed}.${sign("sha256", Buffer.from(signed), { key, dsaEncoding: "ieee-p1363" }).toString("base64url")}`;
-}
-
-async function withProvider(t: TestContext, env = {}) {
-  const provider = {
-    keys: { rsa: RSA.publicKey, ec: EC.publicKey } as any,
-    isUp: true,
-    fetches: 0,
-  };
-  const host = await serveHttp(t, (_request, response) => {
-    provider.fetches++;
-    const keys = Object.entries<any>(provider.keys).map(([kid, key]) => ({
-      kid,
-      ...key.export({ format: "jwk" }),
-    }));
-    response
-      .writeHead(provider.isUp ? 200 : 500)
-      .end(JSON.stringify({ keys: [{ kty: "oct", kid: "oct", k: "AAAA" }, ...keys] }));
-  });
-  const server = await serveShop(t, {
-    ASSAY_TOKEN: undefined,
-    ASSAY_JWT_JWKS_URL: `http://${host}/keys`,
-    ASSAY_JWT_ISSUER: "https://id.example/",
-    ASSAY_JWT_AUDIENCE: "assay",
-    ...env,
-  });
+async function withProvider(t: TestContext, more = {}) {
+  const { provider, env } = await startProvider(t);
+  const server = await serveShop(t, { ASSAY_TOKEN: undefined, ...env, ...more });
   return { server, provider };
 }
 

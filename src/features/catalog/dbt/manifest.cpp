@@ -60,7 +60,8 @@ void read_column(std::string_view name, JsonCursor fields, Node& node) {
   const auto read_meta = [&](std::string_view key, JsonCursor value) {
     if (key != "meta") return;
     const json::Value meta = value.tree();
-    if (sets_mark(meta, "expose_to_mcp", false)) node.hidden_columns.push_back(to_lower(sql::unquoted(name)));
+    if (sets_mark(meta, "expose_to_mcp", false))
+      node.hidden_columns.push_back(to_lower(sql::unquoted(name)));
     if (column.synonyms.empty() && meta.is_object() && !meta.get_object().empty())
       add_synonyms(meta, column.synonyms);
   };
@@ -146,9 +147,8 @@ class NodeReader {
       value.members(
           [this](std::string_view inner, JsonCursor setting) { read_setting(inner, setting); });
     if (key == "columns")
-      value.members([&](std::string_view name, JsonCursor column) {
-        read_column(name, column, node_);
-      });
+      value.members(
+          [&](std::string_view name, JsonCursor column) { read_column(name, column, node_); });
     read_setting(key, value);
   }
 

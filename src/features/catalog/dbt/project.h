@@ -18,8 +18,8 @@ struct Project {
   std::shared_ptr<const warehouse::PrivateTables> private_tables;
   std::shared_ptr<const HiddenColumns> hidden_columns;
   std::shared_ptr<const std::vector<policy::Rule>> column_rules;  // They deny those columns.
-  std::string elementary_database;  // Empty when there is none.
-  json::Object facts;               // Versions and counts, of the whole manifest.
+  std::string elementary_database;                                // Empty when there is none.
+  json::Object facts;  // Versions and counts, of the whole manifest.
 };
 
 // What the operator says of a project.
