@@ -1,6 +1,7 @@
 #include "compat/clickhouse/chdb_source.h"
 
 #include "query/guard/clickhouse/clickhouse_guard.h"
+#include "query/policy/enforcer.h"
 
 namespace assay::compat::clickhouse {
 
@@ -35,6 +36,14 @@ warehouse::Result ChdbSource::execute(const std::string& sql, const Caller& call
   guard::check_size(sql);
   const CallContext limited = warehouse_.timed(context);
   const OutsideReads::Checked checked = options_.reads.check(sql);
+  // A rule is for a table, and file() reads the same rows without naming one.
+  const warehouse::Source& local = warehouse_.source("local");
+  if ((!checked.files.empty() || !options_.kept_folder.empty()) &&
+      local.policy->access(limited)->restricts(local.name)) {
+    throw Error(ErrorCode::kNotAllowed,
+                "A policy hides some of the served files from you, and chDB would read them whole.",
+                "If its rules are for the server alone, the operator can give each a source.");
+  }
   const auto lock = lock_or_give_up(mutex_, limited);
   grant(checked.files);
   return warehouse_.execute(

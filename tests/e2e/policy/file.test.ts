@@ -155,3 +155,22 @@ test("hashes outlast a restart, and differ between stores", async (t) => {
   assert.equal(await hashIn(box), first);
   assert.notEqual(await hashIn(new Sandbox(t, SALES)), first);
 });
+
+test("chDB's file() is no way round a rule", async (t) => {
+  const box = new Sandbox(t, SALES);
+  const policy = (to: string) => ({ rules: [{ to, table: "hr.payroll", deny: true }] });
+  const server = await box.serve({
+    ASSAY_PROFILE: "clickhouse",
+    CLICKHOUSE_ENABLED: "false",
+    CHDB_ENABLED: "true",
+    ...writePolicy(box, policy("viewer")),
+  });
+  const read = async () => {
+    const query = "SELECT 'pay ' || toString(pay) FROM file('hr/payroll.csv')";
+    const call = { name: "run_chdb_select_query", arguments: { query } };
+    return JSON.stringify(await server.result("tools/call", call));
+  };
+  assert.match(await read(), /pay 5000/);
+  writePolicy(box, policy("admin"));
+  assert.match(await read(), /A policy hides/);
+});
