@@ -1,3 +1,3 @@
 assay_library(toolkit
   USES base/config platform/journal platform/store query/sources query/warehouse
-       query/warehouse/copies server/http/routes server/mcp server/serving)
+       query/warehouse/copies server/auth server/http/routes server/mcp server/serving)

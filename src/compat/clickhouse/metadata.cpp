@@ -7,6 +7,7 @@
 #include "base/page_token.h"
 #include "base/text.h"
 #include "query/sql/clickhouse_quoting.h"
+#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/row_policies.h"
 
 namespace assay::compat::clickhouse {
@@ -17,6 +18,8 @@ using sql::clickhouse::quote_string;
 
 // The most tables a page, so that their names fit the server's default max_query_size.
 constexpr std::size_t kMaxPageTables = 1000;
+constexpr std::array kSizes = {"total_rows", "total_bytes",  "total_bytes_uncompressed",
+                               "parts",      "active_parts", "total_marks"};
 
 class Records final : public engine::RowSink {
  public:
@@ -40,6 +43,28 @@ std::vector<json::Object> records(const warehouse::Source& source, std::string s
   Records sink;
   source.engine->run({.sql = std::move(sql), .tables = {{"system", "tables"}}}, sink, context);
   return std::move(sink.all);
+}
+
+// The system tables know nothing of a policy, so the source's own description speaks.
+void hide_governed(const warehouse::Source& source, json::Object& table,
+                   const CallContext& context) {
+  const sql::TableName name{std::string(json::text_of(table.at("database"))),
+                            std::string(json::text_of(table.at("name")))};
+  if (!warehouse::hides_any_of(source, name, context)) return;
+  for (const char* size : kSizes) table[size] = nullptr;
+  for (const char* text : {"create_table_query", "engine_full", "sorting_key", "primary_key"})
+    table[text] = "";
+  if (table.at("columns").as_array().empty()) return;
+  json::Array& columns = table["columns"].emplace_array();
+  for (const engine::ColumnDescription& column : source.engine->describe(name, context).columns) {
+    columns.push_back(json::Object{{"database", name.database},
+                                   {"table", name.table},
+                                   {"name", column.name},
+                                   {"column_type", column.type},
+                                   {"default_kind", column.default_kind},
+                                   {"default_expression", ""},
+                                   {"comment", column.comment}});
+  }
 }
 
 std::vector<json::Object> describe(const warehouse::Source& source, const TableSearch& search,
@@ -77,10 +102,9 @@ std::vector<json::Object> describe(const warehouse::Source& source, const TableS
   const auto filtered =
       warehouse::filtered_tables({source, /*is_urgent=*/false, context, search.database}, sized);
   for (json::Object& table : tables) {
+    hide_governed(source, table, context);
     if (!filtered.contains(std::string(json::text_of(table.at("name"))))) continue;
-    for (const char* size : {"total_rows", "total_bytes", "total_bytes_uncompressed", "parts",
-                             "active_parts", "total_marks"})
-      table[size] = nullptr;
+    for (const char* size : kSizes) table[size] = nullptr;
   }
   return tables;
 }
@@ -109,7 +133,8 @@ json::Object table_page(const warehouse::Source& source, const TableSearch& sear
   if (!search.not_like.empty()) sql += " AND name NOT LIKE " + quote_string(search.not_like);
   auto all = source.engine->fetch({.sql = sql + " ORDER BY name"}, context);
   std::erase_if(all, [&](const auto& row) {
-    return !source.may_read({search.database, row.at(0)}, context);
+    const sql::TableName table{search.database, row.at(0)};
+    return !source.may_read(table, context) || warehouse::is_denied(source, table, context);
   });
   std::vector<std::string> names;
   for (const auto& row : all) {

@@ -15,6 +15,7 @@
 #include "features/snapshots/snapshots.h"
 #include "features/snapshots/timeline.h"
 #include "features/sql_metrics/dependents.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::alerts {
 namespace {
@@ -39,6 +40,10 @@ std::int64_t renewed_at(std::set<sql_metrics::Name> inputs, std::int64_t swept_a
 }
 
 constexpr std::size_t kAtOnce = 4;
+
+warehouse::Origins origins_of(const AlertState& state) {
+  return warehouse::without_maker(warehouse::decode_origins(state.origins));
+}
 
 // The rows that a notice tells of are kept for ever, for all who may read the alert.
 void keep_receipt(ConditionResult& evaluated, warehouse::QuerySession& session) {
@@ -139,9 +144,14 @@ Rule Alerts::rule(std::string_view name, const CallContext& context) {
 
 AlertState Alerts::state_to_show(const Rule& rule, const CallContext& context) const {
   AlertState state = alert_store_.state(rule.name).state;
-  if (!metrics_.warehouse().may_still_read(warehouse::decode_origins(state.origins), context))
-    state.entities.clear();
+  if (!metrics_.warehouse().may_still_read(origins_of(state), context)) state.entities.clear();
+  state.error = warehouse::stored_error(metrics_.warehouse(), std::move(state.error), context);
   return state;
+}
+
+std::optional<std::string> Alerts::withheld(const AlertState& state,
+                                            const CallContext& context) const {
+  return warehouse::policy_objection(metrics_.warehouse(), origins_of(state), context);
 }
 
 Alerts::Swept Alerts::sweep_rule(const Rule& rule, AlertStore::Stored stored, std::int64_t delay,
@@ -160,9 +170,14 @@ Alerts::Swept Alerts::sweep_rule(const Rule& rule, AlertStore::Stored stored, st
   for (; stored.state.changes == changes; stored = alert_store_.state(rule.name)) {
     const std::int64_t now = unix_milliseconds();
     AlertState next = stored.state;
+    // An entity that a new rule hides has not recovered, and its key must not be told.
+    if (evaluated &&
+        warehouse::policy_objection(session.warehouse(), origins_of(next), session.context()))
+      next.entities.clear();
     const AlertState::Step step =
         evaluated ? next.advance(rule, evaluated->results, now) : next.fail(rule, swept.error, now);
-    if (evaluated) next.origins = encode_origins(evaluated->rows.receipt().origins);
+    if (evaluated)
+      next.origins = encode_origins(warehouse::without_maker(evaluated->rows.receipt().origins));
     if (evaluated && step.enqueued > 0) keep_receipt(*evaluated, session);
     for (Notice& notice : std::span(next.pending).last(step.enqueued)) {
       notice.next_at = now + delay;
@@ -188,6 +203,11 @@ Alerts::Swept Alerts::sweep_rule(const Rule& rule, AlertStore::Stored stored, st
 
 json::Object Alerts::sweep(Tier tier, std::int64_t delay, const warehouse::Warehouse& warehouse,
                            const CallContext& context, json::Object& trail) {
+  if (!warehouse::has_common_view(warehouse, context)) {
+    throw Error(ErrorCode::kNotAllowed,
+                "Alerts are for everyone, and the policy gives you a view of your own.",
+                "Ask an admin who has only the rules that all admins have.");
+  }
   const std::int64_t started_at = unix_milliseconds();
   const Rules all = rules(context);
   const Switches switches = alert_store_.switches();
@@ -292,10 +312,14 @@ std::vector<std::string> Alerts::warnings(const CallContext& context, std::strin
     stored[version.name] = json::write(version.body.value());
   std::set<Tier> tiers;
   for (const Rule& rule : *all) {
-    const AlertState state = std::move(states[rule.name].state);
+    AlertState state = std::move(states[rule.name].state);
     states.erase(rule.name);
     if ((!only.empty() && rule.name != only) || !switches.is_active(rule)) continue;
     tiers.insert(switches.tier_of(rule));
+    state.error = warehouse::stored_error(metrics_.warehouse(), std::move(state.error), context);
+    if (const auto objection = withheld(state, context))
+      found.push_back(
+          fmt::format("The state of the alert {} is withheld. {}", rule.name, *objection));
     std::ranges::move(troubles_of(rule, state), std::back_inserter(found));
     if (stored[rule.name] != json::write(rule.describe()))
       found.push_back(fmt::format(

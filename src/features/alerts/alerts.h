@@ -29,6 +29,8 @@ class Alerts {
 
   // A rule's state, without its entities if what they were read from may no longer be read.
   AlertState state_to_show(const Rule& rule, const CallContext& context) const;
+  // Why the policy keeps a state's entities from the caller, if it does.
+  std::optional<std::string> withheld(const AlertState& state, const CallContext& context) const;
 
   AlertStore& alert_store() { return alert_store_; }
   NotificationSender& sender() { return sender_; }

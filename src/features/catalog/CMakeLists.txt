@@ -5,7 +5,7 @@ assay_library(features/catalog/dbt
        query/warehouse)
 assay_library(features/catalog/finder
   USES features/catalog features/catalog/dbt features/catalog/flow platform/search
-       platform/watched_files query/warehouse
+       platform/watched_files query/policy query/warehouse
   LINKS yaml-cpp)
 assay_library(features/catalog/flow USES query/sql)
 assay_library(features/catalog/reference

@@ -5,5 +5,5 @@ assay_library(features/dashboards/tools
        query/warehouse/copies server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/dashboards/module
-  USES base/web features/dashboards/tools toolkit
+  USES base/web features/dashboards/tools query/warehouse toolkit
   OPTIMISE -Os)

@@ -47,7 +47,8 @@ Dashboard read(const store::Record& record) {
           facts.object("manifest"),
           facts.truth("shared"),
           facts.truth("owner_is_admin"),
-          writers_in(facts)};
+          writers_in(facts),
+          facts.text("view")};
 }
 
 bool is_visible(const Dashboard& dashboard, const Caller& caller) {
@@ -92,6 +93,7 @@ json::Object Dashboard::facts() const {
           {"manifest", manifest},
           {"shared", is_shared},
           {"owner_is_admin", is_owner_admin},
+          {"view", view},
           {"authors", std::move(authors)}};
 }
 
@@ -104,13 +106,14 @@ Caller Dashboard::runs_as(Caller viewer) const {
 }
 
 // Tables, scratch tables and cubes all follow the database role. An admin without one can take any.
-bool Dashboard::is_open_to_writers(const Caller& viewer) const {
-  const Caller reader = runs_as(viewer);
-  return std::ranges::all_of(writers, [&](const auto& writer) {
+bool Dashboards::is_open_to_writers(const Dashboard& dashboard, const Caller& viewer) const {
+  const Caller reader = dashboard.runs_as(viewer);
+  return std::ranges::all_of(dashboard.writers, [&](const auto& writer) {
     const auto& [id, rights] = writer;
     if (id == reader.id) return true;
-    return rights && (has_every_right(*rights) || (rights->database_role == reader.database_role &&
-                                                   rights->role >= reader.role));
+    return rights && is_one_of(view_of_(*rights), {"", view_of_(reader)}) &&
+           (has_every_right(*rights) ||
+            (rights->database_role == reader.database_role && rights->role >= reader.role));
   });
 }
 
@@ -118,9 +121,15 @@ bool Dashboard::has_lost_writer() const {
   return std::ranges::any_of(writers, [](const auto& writer) { return !writer.second; });
 }
 
+std::string Dashboards::audience_of(const Caller& caller) const {
+  const std::string view = view_of_(caller);
+  return view.empty() ? caller.database_role : caller.database_role + "\n" + view;
+}
+
 bool Dashboards::insert(Dashboard& dashboard, const Caller& author) {
   dashboard.writers[author.id] = author;
   dashboard.author = author.id;
+  dashboard.view = view_of_(author);
   dashboard.created_at = unix_milliseconds();
   return !store_
               .run_durably(
@@ -188,6 +197,17 @@ Dashboard Dashboards::head(const std::string& slug, std::int64_t version,
 Dashboard Dashboards::get(const std::string& slug, std::int64_t version,
                           const Caller& caller) const {
   Dashboard dashboard = head(slug, version, caller);
+  if (dashboard.kind == "materialized" && !dashboard.is_shared) {
+    const std::string view = view_of_(caller);
+    const bool sees_all =
+        view.empty() && (caller.role == Role::kAdmin || caller.id == dashboard.author);
+    if (view != dashboard.view && !sees_all) {
+      throw Error(
+          ErrorCode::kNotAllowed,
+          fmt::format("{} holds data that was read under other rules than yours.", dashboard.slug),
+          "Ask for a live page, whose queries give what you may see.");
+    }
+  }
   for (const store::Record& record :
        store_.run("SELECT files, html FROM dashboards WHERE slug = $1 AND version = $2",
                   {dashboard.slug, dashboard.version})) {
@@ -230,7 +250,7 @@ void Dashboards::log(const std::string& slug, const json::Object& event, const C
       std::chrono::system_clock::now().time_since_epoch());
   store_.run(
       "INSERT INTO dashboard_events (slug, at, database_role, event) VALUES ($1, $2, $3, $4)",
-      {slug, now.count(), viewer.database_role, json::write(event)});
+      {slug, now.count(), audience_of(viewer), json::write(event)});
   store_.run(
       "DELETE FROM dashboard_events WHERE slug = $1 AND at <= (SELECT at FROM dashboard_events "
       "WHERE slug = $1 ORDER BY at DESC LIMIT 1 OFFSET $2)",
@@ -238,12 +258,13 @@ void Dashboards::log(const std::string& slug, const json::Object& event, const C
 }
 
 std::vector<json::Record> Dashboards::events(const std::string& slug, std::int64_t limit,
-                                             const Caller& reader) const {
+                                             const Caller& reader, bool wants_all) const {
+  const bool sees_all = wants_all && reader.role == Role::kAdmin && view_of_(reader).empty();
   std::vector<json::Record> found;
   for (const store::Record& record :
        store_.run("SELECT event FROM dashboard_events WHERE slug = $1 AND (database_role = $2 OR "
-                  "$3 = 'admin') ORDER BY at DESC LIMIT $4",
-                  {slug, reader.database_role, role_name(reader.role), limit}))
+                  "$3 = 1) ORDER BY at DESC LIMIT $4",
+                  {slug, audience_of(reader), std::int64_t{sees_all}, limit}))
     found.push_back(json::Record::parse(record.text(0)));
   return found;
 }

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "base/caller.h"
 #include "base/json_record.h"
-#include "features/dashboards/authors.h"
 #include "platform/store/store.h"
+#include "server/auth/known_callers.h"
 
 namespace assay::dashboards {
 
@@ -16,8 +17,6 @@ struct Dashboard {
   // The caller as whom the page's queries run when `viewer` opens it. The page's owner wrote those
   // queries, so an admin keeps only the rights that the owner has.
   Caller runs_as(Caller viewer) const;
-  // Whether everyone who wrote the page may read all that its queries give `viewer`.
-  bool is_open_to_writers(const Caller& viewer) const;
   // Whether the account of someone who wrote it has ended.
   bool has_lost_writer() const;
 
@@ -39,6 +38,7 @@ struct Dashboard {
   // Each caller who wrote this version or an earlier one, by id, with the rights that they have
   // now. There are none for an account that has ended, nor in the result of list().
   std::map<std::string, std::optional<Caller>> writers;
+  std::string view;  // The key of what a policy let its author see. Empty if it hid nothing.
   // `files` and `html` are empty in the result of list().
   json::Object files;
   std::string html;
@@ -50,9 +50,16 @@ class Dashboards {
  public:
   static constexpr std::int64_t kKeptEvents = 1000;
 
-  explicit Dashboards(store::Store& store) : store_(store), authors_(store) {}
+  // Gives policy::Access::key() for a caller.
+  using ViewOf = std::function<std::string(const Caller&)>;
 
-  Authors& authors() { return authors_; }
+  Dashboards(store::Store& store, ViewOf view_of)
+      : store_(store), authors_(store), view_of_(std::move(view_of)) {}
+
+  // Equal for callers to whom the same query gives the same. What they leave is kept apart by it.
+  std::string audience_of(const Caller& caller) const;
+  // Whether everyone who wrote the page may read all that its queries give `viewer`.
+  bool is_open_to_writers(const Dashboard& dashboard, const Caller& viewer) const;
 
   // Publishing fills in the slug, version and author of `dashboard`. Changing or removing one
   // throws NOT_ALLOWED unless the caller is its owner or an admin.
@@ -60,7 +67,8 @@ class Dashboards {
   void update(Dashboard& dashboard, const Caller& author);
   void remove(const std::string& slug, const Caller& caller);
 
-  // Version 0 is the latest. Throws NOT_FOUND with the nearest slugs.
+  // Version 0 is the latest. Throws NOT_FOUND with the nearest slugs, or NOT_ALLOWED for a page
+  // that holds data which was read under other rules than the caller's.
   Dashboard get(const std::string& slug, std::int64_t version, const Caller& caller) const;
   // As get(), but without the page's HTML and files.
   Dashboard head(const std::string& slug, std::int64_t version, const Caller& caller) const;
@@ -73,15 +81,17 @@ class Dashboards {
 
   void log(const std::string& slug, const json::Object& event, const Caller& viewer);
   // A dashboard's logged queries, the newest first. A page can put what it read into its next
-  // query, so only an admin sees the queries of other database roles.
+  // query, so only an admin from whom a policy hides nothing sees the queries of other audiences,
+  // and only with `wants_all`.
   std::vector<json::Record> events(const std::string& slug, std::int64_t limit,
-                                   const Caller& reader) const;
+                                   const Caller& reader, bool wants_all = true) const;
 
  private:
   bool insert(Dashboard& dashboard, const Caller& author);
 
   store::Store& store_;
-  Authors authors_;
+  auth::KnownCallers authors_;
+  ViewOf view_of_;
 };
 
 }  // namespace assay::dashboards

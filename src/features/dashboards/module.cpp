@@ -1,9 +1,7 @@
 #include "features/dashboards/module.h"
 
-#include <fmt/core.h>
-
-#include "base/log.h"
 #include "base/web/assets.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::dashboards {
 namespace {
@@ -38,23 +36,17 @@ config::Settings Module::settings() {
 
 void Module::open() {
   const toolkit::Services& all = services();
+  const auto view_of = [&all](const Caller& caller) {
+    return warehouse::view_key(all.warehouse, CallContext().on_behalf_of(caller));
+  };
   // NOLINTNEXTLINE(modernize-make-unique): its members cannot be moved.
   context_ = &all.owner.keep(std::unique_ptr<DashboardContext>(
       new DashboardContext{all.warehouse,
                            all.exports,
                            Uploads(all.store),
-                           Dashboards(all.store),
+                           Dashboards(all.store, view_of),
                            {chromium_, all.settings.home / "captures"},
                            assay_frame_js}));
-  all.dispatcher.watch([&authors = context_->dashboards.authors()](const mcp::CallRecord& call) {
-    if (call.peer.address.empty()) return;
-    try {
-      authors.note(call.peer.caller);
-    } catch (const Error& error) {
-      // A call that needs no store still answers while the store is down. The next one tries again.
-      log::warn(fmt::format("A caller's rights could not be stored. {}", error.what()));
-    }
-  });
 }
 
 void Module::add_tools(mcp::Registry& registry) {

@@ -8,6 +8,7 @@
 #include "features/grafana/compiler.h"
 #include "features/grafana/macros.h"
 #include "platform/store/versioned_json_store.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::grafana {
 namespace {
@@ -179,6 +180,19 @@ class Publisher {
     return {options_.url, options_.token, call.context.with_timeout(options_.timeout_seconds)};
   }
 
+  void check_ungoverned(const warehouse::Admitted& query, const CallContext& context) const {
+    for (const sql::TableName& table : query.admission().tables) {
+      if (!warehouse::hides_any_of(warehouse_.source(query.request().source), table, context))
+        continue;
+      throw Error(
+          ErrorCode::kNotAllowed,
+          fmt::format(
+              "Grafana reads with its own account, and the policy hides some of {} from you.",
+              table.text()),
+          "Publish a dashboard of assay's own, whose queries follow the policy.");
+    }
+  }
+
   // Nothing reaches Grafana that the guard has not passed. Returns its status and message. `panel`
   // is null for a sparkline.
   json::Object try_query(const Intent& intent, const std::string& sql, const Panel* panel,
@@ -192,9 +206,12 @@ class Publisher {
     std::vector<std::string> fillings;
     try {
       fillings = fillings_of(sql, intent.variables);
-      for (const std::string& each : fillings)
-        trail["tables"] = json::strings(
-            warehouse_.admit({without_macros(each, plugin), intent.source}, call.context).tables());
+      for (const std::string& each : fillings) {
+        const warehouse::Admitted query =
+            warehouse_.admit({without_macros(each, plugin), intent.source}, call.context);
+        trail["tables"] = json::strings(query.tables());
+        check_ungoverned(query, warehouse_.timed(call.context));
+      }
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kCancelled) throw;
       return outcome("FAIL", fmt::format("{}: {}", code_name(error.code()), error.with_hint()));

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/caller_id.h"
 #include "base/error.h"
 #include "base/page_token.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "platform/journal/lines.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::operations {
 namespace {
@@ -93,14 +95,30 @@ bool fit(json::Object& entry, std::size_t bytes) {
   return true;
 }
 
+// What a policy leaves of the log for one reader.
+struct Screen {
+  // False for a line that is not for the reader.
+  bool apply(json::Value& entry) const {
+    if (!only_caller.empty() && json::text_of(json::member(entry, "caller")) != only_caller)
+      return false;
+    const std::string_view error = json::text_of(json::member(entry, "error"));
+    if (hides_messages && !error.empty())
+      entry.at("error") = std::string(error.substr(0, error.find(':')));
+    return true;
+  }
+
+  bool hides_messages = false;  // An engine's message may quote a value.
+  std::string only_caller;      // Those who see more may have typed what they saw.
+};
+
 // The bounds are fixed on the first page, so that later calls do not shift the next ones.
 struct Position {
   std::int64_t now = unix_milliseconds();
   std::int64_t skipped = 0;
 };
 
-json::Object search(journal::Journal& journal, const Arguments& given, std::size_t reply_bytes,
-                    const CallContext& context) {
+json::Object search(journal::Journal& journal, const Arguments& given, const Screen& screen,
+                    std::size_t reply_bytes, const CallContext& context) {
   if (!is_one_of(to_lower(given.status), {"", "ok", "error"}))
     throw Error(ErrorCode::kInvalidArgument, "status must be ok or error.", "Or leave it out.");
   const std::string scope = json::write(json::Array{
@@ -127,7 +145,8 @@ json::Object search(journal::Journal& journal, const Arguments& given, std::size
     context.check();
     json::Value entry = journal::entry_of(line);
     const auto at = journal::time_of(entry);
-    if (!at || *at < since || *at > until || !matches(entry, given) || ++seen <= position.skipped)
+    if (!at || *at < since || *at > until || !screen.apply(entry) || !matches(entry, given) ||
+        ++seen <= position.skipped)
       return true;
     const bool cuts = fit(entry.as_object(), reply_bytes / 4);
     used += json::write(entry).size() + 1;
@@ -150,8 +169,7 @@ json::Object search(journal::Journal& journal, const Arguments& given, std::size
 
 }  // namespace
 
-mcp::Tool activity_tool(journal::Journal& journal, std::size_t reply_bytes,
-                        double timeout_seconds) {
+mcp::Tool activity_tool(journal::Journal& journal, const warehouse::Warehouse& warehouse) {
   using A = mcp::Argument<Arguments>;
   return mcp::make_tool<Arguments>(
       {.name = "search_activity",
@@ -172,9 +190,13 @@ mcp::Tool activity_tool(journal::Journal& journal, std::size_t reply_bytes,
        A("until", &Arguments::until, "The same. A date includes its whole day."),
        A("limit", &Arguments::limit, "Most calls.").between(1, 1000),
        A("page_token", &Arguments::page_token, "The next_page_token of the previous page.")},
-      [&journal, reply_bytes, timeout_seconds](const Arguments& given, mcp::Call& call) {
+      [&journal, &warehouse](const Arguments& given, mcp::Call& call) {
+        const Screen screen{
+            !warehouse::view_key(warehouse, call.context).empty(),
+            warehouse::has_common_view(warehouse, call.context) ? "" : caller_name(call.caller.id)};
         try {
-          return search(journal, given, reply_bytes, call.context.with_timeout(timeout_seconds));
+          return search(journal, given, screen, warehouse.limits().reply_bytes,
+                        warehouse.timed(call.context));
         } catch (const Error& error) {
           if (error.code() != ErrorCode::kTimeout) throw;
           throw Error(error.code(), "The search was stopped at its time limit.",

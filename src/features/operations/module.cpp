@@ -9,8 +9,7 @@ namespace assay::operations {
 void Module::add_tools(mcp::Registry& registry) {
   const toolkit::Services& all = services();
   registry.add(status_tool(all.warehouse, all.store, modules_));
-  registry.add(
-      activity_tool(all.journal, all.warehouse.limits().reply_bytes, all.settings.query_timeout));
+  registry.add(activity_tool(all.journal, all.warehouse));
   mcp::add_tool_tools(registry);
 }
 

@@ -21,7 +21,7 @@ assay_library(features/reports/page
   LINKS ${CMARK_GFM_EXTENSIONS} ${CMARK_GFM})
 assay_library(features/reports/tools
   USES features/reports features/reports/charts features/reports/figures features/reports/gates
-       features/reports/page server/mcp toolkit
+       features/reports/page query/warehouse server/mcp toolkit
   OPTIMISE -Os)
 assay_library(features/reports/module
   USES base/web features/catalog/module features/reports/studio features/reports/tools

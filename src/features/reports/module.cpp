@@ -2,6 +2,7 @@
 
 #include "base/web/assets.h"
 #include "features/reports/tools/recorder.h"
+#include "toolkit/downloads.h"
 
 namespace assay::reports {
 namespace {
@@ -61,7 +62,8 @@ void Module::add_routes(const toolkit::Routes& routes) {
     const std::optional<SavedReport> report =
         caller == nullptr ? reports.find(reference) : reports.load(reference, *caller);
     if (!report) throw no_report();
-    check_still_public(*context_, *report, download_context(services(), caller));
+    check_still_public(*context_, *report,
+                       download_context(services(), caller, reports.owner_of(report->id)));
     return page_file(report->data, reports.assets());
   };
   const auto owner = [this](const std::string& id) {

@@ -57,7 +57,9 @@ void Module::open() {
   } catch (const Error& error) {
     throw Error(ErrorCode::kInvalidArgument, "ASSAY_MODELS_SOURCE names no source.", error.hint());
   }
-  layer_ = &services().owner.make<Layer>(layer_options());
+  Layer::Options options = layer_options();
+  options.warehouse = &services().warehouse;
+  layer_ = &services().owner.make<Layer>(std::move(options));
   runner_ = &services().owner.make<Runner>(*layer_, services().warehouse);
   catalog_.add_metric_source(std::bind_front(&Module::add_metrics, this));
 }

@@ -9,6 +9,7 @@
 #include "base/time.h"
 #include "features/snapshots/thinning.h"
 #include "features/snapshots/translation.h"
+#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/private_tables.h"
 
 namespace assay::snapshots {
@@ -70,6 +71,7 @@ warehouse::Admitted Cubes::admit(const std::string& name, const Definition& defi
   if (query.admission().kind != guard::StatementKind::kSelect)
     throw Error(ErrorCode::kInvalidArgument, "A cube must be a SELECT.");
   check_no_circle(name, query);
+  warehouse::check_common_view(warehouse_, query.origins(), "A cube", context);
   return query;
 }
 
@@ -172,7 +174,9 @@ Cubes::Refreshed Cubes::refresh(std::string_view name, const CallContext& contex
     attempts_.record(job);
     return made;
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kCancelled) attempts_.record(job, error.what());
+    // What fails under a view of the caller's own says nothing of the cube's health.
+    if (error.code() != ErrorCode::kCancelled && warehouse::has_common_view(warehouse_, context))
+      attempts_.record(job, error.what());
     const auto last = snapshots_.at(cube, context.database_role());
     throw Error(error.code(), fmt::format("The cube {} was not refreshed. {}", cube, error.what()),
                 error.hint() + (last ? fmt::format(" The snapshot of {} stays in service.",
@@ -216,14 +220,18 @@ bool Cubes::may_read(const std::string& result_id, std::span<const std::string> 
                             : std::nullopt;
     return !newest || is_readable(*newest, context);
   };
-  return warehouse_.may_still_read(warehouse_.receipts().origins(result_id), context) &&
+  return warehouse_.may_still_read(
+             warehouse::without_maker(warehouse_.receipts().origins(result_id)), context) &&
          std::ranges::all_of(tables, may_read_newest);
 }
 
 std::optional<Snapshot> Cubes::readable(const std::string& name, const CallContext& context) const {
   std::optional<Snapshot> snapshot = snapshots_.at(name, context.database_role());
-  if (snapshot && !is_readable(*snapshot, context)) throw warehouse::private_table();
-  return snapshot;
+  if (!snapshot || is_readable(*snapshot, context)) return snapshot;
+  const warehouse::Origin copy{.source = scratch_.reader().name,
+                               .tables = {scratch_.name_of(snapshot->table)}};
+  warehouse::check_policy(warehouse_, {&copy, 1}, "The cube " + name, context);
+  throw warehouse::private_table();
 }
 
 }  // namespace assay::snapshots

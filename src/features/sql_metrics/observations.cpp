@@ -3,15 +3,25 @@
 #include <fmt/core.h>
 
 #include "base/calendar/instant.h"
+#include "base/hash.h"
 #include "base/time.h"
 #include "features/snapshots/timeline.h"
 #include "features/sql_metrics/schedule.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::sql_metrics {
 namespace {
 
 // Data under a definition that was not theirs says nothing of how a KPI stands.
 constexpr std::string_view kOutsideSeries = "-";
+
+// Equal for observations that a policy cannot tell apart.
+std::string reading_of(const warehouse::Origins& origins) {
+  json::Array parts;
+  for (const warehouse::Origin& origin : warehouse::without_maker(origins))
+    parts.push_back(json::Object{{"sql", origin.sql}, {"policy", origin.policy}});
+  return sha256(json::write(parts));
+}
 
 }  // namespace
 
@@ -44,6 +54,9 @@ Observation Observations::observe(const Question& question, std::string_view tri
   const warehouse::Receipt& receipt = evaluation->total().receipt();
   const Evaluation::Facts& facts = evaluation->facts();
   const Verdict verdict = evaluation->check().value_or(Verdict());
+  warehouse::Origins origins = receipt.origins;
+  warehouse::add_origins(origins, session.warehouse().receipts().origins(verdict.result_id));
+  warehouse::check_common_view(session.warehouse(), origins, "An observation", session.context());
   for (const std::string& id : {receipt.id, verdict.result_id})
     session.warehouse().receipts().share(id, session.caller());
 
@@ -64,6 +77,7 @@ Observation Observations::observe(const Question& question, std::string_view tri
       {"check_result_id", json::string_or_null(verdict.result_id)},
       {"source", receipt.source},
       {"tables", json::strings(receipt.tables)},
+      {"reading", reading_of(origins)},
       {"warnings", json::strings(receipt.warnings)}};
   const std::string variant = !facts.is_latest && !facts.was_in_force ? std::string(kOutsideSeries)
                               : facts.params_changed.empty()          ? ""
@@ -92,10 +106,12 @@ std::vector<Observation> Observations::visible(std::string_view condition,
     Observation observation{record.integer(0), snapshots::Definitions::name_in(record.text(1)),
                             record.integer(2), json::Record::parse(record.text(3))};
     const json::Record& facts = observation.facts;
-    const auto [known, is_new] =
-        may_read.try_emplace(json::write(json::Array{facts["tables"], facts["version"]}));
-    if (is_new)
-      known->second = cubes_.may_read(facts.text("result_id"), facts.texts("tables"), context);
+    const auto [known, is_new] = may_read.try_emplace(
+        json::write(json::Array{facts["tables"], facts["version"], facts["reading"]}));
+    if (is_new) {
+      known->second = cubes_.may_read(facts.text("result_id"), facts.texts("tables"), context) &&
+                      cubes_.may_read(facts.text("check_result_id"), {}, context);
+    }
     if (known->second) found.push_back(std::move(observation));
   }
   return found;

@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "features/sql_tools/tools.h"
+#include "query/warehouse/copies/exports.h"
 #include "query/warehouse/jobs.h"
+#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/outage.h"
 #include "query/warehouse/page.h"
 #include "toolkit/paging.h"
@@ -102,8 +104,8 @@ struct ResultsArguments {
   std::int64_t wait_seconds = 0;
 };
 
-json::Fields results(const warehouse::Warehouse& warehouse, warehouse::Jobs& jobs,
-                     const ResultsArguments& arguments, Call& call) {
+json::Fields results(const warehouse::Warehouse& warehouse, warehouse::Exports& exports,
+                     warehouse::Jobs& jobs, const ResultsArguments& arguments, Call& call) {
   const warehouse::Job job = jobs.await(arguments.query_id, call.caller,
                                         static_cast<double>(arguments.wait_seconds), call.context);
   call.trail["query_id"] = job.id;
@@ -121,6 +123,11 @@ json::Fields results(const warehouse::Warehouse& warehouse, warehouse::Jobs& job
   const json::Value* result_id = job.product.if_contains("result_id");
   if (result_id == nullptr) {
     const json::Value* made = job.product.if_contains("export");
+    // The policy may have changed while it ran.
+    if (made != nullptr && !warehouse::view_key(warehouse, call.context).empty()) {
+      exports.check_still_readable(fs::path(json::text_of(made->at("path"))).filename().string(),
+                                   warehouse, warehouse.timed(call.context));
+    }
     return reply.add("next_page_token", nullptr)
         .add("result", made == nullptr ? json::Value() : *made);
   }
@@ -142,7 +149,8 @@ Argument<Arguments> query_id_argument() {
       .required();
 }
 
-Tool get_query_results(const warehouse::Warehouse& warehouse, warehouse::Jobs& jobs) {
+Tool get_query_results(const warehouse::Warehouse& warehouse, warehouse::Exports& exports,
+                       warehouse::Jobs& jobs) {
   return mcp::make_tool<ResultsArguments>(
       {.name = "get_query_results",
        .title = "Read a background query",
@@ -156,7 +164,7 @@ Tool get_query_results(const warehouse::Warehouse& warehouse, warehouse::Jobs& j
        Argument<ResultsArguments>("wait_seconds", &ResultsArguments::wait_seconds,
                                   "Wait up to this long for its end.")
            .between(0, 50)},
-      std::bind_front(results, std::cref(warehouse), std::ref(jobs)));
+      std::bind_front(results, std::cref(warehouse), std::ref(exports), std::ref(jobs)));
 }
 
 struct CancelArguments {
@@ -184,9 +192,9 @@ Tool cancel_query(warehouse::Jobs& jobs) {
 }  // namespace
 
 void add_job_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
-                   warehouse::Jobs& jobs) {
+                   warehouse::Exports& exports, warehouse::Jobs& jobs) {
   registry.add(start_query(warehouse, jobs));
-  registry.add(get_query_results(warehouse, jobs));
+  registry.add(get_query_results(warehouse, exports, jobs));
   registry.add(cancel_query(jobs));
   registry.offer_tasks(std::make_unique<JobTasks>(jobs));
 }

@@ -2,6 +2,7 @@
 
 #include "features/sql_tools/tools.h"
 #include "query/warehouse/sandbox/sandboxes.h"
+#include "toolkit/downloads.h"
 
 namespace assay::sql_tools {
 namespace {
@@ -23,6 +24,7 @@ config::Settings Module::settings() {
 
 void Module::open() {
   saved_queries_ = &services().owner.make<warehouse::SavedQueries>(services().store);
+  toolkit::note_callers(services());
 }
 
 void Module::add_tools(mcp::Registry& registry) {
@@ -30,7 +32,7 @@ void Module::add_tools(mcp::Registry& registry) {
   add_schema_tools(registry, all.warehouse);
   add_query_tools(registry, all.warehouse);
   add_batch_tool(registry, all.warehouse);
-  add_job_tools(registry, all.warehouse, all.jobs);
+  add_job_tools(registry, all.warehouse, all.exports, all.jobs);
   add_export_tool(registry, all.warehouse, all.exports, all.jobs);
   add_saved_query_tools(registry, all.warehouse, *saved_queries_);
   add_scratch_tools(registry, all.warehouse, all.scratch);
@@ -43,16 +45,17 @@ void Module::add_tools(mcp::Registry& registry) {
 
 void Module::add_routes(const toolkit::Routes& routes) {
   const toolkit::Services& all = services();
-  const auto find = [&all](const std::string& name, const Caller* caller) {
-    const std::optional<fs::path> file = all.exports.find(name, caller);
-    if (!file) throw no_export();
-    all.exports.check_still_readable(name, all.warehouse, download_context(all, caller));
-    return *file;
-  };
   const auto owner = [&all](const std::string& name) {
     const auto found =
         all.store.run("SELECT owner FROM exports WHERE blob_key = $1", {"exports/" + name});
     return found.empty() ? throw no_export() : found.front().text(0);
+  };
+  const auto find = [&all, owner](const std::string& name, const Caller* caller) {
+    const std::optional<fs::path> file = all.exports.find(name, caller);
+    if (!file) throw no_export();
+    all.exports.check_still_readable(name, all.warehouse,
+                                     download_context(all, caller, owner(name)));
+    return *file;
   };
   add_export_route(routes.list, {find, owner}, routes.gate);
 }

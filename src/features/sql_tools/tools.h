@@ -21,7 +21,7 @@ void add_batch_tool(mcp::Registry& registry, const warehouse::Warehouse& warehou
 
 // start_query, get_query_results and cancel_query, and background queries as MCP tasks.
 void add_job_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,
-                   warehouse::Jobs& jobs);
+                   warehouse::Exports& exports, warehouse::Jobs& jobs);
 
 // save_query, run_saved_query, list_saved_queries and delete_saved_query.
 void add_saved_query_tools(mcp::Registry& registry, const warehouse::Warehouse& warehouse,

@@ -7,6 +7,7 @@
 #include "query/files/options/option_changes.h"
 #include "query/sources/sources.h"
 #include "query/sources/table_options_store.h"
+#include "query/warehouse/kept_policy.h"
 #include "toolkit/queries.h"
 
 namespace assay::table_options {
@@ -78,6 +79,15 @@ class OptionsSetter {
       source.engine->describe(table, context);
     if (table.database == files::kScratchDatabase || sql::is_catalog_database(table.database))
       throw has_own_types(table);
+
+    // Options can give a hidden column another's name, or change what a condition lets through.
+    if (warehouse::hides_any_of(source, table, context)) {
+      throw Error(
+          ErrorCode::kNotAllowed,
+          fmt::format("The policy hides some of {} from you, so you may not change how it is read.",
+                      table.text()),
+          "Ask an admin who sees all of it, or give the options in ASSAY_TABLE_OPTIONS.");
+    }
 
     call.trail["tables"] = json::Array(1, json::Value(table.text()));
     TableOptions before;

@@ -154,6 +154,21 @@ class ViewComparison {
   policy::KeptViews kept_;
 };
 
+// Without its rules, which would outlive their Access.
+policy::TableView view_now(const Source& source, const sql::TableName& table,
+                           const CallContext& context) {
+  const auto access = source.policy ? source.policy->access(context) : nullptr;
+  if (!access || !access->restricts(source.name)) return {};
+  try {
+    policy::TableView view = source.policy->view(*access, table, context);
+    view.rules.clear();
+    return view;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotAllowed) throw;
+    return {.is_denied = true};
+  }
+}
+
 // The same database account, for an admin whom no rule names and who is in no group.
 CallContext as_any_admin(const CallContext& context) {
   Caller admin = context.caller() == nullptr ? Caller() : *context.caller();
@@ -219,6 +234,12 @@ bool has_common_view(const Warehouse& warehouse, const CallContext& context) {
   return own.empty() || own == view_key(warehouse, as_any_admin(context));
 }
 
+std::string stored_error(const Warehouse& warehouse, std::string message,
+                         const CallContext& context) {
+  if (message.empty() || view_key(warehouse, context).empty()) return message;
+  return "Its message is withheld under the policy, since it may quote a value.";
+}
+
 std::string view_key(const Source& source, const CallContext& context) {
   return source.policy ? source.policy->access(context)->key() : "";
 }
@@ -228,15 +249,11 @@ std::string view_key(const Warehouse& warehouse, const CallContext& context) {
 }
 
 bool hides_any_of(const Source& source, const sql::TableName& table, const CallContext& context) {
-  if (!source.policy) return false;
-  const auto access = source.policy->access(context);
-  try {
-    return access->restricts(source.name) &&
-           !source.policy->view(*access, table, context).hides_nothing();
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kNotAllowed) throw;
-    return true;
-  }
+  return !view_now(source, table, context).hides_nothing();
+}
+
+bool is_denied(const Source& source, const sql::TableName& table, const CallContext& context) {
+  return view_now(source, table, context).is_denied;
 }
 
 Origin origin_of_description(const Source& source, const sql::TableName& table,

@@ -31,12 +31,18 @@ void check_common_view(const Warehouse& warehouse, const Origins& origins, std::
 // Whether the caller of `context` sees all that every admin does, of every table.
 bool has_common_view(const Warehouse& warehouse, const CallContext& context);
 
+// The message of a failure that was stored, as the caller of `context` may read it. An engine's
+// message can quote any value that it read.
+std::string stored_error(const Warehouse& warehouse, std::string message,
+                         const CallContext& context);
+
 // Access::key() for the caller of `context`. It is empty when the policy hides nothing from them.
 std::string view_key(const Source& source, const CallContext& context);
 std::string view_key(const Warehouse& warehouse, const CallContext& context);
 
-// Whether the policy hides any of a table from the caller of `context`.
+// Whether the policy hides any of a table, or all of it, from the caller of `context`.
 bool hides_any_of(const Source& source, const sql::TableName& table, const CallContext& context);
+bool is_denied(const Source& source, const sql::TableName& table, const CallContext& context);
 // The origin of what the caller of `context` learns of a table without a statement.
 Origin origin_of_description(const Source& source, const sql::TableName& table,
                              const CallContext& context);

@@ -6,12 +6,14 @@ import { test, type TestContext } from "node:test";
 import { startAnvil } from "../../servers/anvil.ts";
 import { SHOP } from "../support/data.ts";
 import {
-  type DeclaredTool,
+  byName,
+  callerFor,
   declaredTools,
+  ENDS_THINGS,
   everyFeature,
-  outcomeOf,
-  pageCaller,
+  filled,
   PROFILES,
+  realArguments,
 } from "../support/every_tool.ts";
 import { addToken, HttpServer } from "../support/http.ts";
 import { fillState } from "../support/kept_state.ts";
@@ -29,7 +31,6 @@ const TOOLS =
 // Beyond what a std::string holds in place, and beyond any name's limit.
 const MISSING = "nothing_here_has_this_long_name";
 const LONG = "lång 'name\" ".repeat(700);
-const ENDS_THINGS = /delete|drop|destroy|remove|revoke|forget|cancel|clear|reset/;
 
 const clickHouse = await clickHouseShop();
 
@@ -83,53 +84,7 @@ function realValues(
     "from_block to_block": ["0"],
     path: [path.join(box.work, "docs")],
   };
-  return Object.fromEntries(
-    Object.entries(named).flatMap(([names, values]) =>
-      names.split(" ").map((name) => [name, values]),
-    ),
-  );
-}
-
-function filled(schema: any, text: string, number: number): unknown {
-  const object = { [text]: text };
-  return {
-    string: text,
-    integer: number,
-    number,
-    boolean: true,
-    object,
-    array: schema.items && [filled(schema.items, text, number)],
-  }[schema.type as string];
-}
-
-function fits(value: unknown, schema: any) {
-  return schema.type === (Array.isArray(value) ? "array" : typeof value);
-}
-
-/** The first has only what is required, and the others whatever else has a real value too. */
-function realArguments({ properties, required = [] }: any, real: Record<string, unknown[]>) {
-  const choices = (name: string) =>
-    (real[name] ?? []).filter((value) => fits(value, properties[name]));
-  const pick = (names: string[], turn: number) =>
-    Object.fromEntries(
-      names.map((name) => [
-        name,
-        choices(name)[turn % choices(name).length] ?? filled(properties[name], "A plain text", 1),
-      ]),
-    );
-  const known = Object.keys(properties).filter(
-    (name) => choices(name).length > 0 && !["source", "database"].includes(name),
-  );
-  const turns = Array.from(
-    { length: Math.max(1, ...known.map((name) => choices(name).length)) },
-    (_, turn) => turn,
-  );
-  const all = turns.flatMap((turn) => [
-    pick(required, turn),
-    ...known.map((name) => pick([...required, name], turn)),
-    pick([...required, ...known], turn),
-  ]);
-  return [...new Set(all.map((each) => JSON.stringify(each)))].map((each) => JSON.parse(each));
+  return byName(named);
 }
 
 function badArguments({ properties }: any, good: object) {
@@ -142,15 +97,6 @@ function badArguments({ properties }: any, good: object) {
       .filter(([name]) => !/wait|seconds|_ms$/.test(name))
       .map(([name, schema]) => ({ ...good, [name]: filled(schema, text, number) }));
   return [{}, all("", 0), all(LONG, -1), ...one(MISSING, 987654), ...one(LONG, -1)];
-}
-
-/** Calls a tool as an assistant does, or, if only pages have it, as a signed-in browser does. */
-async function callerFor(server: HttpServer, token: string) {
-  const [assistant, page] = [server.as(token), await pageCaller(server, token)];
-  return async (tool: DeclaredTool, args: object) =>
-    tool.toolset
-      ? outcomeOf(await assistant.result("tools/call", { name: tool.name, arguments: args }))
-      : page(tool.name, args);
 }
 
 async function prepare(t: TestContext, profile: string) {

@@ -10,6 +10,8 @@ export const PROFILES = fs
   .readdirSync(new URL("../snapshots", import.meta.url))
   .map((file) => path.basename(file, ".json"));
 
+export const ENDS_THINGS = /delete|drop|destroy|remove|revoke|forget|cancel|clear|reset/;
+
 export interface DeclaredTool {
   name: string;
   /** Empty for a tool that only pages call. */
@@ -92,4 +94,64 @@ export async function pageCaller(server: HttpServer, token: string) {
     }
     assert.fail(`No page may call ${name}.`);
   };
+}
+
+/** Gives each of a key's names, which spaces separate, the key's values. */
+export function byName(named: Record<string, unknown[]>): Record<string, unknown[]> {
+  return Object.fromEntries(
+    Object.entries(named).flatMap(([names, values]) =>
+      names.split(" ").map((name) => [name, values]),
+    ),
+  );
+}
+
+export function filled(schema: any, text: string, number: number): unknown {
+  const object = { [text]: text };
+  return {
+    string: text,
+    integer: number,
+    number,
+    boolean: true,
+    object,
+    array: schema.items && [filled(schema.items, text, number)],
+  }[schema.type as string];
+}
+
+function fits(value: unknown, schema: any) {
+  return schema.type === (Array.isArray(value) ? "array" : typeof value);
+}
+
+/** The first has only what is required, and the others whatever else has a real value too. */
+export function realArguments({ properties, required = [] }: any, real: Record<string, unknown[]>) {
+  const choices = (name: string) =>
+    (real[name] ?? []).filter((value) => fits(value, properties[name]));
+  const pick = (names: string[], turn: number) =>
+    Object.fromEntries(
+      names.map((name) => [
+        name,
+        choices(name)[turn % choices(name).length] ?? filled(properties[name], "A plain text", 1),
+      ]),
+    );
+  const known = Object.keys(properties).filter(
+    (name) => choices(name).length > 0 && !["source", "database"].includes(name),
+  );
+  const turns = Array.from(
+    { length: Math.max(1, ...known.map((name) => choices(name).length)) },
+    (_, turn) => turn,
+  );
+  const all = turns.flatMap((turn) => [
+    pick(required, turn),
+    ...known.map((name) => pick([...required, name], turn)),
+    pick([...required, ...known], turn),
+  ]);
+  return [...new Set(all.map((each) => JSON.stringify(each)))].map((each) => JSON.parse(each));
+}
+
+/** Calls a tool as an assistant does, or, if only pages have it, as a signed-in browser does. */
+export async function callerFor(server: HttpServer, token: string) {
+  const [assistant, page] = [server.as(token), await pageCaller(server, token)];
+  return async (tool: DeclaredTool, args: object) =>
+    tool.toolset
+      ? outcomeOf(await assistant.result("tools/call", { name: tool.name, arguments: args }))
+      : page(tool.name, args);
 }

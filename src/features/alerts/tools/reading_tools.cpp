@@ -4,6 +4,7 @@
 #include "features/alerts/tools/tools.h"
 #include "features/snapshots/tools/replies.h"
 #include "features/sql_metrics/tools/common.h"
+#include "query/warehouse/kept_policy.h"
 #include "toolkit/listing.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
@@ -15,7 +16,9 @@ using mcp::Argument;
 using mcp::Call;
 using mcp::Risk;
 
-json::Object rule_entry(const Rule& rule, const Switches& switches, const AlertState& state) {
+json::Object rule_entry(const Alerts& alerts, const Rule& rule, const Switches& switches,
+                        const CallContext& context) {
+  const AlertState state = alerts.state_to_show(rule, context);
   const std::int64_t muted_until = switches.muted_until(rule);
   json::Object entry = rule.describe();
   entry.insert(
@@ -28,6 +31,7 @@ json::Object rule_entry(const Rule& rule, const Switches& switches, const AlertS
        {"pending", state.pending.size()},
        {"last_fired", instant_or_null(state.fired_at)},
        {"last_error", json::string_or_null(state.error)}});
+  if (alerts.withheld(state, context)) entry["breaching"] = entry["entities"] = nullptr;
   return entry;
 }
 
@@ -68,12 +72,19 @@ json::Object list_alerts(sql_metrics::MetricsContext& metrics, Alerts& alerts,
       chosen.push_back(&rule);
   }
   const auto item = [&](std::size_t at) {
-    return rule_entry(*chosen[at], switches, alerts.state_to_show(*chosen[at], call.context));
+    return rule_entry(alerts, *chosen[at], switches, call.context);
   };
   return toolkit::with_page({{"alerts_enabled", switches.are_all_enabled()}},
                             {"alerts", chosen.size(), item, static_cast<std::size_t>(given.limit),
                              "alerts", given.page_token, "count"},
                             alerts.warnings(call.context), metrics.warehouse.limits().reply_bytes);
+}
+
+void screen_error(const warehouse::Warehouse& warehouse, json::Value& failure,
+                  const CallContext& context) {
+  json::Value& error = failure.at("error");
+  error = json::string_or_null(
+      warehouse::stored_error(warehouse, std::string(json::text_of(error)), context));
 }
 
 // The notices that wait come first, and then the events.
@@ -95,9 +106,13 @@ json::Array events_of(const warehouse::Warehouse& warehouse, Alerts& alerts,
     events.push_back(std::move(event));
   const auto is_barred = [&](const json::Value& event) {
     const std::string id(json::text_of(event.at("result_id")));
-    return !id.empty() && !warehouse.may_still_read(warehouse.receipts().origins(id), context);
+    return !id.empty() && !warehouse.may_still_read(
+                              warehouse::without_maker(warehouse.receipts().origins(id)), context);
   };
   events.erase(std::ranges::remove_if(events, is_barred).begin(), events.end());
+  for (json::Value& event : events) {
+    if (event.at("transition") == "error") screen_error(warehouse, event, context);
+  }
   return events;
 }
 
@@ -105,8 +120,7 @@ json::Object get_alert(sql_metrics::MetricsContext& metrics, Alerts& alerts,
                        const toolkit::NameArguments& given, Call& call) {
   constexpr std::int64_t kRecentEvents = 10;
   const Rule rule = alerts.rule(given.name, call.context);
-  json::Object reply =
-      rule_entry(rule, alerts.alert_store().switches(), alerts.state_to_show(rule, call.context));
+  json::Object reply = rule_entry(alerts, rule, alerts.alert_store().switches(), call.context);
   const std::vector<snapshots::Version> history =
       metrics.definitions.history(snapshots::Kind::kAlert, rule.name);
   const json::Object state = {{"breaching", reply["breaching"]},
@@ -170,8 +184,13 @@ struct SweepArguments {
 };
 
 json::Object sweep_runs(sql_metrics::MetricsContext& metrics, Alerts& alerts,
-                        const SweepArguments& given, Call& /*call*/) {
-  const std::vector<json::Object> sweeps = alerts.alert_store().sweeps(given.limit);
+                        const SweepArguments& given, Call& call) {
+  std::vector<json::Object> sweeps = alerts.alert_store().sweeps(given.limit);
+  for (json::Object& sweep : sweeps) {
+    if (!json::member(sweep, "first_errors").is_array()) continue;
+    for (json::Value& failure : sweep["first_errors"].get_array())
+      screen_error(metrics.warehouse, failure, call.context);
+  }
   return toolkit::with_list({}, "sweeps", json::Array(sweeps.begin(), sweeps.end()),
                             metrics.warehouse);
 }

@@ -4,6 +4,8 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "features/catalog/finder/without_denied.h"
+#include "query/policy/enforcer.h"
 
 namespace assay::catalog {
 namespace {
@@ -75,6 +77,18 @@ std::shared_ptr<const warehouse::PrivateTables> Finder::private_tables(
                                 : inputs_.dbt->private_tables(context);
 }
 
+std::shared_ptr<const Catalog> Finder::catalog_of(const dbt::Project& project,
+                                                  const CallContext& context) const {
+  const warehouse::Source& source = warehouse_.source(inputs_.dbt->source());
+  const auto access = source.policy ? source.policy->access(context) : nullptr;
+  if (!access || !access->restricts(source.name)) return project.catalog;
+  if (const auto known = narrowed_.find(access->key()); known && known->first == project.catalog)
+    return known->second;
+  auto shown = without_denied(project.catalog, *access);
+  narrowed_.keep(access->key(), {project.catalog, shown});
+  return shown;
+}
+
 // A catalog that cannot be read becomes a warning, unless none can be read.
 void Finder::gather(bool includes_sources, Ranking& ranking, const CallContext& context) {
   std::optional<Error> failure;
@@ -89,7 +103,7 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const CallContext& 
     }
   };
   if (inputs_.dbt != nullptr)
-    attempt("The dbt project", [&] { return inputs_.dbt->project(context)->catalog; });
+    attempt("The dbt project", [&] { return catalog_of(*inputs_.dbt->project(context), context); });
   if (!ranking.catalogs.empty()) ranking.warnings = inputs_.dbt->doubts(context);
   if (inputs_.synonyms != nullptr)
     std::ranges::move(inputs_.synonyms->problems(context), std::back_inserter(ranking.warnings));
@@ -262,8 +276,9 @@ sql::TableName Finder::table_for(const warehouse::Source& source, const std::str
                                  const std::string& name, const CallContext& context) const {
   if (inputs_.dbt != nullptr && inputs_.dbt->source() == source.name && database.empty()) {
     const auto project = inputs_.dbt->project_if_loaded(context);
+    const auto catalog = project ? catalog_of(*project, context) : nullptr;
     const std::vector<const Entry*> models =
-        project ? project->catalog->named(name) : std::vector<const Entry*>();
+        catalog ? catalog->named(name) : std::vector<const Entry*>();
     if (models.size() == 1 && !models.front()->table.table.empty() &&
         !source.engine->has_table({source.database({}, context), name}, context) &&
         source.engine->has_table(models.front()->table, context))
@@ -278,7 +293,7 @@ std::optional<Found> Finder::documentation_of(const warehouse::Source& source,
   if (inputs_.dbt == nullptr || inputs_.dbt->source() != source.name) return std::nullopt;
   const auto project = inputs_.dbt->project_if_loaded(context);
   if (!project) return std::nullopt;
-  const auto& catalog = project->catalog;
+  const auto catalog = catalog_of(*project, context);
   if (const Entry* entry = catalog->built_as(table)) return Found{catalog, entry};
   // The manifest may be of another target, whose schema is not here.
   const std::vector<const Entry*> namesakes = catalog->named(table.table);

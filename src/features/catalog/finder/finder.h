@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "base/ttl_cache.h"
 #include "features/catalog/dbt/target.h"
 #include "features/catalog/finder/live_catalog.h"
 #include "features/catalog/finder/usage.h"
@@ -88,6 +89,12 @@ class Finder {
                      const CallContext& context) const;
 
  private:
+  // The catalog of a dbt project, and what a policy leaves of it.
+  using Narrowed = std::pair<std::shared_ptr<const Catalog>, std::shared_ptr<const Catalog>>;
+
+  // The project's catalog, without what the policy denies to the caller.
+  std::shared_ptr<const Catalog> catalog_of(const dbt::Project& project,
+                                            const CallContext& context) const;
   void gather(bool includes_sources, Ranking& ranking, const CallContext& context);
   std::vector<search::Scores> score(const std::string& text, Ranking& ranking,
                                     const CallContext& context) const;
@@ -100,6 +107,7 @@ class Finder {
   Inputs inputs_;
   std::list<LiveCatalog> live_;
   Usage usage_;
+  mutable TtlCache<Narrowed> narrowed_{3600, 32};  // By Access::key().
 };
 
 }  // namespace assay::catalog

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "features/catalog/lineage.h"
+#include "query/policy/enforcer.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::catalog {
 namespace {
@@ -34,7 +36,8 @@ class Elementary {
                   const char* id, const char* time) const {
     const sql::TableName table{database_, name};
     if (wanted.empty() || !source_.may_read(table, context_) ||
-        !source_.engine->has_table(table, context_))
+        !source_.engine->has_table(table, context_) ||
+        warehouse::hides_any_of(source_, table, context_))
       return {};
     const auto columns = source_.engine->describe(table, context_).columns;
     const auto if_there = [&](const char* column, const char* otherwise) {
@@ -147,6 +150,12 @@ json::Object tests_of(const Entry& entry, const Outcomes& results,
           {"failing", std::move(failing)}};
 }
 
+// By the rules alone, since the model may not be built.
+bool is_governed(const warehouse::Source& source, const Entry& entry, const CallContext& context) {
+  return source.policy &&
+         !source.policy->access(context)->view(source.name, entry.table).hides_nothing();
+}
+
 json::Object freshness_of(const Outcome& outcome) {
   return {{"status", outcome.status},
           {"max_loaded_at", json::string_or_null(outcome.max_loaded_at)},
@@ -193,6 +202,12 @@ json::Object health_of(const Found& found, Finder& finder, std::vector<std::stri
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCancelled) throw;
     warnings.push_back(std::string("Elementary's tables could not be read. ") + error.what());
+  }
+
+  // A count of failing rows, and the newest row's time, are of rows that a rule may hide.
+  if (is_governed(finder.warehouse().source(entry.source), entry, context)) {
+    for (auto& [id, outcome] : evidence.tests) outcome.failures.reset();
+    for (auto& [id, outcome] : evidence.freshness) outcome.max_loaded_at.clear();
   }
 
   json::Object health = {{"status", verdict_on(evidence, entry)},

@@ -1,6 +1,7 @@
 #include "features/catalog/finder/live_catalog.h"
 
 #include "features/catalog/flow/trace.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::catalog {
 namespace {
@@ -78,7 +79,8 @@ std::shared_ptr<LiveCatalog::View> LiveCatalog::view_of(const std::string& role)
 }
 
 std::shared_ptr<const Catalog> LiveCatalog::current(const CallContext& context) {
-  const std::shared_ptr<View> view = view_of(context.database_role());
+  const std::shared_ptr<View> view =
+      view_of(context.database_role() + '\n' + warehouse::view_key(source_, context));
   const auto lock = lock_or_give_up(view->mutex, context);
   if (view->catalog && view->age.seconds() < view->kept_seconds) return view->catalog;
   const Stopwatch stopwatch;

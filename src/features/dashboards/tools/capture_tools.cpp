@@ -55,14 +55,15 @@ class Capture {
     shot_ = feature.screenshotter.take(request, call.context);
     if (!dashboard.slug.empty() && !shot_.thumbnail.empty() && failed_ == 0)
       feature.dashboards.keep_note(
-          dashboard, note_for(dashboard.runs_as(call.caller)),
+          dashboard, note_for(feature.dashboards, dashboard.runs_as(call.caller)),
           json::write(json::Object{{"jpeg", shot_.thumbnail},
                                    {"origins", warehouse::encode_origins(origins_)}}));
   }
 
   // A picture shows data, so it is kept apart by what its taker may read.
-  static std::string note_for(const Caller& caller) {
-    return fmt::format("thumbnail for {} {}", role_name(caller.role), caller.database_role);
+  static std::string note_for(const Dashboards& dashboards, const Caller& caller) {
+    return fmt::format("thumbnail for {} {}", role_name(caller.role),
+                       dashboards.audience_of(caller));
   }
 
   const Screenshotter::Shot& shot() const { return shot_; }
@@ -165,14 +166,15 @@ json::Object render(DashboardContext& feature, const mcp::Registry& registry, co
 json::Value thumbnail(DashboardContext& feature, const mcp::Registry& registry,
                       const Picture& given, Call& call) {
   const Dashboard head = feature.dashboards.head(given.slug, 0, call.caller);
+  const Caller reader = head.runs_as(call.caller);
   // Empty once what it shows may no longer be read.
   const auto kept = [&]() -> std::string {
     const std::string text =
-        feature.dashboards.note(head, Capture::note_for(head.runs_as(call.caller)));
+        feature.dashboards.note(head, Capture::note_for(feature.dashboards, reader));
     const auto note = json::Record::parse(text.empty() ? "{}" : text);
     return note["origins"].is_array() &&
                    feature.warehouse.may_still_read(warehouse::decode_origins(note["origins"]),
-                                                    call.context)
+                                                    call.context.on_behalf_of(reader))
                ? note.text("jpeg")
                : "";
   };

@@ -113,8 +113,13 @@ json::Object dependents(DashboardContext& feature, const ReadingArguments& given
       const std::string name = to_lower(json::text_of(edge.at("object_ref")));
       return name == wanted || name.ends_with("." + wanted);
     };
-    if (std::ranges::any_of(Sources::kept(feature, each, call).edges(), is_wanted))
-      found.push_back(describe(each, call));
+    try {
+      if (std::ranges::any_of(Sources::kept(feature, each, call).edges(), is_wanted))
+        found.push_back(describe(each, call));
+    } catch (const Error& error) {
+      // The policy keeps that page from the caller.
+      if (error.code() != ErrorCode::kNotAllowed) throw;
+    }
   }
   json::Object reply = page_of(feature, "dashboards", found, given);
   reply["object"] = abbreviate(given.object, 100);
@@ -163,7 +168,7 @@ Error not_confined(const Dashboard& dashboard) {
                       "capture of it.",
                       dashboard.has_lost_writer()
                           ? "no longer has access"
-                          : "has a lower role than you, or another database role"),
+                          : "has a lower role than you, or another database role or view"),
           "capture_live_app and render_pdf show it with your data. Or publish a copy of your own."};
 }
 
@@ -290,7 +295,7 @@ void add_reading_tools(mcp::Registry& registry, DashboardContext& feature) {
         const Dashboard dashboard =
             feature.dashboards.head(given.slug, given.version.value_or(0), call.caller);
         call.trail["slug"] = dashboard.slug;
-        if (given.can_leak && !dashboard.is_open_to_writers(call.caller))
+        if (given.can_leak && !feature.dashboards.is_open_to_writers(dashboard, call.caller))
           throw not_confined(dashboard);
         return ask_for_page(feature, registry, dashboard, given.tool, given.arguments, call);
       }));

@@ -7,9 +7,9 @@
 namespace assay::dashboards {
 namespace {
 
-// Another role's crawl would tell which tables that role can see.
-std::string note_for(const Caller& caller) {
-  return "sources " + caller.database_role;
+// Another audience's crawl would tell which tables they can see.
+std::string note_for(const Dashboards& dashboards, const Caller& caller) {
+  return "sources " + dashboards.audience_of(caller);
 }
 
 std::set<std::string> tables_of(const Sources& sources) {
@@ -43,10 +43,8 @@ void add_written(const warehouse::Warehouse& warehouse, const Dashboard& dashboa
 
 void add_asked(const Dashboards& dashboards, const Dashboard& dashboard, const Caller& caller,
                Sources& sources) {
-  Caller own_role = caller;
-  own_role.role = Role::kAnalyst;
   for (const json::Record& event :
-       dashboards.events(dashboard.slug, Literals::kMaxQueries, own_role)) {
+       dashboards.events(dashboard.slug, Literals::kMaxQueries, caller, /*wants_all=*/false)) {
     if (event.integer("version") != dashboard.version || !event.truth("ok")) continue;
     // Its text may hold what another caller typed, and a viewer is not shown the log.
     const std::vector<std::string> tables = event.texts("tables");
@@ -68,7 +66,7 @@ Sources Sources::crawl(DashboardContext& feature, const Dashboard& dashboard,
   json::Object queries;
   for (const auto& [sql, tables] : sources.queries) queries[sql] = json::strings(tables);
   feature.dashboards.keep_note(
-      dashboard, note_for(reader),
+      dashboard, note_for(feature.dashboards, reader),
       json::write(
           json::Object{{"queries", std::move(queries)},
                        {"metrics", json::Array(sources.metrics.begin(), sources.metrics.end())},
@@ -80,7 +78,7 @@ Sources Sources::crawl(DashboardContext& feature, const Dashboard& dashboard,
 Sources Sources::kept(DashboardContext& feature, const Dashboard& dashboard,
                       const mcp::Call& call) {
   const Caller reader = dashboard.runs_as(call.caller);
-  const std::string note = feature.dashboards.note(dashboard, note_for(reader));
+  const std::string note = feature.dashboards.note(dashboard, note_for(feature.dashboards, reader));
   if (note.empty())
     return crawl(feature, feature.dashboards.get(dashboard.slug, dashboard.version, call.caller),
                  call);

@@ -1,5 +1,7 @@
 #include "features/documents/tools/tools.h"
 
+#include "query/warehouse/kept_policy.h"
+
 namespace assay::documents {
 namespace {
 
@@ -15,6 +17,10 @@ Entity entity_of(const catalog::Hit& hit) {
   for (const std::uint32_t parent : entry.parents)
     entity.reads.push_back(label_of(hit.catalog->at(parent)));
   return entity;
+}
+
+std::string glossary_key(const warehouse::Warehouse& warehouse, const CallContext& context) {
+  return context.database_role() + '\n' + warehouse::view_key(warehouse, context);
 }
 
 }  // namespace
@@ -37,13 +43,13 @@ std::shared_ptr<const Glossary> DocumentsContext::glossary(std::vector<std::stri
                        error.what());
   }
   auto made = std::make_shared<const Glossary>(std::move(entities));
-  glossaries_.keep(context.database_role(), made);
+  glossaries_.keep(glossary_key(warehouse(), context), made);
   return made;
 }
 
 std::shared_ptr<const Glossary> DocumentsContext::recent_glossary(const CallContext& context) {
   constexpr double kPatienceSeconds = 3;
-  if (auto known = glossaries_.find(context.database_role())) return *known;
+  if (auto known = glossaries_.find(glossary_key(warehouse(), context))) return *known;
   std::vector<std::string> ignored;
   return glossary(ignored, context.with_timeout(kPatienceSeconds));
 }

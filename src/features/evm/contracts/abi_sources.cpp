@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "base/text.h"
 #include "features/evm/abi/bytes.h"
+#include "query/warehouse/kept_policy.h"
 
 namespace assay::evm {
 
@@ -168,7 +169,8 @@ std::shared_ptr<const AbiRecord> AbiSources::find(const Chain& chain, const std:
       return abi_record;
     }
   }
-  const std::string key = fmt::format("{} {} {}", chain.key(), address, context.database_role());
+  const std::string key = fmt::format("{} {} {} {}", chain.key(), address, context.database_role(),
+                                      warehouse::view_key(warehouse_, context));
   if (auto known = found_.find(key)) return std::move(*known);
   if (missed_.find(key)) return abi_record;
   bool has_asked_all = true;

@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "features/report_sharing/reruns/relative_dates.h"
 #include "features/report_sharing/schedules/posts.h"
+#include "server/auth/known_callers.h"
 
 namespace assay::report_sharing {
 namespace {
@@ -60,12 +61,16 @@ std::string Schedules::objection_to_post(const std::string& report_id, const std
   if (!report) return "Its report was deleted.";
   try {
     const std::string id = reports_.reports.owner_of(report_id);
+    Caller reader = Caller::local();
     if (Owners::is_lasting(id) && owners_.knows(id)) {
       const std::optional<Caller> owner = owners_.find(id);
       if (!owner) return "Its report's owner can no longer sign in.";
       channel_named(alerts_, alert, *owner, context);
+      reader = *owner;
+    } else if (auto known = auth::KnownCallers(services_.store).find(id)) {
+      reader = std::move(*known);
     }
-    reports::check_still_public(reports_, *report, context.on_behalf_of(Caller::local()));
+    reports::check_still_public(reports_, *report, context.on_behalf_of(reader));
     return {};
   } catch (const Error& error) {
     context.check();

@@ -78,13 +78,14 @@ SavedReport ReportStore::load(std::string_view reference, const Caller& caller) 
     if (auto report = find(found.front().text(0))) return std::move(*report);
   }
   std::vector<std::string> choices;
-  for (const SavedReport& report : latest(caller, 10))
-    choices.push_back(report.id + " (" + abbreviate(report.title) + ")");
+  // Without their titles, which may hold figures that the caller may no longer read.
+  for (const SavedReport& report : latest(caller, 10)) choices.push_back(report.id);
   throw Error(found.empty() ? ErrorCode::kNotFound : ErrorCode::kInvalidArgument,
               (found.empty() ? "There is no report " : "Several reports start with ") +
                   abbreviate(reference) + ".",
-              choices.empty() ? "You have none yet. generate_report makes one."
-                              : "Your latest are " + join(choices, ", ") + ".");
+              choices.empty()
+                  ? "You have none yet. generate_report makes one."
+                  : "Your latest are " + join(choices, ", ") + ". list_reports has their titles.");
 }
 
 std::optional<SavedReport> ReportStore::find(const std::string& id) {

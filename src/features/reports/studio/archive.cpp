@@ -3,11 +3,13 @@
 #include "base/html.h"
 #include "base/wording.h"
 #include "features/reports/claims/language/figure.h"
+#include "features/reports/tools/titles.h"
 #include "server/auth/link_epochs.h"
 
 namespace assay::reports {
 
-std::vector<Archive::Item> Archive::list(const Caller& caller) const {
+std::vector<Archive::Item> Archive::list(const mcp::Call& call) const {
+  const Caller& caller = call.caller;
   std::vector<Item> items;
   for (const store::Record& record : store_.run(
            "SELECT reports.id, title, mode, created_at, owner, COALESCE(shared.id, '') FROM "
@@ -17,6 +19,7 @@ std::vector<Archive::Item> Archive::list(const Caller& caller) const {
     items.push_back({{record.text(0), record.text(1), record.text(2), record.integer(3)},
                      record.text(4),
                      !record.text(5).empty()});
+  for (Item& item : items) item.report.title = title_to_list(context_, item.report, call.context);
   return items;
 }
 

@@ -16,7 +16,7 @@ class Archive {
   Archive(store::Store& store, ReportContext& context) : store_(store), context_(context) {}
 
   // Lists the reports, the newest first.
-  std::vector<Item> list(const Caller& caller) const;
+  std::vector<Item> list(const mcp::Call& call) const;
   // Throws NOT_FOUND, or NOT_ALLOWED once the report's tables have become private.
   SavedReport open(const std::string& reference, const mcp::Call& call) const;
 

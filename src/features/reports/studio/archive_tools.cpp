@@ -51,7 +51,7 @@ json::Object entry_of(const Archive::Item& item, const Caller& caller) {
 }
 
 json::Object list(const Archive& archive, const Arguments& given, Call& call) {
-  std::vector<Archive::Item> items = archive.list(call.caller);
+  std::vector<Archive::Item> items = archive.list(call);
   std::erase_if(items, [&, words = split(to_lower(given.query), ' ')](const Archive::Item& item) {
     const std::string title = to_lower(item.report.title);
     return !is_one_of(given.kind, {"", kind_of(item.report.mode)}) ||
@@ -82,7 +82,7 @@ json::Object read(const Archive& archive, const Arguments& given, Call& call) {
   note_report(given, call);
   SavedReport report = archive.open(given.report_ref, call);
   json::Object entry;
-  for (const Archive::Item& item : archive.list(call.caller)) {
+  for (const Archive::Item& item : archive.list(call)) {
     if (item.report.id == report.id) entry = entry_of(item, call.caller);
   }
   entry["page"] = std::move(report.data);

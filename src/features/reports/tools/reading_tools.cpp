@@ -4,6 +4,7 @@
 #include "base/url.h"
 #include "features/reports/tools/context.h"
 #include "features/reports/tools/listing.h"
+#include "features/reports/tools/titles.h"
 #include "toolkit/paging.h"
 
 namespace assay::reports {
@@ -37,14 +38,15 @@ json::Object open_report(ReportContext& feature, const ReadingArguments& given, 
 }
 
 json::Object list_reports(ReportContext& feature, const ReadingArguments& given, const Call& call) {
-  return listing(
-      "reports", feature.reports.latest(call.caller, given.limit + 1), given.limit,
-      feature.warehouse.limits().reply_bytes, [](const SavedReport& report) {
-        return json::Object{
-            {"report_id", report.id},           {"title", report.title},
-            {"version", report.version},        {"first_report_id", report.first_id},
-            {"presentation_mode", report.mode}, {"timestamp", format_instant(report.created_at)}};
-      });
+  return listing("reports", feature.reports.latest(call.caller, given.limit + 1), given.limit,
+                 feature.warehouse.limits().reply_bytes, [&](const SavedReport& report) {
+                   return json::Object{{"report_id", report.id},
+                                       {"title", title_to_list(feature, report, call.context)},
+                                       {"version", report.version},
+                                       {"first_report_id", report.first_id},
+                                       {"presentation_mode", report.mode},
+                                       {"timestamp", format_instant(report.created_at)}};
+                 });
 }
 
 json::Object page_of_charts(ReportContext& feature, const std::vector<std::string>& ids,

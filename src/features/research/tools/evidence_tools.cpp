@@ -2,6 +2,7 @@
 #include "base/time.h"
 #include "base/wording.h"
 #include "features/research/tools/tools.h"
+#include "query/warehouse/kept_policy.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
@@ -72,10 +73,12 @@ json::Object capture(ResearchProjects& projects, const EvidenceArguments& given,
                   given.title.empty() ? abbreviate(table.text(), 200) : given.title,
                   fmt::format("{} has {} columns.", abbreviate(table.text(), 200), columns.size()));
   // Users' stores hold this shape: add to it, and never rename.
-  const json::Object snapshot = {{"source", source.name},
-                                 {"table", table.text()},
-                                 {"captured_at", format_instant(unix_milliseconds())},
-                                 {"columns", std::move(columns)}};
+  const json::Object snapshot = {
+      {"source", source.name},
+      {"table", table.text()},
+      {"captured_at", format_instant(unix_milliseconds())},
+      {"policy", warehouse::origin_of_description(source, table, context).policy},
+      {"columns", std::move(columns)}};
   const Project project = projects.change(given.project_id, call.caller, [&](Project& each) {
     each.attach(evidence);
     each.keep_snapshot(evidence.ref_id, snapshot);
@@ -88,8 +91,9 @@ json::Object read_snapshot(ResearchProjects& projects, const EvidenceArguments& 
   Evidence evidence{"schema_snapshot", given.ref_id};
   projects.resolve(evidence, project, call);
   const json::Record snapshot(project.snapshots().at(given.ref_id));
-  const warehouse::Origin origin =
+  warehouse::Origin origin =
       warehouse::origin_of_tables(snapshot.text("source"), std::array{snapshot.text("table")});
+  origin.policy = snapshot.object("policy");
   projects.reports().warehouse.check_still_readable({&origin, 1}, "That snapshot", call.context);
   const auto columns = snapshot.list("columns");
   return toolkit::with_page({{"ref_id", given.ref_id},

@@ -7,6 +7,8 @@
 #include "features/semantic/layer/privacy.h"
 #include "features/semantic/registry/registry.h"
 #include "platform/watched_files/json_cursor.h"
+#include "query/policy/enforcer.h"
+#include "query/warehouse/warehouse.h"
 
 namespace assay::semantic {
 namespace {
@@ -141,11 +143,33 @@ std::shared_ptr<const Loaded> Layer::shown(Slot& slot, std::shared_ptr<const Loa
   return slot.shown;
 }
 
+std::shared_ptr<const Loaded> Layer::narrowed(Slot& slot, std::shared_ptr<const Loaded> whole,
+                                              const CallContext& context) const {
+  if (options_.warehouse == nullptr) return whole;
+  const warehouse::Source& own = options_.warehouse->source(options_.source);
+  const auto access = own.policy ? own.policy->access(context) : nullptr;
+  if (!access || access->rules().empty()) return whole;
+  if (const auto known = slot.narrowed.find(access->key()); known && known->first == whole)
+    return known->second;
+  const auto view_of = [&](const Table& table) {
+    const warehouse::Source* named = options_.warehouse->find_source(table.source);
+    const warehouse::Source& source = named == nullptr ? own : *named;
+    sql::TableName name = table.relation;
+    if (name.database.empty() && access->restricts(source.name))
+      name.database = source.engine->default_database(options_.warehouse->timed(context));
+    return access->view(source.name, name);
+  };
+  auto left =
+      std::make_shared<const Loaded>(without_denied(whole->model, view_of), options_.source);
+  slot.narrowed.keep(access->key(), {std::move(whole), left});
+  return left;
+}
+
 Models Layer::current(const CallContext& context) {
   Models models;
   for (Slot& slot : slots_) {
     if (auto loaded = slot.loaded.if_loaded(context))
-      models.all.push_back(shown(slot, std::move(loaded), context));
+      models.all.push_back(narrowed(slot, shown(slot, std::move(loaded), context), context));
     std::ranges::move(slot.loaded.problems(context), std::back_inserter(models.problems));
   }
   const std::scoped_lock lock(served_mutex_);

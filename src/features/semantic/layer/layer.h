@@ -3,10 +3,15 @@
 #include <list>
 #include <mutex>
 
+#include "base/ttl_cache.h"
 #include "features/semantic/layer/docs_index.h"
 #include "features/semantic/layer/loaded.h"
 #include "platform/watched_files/watched.h"
 #include "query/warehouse/private_tables.h"
+
+namespace assay::warehouse {
+class Warehouse;
+}  // namespace assay::warehouse
 
 namespace assay::semantic {
 
@@ -37,6 +42,7 @@ class Layer {
     // Where the dbt artifact of this name may be. Without it, beside a registry.
     std::function<std::vector<watched_files::Location>(std::string_view)> dbt_artifact;
     warehouse::PrivateTablesNow private_tables;
+    const warehouse::Warehouse* warehouse = nullptr;  // Whose policy applies, if any.
   };
 
   explicit Layer(Options options);
@@ -87,12 +93,17 @@ class Layer {
     std::shared_ptr<const Loaded> whole;
     std::shared_ptr<const warehouse::PrivateTables> hidden;
     std::shared_ptr<const Loaded> shown;
+    // A model, and what a policy leaves of it, by Access::key().
+    TtlCache<std::pair<std::shared_ptr<const Loaded>, std::shared_ptr<const Loaded>>> narrowed{3600,
+                                                                                               32};
   };
 
   void add_file(const watched_files::Location& file);
   Slot* slot_of(const Model& model);
   std::shared_ptr<const Loaded> shown(Slot& slot, std::shared_ptr<const Loaded> whole,
                                       const CallContext& context);
+  std::shared_ptr<const Loaded> narrowed(Slot& slot, std::shared_ptr<const Loaded> whole,
+                                         const CallContext& context) const;
 
   Options options_;
   bool has_cubes_ = false;

@@ -6,11 +6,26 @@
 namespace assay::semantic {
 namespace {
 
-// Which definitions read a private table, at any depth.
+// Which definitions read a private table, or what is denied, at any depth.
 class Privacy {
  public:
-  Privacy(const Model& model, const warehouse::PrivateTables& tables)
-      : model_(model), tables_(tables) {}
+  Privacy(const Model& model, const warehouse::PrivateTables& tables, const ViewOf& view_of)
+      : model_(model), tables_(tables) {
+    for (const Table& table : model.tables) {
+      if (view_of && !table.relation.table.empty()) views_[&table] = view_of(table);
+    }
+    for (const Table& table : model.tables) {
+      if (views_[&table].is_denied) known_[&table] = true;
+      for (const Dimension& dimension : table.dimensions) {
+        if (names_denied(dimension.sql, table)) known_[&dimension] = true;
+      }
+    }
+    for (const Metric& metric : model.metrics) {
+      if (metric.table < model.tables.size() &&
+          names_denied(metric.sql, model.tables[metric.table]))
+        known_[&metric] = true;
+    }
+  }
 
   template <class Part>
   bool hides(const Part& part) {
@@ -21,6 +36,17 @@ class Privacy {
   }
 
  private:
+  // `own` is the table whose columns the SQL names without saying so.
+  bool names_denied(const Fragment& sql, const Table& own) {
+    return std::ranges::any_of(sql.pieces, [&](const Piece& piece) {
+      const bool is_own = piece.kind == Piece::Kind::kWord && piece.is_column;
+      if (!is_own && piece.kind != Piece::Kind::kColumn) return false;
+      const auto& columns = views_[is_own ? &own : &model_.tables[piece.table]].columns;
+      const auto found = columns.find(to_lower(piece.text));
+      return found != columns.end() && found->second == policy::Treatment::kDeny;
+    });
+  }
+
   bool is_private(const sql::TableName& table) const {
     return !table.table.empty() && tables_.hides(table, /*in_any_database=*/true);
   }
@@ -86,13 +112,12 @@ class Privacy {
 
   const Model& model_;
   const warehouse::PrivateTables& tables_;
+  std::map<const Table*, policy::TableView> views_;
   std::map<const Definition*, bool> known_;
 };
 
-}  // namespace
-
-Model without_private_tables(Model model, const warehouse::PrivateTables& tables) {
-  Privacy privacy(model, tables);
+void hide_definitions(Model& model, const warehouse::PrivateTables& tables, const ViewOf& view_of) {
+  Privacy privacy(model, tables, view_of);
   const auto hide = [&](Definition& definition, bool is_hidden) {
     definition.description = tables.scrub(definition.description);
     definition.note = tables.scrub(definition.note);
@@ -115,6 +140,17 @@ Model without_private_tables(Model model, const warehouse::PrivateTables& tables
       return model.metric(name) != nullptr && !model.metric(name)->is_public;
     });
   });
+}
+
+}  // namespace
+
+Model without_denied(Model model, const ViewOf& view_of) {
+  hide_definitions(model, {}, view_of);
+  return model;
+}
+
+Model without_private_tables(Model model, const warehouse::PrivateTables& tables) {
+  hide_definitions(model, tables, {});
   if (model.format == Model::Format::kCube) return model;
   // The other formats reach dimensions through the tables, and not through the topics.
   for (Table& table : model.tables) {

@@ -7,6 +7,7 @@
 #include "features/snapshots/timeline.h"
 #include "features/snapshots/tools/replies.h"
 #include "features/snapshots/tools/tools.h"
+#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/query_session.h"
 #include "toolkit/listing.h"
 #include "toolkit/paging.h"
@@ -68,7 +69,8 @@ json::Object health_of(const CubesContext& feature, const Version& version,
                      : is_stale          ? "stale"
                                          : "ok"},
           {"last_attempt_at", instant_or_null(last.at)},
-          {"last_error", json::string_or_null(abbreviate(last.error, 500))},
+          {"last_error", json::string_or_null(warehouse::stored_error(
+                             feature.warehouse, abbreviate(last.error, 500), call.context))},
           {"snapshots", kept.size()},
           {"oldest_snapshot_at", instant_or_null(kept.empty() ? 0 : kept.back().taken_at)}};
 }
@@ -109,11 +111,15 @@ json::Object describe_cube(const CubesContext& feature, const catalog::Finder& f
   const std::string all_rows =
       "SELECT * FROM cubes." + reader.engine->dialect().double_quote(version.name);
   const std::size_t reply_bytes = feature.warehouse.limits().reply_bytes;
+  const bool is_restricted = !warehouse::view_key(feature.warehouse, call.context).empty();
   json::Array snapshots;
-  for (const Snapshot& snapshot : std::span(kept).first(std::min(kept.size(), kShownSnapshots)))
+  for (const Snapshot& snapshot : std::span(kept).first(std::min(kept.size(), kShownSnapshots))) {
+    // An older one may count rows that a rule has hidden since.
+    if (is_restricted && !feature.cubes.is_readable(snapshot, call.context)) continue;
     snapshots.push_back(json::Object{{"taken_at", format_instant(snapshot.taken_at)},
                                      {"version", snapshot.version},
                                      {"rows", snapshot.row_count}});
+  }
   json::Object reply = summary_of(version, current, reply_bytes / 8);
   reply.insert(
       {{"sql", abbreviate(version.body.text("sql"), reply_bytes / 4)},

@@ -12,6 +12,7 @@
 #include "query/warehouse/copies/scratch_listing.h"
 #include "query/warehouse/copies/unfinished_scan.h"
 #include "query/warehouse/copy_age.h"
+#include "query/warehouse/kept_policy.h"
 #include "query/warehouse/names.h"
 #include "query/warehouse/policy_effects.h"
 
@@ -56,7 +57,12 @@ Scratch::Scratch(store::Store& store, std::unique_ptr<ScratchBackend> backend, W
       warehouse_(warehouse),
       reader_(warehouse.source(reader)),
       caller_bytes_(caller_bytes) {
-  hide_other_roles_copies(warehouse.source_to_extend(reader), names_);
+  hide_other_roles_copies(warehouse.source_to_extend(reader), names_,
+                          [this](const std::string& name, const CallContext& context) {
+                            return !view_key(warehouse_, context).empty() &&
+                                   policy_objection(warehouse_, origins_in(history_of(name)),
+                                                    context);
+                          });
   declare_copies_amounts(warehouse.source_to_extend(reader), [this](const std::string& name) {
     return json::Record(history_of(name)).object("amounts");
   });
@@ -152,6 +158,8 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
   }
   if (!may_read_origins(history, context)) {
     warehouse_.check_own(origins_in(history), table.text());
+    check_policy(warehouse_, origins_in(history), is_snapshot(name) ? "That cube" : table.text(),
+                 context);
     std::string reason;
     for (const Origin& origin : origins_in(history)) {
       if (const auto why = why_short_lived(origin)) reason = " " + *why;
@@ -380,12 +388,18 @@ void Scratch::remove(const std::string& name, const CallContext& context) {
 
 std::vector<Scratch::Table> Scratch::list(const Caller& caller) {
   std::vector<Table> tables;
+  const CallContext context = CallContext().on_behalf_of(caller);
+  const bool is_restricted = !view_key(warehouse_, context).empty();
   for (const store::Record& record : store_.run(
            "SELECT name, created_at, row_count, request, owner, history FROM scratch_tables JOIN "
            "scratch_names USING (place, name) WHERE place = $1 AND database_role = $2 ORDER "
            "BY name",
            {backend_->place(), caller.database_role})) {
-    if (is_snapshot(record.text(0)) || !warehouse_.are_own(origins_in(json::parse(record.text(5)))))
+    const Origins origins = origins_in(json::parse(record.text(5)));
+    if (is_snapshot(record.text(0)) || !warehouse_.are_own(origins)) continue;
+    // Its owner must still find it, to drop it.
+    if (is_restricted && record.text(4) != caller.id &&
+        policy_objection(warehouse_, origins, context))
       continue;
     Table& table = tables.emplace_back(record.text(0), record.integer(1), record.integer(2),
                                        QueryRequest::decode(record.text(3)));

@@ -7,19 +7,21 @@
 #include "base/ttl_cache.h"
 #include "platform/store/store.h"
 
-namespace assay::dashboards {
+namespace assay::auth {
 
-// The rights that pages' authors have now, which may be fewer than when they wrote. Thread-safe.
-class Authors {
+// The rights that callers who are not there, such as the author of a page or the maker of a link,
+// have now. Thread-safe.
+class KnownCallers {
  public:
-  explicit Authors(store::Store& store) : store_(store) {}
+  explicit KnownCallers(store::Store& store) : store_(store) {}
 
   // Call it for each request over HTTP. The rights of a caller who has no stored account, such as
   // one with a JWT, show only in their requests.
   void note(const Caller& caller);
 
-  // Nothing if the author's account has ended. `earlier` has their id, and stands for a caller of
-  // whom nothing later is known.
+  // Nothing if the account has ended, or the caller has none and was never noted.
+  std::optional<Caller> find(const std::string& id) const;
+  // As find(), but `earlier` stands for a caller who was never noted.
   std::optional<Caller> now(Caller earlier) const;
 
  private:
@@ -30,4 +32,4 @@ class Authors {
   TtlCache<std::string> noted_{kNotedSeconds};
 };
 
-}  // namespace assay::dashboards
+}  // namespace assay::auth
