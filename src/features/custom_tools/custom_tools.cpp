@@ -5,6 +5,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "query/engine/clickhouse/type.h"
+#include "query/warehouse/grouping.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
@@ -115,6 +116,7 @@ mcp::Tool tool_of(const CustomTool& custom, const warehouse::Warehouse& warehous
                           .risk = mcp::Risk::kReadOnly,
                           .description = custom.description}};
   warehouse::QueryRequest request{custom.sql, custom.source, custom.database};
+  request.grouping = warehouse::Grouping::vetted();
   for (const CustomTool::Parameter& declared : custom.parameters) {
     const mcp::Parameter& parameter = tool.parameters.emplace_back(parameter_of(declared));
     if (declared.fallback) request.params[parameter.name] = parameter.fallback;

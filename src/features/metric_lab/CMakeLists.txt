@@ -1,6 +1,6 @@
 assay_library(features/metric_lab
   USES base/calendar features/catalog/finder features/reports/tools query/engine query/sql/builder
-       toolkit)
+       query/warehouse toolkit)
 assay_library(features/metric_lab/module
   USES features/catalog/module features/metric_lab features/reports/module toolkit
   OPTIMISE -Os)

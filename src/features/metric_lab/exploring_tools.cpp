@@ -5,6 +5,7 @@
 #include "base/wording.h"
 #include "features/metric_lab/table_question.h"
 #include "features/reports/tools/publishing.h"
+#include "query/warehouse/grouping.h"
 #include "toolkit/queries.h"
 
 namespace assay::metric_lab {
@@ -182,6 +183,7 @@ class Explorer {
       request.sql =
           TableQuestion{given.measures, given.dimensions, given.filters, given.limit + 1}.sql(
               table.name, table.columns, table.source.engine->dialect());
+      request.grouping = warehouse::Grouping::vetted();
     }
     return reports_.warehouse
         .execute(toolkit::admit(reports_.warehouse, request, call), given.limit, call.caller)

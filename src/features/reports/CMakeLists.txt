@@ -1,5 +1,7 @@
 assay_library(features/reports USES platform/store query/warehouse server/mcp)
-assay_library(features/reports/charts USES features/reports features/reports/figures LINKS ${CCTZ})
+assay_library(features/reports/charts
+  USES features/reports features/reports/figures query/warehouse
+  LINKS ${CCTZ})
 assay_library(features/reports/claims
   USES features/reports/claims/binding features/reports/claims/data features/reports/claims/syntax
        features/reports/figures)

@@ -6,13 +6,30 @@
 
 #include "base/finally.h"
 #include "base/log.h"
+#include "base/nearest.h"
 #include "base/time.h"
 #include "features/snapshots/thinning.h"
 #include "features/snapshots/translation.h"
 #include "query/warehouse/kept_policy.h"
 #include "query/warehouse/private_tables.h"
+#include "query/warehouse/result_table.h"
 
 namespace assay::snapshots {
+namespace {
+
+void check_dimensions(const Definition& definition, const Snapshot& snapshot) {
+  std::vector<std::string> columns;
+  for (const engine::ColumnDescription& column : snapshot.columns) columns.push_back(column.name);
+  for (const std::string& name : definition.dimensions) {
+    if (warehouse::position_of(columns, name)) continue;
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("dimensions lists {}, which is no column of the cube.", abbreviate(name)),
+        "Give dimensions without it. " + nearest_hint(abbreviate(name, 200), columns));
+  }
+}
+
+}  // namespace
 
 Cubes::Cubes(store::Store& store, Definitions& definitions, Snapshots& snapshots,
              warehouse::Warehouse& warehouse, warehouse::Scratch& scratch, Retention retention)
@@ -149,12 +166,19 @@ Cubes::Refreshed Cubes::define(const std::string& name, const Definition& defini
                                const CallContext& context) {
   const auto job_lock = take_lock(name, context);
   const Finally tidying([&] { tidy(name, context); });
-  Refreshed made = copy(name, admit(name, definition, context), context);
+  std::optional<Snapshot> kept = snapshots_.at(name, context.database_role());
+  const std::optional<Version> latest = definitions_.find(Kind::kCube, name);
+  if (kept && (!latest || kept->version < definitions_.oldest_in_service(*latest) ||
+               !Definition::read(latest->body).differs_only_in_dimensions(definition)))
+    kept.reset();
+  Refreshed made = kept ? Refreshed{*kept} : copy(name, admit(name, definition, context), context);
+  check_dimensions(definition, made.snapshot);
   if (!definitions_.append(Kind::kCube, name, previous, definition.write(), context.caller()->id,
                            source_ids)) {
     throw Error(ErrorCode::kUnavailable, "Someone else changed the cube meanwhile.",
                 "Read it with describe_cube, and edit it again.");
   }
+  if (kept) return made;
   made.snapshot.version = previous + 1;
   snapshots_.put_in_service(made.snapshot);
   attempts_.record(job_of(name, context.database_role()));

@@ -33,6 +33,7 @@ class Cubes {
                             const CallContext& context) const;
 
   // Makes `definition` the version after `previous`, with its first snapshot, or does neither.
+  // If only its dimensions are new, the snapshot in service stays.
   Refreshed define(const std::string& name, const Definition& definition, std::int64_t previous,
                    const std::string& source_ids, const CallContext& context);
 

@@ -70,6 +70,12 @@ json::Object Definition::write() const {
           {"dimensions", json::strings(dimensions)}};
 }
 
+bool Definition::differs_only_in_dimensions(const Definition& other) const {
+  Definition same = other;
+  same.dimensions = dimensions;
+  return dimensions != other.dimensions && write() == same.write();
+}
+
 Definition Definition::read(const json::Record& body) {
   return {body.text("sql"),
           body.text("source"),
@@ -217,6 +223,20 @@ std::vector<Version> Definitions::history(Kind kind, const std::string& name) co
   for (Entry& entry : select(kind, "name = $2 ORDER BY version DESC", key_of(kind, name)))
     versions.push_back(std::move(entry.version));
   return versions;
+}
+
+std::int64_t Definitions::oldest_in_service(const Version& newest) const {
+  std::int64_t oldest = newest.number;
+  if (oldest == 1) return oldest;
+  Definition later = Definition::read(newest.body);
+  for (const Version& version : history(Kind::kCube, newest.name)) {
+    if (version.number >= oldest) continue;
+    Definition earlier = Definition::read(version.body);
+    if (!earlier.differs_only_in_dimensions(later)) break;
+    oldest = version.number;
+    later = std::move(earlier);
+  }
+  return oldest;
 }
 
 std::int64_t Definitions::count(Kind kind) const {

@@ -45,6 +45,8 @@ struct Version {
 struct Definition {
   static Definition read(const json::Record& body);
   json::Object write() const;
+  // Whether the two differ in their dimensions and nothing else, which a cube's rows outlast.
+  bool differs_only_in_dimensions(const Definition& other) const;
   // The statement as it is written. A metric's may still hold placeholders.
   warehouse::QueryRequest request() const { return {sql, source, database, {}, inputs}; }
 
@@ -55,12 +57,13 @@ struct Definition {
   std::string grain;
   std::int64_t every_minutes = 0;  // Between a cube's refreshes, or a metric's observations.
   json::Object inputs;             // The argument `using`.
-  // Only a metric has the fields below.
+  // Only a metric has the next four.
   json::Object params;  // The defaults.
   std::string check_sql;
-  std::string value_column;             // Empty when the SQL gives only one column.
-  bool names_value_column = false;      // Otherwise it was found by running the SQL.
-  std::vector<std::string> dimensions;  // If any, the metric is sliced by no others.
+  std::string value_column;         // Empty when the SQL gives only one column.
+  bool names_value_column = false;  // Otherwise it was found by running the SQL.
+  // If a metric has any, it is sliced by no others. A viewer groups a cube by these alone.
+  std::vector<std::string> dimensions;
 };
 
 // Every version of every definition that was made for this process's sources. None is ever changed
@@ -94,6 +97,8 @@ class Definitions {
   std::vector<Version> all(Kind kind) const;
   // A definition's versions, newest first.
   std::vector<Version> history(Kind kind, const std::string& name) const;
+  // The oldest version whose snapshots still serve the cube's version `newest`.
+  std::int64_t oldest_in_service(const Version& newest) const;
   // A count that differs after any change to a definition of that kind.
   std::int64_t count(Kind kind) const;
 

@@ -219,6 +219,12 @@ Snapshot Resolver::snapshot_at(const std::string& cube, When when,
       .about("as_of");
 }
 
+std::string Resolver::cube_in(const sql::TableName& table) const {
+  if (equals_ignoring_case(table.database, kCubesDatabase)) return table.table;
+  return is_snapshot(reader(), table) ? snapshots_.in_table(table.table).value_or(Snapshot()).cube
+                                      : "";
+}
+
 bool Resolver::is_snapshot(const Source& source, const sql::TableName& table) const {
   return &source == &reader() && table.database == source.scope.scratch &&
          warehouse::Scratch::is_snapshot(table.table);

@@ -31,6 +31,9 @@ class Resolver {
                                      const std::string& database) const;
   const warehouse::Source& reader() const { return scratch_.reader(); }
 
+  // The cube that `table` names, as cubes.<name> or by one of its snapshots. Else empty.
+  std::string cube_in(const sql::TableName& table) const;
+
   // Throws NOT_FOUND, saying how far back the cube's snapshots go.
   Snapshot snapshot_at(const std::string& cube, When when, const CallContext& context) const;
 

@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "query/sql/text/edits.h"
 #include "query/sql/text/sql_text.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/inputs.h"
 
 namespace assay::sql_metrics {
@@ -13,6 +14,11 @@ namespace {
 
 std::int64_t shifted(std::int64_t time, Interval shift) {
   return (Moment{time * 1000} + shift).microseconds / 1000;
+}
+
+// A draft, which an analyst may have written, has not been made yet.
+std::shared_ptr<const warehouse::Grouping> grouping_of(const snapshots::Version& metric) {
+  return metric.created_at == 0 ? nullptr : warehouse::Grouping::vetted();
 }
 
 }  // namespace
@@ -109,6 +115,7 @@ std::string Expander::bind(const std::string& param, Binding binding) {
 std::string Expander::pin(const std::string& sql, std::int64_t time) const {
   warehouse::QueryRequest request{sql, definition_.source, definition_.database};
   request.as_of = format_instant(time);
+  request.grouping = grouping_of(root_);
   for (const engine::Placeholder& placeholder : dialect_->placeholders(sql)) {
     if (const json::Value* value = bound_.if_contains(placeholder.name))
       request.params[placeholder.name] = *value;
@@ -211,6 +218,7 @@ warehouse::QueryRequest Expander::request_for(
   request.params = bound_;
   request.as_of = conditions_.as_of ? format_instant(*conditions_.as_of) : "";
   request.cubes_at = conditions_.now;
+  request.grouping = grouping_of(root_);
   return request;
 }
 

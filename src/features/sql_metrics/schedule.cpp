@@ -33,7 +33,7 @@ std::vector<Schedule::Job> Schedule::jobs() const {
       // An edit makes a snapshot for its author's role alone.
       const bool is_behind =
           cubes_.snapshots().at(cube.name, role).value_or(snapshots::Snapshot()).version <
-          cube.number;
+          definitions_.oldest_in_service(cube);
       const std::int64_t minutes = is_behind ? 1 : cube.body.integer("every_minutes");
       if (minutes > 0 && can_run(cube))
         all.push_back({{snapshots::Kind::kCube, cube.name},
@@ -65,7 +65,7 @@ bool Schedule::is_in_scope(const Name& name, const std::string& database_role) c
   // A snapshot of an earlier version does not tell what the cube now reads.
   const snapshots::Version latest =
       definitions_.find(snapshots::Kind::kCube, name.second).value_or(snapshots::Version());
-  if (!snapshot || snapshot->version < latest.number) return true;
+  if (!snapshot || snapshot->version < definitions_.oldest_in_service(latest)) return true;
   // With `using`, its tables are those of several sources, and only a refresh can judge them.
   if (!latest.body.object("using").empty()) return true;
   const warehouse::Source* source = warehouse_.find_source(snapshot->source);

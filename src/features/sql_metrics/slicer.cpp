@@ -120,22 +120,20 @@ void Slicer::find_dimensions() {
     engine::Column column;
     std::vector<const sql::TableUse*> owners;
     bool is_fit = true;
-    bool is_of_cubes = true;
   };
   std::vector<Seen> all;
   std::set<std::size_t> clauses;
-  std::map<std::string_view, std::vector<engine::Column>> columns_of;
+  std::map<std::string_view, std::vector<engine::Column>> known;
   for (const sql::TableUse& use : tables_) {
-    std::vector<engine::Column>& columns = columns_of[use.text];
+    std::vector<engine::Column>& columns = known[use.text];
     if (columns.empty()) {
       warehouse::QueryRequest empty =
           request_for(fmt::format("SELECT * FROM {} LIMIT 0", use.text));
       empty.defers_receipt = true;
       columns = session_.run(std::move(empty), 1).receipt().columns;
+      for (const engine::Column& column : columns) column_names_[use.text].push_back(column.name);
     }
     clauses.insert(use.clause);
-    const bool is_cube = equals_ignoring_case(use.name.database, sql::kCubesDatabase) ||
-                         warehouse::Scratch::is_snapshot(use.name.table);
     for (const engine::Column& column : columns) {
       auto seen =
           std::ranges::find(all, column.name, [](const Seen& each) { return each.column.name; });
@@ -145,7 +143,6 @@ void Slicer::find_dimensions() {
                      (takes_group_by_ || !use.is_optional) &&
                      std::ranges::count(seen->owners, use.clause, &sql::TableUse::clause) == 0;
       seen->owners.push_back(&use);
-      seen->is_of_cubes = seen->is_of_cubes && is_cube;
     }
   }
   for (const Seen& seen : all) {
@@ -154,7 +151,6 @@ void Slicer::find_dimensions() {
       continue;
     owners_[seen.column.name] = seen.owners;
     dimensions_.push_back(snapshots::Dimension::of(seen.column));
-    if (seen.is_of_cubes) dimensions_of_cubes_.push_back(dimensions_.back());
   }
 }
 

@@ -20,9 +20,12 @@ class Slicer {
   Slicer& operator=(const Slicer&) = delete;
 
   const std::vector<snapshots::Dimension>& dimensions() const { return dimensions_; }
-  // The dimensions that come from the cubes among the statement's tables.
-  const std::vector<snapshots::Dimension>& dimensions_of_cubes() const {
-    return dimensions_of_cubes_;
+  // The tables that a dimension is read from, and the columns of such a table.
+  const std::vector<const sql::TableUse*>& tables_of(const std::string& dimension) const {
+    return owners_.at(dimension);
+  }
+  const std::vector<std::string>& columns_of(const sql::TableUse& table) const {
+    return column_names_.at(table.text);
   }
 
   // The dimensions, and then `columns`, which are the statement's own. Sorted by the dimensions.
@@ -52,7 +55,7 @@ class Slicer {
   std::map<std::string, std::vector<const sql::TableUse*>>
       owners_;  // By dimension: a table of each FROM.
   std::vector<snapshots::Dimension> dimensions_;
-  std::vector<snapshots::Dimension> dimensions_of_cubes_;
+  std::map<std::string_view, std::vector<std::string>> column_names_;
 };
 
 }  // namespace assay::sql_metrics

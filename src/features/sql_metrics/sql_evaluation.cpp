@@ -9,7 +9,8 @@ namespace assay::sql_metrics {
 SqlEvaluation::SqlEvaluation(const snapshots::Definitions& definitions,
                              const snapshots::Resolver& resolver, snapshots::Version version,
                              Conditions conditions, warehouse::QuerySession& session)
-    : resolver_(resolver),
+    : definitions_(definitions),
+      resolver_(resolver),
       version_(std::move(version)),
       definition_(snapshots::Definition::read(version_.body)),
       conditions_(std::move(conditions)),
@@ -63,15 +64,33 @@ Slicer& SqlEvaluation::slicer() {
                          session_);
 }
 
+std::optional<Error> SqlEvaluation::viewers_refusal(const std::string& column) {
+  for (const sql::TableUse* table : slicer().tables_of(column)) {
+    const auto cube = definitions_.find(snapshots::Kind::kCube, resolver_.cube_in(table->name));
+    if (!cube) {
+      return Error(ErrorCode::kNotFound,
+                   fmt::format("The metric {} has no dimension {} for a viewer.", facts_.name,
+                               column),
+                   "An admin can list it in the dimensions of edit_metric.")
+          .about("dimension");
+    }
+    const std::vector<std::string> listed = cube->body.texts("dimensions");
+    if (!snapshots::is_listed(column, listed, slicer().columns_of(*table)))
+      return snapshots::unlisted_dimension(column, cube->name, listed);
+  }
+  return std::nullopt;
+}
+
 std::vector<snapshots::Dimension> SqlEvaluation::dimensions() {
-  // snapshots::Grouping by a column shows its values. A viewer reads no raw tables, and an earlier
-  // version gives them no column that has since been taken away.
+  // Grouping by a column shows its values, so a viewer gets those that an admin has listed, for the
+  // metric or else for its cubes. An earlier version gives them none that has been taken away.
   const bool is_viewer = session_.caller().role < Role::kAnalyst;
   const std::vector<std::string>& named = is_viewer ? latest_dimensions_ : definition_.dimensions;
-  if (named.empty()) return is_viewer ? slicer().dimensions_of_cubes() : slicer().dimensions();
   std::vector<snapshots::Dimension> chosen = slicer().dimensions();
+  if (named.empty() && !is_viewer) return chosen;
   std::erase_if(chosen, [&](const snapshots::Dimension& each) {
-    return !warehouse::position_of(named, each.name);
+    return named.empty() ? viewers_refusal(each.name).has_value()
+                         : !warehouse::position_of(named, each.name);
   });
   for (snapshots::Dimension& dimension : chosen) {
     if (!dimension.is_groupable()) dimension.kind = "dimension";
@@ -81,8 +100,13 @@ std::vector<snapshots::Dimension> SqlEvaluation::dimensions() {
 
 warehouse::ResultTable SqlEvaluation::slice(std::span<const std::string> by, std::size_t max_rows) {
   const std::vector<std::string> columns = total().names();
-  return slicer().slice(snapshots::groupings_of(by, dimensions(), "The metric " + facts_.name),
-                        columns, max_rows);
+  const std::string owner = "The metric " + facts_.name;
+  if (session_.caller().role < Role::kAnalyst && latest_dimensions_.empty()) {
+    for (const auto& grouping : snapshots::groupings_of(by, slicer().dimensions(), owner)) {
+      if (const auto refusal = viewers_refusal(grouping.column())) throw Error(*refusal);
+    }
+  }
+  return slicer().slice(snapshots::groupings_of(by, dimensions(), owner), columns, max_rows);
 }
 
 Verdict SqlEvaluation::run_check() {

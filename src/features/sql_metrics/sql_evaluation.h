@@ -30,6 +30,10 @@ class SqlEvaluation final : public Evaluation {
   warehouse::ResultTable compute() override;
   Slicer& slicer();
 
+  // Nothing if each table that has the column is a cube that lists it.
+  std::optional<Error> viewers_refusal(const std::string& column);
+
+  const snapshots::Definitions& definitions_;
   const snapshots::Resolver& resolver_;
   snapshots::Version version_;
   snapshots::Definition definition_;

@@ -1,6 +1,6 @@
 assay_library(query/warehouse
-  USES platform/store query/engine query/guard query/guard/clickhouse query/policy query/sql
-       query/sql/text)
+  USES platform/store query/engine query/engine/postgres query/groups query/guard
+       query/guard/clickhouse query/policy query/sql query/sql/text)
 assay_library(query/warehouse/copies
   USES platform/store query/engine query/engine/clickhouse query/engine/embedded query/engine/exact
        query/engine/postgres query/engine/remote query/files query/files/parquet query/files/values

@@ -6,6 +6,7 @@
 #include "query/policy/enforcer.h"
 #include "query/policy/kept_views.h"
 #include "query/sql/text/column_use.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/origin_rules.h"
 
 namespace assay::warehouse {
@@ -72,6 +73,7 @@ class ViewComparison {
         kept_(origin.policy) {}
 
   std::optional<std::string> objection(const Warehouse& warehouse) const {
+    if (auto found = group_size_objection(source_, origin_, context_)) return found;
     if (kept_.access_key() == access_->key()) return std::nullopt;
     try {
       if (is_restricted()) check_statement(warehouse);
@@ -264,7 +266,7 @@ Origin origin_of_description(const Source& source, const sql::TableName& table,
   if (applied.access->restricts(source.name))
     applied.views[table] = source.policy->view(*applied.access, table, context);
   origin.policy = policy::encode_views(applied, context.caller()->id);
-  return origin;
+  return ignoring_group_size({std::move(origin)}).front();
 }
 
 }  // namespace assay::warehouse

@@ -10,6 +10,7 @@
 #include "query/policy/applied.h"
 #include "query/policy/kept_views.h"
 #include "query/warehouse/collector.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/inputs.h"
 #include "query/warehouse/joining_hint.h"
 #include "query/warehouse/origin_rules.h"
@@ -217,6 +218,19 @@ Admitted Warehouse::admit(QueryRequest request, const CallContext& context) cons
   request.source = source_for(*this, request);
   try {
     Admitted query = admit_resolved(request, context);
+    const auto admit_again = [&](QueryRequest own) {
+      return admit_resolved(std::move(own), context);
+    };
+    if (auto limited = limit_groups(*this, request, query, context, admit_again)) {
+      // Its receipt and its origins keep the statement as it was written.
+      query.request_.grouping = limited->request_.grouping;
+      limited->request_ = std::move(query.request_);
+      limited->origins_ = std::move(query.origins_);
+      query = std::move(*limited);
+    } else {
+      query.request_.grouping = nullptr;
+    }
+    note_group_sizes(*this, query.origins_, context);
     const engine::Dialect& dialect = query.source_->engine->dialect();
     if (query.inputs_ && !names_source && &dialect != &source({}).engine->dialect()) {
       query.warn(fmt::format("With using, this ran on the source {}, as {} SQL.",
@@ -351,6 +365,7 @@ Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
                 "This statement reads a table that the policy governs, so its plan is not shown.",
                 "describe_table gives the table's columns and keys.");
   }
+  check_plan_is_shown(query);
   const engine::Dialect& dialect = query.source_->engine->dialect();
   return collect(query, {dialect.explain(admission.sql), dialect.explain(query.request_.sql)},
                  limits_.max_rows, caller);
@@ -358,6 +373,7 @@ Result Warehouse::explain(const Admitted& query, const Caller& caller) const {
 
 void Warehouse::stream(const Admitted& query, engine::RowSink& sink, std::size_t max_cell_bytes) {
   const guard::Admission& admission = query.admission_;
+  tell_of_small_groups(query, sink);
   for (const std::string& warning : admission.warnings) sink.warn(warning);
   run(query, sql_to_run(admission), admission.kind == StatementKind::kSelect, max_cell_bytes, sink);
 }
@@ -400,8 +416,9 @@ Result Warehouse::collect(const Admitted& query, Statement statement, std::size_
        .rows_is_ceiling = max_rows == limits_.max_rows,
        .reply_bytes = limits_.reply_bytes - wrapping_bytes,
        .stored_bytes = std::max(kMaxStoredBytes, limits_.reply_bytes)});
-  for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
   try {
+    if (statement.is_select) tell_of_small_groups(query, collector);
+    for (const std::string& warning : query.admission_.warnings) collector.warn(warning);
     run(query, std::move(statement.to_run), statement.is_select, limits_.reply_bytes, collector);
   } catch (const Error&) {
     watcher_(query, query.stopwatch_.seconds(), std::nullopt);
@@ -442,7 +459,7 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
       .is_long = query.is_long_,
       .skips_final = trim(query.request_.sql).starts_with(kNoFinalMark),
       .inputs = std::move(fetched.files),
-      .hides_values = is_governed(query.admission_)};
+      .hides_values = is_governed(query.admission_) || has_group_limit(query)};
   if (is_select) std::ranges::move(fetched.amounts, std::back_inserter(statement.parameters));
   std::span<const std::string> names;
   if (query.request_.compiled) names = query.request_.compiled->column_names;
@@ -457,6 +474,7 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
     throw with_nearest_columns(error, *query.source_, query.admission_.tables,
                                std::move(fetched.column_names), query.context_);
   } catch (const Error& error) {
+    if (is_select) hide_failure(*query.warehouse_, query, error);
     // The engine quotes a value that it cannot convert.
     std::string message = error.what();
     for (const auto& parameter : query.request_.params) {

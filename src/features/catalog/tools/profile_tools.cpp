@@ -1,6 +1,7 @@
 #include "base/nearest.h"
 #include "features/catalog/tools/replies.h"
 #include "features/catalog/tools/tools.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/table_access.h"
 #include "toolkit/paging.h"
 
@@ -114,14 +115,23 @@ json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, 
       is_one_of(type, {"json", "xml", "point", "polygon", "String", "Nullable(String)"})
           ? dialect.as_text(name)
           : name;
-  request.sql = fmt::format(
-      "SELECT value, n, count(*) OVER () AS total FROM (SELECT value, count(*) AS n FROM (SELECT "
-      "{} AS value FROM {}) AS every_row{} "
-      "GROUP BY value) AS counted ORDER BY n DESC, value LIMIT {}",
+  const std::string counted = fmt::format(
+      "SELECT value, count(*) AS n FROM (SELECT {} AS value FROM {}) AS every_row{} GROUP BY value",
       value, dialect.quote_table(table),
       arguments.search.empty() ? ""
-                               : " WHERE " + dialect.as_text("value") + " ILIKE {pattern:String}",
-      arguments.limit);
+                               : " WHERE " + dialect.as_text("value") + " ILIKE {pattern:String}");
+  const auto commonest = [most = arguments.limit](const std::string& values) {
+    return fmt::format(
+        "SELECT value, n, count(*) OVER () AS total FROM ({}) AS counted ORDER BY n "
+        "DESC, value LIMIT {}",
+        values, most);
+  };
+  request.sql = commonest(counted);
+  request.grouping = warehouse::Grouping::written_by([counted, commonest](groups::Limit limit) {
+    return groups::Statements{
+        commonest(fmt::format("{} HAVING count(*) >= {}", counted, limit.size)),
+        {fmt::format("SELECT count(*) FROM ({}) AS counted WHERE n < {}", counted, limit.size)}};
+  });
   const warehouse::Result result = warehouse.execute(
       toolkit::admit(warehouse, std::move(request), call), arguments.limit, call.caller);
   call.trail["result_id"] = result.receipt.id;

@@ -10,6 +10,7 @@
 #include "features/reports/charts/fields.h"
 #include "features/reports/charts/targets.h"
 #include "features/reports/charts/titles.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::reports {
 namespace {
@@ -378,6 +379,9 @@ Drawing draw(const Chart& chart, const ResultTable& table) {
   Drawing drawing = std::ranges::find(kKinds, chart.type, &Kind::name)->draw(chart, table);
   add_targets(chart, table, drawing.option);
   if (chart.value_labels) drawing.option["value_labels"] = *chart.value_labels;
+  if (warehouse::withholds_groups(table.receipt()))
+    drawing.notices.insert(drawing.notices.begin(),
+                           "Small groups are withheld, and are not drawn.");
   if (table.receipt().truncated)
     drawing.notices.insert(
         drawing.notices.begin(),

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::reports {
 
@@ -136,6 +137,13 @@ std::vector<std::size_t> target_columns(const Chart& chart, const ResultTable& t
 }
 
 void require_whole(const ResultTable& table, std::string_view what) {
+  if (warehouse::withholds_groups(table.receipt())) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format("The result's small groups are withheld, so the totals of {} would be wrong.",
+                    what),
+        "Use wider groups, or a chart that adds nothing up, such as bar.");
+  }
   if (!table.receipt().truncated) return;
   throw Error(
       ErrorCode::kInvalidArgument,

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "features/reports/figures/column_names.h"
 #include "features/reports/figures/select_lists.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/inputs.h"
 
 namespace assay::reports {
@@ -308,6 +309,8 @@ Objection by_label(std::string_view label) {
 
 Objection objection_to_rows(const ResultTable& table, std::span<const std::size_t> rows) {
   if (table.receipt().truncated) return {Weight::kCertain, "the result was cut short"};
+  if (warehouse::withholds_groups(table.receipt()))
+    return {Weight::kCertain, "its small groups are withheld"};
   const std::string sql = warehouse::sql_with_parts(table.receipt());
   if (SelectLists(tokenize(sql)).has_subtotals)
     return {Weight::kCertain, "the query makes subtotals of its own"};

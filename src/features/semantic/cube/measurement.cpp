@@ -37,6 +37,14 @@ void check_inlined(const Context& context, const Metric& outer, const Metric& me
   }
 }
 
+// At most as many rows as give a value to an aggregate whose table the joins repeat.
+Expr rows_behind(const Metric& metric, const Scan& scan, const Expansion& expansion) {
+  Expr value = expansion.row_value(metric);
+  const std::vector<Output> keys = scan.identity(scan.expansion(), metric.table);
+  if (keys.size() == 1) value = only_if(is_not_null(std::move(value)), keys.front().value);
+  return aggregate(Aggregation::kCountDistinct, std::move(value));
+}
+
 Totals totals_of(const Relation& relation, const Names& keys,
                  std::span<const Metric* const> metrics) {
   Totals totals{relation, relation.outputs_except(keys)};
@@ -122,17 +130,20 @@ Totals Measurement::plain(std::span<const Leaf* const> leaves) const {
   Select select = scan_.select(expansion);
   select.grouped_outputs = select.outputs.size();
   std::vector<const Metric*> metrics;
+  std::vector<Expr> counts;
   for (const Leaf* leaf : leaves) {
     const Metric& metric = *metrics.emplace_back(leaf->metric);
+    if (scan_.tree().repeats(metric.table)) counts.push_back(rows_behind(metric, scan_, expansion));
     Expr total = expansion.total(metric);
     if (scan_.tree().repeats(metric.table) && counts_one_key(context.model, metric))
       total.aggregation = Aggregation::kCountDistinct;
     select.outputs.push_back({leaf->column, std::move(total)});
   }
   const Names tables = names_of(context.model, scan_.tree().tables());
-  return totals_of(context.planner.add(tables.front(), "Aggregate over " + join(tables, ", ") + ".",
-                                       std::move(select)),
-                   scan_.key_names(), metrics);
+  const Relation step = context.planner.add(
+      tables.front(), "Aggregate over " + join(tables, ", ") + ".", std::move(select));
+  return totals_of(context.planner.note_totals(step, std::move(counts)), scan_.key_names(),
+                   metrics);
 }
 
 // Each row of their table counts once in each group, however the joins repeat it.
@@ -172,9 +183,9 @@ Totals Measurement::deduplicated(std::span<const Leaf* const> leaves) const {
     }
   }
   scan_.add_joins(tree, hints, select);
-  return totals_of(
-      context.planner.add(name, "Aggregate those rows of " + name + ".", std::move(select)),
-      scan_.key_names(), metrics);
+  const Relation step =
+      context.planner.add(name, "Aggregate those rows of " + name + ".", std::move(select));
+  return totals_of(context.planner.note_totals(step), scan_.key_names(), metrics);
 }
 
 Relation Measurement::compute() {

@@ -157,6 +157,7 @@ class QueryPlanner {
       order = result.order;
       const Relation rows =
           planner_.add("range", "Answer for " + range_label(range.span) + ".", std::move(result));
+      planner_.note_answer(rows);
       Select& branch = branches.emplace_back(Select{rows.outputs(rows.columns), rows.from()});
       branch.outputs.push_back({kRangeColumn, text_value(range_label(range.span))});
       branch.outputs.push_back({"_range", number(std::ssize(branches))});

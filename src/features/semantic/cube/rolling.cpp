@@ -73,7 +73,9 @@ class Rolling {
       if (timed != nullptr) reject("takes one time dimension with one granularity");
       timed = &group;
     }
-    const Relation totals = timed == nullptr ? over_range() : by_period(*timed);
+    if (timed != nullptr) context_.planner.note_overlap(metric_.name);
+    const Relation totals =
+        timed == nullptr ? context_.planner.note_totals(over_range()) : by_period(*timed);
     return {totals, totals.outputs({column_})};
   }
 

@@ -121,6 +121,7 @@ Totals evaluate_conversion(Context& context, const Ask& ask, const Frame& frame)
       "conversions", events, frame.keys(),
       {{converting.column, aggregate(converting.metric->aggregation, events[converting.column],
                                      converting.metric->fraction)}});
+  context.planner.note_totals(conversions);
   const Timing timing(context.model, *base.metric, frame, base.filters);
   if (converting.metric->fills_periods && !timing.groups.empty())
     conversions = timing.align(context, conversions, {}, /*keeps_all=*/true, frame.span);

@@ -134,7 +134,8 @@ Relation shifted_by_custom_grain(Context& context, const Relation& totals, const
   select.outputs.push_back({source, all[source]});
   select.conditions.push_back(within(all[day.column()], frame.span));
   select.is_distinct = true;
-  const Relation periods = context.planner.add("periods", "List the periods.", std::move(select));
+  const Relation periods = context.planner.note_calendar(
+      context.planner.add("periods", "List the periods.", std::move(select)));
   return context.planner.pair_up(
       "Give each period the totals of the one that its offset leads to.", periods, totals,
       JoinClause::Kind::kInner,

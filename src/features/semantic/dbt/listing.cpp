@@ -78,11 +78,15 @@ Relation list_values(Context& context, const Frame& frame, const Conditions& fil
   }
   std::vector<Expr> conditions = sql_of(filters, rows);
   if (!frame.span.is_open()) conditions.push_back(is_not_null(rows[times.front().column()]));
-  return context.planner.add("values", "Take each combination once.",
-                             {.outputs = rows.outputs(frame.keys()),
-                              .from = rows.from(),
-                              .conditions = std::move(conditions),
-                              .is_distinct = true});
+  Relation values = context.planner.add("values", "Take each combination once.",
+                                        {.outputs = rows.outputs(frame.keys()),
+                                         .from = rows.from(),
+                                         .conditions = std::move(conditions),
+                                         .is_distinct = true});
+  if (others.empty()) context.planner.note_calendar(values);
+  // With periods, each row stands once for every period.
+  if (times.empty()) context.planner.note_totals(values);
+  return values;
 }
 
 }  // namespace assay::semantic::dbt

@@ -34,11 +34,12 @@ Relation list_periods(Context& context, const Items& items, const Conditions& fi
   for (const Item& item : items) source.need(item);
   source.need(filters);
   const Relation all = source.join(source.read(span));
-  return context.planner.add("periods", "List the periods.",
-                             {.outputs = all.outputs(Frame{items}.keys()),
-                              .from = all.from(),
-                              .conditions = sql_of(filters, all),
-                              .is_distinct = true});
+  return context.planner.note_calendar(
+      context.planner.add("periods", "List the periods.",
+                          {.outputs = all.outputs(Frame{items}.keys()),
+                           .from = all.from(),
+                           .conditions = sql_of(filters, all),
+                           .is_distinct = true}));
 }
 
 Relation shifted_periods(Context& context, const Shift& shift, const Items& items,

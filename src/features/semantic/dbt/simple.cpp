@@ -52,6 +52,8 @@ class SimplePlan {
           {ask.column, aggregate(ask.metric->aggregation, rows[ask.column], ask.metric->fraction)});
     rows = context_.planner.aggregate("totals", rows, frame_.keys(), std::move(totals),
                                       std::move(conditions));
+    context_.planner.note_totals(rows);
+    if (accumulates || shifts_rows) context_.planner.note_overlap(metric_.name);
 
     const bool fills = metric_.fills_periods && !timing_.groups.empty();
     if (shifts_totals || fills)

@@ -8,6 +8,7 @@
 #include "features/semantic/layer/runner.h"
 #include "features/semantic/plan/joined_tables.h"
 #include "features/semantic/registry/registry.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::semantic {
 namespace {
@@ -68,7 +69,11 @@ class Checker {
                                       const Select& select) const {
     const warehouse::Source& source =
         runner_.warehouse().source(table.source.empty() ? runner_.layer().source() : table.source);
-    return {render(steps, select, source.engine->dialect()), source.name};
+    warehouse::QueryRequest request{render(steps, select, source.engine->dialect()), source.name};
+    // A check shows no row, so min_group_size has nothing to withhold.
+    request.grouping = warehouse::Grouping::written_by(
+        [sql = request.sql](groups::Limit /*limit*/) { return groups::Statements{sql}; });
+    return request;
   }
 
   // Where a join repeats a cube's rows, a key that is NULL or shared changes its totals.

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "features/semantic/plan/small_groups.h"
+#include "query/groups/plain_sql.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::semantic {
 namespace {
@@ -29,6 +32,21 @@ Error of_the_model(const Error& error) {
               "names the file and line."};
 }
 
+// `write` turns a plan into the statement that is asked for.
+std::shared_ptr<const warehouse::Grouping> grouping_for(
+    const Compilation& compilation,
+    std::function<std::string(const Plan&, const sql::Dialect&)> write) {
+  return warehouse::Grouping::written_by([plan = compilation.plan, dialect = compilation.dialect,
+                                          where = compilation.where,
+                                          write = std::move(write)](groups::Limit limit) {
+    for (const std::string& condition : where) groups::check_condition(condition, *dialect, limit);
+    const LimitedPlan limited = limit_plan(plan, *dialect, limit);
+    groups::Statements statements{write(limited.shown, *dialect)};
+    if (limited.count) statements.counts.push_back(sql_of(*limited.count, *dialect));
+    return statements;
+  });
+}
+
 }  // namespace
 
 warehouse::QueryRequest Compilation::request() const {
@@ -42,7 +60,8 @@ warehouse::QueryRequest Compilation::request() const {
   return {.sql = sql,
           .source = source,
           .compiled = std::move(compiled),
-          .meanings = std::move(meanings)};
+          .meanings = std::move(meanings),
+          .grouping = grouping_for(*this, sql_of)};
 }
 
 Compilation Runner::compile(const Query& query, Faults faults, const CallContext& context) const {
@@ -78,6 +97,7 @@ Compilation Runner::compile(Models models, const Model& model, const Query& quer
   const warehouse::Source& source = warehouse_.source(
       compilation.plan.source.empty() ? layer_.source() : compilation.plan.source);
   compilation.source = source.name;
+  compilation.where = query.where;
   compilation.dialect = &source.engine->dialect();
   compilation.sql = sql_of(compilation.plan, *compilation.dialect);
   return compilation;
@@ -121,7 +141,8 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
     const warehouse::QueryRequest counting{
         .sql = count_sql_of(compilation.plan, *compilation.dialect),
         .source = compilation.source,
-        .compiled = warehouse::Compiled()};
+        .compiled = warehouse::Compiled(),
+        .grouping = grouping_for(compilation, count_sql_of)};
     answered.total = warehouse_.execute(warehouse_.admit(counting, limited), 1, caller);
   }
   return answered;

@@ -16,6 +16,7 @@ struct Compilation {
   std::string source;
   const sql::Dialect* dialect = nullptr;
   std::string sql;
+  std::vector<std::string> where;  // The caller's own conditions in it.
 };
 
 struct Answered {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "features/semantic/plan/sql.h"
 
 namespace assay::semantic {
@@ -28,6 +31,16 @@ struct Plan {
     bool operator==(const RejectedPath&) const = default;
   };
 
+  // What min_group_size must know of the steps, by their names.
+  struct Grouping {
+    // The steps that turn rows into the query's groups. Where joins repeat rows, each has the
+    // aggregates that count those once.
+    std::map<std::string, std::vector<Expr>> totals;
+    std::set<std::string> calendars;  // They list periods, and tell nothing of any row.
+    std::set<std::string> answers;    // They filter and cut their groups, as `result` does.
+    std::string objection;            // A clause on why the groups' sizes prove nothing, if so.
+  };
+
   std::vector<Step> steps;
   Select result;
   std::vector<Column> columns;  // One for each output of `result`.
@@ -36,6 +49,7 @@ struct Plan {
   std::vector<RejectedPath> rejected_paths;
   std::vector<std::string> warnings;
   std::string source;  // Empty for the model's own.
+  Grouping grouping;
 };
 
 }  // namespace assay::semantic

@@ -160,6 +160,21 @@ void Planner::sort(Select& select,
   }
 }
 
+Relation Planner::note_totals(Relation step, std::vector<Expr> counts) {
+  plan_.grouping.totals[step.step] = std::move(counts);
+  return step;
+}
+
+Relation Planner::note_calendar(Relation step) {
+  plan_.grouping.calendars.insert(step.step);
+  return step;
+}
+
+void Planner::note_overlap(const std::string& metric) {
+  plan_.grouping.objection =
+      "the periods of " + metric + " share rows, so two of them could differ by a single one";
+}
+
 void Planner::warn(std::string warning) {
   add_once(plan_.warnings, std::move(warning));
 }

@@ -70,6 +70,12 @@ class Planner {
   void sort(Select& select, const std::vector<std::pair<std::size_t, bool>>& descends_by_position,
             bool has_nulls_greatest) const;
 
+  // These fill Plan::Grouping. The first two return their step.
+  Relation note_totals(Relation step, std::vector<Expr> counts = {});
+  Relation note_calendar(Relation step);
+  void note_answer(const Relation& step) { plan_.grouping.answers.insert(step.step); }
+  void note_overlap(const std::string& metric);
+
   void warn(std::string warning);
   void note_root(const std::string& table);
   void note_path(Plan::Path path);

@@ -91,8 +91,8 @@ class Branch {
     for (const Leaf* leaf : leaves_)
       totals.push_back({leaf->column, aggregate(leaf->metric->aggregation, rows[leaf->column],
                                                 leaf->metric->fraction)});
-    const Relation relation =
-        planner_.aggregate("totals", rows, keys, std::move(totals), std::move(conditions));
+    const Relation relation = planner_.note_totals(
+        planner_.aggregate("totals", rows, keys, std::move(totals), std::move(conditions)));
     return {relation, relation.outputs_except(keys)};
   }
 

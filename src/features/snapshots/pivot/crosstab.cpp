@@ -6,16 +6,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::snapshots {
 namespace {
-
-json::Object values_of(const warehouse::ResultTable& rows, std::size_t row, std::size_t count) {
-  json::Object values;
-  for (std::size_t column = 0; column < count; ++column)
-    values[rows.names()[column]] = rows.cell(row, column);
-  return values;
-}
 
 std::string label_for(const json::Object& values) {
   std::vector<std::string> labels;
@@ -24,7 +18,50 @@ std::string label_for(const json::Object& values) {
   return labels.empty() ? "Total" : join(labels, " / ");
 }
 
+// The first of `table`'s rows for each value of `count` dimensions, from the column `first` on.
+std::vector<std::size_t> distinct_rows(const warehouse::ResultTable& table, std::size_t first,
+                                       std::size_t count) {
+  std::vector<std::size_t> rows;
+  std::set<std::string> seen;
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    if (seen.insert(table.key(row, first, count)).second) rows.push_back(row);
+  }
+  return rows;
+}
+
+// What a cell sorts by. NULL comes last.
+std::tuple<bool, double, std::string> rank_of(const warehouse::ResultTable& table, std::size_t row,
+                                              std::size_t column) {
+  const json::Value& cell = table.cell(row, column);
+  return {cell.is_null(), table.number(row, column).value_or(Decimal()).to_double().value_or(0),
+          warehouse::label_of(cell)};
+}
+
 }  // namespace
+
+Crosstab::Line::Line(const warehouse::ResultTable& table, std::size_t row, std::size_t first,
+                     std::size_t count)
+    : key(table.key(row, first, count)) {
+  for (std::size_t column = first; column < first + count; ++column)
+    values[table.names()[column]] = table.cell(row, column);
+}
+
+// Only a total that covers a withheld cell could give it away, but which do is withheld too. The
+// rows and columns are then those of the cells that are left.
+void Crosstab::withhold_totals() {
+  whole_ = {};
+  if (column_dimensions_ > 0) by_row_ = {};
+  if (row_dimensions_ > 0) by_column_ = {};
+  for (const std::size_t row : distinct_rows(cells_, 0, row_dimensions_))
+    rows_.emplace_back(cells_, row, 0, row_dimensions_);
+  if (column_dimensions_ == 0) return;
+  std::vector<std::size_t> firsts = distinct_rows(cells_, row_dimensions_, column_dimensions_);
+  for (std::size_t column = row_dimensions_ + column_dimensions_; column-- > row_dimensions_;)
+    std::ranges::stable_sort(firsts, {},
+                             [&](std::size_t row) { return rank_of(cells_, row, column); });
+  for (const std::size_t row : firsts)
+    columns_.emplace_back(cells_, row, row_dimensions_, column_dimensions_);
+}
 
 Crosstab::Crosstab(const Query& query, std::span<const std::string> rows,
                    std::span<const std::string> columns, std::size_t figures, std::size_t max_cells)
@@ -50,29 +87,30 @@ Crosstab::Crosstab(const Query& query, std::span<const std::string> rows,
   for (std::size_t row = 0; row < cells_.size(); ++row)
     positions_[cells_.key(row, 0, both.size())] = row;
 
+  if (warehouse::withholds_groups(cells_.receipt())) {
+    withhold_totals();
+  } else {
+    for (std::size_t row = 0; row < by_row_.size(); ++row)
+      rows_.emplace_back(by_row_, row, 0, row_dimensions_);
+    for (std::size_t row = 0; row < by_column_.size(); ++row)
+      columns_.emplace_back(by_column_, row, 0, column_dimensions_);
+  }
+
   std::set<std::string> taken;
-  for (std::size_t column = 0; column < by_column_.size(); ++column) {
-    std::string label = label_for(column_values(column));
+  for (const Line& column : columns_) {
+    std::string label = label_for(column.values);
     while (!taken.insert(label).second) label += '_';
     column_labels_.push_back(std::move(label));
   }
 }
 
-json::Object Crosstab::row_values(std::size_t row) const {
-  return values_of(by_row_, row, row_dimensions_);
-}
-
-json::Object Crosstab::column_values(std::size_t column) const {
-  return values_of(by_column_, column, column_dimensions_);
-}
-
 json::Value Crosstab::row_label(std::size_t row) const {
-  return row_dimensions_ == 1 ? by_row_.cell(row, 0) : json::Value(label_for(row_values(row)));
+  const json::Object& values = row_values(row);
+  return row_dimensions_ == 1 ? values.begin()->value() : json::Value(label_for(values));
 }
 
 json::Value Crosstab::cell(std::size_t row, std::size_t column, std::size_t figure) const {
-  const auto found = positions_.find(by_row_.key(row, 0, row_dimensions_) +
-                                     by_column_.key(column, 0, column_dimensions_));
+  const auto found = positions_.find(rows_[row].key + columns_[column].key);
   if (found == positions_.end()) return nullptr;
   return cells_.cell(found->second, row_dimensions_ + column_dimensions_ + figure);
 }
@@ -88,10 +126,13 @@ json::Value Crosstab::column_total(std::size_t column, std::size_t figure) const
 void Crosstab::add_receipts(json::Object& reply) const {
   reply["result_id"] = cells_.receipt().id;
   reply["result_ids"] = json::Object{{"cells", cells_.receipt().id},
-                                     {"row_totals", by_row_.receipt().id},
+                                     {"row_totals", json::string_or_null(by_row_.receipt().id)},
                                      {"col_totals", json::string_or_null(by_column_.receipt().id)},
-                                     {"grand_total", whole_.receipt().id}};
-  reply["warnings"] = json::strings(cells_.receipt().warnings);
+                                     {"grand_total", json::string_or_null(whole_.receipt().id)}};
+  std::vector<std::string> warnings = cells_.receipt().warnings;
+  if (warehouse::withholds_groups(cells_.receipt()))
+    warnings.emplace_back(warehouse::kTotalsWithheld);
+  reply["warnings"] = json::strings(warnings);
 }
 
 }  // namespace assay::snapshots

@@ -63,6 +63,28 @@ std::string Grouping::selected(const engine::Dialect& dialect) const {
   return sql(dialect) + (grain_ ? " AS " + dialect.double_quote(name_) : "");
 }
 
+bool is_listed(const std::string& column, std::span<const std::string> listed,
+               std::span<const std::string> columns) {
+  return std::ranges::any_of(listed, [&](const std::string& name) {
+    const auto position = warehouse::position_of(columns, name);
+    return position && columns[*position] == column;
+  });
+}
+
+Error unlisted_dimension(const std::string& column, const std::string& cube,
+                         std::span<const std::string> listed) {
+  json::Array wanted = json::strings(listed);
+  wanted.emplace_back(column);
+  return {
+      ErrorCode::kNotAllowed,
+      fmt::format("A viewer sees the values of only the dimensions that an admin has listed for "
+                  "the cube {}, and {} is not listed.",
+                  cube, column),
+      fmt::format("Listed: {}. An admin can add it with edit_cube {}.",
+                  listed.empty() ? "none" : join(listed, ", "),
+                  json::write(json::Object{{"name", cube}, {"dimensions", std::move(wanted)}}))};
+}
+
 std::vector<Grouping> groupings_of(std::span<const std::string> given,
                                    std::span<const Dimension> choices, const std::string& owner) {
   constexpr std::size_t kMost = 8;

@@ -39,6 +39,13 @@ class Grouping {
   std::optional<Grain> grain_;
 };
 
+// Whether `column` is one of the `columns` that an admin has `listed` as a cube's dimensions.
+bool is_listed(const std::string& column, std::span<const std::string> listed,
+               std::span<const std::string> columns);
+// The refusal of a viewer who would see the values of any other.
+Error unlisted_dimension(const std::string& column, const std::string& cube,
+                         std::span<const std::string> listed);
+
 // Throws INVALID_ARGUMENT for a dimension that is given twice, and TOO_LARGE beyond 8.
 std::vector<Grouping> groupings_of(std::span<const std::string> given,
                                    std::span<const Dimension> choices, const std::string& owner);

@@ -7,6 +7,7 @@
 #include "features/snapshots/pivot/dimension.h"
 #include "features/snapshots/tools/tools.h"
 #include "query/sql/builder/select.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/query_session.h"
 #include "toolkit/queries.h"
 
@@ -168,9 +169,28 @@ void add_crosstab(json::Object& reply, const Crosstab& table, std::span<const Me
                 {"col_totals", std::move(totals)}});
 }
 
+// Grouping by a column shows its values, and so do the least and the greatest of a text.
+void check_viewers_columns(const Version& cube, std::span<const Dimension> dimensions,
+                           std::span<const Grouping> groupings, std::span<const Measure> measures) {
+  const std::vector<std::string> listed = cube.body.texts("dimensions");
+  std::vector<std::string> names;
+  for (const Dimension& dimension : dimensions) names.push_back(dimension.name);
+  const auto check = [&](const std::string& column) {
+    if (!is_listed(column, listed, names)) throw unlisted_dimension(column, cube.name, listed);
+  };
+  for (const Grouping& grouping : groupings) check(grouping.column());
+  for (const Measure& measure : measures) {
+    if (is_one_of(measure.aggregate, {"min", "max"}) &&
+        !is_one_of(std::ranges::find(dimensions, measure.field, &Dimension::name)->kind,
+                   {"measure", "time"}))
+      check(measure.field);
+  }
+}
+
 json::Object cube_pivot(const CubesContext& feature, std::size_t max_cells,
                         const PivotArguments& given, Call& call) {
-  const std::string cube = feature.cube_named(given.cube).name;
+  const Version version = feature.cube_named(given.cube);
+  const std::string& cube = version.name;
   const warehouse::Source& reader = feature.cubes.resolver().reader();
   const std::string from = "FROM cubes." + reader.engine->dialect().double_quote(cube);
   const engine::Dialect& dialect =
@@ -181,7 +201,8 @@ json::Object cube_pivot(const CubesContext& feature, std::size_t max_cells,
                                   .as_of = given.as_of,
                                   .cubes_at = unix_milliseconds(),
                                   .lifts_row_ceiling = true,
-                                  .defers_receipt = true};
+                                  .defers_receipt = true,
+                                  .grouping = warehouse::Grouping::vetted()};
   const warehouse::Admitted empty = session.admit(request);
   const std::vector<engine::Column> columns = session.run(empty, 1).receipt().columns;
   request.defers_receipt = false;
@@ -198,6 +219,8 @@ json::Object cube_pivot(const CubesContext& feature, std::size_t max_cells,
   }
   std::ranges::transform(groupings, axes.begin(), &Grouping::name);
   const std::vector<Measure> measures = measures_of(given, columns);
+  if (call.caller.role < Role::kAnalyst)
+    check_viewers_columns(version, dimensions, groupings, measures);
 
   const auto query = [&](std::span<const std::string> by, std::size_t max_rows) {
     std::vector<std::string> keys;

@@ -62,7 +62,7 @@ json::Object health_of(const CubesContext& feature, const Version& version,
   const std::int64_t period = version.body.integer("every_minutes") * kMinute;
   const bool is_stale =
       !kept.empty() &&
-      (kept.front().version < version.number ||
+      (kept.front().version < feature.definitions.oldest_in_service(version) ||
        (period > 0 && has_passed(2 * period, kept.front().taken_at, unix_milliseconds())));
   return {{"status", !last.error.empty() ? "failing"
                      : kept.empty()      ? "missing"
@@ -99,6 +99,16 @@ std::map<std::string, std::string> column_docs(const catalog::Finder& finder,
   return docs;
 }
 
+bool may_read_rows(const CubesContext& feature, const std::string& all_rows, const Call& call) {
+  try {
+    feature.warehouse.admit({all_rows, feature.cubes.resolver().reader().name}, call.context);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotAllowed) throw;
+    return false;
+  }
+}
+
 json::Object describe_cube(const CubesContext& feature, const catalog::Finder& finder,
                            const toolkit::NameArguments& given, Call& call) {
   constexpr std::size_t kSampleRows = 5;
@@ -124,6 +134,7 @@ json::Object describe_cube(const CubesContext& feature, const catalog::Finder& f
   reply.insert(
       {{"sql", abbreviate(version.body.text("sql"), reply_bytes / 4)},
        {"source", json::string_or_null(version.body.text("source"))},
+       {"dimensions", json::strings(version.body.texts("dimensions"))},
        {"source_tables", json::strings(current.value_or(Snapshot()).source_tables)},
        {"dialect", feature.cubes.resolver().dialect_for(reader, all_rows, {}).name()},
        {"health", health_of(feature, version, kept, call)},
@@ -136,8 +147,8 @@ json::Object describe_cube(const CubesContext& feature, const catalog::Finder& f
   reply = redact_private_names(std::move(reply), finder, call);
   if (!current) return reply;
 
-  // A viewer reads no raw rows.
-  const bool samples = call.caller.role >= Role::kAnalyst;
+  // A viewer reads no raw rows, and nor does a caller with a min_group_size.
+  const bool samples = call.caller.role >= Role::kAnalyst && may_read_rows(feature, all_rows, call);
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const warehouse::ResultTable sample =
       session.run({.sql = fmt::format("{} LIMIT {}", all_rows, samples ? kSampleRows : 0),

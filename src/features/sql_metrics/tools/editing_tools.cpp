@@ -48,9 +48,8 @@ json::Object set_category(MetricsContext& feature, const CategoryArguments& give
 
 void apply(const Patch& patch, Draft& draft) {
   if (draft.kind == snapshots::Kind::kCube &&
-      (patch.params || patch.check_sql || patch.value_column || patch.dimensions)) {
-    throw Error(ErrorCode::kInvalidArgument,
-                "A cube has no params, check_sql, value_column or dimensions.",
+      (patch.params || patch.check_sql || patch.value_column)) {
+    throw Error(ErrorCode::kInvalidArgument, "A cube has no params, check_sql or value_column.",
                 "Those are for a metric.");
   }
   patch.apply_to(draft.definition);

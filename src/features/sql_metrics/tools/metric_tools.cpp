@@ -5,6 +5,7 @@
 #include "features/sql_metrics/dependents.h"
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
+#include "query/warehouse/grouping.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
 
@@ -134,8 +135,16 @@ json::Object references_of(const Evaluation::Facts& facts) {
 json::Object metric(MetricsContext& feature, const MetricArguments& given, Call& call) {
   warehouse::QuerySession session(feature.warehouse, call.context, call.trail);
   const auto evaluation = feature.metrics.open(given, session);
-  const json::Value value = evaluation->value();
+  const json::Value whole = evaluation->value();
   const warehouse::ResultTable& total = evaluation->total();
+  const warehouse::ResultTable slices =
+      given.group_by.empty()
+          ? warehouse::ResultTable()
+          : evaluation->slice(
+                given.group_by,
+                std::min<std::size_t>(given.limit, feature.warehouse.limits().max_rows));
+  const bool withholds_total = warehouse::withholds_groups(slices.receipt());
+  const json::Value value = withholds_total ? json::Value() : whole;
   const Evaluation::Facts& facts = evaluation->facts();
   const std::size_t reply_bytes = feature.warehouse.limits().reply_bytes;
   json::Object reply = {
@@ -148,11 +157,14 @@ json::Object metric(MetricsContext& feature, const MetricArguments& given, Call&
       {"snapshot_at", instant_or_null(facts.snapshot_time)},
       {"cube_versions", json::Object(facts.cube_versions.begin(), facts.cube_versions.end())},
       {"references", references_of(facts)}};
-  const std::optional<Verdict> verdict = evaluation->check();
+  const std::optional<Verdict> verdict = withholds_total ? std::nullopt : evaluation->check();
   add_verdict(reply, verdict);
   std::vector<std::string> warnings = total.receipt().warnings;
+  if (withholds_total)
+    warnings = {slices.receipt().warnings.front(), std::string(warehouse::kTotalsWithheld)};
   if (verdict && !verdict->error.empty()) warnings.push_back(verdict->error);
-  if (total.size() == 0) warnings.emplace_back("The metric gave no row, so its value is null.");
+  if (total.size() == 0 && !warehouse::withholds_groups(total.receipt()))
+    warnings.emplace_back("The metric gave no row, so its value is null.");
 
   if (given.group_by.empty()) {
     json::Object result = {{"value", value}, {"value_column", facts.value_column}};
@@ -164,16 +176,15 @@ json::Object metric(MetricsContext& feature, const MetricArguments& given, Call&
                   {"warnings", json::strings(warnings)}});
     return reply;
   }
-  const warehouse::ResultTable slices = evaluation->slice(
-      given.group_by, std::min<std::size_t>(given.limit, feature.warehouse.limits().max_rows));
   for (const std::string& warning : slices.receipt().warnings) {
     if (!contains(warnings, warning)) warnings.push_back(warning);
   }
-  reply.insert({{"group_by", json::strings(given.group_by)},
-                {"value_column", facts.value_column},
-                {"result_id", slices.receipt().id},
-                {"total_result_id", total.receipt().id},
-                {"sql", abbreviate(slices.receipt().sql, reply_bytes / 8)}});
+  reply.insert(
+      {{"group_by", json::strings(given.group_by)},
+       {"value_column", facts.value_column},
+       {"result_id", slices.receipt().id},
+       {"total_result_id", json::string_or_null(withholds_total ? "" : total.receipt().id)},
+       {"sql", abbreviate(slices.receipt().sql, reply_bytes / 8)}});
   reply = toolkit::with_list(std::move(reply), "result", slices.named_rows(), feature.warehouse,
                              warnings);
   if (slices.receipt().truncated) reply["truncated"] = true;

@@ -32,7 +32,11 @@ std::vector<Argument<Arguments>> with_patch(std::vector<Argument<Arguments>> arg
       "time.");
   if (kind != snapshots::Kind::kMetric)
     add_minutes("refresh_minutes", "Minutes between refreshes. 0 is on demand only.");
-  if (kind == snapshots::Kind::kCube) return arguments;
+  if (kind == snapshots::Kind::kCube) {
+    add("dimensions", &Patch::dimensions,
+        "The only columns that a viewer may group it by. Changing just these takes no snapshot.");
+    return arguments;
+  }
   add("params", &Patch::params, "A default for each {param}, by name.");
   add("check_sql", &Patch::check_sql,
       "Its KPI check, such as SELECT value >= 100 AS ok FROM metric. Empty removes it.");

@@ -6,6 +6,7 @@
 #include "features/sql_metrics/arithmetic.h"
 #include "features/sql_metrics/tools/common.h"
 #include "features/sql_metrics/tools/tools.h"
+#include "query/warehouse/grouping.h"
 
 namespace assay::sql_metrics {
 namespace {
@@ -132,6 +133,14 @@ json::Array segment_moves(const std::array<warehouse::ResultTable, 2>& sides, st
   return entries;
 }
 
+// Returns whether the result of a period lacks small groups.
+bool note_withheld(const std::string& period, const warehouse::ResultTable& rows,
+                   std::vector<std::string>& warnings) {
+  if (!warehouse::withholds_groups(rows.receipt())) return false;
+  warnings.push_back(period + ": " + rows.receipt().warnings.front());
+  return true;
+}
+
 json::Object compare(MetricsContext& feature, const CompareArguments& given, Call& call) {
   constexpr std::size_t kMaxSegments = 10'000;
   if (!read_instant("period_a", given.period_a) || !read_instant("period_b", given.period_b))
@@ -148,7 +157,7 @@ json::Object compare(MetricsContext& feature, const CompareArguments& given, Cal
       feature.metrics.open({given.metric, given.params, given.period_a, defined}, session);
   const auto b =
       feature.metrics.open({given.metric, given.params, given.period_b, defined}, session);
-  const json::Object total = difference(a->value(), b->value());
+  json::Object total = difference(a->value(), b->value());
   json::Object reply = {{"metric", a->facts().name},
                         {"version", or_null(a->facts().version)},
                         {"period_a", given.period_a},
@@ -158,6 +167,7 @@ json::Object compare(MetricsContext& feature, const CompareArguments& given, Cal
   reply.insert(total.begin(), total.end());
   json::Object receipts = {{"a", a->total().receipt().id}, {"b", b->total().receipt().id}};
   std::vector<std::string> warnings = b->total().receipt().warnings;
+  note_withheld("period_a", a->total(), warnings);
   if (a->facts().snapshot_time == b->facts().snapshot_time)
     warnings.emplace_back(
         "One snapshot was in service at both instants. These are states of the data, "
@@ -177,6 +187,13 @@ json::Object compare(MetricsContext& feature, const CompareArguments& given, Cal
   if (sides[0].receipt().truncated || sides[1].receipt().truncated)
     throw Error(ErrorCode::kTooLarge, fmt::format("by has more than {} values.", kMaxSegments),
                 "Choose another.");
+  const bool withholds_a = note_withheld("period_a", sides[0], warnings);
+  if (note_withheld("period_b", sides[1], warnings) || withholds_a) {
+    total = difference(nullptr, nullptr);
+    for (const auto& figure : total) reply[figure.key()] = nullptr;
+    for (auto& receipt : receipts) receipt.value() = nullptr;
+    warnings.emplace_back(warehouse::kTotalsWithheld);
+  }
   receipts.insert({{"rows_a", sides[0].receipt().id}, {"rows_b", sides[1].receipt().id}});
   reply.insert({{"by", given.by},
                 {"measure", a->facts().value_column},

@@ -403,8 +403,9 @@ void report_losses(std::span<const LossCount> counts, const Query& query, double
                       "such values in this statement.",
                       cast, count.replacement));
     } else if (answer[0] != "0") {
-      sink.warn(fmt::format("{} turned {} value(s) that it cannot read into {}, such as '{}'.",
-                            cast, answer[0], count.replacement, abbreviate(answer[1])));
+      sink.warn(fmt::format("{} turned {} value(s) that it cannot read into {}{}.", cast, answer[0],
+                            count.replacement,
+                            query.hides_values ? "" : ", such as '" + abbreviate(answer[1]) + "'"));
     }
   }
 }

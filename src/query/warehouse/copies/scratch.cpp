@@ -12,6 +12,7 @@
 #include "query/warehouse/copies/scratch_listing.h"
 #include "query/warehouse/copies/unfinished_scan.h"
 #include "query/warehouse/copy_age.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/kept_policy.h"
 #include "query/warehouse/names.h"
 #include "query/warehouse/policy_effects.h"
@@ -118,8 +119,10 @@ void Scratch::check_role(const std::string& name, const CallContext& context) {
   throw copied_by_other_role(name_of(name));
 }
 
-bool Scratch::may_read_origins(const json::Value& history, const CallContext& context) const {
-  const Origins origins = origins_in(history);
+bool Scratch::may_read_origins(const std::string& name, const json::Value& history,
+                               const CallContext& context) const {
+  Origins origins = origins_in(history);
+  if (is_snapshot(name)) origins = ignoring_group_size(std::move(origins));
   for (const Origin& origin : origins) {
     if (warehouse_.find_source(origin.source) != nullptr) continue;
     // Of a source that is gone, only the scope of this one can speak.
@@ -142,7 +145,7 @@ bool Scratch::has(const std::string& name) {
 
 bool Scratch::is_readable(const std::string& name, const CallContext& context) {
   const json::Value history = history_of(name);
-  return history.is_null() || may_read_origins(history, context);
+  return history.is_null() || may_read_origins(name, history, context);
 }
 
 void Scratch::check_read(const std::string& name, guard::Admission& admission,
@@ -156,7 +159,7 @@ void Scratch::check_read(const std::string& name, guard::Admission& admission,
       sql::Scope{reader_.scope.databases}.check(table.database);
     return;
   }
-  if (!may_read_origins(history, context)) {
+  if (!may_read_origins(name, history, context)) {
     warehouse_.check_own(origins_in(history), table.text());
     check_policy(warehouse_, origins_in(history), is_snapshot(name) ? "That cube" : table.text(),
                  context);

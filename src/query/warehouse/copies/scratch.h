@@ -67,7 +67,8 @@ class Scratch {
   void check_growing(const std::string& name);
   void check_role(const std::string& name, const CallContext& context);
   std::optional<Origins> origins_of(const std::string& name);
-  bool may_read_origins(const json::Value& history, const CallContext& context) const;
+  bool may_read_origins(const std::string& name, const json::Value& history,
+                        const CallContext& context) const;
   void check_read(const std::string& name, guard::Admission& admission, const CallContext& context);
   // The text columns of all the scratch tables that `query` reads.
   TextColumns text_columns_of(const Admitted& query);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "features/reports/claims/data/family.h"
+#include "query/warehouse/grouping.h"
 #include "query/warehouse/inputs.h"
 
 namespace assay::reports::claims {
@@ -170,11 +171,12 @@ class DatasetBuilder {
 
   void add(const MemberIds& rows, std::span<const std::size_t> keys) {
     if (rows.empty()) return;
-    Dataset dataset{.table = &table_,
-                    .source_rows = rows,
-                    .is_truncated = table_.receipt().truncated,
-                    .is_limited = rows.size() > 1 && is_limited(statement_, table_.size()),
-                    .statement = statement_ + to_lower(json::write(table_.receipt().params))};
+    Dataset dataset{
+        .table = &table_,
+        .source_rows = rows,
+        .is_truncated = table_.receipt().truncated || warehouse::withholds_groups(table_.receipt()),
+        .is_limited = rows.size() > 1 && is_limited(statement_, table_.size()),
+        .statement = statement_ + to_lower(json::write(table_.receipt().params))};
     std::vector<Period> times;
     for (const std::size_t column : keys) {
       const auto periods = periods_in(column, rows);

@@ -1,0 +1,1 @@
+assay_library(query/groups USES query/sql query/sql/text)
