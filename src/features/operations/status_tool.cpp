@@ -1,6 +1,7 @@
 #include "features/operations/status_tool.h"
 
 #include "base/program.h"
+#include "query/warehouse/scan_limits.h"
 #include "server/mcp/hosts.h"
 #include "toolkit/paging.h"
 
@@ -10,8 +11,8 @@ namespace {
 // A source that is down should not hold up the news of it.
 constexpr double kTimeoutSeconds = 5;
 
-json::Object source_status(const warehouse::Source& source, std::vector<std::string>& problems,
-                           const CallContext& context) {
+json::Object source_status(const warehouse::Source& source, store::Store& store,
+                           std::vector<std::string>& problems, const CallContext& context) {
   const bool is_for_viewer = context.caller()->role == Role::kViewer;
   json::Object entry = {{"name", source.name},
                         {"engine", source.engine->name()},
@@ -19,6 +20,9 @@ json::Object source_status(const warehouse::Source& source, std::vector<std::str
                         {"warnings", json::Array()}};
   try {
     entry["default_database"] = source.database({}, context);
+    if (json::Object limits = warehouse::scan_limits_status(source, store, context);
+        !limits.empty())
+      entry["scan_limits"] = std::move(limits);
     engine::Status status = source.engine->status(context);
     entry.insert(status.facts.begin(), status.facts.end());
     if (is_for_viewer) entry.erase("address");
@@ -55,8 +59,8 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
   json::Array sources;
   for (const warehouse::Source& source : warehouse.sources()) {
     if (source.is_listed)
-      sources.push_back(
-          source_status(source, problems, warehouse.timed(context).with_timeout(kTimeoutSeconds)));
+      sources.push_back(source_status(source, store, problems,
+                                      warehouse.timed(context).with_timeout(kTimeoutSeconds)));
   }
   const warehouse::Limits& limits = warehouse.limits();
   json::Object reply = {

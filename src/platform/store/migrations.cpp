@@ -403,6 +403,13 @@ CREATE TABLE document_grants (
         next_at BIGINT NOT NULL,
         body TEXT NOT NULL           -- JSON
       );
+      CREATE TABLE scan_usage (      -- What a caller's statements have read, for daily_scan_gb
+        caller TEXT NOT NULL,
+        source TEXT NOT NULL,        -- Empty for the budget of all sources
+        day BIGINT NOT NULL,         -- In UTC, since 1970
+        bytes BIGINT NOT NULL,
+        PRIMARY KEY (caller, source, day)
+      );
     )sql",
 });
 

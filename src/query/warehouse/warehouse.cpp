@@ -17,6 +17,7 @@
 #include "query/warehouse/others_queries.h"
 #include "query/warehouse/policy_effects.h"
 #include "query/warehouse/result_id.h"
+#include "query/warehouse/scan_limits.h"
 
 namespace assay::warehouse {
 namespace {
@@ -468,8 +469,11 @@ void Warehouse::run(const Admitted& query, std::string sql, bool is_select,
     std::optional<QueryQueue::Slot> slot;
     if (query.source_->queue) slot.emplace(*query.source_->queue, query.is_long_, query.context_);
     Renaming renaming(sink, names);
-    run_with_inputs(*query.source_->engine, statement, query.inputs(), fetched,
-                    names.empty() ? sink : renaming, query.context_);
+    run_within_scan_limits(
+        *query.source_, query.warehouse_->receipts_.store(), statement, query.context_, [&] {
+          run_with_inputs(*query.source_->engine, statement, query.inputs(), fetched,
+                          names.empty() ? sink : renaming, query.context_);
+        });
   } catch (const engine::UnknownColumn& error) {
     throw with_nearest_columns(error, *query.source_, query.admission_.tables,
                                std::move(fetched.column_names), query.context_);

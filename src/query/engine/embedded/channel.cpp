@@ -62,6 +62,7 @@ std::string Request::encode() const {
   append_sized(payload, sql);
   append_sized(payload, database);
   append_varint(payload, is_streamed ? 1 : 0);
+  append_varint(payload, is_metered ? 1 : 0);
   for (const Parameter& parameter : parameters) {
     append_sized(payload, parameter.name);
     append_sized(payload, parameter.text);
@@ -72,6 +73,7 @@ std::string Request::encode() const {
 Request Request::decode(std::string_view payload) {
   clickhouse::ByteReader reader = reader_of(payload);
   Request request{reader.sized(), reader.sized(), reader.varint() != 0};
+  request.is_metered = reader.varint() != 0;
   while (!reader.at_end()) request.parameters.push_back({reader.sized(), reader.sized()});
   return request;
 }

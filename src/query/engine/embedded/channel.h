@@ -24,8 +24,9 @@ inline constexpr std::size_t kChannels = kFirstReader + kReaders;
 
 inline constexpr std::size_t kMaxDataBytes = std::size_t{1} << 20U;
 
-// A request is answered by any number of Data frames, then End or Failure.
-enum class FrameKind : std::uint8_t { kRequest, kStop, kData, kEnd, kFailure };
+// A request is answered by any number of Data frames, then End or Failure. If it is metered,
+// Progress frames come between, each with the digits of the bytes that have been read so far.
+enum class FrameKind : std::uint8_t { kRequest, kStop, kData, kEnd, kFailure, kProgress };
 
 struct Frame {
   FrameKind kind = FrameKind::kEnd;
@@ -56,6 +57,7 @@ struct Request {
   std::string database;
   bool is_streamed = false;  // chDB streams only SELECT.
   std::vector<Parameter> parameters;
+  bool is_metered = false;
 
   std::string encode() const;
   static Request decode(std::string_view payload);

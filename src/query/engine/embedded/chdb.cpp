@@ -47,6 +47,8 @@ struct Chdb::Api {
   char* (*buffer)(void*) = find<char*(void*)>(library, "chdb_result_buffer");
   std::size_t (*length)(void*) = find<std::size_t(void*)>(library, "chdb_result_length");
   std::uint64_t (*rows)(void*) = find<std::uint64_t(void*)>(library, "chdb_result_rows_read");
+  std::uint64_t (*storage_bytes)(void*) =
+      find<std::uint64_t(void*)>(library, "chdb_result_storage_bytes_read");
   const char* (*error)(void*) = find<const char*(void*)>(library, "chdb_result_error");
   void (*destroy)(void*) = find<void(void*)>(library, "chdb_destroy_query_result");
 
@@ -101,19 +103,23 @@ Chdb::Connection::~Connection() {
 std::string Chdb::Connection::query(std::string_view sql, std::string_view format,
                                     std::span<const Parameter> parameters) {
   const Api& api = *chdb_.api_;
-  return std::string(api.bytes(api.start(api.query, *handle_, sql, format, parameters)));
+  const Api::Result result = api.start(api.query, *handle_, sql, format, parameters);
+  bytes_read_ = api.storage_bytes(result.get());
+  return std::string(api.bytes(result));
 }
 
 bool Chdb::Connection::stream(std::string_view sql, std::string_view format,
                               std::span<const Parameter> parameters, const Consumer& consume) {
   const Api& api = *chdb_.api_;
   const Api::Result stream = api.start(api.stream, *handle_, sql, format, parameters);
+  bytes_read_ = 0;
   bool has_ended = false;
   const Finally stop([&] {
     if (!has_ended) api.cancel(*handle_, stream.get());
   });
   for (bool wants_more = true; wants_more && !has_ended;) {
     const Api::Result block = api.checked(api.fetch(*handle_, stream.get()));
+    bytes_read_ += api.storage_bytes(block.get());
     wants_more = consume(api.bytes(block));
     has_ended = api.rows(block.get()) == 0;
   }

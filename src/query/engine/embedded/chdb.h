@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -36,10 +37,14 @@ class Chdb {
     // Returns whether it reached the end. If not, or if it throws, the connection is spoilt.
     bool stream(std::string_view sql, std::string_view format,
                 std::span<const Parameter> parameters, const Consumer& consume);
+    // What the last statement has read from its tables. Of a stream, chDB leaves out its scalar
+    // subqueries, and what it read after its last row.
+    std::uint64_t bytes_read() const { return bytes_read_; }
 
    private:
     const Chdb& chdb_;
     void** handle_;
+    std::uint64_t bytes_read_ = 0;
   };
 
  private:

@@ -11,6 +11,7 @@
 
 #include "base/finally.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "query/engine/clickhouse/errors.h"
 #include "query/engine/embedded/child_main.h"
 
@@ -74,7 +75,7 @@ pid_t spawn(const fs::path& program, std::span<const Descriptor> ends) {
 }
 
 bool is_last(const std::optional<Frame>& frame) {
-  return !frame || frame->kind != FrameKind::kData;
+  return !frame || (frame->kind != FrameKind::kData && frame->kind != FrameKind::kProgress);
 }
 
 std::string caller_of(const CallContext& context) {
@@ -144,7 +145,7 @@ Confinement Child::confinement(const CallContext& context) {
 }
 
 void Child::read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
-                 const CallContext& context, bool is_long) {
+                 const CallContext& context, bool is_long, ScanMeter* meter) {
   std::unique_lock lock(readers_mutex_);
   while (free_readers_.empty()) {
     reader_freed_.wait_for(lock, CallContext::kPollInterval);
@@ -170,7 +171,36 @@ void Child::read(const Request& request, RowSink& sink, const clickhouse::Decodi
     kill_if_doomed();
     reader_freed_.notify_one();
   });
-  exchange(index, request, sink, decoding, context);
+  exchange(index, request, sink, decoding, context, meter);
+}
+
+// ClickHouse does not apply max_bytes_to_read to files, so the query is watched from another
+// connection.
+void Child::ask_progress(std::size_t index, ScanMeter& meter, const CallContext& context) {
+  if (const std::scoped_lock lock(readers_mutex_); free_readers_.empty()) return;
+  TextRows seen;
+  read({.sql = fmt::format("SELECT read_bytes FROM system.processes WHERE "
+                           "Settings['log_comment'] = 'channel{}'",
+                           index)},
+       seen, {kMaxDataBytes}, context);
+  for (const auto& row : seen.rows())
+    meter.note(parse_number<std::uint64_t>(row.at(0)).value_or(0));
+  meter.check();
+}
+
+// The next frame but for those of progress.
+std::optional<Frame> Child::next_frame(std::size_t index, ScanMeter* meter,
+                                       const CallContext& context) {
+  Channel& channel = channels_.at(index);
+  while (true) {
+    context.check();
+    if (meter != nullptr && meter->is_due()) ask_progress(index, *meter, context);
+    if (!channel.wait(CallContext::kPollInterval)) continue;
+    std::optional<Frame> frame = channel.receive();
+    if (meter == nullptr || !frame || frame->kind != FrameKind::kProgress) return frame;
+    meter->note(parse_number<std::uint64_t>(frame->payload).value_or(0));
+    meter->check();
+  }
 }
 
 TextRows Child::administer(const std::string& sql, const CallContext& context) {
@@ -184,7 +214,8 @@ void Child::administer(const Request& request, RowSink& sink, const CallContext&
 }
 
 void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
-                     const clickhouse::Decoding& decoding, const CallContext& context) {
+                     const clickhouse::Decoding& decoding, const CallContext& context,
+                     ScanMeter* meter) {
   confinement(context);
   context.check();
   if (is_stuck_.at(index)) throw ChildLost(/*is_innocent=*/true, /*was_killed=*/true);
@@ -199,10 +230,8 @@ void Child::exchange(std::size_t index, const Request& request, RowSink& sink,
   });
   clickhouse::ByteReader reader([&]() -> std::string_view {
     if (has_ended) return {};
-    context.check();
-    while (!channel.wait(CallContext::kPollInterval)) context.check();
     const bool has_delivered = frame.has_value();
-    frame = channel.receive();
+    frame = next_frame(index, meter, context);
     has_ended = is_last(frame);
     if (!frame) {
       is_lost_ = true;

@@ -16,6 +16,7 @@
 #include "query/engine/embedded/channel.h"
 #include "query/engine/embedded/confinement.h"
 #include "query/engine/rows.h"
+#include "query/engine/scan_meter.h"
 
 namespace assay::engine::embedded {
 
@@ -46,9 +47,9 @@ class Child {
 
   // Runs on a read-only connection, waiting for a free one. A query that will not stop costs the
   // process its life: it takes no more queries, and ends once it runs no long one and none of
-  // another caller's.
+  // another caller's. `meter` is for a request that is metered, and stops it at its limit.
   void read(const Request& request, RowSink& sink, const clickhouse::Decoding& decoding,
-            const CallContext& context, bool is_long = false);
+            const CallContext& context, bool is_long = false, ScanMeter* meter = nullptr);
 
   // Runs assay's own SQL with every right. One thread at a time.
   TextRows administer(const std::string& sql, const CallContext& context);
@@ -62,7 +63,10 @@ class Child {
   };
 
   void exchange(std::size_t index, const Request& request, RowSink& sink,
-                const clickhouse::Decoding& decoding, const CallContext& context);
+                const clickhouse::Decoding& decoding, const CallContext& context,
+                ScanMeter* meter = nullptr);
+  std::optional<Frame> next_frame(std::size_t index, ScanMeter* meter, const CallContext& context);
+  void ask_progress(std::size_t index, ScanMeter& meter, const CallContext& context);
   void abandon(std::size_t index, const CallContext& context);
   bool kill_query(std::size_t index, CallContext::Clock::time_point deadline);
   void kill_if_doomed();

@@ -169,14 +169,19 @@ class Host {
 
   // Returns whether the query ran to its end.
   static bool answer(Chdb::Connection& connection, const Request& request, Channel& channel) {
+    const auto send = [&](std::string_view bytes) {
+      if (request.is_metered)
+        channel.send(FrameKind::kProgress, std::to_string(connection.bytes_read()));
+      return send_data(channel, bytes);
+    };
     if (!request.is_streamed) {
-      send_data(channel, connection.query(request.sql, kResultFormat, request.parameters));
+      send(connection.query(request.sql, kResultFormat, request.parameters));
       return true;
     }
     bool is_first = true;
     return connection.stream(
         request.sql, kResultFormat, request.parameters, [&](std::string_view block) {
-          return send_data(channel, std::exchange(is_first, false) ? block : without_header(block));
+          return send(std::exchange(is_first, false) ? block : without_header(block));
         });
   }
 

@@ -12,6 +12,7 @@
 #include "query/engine/embedded/input_tables.h"
 #include "query/engine/embedded/query_runner.h"
 #include "query/engine/embedded/table_pitfalls.h"
+#include "query/engine/scan_meter.h"
 #include "query/engine/table_versions.h"
 
 namespace assay::engine::embedded {
@@ -36,13 +37,19 @@ class EmbeddedEngine final : public Engine, public TableVersions {
       : options_(std::move(options)),
         folder_(options_.launch.work_root),
         finder_(options_, folder_),
-        runner_(options_, folder_, finder_) {}
+        runner_(options_, folder_, finder_, scans_) {}
 
   std::string_view name() const override { return "embedded ClickHouse"; }
   const Dialect& dialect() const override { return clickhouse::dialect(); }
 
   void run(const Query& query, RowSink& sink, const CallContext& context) override {
     runner_.run({}, query, sink, context);
+  }
+
+  std::optional<std::uint64_t> estimate_scan(const Query& query,
+                                             const CallContext& context) override {
+    const LoadedTables tables = runner_.load(*finder_.now(), query, context);
+    return whole_bytes(scans_.estimate(query, tables, context).bytes);
   }
 
   std::string default_database(const CallContext& /*context*/) override {
@@ -121,6 +128,10 @@ class EmbeddedEngine final : public Engine, public TableVersions {
     description.engine = format_name(table.source().format);
     description.notes = attachment->notes;
     description.notes.insert(description.notes.begin(), origin_note(table.source()));
+    std::vector<std::string> keys;
+    for (const auto& column : table.source().partition_columns) keys.push_back(column.name);
+    if (table.set && !keys.empty())
+      description.notes.push_back("Partitioned by " + join(keys, ", ") + ".");
     description.warnings = runner_.warnings(*tables, table, *attachment, context);
     if (table.table->options.contains(name))
       description.options = to_json(table.table->options.at(name));
@@ -311,6 +322,7 @@ class EmbeddedEngine final : public Engine, public TableVersions {
   Options options_;
   WorkFolder folder_;
   TableFinder finder_;
+  FileScans scans_{*this};
   QueryRunner runner_;
   TtlCache<std::vector<Pitfall>> studied_{kPitfallSeconds};
 };

@@ -33,6 +33,15 @@ void check_unchanged(const LoadedTables& tables) {
   }
 }
 
+// Whether the statement ends in a LIMIT of no more rows than the engine streams at a time.
+bool ends_in_small_limit(std::string_view sql) {
+  constexpr std::string_view kLimit = " LIMIT ";
+  constexpr std::size_t kBlockRows = 65536;
+  const std::size_t at = sql.rfind(kLimit);
+  return at != std::string_view::npos &&
+         parse_number<std::size_t>(sql.substr(at + kLimit.size())).value_or(SIZE_MAX) <= kBlockRows;
+}
+
 std::string later_tables_warning(std::vector<std::string> names) {
   constexpr std::size_t kMostNames = 10;
   const std::size_t count = names.size() + 1;
@@ -46,11 +55,11 @@ std::string later_tables_warning(std::vector<std::string> names) {
 
 }  // namespace
 
-QueryRunner::QueryRunner(const Options& options, WorkFolder& folder, TableFinder& finder)
-    : options_(options),
-      folder_(folder),
-      finder_(finder),
-      instances_([this] { return start_instance(); }) {}
+QueryRunner::QueryRunner(const Options& options, WorkFolder& folder, TableFinder& finder,
+                         FileScans& scans)
+    : options_(options), folder_(folder), finder_(finder), scans_(scans), instances_([this] {
+        return start_instance();
+      }) {}
 
 std::shared_ptr<Instance> QueryRunner::start_instance() {
   Setup setup{.library = options_.launch.library,
@@ -179,13 +188,45 @@ void QueryRunner::run_once(const LoadedTables& pinned, const Query& query, RowSi
   read(*instance, request, named, attachments, sink, query, context);
 }
 
+void QueryRunner::read_metered(Child& child, Request request, const LoadedTables& tables,
+                               RowSink& sink, const Query& query, const CallContext& context) {
+  // The engine reads whole blocks, and ahead of its need. A few first rows count for themselves.
+  if (const FileScan scan = query.is_select ? scans_.estimate(query, tables, context) : FileScan();
+      scan.is_short) {
+    ScanMeter(query).note(whole_bytes(scan.bytes));
+    child.read(request, sink, {query.max_cell_bytes}, context, query.is_long);
+    return;
+  }
+  const TableBytes sizes = bytes_of(tables);
+  ScanMeter meter(query, sizes.scale);
+  request.is_metered = true;
+  // Only a whole result comes with the count of all that was read for it.
+  if (ends_in_small_limit(query.sql)) request.is_streamed = false;
+  try {
+    child.read(request, sink, {query.max_cell_bytes}, context, query.is_long, &meter);
+  } catch (const Error&) {
+    // A statement that fails before it has been looked at tells nothing, but has had little time.
+    constexpr double kBytesPerSecond = 1e9;
+    if (meter.bytes() == 0 && query.is_select) {
+      meter.note(whole_bytes(std::min({sizes.counted, meter.seconds() * kBytesPerSecond,
+                                       static_cast<double>(meter.limit())}) /
+                             sizes.scale));
+    }
+    throw;
+  }
+}
+
 void QueryRunner::read(Instance& instance, const Request& request, const LoadedTables& tables,
                        const Attachments& attachments, RowSink& sink, const Query& query,
                        const CallContext& context) {
   const InputTables inputs(query.inputs, instance.folder(),
                            [&](const std::string& sql) { instance.administer(sql); });
   try {
-    instance.child().read(request, sink, {query.max_cell_bytes}, context, query.is_long);
+    if (query.max_scan_bytes > 0) {
+      read_metered(instance.child(), request, tables, sink, query, context);
+    } else {
+      instance.child().read(request, sink, {query.max_cell_bytes}, context, query.is_long);
+    }
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kQueryFailed) throw;
     check_unchanged(tables);

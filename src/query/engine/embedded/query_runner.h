@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "query/engine/embedded/file_scans.h"
 #include "query/engine/embedded/instances.h"
 #include "query/engine/embedded/table_finder.h"
 
@@ -12,8 +13,8 @@ namespace assay::engine::embedded {
 // Runs a query in an engine process that has been told of the query's tables. Thread-safe.
 class QueryRunner {
  public:
-  // All three must outlive it.
-  QueryRunner(const Options& options, WorkFolder& folder, TableFinder& finder);
+  // All four must outlive it.
+  QueryRunner(const Options& options, WorkFolder& folder, TableFinder& finder, FileScans& scans);
 
   // The tables of `query`, read if need be. Throws for one that is missing or unreadable. A copy
   // among `pinned` is used as it is. Files that are read in place show their changes regardless.
@@ -43,13 +44,16 @@ class QueryRunner {
                                const CallContext& context);
   void run_once(const LoadedTables& pinned, const Query& query, RowSink& sink,
                 const CallContext& context);
-  static void read(Instance& instance, const Request& request, const LoadedTables& tables,
-                   const Attachments& attachments, RowSink& sink, const Query& query,
-                   const CallContext& context);
+  void read_metered(Child& child, Request request, const LoadedTables& tables, RowSink& sink,
+                    const Query& query, const CallContext& context);
+  void read(Instance& instance, const Request& request, const LoadedTables& tables,
+            const Attachments& attachments, RowSink& sink, const Query& query,
+            const CallContext& context);
 
   const Options& options_;
   WorkFolder& folder_;
   TableFinder& finder_;
+  FileScans& scans_;
   Instances instances_;
 };
 

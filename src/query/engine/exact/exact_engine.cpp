@@ -14,7 +14,9 @@
 #include "query/engine/exact/server_code_check.h"
 #include "query/engine/exact/standard_forms.h"
 #include "query/engine/exact/statement_shape.h"
+#include "query/engine/exact/syntax_search.h"
 #include "query/engine/forwarding_engine.h"
+#include "query/engine/scan_meter.h"
 #include "query/engine/table_versions.h"
 #include "query/guard/clickhouse/clickhouse_guard.h"
 
@@ -42,6 +44,7 @@ bool is_overflow(const Error& error) {
 
 // Whether the server refused to read a statement or to start it, as opposed to failing at its rows.
 bool was_not_started(const Error& error) {
+  if (is_scan_stop(error)) return false;
   if (error.code() == ErrorCode::kTooLarge)
     return std::string_view(error.what()).find("emory") == std::string_view::npos;
   return is_about_rights(error) ||
@@ -187,6 +190,12 @@ class ExactEngine final : public ForwardingEngine {
     const std::vector<LossCount> counts = run_select(query, sink, context);
     report_losses(counts, query, stopwatch.seconds(), sink, context,
                   std::bind_front(&ExactEngine::run_derived, this));
+  }
+
+  std::optional<std::uint64_t> estimate_scan(const Query& query,
+                                             const CallContext& context) override {
+    const std::optional<Syntax> written = try_parse(query.sql);
+    return inner().estimate_scan(written ? with_sql(query, standardize(*written)) : query, context);
   }
 
  private:

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "query/engine/exact/lost_values.h"
 #include "query/engine/exact/rewriter.h"
+#include "query/engine/scan_meter.h"
 #include "query/sql/clickhouse_quoting.h"
 
 namespace assay::engine::exact {
@@ -59,6 +60,7 @@ bool is_about_rights(const Error& error) {
 }
 
 bool is_about_statement(const Error& error) {
+  if (is_scan_stop(error)) return false;
   return contains(std::array{ErrorCode::kQueryFailed, ErrorCode::kInvalidSql, ErrorCode::kNotFound,
                              ErrorCode::kTooLarge},
                   error.code());

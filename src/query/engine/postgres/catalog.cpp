@@ -147,6 +147,18 @@ TableDescription Catalog::describe(const sql::TableName& table, const CallContex
     if (row.at(1).empty() || scope_.permits(row.at(1)))
       description.notes.push_back(row.at(0) + ".");
   }
+  for (const auto& row : ask(R"sql(
+      SELECT 'Partitioned by ' || pg_catalog.pg_get_partkeydef(partrelid)
+      FROM pg_catalog.pg_partitioned_table WHERE partrelid = $1
+      UNION
+      SELECT 'Indexed by ' || pg_catalog.pg_get_indexdef(indexrelid, 1, true)
+      FROM pg_catalog.pg_index
+      WHERE indrelid = $1 AND indisvalid AND NOT EXISTS (
+        SELECT FROM pg_catalog.pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u'))
+      ORDER BY 1 DESC)sql",
+                             {facts.at(0)}, context)) {
+    description.notes.push_back(row.at(0) + ".");
+  }
   return description;
 }
 

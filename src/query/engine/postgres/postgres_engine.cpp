@@ -7,6 +7,7 @@
 #include "query/engine/postgres/catalog.h"
 #include "query/engine/postgres/client.h"
 #include "query/engine/postgres/dialect.h"
+#include "query/engine/postgres/scan_estimator.h"
 
 namespace assay::engine::postgres {
 namespace {
@@ -49,6 +50,11 @@ class PostgresEngine final : public Catalog {
     }
   }
 
+  std::optional<std::uint64_t> estimate_scan(const Query& query,
+                                             const CallContext& context) override {
+    return scans_.estimate(query, context);
+  }
+
   std::string default_database(const CallContext& context) override {
     return schema_.get(context.database_role(), [&] {
       return scope().or_first(
@@ -80,6 +86,7 @@ class PostgresEngine final : public Catalog {
 
  private:
   Client client_;
+  ScanEstimator scans_{*this};
   TtlCache<std::string> schema_{kAccountSeconds};
 };
 

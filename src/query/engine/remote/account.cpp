@@ -146,11 +146,17 @@ Settings Account::settings_for(const RequestedSettings& requested) const {
   if (!requested.may_use_query_cache && !can_have("use_query_cache", "0"))
     request(kNoCacheReads, chosen);
   limit("max_memory_usage", static_cast<double>(requested.memory_bytes));
+  if (requested.scan_bytes > 0 && can_limit_scan(requested.scan_bytes))
+    limit(kScanLimit, static_cast<double>(requested.scan_bytes));
   // In case assay dies before it can kill the query. At this limit the server must fail it.
   if (can_have("timeout_overflow_mode", "throw"))
     limit("max_execution_time", requested.seconds + 2);
   if (!requested.may_write && !is_read_only()) request({"readonly", "1"}, chosen);
   return chosen;
+}
+
+bool Account::can_limit_scan(std::uint64_t bytes) const {
+  return can_have("read_overflow_mode", "throw") && can_have(kScanLimit, std::to_string(bytes));
 }
 
 bool Account::is_locked_to_cache() const {

@@ -16,6 +16,8 @@ inline constexpr clickhouse::Setting kLatestRows{"select_sequential_consistency"
 // Reads every table that merges its rows as FINAL, even behind a view.
 inline constexpr clickhouse::Setting kFinal{"final", "1"};
 
+inline constexpr const char* kScanLimit = "max_bytes_to_read";
+
 // What assay would like of one query.
 struct RequestedSettings {
   bool may_write = false;
@@ -25,6 +27,7 @@ struct RequestedSettings {
   bool wants_final = false;
   double seconds = 0;  // Infinite for no limit.
   std::int64_t memory_bytes = 0;
+  std::uint64_t scan_bytes = 0;  // 0 for no limit.
 };
 
 // The settings that an account runs with, and which of them it may change. An account with
@@ -43,6 +46,9 @@ class Account {
   bool is_locked_to_cache() const;
   // Says what a locked setting can make a result, such as "partial".
   std::string hazard(const std::string& setting, std::string_view effect) const;
+
+  // Whether the server can be told to fail a query that reads more than `bytes`.
+  bool can_limit_scan(std::uint64_t bytes) const;
 
   bool is_read_only() const { return value_of("readonly") != "0"; }
   bool can_have(const std::string& name, std::string_view value) const;

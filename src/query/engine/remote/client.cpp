@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/url.h"
 #include "query/engine/clickhouse/errors.h"
 #include "query/engine/clickhouse/row_binary.h"
@@ -24,6 +25,9 @@ constexpr int kMaxKillFailures = 3;
 // The server's default http_max_field_value_size.
 constexpr std::size_t kMaxParameterBytes = 128 << 10;
 
+// The server sends less than this only once the query has ended.
+constexpr std::size_t kUnsentBytes = 512 << 10;
+
 constexpr std::string_view kUnstopped =
     "The query may still be running in ClickHouse: it could not be seen to stop. To kill its own "
     "queries, the account needs SELECT on system.processes.";
@@ -35,6 +39,15 @@ void add_field(std::string& target, std::string_view name, std::string_view valu
 bool refuses_setting(std::string_view text) {
   return text.starts_with("Code: 452.") ||
          (text.starts_with("Code: 164.") && text.find("setting") != std::string_view::npos);
+}
+
+// The header has what the query had read when its response began.
+void note_summary(const http::Connection& connection, ScanMeter& meter) {
+  const std::string summary = connection.header("X-ClickHouse-Summary");
+  if (summary.empty()) return;
+  const json::Value figures = json::parse(summary);
+  meter.note(
+      parse_number<std::uint64_t>(json::text_of(json::member(figures, "read_bytes"))).value_or(0));
 }
 
 }  // namespace
@@ -81,16 +94,30 @@ http::Request Client::compose(const Query& query, const Settings& settings, std:
 }
 
 void Client::read(http::Connection& connection, const Query& query, RowSink& sink,
-                  const CallContext& context) const {
+                  const CallContext& context, ScanWatch* watch) const {
   Response response(connection, endpoint_.server, context);
   try {
-    clickhouse::ByteReader reader([&] { return response.next(); });
+    std::size_t received = 0;
+    clickhouse::ByteReader reader([&] {
+      const std::string_view bytes = response.next();
+      received += bytes.size();
+      if (watch != nullptr && received >= kUnsentBytes) watch->is_final = false;
+      return bytes;
+    });
     reader.at_end();
+    if (watch != nullptr) {
+      note_summary(connection, watch->meter);
+      watch->is_final = true;
+      watch->meter.check();
+    }
     const std::string zone = connection.header("X-ClickHouse-Timezone");
     clickhouse::Decoding decoding{query.max_cell_bytes};
     if (query.has_client_times) decoding.client_zone = zone;
     clickhouse::decode_rows(reader, sink, decoding);
   } catch (const Exception& exception) {
+    if (watch != nullptr && watch->has_setting && exception.text.starts_with("Code: 307.") &&
+        exception.text.find("to read exceeded") != std::string::npos)
+      watch->meter.stop();
     if (refuses_setting(exception.text)) {
       throw SettingRefused(ErrorCode::kNotAllowed,
                            "The account may not change a setting that the query was sent with.");
@@ -99,8 +126,29 @@ void Client::read(http::Connection& connection, const Query& query, RowSink& sin
   }
 }
 
+// `context`, which also ends once the query `id` is seen to be beyond its limit.
+CallContext Client::watching(const std::string& id, ScanWatch& watch, const CallContext& context) {
+  const auto look = [&] {
+    context.check();
+    if (!watch.may_ask || !watch.meter.is_due()) return;
+    TextRows seen;
+    try {
+      run({.sql = fmt::format("SELECT read_bytes FROM system.processes WHERE query_id = '{}'", id),
+           .is_urgent = true},
+          {}, seen, context.without_heartbeat());
+    } catch (const Error&) {
+      // A busy server may refuse one more query, and answer the next.
+      context.check();
+    }
+    for (const auto& row : seen.rows())
+      watch.meter.note(parse_number<std::uint64_t>(row.at(0)).value_or(0));
+    watch.meter.check();
+  };
+  return CallContext({}, look).on_behalf_of(context);
+}
+
 void Client::run(const Query& query, const Settings& settings, RowSink& sink,
-                 const CallContext& context, const fs::path& upload) {
+                 const CallContext& context, const fs::path& upload, ScanWatch* watch) {
   const std::string id = random_id("assay-");
   http::Request request = compose(query, settings, id, context);
   if (!upload.empty()) {
@@ -111,14 +159,21 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
   if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
   lease.connection->start(std::move(request));
   const auto settle = [&] {
-    if (stop(*lease.connection, id)) return true;
+    if (stop(*lease.connection, id)) {
+      if (watch == nullptr) return true;
+      // A query that fails or is killed before its first rows tells all that it has read.
+      watch->is_final = watch->is_final || lease.connection->status() > 200;
+      note_summary(*lease.connection, watch->meter);
+      return true;
+    }
     lease.connection.reset();
     killer_.chase(id);
     log::warn(fmt::format("{} Its id is {}.", kUnstopped, id));
     return false;
   };
   try {
-    read(*lease.connection, query, sink, context);
+    read(*lease.connection, query, sink, watch == nullptr ? context : watching(id, *watch, context),
+         watch);
   } catch (const Error& error) {
     if (!lease.connection->has_sent()) {
       lease.connection.reset();

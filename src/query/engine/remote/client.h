@@ -7,6 +7,7 @@
 #include "query/engine/engine.h"
 #include "query/engine/remote/endpoint.h"
 #include "query/engine/remote/query_killer.h"
+#include "query/engine/scan_meter.h"
 
 namespace assay::engine::remote {
 
@@ -27,6 +28,14 @@ class Silence : public Error {
 // For a server that is slow to take a connection, or to answer a trivial query.
 Error not_answering(const http::Server& server);
 
+// How much one statement reads, as far as the server tells.
+struct ScanWatch {
+  ScanMeter meter;
+  bool has_setting = false;  // The server was given the meter's limit.
+  bool may_ask = false;      // The account can see the progress of its queries.
+  bool is_final = false;     // The server has told all that the statement read.
+};
+
 // Statements over ClickHouse's HTTP interface, on pooled connections. Thread-safe.
 class Client {
  public:
@@ -38,13 +47,14 @@ class Client {
   // Each has an id of its own, by which it is killed if it is given up on.
   // With `upload`, the statement is an INSERT and that file is its data.
   void run(const Query& query, const Settings& settings, RowSink& sink, const CallContext& context,
-           const fs::path& upload = {});
+           const fs::path& upload = {}, ScanWatch* watch = nullptr);
 
  private:
   http::Request compose(const Query& query, const Settings& settings, std::string_view id,
                         const CallContext& context) const;
   void read(http::Connection& connection, const Query& query, RowSink& sink,
-            const CallContext& context) const;
+            const CallContext& context, ScanWatch* watch = nullptr) const;
+  CallContext watching(const std::string& id, ScanWatch& watch, const CallContext& context);
   bool stop(http::Connection& connection, const std::string& id);
   Kill kill(const std::string& id, const CallContext& context) const;
 

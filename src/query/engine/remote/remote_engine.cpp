@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "base/finally.h"
 #include "base/log.h"
 #include "base/ttl_cache.h"
 #include "query/engine/clickhouse/system_catalog.h"
 #include "query/engine/final_setting.h"
 #include "query/engine/remote/account.h"
 #include "query/engine/remote/account_grants.h"
+#include "query/engine/remote/scan_estimator.h"
 #include "query/engine/zone_notice.h"
 #include "query/sql/clickhouse_quoting.h"
 
@@ -53,6 +55,13 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
     run_with(query, /*is_final=*/false, sink, context);
   }
 
+  std::optional<std::uint64_t> estimate_scan(const Query& query,
+                                             const CallContext& context) override {
+    const bool can_stop =
+        account(context)->can_limit_scan(query.max_scan_bytes) || may_see_progress(context);
+    return scans_.estimate(query, can_stop, context);
+  }
+
   bool can_set_final(const CallContext& context) override {
     return account(context)->can_have(std::string(kFinal.name), kFinal.value);
   }
@@ -92,7 +101,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
           "The account can write. assay sends only reads, but the database should refuse writes "
           "too: use an account with readonly=1 that is granted only SELECT.");
     }
-    if (!may_kill(context)) {
+    if (!may_read_processes("query_id, user, query", context)) {
       status.warnings.emplace_back(
           "The account cannot kill its own queries, so one that times out may run on. Run: GRANT "
           "SELECT(query_id, user, query) ON system.processes TO " +
@@ -248,7 +257,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
       throw Error(ErrorCode::kNotAllowed, known->hazard(setting, "wrong"), kUnlock);
     const bool is_callers = !query.database.empty();
     const bool has_choice = is_callers && !options_.keeps_server_answers;
-    const RequestedSettings requested{
+    RequestedSettings requested{
         .may_write = query.may_write && options_.allows_writes,
         // Older servers share one cache between a user's roles.
         .may_use_query_cache = query.is_select && options_.endpoint.may_use_query_cache &&
@@ -262,7 +271,39 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
     check_whole_result(*known, query, sink, context);
     check_fresh_result(*known, query, sink);
     ZoneNotice noticing(sink, query.has_client_times ? "UTC" : known->time_zone());
-    client_.run(query, known->settings_for(requested), noticing, context);
+    if (query.max_scan_bytes == 0) {
+      client_.run(query, known->settings_for(requested), noticing, context);
+      return;
+    }
+    ScanWatch watch{.meter = ScanMeter(query), .may_ask = may_see_progress(context)};
+    requested.scan_bytes = watch.meter.limit();
+    const Settings settings = known->settings_for(requested);
+    watch.has_setting = std::ranges::count(settings, kScanLimit, &Parameter::name) > 0;
+    const Finally count([&] {
+      if (!watch.is_final) note_estimate(query, watch.meter, context);
+    });
+    client_.run(query, settings, noticing, context, {}, &watch);
+  }
+
+  // For a statement of which the server has told only the start. `context` may have ended.
+  void note_estimate(Query query, ScanMeter& meter, const CallContext& context) noexcept {
+    if (!query.is_select || !query.scanned_bytes || meter.bytes() >= meter.limit()) return;
+    constexpr double kEstimateSeconds = 1;
+    // With this limit, no table is too small for an estimate.
+    query.max_scan_bytes = std::max<std::uint64_t>(meter.bytes(), 1);
+    try {
+      const auto estimate =
+          estimate_scan(query, CallContext().on_behalf_of(context).with_timeout(kEstimateSeconds));
+      meter.note(std::min(estimate.value_or(0), meter.limit()));
+    } catch (const std::exception&) {
+      log::warn("A query is charged for less than it may have read, as it has no estimate.");
+    }
+  }
+
+  bool may_see_progress(const CallContext& context) {
+    return sees_progress_.get(context.account_key(), [&] {
+      return may_read_processes("query_id, user, query, read_bytes", context);
+    });
   }
 
   bool has_write_grant(const CallContext& context) {
@@ -279,9 +320,9 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
     }
   }
 
-  bool may_kill(const CallContext& context) {
+  bool may_read_processes(std::string_view columns, const CallContext& context) {
     try {
-      fetch({.sql = "SELECT query_id, user, query FROM system.processes LIMIT 0"}, context);
+      fetch({.sql = fmt::format("SELECT {} FROM system.processes LIMIT 0", columns)}, context);
       return true;
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kNotAllowed) throw;
@@ -293,6 +334,8 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
   Client client_;
   TtlCache<std::shared_ptr<const Account>> account_{kAccountSeconds};
   TtlCache<bool> facts_{kTableSeconds};
+  TtlCache<bool> sees_progress_{kAccountSeconds};
+  ScanEstimator scans_{*this};
 };
 
 }  // namespace

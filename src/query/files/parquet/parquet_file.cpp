@@ -213,6 +213,33 @@ std::vector<ParquetFile::Chunk> ParquetFile::chunks(const Column& column) const 
   return found;
 }
 
+ParquetFile::Sizes ParquetFile::sizes() const {
+  Sizes sizes{.bytes = std::vector<double>(columns_.size())};
+  ThriftReader reader(footer_);
+  const auto read_leaf = [&](std::size_t leaf) {
+    const auto next = std::ranges::upper_bound(columns_, leaf, {}, &Column::leaf);
+    if (next == columns_.begin()) return;
+    double& bytes = sizes.bytes[static_cast<std::size_t>(next - columns_.begin()) - 1];
+    const auto read_metadata = [&](int id) {
+      if (id == 7) bytes += static_cast<double>(reader.integer());
+    };
+    reader.fields([&](int id) {
+      if (id == 3) reader.fields(read_metadata);
+    });
+  };
+  const auto read_group = [&](std::size_t index) {
+    check_footer_list(index, kMaxRowGroups, "row groups");
+    reader.fields([&](int id) {
+      if (id == 1) reader.items(read_leaf);
+      if (id == 3) sizes.rows += static_cast<double>(reader.integer());
+    });
+  };
+  reader.fields([&](int id) {
+    if (id == 4) reader.items(read_group);
+  });
+  return sizes;
+}
+
 std::string ParquetFile::read(std::int64_t start, std::int64_t bytes) const {
   if (start < 0 || start > size_ || bytes < 0) throw unreadable("it points beyond its own end");
   std::string content(std::min(bytes, size_ - start), '\0');

@@ -45,6 +45,11 @@ class ParquetFile {
     bool may_have_nulls = true;
   };
 
+  struct Sizes {
+    double rows = 0;
+    std::vector<double> bytes;  // Of each of columns(), as they are stored.
+  };
+
   explicit ParquetFile(const fs::path& path);
 
   const std::vector<Column>& columns() const { return columns_; }
@@ -52,6 +57,7 @@ class ParquetFile {
   // Equal for two files only if their schemas are.
   std::string_view schema_bytes() const { return schema_; }
   std::vector<Chunk> chunks(const Column& column) const;
+  Sizes sizes() const;
   // Fewer bytes at the end of the file.
   std::string read(std::int64_t start, std::int64_t bytes) const;
 
