@@ -36,6 +36,8 @@ void add_modules(toolkit::Modules& modules) {
   modules.add<apps::Module>(sql_metrics);
   modules.add<custom_tools::Module>(catalog, packs, personas);
 
+  modules.add<hook::Module>();  // Its filter of the sources is the innermost.
+
   // The first profile is the default.
   modules.add<toolkit::Profile>();
   modules.add<compat::clickhouse::Profile>();

@@ -36,6 +36,7 @@ const std::string& CallContext::database_role() const {
   return caller_ ? caller_->database_role : none;
 }
 
+// A routing's key takes the place of the role, as base/routing.h tells.
 std::string CallContext::account_key() const {
   return database_role();
 }

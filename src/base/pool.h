@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -23,6 +24,23 @@ class Pool {
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease() { pool_.release(std::move(connection)); }
+
+    // Swaps the connection for an idle one that `fits`, or else for none. The pool then closes its
+    // longest idle one if it needs the room.
+    template <class Fits>
+    void choose(const Fits& fits) {
+      if (!connection || fits(*connection)) return;
+      const std::scoped_lock lock(pool_.mutex_);
+      auto& idle = pool_.idle_;
+      idle.push_back(std::move(connection));
+      const auto found = std::ranges::find_if(idle, [&](const auto& each) { return fits(*each); });
+      if (found != idle.end()) {
+        connection = std::move(*found);
+        idle.erase(found);
+      } else if (idle.size() + pool_.in_use_ > pool_.limit_) {
+        idle.erase(idle.begin());
+      }
+    }
 
     std::unique_ptr<Connection> connection;
 

@@ -5,22 +5,23 @@
 namespace assay::toolkit {
 
 mcp::PromptArgument database_argument_with_choices(const warehouse::Warehouse& warehouse) {
-  return {.name = "database",
-          .description = "The database to look in.",
-          .choices = [&warehouse](const mcp::Texts& /*filled*/, const mcp::Call& call) {
-            std::vector<std::string> names;
-            for (auto& database :
-                 warehouse.source({}).engine->databases(warehouse.timed(call.context))) {
-              names.push_back(std::move(database.name));
-            }
-            return names;
-          }};
+  return {
+      .name = "database",
+      .description = "The database to look in.",
+      .choices = [&warehouse](const mcp::Texts& /*filled*/, const mcp::Call& call) {
+        std::vector<std::string> names;
+        for (auto& database :
+             warehouse.source({}, call.context).engine->databases(warehouse.timed(call.context))) {
+          names.push_back(std::move(database.name));
+        }
+        return names;
+      }};
 }
 
 warehouse::Admitted admit(const warehouse::Warehouse& warehouse, warehouse::QueryRequest request,
                           mcp::Call& call) {
   call.trail["sql"] = request.sql;
-  call.trail["source"] = warehouse.source(request.source).name;
+  call.trail["source"] = warehouse.source(request.source, call.context).name;
   warehouse::Admitted query = warehouse.admit(std::move(request), call.context);
   call.trail["source"] = query.request().source;
   warehouse::note_tables(call.trail, query.tables(), query.origins());

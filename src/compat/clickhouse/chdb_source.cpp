@@ -2,6 +2,7 @@
 
 #include "query/guard/clickhouse/clickhouse_guard.h"
 #include "query/policy/enforcer.h"
+#include "query/warehouse/routed_source.h"
 
 namespace assay::compat::clickhouse {
 
@@ -33,6 +34,7 @@ void ChdbSource::grant(const std::vector<fs::path>& files) {
 
 warehouse::Result ChdbSource::execute(const std::string& sql, const Caller& caller,
                                       const CallContext& context) {
+  if (warehouse::is_routed_away("local", context)) throw warehouse::routed_away("local", context);
   guard::check_size(sql);
   const CallContext limited = warehouse_.timed(context);
   const OutsideReads::Checked checked = options_.reads.check(sql);

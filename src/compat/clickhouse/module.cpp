@@ -73,10 +73,9 @@ void Profile::check_settings(const toolkit::Resolved& resolved) {
 void Profile::adjust(const toolkit::Resolved& resolved) {
   toolkit::Settings& settings = resolved.settings;
   if (!variable_in(resolved.layers, "MCP_MIDDLEWARE_MODULE").empty())
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        "MCP_MIDDLEWARE_MODULE is set, and assay runs no Python middleware.",
-        "Unset it. ASSAY_DATABASES limits what is read, and the audit log records each call.");
+    throw Error(ErrorCode::kInvalidArgument,
+                "MCP_MIDDLEWARE_MODULE is set, and assay runs no Python middleware.",
+                "Move its decisions to a hook, set ASSAY_HOOK_URL, and unset it.");
   if (settings.serves_http() && !variable_in(resolved.layers, "FASTMCP_SERVER_AUTH").empty() &&
       settings.serving.sign_in.jwks_url.empty())
     throw Error(

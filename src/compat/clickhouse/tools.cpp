@@ -103,8 +103,8 @@ void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool 
        .example = R"({})",
        .answers_in_text = true},
       {}, [&warehouse](const mcp::NoArguments& /*arguments*/, Call& call) {
-        return text_result(
-            json::write(database_names(warehouse.source({}), warehouse.timed(call.context))));
+        return text_result(json::write(
+            database_names(warehouse.source({}, call.context), warehouse.timed(call.context))));
       }));
 
   using T = Argument<TableSearch>;
@@ -130,8 +130,8 @@ void add_server_tools(mcp::Registry& registry, const Warehouse& warehouse, bool 
          "Add each table's columns.")},
       [&warehouse](const TableSearch& search, Call& call) {
         return text_result(
-            json::write(table_page(warehouse.source({}), search, warehouse.limits().reply_bytes,
-                                   warehouse.timed(call.context))));
+            json::write(table_page(warehouse.source({}, call.context), search,
+                                   warehouse.limits().reply_bytes, warehouse.timed(call.context))));
       }));
 
   using Q = Argument<QueryArguments>;

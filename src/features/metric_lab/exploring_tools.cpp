@@ -145,7 +145,7 @@ class Explorer {
 
   Described table_of(const Arguments& given, const Call& call) const {
     const CallContext context = reports_.warehouse.timed(call.context);
-    const warehouse::Source& source = reports_.warehouse.source(given.source);
+    const warehouse::Source& source = reports_.warehouse.source(given.source, call.context);
     const sql::TableName name = finder_.table_for(source, given.database, given.table, context);
     return {source, name, source.engine->describe(name, context).columns};
   }

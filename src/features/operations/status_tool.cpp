@@ -1,6 +1,7 @@
 #include "features/operations/status_tool.h"
 
 #include "base/program.h"
+#include "query/warehouse/routed_source.h"
 #include "query/warehouse/scan_limits.h"
 #include "server/mcp/hosts.h"
 #include "toolkit/paging.h"
@@ -58,7 +59,7 @@ json::Object system_status(const warehouse::Warehouse& warehouse, store::Store& 
     module->add_status(status, warehouse.timed(context).with_timeout(2 * kTimeoutSeconds));
   json::Array sources;
   for (const warehouse::Source& source : warehouse.sources()) {
-    if (source.is_listed)
+    if (warehouse::is_listed_for(source, context))
       sources.push_back(source_status(source, store, problems,
                                       warehouse.timed(context).with_timeout(kTimeoutSeconds)));
   }

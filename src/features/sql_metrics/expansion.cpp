@@ -39,7 +39,7 @@ Expander::Expander(const snapshots::Definitions& definitions, const snapshots::R
       warehouse_(warehouse),
       root_(root),
       definition_(snapshots::Definition::read(root.body)),
-      source_(warehouse.source(definition_.source)),
+      source_(warehouse.source(definition_.source, context)),
       conditions_(conditions),
       context_(context) {}
 
@@ -146,7 +146,8 @@ std::string Expander::fill_reference(const Placeholder& placeholder, const Scope
   }
 
   const snapshots::Definition other = snapshots::Definition::read(version_of(name).body);
-  if (&warehouse_.source(other.source) != &source_ || other.database != definition_.database) {
+  if (&warehouse_.source(other.source, context_) != &source_ ||
+      other.database != definition_.database) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("The metrics {} and {} have different sources or databases, so one "
                             "cannot read the other.",

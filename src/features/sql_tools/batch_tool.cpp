@@ -129,7 +129,7 @@ void check(const BatchArguments& arguments) {
 std::vector<Part> run_all(const warehouse::Warehouse& warehouse, const BatchArguments& arguments,
                           Call& call) {
   // An unknown source fails the whole call.
-  warehouse.source(arguments.source);
+  warehouse.source(arguments.source, call.context);
   // A refresh in between must not set the queries at odds.
   const std::int64_t now = unix_milliseconds();
   const auto preview_rows = to_lower(arguments.result_mode) == "summary"

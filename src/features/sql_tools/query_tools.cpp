@@ -73,7 +73,7 @@ Tool get_sample_data(const warehouse::Warehouse& warehouse) {
        Argument<SampleArguments>("limit", &SampleArguments::limit, "Rows to return.")
            .between(1, 20)},
       [&warehouse](const SampleArguments& arguments, Call& call) {
-        const warehouse::Source& source = warehouse.source(arguments.source);
+        const warehouse::Source& source = warehouse.source(arguments.source, call.context);
         const sql::TableName table =
             source.table(arguments.database, arguments.table, warehouse.timed(call.context));
         const engine::Dialect& dialect = source.engine->dialect();
@@ -182,11 +182,12 @@ Tool explain_query(const warehouse::Warehouse& warehouse) {
 json::Object validate(const warehouse::Warehouse& warehouse, const QueryArguments& arguments,
                       Call& call) {
   guard::check_size(arguments.sql);
-  json::Object verdict = {{"valid", false},
-                          {"safe_select", false},
-                          {"engine", warehouse.source(arguments.source).engine->name()},
-                          {"tables", json::Array()},
-                          {"reason", nullptr}};
+  json::Object verdict = {
+      {"valid", false},
+      {"safe_select", false},
+      {"engine", warehouse.source(arguments.source, call.context).engine->name()},
+      {"tables", json::Array()},
+      {"reason", nullptr}};
   try {
     const warehouse::Admitted query =
         toolkit::admit(warehouse, toolkit::request_of(arguments), call);

@@ -9,7 +9,7 @@ constexpr std::int64_t kOfferedResults = 1000;
 mcp::PromptArgument table_variable(const warehouse::Warehouse& warehouse) {
   return {.name = "table",
           .choices = [&warehouse](const mcp::Texts& filled, const mcp::Call& call) {
-            const warehouse::Source& source = warehouse.source({});
+            const warehouse::Source& source = warehouse.source({}, call.context);
             const auto given = filled.find("database");
             const CallContext context = warehouse.timed(call.context);
             const std::string database =

@@ -55,7 +55,7 @@ struct SaveArguments {
 void check_saved_query(const warehouse::Warehouse& warehouse,
                        const warehouse::QueryRequest& request, Call& call) {
   guard::check_size(request.sql);
-  const engine::Dialect& dialect = warehouse.source(request.source).engine->dialect();
+  const engine::Dialect& dialect = warehouse.source(request.source, call.context).engine->dialect();
   std::vector<engine::Placeholder> placeholders = dialect.placeholders(request.sql);
   const std::size_t open = std::erase_if(
       placeholders, [&](const auto& each) { return !request.params.contains(each.name); });
@@ -96,7 +96,7 @@ Tool save_query(const warehouse::Warehouse& warehouse, warehouse::SavedQueries& 
         // Pinned, so that a later change of the defaults cannot point it at other data.
         warehouse::QueryRequest request = toolkit::request_of(given);
         warehouse::settle_inputs(warehouse, request, call.context);
-        const warehouse::Source& source = warehouse.source(request.source);
+        const warehouse::Source& source = warehouse.source(request.source, call.context);
         request.source = source.name;
         request.database = source.database(given.database, warehouse.timed(call.context));
         check_saved_query(warehouse, request, call);

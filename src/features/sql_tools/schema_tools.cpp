@@ -1,6 +1,7 @@
 #include "base/page_token.h"
 #include "base/text.h"
 #include "features/sql_tools/tools.h"
+#include "query/warehouse/routed_source.h"
 #include "query/warehouse/table_access.h"
 #include "toolkit/paging.h"
 #include "toolkit/queries.h"
@@ -33,7 +34,7 @@ Tool list_sources(const warehouse::Warehouse& warehouse) {
         const bool names_hosts = call.caller.role > Role::kViewer;
         json::Array sources;
         for (const warehouse::Source& source : warehouse.sources()) {
-          if (!source.is_listed) continue;
+          if (!warehouse::is_listed_for(source, call.context)) continue;
           sources.push_back(
               json::Object{{"name", source.name},
                            {"engine", source.engine->name()},
@@ -42,7 +43,7 @@ Tool list_sources(const warehouse::Warehouse& warehouse) {
                            {"address", json::string_or_null(names_hosts ? source.address : "")},
                            {"restricted_to", json::strings(source.scope.databases)}});
         }
-        return json::Object{{"default_source", warehouse.source({}).name},
+        return json::Object{{"default_source", warehouse.source({}, call.context).name},
                             {"sources", std::move(sources)}};
       });
 }
@@ -64,7 +65,7 @@ Error nothing_fits(std::size_t reply_bytes) {
 
 json::Object databases(const warehouse::Warehouse& warehouse, const DatabaseArguments& arguments,
                        Call& call) {
-  const warehouse::Source& source = warehouse.source(arguments.source);
+  const warehouse::Source& source = warehouse.source(arguments.source, call.context);
   const CallContext context = warehouse.timed(call.context);
   json::Array entries;
   for (const engine::DatabaseSummary& database : source.engine->databases(context))
@@ -155,7 +156,7 @@ json::Array column_entries(const warehouse::Source& source, const sql::TableName
 
 json::Object tables(const warehouse::Warehouse& warehouse, const TablesArguments& arguments,
                     Call& call) {
-  const warehouse::Source& source = warehouse.source(arguments.source);
+  const warehouse::Source& source = warehouse.source(arguments.source, call.context);
   const CallContext context = warehouse.timed(call.context);
   const std::string database = source.database(arguments.database, context);
   const std::string pattern = pattern_of(arguments);

@@ -3,6 +3,7 @@
 #include "query/warehouse/dependencies.h"
 #include "query/warehouse/kept_policy.h"
 #include "query/warehouse/policy_effects.h"
+#include "query/warehouse/routed_source.h"
 #include "query/warehouse/warehouse.h"
 
 namespace assay::warehouse {
@@ -65,6 +66,7 @@ void Warehouse::plan(const Source& source, const Origin& origin, const CallConte
 }
 
 bool Warehouse::may_still_read(std::span<const Origin> origins, const CallContext& context) const {
+  if (!have_callers_routing(trace(origins), context)) return false;
   const auto is_barred = [&](const Source& source, const Origin& origin) {
     // Whoever opens a link has no role of their own.
     const CallContext reader =
@@ -90,6 +92,11 @@ void Warehouse::check_still_readable(std::span<const Origin> origins, std::strin
                                      const CallContext& context) const {
   if (may_still_read(origins, context)) return;
   check_own(origins, what);
+  if (!have_callers_routing(trace(origins), context)) {
+    throw Error(ErrorCode::kNotAllowed,
+                std::string(what) + " was read under another routing than the hook now gives you.",
+                "Run the query again.");
+  }
   check_policy(*this, origins, what, context);
   for (const Origin& origin : origins) {
     if (const auto reason = why_short_lived(origin)) {

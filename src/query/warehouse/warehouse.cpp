@@ -17,6 +17,7 @@
 #include "query/warehouse/others_queries.h"
 #include "query/warehouse/policy_effects.h"
 #include "query/warehouse/result_id.h"
+#include "query/warehouse/routed_source.h"
 #include "query/warehouse/scan_limits.h"
 
 namespace assay::warehouse {
@@ -209,14 +210,14 @@ std::optional<RewrittenQuery> Warehouse::rewrite_for(const QueryRequest& request
                 "Make a cube of the whole statement, and read that with as_of.")
         .about("as_of");
   }
-  if (resolver_) return resolver_(source(request.source), request, context);
+  if (resolver_) return resolver_(source(request.source, context), request, context);
   if (request.as_of.empty()) return std::nullopt;
   throw Error(ErrorCode::kInvalidArgument, "No past state is kept here, so as_of cannot apply.");
 }
 
 Admitted Warehouse::admit(QueryRequest request, const CallContext& context) const {
   const bool names_source = !request.source.empty();
-  request.source = source_for(*this, request);
+  request.source = routed_source(source_for(*this, request), context);
   try {
     Admitted query = admit_resolved(request, context);
     const auto admit_again = [&](QueryRequest own) {
@@ -233,7 +234,7 @@ Admitted Warehouse::admit(QueryRequest request, const CallContext& context) cons
     }
     note_group_sizes(*this, query.origins_, context);
     const engine::Dialect& dialect = query.source_->engine->dialect();
-    if (query.inputs_ && !names_source && &dialect != &source({}).engine->dialect()) {
+    if (query.inputs_ && !names_source && &dialect != &source({}, context).engine->dialect()) {
       query.warn(fmt::format("With using, this ran on the source {}, as {} SQL.",
                              query.source_->name, dialect.name()));
     }
@@ -266,7 +267,7 @@ Admitted Warehouse::admit_resolved(QueryRequest request, const CallContext& cont
 
 void Warehouse::check_outline(const QueryRequest& request, const CallContext& context) const {
   const std::optional<RewrittenQuery> rewritten = rewrite_for(request, context);
-  const Source& chosen = rewritten ? *rewritten->source : source(request.source);
+  const Source& chosen = rewritten ? *rewritten->source : source(request.source, context);
   const CallContext limited = timed(context);
   const engine::Dialect& dialect = chosen.engine->dialect();
   std::string sql = rewritten && rewritten->translation

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/nearest.h"
+#include "base/routing.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "server/auth/link_epochs.h"
@@ -135,6 +136,10 @@ void Accounts::add(const Account& account) {
       !(account.database_role.empty() || is_fit_name(account.database_role))) {
     throw Error(ErrorCode::kInvalidArgument,
                 fmt::format("A name must be text of 1 to {} bytes, on one line.", kMaxNameBytes));
+  }
+  if (is_routing_key(account.database_role)) {
+    throw Error(ErrorCode::kNotAllowed, "No account can have a routing of the hook as its role.",
+                "Ask an admin whom the hook does not route.");
   }
   const auto added = store_.run_durably(
       "INSERT INTO accounts (kind, name, secret_hash, role, database_role, created_at, expires_at, "

@@ -3,10 +3,35 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
+#include "base/routing.h"
 #include "base/text.h"
 #include "server/mcp/hosts.h"
+#include "server/mcp/interceptor.h"
 
 namespace assay::mcp {
+namespace {
+
+// These only pass a call on, so it is the inner call that the interceptor is asked about.
+bool only_forwards(std::string_view tool) {
+  return is_one_of(tool, {"call_tool", kAppGateway});
+}
+
+// Makes `call` what the interceptor permits, and returns the arguments if it changes them.
+std::optional<json::Value> intercept(Interceptor& interceptor,
+                                     const Interceptor::Question& question,
+                                     const Registry& registry, Call& call) {
+  Interceptor::Permission permission = interceptor.ask(question, call.context);
+  call.caller = std::move(permission.caller);
+  call.context = call.context.on_behalf_of(call.caller);
+  if (permission.seconds) call.context = call.context.with_timeout(*permission.seconds);
+  if (!permission.overridden.empty()) call.trail["hook"] = json::strings(permission.overridden);
+  for (const std::string_view name : {question.via, question.tool}) {
+    if (is_hidden_from(call.caller, name)) throw registry.unknown_tool(name, call.caller);
+  }
+  return std::move(permission.arguments);
+}
+
+}  // namespace
 
 json::Fields failure(const Error& error, std::string_view code) {
   const char* fallback = error.code() == ErrorCode::kUnavailable
@@ -29,9 +54,14 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
   const bool hides_hosts = peer.caller.role == Role::kViewer;
   Outcome outcome;
   json::Fields result;
+  std::optional<json::Value> changed;
   try {
+    if (interceptor_ != nullptr && (tool == nullptr || !only_forwards(tool_name))) {
+      changed = intercept(*interceptor_, {peer, "tools/call", arguments, tool_name, via}, registry_,
+                          call);
+    }
     if (tool == nullptr) throw registry_.unknown_tool(tool_name, call.caller);
-    result = Registry::run(*tool, arguments, call);
+    result = Registry::run(*tool, changed ? *changed : arguments, call);
     if (hides_hosts) result = without_hosts(result);
     outcome.json = result.write();
     // The limit is for a model's sake, and no model reads what only apps may ask for.
@@ -54,7 +84,7 @@ Outcome Dispatcher::call(std::string_view tool_name, const json::Value& argument
                             tool_name,
                             tool,
                             via,
-                            arguments,
+                            changed ? *changed : arguments,
                             call.trail,
                             call.facts,
                             result,

@@ -6,6 +6,7 @@
 #include "base/crypto.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "server/mcp/interceptor.h"
 #include "server/mcp/task_methods.h"
 
 namespace assay::mcp {
@@ -102,7 +103,9 @@ json::Fields one_page(const Request& request, std::string_view key, json::Array 
 json::Fields list_tools(const Dispatcher& dispatcher, const Request& request) {
   json::Array tools;
   const Registry& registry = dispatcher.registry();
-  for (const Tool* tool : registry.listed_for(request.peer.caller)) {
+  const Caller caller =
+      permitted_caller(dispatcher.interceptor(), request.peer, "tools/list", {}, request.context);
+  for (const Tool* tool : registry.listed_for(caller)) {
     // That revision's lists may not depend on earlier calls.
     if (request.revision == kStatelessRevision && !registry.is_listed(*tool)) continue;
     json::Object definition = tool->definition();
@@ -255,10 +258,12 @@ json::Fields complete(const Dispatcher& dispatcher, const Request& request) {
   const Texts filled = texts_of(json::member(json::member(request.params, "context"), "arguments"));
   std::vector<std::string> values;
   try {
-    if (declared.choices)
-      values =
-          declared.choices(filled, {.caller = request.peer.caller,
-                                    .context = request.context.on_behalf_of(request.peer.caller)});
+    if (declared.choices) {
+      const Caller caller = permitted_caller(dispatcher.interceptor(), request.peer,
+                                             "completion/complete", {}, request.context);
+      values = declared.choices(
+          filled, {.caller = caller, .context = request.context.on_behalf_of(caller)});
+    }
   } catch (const Error& error) {
     // Half-typed context names nothing yet.
     if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kNotAllowed)

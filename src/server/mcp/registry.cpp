@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/finally.h"
 #include "base/nearest.h"
+#include "base/routing.h"
 #include "base/text.h"
 #include "base/url.h"
 
@@ -154,7 +155,7 @@ json::Fields Registry::run(std::string_view tool, const json::Value& arguments, 
 
 json::Fields Registry::run(const Tool& tool, const json::Value& arguments, Call& call) {
   const std::string& name = tool.info.name;
-  if (call.caller.role < tool.info.role) {
+  if (call.caller.role < tool.info.role || is_hidden_from(call.caller, name)) {
     throw Error(ErrorCode::kNotAllowed, fmt::format("Your role may not call {}.", name),
                 "Ask whoever runs this server.");
   }
@@ -188,7 +189,8 @@ Error Registry::unknown_tool(std::string_view name, const Caller& caller) const 
 std::vector<const Tool*> Registry::tools_for(const Caller& caller) const {
   std::vector<const Tool*> allowed;
   for (const Tool& tool : tools_) {
-    if (caller.role >= tool.info.role && !tool.info.toolset.empty() && is_on(tool))
+    if (caller.role >= tool.info.role && !tool.info.toolset.empty() && is_on(tool) &&
+        !is_hidden_from(caller, tool.info.name))
       allowed.push_back(&tool);
   }
   return allowed;

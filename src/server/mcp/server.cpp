@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "server/mcp/interceptor.h"
 #include "server/mcp/methods.h"
 #include "server/mcp/task_methods.h"
 
@@ -142,6 +143,9 @@ json::Fields Server::result_of(std::string_view method, const Request& request) 
     throw RpcError(RpcCode::kMethodNotFound,
                    fmt::format("There is no method {}.", abbreviate(method)));
   }
+  // A task's status tells of its query's failure, without a call of any tool.
+  if (method.starts_with("tasks/"))
+    permitted_caller(dispatcher_.interceptor(), request.peer, method, {}, request.context);
   json::Fields result = found->answer(dispatcher_, request);
   if (found->cache_milliseconds && request.revision == kStatelessRevision) {
     add_cache_hints(result, *found->cache_milliseconds);

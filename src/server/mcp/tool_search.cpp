@@ -1,5 +1,6 @@
 #include "server/mcp/tool_search.h"
 
+#include "base/routing.h"
 #include "base/text.h"
 #include "platform/search/query.h"
 
@@ -22,7 +23,9 @@ std::vector<ToolSearch::Match> ToolSearch::find(std::string_view query, const Ca
   std::vector<Match> matches;
   for (const auto& [document, score] : search::rank(query, index_)) {
     const Tool* tool = tools_[document];
-    if (caller.role < tool->info.role || tool->info.risk == Risk::kAppOnly) continue;
+    if (caller.role < tool->info.role || tool->info.risk == Risk::kAppOnly ||
+        is_hidden_from(caller, tool->info.name))
+      continue;
     if (matches.empty() || !equals_ignoring_case(tool->info.name, trim(query))) {
       matches.push_back({tool, score});
     } else {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "features/catalog/finder/without_denied.h"
 #include "query/policy/enforcer.h"
+#include "query/warehouse/routed_source.h"
 
 namespace assay::catalog {
 namespace {
@@ -111,7 +112,9 @@ void Finder::gather(bool includes_sources, Ranking& ranking, const CallContext& 
       inputs_.dbt != nullptr ||
       std::ranges::count(warehouse_.sources(), true, &warehouse::Source::is_listed) > 1;
   for (LiveCatalog& live : live_) {
-    if (!live.source().is_listed || (inputs_.dbt != nullptr && !includes_sources)) continue;
+    if (!warehouse::is_listed_for(live.source(), context) ||
+        (inputs_.dbt != nullptr && !includes_sources))
+      continue;
     attempt("The source " + live.source().name, [&] {
       auto tables = live.current(has_others ? context.with_timeout(kPatienceSeconds) : context);
       if (const auto unread =

@@ -196,7 +196,7 @@ json::Object health_of(const Found& found, Finder& finder, std::vector<std::stri
   try {
     if (!database.empty()) {
       fill_in(evidence, entry, checked,
-              {finder.warehouse().source(entry.source), database,
+              {finder.warehouse().source(entry.source, context), database,
                context.with_timeout(kElementarySeconds)});
     }
   } catch (const Error& error) {

@@ -103,7 +103,7 @@ void add_statistics(json::Object& reply, const Finder& finder, const Source& sou
 }
 
 json::Object describe_table(Finder& finder, const DescribeArguments& arguments, Call& call) {
-  const Source& source = finder.warehouse().source(arguments.source);
+  const Source& source = finder.warehouse().source(arguments.source, call.context);
   const CallContext context = finder.warehouse().timed(call.context);
   const sql::TableName table =
       finder.table_for(source, arguments.database, arguments.table, context);

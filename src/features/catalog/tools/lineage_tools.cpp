@@ -36,7 +36,7 @@ json::Object closure(Finder& finder, Direction direction, const ClosureArguments
   std::shared_ptr<const Catalog> live;
   try {
     if (direction == Direction::kDownstream && found.entry->kind != Entry::Kind::kTable) {
-      live = finder.tables_of(finder.warehouse().source(found.entry->source),
+      live = finder.tables_of(finder.warehouse().source(found.entry->source, context),
                               context.with_timeout(kPatienceSeconds));
       add_unmanaged_views(*found.catalog, *found.entry, *live, relatives);
     }

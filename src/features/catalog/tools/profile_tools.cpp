@@ -20,7 +20,7 @@ struct ProfileArguments {
 
 json::Object profile_schema(Finder& finder, const ProfileArguments& arguments, Call& call) {
   constexpr std::size_t kPageTables = 100;
-  const Source& source = finder.warehouse().source(arguments.source);
+  const Source& source = finder.warehouse().source(arguments.source, call.context);
   const CallContext context = finder.warehouse().timed(call.context);
   // This throws for a schema that is not there, or not permitted.
   if (!arguments.schema.empty())
@@ -96,7 +96,7 @@ std::string pattern_for(const std::string& search) {
 
 json::Object dimension_values(Finder& finder, const ValuesArguments& arguments, Call& call) {
   const warehouse::Warehouse& warehouse = finder.warehouse();
-  const Source& source = warehouse.source(arguments.source);
+  const Source& source = warehouse.source(arguments.source, call.context);
   const CallContext context = warehouse.timed(call.context);
   const sql::TableName table =
       finder.table_for(source, arguments.database, arguments.table, context);

@@ -119,7 +119,7 @@ AbiRecord AbiSources::from_table(const Chain& chain, const std::string& address,
                                  const CallContext& context) const {
   AbiRecord abi_record;
   if (chain.options().abi_table.empty()) return abi_record;
-  const warehouse::Source& source = warehouse_.source("");
+  const warehouse::Source& source = warehouse_.source("", context);
   const std::string table =
       source.engine->dialect().quote_table(source.table("", chain.options().abi_table, context));
   engine::TextRows found;

@@ -60,7 +60,7 @@ json::Object attach(ResearchProjects& projects, const EvidenceArguments& given, 
 
 json::Object capture(ResearchProjects& projects, const EvidenceArguments& given, Call& call) {
   projects.open(given.project_id, call.caller).check_open();
-  const warehouse::Source& source = projects.reports().warehouse.source(given.source);
+  const warehouse::Source& source = projects.reports().warehouse.source(given.source, call.context);
   const CallContext context = projects.reports().warehouse.timed(call.context);
   const sql::TableName table = source.table(given.database, given.table, context);
   call.trail["tables"] = json::Array(1, json::Value(table.text()));

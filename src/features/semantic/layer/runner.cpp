@@ -47,6 +47,19 @@ std::shared_ptr<const warehouse::Grouping> grouping_for(
   });
 }
 
+// A model that names no source is read from the caller's own, if the hook has given them one.
+Compilation on_callers_source(Compilation compilation, const Runner& runner,
+                              const CallContext& context) {
+  const std::string& named =
+      compilation.plan.source.empty() ? runner.layer().source() : compilation.plan.source;
+  const warehouse::Source& source = runner.warehouse().source(named, context);
+  if (source.name == compilation.source) return compilation;
+  compilation.source = source.name;
+  compilation.dialect = &source.engine->dialect();
+  compilation.sql = sql_of(compilation.plan, *compilation.dialect);
+  return compilation;
+}
+
 }  // namespace
 
 warehouse::QueryRequest Compilation::request() const {
@@ -77,7 +90,8 @@ Compilation Runner::compile(const Query& query, Faults faults, const CallContext
   }
   const std::vector<std::string> problems = models.problems;
   try {
-    return compile(std::move(models), model, query, std::move(faults));
+    return on_callers_source(compile(std::move(models), model, query, std::move(faults)), *this,
+                             context);
   } catch (const Rejection& rejection) {
     if (problems.empty() || rejection.code() != ErrorCode::kNotFound) throw;
     // The member may be in a file that did not load.
@@ -129,7 +143,9 @@ Answered Runner::run(const Query& query, Faults faults, Caps caps, const Caller&
     if (compilation.model->format != Model::Format::kRegistry || !is_about_a_name(error))
       throw of_the_model(error);
     answered.repair = {compilation.sql, error.what()};
-    compilation = compile(compilation.models, *compilation.model, query, {}, /*quotes_names=*/true);
+    compilation = on_callers_source(
+        compile(compilation.models, *compilation.model, query, {}, /*quotes_names=*/true), *this,
+        context);
     try {
       if (compilation.sql == answered.repair->failed_sql) throw;
       answered.result = execute(compilation);

@@ -5,6 +5,7 @@
 
 #include "base/finally.h"
 #include "base/log.h"
+#include "base/routing.h"
 #include "base/text.h"
 #include "query/engine/postgres/errors.h"
 #include "query/engine/postgres/text_values.h"
@@ -44,8 +45,14 @@ Column column_of(const PGresult* row, int index, const Type& type, bool wants_ow
 }  // namespace
 
 void Client::fill(Lease& lease, const CallContext& context) const {
+  const auto routing = routing_to(address_.describe(), context);
+  std::optional<Address> routed;
+  if (routing && routing->credentials)
+    routed = address_.for_account(routing->credentials->user, routing->credentials->password);
+  const Address& address = routed ? *routed : address_;
+  lease.choose([&](const Session& session) { return session.is_at(address); });
   if (lease.connection && lease.connection->connection().is_stale()) lease.connection.reset();
-  if (!lease.connection) lease.connection = std::make_unique<Session>(address_, context);
+  if (!lease.connection) lease.connection = std::make_unique<Session>(address, context);
 }
 
 // Returns whether nothing runs any more.
@@ -102,7 +109,13 @@ void Client::attempt(Lease& lease, const Query& query, Connection::Typing typing
       [&](const std::string& sql, Values given) { return connection.ask(sql, given, context); });
   std::string zone = zones_.of(connection, context);
 
-  const int opening = session.queue_start(query, context);
+  std::map<std::string, std::string> settings;
+  if (const auto routing = routing_to(address_.describe(), context)) settings = routing->settings;
+  for (const auto& [name, value] : settings) {
+    if (equals_ignoring_case(name, "TimeZone")) zone = value;
+  }
+
+  const int opening = session.queue_start(query, settings, context);
   connection.queue(query.sql, values, typing);
   connection.queue("ROLLBACK");
   connection.send();

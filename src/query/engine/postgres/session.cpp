@@ -4,13 +4,14 @@
 
 #include <cmath>
 
+#include "base/routing.h"
 #include "base/text.h"
 #include "query/sql/postgres/quoting.h"
 
 namespace assay::engine::postgres {
 
 Session::Session(const Address& address, const CallContext& context)
-    : connection_(address, context) {
+    : address_(address.text()), connection_(address, context) {
   const std::vector<std::string> facts = connection_
                                              .ask(R"sql(
       SELECT pg_catalog.current_setting('search_path'), pg_catalog.current_schema(),
@@ -59,12 +60,18 @@ std::string Session::settings_sql(bool is_local) const {
   return sql;
 }
 
-int Session::queue_start(const Query& query, const CallContext& context) {
-  const std::string& role = context.database_role();
+int Session::queue_start(const Query& query, const std::map<std::string, std::string>& settings,
+                         const CallContext& context) {
+  const std::string role = role_in_database(context);
   // To PostgreSQL this name, even in quotes, means the account itself.
   if (role == "none") throw Error(ErrorCode::kNotAllowed, "No database role can be named none.");
   connection_.queue("BEGIN READ ONLY");
   int queued = 1;
+  for (const auto& [name, value] : settings) {
+    connection_.queue("SELECT pg_catalog.set_config($1, $2, true)",
+                      std::array{name.c_str(), value.c_str()});
+    ++queued;
+  }
   if (!role.empty()) {
     // It ends with the transaction, so the connection's next user cannot inherit it.
     connection_.queue("SET LOCAL ROLE " + sql::postgres::quote_name(role));

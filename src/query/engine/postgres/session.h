@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "query/engine/engine.h"
 #include "query/engine/postgres/connection.h"
 
@@ -14,7 +16,11 @@ class Session {
   Session(const Address& address, const CallContext& context);
 
   // Queues what opens a read-only transaction for `query`, and returns how many statements that is.
-  int queue_start(const Query& query, const CallContext& context);
+  // `settings` last as long as that transaction.
+  int queue_start(const Query& query, const std::map<std::string, std::string>& settings,
+                  const CallContext& context);
+
+  bool is_at(const Address& address) const { return address.text() == address_; }
 
   Connection& connection() { return connection_; }
   // The fractional digits that the server's locale gives money.
@@ -27,6 +33,7 @@ class Session {
   std::string time_limit(const CallContext& context) const;
   std::string settings_sql(bool is_local) const;
 
+  std::string address_;
   Connection connection_;
   std::string search_path_;  // This and the next two are the account's own.
   std::string schema_;

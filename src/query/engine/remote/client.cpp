@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/routing.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "query/engine/clickhouse/errors.h"
@@ -50,6 +51,29 @@ void note_summary(const http::Connection& connection, ScanMeter& meter) {
       parse_number<std::uint64_t>(json::text_of(json::member(figures, "read_bytes"))).value_or(0));
 }
 
+// Where both name a setting, it is a limit, and the lower one holds. 0 means none.
+Settings with_routed(Settings settings, const Routing& routing) {
+  for (const auto& [name, text] : routing.settings) {
+    const auto own = std::ranges::find(settings, name, &Parameter::name);
+    const double limit = parse_number<double>(text).value_or(0);
+    if (own == settings.end()) {
+      settings.push_back({name, text});
+    } else if (limit > 0 && limit < parse_number<double>(own->text).value_or(0)) {
+      own->text = text;
+    }
+  }
+  return settings;
+}
+
+// Only the account that ran a query may kill it, and it does so with its default roles.
+CallContext as_killer(const std::string& address, const CallContext& context) {
+  const auto routing = routing_to(address, context);
+  if (!routing || !routing->credentials) return {};
+  return CallContext().on_behalf_of(
+      Caller{.routing = std::make_shared<const Routing>(
+                 Routing{.address = address, .credentials = routing->credentials})});
+}
+
 }  // namespace
 
 Error not_answering(const http::Server& server) {
@@ -67,10 +91,14 @@ http::Request Client::compose(const Query& query, const Settings& settings, std:
                         .body = query.sql,
                         .is_repeatable = !query.may_write};
   if (!query.database.empty()) add_field(request.target, "database", query.database);
-  const std::string& role =
-      context.database_role().empty() ? endpoint_.role : context.database_role();
+  const auto routing = routing_to(address_, context);
+  const Routing::Credentials* credentials =
+      routing && routing->credentials ? &*routing->credentials : nullptr;
+  std::string role = role_in_database(context);
+  if (role.empty() && credentials == nullptr) role = endpoint_.role;
   if (!role.empty()) add_field(request.target, "role", role);
-  for (const Parameter& setting : settings) add_field(request.target, setting.name, setting.text);
+  for (const Parameter& setting : routing ? with_routed(settings, *routing) : settings)
+    add_field(request.target, setting.name, setting.text);
   for (const Parameter& parameter : query.parameters) {
     if (parameter.text.size() > kMaxParameterBytes) {
       throw Error(
@@ -81,7 +109,10 @@ http::Request Client::compose(const Query& query, const Settings& settings, std:
     }
     add_field(request.target, "param_" + parameter.name, parameter.text);
   }
-  if (endpoint_.signs_in_by_certificate()) {
+  if (credentials != nullptr) {
+    request.user = credentials->user;
+    request.password = credentials->password;
+  } else if (endpoint_.signs_in_by_certificate()) {
     request.headers = {"X-ClickHouse-User: " + endpoint_.user,
                        "X-ClickHouse-SSL-Certificate-Auth: on"};
   } else {
@@ -159,7 +190,7 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
   if (!lease.connection) lease.connection = std::make_unique<http::Connection>(endpoint_.server);
   lease.connection->start(std::move(request));
   const auto settle = [&] {
-    if (stop(*lease.connection, id)) {
+    if (stop(*lease.connection, id, context)) {
       if (watch == nullptr) return true;
       // A query that fails or is killed before its first rows tells all that it has read.
       watch->is_final = watch->is_final || lease.connection->status() > 200;
@@ -167,7 +198,7 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
       return true;
     }
     lease.connection.reset();
-    killer_.chase(id);
+    killer_.chase(id, as_killer(address_, context));
     log::warn(fmt::format("{} Its id is {}.", kUnstopped, id));
     return false;
   };
@@ -180,7 +211,8 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
       if (error.code() != ErrorCode::kTimeout) throw;
       throw not_answering(endpoint_.server);
     }
-    if (dynamic_cast<const http::Failure*>(&error) != nullptr) killer_.chase(id);
+    if (dynamic_cast<const http::Failure*>(&error) != nullptr)
+      killer_.chase(id, as_killer(address_, context));
     const bool is_silent = error.code() == ErrorCode::kTimeout && lease.connection->status() == 0;
     const bool has_stopped = settle();
     if (has_stopped && !is_silent) throw;
@@ -193,9 +225,9 @@ void Client::run(const Query& query, const Settings& settings, RowSink& sink,
 }
 
 // The end of its response is the proof that a query has stopped.
-bool Client::stop(http::Connection& connection, const std::string& id) {
+bool Client::stop(http::Connection& connection, const std::string& id, const CallContext& context) {
   if (connection.discard(kFirstKillDelay)) return true;
-  const CallContext patience = CallContext().with_timeout(kStopSeconds);
+  const CallContext patience = as_killer(address_, context).with_timeout(kStopSeconds);
   // Repeated, since a query that is still being read is not yet there to be killed, and a load
   // balancer may send the KILL to another replica.
   for (int failures = 0; patience.seconds_left() > 0 && failures < kMaxKillFailures;) {

@@ -55,10 +55,11 @@ class Client {
   void read(http::Connection& connection, const Query& query, RowSink& sink,
             const CallContext& context, ScanWatch* watch = nullptr) const;
   CallContext watching(const std::string& id, ScanWatch& watch, const CallContext& context);
-  bool stop(http::Connection& connection, const std::string& id);
+  bool stop(http::Connection& connection, const std::string& id, const CallContext& context);
   Kill kill(const std::string& id, const CallContext& context) const;
 
   Endpoint endpoint_;
+  std::string address_ = endpoint_.describe();
   Pool<http::Connection> pool_;
   QueryKiller killer_{std::bind_front(&Client::kill, this)};
 };

@@ -12,10 +12,10 @@ constexpr std::chrono::milliseconds kPause(100);
 
 }  // namespace
 
-void QueryKiller::chase(std::string id) {
+void QueryKiller::chase(std::string id, const CallContext& context) {
   const std::scoped_lock lock(mutex_);
   if (quarries_.size() >= kMaxQuarries) quarries_.pop_front();
-  quarries_.push_back({std::move(id)});
+  quarries_.push_back({std::move(id), CallContext().on_behalf_of(context)});
   if (!thread_.joinable()) thread_ = std::jthread(std::bind_front(&QueryKiller::work, this));
   changed_.notify_one();
 }
@@ -27,7 +27,8 @@ void QueryKiller::work(const std::stop_token& stop) {
     Quarry quarry = std::move(quarries_.front());
     quarries_.pop_front();
     lock.unlock();
-    const Kill outcome = kill_(quarry.id, CallContext(stop).with_timeout(kAttemptSeconds));
+    const Kill outcome = kill_(
+        quarry.id, CallContext(stop).on_behalf_of(quarry.owner).with_timeout(kAttemptSeconds));
     quarry.failures = outcome == Kill::kFailed ? quarry.failures + 1 : 0;
     lock.lock();
     if (outcome == Kill::kFound || ++quarry.attempts == kMaxAttempts ||

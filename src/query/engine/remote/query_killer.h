@@ -21,12 +21,13 @@ class QueryKiller {
 
   explicit QueryKiller(Killer kill) : kill_(std::move(kill)) {}
 
-  // Returns at once.
-  void chase(std::string id);
+  // Returns at once. The KILLs are sent for the caller of `context`, whose account ran the query.
+  void chase(std::string id, const CallContext& context);
 
  private:
   struct Quarry {
     std::string id;
+    CallContext owner;
     int attempts = 0;
     int failures = 0;  // In a row.
   };

@@ -4,6 +4,7 @@
 
 #include "base/finally.h"
 #include "base/log.h"
+#include "base/routing.h"
 #include "base/ttl_cache.h"
 #include "query/engine/clickhouse/system_catalog.h"
 #include "query/engine/final_setting.h"
@@ -139,7 +140,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
         }
       }
       auto known = std::make_shared<const Account>(survey.rows());
-      if (!context.database_role().empty()) check_role_confines(*known, is_urgent, context);
+      if (!role_in_database(context).empty()) check_role_confines(*known, is_urgent, context);
       return known;
     });
   }
@@ -166,7 +167,7 @@ class RemoteEngine final : public clickhouse::SystemCatalog, public FinalSetting
     // The caller may not know of that database, so only the log names it.
     log::warn(
         fmt::format("The ClickHouse account {} is granted {} directly, and the role {} is not.",
-                    options_.endpoint.user, *excess, context.database_role()));
+                    options_.endpoint.user, *excess, role_in_database(context)));
     throw Error(ErrorCode::kNotAllowed,
                 "The source's account has grants of its own beyond those of your database role, "
                 "and ClickHouse would let you use them.",

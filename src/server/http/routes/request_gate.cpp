@@ -7,6 +7,7 @@
 #include "base/caller_id.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "server/mcp/interceptor.h"
 #include "server/mcp/rpc.h"
 
 namespace assay::http {
@@ -143,6 +144,13 @@ mcp::Peer RequestGate::peer_of(const RequestContext& call, Caller caller, std::s
                                                   std::floor(auth::Provider::seconds_left(jwt)));
     return url + "?token=" + authenticator_.sign_link(path, maker, seconds);
   };
+  if (interceptor_ != nullptr) {
+    json::Object headers;
+    for (const std::string& name : interceptor_->headers()) {
+      if (call.request().has_header(name)) headers[name] = call.request().header(name);
+    }
+    caller.headers = std::make_shared<const json::Object>(std::move(headers));
+  }
   return {.caller = std::move(caller),
           .transport = std::move(transport),
           .address = call.address().text(),
@@ -163,14 +171,24 @@ RequestGate::Reader RequestGate::admit_reader(RequestContext& call,
     call.permits.push_back(requests_.admit("link " + request.path));
     return {{.id = "link"}, maker};
   }
-  if (auto caller = admit_session(call)) return {std::move(*caller)};
+  const auto permitted = [&](const Caller& caller) -> Reader {
+    const json::Object facts = {{"path", request.path}};
+    try {
+      return {mcp::permitted_caller(interceptor_, peer_of(call, caller, "http"), "download", facts,
+                                    CallContext(call.exchange()->abandoned()))};
+    } catch (const Error& error) {
+      audit(call, "download", caller, facts, &error);
+      throw;
+    }
+  };
+  if (const auto caller = admit_session(call)) return permitted(*caller);
   if (link != kForged && bearer_of(request).empty() && !authenticator_.is_open()) {
     const std::string cause =
         link == kExpired ? "This link has expired." : "This link has been revoked.";
     audit_refusal(call, "download", {{"path", request.path}}, cause);
     throw challenge(call, cause + " Ask whoever sent it for a new one.");
   }
-  return {admit(call, Query::kMayHoldToken)};
+  return permitted(admit(call, Query::kMayHoldToken));
 }
 
 std::optional<auth::oauth::Login> RequestGate::check_password(RequestContext& call,
